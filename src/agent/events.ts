@@ -1,0 +1,65 @@
+import type { Message, ModelErrorKind, Usage } from "../model/model.ts";
+
+export const SELECT_MODES = ["auto", "tools", "preselect", "router"] as const;
+export type SelectMode = typeof SELECT_MODES[number];
+
+export type LoadedBy = "model" | "user" | "preselect" | "router" | "dependency";
+
+/** `select` picks a skill, `summary` shortens the history, and `tool` serves a skill's `ctx.complete`. */
+export type CallPurpose = "step" | "select" | "summary" | "tool";
+
+export type Limit = "steps" | "tokens" | "time" | "output" | "context" | "loop";
+
+export interface DoneEvent {
+  type: "done";
+  outcome: "answered" | "limit" | "error" | "aborted";
+  /** Null unless the outcome is `answered`. */
+  answer: string | null;
+  limit?: Limit;
+  /** For `limit` and `error`: the cause and the remedy. */
+  message?: string;
+  error_kind?: ModelErrorKind | "input" | "internal";
+  skills_loaded: string[];
+  steps: number;
+  usage: Usage;
+  duration_ms: number;
+}
+
+/** The loop's only output. `run --json` prints these as they are, so fields may be added but never changed. */
+export type AgentEvent =
+  | { type: "start"; conversation: string; provider: string; model: string; prompt: string }
+  /** Level 1: the skills shown to the model this turn, and the mode that `auto` resolved to. */
+  | { type: "skills_offered"; select: Exclude<SelectMode, "auto">; skills: string[]; tokens: number }
+  /** Level 2. */
+  | { type: "skill_loaded"; skill: string; by: LoadedBy; tokens: number }
+  /** Level 3. */
+  | { type: "skill_file_read"; skill: string; file: string; tokens: number }
+  | { type: "text"; text: string }
+  | { type: "model_call"; purpose: CallPurpose; finish_reason: string; usage: Usage; duration_ms: number }
+  | { type: "retry"; kind: ModelErrorKind; message: string; wait_ms: number }
+  /** `arguments` is the raw text when it is not valid JSON. `skill` owns the tool, or is named by its call. */
+  | { type: "tool_call"; id: string; name: string; arguments: unknown; skill?: string }
+  | {
+    type: "tool_result";
+    id: string;
+    name: string;
+    skill?: string;
+    ok: boolean;
+    content: string;
+    tokens: number;
+    duration_ms: number;
+  }
+  /** A message joined the history. */
+  | { type: "message"; message: Message }
+  /** The history was shortened to fit the window, and is now `messages`. */
+  | {
+    type: "compacted";
+    method: "shrink" | "summary";
+    tokens_before: number;
+    tokens_after: number;
+    messages: Message[];
+  }
+  | { type: "notice"; message: string }
+  | DoneEvent;
+
+export type EventListener = (event: AgentEvent) => void;

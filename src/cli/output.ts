@@ -1,0 +1,87 @@
+import { stripVTControlCharacters } from "node:util";
+
+type Stream = typeof Deno.stdout | typeof Deno.stderr;
+
+/** The reader of stdout has gone, as with `agent … | head`. */
+export class OutputClosed extends Error {}
+
+const encoder = new TextEncoder();
+// deno-lint-ignore no-control-regex
+const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Makes untrusted text safe for a terminal: no escape codes, controls or direction overrides. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(UNPRINTABLE, "");
+}
+
+/** `plain`, on one line of at most `width` characters. */
+export function oneLine(text: string, width = Infinity): string {
+  const characters = [...plain(text).replace(/\s+/g, " ").trim()];
+  return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");
+}
+
+/** JSON leaves DEL, C1 controls and direction overrides raw, and terminals act on them. */
+export function toJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent)
+    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** Writes text as it is. Pass untrusted parts through `plain` first. */
+export function write(text: string, stream: Stream = Deno.stdout): void {
+  let bytes = encoder.encode(text);
+  try {
+    while (bytes.length > 0) bytes = bytes.subarray(stream.writeSync(bytes));
+  } catch (error) {
+    if (stream === Deno.stderr) return;
+    throw error instanceof Deno.errors.BrokenPipe ? new OutputClosed() : error;
+  }
+}
+
+export function print(line = ""): void {
+  write(`${line}\n`);
+}
+
+/** Progress and other remarks, on stderr. */
+export function remark(line = ""): void {
+  write(`${line}\n`, Deno.stderr);
+}
+
+export function warn(message: string): void {
+  remark(`${stderrStyle.yellow("warning:")} ${plain(message)}`);
+}
+
+export function printError(message: string): void {
+  remark(`${stderrStyle.red("error:")} ${plain(message)}`);
+}
+
+/** Whether colour and animation are welcome there. */
+export function isLively(stream: Stream): boolean {
+  return stream.isTerminal() && !Deno.noColor && Deno.env.get("TERM") !== "dumb";
+}
+
+export function terminalWidth(): number {
+  return Deno.stdout.isTerminal() ? Deno.consoleSize().columns || 100 : 100;
+}
+
+export type Style = Record<
+  "bold" | "dim" | "italic" | "underline" | "red" | "green" | "yellow" | "cyan",
+  (text: string) => string
+>;
+
+export function createStyle(coloured: boolean): Style {
+  const wrap = (open: number, close: number) => (text: string): string =>
+    coloured ? `\x1b[${open}m${text}\x1b[${close}m` : text;
+  return {
+    bold: wrap(1, 22),
+    dim: wrap(2, 22),
+    italic: wrap(3, 23),
+    underline: wrap(4, 24),
+    red: wrap(31, 39),
+    green: wrap(32, 39),
+    yellow: wrap(33, 39),
+    cyan: wrap(36, 39),
+  };
+}
+
+export const style: Style = createStyle(isLively(Deno.stdout));
+export const stderrStyle: Style = createStyle(isLively(Deno.stderr));

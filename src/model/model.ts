@@ -1,0 +1,113 @@
+import type { JsonSchema } from "../support/json_schema.ts";
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text as the model wrote it, so possibly invalid. Never empty. */
+  arguments: string;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  toolCalls?: ToolCall[];
+  /** Opaque JSON that the provider needs back, unedited, on later requests. */
+  reasoning?: unknown;
+}
+
+export type Message =
+  | { role: "system" | "user"; content: string }
+  | AssistantMessage
+  | { role: "tool"; toolCallId: string; name: string; content: string };
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+}
+
+export interface ModelRequest {
+  messages: Message[];
+  tools?: ToolSpec[];
+  /** Constrains the reply to JSON. Some providers ignore it, so callers still check the reply. */
+  schema?: JsonSchema;
+  maxOutputTokens?: number;
+  /** Left out for models that reject it. */
+  temperature?: number;
+}
+
+export interface Usage {
+  /** Includes the cached ones. */
+  input_tokens: number;
+  output_tokens: number;
+  cached_tokens: number;
+  /** US dollars; absent when the provider does not say. */
+  cost?: number;
+}
+
+export interface ModelReply {
+  message: AssistantMessage;
+  finishReason: "stop" | "tool_calls" | "length" | "content_filter";
+  usage: Usage;
+}
+
+export interface CallOptions {
+  /** An abort rejects with the signal's reason. */
+  signal?: AbortSignal;
+  onText?: (text: string) => void;
+  onRetry?: (error: ModelError, waitMs: number) => void;
+}
+
+export interface ModelProfile {
+  /** `weak`: it accepts tools but is too small to be trusted with free-form calls. */
+  toolCalls: "native" | "weak" | "none";
+  /** The most tokens that a request and its reply may hold together, when known. */
+  contextWindow?: number;
+}
+
+export interface Model {
+  readonly provider: string;
+  readonly name: string;
+  /** Asked of the provider once, then remembered. */
+  profile(signal?: AbortSignal): Promise<ModelProfile>;
+  /** Resolves only with a whole reply. Any failure, a cut or stalled stream included, is a `ModelError`. */
+  complete(request: ModelRequest, options?: CallOptions): Promise<ModelReply>;
+}
+
+export interface Embedder {
+  readonly name: string;
+  embed(texts: string[], signal?: AbortSignal): Promise<number[][]>;
+}
+
+export type ModelErrorKind =
+  | "auth"
+  | "billing"
+  | "rate_limit"
+  | "unknown_model"
+  | "unreachable"
+  | "no_tools"
+  | "context_overflow"
+  | "broken_stream"
+  | "bad_request"
+  | "bad_reply"
+  | "server"
+  | "stale_recording";
+
+/** The provider failed. The message names the cause and the remedy and holds no key; the exit code is 3. */
+export class ModelError extends Error {
+  override name = "ModelError";
+  constructor(readonly kind: ModelErrorKind, message: string, options?: ErrorOptions) {
+    super(message, options);
+  }
+}
+
+export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0 };
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    input_tokens: a.input_tokens + b.input_tokens,
+    output_tokens: a.output_tokens + b.output_tokens,
+    cached_tokens: a.cached_tokens + b.cached_tokens,
+    ...(a.cost === undefined && b.cost === undefined ? {} : { cost: (a.cost ?? 0) + (b.cost ?? 0) }),
+  };
+}

@@ -1,0 +1,56 @@
+/** `custom` is a folder named by `--skills-dir`, `SKILLS_DIR` or `/load`. */
+export type SkillSource = "project" | "home" | "bundled" | "custom";
+
+/** A folder that is searched for skills. It may itself be a skill. */
+export interface SkillRoot {
+  path: string;
+  source: SkillSource;
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  whenToUse?: string;
+  /** Absolute path of the skill's folder. */
+  folder: string;
+  /** Absolute path of its SKILL.md. */
+  file: string;
+  source: SkillSource;
+  /** The Markdown after the front matter, with LF line ends. May be read from disk on first use. */
+  readonly body: string;
+  version?: string;
+  author?: string;
+  category?: string;
+  outputType?: string;
+  costEstimate?: string;
+  tags: string[];
+  requiresSkills: string[];
+  /** Built-in tools to offer once the skill is loaded. */
+  tools: string[];
+  hosts: string[];
+  env: string[];
+  /** False under `disable-model-invocation: true`. */
+  modelInvocable: boolean;
+  /** False under `user-invocable: false`. */
+  userInvocable: boolean;
+}
+
+/** Why a SKILL.md is not in the registry (`failed`, `shadowed`), or that it loaded despite a defect. */
+export interface LoadProblem {
+  kind: "failed" | "shadowed" | "mended";
+  file: string;
+  reason: string;
+}
+
+export interface SkillRegistry {
+  /** In a fixed order: by root, then by path. */
+  readonly skills: readonly Skill[];
+  readonly problems: readonly LoadProblem[];
+  /** Ignores letter case, treats `_`, `-` and space alike, and takes the folder's name too. */
+  find(name: string): Skill | undefined;
+  /** As `find`, but throws an `InputError` that suggests the nearest name. */
+  get(name: string): Skill;
+  filter(criteria: { category?: string; tag?: string }): Skill[];
+  /** What `skill` requires, dependencies first and `skill` last. Throws an `InputError` on a gap or a cycle. */
+  withDependencies(skill: Skill): Skill[];
+}

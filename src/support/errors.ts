@@ -1,0 +1,8 @@
+/** Wrong usage, settings or input. The message names the cause and the remedy; the exit code is 2. */
+export class InputError extends Error {
+  override name = "InputError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,57 @@
+import { dirname, isAbsolute, relative, sep } from "node:path";
+import { InputError } from "./errors.ts";
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+export function formatBytes(bytes: number): string {
+  if (bytes >= 2 ** 20) return `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
+  return bytes >= 2 ** 10 ? `${Math.round(bytes / 2 ** 10)} KB` : `${bytes} bytes`;
+}
+
+/** Reads a UTF-8 file, without its byte order mark. Throws an `InputError` if it is too large or not text. */
+export function readText(path: string, maxBytes: number): string {
+  const info = Deno.statSync(path);
+  if (!info.isFile) throw new InputError(`${path} is not a file.`);
+  if (info.size > maxBytes) {
+    throw new InputError(`${path} is ${formatBytes(info.size)}; the limit is ${formatBytes(maxBytes)}.`);
+  }
+  const bytes = Deno.readFileSync(path);
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new InputError(`${path} is not UTF-8 text. Save it with the UTF-8 encoding.`);
+  }
+}
+
+/** `undefined` when nothing readable is there. */
+export function statOrNothing(path: string): Deno.FileInfo | undefined {
+  try {
+    return Deno.statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Replaces a file in one step, so a reader or a kill never sees half of it. Keeps its mode and symlinks. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+  const existing = statOrNothing(path);
+  const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+  // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
+  if (existing && !existing.isFile) return Deno.writeFileSync(path, bytes);
+  const target = existing ? Deno.realPathSync(path) : path;
+  const temporary = `${target}.${crypto.randomUUID().slice(0, 8)}.tmp`;
+  Deno.mkdirSync(dirname(target), { recursive: true });
+  try {
+    Deno.writeFileSync(temporary, bytes, { mode: mode ?? existing?.mode ?? undefined });
+    Deno.renameSync(temporary, target);
+  } catch (error) {
+    if (statOrNothing(temporary)) Deno.removeSync(temporary);
+    throw error;
+  }
+}
+
+/** Whether `path` is `folder` or lies below it. Compares text: pass real paths to see through symlinks. */
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}

@@ -1,0 +1,40 @@
+/** What a skill's `tools.ts` is written against. Types only: importing it leaves no trace at run time. */
+
+export interface SkillToolContext {
+  /** Reaches the skill's declared `hosts`, with a timeout, a size cap and backoff on 429 and 5xx. */
+  fetch(
+    url: string | URL,
+    init?: { method?: string; headers?: Record<string, string>; body?: string },
+  ): Promise<Response>;
+  /** The skill's declared `env`, where set. */
+  env: Record<string, string | undefined>;
+  /** The skill's own folder, for reading its references and templates. */
+  skillFolder: string;
+  /** A UTF-8 file. Relative paths start at the user's working folder. */
+  readFile(path: string): Promise<string>;
+  /** The same in pieces, for files too large to hold at once. */
+  readChunks(path: string): AsyncIterable<string>;
+  /** Every file below a folder, sorted. Each path starts with `folder` and suits `readFile`. */
+  listFiles(folder: string): Promise<{ path: string; size: number }[]>;
+  /** With `overwrite: false`, an existing file is an error. */
+  writeFile(path: string, content: string, options?: { overwrite?: boolean }): Promise<void>;
+  /** One read-only statement on a SQLite file. */
+  querySqlite(
+    path: string,
+    sql: string,
+    options?: { parameters?: (string | number | null)[]; maxRows?: number; timeoutMs?: number },
+  ): Promise<{ columns: string[]; rows: (string | number | null)[][]; truncated: boolean }>;
+  /** One model call. With a schema, the reply is parsed and checked against it. */
+  complete(prompt: string): Promise<string>;
+  complete<T>(prompt: string, schema: Record<string, unknown>): Promise<T>;
+  /** Runs a tool of a skill in `requires_skills`, and gives what that tool returned. */
+  call<T = unknown>(tool: string, args: Record<string, unknown>): Promise<T>;
+}
+
+export interface SkillTool<Args = never> {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+  /** Returns a string or a JSON value, or a promise of one. */
+  run(args: Args, ctx: SkillToolContext): unknown;
+}

@@ -1,0 +1,77 @@
+import type { Model, ToolSpec } from "../model/model.ts";
+import type { Skill, SkillRegistry } from "../skill/skill.ts";
+
+export interface CallContext {
+  signal: AbortSignal;
+  /** Serves a skill tool's `ctx.complete`. Absent when no model is set up. */
+  model?: Model;
+  /** Told of level 3 disclosure. `path` is relative to the skill, with forward slashes. */
+  onSkillFileRead?: (skill: Skill, path: string, text: string) => void;
+}
+
+export interface Tool extends ToolSpec {
+  /** The skill whose `tools.ts` defines it. */
+  skill?: string;
+  /** It changes nothing, so it may run alongside other calls. */
+  readOnly?: boolean;
+  /** Gets arguments that fit `parameters`. What it throws goes back to the model. */
+  run(args: Record<string, unknown>, context: CallContext): Promise<string> | string;
+}
+
+export interface ToolResult {
+  ok: boolean;
+  content: string;
+}
+
+export interface Grants {
+  write: boolean;
+  scripts: boolean;
+  commands: boolean;
+  /** Trust every skill's `hosts` and `env`. */
+  trust: boolean;
+  hosts: string[];
+}
+
+export interface ApprovalRequest {
+  /** Completes "The agent wants to …", as in "run a command". */
+  action: string;
+  /** Exactly what would happen: the command, path or URL. Untrusted text. */
+  detail: string;
+  /** What "always" would cover. */
+  scope: string;
+}
+
+export type Approval = "once" | "always" | "no";
+
+export interface ToolboxOptions {
+  /** A function, because the skills can be reloaded during a conversation. */
+  registry: () => SkillRegistry;
+  workingFolder: string;
+  grants: Grants;
+  /** Absent with no terminal: then asking is a refusal that names the flag. */
+  ask?: (request: ApprovalRequest, signal: AbortSignal) => Promise<Approval>;
+  /** Told of refusals and other things that the user should see. */
+  onNotice?: (message: string) => void;
+  /** Replaces the network, name look-ups included, for mocks and replay. The policy still applies. */
+  fetch?: typeof fetch;
+  /** The environment, with `.env`. Scripts and skill tools get only allowed parts of it. */
+  env: Record<string, string | undefined>;
+  /** Where approved skill versions are remembered. */
+  trustFile?: string;
+  toolTimeoutMs?: number;
+}
+
+/** The tools of one conversation, behind one permission policy. */
+export interface Toolbox {
+  /** Hosts and files that the user names decide what is allowed and what is worth offering. */
+  notePrompt(text: string): void;
+  /** Adds what a loaded skill brings; again after an edit replaces it. Returns problems to tell the model. */
+  activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
+  deactivate(skillName: string): void;
+  /** What the model should see now, in a stable order. `frugal` keeps to what the prompt or a skill asks for. */
+  offered(options?: { frugal?: boolean }): Tool[];
+  /** Any built-in tool, offered or not, or a tool of an active skill. */
+  find(name: string): Tool | undefined;
+  /** Ends the sandbox processes. */
+  close(): Promise<void>;
+}

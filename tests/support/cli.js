@@ -1,0 +1,82 @@
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
+
+const { denoDir } = JSON.parse(new TextDecoder().decode(
+  new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync().stdout,
+));
+
+/** The program and its first arguments. AGENT_BINARY points the tests at a built binary. */
+export const AGENT = Deno.env.has("AGENT_BINARY") ? [Deno.env.get("AGENT_BINARY")] : [
+  Deno.execPath(),
+  ...["run", "-A", "--quiet", "--config", join(PROJECT, "deno.json"), join(PROJECT, "main.ts")],
+];
+
+export function skillText(name, description, body = "Follow these steps.\n", extraKeys = "") {
+  return `---\nname: ${name}\ndescription: ${description}\n${extraKeys}---\n\n${body}`;
+}
+
+/** A throwaway working folder and home. `files` maps paths to text, bytes or `{ link }`. Use with `using`. */
+export function workspace(files = {}) {
+  const root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-test-" }));
+  const [folder, home] = [join(root, "project"), join(root, "home")];
+  for (const path of [folder, home]) Deno.mkdirSync(path);
+  const env = {
+    PATH: Deno.env.get("PATH"),
+    DENO_DIR: denoDir,
+    HOME: home,
+    USERPROFILE: home,
+    AGENT_HOME: join(home, "state"),
+    // Port 0 cannot be listened on, so an Ollama that runs on this machine is never found.
+    OLLAMA_HOST: "127.0.0.1:0",
+  };
+  const space = {
+    root,
+    folder,
+    home,
+    env,
+    path: (name) => join(folder, name),
+    read: (name) => Deno.readTextFileSync(join(folder, name)),
+    write(entries) {
+      for (const [name, content] of Object.entries(entries)) {
+        const path = join(folder, name);
+        Deno.mkdirSync(dirname(path), { recursive: true });
+        if (typeof content === "string") Deno.writeTextFileSync(path, content);
+        else if (content instanceof Uint8Array) Deno.writeFileSync(path, content);
+        else Deno.symlinkSync(content.link, path);
+      }
+    },
+    /** Starts the CLI with all three streams piped. */
+    spawn(args, options = {}) {
+      return new Deno.Command(AGENT[0], {
+        args: [...AGENT.slice(1), ...args],
+        cwd: options.cwd ?? folder,
+        clearEnv: true,
+        env: { ...env, ...options.env },
+        stdin: "piped",
+        stdout: "piped",
+        stderr: "piped",
+      }).spawn();
+    },
+    /** Runs the CLI to its end. Options: `env`, `stdin`, `cwd`. */
+    async agent(args, options = {}) {
+      const child = space.spawn(args, options);
+      // The program may rightly exit before it has read everything.
+      const fed = new Blob([options.stdin ?? ""]).stream().pipeTo(child.stdin).catch(() => {});
+      const output = await child.output();
+      await fed;
+      const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) => new TextDecoder().decode(bytes));
+      return {
+        code: output.code,
+        stdout,
+        stderr,
+        json: () => JSON.parse(stdout),
+        jsonLines: () => stdout.trimEnd().split("\n").map((line) => JSON.parse(line)),
+      };
+    },
+    [Symbol.dispose]: () => Deno.removeSync(root, { recursive: true }),
+  };
+  space.write(files);
+  return space;
+}

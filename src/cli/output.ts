@@ -20,10 +20,17 @@ export function oneLine(text: string, width = Infinity): string {
   return characters.length > width ? `${characters.slice(0, width - 1).join("")}…` : characters.join("");
 }
 
+/** Spells controls out as escapes, for text that the user must see whole. */
+export function showControls(text: string): string {
+  return text.replace(
+    UNPRINTABLE,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 /** JSON leaves DEL, C1 controls and direction overrides raw, and terminals act on them. */
 export function toJson(value: unknown, indent?: number): string {
-  return JSON.stringify(value, null, indent)
-    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return showControls(JSON.stringify(value, null, indent));
 }
 
 /** Writes text as it is. Pass untrusted parts through `plain` first. */

@@ -1,0 +1,30 @@
+import { CommanderError } from "commander";
+import { ModelError } from "../model/model.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { EXIT } from "./exit_codes.ts";
+import { OutputClosed, plain, printError, remark } from "./output.ts";
+import { createProgram } from "./program.ts";
+
+/** Runs one command line and gives its exit code. */
+export async function main(args: string[]): Promise<number> {
+  if (args[0]?.startsWith("__")) return await (await import("../tools/internal.ts")).runInternal(args);
+  const program = createProgram();
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return Deno.exitCode;
+  } catch (error) {
+    return report(error, program.opts().debug === true);
+  }
+}
+
+function report(error: unknown, debug: boolean): number {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  if (error instanceof OutputClosed) return EXIT.ok;
+  if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
+  const expected = error instanceof InputError || error instanceof ModelError;
+  printError(messageOf(error));
+  if (debug) remark(plain(error instanceof Error ? error.stack ?? "" : ""));
+  else if (!expected) remark("Run again with --debug to see where this happened.");
+  return error instanceof InputError ? EXIT.usage : EXIT.failure;
+}

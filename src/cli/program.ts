@@ -1,0 +1,25 @@
+import { Command } from "commander";
+import { VERSION } from "./bundled.ts";
+import { plain, write } from "./output.ts";
+import { declareChat } from "./usage/chat.ts";
+import { declareRun } from "./usage/run.ts";
+import { declareSkills } from "./usage/skills.ts";
+
+/** In the order of `--help`. */
+const COMMANDS: ((program: Command) => void)[] = [
+  declareChat,
+  declareRun,
+  declareSkills,
+];
+
+export function createProgram(): Command {
+  const program = new Command("agent")
+    .description("Run, validate and evaluate Agent Skills. With no command, starts a chat.")
+    .version(VERSION)
+    .option("--debug", "show stack traces")
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => write(text), writeErr: (text) => write(plain(text), Deno.stderr) })
+    .showHelpAfterError("Add --help to see the usage.");
+  for (const declare of COMMANDS) declare(program);
+  return program;
+}

@@ -1,0 +1,54 @@
+import envPaths from "env-paths";
+import { homedir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { readText, statOrNothing } from "../support/files.ts";
+import type { ModelFlags, SkillFlags } from "./usage/shared.ts";
+
+export interface Settings {
+  flags: ModelFlags & SkillFlags;
+  /** The environment laid over `.env`. An empty value counts as unset. */
+  env: Record<string, string | undefined>;
+  /** Names that only `.env` gives. A cloned project may have written them. */
+  fromDotEnv: Set<string>;
+  workingFolder: string;
+  homeFolder: string;
+  agentHome: string;
+  /** When not empty, these replace the usual search order. */
+  skillsDirs: string[];
+}
+
+const MAX_DOT_ENV_BYTES = 2 ** 20;
+
+export function loadSettings(flags: ModelFlags & SkillFlags): Settings {
+  const workingFolder = Deno.cwd();
+  const homeFolder = homedir();
+  const exported = withoutEmpty(Deno.env.toObject());
+  const dotEnv = withoutEmpty(readDotEnv(join(workingFolder, ".env")));
+  const env = { ...dotEnv, ...exported };
+  const locate = (path: string): string =>
+    resolve(workingFolder, path.replace(/^~(?=$|[\\/])/, () => homeFolder));
+  return {
+    flags,
+    env,
+    fromDotEnv: new Set(Object.keys(dotEnv).filter((name) => !(name in exported))),
+    workingFolder,
+    homeFolder,
+    agentHome: locate(env.AGENT_HOME ?? userDataFolder()),
+    skillsDirs: (flags.skillsDir ?? env.SKILLS_DIR?.split(delimiter) ?? []).filter(Boolean).map(locate),
+  };
+}
+
+/** Where state lives when the project has no say. */
+export function userDataFolder(): string {
+  return envPaths("agent", { suffix: "" }).data;
+}
+
+function readDotEnv(path: string): Record<string, string | undefined> {
+  // Python users often name a virtual environment ".env".
+  return statOrNothing(path)?.isFile ? { ...parseEnv(readText(path, MAX_DOT_ENV_BYTES)) } : {};
+}
+
+function withoutEmpty(variables: Record<string, string | undefined>): Record<string, string | undefined> {
+  return Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
+}

@@ -1,0 +1,59 @@
+import { join, relative } from "node:path";
+import { openCatalogue } from "../routing/catalogue.ts";
+import type { Catalogue } from "../routing/router.ts";
+import { defaultRoots } from "../skill/roots.ts";
+import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
+import { InputError } from "../support/errors.ts";
+import { isInside, statOrNothing } from "../support/files.ts";
+import { BUNDLED_SKILLS } from "./bundled.ts";
+import { oneLine, warn } from "./output.ts";
+import type { Settings } from "./settings.ts";
+
+/** More skills than this that loaded despite a defect are folded into one line. */
+const MOST_MENDED_LISTED = 2;
+
+/** Chat reloads its skills every turn, and must not repeat itself. */
+const reported = new Set<string>();
+
+export function skillRoots(settings: Settings): SkillRoot[] {
+  const { workingFolder, homeFolder, skillsDirs } = settings;
+  if (skillsDirs.length === 0) {
+    return defaultRoots({ workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS });
+  }
+  return skillsDirs.map((path) => {
+    if (statOrNothing(path)?.isDirectory) return { path, source: "custom" };
+    throw new InputError(`The skills folder ${path} does not exist. Check --skills-dir or SKILLS_DIR.`);
+  });
+}
+
+/** Loads the skills, and says on stderr which ones did not load and why. */
+export async function openSkills(
+  settings: Settings,
+  roots: SkillRoot[] = skillRoots(settings),
+): Promise<Catalogue> {
+  const embedder = settings.env.EMBEDDING_MODEL
+    ? await (await import("./provider_setup.ts")).findEmbedder(settings)
+    : undefined;
+  const catalogue = openCatalogue(roots, { cacheFolder: join(settings.agentHome, "cache"), embedder });
+  reportProblems(catalogue.registry.problems);
+  return catalogue;
+}
+
+/** Relative to the working folder when it lies inside. */
+export function displayPath(path: string): string {
+  return isInside(Deno.cwd(), path) ? relative(Deno.cwd(), path) || "." : path;
+}
+
+function reportProblems(problems: readonly LoadProblem[]): void {
+  const fresh = problems.filter(({ file, reason }) => !reported.has(file + reason));
+  for (const { file, reason } of fresh) reported.add(file + reason);
+  const mended = new Set(fresh.filter(({ kind }) => kind === "mended").map(({ file }) => file));
+  const fold = mended.size > MOST_MENDED_LISTED;
+  for (const { kind, file, reason } of fresh) {
+    if (kind === "mended" && fold) continue;
+    warn(oneLine(`${displayPath(file)}${kind === "mended" ? "" : " was not loaded"}: ${reason}`));
+  }
+  if (fold) {
+    warn(`${mended.size} skills loaded despite defects. Run "agent validate" on their folders to see them.`);
+  }
+}

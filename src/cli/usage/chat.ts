@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { InputError } from "../../support/errors.ts";
+import { addLoopFlags, addModelFlags, addPermissionFlags, addSkillFlags, exitWith } from "./shared.ts";
+
+export function declareChat(program: Command): void {
+  const command = program.command("chat", { isDefault: true })
+    .description("talk with the agent")
+    .option("--resume [id]", "go on with a saved conversation (default: the last one in this folder)")
+    .option("--list", "list the saved conversations")
+    .option("--no-save", "keep this conversation and its input history off the disk")
+    .allowExcessArguments()
+    .action(async (flags) => {
+      // As the default command, this is also where a mistyped command lands.
+      if (command.args[0] !== undefined) await refuseUnknownCommand(command.args[0], program);
+      await exitWith((await import("../commands/chat.ts")).chatCommand(flags));
+    });
+  for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
+}
+
+async function refuseUnknownCommand(word: string, program: Command): Promise<never> {
+  const { didYouMean } = await import("../../support/nearest.ts");
+  const suggestion = didYouMean(word, program.commands.map((command) => command.name()));
+  throw new InputError(
+    `"${word}" is not a command.${suggestion || ' For one task, use: agent run "…". See agent --help.'}`,
+  );
+}

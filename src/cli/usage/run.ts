@@ -1,0 +1,23 @@
+import type { Command } from "commander";
+import {
+  addLoopFlags,
+  addModelFlags,
+  addPermissionFlags,
+  addSkillFlags,
+  collect,
+  exitWith,
+} from "./shared.ts";
+
+export function declareRun(program: Command): void {
+  const command = program.command("run")
+    .description("do one task and print the answer")
+    .argument("<prompt>", "the task, or - to read it from stdin")
+    .argument("[-]", "add stdin to the prompt")
+    .option("--skill <name>", "load this skill first (repeatable)", collect)
+    .option("--json", "print one event a line")
+    .option("--quiet", "leave out the lines about skills and tools")
+    .action(async (prompt, dash, flags) =>
+      exitWith((await import("../commands/run.ts")).runCommand(prompt, dash, flags))
+    );
+  for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
+}

@@ -1,0 +1,52 @@
+import type { Command } from "commander";
+import { addModelFlags, addPermissionFlags, addSkillFlags, exitWith, positiveInteger } from "./shared.ts";
+
+export function declareSkills(program: Command): void {
+  const skills = program.command("skills").description("list, show, search, scaffold and try skills");
+
+  const list = skills.command("list")
+    .description("list the skills that the agent can use")
+    .option("--category <name>", "only this category")
+    .option("--tag <name>", "only skills with this tag")
+    .option("--json", "print JSON")
+    .action(async (flags) => exitWith((await import("../commands/skills_list.ts")).skillsListCommand(flags)));
+
+  const show = skills.command("show")
+    .description("show a skill's details, files and instructions")
+    .argument("<skill>")
+    .option("--json", "print JSON")
+    .action(async (skill, flags) =>
+      exitWith((await import("../commands/skills_show.ts")).skillsShowCommand(skill, flags))
+    );
+
+  const search = skills.command("search")
+    .description("rank skills for a request, and say why they match")
+    .argument("<query...>", "a request, or - to read one a line from stdin")
+    .option("--limit <n>", "the most results", positiveInteger, 10)
+    .option("--json", "print JSON")
+    .action(async (words, flags) =>
+      exitWith((await import("../commands/skills_search.ts")).skillsSearchCommand(words.join(" "), flags))
+    );
+
+  skills.command("new")
+    .description("scaffold a skill with a dataset")
+    .argument("<name>")
+    .option("--dir <dir>", "the folder to create it in (default: skills)")
+    .option("--description <text>", "what it does and when to use it")
+    .option("--tools", "add a tools.ts")
+    .action(async (name, flags) =>
+      exitWith((await import("../commands/skills_new.ts")).skillsNewCommand(name, flags))
+    );
+
+  const call = skills.command("call")
+    .description("run a tool with no agent")
+    .argument("<skill>")
+    .argument("<tool>")
+    .option("--args <json>", "the tool's arguments")
+    .action(async (skill, tool, flags) =>
+      exitWith((await import("../commands/skills_call.ts")).skillsCallCommand(skill, tool, flags))
+    );
+
+  for (const command of [list, show, search, call]) addSkillFlags(command);
+  addPermissionFlags(addModelFlags(call));
+}

@@ -1,0 +1,120 @@
+import { InputError, messageOf } from "../support/errors.ts";
+import { formatBytes, readText } from "../support/files.ts";
+import { childrenOf, type Field, findField, parseFields, YamlLimitError } from "./front_matter.ts";
+
+export const MAX_SKILL_BYTES = 4 * 2 ** 20;
+export const MAX_FRONT_MATTER_LENGTH = 64 * 2 ** 10;
+
+export interface DocumentProblem {
+  kind:
+    | "unreadable"
+    | "limit"
+    | "no-front-matter"
+    | "unclosed-front-matter"
+    | "text-above-front-matter"
+    | "invalid-yaml"
+    | "duplicate-key";
+  offset: number;
+  message: string;
+}
+
+/** A SKILL.md, parsed once. The loader is lenient with its problems and the validator strict. */
+export interface SkillDocument {
+  /** The file as saved, without a byte order mark. Offsets count into it. */
+  text: string;
+  /** Absent when the front matter could not be read at all. The first problem then says why. */
+  fields?: Field[];
+  /** Where the opening `---`, the closing `---` and the body start. */
+  open: number;
+  close: number;
+  bodyStart: number;
+  problems: DocumentProblem[];
+}
+
+function failure(text: string, kind: DocumentProblem["kind"], message: string, offset = 0): SkillDocument {
+  return { text, open: 0, close: 0, bodyStart: 0, problems: [{ kind, offset, message }] };
+}
+
+export function readDocument(file: string): SkillDocument {
+  let text: string;
+  try {
+    text = readText(file, MAX_SKILL_BYTES);
+  } catch (error) {
+    if (!(error instanceof InputError)) {
+      return failure("", "unreadable", `The file cannot be read: ${messageOf(error).split(": ")[0]}.`);
+    }
+    return failure("", "unreadable", error.message.replace(file, "The file"));
+  }
+  return parseSkillDocument(text);
+}
+
+/** Never throws: whatever is wrong becomes a problem. */
+export function parseSkillDocument(text: string): SkillDocument {
+  // YAML knows LF and CRLF. Swapping a lone CR for LF keeps every offset.
+  const source = text.replace(/\r(?!\n)/g, "\n");
+  const fences = /(?<=^|\n)---[ \t]*(?:\r?\n|$)/g;
+  const opening = fences.exec(source);
+  const start = fences.lastIndex;
+  const closing = opening && fences.exec(source);
+  const bodyStart = fences.lastIndex;
+  // Further down, two rules in the Markdown look like fences too.
+  const isFrontMatter = opening &&
+    (opening.index === 0 || /^(name|description):/m.test(source.slice(start, closing?.index)));
+  if (!isFrontMatter) {
+    const message = text.trim() === "" ? "The file is empty." : "The file does not start with front matter.";
+    return failure(text, "no-front-matter", message);
+  }
+  const open = opening.index;
+  if (!closing) {
+    return failure(text, "unclosed-front-matter", "The front matter has no closing `---` line.", open);
+  }
+  if (closing.index - start > MAX_FRONT_MATTER_LENGTH) {
+    return failure(text, "limit", `The front matter is over ${formatBytes(MAX_FRONT_MATTER_LENGTH)}.`, open);
+  }
+  try {
+    const { fields, errors } = parseFields(source, start, closing.index);
+    const problems: DocumentProblem[] = [];
+    if (open > 0) {
+      const above = text.slice(0, open).trim() === "" ? "A blank line" : "Text";
+      problems.push({
+        kind: "text-above-front-matter",
+        offset: 0,
+        message: `${above} stands above the front matter.`,
+      });
+    }
+    for (const { offset, message } of errors) {
+      problems.push({
+        kind: "invalid-yaml",
+        offset,
+        message: `The front matter is not valid YAML: ${message}.`,
+      });
+    }
+    problems.push(...duplicateKeys(fields));
+    return { text, fields, open, close: closing.index, bodyStart, problems };
+  } catch (error) {
+    // The YAML parser recurses, so it can run out of stack before the depth is counted.
+    const message = error instanceof YamlLimitError ? error.message : "The front matter nests too deeply.";
+    return failure(text, "limit", message, open);
+  }
+}
+
+function* duplicateKeys(fields: Field[]): Generator<DocumentProblem> {
+  const seen = new Set<string>();
+  for (const field of fields) {
+    if (seen.has(field.key)) {
+      yield { kind: "duplicate-key", offset: field.start, message: `The key "${field.key}" is given twice.` };
+    }
+    seen.add(field.key);
+    yield* duplicateKeys(childrenOf(field));
+  }
+}
+
+/** A top-level value as text. Where YAML sees a list or a map, as in `[draft]`, it is what was typed. */
+export function textOf(document: SkillDocument, key: string): string {
+  const field = findField(document.fields ?? [], key);
+  if (!field) return "";
+  if (typeof field.value === "string") return field.value.trim();
+  return field.value.length === 0
+    ? ""
+    : document.text.slice(field.valueStart, field.valueEnd).replace(/\s+/g, " ").trim();
+}

@@ -1,0 +1,51 @@
+import { basename, posix, sep } from "node:path";
+import { isInside, statOrNothing } from "../support/files.ts";
+import { readFolder, realPathOrNothing } from "./folders.ts";
+import type { Skill } from "./skill.ts";
+
+/** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
+export function filesBelow(folder: string): string[] {
+  const realFolder = realPathOrNothing(folder);
+  if (realFolder === undefined) return [];
+  const files: string[] = [];
+  const followed = new Set<string>();
+
+  function walk(path: string, name: string, prefix: string): void {
+    let entries: Deno.DirEntry[];
+    try {
+      entries = readFolder(path, name);
+    } catch {
+      return; // What cannot be listed cannot be offered.
+    }
+    for (const entry of entries) {
+      const child = path + sep + entry.name;
+      if (entry.isFile) files.push(prefix + entry.name);
+      else if (entry.isDirectory) walk(child, entry.name, `${prefix}${entry.name}/`);
+      else if (entry.isSymlink) follow(child, entry.name, prefix);
+    }
+  }
+
+  function follow(link: string, name: string, prefix: string): void {
+    const target = realPathOrNothing(link);
+    if (target === undefined || !isInside(realFolder!, target)) return;
+    if (statOrNothing(target)?.isFile) files.push(prefix + name);
+    else if (!isInside(target, link) && !followed.has(target)) {
+      followed.add(target);
+      walk(target, name, `${prefix}${name}/`);
+    }
+  }
+
+  walk(realFolder, "", "");
+  return files.sort();
+}
+
+/**
+ * The files that a skill offers to a model, relative to the skill. `directory` narrows the list.
+ * `evals/` is left out, because it holds the answers to the skill's tests.
+ */
+export function listSkillFiles(skill: Pick<Skill, "folder" | "file">, directory = "."): string[] {
+  const wanted = posix.normalize(`${directory.replaceAll("\\", "/") || "."}/`).replace(/^\.?\//, "");
+  const skillFile = basename(skill.file);
+  return filesBelow(skill.folder)
+    .filter((path) => path.startsWith(wanted) && path !== skillFile && !path.startsWith("evals/"));
+}

@@ -1,0 +1,43 @@
+import { basename, dirname } from "node:path";
+import { readDocument, type SkillDocument, textOf } from "./document.ts";
+import { readExtensions } from "./extensions.ts";
+import { SKILL_FILE } from "./folders.ts";
+import type { LoadProblem, Skill, SkillSource } from "./skill.ts";
+
+export interface ReadResult {
+  skill?: Skill;
+  /** One `failed` with no skill, and otherwise at most one `mended`. */
+  problems: LoadProblem[];
+}
+
+export function readSkill(file: string, source: SkillSource): ReadResult {
+  return skillFromDocument(readDocument(file), file, source);
+}
+
+/** Lenient: only a file with no readable description is refused, since no model could choose it. */
+export function skillFromDocument(document: SkillDocument, file: string, source: SkillSource): ReadResult {
+  const defects = document.problems.map((problem) => problem.message);
+  const description = textOf(document, "description");
+  if (!document.fields || description === "") {
+    const reason = document.fields
+      ? ["The front matter has no description.", defects[0]].join(" ")
+      : defects[0]!;
+    return { problems: [{ kind: "failed", file, reason: reason.trim() }] };
+  }
+  const folder = dirname(file);
+  const name = textOf(document, "name").replace(/\s+/g, " ");
+  if (name === "") defects.push("The front matter has no name, so the folder's is used.");
+  if (basename(file) !== SKILL_FILE) defects.push(`The file should be named ${SKILL_FILE}.`);
+  return {
+    skill: {
+      name: name || basename(folder),
+      description,
+      folder,
+      file,
+      source,
+      body: document.text.slice(document.bodyStart).replace(/\r\n?/g, "\n").replace(/^\s*\n/, ""),
+      ...readExtensions(document.fields),
+    },
+    problems: defects.slice(0, 1).map((reason) => ({ kind: "mended", file, reason })),
+  };
+}

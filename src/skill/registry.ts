@@ -1,0 +1,87 @@
+import { basename, dirname } from "node:path";
+import { InputError } from "../support/errors.ts";
+import { didYouMean } from "../support/nearest.ts";
+import type { LoadProblem, Skill, SkillRegistry } from "./skill.ts";
+
+/** Names that differ only in letter case, or in `_`, `-` and space, share a key. */
+export function lookupKey(name: string): string {
+  return name.trim().normalize("NFKC").toLowerCase().replace(/[\s_]/g, "-");
+}
+
+/** The first skill of a name wins. Those that it shadows are added to the problems, unless they are bundled. */
+export function createRegistry(
+  candidates: Iterable<Skill>,
+  loadProblems: Iterable<LoadProblem> = [],
+): SkillRegistry {
+  const problems = [...loadProblems];
+  const byName = new Map<string, Skill>();
+  for (const skill of candidates) {
+    const key = lookupKey(skill.name);
+    const winner = byName.get(key);
+    if (!winner) byName.set(key, skill);
+    else if (skill.source !== "bundled") {
+      problems.push({
+        kind: "shadowed",
+        file: skill.file,
+        reason: `"${skill.name}" is shadowed by ${winner.file}.`,
+      });
+    }
+  }
+  const skills = [...byName.values()];
+  let byFolder: Map<string, Skill> | undefined;
+
+  function find(name: string): Skill | undefined {
+    const key = lookupKey(name);
+    if (byName.has(key)) return byName.get(key);
+    byFolder ??= new Map(skills.toReversed().map((skill) => [lookupKey(basename(skill.folder)), skill]));
+    return byFolder.get(key);
+  }
+
+  const suggest = (name: string): string => didYouMean(name, skills.map((skill) => skill.name));
+
+  function get(name: string): Skill {
+    const skill = find(name);
+    if (skill) return skill;
+    const failed = problems.find(({ kind, file }) =>
+      kind === "failed" && lookupKey(basename(dirname(file))) === lookupKey(name)
+    );
+    if (failed) {
+      throw new InputError(`The skill "${name}" did not load from ${failed.file}. ${failed.reason}`);
+    }
+    throw new InputError(`There is no skill named "${name}".${suggest(name)}`);
+  }
+
+  function filter({ category, tag }: { category?: string; tag?: string }): Skill[] {
+    const holds = (values: string[], wanted?: string): boolean =>
+      !wanted || values.some((value) => lookupKey(value) === lookupKey(wanted));
+    return skills.filter((skill) => holds([skill.category ?? ""], category) && holds(skill.tags, tag));
+  }
+
+  function withDependencies(root: Skill): Skill[] {
+    const ordered = new Set<Skill>();
+    const chain: Skill[] = [];
+    const visit = (skill: Skill): void => {
+      if (ordered.has(skill)) return;
+      if (chain.includes(skill)) {
+        const cycle = [...chain.slice(chain.indexOf(skill)), skill].map(({ name }) => name).join(" → ");
+        throw new InputError(
+          `Skills require each other in a cycle: ${cycle}. Remove one from requires_skills.`,
+        );
+      }
+      chain.push(skill);
+      for (const name of skill.requiresSkills) {
+        const required = find(name);
+        if (!required) {
+          const remedy = suggest(name) || " Add that skill, or remove it from requires_skills.";
+          throw new InputError(`"${skill.name}" requires the skill "${name}", which is missing.${remedy}`);
+        }
+        visit(required);
+      }
+      ordered.add(chain.pop()!);
+    };
+    visit(root);
+    return [...ordered];
+  }
+
+  return { skills, problems, find, get, filter, withDependencies };
+}

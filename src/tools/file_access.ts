@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { InputError } from "../support/errors.ts";
+import { statOrNothing, writeAtomically } from "../support/files.ts";
+import { LIMITS } from "./limits.ts";
+
+/** Reading and writing, after the policy has agreed. `shown` is the path as the caller wrote it. */
+
+export interface Piece {
+  text: string;
+  /** Where the next piece starts; absent after the last. */
+  next?: number;
+  size: number;
+}
+
+export const JUNK_FOLDERS: ReadonlySet<string> = new Set([
+  ".git",
+  "node_modules",
+  ".venv",
+  "venv",
+  "__pycache__",
+]);
+
+export function requireFile(path: string, shown: string): Deno.FileInfo {
+  const info = statOrNothing(path);
+  if (!info) throw new InputError(`There is no file ${shown}. Check the path, or list its folder.`);
+  if (!info.isFile) throw new InputError(`${shown} is ${info.isDirectory ? "a folder, " : ""}not a file.`);
+  return info;
+}
+
+export function requireFolder(path: string, shown: string): void {
+  const info = statOrNothing(path);
+  if (!info?.isDirectory) {
+    throw new InputError(info ? `${shown} is not a folder.` : `There is no folder ${shown}.`);
+  }
+}
+
+/** Up to `maxBytes` of a UTF-8 file from a byte offset, in whole characters. */
+export function readPiece(path: string, shown: string, offset: number, maxBytes: number): Piece {
+  const { size } = requireFile(path, shown);
+  if (offset > size) throw new InputError(`The offset is past the end of ${shown}, which has ${size} bytes.`);
+  using file = Deno.openSync(path);
+  file.seekSync(offset, Deno.SeekMode.Start);
+  // One byte more shows whether the cut would split a character.
+  const buffer = new Uint8Array(Math.min(maxBytes, size - offset) + 1);
+  const bytes = buffer.subarray(0, file.readSync(buffer) ?? 0);
+  const continues = (index: number): boolean => ((bytes[index] ?? 0) & 0xc0) === 0x80;
+  let [start, end] = [0, Math.min(bytes.length, maxBytes)];
+  while (offset > 0 && start < 3 && continues(start)) start++;
+  while (end > maxBytes - 3 && continues(end)) end--;
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: offset > 0 }).decode(
+      bytes.subarray(start, end),
+    );
+    return { text, size, next: end > 0 && offset + end < size ? offset + end : undefined };
+  } catch {
+    throw new InputError(
+      `${shown} is not UTF-8 text. If it is a text file, save it with the UTF-8 encoding.`,
+    );
+  }
+}
+
+export function writeText(path: string, shown: string, content: string, overwrite = true): void {
+  if (statOrNothing(path)) {
+    const { mode } = requireFile(path, shown);
+    if (!overwrite) throw new InputError(`${shown} already exists. Choose another name.`);
+    // Replacing a file by renaming would get around its mode.
+    if (mode !== null && (mode & 0o222) === 0) throw new InputError(`${shown} is read-only.`);
+  }
+  writeAtomically(path, content);
+}
+
+export function sortedEntries(folder: string): Deno.DirEntry[] {
+  return [...Deno.readDirSync(folder)].sort((a, b) => a.name < b.name ? -1 : 1);
+}
+
+/** Files and symlinks below a folder, relative and with forward slashes. Follows no link and skips junk folders. */
+export function walk(folder: string): string[] {
+  const paths: string[] = [];
+  const visit = (prefix: string): void => {
+    for (const { name, isDirectory } of sortedEntries(join(folder, prefix))) {
+      if (!isDirectory) paths.push(prefix + name);
+      else if (!JUNK_FOLDERS.has(name)) visit(`${prefix}${name}/`);
+      if (paths.length > LIMITS.walkedFiles) {
+        throw new InputError(`${folder} holds over ${LIMITS.walkedFiles} files. Name a smaller folder.`);
+      }
+    }
+  };
+  visit("");
+  return paths.sort();
+}

@@ -1,0 +1,47 @@
+import type { Approval, ApprovalRequest, ToolboxOptions } from "../tool.ts";
+
+/** The policy or the user said no. */
+export class Refusal extends Error {
+  override name = "Refusal";
+}
+
+/** Puts questions to the user one at a time, and remembers "always" for the conversation. */
+export class Approvals {
+  #always = new Set<string>();
+  #queue: Promise<unknown> = Promise.resolve();
+  #open = 0;
+
+  constructor(private readonly options: Pick<ToolboxOptions, "ask" | "onNotice">) {}
+
+  get isWaiting(): boolean {
+    return this.#open > 0;
+  }
+
+  /** Throws a `Refusal` unless the user agrees. `remedy` says how to allow it with no terminal. */
+  async require(request: ApprovalRequest, remedy: string, signal: AbortSignal): Promise<Approval> {
+    const { ask } = this.options;
+    const subject = `${request.action} (${request.detail.slice(0, 200).replaceAll("\n", "; ")})`;
+    if (!ask) throw this.refuse(`Not allowed to ${subject} without approval. ${remedy}`);
+    const turn = this.#queue.then(async () => {
+      signal.throwIfAborted();
+      if (this.#always.has(request.scope)) return "always";
+      const answer = await ask(request, signal);
+      if (answer === "always") this.#always.add(request.scope);
+      return answer;
+    });
+    this.#queue = turn.catch(() => {});
+    this.#open++;
+    const answer = await turn.finally(() => this.#open--);
+    signal.throwIfAborted();
+    if (answer === "no") {
+      throw new Refusal(`The user declined to let you ${subject}. Do not try another way.`);
+    }
+    return answer;
+  }
+
+  /** A refusal that the user sees as well as the model. */
+  refuse(message: string): Refusal {
+    this.options.onNotice?.(message);
+    return new Refusal(message);
+  }
+}

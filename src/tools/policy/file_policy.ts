@@ -1,0 +1,67 @@
+import { resolve } from "node:path";
+import type { Skill } from "../../skill/skill.ts";
+import { isInside } from "../../support/files.ts";
+import type { ToolboxOptions } from "../tool.ts";
+import { type Approvals, Refusal } from "./approvals.ts";
+import { holdsHooks, holdsSecrets, realPath } from "./paths.ts";
+
+const NO_FLAG = "No flag allows that: the user can approve it in a terminal";
+
+/** Decides on reads and writes. Each check gives the real path, and callers must use that one. */
+export class FilePolicy {
+  constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
+
+  async readable(path: string, signal: AbortSignal): Promise<string> {
+    const { real, secret, inside } = this.#locate(path);
+    if (secret) {
+      const request = { action: "read a file that may hold secrets", detail: real, scope: `reading ${real}` };
+      await this.approvals.require(request, `${NO_FLAG}.`, signal);
+    } else if (!inside && !this.#isInSkill(real)) {
+      const request = { action: "read outside the working folder", detail: real, scope: `reading ${real}` };
+      await this.approvals.require(request, `${NO_FLAG}, or copy it into the working folder.`, signal);
+    }
+    return real;
+  }
+
+  async writable(path: string, signal: AbortSignal): Promise<string> {
+    const { given, real, secret, inside } = this.#locate(path);
+    const { grants, trustFile } = this.options;
+    const guarded = secret || holdsHooks(given) || holdsHooks(real) ||
+      (trustFile !== undefined && real === realPath(resolve(trustFile)));
+    if (guarded || !inside) {
+      const action = guarded ? "write a protected file" : "write outside the working folder";
+      const remedy = "--allow write covers only ordinary files in the working folder.";
+      await this.approvals.require({ action, detail: real, scope: `writing ${real}` }, remedy, signal);
+    } else if (!grants.write) {
+      const request = { action: "write a file", detail: real, scope: "writing in the working folder" };
+      await this.approvals.require(request, "The user can allow it with --allow write.", signal);
+    }
+    return real;
+  }
+
+  /** A path within a skill. Nothing lets it lead elsewhere. */
+  inSkill(skill: Skill, path: string): string {
+    const given = resolve(skill.folder, path.replaceAll("\\", "/"));
+    const real = realPath(given);
+    if (!isInside(realPath(skill.folder), real)) {
+      throw new Refusal(`${path} is outside the skill ${skill.name}. Give a path within its folder.`);
+    }
+    if (holdsSecrets(given) || holdsSecrets(real)) {
+      throw new Refusal(`${path} may hold secrets, so it stays closed.`);
+    }
+    return real;
+  }
+
+  #locate(path: string): { given: string; real: string; secret: boolean; inside: boolean } {
+    const { workingFolder, env } = this.options;
+    const home = env.HOME ?? env.USERPROFILE;
+    const given = resolve(workingFolder, home ? path.replace(/^~(?=$|[\\/])/, () => home) : path);
+    const real = realPath(given);
+    const secret = holdsSecrets(given) || holdsSecrets(real);
+    return { given, real, secret, inside: isInside(realPath(resolve(workingFolder)), real) };
+  }
+
+  #isInSkill(real: string): boolean {
+    return this.options.registry().skills.some((skill) => isInside(realPath(skill.folder), real));
+  }
+}

@@ -1,0 +1,48 @@
+import { basename, dirname, join, resolve } from "node:path";
+
+const SECRET_FILE = new RegExp(
+  "^(\\.env([._-].*|rc)?|.*\\.(env|pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)\\w*|" +
+    "[._]netrc|\\.(npmrc|pypirc|pgpass|git-credentials)|\\.?(credentials|secrets)(\\.(json|ya?ml|toml))?)$",
+);
+const SAMPLE_FILE = /\.(example|sample|template)$/;
+const SECRET_FOLDER = /\/\.(ssh|aws|gnupg|kube|docker|azure)(\/|$)|\/\.git\/config$|^\/proc\//;
+const HOOK_FOLDER = /\/\.(git|githooks|husky|hg)(\/|$)/;
+
+/** macOS and Windows ignore letter case, and Windows also trailing dots and spaces and `:stream` endings. */
+function comparable(path: string): string {
+  return path.toLowerCase().split(/[\\/]/).map((part) => part.replace(/:.*/s, "").replace(/[. ]+$/, ""))
+    .join("/");
+}
+
+export function holdsSecrets(path: string): boolean {
+  const text = comparable(path);
+  const name = text.slice(text.lastIndexOf("/") + 1);
+  return SECRET_FOLDER.test(text) || (SECRET_FILE.test(name) && !SAMPLE_FILE.test(name));
+}
+
+/** Version control runs what it finds there, so a write is as good as a command. */
+export function holdsHooks(path: string): boolean {
+  return HOOK_FOLDER.test(comparable(path));
+}
+
+/** Where an absolute path really leads, even if its end does not exist yet or is a dangling symlink. */
+export function realPath(path: string): string {
+  try {
+    return Deno.realPathSync(path);
+  } catch (error) {
+    const missing = error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
+    if (!missing || dirname(path) === path) throw error;
+  }
+  const parent = realPath(dirname(path));
+  const place = join(parent, basename(path));
+  const target = linkTarget(place);
+  return target === undefined ? place : realPath(resolve(parent, target));
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return Deno.readLinkSync(path);
+  } catch {
+    return undefined;
+  }
+}

@@ -13,7 +13,7 @@ export type Limit = "steps" | "tokens" | "time" | "output" | "context" | "loop";
 export interface DoneEvent {
   type: "done";
   outcome: "answered" | "limit" | "error" | "aborted";
-  /** Null unless the outcome is `answered`. */
+  /** Null unless the outcome is `answered`, or the limit is `output`: then it is the part that arrived. */
   answer: string | null;
   limit?: Limit;
   /** For `limit` and `error`: the cause and the remedy. */

@@ -1,0 +1,147 @@
+import { type Message, type Model, ModelError } from "../model/model.ts";
+import type { Catalogue } from "../routing/router.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import type { Toolbox } from "../tools/tool.ts";
+import type { DoneEvent, EventListener, SelectMode } from "./events.ts";
+import { missingResults, replaceText } from "./history.ts";
+import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
+import { millisecondsSince } from "./meter.ts";
+import { type ConversationState, type Limits, Turn } from "./turn.ts";
+
+/** All that is needed to go on with a conversation later. */
+export interface Snapshot {
+  id: string;
+  messages: Message[];
+  skills: LoadedSkill[];
+}
+
+export interface ConversationOptions {
+  model: Model;
+  catalogue: Catalogue;
+  toolbox: Toolbox;
+  select?: SelectMode;
+  /** For each turn. */
+  limits?: Limits;
+  resume?: Snapshot;
+}
+
+export interface SendOptions {
+  signal?: AbortSignal;
+  /** Skills that the user chose. */
+  skills?: string[];
+  /** Their `$ARGUMENTS`; by default the prompt. */
+  skillArguments?: string;
+  onEvent?: EventListener;
+}
+
+type Outcome = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "error_kind">;
+
+/** A conversation over skills. It prints nothing: events are its only output. */
+export class Conversation {
+  readonly id: string;
+  /** What made the last turn end in `error`, with its stack. */
+  lastError: unknown;
+  readonly #state: ConversationState;
+
+  constructor({ model, catalogue, toolbox, select = "auto", limits = {}, resume }: ConversationOptions) {
+    this.id = resume?.id ?? crypto.randomUUID();
+    const loaded = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
+    this.#state = {
+      model,
+      catalogue,
+      toolbox,
+      select,
+      limits,
+      loaded,
+      messages: resume?.messages ?? [],
+      fumbles: 0,
+    };
+    this.#mend();
+  }
+
+  get loadedSkills(): string[] {
+    return this.#state.loaded.names;
+  }
+
+  /** Added, edited and removed skills take effect on the next turn. */
+  useCatalogue(catalogue: Catalogue): void {
+    this.#state.catalogue = catalogue;
+  }
+
+  snapshot(): Snapshot {
+    return { id: this.id, messages: [...this.#state.messages], skills: this.#state.loaded.entries };
+  }
+
+  /** Runs one turn. Every way that it can end is an outcome, so this does not throw. */
+  async send(prompt: string, options: SendOptions = {}): Promise<DoneEvent> {
+    const state = this.#state;
+    const { model, limits: { seconds } } = state;
+    const emit = options.onEvent ?? (() => {});
+    const started = performance.now();
+    const deadline = new AbortController();
+    const timer = seconds === undefined ? undefined : setTimeout(() => deadline.abort(), seconds * 1000);
+    const signal = options.signal ? AbortSignal.any([options.signal, deadline.signal]) : deadline.signal;
+    const turn = new Turn(state, prompt, signal, emit);
+
+    emit({ type: "start", conversation: this.id, provider: model.provider, model: model.name, prompt });
+    const before = state.messages;
+    let outcome: Outcome;
+    try {
+      const skills = (options.skills ?? []).map((name) => state.catalogue.registry.get(name));
+      for (const { from, to } of await state.loaded.refresh(signal, emit)) {
+        state.messages = replaceText(state.messages, from, to);
+      }
+      const ending = await turn.run(skills, options.skillArguments ?? prompt);
+      outcome = "limit" in ending
+        ? { outcome: "limit", ...ending, answer: ending.answer ?? null }
+        : { outcome: "answered", ...ending };
+    } catch (error) {
+      this.lastError = error;
+      outcome = options.signal?.aborted ? { outcome: "aborted", answer: null } : deadline.signal.aborted
+        ? {
+          outcome: "limit",
+          answer: null,
+          limit: "time",
+          message: `No answer within ${seconds} s. Raise --timeout.`,
+        }
+        : failure(error);
+    } finally {
+      clearTimeout(timer);
+    }
+
+    const done: DoneEvent = {
+      type: "done",
+      ...outcome,
+      skills_loaded: this.loadedSkills,
+      steps: turn.steps,
+      usage: turn.meter.usage,
+      duration_ms: millisecondsSince(started),
+    };
+    if (outcome.limit === "context" && turn.steps === 0) {
+      // A prompt that cannot fit must not stay in the history, or every later turn would fail too.
+      state.messages = before;
+      state.window = undefined;
+    }
+    this.#mend();
+    emit(done);
+    return done;
+  }
+
+  /** Leaves a history that any provider accepts, and no skill that counts as loaded but is not in it. */
+  #mend(): void {
+    const state = this.#state;
+    state.messages = [...state.messages, ...missingResults(state.messages)];
+    for (const { name, text } of state.loaded.entries) {
+      if (!state.messages.some(({ content }) => content.includes(text))) state.loaded.forget(name);
+    }
+  }
+}
+
+function failure(error: unknown): Outcome {
+  const error_kind = error instanceof ModelError
+    ? error.kind
+    : error instanceof InputError
+    ? "input"
+    : "internal";
+  return { outcome: "error", answer: null, message: messageOf(error), error_kind };
+}

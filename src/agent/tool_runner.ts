@@ -1,0 +1,103 @@
+import type { Message, ToolCall } from "../model/model.ts";
+import { isRecord, parseJson } from "../support/json.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { estimateTokens } from "../support/tokens.ts";
+import { callTool } from "../tools/call.ts";
+import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
+import type { EventListener } from "./events.ts";
+import { millisecondsSince } from "./meter.ts";
+
+const MAX_IDENTICAL_RESULTS = 2;
+const MAX_TOGETHER = 8;
+
+export interface ToolRunnerOptions {
+  find: (name: string) => Tool | undefined;
+  offered: () => Tool[];
+  /** The registry's spelling of a skill's name. */
+  skillNamed: (name: string) => string | undefined;
+  context: CallContext;
+  emit: EventListener;
+  addMessage: (message: Message) => void;
+}
+
+/** Runs the tool calls of one turn. Whatever goes wrong with a call goes back to the model as its result. */
+export class ToolRunner {
+  /** How many replies in a row held nothing but calls that were refused as repeats. */
+  stuckReplies = 0;
+  readonly #seen = new Map<string, { content: string; times: number }>();
+
+  constructor(private readonly options: ToolRunnerOptions) {}
+
+  /** Calls that change nothing run together; any other waits for those before it. Results keep their order. */
+  async run(calls: readonly ToolCall[]): Promise<void> {
+    this.stuckReplies = calls.every((call) => this.#isRepeat(call)) ? this.stuckReplies + 1 : 0;
+    for (let rest = calls; rest.length > 0;) {
+      this.options.context.signal.throwIfAborted();
+      const firstWriter = rest.findIndex(({ name }) => !this.options.find(name)?.readOnly);
+      const size = Math.min(MAX_TOGETHER, firstWriter === -1 ? rest.length : Math.max(1, firstWriter));
+      // All must settle first, or a straggler would emit after the turn has ended.
+      const outcomes = await Promise.allSettled(rest.slice(0, size).map((call) => this.#runOne(call)));
+      for (const outcome of outcomes) {
+        if (outcome.status === "fulfilled") this.options.addMessage(outcome.value);
+      }
+      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+      rest = rest.slice(size);
+    }
+  }
+
+  async #runOne(call: ToolCall): Promise<Message> {
+    const { find, skillNamed, emit } = this.options;
+    const { id, name } = call;
+    const tool = find(name);
+    const args = parseJson(call.arguments);
+    const skill = tool?.skill ??
+      (isRecord(args) && typeof args.skill_name === "string" ? skillNamed(args.skill_name) : undefined);
+    emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
+    const started = performance.now();
+    const { ok, content } = await this.#resultOf(call, tool, args);
+    const duration_ms = millisecondsSince(started);
+    emit({ type: "tool_result", id, name, skill, ok, content, tokens: estimateTokens(content), duration_ms });
+    return { role: "tool", toolCallId: id, name, content };
+  }
+
+  async #resultOf(call: ToolCall, tool: Tool | undefined, args: unknown): Promise<ToolResult> {
+    if (this.#isRepeat(call)) {
+      return failure(
+        "This call keeps giving the same result. Answer with what you have, or try something else.",
+      );
+    }
+    const result = tool === undefined ? failure(this.#unknownTool(call.name)) : args === undefined
+      ? failure(
+        `The arguments are not valid JSON. Send one object that fits ${JSON.stringify(tool.parameters)}`,
+      )
+      : await callTool(tool, args, this.options.context);
+
+    const earlier = this.#seen.get(signature(call));
+    // After a new change, the same call may rightly be made again: edit, run the tests, edit, run the tests.
+    if (!earlier && result.ok && !tool?.readOnly) this.#seen.clear();
+    const times = earlier?.content === result.content ? earlier.times + 1 : 1;
+    this.#seen.set(signature(call), { content: result.content, times });
+    return result;
+  }
+
+  #isRepeat(call: ToolCall): boolean {
+    return (this.#seen.get(signature(call))?.times ?? 0) >= MAX_IDENTICAL_RESULTS;
+  }
+
+  #unknownTool(name: string): string {
+    const names = this.options.offered().map((tool) => tool.name);
+    const skill = names.includes("load_skill") ? this.options.skillNamed(name) : undefined;
+    if (skill) return `${skill} is a skill, not a tool. Call load_skill with {"skill_name": "${skill}"}.`;
+    return `There is no tool "${name}".${didYouMean(name, names)} The tools are: ${
+      names.join(", ") || "none"
+    }.`;
+  }
+}
+
+function signature(call: ToolCall): string {
+  return `${call.name} ${JSON.stringify(parseJson(call.arguments) ?? call.arguments)}`;
+}
+
+function failure(reason: string): ToolResult {
+  return { ok: false, content: `Error: ${reason}` };
+}

@@ -1,0 +1,275 @@
+import { type Message, type Model, ModelError, type ModelProfile } from "../model/model.ts";
+import type { Catalogue } from "../routing/router.ts";
+import type { Skill } from "../skill/skill.ts";
+import { estimateTokens } from "../support/tokens.ts";
+import type { Tool, Toolbox } from "../tools/tool.ts";
+import { constrainedStep } from "./constrained_step.ts";
+import { ContextWindow } from "./context_window.ts";
+import type { EventListener, Limit, LoadedBy, SelectMode } from "./events.ts";
+import { tokensOf } from "./history.ts";
+import type { LoadedSkills } from "./loaded_skills.ts";
+import { Meter } from "./meter.ts";
+import { nativeStep, type StepReply } from "./native_step.ts";
+import { type Selection, selectSkills } from "./selection.ts";
+import { loadSkillTool, searchSkillsTool } from "./skill_tools.ts";
+import { ToolRunner } from "./tool_runner.ts";
+
+const DEFAULT_MAX_STEPS = 20;
+const MAX_STUCK_REPLIES = 2;
+const MAX_OVERFLOWS = 3;
+/** After this many printed calls or empty replies, a local model gets constrained calls. */
+const MAX_FUMBLES = 2;
+/** Small models can ramble until the window is full. */
+const SMALL_MODEL_OUTPUT_TOKENS = 2048;
+
+export interface Limits {
+  steps?: number;
+  tokens?: number;
+  seconds?: number;
+}
+
+/** What lasts from turn to turn. */
+export interface ConversationState {
+  readonly model: Model;
+  readonly toolbox: Toolbox;
+  readonly select: SelectMode;
+  readonly limits: Limits;
+  readonly loaded: LoadedSkills;
+  catalogue: Catalogue;
+  messages: readonly Message[];
+  previous?: { prompt: string; skills: string[] };
+  window?: ContextWindow;
+  /** Overrides the profile once the model has shown that it lacks or fumbles tool calls. */
+  constrained?: boolean;
+  fumbles: number;
+}
+
+export type Ending = { answer: string } | { limit: Limit; message: string; answer?: string };
+
+/** One prompt, from the choice of skills to the answer or a limit. Failures and aborts are thrown. */
+export class Turn {
+  steps = 0;
+  readonly meter: Meter;
+  #profile!: ModelProfile;
+  #selection!: Selection;
+  #task?: Message;
+  /** Instructions that go with the prompt. */
+  readonly #preloaded: string[] = [];
+  readonly #used = new Set<string>();
+  readonly #skillTools: Tool[];
+
+  constructor(
+    private readonly state: ConversationState,
+    private readonly prompt: string,
+    private readonly signal: AbortSignal,
+    private readonly emit: EventListener,
+  ) {
+    this.meter = new Meter(state.model, emit);
+    const catalogue = (): Catalogue => state.catalogue;
+    this.#skillTools = [
+      loadSkillTool(catalogue, (skill) => this.#load(skill, "model")),
+      searchSkillsTool(catalogue),
+    ];
+  }
+
+  async run(namedSkills: readonly Skill[], skillArguments: string): Promise<Ending> {
+    const { state, signal } = this;
+    this.#profile = await state.model.profile(signal);
+    state.window ??= new ContextWindow(this.#profile.contextWindow ?? Infinity);
+    state.constrained ??= state.select !== "tools" && this.#profile.toolCalls !== "native";
+    state.toolbox.notePrompt(this.prompt);
+    for (const skill of namedSkills) this.#preloaded.push(await this.#load(skill, "user", skillArguments));
+    try {
+      await this.#begin();
+      return await this.#loop();
+    } finally {
+      const skills = this.#used.size > 0 ? [...this.#used] : state.previous?.skills ?? [];
+      state.previous = { prompt: this.prompt, skills };
+    }
+  }
+
+  /** Selects skills and puts the task in the history. Runs again if `auto` changes its mode. */
+  async #begin(): Promise<void> {
+    const { state, prompt, signal, emit } = this;
+    const { catalogue, previous } = state;
+    this.#selection = await selectSkills({
+      mode: state.select !== "auto" ? state.select : state.constrained ? "preselect" : "tools",
+      catalogue,
+      model: this.meter.modelFor("select"),
+      prompt,
+      previous: previous &&
+        { ...previous, skills: previous.skills.flatMap((name) => catalogue.registry.find(name) ?? []) },
+      alreadyChosen: this.#used.size > 0,
+      signal,
+      emit,
+    });
+    const { picked, note } = this.#selection;
+    if (picked) this.#preloaded.push(await this.#load(picked.skill, picked.by));
+    const task: Message = {
+      role: "user",
+      content: [note, ...this.#preloaded, prompt].filter(Boolean).join("\n\n"),
+    };
+    if (this.#task) state.messages = state.messages.map((message) => message === this.#task ? task : message);
+    else this.#add(task);
+    this.#task = task;
+  }
+
+  async #loop(): Promise<Ending> {
+    const { steps: maxSteps = DEFAULT_MAX_STEPS, tokens: maxTokens = Infinity } = this.state.limits;
+    const tools = this.#toolRunner();
+    let emptyReplies = 0;
+    while (true) {
+      if (this.steps >= maxSteps) {
+        return limit("steps", `No answer after ${maxSteps} steps. Raise --max-steps.`);
+      }
+      if (this.meter.tokens >= maxTokens) {
+        return limit("tokens", `No answer within ${maxTokens} tokens. Raise --max-tokens.`);
+      }
+      if (tools.stuckReplies >= MAX_STUCK_REPLIES) {
+        return limit(
+          "loop",
+          "The model kept repeating the same tool call. Reword the task, or use a stronger model.",
+        );
+      }
+      const reply = await this.#nextReply();
+      if (!reply) {
+        return limit(
+          "context",
+          "The task and its skills do not fit the model's context window. Shorten them, use a model with a " +
+            "larger window, or raise LLM_CONTEXT_WINDOW.",
+        );
+      }
+      this.steps++;
+      const { message, finishReason } = reply;
+      if (finishReason === "content_filter") {
+        throw new ModelError(
+          "bad_reply",
+          "The provider's content filter stopped the reply. Reword the task.",
+        );
+      }
+      const empty = !message.toolCalls?.length && message.content.trim() === "";
+      if (!empty) this.#add(message);
+      if (message.toolCalls?.length) await tools.run(message.toolCalls);
+      else if (finishReason === "length") {
+        return {
+          ...limit("output", "The reply was cut at the model's output limit. Ask for less."),
+          answer: message.content,
+        };
+      } else if (!empty) return { answer: message.content };
+      else if (++emptyReplies > MAX_FUMBLES) {
+        throw new ModelError(
+          "bad_reply",
+          "The model keeps replying with nothing. Try --select preselect, or another model.",
+        );
+      }
+      const local = this.state.model.provider === "ollama";
+      if ((empty || reply.recovered) && ++this.state.fumbles >= MAX_FUMBLES && local) {
+        await this.#constrain("fumbles");
+      }
+    }
+  }
+
+  /** `undefined` when the request cannot be made to fit the window. */
+  async #nextReply(): Promise<StepReply | undefined> {
+    const { state, signal, emit } = this;
+    const window = state.window!;
+    for (let overflows = 0; overflows < MAX_OVERFLOWS;) {
+      const system: Message = { role: "system", content: this.#selection.system };
+      const tools = this.#offered().map(({ name, description, parameters }) => ({
+        name,
+        description,
+        parameters,
+      }));
+      const messages = await window.fit({
+        messages: state.messages,
+        task: this.#task!,
+        skillTexts: state.loaded.entries.map(({ text }) => text),
+        system,
+        tools,
+        summariser: this.meter.modelFor("summary"),
+        signal,
+        emit,
+      });
+      if (!messages) break;
+      state.messages = messages;
+      const estimated = tokensOf([system, ...messages], tools);
+      try {
+        const reply = await (state.constrained ? constrainedStep : nativeStep)({
+          model: this.meter.modelFor("step"),
+          system: system.content,
+          messages,
+          tools,
+          maxOutputTokens: this.#profile.toolCalls === "native" ? undefined : SMALL_MODEL_OUTPUT_TOKENS,
+          signal,
+          onText: (text) => emit({ type: "text", text }),
+        });
+        window.calibrate(estimated, reply.usage.input_tokens);
+        return reply;
+      } catch (error) {
+        const kind = error instanceof ModelError && error.kind;
+        if (kind === "context_overflow") {
+          overflows++;
+          window.overflowed(estimated);
+        } else if (kind !== "no_tools" || !await this.#constrain("lacks")) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  /** Whether it could switch: `--select tools` asks for the provider's own tool calls. */
+  async #constrain(why: "lacks" | "fumbles"): Promise<boolean> {
+    const { state } = this;
+    if (state.constrained || state.select === "tools") return false;
+    state.constrained = true;
+    this.emit({
+      type: "notice",
+      message: `The model ${why} tool calls, so they are now constrained by a schema.`,
+    });
+    if (state.select === "auto") await this.#begin();
+    return true;
+  }
+
+  #offered(): Tool[] {
+    const tools = this.state.toolbox.offered({
+      frugal: this.#profile.toolCalls !== "native" || this.state.constrained,
+    });
+    return this.#selection.modelLoads ? [...this.#skillTools, ...tools] : tools;
+  }
+
+  #toolRunner(): ToolRunner {
+    const { state, signal, emit } = this;
+    return new ToolRunner({
+      find: (name) => this.#skillTools.find((tool) => tool.name === name) ?? state.toolbox.find(name),
+      offered: () => this.#offered(),
+      skillNamed: (name) => state.catalogue.registry.find(name)?.name,
+      context: {
+        signal,
+        model: this.meter.modelFor("tool"),
+        onSkillFileRead: (skill, file, text) =>
+          emit({ type: "skill_file_read", skill: skill.name, file, tokens: estimateTokens(text) }),
+      },
+      emit,
+      addMessage: (message) => this.#add(message),
+    });
+  }
+
+  async #load(skill: Skill, by: LoadedBy, args: string = this.prompt): Promise<string> {
+    const text = await this.state.loaded.load(skill, {
+      by,
+      arguments: args,
+      signal: this.signal,
+      emit: this.emit,
+    });
+    this.#used.add(skill.name);
+    return text;
+  }
+
+  #add(message: Message): void {
+    this.state.messages = [...this.state.messages, message];
+    this.emit({ type: "message", message });
+  }
+}
+
+function limit(limit: Limit, message: string): { limit: Limit; message: string } {
+  return { limit, message };
+}

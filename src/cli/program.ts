@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { VERSION } from "./bundled.ts";
 import { plain, write } from "./output.ts";
 import { declareChat } from "./usage/chat.ts";
+import { declareCompletions } from "./usage/completions.ts";
 import { declareRun } from "./usage/run.ts";
 import { declareSkills } from "./usage/skills.ts";
 
@@ -10,6 +11,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   declareChat,
   declareRun,
   declareSkills,
+  declareCompletions,
 ];
 
 export function createProgram(): Command {

@@ -1,20 +1,23 @@
 import { cpSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { PROJECT, withScratchFolder } from "../project.ts";
-import { BUNDLE_ENTRY, bundleProgram } from "./bundle.ts";
+import { execute, PROJECT, withScratchFolder } from "../project.ts";
 import type { Compiler } from "./compiler.ts";
 
 const DATA_FOLDERS = ["skills", "evals"];
+// As deep as src/cli/bundled.ts, so that its relative paths to the data hold in the bundle too.
+const BUNDLE_FOLDER = join("src", "cli");
 
 export function buildBinary(compile: Compiler, destination: string): Promise<void> {
   return withScratchFolder(async (stage) => {
-    const workers = await bundleProgram(stage);
+    // One chunk per dynamic import, so that a command parses only the code that it uses.
+    const outdir = join(stage, BUNDLE_FOLDER);
+    await execute(Deno.execPath(), ["bundle", "--minify", "--code-splitting", "--outdir", outdir, "main.ts"]);
     for (const name of DATA_FOLDERS) cpSync(join(PROJECT, name), join(stage, name), { recursive: true });
     // Renamed into place, so that a failed or concurrent build never leaves half a binary.
     await withScratchFolder(async (folder) => {
-      const built = join(folder, basename(destination));
-      await compile({ folder: stage, entry: BUNDLE_ENTRY, workers, data: DATA_FOLDERS, output: built });
-      Deno.renameSync(built, destination);
+      const output = join(folder, basename(destination));
+      await compile({ folder: stage, entry: join(BUNDLE_FOLDER, "main.js"), data: DATA_FOLDERS, output });
+      Deno.renameSync(output, destination);
     }, dirname(destination));
   });
 }

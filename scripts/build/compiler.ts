@@ -16,7 +16,6 @@ export const TARGETS = [
 export interface Program {
   folder: string;
   entry: string;
-  workers: string[];
   /** Folders to embed byte for byte. */
   data: string[];
   output: string;
@@ -24,11 +23,11 @@ export interface Program {
 
 export type Compiler = (program: Program) => Promise<void>;
 
-function compileArguments({ entry, workers, data, output }: Program, flags: string[]): string[] {
+function compileArguments({ entry, data, output }: Program, flags: string[]): string[] {
   return [
     // The bundle needs no configuration or packages, and `deno task check` does the type check.
     ...["compile", "--allow-all", "--unstable-worker-options", "--no-config", "--no-check"],
-    ...[...workers, ...data].flatMap((path) => ["--include", path]),
+    ...data.flatMap((path) => ["--include", path]),
     ...[...flags, "--output", output, entry],
   ];
 }

@@ -1,0 +1,91 @@
+import type { SkillTool } from "../../src/tools/skill_tool_api.ts";
+import {
+  formatDuration,
+  formatOffset,
+  formatWallTime,
+  instantsOf,
+  offsetAt,
+  offsetsAround,
+} from "./clock.ts";
+import { parseWallTime } from "./wall_time.ts";
+import { findZone } from "./zones.ts";
+
+interface Place {
+  name: string;
+  zone: string;
+}
+
+const PLACE = "A city, country or IANA zone";
+
+function locate(name: string): Place {
+  return { name: name.trim(), zone: findZone(name.trim()) };
+}
+
+function reading({ name, zone }: Place, instant: number): string {
+  const offset = offsetAt(zone, instant);
+  return `${name}: ${formatWallTime(instant + offset)} [${zone}, ${formatOffset(offset)}]`;
+}
+
+function comparison(place: Place, other: Place, instant: number): string[] {
+  const lead = offsetAt(other.zone, instant) - offsetAt(place.zone, instant);
+  const relation = lead === 0
+    ? "has the same time as"
+    : `is ${formatDuration(Math.abs(lead))} ${lead > 0 ? "ahead of" : "behind"}`;
+  return [reading(place, instant), reading(other, instant), `${other.name} ${relation} ${place.name}.`];
+}
+
+const getTime: SkillTool<{ place: string; compare_with?: string }> = {
+  name: "get_time",
+  description: "Get the time and date now in a place, and its difference from a second place.",
+  parameters: {
+    type: "object",
+    properties: {
+      place: { type: "string", description: PLACE },
+      compare_with: { type: "string", description: "A second place, only if the user named two" },
+    },
+    required: ["place"],
+  },
+  run({ place, compare_with }) {
+    if (!compare_with?.trim()) return reading(locate(place), Date.now());
+    return comparison(locate(place), locate(compare_with), Date.now()).join("\n");
+  },
+};
+
+const convertTime: SkillTool<{ time: string; from: string; to: string; date?: string }> = {
+  name: "convert_time",
+  description: "Convert a time of day in one place to the time in another.",
+  parameters: {
+    type: "object",
+    properties: {
+      time: { type: "string", description: 'Such as "15:30" or "3pm"' },
+      from: { type: "string", description: `Where it is that time. ${PLACE}` },
+      to: { type: "string", description: `Where the time is wanted. ${PLACE}` },
+      date: { type: "string", description: 'Such as "2027-03-08", "8 March" or "tomorrow". Default today' },
+    },
+    required: ["time", "from", "to"],
+  },
+  run({ time, from, to, date = "" }) {
+    const [origin, target] = [locate(from), locate(to)];
+    const wallTime = parseWallTime(time, date, Date.now() + offsetAt(origin.zone, Date.now()));
+    const [first, second] = instantsOf(origin.zone, wallTime);
+    const [before, after] = offsetsAround(origin.zone, wallTime);
+    const [asked, shift] = [formatWallTime(wallTime), formatDuration(Math.abs(after - before))];
+    if (first === undefined) {
+      return [
+        `Note: ${asked} does not exist in ${origin.name}, because the clocks go forward ${shift} then.`,
+        "Moved forward by as much, it is:",
+        ...comparison(origin, target, wallTime - before),
+      ].join("\n");
+    }
+    if (second === undefined) return comparison(origin, target, first).join("\n");
+    return [
+      `Note: ${asked} happens twice in ${origin.name}, because the clocks go back ${shift} then.`,
+      "The first time:",
+      ...comparison(origin, target, first),
+      "The second time:",
+      ...comparison(origin, target, second),
+    ].join("\n");
+  },
+};
+
+export default [getTime, convertTime];

@@ -1,0 +1,105 @@
+import { basename, dirname, posix } from "node:path";
+import { listSkillFiles } from "../../skill/files.ts";
+import type { SkillRegistry } from "../../skill/skill.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import { EVALUATORS } from "../evaluators/all.ts";
+import { conform, isRecord, suggest } from "./conform.ts";
+import type { Check } from "./dataset.ts";
+import type { Path, Source } from "./source.ts";
+
+export interface ReadContext {
+  source: Source;
+  registry: SkillRegistry;
+}
+
+/** The name under which a skill that exists but failed to load would have been known. */
+export function brokenSkill(
+  registry: SkillRegistry,
+  name: string,
+): { name: string; reason: string } | undefined {
+  const fold = (text: string): string => text.toLowerCase().replace(/[_ ]/g, "-");
+  return registry.problems
+    .filter(({ kind }) => kind === "failed")
+    .map(({ file, reason }) => ({ name: basename(dirname(file)), reason }))
+    .find((broken) => fold(broken.name) === fold(name));
+}
+
+/** A skill that failed to load is no mistake of the dataset: its cases run, and fail as "not discovered". */
+export function resolveSkill({ source, registry }: ReadContext, name: string, path: Path): string {
+  const skill = registry.find(name) ?? brokenSkill(registry, name);
+  if (skill) return skill.name;
+  const names = registry.skills.map((known) => known.name);
+  const longer = names.find((known) => known.endsWith(`-${name}`));
+  const hint = (longer ? `Did you mean "${longer}"?` : didYouMean(name, names).trim()) ||
+    "A dataset sees the project's skills only; --skills-dir and --include-skills bring in others.";
+  source.report(path, `Unknown skill "${name}".`, hint);
+  return name;
+}
+
+function resolveSkillFile(
+  { source, registry }: ReadContext,
+  name: string,
+  written: string,
+  path: Path,
+): string {
+  const file = posix.normalize(written.replaceAll("\\", "/"));
+  const skill = registry.find(name);
+  const files = skill && listSkillFiles(skill);
+  if (files && !files.includes(file)) {
+    const hint = files.length > 0 ? suggest(file, files) : "The skill has no files but SKILL.md.";
+    source.report(path, `The skill "${name}" has no file "${written}".`, hint);
+  }
+  return file;
+}
+
+/** Reads `Name`, `Name: first_argument` or `Name: {arguments}`. */
+export function readCheck(context: ReadContext, written: unknown, path: Path): Check[] {
+  const { source } = context;
+  const entries = typeof written === "string"
+    ? [[written, null] as const]
+    : isRecord(written)
+    ? Object.entries(written)
+    : [];
+  if (entries.length !== 1) {
+    const hint = "Start each evaluator with a dash, and indent its arguments under its name.";
+    source.report(path, "An evaluator is `Name`, `Name: value` or `Name: {arguments}`.", hint);
+    return [];
+  }
+  const [name, value] = entries[0]!;
+  const at = [...path, name];
+  const evaluator = EVALUATORS.get(name);
+  if (!evaluator) {
+    source.report(at, `Unknown evaluator "${name}".`, suggest(name, [...EVALUATORS.keys()]), "key");
+    return [];
+  }
+
+  const { parameters } = evaluator;
+  const [first, firstSchema] = Object.entries(parameters.properties)[0]!;
+  const isShort = value !== null &&
+    (!isRecord(value) || (firstSchema.type === "object" && !(first in value)));
+  const given = isShort ? { [first]: conform(source, firstSchema, value, at) } : value ?? {};
+  if (isShort && (given as Check["args"])[first] === undefined) return [];
+  const fitted = conform(source, parameters, given, at);
+  if (!fitted) return [];
+
+  // A copy, since a YAML anchor can share one map between cases.
+  const args: Check["args"] = { ...fitted };
+  if (typeof args.skill_name === "string") {
+    args.skill_name = resolveSkill(context, args.skill_name, [...at, "skill_name"]);
+    if (typeof args.file_path === "string") {
+      args.file_path = resolveSkillFile(context, args.skill_name as string, args.file_path, [
+        ...at,
+        "file_path",
+      ]);
+    }
+  }
+  for (const key of ["skill_names", "alternatives"].filter((key) => key in args)) {
+    const names = [args[key]].flat() as string[];
+    args[key] = names.map((skill, index) =>
+      resolveSkill(context, skill, [...at, ...isShort ? [] : [key], index])
+    );
+  }
+  const problem = evaluator.problem?.(args);
+  if (problem) source.report(at, `${name} cannot use these arguments.`, problem);
+  return [{ evaluator: name, args }];
+}

@@ -1,0 +1,103 @@
+import type { Static, TObject, TSchema } from "@sinclair/typebox";
+import { Check } from "@sinclair/typebox/value";
+import { didYouMean } from "../../support/nearest.ts";
+import type { Path, Source } from "./source.ts";
+
+/** YAML 1.1, which Python reads, takes these words as booleans. */
+const OLD_BOOLEANS = new Map([["yes", true], ["on", true], ["no", false], ["off", false]]);
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** "Did you mean …?", or else the whole list. */
+export function suggest(word: string, valid: string[]): string {
+  return didYouMean(word, valid).trim() || `Choose from: ${valid.join(", ")}.`;
+}
+
+/** `value` as `schema` wants it, or undefined after every mismatch has been reported to `source`. */
+export function conform<T extends TSchema>(
+  source: Source,
+  schema: T,
+  value: unknown,
+  path: Path,
+): Static<T> | undefined {
+  const before = source.problems.length;
+  const mended = mend(source, schema, value, path);
+  return source.problems.length === before ? mended as Static<T> : undefined;
+}
+
+function mend(source: Source, schema: TSchema, value: unknown, path: Path): unknown {
+  if (Check(schema, value) as boolean) return value;
+  const variants: TSchema[] = schema.anyOf ?? [schema];
+  const variant = (type: string): TSchema | undefined => variants.find((option) => option.type === type);
+  const [list, map] = [variant("array"), variant("object")];
+  if (list && Array.isArray(value) && value.length >= (list.minItems ?? 0)) {
+    return value.map((item, index) => mend(source, list.items, item, [...path, index]));
+  }
+  if (map && isRecord(value)) {
+    if (map.properties) return mendObject(source, map as TObject, value, path);
+    const [items] = Object.values<TSchema>(map.patternProperties);
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, mend(source, items!, item, [...path, key])]),
+    );
+  }
+  const meant = typeof value === "string"
+    ? OLD_BOOLEANS.get(value.toLowerCase())
+    : typeof value === "number" || typeof value === "boolean"
+    ? source.typedText(path) ?? String(value)
+    : undefined;
+  if (meant !== undefined && Check(schema, meant)) return meant;
+
+  const choices = variants.flatMap((option) => typeof option.const === "string" ? [option.const] : []);
+  const hint = choices.length > 0
+    ? suggest(String(value), choices)
+    : variant("string") && isRecord(value)
+    ? 'Put quotes around text that holds ": " or starts with "{".'
+    : schema.description ?? "Change the value.";
+  source.report(path, `${label(path)} must be ${variants.map(describe).join(" or ")}.`, hint);
+}
+
+function mendObject(source: Source, schema: TObject, value: Record<string, unknown>, path: Path): unknown {
+  const known = Object.keys(schema.properties);
+  const required = schema.required ?? [];
+  const unknown = Object.keys(value).filter((key) => !known.includes(key));
+  const refused = schema.additionalProperties === false ? unknown : [];
+  for (const key of refused) {
+    source.report([...path, key], `Unknown key "${key}".`, suggest(key, known), "key");
+  }
+  // A misspelt key is one mistake, not two.
+  for (const key of refused.length > 0 ? [] : required.filter((key) => !(key in value))) {
+    source.report(path, `${label(path)} has no "${key}".`, schema.properties[key]?.description ?? "Add it.");
+  }
+  // Python writes null for what is not set.
+  const given = known.filter((key) => key in value && (value[key] !== null || required.includes(key)));
+  return Object.fromEntries(
+    given.map((key) => [key, mend(source, schema.properties[key]!, value[key], [...path, key])]),
+  );
+}
+
+function label(path: Path): string {
+  const last = path.at(-1);
+  if (last === undefined) return "The dataset";
+  if (typeof last === "string") return `"${last}"`;
+  return `Item ${last + 1}${path.length > 1 ? ` of "${path.at(-2)}"` : ""}`;
+}
+
+function describe(schema: TSchema): string {
+  if (schema.const !== undefined) return JSON.stringify(schema.const);
+  const range = schema.maximum !== undefined
+    ? ` from ${schema.minimum} to ${schema.maximum}`
+    : schema.minimum !== undefined
+    ? ` of ${schema.minimum} or more`
+    : "";
+  const words: Record<string, string> = {
+    string: schema.title ?? "text",
+    number: `a number${range}`,
+    integer: `a whole number${range}`,
+    boolean: "true or false",
+    array: schema.minItems ? "a list that is not empty" : "a list",
+    object: "a map of keys and values",
+  };
+  return words[schema.type] ?? schema.type;
+}

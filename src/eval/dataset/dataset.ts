@@ -1,0 +1,49 @@
+/** A mistake in a dataset file. */
+export interface DatasetProblem {
+  file: string;
+  line: number;
+  column: number;
+  message: string;
+  hint: string;
+}
+
+/** An evaluator with arguments that fit it. Skills go by their names in the registry. */
+export interface Check {
+  evaluator: string;
+  args: Record<string, unknown>;
+}
+
+/** `path` is relative to the scratch folder, with forward slashes. `from` is an absolute path. */
+export type CaseFile = { path: string; text: string } | { path: string; from: string };
+
+export interface HttpMock {
+  url: string;
+  method?: string;
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+export interface Case {
+  name: string;
+  /** One prompt for each turn of the conversation. */
+  turns: string[];
+  expectedOutput?: unknown;
+  metadata?: unknown;
+  files: CaseFile[];
+  /** When present, even empty, the case cannot reach the network. */
+  http?: HttpMock[];
+  env: Record<string, string>;
+  checks: Check[];
+}
+
+/** Every format that we read becomes this. */
+export interface Dataset {
+  name: string;
+  file: string;
+  /** The skill whose folder holds the file, or that the file is about. */
+  skill?: string;
+  cases: Case[];
+  /** Parts of the file that are accepted but have no effect. */
+  warnings: string[];
+}

@@ -1,0 +1,150 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { distance } from "fastest-levenshtein";
+import { readCheck, type ReadContext, resolveSkill } from "./checks.ts";
+import { conform, isRecord } from "./conform.ts";
+import type { Case, Check } from "./dataset.ts";
+import { readFiles } from "./fixtures.ts";
+import { Prompt } from "./schema.ts";
+import type { Path } from "./source.ts";
+
+const Assertion = Type.Union([
+  Type.String(),
+  Type.Object({
+    text: Type.String(),
+    type: Type.Optional(Type.String()),
+    phrase: Type.Optional(Type.String()),
+    pattern: Type.Optional(Type.String()),
+  }),
+]);
+const Assertions = Type.Optional(Type.Union([Type.Array(Assertion), Type.String()]));
+
+/** A case of evals.json, in any of its dialects, or a trigger query. Tools add keys of their own. */
+const Item = Type.Object({
+  id: Type.Optional(Type.String()),
+  prompt: Type.Optional(Prompt),
+  question: Type.Optional(Prompt),
+  query: Type.Optional(Prompt),
+  expected_output: Type.Optional(Type.String()),
+  ground_truth: Type.Optional(Type.String()),
+  expectations: Assertions,
+  assertions: Assertions,
+  expected_behavior: Assertions,
+  must_not: Type.Optional(Type.Array(Type.String())),
+  files: Type.Optional(Type.Array(Type.String())),
+  expected_skill: Type.Optional(Type.String()),
+  acceptable_skills: Type.Optional(Type.Array(Type.String())),
+  should_trigger: Type.Optional(Type.Boolean()),
+});
+type Item = Static<typeof Item>;
+const KEYS = Object.keys(Item.properties);
+
+const MEETS_EXPECTATION = "The answer does what the expected output describes. The wording may differ.";
+
+/** Where the cases are, if `value` is in one of these formats. */
+export function foreignItems(value: unknown): { items: unknown[]; path: Path } | undefined {
+  if (Array.isArray(value)) return { items: value, path: [] };
+  if (!isRecord(value)) return undefined;
+  if (Array.isArray(value.evals)) return { items: value.evals, path: ["evals"] };
+  if (Array.isArray(value.cases) && "skill" in value) return { items: value.cases, path: ["cases"] };
+  return "question" in value ? { items: [value], path: [] } : undefined;
+}
+
+/** `subject` is the skill that the file is about. */
+export function readForeign(context: ReadContext, items: unknown[], base: Path, subject?: string): Case[] {
+  const { source } = context;
+  const names = new Set<string>();
+  return items.flatMap((written, index): Case[] => {
+    const path = written === source.value ? base : [...base, index];
+    if (isRecord(written)) reportMisspeltKeys(context, written, path);
+    const item = conform(source, Item, written, path);
+    if (!item) return [];
+    const prompt = item.prompt ?? item.question ?? item.query;
+    if (prompt === undefined) {
+      source.report(path, "This case has no prompt.", 'Add "prompt", "question" or "query".');
+      return [];
+    }
+    const name = item.id ?? `${item.query === undefined ? "case" : "query"}-${index + 1}`;
+    if (names.has(name)) {
+      source.report([...path, "id"], `Duplicate case id "${name}".`, "Give each case its own id.");
+    }
+    names.add(name);
+    if (item.query !== undefined && item.should_trigger === undefined) {
+      source.report(path, 'This query has no "should_trigger".', "Set it to true or false.");
+    }
+
+    const isNegative = item.should_trigger === false ||
+      (written as Record<string, unknown>).expected_skill === null;
+    const expectedOutput = item.expected_output || item.ground_truth || undefined;
+    return [{
+      name,
+      turns: [prompt],
+      expectedOutput,
+      files: readFiles(source, item.files ?? [], [...path, "files"]),
+      env: {},
+      checks: [
+        ...selectionChecks(context, item, path, isNegative, subject),
+        ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
+        ...assertionChecks(context, item, path),
+      ],
+    }];
+  });
+}
+
+/** Unknown keys are other tools' business, unless one is a slip for a key of ours that the case lacks. */
+function reportMisspeltKeys({ source }: ReadContext, item: Record<string, unknown>, path: Path): void {
+  for (const key of Object.keys(item).filter((key) => !KEYS.includes(key))) {
+    const meant = KEYS.find((known) =>
+      !(known in item) && distance(key, known) <= Math.min(2, known.length / 3)
+    );
+    if (meant) source.report([...path, key], `Unknown key "${key}".`, `Did you mean "${meant}"?`, "key");
+  }
+}
+
+function selectionChecks(
+  context: ReadContext,
+  item: Item,
+  path: Path,
+  isNegative: boolean,
+  subject?: string,
+): Check[] {
+  const expected = item.expected_skill &&
+    resolveSkill(context, item.expected_skill, [...path, "expected_skill"]);
+  const skill = isNegative ? subject ?? expected : expected || subject;
+  if (!skill) {
+    const hint = "Put the file in the skill's evals folder, or pass --skill NAME.";
+    if (context.source.problems.at(-1)?.hint !== hint) {
+      context.source.report(path, "Which skill is this about?", hint);
+    }
+    return [];
+  }
+  if (isNegative) return [{ evaluator: "SkillNotLoaded", args: { skill_name: skill } }];
+  // Authors list alternatives from other collections, which need not be installed.
+  const alternatives = (item.acceptable_skills ?? []).flatMap((name) =>
+    context.registry.find(name)?.name ?? []
+  );
+  return [{ evaluator: "SkillWasLoaded", args: { skill_name: skill, alternatives } }];
+}
+
+function judged(rubric: string, options: Check["args"] = {}): Check {
+  return {
+    evaluator: "LLMJudge",
+    args: { rubric, include_input: true, include_transcript: true, ...options },
+  };
+}
+
+function assertionChecks(context: ReadContext, item: Item, path: Path): Check[] {
+  const stated = (["expectations", "assertions", "expected_behavior"] as const).flatMap((key) =>
+    [item[key] ?? []].flat().flatMap((assertion, index) => {
+      if (typeof assertion === "string") return assertion.trim() === "" ? [] : [judged(assertion)];
+      const { text, type, phrase, pattern } = assertion;
+      const exact = new Map<string | undefined, unknown>([
+        ["contains_phrase", { ResponseContains: { text: phrase } }],
+        ["not_contains", { ResponseNotContains: { text: phrase } }],
+        ["contains_pattern", { ResponseMatches: { pattern } }],
+        ["not_contains_pattern", { ResponseMatches: { pattern, negate: true } }],
+      ]).get(type);
+      return exact ? readCheck(context, exact, [...path, key, index]) : [judged(text)];
+    })
+  );
+  return [...stated, ...(item.must_not ?? []).map((text) => judged(`The agent does not do this: ${text}`))];
+}

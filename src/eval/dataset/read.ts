@@ -1,0 +1,52 @@
+import { basename, resolve } from "node:path";
+import type { SkillRegistry } from "../../skill/skill.ts";
+import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
+import { isRecord } from "./conform.ts";
+import type { Dataset, DatasetProblem } from "./dataset.ts";
+import { owningSkillFolder, stemOf } from "./find.ts";
+import { foreignItems, readForeign } from "./foreign.ts";
+import { readNative } from "./native.ts";
+import { Source } from "./source.ts";
+
+function owningSkill(file: string, registry: SkillRegistry): string | undefined {
+  const folder = owningSkillFolder(file);
+  if (folder === undefined) return undefined;
+  const name = basename(folder);
+  return (registry.skills.find((skill) => skill.folder === folder) ?? registry.find(name) ??
+    brokenSkill(registry, name))?.name;
+}
+
+function declaredSkill(context: ReadContext): string | undefined {
+  const { value } = context.source;
+  const key = ["skill_name", "skill"].find((key) => isRecord(value) && typeof value[key] === "string");
+  return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
+}
+
+/** Reads a dataset in any format. It may be run only if there are no problems. `skill` is from `--skill`. */
+export function readDataset(
+  path: string,
+  registry: SkillRegistry,
+  skill?: string,
+): { dataset: Dataset; problems: DatasetProblem[] } {
+  const file = resolve(path);
+  const source = new Source(file);
+  const context = { source, registry };
+  const dataset: Dataset = {
+    name: stemOf(file),
+    file,
+    skill: owningSkill(file, registry),
+    cases: [],
+    warnings: [],
+  };
+  const foreign = foreignItems(source.value);
+  if (foreign) {
+    dataset.skill = skill ?? dataset.skill ?? declaredSkill(context);
+    dataset.cases = readForeign(context, foreign.items, foreign.path, dataset.skill);
+    // These files have the same name in every skill.
+    if (dataset.skill) dataset.name = `${dataset.skill}/${dataset.name}`;
+  } else if (source.problems.length === 0) {
+    const native = readNative(context);
+    Object.assign(dataset, native, { name: native.name ?? dataset.name });
+  }
+  return { dataset, problems: source.problems.sort((a, b) => a.line - b.line) };
+}

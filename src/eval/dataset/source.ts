@@ -1,0 +1,100 @@
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { messageOf } from "../../support/errors.ts";
+import { readText } from "../../support/files.ts";
+import type { DatasetProblem } from "./dataset.ts";
+import { isJsonFile, MAX_DATASET_BYTES } from "./find.ts";
+
+export type Path = (string | number)[];
+
+// Generous for anchors shared by every case, yet it stops a file that expands without end.
+const MAX_ALIASES = 100_000;
+
+/** A parsed YAML or JSON file, which collects its problems along with their positions. */
+export class Source {
+  readonly problems: DatasetProblem[] = [];
+  /** Undefined when the file could not be parsed. */
+  readonly value: unknown;
+  #text = "";
+  #lines = new LineCounter();
+  #document?: Document;
+
+  constructor(readonly file: string) {
+    try {
+      this.#text = readText(file, MAX_DATASET_BYTES);
+      this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
+    } catch (error) {
+      this.problems.push({
+        file,
+        line: 1,
+        column: 1,
+        message: messageOf(error),
+        hint: "Fix or remove the file.",
+      });
+    }
+  }
+
+  /** Points at the value at `path`, or at its key. */
+  report(path: Path, message: string, hint: string, part: "key" | "value" = "value"): void {
+    const node = this.#nodeAt(path, part);
+    this.#reportAt(isNode(node) ? node.range?.[0] ?? 0 : 0, message, hint);
+  }
+
+  /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */
+  typedText(path: Path): string | undefined {
+    const node = this.#nodeAt(path, "value");
+    return isScalar(node) ? node.source : undefined;
+  }
+
+  #reportAt(offset: number, message: string, hint: string): void {
+    this.#parsed();
+    const { line, col } = this.#lines.linePos(offset);
+    this.problems.push({ file: this.file, line, column: col, message, hint });
+  }
+
+  /** JSON is YAML, so this gives positions for both. It is slow, so JSON files use it only when they must. */
+  #parsed(): Document {
+    return this.#document ??= parseDocument(this.#text, {
+      lineCounter: this.#lines,
+      merge: true,
+      prettyErrors: false,
+      logLevel: "error",
+    });
+  }
+
+  #parseJson(): unknown {
+    try {
+      return JSON.parse(this.#text);
+    } catch (error) {
+      const offset = /position (\d+)/.exec(messageOf(error))?.[1] ?? this.#parsed().errors[0]?.pos[0] ?? 0;
+      const hint = "JSON allows no comments, single quotes or trailing commas.";
+      this.#reportAt(Number(offset), `This is not valid JSON: ${messageOf(error)}.`, hint);
+    }
+  }
+
+  #parseYaml(): unknown {
+    const [error] = this.#parsed().errors;
+    if (!error) return this.#parsed().toJS({ maxAliasCount: MAX_ALIASES });
+    const [message, hint] = error.code === "MULTIPLE_DOCS"
+      ? ["it holds more than one document", "Keep one dataset in each file."]
+      : [error.message, 'Indent with spaces, and put quotes around text that holds ": " or " #".'];
+    this.#reportAt(error.pos[0], `This is not valid YAML: ${message}.`, hint);
+  }
+
+  /** The deepest node on the way to `path`. */
+  #nodeAt(path: Path, part: "key" | "value"): unknown {
+    const document = this.#parsed();
+    let node: unknown = document.contents;
+    for (const [depth, step] of path.entries()) {
+      const parent = isAlias(node) ? node.resolve(document) : node;
+      let child: unknown;
+      if (isSeq(parent)) child = parent.items[Number(step)];
+      else if (isMap(parent)) {
+        const pair = parent.items.find(({ key }) => isScalar(key) && String(key.value) === String(step));
+        child = part === "key" && depth === path.length - 1 ? pair?.key : pair?.value ?? pair?.key;
+      }
+      if (!child) break;
+      node = child;
+    }
+    return node;
+  }
+}

@@ -1,0 +1,63 @@
+import { Type } from "@sinclair/typebox";
+import { Count, defineEvaluator, verdict } from "./evaluator.ts";
+
+/** As Python writes a timedelta. */
+const ISO_DURATION = /^P(?=.*\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/;
+
+export function toSeconds(duration: number | string): number {
+  if (typeof duration === "number") return duration;
+  const parts = ISO_DURATION.exec(duration)!.slice(1);
+  return [86_400, 3_600, 60, 1].reduce((sum, unit, index) => sum + unit * Number(parts[index] ?? 0), 0);
+}
+
+export const BUDGET = [
+  defineEvaluator({
+    name: "MaxDuration",
+    group: "budget",
+    description: "The case took at most this long, not counting waits for the provider's rate limit.",
+    parameters: {
+      seconds: Type.Union([
+        Type.Number({ minimum: 0 }),
+        Type.String({ pattern: ISO_DURATION.source, title: "a duration such as PT1M30S" }),
+      ], { description: "Give the seconds, as in `MaxDuration: 30`." }),
+    },
+    evaluate({ seconds }, { trace }) {
+      const [taken, limit] = [trace.durationMs / 1000, toSeconds(seconds)];
+      return verdict(taken <= limit, `took ${Number(taken.toPrecision(3))} s; the limit is ${limit} s`);
+    },
+  }),
+  defineEvaluator({
+    name: "MaxModelRequests",
+    group: "budget",
+    description: "The model was called at most this many times.",
+    parameters: { max_requests: Count },
+    evaluate: ({ max_requests }, { trace: { modelRequests } }) =>
+      verdict(
+        modelRequests <= max_requests,
+        `model requests: ${modelRequests}; the limit is ${max_requests}`,
+      ),
+  }),
+  defineEvaluator({
+    name: "MaxTokens",
+    group: "budget",
+    description: "Input and output together took at most this many tokens.",
+    parameters: { max_tokens: Count },
+    evaluate({ max_tokens }, { trace: { usage } }) {
+      const tokens = usage.input_tokens + usage.output_tokens;
+      if (tokens === 0) return { status: "skipped", reason: "the provider reports no token counts" };
+      return verdict(tokens <= max_tokens, `${tokens} tokens; the limit is ${max_tokens}`);
+    },
+  }),
+  defineEvaluator({
+    name: "MaxCost",
+    group: "budget",
+    description: "The case cost at most this many US dollars, not counting the judge.",
+    parameters: { max_cost: Type.Number({ minimum: 0 }) },
+    evaluate({ max_cost }, { trace: { usage: { cost } } }) {
+      if (cost === undefined) {
+        return { status: "skipped", reason: "the provider reports no cost; pass --price" };
+      }
+      return verdict(cost <= max_cost, `cost $${Number(cost.toPrecision(3))}; the limit is $${max_cost}`);
+    },
+  }),
+];

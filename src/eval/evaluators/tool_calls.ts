@@ -1,0 +1,139 @@
+import { isDeepStrictEqual } from "node:util";
+import { Type } from "@sinclair/typebox";
+import { isRecord } from "../dataset/conform.ts";
+import type { Call, Trace } from "../trace.ts";
+import { Count, defineEvaluator, flag, listOf, quote, verdict } from "./evaluator.ts";
+
+const tool_name = Type.String({ description: "Name a tool." });
+const include_failed = flag(false);
+
+function bare(name: string): string {
+  return name.replace(/_tool$/, "");
+}
+
+function callsOf(trace: Trace, includeFailed = false, tool?: string): Call[] {
+  return trace.calls.filter((call) =>
+    (call.ok || includeFailed) && bare(tool ?? call.name) === bare(call.name)
+  );
+}
+
+function namesCalled(trace: Trace, includeFailed?: boolean): string[] {
+  return callsOf(trace, includeFailed).map((call) => bare(call.name));
+}
+
+function whyNoCall(trace: Trace, tool: string): string {
+  const failed = callsOf(trace, true, tool).at(-1);
+  if (failed) return `${bare(tool)} was called, but failed: ${quote(failed.result)}`;
+  return `${bare(tool)} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
+}
+
+/** What is left of `items` once each of `others` has cancelled one. */
+function without(items: string[], others: string[]): string[] {
+  const left = [...items];
+  for (const other of others) if (left.includes(other)) left.splice(left.indexOf(other), 1);
+  return left;
+}
+
+function differences(actual: unknown, expected: Record<string, unknown>, isExact: boolean): string[] {
+  if (!isRecord(actual)) return [`the arguments were ${quote(actual)}`];
+  const keys = new Set([...Object.keys(expected), ...isExact ? Object.keys(actual) : []]);
+  return [...keys]
+    .filter((key) => !isDeepStrictEqual(actual[key], expected[key]))
+    .map((key) => `${key} was ${quote(actual[key])}, expected ${quote(expected[key])}`);
+}
+
+function choice<Word extends string>(...words: Word[]) {
+  return words.map((word) => Type.Literal(word));
+}
+
+export const TOOL_CALLS = [
+  defineEvaluator({
+    name: "ToolWasCalled",
+    group: "tools",
+    description: "A call of the tool succeeded.",
+    parameters: { tool_name, include_failed },
+    evaluate({ tool_name, include_failed }, { trace }) {
+      const called = callsOf(trace, include_failed, tool_name).length > 0;
+      return verdict(called, called ? `${bare(tool_name)} was called` : whyNoCall(trace, tool_name));
+    },
+  }),
+  defineEvaluator({
+    name: "ToolNotCalled",
+    group: "tools",
+    description: "The tool was not called, even without success.",
+    parameters: { tool_name },
+    evaluate({ tool_name }, { trace }) {
+      const called = callsOf(trace, true, tool_name).length > 0;
+      return verdict(
+        !called,
+        `${bare(tool_name)} was ${called ? "called, but should not be" : "not called"}`,
+      );
+    },
+  }),
+  defineEvaluator({
+    name: "TrajectoryMatch",
+    group: "tools",
+    description: "The tools were called in this order. Only `exact` forbids other calls.",
+    parameters: {
+      expected_trajectory: Type.Array(Type.String()),
+      order: Type.Optional(Type.Union(choice("in_order", "exact", "any_order"), { default: "in_order" })),
+      include_failed,
+    },
+    evaluate({ expected_trajectory, order = "in_order", include_failed }, { trace }) {
+      const [expected, actual] = [expected_trajectory.map(bare), namesCalled(trace, include_failed)];
+      const matches = order === "exact" || expected.length === 0
+        ? isDeepStrictEqual(actual, expected)
+        : order === "any_order"
+        ? without(expected, actual).length === 0
+        : actual.reduce((found, name) => found + Number(name === expected[found]), 0) === expected.length;
+      return verdict(matches, `expected ${listOf(expected)} (${order}); called ${listOf(actual)}`);
+    },
+  }),
+  defineEvaluator({
+    name: "ToolCorrectness",
+    group: "tools",
+    description: "These tools were called, each as often as it is listed, in any order.",
+    parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
+    evaluate({ expected_tools, allow_extra, include_failed }, { trace }) {
+      const [expected, actual] = [expected_tools.map(bare), namesCalled(trace, include_failed)];
+      const [missing, extra] = [without(expected, actual), allow_extra ? [] : without(actual, expected)];
+      return missing.length + extra.length === 0
+        ? verdict(true, `called ${listOf(actual)}`)
+        : verdict(false, `missing calls: ${listOf(missing)}; unexpected calls: ${listOf(extra)}`);
+    },
+  }),
+  defineEvaluator({
+    name: "ArgumentCorrectness",
+    group: "tools",
+    description: "A call of the tool had these arguments.",
+    parameters: {
+      tool_name,
+      expected_arguments: Type.Record(Type.String(), Type.Unknown()),
+      match_mode: Type.Optional(Type.Union(choice("subset", "exact"), { default: "subset" })),
+      occurrence: Type.Optional(Type.Union([...choice("first", "last", "any"), Count], { default: "first" })),
+      include_failed,
+    },
+    evaluate({ tool_name, expected_arguments, match_mode, occurrence = "first", include_failed }, { trace }) {
+      const calls = callsOf(trace, include_failed, tool_name);
+      if (calls.length === 0) return verdict(false, whyNoCall(trace, tool_name));
+      const wrong = calls.map((call) =>
+        differences(call.arguments, expected_arguments, match_mode === "exact")
+      );
+      const index = typeof occurrence === "number"
+        ? occurrence
+        : { first: 0, last: -1, any: wrong.findIndex((list) => list.length === 0) }[occurrence];
+      const found = wrong.at(index) ?? [`there is no call with index ${index}`];
+      return verdict(found.length === 0, `${bare(tool_name)}: ${found.join("; ") || "the arguments match"}`);
+    },
+  }),
+  defineEvaluator({
+    name: "MaxToolCalls",
+    group: "budget",
+    description: "The model made at most this many tool calls.",
+    parameters: { max_calls: Count, include_failed: flag(true) },
+    evaluate({ max_calls, include_failed = true }, { trace }) {
+      const calls = callsOf(trace, include_failed).filter((call) => !call.implied).length;
+      return verdict(calls <= max_calls, `tool calls: ${calls}; the limit is ${max_calls}`);
+    },
+  }),
+];

@@ -1,0 +1,147 @@
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
+
+/** What a run stores. Reports are made from these alone, so a saved run gives the same report as a live one. */
+
+export const LOG_VERSION = 1;
+
+function oneOf<Word extends string>(words: readonly Word[]) {
+  return Type.Union(words.map((word) => Type.Literal(word)));
+}
+
+export function nullable<T extends TSchema>(schema: T) {
+  return Type.Union([schema, Type.Null()]);
+}
+
+export const Status = oneOf(["pass", "fail", "error", "skipped"]);
+export type Status = Static<typeof Status>;
+
+/** Only `selection` checks run with no model, and only `response` checks in a baseline. */
+const Group = oneOf(["selection", "reference", "tools", "response", "budget"]);
+export type Group = Static<typeof Group>;
+
+/** Where a case went wrong, in the order of a run. The last four are errors, the others failures. */
+export const STAGES = {
+  not_discovered: "skill not discovered",
+  not_offered: "skill not offered",
+  other_chosen: "another skill chosen",
+  not_chosen: "no skill chosen",
+  unwanted_skill: "unwanted skill loaded",
+  reference_unread: "reference unread",
+  tool_failed: "tool failed",
+  limit_reached: "limit reached",
+  tool_use: "wrong tool use",
+  answer_wrong: "answer wrong",
+  over_budget: "over budget",
+  provider: "provider error",
+  judge: "judge error",
+  recording: "stale recording",
+  harness: "harness error",
+} as const;
+export type Stage = keyof typeof STAGES;
+
+const Names = Type.Array(Type.String());
+
+export const UsageSchema = Type.Object({
+  input_tokens: Type.Number(),
+  output_tokens: Type.Number(),
+  cached_tokens: Type.Number(),
+  cost: Type.Optional(Type.Number()),
+});
+
+/** Estimated tokens at the three levels of disclosure. */
+export const Disclosure = Type.Object({
+  catalogue: Type.Number(),
+  instructions: Type.Number(),
+  files: Type.Number(),
+});
+export type Disclosure = Static<typeof Disclosure>;
+
+const CheckResult = Type.Object({
+  evaluator: Type.String(),
+  label: Type.Optional(Type.String()),
+  group: Group,
+  status: Status,
+  reason: Type.String(),
+});
+export type CheckResult = Static<typeof CheckResult>;
+
+const Entry = Type.Object({
+  kind: oneOf(["user", "assistant", "skill", "call", "result", "failure", "notice"]),
+  /** The skill or the tool. */
+  name: Type.Optional(Type.String()),
+  text: Type.String(),
+});
+export type Entry = Static<typeof Entry>;
+
+/** The skills that were loaded as the case expects, expected but not loaded, and loaded against its checks. */
+const Selection = Type.Object({ right: Names, missed: Names, wrong: Names });
+export type Selection = Static<typeof Selection>;
+
+/** One run of one case. */
+export const TrialResult = Type.Object({
+  dataset: Type.String(),
+  name: Type.String(),
+  attempt: Type.Integer(),
+  /** It ran without skills. */
+  baseline: Type.Boolean(),
+  /** Of the case and the skills: `--resume` keeps the result only while this holds. */
+  fingerprint: Type.String(),
+  status: Status,
+  stage: nullable(oneOf(Object.keys(STAGES) as Stage[])),
+  reason: nullable(Type.String()),
+  checks: Type.Array(CheckResult),
+  select: nullable(Type.String()),
+  selection: Selection,
+  skills_loaded: Names,
+  files_read: Type.Array(Type.Object({ skill: Type.String(), file: Type.String() })),
+  answer: nullable(Type.String()),
+  usage: UsageSchema,
+  judge_usage: UsageSchema,
+  duration_ms: Type.Number(),
+  disclosure: Disclosure,
+  transcript: Type.Array(Entry),
+});
+export type TrialResult = Static<typeof TrialResult>;
+
+const SkillFacts = Type.Object({ name: Type.String(), references: Names });
+export type SkillFacts = Static<typeof SkillFacts>;
+
+export const RunHeader = Type.Object({
+  version: Type.Literal(LOG_VERSION),
+  provider: nullable(Type.String()),
+  model: nullable(Type.String()),
+  judge_model: nullable(Type.String()),
+  select: Type.String(),
+  repeat: Type.Integer({ minimum: 1 }),
+  baseline: Type.Boolean(),
+  /** Of every setting that changes results. Runs resume and merge only when it is the same. */
+  settings: Type.String(),
+  shard: nullable(Type.Object({ index: Type.Integer(), count: Type.Integer() })),
+  /** What the run is to do. `position` orders the cases of all shards. */
+  cases: Type.Array(Type.Object({ dataset: Type.String(), name: Type.String(), position: Type.Integer() })),
+  skills: Type.Array(SkillFacts),
+  /** By dataset: the tokens that all of its skills would take, with their references. */
+  everything: Type.Record(Type.String(), Type.Number()),
+});
+export type RunHeader = Static<typeof RunHeader>;
+
+export interface Run {
+  header: RunHeader;
+  trials: TrialResult[];
+}
+
+export function caseKey({ dataset, name }: { dataset: string; name: string }): string {
+  return `${dataset}\n${name}`;
+}
+
+export function trialKey(trial: Pick<TrialResult, "dataset" | "name" | "attempt" | "baseline">): string {
+  return `${caseKey(trial)}\n${trial.attempt}\n${trial.baseline}`;
+}
+
+/** An error wins over a failure, and a pass needs something to have run. */
+export function overallStatus(parts: { status: Status }[]): Status {
+  return (["error", "fail", "pass"] as const).find((status) =>
+    parts.some((part) => part.status === status)
+  ) ??
+    "skipped";
+}

@@ -3,6 +3,7 @@ import { VERSION } from "./bundled.ts";
 import { plain, write } from "./output.ts";
 import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";
+import { declareMcp } from "./usage/mcp.ts";
 import { declareRun } from "./usage/run.ts";
 import { declareSkills } from "./usage/skills.ts";
 
@@ -11,6 +12,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   declareChat,
   declareRun,
   declareSkills,
+  declareMcp,
   declareCompletions,
 ];
 

@@ -1,0 +1,43 @@
+import process from "node:process";
+import { serve } from "../../mcp/serve.ts";
+import { createMcpServer } from "../../mcp/server.ts";
+import type { Model } from "../../model/model.ts";
+import { createModel } from "../../model/provider.ts";
+import { createToolbox } from "../../tools/toolbox.ts";
+import { VERSION } from "../bundled.ts";
+import { EXIT } from "../exit_codes.ts";
+import { watchInterrupt } from "../interrupt.ts";
+import { oneLine, remark, warn } from "../output.ts";
+import { findProvider } from "../provider_setup.ts";
+import { loadSettings } from "../settings.ts";
+import { openSkills } from "../skill_setup.ts";
+import { toolboxOptions } from "../tool_setup.ts";
+import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
+
+export async function mcpCommand(flags: SkillFlags & PermissionFlags & ModelFlags): Promise<number> {
+  const settings = loadSettings(flags);
+  let catalogue = await openSkills(settings);
+  let model: Promise<Model | undefined> | undefined;
+  // stdin carries the protocol, so nobody can be asked.
+  const toolbox = createToolbox({
+    ...toolboxOptions(settings, flags, () => catalogue.registry),
+    ask: undefined,
+  });
+  const server = createMcpServer({
+    version: VERSION,
+    toolbox,
+    catalogue: () => catalogue,
+    reload: async () => void (catalogue = await openSkills(settings)),
+    findModel: () => model ??= findProvider(settings).then((config) => config && createModel(config)),
+  });
+  server.onerror = (error) => warn(oneLine(`Bad message from the client: ${error.message}`, 200));
+
+  if (Deno.stdin.isTerminal()) remark("Waiting for an MCP client on stdin. Press Ctrl-C to stop.");
+  using interrupt = watchInterrupt();
+  try {
+    await serve(server, process.stdin, process.stdout, interrupt.signal);
+  } finally {
+    await toolbox.close();
+  }
+  return interrupt.signal.aborted ? EXIT.interrupted : EXIT.ok;
+}

@@ -1,0 +1,54 @@
+// @ts-types="@modelcontextprotocol/sdk/types"
+import {
+  ErrorCode,
+  McpError,
+  type ReadResourceResult,
+  type Resource,
+} from "@modelcontextprotocol/sdk/types.js";
+import { Buffer, isUtf8 } from "node:buffer";
+import { basename, join } from "node:path";
+import { listSkillFiles } from "../skill/files.ts";
+import type { Skill } from "../skill/skill.ts";
+import { formatBytes } from "../support/files.ts";
+import { holdsSecrets, realPath } from "../tools/policy/paths.ts";
+
+export const RESOURCE_TEMPLATE = "skill://{skill}/{+path}";
+
+const MAX_RESOURCE_BYTES = 5 * 2 ** 20;
+/** The specification's code, which the SDK does not name. */
+const RESOURCE_NOT_FOUND = -32002;
+
+/** What `read_skill_file` would open: nothing outside the skill, and nothing that may hold secrets. */
+function filesOf(skill: Skill): string[] {
+  return [basename(skill.file), ...listSkillFiles(skill)].filter((file) => {
+    const path = join(skill.folder, file);
+    return !holdsSecrets(path) && !holdsSecrets(realPath(path));
+  });
+}
+
+function uriOf(skill: Skill, file: string): string {
+  return `skill://${[skill.name, ...file.split("/")].map(encodeURIComponent).join("/")}`;
+}
+
+export function resourcesOf(skill: Skill): Resource[] {
+  return filesOf(skill).map((file) => ({ uri: uriOf(skill, file), name: `${skill.name}/${file}` }));
+}
+
+export function readResource(skills: readonly Skill[], uri: string): ReadResourceResult {
+  const skill = skills.find((known) => uri.startsWith(uriOf(known, "")));
+  const file = skill && filesOf(skill).find((known) => uriOf(skill, known) === uri);
+  if (!skill || !file) throw new McpError(RESOURCE_NOT_FOUND, `There is no resource ${uri}.`);
+  const path = join(skill.folder, file);
+  if (Deno.statSync(path).size > MAX_RESOURCE_BYTES) {
+    const limit = formatBytes(MAX_RESOURCE_BYTES);
+    throw new McpError(
+      ErrorCode.InvalidRequest,
+      `${uri} is over ${limit}. read_skill_file gives it in pages.`,
+    );
+  }
+  const bytes = Deno.readFileSync(path);
+  const content = isUtf8(bytes)
+    ? { text: new TextDecoder().decode(bytes) }
+    : { blob: Buffer.from(bytes).toString("base64") };
+  return { contents: [{ uri, ...content }] };
+}

@@ -1,0 +1,125 @@
+import { Server } from "@modelcontextprotocol/sdk/server";
+// @ts-types="@modelcontextprotocol/sdk/types"
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  GetPromptRequestSchema,
+  ListPromptsRequestSchema,
+  ListResourcesRequestSchema,
+  ListResourceTemplatesRequestSchema,
+  ListToolsRequestSchema,
+  McpError,
+  ReadResourceRequestSchema,
+  type Tool as McpTool,
+} from "@modelcontextprotocol/sdk/types.js";
+import { invocableSkills } from "../agent/listing.ts";
+import type { Skill } from "../skill/skill.ts";
+import { messageOf } from "../support/errors.ts";
+import type { Tool } from "../tools/tool.ts";
+import { readResource, RESOURCE_TEMPLATE, resourcesOf } from "./resources.ts";
+import { SkillService, type SkillServiceOptions } from "./skill_service.ts";
+
+export interface McpOptions extends SkillServiceOptions {
+  version: string;
+  /** Brings `catalogue` up to date with the disk. */
+  reload: () => Promise<void>;
+}
+
+const INSTRUCTIONS =
+  "Skills hold instructions and tools for particular tasks. When a request matches a skill " +
+  "that load_skill lists or search_skills finds, call load_skill first, then follow what it returns.";
+const SKILLS_PER_PAGE = 200;
+
+/** The low-level `Server`, because skills give their tools as JSON Schema and `McpServer` takes only Zod. */
+export function createMcpServer(options: McpOptions): Server {
+  const server = new Server({ name: "agent", version: options.version }, {
+    capabilities: { tools: { listChanged: true }, prompts: {}, resources: {} },
+    instructions: INSTRUCTIONS,
+  });
+  const { catalogue, toolbox, reload } = options;
+  const service = new SkillService(options);
+  const listTools = (): McpTool[] => service.tools().map(asMcpTool);
+  let announced = JSON.stringify(listTools());
+
+  async function announceTools(): Promise<void> {
+    const previous = announced;
+    announced = JSON.stringify(listTools());
+    if (announced !== previous) await server.sendToolListChanged();
+  }
+
+  server.setRequestHandler(ListToolsRequestSchema, async () => {
+    await reload();
+    return { tools: listTools() };
+  });
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    const { ok, content } = await reload()
+      .then(() => service.call(params.name, params.arguments ?? {}, signal))
+      .catch((error) => ({ ok: false, content: messageOf(error) }));
+    await announceTools();
+    return { content: [{ type: "text", text: content }], isError: !ok };
+  });
+
+  server.setRequestHandler(ListPromptsRequestSchema, async ({ params }) => {
+    await reload();
+    const invocable = catalogue().registry.skills.filter((skill) => skill.userInvocable);
+    const { skills, nextCursor } = pageOf(invocable, params?.cursor);
+    const request = { name: "request", description: "What to do with the skill" };
+    return {
+      prompts: skills.map(({ name, description }) => ({ name, description, arguments: [request] })),
+      nextCursor,
+    };
+  });
+
+  server.setRequestHandler(GetPromptRequestSchema, async ({ params }, { signal }) => {
+    await reload();
+    const skill = catalogue().registry.find(params.name);
+    if (!skill?.userInvocable) {
+      throw new McpError(ErrorCode.InvalidParams, `There is no prompt "${params.name}".`);
+    }
+    const request = params.arguments?.request ?? "";
+    // The user wrote it, so the hosts that it names are allowed, as in a chat.
+    toolbox.notePrompt(request);
+    const instructions = await service.load(skill, { by: "user", arguments: request, signal });
+    await announceTools();
+    const text = `${instructions}\n\n${request}`.trimEnd();
+    return { description: skill.description, messages: [{ role: "user", content: { type: "text", text } }] };
+  });
+
+  server.setRequestHandler(ListResourcesRequestSchema, async ({ params }) => {
+    await reload();
+    const { skills, nextCursor } = pageOf(invocableSkills(catalogue()), params?.cursor);
+    return { resources: skills.flatMap(resourcesOf), nextCursor };
+  });
+
+  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({
+    resourceTemplates: [{ uriTemplate: RESOURCE_TEMPLATE, name: "A file of a skill" }],
+  }));
+
+  server.setRequestHandler(
+    ReadResourceRequestSchema,
+    ({ params }) => readResource(invocableSkills(catalogue()), params.uri),
+  );
+
+  return server;
+}
+
+function asMcpTool({ name, description, parameters, readOnly = false }: Tool): McpTool {
+  return {
+    name,
+    description,
+    inputSchema: { ...parameters, type: "object" },
+    annotations: { readOnlyHint: readOnly },
+  };
+}
+
+function pageOf(skills: readonly Skill[], cursor = "0"): { skills: Skill[]; nextCursor?: string } {
+  if (!/^\d+$/.test(cursor)) {
+    throw new McpError(ErrorCode.InvalidParams, "The cursor is not one of this server's.");
+  }
+  const end = Number(cursor) + SKILLS_PER_PAGE;
+  return {
+    skills: skills.slice(Number(cursor), end),
+    nextCursor: end < skills.length ? String(end) : undefined,
+  };
+}

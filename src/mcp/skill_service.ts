@@ -1,0 +1,100 @@
+import { catalogueBudget, invocableSkills, listSkills, withinBudget } from "../agent/listing.ts";
+import { LoadedSkills, type LoadOptions } from "../agent/loaded_skills.ts";
+import { loadSkillTool, searchSkillsTool } from "../agent/skill_tools.ts";
+import type { Model, ToolSpec } from "../model/model.ts";
+import type { Catalogue } from "../routing/router.ts";
+import type { Skill } from "../skill/skill.ts";
+import { didYouMean } from "../support/nearest.ts";
+import { callTool } from "../tools/call.ts";
+import type { Tool, Toolbox, ToolResult } from "../tools/tool.ts";
+
+export interface SkillServiceOptions {
+  catalogue: () => Catalogue;
+  toolbox: Toolbox;
+  /** Serves `ctx.complete`. Asked only when a skill's tool runs. */
+  findModel: () => Promise<Model | undefined>;
+}
+
+const RELAY = "call_skill_tool";
+
+/** The agent's three levels of disclosure, for a model that another program drives. */
+export class SkillService {
+  constructor(private readonly options: SkillServiceOptions) {}
+
+  tools(): Tool[] {
+    const { catalogue, toolbox } = this.options;
+    const load = loadSkillTool(catalogue, (skill, signal) => this.load(skill, { by: "model", signal }));
+    // Many clients never show a server's instructions to the model, but all show a tool's description.
+    const description = `${load.description}\n\n${describeCatalogue(catalogue())}`;
+    return [{ ...load, description }, searchSkillsTool(catalogue), this.#relay(), ...toolbox.offered()];
+  }
+
+  /** Gives the instructions every time: a server outlives conversations, and cannot know what the model has. */
+  async load(skill: Skill, options: LoadOptions): Promise<string> {
+    const { catalogue, toolbox } = this.options;
+    const before = new Set(toolbox.offered().map(({ name }) => name));
+    const loaded = new LoadedSkills(() => catalogue().registry, toolbox);
+    const instructions = await loaded.load(skill, options);
+    const brought = toolbox.offered()
+      .filter((tool) => tool.skill ? loaded.names.includes(tool.skill) : !before.has(tool.name));
+    return brought.length === 0 ? instructions : `${instructions}\n\n${describeTools(brought)}`;
+  }
+
+  async call(name: string, args: unknown, signal: AbortSignal): Promise<ToolResult> {
+    const { toolbox, findModel } = this.options;
+    const tools = this.tools();
+    const tool = tools.find((known) => known.name === name) ?? toolbox.find(name);
+    if (!tool) {
+      const suggestion = didYouMean(name, tools.map((known) => known.name));
+      return {
+        ok: false,
+        content: `There is no tool "${name}".${suggestion} A skill's tools need load_skill first.`,
+      };
+    }
+    // Instructions are never cut, and a relayed result has been cut already.
+    const maxCharacters = name === "load_skill" || name === RELAY ? Infinity : undefined;
+    return await callTool(
+      tool,
+      args,
+      { signal, model: tool.skill ? await findModel() : undefined },
+      maxCharacters,
+    );
+  }
+
+  /** For clients that list the tools once and ignore later changes. */
+  #relay(): Tool {
+    return {
+      name: RELAY,
+      description: "Call a tool that load_skill described, when it is not among your own tools.",
+      parameters: {
+        type: "object",
+        properties: { tool_name: { type: "string" }, arguments: { type: "object" } },
+        required: ["tool_name"],
+      },
+      run: async (args, { signal }) => {
+        const { ok, content } = await this.call(String(args.tool_name), args.arguments ?? {}, signal);
+        if (!ok) throw new Error(content);
+        return content;
+      },
+    };
+  }
+}
+
+function describeCatalogue(catalogue: Catalogue): string {
+  const skills = invocableSkills(catalogue);
+  if (skills.length === 0) return "No skills were found.";
+  const shown = withinBudget(skills, catalogueBudget());
+  const rest = skills.length - shown.length;
+  return `Skills:\n${listSkills(shown)}${
+    rest > 0 ? `\nThere are ${rest} more: find them with search_skills.` : ""
+  }`;
+}
+
+function describeTools(tools: ToolSpec[]): string {
+  const lines = tools.map(({ name, description, parameters }) =>
+    `- ${name}: ${description} Arguments: ${JSON.stringify(parameters)}`
+  );
+  return [`These tools are now available. Call them directly, or else through ${RELAY}:`, ...lines].join(
+    "\n",
+  );
+}

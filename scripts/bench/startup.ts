@@ -1,0 +1,104 @@
+// Start-up of the built binary, as ratios to an empty program that the same compiler builds.
+import Table from "cli-table3";
+import { Command } from "commander";
+import { join } from "node:path";
+import { positiveInteger } from "../../src/cli/usage/shared.ts";
+import { buildBinary } from "../build/binary.ts";
+import { currentCompiler, offlineCompiler } from "../build/compiler.ts";
+import { execute, PROJECT, runScript, withScratchFolder } from "../project.ts";
+
+const { offline, rounds } = new Command("deno task bench:startup")
+  .option("--offline", "build as `deno task build --offline` does")
+  .option("--rounds <n>", "how often each case runs", positiveInteger, 40)
+  .parse(Deno.args, { from: "user" })
+  .opts<{ offline?: boolean; rounds: number }>();
+
+interface Case {
+  name: string;
+  target?: number;
+  /** Gives the moment at which the measured part ended. */
+  run(): Promise<number>;
+}
+
+/** A provider on loopback that notes when a chat request has arrived whole. */
+function listeningProvider() {
+  let arrivedAt = NaN;
+  const chunk = { choices: [{ index: 0, delta: { content: "Hello." }, finish_reason: "stop" }] };
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+    if (!request.url.endsWith("/chat/completions")) return new Response(null, { status: 404 });
+    await request.text();
+    arrivedAt = performance.now();
+    const headers = { "content-type": "text/event-stream" };
+    return new Response(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`, { headers });
+  });
+  return { server, url: `http://127.0.0.1:${server.addr.port}/v1`, arrivedAt: () => arrivedAt };
+}
+
+/** The cases take turns, so that a busy moment slows them all alike. The first round only warms the caches. */
+async function measure(cases: Case[]): Promise<number[][]> {
+  const samples = cases.map((): number[] => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [at, { run }] of cases.entries()) {
+      const started = performance.now();
+      const ended = await run();
+      if (round > 0) samples[at]!.push(ended - started);
+    }
+  }
+  return samples.map((times) => times.sort((a, b) => a - b));
+}
+
+function report(cases: Case[], samples: number[][]): void {
+  const median = (times: number[]): number => times[times.length >> 1]!;
+  const table = new Table({
+    head: ["", "best ms", "median ms", "ratio", "target"],
+    style: { head: [], border: [] },
+  });
+  for (const [at, { name, target }] of cases.entries()) {
+    const times = samples[at]!;
+    const ratio = median(times) / median(samples[0]!);
+    const verdict = target ? `${target}, ${ratio <= target ? "met" : "MISSED"}` : "";
+    table.push([name, times[0]!.toFixed(1), median(times).toFixed(1), ratio.toFixed(2), verdict]);
+  }
+  console.log(`${table}\nWall time over ${rounds} rounds; ratios are of medians.`);
+}
+
+await runScript(() =>
+  withScratchFolder(async (folder) => {
+    const suffix = Deno.build.os === "windows" ? ".exe" : "";
+    const [agent, empty] = [join(folder, `agent${suffix}`), join(folder, `empty${suffix}`)];
+    const compile = offline ? await offlineCompiler() : currentCompiler();
+    await buildBinary(compile, agent);
+    Deno.writeTextFileSync(join(folder, "empty.js"), "");
+    await compile({ folder, entry: "empty.js", data: [], output: empty });
+
+    const provider = listeningProvider();
+    await using _ = provider.server;
+    const env = {
+      HOME: folder,
+      TMPDIR: folder,
+      AGENT_HOME: join(folder, "state"),
+      OLLAMA_HOST: "127.0.0.1:0",
+      LLM_PROVIDER: "openai",
+      LLM_BASE_URL: provider.url,
+      LLM_API_KEY: "none",
+      LLM_MODEL: "none",
+    };
+    const exitOf = (program: string, ...args: string[]): Promise<number> =>
+      execute(program, args, { cwd: folder, clearEnv: true, env }).then(() => performance.now());
+    const cases: Case[] = [
+      { name: "an empty program", run: () => exitOf(empty) },
+      { name: "--help", target: 1.3, run: () => exitOf(agent, "--help") },
+      {
+        name: "validate one skill",
+        target: 2,
+        run: () => exitOf(agent, "validate", join(PROJECT, "skills", "code-review")),
+      },
+      {
+        name: "run, to its first request",
+        target: 3,
+        run: () => exitOf(agent, "run", "Hello").then(provider.arrivedAt),
+      },
+    ];
+    report(cases, await measure(cases));
+  })
+);

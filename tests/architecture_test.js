@@ -1,0 +1,68 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { PROJECT } from "./support/cli.js";
+
+/** A folder of src/ may import the rows below its own. */
+const LAYERS = [
+  ["cli", "mod.ts"],
+  ["eval", "validate", "observe", "mcp"],
+  ["agent"],
+  ["tools", "routing"],
+  ["skill", "model"],
+  ["support"],
+];
+
+/** Imports within a row, as [from, to]. */
+const SIDEWAYS = [
+  // Datasets are checked by the reader that runs them.
+  ["validate", "eval/dataset/"],
+];
+
+const EFFECTS = {
+  prints: /\bconsole\.\w+\(|\b(Deno|process)\.std(out|err)\b/,
+  exits: /\b(Deno|process)\.exit(Code)?\b/,
+  "reads the environment": /\b(Deno|process)\.env\b|\bhomedir\(/,
+};
+
+/** Files outside src/cli that may have an effect. */
+const EXCEPTIONS = {};
+
+const sources = readdirSync(join(PROJECT, "src"), { recursive: true })
+  .map((path) => path.replaceAll("\\", "/"))
+  .filter((path) => /(?<!_test)\.ts$/.test(path))
+  .map((path) => {
+    const text = Deno.readTextFileSync(join(PROJECT, "src", path));
+    return { path, part: path.split("/")[0], code: text.replace(/^\s*(\/\/|\/?\*).*$/gm, "") };
+  });
+
+const rowOf = (part) => LAYERS.findIndex((row) => row.includes(part));
+
+function importsOf({ path, code }) {
+  return [...code.matchAll(/(?:^import |^\} from |^(?:import|export) [^"\n]* from |\bimport\()"(\.[^"]+)"/gm)]
+    .map(([, specifier]) => posix.join(posix.dirname(path), specifier));
+}
+
+Deno.test("every part of src has a layer", () => {
+  assert.deepEqual(new Set(sources.map(({ part }) => part)), new Set(LAYERS.flat()));
+});
+
+Deno.test("imports point one way", () => {
+  const edges = sources.flatMap((source) => importsOf(source).map((target) => ({ ...source, target })));
+  assert.ok(edges.some(({ path, target }) => path === "cli/main.ts" && target === "cli/program.ts"));
+  const backwards = edges.filter(({ part, target }) => {
+    const targetPart = target.split("/")[0];
+    if (targetPart === part || rowOf(targetPart) > rowOf(part)) return false;
+    if (part === "cli" && target === "../deno.json") return false;
+    return !SIDEWAYS.some(([from, to]) => part === from && target.startsWith(to));
+  });
+  assert.deepEqual(backwards.map(({ path, target }) => `${path} imports ${target}`), []);
+});
+
+for (const [effect, pattern] of Object.entries(EFFECTS)) {
+  Deno.test(`only src/cli ${effect}`, () => {
+    const found = sources.filter(({ part, code }) => part !== "cli" && pattern.test(code));
+    const allowed = Object.keys(EXCEPTIONS).filter((path) => EXCEPTIONS[path].includes(effect));
+    assert.deepEqual(found.map(({ path }) => path).sort(), allowed.sort());
+  });
+}

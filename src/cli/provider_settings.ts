@@ -1,0 +1,145 @@
+import { type Endpoint, type ProviderConfig, type ProviderName, PROVIDERS } from "../model/config.ts";
+import { ollamaBaseUrl } from "../model/ollama/host.ts";
+import { InputError } from "../support/errors.ts";
+import { didYouMean } from "../support/nearest.ts";
+import type { Settings } from "./settings.ts";
+
+/** A setting's value, and the flag or variable that gave it. */
+interface Given {
+  name: string;
+  value: string;
+}
+
+export interface EndpointChoice {
+  endpoint: Endpoint;
+  /** False when nothing names a provider, and a local Ollama is only worth a try. */
+  configured: boolean;
+  /** The flag or variable that gave the address, if any did. */
+  addressSetting?: string;
+}
+
+const NAMES = Object.keys(PROVIDERS) as ProviderName[];
+
+/** An empty value, as in a copied .env.example, counts as unset. */
+function given(name: string | undefined, value: string | undefined): Given | undefined {
+  return name && value?.trim() ? { name, value: value.trim() } : undefined;
+}
+
+export function variable({ env }: Settings, name: string | undefined): Given | undefined {
+  return given(name, name && env[name]);
+}
+
+export function namedModel(settings: Settings): Given | undefined {
+  return given("--model", settings.flags.model) ?? variable(settings, "LLM_MODEL");
+}
+
+function parseProvider({ name, value }: Given): ProviderName {
+  const provider = NAMES.find((known) => known === value.toLowerCase());
+  if (provider) return provider;
+  throw new InputError(
+    `${name} is "${value.slice(0, 16)}", which is not a provider.${didYouMean(value, NAMES)} Choose from ` +
+      `${NAMES.join(", ")}; for any other compatible server, use openai with LLM_BASE_URL.`,
+  );
+}
+
+function hostedAt(address: Given | undefined): ProviderName | undefined {
+  const host = URL.parse(address?.value ?? "")?.hostname;
+  return NAMES.find((name) => name !== "ollama" && new URL(PROVIDERS[name].baseUrl).hostname === host);
+}
+
+function inferProvider(settings: Settings, address: Given | undefined): ProviderName | undefined {
+  const hosted = hostedAt(address);
+  if (hosted) return hosted;
+  const key = variable(settings, "LLM_API_KEY")?.value;
+  if (key) {
+    if (key.startsWith("sk-or-")) return "openrouter";
+    if (address || /^sk-(?!ant-)/.test(key)) return "openai";
+    // A guess could hand the key to the wrong company.
+    throw new InputError(
+      `LLM_API_KEY is set, but not whose key it is. Set LLM_PROVIDER to ${NAMES.join(", ")}.`,
+    );
+  }
+  const keyed = NAMES.filter((name) => variable(settings, PROVIDERS[name].keyVariable));
+  const strongest = keyed.find((name) => !settings.fromDotEnv.has(PROVIDERS[name].keyVariable!)) ?? keyed[0];
+  return strongest ?? (address && (/:11434\b/.test(address.value) ? "ollama" : "openai"));
+}
+
+/** The message leaves the value out, because a mistyped one may be a key. */
+function parseBaseUrl(provider: ProviderName, { name, value }: Given): string {
+  const trimmed = value.replace(/\/chat\/completions\/?$/, "");
+  const url = URL.parse(provider === "ollama" ? ollamaBaseUrl(trimmed) ?? "" : trimmed);
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    const example = provider === "ollama" ? "127.0.0.1:11434" : "http://localhost:8000/v1";
+    throw new InputError(`${name} is not an HTTP address. Give one such as ${example}.`);
+  }
+  if (url.username || url.password) {
+    throw new InputError(`${name} holds a user name or password. Remove it, and put the key in LLM_API_KEY.`);
+  }
+  return url.origin + url.pathname.replace(/\/+$/, "") + url.search;
+}
+
+function findKey(settings: Settings, provider: ProviderName, address: Given | undefined): Given | undefined {
+  // With --provider overriding LLM_PROVIDER, LLM_API_KEY is still the key of the overridden one.
+  const usual = variable(settings, "LLM_PROVIDER")?.value.toLowerCase() ?? provider;
+  const general = usual === provider || address ? variable(settings, "LLM_API_KEY") : undefined;
+  const ownServer = (hostedAt(address) ?? provider) === provider;
+  const key = general ?? (ownServer ? variable(settings, PROVIDERS[provider].keyVariable) : undefined);
+  if (key && !/^[\x21-\x7e]+$/.test(key.value)) {
+    throw new InputError(
+      `${key.name} holds a space, a line break or a character outside ASCII. Copy the key again.`,
+    );
+  }
+  return key;
+}
+
+/** Headers take only printable ASCII. */
+function headerSafe(text: string): string {
+  return text.toWellFormed().replace(/[\s\p{Cc}]+/gu, " ").replace(/[^ -~]+/g, encodeURIComponent);
+}
+
+function attribution(settings: Settings): Record<string, string> {
+  const [url, title] = ["URL", "TITLE"].map((part) => variable(settings, `OPENROUTER_APP_${part}`)?.value);
+  return {
+    ...url && { "HTTP-Referer": headerSafe(url) },
+    ...title && { "X-OpenRouter-Title": headerSafe(title), "X-Title": headerSafe(title) },
+  };
+}
+
+/** Where the settings say that requests should go. Contacts nothing. */
+export function readEndpoint(settings: Settings): EndpointChoice {
+  const { flags } = settings;
+  const baseUrl = given("--base-url", flags.baseUrl) ?? variable(settings, "LLM_BASE_URL");
+  const named = given("--provider", flags.provider) ?? variable(settings, "LLM_PROVIDER");
+  const chosen = named ? parseProvider(named) : inferProvider(settings, baseUrl);
+  const provider = chosen ?? "ollama";
+  const address = baseUrl ?? (provider === "ollama" ? variable(settings, "OLLAMA_HOST") : undefined);
+  const key = findKey(settings, provider, baseUrl);
+  const endpoint: Endpoint = {
+    provider,
+    baseUrl: address ? parseBaseUrl(provider, address) : PROVIDERS[provider].baseUrl,
+    apiKey: key?.value,
+    keyVariable: key?.name,
+    headers: provider === "openrouter" ? attribution(settings) : undefined,
+  };
+  const { keyVariable, title } = PROVIDERS[hostedAt(address) ?? provider];
+  if (!key && keyVariable && (!address || hostedAt(address))) {
+    const own = title === PROVIDERS[provider].title ? `${keyVariable} or ` : "";
+    throw new InputError(`${title} needs an API key. Set ${own}LLM_API_KEY, in the environment or in .env.`);
+  }
+  return { endpoint, configured: chosen !== undefined, addressSetting: address?.name };
+}
+
+function numberSetting(settings: Settings, name: string, least: number, example: string): number | undefined {
+  const setting = variable(settings, name);
+  if (!setting) return undefined;
+  const number = Number(setting.value);
+  if (number >= least && number <= 2e9) return number;
+  throw new InputError(`${name} must be a number of at least ${least}, such as ${example}.`);
+}
+
+export function readLimits(settings: Settings): Pick<ProviderConfig, "contextWindow" | "idleTimeoutMs"> {
+  const window = numberSetting(settings, "LLM_CONTEXT_WINDOW", 512, "32768 (tokens)");
+  const idle = numberSetting(settings, "LLM_IDLE_TIMEOUT", 0.1, "300 (seconds)");
+  // Timers overflow past 24 days and fire at once.
+  return { contextWindow: window && Math.floor(window), idleTimeoutMs: idle && Math.min(idle * 1000, 2e9) };
+}

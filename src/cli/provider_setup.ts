@@ -1,0 +1,67 @@
+import { isCustom, PROVIDERS } from "../model/config.ts";
+import type { Embedder } from "../model/model.ts";
+import { chooseModel, installedModels } from "../model/ollama/models.ts";
+import { createEmbedder, type ProviderConfig } from "../model/provider.ts";
+import { InputError } from "../support/errors.ts";
+import { type EndpointChoice, namedModel, readEndpoint, readLimits, variable } from "./provider_settings.ts";
+import type { Settings } from "./settings.ts";
+
+const SET_UP_ADVICE = `Set up one of these, in the environment or in .env:
+  OpenRouter    OPENROUTER_API_KEY=…
+  OpenAI        OPENAI_API_KEY=…
+  Ollama        start it with \`ollama serve\`, then \`ollama pull ${PROVIDERS.ollama.model}\`
+  other server  LLM_PROVIDER=openai LLM_BASE_URL=… LLM_MODEL=…
+Then check with \`agent doctor\`.`;
+
+/** The model and the embedder share one approval. */
+const choices = new WeakMap<Settings, Promise<EndpointChoice>>();
+
+async function readAndApprove(settings: Settings): Promise<EndpointChoice> {
+  const choice = readEndpoint(settings);
+  const { endpoint, addressSetting = "" } = choice;
+  const { fromDotEnv } = settings;
+  const usersOwnKey = endpoint.keyVariable !== undefined && !fromDotEnv.has(endpoint.keyVariable);
+  if (usersOwnKey && fromDotEnv.has(addressSetting) && isCustom(endpoint)) {
+    await (await import("./key_approval.ts")).approveKey(settings, endpoint, addressSetting);
+  }
+  return choice;
+}
+
+function chooseEndpoint(settings: Settings): Promise<EndpointChoice> {
+  if (!choices.has(settings)) choices.set(settings, readAndApprove(settings));
+  return choices.get(settings)!;
+}
+
+/** `undefined` when nothing is configured and no Ollama with a model is found. A configured provider may be down. */
+export async function findProvider(settings: Settings): Promise<ProviderConfig | undefined> {
+  const limits = readLimits(settings);
+  const { endpoint, configured } = await chooseEndpoint(settings);
+  const named = namedModel(settings);
+  let model = named?.value;
+  if (endpoint.provider === "ollama" && !(configured && model)) {
+    const installed = await installedModels(endpoint);
+    model = installed ? model ?? await chooseModel(endpoint, installed) : undefined;
+  }
+  if (configured) model ??= PROVIDERS[endpoint.provider].model;
+  if (model) return { ...endpoint, ...limits, model };
+  if (named?.name !== "--model") return undefined;
+  throw new InputError(
+    `--model is given, but no provider is set up and Ollama is not running. ${SET_UP_ADVICE}`,
+  );
+}
+
+export async function requireProvider(settings: Settings): Promise<ProviderConfig> {
+  const config = await findProvider(settings);
+  if (config) return config;
+  throw new InputError(
+    `No model provider is set up, and no Ollama with a chat model was found. ${SET_UP_ADVICE}`,
+  );
+}
+
+/** `undefined` unless EMBEDDING_MODEL is set. */
+export async function findEmbedder(settings: Settings): Promise<Embedder | undefined> {
+  const model = variable(settings, "EMBEDDING_MODEL")?.value;
+  if (model === undefined) return undefined;
+  const { endpoint } = await chooseEndpoint(settings);
+  return createEmbedder({ ...endpoint, ...readLimits(settings), model });
+}

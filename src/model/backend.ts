@@ -1,0 +1,27 @@
+import { estimateTokens } from "../support/tokens.ts";
+import type { ModelProfile, ModelRequest } from "./model.ts";
+import type { ReplyBuilder } from "./reply_builder.ts";
+
+/** One attempt at a request. */
+export interface Exchange {
+  /** Aborts when the caller gives up, the provider stalls or the attempt is over. */
+  controller: AbortController;
+  /** Restarts the idle timer. */
+  heard(): void;
+  reply: ReplyBuilder;
+}
+
+/** What differs between providers. Retries, timers, error messages and redaction are shared. */
+export interface Backend {
+  /** Never rejects: a provider that will not say gets the benefit of the doubt. */
+  profile(): Promise<ModelProfile>;
+  /** Fills `exchange.reply`. Throws a `Refusal` for an error that the provider reported. */
+  send(request: ModelRequest, exchange: Exchange): Promise<void>;
+}
+
+/** Output caps count hidden reasoning, which would use up a small cap before the answer starts. */
+export const REASONING_ALLOWANCE = 4096;
+
+export function estimateRequestTokens({ messages, tools }: ModelRequest): number {
+  return estimateTokens(JSON.stringify([messages, tools]));
+}

@@ -1,0 +1,61 @@
+export const PROVIDERS = {
+  openrouter: {
+    title: "OpenRouter",
+    baseUrl: "https://openrouter.ai/api/v1",
+    model: "openai/gpt-5.4-mini",
+    keyVariable: "OPENROUTER_API_KEY",
+  },
+  openai: {
+    title: "OpenAI",
+    baseUrl: "https://api.openai.com/v1",
+    model: "gpt-5.4-mini",
+    keyVariable: "OPENAI_API_KEY",
+  },
+  ollama: {
+    title: "Ollama",
+    baseUrl: "http://127.0.0.1:11434/v1",
+    model: "qwen3.5:4b",
+    keyVariable: undefined,
+  },
+} as const;
+
+export type ProviderName = keyof typeof PROVIDERS;
+
+export interface Endpoint {
+  provider: ProviderName;
+  /** The root of the OpenAI-compatible API, with no trailing slash. For Ollama it ends in `/v1`. */
+  baseUrl: string;
+  apiKey?: string;
+  /** The setting that gave the key, for messages. */
+  keyVariable?: string;
+  /** Sent with every request. */
+  headers?: Record<string, string>;
+}
+
+export interface ProviderConfig extends Endpoint {
+  model: string;
+  /** Overrides what the provider says of the model. */
+  contextWindow?: number;
+  /** How long the provider may stay silent during a request. */
+  idleTimeoutMs?: number;
+}
+
+export function isCustom({ provider, baseUrl }: Endpoint): boolean {
+  return baseUrl !== PROVIDERS[provider].baseUrl;
+}
+
+/** The base URL for messages. Its query may hold a key. */
+export function addressOf({ baseUrl }: Endpoint): string {
+  return baseUrl.replace(/\?.*/, "");
+}
+
+/** Who is being called, as the subject of a sentence. */
+export function titleOf(endpoint: Endpoint): string {
+  const { title } = PROVIDERS[endpoint.provider];
+  if (!isCustom(endpoint)) return title;
+  return `${endpoint.provider === "openai" ? "The server" : title} at ${new URL(endpoint.baseUrl).host}`;
+}
+
+export function headersOf({ headers, apiKey }: Endpoint): Record<string, string> {
+  return apiKey ? { ...headers, Authorization: `Bearer ${apiKey}` } : { ...headers };
+}

@@ -1,0 +1,108 @@
+import { type Exchange, REASONING_ALLOWANCE } from "../backend.ts";
+import { headersOf, type ProviderConfig } from "../config.ts";
+import { Refusal, Unreachable } from "../failures.ts";
+import type { Message, ModelRequest } from "../model.ts";
+import { type CallPiece, reasoningOf, type ReplyBuilder } from "../reply_builder.ts";
+import { nativeUrl, type OllamaModel } from "./models.ts";
+import { simplifySchema } from "./tool_schema.ts";
+
+interface Line {
+  message?: { content?: string; thinking?: string; tool_calls?: CallPiece[] };
+  done?: boolean;
+  done_reason?: string;
+  prompt_eval_count?: number;
+  eval_count?: number;
+  error?: unknown;
+}
+
+function toWire(message: Message): object {
+  const { role, content } = message;
+  if (message.role === "tool") {
+    return { role, content, tool_name: message.name, tool_call_id: message.toolCallId };
+  }
+  if (message.role !== "assistant") return { role, content };
+  return {
+    role,
+    content,
+    thinking: reasoningOf(message).reasoning,
+    tool_calls: message.toolCalls?.map(({ id, name, arguments: text }) => ({
+      id,
+      function: { name, arguments: JSON.parse(text) },
+    })),
+  };
+}
+
+export function nativeBody(request: ModelRequest, name: string, model: OllamaModel, window: number): object {
+  const { tools, schema, temperature, maxOutputTokens: cap } = request;
+  // Capped and constrained calls are side jobs, for which thinking costs more time than it is worth.
+  const brief = model.thinks && (schema !== undefined || cap !== undefined);
+  const alwaysThinks = name.includes("gpt-oss");
+  return {
+    model: name,
+    messages: request.messages.map(toWire),
+    tools: tools?.map(({ name, description, parameters }) => ({
+      type: "function",
+      function: { name, description, parameters: simplifySchema(parameters) },
+    })),
+    format: schema,
+    think: brief ? alwaysThinks && "low" : undefined,
+    options: {
+      num_ctx: window,
+      temperature,
+      num_predict: cap && cap + (alwaysThinks ? REASONING_ALLOWANCE : 0),
+    },
+    // By default Ollama drops the start of a long prompt, before or during the reply, and does not say so.
+    truncate: false,
+    shift: false,
+    stream: true,
+  };
+}
+
+async function* linesOf(response: Response): AsyncGenerator<string> {
+  let partial = "";
+  for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    const lines = (partial + text).split("\n");
+    partial = lines.pop()!;
+    yield* lines;
+  }
+  yield partial;
+}
+
+function readLine(line: Line, reply: ReplyBuilder, nextIndex: () => number): void {
+  if (line.error) throw new Refusal(line.error);
+  const { content, thinking, tool_calls = [] } = line.message ?? {};
+  if (thinking) reply.addThought("reasoning", thinking);
+  if (content) reply.addText(content);
+  for (const call of tool_calls) reply.addCall({ ...call, index: nextIndex() });
+  if (!line.done) return;
+  reply.finishReason = line.done_reason || "stop";
+  reply.usage = {
+    input_tokens: line.prompt_eval_count ?? 0,
+    output_tokens: line.eval_count ?? 0,
+    cached_tokens: 0,
+  };
+}
+
+function errorIn(text: string): unknown {
+  try {
+    return JSON.parse(text).error ?? text;
+  } catch {
+    return text;
+  }
+}
+
+/** One request to `/api/chat`, which unlike `/v1` takes a window size and reports errors in mid-stream. */
+export async function nativeChat(config: ProviderConfig, body: object, exchange: Exchange): Promise<void> {
+  const response = await fetch(nativeUrl(config, "chat"), {
+    method: "POST",
+    headers: { ...headersOf(config), "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: exchange.controller.signal,
+  }).catch((error) => Promise.reject(new Unreachable(error)));
+  if (!response.ok) throw new Refusal(errorIn(await response.text()), response);
+  let calls = 0;
+  for await (const line of linesOf(response)) {
+    exchange.heard();
+    if (line.trim() !== "") readLine(JSON.parse(line), exchange.reply, () => calls++);
+  }
+}

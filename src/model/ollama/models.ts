@@ -1,0 +1,82 @@
+import { type Endpoint, PROVIDERS } from "../config.ts";
+import type { ModelProfile } from "../model.ts";
+import { probe } from "../probe.ts";
+
+export interface OllamaModel {
+  chats: boolean;
+  thinks: boolean;
+  toolCalls: ModelProfile["toolCalls"];
+  trainedWindow?: number;
+  /** The `num_ctx` of its Modelfile. */
+  presetWindow?: number;
+}
+
+interface Shown {
+  capabilities?: string[];
+  parameters?: string;
+  details?: { parameter_size?: string };
+  model_info?: Record<string, unknown>;
+}
+
+interface Listed {
+  name: string;
+  remote_host?: string;
+  context_length?: number;
+}
+
+/** Models sold as "4B" count from about 3.9 billion parameters. */
+const SMALLEST_RELIABLE = 3.9e9;
+const UNITS: Record<string, number> = { K: 1e3, M: 1e6, B: 1e9, T: 1e12 };
+
+export function nativeUrl({ baseUrl }: Endpoint, path: string): string {
+  return baseUrl.replace(/(\/v1)?(?=\?|$)/, `/api/${path}`);
+}
+
+function parameterCount({ model_info, details }: Shown): number {
+  const size = details?.parameter_size ?? "";
+  return Number(model_info?.["general.parameter_count"]) || parseFloat(size) * (UNITS[size.slice(-1)] ?? NaN);
+}
+
+export async function describeModel(endpoint: Endpoint, model: string): Promise<OllamaModel> {
+  const shown = await probe<Shown>(endpoint, nativeUrl(endpoint, "show"), { model }) ?? {};
+  const { capabilities = ["completion", "tools"], model_info: info = {} } = shown;
+  const trained = info[`${info["general.architecture"]}.context_length`] ??
+    Object.entries(info).find(([key]) => key.endsWith(".context_length"))?.[1];
+  return {
+    chats: capabilities.includes("completion"),
+    thinks: capabilities.includes("thinking"),
+    toolCalls: !capabilities.includes("tools")
+      ? "none"
+      : parameterCount(shown) < SMALLEST_RELIABLE
+      ? "weak"
+      : "native",
+    trainedWindow: Number(trained) || undefined,
+    presetWindow: Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? "")?.[1]) || undefined,
+  };
+}
+
+async function list(endpoint: Endpoint, path: "tags" | "ps"): Promise<Listed[] | undefined> {
+  const answer = await probe<{ models?: Listed[] | null }>(endpoint, nativeUrl(endpoint, path));
+  return answer && (Array.isArray(answer.models) ? answer.models : []);
+}
+
+/** The window that the model is loaded with now, if it is loaded. */
+export async function loadedWindow(endpoint: Endpoint, model: string): Promise<number | undefined> {
+  const loaded = await list(endpoint, "ps");
+  return loaded?.find(({ name }) => name === model || name === `${model}:latest`)?.context_length;
+}
+
+/** `undefined` when no Ollama answers. Cloud models are left out: sending data away is the user's choice. */
+export async function installedModels(endpoint: Endpoint): Promise<string[] | undefined> {
+  return (await list(endpoint, "tags"))?.filter((model) => !model.remote_host).map(({ name }) => name);
+}
+
+/** The recommended model, else the chat model that is best with tools. Ollama lists the newest first. */
+export async function chooseModel(endpoint: Endpoint, installed: string[]): Promise<string | undefined> {
+  if (installed.includes(PROVIDERS.ollama.model)) return PROVIDERS.ollama.model;
+  const models = await Promise.all(installed.map((name) => describeModel(endpoint, name)));
+  for (const level of ["native", "weak", "none"]) {
+    const found = models.findIndex(({ chats, toolCalls }) => chats && toolCalls === level);
+    if (found >= 0) return installed[found];
+  }
+}

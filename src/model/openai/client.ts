@@ -1,0 +1,65 @@
+import OpenAI, { APIConnectionError, APIError } from "openai";
+import { _iterSSEMessages } from "openai/core/streaming";
+import type { Exchange } from "../backend.ts";
+import type { Endpoint } from "../config.ts";
+import { Refusal, Unreachable } from "../failures.ts";
+
+/** The idle timer decides when to give up, so the client's own limit must never come first. */
+const NO_TIMEOUT = 2 ** 31 - 1;
+
+/** The `openai` client, cut off from the OPENAI_* variables that it would send to any server. */
+export class Client extends OpenAI {
+  constructor({ baseUrl, apiKey, headers }: Endpoint) {
+    super({
+      baseURL: baseUrl,
+      apiKey: apiKey ?? "none",
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+      logLevel: "off",
+      // Its retries cannot tell a rate limit from an empty account.
+      maxRetries: 0,
+      timeout: NO_TIMEOUT,
+    });
+    // Set here because the constructor merges OPENAI_CUSTOM_HEADERS into the option.
+    this._options.defaultHeaders = headers;
+  }
+
+  /**
+   * Posts `body` and hands over each JSON event of the reply, or the whole reply if it is not streamed.
+   * Tells whether the server marked the end, which the client's own iterator hides.
+   */
+  async exchange<T>(
+    path: string,
+    body: object,
+    exchange: Exchange,
+    take: (event: T) => void,
+  ): Promise<boolean> {
+    const { controller } = exchange;
+    const response = await this.post(path, { body, signal: controller.signal }).asResponse().catch(translate);
+    const read = (json: string, eventName?: string | null): void => {
+      exchange.heard();
+      const event = JSON.parse(json) ?? {};
+      if (event.error || eventName === "error") throw new Refusal(event.error ?? event);
+      take(event);
+    };
+    if (/json|html/.test(response.headers.get("content-type") ?? "")) {
+      read(await response.text());
+      return true;
+    }
+    for await (const { data, event } of _iterSSEMessages(response, controller)) {
+      if (data.startsWith("[DONE]")) return true;
+      if (data !== "") read(data, event);
+    }
+    return false;
+  }
+}
+
+function translate(error: unknown): never {
+  if (error instanceof APIConnectionError) throw new Unreachable(error);
+  if (!(error instanceof APIError) || error.status === undefined) throw error;
+  throw new Refusal(error.error ?? error.message.replace(/^\d+ (status code \(no body\))?/, ""), {
+    status: error.status,
+    headers: error.headers,
+  });
+}

@@ -1,0 +1,126 @@
+import { chatCompletion, chatEvents, ollamaLines, responsesEvents } from "./wire_formats.js";
+
+/**
+ * A model provider on loopback that says what the test tells it to. Use with `await using`.
+ *
+ * `replies` is a list, or a function of the request body and its index (it may be async). A reply is a string or:
+ *
+ *   { text, calls: [{ name, args, id }], finish, usage: { input, output, cached, cost }, delayMs }
+ *   { text, cut: true }           the stream ends with no finish reason
+ *   { text, stall: true }         the stream stays open and silent
+ *   { text, streamError: {…} }    an error inside a 200
+ *   { status, error, headers }    an HTTP error; `error` is a message or an object
+ *   { events: [...] }             exactly these stream events (objects, or strings sent as they are)
+ *   a Response                    sent as it is
+ *
+ * Options: `provider` (for `env`), `model`, `embed(text)`, `listings` (OpenRouter's /models), and
+ * `ollama: { NAME: { capabilities, parameters, window, loaded } }`, which serves Ollama's native API.
+ */
+export function scriptedProvider(replies = [], options = {}) {
+  const requests = [];
+  const log = [];
+  const closing = new AbortController();
+  const model = options.model ?? Object.keys(options.ollama ?? {})[0] ?? "scripted";
+
+  async function answer(path, body) {
+    const index = requests.push(body) - 1;
+    const given = typeof replies === "function" ? await replies(body, index) : replies[index];
+    const reply = typeof given === "string" ? { text: given } : given;
+    if (reply === undefined) {
+      return httpError({ status: 400, error: `The script has no reply ${index + 1}.` });
+    }
+    if (reply instanceof Response) return reply;
+    if (reply.delayMs) await pause(reply.delayMs, closing.signal);
+    const native = path === "/api/chat";
+    if (reply.status) return httpError(reply, native);
+    if (!native && !body.stream) return Response.json(chatCompletion(reply, index));
+    const format = native ? ollamaLines : path === "/v1/responses" ? responsesEvents : chatEvents;
+    const frame = (event) => native ? `${JSON.stringify(event)}\n` : `data: ${JSON.stringify(event)}\n\n`;
+    const text = (reply.events ?? format(reply, index)).map((e) => typeof e === "string" ? e : frame(e)).join(
+      "",
+    );
+    const headers = { "content-type": native ? "application/x-ndjson" : "text/event-stream" };
+    return new Response(reply.stall ? openStream(text, closing.signal) : text, { headers });
+  }
+
+  async function handle(request) {
+    const path = new URL(request.url).pathname;
+    const body = request.method === "POST" ? await request.json() : undefined;
+    log.push({ path, headers: Object.fromEntries(request.headers), body });
+    const chats = ["/v1/chat/completions", "/v1/responses", ...options.ollama ? ["/api/chat"] : []];
+    if (chats.includes(path)) return answer(path, body);
+    const json = describe(path, body, options);
+    return json ? Response.json(json) : new Response("404 page not found", { status: 404 });
+  }
+
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, handle);
+  const host = `127.0.0.1:${server.addr.port}`;
+  const url = `http://${host}/v1`;
+  const provider = options.provider ?? (options.ollama ? "ollama" : "openai");
+  const apiKey = "sk-scripted-0123456789";
+  return {
+    host,
+    url,
+    /** The bodies of the chat requests so far. */
+    requests,
+    /** Every request so far: `{ path, headers, body }`. */
+    log,
+    env: { LLM_PROVIDER: provider, LLM_BASE_URL: url, LLM_API_KEY: apiKey, LLM_MODEL: model },
+    /** For `createModel` and `createEmbedder`. */
+    config: { provider, baseUrl: url, apiKey, model },
+    async [Symbol.asyncDispose]() {
+      closing.abort();
+      await server.shutdown();
+    },
+  };
+}
+
+function describe(path, body, { embed = letterCounts, listings, ollama }) {
+  if (path === "/v1/embeddings") {
+    return { data: [body.input].flat().map((text, index) => ({ index, embedding: embed(text) })) };
+  }
+  if (path === "/v1/models") return listings && { data: listings };
+  if (!ollama) return undefined;
+  const models = Object.entries(ollama).map(([name, model]) => ({ name, context_length: model.loaded }));
+  if (path === "/api/tags") return { models };
+  if (path === "/api/ps") return { models: models.filter((model) => model.context_length) };
+  if (path !== "/api/show" || !ollama[body.model]) return undefined;
+  const { capabilities = ["completion", "tools"], parameters = 8e9, window = 131072 } = ollama[body.model];
+  return {
+    capabilities,
+    model_info: {
+      "general.architecture": "llama",
+      "general.parameter_count": parameters,
+      "llama.context_length": window,
+    },
+  };
+}
+
+function letterCounts(text) {
+  return [..."abcdefghijklmnopqrstuvwxyz"].map((letter) => text.toLowerCase().split(letter).length - 1);
+}
+
+function httpError({ status, error = "Scripted failure.", headers }, native = false) {
+  const body = { error: typeof error === "string" && !native ? { message: error } : error };
+  // Retries need not slow a test down.
+  return Response.json(body, { status, headers: { "retry-after": "0", ...headers } });
+}
+
+function pause(ms, signal) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms);
+    signal.addEventListener("abort", () => resolve(clearTimeout(timer)));
+  });
+}
+
+function openStream(text, closing) {
+  let close;
+  return new ReadableStream({
+    start(controller) {
+      controller.enqueue(new TextEncoder().encode(text || "\n"));
+      close = () => controller.close();
+      closing.addEventListener("abort", close);
+    },
+    cancel: () => closing.removeEventListener("abort", close),
+  });
+}

@@ -1,0 +1,101 @@
+/** A scripted reply as each API would send it. */
+
+export const DONE = "data: [DONE]\n\n";
+
+export function chunk(delta, finish_reason = null) {
+  return { object: "chat.completion.chunk", choices: [{ index: 0, delta, finish_reason }] };
+}
+
+function normalise({ text = "", calls = [], finish, usage, cut, stall, streamError }, replyIndex) {
+  return {
+    text,
+    pieces: text.match(/\s*\S+\s*|\s+/g) ?? [],
+    calls: calls.map(({ name, args = {}, id }, index) => ({
+      id: id ?? `call_${replyIndex}_${index}`,
+      name,
+      arguments: typeof args === "string" ? args : JSON.stringify(args),
+    })),
+    finish: finish ?? (calls.length > 0 ? "tool_calls" : "stop"),
+    usage: { input: 10, output: 5, cached: 0, ...usage },
+    unfinished: cut || stall,
+    streamError,
+  };
+}
+
+function chatUsage({ input, output, cached, cost }) {
+  return {
+    prompt_tokens: input,
+    completion_tokens: output,
+    prompt_tokens_details: { cached_tokens: cached },
+    cost,
+  };
+}
+
+export function chatCompletion(reply, replyIndex) {
+  const { text, calls, finish, usage, streamError } = normalise(reply, replyIndex);
+  const tool_calls = calls.map(({ id, ...call }) => ({ id, type: "function", function: call }));
+  const message = { role: "assistant", content: text, tool_calls: calls.length > 0 ? tool_calls : undefined };
+  return {
+    choices: [{ index: 0, message, finish_reason: finish, error: streamError }],
+    usage: chatUsage(usage),
+  };
+}
+
+export function chatEvents(reply, replyIndex) {
+  const { pieces, calls, finish, usage, unfinished, streamError } = normalise(reply, replyIndex);
+  const events = [
+    chunk({ role: "assistant" }),
+    ...pieces.map((content) => chunk({ content })),
+    ...calls.flatMap(({ id, name, arguments: text }, index) => [
+      chunk({
+        tool_calls: [{ index, id, type: "function", function: { name, arguments: text.slice(0, 3) } }],
+      }),
+      chunk({ tool_calls: [{ index, function: { arguments: text.slice(3) } }] }),
+    ]),
+  ];
+  if (streamError) return [...events, { ...chunk({}, "error"), error: streamError }];
+  return unfinished ? events : [...events, chunk({}, finish), { choices: [], usage: chatUsage(usage) }, DONE];
+}
+
+export function responsesEvents(reply, replyIndex) {
+  const { text, pieces, calls, finish, usage, unfinished, streamError } = normalise(reply, replyIndex);
+  const events = pieces.map((delta) => ({ type: "response.output_text.delta", delta }));
+  if (unfinished) return events;
+  const status = streamError ? "failed" : finish === "length" ? "incomplete" : "completed";
+  const response = {
+    status,
+    error: streamError,
+    output: [
+      { type: "reasoning", id: `rs_${replyIndex}`, summary: [], encrypted_content: `sealed_${replyIndex}` },
+      { type: "message", role: "assistant", content: [{ type: "output_text", text }] },
+      ...calls.map(({ id, ...call }) => ({ type: "function_call", call_id: id, ...call })),
+    ],
+    usage: {
+      input_tokens: usage.input,
+      output_tokens: usage.output,
+      input_tokens_details: { cached_tokens: usage.cached },
+    },
+  };
+  return [...events, { type: `response.${status}`, response }];
+}
+
+export function ollamaLines(reply, replyIndex) {
+  const { pieces, calls, finish, usage, unfinished, streamError } = normalise(reply, replyIndex);
+  const line = (message) => ({ message: { role: "assistant", content: "", ...message }, done: false });
+  const lines = [
+    ...pieces.map((content) => line({ content })),
+    ...calls.map(({ id, name, arguments: text }) =>
+      line({ tool_calls: [{ id, function: { name, arguments: JSON.parse(text) } }] })
+    ),
+  ];
+  if (streamError) return [...lines, { error: streamError.message }];
+  const done_reason = finish === "length" ? "length" : "stop";
+  const last = {
+    ...line(),
+    done: true,
+    done_reason,
+    prompt_eval_count: usage.input,
+    eval_count: usage.output,
+  };
+  return unfinished ? lines : [...lines, last];
+}

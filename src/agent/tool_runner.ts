@@ -70,7 +70,8 @@ export class ToolRunner {
       ? failure(
         `The arguments are not valid JSON. Send one object that fits ${JSON.stringify(tool.parameters)}`,
       )
-      : await callTool(tool, args, this.options.context);
+      // Instructions are never cut: a skill either loads whole or does not fit.
+      : await callTool(tool, args, this.options.context, tool.name === "load_skill" ? Infinity : undefined);
 
     const earlier = this.#seen.get(signature(call));
     // After a new change, the same call may rightly be made again: edit, run the tests, edit, run the tests.

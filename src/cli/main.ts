@@ -7,7 +7,6 @@ import { createProgram } from "./program.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
-  if (args[0]?.startsWith("__")) return await (await import("../tools/internal.ts")).runInternal(args);
   const program = createProgram();
   try {
     await program.parseAsync(args, { from: "user" });

@@ -22,21 +22,24 @@ const MAX_DOT_ENV_BYTES = 2 ** 20;
 
 export function loadSettings(flags: ModelFlags & SkillFlags): Settings {
   const workingFolder = Deno.cwd();
-  const homeFolder = homedir();
   const exported = withoutEmpty(Deno.env.toObject());
   const dotEnv = withoutEmpty(readDotEnv(join(workingFolder, ".env")));
   const env = { ...dotEnv, ...exported };
-  const locate = (path: string): string =>
-    resolve(workingFolder, path.replace(/^~(?=$|[\\/])/, () => homeFolder));
+  const locate = (path: string): string => resolve(workingFolder, expandHome(path));
   return {
     flags,
     env,
     fromDotEnv: new Set(Object.keys(dotEnv).filter((name) => !(name in exported))),
     workingFolder,
-    homeFolder,
+    homeFolder: homedir(),
     agentHome: locate(env.AGENT_HOME ?? userDataFolder()),
     skillsDirs: (flags.skillsDir ?? env.SKILLS_DIR?.split(delimiter) ?? []).filter(Boolean).map(locate),
   };
+}
+
+/** For paths that no shell has seen, from `.env` or the chat prompt. */
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=$|[\\/])/, homedir);
 }
 
 /** Where state lives when the project has no say. */

@@ -30,8 +30,9 @@ export function skillRoots(settings: Settings): SkillRoot[] {
 export async function openSkills(
   settings: Settings,
   roots: SkillRoot[] = skillRoots(settings),
+  { embeddings = true }: { embeddings?: boolean } = {},
 ): Promise<Catalogue> {
-  const embedder = settings.env.EMBEDDING_MODEL
+  const embedder = embeddings && settings.env.EMBEDDING_MODEL
     ? await (await import("./provider_setup.ts")).findEmbedder(settings)
     : undefined;
   const catalogue = openCatalogue(roots, { cacheFolder: join(settings.agentHome, "cache"), embedder });

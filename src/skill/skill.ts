@@ -43,7 +43,7 @@ export interface LoadProblem {
 }
 
 export interface SkillRegistry {
-  /** In a fixed order: by root, then by path. */
+  /** In a fixed order: by root, then shallowest first, then by path. */
   readonly skills: readonly Skill[];
   readonly problems: readonly LoadProblem[];
   /** Ignores letter case, treats `_`, `-` and space alike, and takes the folder's name too. */

@@ -1,0 +1,119 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { Check } from "@sinclair/typebox/value";
+import { basename, join } from "node:path";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { isRecord, parseJson } from "../../support/json.ts";
+import { warn } from "../output.ts";
+
+const VERSION = 1;
+const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+const text = Type.String();
+const SavedMessage = Type.Union([
+  Type.Object({ role: Type.Literal("user"), content: text }),
+  Type.Object({
+    role: Type.Literal("assistant"),
+    content: text,
+    toolCalls: Type.Optional(Type.Array(Type.Object({ id: text, name: text, arguments: text }))),
+    reasoning: Type.Optional(Type.Unknown()),
+  }),
+  Type.Object({ role: Type.Literal("tool"), toolCallId: text, name: text, content: text }),
+  Type.Object({ role: Type.Literal("system"), content: text }),
+]);
+const SavedChat = Type.Object({
+  version: Type.Literal(VERSION),
+  id: Type.String({ pattern: "^[\\w-]+$" }),
+  updated: text,
+  folder: text,
+  /** What the user typed, oldest first. */
+  inputs: Type.Array(text),
+  /** From `/load` and `/unload`. */
+  added_folders: Type.Array(text),
+  unloaded: Type.Array(text),
+  skills: Type.Array(Type.Object({ name: text, arguments: Type.Optional(text), text })),
+  messages: Type.Array(SavedMessage),
+});
+export type SavedChat = Static<typeof SavedChat>;
+
+/** Saved conversations: one private JSON file each, replaced whole at every message. */
+export class ChatStore {
+  readonly #folder: string;
+  /** For each conversation, the file that this process writes and its time when last seen. */
+  readonly #files = new Map<string, { id: string; modified?: number }>();
+
+  constructor(agentHome: string) {
+    this.#folder = join(agentHome, "conversations");
+  }
+
+  /** Newest first. One that cannot be read is passed over, with a warning unless `quiet`. */
+  *all({ quiet }: { quiet?: boolean } = {}): Generator<SavedChat> {
+    for (const id of this.#ids()) {
+      try {
+        yield this.#read(id);
+      } catch (error) {
+        if (!quiet) warn(messageOf(error));
+      }
+    }
+  }
+
+  /** By the start of its id, or else the latest one in `folder`. */
+  open(idStart: string | undefined, folder: string): SavedChat {
+    const ids = idStart === undefined
+      ? [this.all().find((chat) => chat.folder === folder)?.id ?? []].flat()
+      : this.#ids().filter((id) => id.startsWith(idStart));
+    if (ids.length !== 1) {
+      const which = idStart === undefined
+        ? "was held in this folder"
+        : `has an id that starts with "${idStart}"`;
+      throw new InputError(
+        `${ids.length ? "More than one" : "No"} saved conversation ${which}. See "agent chat --list".`,
+      );
+    }
+    const chat = this.#read(ids[0]!);
+    this.#files.set(chat.id, { id: chat.id, modified: this.#modified(chat.id) });
+    return chat;
+  }
+
+  /** Gives the id that it was saved under. */
+  save(chat: Omit<SavedChat, "version" | "updated">): string {
+    const known = this.#files.get(chat.id) ?? { id: chat.id };
+    // Another process has gone on with the same conversation, so this one branches instead of overwriting it.
+    const id = this.#modified(known.id) === known.modified ? known.id : crypto.randomUUID();
+    const saved: SavedChat = { version: VERSION, ...chat, id, updated: new Date().toISOString() };
+    Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    writeAtomically(this.#path(id), JSON.stringify(saved), 0o600);
+    this.#files.set(chat.id, { id, modified: this.#modified(id) });
+    return id;
+  }
+
+  #read(id: string): SavedChat {
+    const path = this.#path(id);
+    const chat = parseJson(readText(path, MAX_FILE_BYTES));
+    if (Check(SavedChat, chat)) return { ...chat, id };
+    const newer = isRecord(chat) && Number(chat.version) > VERSION;
+    throw new InputError(
+      newer
+        ? `${path} was saved by a newer version of agent. Upgrade to open it.`
+        : `${path} is damaged. It was left as it is.`,
+    );
+  }
+
+  #ids(): string[] {
+    if (!statOrNothing(this.#folder)?.isDirectory) return [];
+    return [...Deno.readDirSync(this.#folder)]
+      .filter(({ name }) => name.endsWith(".json"))
+      .map(({ name }) => basename(name, ".json"))
+      .map((id) => ({ id, modified: this.#modified(id) ?? 0 }))
+      .sort((a, b) => b.modified - a.modified)
+      .map(({ id }) => id);
+  }
+
+  #modified(id: string): number | undefined {
+    return statOrNothing(this.#path(id))?.mtime?.getTime();
+  }
+
+  #path(id: string): string {
+    return join(this.#folder, `${id}.json`);
+  }
+}

@@ -1,0 +1,28 @@
+import type { Skill } from "../../skill/skill.ts";
+import { byName, skillTable } from "../display/skill_table.ts";
+import { EXIT } from "../exit_codes.ts";
+import { print, remark, toJson } from "../output.ts";
+import { loadSettings } from "../settings.ts";
+import { openSkills } from "../skill_setup.ts";
+import type { SkillFlags } from "../usage/shared.ts";
+
+interface ListFlags extends SkillFlags {
+  category?: string;
+  tag?: string;
+  json?: boolean;
+}
+
+export async function skillsListCommand(flags: ListFlags): Promise<number> {
+  const { registry } = await openSkills(loadSettings(flags), undefined, { embeddings: false });
+  const skills = registry.filter(flags);
+  if (flags.json) print(toJson(byName(skills).map(summaryOf), 2));
+  else if (skills.length > 0) print(skillTable(skills));
+  else if (registry.skills.length > 0) remark("No skill has that category or tag.");
+  else remark('No skills were found. Make one with "agent skills new NAME".');
+  return EXIT.ok;
+}
+
+export function summaryOf(skill: Skill): Record<string, unknown> {
+  const { name, description, folder, source, version, category, tags } = skill;
+  return { name, description, path: folder, source, version, category, tags };
+}

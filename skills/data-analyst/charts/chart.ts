@@ -1,0 +1,53 @@
+import type { SkillToolContext } from "../../../src/tools/skill_tool_api.ts";
+import { warnOfDuplicates, warnOfGaps } from "../analysis/profile.ts";
+import { loadTable } from "../reading/load.ts";
+import type { TableOptions } from "../reading/table.ts";
+import { barChart } from "./bar.ts";
+import { histogram } from "./histogram.ts";
+import { pieChart } from "./pie.ts";
+import { lineChart, scatterChart } from "./points.ts";
+import type { ChartRequest } from "./series.ts";
+import { page } from "./svg.ts";
+
+export const CHARTS = { line: lineChart, bar: barChart, histogram, pie: pieChart, scatter: scatterChart };
+
+export interface ChartArguments extends ChartRequest, TableOptions {
+  path: string;
+  type: keyof typeof CHARTS;
+  title?: string;
+  output?: string;
+}
+
+const MAX_COPIES = 100;
+
+export async function createChart(args: ChartArguments, ctx: SkillToolContext): Promise<object> {
+  const { path, type, x, y, group_by, output } = args;
+  if (output && !/\.svg$/i.test(output)) {
+    throw new Error(`A chart is an SVG file, so output must end in .svg, which ${output} does not.`);
+  }
+  const table = await loadTable(path, { ...args, labelled: [x, group_by] }, ctx);
+  const chart = CHARTS[type](table, args);
+  for (const column of [x, y].flatMap((name) => name && table.lookUp(name) || [])) warnOfGaps(table, column);
+  warnOfDuplicates(table);
+  table.notes.push(...chart.caption);
+
+  const title = args.title || chart.title.replace(/^[a-z]/, (letter) => letter.toUpperCase());
+  const svg = page(title, chart.caption.join(" "), chart.parts);
+  const stem = output?.slice(0, -".svg".length) || `${path.replace(/^.*[\\/]|\.\w+$/g, "")}-${type}`;
+  const saved = await saveAsNew(stem, svg, ctx);
+  if (output && saved !== `${stem}.svg`) table.notes.push(`${output} exists and was kept.`);
+  return { chart: saved, shows: chart.title, ...chart.facts, ...table.remarks() };
+}
+
+/** Replacing no file at all is what keeps the input safe, under whatever name or link it is reached. */
+async function saveAsNew(stem: string, svg: string, ctx: SkillToolContext): Promise<string> {
+  for (let copy = 1;; copy++) {
+    const path = copy === 1 ? `${stem}.svg` : `${stem}-${copy}.svg`;
+    try {
+      await ctx.writeFile(path, svg, { overwrite: false });
+      return path;
+    } catch (error) {
+      if (copy === MAX_COPIES || !(error as Error).message.includes("already exists")) throw error;
+    }
+  }
+}

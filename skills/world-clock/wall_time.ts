@@ -7,7 +7,7 @@ const RELATIVE_DAYS = new Map([["", 0], ["today", 0], ["tonight", 0], ["tomorrow
 function timeOfDay(text: string): number {
   const spelt = text.replace(/^(12 )?(noon|midday)$/, "12:00").replace(/^(12 )?midnight$/, "0:00");
   const [, hourText, minute = "0", half] =
-    /^(\d\d?)(?:[:.h]?([0-5]\d))?(?::\d\d)?\s*(?:([ap])\.?m\.?)?$/.exec(spelt) ?? [];
+    /^(\d\d?)(?:[:.h]?([0-5]\d)(?::[0-5]\d)?)?\s*(?:([ap])\.?m\.?)?$/.exec(spelt) ?? [];
   const hour = Number(hourText);
   if (!(half ? hour >= 1 && hour <= 12 : hour <= 23)) {
     throw new Error(`"${text}" is not a time of day. Write it as 15:30 or 3:30pm, with no date or zone.`);

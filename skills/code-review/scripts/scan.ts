@@ -63,7 +63,8 @@ const RULES: Rule[] = [SECRET, {
   only: C_FAMILY,
 }, {
   grade: "warning",
-  pattern: /\.(inner|outer)HTML\s*\+?=(?!=)|dangerouslySetInnerHTML|document\.write\(|\bmark_safe\(/,
+  pattern:
+    /\.(inner|outer)HTML\s*\+?=(?!=|\s*("[^"]*"|'[^']*')\s*(;|$))|dangerouslySetInnerHTML|document\.write\(|\bmark_safe\(/,
   advice: "Text becomes HTML. Set it as text, or sanitize it.",
 }, {
   grade: "warning",

@@ -6,12 +6,14 @@ import { declareCompletions } from "./usage/completions.ts";
 import { declareMcp } from "./usage/mcp.ts";
 import { declareRun } from "./usage/run.ts";
 import { declareSkills } from "./usage/skills.ts";
+import { declareValidate } from "./usage/validate.ts";
 
 /** In the order of `--help`. */
 const COMMANDS: ((program: Command) => void)[] = [
   declareChat,
   declareRun,
   declareSkills,
+  declareValidate,
   declareMcp,
   declareCompletions,
 ];

@@ -1,7 +1,7 @@
 import { basename, resolve, sep } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
-import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "./folders.ts";
+import { findSkillEntry, type FolderReader, readFolder, realPathOrNothing, SKILL_FILE } from "./folders.ts";
 import type { LoadProblem, SkillRoot, SkillSource } from "./skill.ts";
 
 export interface SkillLocation {
@@ -26,14 +26,14 @@ interface Folder {
 }
 
 /** Finds every SKILL.md below the roots, once per real path. It reads no file. */
-export function discoverSkills(roots: SkillRoot[]): Discovery {
+export function discoverSkills(roots: SkillRoot[], read: FolderReader = readFolder): Discovery {
   const seen = new Set<string>();
   const problems: LoadProblem[] = [];
   const found = roots.flatMap(({ path, source }) => {
     const root = resolve(path);
     const realPath = realPathOrNothing(root);
     if (realPath !== undefined) {
-      return searchRoot(root, realPath, seen, problems).map((file) => ({ file, source }));
+      return searchRoot(root, realPath, seen, problems, read).map((file) => ({ file, source }));
     }
     if (source === "custom") {
       problems.push({ kind: "failed", file: root, reason: "The folder does not exist." });
@@ -43,7 +43,13 @@ export function discoverSkills(roots: SkillRoot[]): Discovery {
   return { found, problems };
 }
 
-function searchRoot(root: string, realRoot: string, seen: Set<string>, problems: LoadProblem[]): string[] {
+function searchRoot(
+  root: string,
+  realRoot: string,
+  seen: Set<string>,
+  problems: LoadProblem[],
+  read: FolderReader,
+): string[] {
   const skills: { file: string; depth: number; order: string }[] = [];
   // Links wait their turn, so a skill that can be reached both ways goes by its own path.
   const queue: Folder[] = [{
@@ -59,7 +65,7 @@ function searchRoot(root: string, realRoot: string, seen: Set<string>, problems:
     if (!isNew(realPath)) return;
     let entries: Deno.DirEntry[];
     try {
-      entries = readFolder(path, name);
+      entries = read(path, name);
     } catch (error) {
       const reason = `The folder cannot be read: ${messageOf(error).split(": ")[0]}.`;
       return void problems.push({ kind: "failed", file: path, reason });

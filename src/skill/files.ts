@@ -1,10 +1,10 @@
 import { basename, posix, sep } from "node:path";
 import { isInside, statOrNothing } from "../support/files.ts";
-import { readFolder, realPathOrNothing } from "./folders.ts";
+import { type FolderReader, readFolder, realPathOrNothing } from "./folders.ts";
 import type { Skill } from "./skill.ts";
 
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
-export function filesBelow(folder: string): string[] {
+export function filesBelow(folder: string, read: FolderReader = readFolder): string[] {
   const realFolder = realPathOrNothing(folder);
   if (realFolder === undefined) return [];
   const files: string[] = [];
@@ -13,7 +13,7 @@ export function filesBelow(folder: string): string[] {
   function walk(path: string, name: string, prefix: string): void {
     let entries: Deno.DirEntry[];
     try {
-      entries = readFolder(path, name);
+      entries = read(path, name);
     } catch {
       return; // What cannot be listed cannot be offered.
     }

@@ -1,5 +1,6 @@
 export const SKILL_FILE = "SKILL.md";
 
+/** Version control, installed packages and caches: never a skill, nor part of one. */
 const JUNK = new Set([
   ".git",
   "node_modules",
@@ -10,17 +11,14 @@ const JUNK = new Set([
   ".DS_Store",
 ]);
 
-/** Version control, installed packages and caches: never a skill, nor part of one. */
-export function isJunk(name: string): boolean {
-  return JUNK.has(name);
-}
+export type FolderReader = typeof readFolder;
 
 /** A folder's entries without junk, sorted alike on every platform. A virtual environment has none. */
 export function readFolder(path: string, name: string): Deno.DirEntry[] {
   const entries = [...Deno.readDirSync(path)];
   const holds = (wanted: string): boolean => entries.some((entry) => entry.name === wanted);
   if ((name === "venv" || holds("pyvenv.cfg") || holds("conda-meta")) && !holds(SKILL_FILE)) return [];
-  return entries.filter((entry) => !isJunk(entry.name)).sort((a, b) => a.name < b.name ? -1 : 1);
+  return entries.filter((entry) => !JUNK.has(entry.name)).sort((a, b) => a.name < b.name ? -1 : 1);
 }
 
 /** SKILL.md, or failing that the same name in another letter case. */

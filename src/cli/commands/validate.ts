@@ -1,0 +1,107 @@
+import { dirname, join, resolve } from "node:path";
+import { defaultRoots } from "../../skill/roots.ts";
+import type { SkillRoot } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
+import { statOrNothing } from "../../support/files.ts";
+import { DEFAULT_GRADING, type Grading, type Level, LEVELS, regrade } from "../../validate/grading.ts";
+import { explainRule } from "../../validate/reference.ts";
+import { getRule, RULES } from "../../validate/rules/all.ts";
+import { pathTargets, projectTargets } from "../../validate/targets.ts";
+import { validate } from "../../validate/validate.ts";
+import { BUNDLED_SKILLS } from "../bundled.ts";
+import { EXIT } from "../exit_codes.ts";
+import { OutputClosed, print, remark, style } from "../output.ts";
+import { githubReport } from "../reports/validate/github.ts";
+import { jsonReport } from "../reports/validate/json.ts";
+import { junitReport } from "../reports/validate/junit.ts";
+import { createReport } from "../reports/validate/report.ts";
+import { sarifReport } from "../reports/validate/sarif.ts";
+import { textReport } from "../reports/validate/text.ts";
+import { loadSettings } from "../settings.ts";
+import type { ValidateFlags } from "../usage/validate.ts";
+
+const CONFIG_FILE = "agent-validate.yaml";
+const REPORTS = {
+  text: textReport,
+  json: jsonReport,
+  github: githubReport,
+  sarif: sarifReport,
+  junit: junitReport,
+};
+
+export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number> {
+  if (flags.explain !== undefined) return explain(flags.explain);
+  const { workingFolder, skillsDirs } = loadSettings(flags);
+  const grading = regrade(
+    await readGrading(workingFolder, flags.config),
+    new Map(flags.rule?.map(parseLevel)),
+  );
+  const custom = skillsDirs.length > 0 ? skillsDirs.map(customRoot) : undefined;
+  const targets = paths.length > 0
+    ? pathTargets(paths, workingFolder)
+    : projectTargets(workingFolder, custom);
+  const mayDoWithoutSkills = paths.length > 0 && targets.datasets.length > 0;
+  if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
+    const where = paths.join(", ") || skillsDirs.join(", ") || "skills/, .agents/skills/ or .claude/skills/";
+    throw new InputError(
+      `No skills found in ${where}. A skill is a folder with a SKILL.md; give a path to some.`,
+    );
+  }
+  const surroundings = custom ?? defaultRoots({ workingFolder, bundledFolder: BUNDLED_SKILLS });
+  const validation = await validate(targets, {
+    surroundings,
+    grading,
+    fix: flags.fix,
+    runTools: flags.tools,
+  });
+  const report = createReport(validation, workingFolder, flags);
+  for (const line of report.fixed) remark(line);
+  try {
+    print(REPORTS[flags.format](report));
+  } catch (error) {
+    // `agent validate | head` must not turn a failure into a pass.
+    if (!(error instanceof OutputClosed)) throw error;
+  }
+  return report.findings.some(report.fails) ? EXIT.findings : EXIT.ok;
+}
+
+function customRoot(path: string): SkillRoot {
+  if (statOrNothing(path)?.isDirectory) return { path, source: "custom" };
+  throw new InputError(`The skills folder ${path} does not exist. Check --skills-dir or SKILLS_DIR.`);
+}
+
+function explain(id: string | true): number {
+  if (id === true) {
+    const width = Math.max(...RULES.map((rule) => rule.id.length));
+    for (const rule of RULES) {
+      print(`${style.bold(rule.id.padEnd(width))}  ${rule.severity.padEnd(7)}  ${rule.summary}`);
+    }
+  } else {
+    const rule = getRule(id);
+    print(`${style.bold(rule.id)} (${rule.severity})\n\n${explainRule(rule)}`);
+  }
+  return EXIT.ok;
+}
+
+function parseLevel(setting: string): [string, Level] {
+  const [id, word] = setting.split("=");
+  const level = LEVELS.find((level) => level === word);
+  if (level) return [getRule(id!).id, level];
+  throw new InputError(`--rule ${setting} is not ID=LEVEL. The level is one of ${LEVELS.join(", ")}.`);
+}
+
+/** The search goes up from the working folder, and ends at a repository's root. */
+function nearestConfig(folder: string): string | undefined {
+  const file = [CONFIG_FILE, CONFIG_FILE.replace(".yaml", ".yml")].map((name) => join(folder, name)).find(
+    statOrNothing,
+  );
+  const isTop = folder === dirname(folder) || statOrNothing(join(folder, ".git"));
+  return file ?? (isTop ? undefined : nearestConfig(dirname(folder)));
+}
+
+async function readGrading(workingFolder: string, named?: string): Promise<Grading> {
+  const file = named === undefined ? nearestConfig(workingFolder) : resolve(workingFolder, named);
+  if (file === undefined) return DEFAULT_GRADING;
+  if (!statOrNothing(file)) throw new InputError(`${named} does not exist. Check --config.`);
+  return (await import("../../validate/config.ts")).readConfig(file);
+}

@@ -1,0 +1,14 @@
+import { toJson } from "../../output.ts";
+import type { Report } from "./report.ts";
+
+export function jsonReport({ skillFiles, datasets, findings, counts, tokens }: Report): string {
+  const summary = { errors: counts.error, warnings: counts.warning, notes: counts.note };
+  return toJson({
+    version: 1,
+    skills: skillFiles.length,
+    datasets: datasets.length,
+    findings,
+    summary,
+    tokens,
+  }, 2);
+}

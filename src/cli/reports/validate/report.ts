@@ -1,0 +1,61 @@
+import { isAbsolute, sep } from "node:path";
+import type { Tokens } from "../../../validate/check_skill.ts";
+import { routeBetween } from "../../../validate/paths.ts";
+import type { Finding, Severity } from "../../../validate/rule.ts";
+import type { Validation } from "../../../validate/validate.ts";
+import { oneLine } from "../../output.ts";
+
+/** A validation as it is shown. Paths have forward slashes, and are relative when inside the working folder. */
+export interface Report {
+  skillFiles: string[];
+  datasets: string[];
+  findings: Finding[];
+  /** These count the findings that `--quiet` hides too. */
+  counts: Record<Severity, number>;
+  tokens: Tokens;
+  /** A line for each file that `--fix` changed. */
+  fixed: string[];
+  /** Whether a finding fails the run. */
+  fails(finding: Finding): boolean;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function createReport(
+  validation: Validation,
+  workingFolder: string,
+  flags: { strict?: boolean; quiet?: boolean; fix?: boolean },
+): Report {
+  const shown = (path: string): string => {
+    const route = routeBetween(workingFolder, path);
+    return route.startsWith("../") || isAbsolute(route) ? path.replaceAll(sep, "/") : route || ".";
+  };
+  const fails = ({ severity }: Finding): boolean =>
+    severity === "error" || (severity === "warning" && !!flags.strict);
+  const counts = { error: 0, warning: 0, note: 0 };
+  for (const { severity } of validation.findings) counts[severity]++;
+  return {
+    skillFiles: validation.skillFiles.map(shown),
+    datasets: validation.datasets.map(shown),
+    findings: validation.findings.filter((finding) => !flags.quiet || fails(finding))
+      // What outlives --fix could not be mended safely.
+      .map((finding) => ({ ...finding, file: shown(finding.file), fixable: finding.fixable && !flags.fix })),
+    counts,
+    tokens: validation.tokens,
+    fixed: [...validation.fixed].map(([file, count]) =>
+      `Fixed ${counted(count, "problem")} in ${oneLine(shown(file))}`
+    ),
+    fails,
+  };
+}
+
+export function summaryLine({ skillFiles, datasets, counts }: Report): string {
+  const checked = counted(skillFiles.length, "skill") +
+    (datasets.length > 0 ? ` and ${counted(datasets.length, "dataset")}` : "");
+  const found = Object.entries(counts).filter(([, count]) => count > 0).map(([noun, count]) =>
+    counted(count, noun)
+  );
+  return `Checked ${checked}: ${found.join(", ") || "no problems"}.`;
+}

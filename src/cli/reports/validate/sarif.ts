@@ -1,0 +1,44 @@
+import { isAbsolute } from "node:path";
+import { pathToFileURL } from "node:url";
+import { explainRule } from "../../../validate/reference.ts";
+import { RULES } from "../../../validate/rules/all.ts";
+import { VERSION } from "../../bundled.ts";
+import { toJson } from "../../output.ts";
+import type { Report } from "./report.ts";
+
+function uriOf(file: string): string {
+  return isAbsolute(file)
+    ? pathToFileURL(file).href
+    : file.toWellFormed().split("/").map(encodeURIComponent).join("/");
+}
+
+export function sarifReport({ findings }: Report): string {
+  const rules = RULES.map((rule) => ({
+    id: rule.id,
+    shortDescription: { text: rule.summary },
+    fullDescription: { text: rule.explanation },
+    help: { text: explainRule(rule), markdown: explainRule(rule) },
+    defaultConfiguration: { level: rule.severity },
+  }));
+  const results = findings.map(({ rule, severity, file, line, column, message, hint }) => ({
+    ruleId: rule,
+    ruleIndex: RULES.findIndex(({ id }) => id === rule),
+    level: severity,
+    message: { text: `${message} ${hint}` },
+    locations: [{
+      physicalLocation: {
+        artifactLocation: { uri: uriOf(file) },
+        region: { startLine: line, startColumn: column },
+      },
+    }],
+  }));
+  return toJson({
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [{
+      tool: { driver: { name: "agent", version: VERSION, rules } },
+      columnKind: "unicodeCodePoints",
+      results,
+    }],
+  }, 2);
+}

@@ -1,0 +1,73 @@
+import type { Finding } from "../../../validate/rule.ts";
+import { redact } from "../../../validate/rules/credentials.ts";
+import { readForScanning } from "../../../validate/text_files.ts";
+import { plain, style, terminalWidth } from "../../output.ts";
+import { counted, type Report, summaryLine } from "./report.ts";
+
+const COLOURS = { error: style.red, warning: style.yellow, note: style.cyan };
+const HIDDEN = /[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]/gu;
+const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]|\p{Emoji_Presentation}/gu;
+/** The longest credential, so that one cut by the excerpt's edge is still recognised. */
+const CONTEXT = 400;
+
+const onOneLine = (text: string): string => plain(text).replace(/\s+/g, " ");
+const visible = (text: string): string => text.replaceAll("\t", " ").replace(HIDDEN, "\ufffd");
+
+/** The part of a line around `column`, and how many cells lie left of the caret. */
+function excerpt(line: string, column: number, width: number): [text: string, indent: number] {
+  const characters = [...redact(line.slice(0, 2 * column + width + CONTEXT))];
+  const start = column > width - 10 ? column - Math.floor(width / 2) : 0;
+  const left = (start > 0 ? "…" : "") + visible(characters.slice(start, column - 1).join(""));
+  const right = visible(characters.slice(column - 1, start + width).join(""));
+  const cells = [...left.replace(WIDE, "  ").replace(/\p{M}/gu, "")].length;
+  return [left + right + (characters.length > start + width ? "…" : ""), cells];
+}
+
+function linesOf(file: string): string[] {
+  const scanned = readForScanning(file);
+  return scanned && "text" in scanned ? scanned.text.split("\n") : [];
+}
+
+function describe(finding: Finding, lines: string[], width: number): string {
+  const { rule, severity, file, line, column, message, hint } = finding;
+  const colour = COLOURS[severity];
+  const place = style.bold(`${onOneLine(file)}:${line}:${column}`);
+  const rows = [`${place}: ${colour(severity)}: ${onOneLine(message)} ${style.dim(`[${rule}]`)}`];
+  const gutter = " ".repeat(`${line}`.length + 2);
+  const source = lines[line - 1]?.trimEnd();
+  if (source) {
+    const [text, indent] = excerpt(source, column, width);
+    rows.push(
+      `${style.dim(`  ${line} |`)} ${text}`,
+      `${gutter}${style.dim(" |")} ${" ".repeat(indent)}${colour("^")}`,
+    );
+  }
+  rows.push(`${gutter} ${style.dim("hint:")} ${onOneLine(hint)}`);
+  return `${rows.join("\n")}\n`;
+}
+
+/** `toLocaleString` would load the locale data, which takes longer than checking a skill. */
+function grouped(count: number): string {
+  return `${count}`.replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function textReport(report: Report): string {
+  const width = Math.max(40, terminalWidth() - 12);
+  const blocks = [...Map.groupBy(report.findings, ({ file }) => file)].flatMap(([file, findings]) => {
+    const lines = linesOf(file);
+    return findings.map((finding) => describe(finding, lines, width));
+  });
+  const { descriptions, bodies, files } = report.tokens;
+  blocks.push(style.bold(summaryLine(report)));
+  if (report.skillFiles.length > 0) {
+    blocks.push(
+      `Tokens, estimated: ${grouped(descriptions)} in descriptions (level 1), ${
+        grouped(bodies)
+      } in bodies (level 2), ` +
+        `${grouped(files)} in files (level 3).`,
+    );
+  }
+  const fixable = report.findings.filter((finding) => finding.fixable).length;
+  if (fixable > 0) blocks.push(`--fix can mend ${counted(fixable, "problem")}.`);
+  return blocks.join("\n");
+}

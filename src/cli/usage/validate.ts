@@ -1,0 +1,33 @@
+import { type Command, Option } from "commander";
+import { addSkillFlags, collect, exitWith, type SkillFlags } from "./shared.ts";
+
+const FORMATS = ["text", "json", "github", "sarif", "junit"] as const;
+
+export interface ValidateFlags extends SkillFlags {
+  format: typeof FORMATS[number];
+  strict?: boolean;
+  fix?: boolean;
+  tools?: boolean;
+  quiet?: boolean;
+  rule?: string[];
+  config?: string;
+  explain?: string | true;
+}
+
+export function declareValidate(program: Command): void {
+  const command = program.command("validate")
+    .description("check skills and datasets, with no model or network")
+    .argument("[paths...]", "skills, folders of skills, or files in them (default: the project's skills)")
+    .option("--strict", "fail on warnings too")
+    .option("--fix", "mend what is mechanical, in place")
+    .option("--tools", "load each tools.ts in the sandbox and check its tools")
+    .addOption(new Option("--format <format>", "the kind of report").choices(FORMATS).default("text"))
+    .option("--quiet", "report only what fails the run")
+    .option("--rule <id=level>", "set a rule to off, note, warning or error (repeatable)", collect)
+    .option("--config <file>", "the rule settings (default: the nearest agent-validate.yaml)")
+    .option("--explain [rule]", "describe a rule, or list them all")
+    .action(async (paths, flags) =>
+      exitWith((await import("../commands/validate.ts")).validateCommand(paths, flags))
+    );
+  addSkillFlags(command);
+}

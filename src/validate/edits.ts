@@ -1,0 +1,55 @@
+import type { Field } from "../skill/front_matter.ts";
+import { afterLine, startOfLine } from "./positions.ts";
+import type { Edit } from "./rule.ts";
+
+/** A JSON string is a YAML one too, once the characters that YAML 1.1 bans or folds are escaped. */
+export function quote(value: string): string {
+  return JSON.stringify(value)
+    .replace(
+      /[\x7f-\x9f\u2028\u2029\ufeff]/g,
+      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    );
+}
+
+/** Puts a field's text in quotes. Nothing for a value whose anchor, tag or layout would be lost. */
+export function quoteField(field: Field): Edit[] | undefined {
+  if (field.style === "other" || typeof field.value !== "string" || field.value === "") return undefined;
+  return [{ start: field.valueStart, end: field.valueEnd, text: quote(field.value) }];
+}
+
+/** The whole lines that a field stands on. */
+export function linesOf(text: string, field: Field): { start: number; end: number } {
+  return { start: startOfLine(text, field.start), end: afterLine(text, field.valueEnd) };
+}
+
+/** A list as the one string that reads back as the same items. Nothing if there is no such string. */
+export function joinList(field: Field): string | undefined {
+  const items = field.value as unknown[];
+  if (!items.every((item) => typeof item === "string" && !/[,#]/.test(item))) return undefined;
+  // Without a comma, a string is cut at spaces.
+  return items.length === 1 && /\s/.test(items[0] as string) ? `${items[0]},` : items.join(", ");
+}
+
+/** Rewrites a field's lines at `indent`, with a string for its value and with its comments. */
+export function asStringField(text: string, field: Field, indent: string): string | undefined {
+  const { start, end } = linesOf(text, field);
+  const lineEnd = text[end - 2] === "\r" ? "\r\n" : "\n";
+  if (field.type === "map" || field.style === "recovered" || text.slice(start, field.start).trim() !== "") {
+    return;
+  }
+  if (field.type === "list") {
+    const value = joinList(field);
+    if (value === undefined) return undefined;
+    const comments = text.slice(start, end).match(/#.*/g) ?? [];
+    return [...comments, `${field.key}: ${quote(value)}`].map((line) => indent + line + lineEnd).join("");
+  }
+  const value = field.type === "string"
+    ? text.slice(field.valueStart, field.valueEnd)
+    : quote(field.value as string);
+  const before = text.slice(field.start, field.valueStart);
+  const after = text.slice(field.valueEnd, end);
+  const lines = field.type === "null" && field.valueStart === field.valueEnd
+    ? `${before.trimEnd()} ${value}${after.replace(/^#/, " #")}`
+    : before + value + after;
+  return lines.replace(/(?<=^|\n)(?=[^\r\n])/g, indent);
+}

@@ -1,0 +1,107 @@
+import type { SkillDocument } from "../skill/document.ts";
+import type { Field } from "../skill/front_matter.ts";
+import type { Skill, SkillRegistry } from "../skill/skill.ts";
+import type { Position } from "./positions.ts";
+
+/** `error`: it will not load or will break. `warning`: off the specification, or probably a mistake. */
+export type Severity = "error" | "warning" | "note";
+
+export interface Rule {
+  id: string;
+  severity: Severity;
+  /** What the rule finds, in one line. */
+  summary: string;
+  /** Why that matters and what to do, in Markdown. */
+  explanation: string;
+  /** What `--fix` does about it, if anything. */
+  fix?: string;
+}
+
+/** Replaces a stretch of SKILL.md. */
+export interface Edit {
+  start: number;
+  end: number;
+  text: string;
+}
+
+export interface Problem {
+  rule: Rule;
+  /** An offset into the text being checked, or a place in any file. */
+  at: number | Place;
+  /** What is wrong. */
+  message: string;
+  /** What to do. */
+  hint: string;
+  /** Present when the remedy is mechanical. */
+  edits?: Edit[];
+}
+
+export interface Place extends Position {
+  /** Absolute. */
+  file: string;
+}
+
+export interface Finding extends Place {
+  rule: string;
+  severity: Severity;
+  message: string;
+  hint: string;
+  fixable: boolean;
+}
+
+export interface SkillFile {
+  /** Absolute path of the SKILL.md. */
+  file: string;
+  document: SkillDocument;
+  /** Empty when the front matter could not be read. */
+  fields: Field[];
+  hasByteOrderMark: boolean;
+}
+
+export interface TextFile {
+  /** Relative to the skill, with forward slashes. */
+  path: string;
+  text: string;
+}
+
+export interface SkillFolder extends SkillFile {
+  folder: string;
+  /** Absent when it does not load. */
+  skill?: Skill;
+  /** Relative to the skill, with forward slashes. Skills nested in this one are left out. */
+  paths: Set<string>;
+  /** Its Markdown files, SKILL.md first. */
+  pages: TextFile[];
+}
+
+/** What is kept of a skill once its files have been checked. */
+export interface CatalogueEntry {
+  skill: Skill;
+  places: Record<"name" | "description" | "requires", Place>;
+}
+
+export interface Catalogue {
+  entries: CatalogueEntry[];
+  datasets: string[];
+  /** The checked skills with their siblings, the project's and the bundled ones. Loaded on first use. */
+  registry(): SkillRegistry;
+  /** Looks among the checked skills first, which usually saves loading the rest. */
+  find(name: string): Skill | undefined;
+  /** Whether `--tools` allows running skill code. */
+  runTools: boolean;
+}
+
+type Problems = Iterable<Problem>;
+
+/** Rules that share a look at the same thing. */
+export interface RuleGroup {
+  title: string;
+  rules: Rule[];
+  /** Offsets count into SKILL.md. Only these problems may carry edits. */
+  checkDocument?(skill: SkillFile): Problems;
+  /** Called for every text file of a skill. Offsets count into that file. */
+  checkText?(text: string): Problems;
+  /** Offsets count into SKILL.md. */
+  checkFolder?(skill: SkillFolder): Problems | Promise<Problems>;
+  checkCatalogue?(catalogue: Catalogue): Problems | Promise<Problems>;
+}

@@ -1,0 +1,94 @@
+import { distance } from "fastest-levenshtein";
+import { LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensions.ts";
+import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
+import { nearest } from "../../support/nearest.ts";
+import { asStringField, linesOf } from "../edits.ts";
+import { afterLine, startOfLine } from "../positions.ts";
+import type { Edit, Problem, Rule, RuleGroup, SkillFile } from "../rule.ts";
+
+const SPECIFIED = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
+const EXTENSIONS = [...TEXT_EXTENSIONS, ...LIST_EXTENSIONS];
+
+const readBy = (runtime: string, keys: string): [string, string][] =>
+  keys.split(" ").map((key) => [key, runtime]);
+const RUNTIME_KEYS = new Map([
+  ...readBy("Claude Code and this agent", "when_to_use"),
+  ...readBy("Claude Code, VS Code and this agent", "disable-model-invocation user-invocable"),
+  ...readBy("Claude Code and VS Code", "argument-hint"),
+  ...readBy("Claude Code", "arguments model effort context agent hooks paths shell disallowed-tools"),
+  ...readBy("OpenClaw", "homepage command-dispatch command-tool command-arg-mode"),
+  ...readBy("OpenHands", "triggers"),
+]);
+const KNOWN = [...SPECIFIED, ...RUNTIME_KEYS.keys(), ...EXTENSIONS];
+
+const extensionKey: Rule = {
+  id: "extension-key",
+  severity: "warning",
+  summary: "A key such as `version` or `tags` stands at the top level, not under `metadata`.",
+  explanation:
+    "It works here in both places. Validators that follow the specification reject it at the top level.",
+  fix: "Moves it under `metadata` as a string, with its comments.",
+};
+
+const runtimeKey: Rule = {
+  id: "runtime-key",
+  severity: "warning",
+  summary: "A key is not in the specification, but a known runtime reads it.",
+  explanation:
+    "The finding names the runtime. Turn the rule off if you write for that runtime. `--fix` leaves " +
+    "such keys alone, because they would stop working under `metadata`.",
+};
+
+const unknownKey: Rule = {
+  id: "unknown-key",
+  severity: "warning",
+  summary: "No known runtime reads a key.",
+  explanation: "It is either a misspelling, for which the finding suggests the key that was meant, " +
+    "or your own data, which belongs under `metadata`.",
+};
+
+function moveUnderMetadata(
+  { document: { text, close }, fields }: SkillFile,
+  field: Field,
+): Edit[] | undefined {
+  // Capitalised names, as in `tools: Read, Bash`, are another runtime's tools and not ours to move.
+  if (field.key === "tools" && listItems(field.value).some((tool) => !/^[a-z]+_[a-z_]+$/.test(tool))) return;
+  const metadata = findField(fields, "metadata");
+  const siblings = childrenOf(metadata);
+  const first = siblings[0];
+  const indent = first ? text.slice(startOfLine(text, first.start), first.start) : "  ";
+  const canTakeKeys = !metadata || metadata.type === "null" || (first && indent.trim() === "");
+  const moved = canTakeKeys && !findField(siblings, field.key) && asStringField(text, field, indent);
+  if (!moved) return undefined;
+  const at = metadata ? afterLine(text, metadata.valueEnd) : close;
+  const heading = metadata ? "" : `metadata:${moved.endsWith("\r\n") ? "\r\n" : "\n"}`;
+  return [{ ...linesOf(text, field), text: "" }, { start: at, end: at, text: heading + moved }];
+}
+
+function checkKey(skill: SkillFile, field: Field): Problem {
+  const { key, start: at } = field;
+  if (EXTENSIONS.includes(key)) {
+    const message = `"${key}" is not a top-level key of the specification.`;
+    const hint = "Move it under `metadata`, as a string.";
+    return { rule: extensionKey, at, message, hint, edits: moveUnderMetadata(skill, field) };
+  }
+  if (RUNTIME_KEYS.has(key)) {
+    const message = `"${key}" is not in the specification. It is read by ${RUNTIME_KEYS.get(key)}.`;
+    const hint =
+      "Keep it if you write for that runtime, and turn this rule off. Strict validators reject it.";
+    return { rule: runtimeKey, at, message, hint };
+  }
+  const meant = nearest(key, KNOWN);
+  // Swapped letters count as two edits, so short keys need the same letters to match.
+  const isTypo = meant !== undefined && distance(key.toLowerCase(), meant) <= 2 &&
+    (key.length > 5 || [...key.toLowerCase()].every((letter) => meant.includes(letter)));
+  const hint = isTypo ? `Did you mean "${meant}"?` : "Move it under `metadata`, or remove it.";
+  return { rule: unknownKey, at, message: `No known runtime reads the key "${key}".`, hint };
+}
+
+export const keys: RuleGroup = {
+  title: "Keys",
+  rules: [extensionKey, runtimeKey, unknownKey],
+  checkDocument: (skill) =>
+    skill.fields.filter(({ key }) => !SPECIFIED.includes(key)).map((field) => checkKey(skill, field)),
+};

@@ -1,0 +1,75 @@
+import { basename, dirname } from "node:path";
+import { textOf } from "../../skill/document.ts";
+import { findField } from "../../skill/front_matter.ts";
+import { countCodePoints } from "../positions.ts";
+import type { Rule, RuleGroup } from "../rule.ts";
+
+const MAX_LENGTH = 64;
+const WELL_FORMED = /^[\p{L}\p{M}\p{N}]+(-[\p{L}\p{M}\p{N}]+)*$/u;
+
+const missing: Rule = {
+  id: "name-missing",
+  severity: "error",
+  summary: "The front matter has no `name`.",
+  explanation: "The specification requires one. The folder's name stands in here, but not in every runtime.",
+};
+
+const tooLong: Rule = {
+  id: "name-length",
+  severity: "error",
+  summary: `The name is over ${MAX_LENGTH} characters.`,
+  explanation:
+    "Runtimes that enforce the specification's limit refuse the skill. Characters are code points.",
+};
+
+const format: Rule = {
+  id: "name-format",
+  severity: "warning",
+  summary: "The name is not lower-case letters and digits joined by single hyphens.",
+  explanation: "The specification allows no capitals, spaces or underscores, and no hyphen at either end.",
+};
+
+const folderMismatch: Rule = {
+  id: "name-folder",
+  severity: "warning",
+  summary: "The name differs from the folder's.",
+  explanation:
+    "The specification wants them equal. Some runtimes call a skill by one, and some by the other.",
+};
+
+function wellFormed(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{M}\p{N}]+/gu, "-").replace(/^-|-$/g, "") || "my-skill";
+}
+
+export const name: RuleGroup = {
+  title: "Name",
+  rules: [missing, tooLong, format, folderMismatch],
+  *checkDocument({ file, document, fields }) {
+    if (!document.fields) return;
+    const folder = basename(dirname(file)).normalize("NFKC");
+    const name = textOf(document, "name").normalize("NFKC");
+    const at = findField(fields, "name")?.valueStart ?? document.open;
+    if (name === "") {
+      yield {
+        rule: missing,
+        at,
+        message: "The skill has no name.",
+        hint: `Add \`name: ${wellFormed(folder)}\`.`,
+      };
+      return;
+    }
+    const length = countCodePoints(name);
+    if (length > MAX_LENGTH) {
+      const message = `The name has ${length} characters; the limit is ${MAX_LENGTH}.`;
+      yield { rule: tooLong, at, message, hint: "Shorten it, and its folder's name with it." };
+    }
+    if (!WELL_FORMED.test(name) || name !== name.toLowerCase()) {
+      const message = `The name "${name}" is not lower-case letters and digits joined by single hyphens.`;
+      yield { rule: format, at, message, hint: `Use "${wellFormed(name)}", for the folder too.` };
+    }
+    if (name !== folder) {
+      const message = `The name "${name}" differs from its folder, "${folder}".`;
+      yield { rule: folderMismatch, at, message, hint: "Rename one to match the other." };
+    }
+  },
+};

@@ -1,0 +1,81 @@
+import { join, posix } from "node:path";
+import { START } from "../positions.ts";
+import type { Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
+
+const REFERENCE = /^references?\/(?:.*\/)?[^./][^/]*$/;
+
+const unused: Rule = {
+  id: "unused-reference",
+  severity: "warning",
+  summary: "Nothing leads to a file in `references/`.",
+  explanation:
+    "A model reads a reference when the instructions tell it when to. A file counts as reached when " +
+    "SKILL.md, or a page reached from it, names the file or its folder, in a link or not.",
+};
+
+const deepChain: Rule = {
+  id: "reference-depth",
+  severity: "note",
+  summary: "A reference is reached only through other references.",
+  explanation:
+    "The specification advises keeping references one step from SKILL.md, because models skim or stop " +
+    "along a chain. Only the longest chain of a skill is reported.",
+};
+
+/** Whether `text` names the file, or points at a folder of it, as in `references/api/` or `references/<topic>.md`. */
+function mentions(text: string, path: string): boolean {
+  const name = posix.basename(path);
+  return text.includes(name) || (name.includes(" ") && text.includes(encodeURI(name)));
+}
+
+function mentionedFolders(text: string): string[] {
+  return (text.match(
+    /references?\/(?:[\w.-]+\/)*(?![\w/-]|\.\w)|references?\/(?:[\w.-]+\/)*[\w-]*(?=[*<{[$])/g,
+  ) ?? []);
+}
+
+/** For each page or reference that can be reached, the page that leads to it by the shortest way. */
+function routesFromSkill({ paths, pages }: SkillFolder): Map<string, string> {
+  const byPath = new Map(pages.map((page) => [page.path, page]));
+  const waiting = new Set([...paths].filter((path) => byPath.has(path) || REFERENCE.test(path)));
+  const cameFrom = new Map<string, string>();
+  const queue: TextFile[] = pages.slice(0, 1);
+  waiting.delete(queue[0]!.path);
+  let referencesLeft = [...waiting].filter((path) => REFERENCE.test(path)).length;
+  for (const { path: from, text } of queue) {
+    if (referencesLeft === 0) break;
+    const folders = mentionedFolders(text);
+    for (const path of waiting) {
+      if (!folders.some((folder) => path.startsWith(folder)) && !mentions(text, path)) continue;
+      waiting.delete(path);
+      cameFrom.set(path, from);
+      if (REFERENCE.test(path)) referencesLeft--;
+      if (byPath.has(path)) queue.push(byPath.get(path)!);
+    }
+  }
+  return cameFrom;
+}
+
+export const references: RuleGroup = {
+  title: "References",
+  rules: [unused, deepChain],
+  *checkFolder(skill) {
+    const files = [...skill.paths].filter((path) => REFERENCE.test(path));
+    if (files.length === 0 || !skill.document.fields) return;
+    const cameFrom = routesFromSkill(skill);
+    const top = (path: string) => ({ file: join(skill.folder, path), ...START });
+    let deepest: string[] = [];
+    for (const path of files) {
+      const chain = [path];
+      while (cameFrom.has(chain[0]!)) chain.unshift(cameFrom.get(chain[0]!)!);
+      if (chain.length > deepest.length) deepest = chain;
+      if (chain.length > 1) continue;
+      const hint = "Say in SKILL.md when to read it, or remove it.";
+      yield { rule: unused, at: top(path), message: `Nothing in the skill leads to ${path}.`, hint };
+    }
+    if (deepest.length > 2) {
+      const message = `The only way here takes ${deepest.length - 1} steps: ${deepest.join(" → ")}.`;
+      yield { rule: deepChain, at: top(deepest.at(-1)!), message, hint: "Link to it from SKILL.md." };
+    }
+  },
+};

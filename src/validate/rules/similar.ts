@@ -1,0 +1,36 @@
+import { lookupKey } from "../../skill/registry.ts";
+import { nearDuplicates } from "../near_duplicates.ts";
+import type { Rule, RuleGroup } from "../rule.ts";
+
+const THRESHOLD = 0.75;
+
+const similarDescription: Rule = {
+  id: "similar-description",
+  severity: "warning",
+  summary: `Two descriptions share ${THRESHOLD * 100}% of their words or more.`,
+  explanation: "A model sees only names and descriptions when it chooses, and will confuse the two. " +
+    "Lead with what sets each apart, and say when to use the other.",
+};
+
+export const similar: RuleGroup = {
+  title: "Similar skills",
+  rules: [similarDescription],
+  *checkCatalogue({ entries }) {
+    // Skills of one name have their own rules, and a model never has to choose between them.
+    const byName = new Map(entries.toReversed().map((entry) => [lookupKey(entry.skill.name), entry]));
+    const rivals = entries.filter((entry) =>
+      entry.skill.modelInvocable && byName.get(lookupKey(entry.skill.name)) === entry
+    );
+    const texts = rivals.map(({ skill }) => `${skill.description} ${skill.whenToUse ?? ""}`);
+    for (const { index, original, similarity } of nearDuplicates(texts, THRESHOLD)) {
+      yield {
+        rule: similarDescription,
+        at: rivals[index]!.places.description,
+        message: `The description shares ${Math.round(similarity * 100)}% of its words with that of "${
+          rivals[original]!.skill.name
+        }".`,
+        hint: "Say what sets this skill apart and when to use the other, or merge them.",
+      };
+    }
+  },
+};

@@ -1,0 +1,173 @@
+import { basename } from "node:path";
+import { type DocumentProblem, MAX_FRONT_MATTER_LENGTH, MAX_SKILL_BYTES } from "../../skill/document.ts";
+import { SKILL_FILE } from "../../skill/folders.ts";
+import { childrenOf, type Field, MAX_YAML_DEPTH, MAX_YAML_VALUES } from "../../skill/front_matter.ts";
+import { formatBytes } from "../../support/files.ts";
+import { linesOf, quoteField } from "../edits.ts";
+import type { Problem, Rule, RuleGroup, SkillFile } from "../rule.ts";
+
+export const unreadable: Rule = {
+  id: "unreadable",
+  severity: "error",
+  summary: "A SKILL.md or a folder cannot be read.",
+  explanation: `SKILL.md must be UTF-8 text of at most ${formatBytes(MAX_SKILL_BYTES)}. ` +
+    "Windows PowerShell writes UTF-16 unless it is given `-Encoding utf8`. Dead links to skills are reported too.",
+};
+
+const overLimit: Rule = {
+  id: "front-matter-limit",
+  severity: "error",
+  summary: "The front matter is too large or too deep to read.",
+  explanation:
+    `The limits are ${formatBytes(MAX_FRONT_MATTER_LENGTH)}, ${MAX_YAML_DEPTH} levels of nesting, ` +
+    `and ${MAX_YAML_VALUES} values once aliases are expanded.`,
+};
+
+const frontMatter: Rule = {
+  id: "front-matter",
+  severity: "error",
+  summary: "The front matter is missing or not closed.",
+  explanation: "A skill starts with a `---` line, then `name` and `description`, then another `---` line.",
+};
+
+const textAbove: Rule = {
+  id: "text-above-front-matter",
+  severity: "error",
+  summary: "Something stands above the opening `---`.",
+  explanation:
+    "Most runtimes look for front matter on the first line only. A licence comment or a blank line " +
+    "above it makes the skill vanish there, although it loads here.",
+  fix: "Removes blank lines.",
+};
+
+const invalidYaml: Rule = {
+  id: "invalid-yaml",
+  severity: "error",
+  summary: "The front matter is not valid YAML.",
+  explanation:
+    "The usual causes are `: ` inside an unquoted value, and a value that starts with `[`, `*`, `@` or " +
+    "a backtick. Such a value is read as plain text here, but strict runtimes drop the skill.",
+  fix: "Quotes the value, unless it looks like a broken list or like wrongly indented keys.",
+};
+
+const duplicateKey: Rule = {
+  id: "duplicate-key",
+  severity: "error",
+  summary: "A key is given twice.",
+  explanation: "YAML forbids it, so strict runtimes drop the skill. Here the last value wins.",
+  fix: "Removes a repeat that is identical to the first.",
+};
+
+const fileName: Rule = {
+  id: "file-name",
+  severity: "error",
+  summary: "The file is named `skill.md` or the like, not `SKILL.md`.",
+  explanation: "It works on macOS and Windows, where file names ignore case, and vanishes on Linux.",
+};
+
+const byteOrderMark: Rule = {
+  id: "byte-order-mark",
+  severity: "warning",
+  summary: "SKILL.md starts with a byte order mark.",
+  explanation: "Some runtimes see the mark as text above the front matter, and skip the skill.",
+  fix: "Removes the mark.",
+};
+
+function allFields(fields: Field[]): Field[] {
+  return fields.flatMap((field) => [field, ...allFields(childrenOf(field))]);
+}
+
+/** Quoting would hide the real mistake in a block, an unclosed list or a wrongly indented key. */
+function isProse(typed: string): boolean {
+  const count = (bracket: RegExp): number => typed.match(bracket)?.length ?? 0;
+  if (/^[[{]/.test(typed) && count(/[[{]/g) !== count(/[\]}]/g)) return false;
+  return !/^[|>][-+\d]*\s*\n|^- |\n[ \t]*(\r?\n|- |#|[\w-]+:\s)/.test(typed);
+}
+
+function describe(
+  { kind, offset }: DocumentProblem,
+  { document, fields }: SkillFile,
+): Omit<Problem, "at" | "message"> {
+  const { text, open } = document;
+  switch (kind) {
+    case "unreadable":
+      return {
+        rule: unreadable,
+        hint: `Make it a readable UTF-8 file of at most ${formatBytes(MAX_SKILL_BYTES)}.`,
+      };
+    case "limit":
+      return { rule: overLimit, hint: "Move the data to a file of its own, and keep the front matter flat." };
+    case "no-front-matter":
+      return {
+        rule: frontMatter,
+        hint: "Start the file with `---`, a `name:` line, a `description:` line and `---`.",
+      };
+    case "unclosed-front-matter":
+      return { rule: frontMatter, hint: "Add a line with only `---` after the last key." };
+    case "text-above-front-matter": {
+      const edits = text.slice(0, open).trim() === "" ? [{ start: 0, end: open, text: "" }] : undefined;
+      return {
+        rule: textAbove,
+        hint: "Make `---` the first line, and move any text below the front matter.",
+        edits,
+      };
+    }
+    case "invalid-yaml": {
+      const field = allFields(fields).findLast(({ start }) => start <= offset);
+      if (field?.style !== "recovered" || !isProse(text.slice(field.valueStart, field.valueEnd))) {
+        return {
+          rule: invalidYaml,
+          hint: "Check the quotes, the brackets and the indentation (spaces, not tabs).",
+        };
+      }
+      // `key:value` lacks the space that makes it a key.
+      const gap = text[field.valueStart - 1] === ":" ? " " : "";
+      const edits = quoteField(field)?.map((edit) => ({ ...edit, text: gap + edit.text }));
+      return {
+        rule: invalidYaml,
+        hint: `Write it as ${field.key}: "…", with the space and the quotes.`,
+        edits,
+      };
+    }
+    case "duplicate-key":
+      return { rule: duplicateKey, hint: "Keep one of the two.", edits: removeRepeat(text, fields, offset) };
+  }
+}
+
+function removeRepeat(text: string, fields: Field[], offset: number): Problem["edits"] {
+  const field = fields.findLast(({ start }) => start <= offset);
+  if (!field) return undefined;
+  if (field.start < offset) return removeRepeat(text, childrenOf(field), offset);
+  const earlier = fields.findLast(({ key, start }) => key === field.key && start < offset);
+  const [first, second] = [linesOf(text, earlier ?? field), linesOf(text, field)];
+  const isRepeat = first.end <= second.start &&
+    text.slice(first.start, first.end) === text.slice(second.start, second.end);
+  return isRepeat ? [{ ...second, text: "" }] : undefined;
+}
+
+export const syntax: RuleGroup = {
+  title: "The file",
+  rules: [unreadable, overLimit, frontMatter, textAbove, invalidYaml, duplicateKey, fileName, byteOrderMark],
+  *checkDocument(skill) {
+    for (const problem of skill.document.problems) {
+      yield { ...describe(problem, skill), at: problem.offset, message: problem.message };
+    }
+    const name = basename(skill.file);
+    if (name !== SKILL_FILE) {
+      const message = `The file is named ${name}, and runtimes look for ${SKILL_FILE}.`;
+      yield { rule: fileName, at: 0, message, hint: `Rename it: git mv ${name} ${SKILL_FILE}` };
+    }
+    if (skill.hasByteOrderMark) {
+      const message =
+        "The file starts with a byte order mark, which hides the front matter from some runtimes.";
+      // The mark is not part of the text, so there is nothing to edit: saving drops it.
+      yield {
+        rule: byteOrderMark,
+        at: 0,
+        message,
+        hint: 'Save it as "UTF-8", not "UTF-8 with BOM".',
+        edits: [],
+      };
+    }
+  },
+};

@@ -1,0 +1,100 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { datasetFilesIn } from "../eval/dataset/find.ts";
+import { discoverSkills } from "../skill/discover.ts";
+import {
+  findSkillEntry,
+  type FolderReader,
+  readFolder,
+  realPathOrNothing,
+  SKILL_FILE,
+} from "../skill/folders.ts";
+import { defaultRoots } from "../skill/roots.ts";
+import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
+import { InputError } from "../support/errors.ts";
+import { isInside, statOrNothing } from "../support/files.ts";
+
+/** What to check. Paths are absolute. */
+export interface Targets {
+  skillFiles: string[];
+  /** Datasets that belong to no checked skill. */
+  datasets: string[];
+  /** The folders that were searched to the bottom. */
+  searched: string[];
+  problems: LoadProblem[];
+  /** Remembers what the search read, so that each folder is listed once. */
+  readFolder: FolderReader;
+}
+
+function rememberingReader(): FolderReader {
+  const known = new Map<string, Deno.DirEntry[]>();
+  return (path, name) => {
+    if (!known.has(path)) known.set(path, readFolder(path, name));
+    return known.get(path)!;
+  };
+}
+
+function projectDatasets(folder: string): string[] {
+  return ["evals", "tests/evals"].flatMap((name) => datasetFilesIn(join(folder, name)));
+}
+
+/** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
+function enclosingSkill(folder: string, read: FolderReader): string | undefined {
+  let misnamed: string | undefined;
+  for (let current = folder;; current = dirname(current)) {
+    const hasSkill = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"].some((name) =>
+      statOrNothing(join(current, name))
+    );
+    const entry = hasSkill ? findSkillEntry(read(current, basename(current))) : undefined;
+    if (entry?.name === SKILL_FILE) return join(current, SKILL_FILE);
+    if (entry) misnamed = join(current, entry.name);
+    if (current === dirname(current) || statOrNothing(join(current, ".git"))) return misnamed;
+  }
+}
+
+function search(roots: SkillRoot[]): Targets {
+  const read = rememberingReader();
+  const { found, problems } = discoverSkills(roots, read);
+  const searched = roots.map(({ path }) => path);
+  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, problems, readFolder: read };
+}
+
+/** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */
+export function projectTargets(
+  workingFolder: string,
+  roots: SkillRoot[] = defaultRoots({ workingFolder }),
+): Targets {
+  const targets = { ...search(roots), datasets: projectDatasets(workingFolder) };
+  const mayStandInSkill = targets.skillFiles.length === 0 &&
+    roots.every(({ source }) => source === "project");
+  const around = mayStandInSkill && enclosingSkill(workingFolder, targets.readFolder);
+  return around ? { ...targets, skillFiles: [around] } : targets;
+}
+
+/** Each path is a folder to search, a dataset, or anything within a skill. Other files are passed over. */
+export function pathTargets(paths: string[], workingFolder: string): Targets {
+  const given = paths.map((written) => {
+    const path = resolve(workingFolder, written);
+    const info = statOrNothing(path);
+    if (!info) {
+      throw new InputError(`${written} does not exist. Give a skill, a folder of skills or a file in one.`);
+    }
+    return { path, isFolder: info.isDirectory };
+  });
+  const targets = search(
+    given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
+  );
+  const { skillFiles, datasets } = targets;
+  const holders = new Set<string>();
+  for (let folder of skillFiles) while (!holders.has(folder = dirname(folder))) holders.add(folder);
+  const extra = new Map<string, string>();
+  for (const { path, isFolder } of given) {
+    const folder = isFolder ? path : dirname(path);
+    const around = holders.has(path) ? undefined : enclosingSkill(folder, targets.readFolder);
+    if (around) extra.set(realPathOrNothing(around) ?? around, around);
+    if (basename(folder) === "evals") {
+      datasets.push(...datasetFilesIn(folder).filter((file) => isInside(path, file)));
+    } else if (isFolder) datasets.push(...projectDatasets(folder));
+  }
+  if (extra.size > 0) { for (const file of skillFiles) extra.delete(realPathOrNothing(file) ?? file); }
+  return { ...targets, skillFiles: [...skillFiles, ...extra.values()] };
+}

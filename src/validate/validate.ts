@@ -1,0 +1,98 @@
+import { createRegistry } from "../skill/registry.ts";
+import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { writeAtomically } from "../support/files.ts";
+import { type CheckedSkill, checkSkill, type Tokens } from "./check_skill.ts";
+import { Findings } from "./findings.ts";
+import { fixSkillFile } from "./fix.ts";
+import { DEFAULT_GRADING, type Grading } from "./grading.ts";
+import { loadNeighbours } from "./neighbours.ts";
+import type { Catalogue, Finding, SkillFile } from "./rule.ts";
+import { GROUPS } from "./rules/all.ts";
+import { unreadable } from "./rules/syntax.ts";
+import { openSkillFile } from "./skill_file.ts";
+import type { Targets } from "./targets.ts";
+
+export interface ValidateOptions {
+  /** Where else a required skill may be. */
+  surroundings?: SkillRoot[];
+  grading?: Grading;
+  fix?: boolean;
+  /** Loads each tools.ts in the sandbox. Without it, no skill code runs. */
+  runTools?: boolean;
+}
+
+export interface Validation {
+  skillFiles: string[];
+  datasets: string[];
+  /** By file, then by position. With `fix`, those that remain. */
+  findings: Finding[];
+  tokens: Tokens;
+  /** How many problems were mended in each file. */
+  fixed: Map<string, number>;
+}
+
+export async function validate(targets: Targets, options: ValidateOptions = {}): Promise<Validation> {
+  const { grading = DEFAULT_GRADING } = options;
+  const findings = new Findings(grading);
+  const fixed = new Map<string, number>();
+  const skillFiles = targets.skillFiles.filter((file) => !grading.ignores(file));
+
+  function mend(subject: SkillFile): SkillFile {
+    const { file } = subject;
+    const result = fixSkillFile(subject, (rule) => grading.levelOf(rule, file) !== "off");
+    if (!result) return subject;
+    try {
+      writeAtomically(file, result.content);
+    } catch (error) {
+      throw new InputError(
+        `${file} could not be fixed, and is unchanged: ${messageOf(error).split(": ")[0]}.`,
+      );
+    }
+    fixed.set(file, result.fixed);
+    return openSkillFile(file);
+  }
+
+  for (const { file, reason } of targets.problems) {
+    findings.add([{ rule: unreadable, at: 0, message: reason, hint: "Repair it, or remove it." }], file);
+  }
+  const checked: CheckedSkill[] = [];
+  for (const file of skillFiles) {
+    const subject = openSkillFile(file);
+    checked.push(await checkSkill(options.fix ? mend(subject) : subject, findings, targets.readFolder));
+  }
+
+  const datasets = [...new Set([...targets.datasets, ...checked.flatMap((skill) => skill.datasets)])]
+    .filter((file) => !grading.ignores(file));
+  const catalogue = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
+  for (const group of GROUPS) findings.add(await group.checkCatalogue?.(catalogue) ?? []);
+
+  const total = (level: keyof Tokens): number => checked.reduce((sum, { tokens }) => sum + tokens[level], 0);
+  const tokens = { descriptions: total("descriptions"), bodies: total("bodies"), files: total("files") };
+  return { skillFiles, datasets, findings: findings.list.sort(byPlace), tokens, fixed };
+}
+
+function lookUps(
+  checked: CheckedSkill[],
+  targets: Targets,
+  options: ValidateOptions,
+): Omit<Catalogue, "datasets"> {
+  const entries = checked.flatMap(({ entry }) => entry ?? []);
+  const own = createRegistry(entries.map(({ skill }) => skill));
+  let whole: SkillRegistry | undefined;
+  const registry = (): SkillRegistry =>
+    whole ??= createRegistry(
+      [...own.skills, ...loadNeighbours(targets, options.surroundings ?? [])],
+      checked.flatMap(({ loadProblems }) => loadProblems),
+    );
+  return {
+    entries,
+    registry,
+    find: (name) => own.find(name) ?? registry().find(name),
+    runTools: options.runTools ?? false,
+  };
+}
+
+function byPlace(a: Finding, b: Finding): number {
+  return a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1;
+}

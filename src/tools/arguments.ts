@@ -26,16 +26,26 @@ function parametersOf(schema: JsonSchema): { name: string; schema: JsonSchema; r
   }));
 }
 
-/** Small models send null for "left out", and put numbers and lists in quotes. Neither is worth a round trip. */
+/** Mends the slips of small models that have only one reading, since each error costs a round trip. */
 function mend(parameters: JsonSchema, given: Arguments): Arguments {
   const args = { ...given };
   for (const { name, schema, required } of parametersOf(parameters)) {
     const value = args[name];
-    if (typeof schema.type !== "string" || schema.type === "null") continue;
-    if (value === undefined || (value === null && !required)) delete args[name];
-    else if (typeof value === "string" && schema.type !== "string") args[name] = unquote(value);
+    const blank = value === null || (value === "" && (schema.type !== "string" || "enum" in schema));
+    const meansNothing = blank && !required && typeof schema.type === "string";
+    if (value === undefined || meansNothing) delete args[name];
+    else args[name] = mendValue(schema, value);
   }
   return args;
+}
+
+function mendValue({ type, enum: choices }: JsonSchema, value: unknown): unknown {
+  if (typeof value === "string" && Array.isArray(choices) && !choices.includes(value)) {
+    const choice = choices.find((choice) => String(choice).toLowerCase() === value.trim().toLowerCase());
+    if (choice !== undefined) return choice;
+  }
+  if (type === "string") return typeof value === "number" ? String(value) : value;
+  return typeof type === "string" && typeof value === "string" ? unquote(value) : value;
 }
 
 function unquote(text: string): unknown {

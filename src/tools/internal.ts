@@ -1,6 +1,15 @@
 import { InputError } from "../support/errors.ts";
 
-/** The program starts itself, with a hidden first argument, to run code apart from the agent. */
-export function runInternal([role]: string[]): Promise<number> {
-  return Promise.reject(new InputError(`Unknown command "${role}".`));
+/**
+ * The program starts itself, with a hidden first argument, to run code apart from the agent.
+ * The process ends by itself: exiting when this returns would cut a script short.
+ */
+export async function runInternal([role, ...args]: string[]): Promise<number> {
+  if (role === "__script") await (await import("./process/script_host.ts")).hostScript(args);
+  else if (role === "__sandbox" || role === "__sqlite") {
+    await (await import("./sandbox/host.ts")).hostWorker(role);
+  } else throw new InputError(`Unknown command "${role}".`);
+  return Deno.exitCode;
 }
+
+if (import.meta.main) runInternal(Deno.args);

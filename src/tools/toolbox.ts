@@ -1,18 +1,90 @@
+import { listSkillFiles } from "../skill/files.ts";
+import type { Skill } from "../skill/skill.ts";
+import { messageOf } from "../support/errors.ts";
 import { fileTools } from "./builtin/files.ts";
+import { programTools } from "./builtin/programs.ts";
 import { skillFileTools } from "./builtin/skill_files.ts";
-import { Approvals } from "./policy/approvals.ts";
-import { FilePolicy } from "./policy/file_policy.ts";
-import type { Toolbox, ToolboxOptions } from "./tool.ts";
+import { webTools } from "./builtin/web.ts";
+import { type ActiveSkill, namesPath, worthOffering } from "./offer.ts";
+import { hideKeys } from "./policy/environment.ts";
+import { createPolicy } from "./policy/policy.ts";
+import { SkillTools } from "./skill_tools.ts";
+import type { Tool, Toolbox, ToolboxOptions } from "./tool.ts";
+
+/** The loop supplies these. */
+const LOOP_TOOLS = ["load_skill", "search_skills"];
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
-  const files = new FilePolicy(options, new Approvals(options));
-  const tools = [...skillFileTools(files, options.registry), ...fileTools(files)];
+  const policy = createPolicy(options);
+  const skillTools = new SkillTools(policy);
+  const active = new Map<string, ActiveSkill>();
+  const builtIns = [
+    ...skillFileTools(policy.files, options.registry),
+    ...fileTools(policy.files),
+    ...webTools(policy, () => [...active.values()].map(({ skill }) => skill)),
+    ...programTools(policy),
+  ].map(withKeysHidden);
+  let promptNamesPath = false;
+
+  const ofSkills = (): Tool[] => [...active.values()].flatMap(({ tools }) => tools);
+  const find = (name: string): Tool | undefined =>
+    [...builtIns, ...ofSkills()].find((tool) => tool.name === name);
+
+  function withKeysHidden(tool: Tool): Tool {
+    return {
+      ...tool,
+      async run(args, context) {
+        try {
+          return hideKeys(options.env, await tool.run(args, context));
+        } catch (error) {
+          const hidden = hideKeys(options.env, messageOf(error));
+          throw hidden === messageOf(error) ? error : new Error(hidden);
+        }
+      },
+    };
+  }
+
+  async function activate(skill: Skill, signal: AbortSignal): Promise<string[]> {
+    const problems: string[] = [];
+    const declared = await skillTools.of(skill, signal).catch((error) => {
+      signal.throwIfAborted();
+      problems.push(`The tools of ${skill.name} are not available: ${messageOf(error)}`);
+      return [];
+    });
+    const tools: Tool[] = [];
+    active.set(skill.name, { skill, files: listSkillFiles(skill), tools });
+    for (const tool of declared) {
+      const taken = LOOP_TOOLS.includes(tool.name) || find(tool.name);
+      const name = taken
+        ? `${skill.name.replace(/\W/g, "_").slice(0, 30)}_${tool.name}`.slice(0, 64)
+        : tool.name;
+      if (taken) {
+        problems.push(`The name ${tool.name} is taken, so that tool of ${skill.name} is called ${name}.`);
+      }
+      tools.push(withKeysHidden({ ...tool, name }));
+    }
+    return problems;
+  }
+
   return {
-    notePrompt() {},
-    activate: () => Promise.resolve([]),
-    deactivate() {},
-    offered: () => tools,
-    find: (name) => tools.find((tool) => tool.name === name),
-    close: () => Promise.resolve(),
+    activate,
+    find,
+    deactivate: (skillName) => void active.delete(skillName),
+    close: () => skillTools.close(),
+    notePrompt(text) {
+      policy.hosts.notePrompt(text);
+      promptNamesPath ||= namesPath(text);
+    },
+    offered({ frugal = false } = {}) {
+      const names = worthOffering({
+        active: [...active.values()],
+        grants: options.grants,
+        canAsk: options.ask !== undefined,
+        promptNamesHost: policy.hosts.promptNamesHost,
+        promptNamesPath,
+        frugal,
+      });
+      return [...builtIns.filter(({ name }) => names.has(name)), ...ofSkills()];
+    },
   };
 }

@@ -1,0 +1,96 @@
+import type { Model } from "../../model/model.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import { checkArguments, isObject } from "../../tools/arguments.ts";
+import { callTool } from "../../tools/call.ts";
+import type { Tool, Toolbox } from "../../tools/tool.ts";
+import { createToolbox } from "../../tools/toolbox.ts";
+import { EXIT } from "../exit_codes.ts";
+import { watchInterrupt } from "../interrupt.ts";
+import { plain, print, printError, warn } from "../output.ts";
+import { loadSettings, type Settings } from "../settings.ts";
+import { openSkills } from "../skill_setup.ts";
+import { toolboxOptions } from "../tool_setup.ts";
+import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
+
+export async function skillsCallCommand(
+  skillName: string,
+  toolName: string,
+  flags: SkillFlags & ModelFlags & PermissionFlags & { args?: string },
+): Promise<number> {
+  const given = parseArguments(flags.args ?? "{}");
+  const settings = loadSettings(flags);
+  const { registry } = await openSkills(settings);
+  const skill = registry.get(skillName);
+  const notices = new Set<string>();
+  const onNotice = (message: string): void => {
+    notices.add(message);
+    warn(message);
+  };
+  const toolbox = createToolbox({ ...toolboxOptions(settings, flags, () => registry), onNotice });
+  using interrupt = watchInterrupt();
+  const { signal } = interrupt;
+  try {
+    const problems = await toolbox.activate(skill, signal);
+    if (problems.length > 0 && !toolbox.find(toolName)) {
+      printError(problems.join("\n"));
+      return EXIT.findings;
+    }
+    problems.forEach(warn);
+    const tool = findTool(toolbox, skill.name, toolName);
+    const args = checkArguments(tool, tool.skill ? given : { skill_name: skill.name, ...given });
+    let setUpError: unknown;
+    const model = modelOnDemand(settings, (error) => setUpError = error);
+    const { ok, content } = await callTool(tool, args, { signal, model }, Infinity);
+    if (setUpError && !ok) throw setUpError;
+    if (ok) print(plain(content).replace(/\n$/, ""));
+    else if (!notices.has(content)) printError(content);
+    return ok ? EXIT.ok : EXIT.findings;
+  } finally {
+    await toolbox.close();
+  }
+}
+
+function parseArguments(text: string): Record<string, unknown> {
+  try {
+    const args = JSON.parse(text);
+    if (isObject(args)) return args;
+    throw new Error("It is another kind of value.");
+  } catch (error) {
+    throw new InputError(`--args takes a JSON object, such as '{"city": "Oslo"}'. ${messageOf(error)}`);
+  }
+}
+
+function findTool(toolbox: Toolbox, skillName: string, toolName: string): Tool {
+  const tool = toolbox.find(toolName);
+  if (tool) return tool;
+  const offered = toolbox.offered();
+  const own = offered.filter(({ skill }) => skill).map(({ name }) => name);
+  throw new InputError(
+    `The skill ${skillName} has no tool "${toolName}".${
+      didYouMean(toolName, offered.map(({ name }) => name))
+    } ` +
+      (own.length > 0 ? `Its tools: ${own.join(", ")}.` : "It has no tools.ts; built-in tools work too."),
+  );
+}
+
+/** Most tools never call the model, and must run where none is set up. */
+function modelOnDemand(settings: Settings, onSetUpError: (error: unknown) => void): Model {
+  let model: Promise<Model> | undefined;
+  async function setUp(): Promise<Model> {
+    const { requireProvider } = await import("../provider_setup.ts");
+    const { createModel } = await import("../../model/provider.ts");
+    return createModel(await requireProvider(settings));
+  }
+  const open = (): Promise<Model> =>
+    model ??= setUp().catch((error) => {
+      onSetUpError(error);
+      throw error;
+    });
+  return {
+    provider: "on demand",
+    name: "on demand",
+    profile: async (signal) => (await open()).profile(signal),
+    complete: async (request, options) => (await open()).complete(request, options),
+  };
+}

@@ -1,0 +1,70 @@
+import { Type } from "@sinclair/typebox";
+import { statOrNothing } from "../../support/files.ts";
+import { requireFile } from "../file_access.ts";
+import { programVariables } from "../policy/environment.ts";
+import type { Policy } from "../policy/policy.ts";
+import { runProgram } from "../process/run.ts";
+import { prepareScript } from "../process/script.ts";
+import type { Tool } from "../tool.ts";
+import { defineTool } from "./define.ts";
+import { findSkillFile, relativeToSkill } from "./skill_files.ts";
+
+const WINDOWS = Deno.build.os === "windows";
+
+export function programTools({ options, approvals, files, trust }: Policy): Tool[] {
+  const { grants, workingFolder: cwd, toolTimeoutMs: timeoutMs } = options;
+  const env = programVariables(options.env);
+  const searchPath = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1] ?? "";
+  return [
+    defineTool({
+      name: "run_skill_script",
+      description: "Run a script that belongs to a skill, in the working folder, and get what it prints.",
+      parameters: Type.Object({
+        skill_name: Type.String(),
+        script: Type.String({ description: "Its path in the skill, such as scripts/check.py" }),
+        args: Type.Optional(Type.Array(Type.Union([Type.String(), Type.Number()]))),
+        stdin: Type.Optional(Type.String()),
+      }),
+      async run({ skill_name, script, args = [], stdin }, { signal }) {
+        const skill = options.registry().get(skill_name);
+        const real = findSkillFile(files, skill, script);
+        requireFile(real, script);
+        const path = relativeToSkill(skill, real);
+        const prepared = prepareScript(skill, path, searchPath);
+        const words = args.map(String);
+        if (!grants.scripts) {
+          const line = [real, ...words].map((word) =>
+            /^[\w./\\:=-]+$/.test(word) ? word : JSON.stringify(word)
+          );
+          const detail = line.join(" ") + (stdin ? `\nwith the input: ${stdin}` : "");
+          const request = { action: "run a script", detail, scope: `running ${path} of ${skill.name}` };
+          await approvals.require(request, "The user can allow it with --allow scripts.", signal);
+        }
+        const { granted, withheld } = await trust.variables(skill, signal);
+        using launch = await prepared.launch(words, { ...env, ...granted });
+        const note = withheld ? `\n[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
+        return await runProgram(launch, { subject: "The script", cwd, stdin, timeoutMs, signal }).then(
+          (printed) => printed + note,
+          (error) => Promise.reject(new Error(error.message + note)),
+        );
+      },
+    }),
+    defineTool({
+      name: "run_command",
+      description: `Run a ${
+        WINDOWS ? "cmd.exe" : "shell"
+      } command in the working folder, and get what it prints.`,
+      parameters: Type.Object({ command: Type.String({ minLength: 1 }) }),
+      async run({ command }, { signal }) {
+        if (!grants.commands) {
+          const request = { action: "run a command", detail: command, scope: `running ${command}` };
+          await approvals.require(request, "The user can allow it with --allow commands.", signal);
+        }
+        const shell = WINDOWS
+          ? { command: "cmd.exe", args: ["/d", "/s", "/c", `"${command}"`] }
+          : { command: statOrNothing("/bin/bash") ? "/bin/bash" : "/bin/sh", args: ["-c", command] };
+        return await runProgram({ ...shell, env }, { subject: "The command", cwd, timeoutMs, signal });
+      },
+    }),
+  ];
+}

@@ -1,0 +1,115 @@
+import { Buffer } from "node:buffer";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ModelError } from "../model/model.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { LIMITS } from "./limits.ts";
+
+export interface HttpRequest {
+  url: string;
+  method: string;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+export interface HttpReply {
+  url: URL;
+  status: number;
+  statusText: string;
+  headers: Headers;
+  body: Buffer;
+  /** The body went on past the size limit. */
+  cut: boolean;
+}
+
+export interface HttpOptions {
+  /** Throws if the URL may not be reached. Called for each redirect too. */
+  check: (url: URL, method: string) => Promise<void>;
+  signal: AbortSignal;
+  fetch?: typeof fetch;
+  timeoutMs?: number;
+}
+
+type Hop = Omit<HttpRequest, "url"> & { url: URL };
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+// Any other header may carry a key.
+const PORTABLE_HEADER = /^(accept|accept-language|content-type|user-agent)$/i;
+const FIRST_WAIT_MS = 400;
+const LONGEST_WAIT_MS = 8000;
+
+export async function sendHttp(request: HttpRequest, options: HttpOptions): Promise<HttpReply> {
+  let hop: Hop = { ...request, method: request.method.toUpperCase(), url: parseUrl(request.url) };
+  for (let redirects = 0; redirects <= LIMITS.redirects; redirects++) {
+    await options.check(hop.url, hop.method);
+    const reply = await sendWithBackoff(hop, options);
+    const location = REDIRECTS.has(reply.status) ? reply.headers.get("location") : null;
+    if (location === null) return reply;
+    const url = parseUrl(location, hop.url);
+    const headers = Object.entries(hop.headers ?? {})
+      .filter(([name]) => url.origin === hop.url.origin || PORTABLE_HEADER.test(name));
+    const resent = reply.status >= 307 || hop.method === "HEAD" ? hop : { method: "GET" };
+    hop = { ...resent, url, headers: Object.fromEntries(headers) };
+  }
+  throw new InputError(`${hop.url.host} redirected more than ${LIMITS.redirects} times.`);
+}
+
+function parseUrl(text: string, base?: URL): URL {
+  const url = URL.parse(text, base);
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url;
+  throw new InputError(
+    `"${text.slice(0, 200)}" is not a web address. Give one that starts with https:// or http://.`,
+  );
+}
+
+async function sendWithBackoff(hop: Hop, options: HttpOptions): Promise<HttpReply> {
+  for (let retries = 0;; retries++) {
+    const reply = await sendOnce(hop, options);
+    // After a server error, a POST may already have had its effect.
+    const passing = reply.status === 429 || (reply.status >= 500 && hop.method === "GET");
+    const waitMs = requestedWaitMs(reply.headers) ?? FIRST_WAIT_MS * 2 ** retries;
+    if (!passing || retries === LIMITS.httpRetries || waitMs > LONGEST_WAIT_MS) return reply;
+    await sleep(waitMs, undefined, { signal: options.signal });
+  }
+}
+
+function requestedWaitMs(headers: Headers): number | undefined {
+  const value = headers.get("retry-after") ?? "";
+  const waitMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(waitMs) ? undefined : Math.max(0, waitMs);
+}
+
+async function sendOnce({ url, ...init }: Hop, options: HttpOptions): Promise<HttpReply> {
+  const { timeoutMs = LIMITS.httpMs, fetch: send = fetch } = options;
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), timeoutMs);
+  try {
+    const signal = AbortSignal.any([options.signal, late.signal]);
+    const response = await send(url.href, { ...init, redirect: "manual", signal });
+    const { status, statusText, headers } = response;
+    return { url, status, statusText, headers, ...await readBody(response) };
+  } catch (error) {
+    if (options.signal.aborted || error instanceof ModelError) throw error;
+    if (late.signal.aborted) {
+      throw new Error(`${url.host} did not finish its reply in ${timeoutMs / 1000} s.`);
+    }
+    // The runtime quotes the whole URL, whose query may hold a key.
+    const cause = messageOf(error instanceof Error && error.cause || error).replaceAll(
+      url.href,
+      url.origin + url.pathname,
+    );
+    throw new Error(`The request to ${url.host} failed: ${cause}`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function readBody(response: Response): Promise<{ body: Buffer; cut: boolean }> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > LIMITS.httpBytes) break;
+  }
+  return { body: Buffer.concat(chunks, Math.min(size, LIMITS.httpBytes)), cut: size > LIMITS.httpBytes };
+}

@@ -1,0 +1,60 @@
+import type { Skill } from "../skill/skill.ts";
+import { hostsOfSkill } from "./policy/hosts.ts";
+import { looksLikeScript } from "./process/interpreters.ts";
+import { TOOLS_FILE } from "./sandbox/modules.ts";
+import type { Grants, Tool } from "./tool.ts";
+
+export interface ActiveSkill {
+  skill: Skill;
+  files: string[];
+  tools: Tool[];
+}
+
+export interface Situation {
+  active: ActiveSkill[];
+  grants: Grants;
+  canAsk: boolean;
+  promptNamesHost: boolean;
+  promptNamesPath: boolean;
+  frugal: boolean;
+}
+
+const PATH =
+  /(^|[\s"'`(])(\.{0,2}[\\/]|~\/)?[\p{L}.][\p{L}\p{N}_.-]{0,100}[\\/]|[\p{L}\p{N}_]\.[a-z][a-z\d]{0,7}\b/u;
+const FILE_WORD = /\b(files?|folders?|director(y|ies)|readme|makefile|dockerfile)\b/i;
+
+export function namesPath(prompt: string): boolean {
+  const text = prompt.replace(/\bhttps?:\/\/\S+|\b(e\.g|i\.e|[ap]\.m)\b/g, "");
+  return PATH.test(text) || FILE_WORD.test(text);
+}
+
+/** The built-in tools that are worth their schema's tokens now. */
+export function worthOffering({ active, grants, canAsk, frugal, ...prompt }: Situation): Set<string> {
+  // A skill that names no tools was written for an agent that has them all.
+  const general = active.filter(({ skill, tools }) => tools.length === 0 && skill.tools.length === 0);
+  const mayAsk = canAsk && !frugal && general.length > 0;
+  const hasFiles = active.some(({ files }) => files.some(isReading));
+  const reads = !frugal || prompt.promptNamesPath;
+  const fetches = prompt.promptNamesHost || grants.hosts.length > 0 ||
+    general.some(({ skill }) => (frugal ? skill.hosts : hostsOfSkill(skill)).length > 0);
+  const wanted = {
+    read_skill_file: hasFiles,
+    list_skill_files: hasFiles && !frugal,
+    run_skill_script: active.some(({ files }) => files.some(looksLikeScript)),
+    read_file: reads,
+    list_files: reads,
+    write_file: (grants.write && reads) || mayAsk,
+    http_get: fetches,
+    http_post: fetches && !frugal,
+    run_command: grants.commands || mayAsk,
+  };
+  return new Set([
+    ...Object.entries(wanted).flatMap(([name, isWanted]) => isWanted ? [name] : []),
+    ...active.flatMap(({ skill }) => skill.tools.map((name) => name.replace(/_tool$/, ""))),
+  ]);
+}
+
+function isReading(path: string, _index: number, files: string[]): boolean {
+  const isToolCode = files.includes(TOOLS_FILE) && path.endsWith(".ts") && !looksLikeScript(path);
+  return !isToolCode && !/^licen[sc]e\b/i.test(path);
+}

@@ -1,0 +1,41 @@
+type Environment = Record<string, string | undefined>;
+
+/** The agent's own credentials. No grant hands them to a tool. */
+const KEY_NAME = /^(LLM_API_KEY|OPENAI_API_KEY|OPENROUTER_API_KEY|LOGFIRE_TOKEN|OTEL_\w*HEADERS)$/i;
+/** Local servers take placeholders such as "ollama", which are ordinary words elsewhere. */
+const SHORTEST_KEY = 8;
+
+const PROGRAM_VARIABLE = new RegExp(
+  "^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\\w+|TZ|TMPDIR|TEMP|TMP|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|" +
+    "(HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR)|SYSTEMROOT|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA)$",
+  "i",
+);
+
+function keysIn(env: Environment): string[] {
+  return Object.entries(env)
+    .flatMap(([name, value = ""]) => KEY_NAME.test(name) && value.length >= SHORTEST_KEY ? [value] : []);
+}
+
+/** The named variables that are set, but never one of the agent's keys, under whatever name. */
+export function pickVariables(env: Environment, names: string[]): Record<string, string> {
+  const keys = keysIn(env);
+  return Object.fromEntries(names.flatMap((name) => {
+    const value = env[name];
+    const usable = typeof value === "string" && !KEY_NAME.test(name) &&
+      !keys.some((key) => value.includes(key));
+    return usable ? [[name, value]] : [];
+  }));
+}
+
+/** What every script and command gets. */
+export function programVariables(env: Environment): Record<string, string> {
+  return {
+    ...pickVariables(env, Object.keys(env).filter((name) => PROGRAM_VARIABLE.test(name))),
+    NO_COLOR: "1",
+  };
+}
+
+/** An approved program can still print `.env`, and a key can sit in an ordinary file. */
+export function hideKeys(env: Environment, text: string): string {
+  return keysIn(env).reduce((result, key) => result.replaceAll(key, "[hidden key]"), text);
+}

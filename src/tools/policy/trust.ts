@@ -1,0 +1,116 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { Type } from "@sinclair/typebox";
+import type { Skill } from "../../skill/skill.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { schemaProblems } from "../../support/json_schema.ts";
+import { walk } from "../file_access.ts";
+import { LIMITS } from "../limits.ts";
+import type { ToolboxOptions } from "../tool.ts";
+import { type Approvals, Refusal } from "./approvals.ts";
+import { pickVariables } from "./environment.ts";
+import { hostsOfSkill } from "./hosts.ts";
+import { realPath } from "./paths.ts";
+
+/** `skills` maps a skill's folder to the digest of its approved version. */
+const TRUST_FILE = Type.Object({
+  version: Type.Literal(1),
+  skills: Type.Record(Type.String(), Type.String()),
+});
+
+export interface SkillVariables {
+  granted: Record<string, string>;
+  /** Declared and set, but not approved. */
+  withheld?: { names: string[]; reason: string };
+}
+
+/** Whether a skill gets the hosts and variables that it declares. Any change to its files needs a new approval. */
+export class Trust {
+  #answers = new Map<string, Promise<void>>();
+
+  constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
+
+  isGiven(skill: Skill): boolean {
+    return skill.source === "bundled" || this.options.grants.trust;
+  }
+
+  async require(skill: Skill, remedy: string, signal: AbortSignal): Promise<void> {
+    if (this.isGiven(skill)) return;
+    const folder = realPath(skill.folder);
+    const digest = digestOf(folder);
+    if (this.#stored()[folder] === digest) return;
+    const answer = this.#answers.get(digest) ?? this.#ask(skill, folder, digest, remedy, signal);
+    this.#answers.set(digest, answer);
+    try {
+      await answer;
+    } catch (error) {
+      if (!(error instanceof Refusal)) this.#answers.delete(digest);
+      throw error;
+    }
+  }
+
+  async variables(skill: Skill, signal: AbortSignal): Promise<SkillVariables> {
+    const granted = pickVariables(this.options.env, skill.env);
+    const names = Object.keys(granted);
+    try {
+      if (names.length > 0) await this.require(skill, "The user can allow it with --trust.", signal);
+      return { granted };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return { granted: {}, withheld: { names, reason: error.message } };
+    }
+  }
+
+  async #ask(
+    skill: Skill,
+    folder: string,
+    digest: string,
+    remedy: string,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const wants = Object.entries({ hosts: hostsOfSkill(skill), variables: skill.env, folder: [folder] });
+    const request = {
+      action: `trust the skill ${skill.name}`,
+      detail: wants.flatMap(([kind, items]) => items.length > 0 ? [`${kind}: ${items.join(", ")}`] : []).join(
+        "\n",
+      ),
+      scope: `this version of the skill (${digest.slice(0, 12)}), in later conversations too`,
+    };
+    const { trustFile } = this.options;
+    if (await this.approvals.require(request, remedy, signal) === "always" && trustFile) {
+      const stored = { version: 1, skills: { ...this.#stored(), [folder]: digest } };
+      writeAtomically(trustFile, `${JSON.stringify(stored, null, 2)}\n`, 0o600);
+    }
+  }
+
+  #stored(): Record<string, string> {
+    const { trustFile } = this.options;
+    if (!trustFile || !statOrNothing(trustFile)) return {};
+    try {
+      const stored = JSON.parse(readText(trustFile, LIMITS.sourceBytes));
+      if (stored?.version > 1) throw new Error("A newer version of agent wrote it.");
+      const [problem] = schemaProblems(TRUST_FILE, stored);
+      if (problem) throw new Error(problem);
+      return stored.skills;
+    } catch (error) {
+      throw new InputError(
+        `Cannot use ${trustFile}: ${messageOf(error)} Remove it to approve skills afresh.`,
+      );
+    }
+  }
+}
+
+function digestOf(folder: string): string {
+  const hash = createHash("sha256").update(folder);
+  for (const name of walk(folder)) {
+    const path = join(folder, name);
+    const info = statOrNothing(path);
+    hash.update(`\0${name}\0${info?.size}\0`);
+    // A file too large to be code is known by its size and date.
+    if (info?.isFile) {
+      hash.update(info.size > LIMITS.sourceBytes ? `${info.mtime?.getTime()}` : Deno.readFileSync(path));
+    }
+  }
+  return hash.digest("hex");
+}

@@ -1,0 +1,75 @@
+import { LIMITS } from "../limits.ts";
+import { Clock } from "../sandbox/clock.ts";
+import { collectOutput } from "./output.ts";
+import type { Launch } from "./self.ts";
+
+export interface RunOptions {
+  /** Starts a sentence, as in "The command". */
+  subject: string;
+  cwd: string;
+  stdin?: string;
+  timeoutMs?: number;
+  signal: AbortSignal;
+}
+
+const WINDOWS = Deno.build.os === "windows";
+/** How long a process that left the group may keep the output open. */
+const LINGER_MS = 1000;
+
+/** Gives what a program printed, or throws it when the program fails. Whatever it started ends with it. */
+export async function runProgram({ command, args, env }: Launch, options: RunOptions): Promise<string> {
+  const { subject, cwd, stdin = "", timeoutMs = LIMITS.processMs } = options;
+  options.signal.throwIfAborted();
+  using clock = new Clock(subject, timeoutMs, options.signal);
+  const child = new Deno.Command(command, {
+    args,
+    env,
+    cwd,
+    clearEnv: true,
+    detached: !WINDOWS,
+    // cmd.exe has quoting rules of its own.
+    windowsRawArguments: /cmd(\.exe)?$/i.test(command),
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  const endGroup = guardGroup(child);
+  clock.signal.addEventListener("abort", endGroup);
+  const giveUp = new AbortController();
+  const output = Promise.all([
+    collectOutput(child.stdout, LIMITS.pageBytes, giveUp.signal),
+    collectOutput(child.stderr, LIMITS.pageBytes / 4, giveUp.signal),
+  ]);
+  // A program need not read its input.
+  new Blob([stdin]).stream().pipeTo(child.stdin).catch(() => {});
+
+  const status = await child.status;
+  const stopped: Error | undefined = clock.signal.reason;
+  clock.signal.removeEventListener("abort", endGroup);
+  await endGroup();
+  const linger = setTimeout(() => giveUp.abort(), LINGER_MS);
+  const [stdout, stderr] = await output.finally(() => clearTimeout(linger));
+  const printed = [stdout.trimEnd(), stderr.trim() && `[stderr]\n${stderr.trimEnd()}`].filter(Boolean).join(
+    "\n",
+  );
+  if (status.success) return printed || "[It succeeded and printed nothing.]";
+  const failure = stopped?.message ??
+    `${subject} failed with ${status.signal ?? `exit code ${status.code}`}.`;
+  throw new Error(`${failure}\n${printed}`.trimEnd());
+}
+
+/** Gives a function that ends the child and its descendants. */
+function guardGroup({ pid }: Deno.ChildProcess): () => Promise<unknown> {
+  if (WINDOWS) return () => new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", `${pid}`] }).output();
+  // The pipe also closes when the agent is killed outright, so the group cannot outlive it.
+  const guard = new Deno.Command("/bin/sh", {
+    args: ["-c", `read line; kill -s KILL -- -${pid}`],
+    clearEnv: true,
+    detached: true,
+    stdin: "piped",
+    stdout: "null",
+    stderr: "null",
+  }).spawn();
+  let ended: Promise<unknown> | undefined;
+  return () => ended ??= Promise.allSettled([guard.stdin.close(), guard.status]);
+}

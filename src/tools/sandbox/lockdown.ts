@@ -1,0 +1,55 @@
+/**
+ * The worker has no permissions, but Deno lets it `import()` local files all the same. So no code that runs
+ * here may hold the `import` keyword, and nothing that could make code from text is left within reach.
+ */
+
+const KEPT_GLOBALS = new Set(
+  `globalThis self undefined NaN Infinity Object Function Array Boolean Number BigInt String Symbol Date RegExp Promise
+  Proxy Reflect JSON Math Intl Temporal Iterator Map Set WeakMap WeakSet WeakRef DisposableStack AsyncDisposableStack
+  Error AggregateError EvalError RangeError ReferenceError SuppressedError SyntaxError TypeError URIError DOMException
+  ArrayBuffer DataView Int8Array Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array
+  Float16Array Float32Array Float64Array BigInt64Array BigUint64Array parseInt parseFloat isNaN isFinite
+  encodeURI encodeURIComponent decodeURI decodeURIComponent escape unescape atob btoa structuredClone queueMicrotask
+  setTimeout clearTimeout setInterval clearInterval URL URLSearchParams TextEncoder TextDecoder Headers Response Blob
+  ReadableStream AbortController AbortSignal crypto performance console`.split(/\s+/),
+);
+
+type ModuleBody = (
+  require: (specifier: string) => unknown,
+  module: object,
+  exports: unknown,
+) => Promise<void>;
+
+const AsyncFunction = (async () => {}).constructor as new (...source: string[]) => ModuleBody;
+
+/** An escaped letter means the same in a string, a pattern or a name, but can never spell a keyword. */
+export function withoutImportKeyword(code: string): string {
+  return code.replaceAll("import", "i\\u006dport");
+}
+
+/** Must run before `lockDown` has let any of the skill's code tamper with built-ins. */
+export function compileModule(code: string): ModuleBody {
+  return new AsyncFunction("require", "module", "exports", withoutImportKeyword(code));
+}
+
+export function lockDown(log: (...values: unknown[]) => void): void {
+  const scope = globalThis as Record<string, unknown>;
+  for (const sample of [function () {}, function* () {}, async function () {}, async function* () {}]) {
+    const prototype = Object.getPrototypeOf(sample);
+    const refuse = function (): never {
+      throw new EvalError("The sandbox does not make code from text.");
+    };
+    Object.defineProperty(prototype, "constructor", { value: Object.assign(refuse, { prototype }) });
+  }
+  scope.Function = Function.prototype.constructor;
+  // Timers evaluate a string that is given in place of a function.
+  for (const name of ["setTimeout", "setInterval"] as const) {
+    const start = globalThis[name];
+    scope[name] = (run: (...args: unknown[]) => void, ms?: number, ...args: unknown[]): number =>
+      Number(start(() => run(...args), ms));
+  }
+  scope.console = Object.fromEntries(Object.keys(console).map((name) => [name, log]));
+  for (const name of Object.getOwnPropertyNames(scope)) {
+    if (!KEPT_GLOBALS.has(name)) Reflect.deleteProperty(scope, name);
+  }
+}

@@ -1,0 +1,166 @@
+import { join } from "node:path";
+import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { ModelError } from "../../model/model.ts";
+import type { Skill } from "../../skill/skill.ts";
+import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
+import { schemaProblems } from "../../support/json_schema.ts";
+import { relativeToSkill } from "../builtin/skill_files.ts";
+import { readPiece, requireFile, requireFolder, walk, writeText } from "../file_access.ts";
+import { sendHttp } from "../http.ts";
+import { LIMITS } from "../limits.ts";
+import { holdsSecrets, realPath } from "../policy/paths.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { CallContext } from "../tool.ts";
+import { Clock } from "./clock.ts";
+import { complete } from "./completion.ts";
+import type { Serve } from "./sandbox.ts";
+import type { WireReply } from "./worker_context.ts";
+import type { WorkerProcess } from "./worker_process.ts";
+
+/** One call by the model, with the calls that it makes in turn through `ctx.call`. */
+export interface Run {
+  context: CallContext;
+  clock: Clock;
+  modelCalls: number;
+}
+
+export interface ServiceSetting {
+  policy: Policy;
+  skill: Skill;
+  run: Run;
+  sqlite(): WorkerProcess;
+  callRequired(tool: string, args: unknown): Promise<unknown>;
+}
+
+const CHUNK_BYTES = 2 ** 20;
+const TEXT = Type.String();
+const COUNT = Type.Optional(Type.Integer({ minimum: 0 }));
+const OBJECT = Type.Record(Type.String(), Type.Unknown());
+const REQUESTS = {
+  fetch: Type.Object({
+    url: TEXT,
+    method: TEXT,
+    headers: Type.Record(TEXT, TEXT),
+    body: Type.Optional(TEXT),
+  }),
+  readFile: Type.Object({ path: TEXT }),
+  readChunks: Type.Object({ path: TEXT, offset: Type.Integer({ minimum: 0 }) }),
+  listFiles: Type.Object({ folder: TEXT }),
+  writeFile: Type.Object({ path: TEXT, content: TEXT, overwrite: Type.Optional(Type.Boolean()) }),
+  querySqlite: Type.Object({
+    path: TEXT,
+    sql: Type.String({ maxLength: 100_000 }),
+    parameters: Type.Optional(Type.Array(Type.Union([TEXT, Type.Number(), Type.Null()]))),
+    maxRows: COUNT,
+    timeoutMs: Type.Optional(Type.Number()),
+  }),
+  complete: Type.Object({ prompt: TEXT, schema: Type.Optional(OBJECT) }),
+  call: Type.Object({ tool: TEXT, args: OBJECT }),
+} satisfies Record<string, TObject>;
+
+type Services = {
+  [Method in keyof typeof REQUESTS]: (args: Static<typeof REQUESTS[Method]>) => Promise<unknown>;
+};
+
+/** The agent's side of `ctx`, for one call of one tool. */
+export function serveContext(setting: ServiceSetting): Serve {
+  const services = createServices(setting);
+  return async (name, args) => {
+    if (!Object.hasOwn(REQUESTS, name)) throw new Error(`ctx has no ${name}.`);
+    const method = name as keyof Services;
+    const [problem] = schemaProblems(REQUESTS[method], args);
+    if (problem) throw new Error(`Wrong arguments for ctx.${method}. ${problem}`);
+    return await services[method](args as never).catch((error) => {
+      // A failed provider ends the run, even if the tool would catch the error.
+      if (error instanceof ModelError) setting.run.clock.stop(error);
+      throw error;
+    });
+  };
+}
+
+function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSetting): Services {
+  const { signal } = run.clock;
+  // Asked once a call, not once a chunk or a query.
+  const approved = new Map<string, Promise<string>>();
+  function readable(path: string): Promise<string> {
+    if (!approved.has(path)) approved.set(path, policy.files.readable(path, signal));
+    return approved.get(path)!;
+  }
+
+  return {
+    async fetch({ url, method, headers, body }): Promise<WireReply> {
+      const check = (hop: URL): Promise<void> => policy.hosts.requireForSkill(hop, skill, signal);
+      const reply = await sendHttp({ url, method, headers, body }, {
+        check,
+        signal,
+        fetch: policy.options.fetch,
+      });
+      if (reply.cut) {
+        throw new Error(`The reply from ${reply.url.host} is over ${formatBytes(LIMITS.httpBytes)}.`);
+      }
+      const { status, statusText } = reply;
+      return {
+        status,
+        statusText,
+        url: reply.url.href,
+        headers: [...reply.headers],
+        base64: reply.body.toString("base64"),
+      };
+    },
+
+    async readFile({ path }) {
+      const real = await readable(path);
+      const { size } = requireFile(real, path);
+      if (size > LIMITS.wholeFileBytes) {
+        throw new Error(
+          `${path} is ${formatBytes(size)}; the limit is ${formatBytes(LIMITS.wholeFileBytes)}.`,
+        );
+      }
+      const { text } = readPiece(real, path, 0, LIMITS.wholeFileBytes);
+      if (isInside(realPath(skill.folder), real)) {
+        run.context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
+      }
+      return text;
+    },
+
+    readChunks: async ({ path, offset }) => readPiece(await readable(path), path, offset, CHUNK_BYTES),
+
+    async listFiles({ folder }) {
+      const real = await readable(folder);
+      requireFolder(real, folder);
+      return walk(real).flatMap((name) => {
+        const info = statOrNothing(join(real, name));
+        const target = info?.isFile ? realPath(join(real, name)) : undefined;
+        if (!target || !isInside(real, target) || holdsSecrets(join(real, name)) || holdsSecrets(target)) {
+          return [];
+        }
+        const path = `${folder.replace(/[\\/]+$/, "")}${folder === "" ? "" : "/"}${name}`;
+        // Approving a folder approves what it lists.
+        approved.set(path, Promise.resolve(target));
+        return [{ path, size: info!.size }];
+      });
+    },
+
+    async writeFile({ path, content, overwrite }) {
+      writeText(await policy.files.writable(path, signal), path, content, overwrite);
+    },
+
+    async querySqlite(
+      { path, sql, parameters = [], maxRows = LIMITS.queryRows, timeoutMs = LIMITS.queryMs },
+    ) {
+      const real = await readable(path);
+      requireFile(real, path);
+      using clock = new Clock("The query", timeoutMs, signal);
+      return await sqlite().call(clock.signal, "query", { path: real, sql, parameters, maxRows });
+    },
+
+    async complete({ prompt, schema }) {
+      if (++run.modelCalls > LIMITS.modelCallsPerTool) {
+        throw new Error(`A tool may call the model ${LIMITS.modelCallsPerTool} times at most.`);
+      }
+      return await run.clock.pausedFor(complete(run.context.model, prompt, schema, signal));
+    },
+
+    call: ({ tool, args }) => callRequired(tool, args),
+  };
+}

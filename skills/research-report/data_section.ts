@@ -4,6 +4,7 @@ export interface Analysis {
   statistics: Record<string, Record<string, number | null>>;
   correlations?: { columns: string[]; r: number }[];
   warnings?: string[];
+  notes?: string[];
 }
 
 const FIGURES = ["count", "missing", "sum", "mean", "median", "min", "max", "outliers"];
@@ -17,7 +18,7 @@ function tableRow(cells: unknown[]): string {
 /** Written without a model, so that every figure is the computed one. */
 export function dataSection(
   path: string,
-  { rows, statistics, correlations = [], warnings = [] }: Analysis,
+  { rows, statistics, correlations = [], warnings = [], notes = [] }: Analysis,
 ): string {
   const table = [
     ["column", ...FIGURES],
@@ -31,6 +32,7 @@ export function dataSection(
       `- Correlation of ${columns.join(" and ")}: r = ${r}`
     ),
     ...warnings.map((warning) => `- Warning: ${warning}`),
+    ...notes.map((note) => `- Note: ${note}`),
   ];
   return [`${path} has ${rows} rows.`, table.map(tableRow).join("\n"), remarks.join("\n")].join("\n\n")
     .trim();

@@ -5,8 +5,8 @@ type Reading = Record<string, number | null | undefined>;
 type Series = { time: string[] } & Record<string, (number | null)[]>;
 
 interface Forecast {
-  current: { time: string } & Reading;
-  daily: Series;
+  current?: { time: string } & Reading;
+  daily?: Series;
   hourly?: Series;
 }
 
@@ -77,8 +77,9 @@ function describe(reading: Reading, units: Units): string {
   return [WMO_CODES[reading.weather_code ?? -1], ...figures].filter(Boolean).join(", ") || "no data";
 }
 
-function readings({ time, ...variables }: Series): [string, Reading][] {
-  const columns = Object.entries(variables);
+function readings(series?: Series): [string, Reading][] {
+  const { time = [], ...variables } = series ?? {};
+  const columns = Object.entries<Series[string]>(variables);
   return time.map((
     at,
     row,
@@ -92,10 +93,10 @@ function dayName(date: string, index: number): string {
 }
 
 function forecastLines({ current, daily, hourly }: Forecast, units: Units): string[] {
-  const thisHour = current.time.slice(0, 13);
-  const hours = hourly ? readings(hourly).filter(([at]) => at >= thisHour).slice(0, HOURS_SHOWN) : [];
+  const thisHour = current?.time.slice(0, 13) ?? "";
+  const hours = readings(hourly).filter(([at]) => at >= thisHour).slice(0, HOURS_SHOWN);
   return [
-    `Now (${current.time.slice(11)} local time): ${describe(current, units)}`,
+    current ? `Now (${current.time.slice(11)} local time): ${describe(current, units)}` : "Now: no data",
     ...readings(daily).flatMap(([date, day], index) => [
       `${dayName(date, index)}: ${describe(day, units)}`,
       ...hours.filter(([at]) => at.startsWith(date))

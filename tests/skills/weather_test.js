@@ -127,3 +127,10 @@ Deno.test("get_weather reports the service's failures", async () => {
     assert.match(await skill.error("get_weather", { location: "Oslo" }), expected);
   }
 });
+
+Deno.test("get_weather shows what there is of a partial reply", async () => {
+  const replies = [{ daily: FORECAST.daily }, { current: FORECAST.current }];
+  await using skill = await openWeather(() => replies.shift());
+  assert.match(await skill.text("get_weather", { location: "Oslo" }), /Now: no data\nToday, Friday/);
+  assert.match(await skill.text("get_weather", { location: "Oslo" }), /wind 12\.5 km\/h\nSource/);
+});

@@ -17,8 +17,6 @@ const SPELLINGS: [RegExp, string][] = [
   [/√/g, " sqrt"],
   [/\b(?:average|avg)\b/g, "mean"],
   [/\barc(?=sin|cos|tan)/g, "a"],
-  // The parser would take the % of 10% - 5 as a remainder.
-  [/(?<=\d)%(?=\s*[-+])/g, "% * 1"],
   [/\s+/g, " "],
 ];
 
@@ -26,7 +24,10 @@ export function normalise(expression: string): string {
   if (expression.length > MAX_LENGTH) {
     throw new Error(`An expression is limited to ${MAX_LENGTH} characters.`);
   }
-  const typed = expression.replace(SUPERSCRIPTS, "^($&)").replace(/[¼-¾⅐-⅞]/g, "($&)").normalize("NFKC")
+  const typed = expression.replace(/(\d+) ?([¼-¾⅐-⅞])/g, "($1+$2)").replace(SUPERSCRIPTS, "^($&)").replace(
+    /[¼-¾⅐-⅞]/g,
+    "($&)",
+  ).normalize("NFKC")
     .toLowerCase();
   const text = SPELLINGS.reduce((text, [pattern, spelling]) => text.replace(pattern, spelling), typed).trim();
   if (text === "") throw new Error("The expression is empty. Give one such as 2 + 2.");

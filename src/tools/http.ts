@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ModelError } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { LIMITS } from "./limits.ts";
+import type { ToolboxOptions } from "./tool.ts";
 
 export interface HttpRequest {
   url: string;
@@ -21,11 +22,10 @@ export interface HttpReply {
   cut: boolean;
 }
 
-export interface HttpOptions {
+export interface HttpOptions extends Pick<ToolboxOptions, "fetch" | "wrapFetch"> {
   /** Throws if the URL may not be reached. Called for each redirect too. */
   check: (url: URL, method: string) => Promise<void>;
   signal: AbortSignal;
-  fetch?: typeof fetch;
   timeoutMs?: number;
 }
 
@@ -68,7 +68,8 @@ async function sendWithBackoff(hop: Hop, options: HttpOptions): Promise<HttpRepl
     const passing = reply.status === 429 || (reply.status >= 500 && hop.method === "GET");
     const waitMs = requestedWaitMs(reply.headers) ?? FIRST_WAIT_MS * 2 ** retries;
     if (!passing || retries === LIMITS.httpRetries || waitMs > LONGEST_WAIT_MS) return reply;
-    await sleep(waitMs, undefined, { signal: options.signal });
+    // A mock or a recording gains nothing from a pause.
+    if (!options.fetch) await sleep(waitMs, undefined, { signal: options.signal });
   }
 }
 
@@ -79,7 +80,9 @@ function requestedWaitMs(headers: Headers): number | undefined {
 }
 
 async function sendOnce({ url, ...init }: Hop, options: HttpOptions): Promise<HttpReply> {
-  const { timeoutMs = LIMITS.httpMs, fetch: send = fetch } = options;
+  const { timeoutMs = LIMITS.httpMs, wrapFetch } = options;
+  const network = options.fetch ?? fetch;
+  const send = wrapFetch?.(network) ?? network;
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(), timeoutMs);
   try {

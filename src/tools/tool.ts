@@ -54,6 +54,8 @@ export interface ToolboxOptions {
   onNotice?: (message: string) => void;
   /** Replaces the network, name look-ups included, for mocks and replay. The policy still applies. */
   fetch?: typeof fetch;
+  /** Sees each request that the policy has let through, for recording. */
+  wrapFetch?: (send: typeof fetch) => typeof fetch;
   /** The environment, with `.env`. Scripts and skill tools get only allowed parts of it. */
   env: Record<string, string | undefined>;
   /** Where approved skill versions are remembered. */

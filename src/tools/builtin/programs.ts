@@ -4,7 +4,7 @@ import { requireFile } from "../file_access.ts";
 import { programVariables } from "../policy/environment.ts";
 import type { Policy } from "../policy/policy.ts";
 import { runProgram } from "../process/run.ts";
-import { prepareScript } from "../process/script.ts";
+import { launchScript, openScript } from "../process/script.ts";
 import type { Tool } from "../tool.ts";
 import { defineTool } from "./define.ts";
 import { findSkillFile, relativeToSkill } from "./skill_files.ts";
@@ -30,7 +30,7 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
         const real = findSkillFile(files, skill, script);
         requireFile(real, script);
         const path = relativeToSkill(skill, real);
-        const prepared = prepareScript(skill, path, searchPath);
+        const opened = openScript(skill, path, searchPath);
         const words = args.map(String);
         if (!grants.scripts) {
           const line = [real, ...words].map((word) =>
@@ -41,7 +41,7 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
           await approvals.require(request, "The user can allow it with --allow scripts.", signal);
         }
         const { granted, withheld } = await trust.variables(skill, signal);
-        using launch = await prepared.launch(words, { ...env, ...granted });
+        using launch = await launchScript(opened, words, { ...env, ...granted });
         const note = withheld ? `\n[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
         return await runProgram(launch, { subject: "The script", cwd, stdin, timeoutMs, signal }).then(
           (printed) => printed + note,

@@ -14,7 +14,7 @@ export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
   async function send(request: HttpRequest, signal: AbortSignal): Promise<{ text: string; cut: boolean }> {
     const check = (url: URL, method: string): Promise<void> =>
       policy.hosts.requireForModel(url, method, loaded(), signal);
-    const reply = await sendHttp(request, { check, signal, fetch: policy.options.fetch });
+    const reply = await sendHttp(request, { ...policy.options, check, signal });
     const status = `HTTP ${reply.status} ${reply.statusText}`.trim();
     const text = textOf(reply);
     if (reply.status >= 400) {

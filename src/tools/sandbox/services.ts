@@ -90,11 +90,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
   return {
     async fetch({ url, method, headers, body }): Promise<WireReply> {
       const check = (hop: URL): Promise<void> => policy.hosts.requireForSkill(hop, skill, signal);
-      const reply = await sendHttp({ url, method, headers, body }, {
-        check,
-        signal,
-        fetch: policy.options.fetch,
-      });
+      const reply = await sendHttp({ url, method, headers, body }, { ...policy.options, check, signal });
       if (reply.cut) {
         throw new Error(`The reply from ${reply.url.host} is over ${formatBytes(LIMITS.httpBytes)}.`);
       }

@@ -1,0 +1,56 @@
+import { dirname, join } from "node:path";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { writeAtomically } from "../../support/files.ts";
+import { EXIT } from "../exit_codes.ts";
+import { plain, print, remark } from "../output.ts";
+import { scaffold } from "./skills_scaffold.ts";
+
+const NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/;
+const MAX_DESCRIPTION_LENGTH = 1024;
+
+export function skillsNewCommand(
+  name: string,
+  flags: { dir?: string; tools?: boolean; description?: string },
+): number {
+  checkName(name);
+  const description = plain(flags.description ?? "").replace(/\s+/g, " ").trim() || undefined;
+  if ([...description ?? ""].length > MAX_DESCRIPTION_LENGTH) {
+    throw new InputError(`The description is over ${MAX_DESCRIPTION_LENGTH} characters. Shorten it.`);
+  }
+  const folder = join(flags.dir ?? "skills", name);
+  createFolder(folder);
+  for (const [path, content] of Object.entries(scaffold(name, description, flags.tools ?? false))) {
+    writeAtomically(join(folder, path), content);
+    print(plain(join(folder, path)));
+  }
+
+  const quoted = /^[\w./\\:-]+$/.test(folder) ? folder : `"${plain(folder)}"`;
+  const from = flags.dir === undefined ? "" : ` --skills-dir ${quoted}`;
+  remark(`\nWrite the instructions and the cases, then:\n  agent validate --strict ${quoted}`);
+  if (flags.tools) remark(`  agent skills call ${name} count_words --args '{"text": "one two"}'${from}`);
+  remark(`  agent eval --dataset ${name}${from}`);
+  return EXIT.ok;
+}
+
+function checkName(name: string): void {
+  if (NAME.test(name)) return;
+  const mended = name.toLowerCase().replace(/[^a-z\d]+/g, "-").slice(0, 64).replace(/^-|-$/g, "") ||
+    "my-skill";
+  throw new InputError(
+    `A skill's name is up to 64 lower-case letters and digits, joined by single hyphens. Try "${mended}".`,
+  );
+}
+
+/** Fails if anything is there already, so nothing is ever overwritten. */
+function createFolder(folder: string): void {
+  try {
+    Deno.mkdirSync(dirname(folder), { recursive: true });
+    Deno.mkdirSync(folder);
+  } catch (error) {
+    throw new InputError(
+      error instanceof Deno.errors.AlreadyExists
+        ? `${folder} already exists, or a file is in its way. Choose another name or --dir.`
+        : `Cannot create ${folder}: ${messageOf(error)}`,
+    );
+  }
+}

@@ -25,8 +25,14 @@ const EFFECTS = {
   "reads the environment": /\b(Deno|process)\.env\b|\bhomedir\(/,
 };
 
-/** Files outside src/cli that may have an effect. */
-const EXCEPTIONS = {};
+/** The files outside src/cli that may have an effect. One that no longer needs it fails the test too. */
+const EXCEPTIONS = {
+  // These run in a child process, whose streams and exit code are how it answers the agent.
+  "tools/internal.ts": ["exits"],
+  "tools/sandbox/host.ts": ["prints", "exits"],
+  // A child that runs from source has to find Deno's cache.
+  "tools/process/self.ts": ["reads the environment"],
+};
 
 const sources = readdirSync(join(PROJECT, "src"), { recursive: true })
   .map((path) => path.replaceAll("\\", "/"))
@@ -53,7 +59,8 @@ Deno.test("imports point one way", () => {
   const backwards = edges.filter(({ part, target }) => {
     const targetPart = target.split("/")[0];
     if (targetPart === part || rowOf(targetPart) > rowOf(part)) return false;
-    if (part === "cli" && target === "../deno.json") return false;
+    // It holds the version.
+    if (target === "../deno.json") return false;
     return !SIDEWAYS.some(([from, to]) => part === from && target.startsWith(to));
   });
   assert.deepEqual(backwards.map(({ path, target }) => `${path} imports ${target}`), []);

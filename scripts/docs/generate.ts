@@ -2,12 +2,14 @@ import { Command } from "commander";
 import { join } from "node:path";
 import { renderDatasetSchema } from "../../src/eval/dataset/json_schema.ts";
 import { statOrNothing, writeAtomically } from "../../src/support/files.ts";
+import { renderRuleReference } from "../../src/validate/reference.ts";
 import { PROJECT } from "../project.ts";
 import { renderCommandReference } from "./commands.ts";
 
 const PAGES: Record<string, () => string> = {
   "docs/commands.md": renderCommandReference,
   "docs/dataset.schema.json": renderDatasetSchema,
+  "docs/rules.md": renderRuleReference,
 };
 
 const { check } = new Command("deno task docs")

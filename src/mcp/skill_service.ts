@@ -19,7 +19,12 @@ const RELAY = "call_skill_tool";
 
 /** The agent's three levels of disclosure, for a model that another program drives. */
 export class SkillService {
-  constructor(private readonly options: SkillServiceOptions) {}
+  /** The built-in tools that every client has seen. */
+  readonly #firstOffered: Set<string>;
+
+  constructor(private readonly options: SkillServiceOptions) {
+    this.#firstOffered = new Set(options.toolbox.offered().map(({ name }) => name));
+  }
 
   tools(): Tool[] {
     const { catalogue, toolbox } = this.options;
@@ -32,11 +37,10 @@ export class SkillService {
   /** Gives the instructions every time: a server outlives conversations, and cannot know what the model has. */
   async load(skill: Skill, options: LoadOptions): Promise<string> {
     const { catalogue, toolbox } = this.options;
-    const before = new Set(toolbox.offered().map(({ name }) => name));
     const loaded = new LoadedSkills(() => catalogue().registry, toolbox);
     const instructions = await loaded.load(skill, options);
     const brought = toolbox.offered()
-      .filter((tool) => tool.skill ? loaded.names.includes(tool.skill) : !before.has(tool.name));
+      .filter((tool) => tool.skill ? loaded.names.includes(tool.skill) : !this.#firstOffered.has(tool.name));
     return brought.length === 0 ? instructions : `${instructions}\n\n${describeTools(brought)}`;
   }
 

@@ -1,0 +1,63 @@
+/**
+ * The loader, the validator and the runner, for use in a Deno program. docs/mcp.md has an example.
+ * Nothing here prints, exits or reads settings.
+ *
+ * @module
+ */
+import { resolve } from "node:path";
+import { Conversation, type ConversationOptions, type SendOptions } from "./agent/conversation.ts";
+import type { DoneEvent } from "./agent/events.ts";
+import { openCatalogue } from "./routing/catalogue.ts";
+import type { Catalogue } from "./routing/router.ts";
+import type { Grants, ToolboxOptions } from "./tools/tool.ts";
+import { createToolbox } from "./tools/toolbox.ts";
+import { pathTargets } from "./validate/targets.ts";
+import { validate, type ValidateOptions, type Validation } from "./validate/validate.ts";
+
+export { type Model, ModelError } from "./model/model.ts";
+export { createModel, type ProviderConfig } from "./model/provider.ts";
+export { InputError } from "./support/errors.ts";
+export { runInternal } from "./tools/internal.ts";
+export { Conversation, createToolbox };
+export type { AgentEvent } from "./agent/events.ts";
+export type { Skill, SkillRegistry } from "./skill/skill.ts";
+export type { Finding } from "./validate/rule.ts";
+export type { Catalogue, DoneEvent, Grants, Validation };
+
+/** The skills below these folders; the first of a name wins. `registry.problems` says what did not load. */
+export function loadSkills(folders: string[]): Catalogue {
+  return openCatalogue(folders.map((folder) => ({ path: resolve(folder), source: "custom" })));
+}
+
+/** Checks skills, folders of skills or datasets, as `agent validate` does. A missing path is an `InputError`. */
+export async function validateSkills(paths: string[], options: ValidateOptions = {}): Promise<Validation> {
+  return await validate(pathTargets(paths, Deno.cwd()), options);
+}
+
+export interface RunOptions
+  extends
+    Pick<ConversationOptions, "model" | "catalogue" | "select" | "limits">,
+    Partial<Pick<ToolboxOptions, "workingFolder" | "ask" | "env">>,
+    SendOptions {
+  /** What may happen without asking. By default, only reading. */
+  grants?: Partial<Grants>;
+}
+
+/** Does one task, as `agent run` does. A failure or a limit is an `outcome`, not an exception. */
+export async function runAgent(prompt: string, options: RunOptions): Promise<DoneEvent> {
+  const { catalogue, workingFolder = Deno.cwd(), env = {}, ask } = options;
+  const grants = {
+    write: false,
+    scripts: false,
+    commands: false,
+    trust: false,
+    hosts: [],
+    ...options.grants,
+  };
+  const toolbox = createToolbox({ registry: () => catalogue.registry, workingFolder, grants, env, ask });
+  try {
+    return await new Conversation({ ...options, toolbox }).send(prompt, options);
+  } finally {
+    await toolbox.close();
+  }
+}

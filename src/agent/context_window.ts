@@ -38,6 +38,8 @@ export class ContextWindow {
     if (this.size === Infinity) return options.messages;
     const window = this.size / this.#scale;
     const fixed = tokensOf([system], tools);
+    // No shortening helps a task that is too long by itself.
+    if (fixed + tokensOf([options.task]) >= window) return undefined;
     let messages = options.messages;
     const used = (): number => fixed + tokensOf(messages);
     const aim = (share: number): Compaction => ({ ...options, messages, target: window * share - fixed });

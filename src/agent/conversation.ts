@@ -72,15 +72,24 @@ export class Conversation {
     return { id: this.id, messages: [...this.#state.messages], skills: this.#state.loaded.entries };
   }
 
-  /** Runs one turn. Every way that it can end is an outcome, so this does not throw. */
+  /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */
   async send(prompt: string, options: SendOptions = {}): Promise<DoneEvent> {
     const state = this.#state;
     const { model, limits: { seconds } } = state;
-    const emit = options.onEvent ?? (() => {});
+    // A listener's failure stops the turn, and must not be mistaken for the provider's or a tool's.
+    const listener = new AbortController();
+    const emit: EventListener = (event) => {
+      try {
+        options.onEvent?.(event);
+      } catch (error) {
+        listener.abort(error);
+      }
+    };
+    const cancel = AbortSignal.any([listener.signal, ...options.signal ? [options.signal] : []]);
     const started = performance.now();
     const deadline = new AbortController();
     const timer = seconds === undefined ? undefined : setTimeout(() => deadline.abort(), seconds * 1000);
-    const signal = options.signal ? AbortSignal.any([options.signal, deadline.signal]) : deadline.signal;
+    const signal = AbortSignal.any([cancel, deadline.signal]);
     const turn = new Turn(state, prompt, signal, emit);
 
     emit({ type: "start", conversation: this.id, provider: model.provider, model: model.name, prompt });
@@ -97,7 +106,7 @@ export class Conversation {
         : { outcome: "answered", ...ending };
     } catch (error) {
       this.lastError = error;
-      outcome = options.signal?.aborted ? { outcome: "aborted", answer: null } : deadline.signal.aborted
+      outcome = cancel.aborted ? { outcome: "aborted", answer: null } : deadline.signal.aborted
         ? {
           outcome: "limit",
           answer: null,
@@ -124,6 +133,7 @@ export class Conversation {
     }
     this.#mend();
     emit(done);
+    listener.signal.throwIfAborted();
     return done;
   }
 

@@ -28,13 +28,13 @@ export class ToolRunner {
 
   constructor(private readonly options: ToolRunnerOptions) {}
 
-  /** Calls that change nothing run together; any other waits for those before it. Results keep their order. */
+  /** Independent calls run together; any other waits for those before it. Results keep their order. */
   async run(calls: readonly ToolCall[]): Promise<void> {
     this.stuckReplies = calls.every((call) => this.#isRepeat(call)) ? this.stuckReplies + 1 : 0;
     for (let rest = calls; rest.length > 0;) {
       this.options.context.signal.throwIfAborted();
-      const firstWriter = rest.findIndex(({ name }) => !this.options.find(name)?.readOnly);
-      const size = Math.min(MAX_TOGETHER, firstWriter === -1 ? rest.length : Math.max(1, firstWriter));
+      const firstOrdered = rest.findIndex(({ name }) => !isIndependent(this.options.find(name)));
+      const size = Math.min(MAX_TOGETHER, firstOrdered === -1 ? rest.length : Math.max(1, firstOrdered));
       // All must settle first, or a straggler would emit after the turn has ended.
       const outcomes = await Promise.allSettled(rest.slice(0, size).map((call) => this.#runOne(call)));
       for (const outcome of outcomes) {
@@ -57,7 +57,7 @@ export class ToolRunner {
     const { ok, content } = await this.#resultOf(call, tool, args);
     const duration_ms = millisecondsSince(started);
     emit({ type: "tool_result", id, name, skill, ok, content, tokens: estimateTokens(content), duration_ms });
-    return { role: "tool", toolCallId: id, name, content };
+    return { role: "tool", toolCallId: id, name, content: ok ? content : `Error: ${content}` };
   }
 
   async #resultOf(call: ToolCall, tool: Tool | undefined, args: unknown): Promise<ToolResult> {
@@ -95,10 +95,15 @@ export class ToolRunner {
   }
 }
 
+/** A skill's tools are isolated from one another; built-in writes, scripts and commands share the user's folder. */
+function isIndependent(tool: Tool | undefined): boolean {
+  return tool?.readOnly === true || tool?.skill !== undefined;
+}
+
 function signature(call: ToolCall): string {
   return `${call.name} ${JSON.stringify(parseJson(call.arguments) ?? call.arguments)}`;
 }
 
 function failure(reason: string): ToolResult {
-  return { ok: false, content: `Error: ${reason}` };
+  return { ok: false, content: reason };
 }

@@ -24,6 +24,8 @@ export function workspace(files = {}) {
   for (const path of [folder, home]) Deno.mkdirSync(path);
   const env = {
     PATH: Deno.env.get("PATH"),
+    // Windows needs it for sockets.
+    SystemRoot: Deno.env.get("SystemRoot") ?? "",
     DENO_DIR: denoDir,
     HOME: home,
     USERPROFILE: home,

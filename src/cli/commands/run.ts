@@ -20,13 +20,9 @@ interface RunFlags extends AgentFlags {
   quiet?: boolean;
 }
 
-export async function runCommand(
-  first: string,
-  second: string | undefined,
-  flags: RunFlags,
-): Promise<number> {
+export async function runCommand(args: string[], flags: RunFlags): Promise<number> {
   const settings = loadSettings(flags);
-  const prompt = await readPrompt(first, second);
+  const prompt = await readPrompt(args);
   const catalogue = await openSkills(settings);
   const { registry } = catalogue;
   for (const name of flags.skill ?? []) registry.withDependencies(registry.get(name));
@@ -52,8 +48,8 @@ export async function runCommand(
   }
 }
 
-async function readPrompt(first: string, second: string | undefined): Promise<string> {
-  if (second !== undefined && second !== "-") {
+async function readPrompt([first, second, ...excess]: string[]): Promise<string> {
+  if (excess.length > 0 || (second ?? "-") !== "-") {
     throw new InputError('Put the prompt in quotes, as in: agent run "What time is it in Oslo?"');
   }
   const piped = first === "-" || second === "-" ? await readStdin() : "";

@@ -9,15 +9,16 @@ import {
 } from "./shared.ts";
 
 export function declareRun(program: Command): void {
-  const command = program.command("run")
+  const command: Command = program.command("run")
     .description("do one task and print the answer")
     .argument("<prompt>", "the task, or - to read it from stdin")
     .argument("[-]", "add stdin to the prompt")
+    .allowExcessArguments()
     .option("--skill <name>", "load this skill first (repeatable)", collect)
     .option("--json", "print one event a line")
     .option("--quiet", "leave out the lines about skills and tools")
-    .action(async (prompt, dash, flags) =>
-      exitWith((await import("../commands/run.ts")).runCommand(prompt, dash, flags))
+    .action(async (_prompt, _dash, flags) =>
+      exitWith((await import("../commands/run.ts")).runCommand(command.args, flags))
     );
   for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
 }

@@ -1,0 +1,28 @@
+import assert from "node:assert/strict";
+import { stripVTControlCharacters } from "node:util";
+import { MarkdownStream } from "./markdown.ts";
+
+/** What stays on the screen when the text arrives in pieces of this size. */
+function screen(text, pieceSize) {
+  let written = "";
+  const stream = new MarkdownStream((part) => written += part);
+  for (let start = 0; start < text.length; start += pieceSize) {
+    stream.add(text.slice(start, start + pieceSize));
+  }
+  stream.end();
+  return stripVTControlCharacters(
+    written.split("\n").map((line) => line.split("\r\x1b[J").at(-1)).join("\n"),
+  );
+}
+
+Deno.test("Markdown is drawn the same however it is cut", () => {
+  const text =
+    "# Plan\n- **one** and [two](https://example.com)\n```sh\n# *kept*\n```\n| a | b |\n|---|---|\n| 1 | 22 |\nEnd";
+  const expected = "Plan\n• one and two (https://example.com)\n```sh\n# *kept*\n```\n" +
+    "┌───┬────┐\n│ a │ b  │\n├───┼────┤\n│ 1 │ 22 │\n└───┴────┘\nEnd\n";
+  for (const size of [1, 7, 1000]) assert.equal(screen(text, size), expected);
+});
+
+Deno.test("an entity cannot smuggle in a control character", () => {
+  assert.equal(screen("a&#x202e;b&#13;c", 100), "abc\n");
+});

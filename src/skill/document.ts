@@ -1,6 +1,7 @@
 import { InputError, messageOf } from "../support/errors.ts";
 import { formatBytes, readText } from "../support/files.ts";
 import { childrenOf, type Field, findField, parseFields, YamlLimitError } from "./front_matter.ts";
+import { parseSimpleFields } from "./simple_yaml.ts";
 
 export const MAX_SKILL_BYTES = 4 * 2 ** 20;
 export const MAX_FRONT_MATTER_LENGTH = 64 * 2 ** 10;
@@ -72,7 +73,10 @@ export function parseSkillDocument(text: string): SkillDocument {
     return failure(text, "limit", `The front matter is over ${formatBytes(MAX_FRONT_MATTER_LENGTH)}.`, open);
   }
   try {
-    const { fields, errors } = parseFields(source, start, closing.index);
+    const simple = parseSimpleFields(source, start, closing.index);
+    const { fields, errors } = simple
+      ? { fields: simple, errors: [] }
+      : parseFields(source, start, closing.index);
     const problems: DocumentProblem[] = [];
     if (open > 0) {
       const above = text.slice(0, open).trim() === "" ? "A blank line" : "Text";

@@ -1,15 +1,13 @@
 import { join, posix } from "node:path";
-import { statOrNothing } from "../../support/files.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { type Fault, LinkTargets } from "../link_targets.ts";
+import type { Link } from "../markdown.ts";
 import { locator } from "../positions.ts";
-import type { Problem, Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
+import type { Problem, Rule, RuleGroup, SkillFolder } from "../rule.ts";
 
 /** Whatever may be a link to a file. It only spares the Markdown parser the pages that are surely fine. */
 const POSSIBLE_TARGET =
-  /\](?:\(\s*|:[ \t]*)(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/g;
-const SKILL_FOLDER = /^(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\//;
-const OWN_MACHINE = /^(?:file:|[A-Za-z]:[\\/]|~\/|\/(?:Users|home)\/)/;
-const NOT_A_FILE = /^(?:[a-z][\w+.-]*:|[/#?])|[{}<>*$[\]|…]|\.\.\.|(?:^|\/)path\/to\//i;
+  /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/g;
 /** Their links are about the place where they will be copied to. */
 const SAMPLE_PAGE = /^(?:assets|evals)\/|template|example|sample/i;
 
@@ -19,7 +17,8 @@ const broken: Rule = {
   summary: "A Markdown link leads to a file that does not exist.",
   explanation:
     "The model follows it and gets an error. A target may be relative to its page or to the skill. " +
-    "Code, placeholders such as `(url)`, templates, examples and `assets/` are passed over. URLs are not fetched.",
+    "Code, placeholders such as `(url)`, templates, examples and `assets/` are passed over. URLs are not fetched. " +
+    "A target is reported once a page.",
 };
 
 const wrongCase: Rule = {
@@ -31,96 +30,71 @@ const wrongCase: Rule = {
 
 const outside: Rule = {
   id: "link-outside",
-  severity: "note",
+  severity: "warning",
   summary: "A link leads out of the skill.",
   explanation:
     "Skills are installed one folder at a time, and a model's file tools may be confined to that folder.",
 };
 
-type Verdict = Omit<Problem, "at"> | undefined;
+const otherSkill: Rule = {
+  id: "link-to-skill",
+  severity: "note",
+  summary: "A link leads into another skill.",
+  explanation:
+    "It holds only while both are installed side by side. Naming the other skill works wherever it is. " +
+    "Only a skill's first such link is reported.",
+};
 
-function decode(target: string): string {
-  try {
-    return decodeURIComponent(target);
-  } catch {
-    return target; // A lone % is part of the name.
-  }
-}
-
-/** Judges link targets against one skill's files. */
-class Targets {
-  #byLowerCase?: Map<string, string>;
-
-  constructor(private readonly skill: SkillFolder) {}
-
-  /** Nothing when the link is fine. */
-  judge(href: string, page: string): Verdict {
-    const leaves = (): Verdict => ({
-      rule: outside,
-      message: `The link to ${href} leads out of the skill.`,
-      hint: "Copy the file into the skill, link to a URL, or name the other skill in `requires_skills`.",
-    });
-    if (OWN_MACHINE.test(href)) return leaves();
-    const written = href.replace(SKILL_FOLDER, "");
-    if (NOT_A_FILE.test(written)) return undefined;
-    const target = decode(written.replace(/[#?].*/, ""));
-    if (this.skill.paths.has(target) || !/\/|\.\w+$/.test(target)) return undefined;
-    const routes = [posix.dirname(page), "."].map((base) =>
-      posix.join(base, target.replaceAll("\\", "/")).replace(/\/$/, "")
-    );
-    if (!target.includes("\\") && routes.some((route) => this.skill.paths.has(route))) return undefined;
-
-    const actual = routes.map((route) => this.#inAnyCase(route)).find(Boolean);
-    if (actual !== undefined) {
-      if (routes.includes(actual) && !target.includes("\\")) return undefined;
-      const hint = `Write ${posix.relative(`/${posix.dirname(page)}`, `/${actual}`)}.`;
-      return { rule: wrongCase, message: `The link says ${target}, but the file is ${actual}.`, hint };
+function describe(fault: Fault, href: string, base: string, paths: Set<string>): Omit<Problem, "at"> {
+  switch (fault.kind) {
+    case "missing": {
+      const hint = `Add the file, or correct the link.${
+        fault.path.startsWith("../") ? "" : didYouMean(fault.path, paths)
+      }`;
+      return { rule: broken, message: `The link leads to ${href}, which does not exist.`, hint };
     }
-    const found = routes.find((route) => statOrNothing(join(this.skill.folder, route)));
-    if (found !== undefined) return /^\.\.(\/|$)/.test(found) ? leaves() : undefined;
-    return { rule: broken, message: `The link leads to ${target}, which does not exist.`, hint: routes[0]! };
-  }
-
-  #inAnyCase(route: string): string | undefined {
-    if (!this.#byLowerCase) {
-      this.#byLowerCase = new Map();
-      for (let path of this.skill.paths) {
-        for (; path !== "."; path = posix.dirname(path)) {
-          this.#byLowerCase.set(path.normalize().toLowerCase(), path);
-        }
-      }
+    case "misspelt": {
+      const hint = `Write ${posix.relative(`/${base}`, `/${fault.path}`)}.`;
+      return { rule: wrongCase, message: `The link says ${href}, but the file is ${fault.path}.`, hint };
     }
-    return this.#byLowerCase.get(route.normalize().toLowerCase());
+    case "outside": {
+      const hint = "Copy the file into the skill, or link to a URL.";
+      return { rule: outside, message: `The link to ${href} leads out of the skill.`, hint };
+    }
+    case "other-skill": {
+      const hint = "Name the other skill instead, and list it in requires_skills if it is always needed.";
+      return { rule: otherSkill, message: `The link to ${href} leads into another skill.`, hint };
+    }
   }
 }
 
-function suspectsIn({ path, text }: TextFile, targets: Targets): number[] {
-  const suspects: number[] = [];
-  for (const match of text.matchAll(POSSIBLE_TARGET)) {
-    const href = match[1] ?? match[2]!;
-    if (targets.judge(href, path)) suspects.push(match.index + match[0].lastIndexOf(href));
-  }
-  return suspects;
-}
-
-async function checkLinks(skill: SkillFolder): Promise<Problem[]> {
-  const targets = new Targets(skill);
+async function checkLinks({ folder, paths, pages, document }: SkillFolder): Promise<Problem[]> {
+  const targets = new LinkTargets(folder, paths);
   const problems: Problem[] = [];
-  for (const page of skill.pages) {
-    if (SAMPLE_PAGE.test(page.path)) continue;
-    const start = page === skill.pages[0] ? skill.document.bodyStart : 0;
-    const text = page.text.slice(start);
-    const suspects = suspectsIn({ path: page.path, text }, targets);
+  let leadsToOtherSkill = false;
+  for (const page of pages.filter(({ path }) => !SAMPLE_PAGE.test(path))) {
+    const start = page === pages[0] ? document.bodyStart : 0;
+    const [text, base] = [page.text.slice(start), posix.dirname(page.path)];
+    const reported = new Set<Fault>();
+    const matters = ({ href }: Link): boolean => {
+      const fault = targets.faultOf(href, base);
+      return fault !== undefined && !reported.has(fault) &&
+        !(fault.kind === "other-skill" && leadsToOtherSkill);
+    };
+    const suspects = Array.from(text.matchAll(POSSIBLE_TARGET), (match) => {
+      const href = match[1] ?? match[2]!;
+      return { href, offset: match.index + match[0].lastIndexOf(href) };
+    }).filter(matters);
     if (suspects.length === 0) continue;
     const { linksAround } = await import("../markdown.ts");
     const locate = locator(page.text);
-    for (const { href, offset } of linksAround(text, suspects)) {
-      const verdict = targets.judge(href, page.path);
-      if (!verdict) continue;
-      if (verdict.rule === broken) {
-        verdict.hint = `Add the file, or correct the link.${didYouMean(verdict.hint, skill.paths)}`;
-      }
-      problems.push({ ...verdict, at: { file: join(skill.folder, page.path), ...locate(start + offset) } });
+    for (const link of linksAround(text, suspects, matters)) {
+      if (!matters(link)) continue;
+      const fault = targets.faultOf(link.href, base)!;
+      reported.add(fault);
+      leadsToOtherSkill ||= fault.kind === "other-skill";
+      const at = { file: join(folder, page.path), ...locate(start + link.offset) };
+      problems.push({ ...describe(fault, link.href, base, paths), at });
     }
   }
   return problems;
@@ -128,6 +102,6 @@ async function checkLinks(skill: SkillFolder): Promise<Problem[]> {
 
 export const links: RuleGroup = {
   title: "Links",
-  rules: [broken, wrongCase, outside],
+  rules: [broken, wrongCase, outside, otherSkill],
   checkFolder: checkLinks,
 };

@@ -2,7 +2,7 @@ import { join, posix } from "node:path";
 import { START } from "../positions.ts";
 import type { Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
 
-const REFERENCE = /^references?\/(?:.*\/)?[^./][^/]*$/;
+const REFERENCE = /^references?\/(?:.*\/)?(?!README|LICENSE)[^./][^/]*$/;
 
 const unused: Rule = {
   id: "unused-reference",
@@ -22,12 +22,13 @@ const deepChain: Rule = {
     "along a chain. Only the longest chain of a skill is reported.",
 };
 
-/** Whether `text` names the file, or points at a folder of it, as in `references/api/` or `references/<topic>.md`. */
+/** Whether `text` names the file. */
 function mentions(text: string, path: string): boolean {
   const name = posix.basename(path);
   return text.includes(name) || (name.includes(" ") && text.includes(encodeURI(name)));
 }
 
+/** Where `text` points at many files at once, as in `references/api/` or `references/<topic>.md`. */
 function mentionedFolders(text: string): string[] {
   return (text.match(
     /references?\/(?:[\w.-]+\/)*(?![\w/-]|\.\w)|references?\/(?:[\w.-]+\/)*[\w-]*(?=[*<{[$])/g,
@@ -68,7 +69,7 @@ export const references: RuleGroup = {
     for (const path of files) {
       const chain = [path];
       while (cameFrom.has(chain[0]!)) chain.unshift(cameFrom.get(chain[0]!)!);
-      if (chain.length > deepest.length) deepest = chain;
+      if (chain.length > deepest.length && path.endsWith(".md")) deepest = chain;
       if (chain.length > 1) continue;
       const hint = "Say in SKILL.md when to read it, or remove it.";
       yield { rule: unused, at: top(path), message: `Nothing in the skill leads to ${path}.`, hint };

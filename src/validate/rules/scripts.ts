@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { statOrNothing } from "../../support/files.ts";
+
 import { didYouMean } from "../../support/nearest.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
@@ -7,37 +8,48 @@ const MENTION = /scripts\/[\w./-]{1,200}\.(?:py|sh|bash|js|mjs|cjs|ts|ps1|rb)(?!
 const IN_SKILL = /(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\/$/;
 /** Not the end of a longer path, and not a link, which has rules of its own. */
 const STANDS_ALONE = /(?:^|[\s`"'*]|(?<!\])\()(?:\.\/)?$/;
+const IS_RUN = /(?:\b(?:run|runs|execute|call|use|python3?|bash|sh|node|pwsh|ruby):? [`"']?(?:\.\/)?|\.\/)$/i;
 /** How far above a skill its repository's root may be, as in plugins/pdf/skills/forms. */
 const MOST_LEVELS_UP = 4;
 
 const missingScript: Rule = {
   id: "missing-script",
   severity: "warning",
-  summary: "SKILL.md mentions a script under `scripts/` that is not there.",
+  summary: "SKILL.md says to run a script that is not in its `scripts/` folder.",
   explanation:
     "The model will try to run it. A script that exists in a folder above the skill is taken for the " +
     "project's own.",
 };
 
+const mentionedScript: Rule = {
+  id: "mentioned-script",
+  severity: "note",
+  summary: "SKILL.md mentions a path under `scripts/` that is not in the skill.",
+  explanation:
+    "Such a path is often the user's own or another repository's, but a model looks in the skill first.",
+};
+
 function existsAbove(folder: string, path: string): boolean {
   for (let level = 0; level <= MOST_LEVELS_UP; level++, folder = dirname(folder)) {
-    if (level > 0 && statOrNothing(join(folder, path))) return true;
+    if (level > 0 && existsSync(join(folder, path))) return true;
   }
   return false;
 }
 
 export const scripts: RuleGroup = {
   title: "Scripts",
-  rules: [missingScript],
+  rules: [missingScript, mentionedScript],
   *checkFolder({ folder, paths, document: { text } }) {
-    const seen = new Set<string>();
+    const [missing, mentioned] = [new Set<string>(), new Set<string>()];
     for (const { 0: path, index } of text.matchAll(MENTION)) {
-      if (paths.has(path) || seen.has(path)) continue;
+      if (paths.has(path) || missing.has(path)) continue;
       const before = text.slice(Math.max(0, index - 24), index);
       if (!IN_SKILL.test(before) && (!STANDS_ALONE.test(before) || existsAbove(folder, path))) continue;
-      seen.add(path);
+      const isOwn = IN_SKILL.test(before) || (IS_RUN.test(before) && path.split("/").length === 2);
+      if (!isOwn && mentioned.has(path)) continue;
+      (isOwn ? missing : mentioned).add(path);
       yield {
-        rule: missingScript,
+        rule: isOwn ? missingScript : mentionedScript,
         at: index,
         message: `The skill has no ${path}.`,
         hint: `Add the script, or say where it is.${didYouMean(path, paths)}`,

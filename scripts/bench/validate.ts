@@ -1,0 +1,100 @@
+import { Command } from "commander";
+import { dirname, join, relative, resolve } from "node:path";
+import { discoverSkills } from "../../src/skill/discover.ts";
+import { filesBelow } from "../../src/skill/files.ts";
+import { execute, PROJECT, runScript, withScratchFolder } from "../project.ts";
+
+const REFERENCE = "skills-ref@0.1.5";
+const FEWEST_SKILLS = 2000;
+
+/** All skills in one Node process. It is handed their folders, so it is spared the search. */
+const REFERENCE_RUN = `
+  import { readFileSync } from "node:fs";
+  import { validate } from "skills-ref";
+  for (const folder of JSON.parse(readFileSync("folders.json", "utf8"))) await validate(folder);
+`;
+
+const command = new Command("deno task bench:validate")
+  .description(`Time "agent validate" against ${REFERENCE}, and on ten times the skills. Needs Node and npm.`)
+  .argument("[folder]", "skills to copy until there are enough; use public ones", join(PROJECT, "skills"))
+  .option("--binary <file>", "the build to time", join(PROJECT, "dist", "agent"))
+  .option("--runs <n>", "take the best of this many runs", Number, 5)
+  .parse(Deno.args, { from: "user" });
+const { binary, runs } = command.opts<{ binary: string; runs: number }>();
+const source = resolve(command.processedArgs[0]);
+
+const skillFolders = (root: string): string[] =>
+  discoverSkills([{ path: root, source: "custom" }]).found.map(({ file }) => dirname(file));
+
+/** Each copy's skills get names of their own, or they would be shadowed and spare the catalogue's rules work. */
+function makeCopies(files: string[], into: string, count: number): string {
+  for (let copy = 0; copy < count; copy++) {
+    for (const file of files) {
+      const [from, to] = [join(source, file), join(into, `${copy}`, file)];
+      Deno.mkdirSync(dirname(to), { recursive: true });
+      if (copy === 0) Deno.copyFileSync(from, to);
+      else if (!file.endsWith("SKILL.md")) Deno.linkSync(join(into, "0", file), to);
+      else Deno.writeTextFileSync(to, Deno.readTextFileSync(from).replace(/^name: ["']?/m, `$&c${copy}-`));
+    }
+  }
+  return into;
+}
+
+function time(program: string, args: string[], cwd: string): number {
+  const start = performance.now();
+  const { code, stdout, stderr } = new Deno.Command(program, { args, cwd }).outputSync();
+  // Findings are exit code 1 with a report. Anything else did not do the work.
+  if (code > (stdout.length > 0 ? 1 : 0)) {
+    throw new Error(`${program} failed: ${new TextDecoder().decode(stderr)}`);
+  }
+  return performance.now() - start;
+}
+
+/** Takes turns, so that a busy spell on the machine falls on every contender alike. */
+function bestTimes(contenders: (() => number)[]): number[] {
+  const rounds = Array.from({ length: runs }, () => contenders.map((contender) => contender()));
+  return contenders.map((_, index) => Math.round(Math.min(...rounds.map((round) => round[index]!))));
+}
+
+function verdict(label: string, ratio: number, target: number): void {
+  console.log(
+    `${label}: ${ratio.toFixed(2)} (target: at most ${target}) ${ratio <= target ? "met" : "MISSED"}`,
+  );
+  if (ratio > target) Deno.exitCode = 1;
+}
+
+await runScript(() =>
+  withScratchFolder(async (scratch) => {
+    const folders = skillFolders(source);
+    if (folders.length === 0) throw new Error(`There are no skills in ${source}.`);
+    await execute(resolve(binary), ["--version"]).catch(() => {
+      throw new Error(`${binary} does not run. Build it with "deno task build".`);
+    });
+    const files = [
+      ...new Set(
+        folders.flatMap((folder) => filesBelow(folder).map((path) => relative(source, join(folder, path)))),
+      ),
+    ];
+    const enough = makeCopies(files, join(scratch, "enough"), Math.ceil(FEWEST_SKILLS / folders.length));
+    const base = Math.ceil(FEWEST_SKILLS / 4 / folders.length);
+    const [small, large] = [1, 10].map((factor) =>
+      makeCopies(files, join(scratch, `x${factor}`), base * factor)
+    );
+    Deno.writeTextFileSync(join(scratch, "folders.json"), JSON.stringify(skillFolders(enough)));
+    await execute("npm", ["install", "--prefix", scratch, "--ignore-scripts", REFERENCE]);
+
+    const agent = (folder: string) => () =>
+      time(resolve(binary), ["validate", folder, "--format", "json"], scratch);
+    const reference = (): number => time("node", ["--input-type=module", "--eval", REFERENCE_RUN], scratch);
+    const [ours, theirs, one, ten] = bestTimes([agent(enough), reference, agent(small!), agent(large!)]);
+    const count = skillFolders(enough).length;
+    console.table([
+      { checker: "agent validate, all rules", skills: count, ms: ours },
+      { checker: `${REFERENCE}, front matter`, skills: count, ms: theirs },
+      { checker: "agent validate", skills: base * folders.length, ms: one },
+      { checker: "agent validate", skills: base * folders.length * 10, ms: ten },
+    ]);
+    verdict("Time against the reference", ours! / theirs!, 1);
+    verdict("Time for ten times the skills", ten! / one!, 11);
+  })
+);

@@ -1,67 +1,59 @@
+import { resolve } from "node:path";
 import type { Embedder } from "../model/model.ts";
-import { loadRegistry } from "../skill/load.ts";
-import type { Skill, SkillRegistry, SkillRoot } from "../skill/skill.ts";
-import type { Catalogue, Match } from "./router.ts";
-import { termsOf } from "./words.ts";
+import { discoverSkills } from "../skill/discover.ts";
+import { readSkill } from "../skill/read.ts";
+import { createRegistry } from "../skill/registry.ts";
+import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
+import { CacheFile } from "./cache_file.ts";
+import { createRouter } from "./create_router.ts";
+import { Embeddings } from "./embeddings.ts";
+import { cachedIndex } from "./index_cache.ts";
+import type { Catalogue } from "./router.ts";
+import { type CachedResult, readSkills } from "./skill_cache.ts";
+import { buildIndex, type SkillIndex } from "./skill_index.ts";
 
 export interface CatalogueOptions {
+  /** Where large catalogues and embeddings are kept between starts. Without it, nothing is written. */
   cacheFolder?: string;
   embedder?: Embedder;
 }
 
+/** Fewer skills than this are read about as quickly as a cache. */
+export const FEWEST_CACHED_SKILLS = 64;
+
+/** The skills below `roots` as they are on disk now. Indexing waits for the first search. */
 export function openCatalogue(roots: SkillRoot[], options: CatalogueOptions = {}): Catalogue {
-  return catalogueOf(loadRegistry(roots), options);
-}
+  const { found, problems } = discoverSkills(roots);
+  const folder = found.length >= FEWEST_CACHED_SKILLS ? options.cacheFolder : undefined;
+  // Roots that hold nothing are left out, so projects that share the home folder's skills share its cache.
+  const subject = JSON.stringify(
+    roots.map(({ path }) => resolve(path)).filter((path) => found.some(({ file }) => file.startsWith(path))),
+  );
+  const results: CachedResult[] = folder === undefined
+    ? found.map(({ file, source }) => readSkill(file, source))
+    : readSkills(found, new CacheFile(folder, "skills", subject));
+  const registry = createRegistry(
+    results.flatMap(({ skill }) => skill ?? []),
+    problems.concat(results.flatMap((result) => result.problems)),
+  );
+  if (folder === undefined) return catalogueOf(registry, options);
 
-export function catalogueOf(registry: SkillRegistry, _options: CatalogueOptions = {}): Catalogue {
-  let fields: ReturnType<typeof indexField>[] | undefined;
-  function rank(query: string): Match[] {
-    fields ??= [
-      indexField("description", registry.skills, (s) => [s.name, s.description, ...s.tags].join(" ")),
-      indexField("body", registry.skills, (s) => s.body),
-    ];
-    const terms = [...new Set(termsOf(query))];
-    return registry.skills.map((skill, at) => ({
-      skill,
-      score: fields!.reduce((sum, field) => terms.reduce((sum, term) => sum + field.score(term, at), sum), 0),
-      reasons: terms
-        .map((word) => ({ word, fields: fields!.filter((f) => f.score(word, at) > 0).map((f) => f.name) }))
-        .filter((reason) => reason.fields.length > 0),
-    })).filter((match) => match.score > 0).sort((a, b) => b.score - a.score);
-  }
-  return {
-    registry,
-    router: {
-      search: (query, limit) => Promise.resolve(rank(query).slice(0, limit)),
-      choose: (query) =>
-        Promise.resolve(
-          rank(query).find(({ skill, reasons }) =>
-            skill.modelInvocable && reasons.some((reason) => reason.fields.includes("description"))
-          )?.skill,
-        ),
-    },
-  };
-}
-
-function indexField(name: string, skills: readonly Skill[], textOf: (skill: Skill) => string) {
-  const counts = new Map<string, Map<number, number>>();
-  const lengths = skills.map((skill, at) => {
-    const terms = termsOf(textOf(skill));
-    for (const term of terms) {
-      const holders = counts.get(term) ?? new Map<number, number>();
-      counts.set(term, holders.set(at, (holders.get(at) ?? 0) + 1));
-    }
-    return terms.length;
+  return withRouter(registry, options, () => {
+    const revisionOf = new Map(results.map(({ skill, revision }) => [skill, revision]));
+    const revisions = registry.skills.map((skill) => revisionOf.get(skill)!);
+    return cachedIndex(registry.skills, revisions, new CacheFile(folder, "index", subject));
   });
-  const average = lengths.reduce((a, b) => a + b, 0) / skills.length;
-  return {
-    name,
-    score(term: string, at: number): number {
-      const holders = counts.get(term);
-      const count = holders?.get(at);
-      if (!holders || !count) return 0;
-      const rarity = Math.log(1 + (skills.length - holders.size + 0.5) / (holders.size + 0.5));
-      return rarity * count * 2.2 / (count + 1.2 * (0.25 + 0.75 * lengths[at]! / average));
-    },
-  };
+}
+
+export function catalogueOf(registry: SkillRegistry, options: CatalogueOptions = {}): Catalogue {
+  return withRouter(registry, options, () => buildIndex(registry.skills));
+}
+
+function withRouter(
+  registry: SkillRegistry,
+  { embedder, cacheFolder }: CatalogueOptions,
+  loadIndex: () => SkillIndex,
+): Catalogue {
+  const embeddings = embedder && new Embeddings(embedder, registry.skills, cacheFolder);
+  return { registry, router: createRouter(registry, loadIndex, embeddings) };
 }

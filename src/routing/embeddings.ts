@@ -1,0 +1,120 @@
+import { type Embedder, ModelError } from "../model/model.ts";
+import type { Skill } from "../skill/skill.ts";
+import { CacheFile, digest } from "./cache_file.ts";
+import { summaryParts } from "./skill_text.ts";
+
+const BATCH = 64;
+/** Small embedding models read about 256 tokens, and some servers refuse more than they read. */
+const MOST_CHARACTERS = 1000;
+/** Vectors kept for other catalogues and for earlier versions of skills. */
+const MOST_SPARE = 10_000;
+
+type Vectors = Map<string, Float32Array>;
+
+/** Compares requests with skills by meaning. Skills are embedded once for each text and model. */
+export class Embeddings {
+  #embedder: Embedder;
+  #skills: readonly Skill[];
+  #cacheFolder?: string;
+  #vectors?: Float32Array[];
+  /** Searches that run together wait for one filling, and one that fails leaves the next to try again. */
+  #filling: Promise<unknown> = Promise.resolve();
+
+  constructor(embedder: Embedder, skills: readonly Skill[], cacheFolder?: string) {
+    this.#embedder = embedder;
+    this.#skills = skills;
+    this.#cacheFolder = cacheFolder;
+  }
+
+  /** For each skill, in standard deviations from the mean: raw cosines differ in scale from model to model. */
+  async closeness(query: string, signal?: AbortSignal): Promise<Float64Array> {
+    const asked = (await this.#embed([query], signal))[0]!;
+    const filled = this.#filling.then(async () => this.#vectors ??= await this.#fill(asked.length, signal));
+    this.#filling = filled.catch(() => {});
+    const vectors = await filled;
+    if (vectors.some(({ length }) => length !== asked.length)) {
+      this.#vectors = undefined;
+      throw this.#badReply("vectors of different lengths");
+    }
+    return standardise(Float64Array.from(vectors, (vector) => dot(vector, asked)));
+  }
+
+  async #fill(dimensions: number, signal?: AbortSignal): Promise<Float32Array[]> {
+    const cache = this.#cacheFolder === undefined
+      ? undefined
+      : new CacheFile<string[]>(this.#cacheFolder, "vectors", `${this.#embedder.name} ${dimensions}`);
+    const texts = this.#skills.map(textOf);
+    const keys = texts.map((text) => digest(text).toString("base64", 0, 12));
+    const stored = readVectors(cache);
+    const own: Vectors = new Map(keys.flatMap((key) => stored.has(key) ? [[key, stored.get(key)!]] : []));
+    const missing = [...keys.keys()].filter((row) => !own.has(keys[row]!));
+    try {
+      for (let start = 0; start < missing.length; start += BATCH) {
+        const rows = missing.slice(start, start + BATCH);
+        const vectors = await this.#embed(rows.map((row) => texts[row]!), signal);
+        if (vectors.some(({ length }) => length !== dimensions)) {
+          throw this.#badReply("vectors of different lengths");
+        }
+        rows.forEach((row, at) => own.set(keys[row]!, vectors[at]!));
+      }
+    } finally {
+      // After a failure or Ctrl-C too, so that a large catalogue carries on from where it stopped.
+      if (cache && missing.some((row) => own.has(keys[row]!))) saveVectors(cache, own);
+    }
+    return keys.map((key) => own.get(key)!);
+  }
+
+  async #embed(texts: string[], signal?: AbortSignal): Promise<Float32Array[]> {
+    signal?.throwIfAborted();
+    const inputs = texts.map((text) => text.slice(0, MOST_CHARACTERS).toWellFormed());
+    const vectors = await this.#embedder.embed(inputs, signal);
+    if (vectors.length !== texts.length) {
+      throw this.#badReply(`${vectors.length} vectors for ${texts.length} texts`);
+    }
+    return vectors.map((vector) => {
+      const size = Math.hypot(...vector);
+      if (size === 0 || !Number.isFinite(size)) throw this.#badReply("an empty or invalid vector");
+      return Float32Array.from(vector, (value) => value / size);
+    });
+  }
+
+  #badReply(what: string): ModelError {
+    const message = `${this.#embedder.name} returned ${what}. Check EMBEDDING_MODEL, or unset it.`;
+    return new ModelError("bad_reply", message);
+  }
+}
+
+function textOf(skill: Skill): string {
+  const { name, description } = summaryParts(skill);
+  return `${name.replace(/[-_]/g, " ")}: ${description}`;
+}
+
+function readVectors(cache?: CacheFile<string[]>): Vectors {
+  const { data: keys = [], arrays = [] } = cache?.read() ?? {};
+  return new Map(arrays.map(({ buffer, byteOffset, length }, at) => [
+    keys[at]!,
+    new Float32Array(buffer, byteOffset, length),
+  ]));
+}
+
+/** Reads the file again, to keep what another process has added meanwhile. */
+function saveVectors(cache: CacheFile<string[]>, own: Vectors): void {
+  const spare = [...readVectors(cache)].filter(([key]) => !own.has(key)).slice(0, MOST_SPARE);
+  const all = [...own, ...spare];
+  cache.write({
+    data: all.map(([key]) => key),
+    arrays: all.map(([, { buffer, byteOffset, length }]) => new Uint32Array(buffer, byteOffset, length)),
+  });
+}
+
+function dot(a: Float32Array, b: Float32Array): number {
+  let sum = 0;
+  for (let at = 0; at < a.length; at++) sum += a[at]! * b[at]!;
+  return sum;
+}
+
+function standardise(values: Float64Array): Float64Array {
+  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
+  const spread = Math.sqrt(values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / values.length);
+  return values.map((value) => spread > 1e-6 ? (value - mean) / spread : 0);
+}

@@ -1,0 +1,27 @@
+import type { Skill } from "../skill/skill.ts";
+import { countIn, type Lookup } from "./ranking.ts";
+import type { Match } from "./router.ts";
+import { summaryParts } from "./skill_text.ts";
+import { wordsOf } from "./words.ts";
+
+/** The query's words that a skill holds and where, the rarest first, then those that it only comes close to. */
+export function reasonsFor(skill: Skill, row: number, lookups: Lookup[]): Match["reasons"] {
+  const parts = Object.entries(summaryParts(skill)).map(([field, text]) => ({ field, words: wordsOf(text) }));
+  const exact: Match["reasons"] = [];
+  const near: Match["reasons"] = [];
+  const holding = (term: string) => parts.filter(({ words }) => words.some((word) => word.term === term));
+
+  for (const { text, term, entries, spellings } of lookups.toSorted((a, b) => b.rarity - a.rarity)) {
+    const fields = holding(term).map(({ field }) => field);
+    if (countIn(entries.body, row) > 0) fields.push("body");
+    if (fields.length > 0) {
+      exact.push({ word: text, fields });
+      continue;
+    }
+    const spelling = spellings.find((spelling) => countIn(spelling.entries, row) > 0);
+    const holders = spelling ? holding(spelling.term) : [];
+    const written = holders[0]?.words.find((word) => word.term === spelling?.term);
+    if (written) near.push({ word: `${text} ≈ ${written.text}`, fields: holders.map(({ field }) => field) });
+  }
+  return [...exact, ...near];
+}

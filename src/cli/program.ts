@@ -4,8 +4,10 @@ import { plain, write } from "./output.ts";
 import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";
 import { declareMcp } from "./usage/mcp.ts";
+import { declareDoctor } from "./usage/doctor.ts";
 import { declareRun } from "./usage/run.ts";
 import { declareSkills } from "./usage/skills.ts";
+import { declareStats } from "./usage/stats.ts";
 import { declareValidate } from "./usage/validate.ts";
 
 /** In the order of `--help`. */
@@ -15,6 +17,8 @@ const COMMANDS: ((program: Command) => void)[] = [
   declareSkills,
   declareValidate,
   declareMcp,
+  declareStats,
+  declareDoctor,
   declareCompletions,
 ];
 

@@ -1,3 +1,4 @@
+import { isRecord, parseJson } from "../../support/json.ts";
 import { type Exchange, REASONING_ALLOWANCE } from "../backend.ts";
 import { headersOf, type ProviderConfig } from "../config.ts";
 import { Refusal, Unreachable } from "../failures.ts";
@@ -84,11 +85,8 @@ function readLine(line: Line, reply: ReplyBuilder, nextIndex: () => number): voi
 }
 
 function errorIn(text: string): unknown {
-  try {
-    return JSON.parse(text).error ?? text;
-  } catch {
-    return text;
-  }
+  const body = parseJson(text);
+  return isRecord(body) ? body.error ?? body : text;
 }
 
 /** One request to `/api/chat`, which unlike `/v1` takes a window size and reports errors in mid-stream. */

@@ -1,0 +1,90 @@
+import type { EventListener } from "../agent/events.ts";
+import type { TraceSender } from "../observe/otlp.ts";
+import { talliesOf } from "../observe/tallies.ts";
+import { recordTasks, type TaskRecord } from "../observe/task_record.ts";
+import { messageOf } from "../support/errors.ts";
+import { warn } from "./output.ts";
+import type { Settings } from "./settings.ts";
+import { readTraceOptions } from "./trace_settings.ts";
+
+/** SQLite and OpenTelemetry load only when the first task has ended, and no failure here fails a run. */
+
+export interface Observers {
+  onEvent: EventListener;
+  close(): Promise<void>;
+}
+
+export interface Traces {
+  /** A listener for one conversation. Any number may run at once. */
+  listen(): EventListener;
+  close(): Promise<void>;
+}
+
+const FLUSH_DEADLINE_MS = 1500;
+
+const warned = new Set<string>();
+let statsWritten: Promise<void> = Promise.resolve();
+
+function warnOnce(message: string): void {
+  if (!warned.has(message)) warn(message);
+  warned.add(message);
+}
+
+export function startTraces(settings: Settings): Traces {
+  const options = readTraceOptions(settings, warnOnce);
+  if (!options) return { listen: () => () => {}, close: () => Promise.resolve() };
+  const giveUp = new AbortController();
+  let sender: Promise<TraceSender> | undefined;
+  const report = (error: unknown): void => warnOnce(`Traces were not sent: ${messageOf(error)}`);
+  return {
+    listen: () =>
+      recordTasks((task) => {
+        sender ??= import("../observe/otlp.ts").then((otlp) =>
+          new otlp.TraceSender(options, giveUp.signal, warnOnce)
+        );
+        sender.then((ready) => ready.add(task)).catch(report);
+      }),
+    async close() {
+      const started = performance.now();
+      let timer: ReturnType<typeof setTimeout> | undefined;
+      await sender?.then((ready) => {
+        // Loading counts against the deadline, but on a slow machine must leave some time to send.
+        const left = Math.max(FLUSH_DEADLINE_MS - (performance.now() - started), FLUSH_DEADLINE_MS / 2);
+        timer = setTimeout(() => giveUp.abort(), left);
+        return ready.close();
+      }).catch(report);
+      clearTimeout(timer);
+    },
+  };
+}
+
+async function saveStats({ agentHome }: Settings, task: TaskRecord): Promise<void> {
+  try {
+    const { addTallies, statsFile } = await import("../observe/stats_store.ts");
+    addTallies(statsFile(agentHome), talliesOf(task));
+  } catch (error) {
+    warnOnce(`Usage statistics were not saved: ${messageOf(error)}`);
+  }
+}
+
+/** Resolves once every task that has ended is in the database. */
+export function statsSaved(): Promise<void> {
+  return statsWritten;
+}
+
+/** Statistics and traces for one conversation. */
+export function startObservers(settings: Settings): Promise<Observers> {
+  const traces = startTraces(settings);
+  const listeners = [
+    traces.listen(),
+    recordTasks((task) => statsWritten = statsWritten.then(() => saveStats(settings, task))),
+  ];
+  return Promise.resolve({
+    onEvent: (event) => listeners.forEach((listener) => listener(event)),
+    async close() {
+      // SQLite blocks while it waits for a lock, which must not use up the time for sending traces.
+      await statsSaved();
+      await traces.close();
+    },
+  });
+}

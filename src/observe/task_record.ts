@@ -1,0 +1,63 @@
+import type { AgentEvent, DoneEvent, EventListener } from "../agent/events.ts";
+import type { AssistantMessage } from "../model/model.ts";
+
+type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
+
+/** `at` is when the event came, in milliseconds since the epoch. */
+type Timed<Event> = Event & { at: number };
+
+export interface ToolCallRecord extends Timed<EventOf<"tool_call">> {
+  /** Absent when the task ended first. */
+  result?: Timed<EventOf<"tool_result">>;
+}
+
+export interface ModelCallRecord extends Timed<EventOf<"model_call">> {
+  reply?: AssistantMessage;
+  /** The call that asked for this one through `ctx.complete`. */
+  tool?: ToolCallRecord;
+}
+
+/** One prompt and all that followed from it. Statistics and spans are both read from this. */
+export interface TaskRecord {
+  start: Timed<EventOf<"start">>;
+  modelCalls: ModelCallRecord[];
+  toolCalls: ToolCallRecord[];
+  moments: Timed<EventOf<"skill_loaded" | "skill_file_read" | "retry">>[];
+  done: Timed<DoneEvent>;
+}
+
+/** A listener for one conversation, which hands over each task as it ends. */
+export function recordTasks(onTask: (task: TaskRecord) => void): EventListener {
+  let task: Omit<TaskRecord, "done"> | undefined;
+  return (event) => {
+    const at = performance.timeOrigin + performance.now();
+    if (event.type === "start") {
+      task = { start: { ...event, at }, modelCalls: [], toolCalls: [], moments: [] };
+    }
+    if (!task) return;
+    switch (event.type) {
+      case "model_call": {
+        const tool = event.purpose === "tool" ? task.toolCalls.findLast(({ result }) => !result) : undefined;
+        return void task.modelCalls.push({ ...event, at, tool });
+      }
+      case "message": {
+        const step = task.modelCalls.at(-1);
+        if (step?.purpose === "step" && event.message.role === "assistant") step.reply ??= event.message;
+        return;
+      }
+      case "tool_call":
+        return void task.toolCalls.push({ ...event, at });
+      case "tool_result": {
+        const call = task.toolCalls.findLast(({ id }) => id === event.id);
+        if (call) call.result = { ...event, at };
+        return;
+      }
+      case "skill_loaded":
+      case "skill_file_read":
+      case "retry":
+        return void task.moments.push({ ...event, at });
+      case "done":
+        return onTask({ ...task, done: { ...event, at } });
+    }
+  };
+}

@@ -5,6 +5,7 @@ import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";
 import { declareMcp } from "./usage/mcp.ts";
 import { declareDoctor } from "./usage/doctor.ts";
+import { declareEval } from "./usage/eval.ts";
 import { declareRun } from "./usage/run.ts";
 import { declareSkills } from "./usage/skills.ts";
 import { declareStats } from "./usage/stats.ts";
@@ -16,6 +17,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   declareRun,
   declareSkills,
   declareValidate,
+  declareEval,
   declareMcp,
   declareStats,
   declareDoctor,

@@ -1,11 +1,11 @@
-import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { type Static, type TLiteral, type TSchema, type TUnion, Type } from "@sinclair/typebox";
 
 /** What a run stores. Reports are made from these alone, so a saved run gives the same report as a live one. */
 
 export const LOG_VERSION = 1;
 
-function oneOf<Word extends string>(words: readonly Word[]) {
-  return Type.Union(words.map((word) => Type.Literal(word)));
+export function oneOf<const Word extends string>(words: readonly Word[]): TUnion<TLiteral<Word>[]> {
+  return Type.Union(words.map((word) => Type.Literal(word))) as TUnion<TLiteral<Word>[]>;
 }
 
 export function nullable<T extends TSchema>(schema: T) {

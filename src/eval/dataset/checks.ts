@@ -1,9 +1,11 @@
 import { basename, dirname, posix } from "node:path";
 import { listSkillFiles } from "../../skill/files.ts";
+import { lookupKey } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
+import { isRecord } from "../../support/json.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
-import { conform, isRecord, suggest } from "./conform.ts";
+import { conform, suggest } from "./conform.ts";
 import type { Check } from "./dataset.ts";
 import type { Path, Source } from "./source.ts";
 
@@ -17,11 +19,10 @@ export function brokenSkill(
   registry: SkillRegistry,
   name: string,
 ): { name: string; reason: string } | undefined {
-  const fold = (text: string): string => text.toLowerCase().replace(/[_ ]/g, "-");
   return registry.problems
     .filter(({ kind }) => kind === "failed")
     .map(({ file, reason }) => ({ name: basename(dirname(file)), reason }))
-    .find((broken) => fold(broken.name) === fold(name));
+    .find((broken) => lookupKey(broken.name) === lookupKey(name));
 }
 
 /** A skill that failed to load is no mistake of the dataset: its cases run, and fail as "not discovered". */

@@ -1,14 +1,11 @@
 import type { Static, TObject, TSchema } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
+import { isRecord } from "../../support/json.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import type { Path, Source } from "./source.ts";
 
 /** YAML 1.1, which Python reads, takes these words as booleans. */
 const OLD_BOOLEANS = new Map([["yes", true], ["on", true], ["no", false], ["off", false]]);
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** "Did you mean …?", or else the whole list. */
 export function suggest(word: string, valid: string[]): string {

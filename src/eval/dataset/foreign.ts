@@ -1,7 +1,8 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
+import { isRecord } from "../../support/json.ts";
 import { readCheck, type ReadContext, resolveSkill } from "./checks.ts";
-import { conform, isRecord } from "./conform.ts";
+import { conform } from "./conform.ts";
 import type { Case, Check } from "./dataset.ts";
 import { readFiles } from "./fixtures.ts";
 import { Prompt } from "./schema.ts";

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
+import { isRecord } from "../../support/json.ts";
 import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
-import { isRecord } from "./conform.ts";
 import type { Dataset, DatasetProblem } from "./dataset.ts";
 import { owningSkillFolder, stemOf } from "./find.ts";
 import { foreignItems, readForeign } from "./foreign.ts";
@@ -12,8 +12,10 @@ function owningSkill(file: string, registry: SkillRegistry): string | undefined 
   const folder = owningSkillFolder(file);
   if (folder === undefined) return undefined;
   const name = basename(folder);
-  return (registry.skills.find((skill) => skill.folder === folder) ?? registry.find(name) ??
-    brokenSkill(registry, name))?.name;
+  const named = registry.find(name);
+  if (named?.folder === folder) return named.name;
+  return (registry.skills.find((skill) => skill.folder === folder) ?? named ?? brokenSkill(registry, name))
+    ?.name;
 }
 
 function declaredSkill(context: ReadContext): string | undefined {

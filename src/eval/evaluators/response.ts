@@ -4,7 +4,7 @@ import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
-import { isRecord } from "../dataset/conform.ts";
+import { isRecord, parseJson } from "../../support/json.ts";
 import { Count, defineEvaluator, type Evidence, flag, quote, type Verdict, verdict } from "./evaluator.ts";
 
 const MAX_FILE_BYTES = 50 * 2 ** 20;
@@ -16,11 +16,7 @@ const Needle = Type.String({
 
 /** Models often fence their JSON. Undefined if the text is not JSON either way. */
 export function parseJsonReply(text: string): unknown {
-  try {
-    return JSON.parse(/^```\w*\s([^]*)```$/.exec(text.trim())?.[1] ?? text);
-  } catch {
-    return undefined;
-  }
+  return parseJson(/^```\w*\s([^]*)```$/.exec(text.trim())?.[1] ?? text);
 }
 
 /** A run that was cut short has no answer, and fails even a check for what the answer must not say. */

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
-import { isRecord } from "../dataset/conform.ts";
+import { isRecord } from "../../support/json.ts";
 import type { Call, Trace } from "../trace.ts";
 import { Count, defineEvaluator, flag, listOf, quote, verdict } from "./evaluator.ts";
 

@@ -1,0 +1,63 @@
+import { dirname, extname } from "node:path";
+import type { Comparison } from "../../eval/comparison.ts";
+import type { Report } from "../../eval/report.ts";
+import type { Run } from "../../eval/result.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { statOrNothing, writeAtomically } from "../../support/files.ts";
+import { createStyle, plain, remark, type Style, style, toJson, write } from "../output.ts";
+import { comparisonHtml, reportHtml } from "../reports/eval/html.ts";
+import { comparisonJunit, reportJunit } from "../reports/eval/junit.ts";
+import { comparisonMarkdown, reportMarkdown } from "../reports/eval/markdown.ts";
+import { comparisonText, reportText } from "../reports/eval/text.ts";
+import type { EvalFlags, EvalFormat } from "../usage/eval.ts";
+
+const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
+  ".json": "json",
+  ".xml": "junit",
+  ".md": "markdown",
+  ".html": "html",
+};
+
+type Renderers = Record<EvalFormat, (style: Style) => string>;
+
+/** Finds a bad `--output` before the run, rather than after it has been paid for. */
+export function checkOutputs({ output = [] }: EvalFlags): void {
+  for (const file of output) {
+    if (statOrNothing(file)?.isDirectory) throw new InputError(`--output ${file} is a folder. Name a file.`);
+    try {
+      Deno.mkdirSync(dirname(file), { recursive: true });
+    } catch (error) {
+      throw new InputError(`--output ${file} cannot be written: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** With `--output`, the terminal still gets the text report. */
+function deliver(renderers: Renderers, { format, output = [] }: EvalFlags): void {
+  for (const file of output) {
+    const render = renderers[format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text"];
+    writeAtomically(file, render(createStyle(false)));
+  }
+  write(renderers[output.length > 0 ? "text" : format ?? "text"](style));
+  if (output.length > 0) remark(plain(`Wrote ${output.join(", ")}`));
+}
+
+export function deliverReport(report: Report, run: Run, flags: EvalFlags): void {
+  deliver({
+    text: (style) => reportText(report, style, flags.verbose),
+    json: () => `${toJson(report, 2)}\n`,
+    junit: () => reportJunit(report),
+    markdown: () => reportMarkdown(report),
+    html: () => reportHtml(report, run),
+  }, flags);
+}
+
+export function deliverComparison(comparison: Comparison, flags: EvalFlags): void {
+  deliver({
+    text: (style) => comparisonText(comparison, style, flags.verbose),
+    json: () => `${toJson(comparison, 2)}\n`,
+    junit: () => comparisonJunit(comparison),
+    markdown: () => comparisonMarkdown(comparison),
+    html: () => comparisonHtml(comparison),
+  }, flags);
+}

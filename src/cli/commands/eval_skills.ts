@@ -1,0 +1,75 @@
+import { basename } from "node:path";
+import { brokenSkill } from "../../eval/dataset/checks.ts";
+import { owningSkillFolder } from "../../eval/dataset/find.ts";
+import { loadRegistry } from "../../skill/load.ts";
+import { createRegistry } from "../../skill/registry.ts";
+import { defaultRoots } from "../../skill/roots.ts";
+import type { SkillRegistry, SkillRoot } from "../../skill/skill.ts";
+import { BUNDLED_SKILLS } from "../bundled.ts";
+import { remark } from "../output.ts";
+import type { Settings } from "../settings.ts";
+import { openSkills, skillRoots } from "../skill_setup.ts";
+import type { EvalFlags } from "../usage/eval.ts";
+
+async function open(settings: Settings, roots: SkillRoot[]): Promise<SkillRegistry> {
+  return (await openSkills(settings, roots, { embeddings: false })).registry;
+}
+
+function rootsOf({ workingFolder, homeFolder }: Settings, sources: string[]): SkillRoot[] {
+  const all = defaultRoots({ workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS });
+  return sources.flatMap((wanted) => all.filter(({ source }) => source === wanted));
+}
+
+/** The project's skills, or those of `--skills-dir`. What is installed on this machine stays out. */
+export function ownSkills(settings: Settings): Promise<SkillRegistry> {
+  return open(
+    settings,
+    skillRoots(settings).filter(({ source }) => source === "project" || source === "custom"),
+  );
+}
+
+export function bundledSkills(settings: Settings, flags: EvalFlags): Promise<SkillRegistry> {
+  return open(
+    settings,
+    rootsOf(settings, ["bundled", ...flags.includeSkills?.filter((name) => name === "home") ?? []]),
+  );
+}
+
+function joined(first: SkillRegistry, second: SkillRegistry): SkillRegistry {
+  return createRegistry([...first.skills, ...second.skills], [...first.problems, ...second.problems]);
+}
+
+function withRequirements(registry: SkillRegistry, settings: Settings): SkillRegistry {
+  const skills = new Set(registry.skills);
+  let installed: SkillRegistry | undefined;
+  // A set is walked as it grows, which takes in the requirements of requirements.
+  for (const skill of skills) {
+    for (
+      const name of skill.requiresSkills.filter((name) =>
+        !registry.find(name) && !brokenSkill(registry, name)
+      )
+    ) {
+      const required = (installed ??= loadRegistry(rootsOf(settings, ["bundled", "home"]))).find(name);
+      if (required) skills.add(required);
+    }
+  }
+  return installed ? createRegistry(skills, registry.problems) : registry;
+}
+
+/** What datasets of the project run against: its skills, those that hold the datasets, and what they require. */
+export async function projectSkills(
+  own: SkillRegistry,
+  datasetFiles: string[],
+  settings: Settings,
+  flags: EvalFlags,
+): Promise<SkillRegistry> {
+  const holders = [...new Set(datasetFiles.flatMap((file) => owningSkillFolder(file) ?? []))]
+    .filter((folder) => !own.find(basename(folder)) && !brokenSkill(own, basename(folder)))
+    .map((path): SkillRoot => ({ path, source: "custom" }));
+  const extraRoots = [...holders, ...rootsOf(settings, flags.includeSkills ?? [])];
+  const registry = extraRoots.length > 0 ? joined(own, await open(settings, extraRoots)) : own;
+  if (settings.skillsDirs.length > 0) return registry;
+  if (registry.skills.length + registry.problems.length > 0) return withRequirements(registry, settings);
+  remark("This project has no skills, so the bundled ones are used.");
+  return bundledSkills(settings, flags);
+}

@@ -1,0 +1,98 @@
+import type { Comparison } from "../../../eval/comparison.ts";
+import { countStatuses, type Report } from "../../../eval/report.ts";
+import type { Status } from "../../../eval/result.ts";
+import { oneLine, plain } from "../../output.ts";
+import { escapeXml } from "../xml.ts";
+import { cause, checkName, repeatsOf } from "./wording.ts";
+
+const ELEMENTS = { fail: "failure", error: "error", skipped: "skipped" };
+
+interface TestCase {
+  dataset: string;
+  name: string;
+  status: Status;
+  message: string;
+  type?: string;
+  details?: string;
+  output?: string;
+  seconds?: number;
+}
+
+interface Suite {
+  name: string;
+  model: string | null;
+  select: string;
+  cases: TestCase[];
+}
+
+function attributes(values: Record<string, string | number | undefined>): string {
+  return Object.entries(values).filter(([, value]) => value !== undefined)
+    .map(([name, value]) => ` ${name}="${escapeXml(oneLine(String(value)))}"`).join("");
+}
+
+function totals(cases: TestCase[]): string {
+  const { failed, errored, skipped } = countStatuses(cases);
+  const time = cases.reduce((sum, { seconds = 0 }) => sum + seconds, 0).toFixed(3);
+  return attributes({ tests: cases.length, failures: failed, errors: errored, skipped, time });
+}
+
+function caseLines(
+  { dataset, name, status, message, type, details = "", output, seconds }: TestCase,
+): string[] {
+  const element = status !== "pass" && ELEMENTS[status];
+  return [
+    `    <testcase${attributes({ name, classname: dataset, time: seconds })}>`,
+    ...element
+      ? [`      <${element}${attributes({ message, type })}>${escapeXml(plain(details))}</${element}>`]
+      : [],
+    ...output ? [`      <system-out>${escapeXml(plain(output))}</system-out>`] : [],
+    "    </testcase>",
+  ];
+}
+
+function document(suites: Suite[]): string {
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="agent eval"${totals(suites.flatMap(({ cases }) => cases))}>`,
+    ...suites.flatMap(({ name, model, select, cases }) => [
+      `  <testsuite${attributes({ name })}${totals(cases)}>`,
+      "    <properties>",
+      `      <property${attributes({ name: "model", value: model ?? "none" })}/>`,
+      `      <property${attributes({ name: "select", value: select })}/>`,
+      "    </properties>",
+      ...cases.flatMap(caseLines),
+      "  </testsuite>",
+    ]),
+    "</testsuites>",
+    "",
+  ].join("\n");
+}
+
+export function reportJunit({ cases, model, select, repeat }: Report): string {
+  return document([...Map.groupBy(cases, ({ dataset }) => dataset)].map(([name, items]) => ({
+    name,
+    model,
+    select,
+    cases: items.map((item) => ({
+      ...item,
+      message: `${repeatsOf(item, repeat)} ${cause(item)}`,
+      type: item.stage ?? undefined,
+      details: item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`).join("\n"),
+      output: item.answer ?? undefined,
+      seconds: item.duration_ms / 1000,
+    })),
+  })));
+}
+
+/** One suite for each run. */
+export function comparisonJunit({ runs, cases }: Comparison): string {
+  return document(runs.map(({ label, model, select }, index) => ({
+    name: label,
+    model,
+    select,
+    cases: cases.flatMap(({ dataset, name, results }) => {
+      const result = results[index];
+      return result ? [{ dataset, name, status: result.status, message: result.reason ?? "" }] : [];
+    }),
+  })));
+}

@@ -1,0 +1,83 @@
+import type { Comparison } from "../../../eval/comparison.ts";
+import type { CaseReport, Report } from "../../../eval/report.ts";
+import { oneLine } from "../../output.ts";
+import {
+  cause,
+  comparisonTables,
+  factsOf,
+  MARKS,
+  NO_MODEL,
+  plural,
+  repeatsOf,
+  setupLine,
+  skillTable,
+  type Table,
+  tally,
+} from "./wording.ts";
+
+/** GitHub drops a job summary that is over 1 MB. */
+const MOST_ROWS = 300;
+const CELL_WIDTH = 500;
+const NAMES_LISTED = 10;
+const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
+
+/** No markup, HTML, link or mention survives. An underscore inside a word is harmless, and common in names. */
+function escape(text: string): string {
+  return oneLine(text, CELL_WIDTH)
+    .replace(/[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|(?<=www)\.|:(?=\/\/)/giu, "\\$&")
+    .replace(/[<>&]/g, (character) => ENTITIES[character]!)
+    .replace(/[@#](?=\w)/g, "$&&#8203;");
+}
+
+function tableLines({ title, head, rows }: Table): string[] {
+  if (rows.length === 0) return [];
+  const line = (cells: string[]): string => `| ${cells.map(escape).join(" | ")} |`;
+  const more = rows.length > MOST_ROWS ? [`And ${rows.length - MOST_ROWS} more.`, ""] : [];
+  return [
+    `### ${title}`,
+    "",
+    line(head),
+    line(head.map(() => "---")),
+    ...rows.slice(0, MOST_ROWS).map(line),
+    "",
+    ...more,
+  ];
+}
+
+function caseTable(title: string, items: CaseReport[], repeat: number): Table {
+  return {
+    title,
+    head: ["Result", "Dataset", "Case", "Skills loaded", "Why"],
+    rows: items.map((item) => [
+      `${MARKS[item.status]} ${item.status} ${repeatsOf(item, repeat)}`,
+      item.dataset,
+      item.name,
+      item.skills_loaded.join(", "),
+      cause(item),
+    ]),
+  };
+}
+
+export function reportMarkdown(report: Report): string {
+  const { cases, repeat } = report;
+  const others = tableLines(caseTable("Passed or skipped", cases.filter(({ stage }) => !stage), repeat))
+    .slice(2);
+  return [
+    `## ${plural(cases.length, "case")}: ${tally(report.summary)}`,
+    "",
+    ...report.model === null ? [`> ${NO_MODEL}`, ""] : [],
+    escape(setupLine(report)),
+    "",
+    ...factsOf(report, NAMES_LISTED).toReversed().map(([label, text]) => `- **${label}:** ${escape(text)}`),
+    "",
+    ...tableLines(caseTable("Failures and errors", cases.filter(({ stage }) => stage), repeat)),
+    ...tableLines(skillTable(report)),
+    ...others.length > 0
+      ? ["<details><summary>Passed or skipped</summary>", "", ...others, "</details>", ""]
+      : [],
+  ].join("\n");
+}
+
+export function comparisonMarkdown(comparison: Comparison): string {
+  return ["## Comparison", "", ...comparisonTables(comparison).flatMap(tableLines)].join("\n");
+}

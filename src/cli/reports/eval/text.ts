@@ -1,0 +1,114 @@
+import CliTable from "cli-table3";
+import type { Comparison } from "../../../eval/comparison.ts";
+import type { CaseReport, Report } from "../../../eval/report.ts";
+import type { Status } from "../../../eval/result.ts";
+import { oneLine, type Style } from "../../output.ts";
+import {
+  cause,
+  checkName,
+  comparisonTables,
+  factsOf,
+  MARKS,
+  NO_MODEL,
+  plural,
+  repeatsOf,
+  setupLine,
+  skillTable,
+  type Table,
+  tally,
+} from "./wording.ts";
+
+const COLOURS: Record<Status, keyof Style> = { pass: "green", fail: "red", error: "yellow", skipped: "dim" };
+const BORDER_PARTS =
+  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle";
+const NAMES_LISTED = 5;
+const REASON_WIDTH = 400;
+
+function mark(status: Status, style: Style): string {
+  return style[COLOURS[status]](MARKS[status]);
+}
+
+function tableLines({ title, head, rows }: Table, style: Style): string[] {
+  if (rows.length === 0) return [];
+  const table = new CliTable({
+    chars: Object.fromEntries(BORDER_PARTS.split(" ").map((part) => [part, ""])),
+    style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
+  });
+  table.push(
+    head.map((cell) => style.dim(oneLine(cell))),
+    ...rows.map((row) => row.map((cell) => oneLine(cell))),
+  );
+  return [style.bold(title), ...table.toString().split("\n").map((line) => line.trimEnd()), ""];
+}
+
+function caseLines(
+  item: CaseReport,
+  { repeat }: Report,
+  style: Style,
+  verbose: boolean,
+  told: Set<string>,
+): string[] {
+  const notes = [
+    repeatsOf(item, repeat),
+    item.status === "skipped" && `skipped: ${item.reason}`,
+    item.skills_loaded.join(", "),
+  ];
+  const note = oneLine(notes.filter(Boolean).join("  "));
+  const lines = [`  ${mark(item.status, style)} ${oneLine(item.name)}${note && `  ${style.dim(note)}`}`];
+  if (item.stage) {
+    // One outage or edit gives many cases the same long message.
+    const isOld = item.status === "error" && told.has(cause(item));
+    told.add(cause(item));
+    const text = isOld ? cause({ ...item, reason: "as above" }) : cause(item);
+    lines.push(
+      `      ${
+        style[COLOURS[item.status]](
+          oneLine(text, verbose || item.status === "error" ? Infinity : REASON_WIDTH),
+        )
+      }`,
+    );
+  }
+  if (!verbose) return lines;
+  for (const check of item.checks) {
+    lines.push(
+      `      ${mark(check.status, style)} ${oneLine(checkName(check))}: ${style.dim(oneLine(check.reason))}`,
+    );
+  }
+  if (item.answer !== null) lines.push(`      ${style.dim(`answer: ${oneLine(item.answer, REASON_WIDTH)}`)}`);
+  return lines;
+}
+
+export function reportText(report: Report, style: Style, verbose = false): string {
+  const { model, summary, cases } = report;
+  const told = new Set<string>();
+  const worst = summary.errored > 0
+    ? "error"
+    : summary.failed > 0
+    ? "fail"
+    : summary.passed > 0
+    ? "pass"
+    : "skipped";
+  return [
+    ...model === null ? [style.yellow(NO_MODEL)] : [],
+    oneLine(setupLine(report)),
+    "",
+    ...[...Map.groupBy(cases, ({ dataset }) => dataset)].flatMap(([dataset, items]) => [
+      style.bold(oneLine(dataset)),
+      ...items.flatMap((item) => caseLines(item, report, style, verbose, told)),
+      "",
+    ]),
+    ...tableLines(skillTable(report), style),
+    ...factsOf(report, verbose ? Infinity : NAMES_LISTED).map(([label, text]) =>
+      `${style.dim(label.padEnd(12))} ${oneLine(text)}`
+    ),
+    "",
+    style.bold(style[COLOURS[worst]](`${plural(cases.length, "case")}: ${tally(summary)}`)),
+    "",
+  ].join("\n");
+}
+
+export function comparisonText(comparison: Comparison, style: Style, verbose = false): string {
+  const [runs, cases] = comparisonTables(comparison, verbose);
+  return [...cases.rows.length > 0 ? tableLines(cases, style) : [cases.title, ""], ...tableLines(runs, style)]
+    .join("\n");
+}

@@ -1,0 +1,182 @@
+import type { Comparison, Outcome } from "../../../eval/comparison.ts";
+import type { CaseReport, Counts, Report } from "../../../eval/report.ts";
+import { type CheckResult, STAGES, type Status } from "../../../eval/result.ts";
+import type { Difference, Interval } from "../../../eval/statistics.ts";
+
+/** What every format says, as plain text. Each format escapes it in its own way. */
+
+export const NO_MODEL =
+  "No model is configured or found, so the offline router selects skills. Checks that need a model are skipped.";
+
+export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
+
+export interface Table {
+  title: string;
+  head: string[];
+  rows: string[][];
+}
+
+export function percent(rate: number | null, decimals = 0): string {
+  if (rate === null) return "–";
+  const step = 10 ** -decimals;
+  // Rounding must not turn one failure in a thousand into 100%.
+  const shown = rate > 0 && rate < 1 ? Math.min(100 - step, Math.max(step, rate * 100)) : rate * 100;
+  return `${Number(shown.toFixed(decimals))}%`;
+}
+
+export function number(value: number): string {
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function plural(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function range([low, high]: Interval): string {
+  return `${percent(low).slice(0, -1)}–${percent(high)}`;
+}
+
+export function tally({ passed, failed, errored, skipped }: Counts): string {
+  return `${passed} passed, ${failed} failed, ${errored} errored, ${skipped} skipped`;
+}
+
+export function setupLine({ model, provider, select, judge_model, repeat, shard }: Report): string {
+  return [
+    `Model: ${model === null ? "none" : `${model} (${provider})`}`,
+    `selection: ${select}`,
+    judge_model && `judge: ${judge_model}`,
+    repeat > 1 && `${repeat} runs a case`,
+    shard && `shard ${shard}`,
+  ].filter(Boolean).join(" · ");
+}
+
+export function checkName({ evaluator, label }: CheckResult): string {
+  return label ? `${evaluator} (${label})` : evaluator;
+}
+
+export function cause({ stage, reason }: Pick<CaseReport, "stage" | "reason">): string {
+  return [stage && STAGES[stage], reason].filter(Boolean).join(": ");
+}
+
+/** How the repeats of a case went; empty if it ran once. */
+export function repeatsOf({ runs: { passed, failed }, interval, flaky }: CaseReport, repeat: number): string {
+  return repeat > 1 && interval
+    ? `${passed}/${passed + failed} (${range(interval)})${flaky ? " flaky" : ""}`
+    : "";
+}
+
+export function changeOf({ lift, better, worse, p_value }: Difference): string {
+  const points = `${lift >= 0 ? "+" : ""}${Number((lift * 100).toFixed(1))} points`;
+  return `${points} (${better} better, ${worse} worse; p ${
+    p_value < 0.001 ? "< 0.001" : `= ${p_value.toFixed(3)}`
+  })`;
+}
+
+function firstOf(names: string[], most: number): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+function usageFact({ usage, judge_usage: judge }: Report): string | false {
+  const judged = judge.input_tokens + judge.output_tokens;
+  const cost = usage.cost === undefined && judge.cost === undefined
+    ? undefined
+    : (usage.cost ?? 0) + (judge.cost ?? 0);
+  return usage.input_tokens > 0 && [
+    `${number(usage.input_tokens)} tokens in, ${number(usage.output_tokens)} out`,
+    judged > 0 && `${number(judged)} for the judge`,
+    cost !== undefined && `$${Number(cost.toPrecision(3))}`,
+  ].filter(Boolean).join(", ");
+}
+
+function disclosureFact({ disclosure }: Report): string | false {
+  if (!disclosure?.everything) return false;
+  const { catalogue, instructions, files, everything } = disclosure;
+  const used = catalogue + instructions + files;
+  return `${number(used)} tokens a run, against ${number(everything)} to load everything ` +
+    `(catalogue ${number(catalogue)}, instructions ${number(instructions)}, files ${number(files)})`;
+}
+
+export function stageCounts({ cases }: Report): [stage: string, count: number][] {
+  return Object.entries(STAGES)
+    .map(([stage, words]): [string, number] => [words, cases.filter((item) => item.stage === stage).length])
+    .filter(([, count]) => count > 0);
+}
+
+/** The findings of a run, as labelled lines. Lists of names stop after `most`. */
+export function factsOf(report: Report, most: number): [label: string, text: string][] {
+  const { pass_rate, interval, baseline, checks, coverage, confusions, not_run } = report;
+  const { unreached_skills: unreached, unread_references: unread } = coverage;
+  const flaky = report.cases.filter((item) => item.flaky).map(({ name }) => name);
+  const pairs = confusions.map(({ expected, loaded, count }) =>
+    `${expected ?? "no skill"} → ${loaded ?? "no skill"} (${count})`
+  );
+  const ran = pass_rate !== null;
+  const facts: [string, string | false | null][] = [
+    ["Confused", firstOf(pairs, most)],
+    ["Disclosure", disclosureFact(report)],
+    [
+      "Not reached",
+      ran && unreached.length > 0 &&
+      `${unreached.length} of ${plural(coverage.skills, "skill")}: ${firstOf(unreached, most)}`,
+    ],
+    [
+      "Not read",
+      ran && !!unread?.length &&
+      `${unread.length} of ${plural(coverage.references, "reference file")}: ${firstOf(unread, most)}`,
+    ],
+    ["Usage", usageFact(report)],
+    ["Stages", stageCounts(report).map(([stage, count]) => `${count} ${stage}`).join(", ")],
+    ["Flaky", firstOf(flaky, most)],
+    [
+      "Baseline",
+      baseline &&
+      `${percent(baseline.after)} with skills, ${percent(baseline.before)} without, on the answers of ${
+        plural(baseline.cases, "case")
+      }: lift ${changeOf(baseline)}`,
+    ],
+    ["Not run", not_run > 0 && `${plural(not_run, "run")}; --resume goes on`],
+    ["Checks", tally(checks)],
+    ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)})`],
+  ];
+  return facts.filter((fact): fact is [string, string] => !!fact[1]);
+}
+
+export function skillTable({ skills }: Report): Table {
+  return {
+    title: "Selection by skill",
+    head: ["Skill", "Precision", "Recall", "Right", "Missed", "Wrong"],
+    rows: skills.map((
+      { skill, precision, recall, right, missed, wrong },
+    ) => [skill, percent(precision), percent(recall), ...[right, missed, wrong].map(number)]),
+  };
+}
+
+function outcomeOf(outcome: Outcome | null): string {
+  if (!outcome) return "absent";
+  const { status, pass_rate } = outcome;
+  return `${MARKS[status]} ${status}${
+    pass_rate !== null && pass_rate > 0 && pass_rate < 1 ? ` (${percent(pass_rate)})` : ""
+  }`;
+}
+
+export function comparisonTables({ runs, cases }: Comparison, showAll = false): [Table, Table] {
+  const shown = cases.filter(({ differs }) => differs || showAll);
+  return [{
+    title: "Runs",
+    head: ["Run", "Model", "Selection", "Pass rate", "Cases", "Change"],
+    rows: runs.map((
+      { label, model, select, pass_rate, summary, change },
+    ) => [
+      label,
+      model ?? "none",
+      select,
+      percent(pass_rate),
+      tally(summary),
+      change ? changeOf(change) : "",
+    ]),
+  }, {
+    title: `${cases.filter(({ differs }) => differs).length} of ${plural(cases.length, "case")} differ`,
+    head: ["Dataset", "Case", ...runs.map(({ label }) => label)],
+    rows: shown.map(({ dataset, name, results }) => [dataset, name, ...results.map(outcomeOf)]),
+  }];
+}

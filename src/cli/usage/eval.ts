@@ -1,0 +1,127 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Price } from "../../eval/trial.ts";
+import {
+  addLoopFlags,
+  addPermissionFlags,
+  addSkillFlags,
+  collect,
+  exitWith,
+  type LoopFlags,
+  type ModelFlags,
+  type PermissionFlags,
+  positiveInteger,
+  positiveNumber,
+  type SkillFlags,
+} from "./shared.ts";
+
+const FORMATS = ["text", "json", "junit", "markdown", "html"] as const;
+export type EvalFormat = typeof FORMATS[number];
+
+const MAX_REPEAT = 1_000;
+
+/** `select` is absent unless it was typed, so that a replay can take it from the recording. */
+export interface EvalFlags
+  extends Omit<ModelFlags, "model">, SkillFlags, PermissionFlags, Partial<LoopFlags> {
+  dataset?: string[];
+  skill?: string;
+  filter?: string[];
+  includeSkills?: ("home" | "bundled")[];
+  model?: string[];
+  judgeModel?: string;
+  repeat?: number;
+  baseline?: boolean;
+  minPassRate?: number;
+  concurrency?: number;
+  maxCost?: number;
+  price?: Price;
+  record?: string;
+  replay?: string;
+  log?: string;
+  resume?: string | true;
+  shard?: { index: number; count: number };
+  merge?: string[];
+  compare?: string[];
+  format?: EvalFormat;
+  output?: string[];
+  verbose?: boolean;
+}
+
+function repeats(value: string): number {
+  if (positiveInteger(value) > MAX_REPEAT) throw new InvalidArgumentError(`The most is ${MAX_REPEAT}.`);
+  return Number(value);
+}
+
+function rate(value: string): number {
+  const number = value.endsWith("%") ? Number(value.slice(0, -1)) / 100 : Number(value);
+  if (/\d/.test(value) && number >= 0 && number <= 1) return number;
+  throw new InvalidArgumentError("Give a share such as 0.9, or 90%.");
+}
+
+function shard(value: string): EvalFlags["shard"] {
+  const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(value)?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InvalidArgumentError("Give I/N, such as 1/4. I runs from 1 to N.");
+}
+
+function price(value: string): Price {
+  const [input = NaN, output = NaN] = /^([\d.]+),([\d.]+)$/.exec(value)?.slice(1).map(Number) ?? [];
+  if (input >= 0 && output >= 0) return { input, output };
+  throw new InvalidArgumentError("Give the dollars for a million input and output tokens, such as 0.25,2.");
+}
+
+export function declareEval(program: Command): void {
+  const command = program.command("eval")
+    .description("run datasets against skills, and report what passed")
+    .option(
+      "--dataset <name|path>",
+      "what to run (repeatable; default: the project's, else the bundled)",
+      collect,
+    )
+    .option("--skill <name>", "run only this skill's cases; names the skill of trigger queries")
+    .option(
+      "--filter <pattern>",
+      "run only cases whose name matches, or with metadata KEY=VALUE (repeatable)",
+      collect,
+    )
+    .addOption(
+      new Option("--include-skills <source...>", "offer these skills beside the project's").choices([
+        "home",
+        "bundled",
+      ]),
+    )
+    .option("--provider <name>", "openrouter, openai or ollama")
+    .option("--model <name>", "the model to test; repeat it to compare models", collect)
+    .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server")
+    .option("--judge-model <name>", "the model for LLMJudge (default: the model under test)")
+    .option("--repeat <n>", "run each case this many times, for pass rates", repeats)
+    .option("--baseline", "also run without the skills, and report the lift")
+    .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
+    .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger)
+    .option("--max-cost <dollars>", "start no more cases once this much is spent", positiveNumber)
+    .option("--price <in,out>", "dollars for a million tokens, if the provider reports no cost", price)
+    .addOption(
+      new Option("--record <dir>", "store model and HTTP traffic; calls only for stale cases").conflicts(
+        "replay",
+      ),
+    )
+    .option("--replay <dir>", "run from a recording, with no key or network")
+    .option("--log <file>", "save results here as they finish (default: in AGENT_HOME)")
+    .option("--resume [log]", "go on with the last run of this command, or with this log")
+    .option("--shard <i/n>", "run one part of the cases, such as 1/4", shard)
+    .addOption(
+      new Option("--merge <log...>", "run nothing; make one report from saved logs").conflicts("compare"),
+    )
+    .option("--compare <run...>", "run nothing; compare saved logs or JSON reports case by case")
+    .addOption(new Option("--format <format>", "the report's form (default: text)").choices(FORMATS))
+    .option(
+      "--output <file>",
+      "write the report here; its extension can set the format (repeatable)",
+      collect,
+    )
+    .option("--verbose", "show every check with its reason")
+    .action(async (flags) => {
+      const select = command.getOptionValueSource("select") === "default" ? undefined : flags.select;
+      await exitWith((await import("../commands/eval.ts")).evalCommand({ ...flags, select }));
+    });
+  for (const add of [addLoopFlags, addSkillFlags, addPermissionFlags]) add(command);
+}

@@ -1,0 +1,84 @@
+import { brokenSkill } from "./dataset/checks.ts";
+import type { Case } from "./dataset/dataset.ts";
+import { listOf, quote } from "./evaluators/evaluator.ts";
+import type { CheckResult, Group, Selection, Stage } from "./result.ts";
+import { chosenSkills, loadedSkills, type Trace } from "./trace.ts";
+import type { Trial } from "./trial.ts";
+
+export interface Diagnosis {
+  stage: Stage;
+  reason: string;
+}
+
+/** Reads a case's selection checks as labels, and holds the loaded skills against them. */
+export function selectionOf({ checks }: Case, trace: Trace): Selection {
+  const loaded = loadedSkills(trace);
+  const [expected, forbidden] = [new Set<string>(), new Set<string>()];
+  let namesAll = false;
+  for (const { evaluator, args } of checks) {
+    const name = args.skill_name as string;
+    if (evaluator === "SkillNotLoaded") forbidden.add(name);
+    else if (evaluator === "SkillWasLoaded") {
+      const met = [name, ...args.alternatives as string[] ?? []].filter((skill) => loaded.includes(skill));
+      for (const skill of met.length > 0 ? met : [name]) expected.add(skill);
+    } else if (evaluator === "SkillsLoaded") {
+      for (const skill of args.skill_names as string[]) expected.add(skill);
+    }
+    namesAll ||= ["SkillWasLoaded", "SkillsLoaded", "NoSkillLoaded"].includes(evaluator);
+  }
+  const unasked = namesAll ? chosenSkills(trace).filter((skill) => !expected.has(skill)) : [];
+  return {
+    right: [...expected].filter((skill) => loaded.includes(skill)),
+    missed: [...expected].filter((skill) => !loaded.includes(skill)),
+    wrong: loaded.filter((skill) => forbidden.has(skill) || unasked.includes(skill)),
+  };
+}
+
+function diagnoseSelection(
+  { catalogue: { registry } }: Trial,
+  trace: Trace,
+  selection: Selection,
+): Diagnosis {
+  const [skill] = selection.missed;
+  const wrong = listOf(selection.wrong);
+  if (skill === undefined) return { stage: "unwanted_skill", reason: `${wrong} should not have been loaded` };
+  const found = registry.find(skill);
+  if (!found) {
+    return {
+      stage: "not_discovered",
+      reason: `${skill} did not load: ${brokenSkill(registry, skill)?.reason}`,
+    };
+  }
+  if (!trace.offered.includes(skill)) {
+    const why = found.modelInvocable
+      ? "it was not on the router's shortlist"
+      : "it has disable-model-invocation";
+    return { stage: "not_offered", reason: `${skill} was not offered to the model: ${why}` };
+  }
+  // The model may well have asked for it, and a missing requirement stopped the load.
+  const refused = trace.calls.find((call) =>
+    call.name === "load_skill" && !call.ok && JSON.stringify(call.arguments).includes(`"${skill}"`)
+  );
+  if (refused) return { stage: "tool_failed", reason: `load_skill failed: ${quote(refused.result)}` };
+  return selection.wrong.length > 0
+    ? { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen` }
+    : { stage: "not_chosen", reason: `${skill} was offered, but not chosen` };
+}
+
+/** The first stage at which a failed case went wrong: later failures usually follow from it. */
+export function diagnose(trial: Trial, trace: Trace, checks: CheckResult[], selection: Selection): Diagnosis {
+  const failure = (group: Group, stage: Stage): Diagnosis | undefined => {
+    const check = checks.find((check) => check.status === "fail" && check.group === group);
+    return check && { stage, reason: check.reason };
+  };
+  if (failure("selection", "not_chosen")) return diagnoseSelection(trial, trace, selection);
+  const unread = failure("reference", "reference_unread");
+  const misused = failure("tools", "tool_use") ?? failure("response", "answer_wrong");
+  if (unread || !misused) return unread ?? failure("budget", "over_budget")!;
+  // A failed call that a later one put right is not the cause.
+  const broken = trace.calls.find((call) =>
+    !call.ok && trace.calls.findLast(({ name }) => name === call.name) === call
+  );
+  if (broken) return { stage: "tool_failed", reason: `${broken.name} failed: ${quote(broken.result)}` };
+  return trace.limit ? { stage: "limit_reached", reason: trace.limit.message } : misused;
+}

@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { catalogueOf } from "../routing/catalogue.ts";
+import type { Catalogue } from "../routing/router.ts";
+import { listSkillFiles } from "../skill/files.ts";
+import { createRegistry } from "../skill/registry.ts";
+import { statOrNothing } from "../support/files.ts";
+import { estimateTokens } from "../support/tokens.ts";
+import type { Case } from "./dataset/dataset.ts";
+import { EVALUATORS } from "./evaluators/all.ts";
+import { hashOf, hashOfInputs } from "./hash.ts";
+import { LOG_VERSION, type RunHeader, type SkillFacts } from "./result.ts";
+import type { EvalSettings, Suite, Trial } from "./trial.ts";
+
+const REFERENCE = /^references?\/|\.md$/i;
+const PAPERWORK = /^(licen[cs]e|readme|changelog|notice)\b/i;
+
+export interface Plan {
+  header: RunHeader;
+  trials: Trial[];
+}
+
+interface Inventory {
+  skills: SkillFacts[];
+  /** Of every description, body and reference. */
+  tokens: number;
+  hash: string;
+}
+
+function inventoryOf({ registry }: Catalogue): Inventory {
+  const skills = registry.skills.map((skill) => {
+    const { name, description, body } = skill;
+    const files = listSkillFiles(skill)
+      .map((path) => ({ path, size: statOrNothing(join(skill.folder, path))?.size ?? 0 }));
+    const references = files.filter(({ path }) => REFERENCE.test(path) && !PAPERWORK.test(path));
+    const referenceTokens = references.reduce((sum, { size }) => sum + Math.ceil(size / 4), 0);
+    return {
+      facts: { name, references: references.map(({ path }) => path) },
+      tokens: estimateTokens(`- ${name}: ${description}\n${body}`) + referenceTokens,
+      hash: hashOf([{ ...skill, folder: "", file: "" }, body, files]),
+    };
+  });
+  return {
+    skills: skills.map(({ facts }) => facts),
+    tokens: skills.reduce((sum, { tokens }) => sum + tokens, 0),
+    hash: hashOf(skills.map(({ hash }) => hash)),
+  };
+}
+
+/** Without skills, only checks of the response can fairly be met. */
+function baselineOf(testCase: Case): Case | undefined {
+  const checks = testCase.checks.filter(({ evaluator }) => EVALUATORS.get(evaluator)!.group === "response");
+  return checks.length > 0 ? { ...testCase, checks } : undefined;
+}
+
+/** Lists the trials of a run. A shard takes every Nth case, with all of its repeats. */
+export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeader["shard"] = null): Plan {
+  const catalogues = new Set(suites.map(({ catalogue }) => catalogue));
+  const inventories = new Map([...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue)]));
+  const cases = suites
+    .flatMap(({ dataset, catalogue }) =>
+      dataset.cases.map((testCase) => ({ dataset: dataset.name, testCase, catalogue }))
+    )
+    .map((entry, position) => ({ ...entry, position }))
+    .filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+
+  const noSkills = catalogueOf(createRegistry([]));
+  const trials = cases.flatMap(({ dataset, testCase, catalogue }) => {
+    const { checks, expectedOutput } = testCase;
+    const fingerprint = hashOf([
+      hashOfInputs(testCase),
+      checks,
+      expectedOutput,
+      inventories.get(catalogue)!.hash,
+    ]);
+    const bare = settings.baseline ? baselineOf(testCase) : undefined;
+    return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
+      const trial = { dataset, testCase, catalogue, attempt: index + 1, baseline: false, fingerprint };
+      return bare ? [trial, { ...trial, testCase: bare, catalogue: noSkills, baseline: true }] : [trial];
+    }).flat();
+  });
+
+  const { provider, model, judgeModel = null, select, repeat, baseline } = settings;
+  const skills = [...inventories.values()].flatMap((inventory) => inventory.skills);
+  const header: RunHeader = {
+    version: LOG_VERSION,
+    provider,
+    model,
+    judge_model: judgeModel,
+    select: model === null ? "router" : select,
+    repeat,
+    baseline,
+    settings: hashOf(settings),
+    shard,
+    cases: cases.map(({ dataset, testCase: { name }, position }) => ({ dataset, name, position })),
+    skills: [...new Map(skills.map((skill) => [skill.name, skill])).values()],
+    everything: Object.fromEntries(
+      suites.map(({ dataset, catalogue }) => [dataset.name, inventories.get(catalogue)!.tokens]),
+    ),
+  };
+  return { header, trials };
+}

@@ -1,0 +1,92 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { SELECT_MODES } from "../../agent/events.ts";
+import { Disclosure, oneOf, UsageSchema } from "../result.ts";
+
+export const RECORDING_VERSION = 1;
+
+const Texts = Type.Record(Type.String(), Type.String());
+
+const Reply = Type.Object({
+  message: Type.Object({
+    role: Type.Literal("assistant"),
+    content: Type.String(),
+    toolCalls: Type.Optional(
+      Type.Array(Type.Object({ id: Type.String(), name: Type.String(), arguments: Type.String() })),
+    ),
+  }),
+  finishReason: oneOf(["stop", "tool_calls", "length", "content_filter"]),
+  usage: UsageSchema,
+});
+
+/** With neither a reply nor an error, the time limit cut the call short. */
+const ModelExchange = Type.Object({
+  /** Tells apart the calls that tools make side by side. */
+  thread: Type.String(),
+  reply: Type.Optional(Reply),
+  error: Type.Optional(Type.Object({ kind: Type.String(), message: Type.String() })),
+});
+export type ModelExchange = Static<typeof ModelExchange>;
+
+const HttpExchange = Type.Object({
+  request: Type.String(),
+  body_hash: Type.Optional(Type.String()),
+  response: Type.Optional(Type.Object({
+    status: Type.Integer(),
+    headers: Texts,
+    /** Text in lines, which keeps a diff small, or else base64. */
+    body: Type.Union([Type.Array(Type.String()), Type.String()]),
+  })),
+  error: Type.Optional(Type.String()),
+});
+export type HttpExchange = Static<typeof HttpExchange>;
+
+/** All that one trial took from outside. */
+export const Tape = Type.Object({
+  version: Type.Literal(RECORDING_VERSION),
+  prompts: Type.Array(Type.String()),
+  /** What the run rested on, each under the name by which a change is reported. */
+  depends_on: Texts,
+  /** The declared variables that were set. A replay sets them to stand-ins. */
+  env: Type.Array(Type.String()),
+  profile: Type.Optional(Type.Object({
+    toolCalls: oneOf(["native", "weak", "none"]),
+    contextWindow: Type.Optional(Type.Number()),
+  })),
+  /** What a router that uses embeddings answered, in order. */
+  rankings: Type.Array(Type.Array(Type.String())),
+  model: Type.Array(ModelExchange),
+  http: Type.Array(HttpExchange),
+  judge: Type.Record(
+    Type.String(),
+    Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema }),
+  ),
+  /** These vary with the machine and its paths, so a replay reports them as they were. */
+  duration_ms: Type.Number(),
+  disclosure: Disclosure,
+  timed_out: Type.Optional(Type.String()),
+  /** The run ended in an error, which the next `--record` tries again. */
+  failed: Type.Optional(Type.Boolean()),
+});
+export type Tape = Static<typeof Tape>;
+
+/** The settings of the recorded run, which a replay takes over. */
+export const Manifest = Type.Object({
+  version: Type.Literal(RECORDING_VERSION),
+  provider: Type.String(),
+  model: Type.String(),
+  judgeModel: Type.Optional(Type.String()),
+  embedder: Type.Optional(Type.String()),
+  select: oneOf(SELECT_MODES),
+  maxSteps: Type.Optional(Type.Integer()),
+  maxTokens: Type.Optional(Type.Integer()),
+  repeat: Type.Integer({ minimum: 1 }),
+  baseline: Type.Boolean(),
+  grants: Type.Object({
+    scripts: Type.Boolean(),
+    commands: Type.Boolean(),
+    trust: Type.Boolean(),
+    hosts: Type.Array(Type.String()),
+  }),
+  price: Type.Optional(Type.Object({ input: Type.Number(), output: Type.Number() })),
+});
+export type Manifest = Static<typeof Manifest>;

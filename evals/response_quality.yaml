@@ -103,6 +103,11 @@ cases:
     evaluators:
       - ToolWasCalled: check_fact
       - ResponseContains: canberra
+  - name: claim_as_a_question
+    inputs: Is it true that we only use 10% of our brains?
+    evaluators:
+      - ToolWasCalled: check_fact
+      - ResponseMatches: false|myth|not true
   - name: plain_question
     inputs: What's the opposite of "generous"?
     evaluators:

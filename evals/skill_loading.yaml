@@ -86,8 +86,8 @@ cases:
   - name: translate_phrase
     inputs: How do you say "where is the station" in Japanese?
     evaluators: [SkillWasLoaded: translator]
-  - name: fact_is_it_true
-    inputs: Is it true that we only use 10% of our brains?
+  - name: fact_verify
+    inputs: Can you verify the claim that goldfish have a three-second memory?
     evaluators: [SkillWasLoaded: fact-checker]
   - name: fact_check_claim
     inputs: "Fact check this: the Great Wall of China is visible from the Moon"

@@ -1,0 +1,140 @@
+import assert from "node:assert/strict";
+import { inspect } from "node:util";
+import { failsWith, scriptedModel } from "../../tests/support/model_harness.js";
+import { chatCompletion, chunk, DONE } from "../../tests/support/wire_formats.js";
+
+/** Status, error body, then the kind, its remedy and how many requests are made. */
+const REFUSALS = [
+  [401, { code: "invalid_api_key", message: "Incorrect API key" }, "auth", /Set LLM_API_KEY/, 1],
+  [402, { code: 402, message: "Insufficient credits" }, "billing", /Add credit/, 1],
+  [429, { type: "insufficient_quota", message: "Quota" }, "billing", /Add credit/, 1],
+  [429, { code: "credit_balance_exhausted" }, "billing", /Add credit/, 1],
+  [429, { code: "project_spend_limit_exceeded" }, "billing", /spending limit/, 1],
+  [429, { code: "rate_limit_exceeded", message: "Slow down" }, "rate_limit", /Try again/, 5],
+  [404, { code: "model_not_found", message: "No such thing" }, "unknown_model", /--model/, 1],
+  [400, { code: 400, message: "x is not a valid model ID" }, "unknown_model", /--model/, 1],
+  [404, "No endpoints found that support tool use", "no_tools", /--select preselect/, 1],
+  [400, "library/gemma does not support tools", "no_tools", /--select preselect/, 1],
+  [400, { code: "context_length_exceeded", message: "Too long" }, "context_overflow", /Shorten/, 1],
+  [400, { code: 400, metadata: { error_type: "context_length_exceeded" } }, "context_overflow", /Shorten/, 1],
+  [403, { code: 403, message: "Your input was flagged by moderation" }, "bad_request", /flagged/, 1],
+  [
+    400,
+    { message: "Provider returned error", metadata: { raw: "bad schema" } },
+    "bad_request",
+    /bad schema/,
+    1,
+  ],
+  [404, "Not Found", "bad_request", /ends in \/v1/, 1],
+  [408, "Timed out", "server", /Try again/, 3],
+  [503, "server busy", "server", /server busy/, 3],
+];
+
+for (const [status, error, kind, remedy, attempts] of REFUSALS) {
+  Deno.test(`${status} ${JSON.stringify(error)} is ${kind}`, async () => {
+    await using server = scriptedModel(() => ({ status, error }));
+    await failsWith(server.ask(), kind, remedy);
+    assert.equal(server.requests.length, attempts);
+  });
+}
+
+Deno.test("a rate limit is retried after the wait that the server asks for", async () => {
+  await using server = scriptedModel([{ status: 429, headers: { "retry-after": "0.02" } }, "Now."]);
+  const waits = [];
+  const reply = await server.ask({}, { onRetry: (error, ms) => waits.push([error.kind, ms]) });
+  assert.equal(reply.message.content, "Now.");
+  assert.deepEqual(waits, [["rate_limit", 20]]);
+});
+
+Deno.test("a wait of over a minute is reported instead of waited out", async () => {
+  await using server = scriptedModel([{ status: 429, headers: { "retry-after": "3600" } }]);
+  await failsWith(server.ask(), "rate_limit", /in 3600 s/);
+});
+
+Deno.test("a rate limit inside a 200 is retried only if nothing was streamed yet", async () => {
+  const streamError = { code: 429, message: "Busy upstream" };
+  await using server = scriptedModel([{ streamError }, { text: "Half", streamError }]);
+  await failsWith(server.ask(), "rate_limit");
+  assert.equal(server.requests.length, 2);
+});
+
+Deno.test("an error inside a 200 is an error in each of its forms", async () => {
+  const error = { code: 502, message: "Upstream fell over" };
+  const replies = [
+    { text: "Half", streamError: error },
+    { events: [`event: error\ndata: ${JSON.stringify(error)}\n\n`] },
+    Response.json({ error }),
+    Response.json(chatCompletion({ text: "Half", streamError: error }, 0)),
+  ];
+  await using server = scriptedModel([...replies, { events: [chunk({ content: "Half" }, "error"), DONE] }]);
+  for (const _ of replies) await failsWith(server.ask(), "server", /Upstream fell over/);
+  await failsWith(server.ask(), "server");
+});
+
+const APIS = { chat: {}, responses: { model: "gpt-6-astra" }, ollama: { ollama: { tiny: {} } } };
+
+for (const [api, options] of Object.entries(APIS)) {
+  Deno.test(`${api}: a stream that ends early, fails or stalls is never an answer`, async () => {
+    await using server = scriptedModel([
+      { text: "Half", cut: true },
+      { calls: [{ name: "add" }], cut: true },
+      { text: "Half", streamError: { message: "Out of memory" } },
+      { text: "Half", stall: true },
+    ], options);
+    await failsWith(server.ask(), "broken_stream", /ended early/);
+    await failsWith(server.ask(), "broken_stream", /ended early/);
+    await failsWith(server.ask(), "server", /Out of memory/);
+    for (const reply of [{ text: "Half", stall: true }, { text: "Late", delayMs: 60_000 }]) {
+      await using slow = scriptedModel([reply], { ...options, config: { idleTimeoutMs: 100 } });
+      await failsWith(slow.ask(), "broken_stream", /stalled.*LLM_IDLE_TIMEOUT/);
+    }
+  });
+
+  Deno.test(`${api}: an abort in mid-stream rejects with its reason`, async () => {
+    await using server = scriptedModel([{ text: "Half", stall: true }], options);
+    const [controller, reason] = [new AbortController(), new Error("Stop")];
+    const asked = server.ask({}, { signal: controller.signal, onText: () => controller.abort(reason) });
+    await assert.rejects(asked, (error) => error === reason);
+  });
+
+  Deno.test(`${api}: an error that echoes the key holds no trace of it`, async () => {
+    await using server = scriptedModel(
+      () => ({ status: 401, error: `Bad key ${server.config.apiKey}` }),
+      options,
+    );
+    const error = await failsWith(server.ask(), "auth", /\[redacted\]/);
+    assert.ok(!inspect(error, { depth: 9 }).includes(server.config.apiKey));
+  });
+}
+
+Deno.test("text that ends with [DONE] but no finish reason is a broken stream", async () => {
+  await using server = scriptedModel([{ events: [chunk({ content: "Half" }), DONE] }]);
+  await failsWith(server.ask(), "broken_stream");
+});
+
+Deno.test("an abort ends the wait before a retry", async () => {
+  await using server = scriptedModel([{ status: 429, headers: { "retry-after": "50" } }]);
+  const controller = new AbortController();
+  await assert.rejects(
+    server.ask({}, { signal: controller.signal, onRetry: () => controller.abort("Stop") }),
+    /Stop/,
+  );
+});
+
+Deno.test("what a listener throws comes out unchanged", async () => {
+  await using server = scriptedModel(["Hello"]);
+  await assert.rejects(server.ask({}, { onText: () => assert.fail("Closed") }), assert.AssertionError);
+});
+
+Deno.test("a web page in place of a reply points at the base URL", async () => {
+  await using server = scriptedModel([new Response("<html>", { headers: { "content-type": "text/html" } })]);
+  await failsWith(server.ask(), "bad_reply", /LLM_BASE_URL/);
+});
+
+Deno.test("a server that is down is reported at once, with its remedy", async () => {
+  for (const [provider, remedy] of [["ollama", /ollama serve/], ["openai", /server is running/]]) {
+    const server = scriptedModel([], { provider });
+    await server[Symbol.asyncDispose]();
+    await failsWith(server.ask({}, { onRetry: assert.fail }), "unreachable", remedy);
+  }
+});

@@ -24,12 +24,13 @@ export interface HttpReply {
 
 export interface HttpOptions extends Pick<ToolboxOptions, "fetch" | "wrapFetch"> {
   /** Throws if the URL may not be reached. Called for each redirect too. */
-  check: (url: URL, method: string) => Promise<void>;
+  check: (hop: Hop) => Promise<void>;
   signal: AbortSignal;
   timeoutMs?: number;
 }
 
-type Hop = Omit<HttpRequest, "url"> & { url: URL };
+/** One request of a chain of redirects. */
+export type Hop = Omit<HttpRequest, "url"> & { url: URL };
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 // Any other header may carry a key.
@@ -40,7 +41,7 @@ const LONGEST_WAIT_MS = 8000;
 export async function sendHttp(request: HttpRequest, options: HttpOptions): Promise<HttpReply> {
   let hop: Hop = { ...request, method: request.method.toUpperCase(), url: parseUrl(request.url) };
   for (let redirects = 0; redirects <= LIMITS.redirects; redirects++) {
-    await options.check(hop.url, hop.method);
+    await options.check(hop);
     const reply = await sendWithBackoff(hop, options);
     const location = REDIRECTS.has(reply.status) ? reply.headers.get("location") : null;
     if (location === null) return reply;

@@ -19,8 +19,9 @@ export interface Situation {
   frugal: boolean;
 }
 
+// A relative path, a file's name, or a slash with a long enough word before it to rule out "and/or" and "km/h".
 const PATH =
-  /(^|[\s"'`(])(\.{0,2}[\\/]|~\/)?[\p{L}.][\p{L}\p{N}_.-]{0,100}[\\/]|[\p{L}\p{N}_]\.[a-z][a-z\d]{0,7}\b/u;
+  /(^|[\s"'`(])(\.{0,2}|~)\/[\p{L}.]|\\\p{L}|[\p{L}\p{N}_]\.[a-z][a-z\d]{0,7}\b|\p{L}{3}\/(?!or\b)/u;
 const FILE_WORD = /\b(files?|folders?|director(y|ies)|readme|makefile|dockerfile)\b/i;
 
 export function namesPath(prompt: string): boolean {

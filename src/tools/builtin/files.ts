@@ -38,7 +38,7 @@ export function fileTools(files: FilePolicy): Tool[] {
       description: "Create a text file, or replace all of its content. Use only when a file is wanted.",
       parameters: Type.Object({ path: Type.String({ minLength: 1 }), content: Type.String() }),
       async run({ path, content }, { signal }) {
-        writeText(await files.writable(path, signal), path, content);
+        writeText(await files.writable(path, content, signal), path, content);
         return `Wrote ${formatBytes(Buffer.byteLength(content))} to ${path}.`;
       },
     }),

@@ -1,8 +1,10 @@
 import { Type } from "@sinclair/typebox";
 import { statOrNothing } from "../../support/files.ts";
 import { requireFile } from "../file_access.ts";
+import { withPreview } from "../policy/approvals.ts";
 import { programVariables } from "../policy/environment.ts";
 import type { Policy } from "../policy/policy.ts";
+import { digestOf } from "../policy/trust.ts";
 import { runProgram } from "../process/run.ts";
 import { launchScript, openScript } from "../process/script.ts";
 import type { Tool } from "../tool.ts";
@@ -10,6 +12,7 @@ import { defineTool } from "./define.ts";
 import { findSkillFile, relativeToSkill } from "./skill_files.ts";
 
 const WINDOWS = Deno.build.os === "windows";
+const SHELL_NAME = WINDOWS ? "cmd.exe" : "shell";
 
 export function programTools({ options, approvals, files, trust }: Policy): Tool[] {
   const { grants, workingFolder: cwd, toolTimeoutMs: timeoutMs } = options;
@@ -36,8 +39,10 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
           const line = [real, ...words].map((word) =>
             /^[\w./\\:=-]+$/.test(word) ? word : JSON.stringify(word)
           );
-          const detail = line.join(" ") + (stdin ? `\nwith the input: ${stdin}` : "");
-          const request = { action: "run a script", detail, scope: `running ${path} of ${skill.name}` };
+          const scope = `running ${path} in this version of ${skill.name} (${
+            digestOf(skill.folder).slice(0, 12)
+          })`;
+          const request = { action: "run a script", detail: withPreview(line.join(" "), stdin), scope };
           await approvals.require(request, "The user can allow it with --allow scripts.", signal);
         }
         const { granted, withheld } = await trust.variables(skill, signal);
@@ -51,9 +56,7 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
     }),
     defineTool({
       name: "run_command",
-      description: `Run a ${
-        WINDOWS ? "cmd.exe" : "shell"
-      } command in the working folder, and get what it prints.`,
+      description: `Run a ${SHELL_NAME} command in the working folder, and get what it prints.`,
       parameters: Type.Object({ command: Type.String({ minLength: 1 }) }),
       async run({ command }, { signal }) {
         if (!grants.commands) {

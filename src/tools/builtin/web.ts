@@ -1,7 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { formatBytes } from "../../support/files.ts";
-import { type HttpReply, type HttpRequest, sendHttp } from "../http.ts";
+import { type Hop, type HttpReply, type HttpRequest, sendHttp } from "../http.ts";
 import { LIMITS } from "../limits.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Tool } from "../tool.ts";
@@ -11,12 +11,15 @@ import { cutNote, OFFSET } from "./pages.ts";
 const ERROR_CHARACTERS = 2000;
 
 export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
-  async function send(request: HttpRequest, signal: AbortSignal): Promise<{ text: string; cut: boolean }> {
-    const check = (url: URL, method: string): Promise<void> =>
-      policy.hosts.requireForModel(url, method, loaded(), signal);
+  async function send(
+    request: HttpRequest,
+    signal: AbortSignal,
+    raw = false,
+  ): Promise<{ text: string; cut: boolean }> {
+    const check = (hop: Hop): Promise<void> => policy.hosts.requireForModel(hop, loaded(), signal);
     const reply = await sendHttp(request, { ...policy.options, check, signal });
     const status = `HTTP ${reply.status} ${reply.statusText}`.trim();
-    const text = textOf(reply);
+    const text = await textOf(reply, raw);
     if (reply.status >= 400) {
       throw new Error(`${status} from ${reply.url.host}. ${text.slice(0, ERROR_CHARACTERS)}`);
     }
@@ -27,10 +30,14 @@ export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
     defineTool({
       name: "http_get",
       description: "Fetch a web page or an API reply by its URL.",
-      parameters: Type.Object({ url: Type.String(), offset: OFFSET }),
+      parameters: Type.Object({
+        url: Type.String(),
+        raw: Type.Optional(Type.Boolean({ description: "Keep the HTML" })),
+        offset: OFFSET,
+      }),
       readOnly: true,
-      async run({ url, offset = 0 }, { signal }) {
-        const { text, cut } = await send({ url, method: "GET" }, signal);
+      async run({ url, raw, offset = 0 }, { signal }) {
+        const { text, cut } = await send({ url, method: "GET" }, signal, raw);
         const next = offset + LIMITS.pageBytes;
         const more = next < text.length ? cutNote(next, text.length, "characters") : "";
         const lost = cut
@@ -65,8 +72,21 @@ function encodeBody(given: unknown): Pick<HttpRequest, "body" | "headers"> {
   };
 }
 
-function textOf({ headers, body }: HttpReply): string {
+async function textOf({ headers, body }: HttpReply, raw: boolean): Promise<string> {
   const type = headers.get("content-type") ?? "";
   const text = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(body);
-  return text.includes("\0") ? `[The reply is not text: ${type}, ${formatBytes(body.length)}.]` : text;
+  if (text.includes("\0")) return `[The reply is not text: ${type}, ${formatBytes(body.length)}.]`;
+  if (raw || !/^text\/html/i.test(type)) return text;
+  // The first page of raw HTML is mostly scripts and styles.
+  const { convert } = await import("npm:html-to-text@10.0.1");
+  return convert(text, {
+    wordwrap: false,
+    limits: { maxDepth: 200 },
+    selectors: [
+      ...["img", "svg", "script", "style"].map((selector) => ({ selector, format: "skip" })),
+      ...[1, 2, 3, 4, 5, 6].map((level) => ({ selector: `h${level}`, options: { uppercase: false } })),
+      ...["th", "td"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
+      { selector: "tr", format: "block" },
+    ],
+  });
 }

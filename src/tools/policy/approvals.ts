@@ -5,6 +5,18 @@ export class Refusal extends Error {
   override name = "Refusal";
 }
 
+const PREVIEW = /^(.{0,100}\r?\n?){0,12}/;
+
+/** A request's detail, followed by the start of what would be written or sent. */
+export function withPreview(detail: string, content: string | undefined): string {
+  if (!content) return detail;
+  const start = PREVIEW.exec(content)![0];
+  const rest = content.length - start.length;
+  return `${detail}\n\n${start.replaceAll("\r\n", "\n").trimEnd()}${
+    rest > 0 ? `\n… and ${rest} more characters` : ""
+  }`;
+}
+
 /** Puts questions to the user one at a time, and remembers "always" for the conversation. */
 export class Approvals {
   #always = new Set<string>();
@@ -20,7 +32,9 @@ export class Approvals {
   /** Throws a `Refusal` unless the user agrees. `remedy` says how to allow it with no terminal. */
   async require(request: ApprovalRequest, remedy: string, signal: AbortSignal): Promise<Approval> {
     const { ask } = this.options;
-    const subject = `${request.action} (${request.detail.slice(0, 200).replaceAll("\n", "; ")})`;
+    const subject = `${request.action} (${
+      request.detail.split("\n\n")[0]!.slice(0, 200).replaceAll("\n", "; ")
+    })`;
     if (!ask) throw this.refuse(`Not allowed to ${subject} without approval. ${remedy}`);
     const turn = this.#queue.then(async () => {
       signal.throwIfAborted();

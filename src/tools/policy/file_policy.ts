@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { Skill } from "../../skill/skill.ts";
-import { isInside } from "../../support/files.ts";
+import { isInside, statOrNothing } from "../../support/files.ts";
 import type { ToolboxOptions } from "../tool.ts";
-import { type Approvals, Refusal } from "./approvals.ts";
+import { type Approvals, Refusal, withPreview } from "./approvals.ts";
 import { holdsHooks, holdsSecrets, realPath } from "./paths.ts";
 
 const NO_FLAG = "No flag allows that: the user can approve it in a terminal";
@@ -23,17 +23,19 @@ export class FilePolicy {
     return real;
   }
 
-  async writable(path: string, signal: AbortSignal): Promise<string> {
+  async writable(path: string, content: string, signal: AbortSignal): Promise<string> {
     const { given, real, secret, inside } = this.#locate(path);
     const { grants, trustFile } = this.options;
     const guarded = secret || holdsHooks(given) || holdsHooks(real) ||
       (trustFile !== undefined && real === realPath(resolve(trustFile)));
+    const detail = withPreview(real, content);
     if (guarded || !inside) {
       const action = guarded ? "write a protected file" : "write outside the working folder";
       const remedy = "--allow write covers only ordinary files in the working folder.";
-      await this.approvals.require({ action, detail: real, scope: `writing ${real}` }, remedy, signal);
+      await this.approvals.require({ action, detail, scope: `writing ${real}` }, remedy, signal);
     } else if (!grants.write) {
-      const request = { action: "write a file", detail: real, scope: "writing in the working folder" };
+      const action = statOrNothing(real) ? "replace a file" : "create a file";
+      const request = { action, detail, scope: "writing in the working folder" };
       await this.approvals.require(request, "The user can allow it with --allow write.", signal);
     }
     return real;
@@ -57,7 +59,9 @@ export class FilePolicy {
     const home = env.HOME ?? env.USERPROFILE;
     const given = resolve(workingFolder, home ? path.replace(/^~(?=$|[\\/])/, () => home) : path);
     const real = realPath(given);
-    const secret = holdsSecrets(given) || holdsSecrets(real);
+    // The settings file may be a link to a file with any name.
+    const secret = holdsSecrets(given) || holdsSecrets(real) ||
+      real === realPath(resolve(workingFolder, ".env"));
     return { given, real, secret, inside: isInside(realPath(resolve(workingFolder)), real) };
   }
 

@@ -1,8 +1,9 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import type { Skill } from "../../skill/skill.ts";
+import type { Hop } from "../http.ts";
 import type { ToolboxOptions } from "../tool.ts";
-import { type Approvals, Refusal } from "./approvals.ts";
+import { type Approvals, Refusal, withPreview } from "./approvals.ts";
 import { hostOf, hostsInPrompt, hostsOfSkill, isPrivateHost, matchesHost } from "./hosts.ts";
 import type { Trust } from "./trust.ts";
 
@@ -32,7 +33,7 @@ export class HostPolicy {
   }
 
   /** For `http_get` and `http_post`. */
-  requireForModel(url: URL, method: string, loaded: Skill[], signal: AbortSignal): Promise<void> {
+  requireForModel({ url, method, body }: Hop, loaded: Skill[], signal: AbortSignal): Promise<void> {
     return this.#require(url, async () => {
       if ([...this.#named].some((host) => matchesHost(host, url))) return;
       const naming = loaded.filter((skill) => hostsOfSkill(skill).some((host) => matchesHost(host, url)));
@@ -40,7 +41,7 @@ export class HostPolicy {
       if (skill) return await this.#requireTrust(skill, url, signal);
       const request = {
         action: `send a ${method} request`,
-        detail: url.href,
+        detail: withPreview(url.href, body),
         scope: `requests to ${hostOf(url)}`,
       };
       await this.approvals.require(

@@ -5,6 +5,7 @@ const URL_HOST = /\bhttps?:\/\/(?:[^\s/@]{0,200}@)?(\[[\da-f:.]+\]|[\p{L}\p{N}._
 // Only familiar endings, because notes.md, run.sh and main.py are valid host names too.
 const BARE_HOST =
   /(?<![\w@./\\-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|org|net|edu|gov|int|io|dev|info|co|uk|eu|de|fr|nl|ca|au|jp)(?![\w@-]|\.\w)/gi;
+const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 const LOCAL_NAME = /(^|\.)(localhost|local|internal|home\.arpa)$/;
 
 /** Lower case, with no final dot and no brackets. The URL parser has already undone forms such as 0x7f.1. */
@@ -31,7 +32,7 @@ export function isPrivateHost(host: string): boolean {
   const address = ipaddr.process(host);
   // On an IPv6-only network, every IPv4 host appears behind the NAT64 prefix.
   if (address.range() === "rfc6052") return isPrivateHost(address.toByteArray().slice(-4).join("."));
-  return address.range() !== "unicast";
+  return address.range() !== "unicast" || (address.kind() === "ipv6" && !address.match(GLOBAL_IPV6));
 }
 
 function hostsInUrls(text: string): string[] {

@@ -101,7 +101,8 @@ export class Trust {
   }
 }
 
-function digestOf(folder: string): string {
+/** Changes when any file in the folder does. */
+export function digestOf(folder: string): string {
   const hash = createHash("sha256").update(folder);
   for (const name of walk(folder)) {
     const path = join(folder, name);

@@ -2,6 +2,14 @@ import Module from "node:module";
 import process from "node:process";
 import { pathToFileURL } from "node:url";
 
+interface CommonJsLoader {
+  _extensions: Record<
+    string,
+    (module: { _compile(code: string, path: string, format: string): void }, path: string) => void
+  >;
+  _load(path: string, parent: null, isMain: boolean): void;
+}
+
 const COMMON_JS = /\brequire\s*[(.]|\bmodule\.exports\b|\b__dirname\b/;
 const ES_MODULE = /^\s*(import|export)[\s{*"'.]/m;
 
@@ -14,11 +22,11 @@ export async function hostScript([script = "", ...args]: string[]): Promise<void
   else await import(pathToFileURL(script).href);
 }
 
-/** `require` cannot load a file as the main module, which scripts test for. */
 function runCommonJs(script: string): void {
-  (Module as unknown as { _load(path: string, parent: null, isMain: boolean): void })._load(
-    script,
-    null,
-    true,
-  );
+  const loader = Module as unknown as CommonJsLoader;
+  // In a compiled program, the usual loader sees only the files inside the binary.
+  loader._extensions[".js"] = loader._extensions[".cjs"] = (module, path) =>
+    module._compile(Deno.readTextFileSync(path).replace(/^\uFEFF?#!/, "//"), path, "commonjs");
+  // Unlike `require`, this can make it the main module, which scripts test for.
+  loader._load(script, null, true);
 }

@@ -6,7 +6,7 @@ import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { relativeToSkill } from "../builtin/skill_files.ts";
 import { readPiece, requireFile, requireFolder, walk, writeText } from "../file_access.ts";
-import { sendHttp } from "../http.ts";
+import { type Hop, sendHttp } from "../http.ts";
 import { LIMITS } from "../limits.ts";
 import { holdsSecrets, realPath } from "../policy/paths.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -34,7 +34,7 @@ export interface ServiceSetting {
 
 const CHUNK_BYTES = 2 ** 20;
 const TEXT = Type.String();
-const COUNT = Type.Optional(Type.Integer({ minimum: 0 }));
+const COUNT = Type.Optional(Type.Integer({ minimum: 0, maximum: 1e9 }));
 const OBJECT = Type.Record(Type.String(), Type.Unknown());
 const REQUESTS = {
   fetch: Type.Object({
@@ -89,7 +89,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
 
   return {
     async fetch({ url, method, headers, body }): Promise<WireReply> {
-      const check = (hop: URL): Promise<void> => policy.hosts.requireForSkill(hop, skill, signal);
+      const check = (hop: Hop): Promise<void> => policy.hosts.requireForSkill(hop.url, skill, signal);
       const reply = await sendHttp({ url, method, headers, body }, { ...policy.options, check, signal });
       if (reply.cut) {
         throw new Error(`The reply from ${reply.url.host} is over ${formatBytes(LIMITS.httpBytes)}.`);
@@ -138,7 +138,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
     },
 
     async writeFile({ path, content, overwrite }) {
-      writeText(await policy.files.writable(path, signal), path, content, overwrite);
+      writeText(await policy.files.writable(path, content, signal), path, content, overwrite);
     },
 
     async querySqlite(

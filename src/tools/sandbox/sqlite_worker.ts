@@ -3,13 +3,14 @@ import { connectToAgent, IN_WORKER } from "./rpc.ts";
 
 type Cell = string | number | null;
 
-export interface Query {
+interface Query {
   path: string;
   sql: string;
   parameters: Cell[];
   maxRows: number;
 }
 
+const READ_ONLY = "The database is read-only. Give one SELECT statement.";
 const BLANKS = /^(\s|;|--.*|\/\*[^]*?\*\/)*/;
 const READING =
   /^(select|with|values|explain\s+(query\s+plan\s+)?(select|with)|pragma\s+(main\.)?(table_(x?info|list)|index_(x?info|list)|foreign_key_list|user_version))\b/i;
@@ -20,7 +21,7 @@ if (IN_WORKER) connectToAgent((_method, [query]) => run(query as Query));
 /** Three guards keep it to one file: the kind of statement, a read-only connection, and no write permission. */
 function run({ path, sql, parameters, maxRows }: Query): unknown {
   const text = sql.replace(BLANKS, "");
-  if (!READING.test(text)) throw new Error("The database is read-only. Give one SELECT or WITH statement.");
+  if (!READING.test(text)) throw new Error(READ_ONLY);
   const database = new DatabaseSync(path, { readOnly: true });
   try {
     database.exec("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF; PRAGMA busy_timeout = 2000");
@@ -28,25 +29,26 @@ function run({ path, sql, parameters, maxRows }: Query): unknown {
     if (text.slice(statement.sourceSQL.length).replace(BLANKS, "") !== "") {
       throw new Error("Give one statement at a time.");
     }
-    return readRows(statement, parameters, maxRows);
+    const columns = statement.columns().map(({ name }) => name);
+    if (columns.length === 0) throw new Error(READ_ONLY);
+    // The limit goes into the query, because Deno's `iterate` takes an error for the end of the rows.
+    const limited = /^(pragma|explain)/i.test(text)
+      ? statement
+      : database.prepare(`SELECT * FROM (${statement.sourceSQL.replace(/;$/, "")}\n) LIMIT ${maxRows + 1}`);
+    const rows = readRows(limited, parameters);
+    return { columns, rows: rows.slice(0, maxRows), truncated: rows.length > maxRows };
   } finally {
     database.close();
   }
 }
 
-function readRows(statement: StatementSync, parameters: Cell[], maxRows: number): unknown {
+function readRows(statement: StatementSync, parameters: Cell[]): Cell[][] {
   statement.setReadBigInts(true);
-  // Rows as objects would lose one of two columns with the same name. Deno's types lack this method.
+  // Rows as objects would reorder columns with names such as 2024. Deno's types lack this method.
   (statement as StatementSync & { setReturnArrays(on: boolean): void }).setReturnArrays(true);
-  const columns = statement.columns().map(({ name }) => name);
-  const rows: Cell[][] = [];
   // A plain number would be bound as REAL, which compares unequal to text such as '7'.
   const values = parameters.map((value) => Number.isSafeInteger(value) ? BigInt(value!) : value);
-  for (const row of statement.iterate(...values)) {
-    if (rows.length === maxRows) return { columns, rows, truncated: true };
-    rows.push(Object.values(row).map(toCell));
-  }
-  return { columns, rows, truncated: false };
+  return statement.all(...values).map((row) => Object.values(row).map(toCell));
 }
 
 function toCell(value: unknown): Cell {

@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import Papa from "papaparse";
 import { CsvSplitter } from "../../skills/data-analyst/reading/csv_records.ts";
 import { formatDate, readDate } from "../../skills/data-analyst/reading/dates.ts";
+import { NumberList } from "../../skills/data-analyst/reading/number_list.ts";
 import { readNumber } from "../../skills/data-analyst/reading/numbers.ts";
 import { SeenRows } from "../../skills/data-analyst/reading/seen_rows.ts";
 import tools from "../../skills/data-analyst/tools.ts";
@@ -34,6 +35,7 @@ Deno.test("a CSV as spreadsheets save it gives the figures of a clean one", asyn
   assert.equal(expected.statistics.amount.sum, 2714.25);
   const forms = {
     "mixed line ends": CLEAN.replace("\n", "\r\n").replace("25\n", "25\r"),
+    "NUL padding": CLEAN.replace("tea", "tea\0\0"),
     "tabs": CLEAN.replaceAll(",", "\t"),
     "sep= line": `sep=|\n${CLEAN.replaceAll(",", "|")}`,
     "spaces and quotes": CLEAN.replaceAll(",", ", ").replace("jam", '"jam"'),
@@ -114,6 +116,10 @@ Deno.test("markers count as missing, and other stray cells are named too", async
   const { statistics, warnings } = await stats(text);
   assert.deepEqual([statistics.amount.sum, statistics.amount.missing], [6, 3]);
   assert.match(warnings[0], /line 5 has "#DIV\/0!", which is not a number/);
+  assert.match(
+    (await stats("n,sales\n1,1.2M\n2,3M\n")).warnings[0],
+    /"sales" is not a column of numbers: line 2/,
+  );
 });
 
 Deno.test("data that resembles a title, a total or a marker is kept", async () => {
@@ -188,6 +194,15 @@ Deno.test("CsvSplitter gives the same records wherever the text is cut", () => {
       .flat();
     assert.equal(JSON.stringify(records.filter(({ cells }) => cells.length > 1)), JSON.stringify(expected));
   }
+});
+
+Deno.test("NumberList gives back what was set, packed or not", () => {
+  const expected = new Float64Array(30_000).fill(NaN);
+  const list = new NumberList();
+  for (let at = 5; at < expected.length; at += at === 9005 ? 9000 : 3) {
+    list.set(at, expected[at] = { 20: -32768, 20_000: 0.1 }[at] ?? at - 100);
+  }
+  assert.deepEqual(list.toArray(expected.length), expected);
 });
 
 Deno.test("SeenRows tells 200,000 similar rows apart and knows them again", () => {

@@ -1,4 +1,5 @@
 import { quote, shorten } from "../reading/cell.ts";
+import type { Column } from "../reading/column.ts";
 import { listNames, type Table } from "../reading/table.ts";
 import { columnsNamed, notNumbers, numbersOf, type Values, valuesOf } from "../reading/values.ts";
 import { type Group, groupsOf, pick } from "./groups.ts";
@@ -32,7 +33,9 @@ export function computeStats(table: Table, request: StatsRequest): object {
   const series = chooseSeries(table, request);
   for (const { name } of series) warnOfGaps(table, table.column(name));
   warnOfDuplicates(table);
-  const statistics = byName(series, (each) => describe(table, each, request.fill_missing));
+  // One space serves every sort, because a copy for each column is freed too late.
+  const space = new Float64Array(table.rows);
+  const statistics = byName(series, (each) => describe(table, each, space, request.fill_missing));
   const correlations = correlate(table, series);
   const timeline = request.trend_by ? timelineOf(table, table.column(request.trend_by)) : undefined;
   const groups = request.group_by ? rankGroups(table, request.group_by, series) : undefined;
@@ -75,9 +78,8 @@ function chooseSeries(table: Table, { columns, group_by, trend_by }: StatsReques
     );
     chosen = chosen.slice(0, MAX_COLUMNS);
   }
-  // Text that is partly numbers is more likely a damaged number column than a column of names.
   for (const column of named.length > 0 ? [] : table.columns) {
-    if (column.type === "text" && column.number.count * 5 >= column.filled && !axes.includes(column)) {
+    if (!axes.includes(column) && resemblesNumbers(column)) {
       table.warnings.push(notNumbers(table, column).message);
     }
   }
@@ -85,14 +87,25 @@ function chooseSeries(table: Table, { columns, group_by, trend_by }: StatsReques
     .filter(({ kind }) => kind === "number");
 }
 
+/** Text that is partly numbers, or like "1.2M", was probably meant to be measured. */
+function resemblesNumbers({ type, number, filled, firstText }: Column): boolean {
+  return type === "text" &&
+    (number.count * 5 >= filled || /^\W?\d[\d.,]* ?\p{L}+\.?$/u.test(String(firstText?.cell)));
+}
+
 /** With `fill`, also fills the gaps of `values`, so that every later figure uses them. */
-function describe(table: Table, { name, values, unit }: Values, fill = false): object {
-  let sorted = sortedPresent(values);
+function describe(
+  table: Table,
+  { name, values, unit }: Values,
+  space: Float64Array<ArrayBuffer>,
+  fill = false,
+): object {
+  let sorted = sortedPresent(values, space);
   const missing = values.length - sorted.length;
   if (fill && missing > 0) {
     const median = quantile(sorted, 0.5);
     values.forEach((value, row) => values[row] = Number.isNaN(value) ? median : value);
-    sorted = sortedPresent(values);
+    sorted = sortedPresent(values, space);
     table.notes.push(`Gaps in ${quote(name)} (${missing}) were filled with its median, ${rounded(median)}.`);
   }
   const summary = summarise(sorted);

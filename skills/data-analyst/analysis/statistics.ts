@@ -12,9 +12,10 @@ export interface Summary {
   max: number;
 }
 
-export function sortedPresent(values: Float64Array): Float64Array {
+export function sortedPresent(values: Float64Array, space = new Float64Array(values.length)): Float64Array {
+  space.set(values);
   // Typed arrays sort NaN last.
-  const sorted = values.toSorted();
+  const sorted = space.sort();
   return sorted.subarray(0, sorted.findLastIndex((value) => !Number.isNaN(value)) + 1);
 }
 

@@ -10,7 +10,7 @@ export interface Axis {
 const HOUR = DAY / 24;
 const SHORT_STEPS = [
   ...[1, 5, 15, 60, 300, 900, 1800].map((seconds) => seconds * 1000),
-  ...[1, 3, 6, 12, 24, 48, 168, 336].map((hours) => hours * HOUR),
+  ...[1, 3, 6, 12, 24, 48, 96, 168, 336].map((hours) => hours * HOUR),
 ];
 const MOST_TIME_TICKS = 8;
 
@@ -31,10 +31,15 @@ export function formatNumber(value: number): string {
   return value.toLocaleString("en-US", { maximumSignificantDigits: 15 });
 }
 
+/** For a label beside a bar or a slice: two decimals, unless that would leave nothing. */
+export function formatFigure(value: number): string {
+  return formatNumber(Number(Math.abs(value) >= 1 ? value.toFixed(2) : value.toPrecision(3)));
+}
+
 /** Widens the range to round ticks. `whole` keeps them to whole numbers, for counts and years. */
 export function numberAxis(title: string, [low, high]: [number, number], whole = false): Axis {
   const margin = high - low > Math.abs(high) * 1e-12 ? 0 : Math.abs(high) / 10 || 1;
-  const step = Math.max(whole ? 1 : 0, niceStep((high - low + 2 * margin) / 7));
+  const step = Math.max(whole ? 1 : 0, niceStep((high - low + 2 * margin) / 9));
   const [first, last] = [Math.floor((low - margin) / step), Math.ceil((high + margin) / step)];
   const values = Array.from({ length: last - first + 1 }, (_, index) => multiple(first + index, step));
   const areYears = step <= 50 && low >= 1700 && high <= 2200;

@@ -4,7 +4,7 @@ import { shorten } from "../reading/cell.ts";
 import type { Column } from "../reading/column.ts";
 import type { Table } from "../reading/table.ts";
 import { valuesOf } from "../reading/values.ts";
-import { categoryAxis, formatNumber, numberAxis } from "./axes.ts";
+import { categoryAxis, formatFigure, numberAxis } from "./axes.ts";
 import { frame } from "./frame.ts";
 import { type Chart, type ChartRequest, combine, largest, measureOf, nothingToDraw } from "./series.ts";
 import { COLOURS, element, text, textWidth, tooltip } from "./svg.ts";
@@ -39,17 +39,24 @@ export function barChart(table: Table, request: ChartRequest): Chart {
     series.map(({ name }) => name),
   );
   const width = Math.min(90, (x(1) - x(0)) * 0.8 / series.length);
-  const figure = (height: number): string => formatNumber(Number(height.toFixed(2)) || rounded(height)!);
-  const hasRoom = heights.every((height) => Number.isNaN(height) || textWidth(figure(height)) < width + 6);
+  const hasRoom = heights.every((height) =>
+    Number.isNaN(height) || textWidth(formatFigure(height)) < width + 6
+  );
   bars.forEach((bar, at) =>
     bar.heights.forEach((height, index) => {
       if (Number.isNaN(height)) return;
       const left = x(at) + (index - series.length / 2) * width;
       const box = { x: left, y: y(Math.max(0, height)), width, height: Math.abs(y(height) - y(0)) };
-      const tip = tooltip(`${shorten(bar.label)}, ${shorten(series[index]!.name)}: ${figure(height)}`);
+      const tip = tooltip(`${shorten(bar.label)}, ${shorten(series[index]!.name)}: ${formatFigure(height)}`);
       parts.push(element("rect", { ...box, fill: COLOURS[index] }, tip));
       if (hasRoom) {
-        parts.push(text(figure(height), { x: left + width / 2, y: box.y - 5, "text-anchor": "middle" }));
+        parts.push(
+          text(formatFigure(height), {
+            x: left + width / 2,
+            y: y(height) + (height < 0 ? 14 : -5),
+            "text-anchor": "middle",
+          }),
+        );
       }
     })
   );
@@ -60,6 +67,9 @@ export function barChart(table: Table, request: ChartRequest): Chart {
       ? rounded(heights[0]!)
       : Object.fromEntries(series.map(({ name }, index) => [shorten(name), rounded(heights[index]!)])),
   }));
+  if (shown.length < bars.length) {
+    table.notes.push(`All ${bars.length} are drawn; only the first are listed here.`);
+  }
   return { title: `${yTitle} by ${column.name}`, parts, caption, facts: { bars: shown } };
 }
 

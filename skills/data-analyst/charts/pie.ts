@@ -2,7 +2,7 @@ import { groupsOf } from "../analysis/groups.ts";
 import { rounded } from "../analysis/statistics.ts";
 import { quote, shorten } from "../reading/cell.ts";
 import type { Table } from "../reading/table.ts";
-import { formatNumber } from "./axes.ts";
+import { formatFigure } from "./axes.ts";
 import { type Chart, type ChartRequest, combine, measureOf } from "./series.ts";
 import { COLOURS, coordinate, element, fit, legend, text, tooltip } from "./svg.ts";
 
@@ -53,7 +53,7 @@ export function pieChart(table: Table, request: ChartRequest): Chart {
       : [slice, text(`${percent(value)}%`, { x, y: y + 4, "text-anchor": "middle" })];
   });
   const entries = slices.map(({ label, value }) =>
-    `${fit(label, 170)}: ${formatNumber(Number(value.toFixed(2)) || rounded(value)!)} (${percent(value)}%)`
+    `${fit(label, 170)}: ${formatFigure(value)} (${percent(value)}%)`
   );
   return {
     title: `${combinedLabel} by ${column.name}`,

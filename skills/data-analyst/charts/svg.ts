@@ -1,5 +1,3 @@
-import { shorten } from "../reading/cell.ts";
-
 export const WIDTH = 860;
 export const HEIGHT = 500;
 /** Okabe and Ito's palette, which colour-blind readers can tell apart, with grey last. */
@@ -49,10 +47,15 @@ export function textWidth(content: string): number {
   return [...content].reduce((width, character) => width + (character >= "\u2e80" ? 13 : 7.2), 0);
 }
 
+/** Cuts from the middle, because long labels often differ only at the end. */
 export function fit(content: string, width: number): string {
-  let length = Math.floor(width / 7.2);
-  while (textWidth(shorten(content, length)) > width) length--;
-  return shorten(content, length);
+  if (textWidth(content) <= width) return content;
+  const characters = [...content];
+  for (let kept = Math.floor(width / 7.2);; kept--) {
+    const tail = Math.ceil(kept / 3);
+    const cut = [...characters.slice(0, kept - tail), "…", ...characters.slice(-tail)].join("");
+    if (textWidth(cut) <= width) return cut;
+  }
 }
 
 export function legend(entries: string[], x: number, top: number): string[] {

@@ -3,6 +3,8 @@ import { findHeader } from "./csv_header.ts";
 import { type CsvRecord, CsvSplitter } from "./csv_records.ts";
 import type { Table } from "./table.ts";
 
+/** Characters parsed at once. The records of a small batch die young, which saves memory and time. */
+const BATCH = 64 * 1024;
 const HEADER_SEARCH = 100;
 const LONGEST_FOOTER = 20;
 const TOTAL_WORDS = "(?:sub-?|grand )?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|somme|suma";
@@ -12,7 +14,9 @@ const IS_TOTAL = new RegExp(`^(?:${TOTAL_WORDS}):?$`, "i");
 export async function readCsv(chunks: AsyncIterable<string>, table: Table): Promise<void> {
   const splitter = new CsvSplitter();
   const rows = new CsvRows(table);
-  for await (const chunk of chunks) rows.add(splitter.push(chunk));
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += BATCH) rows.add(splitter.push(chunk.slice(at, at + BATCH)));
+  }
   rows.add(splitter.finish());
   rows.finish();
   table.commaSeparated = splitter.separator === ",";

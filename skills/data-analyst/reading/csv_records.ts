@@ -23,7 +23,8 @@ export class CsvSplitter {
     if (chunk === "") return [];
     const text = this.endedInReturn && chunk.startsWith("\n") ? chunk.slice(1) : chunk;
     this.endedInReturn = chunk.endsWith("\r");
-    this.pending += text.replace(/\r\n?/g, "\n");
+    // Fixed-width exports pad with NUL.
+    this.pending += text.replace(/\r\n?/g, "\n").replaceAll("\0", "");
     if (this.pending.length < SAMPLE_LENGTH) return [];
     const records = this.split();
     if (this.pending.length > LONGEST_ROW) {

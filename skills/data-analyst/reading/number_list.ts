@@ -1,25 +1,41 @@
-const BLOCK_BITS = 12;
-const BLOCK_SIZE = 1 << BLOCK_BITS;
+const BLOCK_SIZE = 4096;
+/** Stands for NaN in a packed block. */
+const UNSET = -32768;
 
-/** A sparse list of numbers, NaN where unset. It grows by blocks, so it is never copied while it fills. */
+/** Numbers set in ascending order of index, NaN where skipped. It grows by blocks, so it is never copied. */
 export class NumberList {
-  private blocks: (Float32Array | Float64Array | undefined)[] = [];
+  private closed: { start: number; block: Int16Array | Float64Array }[] = [];
+  private open?: Float64Array;
+  private start = 0;
 
   set(index: number, value: number): void {
-    const at = index >> BLOCK_BITS;
-    let block = this.blocks[at] ??= new Float32Array(BLOCK_SIZE).fill(NaN);
-    // Files with the most cells hold short whole numbers, which fit half the space exactly.
-    if (Math.fround(value) !== value && block instanceof Float32Array) {
-      block = this.blocks[at] = new Float64Array(block);
+    if (!this.open || index >= this.start + BLOCK_SIZE) {
+      if (this.open) this.closed.push({ start: this.start, block: pack(this.open) });
+      this.open = (this.open ?? new Float64Array(BLOCK_SIZE)).fill(NaN);
+      this.start = index;
     }
-    block[index & (BLOCK_SIZE - 1)] = value;
+    this.open[index - this.start] = value;
   }
 
   toArray(length: number): Float64Array {
     const array = new Float64Array(length).fill(NaN);
-    this.blocks.forEach((block, at) => {
-      if (block) array.set(block.subarray(0, length - at * BLOCK_SIZE), at * BLOCK_SIZE);
-    });
+    for (const { start, block } of this.closed) {
+      if (block instanceof Float64Array) array.set(block, start);
+      else for (let at = 0; at < BLOCK_SIZE; at++) if (block[at] !== UNSET) array[start + at] = block[at]!;
+    }
+    if (this.open) array.set(this.open.subarray(0, length - this.start), this.start);
     return array;
   }
+}
+
+/** A copy. The files with the most cells hold short whole numbers, which fit a quarter of the space. */
+function pack(block: Float64Array): Int16Array | Float64Array {
+  const packed = new Int16Array(BLOCK_SIZE);
+  for (let at = 0; at < BLOCK_SIZE; at++) {
+    const value = block[at]!;
+    if (Number.isNaN(value)) packed[at] = UNSET;
+    else if (Number.isInteger(value) && Math.abs(value) < -UNSET) packed[at] = value;
+    else return block.slice();
+  }
+  return packed;
 }

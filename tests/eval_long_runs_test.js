@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import { datasetFile, evalJson, evalProject, promptOf } from "./support/eval_project.js";
+import { scriptedProvider } from "./support/scripted_provider.js";
+
+const NAMES = ["a", "b", "c", "d", "e"];
+const CASES = Object.fromEntries(
+  NAMES.map((
+    name,
+  ) => [name, { inputs: name, metadata: { odd: "ace".includes(name) }, evaluators: [{ Equals: "ja ✓" }] }]),
+);
+const ONE_BY_ONE = ["--concurrency", "1"];
+
+Deno.test({
+  name: "Ctrl-C exits 130, and --resume runs only what is left",
+  ignore: Deno.build.os === "windows",
+}, async () => {
+  using space = evalProject(CASES);
+  let child;
+  await using provider = scriptedProvider((_, index) =>
+    index === 2 ? (child.kill("SIGINT"), { text: "", stall: true }) : "ja ✓"
+  );
+  child = space.spawn(["eval", ...ONE_BY_ONE], { env: provider.env });
+  await child.stdin.close();
+  const { code, stderr } = await child.output();
+  assert.equal(code, 130);
+  assert.match(new TextDecoder().decode(stderr), /2 of 5 runs are done.*--resume/);
+
+  const resumed = await evalJson(space, ["--resume", ...ONE_BY_ONE], { env: provider.env });
+  assert.deepEqual([resumed.code, resumed.report.summary.passed], [0, 5]);
+  assert.deepEqual(provider.requests.slice(3).map(promptOf), ["c", "d", "e"]);
+  assert.equal((await space.agent(["eval", "--resume", "--model", "other"], { env: provider.env })).code, 2);
+});
+
+Deno.test("--resume repeats errors, edited cases and a torn last line, and nothing else", async () => {
+  using space = evalProject(CASES);
+  await using provider = scriptedProvider((_, index) => index === 0 ? { status: 400 } : "ja ✓");
+  const run = () => evalJson(space, ["--log", "run.jsonl", "--resume", ...ONE_BY_ONE], { env: provider.env });
+  assert.equal((await run()).code, 3);
+  const bytes = Deno.readFileSync(space.path("run.jsonl"));
+  space.write({
+    "run.jsonl": bytes.subarray(0, bytes.lastIndexOf(0x9c)),
+    ...datasetFile({ ...CASES, c: ["C", "NoSkillLoaded"] }),
+  });
+  assert.equal((await run()).report.summary.passed, 5);
+  assert.deepEqual(provider.requests.slice(5).map(promptOf), ["a", "C", "e"]);
+});
+
+Deno.test("--log does not write over another kind of file", async () => {
+  using space = evalProject(CASES, { "notes.txt": "mine" });
+  assert.equal((await space.agent(["eval", "--log", "notes.txt"])).code, 2);
+  assert.equal(space.read("notes.txt"), "mine");
+});
+
+Deno.test("shards merge into the report of the whole run, and a missing one is refused", async () => {
+  using space = evalProject(CASES);
+  await using provider = scriptedProvider((body) => promptOf(body) === "d" ? "nei" : "ja ✓");
+  const run = (...args) => evalJson(space, args, { env: provider.env });
+  await Promise.all([1, 2].map((index) => run("--shard", `${index}/2`, "--log", `${index}.jsonl`)));
+  assert.deepEqual(provider.requests.map(promptOf).sort(), NAMES);
+  const [whole, merged, part] = await Promise.all([
+    run(),
+    run("--merge", "2.jsonl", "1.jsonl"),
+    space.agent(["eval", "--merge", "1.jsonl"]),
+  ]);
+  const untimed = ({ stdout }) => stdout.replace(/"duration_ms": \d+/g, "");
+  assert.deepEqual([merged.code, untimed(merged)], [1, untimed(whole)]);
+  assert.deepEqual([part.code, /shard 2\/2/.test(part.stderr)], [2, true]);
+});
+
+Deno.test("models and saved runs are compared case by case", async () => {
+  using space = evalProject(CASES);
+  await using provider = scriptedProvider((body) =>
+    body.model === "small" && promptOf(body) === "b" ? "nei" : "ja ✓"
+  );
+  const run = (...args) => space.agent(["eval", ...args], { env: provider.env });
+  const [models] = await Promise.all([
+    run("--model", "large", "--model", "small", "--format", "json"),
+    run("--model", "large", "--log", "old.jsonl"),
+    run("--model", "small", "--output", "new.json"),
+  ]);
+  assert.deepEqual(models.json().cases.filter(({ differs }) => differs).map(({ name }) => name), ["b"]);
+  assert.deepEqual([models.code, models.json().runs[1].change.worse], [1, 1]);
+  const [worse, better] = await Promise.all([
+    run("--compare", "old.jsonl", "new.json"),
+    run("--compare", "new.json", "old.jsonl"),
+  ]);
+  assert.deepEqual([worse.code, better.code], [1, 0]);
+  assert.match(worse.stdout, /set +b +✓ pass +✗ fail[^]*-20 points/);
+});
+
+Deno.test("--max-cost stops the run, by the provider's cost or by --price", async () => {
+  using space = evalProject(CASES);
+  await using provider = scriptedProvider(({ model }) => ({
+    text: "ja ✓",
+    usage: { input: 1000, output: 0, cost: model === "billed" ? 0.5 : undefined },
+  }));
+  const runs = await Promise.all(
+    [["--model", "billed"], ["--price", "400,0"], []].map((args) =>
+      evalJson(space, ["--max-cost", "1", ...ONE_BY_ONE, ...args], { env: provider.env })
+    ),
+  );
+  assert.deepEqual(runs.map(({ code, report }) => [code, report.summary.passed, report.not_run]), [
+    [1, 2, 3],
+    [1, 3, 2],
+    [1, 1, 4],
+  ]);
+  assert.match(runs[2].stderr, /reports no cost.*--price/);
+});
+
+Deno.test("a rate limit is waited out, and a bad key is not tried for every case", async () => {
+  using space = evalProject(CASES);
+  await using limited = scriptedProvider((_, index) => index < 3 ? { status: 429 } : "ja ✓");
+  await using refusing = scriptedProvider(() => ({ status: 401 }));
+  const [waited, refused] = await Promise.all([
+    evalJson(space, [], { env: limited.env }),
+    evalJson(space, ONE_BY_ONE, { env: refusing.env }),
+  ]);
+  assert.deepEqual([waited.code, refused.code, refused.report.summary.errored, refusing.requests.length], [
+    0,
+    3,
+    5,
+    3,
+  ]);
+});
+
+Deno.test("--filter selects by name, pattern or metadata", async () => {
+  using space = evalProject(CASES);
+  const { cases } = await evalJson(space, ["--filter", "odd=true", "--filter", "^(B|x)$"]);
+  assert.deepEqual(Object.keys(cases), ["a", "b", "c", "e"]);
+});

@@ -48,7 +48,7 @@ function listOf(items: string[]): Value[] | undefined {
 
 function splitLines(block: string, offset: number): Line[] {
   return block.split("\n").slice(0, -1).map((raw) => {
-    const indent = Math.max(0, raw.search(/[^ ]/));
+    const indent = Math.max(0, raw.search(/[^ \r]/));
     const start = offset + indent;
     offset += raw.length + 1;
     const content = raw.slice(indent).replace(/\r$/, "");
@@ -69,7 +69,9 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
   const block = text.slice(start, end);
   if (UNUSUAL.test(block)) return undefined;
   const lines = splitLines(block, start);
-  if (lines.length > MOST_LINES) return undefined;
+  if (lines.length > MOST_LINES || lines.some((line) => line.content === "" && line.endsInBlank)) {
+    return undefined;
+  }
   let index = 0;
 
   function take(belongs: (line: Line) => boolean): Line[] {
@@ -100,7 +102,7 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
       if (parts.length === 0 || parts.some((line) => line.indent !== parts[0]!.indent || line.endsInBlank)) {
         return;
       }
-      if (lines[index]?.endsInBlank) return undefined;
+
       const value = parts.map((line) => line.content).join(typed[0] === ">" ? " " : "\n") +
         (typed[1] ? "" : "\n");
       return { value, type: "string", style: "other", valueStart, valueEnd: parts.at(-1)!.next };

@@ -7,7 +7,7 @@ import { redact } from "./rules/credentials.ts";
 const MOST_MESSAGE_LENGTH = 600;
 
 function fit(text: string): string {
-  const safe = redact(text);
+  const safe = redact(text).replace(/[\r\n]+/g, " ");
   return safe.length > MOST_MESSAGE_LENGTH ? `${safe.slice(0, MOST_MESSAGE_LENGTH).toWellFormed()}…` : safe;
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseSkillDocument } from "../skill/document.ts";
+import { parseSkillDocument, textOf } from "../skill/document.ts";
 import { LIST_EXTENSIONS, readExtensions, TEXT_EXTENSIONS } from "../skill/extensions.ts";
 import { childrenOf, type Field } from "../skill/front_matter.ts";
 import type { Edit, Problem, Rule, SkillFile } from "./rule.ts";
@@ -25,7 +25,13 @@ function meaningOf({ document, fields }: SkillFile): unknown {
     if (field.key !== "metadata" || (field.type !== "map" && field.type !== "null")) note(field, "/");
     else for (const child of childrenOf(field)) note(child, "metadata/");
   }
-  return [values, readExtensions(fields), document.text.slice(document.bodyStart)];
+  return [
+    values,
+    textOf(document, "name"),
+    textOf(document, "description"),
+    readExtensions(fields),
+    document.text.slice(document.bodyStart),
+  ];
 }
 
 function overlaps(a: Edit, b: Edit): boolean {
@@ -42,7 +48,7 @@ function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fix
   });
   const before = skill.document.text;
   let [text, done] = ["", 0];
-  for (const edit of edits.sort((a, b) => a.start - b.start)) {
+  for (const edit of edits.sort((a, b) => a.start - b.start || a.end - b.end)) {
     text += before.slice(done, edit.start) + edit.text;
     done = edit.end;
   }

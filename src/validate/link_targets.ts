@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { SKILL_FILE } from "../skill/folders.ts";
+import { isInside } from "../support/files.ts";
 
 const SKILL_FOLDER = /^(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\//;
 const OWN_MACHINE = /^(?:file:|[A-Za-z]:[\\/]|~\/|\/(?:Users|home)\/)/;
@@ -47,12 +48,15 @@ export class LinkTargets {
     }
     const found = routes.find((route) => this.#exists(route));
     if (found === undefined) return { kind: "missing", path: routes[0]! };
-    // What exists inside and is not listed is an empty folder, a nested skill's file or a symlink.
-    if (!/^\.\.(\/|$)/.test(found)) return undefined;
-    const neighbour = /^(\.\.\/)*(\.\.$|[^/]+)/.exec(found)![0];
-    const isOfSkill = [neighbour, found, posix.dirname(found), ".."].some((folder) =>
-      this.#exists(`${folder}/${SKILL_FILE}`)
+    const [realFolder, realTarget] = [this.folder, join(this.folder, found)].map((path) =>
+      Deno.realPathSync(path)
     );
+    // An empty folder or a nested skill's file is not listed, but it is inside.
+    if (isInside(realFolder!, realTarget!)) return undefined;
+    // The other skill is a sibling, the one that holds the file, or the one that this skill is nested in.
+    const candidates = [found.split("/", 2).join("/"), found, posix.dirname(found), ".."];
+    const isOfSkill = found.startsWith("..") &&
+      candidates.some((folder) => this.#exists(`${folder}/${SKILL_FILE}`));
     return { kind: isOfSkill ? "other-skill" : "outside" };
   }
 

@@ -25,7 +25,10 @@ const deepChain: Rule = {
 /** Whether `text` names the file. */
 function mentions(text: string, path: string): boolean {
   const name = posix.basename(path);
-  return text.includes(name) || (name.includes(" ") && text.includes(encodeURI(name)));
+  for (let at = text.indexOf(name); at !== -1; at = text.indexOf(name, at + 1)) {
+    if (!/[A-Za-z0-9-]/.test(text[at - 1] ?? "")) return true;
+  }
+  return /[^!-~]/.test(name) && text.includes(encodeURI(name.toWellFormed()));
 }
 
 /** Where `text` points at many files at once, as in `references/api/` or `references/<topic>.md`. */

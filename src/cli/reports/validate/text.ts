@@ -1,7 +1,7 @@
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
 import { readForScanning } from "../../../validate/text_files.ts";
-import { plain, style, terminalWidth } from "../../output.ts";
+import { oneLine, plain, style, terminalWidth } from "../../output.ts";
 import { counted, type Report, summaryLine } from "./report.ts";
 
 const COLOURS = { error: style.red, warning: style.yellow, note: style.cyan };
@@ -10,7 +10,6 @@ const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]|\p{Emoji_Pr
 /** The longest credential, so that one cut by the excerpt's edge is still recognised. */
 const CONTEXT = 400;
 
-const onOneLine = (text: string): string => plain(text).replace(/\s+/g, " ");
 const visible = (text: string): string => text.replaceAll("\t", " ").replace(HIDDEN, "\ufffd");
 
 /** The part of a line around `column`, and how many cells lie left of the caret. */
@@ -31,8 +30,8 @@ function linesOf(file: string): string[] {
 function describe(finding: Finding, lines: string[], width: number): string {
   const { rule, severity, file, line, column, message, hint } = finding;
   const colour = COLOURS[severity];
-  const place = style.bold(`${onOneLine(file)}:${line}:${column}`);
-  const rows = [`${place}: ${colour(severity)}: ${onOneLine(message)} ${style.dim(`[${rule}]`)}`];
+  const place = style.bold(`${oneLine(file)}:${line}:${column}`);
+  const rows = [`${place}: ${colour(severity)}: ${plain(message)} ${style.dim(`[${rule}]`)}`];
   const gutter = " ".repeat(`${line}`.length + 2);
   const source = lines[line - 1]?.trimEnd();
   if (source) {
@@ -42,7 +41,7 @@ function describe(finding: Finding, lines: string[], width: number): string {
       `${gutter}${style.dim(" |")} ${" ".repeat(indent)}${colour("^")}`,
     );
   }
-  rows.push(`${gutter} ${style.dim("hint:")} ${onOneLine(hint)}`);
+  rows.push(`${gutter} ${style.dim("hint:")} ${plain(hint)}`);
   return `${rows.join("\n")}\n`;
 }
 

@@ -1,0 +1,222 @@
+import assert from "node:assert/strict";
+import { relative } from "node:path";
+import { skillText, workspace } from "../../tests/support/cli.js";
+import { createToolbox } from "../tools/toolbox.ts";
+import { RULES } from "./rules/all.ts";
+import { BUILT_IN_TOOLS } from "./rules/tools.ts";
+import { pathTargets } from "./targets.ts";
+import { validate } from "./validate.ts";
+
+const ABOUT = "Plans a hike. Use when the user asks for a route.";
+const HIKE = skillText("hike", ABOUT);
+const keys = (text) => skillText("hike", ABOUT, "Walk.\n", text);
+const body = (text, files = {}) => ({ "SKILL.md": skillText("hike", ABOUT, `${text}\n`), ...files });
+const other = (name, extra = "", about = `Use for ${name} alone.`) => skillText(name, about, "Go.\n", extra);
+const tool = (name, properties, description = "Measures a route.") =>
+  body("Go.", {
+    "tools.ts": `export default [\n${
+      JSON.stringify({ name, description, parameters: { type: "object", properties } }).slice(0, -1)
+    }, run() {} }];`,
+  });
+// Assembled, so that no scanner takes this file for a leak.
+const TOKEN = "gh" + "p_" + "q7Lm2Xc9Rt4V".repeat(3);
+
+/** A SKILL.md or a skill's files, the findings expected, and what the first one must say. */
+const CASES = [
+  [HIKE, []],
+  [new Uint8Array([0xff, 0xfe, 45, 0]), ["unreadable 1:1"], /UTF-8/],
+  [keys("a: &a [*a]\n"), ["front-matter-limit 1:1"]],
+  ["# Hike\n", ["front-matter 1:1"]],
+  ["---\nname: hike\n", ["front-matter 1:1"], /closing/],
+  [`<!-- x -->\n${HIKE}`, ["text-above-front-matter 1:1"]],
+  [skillText("hike", "Use when: lost."), ["invalid-yaml 3:14"], /description: "…"/],
+  [keys("license: MIT\nlicense: ISC\n"), ["duplicate-key 5:1"]],
+  [{ "skill.md": HIKE }, ["file-name skill.md:1:1"]],
+  [`\ufeff${HIKE}`, ["byte-order-mark 1:1"]],
+  [`---\ndescription: ${ABOUT}\n---\nGo.`, ["name-missing 1:1"]],
+  [skillText("h".repeat(65), ABOUT), ["name-length 2:7", "name-folder 2:7"]],
+  [skillText("Day_Hike", ABOUT), ["name-format 2:7", "name-folder 2:7"], /"day-hike"/],
+  [skillText("прогулка", ABOUT), ["name-folder 2:7"]],
+  ["---\nname: hike\n---\nGo.", ["description-missing 1:1"]],
+  [skillText("hike", `Use when ${"😀".repeat(1015)}`), []],
+  [skillText("hike", `Use when ${"😀".repeat(1016)}`), ["description-length 3:14"], /1025/],
+  [skillText("hike", "Use when 😀 in #trails"), ["description-cut 3:28"], /#trails/],
+  [skillText("hike", "Use when lost. # keep short"), []],
+  [skillText("hike", "Plans a hike in the hills."), ["description-when 3:14"]],
+  [skillText("hike", "Plant eine Wanderung, sobald jemand nach einer schönen Strecke fragt."), []],
+  [keys("allowed-tools: [Read]\n"), ["field-type 4:1"], /spaces/],
+  [keys("metadata:\n  version: 1.10\n"), ["metadata-type 5:3"], /"1.10"/],
+  [keys("metadata: text\n"), ["metadata-type 4:1"]],
+  [keys(`compatibility: ${"x".repeat(501)}\n`), ["compatibility-length 4:16"]],
+  [keys("tags: maps\n"), ["extension-key 4:1"]],
+  [keys("context: fork\n"), ["runtime-key 4:1"], /Claude Code/],
+  [keys("licence: MIT\n"), ["unknown-key 4:1"], /Did you mean "license"/],
+  [keys("type: x\n"), ["unknown-key 4:1"], /under `metadata`/],
+  [body("Step.\n".repeat(501)), ["body-length 4:1"]],
+  [body(""), ["body-empty 4:1"]],
+  [
+    body("See [a](map.md) and [b](map.md#x).", { "maps.md": "" }),
+    ["broken-link 6:9"],
+    /Did you mean "maps.md"/,
+  ],
+  [body("a | b\n--|--\nc | ![d](e.png)\n\n[f]: g.md"), ["broken-link 8:10", "broken-link 10:6"]],
+  [body("[a](references/a.md)", { "references/a.md": "\n[b](b.md)" }), ["broken-link references/a.md:2:5"]],
+  [
+    body(
+      "`[a](b.md)` <!-- [a](b.md) --> [a](url) [a]({x}.md) [a](https://x.example/b.md)\n\n~~~\n\n[a](b.md)\n~~~",
+    ),
+    [],
+  ],
+  [
+    body("[a](<x y.md>) [a](x%20y.md#z) [a](x\\_(1).md) [a]({baseDir}/d) [a](d/)", {
+      "x y.md": "",
+      "x_(1).md": "",
+      "d/e": "",
+    }),
+    [],
+  ],
+  [body("[a](Map.md)", { "map.md": "" }), ["link-case 6:5"], /Write map.md/],
+  [body("[a](d\\map.md)", { "d/map.md": "" }), ["link-case 6:5"], /Write d\/map.md/],
+  [body("[a](../../notes.md) [b](/Users/kim/a.md)", { "../../notes.md": "" }), [
+    "link-outside 6:5",
+    "link-outside 6:25",
+  ]],
+  [body("[a](leak.md)", { "../../notes.md": "", "leak.md": { link: "../../notes.md" } }), [
+    "link-outside 6:5",
+  ]],
+  [body("[a](../swim/SKILL.md)", { "../swim/SKILL.md": other("swim") }), ["link-to-skill 6:5"]],
+  [body("Run `scripts/rout.py`.", { "scripts/route.py": "" }), ["missing-script 6:6"], /scripts\/route.py/],
+  [body("Their repository has scripts/ci/build.sh."), ["mentioned-script 6:22"]],
+  [body("Run scripts/own.sh or lib/scripts/a.py.", { "../../scripts/own.sh": "" }), []],
+  [body("See references/a.md.", { "references/a.md": "", "references/b.md": "" }), [
+    "unused-reference references/b.md:1:1",
+  ]],
+  [body("See references/data.md.", { "references/data.md": "", "references/a.md": "" }), [
+    "unused-reference references/a.md:1:1",
+  ]],
+  [body("Read references/<region>.md.", { "references/alps.md": "" }), []],
+  [body("See a.md.", { "references/a.md": "See b.md.", "references/b.md": "" }), [
+    "reference-depth references/b.md:1:1",
+  ]],
+  [body("Go.", { "run.sh": `\nKEY=${TOKEN}` }), ["credential run.sh:2:5"], /GitHub/],
+  [
+    body(
+      `ghp_${"x".repeat(36)} AKIAIOSFODNN7EXAMPLE task-${"a1".repeat(20)} -----BEGIN PRIVATE KEY-----\n...`,
+    ),
+    [],
+  ],
+  [
+    body("a\u202eb\u200b\nc\u{e0041}\u{e0042}"),
+    ["invisible-character 6:2", "invisible-character 7:2"],
+    /U\+202E/,
+  ],
+  [
+    body("👩\u200d🚒 ❤️\u200d🔥 می\u200cخواهم 🏴\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}", {
+      "a.csv": "\ufeffa",
+    }),
+    [],
+  ],
+  [body("Go.", { "big.txt": "x".repeat(2 ** 22 + 1), "a.dat": `\0${TOKEN}` }), [
+    "unchecked-file big.txt:1:1",
+  ]],
+  [body("Go.", { "../z/hike/SKILL.md": HIKE }), ["duplicate-name ../z/hike/SKILL.md:2:7"]],
+  [body("Go.", { "../../.claude/skills/hike/SKILL.md": HIKE }), [
+    "shadowed-name ../../.claude/skills/hike/SKILL.md:2:7",
+  ]],
+  [{ "SKILL.md": HIKE, "../../.claude/skills/hike/SKILL.md": HIKE }, []],
+  [keys("metadata:\n  requires_skills: swim\n"), ["missing-dependency 5:20"]],
+  [
+    {
+      "SKILL.md": keys("metadata:\n  requires_skills: swim\n"),
+      "../swim/SKILL.md": other("swim", "metadata:\n  requires_skills: hike\n"),
+    },
+    ["dependency-cycle 5:20"],
+    /hike → swim → hike/,
+  ],
+  [body("Go.", { "../walk/SKILL.md": other("walk", "", ABOUT) }), ["same-description ../walk/SKILL.md:3:14"]],
+  [body("Go.", { "../walk/SKILL.md": other("walk", "", ABOUT.replace("hike", "walk")) }), [
+    "similar-description ../walk/SKILL.md:3:14",
+  ]],
+  [keys("metadata:\n  tools: http_gett, read_file, kubectl\n"), ["unknown-tool 5:10"], /"http_get"/],
+  [body("Go.", { "tools.ts": "export default 3;" }), ["tool-load tools.ts:1:1"]],
+  [
+    tool("measure_route", { km: { type: "float", description: "Length." } }),
+    ["tool-schema tools.ts:2:9"],
+    /"float"/,
+  ],
+  [tool("run", {}), ["tool-name tools.ts:2:9"]],
+  [tool("measure_route", { km: { type: "number" } }), ["tool-description tools.ts:2:9"], /km/],
+  [tool("measure_route", Object.fromEntries([..."abcdefghi"].map((key) => [key, { enum: [1] }]))), [
+    "tool-parameter-count tools.ts:2:9",
+  ]],
+  [
+    body("Go.", {
+      "evals/a.yaml": "cases:\n  - inputs: Hi\n    evaluators:\n      - SkillWasLoaded: hiek\n",
+    }),
+    ["dataset evals/a.yaml:4:25"],
+  ],
+];
+
+async function findingsFor(content) {
+  const files = typeof content === "string" || content instanceof Uint8Array
+    ? { "SKILL.md": content }
+    : content;
+  using space = workspace(
+    Object.fromEntries(Object.entries(files).map(([path, text]) => [`skills/hike/${path}`, text])),
+  );
+  const { findings } = await validate(pathTargets(["."], space.folder), { runTools: true });
+  return findings.map((finding) => ({ ...finding, file: relative(space.path("skills/hike"), finding.file) }));
+}
+
+for (const [index, [content, expected, wording]] of CASES.entries()) {
+  Deno.test(`case ${index + 1} gives ${expected.join(", ") || "no finding"}`, async () => {
+    const findings = await findingsFor(content);
+    const found = findings.map(({ rule, file, line, column }) =>
+      `${rule} ${file === "SKILL.md" ? "" : `${file}:`}${line}:${column}`
+    );
+    assert.deepEqual(found, expected);
+    if (wording) assert.match(`${findings[0].message} ${findings[0].hint}`, wording);
+  });
+}
+
+Deno.test("every rule has a case", () => {
+  const covered = new Set(CASES.flatMap(([, expected]) => expected.map((finding) => finding.split(" ")[0])));
+  assert.deepEqual([...covered].sort(), RULES.map(({ id }) => id).sort());
+});
+
+Deno.test("each kind of credential is found", async () => {
+  const random = (length) => "q7Lm2Xc9Rt4V".repeat(9).slice(0, length);
+  const lengths = {
+    "AIza": 35,
+    "github_pat_": 82,
+    "glpat-": 20,
+    "sk-": 48,
+    "sk-proj-": 60,
+    "sk-or-v1-": 64,
+    "nvapi-": 64,
+    "hf_": 34,
+    "npm_": 36,
+    "xoxb-1234567890-": 24,
+    "sk_live_": 24,
+  };
+  const secrets = Object.entries(lengths).map(([prefix, length]) => prefix + random(length));
+  secrets.push("AK" + "IA" + random(16).toUpperCase(), `-----BEGIN RSA ${"PRIVATE"} KEY-----\n${random(64)}`);
+  for (const secret of secrets) {
+    assert.deepEqual(
+      (await findingsFor(body(`Use ${secret}`))).map(({ rule }) => rule),
+      ["credential"],
+      secret,
+    );
+  }
+});
+
+Deno.test("the tools that a skill may name are the toolbox's and the loop's", async () => {
+  const toolbox = createToolbox({
+    registry: () => undefined,
+    workingFolder: Deno.cwd(),
+    grants: { hosts: [] },
+    env: {},
+  });
+  assert.deepEqual(BUILT_IN_TOOLS.filter((name) => !toolbox.find(name)), ["load_skill", "search_skills"]);
+  await toolbox.close();
+});

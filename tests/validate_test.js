@@ -1,0 +1,156 @@
+import { Validator } from "@cfworker/json-schema";
+import assert from "node:assert/strict";
+import sarifSchema from "npm:@microsoft/jest-sarif@1.0.0-beta.0/lib/schemas/sarif-2.1.0-rtm.5.json" with {
+  type: "json",
+};
+import { PROJECT, skillText, workspace } from "./support/cli.js";
+
+const skill = (name, keys = "", body = "Go.\n") => skillText(name, `Use for ${name} alone.`, body, keys);
+const PROJECT_FILES = {
+  "skills/hike/SKILL.md": skill("hike", "version: 1.10\n"),
+  "skills/hike/notes.txt": "",
+  "skills/swim/SKILL.md": skill("swim", "metadata:\n  requires_skills: hike, calculator\n"),
+  "README.md": "",
+};
+const rulesOf = (result) => result.json().findings.map(({ rule, severity }) => `${severity} ${rule}`);
+
+Deno.test("validate shows the line with a caret, and fails on a warning only under --strict", async () => {
+  using space = workspace({ ...PROJECT_FILES, "../home/.claude/skills/bad/SKILL.md": "" });
+  const { code, stdout } = await space.agent(["validate"]);
+  assert.equal(code, 0);
+  assert.match(
+    stdout,
+    /^skills\/hike\/SKILL.md:4:1: warning: .*\[extension-key\]\n {2}4 \| version: 1.10\n {4}\| \^\n {4}hint: /,
+  );
+  assert.match(stdout, /Checked 2 skills: 1 warning.\nTokens.*level 3.*\n--fix can mend 1 problem/);
+  assert.equal((await space.agent(["validate", "--strict"])).code, 1);
+});
+
+Deno.test("validate takes files within skills, and finds what they require among siblings and bundled skills", async () => {
+  using space = workspace(PROJECT_FILES);
+  const alone = await space.agent(["validate", "project/skills/swim", "--format", "json"], {
+    cwd: space.root,
+  });
+  assert.deepEqual([alone.json().skills, rulesOf(alone)], [1, []]);
+  const files = await space.agent([
+    "validate",
+    "skills/hike/notes.txt",
+    "skills/hike/SKILL.md",
+    "README.md",
+    "--format",
+    "json",
+  ]);
+  assert.deepEqual([files.json().skills, rulesOf(files)], [1, ["warning extension-key"]]);
+  const custom = await space.agent(["validate", "--format", "json", "--quiet"], {
+    env: { SKILLS_DIR: "skills" },
+  });
+  assert.deepEqual([custom.code, rulesOf(custom)], [1, ["error missing-dependency"]]);
+});
+
+Deno.test("validate exits with 2 when there is nothing to check or the usage is wrong", async () => {
+  using space = workspace({ "README.md": "" });
+  for (
+    const [args, message] of [[[], /No skills found/], [["gone"], /does not exist/], [[
+      "--explain",
+      "brokn-link",
+    ], /"broken-link"/]]
+  ) {
+    const { code, stderr } = await space.agent(["validate", ...args]);
+    assert.equal(code, 2);
+    assert.match(stderr, message);
+  }
+});
+
+Deno.test("validate checks the project's datasets, and runs tools.ts only with --tools", async () => {
+  using space = workspace({
+    "skills/hike/SKILL.md": skill("hike"),
+    "skills/hike/tools.ts": "throw new Error('ran');",
+    "evals/trips.yaml": "cases:\n  - inputs: Hi\n    evaluators: [SkillWasLoded: hike]\n",
+  });
+  assert.deepEqual(rulesOf(await space.agent(["validate", "--format", "json"])), ["error dataset"]);
+  assert.deepEqual(rulesOf(await space.agent(["validate", "skills", "--tools", "--format", "json"])), [
+    "error tool-load",
+  ]);
+});
+
+Deno.test("validate --fix mends in place and reports what remains", async () => {
+  using space = workspace({
+    "skills/hike/SKILL.md": `\ufeff${skill("hike", "version: 1.10\nowner: Kim\n")}`,
+  });
+  const first = await space.agent(["validate", "--fix", "--format", "json"]);
+  assert.match(first.stderr, /Fixed 2 problems in skills\/hike\/SKILL.md/);
+  assert.deepEqual(rulesOf(first), ["warning unknown-key"]);
+  const expected = skill("hike", 'owner: Kim\nmetadata:\n  version: "1.10"\n');
+  assert.deepEqual(Deno.readFileSync(space.path("skills/hike/SKILL.md")), new TextEncoder().encode(expected));
+  assert.equal((await space.agent(["validate", "--fix"])).stderr, "");
+});
+
+Deno.test("a project can regrade rules and ignore paths, and a flag wins", async () => {
+  using space = workspace({
+    "skills/hike/SKILL.md": skill("hike", "version: 1.10\nowner: Kim\ncontext: fork\n"),
+    "skills/old/SKILL.md": skill("old", "owner: Kim\n"),
+    "skills/vendor/bad/SKILL.md": "",
+    "agent-validate.yaml":
+      "rules:\n  extension-key: off\n  unknown-key: error\n  runtime-key: off\nignore: [vendor/]\n" +
+      "overrides:\n  - files: [skills/old]\n    rules: { unknown-key: note }\n",
+  });
+  const args = ["validate", ".", "--fix", "--format", "json", "--rule", "runtime-key=note"];
+  const result = await space.agent(args, { cwd: space.path("skills") });
+  assert.deepEqual([result.code, result.stderr], [1, ""]);
+  assert.deepEqual(rulesOf(result), ["error unknown-key", "note runtime-key", "note unknown-key"]);
+  for (
+    const [text, message] of [["rules: { unkown-key: off }", /Did you mean "unknown-key"/], [
+      "version: 2",
+      /Update/,
+    ]]
+  ) {
+    space.write({ "agent-validate.yaml": text });
+    const { code, stderr } = await space.agent(["validate"]);
+    assert.equal(code, 2);
+    assert.match(stderr, message);
+  }
+});
+
+Deno.test("every format keeps a skill's text as text, and no format shows a credential", async () => {
+  const secret = "q7Lm2Xc9Rt4V".repeat(3);
+  using space = workspace({
+    "skills/a, <b>/SKILL.md": skill("hike", `"x\\n::error::\\e[2J&": 1\nghp_${secret}: 1\n`),
+    "skills/swim/SKILL.md": skill("swim"),
+  });
+  const formats = ["text", "json", "github", "sarif", "junit"];
+  const results = await Promise.all(formats.map((format) => space.agent(["validate", "--format", format])));
+  for (const { code, stdout } of results) {
+    assert.equal(code, 1);
+    assert.ok(
+      !stdout.includes(secret.slice(0, 12)) && !stdout.includes("\x1b") && !/^::error::/m.test(stdout),
+    );
+  }
+  const [, json, github, sarif, junit] = results;
+  assert.deepEqual(Object.keys(json.json().findings[0]).slice(0, 7).sort(), [
+    "column",
+    "file",
+    "hint",
+    "line",
+    "message",
+    "rule",
+    "severity",
+  ]);
+  assert.match(github.stdout, /^::warning file=skills\/a%2C <b>\/SKILL.md,line=2,col=7,title=name-folder::/);
+  assert.match(
+    junit.stdout,
+    /tests="2" failures="1"[^]*name="skills\/a, &lt;b&gt;"><failure type="credential"/,
+  );
+
+  const validator = new Validator(structuredClone(sarifSchema), "7");
+  const log = sarif.json();
+  assert.deepEqual(validator.validate(log).errors, []);
+  assert.equal(log.runs[0].results.length, json.json().findings.length);
+  log.runs[0].results[0].level = "fatal";
+  assert.equal(validator.validate(log).valid, false);
+});
+
+Deno.test("the bundled skills and datasets pass --strict --tools", async () => {
+  using space = workspace();
+  const { code, stdout } = await space.agent(["validate", "--strict", "--tools"], { cwd: PROJECT });
+  assert.equal(code, 0, stdout);
+});

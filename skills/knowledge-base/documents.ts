@@ -25,7 +25,7 @@ export async function readDocuments(
 ): Promise<{ documents: Document[]; skipped: Skipped[] }> {
   const skipped: Skipped[] = [];
   const wanted = [];
-  for (const file of await ctx.listFiles(folder)) {
+  for (const file of await listFiles(folder, ctx)) {
     const path = file.path.replaceAll("\\", "/").replace(/^\.\//, "");
     // Hidden files below the folder are other programs' settings and caches.
     const isHidden = path.split("/").filter((part) => /^\.[^.]/.test(part)).length >
@@ -60,6 +60,16 @@ export async function readDocuments(
   return { documents, skipped };
 }
 
+/** Models often give the one document that the user named. */
+async function listFiles(folder: string, ctx: SkillToolContext): Promise<{ path: string; size: number }[]> {
+  try {
+    return await ctx.listFiles(folder);
+  } catch (error) {
+    if (!(error as Error).message.includes("is not a folder")) throw error;
+    return [{ path: folder, size: new Blob([await ctx.readFile(folder)]).size }];
+  }
+}
+
 function reasonToSkip(path: string, size: number): string | undefined {
   if (OTHER_DOCUMENT.test(path)) return "not plain text; export to .txt or .md to include";
   if (!TEXT_FILE.test(path)) return "not a document type";
@@ -70,6 +80,6 @@ async function tryRead(path: string, ctx: SkillToolContext): Promise<Document | 
   try {
     return { path, text: await ctx.readFile(path) };
   } catch (error) {
-    return { path, reason: (error as Error).message.replace(`${path} is `, "") };
+    return { path, reason: (error as Error).message.replace(`${path} is `, "").replaceAll(path, "it") };
   }
 }

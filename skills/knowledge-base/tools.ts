@@ -14,7 +14,7 @@ interface Arguments {
 const DEFAULT_LIMIT = 4;
 const MAX_LIMIT = 10;
 const MAX_QUERY = 1000;
-const MAX_NAMED_SKIPS = 10;
+const MAX_NAMED_SKIPS = 5;
 
 async function searchDocuments(args: Arguments, ctx: SkillToolContext): Promise<object> {
   const { query, folder, thorough } = args;
@@ -48,7 +48,7 @@ function present({ path, firstLine, lastLine, heading, text, relevance }: Passag
 }
 
 function nameSkips(skipped: Skipped[]): string[] {
-  return [...Map.groupBy(skipped, ({ reason }) => reason)].slice(0, 2 * MAX_NAMED_SKIPS).map(
+  return [...Map.groupBy(skipped, ({ reason }) => reason)].map(
     ([reason, files]) => {
       const more = files.length > MAX_NAMED_SKIPS ? ` and ${files.length - MAX_NAMED_SKIPS} more` : "";
       return `${files.slice(0, MAX_NAMED_SKIPS).map(({ path }) => path).join(", ")}${more}: ${reason}`;

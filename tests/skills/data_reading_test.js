@@ -49,6 +49,7 @@ Deno.test("a CSV as spreadsheets save it gives the figures of a clean one", asyn
     "trailing columns": CLEAN.replaceAll("\n", ",,\n"),
     "total": `${CLEAN}Total,,2714.25\n`,
     "subtotals": `${CLEAN.replace("25\n", "25\n,Subtotal,1214.25\n")},Subtotal,1500\nGrand Total,,2714.25\n`,
+    "average": `${CLEAN}Total,,2714.25\nAverage,,904.75\n`,
     "repeated header": CLEAN.replace("25\n", `25\n${HEADER}`),
     "footnote": `${CLEAN}\nSource: the till,,\n`,
     "code fence": "```csv\n" + CLEAN + "```\n",
@@ -124,6 +125,11 @@ Deno.test("markers count as missing, and other stray cells are named too", async
 
 Deno.test("data that resembles a title, a total or a marker is kept", async () => {
   assert.equal(await sumOf("company,amount\nShell,5\nTotal,7\nBP,1\n"), 13);
+  assert.equal(await sumOf("# of items,amount\n1,2\n3,4\n"), 6);
+  assert.equal(await sumOf("Report,Sales\nAuthor,Ann\n\nitem,amount\na,1\nb,2\n"), 3);
+  assert.equal(await sumOf("Sales report\n\namount\n1\n2\n"), 3);
+  assert.equal(await sumOf('item, amount\n"a", 1\n\nb, "2,000.5"\nc, ""\n'), 2001.5);
+  assert.match((await stats(`${CLEAN},,2714.25\n`)).warnings.join(), /Line 5 .* may be a total/);
   assert.equal(await sumOf("amount\n1,5\n2,5\n"), 4);
   assert.equal(await sumOf(",amount\n0,5\n1,6\n"), 11);
   assert.equal((await profile("name,city\nann,Oslo\nbob,\n")).rows, 2);
@@ -145,6 +151,7 @@ Deno.test("a broken file is refused with the place and the fix", async () => {
   const faults = [
     [`${CLEAN}2024-04-01,tea,1,234.5\n`, /Line 5 has 4 cells but the header has 3; "234.5" is left over/],
     [`${CLEAN}2024-04-01,"tea,1\n2024-04-02,jam,2\n`, /Line 5 has a quote/],
+    [`${CLEAN}\nday,name,cost\n2024-04-01,tea,1\n`, /Line 6 .* second table/],
     [withAmounts("$1", "€2", "$3"), /mixes units: line 2 has "\$1" and line 3 has "€2"/],
     [withAmounts("0.2", "15%", "3%"), /mixes units/],
     ["\n\n", /is empty/],

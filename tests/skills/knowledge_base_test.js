@@ -38,6 +38,7 @@ Deno.test("knowledge-base with no model", async (test) => {
       text: "## Parental leave\n\nParents may take 16 weeks.\nRequests go to the office.",
     }]);
     assert.deepEqual(await sources("annual days", { folder: ".", limit: 1 }), ["docs/leave.md:1-5"]);
+    assert.deepEqual(await sources("days", { folder: "docs/leave.md" }), ["docs/leave.md:1-5"]);
   });
 
   await test.step("line ends, accents, markup and unspaced scripts do not hide a match", async () => {

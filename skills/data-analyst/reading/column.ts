@@ -3,6 +3,7 @@ import { NumberList } from "./number_list.ts";
 
 export const MAX_DISTINCT = 1000;
 export const MAX_LABELS = 200_000;
+const MAX_REMEMBERED = 4000;
 
 export type Convention = "first" | "second";
 
@@ -66,8 +67,7 @@ export class Column {
   /** The first different texts. */
   readonly texts = new Set<Cell>();
   readonly labels?: { codes: Map<string, number>; ofRow: NumberList };
-  private lastCell: Cell = "";
-  private lastMeaning: Meaning = "missing";
+  private remembered = new Map<Cell, Meaning>();
 
   constructor(readonly name: string, keepLabels: boolean) {
     if (keepLabels) this.labels = { codes: new Map(), ofRow: new NumberList() };
@@ -86,9 +86,7 @@ export class Column {
   add(row: number, cell: Cell, place: number): void {
     if (cell === "") return;
     if (this.labels) this.addLabel(row, String(cell).normalize());
-    const meaning = cell === this.lastCell ? this.lastMeaning : this.recall(cell);
-    this.lastCell = cell;
-    this.lastMeaning = meaning;
+    const meaning = this.recall(cell);
     if (meaning === "missing") this.markers.add(String(cell));
     else if (meaning === "text") {
       this.textCount++;
@@ -96,12 +94,16 @@ export class Column {
     } else (meaning.kind === "number" ? this.number : this.date).add(row, meaning, cell, place);
   }
 
-  /** Categories repeat, and a look-up costs less than finding again that one is no number and no date. */
+  /** Categories and days repeat, and a look-up costs less than reading one again. Numbers read faster. */
   private recall(cell: Cell): Meaning {
-    const isRemembering = this.texts.size <= MAX_DISTINCT;
-    if (isRemembering && this.textCount > this.number.count && this.texts.has(cell)) return "text";
+    const isRemembering = this.remembered.size < MAX_REMEMBERED;
+    const known = isRemembering && this.number.count * 2 < this.filled && this.remembered.get(cell);
+    if (known) return known;
     const meaning = meaningOf(cell);
-    if (isRemembering && meaning === "text") this.texts.add(String(cell).normalize());
+    if (meaning === "text" && this.texts.size <= MAX_DISTINCT) this.texts.add(String(cell).normalize());
+    if (isRemembering && (typeof meaning === "string" || meaning.kind === "date")) {
+      this.remembered.set(cell, meaning);
+    }
     return meaning;
   }
 

@@ -1,15 +1,13 @@
-import { kindOf, meaningOf, quote } from "./cell.ts";
+import { kindOf, quote } from "./cell.ts";
 import { findHeader } from "./csv_header.ts";
 import { type CsvRecord, CsvSplitter } from "./csv_records.ts";
 import type { Table } from "./table.ts";
+import { Totals } from "./totals.ts";
 
 /** Characters parsed at once. The records of a small batch die young, which saves memory and time. */
 const BATCH = 64 * 1024;
 const HEADER_SEARCH = 100;
 const LONGEST_FOOTER = 20;
-const TOTAL_WORDS = "(?:sub-?|grand )?totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis|somme|suma";
-const MENTIONS_TOTAL = new RegExp(`\\b(?:${TOTAL_WORDS})\\b`, "i");
-const IS_TOTAL = new RegExp(`^(?:${TOTAL_WORDS}):?$`, "i");
 
 export async function readCsv(chunks: AsyncIterable<string>, table: Table): Promise<void> {
   const splitter = new CsvSplitter();
@@ -28,14 +26,15 @@ class CsvRows {
   private names?: string[];
   /** Lone texts, which are footnotes unless more data follows. */
   private held: CsvRecord[] = [];
-  private lastLine = 0;
-  /** The columns' sums at the last total row, so that subtotals can be checked. */
-  private sumsAtTotal: { first: number; second: number }[] = [];
+  private last?: CsvRecord;
+  private totals: Totals;
   private leftOut = new Tally();
-  private falseTotals = new Tally();
+  private doubtfulTotals = new Tally();
   private short = new Tally();
 
-  constructor(private table: Table) {}
+  constructor(private table: Table) {
+    this.totals = new Totals(table);
+  }
 
   add(records: CsvRecord[]): void {
     for (const record of records) {
@@ -48,8 +47,9 @@ class CsvRows {
   finish(): void {
     if (!this.names && this.opening.length > 0) this.start();
     const { columns, notes, warnings } = this.table;
+    if (this.last && this.totals.isDoubtfulEnd(this.last.cells)) this.doubtfulTotals.add(this.last);
     const footerStart = this.held.findIndex(({ line, cells }, index) =>
-      cells.length === 1 || columns[0]!.type !== "text" || line > this.lastLine + index + 1
+      cells.length === 1 || columns[0]!.type !== "text" || line > (this.last?.line ?? 0) + index + 1
     );
     this.held.forEach((record, index) => {
       if (footerStart === -1 || index < footerStart) this.keep(record);
@@ -59,8 +59,8 @@ class CsvRows {
       ...this.leftOut.say("was left out: it is a total, a footnote or a repeated header, not data."),
     );
     warnings.push(
-      ...this.falseTotals.say(
-        "is not the sum of the rows above, so it counts as data. If it is a total, delete it.",
+      ...this.doubtfulTotals.say(
+        "counts as data, but may be a total or an average. If it is, delete it.",
       ),
       ...this.short.say(
         "has fewer cells than the header. The last ones count as missing; check for a lost separator.",
@@ -84,8 +84,28 @@ class CsvRows {
     if (isLoneText && this.held.length < LONGEST_FOOTER) return void this.held.push(record);
     if (this.held.length > 0) { for (const held of this.held.splice(0)) this.keep(held); }
     const isHeader = names.length > 1 && cells.every((cell, at) => cell === names[at]);
-    if (isHeader || this.isTotal(record)) this.leftOut.add(record);
-    else this.keep(record);
+    const total = this.totals.judge(cells);
+    if (isHeader || total === "certain") return this.leftOut.add(record);
+    if (total === "doubtful") this.doubtfulTotals.add(record);
+    if (this.startsAnotherTable(record)) {
+      throw new Error(
+        `Line ${record.line} (${
+          quote(cells.join(" "))
+        }) seems to start a second table. Save each table in its own file.`,
+      );
+    }
+    this.keep(record);
+  }
+
+  /** After a gap, words stand in every column of numbers. */
+  private startsAnotherTable({ line, cells }: CsvRecord): boolean {
+    const { last, table } = this;
+    if (!last || line === last.line + 1 || cells.length === 1) return false;
+    // A cell that spans lines makes no gap.
+    if (line === last.line + last.cells.join("").split("\n").length) return false;
+    const underNumbers = cells.filter((cell, at) => cell !== "" && table.columns[at]?.type === "number");
+    return underNumbers.length > 0 &&
+      underNumbers.every((cell) => /^\p{L}/u.test(cell) && kindOf(cell) === "text");
   }
 
   private keep(record: CsvRecord): void {
@@ -103,39 +123,20 @@ class CsvRows {
       }
     } else if (cells.length < names.length && names[cells.length] !== "") this.short.add(record);
     this.table.addRow(cells, line);
-    this.lastLine = line;
-  }
-
-  /** A label alone does not decide, because Total is also a company. Some figure must add up. */
-  private isTotal(record: CsvRecord): boolean {
-    const label = record.cells[0] || record.cells.find(Boolean)!;
-    if (!MENTIONS_TOTAL.test(label)) return false;
-    const meanings = record.cells.map(meaningOf);
-    if (meanings.filter((meaning) => meaning === "text").length > 1) return false;
-    const sums = this.table.columns.map((column) => ({ ...column.number.sums }));
-    const addsUp = meanings.some((meaning, at) =>
-      typeof meaning !== "string" && meaning.kind === "number" &&
-      (["first", "second"] as const).some((convention) => {
-        const sum = sums[at]?.[convention] ?? 0;
-        const isClose = (total: number): boolean =>
-          Math.abs(meaning[convention] - total) < Math.abs(total) / 1000;
-        return isClose(sum) || isClose(sum - (this.sumsAtTotal[at]?.[convention] ?? 0));
-      })
-    );
-    if (addsUp) this.sumsAtTotal = sums;
-    else if (IS_TOTAL.test(label)) this.falseTotals.add(record);
-    return addsUp;
+    this.last = record;
   }
 }
 
 /** Rows that share a fault, told in one sentence. */
 class Tally {
   private first?: CsvRecord;
+  private latest?: CsvRecord;
   private count = 0;
 
   add(record: CsvRecord): void {
+    if (record !== this.latest) this.count++;
     this.first ??= record;
-    this.count++;
+    this.latest = record;
   }
 
   say(predicate: string): string[] {

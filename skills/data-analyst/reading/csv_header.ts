@@ -47,17 +47,27 @@ function headerIndex(records: CsvRecord[]): number {
   const breadths = records.map(breadth);
   // The upper quartile, so that one overlong row does not set the width.
   const width = breadths.toSorted((a, b) => a - b)[Math.ceil((breadths.length - 1) * 0.75)]!;
-  const isWide = (index: number): boolean =>
-    breadths[index]! > width / 2 && !/^(?:# |```)/.test(records[index]!.cells[0]!);
+  const isSetApart = (index: number): boolean =>
+    (records[index]?.line ?? 0) > (records[index - 1]?.line ?? Infinity) + 1;
+  // Words alone could be names, but not if they are a comment on other names, or a blank line parts them from those.
+  const isRemark = (index: number): boolean => {
+    const next = records[index + 1];
+    if (!next || !isNames(next)) return false;
+    return /^(?:# |```)/.test(records[index]!.cells[0]!) ||
+      (isSetApart(index + 1) && !isSetApart(index + 2) && !hasValues(next) && hasValues(records[index + 2]));
+  };
+  const isWide = (index: number): boolean => breadths[index]! > width / 2 && !isRemark(index);
   const firstWide = Math.max(0, records.findIndex((_, index) => isWide(index)));
   const index = records.findIndex((record, index) => {
     if (!isWide(index) || breadths[index]! < width || !isNames(record)) return false;
-    if (!records.slice(index + 1, index + 3).some(hasValues)) return false;
+    if (!hasValues(records[index + 1]) && (isSetApart(index + 2) || !hasValues(records[index + 2]))) {
+      return false;
+    }
     if (hasValues(record)) return index === firstWide;
     // Above the names may stand group names, or "Exported, 2024-01-05" pairs, but no row of data.
-    const isSetApart = index > 0 && record.line > records[index - 1]!.line + 1;
     const isPreamble = (above: CsvRecord, at: number): boolean =>
-      !isWide(at) || !hasValues(above) || (breadths[at] === 2 && (isSetApart || above.cells.length < width));
+      !isWide(at) || !hasValues(above) ||
+      (breadths[at] === 2 && (isSetApart(index) || above.cells.length < width));
     return records.slice(0, index).every(isPreamble);
   });
   return index === -1 ? firstWide : index;

@@ -44,8 +44,9 @@ export class CsvSplitter {
 
   private split(): CsvRecord[] {
     this.separator ??= this.takeSeparatorLine() ?? guessSeparator(this.pending.slice(0, SAMPLE_LENGTH));
-    const { data, errors, meta } = parse(this.pending, this.separator);
     const hasQuotes = this.pending.includes('"');
+    if (hasQuotes) this.pending = this.pending.replace(spacesBeforeQuote(this.separator), "$1");
+    const { data, errors, meta } = parse(this.pending, this.separator);
     this.pending = this.pending.slice(meta.cursor);
     return data.map((cells, row) => {
       const line = this.line++;
@@ -53,9 +54,7 @@ export class CsvSplitter {
       for (let index = 0; index < cells.length; index++) {
         const cell = cells[index]!;
         if (hasQuotes && cell.includes("\n")) this.line += cell.split("\n").length - 1;
-        const trimmed = cell.trim();
-        // The parser sees no quoting in `a, "b"`.
-        cells[index] = trimmed.length < cell.length ? trimmed.replace(/^"([^"]*)"$/, "$1") : cell;
+        cells[index] = cell.trim();
       }
       return { line, cells };
     });
@@ -68,6 +67,12 @@ export class CsvSplitter {
     this.line++;
     return match[1];
   }
+}
+
+/** The parser would see no quoting in `a, "b, c"`. */
+function spacesBeforeQuote(separator: string): RegExp {
+  const escaped = RegExp.escape(separator);
+  return new RegExp(`(${escaped}) +(?="[^"]|""(?:${escaped}|\n))`, "g");
 }
 
 /** Leaves out a last row that has no line end yet. */

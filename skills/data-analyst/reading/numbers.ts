@@ -14,7 +14,7 @@ const SIGNS = new Map([["", 1], ["+", 1], ["-", -1], ["()", -1]]);
 // The second form of grouping is the Indian one: 12,34,567.
 const WITH_POINT = /^(?:\d*|[1-9]\d{0,2}(?:[,'’ ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?(?:e[-+]?\d+)?$/i;
 const WITH_COMMA = /^(?:\d*|[1-9]\d{0,2}(?:[.'’ ]\d{3})+)(?:,\d+)?(?:e[-+]?\d+)?$/i;
-const NOT_ASCII = /[^ -~]/;
+const NEEDS_NORMALISING = /[^ -~€£]/;
 const LONGEST = 64;
 
 export function isCurrency(unit: string): boolean {
@@ -46,7 +46,9 @@ function readPlain(text: string): Reading | undefined {
 }
 
 function readDecorated(text: string): Reading | undefined {
-  const match = DECORATED.exec(NOT_ASCII.test(text) ? text.normalize("NFKC").replace(/[−–]/, "-") : text);
+  const match = DECORATED.exec(
+    NEEDS_NORMALISING.test(text) ? text.normalize("NFKC").replace(/[−–]/, "-") : text,
+  );
   if (!match) return undefined;
   const [, outerSign, prefix, innerSign, body = "", innerEnd, suffix, outerEnd] = match;
   const sign = SIGNS.get(`${outerSign}${innerSign}${innerEnd}${outerEnd}`);

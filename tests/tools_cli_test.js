@@ -92,7 +92,7 @@ Deno.test({
 Deno.test("skills new makes a skill that validates, evaluates and runs", async () => {
   using space = workspace();
   const description = 'Fills in "PDF" forms: fields #1 to #9. Use when a form needs filling.';
-  for (const args of [["pdf-forms", "--tools", "--description", description], ["no"], ["my-skill"]]) {
+  for (const args of [["pdf-forms", "--tools", "--description", description], ["null"], ["my-skill"]]) {
     assert.equal((await space.agent(["skills", "new", ...args])).code, 0);
   }
   const validated = await space.agent(["validate", "--strict", "--tools", "skills"]);

@@ -15,6 +15,7 @@ test("a script runs by shebang or extension in the working folder, with no shell
     "a.py": "import os, sys\nfrom scripts.lib import BAR\nprint(os.getcwd(), sys.argv[1], input(), sep=BAR)",
     "a.sh": shell,
     "windows.sh": `\uFEFF#!/bin/sh\r\n\r\n${shell.trim()}\r\n`,
+    "mac.sh": `#!/bin/sh\r${shell.trim()}\r`,
     "bare": `#!/usr/bin/env -S sh -e\n${shell}`,
     "moved": `#!/no/such/folder/sh\n${shell}`,
   };

@@ -59,8 +59,13 @@ export async function runProgram({ command, args, env }: Launch, options: RunOpt
 }
 
 /** Gives a function that ends the child and its descendants. */
-function guardGroup({ pid }: Deno.ChildProcess): () => Promise<unknown> {
-  if (WINDOWS) return () => new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", `${pid}`] }).output();
+function guardGroup({ pid, status }: Deno.ChildProcess): () => Promise<unknown> {
+  let ended: Promise<unknown> | undefined;
+  if (WINDOWS) {
+    // Once the child has gone, its number may be another program's.
+    status.then(() => ended ??= status);
+    return () => ended ??= new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", `${pid}`] }).output();
+  }
   // The pipe also closes when the agent is killed outright, so the group cannot outlive it.
   const guard = new Deno.Command("/bin/sh", {
     args: ["-c", `read line; kill -s KILL -- -${pid}`],
@@ -70,6 +75,5 @@ function guardGroup({ pid }: Deno.ChildProcess): () => Promise<unknown> {
     stdout: "null",
     stderr: "null",
   }).spawn();
-  let ended: Promise<unknown> | undefined;
   return () => ended ??= Promise.allSettled([guard.stdin.close(), guard.status]);
 }

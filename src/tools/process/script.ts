@@ -26,7 +26,7 @@ export function openScript(skill: Skill, path: string, searchPath: string): Scri
   const usesPackages = [skill.folder, dirname(file)].some((folder) =>
     statOrNothing(join(folder, "node_modules"))
   );
-  const interpreter = chooseInterpreter(path, source.split("\n", 1)[0]!, searchPath, usesPackages);
+  const interpreter = chooseInterpreter(path, source.split(/[\r\n]/, 1)[0]!, searchPath, usesPackages);
   return { skill, path, source, interpreter };
 }
 
@@ -57,8 +57,8 @@ export async function launchScript(
 async function neededEdits({ skill, path, source, interpreter }: Script): Promise<Map<string, string>> {
   const edits = new Map<string, string>();
   if (interpreter !== "own") {
-    // A shell trips over CRLF and a byte order mark.
-    const clean = source.replaceAll("\r\n", "\n");
+    // A shell trips over line ends other than LF, and a byte order mark.
+    const clean = source.replace(source.includes("\n") ? /\r\n/g : /\r/g, "\n");
     const differs = SHELL.test(interpreter.command) &&
       clean !== Deno.readTextFileSync(join(skill.folder, path));
     return differs ? edits.set(path, clean) : edits;

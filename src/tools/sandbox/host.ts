@@ -38,7 +38,7 @@ export async function hostWorker(role: WorkerRole): Promise<never> {
   worker.onerror = (event) => fail(event.message);
   worker.onmessage = ({ data }) => {
     if (data.length > LIMITS.sandboxMessageBytes) {
-      fail(`It sent over ${formatBytes(LIMITS.sandboxMessageBytes)} at once.`);
+      fail(`it sent over ${formatBytes(LIMITS.sandboxMessageBytes)} at once.`);
     }
     output.write(encoder.encode(`${data}\n`)).catch(() => Deno.exit(1));
   };

@@ -72,6 +72,29 @@ Deno.test("a tool has no way to a file or a host but ctx", async () => {
   assert.deepEqual(server.requests, []);
 });
 
+Deno.test("nothing that a tool can get hold of makes code from text or belongs to Deno", async () => {
+  const search = `async (_, ctx) => {
+    const samples = [function* () {}, async () => {}, async function* () {}, AbortSignal.timeout(1), new Response("")];
+    const seen = new Set([globalThis, ctx, require, Papa, maths, ...samples]);
+    const found = [];
+    for (const value of seen) {
+      if (Object(value) !== value) continue;
+      if (value instanceof Promise) value.catch(() => {});
+      seen.add(Object.getPrototypeOf(value));
+      for (const key of Reflect.ownKeys(value)) {
+        const { value: held, get, set } = Object.getOwnPropertyDescriptor(value, key);
+        for (const next of [held, get, set, value === globalThis && value[key]]) seen.add(next);
+        const isCompiler = key === "name" && typeof value === "function" && /^(Async)?(Generator)?Function$/.test(held);
+        if (isCompiler || /^(evalContext|getBuiltinModule|readTextFile|importScripts)$/.test(String(key))) found.push(key);
+      }
+    }
+    return [seen.size > 1000, found];
+  }`;
+  const prelude = `import Papa from "papaparse"; import * as maths from "mathjs/number";`;
+  await using kit = await sandboxed({ search }, { prelude });
+  assert.deepEqual(JSON.parse(await kit.result("search")), [true, []]);
+});
+
 Deno.test("an import that the compiler missed cannot be parsed, and other uses of the word keep their meaning", () => {
   assert.throws(() => new Function(withoutImportKeyword(`return import("node:fs")`)), SyntaxError);
   const code =

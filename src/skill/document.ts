@@ -52,7 +52,7 @@ export function readDocument(file: string): SkillDocument {
 /** Never throws: whatever is wrong becomes a problem. */
 export function parseSkillDocument(text: string): SkillDocument {
   // YAML knows LF and CRLF. Swapping a lone CR for LF keeps every offset.
-  const source = text.replace(/\r(?!\n)/g, "\n");
+  const source = text.includes("\r") ? text.replace(/\r(?!\n)/g, "\n") : text;
   const fences = /(?<=^|\n)---[ \t]*(?:\r?\n|$)/g;
   const opening = fences.exec(source);
   const start = fences.lastIndex;
@@ -117,7 +117,12 @@ function* duplicateKeys(fields: Field[]): Generator<DocumentProblem> {
 export function textOf(document: SkillDocument, key: string): string {
   const field = findField(document.fields ?? [], key);
   if (!field) return "";
-  if (typeof field.value === "string") return field.value.trim();
+  if (typeof field.value === "string") {
+    // In a block, blanks left at the ends of lines become part of the value.
+    const isBlock = "|>".includes(document.text[field.valueStart]!);
+    return (isBlock ? field.value.replace(/[ \t]+(\n)?/g, (_, lineEnd) => lineEnd ?? " ") : field.value)
+      .trim();
+  }
   return field.value.length === 0
     ? ""
     : document.text.slice(field.valueStart, field.valueEnd).replace(/\s+/g, " ").trim();

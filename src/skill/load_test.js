@@ -27,7 +27,7 @@ Deno.test("a skill loads alike however it was saved", () => {
       text.replaceAll("\n", "\r"),
       text.replaceAll("---\n", "--- \t\n"),
     ];
-    for (const form of [text, ...forms]) {
+    for (const form of [text, text.replace("hike.\n", "hike.  \n"), ...forms]) {
       const { skill, problems } = load({ "hike/SKILL.md": form });
       assert.deepEqual([skill.name, skill.description, skill.body, problems], [
         "hike",

@@ -14,6 +14,13 @@ export function readSkill(file: string, source: SkillSource): ReadResult {
   return skillFromDocument(readDocument(file), file, source);
 }
 
+function bodyOf({ text, bodyStart }: SkillDocument): string {
+  const typed = text.slice(bodyStart);
+  const body = typed.includes("\r") ? typed.replace(/\r\n?/g, "\n") : typed;
+  // Slicing shares the text, where replacing would copy it.
+  return body.slice(/^\s*\n/.exec(body)?.[0].length);
+}
+
 /** Lenient: only a file with no readable description is refused, since no model could choose it. */
 export function skillFromDocument(document: SkillDocument, file: string, source: SkillSource): ReadResult {
   const defects = document.problems.map((problem) => problem.message);
@@ -35,7 +42,7 @@ export function skillFromDocument(document: SkillDocument, file: string, source:
       folder,
       file,
       source,
-      body: document.text.slice(document.bodyStart).replace(/\r\n?/g, "\n").replace(/^\s*\n/, ""),
+      body: bodyOf(document),
       ...readExtensions(document.fields),
     },
     problems: defects.slice(0, 1).map((reason) => ({ kind: "mended", file, reason })),

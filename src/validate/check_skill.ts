@@ -7,12 +7,12 @@ import { type Field, findField } from "../skill/front_matter.ts";
 import { skillFromDocument } from "../skill/read.ts";
 import type { LoadProblem } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import type { Findings } from "./findings.ts";
+import { addFindings } from "./findings.ts";
 import { locator, START } from "./positions.ts";
-import type { CatalogueEntry, Place, SkillFile, TextFile } from "./rule.ts";
+import type { CatalogueEntry, Finding, Place, SkillFile, TextFile } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
 import { uncheckedFile } from "./rules/unchecked.ts";
-import { checkDocument } from "./skill_file.ts";
+import { checkDocument, openSkillFile } from "./skill_file.ts";
 import { readForScanning } from "./text_files.ts";
 
 /** Estimated tokens at each level of disclosure: always in the prompt, once loaded, and on demand. */
@@ -25,6 +25,7 @@ export interface Tokens {
 export interface CheckedSkill {
   /** Absent when the skill does not load. */
   entry?: CatalogueEntry;
+  findings: Finding[];
   loadProblems: LoadProblem[];
   datasets: string[];
   tokens: Tokens;
@@ -54,19 +55,20 @@ function placesIn({ file, document, fields }: SkillFile): CatalogueEntry["places
 
 /** Runs every rule that needs only this one skill. */
 export async function checkSkill(
-  subject: SkillFile,
-  findings: Findings,
+  file: string,
   read: FolderReader,
 ): Promise<CheckedSkill> {
-  const { file, document } = subject;
+  const subject = openSkillFile(file);
+  const { document } = subject;
+  const findings: Finding[] = [];
   const folder = dirname(file);
   const { skill, problems: loadProblems } = skillFromDocument(document, file, "project");
   const paths = ownFiles(folder, read);
   const pages: TextFile[] = [{ path: basename(file), text: document.text }];
   let fileBytes = 0;
 
-  findings.add(checkDocument(subject), file, document.text);
-  for (const check of TEXT_CHECKS) findings.add(check(document.text), file, document.text);
+  addFindings(findings, checkDocument(subject), file, document.text);
+  for (const check of TEXT_CHECKS) addFindings(findings, check(document.text), file, document.text);
   for (const path of paths) {
     if (path === pages[0]!.path) continue;
     const absolute = folder + sep + path.replaceAll("/", sep);
@@ -76,18 +78,19 @@ export async function checkSkill(
         `The file ${scanned.skipped}, so it was not checked.`,
         "Check it by other means.",
       ];
-      findings.add([{ rule: uncheckedFile, at: 0, message, hint }], absolute);
+      addFindings(findings, [{ rule: uncheckedFile, at: 0, message, hint }], absolute);
     } else if (scanned) {
-      for (const check of TEXT_CHECKS) findings.add(check(scanned.text), absolute, scanned.text);
+      for (const check of TEXT_CHECKS) addFindings(findings, check(scanned.text), absolute, scanned.text);
       if (/\.(md|markdown)$/i.test(path)) pages.push({ path, text: scanned.text });
       if (!path.startsWith("evals/")) fileBytes += scanned.bytes;
     }
   }
-  const contents = { ...subject, folder, skill, paths: new Set(paths), pages };
-  for (const check of FOLDER_CHECKS) findings.add(await check(contents), file, document.text);
+  const contents = { document, folder, skill, paths: new Set(paths), pages };
+  for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), file, document.text);
 
   return {
     entry: skill && { skill, places: placesIn(subject) },
+    findings,
     loadProblems,
     datasets: paths.some((path) => path.startsWith("evals/")) ? datasetFilesIn(join(folder, "evals")) : [],
     tokens: {

@@ -69,9 +69,9 @@ export function readConfig(file: string): Grading {
   const overrides = (config.overrides ?? []).map(({ files, rules }) => ({ matches: matcher(files), rules }));
   return {
     ignores: matcher(config.ignore ?? []),
-    levelOf({ id, severity }, path) {
+    levelOf(id, path) {
       const override = overrides.findLast(({ matches, rules }) => id in rules && matches(path));
-      return (override?.rules ?? config.rules)?.[id] ?? severity;
+      return (override?.rules ?? config.rules)?.[id];
     },
   };
 }

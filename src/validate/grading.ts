@@ -1,4 +1,4 @@
-import type { Rule, Severity } from "./rule.ts";
+import type { Severity } from "./rule.ts";
 
 export const LEVELS = ["off", "note", "warning", "error"] as const satisfies (Severity | "off")[];
 export type Level = typeof LEVELS[number];
@@ -6,12 +6,13 @@ export type Level = typeof LEVELS[number];
 /** A project's say in what is reported. Paths are absolute. */
 export interface Grading {
   ignores(file: string): boolean;
-  levelOf(rule: Rule, file: string): Level;
+  /** Nothing where the rule's own severity holds. */
+  levelOf(rule: string, file: string): Level | undefined;
 }
 
-export const DEFAULT_GRADING: Grading = { ignores: () => false, levelOf: (rule) => rule.severity };
+export const DEFAULT_GRADING: Grading = { ignores: () => false, levelOf: () => undefined };
 
 /** `levels`, by rule id, win over `base`. */
 export function regrade(base: Grading, levels: Map<string, Level>): Grading {
-  return { ...base, levelOf: (rule, file) => levels.get(rule.id) ?? base.levelOf(rule, file) };
+  return { ...base, levelOf: (rule, file) => levels.get(rule) ?? base.levelOf(rule, file) };
 }

@@ -8,6 +8,7 @@ export interface Link {
 const markdown = new MarkdownIt({ html: true });
 // Paragraphs are parsed further only where needed. The target is wanted as written, whatever its scheme.
 markdown.core.ruler.enableOnly(["normalize", "block"]);
+markdown.disable(["emphasis", "strikethrough", "entity", "newline", "linkify"]);
 markdown.normalizeLink = (href) => href;
 markdown.validateLink = () => true;
 

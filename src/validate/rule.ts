@@ -64,7 +64,7 @@ export interface TextFile {
   text: string;
 }
 
-export interface SkillFolder extends SkillFile {
+export interface SkillFolder extends Pick<SkillFile, "document"> {
   folder: string;
   /** Absent when it does not load. */
   skill?: Skill;

@@ -75,7 +75,11 @@ const CASES = [
     }),
     [],
   ],
-  [body("[a](Map.md)", { "map.md": "" }), ["link-case 6:5"], /Write map.md/],
+  [
+    body("[a](references/Map.md)", { "references/map.md": "" }),
+    ["link-case 6:5"],
+    /Write references\/map.md/,
+  ],
   [body("[a](d\\map.md)", { "d/map.md": "" }), ["link-case 6:5"], /Write d\/map.md/],
   [body("[a](../../notes.md) [b](/Users/kim/a.md)", { "../../notes.md": "" }), [
     "link-outside 6:5",

@@ -2,12 +2,13 @@ import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { writeAtomically } from "../support/files.ts";
-import { type CheckedSkill, checkSkill, type Tokens } from "./check_skill.ts";
-import { Findings } from "./findings.ts";
+import type { CheckedSkill, Tokens } from "./check_skill.ts";
+import { addFindings } from "./findings.ts";
 import { fixSkillFile } from "./fix.ts";
 import { DEFAULT_GRADING, type Grading } from "./grading.ts";
 import { loadNeighbours } from "./neighbours.ts";
-import type { Catalogue, Finding, SkillFile } from "./rule.ts";
+import { checkSkills } from "./parallel.ts";
+import type { Catalogue, Finding } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
 import { unreadable } from "./rules/syntax.ts";
 import { openSkillFile } from "./skill_file.ts";
@@ -34,14 +35,33 @@ export interface Validation {
 
 export async function validate(targets: Targets, options: ValidateOptions = {}): Promise<Validation> {
   const { grading = DEFAULT_GRADING } = options;
-  const findings = new Findings(grading);
-  const fixed = new Map<string, number>();
   const skillFiles = targets.skillFiles.filter((file) => !grading.ignores(file));
+  const fixed = fixFiles(options.fix ? skillFiles : [], grading);
+  const checked = await checkSkills(skillFiles, targets.readFolder);
+  const findings = checked.flatMap((skill) => skill.findings);
+  for (const { file, reason } of targets.problems) {
+    addFindings(
+      findings,
+      [{ rule: unreadable, at: 0, message: reason, hint: "Repair it, or remove it." }],
+      file,
+    );
+  }
 
-  function mend(subject: SkillFile): SkillFile {
-    const { file } = subject;
-    const result = fixSkillFile(subject, (rule) => grading.levelOf(rule, file) !== "off");
-    if (!result) return subject;
+  const datasets = [...new Set([...targets.datasets, ...checked.flatMap((skill) => skill.datasets)])]
+    .filter((file) => !grading.ignores(file));
+  const catalogue = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
+  for (const group of GROUPS) addFindings(findings, await group.checkCatalogue?.(catalogue) ?? []);
+
+  const total = (level: keyof Tokens): number => checked.reduce((sum, { tokens }) => sum + tokens[level], 0);
+  const tokens = { descriptions: total("descriptions"), bodies: total("bodies"), files: total("files") };
+  return { skillFiles, datasets, findings: graded(findings, grading).sort(byPlace), tokens, fixed };
+}
+
+function fixFiles(files: string[], grading: Grading): Validation["fixed"] {
+  const fixed = new Map<string, number>();
+  for (const file of files) {
+    const result = fixSkillFile(openSkillFile(file), ({ id }) => grading.levelOf(id, file) !== "off");
+    if (!result) continue;
     try {
       writeAtomically(file, result.content);
     } catch (error) {
@@ -50,26 +70,15 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
       );
     }
     fixed.set(file, result.fixed);
-    return openSkillFile(file);
   }
+  return fixed;
+}
 
-  for (const { file, reason } of targets.problems) {
-    findings.add([{ rule: unreadable, at: 0, message: reason, hint: "Repair it, or remove it." }], file);
-  }
-  const checked: CheckedSkill[] = [];
-  for (const file of skillFiles) {
-    const subject = openSkillFile(file);
-    checked.push(await checkSkill(options.fix ? mend(subject) : subject, findings, targets.readFolder));
-  }
-
-  const datasets = [...new Set([...targets.datasets, ...checked.flatMap((skill) => skill.datasets)])]
-    .filter((file) => !grading.ignores(file));
-  const catalogue = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
-  for (const group of GROUPS) findings.add(await group.checkCatalogue?.(catalogue) ?? []);
-
-  const total = (level: keyof Tokens): number => checked.reduce((sum, { tokens }) => sum + tokens[level], 0);
-  const tokens = { descriptions: total("descriptions"), bodies: total("bodies"), files: total("files") };
-  return { skillFiles, datasets, findings: findings.list.sort(byPlace), tokens, fixed };
+function graded(findings: Finding[], grading: Grading): Finding[] {
+  return findings.flatMap((finding) => {
+    const severity = grading.levelOf(finding.rule, finding.file) ?? finding.severity;
+    return severity === "off" || grading.ignores(finding.file) ? [] : { ...finding, severity };
+  });
 }
 
 function lookUps(

@@ -37,8 +37,11 @@ const credential: Rule = {
     "Face, npm, NVIDIA, Slack, Stripe and the `sk-` family. Evident placeholders pass. Reports never show the key.",
 };
 
+const mayHoldCredential = (text: string): boolean => SIGNS.some((sign) => sign.test(text));
+
 /** Masks credentials, keeping the length so that a caret still lines up. */
 export function redact(text: string): string {
+  if (!mayHoldCredential(text)) return text;
   return text.replace(CREDENTIAL, (secret) => secret.slice(0, 4).padEnd(secret.length, "*"));
 }
 
@@ -46,7 +49,7 @@ export const credentials: RuleGroup = {
   title: "Credentials",
   rules: [credential],
   *checkText(text) {
-    if (!SIGNS.some((sign) => sign.test(text))) return;
+    if (!mayHoldCredential(text)) return;
     for (const match of text.matchAll(CREDENTIAL)) {
       if (PLACEHOLDER.test(match[0])) continue;
       const [name] = KINDS[match.indexOf(match[0], 1) - 1]!;

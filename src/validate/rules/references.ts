@@ -73,7 +73,8 @@ export const references: RuleGroup = {
       const chain = [path];
       while (cameFrom.has(chain[0]!)) chain.unshift(cameFrom.get(chain[0]!)!);
       if (chain.length > deepest.length && path.endsWith(".md")) deepest = chain;
-      if (chain.length > 1) continue;
+      // A mention in the wrong letter case is one mistake, which link-case reports.
+      if (chain.length > 1 || mentions(skill.document.text.toLowerCase(), path.toLowerCase())) continue;
       const hint = "Say in SKILL.md when to read it, or remove it.";
       yield { rule: unused, at: top(path), message: `Nothing in the skill leads to ${path}.`, hint };
     }

@@ -16,8 +16,8 @@ const { offline, rounds } = new Command("deno task bench:startup")
 interface Case {
   name: string;
   target?: number;
-  /** Gives the moment at which the measured part ended. */
-  run(): Promise<number>;
+  /** Gives the moment at which the measured part ended. Deno keeps its code cache in `tempFolder`. */
+  run(tempFolder: string): Promise<number>;
 }
 
 /** A provider on loopback that notes when a chat request has arrived whole. */
@@ -34,32 +34,32 @@ function listeningProvider() {
   return { server, url: `http://127.0.0.1:${server.addr.port}/v1`, arrivedAt: () => arrivedAt };
 }
 
-/** The cases take turns, so that a busy moment slows them all alike. The first round only warms the caches. */
-async function measure(cases: Case[]): Promise<number[][]> {
+/** Median times. The cases take turns, so that a busy moment slows them all alike. */
+async function measure(cases: Case[], tempFolder: () => string): Promise<number[]> {
   const samples = cases.map((): number[] => []);
-  for (let round = 0; round <= rounds; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [at, { run }] of cases.entries()) {
-      const started = performance.now();
-      const ended = await run();
-      if (round > 0) samples[at]!.push(ended - started);
+      const [folder, started] = [tempFolder(), performance.now()];
+      samples[at]!.push(await run(folder) - started);
     }
   }
-  return samples.map((times) => times.sort((a, b) => a - b));
+  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1]!);
 }
 
-function report(cases: Case[], samples: number[][]): void {
-  const median = (times: number[]): number => times[times.length >> 1]!;
-  const table = new Table({
-    head: ["", "best ms", "median ms", "ratio", "target"],
-    style: { head: [], border: [] },
-  });
+function report(cases: Case[], warm: number[], cold: number[]): void {
+  const head = ["", "ms", "ratio", "target", "cold ms", "cold ratio"];
+  const table = new Table({ head, style: { head: [], border: [], compact: true } });
   for (const [at, { name, target }] of cases.entries()) {
-    const times = samples[at]!;
-    const ratio = median(times) / median(samples[0]!);
-    const verdict = target ? `${target}, ${ratio <= target ? "met" : "MISSED"}` : "";
-    table.push([name, times[0]!.toFixed(1), median(times).toFixed(1), ratio.toFixed(2), verdict]);
+    const figures = (
+      times: number[],
+    ): string[] => [times[at]!.toFixed(1), (times[at]! / times[0]!).toFixed(2)];
+    const verdict = target ? `${target}, ${warm[at]! / warm[0]! <= target ? "met" : "MISSED"}` : "";
+    table.push([name, ...figures(warm), verdict, ...figures(cold)]);
   }
-  console.log(`${table}\nWall time over ${rounds} rounds; ratios are of medians.`);
+  console.log(
+    `${table}\nMedian wall time of ${rounds} rounds. Deno keeps a code cache from a program's first use;`,
+  );
+  console.log("here that was `agent run`. Cold starts have none, as in a fresh CI job.");
 }
 
 await runScript(() =>
@@ -75,7 +75,6 @@ await runScript(() =>
     await using _ = provider.server;
     const env = {
       HOME: folder,
-      TMPDIR: folder,
       AGENT_HOME: join(folder, "state"),
       OLLAMA_HOST: "127.0.0.1:0",
       LLM_PROVIDER: "openai",
@@ -83,22 +82,27 @@ await runScript(() =>
       LLM_API_KEY: "none",
       LLM_MODEL: "none",
     };
-    const exitOf = (program: string, ...args: string[]): Promise<number> =>
-      execute(program, args, { cwd: folder, clearEnv: true, env }).then(() => performance.now());
+    const exitOf = (program: string, ...args: string[]) => async (temp: string): Promise<number> => {
+      await execute(program, args, {
+        cwd: folder,
+        clearEnv: true,
+        env: { ...env, TMPDIR: temp, TEMP: temp },
+      });
+      return performance.now();
+    };
+    const run = exitOf(agent, "run", "Hello");
     const cases: Case[] = [
-      { name: "an empty program", run: () => exitOf(empty) },
-      { name: "--help", target: 1.3, run: () => exitOf(agent, "--help") },
+      { name: "an empty program", run: exitOf(empty) },
+      { name: "--help", target: 1.3, run: exitOf(agent, "--help") },
       {
         name: "validate one skill",
         target: 2,
-        run: () => exitOf(agent, "validate", join(PROJECT, "skills", "code-review")),
+        run: exitOf(agent, "validate", join(PROJECT, "skills", "code-review")),
       },
-      {
-        name: "run, to its first request",
-        target: 3,
-        run: () => exitOf(agent, "run", "Hello").then(provider.arrivedAt),
-      },
+      { name: "run, to its first request", target: 3, run: (temp) => run(temp).then(provider.arrivedAt) },
     ];
-    report(cases, await measure(cases));
+    await run(folder);
+    const warm = await measure(cases, () => folder);
+    report(cases, warm, await measure(cases, () => Deno.makeTempDirSync({ dir: folder })));
   })
 );

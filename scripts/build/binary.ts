@@ -1,6 +1,7 @@
 import { cpSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { execute, PROJECT, withScratchFolder } from "../project.ts";
+import { PROJECT, withScratchFolder } from "../project.ts";
+import { bundleProgram } from "./bundle.ts";
 import type { Compiler } from "./compiler.ts";
 
 const DATA_FOLDERS = ["skills", "evals"];
@@ -9,9 +10,7 @@ const BUNDLE_FOLDER = join("src", "cli");
 
 export function buildBinary(compile: Compiler, destination: string): Promise<void> {
   return withScratchFolder(async (stage) => {
-    // One chunk per dynamic import, so that a command parses only the code that it uses.
-    const outdir = join(stage, BUNDLE_FOLDER);
-    await execute(Deno.execPath(), ["bundle", "--minify", "--code-splitting", "--outdir", outdir, "main.ts"]);
+    await bundleProgram(join(stage, BUNDLE_FOLDER));
     for (const name of DATA_FOLDERS) cpSync(join(PROJECT, name), join(stage, name), { recursive: true });
     // Renamed into place, so that a failed or concurrent build never leaves half a binary.
     await withScratchFolder(async (folder) => {

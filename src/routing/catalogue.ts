@@ -1,15 +1,14 @@
 import { resolve } from "node:path";
 import type { Embedder } from "../model/model.ts";
-import { discoverSkills } from "../skill/discover.ts";
-import { readSkill } from "../skill/read.ts";
-import { createRegistry } from "../skill/registry.ts";
+import { loadRegistry } from "../skill/load.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
+import { statOrNothing } from "../support/files.ts";
 import { CacheFile } from "./cache_file.ts";
 import { createRouter } from "./create_router.ts";
 import { Embeddings } from "./embeddings.ts";
-import { cachedIndex } from "./index_cache.ts";
+import { cachedIndex, type IndexRecord } from "./index_cache.ts";
 import type { Catalogue } from "./router.ts";
-import { type CachedResult, readSkills } from "./skill_cache.ts";
+import { loadThroughCache } from "./skill_cache.ts";
 import { buildIndex, type SkillIndex } from "./skill_index.ts";
 
 export interface CatalogueOptions {
@@ -18,31 +17,18 @@ export interface CatalogueOptions {
   embedder?: Embedder;
 }
 
-/** Fewer skills than this are read about as quickly as a cache. */
-export const FEWEST_CACHED_SKILLS = 64;
-
 /** The skills below `roots` as they are on disk now. Indexing waits for the first search. */
 export function openCatalogue(roots: SkillRoot[], options: CatalogueOptions = {}): Catalogue {
-  const { found, problems } = discoverSkills(roots);
-  const folder = found.length >= FEWEST_CACHED_SKILLS ? options.cacheFolder : undefined;
-  // Roots that hold nothing are left out, so projects that share the home folder's skills share its cache.
-  const subject = JSON.stringify(
-    roots.map(({ path }) => resolve(path)).filter((path) => found.some(({ file }) => file.startsWith(path))),
-  );
-  const results: CachedResult[] = folder === undefined
-    ? found.map(({ file, source }) => readSkill(file, source))
-    : readSkills(found, new CacheFile(folder, "skills", subject));
-  const registry = createRegistry(
-    results.flatMap(({ skill }) => skill ?? []),
-    problems.concat(results.flatMap((result) => result.problems)),
-  );
-  if (folder === undefined) return catalogueOf(registry, options);
+  const { cacheFolder } = options;
+  if (cacheFolder === undefined) return catalogueOf(loadRegistry(roots), options);
 
-  return withRouter(registry, options, () => {
-    const revisionOf = new Map(results.map(({ skill, revision }) => [skill, revision]));
-    const revisions = registry.skills.map((skill) => revisionOf.get(skill)!);
-    return cachedIndex(registry.skills, revisions, new CacheFile(folder, "index", subject));
-  });
+  // Without the usual folders that do not exist, projects that share the home folder's skills share its cache.
+  const present = roots.filter(({ path, source }) => source === "custom" || statOrNothing(path));
+  const subject = JSON.stringify(present.map(({ path, source }) => [resolve(path), source]));
+  const { registry, revisions } = loadThroughCache(present, new CacheFile(cacheFolder, "skills", subject));
+  if (!revisions) return catalogueOf(registry, options);
+  const indexFile = new CacheFile<IndexRecord>(cacheFolder, "index", subject);
+  return withRouter(registry, options, () => cachedIndex(registry.skills, revisions, indexFile));
 }
 
 export function catalogueOf(registry: SkillRegistry, options: CatalogueOptions = {}): Catalogue {

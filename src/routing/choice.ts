@@ -1,6 +1,6 @@
 import type { Skill } from "../skill/skill.ts";
-import { lengthOf } from "./postings.ts";
-import { countIn, type Lookup } from "./ranking.ts";
+import { countIn, lengthOf } from "./postings.ts";
+import type { Lookup } from "./ranking.ts";
 import type { SkillIndex } from "./skill_index.ts";
 import { exclusionsOf } from "./skill_text.ts";
 import { wordsOf } from "./words.ts";
@@ -13,7 +13,7 @@ export interface Candidate {
 }
 
 /** Raising it loses true matches, and lowering it lets in requests that need no skill. */
-const EVIDENCE_NEEDED = 0.62;
+const EVIDENCE_NEEDED = 0.52;
 /** Further spellings help to rank, but prove nothing. */
 const LEAST_LIKENESS = 0.6;
 
@@ -46,6 +46,6 @@ export function isConvincing(candidate: Candidate, lookups: Lookup[], index: Ski
   }
 
   const wordiness = 1 + lengthOf(index.summary, row) / 10 + lengthOf(index.body, row) / 100;
-  const chances = (1 + unexplained) * wordiness * catalogueSize ** 0.25;
+  const chances = (1 + unexplained) ** 1.5 * wordiness * catalogueSize ** 0.25;
   return evidence > EVIDENCE_NEEDED * chances ** 0.25;
 }

@@ -1,6 +1,6 @@
 import { type Embedder, ModelError } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";
-import { CacheFile, digest } from "./cache_file.ts";
+import { CacheFile } from "./cache_file.ts";
 import { summaryParts } from "./skill_text.ts";
 
 const BATCH = 64;
@@ -9,6 +9,7 @@ const MOST_CHARACTERS = 1000;
 /** Vectors kept for other catalogues and for earlier versions of skills. */
 const MOST_SPARE = 10_000;
 
+/** By the text that was embedded. */
 type Vectors = Map<string, Float32Array>;
 
 /** Compares requests with skills by meaning. Skills are embedded once for each text and model. */
@@ -28,15 +29,10 @@ export class Embeddings {
 
   /** For each skill, in standard deviations from the mean: raw cosines differ in scale from model to model. */
   async closeness(query: string, signal?: AbortSignal): Promise<Float64Array> {
-    const asked = (await this.#embed([query], signal))[0]!;
+    const asked = (await this.#embed([query], signal, this.#vectors?.[0]?.length))[0]!;
     const filled = this.#filling.then(async () => this.#vectors ??= await this.#fill(asked.length, signal));
     this.#filling = filled.catch(() => {});
-    const vectors = await filled;
-    if (vectors.some(({ length }) => length !== asked.length)) {
-      this.#vectors = undefined;
-      throw this.#badReply("vectors of different lengths");
-    }
-    return standardise(Float64Array.from(vectors, (vector) => dot(vector, asked)));
+    return standardise(Float64Array.from(await filled, (vector) => dot(vector, asked)));
   }
 
   async #fill(dimensions: number, signal?: AbortSignal): Promise<Float32Array[]> {
@@ -44,27 +40,25 @@ export class Embeddings {
       ? undefined
       : new CacheFile<string[]>(this.#cacheFolder, "vectors", `${this.#embedder.name} ${dimensions}`);
     const texts = this.#skills.map(textOf);
-    const keys = texts.map((text) => digest(text).toString("base64", 0, 12));
     const stored = readVectors(cache);
-    const own: Vectors = new Map(keys.flatMap((key) => stored.has(key) ? [[key, stored.get(key)!]] : []));
-    const missing = [...keys.keys()].filter((row) => !own.has(keys[row]!));
+    const own: Vectors = new Map(
+      texts.flatMap((text) => stored.has(text) ? [[text, stored.get(text)!]] : []),
+    );
+    const missing = texts.filter((text) => !own.has(text));
     try {
       for (let start = 0; start < missing.length; start += BATCH) {
-        const rows = missing.slice(start, start + BATCH);
-        const vectors = await this.#embed(rows.map((row) => texts[row]!), signal);
-        if (vectors.some(({ length }) => length !== dimensions)) {
-          throw this.#badReply("vectors of different lengths");
-        }
-        rows.forEach((row, at) => own.set(keys[row]!, vectors[at]!));
+        const batch = missing.slice(start, start + BATCH);
+        const vectors = await this.#embed(batch, signal, dimensions);
+        batch.forEach((text, at) => own.set(text, vectors[at]!));
       }
     } finally {
       // After a failure or Ctrl-C too, so that a large catalogue carries on from where it stopped.
-      if (cache && missing.some((row) => own.has(keys[row]!))) saveVectors(cache, own);
+      if (cache && missing.some((text) => own.has(text))) saveVectors(cache, own);
     }
-    return keys.map((key) => own.get(key)!);
+    return texts.map((text) => own.get(text)!);
   }
 
-  async #embed(texts: string[], signal?: AbortSignal): Promise<Float32Array[]> {
+  async #embed(texts: string[], signal?: AbortSignal, dimensions?: number): Promise<Float32Array[]> {
     signal?.throwIfAborted();
     const inputs = texts.map((text) => text.slice(0, MOST_CHARACTERS).toWellFormed());
     const vectors = await this.#embedder.embed(inputs, signal);
@@ -72,6 +66,7 @@ export class Embeddings {
       throw this.#badReply(`${vectors.length} vectors for ${texts.length} texts`);
     }
     return vectors.map((vector) => {
+      if (dimensions && vector.length !== dimensions) throw this.#badReply("vectors of different lengths");
       const size = Math.hypot(...vector);
       if (size === 0 || !Number.isFinite(size)) throw this.#badReply("an empty or invalid vector");
       return Float32Array.from(vector, (value) => value / size);
@@ -90,19 +85,19 @@ function textOf(skill: Skill): string {
 }
 
 function readVectors(cache?: CacheFile<string[]>): Vectors {
-  const { data: keys = [], arrays = [] } = cache?.read() ?? {};
+  const { data: texts = [], arrays = [] } = cache?.read() ?? {};
   return new Map(arrays.map(({ buffer, byteOffset, length }, at) => [
-    keys[at]!,
+    texts[at]!,
     new Float32Array(buffer, byteOffset, length),
   ]));
 }
 
 /** Reads the file again, to keep what another process has added meanwhile. */
 function saveVectors(cache: CacheFile<string[]>, own: Vectors): void {
-  const spare = [...readVectors(cache)].filter(([key]) => !own.has(key)).slice(0, MOST_SPARE);
+  const spare = [...readVectors(cache)].filter(([text]) => !own.has(text)).slice(0, MOST_SPARE);
   const all = [...own, ...spare];
   cache.write({
-    data: all.map(([key]) => key),
+    data: all.map(([text]) => text),
     arrays: all.map(([, { buffer, byteOffset, length }]) => new Uint32Array(buffer, byteOffset, length)),
   });
 }

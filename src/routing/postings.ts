@@ -5,7 +5,7 @@ export interface Postings {
   /** Where each term starts in `terms` and in `entries`. Both have one more item, for the end. */
   termStarts: Uint32Array;
   entryStarts: Uint32Array;
-  /** A row and a count in one number: see `rowOf` and `countOf`. */
+  /** A row and a count in one number: see `rowOf` and `countOf`. A term's entries are in order of row. */
   entries: Uint32Array;
   /** The sum of each row's counts, in steps. */
   lengths: Uint32Array;
@@ -18,6 +18,7 @@ const MOST_STEPS = 0xff;
 export const rowOf = (entry: number): number => entry >>> 8;
 export const countOf = (entry: number): number => (entry & MOST_STEPS) / STEPS;
 
+export const termCount = ({ termStarts }: Postings): number => termStarts.length - 1;
 export const lengthOf = ({ lengths }: Postings, row: number): number => lengths[row]! / STEPS;
 
 export function termAt({ terms, termStarts }: Postings, at: number): string {
@@ -29,15 +30,25 @@ export function entriesAt({ entries, entryStarts }: Postings, at: number): Uint3
 }
 
 export function entriesOf(postings: Postings, term: string): Uint32Array {
-  let [low, high] = [0, postings.termStarts.length - 1];
+  const terms = termCount(postings);
+  const at = firstWhere(terms, (at) => termAt(postings, at) >= term);
+  return at < terms && termAt(postings, at) === term ? entriesAt(postings, at) : new Uint32Array();
+}
+
+/** How often `row` holds the term of these entries. */
+export function countIn(entries: Uint32Array, row: number): number {
+  const entry = entries[firstWhere(entries.length, (at) => rowOf(entries[at]!) >= row)];
+  return entry !== undefined && rowOf(entry) === row ? countOf(entry) : 0;
+}
+
+function firstWhere(length: number, holds: (at: number) => boolean): number {
+  let [low, high] = [0, length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    const found = termAt(postings, middle);
-    if (found === term) return entriesAt(postings, middle);
-    if (found < term) low = middle + 1;
-    else high = middle;
+    if (holds(middle)) high = middle;
+    else low = middle + 1;
   }
-  return new Uint32Array();
+  return low;
 }
 
 export class PostingsBuilder {
@@ -72,7 +83,7 @@ export class PostingsBuilder {
 
   /** Takes over the rows of `old` that `newRows` gives a place; -1 drops one. */
   keep(old: Postings, newRows: Int32Array): void {
-    for (let at = 0; at < old.termStarts.length - 1; at++) {
+    for (let at = 0; at < termCount(old); at++) {
       let id: number | undefined;
       for (let next = old.entryStarts[at]!; next < old.entryStarts[at + 1]!; next++) {
         const entry = old.entries[next]!;
@@ -99,6 +110,8 @@ export class PostingsBuilder {
     });
     const entries = new Uint32Array(size / 2);
     for (let at = 0; at < size; at += 2) entries[nextFree[pairs[at]!]!++] = pairs[at + 1]!;
-    return { terms: terms.join(""), termStarts, entryStarts, entries, lengths: this.#lengths };
+    const postings = { terms: terms.join(""), termStarts, entryStarts, entries, lengths: this.#lengths };
+    terms.forEach((_, at) => entriesAt(postings, at).sort());
+    return postings;
   }
 }

@@ -127,11 +127,6 @@ function halfCounts({ lengths }: Postings, discount: number): Float32Array {
   return new Float32Array(lengths).map((length) => SATURATION * (1 - discount + discount * length / average));
 }
 
-/** How often the skill in `row` holds the term of these entries. */
-export function countIn(entries: Uint32Array, row: number): number {
-  return countOf(entries.find((entry) => rowOf(entry) === row) ?? 0);
-}
-
 /** The rows with the highest scores above 0, best first. Of equals, the earlier row comes first. */
 export function bestRows(scores: Float64Array, limit: number): number[] {
   const byScore = (a: number, b: number): number => scores[b]! - scores[a]! || a - b;

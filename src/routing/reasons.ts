@@ -1,5 +1,6 @@
 import type { Skill } from "../skill/skill.ts";
-import { countIn, type Lookup } from "./ranking.ts";
+import { countIn } from "./postings.ts";
+import type { Lookup } from "./ranking.ts";
 import type { Match } from "./router.ts";
 import { summaryParts } from "./skill_text.ts";
 import { wordsOf } from "./words.ts";

@@ -1,24 +1,41 @@
-import type { SkillLocation } from "../skill/discover.ts";
+import type { Discovery, SkillLocation } from "../skill/discover.ts";
+import { readExtensions } from "../skill/extensions.ts";
+import { SKILL_FILE } from "../skill/folders.ts";
 import { type ReadResult, readSkill } from "../skill/read.ts";
-import type { LoadProblem, Skill } from "../skill/skill.ts";
+import { createRegistry } from "../skill/registry.ts";
+import type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
-import { statOrNothing } from "../support/files.ts";
 import type { CacheFile } from "./cache_file.ts";
+import { stampOf } from "./stamps.ts";
+import { discoverAndWatch, stillHolds, type WatchedDiscovery } from "./watched_discovery.ts";
 
-export interface SkillRecord {
-  /** The file's times, size and identity when it was read. */
+interface SkillRecord {
   stamp: string;
   /** Drawn anew at each reading, so that the index can tell which of its rows still hold. */
   revision: number;
-  /** Stored without its body. */
-  skill: Skill;
-  problems: LoadProblem[];
+  /** Without defaults, body or location: parsing these is much of a second start. Absent if it failed to load. */
+  fields?: Partial<Skill>;
+  problems?: LoadProblem[];
 }
 
-export interface CachedResult extends ReadResult {
-  revision?: number;
+export interface StoredSkills {
+  discovery: WatchedDiscovery;
+  /** One for each file found. */
+  records: SkillRecord[];
 }
 
+export interface LoadedSkills {
+  registry: SkillRegistry;
+  /** One for each of the registry's skills. Absent when the catalogue is too small to be cached. */
+  revisions?: number[];
+}
+
+/** Fewer skills than this are read about as quickly as a cache. */
+export const FEWEST_CACHED_SKILLS = 64;
+
+const DEFAULTS = { name: "", description: "", folder: "", file: "", source: "", ...readExtensions([]) };
+
+/** One getter for all skills: a closure for each would cost more than the rest of it. */
 const BODY_FROM_DISK = {
   enumerable: true,
   get(this: Skill): string {
@@ -30,43 +47,72 @@ const BODY_FROM_DISK = {
   },
 };
 
-/** Reads only the files that changed, and those that failed, since the cause may lie outside the file. */
-export function readSkills(found: SkillLocation[], cache: CacheFile<SkillRecord[]>): CachedResult[] {
-  const known = new Map(cache.read()?.data.map((record) => [record.skill.file, record]));
-  let changed = false;
-  const results = found.map(({ file, source }): ReadResult | SkillRecord => {
-    const stamp = stampOf(file);
-    const record = known.get(file);
-    if (record?.stamp === stamp && record.skill.source === source) {
-      Object.defineProperty(record.skill, "body", BODY_FROM_DISK);
-      return record;
-    }
-    const { skill, problems } = readSkill(file, source);
-    if (!skill) return { problems };
-    changed = true;
-    return { stamp, revision: Math.random(), skill, problems };
-  });
-
-  const records = results.filter((result) => "stamp" in result);
-  if (changed || records.length !== known.size) {
-    const data = records.map((record) => ({ ...record, skill: withoutBody(record.skill) }));
-    cache.write({ data, arrays: [] });
+/** As `loadRegistry`, but of a large catalogue it reads only the files that changed, and keeps no bodies. */
+export function loadThroughCache(roots: SkillRoot[], cache: CacheFile<StoredSkills>): LoadedSkills {
+  const stored = cache.read()?.data;
+  const discovery = stored && stillHolds(stored.discovery) ? stored.discovery : discoverAndWatch(roots);
+  const { found } = discovery;
+  if (!stored && found.length < FEWEST_CACHED_SKILLS) {
+    return { registry: registryOf(discovery, found.map(({ file, source }) => readSkill(file, source))) };
   }
-  return results;
+
+  const known = discovery === stored?.discovery ? stored.records : recordsFor(found, stored);
+  const records = found.map((location, at) => currentRecord(location, known[at]));
+  if (records.some((record, at) => record !== known[at]) || !sameDiscovery(discovery, stored?.discovery)) {
+    cache.write({ data: { discovery, records }, arrays: [] });
+  }
+
+  const results = records.map(({ fields, problems = [] }, at) => (
+    { skill: fields && restore(fields, found[at]!), problems }
+  ));
+  const registry = registryOf(discovery, results);
+  const revisionOf = new Map(results.map(({ skill }, at) => [skill, records[at]!.revision]));
+  return { registry, revisions: registry.skills.map((skill) => revisionOf.get(skill)!) };
 }
 
-function withoutBody(skill: Skill): Skill {
-  const keys = Object.keys(skill).filter((key) => key !== "body") as (keyof Skill)[];
-  return Object.fromEntries(keys.map((key) => [key, skill[key]])) as unknown as Skill;
+function registryOf({ problems }: Discovery, results: ReadResult[]): SkillRegistry {
+  const skills = results.map(({ skill }) => skill).filter((skill) => skill !== undefined);
+  return createRegistry(skills, problems.concat(results.flatMap((result) => result.problems)));
 }
 
-function stampOf(file: string): string {
-  const info = statOrNothing(file);
-  const modified = info?.mtime?.getTime() ?? 0;
-  // Unlike the time of modification, this one cannot be set back, as unpacking an archive does.
-  const changed = info?.ctime?.getTime() ?? modified;
-  // A second edit within one tick of the file system's clock leaves the times as they were.
-  const tick = changed % 1000 === 0 ? 2000 : 20;
-  if (Math.abs(Date.now() - changed) < tick) return crypto.randomUUID();
-  return `${modified} ${changed} ${info?.size} ${info?.ino}`;
+function sameDiscovery(a: WatchedDiscovery, b?: WatchedDiscovery): boolean {
+  return a === b || JSON.stringify(a) === JSON.stringify(b);
+}
+
+function recordsFor(found: SkillLocation[], stored?: StoredSkills): (SkillRecord | undefined)[] {
+  const byFile = new Map(stored?.discovery.found.map(({ file }, at) => [file, stored.records[at]]));
+  return found.map(({ file }) => byFile.get(file));
+}
+
+function currentRecord({ file, source }: SkillLocation, known?: SkillRecord): SkillRecord {
+  const stamp = stampOf(file);
+  const unchanged = known?.stamp === stamp;
+  // A file that failed is tried again, since the cause may have lain outside it.
+  if (unchanged && known.fields) return known;
+  const { skill, problems } = readSkill(file, source);
+  if (unchanged && !skill && problems[0]!.reason === known.problems![0]!.reason) return known;
+  // The copy lets go of the file's text, of which these strings are slices.
+  return structuredClone({
+    stamp,
+    revision: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER),
+    fields: skill && ownFields(skill),
+    problems: problems.length > 0 ? problems : undefined,
+  });
+}
+
+function ownFields(
+  { body: _body, file: _file, folder: _folder, source: _source, ...rest }: Skill,
+): Partial<Skill> {
+  const isOwn = ([key, value]: [string, unknown]): boolean =>
+    JSON.stringify(value) !== JSON.stringify(DEFAULTS[key as keyof typeof DEFAULTS]);
+  return Object.fromEntries(Object.entries(rest).filter(isOwn));
+}
+
+function restore(fields: Partial<Skill>, { file, source }: SkillLocation): Skill {
+  // Filling in a copy of one object is several times quicker than spreading two.
+  const skill = Object.assign({ ...DEFAULTS }, fields);
+  skill.file = file;
+  skill.folder = file.slice(0, -SKILL_FILE.length - 1);
+  skill.source = source;
+  return Object.defineProperty(skill, "body", BODY_FROM_DISK) as Skill;
 }

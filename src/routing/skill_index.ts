@@ -1,6 +1,6 @@
 import type { Skill } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
-import { type Postings, PostingsBuilder, termAt } from "./postings.ts";
+import { type Postings, PostingsBuilder, termAt, termCount } from "./postings.ts";
 import { summaryOf } from "./skill_text.ts";
 import { runsOf, trigramsOf, wordsOfRun } from "./words.ts";
 
@@ -37,16 +37,31 @@ export function buildIndex(skills: readonly Skill[], earlier?: EarlierIndex): Sk
     const builder = new PostingsBuilder(skills.length);
     if (earlier) builder.keep(earlier.index[field], earlier.newRows);
     const idsOfRun = new Map<string, number[]>();
+    const counts: number[] = [];
+
+    function learn(slice: string): number[] {
+      // A slice would keep the whole of its file in memory.
+      const run = JSON.parse(JSON.stringify(slice));
+      const ids = wordsOfRun(run).map(({ term }) => builder.idOf(term));
+      for (const id of ids) while (counts.length <= id) counts.push(0);
+      idsOfRun.set(run, ids);
+      return ids;
+    }
+
     skills.forEach((skill, row) => {
       if (kept.has(row)) return;
-      const counts = new Map<number, number>();
+      const held: number[] = [];
       let position = 0;
       for (const run of runsOf(textOf(skill))) {
-        let ids = idsOfRun.get(run);
-        if (!ids) idsOfRun.set(run, ids = wordsOfRun(run).map(({ term }) => builder.idOf(term)));
-        for (const id of ids) counts.set(id, (counts.get(id) ?? 0) + weightAt(position++));
+        for (const id of idsOfRun.get(run) ?? learn(run)) {
+          if (counts[id] === 0) held.push(id);
+          counts[id]! += weightAt(position++);
+        }
       }
-      counts.forEach((count, id) => builder.add(id, row, count));
+      for (const id of held) {
+        builder.add(id, row, counts[id]!);
+        counts[id] = 0;
+      }
     });
     return builder.build();
   }
@@ -71,7 +86,7 @@ function bodyOf(skill: Skill): string {
 }
 
 function indexSpellings(summary: Postings): Postings {
-  const terms = summary.termStarts.length - 1;
+  const terms = termCount(summary);
   const builder = new PostingsBuilder(terms);
   for (let at = 0; at < terms; at++) {
     for (const trigram of trigramsOf(termAt(summary, at))) builder.add(builder.idOf(trigram), at, 1);

@@ -52,8 +52,11 @@ Deno.test("stats add up across runs, hold no content, and show in chat", async (
   const env = { ...provider.env, SKILLS_DIR: "skills" };
   await space.agent(TASK, { env });
   const chat = await space.agent(["chat"], { env, stdin: `Greet ${PRIVATE}\n/stats\n` });
-  assert.match(chat.stdout, /social\n└─ greet 1\.10 +2 +2 +2 .* 90 +\$0\.0600\n[^]*toast.*requires greet/);
-  assert.match(chat.stdout, /Never used: toast\n\nTotal: 2 tasks/);
+  assert.match(
+    chat.stdout,
+    /social\n└─ greet 1\.10 +2 +2 +2 .* 90 +\$0\.0600\n[^]*toast.*\n +requires greet/,
+  );
+  assert.match(chat.stdout, /Never used\n {2}toast\n\nTotal: 2 tasks/);
 
   const { totals, tools, never_used } = (await space.agent(["stats", "--json"], { env })).json();
   assert.deepEqual([totals.tasks, totals.model_calls, totals.tokens, totals.cost], [2, 6, 90, 0.06]);

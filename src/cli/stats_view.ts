@@ -2,7 +2,7 @@ import { type Figures, type SkillStats, type Stats, summarise } from "../observe
 import { readTallies, statsFile } from "../observe/stats_store.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { statsSaved } from "./observe_setup.ts";
-import { oneLine, style } from "./output.ts";
+import { oneLine, style, terminalWidth } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 /** Past this many, skills that were never used are counted and not drawn. */
@@ -93,15 +93,18 @@ function table(title: string, heads: string[], rows: Row[]): string {
       .join("  ").trimEnd();
     if (index === 0) return style.bold(line);
     if (cells.length === 0) return style.cyan(line);
-    return note ? `${line}  ${style.dim(oneLine(note))}` : line;
+    return note ? `${line}\n${line.startsWith("├") ? "│" : " "}    ${style.dim(oneLine(note))}` : line;
   }).join("\n");
 }
 
 function neverUsed(names: string[]): string {
   if (names.length === 0) return "";
   const more = names.length - MOST_UNUSED_SHOWN;
-  const listed = oneLine(names.slice(0, MOST_UNUSED_SHOWN).join(", "));
-  return `${style.bold("Never used:")} ${listed}${more > 0 ? `, and ${count(more)} more (see --json)` : ""}`;
+  const listed = oneLine(names.slice(0, MOST_UNUSED_SHOWN).join(", ")) +
+    (more > 0 ? `, and ${count(more)} more (see --json)` : "");
+  const lines = listed.match(new RegExp(`\\S.{0,${Math.max(20, terminalWidth() - 4)}}(?= |$)|\\S+`, "g")) ??
+    [];
+  return [style.bold("Never used"), ...lines].join("\n  ");
 }
 
 function totals({ totals }: Stats): string {

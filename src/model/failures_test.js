@@ -79,11 +79,12 @@ for (const [api, options] of Object.entries(APIS)) {
       { text: "Half", cut: true },
       { calls: [{ name: "add" }], cut: true },
       { text: "Half", streamError: { message: "Out of memory" } },
-      { text: "Half", stall: true },
+      { events: [`${api === "ollama" ? "" : "data: "}{"cut off`] },
     ], options);
     await failsWith(server.ask(), "broken_stream", /ended early/);
     await failsWith(server.ask(), "broken_stream", /ended early/);
     await failsWith(server.ask(), "server", /Out of memory/);
+    await failsWith(server.ask(), "broken_stream", /ended early/);
     for (const reply of [{ text: "Half", stall: true }, { text: "Late", delayMs: 60_000 }]) {
       await using slow = scriptedModel([reply], { ...options, config: { idleTimeoutMs: 100 } });
       await failsWith(slow.ask(), "broken_stream", /stalled.*LLM_IDLE_TIMEOUT/);

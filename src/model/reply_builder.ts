@@ -32,7 +32,7 @@ interface DraftCall {
   arguments: string;
 }
 
-const MAX_REPLY_CHARACTERS = 16_000_000;
+export const MAX_REPLY_CHARACTERS = 16_000_000;
 
 export function reasoningOf(message: AssistantMessage): Reasoning {
   return message.reasoning ?? {};

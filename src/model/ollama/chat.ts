@@ -66,7 +66,8 @@ async function* linesOf(response: Response): AsyncGenerator<string> {
     partial = lines.pop()!;
     yield* lines;
   }
-  yield partial;
+  // Anything else is a line that was cut off, and the missing end is reported as that.
+  if (parseJson(partial)) yield partial;
 }
 
 function readLine(line: Line, reply: ReplyBuilder, nextIndex: () => number): void {

@@ -1,8 +1,9 @@
+import { createParser } from "npm:eventsource-parser@3.1.1";
 import OpenAI, { APIConnectionError, APIError } from "openai";
-import { _iterSSEMessages } from "openai/core/streaming";
 import type { Exchange } from "../backend.ts";
 import type { Endpoint } from "../config.ts";
 import { Refusal, Unreachable } from "../failures.ts";
+import { MAX_REPLY_CHARACTERS } from "../reply_builder.ts";
 
 /** The idle timer decides when to give up, so the client's own limit must never come first. */
 const NO_TIMEOUT = 2 ** 31 - 1;
@@ -47,9 +48,21 @@ export class Client extends OpenAI {
       read(await response.text());
       return true;
     }
-    for await (const { data, event } of _iterSSEMessages(response, controller)) {
-      if (data.startsWith("[DONE]")) return true;
-      if (data !== "") read(data, event);
+    let ended = false;
+    const parser = createParser({
+      maxBufferSize: MAX_REPLY_CHARACTERS,
+      onError(error) {
+        if (error.type === "max-buffer-size-exceeded") throw error;
+      },
+      onEvent({ data, event }) {
+        ended ||= data.startsWith("[DONE]");
+        if (!ended && data !== "") read(data, event);
+      },
+    });
+    const decoder = new TextDecoder();
+    for await (const bytes of response.body ?? []) {
+      parser.feed(decoder.decode(bytes, { stream: true }));
+      if (ended) return true;
     }
     return false;
   }

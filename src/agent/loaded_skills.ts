@@ -2,6 +2,7 @@ import { renderBody } from "../skill/body.ts";
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
+import { filesForModel } from "../tools/offer.ts";
 import type { Toolbox } from "../tools/tool.ts";
 import type { EventListener, LoadedBy } from "./events.ts";
 
@@ -102,7 +103,7 @@ export class LoadedSkills {
 }
 
 function instructions(skill: Skill, args: string | undefined): string {
-  const files = listSkillFiles(skill).filter((file) => file !== "tools.ts");
+  const files = filesForModel(listSkillFiles(skill));
   const more = files.length - MAX_FILES_LISTED;
   const lines = [`<skill name=${JSON.stringify(skill.name)}>`, renderBody(skill, args).trim()];
   if (files.length > 0) {

@@ -34,7 +34,7 @@ export function worthOffering({ active, grants, canAsk, frugal, ...prompt }: Sit
   // A skill that names no tools was written for an agent that has them all.
   const general = active.filter(({ skill, tools }) => tools.length === 0 && skill.tools.length === 0);
   const mayAsk = canAsk && !frugal && general.length > 0;
-  const hasFiles = active.some(({ files }) => files.some(isReading));
+  const hasFiles = active.some(({ files }) => filesForModel(files).length > 0);
   const reads = !frugal || prompt.promptNamesPath;
   const fetches = prompt.promptNamesHost || grants.hosts.length > 0 ||
     general.some(({ skill }) => (frugal ? skill.hosts : hostsOfSkill(skill)).length > 0);
@@ -55,7 +55,9 @@ export function worthOffering({ active, grants, canAsk, frugal, ...prompt }: Sit
   ]);
 }
 
-function isReading(path: string, _index: number, files: string[]): boolean {
-  const isToolCode = files.includes(TOOLS_FILE) && path.endsWith(".ts") && !looksLikeScript(path);
-  return !isToolCode && !/^licen[sc]e\b/i.test(path);
+/** The files that a model may have a use for: not the licence, and not the code behind the skill's tools. */
+export function filesForModel(files: string[]): string[] {
+  const hasTools = files.includes(TOOLS_FILE);
+  const isToolCode = (path: string): boolean => hasTools && path.endsWith(".ts") && !looksLikeScript(path);
+  return files.filter((path) => !isToolCode(path) && !/^licen[sc]e\b/i.test(path));
 }

@@ -15,11 +15,10 @@ Deno.test({
   ignore: Deno.build.os === "windows",
 }, async () => {
   using space = evalProject(CASES);
-  let child;
   await using provider = scriptedProvider((_, index) =>
     index === 2 ? (child.kill("SIGINT"), { text: "", stall: true }) : "ja ✓"
   );
-  child = space.spawn(["eval", ...ONE_BY_ONE], { env: provider.env });
+  const child = space.spawn(["eval", ...ONE_BY_ONE], { env: provider.env });
   await child.stdin.close();
   const { code, stderr } = await child.output();
   assert.equal(code, 130);

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { ModelError } from "../model/model.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
@@ -9,15 +8,15 @@ import { Recorder } from "./recording/recorder.ts";
 import { Replayer } from "./recording/replayer.ts";
 import type { Recording } from "./recording/store.ts";
 import type { TrialResult } from "./result.ts";
+import { ScratchFolders } from "./scratch.ts";
 import { type Scrubber, scrubbers } from "./scrub.ts";
-import { type Trace, traceOf } from "./trace.ts";
+import { traceOf } from "./trace.ts";
 import type { Harness, Trial } from "./trial.ts";
 
 /** Takes trials from their scratch folders to their results, live or through a recording. */
 export class TrialRunner implements Disposable {
-  readonly #root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-eval-" }));
+  readonly #folders = new ScratchFolders();
   readonly #scrubbers = new Map<SkillRegistry, (scratch: string) => Scrubber>();
-  #scratches = 0;
 
   constructor(
     private readonly harness: Harness,
@@ -30,7 +29,7 @@ export class TrialRunner implements Disposable {
     const { harness, recording, signal } = this;
     try {
       if (harness.settings.model === null) {
-        return await grade(trial, await playOffline(trial, signal), { scratch: this.#root, signal });
+        return await grade(trial, await playOffline(trial, signal), { scratch: this.#folders.root, signal });
       }
       if (recording) return await this.#runRecorded(trial, recording);
       return (await this.#perform(trial, () => liveChannel(harness, trial))).result;
@@ -40,7 +39,7 @@ export class TrialRunner implements Disposable {
         kind: error instanceof ModelError ? error.kind : "internal",
         message: messageOf(error),
       };
-      return await grade(trial, { ...traceOf([]), fault }, { scratch: this.#root, signal });
+      return await grade(trial, { ...traceOf([]), fault }, { scratch: this.#folders.root, signal });
     }
   }
 
@@ -80,33 +79,26 @@ export class TrialRunner implements Disposable {
     const { harness, signal } = this;
     const { registry } = trial.catalogue;
     if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, harness.tools.env));
-    const scratch = join(this.#root, `case-${String(++this.#scratches).padStart(6, "0")}`);
+    const scratch = this.#folders.take();
     const scrubber = this.#scrubbers.get(registry)!(scratch);
-    Deno.mkdirSync(scratch);
+    let isUntouched = false;
     try {
       const channel = open(scrubber);
-      const trace: Trace = channel.settle(
+      const trace = channel.settle(
         scrubber.hide(await play(trial, harness, channel, scratch, signal)),
       );
+      isUntouched = trial.testCase.files.length === 0 && trace.calls.every((call) => call.implied);
       const judge: Channel["judge"] = (question, signal) => channel.judge(question, signal);
       return {
         result: await grade(trial, trace, { scratch, judge, price: harness.settings.price, signal }),
         channel,
       };
     } finally {
-      remove(scratch);
+      this.#folders.release(scratch, isUntouched);
     }
   }
 
   [Symbol.dispose](): void {
-    remove(this.#root);
-  }
-}
-
-function remove(folder: string): void {
-  try {
-    Deno.removeSync(folder, { recursive: true });
-  } catch {
-    // A script may have left something locked. The system clears temporary folders in time.
+    this.#folders[Symbol.dispose]();
   }
 }

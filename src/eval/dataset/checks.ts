@@ -12,6 +12,7 @@ import type { Path, Source } from "./source.ts";
 export interface ReadContext {
   source: Source;
   registry: SkillRegistry;
+  warnings: Set<string>;
 }
 
 /** The name under which a skill that exists but failed to load would have been known. */
@@ -30,8 +31,7 @@ export function resolveSkill({ source, registry }: ReadContext, name: string, pa
   const skill = registry.find(name) ?? brokenSkill(registry, name);
   if (skill) return skill.name;
   const names = registry.skills.map((known) => known.name);
-  const longer = names.find((known) => known.endsWith(`-${name}`));
-  const hint = (longer ? `Did you mean "${longer}"?` : didYouMean(name, names).trim()) ||
+  const hint = didYouMean(name, names).trim() ||
     "A dataset sees the project's skills only; --skills-dir and --include-skills bring in others.";
   source.report(path, `Unknown skill "${name}".`, hint);
   return name;

@@ -44,6 +44,6 @@ export interface Dataset {
   /** The skill whose folder holds the file, or that the file is about. */
   skill?: string;
   cases: Case[];
-  /** Parts of the file that are accepted but have no effect. */
+  /** What was accepted, though the author should hear of it. */
   warnings: string[];
 }

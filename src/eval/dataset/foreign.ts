@@ -101,6 +101,15 @@ function reportMisspeltKeys({ source }: ReadContext, item: Record<string, unknow
   }
 }
 
+/** Collections put a prefix on the names of the skills that they take in, and leave their evals as they were. */
+function expectedSkill(context: ReadContext, name: string, path: Path, subject?: string): string {
+  if (context.registry.find(name) || !subject?.endsWith(`-${name}`)) {
+    return resolveSkill(context, name, [...path, "expected_skill"]);
+  }
+  context.warnings.add(`there is no skill "${name}", so it is taken to mean ${subject}.`);
+  return subject;
+}
+
 function selectionChecks(
   context: ReadContext,
   item: Item,
@@ -108,8 +117,7 @@ function selectionChecks(
   isNegative: boolean,
   subject?: string,
 ): Check[] {
-  const expected = item.expected_skill &&
-    resolveSkill(context, item.expected_skill, [...path, "expected_skill"]);
+  const expected = item.expected_skill && expectedSkill(context, item.expected_skill, path, subject);
   const skill = isNegative ? subject ?? expected : expected || subject;
   if (!skill) {
     const hint = "Put the file in the skill's evals folder, or pass --skill NAME.";

@@ -52,6 +52,6 @@ export function readNative(context: ReadContext): Partial<Dataset> {
       checks: [...own.checks, ...shared.checks],
     }];
   });
-  const warnings = dataset.report_evaluators?.length ? ["report_evaluators are not run."] : [];
-  return { name: dataset.name, cases, warnings };
+  if (dataset.report_evaluators?.length) context.warnings.add("report_evaluators are not run.");
+  return { name: dataset.name, cases };
 }

@@ -32,7 +32,7 @@ export function readDataset(
 ): { dataset: Dataset; problems: DatasetProblem[] } {
   const file = resolve(path);
   const source = new Source(file);
-  const context = { source, registry };
+  const context = { source, registry, warnings: new Set<string>() };
   const dataset: Dataset = {
     name: stemOf(file),
     file,
@@ -50,5 +50,6 @@ export function readDataset(
     const native = readNative(context);
     Object.assign(dataset, native, { name: native.name ?? dataset.name });
   }
+  dataset.warnings = [...context.warnings];
   return { dataset, problems: source.problems.sort((a, b) => a.line - b.line) };
 }

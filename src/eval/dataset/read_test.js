@@ -172,6 +172,14 @@ Deno.test("expected_skill names another skill, or with null forbids this one", (
   assert.deepEqual([slip.line, slip.hint], [4, 'Did you mean "expected_skill"?']);
 });
 
+Deno.test("evals.json may name its skill without the prefix that a collection gave it, with a warning", () => {
+  const files = { "skills/acme-tides/SKILL.md": skillText("acme-tides", "Tides.") };
+  const name = "skills/acme-tides/evals/evals.json";
+  const { dataset } = read([{ question: "High tide?", expected_skill: "tides" }], { name, files });
+  assert.deepEqual(dataset.cases.map(shapeOf), [["SkillWasLoaded acme-tides"]]);
+  assert.match(dataset.warnings.join(), /taken to mean acme-tides/);
+});
+
 Deno.test("trigger queries are about the skill that holds them, or the one that is named", () => {
   const queries = [{ query: "Rain?", should_trigger: true }, { query: "Joke?", should_trigger: false }];
   const about = (skill) => [[`SkillWasLoaded ${skill}`], [`SkillNotLoaded ${skill}`]];

@@ -210,3 +210,17 @@ Deno.test("a run that routes by embeddings replays without them", async () => {
   assert.ok(provider.log.some(({ path }) => path.endsWith("/embeddings")));
   assert.deepEqual((await evalJson(space, ["--replay", "tapes"])).report, recorded.report);
 });
+
+Deno.test("a key that the model puts in a URL stays out of the recording, which still replays", async () => {
+  const url = "https://api.example.test/rain?token=from-the-model";
+  using space = evalProject({
+    rain: { inputs: "rain", http: [{ url, body: "wet" }], evaluators: [{ ToolWasCalled: "http_get" }] },
+  });
+  await using provider = scriptedProvider([call("http_get", { url }), `See ${url}`]);
+  const recorded = await evalJson(space, ["--record", "tapes"], { env: provider.env });
+  assert.doesNotMatch(JSON.stringify(filesOf(space)), /from-the-model/);
+  assert.deepEqual([recorded.code, (await evalJson(space, ["--replay", "tapes"])).report], [
+    0,
+    recorded.report,
+  ]);
+});

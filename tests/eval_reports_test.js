@@ -35,7 +35,7 @@ Deno.test("every format reports the run, and model output stays text in each", a
   assert.match(junit, /<failure message="answer wrong[^]*<error message="provider error[^]*<skipped/);
   for (const text of [junit, html]) assert.doesNotMatch(text, /<script|<b>odd|\]\]>/);
   assert.match(html, /<pre>&lt;\/pre&gt;&lt;script&gt;/);
-  assert.doesNotMatch(html, /\s(src|href)=/);
+  assert.doesNotMatch(html, /\s(src|href)="[^#]/);
 
   const rendered = new MarkdownIt({ html: true, linkify: true }).render(markdown);
   const row = /<tr>\n<td>✗[^]*?<\/tr>/.exec(rendered)[0];

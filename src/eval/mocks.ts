@@ -1,5 +1,6 @@
 import { InputError } from "../support/errors.ts";
 import type { HttpMock } from "./dataset/dataset.ts";
+import { MASK } from "./scrub.ts";
 
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
 
@@ -19,7 +20,8 @@ function matches(mock: HttpMock, method: string, url: URL): boolean {
   return (mock.method ?? method) === method &&
     (fits(pattern, url.origin + url.pathname) || fits(tidy(pattern), tidy(url.origin + url.pathname))) &&
     [...new URLSearchParams(query)].every(([key, wanted]) =>
-      url.searchParams.getAll(key).some((value) => fits(wanted, value))
+      // A replay sends a stand-in wherever the recorded run sent a key.
+      url.searchParams.getAll(key).some((value) => fits(wanted, value) || value === MASK)
     );
 }
 

@@ -7,8 +7,9 @@ import { statOrNothing } from "../support/files.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Case } from "./dataset/dataset.ts";
 import { EVALUATORS } from "./evaluators/all.ts";
-import { hashOf, hashOfInputs } from "./hash.ts";
+import { hashOf, hashOfFile, hashOfInputs } from "./hash.ts";
 import { LOG_VERSION, type RunHeader, type SkillFacts } from "./result.ts";
+import { sum } from "./statistics.ts";
 import type { EvalSettings, Suite, Trial } from "./trial.ts";
 
 const REFERENCE = /^references?\/|\.md$/i;
@@ -29,19 +30,19 @@ interface Inventory {
 function inventoryOf({ registry }: Catalogue): Inventory {
   const skills = registry.skills.map((skill) => {
     const { name, description, body } = skill;
-    const files = listSkillFiles(skill)
-      .map((path) => ({ path, size: statOrNothing(join(skill.folder, path))?.size ?? 0 }));
-    const references = files.filter(({ path }) => REFERENCE.test(path) && !PAPERWORK.test(path));
-    const referenceTokens = references.reduce((sum, { size }) => sum + Math.ceil(size / 4), 0);
+    const files = listSkillFiles(skill);
+    const references = files.filter((file) => REFERENCE.test(file) && !PAPERWORK.test(file));
+    const referenceBytes = sum(references.map((file) => statOrNothing(join(skill.folder, file))?.size ?? 0));
+    const contents = files.map((file) => [file, hashOfFile(join(skill.folder, file))]);
     return {
-      facts: { name, references: references.map(({ path }) => path) },
-      tokens: estimateTokens(`- ${name}: ${description}\n${body}`) + referenceTokens,
-      hash: hashOf([{ ...skill, folder: "", file: "" }, body, files]),
+      facts: { name, references },
+      tokens: estimateTokens(`- ${name}: ${description}\n${body}`) + Math.ceil(referenceBytes / 4),
+      hash: hashOf([{ ...skill, folder: "", file: "" }, body, contents]),
     };
   });
   return {
     skills: skills.map(({ facts }) => facts),
-    tokens: skills.reduce((sum, { tokens }) => sum + tokens, 0),
+    tokens: sum(skills.map(({ tokens }) => tokens)),
     hash: hashOf(skills.map(({ hash }) => hash)),
   };
 }

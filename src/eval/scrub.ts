@@ -1,8 +1,11 @@
 import type { SkillRegistry } from "../skill/skill.ts";
 import { isRecord } from "../support/json.ts";
 
-/** Hiding a value such as "1" or "true" would garble everything else. */
-const SHORTEST_SECRET = 6;
+/** Hiding a value such as "1" or "metric" would garble everything else, and it is no secret. */
+const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
+const SECRET_PARAMETER =
+  /([?&][\w.-]*(?:key|token|secret|password|signature|credential|auth|appid|sig)=)[\w%.~+/=-]+/gi;
+export const MASK = "REDACTED";
 const SCRATCH = "{scratch}";
 
 type Swaps = [from: string, to: string][];
@@ -18,7 +21,7 @@ export interface Scrubber {
 
 /** Safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */
 export function standIn(variable: string): string {
-  return `REDACTED_${variable}`;
+  return `${MASK}_${variable}`;
 }
 
 function mapStrings(value: unknown, change: (text: string) => string): unknown {
@@ -52,7 +55,7 @@ export function scrubbers(
 ): (scratch: string) => Scrubber {
   const secretNames = [...new Set(registry.skills.flatMap((skill) => skill.env))].filter((name) => env[name])
     .sort();
-  const secrets = secretNames.filter((name) => env[name]!.length >= SHORTEST_SECRET).flatMap(
+  const secrets = secretNames.filter((name) => !HARMLESS_VALUE.test(env[name]!)).flatMap(
     (name): Swaps => {
       const value = env[name]!;
       const encoded = [encodeURIComponent(value), new URLSearchParams({ "": value }).toString().slice(1)];
@@ -78,4 +81,10 @@ export function scrubbers(
       restore: <T>(value: T) => mapStrings(value, restore) as T,
     };
   };
+}
+
+/** Recordings get committed, so there a key in a URL is hidden too, though no skill declared it. */
+export function forRecording(scrubber: Scrubber): Scrubber {
+  const mask = (text: string): string => scrubber.hide(text).replace(SECRET_PARAMETER, `$1${MASK}`);
+  return { ...scrubber, hide: <T>(value: T) => mapStrings(value, mask) as T };
 }

@@ -9,7 +9,7 @@ import { Replayer } from "./recording/replayer.ts";
 import type { Recording } from "./recording/store.ts";
 import type { TrialResult } from "./result.ts";
 import { ScratchFolders } from "./scratch.ts";
-import { type Scrubber, scrubbers } from "./scrub.ts";
+import { forRecording, type Scrubber, scrubbers } from "./scrub.ts";
 import { traceOf } from "./trace.ts";
 import type { Harness, Trial } from "./trial.ts";
 
@@ -80,13 +80,14 @@ export class TrialRunner implements Disposable {
     const { registry } = trial.catalogue;
     if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, harness.tools.env));
     const scratch = this.#folders.take();
-    const scrubber = this.#scrubbers.get(registry)!(scratch);
+    const plain = this.#scrubbers.get(registry)!(scratch);
+    const scrubber = this.recording ? forRecording(plain) : plain;
     let isUntouched = false;
     try {
       const channel = open(scrubber);
-      const trace = channel.settle(
-        scrubber.hide(await play(trial, harness, channel, scratch, signal)),
-      );
+      const played = await play(trial, harness, channel, scratch, signal);
+      const { answer, fault, calls, transcript } = played;
+      const trace = channel.settle({ ...played, ...scrubber.hide({ answer, fault, calls, transcript }) });
       isUntouched = trial.testCase.files.length === 0 && trace.calls.every((call) => call.implied);
       const judge: Channel["judge"] = (question, signal) => channel.judge(question, signal);
       return {

@@ -30,8 +30,8 @@ interface Places {
 
 function placesOf({ workingFolder }: Settings, own: SkillRegistry, skill?: string): Places {
   const broken = own.problems.filter(({ kind }) => kind === "failed").map(({ file }) => dirname(file));
-  const chosen = skill === undefined ? undefined : own.find(skill);
-  const folders = chosen ? [chosen.folder] : [...own.skills.map(({ folder }) => folder), ...broken];
+  const skills = skill === undefined ? own.skills : [own.find(skill) ?? []].flat();
+  const folders = [...skills.map(({ folder }) => folder), ...skill === undefined ? broken : []];
   return {
     project: [join(workingFolder, "evals"), join(workingFolder, "tests", "evals")],
     skills: folders.map((folder) => join(folder, "evals")),
@@ -69,6 +69,12 @@ function findFiles(settings: Settings, flags: EvalFlags, own: SkillRegistry): st
   if (flags.dataset) return flags.dataset.flatMap((name) => filesNamed(name, places, own));
   const files = [...places.project, ...places.skills].flatMap(datasetFilesIn);
   if (files.length > 0) return files;
+  const skill = flags.skill && own.find(flags.skill);
+  if (skill) {
+    throw new InputError(
+      `${skill.name} has no dataset. Put one in ${displayPath(join(skill.folder, "evals"))}.`,
+    );
+  }
   warn("This project has no datasets in evals/ or in its skills, so the bundled ones run.");
   return datasetFilesIn(BUNDLED_DATASETS);
 }

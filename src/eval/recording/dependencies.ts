@@ -9,8 +9,10 @@ import type { EvalSettings, Trial } from "../trial.ts";
 /** From the name of a thing that a run rested on to its value or hash. No path or date is part of it. */
 export type Dependencies = Record<string, string>;
 
-/** These report every file that they read. A script or a skill's own tool may read any. */
-const TRANSPARENT_TOOLS = ["load_skill", "read_skill_file", "list_skill_files", "search_skills"];
+/** These read no file of a skill without reporting it. Any other tool may. */
+const TRANSPARENT_TOOL = /^(load_skill|search_skills|read_skill_file|list_\w+|write_file|http_(get|post))$/;
+/** tools.ts and what it may import, which shape the tools that the model is offered. */
+const TOOL_SOURCE = /^(?!scripts\/).*\.[jt]s$/;
 
 export function stale(why: string): ModelError {
   return new ModelError("stale_recording", `The recording is stale: ${why}. Run again with --record.`);
@@ -51,12 +53,12 @@ export function skillDependencies(
   for (const { name, description, whenToUse } of [...shown, ...loaded]) {
     found[`the description of the skill ${name}`] = hashOf([description, whenToUse]);
   }
-  const ranCode = trace.calls.some(({ name }) => !TRANSPARENT_TOOLS.includes(name));
+  const ranCode = trace.calls.some(({ name }) => !TRANSPARENT_TOOL.test(name));
   for (const skill of loaded) {
     const { name, body, requiresSkills, tools, hosts, env } = skill;
     const files = listSkillFiles(skill);
     found[`the skill ${name}`] = hashOf([body.trim(), requiresSkills, tools, hosts, env, files]);
-    for (const file of files.filter((file) => file === "tools.ts" || (ranCode && !file.endsWith(".md")))) {
+    for (const file of files.filter((file) => ranCode || TOOL_SOURCE.test(file))) {
       found[`${file} of the skill ${name}`] = hashOfFile(join(skill.folder, file));
     }
   }

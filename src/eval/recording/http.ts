@@ -2,18 +2,16 @@ import { Buffer, isUtf8 } from "node:buffer";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { hashOf } from "../hash.ts";
 import { responseOf } from "../mocks.ts";
-import type { Scrubber } from "../scrub.ts";
+import { MASK, type Scrubber } from "../scrub.ts";
 import type { HttpExchange } from "./tape.ts";
 
 const MAX_BODY_BYTES = 20 * 2 ** 20;
 const KEPT_HEADERS = /^(content-type|location|link|retry-after|x-ratelimit-(remaining|reset))$/;
-const SECRET_PARAMETER =
-  /([?&][\w.-]*(?:key|token|secret|password|signature|credential|auth|appid|sig)=)[^&#\s"'<>\\]+/gi;
 const SECRET_FIELD = /("(?:(?:access|refresh|id)_?token|api_?key|client_?secret|password)"\s*:\s*")[^"\\]+/gi;
 
 /** Masks what looks like a credential, though no skill declared it. */
 function mask(text: string, scrubber: Scrubber): string {
-  return scrubber.hide(text).replace(SECRET_PARAMETER, "$1REDACTED").replace(SECRET_FIELD, "$1REDACTED");
+  return scrubber.hide(text).replace(SECRET_FIELD, `$1${MASK}`);
 }
 
 /** Request headers and bodies are where credentials travel, so they are never stored. */

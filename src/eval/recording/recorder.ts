@@ -29,7 +29,7 @@ export class Recorder implements Channel {
     const live = this.#live = liveChannel(harness, trial);
     this.#tape = {
       version: RECORDING_VERSION,
-      prompts: trial.testCase.turns,
+      prompts: scrubber.hide(trial.testCase.turns),
       depends_on: givenDependencies(trial, harness.settings),
       env: [],
       profile: undefined,

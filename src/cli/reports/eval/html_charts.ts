@@ -1,7 +1,16 @@
-import type { Counts, Report } from "../../../eval/report.ts";
-import { countStatuses } from "../../../eval/report.ts";
+import { type Counts, countStatuses, type Report } from "../../../eval/report.ts";
+import { sum } from "../../../eval/statistics.ts";
 import { type Content, type Markup, markup } from "./html_page.ts";
-import { changeOf, number, percent, plural, skillTable, stageCounts } from "./wording.ts";
+import {
+  changeOf,
+  confusionCounts,
+  number,
+  percent,
+  plural,
+  skillTable,
+  stageCounts,
+  STATUS_WORDS,
+} from "./wording.ts";
 
 const MOST_CONFUSIONS = 8;
 
@@ -16,27 +25,30 @@ function bar(segments: Segment[], whole: number): Markup {
   return markup`<div class="bar" aria-hidden="true">${parts}</div>`;
 }
 
-export function statusBar({ passed, failed, errored, skipped }: Counts): Markup {
-  return bar(
-    [["pass", passed], ["fail", failed], ["error", errored], ["skipped", skipped]],
-    passed + failed + errored + skipped,
-  );
+export function statusBar(counts: Counts): Markup {
+  const segments = STATUS_WORDS.map(([status, word]): Segment => [status, counts[word]]);
+  return bar(segments, sum(Object.values(counts)));
+}
+
+function card(title: string, body: Content): Markup {
+  return markup`<section><h2>${title}</h2>${body}</section>\n`;
 }
 
 export function chart(title: string, rows: Row[], note?: string): Content {
-  const cells = rows.map(([label, bar, value]) => markup`<span>${label}</span>${bar}<span>${value}</span>`);
-  return rows.length > 0 &&
-    markup`<section><h2>${title}</h2><div class="chart">${cells}</div>${
-      note && markup`<p><small>${note}</small></p>`
-    }</section>\n`;
+  const lines = rows.map(([label, bar, value]) => markup`<span>${label}</span>${bar}<span>${value}</span>`);
+  const footer = note && markup`<p><small>${note}</small></p>`;
+  return rows.length > 0 && card(title, markup`<div class="chart">${lines}</div>${footer}`);
 }
 
-export function table(title: string, head: string[], rows: Markup[]): Content {
-  return markup`<section><h2>${title}</h2>${
-    rows.length > 0 && markup`<table><tr>${
-      head.map((cell) => markup`<th>${cell}</th>`)
-    }</tr>\n${rows.map((row) => markup`<tr>${row}</tr>\n`)}</table>`
-  }</section>\n`;
+export function table(title: string, head: string[], rows: Content[]): Markup {
+  const lines = [head.map((cell) => markup`<th>${cell}</th>`), ...rows].map((row) =>
+    markup`<tr>${row}</tr>\n`
+  );
+  return card(title, rows.length > 0 && markup`<table>${lines}</table>`);
+}
+
+export function cells(texts: (string | number)[]): Markup[] {
+  return texts.map((text) => markup`<td>${text}</td>`);
 }
 
 function countChart(title: string, counts: [string, number][], note?: string): Content {
@@ -87,24 +99,41 @@ function skillChart(report: Report): Content {
   const { title, head } = skillTable(report);
   const rate = (value: number | null, tone: string): Markup =>
     markup`<td><div class="rate">${percent(value)}${bar([[tone, value ?? 0]], 1)}</div></td>`;
-  const rows = report.skills.map(({ skill, precision, recall, right, missed, wrong }) =>
-    markup`<td>${skill}</td>${rate(precision, "one")}${rate(recall, "three")}${
-      [right, missed, wrong].map((count) => markup`<td>${count}</td>`)
-    }`
-  );
+  const rows = report.skills.map(({ skill, precision, recall, right, missed, wrong }) => [
+    cells([skill]),
+    rate(precision, "one"),
+    rate(recall, "three"),
+    cells([right, missed, wrong]),
+  ]);
   return rows.length > 0 && table(title, head, rows);
 }
 
+function coverageCard({ coverage }: Report): Markup {
+  const part = (missing: string[], all: number, noun: string, verb: string): Content => {
+    const items = missing.map((name) => markup`<li>${name}</li>`);
+    const list = markup`<details><summary>${missing.length} not ${verb}</summary><ul>${items}</ul></details>`;
+    const reached = all - missing.length;
+    return all > 0 && [
+      markup`<p>${reached} of ${plural(all, noun)} ${verb}</p>${bar([["one", reached]], all)}`,
+      markup`<div class="soft">${missing.length > 0 && list}</div>`,
+    ];
+  };
+  const { skills, references, unreached_skills: unreached, unread_references: unread } = coverage;
+  const parts = [
+    part(unreached, skills, "skill", "loaded"),
+    unread && part(unread, references, "reference file", "read"),
+  ];
+  return card("Coverage", parts);
+}
+
 export function charts(report: Report): Markup {
-  const pairs = report.confusions.slice(0, MOST_CONFUSIONS)
-    .map((
-      { expected, loaded, count },
-    ): [string, number] => [`${expected ?? "no skill"} → ${loaded ?? "no skill"}`, count]);
-  return markup`<div class="grid">${[
+  const cards = [
     datasetChart(report),
     countChart("Where cases went wrong", stageCounts(report)),
-    countChart("Most confused", pairs, "Expected → loaded."),
+    countChart("Most confused", confusionCounts(report).slice(0, MOST_CONFUSIONS), "Expected → loaded."),
     disclosureChart(report),
     baselineChart(report),
-  ]}</div>\n${skillChart(report)}`;
+    coverageCard(report),
+  ];
+  return markup`<div class="grid">${cards}</div>\n${skillChart(report)}`;
 }

@@ -34,7 +34,8 @@ h3 { margin: 1.25rem 0 .4rem; font-size: .95rem; } h4 { margin: 1rem 0 .25rem; f
 p { margin: .25rem 0; } small, .soft, th, dt { color: var(--soft); }
 section { margin-top: 1rem; padding: 1.1rem 1.25rem; background: var(--card); border: 1px solid var(--line);
   border-radius: 10px; overflow-x: auto; }
-.grid { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 0 1rem; }
+.grid { display: flex; flex-wrap: wrap; gap: 0 1rem; } .grid > section { flex: 1 1 24rem; }
+a { color: var(--one); } ul { margin: .25rem 0; max-height: 12rem; overflow: auto; }
 .figures { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin-bottom: .9rem; }
 .figures b { display: block; font-size: 1.9rem; line-height: 1.2; color: var(--tone, inherit); }
 .pass { --tone: var(--pass); } .fail, .failure { --tone: var(--fail); } .error, .notice { --tone: var(--error); }
@@ -51,7 +52,7 @@ th, td { padding: .35rem 1rem .35rem 0; text-align: left; border-bottom: 1px sol
 th { font-weight: 500; font-size: .85rem; color: var(--soft); } tr:last-child td { border: 0; }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .3rem 1.5rem; margin: 1rem 0 0; } dd { margin: 0; }
 .case { border-top: 1px solid var(--line); content-visibility: auto; contain-intrinsic-size: auto 2.4rem; }
-.case > summary { padding: .45rem 0; } summary { cursor: pointer; } .case > div { padding: 0 0 1rem 1.2rem; }
+.case > summary { padding: .45rem 0; } summary { cursor: pointer; } .case > div, .run > div { padding: 0 0 1rem 1.2rem; }
 summary small { margin-left: .5rem; }
 .badge { display: inline-block; width: 4.3rem; font-size: .75rem; font-weight: 700; color: var(--tone); text-transform: uppercase; }
 .entry { margin: .4rem 0; padding: .1rem .75rem; border-left: 3px solid var(--tone); }
@@ -66,7 +67,7 @@ ${
 }`;
 
 /** One file with no script. Its policy also forbids any request, should text ever get out of its escaping. */
-export function page(title: string, body: Markup): string {
+export function page(title: string, body: Content): string {
   return markup`<!doctype html>
 <html lang="en">
 <head>

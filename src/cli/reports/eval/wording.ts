@@ -10,6 +10,13 @@ export const NO_MODEL =
 
 export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
 
+export const STATUS_WORDS: [Status, keyof Counts][] = [
+  ["pass", "passed"],
+  ["fail", "failed"],
+  ["error", "errored"],
+  ["skipped", "skipped"],
+];
+
 export interface Table {
   title: string;
   head: string[];
@@ -36,8 +43,8 @@ export function range([low, high]: Interval): string {
   return `${percent(low).slice(0, -1)}–${percent(high)}`;
 }
 
-export function tally({ passed, failed, errored, skipped }: Counts): string {
-  return `${passed} passed, ${failed} failed, ${errored} errored, ${skipped} skipped`;
+export function tally(counts: Counts): string {
+  return STATUS_WORDS.map(([, word]) => `${counts[word]} ${word}`).join(", ");
 }
 
 export function setupLine({ model, provider, select, judge_model, repeat, shard }: Report): string {
@@ -102,38 +109,31 @@ export function stageCounts({ cases }: Report): [stage: string, count: number][]
     .filter(([, count]) => count > 0);
 }
 
+function baselineFact({ baseline }: Report): string | null {
+  if (!baseline) return null;
+  const rates = `${percent(baseline.after)} with skills, ${percent(baseline.before)} without`;
+  return `${rates}, on the answers of ${plural(baseline.cases, "case")}: lift ${changeOf(baseline)}`;
+}
+
+export function confusionCounts({ confusions }: Report): [pair: string, count: number][] {
+  const named = (skill: string | null): string => skill ?? "no skill";
+  return confusions.map(({ expected, loaded, count }) => [`${named(expected)} → ${named(loaded)}`, count]);
+}
+
 /** The findings of a run, as labelled lines. Lists of names stop after `most`. */
 export function factsOf(report: Report, most: number): [label: string, text: string][] {
-  const { pass_rate, interval, baseline, checks, coverage, confusions, not_run } = report;
-  const { unreached_skills: unreached, unread_references: unread } = coverage;
-  const flaky = report.cases.filter((item) => item.flaky).map(({ name }) => name);
-  const pairs = confusions.map(({ expected, loaded, count }) =>
-    `${expected ?? "no skill"} → ${loaded ?? "no skill"} (${count})`
-  );
-  const ran = pass_rate !== null;
+  const { pass_rate, interval, checks, coverage, not_run } = report;
+  const gap = (names: string[] | null, all: string): string | false =>
+    pass_rate !== null && !!names?.length && `${names.length} of ${all}: ${firstOf(names, most)}`;
   const facts: [string, string | false | null][] = [
-    ["Confused", firstOf(pairs, most)],
+    ["Confused", firstOf(confusionCounts(report).map(([pair, count]) => `${pair} (${count})`), most)],
     ["Disclosure", disclosureFact(report)],
-    [
-      "Not reached",
-      ran && unreached.length > 0 &&
-      `${unreached.length} of ${plural(coverage.skills, "skill")}: ${firstOf(unreached, most)}`,
-    ],
-    [
-      "Not read",
-      ran && !!unread?.length &&
-      `${unread.length} of ${plural(coverage.references, "reference file")}: ${firstOf(unread, most)}`,
-    ],
+    ["Not reached", gap(coverage.unreached_skills, plural(coverage.skills, "skill"))],
+    ["Not read", gap(coverage.unread_references, plural(coverage.references, "reference file"))],
     ["Usage", usageFact(report)],
-    ["Stages", stageCounts(report).map(([stage, count]) => `${count} ${stage}`).join(", ")],
-    ["Flaky", firstOf(flaky, most)],
-    [
-      "Baseline",
-      baseline &&
-      `${percent(baseline.after)} with skills, ${percent(baseline.before)} without, on the answers of ${
-        plural(baseline.cases, "case")
-      }: lift ${changeOf(baseline)}`,
-    ],
+    ["Stages", stageCounts(report).map(([stage, count]) => `${stage} (${count})`).join(", ")],
+    ["Flaky", firstOf(report.cases.filter(({ flaky }) => flaky).map(({ name }) => name), most)],
+    ["Baseline", baselineFact(report)],
     ["Not run", not_run > 0 && `${plural(not_run, "run")}; --resume goes on`],
     ["Checks", tally(checks)],
     ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)})`],
@@ -151,7 +151,7 @@ export function skillTable({ skills }: Report): Table {
   };
 }
 
-function outcomeOf(outcome: Outcome | null): string {
+export function outcomeOf(outcome: Outcome | null): string {
   if (!outcome) return "absent";
   const { status, pass_rate } = outcome;
   return `${MARKS[status]} ${status}${

@@ -59,6 +59,7 @@ function searchRoot(
     depth: 0,
     insideSkill: false,
   }];
+  const deadLinks: string[] = [];
   const isNew = (realPath: string): boolean => seen.size < seen.add(realPath).size;
 
   function search({ path, realPath, name, depth, insideSkill }: Folder): void {
@@ -89,10 +90,7 @@ function searchRoot(
   function follow(link: Omit<Folder, "realPath">): void {
     const realPath = realPathOrNothing(link.path);
     if (realPath === undefined) {
-      const standsForSkill = link.depth === 1 && !link.insideSkill;
-      if (standsForSkill) {
-        problems.push({ kind: "failed", file: link.path, reason: "The link leads nowhere." });
-      }
+      if (link.depth === 1 && !link.insideSkill) deadLinks.push(link.path);
     } else if (statOrNothing(realPath)?.isDirectory && !isInside(realPath, realRoot)) {
       // A link to a folder above the root is a loop too, and could take in the whole disk.
       queue.push({ ...link, realPath });
@@ -100,6 +98,10 @@ function searchRoot(
   }
 
   for (const folder of queue) search(folder);
+  // Only among skills does a dead link stand for one.
+  if (basename(root) === "skills" || skills.some(({ depth }) => depth === 1)) {
+    for (const file of deadLinks) problems.push({ kind: "failed", file, reason: "The link leads nowhere." });
+  }
   return skills.sort((a, b) => a.depth - b.depth || (a.order < b.order ? -1 : 1)).map(({ file }) => file);
 }
 

@@ -4,6 +4,7 @@ import { redact } from "./rules/credentials.ts";
 
 /** Messages quote the skill's own text, which can be any length. */
 const MOST_MESSAGE_LENGTH = 600;
+const MOST_PER_RULE_AND_FILE = 100;
 
 function fit(text: string): string {
   const safe = redact(text).replace(/[\r\n]+/g, " ");
@@ -13,7 +14,12 @@ function fit(text: string): string {
 /** Adds problems to `findings` as plain data, with credentials masked. Offsets count into `text`, which is `file`'s. */
 export function addFindings(findings: Finding[], problems: Iterable<Problem>, file = "", text = ""): void {
   let locate: ReturnType<typeof locator> | undefined;
+  let counts: Map<string, number> | undefined;
   for (const { rule, at, message, hint, edits } of problems) {
+    const key = typeof at === "number" ? rule.id : rule.id + at.file;
+    const count = ((counts ??= new Map()).get(key) ?? 0) + 1;
+    if (count > MOST_PER_RULE_AND_FILE) continue;
+    counts.set(key, count);
     const place = typeof at === "number" ? { file, ...(locate ??= locator(text))(at) } : at;
     findings.push({
       rule: rule.id,
@@ -22,7 +28,8 @@ export function addFindings(findings: Finding[], problems: Iterable<Problem>, fi
       line: place.line,
       column: place.column,
       message: fit(message),
-      hint: fit(hint),
+      hint: fit(hint) +
+        (count === MOST_PER_RULE_AND_FILE ? " Any more of these in this file are not listed." : ""),
       fixable: edits !== undefined,
     });
   }

@@ -25,6 +25,7 @@ Deno.test("--fix writes the expected text, with either line end", () => {
   const cases = [
     ["argument-hint: [from] [to]\n", 'argument-hint: "[from] [to]"\n'],
     ['license: see: "COPYING"\n', 'license: "see: \\"COPYING\\""\n'],
+    ["author: Kim\nmetadata:\n  author: Kim\n", "metadata:\n  author: Kim\n"],
     ["license:MIT\n", 'license: "MIT"\n'],
     ["license: MIT\nlicense: MIT\n", "license: MIT\n"],
     ["version: 1.10 # next\nlicense: MIT\n", 'license: MIT\nmetadata:\n  version: "1.10" # next\n'],

@@ -183,6 +183,12 @@ for (const [index, [content, expected, wording]] of CASES.entries()) {
   });
 }
 
+Deno.test("a flood of one finding is cut short, and says so", async () => {
+  const findings = await findingsFor(body("a\u200b\n".repeat(300)));
+  assert.equal(findings.length, 100);
+  assert.match(findings.at(-1).hint, /not listed/);
+});
+
 Deno.test("every rule has a case", () => {
   const covered = new Set(CASES.flatMap(([, expected]) => expected.map((finding) => finding.split(" ")[0])));
   assert.deepEqual([...covered].sort(), RULES.map(({ id }) => id).sort());

@@ -1,3 +1,5 @@
+import { isRecord } from "../support/json.ts";
+
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
 const NUMERIC = [
   "minimum",
@@ -10,14 +12,10 @@ const NUMERIC = [
   "maxItems",
 ];
 
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** The mistakes in a tool's JSON Schema for which providers refuse a request, or which no call could satisfy. */
 export function* schemaMistakes(schema: unknown, path: string): Generator<string> {
   if (typeof schema === "boolean") return;
-  if (!isObject(schema)) return yield `${path} must be a schema, such as { type: "string" }`;
+  if (!isRecord(schema)) return yield `${path} must be a schema, such as { type: "string" }`;
   const types = [schema.type ?? []].flat();
   for (const type of types.filter((type) => !TYPES.includes(type as string))) {
     yield `${path} has the type ${JSON.stringify(type)}, which is none of ${TYPES.join(", ")}`;
@@ -34,7 +32,7 @@ export function* schemaMistakes(schema: unknown, path: string): Generator<string
   if ("pattern" in schema && !isPattern(schema.pattern)) yield `${path}.pattern is not a regular expression`;
 
   const { properties = {}, required = [] } = schema;
-  if (!isObject(properties)) return yield `${path}.properties must map names to schemas`;
+  if (!isRecord(properties)) return yield `${path}.properties must map names to schemas`;
   if (!Array.isArray(required)) {
     yield `${path}.required must be a list of names, on the object that holds them`;
   } else if (types.includes("object")) {

@@ -1,6 +1,5 @@
 import { dirname, join, resolve } from "node:path";
 import { defaultRoots } from "../../skill/roots.ts";
-import type { SkillRoot } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { DEFAULT_GRADING, type Grading, type Level, LEVELS, regrade } from "../../validate/grading.ts";
@@ -31,12 +30,13 @@ const REPORTS = {
 
 export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number> {
   if (flags.explain !== undefined) return explain(flags.explain);
-  const { workingFolder, skillsDirs } = loadSettings(flags);
+  const settings = loadSettings(flags);
+  const { workingFolder, skillsDirs } = settings;
   const grading = regrade(
     await readGrading(workingFolder, flags.config),
     new Map(flags.rule?.map(parseLevel)),
   );
-  const custom = skillsDirs.length > 0 ? skillsDirs.map(customRoot) : undefined;
+  const custom = skillsDirs.length > 0 ? (await import("../skill_setup.ts")).skillRoots(settings) : undefined;
   const targets = paths.length > 0
     ? pathTargets(paths, workingFolder)
     : projectTargets(workingFolder, custom);
@@ -63,11 +63,6 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     if (!(error instanceof OutputClosed)) throw error;
   }
   return report.findings.some(report.fails) ? EXIT.findings : EXIT.ok;
-}
-
-function customRoot(path: string): SkillRoot {
-  if (statOrNothing(path)?.isDirectory) return { path, source: "custom" };
-  throw new InputError(`The skills folder ${path} does not exist. Check --skills-dir or SKILLS_DIR.`);
 }
 
 function explain(id: string | true): number {

@@ -54,11 +54,10 @@ function moveUnderMetadata(
   // Capitalised names, as in `tools: Read, Bash`, are another runtime's tools and not ours to move.
   if (field.key === "tools" && listItems(field.value).some((tool) => !/^[a-z]+_[a-z_]+$/.test(tool))) return;
   const metadata = findField(fields, "metadata");
-  const siblings = childrenOf(metadata);
-  const first = siblings[0];
+  const [first] = childrenOf(metadata);
   const indent = first ? text.slice(startOfLine(text, first.start), first.start) : "  ";
   const canTakeKeys = !metadata || metadata.type === "null" || (first && indent.trim() === "");
-  const moved = canTakeKeys && !findField(siblings, field.key) && asStringField(text, field, indent);
+  const moved = canTakeKeys && asStringField(text, field, indent);
   if (!moved) return undefined;
   const at = metadata ? afterLine(text, metadata.valueEnd) : close;
   const heading = metadata ? "" : `metadata:${moved.endsWith("\r\n") ? "\r\n" : "\n"}`;
@@ -69,6 +68,20 @@ function checkKey(skill: SkillFile, field: Field): Problem {
   const { key, start: at } = field;
   if (EXTENSIONS.includes(key)) {
     const message = `"${key}" is not a top-level key of the specification.`;
+    const twin = findField(childrenOf(findField(skill.fields, "metadata")), key);
+    if (twin) {
+      const lines = linesOf(skill.document.text, field);
+      const isRepeat = typeof field.value === "string" && field.value === twin.value &&
+        !skill.document.text.slice(lines.start, lines.end).includes("#");
+      const hint = `Remove it: metadata.${key} is there too, and wins.`;
+      return {
+        rule: extensionKey,
+        at,
+        message,
+        hint,
+        edits: isRepeat ? [{ ...lines, text: "" }] : undefined,
+      };
+    }
     const hint = "Move it under `metadata`, as a string.";
     return { rule: extensionKey, at, message, hint, edits: moveUnderMetadata(skill, field) };
   }

@@ -1,16 +1,36 @@
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import manifest from "../../deno.json" with { type: "json" };
 import { execute, PROJECT, withScratchFolder } from "../project.ts";
 
 /** Writes main.js and one chunk per dynamic import, so that a command parses only the code that it uses. */
 export function bundleProgram(outdir: string): Promise<void> {
   return withScratchFolder(async (folder) => {
-    // The same code as ES modules, which start far sooner. The package exports them to browsers only.
-    const yaml = new URL("../browser/index.js", import.meta.resolve("yaml")).href;
-    const config = join(folder, "deno.json");
-    Deno.writeTextFileSync(config, JSON.stringify({ imports: { ...manifest.imports, yaml } }));
+    const [config, openai] = [join(folder, "deno.json"), join(folder, "openai.js")];
+    Deno.writeTextFileSync(openai, openaiWithoutResources());
+    const imports = {
+      ...manifest.imports,
+      // The same code as ES modules, which start far sooner. The package exports them to browsers only.
+      yaml: new URL("../browser/index.js", import.meta.resolve("yaml")).href,
+      openai: pathToFileURL(openai).href,
+    };
+    Deno.writeTextFileSync(config, JSON.stringify({ imports }));
     Deno.copyFileSync(join(PROJECT, "deno.lock"), join(folder, "deno.lock"));
     const flags = ["--config", config, "--minify", "--code-splitting", "--outdir", outdir];
     await execute(Deno.execPath(), ["bundle", ...flags, "main.ts"]);
   });
+}
+
+/**
+ * The client's constructor builds a wrapper for every endpoint, so no bundler can drop them. We call only
+ * `post`, and they are two thirds of the client's start-up. `client.chat` and its like are absent in the binary.
+ */
+function openaiWithoutResources(): string {
+  const url = new URL("client.mjs", import.meta.resolve("openai"));
+  const source = `${Deno.readTextFileSync(url)}\nexport default OpenAI;\nexport * from "./core/error.mjs";\n`;
+  return source
+    .replace(/^import .* from "\.\/resources\/.*$/gm, "")
+    .replace(/^ +this\.\w+ = new API\.\w+\(this\);$/gm, "")
+    .replace(/^OpenAI\.\w+ = [A-Z]\w+;$/gm, "")
+    .replace(/(?<= from ["'])\.\/[^"']+/g, (path) => new URL(path, url).href);
 }

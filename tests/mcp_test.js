@@ -185,3 +185,10 @@ Deno.test("mcp survives a bad line, and answers what was asked before its input 
   assert.match(result.jsonLines().find(({ id }) => id === 7).result.content[0].text, /add_numbers/);
   assert.match(result.stderr, /Bad message/);
 });
+
+Deno.test("mcp refuses a message that never ends", async () => {
+  using space = workspace();
+  const { code, stderr } = await space.agent(["mcp"], { stdin: "x".repeat(11 * 2 ** 20) });
+  assert.equal(code, 2);
+  assert.match(stderr, /over 10 MB/);
+});

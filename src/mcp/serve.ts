@@ -2,6 +2,7 @@ import type { Server } from "@modelcontextprotocol/sdk/server";
 // @ts-types="@modelcontextprotocol/sdk/server/stdio"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { Readable, Writable } from "node:stream";
+import { InputError } from "../support/errors.ts";
 
 /** Serves until the input has ended and every request has its reply, the output closes, or `signal` aborts. */
 export async function serve(
@@ -10,7 +11,7 @@ export async function serve(
   output: Writable,
   signal: AbortSignal,
 ): Promise<void> {
-  const { promise: finished, resolve: finish } = Promise.withResolvers<void>();
+  const { promise: finished, resolve: finish, reject: fail } = Promise.withResolvers<void>();
   const unanswered = new Set<unknown>();
   let ended = false;
   const settle = (id?: unknown): void => {
@@ -29,7 +30,8 @@ export async function serve(
     await send(message);
     if (!("method" in message)) settle(message.id);
   };
-  transport.onclose = finish;
+  // Unasked, it closes only when a message outgrows its buffer.
+  transport.onclose = () => fail(new InputError("The client sent a message over 10 MB. Send less at once."));
   input.on("end", () => {
     ended = true;
     settle();

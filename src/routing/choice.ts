@@ -1,6 +1,6 @@
 import type { Skill } from "../skill/skill.ts";
 import { countIn, lengthOf } from "./postings.ts";
-import type { Lookup } from "./ranking.ts";
+import { CLOSE_LIKENESS, type Lookup } from "./ranking.ts";
 import type { SkillIndex } from "./skill_index.ts";
 import { exclusionsOf } from "./skill_text.ts";
 import { wordsOf } from "./words.ts";
@@ -14,8 +14,6 @@ export interface Candidate {
 
 /** Raising it loses true matches, and lowering it lets in requests that need no skill. */
 const EVIDENCE_NEEDED = 0.52;
-/** Further spellings help to rank, but prove nothing. */
-const LEAST_LIKENESS = 0.6;
 
 /**
  * Whether the best-ranked skill applies at all. Its score cannot say: that is relative to the catalogue, and in
@@ -41,7 +39,7 @@ export function isConvincing(candidate: Candidate, lookups: Lookup[], index: Ski
     }
     const likeness = spellings.find((near) => countIn(near.entries, row) > 0)?.likeness ?? 0;
     if (excluded.has(term)) evidence -= worth;
-    else if (likeness > LEAST_LIKENESS) evidence += worth * likeness ** 2 / 2;
+    else if (likeness > CLOSE_LIKENESS) evidence += worth * likeness ** 2 / 2;
     if (!isIncidental) unexplained += countIn(entries.body, row) > 0 ? 0.5 : 1;
   }
 

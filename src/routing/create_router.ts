@@ -1,7 +1,7 @@
-import type { SkillRegistry } from "../skill/skill.ts";
+import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { isConvincing } from "./choice.ts";
 import type { Embeddings } from "./embeddings.ts";
-import { endsOf, readQuery } from "./query.ts";
+import { endsOf, instructionOf, readQuery } from "./query.ts";
 import { bestRows, Ranker } from "./ranking.ts";
 import { reasonsFor } from "./reasons.ts";
 import type { Match, Router } from "./router.ts";
@@ -39,6 +39,15 @@ export function createRouter(
     return { index: ranker.index, lookups, scores, closeness, named };
   }
 
+  async function convincingSkill(query: string, signal?: AbortSignal): Promise<Skill | undefined> {
+    const { index, lookups, scores, closeness, named } = await rank(query, signal);
+    const [row] = bestRows(scores.map((score, row) => skills[row]!.modelInvocable ? score : 0), 1);
+    if (row === undefined) return undefined;
+    const skill = skills[row]!;
+    const candidate = { skill, row, closeness: closeness?.[row] };
+    return skill === named || isConvincing(candidate, lookups, index) ? skill : undefined;
+  }
+
   return {
     async search(query, limit, signal) {
       const { lookups, scores, closeness, named } = await rank(query, signal);
@@ -56,12 +65,10 @@ export function createRouter(
     },
 
     async choose(query, signal) {
-      const { index, lookups, scores, closeness, named } = await rank(query, signal);
-      const [row] = bestRows(scores.map((score, row) => skills[row]!.modelInvocable ? score : 0), 1);
-      if (row === undefined) return undefined;
-      const skill = skills[row]!;
-      const candidate = { skill, row, closeness: closeness?.[row] };
-      return skill === named || isConvincing(candidate, lookups, index) ? skill : undefined;
+      // In "Summarize this: <a page about storms>", the page outweighs the request, so the request goes first.
+      const instruction = instructionOf(query);
+      return (instruction ? await convincingSkill(instruction, signal) : undefined) ??
+        await convincingSkill(query, signal);
     },
   };
 }

@@ -17,6 +17,8 @@ const SATURATION = 2;
 const COMMON_WORD_WEIGHT = 0.4;
 /** Near spellings join what stems miss: "financial" and "finance", "weather" and "weatherbot", and typos. */
 const LEAST_LIKENESS = 0.4;
+/** Spellings further off than this help to rank, but prove nothing. */
+export const CLOSE_LIKENESS = 0.6;
 const MOST_SPELLINGS = 24;
 
 export interface Spelling {

@@ -1,6 +1,6 @@
 import type { Skill } from "../skill/skill.ts";
 import { countIn } from "./postings.ts";
-import type { Lookup } from "./ranking.ts";
+import { CLOSE_LIKENESS, type Lookup } from "./ranking.ts";
 import type { Match } from "./router.ts";
 import { summaryParts } from "./skill_text.ts";
 import { wordsOf } from "./words.ts";
@@ -10,6 +10,7 @@ export function reasonsFor(skill: Skill, row: number, lookups: Lookup[]): Match[
   const parts = Object.entries(summaryParts(skill)).map(([field, text]) => ({ field, words: wordsOf(text) }));
   const exact: Match["reasons"] = [];
   const near: Match["reasons"] = [];
+  const faint: Match["reasons"] = [];
   const holding = (term: string) => parts.filter(({ words }) => words.some((word) => word.term === term));
 
   for (const { text, term, entries, spellings } of lookups.toSorted((a, b) => b.rarity - a.rarity)) {
@@ -20,9 +21,11 @@ export function reasonsFor(skill: Skill, row: number, lookups: Lookup[]): Match[
       continue;
     }
     const spelling = spellings.find((spelling) => countIn(spelling.entries, row) > 0);
-    const holders = spelling ? holding(spelling.term) : [];
-    const written = holders[0]?.words.find((word) => word.term === spelling?.term);
-    if (written) near.push({ word: `${text} ≈ ${written.text}`, fields: holders.map(({ field }) => field) });
+    if (!spelling) continue;
+    const holders = holding(spelling.term);
+    const written = holders[0]!.words.find((word) => word.term === spelling.term)!;
+    const reason = { word: `${text} ≈ ${written.text}`, fields: holders.map(({ field }) => field) };
+    (spelling.likeness > CLOSE_LIKENESS ? near : faint).push(reason);
   }
-  return [...exact, ...near];
+  return exact.length + near.length > 0 ? [...exact, ...near] : faint;
 }

@@ -154,12 +154,12 @@ Deno.test("choose() tells a request from small talk, whatever the catalogue's si
 });
 
 Deno.test("choose() is not put off by pasted material", async () => {
-  const pasted = Array.from(
-    { length: 150 },
-    (_, at) => `item${String.fromCharCode(97 + at % 26, 97 + at / 26)}`,
-  );
+  const pasted = "The forecast is for rain and wind in the city, and the temperature will fall. ".repeat(3);
   const router = routerOver([...SKILLS, { name: "digest", description: "Summarizes text." }]);
-  assert.equal(await choice(router, `Summarize this\n\n${pasted.join(" ")}`), "digest");
+  for (const joint of [": ", "\n\n", "\r\n\r\n"]) {
+    assert.equal(await choice(router, `Summarize this${joint}${pasted}`), "digest");
+    assert.equal(await choice(router, `My question${joint}${pasted}`), "weather");
+  }
 });
 
 Deno.test("choose() never picks a skill that only the user may invoke", async () => {

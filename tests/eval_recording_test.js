@@ -224,3 +224,22 @@ Deno.test("a key that the model puts in a URL stays out of the recording, which 
     recorded.report,
   ]);
 });
+
+Deno.test("a recording is refused among a skill's own files", async () => {
+  using space = evalProject(CASES);
+  const { code, stderr } = await space.agent(["eval", "--record", "skills/weather/tapes"]);
+  assert.deepEqual([code, /inside the skill weather/.test(stderr)], [2, true]);
+});
+
+Deno.test("a small local model, for which skills are preselected, replays and counts as load_skill", async () => {
+  using space = evalProject({
+    rain: ["Rain?", { SkillsLoaded: ["weather"] }, { ToolWasCalled: "load_skill_tool" }],
+  });
+  const ollama = { tiny: { parameters: 5e8 } };
+  await using provider = scriptedProvider((_, index) => index === 0 ? '{"skill":"weather"}' : "Rain.", {
+    ollama,
+  });
+  const recorded = await evalJson(space, ["--record", "tapes"], { env: provider.env });
+  assert.deepEqual([recorded.code, recorded.report.select], [0, "preselect"]);
+  assert.deepEqual((await evalJson(space, ["--replay", "tapes"])).report, recorded.report);
+});

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Comparable, compareRuns } from "../../eval/comparison.ts";
 import { Recording } from "../../eval/recording/store.ts";
 import { buildReport, type Report } from "../../eval/report.ts";
@@ -7,15 +7,15 @@ import { mergeRuns, readLog } from "../../eval/result_log.ts";
 import { parseStored } from "../../eval/stored.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError } from "../../support/errors.ts";
-import { readText, statOrNothing } from "../../support/files.ts";
+import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
-import { printError, remark, warn } from "../output.ts";
-import { NO_MODEL, percent } from "../reports/eval/wording.ts";
+import { oneLine, printError, remark, warn } from "../output.ts";
+import { NO_MODEL, percent, plural } from "../reports/eval/wording.ts";
 import { loadSettings } from "../settings.ts";
 import type { EvalFlags } from "../usage/eval.ts";
-import { loadDatasets } from "./eval_datasets.ts";
+import { loadDatasets, type LoadedDataset } from "./eval_datasets.ts";
 import { setUpHarnesses } from "./eval_harness.ts";
 import { requireLog } from "./eval_log.ts";
 import { checkOutputs, deliverComparison, deliverReport } from "./eval_output.ts";
@@ -36,10 +36,18 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   return Math.max(...reports.map((report) => exitCodeOf(report, flags)));
 }
 
-function openRecording({ record, replay }: EvalFlags): Recording | undefined {
+function openRecording({ record, replay }: EvalFlags, datasets: LoadedDataset[]): Recording | undefined {
   if (replay !== undefined) return new Recording(replay, "replay");
   if (record === undefined) return undefined;
   if (statOrNothing(record)?.isFile) throw new InputError(`--record ${record} is a file. Name a folder.`);
+  // There it would be among the skill's files, which the model is shown, and so make itself stale.
+  const holder = [...new Set(datasets.map(({ registry }) => registry))].flatMap(({ skills }) => skills)
+    .find(({ folder }) =>
+      isInside(folder, resolve(record)) && !isInside(join(folder, "evals"), resolve(record))
+    );
+  if (holder) {
+    throw new InputError(`--record ${record} is inside the skill ${holder.name}. Use its evals folder.`);
+  }
   return new Recording(record, "record");
 }
 
@@ -47,7 +55,7 @@ function openRecording({ record, replay }: EvalFlags): Recording | undefined {
 async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   const settings = loadSettings({ ...flags, model: flags.model?.[0] });
   const datasets = await loadDatasets(settings, flags);
-  const recording = openRecording(flags);
+  const recording = openRecording(flags, datasets);
   const { harnesses, embedder } = await setUpHarnesses(settings, flags, recording);
   // The text report says so itself.
   if (harnesses[0]!.settings.model === null && (flags.format ?? "text") !== "text" && !flags.output) {
@@ -94,8 +102,14 @@ function compareSaved(files: string[], flags: EvalFlags): number {
   return EXIT.usage;
 }
 
-function exitCodeOf({ summary, pass_rate, not_run, model }: Report, { minPassRate }: EvalFlags): number {
-  if (summary.errored > 0) return EXIT.failure;
+function exitCodeOf({ cases, pass_rate, not_run, model }: Report, { minPassRate }: EvalFlags): number {
+  const errors = cases.filter(({ status }) => status === "error");
+  if (errors[0]) {
+    printError(
+      oneLine(`${plural(errors.length, "case")} could not be graded. ${errors[0].name}: ${errors[0].reason}`),
+    );
+    return EXIT.failure;
+  }
   if (not_run > 0) return EXIT.findings;
   if (pass_rate === null) {
     printError(
@@ -105,7 +119,9 @@ function exitCodeOf({ summary, pass_rate, not_run, model }: Report, { minPassRat
     );
     return EXIT.usage;
   }
-  if (minPassRate === undefined) return summary.failed > 0 ? EXIT.findings : EXIT.ok;
+  if (minPassRate === undefined) {
+    return cases.some(({ status }) => status === "fail") ? EXIT.findings : EXIT.ok;
+  }
   // A mean of fractions can fall a hair short of the rate that it equals.
   const isMet = pass_rate >= minPassRate - 1e-9;
   remark(

@@ -40,7 +40,7 @@ function mend(source: Source, schema: TSchema, value: unknown, path: Path): unkn
     );
   }
   const meant = typeof value === "string"
-    ? OLD_BOOLEANS.get(value.toLowerCase())
+    ? /^\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase())
     : typeof value === "number" || typeof value === "boolean"
     ? source.typedText(path) ?? String(value)
     : undefined;

@@ -64,6 +64,7 @@ Deno.test("text keeps its typed form, and the short forms reach the first argume
     const [check, args] of [
       ["ResponseContains: 1.10", { text: "1.10" }],
       ["Contains: { value: 007 }", { value: "007" }],
+      ['MaxDuration: "45"', { seconds: 45 }],
       ["SkillsLoaded: maps", { skill_names: ["maps"] }],
       ["MatchesJsonSchema: { type: object }", { schema: { type: "object" } }],
       ["NoSkillLoaded:", {}],
@@ -79,6 +80,7 @@ Deno.test("a BOM, CRLF and an anchor shared by many cases change nothing", () =>
   const text = "cases:\n  - &first\n    inputs: |\n      a\n      b\n" + "  - <<: *first\n".repeat(200);
   const cases = casesOf(`\ufeff${text.replaceAll("\n", "\r\n")}`);
   assert.deepEqual(cases, casesOf(text));
+  assert.deepEqual(cases, casesOf(text.replaceAll("\n", "\r")));
   assert.deepEqual(cases[200].turns, ["a\nb\n"]);
 });
 
@@ -112,7 +114,10 @@ Deno.test("each mistake is reported once, at its line, with the remedy", () => {
       ["cases:\n  - inputs: ' '", 2, /not blank/],
       ["name: a\ncase: []", 2, /Did you mean "cases"/],
       ["cases:\n  - inputs: Note: this", 2, /not valid YAML.*quotes/],
-      ["", 1, /must be a map/],
+      ["", 1, /is empty/],
+      ["Hello", 1, /must be a map/],
+      ["```yaml\ncases: []\n```", 1, /Markdown fence/],
+      ["name:\u00a0a\ncases: []", 1, /no-break/],
       [new Uint8Array([0xff, 0xfe, 0x63, 0]), 1, /not UTF-8/],
     ]
   ) {

@@ -1,5 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import { messageOf } from "../../support/errors.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import type { DatasetProblem } from "./dataset.ts";
 import { isJsonFile, MAX_DATASET_BYTES } from "./find.ts";
@@ -20,7 +20,8 @@ export class Source {
 
   constructor(readonly file: string) {
     try {
-      this.#text = readText(file, MAX_DATASET_BYTES);
+      this.#text = readText(file, MAX_DATASET_BYTES).replace(/\r\n?/g, "\n");
+      if (this.#text.trim() === "") throw new InputError("The file is empty.");
       this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
     } catch (error) {
       this.problems.push({
@@ -67,7 +68,11 @@ export class Source {
     } catch (error) {
       const offset = /position (\d+)/.exec(messageOf(error))?.[1] ?? this.#parsed().errors[0]?.pos[0] ?? 0;
       const hint = "JSON allows no comments, single quotes or trailing commas.";
-      this.#reportAt(Number(offset), `This is not valid JSON: ${messageOf(error)}.`, hint);
+      this.#reportAt(
+        Number(offset),
+        `This is not valid JSON: ${messageOf(error)}.`,
+        this.#pasteHint() ?? hint,
+      );
     }
   }
 
@@ -77,7 +82,13 @@ export class Source {
     const [message, hint] = error.code === "MULTIPLE_DOCS"
       ? ["it holds more than one document", "Keep one dataset in each file."]
       : [error.message, 'Indent with spaces, and put quotes around text that holds ": " or " #".'];
-    this.#reportAt(error.pos[0], `This is not valid YAML: ${message}.`, hint);
+    this.#reportAt(error.pos[0], `This is not valid YAML: ${message}.`, this.#pasteHint() ?? hint);
+  }
+
+  /** What pasting from a chat or a web page leaves behind, and a parser describes badly. */
+  #pasteHint(): string | undefined {
+    if (this.#text.trimStart().startsWith("```")) return "Remove the Markdown fence around it.";
+    if (/(^ *|[:-])\u00a0/m.test(this.#text)) return "Replace its no-break spaces with plain ones.";
   }
 
   /** The deepest node on the way to `path`. */

@@ -68,7 +68,9 @@ export class CacheFile<Data> {
 
   write({ data, arrays }: CacheContent<Data>): void {
     const header: Header<Data> = { version: VERSION, data, lengths: arrays.map(({ length }) => length) };
-    const json = Buffer.from(JSON.stringify(header));
+    // One letter beyond ASCII would double the size of the whole text in memory, and slow its parsing.
+    const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    const json = Buffer.from(JSON.stringify(header).replace(/[\u0080-\uffff]/g, escape));
     // Arrays must start at a multiple of their item size.
     const padding = Buffer.alloc(-json.length & 3, " ");
     const bytes = Buffer.concat([

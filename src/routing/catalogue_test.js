@@ -78,7 +78,7 @@ Deno.test("a second start reads only what changed, and otherwise writes nothing"
 
 Deno.test("the cache notices every kind of change", async (t) => {
   using disk = await catalogueOnDisk();
-  const skill = (name) => skillText(name, "Grooms an otter.", "And a badger.");
+  const skill = (name) => skillText(name, "Grooms an otter (獺 🦦).", "And a badger.");
   const changes = {
     "none": () => {},
     "an edit": () => disk.write({ "skills/s1/SKILL.md": skill("s1") }),

@@ -66,8 +66,13 @@ export function loadThroughCache(roots: SkillRoot[], cache: CacheFile<StoredSkil
     { skill: fields && restore(fields, found[at]!), problems }
   ));
   const registry = registryOf(discovery, results);
-  const revisionOf = new Map(results.map(({ skill }, at) => [skill, records[at]!.revision]));
-  return { registry, revisions: registry.skills.map((skill) => revisionOf.get(skill)!) };
+  // The registry keeps the files' order, and only leaves some out.
+  let at = 0;
+  const revisions = registry.skills.map((skill) => {
+    while (results[at]!.skill !== skill) at++;
+    return records[at]!.revision;
+  });
+  return { registry, revisions };
 }
 
 function registryOf({ problems }: Discovery, results: ReadResult[]): SkillRegistry {

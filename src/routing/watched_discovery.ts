@@ -20,7 +20,7 @@ export function discoverAndWatch(roots: SkillRoot[]): WatchedDiscovery {
     const stamp = stampOf(path);
     const entries = readFolder(path, name);
     if (findSkillEntry(entries)) timed.push([path, stamp]);
-    else listed.push([path, stampOfEntries(entries)]);
+    else listed.push([path, namesIn(entries)]);
     const links = entries.filter(({ isSymlink }) => isSymlink).map((link) => join(path, link.name));
     for (const link of links) timed.push([link, stampOf(link)]);
     return entries;
@@ -32,13 +32,13 @@ export function discoverAndWatch(roots: SkillRoot[]): WatchedDiscovery {
 export function stillHolds({ timed, listed, problems }: WatchedDiscovery): boolean {
   try {
     return problems.length === 0 &&
-      listed.every(([path, stamp]) => stamp === stampOfEntries(readFolder(path, basename(path)))) &&
+      listed.every(([path, stamp]) => stamp === namesIn(readFolder(path, basename(path)))) &&
       timed.every(([path, stamp]) => stamp === stampOf(path));
   } catch {
     return false;
   }
 }
 
-function stampOfEntries(entries: Deno.DirEntry[]): string {
+function namesIn(entries: Deno.DirEntry[]): string {
   return entries.map(({ name, isDirectory }) => isDirectory ? `${name}/` : name).join("\0");
 }

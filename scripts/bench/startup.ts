@@ -34,7 +34,7 @@ function listeningProvider() {
   return { server, url: `http://127.0.0.1:${server.addr.port}/v1`, arrivedAt: () => arrivedAt };
 }
 
-/** Median times. The cases take turns, so that a busy moment slows them all alike. */
+/** The best time of each case, since noise only adds. They take turns, so all see the same quiet moments. */
 async function measure(cases: Case[], tempFolder: () => string): Promise<number[]> {
   const samples = cases.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {
@@ -43,7 +43,7 @@ async function measure(cases: Case[], tempFolder: () => string): Promise<number[
       samples[at]!.push(await run(folder) - started);
     }
   }
-  return samples.map((times) => times.sort((a, b) => a - b)[times.length >> 1]!);
+  return samples.map((times) => Math.min(...times));
 }
 
 function report(cases: Case[], warm: number[], cold: number[]): void {
@@ -57,7 +57,7 @@ function report(cases: Case[], warm: number[], cold: number[]): void {
     table.push([name, ...figures(warm), verdict, ...figures(cold)]);
   }
   console.log(
-    `${table}\nMedian wall time of ${rounds} rounds. Deno keeps a code cache from a program's first use;`,
+    `${table}\nBest wall time of ${rounds} rounds. Deno keeps a code cache from a program's first use;`,
   );
   console.log("here that was `agent run`. Cold starts have none, as in a fresh CI job.");
 }

@@ -102,32 +102,28 @@ function compareSaved(files: string[], flags: EvalFlags): number {
   return EXIT.usage;
 }
 
-function exitCodeOf({ cases, pass_rate, not_run, model }: Report, { minPassRate }: EvalFlags): number {
-  const errors = cases.filter(({ status }) => status === "error");
-  if (errors[0]) {
-    printError(
-      oneLine(`${plural(errors.length, "case")} could not be graded. ${errors[0].name}: ${errors[0].reason}`),
-    );
+function exitCodeOf(
+  { cases, summary, pass_rate, not_run, model }: Report,
+  { minPassRate }: EvalFlags,
+): number {
+  const error = cases.find(({ status }) => status === "error");
+  if (error) {
+    const count = plural(summary.errored, "case");
+    printError(oneLine(`${count} could not be graded. ${error.name}: ${error.reason}`));
     return EXIT.failure;
   }
   if (not_run > 0) return EXIT.findings;
   if (pass_rate === null) {
-    printError(
-      `No check ran. ${
-        model === null ? "These cases need a model: see `agent doctor`." : "Give the cases evaluators."
-      }`,
-    );
+    const remedy = model === null
+      ? "These cases need a model: see `agent doctor`."
+      : "Give the cases evaluators.";
+    printError(`No check ran. ${remedy}`);
     return EXIT.usage;
   }
-  if (minPassRate === undefined) {
-    return cases.some(({ status }) => status === "fail") ? EXIT.findings : EXIT.ok;
-  }
+  if (minPassRate === undefined) return summary.failed > 0 ? EXIT.findings : EXIT.ok;
   // A mean of fractions can fall a hair short of the rate that it equals.
   const isMet = pass_rate >= minPassRate - 1e-9;
-  remark(
-    `The pass rate of ${percent(pass_rate, 1)} ${isMet ? "meets" : "is below"} the minimum of ${
-      percent(minPassRate, 1)
-    }.`,
-  );
+  const [rate, minimum] = [percent(pass_rate, 1), percent(minPassRate, 1)];
+  remark(`The pass rate of ${rate} ${isMet ? "meets" : "is below"} the minimum of ${minimum}.`);
   return isMet ? EXIT.ok : EXIT.findings;
 }

@@ -1,6 +1,6 @@
 import { Validator } from "@cfworker/json-schema";
 import assert from "node:assert/strict";
-import sarifSchema from "npm:@microsoft/jest-sarif@1.0.0-beta.0/lib/schemas/sarif-2.1.0-rtm.5.json" with {
+import sarifSchema from "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json" with {
   type: "json",
 };
 import { PROJECT, skillText, workspace } from "./support/cli.js";

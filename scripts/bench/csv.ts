@@ -2,7 +2,7 @@
 import Table from "cli-table3";
 import { Command } from "commander";
 import { join } from "node:path";
-// @ts-types="npm:@types/papaparse@5.3.16"
+// @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { positiveInteger } from "../../src/cli/usage/shared.ts";
 import { LIMITS } from "../../src/tools/limits.ts";

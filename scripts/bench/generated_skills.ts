@@ -1,7 +1,7 @@
 // A seeded catalogue whose size and vocabulary resemble public skills': about 7 KB each, by Zipf's law.
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import vocabulary from "npm:js-tiktoken@1.0.21/ranks/cl100k_base";
+import vocabulary from "js-tiktoken/ranks/cl100k_base";
 
 /** About 25,000 real words, the commonest first. */
 const WORDS = vocabulary.bpe_ranks.split(" ")

@@ -1,7 +1,7 @@
-import { ExportResultCode, parseKeyPairsIntoRecord } from "npm:@opentelemetry/core@3.1.2";
-import { JsonTraceSerializer, ProtobufTraceSerializer } from "npm:@opentelemetry/otlp-transformer@0.302.0";
-import { resourceFromAttributes } from "npm:@opentelemetry/resources@3.1.2";
-import { BatchSpanProcessor, type ReadableSpan, TracerProvider } from "npm:@opentelemetry/sdk-trace@3.1.2";
+import { ExportResultCode, parseKeyPairsIntoRecord } from "@opentelemetry/core";
+import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
+import { resourceFromAttributes } from "@opentelemetry/resources";
+import { BatchSpanProcessor, type ReadableSpan, TracerProvider } from "@opentelemetry/sdk-trace";
 import { emitSpans } from "./spans.ts";
 import type { TaskRecord } from "./task_record.ts";
 

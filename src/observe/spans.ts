@@ -6,7 +6,7 @@ import {
   SpanStatusCode,
   trace,
   type Tracer,
-} from "npm:@opentelemetry/api@1.10.0";
+} from "@opentelemetry/api";
 import type { AssistantMessage, Usage } from "../model/model.ts";
 import { parseJson } from "../support/json.ts";
 import type { TaskRecord, ToolCallRecord } from "./task_record.ts";

@@ -60,7 +60,7 @@ export function endsOf(query: string): string {
 
 /** A tokeniser's vocabulary is in order of frequency on the web and in code, so it serves as a word list. */
 async function loadVocabulary(): Promise<Vocabulary> {
-  const { default: tokens } = await import("npm:js-tiktoken@1.0.21/ranks/cl100k_base");
+  const { default: tokens } = await import("js-tiktoken/ranks/cl100k_base");
   const rankOf = new Map<string, number>();
   tokens.bpe_ranks.split(" ", RARE_RANK).forEach((token, rank) => {
     // Tokens are in Base64, where "I" stands for the space that starts a word.

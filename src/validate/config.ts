@@ -1,6 +1,6 @@
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { Errors, ValueErrorType } from "@sinclair/typebox/errors";
-import ignore from "npm:ignore@7.0.5";
+import ignore from "ignore";
 import { dirname } from "node:path";
 import { parse } from "yaml";
 import { InputError, messageOf } from "../support/errors.ts";

@@ -1,4 +1,4 @@
-// @ts-types="npm:@types/papaparse@5.3.16"
+// @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { kindOf } from "./cell.ts";
 

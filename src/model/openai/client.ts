@@ -1,4 +1,4 @@
-import { createParser } from "npm:eventsource-parser@3.1.1";
+import { createParser } from "eventsource-parser";
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import type { Exchange } from "../backend.ts";
 import type { Endpoint } from "../config.ts";

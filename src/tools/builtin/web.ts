@@ -78,7 +78,7 @@ async function textOf({ headers, body }: HttpReply, raw: boolean): Promise<strin
   if (text.includes("\0")) return `[The reply is not text: ${type}, ${formatBytes(body.length)}.]`;
   if (raw || !/^text\/html/i.test(type)) return text;
   // The first page of raw HTML is mostly scripts and styles.
-  const { convert } = await import("npm:html-to-text@10.0.1");
+  const { convert } = await import("html-to-text");
   return convert(text, {
     wordwrap: false,
     limits: { maxDepth: 200 },

@@ -1,8 +1,8 @@
 import envPaths from "env-paths";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
-import { parseEnv } from "node:util";
-import { readText, statOrNothing } from "../support/files.ts";
+import { readDotEnv } from "./dot_env.ts";
+import { warn } from "./output.ts";
 import type { ModelFlags, SkillFlags } from "./usage/shared.ts";
 
 export interface Settings {
@@ -18,12 +18,12 @@ export interface Settings {
   skillsDirs: string[];
 }
 
-const MAX_DOT_ENV_BYTES = 2 ** 20;
-
 export function loadSettings(flags: ModelFlags & SkillFlags): Settings {
   const workingFolder = Deno.cwd();
   const exported = withoutEmpty(Deno.env.toObject());
-  const dotEnv = withoutEmpty(readDotEnv(join(workingFolder, ".env")));
+  const { variables, skipped } = readDotEnv(join(workingFolder, ".env"));
+  for (const { name, message } of skipped) if (!(name in exported)) warn(message);
+  const dotEnv = withoutEmpty(variables);
   const env = { ...dotEnv, ...exported };
   const locate = (path: string): string => resolve(workingFolder, expandHome(path));
   return {
@@ -45,11 +45,6 @@ export function expandHome(path: string): string {
 /** Where state lives when the project has no say. */
 export function userDataFolder(): string {
   return envPaths("agent", { suffix: "" }).data;
-}
-
-function readDotEnv(path: string): Record<string, string | undefined> {
-  // Python users often name a virtual environment ".env".
-  return statOrNothing(path)?.isFile ? { ...parseEnv(readText(path, MAX_DOT_ENV_BYTES)) } : {};
 }
 
 function withoutEmpty(variables: Record<string, string | undefined>): Record<string, string | undefined> {

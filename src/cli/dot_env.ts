@@ -1,0 +1,66 @@
+import { InputError } from "../support/errors.ts";
+import { readText, statOrNothing } from "../support/files.ts";
+
+export interface DotEnv {
+  variables: Record<string, string>;
+  /** Lines that were meant as one of our settings and cannot be read. Messages hold no value: it may be a key. */
+  skipped: { name: string; message: string }[];
+}
+
+const MAX_BYTES = 2 ** 20;
+
+// Not `parseEnv`: it takes the next line as the value of "NAME= ", and cuts a key at "#", both in silence.
+const ENTRY = new RegExp(
+  String.raw`^[^\S\n]*(?:export[^\S\n]+)?(?<name>[\w.-]+)[^\S\n]*=` +
+    String
+      .raw`(?:[^\S\n]*(?<quote>["'${"`"}])(?<quoted>(?:(?!\k<quote>)[^])*)\k<quote>[^\S\n]*(?:#.*)?|(?<bare>.*))$` +
+    "|^.+$",
+  "gm",
+);
+
+/** Other programs share the file, and what they write in it is not ours to complain about. */
+const SETTING =
+  /^[^#=]*?\b((?:LLM|OPENROUTER|OTEL)_\w+|OPENAI_API_KEY|OLLAMA_HOST|EMBEDDING_MODEL|SKILLS_DIR|AGENT_HOME|LOGFIRE_TOKEN)\b/i;
+
+export function readDotEnv(path: string): DotEnv {
+  // Python users often name a virtual environment ".env".
+  const text = statOrNothing(path)?.isFile ? readText(path, MAX_BYTES) : "";
+  if (text.includes("\0")) {
+    throw new InputError(`${path} is not UTF-8 text. Save it with the UTF-8 encoding.`);
+  }
+  return parseDotEnv(text);
+}
+
+export function parseDotEnv(source: string): DotEnv {
+  const text = source.replace(/\r\n?/g, "\n").replace(/[\u200b\ufeff]/g, "");
+  const result: DotEnv = { variables: {}, skipped: [] };
+  let line = 1;
+  let counted = 0;
+  for (const { 0: entry, groups, index } of text.matchAll(ENTRY)) {
+    const { name, quote, quoted, bare = "" } = groups!;
+    const value = quoted ?? bare.split(/\s#/, 1)[0]!.trim();
+    const setting = SETTING.exec(entry)?.[1]?.toUpperCase();
+    const problem = setting && problemWith(setting, name, value, quote);
+    if (problem) {
+      line += text.slice(counted, index).split("\n").length - 1;
+      counted = index;
+      result.skipped.push({ name: setting, message: `Line ${line} of .env is ignored: ${problem}` });
+    } else if (name) result.variables[name] = value;
+  }
+  return result;
+}
+
+function problemWith(
+  setting: string,
+  name: string | undefined,
+  value: string,
+  quote?: string,
+): string | undefined {
+  if (name !== setting) return `write it as ${setting}=value.`;
+  if (value.includes("\n") || (!quote && /^["'`“”‘’„]/.test(value))) {
+    return `put the value of ${name} in one pair of straight quotes, or in none.`;
+  }
+  if (quote !== "'" && /^\$\w|\$[{(]/.test(value)) {
+    return `write out the value of ${name}, as $ is not expanded.`;
+  }
+}

@@ -34,6 +34,8 @@ export interface Endpoint {
 
 export interface ProviderConfig extends Endpoint {
   model: string;
+  /** The setting that chose the model, for messages, when it is not `--model`. */
+  modelSetting?: string;
   /** Overrides what the provider says of the model. */
   contextWindow?: number;
   /** How long the provider may stay silent during a request. */

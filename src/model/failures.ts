@@ -70,7 +70,7 @@ export function kindOf({ status, clues }: Refusal): ModelErrorKind {
 }
 
 function causeAndRemedy(kind: ModelErrorKind, config: ProviderConfig, refusal?: Refusal): [string, string] {
-  const { provider, model } = config;
+  const { provider, model, modelSetting = "--model" } = config;
   const checkAddress = `Check that ${addressOf(config)} is right (--base-url or LLM_BASE_URL)`;
   switch (kind) {
     case "auth":
@@ -91,8 +91,8 @@ function causeAndRemedy(kind: ModelErrorKind, config: ProviderConfig, refusal?: 
       return [
         `cannot serve the model "${model}"`,
         provider === "ollama"
-          ? `Run \`ollama pull ${model}\`, or choose one from \`ollama list\` with --model.`
-          : "Choose another with --model or LLM_MODEL.",
+          ? `Run \`ollama pull ${model}\`, or choose one from \`ollama list\` with ${modelSetting}.`
+          : `Choose another with ${config.modelSetting ?? "--model or LLM_MODEL"}.`,
       ];
     case "no_tools":
       return [
@@ -127,10 +127,10 @@ function causeAndRemedy(kind: ModelErrorKind, config: ProviderConfig, refusal?: 
         "refused the request",
         refusal?.status === 404
           ? `${checkAddress}; it usually ends in /v1.`
-          : "Change the request, or choose another model with --model.",
+          : `Change the request, or choose another model with ${modelSetting}.`,
       ];
     default:
-      return ["failed", "Try again, or choose another model with --model."];
+      return ["failed", `Try again, or choose another model with ${modelSetting}.`];
   }
 }
 

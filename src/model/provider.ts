@@ -37,7 +37,8 @@ export function createModel(config: ProviderConfig): Model {
 }
 
 /** `config.model` is the embedding model. */
-export function createEmbedder(config: ProviderConfig): Embedder {
+export function createEmbedder(given: ProviderConfig): Embedder {
+  const config = { ...given, modelSetting: "EMBEDDING_MODEL" };
   const backend = new OpenAIBackend(config);
   return {
     name: `${config.provider}/${config.model}`,

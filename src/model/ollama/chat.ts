@@ -1,5 +1,6 @@
 import { isRecord, parseJson } from "../../support/json.ts";
 import { type Exchange, REASONING_ALLOWANCE } from "../backend.ts";
+import { piecesOf, textOf } from "../body.ts";
 import { headersOf, type ProviderConfig } from "../config.ts";
 import { Refusal, Unreachable } from "../failures.ts";
 import type { Message, ModelRequest } from "../model.ts";
@@ -61,8 +62,9 @@ export function nativeBody(request: ModelRequest, name: string, model: OllamaMod
 
 async function* linesOf(response: Response): AsyncGenerator<string> {
   let partial = "";
-  for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    const lines = (partial + text).split("\n");
+  for await (const text of piecesOf(response)) {
+    const lines = text.split("\n");
+    lines[0] = partial + lines[0];
     partial = lines.pop()!;
     yield* lines;
   }
@@ -98,7 +100,7 @@ export async function nativeChat(config: ProviderConfig, body: object, exchange:
     body: JSON.stringify(body),
     signal: exchange.controller.signal,
   }).catch((error) => Promise.reject(new Unreachable(error)));
-  if (!response.ok) throw new Refusal(errorIn(await response.text()), response);
+  if (!response.ok) throw new Refusal(errorIn(await textOf(response)), response);
   let calls = 0;
   for await (const line of linesOf(response)) {
     exchange.heard();

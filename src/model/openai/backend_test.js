@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { failsWith, HELLO, scriptedModel, TOOLS } from "../../../tests/support/model_harness.js";
 import { chunk, DONE } from "../../../tests/support/wire_formats.js";
+import { serve } from "../../../tests/support/toolbox.js";
 import { createEmbedder } from "../provider.ts";
 
 const FULL = { tools: TOOLS, temperature: 0, maxOutputTokens: 100 };
@@ -178,6 +179,14 @@ Deno.test("embeddings come in batches and keep their order", async () => {
   const numbers = Array.from({ length: 100 }, (_, index) => index);
   assert.deepEqual((await createEmbedder(server.config).embed(numbers.map(String))).flat(), numbers);
   assert.deepEqual(server.log.map(({ body }) => body.input.length), [64, 36]);
+});
+
+Deno.test("an unknown embedding model names its own setting", async () => {
+  await using server = serve(() => Response.json({ error: { message: "model not found" } }, { status: 404 }));
+  for (const provider of ["openai", "ollama"]) {
+    const embedder = createEmbedder({ provider, baseUrl: server.url, model: "nope" });
+    await failsWith(embedder.embed(["a"]), "unknown_model", /with EMBEDDING_MODEL\.$/);
+  }
 });
 
 Deno.test("a reply that lacks an embedding is an error", async () => {

@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import type { Exchange } from "../backend.ts";
+import { piecesOf, textOf } from "../body.ts";
 import type { Endpoint } from "../config.ts";
 import { Refusal, Unreachable } from "../failures.ts";
 import { MAX_REPLY_CHARACTERS } from "../reply_builder.ts";
@@ -21,6 +22,7 @@ export class Client extends OpenAI {
       // Its retries cannot tell a rate limit from an empty account.
       maxRetries: 0,
       timeout: NO_TIMEOUT,
+      fetch: fetchWithShortErrors,
     });
     // Set here because the constructor merges OPENAI_CUSTOM_HEADERS into the option.
     this._options.defaultHeaders = headers;
@@ -45,7 +47,7 @@ export class Client extends OpenAI {
       take(event);
     };
     if (/json|html/.test(response.headers.get("content-type") ?? "")) {
-      read(await response.text());
+      read(await textOf(response));
       return true;
     }
     let ended = false;
@@ -59,13 +61,18 @@ export class Client extends OpenAI {
         if (!ended && data !== "") read(data, event);
       },
     });
-    const decoder = new TextDecoder();
-    for await (const bytes of response.body ?? []) {
-      parser.feed(decoder.decode(bytes, { stream: true }));
+    for await (const piece of piecesOf(response)) {
+      parser.feed(piece);
       if (ended) return true;
     }
     return false;
   }
+}
+
+/** The client reads the whole body of an error, however long it is. */
+async function fetchWithShortErrors(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  return response.status < 400 ? response : new Response(await textOf(response), response);
 }
 
 function translate(error: unknown): never {

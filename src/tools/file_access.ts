@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { statOrNothing, writeAtomically } from "../support/files.ts";
+import { formatBytes, statOrNothing, writeAtomically } from "../support/files.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Reading and writing, after the policy has agreed. `shown` is the path as the caller wrote it. */
@@ -20,10 +20,15 @@ export const JUNK_FOLDERS: ReadonlySet<string> = new Set([
   "__pycache__",
 ]);
 
-export function requireFile(path: string, shown: string): Deno.FileInfo {
+export function requireFile(path: string, shown: string, maxBytes = Infinity): Deno.FileInfo {
   const info = statOrNothing(path);
   if (!info) throw new InputError(`There is no file ${shown}. Check the path, or list its folder.`);
   if (!info.isFile) throw new InputError(`${shown} is ${info.isDirectory ? "a folder, " : ""}not a file.`);
+  if (info.size > maxBytes) {
+    throw new InputError(
+      `${shown} is ${formatBytes(info.size)}; the limit is ${formatBytes(maxBytes)}. Split it.`,
+    );
+  }
   return info;
 }
 

@@ -12,8 +12,8 @@ export interface SkillToolContext {
   skillFolder: string;
   /** A UTF-8 file. Relative paths start at the user's working folder. */
   readFile(path: string): Promise<string>;
-  /** The same in pieces, for files too large to hold at once. */
-  readChunks(path: string): AsyncIterable<string>;
+  /** The same in pieces, for files too large to hold at once. One over `maxBytes` is refused unread. */
+  readChunks(path: string, options?: { maxBytes?: number }): AsyncIterable<string>;
   /** Every file below a folder, sorted. Each path starts with `folder` and suits `readFile`. */
   listFiles(folder: string): Promise<{ path: string; size: number }[]>;
   /** With `overwrite: false`, an existing file is an error. */

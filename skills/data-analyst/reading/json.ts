@@ -1,7 +1,6 @@
 import { type Cell, quote } from "./cell.ts";
 import type { Table } from "./table.ts";
 
-const MAX_LENGTH = 50 * 2 ** 20;
 const MAX_DEPTH = 4;
 const SHAPE = 'Expected a list of records, such as [{"name": "a", "value": 1}].';
 
@@ -12,10 +11,7 @@ const isObject = (value: unknown): value is Fields =>
 
 export async function readJson(chunks: AsyncIterable<string>, table: Table): Promise<void> {
   let text = "";
-  for await (const chunk of chunks) {
-    text += chunk;
-    if (text.length > MAX_LENGTH) throw new Error("JSON is limited to 50 MB. Export it as CSV, or split it.");
-  }
+  for await (const chunk of chunks) text += chunk;
   if (text.trim() === "") return;
   table.placeName = "record";
   const positions = new Map<string, number>();

@@ -7,6 +7,7 @@ import type { FilePolicy } from "../policy/file_policy.ts";
 import type { Tool } from "../tool.ts";
 import { defineTool } from "./define.ts";
 import { filePage, listPage, OFFSET } from "./pages.ts";
+import { relativeToSkill } from "./skill_files.ts";
 
 export function fileTools(files: FilePolicy): Tool[] {
   return [
@@ -15,7 +16,13 @@ export function fileTools(files: FilePolicy): Tool[] {
       description: "Read one of the user's text files. Paths start at the working folder.",
       parameters: Type.Object({ path: Type.String(), offset: OFFSET }),
       readOnly: true,
-      run: async ({ path, offset }, { signal }) => filePage(await files.readable(path, signal), path, offset),
+      async run({ path, offset }, { signal, onSkillFileRead }) {
+        const real = await files.readable(path, signal);
+        const text = filePage(real, path, offset);
+        const skill = files.skillHolding(real);
+        if (skill) onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
+        return text;
+      },
     }),
     defineTool({
       name: "list_files",

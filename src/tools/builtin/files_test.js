@@ -122,10 +122,12 @@ Deno.test("skill file tools stay inside the skill, loaded or not", async () => {
     "references/api.md",
   );
   const read = [];
-  await kit.result("read_skill_file", { skill_name, file_path: "api.md" }, {
-    onSkillFileRead: (skill, path, text) => read.push(skill.name, path, text),
-  });
-  assert.deepEqual(read, ["guide", "references/api.md", "the API"]);
+  const context = { onSkillFileRead: (skill, path, text) => read.push([skill.name, path, text]) };
+  kit.space.write({ "mine.txt": "of no skill" });
+  await kit.result("read_skill_file", { skill_name, file_path: "api.md" }, context);
+  await kit.result("read_file", { path: "skills/guide/references/api.md" }, context);
+  await kit.result("read_file", { path: "mine.txt" }, context);
+  assert.deepEqual(read, Array(2).fill(["guide", "references/api.md", "the API"]));
 });
 
 Deno.test("following the offsets of cut results gives the whole file and the whole folder", async () => {

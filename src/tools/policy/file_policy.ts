@@ -16,7 +16,7 @@ export class FilePolicy {
     if (secret) {
       const request = { action: "read a file that may hold secrets", detail: real, scope: `reading ${real}` };
       await this.approvals.require(request, `${NO_FLAG}.`, signal);
-    } else if (!inside && !this.#isInSkill(real)) {
+    } else if (!inside && !this.skillHolding(real)) {
       const request = { action: "read outside the working folder", detail: real, scope: `reading ${real}` };
       await this.approvals.require(request, `${NO_FLAG}, or copy it into the working folder.`, signal);
     }
@@ -54,6 +54,14 @@ export class FilePolicy {
     return real;
   }
 
+  /** The innermost one, since a skill may lie within another. */
+  skillHolding(real: string): Skill | undefined {
+    return this.options.registry().skills
+      .map((skill) => ({ skill, folder: realPath(skill.folder) }))
+      .filter(({ folder }) => isInside(folder, real))
+      .sort((a, b) => b.folder.length - a.folder.length)[0]?.skill;
+  }
+
   #locate(path: string): { given: string; real: string; secret: boolean; inside: boolean } {
     const { workingFolder, env } = this.options;
     const home = env.HOME ?? env.USERPROFILE;
@@ -63,9 +71,5 @@ export class FilePolicy {
     const secret = holdsSecrets(given) || holdsSecrets(real) ||
       real === realPath(resolve(workingFolder, ".env"));
     return { given, real, secret, inside: isInside(realPath(resolve(workingFolder)), real) };
-  }
-
-  #isInSkill(real: string): boolean {
-    return this.options.registry().skills.some((skill) => isInside(realPath(skill.folder), real));
   }
 }

@@ -44,7 +44,11 @@ const REQUESTS = {
     body: Type.Optional(TEXT),
   }),
   readFile: Type.Object({ path: TEXT }),
-  readChunks: Type.Object({ path: TEXT, offset: Type.Integer({ minimum: 0 }) }),
+  readChunks: Type.Object({
+    path: TEXT,
+    maxBytes: Type.Optional(Type.Number()),
+    offset: Type.Integer({ minimum: 0 }),
+  }),
   listFiles: Type.Object({ folder: TEXT }),
   writeFile: Type.Object({ path: TEXT, content: TEXT, overwrite: Type.Optional(Type.Boolean()) }),
   querySqlite: Type.Object({
@@ -106,12 +110,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
 
     async readFile({ path }) {
       const real = await readable(path);
-      const { size } = requireFile(real, path);
-      if (size > LIMITS.wholeFileBytes) {
-        throw new Error(
-          `${path} is ${formatBytes(size)}; the limit is ${formatBytes(LIMITS.wholeFileBytes)}.`,
-        );
-      }
+      requireFile(real, path, LIMITS.wholeFileBytes);
       const { text } = readPiece(real, path, 0, LIMITS.wholeFileBytes);
       if (isInside(realPath(skill.folder), real)) {
         run.context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
@@ -119,7 +118,11 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
       return text;
     },
 
-    readChunks: async ({ path, offset }) => readPiece(await readable(path), path, offset, CHUNK_BYTES),
+    async readChunks({ path, offset, maxBytes }) {
+      const real = await readable(path);
+      requireFile(real, path, maxBytes);
+      return readPiece(real, path, offset, CHUNK_BYTES);
+    },
 
     async listFiles({ folder }) {
       const real = await readable(folder);

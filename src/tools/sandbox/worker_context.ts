@@ -44,9 +44,9 @@ export function createContext(agent: Rpc, setting: CallSetting): SkillToolContex
       return Object.defineProperty(response, "url", { value: reply.url });
     },
     readFile: (path) => request("readFile", { path }),
-    async *readChunks(path) {
+    async *readChunks(path, options) {
       for (let offset: number | undefined = 0; offset !== undefined;) {
-        const piece: Piece = await request("readChunks", { path, offset });
+        const piece: Piece = await request("readChunks", { ...options, path, offset });
         if (piece.text !== "") yield piece.text;
         offset = piece.next;
       }

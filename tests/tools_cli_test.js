@@ -19,7 +19,7 @@ Deno.test("skills call prints a result, and its exit code tells a tool's error f
       [call("fail"), 1, /^error: no luck\n$/],
       [call("write_file", { path: "a", content: "" }), 1, /^[^\n]*--allow write.\n$/],
       [call("ad"), 2, /Did you mean "add"/],
-      [call("read_file"), 2, /read_file\(\{path: string/],
+      [call("read_file"), 2, /"path" is missing[^]*read_file\(\{path: string/],
       [call("add", [1]), 2, /--args takes a JSON object/],
     ]
   ) {

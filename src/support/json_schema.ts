@@ -12,6 +12,7 @@ export function schemaProblems(schema: JsonSchema, value: unknown): string[] {
   const specific = errors.filter((error) => !WRAPPER_KEYWORDS.has(error.keyword));
   return (specific.length > 0 ? specific : errors).map(({ instanceLocation, error }) => {
     const path = decodeURIComponent(instanceLocation.slice(2)).replaceAll("/", ".");
-    return path === "" ? error : `${path}: ${error}`;
+    const problem = error.replace(/^Instance does not have required property (".*")\.$/, "$1 is missing.");
+    return path === "" ? problem : `${path}: ${problem}`;
   });
 }

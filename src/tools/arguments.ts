@@ -56,7 +56,7 @@ function unquote(text: string): unknown {
   }
 }
 
-function signature(tool: ToolSpec): string {
+export function signature(tool: ToolSpec): string {
   const parts = parametersOf(tool.parameters).map(({ name, schema, required }) => {
     const choices = Array.isArray(schema.enum) ? schema.enum.map((choice) => JSON.stringify(choice)) : [];
     const type = choices.join(" | ") || [schema.type ?? "any"].flat().join(" | ");

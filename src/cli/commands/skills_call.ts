@@ -1,7 +1,7 @@
 import type { Model } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
-import { checkArguments, isObject } from "../../tools/arguments.ts";
+import { checkArguments, isObject, signature } from "../../tools/arguments.ts";
 import { callTool } from "../../tools/call.ts";
 import type { Tool, Toolbox } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
@@ -15,10 +15,11 @@ import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts
 
 export async function skillsCallCommand(
   skillName: string,
-  toolName: string,
+  toolName: string | undefined,
   flags: SkillFlags & ModelFlags & PermissionFlags & { args?: string },
+  pairs: string[] = [],
 ): Promise<number> {
-  const given = parseArguments(flags.args ?? "{}");
+  const given = { ...parseArguments(flags.args ?? "{}"), ...Object.fromEntries(pairs.map(parsePair)) };
   const settings = loadSettings(flags);
   const { registry } = await openSkills(settings);
   const skill = registry.get(skillName);
@@ -32,7 +33,7 @@ export async function skillsCallCommand(
   const { signal } = interrupt;
   try {
     const problems = await toolbox.activate(skill, signal);
-    if (problems.length > 0 && !toolbox.find(toolName)) {
+    if (problems.length > 0 && !toolbox.find(toolName ?? "")) {
       printError(problems.join("\n"));
       return EXIT.findings;
     }
@@ -61,16 +62,29 @@ function parseArguments(text: string): Record<string, unknown> {
   }
 }
 
-function findTool(toolbox: Toolbox, skillName: string, toolName: string): Tool {
-  const tool = toolbox.find(toolName);
+/** The value stays text here: the tool's schema says whether it is a number, a list or an object. */
+function parsePair(pair: string): [string, string] {
+  const [, name, value] = /^([\w-]+)=(.*)$/s.exec(pair) ?? [];
+  if (name !== undefined) return [name, value!];
+  throw new InputError(
+    `"${pair}" has no name. Give each argument as name=value, in quotes if it has spaces.`,
+  );
+}
+
+function findTool(toolbox: Toolbox, skillName: string, toolName: string | undefined): Tool {
+  const tool = toolbox.find(toolName ?? "");
   if (tool) return tool;
   const offered = toolbox.offered();
-  const own = offered.filter(({ skill }) => skill).map(({ name }) => name);
-  throw new InputError(
-    `The skill ${skillName} has no tool "${toolName}".${
+  const own = offered.filter(({ skill }) => skill).map((tool) => `\n  ${signature(tool)}`);
+  const cause = toolName === undefined
+    ? `Name a tool of the skill ${skillName}.`
+    : `The skill ${skillName} has no tool "${toolName}".${
       didYouMean(toolName, offered.map(({ name }) => name))
-    } ` +
-      (own.length > 0 ? `Its tools: ${own.join(", ")}.` : "It has no tools.ts; built-in tools work too."),
+    }`;
+  throw new InputError(
+    `${cause} ${
+      own.length > 0 ? `Its tools:${own.join("")}` : "It has no tools.ts; built-in tools work too."
+    }`,
   );
 }
 

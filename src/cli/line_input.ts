@@ -24,7 +24,11 @@ export function readLine({ prompt, history = [], complete, signal }: LineOptions
     prompt,
     history: [...history],
     historySize: history.length + 1,
-    completer: complete && ((typed: string): [string[], string] => [complete(typed), typed]),
+    completer: complete && ((typed: string): [string[], string] => {
+      const names = complete(typed);
+      // With nothing to complete, a tab is text: pasted code and tables need theirs.
+      return [names.length > 0 ? names : [`${typed}\t`], typed];
+    }),
     signal,
   });
   const lines: string[] = [];

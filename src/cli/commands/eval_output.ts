@@ -4,7 +4,7 @@ import type { Report } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { statOrNothing, writeAtomically } from "../../support/files.ts";
-import { createStyle, plain, remark, type Style, style, toJson, write } from "../output.ts";
+import { createStyle, OutputClosed, plain, remark, type Style, style, toJson, write } from "../output.ts";
 import { comparisonHtml, reportHtml } from "../reports/eval/html.ts";
 import { comparisonJunit, reportJunit } from "../reports/eval/junit.ts";
 import { comparisonMarkdown, reportMarkdown } from "../reports/eval/markdown.ts";
@@ -38,7 +38,12 @@ function deliver(renderers: Renderers, { format, output = [] }: EvalFlags): void
     const render = renderers[format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text"];
     writeAtomically(file, render(createStyle(false)));
   }
-  write(renderers[output.length > 0 ? "text" : format ?? "text"](style));
+  try {
+    write(renderers[output.length > 0 ? "text" : format ?? "text"](style));
+  } catch (error) {
+    // `agent eval | head` must not turn a failure into a pass.
+    if (!(error instanceof OutputClosed)) throw error;
+  }
   if (output.length > 0) remark(plain(`Wrote ${output.join(", ")}`));
 }
 

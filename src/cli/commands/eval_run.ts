@@ -4,6 +4,7 @@ import type { Run } from "../../eval/result.ts";
 import { resumeFrom } from "../../eval/result_log.ts";
 import { type RunEnding, runTrials } from "../../eval/runner.ts";
 import type { Harness, Suite } from "../../eval/trial.ts";
+import { messageOf } from "../../support/errors.ts";
 import { plain, remark, stderrStyle, warn } from "../output.ts";
 import type { Settings } from "../settings.ts";
 import { displayPath } from "../skill_setup.ts";
@@ -40,6 +41,7 @@ export async function runOnModel(harness: Harness, job: Job): Promise<Run> {
   if (recording?.mode === "record") recording.writeSettings(harness.settings);
 
   let done = total - left.length;
+  let saving = log !== undefined;
   let ending: RunEnding;
   {
     using progress = await showProgress(left.length);
@@ -52,7 +54,13 @@ export async function runOnModel(harness: Harness, job: Job): Promise<Run> {
       budget,
       signal,
       onResult(result) {
-        log?.append(result);
+        try {
+          if (saving) log?.append(result);
+        } catch (error) {
+          // A full disk must not cost the report of a run that has been paid for.
+          saving = false;
+          progress.notice(`Further results are not saved in ${displayPath(file)}: ${messageOf(error)}`);
+        }
         run.trials.push(result);
         progress.advance(result);
         done++;
@@ -68,6 +76,6 @@ export async function runOnModel(harness: Harness, job: Job): Promise<Run> {
     const advice = log ? " To go on, run the same command with --resume." : "";
     warn(`${WHY_STOPPED[ending]} ${done} of ${total} runs are done.${advice}`);
   }
-  if (log) remark(stderrStyle.dim(plain(`Results are saved in ${displayPath(file)}`)));
+  if (saving) remark(stderrStyle.dim(plain(`Results are saved in ${displayPath(file)}`)));
   return run;
 }

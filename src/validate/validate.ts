@@ -2,12 +2,11 @@ import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { writeAtomically } from "../support/files.ts";
-import type { CheckedSkill, Tokens } from "./check_skill.ts";
+import { type CheckedSkill, checkSkill, type Tokens } from "./check_skill.ts";
 import { addFindings } from "./findings.ts";
 import { fixSkillFile } from "./fix.ts";
 import { DEFAULT_GRADING, type Grading } from "./grading.ts";
 import { loadNeighbours } from "./neighbours.ts";
-import { checkSkills } from "./parallel.ts";
 import type { Catalogue, Finding } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
 import { unreadable } from "./rules/syntax.ts";
@@ -37,7 +36,8 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
   const { grading = DEFAULT_GRADING } = options;
   const skillFiles = targets.skillFiles.filter((file) => !grading.ignores(file));
   const fixed = fixFiles(options.fix ? skillFiles : [], grading);
-  const checked = await checkSkills(skillFiles, targets.readFolder);
+  const checked: CheckedSkill[] = [];
+  for (const file of skillFiles) checked.push(await checkSkill(file, targets.readFolder));
   const findings = checked.flatMap((skill) => skill.findings);
   for (const { file, reason } of targets.problems) {
     addFindings(

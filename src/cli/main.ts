@@ -7,7 +7,9 @@ import { createProgram } from "./program.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
-  const program = createProgram();
+  // Only --debug shows a stack, and Deno takes long to record one for each missing file that is looked for.
+  if (!args.includes("--debug")) Error.stackTraceLimit = 0;
+  const program = createProgram(args[0]);
   try {
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;

@@ -11,27 +11,45 @@ import { declareSkills } from "./usage/skills.ts";
 import { declareStats } from "./usage/stats.ts";
 import { declareValidate } from "./usage/validate.ts";
 
+type Declare = (command: Command, program: Command) => void;
+
 /** In the order of `--help`. */
-const COMMANDS: ((program: Command) => void)[] = [
-  declareChat,
-  declareRun,
-  declareSkills,
-  declareValidate,
-  declareEval,
-  declareMcp,
-  declareStats,
-  declareDoctor,
-  declareCompletions,
+const COMMANDS: [name: string, description: string, declare: Declare][] = [
+  ["chat", "talk with the agent", declareChat],
+  ["run", "do one task and print the answer", declareRun],
+  ["skills", "list, show, search, scaffold and try skills", declareSkills],
+  ["validate", "check skills and datasets, with no model or network", declareValidate],
+  ["eval", "run datasets against skills, and report what passed", declareEval],
+  ["mcp", "serve the skills to an MCP client, over stdio", declareMcp],
+  ["stats", "show how much each skill, tool and model is used", declareStats],
+  ["doctor", "check the set-up, with one small request to the model", declareDoctor],
+  ["completions", "print a shell's tab-completion script", declareCompletions],
 ];
 
-export function createProgram(): Command {
+/** Whether a command line that begins with `first` can come to need the flags of the command `name`. */
+function mayNeed(name: string, first: string): boolean {
+  if (["--help", "-h", "--version", "-V"].includes(first)) return false;
+  return first === name || first === "completions" || COMMANDS.every(([other]) => other !== first);
+}
+
+/** Given the first argument, it declares only the flags that can matter, which shortens every start. */
+export function createProgram(firstArgument = ""): Command {
   const program = new Command("agent")
     .description("Run, validate and evaluate Agent Skills. With no command, starts a chat.")
     .version(VERSION)
     .option("--debug", "show stack traces")
     .exitOverride()
-    .configureOutput({ writeOut: (text) => write(text), writeErr: (text) => write(plain(text), Deno.stderr) })
+    // Lists show bare names, so they read the same whichever flags are declared. Help has no colours to strip.
+    .configureHelp({ subcommandTerm: (command) => command.name(), displayWidth: (text) => text.length })
+    .configureOutput({
+      writeOut: (text) => write(text),
+      writeErr: (text) => write(plain(text), Deno.stderr),
+      stripColor: (text) => text,
+    })
     .showHelpAfterError("Add --help to see the usage.");
-  for (const declare of COMMANDS) declare(program);
+  for (const [name, description, declare] of COMMANDS) {
+    const command = program.command(name, { isDefault: name === "chat" }).description(description);
+    if (mayNeed(name, firstArgument)) declare(command, program);
+  }
   return program;
 }

@@ -2,9 +2,8 @@ import type { Command } from "commander";
 import { InputError } from "../../support/errors.ts";
 import { addLoopFlags, addModelFlags, addPermissionFlags, addSkillFlags, exitWith } from "./shared.ts";
 
-export function declareChat(program: Command): void {
-  const command = program.command("chat", { isDefault: true })
-    .description("talk with the agent")
+export function declareChat(command: Command, program: Command): void {
+  command
     .option("--resume [id]", "go on with a saved conversation (default: the last one in this folder)")
     .option("--list", "list the saved conversations")
     .option("--no-save", "keep this conversation and its input history off the disk")

@@ -10,9 +10,8 @@ To turn it on, add one line to the shell's start-up file:
   ~/.config/fish/config.fish  agent completions fish | source
   $PROFILE                    agent completions powershell | Out-String | iex`;
 
-export function declareCompletions(program: Command): void {
-  program.command("completions")
-    .description("print a shell's tab-completion script")
+export function declareCompletions(command: Command, program: Command): void {
+  command
     .addArgument(new Argument("[shell]", "default: $SHELL").choices(SHELLS))
     .addOption(new Option("--list-skills").hideHelp())
     .addHelpText("after", SET_UP)

@@ -69,9 +69,8 @@ function price(value: string): Price {
   throw new InvalidArgumentError("Give the dollars for a million input and output tokens, such as 0.25,2.");
 }
 
-export function declareEval(program: Command): void {
-  const command = program.command("eval")
-    .description("run datasets against skills, and report what passed")
+export function declareEval(command: Command): void {
+  command
     .option(
       "--dataset <name|path>",
       "what to run (repeatable; default: the project's, else the bundled)",

@@ -8,9 +8,8 @@ import {
   exitWith,
 } from "./shared.ts";
 
-export function declareRun(program: Command): void {
-  const command: Command = program.command("run")
-    .description("do one task and print the answer")
+export function declareRun(command: Command): void {
+  command
     .argument("<prompt>", "the task, or - to read it from stdin")
     .argument("[-]", "add stdin to the prompt")
     .allowExcessArguments()

@@ -1,9 +1,7 @@
 import type { Command } from "commander";
 import { addModelFlags, addPermissionFlags, addSkillFlags, exitWith, positiveInteger } from "./shared.ts";
 
-export function declareSkills(program: Command): void {
-  const skills = program.command("skills").description("list, show, search, scaffold and try skills");
-
+export function declareSkills(skills: Command): void {
   const list = skills.command("list")
     .description("list the skills that the agent can use")
     .option("--category <name>", "only this category")
@@ -41,10 +39,11 @@ export function declareSkills(program: Command): void {
   const call = skills.command("call")
     .description("run a tool with no agent")
     .argument("<skill>")
-    .argument("<tool>")
-    .option("--args <json>", "the tool's arguments")
-    .action(async (skill, tool, flags) =>
-      exitWith((await import("../commands/skills_call.ts")).skillsCallCommand(skill, tool, flags))
+    .argument("[tool]", "leave it out to see the skill's tools")
+    .argument("[name=value...]", "the tool's arguments, one by one")
+    .option("--args <json>", "the tool's arguments, as a JSON object")
+    .action(async (skill, tool, pairs, flags) =>
+      exitWith((await import("../commands/skills_call.ts")).skillsCallCommand(skill, tool, flags, pairs))
     );
 
   for (const command of [list, show, search, call]) addSkillFlags(command);

@@ -14,9 +14,8 @@ export interface ValidateFlags extends SkillFlags {
   explain?: string | true;
 }
 
-export function declareValidate(program: Command): void {
-  const command = program.command("validate")
-    .description("check skills and datasets, with no model or network")
+export function declareValidate(command: Command): void {
+  command
     .argument("[paths...]", "skills, folders of skills, or files in them (default: the project's skills)")
     .option("--strict", "fail on warnings too")
     .option("--fix", "mend what is mechanical, in place")

@@ -5,6 +5,8 @@ import { countCodePoints } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const MAX_LENGTH = 64;
+/** Tried first, since compiling Unicode classes takes as long as checking a skill. */
+const PLAINLY_WELL_FORMED = /^[a-z\d]+(-[a-z\d]+)*$/;
 const WELL_FORMED = /^[\p{L}\p{M}\p{N}]+(-[\p{L}\p{M}\p{N}]+)*$/u;
 
 const missing: Rule = {
@@ -63,7 +65,7 @@ export const name: RuleGroup = {
       const message = `The name has ${length} characters; the limit is ${MAX_LENGTH}.`;
       yield { rule: tooLong, at, message, hint: "Shorten it, and its folder's name with it." };
     }
-    if (!WELL_FORMED.test(name) || name !== name.toLowerCase()) {
+    if (!PLAINLY_WELL_FORMED.test(name) && (!WELL_FORMED.test(name) || name !== name.toLowerCase())) {
       const message = `The name "${name}" is not lower-case letters and digits joined by single hyphens.`;
       yield { rule: format, at, message, hint: `Use "${wellFormed(name)}", for the folder too.` };
     }

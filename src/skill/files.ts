@@ -1,12 +1,10 @@
-import { basename, posix, sep } from "node:path";
+import { basename, dirname, posix, resolve, sep } from "node:path";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { type FolderReader, readFolder, realPathOrNothing } from "./folders.ts";
 import type { Skill } from "./skill.ts";
 
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
 export function filesBelow(folder: string, read: FolderReader = readFolder): string[] {
-  const realFolder = realPathOrNothing(folder);
-  if (realFolder === undefined) return [];
   const files: string[] = [];
   const followed = new Set<string>();
 
@@ -26,16 +24,16 @@ export function filesBelow(folder: string, read: FolderReader = readFolder): str
   }
 
   function follow(link: string, name: string, prefix: string): void {
-    const target = realPathOrNothing(link);
-    if (target === undefined || !isInside(realFolder!, target)) return;
+    const [realFolder, target] = [folder, link].map(realPathOrNothing);
+    if (!realFolder || !target || !isInside(realFolder, target)) return;
     if (statOrNothing(target)?.isFile) files.push(prefix + name);
-    else if (!isInside(target, link) && !followed.has(target)) {
+    else if (!isInside(target, Deno.realPathSync(dirname(link))) && !followed.has(target)) {
       followed.add(target);
       walk(target, name, `${prefix}${name}/`);
     }
   }
 
-  walk(realFolder, "", "");
+  walk(resolve(folder), "", "");
   return files.sort();
 }
 

@@ -16,6 +16,9 @@ Deno.test("skills call prints a result, and its exit code tells a tool's error f
     const [args, code, output] of [
       [call("add", { a: 1, b: 2 }), 0, /^3\n$/],
       [call("read_skill_file", { file_path: "SKILL.md" }), 0, /name: kit/],
+      [call("read_file", { offset: 9 }, "path=skills/kit/SKILL.md", "offset=4"), 0, /^name: kit/],
+      [call("add", {}, "1+2"), 2, /as name=value/],
+      [["skills", "call", "kit"], 2, /Its tools:\n {2}add\(/],
       [call("fail"), 1, /^error: no luck\n$/],
       [call("write_file", { path: "a", content: "" }), 1, /^[^\n]*--allow write.\n$/],
       [call("ad"), 2, /Did you mean "add"/],

@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, relative, sep } from "node:path";
-import { InputError } from "./errors.ts";
+import { InputError, messageOf } from "./errors.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -40,13 +40,14 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
   if (existing && !existing.isFile) return Deno.writeFileSync(path, bytes);
   const target = existing ? Deno.realPathSync(path) : path;
   const temporary = `${target}.${crypto.randomUUID().slice(0, 8)}.tmp`;
-  Deno.mkdirSync(dirname(target), { recursive: true });
   try {
+    Deno.mkdirSync(dirname(target), { recursive: true });
     Deno.writeFileSync(temporary, bytes, { mode: mode ?? existing?.mode ?? undefined });
     Deno.renameSync(temporary, target);
   } catch (error) {
     if (statOrNothing(temporary)) Deno.removeSync(temporary);
-    throw error;
+    // After the cause, the system names the temporary file, which means nothing to the user.
+    throw new Error(`${messageOf(error).split(": ")[0]}: ${path} was not written`, { cause: error });
   }
 }
 

@@ -32,17 +32,17 @@ export function checkOutputs({ output = [] }: EvalFlags): void {
   }
 }
 
-/** With `--output`, the terminal still gets the text report. */
+/** With `--output`, the terminal still gets the text report: first, in case a file cannot be written. */
 function deliver(renderers: Renderers, { format, output = [] }: EvalFlags): void {
-  for (const file of output) {
-    const render = renderers[format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text"];
-    writeAtomically(file, render(createStyle(false)));
-  }
   try {
     write(renderers[output.length > 0 ? "text" : format ?? "text"](style));
   } catch (error) {
     // `agent eval | head` must not turn a failure into a pass.
     if (!(error instanceof OutputClosed)) throw error;
+  }
+  for (const file of output) {
+    const render = renderers[format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text"];
+    writeAtomically(file, render(createStyle(false)));
   }
   if (output.length > 0) remark(plain(`Wrote ${output.join(", ")}`));
 }

@@ -19,15 +19,20 @@ export function skillsNewCommand(
   }
   const folder = join(flags.dir ?? "skills", name);
   createFolder(folder);
-  for (const [path, content] of Object.entries(scaffold(name, description, flags.tools ?? false))) {
-    writeAtomically(join(folder, path), content);
-    print(plain(join(folder, path)));
+  const files = scaffold(name, description, flags.tools ?? false);
+  try {
+    for (const [path, content] of Object.entries(files)) writeAtomically(join(folder, path), content);
+  } catch (error) {
+    // Half a skill would stand in the way of the next try.
+    Deno.removeSync(folder, { recursive: true });
+    throw error;
   }
+  for (const path of Object.keys(files)) print(plain(join(folder, path)));
 
   const quoted = /^[\w./\\:-]+$/.test(folder) ? folder : `"${plain(folder)}"`;
   const from = flags.dir === undefined ? "" : ` --skills-dir ${quoted}`;
   remark(`\nWrite the instructions and the cases, then:\n  agent validate --strict ${quoted}`);
-  if (flags.tools) remark(`  agent skills call ${name} count_words --args '{"text": "one two"}'${from}`);
+  if (flags.tools) remark(`  agent skills call ${name} count_words text="one two"${from}`);
   remark(`  agent eval --dataset ${name}${from}`);
   return EXIT.ok;
 }

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { readTallies, statsFile } from "../../observe/stats_store.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { messageOf } from "../../support/errors.ts";
+import { writeAtomically } from "../../support/files.ts";
 import { chooseInterpreter } from "../../tools/process/interpreters.ts";
 import type { Settings } from "../settings.ts";
 import { displayPath, skillRoots } from "../skill_setup.ts";
@@ -45,11 +47,14 @@ function skillsCheck(settings: Settings): Check {
 function stateCheck({ agentHome }: Settings): Check {
   try {
     Deno.mkdirSync(agentHome, { recursive: true, mode: 0o700 });
-    Deno.removeSync(Deno.makeTempFileSync({ dir: agentHome }));
+    // An empty file can be made on a full disk too.
+    const trial = join(agentHome, crypto.randomUUID());
+    writeAtomically(trial, "trial");
+    Deno.removeSync(trial);
   } catch {
     return warning(
       "state",
-      `${agentHome} is not writable, so nothing is saved. Set AGENT_HOME to a folder that is.`,
+      `${agentHome} is not writable or its disk is full, so nothing is saved. Set AGENT_HOME to another folder.`,
     );
   }
   try {

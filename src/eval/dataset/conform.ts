@@ -42,7 +42,7 @@ function mend(source: Source, schema: TSchema, value: unknown, path: Path): unkn
   const meant = typeof value === "string"
     ? /^\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase())
     : typeof value === "number" || typeof value === "boolean"
-    ? source.typedText(path) ?? String(value)
+    ? source.typedText(path, value)
     : undefined;
   if (meant !== undefined && Check(schema, meant)) return meant;
 

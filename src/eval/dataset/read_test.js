@@ -219,3 +219,10 @@ Deno.test("the published schema takes the bundled datasets and refuses a misspel
   }
   assert.notDeepEqual(schemaProblems(schema, parse(withCheck("SkillWasLoded: weather"))), []);
 });
+
+Deno.test("a number in JSON that stands for text keeps its digits", () => {
+  for (const typed of ["7", "1.10", "1e3", "12345678901234567890"]) {
+    const text = `{"cases": [{"inputs": "Hi", "evaluators": [{"ResponseContains": ${typed}}]}]}`;
+    assert.equal(casesOf(text, { name: "evals/set.json" })[0].checks[0].args.text, typed);
+  }
+});

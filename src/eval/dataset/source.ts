@@ -17,6 +17,7 @@ export class Source {
   #text = "";
   #lines = new LineCounter();
   #document?: Document;
+  #spelledOneWay?: boolean;
 
   constructor(readonly file: string) {
     try {
@@ -41,9 +42,12 @@ export class Source {
   }
 
   /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */
-  typedText(path: Path): string | undefined {
+  typedText(path: Path, value: number | boolean): string {
+    // JSON has one way to write a short whole number, such as an id, so it need not be parsed again.
+    this.#spelledOneWay ??= isJsonFile(this.file) && !/[:,[]\s*-?(\d+[.eE]|\d{16})/.test(this.#text);
+    if (this.#spelledOneWay) return String(value);
     const node = this.#nodeAt(path, "value");
-    return isScalar(node) ? node.source : undefined;
+    return (isScalar(node) && node.source) || String(value);
   }
 
   #reportAt(offset: number, message: string, hint: string): void {

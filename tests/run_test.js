@@ -23,6 +23,12 @@ Deno.test("run --json prints typed events, ending in done", async () => {
   assert.deepEqual([events.at(-1).outcome, events.at(-1).answer], ["answered", "At noon."]);
 });
 
+Deno.test("run --json ends in done even when nothing is set up", async () => {
+  using space = workspace();
+  const result = await space.agent(["run", "Go", "--json"]);
+  assert.deepEqual([result.code, result.json().type, result.json().outcome], [2, "done", "error"]);
+});
+
 Deno.test("stdin is read only when - asks for it", async () => {
   using space = workspace();
   await using provider = scriptedProvider(() => "Fine.");

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { skillText } from "../../tests/support/cli.js";
 import { call, load, scriptedConversation, SKILLS, textOf } from "../../tests/support/conversation.js";
 
 const WINDOW = 3000;
@@ -60,6 +61,14 @@ Deno.test("a task that cannot fit is refused unsent, and costs the conversation 
     "First.",
     "TWO",
   ]);
+});
+
+Deno.test("a skill that cannot fit does not spoil later turns", async () => {
+  const vast = { "skills/vast/SKILL.md": skillText("vast", "Vast. Use for it.", filler("V", 5000)) };
+  await using chat = scriptedConversation([load("vast"), "Fine."], { ...small, files: vast });
+  assert.equal((await chat.send("ONE")).limit, "context");
+  const { answer, skills_loaded } = await chat.send("TWO");
+  assert.deepEqual([answer, skills_loaded], ["Fine.", []]);
 });
 
 Deno.test("an unknown window is learnt from the provider's refusal", async () => {

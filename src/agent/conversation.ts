@@ -1,4 +1,4 @@
-import { type Message, type Model, ModelError } from "../model/model.ts";
+import { type Message, type Model, ModelError, NO_USAGE } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import type { Toolbox } from "../tools/tool.ts";
@@ -93,13 +93,14 @@ export class Conversation {
     const turn = new Turn(state, prompt, signal, emit);
 
     emit({ type: "start", conversation: this.id, provider: model.provider, model: model.name, prompt });
-    const before = state.messages;
+    let before = state.messages;
     let outcome: Outcome;
     try {
       const skills = (options.skills ?? []).map((name) => state.catalogue.registry.get(name));
       for (const { from, to } of await state.loaded.refresh(signal, emit)) {
         state.messages = replaceText(state.messages, from, to);
       }
+      before = state.messages;
       const ending = await turn.run(skills, options.skillArguments ?? prompt);
       outcome = "limit" in ending
         ? { outcome: "limit", ...ending, answer: ending.answer ?? null }
@@ -126,8 +127,8 @@ export class Conversation {
       usage: turn.meter.usage,
       duration_ms: millisecondsSince(started),
     };
-    if (outcome.limit === "context" && turn.steps === 0) {
-      // A prompt that cannot fit must not stay in the history, or every later turn would fail too.
+    if (outcome.limit === "context") {
+      // A prompt or skill that cannot fit must not stay in the history, or every later turn would fail too.
       state.messages = before;
       state.window = undefined;
     }
@@ -145,6 +146,11 @@ export class Conversation {
       if (!state.messages.some(({ content }) => content.includes(text))) state.loaded.forget(name);
     }
   }
+}
+
+/** The ending of a task whose set-up failed before there was a conversation. */
+export function failedToStart(error: unknown): DoneEvent {
+  return { type: "done", ...failure(error), skills_loaded: [], steps: 0, usage: NO_USAGE, duration_ms: 0 };
 }
 
 function failure(error: unknown): Outcome {

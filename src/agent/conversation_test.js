@@ -66,6 +66,11 @@ for (
     ["a misspelt skill", load("tidez"), /Did you mean "tides"/],
     ["a misspelt tool", call("load_skil"), /Did you mean "load_skill"/],
     ["a skill called as a tool", call("tides"), /Call load_skill with \{"skill_name": "tides"\}/],
+    [
+      "a call cut at the output limit",
+      { ...call("load_skill", '{"skill_na'), finish: "length" },
+      /output limit/,
+    ],
     ["a missing argument", call("load_skill", { name: "tides" }), /skill_name/],
     ["arguments that are not JSON", call("load_skill", '{"skill_name": '), /not valid JSON.*skill_name/],
   ]

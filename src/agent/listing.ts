@@ -4,6 +4,9 @@ import { estimateTokens } from "../support/tokens.ts";
 
 const MAX_CATALOGUE_TOKENS = 4000;
 const MAX_SHORTLIST_TOKENS = 2000;
+const SHORTLIST_SIZE = 12;
+/** The most skills that are worth listing by name alone. */
+export const MAX_NAMES = 40;
 /** Above the specification's 1,024, so only an invalid description or a long `when_to_use` is cut. */
 const MAX_ENTRY_CHARACTERS = 1536;
 
@@ -32,7 +35,6 @@ export function invocableSkills({ registry }: Catalogue): Skill[] {
 }
 
 export interface ShortlistOptions {
-  size: number;
   budget: number;
   /** The skills of the previous turn, which a follow-up such as "and in Paris?" does not name. */
   recent: readonly Skill[];
@@ -43,13 +45,13 @@ export interface ShortlistOptions {
 export async function shortlist(
   catalogue: Catalogue,
   prompt: string,
-  { size, budget, recent, signal }: ShortlistOptions,
+  { budget, recent, signal }: ShortlistOptions,
 ): Promise<Skill[]> {
   // Extra matches make up for the ones that only the user may invoke.
-  const matches = await catalogue.router.search(prompt, size * 3, signal);
+  const matches = await catalogue.router.search(prompt, SHORTLIST_SIZE * 3, signal);
   const skills = [...new Set([...recent, ...matches.map(({ skill }) => skill)])];
   return withinBudget(
-    skills.filter((skill) => skill.modelInvocable).slice(0, size),
+    skills.filter((skill) => skill.modelInvocable).slice(0, SHORTLIST_SIZE),
     Math.min(budget, MAX_SHORTLIST_TOKENS),
   );
 }

@@ -2,6 +2,7 @@ import type { ToolCall } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 
 const TAGGED = /<(tool_call|function_call|tool_calls|tools)>([\s\S]*?)(?:<\/\1>|$)/g;
+const CODE = /```[\s\S]*?```|`[^`\n]+`/g;
 const WRAPPING = /^(?:\[TOOL_CALLS\]|<\|python_tag\|>|```[a-z_]*)|```$/g;
 const OPENING = /^\s*(?:```[a-z_]*\s*)?(?:[{[<]|$)|^\s*`{1,2}$/;
 
@@ -19,7 +20,9 @@ export function mayBePrintedCall(start: string): boolean {
  * for offered tools, so that an answer which quotes a call stays an answer.
  */
 export function recoverPrintedCalls(content: string, offered: ReadonlySet<string>): ToolCall[] {
-  const tagged = [...content.matchAll(TAGGED)].map((match) => match[2]!);
+  const prose = content.replace(CODE, "").trim();
+  const onlyQuoted = prose !== "" && prose.search(TAGGED) === -1;
+  const tagged = onlyQuoted ? [] : [...content.matchAll(TAGGED)].map((match) => match[2]!);
   const texts = tagged.length > 0 ? tagged : [content];
   const values = texts.flatMap((text) => parseJson(text.trim().replace(WRAPPING, "")));
   const calls = values.flatMap((value) => {

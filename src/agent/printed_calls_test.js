@@ -24,6 +24,7 @@ Deno.test("an answer that quotes a call, or is other JSON, stays an answer", () 
   for (
     const text of [
       `You would send ${CALL}.`,
+      `Like this:\n\`\`\`\n<tool_call>${CALL}</tool_call>\n\`\`\``,
       '{"name": "Ada", "arguments": {}}',
       '{"name": "load_skill"}',
       "[]",

@@ -1,5 +1,5 @@
 import type { Skill } from "../skill/skill.ts";
-import { listSkills } from "./listing.ts";
+import { MAX_NAMES } from "./listing.ts";
 
 // Nothing here may hold a date, a path or anything of the current turn: providers cache an unchanged prefix.
 
@@ -10,14 +10,13 @@ const HOW_TO_LOAD =
   "Skills hold instructions and tools for particular tasks. When a request matches a skill, " +
   "call load_skill first, then follow what it returns. A task may need several skills. " +
   "If none matches, answer directly.";
-const MAX_NAMES = 40;
 
 export function plainPrompt(): string {
   return `${ROLE} ${CONDUCT}`;
 }
 
-export function cataloguePrompt(skills: readonly Skill[]): string {
-  return `${plainPrompt()}\n\n${HOW_TO_LOAD}\n\nSkills:\n${listSkills(skills)}`;
+export function cataloguePrompt(listing: string): string {
+  return `${plainPrompt()}\n\n${HOW_TO_LOAD}\n\nSkills:\n${listing}`;
 }
 
 export function shortlistPrompt(): string {
@@ -33,6 +32,6 @@ export function preloadedPrompt(skills: readonly Skill[]): string {
   return `${plainPrompt()}\n\nWhen a request comes with a skill's instructions, follow them.${names}`;
 }
 
-export function shortlistNote(skills: readonly Skill[]): string {
-  return skills.length === 0 ? "" : `<likely_skills>\n${listSkills(skills)}\n</likely_skills>`;
+export function shortlistNote(listing: string): string {
+  return listing && `<likely_skills>\n${listing}\n</likely_skills>`;
 }

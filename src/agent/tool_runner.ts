@@ -24,12 +24,14 @@ export interface ToolRunnerOptions {
 export class ToolRunner {
   /** How many replies in a row held nothing but calls that were refused as repeats. */
   stuckReplies = 0;
+  #replyWasCut = false;
   readonly #seen = new Map<string, { content: string; times: number }>();
 
   constructor(private readonly options: ToolRunnerOptions) {}
 
   /** Independent calls run together; any other waits for those before it. Results keep their order. */
-  async run(calls: readonly ToolCall[]): Promise<void> {
+  async run(calls: readonly ToolCall[], replyWasCut: boolean): Promise<void> {
+    this.#replyWasCut = replyWasCut;
     this.stuckReplies = calls.every((call) => this.#isRepeat(call)) ? this.stuckReplies + 1 : 0;
     for (let rest = calls; rest.length > 0;) {
       this.options.context.signal.throwIfAborted();
@@ -68,7 +70,7 @@ export class ToolRunner {
     }
     const result = tool === undefined ? failure(this.#unknownTool(call.name)) : args === undefined
       ? failure(
-        `The arguments are not valid JSON. Send one object that fits ${JSON.stringify(tool.parameters)}`,
+        this.#invalidJson(tool),
       )
       // Instructions are never cut: a skill either loads whole or does not fit.
       : await callTool(tool, args, this.options.context, tool.name === "load_skill" ? Infinity : undefined);
@@ -83,6 +85,12 @@ export class ToolRunner {
 
   #isRepeat(call: ToolCall): boolean {
     return (this.#seen.get(signature(call))?.times ?? 0) >= MAX_IDENTICAL_RESULTS;
+  }
+
+  #invalidJson({ parameters }: Tool): string {
+    return this.#replyWasCut
+      ? "The call was cut off at the output limit. Do it in smaller parts."
+      : `The arguments are not valid JSON. Send one object that fits ${JSON.stringify(parameters)}`;
   }
 
   #unknownTool(name: string): string {

@@ -96,6 +96,7 @@ export class Turn {
       mode: state.select !== "auto" ? state.select : state.constrained ? "preselect" : "tools",
       catalogue,
       model: this.meter.modelFor("select"),
+      small: state.constrained === true,
       prompt,
       previous: previous &&
         { ...previous, skills: previous.skills.flatMap((name) => catalogue.registry.find(name) ?? []) },
@@ -149,7 +150,7 @@ export class Turn {
       }
       const empty = !message.toolCalls?.length && message.content.trim() === "";
       if (!empty) this.#add(message);
-      if (message.toolCalls?.length) await tools.run(message.toolCalls);
+      if (message.toolCalls?.length) await tools.run(message.toolCalls, finishReason === "length");
       else if (finishReason === "length") {
         return {
           ...limit("output", "The reply was cut at the model's output limit. Ask for less."),

@@ -51,7 +51,9 @@ export function worthOffering({ active, grants, canAsk, frugal, ...prompt }: Sit
   };
   return new Set([
     ...Object.entries(wanted).flatMap(([name, isWanted]) => isWanted ? [name] : []),
-    ...active.flatMap(({ skill }) => skill.tools.map((name) => name.replace(/_tool$/, ""))),
+    // With no file named, a small model would invent one to read.
+    ...active.flatMap(({ skill }) => skill.tools.map((name) => name.replace(/_tool$/, "")))
+      .filter((name) => reads || !["read_file", "list_files"].includes(name)),
   ]);
 }
 

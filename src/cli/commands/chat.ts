@@ -76,13 +76,14 @@ async function converse(session: ChatSession, history: string[]): Promise<number
       if (intent === "handled") continue;
       const done = await session.send(line, interrupt.signal, intent === "prompt" ? undefined : intent);
       if (interrupt.terminated) return EXIT.interrupted;
-      if (done.outcome !== "aborted" && !canAsk()) worst = Math.max(worst, exitCodeOf(done));
+      if (done.outcome !== "aborted") worst = Math.max(worst, exitCodeOf(done));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       printError(error.message);
+      worst = Math.max(worst, EXIT.usage);
     }
   }
-  return worst;
+  return canAsk() ? EXIT.ok : worst;
 }
 
 function recap({ inputs, messages, skills }: SavedChat): void {

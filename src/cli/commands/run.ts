@@ -1,4 +1,4 @@
-import { Conversation } from "../../agent/conversation.ts";
+import { Conversation, failedToStart } from "../../agent/conversation.ts";
 import type { AgentEvent, EventListener } from "../../agent/events.ts";
 import { createModel } from "../../model/provider.ts";
 import { InputError } from "../../support/errors.ts";
@@ -7,7 +7,7 @@ import { createTurnView, explainEnding } from "../display/turn_view.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { type AgentFlags, exitCodeOf, loopOptions, showStackIfDebugging } from "../loop_setup.ts";
 import { startObservers } from "../observe_setup.ts";
-import { print, toJson } from "../output.ts";
+import { OutputClosed, print, toJson } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
 import { openSkills } from "../skill_setup.ts";
@@ -21,6 +21,16 @@ interface RunFlags extends AgentFlags {
 }
 
 export async function runCommand(args: string[], flags: RunFlags): Promise<number> {
+  try {
+    return await runTask(args, flags);
+  } catch (error) {
+    // A reader of the events is promised a last line, even when the task never began.
+    if (flags.json && !(error instanceof OutputClosed)) print(toJson(failedToStart(error)));
+    throw error;
+  }
+}
+
+async function runTask(args: string[], flags: RunFlags): Promise<number> {
   const settings = loadSettings(flags);
   const prompt = await readPrompt(args);
   const catalogue = await openSkills(settings);
@@ -48,12 +58,12 @@ export async function runCommand(args: string[], flags: RunFlags): Promise<numbe
   }
 }
 
-async function readPrompt([first, second, ...excess]: string[]): Promise<string> {
-  if (excess.length > 0 || (second ?? "-") !== "-") {
+async function readPrompt(args: string[]): Promise<string> {
+  const words = args.filter((argument) => argument !== "-");
+  if (words.length > 1) {
     throw new InputError('Put the prompt in quotes, as in: agent run "What time is it in Oslo?"');
   }
-  const piped = first === "-" || second === "-" ? await readStdin() : "";
-  const prompt = [first === "-" ? "" : first, piped].filter(Boolean).join("\n\n").trim();
+  const prompt = [...words, args.includes("-") ? await readStdin() : ""].filter(Boolean).join("\n\n").trim();
   if (prompt === "") {
     throw new InputError("The prompt is empty. Give a task as the argument, or on stdin with -.");
   }

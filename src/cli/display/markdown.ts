@@ -77,7 +77,7 @@ export class MarkdownStream {
 
 function inline(text: string): string {
   let address = "";
-  return (parser.parseInline(text, {})[0]?.children ?? []).map((token) => {
+  return (parser.parseInline(keepOperators(text), {})[0]?.children ?? []).map((token) => {
     // The parser decodes entities, which can spell a control character.
     const content = plain(token.content);
     if (token.type === "code_inline") return style.cyan(content);
@@ -87,4 +87,12 @@ function inline(text: string): string {
     if (token.type === "link_close") return address && style.dim(` (${address})`);
     return SPANS[token.type] ?? content;
   }).join("");
+}
+
+/** Markdown reads the marks in `2*3*4` and `__init__` as emphasis and drops them, which changes their meaning. */
+function keepOperators(text: string): string {
+  return text.replace(
+    /(`+).*?\1|(?<=[\w)])\*+(?=[\w(])|\b__[a-z]+__\b/g,
+    (match, code) => code ? match : match.replace(/[*_]/g, "\\$&"),
+  );
 }

@@ -26,3 +26,10 @@ Deno.test("Markdown is drawn the same however it is cut", () => {
 Deno.test("an entity cannot smuggle in a control character", () => {
   assert.equal(screen("a&#x202e;b&#13;c", 100), "abc\n");
 });
+
+Deno.test("operators are not taken for emphasis", () => {
+  assert.equal(
+    screen("**So** 2*3*4, 2**16 + 3**2, `a*b` and __init__", 100),
+    "So 2*3*4, 2**16 + 3**2, a*b and __init__\n",
+  );
+});

@@ -34,7 +34,7 @@ export async function createTurnView({ stream, quiet }: ViewOptions): Promise<Ev
 export function explainEnding({ outcome, message = "" }: DoneEvent): void {
   if (outcome === "error") printError(message);
   if (outcome === "limit") remark(`${stderrStyle.yellow("stopped:")} ${plain(message)}`);
-  if (outcome === "aborted") remark(stderrStyle.dim("Cancelled."));
+  if (outcome === "aborted") remark(stderrStyle.dim(`${Deno.stderr.isTerminal() ? "\r" : ""}Cancelled.`));
 }
 
 function plainSink(): TextSink {

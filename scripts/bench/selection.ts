@@ -5,7 +5,7 @@ import { Conversation } from "../../src/agent/conversation.ts";
 import { type AgentEvent, SELECT_MODES, type SelectMode } from "../../src/agent/events.ts";
 import { requireProvider } from "../../src/cli/provider_setup.ts";
 import { loadSettings } from "../../src/cli/settings.ts";
-import type { Model } from "../../src/model/model.ts";
+import { type Model, ModelError } from "../../src/model/model.ts";
 import { createModel } from "../../src/model/provider.ts";
 import { catalogueOf } from "../../src/routing/catalogue.ts";
 import type { Catalogue } from "../../src/routing/router.ts";
@@ -33,6 +33,23 @@ const flags = program.opts<{ modes: SelectMode[]; verbose?: boolean }>();
 interface Choice {
   skill?: string;
   promptTokens: number;
+}
+
+/** Short, repeatable replies. At temperature 0 an empty reply would only come again, so it is not retried. */
+function brief(model: Model): Model {
+  let wasEmpty = false;
+  return {
+    ...model,
+    async complete(request, options) {
+      if (wasEmpty) throw new ModelError("bad_reply", "The reply was empty.");
+      const reply = await model.complete(
+        { ...request, maxOutputTokens: REPLY_TOKENS, temperature: 0 },
+        options,
+      );
+      wasEmpty = reply.message.content.trim() === "" && !reply.message.toolCalls?.length;
+      return reply;
+    },
+  };
 }
 
 async function choose(
@@ -96,16 +113,11 @@ await runScript(() =>
     const [cataloguePath, queriesPath] = program.processedArgs as [string, string];
     const catalogue = catalogueOf(readCatalogue(cataloguePath));
     const queries = readQueries(queriesPath, catalogue.registry);
-    const real = createModel(await requireProvider(loadSettings({})));
-    const model: Model = {
-      ...real,
-      complete: (request, options) =>
-        real.complete({ ...request, maxOutputTokens: REPLY_TOKENS, temperature: 0 }, options),
-    };
+    const model = createModel(await requireProvider(loadSettings({})));
     const rows: Record<string, object> = {};
     for (const mode of flags.modes) {
       console.error(`Measuring ${mode}…`);
-      rows[mode] = await measure(queries, (query) => choose(mode, model, catalogue, query, folder));
+      rows[mode] = await measure(queries, (query) => choose(mode, brief(model), catalogue, query, folder));
     }
     console.log(
       `${model.name}, ${catalogue.registry.skills.length} skills, ${queries.length} queries; means a query:`,

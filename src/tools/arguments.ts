@@ -1,12 +1,13 @@
 import type { ToolSpec } from "../model/model.ts";
 import { InputError } from "../support/errors.ts";
+import { isRecord, parseJson } from "../support/json.ts";
 import { type JsonSchema, schemaProblems } from "../support/json_schema.ts";
 
 type Arguments = Record<string, unknown>;
 
 /** Gives arguments that fit the tool's schema, or throws an `InputError` that shows how to call it. */
 export function checkArguments(tool: ToolSpec, given: unknown): Arguments {
-  const args = isObject(given) ? mend(tool.parameters, given) : undefined;
+  const args = isRecord(given) ? mend(tool.parameters, given) : undefined;
   const problems = args ? schemaProblems(tool.parameters, args) : ["They must be one JSON object."];
   if (args && problems.length === 0) return args;
   throw new InputError(
@@ -14,14 +15,10 @@ export function checkArguments(tool: ToolSpec, given: unknown): Arguments {
   );
 }
 
-export function isObject(value: unknown): value is Arguments {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function parametersOf(schema: JsonSchema): { name: string; schema: JsonSchema; required: boolean }[] {
-  return Object.entries(isObject(schema.properties) ? schema.properties : {}).map(([name, property]) => ({
+  return Object.entries(isRecord(schema.properties) ? schema.properties : {}).map(([name, property]) => ({
     name,
-    schema: isObject(property) ? property : {},
+    schema: isRecord(property) ? property : {},
     required: Array.isArray(schema.required) && schema.required.includes(name),
   }));
 }
@@ -45,15 +42,7 @@ function mendValue({ type, enum: choices }: JsonSchema, value: unknown): unknown
     if (choice !== undefined) return choice;
   }
   if (type === "string") return typeof value === "number" ? String(value) : value;
-  return typeof type === "string" && typeof value === "string" ? unquote(value) : value;
-}
-
-function unquote(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
+  return typeof type === "string" && typeof value === "string" ? parseJson(value) ?? value : value;
 }
 
 export function signature(tool: ToolSpec): string {

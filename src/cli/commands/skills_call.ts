@@ -1,7 +1,8 @@
 import type { Model } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
-import { checkArguments, isObject, signature } from "../../tools/arguments.ts";
+import { isRecord } from "../../support/json.ts";
+import { checkArguments, signature } from "../../tools/arguments.ts";
 import { callTool } from "../../tools/call.ts";
 import type { Tool, Toolbox } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
@@ -55,7 +56,7 @@ export async function skillsCallCommand(
 function parseArguments(text: string): Record<string, unknown> {
   try {
     const args = JSON.parse(text);
-    if (isObject(args)) return args;
+    if (isRecord(args)) return args;
     throw new Error("It is another kind of value.");
   } catch (error) {
     throw new InputError(`--args takes a JSON object, such as '{"city": "Oslo"}'. ${messageOf(error)}`);

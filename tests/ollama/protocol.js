@@ -68,6 +68,21 @@ Deno.test("a request past the window is refused, not truncated", async () => {
   await assert.rejects(local.complete({ messages, maxOutputTokens: 8 }), { kind: "context_overflow" });
 });
 
+Deno.test("a schema with a large bound does not crash the server", async () => {
+  const local = createModel({ provider: "ollama", baseUrl: `http://${host}/v1`, model });
+  const schema = {
+    type: "object",
+    properties: { a: { type: "string", maxLength: 20_000 } },
+    required: ["a"],
+  };
+  const reply = await local.complete({
+    messages: [{ role: "user", content: "Hi" }],
+    schema,
+    maxOutputTokens: 8,
+  });
+  assert.match(reply.message.content, /^\{\s*"a/);
+});
+
 Deno.test("a missing model names the remedy", async () => {
   using space = workspace();
   const { code, stderr } = await space.agent(["run", "Hello", "--model", "absent"], { env });

@@ -6,7 +6,7 @@ import { Refusal, Unreachable } from "../failures.ts";
 import type { Message, ModelRequest } from "../model.ts";
 import { type CallPiece, reasoningOf, type ReplyBuilder } from "../reply_builder.ts";
 import { nativeUrl, type OllamaModel } from "./models.ts";
-import { simplifySchema } from "./tool_schema.ts";
+import { safeFormat, simplifySchema } from "./tool_schema.ts";
 
 interface Line {
   message?: { content?: string; thinking?: string; tool_calls?: CallPiece[] };
@@ -46,7 +46,7 @@ export function nativeBody(request: ModelRequest, name: string, model: OllamaMod
       type: "function",
       function: { name, description, parameters: simplifySchema(parameters) },
     })),
-    format: schema,
+    format: schema && safeFormat(schema),
     think: brief ? alwaysThinks && "low" : undefined,
     options: {
       num_ctx: window,

@@ -46,3 +46,14 @@ export function simplifySchema(schema: JsonSchema, root = schema, followed: stri
       Object.fromEntries(Object.entries(own.properties).map(([name, part]) => [name, simplify(part)])),
   };
 }
+
+/** Ollama unrolls a count into its grammar, and its runner crashes when that makes the grammar too large. */
+const LARGEST_COUNT = 100;
+const COUNTS = new Set(["minLength", "maxLength", "minItems", "maxItems"]);
+
+/** A reply's schema without what can crash Ollama. Callers check replies against the whole schema anyway. */
+export function safeFormat(schema: JsonSchema): JsonSchema {
+  const isRisky = (key: string, value: unknown): boolean =>
+    key === "pattern" ? typeof value === "string" : COUNTS.has(key) && Number(value) > LARGEST_COUNT;
+  return JSON.parse(JSON.stringify(schema, (key, value) => isRisky(key, value) ? undefined : value));
+}

@@ -30,7 +30,7 @@ const DRIVERS = {
     "-fc",
     `
     zmodload zsh/zpty; zpty editor zsh -fi; zpty -w editor 'source ./zshrc'; zpty -r editor seen '*READY*'
-    while IFS= read -r line; do zpty -wn editor "$line"$'\\t\\C-u'; zpty -r editor seen '*DONE*'; done < lines
+    while IFS= read -r line; do zpty -wn editor "$line"$'\\t'; zpty -r editor seen '*DONE*'; done < lines
     cat offers`,
   ],
   fish: [
@@ -52,6 +52,7 @@ const DRIVERS = {
   ],
 };
 
+// The widget clears the line itself: a typed Ctrl-U that beats the editor's start would erase the Tab too.
 const ZSHRC = `
   bindkey -e; autoload -U compinit; compinit -uD
   eval "$(agent completions zsh)"
@@ -60,7 +61,7 @@ const ZSHRC = `
     (( $@[(I)-D] )) || { builtin compadd -O found "$@"; print -rl -- $found >> offers }
     builtin compadd "$@"
   }
-  finish() { zle complete-word; print -- -- >> offers; print DONE }
+  finish() { zle complete-word; print -- -- >> offers; BUFFER=; print DONE }
   zle -N finish; bindkey '^I' finish; print READY`;
 
 function isInstalled(program) {

@@ -3,6 +3,9 @@ import assert from "node:assert/strict";
 import sarifSchema from "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json" with {
   type: "json",
 };
+import { SKILLS_PER_THREAD } from "../src/validate/check_folders.ts";
+import { pathTargets } from "../src/validate/targets.ts";
+import { validate } from "../src/validate/validate.ts";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
 
 const skill = (name, keys = "", body = "Go.\n") => skillText(name, `Use for ${name} alone.`, body, keys);
@@ -153,4 +156,19 @@ Deno.test("the bundled skills and datasets pass --strict --tools", async () => {
   using space = workspace();
   const { code, stdout } = await space.agent(["validate", "--strict", "--tools"], { cwd: PROJECT });
   assert.equal(code, 0, stdout);
+});
+
+Deno.test("a catalogue that threads share gives the findings that one thread gives", async () => {
+  const names = Array.from({ length: SKILLS_PER_THREAD * 3 }, (_, index) => `s${index}`);
+  using space = workspace(Object.fromEntries(names.flatMap((name) => [
+    [`skills/${name}/SKILL.md`, skill(name, "", `See [it](${name}.md).\n`)],
+    [`skills/${name}/run.sh`, "a\u202e"],
+  ])));
+  const withThreads = (threads) => validate(pathTargets(["."], space.folder), { threads });
+  const alone = await withThreads(1);
+  assert.equal(alone.findings.length, names.length * 2);
+  assert.deepEqual(await withThreads(3), alone);
+  const { findings, tokens } = (await space.agent(["validate", "--format", "json"])).json();
+  assert.deepEqual(findings.map(({ message }) => message), alone.findings.map(({ message }) => message));
+  assert.deepEqual(tokens, alone.tokens);
 });

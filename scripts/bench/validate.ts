@@ -16,7 +16,11 @@ const REFERENCE_RUN = `
 
 const command = new Command("deno task bench:validate")
   .description(`Time "agent validate" against ${REFERENCE}, and on ten times the skills. Needs Node and npm.`)
-  .argument("[folder]", "skills to copy until there are enough; use public ones", join(PROJECT, "skills"))
+  .argument(
+    "[folder]",
+    `public skills; fewer than ${FEWEST_SKILLS} are copied until there are enough`,
+    join(PROJECT, "skills"),
+  )
   .option("--binary <file>", "the build to time", join(PROJECT, "dist", "agent"))
   .option("--runs <n>", "take the best of this many runs", Number, 5)
   .parse(Deno.args, { from: "user" });

@@ -1,10 +1,9 @@
 import type { Discovery, SkillLocation } from "../skill/discover.ts";
 import { readExtensions } from "../skill/extensions.ts";
 import { SKILL_FILE } from "../skill/folders.ts";
-import { type ReadResult, readSkill } from "../skill/read.ts";
+import { type ReadResult, readSkill, withBodyOnDisk } from "../skill/read.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "../skill/skill.ts";
-import { InputError } from "../support/errors.ts";
 import type { CacheFile } from "./cache_file.ts";
 import { stampOf } from "./stamps.ts";
 import { discoverAndWatch, stillHolds, type WatchedDiscovery } from "./watched_discovery.ts";
@@ -34,18 +33,6 @@ export interface LoadedSkills {
 export const FEWEST_CACHED_SKILLS = 64;
 
 const DEFAULTS = { name: "", description: "", folder: "", file: "", source: "", ...readExtensions([]) };
-
-/** One getter for all skills: a closure for each would cost more than the rest of it. */
-const BODY_FROM_DISK = {
-  enumerable: true,
-  get(this: Skill): string {
-    const { skill, problems } = readSkill(this.file, this.source);
-    if (skill) return skill.body;
-    throw new InputError(
-      `The skill "${this.name}" no longer loads from ${this.file}. ${problems[0]!.reason}`,
-    );
-  },
-};
 
 /** As `loadRegistry`, but of a large catalogue it reads only the files that changed, and keeps no bodies. */
 export function loadThroughCache(roots: SkillRoot[], cache: CacheFile<StoredSkills>): LoadedSkills {
@@ -119,5 +106,5 @@ function restore(fields: Partial<Skill>, { file, source }: SkillLocation): Skill
   skill.file = file;
   skill.folder = file.slice(0, -SKILL_FILE.length - 1);
   skill.source = source;
-  return Object.defineProperty(skill, "body", BODY_FROM_DISK) as Skill;
+  return withBodyOnDisk(skill as Skill);
 }

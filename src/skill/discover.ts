@@ -81,13 +81,20 @@ function searchRoot(
     }
     for (const entry of entries) {
       if (entry.isFile || entry === skill) continue;
-      const child = { path: below(path, entry.name), name: entry.name, depth: depth + 1, insideSkill };
-      if (entry.isDirectory) search({ ...child, realPath: below(realPath, entry.name) });
+      const { name } = entry;
+      const child = {
+        path: below(path, name),
+        realPath: below(realPath, name),
+        name,
+        depth: depth + 1,
+        insideSkill,
+      };
+      if (entry.isDirectory) search(child);
       else if (entry.isSymlink) follow(child);
     }
   }
 
-  function follow(link: Omit<Folder, "realPath">): void {
+  function follow(link: Folder): void {
     const realPath = realPathOrNothing(link.path);
     if (realPath === undefined) {
       if (link.depth === 1 && !link.insideSkill) deadLinks.push(link.path);

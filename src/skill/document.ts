@@ -1,10 +1,12 @@
 import { InputError, messageOf } from "../support/errors.ts";
-import { formatBytes, readText } from "../support/files.ts";
+import { decodeText, formatBytes, readBytes } from "../support/files.ts";
+import { findFences } from "./fences.ts";
 import { childrenOf, type Field, findField, parseFields, YamlLimitError } from "./front_matter.ts";
 import { parseSimpleFields } from "./simple_yaml.ts";
 
 export const MAX_SKILL_BYTES = 4 * 2 ** 20;
 export const MAX_FRONT_MATTER_LENGTH = 64 * 2 ** 10;
+const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
 export interface DocumentProblem {
   kind:
@@ -23,6 +25,7 @@ export interface DocumentProblem {
 export interface SkillDocument {
   /** The file as saved, without a byte order mark. Offsets count into it. */
   text: string;
+  hasByteOrderMark: boolean;
   /** Absent when the front matter could not be read at all. The first problem then says why. */
   fields?: Field[];
   /** Where the opening `---`, the closing `---` and the body start. */
@@ -33,50 +36,45 @@ export interface SkillDocument {
 }
 
 function failure(text: string, kind: DocumentProblem["kind"], message: string, offset = 0): SkillDocument {
-  return { text, open: 0, close: 0, bodyStart: 0, problems: [{ kind, offset, message }] };
+  const problems = [{ kind, offset, message }];
+  return { text, hasByteOrderMark: false, open: 0, close: 0, bodyStart: 0, problems };
 }
 
 export function readDocument(file: string): SkillDocument {
-  let text: string;
   try {
-    text = readText(file, MAX_SKILL_BYTES);
+    const bytes = readBytes(file, MAX_SKILL_BYTES);
+    return parseSkillDocument(
+      decodeText(bytes, file),
+      BYTE_ORDER_MARK.every((byte, at) => bytes[at] === byte),
+    );
   } catch (error) {
     if (!(error instanceof InputError)) {
       return failure("", "unreadable", `The file cannot be read: ${messageOf(error).split(": ")[0]}.`);
     }
     return failure("", "unreadable", error.message.replace(file, "The file"));
   }
-  return parseSkillDocument(text);
 }
 
 /** Never throws: whatever is wrong becomes a problem. */
-export function parseSkillDocument(text: string): SkillDocument {
-  // YAML knows LF and CRLF. Swapping a lone CR for LF keeps every offset.
-  const source = text.includes("\r") ? text.replace(/\r(?!\n)/g, "\n") : text;
-  const fences = /(?<=^|\n)---[ \t]*(?:\r?\n|$)/g;
-  const opening = fences.exec(source);
-  const start = fences.lastIndex;
-  const closing = opening && fences.exec(source);
-  const bodyStart = fences.lastIndex;
-  // Further down, two rules in the Markdown look like fences too.
-  const isFrontMatter = opening &&
-    (opening.index === 0 || /^(name|description):/m.test(source.slice(start, closing?.index)));
-  if (!isFrontMatter) {
+export function parseSkillDocument(text: string, hasByteOrderMark = false): SkillDocument {
+  const fences = findFences(text);
+  if (!fences) {
     const message = text.trim() === "" ? "The file is empty." : "The file does not start with front matter.";
     return failure(text, "no-front-matter", message);
   }
-  const open = opening.index;
-  if (!closing) {
+  const { open, start, close, bodyStart } = fences;
+  if (close === undefined) {
     return failure(text, "unclosed-front-matter", "The front matter has no closing `---` line.", open);
   }
-  if (closing.index - start > MAX_FRONT_MATTER_LENGTH) {
+  if (close - start > MAX_FRONT_MATTER_LENGTH) {
     return failure(text, "limit", `The front matter is over ${formatBytes(MAX_FRONT_MATTER_LENGTH)}.`, open);
   }
   try {
-    const simple = parseSimpleFields(source, start, closing.index);
-    const { fields, errors } = simple
-      ? { fields: simple, errors: [] }
-      : parseFields(source, start, closing.index);
+    // YAML knows LF and CRLF. Swapping a lone CR for LF keeps every offset.
+    // Values are cut from a copy, because a slice would keep the whole file in memory.
+    const source = structuredClone(text.slice(0, close)).replace(/\r(?!\n)/g, "\n");
+    const simple = parseSimpleFields(source, start, close);
+    const { fields, errors } = simple ? { fields: simple, errors: [] } : parseFields(source, start, close);
     const problems: DocumentProblem[] = [];
     if (open > 0) {
       const above = text.slice(0, open).trim() === "" ? "A blank line" : "Text";
@@ -94,7 +92,7 @@ export function parseSkillDocument(text: string): SkillDocument {
       });
     }
     problems.push(...duplicateKeys(fields));
-    return { text, fields, open, close: closing.index, bodyStart, problems };
+    return { text, hasByteOrderMark, fields, open, close, bodyStart, problems };
   } catch (error) {
     // The YAML parser recurses, so it can run out of stack before the depth is counted.
     const message = error instanceof YamlLimitError ? error.message : "The front matter nests too deeply.";

@@ -15,16 +15,20 @@ export type FolderReader = typeof readFolder;
 
 /** A folder's entries without junk, sorted alike on every platform. A virtual environment has none. */
 export function readFolder(path: string, name: string): Deno.DirEntry[] {
-  const entries = [...Deno.readDirSync(path)];
-  const holds = (wanted: string): boolean => entries.some((entry) => entry.name === wanted);
-  if ((name === "venv" || holds("pyvenv.cfg") || holds("conda-meta")) && !holds(SKILL_FILE)) return [];
-  return entries.filter((entry) => !JUNK.has(entry.name)).sort((a, b) => a.name < b.name ? -1 : 1);
+  const entries: Deno.DirEntry[] = [];
+  let isEnvironment = name === "venv";
+  for (const entry of Deno.readDirSync(path)) {
+    isEnvironment ||= entry.name === "pyvenv.cfg" || entry.name === "conda-meta";
+    if (!JUNK.has(entry.name)) entries.push(entry);
+  }
+  if (isEnvironment && !entries.some((entry) => entry.name === SKILL_FILE)) return [];
+  return entries.sort((a, b) => a.name < b.name ? -1 : 1);
 }
 
 /** SKILL.md, or failing that the same name in another letter case. */
 export function findSkillEntry(entries: Deno.DirEntry[]): Deno.DirEntry | undefined {
-  const files = entries.filter((entry) => entry.name.toLowerCase() === "skill.md" && !entry.isDirectory);
-  return files.find((entry) => entry.name === SKILL_FILE) ?? files[0];
+  return entries.find((entry) => entry.name === SKILL_FILE && !entry.isDirectory) ??
+    entries.find((entry) => /^skill\.md$/i.test(entry.name) && !entry.isDirectory);
 }
 
 /** `undefined` for a link that leads nowhere. */

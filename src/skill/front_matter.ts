@@ -33,7 +33,7 @@ export function childrenOf(field: Field | undefined): Field[] {
 
 /** The last of a repeated key wins, as in most readers that allow one. */
 export function findField(fields: Field[], key: string): Field | undefined {
-  return fields.findLast((field) => field.key === key);
+  for (let at = fields.length - 1; at >= 0; at--) if (fields[at]!.key === key) return fields[at];
 }
 
 /** Reads `text` from `start` to `end` as a YAML map. If that fails, each key is read alone to save the rest. */

@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { InputError } from "../support/errors.ts";
 import { readDocument, type SkillDocument, textOf } from "./document.ts";
 import { readExtensions } from "./extensions.ts";
 import { SKILL_FILE } from "./folders.ts";
@@ -14,7 +15,24 @@ export function readSkill(file: string, source: SkillSource): ReadResult {
   return skillFromDocument(readDocument(file), file, source);
 }
 
-function bodyOf({ text, bodyStart }: SkillDocument): string {
+/** One getter for all skills: a closure for each would cost more than the rest of it. */
+const BODY_FROM_DISK = {
+  enumerable: true,
+  get(this: Skill): string {
+    const { skill, problems } = readSkill(this.file, this.source);
+    if (skill) return skill.body;
+    throw new InputError(
+      `The skill "${this.name}" no longer loads from ${this.file}. ${problems[0]!.reason}`,
+    );
+  },
+};
+
+/** Makes `skill` read its body when asked, so that thousands of bodies need not stay in memory. */
+export function withBodyOnDisk(skill: Omit<Skill, "body">): Skill {
+  return Object.defineProperty(skill, "body", BODY_FROM_DISK) as Skill;
+}
+
+export function bodyOf({ text, bodyStart }: SkillDocument): string {
   const typed = text.slice(bodyStart);
   const body = typed.includes("\r") ? typed.replace(/\r\n?/g, "\n") : typed;
   // Slicing shares the text, where replacing would copy it.

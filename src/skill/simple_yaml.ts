@@ -7,7 +7,8 @@ import type { Field, Value } from "./front_matter.ts";
 
 /** Tabs, controls and the characters that some YAML versions take for a line break or a space. */
 const UNUSUAL = /[^\n\r -~\u00a1-\u2027\u202a-\ufefe\uff00-\ufffd]/;
-const KEY = /^([A-Za-z_][\w.-]{0,99}):(?: +|$)/;
+/** A key that YAML reads as a string. */
+const KEY = /^(?!(?:true|false|null):)([A-Za-z_][\w.-]{0,99}):(?: +|$)/i;
 const PLAIN = /^[\w(/<$\u00a1-\uffff]/;
 const QUOTED = /^(?:"[^"\\]*"|'(?:[^']|'')*')$/;
 const NUMBER = /^(?:0o[0-7]+|0x[\da-fA-F]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)$/;
@@ -87,10 +88,11 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
       // Below the top level, what follows a blank line would change where the map ends.
       if (line.content === "" && indent === 0) continue;
       const key = KEY.exec(line.content);
-      if (!key || line.indent !== indent || scalar(key[1]!)?.type !== "string") return undefined;
+      if (!key || line.indent !== indent) return undefined;
       const parsed = readValue(line, line.content.slice(key[0].length), line.start + key[0].length);
       if (!parsed) return undefined;
-      fields.push({ key: key[1]!, ...parsed, start: line.start });
+      const { value, type, style, valueStart, valueEnd } = parsed;
+      fields.push({ key: key[1]!, value, type, style, start: line.start, valueStart, valueEnd });
     }
     return fields;
   }
@@ -113,8 +115,13 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
       const isClear = value && !typed.includes("  ");
       return isClear ? { value, type: "list", style: "other", ...place } : undefined;
     }
+    const wrapped = take((line) => line.indent > indent);
+    for (const { content, start } of wrapped) {
+      typed += ` ${content}`;
+      place.valueEnd = start + content.length;
+    }
     const value = scalar(typed);
-    return value && { ...value, ...place };
+    return value && Object.assign(place, value);
   }
 
   function readNested(indent: number): Parsed | undefined {

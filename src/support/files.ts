@@ -10,12 +10,19 @@ export function formatBytes(bytes: number): string {
 
 /** Reads a UTF-8 file, without its byte order mark. Throws an `InputError` if it is too large or not text. */
 export function readText(path: string, maxBytes: number): string {
+  return decodeText(readBytes(path, maxBytes), path);
+}
+
+export function readBytes(path: string, maxBytes: number): Uint8Array {
   const info = Deno.statSync(path);
   if (!info.isFile) throw new InputError(`${path} is not a file.`);
   if (info.size > maxBytes) {
     throw new InputError(`${path} is ${formatBytes(info.size)}; the limit is ${formatBytes(maxBytes)}.`);
   }
-  const bytes = Deno.readFileSync(path);
+  return Deno.readFileSync(path);
+}
+
+export function decodeText(bytes: Uint8Array, path: string): string {
   try {
     return utf8.decode(bytes);
   } catch {

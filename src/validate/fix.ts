@@ -53,10 +53,10 @@ function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fix
     done = edit.end;
   }
   // Removing the byte order mark is the one fix with no edits.
-  const keepsMark = skill.hasByteOrderMark && applied.every((problem) => problem.edits!.length > 0);
-  const after = skillFileOf(skill.file, parseSkillDocument(text + before.slice(done)), keepsMark);
+  const keepsMark = skill.document.hasByteOrderMark && applied.every((problem) => problem.edits!.length > 0);
+  const after = skillFileOf(skill.file, parseSkillDocument(text + before.slice(done), keepsMark));
   const isSound = after.document.problems.length <= skill.document.problems.length &&
-    (after.document.text !== before || keepsMark !== skill.hasByteOrderMark) &&
+    (after.document.text !== before || keepsMark !== skill.document.hasByteOrderMark) &&
     isDeepStrictEqual(meaningOf(after), meaningOf(skill));
   return isSound ? { skill: after, fixed: applied.length } : undefined;
 }
@@ -76,6 +76,6 @@ export function fixSkillFile(
     [skill, fixed] = [step.skill, fixed + step.fixed];
   }
   return fixed > 0
-    ? { content: (skill.hasByteOrderMark ? "\ufeff" : "") + skill.document.text, fixed }
+    ? { content: (skill.document.hasByteOrderMark ? "\ufeff" : "") + skill.document.text, fixed }
     : undefined;
 }

@@ -26,10 +26,18 @@ export class LinkTargets {
 
   constructor(private readonly folder: string, private readonly paths: Set<string>) {}
 
-  /** `base` is the folder of the page that holds the link. The same target gives the same object. */
-  faultOf(href: string, base: string): Fault | undefined {
-    const target = href.replace(/[#?].*/, "");
-    if (this.paths.has(target)) return undefined;
+  /** Looks up the links of one page. The same target gives the same object. */
+  from(page: string): (href: string) => Fault | undefined {
+    const byHref = new Map<string, Fault | undefined>();
+    return (href) => {
+      if (!byHref.has(href)) byHref.set(href, this.#faultOf(href.replace(/[#?].*/, ""), page));
+      return byHref.get(href);
+    };
+  }
+
+  #faultOf(target: string, page: string): Fault | undefined {
+    const base = page.slice(0, page.lastIndexOf("/") + 1);
+    if (this.paths.has(target) || this.paths.has(base + target)) return undefined;
     const key = `${base}\0${target}`;
     if (!this.#faults.has(key)) this.#faults.set(key, this.#judge(target.replace(SKILL_FOLDER, ""), base));
     return this.#faults.get(key);
@@ -39,7 +47,7 @@ export class LinkTargets {
     if (OWN_MACHINE.test(written)) return { kind: "outside" };
     if (NOT_A_FILE.test(written) || !/\/|\.\w+$/.test(written)) return undefined;
     const target = decode(written).replaceAll("\\", "/");
-    const routes = [...new Set([base, "."])].map((from) => posix.join(from, target).replace(/\/$/, ""));
+    const routes = [...new Set([base, ""])].map((from) => posix.join(from, target).replace(/\/$/, ""));
     for (const route of routes.filter((route) => !route.startsWith("../"))) {
       const path = this.paths.has(route) ? route : this.#inAnyCase(route);
       if (path !== undefined) {

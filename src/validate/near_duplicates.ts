@@ -15,33 +15,57 @@ export interface NearDuplicate {
  * Finds texts whose sets of words nearly equal an earlier one's, without comparing all pairs:
  * two sets that alike must share one of their few rarest words, so only those are indexed.
  */
-export function* nearDuplicates(texts: string[], threshold: number): Generator<NearDuplicate> {
-  const ids = new Map<string, number>();
-  const counts: number[] = [];
-  const sets = texts.map((text) =>
-    Array.from(new Set(text.toLowerCase().match(WORD)), (word) => {
-      let id = ids.get(word);
-      if (id === undefined) ids.set(word, id = counts.push(0) - 1);
-      counts[id]!++;
-      return id;
-    })
-  );
-  const holders: number[][] = counts.map(() => []);
-  const lastHolder = new Int32Array(counts.length).fill(-1);
-  for (const [index, words] of sets.entries()) {
-    words.sort((a, b) => counts[a]! - counts[b]! || a - b);
-    for (const word of words) lastHolder[word] = index;
-    const rarest = words.slice(0, words.length - Math.ceil(words.length * threshold - 1e-9) + 1);
+export function nearDuplicates(texts: string[], threshold: number): NearDuplicate[] {
+  const sets = rankedWords(texts);
+  const holders = new Map<number, number[]>();
+  const found: NearDuplicate[] = [];
+  const lastCompared = new Int32Array(sets.length).fill(-1);
+  sets.forEach((words, index) => {
     let best: NearDuplicate | undefined;
-    for (const original of new Set(rarest.flatMap((word) => holders[word]!))) {
-      let shared = 0;
-      for (const word of sets[original]!) if (lastHolder[word] === index) shared++;
-      const similarity = shared / (words.length + sets[original]!.length - shared);
-      if (similarity >= threshold && similarity > (best?.similarity ?? 0)) {
-        best = { index, original, similarity };
+    words.subarray(0, words.length - Math.ceil(words.length * threshold - 1e-9) + 1).forEach((word) => {
+      const earlier = holders.get(word) ?? [];
+      for (const original of earlier) {
+        if (lastCompared[original] === index) continue;
+        lastCompared[original] = index;
+        const similarity = overlap(words, sets[original]!);
+        if (similarity >= threshold && similarity > (best?.similarity ?? 0)) {
+          best = { index, original, similarity };
+        }
       }
+      if (earlier.push(index) > MOST_PER_WORD) earlier.shift();
+      holders.set(word, earlier);
+    });
+    if (best) found.push(best);
+  });
+  return found;
+}
+
+/** Each text's distinct words as rising numbers, where a lower number is a rarer word. */
+function rankedWords(texts: string[]): Int32Array[] {
+  const vocabulary = new Map<string, { count: number; lastText: number; rank: number }>();
+  const sets = texts.map((text, index) => {
+    const words = [];
+    for (const spelling of text.toLowerCase().match(WORD) ?? []) {
+      let word = vocabulary.get(spelling);
+      if (!word) vocabulary.set(spelling, word = { count: 0, lastText: -1, rank: 0 });
+      if (word.lastText === index) continue;
+      word.lastText = index;
+      word.count++;
+      words.push(word);
     }
-    if (best) yield best;
-    for (const word of rarest) if (holders[word]!.push(index) > MOST_PER_WORD) holders[word]!.shift();
+    return words;
+  });
+  [...vocabulary.values()].sort((a, b) => a.count - b.count).forEach((word, rank) => word.rank = rank);
+  return sets.map((words) => new Int32Array(words.map(({ rank }) => rank)).sort());
+}
+
+function overlap(a: Int32Array, b: Int32Array): number {
+  let shared = 0;
+  for (let i = 0, j = 0; i < a.length && j < b.length;) {
+    const order = a[i]! - b[j]!;
+    if (order === 0) shared++;
+    if (order <= 0) i++;
+    if (order >= 0) j++;
   }
+  return shared / (a.length + b.length - shared);
 }

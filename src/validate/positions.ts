@@ -10,6 +10,12 @@ export function countCodePoints(text: string): number {
   return text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
 }
 
+export function countLineBreaks(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
+
 export function startOfLine(text: string, offset: number): number {
   return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
 }
@@ -21,16 +27,14 @@ export function afterLine(text: string, offset: number): number {
 
 /** Turns offsets into positions. Offsets in rising order cost one pass over the text in all. */
 export function locator(text: string): (offset: number) => Position {
-  let [reached, line, column] = [0, 1, 1];
+  let reached = { offset: 0, ...START };
   return (offset) => {
-    if (offset < reached) [reached, line, column] = [0, 1, 1];
-    const passed = text.slice(reached, offset);
-    let lineStart = 0;
-    for (let end = passed.indexOf("\n"); end !== -1; end = passed.indexOf("\n", lineStart)) {
-      [lineStart, line, column] = [end + 1, line + 1, 1];
-    }
-    column += countCodePoints(passed.slice(lineStart));
-    reached = offset;
+    const from = offset < reached.offset ? { offset: 0, ...START } : reached;
+    const passed = text.slice(from.offset, offset);
+    const breaks = countLineBreaks(passed);
+    const lastLine = passed.slice(passed.lastIndexOf("\n") + 1);
+    const [line, column] = [from.line + breaks, (breaks > 0 ? 1 : from.column) + countCodePoints(lastLine)];
+    reached = { offset, line, column };
     return { line, column };
   };
 }

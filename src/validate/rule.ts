@@ -55,7 +55,6 @@ export interface SkillFile {
   document: SkillDocument;
   /** Empty when the front matter could not be read. */
   fields: Field[];
-  hasByteOrderMark: boolean;
 }
 
 export interface TextFile {
@@ -64,14 +63,14 @@ export interface TextFile {
   text: string;
 }
 
-export interface SkillFolder extends Pick<SkillFile, "document"> {
+export interface SkillFolder {
   folder: string;
-  /** Absent when it does not load. */
-  skill?: Skill;
+  /** Where the Markdown of SKILL.md starts. 0 when it has no front matter. */
+  bodyStart: number;
   /** Relative to the skill, with forward slashes. Skills nested in this one are left out. */
   paths: Set<string>;
   /** Its Markdown files, SKILL.md first. */
-  pages: TextFile[];
+  pages: [TextFile, ...TextFile[]];
 }
 
 /** What is kept of a skill once its files have been checked. */
@@ -99,8 +98,10 @@ export interface RuleGroup {
   rules: Rule[];
   /** Offsets count into SKILL.md. Only these problems may carry edits. */
   checkDocument?(skill: SkillFile): Problems;
-  /** Called for every text file of a skill. Offsets count into that file. */
+  /** Searches any text file of a skill. Offsets count into that file. */
   checkText?(text: string): Problems;
+  /** Whatever `checkText` finds has one of these near its start. Files that have none are not searched. */
+  signs?: string[];
   /** Offsets count into SKILL.md. */
   checkFolder?(skill: SkillFolder): Problems | Promise<Problems>;
   checkCatalogue?(catalogue: Catalogue): Problems | Promise<Problems>;

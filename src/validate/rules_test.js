@@ -90,6 +90,9 @@ const CASES = [
   ]],
   [body("[a](../swim/SKILL.md)", { "../swim/SKILL.md": other("swim") }), ["link-to-skill 6:5"]],
   [body("Run `scripts/rout.py`.", { "scripts/route.py": "" }), ["missing-script 6:6"], /scripts\/route.py/],
+  [body("Try `python scripts/script_name.py --help`."), []],
+  [body("steps:\n  - run: python scripts/ship.py"), ["mentioned-script 7:17"]],
+  [body("To ship, run: python scripts/ship.py"), ["missing-script 6:22"]],
   [body("Their repository has scripts/ci/build.sh."), ["mentioned-script 6:22"]],
   [body("Run scripts/own.sh or lib/scripts/a.py.", { "../../scripts/own.sh": "" }), []],
   [body("See references/a.md.", { "references/a.md": "", "references/b.md": "" }), [
@@ -109,6 +112,8 @@ const CASES = [
     ),
     [],
   ],
+  [body(`Example: AIza${"SyA1B2C3D4E5F6G7H8I9J0K1L2M3N4O5P6Q"}`), []],
+  [body(`Example: ${TOKEN}`), ["credential 6:10"]],
   [
     body("a\u202eb\u200b\nc\u{e0041}\u{e0042}"),
     ["invisible-character 6:2", "invisible-character 7:2"],
@@ -198,6 +203,7 @@ Deno.test("each kind of credential is found", async () => {
   const random = (length) => "q7Lm2Xc9Rt4V".repeat(9).slice(0, length);
   const lengths = {
     "AIza": 35,
+    ...Object.fromEntries([..."pousr"].map((kind) => [`gh${kind}_`, 36])),
     "github_pat_": 82,
     "glpat-": 20,
     "sk-": 48,
@@ -210,7 +216,8 @@ Deno.test("each kind of credential is found", async () => {
     "sk_live_": 24,
   };
   const secrets = Object.entries(lengths).map(([prefix, length]) => prefix + random(length));
-  secrets.push("AK" + "IA" + random(16).toUpperCase(), `-----BEGIN RSA ${"PRIVATE"} KEY-----\n${random(64)}`);
+  secrets.push(...["AK", "AS"].map((start) => `${start}IA${random(16).toUpperCase()}`));
+  secrets.push(`-----BEGIN RSA ${"PRIVATE"} KEY-----\n${random(64)}`);
   for (const secret of secrets) {
     assert.deepEqual(
       (await findingsFor(body(`Use ${secret}`))).map(({ rule }) => rule),

@@ -1,4 +1,4 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { datasetFilesIn } from "../eval/dataset/find.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import {
@@ -84,12 +84,11 @@ export function pathTargets(paths: string[], workingFolder: string): Targets {
     given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
   );
   const { skillFiles, datasets } = targets;
-  const holders = new Set<string>();
-  for (let folder of skillFiles) while (!holders.has(folder = dirname(folder))) holders.add(folder);
   const extra = new Map<string, string>();
   for (const { path, isFolder } of given) {
     const folder = isFolder ? path : dirname(path);
-    const around = holders.has(path) ? undefined : enclosingSkill(folder, targets.readFolder);
+    const holdsSkills = isFolder && skillFiles.some((file) => file.startsWith(join(path, sep)));
+    const around = holdsSkills ? undefined : enclosingSkill(folder, targets.readFolder);
     if (around) extra.set(realPathOrNothing(around) ?? around, around);
     if (basename(folder) === "evals") {
       datasets.push(...datasetFilesIn(folder).filter((file) => isInside(path, file)));

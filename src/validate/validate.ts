@@ -1,8 +1,12 @@
+import { join } from "node:path";
+import { datasetFilesIn } from "../eval/dataset/find.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { writeAtomically } from "../support/files.ts";
-import { type CheckedSkill, checkSkill, type Tokens } from "./check_skill.ts";
+import { listFolder, type Listing } from "./check_folder.ts";
+import { startFolderChecks } from "./check_folders.ts";
+import { type CheckedSkill, checkSkill } from "./check_skill.ts";
 import { addFindings } from "./findings.ts";
 import { fixSkillFile } from "./fix.ts";
 import { DEFAULT_GRADING, type Grading } from "./grading.ts";
@@ -20,6 +24,15 @@ export interface ValidateOptions {
   fix?: boolean;
   /** Loads each tools.ts in the sandbox. Without it, no skill code runs. */
   runTools?: boolean;
+  /** How many threads may share the work on a large catalogue. The default is one. */
+  threads?: number;
+}
+
+/** Estimated tokens at each level of disclosure: always in the prompt, once loaded, and on demand. */
+export interface Tokens {
+  descriptions: number;
+  bodies: number;
+  files: number;
 }
 
 export interface Validation {
@@ -36,25 +49,39 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
   const { grading = DEFAULT_GRADING } = options;
   const skillFiles = targets.skillFiles.filter((file) => !grading.ignores(file));
   const fixed = fixFiles(options.fix ? skillFiles : [], grading);
-  const checked: CheckedSkill[] = [];
-  for (const file of skillFiles) checked.push(await checkSkill(file, targets.readFolder));
-  const findings = checked.flatMap((skill) => skill.findings);
-  for (const { file, reason } of targets.problems) {
-    addFindings(
-      findings,
-      [{ rule: unreadable, at: 0, message: reason, hint: "Repair it, or remove it." }],
-      file,
-    );
-  }
-
-  const datasets = [...new Set([...targets.datasets, ...checked.flatMap((skill) => skill.datasets)])]
+  const listings = skillFiles.map((file) => listFolder(file, targets.readFolder));
+  const finishFolders = await startFolderChecks(listings, options.threads ?? 1);
+  const checked = skillFiles.map(checkSkill);
+  const datasets = [...new Set([...targets.datasets, ...listings.flatMap(datasetsOf)])]
     .filter((file) => !grading.ignores(file));
   const catalogue = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
-  for (const group of GROUPS) addFindings(findings, await group.checkCatalogue?.(catalogue) ?? []);
+  const overall = await checkCatalogue(catalogue, targets.problems);
+  const folders = await finishFolders();
 
-  const total = (level: keyof Tokens): number => checked.reduce((sum, { tokens }) => sum + tokens[level], 0);
-  const tokens = { descriptions: total("descriptions"), bodies: total("bodies"), files: total("files") };
+  const findings = [...checked, ...folders].flatMap(({ findings }) => findings).concat(overall);
+  const tokens = {
+    descriptions: sum(checked.map(({ tokens }) => tokens.description)),
+    bodies: sum(checked.map(({ tokens }) => tokens.body)),
+    files: sum(folders.map(({ tokens }) => tokens)),
+  };
   return { skillFiles, datasets, findings: graded(findings, grading).sort(byPlace), tokens, fixed };
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+async function checkCatalogue(catalogue: Catalogue, unsearched: Targets["problems"]): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const { file, reason: message } of unsearched) {
+    addFindings(findings, [{ rule: unreadable, at: 0, message, hint: "Repair it, or remove it." }], file);
+  }
+  for (const group of GROUPS) addFindings(findings, await group.checkCatalogue?.(catalogue) ?? []);
+  return findings;
+}
+
+function datasetsOf({ folder, paths }: Listing): string[] {
+  return paths.some((path) => path.startsWith("evals/")) ? datasetFilesIn(join(folder, "evals")) : [];
 }
 
 function fixFiles(files: string[], grading: Grading): Validation["fixed"] {

@@ -53,6 +53,7 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     grading,
     fix: flags.fix,
     runTools: flags.tools,
+    threads: navigator.hardwareConcurrency,
   });
   const report = createReport(validation, workingFolder, flags);
   for (const line of report.fixed) remark(line);

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { readText, statOrNothing } from "../../support/files.ts";
 
@@ -46,5 +47,5 @@ export function stemOf(file: string): string {
 export function owningSkillFolder(file: string): string | undefined {
   const folder = dirname(file);
   return [folder, dirname(folder), dirname(dirname(folder))]
-    .find((candidate) => statOrNothing(join(candidate, "SKILL.md"))?.isFile);
+    .find((candidate) => existsSync(join(candidate, "SKILL.md")));
 }

@@ -1,5 +1,5 @@
 import { basename, resolve } from "node:path";
-import type { SkillRegistry } from "../../skill/skill.ts";
+import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
 import type { Dataset, DatasetProblem } from "./dataset.ts";
@@ -8,13 +8,16 @@ import { foreignItems, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";
 import { Source } from "./source.ts";
 
+const skillsByFolder = new WeakMap<SkillRegistry, Map<string, Skill>>();
+
 function owningSkill(file: string, registry: SkillRegistry): string | undefined {
   const folder = owningSkillFolder(file);
   if (folder === undefined) return undefined;
+  if (!skillsByFolder.has(registry)) {
+    skillsByFolder.set(registry, new Map(registry.skills.map((skill) => [skill.folder, skill])));
+  }
   const name = basename(folder);
-  const named = registry.find(name);
-  if (named?.folder === folder) return named.name;
-  return (registry.skills.find((skill) => skill.folder === folder) ?? named ?? brokenSkill(registry, name))
+  return (skillsByFolder.get(registry)!.get(folder) ?? registry.find(name) ?? brokenSkill(registry, name))
     ?.name;
 }
 

@@ -1,5 +1,7 @@
+import { textOf } from "../../skill/document.ts";
+import { bodyOf } from "../../skill/read.ts";
 import { estimateTokens } from "../../support/tokens.ts";
-import { locator } from "../positions.ts";
+import { countLineBreaks } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const MOST_LINES = 500;
@@ -24,10 +26,10 @@ const empty: Rule = {
 export const body: RuleGroup = {
   title: "Body",
   rules: [tooLong, empty],
-  *checkFolder({ skill, document }) {
-    if (!skill) return;
-    const text = skill.body.trimEnd();
-    const [lines, tokens] = [locator(text)(text.length).line, estimateTokens(text)];
+  *checkDocument({ document }) {
+    if (textOf(document, "description") === "") return;
+    const text = bodyOf(document).trimEnd();
+    const [lines, tokens] = [countLineBreaks(text) + 1, estimateTokens(text)];
     if (text === "") {
       const hint = "Write the steps to follow below the front matter.";
       yield { rule: empty, at: document.close, message: "The skill has no instructions.", hint };

@@ -1,9 +1,12 @@
 import type { Rule, RuleGroup } from "../rule.ts";
 
-/** U+DB40 starts each tag character and supplementary variation selector, with which text is smuggled. */
-const SUSPECT = /[\u200b-\u200d\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\udb40]/g;
+const HIDDEN =
+  "\u200b\u200c\u200d\u202a\u202b\u202c\u202d\u202e\u2060\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069\ufeff";
+/** Tag characters and supplementary variation selectors, with which text is smuggled. */
+const RUN = new RegExp(`[${HIDDEN}\\u{e0000}-\\u{e01ef}]+`, "gu");
+/** The first three bytes of one of those stand for 64 of them. */
+const TAG_SIGNS = Array.from({ length: 8 }, (_, block) => String.fromCodePoint(0xe0000 + block * 64));
 /** Joiners are part of emoji and of Persian and Indic spelling, and tags are part of regional flags. */
-const RUN = /(?:[\u200b-\u200d\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]|[\u{e0000}-\u{e01ef}])+/uy;
 const JOINS_SCRIPT = /^[^\0-\u024f][\u200c\u200d]$/u;
 const FLAG = /^\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f}$|^\p{Script=Han}[\u{e0100}-\u{e01ef}]$/u;
 /** The usual way to show a code fence inside another. */
@@ -21,13 +24,11 @@ const invisibleCharacter: Rule = {
 export const invisible: RuleGroup = {
   title: "Hidden text",
   rules: [invisibleCharacter],
+  signs: [...HIDDEN, ...TAG_SIGNS],
   *checkText(text) {
-    const suspects = new RegExp(SUSPECT);
-    for (let match; (match = suspects.exec(text));) {
-      const at = RUN.lastIndex = match.index;
-      const run = RUN.exec(text)?.[0];
-      if (run === undefined) continue;
-      suspects.lastIndex = at + run.length;
+    let nextLine = 0;
+    for (const { 0: run, index: at } of text.matchAll(RUN)) {
+      if (at < nextLine) continue;
       const inContext = ([...text.slice(Math.max(0, at - 2), at)].at(-1) ?? "") + run;
       if (
         JOINS_SCRIPT.test(inContext) || FLAG.test(inContext) || ESCAPES_FENCE.test(text.slice(at, at + 4))
@@ -46,7 +47,7 @@ export const invisible: RuleGroup = {
         message,
         hint: "Remove it. If code needs it, write it as an escape.",
       };
-      suspects.lastIndex = text.indexOf("\n", at) + 1 || text.length;
+      nextLine = text.indexOf("\n", at) + 1 || text.length;
     }
   },
 };

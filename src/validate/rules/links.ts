@@ -7,7 +7,7 @@ import type { Problem, Rule, RuleGroup, SkillFolder } from "../rule.ts";
 
 /** Whatever may be a link to a file. It only spares the Markdown parser the pages that are surely fine. */
 const POSSIBLE_TARGET =
-  /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/g;
+  /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/y;
 /** Their links are about the place where they will be copied to. */
 const SAMPLE_PAGE = /^(?:assets|evals)\/|template|example|sample/i;
 
@@ -68,33 +68,49 @@ function describe(fault: Fault, href: string, base: string, paths: Set<string>):
   }
 }
 
-async function checkLinks({ folder, paths, pages, document }: SkillFolder): Promise<Problem[]> {
+function possibleLinks(text: string): Link[] {
+  const links: Link[] = [];
+  // Looking for one character is several times quicker than letting the pattern search.
+  for (let at = text.indexOf("]"); at !== -1; at = text.indexOf("]", at + 1)) {
+    if (text[at + 1] !== "(" && text[at + 1] !== ":") continue;
+    POSSIBLE_TARGET.lastIndex = at;
+    const match = POSSIBLE_TARGET.exec(text);
+    if (!match) continue;
+    const href = match[1] ?? match[2]!;
+    links.push({ href, offset: at + match[0].lastIndexOf(href) });
+    at += match[0].length - 1;
+  }
+  return links;
+}
+
+let markdown: Promise<typeof import("../markdown.ts")> | undefined;
+
+async function checkLinks({ folder, paths, pages, bodyStart }: SkillFolder): Promise<Problem[]> {
   const targets = new LinkTargets(folder, paths);
   const problems: Problem[] = [];
   let leadsToOtherSkill = false;
   for (const page of pages.filter(({ path }) => !SAMPLE_PAGE.test(path))) {
-    const start = page === pages[0] ? document.bodyStart : 0;
-    const [text, base] = [page.text.slice(start), posix.dirname(page.path)];
+    const start = page === pages[0] ? bodyStart : 0;
+    const text = page.text.slice(start);
     const reported = new Set<Fault>();
+    const faultOf = targets.from(page.path);
     const matters = ({ href }: Link): boolean => {
-      const fault = targets.faultOf(href, base);
+      const fault = faultOf(href);
       return fault !== undefined && !reported.has(fault) &&
         !(fault.kind === "other-skill" && leadsToOtherSkill);
     };
-    const suspects = Array.from(text.matchAll(POSSIBLE_TARGET), (match) => {
-      const href = match[1] ?? match[2]!;
-      return { href, offset: match.index + match[0].lastIndexOf(href) };
-    }).filter(matters);
+    const suspects = possibleLinks(text).filter(matters);
     if (suspects.length === 0) continue;
-    const { linksAround } = await import("../markdown.ts");
+    const { linksAround } = await (markdown ??= import("../markdown.ts"));
+    const file = join(folder, page.path);
     const locate = locator(page.text);
     for (const link of linksAround(text, suspects, matters)) {
       if (!matters(link)) continue;
-      const fault = targets.faultOf(link.href, base)!;
+      const fault = faultOf(link.href)!;
       reported.add(fault);
       leadsToOtherSkill ||= fault.kind === "other-skill";
-      const at = { file: join(folder, page.path), ...locate(start + link.offset) };
-      problems.push({ ...describe(fault, link.href, base, paths), at });
+      const at = { file, ...locate(start + link.offset) };
+      problems.push({ ...describe(fault, link.href, posix.dirname(page.path), paths), at });
     }
   }
   return problems;

@@ -65,7 +65,7 @@ export const references: RuleGroup = {
   rules: [unused, deepChain],
   *checkFolder(skill) {
     const files = [...skill.paths].filter((path) => REFERENCE.test(path));
-    if (files.length === 0 || !skill.document.fields) return;
+    if (files.length === 0 || skill.bodyStart === 0) return;
     const cameFrom = routesFromSkill(skill);
     const top = (path: string) => ({ file: join(skill.folder, path), ...START });
     let deepest: string[] = [];
@@ -74,7 +74,7 @@ export const references: RuleGroup = {
       while (cameFrom.has(chain[0]!)) chain.unshift(cameFrom.get(chain[0]!)!);
       if (chain.length > deepest.length && path.endsWith(".md")) deepest = chain;
       // A mention in the wrong letter case is one mistake, which link-case reports.
-      if (chain.length > 1 || mentions(skill.document.text.toLowerCase(), path.toLowerCase())) continue;
+      if (chain.length > 1 || mentions(skill.pages[0].text.toLowerCase(), path.toLowerCase())) continue;
       const hint = "Say in SKILL.md when to read it, or remove it.";
       yield { rule: unused, at: top(path), message: `Nothing in the skill leads to ${path}.`, hint };
     }

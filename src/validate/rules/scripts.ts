@@ -9,6 +9,9 @@ const IN_SKILL = /(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\/$/;
 /** Not the end of a longer path, and not a link, which has rules of its own. */
 const STANDS_ALONE = /(?:^|[\s`"'*]|(?<!\])\()(?:\.\/)?$/;
 const IS_RUN = /(?:\b(?:run|runs|execute|call|use|python3?|bash|sh|node|pwsh|ruby):? [`"']?(?:\.\/)?|\.\/)$/i;
+/** A step of a sample CI workflow runs in the user's repository. */
+const IS_WORKFLOW_STEP = / (?:- | )run: [\w ./]*$/;
+const PLACEHOLDER = /\/(?:script[_-]name|(?:my|your)[_-]script)\.\w+$/;
 /** How far above a skill its repository's root may be, as in plugins/pdf/skills/forms. */
 const MOST_LEVELS_UP = 4;
 
@@ -39,13 +42,14 @@ function existsAbove(folder: string, path: string): boolean {
 export const scripts: RuleGroup = {
   title: "Scripts",
   rules: [missingScript, mentionedScript],
-  *checkFolder({ folder, paths, document: { text } }) {
+  *checkFolder({ folder, paths, pages: [{ text }] }) {
     const [missing, mentioned] = [new Set<string>(), new Set<string>()];
     for (const { 0: path, index } of text.matchAll(MENTION)) {
-      if (paths.has(path) || missing.has(path)) continue;
+      if (paths.has(path) || missing.has(path) || PLACEHOLDER.test(path)) continue;
       const before = text.slice(Math.max(0, index - 24), index);
       if (!IN_SKILL.test(before) && (!STANDS_ALONE.test(before) || existsAbove(folder, path))) continue;
-      const isOwn = IN_SKILL.test(before) || (IS_RUN.test(before) && path.split("/").length === 2);
+      const isOwn = IN_SKILL.test(before) ||
+        (IS_RUN.test(before) && !IS_WORKFLOW_STEP.test(before) && path.split("/").length === 2);
       if (!isOwn && mentioned.has(path)) continue;
       (isOwn ? missing : mentioned).add(path);
       yield {

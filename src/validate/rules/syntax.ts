@@ -157,7 +157,7 @@ export const syntax: RuleGroup = {
       const message = `The file is named ${name}, and runtimes look for ${SKILL_FILE}.`;
       yield { rule: fileName, at: 0, message, hint: `Rename it: git mv ${name} ${SKILL_FILE}` };
     }
-    if (skill.hasByteOrderMark) {
+    if (skill.document.hasByteOrderMark) {
       const message =
         "The file starts with a byte order mark, which hides the front matter from some runtimes.";
       // The mark is not part of the text, so there is nothing to edit: saving drops it.

@@ -1,8 +1,7 @@
 import { isAbsolute, sep } from "node:path";
-import type { Tokens } from "../../../validate/check_skill.ts";
 import { routeBetween } from "../../../validate/paths.ts";
 import type { Finding, Severity } from "../../../validate/rule.ts";
-import type { Validation } from "../../../validate/validate.ts";
+import type { Tokens, Validation } from "../../../validate/validate.ts";
 import { oneLine } from "../../output.ts";
 
 /** A validation as it is shown. Paths have forward slashes, and are relative when inside the working folder. */

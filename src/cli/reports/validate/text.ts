@@ -1,6 +1,6 @@
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
-import { readForScanning } from "../../../validate/text_files.ts";
+import { decodeLeniently, readForScanning } from "../../../validate/text_files.ts";
 import { oneLine, plain, style, terminalWidth } from "../../output.ts";
 import { counted, type Report, summaryLine } from "./report.ts";
 
@@ -24,7 +24,7 @@ function excerpt(line: string, column: number, width: number): [text: string, in
 
 function linesOf(file: string): string[] {
   const scanned = readForScanning(file);
-  return scanned && "text" in scanned ? scanned.text.split("\n") : [];
+  return scanned && "bytes" in scanned ? decodeLeniently(scanned.bytes).split("\n") : [];
 }
 
 function describe(finding: Finding, lines: string[], width: number): string {

@@ -1,0 +1,74 @@
+import { basename, dirname, sep } from "node:path";
+import { findFences } from "../skill/fences.ts";
+import { filesBelow } from "../skill/files.ts";
+import { type FolderReader, SKILL_FILE } from "../skill/folders.ts";
+import { needsTextChecks, TEXT_CHECKS } from "./check_text.ts";
+import { addFindings } from "./findings.ts";
+import type { Finding, Problem, SkillFolder } from "./rule.ts";
+import { FILE_GROUPS } from "./rules/files.ts";
+import { uncheckedFile } from "./rules/unchecked.ts";
+import { decodeLeniently, readForScanning } from "./text_files.ts";
+
+/** Plain data, like `CheckedFolder`, so that it can pass between threads. */
+export interface Listing {
+  folder: string;
+  /** The name of its SKILL.md, which may be in the wrong letter case. */
+  skillFile: string;
+  /** Relative to the folder, with forward slashes. */
+  paths: string[];
+}
+
+export interface CheckedFolder {
+  findings: Finding[];
+  /** An estimate for the text files that a model may ask for. */
+  tokens: number;
+}
+
+const FOLDER_CHECKS = FILE_GROUPS.flatMap((group) => group.checkFolder ?? []);
+
+/** A nested skill is left out: it is checked in its own right. */
+export function listFolder(file: string, read: FolderReader): Listing {
+  const folder = dirname(file);
+  const all = filesBelow(folder, read);
+  const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
+    .map((path) => path.slice(0, -SKILL_FILE.length));
+  const paths = all.filter((path) => !nested.some((prefix) => path.startsWith(prefix)));
+  return { folder, skillFile: basename(file), paths };
+}
+
+function notChecked(reason: string): Problem {
+  const message = `The file ${reason}, so it was not checked.`;
+  return { rule: uncheckedFile, at: 0, message, hint: "Check it by other means." };
+}
+
+/** Runs the rules that search a skill's files. */
+export async function checkFolder({ folder, skillFile, paths }: Listing): Promise<CheckedFolder> {
+  const findings: Finding[] = [];
+  const pages: SkillFolder["pages"] = [{ path: skillFile, text: "" }];
+  let bytes = 0;
+  for (const path of new Set([skillFile, ...paths])) {
+    const file = folder + sep + path.replaceAll("/", sep);
+    const scanned = readForScanning(file);
+    if (!scanned) continue;
+    if ("skipped" in scanned) {
+      // A SKILL.md that cannot be read has a rule of its own.
+      if (path !== skillFile) addFindings(findings, [notChecked(scanned.skipped)], file);
+      continue;
+    }
+    const isPage = /\.(md|markdown)$/i.test(path);
+    const isSuspect = needsTextChecks(scanned.bytes);
+    const text = isPage || isSuspect ? decodeLeniently(scanned.bytes) : "";
+    if (isSuspect) { for (const check of TEXT_CHECKS) addFindings(findings, check(text), file, text); }
+    if (path === skillFile) pages[0].text = text;
+    else {
+      if (isPage) pages.push({ path, text });
+      if (!path.startsWith("evals/")) bytes += scanned.bytes.length;
+    }
+  }
+  const [{ text }] = pages;
+  const contents = { folder, bodyStart: findFences(text)?.bodyStart ?? 0, paths: new Set(paths), pages };
+  for (const check of FOLDER_CHECKS) {
+    addFindings(findings, await check(contents), folder + sep + skillFile, text);
+  }
+  return { findings, tokens: Math.ceil(bytes / 4) };
+}

@@ -1,20 +1,23 @@
-import { CommanderError } from "commander";
+import { type Command, CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT } from "./exit_codes.ts";
-import { OutputClosed, plain, printError, remark } from "./output.ts";
+import { OutputClosed, plain, printError, remark, write } from "./output.ts";
+import { overviewFor } from "./overview.ts";
 import { createProgram } from "./program.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
   // Only --debug shows a stack, and Deno takes long to record one for each missing file that is looked for.
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
-  const program = createProgram(args[0]);
+  let program: Command | undefined;
   try {
-    await program.parseAsync(args, { from: "user" });
+    const overview = overviewFor(args);
+    if (overview) write(overview);
+    else await (program = createProgram(args[0])).parseAsync(args, { from: "user" });
     return Deno.exitCode;
   } catch (error) {
-    return report(error, program.opts().debug === true);
+    return report(error, program?.opts().debug === true);
   }
 }
 

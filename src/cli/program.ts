@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { VERSION } from "./bundled.ts";
 import { plain, write } from "./output.ts";
+import { type CommandName, COMMANDS, SUMMARY } from "./overview.ts";
 import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";
 import { declareDoctor } from "./usage/doctor.ts";
@@ -13,33 +14,26 @@ import { declareValidate } from "./usage/validate.ts";
 
 type Declare = (command: Command, program: Command) => void;
 
-/** In the order of `--help`. */
-const COMMANDS: [name: string, description: string, declare: Declare][] = [
-  ["chat", "talk with the agent", declareChat],
-  ["run", "do one task and print the answer", declareRun],
-  ["skills", "list, show, search, scaffold and try skills", declareSkills],
-  ["validate", "check skills and datasets, with no model or network", declareValidate],
-  ["eval", "run datasets against skills, and report what passed", declareEval],
-  ["mcp", "serve the skills to an MCP client, over stdio", declareMcp],
-  ["stats", "show how much each skill, tool and model is used", declareStats],
-  ["doctor", "check the set-up, with one small request to the model", declareDoctor],
-  ["completions", "print a shell's tab-completion script", declareCompletions],
-];
+const DECLARATIONS: Record<CommandName, Declare> = {
+  chat: declareChat,
+  run: declareRun,
+  skills: declareSkills,
+  validate: declareValidate,
+  eval: declareEval,
+  mcp: declareMcp,
+  stats: declareStats,
+  doctor: declareDoctor,
+  completions: declareCompletions,
+};
 
-/** Whether a command line that begins with `first` can come to need the flags of the command `name`. */
-function mayNeed(name: string, first: string): boolean {
-  if (["--help", "-h", "--version", "-V"].includes(first)) return false;
-  return first === name || first === "completions" || COMMANDS.every(([other]) => other !== first);
-}
-
-/** Given the first argument, it declares only the flags that can matter, which shortens every start. */
+/** Where the first argument names a command, only that one is declared, which shortens every start. */
 export function createProgram(firstArgument = ""): Command {
   const program = new Command("agent")
-    .description("Run, validate and evaluate Agent Skills. With no command, starts a chat.")
+    .description(SUMMARY)
     .version(VERSION)
     .option("--debug", "show stack traces")
     .exitOverride()
-    // Lists show bare names, so they read the same whichever flags are declared. Help has no colours to strip.
+    // Lists show bare names, as the overview does. Help has no colours to strip.
     .configureHelp({ subcommandTerm: (command) => command.name(), displayWidth: (text) => text.length })
     .configureOutput({
       writeOut: (text) => write(text),
@@ -47,9 +41,12 @@ export function createProgram(firstArgument = ""): Command {
       stripColor: (text) => text,
     })
     .showHelpAfterError("Add --help to see the usage.");
-  for (const [name, description, declare] of COMMANDS) {
-    const command = program.command(name, { isDefault: name === "chat" }).description(description);
-    if (mayNeed(name, firstArgument)) declare(command, program);
+  const all = Object.keys(COMMANDS) as CommandName[];
+  // Completions are made from the whole tree.
+  const named = all.find((name) => name === firstArgument && name !== "completions");
+  for (const name of named ? [named] : all) {
+    const command = program.command(name, { isDefault: name === "chat" }).description(COMMANDS[name]);
+    DECLARATIONS[name](command, program);
   }
   return program;
 }

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { InputError } from "../../support/errors.ts";
+import { COMMANDS } from "../overview.ts";
 import { addLoopFlags, addModelFlags, addPermissionFlags, addSkillFlags, exitWith } from "./shared.ts";
 
-export function declareChat(command: Command, program: Command): void {
+export function declareChat(command: Command): void {
   command
     .option("--resume [id]", "go on with a saved conversation (default: the last one in this folder)")
     .option("--list", "list the saved conversations")
@@ -10,15 +11,15 @@ export function declareChat(command: Command, program: Command): void {
     .allowExcessArguments()
     .action(async (flags) => {
       // As the default command, this is also where a mistyped command lands.
-      if (command.args[0] !== undefined) await refuseUnknownCommand(command.args[0], program);
+      if (command.args[0] !== undefined) await refuseUnknownCommand(command.args[0]);
       await exitWith((await import("../commands/chat.ts")).chatCommand(flags));
     });
   for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
 }
 
-async function refuseUnknownCommand(word: string, program: Command): Promise<never> {
+async function refuseUnknownCommand(word: string): Promise<never> {
   const { didYouMean } = await import("../../support/nearest.ts");
-  const suggestion = didYouMean(word, program.commands.map((command) => command.name()));
+  const suggestion = didYouMean(word, Object.keys(COMMANDS));
   throw new InputError(
     `"${word}" is not a command.${suggestion || ' For one task, use: agent run "…". See agent --help.'}`,
   );

@@ -1,3 +1,4 @@
+import { lazyPattern } from "../../support/patterns.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const HIDDEN =
@@ -8,7 +9,10 @@ const RUN = new RegExp(`[${HIDDEN}\\u{e0000}-\\u{e01ef}]+`, "gu");
 const TAG_SIGNS = Array.from({ length: 8 }, (_, block) => String.fromCodePoint(0xe0000 + block * 64));
 /** Joiners are part of emoji and of Persian and Indic spelling, and tags are part of regional flags. */
 const JOINS_SCRIPT = /^[^\0-\u024f][\u200c\u200d]$/u;
-const FLAG = /^\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f}$|^\p{Script=Han}[\u{e0100}-\u{e01ef}]$/u;
+const flagOrVariant = lazyPattern(
+  String.raw`^\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f}$|^\p{Script=Han}[\u{e0100}-\u{e01ef}]$`,
+  "u",
+);
 /** The usual way to show a code fence inside another. */
 const ESCAPES_FENCE = /^\u200b```/;
 
@@ -31,7 +35,8 @@ export const invisible: RuleGroup = {
       if (at < nextLine) continue;
       const inContext = ([...text.slice(Math.max(0, at - 2), at)].at(-1) ?? "") + run;
       if (
-        JOINS_SCRIPT.test(inContext) || FLAG.test(inContext) || ESCAPES_FENCE.test(text.slice(at, at + 4))
+        JOINS_SCRIPT.test(inContext) || flagOrVariant().test(inContext) ||
+        ESCAPES_FENCE.test(text.slice(at, at + 4))
       ) continue;
       const first = `U+${run.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
       const count = [...run].length;

@@ -1,13 +1,13 @@
 import { basename, dirname } from "node:path";
 import { textOf } from "../../skill/document.ts";
 import { findField } from "../../skill/front_matter.ts";
+import { lazyPattern } from "../../support/patterns.ts";
 import { countCodePoints } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const MAX_LENGTH = 64;
-/** Tried first, since compiling Unicode classes takes as long as checking a skill. */
 const PLAINLY_WELL_FORMED = /^[a-z\d]+(-[a-z\d]+)*$/;
-const WELL_FORMED = /^[\p{L}\p{M}\p{N}]+(-[\p{L}\p{M}\p{N}]+)*$/u;
+const notInWord = lazyPattern(String.raw`[^\p{L}\p{M}\p{N}]+`, "gu");
 
 const missing: Rule = {
   id: "name-missing",
@@ -40,7 +40,7 @@ const folderMismatch: Rule = {
 };
 
 function wellFormed(name: string): string {
-  return name.toLowerCase().replace(/[^\p{L}\p{M}\p{N}]+/gu, "-").replace(/^-|-$/g, "") || "my-skill";
+  return name.toLowerCase().replace(notInWord(), "-").replace(/^-|-$/g, "") || "my-skill";
 }
 
 export const name: RuleGroup = {
@@ -65,7 +65,7 @@ export const name: RuleGroup = {
       const message = `The name has ${length} characters; the limit is ${MAX_LENGTH}.`;
       yield { rule: tooLong, at, message, hint: "Shorten it, and its folder's name with it." };
     }
-    if (!PLAINLY_WELL_FORMED.test(name) && (!WELL_FORMED.test(name) || name !== name.toLowerCase())) {
+    if (!PLAINLY_WELL_FORMED.test(name) && name !== wellFormed(name)) {
       const message = `The name "${name}" is not lower-case letters and digits joined by single hyphens.`;
       yield { rule: format, at, message, hint: `Use "${wellFormed(name)}", for the folder too.` };
     }

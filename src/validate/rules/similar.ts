@@ -25,6 +25,7 @@ export const similar: RuleGroup = {
   title: "Similar skills",
   rules: [sameDescription, similarDescription],
   *checkCatalogue({ entries }) {
+    if (entries.length < 2) return;
     // Skills of one name have their own rules, and a model never has to choose between them.
     const byName = new Map(entries.toReversed().map((entry) => [lookupKey(entry.skill.name), entry]));
     const rivals = entries.filter((entry) =>

@@ -1,3 +1,4 @@
+import { lazyPattern } from "../../../support/patterns.ts";
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
 import { decodeLeniently, readForScanning } from "../../../validate/text_files.ts";
@@ -5,12 +6,16 @@ import { oneLine, plain, style, terminalWidth } from "../../output.ts";
 import { counted, type Report, summaryLine } from "./report.ts";
 
 const COLOURS = { error: style.red, warning: style.yellow, note: style.cyan };
-const HIDDEN = /[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]/gu;
-const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]|\p{Emoji_Presentation}/gu;
+const hidden = lazyPattern(String.raw`[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]`, "gu");
+const wide = lazyPattern(
+  String.raw`[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]|\p{Emoji_Presentation}`,
+  "gu",
+);
+const combining = lazyPattern(String.raw`\p{M}`, "gu");
 /** The longest credential, so that one cut by the excerpt's edge is still recognised. */
 const CONTEXT = 400;
 
-const visible = (text: string): string => text.replaceAll("\t", " ").replace(HIDDEN, "\ufffd");
+const visible = (text: string): string => text.replaceAll("\t", " ").replace(hidden(), "\ufffd");
 
 /** The part of a line around `column`, and how many cells lie left of the caret. */
 function excerpt(line: string, column: number, width: number): [text: string, indent: number] {
@@ -18,7 +23,7 @@ function excerpt(line: string, column: number, width: number): [text: string, in
   const start = column > width - 10 ? column - Math.floor(width / 2) : 0;
   const left = (start > 0 ? "…" : "") + visible(characters.slice(start, column - 1).join(""));
   const right = visible(characters.slice(column - 1, start + width).join(""));
-  const cells = [...left.replace(WIDE, "  ").replace(/\p{M}/gu, "")].length;
+  const cells = [...left.replace(wide(), "  ").replace(combining(), "")].length;
   return [left + right + (characters.length > start + width ? "…" : ""), cells];
 }
 

@@ -124,6 +124,17 @@ Deno.test("each case has its own conversation, scratch folder and mocked network
   assert.throws(() => space.read("out.txt"));
 });
 
+Deno.test("a mock offers HTTP tools only once a skill that may need them is loaded", async () => {
+  const http = [{ url: "https://api.example.test/rain", json: {} }];
+  using space = evalProject({ rain: { inputs: "rain", http, evaluators: ["ResponseNotEmpty"] } });
+  await using provider = scriptedProvider(byPrompt({
+    rain: [call("load_skill", { skill_name: "weather" }), "It will be dry."],
+  }));
+  await evalJson(space, [], { env: provider.env });
+  const offersHttp = ({ tools }) => tools.some((tool) => tool.function.name === "http_get");
+  assert.deepEqual(provider.requests.map(offersHttp), [false, true]);
+});
+
 Deno.test("the judge has its own model, and its faults are errors", async () => {
   const judged = (rubric, model) => ["Hi", { LLMJudge: { rubric, model } }];
   using space = evalProject({

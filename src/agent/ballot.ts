@@ -44,5 +44,5 @@ export async function smallModelBallot(
 
 /** A word in the body, or one that is only spelt alike, turns up by accident too often. */
 function isFirm({ reasons }: Match): boolean {
-  return reasons.some(({ word, fields }) => !word.includes("≈") && fields.some((field) => field !== "body"));
+  return reasons.some(({ near, fields }) => !near && fields.some((field) => field !== "body"));
 }

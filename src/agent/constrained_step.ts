@@ -1,6 +1,6 @@
 import type { Message, ToolCall, ToolSpec } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
-import type { JsonSchema } from "../support/json_schema.ts";
+import { asPart, type JsonSchema } from "../support/json_schema.ts";
 import type { StepReply, StepRequest } from "./native_step.ts";
 import { newCallId } from "./printed_calls.ts";
 
@@ -85,11 +85,13 @@ function callSchema(tools: ToolSpec[]): JsonSchema {
     required: Object.keys(properties),
     additionalProperties: false,
   });
+  const $defs = {};
+  const calls = tools.map(({ name, parameters }) =>
+    choice({ tool: { enum: [name] }, arguments: asPart(parameters, $defs) })
+  );
   return {
-    anyOf: [
-      ...tools.map(({ name, parameters }) => choice({ tool: { enum: [name] }, arguments: parameters })),
-      choice({ tool: { enum: [ANSWER] } }),
-    ],
+    anyOf: [...calls, choice({ tool: { enum: [ANSWER] } })],
+    ...Object.keys($defs).length > 0 && { $defs },
   };
 }
 

@@ -42,7 +42,8 @@ export async function play(
     ...Object.keys(env).length > 0 && { env: { ...channel.tools.env, ...env } },
     registry: () => registry,
     workingFolder: scratch,
-    grants: { ...grants, write: true, hosts: [...grants.hosts, ...mockedHosts(http ?? [])] },
+    grants: { ...grants, write: true },
+    mockedHosts: mockedHosts(http ?? []),
   });
   const conversation = new Conversation({
     model: channel.model,

@@ -1,10 +1,17 @@
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 
+export interface Reason {
+  word: string;
+  fields: string[];
+  /** The skill only has a word that is spelt alike. */
+  near?: true;
+}
+
 export interface Match {
   skill: Skill;
   score: number;
   /** Why it matched: words of the query, and the parts of the skill that hold them. */
-  reasons: { word: string; fields: string[] }[];
+  reasons: Reason[];
 }
 
 export interface Router {

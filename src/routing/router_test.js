@@ -65,7 +65,7 @@ Deno.test("search() finds words however they are written", async (t) => {
 
 Deno.test("search() forgives a typo, and shows it", async () => {
   const [match] = await routerOver(SKILLS).search("forcast", 1);
-  assert.deepEqual(match.reasons, [{ word: "forcast ≈ forecast", fields: ["description"] }]);
+  assert.deepEqual(match.reasons, [{ word: "forcast ≈ forecast", fields: ["description"], near: true }]);
 });
 
 Deno.test("search() does not count what a skill says it is not for", async () => {

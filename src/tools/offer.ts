@@ -14,6 +14,7 @@ export interface Situation {
   active: ActiveSkill[];
   grants: Grants;
   canAsk: boolean;
+  hasMocks: boolean;
   promptNamesHost: boolean;
   promptNamesPath: boolean;
   frugal: boolean;
@@ -30,14 +31,16 @@ export function namesPath(prompt: string): boolean {
 }
 
 /** The built-in tools that are worth their schema's tokens now. */
-export function worthOffering({ active, grants, canAsk, frugal, ...prompt }: Situation): Set<string> {
+export function worthOffering(
+  { active, grants, canAsk, hasMocks, frugal, ...prompt }: Situation,
+): Set<string> {
   // A skill that names no tools was written for an agent that has them all.
   const general = active.filter(({ skill, tools }) => tools.length === 0 && skill.tools.length === 0);
   const mayAsk = canAsk && !frugal && general.length > 0;
   const hasFiles = active.some(({ files }) => filesForModel(files).length > 0);
   const reads = !frugal || prompt.promptNamesPath;
   const fetches = prompt.promptNamesHost || grants.hosts.length > 0 ||
-    general.some(({ skill }) => (frugal ? skill.hosts : hostsOfSkill(skill)).length > 0);
+    general.some(({ skill }) => hasMocks || (frugal ? skill.hosts : hostsOfSkill(skill)).length > 0);
   const wanted = {
     read_skill_file: hasFiles,
     list_skill_files: hasFiles && !frugal,

@@ -54,6 +54,8 @@ export interface ToolboxOptions {
   onNotice?: (message: string) => void;
   /** Replaces the network, name look-ups included, for mocks and replay. The policy still applies. */
   fetch?: typeof fetch;
+  /** Hosts that `fetch` mocks. They are allowed, but unlike a grant are no reason by themselves to offer HTTP. */
+  mockedHosts?: string[];
   /** Sees each request that the policy has let through, for recording. */
   wrapFetch?: (send: typeof fetch) => typeof fetch;
   /** The environment, with `.env`. Scripts and skill tools get only allowed parts of it. */

@@ -15,7 +15,11 @@ import type { Tool, Toolbox, ToolboxOptions } from "./tool.ts";
 const LOOP_TOOLS = ["load_skill", "search_skills"];
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
-  const policy = createPolicy(options);
+  const { grants, mockedHosts = [] } = options;
+  const policy = createPolicy({
+    ...options,
+    grants: { ...grants, hosts: [...grants.hosts, ...mockedHosts] },
+  });
   const skillTools = new SkillTools(policy);
   const active = new Map<string, ActiveSkill>();
   const builtIns = [
@@ -78,7 +82,8 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     offered({ frugal = false } = {}) {
       const names = worthOffering({
         active: [...active.values()],
-        grants: options.grants,
+        grants,
+        hasMocks: mockedHosts.length > 0,
         canAsk: options.ask !== undefined,
         promptNamesHost: policy.hosts.promptNamesHost,
         promptNamesPath,

@@ -1,16 +1,7 @@
 import { isRecord } from "../support/json.ts";
+import { BOUND_KEYWORDS } from "../support/json_schema.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
-const NUMERIC = [
-  "minimum",
-  "maximum",
-  "exclusiveMinimum",
-  "exclusiveMaximum",
-  "minLength",
-  "maxLength",
-  "minItems",
-  "maxItems",
-];
 
 /** The mistakes in a tool's JSON Schema for which providers refuse a request, or which no call could satisfy. */
 export function* schemaMistakes(schema: unknown, path: string): Generator<string> {
@@ -26,7 +17,7 @@ export function* schemaMistakes(schema: unknown, path: string): Generator<string
   if ("enum" in schema && !(Array.isArray(schema.enum) && schema.enum.length > 0)) {
     yield `${path}.enum must be a list of values`;
   }
-  for (const key of NUMERIC.filter((key) => key in schema && typeof schema[key] !== "number")) {
+  for (const key of BOUND_KEYWORDS.filter((key) => key in schema && typeof schema[key] !== "number")) {
     yield `${path}.${key} must be a number`;
   }
   if ("pattern" in schema && !isPattern(schema.pattern)) yield `${path}.pattern is not a regular expression`;

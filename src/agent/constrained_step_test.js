@@ -1,0 +1,32 @@
+import assert from "node:assert/strict";
+import { schemaProblems } from "../support/json_schema.ts";
+import { constrainedStep } from "./constrained_step.ts";
+
+Deno.test("each tool's references still lead to its own definitions in the schema of a call", async () => {
+  const tool = (name, item) => ({
+    name,
+    description: "Does it.",
+    parameters: {
+      type: "object",
+      properties: { item: { $ref: "#/$defs/item" }, inner: { $ref: "#" } },
+      required: ["item"],
+      $defs: { item },
+    },
+  });
+  let schema;
+  const complete = (request) => {
+    schema ??= request.schema;
+    return { message: { role: "assistant", content: "{}" } };
+  };
+  await constrainedStep({
+    model: { complete },
+    system: "",
+    messages: [{ role: "user", content: "Go." }],
+    tools: [tool("count", { type: "number" }), tool("spell", { type: "string" })],
+  });
+  const allows = (tool, args) => schemaProblems(schema, { tool, arguments: args }).length === 0;
+  assert.ok(allows("count", { item: 1, inner: { item: 2 } }));
+  assert.ok(allows("spell", { item: "a" }));
+  assert.ok(!allows("count", { item: "a" }));
+  assert.ok(!allows("spell", { item: "a", inner: { item: 2 } }));
+});

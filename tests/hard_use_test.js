@@ -24,7 +24,7 @@ async function run(space, [program, ...args], { env, stdin = "" } = {}) {
 /** Kills the program half-way through its write to a matching file, and checks that no such file has changed. */
 async function survivesKill(space, pattern, args, { env, stdin, main = join(PROJECT, "main.ts") } = {}) {
   const stored = () =>
-    walk(space.root).filter((path) => pattern.test(path) && !path.endsWith(".tmp"))
+    walk(space.root).filter((path) => pattern.test(path) && !/\.(tmp|lock)$/.test(path))
       .map((path) => [path, Deno.readFileSync(join(space.root, path))]);
   const before = stored();
   assert.notEqual(before.length, 0);

@@ -2,7 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { basename, join } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import { warn } from "../output.ts";
 
@@ -39,8 +39,8 @@ export type SavedChat = Static<typeof SavedChat>;
 /** Saved conversations: one private JSON file each, replaced whole at every message. */
 export class ChatStore {
   readonly #folder: string;
-  /** For each conversation, the file that this process writes and its time when last seen. */
-  readonly #files = new Map<string, { id: string; modified?: number }>();
+  /** For each conversation, the file that this process writes and what it held when last seen. */
+  readonly #files = new Map<string, { id: string; content?: string }>();
 
   constructor(agentHome: string) {
     this.#folder = join(agentHome, "conversations");
@@ -70,26 +70,36 @@ export class ChatStore {
         `${ids.length ? "More than one" : "No"} saved conversation ${which}. See "agent chat --list".`,
       );
     }
-    const chat = this.#read(ids[0]!);
-    this.#files.set(chat.id, { id: chat.id, modified: this.#modified(chat.id) });
+    const content = this.#content(ids[0]!);
+    const chat = this.#read(ids[0]!, content);
+    this.#files.set(chat.id, { id: chat.id, content });
     return chat;
   }
 
   /** Gives the id that it was saved under. */
   save(chat: Omit<SavedChat, "version" | "updated">): string {
     const known = this.#files.get(chat.id) ?? { id: chat.id };
-    // Another process has gone on with the same conversation, so this one branches instead of overwriting it.
-    const id = this.#modified(known.id) === known.modified ? known.id : crypto.randomUUID();
-    const saved: SavedChat = { version: VERSION, ...chat, id, updated: new Date().toISOString() };
     Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    writeAtomically(this.#path(id), JSON.stringify(saved), 0o600);
-    this.#files.set(chat.id, { id, modified: this.#modified(id) });
-    return id;
+    return whileLocked(this.#folder, () => {
+      // Another process has gone on with the same conversation, so this one branches instead of overwriting it.
+      // The file's time would not show that: two writes can fall in one tick of the clock.
+      const id = this.#content(known.id) === known.content ? known.id : crypto.randomUUID();
+      const saved: SavedChat = { version: VERSION, ...chat, id, updated: new Date().toISOString() };
+      const content = JSON.stringify(saved);
+      writeAtomically(this.#path(id), content, 0o600);
+      this.#files.set(chat.id, { id, content });
+      return id;
+    });
   }
 
-  #read(id: string): SavedChat {
+  #content(id: string): string | undefined {
     const path = this.#path(id);
-    const chat = parseJson(readText(path, MAX_FILE_BYTES));
+    return statOrNothing(path) ? readText(path, MAX_FILE_BYTES) : undefined;
+  }
+
+  #read(id: string, content = this.#content(id)): SavedChat {
+    const path = this.#path(id);
+    const chat = parseJson(content ?? "");
     if (Check(SavedChat, chat)) return { ...chat, id };
     const newer = isRecord(chat) && Number(chat.version) > VERSION;
     throw new InputError(

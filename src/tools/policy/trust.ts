@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { walk } from "../file_access.ts";
 import { LIMITS } from "../limits.ts";
@@ -79,8 +79,10 @@ export class Trust {
     };
     const { trustFile } = this.options;
     if (await this.approvals.require(request, remedy, signal) === "always" && trustFile) {
-      const stored = { version: 1, skills: { ...this.#stored(), [folder]: digest } };
-      writeAtomically(trustFile, `${JSON.stringify(stored, null, 2)}\n`, 0o600);
+      whileLocked(trustFile, () => {
+        const stored = { version: 1, skills: { ...this.#stored(), [folder]: digest } };
+        writeAtomically(trustFile, `${JSON.stringify(stored, null, 2)}\n`, 0o600);
+      });
     }
   }
 

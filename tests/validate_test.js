@@ -172,3 +172,33 @@ Deno.test("a catalogue that threads share gives the findings that one thread giv
   assert.deepEqual(findings.map(({ message }) => message), alone.findings.map(({ message }) => message));
   assert.deepEqual(tokens, alone.tokens);
 });
+
+Deno.test(
+  "a SKILL.md that is a pipe is reported, not waited on",
+  { ignore: Deno.build.os === "windows" },
+  async () => {
+    using space = workspace({ "skills/hike/notes.txt": "" });
+    await new Deno.Command("mkfifo", { args: [space.path("skills/hike/SKILL.md")] }).output();
+    const { code, stdout } = await space.agent(["validate"]);
+    assert.equal(code, 1);
+    assert.match(stdout, /not a file.*\[unreadable\]/);
+  },
+);
+
+Deno.test("LF, CRLF and CR files give one report, and --fix keeps their line ends", async () => {
+  const text = skill(
+    "hike",
+    "version: 1.10\ntags:\n  - maps\n",
+    "# Hike\n\nSee [it](gone.md).\na\u200b\nb\u200b\n",
+  );
+  const results = [];
+  for (const lineEnd of ["\n", "\r\n", "\r"]) {
+    using space = workspace({ "skills/hike/SKILL.md": text.replaceAll("\n", lineEnd) });
+    const { stdout } = await space.agent(["validate"]);
+    await space.agent(["validate", "--fix"]);
+    results.push({ stdout, lines: space.read("skills/hike/SKILL.md").split(lineEnd) });
+  }
+  assert.match(results[0].stdout, /SKILL.md:11:10: .*broken-link[^]*: 5 warnings/);
+  assert.deepEqual(results[0].lines.slice(3, 6), ["metadata:", '  version: "1.10"', '  tags: "maps"']);
+  assert.deepEqual(results.slice(1), [results[0], results[0]]);
+});

@@ -2,6 +2,7 @@ import { basename, dirname, sep } from "node:path";
 import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
 import { type FolderReader, SKILL_FILE } from "../skill/folders.ts";
+import { statOrNothing } from "../support/files.ts";
 import { needsTextChecks, TEXT_CHECKS } from "./check_text.ts";
 import { addFindings } from "./findings.ts";
 import type { Finding, Problem, SkillFolder } from "./rule.ts";
@@ -46,7 +47,9 @@ export async function checkFolder({ folder, skillFile, paths }: Listing): Promis
   const findings: Finding[] = [];
   const pages: SkillFolder["pages"] = [{ path: skillFile, text: "" }];
   let bytes = 0;
-  for (const path of new Set([skillFile, ...paths])) {
+  // SKILL.md is not listed if it links to a file elsewhere, or is a pipe, which would block the read.
+  const isLinked = !paths.includes(skillFile) && statOrNothing(folder + sep + skillFile)?.isFile;
+  for (const path of isLinked ? [skillFile, ...paths] : paths) {
     const file = folder + sep + path.replaceAll("/", sep);
     const scanned = readForScanning(file);
     if (!scanned) continue;

@@ -1,5 +1,5 @@
 import type { Field } from "../skill/front_matter.ts";
-import { afterLine, startOfLine } from "./positions.ts";
+import { afterLine, lineEndOf, startOfLine } from "./positions.ts";
 import type { Edit } from "./rule.ts";
 
 /** A JSON string is a YAML one too, once the characters that YAML 1.1 bans or folds are escaped. */
@@ -33,7 +33,7 @@ export function joinList(field: Field): string | undefined {
 /** Rewrites a field's lines at `indent`, with a string for its value and with its comments. */
 export function asStringField(text: string, field: Field, indent: string): string | undefined {
   const { start, end } = linesOf(text, field);
-  const lineEnd = text[end - 2] === "\r" ? "\r\n" : "\n";
+  const lineEnd = lineEndOf(text.slice(start, end));
   if (field.type === "map" || field.style === "recovered" || text.slice(start, field.start).trim() !== "") {
     return;
   }
@@ -51,5 +51,5 @@ export function asStringField(text: string, field: Field, indent: string): strin
   const lines = field.type === "null" && field.valueStart === field.valueEnd
     ? `${before.trimEnd()} ${value}${after.replace(/^#/, " #")}`
     : before + value + after;
-  return lines.replace(/(?<=^|\n)(?=[^\r\n])/g, indent);
+  return lines.replace(/(?<![^\r\n])(?=[^\r\n])/g, indent);
 }

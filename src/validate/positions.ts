@@ -6,6 +6,8 @@ export interface Position {
 
 export const START: Position = { line: 1, column: 1 };
 
+const LINE_END = /\r\n?|\n/g;
+
 export function countCodePoints(text: string): number {
   return text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
 }
@@ -17,16 +19,29 @@ export function countLineBreaks(text: string): number {
 }
 
 export function startOfLine(text: string, offset: number): number {
-  return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+  const before = text.slice(0, offset);
+  return Math.max(before.lastIndexOf("\n"), before.lastIndexOf("\r")) + 1;
 }
 
 /** Where the next line starts. An offset that is itself the start of a line stays. */
 export function afterLine(text: string, offset: number): number {
-  return text.indexOf("\n", offset - 1) + 1 || text.length;
+  LINE_END.lastIndex = offset - 1;
+  return LINE_END.test(text) ? LINE_END.lastIndex : text.length;
+}
+
+/** CR ends lines only in a file that has no LF. Elsewhere it is data, as in a progress bar. Offsets are kept. */
+export function withLineFeeds(text: string): string {
+  return text.includes("\n") ? text : text.replaceAll("\r", "\n");
+}
+
+/** The line end that `lines` closes with. */
+export function lineEndOf(lines: string): string {
+  return /\r\n?$/.exec(lines)?.[0] ?? "\n";
 }
 
 /** Turns offsets into positions. Offsets in rising order cost one pass over the text in all. */
-export function locator(text: string): (offset: number) => Position {
+export function locator(typed: string): (offset: number) => Position {
+  const text = withLineFeeds(typed);
   let reached = { offset: 0, ...START };
   return (offset) => {
     const from = offset < reached.offset ? { offset: 0, ...START } : reached;

@@ -88,6 +88,7 @@ const CASES = [
   [body("[a](leak.md)", { "../../notes.md": "", "leak.md": { link: "../../notes.md" } }), [
     "link-outside 6:5",
   ]],
+  [{ "SKILL.md": { link: "../../hike.md" }, "../../hike.md": `${HIKE}[a](gone.md)` }, ["broken-link 7:5"]],
   [body("[a](../swim/SKILL.md)", { "../swim/SKILL.md": other("swim") }), ["link-to-skill 6:5"]],
   [body("Run `scripts/rout.py`.", { "scripts/route.py": "" }), ["missing-script 6:6"], /scripts\/route.py/],
   [body("Try `python scripts/script_name.py --help`."), []],

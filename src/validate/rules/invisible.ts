@@ -1,4 +1,5 @@
 import { lazyPattern } from "../../support/patterns.ts";
+import { afterLine } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const HIDDEN =
@@ -52,7 +53,7 @@ export const invisible: RuleGroup = {
         message,
         hint: "Remove it. If code needs it, write it as an escape.",
       };
-      nextLine = text.indexOf("\n", at) + 1 || text.length;
+      nextLine = afterLine(text, at + 1);
     }
   },
 };

@@ -3,7 +3,7 @@ import { LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensi
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
 import { nearest } from "../../support/nearest.ts";
 import { asStringField, linesOf } from "../edits.ts";
-import { afterLine, startOfLine } from "../positions.ts";
+import { afterLine, lineEndOf, startOfLine } from "../positions.ts";
 import type { Edit, Problem, Rule, RuleGroup, SkillFile } from "../rule.ts";
 
 const SPECIFIED = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
@@ -60,7 +60,7 @@ function moveUnderMetadata(
   const moved = canTakeKeys && asStringField(text, field, indent);
   if (!moved) return undefined;
   const at = metadata ? afterLine(text, metadata.valueEnd) : close;
-  const heading = metadata ? "" : `metadata:${moved.endsWith("\r\n") ? "\r\n" : "\n"}`;
+  const heading = metadata ? "" : `metadata:${lineEndOf(moved)}`;
   return [{ ...linesOf(text, field), text: "" }, { start: at, end: at, text: heading + moved }];
 }
 

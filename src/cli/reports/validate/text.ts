@@ -1,4 +1,6 @@
+import { statOrNothing } from "../../../support/files.ts";
 import { lazyPattern } from "../../../support/patterns.ts";
+import { withLineFeeds } from "../../../validate/positions.ts";
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
 import { decodeLeniently, readForScanning } from "../../../validate/text_files.ts";
@@ -28,8 +30,9 @@ function excerpt(line: string, column: number, width: number): [text: string, in
 }
 
 function linesOf(file: string): string[] {
-  const scanned = readForScanning(file);
-  return scanned && "bytes" in scanned ? decodeLeniently(scanned.bytes).split("\n") : [];
+  // A finding can be about a pipe or a device, which would block the read.
+  const scanned = statOrNothing(file)?.isFile && readForScanning(file);
+  return scanned && "bytes" in scanned ? withLineFeeds(decodeLeniently(scanned.bytes)).split("\n") : [];
 }
 
 function describe(finding: Finding, lines: string[], width: number): string {

@@ -202,3 +202,34 @@ Deno.test("LF, CRLF and CR files give one report, and --fix keeps their line end
   assert.deepEqual(results[0].lines.slice(3, 6), ["metadata:", '  version: "1.10"', '  tags: "maps"']);
   assert.deepEqual(results.slice(1), [results[0], results[0]]);
 });
+
+Deno.test("--fix leaves stray lines alone, and keeps a boolean that lacks its space a boolean", async () => {
+  const files = {
+    "skills/merge/SKILL.md": skill(
+      "merge",
+      "<<<<<<< HEAD\nlicense: MIT\n=======\ncompatibility: node\n>>>>>>> main\n",
+    ),
+    "skills/colon/SKILL.md": skill("colon", "disable-model-invocation true\n"),
+  };
+  using space = workspace({ ...files, "skills/gap/SKILL.md": skill("gap", "user-invocable:false\n") });
+  assert.equal((await space.agent(["validate", "--fix"])).code, 1);
+  for (const [path, text] of Object.entries(files)) assert.equal(space.read(path), text);
+  assert.equal(space.read("skills/gap/SKILL.md"), skill("gap", "user-invocable: false\n"));
+});
+
+Deno.test("a token that is glued to a word is masked in the source line all the same", async () => {
+  const secret = "q7Lm2Xc9Rt4V".repeat(3);
+  using space = workspace({
+    "skills/hike/SKILL.md": skill("hike", "", `[a](gone.md) keygh${"p_"}${secret}\n`),
+  });
+  const { stdout } = await space.agent(["validate"]);
+  assert.match(stdout, /keyghp_\*{36}/);
+});
+
+Deno.test("a project whose skills are all ignored does not pass, but an ignored path does", async () => {
+  using space = workspace({ ...PROJECT_FILES, "agent-validate.yaml": "version: 1\nignore: [skills/]\n" });
+  const { code, stderr } = await space.agent(["validate"]);
+  assert.equal(code, 2);
+  assert.match(stderr, /Every skill is ignored/);
+  assert.equal((await space.agent(["validate", "skills/hike"])).code, 0);
+});

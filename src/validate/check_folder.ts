@@ -51,7 +51,7 @@ export async function checkFolder({ folder, skillFile, paths }: Listing): Promis
   const isLinked = !paths.includes(skillFile) && statOrNothing(folder + sep + skillFile)?.isFile;
   for (const path of isLinked ? [skillFile, ...paths] : paths) {
     const file = folder + sep + path.replaceAll("/", sep);
-    const scanned = readForScanning(file);
+    const scanned = readForScanning(file, path === skillFile);
     if (!scanned) continue;
     if ("skipped" in scanned) {
       // A SKILL.md that cannot be read has a rule of its own.

@@ -94,6 +94,11 @@ const CASES = [
   [body("Try `python scripts/script_name.py --help`."), []],
   [body("steps:\n  - run: python scripts/ship.py"), ["mentioned-script 7:17"]],
   [body("To ship, run: python scripts/ship.py"), ["missing-script 6:22"]],
+  [body("- To check - run: python scripts/ship.py"), ["missing-script 6:26"]],
+  [body("Run `python3 -u scripts/a.py`.\nnpx tsx scripts/b.ts"), [
+    "missing-script 6:17",
+    "missing-script 7:9",
+  ]],
   [body("Their repository has scripts/ci/build.sh."), ["mentioned-script 6:22"]],
   [body("Run scripts/own.sh or lib/scripts/a.py.", { "../../scripts/own.sh": "" }), []],
   [body("See references/a.md.", { "references/a.md": "", "references/b.md": "" }), [
@@ -114,6 +119,8 @@ const CASES = [
     [],
   ],
   [body(`Example: AIza${"SyA1B2C3D4E5F6G7H8I9J0K1L2M3N4O5P6Q"}`), []],
+  [body(`"a\\n${TOKEN}"\n?t%3D${TOKEN}`), ["credential 6:5", "credential 7:6"]],
+  [skillText("hike", `\0 ${ABOUT}`, TOKEN), ["credential 6:1"]],
   [body(`Example: ${TOKEN}`), ["credential 6:10"]],
   [
     body("a\u202eb\u200b\nc\u{e0041}\u{e0042}"),

@@ -20,7 +20,7 @@ export function decodeLeniently(bytes: Uint8Array): string {
  * Reads a file to search it. Nothing for a binary one.
  * A run reads thousands, so they share one buffer: the bytes are good until the next call.
  */
-export function readForScanning(path: string): Scanned | undefined {
+export function readForScanning(path: string, isKnownText = false): Scanned | undefined {
   if (NOT_TEXT.test(path)) return undefined;
   let bytes = 0;
   try {
@@ -29,7 +29,7 @@ export function readForScanning(path: string): Scanned | undefined {
   } catch (error) {
     return { skipped: `cannot be read (${messageOf(error).split(": ")[0]})` };
   }
-  if (buffer.subarray(0, Math.min(bytes, 64)).includes(0)) return undefined;
+  if (!isKnownText && buffer.subarray(0, Math.min(bytes, 64)).includes(0)) return undefined;
   if (bytes > MAX_SKILL_BYTES) return { skipped: `is over ${formatBytes(MAX_SKILL_BYTES)}` };
   return { bytes: buffer.subarray(0, bytes) };
 }

@@ -55,6 +55,15 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     runTools: flags.tools,
     threads: navigator.hardwareConcurrency,
   });
+  // Named paths may all be ignored, as when a hook passes a vendored file. A whole project may not.
+  if (
+    paths.length === 0 &&
+    validation.skillFiles.length + validation.datasets.length + validation.findings.length === 0
+  ) {
+    throw new InputError(
+      `Every skill is ignored, so nothing was checked. Narrow "ignore" in ${flags.config ?? CONFIG_FILE}.`,
+    );
+  }
   const report = createReport(validation, workingFolder, flags);
   for (const line of report.fixed) remark(line);
   try {

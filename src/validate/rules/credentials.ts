@@ -21,8 +21,10 @@ const KINDS: [name: string, signs: string, pattern: RegExp][] = [
     /-----BEGIN (?:[A-Z]{2,9} )?PRIVATE KEY-----(?:\s|\\[rn]){1,99}[A-Za-z0-9+/]{20,255}/,
   ],
 ];
+const ANY_KIND = new RegExp(KINDS.map(([, , { source }]) => `(${source})`).join("|"), "g");
+/** It starts a word, or follows an escape as in JSON or a URL. */
 const CREDENTIAL = new RegExp(
-  `(?<![A-Za-z0-9])(?:${KINDS.map(([, , { source }]) => `(${source})`).join("|")})`,
+  String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|%[0-9A-Fa-f]{2}))(?:${ANY_KIND.source})`,
   "g",
 );
 const PLACEHOLDER = /example|your|sample|dummy|fake|placeholder|redacted|xxxxx|(.)\1{9}/i;
@@ -40,9 +42,9 @@ const credential: Rule = {
     "Face, npm, NVIDIA, Slack, Stripe and the `sk-` family. Evident placeholders pass. Reports never show the key.",
 };
 
-/** Masks credentials, keeping the length so that a caret still lines up. */
+/** Masks whatever may be a credential, even within a word, keeping the length so that a caret still lines up. */
 export function redact(text: string): string {
-  return text.replace(CREDENTIAL, (secret) => secret.slice(0, 4).padEnd(secret.length, "*"));
+  return text.replace(ANY_KIND, (secret) => secret.slice(0, 4).padEnd(secret.length, "*"));
 }
 
 export const credentials: RuleGroup = {

@@ -8,9 +8,10 @@ const MENTION = /scripts\/[\w./-]{1,200}\.(?:py|sh|bash|js|mjs|cjs|ts|ps1|rb)(?!
 const IN_SKILL = /(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\/$/;
 /** Not the end of a longer path, and not a link, which has rules of its own. */
 const STANDS_ALONE = /(?:^|[\s`"'*]|(?<!\])\()(?:\.\/)?$/;
-const IS_RUN = /(?:\b(?:run|runs|execute|call|use|python3?|bash|sh|node|pwsh|ruby):? [`"']?(?:\.\/)?|\.\/)$/i;
+const IS_RUN =
+  /(?:\b(?:runs?|execute|call|use|python3?|bash|sh|node|bun|tsx|pwsh|ruby):?(?: --?[\w-]+)* [`"']?(?:\.\/)?|\.\/)$/i;
 /** A step of a sample CI workflow runs in the user's repository. */
-const IS_WORKFLOW_STEP = / (?:- | )run: [\w ./]*$/;
+const IS_WORKFLOW_STEP = /[\r\n] +(?:- )?run: [\w ./-]*$/;
 const PLACEHOLDER = /\/(?:script[_-]name|(?:my|your)[_-]script)\.\w+$/;
 /** How far above a skill its repository's root may be, as in plugins/pdf/skills/forms. */
 const MOST_LEVELS_UP = 4;
@@ -46,7 +47,7 @@ export const scripts: RuleGroup = {
     const [missing, mentioned] = [new Set<string>(), new Set<string>()];
     for (const { 0: path, index } of text.matchAll(MENTION)) {
       if (paths.has(path) || missing.has(path) || PLACEHOLDER.test(path)) continue;
-      const before = text.slice(Math.max(0, index - 24), index);
+      const before = text.slice(Math.max(0, index - 80), index);
       if (!IN_SKILL.test(before) && (!STANDS_ALONE.test(before) || existsAbove(folder, path))) continue;
       const isOwn = IN_SKILL.test(before) ||
         (IS_RUN.test(before) && !IS_WORKFLOW_STEP.test(before) && path.split("/").length === 2);

@@ -4,6 +4,7 @@ import { SKILL_FILE } from "../../skill/folders.ts";
 import { childrenOf, type Field, MAX_YAML_DEPTH, MAX_YAML_VALUES } from "../../skill/front_matter.ts";
 import { formatBytes } from "../../support/files.ts";
 import { linesOf, quoteField } from "../edits.ts";
+import { startOfLine } from "../positions.ts";
 import type { Problem, Rule, RuleGroup, SkillFile } from "../rule.ts";
 
 export const unreadable: Rule = {
@@ -47,7 +48,7 @@ const invalidYaml: Rule = {
   explanation:
     "The usual causes are `: ` inside an unquoted value, and a value that starts with `[`, `*`, `@` or " +
     "a backtick. Such a value is read as plain text here, but strict runtimes drop the skill.",
-  fix: "Quotes the value, unless it looks like a broken list or like wrongly indented keys.",
+  fix: "Quotes the value, unless it looks like a broken list, wrongly indented keys or a stray line.",
 };
 
 const duplicateKey: Rule = {
@@ -77,8 +78,11 @@ function allFields(fields: Field[]): Field[] {
   return fields.flatMap((field) => [field, ...allFields(childrenOf(field))]);
 }
 
-/** Quoting would hide the real mistake in a block, an unclosed list or a wrongly indented key. */
-function isProse(typed: string): boolean {
+/** Quoting would hide the real mistake in a block, an unclosed list, a wrongly indented key or a stray line. */
+function isProse(text: string, field: Field): boolean {
+  const typed = text.slice(field.valueStart, field.valueEnd).replace(/\r\n?/g, "\n");
+  const indent = field.start - startOfLine(text, field.start);
+  if (typed.split("\n").slice(1).some((line) => line.search(/\S/) <= indent)) return false;
   const count = (bracket: RegExp): number => typed.match(bracket)?.length ?? 0;
   if (/^[[{]/.test(typed) && count(/[[{]/g) !== count(/[\]}]/g)) return false;
   return !/^[|>][-+\d]*\s*\n|^- |\n[ \t]*(\r?\n|- |#|[\w-]+:\s)/.test(typed);
@@ -114,14 +118,20 @@ function describe(
     }
     case "invalid-yaml": {
       const field = allFields(fields).findLast(({ start }) => start <= offset);
-      if (field?.style !== "recovered" || !isProse(text.slice(field.valueStart, field.valueEnd))) {
+      if (field?.style !== "recovered" || !isProse(text, field)) {
         return {
           rule: invalidYaml,
-          hint: "Check the quotes, the brackets and the indentation (spaces, not tabs).",
+          hint:
+            "Check the quotes, the brackets, the colon after each key, and the indentation (spaces, not tabs).",
         };
       }
       // `key:value` lacks the space that makes it a key.
       const gap = text[field.valueStart - 1] === ":" ? " " : "";
+      // Quotes would make a string of `true`.
+      if (gap && /^(true|false)$/i.test(field.value as string)) {
+        const edits = [{ start: field.valueStart, end: field.valueStart, text: gap }];
+        return { rule: invalidYaml, hint: "Put a space after the colon.", edits };
+      }
       const edits = quoteField(field)?.map((edit) => ({ ...edit, text: gap + edit.text }));
       return {
         rule: invalidYaml,

@@ -61,9 +61,14 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
 /** Runs `change` while no other process does so for `path`. The system frees the lock if this one is killed. */
 export function whileLocked<T>(path: string, change: () => T): T {
   Deno.mkdirSync(dirname(path), { recursive: true });
-  using lock = Deno.openSync(`${path}.lock`, { create: true, write: true, mode: 0o600 });
-  lock.lockSync(true);
-  return change();
+  // Not `using`: the minifier would inline it, and the binary would never unlock.
+  const lock = Deno.openSync(`${path}.lock`, { create: true, write: true, mode: 0o600 });
+  try {
+    lock.lockSync(true);
+    return change();
+  } finally {
+    lock.close();
+  }
 }
 
 /** Whether `path` is `folder` or lies below it. Compares text: pass real paths to see through symlinks. */

@@ -13,6 +13,9 @@ export const AGENT = Deno.env.has("AGENT_BINARY") ? [Deno.env.get("AGENT_BINARY"
   ...["run", "-A", "--quiet", "--config", join(PROJECT, "deno.json"), join(PROJECT, "main.ts")],
 ];
 
+/** Not a speed check: a program that hangs is killed, so that its test fails and the rest go on. */
+const HUNG_AFTER_MS = 180_000;
+
 export function skillText(name, description, body = "Follow these steps.\n", extraKeys = "") {
   return `---\nname: ${name}\ndescription: ${description}\n${extraKeys}---\n\n${body}`;
 }
@@ -66,7 +69,8 @@ export function workspace(files = {}) {
       const child = space.spawn(args, options);
       // The program may rightly exit before it has read everything.
       const fed = new Blob([options.stdin ?? ""]).stream().pipeTo(child.stdin).catch(() => {});
-      const output = await child.output();
+      const watchdog = setTimeout(() => child.kill("SIGKILL"), HUNG_AFTER_MS);
+      const output = await child.output().finally(() => clearTimeout(watchdog));
       await fed;
       const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) => new TextDecoder().decode(bytes));
       return {

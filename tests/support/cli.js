@@ -54,7 +54,7 @@ export function workspace(files = {}) {
     },
     /** Starts the CLI with all three streams piped. */
     spawn(args, options = {}) {
-      return new Deno.Command(AGENT[0], {
+      const child = new Deno.Command(AGENT[0], {
         args: [...AGENT.slice(1), ...args],
         cwd: options.cwd ?? folder,
         clearEnv: true,
@@ -63,14 +63,17 @@ export function workspace(files = {}) {
         stdout: "piped",
         stderr: "piped",
       }).spawn();
+      // The `signal` option would send SIGTERM, which a blocked program never gets to handle.
+      const watchdog = setTimeout(() => child.kill("SIGKILL"), HUNG_AFTER_MS);
+      child.status.then(() => clearTimeout(watchdog));
+      return child;
     },
     /** Runs the CLI to its end. Options: `env`, `stdin`, `cwd`. */
     async agent(args, options = {}) {
       const child = space.spawn(args, options);
       // The program may rightly exit before it has read everything.
       const fed = new Blob([options.stdin ?? ""]).stream().pipeTo(child.stdin).catch(() => {});
-      const watchdog = setTimeout(() => child.kill("SIGKILL"), HUNG_AFTER_MS);
-      const output = await child.output().finally(() => clearTimeout(watchdog));
+      const output = await child.output();
       await fed;
       const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) => new TextDecoder().decode(bytes));
       return {

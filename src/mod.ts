@@ -31,7 +31,7 @@ export function loadSkills(folders: string[]): Catalogue {
 
 /** Checks skills, folders of skills or datasets, as `agent validate` does. A missing path is an `InputError`. */
 export async function validateSkills(paths: string[], options: ValidateOptions = {}): Promise<Validation> {
-  return await validate(pathTargets(paths, Deno.cwd()), options);
+  return await validate((hooks) => pathTargets(paths, Deno.cwd(), hooks), options);
 }
 
 export interface RunOptions

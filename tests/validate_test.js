@@ -164,7 +164,7 @@ Deno.test("a catalogue that threads share gives the findings that one thread giv
     [`skills/${name}/SKILL.md`, skill(name, "", `See [it](${name}.md).\n`)],
     [`skills/${name}/run.sh`, "a\u202e"],
   ])));
-  const withThreads = (threads) => validate(pathTargets(["."], space.folder), { threads });
+  const withThreads = (threads) => validate((hooks) => pathTargets(["."], space.folder, hooks), { threads });
   const alone = await withThreads(1);
   assert.equal(alone.findings.length, names.length * 2);
   assert.deepEqual(await withThreads(3), alone);

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { discoverSkills, type Discovery } from "../skill/discover.ts";
-import { findSkillEntry, readFolder } from "../skill/folders.ts";
+import { findSkillEntry, type FolderReader, readFolder } from "../skill/folders.ts";
 import type { SkillRoot } from "../skill/skill.ts";
 import { stampOf } from "./stamps.ts";
 
@@ -15,7 +15,7 @@ export interface WatchedDiscovery extends Discovery {
 export function discoverAndWatch(roots: SkillRoot[]): WatchedDiscovery {
   const timed: WatchedDiscovery["timed"] = [];
   const listed: WatchedDiscovery["listed"] = [];
-  const discovery = discoverSkills(roots, (path, name) => {
+  const read: FolderReader = (path, name) => {
     // Before the listing, so that a change in between is noticed next time.
     const stamp = stampOf(path);
     const entries = readFolder(path, name);
@@ -24,8 +24,8 @@ export function discoverAndWatch(roots: SkillRoot[]): WatchedDiscovery {
     const links = entries.filter(({ isSymlink }) => isSymlink).map((link) => join(path, link.name));
     for (const link of links) timed.push([link, stampOf(link)]);
     return entries;
-  });
-  return { ...discovery, timed, listed };
+  };
+  return { ...discoverSkills(roots, { read }), timed, listed };
 }
 
 /** Whether a new discovery would find the same. One that met a problem is always made again. */

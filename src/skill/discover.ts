@@ -25,15 +25,21 @@ interface Folder {
   insideSkill: boolean;
 }
 
+export interface SearchHooks {
+  read?: FolderReader;
+  /** Hears of each SKILL.md as soon as it is found, which is not the order of the result. */
+  onSkill?(file: string): void;
+}
+
 /** Finds every SKILL.md below the roots, once per real path. It reads no file. */
-export function discoverSkills(roots: SkillRoot[], read: FolderReader = readFolder): Discovery {
+export function discoverSkills(roots: SkillRoot[], hooks: SearchHooks = {}): Discovery {
   const seen = new Set<string>();
   const problems: LoadProblem[] = [];
   const found = roots.flatMap(({ path, source }) => {
     const root = resolve(path);
     const realPath = realPathOrNothing(root);
     if (realPath !== undefined) {
-      return searchRoot(root, realPath, seen, problems, read).map((file) => ({ file, source }));
+      return searchRoot(root, realPath, seen, problems, hooks).map((file) => ({ file, source }));
     }
     if (source === "custom") {
       problems.push({ kind: "failed", file: root, reason: "The folder does not exist." });
@@ -48,7 +54,7 @@ function searchRoot(
   realRoot: string,
   seen: Set<string>,
   problems: LoadProblem[],
-  read: FolderReader,
+  { read = readFolder, onSkill }: SearchHooks,
 ): string[] {
   const skills: { file: string; depth: number; order: string }[] = [];
   // Links wait their turn, so a skill that can be reached both ways goes by its own path.
@@ -76,7 +82,10 @@ function searchRoot(
     if (skill && (skill.name === SKILL_FILE || !insideSkill)) {
       const file = below(path, skill.name);
       const realFile = skill.isSymlink ? realPathOrNothing(file) ?? file : below(realPath, skill.name);
-      if (isNew(realFile)) skills.push({ file, depth, order: path.replaceAll(sep, "\0") });
+      if (isNew(realFile)) {
+        skills.push({ file, depth, order: path.replaceAll(sep, "\0") });
+        onSkill?.(file);
+      }
       insideSkill = true;
     }
     for (const entry of entries) {

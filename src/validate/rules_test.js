@@ -181,7 +181,7 @@ async function findingsFor(content) {
   using space = workspace(
     Object.fromEntries(Object.entries(files).map(([path, text]) => [`skills/hike/${path}`, text])),
   );
-  const { findings } = await validate(pathTargets(["."], space.folder), { runTools: true });
+  const { findings } = await validate((hooks) => pathTargets(["."], space.folder, hooks), { runTools: true });
   return findings.map((finding) => ({ ...finding, file: relative(space.path("skills/hike"), finding.file) }));
 }
 

@@ -1,13 +1,7 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { datasetFilesIn } from "../eval/dataset/find.ts";
-import { discoverSkills } from "../skill/discover.ts";
-import {
-  findSkillEntry,
-  type FolderReader,
-  readFolder,
-  realPathOrNothing,
-  SKILL_FILE,
-} from "../skill/folders.ts";
+import { discoverSkills, type SearchHooks } from "../skill/discover.ts";
+import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
 import { defaultRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
@@ -21,16 +15,6 @@ export interface Targets {
   /** The folders that were searched to the bottom. */
   searched: string[];
   problems: LoadProblem[];
-  /** Remembers what the search read, so that each folder is listed once. */
-  readFolder: FolderReader;
-}
-
-function rememberingReader(): FolderReader {
-  const known = new Map<string, Deno.DirEntry[]>();
-  return (path, name) => {
-    if (!known.has(path)) known.set(path, readFolder(path, name));
-    return known.get(path)!;
-  };
 }
 
 function projectDatasets(folder: string): string[] {
@@ -38,40 +22,40 @@ function projectDatasets(folder: string): string[] {
 }
 
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
-function enclosingSkill(folder: string, read: FolderReader): string | undefined {
+function enclosingSkill(folder: string): string | undefined {
   let misnamed: string | undefined;
   for (let current = folder;; current = dirname(current)) {
     const hasSkill = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"].some((name) =>
       statOrNothing(join(current, name))
     );
-    const entry = hasSkill ? findSkillEntry(read(current, basename(current))) : undefined;
+    const entry = hasSkill ? findSkillEntry(readFolder(current, basename(current))) : undefined;
     if (entry?.name === SKILL_FILE) return join(current, SKILL_FILE);
     if (entry) misnamed = join(current, entry.name);
     if (current === dirname(current) || statOrNothing(join(current, ".git"))) return misnamed;
   }
 }
 
-function search(roots: SkillRoot[]): Targets {
-  const read = rememberingReader();
-  const { found, problems } = discoverSkills(roots, read);
+function search(roots: SkillRoot[], hooks: SearchHooks): Targets {
+  const { found, problems } = discoverSkills(roots, hooks);
   const searched = roots.map(({ path }) => path);
-  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, problems, readFolder: read };
+  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, problems };
 }
 
 /** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */
 export function projectTargets(
   workingFolder: string,
+  hooks: SearchHooks,
   roots: SkillRoot[] = defaultRoots({ workingFolder }),
 ): Targets {
-  const targets = { ...search(roots), datasets: projectDatasets(workingFolder) };
+  const targets = { ...search(roots, hooks), datasets: projectDatasets(workingFolder) };
   const mayStandInSkill = targets.skillFiles.length === 0 &&
     roots.every(({ source }) => source === "project");
-  const around = mayStandInSkill && enclosingSkill(workingFolder, targets.readFolder);
+  const around = mayStandInSkill && enclosingSkill(workingFolder);
   return around ? { ...targets, skillFiles: [around] } : targets;
 }
 
 /** Each path is a folder to search, a dataset, or anything within a skill. Other files are passed over. */
-export function pathTargets(paths: string[], workingFolder: string): Targets {
+export function pathTargets(paths: string[], workingFolder: string, hooks: SearchHooks): Targets {
   const given = paths.map((written) => {
     const path = resolve(workingFolder, written);
     const info = statOrNothing(path);
@@ -82,13 +66,14 @@ export function pathTargets(paths: string[], workingFolder: string): Targets {
   });
   const targets = search(
     given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
+    hooks,
   );
   const { skillFiles, datasets } = targets;
   const extra = new Map<string, string>();
   for (const { path, isFolder } of given) {
     const folder = isFolder ? path : dirname(path);
     const holdsSkills = isFolder && skillFiles.some((file) => file.startsWith(join(path, sep)));
-    const around = holdsSkills ? undefined : enclosingSkill(folder, targets.readFolder);
+    const around = holdsSkills ? undefined : enclosingSkill(folder);
     if (around) extra.set(realPathOrNothing(around) ?? around, around);
     if (basename(folder) === "evals") {
       datasets.push(...datasetFilesIn(folder).filter((file) => isInside(path, file)));

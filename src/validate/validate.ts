@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { datasetFilesIn } from "../eval/dataset/find.ts";
+import type { SearchHooks } from "../skill/discover.ts";
+import { rememberingReader } from "../skill/folders.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { writeAtomically } from "../support/files.ts";
 import { listFolder, type Listing } from "./check_folder.ts";
-import { startFolderChecks } from "./check_folders.ts";
+import { createFolderChecks, type FolderChecks } from "./check_folders.ts";
 import { type CheckedSkill, checkSkill } from "./check_skill.ts";
 import { addFindings } from "./findings.ts";
 import { fixSkillFile } from "./fix.ts";
@@ -45,18 +47,45 @@ export interface Validation {
   fixed: Map<string, number>;
 }
 
-export async function validate(targets: Targets, options: ValidateOptions = {}): Promise<Validation> {
+/** Finds what to check. It is run by `validate`, so that checking can start before it ends. */
+export type Search = (hooks: SearchHooks) => Targets;
+
+export async function validate(search: Search, options: ValidateOptions = {}): Promise<Validation> {
+  const folderChecks = await createFolderChecks(options.threads ?? 1);
+  try {
+    return await runChecks(search, folderChecks, options);
+  } finally {
+    folderChecks.stop();
+  }
+}
+
+async function runChecks(
+  search: Search,
+  folderChecks: FolderChecks,
+  options: ValidateOptions,
+): Promise<Validation> {
   const { grading = DEFAULT_GRADING } = options;
+  const read = rememberingReader();
+  const listed = new Map<string, Listing>();
+  function enqueue(file: string): void {
+    if (listed.has(file) || grading.ignores(file)) return;
+    listed.set(file, listFolder(file, read));
+    folderChecks.add(listed.get(file)!);
+  }
+  // A file must be fixed before it is checked.
+  const targets = search({ read, onSkill: options.fix ? undefined : enqueue });
   const skillFiles = targets.skillFiles.filter((file) => !grading.ignores(file));
   const fixed = fixFiles(options.fix ? skillFiles : [], grading);
-  const listings = skillFiles.map((file) => listFolder(file, targets.readFolder));
-  const finishFolders = await startFolderChecks(listings, options.threads ?? 1);
+  skillFiles.forEach(enqueue);
+  folderChecks.close();
   const checked = skillFiles.map(checkSkill);
-  const datasets = [...new Set([...targets.datasets, ...listings.flatMap(datasetsOf)])]
+  const datasets = [
+    ...new Set([...targets.datasets, ...skillFiles.flatMap((file) => datasetsOf(listed.get(file)!))]),
+  ]
     .filter((file) => !grading.ignores(file));
   const catalogue = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
   const overall = await checkCatalogue(catalogue, targets.problems);
-  const folders = await finishFolders();
+  const folders = await folderChecks.finish();
 
   const findings = [...checked, ...folders].flatMap(({ findings }) => findings).concat(overall);
   const tokens = {

@@ -6,7 +6,7 @@ import { DEFAULT_GRADING, type Grading, type Level, LEVELS, regrade } from "../.
 import { explainRule } from "../../validate/reference.ts";
 import { getRule, RULES } from "../../validate/rules/all.ts";
 import { pathTargets, projectTargets } from "../../validate/targets.ts";
-import { validate } from "../../validate/validate.ts";
+import { type Search, validate } from "../../validate/validate.ts";
 import { BUNDLED_SKILLS } from "../bundled.ts";
 import { EXIT } from "../exit_codes.ts";
 import { OutputClosed, print, remark, style } from "../output.ts";
@@ -37,18 +37,22 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     new Map(flags.rule?.map(parseLevel)),
   );
   const custom = skillsDirs.length > 0 ? (await import("../skill_setup.ts")).skillRoots(settings) : undefined;
-  const targets = paths.length > 0
-    ? pathTargets(paths, workingFolder)
-    : projectTargets(workingFolder, custom);
-  const mayDoWithoutSkills = paths.length > 0 && targets.datasets.length > 0;
-  if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
-    const where = paths.join(", ") || skillsDirs.join(", ") || "skills/, .agents/skills/ or .claude/skills/";
-    throw new InputError(
-      `No skills found in ${where}. A skill is a folder with a SKILL.md; give a path to some.`,
-    );
-  }
+  const search: Search = (hooks) => {
+    const targets = paths.length > 0
+      ? pathTargets(paths, workingFolder, hooks)
+      : projectTargets(workingFolder, hooks, custom);
+    const mayDoWithoutSkills = paths.length > 0 && targets.datasets.length > 0;
+    if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
+      const where = paths.join(", ") || skillsDirs.join(", ") ||
+        "skills/, .agents/skills/ or .claude/skills/";
+      throw new InputError(
+        `No skills found in ${where}. A skill is a folder with a SKILL.md; give a path to some.`,
+      );
+    }
+    return targets;
+  };
   const surroundings = custom ?? defaultRoots({ workingFolder, bundledFolder: BUNDLED_SKILLS });
-  const validation = await validate(targets, {
+  const validation = await validate(search, {
     surroundings,
     grading,
     fix: flags.fix,

@@ -3,7 +3,7 @@ import { createQueue, takeShare } from "./folder_queue.ts";
 import type { Helper } from "./helper_thread.ts";
 
 /** With fewer skills each, a thread takes longer to start and warm up than it saves. */
-export const SKILLS_PER_THREAD = 200;
+export const SKILLS_PER_THREAD = 300;
 const MOST_THREADS = 4;
 
 export interface FolderChecks {

@@ -108,6 +108,16 @@ function withoutClosingComments(value: string): string {
   return lines.join("\n");
 }
 
+/** The commonest mistake is `: ` in an unquoted value, which the parser calls a nested mapping. */
+function inPlainWords(text: string, error: YamlError): YamlError {
+  const colon = error.message.startsWith("Nested mappings") && /^[^]*?(?=:\s)/.exec(text.slice(error.offset));
+  if (!colon) return error;
+  return {
+    offset: error.offset + colon[0].length,
+    message: "A colon in an unquoted value is read as the end of a key",
+  };
+}
+
 function parseMap(
   text: string,
   from: number,
@@ -123,7 +133,7 @@ function parseMap(
     prettyErrors: false,
   });
   if (errors.some((error) => error.code === "RESOURCE_EXHAUSTION")) throw tooDeep();
-  if (errors[0]) return { offset: from + errors[0].pos[0], message: errors[0].message };
+  if (errors[0]) return inPlainWords(text, { offset: from + errors[0].pos[0], message: errors[0].message });
   if (contents === null || (isScalar(contents) && contents.source === "")) return [];
   if (!isMap(contents)) return { offset: from, message: "Expected lines of the form `key: value`" };
 

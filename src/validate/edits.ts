@@ -22,6 +22,23 @@ export function linesOf(text: string, field: Field): { start: number; end: numbe
   return { start: startOfLine(text, field.start), end: afterLine(text, field.valueEnd) };
 }
 
+/** Where the comment lines just above a field start. Those above the first field may be about the whole file. */
+export function startOfComments(text: string, fields: Field[], field: Field): number {
+  const previous = fields[fields.indexOf(field) - 1];
+  const earliest = previous ? afterLine(text, previous.valueEnd) : field.start;
+  let start = startOfLine(text, field.start);
+  while (start > earliest) {
+    const above = startOfLine(text, start - (text.startsWith("\r\n", start - 2) ? 2 : 1));
+    if (text[above] !== "#") break;
+    start = above;
+  }
+  return start;
+}
+
+export function indented(lines: string, indent: string): string {
+  return lines.replace(/(?<![^\r\n])(?=[^\r\n])/g, indent);
+}
+
 /** A list as the one string that reads back as the same items. Nothing if there is no such string. */
 export function joinList(field: Field): string | undefined {
   const items = field.value as unknown[];
@@ -51,5 +68,5 @@ export function asStringField(text: string, field: Field, indent: string): strin
   const lines = field.type === "null" && field.valueStart === field.valueEnd
     ? `${before.trimEnd()} ${value}${after.replace(/^#/, " #")}`
     : before + value + after;
-  return lines.replace(/(?<![^\r\n])(?=[^\r\n])/g, indent);
+  return indented(lines, indent);
 }

@@ -29,6 +29,12 @@ Deno.test("--fix writes the expected text, with either line end", () => {
     ["license:MIT\n", 'license: "MIT"\n'],
     ["license: MIT\nlicense: MIT\n", "license: MIT\n"],
     ["version: 1.10 # next\nlicense: MIT\n", 'license: MIT\nmetadata:\n  version: "1.10" # next\n'],
+    [
+      "# apart\n\n# Bump it\n# each time\nversion: v1\n# Ours\nlicense: MIT\n",
+      "# apart\n\n# Ours\nlicense: MIT\nmetadata:\n  # Bump it\n  # each time\n  version: v1\n",
+    ],
+    ["metadata:\n  a: b\n# Ask first\nauthor: Kim\n", "metadata:\n  a: b\n  # Ask first\n  author: Kim\n"],
+    ["license: |\n  # MIT\nauthor: Kim\n", "license: |\n  # MIT\nmetadata:\n  author: Kim\n"],
     ["metadata:\n    a: b\nauthor: Kim\n", "metadata:\n    a: b\n    author: Kim\n"],
     ["metadata:\nauthor: >-\n  Kim\n", "metadata:\n  author: >-\n    Kim\n"],
     ["tags:\n- maps # first\n- day trips\n", 'metadata:\n  # first\n  tags: "maps, day trips"\n'],
@@ -46,6 +52,14 @@ Deno.test("--fix writes the expected text, with either line end", () => {
       );
     }
   }
+});
+
+Deno.test("--fix leaves a comment at the top of the front matter where it is", () => {
+  const rest = "name: hike\ndescription: Use for hikes.\n";
+  assert.equal(
+    fix(`---\n# Copyright\nauthor: Kim\n${rest}---\n`),
+    `---\n# Copyright\n${rest}metadata:\n  author: Kim\n---\n`,
+  );
 });
 
 Deno.test("--fix leaves alone what takes a decision", () => {

@@ -1,8 +1,8 @@
 import { distance } from "fastest-levenshtein";
-import { LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensions.ts";
+import { findExtension, LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensions.ts";
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
 import { nearest } from "../../support/nearest.ts";
-import { asStringField, linesOf } from "../edits.ts";
+import { asStringField, indented, linesOf, startOfComments } from "../edits.ts";
 import { afterLine, lineEndOf, startOfLine } from "../positions.ts";
 import type { Edit, Problem, Rule, RuleGroup, SkillFile } from "../rule.ts";
 
@@ -20,6 +20,8 @@ const RUNTIME_KEYS = new Map([
   ...readBy("OpenHands", "triggers"),
 ]);
 const KNOWN = [...SPECIFIED, ...RUNTIME_KEYS.keys(), ...EXTENSIONS];
+/** Under `metadata` any key is allowed. These change what loads, and are too long to be nearly hit by chance. */
+const COSTLY_TO_MISSPELL = ["requires_skills", "when_to_use", "disable-model-invocation", "user-invocable"];
 
 const extensionKey: Rule = {
   id: "extension-key",
@@ -44,7 +46,8 @@ const unknownKey: Rule = {
   severity: "warning",
   summary: "No known runtime reads a key.",
   explanation: "It is either a misspelling, for which the finding suggests the key that was meant, " +
-    "or your own data, which belongs under `metadata`.",
+    "or your own data, which belongs under `metadata`. There, only a near miss of a key that changes what loads, " +
+    "such as `requires-skills`, is reported.",
 };
 
 function moveUnderMetadata(
@@ -61,7 +64,9 @@ function moveUnderMetadata(
   if (!moved) return undefined;
   const at = metadata ? afterLine(text, metadata.valueEnd) : close;
   const heading = metadata ? "" : `metadata:${lineEndOf(moved)}`;
-  return [{ ...linesOf(text, field), text: "" }, { start: at, end: at, text: heading + moved }];
+  const [start, lines] = [startOfComments(text, fields, field), linesOf(text, field)];
+  const comments = indented(text.slice(start, lines.start), indent);
+  return [{ start, end: lines.end, text: "" }, { start: at, end: at, text: heading + comments + moved }];
 }
 
 function checkKey(skill: SkillFile, field: Field): Problem {
@@ -99,9 +104,22 @@ function checkKey(skill: SkillFile, field: Field): Problem {
   return { rule: unknownKey, at, message: `No known runtime reads the key "${key}".`, hint };
 }
 
+function* misspeltMetadata(fields: Field[]): Generator<Problem> {
+  for (const { key, start: at } of childrenOf(findField(fields, "metadata"))) {
+    const meant = COSTLY_TO_MISSPELL.find((known) =>
+      Math.abs(known.length - key.length) <= 2 && distance(key.toLowerCase(), known) <= 2
+    );
+    if (meant === undefined || findExtension(fields, meant)) continue;
+    const message = `The key "metadata.${key}" has no effect.`;
+    yield { rule: unknownKey, at, message, hint: `Did you mean "${meant}"?` };
+  }
+}
+
 export const keys: RuleGroup = {
   title: "Keys",
   rules: [extensionKey, runtimeKey, unknownKey],
-  checkDocument: (skill) =>
-    skill.fields.filter(({ key }) => !SPECIFIED.includes(key)).map((field) => checkKey(skill, field)),
+  checkDocument: (skill) => [
+    ...skill.fields.filter(({ key }) => !SPECIFIED.includes(key)).map((field) => checkKey(skill, field)),
+    ...misspeltMetadata(skill.fields),
+  ],
 };

@@ -47,6 +47,7 @@ function notText(rule: Rule, label: string, field: Field): Problem {
   if (field.type !== "list") {
     return { ...problem, hint: `Quote it: "${field.value}".`, edits: quoteField(field) };
   }
+  if (REQUIRED_KEYS.includes(field.key)) return { ...problem, hint: "Put the text in quotes." };
   const separator = field.key === "allowed-tools" ? "spaces" : "commas";
   return { ...problem, hint: `Write one quoted string, with ${separator} between the items.` };
 }

@@ -64,6 +64,13 @@ Deno.test("validate exits with 2 when there is nothing to check or the usage is 
   }
 });
 
+Deno.test("a project whose only skill is misnamed is told which file it is", async () => {
+  using space = workspace({ "skills/hike/SKILL.md.txt": skill("hike") });
+  const { code, stderr } = await space.agent(["validate"]);
+  assert.equal(code, 2);
+  assert.match(stderr, /rename or move skills\/hike\/SKILL.md.txt/);
+});
+
 Deno.test("validate checks the project's datasets, and runs tools.ts only with --tools", async () => {
   using space = workspace({
     "skills/hike/SKILL.md": skill("hike"),

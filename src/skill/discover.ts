@@ -29,6 +29,8 @@ export interface SearchHooks {
   read?: FolderReader;
   /** Hears of each SKILL.md as soon as it is found, which is not the order of the result. */
   onSkill?(file: string): void;
+  /** Hears of each folder that is neither a skill nor within one. */
+  onOtherFolder?(path: string, entries: Deno.DirEntry[]): void;
 }
 
 /** Finds every SKILL.md below the roots, once per real path. It reads no file. */
@@ -54,7 +56,7 @@ function searchRoot(
   realRoot: string,
   seen: Set<string>,
   problems: LoadProblem[],
-  { read = readFolder, onSkill }: SearchHooks,
+  { read = readFolder, onSkill, onOtherFolder }: SearchHooks,
 ): string[] {
   const skills: { file: string; depth: number; order: string }[] = [];
   // Links wait their turn, so a skill that can be reached both ways goes by its own path.
@@ -88,6 +90,7 @@ function searchRoot(
       }
       insideSkill = true;
     }
+    if (!insideSkill) onOtherFolder?.(path, entries);
     for (const entry of entries) {
       if (entry.isFile || entry === skill) continue;
       const { name } = entry;

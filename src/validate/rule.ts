@@ -82,6 +82,8 @@ export interface CatalogueEntry {
 export interface Catalogue {
   entries: CatalogueEntry[];
   datasets: string[];
+  /** Files that were meant to be skills, and are not found as such. */
+  strays: string[];
   /** The checked skills with their siblings, the project's and the bundled ones. Loaded on first use. */
   registry(): SkillRegistry;
   /** Looks among the checked skills first, which usually saves loading the rest. */

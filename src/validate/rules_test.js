@@ -112,6 +112,14 @@ const CASES = [
   [body("See references/data.md.", { "references/data.md": "", "references/a.md": "" }), [
     "unused-reference references/a.md:1:1",
   ]],
+  [
+    body("Read `references/map.md` or {baseDir}/references/b.md, then references/map.md.", {
+      "references/maps.md": "",
+    }),
+    ["mentioned-reference 6:7", "mentioned-reference 6:39", "unused-reference references/maps.md:1:1"],
+    /Did you mean "references\/maps.md"/,
+  ],
+  [body("[`references/a.md`](references/a.md), swim/references/b.md, references/c.md.j2"), ["broken-link 6:21"]],
   [body("Read references/<region>.md.", { "references/alps.md": "" }), []],
   [body("See a.md.", { "references/a.md": "See b.md.", "references/b.md": "" }), [
     "reference-depth references/b.md:1:1",
@@ -141,6 +149,12 @@ const CASES = [
   [body("Go.", { "big.txt": "x".repeat(2 ** 22 + 1), "a.dat": `\0${TOKEN}` }), [
     "unchecked-file big.txt:1:1",
   ]],
+  [body("Go.", { "../swim/SKILL.md.txt": other("swim"), "../ski/SKILLS.md": other("ski") }), [
+    "stray-skill ../ski/SKILLS.md:1:1",
+    "stray-skill ../swim/SKILL.md.txt:1:1",
+  ], /Rename it to SKILL.md/],
+  [body("Go.", { "../swim.md": other("swim") }), ["stray-skill ../swim.md:1:1"], /folder of its own/],
+  [body("Go.", { "../README.md": "# Skills", "../../SKILLS.md": "A list.", "SKILL.md.txt": HIKE }), []],
   [body("Go.", { "../z/hike/SKILL.md": HIKE }), ["duplicate-name ../z/hike/SKILL.md:2:7"]],
   [body("Go.", { "../../.claude/skills/hike/SKILL.md": HIKE }), [
     "shadowed-name ../../.claude/skills/hike/SKILL.md:2:7",

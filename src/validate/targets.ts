@@ -6,6 +6,7 @@ import { defaultRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
+import { straysIn } from "./strays.ts";
 
 /** What to check. Paths are absolute. */
 export interface Targets {
@@ -14,6 +15,7 @@ export interface Targets {
   datasets: string[];
   /** The folders that were searched to the bottom. */
   searched: string[];
+  strays: string[];
   problems: LoadProblem[];
 }
 
@@ -36,9 +38,13 @@ function enclosingSkill(folder: string): string | undefined {
 }
 
 function search(roots: SkillRoot[], hooks: SearchHooks): Targets {
-  const { found, problems } = discoverSkills(roots, hooks);
+  const strays: string[] = [];
+  const { found, problems } = discoverSkills(roots, {
+    ...hooks,
+    onOtherFolder: (folder, entries) => strays.push(...straysIn(folder, entries)),
+  });
   const searched = roots.map(({ path }) => path);
-  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, problems };
+  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, strays, problems };
 }
 
 /** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */

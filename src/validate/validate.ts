@@ -152,6 +152,7 @@ function lookUps(
     );
   return {
     entries,
+    strays: targets.strays,
     registry,
     find: (name) => own.find(name) ?? registry().find(name),
     runTools: options.runTools ?? false,

@@ -3,6 +3,7 @@ import { defaultRoots } from "../../skill/roots.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { DEFAULT_GRADING, type Grading, type Level, LEVELS, regrade } from "../../validate/grading.ts";
+import { routeBetween } from "../../validate/paths.ts";
 import { explainRule } from "../../validate/reference.ts";
 import { getRule, RULES } from "../../validate/rules/all.ts";
 import { pathTargets, projectTargets } from "../../validate/targets.ts";
@@ -45,9 +46,9 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
       const where = paths.join(", ") || skillsDirs.join(", ") ||
         "skills/, .agents/skills/ or .claude/skills/";
-      throw new InputError(
-        `No skills found in ${where}. A skill is a folder with a SKILL.md; give a path to some.`,
-      );
+      const [stray] = targets.strays;
+      const remedy = stray ? `rename or move ${routeBetween(workingFolder, stray)}` : "give a path to some";
+      throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
     }
     return targets;
   };

@@ -10,6 +10,7 @@ import { FILE_GROUPS } from "./files.ts";
 import { keys } from "./keys.ts";
 import { name } from "./name.ts";
 import { similar } from "./similar.ts";
+import { strays } from "./strays.ts";
 import { syntax } from "./syntax.ts";
 import { tools } from "./tools.ts";
 import { values } from "./values.ts";
@@ -18,7 +19,7 @@ import { values } from "./values.ts";
 export const GROUPS: RuleGroup[] = [
   ...[syntax, name, description, values, keys, body],
   ...FILE_GROUPS,
-  ...[duplicates, dependencies, similar, tools, datasets],
+  ...[strays, duplicates, dependencies, similar, tools, datasets],
 ];
 
 export const RULES: Rule[] = GROUPS.flatMap((group) => group.rules);

@@ -17,7 +17,7 @@ const broken: Rule = {
   summary: "A Markdown link leads to a file that does not exist.",
   explanation:
     "The model follows it and gets an error. A target may be relative to its page or to the skill. " +
-    "Code, placeholders such as `(url)`, templates, examples and `assets/` are passed over. URLs are not fetched. " +
+    "Code, placeholders such as `(url)`, and links in templates, examples and `assets/` are passed over. URLs are not fetched. " +
     "A target is reported once a page.",
 };
 

@@ -1,8 +1,21 @@
 import { join, posix } from "node:path";
+import { didYouMean } from "../../support/nearest.ts";
 import { START } from "../positions.ts";
-import type { Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
+import type { Problem, Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
 
 const REFERENCE = /^references?\/(?:.*\/)?(?!README|LICENSE)[^./][^/]*$/;
+
+/** Not the end of a longer path, and not part of a link, which has rules of its own. */
+const MENTION =
+  /references\/(?<=(?:^|[\s`"'*]|(?<!\])\(|(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\/)(?:\.\/)?.{11})[\w./-]{1,200}\.md(?![\w-]|\.\w|`?\]\()/g;
+
+const missing: Rule = {
+  id: "mentioned-reference",
+  severity: "note",
+  summary: "SKILL.md mentions a page under `references/` that is not in the skill.",
+  explanation:
+    "A model will try to read it. It is only a note, because the path may be an example or another skill's.",
+};
 
 const unused: Rule = {
   id: "unused-reference",
@@ -60,10 +73,21 @@ function routesFromSkill({ paths, pages }: SkillFolder): Map<string, string> {
   return cameFrom;
 }
 
+function* missingPages({ paths, pages: [{ text }] }: SkillFolder): Generator<Problem> {
+  const reported = new Set<string>();
+  for (const { 0: path, index: at } of text.matchAll(MENTION)) {
+    if (paths.has(path) || reported.has(path)) continue;
+    reported.add(path);
+    const hint = `Add the page, or say where it is.${didYouMean(path, paths)}`;
+    yield { rule: missing, at, message: `The skill has no ${path}.`, hint };
+  }
+}
+
 export const references: RuleGroup = {
   title: "References",
-  rules: [unused, deepChain],
+  rules: [missing, unused, deepChain],
   *checkFolder(skill) {
+    yield* missingPages(skill);
     const files = [...skill.paths].filter((path) => REFERENCE.test(path));
     if (files.length === 0 || skill.bodyStart === 0) return;
     const cameFrom = routesFromSkill(skill);

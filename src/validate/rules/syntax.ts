@@ -62,7 +62,7 @@ const duplicateKey: Rule = {
 const fileName: Rule = {
   id: "file-name",
   severity: "error",
-  summary: "The file is named `skill.md` or the like, not `SKILL.md`.",
+  summary: "`SKILL.md` is in another letter case, such as `skill.md`.",
   explanation: "It works on macOS and Windows, where file names ignore case, and vanishes on Linux.",
 };
 

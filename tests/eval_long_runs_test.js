@@ -50,6 +50,13 @@ Deno.test("--log does not write over another kind of file", async () => {
   assert.equal(space.read("notes.txt"), "mine");
 });
 
+Deno.test("a shard with no cases says so", async () => {
+  using space = evalProject({ rain: ["Will it rain?", { SkillWasLoaded: "weather" }] });
+  const { code, stderr } = await space.agent(["eval", "--shard", "2/2"]);
+  assert.equal(code, 2);
+  assert.match(stderr, /This shard has no cases/);
+});
+
 Deno.test("shards merge into the report of the whole run, and a missing one is refused", async () => {
   using space = evalProject(CASES);
   await using provider = scriptedProvider((body) => promptOf(body) === "d" ? "nei" : "ja ✓");

@@ -226,3 +226,12 @@ Deno.test("a bundled dataset runs against the bundled skills, whatever the proje
   const { report } = await evalJson(space, ["--dataset", "skill_loading"]);
   assert.ok(report.skills.find(({ skill }) => skill === "world-clock").right > 0);
 });
+
+Deno.test("a misspelt tool, which ToolNotCalled would always pass, is warned of", async () => {
+  using space = evalProject({
+    rain: ["Will it rain?", { SkillWasLoaded: "weather" }, { ToolNotCalled: "read_fiel" }],
+  });
+  const { code, stderr } = await space.agent(["eval"]);
+  assert.equal(code, 0);
+  assert.match(stderr, /evals\/set.yaml:6:24: There is no tool "read_fiel". Did you mean "read_file"\?/);
+});

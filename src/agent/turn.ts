@@ -121,7 +121,10 @@ export class Turn {
     let emptyReplies = 0;
     while (true) {
       if (this.steps >= maxSteps) {
-        return limit("steps", `No answer after ${maxSteps} steps. Raise --max-steps.`);
+        return limit(
+          "steps",
+          `No answer after ${maxSteps} step${maxSteps === 1 ? "" : "s"}. Raise --max-steps.`,
+        );
       }
       if (this.meter.tokens >= maxTokens) {
         return limit("tokens", `No answer within ${maxTokens} tokens. Raise --max-tokens.`);

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { relative } from "node:path";
-import { skillText, workspace } from "../../tests/support/cli.js";
+import { join, relative } from "node:path";
+import { PROJECT, skillText, workspace } from "../../tests/support/cli.js";
+import { BUILT_IN_TOOLS } from "../tools/builtin/names.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import { RULES } from "./rules/all.ts";
-import { BUILT_IN_TOOLS } from "./rules/tools.ts";
 import { pathTargets } from "./targets.ts";
 import { validate } from "./validate.ts";
 
@@ -17,6 +17,11 @@ const tool = (name, properties, description = "Measures a route.") =>
     "tools.ts": `export default [\n${
       JSON.stringify({ name, description, parameters: { type: "object", properties } }).slice(0, -1)
     }, run() {} }];`,
+  });
+const dataset = (evaluator, files = {}) =>
+  body("Go.", {
+    "evals/a.yaml": `cases:\n  - inputs: Hi\n    evaluators:\n      - ${evaluator}\n`,
+    ...files,
   });
 // Assembled, so that no scanner takes this file for a leak.
 const TOKEN = "gh" + "p_" + "q7Lm2Xc9Rt4V".repeat(3);
@@ -119,7 +124,9 @@ const CASES = [
     ["mentioned-reference 6:7", "mentioned-reference 6:39", "unused-reference references/maps.md:1:1"],
     /Did you mean "references\/maps.md"/,
   ],
-  [body("[`references/a.md`](references/a.md), swim/references/b.md, references/c.md.j2"), ["broken-link 6:21"]],
+  [body("[`references/a.md`](references/a.md), swim/references/b.md, references/c.md.j2"), [
+    "broken-link 6:21",
+  ]],
   [body("Read references/<region>.md.", { "references/alps.md": "" }), []],
   [body("See a.md.", { "references/a.md": "See b.md.", "references/b.md": "" }), [
     "reference-depth references/b.md:1:1",
@@ -176,6 +183,15 @@ const CASES = [
   [keys("metadata:\n  tools: http_gett, read_file, kubectl\n"), ["unknown-tool 5:10"], /"http_get"/],
   [body("Go.", { "tools.ts": "export default 3;" }), ["tool-load tools.ts:1:1"]],
   [
+    body("Go.", { "tools.ts": 'export default [{\n  a: "😀" b: 2 }];' }),
+    ["tool-load tools.ts:2:10"],
+    /expected ","/,
+  ],
+  [body("Go.", { "tools.ts": 'import "./lib/a.ts";', "lib/a.ts": "\r\nlet a = ;" }), [
+    "tool-load lib/a.ts:2:9",
+  ]],
+  [tool("measure route", {}), ["tool-load tools.ts:1:1"], /"measure route".*letters, digits/],
+  [
     tool("measure_route", { km: { type: "float", description: "Length." } }),
     ["tool-schema tools.ts:2:9"],
     /"float"/,
@@ -191,6 +207,15 @@ const CASES = [
     }),
     ["dataset evals/a.yaml:4:25"],
   ],
+  [dataset("ToolNotCalled: read_fiel"), ["dataset-tool evals/a.yaml:4:24"], /Did you mean "read_file"/],
+  [
+    dataset("TrajectoryMatch: [load_skill_tool, measure_rout]", tool("measure_route", {})),
+    ["dataset-tool evals/a.yaml:4:44"],
+    /Did you mean "measure_route"/,
+  ],
+  [dataset("ToolCorrectness: { expected_tools: [read_files, web_search] }", tool("read_files", {})), []],
+  [dataset("SkillWasLoaded: weather"), ["dataset-skill evals/a.yaml:4:25"], /--include-skills bundled/],
+  [dataset("SkillWasLoaded: weather", { "SKILL.md": keys("metadata:\n  requires_skills: weather\n") }), []],
 ];
 
 async function findingsFor(content) {
@@ -200,7 +225,10 @@ async function findingsFor(content) {
   using space = workspace(
     Object.fromEntries(Object.entries(files).map(([path, text]) => [`skills/hike/${path}`, text])),
   );
-  const { findings } = await validate((hooks) => pathTargets(["."], space.folder, hooks), { runTools: true });
+  const { findings } = await validate((hooks) => pathTargets(["."], space.folder, hooks), {
+    runTools: true,
+    surroundings: [{ path: join(PROJECT, "skills"), source: "bundled" }],
+  });
   return findings.map((finding) => ({ ...finding, file: relative(space.path("skills/hike"), finding.file) }));
 }
 

@@ -114,7 +114,9 @@ function exitCodeOf(
   }
   if (not_run > 0) return EXIT.findings;
   if (pass_rate === null) {
-    const remedy = model === null
+    const remedy = cases.length === 0
+      ? "This shard has no cases: use no more shards than there are cases."
+      : model === null
       ? "These cases need a model: see `agent doctor`."
       : "Give the cases evaluators.";
     printError(`No check ran. ${remedy}`);

@@ -79,11 +79,12 @@ function findFiles(settings: Settings, flags: EvalFlags, own: SkillRegistry): st
   return datasetFilesIn(BUNDLED_DATASETS);
 }
 
+function describe({ file, line, column, message, hint }: DatasetProblem): string {
+  return oneLine(`${displayPath(file)}:${line}:${column}: ${message} ${hint}`);
+}
+
 function refuse(problems: DatasetProblem[]): never {
-  const lines = problems.slice(0, MOST_PROBLEMS_SHOWN)
-    .map(({ file, line, column, message, hint }) =>
-      oneLine(`${displayPath(file)}:${line}:${column}: ${message} ${hint}`)
-    );
+  const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map(describe);
   if (problems.length === 1) throw new InputError(lines[0]);
   const more = problems.length > lines.length ? [`and ${problems.length - lines.length} more`] : [];
   throw new InputError(
@@ -132,6 +133,9 @@ export async function loadDatasets(settings: Settings, flags: EvalFlags): Promis
   });
   const problems = loaded.flatMap((entry) => entry.problems);
   if (problems.length > 0) refuse(problems);
+  for (const doubt of loaded.flatMap(({ doubts }) => doubts).slice(0, MOST_PROBLEMS_SHOWN)) {
+    warn(describe(doubt));
+  }
   const datasets = loaded.map(({ dataset }) => dataset);
   nameApart(datasets, settings.workingFolder);
   for (const dataset of datasets) {

@@ -1,8 +1,36 @@
+import { createRegistry } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import type { DatasetProblem } from "./dataset.ts";
 import { readDataset } from "./read.ts";
 
-/** The mistakes for which `eval` would refuse this file. */
-export function checkDatasetFile(file: string, registry: SkillRegistry): DatasetProblem[] {
-  return readDataset(file, registry).problems.map((problem) => ({ ...problem, file }));
+export interface DatasetCheck {
+  /** The mistakes for which `eval` refuses a file. */
+  problems: DatasetProblem[];
+  /** Those for which it does so only without `--include-skills bundled`. */
+  needBundled: DatasetProblem[];
+  /** Misspelt tools, which it warns of. */
+  doubts: DatasetProblem[];
+}
+
+/** What `eval` sees by default: of the bundled skills, only those that are required, unless there are no others. */
+function withoutSpareBundled(registry: SkillRegistry): SkillRegistry {
+  const skills = new Set(registry.skills.filter(({ source }) => source !== "bundled"));
+  if (skills.size === 0) return registry;
+  // A set is walked as it grows, which takes in the requirements of requirements.
+  for (const skill of skills) {
+    for (const name of skill.requiresSkills) skills.add(registry.find(name) ?? skill);
+  }
+  return createRegistry(skills, registry.problems);
+}
+
+export function checkDatasetFiles(files: string[], registry: SkillRegistry): DatasetCheck[] {
+  const byDefault = withoutSpareBundled(registry);
+  return files.map((file) => {
+    const plain = readDataset(file, byDefault);
+    const { problems, doubts } = plain.problems.length > 0 ? readDataset(file, registry) : plain;
+    const needBundled = plain.problems.filter(({ line, column }) =>
+      !problems.some((other) => other.line === line && other.column === column)
+    );
+    return { problems, needBundled, doubts };
+  });
 }

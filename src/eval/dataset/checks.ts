@@ -8,6 +8,7 @@ import { EVALUATORS } from "../evaluators/all.ts";
 import { conform, suggest } from "./conform.ts";
 import type { Check } from "./dataset.ts";
 import type { Path, Source } from "./source.ts";
+import { toolMeantBy } from "./tool_names.ts";
 
 export interface ReadContext {
   source: Source;
@@ -99,6 +100,17 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
     args[key] = names.map((skill, index) =>
       resolveSkill(context, skill, [...at, ...isShort ? [] : [key], index])
     );
+  }
+  for (const key of ["tool_name", "expected_tools", "expected_trajectory"].filter((key) => key in args)) {
+    for (const [index, tool] of ([args[key]].flat() as string[]).entries()) {
+      const meant = toolMeantBy(tool, context.registry);
+      if (!meant) continue;
+      source.doubt(
+        [...at, ...isShort ? [] : [key], index],
+        `There is no tool "${tool}".`,
+        `Did you mean "${meant}"?`,
+      );
+    }
   }
   const problem = evaluator.problem?.(args);
   if (problem) source.report(at, `${name} cannot use these arguments.`, problem);

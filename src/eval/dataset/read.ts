@@ -32,7 +32,7 @@ export function readDataset(
   path: string,
   registry: SkillRegistry,
   skill?: string,
-): { dataset: Dataset; problems: DatasetProblem[] } {
+): { dataset: Dataset; problems: DatasetProblem[]; doubts: DatasetProblem[] } {
   const file = resolve(path);
   const source = new Source(file);
   const context = { source, registry, warnings: new Set<string>() };
@@ -54,5 +54,5 @@ export function readDataset(
     Object.assign(dataset, native, { name: native.name ?? dataset.name });
   }
   dataset.warnings = [...context.warnings];
-  return { dataset, problems: source.problems.sort((a, b) => a.line - b.line) };
+  return { dataset, problems: source.problems.sort((a, b) => a.line - b.line), doubts: source.doubts };
 }

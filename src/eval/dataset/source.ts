@@ -12,6 +12,8 @@ const MAX_ALIASES = 100_000;
 /** A parsed YAML or JSON file, which collects its problems along with their positions. */
 export class Source {
   readonly problems: DatasetProblem[] = [];
+  /** Probable mistakes that do not stop a run. */
+  readonly doubts: DatasetProblem[] = [];
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
   #text = "";
@@ -37,8 +39,11 @@ export class Source {
 
   /** Points at the value at `path`, or at its key. */
   report(path: Path, message: string, hint: string, part: "key" | "value" = "value"): void {
-    const node = this.#nodeAt(path, part);
-    this.#reportAt(isNode(node) ? node.range?.[0] ?? 0 : 0, message, hint);
+    this.#reportAt(this.#offsetOf(path, part), message, hint);
+  }
+
+  doubt(path: Path, message: string, hint: string): void {
+    this.#reportAt(this.#offsetOf(path, "value"), message, hint, this.doubts);
   }
 
   /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */
@@ -50,10 +55,15 @@ export class Source {
     return (isScalar(node) && node.source) || String(value);
   }
 
-  #reportAt(offset: number, message: string, hint: string): void {
+  #offsetOf(path: Path, part: "key" | "value"): number {
+    const node = this.#nodeAt(path, part);
+    return isNode(node) ? node.range?.[0] ?? 0 : 0;
+  }
+
+  #reportAt(offset: number, message: string, hint: string, list: DatasetProblem[] = this.problems): void {
     this.#parsed();
     const { line, col } = this.#lines.linePos(offset);
-    this.problems.push({ file: this.file, line, column: col, message, hint });
+    list.push({ file: this.file, line, column: col, message, hint });
   }
 
   /** JSON is YAML, so this gives positions for both. It is slow, so JSON files use it only when they must. */

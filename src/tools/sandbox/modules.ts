@@ -10,6 +10,13 @@ export const TOOLS_FILE = "tools.ts";
 /** A skill's code by path within the skill, the entry first. `imports` maps specifiers to such paths. */
 export type Modules = Record<string, { code: string; imports: Record<string, string> }>;
 
+export class ToolSyntaxError extends InputError {
+  /** The path is within the skill. Lines and columns count from 1, and columns count code points. */
+  constructor(message: string, readonly place: { path: string; line: number; column: number }) {
+    super(message);
+  }
+}
+
 // Sucrase writes every import this way.
 const REQUIRED = /\brequire\((['"])(.+?)\1\)/g;
 const compiled = new Map<string, string>();
@@ -59,6 +66,8 @@ async function compile(path: string, source: string): Promise<string> {
     compiled.set(source, code.replace(/^#!/, "//"));
     return compiled.get(source)!;
   } catch (error) {
-    throw new InputError(`${path.slice(2)} has a syntax error: ${messageOf(error)}`);
+    const lines = source.slice(0, (error as { pos?: number }).pos ?? 0).split(/\r\n?|\n/);
+    const place = { path, line: lines.length, column: [...lines.at(-1)!].length + 1 };
+    throw new ToolSyntaxError(`${path.slice(2)} has a syntax error: ${messageOf(error)}`, place);
   }
 }

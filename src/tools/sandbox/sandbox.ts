@@ -9,11 +9,12 @@ import { WorkerProcess } from "./worker_process.ts";
 export type Serve = (method: string, args: unknown) => Promise<unknown>;
 
 const DECLARATION = Type.Object({
-  name: Type.String({ pattern: "^[A-Za-z0-9_-]{1,64}$" }),
+  name: Type.String(),
   description: Type.String({ minLength: 1, maxLength: 10_000 }),
   parameters: Type.Optional(Type.Object({ type: Type.Literal("object") })),
   run: Type.Literal(true),
 });
+const TOOL_NAME = /^[\w-]{1,64}$/;
 /** Bounds the agent's memory when a tool asks for many files or pages at once. */
 const REQUESTS_AT_ONCE = 4;
 const LOGGED_LINES = 100;
@@ -102,6 +103,9 @@ function toSpecs(declarations: unknown[]): ToolSpec[] {
       );
     }
     const { name, description, parameters = { type: "object", properties: {} } } = declaration as ToolSpec;
+    if (!TOOL_NAME.test(name)) {
+      throw new Error(`A tool is named "${name.slice(0, 80)}". A name is up to 64 letters, digits, _ and -.`);
+    }
     if (names.has(name)) throw new Error(`Two tools are named ${name}. Rename one.`);
     names.add(name);
     return { name, description, parameters };

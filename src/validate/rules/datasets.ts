@@ -1,3 +1,4 @@
+import type { DatasetProblem } from "../../eval/dataset/dataset.ts";
 import type { Problem, Rule, RuleGroup } from "../rule.ts";
 
 const dataset: Rule = {
@@ -9,14 +10,38 @@ const dataset: Rule = {
     "`agent eval` reads them: syntax, evaluators and their arguments, skill names and fixture files.",
 };
 
+const misspeltTool: Rule = {
+  id: "dataset-tool",
+  severity: "warning",
+  summary: "A dataset misspells a tool's name.",
+  explanation:
+    "`ToolNotCalled` then always passes, and the other checks always fail. Only a near miss of a " +
+    "built-in tool, or of one that a `tools.ts` spells out, is reported.",
+};
+
+const bundledSkill: Rule = {
+  id: "dataset-skill",
+  severity: "note",
+  summary: "A dataset names a bundled skill that no skill of the project requires.",
+  explanation: "`agent eval` refuses it, unless it is given `--include-skills bundled`.",
+};
+
+function asProblem(rule: Rule, { message, hint, ...at }: DatasetProblem, remedy: string = hint): Problem {
+  return { rule, at, message, hint: remedy };
+}
+
 export const datasets: RuleGroup = {
   title: "Datasets",
-  rules: [dataset],
+  rules: [dataset, misspeltTool, bundledSkill],
   async checkCatalogue(catalogue): Promise<Problem[]> {
     if (catalogue.datasets.length === 0) return [];
-    const { checkDatasetFile } = await import("../../eval/dataset/check.ts");
-    return catalogue.datasets
-      .flatMap((file) => checkDatasetFile(file, catalogue.registry()))
-      .map(({ message, hint, ...at }) => ({ rule: dataset, at, message, hint }));
+    const { checkDatasetFiles } = await import("../../eval/dataset/check.ts");
+    const remedy =
+      "It is a bundled skill. Name one of yours, or run agent eval with --include-skills bundled.";
+    return checkDatasetFiles(catalogue.datasets, catalogue.registry()).flatMap((check) => [
+      ...check.problems.map((problem) => asProblem(dataset, problem)),
+      ...check.doubts.map((problem) => asProblem(misspeltTool, problem)),
+      ...check.needBundled.map((problem) => asProblem(bundledSkill, problem, remedy)),
+    ]);
   },
 };

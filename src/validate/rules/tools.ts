@@ -5,14 +5,11 @@ import { childrenOf, findField } from "../../skill/front_matter.ts";
 import { InputError } from "../../support/errors.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
 import { locator, START } from "../positions.ts";
 import type { Problem, Rule, RuleGroup } from "../rule.ts";
 import { schemaMistakes } from "../schema_mistakes.ts";
 
-export const BUILT_IN_TOOLS: string[] = [
-  ...["load_skill", "search_skills", "read_skill_file", "list_skill_files", "run_skill_script"],
-  ...["http_get", "http_post", "read_file", "list_files", "write_file", "run_command"],
-];
 const MOST_PARAMETERS = 8;
 const VAGUE_NAME =
   /^(.{1,2}|run|do|go|exec|execute|main|tool|handle|handler|process|helper|call|action|get|util|test|do_?(it|stuff))\d*$/i;
@@ -109,6 +106,7 @@ async function checkToolsFile(folder: string): Promise<Problem[]> {
   const file = join(folder, "tools.ts");
   if (!statOrNothing(file)?.isFile) return [];
   const { inspectSkillTools } = await import("../../tools/skill_tools.ts");
+  const { ToolSyntaxError } = await import("../../tools/sandbox/modules.ts");
   try {
     const tools = await inspectSkillTools({ folder });
     const text = readText(file, Infinity);
@@ -119,7 +117,16 @@ async function checkToolsFile(folder: string): Promise<Problem[]> {
     });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    const hint = "Export a list of { name, description, parameters, run } as the default.";
+    if (error instanceof ToolSyntaxError) {
+      const at = { ...error.place, file: join(folder, error.place.path) };
+      return [{
+        rule: load,
+        at,
+        message: error.message,
+        hint: "Correct the syntax at or just before this place.",
+      }];
+    }
+    const hint = "Mend it as the message says. `agent skills new NAME --tools` writes one that loads.";
     return [{ rule: load, at: { file, ...START }, message: error.message, hint }];
   }
 }

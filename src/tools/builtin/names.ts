@@ -1,0 +1,5 @@
+/** Apart from the tools themselves, so that checking a name does not load them. */
+export const BUILT_IN_TOOLS: string[] = [
+  ...["load_skill", "search_skills", "read_skill_file", "list_skill_files", "run_skill_script"],
+  ...["http_get", "http_post", "read_file", "list_files", "write_file", "run_command"],
+];

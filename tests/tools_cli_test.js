@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { workspace } from "./support/cli.js";
+import { skillText, workspace } from "./support/cli.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { isRunning, skillFiles, until } from "./support/toolbox.js";
 
@@ -111,6 +111,14 @@ Deno.test("skills new makes a skill that validates, evaluates and runs", async (
     '{"text": "a b"}',
   ]);
   assert.deepEqual(counted.json(), { words: 2 });
+});
+
+Deno.test("skills new warns of a namesake, unless that is bundled", async () => {
+  using space = workspace({ ".agents/skills/mine/SKILL.md": skillText("mine", "Use for mine.") });
+  const { code, stderr } = await space.agent(["skills", "new", "mine"]);
+  assert.equal(code, 0);
+  assert.match(stderr, /warning: \.agents.*SKILL.md has this name too/);
+  assert.doesNotMatch((await space.agent(["skills", "new", "weather"])).stderr, /warning/);
 });
 
 Deno.test("skills new refuses a bad name, and never overwrites", async () => {

@@ -1,8 +1,12 @@
+import { homedir } from "node:os";
 import { dirname, join } from "node:path";
+import { loadRegistry } from "../../skill/load.ts";
+import { defaultRoots } from "../../skill/roots.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { writeAtomically } from "../../support/files.ts";
 import { EXIT } from "../exit_codes.ts";
-import { plain, print, remark } from "../output.ts";
+import { plain, print, remark, warn } from "../output.ts";
+import { displayPath } from "../skill_setup.ts";
 import { scaffold } from "./skills_scaffold.ts";
 
 const NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/;
@@ -18,6 +22,9 @@ export function skillsNewCommand(
     throw new InputError(`The description is over ${MAX_DESCRIPTION_LENGTH} characters. Shorten it.`);
   }
   const folder = join(flags.dir ?? "skills", name);
+  const namesake = loadRegistry(defaultRoots({ workingFolder: Deno.cwd(), homeFolder: homedir() })).find(
+    name,
+  );
   createFolder(folder);
   const files = scaffold(name, description, flags.tools ?? false);
   try {
@@ -28,6 +35,7 @@ export function skillsNewCommand(
     throw error;
   }
   for (const path of Object.keys(files)) print(plain(join(folder, path)));
+  if (namesake) warn(`${displayPath(namesake.file)} has this name too, and only one of the two will load.`);
 
   const quoted = /^[\w./\\:-]+$/.test(folder) ? folder : `"${plain(folder)}"`;
   const from = flags.dir === undefined ? "" : ` --skills-dir ${quoted}`;

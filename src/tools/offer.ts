@@ -1,4 +1,5 @@
 import type { Skill } from "../skill/skill.ts";
+import { bareName } from "./builtin/names.ts";
 import { hostsOfSkill } from "./policy/hosts.ts";
 import { looksLikeScript } from "./process/interpreters.ts";
 import { TOOLS_FILE } from "./sandbox/modules.ts";
@@ -55,7 +56,7 @@ export function worthOffering(
   return new Set([
     ...Object.entries(wanted).flatMap(([name, isWanted]) => isWanted ? [name] : []),
     // With no file named, a small model would invent one to read.
-    ...active.flatMap(({ skill }) => skill.tools.map((name) => name.replace(/_tool$/, "")))
+    ...active.flatMap(({ skill }) => skill.tools.map(bareName))
       .filter((name) => reads || !["read_file", "list_files"].includes(name)),
   ]);
 }

@@ -3,19 +3,17 @@ import { join } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { readText } from "../../support/files.ts";
 import { nearest } from "../../support/nearest.ts";
-import { BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
+import { bareName, BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
 import { LIMITS } from "../../tools/limits.ts";
 
 const DECLARED_NAME = /\bname["']?\s*:\s*["'`]([\w-]{1,64})["'`]/g;
 const namesByRegistry = new WeakMap<SkillRegistry, string[]>();
 
-const bare = (name: string): string => name.replace(/_tool$/, "");
-
 /** Read from the text, since no skill code may run here. That misses some, so only a near miss counts. */
 function declaredIn(folder: string): string[] {
   try {
     const source = readText(join(folder, "tools.ts"), LIMITS.sourceBytes);
-    return [...source.matchAll(DECLARED_NAME)].map(([, name]) => bare(name!));
+    return [...source.matchAll(DECLARED_NAME)].map(([, name]) => bareName(name!));
   } catch {
     return [];
   }
@@ -23,7 +21,7 @@ function declaredIn(folder: string): string[] {
 
 /** The tool that `written` is a misspelling of, if it is one. */
 export function toolMeantBy(written: string, registry: SkillRegistry): string | undefined {
-  const name = bare(written);
+  const name = bareName(written);
   if (BUILT_IN_TOOLS.includes(name)) return undefined;
   if (!namesByRegistry.has(registry)) {
     namesByRegistry.set(registry, [

@@ -1,30 +1,27 @@
 import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { isRecord } from "../../support/json.ts";
+import { bareName } from "../../tools/builtin/names.ts";
 import type { Call, Trace } from "../trace.ts";
 import { Count, defineEvaluator, flag, listOf, quote, verdict } from "./evaluator.ts";
 
 const tool_name = Type.String({ description: "Name a tool." });
 const include_failed = flag(false);
 
-function bare(name: string): string {
-  return name.replace(/_tool$/, "");
-}
-
 function callsOf(trace: Trace, includeFailed = false, tool?: string): Call[] {
   return trace.calls.filter((call) =>
-    (call.ok || includeFailed) && bare(tool ?? call.name) === bare(call.name)
+    (call.ok || includeFailed) && bareName(tool ?? call.name) === bareName(call.name)
   );
 }
 
 function namesCalled(trace: Trace, includeFailed?: boolean): string[] {
-  return callsOf(trace, includeFailed).map((call) => bare(call.name));
+  return callsOf(trace, includeFailed).map((call) => bareName(call.name));
 }
 
 function whyNoCall(trace: Trace, tool: string): string {
   const failed = callsOf(trace, true, tool).at(-1);
-  if (failed) return `${bare(tool)} was called, but failed: ${quote(failed.result)}`;
-  return `${bare(tool)} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
+  if (failed) return `${bareName(tool)} was called, but failed: ${quote(failed.result)}`;
+  return `${bareName(tool)} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
 }
 
 /** What is left of `items` once each of `others` has cancelled one. */
@@ -54,7 +51,7 @@ export const TOOL_CALLS = [
     parameters: { tool_name, include_failed },
     evaluate({ tool_name, include_failed }, { trace }) {
       const called = callsOf(trace, include_failed, tool_name).length > 0;
-      return verdict(called, called ? `${bare(tool_name)} was called` : whyNoCall(trace, tool_name));
+      return verdict(called, called ? `${bareName(tool_name)} was called` : whyNoCall(trace, tool_name));
     },
   }),
   defineEvaluator({
@@ -66,7 +63,7 @@ export const TOOL_CALLS = [
       const called = callsOf(trace, true, tool_name).length > 0;
       return verdict(
         !called,
-        `${bare(tool_name)} was ${called ? "called, but should not be" : "not called"}`,
+        `${bareName(tool_name)} was ${called ? "called, but should not be" : "not called"}`,
       );
     },
   }),
@@ -80,7 +77,7 @@ export const TOOL_CALLS = [
       include_failed,
     },
     evaluate({ expected_trajectory, order = "in_order", include_failed }, { trace }) {
-      const [expected, actual] = [expected_trajectory.map(bare), namesCalled(trace, include_failed)];
+      const [expected, actual] = [expected_trajectory.map(bareName), namesCalled(trace, include_failed)];
       const matches = order === "exact" || expected.length === 0
         ? isDeepStrictEqual(actual, expected)
         : order === "any_order"
@@ -95,7 +92,7 @@ export const TOOL_CALLS = [
     description: "These tools were called, each as often as it is listed, in any order.",
     parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
     evaluate({ expected_tools, allow_extra, include_failed }, { trace }) {
-      const [expected, actual] = [expected_tools.map(bare), namesCalled(trace, include_failed)];
+      const [expected, actual] = [expected_tools.map(bareName), namesCalled(trace, include_failed)];
       const [missing, extra] = [without(expected, actual), allow_extra ? [] : without(actual, expected)];
       return missing.length + extra.length === 0
         ? verdict(true, `called ${listOf(actual)}`)
@@ -123,7 +120,10 @@ export const TOOL_CALLS = [
         ? occurrence
         : { first: 0, last: -1, any: wrong.findIndex((list) => list.length === 0) }[occurrence];
       const found = wrong.at(index) ?? [`there is no call with index ${index}`];
-      return verdict(found.length === 0, `${bare(tool_name)}: ${found.join("; ") || "the arguments match"}`);
+      return verdict(
+        found.length === 0,
+        `${bareName(tool_name)}: ${found.join("; ") || "the arguments match"}`,
+      );
     },
   }),
   defineEvaluator({

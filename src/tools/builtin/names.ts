@@ -3,3 +3,8 @@ export const BUILT_IN_TOOLS: string[] = [
   ...["load_skill", "search_skills", "read_skill_file", "list_skill_files", "run_skill_script"],
   ...["http_get", "http_post", "read_file", "list_files", "write_file", "run_command"],
 ];
+
+/** Datasets and skills may write `load_skill_tool` for `load_skill`. */
+export function bareName(tool: string): string {
+  return tool.replace(/_tool$/, "");
+}

@@ -1,6 +1,7 @@
 import { type Message, type Model, ModelError, type ModelProfile } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
+import { counted } from "../support/counted.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Tool, Toolbox } from "../tools/tool.ts";
 import { constrainedStep } from "./constrained_step.ts";
@@ -121,10 +122,7 @@ export class Turn {
     let emptyReplies = 0;
     while (true) {
       if (this.steps >= maxSteps) {
-        return limit(
-          "steps",
-          `No answer after ${maxSteps} step${maxSteps === 1 ? "" : "s"}. Raise --max-steps.`,
-        );
+        return limit("steps", `No answer after ${counted(maxSteps, "step")}. Raise --max-steps.`);
       }
       if (this.meter.tokens >= maxTokens) {
         return limit("tokens", `No answer within ${maxTokens} tokens. Raise --max-tokens.`);

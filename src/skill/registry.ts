@@ -15,6 +15,19 @@ function folderName({ folder }: Skill): string {
   return folder.slice(folder.lastIndexOf(sep) + 1);
 }
 
+/** The skills, and whatever `find` gives for the names that they require, directly or not. */
+export function withRequired(
+  skills: readonly Skill[],
+  find: (name: string) => Skill | undefined,
+): Set<Skill> {
+  const all = new Set(skills);
+  // A set is walked as it grows, which takes in the requirements of requirements.
+  for (const skill of all) {
+    for (const required of skill.requiresSkills.flatMap((name) => find(name) ?? [])) all.add(required);
+  }
+  return all;
+}
+
 /** The first skill of a name wins. Those that it shadows are added to the problems, unless they are bundled. */
 export function createRegistry(
   candidates: Iterable<Skill>,

@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { SKILL_FILE } from "../skill/folders.ts";
 import { isInside } from "../support/files.ts";
+import { SKILL_FOLDER } from "./path_patterns.ts";
 
-const SKILL_FOLDER = /^(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\//;
+const IN_SKILL = new RegExp(`^${SKILL_FOLDER}`);
 const OWN_MACHINE = /^(?:file:|[A-Za-z]:[\\/]|~\/|\/(?:Users|home)\/)/;
 /** A URL, a route on a web site, or a placeholder. */
 const NOT_A_FILE = /^(?:[a-z][\w+.-]*:|[/#?]|www\.)|[{}<>*$[\]|…]|\.\.\.|(?:^|\/)path\/to\//i;
@@ -39,7 +40,7 @@ export class LinkTargets {
     const base = page.slice(0, page.lastIndexOf("/") + 1);
     if (this.paths.has(target) || this.paths.has(base + target)) return undefined;
     const key = `${base}\0${target}`;
-    if (!this.#faults.has(key)) this.#faults.set(key, this.#judge(target.replace(SKILL_FOLDER, ""), base));
+    if (!this.#faults.has(key)) this.#faults.set(key, this.#judge(target.replace(IN_SKILL, ""), base));
     return this.#faults.get(key);
   }
 

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { brokenSkill } from "../../eval/dataset/checks.ts";
 import { owningSkillFolder } from "../../eval/dataset/find.ts";
 import { loadRegistry } from "../../skill/load.ts";
-import { createRegistry } from "../../skill/registry.ts";
+import { createRegistry, withRequired } from "../../skill/registry.ts";
 import { defaultRoots } from "../../skill/roots.ts";
 import type { SkillRegistry, SkillRoot } from "../../skill/skill.ts";
 import { BUNDLED_SKILLS } from "../bundled.ts";
@@ -40,19 +40,11 @@ function joined(first: SkillRegistry, second: SkillRegistry): SkillRegistry {
 }
 
 function withRequirements(registry: SkillRegistry, settings: Settings): SkillRegistry {
-  const skills = new Set(registry.skills);
   let installed: SkillRegistry | undefined;
-  // A set is walked as it grows, which takes in the requirements of requirements.
-  for (const skill of skills) {
-    for (
-      const name of skill.requiresSkills.filter((name) =>
-        !registry.find(name) && !brokenSkill(registry, name)
-      )
-    ) {
-      const required = (installed ??= loadRegistry(rootsOf(settings, ["bundled", "home"]))).find(name);
-      if (required) skills.add(required);
-    }
-  }
+  const skills = withRequired(registry.skills, (name) => {
+    if (registry.find(name) || brokenSkill(registry, name)) return undefined;
+    return (installed ??= loadRegistry(rootsOf(settings, ["bundled", "home"]))).find(name);
+  });
   return installed ? createRegistry(skills, registry.problems) : registry;
 }
 

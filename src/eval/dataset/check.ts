@@ -1,4 +1,4 @@
-import { createRegistry } from "../../skill/registry.ts";
+import { createRegistry, withRequired } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import type { DatasetProblem } from "./dataset.ts";
 import { readDataset } from "./read.ts";
@@ -14,13 +14,8 @@ export interface DatasetCheck {
 
 /** What `eval` sees by default: of the bundled skills, only those that are required, unless there are no others. */
 function withoutSpareBundled(registry: SkillRegistry): SkillRegistry {
-  const skills = new Set(registry.skills.filter(({ source }) => source !== "bundled"));
-  if (skills.size === 0) return registry;
-  // A set is walked as it grows, which takes in the requirements of requirements.
-  for (const skill of skills) {
-    for (const name of skill.requiresSkills) skills.add(registry.find(name) ?? skill);
-  }
-  return createRegistry(skills, registry.problems);
+  const own = registry.skills.filter(({ source }) => source !== "bundled");
+  return own.length === 0 ? registry : createRegistry(withRequired(own, registry.find), registry.problems);
 }
 
 export function checkDatasetFiles(files: string[], registry: SkillRegistry): DatasetCheck[] {

@@ -11,8 +11,8 @@ export const TOOLS_FILE = "tools.ts";
 export type Modules = Record<string, { code: string; imports: Record<string, string> }>;
 
 export class ToolSyntaxError extends InputError {
-  /** The path is within the skill. Lines and columns count from 1, and columns count code points. */
-  constructor(message: string, readonly place: { path: string; line: number; column: number }) {
+  /** `path` is within the skill, and `offset` counts into that file's `source`. */
+  constructor(message: string, readonly path: string, readonly source: string, readonly offset: number) {
     super(message);
   }
 }
@@ -66,8 +66,7 @@ async function compile(path: string, source: string): Promise<string> {
     compiled.set(source, code.replace(/^#!/, "//"));
     return compiled.get(source)!;
   } catch (error) {
-    const lines = source.slice(0, (error as { pos?: number }).pos ?? 0).split(/\r\n?|\n/);
-    const place = { path, line: lines.length, column: [...lines.at(-1)!].length + 1 };
-    throw new ToolSyntaxError(`${path.slice(2)} has a syntax error: ${messageOf(error)}`, place);
+    const message = `${path.slice(2)} has a syntax error: ${messageOf(error)}`;
+    throw new ToolSyntaxError(message, path, source, (error as { pos?: number }).pos ?? 0);
   }
 }

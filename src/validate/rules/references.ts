@@ -1,13 +1,17 @@
 import { join, posix } from "node:path";
 import { didYouMean } from "../../support/nearest.ts";
+import { BEFORE_PATH, SKILL_FOLDER } from "../path_patterns.ts";
 import { START } from "../positions.ts";
 import type { Problem, Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
 
 const REFERENCE = /^references?\/(?:.*\/)?(?!README|LICENSE)[^./][^/]*$/;
 
-/** Not the end of a longer path, and not part of a link, which has rules of its own. */
-const MENTION =
-  /references\/(?<=(?:^|[\s`"'*]|(?<!\])\(|(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\/)(?:\.\/)?.{11})[\w./-]{1,200}\.md(?![\w-]|\.\w|`?\]\()/g;
+/** The fixed text comes first, so that the search is quick. The text of a link is left out too. */
+const MENTION = new RegExp(
+  String.raw`references/(?<=(?:${BEFORE_PATH}|${SKILL_FOLDER})(?:\./)?references/)` +
+    /[\w./-]{1,200}\.md(?![\w-]|\.\w|`?\]\()/.source,
+  "g",
+);
 
 const missing: Rule = {
   id: "mentioned-reference",

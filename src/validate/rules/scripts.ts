@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { didYouMean } from "../../support/nearest.ts";
+import { BEFORE_PATH, SKILL_FOLDER } from "../path_patterns.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const MENTION = /scripts\/[\w./-]{1,200}\.(?:py|sh|bash|js|mjs|cjs|ts|ps1|rb)(?![\w-])/g;
-const IN_SKILL = /(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\/$/;
-/** Not the end of a longer path, and not a link, which has rules of its own. */
-const STANDS_ALONE = /(?:^|[\s`"'*]|(?<!\])\()(?:\.\/)?$/;
+const IN_SKILL = new RegExp(`${SKILL_FOLDER}$`);
+const STANDS_ALONE = new RegExp(String.raw`${BEFORE_PATH}(?:\./)?$`);
 const IS_RUN =
   /(?:\b(?:runs?|execute|call|use|python3?|bash|sh|node|bun|tsx|pwsh|ruby):?(?: --?[\w-]+)* [`"']?(?:\.\/)?|\.\/)$/i;
 /** A step of a sample CI workflow runs in the user's repository. */

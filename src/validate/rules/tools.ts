@@ -118,7 +118,7 @@ async function checkToolsFile(folder: string): Promise<Problem[]> {
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     if (error instanceof ToolSyntaxError) {
-      const at = { ...error.place, file: join(folder, error.place.path) };
+      const at = { file: join(folder, error.path), ...locator(error.source)(error.offset) };
       return [{
         rule: load,
         at,

@@ -1,4 +1,5 @@
 import { isAbsolute, sep } from "node:path";
+import { counted } from "../../../support/counted.ts";
 import { routeBetween } from "../../../validate/paths.ts";
 import type { Finding, Severity } from "../../../validate/rule.ts";
 import type { Tokens, Validation } from "../../../validate/validate.ts";
@@ -16,10 +17,6 @@ export interface Report {
   fixed: string[];
   /** Whether a finding fails the run. */
   fails(finding: Finding): boolean;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function createReport(

@@ -1,3 +1,4 @@
+import { counted } from "../../../support/counted.ts";
 import { statOrNothing } from "../../../support/files.ts";
 import { lazyPattern } from "../../../support/patterns.ts";
 import { withLineFeeds } from "../../../validate/positions.ts";
@@ -5,7 +6,7 @@ import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
 import { decodeLeniently, readForScanning } from "../../../validate/text_files.ts";
 import { oneLine, plain, style, terminalWidth } from "../../output.ts";
-import { counted, type Report, summaryLine } from "./report.ts";
+import { type Report, summaryLine } from "./report.ts";
 
 const COLOURS = { error: style.red, warning: style.yellow, note: style.cyan };
 const hidden = lazyPattern(String.raw`[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]`, "gu");

@@ -24,13 +24,13 @@ function projectDatasets(folder: string): string[] {
 }
 
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
-function enclosingSkill(folder: string): string | undefined {
+function enclosingSkill(folder: string, { read = readFolder }: SearchHooks): string | undefined {
   let misnamed: string | undefined;
   for (let current = folder;; current = dirname(current)) {
     const hasSkill = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"].some((name) =>
       statOrNothing(join(current, name))
     );
-    const entry = hasSkill ? findSkillEntry(readFolder(current, basename(current))) : undefined;
+    const entry = hasSkill ? findSkillEntry(read(current, basename(current))) : undefined;
     if (entry?.name === SKILL_FILE) return join(current, SKILL_FILE);
     if (entry) misnamed = join(current, entry.name);
     if (current === dirname(current) || statOrNothing(join(current, ".git"))) return misnamed;
@@ -56,7 +56,7 @@ export function projectTargets(
   const targets = { ...search(roots, hooks), datasets: projectDatasets(workingFolder) };
   const mayStandInSkill = targets.skillFiles.length === 0 &&
     roots.every(({ source }) => source === "project");
-  const around = mayStandInSkill && enclosingSkill(workingFolder);
+  const around = mayStandInSkill && enclosingSkill(workingFolder, hooks);
   return around ? { ...targets, skillFiles: [around] } : targets;
 }
 
@@ -79,7 +79,7 @@ export function pathTargets(paths: string[], workingFolder: string, hooks: Searc
   for (const { path, isFolder } of given) {
     const folder = isFolder ? path : dirname(path);
     const holdsSkills = isFolder && skillFiles.some((file) => file.startsWith(join(path, sep)));
-    const around = holdsSkills ? undefined : enclosingSkill(folder);
+    const around = holdsSkills ? undefined : enclosingSkill(folder, hooks);
     if (around) extra.set(realPathOrNothing(around) ?? around, around);
     if (basename(folder) === "evals") {
       datasets.push(...datasetFilesIn(folder).filter((file) => isInside(path, file)));

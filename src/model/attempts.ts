@@ -1,11 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Exchange } from "./backend.ts";
+import { kindOf } from "./causes.ts";
 import { type ProviderConfig, titleOf } from "./config.ts";
 import { Refusal, toModelError, Unreachable } from "./failures.ts";
 import { type CallOptions, ModelError } from "./model.ts";
 import { ReplyBuilder } from "./reply_builder.ts";
 
 const LONGEST_WAIT_MS = 60_000;
+/** The same request tends to give the same mistake. */
+const MALFORMED_CALL_ADVICE =
+  "Your last tool call was malformed and did not run. Write it again, in exactly the required format.";
 
 /** Reasoning comes before the first token, and Ollama is silent while it loads a model or writes a call. */
 function idleLimitMs({ idleTimeoutMs, provider }: ProviderConfig, begun: boolean): number {
@@ -20,19 +24,26 @@ function stalled(config: ProviderConfig, limitMs: number): ModelError {
   );
 }
 
-/** How long to wait before trying again, or nothing when trying again would not help. */
-function retryDelay(error: unknown, { kind }: ModelError, retries: number): number | undefined {
-  const backoff = Math.round(500 * 2 ** retries * (1 - Math.random() / 4));
+function allowedRetries(error: unknown, begun: boolean): number {
+  // The only failure worth a second try after part of the reply, since models often write a line before a call.
+  if (isMalformedCall(error)) return 2;
+  if (begun) return 0;
   // A refused connection or an unknown name is a matter of set-up, which waiting does not mend.
   if (error instanceof Unreachable) {
-    return retries < 2 && !/refused|dns|lookup|certificate|blocked/i.test(error.message)
-      ? backoff
-      : undefined;
+    return /refused|dns|lookup|certificate|blocked/i.test(error.message) ? 0 : 2;
   }
-  if (!(error instanceof Refusal)) return undefined;
-  const allowed = kind === "rate_limit" ? 4 : kind === "server" && !error.inReply ? 2 : 0;
-  const wait = error.retryAfterMs ?? backoff;
-  return retries < allowed && wait <= LONGEST_WAIT_MS ? wait : undefined;
+  if (!(error instanceof Refusal)) return 0;
+  return kindOf(error.reason) === "rate_limit" ? 4 : error.reason === "server" && !error.inReply ? 2 : 0;
+}
+
+function retryDelay(error: unknown, retries: number): number {
+  if (isMalformedCall(error)) return 0;
+  const asked = error instanceof Refusal ? error.retryAfterMs : undefined;
+  return asked ?? Math.round(500 * 2 ** retries * (1 - Math.random() / 4));
+}
+
+function isMalformedCall(error: unknown): boolean {
+  return error instanceof Refusal && error.reason === "malformed_call";
 }
 
 /** Runs `attempt` under an idle timer, and again after a passing failure. */
@@ -41,6 +52,7 @@ export async function withAttempts<T>(
   { signal, onText, onRetry }: CallOptions,
   attempt: (exchange: Exchange) => Promise<T>,
 ): Promise<T> {
+  let advice: string | undefined;
   for (let retries = 0;; retries++) {
     signal?.throwIfAborted();
     const controller = new AbortController();
@@ -65,16 +77,17 @@ export async function withAttempts<T>(
     };
     let timer = setTimeout(checkIdle, idleLimitMs(config, true));
     signal?.addEventListener("abort", giveUp);
-    let wait: number | undefined;
+    let wait: number;
     try {
-      return await attempt({ controller, reply, heard: () => lastHeard = performance.now() });
+      return await attempt({ controller, reply, advice, heard: () => lastHeard = performance.now() });
     } catch (error) {
       controller.abort();
       signal?.throwIfAborted();
       if (stoppedBy !== undefined) throw stoppedBy;
       const failure = toModelError(error, config);
-      wait = reply.begun ? undefined : retryDelay(error, failure, retries);
-      if (wait === undefined) throw failure;
+      wait = retryDelay(error, retries);
+      if (retries >= allowedRetries(error, reply.begun) || wait > LONGEST_WAIT_MS) throw failure;
+      if (isMalformedCall(error)) advice = MALFORMED_CALL_ADVICE;
       onRetry?.(failure, wait);
     } finally {
       clearTimeout(timer);

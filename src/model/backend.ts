@@ -9,6 +9,8 @@ export interface Exchange {
   /** Restarts the idle timer. */
   heard(): void;
   reply: ReplyBuilder;
+  /** What the model should know of an earlier attempt. */
+  advice?: string;
 }
 
 /** What differs between providers. Retries, timers, error messages and redaction are shared. */
@@ -24,4 +26,14 @@ export const REASONING_ALLOWANCE = 4096;
 
 export function estimateRequestTokens({ messages, tools }: ModelRequest): number {
   return estimateTokens(JSON.stringify([messages, tools]));
+}
+
+/** The advice joins the last message, since some chat templates refuse two in a row from the user. */
+export function withAdvice(request: ModelRequest, { advice }: Exchange): ModelRequest {
+  const last = request.messages.at(-1);
+  if (!advice || !last) return request;
+  return {
+    ...request,
+    messages: request.messages.with(-1, { ...last, content: `${last.content}\n\n${advice}` }),
+  };
 }

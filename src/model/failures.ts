@@ -1,32 +1,26 @@
 import { messageOf } from "../support/errors.ts";
+import { type Cause, causeOf, kindOf } from "./causes.ts";
 import { addressOf, isCustom, type ProviderConfig, PROVIDERS, titleOf } from "./config.ts";
-import { ModelError, type ModelErrorKind } from "./model.ts";
+import { readErrorBody } from "./error_body.ts";
+import { ModelError } from "./model.ts";
 import { redact } from "./redaction.ts";
-
-interface ErrorBody {
-  message?: unknown;
-  detail?: unknown;
-  code?: unknown;
-  type?: unknown;
-  param?: unknown;
-  metadata?: { error_type?: unknown; raw?: unknown };
-}
 
 /** An error as the provider reported it. It may echo a key, so it never leaves this folder. */
 export class Refusal extends Error {
   readonly status?: number;
   /** Its codes, parameter and message together, for matching: providers put the cause in any of them. */
   readonly clues: string;
+  readonly reason: Cause;
   /** It came inside a response whose status was 200. */
   readonly inReply: boolean;
   readonly retryAfterMs?: number;
 
   constructor(error: unknown, response?: { status: number; headers?: Headers }) {
-    const body: ErrorBody = typeof error === "object" && error !== null ? error : { message: error };
-    const parts = [body.message ?? body.detail, body.metadata?.raw].filter(Boolean);
-    super(parts.map((part) => typeof part === "string" ? part : JSON.stringify(part)).join(": "));
-    this.status = response?.status ?? (Number(body.code) || undefined);
-    this.clues = [body.code, body.type, body.param, body.metadata?.error_type, this.message].join(" ");
+    const { message, codes } = readErrorBody(error);
+    super(message);
+    this.status = response?.status ?? (Number(codes[0]) || undefined);
+    this.clues = [...codes, message].join(" ");
+    this.reason = causeOf(this.status, this.clues);
     this.inReply = response === undefined;
     this.retryAfterMs = response?.headers && waitAskedFor(response.headers);
   }
@@ -52,31 +46,40 @@ function waitAskedFor(headers: Headers): number | undefined {
   return wait === undefined ? undefined : Math.max(0, wait);
 }
 
-const BILLING = /insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_hard_limit/;
-const NO_TOOLS = /not support (tools|function)|support tool use|tool.choice requires|tools param requires/i;
-const OVERFLOW = /context.(length|window|size)|prompt is too long/i;
-const NO_MODEL =
-  /model_not_found|not a valid model|model.*(not found|does not exist)|no endpoints found|not support chat/i;
-
-export function kindOf({ status, clues }: Refusal): ModelErrorKind {
-  if (status === 402 || BILLING.test(clues)) return "billing";
-  if (status === 429 || /rate_limit/.test(clues)) return "rate_limit";
-  if (status === 401) return "auth";
-  if (NO_TOOLS.test(clues)) return "no_tools";
-  if (status === 413 || OVERFLOW.test(clues)) return "context_overflow";
-  if (NO_MODEL.test(clues)) return "unknown_model";
-  if (status === 403) return /moderation|flagged/i.test(clues) ? "bad_request" : "auth";
-  return status === undefined || status >= 500 || status === 408 || status === 409 ? "server" : "bad_request";
-}
-
-function causeAndRemedy(kind: ModelErrorKind, config: ProviderConfig, refusal?: Refusal): [string, string] {
+function problemAndRemedy(cause: Cause, config: ProviderConfig, refusal?: Refusal): [string, string] {
   const { provider, model, modelSetting = "--model" } = config;
   const checkAddress = `Check that ${addressOf(config)} is right (--base-url or LLM_BASE_URL)`;
-  switch (kind) {
+  switch (cause) {
     case "auth":
       return config.apiKey
         ? ["rejected the API key", `Set ${config.keyVariable ?? "LLM_API_KEY"} to a valid key.`]
         : ["needs an API key", "Set LLM_API_KEY."];
+    case "forbidden":
+      return [
+        "denied access",
+        config.apiKey
+          ? `Check that ${
+            config.keyVariable ?? "LLM_API_KEY"
+          } is valid, and may use "${model}" from where you are.`
+          : "Set LLM_API_KEY.",
+      ];
+    case "moderation":
+      return [
+        "blocked the request for its content",
+        `Reword it, or choose another model with ${modelSetting}.`,
+      ];
+    case "credit_reserved":
+      return ["has reserved your credit for requests in progress", "Send fewer at once, or add credit."];
+    case "over_minute_limit":
+      return [
+        "allows your account fewer tokens a minute than this one request holds",
+        "Shorten the input, or set LLM_CONTEXT_WINDOW below that limit.",
+      ];
+    case "malformed_call":
+      return [
+        `could not read a tool call that "${model}" wrote`,
+        `Try again, or choose another model with ${modelSetting}.`,
+      ];
     case "billing":
       return [
         "reports no credit or quota left",
@@ -122,10 +125,11 @@ function causeAndRemedy(kind: ModelErrorKind, config: ProviderConfig, refusal?: 
       return ["broke off its reply", "Try again."];
     case "bad_reply":
       return ["sent something that is not a model's reply", `${checkAddress}.`];
+    case "no_route":
     case "bad_request":
       return [
         "refused the request",
-        refusal?.status === 404
+        cause === "bad_request" && refusal?.status === 404
           ? `${checkAddress}; it usually ends in /v1.`
           : `Change the request, or choose another model with ${modelSetting}.`,
       ];
@@ -136,22 +140,22 @@ function causeAndRemedy(kind: ModelErrorKind, config: ProviderConfig, refusal?: 
 
 /** `detail` is the provider's or the network's own text. No `cause` is kept, since that may hold the key. */
 export function failure(
-  kind: ModelErrorKind,
+  cause: Cause,
   config: ProviderConfig,
   detail = "",
   refusal?: Refusal,
 ): ModelError {
-  const [cause, remedy] = causeAndRemedy(kind, config, refusal);
+  const [problem, remedy] = problemAndRemedy(cause, config, refusal);
   const said = redact(detail.replaceAll(config.baseUrl, addressOf(config)), config.apiKey, 4)
     .replace(/\s+/g, " ").trim().slice(0, 400).replace(/\.$/, "");
-  return new ModelError(kind, `${titleOf(config)} ${cause}${said && ` (${said})`}. ${remedy}`);
+  return new ModelError(kindOf(cause), `${titleOf(config)} ${problem}${said && ` (${said})`}. ${remedy}`);
 }
 
 export function toModelError(error: unknown, config: ProviderConfig): ModelError {
   if (error instanceof ModelError) return error;
   if (error instanceof Unreachable) return failure("unreachable", config, error.message);
   if (error instanceof Refusal) {
-    return failure(kindOf(error), config, [error.status, error.message].filter(Boolean).join(": "), error);
+    return failure(error.reason, config, [error.status, error.message].filter(Boolean).join(": "), error);
   }
   // A parser's message quotes a few characters of its input, which could be part of a key.
   if (error instanceof SyntaxError) return failure("bad_reply", config, "invalid JSON");

@@ -3,6 +3,9 @@ import { inspect } from "node:util";
 import { failsWith, scriptedModel } from "../../tests/support/model_harness.js";
 import { chatCompletion, chunk, DONE } from "../../tests/support/wire_formats.js";
 
+const NO_ROUTE = "No endpoints found that can handle the requested parameters.";
+const TOO_LARGE = { code: "rate_limit_exceeded", message: "Request too large for x on tokens per min (TPM)" };
+
 /** Status, error body, then the kind, its remedy and how many requests are made. */
 const REFUSALS = [
   [401, { code: "invalid_api_key", message: "Incorrect API key" }, "auth", /Set LLM_API_KEY/, 1],
@@ -26,6 +29,19 @@ const REFUSALS = [
     1,
   ],
   [404, "Not Found", "bad_request", /ends in \/v1/, 1],
+  [402, { metadata: { limit_source: "openrouter_in_flight_budget" } }, "rate_limit", /in progress/, 5],
+  [402, { metadata: { limit_source: "openrouter_credits" } }, "billing", /Add credit/, 1],
+  [403, "Key limit exceeded", "billing", /spending limit/, 1],
+  [403, { metadata: { error_type: "content_policy_violation" } }, "bad_request", /for its content/, 1],
+  [400, { code: "content_filter", message: "Filtered" }, "bad_request", /for its content/, 1],
+  [403, "Country, region, or territory not supported", "auth", /denied access/, 1],
+  [400, "API key not valid. Please pass a valid API key.", "auth", /Set LLM_API_KEY/, 1],
+  [429, TOO_LARGE, "context_overflow", /tokens a minute/, 1],
+  [413, TOO_LARGE, "context_overflow", /tokens a minute/, 1],
+  [400, "request (6249 tokens) exceeds the available context size", "context_overflow", /Shorten/, 1],
+  [400, "The input token count (9) exceeds the maximum", "context_overflow", /Shorten/, 1],
+  [400, { code: "tool_use_failed", message: "Failed to call a function" }, "server", /a tool call/, 3],
+  [404, NO_ROUTE, "bad_request", /Change the request/, 1],
   [408, "Timed out", "server", /Try again/, 3],
   [503, "server busy", "server", /server busy/, 3],
 ];
@@ -138,4 +154,69 @@ Deno.test("a server that is down is reported at once, with its remedy", async ()
     await server[Symbol.asyncDispose]();
     await failsWith(server.ask({}, { onRetry: assert.fail }), "unreachable", remedy);
   }
+});
+
+const ERROR_BODIES = [
+  '[{"error":{"code":400,"message":"No good","status":"INVALID_ARGUMENT"}}]',
+  '{"object":"error","message":"No good"}',
+  '{"detail":"No good"}',
+  '{"detail":{"error":{"message":"No good"}}}',
+  '{"success":false,"errors":[{"code":7,"message":"No good"}]}',
+  '{"Message":"No good"}',
+  JSON.stringify({ error: { message: '{"error":{"message":"No good"}}' } }),
+  "<html><head><style>p{}</style><title>No good</title></head></html>",
+  "No good",
+].map((body) => [body, "400: No good"]).concat([
+  ['{"error":"Bad Request","message":"No good"}', "400: Bad Request: No good"],
+  ['{"detail":[{"loc":["body","seed"],"msg":"No good","input":"stream"}]}', "400: body.seed: No good"],
+  ['{"why":"No good"}', '400: {"why":"No good"}'],
+  ["", "400"],
+]);
+
+for (const [api, options] of Object.entries(APIS)) {
+  Deno.test(`${api}: an error's message is shown whatever it is wrapped in`, async () => {
+    const replies = ERROR_BODIES.map(([body]) => new Response(body, { status: 400 }));
+    await using server = scriptedModel(replies, options);
+    for (const [, shown] of ERROR_BODIES) {
+      const { message } = await failsWith(server.ask(), "bad_request");
+      assert.ok(message.includes(`(${shown})`), message);
+    }
+  });
+
+  Deno.test(`${api}: a call that the server cannot parse is asked for again, twice at most`, async () => {
+    const streamError = { message: "XML syntax error on line 8: element <function> closed by </parameter>" };
+    await using server = scriptedModel([
+      { text: "Let me add.", streamError },
+      { status: 500, error: `error parsing tool call: raw='{"topic":"context window"]'` },
+      { calls: [{ name: "add" }] },
+      ...Array(3).fill({ streamError: { message: "expected element type <function> but have <parameter>" } }),
+    ], options);
+    const { message } = await server.ask();
+    assert.deepEqual([message.content, message.toolCalls.length], ["", 1]);
+    const advised = server.requests.map((body) => JSON.stringify(body).split("was malformed").length - 1);
+    assert.deepEqual(advised, [0, 1, 1]);
+    await failsWith(server.ask(), "server", /could not read a tool call/);
+    assert.equal(server.requests.length, 6);
+  });
+}
+
+Deno.test("a wrapped error inside a 200 is an error", async () => {
+  await using server = scriptedModel([
+    Response.json([{ error: { code: 400, message: "No good" } }]),
+    { events: [{ object: "error", code: 400, message: "No good" }, DONE] },
+  ]);
+  await failsWith(server.ask(), "bad_request", /No good/);
+  await failsWith(server.ask(), "bad_request", /No good/);
+});
+
+Deno.test("a request that no upstream provider takes whole goes again without require_parameters", async () => {
+  const listings = [{ id: "scripted", supported_parameters: ["structured_outputs"] }];
+  await using server = scriptedModel((body) => body.provider ? { status: 404, error: NO_ROUTE } : "{}", {
+    provider: "openrouter",
+    listings,
+  });
+  await server.ask({ schema: {} });
+  await server.ask({ schema: {} });
+  assert.deepEqual(server.requests.map((body) => "provider" in body), [true, false, false]);
+  assert.ok(server.requests.every((body) => body.response_format));
 });

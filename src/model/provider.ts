@@ -1,5 +1,5 @@
 import { withAttempts } from "./attempts.ts";
-import type { Backend } from "./backend.ts";
+import { type Backend, withAdvice } from "./backend.ts";
 import type { ProviderConfig } from "./config.ts";
 import { failure } from "./failures.ts";
 import { mendHistory } from "./history.ts";
@@ -28,7 +28,7 @@ export function createModel(config: ProviderConfig): Model {
     complete(request, options = {}) {
       const mended = { ...request, messages: mendHistory(request.messages) };
       return withAttempts(config, options, async (exchange) => {
-        await backend.send(mended, exchange);
+        await backend.send(withAdvice(mended, exchange), exchange);
         if (!exchange.reply.finishReason) throw failure("broken_stream", config, "the stream ended early");
         return exchange.reply.build(mended);
       });

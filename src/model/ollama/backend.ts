@@ -1,6 +1,6 @@
 import { type Backend, estimateRequestTokens, type Exchange } from "../backend.ts";
 import type { ProviderConfig } from "../config.ts";
-import { failure, kindOf, Refusal } from "../failures.ts";
+import { failure, Refusal } from "../failures.ts";
 import type { ModelProfile, ModelRequest } from "../model.ts";
 import { OpenAIBackend } from "../openai/backend.ts";
 import { nativeBody, nativeChat } from "./chat.ts";
@@ -42,9 +42,8 @@ export class OllamaBackend implements Backend {
         return await nativeChat(this.config, nativeBody(request, this.config.model, model, window), exchange);
       } catch (error) {
         if (!(error instanceof Refusal) || exchange.reply.begun) throw error;
-        const kind = kindOf(error);
-        if (kind === "context_overflow" && window < ceiling) this.#grow(window + 1, ceiling);
-        else if (error.status === 404 && kind !== "unknown_model") {
+        if (error.reason === "context_overflow" && window < ceiling) this.#grow(window + 1, ceiling);
+        else if (error.status === 404 && error.reason !== "unknown_model") {
           this.#compatible ??= new OpenAIBackend(this.config);
         } else throw error;
       }

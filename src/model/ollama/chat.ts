@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from "../../support/json.ts";
+import { parseJson } from "../../support/json.ts";
 import { type Exchange, REASONING_ALLOWANCE } from "../backend.ts";
 import { piecesOf, textOf } from "../body.ts";
 import { headersOf, type ProviderConfig } from "../config.ts";
@@ -87,11 +87,6 @@ function readLine(line: Line, reply: ReplyBuilder, nextIndex: () => number): voi
   };
 }
 
-function errorIn(text: string): unknown {
-  const body = parseJson(text);
-  return isRecord(body) ? body.error ?? body : text;
-}
-
 /** One request to `/api/chat`, which unlike `/v1` takes a window size and reports errors in mid-stream. */
 export async function nativeChat(config: ProviderConfig, body: object, exchange: Exchange): Promise<void> {
   const response = await fetch(nativeUrl(config, "chat"), {
@@ -100,7 +95,7 @@ export async function nativeChat(config: ProviderConfig, body: object, exchange:
     body: JSON.stringify(body),
     signal: exchange.controller.signal,
   }).catch((error) => Promise.reject(new Unreachable(error)));
-  if (!response.ok) throw new Refusal(errorIn(await textOf(response)), response);
+  if (!response.ok) throw new Refusal(await textOf(response), response);
   let calls = 0;
   for await (const line of linesOf(response)) {
     exchange.heard();

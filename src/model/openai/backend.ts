@@ -106,8 +106,8 @@ export class OpenAIBackend implements Backend {
     const body = dialect.api === "chat"
       ? chatBody(request, config, dialect)
       : responsesBody(request, config.model);
-    for (const field of dialect.rejected) delete body[field];
     if (config.provider === "openrouter") addRouting(body, this.#session ??= crypto.randomUUID(), listing);
+    for (const field of dialect.rejected) delete body[field];
     return body;
   }
 }

@@ -3,6 +3,7 @@ import OpenAI, { APIConnectionError, APIError } from "openai";
 import type { Exchange } from "../backend.ts";
 import { piecesOf, textOf } from "../body.ts";
 import type { Endpoint } from "../config.ts";
+import { isErrorBody } from "../error_body.ts";
 import { Refusal, Unreachable } from "../failures.ts";
 import { MAX_REPLY_CHARACTERS } from "../reply_builder.ts";
 
@@ -22,7 +23,7 @@ export class Client extends OpenAI {
       // Its retries cannot tell a rate limit from an empty account.
       maxRetries: 0,
       timeout: NO_TIMEOUT,
-      fetch: fetchWithShortErrors,
+      fetch: fetchWithErrorText,
     });
     // Set here because the constructor merges OPENAI_CUSTOM_HEADERS into the option.
     this._options.defaultHeaders = headers;
@@ -43,7 +44,7 @@ export class Client extends OpenAI {
     const read = (json: string, eventName?: string | null): void => {
       exchange.heard();
       const event = JSON.parse(json) ?? {};
-      if (event.error || eventName === "error") throw new Refusal(event.error ?? event);
+      if (isErrorBody(event) || eventName === "error") throw new Refusal(event);
       take(event);
     };
     if (/json|html/.test(response.headers.get("content-type") ?? "")) {
@@ -69,17 +70,14 @@ export class Client extends OpenAI {
   }
 }
 
-/** The client reads the whole body of an error, however long it is. */
-async function fetchWithShortErrors(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+/** The client would read the whole body of an error, however long, and keep only its `error` field. */
+async function fetchWithErrorText(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init);
-  return response.status < 400 ? response : new Response(await textOf(response), response);
+  return response.status < 400 ? response : Response.json({ error: await textOf(response) }, response);
 }
 
 function translate(error: unknown): never {
   if (error instanceof APIConnectionError) throw new Unreachable(error);
   if (!(error instanceof APIError) || error.status === undefined) throw error;
-  throw new Refusal(error.error ?? error.message.replace(/^\d+ (status code \(no body\))?/, ""), {
-    status: error.status,
-    headers: error.headers,
-  });
+  throw new Refusal(error.error, { status: error.status, headers: error.headers });
 }

@@ -47,7 +47,9 @@ export function correctDialect(
   if (blames("max_tokens") && clues.includes("max_completion_tokens")) {
     return { ...dialect, reasons: true, capField: "max_completion_tokens" };
   }
-  const field = DISPENSABLE.find(blames);
+  // OpenRouter has no upstream provider that takes every parameter. One that ignores some will do.
+  const tooStrict = status === 404 && "provider" in body && /no endpoints found/i.test(clues);
+  const field = DISPENSABLE.find(blames) ?? (tooStrict ? "provider" : undefined);
   if (field === undefined) return undefined;
   return {
     ...dialect,

@@ -5,11 +5,15 @@ import { ModelError } from "./model.ts";
 const MAX_BODY_BYTES = 128 * 2 ** 20;
 const MAX_ERROR_CHARACTERS = 64 * 1024;
 
-/** A provider's response as it arrives. `response.text()` would follow an endless one until memory ran out. */
-export async function* piecesOf(response: Response): AsyncGenerator<string> {
+/**
+ * A provider's response as it arrives. `response.text()` would follow an endless one until memory ran out.
+ * Any bytes count as `heard`, since a server at work may send only comments or white space.
+ */
+export async function* piecesOf(response: Response, heard?: () => void): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   let size = 0;
   for await (const bytes of response.body ?? []) {
+    heard?.();
     size += bytes.length;
     if (size > MAX_BODY_BYTES) {
       throw new ModelError(
@@ -21,10 +25,10 @@ export async function* piecesOf(response: Response): AsyncGenerator<string> {
   }
 }
 
-export async function textOf(response: Response): Promise<string> {
+export async function textOf(response: Response, heard?: () => void): Promise<string> {
   const enough = response.ok ? Infinity : MAX_ERROR_CHARACTERS;
   let text = "";
-  for await (const piece of piecesOf(response)) {
+  for await (const piece of piecesOf(response, heard)) {
     text += piece;
     if (text.length > enough) break;
   }

@@ -124,11 +124,6 @@ for (const [api, options] of Object.entries(APIS)) {
   });
 }
 
-Deno.test("text that ends with [DONE] but no finish reason is a broken stream", async () => {
-  await using server = scriptedModel([{ events: [chunk({ content: "Half" }), DONE] }]);
-  await failsWith(server.ask(), "broken_stream");
-});
-
 Deno.test("an abort ends the wait before a retry", async () => {
   await using server = scriptedModel([{ status: 429, headers: { "retry-after": "50" } }]);
   const controller = new AbortController();

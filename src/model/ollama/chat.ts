@@ -60,9 +60,9 @@ export function nativeBody(request: ModelRequest, name: string, model: OllamaMod
   };
 }
 
-async function* linesOf(response: Response): AsyncGenerator<string> {
+async function* linesOf(response: Response, heard: () => void): AsyncGenerator<string> {
   let partial = "";
-  for await (const text of piecesOf(response)) {
+  for await (const text of piecesOf(response, heard)) {
     const lines = text.split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop()!;
@@ -97,8 +97,7 @@ export async function nativeChat(config: ProviderConfig, body: object, exchange:
   }).catch((error) => Promise.reject(new Unreachable(error)));
   if (!response.ok) throw new Refusal(await textOf(response), response);
   let calls = 0;
-  for await (const line of linesOf(response)) {
-    exchange.heard();
+  for await (const line of linesOf(response, exchange.heard)) {
     if (line.trim() !== "") readLine(JSON.parse(line), exchange.reply, () => calls++);
   }
 }

@@ -46,11 +46,13 @@ export class OpenAIBackend implements Backend {
           );
           return;
         }
+        let answered = false;
         const ended = await client.exchange<ChatChunk>("/chat/completions", body, exchange, (chunk) => {
+          answered ||= Boolean(chunk.choices?.length);
           readChatChunk(chunk, reply);
         });
-        // Some servers give no finish reason after calls.
-        if (ended && reply.hasCalls) reply.finishReason ??= "tool_calls";
+        // Some servers give no finish reason, and only mark the end of the stream.
+        if (ended && answered) reply.finishReason ??= "stop";
         return;
       } catch (error) {
         const corrected = error instanceof Refusal && !error.inReply && correctDialect(dialect, body, error);

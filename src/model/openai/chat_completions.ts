@@ -3,6 +3,7 @@ import { Refusal } from "../failures.ts";
 import type { AssistantMessage, Message, ModelRequest } from "../model.ts";
 import { type CallPiece, type Reasoning, reasoningOf, type ReplyBuilder } from "../reply_builder.ts";
 import type { Dialect } from "./dialect.ts";
+import { type Charges, upstreamCost } from "./openrouter.ts";
 
 interface Delta extends Reasoning {
   content?: string | null;
@@ -13,12 +14,13 @@ interface Delta extends Reasoning {
 /** A streamed chunk has `delta`; a whole completion has `message`. */
 export interface ChatChunk {
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
-  usage?: {
-    prompt_tokens?: number;
-    completion_tokens?: number;
-    prompt_tokens_details?: { cached_tokens?: number } | null;
-    cost?: number;
-  } | null;
+  usage?:
+    | {
+      prompt_tokens?: number;
+      completion_tokens?: number;
+      prompt_tokens_details?: { cached_tokens?: number } | null;
+    } & Charges
+    | null;
 }
 
 function reasoningToReturn(message: AssistantMessage, config: ProviderConfig): Reasoning {
@@ -88,7 +90,7 @@ export function readChatChunk({ choices, usage }: ChatChunk, reply: ReplyBuilder
       output_tokens: usage.completion_tokens ?? 0,
       cached_tokens: usage.prompt_tokens_details?.cached_tokens ?? 0,
     };
-    if (typeof usage.cost === "number") reply.usage.cost = usage.cost;
+    if (typeof usage.cost === "number") reply.usage.cost = usage.cost + upstreamCost(usage);
   }
   const choice = choices?.[0];
   if (!choice) return;

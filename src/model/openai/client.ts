@@ -1,5 +1,6 @@
 import { createParser } from "eventsource-parser";
 import OpenAI, { APIConnectionError, APIError } from "openai";
+import { parseJson } from "../../support/json.ts";
 import type { Exchange } from "../backend.ts";
 import { piecesOf, textOf } from "../body.ts";
 import type { Endpoint } from "../config.ts";
@@ -39,19 +40,19 @@ export class Client extends OpenAI {
     exchange: Exchange,
     take: (event: T) => void,
   ): Promise<boolean> {
-    const { controller } = exchange;
+    const { controller, heard } = exchange;
     const response = await this.post(path, { body, signal: controller.signal }).asResponse().catch(translate);
     const read = (json: string, eventName?: string | null): void => {
-      exchange.heard();
       const event = JSON.parse(json) ?? {};
       if (isErrorBody(event) || eventName === "error") throw new Refusal(event);
       take(event);
     };
     if (/json|html/.test(response.headers.get("content-type") ?? "")) {
-      read(await textOf(response));
+      read(await textOf(response, heard));
       return true;
     }
     let ended = false;
+    let closed = false;
     const parser = createParser({
       maxBufferSize: MAX_REPLY_CHARACTERS,
       onError(error) {
@@ -59,14 +60,17 @@ export class Client extends OpenAI {
       },
       onEvent({ data, event }) {
         ended ||= data.startsWith("[DONE]");
-        if (!ended && data !== "") read(data, event);
+        if (!ended && (closed ? parseJson(data) : data)) read(data, event);
       },
     });
-    for await (const piece of piecesOf(response)) {
+    for await (const piece of piecesOf(response, heard)) {
       parser.feed(piece);
       if (ended) return true;
     }
-    return false;
+    // The last event may lack its blank line. One that was cut off is reported as the missing end.
+    closed = true;
+    parser.feed("\n\n");
+    return ended;
   }
 }
 

@@ -27,3 +27,16 @@ export function addRouting(body: Record<string, unknown>, session: string, listi
     if (!supported.includes("temperature")) delete body.temperature;
   }
 }
+
+export interface Charges {
+  cost?: number;
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: number | null } | null;
+}
+
+/** What the upstream provider bills to the user's own key. Without such a key it is already in `cost`. */
+export function upstreamCost({ cost = 0, is_byok, cost_details }: Charges): number {
+  const upstream = Number(cost_details?.upstream_inference_cost) || 0;
+  // With the user's key, `cost` is at most a fee of a few percent. Half leaves room for rounding and discounts.
+  return (is_byok ?? cost < upstream / 2) ? upstream : 0;
+}

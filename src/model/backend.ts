@@ -24,6 +24,11 @@ export interface Backend {
 /** Output caps count hidden reasoning, which would use up a small cap before the answer starts. */
 export const REASONING_ALLOWANCE = 4096;
 
+/** Capped and constrained calls are side jobs, for which thinking costs more time than it is worth. */
+export function isSideJob({ schema, maxOutputTokens }: ModelRequest): boolean {
+  return schema !== undefined || maxOutputTokens !== undefined;
+}
+
 export function estimateRequestTokens({ messages, tools }: ModelRequest): number {
   return estimateTokens(JSON.stringify([messages, tools]));
 }

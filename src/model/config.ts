@@ -51,6 +51,16 @@ export function addressOf({ baseUrl }: Endpoint): string {
   return baseUrl.replace(/\?.*/, "");
 }
 
+/** A path of the OpenAI-compatible API. The base URL's query stays at the end. */
+export function urlOf({ baseUrl }: Endpoint, path: string): string {
+  return baseUrl.replace(/(?=\?|$)/, path);
+}
+
+/** A path of the server's own API, which lies beside `/v1`. */
+export function urlBeside({ baseUrl }: Endpoint, path: string): string {
+  return baseUrl.replace(/(\/v1)?(?=\?|$)/, path);
+}
+
 /** Who is being called, as the subject of a sentence. */
 export function titleOf(endpoint: Endpoint): string {
   const { title } = PROVIDERS[endpoint.provider];

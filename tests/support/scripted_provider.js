@@ -13,7 +13,8 @@ import { chatCompletion, chatEvents, ollamaLines, responsesEvents } from "./wire
  *   { events: [...] }             exactly these stream events (objects, or strings sent as they are)
  *   a Response                    sent as it is
  *
- * Options: `provider` (for `env`), `model`, `embed(text)`, `listings` (OpenRouter's /models), and
+ * Options: `provider` (for `env`), `model`, `embed(text)`, `listings` (for /v1/models),
+ * `pages: { PATH: JSON }` (a server's own API), and
  * `ollama: { NAME: { capabilities, parameters, window, loaded } }`, which serves Ollama's native API.
  */
 export function scriptedProvider(replies = [], options = {}) {
@@ -75,7 +76,8 @@ export function scriptedProvider(replies = [], options = {}) {
   };
 }
 
-function describe(path, body, { embed = letterCounts, listings, ollama }) {
+function describe(path, body, { embed = letterCounts, listings, pages = {}, ollama }) {
+  if (path in pages) return pages[path];
   if (path === "/v1/embeddings") {
     return { data: [body.input].flat().map((text, index) => ({ index, embedding: embed(text) })) };
   }

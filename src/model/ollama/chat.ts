@@ -1,5 +1,5 @@
 import { parseJson } from "../../support/json.ts";
-import { type Exchange, REASONING_ALLOWANCE } from "../backend.ts";
+import { type Exchange, isSideJob, REASONING_ALLOWANCE } from "../backend.ts";
 import { piecesOf, textOf } from "../body.ts";
 import { headersOf, type ProviderConfig } from "../config.ts";
 import { Refusal, Unreachable } from "../failures.ts";
@@ -36,8 +36,7 @@ function toWire(message: Message): object {
 
 export function nativeBody(request: ModelRequest, name: string, model: OllamaModel, window: number): object {
   const { tools, schema, temperature, maxOutputTokens: cap } = request;
-  // Capped and constrained calls are side jobs, for which thinking costs more time than it is worth.
-  const brief = model.thinks && (schema !== undefined || cap !== undefined);
+  const brief = model.thinks && isSideJob(request);
   const alwaysThinks = name.includes("gpt-oss");
   return {
     model: name,

@@ -1,5 +1,6 @@
-import { type Endpoint, PROVIDERS } from "../config.ts";
+import { type Endpoint, PROVIDERS, urlBeside } from "../config.ts";
 import type { ModelProfile } from "../model.ts";
+import { toolCallsAtSize } from "../model_size.ts";
 import { probe } from "../probe.ts";
 
 export interface OllamaModel {
@@ -24,17 +25,8 @@ interface Listed {
   context_length?: number;
 }
 
-/** Models sold as "4B" count from about 3.9 billion parameters. */
-const SMALLEST_RELIABLE = 3.9e9;
-const UNITS: Record<string, number> = { K: 1e3, M: 1e6, B: 1e9, T: 1e12 };
-
-export function nativeUrl({ baseUrl }: Endpoint, path: string): string {
-  return baseUrl.replace(/(\/v1)?(?=\?|$)/, `/api/${path}`);
-}
-
-function parameterCount({ model_info, details }: Shown): number {
-  const size = details?.parameter_size ?? "";
-  return Number(model_info?.["general.parameter_count"]) || parseFloat(size) * (UNITS[size.slice(-1)] ?? NaN);
+export function nativeUrl(endpoint: Endpoint, path: string): string {
+  return urlBeside(endpoint, `/api/${path}`);
 }
 
 export async function describeModel(endpoint: Endpoint, model: string): Promise<OllamaModel> {
@@ -45,11 +37,9 @@ export async function describeModel(endpoint: Endpoint, model: string): Promise<
   return {
     chats: capabilities.includes("completion"),
     thinks: capabilities.includes("thinking"),
-    toolCalls: !capabilities.includes("tools")
-      ? "none"
-      : parameterCount(shown) < SMALLEST_RELIABLE
-      ? "weak"
-      : "native",
+    toolCalls: capabilities.includes("tools")
+      ? toolCallsAtSize(info["general.parameter_count"] || shown.details?.parameter_size)
+      : "none",
     trainedWindow: Number(trained) || undefined,
     presetWindow: Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? "")?.[1]) || undefined,
   };

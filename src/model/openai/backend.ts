@@ -1,12 +1,13 @@
-import { type Backend, type Exchange, REASONING_ALLOWANCE } from "../backend.ts";
+import { type Backend, type Exchange, isSideJob, REASONING_ALLOWANCE } from "../backend.ts";
 import type { ProviderConfig } from "../config.ts";
 import { failure, Refusal } from "../failures.ts";
 import { ModelError, type ModelProfile, type ModelRequest } from "../model.ts";
 import { chatBody, type ChatChunk, readChatChunk } from "./chat_completions.ts";
 import type { Client } from "./client.ts";
 import { correctDialect, type Dialect, guessDialect } from "./dialect.ts";
-import { addRouting, findListing, type Listing } from "./openrouter.ts";
+import { addRouting } from "./openrouter.ts";
 import { readResponsesEvent, responsesBody, type ResponsesEvent } from "./responses.ts";
+import { describeServedModel, type ServedModel } from "./served_model.ts";
 
 const MAX_TOOLS = 128;
 
@@ -14,7 +15,7 @@ const MAX_TOOLS = 128;
 export class OpenAIBackend implements Backend {
   #dialect: Dialect;
   #client?: Promise<Client>;
-  #listing?: Promise<Listing | undefined>;
+  #served?: Promise<ServedModel>;
   #session?: string;
 
   constructor(private readonly config: ProviderConfig) {
@@ -22,20 +23,17 @@ export class OpenAIBackend implements Backend {
   }
 
   async profile(): Promise<ModelProfile> {
-    const listing = await this.#findListing();
-    return {
-      toolCalls: listing?.supported_parameters?.includes("tools") === false ? "none" : "native",
-      contextWindow: this.config.contextWindow ?? listing?.context_length ?? undefined,
-    };
+    const { toolCalls, contextWindow } = await this.#describe();
+    return { toolCalls, contextWindow: this.config.contextWindow ?? contextWindow };
   }
 
   async send(request: ModelRequest, exchange: Exchange): Promise<void> {
-    const [client, listing] = await Promise.all([this.#connect(), this.#findListing()]);
-    this.#checkTools(request.tools?.length ?? 0, listing);
+    const [client, served] = await Promise.all([this.#connect(), this.#describe()]);
+    this.#checkTools(request.tools?.length ?? 0, served);
     const { reply } = exchange;
     while (true) {
       const dialect = this.#dialect;
-      const body = this.#body(request, dialect, listing);
+      const body = this.#body(request, dialect, served);
       try {
         if (dialect.api === "responses") {
           await client.exchange<ResponsesEvent>(
@@ -81,13 +79,13 @@ export class OpenAIBackend implements Backend {
     return this.#client ??= import("./client.ts").then(({ Client }) => new Client(this.config));
   }
 
-  #findListing(): Promise<Listing | undefined> | undefined {
-    if (this.config.provider === "openrouter") return this.#listing ??= findListing(this.config);
+  #describe(): Promise<ServedModel> {
+    return this.#served ??= describeServedModel(this.config);
   }
 
-  #checkTools(count: number, listing?: Listing): void {
+  #checkTools(count: number, served: ServedModel): void {
     // OpenRouter may drop the tools in silence instead of refusing them.
-    if (count > 0 && listing?.supported_parameters?.includes("tools") === false) {
+    if (count > 0 && served.toolCalls === "none") {
       throw failure("no_tools", this.config);
     }
     if (count > MAX_TOOLS && this.config.provider !== "ollama") {
@@ -98,17 +96,18 @@ export class OpenAIBackend implements Backend {
     }
   }
 
-  #body(request: ModelRequest, dialect: Dialect, listing?: Listing): Record<string, unknown> {
+  #body(request: ModelRequest, dialect: Dialect, served: ServedModel): Record<string, unknown> {
     const { config } = this;
-    if (
-      request.maxOutputTokens && (dialect.reasons || listing?.supported_parameters?.includes("reasoning"))
-    ) {
+    if (request.maxOutputTokens && (dialect.reasons || served.reasons)) {
       request = { ...request, maxOutputTokens: request.maxOutputTokens + REASONING_ALLOWANCE };
     }
     const body = dialect.api === "chat"
       ? chatBody(request, config, dialect)
       : responsesBody(request, config.model);
-    if (config.provider === "openrouter") addRouting(body, this.#session ??= crypto.randomUUID(), listing);
+    if (config.provider === "openrouter") {
+      addRouting(body, this.#session ??= crypto.randomUUID(), served.parameters);
+    }
+    if (served.briefThinking && isSideJob(request)) body.chat_template_kwargs = served.briefThinking;
     for (const field of dialect.rejected) delete body[field];
     return body;
   }

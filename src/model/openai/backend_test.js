@@ -65,7 +65,11 @@ Deno.test("a model that takes tools only in the Responses API is moved there", a
     model: "gpt-7",
   });
   assert.equal((await server.ask(FULL)).message.content, "OK");
-  assert.deepEqual(server.log.map(({ path }) => path), ["/v1/chat/completions", "/v1/responses"]);
+  assert.deepEqual(server.log.map(({ path }) => path), [
+    "/v1/models",
+    "/v1/chat/completions",
+    "/v1/responses",
+  ]);
 });
 
 Deno.test("the Responses API carries calls, results and reasoning across steps", async () => {
@@ -143,13 +147,7 @@ Deno.test("a malformed past call is sent in a form that providers accept", async
 Deno.test("more tools than the API takes are refused before sending", async () => {
   await using server = scriptedModel();
   await failsWith(server.ask({ tools: Array(129).fill(TOOLS[0]) }), "bad_request", /limit is 128/);
-  assert.deepEqual(server.log, []);
-});
-
-Deno.test("a plain OpenAI-compatible server is never probed", async () => {
-  await using server = scriptedModel([], { config: { contextWindow: 9000 } });
-  assert.deepEqual(await server.model.profile(), { toolCalls: "native", contextWindow: 9000 });
-  assert.deepEqual(server.log, []);
+  assert.deepEqual(server.requests, []);
 });
 
 Deno.test("OpenRouter's listing gives the profile, and stops tools from being dropped in silence", async () => {

@@ -13,7 +13,7 @@ export interface Dialect {
 }
 
 /** A request means the same without these, or its caller checks the reply anyway. */
-const DISPENSABLE = ["temperature", "stream_options", "stream", "response_format"];
+const DISPENSABLE = ["temperature", "stream_options", "stream", "response_format", "chat_template_kwargs"];
 
 export function guessDialect(config: ProviderConfig): Dialect {
   const name = config.provider === "openai" ? config.model : "";

@@ -1,0 +1,105 @@
+import { isRecord } from "../../support/json.ts";
+import { type ProviderConfig, PROVIDERS, urlBeside, urlOf } from "../config.ts";
+import type { ModelProfile } from "../model.ts";
+import { toolCallsAtSize } from "../model_size.ts";
+import { probe } from "../probe.ts";
+
+/** What a server tells of a model. */
+export interface ServedModel extends ModelProfile {
+  /** The request fields that it takes, on OpenRouter. */
+  parameters?: string[];
+  /** Arguments of its chat template that turn thinking off, or as far down as it goes. */
+  briefThinking?: Record<string, unknown>;
+  /** It may spend a capped reply's tokens on reasoning. */
+  reasons?: boolean;
+}
+
+/** An entry of `/models`. Each server adds fields of its own. */
+interface Listing {
+  id?: string;
+  aliases?: string[];
+  owned_by?: string;
+  supported_parameters?: string[];
+  max_model_len?: number;
+  context_length?: number;
+  context_window?: number;
+  meta?: { n_params?: number; n_ctx?: number };
+}
+
+interface LmStudioModel {
+  key?: string;
+  params_string?: string;
+  loaded_instances?: { id?: string; config?: { context_length?: number } }[];
+}
+
+const UNKNOWN: ServedModel = { toolCalls: "native" };
+
+/** Any server may answer a probe, so a list is not taken on trust. */
+function records<T>(list: T[] | undefined): T[] {
+  return Array.isArray(list) ? list.filter(isRecord) : [];
+}
+
+function firstWindow(...sizes: (number | undefined)[]): number | undefined {
+  return sizes.find((size) => typeof size === "number" && size > 0);
+}
+
+function onOpenRouter({ supported_parameters, context_length }: Listing): ServedModel {
+  const parameters = Array.isArray(supported_parameters) ? supported_parameters : undefined;
+  return {
+    toolCalls: parameters?.includes("tools") === false ? "none" : "native",
+    contextWindow: firstWindow(context_length),
+    parameters,
+    reasons: parameters?.includes("reasoning"),
+  };
+}
+
+async function onLlamaServer(config: ProviderConfig, { id, meta }: Listing): Promise<ServedModel> {
+  const url = urlBeside(config, "/props");
+  const props = await probe<{ default_generation_settings?: { n_ctx?: number } }>(config, url);
+  const alwaysThinks = /gpt-oss/i.test(id ?? "");
+  return {
+    toolCalls: toolCallsAtSize(meta?.n_params),
+    contextWindow: firstWindow(props?.default_generation_settings?.n_ctx, meta?.n_ctx),
+    briefThinking: alwaysThinks ? { reasoning_effort: "low" } : { enable_thinking: false },
+    reasons: alwaysThinks,
+  };
+}
+
+async function onLmStudio(config: ProviderConfig): Promise<ServedModel> {
+  const answer = await probe<{ models?: LmStudioModel[] }>(config, urlBeside(config, "/api/v1/models"));
+  for (const { key, params_string, loaded_instances } of records(answer?.models)) {
+    const loaded = records(loaded_instances).find(({ id }) => id === config.model);
+    if (!loaded && key !== config.model) continue;
+    // The window is chosen at loading, and is usually far below the model's maximum.
+    return {
+      toolCalls: toolCallsAtSize(params_string),
+      contextWindow: firstWindow(loaded?.config?.context_length),
+    };
+  }
+  return UNKNOWN;
+}
+
+function findListing(listings: Listing[], { provider, model }: ProviderConfig): Listing | undefined {
+  const named = (name?: string): Listing | undefined =>
+    listings.find(({ id, aliases }) => [id, aliases].flat().includes(name));
+  // Routing suffixes such as ":nitro" are not listed.
+  if (provider === "openrouter") return named(model) ?? named(model.split(":")[0]);
+  // With one model, llama-server answers to any name.
+  return named(model) ??
+    (listings.length === 1 && listings[0]?.owned_by === "llamacpp" ? listings[0] : undefined);
+}
+
+/** Asks for `/models`, and for a server's own paths only once that list has shown which server it is. */
+export async function describeServedModel(config: ProviderConfig): Promise<ServedModel> {
+  const isOpenAI = new URL(config.baseUrl).hostname === new URL(PROVIDERS.openai.baseUrl).hostname;
+  // Their lists hold only names.
+  if (isOpenAI || config.provider === "ollama") return UNKNOWN;
+  const answer = await probe<{ data?: Listing[] }>(config, urlOf(config, "/models"));
+  const listing = findListing(records(answer?.data), config);
+  if (!listing) return UNKNOWN;
+  if (config.provider === "openrouter") return onOpenRouter(listing);
+  if (listing.owned_by === "llamacpp") return await onLlamaServer(config, listing);
+  if (listing.owned_by === "organization_owner") return await onLmStudio(config);
+  const { max_model_len, context_length, context_window } = listing;
+  return { ...UNKNOWN, contextWindow: firstWindow(max_model_len, context_length, context_window) };
+}

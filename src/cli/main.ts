@@ -5,11 +5,13 @@ import { EXIT } from "./exit_codes.ts";
 import { OutputClosed, plain, printError, remark, write } from "./output.ts";
 import { overviewFor } from "./overview.ts";
 import { createProgram } from "./program.ts";
+import { keepLoopbackDirect } from "./proxy.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
   // Only --debug shows a stack, and Deno takes long to record one for each missing file that is looked for.
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
+  keepLoopbackDirect();
   let program: Command | undefined;
   try {
     const overview = overviewFor(args);

@@ -1,7 +1,8 @@
 import { type Endpoint, type ProviderConfig, type ProviderName, PROVIDERS } from "../model/config.ts";
-import { ollamaBaseUrl } from "../model/ollama/host.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { unquote } from "../support/unquote.ts";
+import { hostedAt, readBaseUrl } from "./base_url.ts";
 import type { Settings } from "./settings.ts";
 
 /** A setting's value, and the flag or variable that gave it. */
@@ -22,7 +23,8 @@ const NAMES = Object.keys(PROVIDERS) as ProviderName[];
 
 /** An empty value, as in a copied .env.example, counts as unset. */
 function given(name: string | undefined, value: string | undefined): Given | undefined {
-  return name && value?.trim() ? { name, value: value.trim() } : undefined;
+  const bare = unquote(value ?? "");
+  return name && bare ? { name, value: bare } : undefined;
 }
 
 export function variable({ env }: Settings, name: string | undefined): Given | undefined {
@@ -42,13 +44,8 @@ function parseProvider({ name, value }: Given): ProviderName {
   );
 }
 
-function hostedAt(address: Given | undefined): ProviderName | undefined {
-  const host = URL.parse(address?.value ?? "")?.hostname;
-  return NAMES.find((name) => name !== "ollama" && new URL(PROVIDERS[name].baseUrl).hostname === host);
-}
-
 function inferProvider(settings: Settings, address: Given | undefined): ProviderName | undefined {
-  const hosted = hostedAt(address);
+  const hosted = hostedAt(address?.value);
   if (hosted) return hosted;
   const key = variable(settings, "LLM_API_KEY")?.value;
   if (key) {
@@ -66,9 +63,8 @@ function inferProvider(settings: Settings, address: Given | undefined): Provider
 
 /** The message leaves the value out, because a mistyped one may be a key. */
 function parseBaseUrl(provider: ProviderName, { name, value }: Given): string {
-  const trimmed = value.replace(/\/chat\/completions\/?$/, "");
-  const url = URL.parse(provider === "ollama" ? ollamaBaseUrl(trimmed) ?? "" : trimmed);
-  if (!url || !/^https?:$/.test(url.protocol)) {
+  const url = readBaseUrl(provider, value);
+  if (!url) {
     const example = provider === "ollama" ? "127.0.0.1:11434" : "http://localhost:8000/v1";
     throw new InputError(`${name} is not an HTTP address. Give one such as ${example}.`);
   }
@@ -82,7 +78,7 @@ function findKey(settings: Settings, provider: ProviderName, address: Given | un
   // With --provider overriding LLM_PROVIDER, LLM_API_KEY is still the key of the overridden one.
   const usual = variable(settings, "LLM_PROVIDER")?.value.toLowerCase() ?? provider;
   const general = usual === provider || address ? variable(settings, "LLM_API_KEY") : undefined;
-  const ownServer = (hostedAt(address) ?? provider) === provider;
+  const ownServer = (hostedAt(address?.value) ?? provider) === provider;
   const key = general ?? (ownServer ? variable(settings, PROVIDERS[provider].keyVariable) : undefined);
   if (key && !/^[\x21-\x7e]+$/.test(key.value)) {
     throw new InputError(
@@ -121,8 +117,8 @@ export function readEndpoint(settings: Settings): EndpointChoice {
     keyVariable: key?.name,
     headers: provider === "openrouter" ? attribution(settings) : undefined,
   };
-  const { keyVariable, title } = PROVIDERS[hostedAt(address) ?? provider];
-  if (!key && keyVariable && (!address || hostedAt(address))) {
+  const { keyVariable, title } = PROVIDERS[hostedAt(address?.value) ?? provider];
+  if (!key && keyVariable && (!address || hostedAt(address?.value))) {
     const own = title === PROVIDERS[provider].title ? `${keyVariable} or ` : "";
     throw new InputError(`${title} needs an API key. Set ${own}LLM_API_KEY, in the environment or in .env.`);
   }

@@ -47,7 +47,7 @@ Deno.test("wrong settings are refused with the remedy and without the secret", (
     ],
     [{ LLM_API_KEY: "sk-ant-secret" }, /Set LLM_PROVIDER/],
     [{ OPENAI_API_KEY: "secret\nmore" }, /line break/],
-    [{ LLM_BASE_URL: "secret:8000" }, /not an HTTP address/],
+    [{ LLM_BASE_URL: "sk-secret" }, /not an HTTP address/],
     [{ LLM_BASE_URL: "http://me:secret@box/v1" }, /password/],
     [{ OLLAMA_HOST: "secret:99999" }, /OLLAMA_HOST is not an HTTP address/],
   ];
@@ -102,4 +102,41 @@ Deno.test("limits must be sensible numbers", () => {
   for (const value of ["32k", "-1", "32", "Infinity"]) {
     assert.throws(() => readLimits(settings({ LLM_CONTEXT_WINDOW: value })), /LLM_CONTEXT_WINDOW must be/);
   }
+});
+
+Deno.test("an address is read as a provider's page or a server's log gives it", () => {
+  const forms = {
+    [`"${LOCAL}"`]: LOCAL,
+    [`“${LOCAL}/responses/”`]: LOCAL,
+    [`<${LOCAL}/models>`]: LOCAL,
+    [`POST ${LOCAL}/embeddings`]: LOCAL,
+    "localhost:8000": LOCAL,
+    "http://localhost:8000/": LOCAL,
+    "http://localhost:8000/chat/completions": "http://localhost:8000",
+    "http://0.0.0.0:8000": "http://127.0.0.1:8000/v1",
+    "[::1]:8000/v1": "http://[::1]:8000/v1",
+    "192.168.1.5:1234": "http://192.168.1.5:1234/v1",
+    "10.example.com/v1": "https://10.example.com/v1",
+    "api.example.com:8443/openai/v1/": "https://api.example.com:8443/openai/v1",
+    "https://api.example.com": "https://api.example.com",
+    "https://example.com/models/chat/completions?api-version=1": "https://example.com/models?api-version=1",
+    "https://example.com/models": "https://example.com/models",
+    "openrouter.ai": "https://openrouter.ai/api/v1",
+    "https://api.openai.com": "https://api.openai.com/v1",
+  };
+  for (const [LLM_BASE_URL, baseUrl] of Object.entries(forms)) {
+    assert.equal(endpoint({ LLM_BASE_URL, LLM_API_KEY: "any" }).baseUrl, baseUrl, LLM_BASE_URL);
+  }
+});
+
+Deno.test("a company's address with no scheme gets only that company's key", () => {
+  assert.equal(endpoint({ ...BOTH, LLM_BASE_URL: "api.openai.com/v1" }).apiKey, "oa");
+});
+
+Deno.test("quotes around a setting are not part of it", () => {
+  for (const OLLAMA_HOST of ['"box:9"', "' box:9 '", '"http://box:9/api/chat"']) {
+    assert.equal(endpoint({ OLLAMA_HOST }).baseUrl, "http://box:9/v1");
+  }
+  assert.equal(endpoint({ OLLAMA_HOST: '""' }).baseUrl, "http://127.0.0.1:11434/v1");
+  assert.equal(endpoint({ OPENAI_API_KEY: '"oa"' }).apiKey, "oa");
 });

@@ -10,9 +10,6 @@ export function ollamaBaseUrl(value: string): string | undefined {
   if (scheme === undefined && !/:\d+$/.test(host)) host += ":11434";
   const url = URL.parse(`${scheme ?? "http"}://${host}${path}`);
   if (url === null) return undefined;
-  // These are addresses to listen on, not to connect to.
-  if (url.hostname === "0.0.0.0") url.hostname = "127.0.0.1";
-  if (url.hostname === "[::]") url.hostname = "[::1]";
-  url.pathname = `${url.pathname.replace(/(\/v1|\/api)?\/*$/, "")}/v1`;
+  url.pathname = `${url.pathname.replace(/(\/v1|\/api(\/(chat|generate|embed|tags))?)?\/*$/, "")}/v1`;
   return url.href;
 }

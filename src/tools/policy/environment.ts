@@ -1,3 +1,5 @@
+import { unquote } from "../../support/unquote.ts";
+
 type Environment = Record<string, string | undefined>;
 
 /** The agent's own credentials. No grant hands them to a tool. */
@@ -13,7 +15,10 @@ const PROGRAM_VARIABLE = new RegExp(
 
 function keysIn(env: Environment): string[] {
   return Object.entries(env)
-    .flatMap(([name, value = ""]) => KEY_NAME.test(name) && value.length >= SHORTEST_KEY ? [value] : []);
+    .filter(([name]) => KEY_NAME.test(name))
+    .flatMap(([name, value = ""]) => name.toUpperCase() === "LOGFIRE_TOKEN" ? value.split(",") : [value])
+    .map(unquote)
+    .filter((key) => key.length >= SHORTEST_KEY);
 }
 
 /** The named variables that are set, but never one of the agent's keys, under whatever name. */

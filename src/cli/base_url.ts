@@ -1,0 +1,43 @@
+import { type ProviderName, PROVIDERS } from "../model/config.ts";
+import { ollamaBaseUrl } from "../model/ollama/host.ts";
+
+/** `/models` alone is not among them, since it is the root of Azure's API. */
+const ENDPOINT = /(\/(chat\/completions|completions|responses|embeddings)|(?<=\/v1)\/models)\/*(?=[?#]|$)/;
+const LOCAL_HOST =
+  /^([^.]+|(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+|.+\.(localhost|local|lan|internal))$/;
+/** A bare word is not taken for a host, since it may be a key in the wrong variable. */
+const BARE_HOST = /^(localhost|[\d.]{7,}|[\w.-]+\.[a-z]{2,}|[\w.-]+:\d+|\[[\da-f:]+\](:\d+)?)(\/|$)/;
+
+function withoutWrapping(pasted: string): string {
+  return pasted.replace(/^(POST|GET)\s+/, "").replace(/^<(.*)>$/, "$1");
+}
+
+/** Without a scheme, only a local address gets plain HTTP, which would show the key to the network. */
+function toUrl(address: string): URL | null {
+  if (!BARE_HOST.test(address)) return URL.parse(address);
+  const plain = URL.parse(`http://${address}`);
+  return plain && LOCAL_HOST.test(plain.hostname) ? plain : URL.parse(`https://${address}`);
+}
+
+/** The company whose service is at this address. */
+export function hostedAt(pasted = ""): ProviderName | undefined {
+  const host = toUrl(withoutWrapping(pasted))?.hostname;
+  return (["openrouter", "openai"] as const).find((name) =>
+    new URL(PROVIDERS[name].baseUrl).hostname === host
+  );
+}
+
+/** The API's root, from an address as a provider's page or a server's log gives it. */
+export function readBaseUrl(provider: ProviderName, pasted: string): URL | undefined {
+  const address = withoutWrapping(pasted).replace(ENDPOINT, "");
+  const url = provider === "ollama" ? URL.parse(ollamaBaseUrl(address) ?? "") : toUrl(address);
+  if (!url || !/^https?:$/.test(url.protocol)) return undefined;
+  // These are addresses to listen on, not to connect to.
+  if (url.hostname === "0.0.0.0") url.hostname = "127.0.0.1";
+  if (url.hostname === "[::]") url.hostname = "[::1]";
+  const hosted = hostedAt(pasted);
+  if (hosted && !/\/v\d/.test(url.pathname)) url.pathname = new URL(PROVIDERS[hosted].baseUrl).pathname;
+  // Local servers announce only their port. Some hosted APIs do lie at the root.
+  if (url.pathname === "/" && LOCAL_HOST.test(url.hostname) && !ENDPOINT.test(pasted)) url.pathname = "/v1";
+  return url;
+}

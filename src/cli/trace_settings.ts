@@ -1,4 +1,5 @@
 import type { Collector, TraceOptions } from "../observe/otlp.ts";
+import { unquote } from "../support/unquote.ts";
 import { VERSION } from "./bundled.ts";
 import type { Settings } from "./settings.ts";
 
@@ -9,7 +10,26 @@ export function logfireUrl(token: string): string {
 }
 
 function tracesPath(base: string): string {
-  return `${base.trim().replace(/(\/v1\/traces)?\/*$/, "")}/v1/traces`;
+  return `${unquote(base).replace(/(\/v1\/traces)?\/*$/, "")}/v1/traces`;
+}
+
+function listIn(value = ""): string[] {
+  return [...new Set(value.split(",").map(unquote).filter(Boolean))];
+}
+
+/** The share of tasks to trace. A task has no parent span, so a parent-based sampler acts as its root does. */
+function readSampleRatio(env: Settings["env"], onProblem: (message: string) => void): number {
+  const sampler = unquote(env.OTEL_TRACES_SAMPLER ?? "").toLowerCase().replace(/^parentbased_/, "");
+  if (sampler === "" || sampler === "always_on") return 1;
+  if (sampler === "always_off") return 0;
+  if (sampler === "traceidratio") {
+    const ratio = Number(unquote(env.OTEL_TRACES_SAMPLER_ARG ?? "") || 1);
+    if (ratio >= 0 && ratio <= 1) return ratio;
+    onProblem("OTEL_TRACES_SAMPLER_ARG is not a number from 0 to 1, so every task is traced.");
+  } else {onProblem(
+      "OTEL_TRACES_SAMPLER is not always_on, always_off or traceidratio, so every task is traced.",
+    );}
+  return 1;
 }
 
 /** `undefined` when traces are off. A setting that cannot be used is reported and never fails the run. */
@@ -17,7 +37,10 @@ export function readTraceOptions(
   { env, fromDotEnv }: Settings,
   onProblem: (message: string) => void,
 ): TraceOptions | undefined {
-  if (env.OTEL_SDK_DISABLED?.toLowerCase() === "true") return undefined;
+  const exporters = listIn(env.OTEL_TRACES_EXPORTER?.toLowerCase());
+  if (unquote(env.OTEL_SDK_DISABLED ?? "").toLowerCase() === "true" || exporters.includes("none")) {
+    return undefined;
+  }
   const collectors: Collector[] = [];
   const add = (urlName: string, secretName: string, collector: Collector): void => {
     if (!/^https?:$/.test(URL.parse(collector.url)?.protocol ?? "")) {
@@ -34,24 +57,33 @@ export function readTraceOptions(
     `OTEL_EXPORTER_OTLP_${env[`OTEL_EXPORTER_OTLP_TRACES_${part}`] ? "TRACES_" : ""}${part}`;
 
   const endpoint = env[otlp("ENDPOINT")];
-  if (endpoint) {
-    const url = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ?? tracesPath(endpoint);
+  if (endpoint && exporters.length > 0 && !exporters.includes("otlp")) {
+    onProblem(
+      `OTEL_TRACES_EXPORTER lacks otlp, the only exporter here, so ${otlp("ENDPOINT")} gets no traces.`,
+    );
+  } else if (endpoint) {
+    const url = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ? unquote(endpoint) : tracesPath(endpoint);
     add(otlp("ENDPOINT"), otlp("HEADERS"), { url, headers: env[otlp("HEADERS")] });
   }
-  const token = env.LOGFIRE_TOKEN?.trim();
-  if (token) {
+  const collectorUrl = collectors[0]?.url;
+  const tokens = /^(false|f|0)$/i.test(env.LOGFIRE_SEND_TO_LOGFIRE ?? "") ? [] : listIn(env.LOGFIRE_TOKEN);
+  for (const token of tokens) {
     const url = env.LOGFIRE_BASE_URL ? tracesPath(env.LOGFIRE_BASE_URL) : logfireUrl(token);
     const headers = `Authorization=${encodeURIComponent(token)}`;
-    if (collectors[0]?.url !== url) add("LOGFIRE_BASE_URL", "LOGFIRE_TOKEN", { url, headers });
-    else collectors[0].headers ??= headers;
+    // A collector that is Logfire itself stands for the first project, which must not get each trace twice.
+    if (url === collectorUrl && token === tokens[0]) collectors[0]!.headers ??= headers;
+    else add("LOGFIRE_BASE_URL", "LOGFIRE_TOKEN", { url, headers });
   }
   if (collectors.length === 0) return undefined;
+  const sampleRatio = readSampleRatio(env, onProblem);
+  if (sampleRatio === 0) return undefined;
   const protocol = env[otlp("PROTOCOL")];
   if (protocol === "grpc") {
     onProblem("Traces go over HTTP, not gRPC. Use the collector's HTTP port, usually 4318.");
   }
   return {
     collectors,
+    sampleRatio,
     protobuf: protocol === "http/protobuf",
     withContent: /^(true|1|span_only|span_and_event)$/i.test(
       env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? "",

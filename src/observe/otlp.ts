@@ -1,7 +1,12 @@
 import { ExportResultCode, parseKeyPairsIntoRecord } from "@opentelemetry/core";
 import { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { resourceFromAttributes } from "@opentelemetry/resources";
-import { BatchSpanProcessor, type ReadableSpan, TracerProvider } from "@opentelemetry/sdk-trace";
+import {
+  BatchSpanProcessor,
+  type ReadableSpan,
+  TraceIdRatioBasedSampler,
+  TracerProvider,
+} from "@opentelemetry/sdk-trace";
 import { emitSpans } from "./spans.ts";
 import type { TaskRecord } from "./task_record.ts";
 
@@ -13,6 +18,8 @@ export interface Collector {
 
 export interface TraceOptions {
   collectors: Collector[];
+  /** The share of tasks that are traced, from 0 to 1. */
+  sampleRatio: number;
   protobuf: boolean;
   withContent: boolean;
   serviceName?: string;
@@ -45,6 +52,7 @@ export class TraceSender {
         ...attributes,
         "service.name": options.serviceName ?? attributes["service.name"] ?? "agent",
       }),
+      sampler: new TraceIdRatioBasedSampler(options.sampleRatio),
       spanLimits: { attributeValueLengthLimit: MAX_ATTRIBUTE_CHARACTERS },
       spanProcessors: [
         new BatchSpanProcessor({

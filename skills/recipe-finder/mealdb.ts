@@ -61,11 +61,20 @@ function byIngredient(ctx: SkillToolContext, ingredient: string): Promise<Meal[]
   return inEitherNumber(ingredient, (word) => ask(ctx, "filter", { i: word.replaceAll(" ", "_") }));
 }
 
+/** Some cuisines are filed under the adjective ("Thai") and some under the country ("India"). */
 async function byCuisine(ctx: SkillToolContext, cuisine: string): Promise<Meal[]> {
   const meals = await ask(ctx, "filter", { a: cuisine });
   if (meals.length > 0) return meals;
-  const known = (await ask(ctx, "list", { a: "list" })).map((area) => area.strArea);
-  throw new Error(`TheMealDB has no cuisine "${cuisine}". Leave it out, or use one of: ${known.join(", ")}.`);
+  const areas = await ask(ctx, "list", { a: "list" });
+  const isWanted = (name: string) => name.toLowerCase() === cuisine.toLowerCase();
+  const names = areas.map(({ strArea, strCountry }) => [strArea, strCountry].flatMap((name) => name || []))
+    .filter((pair) => pair.some(isWanted)).flat();
+  if (names.length === 0) {
+    const known = [...new Set(areas.map((area) => area.strArea))].join(", ");
+    throw new Error(`TheMealDB has no cuisine "${cuisine}". Leave it out, or use one of: ${known}.`);
+  }
+  const others = names.filter((name) => !isWanted(name));
+  return (await Promise.all(others.map((a) => ask(ctx, "filter", { a })))).flat();
 }
 
 /** The free service takes one filter a request, so the lists are combined here. */

@@ -4,7 +4,7 @@ export interface Paper {
   paperId: string | null;
   title: string;
   year?: number | null;
-  authors?: { name: string }[];
+  authors?: { name: string }[] | null;
   venue?: string | null;
   citationCount?: number | null;
   url?: string | null;
@@ -15,14 +15,14 @@ export interface Paper {
 export interface Author {
   authorId: string;
   name: string;
-  affiliations?: string[];
+  affiliations?: string[] | null;
   paperCount?: number | null;
   citationCount?: number | null;
   hIndex?: number | null;
   url?: string;
 }
 
-/** With no match, `data` is absent. */
+/** With no match, `data` is absent or null. */
 export interface Page<T> {
   total?: number;
   next?: number;

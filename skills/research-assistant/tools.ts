@@ -121,10 +121,10 @@ const getPaper: SkillTool<{ paper: string; list?: "citations" | "references" }> 
   },
 };
 
-function describeAuthor({ name, affiliations = [], paperCount, citationCount, hIndex, url }: Author): string {
+function describeAuthor({ name, affiliations, paperCount, citationCount, hIndex, url }: Author): string {
   const counts = Object.entries({ papers: paperCount, citations: citationCount, "h-index": hIndex })
     .filter(([, count]) => typeof count === "number").map(([label, count]) => `${label}: ${count}`);
-  return [name, ...affiliations, ...counts, url].filter(Boolean).join(" | ");
+  return [name, ...affiliations ?? [], ...counts, url].filter(Boolean).join(" | ");
 }
 
 const findAuthor: SkillTool<{ name: string }> = {

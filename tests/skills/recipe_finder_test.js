@@ -11,6 +11,7 @@ const MEALS = [
   meal("2", "Chicken Rice", "Chicken", "Thai", "Chicken", "Jasmine Rice"),
   meal("3", "Tofu Rice", "Vegan", "Thai", "Tofu", "Jasmine Rice"),
   meal("4", "Meringue", "Dessert", "French", "Eggs", "Sugar"),
+  meal("5", "Dal", "Side", "India", "Lentils", "Ghee"),
 ];
 
 function mealDb({ path, query: { s, i, c, a } }) {
@@ -140,4 +141,16 @@ Deno.test("when Spoonacular fails, TheMealDB answers and the cause is passed on"
     const text = await skill.text("find_recipes", { dish: "meringue" });
     assert.match(text, new RegExp(`^- Meringue.*${cause}.*TheMealDB was searched instead`, "s"));
   }
+});
+
+Deno.test("a cuisine is found under its adjective or its country", async () => {
+  const areas = [["Indian", "India"], ["Thai", "Thailand"], ["Afghan", "Afghanistan"]];
+  await using skill = await openWithoutKey((request) =>
+    request.path.endsWith("list.php")
+      ? { meals: areas.map(([strArea, strCountry]) => ({ strArea, strCountry })) }
+      : mealDb(request)
+  );
+  assert.match(await skill.text("find_recipes", { cuisine: "Thailand" }), /Tofu Rice/);
+  assert.match(await skill.text("find_recipes", { cuisine: "Indian" }), /Dal/);
+  assert.match(await skill.text("find_recipes", { cuisine: "Afghan" }), /^No recipes match/);
 });

@@ -130,3 +130,20 @@ Deno.test("Semantic Scholar's failures name their remedy", async () => {
   fault = { status: 404, body: { error: "Title match not found" } };
   assert.match(await keyless.text("get_paper", { paper: "Moss" }), /^No paper matches.*search_papers/);
 });
+
+Deno.test("a list that is null counts as empty", async () => {
+  await using empty = await openScholar(() => ({ data: null }));
+  assert.match(await empty.text("search_papers", { query: "moss" }), /^No papers match/);
+  assert.match(await empty.text("get_paper", { paper: "Moss" }), /^No paper matches/);
+  assert.match(await empty.text("find_author", { name: "A. One" }), /^No author matches/);
+  const found = {
+    "author/search": [{ authorId: "1", name: "A. One", affiliations: null }],
+    "paper/search/match": [{ ...PAPER, authors: null }],
+  };
+  await using sparse = await openScholar((path) => ({ data: found[path] ?? null }));
+  assert.match(await sparse.text("find_author", { name: "A. One" }), /Papers: none listed/);
+  assert.match(
+    await sparse.text("get_paper", { paper: "Moss", list: "references" }),
+    /It cites: none listed/,
+  );
+});

@@ -4,7 +4,7 @@ import { ollamaBaseUrl } from "../model/ollama/host.ts";
 /** `/models` alone is not among them, since it is the root of Azure's API. */
 const ENDPOINT = /(\/(chat\/completions|completions|responses|embeddings)|(?<=\/v1)\/models)\/*(?=[?#]|$)/;
 const LOCAL_HOST =
-  /^([^.]+|(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+|.+\.(localhost|local|lan|internal))$/;
+  /^([^.:]+|\[::1?\]|(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+|.+\.(localhost|local|lan|internal))$/;
 /** A bare word is not taken for a host, since it may be a key in the wrong variable. */
 const BARE_HOST = /^(localhost|[\d.]{7,}|[\w.-]+\.[a-z]{2,}|[\w.-]+:\d+|\[[\da-f:]+\](:\d+)?)(\/|$)/;
 

@@ -12,6 +12,8 @@ function read(name: string): string | undefined {
  */
 export function keepLoopbackDirect(): void {
   const exempt = read("NO_PROXY");
-  if (!PROXY_VARIABLES.some(read) || exempt === "*" || exempt?.endsWith(LOOPBACK)) return;
-  Deno.env.set("NO_PROXY", exempt ? `${exempt},${LOOPBACK}` : LOOPBACK);
+  if (!PROXY_VARIABLES.some(read) || exempt?.endsWith(LOOPBACK)) return;
+  if (exempt !== "*") return Deno.env.set("NO_PROXY", exempt ? `${exempt},${LOOPBACK}` : LOOPBACK);
+  // Deno's "*" leaves out IP addresses, and curl's works only alone. Having no proxy means the same to both.
+  for (const name of PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()])) Deno.env.delete(name);
 }

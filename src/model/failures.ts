@@ -109,6 +109,8 @@ function problemAndRemedy(cause: Cause, config: ProviderConfig, refusal?: Refusa
         `cannot fit the request in the context window of "${model}"`,
         provider === "ollama"
           ? "Shorten the input, or raise LLM_CONTEXT_WINDOW if the model and your memory allow."
+          : provider === "openai" && isCustom(config)
+          ? "Shorten the input, or use a larger window on the server or another model."
           : "Shorten the input, or choose a model with a larger window.",
       ];
     case "unreachable":

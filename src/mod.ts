@@ -5,8 +5,14 @@
  * @module
  */
 import { resolve } from "node:path";
-import { Conversation, type ConversationOptions, type SendOptions } from "./agent/conversation.ts";
+import {
+  Conversation as Loop,
+  type ConversationOptions as LoopOptions,
+  type SendOptions,
+} from "./agent/conversation.ts";
 import type { DoneEvent } from "./agent/events.ts";
+import { type FlatModel, fromFlatModel, toFlatModel } from "./model/flat_model.ts";
+import { createModel as connect, type ProviderConfig } from "./model/provider.ts";
 import { openCatalogue } from "./routing/catalogue.ts";
 import type { Catalogue } from "./routing/router.ts";
 import type { Grants, ToolboxOptions } from "./tools/tool.ts";
@@ -14,15 +20,27 @@ import { createToolbox } from "./tools/toolbox.ts";
 import { pathTargets } from "./validate/targets.ts";
 import { validate, type ValidateOptions, type Validation } from "./validate/validate.ts";
 
-export { type Model, ModelError } from "./model/model.ts";
-export { createModel, type ProviderConfig } from "./model/provider.ts";
+export { ModelError } from "./model/model.ts";
 export { InputError } from "./support/errors.ts";
 export { runInternal } from "./tools/internal.ts";
-export { Conversation, createToolbox };
+export { createToolbox };
 export type { AgentEvent } from "./agent/events.ts";
 export type { Skill, SkillRegistry } from "./skill/skill.ts";
 export type { Finding } from "./validate/rule.ts";
-export type { Catalogue, DoneEvent, Grants, Validation };
+export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Validation };
+
+type ConversationOptions = Omit<LoopOptions, "model" | "protocol"> & { model: FlatModel };
+
+export function createModel(config: ProviderConfig): FlatModel {
+  return toFlatModel(connect(config));
+}
+
+/** A conversation over skills, for several turns. */
+export class Conversation extends Loop {
+  constructor(options: ConversationOptions) {
+    super({ ...options, model: fromFlatModel(options.model) });
+  }
+}
 
 /** The skills below these folders; the first of a name wins. `registry.problems` says what did not load. */
 export function loadSkills(folders: string[]): Catalogue {

@@ -5,6 +5,7 @@ import { Conversation } from "../../src/agent/conversation.ts";
 import { type AgentEvent, SELECT_MODES, type SelectMode } from "../../src/agent/events.ts";
 import { requireProvider } from "../../src/cli/provider_setup.ts";
 import { loadSettings } from "../../src/cli/settings.ts";
+import { callsOf, textOf } from "../../src/model/message.ts";
 import { type Model, ModelError } from "../../src/model/model.ts";
 import { createModel } from "../../src/model/provider.ts";
 import { catalogueOf } from "../../src/routing/catalogue.ts";
@@ -46,7 +47,7 @@ function brief(model: Model): Model {
         { ...request, maxOutputTokens: REPLY_TOKENS, temperature: 0 },
         options,
       );
-      wasEmpty = reply.message.content.trim() === "" && !reply.message.toolCalls?.length;
+      wasEmpty = textOf(reply.message).trim() === "" && callsOf(reply.message).length === 0;
       return reply;
     },
   };

@@ -1,7 +1,9 @@
-import type { Message, Model } from "../model/model.ts";
+import { callsOf, type Message, textMessage, textOf, textParts } from "../model/message.ts";
+import type { Model, ToolSpec } from "../model/model.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { tokensOf } from "./history.ts";
 
+/** Chat templates wrap each message in a few tokens of their own. */
+const TOKENS_PER_MESSAGE = 5;
 const KEPT_CHARACTERS = 200;
 const CUT_NOTE = "\n[Cut to fit the context window. Ask for a smaller part if you need more.]";
 const SUMMARY_TOKENS = 400;
@@ -19,6 +21,17 @@ export interface Compaction {
   target: number;
 }
 
+export function tokensOf(messages: readonly Message[], tools: readonly ToolSpec[] = []): number {
+  const texts = [
+    ...messages.map((message) => {
+      const calls = callsOf(message).map(({ type: _, echo: __, ...call }) => call);
+      return textOf(message) + (calls.length > 0 ? JSON.stringify(calls) : "");
+    }),
+    ...tools.map((tool) => tool.name + tool.description + JSON.stringify(tool.parameters)),
+  ];
+  return texts.reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, 0);
+}
+
 /** Cuts tool results, oldest first. The newest, which the model has not seen, only if `includeNewest`. */
 export function shrinkResults(
   { messages, skillTexts, target }: Compaction,
@@ -28,15 +41,14 @@ export function shrinkResults(
   let excess = tokensOf(messages) - target;
   return messages.map((message, index) => {
     if (excess <= 0 || index >= end || message.role !== "tool") return message;
-    if (skillTexts.some((text) => message.content.includes(text))) return message;
-    const tokens = estimateTokens(message.content);
-    const fitting = Math.floor(
-      message.content.length * (1 - (excess + estimateTokens(CUT_NOTE) + 1) / tokens),
-    );
-    const content = message.content.slice(0, Math.max(KEPT_CHARACTERS, fitting)).toWellFormed() + CUT_NOTE;
-    if (content.length >= message.content.length) return message;
-    excess -= tokens - estimateTokens(content);
-    return { ...message, content };
+    const whole = textOf(message);
+    if (skillTexts.some((text) => whole.includes(text))) return message;
+    const tokens = estimateTokens(whole);
+    const fitting = Math.floor(whole.length * (1 - (excess + estimateTokens(CUT_NOTE) + 1) / tokens));
+    const cut = whole.slice(0, Math.max(KEPT_CHARACTERS, fitting)).toWellFormed() + CUT_NOTE;
+    if (cut.length >= whole.length) return message;
+    excess -= tokens - estimateTokens(cut);
+    return { ...message, parts: textParts(cut) };
   });
 }
 
@@ -50,7 +62,7 @@ export async function summariseEarlierTurns(
   const earlier = messages.slice(0, messages.indexOf(task));
   // A lone message is an earlier summary, and summarising it again would only lose more.
   if (earlier.length < 2) return [...messages];
-  const skills = skillTexts.filter((text) => earlier.some(({ content }) => content.includes(text)));
+  const skills = skillTexts.filter((text) => earlier.some((message) => textOf(message).includes(text)));
   const transcript = skills.reduce(
     (text, skill) => text.replaceAll(skill, ""),
     earlier.map(asLine).join("\n"),
@@ -65,18 +77,16 @@ export async function summariseEarlierTurns(
     const maxOutputTokens = (await model.profile(signal)).contextWindow === undefined || window > 32_768
       ? undefined
       : Math.min(SUMMARY_TOKENS, Math.floor(window / 8));
-    const reply = await model.complete({ messages: [{ role: "user", content }], maxOutputTokens }, {
+    const reply = await model.complete({ messages: [textMessage("user", content)], maxOutputTokens }, {
       signal,
     });
-    summary = reply.message.content.trim() || summary;
+    summary = textOf(reply.message).trim() || summary;
   }
-  const content = [...skills, `Summary of the conversation so far:\n${summary}`].join("\n\n");
-  return [{ role: "user", content }, ...messages.slice(earlier.length)];
+  const summarised = textMessage("user", ...skills, `Summary of the conversation so far:\n${summary}`);
+  return [summarised, ...messages.slice(earlier.length)];
 }
 
 function asLine(message: Message): string {
-  const calls = message.role === "assistant" ? message.toolCalls ?? [] : [];
-  return `${message.role}: ${message.content}${
-    calls.map((call) => ` [${call.name} ${call.arguments}]`).join("")
-  }`;
+  const calls = callsOf(message).map((call) => ` [${call.name} ${call.arguments}]`);
+  return `${message.role}: ${textOf(message)}${calls.join("")}`;
 }

@@ -1,7 +1,8 @@
-import type { Message, Model, ToolSpec } from "../model/model.ts";
-import { type Compaction, shrinkResults, summariseEarlierTurns } from "./compaction.ts";
+import { flatten } from "../model/flat.ts";
+import type { Message } from "../model/message.ts";
+import type { Model, ToolSpec } from "../model/model.ts";
+import { type Compaction, shrinkResults, summariseEarlierTurns, tokensOf } from "./compaction.ts";
 import type { EventListener } from "./events.ts";
-import { tokensOf } from "./history.ts";
 
 /** Shares of the window. Shortening well below the trigger keeps the cached prefix valid for a while. */
 const TRIGGER = 0.8;
@@ -55,7 +56,13 @@ export class ContextWindow {
       const shorter = await shorten();
       if (fixed + tokensOf(shorter) >= before) continue;
       messages = shorter;
-      emit({ type: "compacted", method, tokens_before: before, tokens_after: used(), messages: shorter });
+      emit({
+        type: "compacted",
+        method,
+        tokens_before: before,
+        tokens_after: used(),
+        messages: shorter.map((message) => flatten(message)),
+      });
     }
     return used() < window ? messages : undefined;
   }

@@ -1,17 +1,19 @@
-import { type Message, type Model, ModelError, NO_USAGE } from "../model/model.ts";
+import { type FlatMessage, flatten, unflatten } from "../model/flat.ts";
+import { type Model, ModelError, NO_USAGE } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import type { Toolbox } from "../tools/tool.ts";
 import type { DoneEvent, EventListener, SelectMode } from "./events.ts";
-import { missingResults, replaceText } from "./history.ts";
+import { History } from "./history.ts";
 import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
 import { millisecondsSince } from "./meter.ts";
+import { SMALL_MODEL_PROTOCOL, type SmallModelProtocol } from "./small/protocol.ts";
 import { type ConversationState, type Limits, Turn } from "./turn.ts";
 
 /** All that is needed to go on with a conversation later. */
 export interface Snapshot {
   id: string;
-  messages: Message[];
+  messages: FlatMessage[];
   skills: LoadedSkill[];
 }
 
@@ -23,6 +25,8 @@ export interface ConversationOptions {
   /** For each turn. */
   limits?: Limits;
   resume?: Snapshot;
+  /** Only for replaying what an earlier version recorded. */
+  protocol?: SmallModelProtocol;
 }
 
 export interface SendOptions {
@@ -43,24 +47,17 @@ export class Conversation {
   lastError: unknown;
   readonly #state: ConversationState;
 
-  constructor({ model, catalogue, toolbox, select = "auto", limits = {}, resume }: ConversationOptions) {
+  constructor(options: ConversationOptions) {
+    const { model, catalogue, toolbox, select = "auto", limits = {}, resume } = options;
     this.id = resume?.id ?? crypto.randomUUID();
-    const loaded = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
-    this.#state = {
-      model,
-      catalogue,
-      toolbox,
-      select,
-      limits,
-      loaded,
-      messages: resume?.messages ?? [],
-      fumbles: 0,
-    };
-    this.#mend();
+    const skills = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
+    const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
+    const protocol = options.protocol ?? SMALL_MODEL_PROTOCOL;
+    this.#state = { model, catalogue, toolbox, select, limits, history, protocol, fumbles: 0 };
   }
 
   get loadedSkills(): string[] {
-    return this.#state.loaded.names;
+    return this.#state.history.skills.names;
   }
 
   /** Added, edited and removed skills take effect on the next turn. */
@@ -69,13 +66,14 @@ export class Conversation {
   }
 
   snapshot(): Snapshot {
-    return { id: this.id, messages: [...this.#state.messages], skills: this.#state.loaded.entries };
+    const { messages, skills } = this.#state.history;
+    return { id: this.id, messages: messages.map((message) => flatten(message)), skills: skills.entries };
   }
 
   /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */
   async send(prompt: string, options: SendOptions = {}): Promise<DoneEvent> {
     const state = this.#state;
-    const { model, limits: { seconds } } = state;
+    const { model, history, limits: { seconds } } = state;
     // A listener's failure stops the turn, and must not be mistaken for the provider's or a tool's.
     const listener = new AbortController();
     const emit: EventListener = (event) => {
@@ -93,14 +91,12 @@ export class Conversation {
     const turn = new Turn(state, prompt, signal, emit);
 
     emit({ type: "start", conversation: this.id, provider: model.provider, model: model.name, prompt });
-    let before = state.messages;
+    let before = history.messages;
     let outcome: Outcome;
     try {
       const skills = (options.skills ?? []).map((name) => state.catalogue.registry.get(name));
-      for (const { from, to } of await state.loaded.refresh(signal, emit)) {
-        state.messages = replaceText(state.messages, from, to);
-      }
-      before = state.messages;
+      await history.refreshSkills(signal, emit);
+      before = history.messages;
       const ending = await turn.run(skills, options.skillArguments ?? prompt);
       outcome = "limit" in ending
         ? { outcome: "limit", ...ending, answer: ending.answer ?? null }
@@ -127,24 +123,12 @@ export class Conversation {
       usage: turn.meter.usage,
       duration_ms: millisecondsSince(started),
     };
-    if (outcome.limit === "context") {
-      // A prompt or skill that cannot fit must not stay in the history, or every later turn would fail too.
-      state.messages = before;
-      state.window = undefined;
-    }
-    this.#mend();
+    // A prompt or skill that cannot fit must not stay in the history, or every later turn would fail too.
+    if (outcome.limit === "context") history.rewind(before);
+    history.repair();
     emit(done);
     listener.signal.throwIfAborted();
     return done;
-  }
-
-  /** Leaves a history that any provider accepts, and no skill that counts as loaded but is not in it. */
-  #mend(): void {
-    const state = this.#state;
-    state.messages = [...state.messages, ...missingResults(state.messages)];
-    for (const { name, text } of state.loaded.entries) {
-      if (!state.messages.some(({ content }) => content.includes(text))) state.loaded.forget(name);
-    }
   }
 }
 

@@ -1,4 +1,5 @@
-import type { Message, ModelErrorKind, Usage } from "../model/model.ts";
+import type { FlatMessage } from "../model/flat.ts";
+import type { ModelErrorKind, Usage } from "../model/model.ts";
 
 export const SELECT_MODES = ["auto", "tools", "preselect", "router"] as const;
 export type SelectMode = typeof SELECT_MODES[number];
@@ -50,14 +51,14 @@ export type AgentEvent =
     duration_ms: number;
   }
   /** A message joined the history. */
-  | { type: "message"; message: Message }
+  | { type: "message"; message: FlatMessage }
   /** The history was shortened to fit the window, and is now `messages`. */
   | {
     type: "compacted";
     method: "shrink" | "summary";
     tokens_before: number;
     tokens_after: number;
-    messages: Message[];
+    messages: FlatMessage[];
   }
   | { type: "notice"; message: string }
   | DoneEvent;

@@ -1,36 +1,76 @@
-import type { Message, ToolSpec } from "../model/model.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { flatten } from "../model/flat.ts";
+import { callsOf, type Message, resultMessage, textOf, textParts } from "../model/message.ts";
+import type { ContextWindow, FitOptions } from "./context_window.ts";
+import type { EventListener } from "./events.ts";
+import type { LoadedSkills } from "./loaded_skills.ts";
 
-/** Chat templates wrap each message in a few tokens of their own. */
-const TOKENS_PER_MESSAGE = 5;
+const INTERRUPTED = "Interrupted: this call may or may not have taken effect.";
 
-export function tokensOf(messages: readonly Message[], tools: readonly ToolSpec[] = []): number {
-  const texts = [
-    ...messages.map((message) =>
-      message.content +
-      (message.role === "assistant" && message.toolCalls ? JSON.stringify(message.toolCalls) : "")
-    ),
-    ...tools.map((tool) => tool.name + tool.description + JSON.stringify(tool.parameters)),
-  ];
-  return texts.reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, 0);
-}
+/**
+ * What the model has been told: the messages, and the skills whose instructions stand in them. It only grows, so
+ * that each request extends the one before and a server reads nothing twice. `fit` and `refreshSkills` are the
+ * exceptions, and each reports itself.
+ */
+export class History {
+  /** Made at the first turn, when the model's profile is known. */
+  window?: ContextWindow;
+  #messages: readonly Message[];
 
-/** Results for the calls that a cancelled or killed turn left open. Providers reject a history without them. */
-export function missingResults(messages: readonly Message[]): Message[] {
-  const index = messages.findLastIndex(({ role }) => role !== "tool");
-  const last = messages[index];
-  if (last?.role !== "assistant") return [];
-  const answered = new Set(
-    messages.slice(index).map((message) => message.role === "tool" && message.toolCallId),
-  );
-  return (last.toolCalls ?? []).filter(({ id }) => !answered.has(id)).map(({ id, name }) => ({
-    role: "tool",
-    toolCallId: id,
-    name,
-    content: "Interrupted: this call may or may not have taken effect.",
-  }));
-}
+  constructor(readonly skills: LoadedSkills, messages: readonly Message[] = []) {
+    this.#messages = messages;
+    this.repair();
+  }
 
-export function replaceText(messages: readonly Message[], from: string, to: string): Message[] {
-  return messages.map((message) => ({ ...message, content: message.content.replaceAll(from, () => to) }));
+  get messages(): readonly Message[] {
+    return this.#messages;
+  }
+
+  add(message: Message, emit: EventListener): void {
+    this.addUnreported(message);
+    emit({ type: "message", message: flatten(message) });
+  }
+
+  /** For what only steers a small model, such as a list of tools. No event reports it. */
+  addUnreported(...messages: Message[]): void {
+    this.#messages = [...this.#messages, ...messages];
+  }
+
+  includes(text: string): boolean {
+    return this.#messages.some((message) => textOf(message).includes(text));
+  }
+
+  /** Shortens the messages if they are near the end of the window. False if they cannot be made to fit. */
+  async fit(options: Omit<FitOptions, "messages" | "skillTexts">): Promise<boolean> {
+    const skillTexts = this.skills.entries.map(({ text }) => text);
+    const fitted = await this.window!.fit({ ...options, messages: this.#messages, skillTexts });
+    this.#messages = fitted ?? this.#messages;
+    return fitted !== undefined;
+  }
+
+  /** Replaces the instructions of skills that were edited or removed on disk. */
+  async refreshSkills(signal: AbortSignal, emit: EventListener): Promise<void> {
+    for (const { from, to } of await this.skills.refresh(signal, emit)) {
+      this.#messages = this.#messages.map((message) =>
+        message.role === "assistant"
+          ? message
+          : { ...message, parts: textParts(textOf(message).replaceAll(from, () => to)) }
+      );
+    }
+  }
+
+  /** Drops a turn that could not fit, and what was learnt of the window from it. */
+  rewind(messages: readonly Message[]): void {
+    this.#messages = messages;
+    this.window = undefined;
+  }
+
+  /** Leaves messages that any provider accepts, and no skill that counts as loaded but is not in them. */
+  repair(): void {
+    const index = this.#messages.findLastIndex(({ role }) => role !== "tool");
+    const [last, ...results] = this.#messages.slice(index);
+    const answered = new Set(results.map((message) => message.role === "tool" && message.toolCallId));
+    const open = last ? callsOf(last).filter(({ id }) => !answered.has(id)) : [];
+    this.addUnreported(...open.map((call) => resultMessage(call, INTERRUPTED)));
+    for (const { name, text } of this.skills.entries) if (!this.includes(text)) this.skills.forget(name);
+  }
 }

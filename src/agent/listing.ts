@@ -18,6 +18,16 @@ export function listSkills(skills: readonly Skill[]): string {
   }).join("\n");
 }
 
+/** The skills that a model may choose from, and what it is told of them. */
+export interface Listing {
+  skills: readonly Skill[];
+  text: string;
+}
+
+export function listing(skills: readonly Skill[]): Listing {
+  return { skills, text: listSkills(skills) };
+}
+
 /** The tokens that a list of skills may take. */
 export function catalogueBudget(contextWindow = Infinity): number {
   return Math.min(MAX_CATALOGUE_TOKENS, Math.floor(contextWindow / 4));

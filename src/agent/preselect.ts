@@ -1,50 +1,33 @@
-import { type Message, type Model, ModelError } from "../model/model.ts";
+import { type Message, textMessage, textOf } from "../model/message.ts";
+import { type Model, ModelError } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";
 import { isRecord, parseJson } from "../support/json.ts";
-import type { Ballot } from "./ballot.ts";
+import type { History } from "./history.ts";
+import type { Listing } from "./listing.ts";
+import { plainMessages } from "./small/plain_messages.ts";
 
 const NONE = "none";
 const NONE_LINE = `- ${NONE}: Chat, general knowledge, advice, creative writing or any other task.`;
 const MAX_PROMPT_CHARACTERS = 1500;
 
-const MAIL = "- mail-sender: Sends email.";
-const PDF = "- pdf-tools: Merges and splits PDF files.";
-const STOCK = "- stock-prices: Looks up share prices.";
-const IMAGE = "- image-editor: Crops and resizes photos.";
-/** Without examples, a small model hardly ever says "none". Two of these overrule the first line. */
-const EXAMPLES: [lines: string[], request: string, choice: string][] = [
-  [[NONE_LINE, IMAGE, MAIL], "Who invented the telephone?", NONE],
-  [[PDF, IMAGE, NONE_LINE], "Join a.pdf and b.pdf into one", "pdf-tools"],
-  [[STOCK, NONE_LINE], "How do I make chicken stock?", NONE],
-  [[NONE_LINE, STOCK, MAIL], "How is Apple doing on the Nasdaq?", "stock-prices"],
-  [[NONE_LINE, PDF], "Suggest a hobby for me.", NONE],
-];
-const OPENING: Message[] = [
-  {
-    role: "system",
-    content: "Choose the skill that does what the request asks for. If no skill does, choose none.",
-  },
-  ...EXAMPLES.flatMap(([lines, request, choice]): Message[] => [
-    ask(lines, request),
-    { role: "assistant", content: `{"skill": "${choice}"}` },
-  ]),
-];
-
 export interface Question {
-  ballot: Ballot;
+  system: Message;
+  candidates: Listing;
   prompt: string;
   previousPrompt?: string;
+  /** The question and its answer join this history, if there is one, so that the next request extends this one. */
+  history?: History;
   signal: AbortSignal;
 }
 
 /** The model's pick. `unusable` when it cannot give one: a provider that is failing is an error instead. */
 export async function preselect(model: Model, question: Question): Promise<Skill | "none" | "unusable"> {
-  const { ballot: { skills, listing, noneFirst }, prompt, previousPrompt, signal } = question;
+  const { system, candidates: { skills }, history, signal } = question;
   if (skills.length === 0) return "none";
-  const lines = noneFirst ? [NONE_LINE, listing] : [listing, NONE_LINE];
+  const asked = ask(question);
   try {
     const { message } = await model.complete({
-      messages: [...OPENING, ask(lines, prompt, previousPrompt)],
+      messages: plainMessages([system, ...history?.messages ?? [], asked]),
       schema: {
         type: "object",
         properties: { skill: { type: "string", enum: [...skills.map(({ name }) => name), NONE] } },
@@ -54,19 +37,29 @@ export async function preselect(model: Model, question: Question): Promise<Skill
       temperature: 0,
     }, { signal });
     // Servers that ignore the schema often fence the JSON, or give the bare name.
-    const text = message.content.trim().replace(/^```\w*|```$/g, "").trim();
+    const text = textOf(message).trim().replace(/^```\w*|```$/g, "").trim();
     const value = parseJson(text) ?? text;
     const name = isRecord(value) ? value.skill : value;
-    return skills.find((skill) => skill.name === name) ?? (name === NONE ? "none" : "unusable");
+    const pick = skills.find((skill) => skill.name === name) ?? (name === NONE ? "none" : "unusable");
+    if (pick !== "unusable") history?.addUnreported(asked, message);
+    return pick;
   } catch (error) {
-    if (error instanceof ModelError && error.kind === "bad_request") return "unusable";
+    if (error instanceof ModelError && ["bad_request", "context_overflow"].includes(error.kind)) {
+      return "unusable";
+    }
     throw error;
   }
 }
 
-function ask(lines: string[], prompt: string, previousPrompt?: string): Message {
-  const earlier = previousPrompt === undefined ? "" : `Earlier request: ${abridge(previousPrompt)}\n`;
-  return { role: "user", content: `${lines.join("\n")}\n\n${earlier}Request: ${abridge(prompt)}` };
+function ask({ candidates, prompt, previousPrompt, history }: Question): Message {
+  const list = `Skills:\n${candidates.text}\n${NONE_LINE}`;
+  return textMessage(
+    "user",
+    history?.includes(list) ? undefined : list,
+    previousPrompt && `Earlier request: ${abridge(previousPrompt)}`,
+    `Request: ${abridge(prompt)}`,
+    'Which skill does what the request asks for? Reply {"skill": NAME}.',
+  );
 }
 
 /** The task is at the start or the end of a long prompt; the middle is pasted material. */

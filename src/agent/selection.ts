@@ -1,19 +1,29 @@
+import { textMessage } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { type Ballot, smallModelBallot } from "./ballot.ts";
 import type { EventListener, LoadedBy, SelectMode } from "./events.ts";
-import { catalogueBudget, invocableSkills, listSkills, shortlist, withinBudget } from "./listing.ts";
+import type { History } from "./history.ts";
+import {
+  catalogueBudget,
+  invocableSkills,
+  type Listing,
+  listing,
+  shortlist,
+  withinBudget,
+} from "./listing.ts";
 import { preselect } from "./preselect.ts";
 import { cataloguePrompt, plainPrompt, preloadedPrompt, shortlistNote, shortlistPrompt } from "./prompts.ts";
+import type { SmallModelProtocol } from "./small/protocol.ts";
 
 export interface SelectionRequest {
-  mode: Exclude<SelectMode, "auto">;
+  mode: SelectMode;
   catalogue: Catalogue;
+  history: History;
   model: Model;
-  /** The model lacks or fumbles tool calls. */
-  small: boolean;
+  /** Given for a model that lacks or fumbles tool calls. */
+  small?: SmallModelProtocol;
   prompt: string;
   previous?: { prompt: string; skills: readonly Skill[] };
   /** The user named a skill, so nothing is picked for them. */
@@ -33,47 +43,54 @@ export interface Selection {
 
 /** Decides what the model learns of the catalogue this turn, and in two of the modes picks a skill for it. */
 export async function selectSkills(request: SelectionRequest): Promise<Selection> {
-  const { mode, catalogue, model, prompt, previous, signal, emit } = request;
-  const offer = ({ skills, listing }: Ballot): void =>
+  const { catalogue, model, small, prompt, previous, signal, emit } = request;
+  const mode = request.mode !== "auto" ? request.mode : small ? "preselect" : "tools";
+  const offer = ({ skills, text }: Listing): void =>
     emit({
       type: "skills_offered",
       select: mode,
       skills: skills.map(({ name }) => name),
-      tokens: estimateTokens(listing),
+      tokens: estimateTokens(text),
     });
   const all = invocableSkills(catalogue);
+  const system = all.length === 0 ? plainPrompt() : preloadedPrompt(all);
   const preloaded = (skill: Skill | undefined, by: LoadedBy): Selection => ({
-    system: all.length === 0 ? plainPrompt() : preloadedPrompt(all),
+    system,
     picked: skill && { skill, by },
   });
   if (all.length === 0 || (mode !== "tools" && request.alreadyChosen)) {
-    offer({ skills: [], listing: "" });
-    return preloaded(undefined, "user");
+    offer({ skills: [], text: "" });
+    return { system };
   }
-  if (mode === "router") {
-    offer({ skills: all, listing: "" });
-    return preloaded(await catalogue.router.choose(prompt, signal), "router");
+  const sure = request.mode === "auto" && small?.alwaysAsks === false &&
+    await catalogue.router.choose(prompt, signal, "sure");
+  if (sure || mode === "router") {
+    offer({ skills: all, text: "" });
+    return preloaded(sure || await catalogue.router.choose(prompt, signal), "router");
   }
 
   const budget = catalogueBudget((await model.profile(signal)).contextWindow);
   const options = { budget, recent: previous?.skills ?? [], signal };
   const whole = withinBudget(all, budget).length === all.length;
-  const ballot = mode === "preselect" && request.small
-    ? await smallModelBallot(catalogue, prompt, options)
-    : described(whole ? all : await shortlist(catalogue, prompt, options));
-  offer(ballot);
+  const candidates = mode === "preselect" && small
+    ? await small.candidates(catalogue, prompt, options)
+    : listing(whole ? all : await shortlist(catalogue, prompt, options));
+  offer(candidates);
   if (mode === "tools") {
     return whole
-      ? { system: cataloguePrompt(ballot.listing), modelLoads: true }
-      : { system: shortlistPrompt(), note: shortlistNote(ballot.listing), modelLoads: true };
+      ? { system: cataloguePrompt(candidates.text), modelLoads: true }
+      : { system: shortlistPrompt(), note: shortlistNote(candidates.text), modelLoads: true };
   }
 
-  const pick = await preselect(model, { ballot, prompt, previousPrompt: previous?.prompt, signal });
+  const pick = await preselect(model, {
+    system: textMessage("system", system),
+    candidates,
+    prompt,
+    // A large model's list is long and is not needed again, so it is asked on the side.
+    ...small ? { history: request.history } : { previousPrompt: previous?.prompt },
+    signal,
+  });
   if (pick !== "unusable") return preloaded(pick === "none" ? undefined : pick, "preselect");
   emit({ type: "notice", message: "The model gave no usable choice of skill, so the router chose." });
   return preloaded(await catalogue.router.choose(prompt, signal), "router");
-}
-
-function described(skills: readonly Skill[]): Ballot {
-  return { skills, listing: listSkills(skills) };
 }

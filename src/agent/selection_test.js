@@ -11,7 +11,6 @@ import {
 
 const TOOLLESS = { capabilities: ["completion"] };
 const pick = (skill) => JSON.stringify({ skill });
-const act = (tool, args) => JSON.stringify({ tool, arguments: args });
 const loads = (chat) => chat.events("skill_loaded").map(({ skill, by }) => [skill, by]);
 const crowd = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [
   `skills/filler-${n}/SKILL.md`,
@@ -65,23 +64,11 @@ Deno.test("past the budget a shortlist goes with the prompt, and a follow-up kee
   for (const { messages } of [first, followUp]) assert.match(messages.at(-1).content, /- tides: Gives/);
 });
 
-for (const [what, ollama] of [["no tools", TOOLLESS], ["few parameters", { parameters: 1.5e9 }]]) {
-  Deno.test(`auto constrains the choice and the calls of a model with ${what}`, async () => {
-    const read = act("read_skill_file", { skill_name: "tides", file_path: "references/datum.md" });
-    await using chat = scriptedConversation([pick("tides"), read, act("answer"), "Chart datum."], { ollama });
-    assert.equal((await chat.send("Tide times for the harbour?")).answer, "Chart datum.");
-    const [choice, action, , answer] = chat.requests;
-    assert.deepEqual(choice.format.properties.skill.enum, ["tides", "none"]);
-    assert.deepEqual(action.format.anyOf.map(({ properties }) => properties.tool.enum[0]), [
-      "read_skill_file",
-      "answer",
-    ]);
-    assert.equal(answer.format, undefined);
-    assert.match(textOf(answer), /above chart datum/);
-    assert.ok(
-      chat.requests.every(({ tools, messages }) => !tools && messages.every(({ role }) => role !== "tool")),
-    );
-    assert.equal(chat.events("text").map(({ text }) => text).join(""), "Chart datum.");
+for (const [select, replies, by] of [["auto", [], "router"], ["preselect", [pick("knots")], "preselect"]]) {
+  Deno.test(`when the router is sure, ${select} has a small model's skill chosen by the ${by}`, async () => {
+    await using chat = scriptedConversation([...replies, "Fine."], { ollama: TOOLLESS, select });
+    assert.equal((await chat.send("Tie a knot")).answer, "Fine.");
+    assert.deepEqual(loads(chat), [["knots", by]]);
   });
 }
 
@@ -90,31 +77,23 @@ Deno.test("a small model can still pick a skill that shares no word with the req
   assert.deepEqual((await chat.send("Bowline?")).skills_loaded, ["knots"]);
 });
 
-Deno.test("a small model's invented folder is dropped, and its repeated call means that it is done", async () => {
-  const read = act("read_file", { path: "/home/user/log/day.txt" });
-  const files = { ...SKILLS, "log/day.txt": "Calm sea." };
-  await using chat = scriptedConversation([pick("none"), read, read, "Calm."], { ollama: TOOLLESS, files });
-  assert.equal((await chat.send("What is in log/day.txt?")).answer, "Calm.");
-  assert.deepEqual(chat.events("tool_call").map((event) => event.arguments.path), ["log/day.txt"]);
-});
-
 Deno.test("auto changes mode when a model turns out to lack tools; --select tools reports it", async () => {
   const refusal = { status: 400, error: "local does not support tools" };
   await using auto = scriptedConversation([refusal, pick("knots"), "Fine."], { ollama: {} });
-  assert.deepEqual([(await auto.send("Tie a knot")).answer, loads(auto)], ["Fine.", [[
+  assert.deepEqual([(await auto.send("Bowline?")).answer, loads(auto)], ["Fine.", [[
     "knots",
     "preselect",
   ]]]);
-  assert.equal(auto.requests[2].messages.length, 2);
+  assert.equal(auto.requests[2].messages.length, 4);
   await using tools = scriptedConversation([refusal], { ollama: {}, select: "tools" });
-  assert.equal((await tools.send("Tie a knot")).error_kind, "no_tools");
+  assert.equal((await tools.send("Bowline?")).error_kind, "no_tools");
 });
 
 Deno.test("auto changes mode when a local model fumbles twice", async () => {
   await using chat = scriptedConversation([call("search_skills"), "", "", pick("knots"), "Fine."], {
     ollama: {},
   });
-  assert.deepEqual([(await chat.send("Tie a knot")).answer, loads(chat)], ["Fine.", [[
+  assert.deepEqual([(await chat.send("Bowline?")).answer, loads(chat)], ["Fine.", [[
     "knots",
     "preselect",
   ]]]);

@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from "../model/model.ts";
+import { type Message, resultMessage, type ToolCall } from "../model/message.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
@@ -59,7 +59,7 @@ export class ToolRunner {
     const { ok, content } = await this.#resultOf(call, tool, args);
     const duration_ms = millisecondsSince(started);
     emit({ type: "tool_result", id, name, skill, ok, content, tokens: estimateTokens(content), duration_ms });
-    return { role: "tool", toolCallId: id, name, content: ok ? content : `Error: ${content}` };
+    return resultMessage(call, ok ? content : `Error: ${content}`);
   }
 
   async #resultOf(call: ToolCall, tool: Tool | undefined, args: unknown): Promise<ToolResult> {

@@ -1,18 +1,19 @@
-import { type Message, type Model, ModelError, type ModelProfile } from "../model/model.ts";
+import { callsOf, type Message, textMessage, textOf } from "../model/message.ts";
+import { type Model, ModelError, type ModelProfile, type ModelReply } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { counted } from "../support/counted.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Tool, Toolbox } from "../tools/tool.ts";
-import { constrainedStep } from "./constrained_step.ts";
+import { tokensOf } from "./compaction.ts";
 import { ContextWindow } from "./context_window.ts";
 import type { EventListener, Limit, LoadedBy, SelectMode } from "./events.ts";
-import { tokensOf } from "./history.ts";
-import type { LoadedSkills } from "./loaded_skills.ts";
+import type { History } from "./history.ts";
 import { Meter } from "./meter.ts";
-import { nativeStep, type StepReply } from "./native_step.ts";
 import { type Selection, selectSkills } from "./selection.ts";
 import { loadSkillTool, searchSkillsTool } from "./skill_tools.ts";
+import type { SmallModelProtocol } from "./small/protocol.ts";
+import { nativeStep } from "./step.ts";
 import { ToolRunner } from "./tool_runner.ts";
 
 const DEFAULT_MAX_STEPS = 20;
@@ -35,11 +36,10 @@ export interface ConversationState {
   readonly toolbox: Toolbox;
   readonly select: SelectMode;
   readonly limits: Limits;
-  readonly loaded: LoadedSkills;
+  readonly history: History;
+  readonly protocol: SmallModelProtocol;
   catalogue: Catalogue;
-  messages: readonly Message[];
   previous?: { prompt: string; skills: string[] };
-  window?: ContextWindow;
   /** Overrides the profile once the model has shown that it lacks or fumbles tool calls. */
   constrained?: boolean;
   fumbles: number;
@@ -54,8 +54,6 @@ export class Turn {
   #profile!: ModelProfile;
   #selection!: Selection;
   #task?: Message;
-  /** Instructions that go with the prompt. */
-  readonly #preloaded: string[] = [];
   readonly #used = new Set<string>();
   readonly #skillTools: Tool[];
 
@@ -76,12 +74,13 @@ export class Turn {
   async run(namedSkills: readonly Skill[], skillArguments: string): Promise<Ending> {
     const { state, signal } = this;
     this.#profile = await state.model.profile(signal);
-    state.window ??= new ContextWindow(this.#profile.contextWindow ?? Infinity);
+    state.history.window ??= new ContextWindow(this.#profile.contextWindow ?? Infinity);
     state.constrained ??= state.select !== "tools" && this.#profile.toolCalls !== "native";
     state.toolbox.notePrompt(this.prompt);
-    for (const skill of namedSkills) this.#preloaded.push(await this.#load(skill, "user", skillArguments));
+    const instructions: string[] = [];
+    for (const skill of namedSkills) instructions.push(await this.#load(skill, "user", skillArguments));
     try {
-      await this.#begin();
+      await this.#begin(instructions);
       return await this.#loop();
     } finally {
       const skills = this.#used.size > 0 ? [...this.#used] : state.previous?.skills ?? [];
@@ -90,14 +89,15 @@ export class Turn {
   }
 
   /** Selects skills and puts the task in the history. Runs again if `auto` changes its mode. */
-  async #begin(): Promise<void> {
+  async #begin(instructions: string[] = []): Promise<void> {
     const { state, prompt, signal, emit } = this;
-    const { catalogue, previous } = state;
+    const { catalogue, history, previous } = state;
     this.#selection = await selectSkills({
-      mode: state.select !== "auto" ? state.select : state.constrained ? "preselect" : "tools",
+      mode: state.select,
       catalogue,
+      history,
       model: this.meter.modelFor("select"),
-      small: state.constrained === true,
+      small: state.constrained ? state.protocol : undefined,
       prompt,
       previous: previous &&
         { ...previous, skills: previous.skills.flatMap((name) => catalogue.registry.find(name) ?? []) },
@@ -106,18 +106,14 @@ export class Turn {
       emit,
     });
     const { picked, note } = this.#selection;
-    if (picked) this.#preloaded.push(await this.#load(picked.skill, picked.by));
-    const task: Message = {
-      role: "user",
-      content: [note, ...this.#preloaded, prompt].filter(Boolean).join("\n\n"),
-    };
-    if (this.#task) state.messages = state.messages.map((message) => message === this.#task ? task : message);
-    else this.#add(task);
-    this.#task = task;
+    if (picked) instructions.push(await this.#load(picked.skill, picked.by));
+    this.#task = textMessage("user", note, ...instructions, prompt);
+    history.add(this.#task, emit);
   }
 
   async #loop(): Promise<Ending> {
     const { steps: maxSteps = DEFAULT_MAX_STEPS, tokens: maxTokens = Infinity } = this.state.limits;
+    const { history } = this.state;
     const tools = this.#toolRunner();
     let emptyReplies = 0;
     while (true) {
@@ -149,15 +145,13 @@ export class Turn {
           "The provider's content filter stopped the reply. Reword the task.",
         );
       }
-      const empty = !message.toolCalls?.length && message.content.trim() === "";
-      if (!empty) this.#add(message);
-      if (message.toolCalls?.length) await tools.run(message.toolCalls, finishReason === "length");
+      const [answer, calls] = [textOf(message), callsOf(message)];
+      const empty = calls.length === 0 && answer.trim() === "";
+      if (!empty) history.add(message, this.emit);
+      if (calls.length > 0) await tools.run(calls, finishReason === "length");
       else if (finishReason === "length") {
-        return {
-          ...limit("output", "The reply was cut at the model's output limit. Ask for less."),
-          answer: message.content,
-        };
-      } else if (!empty) return { answer: message.content };
+        return { ...limit("output", "The reply was cut at the model's output limit. Ask for less."), answer };
+      } else if (!empty) return { answer };
       else if (++emptyReplies > MAX_FUMBLES) {
         throw new ModelError(
           "bad_reply",
@@ -165,41 +159,32 @@ export class Turn {
         );
       }
       const local = this.state.model.provider === "ollama";
-      if ((empty || reply.recovered) && ++this.state.fumbles >= MAX_FUMBLES && local) {
+      if ((empty || reply.printedCalls) && ++this.state.fumbles >= MAX_FUMBLES && local) {
         await this.#constrain("fumbles");
       }
     }
   }
 
   /** `undefined` when the request cannot be made to fit the window. */
-  async #nextReply(): Promise<StepReply | undefined> {
+  async #nextReply(): Promise<ModelReply | undefined> {
     const { state, signal, emit } = this;
-    const window = state.window!;
+    const { history } = state;
+    const window = history.window!;
     for (let overflows = 0; overflows < MAX_OVERFLOWS;) {
-      const system: Message = { role: "system", content: this.#selection.system };
+      const system = textMessage("system", this.#selection.system);
       const tools = this.#offered().map(({ name, description, parameters }) => ({
         name,
         description,
         parameters,
       }));
-      const messages = await window.fit({
-        messages: state.messages,
-        task: this.#task!,
-        skillTexts: state.loaded.entries.map(({ text }) => text),
-        system,
-        tools,
-        summariser: this.meter.modelFor("summary"),
-        signal,
-        emit,
-      });
-      if (!messages) break;
-      state.messages = messages;
-      const estimated = tokensOf([system, ...messages], tools);
+      const summariser = this.meter.modelFor("summary");
+      if (!await history.fit({ task: this.#task!, system, tools, summariser, signal, emit })) break;
+      const estimated = tokensOf([system, ...history.messages], tools);
       try {
-        const reply = await (state.constrained ? constrainedStep : nativeStep)({
+        const reply = await (state.constrained ? state.protocol.step : nativeStep)({
           model: this.meter.modelFor("step"),
-          system: system.content,
-          messages,
+          system,
+          history,
           tools,
           maxOutputTokens: this.#profile.toolCalls === "native" ? undefined : SMALL_MODEL_OUTPUT_TOKENS,
           signal,
@@ -251,12 +236,12 @@ export class Turn {
           emit({ type: "skill_file_read", skill: skill.name, file, tokens: estimateTokens(text) }),
       },
       emit,
-      addMessage: (message) => this.#add(message),
+      addMessage: (message) => state.history.add(message, emit),
     });
   }
 
   async #load(skill: Skill, by: LoadedBy, args: string = this.prompt): Promise<string> {
-    const text = await this.state.loaded.load(skill, {
+    const text = await this.state.history.skills.load(skill, {
       by,
       arguments: args,
       signal: this.signal,
@@ -264,11 +249,6 @@ export class Turn {
     });
     this.#used.add(skill.name);
     return text;
-  }
-
-  #add(message: Message): void {
-    this.state.messages = [...this.state.messages, message];
-    this.emit({ type: "message", message });
   }
 }
 

@@ -8,6 +8,10 @@ const LOCAL_HOST =
 /** A bare word is not taken for a host, since it may be a key in the wrong variable. */
 const BARE_HOST = /^(localhost|[\d.]{7,}|[\w.-]+\.[a-z]{2,}|[\w.-]+:\d+|\[[\da-f:]+\](:\d+)?)(\/|$)/;
 
+export function isLocal(hostname: string): boolean {
+  return LOCAL_HOST.test(hostname);
+}
+
 function withoutWrapping(pasted: string): string {
   return pasted.replace(/^(POST|GET)\s+/, "").replace(/^<(.*)>$/, "$1");
 }
@@ -16,7 +20,7 @@ function withoutWrapping(pasted: string): string {
 function toUrl(address: string): URL | null {
   if (!BARE_HOST.test(address)) return URL.parse(address);
   const plain = URL.parse(`http://${address}`);
-  return plain && LOCAL_HOST.test(plain.hostname) ? plain : URL.parse(`https://${address}`);
+  return plain && isLocal(plain.hostname) ? plain : URL.parse(`https://${address}`);
 }
 
 /** The company whose service is at this address. */
@@ -38,6 +42,6 @@ export function readBaseUrl(provider: ProviderName, pasted: string): URL | undef
   const hosted = hostedAt(pasted);
   if (hosted && !/\/v\d/.test(url.pathname)) url.pathname = new URL(PROVIDERS[hosted].baseUrl).pathname;
   // Local servers announce only their port. Some hosted APIs do lie at the root.
-  if (url.pathname === "/" && LOCAL_HOST.test(url.hostname) && !ENDPOINT.test(pasted)) url.pathname = "/v1";
+  if (url.pathname === "/" && isLocal(url.hostname) && !ENDPOINT.test(pasted)) url.pathname = "/v1";
   return url;
 }

@@ -1,4 +1,6 @@
 import type { EventListener } from "../agent/events.ts";
+import type { SmallModelProtocol } from "../agent/small/protocol.ts";
+import { textOf } from "../model/message.ts";
 import type { Model, Usage } from "../model/model.ts";
 import type { Router } from "../routing/router.ts";
 import type { ToolboxOptions } from "../tools/tool.ts";
@@ -19,6 +21,7 @@ export interface Channel {
   model: Model;
   router: Router;
   tools: Pick<ToolboxOptions, "env" | "fetch" | "wrapFetch">;
+  protocol?: SmallModelProtocol;
   timeoutSeconds?: number;
   onEvent?: EventListener;
   judge: Judge;
@@ -37,7 +40,7 @@ export function liveJudge(harness: Harness): Judge {
   return async (question, signal) => {
     const judge = harness.modelNamed!(judgeName(harness, question));
     const { message, usage } = await judge.complete(judgeRequest(question), { signal });
-    return { text: message.content, usage };
+    return { text: textOf(message), usage };
   };
 }
 

@@ -50,6 +50,7 @@ export async function play(
     catalogue: { registry, router: channel.router },
     toolbox,
     select: settings.select,
+    protocol: channel.protocol,
     limits: { steps: settings.maxSteps, tokens: settings.maxTokens, seconds: channel.timeoutSeconds },
   });
   try {

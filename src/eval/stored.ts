@@ -6,7 +6,7 @@ import { isRecord, parseJson } from "../support/json.ts";
 /** What we once wrote to `file`, or undefined if it is something else. A newer format is refused. */
 export function parseStored<T extends TSchema>(schema: T, text: string, file: string): Static<T> | undefined {
   const value = parseJson(text);
-  const known = schema.properties.version?.const;
+  const known = schema.properties.version?.const ?? schema.properties.version?.maximum;
   if (isRecord(value) && typeof value.version === "number" && value.version > known) {
     throw new InputError(
       `${file} has format version ${value.version}; this agent reads ${known}. Update agent.`,

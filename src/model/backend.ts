@@ -1,4 +1,6 @@
 import { estimateTokens } from "../support/tokens.ts";
+import { flatten } from "./flat.ts";
+import { type Message, textParts } from "./message.ts";
 import type { ModelProfile, ModelRequest } from "./model.ts";
 import type { ReplyBuilder } from "./reply_builder.ts";
 
@@ -30,15 +32,13 @@ export function isSideJob({ schema, maxOutputTokens }: ModelRequest): boolean {
 }
 
 export function estimateRequestTokens({ messages, tools }: ModelRequest): number {
-  return estimateTokens(JSON.stringify([messages, tools]));
+  return estimateTokens(JSON.stringify([messages.map((message) => flatten(message)), tools]));
 }
 
 /** The advice joins the last message, since some chat templates refuse two in a row from the user. */
 export function withAdvice(request: ModelRequest, { advice }: Exchange): ModelRequest {
   const last = request.messages.at(-1);
   if (!advice || !last) return request;
-  return {
-    ...request,
-    messages: request.messages.with(-1, { ...last, content: `${last.content}\n\n${advice}` }),
-  };
+  const advised = { ...last, parts: [...last.parts, ...textParts(advice)] } as Message;
+  return { ...request, messages: request.messages.with(-1, advised) };
 }

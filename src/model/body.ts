@@ -25,7 +25,7 @@ export async function* piecesOf(response: Response, heard?: () => void): AsyncGe
   }
 }
 
-export async function textOf(response: Response, heard?: () => void): Promise<string> {
+export async function readBody(response: Response, heard?: () => void): Promise<string> {
   const enough = response.ok ? Infinity : MAX_ERROR_CHARACTERS;
   let text = "";
   for await (const piece of piecesOf(response, heard)) {

@@ -1,13 +1,13 @@
 import { isRecord, parseJson } from "../support/json.ts";
-import type { Message, ToolCall } from "./model.ts";
+import type { CallPart, Message } from "./message.ts";
 
 export function isJsonObject(text: string): boolean {
   return isRecord(parseJson(text));
 }
 
-function mendCall(call: ToolCall): ToolCall {
+function mendCall(call: CallPart): CallPart {
   return {
-    id: call.id,
+    ...call,
     name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed",
     arguments: isJsonObject(call.arguments) ? call.arguments : "{}",
   };
@@ -16,8 +16,8 @@ function mendCall(call: ToolCall): ToolCall {
 /** Providers refuse a whole conversation over one past call whose name or arguments the model got wrong. */
 export function mendHistory(messages: Message[]): Message[] {
   return messages.map((message) =>
-    message.role === "assistant" && message.toolCalls
-      ? { ...message, toolCalls: message.toolCalls.map(mendCall) }
+    message.role === "assistant"
+      ? { ...message, parts: message.parts.map((part) => part.type === "tool_call" ? mendCall(part) : part) }
       : message
   );
 }

@@ -1,24 +1,5 @@
 import type { JsonSchema } from "../support/json_schema.ts";
-
-export interface ToolCall {
-  id: string;
-  name: string;
-  /** JSON text as the model wrote it, so possibly invalid. Never empty. */
-  arguments: string;
-}
-
-export interface AssistantMessage {
-  role: "assistant";
-  content: string;
-  toolCalls?: ToolCall[];
-  /** Opaque JSON that the provider needs back, unedited, on later requests. */
-  reasoning?: unknown;
-}
-
-export type Message =
-  | { role: "system" | "user"; content: string }
-  | AssistantMessage
-  | { role: "tool"; toolCallId: string; name: string; content: string };
+import type { AssistantMessage, Message } from "./message.ts";
 
 export interface ToolSpec {
   name: string;
@@ -49,6 +30,8 @@ export interface ModelReply {
   message: AssistantMessage;
   finishReason: "stop" | "tool_calls" | "length" | "content_filter";
   usage: Usage;
+  /** The model wrote its calls as text, and the server passed them on unread. */
+  printedCalls?: boolean;
 }
 
 export interface CallOptions {

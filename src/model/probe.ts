@@ -1,4 +1,4 @@
-import { textOf } from "./body.ts";
+import { readBody } from "./body.ts";
 import { type Endpoint, headersOf } from "./config.ts";
 
 const PROBE_TIMEOUT_MS = 2000;
@@ -12,7 +12,7 @@ export async function probe<T>(endpoint: Endpoint, url: string, body?: object): 
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
     });
-    const answer = JSON.parse(await textOf(response));
+    const answer = JSON.parse(await readBody(response));
     return response.ok ? answer ?? undefined : undefined;
   } catch {
     return undefined;

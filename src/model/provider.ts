@@ -3,6 +3,7 @@ import { type Backend, withAdvice } from "./backend.ts";
 import type { ProviderConfig } from "./config.ts";
 import { failure } from "./failures.ts";
 import { mendHistory } from "./history.ts";
+import { readingMarkup } from "./markup/read.ts";
 import type { Embedder, Model, ModelProfile } from "./model.ts";
 import { OllamaBackend } from "./ollama/backend.ts";
 import { OpenAIBackend } from "./openai/backend.ts";
@@ -16,7 +17,7 @@ export function createModel(config: ProviderConfig): Model {
     ? new OllamaBackend(config)
     : new OpenAIBackend(config);
   let profile: Promise<ModelProfile> | undefined;
-  return {
+  return readingMarkup({
     provider: config.provider,
     name: config.model,
     // The probe is shared by all callers and brief, so one caller's abort does not cancel it.
@@ -33,7 +34,7 @@ export function createModel(config: ProviderConfig): Model {
         return exchange.reply.build(mended);
       });
     },
-  };
+  });
 }
 
 /** `config.model` is the embedding model. */

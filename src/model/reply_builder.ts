@@ -2,12 +2,14 @@ import { estimateTokens } from "../support/tokens.ts";
 import { estimateRequestTokens } from "./backend.ts";
 import { isJsonObject } from "./history.ts";
 import {
-  type AssistantMessage,
-  ModelError,
-  type ModelReply,
-  type ModelRequest,
-  type Usage,
-} from "./model.ts";
+  type Echo,
+  newCallId,
+  type Part,
+  type ReasoningEcho,
+  reasoningPart,
+  type TextPart,
+} from "./message.ts";
+import { ModelError, type ModelReply, type ModelRequest, type Usage } from "./model.ts";
 import { redact, StreamRedactor } from "./redaction.ts";
 
 /** A whole tool call or a fragment of one. Servers leave out or repeat any of these fields. */
@@ -15,14 +17,7 @@ export interface CallPiece {
   index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: unknown };
-}
-
-/** The form of `AssistantMessage.reasoning`. Each API takes back only the field that it gave. */
-export interface Reasoning {
-  reasoning_details?: Record<string, unknown>[];
-  reasoning?: string;
-  reasoning_content?: string;
-  response_items?: unknown[];
+  echo?: Echo;
 }
 
 interface DraftCall {
@@ -30,22 +25,19 @@ interface DraftCall {
   id: string;
   name: string;
   arguments: string;
+  echo?: Echo;
 }
 
 export const MAX_REPLY_CHARACTERS = 16_000_000;
-
-export function reasoningOf(message: AssistantMessage): Reasoning {
-  return message.reasoning ?? {};
-}
 
 /** Collects a streamed reply. It is whole only once a backend has set `finishReason`. */
 export class ReplyBuilder {
   finishReason?: string;
   usage?: Usage;
-  readonly reasoning: Reasoning = {};
+  readonly reasoning: ReasoningEcho = {};
   readonly #calls: DraftCall[] = [];
   readonly #redactor: StreamRedactor;
-  #text = "";
+  readonly texts: TextPart[] = [];
   #size = 0;
 
   constructor(private readonly key: string | undefined, private readonly onText?: (text: string) => void) {
@@ -54,7 +46,7 @@ export class ReplyBuilder {
 
   /** Whether any text or call has arrived. After that, a second attempt would repeat output. */
   get begun(): boolean {
-    return this.#text !== "" || this.hasCalls;
+    return this.texts.some(({ text }) => text !== "") || this.hasCalls;
   }
 
   get hasCalls(): boolean {
@@ -66,13 +58,20 @@ export class ReplyBuilder {
     this.#emit(this.#redactor.push(piece));
   }
 
+  /** Begins a part for the text that follows. */
+  beginText(): TextPart {
+    const part: TextPart = { type: "text", text: "" };
+    this.texts.push(part);
+    return part;
+  }
+
   addThought(field: "reasoning" | "reasoning_content", piece: string): void {
     this.#count(piece);
     this.reasoning[field] = (this.reasoning[field] ?? "") + piece;
   }
 
   addCall(piece: CallPiece): void {
-    const { index } = piece;
+    const { index, echo } = piece;
     const [id, name] = [piece.id ?? "", piece.function?.name ?? ""];
     const given = piece.function?.arguments ?? "";
     const fragment = typeof given === "string" ? given : JSON.stringify(given);
@@ -83,34 +82,37 @@ export class ReplyBuilder {
     // With its index and id repeated or missing, only its name shows that a piece opens another call.
     const opensAnother = name && call?.name &&
       (name !== call.name || (fragment.trimStart().startsWith("{") && isJsonObject(call.arguments)));
-    if (!call || opensAnother) return void this.#calls.push({ index, id, name, arguments: fragment });
+    if (!call || opensAnother) return void this.#calls.push({ index, id, name, arguments: fragment, echo });
     call.id ||= id;
     call.name ||= name;
     call.arguments += fragment;
+    call.echo ??= echo;
   }
 
   build(request: ModelRequest): ModelReply {
     this.#emit(this.#redactor.rest());
-    const message: AssistantMessage = { role: "assistant", content: this.#text };
+    const hidden = <T>(value: T): T => JSON.parse(redact(JSON.stringify(value), this.key));
+    const parts: Part[] = [
+      ...Object.keys(this.reasoning).length > 0 ? [reasoningPart(hidden(this.reasoning))] : [],
+      ...this.texts.filter(({ text }) => text !== ""),
+    ];
     const ids = new Set([""]);
     for (const call of this.#calls) {
-      const id = ids.has(call.id) ? `call_${crypto.randomUUID().slice(0, 8)}` : call.id;
+      const id = ids.has(call.id) ? newCallId() : call.id;
       ids.add(id);
-      const args = redact(call.arguments, this.key).trim() || "{}";
-      (message.toolCalls ??= []).push({ id, name: redact(call.name, this.key), arguments: args });
+      const args = call.arguments.trim() || "{}";
+      parts.push(hidden({ type: "tool_call", id, name: call.name, arguments: args, echo: call.echo }));
     }
-    if (Object.keys(this.reasoning).length > 0) {
-      message.reasoning = JSON.parse(redact(JSON.stringify(this.reasoning), this.key));
-    }
+    const written = [...this.texts.map(({ text }) => text), ...this.#calls.map((call) => call.arguments)];
     const { finishReason } = this;
     const cutShort = finishReason === "length" || finishReason === "content_filter";
     return {
-      message,
+      message: { role: "assistant", parts },
       finishReason: cutShort ? finishReason : this.hasCalls ? "tool_calls" : "stop",
       // Token limits must hold on servers that report no usage too.
       usage: this.usage ?? {
         input_tokens: estimateRequestTokens(request),
-        output_tokens: estimateTokens(this.#text + this.#calls.map((call) => call.arguments).join("")),
+        output_tokens: estimateTokens(written.join("")),
         cached_tokens: 0,
       },
     };
@@ -118,7 +120,7 @@ export class ReplyBuilder {
 
   #emit(text: string): void {
     if (text === "") return;
-    this.#text += text;
+    (this.texts.at(-1) ?? this.beginText()).text += text;
     this.onText?.(text);
   }
 

@@ -7,7 +7,8 @@ import {
   trace,
   type Tracer,
 } from "@opentelemetry/api";
-import type { AssistantMessage, Usage } from "../model/model.ts";
+import type { FlatAssistantMessage } from "../model/flat.ts";
+import type { Usage } from "../model/model.ts";
 import { parseJson } from "../support/json.ts";
 import type { TaskRecord, ToolCallRecord } from "./task_record.ts";
 
@@ -22,7 +23,7 @@ function usageAttributes(usage: Usage): Attributes {
   };
 }
 
-function outputMessages({ content, toolCalls = [] }: AssistantMessage, finish_reason: string): string {
+function outputMessages({ content, toolCalls = [] }: FlatAssistantMessage, finish_reason: string): string {
   const parts = [
     ...content === "" ? [] : [{ type: "text", content }],
     ...toolCalls.map((call) => ({ type: "tool_call", ...call, arguments: parseJson(call.arguments) })),

@@ -1,5 +1,5 @@
 import type { AgentEvent, DoneEvent, EventListener } from "../agent/events.ts";
-import type { AssistantMessage } from "../model/model.ts";
+import type { FlatAssistantMessage } from "../model/flat.ts";
 
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 
@@ -12,7 +12,7 @@ export interface ToolCallRecord extends Timed<EventOf<"tool_call">> {
 }
 
 export interface ModelCallRecord extends Timed<EventOf<"model_call">> {
-  reply?: AssistantMessage;
+  reply?: FlatAssistantMessage;
   /** The call that asked for this one through `ctx.complete`. */
   tool?: ToolCallRecord;
 }

@@ -1,6 +1,7 @@
 import type { Skill } from "../skill/skill.ts";
 import { countIn, lengthOf } from "./postings.ts";
 import { CLOSE_LIKENESS, type Lookup } from "./ranking.ts";
+import type { Confidence } from "./router.ts";
 import type { SkillIndex } from "./skill_index.ts";
 import { exclusionsOf } from "./skill_text.ts";
 import { wordsOf } from "./words.ts";
@@ -8,20 +9,31 @@ import { wordsOf } from "./words.ts";
 export interface Candidate {
   skill: Skill;
   row: number;
+  /** Its score over that of the next best skill. */
+  lead: number;
   /** From `Embeddings.closeness`. */
   closeness?: number;
 }
 
-/** Raising it loses true matches, and lowering it lets in requests that need no skill. */
-const EVIDENCE_NEEDED = 0.52;
+/** Asking for more loses true matches, and asking for less lets in requests that need no skill. */
+const NEEDED: Record<Confidence, { evidence: number; lead: number }> = {
+  likely: { evidence: 0.52, lead: 1 },
+  sure: { evidence: 1, lead: 2 },
+};
 
 /**
  * Whether the best-ranked skill applies at all. Its score cannot say: that is relative to the catalogue, and in
  * a catalogue of one every word is equally telling. So this weighs the words that the skill's summary shares
  * with the request against the chances that there were for words to meet by accident.
  */
-export function isConvincing(candidate: Candidate, lookups: Lookup[], index: SkillIndex): boolean {
-  const { skill, row, closeness = 0 } = candidate;
+export function isConvincing(
+  candidate: Candidate,
+  lookups: Lookup[],
+  index: SkillIndex,
+  confidence: Confidence,
+): boolean {
+  const needed = NEEDED[confidence];
+  const { skill, row, lead, closeness = 0 } = candidate;
   const catalogueSize = index.summary.lengths.length;
   const excluded = new Set(wordsOf(exclusionsOf(skill)).map(({ term }) => term));
   // Some skill is always closest in meaning. Only what exceeds the expected best of so many counts.
@@ -45,5 +57,5 @@ export function isConvincing(candidate: Candidate, lookups: Lookup[], index: Ski
 
   const wordiness = 1 + lengthOf(index.summary, row) / 10 + lengthOf(index.body, row) / 100;
   const chances = (1 + unexplained) ** 1.5 * wordiness * catalogueSize ** 0.25;
-  return evidence > EVIDENCE_NEEDED * chances ** 0.25;
+  return lead >= needed.lead && evidence > needed.evidence * chances ** 0.25;
 }

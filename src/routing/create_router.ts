@@ -4,7 +4,7 @@ import type { Embeddings } from "./embeddings.ts";
 import { endsOf, instructionOf, readQuery } from "./query.ts";
 import { bestRows, Ranker } from "./ranking.ts";
 import { reasonsFor } from "./reasons.ts";
-import type { Match, Router } from "./router.ts";
+import type { Confidence, Match, Router } from "./router.ts";
 import type { SkillIndex } from "./skill_index.ts";
 
 /**
@@ -39,13 +39,18 @@ export function createRouter(
     return { index: ranker.index, lookups, scores, closeness, named };
   }
 
-  async function convincingSkill(query: string, signal?: AbortSignal): Promise<Skill | undefined> {
+  async function convincingSkill(
+    query: string,
+    confidence: Confidence,
+    signal?: AbortSignal,
+  ): Promise<Skill | undefined> {
     const { index, lookups, scores, closeness, named } = await rank(query, signal);
-    const [row] = bestRows(scores.map((score, row) => skills[row]!.modelInvocable ? score : 0), 1);
+    const [row, next] = bestRows(scores.map((score, row) => skills[row]!.modelInvocable ? score : 0), 2);
     if (row === undefined) return undefined;
     const skill = skills[row]!;
-    const candidate = { skill, row, closeness: closeness?.[row] };
-    return skill === named || isConvincing(candidate, lookups, index) ? skill : undefined;
+    const lead = next === undefined ? Infinity : scores[row]! / scores[next]!;
+    const candidate = { skill, row, lead, closeness: closeness?.[row] };
+    return skill === named || isConvincing(candidate, lookups, index, confidence) ? skill : undefined;
   }
 
   return {
@@ -64,11 +69,11 @@ export function createRouter(
       }));
     },
 
-    async choose(query, signal) {
+    async choose(query, signal, confidence = "likely") {
       // In "Summarize this: <a page about storms>", the page outweighs the request, so the request goes first.
       const instruction = instructionOf(query);
-      return (instruction ? await convincingSkill(instruction, signal) : undefined) ??
-        await convincingSkill(query, signal);
+      return (instruction ? await convincingSkill(instruction, confidence, signal) : undefined) ??
+        await convincingSkill(query, confidence, signal);
     },
   };
 }

@@ -15,7 +15,7 @@ export function checkArguments(tool: ToolSpec, given: unknown): Arguments {
   );
 }
 
-function parametersOf(schema: JsonSchema): { name: string; schema: JsonSchema; required: boolean }[] {
+export function parametersOf(schema: JsonSchema): { name: string; schema: JsonSchema; required: boolean }[] {
   return Object.entries(isRecord(schema.properties) ? schema.properties : {}).map(([name, property]) => ({
     name,
     schema: isRecord(property) ? property : {},

@@ -1,6 +1,6 @@
 // Run by `deno task test:ollama`. The model is tiny, so these assert the protocol and never its wit.
 import assert from "node:assert/strict";
-import { createModel } from "../../src/model/provider.ts";
+import { createModel } from "../../src/mod.ts";
 import { skillText, workspace } from "../support/cli.js";
 
 const [host, model] = ["TEST_OLLAMA_HOST", "TEST_OLLAMA_MODEL"].map((name) => Deno.env.get(name));

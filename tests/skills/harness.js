@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { textMessage, textOf } from "../../src/model/message.ts";
 import { NO_USAGE } from "../../src/model/model.ts";
 import { loadRegistry } from "../../src/skill/load.ts";
 import { callTool } from "../../src/tools/call.ts";
@@ -43,12 +44,12 @@ function scriptedModel(reply, requests) {
     name: "scripted",
     profile: () => Promise.resolve({ toolCalls: "native" }),
     complete(request) {
-      const prompt = request.messages.map((message) => message.content).join("\n");
+      const prompt = request.messages.map(textOf).join("\n");
       requests.push({ prompt, schema: request.schema });
       const value = reply(prompt, request.schema);
       const content = typeof value === "string" ? value : JSON.stringify(value);
       return Promise.resolve({
-        message: { role: "assistant", content },
+        message: textMessage("assistant", content),
         finishReason: "stop",
         usage: NO_USAGE,
       });

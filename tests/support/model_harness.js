@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { ModelError } from "../../src/model/model.ts";
-import { createModel } from "../../src/model/provider.ts";
+import { createModel } from "../../src/mod.ts";
 import { scriptedProvider } from "./scripted_provider.js";
 
 export const HELLO = [{ role: "user", content: "Hello" }];

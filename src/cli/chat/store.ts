@@ -10,6 +10,12 @@ const VERSION = 1;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
 const text = Type.String();
+const echo = Type.Optional(Type.Record(text, Type.Unknown()));
+const SavedPart = Type.Union([
+  Type.Object({ type: Type.Literal("text"), text, echo }),
+  Type.Object({ type: Type.Literal("reasoning"), text, echo }),
+  Type.Object({ type: Type.Literal("tool_call"), id: text, name: text, arguments: text, echo }),
+]);
 const SavedMessage = Type.Union([
   Type.Object({ role: Type.Literal("user"), content: text }),
   Type.Object({
@@ -17,6 +23,7 @@ const SavedMessage = Type.Union([
     content: text,
     toolCalls: Type.Optional(Type.Array(Type.Object({ id: text, name: text, arguments: text }))),
     reasoning: Type.Optional(Type.Unknown()),
+    parts: Type.Optional(Type.Array(SavedPart)),
   }),
   Type.Object({ role: Type.Literal("tool"), toolCallId: text, name: text, content: text }),
   Type.Object({ role: Type.Literal("system"), content: text }),

@@ -1,17 +1,16 @@
 import { addressOf, PROVIDERS } from "../../model/config.ts";
-import { type Model, ModelError, type ModelProfile, type ToolSpec } from "../../model/model.ts";
-import { installedModels } from "../../model/ollama/models.ts";
+import { type Model, ModelError, type ModelProfile } from "../../model/model.ts";
+import { installedModels, loadedWindow } from "../../model/ollama/models.ts";
 import { createModel, type ProviderConfig } from "../../model/provider.ts";
+import { isLocal } from "../base_url.ts";
 import { findEmbedder, requireProvider } from "../provider_setup.ts";
 import type { Settings } from "../settings.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
+import { type CallTrial, measureSpeed, tryCall } from "./model_trials.ts";
 
-const PING: ToolSpec = {
-  name: "ping",
-  description: "Does nothing.",
-  parameters: { type: "object", properties: {} },
-};
 const SMALLEST_USEFUL_WINDOW = 8192;
+/** The tokens of a task with one bundled skill and one call. */
+const TYPICAL_TASK = { read: 700, written: 90 };
 
 export async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
   let config: ProviderConfig;
@@ -23,7 +22,11 @@ export async function* providerChecks(settings: Settings): AsyncGenerator<Check>
   const model = createModel(config);
   const profile = await model.profile();
   const started = performance.now();
-  const { error, tools } = await tryModel(model, profile.toolCalls);
+  const trial = await tryCall(model, profile.toolCalls).catch((error) => {
+    if (error instanceof ModelError) return error;
+    throw error;
+  });
+  const error = trial instanceof ModelError ? trial : undefined;
   const seconds = ((performance.now() - started) / 1000).toFixed(1);
 
   if (error?.kind === "unreachable") return yield failed("provider", error);
@@ -32,10 +35,13 @@ export async function* providerChecks(settings: Settings): AsyncGenerator<Check>
   const { keyVariable } = config;
   const origin = keyVariable && settings.fromDotEnv.has(keyVariable) ? ".env" : "the environment";
   yield ok("key", keyVariable ? `${keyVariable}, from ${origin}` : "none needed");
-  if (error) return yield failed("model", error);
+  if (trial instanceof ModelError) return yield failed("model", trial);
   yield ok("model", `${config.model} answered in ${seconds} s`);
-  yield toolsCheck(tools, config);
+  yield toolsCheck(trial, config);
   yield await windowCheck(profile, config);
+  if (config.provider === "ollama" || isLocal(new URL(config.baseUrl).hostname)) {
+    yield await speedCheck(model);
+  }
   try {
     const embedder = await findEmbedder(settings);
     const [vector] = await embedder?.embed(["Hello"]) ?? [];
@@ -45,31 +51,34 @@ export async function* providerChecks(settings: Settings): AsyncGenerator<Check>
   }
 }
 
-async function tryModel(
-  model: Model,
-  tools: ModelProfile["toolCalls"],
-): Promise<{ error?: ModelError; tools: ModelProfile["toolCalls"] }> {
-  try {
-    await model.complete({
-      messages: [{ role: "user", content: "Say OK." }],
-      tools: tools === "none" ? undefined : [PING],
-      maxOutputTokens: 16,
-    });
-    return { tools };
-  } catch (error) {
-    if (!(error instanceof ModelError)) throw error;
-    return error.kind === "no_tools" && tools !== "none" ? tryModel(model, "none") : { error, tools };
+function toolsCheck({ toolCalls, worked }: CallTrial, { provider }: ProviderConfig): Check {
+  const remedy = `For better results, use one such as ${PROVIDERS[provider].model}.`;
+  if (toolCalls === "native") {
+    return worked
+      ? ok("tools", "a test call worked")
+      : warning("tools", `The model accepts tools, but did not make a test call. ${remedy}`);
   }
+  const problem = toolCalls === "none" ? "does not support tools" : "is too small to call tools freely";
+  return worked
+    ? ok("tools", `a test call worked, held to a schema since the model ${problem}`)
+    : warning("tools", `The model ${problem}, and failed a test call that was held to a schema. ${remedy}`);
 }
 
-function toolsCheck(level: ModelProfile["toolCalls"], { provider }: ProviderConfig): Check {
-  if (level === "native") return ok("tools", "the model accepts tools");
-  const problem = level === "none" ? "does not support tools" : "is too small to call tools reliably";
-  return warning(
-    "tools",
-    `The model ${problem}, so its choices are constrained by a schema. ` +
-      `For better results, use one such as ${PROVIDERS[provider].model}.`,
-  );
+async function speedCheck(model: Model): Promise<Check> {
+  try {
+    const speed = await measureSpeed(model);
+    if (!speed) return ok("speed", "not measured, as the reply came all at once");
+    const { reading, writing } = speed;
+    const seconds = TYPICAL_TASK.read / reading + TYPICAL_TASK.written / writing;
+    return ok(
+      "speed",
+      `reads ${Math.round(reading)} tokens a second and writes ${writing.toFixed(1)}, ` +
+        `so a task with one tool takes about ${Math.ceil(seconds)} s`,
+    );
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
+    return warning("speed", `Not measured. ${error.message}`);
+  }
 }
 
 async function windowCheck({ contextWindow }: ModelProfile, config: ProviderConfig): Promise<Check> {
@@ -81,10 +90,22 @@ async function windowCheck({ contextWindow }: ModelProfile, config: ProviderConf
     );
   }
   if (contextWindow === undefined) return ok("window", "not stated; LLM_CONTEXT_WINDOW sets it");
-  const size = `${contextWindow.toLocaleString("en-US")} tokens`;
-  if (contextWindow >= SMALLEST_USEFUL_WINDOW) return ok("window", size);
-  return warning(
+  const count = (tokens: number): string => tokens.toLocaleString("en-US");
+  const isOllama = config.provider === "ollama";
+  if (contextWindow < SMALLEST_USEFUL_WINDOW) {
+    const remedy = isOllama || config.contextWindow
+      ? "Raise LLM_CONTEXT_WINDOW"
+      : "Start the server with a larger window";
+    return warning(
+      "window",
+      `Long skills will not fit in ${count(contextWindow)} tokens. ${remedy}, or use another model.`,
+    );
+  }
+  const loaded = isOllama && await loadedWindow(config, config.model);
+  return ok(
     "window",
-    `Long skills will not fit in ${size}. Raise LLM_CONTEXT_WINDOW, or use another model.`,
+    loaded && loaded < contextWindow
+      ? `${count(loaded)} tokens now, and up to ${count(contextWindow)} when a task needs it`
+      : `${count(contextWindow)} tokens`,
   );
 }

@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
+import { textMessage } from "../../model/message.ts";
 import { ModelError, type ModelRequest } from "../../model/model.ts";
 import type { Trace } from "../trace.ts";
 import { defineEvaluator, flag, type Question, quote, verdict } from "./evaluator.ts";
@@ -21,11 +22,8 @@ Rubric:`;
 export function judgeRequest({ rubric, input, expected, actions, answer }: Question): ModelRequest {
   return {
     messages: [
-      { role: "system", content: `${INSTRUCTIONS}\n${rubric}` },
-      {
-        role: "user",
-        content: JSON.stringify({ input, expected_output: expected, actions, answer }, null, 1),
-      },
+      textMessage("system", `${INSTRUCTIONS}\n${rubric}`),
+      textMessage("user", JSON.stringify({ input, expected_output: expected, actions, answer }, null, 1)),
     ],
     schema: { ...Ruling, additionalProperties: false },
     temperature: 0,

@@ -1,3 +1,4 @@
+import { textOf } from "../../model/message.ts";
 import type { ModelRequest } from "../../model/model.ts";
 import { judgeName } from "../channel.ts";
 import type { Question } from "../evaluators/evaluator.ts";
@@ -7,7 +8,8 @@ import type { Harness } from "../trial.ts";
 
 /** The calls of one conversation share their first prompt, and so their thread. */
 export function threadOf({ messages }: ModelRequest, scrubber: Scrubber): string {
-  return hashOf(scrubber.hide(messages.find(({ role }) => role === "user")?.content ?? "")).slice(0, 6);
+  const first = messages.find(({ role }) => role === "user");
+  return hashOf(scrubber.hide(first ? textOf(first) : "")).slice(0, 6);
 }
 
 /** Tool results may hold the time of day, so of the actions it only counts whether the judge saw them. */

@@ -1,3 +1,4 @@
+import { flatten } from "../../model/flat.ts";
 import { type Model, ModelError } from "../../model/model.ts";
 import type { Router } from "../../routing/router.ts";
 import { type Channel, type JudgeReply, liveChannel } from "../channel.ts";
@@ -9,7 +10,7 @@ import type { Harness, Trial } from "../trial.ts";
 import { givenDependencies, skillDependencies } from "./dependencies.ts";
 import { recordingFetch } from "./http.ts";
 import { questionKey, threadOf } from "./keys.ts";
-import { type ModelExchange, RECORDING_VERSION, type Tape } from "./tape.ts";
+import { type ModelExchange, type Tape, TAPE_VERSION } from "./tape.ts";
 
 /** A live channel that writes down what passes through it. */
 export class Recorder implements Channel {
@@ -28,7 +29,7 @@ export class Recorder implements Channel {
   ) {
     const live = this.#live = liveChannel(harness, trial);
     this.#tape = {
-      version: RECORDING_VERSION,
+      version: TAPE_VERSION,
       prompts: scrubber.hide(trial.testCase.turns),
       depends_on: givenDependencies(trial, harness.settings),
       env: [],
@@ -91,8 +92,8 @@ export class Recorder implements Channel {
         this.#tape.model.push(exchange);
         try {
           const reply = await model.complete(request, options);
-          // Only the provider has a use for the reasoning, which is large and opaque.
-          const { reasoning: _, ...message } = reply.message;
+          // Only the provider has a use for the reasoning and signatures, which are large and opaque.
+          const { reasoning: _, parts: __, ...message } = flatten(reply.message);
           exchange.reply = scrubber.hide({ ...reply, message });
           return reply;
         } catch (error) {
@@ -114,8 +115,8 @@ export class Recorder implements Channel {
         rankings.push(matches.map(({ skill }) => skill.name));
         return matches;
       },
-      async choose(query, signal) {
-        const skill = await router.choose(query, signal);
+      async choose(query, signal, confidence) {
+        const skill = await router.choose(query, signal, confidence);
         rankings.push(skill ? [skill.name] : []);
         return skill;
       },

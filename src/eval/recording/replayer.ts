@@ -1,3 +1,6 @@
+import type { SmallModelProtocol } from "../../agent/small/protocol.ts";
+import { unflatten } from "../../model/flat.ts";
+import { readingMarkup } from "../../model/markup/read.ts";
 import {
   type Model,
   ModelError,
@@ -17,12 +20,14 @@ import { describeChanges, givenDependencies, skillDependencies, stale } from "./
 import { replayingFetch } from "./http.ts";
 import { questionKey, threadOf } from "./keys.ts";
 import type { ModelExchange, Tape } from "./tape.ts";
+import { VERSION_1_PROTOCOL } from "./version_1.ts";
 
 /** A channel that answers from a tape. The loop, the tools and the evaluators are the real ones. */
 export class Replayer implements Channel {
   readonly model: Model;
   readonly router: Router;
   readonly tools: Channel["tools"];
+  readonly protocol?: SmallModelProtocol;
   readonly #unplayed: ModelExchange[];
   readonly #verdicts: Tape["judge"] = {};
   /** How the run left the recorded path. */
@@ -36,12 +41,14 @@ export class Replayer implements Channel {
   ) {
     const { settings, tools } = harness;
     this.#unplayed = [...recorded.model];
-    this.model = {
+    if (recorded.version === 1) this.protocol = VERSION_1_PROTOCOL;
+    // Version 1 holds replies as the server sent them, printed calls included.
+    this.model = readingMarkup({
       provider: settings.provider!,
       name: settings.model!,
       profile: () => Promise.resolve(recorded.profile ?? { toolCalls: "native" }),
       complete: (request) => Promise.resolve().then(() => this.#nextReply(request)),
-    };
+    });
     this.router = settings.embedder ? this.#replayRouter() : trial.catalogue.router;
     // Skills find set what was set then, and nothing else, but never get a real value.
     const env = { ...tools.env };
@@ -101,7 +108,7 @@ export class Replayer implements Channel {
     // A prompt that holds the time of day finds no thread, and takes the next in line.
     const index = Math.max(0, this.#unplayed.findIndex((exchange) => exchange.thread === thread));
     const [{ reply, error } = {} as ModelExchange] = this.#unplayed.splice(index, 1);
-    if (reply) return this.scrubber.restore(reply);
+    if (reply) return { ...reply, message: unflatten(this.scrubber.restore(reply.message)) };
     if (error) throw new ModelError(error.kind as ModelErrorKind, error.message);
     throw stale(this.#strayed ??= "it made more model calls than were recorded");
   }

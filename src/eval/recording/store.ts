@@ -5,7 +5,7 @@ import { hashOf } from "../hash.ts";
 import { parseStored } from "../stored.ts";
 import type { EvalSettings, Trial } from "../trial.ts";
 import { describeChanges, givenDependencies, stale } from "./dependencies.ts";
-import { Manifest, RECORDING_VERSION, Tape } from "./tape.ts";
+import { Manifest, MANIFEST_VERSION, Tape } from "./tape.ts";
 
 const MANIFEST = "recording.json";
 const MAX_TAPE_BYTES = 200 * 2 ** 20;
@@ -43,7 +43,7 @@ export class Recording {
     const file = join(this.folder, MANIFEST);
     // This refuses to write over a newer format.
     if (statOrNothing(file)) parseStored(Manifest, readText(file, MAX_TAPE_BYTES), file);
-    store(file, { version: RECORDING_VERSION, ...settings });
+    store(file, { version: MANIFEST_VERSION, ...settings });
   }
 
   has(trial: Trial): boolean {

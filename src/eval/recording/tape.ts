@@ -2,7 +2,9 @@ import { type Static, Type } from "@sinclair/typebox";
 import { SELECT_MODES } from "../../agent/events.ts";
 import { Disclosure, oneOf, UsageSchema } from "../result.ts";
 
-export const RECORDING_VERSION = 1;
+export const MANIFEST_VERSION = 1;
+/** A version 1 tape has the same fields, but a small model was asked in another order: see version_1.ts. */
+export const TAPE_VERSION = 2;
 
 const Texts = Type.Record(Type.String(), Type.String());
 
@@ -16,6 +18,7 @@ const Reply = Type.Object({
   }),
   finishReason: oneOf(["stop", "tool_calls", "length", "content_filter"]),
   usage: UsageSchema,
+  printedCalls: Type.Optional(Type.Boolean()),
 });
 
 /** With neither a reply nor an error, the time limit cut the call short. */
@@ -42,7 +45,7 @@ export type HttpExchange = Static<typeof HttpExchange>;
 
 /** All that one trial took from outside. */
 export const Tape = Type.Object({
-  version: Type.Literal(RECORDING_VERSION),
+  version: Type.Integer({ minimum: 1, maximum: TAPE_VERSION }),
   prompts: Type.Array(Type.String()),
   /** What the run rested on, each under the name by which a change is reported. */
   depends_on: Texts,
@@ -71,7 +74,7 @@ export type Tape = Static<typeof Tape>;
 
 /** The settings of the recorded run, which a replay takes over. */
 export const Manifest = Type.Object({
-  version: Type.Literal(RECORDING_VERSION),
+  version: Type.Literal(MANIFEST_VERSION),
   provider: Type.String(),
   model: Type.String(),
   judgeModel: Type.Optional(Type.String()),

@@ -1,10 +1,11 @@
 import { parseJson } from "../../support/json.ts";
 import { type Exchange, isSideJob, REASONING_ALLOWANCE } from "../backend.ts";
-import { piecesOf, textOf } from "../body.ts";
+import { piecesOf, readBody } from "../body.ts";
 import { headersOf, type ProviderConfig } from "../config.ts";
 import { Refusal, Unreachable } from "../failures.ts";
-import type { Message, ModelRequest } from "../model.ts";
-import { type CallPiece, reasoningOf, type ReplyBuilder } from "../reply_builder.ts";
+import { callsOf, type Message, reasoningEchoOf, textOf } from "../message.ts";
+import type { ModelRequest } from "../model.ts";
+import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
 import { nativeUrl, type OllamaModel } from "./models.ts";
 import { safeFormat, simplifySchema } from "./tool_schema.ts";
 
@@ -18,7 +19,7 @@ interface Line {
 }
 
 function toWire(message: Message): object {
-  const { role, content } = message;
+  const [role, content, calls] = [message.role, textOf(message), callsOf(message)];
   if (message.role === "tool") {
     return { role, content, tool_name: message.name, tool_call_id: message.toolCallId };
   }
@@ -26,8 +27,8 @@ function toWire(message: Message): object {
   return {
     role,
     content,
-    thinking: reasoningOf(message).reasoning,
-    tool_calls: message.toolCalls?.map(({ id, name, arguments: text }) => ({
+    thinking: reasoningEchoOf(message).reasoning,
+    tool_calls: calls.length === 0 ? undefined : calls.map(({ id, name, arguments: text }) => ({
       id,
       function: { name, arguments: JSON.parse(text) },
     })),
@@ -94,7 +95,7 @@ export async function nativeChat(config: ProviderConfig, body: object, exchange:
     body: JSON.stringify(body),
     signal: exchange.controller.signal,
   }).catch((error) => Promise.reject(new Unreachable(error)));
-  if (!response.ok) throw new Refusal(await textOf(response), response);
+  if (!response.ok) throw new Refusal(await readBody(response), response);
   let calls = 0;
   for await (const line of linesOf(response, exchange.heard)) {
     if (line.trim() !== "") readLine(JSON.parse(line), exchange.reply, () => calls++);

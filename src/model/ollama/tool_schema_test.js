@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scriptedProvider } from "../../../tests/support/scripted_provider.js";
-import { createModel } from "../provider.ts";
+import { createModel } from "../../mod.ts";
 
 Deno.test("large counts and patterns, which crash Ollama's runner, are kept out of its format", async () => {
   await using provider = scriptedProvider(["{}"], { ollama: { local: {} } });

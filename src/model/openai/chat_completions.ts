@@ -1,14 +1,19 @@
 import { isCustom, type ProviderConfig } from "../config.ts";
 import { Refusal } from "../failures.ts";
-import type { AssistantMessage, Message, ModelRequest } from "../model.ts";
-import { type CallPiece, type Reasoning, reasoningOf, type ReplyBuilder } from "../reply_builder.ts";
+import { callsOf, type Message, type ReasoningEcho, reasoningEchoOf, textOf } from "../message.ts";
+import type { ModelRequest } from "../model.ts";
+import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
 import type { Dialect } from "./dialect.ts";
 import { type Charges, upstreamCost } from "./openrouter.ts";
 
-interface Delta extends Reasoning {
-  content?: string | null;
+/** Some servers send typed blocks where OpenAI sends a string. Mistral's reasoning is such a block. */
+type Content = string | { type?: string; text?: string; refusal?: string; thinking?: Content } | Content[];
+
+interface Delta extends ReasoningEcho {
+  content?: Content | null;
   refusal?: string | null;
-  tool_calls?: CallPiece[] | null;
+  /** `extra_content` holds Gemini's signature, without which it refuses the next request. */
+  tool_calls?: (CallPiece & { extra_content?: unknown; provider_specific_fields?: unknown })[] | null;
 }
 
 /** A streamed chunk has `delta`; a whole completion has `message`. */
@@ -23,22 +28,29 @@ export interface ChatChunk {
     | null;
 }
 
-function reasoningToReturn(message: AssistantMessage, config: ProviderConfig): Reasoning {
-  const { reasoning_details, reasoning_content, reasoning } = reasoningOf(message);
+function reasoningToReturn(message: Message, config: ProviderConfig): ReasoningEcho {
+  const { reasoning_details, reasoning_content, reasoning } = reasoningEchoOf(message);
   if (config.provider === "ollama") return { reasoning };
   if (config.provider === "openrouter") return reasoning_details ? { reasoning_details } : { reasoning };
   return isCustom(config) ? { reasoning_details, reasoning_content } : {};
 }
 
 function toWire(message: Message, config: ProviderConfig): object {
-  const { role, content } = message;
+  const [role, content] = [message.role, textOf(message)];
   if (message.role === "tool") return { role, tool_call_id: message.toolCallId, content };
   if (message.role !== "assistant") return { role, content };
-  const calls = message.toolCalls?.map(({ id, ...call }) => ({ id, type: "function", function: call }));
+  // A saved chat may go on with OpenAI itself, which refuses fields that it does not know.
+  const takesEcho = config.provider !== "openai" || isCustom(config);
+  const calls = callsOf(message).map(({ id, name, arguments: args, echo }) => ({
+    ...takesEcho && echo,
+    id,
+    type: "function",
+    function: { name, arguments: args },
+  }));
   return {
     role,
     content,
-    tool_calls: calls?.length ? calls : undefined,
+    tool_calls: calls.length > 0 ? calls : undefined,
     ...reasoningToReturn(message, config),
   };
 }
@@ -68,18 +80,31 @@ export function chatBody(
   return body;
 }
 
+/** The kinds of detail that arrive in pieces, and the field that holds the piece. */
+const PIECE_FIELDS = new Map<unknown, string>([["reasoning.text", "text"], ["reasoning.summary", "summary"]]);
+
 /** Text arrives in pieces and its signature last; the provider wants them back as one entry. */
 function addDetails(details: Record<string, unknown>[], pieces: Record<string, unknown>[]): void {
   for (const piece of pieces) {
-    const last = details.at(-1);
-    const continues = piece.type === "reasoning.text" && last?.type === piece.type &&
-      (piece.index ?? last.index) === last.index;
+    const [last, field] = [details.at(-1), PIECE_FIELDS.get(piece.type)];
+    const continues = field && last && last.type === piece.type && (piece.index ?? last.index) === last.index;
     if (!continues) details.push({ ...piece });
     else {
-      const text = `${last.text ?? ""}${piece.text ?? ""}`;
+      const text = `${last[field] ?? ""}${piece[field] ?? ""}`;
       for (const [key, value] of Object.entries(piece)) if (value) last[key] ||= value;
-      last.text = text;
+      last[field] = text;
     }
+  }
+}
+
+function addContent(content: Content | null | undefined, reply: ReplyBuilder, isThought = false): void {
+  if (Array.isArray(content)) content.forEach((block) => addContent(block, reply, isThought));
+  else if (typeof content === "string") {
+    if (isThought) reply.addThought("reasoning", content);
+    else reply.addText(content);
+  } else if (content) {
+    const thinks = isThought || /think|reason/.test(content.type ?? "");
+    addContent(content.thinking ?? content.text ?? content.refusal, reply, thinks);
   }
 }
 
@@ -98,11 +123,15 @@ export function readChatChunk({ choices, usage }: ChatChunk, reply: ReplyBuilder
     throw new Refusal(choice.error ?? "the reply ended in an error");
   }
   const delta = choice.delta ?? choice.message ?? {};
-  const text = delta.content || delta.refusal;
-  if (typeof text === "string") reply.addText(text);
+  addContent(delta.content || delta.refusal, reply);
   if (delta.reasoning) reply.addThought("reasoning", delta.reasoning);
   if (delta.reasoning_content) reply.addThought("reasoning_content", delta.reasoning_content);
   if (delta.reasoning_details) addDetails(reply.reasoning.reasoning_details ??= [], delta.reasoning_details);
-  delta.tool_calls?.forEach((call, index) => reply.addCall(choice.delta ? call : { ...call, index }));
+  delta.tool_calls?.forEach(({ extra_content, provider_specific_fields, ...call }, index) => {
+    const echo = extra_content || provider_specific_fields
+      ? { extra_content, provider_specific_fields }
+      : undefined;
+    reply.addCall({ ...call, index: choice.delta ? call.index : index, echo });
+  });
   if (choice.finish_reason) reply.finishReason = choice.finish_reason;
 }

@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import { parseJson } from "../../support/json.ts";
 import type { Exchange } from "../backend.ts";
-import { piecesOf, textOf } from "../body.ts";
+import { piecesOf, readBody } from "../body.ts";
 import type { Endpoint } from "../config.ts";
 import { isErrorBody } from "../error_body.ts";
 import { Refusal, Unreachable } from "../failures.ts";
@@ -48,7 +48,7 @@ export class Client extends OpenAI {
       take(event);
     };
     if (/json|html/.test(response.headers.get("content-type") ?? "")) {
-      read(await textOf(response, heard));
+      read(await readBody(response, heard));
       return true;
     }
     let ended = false;
@@ -77,7 +77,7 @@ export class Client extends OpenAI {
 /** The client would read the whole body of an error, however long, and keep only its `error` field. */
 async function fetchWithErrorText(url: RequestInfo | URL, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init);
-  return response.status < 400 ? response : Response.json({ error: await textOf(response) }, response);
+  return response.status < 400 ? response : Response.json({ error: await readBody(response) }, response);
 }
 
 function translate(error: unknown): never {

@@ -1,21 +1,27 @@
 import type { Response, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { Refusal } from "../failures.ts";
-import type { Message, ModelRequest } from "../model.ts";
-import { reasoningOf, type ReplyBuilder } from "../reply_builder.ts";
+import { type Message, type Part, type ReasoningEcho, textOf } from "../message.ts";
+import type { ModelRequest } from "../model.ts";
+import type { ReplyBuilder } from "../reply_builder.ts";
 
 export type ResponsesEvent = ResponseStreamEvent | Response;
 
 function toItems(message: Message): unknown[] {
-  const { role, content } = message;
-  if (message.role === "tool") {
-    return [{ type: "function_call_output", call_id: message.toolCallId, output: content }];
+  if (message.role === "assistant") return message.parts.flatMap(partToItems);
+  return message.role === "tool"
+    ? [{ type: "function_call_output", call_id: message.toolCallId, output: textOf(message) }]
+    : [{ role: message.role, content: textOf(message) }];
+}
+
+function partToItems(part: Part): unknown[] {
+  switch (part.type) {
+    case "reasoning":
+      return (part.echo as ReasoningEcho | undefined)?.response_items ?? [];
+    case "text":
+      return [{ role: "assistant", content: part.text, phase: part.echo?.phase }];
+    case "tool_call":
+      return [{ type: "function_call", call_id: part.id, name: part.name, arguments: part.arguments }];
   }
-  if (message.role !== "assistant") return [{ role, content }];
-  return [
-    ...reasoningOf(message).response_items ?? [],
-    ...content === "" ? [] : [{ role, content }],
-    ...(message.toolCalls ?? []).map(({ id, ...call }) => ({ type: "function_call", call_id: id, ...call })),
-  ];
 }
 
 export function responsesBody(request: ModelRequest, model: string): Record<string, unknown> {
@@ -47,13 +53,16 @@ function readResponse(
   reply: ReplyBuilder,
 ): void {
   if (error || status === "failed") throw new Refusal(error ?? "the reply ended in an error");
-  const streamed = reply.begun;
+  const [streamed, streamedTexts] = [reply.begun, [...reply.texts]];
   output.forEach((item, index) => {
     if (item.type === "reasoning") (reply.reasoning.response_items ??= []).push(item);
     if (item.type === "function_call") reply.addCall({ index, id: item.call_id, function: item });
-    if (item.type === "message" && !streamed) {
-      for (const part of item.content) reply.addText(part.type === "refusal" ? part.refusal : part.text);
-    }
+    if (item.type !== "message") return;
+    const part = streamedTexts.shift() ?? reply.beginText();
+    // Without its phase, the model takes an earlier remark for a final answer, and stops early.
+    if (item.phase) part.echo = { phase: item.phase };
+    if (streamed) return;
+    for (const piece of item.content) reply.addText(piece.type === "refusal" ? piece.refusal : piece.text);
   });
   if (usage) {
     const cached_tokens = usage.input_tokens_details?.cached_tokens ?? 0;
@@ -66,6 +75,8 @@ function readResponse(
 export function readResponsesEvent(event: ResponsesEvent, reply: ReplyBuilder): void {
   if (!("type" in event)) return readResponse(event, reply);
   switch (event.type) {
+    case "response.output_item.added":
+      return void (event.item.type === "message" && reply.beginText());
     case "response.output_text.delta":
     case "response.refusal.delta":
       return reply.addText(event.delta);

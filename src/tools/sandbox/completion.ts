@@ -1,3 +1,4 @@
+import { textMessage, textOf } from "../../model/message.ts";
 import { type Model, ModelError } from "../../model/model.ts";
 import { type JsonSchema, schemaProblems } from "../../support/json_schema.ts";
 
@@ -13,7 +14,7 @@ export async function complete(
   const content = schema
     ? `${prompt}\n\nReply with only JSON that fits this schema: ${JSON.stringify(schema)}`
     : prompt;
-  const reply = await model.complete({ messages: [{ role: "user", content }], schema }, { signal }).catch(
+  const reply = await model.complete({ messages: [textMessage("user", content)], schema }, { signal }).catch(
     (error) => {
       const toolsFault = error instanceof ModelError &&
         ["context_overflow", "bad_request"].includes(error.kind);
@@ -23,7 +24,7 @@ export async function complete(
   if (reply.finishReason === "length") {
     throw new Error("The model's reply was cut short. Ask for less at once.");
   }
-  return schema ? parseReply(reply.message.content, schema) : reply.message.content;
+  return schema ? parseReply(textOf(reply.message), schema) : textOf(reply.message);
 }
 
 function parseReply(text: string, schema: JsonSchema): unknown {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { schemaProblems } from "../support/json_schema.ts";
-import { constrainedStep } from "./constrained_step.ts";
+import { schemaProblems } from "../../support/json_schema.ts";
+import { callSchema } from "./tool_list.ts";
 
-Deno.test("each tool's references still lead to its own definitions in the schema of a call", async () => {
+Deno.test("each tool's references still lead to its own definitions in the schema of a call", () => {
   const tool = (name, item) => ({
     name,
     description: "Does it.",
@@ -13,17 +13,7 @@ Deno.test("each tool's references still lead to its own definitions in the schem
       $defs: { item },
     },
   });
-  let schema;
-  const complete = (request) => {
-    schema ??= request.schema;
-    return { message: { role: "assistant", content: "{}" } };
-  };
-  await constrainedStep({
-    model: { complete },
-    system: "",
-    messages: [{ role: "user", content: "Go." }],
-    tools: [tool("count", { type: "number" }), tool("spell", { type: "string" })],
-  });
+  const schema = callSchema([tool("count", { type: "number" }), tool("spell", { type: "string" })]);
   const allows = (tool, args) => schemaProblems(schema, { tool, arguments: args }).length === 0;
   assert.ok(allows("count", { item: 1, inner: { item: 2 } }));
   assert.ok(allows("spell", { item: "a" }));

@@ -1,0 +1,35 @@
+import type { ToolSpec } from "../../model/model.ts";
+import { asPart, type JsonSchema } from "../../support/json_schema.ts";
+import { parametersOf } from "../../tools/arguments.ts";
+
+export const ANSWER = "answer";
+
+/** Shorter than the tool's schema, whose types the server enforces anyway. */
+export function describeTool({ name, description, parameters }: ToolSpec): string {
+  const lines = parametersOf(parameters).map(({ name, schema, required }) => {
+    const choices = Array.isArray(schema.enum)
+      ? schema.enum.join(" | ")
+      : schema.type === "boolean" && "true | false";
+    const about = [choices, schema.description].filter(Boolean).join(". ");
+    return `  ${name}${required ? "" : " (optional)"}${about && `: ${about}`}`;
+  });
+  return [`- ${name}: ${description}`, ...lines].join("\n");
+}
+
+/** Allows a call of one of the tools, with valid arguments, or the choice to answer. */
+export function callSchema(tools: ToolSpec[]): JsonSchema {
+  const choice = (properties: Record<string, JsonSchema>): JsonSchema => ({
+    type: "object",
+    properties,
+    required: Object.keys(properties),
+    additionalProperties: false,
+  });
+  const $defs = {};
+  const calls = tools.map(({ name, parameters }) =>
+    choice({ tool: { enum: [name] }, arguments: asPart(parameters, $defs) })
+  );
+  return {
+    anyOf: [...calls, choice({ tool: { enum: [ANSWER] } })],
+    ...Object.keys($defs).length > 0 && { $defs },
+  };
+}

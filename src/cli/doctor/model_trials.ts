@@ -1,0 +1,66 @@
+/** Small requests that show what a model can do, and how fast. */
+import { callSchema, describeTool } from "../../agent/small/tool_list.ts";
+import { callsOf, textMessage, textOf } from "../../model/message.ts";
+import { type Model, ModelError, type ModelProfile, type ToolSpec } from "../../model/model.ts";
+
+const WORD = "harbour";
+const LOOK_UP: ToolSpec = {
+  name: "look_up",
+  description: "Look a word up in the dictionary.",
+  parameters: { type: "object", properties: { word: { type: "string" } }, required: ["word"] },
+};
+const ASK = `Look up the word "${WORD}".`;
+const FILLER = "The tide comes in and goes out twice a day, and the boats rise and fall with it. ".repeat(12);
+const REPLY_TOKENS = 48;
+
+export interface CallTrial {
+  /** As the profile has it, unless the provider refused tools. */
+  toolCalls: ModelProfile["toolCalls"];
+  /** The model named the tool and gave it the right argument. */
+  worked: boolean;
+}
+
+/** Asks for one call, in the way that a task would. */
+export async function tryCall(model: Model, toolCalls: ModelProfile["toolCalls"]): Promise<CallTrial> {
+  const request = toolCalls === "native" ? { messages: [textMessage("user", ASK)], tools: [LOOK_UP] } : {
+    messages: [textMessage("user", ASK, `Call a tool, in JSON:\n${describeTool(LOOK_UP)}`)],
+    schema: callSchema([LOOK_UP]),
+  };
+  try {
+    const { message } = await model.complete({ ...request, maxOutputTokens: REPLY_TOKENS, temperature: 0 });
+    const written = toolCalls === "native" ? JSON.stringify(callsOf(message)) : textOf(message);
+    return { toolCalls, worked: written.includes(LOOK_UP.name) && written.toLowerCase().includes(WORD) };
+  } catch (error) {
+    if (error instanceof ModelError && error.kind === "no_tools" && toolCalls === "native") {
+      return await tryCall(model, "none");
+    }
+    throw error;
+  }
+}
+
+/** In tokens a second. */
+export interface Speed {
+  reading: number;
+  writing: number;
+}
+
+/** For a model that is already loaded. `undefined` if the reply was too short or too quick to time. */
+export async function measureSpeed(
+  model: Model,
+  now = (): number => performance.now(),
+): Promise<Speed | undefined> {
+  // A new start keeps the server from using its cache.
+  const prompt = `${crypto.randomUUID().slice(0, 8)} ${FILLER}\n\nCount from 1 to 100.`;
+  const started = now();
+  const arrivals: number[] = [];
+  const { usage } = await model.complete(
+    { messages: [textMessage("user", prompt)], maxOutputTokens: REPLY_TOKENS },
+    { onText: () => arrivals.push(now()) },
+  );
+  const [first = 0, last = 0] = [arrivals[0], arrivals.at(-1)];
+  if (last <= first || usage.output_tokens < 2) return undefined;
+  return {
+    reading: (usage.input_tokens - usage.cached_tokens) / (first - started) * 1000,
+    writing: (usage.output_tokens - 1) / (last - first) * 1000,
+  };
+}

@@ -1,0 +1,56 @@
+import { parseJson } from "../../support/json.ts";
+
+/** How models mark the reasoning that comes before an answer, for servers that leave it in the text. */
+const MARKS: [open: string, close: string][] = [
+  ["<think>", "</think>"],
+  ["<thinking>", "</thinking>"],
+  ["<thought>", "</thought>"],
+  ["<seed:think>", "</seed:think>"],
+  ["[THINK]", "[/THINK]"],
+  ["◁think▷", "◁/think▷"],
+  ["<|channel>thought", "<channel|>"],
+  ["<|channel|>analysis<|message|>", "<|end|>"],
+  // What leads gpt-oss's answer: a block with nothing in it.
+  ["<|start|>assistant<|channel|>final", "<|message|>"],
+  ["<|channel|>final", "<|message|>"],
+];
+
+/** Some templates write the opening mark into the prompt. In prose about the tag, a space or quote leads it. */
+const LONE_CLOSE = /(?<![ "'`])<\/think>/;
+
+export interface Split {
+  thought: string;
+  answer: string;
+  /** The mark that would end the reasoning, if the text stops inside it. */
+  awaited?: string;
+}
+
+/** Takes the blocks of reasoning off the start of a text. A mark further on is part of the answer. */
+export function splitLeadingThoughts(text: string): Split {
+  const thoughts: string[] = [];
+  for (let answer = text;;) {
+    const start = answer.trimStart();
+    const [open, close] = MARKS.find(([open]) => start.startsWith(open)) ?? [];
+    if (!open || !close) return { thought: thoughts.join("\n").trim(), answer };
+    const end = start.indexOf(close, open.length);
+    thoughts.push(start.slice(open.length, end === -1 ? undefined : end));
+    if (end === -1) return { thought: thoughts.join("\n").trim(), answer: "", awaited: close };
+    answer = start.slice(end + close.length).trimStart();
+  }
+}
+
+/** For a whole reply, which alone can show that it began inside its reasoning. */
+export function splitThoughts(text: string): Split {
+  const end = text.search(LONE_CLOSE);
+  const beganInside = end !== -1 && !text.slice(0, end).includes("<think>") &&
+    !isInFence(text, end) && parseJson(text) === undefined;
+  return splitLeadingThoughts(beganInside ? `<think>${text}` : text);
+}
+
+export function mayOpenThought(start: string): boolean {
+  return MARKS.some(([open]) => open.startsWith(start.trimStart()));
+}
+
+function isInFence(text: string, index: number): boolean {
+  return text.slice(0, index).split("```").length % 2 === 0;
+}

@@ -1,0 +1,69 @@
+/** Fields that a provider put on a part and wants back with it, such as a signature. Only its dialect reads them. */
+export type Echo = Record<string, unknown>;
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON text as the model wrote it, so possibly invalid. Never empty. */
+  arguments: string;
+}
+
+export type TextPart = { type: "text"; text: string; echo?: Echo };
+export type ReasoningPart = { type: "reasoning"; text: string; echo?: Echo };
+export type CallPart = ToolCall & { type: "tool_call"; echo?: Echo };
+export type Part = TextPart | ReasoningPart | CallPart;
+
+export interface AssistantMessage {
+  role: "assistant";
+  parts: Part[];
+}
+
+export type Message =
+  | { role: "system" | "user"; parts: TextPart[] }
+  | AssistantMessage
+  | { role: "tool"; toolCallId: string; name: string; parts: TextPart[] };
+
+/** One part for each text that is not empty. */
+export function textParts(...texts: (string | undefined)[]): TextPart[] {
+  return texts.flatMap((text) => text ? [{ type: "text", text }] : []);
+}
+
+export function textMessage(
+  role: "system" | "user" | "assistant",
+  ...texts: (string | undefined)[]
+): Message {
+  return { role, parts: textParts(...texts) };
+}
+
+export function resultMessage({ id, name }: ToolCall, text: string): Message {
+  return { role: "tool", toolCallId: id, name, parts: textParts(text) };
+}
+
+/** The text parts, as paragraphs. Reasoning is not text. */
+export function textOf({ parts }: Message): string {
+  return parts.flatMap((part) => part.type === "text" ? [part.text] : []).join("\n\n");
+}
+
+export function callsOf({ parts }: { parts: readonly Part[] }): CallPart[] {
+  return parts.filter((part) => part.type === "tool_call");
+}
+
+export function newCallId(): string {
+  return `call_${crypto.randomUUID().replaceAll("-", "").slice(0, 20)}`;
+}
+
+/** What the providers attached to a message's reasoning. Each API takes back only the field that it gave. */
+export interface ReasoningEcho {
+  reasoning_details?: Record<string, unknown>[];
+  reasoning?: string;
+  reasoning_content?: string;
+  response_items?: unknown[];
+}
+
+export function reasoningEchoOf({ parts }: Message): ReasoningEcho {
+  return Object.assign({}, ...parts.map((part) => part.type === "reasoning" && part.echo));
+}
+
+export function reasoningPart(echo: ReasoningEcho): ReasoningPart {
+  return { type: "reasoning", text: echo.reasoning ?? echo.reasoning_content ?? "", echo: { ...echo } };
+}

@@ -1,0 +1,58 @@
+// What users stored with version 1 of each format must go on working.
+import assert from "node:assert/strict";
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { PROJECT, workspace } from "./support/cli.js";
+import { evalJson } from "./support/eval_project.js";
+import { scriptedProvider } from "./support/scripted_provider.js";
+
+function storedProject() {
+  const space = workspace();
+  cpSync(join(PROJECT, "tests", "fixtures", "version_1"), space.folder, { recursive: true });
+  return space;
+}
+
+for (const kind of ["small", "native"]) {
+  Deno.test(`a version 1 recording of a ${kind} model replays to the report that it gave then`, async () => {
+    using space = storedProject();
+    const { report } = await evalJson(space, ["--replay", kind]);
+    assert.deepEqual(report, JSON.parse(space.read(`${kind}.json`)));
+    assert.equal(report.summary.passed, 3);
+  });
+}
+
+Deno.test("recording over version 1 keeps the tapes that hold, and writes the stale one anew", async () => {
+  using space = storedProject();
+  const kept = space.read("small/sea/two_calls.json");
+  space.write({ "evals/sea.yaml": space.read("evals/sea.yaml").replace("Good morning", "Good evening") });
+  await using provider = scriptedProvider(['{"skill": "none"}', "Good evening."], {
+    ollama: { tiny: { parameters: 1.5e9 } },
+  });
+  await evalJson(space, ["--record", "small"], { env: provider.env });
+  assert.equal(space.read("small/sea/two_calls.json"), kept);
+  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 2);
+  assert.equal((await evalJson(space, ["--replay", "small"])).report.summary.passed, 4);
+});
+
+Deno.test("a version 1 conversation goes on with its calls, reasoning and skill, and is saved whole", async () => {
+  using space = storedProject();
+  const folder = join(space.env.AGENT_HOME, "conversations");
+  cpSync(space.path("conversations"), folder, { recursive: true });
+  const read = () =>
+    JSON.parse(
+      Deno.readTextFileSync(join(folder, readdirSync(folder).find((name) => name.endsWith(".json")))),
+    );
+  const before = read();
+  await using provider = scriptedProvider(["At one."], { model: "gpt-6-astra" });
+  const { stderr } = await space.agent(["chat", "--resume", before.id], {
+    env: provider.env,
+    stdin: "Tomorrow?\n",
+  });
+  assert.match(stderr, /Resumed 6 messages, with tides loaded/);
+  const step = ["reasoning", "function_call", "function_call_output"];
+  assert.deepEqual(
+    provider.requests[0].input.map(({ type, role }) => type ?? role),
+    ["system", "user", ...step, ...step, "reasoning", "assistant", "user"],
+  );
+  assert.deepEqual(read().messages.slice(0, 6), before.messages);
+});

@@ -87,6 +87,17 @@ Deno.test("doctor passes a working set-up, and warns of what will hold it back",
   assert.match(report.skills, /^warning.*broken.*agent validate/);
 });
 
+Deno.test("doctor reports a call that worked, the window in use, and a speed that it could not take", async () => {
+  const lookUp = { calls: [{ name: "look_up", args: { word: "harbour" } }] };
+  const report = await doctor([lookUp, { status: 400 }], {
+    ollama: { big: { window: 131072, loaded: 8192 } },
+  });
+  assert.equal(report.code, 0);
+  assert.equal(report.tools, "ok: a test call worked");
+  assert.match(report.window, /^ok: 8,192 tokens now, and up to 32,768/);
+  assert.match(report.speed, /^warning: Not measured/);
+});
+
 Deno.test("doctor blames the part that failed", async () => {
   const badKey = await doctor([{ status: 401 }]);
   assert.equal(badKey.code, 3);

@@ -1,4 +1,5 @@
 /** Small requests that show what a model can do, and how fast. */
+import { parseCall } from "../../agent/small/chosen_call.ts";
 import { callSchema, describeTool } from "../../agent/small/tool_list.ts";
 import { callsOf, textMessage, textOf } from "../../model/message.ts";
 import { type Model, ModelError, type ModelProfile, type ToolSpec } from "../../model/model.ts";
@@ -28,8 +29,8 @@ export async function tryCall(model: Model, toolCalls: ModelProfile["toolCalls"]
   };
   try {
     const { message } = await model.complete({ ...request, maxOutputTokens: REPLY_TOKENS, temperature: 0 });
-    const written = toolCalls === "native" ? JSON.stringify(callsOf(message)) : textOf(message);
-    return { toolCalls, worked: written.includes(LOOK_UP.name) && written.toLowerCase().includes(WORD) };
+    const call = toolCalls === "native" ? callsOf(message)[0] : parseCall(textOf(message), []);
+    return { toolCalls, worked: call?.name === LOOK_UP.name && call.arguments.toLowerCase().includes(WORD) };
   } catch (error) {
     if (error instanceof ModelError && error.kind === "no_tools" && toolCalls === "native") {
       return await tryCall(model, "none");

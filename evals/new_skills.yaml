@@ -27,6 +27,7 @@ cases:
       - SkillWasLoaded: data-analyst
       - ArgumentCorrectness: { tool_name: create_chart, expected_arguments: { type: bar }, occurrence: last }
       - FileContains: { path: regions.svg, text: North }
+      - FileContains: { path: regions.svg, text: "4,230" }
   - name: database_join
     inputs: In the SQLite database shop.db, which customer has placed the most orders? I want the name.
     files: { shop.db: { from: files/shop.db } }

@@ -35,6 +35,16 @@ export class History {
     this.#messages = [...this.#messages, ...messages];
   }
 
+  /** Adds unreported context: before a task that the model has yet to see, so that it reads the task last. */
+  preface(message: Message): void {
+    const end = this.#messages.length;
+    this.#messages = this.#messages.toSpliced(
+      this.#messages.at(-1)?.role === "user" ? end - 1 : end,
+      0,
+      message,
+    );
+  }
+
   includes(text: string): boolean {
     return this.#messages.some((message) => textOf(message).includes(text));
   }

@@ -35,3 +35,9 @@ export function preloadedPrompt(skills: readonly Skill[]): string {
 export function shortlistNote(listing: string): string {
   return listing && `<likely_skills>\n${listing}\n</likely_skills>`;
 }
+
+/** The task is at the start or the end of a long prompt; the middle is pasted material. */
+export function abridge(prompt: string, characters: number): string {
+  if (prompt.length <= characters) return prompt;
+  return `${prompt.slice(0, characters / 2)}\n[…]\n${prompt.slice(-characters / 2)}`.toWellFormed();
+}

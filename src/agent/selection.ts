@@ -5,15 +5,8 @@ import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { EventListener, LoadedBy, SelectMode } from "./events.ts";
 import type { History } from "./history.ts";
-import {
-  catalogueBudget,
-  invocableSkills,
-  type Listing,
-  listing,
-  shortlist,
-  withinBudget,
-} from "./listing.ts";
-import { preselect } from "./preselect.ts";
+import { catalogueBudget, invocableSkills, listing, shortlist, withinBudget } from "./listing.ts";
+import { type Candidates, preselect } from "./preselect.ts";
 import { cataloguePrompt, plainPrompt, preloadedPrompt, shortlistNote, shortlistPrompt } from "./prompts.ts";
 import type { SmallModelProtocol } from "./small/protocol.ts";
 
@@ -45,12 +38,12 @@ export interface Selection {
 export async function selectSkills(request: SelectionRequest): Promise<Selection> {
   const { catalogue, model, small, prompt, previous, signal, emit } = request;
   const mode = request.mode !== "auto" ? request.mode : small ? "preselect" : "tools";
-  const offer = ({ skills, text }: Listing): void =>
+  const offer = ({ skills, text, hint = "" }: Candidates): void =>
     emit({
       type: "skills_offered",
       select: mode,
       skills: skills.map(({ name }) => name),
-      tokens: estimateTokens(text),
+      tokens: estimateTokens(text + hint),
     });
   const all = invocableSkills(catalogue);
   const system = all.length === 0 ? plainPrompt() : preloadedPrompt(all);
@@ -86,8 +79,9 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
     system: textMessage("system", system),
     candidates,
     prompt,
+    previousPrompt: previous?.prompt,
     // A large model's list is long and is not needed again, so it is asked on the side.
-    ...small ? { history: request.history } : { previousPrompt: previous?.prompt },
+    history: small && request.history,
     signal,
   });
   if (pick !== "unusable") return preloaded(pick === "none" ? undefined : pick, "preselect");

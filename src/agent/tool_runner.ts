@@ -1,4 +1,5 @@
-import { type Message, resultMessage, type ToolCall } from "../model/message.ts";
+import { type Message, resultMessage, textOf, type ToolCall } from "../model/message.ts";
+import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
@@ -24,6 +25,8 @@ export interface ToolRunnerOptions {
 export class ToolRunner {
   /** How many replies in a row held nothing but calls that were refused as repeats. */
   stuckReplies = 0;
+  /** The last result, if it holds prose that the model wrote for the tool. */
+  draft?: string;
   #replyWasCut = false;
   readonly #seen = new Map<string, { content: string; times: number }>();
 
@@ -56,13 +59,24 @@ export class ToolRunner {
       (isRecord(args) && typeof args.skill_name === "string" ? skillNamed(args.skill_name) : undefined);
     emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
     const started = performance.now();
-    const { ok, content } = await this.#resultOf(call, tool, args);
+    const prose: string[] = [];
+    const { context } = this.options;
+    const model = context.model && keepingProse(context.model, prose);
+    const { ok, content } = await this.#resultOf(call, tool, args, { ...context, model });
+    this.draft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content)
+      ? content
+      : undefined;
     const duration_ms = millisecondsSince(started);
     emit({ type: "tool_result", id, name, skill, ok, content, tokens: estimateTokens(content), duration_ms });
     return resultMessage(call, ok ? content : `Error: ${content}`);
   }
 
-  async #resultOf(call: ToolCall, tool: Tool | undefined, args: unknown): Promise<ToolResult> {
+  async #resultOf(
+    call: ToolCall,
+    tool: Tool | undefined,
+    args: unknown,
+    context: CallContext,
+  ): Promise<ToolResult> {
     if (this.#isRepeat(call)) {
       return failure(
         "This call keeps giving the same result. Answer with what you have, or try something else.",
@@ -73,7 +87,7 @@ export class ToolRunner {
         this.#invalidJson(tool),
       )
       // Instructions are never cut: a skill either loads whole or does not fit.
-      : await callTool(tool, args, this.options.context, tool.name === "load_skill" ? Infinity : undefined);
+      : await callTool(tool, args, context, tool.name === "load_skill" ? Infinity : undefined);
 
     const earlier = this.#seen.get(signature(call));
     // After a new change, the same call may rightly be made again: edit, run the tests, edit, run the tests.
@@ -106,6 +120,17 @@ export class ToolRunner {
 /** A skill's tools are isolated from one another; built-in writes, scripts and commands share the user's folder. */
 function isIndependent(tool: Tool | undefined): boolean {
   return tool?.readOnly === true || tool?.skill !== undefined;
+}
+
+function keepingProse(model: Model, prose: string[]): Model {
+  return {
+    ...model,
+    async complete(request, options) {
+      const reply = await model.complete(request, options);
+      if (!request.schema) prose.push(textOf(reply.message).trim());
+      return reply;
+    },
+  };
 }
 
 function signature(call: ToolCall): string {

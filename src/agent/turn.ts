@@ -129,7 +129,7 @@ export class Turn {
           "The model kept repeating the same tool call. Reword the task, or use a stronger model.",
         );
       }
-      const reply = await this.#nextReply();
+      const reply = await this.#nextReply(tools.draft);
       if (!reply) {
         return limit(
           "context",
@@ -166,7 +166,7 @@ export class Turn {
   }
 
   /** `undefined` when the request cannot be made to fit the window. */
-  async #nextReply(): Promise<ModelReply | undefined> {
+  async #nextReply(draft?: string): Promise<ModelReply | undefined> {
     const { state, signal, emit } = this;
     const { history } = state;
     const window = history.window!;
@@ -186,6 +186,8 @@ export class Turn {
           system,
           history,
           tools,
+          prompt: this.prompt,
+          draft,
           maxOutputTokens: this.#profile.toolCalls === "native" ? undefined : SMALL_MODEL_OUTPUT_TOKENS,
           signal,
           onText: (text) => emit({ type: "text", text }),

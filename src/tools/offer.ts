@@ -1,4 +1,5 @@
 import type { Skill } from "../skill/skill.ts";
+import { parametersOf } from "./arguments.ts";
 import { bareName } from "./builtin/names.ts";
 import { hostsOfSkill } from "./policy/hosts.ts";
 import { looksLikeScript } from "./process/interpreters.ts";
@@ -20,6 +21,8 @@ export interface Situation {
   promptNamesPath: boolean;
   frugal: boolean;
 }
+
+const MAX_CHOICES = 20;
 
 // A relative path, a file's name, or a slash with a long enough word before it to rule out "and/or" and "km/h".
 const PATH =
@@ -59,6 +62,24 @@ export function worthOffering(
     ...active.flatMap(({ skill }) => skill.tools.map(bareName))
       .filter((name) => reads || !["read_file", "list_files"].includes(name)),
   ]);
+}
+
+/** A built-in tool as a small model is shown it: with nothing to invent, and no parameter that it seldom needs. */
+export function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
+  const owners = active.filter(({ files }) => filesForModel(files).length > 0);
+  const files = [...new Set(owners.flatMap(({ files }) => filesForModel(files)))];
+  const choices: Record<string, string[]> = {
+    skill_name: owners.map(({ skill }) => skill.name),
+    file_path: files,
+    script: files.filter(looksLikeScript),
+  };
+  // A result that is cut says how to ask for the rest.
+  const properties = parametersOf(tool.parameters).filter(({ name }) => name !== "offset")
+    .map(({ name, schema }) => {
+      const values = choices[name] ?? [];
+      return [name, values.length > 0 && values.length <= MAX_CHOICES ? { enum: values } : schema];
+    });
+  return { ...tool, parameters: { ...tool.parameters, properties: Object.fromEntries(properties) } };
 }
 
 /** The files that a model may have a use for: not the licence, and not the code behind the skill's tools. */

@@ -5,7 +5,7 @@ import { fileTools } from "./builtin/files.ts";
 import { programTools } from "./builtin/programs.ts";
 import { skillFileTools } from "./builtin/skill_files.ts";
 import { webTools } from "./builtin/web.ts";
-import { type ActiveSkill, namesPath, worthOffering } from "./offer.ts";
+import { type ActiveSkill, namesPath, narrowed, worthOffering } from "./offer.ts";
 import { hideKeys } from "./policy/environment.ts";
 import { createPolicy } from "./policy/policy.ts";
 import { SkillTools } from "./skill_tools.ts";
@@ -89,7 +89,11 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
         promptNamesPath,
         frugal,
       });
-      return [...builtIns.filter(({ name }) => names.has(name)), ...ofSkills()];
+      const wanted = builtIns.filter(({ name }) => names.has(name));
+      if (!frugal) return [...wanted, ...ofSkills()];
+      // A small model favours the first tool, so the skill that was chosen comes before those that it requires.
+      const skills = [...active.values()].reverse();
+      return [...skills.flatMap(({ tools }) => tools), ...wanted.map((tool) => narrowed(tool, skills))];
     },
   };
 }

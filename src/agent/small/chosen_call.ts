@@ -1,5 +1,7 @@
 import { type CallPart, callsOf, type Message, newCallId, textOf } from "../../model/message.ts";
+import type { ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
+import { parametersOf } from "../../tools/arguments.ts";
 
 /** The call in a reply to `callSchema`. The choice to answer has no arguments, and is none. */
 export function parseCall(text: string, messages: readonly Message[]): CallPart | undefined {
@@ -27,6 +29,37 @@ function asUserWroteIt(path: string, messages: readonly Message[]): string {
   );
   const tails = path.split("/").map((_, index, parts) => parts.slice(index).join("/"));
   return tails.find((tail) => tail && written.has(tail)) ?? path;
+}
+
+/**
+ * Small models fill optional arguments with things that nobody said: a second city, a year, a file to write. This
+ * leaves out such text. A call that needs no argument is left alone, since there the optional ones are the point.
+ */
+export function withoutInventions(
+  call: CallPart,
+  { parameters }: ToolSpec,
+  messages: readonly Message[],
+): CallPart {
+  const args = parseJson(call.arguments);
+  const declared = parametersOf(parameters);
+  if (!isRecord(args) || !declared.some(({ required }) => required)) return call;
+  const said = messages.filter(({ role }) => role !== "assistant").map(textOf).join("\n").toLowerCase();
+  for (const { name, schema, required } of declared) {
+    const value = args[name];
+    if (!required && !schema.enum && typeof value === "string" && !isGrounded(value.toLowerCase(), said)) {
+      delete args[name];
+    }
+  }
+  return { ...call, arguments: JSON.stringify(args) };
+}
+
+/** A file's name must have been said whole. Of other text the start of one word will do, as it may be reworded. */
+function isGrounded(value: string, said: string): boolean {
+  const file = /^(?:\S*\/)?([^\s/]+\.[a-z]\w*)$/.exec(value)?.[1];
+  if (file) return said.includes(file);
+  return (value.match(/[\p{L}\p{N}]+/gu) ?? []).some((word) =>
+    said.includes(word.replace(/^0+\B/, "").slice(0, 4))
+  );
 }
 
 /** A small model that has its result often asks for it again, when what it means is that it is done. */

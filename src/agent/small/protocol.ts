@@ -1,5 +1,6 @@
 import type { Catalogue } from "../../routing/router.ts";
-import type { Listing, ShortlistOptions } from "../listing.ts";
+import type { ShortlistOptions } from "../listing.ts";
+import type { Candidates } from "../preselect.ts";
 import type { Step } from "../step.ts";
 import { candidatesFor } from "./candidates.ts";
 import { constrainedStep } from "./step.ts";
@@ -8,7 +9,7 @@ import { constrainedStep } from "./step.ts";
 export interface SmallModelProtocol {
   /** Whether `auto` asks the model for a skill even when the router is sure. */
   alwaysAsks: boolean;
-  candidates(catalogue: Catalogue, prompt: string, options: ShortlistOptions): Promise<Listing>;
+  candidates(catalogue: Catalogue, prompt: string, options: ShortlistOptions): Promise<Candidates>;
   step: Step;
 }
 

@@ -26,10 +26,19 @@ export function callSchema(tools: ToolSpec[]): JsonSchema {
   });
   const $defs = {};
   const calls = tools.map(({ name, parameters }) =>
-    choice({ tool: { enum: [name] }, arguments: asPart(parameters, $defs) })
+    choice({ tool: { enum: [name] }, arguments: asPart(allowingNumbers(parameters), $defs) })
   );
   return {
     anyOf: [...calls, choice({ tool: { enum: [ANSWER] } })],
     ...Object.keys($defs).length > 0 && { $defs },
   };
+}
+
+/** A model that sets out to write `"id":1` where only a string may stand is forced into `"id":":1"`. */
+function allowingNumbers(parameters: JsonSchema): JsonSchema {
+  const properties = parametersOf(parameters).map(({ name, schema }) => [
+    name,
+    schema.type === "string" && !schema.enum ? { ...schema, type: ["string", "number"] } : schema,
+  ]);
+  return properties.length === 0 ? parameters : { ...parameters, properties: Object.fromEntries(properties) };
 }

@@ -51,6 +51,8 @@ export function nativeBody(request: ModelRequest, name: string, model: OllamaMod
     options: {
       num_ctx: window,
       temperature,
+      // Ollama's default of 1.1 steers a model away from the names and paths that it should copy.
+      repeat_penalty: temperature === 0 ? 1 : undefined,
       num_predict: cap && cap + (alwaysThinks ? REASONING_ALLOWANCE : 0),
     },
     // By default Ollama drops the start of a long prompt, before or during the reply, and does not say so.

@@ -2,6 +2,17 @@ import { type CallPart, callsOf, type Message, newCallId, textOf } from "../../m
 import type { ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import { parametersOf } from "../../tools/arguments.ts";
+import { ANSWER } from "./tool_list.ts";
+
+/** The JSON of a choice of tool, if the reply is one or has one on a line. Amid prose it must name a known tool. */
+export function choiceIn(reply: string, tools: readonly ToolSpec[]): string | undefined {
+  const whole = reply.trim().replace(/^```\w*|```$/g, "").trim();
+  const nameIn = (text: string): unknown => (parseJson(text) as { tool?: unknown } | undefined)?.tool;
+  if (typeof nameIn(whole) === "string") return whole;
+  const known: unknown[] = [ANSWER, ...tools.map(({ name }) => name)];
+  return whole.split("\n").find((line) => known.includes(nameIn(line))) ??
+    (/^\{\s*"tool"\s*:/.test(whole) ? whole : undefined);
+}
 
 /** The call in a reply to `callSchema`. The choice to answer has no arguments, and is none. */
 export function parseCall(text: string, messages: readonly Message[]): CallPart | undefined {

@@ -5,13 +5,11 @@ import { isRecord, parseJson } from "../../support/json.ts";
 import type { JsonSchema } from "../../support/json_schema.ts";
 import type { History } from "../history.ts";
 import type { Step, StepRequest } from "../step.ts";
-import { justMade, parseCall, withoutInventions } from "./chosen_call.ts";
+import { choiceIn, justMade, parseCall, withoutInventions } from "./chosen_call.ts";
 import * as notes from "./notes.ts";
 import { plainMessages } from "./plain_messages.ts";
 import { ANSWER, callSchema, describeTool } from "./tool_list.ts";
 
-/** A line of a free reply that is a choice of tool after all. */
-const CHOICE = /^\{\s*"tool"\s*:.*/m;
 const REPLY_SCHEMA = {
   type: "object",
   properties: { reply: { type: "string" } },
@@ -95,7 +93,7 @@ async function askFreely(
   const stream = new AnswerStream(true, request.onText);
   const reply = await ask(request, note, {}, (text) => stream.add(text));
   const text = textOf(reply.message);
-  if (CHOICE.test(text)) return asCall(reply, request.tools, before);
+  if (choiceIn(text, request.tools) !== undefined) return asCall(reply, request.tools, before);
   stream.end(text);
   return reply;
 }
@@ -115,8 +113,7 @@ function answered({ onText }: StepRequest, text: string): ModelReply {
 
 /** The reply as the new call that it holds, if it holds one. */
 function asCall(reply: ModelReply, tools: ToolSpec[], before: readonly Message[]): ModelReply | undefined {
-  const text = textOf(reply.message).trim().replace(/^```\w*|```$/g, "");
-  const written = parseCall(text, before) ?? parseCall(CHOICE.exec(text)?.[0] ?? "", before);
+  const written = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
   const tool = tools.find(({ name }) => name === written?.name);
   if (!written || (!tool && written.name === ANSWER)) return undefined;
   const call = tool ? withoutInventions(written, tool, before) : written;

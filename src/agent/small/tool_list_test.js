@@ -20,3 +20,14 @@ Deno.test("each tool's references still lead to its own definitions in the schem
   assert.ok(!allows("count", { item: "a" }));
   assert.ok(!allows("spell", { item: "a", inner: { item: 2 } }));
 });
+
+Deno.test("a number may stand for a string, but not for one of a list of strings", () => {
+  const properties = { id: { type: "string" }, side: { type: "string", enum: ["port"] } };
+  const schema = callSchema([{
+    name: "find",
+    description: "Finds.",
+    parameters: { type: "object", properties },
+  }]);
+  assert.deepEqual(schemaProblems(schema, { tool: "find", arguments: { id: 1 } }), []);
+  assert.notDeepEqual(schemaProblems(schema, { tool: "find", arguments: { side: 1 } }), []);
+});

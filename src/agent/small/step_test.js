@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { skillText } from "../../../tests/support/cli.js";
+import { scriptedConversation, SKILLS, textOf } from "../../../tests/support/conversation.js";
+
+const TOOLLESS = { capabilities: ["completion"] };
+const pick = (skill) => JSON.stringify({ skill });
+const act = (tool, args) => JSON.stringify({ tool, arguments: args });
+const READ = act("read_skill_file", { skill_name: "tides", file_path: "references/datum.md" });
+const shown = (chat) => chat.events("text").map(({ text }) => text).join("");
+const calls = (chat) => chat.events("tool_call").map((event) => [event.name, event.arguments]);
+
+const TOOLS = `const text = { type: "string" };
+export default [
+  {
+    name: "soundings",
+    description: "Gives depths.",
+    parameters: { type: "object", properties: { place: text, other: text, save_as: text }, required: ["place"] },
+    run({ place }) {
+      if (place === "Atlantis") throw new Error("No such place.");
+      return "Six fathoms.";
+    },
+  },
+  { name: "shanty", description: "Writes a song.", parameters: { type: "object" }, run: (_, ctx) => ctx.complete("Sing.") },
+];`;
+
+function pilot(replies, body = "Call soundings.\n") {
+  const files = {
+    "skills/pilot/SKILL.md": skillText("pilot", "Guides ships.", body),
+    "skills/pilot/tools.ts": TOOLS,
+  };
+  const chat = scriptedConversation(replies, { ollama: TOOLLESS, files });
+  return { ...chat, send: (prompt) => chat.send(prompt, { skills: ["pilot"] }) };
+}
+
+function assertEachExtendsTheLast(requests) {
+  for (const [index, { messages }] of requests.slice(0, -1).entries()) {
+    assert.deepEqual(requests[index + 1].messages.slice(0, messages.length), messages);
+  }
+}
+
+for (const [what, ollama] of [["no tools", TOOLLESS], ["few parameters", { parameters: 1.5e9 }]]) {
+  Deno.test(`a model with ${what} chooses, calls and answers in three requests, each extending the last`, async () => {
+    await using chat = scriptedConversation([pick("tides"), READ, "Chart datum."], { ollama });
+    assert.equal((await chat.send("What are heights measured from?")).answer, "Chart datum.");
+    const [choice, action, answer] = chat.requests;
+    assert.deepEqual(choice.format.properties.skill.enum.slice(0, 2), ["knots", "tides"]);
+    assert.deepEqual(action.format.anyOf.map(({ properties }) => properties.tool.enum[0]), [
+      "read_skill_file",
+      "answer",
+    ]);
+    assert.deepEqual(action.format.anyOf[0].properties.arguments.properties, {
+      skill_name: { enum: ["tides"] },
+      file_path: { enum: ["references/datum.md"] },
+    });
+    assert.deepEqual([action.options.repeat_penalty, answer.options.repeat_penalty], [1, undefined]);
+    assert.equal(answer.format, undefined);
+    assert.match(textOf(answer), /above chart datum/);
+    assert.equal(textOf(answer).match(/^- read_skill_file:/gm).length, 1);
+    assertEachExtendsTheLast(chat.requests);
+    assert.ok(
+      chat.requests.every(({ tools, messages }) => !tools && messages.every(({ role }) => role !== "tool")),
+    );
+    assert.equal(shown(chat), "Chart datum.");
+  });
+}
+
+Deno.test("requests go on extending each other through an error, a choice to answer and a second turn", async () => {
+  const replies = [
+    act("soundings", { place: "Atlantis" }),
+    act("answer"),
+    "Not found.",
+    act("answer"),
+    "Bye.",
+  ];
+  await using chat = pilot(replies);
+  assert.equal((await chat.send("How deep is Atlantis?")).answer, "Not found.");
+  assert.match(chat.requests[2].messages.at(-1).content, /The tool failed/);
+  assert.equal((await chat.send("Thanks")).answer, "Bye.");
+  assert.doesNotMatch(chat.requests[4].messages.at(-1).content, /failed|results/);
+  assertEachExtendsTheLast(chat.requests);
+});
+
+Deno.test("the reply stays under the schema while the skill names a tool that was not called", async () => {
+  await using chat = pilot(
+    [act("soundings", { place: "Hull" }), act("answer"), "Six."],
+    "Call soundings or shanty.\n",
+  );
+  assert.equal((await chat.send("How deep is Hull?")).answer, "Six.");
+  assert.deepEqual(chat.requests.map(({ format }) => format !== undefined), [true, true, false]);
+});
+
+for (
+  const [what, written] of [
+    ["bare", (call) => call],
+    ["fenced", (call) => `\`\`\`json\n${call}\n\`\`\``],
+    ["laid out", (call) => JSON.stringify(JSON.parse(call), null, 2)],
+    ["followed by an invented result", (call) => `${call}\n\nResult of soundings:\nTen fathoms.`],
+  ]
+) {
+  Deno.test(`a free reply that is a call, ${what}, is run and not shown`, async () => {
+    const [hull, dover] = ["Hull", "Dover"].map((place) => act("soundings", { place }));
+    await using chat = pilot([hull, written(dover), "Both six."]);
+    await chat.send("How deep are Hull and Dover?");
+    assert.deepEqual(calls(chat).map(([, { place }]) => place), ["Hull", "Dover"]);
+    assert.equal(shown(chat), "Both six.");
+  });
+}
+
+Deno.test("an answer that holds JSON of the user's own with a key named tool stays an answer", async () => {
+  const answer = 'Add this:\n\n{"tool": "sextant", "arguments": {"noon": true}}';
+  await using chat = pilot([act("soundings", { place: "Hull" }), answer]);
+  assert.equal((await chat.send("What does my log need at Hull?")).answer, answer);
+  assert.equal(shown(chat), answer);
+});
+
+Deno.test("a model that keeps writing choices is made to answer, and no choice is shown", async () => {
+  const hull = act("soundings", { place: "Hull" });
+  await using chat = pilot([hull, hull, act("answer", { depth: 6 }), '{"reply": "Six."}']);
+  assert.equal((await chat.send("How deep is Hull?")).answer, "Six.");
+  assert.deepEqual([calls(chat).length, shown(chat)], [1, "Six."]);
+});
+
+Deno.test("prose that the model wrote for a tool is the answer, and is not written again", async () => {
+  await using chat = pilot([act("shanty", {}), "Way, hey.", act("answer")]);
+  assert.equal((await chat.send("A song, please")).answer, "Way, hey.");
+  assert.deepEqual([chat.requests.length, shown(chat)], [3, "Way, hey."]);
+});
+
+for (
+  const [prompt, given, kept] of [
+    ["How deep is Hull?", { other: "London", save_as: "hull.txt" }, {}],
+    ["How deep is Hull?", { other: "", save_as: "" }, {}],
+    ["Hull and Dover, into out.txt", { other: "Dover, Kent", save_as: "./out.txt" }],
+    ["Hull on 8 March", { other: "2027-03-08" }],
+    ["Hullと東京の深さ", { other: "東京" }],
+  ]
+) {
+  Deno.test(`for "${prompt}", the optional ${JSON.stringify(given)} is ${kept ? "left out" : "kept"}`, async () => {
+    await using chat = pilot([act("soundings", { place: "Hull", ...given }), "Six."]);
+    await chat.send(prompt);
+    assert.deepEqual(calls(chat), [["soundings", { place: "Hull", ...kept ?? given }]]);
+  });
+}
+
+Deno.test("an invented folder is dropped, and a repeated call means that the model is done", async () => {
+  const read = act("read_file", { path: "/home/user/log/day.txt" });
+  const files = { ...SKILLS, "log/day.txt": "Calm sea." };
+  await using chat = scriptedConversation([pick("none"), read, read, "Calm."], { ollama: TOOLLESS, files });
+  assert.equal((await chat.send("What is in log/day.txt?")).answer, "Calm.");
+  assert.deepEqual(calls(chat), [["read_file", { path: "log/day.txt" }]]);
+});

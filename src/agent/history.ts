@@ -8,13 +8,14 @@ const INTERRUPTED = "Interrupted: this call may or may not have taken effect.";
 
 /**
  * What the model has been told: the messages, and the skills whose instructions stand in them. It only grows, so
- * that each request extends the one before and a server reads nothing twice. `fit` and `refreshSkills` are the
- * exceptions, and each reports itself.
+ * that each request extends the one before and a server reads nothing twice. The exceptions are
+ * `dropNotes`, and `fit` and `refreshSkills`, which report themselves.
  */
 export class History {
   /** Made at the first turn, when the model's profile is known. */
   window?: ContextWindow;
   #messages: readonly Message[];
+  readonly #notes = new WeakSet<Message>();
 
   constructor(readonly skills: LoadedSkills, messages: readonly Message[] = []) {
     this.#messages = messages;
@@ -30,19 +31,19 @@ export class History {
     emit({ type: "message", message: flatten(message) });
   }
 
-  /** For what only steers a small model, such as a list of tools. No event reports it. */
+  /** For what no event reports, such as the question that had a small model choose a skill. */
   addUnreported(...messages: Message[]): void {
     this.#messages = [...this.#messages, ...messages];
   }
 
-  /** Adds unreported context: before a task that the model has yet to see, so that it reads the task last. */
-  preface(message: Message): void {
-    const end = this.#messages.length;
-    this.#messages = this.#messages.toSpliced(
-      this.#messages.at(-1)?.role === "user" ? end - 1 : end,
-      0,
-      message,
-    );
+  /** Adds what steers a small model's calls. It stays until the model has made its last one. */
+  addNote(note: Message): void {
+    this.#notes.add(note);
+    this.addUnreported(note);
+  }
+
+  dropNotes(): void {
+    this.#messages = this.#messages.filter((message) => !this.#notes.has(message));
   }
 
   includes(text: string): boolean {
@@ -76,6 +77,7 @@ export class History {
 
   /** Leaves messages that any provider accepts, and no skill that counts as loaded but is not in them. */
   repair(): void {
+    this.dropNotes();
     const index = this.#messages.findLastIndex(({ role }) => role !== "tool");
     const [last, ...results] = this.#messages.slice(index);
     const answered = new Set(results.map((message) => message.role === "tool" && message.toolCallId));

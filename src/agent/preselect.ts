@@ -4,7 +4,6 @@ import type { Skill } from "../skill/skill.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import type { History } from "./history.ts";
 import type { Listing } from "./listing.ts";
-import { abridge } from "./prompts.ts";
 import { plainMessages } from "./small/plain_messages.ts";
 
 const NONE = "none";
@@ -74,8 +73,15 @@ function ask({ candidates, prompt, previousPrompt, history }: Question, otherLin
     "user",
     history?.includes(list) ? undefined : list,
     candidates.hint,
-    previousPrompt && `Earlier request: ${abridge(previousPrompt, MAX_PROMPT_CHARACTERS)}`,
-    `Request: ${abridge(prompt, MAX_PROMPT_CHARACTERS)}`,
+    previousPrompt && `Earlier request: ${abridge(previousPrompt)}`,
+    `Request: ${abridge(prompt)}`,
     "Which skill does what the request asks for? Name it.",
   );
+}
+
+/** The task is at the start or the end of a long prompt; the middle is pasted material. */
+function abridge(prompt: string): string {
+  if (prompt.length <= MAX_PROMPT_CHARACTERS) return prompt;
+  const half = MAX_PROMPT_CHARACTERS / 2;
+  return `${prompt.slice(0, half)}\n[…]\n${prompt.slice(-half)}`.toWellFormed();
 }

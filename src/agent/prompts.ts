@@ -11,6 +11,9 @@ const HOW_TO_LOAD =
   "call load_skill first, then follow what it returns. A task may need several skills. " +
   "If none matches, answer directly.";
 
+/** For a small model, which is slow to write and given to padding. */
+export const BREVITY = "Keep your answers concise.";
+
 export function plainPrompt(): string {
   return `${ROLE} ${CONDUCT}`;
 }
@@ -34,10 +37,4 @@ export function preloadedPrompt(skills: readonly Skill[]): string {
 
 export function shortlistNote(listing: string): string {
   return listing && `<likely_skills>\n${listing}\n</likely_skills>`;
-}
-
-/** The task is at the start or the end of a long prompt; the middle is pasted material. */
-export function abridge(prompt: string, characters: number): string {
-  if (prompt.length <= characters) return prompt;
-  return `${prompt.slice(0, characters / 2)}\n[…]\n${prompt.slice(-characters / 2)}`.toWellFormed();
 }

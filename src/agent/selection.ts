@@ -7,7 +7,14 @@ import type { EventListener, LoadedBy, SelectMode } from "./events.ts";
 import type { History } from "./history.ts";
 import { catalogueBudget, invocableSkills, listing, shortlist, withinBudget } from "./listing.ts";
 import { type Candidates, preselect } from "./preselect.ts";
-import { cataloguePrompt, plainPrompt, preloadedPrompt, shortlistNote, shortlistPrompt } from "./prompts.ts";
+import {
+  BREVITY,
+  cataloguePrompt,
+  plainPrompt,
+  preloadedPrompt,
+  shortlistNote,
+  shortlistPrompt,
+} from "./prompts.ts";
 import type { SmallModelProtocol } from "./small/protocol.ts";
 
 export interface SelectionRequest {
@@ -46,7 +53,7 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
       tokens: estimateTokens(text + hint),
     });
   const all = invocableSkills(catalogue);
-  const system = all.length === 0 ? plainPrompt() : preloadedPrompt(all);
+  const system = (all.length === 0 ? plainPrompt() : preloadedPrompt(all)) + (small ? ` ${BREVITY}` : "");
   const preloaded = (skill: Skill | undefined, by: LoadedBy): Selection => ({
     system,
     picked: skill && { skill, by },

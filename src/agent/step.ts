@@ -7,8 +7,6 @@ export interface StepRequest {
   system: Message;
   history: History;
   tools: ToolSpec[];
-  /** What the user asked in this turn. */
-  prompt: string;
   /** The last result, if it is prose that the model wrote for the tool. It may serve as the answer. */
   draft?: string;
   maxOutputTokens?: number;

@@ -186,7 +186,6 @@ export class Turn {
           system,
           history,
           tools,
-          prompt: this.prompt,
           draft,
           maxOutputTokens: this.#profile.toolCalls === "native" ? undefined : SMALL_MODEL_OUTPUT_TOKENS,
           signal,

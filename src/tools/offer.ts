@@ -64,7 +64,7 @@ export function worthOffering(
   ]);
 }
 
-/** A built-in tool as a small model is shown it: with nothing to invent, and no parameter that it seldom needs. */
+/** A built-in tool as a small model is shown it: with the names and paths of skills as lists to choose from. */
 export function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
   const owners = active.filter(({ files }) => filesForModel(files).length > 0);
   const files = [...new Set(owners.flatMap(({ files }) => filesForModel(files)))];
@@ -73,8 +73,7 @@ export function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
     file_path: files,
     script: files.filter(looksLikeScript),
   };
-  // A result that is cut says how to ask for the rest.
-  const properties = parametersOf(tool.parameters).filter(({ name }) => name !== "offset")
+  const properties = parametersOf(tool.parameters)
     .map(({ name, schema }) => {
       const values = choices[name] ?? [];
       return [name, values.length > 0 && values.length <= MAX_CHOICES ? { enum: values } : schema];

@@ -1,15 +1,24 @@
 import { AnswerStream } from "../../model/markup/stream.ts";
 import { callsOf, type Message, textMessage, textOf, textParts } from "../../model/message.ts";
-import { type ModelReply, type ModelRequest, NO_USAGE, type ToolSpec } from "../../model/model.ts";
+import type { ModelReply, ModelRequest, ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import type { JsonSchema } from "../../support/json_schema.ts";
-import type { History } from "../history.ts";
 import type { Step, StepRequest } from "../step.ts";
 import { choiceIn, justMade, parseCall, withoutInventions } from "./chosen_call.ts";
-import * as notes from "./notes.ts";
 import { plainMessages } from "./plain_messages.ts";
 import { ANSWER, callSchema, describeTool } from "./tool_list.ts";
 
+// A small model's scores move with every word of these notes: measure any change.
+const NO_CALL = `{"tool": "${ANSWER}"}`;
+const FIRST_CALL = 'Reply {"tool": NAME, "arguments": {…}} with the first call that the skill asks for. ' +
+  "Copy names and paths from my request exactly. Give an optional argument only if my request calls for it. " +
+  `If no tool is needed, reply ${NO_CALL}.`;
+const NEXT_CALL =
+  `Reply with JSON: {"tool": NAME, "arguments": {…}} to call a tool, or ${NO_CALL} if you can answer now.`;
+const LIKELY_DONE =
+  `If that answers my request, reply ${NO_CALL}. Call a tool only if something is still missing.`;
+const AFTER_ERROR = `Correct the call, or use another tool. If no call can help, reply ${NO_CALL}.`;
+const ANSWER_NOW = "Now answer my request in plain words, using this result.";
+const LAST_RESORT = 'Give your answer to me as {"reply": TEXT}.';
 const REPLY_SCHEMA = {
   type: "object",
   properties: { reply: { type: "string" } },
@@ -18,104 +27,75 @@ const REPLY_SCHEMA = {
 };
 
 /**
- * For a model that cannot be trusted with free-form calls. The tools are described once, in the history, and a
- * schema holds the reply to a valid call. When the skill has no call left, the reply is free, so that the answer
- * takes one request.
+ * For a model that cannot be trusted with free-form calls. Notes in the history describe the tools once, and a
+ * schema holds each reply to a valid call or the choice to answer. The notes are then dropped: with them in view,
+ * a small model answers in JSON or repeats its prompt.
  */
 export const constrainedStep: Step = async (request) => {
-  const { history, tools, prompt, draft, onText } = request;
-  if (tools.length === 0) return await ask(request, undefined, {}, onText);
+  const { history, tools, draft, onText } = request;
+  if (tools.length === 0) return await ask(request, {}, onText);
 
   const before = history.messages;
-  const results = resultsSinceLastAnswer(before);
-  const hasResult = results.length > 0;
-  const failed = hasResult && isError(results.at(-1)!);
-  describeNewTools(history, tools);
+  const undescribed = tools.map(describeTool).filter((text) => !history.includes(text));
+  const list = undescribed.length > 0 ? `Tools:\n${undescribed.join("\n")}` : undefined;
+  history.addNote(textMessage("user", list, noteFor(request)));
+  const choice = await ask(request, { schema: callSchema(tools), temperature: 0 });
+  const call = asCall(choice, tools, before);
+  if (call) return call;
 
-  const mayAnswer = hasResult && !failed && draft === undefined && !hasCallsLeft(history, tools);
-  const note = failed ? notes.afterError(prompt) : hasResult ? notes.nextCall(prompt) : notes.FIRST_CALL;
-  const chosen = mayAnswer
-    ? await askFreely(request, notes.answerOrCall(prompt), before)
-    : asCall(await askForJson(request, note, callSchema(tools)), tools, before);
-  if (chosen) return chosen;
-  if (draft !== undefined) return answered(request, draft);
-
-  history.addUnreported(textMessage("assistant", notes.READY));
-  const closing = failed && results.every(isError) ? notes.ADMIT_FAILURE : notes.answer(prompt, hasResult);
-  return await askFreely(request, closing, before) ?? await forceAnswer(request);
+  history.dropNotes();
+  return draft === undefined ? await answer(request, before) : answering(choice, draft, onText);
 };
 
-function resultsSinceLastAnswer(messages: readonly Message[]): Message[] {
-  const end = messages.findLastIndex((message) =>
-    message.role === "assistant" && callsOf(message).length === 0
-  );
-  return messages.slice(end + 1).filter(({ role }) => role === "tool");
-}
-
-function isError(result: Message): boolean {
-  return textOf(result).startsWith("Error: ");
-}
-
-function describeNewTools(history: History, tools: ToolSpec[]): void {
-  const descriptions = tools.map(describeTool).filter((text) => !history.includes(text));
-  if (descriptions.length > 0) history.preface(textMessage("user", `Tools:\n${descriptions.join("\n")}`));
-}
-
-/** Whether a loaded skill names a tool that has not been called. Left free, a small model would answer too soon. */
-function hasCallsLeft({ messages, skills }: History, tools: ToolSpec[]): boolean {
+function noteFor({ history: { messages, skills }, tools }: StepRequest): string {
+  const last = messages.at(-1)!;
+  if (last.role !== "tool") return FIRST_CALL;
+  if (textOf(last).startsWith("Error: ")) return AFTER_ERROR;
   const called = new Set(messages.flatMap(callsOf).map(({ name }) => name));
-  return tools.some(({ name }) =>
-    !called.has(name) && skills.entries.some(({ text }) => text.includes(name))
-  );
+  const isLeft = (name: string): boolean =>
+    !called.has(name) && skills.entries.some(({ text }) => text.includes(name));
+  return tools.some(({ name }) => isLeft(name)) ? NEXT_CALL : LIKELY_DONE;
 }
 
 function ask(
   { model, system, history, maxOutputTokens, signal }: StepRequest,
-  note: string | undefined,
   constraints: Partial<ModelRequest>,
   onText?: (text: string) => void,
 ): Promise<ModelReply> {
-  if (note) history.addUnreported(textMessage("user", note));
   const messages = plainMessages([system, ...history.messages]);
   return model.complete({ messages, maxOutputTokens, ...constraints }, { signal, onText });
 }
 
-function askForJson(request: StepRequest, note: string, schema: JsonSchema): Promise<ModelReply> {
-  return ask(request, note, { schema, temperature: 0 });
+/** A model may write a choice of tool here after all. A new call is run, and no choice is passed off as an answer. */
+async function answer(request: StepRequest, before: readonly Message[]): Promise<ModelReply> {
+  const { history, tools, onText } = request;
+  const stream = new AnswerStream(true, onText);
+  if (before.at(-1)!.role === "tool") history.addNote(textMessage("user", ANSWER_NOW));
+  const reply = await ask(request, {}, (text) => stream.add(text));
+  history.dropNotes();
+  if (choiceIn(textOf(reply.message), tools) === undefined) {
+    stream.end(textOf(reply.message));
+    return reply;
+  }
+  const call = asCall(reply, tools, before);
+  if (call) return call;
+  history.addNote(textMessage("user", LAST_RESORT));
+  const forced = await ask(request, { schema: REPLY_SCHEMA, temperature: 0 });
+  history.dropNotes();
+  const value = parseJson(textOf(forced.message));
+  return answering(forced, isRecord(value) && typeof value.reply === "string" ? value.reply : "", onText);
 }
 
-/** An answer or a new call; nothing if the model wrote a choice that is neither. */
-async function askFreely(
-  request: StepRequest,
-  note: string,
-  before: readonly Message[],
-): Promise<ModelReply | undefined> {
-  const stream = new AnswerStream(true, request.onText);
-  const reply = await ask(request, note, {}, (text) => stream.add(text));
-  const text = textOf(reply.message);
-  if (choiceIn(text, request.tools) !== undefined) return asCall(reply, request.tools, before);
-  stream.end(text);
-  return reply;
-}
-
-/** For a model that keeps writing choices when it is asked for the answer. */
-async function forceAnswer(request: StepRequest): Promise<ModelReply> {
-  const reply = await askForJson(request, notes.LAST_RESORT, REPLY_SCHEMA);
-  const value = parseJson(textOf(reply.message));
-  const text = isRecord(value) && typeof value.reply === "string" ? value.reply : "";
-  return { ...reply, message: answered(request, text).message };
-}
-
-function answered({ onText }: StepRequest, text: string): ModelReply {
+function answering(reply: ModelReply, text: string, onText: (text: string) => void): ModelReply {
   onText(text);
-  return { message: { role: "assistant", parts: textParts(text) }, finishReason: "stop", usage: NO_USAGE };
+  return { ...reply, message: { role: "assistant", parts: textParts(text) } };
 }
 
 /** The reply as the new call that it holds, if it holds one. */
 function asCall(reply: ModelReply, tools: ToolSpec[], before: readonly Message[]): ModelReply | undefined {
   const written = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
   const tool = tools.find(({ name }) => name === written?.name);
-  if (!written || (!tool && written.name === ANSWER)) return undefined;
-  const call = tool ? withoutInventions(written, tool, before) : written;
+  if (!written || !tool) return undefined;
+  const call = withoutInventions(written, tool, before);
   return justMade(call, before) ? undefined : { ...reply, message: { role: "assistant", parts: [call] } };
 }

@@ -39,24 +39,25 @@ function assertEachExtendsTheLast(requests) {
 }
 
 for (const [what, ollama] of [["no tools", TOOLLESS], ["few parameters", { parameters: 1.5e9 }]]) {
-  Deno.test(`a model with ${what} chooses, calls and answers in three requests, each extending the last`, async () => {
-    await using chat = scriptedConversation([pick("tides"), READ, "Chart datum."], { ollama });
+  Deno.test(`a model with ${what} is asked for a skill, a call and its next move, each request extending the last`, async () => {
+    await using chat = scriptedConversation([pick("tides"), READ, act("answer"), "Chart datum."], { ollama });
     assert.equal((await chat.send("What are heights measured from?")).answer, "Chart datum.");
-    const [choice, action, answer] = chat.requests;
+    const [choice, action, decision, answer] = chat.requests;
     assert.deepEqual(choice.format.properties.skill.enum.slice(0, 2), ["knots", "tides"]);
     assert.deepEqual(action.format.anyOf.map(({ properties }) => properties.tool.enum[0]), [
       "read_skill_file",
       "answer",
     ]);
-    assert.deepEqual(action.format.anyOf[0].properties.arguments.properties, {
-      skill_name: { enum: ["tides"] },
-      file_path: { enum: ["references/datum.md"] },
-    });
+    const { skill_name, file_path } = action.format.anyOf[0].properties.arguments.properties;
+    assert.deepEqual([skill_name.enum, file_path.enum], [["tides"], ["references/datum.md"]]);
     assert.deepEqual([action.options.repeat_penalty, answer.options.repeat_penalty], [1, undefined]);
     assert.equal(answer.format, undefined);
     assert.match(textOf(answer), /above chart datum/);
-    assert.equal(textOf(answer).match(/^- read_skill_file:/gm).length, 1);
-    assertEachExtendsTheLast(chat.requests);
+    assert.equal(textOf(decision).match(/^- read_skill_file:/gm).length, 1);
+    assertEachExtendsTheLast([choice, action, decision]);
+    // The answer sees no note, and shares all up to the end of the task.
+    assert.doesNotMatch(textOf(answer), /Tools:|"answer"/);
+    assert.ok(textOf(action).startsWith(textOf({ messages: answer.messages.slice(0, 4) })));
     assert.ok(
       chat.requests.every(({ tools, messages }) => !tools && messages.every(({ role }) => role !== "tool")),
     );
@@ -64,30 +65,31 @@ for (const [what, ollama] of [["no tools", TOOLLESS], ["few parameters", { param
   });
 }
 
-Deno.test("requests go on extending each other through an error, a choice to answer and a second turn", async () => {
-  const replies = [
-    act("soundings", { place: "Atlantis" }),
-    act("answer"),
-    "Not found.",
-    act("answer"),
-    "Bye.",
-  ];
-  await using chat = pilot(replies);
+Deno.test("a task with one call takes three requests once its skill is known, and leaves no note behind", async () => {
+  await using chat = pilot([act("soundings", { place: "Atlantis" }), act("answer"), "Not found."]);
   assert.equal((await chat.send("How deep is Atlantis?")).answer, "Not found.");
-  assert.match(chat.requests[2].messages.at(-1).content, /The tool failed/);
-  assert.equal((await chat.send("Thanks")).answer, "Bye.");
-  assert.doesNotMatch(chat.requests[4].messages.at(-1).content, /failed|results/);
-  assertEachExtendsTheLast(chat.requests);
+  assert.match(chat.requests[1].messages.at(-1).content, /No such place[^]*Correct the call/);
+  assert.deepEqual(chat.conversation.snapshot().messages.map(({ role }) => role), [
+    "user",
+    "assistant",
+    "tool",
+    "assistant",
+  ]);
 });
 
-Deno.test("the reply stays under the schema while the skill names a tool that was not called", async () => {
-  await using chat = pilot(
-    [act("soundings", { place: "Hull" }), act("answer"), "Six."],
-    "Call soundings or shanty.\n",
-  );
-  assert.equal((await chat.send("How deep is Hull?")).answer, "Six.");
-  assert.deepEqual(chat.requests.map(({ format }) => format !== undefined), [true, true, false]);
+Deno.test("a turn that fails leaves no note behind either", async () => {
+  await using chat = pilot([{ status: 401 }]);
+  await chat.send("How deep is Hull?");
+  assert.equal(chat.conversation.snapshot().messages.length, 1);
 });
+
+for (const [body, leans] of [["Call soundings.", true], ["Call soundings, then shanty.", false]]) {
+  Deno.test(`after the call of "${body}" the model is ${leans ? "" : "not "}steered to answer`, async () => {
+    await using chat = pilot([act("soundings", { place: "Hull" }), act("answer"), "Six."], body);
+    await chat.send("How deep is Hull?");
+    assert.equal(/only if something is still missing/.test(textOf(chat.requests[1])), leans);
+  });
+}
 
 for (
   const [what, written] of [
@@ -97,9 +99,9 @@ for (
     ["followed by an invented result", (call) => `${call}\n\nResult of soundings:\nTen fathoms.`],
   ]
 ) {
-  Deno.test(`a free reply that is a call, ${what}, is run and not shown`, async () => {
+  Deno.test(`an answer that is a call, ${what}, is run and not shown`, async () => {
     const [hull, dover] = ["Hull", "Dover"].map((place) => act("soundings", { place }));
-    await using chat = pilot([hull, written(dover), "Both six."]);
+    await using chat = pilot([hull, act("answer"), written(dover), act("answer"), "Both six."]);
     await chat.send("How deep are Hull and Dover?");
     assert.deepEqual(calls(chat).map(([, { place }]) => place), ["Hull", "Dover"]);
     assert.equal(shown(chat), "Both six.");
@@ -108,7 +110,7 @@ for (
 
 Deno.test("an answer that holds JSON of the user's own with a key named tool stays an answer", async () => {
   const answer = 'Add this:\n\n{"tool": "sextant", "arguments": {"noon": true}}';
-  await using chat = pilot([act("soundings", { place: "Hull" }), answer]);
+  await using chat = pilot([act("soundings", { place: "Hull" }), act("answer"), answer]);
   assert.equal((await chat.send("What does my log need at Hull?")).answer, answer);
   assert.equal(shown(chat), answer);
 });
@@ -136,7 +138,7 @@ for (
   ]
 ) {
   Deno.test(`for "${prompt}", the optional ${JSON.stringify(given)} is ${kept ? "left out" : "kept"}`, async () => {
-    await using chat = pilot([act("soundings", { place: "Hull", ...given }), "Six."]);
+    await using chat = pilot([act("soundings", { place: "Hull", ...given }), act("answer"), "Six."]);
     await chat.send(prompt);
     assert.deepEqual(calls(chat), [["soundings", { place: "Hull", ...kept ?? given }]]);
   });

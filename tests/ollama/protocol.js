@@ -1,5 +1,6 @@
 // Run by `deno task test:ollama`. The model is tiny, so these assert the protocol and never its wit.
 import assert from "node:assert/strict";
+import { callSchema } from "../../src/agent/small/tool_list.ts";
 import { createModel } from "../../src/mod.ts";
 import { skillText, workspace } from "../support/cli.js";
 
@@ -55,10 +56,23 @@ Deno.test("a constrained choice is always usable", async () => {
 });
 
 Deno.test("a constrained call names an offered tool, with arguments that fit", async () => {
+  const local = createModel({ provider: "ollama", baseUrl: `http://${host}/v1`, model });
+  const parameters = { type: "object", properties: { side: { enum: ["port", "bow"] } }, required: ["side"] };
+  const { anyOf } = callSchema([{ name: "turn", description: "Turns.", parameters }]);
+  // Without the choice to answer, which a tiny model may well prefer.
+  const schema = { anyOf: anyOf.slice(0, -1) };
+  const messages = [{ role: "user", content: "Turn to port." }];
+  const { message } = await local.complete({ messages, schema, temperature: 0, maxOutputTokens: 100 });
+  const call = JSON.parse(message.content);
+  assert.equal(call.tool, "turn");
+  assert.match(call.arguments.side, /^(port|bow)$/);
+});
+
+Deno.test("Ollama accepts the schema of a bundled skill's calls, and the model's choice is usable", async () => {
   using space = workspace();
   const events = await run(space, "What is 6 * 7?", "--skill", "calculator");
-  const [first] = ofType(events, "tool_call");
-  assert.deepEqual([first.name, typeof first.arguments.expression], ["calculate", "string"]);
+  assert.equal(ofType(events, "model_call")[0].finish_reason, "stop");
+  for (const { name } of ofType(events, "tool_call")) assert.match(name, /^(calculate|read_skill_file)$/);
 });
 
 Deno.test("a request past the window is refused, not truncated", async () => {

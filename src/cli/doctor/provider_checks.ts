@@ -10,7 +10,7 @@ import { type CallTrial, measureSpeed, tryCall } from "./model_trials.ts";
 
 const SMALLEST_USEFUL_WINDOW = 8192;
 /** The tokens of a task with one bundled skill and one call. */
-const TYPICAL_TASK = { read: 700, written: 90 };
+const TYPICAL_TASK = { read: 800, written: 110 };
 
 export async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
   let config: ProviderConfig;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { textOf } from "../../model/message.ts";
 import { workspace } from "../../../tests/support/cli.js";
 import { traceOf } from "../trace.ts";
 import { EVALUATORS } from "./all.ts";
@@ -218,9 +219,9 @@ Deno.test("LLMJudge shows the judge only what is included, and the answer only a
   await evaluate("LLMJudge", { rubric: "Polite" }, { answer, expected: "Yes", ruling });
   const all = { include_input: true, include_expected_output: true, include_transcript: true };
   await evaluate("LLMJudge", { rubric: "Polite", ...all }, { answer, expected: "Yes", ruling });
-  const [bare, full] = requests.map(({ messages }) => JSON.parse(messages[1].content));
+  const [bare, full] = requests.map(({ messages }) => JSON.parse(textOf(messages[1])));
   assert.deepEqual(bare, { answer });
   assert.deepEqual([full.input, full.expected_output], ["Umbrella?", "Yes"]);
   assert.match(full.actions, /radar \{\} failed/);
-  assert.match(requests[0].messages[0].content, /Rubric:\nPolite$/);
+  assert.match(textOf(requests[0].messages[0]), /Rubric:\nPolite$/);
 });

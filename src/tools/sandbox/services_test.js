@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { serve, skillFiles, toolboxIn } from "../../../tests/support/toolbox.js";
+import { textMessage } from "../../model/message.ts";
 import { ModelError } from "../../model/model.ts";
 
 const tools = {
@@ -23,7 +24,10 @@ async function withContext(files = {}, { keys, ...options } = {}) {
 }
 
 const replying = (reply) => ({
-  complete: async (request) => ({ message: { content: await reply(request) }, finishReason: "stop" }),
+  complete: async (request) => ({
+    message: textMessage("assistant", await reply(request)),
+    finishReason: "stop",
+  }),
 });
 
 Deno.test("ctx reads and writes under the same policy as the file tools", async () => {

@@ -25,7 +25,7 @@ export class ContextWindow {
   constructor(private size: number) {}
 
   calibrate(estimated: number, counted: number): void {
-    if (counted > 0) this.#scale = Math.min(3, Math.max(1, counted / estimated));
+    this.#scale = Math.min(3, Math.max(1, counted / estimated));
   }
 
   /** The provider refused a request of this estimated size as too long. */

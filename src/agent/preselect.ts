@@ -1,7 +1,7 @@
 import { type Message, textMessage, textOf } from "../model/message.ts";
 import { type Model, ModelError } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";
-import { isRecord, parseJson } from "../support/json.ts";
+import { isRecord, parseJson, unfenced } from "../support/json.ts";
 import type { History } from "./history.ts";
 import type { Listing } from "./listing.ts";
 import { plainMessages } from "./small/plain_messages.ts";
@@ -47,7 +47,7 @@ export async function preselect(model: Model, question: Question): Promise<Skill
       temperature: 0,
     }, { signal });
     // Servers that ignore the schema often fence the JSON, or give the bare name.
-    const text = textOf(message).trim().replace(/^```\w*|```$/g, "").trim();
+    const text = unfenced(textOf(message));
     const value = parseJson(text) ?? text;
     const name = isRecord(value) ? value.skill : value;
     const pick = skills.find((skill) => skill.name === name) ??

@@ -10,3 +10,8 @@ export function parseJson(text: string): unknown {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+/** Models often put their JSON in a code fence. */
+export function unfenced(reply: string): string {
+  return reply.trim().replace(/^```\w*|```$/g, "").trim();
+}

@@ -1,5 +1,6 @@
 import { textMessage, textOf } from "../../model/message.ts";
 import { type Model, ModelError } from "../../model/model.ts";
+import { unfenced } from "../../support/json.ts";
 import { type JsonSchema, schemaProblems } from "../../support/json_schema.ts";
 
 /** `ctx.complete`. Throws a `ModelError` only when the provider is at fault, rather than the tool's request. */
@@ -30,7 +31,7 @@ export async function complete(
 function parseReply(text: string, schema: JsonSchema): unknown {
   let value: unknown;
   try {
-    value = JSON.parse(text.trim().replace(/^```\w*|```$/g, ""));
+    value = JSON.parse(unfenced(text));
   } catch {
     throw new Error(`The model's reply is not JSON, as the schema requires: ${text.slice(0, 200)}`);
   }

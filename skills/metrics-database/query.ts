@@ -54,10 +54,8 @@ async function namesToUse(
   if (!/no such (?:table|column)|syntax error/.test(message)) return "";
   const tables = await listTables(path, ctx);
   const mentioned = tables.filter(({ name }) => sql.toLowerCase().includes(name.toLowerCase()));
-  if (message.includes("no such table") || mentioned.length === 0) {
-    return `\nThe tables are ${namesOf(tables)}.`;
-  }
-  let advice = "";
+  let advice = `\nThe tables are ${namesOf(tables)}.`;
+  if (message.includes("no such table")) return advice;
   for (const { name } of mentioned.slice(0, 5)) {
     // A broken view has no columns to list, and its error is the one being reported.
     const columns = await listColumns(path, name, ctx).catch(() => []);

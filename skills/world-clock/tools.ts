@@ -36,7 +36,7 @@ function comparison(place: Place, other: Place, instant: number): string[] {
 
 const getTime: SkillTool<{ place: string; compare_with?: string }> = {
   name: "get_time",
-  description: "Get the time and date now in a place, and its difference from a second place.",
+  description: "Get the current time and date in a place, and its difference from a second place.",
   parameters: {
     type: "object",
     properties: {
@@ -53,14 +53,17 @@ const getTime: SkillTool<{ place: string; compare_with?: string }> = {
 
 const convertTime: SkillTool<{ time: string; from: string; to: string; date?: string }> = {
   name: "convert_time",
-  description: "Convert a time of day in one place to the time in another.",
+  description: "Convert a given time, on any date, from one place to another.",
   parameters: {
     type: "object",
     properties: {
-      time: { type: "string", description: 'Such as "15:30" or "3pm"' },
+      time: {
+        type: "string",
+        description: 'With its date, if one was given: "15:30", "3pm on 8 March 2030"',
+      },
       from: { type: "string", description: `Where it is that time. ${PLACE}` },
       to: { type: "string", description: `Where the time is wanted. ${PLACE}` },
-      date: { type: "string", description: 'Such as "2027-03-08", "8 March" or "tomorrow". Default today' },
+      date: { type: "string", description: "If it is not in time. Default today" },
     },
     required: ["time", "from", "to"],
   },

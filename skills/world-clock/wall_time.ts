@@ -2,6 +2,8 @@ import { DAY, HOUR, MINUTE } from "./clock.ts";
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 const WEEKDAYS = "sunday monday tuesday wednesday thursday friday saturday".split(" ");
+const CLOCK =
+  /(?<![\d:.])\d\d?(?:(?:[:.]\d\d){0,2}\s*[ap]\.?m\b\.?|(?::\d\d){1,2})|(?:\b12 )?\b(?:noon|midday|midnight)/;
 const RELATIVE_DAYS = new Map([["", 0], ["today", 0], ["tonight", 0], ["tomorrow", 1], ["yesterday", -1]]);
 
 function timeOfDay(text: string): number {
@@ -10,7 +12,7 @@ function timeOfDay(text: string): number {
     /^(\d\d?)(?:[:.h]?([0-5]\d)(?::[0-5]\d)?)?\s*(?:([ap])\.?m\.?)?$/.exec(spelt) ?? [];
   const hour = Number(hourText);
   if (!(half ? hour >= 1 && hour <= 12 : hour <= 23)) {
-    throw new Error(`"${text}" is not a time of day. Write it as 15:30 or 3:30pm, with no date or zone.`);
+    throw new Error(`"${text}" is not a time of day. Write it as 15:30 or 3:30pm, with no zone.`);
   }
   return (half ? hour % 12 + (half === "p" ? 12 : 0) : hour) * HOUR + Number(minute) * MINUTE;
 }
@@ -40,9 +42,21 @@ function midnightOf(text: string, today: Date): number {
   );
 }
 
-/** `now` is the wall time in the zone whose "today" is meant. */
+/** Takes "9am on 8 March" apart. Anything else beside the clock, such as a zone, stays in it and is refused. */
+function clockAndDate(time: string): [clock: string, date?: string] {
+  const [, isoDate, isoClock = ""] = /^(\d{4}-\d\d-\d\d)[t ](?:at )?(.*)$/s.exec(time) ?? [];
+  if (isoDate) return [isoClock, isoDate];
+  const clock = CLOCK.exec(time)?.[0] ?? time;
+  const words = time.replace(clock, " ").split(/[\s,]+/).filter((word) => !/^(on|at|the|of|)$/.test(word));
+  const isOfDate = (word: string): boolean =>
+    /^(this|next|\d[\d/-]*(st|nd|rd|th)?)$/.test(word) || RELATIVE_DAYS.has(word) ||
+    [...MONTHS, ...WEEKDAYS].some((name) => word.startsWith(name.slice(0, 3)));
+  return words.length > 0 && words.every(isOfDate) ? [clock, words.join(" ")] : [time];
+}
+
+/** `now` is the wall time in the zone whose "today" is meant. A date within `time` wins over `date`. */
 export function parseWallTime(time: string, date: string, now: number): number {
-  const [, ownDate, clock = ""] = /^(?:(\d{4}-\d\d-\d\d)[t ])?(.*)$/s.exec(time.trim().toLowerCase()) ?? [];
+  const [clock, ownDate] = clockAndDate(time.trim().toLowerCase());
   const today = new Date(now - now % DAY);
   return midnightOf(ownDate ?? date.trim().toLowerCase(), today) + timeOfDay(clock);
 }

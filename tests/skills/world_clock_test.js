@@ -58,9 +58,13 @@ Deno.test("parseWallTime reads times and dates, and refuses unclear ones", () =>
       ["09:00:00", "2 January", "2028-01-02T09:00"],
       ["17", "Monday, 1 June 2026", "2026-06-01T17:00"],
       ["2026-11-01T01:30", "", "2026-11-01T01:30"],
+      ["9am on 16 March 2027", "", "2027-03-16T09:00"],
+      ["March 16th, 2027 at 9:15 p.m.", "today", "2027-03-16T21:15"],
+      ["tomorrow at noon", "", "2027-03-06T12:00"],
+      ["14:30 2027-04-01", "", "2027-04-01T14:30"],
     ]
   ) assert.equal(parseWallTime(time, date, friday), Date.parse(`${expected}Z`), `${time} ${date}`);
-  for (const time of ["25:00", "13pm", "9:75", "soon", ""]) {
+  for (const time of ["25:00", "13pm", "9:75", "soon", "", "3pm PST", "9am PST on 16 March"]) {
     assert.throws(() => parseWallTime(time, "", friday), /not a time of day/, time);
   }
   for (const date of ["03/04/2027", "2027-02-30", "2027-13-01", "March", "someday"]) {

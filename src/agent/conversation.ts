@@ -2,6 +2,7 @@ import { type FlatMessage, flatten, unflatten } from "../model/flat.ts";
 import { type Model, ModelError, NO_USAGE } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { InputError, messageOf } from "../support/errors.ts";
+import { option } from "../support/options.ts";
 import type { Toolbox } from "../tools/tool.ts";
 import type { DoneEvent, EventListener, SelectMode } from "./events.ts";
 import { History } from "./history.ts";
@@ -108,7 +109,7 @@ export class Conversation {
           outcome: "limit",
           answer: null,
           limit: "time",
-          message: `No answer within ${seconds} s. Raise --timeout.`,
+          message: `No answer within ${seconds} s. Raise ${option("limits.seconds")}.`,
         }
         : failure(error);
     } finally {

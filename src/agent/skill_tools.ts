@@ -1,6 +1,7 @@
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
 import type { Tool } from "../tools/tool.ts";
 import { invocableSkills, listSkills, withinBudget } from "./listing.ts";
 
@@ -13,7 +14,7 @@ export function loadSkillTool(
   load: (skill: Skill, signal: AbortSignal) => Promise<string>,
 ): Tool {
   return {
-    name: "load_skill",
+    name: LOAD_SKILL,
     description: "Load a skill's instructions and tools. Call it before doing a task that the skill covers.",
     parameters: {
       type: "object",
@@ -26,7 +27,7 @@ export function loadSkillTool(
       if (!skill) {
         const suggestion = didYouMean(name, invocableSkills(catalogue()).map((known) => known.name));
         throw new Error(
-          `There is no skill "${name}".${suggestion} Use a listed name, or call search_skills.`,
+          `There is no skill "${name}".${suggestion} Use a listed name, or call ${SEARCH_SKILLS}.`,
         );
       }
       if (!skill.modelInvocable) throw new Error(`Only the user can invoke the skill ${skill.name}.`);
@@ -38,7 +39,7 @@ export function loadSkillTool(
 
 export function searchSkillsTool(catalogue: () => Catalogue): Tool {
   return {
-    name: "search_skills",
+    name: SEARCH_SKILLS,
     description: "Find skills by what they do. With no arguments, lists them; an exact name describes one.",
     parameters: {
       type: "object",

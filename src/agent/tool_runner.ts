@@ -3,6 +3,7 @@ import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
+import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
@@ -87,7 +88,7 @@ export class ToolRunner {
         this.#invalidJson(tool),
       )
       // Instructions are never cut: a skill either loads whole or does not fit.
-      : await callTool(tool, args, context, tool.name === "load_skill" ? Infinity : undefined);
+      : await callTool(tool, args, context, tool.name === LOAD_SKILL ? Infinity : undefined);
 
     const earlier = this.#seen.get(signature(call));
     // After a new change, the same call may rightly be made again: edit, run the tests, edit, run the tests.
@@ -109,8 +110,8 @@ export class ToolRunner {
 
   #unknownTool(name: string): string {
     const names = this.options.offered().map((tool) => tool.name);
-    const skill = names.includes("load_skill") ? this.options.skillNamed(name) : undefined;
-    if (skill) return `${skill} is a skill, not a tool. Call load_skill with {"skill_name": "${skill}"}.`;
+    const skill = names.includes(LOAD_SKILL) ? this.options.skillNamed(name) : undefined;
+    if (skill) return `${skill} is a skill, not a tool. Call ${LOAD_SKILL} with {"skill_name": "${skill}"}.`;
     return `There is no tool "${name}".${didYouMean(name, names)} The tools are: ${
       names.join(", ") || "none"
     }.`;

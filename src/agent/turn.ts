@@ -1,8 +1,10 @@
+import { runsLocally } from "../model/config.ts";
 import { callsOf, type Message, textMessage, textOf } from "../model/message.ts";
 import { type Model, ModelError, type ModelProfile, type ModelReply } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { counted } from "../support/counted.ts";
+import { option } from "../support/options.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Tool, Toolbox } from "../tools/tool.ts";
 import { tokensOf } from "./compaction.ts";
@@ -118,10 +120,13 @@ export class Turn {
     let emptyReplies = 0;
     while (true) {
       if (this.steps >= maxSteps) {
-        return limit("steps", `No answer after ${counted(maxSteps, "step")}. Raise --max-steps.`);
+        return limit(
+          "steps",
+          `No answer after ${counted(maxSteps, "step")}. Raise ${option("limits.steps")}.`,
+        );
       }
       if (this.meter.tokens >= maxTokens) {
-        return limit("tokens", `No answer within ${maxTokens} tokens. Raise --max-tokens.`);
+        return limit("tokens", `No answer within ${maxTokens} tokens. Raise ${option("limits.tokens")}.`);
       }
       if (tools.stuckReplies >= MAX_STUCK_REPLIES) {
         return limit(
@@ -134,7 +139,7 @@ export class Turn {
         return limit(
           "context",
           "The task and its skills do not fit the model's context window. Shorten them, use a model with a " +
-            "larger window, or raise LLM_CONTEXT_WINDOW.",
+            `larger window, or raise ${option("config.contextWindow")}.`,
         );
       }
       this.steps++;
@@ -155,10 +160,10 @@ export class Turn {
       else if (++emptyReplies > MAX_FUMBLES) {
         throw new ModelError(
           "bad_reply",
-          "The model keeps replying with nothing. Try --select preselect, or another model.",
+          `The model keeps replying with nothing. Try ${option("select", "preselect")}, or another model.`,
         );
       }
-      const local = this.state.model.provider === "ollama";
+      const local = runsLocally(this.state.model.provider);
       if ((empty || reply.printedCalls) && ++this.state.fumbles >= MAX_FUMBLES && local) {
         await this.#constrain("fumbles");
       }

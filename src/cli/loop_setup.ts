@@ -6,7 +6,7 @@ import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "./usage
 
 export type AgentFlags = LoopFlags & ModelFlags & PermissionFlags & SkillFlags;
 
-export function loopOptions(flags: LoopFlags): Pick<ConversationOptions, "select" | "limits"> {
+export function loopOptions(flags: Partial<LoopFlags>): Pick<ConversationOptions, "select" | "limits"> {
   return {
     select: flags.select,
     limits: { steps: flags.maxSteps, tokens: flags.maxTokens, seconds: flags.timeout },

@@ -2,6 +2,7 @@ import { type Command, CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT } from "./exit_codes.ts";
+import { nameOptionsAsFlags } from "./option_names.ts";
 import { OutputClosed, plain, printError, remark, write } from "./output.ts";
 import { overviewFor } from "./overview.ts";
 import { createProgram } from "./program.ts";
@@ -12,6 +13,7 @@ export async function main(args: string[]): Promise<number> {
   // Only --debug shows a stack, and Deno takes long to record one for each missing file that is looked for.
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
   keepLoopbackDirect();
+  nameOptionsAsFlags();
   let program: Command | undefined;
   try {
     const overview = overviewFor(args);

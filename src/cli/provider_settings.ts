@@ -1,8 +1,8 @@
+import { hostedAt, readBaseUrl } from "../model/base_url.ts";
 import { type Endpoint, type ProviderConfig, type ProviderName, PROVIDERS } from "../model/config.ts";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { unquote } from "../support/unquote.ts";
-import { hostedAt, readBaseUrl } from "./base_url.ts";
 import type { Settings } from "./settings.ts";
 
 /** A setting's value, and the flag or variable that gave it. */
@@ -65,7 +65,7 @@ function inferProvider(settings: Settings, address: Given | undefined): Provider
 function parseBaseUrl(provider: ProviderName, { name, value }: Given): string {
   const url = readBaseUrl(provider, value);
   if (!url) {
-    const example = provider === "ollama" ? "127.0.0.1:11434" : "http://localhost:8000/v1";
+    const example = PROVIDERS[provider].address?.example ?? "http://localhost:8000/v1";
     throw new InputError(`${name} is not an HTTP address. Give one such as ${example}.`);
   }
   if (url.username || url.password) {
@@ -108,7 +108,7 @@ export function readEndpoint(settings: Settings): EndpointChoice {
   const named = given("--provider", flags.provider) ?? variable(settings, "LLM_PROVIDER");
   const chosen = named ? parseProvider(named) : inferProvider(settings, baseUrl);
   const provider = chosen ?? "ollama";
-  const address = baseUrl ?? (provider === "ollama" ? variable(settings, "OLLAMA_HOST") : undefined);
+  const address = baseUrl ?? variable(settings, PROVIDERS[provider].address?.variable);
   const key = findKey(settings, provider, baseUrl);
   const endpoint: Endpoint = {
     provider,

@@ -1,7 +1,6 @@
 import { isCustom, PROVIDERS } from "../model/config.ts";
 import type { Embedder } from "../model/model.ts";
-import { chooseModel, installedModels } from "../model/ollama/models.ts";
-import { createEmbedder, type ProviderConfig } from "../model/provider.ts";
+import { createEmbedder, findModel, type ProviderConfig } from "../model/provider.ts";
 import { InputError } from "../support/errors.ts";
 import { type EndpointChoice, namedModel, readEndpoint, readLimits, variable } from "./provider_settings.ts";
 import type { Settings } from "./settings.ts";
@@ -37,12 +36,7 @@ export async function findProvider(settings: Settings): Promise<ProviderConfig |
   const limits = readLimits(settings);
   const { endpoint, configured } = await chooseEndpoint(settings);
   const named = namedModel(settings);
-  let model = named?.value;
-  if (endpoint.provider === "ollama" && !(configured && model)) {
-    const installed = await installedModels(endpoint);
-    model = installed ? model ?? await chooseModel(endpoint, installed) : undefined;
-  }
-  if (configured) model ??= PROVIDERS[endpoint.provider].model;
+  const model = await findModel(endpoint, named?.value, configured);
   if (model) return { ...endpoint, ...limits, model };
   if (named?.name !== "--model") return undefined;
   throw new InputError(

@@ -1,10 +1,10 @@
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { openCatalogue } from "../routing/catalogue.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { defaultRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
-import { isInside, statOrNothing } from "../support/files.ts";
+import { displayPath, statOrNothing } from "../support/files.ts";
 import { BUNDLED_SKILLS } from "./bundled.ts";
 import { oneLine, warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
@@ -38,11 +38,6 @@ export async function openSkills(
   const catalogue = openCatalogue(roots, { cacheFolder: join(settings.agentHome, "cache"), embedder });
   reportProblems(catalogue.registry.problems);
   return catalogue;
-}
-
-/** Relative to the working folder when it lies inside. */
-export function displayPath(path: string): string {
-  return isInside(Deno.cwd(), path) ? relative(Deno.cwd(), path) || "." : path;
 }
 
 function reportProblems(problems: readonly LoadProblem[]): void {

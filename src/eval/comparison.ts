@@ -1,7 +1,8 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { REPORT_VERSION } from "./report.ts";
-import { caseKey, nullable, Status } from "./result.ts";
+import { caseKey, Status } from "./result.ts";
 import { type Difference, differenceOf } from "./statistics.ts";
+import { nullable } from "./stored.ts";
 
 const Outcome = { status: Status, reason: nullable(Type.String()), pass_rate: nullable(Type.Number()) };
 

@@ -1,9 +1,10 @@
+import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import { brokenSkill } from "./dataset/checks.ts";
 import type { Case } from "./dataset/dataset.ts";
 import { listOf, quote } from "./evaluators/evaluator.ts";
 import type { CheckResult, Group, Selection, Stage } from "./result.ts";
+import type { Trial } from "./solver.ts";
 import { chosenSkills, loadedSkills, type Trace } from "./trace.ts";
-import type { Trial } from "./trial.ts";
 
 export interface Diagnosis {
   stage: Stage;
@@ -49,7 +50,7 @@ function diagnoseSelection(
       reason: `${skill} did not load: ${brokenSkill(registry, skill)?.reason}`,
     };
   }
-  if (!trace.offered.includes(skill)) {
+  if (trace.observed.includes("catalogue") && !trace.offered.includes(skill)) {
     const why = found.modelInvocable
       ? "it was not on the router's shortlist"
       : "it has disable-model-invocation";
@@ -57,9 +58,9 @@ function diagnoseSelection(
   }
   // The model may well have asked for it, and a missing requirement stopped the load.
   const refused = trace.calls.find((call) =>
-    call.name === "load_skill" && !call.ok && JSON.stringify(call.arguments).includes(`"${skill}"`)
+    call.name === LOAD_SKILL && !call.ok && JSON.stringify(call.arguments).includes(`"${skill}"`)
   );
-  if (refused) return { stage: "tool_failed", reason: `load_skill failed: ${quote(refused.result)}` };
+  if (refused) return { stage: "tool_failed", reason: `${LOAD_SKILL} failed: ${quote(refused.result)}` };
   return selection.wrong.length > 0
     ? { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen` }
     : { stage: "not_chosen", reason: `${skill} was offered, but not chosen` };
@@ -71,7 +72,10 @@ export function diagnose(trial: Trial, trace: Trace, checks: CheckResult[], sele
     const check = checks.find((check) => check.status === "fail" && check.group === group);
     return check && { stage, reason: check.reason };
   };
-  if (failure("selection", "not_chosen")) return diagnoseSelection(trial, trace, selection);
+  const misselected = failure("selection", "not_chosen");
+  // A program's own check of selection gives no labels to go by.
+  const hasLabels = selection.missed.length + selection.wrong.length > 0;
+  if (misselected) return hasLabels ? diagnoseSelection(trial, trace, selection) : misselected;
   const unread = failure("reference", "reference_unread");
   const misused = failure("tools", "tool_use") ?? failure("response", "answer_wrong");
   if (unread || !misused) return unread ?? failure("budget", "over_budget")!;

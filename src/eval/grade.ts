@@ -1,75 +1,88 @@
-import { addUsage, ModelError, NO_USAGE, type Usage } from "../model/model.ts";
-import { messageOf } from "../support/errors.ts";
-import type { Judge } from "./channel.ts";
+import { modelNameAt } from "../model/config.ts";
+import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
+import { InputError } from "../support/errors.ts";
+import { option } from "../support/options.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
-import { EVALUATORS } from "./evaluators/all.ts";
-import type { Evidence, Verdict } from "./evaluators/evaluator.ts";
+import type { CheckContext, Evaluator, Judge, Verdict } from "./evaluators/evaluator.ts";
 import { type CheckResult, overallStatus, type TrialResult } from "./result.ts";
-import { loadedSkills, type Trace } from "./trace.ts";
-import type { Price, Trial } from "./trial.ts";
-
-export interface Grading {
-  scratch: string;
-  /** Absent with no model. Then only selection is checked. */
-  judge?: Judge;
-  price?: Price;
-  signal: AbortSignal;
-}
+import type { Price, Task } from "./solver.ts";
+import { faultOf, forLog, loadedSkills, type Trace } from "./trace.ts";
 
 export function priced(usage: Usage, price?: Price): Usage {
   if (!price || usage.cost !== undefined) return usage;
   return { ...usage, cost: (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6 };
 }
 
-function faultOf(kind: string, reason: string, culprit: "provider" | "judge"): Diagnosis {
+function blame(
+  { kind, message: reason }: NonNullable<Trace["fault"]>,
+  culprit: "provider" | "judge",
+): Diagnosis {
   if (kind === "stale_recording") return { stage: "recording", reason };
   return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
 }
 
-/** Runs a case's checks on what happened. A fault of the provider, the judge or the harness is never a failure. */
-export async function grade(trial: Trial, played: Trace, grading: Grading): Promise<TrialResult> {
-  const { testCase } = trial;
-  const { scratch, judge, price, signal } = grading;
-  const trace = { ...played, usage: priced(played.usage, price) };
+/** The verdict on a check that the trace cannot settle, if it cannot. */
+function unsettled({ needs }: Evaluator, args: Record<string, unknown>, trace: Trace): Verdict | undefined {
+  if (trace.fault) return { status: "error", reason: trace.fault.message };
+  const missing = (Array.isArray(needs) ? needs : needs(args)).find((kind) => !trace.observed.includes(kind));
+  if (missing === undefined) return undefined;
+  const answers = trace.observed.includes("answer");
+  return {
+    status: "skipped",
+    reason: answers ? `the solver does not observe ${missing}` : "it needs a model",
+  };
+}
+
+/** Runs a case's checks on its trace. A fault of the provider, the judge or the harness is never a failure. */
+export async function grade(
+  task: Task,
+  solved: Trace,
+  signal: AbortSignal,
+  judge?: Judge,
+): Promise<TrialResult> {
+  const { testCase, settings } = task;
+  const trace = { ...solved, usage: priced(solved.usage, settings.price) };
   let judgeUsage = NO_USAGE;
-  let fault = trace.fault && faultOf(trace.fault.kind, trace.fault.message, "provider");
-  const evidence: Evidence = {
+  let fault = trace.fault && blame(trace.fault, "provider");
+  const context: CheckContext = {
     testCase,
     trace,
-    scratch,
     async askJudge(question) {
-      const { text, usage } = await judge!(question, signal);
-      judgeUsage = addUsage(judgeUsage, priced(usage, price));
+      if (!judge) throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
+      const model = question.model === undefined
+        ? settings.judgeModel ?? settings.model!
+        : modelNameAt(settings.provider, question.model);
+      const { text, usage } = await judge({ ...question, model }, signal);
+      judgeUsage = addUsage(judgeUsage, priced(usage, settings.price));
       return text;
     },
   };
 
   const checks: CheckResult[] = [];
   for (const { evaluator: name, args } of testCase.checks) {
-    const evaluator = EVALUATORS.get(name)!;
-    const { group } = evaluator;
+    const evaluator = task.evaluators.get(name)!;
+    const label = args.evaluation_name as string | undefined;
     let verdict: Verdict;
     try {
-      if (trace.fault) verdict = { status: "error", reason: trace.fault.message };
-      else if (!judge && group !== "selection") verdict = { status: "skipped", reason: "it needs a model" };
-      else verdict = await evaluator.evaluate(args, evidence);
+      verdict = unsettled(evaluator, args, trace) ?? await evaluator.evaluate(args, context);
     } catch (error) {
       signal.throwIfAborted();
-      verdict = { status: "error", reason: messageOf(error) };
-      fault ??= faultOf(error instanceof ModelError ? error.kind : "internal", verdict.reason, "judge");
+      verdict = { status: "error", reason: faultOf(error).message };
+      fault ??= blame(faultOf(error), "judge");
     }
-    checks.push({ evaluator: name, label: args.evaluation_name as string | undefined, group, ...verdict });
+    checks.push({ evaluator: name, label, group: evaluator.group, ...verdict });
   }
 
   const status = fault ? "error" : overallStatus(checks);
-  const selection = trace.fault ? { right: [], missed: [], wrong: [] } : selectionOf(testCase, trace);
-  const diagnosis = status === "fail" ? diagnose(trial, trace, checks, selection) : fault;
+  const showsSelection = !trace.fault && trace.observed.includes("selection");
+  const selection = showsSelection ? selectionOf(testCase, trace) : { right: [], missed: [], wrong: [] };
+  const diagnosis = status === "fail" ? diagnose(task, trace, checks, selection) : fault;
   return {
-    dataset: trial.dataset,
+    dataset: task.dataset,
     name: testCase.name,
-    attempt: trial.attempt,
-    baseline: trial.baseline,
-    fingerprint: trial.fingerprint,
+    attempt: task.attempt,
+    baseline: task.baseline,
+    fingerprint: task.fingerprint,
     status,
     stage: diagnosis?.stage ?? null,
     reason: diagnosis?.reason ?? (status === "skipped" ? checks[0]?.reason ?? "it has no evaluators" : null),
@@ -77,12 +90,13 @@ export async function grade(trial: Trial, played: Trace, grading: Grading): Prom
     select: trace.select,
     selection,
     skills_loaded: loadedSkills(trace),
-    files_read: trace.filesRead,
+    files_read: trace.files_read,
     answer: trace.answer,
     usage: trace.usage,
     judge_usage: judgeUsage,
-    duration_ms: trace.durationMs,
+    duration_ms: trace.duration_ms,
     disclosure: trace.disclosure,
     transcript: trace.transcript,
+    trace: forLog(trace),
   };
 }

@@ -1,5 +1,6 @@
-import type { Disclosure, RunHeader, TrialResult } from "./result.ts";
+import type { RunHeader, TrialResult } from "./result.ts";
 import { mean } from "./statistics.ts";
+import type { Disclosure } from "./trace.ts";
 
 export interface SkillScore {
   skill: string;

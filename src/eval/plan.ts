@@ -6,11 +6,11 @@ import { createRegistry } from "../skill/registry.ts";
 import { statOrNothing } from "../support/files.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Case } from "./dataset/dataset.ts";
-import { EVALUATORS } from "./evaluators/all.ts";
+import type { Suite } from "./dataset/load.ts";
 import { hashOf, hashOfFile, hashOfInputs } from "./hash.ts";
 import { LOG_VERSION, type RunHeader, type SkillFacts } from "./result.ts";
+import type { EvalSettings, Trial } from "./solver.ts";
 import { sum } from "./statistics.ts";
-import type { EvalSettings, Suite, Trial } from "./trial.ts";
 
 const REFERENCE = /^references?\/|\.md$/i;
 const PAPERWORK = /^(licen[cs]e|readme|changelog|notice)\b/i;
@@ -48,8 +48,8 @@ function inventoryOf({ registry }: Catalogue): Inventory {
 }
 
 /** Without skills, only checks of the response can fairly be met. */
-function baselineOf(testCase: Case): Case | undefined {
-  const checks = testCase.checks.filter(({ evaluator }) => EVALUATORS.get(evaluator)!.group === "response");
+function baselineOf(testCase: Case, evaluators: Suite["evaluators"]): Case | undefined {
+  const checks = testCase.checks.filter(({ evaluator }) => evaluators.get(evaluator)!.group === "response");
   return checks.length > 0 ? { ...testCase, checks } : undefined;
 }
 
@@ -58,14 +58,14 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
   const catalogues = new Set(suites.map(({ catalogue }) => catalogue));
   const inventories = new Map([...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue)]));
   const cases = suites
-    .flatMap(({ dataset, catalogue }) =>
-      dataset.cases.map((testCase) => ({ dataset: dataset.name, testCase, catalogue }))
+    .flatMap(({ dataset, ...shared }) =>
+      dataset.cases.map((testCase) => ({ ...shared, dataset: dataset.name, testCase }))
     )
     .map((entry, position) => ({ ...entry, position }))
     .filter(({ position }) => !shard || position % shard.count === shard.index - 1);
 
   const noSkills = catalogueOf(createRegistry([]));
-  const trials = cases.flatMap(({ dataset, testCase, catalogue }) => {
+  const trials = cases.flatMap(({ dataset, testCase, catalogue, evaluators }) => {
     const { checks, expectedOutput } = testCase;
     const fingerprint = hashOf([
       hashOfInputs(testCase),
@@ -73,9 +73,17 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
       expectedOutput,
       inventories.get(catalogue)!.hash,
     ]);
-    const bare = settings.baseline ? baselineOf(testCase) : undefined;
+    const bare = settings.baseline ? baselineOf(testCase, evaluators) : undefined;
     return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
-      const trial = { dataset, testCase, catalogue, attempt: index + 1, baseline: false, fingerprint };
+      const trial = {
+        dataset,
+        testCase,
+        catalogue,
+        evaluators,
+        attempt: index + 1,
+        baseline: false,
+        fingerprint,
+      };
       return bare ? [trial, { ...trial, testCase: bare, catalogue: noSkills, baseline: true }] : [trial];
     }).flat();
   });

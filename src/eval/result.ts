@@ -1,21 +1,15 @@
-import { type Static, type TLiteral, type TSchema, type TUnion, Type } from "@sinclair/typebox";
+import { type Static, Type } from "@sinclair/typebox";
+import { nullable, oneOf } from "./stored.ts";
+import { Disclosure, Entry, Trace, UsageSchema } from "./trace.ts";
 
 /** What a run stores. Reports are made from these alone, so a saved run gives the same report as a live one. */
 
 export const LOG_VERSION = 1;
 
-export function oneOf<const Word extends string>(words: readonly Word[]): TUnion<TLiteral<Word>[]> {
-  return Type.Union(words.map((word) => Type.Literal(word))) as TUnion<TLiteral<Word>[]>;
-}
-
-export function nullable<T extends TSchema>(schema: T) {
-  return Type.Union([schema, Type.Null()]);
-}
-
 export const Status = oneOf(["pass", "fail", "error", "skipped"]);
 export type Status = Static<typeof Status>;
 
-/** Only `selection` checks run with no model, and only `response` checks in a baseline. */
+/** What a failed check says of where a case went wrong. Only `response` checks run in a baseline. */
 const Group = oneOf(["selection", "reference", "tools", "response", "budget"]);
 export type Group = Static<typeof Group>;
 
@@ -41,21 +35,6 @@ export type Stage = keyof typeof STAGES;
 
 const Names = Type.Array(Type.String());
 
-export const UsageSchema = Type.Object({
-  input_tokens: Type.Number(),
-  output_tokens: Type.Number(),
-  cached_tokens: Type.Number(),
-  cost: Type.Optional(Type.Number()),
-});
-
-/** Estimated tokens at the three levels of disclosure. */
-export const Disclosure = Type.Object({
-  catalogue: Type.Number(),
-  instructions: Type.Number(),
-  files: Type.Number(),
-});
-export type Disclosure = Static<typeof Disclosure>;
-
 const CheckResult = Type.Object({
   evaluator: Type.String(),
   label: Type.Optional(Type.String()),
@@ -64,14 +43,6 @@ const CheckResult = Type.Object({
   reason: Type.String(),
 });
 export type CheckResult = Static<typeof CheckResult>;
-
-const Entry = Type.Object({
-  kind: oneOf(["user", "assistant", "skill", "call", "result", "failure", "notice"]),
-  /** The skill or the tool. */
-  name: Type.Optional(Type.String()),
-  text: Type.String(),
-});
-export type Entry = Static<typeof Entry>;
 
 /** The skills that were loaded as the case expects, expected but not loaded, and loaded against its checks. */
 const Selection = Type.Object({ right: Names, missed: Names, wrong: Names });
@@ -100,6 +71,8 @@ export const TrialResult = Type.Object({
   duration_ms: Type.Number(),
   disclosure: Disclosure,
   transcript: Type.Array(Entry),
+  /** What was graded. Older logs lack it. */
+  trace: Type.Optional(Type.Omit(Trace, ["transcript"])),
 });
 export type TrialResult = Static<typeof TrialResult>;
 

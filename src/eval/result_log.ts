@@ -1,9 +1,11 @@
 import { appendFileSync, closeSync, openSync } from "node:fs";
-import { InputError } from "../support/errors.ts";
+import { InputError, messageOf } from "../support/errors.ts";
 import { formatBytes, statOrNothing, writeAtomically } from "../support/files.ts";
+import { option } from "../support/options.ts";
+import type { Plan } from "./plan.ts";
 import { caseKey, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
+import type { Trial } from "./solver.ts";
 import { parseStored } from "./stored.ts";
-import type { Trial } from "./trial.ts";
 
 const MAX_LOG_BYTES = 500 * 2 ** 20;
 
@@ -12,8 +14,14 @@ export class ResultLog implements Disposable {
   readonly #descriptor: number;
 
   constructor(readonly file: string, { header, trials }: Run) {
-    writeAtomically(file, [header, ...trials].map((line) => `${JSON.stringify(line)}\n`).join(""));
-    this.#descriptor = openSync(file, "a");
+    // Reading it first keeps a slip of the hand from destroying some other file.
+    if (statOrNothing(file)?.size) requireLog(file);
+    try {
+      writeAtomically(file, [header, ...trials].map((line) => `${JSON.stringify(line)}\n`).join(""));
+      this.#descriptor = openSync(file, "a");
+    } catch (error) {
+      throw new InputError(`The log ${file} cannot be written: ${messageOf(error)}`);
+    }
   }
 
   append(result: TrialResult): void {
@@ -38,8 +46,22 @@ export function readLog(file: string): Run | undefined {
   return { header, trials: [...new Map(trials.map((trial) => [trialKey(trial), trial])).values()] };
 }
 
+export function requireLog(file: string): Run {
+  const run = readLog(file);
+  if (run) return run;
+  throw new InputError(
+    `${file} is not a result log of agent eval. A run writes one with ${option("log", "FILE")}.`,
+  );
+}
+
 /** Splits a plan into what a saved run has settled and what is left. Errors and edited cases run again. */
-export function resumeFrom(saved: Run, trials: Trial[]): { kept: TrialResult[]; left: Trial[] } {
+export function resumeFrom(file: string, { header, trials }: Plan): { kept: TrialResult[]; left: Trial[] } {
+  const saved = requireLog(file);
+  if (saved.header.settings !== header.settings) {
+    throw new InputError(
+      `${file} ran with another model or other settings. Repeat them, or leave out ${option("resume")}.`,
+    );
+  }
   const results = new Map(saved.trials.map((result) => [trialKey(result), result]));
   const left = trials.filter((trial) => {
     const key = trialKey({ ...trial, name: trial.testCase.name });
@@ -57,7 +79,7 @@ export function mergeRuns(runs: (Run & { file: string })[]): Run {
   const stranger = runs.find(({ header }) => header.settings !== first.header.settings);
   if (stranger) {
     throw new InputError(
-      `${first.file} and ${stranger.file} ran with different models or settings. Use --compare to compare them.`,
+      `${first.file} and ${stranger.file} ran with different models or settings. Compare them instead.`,
     );
   }
   const shards = runs.flatMap(({ header }) => header.shard ?? []);
@@ -65,7 +87,7 @@ export function mergeRuns(runs: (Run & { file: string })[]): Run {
     for (let index = 1; index <= count; index++) {
       if (shards.some((shard) => shard.index === index && shard.count === count)) continue;
       throw new InputError(
-        `The log of shard ${index}/${count} is missing. Give --merge the logs of all shards.`,
+        `The log of shard ${index}/${count} is missing. Merge the logs of all shards.`,
       );
     }
   }

@@ -1,5 +1,6 @@
 import type { SkillRegistry } from "../skill/skill.ts";
 import { isRecord } from "../support/json.ts";
+import type { Trace } from "./trace.ts";
 
 /** Hiding a value such as "1" or "metric" would garble everything else, and it is no secret. */
 const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
@@ -17,6 +18,15 @@ export interface Scrubber {
   hide<T>(value: T): T;
   /** Puts this machine's paths for their stand-ins. */
   restore<T>(value: T): T;
+}
+
+export function scrubbed(trace: Trace, scrubber: Scrubber): Trace {
+  const { answer, fault, calls, files, transcript } = trace;
+  return {
+    ...trace,
+    ...scrubber.hide({ answer, fault, calls, transcript }),
+    files: files.map((file) => ({ ...scrubber.hide(file), path: file.path })),
+  };
 }
 
 /** Safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */

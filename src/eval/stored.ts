@@ -1,7 +1,15 @@
-import type { Static, TSchema } from "@sinclair/typebox";
+import { type Static, type TLiteral, type TSchema, type TUnion, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { InputError } from "../support/errors.ts";
 import { isRecord, parseJson } from "../support/json.ts";
+
+export function oneOf<const Word extends string>(words: readonly Word[]): TUnion<TLiteral<Word>[]> {
+  return Type.Union(words.map((word) => Type.Literal(word))) as TUnion<TLiteral<Word>[]>;
+}
+
+export function nullable<T extends TSchema>(schema: T) {
+  return Type.Union([schema, Type.Null()]);
+}
 
 /** What we once wrote to `file`, or undefined if it is something else. A newer format is refused. */
 export function parseStored<T extends TSchema>(schema: T, text: string, file: string): Static<T> | undefined {

@@ -1,35 +1,112 @@
-import type { AgentEvent, Limit, LoadedBy } from "../agent/events.ts";
-import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
-import type { Disclosure, Entry } from "./result.ts";
+import { type Static, Type } from "@sinclair/typebox";
+import type { AgentEvent } from "../agent/events.ts";
+import { addUsage, ModelError, NO_USAGE } from "../model/model.ts";
+import { messageOf } from "../support/errors.ts";
+import { LOAD_SKILL } from "../tools/builtin/names.ts";
+import { nullable, oneOf } from "./stored.ts";
 
 const MAX_RESULT_CHARACTERS = 4_000;
+/** Of the files that a trial wrote, this much text is kept. */
+export const MAX_TRACED_TEXT = 2 * 2 ** 20;
 
-export interface Call {
-  name: string;
-  arguments: unknown;
-  ok: boolean;
-  result: string;
-  /** The skill was loaded for the model. That stands in for `load_skill`, so one dataset suits every mode. */
-  implied?: boolean;
+/** What a solver may be able to observe, and an evaluator may need. */
+export const EVIDENCE = ["catalogue", "selection", "tool_calls", "answer", "files", "usage"] as const;
+export type Evidence = typeof EVIDENCE[number];
+
+export const UsageSchema = Type.Object({
+  input_tokens: Type.Number(),
+  output_tokens: Type.Number(),
+  cached_tokens: Type.Number(),
+  cost: Type.Optional(Type.Number()),
+});
+
+/** Estimated tokens at the three levels of disclosure. */
+export const Disclosure = Type.Object({
+  catalogue: Type.Number(),
+  instructions: Type.Number(),
+  files: Type.Number(),
+});
+export type Disclosure = Static<typeof Disclosure>;
+
+export const Entry = Type.Object({
+  kind: oneOf(["user", "assistant", "skill", "call", "result", "failure", "notice"]),
+  /** The skill or the tool. */
+  name: Type.Optional(Type.String()),
+  text: Type.String(),
+});
+export type Entry = Static<typeof Entry>;
+
+const Call = Type.Object({
+  name: Type.String(),
+  arguments: Type.Optional(Type.Unknown()),
+  ok: Type.Boolean(),
+  result: Type.String(),
+  /** The skill was loaded for the model. That stands in for a call, so one dataset suits every mode. */
+  implied: Type.Optional(Type.Boolean()),
+});
+export type Call = Static<typeof Call>;
+
+const Trouble = Type.Object({ kind: Type.String(), message: Type.String() });
+
+/** All that is known of a trial, as plain data. Grading reads nothing else of it. */
+export const Trace = Type.Object({
+  observed: Type.Array(oneOf(EVIDENCE)),
+  /** Of the last turn; null if the trial was cut short. */
+  answer: nullable(Type.String()),
+  limit: Type.Optional(Trouble),
+  /** The provider or the harness failed, so the trial says nothing about the skills. */
+  fault: Type.Optional(Trouble),
+  select: nullable(Type.String()),
+  offered: Type.Array(Type.String()),
+  /** `by` is as in the `skill_loaded` event. */
+  loaded: Type.Array(Type.Object({ skill: Type.String(), by: Type.String() })),
+  files_read: Type.Array(Type.Object({ skill: Type.String(), file: Type.String() })),
+  calls: Type.Array(Call),
+  /** What the trial wrote, and what its checks name. `problem` says why there is no text. */
+  files: Type.Array(Type.Object({
+    path: Type.String(),
+    size: Type.Number(),
+    text: Type.Optional(Type.String()),
+    problem: Type.Optional(Type.String()),
+  })),
+  model_requests: Type.Number(),
+  usage: UsageSchema,
+  duration_ms: Type.Number(),
+  disclosure: Disclosure,
+  transcript: Type.Array(Entry),
+});
+export type Trace = Static<typeof Trace>;
+
+export function emptyTrace(): Trace {
+  return {
+    observed: [],
+    answer: null,
+    select: null,
+    offered: [],
+    loaded: [],
+    files_read: [],
+    calls: [],
+    files: [],
+    model_requests: 0,
+    usage: NO_USAGE,
+    duration_ms: 0,
+    disclosure: { catalogue: 0, instructions: 0, files: 0 },
+    transcript: [],
+  };
 }
 
-/** What the events of a case's turns add up to. Evaluators look at nothing else of the run. */
-export interface Trace {
-  /** Of the last turn; null if the run was cut short. */
-  answer: string | null;
-  limit?: { kind: Limit; message: string };
-  /** The provider or the harness failed, so the run says nothing about the skills. */
-  fault?: { kind: string; message: string };
-  select: string | null;
-  offered: string[];
-  loaded: { skill: string; by: LoadedBy }[];
-  filesRead: { skill: string; file: string }[];
-  calls: Call[];
-  modelRequests: number;
-  usage: Usage;
-  durationMs: number;
-  disclosure: Disclosure;
-  transcript: Entry[];
+export function faultOf(error: unknown): Static<typeof Trouble> {
+  return { kind: error instanceof ModelError ? error.kind : "internal", message: messageOf(error) };
+}
+
+/** The transcript stands beside it in a result. A check may read a larger file than a log should hold. */
+export function forLog({ transcript: _, ...trace }: Trace): Omit<Trace, "transcript"> {
+  const files = trace.files.map(({ path, size, ...content }) =>
+    size > MAX_TRACED_TEXT
+      ? { path, size, problem: `${path} was too large to save.` }
+      : { path, size, ...content }
+  );
+  return { ...trace, files };
 }
 
 export function loadedSkills({ loaded }: Trace): string[] {
@@ -48,20 +125,9 @@ function clip(text: string): string {
     : text;
 }
 
+/** What the events of a case's turns add up to. */
 export function traceOf(events: AgentEvent[]): Trace {
-  const trace: Trace = {
-    answer: null,
-    select: null,
-    offered: [],
-    loaded: [],
-    filesRead: [],
-    calls: [],
-    modelRequests: 0,
-    usage: NO_USAGE,
-    durationMs: 0,
-    disclosure: { catalogue: 0, instructions: 0, files: 0 },
-    transcript: [],
-  };
+  const trace = emptyTrace();
   const { disclosure, transcript } = trace;
   const pending = new Map<string, Call>();
   for (const event of events) {
@@ -81,7 +147,7 @@ export function traceOf(events: AgentEvent[]): Trace {
         transcript.push({ kind: "skill", name: skill, text: `loaded by ${by}` });
         if (by === "model" || by === "dependency") break;
         trace.calls.push({
-          name: "load_skill",
+          name: LOAD_SKILL,
           arguments: { skill_name: skill },
           ok: true,
           result: "",
@@ -90,16 +156,16 @@ export function traceOf(events: AgentEvent[]): Trace {
         break;
       }
       case "skill_file_read":
-        trace.filesRead.push({ skill: event.skill, file: event.file });
+        trace.files_read.push({ skill: event.skill, file: event.file });
         disclosure.files += event.tokens;
         break;
       case "model_call":
-        trace.modelRequests++;
+        trace.model_requests++;
         trace.usage = addUsage(trace.usage, event.usage);
         break;
       case "retry":
         // Waiting for the provider is no fault of the skill.
-        trace.durationMs -= event.wait_ms;
+        trace.duration_ms -= event.wait_ms;
         break;
       case "message":
         if (event.message.role === "assistant" && event.message.content.trim() !== "") {
@@ -129,13 +195,13 @@ export function traceOf(events: AgentEvent[]): Trace {
       case "done": {
         const message = event.message ?? event.outcome;
         trace.answer = event.answer;
-        trace.durationMs += event.duration_ms;
+        trace.duration_ms += event.duration_ms;
         if (event.outcome === "limit") trace.limit = { kind: event.limit ?? "steps", message };
         if (event.outcome === "error") trace.fault = { kind: event.error_kind ?? "internal", message };
       }
     }
   }
   // Events count whole milliseconds, and no run takes no time.
-  trace.durationMs = Math.max(1, trace.durationMs);
+  trace.duration_ms = Math.max(1, trace.duration_ms);
   return trace;
 }

@@ -1,105 +1,58 @@
-import { ModelError } from "../model/model.ts";
+import { join } from "node:path";
 import type { SkillRegistry } from "../skill/skill.ts";
-import { messageOf } from "../support/errors.ts";
-import { type Channel, liveChannel } from "./channel.ts";
+import type { Judge } from "./evaluators/evaluator.ts";
 import { grade } from "./grade.ts";
-import { play, playOffline } from "./play.ts";
-import { Recorder } from "./recording/recorder.ts";
-import { Replayer } from "./recording/replayer.ts";
-import type { Recording } from "./recording/store.ts";
 import type { TrialResult } from "./result.ts";
-import { ScratchFolders } from "./scratch.ts";
-import { forRecording, type Scrubber, scrubbers } from "./scrub.ts";
-import { traceOf } from "./trace.ts";
-import type { Harness, Trial } from "./trial.ts";
+import { scrubbed, type Scrubber, scrubbers } from "./scrub.ts";
+import type { Solver, Task } from "./solver.ts";
+import { emptyTrace, faultOf, type Trace } from "./trace.ts";
+import { removeFolder, Workspace } from "./workspace.ts";
 
-/** Takes trials from their scratch folders to their results, live or through a recording. */
+/** Takes trials through their steps: a workspace, the solver, the trace, its grade. */
 export class TrialRunner implements Disposable {
-  readonly #folders = new ScratchFolders();
-  readonly #scrubbers = new Map<SkillRegistry, (scratch: string) => Scrubber>();
+  readonly #root: string = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-eval-" }));
+  readonly #scrubbers = new Map<SkillRegistry, (folder: string) => Scrubber>();
+  #started = 0;
 
   constructor(
-    private readonly harness: Harness,
+    private readonly solver: Solver,
+    private readonly env: Workspace["env"],
     private readonly signal: AbortSignal,
-    private readonly recording?: Recording,
+    private readonly judge?: Judge,
   ) {}
 
   /** Throws only when aborted: any other trouble is a result with the status `error`. */
-  async run(trial: Trial): Promise<TrialResult> {
-    const { harness, recording, signal } = this;
+  async run(task: Task): Promise<TrialResult> {
+    const { solver, signal, judge } = this;
     try {
-      if (harness.settings.model === null) {
-        return await grade(trial, await playOffline(trial, signal), { scratch: this.#folders.root, signal });
-      }
-      if (recording) return await this.#runRecorded(trial, recording);
-      return (await this.#perform(trial, () => liveChannel(harness, trial))).result;
+      const trace = await this.#solve(task);
+      const gradeWith = (judge?: Judge): Promise<TrialResult> => grade(task, trace, signal, judge);
+      return await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
     } catch (error) {
       signal.throwIfAborted();
-      const fault = {
-        kind: error instanceof ModelError ? error.kind : "internal",
-        message: messageOf(error),
-      };
-      return await grade(trial, { ...traceOf([]), fault }, { scratch: this.#folders.root, signal });
+      return await grade(task, { ...emptyTrace(), fault: faultOf(error) }, signal);
     }
   }
 
-  /** To record is to replay first: the model is called only if that shows the tape to be stale. */
-  async #runRecorded(trial: Trial, recording: Recording): Promise<TrialResult> {
-    const { harness } = this;
-    const isRecording = recording.mode === "record";
-    try {
-      const tape = recording.load(trial, harness.settings);
-      const { result, channel } = await this.#perform(
-        trial,
-        (scrubber) => new Replayer(tape, trial, harness, scrubber),
-      );
-      if (!isRecording) return result;
-      if (result.stage !== "recording" && !channel.failed) {
-        recording.save(trial, channel.tape(), "kept");
-        return result;
-      }
-    } catch (error) {
-      if (!isRecording || !(error instanceof ModelError)) throw error;
-    }
-    const { result, channel } = await this.#perform(
-      trial,
-      (scrubber) => new Recorder(trial, harness, scrubber),
-    );
-    // An outage must not cost a tape that was good until a small edit.
-    if (result.stage !== "provider" || !recording.has(trial)) {
-      recording.save(trial, channel.tape(), "recorded");
-    }
-    return result;
-  }
-
-  async #perform<C extends Channel>(
-    trial: Trial,
-    open: (scrubber: Scrubber) => C,
-  ): Promise<{ result: TrialResult; channel: C }> {
-    const { harness, signal } = this;
-    const { registry } = trial.catalogue;
-    if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, harness.tools.env));
-    const scratch = this.#folders.take();
-    const plain = this.#scrubbers.get(registry)!(scratch);
-    const scrubber = this.recording ? forRecording(plain) : plain;
-    let isUntouched = false;
-    try {
-      const channel = open(scrubber);
-      const played = await play(trial, harness, channel, scratch, signal);
-      const { answer, fault, calls, transcript } = played;
-      const trace = channel.settle({ ...played, ...scrubber.hide({ answer, fault, calls, transcript }) });
-      isUntouched = trial.testCase.files.length === 0 && trace.calls.every((call) => call.implied);
-      const judge: Channel["judge"] = (question, signal) => channel.judge(question, signal);
-      return {
-        result: await grade(trial, trace, { scratch, judge, price: harness.settings.price, signal }),
-        channel,
-      };
-    } finally {
-      this.#folders.release(scratch, isUntouched);
-    }
+  async #solve(task: Task): Promise<Trace> {
+    const { solver, env, signal } = this;
+    const { testCase: { files, checks }, catalogue: { registry }, evaluators } = task;
+    if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, env));
+    const folder = join(this.#root, `case-${++this.#started}`);
+    using workspace = new Workspace(folder, files, env, this.#scrubbers.get(registry)!(folder));
+    const started = performance.now();
+    const solved = await solver.solve(task, workspace, signal);
+    const named = checks.flatMap(({ evaluator, args }) => evaluators.get(evaluator)!.files?.(args) ?? []);
+    return scrubbed({
+      ...emptyTrace(),
+      duration_ms: Math.ceil(performance.now() - started),
+      ...solved,
+      observed: [...solver.observes],
+      files: solver.observes.has("files") ? workspace.files(named) : [],
+    }, workspace.scrubber);
   }
 
   [Symbol.dispose](): void {
-    this.#folders[Symbol.dispose]();
+    removeFolder(this.#root);
   }
 }

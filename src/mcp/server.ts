@@ -15,6 +15,7 @@ import {
 import { invocableSkills } from "../agent/listing.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
+import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
 import type { Tool } from "../tools/tool.ts";
 import { readResource, RESOURCE_TEMPLATE, resourcesOf } from "./resources.ts";
 import { SkillService, type SkillServiceOptions } from "./skill_service.ts";
@@ -27,7 +28,7 @@ export interface McpOptions extends SkillServiceOptions {
 
 const INSTRUCTIONS =
   "Skills hold instructions and tools for particular tasks. When a request matches a skill " +
-  "that load_skill lists or search_skills finds, call load_skill first, then follow what it returns.";
+  `that ${LOAD_SKILL} lists or ${SEARCH_SKILLS} finds, call ${LOAD_SKILL} first, then follow what it returns.`;
 const SKILLS_PER_PAGE = 200;
 
 /** The low-level `Server`, because skills give their tools as JSON Schema and `McpServer` takes only Zod. */

@@ -5,6 +5,7 @@ import type { Model, ToolSpec } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { Tool, Toolbox, ToolResult } from "../tools/tool.ts";
 
@@ -52,11 +53,11 @@ export class SkillService {
       const suggestion = didYouMean(name, tools.map((known) => known.name));
       return {
         ok: false,
-        content: `There is no tool "${name}".${suggestion} A skill's tools need load_skill first.`,
+        content: `There is no tool "${name}".${suggestion} A skill's tools need ${LOAD_SKILL} first.`,
       };
     }
     // Instructions are never cut, and a relayed result has been cut already.
-    const maxCharacters = name === "load_skill" || name === RELAY ? Infinity : undefined;
+    const maxCharacters = name === LOAD_SKILL || name === RELAY ? Infinity : undefined;
     return await callTool(
       tool,
       args,
@@ -69,7 +70,7 @@ export class SkillService {
   #relay(): Tool {
     return {
       name: RELAY,
-      description: "Call a tool that load_skill described, when it is not among your own tools.",
+      description: `Call a tool that ${LOAD_SKILL} described, when it is not among your own tools.`,
       parameters: {
         type: "object",
         properties: { tool_name: { type: "string" }, arguments: { type: "object" } },
@@ -90,7 +91,7 @@ function describeCatalogue(catalogue: Catalogue): string {
   const shown = withinBudget(skills, catalogueBudget());
   const rest = skills.length - shown.length;
   return `Skills:\n${listSkills(shown)}${
-    rest > 0 ? `\nThere are ${rest} more: find them with search_skills.` : ""
+    rest > 0 ? `\nThere are ${rest} more: find them with ${SEARCH_SKILLS}.` : ""
   }`;
 }
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { option } from "../support/options.ts";
 import type { Exchange } from "./backend.ts";
 import { kindOf } from "./causes.ts";
 import { type ProviderConfig, titleOf } from "./config.ts";
@@ -20,7 +21,7 @@ function stalled(config: ProviderConfig, limitMs: number): ModelError {
   return new ModelError(
     "broken_stream",
     `${titleOf(config)} stalled: it sent nothing for ${limitMs / 1000} s. ` +
-      "Try again, or allow more seconds with LLM_IDLE_TIMEOUT.",
+      `Try again, or allow more seconds with ${option("config.idleTimeoutMs")}.`,
   );
 }
 

@@ -1,5 +1,3 @@
-import { estimateTokens } from "../support/tokens.ts";
-import { flatten } from "./flat.ts";
 import { type Message, textParts } from "./message.ts";
 import type { ModelProfile, ModelRequest } from "./model.ts";
 import type { ReplyBuilder } from "./reply_builder.ts";
@@ -29,10 +27,6 @@ export const REASONING_ALLOWANCE = 4096;
 /** Capped and constrained calls are side jobs, for which thinking costs more time than it is worth. */
 export function isSideJob({ schema, maxOutputTokens }: ModelRequest): boolean {
   return schema !== undefined || maxOutputTokens !== undefined;
-}
-
-export function estimateRequestTokens({ messages, tools }: ModelRequest): number {
-  return estimateTokens(JSON.stringify([messages.map((message) => flatten(message)), tools]));
 }
 
 /** The advice joins the last message, since some chat templates refuse two in a row from the user. */

@@ -1,4 +1,5 @@
 import { formatBytes } from "../support/files.ts";
+import { option } from "../support/options.ts";
 import { ModelError } from "./model.ts";
 
 /** The longest real reply, as a stream of events, is about 40 MB. */
@@ -18,7 +19,7 @@ export async function* piecesOf(response: Response, heard?: () => void): AsyncGe
     if (size > MAX_BODY_BYTES) {
       throw new ModelError(
         "bad_reply",
-        `The reply passed ${formatBytes(MAX_BODY_BYTES)} without ending. Check --base-url or LLM_BASE_URL.`,
+        `The reply passed ${formatBytes(MAX_BODY_BYTES)} without ending. Check ${option("config.baseUrl")}.`,
       );
     }
     yield decoder.decode(bytes, { stream: true });

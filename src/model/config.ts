@@ -4,22 +4,36 @@ export const PROVIDERS = {
     baseUrl: "https://openrouter.ai/api/v1",
     model: "openai/gpt-5.4-mini",
     keyVariable: "OPENROUTER_API_KEY",
+    address: undefined,
   },
   openai: {
     title: "OpenAI",
     baseUrl: "https://api.openai.com/v1",
     model: "gpt-5.4-mini",
     keyVariable: "OPENAI_API_KEY",
+    address: undefined,
   },
   ollama: {
     title: "Ollama",
     baseUrl: "http://127.0.0.1:11434/v1",
     model: "qwen3.5:4b",
     keyVariable: undefined,
+    address: { variable: "OLLAMA_HOST", example: "127.0.0.1:11434" },
   },
 } as const;
 
 export type ProviderName = keyof typeof PROVIDERS;
+
+/** It costs nothing, answers one request at a time, and can hold any reply to a schema. */
+export function runsLocally(provider: string): boolean {
+  return provider === "ollama";
+}
+
+/** The provider's name for a model that is written `provider:model`, as Python's datasets do. */
+export function modelNameAt(provider: string | null, written: string): string {
+  const name = written.replace(new RegExp(`^${provider}:`), "");
+  return provider === "openrouter" ? name.replace(/^([\w-]+):(?!.*\/)/, "$1/") : name;
+}
 
 export interface Endpoint {
   provider: ProviderName;
@@ -34,7 +48,7 @@ export interface Endpoint {
 
 export interface ProviderConfig extends Endpoint {
   model: string;
-  /** The setting that chose the model, for messages, when it is not `--model`. */
+  /** The setting that chose the model, for messages, when it is not the usual one. */
   modelSetting?: string;
   /** Overrides what the provider says of the model. */
   contextWindow?: number;

@@ -1,4 +1,5 @@
 import { messageOf } from "../support/errors.ts";
+import { option } from "../support/options.ts";
 import { type Cause, causeOf, kindOf } from "./causes.ts";
 import { addressOf, isCustom, type ProviderConfig, PROVIDERS, titleOf } from "./config.ts";
 import { readErrorBody } from "./error_body.ts";
@@ -47,21 +48,23 @@ function waitAskedFor(headers: Headers): number | undefined {
 }
 
 function problemAndRemedy(cause: Cause, config: ProviderConfig, refusal?: Refusal): [string, string] {
-  const { provider, model, modelSetting = "--model" } = config;
-  const checkAddress = `Check that ${addressOf(config)} is right (--base-url or LLM_BASE_URL)`;
+  const { provider, model, modelSetting = option("model") } = config;
+  const [keySetting, window] = [
+    config.keyVariable ?? option("config.apiKey"),
+    option("config.contextWindow"),
+  ];
+  const checkAddress = `Check that ${addressOf(config)} is right (${option("config.baseUrl")})`;
   switch (cause) {
     case "auth":
       return config.apiKey
-        ? ["rejected the API key", `Set ${config.keyVariable ?? "LLM_API_KEY"} to a valid key.`]
-        : ["needs an API key", "Set LLM_API_KEY."];
+        ? ["rejected the API key", `Set ${keySetting} to a valid key.`]
+        : ["needs an API key", `Set ${keySetting}.`];
     case "forbidden":
       return [
         "denied access",
         config.apiKey
-          ? `Check that ${
-            config.keyVariable ?? "LLM_API_KEY"
-          } is valid, and may use "${model}" from where you are.`
-          : "Set LLM_API_KEY.",
+          ? `Check that ${keySetting} is valid, and may use "${model}" from where you are.`
+          : `Set ${keySetting}.`,
       ];
     case "moderation":
       return [
@@ -73,7 +76,7 @@ function problemAndRemedy(cause: Cause, config: ProviderConfig, refusal?: Refusa
     case "over_minute_limit":
       return [
         "allows your account fewer tokens a minute than this one request holds",
-        "Shorten the input, or set LLM_CONTEXT_WINDOW below that limit.",
+        `Shorten the input, or set ${window} below that limit.`,
       ];
     case "malformed_call":
       return [
@@ -95,20 +98,19 @@ function problemAndRemedy(cause: Cause, config: ProviderConfig, refusal?: Refusa
         `cannot serve the model "${model}"`,
         provider === "ollama"
           ? `Run \`ollama pull ${model}\`, or choose one from \`ollama list\` with ${modelSetting}.`
-          : `Choose another with ${config.modelSetting ?? "--model or LLM_MODEL"}.`,
+          : `Choose another with ${config.modelSetting ?? option("config.model")}.`,
       ];
     case "no_tools":
       return [
         `says that "${model}" does not support tools`,
-        `Use --select preselect or --select router, or a model with tools, such as ${
-          PROVIDERS[provider].model
-        }.`,
+        `Use ${option("select", "preselect")} or ${option("select", "router")}, ` +
+        `or a model with tools, such as ${PROVIDERS[provider].model}.`,
       ];
     case "context_overflow":
       return [
         `cannot fit the request in the context window of "${model}"`,
         provider === "ollama"
-          ? "Shorten the input, or raise LLM_CONTEXT_WINDOW if the model and your memory allow."
+          ? `Shorten the input, or raise ${window} if the model and your memory allow.`
           : provider === "openai" && isCustom(config)
           ? "Shorten the input, or use a larger window on the server or another model."
           : "Shorten the input, or choose a model with a larger window.",

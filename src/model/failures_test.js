@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { inspect } from "node:util";
 import { failsWith, scriptedModel } from "../../tests/support/model_harness.js";
 import { chatCompletion, chunk, DONE } from "../../tests/support/wire_formats.js";
+import { nameOptionsAsFlags } from "../cli/option_names.ts";
+
+nameOptionsAsFlags();
 
 const NO_ROUTE = "No endpoints found that can handle the requested parameters.";
 const TOO_LARGE = { code: "rate_limit_exceeded", message: "Request too large for x on tokens per min (TPM)" };

@@ -1,6 +1,7 @@
 /** Messages as they leave the program: in events, saved chats, recordings and the library's `Model`. */
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../support/json.ts";
+import { estimateTokens } from "../support/tokens.ts";
 import {
   type AssistantMessage,
   type CallPart,
@@ -72,4 +73,8 @@ function partsOf({ content, toolCalls = [], reasoning }: FlatAssistantMessage): 
     ...textParts(content),
     ...toolCalls.map((call): CallPart => ({ type: "tool_call", ...call })),
   ];
+}
+
+export function estimateRequestTokens({ messages, tools }: { messages: Message[]; tools?: unknown }): number {
+  return estimateTokens(JSON.stringify([messages.map((message) => flatten(message)), tools]));
 }

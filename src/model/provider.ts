@@ -1,11 +1,13 @@
+import { option } from "../support/options.ts";
 import { withAttempts } from "./attempts.ts";
 import { type Backend, withAdvice } from "./backend.ts";
-import type { ProviderConfig } from "./config.ts";
+import { type Endpoint, type ProviderConfig, PROVIDERS } from "./config.ts";
 import { failure } from "./failures.ts";
 import { mendHistory } from "./history.ts";
 import { readingMarkup } from "./markup/read.ts";
 import type { Embedder, Model, ModelProfile } from "./model.ts";
 import { OllamaBackend } from "./ollama/backend.ts";
+import { chooseModel, installedModels, loadedWindow } from "./ollama/models.ts";
 import { OpenAIBackend } from "./openai/backend.ts";
 
 export type { ProviderConfig };
@@ -37,9 +39,32 @@ export function createModel(config: ProviderConfig): Model {
   });
 }
 
+/** The named model, or else the best guess. A provider that is not `configured` counts only if it has models. */
+export async function findModel(
+  endpoint: Endpoint,
+  named: string | undefined,
+  configured: boolean,
+): Promise<string | undefined> {
+  let model = named;
+  if (endpoint.provider === "ollama" && !(configured && named)) {
+    const installed = await installedModels(endpoint);
+    model = installed ? named ?? await chooseModel(endpoint, installed) : undefined;
+  }
+  return configured ? model ?? PROVIDERS[endpoint.provider].model : model;
+}
+
+/** Who sets the context window. It is `hidden` where requests should, but a proxy keeps them from it. */
+export async function windowControl(
+  config: ProviderConfig,
+): Promise<{ setBy: "server" | "request" | "hidden"; loaded?: number }> {
+  if (config.provider !== "ollama") return { setBy: "server" };
+  if (!await installedModels(config)) return { setBy: "hidden" };
+  return { setBy: "request", loaded: await loadedWindow(config, config.model) };
+}
+
 /** `config.model` is the embedding model. */
 export function createEmbedder(given: ProviderConfig): Embedder {
-  const config = { ...given, modelSetting: "EMBEDDING_MODEL" };
+  const config = { ...given, modelSetting: option("embedder") };
   const backend = new OpenAIBackend(config);
   return {
     name: `${config.provider}/${config.model}`,

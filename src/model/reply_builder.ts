@@ -1,5 +1,6 @@
+import { option } from "../support/options.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { estimateRequestTokens } from "./backend.ts";
+import { estimateRequestTokens } from "./flat.ts";
 import { isJsonObject } from "./history.ts";
 import {
   type Echo,
@@ -129,7 +130,9 @@ export class ReplyBuilder {
     if (this.#size <= MAX_REPLY_CHARACTERS) return;
     throw new ModelError(
       "bad_reply",
-      "The reply passed 16 million characters without ending. Try again, or choose another model with --model.",
+      `The reply passed 16 million characters without ending. Try again, or choose another model with ${
+        option("model")
+      }.`,
     );
   }
 }

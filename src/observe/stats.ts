@@ -1,4 +1,5 @@
 import type { SkillRegistry } from "../skill/skill.ts";
+import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import type { Tally } from "./tallies.ts";
 
 export interface Figures {
@@ -81,7 +82,7 @@ function skillStats(tallies: Tally[], registry: SkillRegistry): SkillStats[] {
       loads: figuresOf(load).calls,
       tasks: tasks.calls,
       ...tasks,
-      calls: figuresOf(tool?.filter((call) => call.name !== "load_skill")).calls,
+      calls: figuresOf(tool?.filter((call) => call.name !== LOAD_SKILL)).calls,
       errors: figuresOf(tool).errors,
     };
   });

@@ -1,5 +1,6 @@
 import { type Embedder, ModelError } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";
+import { option } from "../support/options.ts";
 import { CacheFile } from "./cache_file.ts";
 import { summaryParts } from "./skill_text.ts";
 
@@ -74,7 +75,7 @@ export class Embeddings {
   }
 
   #badReply(what: string): ModelError {
-    const message = `${this.#embedder.name} returned ${what}. Check EMBEDDING_MODEL, or unset it.`;
+    const message = `${this.#embedder.name} returned ${what}. Check ${option("embedder")}, or unset it.`;
     return new ModelError("bad_reply", message);
   }
 }

@@ -2,7 +2,10 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { workspace } from "../../tests/support/cli.js";
 import { routerOver, SKILLS } from "../../tests/support/routing.js";
+import { nameOptionsAsFlags } from "../cli/option_names.ts";
 import { ModelError } from "../model/model.ts";
+
+nameOptionsAsFlags();
 
 const TOPICS = [/weather|umbrella/, /pdf|scan/i, /invoices|owe/, /./];
 

@@ -76,3 +76,8 @@ export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
+
+/** Relative to the working folder when it lies inside. */
+export function displayPath(path: string): string {
+  return isInside(Deno.cwd(), path) ? relative(Deno.cwd(), path) || "." : path;
+}

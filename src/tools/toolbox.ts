@@ -2,6 +2,7 @@ import { listSkillFiles } from "../skill/files.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
 import { fileTools } from "./builtin/files.ts";
+import { LOAD_SKILL, SEARCH_SKILLS } from "./builtin/names.ts";
 import { programTools } from "./builtin/programs.ts";
 import { skillFileTools } from "./builtin/skill_files.ts";
 import { webTools } from "./builtin/web.ts";
@@ -12,7 +13,7 @@ import { SkillTools } from "./skill_tools.ts";
 import type { Tool, Toolbox, ToolboxOptions } from "./tool.ts";
 
 /** The loop supplies these. */
-const LOOP_TOOLS = ["load_skill", "search_skills"];
+const LOOP_TOOLS = [LOAD_SKILL, SEARCH_SKILLS];
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
   const { grants, mockedHosts = [] } = options;

@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { nameOptionsAsFlags } from "../../src/cli/option_names.ts";
 import { textMessage, textOf } from "../../src/model/message.ts";
 import { NO_USAGE } from "../../src/model/model.ts";
 import { loadRegistry } from "../../src/skill/load.ts";
 import { callTool } from "../../src/tools/call.ts";
 import { createToolbox } from "../../src/tools/toolbox.ts";
 import { PROJECT, workspace } from "../support/cli.js";
+
+nameOptionsAsFlags();
 
 export const bundled = loadRegistry([{ path: join(PROJECT, "skills"), source: "bundled" }]);
 

@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { nameOptionsAsFlags } from "../../src/cli/option_names.ts";
 import { loadRegistry } from "../../src/skill/load.ts";
 import { callTool } from "../../src/tools/call.ts";
 import { createToolbox } from "../../src/tools/toolbox.ts";
 import { skillText, workspace } from "./cli.js";
+
+nameOptionsAsFlags();
 
 /** The files of a skill under skills/. `tools` maps names to the source of their `run`. */
 export function skillFiles(name, { tools, keys = "", body, prelude = "" } = {}) {

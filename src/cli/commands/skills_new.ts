@@ -3,10 +3,9 @@ import { dirname, join } from "node:path";
 import { loadRegistry } from "../../skill/load.ts";
 import { defaultRoots } from "../../skill/roots.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { writeAtomically } from "../../support/files.ts";
+import { displayPath, writeAtomically } from "../../support/files.ts";
 import { EXIT } from "../exit_codes.ts";
 import { plain, print, remark, warn } from "../output.ts";
-import { displayPath } from "../skill_setup.ts";
 import { scaffold } from "./skills_scaffold.ts";
 
 const NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/;

@@ -1,10 +1,11 @@
 import { listSkillFiles } from "../../skill/files.ts";
 import { messageOf } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
 import { inspectSkillTools } from "../../tools/skill_tools.ts";
 import { EXIT } from "../exit_codes.ts";
 import { oneLine, plain, print, style, toJson, warn } from "../output.ts";
 import { loadSettings } from "../settings.ts";
-import { displayPath, openSkills } from "../skill_setup.ts";
+import { openSkills } from "../skill_setup.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 import { summaryOf } from "./skills_list.ts";
 

@@ -18,7 +18,7 @@ import { createReport } from "../reports/validate/report.ts";
 import { sarifReport } from "../reports/validate/sarif.ts";
 import { textReport } from "../reports/validate/text.ts";
 import { loadSettings } from "../settings.ts";
-import type { ValidateFlags } from "../usage/validate.ts";
+import type { SkillFlags } from "../usage/shared.ts";
 
 const CONFIG_FILE = "agent-validate.yaml";
 const REPORTS = {
@@ -28,6 +28,17 @@ const REPORTS = {
   sarif: sarifReport,
   junit: junitReport,
 };
+
+export interface ValidateFlags extends SkillFlags {
+  format: keyof typeof REPORTS;
+  strict?: boolean;
+  fix?: boolean;
+  tools?: boolean;
+  quiet?: boolean;
+  rule?: string[];
+  config?: string;
+  explain?: string | true;
+}
 
 export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number> {
   if (flags.explain !== undefined) return explain(flags.explain);

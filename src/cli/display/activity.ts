@@ -1,4 +1,5 @@
 import type { AgentEvent } from "../../agent/events.ts";
+import { LOAD_SKILL } from "../../tools/builtin/names.ts";
 import { oneLine, stderrStyle, terminalWidth } from "../output.ts";
 
 const LOADED_BY = {
@@ -17,7 +18,7 @@ export function activityLine(event: AgentEvent): string | undefined {
     case "skill_loaded":
       return `${green("●")} ${dim(fit(`loaded skill ${event.skill}${LOADED_BY[event.by]}`))}`;
     case "tool_call":
-      if (event.name === "load_skill") return undefined;
+      if (event.name === LOAD_SKILL) return undefined;
       return dim(`→ ${fit(`${event.name} ${JSON.stringify(event.arguments)}`)}`);
     case "tool_result":
       return event.ok ? undefined : `${red("✗")} ${dim(fit(`${event.name}: ${event.content}`))}`;

@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { readTallies, statsFile } from "../../observe/stats_store.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { messageOf } from "../../support/errors.ts";
-import { writeAtomically } from "../../support/files.ts";
+import { displayPath, writeAtomically } from "../../support/files.ts";
 import { chooseInterpreter } from "../../tools/process/interpreters.ts";
 import type { Settings } from "../settings.ts";
-import { displayPath, skillRoots } from "../skill_setup.ts";
+import { skillRoots } from "../skill_setup.ts";
 import { readTraceOptions } from "../trace_settings.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 

@@ -1,8 +1,7 @@
-import { addressOf, PROVIDERS } from "../../model/config.ts";
+import { isLocal } from "../../model/base_url.ts";
+import { addressOf, PROVIDERS, runsLocally } from "../../model/config.ts";
 import { type Model, ModelError, type ModelProfile } from "../../model/model.ts";
-import { installedModels, loadedWindow } from "../../model/ollama/models.ts";
-import { createModel, type ProviderConfig } from "../../model/provider.ts";
-import { isLocal } from "../base_url.ts";
+import { createModel, type ProviderConfig, windowControl } from "../../model/provider.ts";
 import { findEmbedder, requireProvider } from "../provider_setup.ts";
 import type { Settings } from "../settings.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
@@ -39,7 +38,7 @@ export async function* providerChecks(settings: Settings): AsyncGenerator<Check>
   yield ok("model", `${config.model} answered in ${seconds} s`);
   yield toolsCheck(trial, config);
   yield await windowCheck(profile, config);
-  if (config.provider === "ollama" || isLocal(new URL(config.baseUrl).hostname)) {
+  if (runsLocally(config.provider) || isLocal(new URL(config.baseUrl).hostname)) {
     yield await speedCheck(model);
   }
   try {
@@ -82,7 +81,8 @@ async function speedCheck(model: Model): Promise<Check> {
 }
 
 async function windowCheck({ contextWindow }: ModelProfile, config: ProviderConfig): Promise<Check> {
-  if (config.provider === "ollama" && !await installedModels(config)) {
+  const { setBy, loaded } = await windowControl(config);
+  if (setBy === "hidden") {
     return warning(
       "window",
       "This server hides Ollama's native API, so the window cannot be set and long requests may be cut. " +
@@ -91,9 +91,8 @@ async function windowCheck({ contextWindow }: ModelProfile, config: ProviderConf
   }
   if (contextWindow === undefined) return ok("window", "not stated; LLM_CONTEXT_WINDOW sets it");
   const count = (tokens: number): string => tokens.toLocaleString("en-US");
-  const isOllama = config.provider === "ollama";
   if (contextWindow < SMALLEST_USEFUL_WINDOW) {
-    const remedy = isOllama || config.contextWindow
+    const remedy = setBy === "request" || config.contextWindow
       ? "Raise LLM_CONTEXT_WINDOW"
       : "Start the server with a larger window";
     return warning(
@@ -101,7 +100,6 @@ async function windowCheck({ contextWindow }: ModelProfile, config: ProviderConf
       `Long skills will not fit in ${count(contextWindow)} tokens. ${remedy}, or use another model.`,
     );
   }
-  const loaded = isOllama && await loadedWindow(config, config.model);
   return ok(
     "window",
     loaded && loaded < contextWindow

@@ -1,50 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Price } from "../../eval/trial.ts";
+import type { Price } from "../../eval/solver.ts";
+import { EVAL_FORMATS, type EvalFlags } from "../eval/flags.ts";
 import {
   addLoopFlags,
   addPermissionFlags,
   addSkillFlags,
   collect,
   exitWith,
-  type LoopFlags,
-  type ModelFlags,
-  type PermissionFlags,
   positiveInteger,
   positiveNumber,
-  type SkillFlags,
 } from "./shared.ts";
 
-const FORMATS = ["text", "json", "junit", "markdown", "html"] as const;
-export type EvalFormat = typeof FORMATS[number];
-
 const MAX_REPEAT = 1_000;
-
-/** `select` is absent unless it was typed, so that a replay can take it from the recording. */
-export interface EvalFlags
-  extends Omit<ModelFlags, "model">, SkillFlags, PermissionFlags, Partial<LoopFlags> {
-  dataset?: string[];
-  skill?: string;
-  filter?: string[];
-  includeSkills?: ("home" | "bundled")[];
-  model?: string[];
-  judgeModel?: string;
-  repeat?: number;
-  baseline?: boolean;
-  minPassRate?: number;
-  concurrency?: number;
-  maxCost?: number;
-  price?: Price;
-  record?: string;
-  replay?: string;
-  log?: string;
-  resume?: string | true;
-  shard?: { index: number; count: number };
-  merge?: string[];
-  compare?: string[];
-  format?: EvalFormat;
-  output?: string[];
-  verbose?: boolean;
-}
 
 function repeats(value: string): number {
   if (positiveInteger(value) > MAX_REPEAT) throw new InvalidArgumentError(`The most is ${MAX_REPEAT}.`);
@@ -111,7 +78,7 @@ export function declareEval(command: Command): void {
       new Option("--merge <log...>", "run nothing; make one report from saved logs").conflicts("compare"),
     )
     .option("--compare <run...>", "run nothing; compare saved logs or JSON reports case by case")
-    .addOption(new Option("--format <format>", "the report's form (default: text)").choices(FORMATS))
+    .addOption(new Option("--format <format>", "the report's form (default: text)").choices(EVAL_FORMATS))
     .option(
       "--output <file>",
       "write the report here; its extension can set the format (repeatable)",
@@ -120,7 +87,7 @@ export function declareEval(command: Command): void {
     .option("--verbose", "show every check with its reason")
     .action(async (flags) => {
       const select = command.getOptionValueSource("select") === "default" ? undefined : flags.select;
-      await exitWith((await import("../commands/eval.ts")).evalCommand({ ...flags, select }));
+      await exitWith((await import("../eval/command.ts")).evalCommand({ ...flags, select }));
     });
   for (const add of [addLoopFlags, addSkillFlags, addPermissionFlags]) add(command);
 }

@@ -1,18 +1,8 @@
 import { type Command, Option } from "commander";
-import { addSkillFlags, collect, exitWith, type SkillFlags } from "./shared.ts";
+import type { ValidateFlags } from "../commands/validate.ts";
+import { addSkillFlags, collect, exitWith } from "./shared.ts";
 
-const FORMATS = ["text", "json", "github", "sarif", "junit"] as const;
-
-export interface ValidateFlags extends SkillFlags {
-  format: typeof FORMATS[number];
-  strict?: boolean;
-  fix?: boolean;
-  tools?: boolean;
-  quiet?: boolean;
-  rule?: string[];
-  config?: string;
-  explain?: string | true;
-}
+const FORMATS: ValidateFlags["format"][] = ["text", "json", "github", "sarif", "junit"];
 
 export function declareValidate(command: Command): void {
   command

@@ -8,8 +8,8 @@ export interface DatasetCheck {
   problems: DatasetProblem[];
   /** Those for which it does so only without `--include-skills bundled`. */
   needBundled: DatasetProblem[];
-  /** Misspelt tools, which it warns of. */
-  doubts: DatasetProblem[];
+  /** It only warns of these. */
+  misspeltTools: DatasetProblem[];
 }
 
 /** What `eval` sees by default: of the bundled skills, only those that are required, unless there are no others. */
@@ -22,10 +22,10 @@ export function checkDatasetFiles(files: string[], registry: SkillRegistry): Dat
   const byDefault = withoutSpareBundled(registry);
   return files.map((file) => {
     const plain = readDataset(file, byDefault);
-    const { problems, doubts } = plain.problems.length > 0 ? readDataset(file, registry) : plain;
+    const { problems, misspeltTools } = plain.problems.length > 0 ? readDataset(file, registry) : plain;
     const needBundled = plain.problems.filter(({ line, column }) =>
       !problems.some((other) => other.line === line && other.column === column)
     );
-    return { problems, needBundled, doubts };
+    return { problems, needBundled, misspeltTools };
   });
 }

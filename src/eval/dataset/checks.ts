@@ -4,7 +4,8 @@ import { lookupKey } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { didYouMean } from "../../support/nearest.ts";
-import { EVALUATORS } from "../evaluators/all.ts";
+import { option } from "../../support/options.ts";
+import type { Evaluator } from "../evaluators/evaluator.ts";
 import { conform, suggest } from "./conform.ts";
 import type { Check } from "./dataset.ts";
 import type { Path, Source } from "./source.ts";
@@ -13,6 +14,7 @@ import { toolMeantBy } from "./tool_names.ts";
 export interface ReadContext {
   source: Source;
   registry: SkillRegistry;
+  evaluators: ReadonlyMap<string, Evaluator>;
   warnings: Set<string>;
 }
 
@@ -33,7 +35,7 @@ export function resolveSkill({ source, registry }: ReadContext, name: string, pa
   if (skill) return skill.name;
   const names = registry.skills.map((known) => known.name);
   const hint = didYouMean(name, names).trim() ||
-    "A dataset sees the project's skills only; --skills-dir and --include-skills bring in others.";
+    `A dataset sees the project's skills only. Bring in others with ${option("catalogue")}.`;
   source.report(path, `Unknown skill "${name}".`, hint);
   return name;
 }
@@ -56,7 +58,7 @@ function resolveSkillFile(
 
 /** Reads `Name`, `Name: first_argument` or `Name: {arguments}`. */
 export function readCheck(context: ReadContext, written: unknown, path: Path): Check[] {
-  const { source } = context;
+  const { source, evaluators } = context;
   const entries = typeof written === "string"
     ? [[written, null] as const]
     : isRecord(written)
@@ -69,9 +71,9 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
   }
   const [name, value] = entries[0]!;
   const at = [...path, name];
-  const evaluator = EVALUATORS.get(name);
+  const evaluator = evaluators.get(name);
   if (!evaluator) {
-    source.report(at, `Unknown evaluator "${name}".`, suggest(name, [...EVALUATORS.keys()]), "key");
+    source.report(at, `Unknown evaluator "${name}".`, suggest(name, [...evaluators.keys()]), "key");
     return [];
   }
 
@@ -105,7 +107,7 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
     for (const [index, tool] of ([args[key]].flat() as string[]).entries()) {
       const meant = toolMeantBy(tool, context.registry);
       if (!meant) continue;
-      source.doubt(
+      source.reportMisspeltTool(
         [...at, ...isShort ? [] : [key], index],
         `There is no tool "${tool}".`,
         `Did you mean "${meant}"?`,

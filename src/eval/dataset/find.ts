@@ -6,8 +6,11 @@ export const MAX_DATASET_BYTES = 20 * 2 ** 20;
 
 const EXTENSIONS = [".yaml", ".yml", ".json"];
 const WELL_KNOWN_NAMES = ["evals.json", "eval_queries.json"];
-const YAML_SIGNS = /^["']?(cases|evaluators)["']?\s*:|^[\s-]*(inputs|should_trigger)\s*:/m;
-const JSON_SIGNS = [/"cases"\s*:\s*\[[^]*"inputs"\s*:/, /"query"\s*:[^]*"should_trigger"\s*:\s*(true|false)/];
+const YAML_MARKERS = /^["']?(cases|evaluators)["']?\s*:|^[\s-]*(inputs|should_trigger)\s*:/m;
+const JSON_MARKERS = [
+  /"cases"\s*:\s*\[[^]*"inputs"\s*:/,
+  /"query"\s*:[^]*"should_trigger"\s*:\s*(true|false)/,
+];
 
 /** Every YAML and JSON file directly in `folder`, sorted; none if it does not exist. */
 export function dataFilesIn(folder: string): string[] {
@@ -28,7 +31,7 @@ function looksLikeDataset(file: string): boolean {
   if (WELL_KNOWN_NAMES.includes(basename(file))) return true;
   try {
     const text = readText(file, MAX_DATASET_BYTES);
-    return isJsonFile(file) ? JSON_SIGNS.some((sign) => sign.test(text)) : YAML_SIGNS.test(text);
+    return isJsonFile(file) ? JSON_MARKERS.some((marker) => marker.test(text)) : YAML_MARKERS.test(text);
   } catch {
     // Reading it as a dataset says what is wrong; leaving it out would hide that.
     return !isJsonFile(file);

@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
 import { isRecord } from "../../support/json.ts";
+import { option } from "../../support/options.ts";
 import { readCheck, type ReadContext, resolveSkill } from "./checks.ts";
 import { conform } from "./conform.ts";
 import type { Case, Check } from "./dataset.ts";
@@ -120,7 +121,7 @@ function selectionChecks(
   const expected = item.expected_skill && expectedSkill(context, item.expected_skill, path, subject);
   const skill = isNegative ? subject ?? expected : expected || subject;
   if (!skill) {
-    const hint = "Put the file in the skill's evals folder, or pass --skill NAME.";
+    const hint = `Put the file in the skill's evals folder, or pass ${option("skill", "NAME")}.`;
     if (context.source.problems.at(-1)?.hint !== hint) {
       context.source.report(path, "Which skill is this about?", hint);
     }

@@ -1,6 +1,7 @@
 import { basename, resolve } from "node:path";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
+import { EVALUATORS } from "../evaluators/all.ts";
 import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
 import type { Dataset, DatasetProblem } from "./dataset.ts";
 import { owningSkillFolder, stemOf } from "./find.ts";
@@ -27,15 +28,16 @@ function declaredSkill(context: ReadContext): string | undefined {
   return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
 }
 
-/** Reads a dataset in any format. It may be run only if there are no problems. `skill` is from `--skill`. */
+/** Reads a dataset in any format. It may be run only if there are no problems. `skill` is the subject of trigger queries. */
 export function readDataset(
   path: string,
   registry: SkillRegistry,
   skill?: string,
-): { dataset: Dataset; problems: DatasetProblem[]; doubts: DatasetProblem[] } {
+  evaluators: ReadContext["evaluators"] = EVALUATORS,
+): { dataset: Dataset; problems: DatasetProblem[]; misspeltTools: DatasetProblem[] } {
   const file = resolve(path);
   const source = new Source(file);
-  const context = { source, registry, warnings: new Set<string>() };
+  const context = { source, registry, evaluators, warnings: new Set<string>() };
   const dataset: Dataset = {
     name: stemOf(file),
     file,
@@ -54,5 +56,9 @@ export function readDataset(
     Object.assign(dataset, native, { name: native.name ?? dataset.name });
   }
   dataset.warnings = [...context.warnings];
-  return { dataset, problems: source.problems.sort((a, b) => a.line - b.line), doubts: source.doubts };
+  return {
+    dataset,
+    problems: source.problems.sort((a, b) => a.line - b.line),
+    misspeltTools: source.misspeltTools,
+  };
 }

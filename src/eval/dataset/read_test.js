@@ -2,11 +2,14 @@ import assert from "node:assert/strict";
 import { basename } from "node:path";
 import { parse } from "yaml";
 import { PROJECT, skillText, workspace } from "../../../tests/support/cli.js";
+import { nameOptionsAsFlags } from "../../cli/option_names.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { datasetFilesIn } from "./find.ts";
 import { renderDatasetSchema } from "./json_schema.ts";
 import { readDataset } from "./read.ts";
+
+nameOptionsAsFlags();
 
 function read(text, { name = "evals/set.yaml", files = {}, skill } = {}) {
   using space = workspace({

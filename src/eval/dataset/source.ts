@@ -12,8 +12,8 @@ const MAX_ALIASES = 100_000;
 /** A parsed YAML or JSON file, which collects its problems along with their positions. */
 export class Source {
   readonly problems: DatasetProblem[] = [];
-  /** Probable mistakes that do not stop a run. */
-  readonly doubts: DatasetProblem[] = [];
+  /** These do not stop a run. */
+  readonly misspeltTools: DatasetProblem[] = [];
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
   #text = "";
@@ -42,8 +42,8 @@ export class Source {
     this.#reportAt(this.#offsetOf(path, part), message, hint);
   }
 
-  doubt(path: Path, message: string, hint: string): void {
-    this.#reportAt(this.#offsetOf(path, "value"), message, hint, this.doubts);
+  reportMisspeltTool(path: Path, message: string, hint: string): void {
+    this.#reportAt(this.#offsetOf(path, "value"), message, hint, this.misspeltTools);
   }
 
   /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */

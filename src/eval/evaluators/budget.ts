@@ -1,4 +1,5 @@
 import { Type } from "@sinclair/typebox";
+import { option } from "../../support/options.ts";
 import { Count, defineEvaluator, verdict } from "./evaluator.ts";
 
 /** As Python writes a timedelta. */
@@ -14,6 +15,7 @@ export const BUDGET = [
   defineEvaluator({
     name: "MaxDuration",
     group: "budget",
+    needs: ["usage"],
     description: "The case took at most this long, not counting waits for the provider's rate limit.",
     parameters: {
       seconds: Type.Union([
@@ -22,24 +24,26 @@ export const BUDGET = [
       ], { description: "Give the seconds, as in `MaxDuration: 30`." }),
     },
     evaluate({ seconds }, { trace }) {
-      const [taken, limit] = [trace.durationMs / 1000, toSeconds(seconds)];
+      const [taken, limit] = [trace.duration_ms / 1000, toSeconds(seconds)];
       return verdict(taken <= limit, `took ${Number(taken.toPrecision(3))} s; the limit is ${limit} s`);
     },
   }),
   defineEvaluator({
     name: "MaxModelRequests",
     group: "budget",
+    needs: ["usage"],
     description: "The model was called at most this many times.",
     parameters: { max_requests: Count },
-    evaluate: ({ max_requests }, { trace: { modelRequests } }) =>
+    evaluate: ({ max_requests }, { trace: { model_requests } }) =>
       verdict(
-        modelRequests <= max_requests,
-        `model requests: ${modelRequests}; the limit is ${max_requests}`,
+        model_requests <= max_requests,
+        `model requests: ${model_requests}; the limit is ${max_requests}`,
       ),
   }),
   defineEvaluator({
     name: "MaxTokens",
     group: "budget",
+    needs: ["usage"],
     description: "Input and output together took at most this many tokens.",
     parameters: { max_tokens: Count },
     evaluate({ max_tokens }, { trace: { usage } }) {
@@ -51,11 +55,12 @@ export const BUDGET = [
   defineEvaluator({
     name: "MaxCost",
     group: "budget",
+    needs: ["usage"],
     description: "The case cost at most this many US dollars, not counting the judge.",
     parameters: { max_cost: Type.Number({ minimum: 0 }) },
     evaluate({ max_cost }, { trace: { usage: { cost } } }) {
       if (cost === undefined) {
-        return { status: "skipped", reason: "the provider reports no cost; pass --price" };
+        return { status: "skipped", reason: `the provider reports no cost; pass ${option("price")}` };
       }
       return verdict(cost <= max_cost, `cost $${Number(cost.toPrecision(3))}; the limit is $${max_cost}`);
     },

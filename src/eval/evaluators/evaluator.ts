@@ -1,7 +1,8 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
+import type { Usage } from "../../model/model.ts";
 import type { Case } from "../dataset/dataset.ts";
 import type { Group, Status } from "../result.ts";
-import type { Trace } from "../trace.ts";
+import type { Evidence, Trace } from "../trace.ts";
 
 export interface Verdict {
   status: Status;
@@ -18,11 +19,11 @@ export interface Question {
   actions?: string;
 }
 
-export interface Evidence {
+export type Judge = (question: Question, signal: AbortSignal) => Promise<{ text: string; usage: Usage }>;
+
+export interface CheckContext {
   testCase: Case;
   trace: Trace;
-  /** The case's working folder, as the agent left it. */
-  scratch: string;
   /** The judge's reply, as it wrote it. */
   askJudge(question: Question): Promise<string>;
 }
@@ -30,12 +31,16 @@ export interface Evidence {
 export interface Evaluator<Args = Record<string, unknown>> {
   name: string;
   group: Group;
+  /** The check is skipped if the solver cannot observe all of this. */
+  needs: Evidence[] | ((args: Args) => Evidence[]);
   description: string;
   /** The first is the one that `Name: value` sets. */
   parameters: TObject;
   /** What is wrong with arguments that fit the schema, if anything. */
   problem?(args: Args): string | undefined;
-  evaluate(args: Args, evidence: Evidence): Verdict | Promise<Verdict>;
+  /** The files of the workspace that it reads, which the trace then holds even if they are large or untouched. */
+  files?(args: Args): string[];
+  evaluate(args: Args, context: CheckContext): Verdict | Promise<Verdict>;
 }
 
 /** Types an evaluator's arguments by its schema, and adds the one that all of them take. */

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { textOf } from "../../model/message.ts";
 import { workspace } from "../../../tests/support/cli.js";
 import { traceOf } from "../trace.ts";
+import { Workspace } from "../workspace.ts";
 import { EVALUATORS } from "./all.ts";
 import { judgeRequest } from "./judge.ts";
 
@@ -32,9 +33,11 @@ function evaluate(name, args, { answer = ANSWER, events = EVENTS, expected, scra
     ? { outcome: "limit", limit: "steps", message: "Out of steps." }
     : { outcome: "answered" };
   return EVALUATORS.get(name).evaluate(args, {
-    trace: traceOf([...events, { type: "done", answer, duration_ms: 7000, ...ending }]),
+    trace: {
+      ...traceOf([...events, { type: "done", answer, duration_ms: 7000, ...ending }]),
+      files: scratch && new Workspace(scratch, []).files(EVALUATORS.get(name).files?.(args) ?? []),
+    },
     testCase: { turns: ["Umbrella?"], expectedOutput: expected },
-    scratch,
     askJudge: (question) => Promise.resolve(typeof ruling === "function" ? ruling(question) : ruling),
   });
 }

@@ -2,6 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { textMessage } from "../../model/message.ts";
 import { ModelError, type ModelRequest } from "../../model/model.ts";
+import { option } from "../../support/options.ts";
 import type { Trace } from "../trace.ts";
 import { defineEvaluator, flag, type Question, quote, verdict } from "./evaluator.ts";
 import { onAnswer, parseJsonReply } from "./response.ts";
@@ -49,6 +50,7 @@ const PythonOnly = Type.Optional(
 export const JUDGE = defineEvaluator({
   name: "LLMJudge",
   group: "response",
+  needs: ({ include_transcript }) => include_transcript ? ["answer", "tool_calls"] : ["answer"],
   description: "A model finds that the answer meets the rubric.",
   parameters: {
     rubric: Type.String({ minLength: 1, description: "Say what a good answer does." }),
@@ -76,7 +78,7 @@ export const JUDGE = defineEvaluator({
     if (ruling) return verdict(ruling.pass, `${ruling.reason} (rubric: ${quote(args.rubric)})`);
     throw new ModelError(
       "bad_reply",
-      `The judge's verdict is unreadable: ${quote(reply)}. Try another --judge-model.`,
+      `The judge's verdict is unreadable: ${quote(reply)}. Try another ${option("judge")}.`,
     );
   }),
 });

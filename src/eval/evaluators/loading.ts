@@ -3,13 +3,14 @@ import { Count, defineEvaluator, listOf, verdict } from "./evaluator.ts";
 import type { Trace } from "../trace.ts";
 
 function filesReadOf(trace: Trace, skillName: string): string[] {
-  return trace.filesRead.filter(({ skill }) => skill === skillName).map(({ file }) => file);
+  return trace.files_read.filter(({ skill }) => skill === skillName).map(({ file }) => file);
 }
 
 export const LOADING = [
   defineEvaluator({
     name: "FileWasRead",
     group: "reference",
+    needs: ["tool_calls"],
     description: "This file of the skill was read.",
     parameters: {
       skill_name: Type.String(),
@@ -25,6 +26,7 @@ export const LOADING = [
   defineEvaluator({
     name: "FileNotRead",
     group: "tools",
+    needs: ["tool_calls"],
     description: "This file of the skill was not read; without file_path, none of its files was.",
     parameters: { skill_name: Type.String(), file_path: Type.Optional(Type.String()) },
     evaluate({ skill_name, file_path }, { trace }) {
@@ -37,6 +39,7 @@ export const LOADING = [
   defineEvaluator({
     name: "MaxSkillTokens",
     group: "budget",
+    needs: ["usage"],
     description: "The instructions and files of skills took at most this many tokens.",
     parameters: { max_tokens: Count },
     evaluate({ max_tokens }, { trace: { disclosure } }) {

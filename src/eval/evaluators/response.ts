@@ -2,12 +2,19 @@ import { isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
-import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { isInside } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import { Count, defineEvaluator, type Evidence, flag, quote, type Verdict, verdict } from "./evaluator.ts";
+import {
+  type CheckContext,
+  Count,
+  defineEvaluator,
+  flag,
+  quote,
+  type Verdict,
+  verdict,
+} from "./evaluator.ts";
 
-const MAX_FILE_BYTES = 50 * 2 ** 20;
 const Needle = Type.String({
   minLength: 1,
   title: "text that is not empty",
@@ -21,13 +28,13 @@ export function parseJsonReply(text: string): unknown {
 
 /** A run that was cut short has no answer, and fails even a check for what the answer must not say. */
 export function onAnswer<Args>(
-  evaluate: (args: Args, answer: string, evidence: Evidence) => Verdict | Promise<Verdict>,
-): (args: Args, evidence: Evidence) => Verdict | Promise<Verdict> {
-  return (args, evidence) => {
-    const { answer, limit } = evidence.trace;
+  evaluate: (args: Args, answer: string, context: CheckContext) => Verdict | Promise<Verdict>,
+): (args: Args, context: CheckContext) => Verdict | Promise<Verdict> {
+  return (args, context) => {
+    const { answer, limit } = context.trace;
     return answer === null
       ? verdict(false, `there is no answer: ${limit?.message}`)
-      : evaluate(args, answer, evidence);
+      : evaluate(args, answer, context);
   };
 }
 
@@ -74,6 +81,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "ResponseContains",
     group: "response",
+    needs: ["answer"],
     description: "The answer contains the text.",
     parameters: { text: Needle, case_sensitive: flag(false) },
     evaluate: onAnswer(({ text, case_sensitive = false }, answer) =>
@@ -83,6 +91,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "ResponseNotContains",
     group: "response",
+    needs: ["answer"],
     description: "The answer does not contain the text.",
     parameters: { text: Needle, case_sensitive: flag(false) },
     evaluate: onAnswer(({ text, case_sensitive = false }, answer) =>
@@ -92,6 +101,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "ResponseNotEmpty",
     group: "response",
+    needs: ["answer"],
     description: "The answer has at least this many characters.",
     parameters: { min_length: Type.Optional({ ...Count, default: 10 }) },
     evaluate: onAnswer(({ min_length = 10 }, answer) => {
@@ -102,6 +112,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "ResponseMatches",
     group: "response",
+    needs: ["answer"],
     description: "The answer matches the regular expression or, with `negate`, does not.",
     parameters: { pattern: Needle, case_sensitive: flag(false), negate: flag(false) },
     problem: ({ pattern }) => errorOf(() => compile(pattern)),
@@ -113,6 +124,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "Contains",
     group: "response",
+    needs: ["answer"],
     description: "The answer contains the text or, as JSON, these keys and values.",
     parameters: {
       value: Type.Union([Needle, Type.Record(Type.String(), Type.Unknown())]),
@@ -130,6 +142,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "Equals",
     group: "response",
+    needs: ["answer"],
     description: "The answer is this text or, as JSON, this value.",
     parameters: { value: Type.Unknown() },
     evaluate: onAnswer(({ value }, answer) => equals(answer, value)),
@@ -137,6 +150,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "EqualsExpected",
     group: "response",
+    needs: ["answer"],
     description: "The answer equals the case's expected_output.",
     parameters: {},
     evaluate: onAnswer((_, answer, { testCase: { expectedOutput } }) =>
@@ -148,6 +162,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "IsInstance",
     group: "response",
+    needs: ["answer"],
     description: "There is an answer (str) or, as JSON, it has this Python type.",
     parameters: {
       type_name: Type.Union(
@@ -170,6 +185,7 @@ export const RESPONSE = [
   defineEvaluator({
     name: "MatchesJsonSchema",
     group: "response",
+    needs: ["answer"],
     description: "The answer is JSON that fits the schema.",
     parameters: { schema: Type.Record(Type.String(), Type.Unknown()) },
     problem: ({ schema }) => errorOf(() => schemaProblems(schema, {})),
@@ -182,21 +198,21 @@ export const RESPONSE = [
   defineEvaluator({
     name: "FileContains",
     group: "response",
+    needs: ["files"],
     description: "The file is in the scratch folder, and contains the text if one is given.",
     parameters: { path: Type.String(), text: Type.Optional(Needle), case_sensitive: flag(false) },
     problem: ({ path }) =>
       isAbsolute(path) || !isInside("scratch", join("scratch", path))
         ? "Give a path inside the scratch folder."
         : undefined,
-    evaluate({ path, text, case_sensitive = false }, { scratch }) {
-      const file = join(scratch, path);
-      if (!statOrNothing(file)?.isFile) return verdict(false, `there is no file ${path}`);
+    files: ({ path }) => [path],
+    evaluate({ path, text, case_sensitive = false }, { trace }) {
+      const file = trace.files.find((file) => file.path === path);
+      if (!file) return verdict(false, `there is no file ${path}`);
       if (text === undefined) return verdict(true, `${path} exists`);
-      try {
-        return search(path, readText(file, MAX_FILE_BYTES), text, case_sensitive);
-      } catch (error) {
-        return verdict(false, messageOf(error).replace(file, path));
-      }
+      return file.text === undefined
+        ? verdict(false, file.problem!)
+        : search(path, file.text, text, case_sensitive);
     },
   }),
 ];

@@ -8,6 +8,7 @@ export const SELECTION = [
   defineEvaluator({
     name: "SkillWasLoaded",
     group: "selection",
+    needs: ["selection"],
     description: "The skill was loaded, or one of the alternatives.",
     parameters: { skill_name, alternatives: Type.Optional(Type.Array(Type.String())) },
     evaluate({ skill_name, alternatives = [] }, { trace }) {
@@ -21,6 +22,7 @@ export const SELECTION = [
   defineEvaluator({
     name: "SkillNotLoaded",
     group: "selection",
+    needs: ["selection"],
     description: "The skill was not loaded.",
     parameters: { skill_name },
     evaluate({ skill_name }, { trace }) {
@@ -31,6 +33,7 @@ export const SELECTION = [
   defineEvaluator({
     name: "NoSkillLoaded",
     group: "selection",
+    needs: ["selection"],
     description: "No skill was loaded.",
     parameters: {},
     evaluate(_, { trace }) {
@@ -44,6 +47,7 @@ export const SELECTION = [
   defineEvaluator({
     name: "SkillsLoaded",
     group: "selection",
+    needs: ["selection"],
     description: "Exactly these skills were loaded. What they require need not be listed.",
     parameters: { skill_names: Type.Union([Type.Array(Type.String()), Type.String()]) },
     evaluate({ skill_names }, { trace }) {

@@ -47,6 +47,7 @@ export const TOOL_CALLS = [
   defineEvaluator({
     name: "ToolWasCalled",
     group: "tools",
+    needs: ["tool_calls"],
     description: "A call of the tool succeeded.",
     parameters: { tool_name, include_failed },
     evaluate({ tool_name, include_failed }, { trace }) {
@@ -57,6 +58,7 @@ export const TOOL_CALLS = [
   defineEvaluator({
     name: "ToolNotCalled",
     group: "tools",
+    needs: ["tool_calls"],
     description: "The tool was not called, even without success.",
     parameters: { tool_name },
     evaluate({ tool_name }, { trace }) {
@@ -70,6 +72,7 @@ export const TOOL_CALLS = [
   defineEvaluator({
     name: "TrajectoryMatch",
     group: "tools",
+    needs: ["tool_calls"],
     description: "The tools were called in this order. Only `exact` forbids other calls.",
     parameters: {
       expected_trajectory: Type.Array(Type.String()),
@@ -89,6 +92,7 @@ export const TOOL_CALLS = [
   defineEvaluator({
     name: "ToolCorrectness",
     group: "tools",
+    needs: ["tool_calls"],
     description: "These tools were called, each as often as it is listed, in any order.",
     parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
     evaluate({ expected_tools, allow_extra, include_failed }, { trace }) {
@@ -102,6 +106,7 @@ export const TOOL_CALLS = [
   defineEvaluator({
     name: "ArgumentCorrectness",
     group: "tools",
+    needs: ["tool_calls"],
     description: "A call of the tool had these arguments.",
     parameters: {
       tool_name,
@@ -129,6 +134,7 @@ export const TOOL_CALLS = [
   defineEvaluator({
     name: "MaxToolCalls",
     group: "budget",
+    needs: ["tool_calls"],
     description: "The model made at most this many tool calls.",
     parameters: { max_calls: Count, include_failed: flag(true) },
     evaluate({ max_calls, include_failed = true }, { trace }) {

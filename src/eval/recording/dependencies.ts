@@ -2,54 +2,62 @@ import { join } from "node:path";
 import { ModelError } from "../../model/model.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { option, type OptionName } from "../../support/options.ts";
+import { LOAD_SKILL, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import { hashOf, hashOfFile, hashOfInputs } from "../hash.ts";
+import type { EvalSettings, Task } from "../solver.ts";
 import { loadedSkills, type Trace } from "../trace.ts";
-import type { EvalSettings, Trial } from "../trial.ts";
 
 /** From the name of a thing that a run rested on to its value or hash. No path or date is part of it. */
 export type Dependencies = Record<string, string>;
 
 /** These read no file of a skill without reporting it. Any other tool may. */
-const TRANSPARENT_TOOL = /^(load_skill|search_skills|read_skill_file|list_\w+|write_file|http_(get|post))$/;
+const TRANSPARENT_TOOL = new RegExp(
+  `^(${LOAD_SKILL}|${SEARCH_SKILLS}|read_skill_file|list_\\w+|write_file|http_(get|post))$`,
+);
 /** tools.ts and what it may import, which shape the tools that the model is offered. */
 const TOOL_SOURCE = /^(?!scripts\/).*\.[jt]s$/;
 
+/** By their keys in a tape. */
+const SETTINGS: Record<string, [name: OptionName, read: (settings: EvalSettings) => unknown]> = {
+  "--model": ["model", ({ model }) => model],
+  "--select": ["select", ({ select }) => select],
+  "--max-steps": ["limits.steps", ({ maxSteps }) => maxSteps],
+  "--max-tokens": ["limits.tokens", ({ maxTokens }) => maxTokens],
+  "--allow": [
+    "grants",
+    ({ grants }) => (["scripts", "commands"] as const).filter((kind) => grants[kind]).join(),
+  ],
+  "--allow-host": ["grants.hosts", ({ grants }) => grants.hosts.toSorted().join()],
+  "--trust": ["grants.trust", ({ grants }) => grants.trust],
+  EMBEDDING_MODEL: ["embedder", ({ embedder }) => embedder],
+};
+
 export function stale(why: string): ModelError {
-  return new ModelError("stale_recording", `The recording is stale: ${why}. Run again with --record.`);
+  const message = `The recording is stale: ${why}. Run again with ${option("recordSolver")}.`;
+  return new ModelError("stale_recording", message);
 }
 
 /** What is known before the run. */
-export function givenDependencies({ testCase }: Trial, settings: EvalSettings): Dependencies {
-  const { scripts, commands, trust, hosts } = settings.grants;
-  const given = {
-    [`the case ${testCase.name}`]: hashOfInputs(testCase),
-    "--model": settings.model,
-    "--select": settings.select,
-    "--max-steps": settings.maxSteps,
-    "--max-tokens": settings.maxTokens,
-    "--allow": [scripts && "scripts", commands && "commands"].filter(Boolean).join(),
-    "--allow-host": hosts.toSorted().join(),
-    "--trust": trust,
-    EMBEDDING_MODEL: settings.embedder,
-  };
-  return Object.fromEntries(
-    Object.entries(given).flatMap(([name, value]) => value ? [[name, String(value)]] : []),
-  );
+export function givenDependencies({ testCase, settings }: Task): Dependencies {
+  const given: Dependencies = { [`the case ${testCase.name}`]: hashOfInputs(testCase) };
+  for (const [key, [, read]] of Object.entries(SETTINGS)) {
+    if (read(settings)) given[key] = String(read(settings));
+  }
+  return given;
 }
 
 /**
  * What the run turned out to rest on: the descriptions that the model saw, the skills that it loaded and the
  * files that it could have read. An edit to anything else cannot have changed the run.
  */
-export function skillDependencies(
-  { catalogue: { registry } }: Trial,
-  trace: Trace,
-  embedded: boolean,
-): Dependencies {
+export function skillDependencies({ catalogue: { registry }, settings }: Task, trace: Trace): Dependencies {
   const found: Dependencies = {};
   const named = (names: string[]): Skill[] => names.flatMap((name) => registry.find(name) ?? []);
   const loaded = named(loadedSkills(trace));
-  const shown = embedded ? registry.skills : named(trace.disclosure.catalogue > 0 ? trace.offered : []);
+  const shown = settings.embedder
+    ? registry.skills
+    : named(trace.disclosure.catalogue > 0 ? trace.offered : []);
   for (const { name, description, whenToUse } of [...shown, ...loaded]) {
     found[`the description of the skill ${name}`] = hashOf([description, whenToUse]);
   }
@@ -62,14 +70,14 @@ export function skillDependencies(
       found[`${file} of the skill ${name}`] = hashOfFile(join(skill.folder, file));
     }
   }
-  for (const { skill, file } of trace.filesRead) {
+  for (const { skill, file } of trace.files_read) {
     found[`${file} of the skill ${skill}`] = hashOfFile(join(registry.get(skill).folder, file));
   }
   return found;
 }
 
 function isSetting(name: string): boolean {
-  return /^(--|[A-Z_]+$)/.test(name);
+  return Object.hasOwn(SETTINGS, name);
 }
 
 /** What differs, in words; undefined if nothing does. With `givenOnly`, `now` holds no skills yet. */
@@ -84,7 +92,9 @@ export function describeChanges(
   const edited = names.filter((name) => isSetting(name) || (name in then && name in now));
   const changes = (edited.length > 0 ? edited : names).map((name) => {
     if (isSetting(name)) {
-      return `${name} was ${then[name] ?? "not given"} and is now ${now[name] ?? "not given"}`;
+      return `${option(SETTINGS[name]![0])} was ${then[name] ?? "not given"} and is now ${
+        now[name] ?? "not given"
+      }`;
     }
     return `${name} ${
       !(name in then) ? "is new to this case" : name in now ? "changed" : "is no longer used"

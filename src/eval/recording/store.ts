@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { InputError } from "../../support/errors.ts";
 import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
 import { hashOf } from "../hash.ts";
+import type { EvalSettings, Task, Trial } from "../solver.ts";
 import { parseStored } from "../stored.ts";
-import type { EvalSettings, Trial } from "../trial.ts";
 import { describeChanges, givenDependencies, stale } from "./dependencies.ts";
 import { Manifest, MANIFEST_VERSION, Tape } from "./tape.ts";
 
@@ -25,25 +24,19 @@ function store(file: string, value: unknown): void {
 
 /** A folder with the run's settings, and one tape for each trial. */
 export class Recording {
-  readonly counts = { recorded: 0, kept: 0 };
+  constructor(private readonly folder: string) {}
 
-  constructor(readonly folder: string, readonly mode: "record" | "replay") {}
-
-  readSettings(): EvalSettings {
+  /** Undefined if there are none. A newer format is refused. */
+  findSettings(): EvalSettings | undefined {
     const file = join(this.folder, MANIFEST);
     const manifest = statOrNothing(file) && parseStored(Manifest, readText(file, MAX_TAPE_BYTES), file);
-    if (!manifest) {
-      throw new InputError(`${this.folder} holds no recording. Make one with --record ${this.folder}.`);
-    }
+    if (!manifest) return undefined;
     const { version: _, ...settings } = manifest;
     return settings;
   }
 
   writeSettings(settings: EvalSettings): void {
-    const file = join(this.folder, MANIFEST);
-    // This refuses to write over a newer format.
-    if (statOrNothing(file)) parseStored(Manifest, readText(file, MAX_TAPE_BYTES), file);
-    store(file, { version: MANIFEST_VERSION, ...settings });
+    store(join(this.folder, MANIFEST), { version: MANIFEST_VERSION, ...settings });
   }
 
   has(trial: Trial): boolean {
@@ -51,7 +44,7 @@ export class Recording {
   }
 
   /** Throws if there is no tape, or one of another case or other settings. */
-  load(trial: Trial, settings: EvalSettings): Tape {
+  load(trial: Task): Tape {
     const file = this.#fileOf(trial);
     const which = `${trial.baseline ? "the baseline of " : ""}the case ${trial.testCase.name}`;
     if (!this.has(trial)) {
@@ -59,14 +52,13 @@ export class Recording {
     }
     const tape = parseStored(Tape, readText(file, MAX_TAPE_BYTES), file);
     if (!tape) throw stale(`${file} is damaged`);
-    const changes = describeChanges(tape.depends_on, givenDependencies(trial, settings), true);
+    const changes = describeChanges(tape.depends_on, givenDependencies(trial), true);
     if (changes) throw stale(changes);
     return tape;
   }
 
-  save(trial: Trial, tape: Tape, how: "recorded" | "kept"): void {
+  save(trial: Trial, tape: Tape): void {
     store(this.#fileOf(trial), tape);
-    this.counts[how]++;
   }
 
   #fileOf({ dataset, testCase, attempt, baseline }: Trial): string {

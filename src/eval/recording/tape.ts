@@ -1,6 +1,11 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { SELECT_MODES } from "../../agent/events.ts";
-import { Disclosure, oneOf, UsageSchema } from "../result.ts";
+import { textOf } from "../../model/message.ts";
+import type { ModelRequest } from "../../model/model.ts";
+import { hashOf } from "../hash.ts";
+import type { Scrubber } from "../scrub.ts";
+import { oneOf } from "../stored.ts";
+import { Disclosure, UsageSchema } from "../trace.ts";
 
 export const MANIFEST_VERSION = 1;
 /** A version 1 tape has the same fields, but a small model was asked in another order: see version_1.ts. */
@@ -29,6 +34,12 @@ const ModelExchange = Type.Object({
   error: Type.Optional(Type.Object({ kind: Type.String(), message: Type.String() })),
 });
 export type ModelExchange = Static<typeof ModelExchange>;
+
+/** The calls of one conversation share their first prompt, and so their thread. */
+export function threadOf({ messages }: ModelRequest, scrubber: Scrubber): string {
+  const first = messages.find(({ role }) => role === "user");
+  return hashOf(scrubber.hide(first ? textOf(first) : "")).slice(0, 6);
+}
 
 const HttpExchange = Type.Object({
   request: Type.String(),

@@ -1,6 +1,7 @@
-import { type Backend, estimateRequestTokens, type Exchange } from "../backend.ts";
+import { type Backend, type Exchange } from "../backend.ts";
 import type { ProviderConfig } from "../config.ts";
 import { failure, Refusal } from "../failures.ts";
+import { estimateRequestTokens } from "../flat.ts";
 import type { ModelProfile, ModelRequest } from "../model.ts";
 import { OpenAIBackend } from "../openai/backend.ts";
 import { nativeBody, nativeChat } from "./chat.ts";

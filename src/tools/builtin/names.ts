@@ -1,6 +1,9 @@
+export const LOAD_SKILL = "load_skill";
+export const SEARCH_SKILLS = "search_skills";
+
 /** Apart from the tools themselves, so that checking a name does not load them. */
 export const BUILT_IN_TOOLS: string[] = [
-  ...["load_skill", "search_skills", "read_skill_file", "list_skill_files", "run_skill_script"],
+  ...[LOAD_SKILL, SEARCH_SKILLS, "read_skill_file", "list_skill_files", "run_skill_script"],
   ...["http_get", "http_post", "read_file", "list_files", "write_file", "run_command"],
 ];
 

@@ -1,5 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { statOrNothing } from "../../support/files.ts";
+import { option } from "../../support/options.ts";
 import { requireFile } from "../file_access.ts";
 import { withPreview } from "../policy/approvals.ts";
 import { programVariables } from "../policy/environment.ts";
@@ -43,7 +44,7 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
             digestOf(skill.folder).slice(0, 12)
           })`;
           const request = { action: "run a script", detail: withPreview(line.join(" "), stdin), scope };
-          await approvals.require(request, "The user can allow it with --allow scripts.", signal);
+          await approvals.require(request, `The user can allow it with ${option("grants.scripts")}.`, signal);
         }
         const { granted, withheld } = await trust.variables(skill, signal);
         using launch = await launchScript(opened, words, { ...env, ...granted });
@@ -61,7 +62,11 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
       async run({ command }, { signal }) {
         if (!grants.commands) {
           const request = { action: "run a command", detail: command, scope: `running ${command}` };
-          await approvals.require(request, "The user can allow it with --allow commands.", signal);
+          await approvals.require(
+            request,
+            `The user can allow it with ${option("grants.commands")}.`,
+            signal,
+          );
         }
         const shell = WINDOWS
           ? { command: "cmd.exe", args: ["/d", "/s", "/c", `"${command}"`] }

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Skill } from "../../skill/skill.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
+import { option } from "../../support/options.ts";
 import type { ToolboxOptions } from "../tool.ts";
 import { type Approvals, Refusal, withPreview } from "./approvals.ts";
 import { holdsHooks, holdsSecrets, realPath } from "./paths.ts";
@@ -31,12 +32,12 @@ export class FilePolicy {
     const detail = withPreview(real, content);
     if (guarded || !inside) {
       const action = guarded ? "write a protected file" : "write outside the working folder";
-      const remedy = "--allow write covers only ordinary files in the working folder.";
+      const remedy = `${option("grants.write")} covers only ordinary files in the working folder.`;
       await this.approvals.require({ action, detail, scope: `writing ${real}` }, remedy, signal);
     } else if (!grants.write) {
       const action = statOrNothing(real) ? "replace a file" : "create a file";
       const request = { action, detail, scope: "writing in the working folder" };
-      await this.approvals.require(request, "The user can allow it with --allow write.", signal);
+      await this.approvals.require(request, `The user can allow it with ${option("grants.write")}.`, signal);
     }
     return real;
   }

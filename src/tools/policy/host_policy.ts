@@ -1,6 +1,7 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import type { Skill } from "../../skill/skill.ts";
+import { option } from "../../support/options.ts";
 import type { Hop } from "../http.ts";
 import type { ToolboxOptions } from "../tool.ts";
 import { type Approvals, Refusal, withPreview } from "./approvals.ts";
@@ -46,7 +47,7 @@ export class HostPolicy {
       };
       await this.approvals.require(
         request,
-        `The user can allow it with --allow-host ${hostOf(url)}.`,
+        `The user can allow it with ${option("grants.hosts", hostOf(url))}.`,
         signal,
       );
     });
@@ -65,7 +66,7 @@ export class HostPolicy {
   #requireTrust(skill: Skill, url: URL, signal: AbortSignal): Promise<void> {
     return this.trust.require(
       skill,
-      `The user can allow it with --trust or --allow-host ${hostOf(url)}.`,
+      `The user can allow it with ${option("grants.trust")} or ${option("grants.hosts", hostOf(url))}.`,
       signal,
     );
   }
@@ -74,7 +75,9 @@ export class HostPolicy {
     if (this.options.grants.hosts.some((host) => matchesHost(host, url))) return;
     const host = hostOf(url);
     const refusePrivate = (): Refusal =>
-      this.approvals.refuse(`${host} is a private or loopback address. Only --allow-host ${host} allows it.`);
+      this.approvals.refuse(
+        `${host} is a private or loopback address. Only ${option("grants.hosts", host)} allows it.`,
+      );
     if (isPrivateHost(host)) throw refusePrivate();
     // Approval comes first, because a look-up already sends the name to whoever owns it.
     await approve();

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { nameOptionsAsFlags } from "../../cli/option_names.ts";
 import { Approvals } from "./approvals.ts";
 import { HostPolicy } from "./host_policy.ts";
 import { hostOf, hostsInPrompt, isPrivateHost, matchesHost } from "./hosts.ts";
+
+nameOptionsAsFlags();
 
 // Nothing here connects or looks up a name.
 

@@ -5,6 +5,7 @@ import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
+import { option } from "../../support/options.ts";
 import { walk } from "../file_access.ts";
 import { LIMITS } from "../limits.ts";
 import type { ToolboxOptions } from "../tool.ts";
@@ -54,7 +55,9 @@ export class Trust {
     const granted = pickVariables(this.options.env, skill.env);
     const names = Object.keys(granted);
     try {
-      if (names.length > 0) await this.require(skill, "The user can allow it with --trust.", signal);
+      if (names.length > 0) {
+        await this.require(skill, `The user can allow it with ${option("grants.trust")}.`, signal);
+      }
       return { granted };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

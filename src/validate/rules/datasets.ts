@@ -40,7 +40,7 @@ export const datasets: RuleGroup = {
       "It is a bundled skill. Name one of yours, or run agent eval with --include-skills bundled.";
     return checkDatasetFiles(catalogue.datasets, catalogue.registry()).flatMap((check) => [
       ...check.problems.map((problem) => asProblem(dataset, problem)),
-      ...check.doubts.map((problem) => asProblem(misspeltTool, problem)),
+      ...check.misspeltTools.map((problem) => asProblem(misspeltTool, problem)),
       ...check.needBundled.map((problem) => asProblem(bundledSkill, problem, remedy)),
     ]);
   },

@@ -1,5 +1,6 @@
 import { type CaseReport, type Report, trialsByCase } from "../../../eval/report.ts";
-import type { CheckResult, Entry, Run, Status, TrialResult } from "../../../eval/result.ts";
+import type { CheckResult, Run, Status, TrialResult } from "../../../eval/result.ts";
+import type { Entry } from "../../../eval/trace.ts";
 import { type Content, type Markup, markup } from "./html_page.ts";
 import { cause, checkName, number, repeatsOf, STATUS_WORDS } from "./wording.ts";
 

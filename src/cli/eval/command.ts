@@ -1,25 +1,26 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { Comparable, compareRuns } from "../../eval/comparison.ts";
-import { Recording } from "../../eval/recording/store.ts";
+import { loadDatasets } from "../../eval/dataset/load.ts";
+import { settingsOf } from "../../eval/evaluate.ts";
 import { buildReport, type Report } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
-import { mergeRuns, readLog } from "../../eval/result_log.ts";
+import { mergeRuns, readLog, requireLog } from "../../eval/result_log.ts";
 import { parseStored } from "../../eval/stored.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError } from "../../support/errors.ts";
-import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { readText } from "../../support/files.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
 import { oneLine, printError, remark, warn } from "../output.ts";
 import { NO_MODEL, percent, plural } from "../reports/eval/wording.ts";
 import { loadSettings } from "../settings.ts";
-import type { EvalFlags } from "../usage/eval.ts";
-import { loadDatasets, type LoadedDataset } from "./eval_datasets.ts";
-import { setUpHarnesses } from "./eval_harness.ts";
-import { requireLog } from "./eval_log.ts";
-import { checkOutputs, deliverComparison, deliverReport } from "./eval_output.ts";
-import { runOnModel } from "./eval_run.ts";
+import { findDatasets } from "./datasets.ts";
+import type { EvalFlags } from "./flags.ts";
+import { chooseLog } from "./log.ts";
+import { checkOutputs, deliverComparison, deliverReport, type Destination } from "./output.ts";
+import { evaluateWithProgress } from "./progress.ts";
+import { checkRecordFolder, chooseSolvers } from "./solvers.ts";
 
 const MAX_REPORT_BYTES = 500 * 2 ** 20;
 
@@ -33,49 +34,58 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   const reports = runs.map(buildReport);
   if (reports.length === 1) deliverReport(reports[0]!, runs[0]!, flags);
   else deliverComparison(compareRuns(reports.map((report) => ({ label: report.model!, report }))), flags);
-  return Math.max(...reports.map((report) => exitCodeOf(report, flags)));
-}
-
-function openRecording({ record, replay }: EvalFlags, datasets: LoadedDataset[]): Recording | undefined {
-  if (replay !== undefined) return new Recording(replay, "replay");
-  if (record === undefined) return undefined;
-  if (statOrNothing(record)?.isFile) throw new InputError(`--record ${record} is a file. Name a folder.`);
-  // There it would be among the skill's files, which the model is shown, and so make itself stale.
-  const holder = [...new Set(datasets.map(({ registry }) => registry))].flatMap(({ skills }) => skills)
-    .find(({ folder }) =>
-      isInside(folder, resolve(record)) && !isInside(join(folder, "evals"), resolve(record))
-    );
-  if (holder) {
-    throw new InputError(`--record ${record} is inside the skill ${holder.name}. Use its evals folder.`);
-  }
-  return new Recording(record, "record");
+  return Math.max(...reports.map((report) => exitCodeOf(report, flags.minPassRate)));
 }
 
 /** One run for each model; undefined if interrupted. */
 async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
+  const { filter, judgeModel, repeat, baseline, shard, concurrency, price } = flags;
   const settings = loadSettings({ ...flags, model: flags.model?.[0] });
-  const datasets = await loadDatasets(settings, flags);
-  const recording = openRecording(flags, datasets);
-  const { harnesses, embedder } = await setUpHarnesses(settings, flags, recording);
+  const { sources, skill } = await findDatasets(settings, flags);
+  const loaded = loadDatasets(sources, { skill, filter, onNotice: warn });
+  const registries = [...new Set(loaded.map(({ registry }) => registry))];
+  if (flags.record !== undefined) checkRecordFolder(flags.record, registries.flatMap(({ skills }) => skills));
+  const traces = startTraces(settings);
+  const { solvers, judge, embedder } = await chooseSolvers(settings, flags, traces.listen);
+  const cacheFolder = join(settings.agentHome, "cache");
+  const catalogues = new Map(
+    registries.map((registry) => [registry, catalogueOf(registry, { embedder, cacheFolder })]),
+  );
+  const datasets = loaded.map(({ registry, ...suite }) => ({
+    ...suite,
+    catalogue: catalogues.get(registry)!,
+  }));
   // The text report says so itself.
-  if (harnesses[0]!.settings.model === null && (flags.format ?? "text") !== "text" && !flags.output) {
+  if (!solvers[0]!.observes.has("answer") && (flags.format ?? "text") !== "text" && !flags.output) {
     warn(NO_MODEL);
   }
-  const options = { embedder, cacheFolder: join(settings.agentHome, "cache") };
-  const suites = [...Map.groupBy(datasets, ({ registry }) => registry)].flatMap(([registry, group]) => {
-    const catalogue = catalogueOf(registry, options);
-    return group.map(({ dataset }) => ({ dataset, catalogue }));
-  });
 
   using interrupt = watchInterrupt();
-  const budget = flags.maxCost === undefined ? undefined : { dollars: flags.maxCost };
+  const { signal } = interrupt;
+  const shared = {
+    datasets,
+    judge,
+    judgeModel,
+    repeat,
+    baseline,
+    shard,
+    concurrency,
+    price,
+    env: settings.env,
+    signal,
+  };
   const runs: Run[] = [];
-  const job = { suites, settings, flags, recording, budget, signal: interrupt.signal };
-  const traces = startTraces(settings);
+  let maxCost = flags.maxCost ?? Infinity;
   try {
-    for (const harness of harnesses) {
-      runs.push(await runOnModel({ ...harness, observe: traces.listen }, job));
-      if (interrupt.signal.aborted) return undefined;
+    for (const solver of solvers) {
+      const options = { ...shared, solver, maxCost };
+      const run = await evaluateWithProgress({
+        ...options,
+        ...chooseLog(settings, settingsOf(options), flags),
+      });
+      if (signal.aborted) return undefined;
+      runs.push(run);
+      maxCost -= run.dollarsSpent;
     }
     return runs;
   } finally {
@@ -91,10 +101,10 @@ function readComparable(file: string): Comparable {
 }
 
 /** A case that did worse than in the first run is a finding. */
-function compareSaved(files: string[], flags: EvalFlags): number {
+function compareSaved(files: string[], to: Destination): number {
   if (files.length < 2) throw new InputError("--compare needs two saved runs or more, the older one first.");
   const comparison = compareRuns(files.map((file) => ({ label: file, report: readComparable(file) })));
-  deliverComparison(comparison, flags);
+  deliverComparison(comparison, to);
   if (comparison.runs.some(({ change }) => change)) {
     return comparison.runs.some(({ change }) => change?.worse) ? EXIT.findings : EXIT.ok;
   }
@@ -104,7 +114,7 @@ function compareSaved(files: string[], flags: EvalFlags): number {
 
 function exitCodeOf(
   { cases, summary, pass_rate, not_run, model }: Report,
-  { minPassRate }: EvalFlags,
+  minPassRate?: number,
 ): number {
   const error = cases.find(({ status }) => status === "error");
   if (error) {

@@ -9,7 +9,7 @@ import { comparisonHtml, reportHtml } from "../reports/eval/html.ts";
 import { comparisonJunit, reportJunit } from "../reports/eval/junit.ts";
 import { comparisonMarkdown, reportMarkdown } from "../reports/eval/markdown.ts";
 import { comparisonText, reportText } from "../reports/eval/text.ts";
-import type { EvalFlags, EvalFormat } from "../usage/eval.ts";
+import type { EvalFlags, EvalFormat } from "./flags.ts";
 
 const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".json": "json",
@@ -18,10 +18,12 @@ const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".html": "html",
 };
 
+export type Destination = Pick<EvalFlags, "format" | "output" | "verbose">;
+
 type Renderers = Record<EvalFormat, (style: Style) => string>;
 
 /** Finds a bad `--output` before the run, rather than after it has been paid for. */
-export function checkOutputs({ output = [] }: EvalFlags): void {
+export function checkOutputs({ output = [] }: Destination): void {
   for (const file of output) {
     if (statOrNothing(file)?.isDirectory) throw new InputError(`--output ${file} is a folder. Name a file.`);
     try {
@@ -33,7 +35,7 @@ export function checkOutputs({ output = [] }: EvalFlags): void {
 }
 
 /** With `--output`, the terminal still gets the text report: first, in case a file cannot be written. */
-function deliver(renderers: Renderers, { format, output = [] }: EvalFlags): void {
+function deliver(renderers: Renderers, { format, output = [] }: Destination): void {
   try {
     write(renderers[output.length > 0 ? "text" : format ?? "text"](style));
   } catch (error) {
@@ -47,22 +49,22 @@ function deliver(renderers: Renderers, { format, output = [] }: EvalFlags): void
   if (output.length > 0) remark(plain(`Wrote ${output.join(", ")}`));
 }
 
-export function deliverReport(report: Report, run: Run, flags: EvalFlags): void {
+export function deliverReport(report: Report, run: Run, to: Destination): void {
   deliver({
-    text: (style) => reportText(report, style, flags.verbose),
+    text: (style) => reportText(report, style, to.verbose),
     json: () => `${toJson(report, 2)}\n`,
     junit: () => reportJunit(report),
     markdown: () => reportMarkdown(report),
     html: () => reportHtml(report, run),
-  }, flags);
+  }, to);
 }
 
-export function deliverComparison(comparison: Comparison, flags: EvalFlags): void {
+export function deliverComparison(comparison: Comparison, to: Destination): void {
   deliver({
-    text: (style) => comparisonText(comparison, style, flags.verbose),
+    text: (style) => comparisonText(comparison, style, to.verbose),
     json: () => `${toJson(comparison, 2)}\n`,
     junit: () => comparisonJunit(comparison),
     markdown: () => comparisonMarkdown(comparison),
     html: () => comparisonHtml(comparison),
-  }, flags);
+  }, to);
 }

@@ -1,5 +1,4 @@
-import { type ProviderName, PROVIDERS } from "../model/config.ts";
-import { ollamaBaseUrl } from "../model/ollama/host.ts";
+import { type ProviderName, PROVIDERS } from "./config.ts";
 
 /** `/models` alone is not among them, since it is the root of Azure's API. */
 const ENDPOINT = /(\/(chat\/completions|completions|responses|embeddings)|(?<=\/v1)\/models)\/*(?=[?#]|$)/;
@@ -21,6 +20,22 @@ function toUrl(address: string): URL | null {
   if (!BARE_HOST.test(address)) return URL.parse(address);
   const plain = URL.parse(`http://${address}`);
   return plain && isLocal(plain.hostname) ? plain : URL.parse(`https://${address}`);
+}
+
+/**
+ * The `/v1` address for an OLLAMA_HOST value, read as Ollama reads it: `host`, `host:port`, `:port`, an IPv6
+ * address or a URL. Without a scheme the port is 11434; with one it is that scheme's.
+ */
+function ollamaBaseUrl(value: string): string | undefined {
+  if (value === "ollama.com") value = "https://ollama.com";
+  const [, scheme, authority = "", path = ""] = /^(?:(\w+):\/\/)?([^/]*)(.*)$/s.exec(value) ?? [];
+  let host = /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(authority) ? `[${authority}]` : authority;
+  if (/^(:|$)/.test(host)) host = `127.0.0.1${host}`;
+  if (scheme === undefined && !/:\d+$/.test(host)) host += ":11434";
+  const url = URL.parse(`${scheme ?? "http"}://${host}${path}`);
+  if (url === null) return undefined;
+  url.pathname = `${url.pathname.replace(/(\/v1|\/api(\/(chat|generate|embed|tags))?)?\/*$/, "")}/v1`;
+  return url.href;
 }
 
 /** The company whose service is at this address. */

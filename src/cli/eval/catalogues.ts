@@ -9,7 +9,6 @@ import { BUNDLED_SKILLS } from "../bundled.ts";
 import { remark } from "../output.ts";
 import type { Settings } from "../settings.ts";
 import { openSkills, skillRoots } from "../skill_setup.ts";
-import type { EvalFlags } from "../usage/eval.ts";
 
 async function open(settings: Settings, roots: SkillRoot[]): Promise<SkillRegistry> {
   return (await openSkills(settings, roots, { embeddings: false })).registry;
@@ -28,10 +27,10 @@ export function ownSkills(settings: Settings): Promise<SkillRegistry> {
   );
 }
 
-export function bundledSkills(settings: Settings, flags: EvalFlags): Promise<SkillRegistry> {
+export function bundledSkills(settings: Settings, included: string[]): Promise<SkillRegistry> {
   return open(
     settings,
-    rootsOf(settings, ["bundled", ...flags.includeSkills?.filter((name) => name === "home") ?? []]),
+    rootsOf(settings, ["bundled", ...included.filter((name) => name === "home")]),
   );
 }
 
@@ -53,15 +52,15 @@ export async function projectSkills(
   own: SkillRegistry,
   datasetFiles: string[],
   settings: Settings,
-  flags: EvalFlags,
+  included: string[],
 ): Promise<SkillRegistry> {
   const holders = [...new Set(datasetFiles.flatMap((file) => owningSkillFolder(file) ?? []))]
     .filter((folder) => !own.find(basename(folder)) && !brokenSkill(own, basename(folder)))
     .map((path): SkillRoot => ({ path, source: "custom" }));
-  const extraRoots = [...holders, ...rootsOf(settings, flags.includeSkills ?? [])];
+  const extraRoots = [...holders, ...rootsOf(settings, included)];
   const registry = extraRoots.length > 0 ? joined(own, await open(settings, extraRoots)) : own;
   if (settings.skillsDirs.length > 0) return registry;
   if (registry.skills.length + registry.problems.length > 0) return withRequirements(registry, settings);
   remark("This project has no skills, so the bundled ones are used.");
-  return bundledSkills(settings, flags);
+  return bundledSkills(settings, included);
 }

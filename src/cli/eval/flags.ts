@@ -1,0 +1,32 @@
+import type { Price } from "../../eval/solver.ts";
+import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
+
+export const EVAL_FORMATS = ["text", "json", "junit", "markdown", "html"] as const;
+export type EvalFormat = typeof EVAL_FORMATS[number];
+
+/** `select` is absent unless it was typed, so that a replay can take it from the recording. */
+export interface EvalFlags
+  extends Omit<ModelFlags, "model">, SkillFlags, PermissionFlags, Partial<LoopFlags> {
+  dataset?: string[];
+  skill?: string;
+  filter?: string[];
+  includeSkills?: ("home" | "bundled")[];
+  model?: string[];
+  judgeModel?: string;
+  repeat?: number;
+  baseline?: boolean;
+  minPassRate?: number;
+  concurrency?: number;
+  maxCost?: number;
+  price?: Price;
+  record?: string;
+  replay?: string;
+  log?: string;
+  resume?: string | true;
+  shard?: { index: number; count: number };
+  merge?: string[];
+  compare?: string[];
+  format?: EvalFormat;
+  output?: string[];
+  verbose?: boolean;
+}

@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import type { EvalOptions } from "../../eval/evaluate.ts";
+import { hashOf } from "../../eval/hash.ts";
+import type { EvalSettings } from "../../eval/solver.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { statOrNothing, writeAtomically } from "../../support/files.ts";
+import { warn } from "../output.ts";
+import type { Settings } from "../settings.ts";
+import type { EvalFlags } from "./flags.ts";
+
+const LOGS_KEPT = 50;
+const LOG_NAME = /^\d{8}-\d{9}-[0-9a-f]{12}\.jsonl$/;
+
+/** Oldest first. */
+function savedLogs(folder: string): string[] {
+  if (!statOrNothing(folder)?.isDirectory) return [];
+  return [...Deno.readDirSync(folder)].map(({ name }) => name).filter((name) => LOG_NAME.test(name)).sort()
+    .map((name) => join(folder, name));
+}
+
+/** A log's name ends in a hash of the command, by which a bare `--resume` finds it. */
+export function chooseLog(
+  { agentHome, workingFolder }: Settings,
+  run: EvalSettings,
+  { log, resume, dataset, shard, model = [] }: Pick<
+    EvalFlags,
+    "log" | "resume" | "dataset" | "shard" | "model"
+  >,
+): Pick<EvalOptions, "log" | "resume"> {
+  if (typeof resume === "string") return { log: log ?? resume, resume };
+  // In CI one command both starts and resumes, so a missing --log is a fresh start.
+  if (log !== undefined) return { log, resume: resume && statOrNothing(log)?.size ? log : undefined };
+  const folder = join(agentHome, "evals");
+  const ending = `-${hashOf([workingFolder, dataset, hashOf(run), shard])}.jsonl`;
+  const last = resume && savedLogs(folder).findLast((file) => file.endsWith(ending));
+  if (last) return { log: last, resume: last };
+  // Of several models, the later ones may not have started.
+  if (resume && model.length <= 1) {
+    throw new InputError(
+      "No saved run has these datasets and settings. Repeat the whole command with --resume.",
+    );
+  }
+  const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-");
+  return { log: newLog(folder, stamp + ending) };
+}
+
+/** The folder is tried out, since one that cannot be written does not stop a run, as a bad `--log` does. */
+function newLog(folder: string, name: string): string | undefined {
+  try {
+    for (const old of savedLogs(folder).slice(0, -LOGS_KEPT)) Deno.removeSync(old);
+  } catch {
+    // Another run is clearing them too.
+  }
+  try {
+    writeAtomically(join(folder, name), "");
+    Deno.removeSync(join(folder, name));
+    return join(folder, name);
+  } catch (error) {
+    warn(`Results are not saved, so this run cannot be resumed: ${messageOf(error)}`);
+  }
+}

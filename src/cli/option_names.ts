@@ -1,0 +1,34 @@
+import { nameOptions, type OptionName } from "../support/options.ts";
+
+const FLAGS: Record<OptionName, string> = {
+  "limits.steps": "--max-steps",
+  "limits.tokens": "--max-tokens",
+  "limits.seconds": "--timeout",
+  "grants.write": "--allow write",
+  "grants.scripts": "--allow scripts",
+  "grants.commands": "--allow commands",
+  "grants.hosts": "--allow-host",
+  "grants.trust": "--trust",
+  "config.model": "--model or LLM_MODEL",
+  "config.baseUrl": "--base-url or LLM_BASE_URL",
+  "config.apiKey": "LLM_API_KEY",
+  "config.contextWindow": "LLM_CONTEXT_WINDOW",
+  "config.idleTimeoutMs": "LLM_IDLE_TIMEOUT",
+  grants: "--allow",
+  model: "--model",
+  select: "--select",
+  embedder: "EMBEDDING_MODEL",
+  catalogue: "--skills-dir or --include-skills",
+  skill: "--skill",
+  filter: "--filter",
+  judge: "--judge-model",
+  price: "--price",
+  log: "--log",
+  resume: "--resume",
+  recordSolver: "--record",
+};
+
+/** Makes the library's messages point to flags and variables. */
+export function nameOptionsAsFlags(): void {
+  nameOptions((name, value) => value ? `${FLAGS[name]} ${value}` : FLAGS[name]);
+}

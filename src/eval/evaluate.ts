@@ -1,0 +1,135 @@
+import { setImmediate } from "node:timers/promises";
+import { textOf } from "../model/message.ts";
+import type { Model } from "../model/model.ts";
+import { messageOf } from "../support/errors.ts";
+import { displayPath } from "../support/files.ts";
+import type { Suite } from "./dataset/load.ts";
+import type { Judge } from "./evaluators/evaluator.ts";
+import { judgeRequest } from "./evaluators/judge.ts";
+import { planRun } from "./plan.ts";
+import type { Run, RunHeader, TrialResult } from "./result.ts";
+import { ResultLog, resumeFrom } from "./result_log.ts";
+import { type EvalSettings, NO_GRANTS, type Price, type Solver, type Task, type Trial } from "./solver.ts";
+import { forEachThrottled, Throttle } from "./throttle.ts";
+import { TrialRunner } from "./trial_runner.ts";
+import { ModelWatch } from "./watch.ts";
+
+const DEFAULT_CONCURRENCY = 4;
+/** With no network to wait for, the event loop would not turn, and Ctrl-C would not be heard until the end. */
+const YIELD_EVERY_MS = 50;
+
+export interface EvalOptions {
+  datasets: Suite[];
+  solver: Solver;
+  /** Gives the judge of that name. By default the name is that of the solver's model. */
+  judge?: (name: string) => Model;
+  judgeModel?: string;
+  repeat?: number;
+  /** Also runs each case without the skills. */
+  baseline?: boolean;
+  shard?: RunHeader["shard"];
+  concurrency?: number;
+  /** In US dollars. Trials that are under way when it is reached still finish. */
+  maxCost?: number;
+  /** For a provider that reports no cost. */
+  price?: Price;
+  /** The variables that skills may declare. Their values are hidden in the results. */
+  env?: Record<string, string | undefined>;
+  /** The file in which each result is saved as it comes. */
+  log?: string;
+  /** A log whose results are kept, where they still hold. */
+  resume?: string;
+  signal?: AbortSignal;
+  onStart?: (trials: { kept: number; left: number }) => void | Promise<void>;
+  onResult?: (result: TrialResult) => void;
+  onNotice?: (message: string) => void;
+}
+
+export interface Evaluation extends Run {
+  ending: "finished" | "interrupted" | "cost_reached" | "cost_unknown";
+  dollarsSpent: number;
+  /** Whether the log holds every result. */
+  isSaved: boolean;
+}
+
+/** Runs resume and merge by a hash of this, so the order of the keys is part of the log's format. */
+export function settingsOf(options: EvalOptions): EvalSettings {
+  const { name, observes, settings: own = {} } = options.solver;
+  return {
+    provider: own.provider ?? null,
+    model: own.model === undefined ? name : own.model,
+    judgeModel: options.judgeModel ?? own.judgeModel,
+    embedder: own.embedder,
+    select: own.select ?? "auto",
+    maxSteps: own.maxSteps,
+    maxTokens: own.maxTokens,
+    repeat: options.repeat ?? own.repeat ?? 1,
+    baseline: observes.has("answer") && (options.baseline ?? own.baseline ?? false),
+    grants: own.grants ?? NO_GRANTS,
+    price: options.price ?? own.price,
+  };
+}
+
+/** Has the solver attempt every case, and grades each trace. `buildReport` sums up what this gives. */
+export async function evaluate(options: EvalOptions): Promise<Evaluation> {
+  const settings = settingsOf(options);
+  const plan = planRun(options.datasets, settings, options.shard);
+  const { kept, left } = options.resume ? resumeFrom(options.resume, plan) : { kept: [], left: plan.trials };
+  const run = { header: plan.header, trials: kept };
+  using log = options.log === undefined ? undefined : new ResultLog(options.log, run);
+  let isSaved = log !== undefined;
+  await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length });
+  const outcome = await runTrials(left, settings, options, (result) => {
+    try {
+      if (isSaved) log!.append(result);
+    } catch (error) {
+      // A full disk must not cost the report of a run that has been paid for.
+      isSaved = false;
+      options.onNotice?.(`Further results are not saved in ${displayPath(log!.file)}: ${messageOf(error)}`);
+    }
+    run.trials.push(result);
+    options.onResult?.(result);
+  });
+  return { ...run, ...outcome, isSaved };
+}
+
+async function runTrials(
+  trials: Trial[],
+  settings: EvalSettings,
+  options: EvalOptions,
+  onResult: (result: TrialResult) => void,
+): Promise<Pick<Evaluation, "ending" | "dollarsSpent">> {
+  const { solver, judge, env = {}, maxCost = Infinity, signal = new AbortController().signal } = options;
+  const throttle = new Throttle(options.concurrency ?? solver.concurrency ?? DEFAULT_CONCURRENCY);
+  const models = new ModelWatch(throttle, settings.price);
+  const shared: Omit<Task, keyof Trial> = {
+    settings,
+    watch: (model) => models.watch(model),
+    notice: (message) => options.onNotice?.(message),
+  };
+  const liveJudge: Judge | undefined = judge && (async (question, signal) => {
+    const reply = await models.watch(judge(question.model!)).complete(judgeRequest(question), { signal });
+    return { text: textOf(reply.message), usage: reply.usage };
+  });
+  const whyStop = (): Evaluation["ending"] | undefined => {
+    if (signal.aborted) return "interrupted";
+    if (models.dollars >= maxCost) return "cost_reached";
+    if (models.isCostUnknown && maxCost < Infinity) return "cost_unknown";
+  };
+
+  using runner = new TrialRunner(solver, env, signal, liveJudge);
+  let done = 0;
+  let yieldedAt = performance.now();
+  try {
+    await forEachThrottled(trials, throttle, () => whyStop() !== undefined, async (trial) => {
+      onResult(await runner.run({ ...trial, ...shared }));
+      done++;
+      if (performance.now() - yieldedAt < YIELD_EVERY_MS) return;
+      await setImmediate();
+      yieldedAt = performance.now();
+    });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+  return { ending: done === trials.length ? "finished" : whyStop()!, dollarsSpent: models.dollars };
+}

@@ -1,0 +1,81 @@
+import type { SelectMode } from "../agent/events.ts";
+import type { CallOptions, Model, Usage } from "../model/model.ts";
+import type { Catalogue } from "../routing/router.ts";
+import type { Grants } from "../tools/tool.ts";
+import type { Case } from "./dataset/dataset.ts";
+import type { Evaluator, Judge } from "./evaluators/evaluator.ts";
+import type { TrialResult } from "./result.ts";
+import type { Evidence, Trace } from "./trace.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Whatever attempts a case: our loop, the router alone, a replay, or a program's own agent. */
+export interface Solver {
+  name: string;
+  /** What its traces show. A check that needs anything else is skipped. */
+  observes: ReadonlySet<Evidence>;
+  /** What shapes its results. Without a `model`, reports give the solver's name. */
+  settings?: Partial<EvalSettings>;
+  /** How many trials it can take at once, unless the run says. The default is 4. */
+  concurrency?: number;
+  /** What it leaves out of the trace is empty. If it throws, the trial is an error, never a failure. */
+  solve(task: Task, workspace: Workspace, signal: AbortSignal): Partial<Trace> | Promise<Partial<Trace>>;
+  /** A line for the user about the trials so far. */
+  summary?(): string;
+  /** Lets a solver that records or replays do so for the judge too. */
+  aroundGrading?(
+    task: Task,
+    grade: (judge?: Judge) => Promise<TrialResult>,
+    judge?: Judge,
+  ): Promise<TrialResult>;
+}
+
+/** One run of one case. */
+export interface Trial {
+  dataset: string;
+  testCase: Case;
+  /** Empty in a baseline. */
+  catalogue: Catalogue;
+  evaluators: ReadonlyMap<string, Evaluator>;
+  attempt: number;
+  baseline: boolean;
+  fingerprint: string;
+}
+
+/** A trial as its solver gets it. */
+export interface Task extends Trial {
+  settings: EvalSettings;
+  /** The same model, but its calls count towards the cost limit, and a rate limit slows the run down. */
+  watch<M extends WatchableModel>(model: M): M;
+  /** Tells the user of something that is no verdict. */
+  notice(message: string): void;
+}
+
+/** A model, whichever form its messages have. */
+export interface WatchableModel extends Omit<Model, "complete"> {
+  complete(request: never, options?: CallOptions): Promise<{ usage: Usage }>;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+}
+
+/** What shapes the results, apart from the cases and the skills. A recording keeps it, so it holds no secret. */
+export interface EvalSettings {
+  /** Both are null with no model. */
+  provider: string | null;
+  model: string | null;
+  judgeModel?: string;
+  embedder?: string;
+  select: SelectMode;
+  maxSteps?: number;
+  maxTokens?: number;
+  repeat: number;
+  baseline: boolean;
+  /** A case may always write in its own workspace. */
+  grants: Omit<Grants, "write">;
+  price?: Price;
+}
+
+export const NO_GRANTS: EvalSettings["grants"] = { scripts: false, commands: false, trust: false, hosts: [] };

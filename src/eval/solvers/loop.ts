@@ -1,0 +1,98 @@
+import { Conversation } from "../../agent/conversation.ts";
+import type { AgentEvent, EventListener, SelectMode } from "../../agent/events.ts";
+import type { SmallModelProtocol } from "../../agent/small/protocol.ts";
+import type { Limits } from "../../agent/turn.ts";
+import { runsLocally } from "../../model/config.ts";
+import type { Model } from "../../model/model.ts";
+import type { Router } from "../../routing/router.ts";
+import type { ToolboxOptions } from "../../tools/tool.ts";
+import { createToolbox } from "../../tools/toolbox.ts";
+import { mockedFetch, mockedHosts } from "../mocks.ts";
+import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
+import { EVIDENCE, type Trace, traceOf } from "../trace.ts";
+import type { Workspace } from "../workspace.ts";
+
+export interface LoopOptions {
+  model: Model;
+  select?: SelectMode;
+  /** For each turn of a case. */
+  limits?: Limits;
+  grants?: Partial<EvalSettings["grants"]>;
+  toolTimeoutMs?: number;
+  /** The name of the embedding model that the catalogues use, if they use one. */
+  embedder?: string;
+  /** Gives a listener for one conversation. */
+  observe?: () => EventListener;
+}
+
+/** What a recording puts in place of the live world. */
+export interface StandIns extends Partial<Pick<ToolboxOptions, "env" | "fetch" | "wrapFetch">> {
+  router?: Router;
+  protocol?: SmallModelProtocol;
+}
+
+/** Runs each case in a fresh conversation, on the same loop as `run`. */
+export function loopSolver(options: LoopOptions): Solver {
+  const { model, select, limits, grants, embedder } = options;
+  return {
+    name: "agent",
+    observes: new Set(EVIDENCE),
+    settings: {
+      provider: model.provider,
+      model: model.name,
+      embedder,
+      select,
+      maxSteps: limits?.steps,
+      maxTokens: limits?.tokens,
+      grants: { ...NO_GRANTS, ...grants },
+    },
+    // A local model answers one request at a time, and the queue would count towards MaxDuration.
+    concurrency: runsLocally(model.provider) ? 1 : undefined,
+    solve: (task, workspace, signal) =>
+      converse(task, workspace, signal, { ...options, model: task.watch(model) }),
+  };
+}
+
+export async function converse(
+  { testCase: { turns, http, env }, catalogue: { registry, router }, settings, notice }: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+  options: LoopOptions & StandIns,
+): Promise<Trace> {
+  const events: AgentEvent[] = [];
+  const listener = options.observe?.();
+  const onEvent = (event: AgentEvent): void => {
+    events.push(event);
+    listener?.(event);
+  };
+  const given = options.env ?? workspace.env;
+  // Approvals that were remembered on this machine play no part: a run must be the same everywhere.
+  const toolbox = createToolbox({
+    ...http ? { fetch: mockedFetch(http) } : { fetch: options.fetch, wrapFetch: options.wrapFetch },
+    env: Object.keys(env).length > 0 ? { ...given, ...env } : given,
+    toolTimeoutMs: options.toolTimeoutMs,
+    onNotice: notice,
+    registry: () => registry,
+    workingFolder: workspace.folder,
+    grants: { ...settings.grants, write: true },
+    mockedHosts: mockedHosts(http ?? []),
+  });
+  const conversation = new Conversation({
+    model: options.model,
+    catalogue: { registry, router: options.router ?? router },
+    toolbox,
+    select: settings.select,
+    protocol: options.protocol,
+    limits: { steps: settings.maxSteps, tokens: settings.maxTokens, seconds: options.limits?.seconds },
+  });
+  try {
+    for (const prompt of turns) {
+      const { outcome } = await conversation.send(prompt, { signal, onEvent });
+      if (outcome !== "answered") break;
+    }
+  } finally {
+    await toolbox.close();
+  }
+  signal.throwIfAborted();
+  return traceOf(events);
+}

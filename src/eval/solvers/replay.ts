@@ -1,0 +1,115 @@
+import { unflatten } from "../../model/flat.ts";
+import { readingMarkup } from "../../model/markup/read.ts";
+import { ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from "../../model/model.ts";
+import type { Router } from "../../routing/router.ts";
+import type { Skill } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
+import { option } from "../../support/options.ts";
+import { describeChanges, givenDependencies, skillDependencies, stale } from "../recording/dependencies.ts";
+import { replayingFetch } from "../recording/http.ts";
+import { Recording } from "../recording/store.ts";
+import { type ModelExchange, type Tape, threadOf } from "../recording/tape.ts";
+import { tapedJudge } from "../recording/verdicts.ts";
+import { VERSION_1_PROTOCOL } from "../recording/version_1.ts";
+import { forRecording, scrubbed, standIn } from "../scrub.ts";
+import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
+import { EVIDENCE, faultOf, type Trace } from "../trace.ts";
+import type { Workspace } from "../workspace.ts";
+import { converse, type LoopOptions } from "./loop.ts";
+
+/** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
+export interface ReplayOptions extends Pick<LoopOptions, "select" | "limits" | "grants" | "toolTimeoutMs"> {
+  model?: string;
+}
+
+/** Answers from a recording, with no key or network. The loop, the tools and the evaluators are the real ones. */
+export function replaySolver(folder: string, options: ReplayOptions = {}): Solver {
+  const recording = new Recording(folder);
+  const recorded = recording.findSettings();
+  if (!recorded) {
+    throw new InputError(`${folder} holds no recording. Make one with ${option("recordSolver", folder)}.`);
+  }
+  // With no network and no secrets, hosts and trust cost nothing. Only the user can allow processes.
+  const { trust, hosts } = recorded.grants;
+  const tapes = new WeakMap<Task, Tape>();
+  return {
+    name: "replay",
+    observes: new Set(EVIDENCE),
+    settings: {
+      ...recorded,
+      model: options.model ?? recorded.model,
+      select: options.select ?? recorded.select,
+      maxSteps: options.limits?.steps ?? recorded.maxSteps,
+      maxTokens: options.limits?.tokens ?? recorded.maxTokens,
+      grants: { ...NO_GRANTS, ...options.grants, trust, hosts },
+    },
+    solve(task, workspace, signal) {
+      tapes.set(task, recording.load(task));
+      return replay(tapes.get(task)!, task, workspace, signal, options.toolTimeoutMs);
+    },
+    aroundGrading: (task, grade) => grade(tapedJudge(task, tapes.get(task)!.judge, {})),
+  };
+}
+
+/** The trace has a fault of the kind `stale_recording` if the run did not go as it was recorded. */
+export async function replay(
+  tape: Tape,
+  task: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+  toolTimeoutMs?: number,
+): Promise<Trace> {
+  const { settings, testCase } = task;
+  const scrubber = forRecording(workspace.scrubber);
+  const unused = [...tape.model];
+  /** How the run left the recorded path. */
+  let strayed: string | undefined;
+
+  function nextReply(request: ModelRequest): ModelReply {
+    const thread = threadOf(request, scrubber);
+    // A prompt that holds the time of day finds no thread, and takes the next in line.
+    const index = Math.max(0, unused.findIndex((exchange) => exchange.thread === thread));
+    const [{ reply, error } = {} as ModelExchange] = unused.splice(index, 1);
+    if (reply) return { ...reply, message: unflatten(scrubber.restore(reply.message)) };
+    if (error) throw new ModelError(error.kind as ModelErrorKind, error.message);
+    throw stale(strayed ??= "it made more model calls than were recorded");
+  }
+
+  // Skills find set what was set then, and nothing else, but never get a real value.
+  const env = { ...workspace.env };
+  for (const name of scrubber.secretNames) delete env[name];
+  for (const name of tape.env) env[name] = standIn(name);
+  const live = await converse(task, workspace, signal, {
+    // Version 1 holds replies as the server sent them, printed calls included.
+    model: readingMarkup({
+      provider: settings.provider!,
+      name: settings.model!,
+      profile: () => Promise.resolve(tape.profile ?? { toolCalls: "native" }),
+      complete: (request) => Promise.resolve(request).then(nextReply),
+    }),
+    protocol: tape.version === 1 ? VERSION_1_PROTOCOL : undefined,
+    router: settings.embedder ? replayingRouter(tape, task) : undefined,
+    fetch: replayingFetch(tape.http, scrubber, (request) => strayed ??= `${request} was not recorded`),
+    env,
+    toolTimeoutMs,
+  });
+  const trace = scrubbed(live, scrubber);
+
+  if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
+  const why =
+    describeChanges(tape.depends_on, { ...givenDependencies(task), ...skillDependencies(task, trace) }) ??
+      (!tape.timed_out && strayed && `the case ${testCase.name} took another path, as ${strayed}`);
+  if (why) return { ...trace, fault: faultOf(stale(why)) };
+  const measured = { ...trace, duration_ms: tape.duration_ms, disclosure: tape.disclosure };
+  if (!tape.timed_out) return measured;
+  return { ...measured, answer: null, fault: undefined, limit: { kind: "time", message: tape.timed_out } };
+}
+
+function replayingRouter(tape: Tape, { catalogue: { registry } }: Task): Router {
+  const rankings = [...tape.rankings];
+  const next = (): Skill[] => (rankings.shift() ?? []).flatMap((name) => registry.find(name) ?? []);
+  return {
+    search: () => Promise.resolve(next().map((skill) => ({ skill, score: 1, reasons: [] }))),
+    choose: () => Promise.resolve(next()[0]),
+  };
+}

@@ -1,0 +1,32 @@
+/** The options that a message may point to, by their names in the library. */
+export type OptionName =
+  | `limits.${"steps" | "tokens" | "seconds"}`
+  | `grants.${"write" | "scripts" | "commands" | "hosts" | "trust"}`
+  | `config.${"model" | "baseUrl" | "apiKey" | "contextWindow" | "idleTimeoutMs"}`
+  | "grants"
+  | "model"
+  | "select"
+  | "embedder"
+  | "catalogue"
+  | "skill"
+  | "filter"
+  | "judge"
+  | "price"
+  | "log"
+  | "resume"
+  | "recordSolver";
+
+type Namer = (name: OptionName, value?: string) => string;
+
+let namer: Namer = (name, value) => `\`${name}${value ? `: ${value}` : ""}\``;
+
+/** An option as the user of this program would write it. */
+export const option: Namer = (name, value) => namer(name, value);
+
+/**
+ * Lets a front end give the options its own names, as the CLI does with flags. Like a locale, this holds for the
+ * whole process: a remedy ends up in events, tool results and logs, where nothing could reword it later.
+ */
+export function nameOptions(own: Namer): void {
+  namer = own;
+}

@@ -17,7 +17,7 @@ const describeTool: SkillTool<{ path: string; table?: string }> = {
 
 const queryTool: SkillTool<{ path: string; sql: string; max_rows?: number }> = {
   name: "query_database",
-  description: "After describe_database, run one read-only SQL query and return the rows.",
+  description: "Run one read-only SQL query on a SQLite database and return the rows.",
   parameters: {
     type: "object",
     properties: {

@@ -1,5 +1,5 @@
 /**
- * The loader, the validator and the runner, for use in a Deno program. docs/mcp.md has an example.
+ * The loader, the validator, the runner and the eval, for use in a Deno program. docs/module.md has examples.
  * Nothing here prints, exits or reads settings.
  *
  * @module
@@ -7,29 +7,63 @@
 import { resolve } from "node:path";
 import {
   Conversation as Loop,
-  type ConversationOptions as LoopOptions,
+  type ConversationOptions as OwnConversationOptions,
   type SendOptions,
 } from "./agent/conversation.ts";
 import type { DoneEvent } from "./agent/events.ts";
+import { loadDatasets, type LoadOptions } from "./eval/dataset/load.ts";
+import { type EvalOptions as OwnEvalOptions, evaluate as evaluateSuites } from "./eval/evaluate.ts";
+import { buildReport, type Report } from "./eval/report.ts";
+import type { Solver } from "./eval/solver.ts";
+import { type LoopOptions as OwnLoopOptions, loopSolver as loop } from "./eval/solvers/loop.ts";
+import { recordSolver as record } from "./eval/solvers/record.ts";
 import { type FlatModel, fromFlatModel, toFlatModel } from "./model/flat_model.ts";
 import { createModel as connect, type ProviderConfig } from "./model/provider.ts";
 import { openCatalogue } from "./routing/catalogue.ts";
 import type { Catalogue } from "./routing/router.ts";
+import { InputError } from "./support/errors.ts";
 import type { Grants, ToolboxOptions } from "./tools/tool.ts";
 import { createToolbox } from "./tools/toolbox.ts";
 import { pathTargets } from "./validate/targets.ts";
-import { validate, type ValidateOptions, type Validation } from "./validate/validate.ts";
+import {
+  validate as validateTargets,
+  type ValidateOptions as OwnValidateOptions,
+  type Validation,
+} from "./validate/validate.ts";
 
+// The solvers. The two that take a model are wrapped below.
+export { type ReplayOptions, replaySolver } from "./eval/solvers/replay.ts";
+export { routerSolver } from "./eval/solvers/router.ts";
+
+export { Type } from "@sinclair/typebox";
+export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";
-export { InputError } from "./support/errors.ts";
 export { runInternal } from "./tools/internal.ts";
-export { createToolbox };
-export type { AgentEvent } from "./agent/events.ts";
-export type { Skill, SkillRegistry } from "./skill/skill.ts";
-export type { Finding } from "./validate/rule.ts";
-export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Validation };
+export { createToolbox, InputError };
 
-type ConversationOptions = Omit<LoopOptions, "model" | "protocol"> & { model: FlatModel };
+export type { AgentEvent, EventListener, SelectMode } from "./agent/events.ts";
+export type { Limits } from "./agent/turn.ts";
+export type { Case, Check } from "./eval/dataset/dataset.ts";
+export type { CheckContext, Evaluator, Judge, Question, Verdict } from "./eval/evaluators/evaluator.ts";
+export type { CaseReport, Counts } from "./eval/report.ts";
+export type { CheckResult, Group, Stage, Status, TrialResult } from "./eval/result.ts";
+export type { EvalSettings, Price, Task } from "./eval/solver.ts";
+export type { Call, Evidence, Trace } from "./eval/trace.ts";
+export type { Workspace } from "./eval/workspace.ts";
+export type { FlatAssistantMessage as AssistantMessage, FlatMessage as Message } from "./model/flat.ts";
+export type { FlatReply as ModelReply, FlatRequest as ModelRequest } from "./model/flat_model.ts";
+export type { ToolCall } from "./model/message.ts";
+export type { CallOptions, ModelErrorKind, ModelProfile, ToolSpec, Usage } from "./model/model.ts";
+export type { Match, Router } from "./routing/router.ts";
+export type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "./skill/skill.ts";
+export type { Toolbox } from "./tools/tool.ts";
+export type { Edit, Finding, Severity } from "./validate/rule.ts";
+export type { Level, RuleConfig } from "./validate/rule_config.ts";
+export type { Tokens } from "./validate/validate.ts";
+export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
+export type { SendOptions, Solver, ToolboxOptions, Validation };
+
+export type ConversationOptions = Omit<OwnConversationOptions, "model" | "protocol"> & { model: FlatModel };
 
 export function createModel(config: ProviderConfig): FlatModel {
   return toFlatModel(connect(config));
@@ -47,9 +81,53 @@ export function loadSkills(folders: string[]): Catalogue {
   return openCatalogue(folders.map((folder) => ({ path: resolve(folder), source: "custom" })));
 }
 
+export interface ValidateOptions extends OwnValidateOptions {
+  /** @deprecated Use `rules`. */
+  grading?: OwnValidateOptions["rules"];
+  /** @deprecated It has no effect. */
+  threads?: number;
+}
+
 /** Checks skills, folders of skills or datasets, as `agent validate` does. A missing path is an `InputError`. */
-export async function validateSkills(paths: string[], options: ValidateOptions = {}): Promise<Validation> {
-  return await validate((hooks) => pathTargets(paths, Deno.cwd(), hooks), options);
+export async function validate(paths: string[], options: ValidateOptions = {}): Promise<Validation> {
+  return await validateTargets(pathTargets(paths, Deno.cwd()), { rules: options.grading, ...options });
+}
+
+export { validate as validateSkills };
+
+export interface EvalOptions extends LoadOptions, Omit<OwnEvalOptions, "datasets" | "judge" | "judgeModel"> {
+  /** The paths of dataset files. */
+  datasets: string[];
+  catalogue: Catalogue;
+  /** For `LLMJudge`. A replay needs none. */
+  judge?: FlatModel;
+}
+
+/** Runs datasets, and gives the report that `agent eval --format json` prints. */
+export async function evaluate(options: EvalOptions): Promise<Report> {
+  const { catalogue, signal } = options;
+  const files = options.datasets.map((file) => ({ file, registry: catalogue.registry }));
+  const datasets = loadDatasets(files, options).map((suite) => ({ ...suite, catalogue }));
+  const model = options.judge && fromFlatModel(options.judge);
+  const judge = model && ((name: string) => {
+    if (name === model.name) return model;
+    throw new InputError(`This check asks for the judge "${name}", but the judge is "${model.name}".`);
+  });
+  const run = await evaluateSuites({ ...options, datasets, judge, judgeModel: model?.name });
+  signal?.throwIfAborted();
+  return buildReport(run);
+}
+
+export type LoopOptions = Omit<OwnLoopOptions, "model"> & { model: FlatModel };
+
+/** Attempts each case with the agent of `agent run`. */
+export function loopSolver(options: LoopOptions): Solver {
+  return loop({ ...options, model: fromFlatModel(options.model) });
+}
+
+/** As `loopSolver`, and stores the traffic in `folder` for `replaySolver`. */
+export function recordSolver(folder: string, options: LoopOptions): Solver {
+  return record(folder, { ...options, model: fromFlatModel(options.model) });
 }
 
 export interface RunOptions

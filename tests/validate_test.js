@@ -3,9 +3,6 @@ import assert from "node:assert/strict";
 import sarifSchema from "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json" with {
   type: "json",
 };
-import { SKILLS_PER_THREAD } from "../src/validate/check_folders.ts";
-import { pathTargets } from "../src/validate/targets.ts";
-import { validate } from "../src/validate/validate.ts";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
 
 const skill = (name, keys = "", body = "Go.\n") => skillText(name, `Use for ${name} alone.`, body, keys);
@@ -83,7 +80,7 @@ Deno.test("validate checks the project's datasets, and runs tools.ts only with -
   ]);
 });
 
-Deno.test("validate --fix mends in place and reports what remains", async () => {
+Deno.test("validate --fix fixes in place and reports what remains", async () => {
   using space = workspace({
     "skills/hike/SKILL.md": `\ufeff${skill("hike", "version: 1.10\nowner: Kim\n")}`,
   });
@@ -165,26 +162,14 @@ Deno.test("the bundled skills and datasets pass --strict --tools", async () => {
   assert.equal(code, 0, stdout);
 });
 
-// Enough for two helpers, and a last batch that is not full.
-const MANY_NAMES = Array.from({ length: SKILLS_PER_THREAD * 3 + 7 }, (_, index) => `s${index}`);
+const MANY_NAMES = ["s0", "s1", "s2"];
 const manySkills = (keys = "") =>
   Object.fromEntries(MANY_NAMES.flatMap((name) => [
     [`skills/${name}/SKILL.md`, skill(name, keys, `See [it](${name}.md).\n`)],
     [`skills/${name}/run.sh`, "a\u202e"],
   ]));
 
-Deno.test("a catalogue that threads share gives the findings that one thread gives", async () => {
-  using space = workspace(manySkills());
-  const withThreads = (threads) => validate((hooks) => pathTargets(["."], space.folder, hooks), { threads });
-  const alone = await withThreads(1);
-  assert.equal(alone.findings.length, MANY_NAMES.length * 2);
-  assert.deepEqual(await withThreads(3), alone);
-  const { findings, tokens } = (await space.agent(["validate", "--format", "json"])).json();
-  assert.deepEqual(findings.map(({ message }) => message), alone.findings.map(({ message }) => message));
-  assert.deepEqual(tokens, alone.tokens);
-});
-
-Deno.test("threads check a skill only after --fix has moved its lines, and pass over ignored ones", async () => {
+Deno.test("a skill is checked only after --fix has moved its lines, and ignored ones are passed over", async () => {
   using space = workspace({
     ...manySkills("version: one\n"),
     "agent-validate.yaml": "ignore: [skills/s0]\n",
@@ -192,22 +177,6 @@ Deno.test("threads check a skill only after --fix has moved its lines, and pass 
   const fixing = (await space.agent(["validate", "--fix", "--format", "json"])).json();
   assert.equal(fixing.findings.length, (MANY_NAMES.length - 1) * 2);
   assert.deepEqual((await space.agent(["validate", "--format", "json"])).json(), fixing);
-});
-
-Deno.test("a search that fails after helpers have started leaves none to keep the program alive", async () => {
-  using space = workspace(manySkills());
-  const program = `
-    import { pathTargets } from "${import.meta.resolve("../src/validate/targets.ts")}";
-    import { validate } from "${import.meta.resolve("../src/validate/validate.ts")}";
-    const search = (hooks) => { throw pathTargets(["."], Deno.args[0], hooks).skillFiles.length; };
-    await validate(search, { threads: 3 }).catch((found) => console.log(\`\${found}\`));
-  `;
-  const { success, stdout } = await new Deno.Command(Deno.execPath(), {
-    args: ["eval", program, space.folder],
-    cwd: PROJECT,
-    signal: AbortSignal.timeout(60_000),
-  }).output();
-  assert.deepEqual([success, new TextDecoder().decode(stdout)], [true, `${MANY_NAMES.length}\n`]);
 });
 
 Deno.test(

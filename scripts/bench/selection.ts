@@ -16,7 +16,7 @@ import { percent, type Query, readCatalogue, readQueries } from "./labelled_quer
 
 /** Room for a tool call with a sentence before it. A reply that goes on longer is answering without a skill. */
 const REPLY_TOKENS = 48;
-/** Lets a model mend a bad call, or search first. */
+/** Lets a model fix a bad call, or search first. */
 const STEPS = 3;
 
 const program = new Command("deno task bench:selection")

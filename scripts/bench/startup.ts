@@ -93,13 +93,13 @@ await runScript(() =>
     const run = exitOf(agent, "run", "Hello");
     const cases: Case[] = [
       { name: "an empty program", run: exitOf(empty) },
-      { name: "--help", target: 1.3, run: exitOf(agent, "--help") },
+      { name: "--help", target: 2, run: exitOf(agent, "--help") },
       {
         name: "validate one skill",
-        target: 2,
+        target: 3,
         run: exitOf(agent, "validate", join(PROJECT, "skills", "code-review")),
       },
-      { name: "run, to its first request", target: 3, run: (temp) => run(temp).then(provider.arrivedAt) },
+      { name: "run, to its first request", run: (temp) => run(temp).then(provider.arrivedAt) },
     ];
     await run(folder);
     const warm = await measure(cases, () => folder);

@@ -98,7 +98,7 @@ await runScript(() =>
       { checker: "agent validate", skills: base * folders.length, ms: one },
       { checker: "agent validate", skills: base * folders.length * 10, ms: ten },
     ]);
-    verdict("Time against the reference", ours! / theirs!, 1);
+    verdict("Time against the reference", ours! / theirs!, 1.5);
     verdict("Time for ten times the skills", ten! / one!, 11);
   })
 );

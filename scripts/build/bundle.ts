@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import manifest from "../../deno.json" with { type: "json" };
 import { execute, PROJECT, withScratchFolder } from "../project.ts";
 
@@ -8,13 +7,11 @@ const USING = /\busing [\w$]+ ?=/g;
 /** Writes main.js and one chunk per dynamic import, so that a command parses only the code that it uses. */
 export function bundleProgram(outdir: string): Promise<void> {
   return withScratchFolder(async (folder) => {
-    const [config, openai] = [join(folder, "deno.json"), join(folder, "openai.js")];
-    Deno.writeTextFileSync(openai, openaiWithoutResources());
+    const config = join(folder, "deno.json");
     const imports = {
       ...manifest.imports,
       // The same code as ES modules, which start far sooner. The package exports them to browsers only.
       yaml: new URL("../browser/index.js", import.meta.resolve("yaml")).href,
-      openai: pathToFileURL(openai).href,
     };
     Deno.writeTextFileSync(config, JSON.stringify({ imports }));
     Deno.copyFileSync(join(PROJECT, "deno.lock"), join(folder, "deno.lock"));
@@ -37,18 +34,4 @@ function requireEveryUsing(plain: string, minified: string): void {
     `Minifying dropped ${lost} of the "using" declarations, so the binary would not release what they hold.\n` +
       "Find the one whose variable is read once, in the next statement, and write it with try and finally.",
   );
-}
-
-/**
- * The client's constructor builds a wrapper for every endpoint, so no bundler can drop them. We call only
- * `post`, and they are two thirds of the client's start-up. `client.chat` and its like are absent in the binary.
- */
-function openaiWithoutResources(): string {
-  const url = new URL("client.mjs", import.meta.resolve("openai"));
-  const source = `${Deno.readTextFileSync(url)}\nexport default OpenAI;\nexport * from "./core/error.mjs";\n`;
-  return source
-    .replace(/^import .* from "\.\/resources\/.*$/gm, "")
-    .replace(/^ +this\.\w+ = new API\.\w+\(this\);$/gm, "")
-    .replace(/^OpenAI\.\w+ = [A-Z]\w+;$/gm, "")
-    .replace(/(?<= from ["'])\.\/[^"']+/g, (path) => new URL(path, url).href);
 }

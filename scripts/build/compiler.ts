@@ -23,17 +23,10 @@ export interface Program {
 
 export type Compiler = (program: Program) => Promise<void>;
 
-/**
- * V8's defaults suit long-lived programs. In a command of a second, early optimising and full collections cost more
- * than they save, and take a core from the threads that validate.
- */
-const V8_FLAGS = ["--invocation-count-for-turbofan=40000", "--initial-old-space-size=128"];
-
 function compileArguments({ entry, data, output }: Program, flags: string[]): string[] {
   return [
     // The bundle needs no configuration or packages, and `deno task check` does the type check.
     ...["compile", "--allow-all", "--unstable-worker-options", "--no-config", "--no-check"],
-    `--v8-flags=${V8_FLAGS.join(",")}`,
     ...data.flatMap((path) => ["--include", path]),
     ...[...flags, "--output", output, entry],
   ];

@@ -54,7 +54,7 @@ export class Conversation {
     const skills = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
     const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
     const protocol = options.protocol ?? SMALL_MODEL_PROTOCOL;
-    this.#state = { model, catalogue, toolbox, select, limits, history, protocol, fumbles: 0 };
+    this.#state = { model, catalogue, toolbox, select, limits, history, protocol, badReplies: 0 };
   }
 
   get loadedSkills(): string[] {

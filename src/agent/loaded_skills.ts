@@ -1,4 +1,3 @@
-import { renderBody } from "../skill/body.ts";
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
@@ -112,4 +111,11 @@ function instructions(skill: Skill, args: string | undefined): string {
     if (more > 0) lines.push(`- and ${more} more, which list_skill_files shows`);
   }
   return [...lines, "</skill>"].join("\n");
+}
+
+const PLACEHOLDER = /\$ARGUMENTS\b|\{baseDir\}|\$\{CLAUDE_SKILL_DIR\}/g;
+
+/** The body as the model gets it. `$1` is left alone, since prices and shell snippets use it too. */
+export function renderBody(skill: Pick<Skill, "body" | "folder">, args = ""): string {
+  return skill.body.replace(PLACEHOLDER, (placeholder) => placeholder === "$ARGUMENTS" ? args : skill.folder);
 }

@@ -22,7 +22,7 @@ export interface SelectionRequest {
   catalogue: Catalogue;
   history: History;
   model: Model;
-  /** Given for a model that lacks or fumbles tool calls. */
+  /** Given for a model that cannot be trusted with free-form tool calls. */
   small?: SmallModelProtocol;
   prompt: string;
   previous?: { prompt: string; skills: readonly Skill[] };

@@ -89,7 +89,7 @@ Deno.test("auto changes mode when a model turns out to lack tools; --select tool
   assert.equal((await tools.send("Bowline?")).error_kind, "no_tools");
 });
 
-Deno.test("auto changes mode when a local model fumbles twice", async () => {
+Deno.test("auto changes mode when a local model gives two bad replies", async () => {
   await using chat = scriptedConversation([call("search_skills"), "", "", pick("knots"), "Fine."], {
     ollama: {},
   });

@@ -22,7 +22,7 @@ const DEFAULT_MAX_STEPS = 20;
 const MAX_STUCK_REPLIES = 2;
 const MAX_OVERFLOWS = 3;
 /** After this many printed calls or empty replies, a local model gets constrained calls. */
-const MAX_FUMBLES = 2;
+const MAX_BAD_REPLIES = 2;
 /** Small models can ramble until the window is full. */
 const SMALL_MODEL_OUTPUT_TOKENS = 2048;
 
@@ -42,9 +42,9 @@ export interface ConversationState {
   readonly protocol: SmallModelProtocol;
   catalogue: Catalogue;
   previous?: { prompt: string; skills: string[] };
-  /** Overrides the profile once the model has shown that it lacks or fumbles tool calls. */
+  /** Overrides the profile once the model has shown that it lacks tool calls or gets them wrong. */
   constrained?: boolean;
-  fumbles: number;
+  badReplies: number;
 }
 
 export type Ending = { answer: string } | { limit: Limit; message: string; answer?: string };
@@ -157,15 +157,15 @@ export class Turn {
       else if (finishReason === "length") {
         return { ...limit("output", "The reply was cut at the model's output limit. Ask for less."), answer };
       } else if (!empty) return { answer };
-      else if (++emptyReplies > MAX_FUMBLES) {
+      else if (++emptyReplies > MAX_BAD_REPLIES) {
         throw new ModelError(
           "bad_reply",
           `The model keeps replying with nothing. Try ${option("select", "preselect")}, or another model.`,
         );
       }
       const local = runsLocally(this.state.model.provider);
-      if ((empty || reply.printedCalls) && ++this.state.fumbles >= MAX_FUMBLES && local) {
-        await this.#constrain("fumbles");
+      if ((empty || reply.printedCalls) && ++this.state.badReplies >= MAX_BAD_REPLIES && local) {
+        await this.#constrain("keeps failing at");
       }
     }
   }
@@ -210,7 +210,7 @@ export class Turn {
   }
 
   /** Whether it could switch: `--select tools` asks for the provider's own tool calls. */
-  async #constrain(why: "lacks" | "fumbles"): Promise<boolean> {
+  async #constrain(why: "lacks" | "keeps failing at"): Promise<boolean> {
     const { state } = this;
     if (state.constrained || state.select === "tools") return false;
     state.constrained = true;
@@ -224,7 +224,7 @@ export class Turn {
 
   #offered(): Tool[] {
     const tools = this.state.toolbox.offered({
-      frugal: this.#profile.toolCalls !== "native" || this.state.constrained,
+      minimal: this.#profile.toolCalls !== "native" || this.state.constrained,
     });
     return this.#selection.modelLoads ? [...this.#skillTools, ...tools] : tools;
   }

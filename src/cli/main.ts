@@ -1,12 +1,10 @@
-import { type Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT } from "./exit_codes.ts";
 import { nameOptionsAsFlags } from "./option_names.ts";
-import { OutputClosed, plain, printError, remark, write } from "./output.ts";
-import { overviewFor } from "./overview.ts";
+import { OutputClosed, plain, printError, remark } from "./output.ts";
 import { createProgram } from "./program.ts";
-import { keepLoopbackDirect } from "./proxy.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
@@ -14,14 +12,12 @@ export async function main(args: string[]): Promise<number> {
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
   keepLoopbackDirect();
   nameOptionsAsFlags();
-  let program: Command | undefined;
+  const program = createProgram();
   try {
-    const overview = overviewFor(args);
-    if (overview) write(overview);
-    else await (program = createProgram(args[0])).parseAsync(args, { from: "user" });
+    await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;
   } catch (error) {
-    return report(error, program?.opts().debug === true);
+    return report(error, program.opts().debug === true);
   }
 }
 
@@ -35,4 +31,24 @@ function report(error: unknown, debug: boolean): number {
   if (debug) remark(plain(error instanceof Error ? error.stack ?? "" : ""));
   else if (!expected) remark("Run again with --debug to see where this happened.");
   return error instanceof InputError ? EXIT.usage : EXIT.failure;
+}
+
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
+/** Scripts inherit the list, and not every program reads a range. */
+const LOOPBACK = "localhost,127.0.0.1,127.0.0.0/8,::1,0.0.0.0";
+
+function read(name: string): string | undefined {
+  return Deno.env.get(name) || Deno.env.get(name.toLowerCase());
+}
+
+/**
+ * A proxy cannot reach this machine's loopback, and should not see what is sent there. Deno has no option
+ * for that: it reads NO_PROXY, once, at the first request.
+ */
+function keepLoopbackDirect(): void {
+  const exempt = read("NO_PROXY");
+  if (!PROXY_VARIABLES.some(read) || exempt?.endsWith(LOOPBACK)) return;
+  if (exempt !== "*") return Deno.env.set("NO_PROXY", exempt ? `${exempt},${LOOPBACK}` : LOOPBACK);
+  // Deno's "*" leaves out IP addresses, and curl's works only alone. Having no proxy means the same to both.
+  for (const name of PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()])) Deno.env.delete(name);
 }

@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import { VERSION } from "./bundled.ts";
 import { plain, write } from "./output.ts";
-import { type CommandName, COMMANDS, SUMMARY } from "./overview.ts";
 import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";
 import { declareDoctor } from "./usage/doctor.ts";
@@ -14,26 +13,26 @@ import { declareValidate } from "./usage/validate.ts";
 
 type Declare = (command: Command, program: Command) => void;
 
-const DECLARATIONS: Record<CommandName, Declare> = {
-  chat: declareChat,
-  run: declareRun,
-  skills: declareSkills,
-  validate: declareValidate,
-  eval: declareEval,
-  mcp: declareMcp,
-  stats: declareStats,
-  doctor: declareDoctor,
-  completions: declareCompletions,
+/** In the order of `--help`. */
+const COMMANDS: Record<string, [summary: string, declare: Declare]> = {
+  chat: ["talk with the agent", declareChat],
+  run: ["do one task and print the answer", declareRun],
+  skills: ["list, show, search, scaffold and try skills", declareSkills],
+  validate: ["check skills and datasets, with no model or network", declareValidate],
+  eval: ["run datasets against skills, and report what passed", declareEval],
+  mcp: ["serve the skills to an MCP client, over stdio", declareMcp],
+  stats: ["show how much each skill, tool and model is used", declareStats],
+  doctor: ["check the set-up, with one small request to the model", declareDoctor],
+  completions: ["print a shell's tab-completion script", declareCompletions],
 };
 
-/** Where the first argument names a command, only that one is declared, which shortens every start. */
-export function createProgram(firstArgument = ""): Command {
+export function createProgram(): Command {
   const program = new Command("agent")
-    .description(SUMMARY)
+    .description("Run, validate and evaluate Agent Skills. With no command, starts a chat.")
     .version(VERSION)
     .option("--debug", "show stack traces")
     .exitOverride()
-    // Lists show bare names, as the overview does. Help has no colours to strip.
+    // Lists show bare names. Help has no colours to strip.
     .configureHelp({ subcommandTerm: (command) => command.name(), displayWidth: (text) => text.length })
     .configureOutput({
       writeOut: (text) => write(text),
@@ -41,12 +40,8 @@ export function createProgram(firstArgument = ""): Command {
       stripColor: (text) => text,
     })
     .showHelpAfterError("Add --help to see the usage.");
-  const all = Object.keys(COMMANDS) as CommandName[];
-  // Completions are made from the whole tree.
-  const named = all.find((name) => name === firstArgument && name !== "completions");
-  for (const name of named ? [named] : all) {
-    const command = program.command(name, { isDefault: name === "chat" }).description(COMMANDS[name]);
-    DECLARATIONS[name](command, program);
+  for (const [name, [summary, declare]] of Object.entries(COMMANDS)) {
+    declare(program.command(name, { isDefault: name === "chat" }).description(summary), program);
   }
   return program;
 }

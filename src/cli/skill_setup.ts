@@ -10,7 +10,7 @@ import { oneLine, warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 /** More skills than this that loaded despite a defect are folded into one line. */
-const MOST_MENDED_LISTED = 2;
+const MOST_DEFECTS_LISTED = 2;
 
 /** Chat reloads its skills every turn, and must not repeat itself. */
 const reported = new Set<string>();
@@ -43,13 +43,15 @@ export async function openSkills(
 function reportProblems(problems: readonly LoadProblem[]): void {
   const fresh = problems.filter(({ file, reason }) => !reported.has(file + reason));
   for (const { file, reason } of fresh) reported.add(file + reason);
-  const mended = new Set(fresh.filter(({ kind }) => kind === "mended").map(({ file }) => file));
-  const fold = mended.size > MOST_MENDED_LISTED;
+  const defective = new Set(fresh.filter(({ kind }) => kind === "mended").map(({ file }) => file));
+  const fold = defective.size > MOST_DEFECTS_LISTED;
   for (const { kind, file, reason } of fresh) {
     if (kind === "mended" && fold) continue;
     warn(oneLine(`${displayPath(file)}${kind === "mended" ? "" : " was not loaded"}: ${reason}`));
   }
   if (fold) {
-    warn(`${mended.size} skills loaded despite defects. Run "agent validate" on their folders to see them.`);
+    warn(
+      `${defective.size} skills loaded despite defects. Run "agent validate" on their folders to see them.`,
+    );
   }
 }

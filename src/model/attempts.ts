@@ -29,7 +29,7 @@ function allowedRetries(error: unknown, begun: boolean): number {
   // The only failure worth a second try after part of the reply, since models often write a line before a call.
   if (isMalformedCall(error)) return 2;
   if (begun) return 0;
-  // A refused connection or an unknown name is a matter of set-up, which waiting does not mend.
+  // A refused connection or an unknown name is a matter of set-up, which waiting does not fix.
   if (error instanceof Unreachable) {
     return /refused|dns|lookup|certificate|blocked/i.test(error.message) ? 0 : 2;
   }

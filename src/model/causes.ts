@@ -24,7 +24,7 @@ const MALFORMED_CALL = new RegExp(
 );
 
 /** The first that matches the status or the text decides. Providers give one status to several causes. */
-const SIGNS: [cause: Cause, statuses: number[], text?: RegExp][] = [
+const PATTERNS: [cause: Cause, statuses: number[], text?: RegExp][] = [
   // First, since it may quote the model's output, which can hold any of the words below.
   ["malformed_call", [], MALFORMED_CALL],
   ["credit_reserved", [], /in_flight_budget/],
@@ -60,6 +60,6 @@ const SIGNS: [cause: Cause, statuses: number[], text?: RegExp][] = [
 
 /** An error inside a reply may have no status. */
 export function causeOf(status: number | undefined, clues: string): Cause {
-  const sign = SIGNS.find(([, statuses, text]) => statuses.includes(status ?? 0) || text?.test(clues));
-  return sign?.[0] ?? (status === undefined || status >= 500 ? "server" : "bad_request");
+  const match = PATTERNS.find(([, statuses, text]) => statuses.includes(status ?? 0) || text?.test(clues));
+  return match?.[0] ?? (status === undefined || status >= 500 ? "server" : "bad_request");
 }

@@ -14,7 +14,7 @@ function mendCall(call: CallPart): CallPart {
 }
 
 /** Providers refuse a whole conversation over one past call whose name or arguments the model got wrong. */
-export function mendHistory(messages: Message[]): Message[] {
+export function repairHistory(messages: Message[]): Message[] {
   return messages.map((message) =>
     message.role === "assistant"
       ? { ...message, parts: message.parts.map((part) => part.type === "tool_call" ? mendCall(part) : part) }

@@ -3,7 +3,7 @@ import { withAttempts } from "./attempts.ts";
 import { type Backend, withAdvice } from "./backend.ts";
 import { type Endpoint, type ProviderConfig, PROVIDERS } from "./config.ts";
 import { failure } from "./failures.ts";
-import { mendHistory } from "./history.ts";
+import { repairHistory } from "./history.ts";
 import { readingMarkup } from "./markup/read.ts";
 import type { Embedder, Model, ModelProfile } from "./model.ts";
 import { OllamaBackend } from "./ollama/backend.ts";
@@ -29,11 +29,11 @@ export function createModel(config: ProviderConfig): Model {
       return known;
     },
     complete(request, options = {}) {
-      const mended = { ...request, messages: mendHistory(request.messages) };
+      const repaired = { ...request, messages: repairHistory(request.messages) };
       return withAttempts(config, options, async (exchange) => {
-        await backend.send(withAdvice(mended, exchange), exchange);
+        await backend.send(withAdvice(repaired, exchange), exchange);
         if (!exchange.reply.finishReason) throw failure("broken_stream", config, "the stream ended early");
-        return exchange.reply.build(mended);
+        return exchange.reply.build(repaired);
       });
     },
   });

@@ -27,8 +27,6 @@ interface Folder {
 
 export interface SearchHooks {
   read?: FolderReader;
-  /** Hears of each SKILL.md as soon as it is found, which is not the order of the result. */
-  onSkill?(file: string): void;
   /** Hears of each folder that is neither a skill nor within one. */
   onOtherFolder?(path: string, entries: Deno.DirEntry[]): void;
 }
@@ -56,7 +54,7 @@ function searchRoot(
   realRoot: string,
   seen: Set<string>,
   problems: LoadProblem[],
-  { read = readFolder, onSkill, onOtherFolder }: SearchHooks,
+  { read = readFolder, onOtherFolder }: SearchHooks,
 ): string[] {
   const skills: { file: string; depth: number; order: string }[] = [];
   // Links wait their turn, so a skill that can be reached both ways goes by its own path.
@@ -84,10 +82,7 @@ function searchRoot(
     if (skill && (skill.name === SKILL_FILE || !insideSkill)) {
       const file = below(path, skill.name);
       const realFile = skill.isSymlink ? realPathOrNothing(file) ?? file : below(realPath, skill.name);
-      if (isNew(realFile)) {
-        skills.push({ file, depth, order: path.replaceAll(sep, "\0") });
-        onSkill?.(file);
-      }
+      if (isNew(realFile)) skills.push({ file, depth, order: path.replaceAll(sep, "\0") });
       insideSkill = true;
     }
     if (!insideSkill) onOtherFolder?.(path, entries);

@@ -1,17 +1,17 @@
 import { basename, dirname, posix, resolve, sep } from "node:path";
 import { isInside, statOrNothing } from "../support/files.ts";
-import { type FolderReader, readFolder, realPathOrNothing } from "./folders.ts";
+import { readFolder, realPathOrNothing } from "./folders.ts";
 import type { Skill } from "./skill.ts";
 
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
-export function filesBelow(folder: string, read: FolderReader = readFolder): string[] {
+export function filesBelow(folder: string): string[] {
   const files: string[] = [];
   const followed = new Set<string>();
 
   function walk(path: string, name: string, prefix: string): void {
     let entries: Deno.DirEntry[];
     try {
-      entries = read(path, name);
+      entries = readFolder(path, name);
     } catch {
       return; // What cannot be listed cannot be offered.
     }

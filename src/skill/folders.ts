@@ -25,15 +25,6 @@ export function readFolder(path: string, name: string): Deno.DirEntry[] {
   return entries.sort((a, b) => a.name < b.name ? -1 : 1);
 }
 
-/** A reader that lists each folder once, however often it is asked. */
-export function rememberingReader(): FolderReader {
-  const known = new Map<string, Deno.DirEntry[]>();
-  return (path, name) => {
-    if (!known.has(path)) known.set(path, readFolder(path, name));
-    return known.get(path)!;
-  };
-}
-
 /** SKILL.md, or failing that the same name in another letter case. */
 export function findSkillEntry(entries: Deno.DirEntry[]): Deno.DirEntry | undefined {
   return entries.find((entry) => entry.name === SKILL_FILE && !entry.isDirectory) ??

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { relative } from "node:path";
 import { skillText, workspace } from "../../tests/support/cli.js";
-import { renderBody } from "./body.ts";
+import { renderBody } from "../agent/loaded_skills.ts";
 import { listSkillFiles } from "./files.ts";
 import { loadRegistry } from "./load.ts";
 import { defaultRoots } from "./roots.ts";

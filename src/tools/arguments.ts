@@ -7,7 +7,7 @@ type Arguments = Record<string, unknown>;
 
 /** Gives arguments that fit the tool's schema, or throws an `InputError` that shows how to call it. */
 export function checkArguments(tool: ToolSpec, given: unknown): Arguments {
-  const args = isRecord(given) ? mend(tool.parameters, given) : undefined;
+  const args = isRecord(given) ? coerce(tool.parameters, given) : undefined;
   const problems = args ? schemaProblems(tool.parameters, args) : ["They must be one JSON object."];
   if (args && problems.length === 0) return args;
   throw new InputError(
@@ -23,8 +23,8 @@ export function parametersOf(schema: JsonSchema): { name: string; schema: JsonSc
   }));
 }
 
-/** Mends the slips of small models that have only one reading, since each error costs a round trip. */
-function mend(parameters: JsonSchema, given: Arguments): Arguments {
+/** Corrects the slips of small models that have only one reading, since each error costs a round trip. */
+function coerce(parameters: JsonSchema, given: Arguments): Arguments {
   const args = { ...given };
   for (const { name, schema, required } of parametersOf(parameters)) {
     const value = args[name];

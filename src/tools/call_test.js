@@ -25,7 +25,7 @@ Deno.test("callTool names what is wrong with the arguments and shows the right c
   }
 });
 
-Deno.test("callTool mends slips that have only one reading", async () => {
+Deno.test("callTool fixes slips that have only one reading", async () => {
   for (
     const [given, meant] of [
       [{ city: 8001, days: "3", units: "Metric", tags: '["a"]' }, {

@@ -19,7 +19,7 @@ export interface Situation {
   hasMocks: boolean;
   promptNamesHost: boolean;
   promptNamesPath: boolean;
-  frugal: boolean;
+  minimal: boolean;
 }
 
 const MAX_CHOICES = 20;
@@ -36,24 +36,24 @@ export function namesPath(prompt: string): boolean {
 
 /** The built-in tools that are worth their schema's tokens now. */
 export function worthOffering(
-  { active, grants, canAsk, hasMocks, frugal, ...prompt }: Situation,
+  { active, grants, canAsk, hasMocks, minimal, ...prompt }: Situation,
 ): Set<string> {
   // A skill that names no tools was written for an agent that has them all.
   const general = active.filter(({ skill, tools }) => tools.length === 0 && skill.tools.length === 0);
-  const mayAsk = canAsk && !frugal && general.length > 0;
+  const mayAsk = canAsk && !minimal && general.length > 0;
   const hasFiles = active.some(({ files }) => filesForModel(files).length > 0);
-  const reads = !frugal || prompt.promptNamesPath;
+  const reads = !minimal || prompt.promptNamesPath;
   const fetches = prompt.promptNamesHost || grants.hosts.length > 0 ||
-    general.some(({ skill }) => hasMocks || (frugal ? skill.hosts : hostsOfSkill(skill)).length > 0);
+    general.some(({ skill }) => hasMocks || (minimal ? skill.hosts : hostsOfSkill(skill)).length > 0);
   const wanted = {
     read_skill_file: hasFiles,
-    list_skill_files: hasFiles && !frugal,
+    list_skill_files: hasFiles && !minimal,
     run_skill_script: active.some(({ files }) => files.some(looksLikeScript)),
     read_file: reads,
     list_files: reads,
     write_file: (grants.write && reads) || mayAsk,
     http_get: fetches,
-    http_post: fetches && !frugal,
+    http_post: fetches && !minimal,
     run_command: grants.commands || mayAsk,
   };
   return new Set([

@@ -72,8 +72,12 @@ export interface Toolbox {
   /** Adds what a loaded skill brings; again after an edit replaces it. Returns problems to tell the model. */
   activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
   deactivate(skillName: string): void;
-  /** What the model should see now, in a stable order. `frugal` keeps to what the prompt or a skill asks for. */
-  offered(options?: { frugal?: boolean }): Tool[];
+  /** What the model should see now, in a stable order. `minimal` keeps to what the prompt or a skill asks for. */
+  offered(options?: {
+    minimal?: boolean;
+    /** @deprecated Use `minimal`. */
+    frugal?: boolean;
+  }): Tool[];
   /** Any built-in tool, offered or not, or a tool of an active skill. */
   find(name: string): Tool | undefined;
   /** Ends the sandbox processes. */

@@ -80,7 +80,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       policy.hosts.notePrompt(text);
       promptNamesPath ||= namesPath(text);
     },
-    offered({ frugal = false } = {}) {
+    offered({ frugal = false, minimal = frugal } = {}) {
       const names = worthOffering({
         active: [...active.values()],
         grants,
@@ -88,10 +88,10 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
         canAsk: options.ask !== undefined,
         promptNamesHost: policy.hosts.promptNamesHost,
         promptNamesPath,
-        frugal,
+        minimal,
       });
       const wanted = builtIns.filter(({ name }) => names.has(name));
-      if (!frugal) return [...wanted, ...ofSkills()];
+      if (!minimal) return [...wanted, ...ofSkills()];
       // A small model favours the first tool, so the skill that was chosen comes before those that it requires.
       const skills = [...active.values()].reverse();
       return [...skills.flatMap(({ tools }) => tools), ...wanted.map((tool) => narrowed(tool, skills))];

@@ -3,14 +3,14 @@ import { skillFiles, toolboxIn } from "../../tests/support/toolbox.js";
 import { namesPath } from "./offer.ts";
 
 const READING = ["read_file", "list_files"];
-const frugal = { frugal: true };
+const minimal = { minimal: true };
 
 Deno.test("reading is offered by default, but to a small model only when the prompt names a path", async () => {
   await using kit = toolboxIn();
   kit.toolbox.notePrompt("What is 1.5 / 3, e.g. in percent?");
-  assert.deepEqual([kit.offered(), kit.offered(frugal)], [READING, []]);
+  assert.deepEqual([kit.offered(), kit.offered(minimal)], [READING, []]);
   kit.toolbox.notePrompt("Compare sales.csv with https://example.test");
-  assert.deepEqual(kit.offered(frugal), [...READING, "http_get"]);
+  assert.deepEqual(kit.offered(minimal), [...READING, "http_get"]);
   assert.deepEqual(kit.offered(), [...READING, "http_get", "http_post"]);
 });
 
@@ -51,7 +51,7 @@ Deno.test("a skill brings the tools that its files and its front matter call for
     ]
   ) {
     await kit.load(skill);
-    assert.deepEqual(kit.offered(frugal), small);
+    assert.deepEqual(kit.offered(minimal), small);
     if (large) assert.deepEqual(kit.offered(), large);
     kit.toolbox.deactivate(skill);
   }
@@ -64,7 +64,7 @@ Deno.test("a skill's tool cannot take the name of another tool", async () => {
     "a.txt": "real",
   });
   assert.match((await kit.load("my-skill")).join(), /is called my_skill_read_file/);
-  assert.deepEqual(kit.offered(frugal), ["my_skill_read_file"]);
+  assert.deepEqual(kit.offered(minimal), ["my_skill_read_file"]);
   assert.equal(await kit.result("my_skill_read_file"), "1");
   assert.equal(await kit.result("read_file", { path: "a.txt" }), "real");
 });

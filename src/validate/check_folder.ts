@@ -1,16 +1,14 @@
 import { basename, dirname, sep } from "node:path";
 import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
-import { type FolderReader, SKILL_FILE } from "../skill/folders.ts";
+import { SKILL_FILE } from "../skill/folders.ts";
 import { statOrNothing } from "../support/files.ts";
-import { needsTextChecks, TEXT_CHECKS } from "./check_text.ts";
 import { addFindings } from "./findings.ts";
 import type { Finding, Problem, SkillFolder } from "./rule.ts";
-import { FILE_GROUPS } from "./rules/files.ts";
+import { GROUPS } from "./rules/all.ts";
 import { uncheckedFile } from "./rules/unchecked.ts";
-import { decodeLeniently, readForScanning } from "./text_files.ts";
+import { readForScanning } from "./text_files.ts";
 
-/** Plain data, like `CheckedFolder`, so that it can pass between threads. */
 export interface Listing {
   folder: string;
   /** The name of its SKILL.md, which may be in the wrong letter case. */
@@ -25,12 +23,13 @@ export interface CheckedFolder {
   tokens: number;
 }
 
-const FOLDER_CHECKS = FILE_GROUPS.flatMap((group) => group.checkFolder ?? []);
+const TEXT_CHECKS = GROUPS.flatMap((group) => group.checkText ?? []);
+const FOLDER_CHECKS = GROUPS.flatMap((group) => group.checkFolder ?? []);
 
 /** A nested skill is left out: it is checked in its own right. */
-export function listFolder(file: string, read: FolderReader): Listing {
+export function listFolder(file: string): Listing {
   const folder = dirname(file);
-  const all = filesBelow(folder, read);
+  const all = filesBelow(folder);
   const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
     .map((path) => path.slice(0, -SKILL_FILE.length));
   const paths = all.filter((path) => !nested.some((prefix) => path.startsWith(prefix)));
@@ -58,14 +57,12 @@ export async function checkFolder({ folder, skillFile, paths }: Listing): Promis
       if (path !== skillFile) addFindings(findings, [notChecked(scanned.skipped)], file);
       continue;
     }
-    const isPage = /\.(md|markdown)$/i.test(path);
-    const isSuspect = needsTextChecks(scanned.bytes);
-    const text = isPage || isSuspect ? decodeLeniently(scanned.bytes) : "";
-    if (isSuspect) { for (const check of TEXT_CHECKS) addFindings(findings, check(text), file, text); }
+    const { text, size } = scanned;
+    for (const check of TEXT_CHECKS) addFindings(findings, check(text), file, text);
     if (path === skillFile) pages[0].text = text;
     else {
-      if (isPage) pages.push({ path, text });
-      if (!path.startsWith("evals/")) bytes += scanned.bytes.length;
+      if (/\.(md|markdown)$/i.test(path)) pages.push({ path, text });
+      if (!path.startsWith("evals/")) bytes += size;
     }
   }
   const [{ text }] = pages;

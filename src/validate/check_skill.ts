@@ -5,20 +5,21 @@ import type { LoadProblem } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import { addFindings } from "./findings.ts";
 import { locator, START } from "./positions.ts";
-import type { CatalogueEntry, Finding, Place, SkillFile } from "./rule.ts";
+import type { CollectionEntry, Finding, Place, SkillFile } from "./rule.ts";
 import { checkDocument, openSkillFile } from "./skill_file.ts";
 
 export interface CheckedSkill {
   /** Absent when the skill does not load. */
-  entry?: CatalogueEntry;
+  entry?: CollectionEntry;
   findings: Finding[];
   loadProblems: LoadProblem[];
   tokens: { description: number; body: number };
 }
 
-function placesIn({ file, document, fields }: SkillFile): CatalogueEntry["places"] {
+function placesIn({ file, document, fields }: SkillFile): CollectionEntry["places"] {
   const locate = locator(document.text);
-  const place = (field?: Field): Place => ({ file, ...field ? locate(field.valueStart) : START });
+  const place = (field?: Field): Place =>
+    field ? { file, ...locate(field.valueStart), end: locate(field.valueEnd) } : { file, ...START };
   return {
     name: place(findField(fields, "name")),
     description: place(findField(fields, "description")),

@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { InputError, messageOf } from "../support/errors.ts";
 import { isInside, readText } from "../support/files.ts";
 import { didYouMean } from "../support/nearest.ts";
-import { type Grading, LEVELS } from "./grading.ts";
+import { LEVELS, type RuleConfig } from "./rule_config.ts";
 import { routeBetween } from "./paths.ts";
 import { RULES } from "./rules/all.ts";
 
@@ -58,7 +58,7 @@ function parseConfig(file: string): Static<typeof Config> {
   throw new InputError(`${file}: ${key ? `"${key}" is` : "the settings are"} not valid. ${wanted}.`);
 }
 
-export function readConfig(file: string): Grading {
+export function readConfig(file: string): RuleConfig {
   const config = parseConfig(file);
   const base = dirname(file);
   const matcher = (patterns: string[]): (path: string) => boolean => {

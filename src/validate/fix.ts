@@ -61,7 +61,7 @@ function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fix
   return isSound ? { skill: after, fixed: applied.length } : undefined;
 }
 
-/** The file's new content, or nothing when there is nothing to mend. Rules that are not `wanted` are left alone. */
+/** The file's new content, or nothing when there is nothing to fix. Rules that are not `wanted` are left alone. */
 export function fixSkillFile(
   original: SkillFile,
   wanted: (rule: Rule) => boolean = () => true,

@@ -17,10 +17,10 @@ export interface Rule {
   fix?: string;
 }
 
-/** Replaces a stretch of SKILL.md. */
-export interface Edit {
-  start: number;
-  end: number;
+/** Replaces a stretch of SKILL.md. Rules give offsets, and findings positions. */
+export interface Edit<At = number> {
+  start: At;
+  end: At;
   text: string;
 }
 
@@ -28,6 +28,8 @@ export interface Problem {
   rule: Rule;
   /** An offset into the text being checked, or a place in any file. */
   at: number | Place;
+  /** With an offset, where the problem ends. By default that is the end of its line. */
+  end?: number;
   /** What is wrong. */
   message: string;
   /** What to do. */
@@ -39,14 +41,18 @@ export interface Problem {
 export interface Place extends Position {
   /** Absolute. */
   file: string;
+  /** Just past the last character. Absent where only the start is known. */
+  end?: Position;
 }
 
-export interface Finding extends Place {
+export interface Finding extends Required<Place> {
   rule: string;
   severity: Severity;
   message: string;
   hint: string;
   fixable: boolean;
+  /** What fixes it. Empty if nothing does, if saving the file is enough, or if it would show a credential. */
+  edits: Edit<Position>[];
 }
 
 export interface SkillFile {
@@ -74,13 +80,14 @@ export interface SkillFolder {
 }
 
 /** What is kept of a skill once its files have been checked. */
-export interface CatalogueEntry {
+export interface CollectionEntry {
   skill: Skill;
   places: Record<"name" | "description" | "requires", Place>;
 }
 
-export interface Catalogue {
-  entries: CatalogueEntry[];
+/** All that one run checks together. */
+export interface Collection {
+  entries: CollectionEntry[];
   datasets: string[];
   /** Files that were meant to be skills, and are not found as such. */
   strays: string[];
@@ -102,9 +109,7 @@ export interface RuleGroup {
   checkDocument?(skill: SkillFile): Problems;
   /** Searches any text file of a skill. Offsets count into that file. */
   checkText?(text: string): Problems;
-  /** Whatever `checkText` finds has one of these near its start. Files that have none are not searched. */
-  signs?: string[];
   /** Offsets count into SKILL.md. */
   checkFolder?(skill: SkillFolder): Problems | Promise<Problems>;
-  checkCatalogue?(catalogue: Catalogue): Problems | Promise<Problems>;
+  checkCollection?(collection: Collection): Problems | Promise<Problems>;
 }

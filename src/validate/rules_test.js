@@ -225,7 +225,7 @@ async function findingsFor(content) {
   using space = workspace(
     Object.fromEntries(Object.entries(files).map(([path, text]) => [`skills/hike/${path}`, text])),
   );
-  const { findings } = await validate((hooks) => pathTargets(["."], space.folder, hooks), {
+  const { findings } = await validate(pathTargets(["."], space.folder), {
     runTools: true,
     surroundings: [{ path: join(PROJECT, "skills"), source: "bundled" }],
   });

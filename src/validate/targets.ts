@@ -1,12 +1,12 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { datasetFilesIn } from "../eval/dataset/find.ts";
-import { discoverSkills, type SearchHooks } from "../skill/discover.ts";
+import { discoverSkills } from "../skill/discover.ts";
+import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
 import { defaultRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
-import { straysIn } from "./strays.ts";
 
 /** What to check. Paths are absolute. */
 export interface Targets {
@@ -24,23 +24,39 @@ function projectDatasets(folder: string): string[] {
 }
 
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
-function enclosingSkill(folder: string, { read = readFolder }: SearchHooks): string | undefined {
+function enclosingSkill(folder: string): string | undefined {
   let misnamed: string | undefined;
   for (let current = folder;; current = dirname(current)) {
     const hasSkill = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"].some((name) =>
       statOrNothing(join(current, name))
     );
-    const entry = hasSkill ? findSkillEntry(read(current, basename(current))) : undefined;
+    const entry = hasSkill ? findSkillEntry(readFolder(current, basename(current))) : undefined;
     if (entry?.name === SKILL_FILE) return join(current, SKILL_FILE);
     if (entry) misnamed = join(current, entry.name);
     if (current === dirname(current) || statOrNothing(join(current, ".git"))) return misnamed;
   }
 }
 
-function search(roots: SkillRoot[], hooks: SearchHooks): Targets {
+/** Windows editors add `.txt` and hide it. */
+const NEARLY_SKILL_FILE = /^skills?(\.(md|mdx|markdown|txt))*$/i;
+
+/** The files in a folder with no SKILL.md that were meant to be a skill, going by their name and front matter. */
+function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
+  const holdsSkills = basename(folder) === "skills";
+  return entries
+    .filter(({ name, isFile }) =>
+      isFile && (NEARLY_SKILL_FILE.test(name) || (holdsSkills && name.endsWith(".md")))
+    )
+    .map(({ name }) => join(folder, name))
+    .filter((file) => {
+      const document = readDocument(file);
+      return textOf(document, "name") !== "" && textOf(document, "description") !== "";
+    });
+}
+
+function search(roots: SkillRoot[]): Targets {
   const strays: string[] = [];
   const { found, problems } = discoverSkills(roots, {
-    ...hooks,
     onOtherFolder: (folder, entries) => strays.push(...straysIn(folder, entries)),
   });
   const searched = roots.map(({ path }) => path);
@@ -50,18 +66,17 @@ function search(roots: SkillRoot[], hooks: SearchHooks): Targets {
 /** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */
 export function projectTargets(
   workingFolder: string,
-  hooks: SearchHooks,
   roots: SkillRoot[] = defaultRoots({ workingFolder }),
 ): Targets {
-  const targets = { ...search(roots, hooks), datasets: projectDatasets(workingFolder) };
+  const targets = { ...search(roots), datasets: projectDatasets(workingFolder) };
   const mayStandInSkill = targets.skillFiles.length === 0 &&
     roots.every(({ source }) => source === "project");
-  const around = mayStandInSkill && enclosingSkill(workingFolder, hooks);
+  const around = mayStandInSkill && enclosingSkill(workingFolder);
   return around ? { ...targets, skillFiles: [around] } : targets;
 }
 
 /** Each path is a folder to search, a dataset, or anything within a skill. Other files are passed over. */
-export function pathTargets(paths: string[], workingFolder: string, hooks: SearchHooks): Targets {
+export function pathTargets(paths: string[], workingFolder: string): Targets {
   const given = paths.map((written) => {
     const path = resolve(workingFolder, written);
     const info = statOrNothing(path);
@@ -72,14 +87,13 @@ export function pathTargets(paths: string[], workingFolder: string, hooks: Searc
   });
   const targets = search(
     given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
-    hooks,
   );
   const { skillFiles, datasets } = targets;
   const extra = new Map<string, string>();
   for (const { path, isFolder } of given) {
     const folder = isFolder ? path : dirname(path);
     const holdsSkills = isFolder && skillFiles.some((file) => file.startsWith(join(path, sep)));
-    const around = holdsSkills ? undefined : enclosingSkill(folder, hooks);
+    const around = holdsSkills ? undefined : enclosingSkill(folder);
     if (around) extra.set(realPathOrNothing(around) ?? around, around);
     if (basename(folder) === "evals") {
       datasets.push(...datasetFilesIn(folder).filter((file) => isInside(path, file)));

@@ -9,17 +9,9 @@ const NOT_TEXT =
 const buffer = new Uint8Array(MAX_SKILL_BYTES + 1);
 const utf8 = new TextDecoder();
 
-export type Scanned = { bytes: Uint8Array } | { skipped: string };
+export type Scanned = { text: string; size: number } | { skipped: string };
 
-/** Stray bytes are no reason to give up a search. */
-export function decodeLeniently(bytes: Uint8Array): string {
-  return utf8.decode(bytes);
-}
-
-/**
- * Reads a file to search it. Nothing for a binary one.
- * A run reads thousands, so they share one buffer: the bytes are good until the next call.
- */
+/** Reads a file to search it. Nothing for a binary one. Stray bytes are no reason to give up. */
 export function readForScanning(path: string, isKnownText = false): Scanned | undefined {
   if (NOT_TEXT.test(path)) return undefined;
   let bytes = 0;
@@ -31,5 +23,5 @@ export function readForScanning(path: string, isKnownText = false): Scanned | un
   }
   if (!isKnownText && buffer.subarray(0, Math.min(bytes, 64)).includes(0)) return undefined;
   if (bytes > MAX_SKILL_BYTES) return { skipped: `is over ${formatBytes(MAX_SKILL_BYTES)}` };
-  return { bytes: buffer.subarray(0, bytes) };
+  return { text: utf8.decode(buffer.subarray(0, bytes)), size: bytes };
 }

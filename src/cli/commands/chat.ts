@@ -1,7 +1,6 @@
 import { createModel } from "../../model/provider.ts";
 import { InputError } from "../../support/errors.ts";
 import { canAsk } from "../approval.ts";
-import { chatInputs } from "../chat/inputs.ts";
 import { ChatSession } from "../chat/session.ts";
 import { interpret, slashNames } from "../chat/slash_commands.ts";
 import { ChatStore, type SavedChat } from "../chat/store.ts";
@@ -13,6 +12,7 @@ import { startObservers } from "../observe_setup.ts";
 import { oneLine, print, printError, remark, stderrStyle } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
+import { stdinLines } from "../stdin.ts";
 
 interface ChatFlags extends AgentFlags {
   resume?: string | true;
@@ -110,4 +110,26 @@ function listChats(store: ChatStore): number {
 
 function note(text: string): void {
   remark(stderrStyle.dim(oneLine(text)));
+}
+
+const MAX_HISTORY = 500;
+
+/** What the user types, or the lines of a piped stdin. `history` is newest first. */
+async function* chatInputs(history: string[], completions: () => string[]): AsyncGenerator<string> {
+  if (!canAsk()) return yield* stdinLines();
+  const { readLine } = await import("../line_input.ts");
+  while (true) {
+    remark();
+    const input = await readLine({
+      prompt: stderrStyle.bold("> "),
+      history: [...new Set(history)].filter((line) => !line.includes("\n")).slice(0, MAX_HISTORY),
+      complete: (typed) =>
+        typed.startsWith("/") ? completions().filter((name) => name.startsWith(typed)) : [],
+    });
+    if (input.kind === "end") return remark();
+    if (input.kind === "line") {
+      if (input.text.trim() !== "") history.unshift(input.text);
+      yield input.text;
+    } else if (!input.typed) remark(stderrStyle.dim("Type quit, or press Ctrl-D, to leave."));
+  }
 }

@@ -46,10 +46,10 @@ export function skillsNewCommand(
 
 function checkName(name: string): void {
   if (NAME.test(name)) return;
-  const mended = name.toLowerCase().replace(/[^a-z\d]+/g, "-").slice(0, 64).replace(/^-|-$/g, "") ||
+  const suggestion = name.toLowerCase().replace(/[^a-z\d]+/g, "-").slice(0, 64).replace(/^-|-$/g, "") ||
     "my-skill";
   throw new InputError(
-    `A skill's name is up to 64 lower-case letters and digits, joined by single hyphens. Try "${mended}".`,
+    `A skill's name is up to 64 lower-case letters and digits, joined by single hyphens. Try "${suggestion}".`,
   );
 }
 

@@ -2,12 +2,18 @@ import { dirname, join, resolve } from "node:path";
 import { defaultRoots } from "../../skill/roots.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
-import { DEFAULT_GRADING, type Grading, type Level, LEVELS, regrade } from "../../validate/grading.ts";
+import {
+  DEFAULT_RULES,
+  type Level,
+  LEVELS,
+  type RuleConfig,
+  withLevels,
+} from "../../validate/rule_config.ts";
 import { routeBetween } from "../../validate/paths.ts";
 import { explainRule } from "../../validate/reference.ts";
 import { getRule, RULES } from "../../validate/rules/all.ts";
 import { pathTargets, projectTargets } from "../../validate/targets.ts";
-import { type Search, validate } from "../../validate/validate.ts";
+import { validate } from "../../validate/validate.ts";
 import { BUNDLED_SKILLS } from "../bundled.ts";
 import { EXIT } from "../exit_codes.ts";
 import { OutputClosed, print, remark, style } from "../output.ts";
@@ -44,33 +50,24 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
   if (flags.explain !== undefined) return explain(flags.explain);
   const settings = loadSettings(flags);
   const { workingFolder, skillsDirs } = settings;
-  const grading = regrade(
-    await readGrading(workingFolder, flags.config),
+  const rules = withLevels(
+    await readRules(workingFolder, flags.config),
     new Map(flags.rule?.map(parseLevel)),
   );
   const custom = skillsDirs.length > 0 ? (await import("../skill_setup.ts")).skillRoots(settings) : undefined;
-  const search: Search = (hooks) => {
-    const targets = paths.length > 0
-      ? pathTargets(paths, workingFolder, hooks)
-      : projectTargets(workingFolder, hooks, custom);
-    const mayDoWithoutSkills = paths.length > 0 && targets.datasets.length > 0;
-    if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
-      const where = paths.join(", ") || skillsDirs.join(", ") ||
-        "skills/, .agents/skills/ or .claude/skills/";
-      const [stray] = targets.strays;
-      const remedy = stray ? `rename or move ${routeBetween(workingFolder, stray)}` : "give a path to some";
-      throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
-    }
-    return targets;
-  };
+  const targets = paths.length > 0
+    ? pathTargets(paths, workingFolder)
+    : projectTargets(workingFolder, custom);
+  const mayDoWithoutSkills = paths.length > 0 && targets.datasets.length > 0;
+  if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
+    const where = paths.join(", ") || skillsDirs.join(", ") ||
+      "skills/, .agents/skills/ or .claude/skills/";
+    const [stray] = targets.strays;
+    const remedy = stray ? `rename or move ${routeBetween(workingFolder, stray)}` : "give a path to some";
+    throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
+  }
   const surroundings = custom ?? defaultRoots({ workingFolder, bundledFolder: BUNDLED_SKILLS });
-  const validation = await validate(search, {
-    surroundings,
-    grading,
-    fix: flags.fix,
-    runTools: flags.tools,
-    threads: navigator.hardwareConcurrency,
-  });
+  const validation = await validate(targets, { surroundings, rules, fix: flags.fix, runTools: flags.tools });
   // Named paths may all be ignored, as when a hook passes a vendored file. A whole project may not.
   if (
     paths.length === 0 &&
@@ -120,9 +117,9 @@ function nearestConfig(folder: string): string | undefined {
   return file ?? (isTop ? undefined : nearestConfig(dirname(folder)));
 }
 
-async function readGrading(workingFolder: string, named?: string): Promise<Grading> {
+async function readRules(workingFolder: string, named?: string): Promise<RuleConfig> {
   const file = named === undefined ? nearestConfig(workingFolder) : resolve(workingFolder, named);
-  if (file === undefined) return DEFAULT_GRADING;
+  if (file === undefined) return DEFAULT_RULES;
   if (!statOrNothing(file)) throw new InputError(`${named} does not exist. Check --config.`);
   return (await import("../../validate/config.ts")).readConfig(file);
 }

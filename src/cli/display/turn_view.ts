@@ -52,7 +52,7 @@ function plainSink(): TextSink {
   };
 }
 
-/** After these no tool can ask a question, which the sign would get in the way of. */
+/** After these no tool can ask a question, which the spinner would get in the way of. */
 function awaitsModel(event: AgentEvent): boolean {
   if (event.type === "message") return event.message.role !== "assistant";
   if (event.type === "model_call") return event.purpose === "step";

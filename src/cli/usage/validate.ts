@@ -8,7 +8,7 @@ export function declareValidate(command: Command): void {
   command
     .argument("[paths...]", "skills, folders of skills, or files in them (default: the project's skills)")
     .option("--strict", "fail on warnings too")
-    .option("--fix", "mend what is mechanical, in place")
+    .option("--fix", "fix what is mechanical, in place")
     .option("--tools", "load each tools.ts in the sandbox and check its tools")
     .addOption(new Option("--format <format>", "the kind of report").choices(FORMATS).default("text"))
     .option("--quiet", "report only what fails the run")

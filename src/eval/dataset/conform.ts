@@ -20,23 +20,23 @@ export function conform<T extends TSchema>(
   path: Path,
 ): Static<T> | undefined {
   const before = source.problems.length;
-  const mended = mend(source, schema, value, path);
-  return source.problems.length === before ? mended as Static<T> : undefined;
+  const coerced = coerce(source, schema, value, path);
+  return source.problems.length === before ? coerced as Static<T> : undefined;
 }
 
-function mend(source: Source, schema: TSchema, value: unknown, path: Path): unknown {
+function coerce(source: Source, schema: TSchema, value: unknown, path: Path): unknown {
   if (Check(schema, value) as boolean) return value;
   const variants: TSchema[] = schema.anyOf ?? [schema];
   const variant = (type: string): TSchema | undefined => variants.find((option) => option.type === type);
   const [list, map] = [variant("array"), variant("object")];
   if (list && Array.isArray(value) && value.length >= (list.minItems ?? 0)) {
-    return value.map((item, index) => mend(source, list.items, item, [...path, index]));
+    return value.map((item, index) => coerce(source, list.items, item, [...path, index]));
   }
   if (map && isRecord(value)) {
     if (map.properties) return mendObject(source, map as TObject, value, path);
     const [items] = Object.values<TSchema>(map.patternProperties);
     return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, mend(source, items!, item, [...path, key])]),
+      Object.entries(value).map(([key, item]) => [key, coerce(source, items!, item, [...path, key])]),
     );
   }
   const meant = typeof value === "string"
@@ -70,7 +70,7 @@ function mendObject(source: Source, schema: TObject, value: Record<string, unkno
   // Python writes null for what is not set.
   const given = known.filter((key) => key in value && (value[key] !== null || required.includes(key)));
   return Object.fromEntries(
-    given.map((key) => [key, mend(source, schema.properties[key]!, value[key], [...path, key])]),
+    given.map((key) => [key, coerce(source, schema.properties[key]!, value[key], [...path, key])]),
   );
 }
 

@@ -2,23 +2,28 @@ import { InputError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 import { body } from "./body.ts";
+import { credentials } from "./credentials.ts";
 import { datasets } from "./datasets.ts";
 import { dependencies } from "./dependencies.ts";
 import { description } from "./description.ts";
 import { duplicates } from "./duplicates.ts";
-import { FILE_GROUPS } from "./files.ts";
+import { invisible } from "./invisible.ts";
 import { keys } from "./keys.ts";
+import { links } from "./links.ts";
 import { name } from "./name.ts";
+import { references } from "./references.ts";
+import { scripts } from "./scripts.ts";
 import { similar } from "./similar.ts";
 import { strays } from "./strays.ts";
 import { syntax } from "./syntax.ts";
 import { tools } from "./tools.ts";
+import { unchecked } from "./unchecked.ts";
 import { values } from "./values.ts";
 
 /** In the order of the rule reference. */
 export const GROUPS: RuleGroup[] = [
   ...[syntax, name, description, values, keys, body],
-  ...FILE_GROUPS,
+  ...[links, scripts, references, credentials, invisible, unchecked],
   ...[strays, duplicates, dependencies, similar, tools, datasets],
 ];
 

@@ -33,12 +33,12 @@ function asProblem(rule: Rule, { message, hint, ...at }: DatasetProblem, remedy:
 export const datasets: RuleGroup = {
   title: "Datasets",
   rules: [dataset, misspeltTool, bundledSkill],
-  async checkCatalogue(catalogue): Promise<Problem[]> {
-    if (catalogue.datasets.length === 0) return [];
+  async checkCollection(collection): Promise<Problem[]> {
+    if (collection.datasets.length === 0) return [];
     const { checkDatasetFiles } = await import("../../eval/dataset/check.ts");
     const remedy =
       "It is a bundled skill. Name one of yours, or run agent eval with --include-skills bundled.";
-    return checkDatasetFiles(catalogue.datasets, catalogue.registry()).flatMap((check) => [
+    return checkDatasetFiles(collection.datasets, collection.registry()).flatMap((check) => [
       ...check.problems.map((problem) => asProblem(dataset, problem)),
       ...check.misspeltTools.map((problem) => asProblem(misspeltTool, problem)),
       ...check.needBundled.map((problem) => asProblem(bundledSkill, problem, remedy)),

@@ -1,6 +1,6 @@
 import type { Skill } from "../../skill/skill.ts";
 import { didYouMean } from "../../support/nearest.ts";
-import type { Catalogue, Rule, RuleGroup } from "../rule.ts";
+import type { Collection, Rule, RuleGroup } from "../rule.ts";
 
 const missing: Rule = {
   id: "missing-dependency",
@@ -19,7 +19,7 @@ const cyclic: Rule = {
 };
 
 /** Walks depth first, without recursion since a chain can be long. A skill in `done` is not entered again. */
-function* cyclesFrom(root: Skill, find: Catalogue["find"], done: Set<string>): Generator<Skill[]> {
+function* cyclesFrom(root: Skill, find: Collection["find"], done: Set<string>): Generator<Skill[]> {
   const chain = [{ skill: root, next: 0 }];
   const depthOf = new Map([[root.file, 0]]);
   for (let step; (step = chain.at(-1));) {
@@ -39,7 +39,7 @@ function* cyclesFrom(root: Skill, find: Catalogue["find"], done: Set<string>): G
 export const dependencies: RuleGroup = {
   title: "Dependencies",
   rules: [missing, cyclic],
-  *checkCatalogue({ entries, find, registry }) {
+  *checkCollection({ entries, find, registry }) {
     const done = new Set<string>();
     const placeOf = new Map(entries.map(({ skill, places }) => [skill.file, places.requires]));
     for (const { skill, places } of entries) {

@@ -58,13 +58,13 @@ export const description: RuleGroup = {
       };
       return;
     }
-    const at = field.valueStart;
+    const range = { at: field.valueStart, end: field.valueEnd };
     const length = countCodePoints(description);
     if (length > MAX_LENGTH) {
       const message = `The description has ${length} characters; the limit is ${MAX_LENGTH}.`;
       yield {
         rule: tooLong,
-        at,
+        ...range,
         message,
         hint: "Keep what it does and when to use it. Move the rest to the body.",
       };
@@ -79,7 +79,7 @@ export const description: RuleGroup = {
       const { whenToUse, modelInvocable } = readExtensions(fields);
       if (whenToUse || !modelInvocable) return;
       const message = "The description does not say when to use the skill.";
-      yield { rule: noWhen, at, message, hint: 'Add a sentence such as "Use when the user asks …".' };
+      yield { rule: noWhen, ...range, message, hint: 'Add a sentence such as "Use when the user asks …".' };
     }
   },
 };

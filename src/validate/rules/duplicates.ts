@@ -21,7 +21,7 @@ const shadowedName: Rule = {
 export const duplicates: RuleGroup = {
   title: "Duplicate names",
   rules: [duplicateName, shadowedName],
-  *checkCatalogue({ entries }) {
+  *checkCollection({ entries }) {
     const firstAnywhere = new Map<string, Skill>();
     const firstInCollection = new Map<string, Skill>();
     for (const { skill, places } of entries) {

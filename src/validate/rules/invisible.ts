@@ -6,8 +6,6 @@ const HIDDEN =
   "\u200b\u200c\u200d\u202a\u202b\u202c\u202d\u202e\u2060\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069\ufeff";
 /** Tag characters and supplementary variation selectors, with which text is smuggled. */
 const RUN = new RegExp(`[${HIDDEN}\\u{e0000}-\\u{e01ef}]+`, "gu");
-/** The first three bytes of one of those stand for 64 of them. */
-const TAG_SIGNS = Array.from({ length: 8 }, (_, block) => String.fromCodePoint(0xe0000 + block * 64));
 /** Joiners are part of emoji and of Persian and Indic spelling, and tags are part of regional flags. */
 const JOINS_SCRIPT = /^[^\0-\u024f][\u200c\u200d]$/u;
 const flagOrVariant = lazyPattern(
@@ -29,7 +27,6 @@ const invisibleCharacter: Rule = {
 export const invisible: RuleGroup = {
   title: "Hidden text",
   rules: [invisibleCharacter],
-  signs: [...HIDDEN, ...TAG_SIGNS],
   *checkText(text) {
     let nextLine = 0;
     for (const { 0: run, index: at } of text.matchAll(RUN)) {
@@ -50,6 +47,7 @@ export const invisible: RuleGroup = {
       yield {
         rule: invisibleCharacter,
         at,
+        end: at + run.length,
         message,
         hint: "Remove it. If code needs it, write it as an escape.",
       };

@@ -70,7 +70,8 @@ function moveUnderMetadata(
 }
 
 function checkKey(skill: SkillFile, field: Field): Problem {
-  const { key, start: at } = field;
+  const { key } = field;
+  const range = { at: field.start, end: field.valueEnd };
   if (EXTENSIONS.includes(key)) {
     const message = `"${key}" is not a top-level key of the specification.`;
     const twin = findField(childrenOf(findField(skill.fields, "metadata")), key);
@@ -81,37 +82,37 @@ function checkKey(skill: SkillFile, field: Field): Problem {
       const hint = `Remove it: metadata.${key} is there too, and wins.`;
       return {
         rule: extensionKey,
-        at,
+        ...range,
         message,
         hint,
         edits: isRepeat ? [{ ...lines, text: "" }] : undefined,
       };
     }
     const hint = "Move it under `metadata`, as a string.";
-    return { rule: extensionKey, at, message, hint, edits: moveUnderMetadata(skill, field) };
+    return { rule: extensionKey, ...range, message, hint, edits: moveUnderMetadata(skill, field) };
   }
   if (RUNTIME_KEYS.has(key)) {
     const message = `"${key}" is not in the specification. It is read by ${RUNTIME_KEYS.get(key)}.`;
     const hint =
       "Keep it if you write for that runtime, and turn this rule off. Strict validators reject it.";
-    return { rule: runtimeKey, at, message, hint };
+    return { rule: runtimeKey, ...range, message, hint };
   }
   const meant = nearest(key, KNOWN);
   // Swapped letters count as two edits, so short keys need the same letters to match.
   const isTypo = meant !== undefined && distance(key.toLowerCase(), meant) <= 2 &&
     (key.length > 5 || [...key.toLowerCase()].every((letter) => meant.includes(letter)));
   const hint = isTypo ? `Did you mean "${meant}"?` : "Move it under `metadata`, or remove it.";
-  return { rule: unknownKey, at, message: `No known runtime reads the key "${key}".`, hint };
+  return { rule: unknownKey, ...range, message: `No known runtime reads the key "${key}".`, hint };
 }
 
 function* misspeltMetadata(fields: Field[]): Generator<Problem> {
-  for (const { key, start: at } of childrenOf(findField(fields, "metadata"))) {
+  for (const { key, start: at, valueEnd: end } of childrenOf(findField(fields, "metadata"))) {
     const meant = COSTLY_TO_MISSPELL.find((known) =>
       Math.abs(known.length - key.length) <= 2 && distance(key.toLowerCase(), known) <= 2
     );
     if (meant === undefined || findExtension(fields, meant)) continue;
     const message = `The key "metadata.${key}" has no effect.`;
-    yield { rule: unknownKey, at, message, hint: `Did you mean "${meant}"?` };
+    yield { at, end, rule: unknownKey, message, hint: `Did you mean "${meant}"?` };
   }
 }
 

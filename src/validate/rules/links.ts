@@ -109,7 +109,11 @@ async function checkLinks({ folder, paths, pages, bodyStart }: SkillFolder): Pro
       const fault = faultOf(link.href)!;
       reported.add(fault);
       leadsToOtherSkill ||= fault.kind === "other-skill";
-      const at = { file, ...locate(start + link.offset) };
+      const at = {
+        file,
+        ...locate(start + link.offset),
+        end: locate(start + link.offset + link.href.length),
+      };
       problems.push({ ...describe(fault, link.href, posix.dirname(page.path), paths), at });
     }
   }

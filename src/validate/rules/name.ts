@@ -50,11 +50,12 @@ export const name: RuleGroup = {
     if (!document.fields) return;
     const folder = basename(dirname(file)).normalize("NFKC");
     const name = textOf(document, "name").normalize("NFKC");
-    const at = findField(fields, "name")?.valueStart ?? document.open;
+    const field = findField(fields, "name");
+    const range = { at: field?.valueStart ?? document.open, end: field?.valueEnd };
     if (name === "") {
       yield {
         rule: missing,
-        at,
+        ...range,
         message: "The skill has no name.",
         hint: `Add \`name: ${wellFormed(folder)}\`.`,
       };
@@ -63,15 +64,15 @@ export const name: RuleGroup = {
     const length = countCodePoints(name);
     if (length > MAX_LENGTH) {
       const message = `The name has ${length} characters; the limit is ${MAX_LENGTH}.`;
-      yield { rule: tooLong, at, message, hint: "Shorten it, and its folder's name with it." };
+      yield { rule: tooLong, ...range, message, hint: "Shorten it, and its folder's name with it." };
     }
     if (!PLAINLY_WELL_FORMED.test(name) && name !== wellFormed(name)) {
       const message = `The name "${name}" is not lower-case letters and digits joined by single hyphens.`;
-      yield { rule: format, at, message, hint: `Use "${wellFormed(name)}", for the folder too.` };
+      yield { rule: format, ...range, message, hint: `Use "${wellFormed(name)}", for the folder too.` };
     }
     if (name !== folder) {
       const message = `The name "${name}" differs from its folder, "${folder}".`;
-      yield { rule: folderMismatch, at, message, hint: "Rename one to match the other." };
+      yield { rule: folderMismatch, ...range, message, hint: "Rename one to match the other." };
     }
   },
 };

@@ -83,7 +83,7 @@ function* missingPages({ paths, pages: [{ text }] }: SkillFolder): Generator<Pro
     if (paths.has(path) || reported.has(path)) continue;
     reported.add(path);
     const hint = `Add the page, or say where it is.${didYouMean(path, paths)}`;
-    yield { rule: missing, at, message: `The skill has no ${path}.`, hint };
+    yield { rule: missing, at, end: at + path.length, message: `The skill has no ${path}.`, hint };
   }
 }
 

@@ -56,6 +56,7 @@ export const scripts: RuleGroup = {
       yield {
         rule: isOwn ? missingScript : mentionedScript,
         at: index,
+        end: index + path.length,
         message: `The skill has no ${path}.`,
         hint: `Add the script, or say where it is.${didYouMean(path, paths)}`,
       };

@@ -24,7 +24,7 @@ const sameDescription: Rule = {
 export const similar: RuleGroup = {
   title: "Similar skills",
   rules: [sameDescription, similarDescription],
-  *checkCatalogue({ entries }) {
+  *checkCollection({ entries }) {
     if (entries.length < 2) return;
     // Skills of one name have their own rules, and a model never has to choose between them.
     const byName = new Map(entries.toReversed().map((entry) => [lookupKey(entry.skill.name), entry]));

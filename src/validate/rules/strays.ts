@@ -15,7 +15,7 @@ const straySkill: Rule = {
 export const strays: RuleGroup = {
   title: "Stray files",
   rules: [straySkill],
-  checkCatalogue: ({ strays }) =>
+  checkCollection: ({ strays }) =>
     strays.map((file) => ({
       rule: straySkill,
       at: { file, ...START },

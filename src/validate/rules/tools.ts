@@ -126,7 +126,7 @@ async function checkToolsFile(folder: string): Promise<Problem[]> {
         hint: "Correct the syntax at or just before this place.",
       }];
     }
-    const hint = "Mend it as the message says. `agent skills new NAME --tools` writes one that loads.";
+    const hint = "Fix it as the message says. `agent skills new NAME --tools` writes one that loads.";
     return [{ rule: load, at: { file, ...START }, message: error.message, hint }];
   }
 }
@@ -143,13 +143,14 @@ export const tools: RuleGroup = {
         yield {
           rule: unknownTool,
           at: field!.valueStart,
+          end: field!.valueEnd,
           message: `"${name}" is not a built-in tool.`,
           hint,
         };
       }
     }
   },
-  async checkCatalogue({ entries, runTools }) {
+  async checkCollection({ entries, runTools }) {
     const problems: Problem[] = [];
     for (const { skill } of runTools ? entries : []) problems.push(...await checkToolsFile(skill.folder));
     return problems;

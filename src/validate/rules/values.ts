@@ -37,7 +37,12 @@ const compatibilityLength: Rule = {
 };
 
 function notText(rule: Rule, label: string, field: Field): Problem {
-  const problem = { rule, at: field.start, message: `${label} is a ${field.type}, not a string.` };
+  const problem = {
+    rule,
+    at: field.start,
+    end: field.valueEnd,
+    message: `${label} is a ${field.type}, not a string.`,
+  };
   if (field.type === "null") {
     return { ...problem, message: `${label} has no value.`, hint: "Give it one, or remove it." };
   }
@@ -58,6 +63,7 @@ function* checkMetadata(text: string, metadata: Field): Generator<Problem> {
     yield {
       rule: metadataType,
       at: metadata.start,
+      end: metadata.valueEnd,
       message,
       hint: "Put indented `key: value` lines under it.",
     };
@@ -92,6 +98,7 @@ export const values: RuleGroup = {
       yield {
         rule: compatibilityLength,
         at: compatibility.valueStart,
+        end: compatibility.valueEnd,
         message: `"compatibility" has ${length} characters; it takes 1 to ${MAX_COMPATIBILITY_LENGTH}.`,
         hint: length === 0 ? "Remove the key." : "Move the details to the body.",
       };

@@ -36,8 +36,12 @@ export function createReport(
     skillFiles: validation.skillFiles.map(shown),
     datasets: validation.datasets.map(shown),
     findings: validation.findings.filter((finding) => !flags.quiet || fails(finding))
-      // What outlives --fix could not be mended safely.
-      .map((finding) => ({ ...finding, file: shown(finding.file), fixable: finding.fixable && !flags.fix })),
+      // What outlives --fix could not be fixed safely.
+      .map((finding) => ({
+        ...finding,
+        file: shown(finding.file),
+        ...flags.fix && { fixable: false, edits: [] },
+      })),
     counts,
     tokens: validation.tokens,
     fixed: [...validation.fixed].map(([file, count]) =>

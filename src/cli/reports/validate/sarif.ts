@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { Position } from "../../../validate/positions.ts";
 import { explainRule } from "../../../validate/reference.ts";
 import { RULES } from "../../../validate/rules/all.ts";
 import { VERSION } from "../../bundled.ts";
@@ -12,6 +13,10 @@ function uriOf(file: string): string {
     : file.toWellFormed().split("/").map(encodeURIComponent).join("/");
 }
 
+function regionOf(start: Position, end: Position): Record<string, number> {
+  return { startLine: start.line, startColumn: start.column, endLine: end.line, endColumn: end.column };
+}
+
 export function sarifReport({ findings }: Report): string {
   const rules = RULES.map((rule) => ({
     id: rule.id,
@@ -20,7 +25,7 @@ export function sarifReport({ findings }: Report): string {
     help: { text: explainRule(rule), markdown: explainRule(rule) },
     defaultConfiguration: { level: rule.severity },
   }));
-  const results = findings.map(({ rule, severity, file, line, column, message, hint }) => ({
+  const results = findings.map(({ rule, severity, file, line, column, end, message, hint, edits }) => ({
     ruleId: rule,
     ruleIndex: RULES.findIndex(({ id }) => id === rule),
     level: severity,
@@ -28,8 +33,18 @@ export function sarifReport({ findings }: Report): string {
     locations: [{
       physicalLocation: {
         artifactLocation: { uri: uriOf(file) },
-        region: { startLine: line, startColumn: column },
+        region: regionOf({ line, column }, end),
       },
+    }],
+    fixes: edits.length === 0 ? undefined : [{
+      description: { text: hint },
+      artifactChanges: [{
+        artifactLocation: { uri: uriOf(file) },
+        replacements: edits.map(({ start, end, text }) => ({
+          deletedRegion: regionOf(start, end),
+          insertedContent: { text },
+        })),
+      }],
     }],
   }));
   return toJson({

@@ -4,7 +4,7 @@ import { lazyPattern } from "../../../support/patterns.ts";
 import { withLineFeeds } from "../../../validate/positions.ts";
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
-import { decodeLeniently, readForScanning } from "../../../validate/text_files.ts";
+import { readForScanning } from "../../../validate/text_files.ts";
 import { oneLine, plain, style, terminalWidth } from "../../output.ts";
 import { type Report, summaryLine } from "./report.ts";
 
@@ -33,7 +33,7 @@ function excerpt(line: string, column: number, width: number): [text: string, in
 function linesOf(file: string): string[] {
   // A finding can be about a pipe or a device, which would block the read.
   const scanned = statOrNothing(file)?.isFile && readForScanning(file);
-  return scanned && "bytes" in scanned ? withLineFeeds(decodeLeniently(scanned.bytes)).split("\n") : [];
+  return scanned && "text" in scanned ? withLineFeeds(scanned.text).split("\n") : [];
 }
 
 function describe(finding: Finding, lines: string[], width: number): string {

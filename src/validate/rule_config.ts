@@ -4,15 +4,15 @@ export const LEVELS = ["off", "note", "warning", "error"] as const satisfies (Se
 export type Level = typeof LEVELS[number];
 
 /** A project's say in what is reported. Paths are absolute. */
-export interface Grading {
+export interface RuleConfig {
   ignores(file: string): boolean;
   /** Nothing where the rule's own severity holds. */
   levelOf(rule: string, file: string): Level | undefined;
 }
 
-export const DEFAULT_GRADING: Grading = { ignores: () => false, levelOf: () => undefined };
+export const DEFAULT_RULES: RuleConfig = { ignores: () => false, levelOf: () => undefined };
 
 /** `levels`, by rule id, win over `base`. */
-export function regrade(base: Grading, levels: Map<string, Level>): Grading {
+export function withLevels(base: RuleConfig, levels: Map<string, Level>): RuleConfig {
   return { ...base, levelOf: (rule, file) => levels.get(rule) ?? base.levelOf(rule, file) };
 }

@@ -20,6 +20,7 @@ const SIDEWAYS = [
 ];
 
 const EFFECTS = {
+  "names a flag": /["`](?:[^"`\n]*[ (])?--[a-z]{3}/,
   prints: /\bconsole\.\w+\(|\b(Deno|process)\.std(out|err)\b/,
   exits: /\b(Deno|process)\.exit(Code)?\b/,
   "reads the environment": /\b(Deno|process)\.env\b|\bhomedir\(/,
@@ -31,7 +32,14 @@ const EXCEPTIONS = {
   "tools/internal.ts": ["exits"],
   "tools/sandbox/host.ts": ["prints", "exits"],
   // A child that runs from source has to find Deno's cache.
-  "tools/process/self.ts": ["reads the environment"],
+  "tools/process/self.ts": ["reads the environment", "names a flag"],
+  // The keys of a stored format.
+  "eval/recording/dependencies.ts": ["names a flag"],
+  // They hold the documentation of rules and of the dataset schema, which is about the command line.
+  ...Object.fromEntries([
+    ...["eval/dataset/schema.ts", "eval/evaluators/judge.ts", "validate/reference.ts"],
+    ...["datasets", "description", "keys", "tools"].map((name) => `validate/rules/${name}.ts`),
+  ].map((path) => [path, ["names a flag"]])),
 };
 
 const sources = readdirSync(join(PROJECT, "src"), { recursive: true })
@@ -64,6 +72,32 @@ Deno.test("imports point one way", () => {
     return !SIDEWAYS.some(([from, to]) => part === from && target.startsWith(to));
   });
   assert.deepEqual(backwards.map(({ path, target }) => `${path} imports ${target}`), []);
+});
+
+Deno.test("no file imports itself through others, even for a type or on demand", () => {
+  const imports = new Map(sources.map((source) => [source.path, importsOf(source)]));
+  const [cycles, done] = [[], new Set()];
+  function visit(path, trail) {
+    if (trail.includes(path)) return cycles.push([...trail.slice(trail.indexOf(path)), path].join(" → "));
+    if (done.has(path)) return;
+    done.add(path);
+    for (const target of imports.get(path) ?? []) visit(target, [...trail, path]);
+  }
+  for (const path of imports.keys()) visit(path, []);
+  assert.deepEqual(cycles, []);
+});
+
+const filesWith = (pattern) => sources.filter(({ code }) => pattern.test(code)).map(({ path }) => path);
+
+Deno.test("only src/model asks whether the provider is Ollama", () => {
+  assert.deepEqual(
+    new Set(filesWith(/[!=]== "ollama"/).map((path) => path.split("/")[0])),
+    new Set(["model"]),
+  );
+});
+
+Deno.test("the tools of the loop are spelt in one file", () => {
+  assert.deepEqual(filesWith(/load_skill|search_skills/), ["tools/builtin/names.ts"]);
 });
 
 for (const [effect, pattern] of Object.entries(EFFECTS)) {

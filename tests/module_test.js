@@ -5,15 +5,18 @@ import { loadSkills, runAgent } from "../src/mod.ts";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
-const section = Deno.readTextFileSync(join(PROJECT, "docs", "mcp.md")).split("## The module")[1];
-const codeBlock = (language) => section.split(`\`\`\`${language}\n`)[1].split("```")[0];
+const page = Deno.readTextFileSync(join(PROJECT, "docs", "module.md"));
+const codeBlock = (language, nth = 1) => page.split(`\`\`\`${language}\n`)[nth].split("```")[0];
+const ownProject = {
+  agent: { link: PROJECT },
+  "deno.json": codeBlock("json"),
+  "deno.lock": Deno.readFileSync(join(PROJECT, "deno.lock")),
+};
 
 Deno.test("the documented example runs in a project of its own", async () => {
   using space = workspace({
-    agent: { link: PROJECT },
-    "deno.json": codeBlock("json"),
+    ...ownProject,
     "example.ts": codeBlock("ts"),
-    "deno.lock": Deno.readFileSync(join(PROJECT, "deno.lock")),
     "skills/adder/SKILL.md": skillText("adder", "Adds numbers. Use for sums.", "See [this](missing.md).\n"),
     "skills/adder/tools.ts": `export default [
       { name: "add", description: "Add.", parameters: { type: "object" }, run: ({ a, b }) => a + b },
@@ -32,6 +35,19 @@ Deno.test("the documented example runs in a project of its own", async () => {
   });
   assert.match(output, /^\w+ [\w-]+: .*missing\.md/m);
   assert.match(output, /^loaded adder\nanswered It is 5\.\n$/m);
+});
+
+Deno.test("the documented solver and evaluator are well typed, and print what the page says", async () => {
+  using space = workspace({
+    ...ownProject,
+    "example.ts": codeBlock("ts", 2),
+    "evals/notes.yaml": codeBlock("yaml"),
+  });
+  const options = { cwd: space.folder, env: space.env };
+  assert.equal(
+    await execute(Deno.execPath(), ["run", "-A", "--check", "example.ts"], options),
+    codeBlock("text"),
+  );
 });
 
 Deno.test("a program's own model reads and writes messages whose content is a string", async () => {

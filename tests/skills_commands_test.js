@@ -14,6 +14,18 @@ Deno.test("an empty folder has the sixteen bundled skills", async () => {
   ]);
 });
 
+Deno.test("a slow first start says so once, and the next says nothing", async () => {
+  using space = workspace(Object.fromEntries(
+    Array.from(
+      { length: 1000 },
+      (_, at) => [`skills/s${at}/SKILL.md`, skillText(`s${at}`, `Restarts ${at}.`)],
+    ),
+  ));
+  const stderrOf = async (...args) => (await space.agent(["skills", ...args, ...own])).stderr;
+  assert.match(await stderrOf("search", "restart"), /^Indexing 1,000 skills\.[^\n]*\n$/);
+  assert.equal(await stderrOf("search", "restart"), "");
+});
+
 Deno.test("the project wins over home, and home over bundled; only the first is reported", async () => {
   const weather = (whose) => skillText("weather", `${whose}. Use for weather.`);
   using space = workspace({

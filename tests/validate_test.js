@@ -156,6 +156,18 @@ Deno.test("every format keeps a skill's text as text, and no format shows a cred
   assert.equal(validator.validate(log).valid, false);
 });
 
+Deno.test("SARIF gives a finding's range and its fix", async () => {
+  using space = workspace({ "skills/hike/SKILL.md": skill("hike", "license: 3\n") });
+  const log = (await space.agent(["validate", "--format", "sarif"])).json();
+  assert.deepEqual(new Validator(structuredClone(sarifSchema), "7").validate(log).errors, []);
+  const [{ locations, fixes }] = log.runs[0].results;
+  const line = { startLine: 4, endLine: 4, endColumn: 11 };
+  assert.deepEqual(locations[0].physicalLocation.region, { ...line, startColumn: 1 });
+  assert.deepEqual(fixes[0].artifactChanges[0].replacements, [
+    { deletedRegion: { ...line, startColumn: 10 }, insertedContent: { text: '"3"' } },
+  ]);
+});
+
 Deno.test("the bundled skills and datasets pass --strict --tools", async () => {
   using space = workspace();
   const { code, stdout } = await space.agent(["validate", "--strict", "--tools"], { cwd: PROJECT });

@@ -25,6 +25,7 @@ const FLAGS: Record<OptionName, string> = {
   price: "--price",
   log: "--log",
   resume: "--resume",
+  setAside: '"agent stats --reset"',
   recordSolver: "--record",
 };
 

@@ -3,12 +3,10 @@ import { VERSION } from "./bundled.ts";
 import { plain, write } from "./output.ts";
 import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";
-import { declareDoctor } from "./usage/doctor.ts";
 import { declareEval } from "./usage/eval.ts";
-import { declareMcp } from "./usage/mcp.ts";
 import { declareRun } from "./usage/run.ts";
+import { addModelFlags, addPermissionFlags, addSkillFlags, exitWith } from "./usage/shared.ts";
 import { declareSkills } from "./usage/skills.ts";
-import { declareStats } from "./usage/stats.ts";
 import { declareValidate } from "./usage/validate.ts";
 
 type Declare = (command: Command, program: Command) => void;
@@ -44,4 +42,25 @@ export function createProgram(): Command {
     declare(program.command(name, { isDefault: name === "chat" }).description(summary), program);
   }
   return program;
+}
+
+function declareStats(stats: Command): void {
+  stats
+    .option("--json", "print JSON")
+    .option("--reset", "set the statistics aside and start again")
+    .action(async (flags) => exitWith((await import("./commands/stats.ts")).statsCommand(flags)));
+  addSkillFlags(stats);
+}
+
+function declareDoctor(doctor: Command): void {
+  doctor
+    .option("--json", "print JSON")
+    .action(async (flags) => exitWith((await import("./commands/doctor.ts")).doctorCommand(flags)));
+  addSkillFlags(addModelFlags(doctor));
+}
+
+function declareMcp(command: Command): void {
+  command
+    .action(async (flags) => exitWith((await import("./commands/mcp.ts")).mcpCommand(flags)));
+  for (const add of [addSkillFlags, addPermissionFlags, addModelFlags]) add(command);
 }

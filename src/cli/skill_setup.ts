@@ -6,11 +6,14 @@ import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { displayPath, statOrNothing } from "../support/files.ts";
 import { BUNDLED_SKILLS } from "./bundled.ts";
-import { oneLine, warn } from "./output.ts";
+import { oneLine, remark, warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 /** More skills than this that loaded despite a defect are folded into one line. */
 const MOST_DEFECTS_LISTED = 2;
+
+/** This many take about a second to read and index. */
+const SLOW_START_SKILLS = 1000;
 
 /** Chat reloads its skills every turn, and must not repeat itself. */
 const reported = new Set<string>();
@@ -35,7 +38,21 @@ export async function openSkills(
   const embedder = embeddings && settings.env.EMBEDDING_MODEL
     ? await (await import("./provider_setup.ts")).findEmbedder(settings)
     : undefined;
-  const catalogue = openCatalogue(roots, { cacheFolder: join(settings.agentHome, "cache"), embedder });
+  let isTold = false;
+  const onUncached = (count: number): void => {
+    if (isTold || count < SLOW_START_SKILLS) return;
+    isTold = true;
+    remark(
+      `Indexing ${
+        count.toLocaleString("en-US")
+      } skills. This takes some seconds, and later starts are quick.`,
+    );
+  };
+  const catalogue = openCatalogue(roots, {
+    cacheFolder: join(settings.agentHome, "cache"),
+    embedder,
+    onUncached,
+  });
   reportProblems(catalogue.registry.problems);
   return catalogue;
 }

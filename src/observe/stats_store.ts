@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { InputError, messageOf } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
+import { option } from "../support/options.ts";
 import type { Tally } from "./tallies.ts";
 
 const FORMAT_VERSION = 1;
@@ -41,7 +42,7 @@ function transact<T>(file: string, lock: string, work: (database: DatabaseSync, 
     if (error instanceof InputError) throw error;
     const reason = messageOf(error);
     const remedy = /not a database|malformed|no such table/.test(reason)
-      ? 'It is damaged: run "agent stats --reset" to set it aside and start again.'
+      ? `It is damaged: run ${option("setAside")} to set it aside and start again.`
       : "Check that AGENT_HOME is writable, has free space and is not locked by another program.";
     throw new InputError(`${file} cannot be used (${reason}). ${remedy}`);
   } finally {

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import { join } from "node:path";
-import process from "node:process";
+import { crc32 } from "node:zlib";
 import manifest from "../../deno.json" with { type: "json" };
 import { statOrNothing, writeAtomically } from "../support/files.ts";
 
@@ -20,14 +21,8 @@ interface Header<Data> {
 /** Raise the number when what is stored changes. Another release may read skills differently, so it counts too. */
 const VERSION = `1/${manifest.version}`;
 const MOST_FILES = 24;
-const PRIME = 2n ** 61n - 1n;
 const CHECKSUM_BYTES = 4;
 const HEADER_START = CHECKSUM_BYTES + 4;
-
-/** Loaded on first use, which a small catalogue never comes to. */
-function checksum(content: Uint8Array): number {
-  return process.getBuiltinModule("node:zlib").crc32(content);
-}
 
 /**
  * A checksum, the header's length, the header, then the arrays. Whatever a cache holds can be made again, so a
@@ -38,20 +33,18 @@ export class CacheFile<Data> {
   #path: string;
 
   constructor(cacheFolder: string, kind: string, subject: string) {
-    // Every start comes here, so this spares the loading of a library.
-    const hash = [...subject].reduce(
-      (hash, letter) => (hash * 131n + BigInt(letter.codePointAt(0)!)) % PRIME,
-      0n,
-    );
     this.#folder = join(cacheFolder, "routing");
-    this.#path = join(this.#folder, `${hash.toString(16)}.${kind}`);
+    this.#path = join(
+      this.#folder,
+      `${createHash("sha256").update(subject).digest("hex").slice(0, 16)}.${kind}`,
+    );
   }
 
   read(): CacheContent<Data> | undefined {
     try {
       const { buffer, byteOffset, length } = Deno.readFileSync(this.#path);
       const bytes = Buffer.from(buffer, byteOffset, length);
-      if (checksum(bytes.subarray(CHECKSUM_BYTES)) !== bytes.readUInt32LE(0)) return undefined;
+      if (crc32(bytes.subarray(CHECKSUM_BYTES)) !== bytes.readUInt32LE(0)) return undefined;
       let end = HEADER_START + bytes.readUInt32LE(CHECKSUM_BYTES);
       const { version, data, lengths }: Header<Data> = JSON.parse(bytes.toString("utf8", HEADER_START, end));
       if (version !== VERSION) return undefined;
@@ -80,7 +73,7 @@ export class CacheFile<Data> {
       ...arrays.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength)),
     ]);
     bytes.writeUInt32LE(json.length + padding.length, CHECKSUM_BYTES);
-    bytes.writeUInt32LE(checksum(bytes.subarray(CHECKSUM_BYTES)), 0);
+    bytes.writeUInt32LE(crc32(bytes.subarray(CHECKSUM_BYTES)), 0);
     try {
       writeAtomically(this.#path, bytes, 0o600);
       this.#removeOldest();

@@ -15,20 +15,26 @@ export interface CatalogueOptions {
   /** Where large catalogues and embeddings are kept between starts. Without it, nothing is written. */
   cacheFolder?: string;
   embedder?: Embedder;
+  /** Called before skills that are not in the cache are read, and again before they are indexed. */
+  onUncached?: (count: number) => void;
 }
 
 /** The skills below `roots` as they are on disk now. Indexing waits for the first search. */
 export function openCatalogue(roots: SkillRoot[], options: CatalogueOptions = {}): Catalogue {
-  const { cacheFolder } = options;
+  const { cacheFolder, onUncached } = options;
   if (cacheFolder === undefined) return catalogueOf(loadRegistry(roots), options);
 
   // Without the usual folders that do not exist, projects that share the home folder's skills share its cache.
   const present = roots.filter(({ path, source }) => source === "custom" || statOrNothing(path));
   const subject = JSON.stringify(present.map(({ path, source }) => [resolve(path), source]));
-  const { registry, revisions } = loadThroughCache(present, new CacheFile(cacheFolder, "skills", subject));
+  const { registry, revisions } = loadThroughCache(
+    present,
+    new CacheFile(cacheFolder, "skills", subject),
+    onUncached,
+  );
   if (!revisions) return catalogueOf(registry, options);
   const indexFile = new CacheFile<IndexRecord>(cacheFolder, "index", subject);
-  return withRouter(registry, options, () => cachedIndex(registry.skills, revisions, indexFile));
+  return withRouter(registry, options, () => cachedIndex(registry.skills, revisions, indexFile, onUncached));
 }
 
 export function catalogueOf(registry: SkillRegistry, options: CatalogueOptions = {}): Catalogue {

@@ -18,6 +18,7 @@ export function cachedIndex(
   skills: readonly Skill[],
   revisions: number[],
   cache: CacheFile<IndexRecord>,
+  onUncached?: (count: number) => void,
 ): SkillIndex {
   const stored = cache.read();
   const old = stored?.data.revisions ?? [];
@@ -28,6 +29,7 @@ export function cachedIndex(
   }
   const rowOf = new Map(revisions.map((revision, row) => [revision, row]));
   const newRows = Int32Array.from(old, (revision) => rowOf.get(revision) ?? -1);
+  onUncached?.(skills.length - newRows.filter((row) => row >= 0).length);
   const index = buildIndex(skills, stored && { index: unpack(stored), newRows });
   cache.write({
     data: { revisions, terms: FIELDS.map((field) => index[field].terms) },

@@ -35,7 +35,11 @@ export const FEWEST_CACHED_SKILLS = 64;
 const DEFAULTS = { name: "", description: "", folder: "", file: "", source: "", ...readExtensions([]) };
 
 /** As `loadRegistry`, but of a large catalogue it reads only the files that changed, and keeps no bodies. */
-export function loadThroughCache(roots: SkillRoot[], cache: CacheFile<StoredSkills>): LoadedSkills {
+export function loadThroughCache(
+  roots: SkillRoot[],
+  cache: CacheFile<StoredSkills>,
+  onUncached?: (count: number) => void,
+): LoadedSkills {
   const stored = cache.read()?.data;
   const discovery = stored && stillHolds(stored.discovery) ? stored.discovery : discoverAndWatch(roots);
   const { found } = discovery;
@@ -44,6 +48,7 @@ export function loadThroughCache(roots: SkillRoot[], cache: CacheFile<StoredSkil
   }
 
   const known = discovery === stored?.discovery ? stored.records : recordsFor(found, stored);
+  onUncached?.(known.filter((record) => !record).length);
   const records = found.map((location, at) => currentRecord(location, known[at]));
   if (records.some((record, at) => record !== known[at]) || !sameDiscovery(discovery, stored?.discovery)) {
     cache.write({ data: { discovery, records }, arrays: [] });

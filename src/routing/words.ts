@@ -1,5 +1,4 @@
 import { stemmer } from "stemmer";
-import { lazyPattern } from "../support/patterns.ts";
 
 export interface Word {
   /** In lower case and without accents. */
@@ -22,12 +21,9 @@ const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|[\ufe00-\ufe0f]/
 /** Letters that Unicode does not take apart. */
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
 /** Korean has spaces, but joins its particles to their words. */
-const unspaced = lazyPattern(
-  String
-    .raw`([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+)`,
-  "u",
-);
-const ideograph = lazyPattern(String.raw`\p{sc=Han}`, "u");
+const UNSPACED =
+  /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+)/u;
+const IDEOGRAPH = /\p{sc=Han}/u;
 /** Between the parts of `fetchURL`, `PDFReader` and `earth2studio`. */
 const JOINT =
   /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu}{2})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d)|(?<=\d)(?=\p{L}{2})/u;
@@ -46,12 +42,12 @@ export function runsOf(text: string): string[] {
 
 export function wordsOfRun(run: string): Word[] {
   const plain = /^[ -~]*$/.test(run);
-  const pieces = plain ? [run] : run.normalize("NFKD").replace(ACCENT, "").normalize("NFC").split(unspaced());
+  const pieces = plain ? [run] : run.normalize("NFKD").replace(ACCENT, "").normalize("NFC").split(UNSPACED);
   return pieces.flatMap((piece, at) => at % 2 === 0 ? spacedWords(piece) : unspacedWords(piece));
 }
 
 export function isUnspaced(word: Word): boolean {
-  return unspaced().test(word.text);
+  return UNSPACED.test(word.text);
 }
 
 function spacedWords(piece: string): Word[] {
@@ -68,7 +64,7 @@ function spacedWords(piece: string): Word[] {
 function unspacedWords(piece: string): Word[] {
   const characters = [...piece];
   return characters.flatMap((character, at) => [
-    ...(characters.length === 1 || ideograph().test(character) ? [character] : []),
+    ...(characters.length === 1 || IDEOGRAPH.test(character) ? [character] : []),
     ...(at + 1 < characters.length ? [character + characters[at + 1]] : []),
   ]).map((text) => ({ text, term: text }));
 }

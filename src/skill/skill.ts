@@ -35,7 +35,7 @@ export interface Skill {
   userInvocable: boolean;
 }
 
-/** Why a SKILL.md is not in the registry (`failed`, `shadowed`), or that it loaded despite a defect. */
+/** Why a SKILL.md is not in the registry (`failed`, `shadowed`), or that it loaded despite a defect (`mended`). */
 export interface LoadProblem {
   kind: "failed" | "shadowed" | "mended";
   file: string;

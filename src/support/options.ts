@@ -14,6 +14,7 @@ export type OptionName =
   | "price"
   | "log"
   | "resume"
+  | "setAside"
   | "recordSolver";
 
 type Namer = (name: OptionName, value?: string) => string;

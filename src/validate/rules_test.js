@@ -243,6 +243,43 @@ for (const [index, [content, expected, wording]] of CASES.entries()) {
   });
 }
 
+/** What a range or an edit covers in `text`, as offsets in code points. */
+function offsetsIn(text, ...positions) {
+  const lines = text.split("\n").map((line) => [...line].length + 1);
+  return positions.map(({ line, column }) => lines.slice(0, line - 1).reduce((a, b) => a + b, column - 1));
+}
+
+Deno.test("a finding's range covers what is wrong", async () => {
+  const text = skillText(
+    "Hike",
+    ABOUT,
+    `🥾 See [it](gone.md), a\u200bb and ${TOKEN} here.\n`,
+    "colour: red\n",
+  );
+  const covered = (await findingsFor(text)).map((finding) =>
+    [...text].slice(...offsetsIn(text, finding, finding.end)).join("")
+  );
+  assert.deepEqual(covered, ["Hike", "Hike", "colour: red", "gone.md", "\u200b", TOKEN]);
+});
+
+Deno.test("a finding's edits fix it, and never show a credential", async () => {
+  const text = skillText("hike", ABOUT, "Go.\n", "version: 1.10\n");
+  const [{ edits }] = await findingsFor(text);
+  const fixed = [...text];
+  for (const edit of edits.toReversed()) {
+    const [start, end] = offsetsIn(text, edit.start, edit.end);
+    fixed.splice(start, end - start, edit.text);
+  }
+  assert.equal(fixed.join(""), skillText("hike", ABOUT, "Go.\n", 'metadata:\n  version: "1.10"\n'));
+  const findings = await findingsFor(skillText("hike", ABOUT, "Go.\n", `version: ${TOKEN}\n`));
+  assert.deepEqual(findings.map(({ fixable, edits }) => [fixable, edits]), [[true, []], [false, []]]);
+});
+
+Deno.test("a credential is found after a look-alike that runs into it", async () => {
+  const findings = await findingsFor(body(`task-proj-${"a1".repeat(16)}-${TOKEN}`));
+  assert.deepEqual(findings.map(({ rule, column }) => [rule, column]), [["credential", 44]]);
+});
+
 Deno.test("a flood of one finding is cut short, and says so", async () => {
   const findings = await findingsFor(body("a\u200b\n".repeat(300)));
   assert.equal(findings.length, 100);

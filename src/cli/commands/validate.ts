@@ -2,6 +2,8 @@ import { dirname, join, resolve } from "node:path";
 import { defaultRoots } from "../../skill/roots.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import type { Rule } from "../../validate/rule.ts";
 import {
   DEFAULT_RULES,
   type Level,
@@ -11,7 +13,7 @@ import {
 } from "../../validate/rule_config.ts";
 import { routeBetween } from "../../validate/paths.ts";
 import { explainRule } from "../../validate/reference.ts";
-import { getRule, RULES } from "../../validate/rules/all.ts";
+import { RULES } from "../../validate/rules/all.ts";
 import { pathTargets, projectTargets } from "../../validate/targets.ts";
 import { validate } from "../../validate/validate.ts";
 import { BUNDLED_SKILLS } from "../bundled.ts";
@@ -86,6 +88,13 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     if (!(error instanceof OutputClosed)) throw error;
   }
   return report.findings.some(report.fails) ? EXIT.findings : EXIT.ok;
+}
+
+function getRule(id: string): Rule {
+  const rule = RULES.find((rule) => rule.id === id);
+  if (rule) return rule;
+  const suggestion = didYouMean(id, RULES.map((rule) => rule.id));
+  throw new InputError(`There is no rule "${id}".${suggestion || ' "agent validate --explain" lists them.'}`);
 }
 
 function explain(id: string | true): number {

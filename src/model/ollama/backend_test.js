@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import { failsWith, HELLO, scriptedModel, TOOLS } from "../../../tests/support/model_harness.js";
+import { nameOptionsAsFlags } from "../../cli/option_names.ts";
+
+nameOptionsAsFlags();
 
 const ofTokens = (tokens) => ({ messages: [{ role: "user", content: "word".repeat(tokens) }] });
 const windows = (server) => server.requests.map(({ options }) => options.num_ctx);

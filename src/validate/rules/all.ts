@@ -1,5 +1,3 @@
-import { InputError } from "../../support/errors.ts";
-import { didYouMean } from "../../support/nearest.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 import { body } from "./body.ts";
 import { credentials } from "./credentials.ts";
@@ -28,10 +26,3 @@ export const GROUPS: RuleGroup[] = [
 ];
 
 export const RULES: Rule[] = GROUPS.flatMap((group) => group.rules);
-
-export function getRule(id: string): Rule {
-  const rule = RULES.find((rule) => rule.id === id);
-  if (rule) return rule;
-  const suggestion = didYouMean(id, RULES.map((rule) => rule.id));
-  throw new InputError(`There is no rule "${id}".${suggestion || ' "agent validate --explain" lists them.'}`);
-}

@@ -1,4 +1,3 @@
-import { lazyPattern } from "../../support/patterns.ts";
 import { afterLine } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
@@ -8,10 +7,8 @@ const HIDDEN =
 const RUN = new RegExp(`[${HIDDEN}\\u{e0000}-\\u{e01ef}]+`, "gu");
 /** Joiners are part of emoji and of Persian and Indic spelling, and tags are part of regional flags. */
 const JOINS_SCRIPT = /^[^\0-\u024f][\u200c\u200d]$/u;
-const flagOrVariant = lazyPattern(
-  String.raw`^\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f}$|^\p{Script=Han}[\u{e0100}-\u{e01ef}]$`,
-  "u",
-);
+const FLAG_OR_VARIANT =
+  /^\u{1f3f4}[\u{e0061}-\u{e007a}]{4,6}\u{e007f}$|^\p{Script=Han}[\u{e0100}-\u{e01ef}]$/u;
 /** The usual way to show a code fence inside another. */
 const ESCAPES_FENCE = /^\u200b```/;
 
@@ -33,7 +30,7 @@ export const invisible: RuleGroup = {
       if (at < nextLine) continue;
       const inContext = ([...text.slice(Math.max(0, at - 2), at)].at(-1) ?? "") + run;
       if (
-        JOINS_SCRIPT.test(inContext) || flagOrVariant().test(inContext) ||
+        JOINS_SCRIPT.test(inContext) || FLAG_OR_VARIANT.test(inContext) ||
         ESCAPES_FENCE.test(text.slice(at, at + 4))
       ) continue;
       const first = `U+${run.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;

@@ -1,13 +1,12 @@
 import { basename, dirname } from "node:path";
 import { textOf } from "../../skill/document.ts";
 import { findField } from "../../skill/front_matter.ts";
-import { lazyPattern } from "../../support/patterns.ts";
 import { countCodePoints } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const MAX_LENGTH = 64;
 const PLAINLY_WELL_FORMED = /^[a-z\d]+(-[a-z\d]+)*$/;
-const notInWord = lazyPattern(String.raw`[^\p{L}\p{M}\p{N}]+`, "gu");
+const NOT_IN_WORD = /[^\p{L}\p{M}\p{N}]+/gu;
 
 const missing: Rule = {
   id: "name-missing",
@@ -40,7 +39,7 @@ const folderMismatch: Rule = {
 };
 
 function wellFormed(name: string): string {
-  return name.toLowerCase().replace(notInWord(), "-").replace(/^-|-$/g, "") || "my-skill";
+  return name.toLowerCase().replace(NOT_IN_WORD, "-").replace(/^-|-$/g, "") || "my-skill";
 }
 
 export const name: RuleGroup = {

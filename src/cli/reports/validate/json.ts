@@ -7,7 +7,7 @@ export function jsonReport({ skillFiles, datasets, findings, counts, tokens }: R
     version: 1,
     skills: skillFiles.length,
     datasets: datasets.length,
-    findings,
+    findings: findings.map(({ end: _end, edits: _edits, ...finding }) => finding),
     summary,
     tokens,
   }, 2);

@@ -1,6 +1,5 @@
 import { counted } from "../../../support/counted.ts";
 import { statOrNothing } from "../../../support/files.ts";
-import { lazyPattern } from "../../../support/patterns.ts";
 import { withLineFeeds } from "../../../validate/positions.ts";
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
@@ -9,16 +8,13 @@ import { oneLine, plain, style, terminalWidth } from "../../output.ts";
 import { type Report, summaryLine } from "./report.ts";
 
 const COLOURS = { error: style.red, warning: style.yellow, note: style.cyan };
-const hidden = lazyPattern(String.raw`[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]`, "gu");
-const wide = lazyPattern(
-  String.raw`[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]|\p{Emoji_Presentation}`,
-  "gu",
-);
-const combining = lazyPattern(String.raw`\p{M}`, "gu");
+const HIDDEN = /[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]/gu;
+const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]|\p{Emoji_Presentation}/gu;
+const COMBINING = /\p{M}/gu;
 /** The longest credential, so that one cut by the excerpt's edge is still recognised. */
 const CONTEXT = 400;
 
-const visible = (text: string): string => text.replaceAll("\t", " ").replace(hidden(), "\ufffd");
+const visible = (text: string): string => text.replaceAll("\t", " ").replace(HIDDEN, "\ufffd");
 
 /** The part of a line around `column`, and how many cells lie left of the caret. */
 function excerpt(line: string, column: number, width: number): [text: string, indent: number] {
@@ -26,7 +22,7 @@ function excerpt(line: string, column: number, width: number): [text: string, in
   const start = column > width - 10 ? column - Math.floor(width / 2) : 0;
   const left = (start > 0 ? "…" : "") + visible(characters.slice(start, column - 1).join(""));
   const right = visible(characters.slice(column - 1, start + width).join(""));
-  const cells = [...left.replace(wide(), "  ").replace(combining(), "")].length;
+  const cells = [...left.replace(WIDE, "  ").replace(COMBINING, "")].length;
   return [left + right + (characters.length > start + width ? "…" : ""), cells];
 }
 
@@ -54,10 +50,7 @@ function describe(finding: Finding, lines: string[], width: number): string {
   return `${rows.join("\n")}\n`;
 }
 
-/** `toLocaleString` would load the locale data, which takes longer than checking a skill. */
-function grouped(count: number): string {
-  return `${count}`.replace(/\B(?=(\d{3})+$)/g, ",");
-}
+const grouped = (count: number): string => count.toLocaleString("en-US");
 
 export function textReport(report: Report): string {
   const width = Math.max(40, terminalWidth() - 12);

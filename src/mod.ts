@@ -14,7 +14,7 @@ import type { DoneEvent } from "./agent/events.ts";
 import { loadDatasets, type LoadOptions } from "./eval/dataset/load.ts";
 import { type EvalOptions as OwnEvalOptions, evaluate as evaluateSuites } from "./eval/evaluate.ts";
 import { buildReport, type Report } from "./eval/report.ts";
-import type { Solver } from "./eval/solver.ts";
+import { NO_GRANTS, type Solver } from "./eval/solver.ts";
 import { type LoopOptions as OwnLoopOptions, loopSolver as loop } from "./eval/solvers/loop.ts";
 import { recordSolver as record } from "./eval/solvers/record.ts";
 import { type FlatModel, fromFlatModel, toFlatModel } from "./model/flat_model.ts";
@@ -142,14 +142,7 @@ export interface RunOptions
 /** Does one task, as `agent run` does. A failure or a limit is an `outcome`, not an exception. */
 export async function runAgent(prompt: string, options: RunOptions): Promise<DoneEvent> {
   const { catalogue, workingFolder = Deno.cwd(), env = {}, ask } = options;
-  const grants = {
-    write: false,
-    scripts: false,
-    commands: false,
-    trust: false,
-    hosts: [],
-    ...options.grants,
-  };
+  const grants = { ...NO_GRANTS, write: false, ...options.grants };
   const toolbox = createToolbox({ registry: () => catalogue.registry, workingFolder, grants, env, ask });
   try {
     return await new Conversation({ ...options, toolbox }).send(prompt, options);

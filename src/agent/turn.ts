@@ -3,7 +3,7 @@ import { callsOf, type Message, textMessage, textOf } from "../model/message.ts"
 import { type Model, ModelError, type ModelProfile, type ModelReply } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
-import { counted } from "../support/counted.ts";
+import { counted } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Tool, Toolbox } from "../tools/tool.ts";

@@ -6,28 +6,35 @@ import { warn } from "./output.ts";
 import { type Settings, userDataFolder } from "./settings.ts";
 import type { PermissionFlags } from "./usage/shared.ts";
 
+export function permissionsOf(flags: PermissionFlags): Pick<ToolboxOptions, "grants" | "toolTimeoutMs"> {
+  const { allow = [], trust = false, allowHost: hosts = [], toolTimeout } = flags;
+  const allows = (kind: string): boolean => allow.some((allowed) => allowed === kind);
+  return {
+    grants: {
+      write: allows("write"),
+      scripts: allows("scripts"),
+      commands: allows("commands"),
+      trust,
+      hosts,
+    },
+    toolTimeoutMs: toolTimeout === undefined ? undefined : toolTimeout * 1000,
+  };
+}
+
 export function toolboxOptions(
   settings: Settings,
   flags: PermissionFlags,
   registry: () => SkillRegistry,
 ): ToolboxOptions {
-  const allowed = new Set(flags.allow);
   // A cloned project must not be able to bring its own approvals by pointing AGENT_HOME at itself.
   const trustFolder = settings.fromDotEnv.has("AGENT_HOME") ? userDataFolder() : settings.agentHome;
   return {
     registry,
     workingFolder: settings.workingFolder,
-    grants: {
-      write: allowed.has("write"),
-      scripts: allowed.has("scripts"),
-      commands: allowed.has("commands"),
-      trust: flags.trust ?? false,
-      hosts: flags.allowHost ?? [],
-    },
+    ...permissionsOf(flags),
     ask: canAsk() ? askOnTerminal : undefined,
     onNotice: warn,
     env: settings.env,
     trustFile: join(trustFolder, "trust.json"),
-    toolTimeoutMs: flags.toolTimeout === undefined ? undefined : flags.toolTimeout * 1000,
   };
 }

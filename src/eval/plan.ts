@@ -4,13 +4,13 @@ import type { Catalogue } from "../routing/router.ts";
 import { listSkillFiles } from "../skill/files.ts";
 import { createRegistry } from "../skill/registry.ts";
 import { statOrNothing } from "../support/files.ts";
+import { sum } from "../support/numbers.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Case } from "./dataset/dataset.ts";
 import type { Suite } from "./dataset/load.ts";
 import { hashOf, hashOfFile, hashOfInputs } from "./hash.ts";
 import { LOG_VERSION, type RunHeader, type SkillFacts } from "./result.ts";
 import type { EvalSettings, Trial } from "./solver.ts";
-import { sum } from "./statistics.ts";
 
 const REFERENCE = /^references?\/|\.md$/i;
 const PAPERWORK = /^(licen[cs]e|readme|changelog|notice)\b/i;

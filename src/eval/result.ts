@@ -1,6 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { nullable, oneOf } from "./stored.ts";
-import { Disclosure, Entry, Trace, UsageSchema } from "./trace.ts";
+import { Trace, UsageSchema } from "./trace.ts";
 
 /** What a run stores. Reports are made from these alone, so a saved run gives the same report as a live one. */
 
@@ -61,16 +61,11 @@ export const TrialResult = Type.Object({
   stage: nullable(oneOf(Object.keys(STAGES) as Stage[])),
   reason: nullable(Type.String()),
   checks: Type.Array(CheckResult),
-  select: nullable(Type.String()),
   selection: Selection,
   skills_loaded: Names,
-  files_read: Type.Array(Type.Object({ skill: Type.String(), file: Type.String() })),
-  answer: nullable(Type.String()),
-  usage: UsageSchema,
   judge_usage: UsageSchema,
-  duration_ms: Type.Number(),
-  disclosure: Disclosure,
-  transcript: Type.Array(Entry),
+  ...Type.Pick(Trace, ["select", "files_read", "answer", "usage", "duration_ms", "disclosure", "transcript"])
+    .properties,
   /** What was graded. Older logs lack it. */
   trace: Type.Optional(Type.Omit(Trace, ["transcript"])),
 });

@@ -1,10 +1,8 @@
+import { sum } from "../support/numbers.ts";
+
 const Z_95 = 1.959964;
 
 export type Interval = [low: number, high: number];
-
-export function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
 
 export function mean(values: number[]): number {
   return values.length === 0 ? 0 : sum(values) / values.length;

@@ -19,7 +19,7 @@ interface Header<Data> {
 }
 
 /** Raise the number when what is stored changes. Another release may read skills differently, so it counts too. */
-const VERSION = `1/${manifest.version}`;
+const VERSION = `2/${manifest.version}`;
 const MOST_FILES = 24;
 const CHECKSUM_BYTES = 4;
 const HEADER_START = CHECKSUM_BYTES + 4;
@@ -61,9 +61,7 @@ export class CacheFile<Data> {
 
   write({ data, arrays }: CacheContent<Data>): void {
     const header: Header<Data> = { version: VERSION, data, lengths: arrays.map(({ length }) => length) };
-    // One letter beyond ASCII would double the size of the whole text in memory, and slow its parsing.
-    const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    const json = Buffer.from(JSON.stringify(header).replace(/[\u0080-\uffff]/g, escape));
+    const json = Buffer.from(JSON.stringify(header));
     // Arrays must start at a multiple of their item size.
     const padding = Buffer.alloc(-json.length & 3, " ");
     const bytes = Buffer.concat([

@@ -1,6 +1,5 @@
 import type { Skill } from "../skill/skill.ts";
 import type { CacheContent, CacheFile } from "./cache_file.ts";
-import type { Postings } from "./postings.ts";
 import { buildIndex, type SkillIndex } from "./skill_index.ts";
 
 const FIELDS = ["name", "summary", "body", "spellings"] as const;
@@ -39,15 +38,9 @@ export function cachedIndex(
 }
 
 function unpack({ data, arrays }: CacheContent<IndexRecord>): SkillIndex {
-  const postingsOf = (field: keyof SkillIndex): Postings => {
-    const at = FIELDS.indexOf(field);
+  const fields = FIELDS.map((field, at) => {
     const own = ARRAYS.map((name, offset) => [name, arrays[at * ARRAYS.length + offset]]);
-    return { terms: data.terms[at], ...Object.fromEntries(own) };
-  };
-  return {
-    name: postingsOf("name"),
-    summary: postingsOf("summary"),
-    body: postingsOf("body"),
-    spellings: postingsOf("spellings"),
-  };
+    return [field, { terms: data.terms[at], ...Object.fromEntries(own) }];
+  });
+  return Object.fromEntries(fields);
 }

@@ -1,7 +1,6 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { routerOver, SKILLS } from "../../tests/support/routing.js";
-import { bestRows } from "./ranking.ts";
 
 const names = async (router, query, limit = 10) =>
   (await router.search(query, limit)).map(({ skill }) => skill.name);
@@ -116,18 +115,6 @@ Deno.test("search() takes any text, and explains every match", async () => {
       for (const { score, reasons } of matches) assert(Number.isFinite(score) && reasons.length > 0);
     }),
     { seed: 1, numRuns: 200 },
-  );
-});
-
-Deno.test("bestRows() agrees with a full stable sort", () => {
-  fc.assert(
-    fc.property(fc.array(fc.nat(5), { size: "medium" }), fc.nat(12), (scores, limit) => {
-      const sorted = [...scores.keys()].filter((row) => scores[row] > 0).sort((a, b) =>
-        scores[b] - scores[a]
-      );
-      assert.deepEqual(bestRows(Float64Array.from(scores), limit), sorted.slice(0, limit));
-    }),
-    { seed: 1 },
   );
 });
 

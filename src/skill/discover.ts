@@ -1,7 +1,7 @@
 import { basename, resolve, sep } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
-import { findSkillEntry, type FolderReader, readFolder, realPathOrNothing, SKILL_FILE } from "./folders.ts";
+import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "./folders.ts";
 import type { LoadProblem, SkillRoot, SkillSource } from "./skill.ts";
 
 export interface SkillLocation {
@@ -25,21 +25,18 @@ interface Folder {
   insideSkill: boolean;
 }
 
-export interface SearchHooks {
-  read?: FolderReader;
-  /** Hears of each folder that is neither a skill nor within one. */
-  onOtherFolder?(path: string, entries: Deno.DirEntry[]): void;
-}
+/** Hears of each folder that is neither a skill nor within one. */
+type FolderListener = (path: string, entries: Deno.DirEntry[]) => void;
 
 /** Finds every SKILL.md below the roots, once per real path. It reads no file. */
-export function discoverSkills(roots: SkillRoot[], hooks: SearchHooks = {}): Discovery {
+export function discoverSkills(roots: SkillRoot[], onOtherFolder?: FolderListener): Discovery {
   const seen = new Set<string>();
   const problems: LoadProblem[] = [];
   const found = roots.flatMap(({ path, source }) => {
     const root = resolve(path);
     const realPath = realPathOrNothing(root);
     if (realPath !== undefined) {
-      return searchRoot(root, realPath, seen, problems, hooks).map((file) => ({ file, source }));
+      return searchRoot(root, realPath, seen, problems, onOtherFolder).map((file) => ({ file, source }));
     }
     if (source === "custom") {
       problems.push({ kind: "failed", file: root, reason: "The folder does not exist." });
@@ -54,7 +51,7 @@ function searchRoot(
   realRoot: string,
   seen: Set<string>,
   problems: LoadProblem[],
-  { read = readFolder, onOtherFolder }: SearchHooks,
+  onOtherFolder?: FolderListener,
 ): string[] {
   const skills: { file: string; depth: number; order: string }[] = [];
   // Links wait their turn, so a skill that can be reached both ways goes by its own path.
@@ -72,7 +69,7 @@ function searchRoot(
     if (!isNew(realPath)) return;
     let entries: Deno.DirEntry[];
     try {
-      entries = read(path, name);
+      entries = readFolder(path, name);
     } catch (error) {
       const reason = `The folder cannot be read: ${messageOf(error).split(": ")[0]}.`;
       return void problems.push({ kind: "failed", file: path, reason });

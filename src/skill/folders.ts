@@ -11,8 +11,6 @@ const JUNK = new Set([
   ".DS_Store",
 ]);
 
-export type FolderReader = typeof readFolder;
-
 /** A folder's entries without junk, sorted alike on every platform. A virtual environment has none. */
 export function readFolder(path: string, name: string): Deno.DirEntry[] {
   const entries: Deno.DirEntry[] = [];

@@ -33,10 +33,7 @@ export function withBodyOnDisk(skill: Omit<Skill, "body">): Skill {
 }
 
 export function bodyOf({ text, bodyStart }: SkillDocument): string {
-  const typed = text.slice(bodyStart);
-  const body = typed.includes("\r") ? typed.replace(/\r\n?/g, "\n") : typed;
-  // Slicing shares the text, where replacing would copy it.
-  return body.slice(/^\s*\n/.exec(body)?.[0].length);
+  return text.slice(bodyStart).replace(/\r\n?/g, "\n").replace(/^\s*\n/, "");
 }
 
 /** Lenient: only a file with no readable description is refused, since no model could choose it. */

@@ -1,18 +1,11 @@
-import { basename, dirname, sep } from "node:path";
+import { basename, dirname } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
 import type { LoadProblem, Skill, SkillRegistry } from "./skill.ts";
 
 /** Names that differ only in letter case, or in `_`, `-` and space, share a key. */
 export function lookupKey(name: string): string {
-  // Nearly every name is its own key, and each start asks for them all.
-  if (!/[^a-z\d-]/.test(name)) return name;
   return name.trim().normalize("NFKC").toLowerCase().replace(/[\s_]/g, "-");
-}
-
-/** Quicker than `basename`, and a skill's folder is already normalised. */
-function folderName({ folder }: Skill): string {
-  return folder.slice(folder.lastIndexOf(sep) + 1);
 }
 
 /** The skills, and whatever `find` gives for the names that they require, directly or not. */
@@ -54,8 +47,8 @@ export function createRegistry(
     const key = lookupKey(name);
     if (byName.has(key)) return byName.get(key);
     byFolder ??= new Map(
-      skills.filter((skill) => folderName(skill) !== skill.name).reverse()
-        .map((skill) => [lookupKey(folderName(skill)), skill]),
+      skills.filter((skill) => basename(skill.folder) !== skill.name).reverse()
+        .map((skill) => [lookupKey(basename(skill.folder)), skill]),
     );
     return byFolder.get(key);
   }

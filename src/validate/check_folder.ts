@@ -1,4 +1,5 @@
-import { basename, dirname, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
+import { datasetFilesIn } from "../eval/dataset/find.ts";
 import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
 import { SKILL_FILE } from "../skill/folders.ts";
@@ -9,31 +10,22 @@ import { GROUPS } from "./rules/all.ts";
 import { uncheckedFile } from "./rules/unchecked.ts";
 import { readForScanning } from "./text_files.ts";
 
-export interface Listing {
-  folder: string;
-  /** The name of its SKILL.md, which may be in the wrong letter case. */
-  skillFile: string;
-  /** Relative to the folder, with forward slashes. */
-  paths: string[];
-}
-
 export interface CheckedFolder {
   findings: Finding[];
   /** An estimate for the text files that a model may ask for. */
   tokens: number;
+  datasets: string[];
 }
 
 const TEXT_CHECKS = GROUPS.flatMap((group) => group.checkText ?? []);
 const FOLDER_CHECKS = GROUPS.flatMap((group) => group.checkFolder ?? []);
 
 /** A nested skill is left out: it is checked in its own right. */
-export function listFolder(file: string): Listing {
-  const folder = dirname(file);
+function ownFiles(folder: string): string[] {
   const all = filesBelow(folder);
   const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
     .map((path) => path.slice(0, -SKILL_FILE.length));
-  const paths = all.filter((path) => !nested.some((prefix) => path.startsWith(prefix)));
-  return { folder, skillFile: basename(file), paths };
+  return all.filter((path) => !nested.some((prefix) => path.startsWith(prefix)));
 }
 
 function notChecked(reason: string): Problem {
@@ -41,13 +33,15 @@ function notChecked(reason: string): Problem {
   return { rule: uncheckedFile, at: 0, message, hint: "Check it by other means." };
 }
 
-/** Runs the rules that search a skill's files. */
-export async function checkFolder({ folder, skillFile, paths }: Listing): Promise<CheckedFolder> {
+/** Runs the rules that search the files of the skill with this SKILL.md. */
+export async function checkFolder(skillPath: string): Promise<CheckedFolder> {
+  const [folder, skillFile] = [dirname(skillPath), basename(skillPath)];
+  const paths = ownFiles(folder);
   const findings: Finding[] = [];
   const pages: SkillFolder["pages"] = [{ path: skillFile, text: "" }];
   let bytes = 0;
   // SKILL.md is not listed if it links to a file elsewhere, or is a pipe, which would block the read.
-  const isLinked = !paths.includes(skillFile) && statOrNothing(folder + sep + skillFile)?.isFile;
+  const isLinked = !paths.includes(skillFile) && statOrNothing(skillPath)?.isFile;
   for (const path of isLinked ? [skillFile, ...paths] : paths) {
     const file = folder + sep + path.replaceAll("/", sep);
     const scanned = readForScanning(file, path === skillFile);
@@ -67,8 +61,9 @@ export async function checkFolder({ folder, skillFile, paths }: Listing): Promis
   }
   const [{ text }] = pages;
   const contents = { folder, bodyStart: findFences(text)?.bodyStart ?? 0, paths: new Set(paths), pages };
-  for (const check of FOLDER_CHECKS) {
-    addFindings(findings, await check(contents), folder + sep + skillFile, text);
-  }
-  return { findings, tokens: Math.ceil(bytes / 4) };
+  for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), skillPath, text);
+  const datasets = paths.some((path) => path.startsWith("evals/"))
+    ? datasetFilesIn(join(folder, "evals"))
+    : [];
+  return { findings, tokens: Math.ceil(bytes / 4), datasets };
 }

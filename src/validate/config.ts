@@ -1,4 +1,4 @@
-import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { type Static, Type } from "@sinclair/typebox";
 import { Errors, ValueErrorType } from "@sinclair/typebox/errors";
 import ignore from "ignore";
 import { dirname } from "node:path";
@@ -6,8 +6,8 @@ import { parse } from "yaml";
 import { InputError, messageOf } from "../support/errors.ts";
 import { isInside, readText } from "../support/files.ts";
 import { didYouMean } from "../support/nearest.ts";
-import { LEVELS, type RuleConfig } from "./rule_config.ts";
 import { routeBetween } from "./paths.ts";
+import { LEVELS, type RuleConfig } from "./rule_config.ts";
 import { RULES } from "./rules/all.ts";
 
 const VERSION = 1;
@@ -29,8 +29,6 @@ const Config = Type.Object({
     Type.Array(Type.Object({ files: Patterns, rules: Levels }, { additionalProperties: false })),
   ),
 }, { title: "agent-validate.yaml", additionalProperties: false });
-
-export const VALIDATE_CONFIG_SCHEMA: TSchema = Config;
 
 function parseConfig(file: string): Static<typeof Config> {
   const text = readText(file, MAX_CONFIG_BYTES);

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import assert from "node:assert/strict";
 import { SEEDED } from "../../tests/support/front_matter.js";
-import { linksAround } from "./markdown.ts";
+import { realLinks } from "./markdown.ts";
 
 const LINES = [
   ...[
@@ -42,7 +42,7 @@ const LINES = [
   ],
 ];
 
-Deno.test("parsing only some stretches finds the links that parsing the whole page finds", async () => {
+Deno.test("parsing only some paragraphs finds the links that parsing the whole page finds", async () => {
   const whole = new MarkdownIt({ html: true });
   await fc.assert(
     fc.property(
@@ -59,7 +59,7 @@ Deno.test("parsing only some stretches finds the links that parsing the whole pa
         const real = whole.parse(text, {}).flatMap((block) => block.children ?? [])
           .map((token) => token.attrGet("href") ?? token.attrGet("src"));
         assert.deepEqual(
-          [...linksAround(text, suspects, () => true)],
+          [...realLinks(text, suspects, () => true)],
           suspects.filter(({ href }) => real.includes(href)),
         );
       },

@@ -14,7 +14,5 @@ export function openSkillFile(file: string): SkillFile {
 
 /** What SKILL.md shows by itself, with no look at the disk. */
 export function checkDocument(skill: SkillFile): Problem[] {
-  const problems: Problem[] = [];
-  for (const check of DOCUMENT_CHECKS) for (const problem of check(skill)) problems.push(problem);
-  return problems;
+  return DOCUMENT_CHECKS.flatMap((check) => [...check(skill)]);
 }

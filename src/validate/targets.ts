@@ -56,9 +56,10 @@ function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
 
 function search(roots: SkillRoot[]): Targets {
   const strays: string[] = [];
-  const { found, problems } = discoverSkills(roots, {
-    onOtherFolder: (folder, entries) => strays.push(...straysIn(folder, entries)),
-  });
+  const { found, problems } = discoverSkills(
+    roots,
+    (folder, entries) => strays.push(...straysIn(folder, entries)),
+  );
   const searched = roots.map(({ path }) => path);
   return { skillFiles: found.map(({ file }) => file), datasets: [], searched, strays, problems };
 }

@@ -1,16 +1,15 @@
-import { join } from "node:path";
-import { datasetFilesIn } from "../eval/dataset/find.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { writeAtomically } from "../support/files.ts";
-import { type CheckedFolder, checkFolder, listFolder, type Listing } from "./check_folder.ts";
+import { sum } from "../support/numbers.ts";
+import { type CheckedFolder, checkFolder } from "./check_folder.ts";
 import { type CheckedSkill, checkSkill } from "./check_skill.ts";
 import { addFindings } from "./findings.ts";
 import { fixSkillFile } from "./fix.ts";
-import { DEFAULT_RULES, type RuleConfig } from "./rule_config.ts";
 import { loadNeighbours } from "./neighbours.ts";
 import type { Collection, Finding } from "./rule.ts";
+import { DEFAULT_RULES, type RuleConfig } from "./rule_config.ts";
 import { GROUPS } from "./rules/all.ts";
 import { unreadable } from "./rules/syntax.ts";
 import { openSkillFile } from "./skill_file.ts";
@@ -47,10 +46,9 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
   const skillFiles = targets.skillFiles.filter((file) => !rules.ignores(file));
   const fixed = fixFiles(options.fix ? skillFiles : [], rules);
   const checked = skillFiles.map(checkSkill);
-  const listings = skillFiles.map(listFolder);
   const folders: CheckedFolder[] = [];
-  for (const listing of listings) folders.push(await checkFolder(listing));
-  const datasets = [...new Set([...targets.datasets, ...listings.flatMap(datasetsOf)])]
+  for (const file of skillFiles) folders.push(await checkFolder(file));
+  const datasets = [...new Set([...targets.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
     .filter((file) => !rules.ignores(file));
   const collection = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
   const overall = await checkCollection(collection, targets.problems);
@@ -64,10 +62,6 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
   return { skillFiles, datasets, findings: atTheirLevels(findings, rules).sort(byPlace), tokens, fixed };
 }
 
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
-}
-
 async function checkCollection(collection: Collection, unsearched: Targets["problems"]): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const { file, reason: message } of unsearched) {
@@ -75,10 +69,6 @@ async function checkCollection(collection: Collection, unsearched: Targets["prob
   }
   for (const group of GROUPS) addFindings(findings, await group.checkCollection?.(collection) ?? []);
   return findings;
-}
-
-function datasetsOf({ folder, paths }: Listing): string[] {
-  return paths.some((path) => path.startsWith("evals/")) ? datasetFilesIn(join(folder, "evals")) : [];
 }
 
 function fixFiles(files: string[], rules: RuleConfig): Validation["fixed"] {

@@ -3,6 +3,8 @@ import { defaultRoots } from "../../skill/roots.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { routeBetween } from "../../validate/paths.ts";
+import { explainRule } from "../../validate/reference.ts";
 import type { Rule } from "../../validate/rule.ts";
 import {
   DEFAULT_RULES,
@@ -11,8 +13,6 @@ import {
   type RuleConfig,
   withLevels,
 } from "../../validate/rule_config.ts";
-import { routeBetween } from "../../validate/paths.ts";
-import { explainRule } from "../../validate/reference.ts";
 import { RULES } from "../../validate/rules/all.ts";
 import { pathTargets, projectTargets } from "../../validate/targets.ts";
 import { validate } from "../../validate/validate.ts";
@@ -20,9 +20,8 @@ import { BUNDLED_SKILLS } from "../bundled.ts";
 import { EXIT } from "../exit_codes.ts";
 import { OutputClosed, print, remark, style } from "../output.ts";
 import { githubReport } from "../reports/validate/github.ts";
-import { jsonReport } from "../reports/validate/json.ts";
 import { junitReport } from "../reports/validate/junit.ts";
-import { createReport } from "../reports/validate/report.ts";
+import { createReport, jsonReport } from "../reports/validate/report.ts";
 import { sarifReport } from "../reports/validate/sarif.ts";
 import { textReport } from "../reports/validate/text.ts";
 import { loadSettings } from "../settings.ts";

@@ -41,20 +41,16 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
 async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   const { filter, judgeModel, repeat, baseline, shard, concurrency, price } = flags;
   const settings = loadSettings({ ...flags, model: flags.model?.[0] });
+  const { env, agentHome } = settings;
   const { sources, skill } = await findDatasets(settings, flags);
   const loaded = loadDatasets(sources, { skill, filter, onNotice: warn });
   const registries = [...new Set(loaded.map(({ registry }) => registry))];
   if (flags.record !== undefined) checkRecordFolder(flags.record, registries.flatMap(({ skills }) => skills));
   const traces = startTraces(settings);
   const { solvers, judge, embedder } = await chooseSolvers(settings, flags, traces.listen);
-  const cacheFolder = join(settings.agentHome, "cache");
-  const catalogues = new Map(
-    registries.map((registry) => [registry, catalogueOf(registry, { embedder, cacheFolder })]),
-  );
-  const datasets = loaded.map(({ registry, ...suite }) => ({
-    ...suite,
-    catalogue: catalogues.get(registry)!,
-  }));
+  const routing = { embedder, cacheFolder: join(agentHome, "cache") };
+  const catalogues = new Map(registries.map((registry) => [registry, catalogueOf(registry, routing)]));
+  const datasets = loaded.map((suite) => ({ ...suite, catalogue: catalogues.get(suite.registry)! }));
   // The text report says so itself.
   if (!solvers[0]!.observes.has("answer") && (flags.format ?? "text") !== "text" && !flags.output) {
     warn(NO_MODEL);
@@ -62,27 +58,14 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
 
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
-  const shared = {
-    datasets,
-    judge,
-    judgeModel,
-    repeat,
-    baseline,
-    shard,
-    concurrency,
-    price,
-    env: settings.env,
-    signal,
-  };
+  const shared = { datasets, judge, judgeModel, repeat, baseline, shard, concurrency, price, env, signal };
   const runs: Run[] = [];
   let maxCost = flags.maxCost ?? Infinity;
   try {
     for (const solver of solvers) {
       const options = { ...shared, solver, maxCost };
-      const run = await evaluateWithProgress({
-        ...options,
-        ...chooseLog(settings, settingsOf(options), flags),
-      });
+      const log = chooseLog(settings, settingsOf(options), flags);
+      const run = await evaluateWithProgress({ ...options, ...log });
       if (signal.aborted) return undefined;
       runs.push(run);
       maxCost -= run.dollarsSpent;
@@ -112,10 +95,7 @@ function compareSaved(files: string[], to: Destination): number {
   return EXIT.usage;
 }
 
-function exitCodeOf(
-  { cases, summary, pass_rate, not_run, model }: Report,
-  minPassRate?: number,
-): number {
+function exitCodeOf({ cases, summary, pass_rate, not_run, model }: Report, minPassRate?: number): number {
   const error = cases.find(({ status }) => status === "error");
   if (error) {
     const count = plural(summary.errored, "case");

@@ -22,10 +22,7 @@ function savedLogs(folder: string): string[] {
 export function chooseLog(
   { agentHome, workingFolder }: Settings,
   run: EvalSettings,
-  { log, resume, dataset, shard, model = [] }: Pick<
-    EvalFlags,
-    "log" | "resume" | "dataset" | "shard" | "model"
-  >,
+  { log, resume, dataset, shard, model = [] }: EvalFlags,
 ): Pick<EvalOptions, "log" | "resume"> {
   if (typeof resume === "string") return { log: log ?? resume, resume };
   // In CI one command both starts and resumes, so a missing --log is a fresh start.

@@ -7,7 +7,6 @@ import { replaySolver } from "../../eval/solvers/replay.ts";
 import { routerSolver } from "../../eval/solvers/router.ts";
 import type { Embedder, Model } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
-import { createRegistry } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
@@ -15,7 +14,7 @@ import { loopOptions } from "../loop_setup.ts";
 import { warn } from "../output.ts";
 import { findEmbedder, findProvider, requireProvider } from "../provider_setup.ts";
 import type { Settings } from "../settings.ts";
-import { toolboxOptions } from "../tool_setup.ts";
+import { permissionsOf } from "../tool_setup.ts";
 import type { EvalFlags } from "./flags.ts";
 
 export interface SolverSetup extends Pick<EvalOptions, "judge"> {
@@ -32,18 +31,13 @@ export async function chooseSolvers(
 ): Promise<SolverSetup> {
   const { record, replay } = flags;
   const names = [...new Set(flags.model)];
-  if (
-    names.length > 1 && ((record ?? replay ?? flags.log) !== undefined || typeof flags.resume === "string")
-  ) {
+  const isSaved = (record ?? replay ?? flags.log) !== undefined || typeof flags.resume === "string";
+  if (names.length > 1 && isSaved) {
     throw new InputError(
       "A recording or a log holds one model. Run each with its own --log, then use --compare.",
     );
   }
-  const { toolTimeoutMs, grants: { write: _, ...grants } } = toolboxOptions(
-    settings,
-    flags,
-    () => createRegistry([]),
-  );
+  const { toolTimeoutMs, grants: { write: _, ...grants } } = permissionsOf(flags);
   const shared = { ...loopOptions(flags), grants, toolTimeoutMs };
   if (replay !== undefined) return { solvers: [replaySolver(replay, { ...shared, model: names[0] })] };
 

@@ -1,5 +1,5 @@
 import { basename, resolve } from "node:path";
-import type { Skill, SkillRegistry } from "../../skill/skill.ts";
+import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
 import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
@@ -9,17 +9,11 @@ import { foreignItems, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";
 import { Source } from "./source.ts";
 
-const skillsByFolder = new WeakMap<SkillRegistry, Map<string, Skill>>();
-
 function owningSkill(file: string, registry: SkillRegistry): string | undefined {
   const folder = owningSkillFolder(file);
   if (folder === undefined) return undefined;
-  if (!skillsByFolder.has(registry)) {
-    skillsByFolder.set(registry, new Map(registry.skills.map((skill) => [skill.folder, skill])));
-  }
-  const name = basename(folder);
-  return (skillsByFolder.get(registry)!.get(folder) ?? registry.find(name) ?? brokenSkill(registry, name))
-    ?.name;
+  const own = registry.skills.find((skill) => skill.folder === folder);
+  return (own ?? registry.find(basename(folder)) ?? brokenSkill(registry, basename(folder)))?.name;
 }
 
 function declaredSkill(context: ReadContext): string | undefined {

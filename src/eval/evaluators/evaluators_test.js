@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { textOf } from "../../model/message.ts";
 import { workspace } from "../../../tests/support/cli.js";
+import { textOf } from "../../model/message.ts";
 import { traceOf } from "../trace.ts";
 import { Workspace } from "../workspace.ts";
 import { EVALUATORS } from "./all.ts";

@@ -1,6 +1,6 @@
 import { Type } from "@sinclair/typebox";
-import { Count, defineEvaluator, listOf, verdict } from "./evaluator.ts";
 import type { Trace } from "../trace.ts";
+import { Count, defineEvaluator, listOf, verdict } from "./evaluator.ts";
 
 function filesReadOf(trace: Trace, skillName: string): string[] {
   return trace.files_read.filter(({ skill }) => skill === skillName).map(({ file }) => file);

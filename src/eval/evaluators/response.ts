@@ -3,8 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
 import { isInside } from "../../support/files.ts";
-import { schemaProblems } from "../../support/json_schema.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
+import { schemaProblems } from "../../support/json_schema.ts";
 import {
   type CheckContext,
   Count,
@@ -33,7 +33,7 @@ export function onAnswer<Args>(
   return (args, context) => {
     const { answer, limit } = context.trace;
     return answer === null
-      ? verdict(false, `there is no answer: ${limit?.message}`)
+      ? verdict(false, `there is no answer${limit ? `: ${limit.message}` : ""}`)
       : evaluate(args, answer, context);
   };
 }

@@ -7,7 +7,7 @@ import type { Problem, Rule, RuleGroup, SkillFolder } from "../rule.ts";
 
 /** Whatever may be a link to a file. It only spares the Markdown parser the pages that are surely fine. */
 const POSSIBLE_TARGET =
-  /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/y;
+  /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/g;
 /** Their links are about the place where they will be copied to. */
 const SAMPLE_PAGE = /^(?:assets|evals)\/|template|example|sample/i;
 
@@ -69,21 +69,11 @@ function describe(fault: Fault, href: string, base: string, paths: Set<string>):
 }
 
 function possibleLinks(text: string): Link[] {
-  const links: Link[] = [];
-  // Looking for one character is several times quicker than letting the pattern search.
-  for (let at = text.indexOf("]"); at !== -1; at = text.indexOf("]", at + 1)) {
-    if (text[at + 1] !== "(" && text[at + 1] !== ":") continue;
-    POSSIBLE_TARGET.lastIndex = at;
-    const match = POSSIBLE_TARGET.exec(text);
-    if (!match) continue;
-    const href = match[1] ?? match[2]!;
-    links.push({ href, offset: at + match[0].lastIndexOf(href) });
-    at += match[0].length - 1;
-  }
-  return links;
+  return [...text.matchAll(POSSIBLE_TARGET)].map(({ 0: whole, 1: bracketed, 2: bare, index }) => {
+    const href = bracketed ?? bare!;
+    return { href, offset: index + whole.lastIndexOf(href) };
+  });
 }
-
-let markdown: Promise<typeof import("../markdown.ts")> | undefined;
 
 async function checkLinks({ folder, paths, pages, bodyStart }: SkillFolder): Promise<Problem[]> {
   const targets = new LinkTargets(folder, paths);
@@ -101,10 +91,10 @@ async function checkLinks({ folder, paths, pages, bodyStart }: SkillFolder): Pro
     };
     const suspects = possibleLinks(text).filter(matters);
     if (suspects.length === 0) continue;
-    const { linksAround } = await (markdown ??= import("../markdown.ts"));
+    const { realLinks } = await import("../markdown.ts");
     const file = join(folder, page.path);
     const locate = locator(page.text);
-    for (const link of linksAround(text, suspects, matters)) {
+    for (const link of realLinks(text, suspects, matters)) {
       if (!matters(link)) continue;
       const fault = faultOf(link.href)!;
       reported.add(fault);

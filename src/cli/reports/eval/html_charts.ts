@@ -1,5 +1,5 @@
 import { type Counts, countStatuses, type Report } from "../../../eval/report.ts";
-import { sum } from "../../../eval/statistics.ts";
+import { sum } from "../../../support/numbers.ts";
 import { type Content, type Markup, markup } from "./html_page.ts";
 import {
   changeOf,

@@ -1,9 +1,9 @@
 import { isAbsolute, sep } from "node:path";
-import { counted } from "../../../support/counted.ts";
+import { counted } from "../../../support/numbers.ts";
 import { routeBetween } from "../../../validate/paths.ts";
 import type { Finding, Severity } from "../../../validate/rule.ts";
 import type { Tokens, Validation } from "../../../validate/validate.ts";
-import { oneLine } from "../../output.ts";
+import { oneLine, toJson } from "../../output.ts";
 
 /** A validation as it is shown. Paths have forward slashes, and are relative when inside the working folder. */
 export interface Report {
@@ -58,4 +58,16 @@ export function summaryLine({ skillFiles, datasets, counts }: Report): string {
     counted(count, noun)
   );
   return `Checked ${checked}: ${found.join(", ") || "no problems"}.`;
+}
+
+export function jsonReport({ skillFiles, datasets, findings, counts, tokens }: Report): string {
+  const summary = { errors: counts.error, warnings: counts.warning, notes: counts.note };
+  return toJson({
+    version: 1,
+    skills: skillFiles.length,
+    datasets: datasets.length,
+    findings: findings.map(({ end: _end, edits: _edits, ...finding }) => finding),
+    summary,
+    tokens,
+  }, 2);
 }

@@ -1,5 +1,5 @@
-import { counted } from "../../../support/counted.ts";
 import { statOrNothing } from "../../../support/files.ts";
+import { counted } from "../../../support/numbers.ts";
 import { withLineFeeds } from "../../../validate/positions.ts";
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";

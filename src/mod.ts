@@ -115,6 +115,9 @@ export async function evaluate(options: EvalOptions): Promise<Report> {
   });
   const run = await evaluateSuites({ ...options, datasets, judge, judgeModel: model?.name });
   signal?.throwIfAborted();
+  if (run.ending !== "finished") {
+    options.onNotice?.(`Not all cases were run: ${run.ending.replace("_", " ")}.`);
+  }
   return buildReport(run);
 }
 

@@ -51,6 +51,22 @@ Deno.test("an edit between two runs of one program makes the recording stale", a
   assert.equal((await space.run(replaySolver(space.path("tapes")))).cases[0].stage, "recording");
 });
 
+Deno.test("an edit while a case is being recorded makes the recording stale", async () => {
+  using space = project([{ ResponseContains: "noon" }]);
+  space.write({ "skills/tides/table.md": "Noon" });
+  const read = { name: "read_skill_file", args: { skill_name: "tides", file_path: "table.md" } };
+  await using provider = scriptedProvider((_, index) => {
+    if (index === 0) return { calls: [read] };
+    space.write({ "skills/tides/table.md": "Dusk" });
+    return "At noon.";
+  });
+  const recorded = await space.run(
+    recordSolver(space.path("tapes"), { model: modelAt(provider), select: "router" }),
+  );
+  const replayed = await space.run(replaySolver(space.path("tapes")));
+  assert.deepEqual([recorded.cases[0].status, replayed.cases[0].stage], ["pass", "recording"]);
+});
+
 Deno.test("a program is told of options, not of flags", async () => {
   using space = project([{ ResponseContains: "noon" }]);
   await using provider = scriptedProvider(() => ({
@@ -86,6 +102,24 @@ Deno.test("a solver that throws, and a judge that is missing, are errors", async
   assert.deepEqual([unjudged.cases[0].status, unjudged.summary.passed], ["error", 0]);
 });
 
+Deno.test("what a solver or an evaluator forgets to give never passes", async () => {
+  using space = project([{ ResponseMatches: "\\w" }, "Mute"]);
+  const mute = defineEvaluator({
+    name: "Mute",
+    group: "response",
+    needs: [],
+    parameters: {},
+    evaluate: () => true,
+  });
+  const statusesOf = async (trace) =>
+    statuses(await space.run(own(["answer"], () => trace), { evaluators: [mute] }));
+  assert.deepEqual(await statusesOf({ answer: "Noon." }), ["pass", "error"]);
+  assert.deepEqual(await statusesOf({ answer: undefined }), ["fail", "error"]);
+  for (const trace of [undefined, { answer: 12 }]) {
+    assert.deepEqual(await statusesOf(trace), ["error", "error"]);
+  }
+});
+
 Deno.test("the log holds the trace that was graded, with what the trial wrote and no secret", async () => {
   using space = project(["Spy", { FileContains: "named.txt" }], {
     files: { "same.txt": "a", "edited.txt": "a", "named.txt": "a" },
@@ -110,7 +144,11 @@ Deno.test("the log holds the trace that was graded, with what the trial wrote an
     env: { SEA_KEY: "k-123456" },
   });
   const { trace, transcript } = JSON.parse(space.read("log").split("\n")[1]);
-  assert.deepEqual({ ...trace, transcript }, JSON.parse(JSON.stringify(graded)));
+  assert.deepEqual(
+    { ...trace, transcript },
+    JSON.parse(JSON.stringify(graded).replace("k-123456", "REDACTED_SEA_KEY")),
+  );
+  assert.equal(graded.files.at(-1).text, "k-123456");
   assert.deepEqual(trace.files.map(({ path, text }) => [path, text]), [
     ["named.txt", "a"],
     ["chart.png", undefined],

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { PROJECT, workspace } from "./support/cli.js";
+import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { evalJson } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
@@ -20,6 +20,15 @@ for (const kind of ["small", "native"]) {
     assert.equal(report.summary.passed, 3);
   });
 }
+
+Deno.test("a version 1 log resumes with nothing left to run, among enough skills to be cached", async () => {
+  using space = storedProject();
+  for (let at = 0; at < 70; at++) {
+    space.write({ [`skills/s${at}/SKILL.md`]: skillText(`s${at}`, `Does ${at}.`, "Go.\n") });
+  }
+  const { stderr } = await space.agent(["eval", "--select", "router", "--resume", "router.jsonl"]);
+  assert.match(stderr, /Resuming: 4 of 4 runs are done/);
+});
 
 Deno.test("recording over version 1 keeps the tapes that hold, and writes the stale one anew", async () => {
   using space = storedProject();

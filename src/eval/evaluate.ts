@@ -1,14 +1,14 @@
 import { setImmediate } from "node:timers/promises";
 import { textOf } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
-import { messageOf } from "../support/errors.ts";
-import { displayPath } from "../support/files.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { displayPath, statOrNothing } from "../support/files.ts";
 import type { Suite } from "./dataset/load.ts";
 import type { Judge } from "./evaluators/evaluator.ts";
 import { judgeRequest } from "./evaluators/judge.ts";
 import { planRun } from "./plan.ts";
 import type { Run, RunHeader, TrialResult } from "./result.ts";
-import { ResultLog, resumeFrom } from "./result_log.ts";
+import { requireLog, ResultLog, resumeFrom } from "./result_log.ts";
 import { type EvalSettings, NO_GRANTS, type Price, type Solver, type Task, type Trial } from "./solver.ts";
 import { forEachThrottled, Throttle } from "./throttle.ts";
 import { TrialRunner } from "./trial_runner.ts";
@@ -37,6 +37,8 @@ export interface EvalOptions {
   env?: Record<string, string | undefined>;
   /** The file in which each result is saved as it comes. */
   log?: string;
+  /** A log that cannot be written is then only a notice. */
+  isLogOptional?: boolean;
   /** A log whose results are kept, where they still hold. */
   resume?: string;
   signal?: AbortSignal;
@@ -76,7 +78,7 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const plan = planRun(options.datasets, settings, options.shard);
   const { kept, left } = options.resume ? resumeFrom(options.resume, plan) : { kept: [], left: plan.trials };
   const run = { header: plan.header, trials: kept };
-  using log = options.log === undefined ? undefined : new ResultLog(options.log, run);
+  using log = openLog(run, options);
   let isSaved = log !== undefined;
   await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length });
   const outcome = await runTrials(left, settings, options, (result) => {
@@ -91,6 +93,17 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
     options.onResult?.(result);
   });
   return { ...run, ...outcome, isSaved };
+}
+
+function openLog(run: Run, { log, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
+  // Reading it first keeps a slip of the hand from destroying some other file.
+  if (log !== undefined && statOrNothing(log)?.size) requireLog(log);
+  try {
+    return log === undefined ? undefined : new ResultLog(log, run);
+  } catch (error) {
+    if (!isLogOptional) throw new InputError(`The log ${log} cannot be written: ${messageOf(error)}`);
+    onNotice?.(`Results are not saved, so this run cannot be resumed: ${messageOf(error)}`);
+  }
 }
 
 async function runTrials(

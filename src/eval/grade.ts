@@ -1,12 +1,13 @@
+import { Check } from "@sinclair/typebox/value";
 import { modelNameAt } from "../model/config.ts";
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { InputError } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
 import type { CheckContext, Evaluator, Judge, Verdict } from "./evaluators/evaluator.ts";
-import { type CheckResult, overallStatus, type TrialResult } from "./result.ts";
+import { type CheckResult, overallStatus, Status, type TrialResult } from "./result.ts";
 import type { Price, Task } from "./solver.ts";
-import { faultOf, forLog, loadedSkills, type Trace } from "./trace.ts";
+import { faultOf, loadedSkills, type Trace } from "./trace.ts";
 
 export function priced(usage: Usage, price?: Price): Usage {
   if (!price || usage.cost !== undefined) return usage;
@@ -65,6 +66,7 @@ export async function grade(
     let verdict: Verdict;
     try {
       verdict = unsettled(evaluator, args, trace) ?? await evaluator.evaluate(args, context);
+      if (!Check(Status, verdict?.status)) throw new Error(`${name} gave no verdict.`);
     } catch (error) {
       signal.throwIfAborted();
       verdict = { status: "error", reason: faultOf(error).message };
@@ -97,6 +99,5 @@ export async function grade(
     duration_ms: trace.duration_ms,
     disclosure: trace.disclosure,
     transcript: trace.transcript,
-    trace: forLog(trace),
   };
 }

@@ -9,7 +9,7 @@ export function hashOf(value: unknown): string {
 }
 
 /** A very large file counts by its size. */
-export function hashOfFile(path: string): string {
+function hashOfFile(path: string): string {
   try {
     const { size } = Deno.statSync(path);
     if (size > MAX_HASHED_BYTES) return hashOf(size);
@@ -20,8 +20,16 @@ export function hashOfFile(path: string): string {
   }
 }
 
+export type FileHasher = (path: string) => string;
+
+/** Keeps to what it first saw, so that an edit during a run leaves what the run records stale. */
+export function fileHasher(): FileHasher {
+  const known = new Map<string, string>();
+  return (path) => known.get(path) ?? known.set(path, hashOfFile(path)).get(path)!;
+}
+
 /** Of what the agent meets in a case. The checks are no part of it. */
-export function hashOfInputs({ turns, files, http, env }: Case): string {
+export function hashOfInputs({ turns, files, http, env }: Case, hashOfFile: FileHasher): string {
   const contents = files.map((file) => [file.path, "text" in file ? file.text : hashOfFile(file.from)]);
   const mocks = http?.map((mock) => ({ ...mock, body: mock.body.replaceAll("\r\n", "\n") }));
   return hashOf([turns, contents, mocks, env]);

@@ -8,7 +8,7 @@ import { sum } from "../support/numbers.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Case } from "./dataset/dataset.ts";
 import type { Suite } from "./dataset/load.ts";
-import { hashOf, hashOfFile, hashOfInputs } from "./hash.ts";
+import { type FileHasher, fileHasher, hashOf, hashOfInputs } from "./hash.ts";
 import { LOG_VERSION, type RunHeader, type SkillFacts } from "./result.ts";
 import type { EvalSettings, Trial } from "./solver.ts";
 
@@ -27,7 +27,7 @@ interface Inventory {
   hash: string;
 }
 
-function inventoryOf({ registry }: Catalogue): Inventory {
+function inventoryOf({ registry }: Catalogue, hashOfFile: FileHasher): Inventory {
   const skills = registry.skills.map((skill) => {
     const { name, description, body } = skill;
     const files = listSkillFiles(skill);
@@ -55,8 +55,11 @@ function baselineOf(testCase: Case, evaluators: Suite["evaluators"]): Case | und
 
 /** Lists the trials of a run. A shard takes every Nth case, with all of its repeats. */
 export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeader["shard"] = null): Plan {
+  const hashOfFile = fileHasher();
   const catalogues = new Set(suites.map(({ catalogue }) => catalogue));
-  const inventories = new Map([...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue)]));
+  const inventories = new Map(
+    [...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue, hashOfFile)]),
+  );
   const cases = suites
     .flatMap(({ dataset, ...shared }) =>
       dataset.cases.map((testCase) => ({ ...shared, dataset: dataset.name, testCase }))
@@ -68,22 +71,15 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
   const trials = cases.flatMap(({ dataset, testCase, catalogue, evaluators }) => {
     const { checks, expectedOutput } = testCase;
     const fingerprint = hashOf([
-      hashOfInputs(testCase),
+      hashOfInputs(testCase, hashOfFile),
       checks,
       expectedOutput,
       inventories.get(catalogue)!.hash,
     ]);
     const bare = settings.baseline ? baselineOf(testCase, evaluators) : undefined;
+    const shared = { dataset, testCase, catalogue, evaluators, fingerprint, hashOfFile };
     return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
-      const trial = {
-        dataset,
-        testCase,
-        catalogue,
-        evaluators,
-        attempt: index + 1,
-        baseline: false,
-        fingerprint,
-      };
+      const trial = { ...shared, attempt: index + 1, baseline: false };
       return bare ? [trial, { ...trial, testCase: bare, catalogue: noSkills, baseline: true }] : [trial];
     }).flat();
   });

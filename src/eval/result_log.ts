@@ -1,5 +1,5 @@
 import { appendFileSync, closeSync, openSync } from "node:fs";
-import { InputError, messageOf } from "../support/errors.ts";
+import { InputError } from "../support/errors.ts";
 import { formatBytes, statOrNothing, writeAtomically } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import type { Plan } from "./plan.ts";
@@ -14,14 +14,8 @@ export class ResultLog implements Disposable {
   readonly #descriptor: number;
 
   constructor(readonly file: string, { header, trials }: Run) {
-    // Reading it first keeps a slip of the hand from destroying some other file.
-    if (statOrNothing(file)?.size) requireLog(file);
-    try {
-      writeAtomically(file, [header, ...trials].map((line) => `${JSON.stringify(line)}\n`).join(""));
-      this.#descriptor = openSync(file, "a");
-    } catch (error) {
-      throw new InputError(`The log ${file} cannot be written: ${messageOf(error)}`);
-    }
+    writeAtomically(file, [header, ...trials].map((line) => `${JSON.stringify(line)}\n`).join(""));
+    this.#descriptor = openSync(file, "a");
   }
 
   append(result: TrialResult): void {

@@ -20,13 +20,10 @@ export interface Scrubber {
   restore<T>(value: T): T;
 }
 
+/** Files are left as they are: a check of one must see what was written, not a stand-in. */
 export function scrubbed(trace: Trace, scrubber: Scrubber): Trace {
-  const { answer, fault, calls, files, transcript } = trace;
-  return {
-    ...trace,
-    ...scrubber.hide({ answer, fault, calls, transcript }),
-    files: files.map((file) => ({ ...scrubber.hide(file), path: file.path })),
-  };
+  const { answer, fault, calls, transcript } = trace;
+  return { ...trace, ...scrubber.hide({ answer, fault, calls, transcript }) };
 }
 
 /** Safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */

@@ -4,6 +4,7 @@ import type { Catalogue } from "../routing/router.ts";
 import type { Grants } from "../tools/tool.ts";
 import type { Case } from "./dataset/dataset.ts";
 import type { Evaluator, Judge } from "./evaluators/evaluator.ts";
+import type { FileHasher } from "./hash.ts";
 import type { TrialResult } from "./result.ts";
 import type { Evidence, Trace } from "./trace.ts";
 import type { Workspace } from "./workspace.ts";
@@ -39,6 +40,7 @@ export interface Trial {
   attempt: number;
   baseline: boolean;
   fingerprint: string;
+  hashOfFile: FileHasher;
 }
 
 /** A trial as its solver gets it. */

@@ -7,7 +7,7 @@ import { nullable, oneOf } from "./stored.ts";
 
 const MAX_RESULT_CHARACTERS = 4_000;
 /** Of the files that a trial wrote, this much text is kept. */
-export const MAX_TRACED_TEXT = 2 * 2 ** 20;
+export const MAX_TRACED_TEXT = 256 * 2 ** 10;
 
 /** What a solver may be able to observe, and an evaluator may need. */
 export const EVIDENCE = ["catalogue", "selection", "tool_calls", "answer", "files", "usage"] as const;
@@ -97,16 +97,6 @@ export function emptyTrace(): Trace {
 
 export function faultOf(error: unknown): Static<typeof Trouble> {
   return { kind: error instanceof ModelError ? error.kind : "internal", message: messageOf(error) };
-}
-
-/** The transcript stands beside it in a result. A check may read a larger file than a log should hold. */
-export function forLog({ transcript: _, ...trace }: Trace): Omit<Trace, "transcript"> {
-  const files = trace.files.map(({ path, size, ...content }) =>
-    size > MAX_TRACED_TEXT
-      ? { path, size, problem: `${path} was too large to save.` }
-      : { path, size, ...content }
-  );
-  return { ...trace, files };
 }
 
 export function loadedSkills({ loaded }: Trace): string[] {

@@ -1,11 +1,14 @@
+import { Errors } from "@sinclair/typebox/errors";
+import { Check } from "@sinclair/typebox/value";
 import { join } from "node:path";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { isRecord } from "../support/json.ts";
 import type { Judge } from "./evaluators/evaluator.ts";
 import { grade } from "./grade.ts";
 import type { TrialResult } from "./result.ts";
-import { scrubbed, type Scrubber, scrubbers } from "./scrub.ts";
+import { forRecording, scrubbed, type Scrubber, scrubbers } from "./scrub.ts";
 import type { Solver, Task } from "./solver.ts";
-import { emptyTrace, faultOf, type Trace } from "./trace.ts";
+import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace } from "./trace.ts";
 import { removeFolder, Workspace } from "./workspace.ts";
 
 /** Takes trials through their steps: a workspace, the solver, the trace, its grade. */
@@ -23,36 +26,53 @@ export class TrialRunner implements Disposable {
 
   /** Throws only when aborted: any other trouble is a result with the status `error`. */
   async run(task: Task): Promise<TrialResult> {
-    const { solver, signal, judge } = this;
+    const { solver, env, signal, judge } = this;
+    const { testCase, catalogue: { registry } } = task;
+    if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, env));
+    const folder = join(this.#root, `case-${++this.#started}`);
+    const scrubber = this.#scrubbers.get(registry)!(folder);
+    using workspace = new Workspace(folder, testCase.files, env, scrubber);
     try {
-      const trace = await this.#solve(task);
+      const trace = scrubbed(await this.#solve(task, workspace), scrubber);
       const gradeWith = (judge?: Judge): Promise<TrialResult> => grade(task, trace, signal, judge);
-      return await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
+      const result = await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
+      return { ...result, trace: forLog(trace, scrubber) };
     } catch (error) {
       signal.throwIfAborted();
-      return await grade(task, { ...emptyTrace(), fault: faultOf(error) }, signal);
+      return await grade(task, scrubbed({ ...emptyTrace(), fault: faultOf(error) }, scrubber), signal);
     }
   }
 
-  async #solve(task: Task): Promise<Trace> {
-    const { solver, env, signal } = this;
-    const { testCase: { files, checks }, catalogue: { registry }, evaluators } = task;
-    if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, env));
-    const folder = join(this.#root, `case-${++this.#started}`);
-    using workspace = new Workspace(folder, files, env, this.#scrubbers.get(registry)!(folder));
+  async #solve(task: Task, workspace: Workspace): Promise<Trace> {
+    const { solver, signal } = this;
     const started = performance.now();
     const solved = await solver.solve(task, workspace, signal);
-    const named = checks.flatMap(({ evaluator, args }) => evaluators.get(evaluator)!.files?.(args) ?? []);
-    return scrubbed({
+    if (!isRecord(solved)) throw new Error(`The solver ${solver.name} returned no trace.`);
+    const named = task.testCase.checks.flatMap(({ evaluator, args }) =>
+      task.evaluators.get(evaluator)!.files?.(args) ?? []
+    );
+    const trace = {
       ...emptyTrace(),
       duration_ms: Math.ceil(performance.now() - started),
-      ...solved,
+      ...Object.fromEntries(Object.entries(solved).filter(([, value]) => value !== undefined)),
       observed: [...solver.observes],
       files: solver.observes.has("files") ? workspace.files(named) : [],
-    }, workspace.scrubber);
+    };
+    if (Check(Trace, trace)) return trace;
+    throw new Error(
+      `The solver ${solver.name} returned a trace with a wrong ${Errors(Trace, trace).First()!.path}.`,
+    );
   }
 
   [Symbol.dispose](): void {
     removeFolder(this.#root);
   }
+}
+
+/** The transcript stands beside it in a result. A check may read a larger file than a log should hold. */
+function forLog({ transcript: _, ...trace }: Trace, scrubber: Scrubber): TrialResult["trace"] {
+  const files = trace.files.map((file) =>
+    file.size > MAX_TRACED_TEXT ? { ...file, text: undefined, problem: "It was too large to save." } : file
+  );
+  return { ...trace, files: forRecording(scrubber).hide(files) };
 }

@@ -16,8 +16,8 @@ interface SkillRecord {
   problems: LoadProblem[];
 }
 
-/** JSON leaves out the extensions that are undefined. */
-const DEFAULTS = readExtensions([]);
+/** JSON leaves out what is undefined, and the order of these keys is part of a result log's fingerprints. */
+const DEFAULTS = { name: "", description: "", folder: "", file: "", source: "", ...readExtensions([]) };
 
 /** Fewer skills than this are read about as quickly as a cache. */
 export const FEWEST_CACHED_SKILLS = 64;

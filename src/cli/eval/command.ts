@@ -65,7 +65,7 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
     for (const solver of solvers) {
       const options = { ...shared, solver, maxCost };
       const log = chooseLog(settings, settingsOf(options), flags);
-      const run = await evaluateWithProgress({ ...options, ...log });
+      const run = await evaluateWithProgress({ ...options, ...log, isLogOptional: flags.log === undefined });
       if (signal.aborted) return undefined;
       runs.push(run);
       maxCost -= run.dollarsSpent;

@@ -2,9 +2,8 @@ import { join } from "node:path";
 import type { EvalOptions } from "../../eval/evaluate.ts";
 import { hashOf } from "../../eval/hash.ts";
 import type { EvalSettings } from "../../eval/solver.ts";
-import { InputError, messageOf } from "../../support/errors.ts";
-import { statOrNothing, writeAtomically } from "../../support/files.ts";
-import { warn } from "../output.ts";
+import { InputError } from "../../support/errors.ts";
+import { statOrNothing } from "../../support/files.ts";
 import type { Settings } from "../settings.ts";
 import type { EvalFlags } from "./flags.ts";
 
@@ -38,21 +37,10 @@ export function chooseLog(
     );
   }
   const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-");
-  return { log: newLog(folder, stamp + ending) };
-}
-
-/** The folder is tried out, since one that cannot be written does not stop a run, as a bad `--log` does. */
-function newLog(folder: string, name: string): string | undefined {
   try {
     for (const old of savedLogs(folder).slice(0, -LOGS_KEPT)) Deno.removeSync(old);
   } catch {
     // Another run is clearing them too.
   }
-  try {
-    writeAtomically(join(folder, name), "");
-    Deno.removeSync(join(folder, name));
-    return join(folder, name);
-  } catch (error) {
-    warn(`Results are not saved, so this run cannot be resumed: ${messageOf(error)}`);
-  }
+  return { log: join(folder, stamp + ending) };
 }

@@ -63,7 +63,7 @@ export async function evaluateWithProgress(options: EvalOptions): Promise<Evalua
   if (summary) remark(plain(summary));
   const { ending, isSaved } = evaluation;
   if (ending !== "finished") {
-    const advice = options.log ? " To go on, run the same command with --resume." : "";
+    const advice = isSaved ? " To go on, run the same command with --resume." : "";
     warn(
       `${WHY_STOPPED[ending]} ${trials.kept + done} of ${trials.kept + trials.left} runs are done.${advice}`,
     );

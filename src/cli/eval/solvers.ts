@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import type { EventListener } from "../../agent/events.ts";
 import type { EvalOptions } from "../../eval/evaluate.ts";
-import { loopSolver } from "../../eval/solvers/loop.ts";
+import { loopSettings, loopSolver } from "../../eval/solvers/loop.ts";
 import { recordSolver } from "../../eval/solvers/record.ts";
 import { replaySolver } from "../../eval/solvers/replay.ts";
 import { routerSolver } from "../../eval/solvers/router.ts";
@@ -44,7 +44,7 @@ export async function chooseSolvers(
   const config = await (record === undefined ? findProvider : requireProvider)(settings);
   if (!config) {
     if (flags.baseline) warn("--baseline needs a model, so it is left out.");
-    return { solvers: [routerSolver] };
+    return { solvers: [{ ...routerSolver, settings: { ...loopSettings(shared), model: null } }] };
   }
   const embedder = await findEmbedder(settings);
   // One model for each name, so that the agent and its judge share what is learnt of it.

@@ -4,7 +4,7 @@ import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { option, type OptionName } from "../../support/options.ts";
 import { LOAD_SKILL, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
-import { hashOf, hashOfFile, hashOfInputs } from "../hash.ts";
+import { hashOf, hashOfInputs } from "../hash.ts";
 import type { EvalSettings, Task } from "../solver.ts";
 import { loadedSkills, type Trace } from "../trace.ts";
 
@@ -39,8 +39,8 @@ export function stale(why: string): ModelError {
 }
 
 /** What is known before the run. */
-export function givenDependencies({ testCase, settings }: Task): Dependencies {
-  const given: Dependencies = { [`the case ${testCase.name}`]: hashOfInputs(testCase) };
+export function givenDependencies({ testCase, settings, hashOfFile }: Task): Dependencies {
+  const given: Dependencies = { [`the case ${testCase.name}`]: hashOfInputs(testCase, hashOfFile) };
   for (const [key, [, read]] of Object.entries(SETTINGS)) {
     if (read(settings)) given[key] = String(read(settings));
   }
@@ -51,7 +51,8 @@ export function givenDependencies({ testCase, settings }: Task): Dependencies {
  * What the run turned out to rest on: the descriptions that the model saw, the skills that it loaded and the
  * files that it could have read. An edit to anything else cannot have changed the run.
  */
-export function skillDependencies({ catalogue: { registry }, settings }: Task, trace: Trace): Dependencies {
+export function skillDependencies(task: Task, trace: Trace): Dependencies {
+  const { catalogue: { registry }, settings, hashOfFile } = task;
   const found: Dependencies = {};
   const named = (names: string[]): Skill[] => names.flatMap((name) => registry.find(name) ?? []);
   const loaded = named(loadedSkills(trace));

@@ -31,21 +31,17 @@ export interface StandIns extends Partial<Pick<ToolboxOptions, "env" | "fetch" |
   protocol?: SmallModelProtocol;
 }
 
+export function loopSettings({ select, limits, grants }: Partial<LoopOptions>): Solver["settings"] {
+  return { select, maxSteps: limits?.steps, maxTokens: limits?.tokens, grants: { ...NO_GRANTS, ...grants } };
+}
+
 /** Runs each case in a fresh conversation, on the same loop as `run`. */
 export function loopSolver(options: LoopOptions): Solver {
-  const { model, select, limits, grants, embedder } = options;
+  const { model, embedder } = options;
   return {
     name: "agent",
     observes: new Set(EVIDENCE),
-    settings: {
-      provider: model.provider,
-      model: model.name,
-      embedder,
-      select,
-      maxSteps: limits?.steps,
-      maxTokens: limits?.tokens,
-      grants: { ...NO_GRANTS, ...grants },
-    },
+    settings: { ...loopSettings(options), provider: model.provider, model: model.name, embedder },
     // A local model answers one request at a time, and the queue would count towards MaxDuration.
     concurrency: runsLocally(model.provider) ? 1 : undefined,
     solve: (task, workspace, signal) =>

@@ -8,6 +8,8 @@ import { createProgram } from "./program.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
+  // Only --debug shows a stack, and Deno takes long to record one for each missing file that is looked for.
+  if (!args.includes("--debug")) Error.stackTraceLimit = 0;
   keepLoopbackDirect();
   nameOptionsAsFlags();
   const program = createProgram();

@@ -79,6 +79,7 @@ export async function grade(
   const showsSelection = !trace.fault && trace.observed.includes("selection");
   const selection = showsSelection ? selectionOf(testCase, trace) : { right: [], missed: [], wrong: [] };
   const diagnosis = status === "fail" ? diagnose(task, trace, checks, selection) : fault;
+  const { select, files_read, answer, usage, duration_ms, disclosure, transcript } = trace;
   return {
     dataset: task.dataset,
     name: testCase.name,
@@ -89,15 +90,9 @@ export async function grade(
     stage: diagnosis?.stage ?? null,
     reason: diagnosis?.reason ?? (status === "skipped" ? checks[0]?.reason ?? "it has no evaluators" : null),
     checks,
-    select: trace.select,
     selection,
     skills_loaded: loadedSkills(trace),
-    files_read: trace.files_read,
-    answer: trace.answer,
-    usage: trace.usage,
     judge_usage: judgeUsage,
-    duration_ms: trace.duration_ms,
-    disclosure: trace.disclosure,
-    transcript: trace.transcript,
+    ...{ select, files_read, answer, usage, duration_ms, disclosure, transcript },
   };
 }

@@ -1,6 +1,7 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { Create } from "@sinclair/typebox/value";
 import type { AgentEvent } from "../agent/events.ts";
-import { addUsage, ModelError, NO_USAGE } from "../model/model.ts";
+import { addUsage, ModelError } from "../model/model.ts";
 import { messageOf } from "../support/errors.ts";
 import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import { nullable, oneOf } from "./stored.ts";
@@ -78,21 +79,7 @@ export const Trace = Type.Object({
 export type Trace = Static<typeof Trace>;
 
 export function emptyTrace(): Trace {
-  return {
-    observed: [],
-    answer: null,
-    select: null,
-    offered: [],
-    loaded: [],
-    files_read: [],
-    calls: [],
-    files: [],
-    model_requests: 0,
-    usage: NO_USAGE,
-    duration_ms: 0,
-    disclosure: { catalogue: 0, instructions: 0, files: 0 },
-    transcript: [],
-  };
+  return { ...Create(Trace), answer: null, select: null };
 }
 
 export function faultOf(error: unknown): Static<typeof Trouble> {

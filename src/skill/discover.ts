@@ -25,18 +25,18 @@ interface Folder {
   insideSkill: boolean;
 }
 
-/** Hears of each folder that is neither a skill nor within one. */
-type FolderListener = (path: string, entries: Deno.DirEntry[]) => void;
+/** Hears of each folder that is listed. */
+type FolderListener = (path: string, entries: Deno.DirEntry[], isInSkill: boolean) => void;
 
 /** Finds every SKILL.md below the roots, once per real path. It reads no file. */
-export function discoverSkills(roots: SkillRoot[], onOtherFolder?: FolderListener): Discovery {
+export function discoverSkills(roots: SkillRoot[], onFolder?: FolderListener): Discovery {
   const seen = new Set<string>();
   const problems: LoadProblem[] = [];
   const found = roots.flatMap(({ path, source }) => {
     const root = resolve(path);
     const realPath = realPathOrNothing(root);
     if (realPath !== undefined) {
-      return searchRoot(root, realPath, seen, problems, onOtherFolder).map((file) => ({ file, source }));
+      return searchRoot(root, realPath, seen, problems, onFolder).map((file) => ({ file, source }));
     }
     if (source === "custom") {
       problems.push({ kind: "failed", file: root, reason: "The folder does not exist." });
@@ -51,7 +51,7 @@ function searchRoot(
   realRoot: string,
   seen: Set<string>,
   problems: LoadProblem[],
-  onOtherFolder?: FolderListener,
+  onFolder?: FolderListener,
 ): string[] {
   const skills: { file: string; depth: number; order: string }[] = [];
   // Links wait their turn, so a skill that can be reached both ways goes by its own path.
@@ -82,7 +82,7 @@ function searchRoot(
       if (isNew(realFile)) skills.push({ file, depth, order: path.replaceAll(sep, "\0") });
       insideSkill = true;
     }
-    if (!insideSkill) onOtherFolder?.(path, entries);
+    onFolder?.(path, entries, insideSkill);
     for (const entry of entries) {
       if (entry.isFile || entry === skill) continue;
       const { name } = entry;

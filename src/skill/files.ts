@@ -4,14 +4,14 @@ import { readFolder, realPathOrNothing } from "./folders.ts";
 import type { Skill } from "./skill.ts";
 
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
-export function filesBelow(folder: string): string[] {
+export function filesBelow(folder: string, listed?: Map<string, Deno.DirEntry[]>): string[] {
   const files: string[] = [];
   const followed = new Set<string>();
 
   function walk(path: string, name: string, prefix: string): void {
     let entries: Deno.DirEntry[];
     try {
-      entries = readFolder(path, name);
+      entries = listed?.get(path) ?? readFolder(path, name);
     } catch {
       return; // What cannot be listed cannot be offered.
     }

@@ -3,19 +3,8 @@ export type OptionName =
   | `limits.${"steps" | "tokens" | "seconds"}`
   | `grants.${"write" | "scripts" | "commands" | "hosts" | "trust"}`
   | `config.${"model" | "baseUrl" | "apiKey" | "contextWindow" | "idleTimeoutMs"}`
-  | "grants"
-  | "model"
-  | "select"
-  | "embedder"
-  | "catalogue"
-  | "skill"
-  | "filter"
-  | "judge"
-  | "price"
-  | "log"
-  | "resume"
-  | "setAside"
-  | "recordSolver";
+  | ("model" | "select" | "grants" | "embedder" | "catalogue")
+  | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "recordSolver" | "setAside");
 
 type Namer = (name: OptionName, value?: string) => string;
 

@@ -8,6 +8,7 @@ import { addFindings } from "./findings.ts";
 import type { Finding, Problem, SkillFolder } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
 import { uncheckedFile } from "./rules/unchecked.ts";
+import type { Targets } from "./targets.ts";
 import { readForScanning } from "./text_files.ts";
 
 export interface CheckedFolder {
@@ -21,8 +22,8 @@ const TEXT_CHECKS = GROUPS.flatMap((group) => group.checkText ?? []);
 const FOLDER_CHECKS = GROUPS.flatMap((group) => group.checkFolder ?? []);
 
 /** A nested skill is left out: it is checked in its own right. */
-function ownFiles(folder: string): string[] {
-  const all = filesBelow(folder);
+function ownFiles(folder: string, { listings }: Targets): string[] {
+  const all = filesBelow(folder, listings);
   const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
     .map((path) => path.slice(0, -SKILL_FILE.length));
   return all.filter((path) => !nested.some((prefix) => path.startsWith(prefix)));
@@ -34,9 +35,9 @@ function notChecked(reason: string): Problem {
 }
 
 /** Runs the rules that search the files of the skill with this SKILL.md. */
-export async function checkFolder(skillPath: string): Promise<CheckedFolder> {
+export async function checkFolder(skillPath: string, targets: Targets): Promise<CheckedFolder> {
   const [folder, skillFile] = [dirname(skillPath), basename(skillPath)];
-  const paths = ownFiles(folder);
+  const paths = ownFiles(folder, targets);
   const findings: Finding[] = [];
   const pages: SkillFolder["pages"] = [{ path: skillFile, text: "" }];
   let bytes = 0;
@@ -52,7 +53,8 @@ export async function checkFolder(skillPath: string): Promise<CheckedFolder> {
       continue;
     }
     const { text, size } = scanned;
-    for (const check of TEXT_CHECKS) addFindings(findings, check(text), file, text);
+    const problems = TEXT_CHECKS.flatMap((check) => [...check(text)]);
+    if (problems.length > 0) addFindings(findings, problems, file, text);
     if (path === skillFile) pages[0].text = text;
     else {
       if (/\.(md|markdown)$/i.test(path)) pages.push({ path, text });

@@ -22,9 +22,11 @@ export function* realLinks(
   matters: (suspect: Link) => boolean,
 ): Generator<Link> {
   const environment: { references?: Record<string, { href: string; title: string }> } = {};
-  const lineStarts = [0, ...text.matchAll(/\r\n?|\n/g).map((lineEnd) => lineEnd.index + lineEnd[0].length)];
+  // What follows the last suspect's paragraph cannot change what it is.
+  const head = text.slice(0, text.indexOf("\n\n", suspects.at(-1)?.offset) + 1 || undefined);
+  const lineStarts = [0, ...head.matchAll(/\r\n?|\n/g).map((lineEnd) => lineEnd.index + lineEnd[0].length)];
   let [start, end, next] = [0, 0, 0];
-  for (const block of markdown.parse(text, environment)) {
+  for (const block of markdown.parse(head, environment)) {
     // A table's cells have no lines of their own, and keep their row's.
     if (block.map) [start, end] = [lineStarts[block.map[0]]!, lineStarts[block.map[1]] ?? text.length];
     if (block.type !== "inline" || !block.content.includes("](")) continue;

@@ -16,13 +16,13 @@ export interface NearDuplicate {
  * two sets that alike must share one of their few rarest words, so only those are indexed.
  */
 export function nearDuplicates(texts: string[], threshold: number): NearDuplicate[] {
-  const sets = rarestFirst(texts);
-  const holders = new Map<string, number[]>();
+  const sets = rankedWords(texts);
+  const holders = new Map<number, number[]>();
   const found: NearDuplicate[] = [];
   const lastCompared = new Int32Array(sets.length).fill(-1);
   sets.forEach((words, index) => {
     let best: NearDuplicate | undefined;
-    [...words].slice(0, words.size - Math.ceil(words.size * threshold - 1e-9) + 1).forEach((word) => {
+    words.subarray(0, words.length - Math.ceil(words.length * threshold - 1e-9) + 1).forEach((word) => {
       const earlier = holders.get(word) ?? [];
       for (const original of earlier) {
         if (lastCompared[original] === index) continue;
@@ -40,15 +40,32 @@ export function nearDuplicates(texts: string[], threshold: number): NearDuplicat
   return found;
 }
 
-/** Each text's distinct words, the rarest first. */
-function rarestFirst(texts: string[]): Set<string>[] {
-  const lists = texts.map((text) => [...new Set(text.toLowerCase().match(WORD))]);
-  const byRarity = [...Map.groupBy(lists.flat(), (word) => word)].sort(([, a], [, b]) => a.length - b.length);
-  const rank = new Map(byRarity.map(([word], at) => [word, at]));
-  return lists.map((words) => new Set(words.sort((a, b) => rank.get(a)! - rank.get(b)!)));
+/** Each text's distinct words as rising numbers, where a lower number is a rarer word. */
+function rankedWords(texts: string[]): Int32Array[] {
+  const vocabulary = new Map<string, { count: number; lastText: number; rank: number }>();
+  const sets = texts.map((text, index) => {
+    const words = [];
+    for (const spelling of text.toLowerCase().match(WORD) ?? []) {
+      let word = vocabulary.get(spelling);
+      if (!word) vocabulary.set(spelling, word = { count: 0, lastText: -1, rank: 0 });
+      if (word.lastText === index) continue;
+      word.lastText = index;
+      word.count++;
+      words.push(word);
+    }
+    return words;
+  });
+  [...vocabulary.values()].sort((a, b) => a.count - b.count).forEach((word, rank) => word.rank = rank);
+  return sets.map((words) => new Int32Array(words.map(({ rank }) => rank)).sort());
 }
 
-function overlap(a: Set<string>, b: Set<string>): number {
-  const shared = a.intersection(b).size;
-  return shared / (a.size + b.size - shared);
+function overlap(a: Int32Array, b: Int32Array): number {
+  let shared = 0;
+  for (let i = 0, j = 0; i < a.length && j < b.length;) {
+    const order = a[i]! - b[j]!;
+    if (order === 0) shared++;
+    if (order <= 0) i++;
+    if (order >= 0) j++;
+  }
+  return shared / (a.length + b.length - shared);
 }

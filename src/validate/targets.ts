@@ -16,6 +16,8 @@ export interface Targets {
   /** The folders that were searched to the bottom. */
   searched: string[];
   strays: string[];
+  /** The entries of the folders that the search listed, so that none is listed twice. */
+  listings: Map<string, Deno.DirEntry[]>;
   problems: LoadProblem[];
 }
 
@@ -56,12 +58,13 @@ function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
 
 function search(roots: SkillRoot[]): Targets {
   const strays: string[] = [];
-  const { found, problems } = discoverSkills(
-    roots,
-    (folder, entries) => strays.push(...straysIn(folder, entries)),
-  );
+  const listings: Targets["listings"] = new Map();
+  const { found, problems } = discoverSkills(roots, (folder, entries, isInSkill) => {
+    listings.set(folder, entries);
+    if (!isInSkill) strays.push(...straysIn(folder, entries));
+  });
   const searched = roots.map(({ path }) => path);
-  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, strays, problems };
+  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, strays, listings, problems };
 }
 
 /** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */

@@ -47,7 +47,7 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
   const fixed = fixFiles(options.fix ? skillFiles : [], rules);
   const checked = skillFiles.map(checkSkill);
   const folders: CheckedFolder[] = [];
-  for (const file of skillFiles) folders.push(await checkFolder(file));
+  for (const file of skillFiles) folders.push(await checkFolder(file, targets));
   const datasets = [...new Set([...targets.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
     .filter((file) => !rules.ignores(file));
   const collection = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };

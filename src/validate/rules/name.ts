@@ -5,7 +5,6 @@ import { countCodePoints } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const MAX_LENGTH = 64;
-const PLAINLY_WELL_FORMED = /^[a-z\d]+(-[a-z\d]+)*$/;
 const NOT_IN_WORD = /[^\p{L}\p{M}\p{N}]+/gu;
 
 const missing: Rule = {
@@ -65,7 +64,7 @@ export const name: RuleGroup = {
       const message = `The name has ${length} characters; the limit is ${MAX_LENGTH}.`;
       yield { rule: tooLong, ...range, message, hint: "Shorten it, and its folder's name with it." };
     }
-    if (!PLAINLY_WELL_FORMED.test(name) && name !== wellFormed(name)) {
+    if (name !== wellFormed(name)) {
       const message = `The name "${name}" is not lower-case letters and digits joined by single hyphens.`;
       yield { rule: format, ...range, message, hint: `Use "${wellFormed(name)}", for the folder too.` };
     }

@@ -18,7 +18,7 @@ function timeOfDay(text: string): number {
 }
 
 function calendarDate(text: string, today: Date): (number | undefined)[] {
-  const iso = /^(\d{4})[-/](\d\d?)[-/](\d\d?)$/.exec(text);
+  const iso = /^(?:[a-z]+day,? )?(\d{4})[-/](\d\d?)[-/](\d\d?)$/.exec(text);
   if (iso) return [Number(iso[1]), Number(iso[2]) - 1, Number(iso[3])];
   const month = MONTHS.findIndex((name) => new RegExp(`\\b${name}`).test(text));
   const day = Number(/\b\d\d?(?!\d)/.exec(text)?.[0]);

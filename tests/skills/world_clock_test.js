@@ -62,6 +62,8 @@ Deno.test("parseWallTime reads times and dates, and refuses unclear ones", () =>
       ["March 16th, 2027 at 9:15 p.m.", "today", "2027-03-16T21:15"],
       ["tomorrow at noon", "", "2027-03-06T12:00"],
       ["14:30 2027-04-01", "", "2027-04-01T14:30"],
+      ["9:24 AM on Sunday 2026-12-27", "", "2026-12-27T09:24"],
+      ["9:24", "Sunday, 2026-12-27", "2026-12-27T09:24"],
     ]
   ) assert.equal(parseWallTime(time, date, friday), Date.parse(`${expected}Z`), `${time} ${date}`);
   for (const time of ["25:00", "13pm", "9:75", "soon", "", "3pm PST", "9am PST on 16 March"]) {

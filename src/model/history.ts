@@ -5,7 +5,7 @@ export function isJsonObject(text: string): boolean {
   return isRecord(parseJson(text));
 }
 
-function mendCall(call: CallPart): CallPart {
+function repairCall(call: CallPart): CallPart {
   return {
     ...call,
     name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed",
@@ -17,7 +17,10 @@ function mendCall(call: CallPart): CallPart {
 export function repairHistory(messages: Message[]): Message[] {
   return messages.map((message) =>
     message.role === "assistant"
-      ? { ...message, parts: message.parts.map((part) => part.type === "tool_call" ? mendCall(part) : part) }
+      ? {
+        ...message,
+        parts: message.parts.map((part) => part.type === "tool_call" ? repairCall(part) : part),
+      }
       : message
   );
 }

@@ -31,12 +31,12 @@ function coerce(parameters: JsonSchema, given: Arguments): Arguments {
     const blank = value === null || (value === "" && (schema.type !== "string" || "enum" in schema));
     const meansNothing = blank && !required && typeof schema.type === "string";
     if (value === undefined || meansNothing) delete args[name];
-    else args[name] = mendValue(schema, value);
+    else args[name] = coerceValue(schema, value);
   }
   return args;
 }
 
-function mendValue({ type, enum: choices }: JsonSchema, value: unknown): unknown {
+function coerceValue({ type, enum: choices }: JsonSchema, value: unknown): unknown {
   if (typeof value === "string" && Array.isArray(choices) && !choices.includes(value)) {
     const choice = choices.find((choice) => String(choice).toLowerCase() === value.trim().toLowerCase());
     if (choice !== undefined) return choice;

@@ -33,7 +33,7 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
     return value.map((item, index) => coerce(source, list.items, item, [...path, index]));
   }
   if (map && isRecord(value)) {
-    if (map.properties) return mendObject(source, map as TObject, value, path);
+    if (map.properties) return coerceObject(source, map as TObject, value, path);
     const [items] = Object.values<TSchema>(map.patternProperties);
     return Object.fromEntries(
       Object.entries(value).map(([key, item]) => [key, coerce(source, items!, item, [...path, key])]),
@@ -55,7 +55,7 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
   source.report(path, `${label(path)} must be ${variants.map(describe).join(" or ")}.`, hint);
 }
 
-function mendObject(source: Source, schema: TObject, value: Record<string, unknown>, path: Path): unknown {
+function coerceObject(source: Source, schema: TObject, value: Record<string, unknown>, path: Path): unknown {
   const known = Object.keys(schema.properties);
   const required = schema.required ?? [];
   const unknown = Object.keys(value).filter((key) => !known.includes(key));

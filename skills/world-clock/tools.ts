@@ -34,9 +34,14 @@ function comparison(place: Place, other: Place, instant: number): string[] {
   return [reading(place, instant), reading(other, instant), `${other.name} ${relation} ${place.name}.`];
 }
 
+function timeNow(place: string, other = ""): string {
+  if (["", place.trim()].includes(other.trim())) return reading(locate(place), Date.now());
+  return comparison(locate(place), locate(other), Date.now()).join("\n");
+}
+
 const getTime: SkillTool<{ place: string; compare_with?: string }> = {
   name: "get_time",
-  description: "Get the current time and date in a place, and its difference from a second place.",
+  description: "Get the time right now in a place. Not for a time that the user names.",
   parameters: {
     type: "object",
     properties: {
@@ -46,12 +51,11 @@ const getTime: SkillTool<{ place: string; compare_with?: string }> = {
     required: ["place"],
   },
   run({ place, compare_with }) {
-    if (!compare_with?.trim()) return reading(locate(place), Date.now());
-    return comparison(locate(place), locate(compare_with), Date.now()).join("\n");
+    return timeNow(place, compare_with);
   },
 };
 
-const convertTime: SkillTool<{ time: string; from: string; to: string; date?: string }> = {
+const convertTime: SkillTool<{ time: string; from: string; to?: string; date?: string }> = {
   name: "convert_time",
   description: "Convert a given time, on any date, from one place to another.",
   parameters: {
@@ -65,9 +69,11 @@ const convertTime: SkillTool<{ time: string; from: string; to: string; date?: st
       to: { type: "string", description: `Where the time is wanted. ${PLACE}` },
       date: { type: "string", description: "If it is not in time. Default today" },
     },
-    required: ["time", "from", "to"],
+    required: ["time", "from"],
   },
   run({ time, from, to, date = "" }) {
+    if (time.trim().toLowerCase() === "now") return timeNow(from, to);
+    if (!to) throw new Error('Give "to", the place where the time is wanted, as the user wrote it.');
     const [origin, target] = [locate(from), locate(to)];
     const wallTime = parseWallTime(time, date, Date.now() + offsetAt(origin.zone, Date.now()));
     const [first, second] = instantsOf(origin.zone, wallTime);
@@ -91,4 +97,5 @@ const convertTime: SkillTool<{ time: string; from: string; to: string; date?: st
   },
 };
 
-export default [getTime, convertTime];
+// A small model tends to call the first tool whatever was asked, so the one that can do both jobs leads.
+export default [convertTime, getTime];

@@ -103,3 +103,19 @@ Deno.test("get_time reads the real clock", async () => {
   assert.ok(shown > start - 60_000 && shown <= Date.now(), text);
   assert.match(text, /Mumbai is 3 hours 30 minutes behind Tokyo\.$/);
 });
+
+Deno.test("convert_time also tells the time now, and asks for a second place only to convert", async () => {
+  await using skill = await openSkill("world-clock");
+  const start = Date.now();
+  for (const to of [undefined, "", "Tokyo"]) {
+    const text = await skill.text("convert_time", { time: "Now", from: "Tokyo", to });
+    const [, time, date] = /^Tokyo: (\S+) .* (\S+) \[Asia\/Tokyo, UTC\+09:00\]$/.exec(text);
+    const shown = Date.parse(`${date}T${time}+09:00`);
+    assert.ok(shown > start - 60_000 && shown <= Date.now(), text);
+  }
+  assert.match(
+    await skill.text("convert_time", { time: "now", from: "Tokyo", to: "Mumbai" }),
+    /Mumbai is 3 hours 30 minutes behind Tokyo\.$/,
+  );
+  await assert.rejects(skill.text("convert_time", { time: "3pm", from: "Tokyo" }), /Give "to"/);
+});

@@ -156,3 +156,23 @@ Deno.test("the log holds the trace that was graded, with what the trial wrote an
     ["key.txt", "REDACTED_SEA_KEY"],
   ]);
 });
+
+Deno.test("every trial starts in an empty folder, whatever the one before did to its own", async () => {
+  using space = project([{ ResponseContains: "0 entries" }]);
+  const deeds = [
+    () => {},
+    (folder) => Deno.writeTextFileSync(`${folder}/left.txt`, "x"),
+    (folder) => Deno.mkdirSync(`${folder}/.git`),
+    (folder) => Deno.removeSync(folder),
+    () => {},
+  ];
+  const answers = [];
+  const solver = own(["answer", "tool_calls"], (_, { folder }) => {
+    answers.push(`${[...Deno.readDirSync(folder)].length} entries`);
+    deeds[answers.length - 1](folder);
+    return { answer: answers.at(-1) };
+  });
+  const { cases } = await space.run(solver, { repeat: deeds.length, concurrency: 1 });
+  assert.deepEqual(answers, deeds.map(() => "0 entries"));
+  assert.equal(cases[0].runs.passed, deeds.length);
+});

@@ -85,8 +85,15 @@ async function benchmark(scratch: string): Promise<void> {
     "second start": second,
     "start after one edit": edited,
   });
-  console.log(`Second start, over no skills: ${((second.ms - none.ms) / walk.ms).toFixed(2)} walks`);
-  console.log(`A query: median ${query.median.toFixed(1)} ms, 95th percentile ${query.slow.toFixed(1)} ms`);
+  console.log(`Second start, over no skills, in walks: ${((second.ms - none.ms) / walk.ms).toFixed(2)}`);
+  const targets: [string, number, number][] = [
+    [`Median query in ms (95th percentile ${query.slow.toFixed(2)})`, query.median, 5],
+    ["Peak memory in MB", Math.max(first.megabytes, second.megabytes, edited.megabytes), 500],
+  ];
+  for (const [label, value, most] of targets) {
+    console.log(`${label}: ${Number(value.toFixed(2))}; target ${most}, ${value <= most ? "met" : "MISSED"}`);
+    if (value > most) Deno.exitCode = 1;
+  }
 }
 
 if (child) {

@@ -131,6 +131,15 @@ function halfCounts({ lengths }: Postings, discount: number): Float32Array {
 
 /** The rows with the highest scores above 0, best first. Of equals, the earlier row comes first. */
 export function bestRows(scores: Float64Array, limit: number): number[] {
-  const rows = [...scores.keys()].filter((row) => scores[row]! > 0);
-  return rows.sort((a, b) => scores[b]! - scores[a]! || a - b).slice(0, limit);
+  const byScore = (a: number, b: number): number => scores[b]! - scores[a]! || a - b;
+  let best: number[] = [];
+  let floor = 0;
+  for (let row = 0; row < scores.length; row++) {
+    // Sorting every row would take longer than scoring them, so the list is cut back as it grows.
+    if (scores[row]! > floor && best.push(row) > 2 * limit) {
+      best = best.sort(byScore).slice(0, limit);
+      floor = scores[best.at(-1) ?? row]!;
+    }
+  }
+  return best.sort(byScore).slice(0, limit);
 }

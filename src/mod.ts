@@ -41,7 +41,7 @@ export { ModelError } from "./model/model.ts";
 export { runInternal } from "./tools/internal.ts";
 export { createToolbox, InputError };
 
-export type { AgentEvent, EventListener, SelectMode } from "./agent/events.ts";
+export type { AgentEvent, EventListener, ListingMode, SelectMode } from "./agent/events.ts";
 export type { Limits } from "./agent/turn.ts";
 export type { Case, Check } from "./eval/dataset/dataset.ts";
 export type { CheckContext, Evaluator, Judge, Question, Verdict } from "./eval/evaluators/evaluator.ts";
@@ -63,7 +63,9 @@ export type { Tokens } from "./validate/validate.ts";
 export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
 export type { SendOptions, Solver, ToolboxOptions, Validation };
 
-export type ConversationOptions = Omit<OwnConversationOptions, "model" | "protocol"> & { model: FlatModel };
+export type ConversationOptions = Omit<OwnConversationOptions, "model" | "protocol" | "catalogueTokens"> & {
+  model: FlatModel;
+};
 
 export function createModel(config: ProviderConfig): FlatModel {
   return toFlatModel(connect(config));
@@ -135,7 +137,7 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
 
 export interface RunOptions
   extends
-    Pick<ConversationOptions, "model" | "catalogue" | "select" | "limits">,
+    Pick<ConversationOptions, "model" | "catalogue" | "select" | "listing" | "limits">,
     Partial<Pick<ToolboxOptions, "workingFolder" | "ask" | "env">>,
     SendOptions {
   /** What may happen without asking. By default, only reading. */

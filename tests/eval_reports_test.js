@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import MarkdownIt from "markdown-it";
-import { byPrompt, evalProject } from "./support/eval_project.js";
+import { byPrompt, call, evalJson, evalProject } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const HOSTILE =
@@ -42,4 +42,77 @@ Deno.test("every format reports the run, and model output stays text in each", a
   assert.deepEqual(new Set(row.match(/<\w+/g)), new Set(["<tr", "<td"]));
   assert.match(row, /# Title/);
   assert.doesNotMatch(row, /@me/);
+});
+
+const FORMATS = ["r.json", "r.xml", "r.md", "r.html"];
+const TO_FILES = FORMATS.flatMap((file) => ["--output", file]);
+
+Deno.test("every format marks a partly checked case, and --fail-on-skip fails the run", async () => {
+  using space = evalProject({
+    rain: ["Weather forecast: rain?", { SkillWasLoaded: "weather" }, { ResponseContains: "Oslo" }],
+    wordy: ["Hello", "ResponseNotEmpty"],
+    whole: ["Hello", "NoSkillLoaded"],
+  });
+  const run = await space.agent(["eval", ...TO_FILES]);
+  const [json, ...others] = FORMATS.map(space.read);
+  assert.deepEqual(JSON.parse(json).cases.map(({ partly_checked }) => partly_checked), [true, false, false]);
+  for (const text of [run.stdout, ...others]) assert.match(text, /partly checked: 1 of 2 checks skipped/);
+  for (const text of [run.stdout, ...others.slice(1)]) {
+    assert.match(text, /100%.*from 2 of 3 cases and 2 of 4 checks/);
+  }
+  const strict = (...args) => space.agent(["eval", "--fail-on-skip", "--min-pass-rate", "0", ...args]);
+  const codes = [run, await strict("--filter", "rain"), await strict("--filter", "whole")].map(({ code }) =>
+    code
+  );
+  assert.deepEqual(codes, [0, 1, 0]);
+});
+
+Deno.test("a failure shows its prompt, the end of its answer, its files and a command that reruns it alone", async () => {
+  const name = "it's  $(odd) *.";
+  using space = evalProject({
+    [name]: ["Count the sheep", { Equals: "3" }],
+    [`${name}2`]: ["fine", "NoSkillLoaded"],
+  });
+  await using provider = scriptedProvider(byPrompt({
+    "Count the sheep": [
+      call("write_file", { path: "<i>.txt", content: "<b>two</b>" }),
+      `${"Baa. ".repeat(200)}So two.`,
+    ],
+    fine: ["Fine."],
+  }));
+  const { stdout } = await space.agent(["eval", "--failures", "--max-steps", "5", ...TO_FILES], {
+    env: provider.env,
+  });
+  const [json, junit, markdown, html] = FORMATS.map(space.read);
+  for (const text of [stdout, junit, markdown, html]) {
+    assert.match(
+      text,
+      /Count the sheep[^]*So two\.[^]*agent eval --max-steps 5 --dataset evals.set\.yaml --filter/,
+    );
+    assert.doesNotMatch(text, /\*\.2/);
+  }
+  assert.match(html, /&lt;i&gt;\.txt.*<pre>&lt;b&gt;two/);
+  assert.deepEqual([JSON.parse(json).cases.length, JSON.parse(json).summary.passed], [1, 1]);
+  assert.match(
+    (await space.agent(["eval", "--compare", "r.json", "r.json"])).stderr,
+    /written with --failures/,
+  );
+
+  if (Deno.build.os === "windows") return;
+  const words = new Deno.Command("sh", {
+    args: ["-c", `printf '%s\\n' ${/rerun: +agent eval (.*)/.exec(stdout)[1]}`],
+  });
+  const args = new TextDecoder().decode(words.outputSync().stdout).trimEnd().split("\n");
+  assert.deepEqual(Object.keys((await evalJson(space, args, { env: provider.env })).cases), [name]);
+});
+
+Deno.test("a comparison labels its change, and shows the answers that changed", async () => {
+  using space = evalProject({ sheep: ["Count the sheep", { Equals: "Three." }] });
+  await using provider = scriptedProvider(({ model }) => model === "large" ? "Three." : "Seven.");
+  const { stdout } = await space.agent(["eval", "--model", "large", "--model", "small", ...TO_FILES], {
+    env: provider.env,
+  });
+  for (const text of [stdout, space.read("r.md")]) assert.match(text, /Count the sheep.*Three\..*Seven\./);
+  assert.match(space.read("r.html"), /class="sides"[^]*<pre>Three\.[^]*<pre>Seven\./);
+  assert.match(stdout, /Change in pass rate[^]*-100 points/);
 });

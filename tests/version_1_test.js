@@ -12,11 +12,20 @@ function storedProject() {
   return space;
 }
 
+/** Reports may gain fields. */
+function withKeysOf(old, value) {
+  if (typeof old !== "object" || !old || !value) return value;
+  return Array.isArray(old)
+    ? value.map((item, at) => withKeysOf(old[at], item))
+    : Object.fromEntries(Object.keys(old).map((key) => [key, withKeysOf(old[key], value[key])]));
+}
+
 for (const kind of ["small", "native"]) {
   Deno.test(`a version 1 recording of a ${kind} model replays to the report that it gave then`, async () => {
     using space = storedProject();
     const { report } = await evalJson(space, ["--replay", kind]);
-    assert.deepEqual(report, JSON.parse(space.read(`${kind}.json`)));
+    const then = JSON.parse(space.read(`${kind}.json`));
+    assert.deepEqual(withKeysOf(then, report), then);
     assert.equal(report.summary.passed, 3);
   });
 }
@@ -39,7 +48,7 @@ Deno.test("recording over version 1 keeps the tapes that hold, and writes the st
   });
   await evalJson(space, ["--record", "small"], { env: provider.env });
   assert.equal(space.read("small/sea/two_calls.json"), kept);
-  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 2);
+  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 3);
   assert.equal((await evalJson(space, ["--replay", "small"])).report.summary.passed, 4);
 });
 

@@ -17,7 +17,7 @@ export interface Query {
   right: Skill[];
 }
 
-function readLines<Line extends TSchema>(file: string, schema: Line): Static<Line>[] {
+export function readLines<Line extends TSchema>(file: string, schema: Line): Static<Line>[] {
   return readText(file, MAX_FILE_BYTES).split(/\r\n?|\n/).flatMap((line, at) => {
     if (line.trim() === "") return [];
     try {

@@ -4,7 +4,7 @@ import type { Catalogue } from "../routing/router.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import type { Toolbox } from "../tools/tool.ts";
-import type { DoneEvent, EventListener, SelectMode } from "./events.ts";
+import type { DoneEvent, EventListener, ListingMode, SelectMode } from "./events.ts";
 import { History } from "./history.ts";
 import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
 import { millisecondsSince } from "./meter.ts";
@@ -23,11 +23,13 @@ export interface ConversationOptions {
   catalogue: Catalogue;
   toolbox: Toolbox;
   select?: SelectMode;
+  listing?: ListingMode;
   /** For each turn. */
   limits?: Limits;
   resume?: Snapshot;
-  /** Only for replaying what an earlier version recorded. */
+  /** These two are only for replaying what an earlier version recorded. */
   protocol?: SmallModelProtocol;
+  catalogueTokens?: number;
 }
 
 export interface SendOptions {
@@ -53,8 +55,19 @@ export class Conversation {
     this.id = resume?.id ?? crypto.randomUUID();
     const skills = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
     const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
-    const protocol = options.protocol ?? SMALL_MODEL_PROTOCOL;
-    this.#state = { model, catalogue, toolbox, select, limits, history, protocol, badReplies: 0 };
+    const { listing = "auto", protocol = SMALL_MODEL_PROTOCOL, catalogueTokens = Infinity } = options;
+    this.#state = {
+      model,
+      catalogue,
+      toolbox,
+      select,
+      listing,
+      catalogueTokens,
+      limits,
+      history,
+      protocol,
+      badReplies: 0,
+    };
   }
 
   get loadedSkills(): string[] {

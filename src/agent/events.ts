@@ -4,6 +4,10 @@ import type { ModelErrorKind, Usage } from "../model/model.ts";
 export const SELECT_MODES = ["auto", "tools", "preselect", "router"] as const;
 export type SelectMode = typeof SELECT_MODES[number];
 
+export const LISTING_MODES = ["auto", "full"] as const;
+/** `full` shows every skill with its whole description, where `auto` may show a shortlist. */
+export type ListingMode = typeof LISTING_MODES[number];
+
 export type LoadedBy = "model" | "user" | "preselect" | "router" | "dependency";
 
 /** `select` picks a skill, `summary` shortens the history, and `tool` serves a skill's `ctx.complete`. */

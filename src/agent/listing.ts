@@ -2,7 +2,8 @@ import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
 
-const MAX_CATALOGUE_TOKENS = 4000;
+/** A list may take this much of any window that is four times as large, or of an unknown one. */
+const MODEST_CATALOGUE_TOKENS = 4000;
 const MAX_SHORTLIST_TOKENS = 2000;
 const SHORTLIST_SIZE = 12;
 /** The most skills that are worth listing by name alone. */
@@ -28,9 +29,10 @@ export function listing(skills: readonly Skill[]): Listing {
   return { skills, text: listSkills(skills) };
 }
 
-/** The tokens that a list of skills may take. */
-export function catalogueBudget(contextWindow = Infinity): number {
-  return Math.min(MAX_CATALOGUE_TOKENS, Math.floor(contextWindow / 4));
+/** The tokens that a list of skills may take: a quarter of a small window, and a tenth of a large one. */
+export function catalogueBudget(contextWindow?: number): number {
+  if (contextWindow === undefined) return MODEST_CATALOGUE_TOKENS;
+  return Math.floor(Math.max(contextWindow / 10, Math.min(MODEST_CATALOGUE_TOKENS, contextWindow / 4)));
 }
 
 /** The leading skills whose lines fit in `budget` tokens, and always the first. */

@@ -1,4 +1,3 @@
-import { listSkillFiles } from "../skill/files.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import { filesForModel } from "../tools/offer.ts";
@@ -49,7 +48,7 @@ export class LoadedSkills {
     for (const needed of this.registry().withDependencies(skill)) {
       const isDependency = needed.name !== skill.name;
       const args = isDependency ? undefined : options.arguments;
-      const entry = { name: needed.name, arguments: args, text: instructions(needed, args) };
+      const entry = { name: needed.name, arguments: args, text: instructions(needed, args, this.toolbox) };
       const known = this.#entries.get(needed.name);
       // A user who invokes a skill again with other arguments changes its instructions.
       if (known && (isDependency || options.by !== "user" || known.text === entry.text)) continue;
@@ -76,7 +75,7 @@ export class LoadedSkills {
         continue;
       }
       await this.#activate(skill, { signal, emit });
-      const text = instructions(skill, entry.arguments);
+      const text = instructions(skill, entry.arguments, this.toolbox);
       if (text === entry.text) continue;
       emit({ type: "notice", message: `The skill ${entry.name} changed, and was loaded again.` });
       changes.push({
@@ -101,8 +100,8 @@ export class LoadedSkills {
   }
 }
 
-function instructions(skill: Skill, args: string | undefined): string {
-  const files = filesForModel(listSkillFiles(skill));
+function instructions(skill: Skill, args: string | undefined, toolbox: Toolbox): string {
+  const files = filesForModel(toolbox.filesOf(skill));
   const more = files.length - MAX_FILES_LISTED;
   const lines = [`<skill name=${JSON.stringify(skill.name)}>`, renderBody(skill, args).trim()];
   if (files.length > 0) {

@@ -27,8 +27,11 @@ export interface Question {
   signal: AbortSignal;
 }
 
-/** The model's pick. `unusable` when it cannot give one: a provider that is failing is an error instead. */
-export async function preselect(model: Model, question: Question): Promise<Skill | "none" | "unusable"> {
+/** The model's pick. `unusable` or `too_long` when it cannot give one: a provider that is failing is an error instead. */
+export async function preselect(
+  model: Model,
+  question: Question,
+): Promise<Skill | "none" | "unusable" | "too_long"> {
   const { system, candidates: { skills, others = ANY_OTHER }, history, signal } = question;
   if (skills.length === 0) return "none";
   const names = skills.map(({ name }) => name);
@@ -60,9 +63,8 @@ export async function preselect(model: Model, question: Question): Promise<Skill
     history?.addUnreported(asked, textMessage("assistant", said));
     return pick;
   } catch (error) {
-    if (error instanceof ModelError && ["bad_request", "context_overflow"].includes(error.kind)) {
-      return "unusable";
-    }
+    if (error instanceof ModelError && error.kind === "context_overflow") return "too_long";
+    if (error instanceof ModelError && error.kind === "bad_request") return "unusable";
     throw error;
   }
 }

@@ -2,8 +2,10 @@ import { textMessage } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
+import { InputError } from "../support/errors.ts";
+import { option } from "../support/options.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import type { EventListener, LoadedBy, SelectMode } from "./events.ts";
+import type { EventListener, ListingMode, LoadedBy, SelectMode } from "./events.ts";
 import type { History } from "./history.ts";
 import { catalogueBudget, invocableSkills, listing, shortlist, withinBudget } from "./listing.ts";
 import { type Candidates, preselect } from "./preselect.ts";
@@ -15,10 +17,16 @@ import {
   shortlistNote,
   shortlistPrompt,
 } from "./prompts.ts";
+import { EVERYDAY } from "./small/candidates.ts";
 import type { SmallModelProtocol } from "./small/protocol.ts";
+
+/** The rest is for the instructions of a skill, the task and the answer. */
+const FULL_LIST_SHARE = 0.75;
 
 export interface SelectionRequest {
   mode: SelectMode;
+  listing: ListingMode;
+  catalogueTokens: number;
   catalogue: Catalogue;
   history: History;
   model: Model;
@@ -39,6 +47,15 @@ export interface Selection {
   /** Whether the model gets `load_skill` and `search_skills`. */
   modelLoads?: boolean;
   picked?: { skill: Skill; by: LoadedBy };
+}
+
+function tooMany({ skills, text }: Candidates): InputError {
+  return new InputError(
+    `The ${skills.length} skills take about ${
+      estimateTokens(text)
+    } tokens, too many for the model's window. ` +
+      `Leave out ${option("listing", "full")}, or raise ${option("config.contextWindow")}.`,
+  );
 }
 
 /** Decides what the model learns of the catalogue this turn, and in two of the modes picks a skill for it. */
@@ -62,19 +79,24 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
     offer({ skills: [], text: "" });
     return { system };
   }
-  const sure = request.mode === "auto" && small?.alwaysAsks === false &&
+  const isFull = request.listing === "full";
+  const sure = request.mode === "auto" && !isFull && small?.alwaysAsks === false &&
     await catalogue.router.choose(prompt, signal, "sure");
   if (sure || mode === "router") {
     offer({ skills: all, text: "" });
     return preloaded(sure || await catalogue.router.choose(prompt, signal), "router");
   }
 
-  const budget = catalogueBudget((await model.profile(signal)).contextWindow);
+  const { contextWindow } = await model.profile(signal);
+  const budget = Math.min(catalogueBudget(contextWindow), request.catalogueTokens);
   const options = { budget, recent: previous?.skills ?? [], signal };
-  const whole = withinBudget(all, budget).length === all.length;
-  const candidates = mode === "preselect" && small
+  const whole = isFull || withinBudget(all, budget).length === all.length;
+  const candidates = mode === "preselect" && small && !isFull
     ? await small.candidates(catalogue, prompt, options)
-    : listing(whole ? all : await shortlist(catalogue, prompt, options));
+    : { ...listing(whole ? all : await shortlist(catalogue, prompt, options)), others: small && EVERYDAY };
+  if (isFull && estimateTokens(candidates.text) > FULL_LIST_SHARE * (contextWindow ?? Infinity)) {
+    throw tooMany(candidates);
+  }
   offer(candidates);
   if (mode === "tools") {
     return whole
@@ -91,7 +113,10 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
     history: small && request.history,
     signal,
   });
-  if (pick !== "unusable") return preloaded(pick === "none" ? undefined : pick, "preselect");
+  if (typeof pick !== "string" || pick === "none") {
+    return preloaded(pick === "none" ? undefined : pick, "preselect");
+  }
+  if (isFull && pick === "too_long") throw tooMany(candidates);
   emit({ type: "notice", message: "The model gave no usable choice of skill, so the router chose." });
   return preloaded(await catalogue.router.choose(prompt, signal), "router");
 }

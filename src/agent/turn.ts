@@ -9,7 +9,7 @@ import { estimateTokens } from "../support/tokens.ts";
 import type { Tool, Toolbox } from "../tools/tool.ts";
 import { tokensOf } from "./compaction.ts";
 import { ContextWindow } from "./context_window.ts";
-import type { EventListener, Limit, LoadedBy, SelectMode } from "./events.ts";
+import type { EventListener, Limit, ListingMode, LoadedBy, SelectMode } from "./events.ts";
 import type { History } from "./history.ts";
 import { Meter } from "./meter.ts";
 import { type Selection, selectSkills } from "./selection.ts";
@@ -37,6 +37,8 @@ export interface ConversationState {
   readonly model: Model;
   readonly toolbox: Toolbox;
   readonly select: SelectMode;
+  readonly listing: ListingMode;
+  readonly catalogueTokens: number;
   readonly limits: Limits;
   readonly history: History;
   readonly protocol: SmallModelProtocol;
@@ -96,6 +98,8 @@ export class Turn {
     const { catalogue, history, previous } = state;
     this.#selection = await selectSkills({
       mode: state.select,
+      listing: state.listing,
+      catalogueTokens: state.catalogueTokens,
       catalogue,
       history,
       model: this.meter.modelFor("select"),

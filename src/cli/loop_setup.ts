@@ -6,9 +6,12 @@ import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "./usage
 
 export type AgentFlags = LoopFlags & ModelFlags & PermissionFlags & SkillFlags;
 
-export function loopOptions(flags: Partial<LoopFlags>): Pick<ConversationOptions, "select" | "limits"> {
+export function loopOptions(
+  flags: Partial<LoopFlags>,
+): Pick<ConversationOptions, "select" | "listing" | "limits"> {
   return {
     select: flags.select,
+    listing: flags.catalogue,
     limits: { steps: flags.maxSteps, tokens: flags.maxTokens, seconds: flags.timeout },
   };
 }

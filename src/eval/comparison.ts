@@ -1,17 +1,33 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { identities } from "./identity.ts";
 import { REPORT_VERSION } from "./report.ts";
 import { caseKey, Status } from "./result.ts";
 import { type Difference, differenceOf } from "./statistics.ts";
 import { nullable } from "./stored.ts";
 
-const Outcome = { status: Status, reason: nullable(Type.String()), pass_rate: nullable(Type.Number()) };
+const Text = nullable(Type.String());
+const Outcome = Type.Object({
+  status: Status,
+  reason: Text,
+  pass_rate: nullable(Type.Number()),
+  answer: Type.Optional(Text),
+  partly_checked: Type.Optional(Type.Boolean()),
+});
+export type Outcome = Static<typeof Outcome>;
 
 /** The part of a JSON report that a comparison needs. */
 export const Comparable = Type.Object({
   version: Type.Literal(REPORT_VERSION),
-  model: nullable(Type.String()),
+  model: Text,
   select: Type.String(),
-  cases: Type.Array(Type.Object({ dataset: Type.String(), name: Type.String(), ...Outcome })),
+  cases: Type.Array(
+    Type.Object({
+      dataset: Type.String(),
+      name: Type.String(),
+      prompt: Type.Optional(Text),
+      ...Outcome.properties,
+    }),
+  ),
   summary: Type.Object({
     passed: Type.Number(),
     failed: Type.Number(),
@@ -21,24 +37,45 @@ export const Comparable = Type.Object({
   pass_rate: nullable(Type.Number()),
 });
 export type Comparable = Static<typeof Comparable>;
-export type Outcome = Omit<Comparable["cases"][number], "dataset" | "name">;
 
 export interface Comparison {
   version: typeof REPORT_VERSION;
   /** `change` is from the first run, over the cases that passed or failed in both. */
   runs: (Omit<Comparable, "version" | "cases"> & { label: string; change: Difference | null })[];
-  /** One result for each run; null where it lacks the case. */
-  cases: { dataset: string; name: string; differs: boolean; results: (Outcome | null)[] }[];
+  /** One result for each run; null where it lacks the case. The name and the prompt are the latest. */
+  cases: {
+    dataset: string;
+    name: string;
+    prompt: string | null;
+    differs: boolean;
+    results: (Outcome | null)[];
+  }[];
+}
+
+/** An older JSON report has no prompts, so beside one only names can pair the cases. */
+export function hasPrompts({ cases }: Comparable): boolean {
+  return cases.every(({ prompt }) => prompt !== undefined);
 }
 
 export function compareRuns(runs: { label: string; report: Comparable }[]): Comparison {
-  const lookups = runs.map(({ report }) => new Map(report.cases.map((item) => [caseKey(item), item])));
-  const cases = [...new Map(lookups.flatMap((lookup) => [...lookup]))].map(([key, { dataset, name }]) => {
-    const results = lookups.map((lookup) => lookup.get(key))
-      .map((item) => item ? { status: item.status, reason: item.reason, pass_rate: item.pass_rate } : null);
-    const differs = new Set(results.map((result) => `${result?.status} ${result?.pass_rate}`)).size > 1;
-    return { dataset, name, differs, results };
+  const byPrompt = runs.every(({ report }) => hasPrompts(report));
+  const lookups = runs.map(({ report: { cases } }) => {
+    const names = byPrompt ? identities(cases) : cases.map(({ name }) => name);
+    return new Map(cases.map((item, at) => [caseKey({ dataset: item.dataset, name: names[at]! }), item]));
   });
+  const cases = [...new Map(lookups.flatMap((lookup) => [...lookup]))].map(
+    ([key, { dataset, name, prompt = null }]) => {
+      const results = lookups.map((lookup): Outcome | null => {
+        if (!lookup.has(key)) return null;
+        const { status, reason, pass_rate, answer = null, partly_checked = false } = lookup.get(key)!;
+        return { status, reason, pass_rate, answer, partly_checked };
+      });
+      const differs =
+        new Set(results.map((result) => `${result?.status} ${result?.pass_rate} ${result?.partly_checked}`))
+          .size > 1;
+      return { dataset, name, prompt, differs, results };
+    },
+  );
   const changeTo = (index: number): Difference | null =>
     differenceOf(cases.flatMap(({ results }): [number, number][] => {
       const [before, after] = [results[0]?.pass_rate, results[index]?.pass_rate];

@@ -4,7 +4,7 @@ import type { Case } from "./dataset/dataset.ts";
 import { listOf, quote } from "./evaluators/evaluator.ts";
 import type { CheckResult, Group, Selection, Stage } from "./result.ts";
 import type { Trial } from "./solver.ts";
-import { chosenSkills, loadedSkills, type Trace } from "./trace.ts";
+import { chosenSkills, loadedSkills, type Trace, UNFINISHED, whyCut } from "./trace.ts";
 
 export interface Diagnosis {
   stage: Stage;
@@ -35,6 +35,11 @@ export function selectionOf({ checks }: Case, trace: Trace): Selection {
   };
 }
 
+function cutShort(trace: Trace): Diagnosis | undefined {
+  const reason = whyCut(trace);
+  return reason === undefined ? undefined : { stage: "limit_reached", reason };
+}
+
 function diagnoseSelection(
   { catalogue: { registry } }: Trial,
   trace: Trace,
@@ -61,9 +66,10 @@ function diagnoseSelection(
     call.name === LOAD_SKILL && !call.ok && JSON.stringify(call.arguments).includes(`"${skill}"`)
   );
   if (refused) return { stage: "tool_failed", reason: `${LOAD_SKILL} failed: ${quote(refused.result)}` };
-  return selection.wrong.length > 0
-    ? { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen` }
-    : { stage: "not_chosen", reason: `${skill} was offered, but not chosen` };
+  if (selection.wrong.length > 0) {
+    return { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen` };
+  }
+  return cutShort(trace) ?? { stage: "not_chosen", reason: `${skill} was offered, but not chosen` };
 }
 
 /** The first stage at which a failed case went wrong: later failures usually follow from it. */
@@ -75,14 +81,16 @@ export function diagnose(trial: Trial, trace: Trace, checks: CheckResult[], sele
   const misselected = failure("selection", "not_chosen");
   // A program's own check of selection gives no labels to go by.
   const hasLabels = selection.missed.length + selection.wrong.length > 0;
-  if (misselected) return hasLabels ? diagnoseSelection(trial, trace, selection) : misselected;
+  if (misselected) {
+    return hasLabels ? diagnoseSelection(trial, trace, selection) : cutShort(trace) ?? misselected;
+  }
   const unread = failure("reference", "reference_unread");
   const misused = failure("tools", "tool_use") ?? failure("response", "answer_wrong");
-  if (unread || !misused) return unread ?? failure("budget", "over_budget")!;
+  if (unread || !misused) return cutShort(trace) ?? unread ?? failure("budget", "over_budget")!;
   // A failed call that a later one put right is not the cause.
   const broken = trace.calls.find((call) =>
-    !call.ok && trace.calls.findLast(({ name }) => name === call.name) === call
+    !call.ok && call.result !== UNFINISHED && trace.calls.findLast(({ name }) => name === call.name) === call
   );
   if (broken) return { stage: "tool_failed", reason: `${broken.name} failed: ${quote(broken.result)}` };
-  return trace.limit ? { stage: "limit_reached", reason: trace.limit.message } : misused;
+  return cutShort(trace) ?? misused;
 }

@@ -1,15 +1,24 @@
 import { setImmediate } from "node:timers/promises";
-import { textOf } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { displayPath, statOrNothing } from "../support/files.ts";
+import { option } from "../support/options.ts";
+import { AnswerKeys } from "./answer_keys.ts";
 import type { Suite } from "./dataset/load.ts";
-import type { Judge } from "./evaluators/evaluator.ts";
-import { judgeRequest } from "./evaluators/judge.ts";
-import { planRun } from "./plan.ts";
+import { modelJudge } from "./judge/ask.ts";
+import { commandsOf, planRun } from "./plan.ts";
 import type { Run, RunHeader, TrialResult } from "./result.ts";
-import { requireLog, ResultLog, resumeFrom } from "./result_log.ts";
-import { type EvalSettings, NO_GRANTS, type Price, type Solver, type Task, type Trial } from "./solver.ts";
+import { held, requireLog, ResultLog } from "./result_log.ts";
+import { resumeFrom } from "./saved_runs.ts";
+import {
+  doesWork,
+  type EvalSettings,
+  NO_GRANTS,
+  type Price,
+  type Solver,
+  type Task,
+  type Trial,
+} from "./solver.ts";
 import { forEachThrottled, Throttle } from "./throttle.ts";
 import { TrialRunner } from "./trial_runner.ts";
 import { ModelWatch } from "./watch.ts";
@@ -27,6 +36,16 @@ export interface EvalOptions {
   repeat?: number;
   /** Also runs each case without the skills. */
   baseline?: boolean;
+  /** Ends each case once its selection is known. By default, only trigger queries. */
+  selectionOnly?: boolean;
+  /** Lets `setup` and `CommandSucceeds` run. By default, whether the solver may run commands. */
+  allowCommands?: boolean;
+  /** The folder to which each trial's workspace is copied. */
+  keep?: string;
+  /** Paths that the agent may not read, beside the datasets and the log. */
+  withheld?: string[];
+  /** Reports add the choice of a case to these words, to show how to run it again. */
+  command?: string[];
   shard?: RunHeader["shard"];
   concurrency?: number;
   /** In US dollars. Trials that are under way when it is reached still finish. */
@@ -69,6 +88,9 @@ export function settingsOf(options: EvalOptions): EvalSettings {
     baseline: observes.has("answer") && (options.baseline ?? own.baseline ?? false),
     grants: own.grants ?? NO_GRANTS,
     price: options.price ?? own.price,
+    listing: own.listing,
+    selectionOnly: options.selectionOnly ?? own.selectionOnly,
+    regraded: own.regraded,
   };
 }
 
@@ -76,23 +98,44 @@ export function settingsOf(options: EvalOptions): EvalSettings {
 export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const settings = settingsOf(options);
   const plan = planRun(options.datasets, settings, options.shard);
-  const { kept, left } = options.resume ? resumeFrom(options.resume, plan) : { kept: [], left: plan.trials };
-  const run = { header: plan.header, trials: kept };
-  using log = openLog(run, options);
+  if (!(options.allowCommands || settings.grants.commands || settings.regraded)) {
+    refuseCommands(plan.trials, options.solver);
+  }
+  const { kept, left } = options.resume
+    ? resumeFrom(options.resume, plan, options.solver.timeout)
+    : { kept: [], left: plan.trials };
+  const header = { ...plan.header, command: options.command };
+  using log = openLog({ header, trials: kept }, options);
+  const trials = log?.kept ?? kept;
   let isSaved = log !== undefined;
   await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length });
   const outcome = await runTrials(left, settings, options, (result) => {
     try {
-      if (isSaved) log!.append(result);
+      trials.push(isSaved ? log!.append(result) : held(result));
     } catch (error) {
       // A full disk must not cost the report of a run that has been paid for.
       isSaved = false;
+      trials.push(held(result));
       options.onNotice?.(`Further results are not saved in ${displayPath(log!.file)}: ${messageOf(error)}`);
     }
-    run.trials.push(result);
     options.onResult?.(result);
   });
-  return { ...run, ...outcome, isSaved };
+  return { header, trials, ...outcome, isSaved };
+}
+
+/** A dataset may come with somebody else's skill. */
+function refuseCommands(trials: Trial[], solver: Solver): void {
+  for (const trial of doesWork(solver) ? trials : []) {
+    const checks = solver.observes.has("files") ? commandsOf(trial) : [];
+    const [command] = [...trial.testCase.setup ?? [], ...checks.map(({ command }) => command)];
+    if (command === undefined) continue;
+    throw new InputError(
+      `Nothing was run. The case ${trial.testCase.name} of ${trial.dataset} runs ${
+        JSON.stringify(command)
+      }. ` +
+        `If you trust this dataset, pass ${option("allowCommands")}.`,
+    );
+  }
 }
 
 function openLog(run: Run, { log, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
@@ -115,27 +158,32 @@ async function runTrials(
   const { solver, judge, env = {}, maxCost = Infinity, signal = new AbortController().signal } = options;
   const throttle = new Throttle(options.concurrency ?? solver.concurrency ?? DEFAULT_CONCURRENCY);
   const models = new ModelWatch(throttle, settings.price);
-  const shared: Omit<Task, keyof Trial> = {
+  const shared: Omit<Task, keyof Trial | "isTool"> = {
     settings,
     watch: (model) => models.watch(model),
     notice: (message) => options.onNotice?.(message),
   };
-  const liveJudge: Judge | undefined = judge && (async (question, signal) => {
-    const reply = await models.watch(judge(question.model!)).complete(judgeRequest(question), { signal });
-    return { text: textOf(reply.message), usage: reply.usage };
-  });
   const whyStop = (): Evaluation["ending"] | undefined => {
     if (signal.aborted) return "interrupted";
     if (models.dollars >= maxCost) return "cost_reached";
     if (models.isCostUnknown && maxCost < Infinity) return "cost_unknown";
   };
 
-  using runner = new TrialRunner(solver, env, signal, liveJudge);
+  const { datasets, keep, log, resume, withheld = [] } = options;
+  using runner = new TrialRunner({
+    ...{ solver, env, signal, keep },
+    judge: judge && modelJudge((name) => models.watch(judge(name))),
+    answerKeys: new AnswerKeys(
+      datasets,
+      [keep, log, resume, ...solver.withheld ?? [], ...withheld].flatMap((path) => path ?? []),
+    ),
+  });
   let done = 0;
   let yieldedAt = performance.now();
   try {
     await forEachThrottled(trials, throttle, () => whyStop() !== undefined, async (trial) => {
-      onResult(await runner.run({ ...trial, ...shared }));
+      const isTool = (name: string): boolean => solver.isTool?.(name, trial.catalogue.registry) ?? true;
+      onResult(await runner.run({ ...trial, ...shared, isTool }));
       done++;
       if (performance.now() - yieldedAt < YIELD_EVERY_MS) return;
       await setImmediate();

@@ -4,10 +4,18 @@ import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { InputError } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
-import type { CheckContext, Evaluator, Judge, Verdict } from "./evaluators/evaluator.ts";
+import {
+  type CheckContext,
+  type Evaluator,
+  type Judge,
+  lasts,
+  type Verdict,
+} from "./evaluators/evaluator.ts";
 import { type CheckResult, overallStatus, Status, type TrialResult } from "./result.ts";
 import type { Price, Task } from "./solver.ts";
-import { faultOf, loadedSkills, type Trace } from "./trace.ts";
+import { faultOf, loadedSkills, type Trace, whyCut } from "./trace.ts";
+
+export const NEEDS_MODEL = "it needs a model";
 
 export function priced(usage: Usage, price?: Price): Usage {
   if (!price || usage.cost !== undefined) return usage;
@@ -23,15 +31,21 @@ function blame(
 }
 
 /** The verdict on a check that the trace cannot settle, if it cannot. */
-function unsettled({ needs }: Evaluator, args: Record<string, unknown>, trace: Trace): Verdict | undefined {
+function unsettled(
+  { needs }: Evaluator,
+  args: Record<string, unknown>,
+  trace: Trace,
+  task: Task,
+): Verdict | undefined {
+  if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
   if (trace.fault) return { status: "error", reason: trace.fault.message };
   const missing = (Array.isArray(needs) ? needs : needs(args)).find((kind) => !trace.observed.includes(kind));
   if (missing === undefined) return undefined;
-  const answers = trace.observed.includes("answer");
-  return {
-    status: "skipped",
-    reason: answers ? `the solver does not observe ${missing}` : "it needs a model",
-  };
+  if (task.settings.model === null) return { status: "skipped", reason: NEEDS_MODEL };
+  const reason = task.selectionOnly || (task.settings.regraded && task.settings.provider)
+    ? "the case was ended once its selection was known"
+    : `the solver does not observe ${missing}`;
+  return { status: "skipped", reason };
 }
 
 /** Runs a case's checks on its trace. A fault of the provider, the judge or the harness is never a failure. */
@@ -44,16 +58,20 @@ export async function grade(
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
   let judgeUsage = NO_USAGE;
+  const judges = new Set<string>();
+  const cut = whyCut(trace);
   let fault = trace.fault && blame(trace.fault, "provider");
   const context: CheckContext = {
     testCase,
     trace,
+    isTool: task.isTool,
     async askJudge(question) {
       if (!judge) throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
       const model = question.model === undefined
         ? settings.judgeModel ?? settings.model!
         : modelNameAt(settings.provider, question.model);
       const { text, usage } = await judge({ ...question, model }, signal);
+      judges.add(model);
       judgeUsage = addUsage(judgeUsage, priced(usage, settings.price));
       return text;
     },
@@ -65,8 +83,11 @@ export async function grade(
     const label = args.evaluation_name as string | undefined;
     let verdict: Verdict;
     try {
-      verdict = unsettled(evaluator, args, trace) ?? await evaluator.evaluate(args, context);
+      verdict = unsettled(evaluator, args, trace, task) ?? await evaluator.evaluate(args, context);
       if (!Check(Status, verdict?.status)) throw new Error(`${name} gave no verdict.`);
+      if (cut && verdict.status === "pass" && !lasts(evaluator, args, trace)) {
+        verdict = { status: "fail", reason: `${verdict.reason} so far, but the case was cut short: ${cut}` };
+      }
     } catch (error) {
       signal.throwIfAborted();
       verdict = { status: "error", reason: faultOf(error).message };
@@ -86,6 +107,7 @@ export async function grade(
     attempt: task.attempt,
     baseline: task.baseline,
     fingerprint: task.fingerprint,
+    inputs: task.inputs,
     status,
     stage: diagnosis?.stage ?? null,
     reason: diagnosis?.reason ?? (status === "skipped" ? checks[0]?.reason ?? "it has no evaluators" : null),
@@ -93,6 +115,9 @@ export async function grade(
     selection,
     skills_loaded: loadedSkills(trace),
     judge_usage: judgeUsage,
+    judges: judges.size > 0 ? [...judges] : undefined,
+    limit: trace.limit?.kind,
+    shortlist: trace.shortlist,
     ...{ select, files_read, answer, usage, duration_ms, disclosure, transcript },
   };
 }

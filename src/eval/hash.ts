@@ -29,8 +29,11 @@ export function fileHasher(): FileHasher {
 }
 
 /** Of what the agent meets in a case. The checks are no part of it. */
-export function hashOfInputs({ turns, files, http, env }: Case, hashOfFile: FileHasher): string {
-  const contents = files.map((file) => [file.path, "text" in file ? file.text : hashOfFile(file.from)]);
+export function hashOfInputs(testCase: Case, hashOfFile: FileHasher): string {
+  const { turns, asWritten = turns, files, http, env, setup } = testCase;
+  const contents = files.flatMap((file) =>
+    "text" in file ? [[file.path, file.text]] : "from" in file ? [[file.path, hashOfFile(file.from)]] : []
+  );
   const mocks = http?.map((mock) => ({ ...mock, body: mock.body.replaceAll("\r\n", "\n") }));
-  return hashOf([turns, contents, mocks, env]);
+  return hashOf([asWritten, contents, mocks, env, ...setup ?? []]);
 }

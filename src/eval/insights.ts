@@ -1,4 +1,4 @@
-import type { RunHeader, TrialResult } from "./result.ts";
+import type { HeldResult, RunHeader } from "./result.ts";
 import { mean } from "./statistics.ts";
 import type { Disclosure } from "./trace.ts";
 
@@ -27,7 +27,7 @@ export interface Coverage {
   unread_references: string[] | null;
 }
 
-export function skillScores(trials: TrialResult[]): SkillScore[] {
+export function skillScores(trials: HeldResult[]): SkillScore[] {
   const tallies = new Map<string, { right: number; missed: number; wrong: number }>();
   for (const { selection } of trials) {
     for (const outcome of ["right", "missed", "wrong"] as const) {
@@ -46,7 +46,7 @@ export function skillScores(trials: TrialResult[]): SkillScore[] {
 }
 
 /** Most frequent first. A surplus skill beside the right one is no confusion. */
-export function confusions(trials: TrialResult[]): Confusion[] {
+export function confusions(trials: HeldResult[]): Confusion[] {
   const pairs = trials.flatMap(({ selection: { right, missed, wrong } }) => {
     if (missed.length === 0 && (wrong.length === 0 || right.length > 0)) return [];
     const orNone = (skills: string[]): (string | null)[] => skills.length > 0 ? skills : [null];
@@ -58,8 +58,8 @@ export function confusions(trials: TrialResult[]): Confusion[] {
 }
 
 /** Mean tokens for a trial at each level, beside what loading every skill and reference would take. */
-export function disclosureOf(header: RunHeader, trials: TrialResult[]): Disclosure & { everything: number } {
-  const typical = (tokens: (trial: TrialResult) => number): number => Math.round(mean(trials.map(tokens)));
+export function disclosureOf(header: RunHeader, trials: HeldResult[]): Disclosure & { everything: number } {
+  const typical = (tokens: (trial: HeldResult) => number): number => Math.round(mean(trials.map(tokens)));
   return {
     catalogue: typical(({ disclosure }) => disclosure.catalogue),
     instructions: typical(({ disclosure }) => disclosure.instructions),
@@ -68,7 +68,7 @@ export function disclosureOf(header: RunHeader, trials: TrialResult[]): Disclosu
   };
 }
 
-export function coverageOf({ skills, model }: RunHeader, trials: TrialResult[]): Coverage {
+export function coverageOf({ skills, model }: RunHeader, trials: HeldResult[]): Coverage {
   const reached = new Set(trials.flatMap((trial) => trial.skills_loaded));
   const read = new Set(
     trials.flatMap((trial) => trial.files_read.map(({ skill, file }) => `${skill}/${file}`)),

@@ -3,14 +3,16 @@ import { catalogueOf } from "../routing/catalogue.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { listSkillFiles } from "../skill/files.ts";
 import { createRegistry } from "../skill/registry.ts";
-import { statOrNothing } from "../support/files.ts";
+import { displayPath, statOrNothing } from "../support/files.ts";
 import { sum } from "../support/numbers.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import type { Case } from "./dataset/dataset.ts";
 import type { Suite } from "./dataset/load.ts";
 import { type FileHasher, fileHasher, hashOf, hashOfInputs } from "./hash.ts";
+import { identities, promptOf } from "./identity.ts";
 import { LOG_VERSION, type RunHeader, type SkillFacts } from "./result.ts";
 import type { EvalSettings, Trial } from "./solver.ts";
+import type { Command } from "./trace.ts";
 
 const REFERENCE = /^references?\/|\.md$/i;
 const PAPERWORK = /^(licen[cs]e|readme|changelog|notice)\b/i;
@@ -53,6 +55,15 @@ function baselineOf(testCase: Case, evaluators: Suite["evaluators"]): Case | und
   return checks.length > 0 ? { ...testCase, checks } : undefined;
 }
 
+/** What the checks of a trial run in its workspace. */
+export function commandsOf({ testCase, evaluators, selectionOnly }: Trial): Command[] {
+  if (selectionOnly) return [];
+  const commands = testCase.checks.flatMap(({ evaluator, args }) =>
+    evaluators.get(evaluator)!.command?.(args) ?? []
+  );
+  return [...new Map(commands.map((command) => [JSON.stringify(command), command])).values()];
+}
+
 /** Lists the trials of a run. A shard takes every Nth case, with all of its repeats. */
 export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeader["shard"] = null): Plan {
   const hashOfFile = fileHasher();
@@ -60,24 +71,35 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
   const inventories = new Map(
     [...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue, hashOfFile)]),
   );
-  const cases = suites
-    .flatMap(({ dataset, ...shared }) =>
-      dataset.cases.map((testCase) => ({ ...shared, dataset: dataset.name, testCase }))
-    )
-    .map((entry, position) => ({ ...entry, position }))
-    .filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+  const all = suites.flatMap(({ dataset, ...shared }) =>
+    dataset.cases.map((testCase) => ({ ...shared, dataset: dataset.name, testCase }))
+  );
+  const listed = all.map(({ dataset, testCase }, position) => (
+    { dataset, name: testCase.name, position, prompt: promptOf(testCase) }
+  ));
+  const ids = identities(listed);
+  const cases = listed.filter(({ position }) => !shard || position % shard.count === shard.index - 1);
 
   const noSkills = catalogueOf(createRegistry([]));
-  const trials = cases.flatMap(({ dataset, testCase, catalogue, evaluators }) => {
+  const trials = cases.flatMap(({ position }) => {
+    const { dataset, testCase, catalogue, evaluators } = all[position]!;
     const { checks, expectedOutput } = testCase;
-    const fingerprint = hashOf([
-      hashOfInputs(testCase, hashOfFile),
-      checks,
-      expectedOutput,
-      inventories.get(catalogue)!.hash,
-    ]);
-    const bare = settings.baseline ? baselineOf(testCase, evaluators) : undefined;
-    const shared = { dataset, testCase, catalogue, evaluators, fingerprint, hashOfFile };
+    const inputs = hashOfInputs(testCase, hashOfFile);
+    const fingerprint = hashOf([inputs, checks, expectedOutput, inventories.get(catalogue)!.hash]);
+    const selectionOnly = settings.selectionOnly ?? testCase.isTrigger ?? false;
+    const bare = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
+    const id = ids[position]!;
+    const shared = {
+      dataset,
+      testCase,
+      id,
+      catalogue,
+      evaluators,
+      selectionOnly,
+      fingerprint,
+      inputs,
+      hashOfFile,
+    };
     return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
       const trial = { ...shared, attempt: index + 1, baseline: false };
       return bare ? [trial, { ...trial, testCase: bare, catalogue: noSkills, baseline: true }] : [trial];
@@ -96,7 +118,9 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
     baseline,
     settings: hashOf(settings),
     shard,
-    cases: cases.map(({ dataset, testCase: { name }, position }) => ({ dataset, name, position })),
+    cases,
+    files: Object.fromEntries(suites.map(({ dataset }) => [dataset.name, displayPath(dataset.file)])),
+    regraded: settings.regraded === undefined ? undefined : true,
     skills: [...new Map(skills.map((skill) => [skill.name, skill])).values()],
     everything: Object.fromEntries(
       suites.map(({ dataset, catalogue }) => [dataset.name, inventories.get(catalogue)!.tokens]),

@@ -11,11 +11,12 @@ import {
 import {
   caseKey,
   type CheckResult,
+  type HeldResult,
   overallStatus,
   type Run,
+  type RunHeader,
   type Stage,
   type Status,
-  type TrialResult,
 } from "./result.ts";
 import { type Difference, differenceOf, type Interval, mean, wilson } from "./statistics.ts";
 
@@ -28,12 +29,16 @@ export interface Counts {
   skipped: number;
 }
 
-/** With `--repeat`, the details are those of the first run that has the case's status. */
+/** With `--repeat`, the details are those of one run that has the case's status. */
 export interface CaseReport {
   dataset: string;
   name: string;
+  /** Of all turns. Null if an older log does not have it. */
+  prompt: string | null;
   /** A pass only if every run passed. */
   status: Status;
+  /** It passed, but some of its checks were skipped. */
+  partly_checked: boolean;
   stage: Stage | null;
   reason: string | null;
   skills_loaded: string[];
@@ -49,6 +54,8 @@ export interface CaseReport {
   /** The mean of the runs. */
   duration_ms: number;
   usage: Usage;
+  /** Where `--keep` put its scratch folder. */
+  kept: string | null;
 }
 
 /** `eval --format json` prints this as it is, so fields may be added but never changed. */
@@ -57,6 +64,12 @@ export interface Report {
   model: string | null;
   provider: string | null;
   judge_model: string | null;
+  /** The model under test gave verdicts on its own work. */
+  self_judged: boolean;
+  /** The traces are those of an earlier run. */
+  regraded: boolean;
+  /** In so many runs the model was shown only some of the skills: at most `shown` of `skills`. */
+  shortlist: { runs: number; shown: number; skills: number } | null;
   /** The mode that the cases ran in, so never `auto` once one has. */
   select: string;
   repeat: number;
@@ -64,6 +77,8 @@ export interface Report {
   cases: CaseReport[];
   summary: Counts;
   checks: Counts;
+  /** How many of the cases that passed had a check skipped. */
+  partly_checked: number;
   /** Planned runs that have no result. */
   not_run: number;
   /** The mean of the cases' rates. Its interval counts cases, since the repeats of one are not independent. */
@@ -88,7 +103,7 @@ function passRate(items: { status: Status }[]): number | null {
   return passed + failed === 0 ? null : passed / (passed + failed);
 }
 
-function responseRate(trials: TrialResult[]): number | null {
+function responseRate(trials: HeldResult[]): number | null {
   return passRate(
     trials.map(({ checks }) => ({
       status: overallStatus(checks.filter(({ group }) => group === "response")),
@@ -97,7 +112,7 @@ function responseRate(trials: TrialResult[]): number | null {
 }
 
 /** The trials of each planned case, in a fixed order whatever order they finished in. */
-export function trialsByCase({ header, trials }: Run): TrialResult[][] {
+export function trialsByCase({ header, trials }: Run): HeldResult[][] {
   const grouped = Map.groupBy(trials, caseKey);
   return header.cases.map((planned) =>
     (grouped.get(caseKey(planned)) ?? []).sort((a, b) =>
@@ -106,19 +121,39 @@ export function trialsByCase({ header, trials }: Run): TrialResult[][] {
   );
 }
 
-function reportCase({ dataset, name }: { dataset: string; name: string }, all: TrialResult[]): CaseReport {
+function isSelfJudged({ model, judge_model }: RunHeader, { judges, judge_usage }: HeldResult): boolean {
+  // An older log does not name the judges.
+  return (judges ?? (judge_usage.input_tokens > 0 ? [judge_model ?? model] : [])).some((judge) =>
+    judge === model
+  );
+}
+
+function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
+  const lists = trials.flatMap(({ shortlist }) => shortlist ?? []);
+  const most = (key: "shown" | "skills"): number =>
+    lists.reduce((found, list) => Math.max(found, list[key]), 0);
+  return lists.length > 0 ? { runs: lists.length, shown: most("shown"), skills: most("skills") } : null;
+}
+
+function reportCase(
+  { dataset, name, prompt }: RunHeader["cases"][number],
+  all: HeldResult[],
+): CaseReport {
   const [trials, bare] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
   // Without its baseline a case cannot give the lift that was asked for.
   const lost = bare.find((trial) => trial.status === "error");
   const status = overallStatus(trials);
-  const shown = trials.find((trial) => trial.status === status);
+  const alike = trials.filter((trial) => trial.status === status);
+  const shown = alike.find(({ checks }) => countStatuses(checks).skipped > 0) ?? alike[0];
   const cause = lost && status !== "error" ? { ...lost, reason: `In the baseline: ${lost.reason}` } : shown;
   const runs = countStatuses(trials);
   const rate = passRate(trials);
   return {
     dataset,
     name,
+    prompt: prompt ?? null,
     status: lost ? "error" : status,
+    partly_checked: status === "pass" && !lost && countStatuses(shown!.checks).skipped > 0,
     stage: cause?.stage ?? null,
     reason: cause ? cause.reason : "it was not run",
     skills_loaded: shown?.skills_loaded ?? [],
@@ -133,6 +168,7 @@ function reportCase({ dataset, name }: { dataset: string; name: string }, all: T
       : undefined,
     duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
     usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
+    kept: shown?.kept ?? null,
   };
 }
 
@@ -153,12 +189,16 @@ export function buildReport(run: Run): Report {
     model: header.model,
     provider: header.provider,
     judge_model: header.judge_model,
+    self_judged: all.some((trial) => isSelfJudged(header, trial)),
+    regraded: header.regraded ?? false,
+    shortlist: shortlistOf(trials),
     select: [...new Set(trials.flatMap((trial) => trial.select ?? []))].sort().join(", ") || header.select,
     repeat: header.repeat,
     shard: header.shard && `${header.shard.index}/${header.shard.count}`,
     cases,
     summary: countStatuses(cases),
     checks: countStatuses(cases.flatMap((item) => item.checks)),
+    partly_checked: cases.filter((item) => item.partly_checked).length,
     not_run: cases.length * header.repeat - trials.length,
     pass_rate: rates.length === 0 ? null : mean(rates),
     interval: rates.length === 0 ? null : wilson(mean(rates), rates.length),

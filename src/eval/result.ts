@@ -41,6 +41,7 @@ const CheckResult = Type.Object({
   group: Group,
   status: Status,
   reason: Type.String(),
+  score: Type.Optional(Type.Number()),
 });
 export type CheckResult = Static<typeof CheckResult>;
 
@@ -66,10 +67,25 @@ export const TrialResult = Type.Object({
   judge_usage: UsageSchema,
   ...Type.Pick(Trace, ["select", "files_read", "answer", "usage", "duration_ms", "disclosure", "transcript"])
     .properties,
-  /** What was graded. Older logs lack it. */
+  // Older logs lack the rest.
+  /** Of what the agent met: the trace can be graded again only while this holds. */
+  inputs: Type.Optional(Type.String()),
+  /** The kind of limit that cut it short. */
+  limit: Type.Optional(Type.String()),
+  /** The seconds that it had for a turn. */
+  timeout: Type.Optional(Type.Number()),
+  shortlist: Trace.properties.shortlist,
+  /** The models that were asked for a verdict. */
+  judges: Type.Optional(Names),
+  /** Where its workspace was copied. */
+  kept: Type.Optional(Type.String()),
+  /** What was graded. */
   trace: Type.Optional(Type.Omit(Trace, ["transcript"])),
 });
 export type TrialResult = Static<typeof TrialResult>;
+
+/** A result without its trace, which it can read from the log. */
+export type HeldResult = Omit<TrialResult, "trace"> & { readTrace?: () => TrialResult["trace"] };
 
 const SkillFacts = Type.Object({ name: Type.String(), references: Names });
 export type SkillFacts = Static<typeof SkillFacts>;
@@ -86,7 +102,19 @@ export const RunHeader = Type.Object({
   settings: Type.String(),
   shard: nullable(Type.Object({ index: Type.Integer(), count: Type.Integer() })),
   /** What the run is to do. `position` orders the cases of all shards. */
-  cases: Type.Array(Type.Object({ dataset: Type.String(), name: Type.String(), position: Type.Integer() })),
+  cases: Type.Array(
+    Type.Object({
+      dataset: Type.String(),
+      name: Type.String(),
+      position: Type.Integer(),
+      prompt: Type.Optional(Type.String()),
+    }),
+  ),
+  /** By dataset: its file. */
+  files: Type.Optional(Type.Record(Type.String(), Type.String())),
+  /** The words of a command that repeats the run, but for the choice of cases. */
+  command: Type.Optional(Names),
+  regraded: Type.Optional(Type.Boolean()),
   skills: Type.Array(SkillFacts),
   /** By dataset: the tokens that all of its skills would take, with their references. */
   everything: Type.Record(Type.String(), Type.Number()),
@@ -95,7 +123,7 @@ export type RunHeader = Static<typeof RunHeader>;
 
 export interface Run {
   header: RunHeader;
-  trials: TrialResult[];
+  trials: HeldResult[];
 }
 
 export function caseKey({ dataset, name }: { dataset: string; name: string }): string {

@@ -1,43 +1,118 @@
-import { appendFileSync, closeSync, openSync } from "node:fs";
+/** A run on disk, in JSON lines: the header, then each result as it comes. A kill can tear only the last. */
+import { Buffer } from "node:buffer";
+import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
 import { InputError } from "../support/errors.ts";
-import { formatBytes, statOrNothing, writeAtomically } from "../support/files.ts";
+import { formatBytes, readChunks, statOrNothing, writeAtomically } from "../support/files.ts";
 import { option } from "../support/options.ts";
-import type { Plan } from "./plan.ts";
-import { caseKey, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
-import type { Trial } from "./solver.ts";
+import { promptOf } from "./identity.ts";
+import { type HeldResult, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
 import { parseStored } from "./stored.ts";
 
-const MAX_LOG_BYTES = 500 * 2 ** 20;
+const MAX_LINE_BYTES = 500 * 2 ** 20;
+const NEWLINE = 10;
 
-/** A run on disk, in JSON lines: the header, then each result as it comes. A kill can tear only the last. */
+/** A result as memory holds it. Its trace, which has the files that the case wrote, stays in the log. */
+export function held({ trace, ...result }: TrialResult, file?: string, offset = 0, length = 0): HeldResult {
+  return trace && file !== undefined ? { ...result, readTrace: traceReader(file, offset, length) } : result;
+}
+
+/** Apart from `held`, where the closure would keep the trace alive. */
+function traceReader(file: string, offset: number, length: number): HeldResult["readTrace"] {
+  return () => {
+    const [descriptor, line] = [openSync(file, "r"), Buffer.alloc(length)];
+    try {
+      readSync(descriptor, line, 0, length, offset);
+    } finally {
+      closeSync(descriptor);
+    }
+    return parseStored(TrialResult, line.toString(), file)?.trace;
+  };
+}
+
 export class ResultLog implements Disposable {
+  /** The results that it started with. */
+  readonly kept: HeldResult[] = [];
   readonly #descriptor: number;
+  #size = 0;
 
-  constructor(readonly file: string, { header, trials }: Run) {
-    writeAtomically(file, [header, ...trials].map((line) => `${JSON.stringify(line)}\n`).join(""));
+  constructor(readonly file: string, run: Run) {
+    writeAtomically(file, this.#firstLines(run));
     this.#descriptor = openSync(file, "a");
   }
 
-  append(result: TrialResult): void {
-    appendFileSync(this.#descriptor, `${JSON.stringify(result)}\n`);
+  append(result: TrialResult): HeldResult {
+    const [line, kept] = this.#next(result);
+    appendFileSync(this.#descriptor, line);
+    return kept;
   }
 
   [Symbol.dispose](): void {
     closeSync(this.#descriptor);
   }
+
+  *#firstLines({ header, trials }: Run): Generator<Uint8Array> {
+    const first = Buffer.from(`${JSON.stringify(header)}\n`);
+    this.#size = first.length;
+    yield first;
+    for (const { readTrace, ...result } of trials) {
+      const [line, kept] = this.#next({ ...result, trace: readTrace?.() });
+      this.kept.push(kept);
+      yield line;
+    }
+  }
+
+  #next(result: TrialResult): [Buffer, HeldResult] {
+    const [line, offset] = [Buffer.from(`${JSON.stringify(result)}\n`), this.#size];
+    this.#size += line.length;
+    return [line, held(result, this.file, offset, line.length)];
+  }
+}
+
+function* linesOf(file: string): Generator<Buffer> {
+  let [pieces, size]: [Uint8Array[], number] = [[], 0];
+  for (let chunk of readChunks(file)) {
+    for (let end; (end = chunk.indexOf(NEWLINE) + 1) > 0; chunk = chunk.subarray(end)) {
+      yield Buffer.concat([...pieces, chunk.subarray(0, end)]);
+      [pieces, size] = [[], 0];
+    }
+    pieces.push(chunk);
+    if ((size += chunk.length) > MAX_LINE_BYTES) {
+      throw new InputError(`${file} has a line of over ${formatBytes(MAX_LINE_BYTES)}.`);
+    }
+  }
+  yield Buffer.concat(pieces);
 }
 
 /** Undefined if the file is not a result log. A line that cannot be read costs that result only. */
 export function readLog(file: string): Run | undefined {
-  const info = statOrNothing(file);
-  if (!info?.isFile) throw new InputError(`There is no file ${file}.`);
-  if (info.size > MAX_LOG_BYTES) throw new InputError(`${file} is over ${formatBytes(MAX_LOG_BYTES)}.`);
-  // Not `readText`: a kill can cut a character in two, and that must not cost the other lines.
-  const [first = "", ...lines] = new TextDecoder().decode(Deno.readFileSync(file)).split("\n");
-  const header = parseStored(RunHeader, first, file);
-  if (!header) return undefined;
-  const trials = lines.flatMap((line) => parseStored(TrialResult, line, file) ?? []);
-  return { header, trials: [...new Map(trials.map((trial) => [trialKey(trial), trial])).values()] };
+  if (!statOrNothing(file)?.isFile) throw new InputError(`There is no file ${file}.`);
+  const results = new Map<string, HeldResult>();
+  const decoder = new TextDecoder();
+  let header: RunHeader | undefined;
+  let offset = 0;
+  for (const line of linesOf(file)) {
+    const text = decoder.decode(line);
+    const result = header && parseStored(TrialResult, text, file);
+    if (result) {
+      results.set(
+        trialKey(result),
+        held({ limit: result.trace?.limit?.kind, ...result }, file, offset, line.length),
+      );
+    }
+    if (!(header ??= parseStored(RunHeader, text, file))) return undefined;
+    offset += line.length;
+  }
+  return { header: withPrompts(header!, results), trials: [...results.values()] };
+}
+
+/** An older header has no prompts, but its transcripts do. */
+function withPrompts(header: RunHeader, results: Map<string, HeldResult>): RunHeader {
+  const cases = header.cases.map((planned) => {
+    const { transcript = [] } = results.get(trialKey({ ...planned, attempt: 1, baseline: false })) ?? {};
+    const turns = transcript.filter(({ kind }) => kind === "user").map(({ text }) => text);
+    return { prompt: turns.length > 0 ? promptOf({ turns }) : undefined, ...planned };
+  });
+  return { ...header, cases };
 }
 
 export function requireLog(file: string): Run {
@@ -46,58 +121,4 @@ export function requireLog(file: string): Run {
   throw new InputError(
     `${file} is not a result log of agent eval. A run writes one with ${option("log", "FILE")}.`,
   );
-}
-
-/** Splits a plan into what a saved run has settled and what is left. Errors and edited cases run again. */
-export function resumeFrom(file: string, { header, trials }: Plan): { kept: TrialResult[]; left: Trial[] } {
-  const saved = requireLog(file);
-  if (saved.header.settings !== header.settings) {
-    throw new InputError(
-      `${file} ran with another model or other settings. Repeat them, or leave out ${option("resume")}.`,
-    );
-  }
-  const results = new Map(saved.trials.map((result) => [trialKey(result), result]));
-  const left = trials.filter((trial) => {
-    const key = trialKey({ ...trial, name: trial.testCase.name });
-    const result = results.get(key);
-    const holds = result?.fingerprint === trial.fingerprint && result.status !== "error";
-    if (!holds) results.delete(key);
-    return !holds;
-  });
-  return { kept: [...results.values()], left };
-}
-
-/** Joins the shards of a run, or runs of different datasets, into one. */
-export function mergeRuns(runs: (Run & { file: string })[]): Run {
-  const [first] = runs as [Run & { file: string }];
-  const stranger = runs.find(({ header }) => header.settings !== first.header.settings);
-  if (stranger) {
-    throw new InputError(
-      `${first.file} and ${stranger.file} ran with different models or settings. Compare them instead.`,
-    );
-  }
-  const shards = runs.flatMap(({ header }) => header.shard ?? []);
-  for (const { count } of shards) {
-    for (let index = 1; index <= count; index++) {
-      if (shards.some((shard) => shard.index === index && shard.count === count)) continue;
-      throw new InputError(
-        `The log of shard ${index}/${count} is missing. Merge the logs of all shards.`,
-      );
-    }
-  }
-  const distinct = <T>(items: T[], key: (item: T) => string): T[] => [
-    ...new Map(items.map((item) => [key(item), item])).values(),
-  ];
-  const headers = runs.map(({ header }) => header);
-  const cases = distinct(headers.flatMap((header) => header.cases), caseKey);
-  return {
-    header: {
-      ...first.header,
-      shard: null,
-      cases: shards.length > 0 ? cases.sort((a, b) => a.position - b.position) : cases,
-      skills: distinct(headers.flatMap((header) => header.skills), (skill) => skill.name),
-      everything: Object.assign({}, ...headers.map((header) => header.everything)),
-    },
-    trials: distinct(runs.flatMap((run) => run.trials), trialKey),
-  };
 }

@@ -22,8 +22,12 @@ export interface Scrubber {
 
 /** Files are left as they are: a check of one must see what was written, not a stand-in. */
 export function scrubbed(trace: Trace, scrubber: Scrubber): Trace {
-  const { answer, fault, calls, transcript } = trace;
-  return { ...trace, ...scrubber.hide({ answer, fault, calls, transcript }) };
+  const { answer, fault, calls, transcript, commands } = trace;
+  return {
+    ...trace,
+    ...scrubber.hide({ answer, fault, calls, transcript }),
+    commands: commands?.map((run) => ({ ...run, output: scrubber.hide(run.output) })),
+  };
 }
 
 /** Safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */

@@ -1,6 +1,7 @@
 import type { SelectMode } from "../agent/events.ts";
 import type { CallOptions, Model, Usage } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
+import type { SkillRegistry } from "../skill/skill.ts";
 import type { Grants } from "../tools/tool.ts";
 import type { Case } from "./dataset/dataset.ts";
 import type { Evaluator, Judge } from "./evaluators/evaluator.ts";
@@ -18,6 +19,12 @@ export interface Solver {
   settings?: Partial<EvalSettings>;
   /** How many trials it can take at once, unless the run says. The default is 4. */
   concurrency?: number;
+  /** Its time limit for a turn, in seconds. A run that resumes with a longer one repeats what timed out. */
+  timeout?: number;
+  /** Whether it has, or could load, such a tool. By default any name may be one. */
+  isTool?(name: string, registry: SkillRegistry): boolean;
+  /** Its own files or folders that would give the answers away. */
+  withheld?: string[];
   /** What it leaves out of the trace is empty. If it throws, the trial is an error, never a failure. */
   solve(task: Task, workspace: Workspace, signal: AbortSignal): Partial<Trace> | Promise<Partial<Trace>>;
   /** A line for the user about the trials so far. */
@@ -34,12 +41,17 @@ export interface Solver {
 export interface Trial {
   dataset: string;
   testCase: Case;
+  /** What the case goes by from run to run. */
+  id: string;
   /** Empty in a baseline. */
   catalogue: Catalogue;
   evaluators: ReadonlyMap<string, Evaluator>;
   attempt: number;
   baseline: boolean;
+  /** It may end once its selection is known: nothing else is graded. */
+  selectionOnly: boolean;
   fingerprint: string;
+  inputs: string;
   hashOfFile: FileHasher;
 }
 
@@ -48,6 +60,7 @@ export interface Task extends Trial {
   settings: EvalSettings;
   /** The same model, but its calls count towards the cost limit, and a rate limit slows the run down. */
   watch<M extends WatchableModel>(model: M): M;
+  isTool(name: string): boolean;
   /** Tells the user of something that is no verdict. */
   notice(message: string): void;
 }
@@ -78,6 +91,20 @@ export interface EvalSettings {
   /** A case may always write in its own workspace. */
   grants: Omit<Grants, "write">;
   price?: Price;
+  listing?: "full";
+  /** By default, only trigger queries end once their selection is known. */
+  selectionOnly?: boolean;
+  /** The hash of the settings of a saved run that is graded again. */
+  regraded?: string;
+}
+
+export function evidenceOf({ observes }: Solver, { selectionOnly }: Trial): Evidence[] {
+  return [...observes].filter((kind) => !selectionOnly || kind === "catalogue" || kind === "selection");
+}
+
+/** A solver that only picks skills needs no `setup`. */
+export function doesWork({ observes }: Solver): boolean {
+  return [...observes].some((kind) => kind !== "catalogue" && kind !== "selection");
 }
 
 export const NO_GRANTS: EvalSettings["grants"] = { scripts: false, commands: false, trust: false, hosts: [] };

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { type Static, Type } from "@sinclair/typebox";
 import { Create } from "@sinclair/typebox/value";
 import type { AgentEvent } from "../agent/events.ts";
@@ -6,9 +7,12 @@ import { messageOf } from "../support/errors.ts";
 import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import { nullable, oneOf } from "./stored.ts";
 
-const MAX_RESULT_CHARACTERS = 4_000;
+/** Of a call or its result in a transcript. `calls` has them whole. */
+const MAX_ENTRY_CHARACTERS = 4_000;
 /** Of the files that a trial wrote, this much text is kept. */
-export const MAX_TRACED_TEXT = 256 * 2 ** 10;
+export const MAX_TRACED_TEXT = 2 * 2 ** 20;
+/** The result of a call that was under way when the trial ended. */
+export const UNFINISHED = "it did not finish";
 
 /** What a solver may be able to observe, and an evaluator may need. */
 export const EVIDENCE = ["catalogue", "selection", "tool_calls", "answer", "files", "usage"] as const;
@@ -47,29 +51,58 @@ const Call = Type.Object({
 });
 export type Call = Static<typeof Call>;
 
+const TracedFile = Type.Object({
+  path: Type.String(),
+  size: Type.Number(),
+  text: Type.Optional(Type.String()),
+  /** Why there is no text. */
+  problem: Type.Optional(Type.String()),
+  /** It has no text to give, as opposed to more than the trace holds. */
+  isOpaque: Type.Optional(Type.Boolean()),
+});
+export type TracedFile = Static<typeof TracedFile>;
+
+/** A folder's path ends in a slash. */
+const PathChange = Type.Object({
+  path: Type.String(),
+  change: oneOf(["created", "changed", "unchanged", "deleted"]),
+});
+export type PathChange = Static<typeof PathChange>;
+
+const CommandResult = Type.Object({
+  command: Type.String(),
+  /** In seconds. */
+  timeout: Type.Optional(Type.Number()),
+  failure: Type.Optional(Type.String()),
+  output: Type.String(),
+});
+export type CommandResult = Static<typeof CommandResult>;
+export type Command = Pick<CommandResult, "command" | "timeout">;
+
 const Trouble = Type.Object({ kind: Type.String(), message: Type.String() });
 
 /** All that is known of a trial, as plain data. Grading reads nothing else of it. */
 export const Trace = Type.Object({
   observed: Type.Array(oneOf(EVIDENCE)),
-  /** Of the last turn; null if the trial was cut short. */
+  /** Of the last turn. With a `limit`, null or the part that arrived. */
   answer: nullable(Type.String()),
   limit: Type.Optional(Trouble),
   /** The provider or the harness failed, so the trial says nothing about the skills. */
   fault: Type.Optional(Trouble),
   select: nullable(Type.String()),
   offered: Type.Array(Type.String()),
+  /** The model was shown only some of the skills that it may load. */
+  shortlist: Type.Optional(Type.Object({ shown: Type.Number(), skills: Type.Number() })),
   /** `by` is as in the `skill_loaded` event. */
   loaded: Type.Array(Type.Object({ skill: Type.String(), by: Type.String() })),
   files_read: Type.Array(Type.Object({ skill: Type.String(), file: Type.String() })),
   calls: Type.Array(Call),
-  /** What the trial wrote, and what its checks name. `problem` says why there is no text. */
-  files: Type.Array(Type.Object({
-    path: Type.String(),
-    size: Type.Number(),
-    text: Type.Optional(Type.String()),
-    problem: Type.Optional(Type.String()),
-  })),
+  /** What the trial wrote, and what its checks name. */
+  files: Type.Array(TracedFile),
+  /** All that the scratch folder held, before or after. */
+  paths: Type.Optional(Type.Array(PathChange)),
+  /** What the checks ran there afterwards. */
+  commands: Type.Optional(Type.Array(CommandResult)),
   model_requests: Type.Number(),
   usage: UsageSchema,
   duration_ms: Type.Number(),
@@ -86,6 +119,12 @@ export function faultOf(error: unknown): Static<typeof Trouble> {
   return { kind: error instanceof ModelError ? error.kind : "internal", message: messageOf(error) };
 }
 
+/** Why the trial ended before the agent was done, if it did. */
+export function whyCut({ limit, observed, answer }: Trace): string | undefined {
+  return limit?.message ??
+    (observed.includes("answer") && answer === null ? "There is no answer." : undefined);
+}
+
 export function loadedSkills({ loaded }: Trace): string[] {
   return loaded.map(({ skill }) => skill);
 }
@@ -96,9 +135,10 @@ export function chosenSkills({ loaded }: Trace): string[] {
 }
 
 function clip(text: string): string {
-  const over = text.length - MAX_RESULT_CHARACTERS;
+  const over = text.length - MAX_ENTRY_CHARACTERS;
+  // Through a buffer, as a slice would keep all of the text in memory.
   return over > 0
-    ? `${text.slice(0, MAX_RESULT_CHARACTERS).toWellFormed()}\n… and ${over} more characters`
+    ? `${Buffer.from(text.slice(0, MAX_ENTRY_CHARACTERS))}\n… and ${over} more characters`
     : text;
 }
 
@@ -150,7 +190,7 @@ export function traceOf(events: AgentEvent[]): Trace {
         }
         break;
       case "tool_call": {
-        const call = { name: event.name, arguments: event.arguments, ok: false, result: "it did not finish" };
+        const call = { name: event.name, arguments: event.arguments, ok: false, result: UNFINISHED };
         trace.calls.push(call);
         pending.set(event.id, call);
         transcript.push({
@@ -161,9 +201,9 @@ export function traceOf(events: AgentEvent[]): Trace {
         break;
       }
       case "tool_result": {
-        const result = clip(event.content);
-        Object.assign(pending.get(event.id) ?? {}, { ok: event.ok, result });
-        transcript.push({ kind: event.ok ? "result" : "failure", name: event.name, text: result });
+        const { ok, name, content } = event;
+        Object.assign(pending.get(event.id) ?? {}, { ok, result: content });
+        transcript.push({ kind: ok ? "result" : "failure", name, text: clip(content) });
         break;
       }
       case "notice":

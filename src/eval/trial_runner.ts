@@ -1,15 +1,33 @@
+import { Buffer } from "node:buffer";
 import { Errors } from "@sinclair/typebox/errors";
 import { Check } from "@sinclair/typebox/value";
 import { join } from "node:path";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { messageOf } from "../support/errors.ts";
+import { statOrNothing } from "../support/files.ts";
 import { isRecord } from "../support/json.ts";
+import type { AnswerKeys } from "./answer_keys.ts";
 import type { Judge } from "./evaluators/evaluator.ts";
 import { grade } from "./grade.ts";
+import { safeName } from "./identity.ts";
+import { commandsOf } from "./plan.ts";
 import type { TrialResult } from "./result.ts";
 import { forRecording, scrubbed, type Scrubber, scrubbers } from "./scrub.ts";
-import type { Solver, Task } from "./solver.ts";
-import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace } from "./trace.ts";
+import { doesWork, evidenceOf, type Solver, type Task } from "./solver.ts";
+import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
 import { removeFolder, Workspace } from "./workspace.ts";
+
+const MAX_SAVED_PATHS = 10_000;
+
+export interface RunnerOptions {
+  solver: Solver;
+  env: Workspace["env"];
+  answerKeys: AnswerKeys;
+  signal: AbortSignal;
+  judge?: Judge;
+  /** Where each workspace is copied when its trial ends. */
+  keep?: string;
+}
 
 /** Takes trials through their steps: a workspace, the solver, the trace, its grade. */
 export class TrialRunner implements Disposable {
@@ -17,51 +35,51 @@ export class TrialRunner implements Disposable {
   readonly #scrubbers = new Map<SkillRegistry, (folder: string) => Scrubber>();
   #started = 0;
 
-  constructor(
-    private readonly solver: Solver,
-    private readonly env: Workspace["env"],
-    private readonly signal: AbortSignal,
-    private readonly judge?: Judge,
-  ) {}
+  constructor(private readonly options: RunnerOptions) {}
 
   /** Throws only when aborted: any other trouble is a result with the status `error`. */
   async run(task: Task): Promise<TrialResult> {
-    const { solver, env, signal, judge } = this;
+    const { solver, env, answerKeys, signal, judge, keep } = this.options;
     const { testCase, catalogue: { registry } } = task;
+    if (testCase.unfilled) return await grade(task, emptyTrace(), signal);
     if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, env));
     const folder = join(this.#root, `case-${++this.#started}`);
     const scrubber = this.#scrubbers.get(registry)!(folder);
-    using workspace = new Workspace(folder, testCase.files, env, scrubber);
+    using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys);
+    let result: TrialResult;
     try {
       const trace = scrubbed(await this.#solve(task, workspace), scrubber);
       const gradeWith = (judge?: Judge): Promise<TrialResult> => grade(task, trace, signal, judge);
-      const result = await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
-      return { ...result, trace: forLog(trace, scrubber) };
+      const graded = await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
+      result = { ...graded, trace: forLog(trace, scrubber) };
     } catch (error) {
       signal.throwIfAborted();
-      return await grade(task, scrubbed({ ...emptyTrace(), fault: faultOf(error) }, scrubber), signal);
+      result = await grade(task, scrubbed({ ...emptyTrace(), fault: faultOf(error) }, scrubber), signal);
     }
+    return { ...result, timeout: solver.timeout, kept: keep && keepCopy(workspace, keep, task) };
   }
 
   async #solve(task: Task, workspace: Workspace): Promise<Trace> {
-    const { solver, signal } = this;
+    const { solver, signal } = this.options;
+    // A saved trace is whole already.
+    if (task.settings.regraded) return await solver.solve(task, workspace, signal) as Trace;
+    if (doesWork(solver)) await workspace.prepare(signal);
     const started = performance.now();
     const solved = await solver.solve(task, workspace, signal);
+    // What a solver gives back when it is interrupted is only a part.
+    signal.throwIfAborted();
     if (!isRecord(solved)) throw new Error(`The solver ${solver.name} returned no trace.`);
-    const named = task.testCase.checks.flatMap(({ evaluator, args }) =>
-      task.evaluators.get(evaluator)!.files?.(args) ?? []
-    );
     const trace = {
       ...emptyTrace(),
       duration_ms: Math.ceil(performance.now() - started),
       ...Object.fromEntries(Object.entries(solved).filter(([, value]) => value !== undefined)),
-      observed: [...solver.observes],
-      files: solver.observes.has("files") ? workspace.files(named) : [],
+      observed: evidenceOf(solver, task),
     };
-    if (Check(Trace, trace)) return trace;
-    throw new Error(
-      `The solver ${solver.name} returned a trace with a wrong ${Errors(Trace, trace).First()!.path}.`,
-    );
+    if (!Check(Trace, trace)) {
+      const { path } = Errors(Trace, trace).First()!;
+      throw new Error(`The solver ${solver.name} returned a trace with a wrong ${path}.`);
+    }
+    return trace.observed.includes("files") ? await withOutcome(trace, task, workspace, signal) : trace;
   }
 
   [Symbol.dispose](): void {
@@ -69,10 +87,49 @@ export class TrialRunner implements Disposable {
   }
 }
 
-/** The transcript stands beside it in a result. A check may read a larger file than a log should hold. */
-function forLog({ transcript: _, ...trace }: Trace, scrubber: Scrubber): TrialResult["trace"] {
-  const files = trace.files.map((file) =>
-    file.size > MAX_TRACED_TEXT ? { ...file, text: undefined, problem: "It was too large to save." } : file
+/** The files are read first, so that what a check's command writes is not taken for the agent's work. */
+async function withOutcome(
+  trace: Trace,
+  task: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<Trace> {
+  const named = task.testCase.checks.flatMap(({ evaluator, args }) =>
+    task.evaluators.get(evaluator)!.files?.(args) ?? []
   );
-  return { ...trace, files: forRecording(scrubber).hide(files) };
+  const outcome = { ...trace, ...await workspace.files(named) };
+  for (const command of trace.fault || whyCut(trace) ? [] : commandsOf(task)) {
+    (outcome.commands ??= []).push(await workspace.run(command, signal));
+  }
+  return outcome;
+}
+
+/** Never over an earlier copy, which may be the one that the user is reading. */
+function keepCopy(workspace: Workspace, folder: string, task: Task): string | undefined {
+  const { dataset, testCase, attempt, baseline } = task;
+  const name = [safeName(testCase.name), baseline && "baseline", attempt > 1 && attempt].filter(Boolean).join(
+    ".",
+  );
+  const first = join(folder, ...dataset.split("/").map(safeName), name);
+  let target = first;
+  for (let copy = 2; statOrNothing(target); copy++) target = `${first}~${copy}`;
+  try {
+    workspace.copyTo(target);
+    return target;
+  } catch (error) {
+    task.notice(`The folder of ${testCase.name} was not kept: ${messageOf(error)}`);
+  }
+}
+
+/** The transcript stands beside it in a result. A check may read more than a log should hold. */
+function forLog({ transcript: _, paths, ...trace }: Trace, scrubber: Scrubber): TrialResult["trace"] {
+  let room = MAX_TRACED_TEXT;
+  const files = trace.files.map((file) => {
+    const size = Buffer.byteLength(file.text ?? "");
+    if (size > room) return { ...file, text: undefined, problem: `${file.path} was too large to save.` };
+    room -= size;
+    return file;
+  });
+  const isListed = paths && paths.length <= MAX_SAVED_PATHS;
+  return { ...trace, files: forRecording(scrubber).hide(files), paths: isListed ? paths : undefined };
 }

@@ -1,79 +1,96 @@
-import { Buffer } from "node:buffer";
+import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { filesBelow } from "../skill/files.ts";
-import { messageOf } from "../support/errors.ts";
-import { readText, statOrNothing } from "../support/files.ts";
-import type { CaseFile } from "./dataset/dataset.ts";
+import { InputError } from "../support/errors.ts";
+import { programVariables } from "../tools/policy/environment.ts";
+import { execute, printedBy, shellLaunch } from "../tools/process/run.ts";
+import type { Withheld } from "../tools/tool.ts";
+import type { Case, CaseFile } from "./dataset/dataset.ts";
+import { readContents } from "./files/contents.ts";
+import { changesSince, type Snapshot, snapshotOf } from "./files/snapshot.ts";
 import type { Scrubber } from "./scrub.ts";
-import { MAX_TRACED_TEXT, type Trace } from "./trace.ts";
+import type { Command, CommandResult, Trace } from "./trace.ts";
 
-const MAX_CHECKED_BYTES = 50 * 2 ** 20;
-const MAX_TRACED_FILES = 1000;
-
-/** The folder in which one trial runs, and the variables that its tools may read. */
+/** The folder in which one trial runs, the variables that its tools may read, and what they may not. */
 export class Workspace implements Disposable {
-  #isMade = false;
+  /** What the folder held when the trial began. Undefined until it is made. */
+  #start?: Snapshot;
 
   constructor(
-    private readonly path: string,
-    private readonly fixtures: CaseFile[],
+    /** Where `folder` is, whether or not it has been made. */
+    readonly path: string,
+    private readonly testCase: Pick<Case, "files" | "setup" | "env">,
     readonly env: Record<string, string | undefined>,
     readonly scrubber: Scrubber,
+    readonly answerKeys: Withheld,
   ) {}
 
-  /** It holds the case's files. It is made on first use, as some solvers need none. */
+  /** It holds the case's files. It is made on first use, as many trials never touch it. */
   get folder(): string {
-    if (this.#isMade) return this.path;
-    this.#isMade = true;
-    Deno.mkdirSync(this.path, { recursive: true });
-    for (const file of this.fixtures) {
-      const path = join(this.path, file.path);
-      Deno.mkdirSync(dirname(path), { recursive: true });
-      // Not a copy: that would keep a read-only mode, and cannot read from inside the binary.
-      Deno.writeFileSync(path, bytesOf(file));
-    }
+    this.make();
     return this.path;
   }
 
-  /** The files that checks name, then those that the trial wrote or changed. */
-  files(named: string[]): Trace["files"] {
-    const { folder } = this;
-    const written = filesBelow(folder).filter((path) => !this.#isUnchanged(path)).slice(0, MAX_TRACED_FILES);
-    let room = MAX_TRACED_TEXT;
-    return [...new Set([...named, ...written])].flatMap((path): Trace["files"] => {
-      const file = join(folder, path);
-      const { isFile, size = 0 } = statOrNothing(file) ?? {};
-      if (!isFile) return [];
-      try {
-        const text = readText(file, named.includes(path) ? MAX_CHECKED_BYTES : Math.max(0, room));
-        room -= size;
-        return [{ path, size, text }];
-      } catch (error) {
-        return [{ path, size, problem: messageOf(error).replace(file, path) }];
-      }
-    });
+  make(): void {
+    if (this.#start) return;
+    Deno.mkdirSync(this.path, { recursive: true });
+    // Links last, so that nothing is written through one.
+    for (const file of this.testCase.files.toSorted((a, b) => Number("link" in a) - Number("link" in b))) {
+      place(file, join(this.path, file.path));
+    }
+    this.#start = snapshotOf(this.path);
   }
 
-  /** Undoes whatever was done here. */
-  reset(): void {
-    if (this.#isMade) removeFolder(this.path);
-    this.#isMade = false;
+  /** Undoes whatever was done here, and runs the case's `setup`. */
+  async prepare(signal: AbortSignal): Promise<void> {
+    this[Symbol.dispose]();
+    for (const command of this.testCase.setup ?? []) {
+      const { failure, output } = await this.run({ command }, signal);
+      if (failure) throw new InputError(`The setup failed at: ${command}\n${failure}\n${output}`.trimEnd());
+    }
+    if (this.#start) this.#start = snapshotOf(this.path);
+  }
+
+  /** Runs one of the dataset's own commands here. */
+  async run({ command, timeout }: Command, signal: AbortSignal): Promise<CommandResult> {
+    const launch = shellLaunch(command, { ...programVariables(this.env), ...this.testCase.env });
+    const options = {
+      subject: "The command",
+      cwd: this.folder,
+      timeoutMs: timeout && timeout * 1000,
+      signal,
+    };
+    const outcome = await execute(launch, options);
+    signal.throwIfAborted();
+    return { command, timeout, failure: outcome.failure, output: printedBy(outcome, "") };
+  }
+
+  /** What became of every path, with the contents of the files that were written or that `named` matches. */
+  async files(named: string[]): Promise<Pick<Trace, "files" | "paths">> {
+    if (!this.#start && this.testCase.files.length === 0) return { files: [], paths: [] };
+    const { folder } = this;
+    const paths = changesSince(this.#start!, folder);
+    return { paths, files: await readContents(folder, paths, named) };
+  }
+
+  copyTo(target: string): void {
+    cpSync(this.folder, target, { recursive: true, verbatimSymlinks: true });
   }
 
   [Symbol.dispose](): void {
-    this.reset();
-  }
-
-  #isUnchanged(path: string): boolean {
-    const fixture = this.fixtures.find((file) => file.path === path);
-    if (!fixture) return false;
-    const [file, placed] = [join(this.path, path), bytesOf(fixture)];
-    return statOrNothing(file)?.size === placed.length && placed.equals(Deno.readFileSync(file));
+    if (this.#start) removeFolder(this.path);
+    this.#start = undefined;
   }
 }
 
-function bytesOf(file: CaseFile): Buffer {
-  return Buffer.from("from" in file ? Deno.readFileSync(file.from) : new TextEncoder().encode(file.text));
+function place(file: CaseFile, path: string): void {
+  Deno.mkdirSync("folder" in file ? path : dirname(path), { recursive: true });
+  if ("link" in file) Deno.symlinkSync(file.link, path, { type: "from" in file ? "file" : "dir" });
+  else if ("text" in file) Deno.writeTextFileSync(path, file.text);
+  else if ("from" in file) {
+    // Not a copy: that would keep a read-only mode, and cannot read from inside the binary.
+    const mode = (Deno.statSync(file.from).mode ?? 0) & 0o100 ? 0o755 : undefined;
+    Deno.writeFileSync(path, Deno.readFileSync(file.from), { mode });
+  }
 }
 
 export function removeFolder(folder: string): void {

@@ -22,6 +22,21 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
   return Deno.readFileSync(path);
 }
 
+/** A file of any size, piece by piece. */
+export function* readChunks(path: string): Generator<Uint8Array> {
+  const file = Deno.openSync(path);
+  try {
+    while (true) {
+      const chunk = new Uint8Array(2 ** 16);
+      const length = file.readSync(chunk);
+      if (length === null) return;
+      yield chunk.subarray(0, length);
+    }
+  } finally {
+    file.close();
+  }
+}
+
 export function decodeText(bytes: Uint8Array, path: string): string {
   try {
     return utf8.decode(bytes);
@@ -39,17 +54,33 @@ export function statOrNothing(path: string): Deno.FileInfo | undefined {
   }
 }
 
+function writePieces(path: string, pieces: Iterable<Uint8Array>, mode?: number): void {
+  let append = false;
+  for (const piece of pieces) {
+    Deno.writeFileSync(path, piece, { mode, append });
+    append = true;
+  }
+}
+
 /** Replaces a file in one step, so a reader or a kill never sees half of it. Keeps its mode and symlinks. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+export function writeAtomically(
+  path: string,
+  content: string | Uint8Array | Iterable<Uint8Array>,
+  mode?: number,
+): void {
   const existing = statOrNothing(path);
-  const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+  const pieces = typeof content === "string"
+    ? [new TextEncoder().encode(content)]
+    : content instanceof Uint8Array
+    ? [content]
+    : content;
   // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
-  if (existing && !existing.isFile) return Deno.writeFileSync(path, bytes);
+  if (existing && !existing.isFile) return writePieces(path, pieces);
   const target = existing ? Deno.realPathSync(path) : path;
   const temporary = `${target}.${crypto.randomUUID().slice(0, 8)}.tmp`;
   try {
     Deno.mkdirSync(dirname(target), { recursive: true });
-    Deno.writeFileSync(temporary, bytes, { mode: mode ?? existing?.mode ?? undefined });
+    writePieces(temporary, pieces, mode ?? existing?.mode ?? undefined);
     Deno.renameSync(temporary, target);
   } catch (error) {
     if (statOrNothing(temporary)) Deno.removeSync(temporary);

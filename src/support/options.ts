@@ -3,8 +3,9 @@ export type OptionName =
   | `limits.${"steps" | "tokens" | "seconds"}`
   | `grants.${"write" | "scripts" | "commands" | "hosts" | "trust"}`
   | `config.${"model" | "baseUrl" | "apiKey" | "contextWindow" | "idleTimeoutMs"}`
-  | ("model" | "select" | "grants" | "embedder" | "catalogue")
-  | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "recordSolver" | "setAside");
+  | ("model" | "select" | "grants" | "embedder" | "catalogue" | "listing")
+  | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "regrade" | "recordSolver" | "setAside")
+  | "allowCommands";
 
 type Namer = (name: OptionName, value?: string) => string;
 

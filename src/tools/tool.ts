@@ -43,6 +43,12 @@ export interface ApprovalRequest {
 
 export type Approval = "once" | "always" | "no";
 
+/** What no tool may show, whatever is granted. An eval keeps its answers from the agent in this way. */
+export interface Withheld {
+  coversPath(real: string): boolean;
+  coversOutput(text: string): boolean;
+}
+
 export interface ToolboxOptions {
   /** A function, because the skills can be reloaded during a conversation. */
   registry: () => SkillRegistry;
@@ -63,6 +69,7 @@ export interface ToolboxOptions {
   /** Where approved skill versions are remembered. */
   trustFile?: string;
   toolTimeoutMs?: number;
+  withheld?: Withheld;
 }
 
 /** The tools of one conversation, behind one permission policy. */
@@ -72,6 +79,8 @@ export interface Toolbox {
   /** Adds what a loaded skill brings; again after an edit replaces it. Returns problems to tell the model. */
   activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
   deactivate(skillName: string): void;
+  /** The files of a skill that the model may know of. */
+  filesOf(skill: Skill): string[];
   /** What the model should see now, in a stable order. `minimal` keeps to what the prompt or a skill asks for. */
   offered(options?: {
     minimal?: boolean;

@@ -1,4 +1,3 @@
-import { listSkillFiles } from "../skill/files.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
 import { fileTools } from "./builtin/files.ts";
@@ -57,7 +56,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       return [];
     });
     const tools: Tool[] = [];
-    active.set(skill.name, { skill, files: listSkillFiles(skill), tools });
+    active.set(skill.name, { skill, files: policy.files.filesOf(skill), tools });
     for (const tool of declared) {
       const taken = LOOP_TOOLS.includes(tool.name) || find(tool.name);
       const name = taken
@@ -75,6 +74,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     activate,
     find,
     deactivate: (skillName) => void active.delete(skillName),
+    filesOf: (skill) => policy.files.filesOf(skill),
     close: () => skillTools.close(),
     notePrompt(text) {
       policy.hosts.notePrompt(text);

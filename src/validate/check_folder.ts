@@ -1,5 +1,5 @@
 import { basename, dirname, join, sep } from "node:path";
-import { datasetFilesIn } from "../eval/dataset/find.ts";
+import { datasetFilesBelow } from "../eval/dataset/find.ts";
 import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
 import { SKILL_FILE } from "../skill/folders.ts";
@@ -65,7 +65,7 @@ export async function checkFolder(skillPath: string, targets: Targets): Promise<
   const contents = { folder, bodyStart: findFences(text)?.bodyStart ?? 0, paths: new Set(paths), pages };
   for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), skillPath, text);
   const datasets = paths.some((path) => path.startsWith("evals/"))
-    ? datasetFilesIn(join(folder, "evals"))
+    ? datasetFilesBelow(join(folder, "evals"))
     : [];
   return { findings, tokens: Math.ceil(bytes / 4), datasets };
 }

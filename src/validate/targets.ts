@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { datasetFilesIn } from "../eval/dataset/find.ts";
+import { datasetFilesBelow } from "../eval/dataset/find.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
@@ -22,7 +22,7 @@ export interface Targets {
 }
 
 function projectDatasets(folder: string): string[] {
-  return ["evals", "tests/evals"].flatMap((name) => datasetFilesIn(join(folder, name)));
+  return ["evals", "tests/evals"].flatMap((name) => datasetFilesBelow(join(folder, name)));
 }
 
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
@@ -100,7 +100,7 @@ export function pathTargets(paths: string[], workingFolder: string): Targets {
     const around = holdsSkills ? undefined : enclosingSkill(folder);
     if (around) extra.set(realPathOrNothing(around) ?? around, around);
     if (basename(folder) === "evals") {
-      datasets.push(...datasetFilesIn(folder).filter((file) => isInside(path, file)));
+      datasets.push(...datasetFilesBelow(folder).filter((file) => isInside(path, file)));
     } else if (isFolder) datasets.push(...projectDatasets(folder));
   }
   if (extra.size > 0) { for (const file of skillFiles) extra.delete(realPathOrNothing(file) ?? file); }

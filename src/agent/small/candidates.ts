@@ -15,7 +15,7 @@ import type { Candidates } from "../preselect.ts";
 const WHOLE_LIST_TOKENS = 500;
 const CONTENDERS = 2;
 /** A small model hardly ever says "none", but it does name the kind of request. */
-const EVERYDAY = {
+export const EVERYDAY = {
   "chat": "Greetings, thanks and small talk.",
   "general-knowledge": "Explains a topic or answers a general question from memory.",
   "advice": "Gives personal advice or an opinion.",

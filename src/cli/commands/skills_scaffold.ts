@@ -25,7 +25,7 @@ export function scaffold(
   return {
     "SKILL.md": instructions(name, summary, topic, withTools),
     ...(withTools ? { "tools.ts": TOOLS } : {}),
-    [`evals/${name}.yaml`]: dataset(name, `Use the ${name} skill.${description ? ` ${description}` : ""}`),
+    [`evals/${name}.yaml`]: dataset(name),
   };
 }
 
@@ -48,18 +48,17 @@ description: ${scalar(description)}
 `;
 }
 
-function dataset(name: string, request: string): string {
+function dataset(name: string): string {
   return `name: ${scalar(name)}
 cases:
-  # Replace this request with several that people would really type.
-  - name: loads_when_asked
-    inputs: ${scalar(request)}
+  # Write several requests as people would really type them, without the skill's name.
+  - name: does_its_job
+    inputs: "<fill in: a request that this skill is for>"
     evaluators:
       - SkillWasLoaded: ${scalar(name)}
-      - ResponseNotEmpty
-  # Add near misses: requests that sound similar but need another skill, or none.
-  - name: stays_out_of_small_talk
-    inputs: Hi, how are you?
+      - ResponseContains: "<fill in: something that only a right answer says>"
+  - name: stays_out_of_a_near_miss
+    inputs: "<fill in: a request that sounds similar, but needs another skill or none>"
     evaluators:
       - SkillNotLoaded: ${scalar(name)}
 `;

@@ -1,5 +1,11 @@
-import { dirname, join, relative, resolve } from "node:path";
-import { dataFilesIn, datasetFilesIn, stemOf } from "../../eval/dataset/find.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import {
+  dataFilesIn,
+  datasetFilesBelow,
+  datasetFilesIn,
+  evalsFolderOf,
+  stemOf,
+} from "../../eval/dataset/find.ts";
 import { lookupKey } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
@@ -19,10 +25,10 @@ interface Places {
   skills: string[];
 }
 
-function placesOf({ workingFolder }: Settings, own: SkillRegistry, skill?: string): Places {
+function placesOf({ workingFolder }: Settings, own: SkillRegistry, names?: string[]): Places {
   const broken = own.problems.filter(({ kind }) => kind === "failed").map(({ file }) => dirname(file));
-  const skills = skill === undefined ? own.skills : [own.find(skill) ?? []].flat();
-  const folders = [...skills.map(({ folder }) => folder), ...skill === undefined ? broken : []];
+  const skills = names?.flatMap((name) => own.find(name) ?? []) ?? own.skills;
+  const folders = [...skills.map(({ folder }) => folder), ...names ? [] : broken];
   return {
     project: [join(workingFolder, "evals"), join(workingFolder, "tests", "evals")],
     skills: folders.map((folder) => join(folder, "evals")),
@@ -33,22 +39,31 @@ function filesNamed(name: string, places: Places, own: SkillRegistry): string[] 
   const info = statOrNothing(name);
   if (info?.isFile) return [resolve(name)];
   const hasName = (file: string): boolean =>
-    [stemOf(file), relative(dirname(file), file)].map(lookupKey).includes(lookupKey(name));
-  const named = (folders: string[]): string[] => folders.flatMap(dataFilesIn).filter(hasName);
-  const inFolder = (folder: string): string[] => [folder, join(folder, "evals")].flatMap(datasetFilesIn);
+    [stemOf(file), basename(file)].map(lookupKey).includes(lookupKey(name));
+  const named = (folders: string[]): string[] => {
+    const atTop = folders.flatMap(dataFilesIn).filter(hasName);
+    return atTop.length > 0 ? atTop : folders.flatMap(datasetFilesBelow).filter(hasName);
+  };
+  // Only the subfolders of `evals` are searched: "." may be a whole project.
+  const inFolder = (folder: string): string[] => [
+    ...(evalsFolderOf(join(folder, "any")) ? datasetFilesBelow : datasetFilesIn)(folder),
+    ...datasetFilesBelow(join(folder, "evals")),
+  ];
   const skill = own.find(name);
   const found = [
     ...places.project.map((folder) => named([folder])),
     info?.isDirectory ? inFolder(resolve(name)) : [],
     named(places.skills),
-    skill ? datasetFilesIn(join(skill.folder, "evals")) : [],
+    skill ? datasetFilesBelow(join(skill.folder, "evals")) : [],
     named([BUNDLED_DATASETS]),
   ].find((files) => files.length > 0);
   if (found) return found;
   if (info) throw new InputError(`The folder ${name} holds no dataset.`);
   if (/[\\/]/.test(name)) throw new InputError(`There is no dataset file ${name}.`);
   const known = [
-    ...new Set([...places.project, ...places.skills, BUNDLED_DATASETS].flatMap(datasetFilesIn).map(stemOf)),
+    ...new Set(
+      [...places.project, ...places.skills, BUNDLED_DATASETS].flatMap(datasetFilesBelow).map(stemOf),
+    ),
   ];
   throw new InputError(
     `There is no dataset "${name}".${didYouMean(name, known)} The datasets are: ${known.join(", ")}.`,
@@ -58,9 +73,9 @@ function filesNamed(name: string, places: Places, own: SkillRegistry): string[] 
 function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): string[] {
   const places = placesOf(settings, own, wanted.skill);
   if (wanted.dataset) return wanted.dataset.flatMap((name) => filesNamed(name, places, own));
-  const files = [...places.project, ...places.skills].flatMap(datasetFilesIn);
+  const files = [...places.project, ...places.skills].flatMap(datasetFilesBelow);
   if (files.length > 0) return files;
-  const skill = wanted.skill && own.find(wanted.skill);
+  const skill = wanted.skill?.map((name) => own.find(name)).find(Boolean);
   if (skill) {
     throw new InputError(
       `${skill.name} has no dataset. Put one in ${displayPath(join(skill.folder, "evals"))}.`,
@@ -70,11 +85,11 @@ function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): stri
   return datasetFilesIn(BUNDLED_DATASETS);
 }
 
-/** The dataset files that were asked for, each with its skills, and the registry's name for `--skill`. */
+/** The dataset files that were asked for, each with its skills, and the registry's names for `--skill`. */
 export async function findDatasets(
   settings: Settings,
   wanted: Wanted,
-): Promise<{ sources: { file: string; registry: SkillRegistry }[]; skill?: string }> {
+): Promise<{ sources: { file: string; registry: SkillRegistry }[]; skill?: string[] }> {
   const { includeSkills = [] } = wanted;
   const own = await ownSkills(settings);
   const files = [...new Set(findFiles(settings, wanted, own))];
@@ -87,7 +102,6 @@ export async function findDatasets(
     : undefined;
   return {
     sources: files.map((file) => ({ file, registry: projectFiles.includes(file) ? project! : bundled! })),
-    skill: wanted.skill &&
-      (project?.find(wanted.skill) ?? (bundled ?? project ?? own).get(wanted.skill)).name,
+    skill: wanted.skill?.map((name) => (project?.find(name) ?? (bundled ?? project ?? own).get(name)).name),
   };
 }

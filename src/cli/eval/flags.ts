@@ -8,13 +8,19 @@ export type EvalFormat = typeof EVAL_FORMATS[number];
 export interface EvalFlags
   extends Omit<ModelFlags, "model">, SkillFlags, PermissionFlags, Partial<LoopFlags> {
   dataset?: string[];
-  skill?: string;
+  skill?: string[];
   filter?: string[];
   includeSkills?: ("home" | "bundled")[];
   model?: string[];
   judgeModel?: string;
   repeat?: number;
   baseline?: boolean;
+  selectionOnly?: boolean;
+  dryRun?: boolean;
+  regrade?: string;
+  keep?: string;
+  failOnSkip?: boolean;
+  failures?: boolean;
   minPassRate?: number;
   concurrency?: number;
   maxCost?: number;

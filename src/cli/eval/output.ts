@@ -1,15 +1,18 @@
 import { dirname, extname } from "node:path";
 import type { Comparison } from "../../eval/comparison.ts";
+import type { DryRun } from "../../eval/dry_run.ts";
 import type { Report } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { statOrNothing, writeAtomically } from "../../support/files.ts";
 import { createStyle, OutputClosed, plain, remark, type Style, style, toJson, write } from "../output.ts";
+import { dryRunText } from "../reports/eval/dry_run.ts";
 import { comparisonHtml, reportHtml } from "../reports/eval/html.ts";
 import { comparisonJunit, reportJunit } from "../reports/eval/junit.ts";
 import { comparisonMarkdown, reportMarkdown } from "../reports/eval/markdown.ts";
 import { comparisonText, reportText } from "../reports/eval/text.ts";
 import type { EvalFlags, EvalFormat } from "./flags.ts";
+import { rerunCommand } from "./rerun.ts";
 
 const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".json": "json",
@@ -18,12 +21,20 @@ const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".html": "html",
 };
 
-export type Destination = Pick<EvalFlags, "format" | "output" | "verbose">;
+export type Destination = Pick<EvalFlags, "format" | "output" | "verbose" | "failures">;
 
-type Renderers = Record<EvalFormat, (style: Style) => string>;
+type Renderers = Partial<Record<EvalFormat, (style: Style) => string>>;
+
+function formatOf(file: string, format?: EvalFormat): EvalFormat {
+  return format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text";
+}
 
 /** Finds a bad `--output` before the run, rather than after it has been paid for. */
-export function checkOutputs({ output = [] }: Destination): void {
+export function checkOutputs({ output = [], format, dryRun }: EvalFlags): void {
+  const formats = [format ?? "text", ...output.map((file) => formatOf(file, format))];
+  if (dryRun && formats.some((name) => name !== "text" && name !== "json")) {
+    throw new InputError("--dry-run reports as text or json.");
+  }
   for (const file of output) {
     if (statOrNothing(file)?.isDirectory) throw new InputError(`--output ${file} is a folder. Name a file.`);
     try {
@@ -37,29 +48,45 @@ export function checkOutputs({ output = [] }: Destination): void {
 /** With `--output`, the terminal still gets the text report: first, in case a file cannot be written. */
 function deliver(renderers: Renderers, { format, output = [] }: Destination): void {
   try {
-    write(renderers[output.length > 0 ? "text" : format ?? "text"](style));
+    write(renderers[output.length > 0 ? "text" : format ?? "text"]!(style));
   } catch (error) {
     // `agent eval | head` must not turn a failure into a pass.
     if (!(error instanceof OutputClosed)) throw error;
   }
   for (const file of output) {
-    const render = renderers[format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text"];
-    writeAtomically(file, render(createStyle(false)));
+    writeAtomically(file, renderers[formatOf(file, format)]!(createStyle(false)));
   }
   if (output.length > 0) remark(plain(`Wrote ${output.join(", ")}`));
 }
 
-export function deliverReport(report: Report, run: Run, to: Destination): void {
+export function deliverDryRun(dryRun: DryRun, to: Destination): void {
+  const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !to.failures);
   deliver({
-    text: (style) => reportText(report, style, to.verbose),
-    json: () => `${toJson(report, 2)}\n`,
-    junit: () => reportJunit(report),
-    markdown: () => reportMarkdown(report),
-    html: () => reportHtml(report, run),
+    text: (style) => dryRunText(dryRun, cases, style),
+    json: () => `${toJson({ ...dryRun, cases }, 2)}\n`,
   }, to);
 }
 
-export function deliverComparison(comparison: Comparison, to: Destination): void {
+export function deliverReport(report: Report, run: Run, to: Destination): void {
+  // The figures stay those of the whole run.
+  const listed = report.cases.filter(({ status }) => status !== "pass" || !to.failures);
+  const cases = listed.map((item) => ({
+    ...item,
+    rerun: item.stage && rerunCommand(run.header, item.dataset, item.name),
+  }));
+  deliver({
+    text: (style) => reportText(report, cases, style, to.verbose),
+    json: () => `${toJson({ ...report, cases: listed }, 2)}\n`,
+    junit: () => reportJunit(report, cases),
+    markdown: () => reportMarkdown(report, cases),
+    html: () => reportHtml(report, cases, run),
+  }, to);
+}
+
+export function deliverComparison(whole: Comparison, to: Destination): void {
+  const didPass = ({ results }: Comparison["cases"][number]): boolean =>
+    results.every((result) => result?.status === "pass");
+  const comparison = { ...whole, cases: whole.cases.filter((item) => !to.failures || !didPass(item)) };
   deliver({
     text: (style) => comparisonText(comparison, style, to.verbose),
     json: () => `${toJson(comparison, 2)}\n`,

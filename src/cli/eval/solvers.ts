@@ -1,12 +1,14 @@
 import { join, resolve } from "node:path";
 import type { EventListener } from "../../agent/events.ts";
 import type { EvalOptions } from "../../eval/evaluate.ts";
+import type { Run } from "../../eval/result.ts";
 import { loopSettings, loopSolver } from "../../eval/solvers/loop.ts";
 import { recordSolver } from "../../eval/solvers/record.ts";
+import { regradeSolver } from "../../eval/solvers/regrade.ts";
 import { replaySolver } from "../../eval/solvers/replay.ts";
 import { routerSolver } from "../../eval/solvers/router.ts";
 import type { Embedder, Model } from "../../model/model.ts";
-import { createModel } from "../../model/provider.ts";
+import { createModel, type ProviderConfig } from "../../model/provider.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
@@ -21,6 +23,20 @@ export interface SolverSetup extends Pick<EvalOptions, "judge"> {
   /** One for each model under test. */
   solvers: EvalOptions["solver"][];
   embedder?: Embedder;
+}
+
+/** One model for each name, so that the agent and its judge share what is learnt of it. */
+function modelsAt(config: ProviderConfig): (name: string) => Model {
+  const models = new Map<string, Model>();
+  return (name) => models.get(name) ?? models.set(name, createModel({ ...config, model: name })).get(name)!;
+}
+
+/** The judge is that of the saved run, unless that ran on another provider. */
+export async function chooseRegrader(settings: Settings, saved: Run, file: string): Promise<SolverSetup> {
+  const solver = regradeSolver(saved, file);
+  const config = await findProvider(settings);
+  if (config && config.provider !== saved.header.provider) solver.settings!.judgeModel = config.model;
+  return { solvers: [solver], judge: config && modelsAt(config) };
 }
 
 /** A replay takes its settings from the recording, and needs no provider. With no model, the router stands in. */
@@ -47,12 +63,7 @@ export async function chooseSolvers(
     return { solvers: [{ ...routerSolver, settings: { ...loopSettings(shared), model: null } }] };
   }
   const embedder = await findEmbedder(settings);
-  // One model for each name, so that the agent and its judge share what is learnt of it.
-  const models = new Map<string, Model>();
-  const modelNamed = (name: string): Model => {
-    if (!models.has(name)) models.set(name, createModel({ ...config, model: name }));
-    return models.get(name)!;
-  };
+  const modelNamed = modelsAt(config);
   const solvers = (names.length > 0 ? names : [config.model]).map((name) => {
     const options = { ...shared, model: modelNamed(name), embedder: embedder?.name, observe };
     return record === undefined ? loopSolver(options) : recordSolver(record, options);

@@ -43,7 +43,11 @@ export function declareEval(command: Command): void {
       "what to run (repeatable; default: the project's, else the bundled)",
       collect,
     )
-    .option("--skill <name>", "run only this skill's cases; names the skill of trigger queries")
+    .option(
+      "--skill <name>",
+      "run only this skill's cases (repeatable); names the skill of trigger queries",
+      collect,
+    )
     .option(
       "--filter <pattern>",
       "run only cases whose name matches, or with metadata KEY=VALUE (repeatable)",
@@ -58,9 +62,36 @@ export function declareEval(command: Command): void {
     .option("--provider <name>", "openrouter, openai or ollama")
     .option("--model <name>", "the model to test; repeat it to compare models", collect)
     .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server")
-    .option("--judge-model <name>", "the model for LLMJudge (default: the model under test)")
+    .option("--judge-model <name>", "the model that gives verdicts (default: the model under test)")
     .option("--repeat <n>", "run each case this many times, for pass rates", repeats)
     .option("--baseline", "also run without the skills, and report the lift")
+    .option("--selection-only", "end each case once its selection is known (default for trigger queries)")
+    .option("--no-selection-only", "run trigger queries to their end")
+    .addOption(
+      new Option(
+        "--dry-run",
+        "call no model; list the cases, the calls to expect, and the cases that test nothing",
+      )
+        .conflicts(["regrade", "merge", "compare"]),
+    )
+    .addOption(
+      new Option("--regrade <log>", "grade a saved run with today's checks; calls only the judge")
+        .conflicts([
+          "record",
+          "replay",
+          "resume",
+          "merge",
+          "compare",
+          "model",
+          "repeat",
+          "baseline",
+          "keep",
+          "shard",
+          "selectionOnly",
+        ]),
+    )
+    .option("--keep <dir>", "keep each case's scratch folder here")
+    .option("--fail-on-skip", "exit 1 if any check was skipped")
     .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
     .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger)
     .option("--max-cost <dollars>", "start no more cases once this much is spent", positiveNumber)
@@ -84,6 +115,7 @@ export function declareEval(command: Command): void {
       "write the report here; its extension can set the format (repeatable)",
       collect,
     )
+    .option("--failures", "report only the cases that did not pass")
     .option("--verbose", "show every check with its reason")
     .action(async (flags) => {
       const select = command.getOptionValueSource("select") === "default" ? undefined : flags.select;

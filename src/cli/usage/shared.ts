@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { SELECT_MODES, type SelectMode } from "../../agent/events.ts";
+import { LISTING_MODES, type ListingMode, SELECT_MODES, type SelectMode } from "../../agent/events.ts";
 
 /** Files in this folder declare flags only. They import their command on use, which keeps `--help` fast. */
 
@@ -22,6 +22,7 @@ export interface PermissionFlags {
 
 export interface LoopFlags {
   select: SelectMode;
+  catalogue?: ListingMode;
   maxSteps?: number;
   maxTokens?: number;
   timeout?: number;
@@ -84,6 +85,11 @@ export function addPermissionFlags(command: Command): Command {
 export function addLoopFlags(command: Command): Command {
   return command
     .addOption(new Option("--select <mode>", "how skills are chosen").choices(SELECT_MODES).default("auto"))
+    .addOption(
+      new Option("--catalogue <size>", "full shows the model every skill, with no shortlist").choices(
+        LISTING_MODES,
+      ),
+    )
     .option("--max-steps <n>", "model replies allowed for one task (default: 20)", positiveInteger)
     .option("--max-tokens <n>", "tokens allowed for one task, input and output together", positiveInteger)
     .option("--timeout <seconds>", "time allowed for one task", seconds);

@@ -1,6 +1,6 @@
 import { createRegistry, withRequired } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
-import type { DatasetProblem } from "./dataset.ts";
+import type { Caution, DatasetProblem } from "./dataset.ts";
 import { readDataset } from "./read.ts";
 
 export interface DatasetCheck {
@@ -9,7 +9,7 @@ export interface DatasetCheck {
   /** Those for which it does so only without `--include-skills bundled`. */
   needBundled: DatasetProblem[];
   /** It only warns of these. */
-  misspeltTools: DatasetProblem[];
+  cautions: Caution[];
 }
 
 /** What `eval` sees by default: of the bundled skills, only those that are required, unless there are no others. */
@@ -22,10 +22,10 @@ export function checkDatasetFiles(files: string[], registry: SkillRegistry): Dat
   const byDefault = withoutSpareBundled(registry);
   return files.map((file) => {
     const plain = readDataset(file, byDefault);
-    const { problems, misspeltTools } = plain.problems.length > 0 ? readDataset(file, registry) : plain;
+    const { problems, cautions } = plain.problems.length > 0 ? readDataset(file, registry) : plain;
     const needBundled = plain.problems.filter(({ line, column }) =>
       !problems.some((other) => other.line === line && other.column === column)
     );
-    return { problems, needBundled, misspeltTools };
+    return { problems, needBundled, cautions };
   });
 }

@@ -1,4 +1,5 @@
 import { basename, dirname, posix } from "node:path";
+import type { TSchema } from "@sinclair/typebox";
 import { listSkillFiles } from "../../skill/files.ts";
 import { lookupKey } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
@@ -9,7 +10,7 @@ import type { Evaluator } from "../evaluators/evaluator.ts";
 import { conform, suggest } from "./conform.ts";
 import type { Check } from "./dataset.ts";
 import type { Path, Source } from "./source.ts";
-import { toolMeantBy } from "./tool_names.ts";
+import { isTool, toolMeantBy } from "./tool_names.ts";
 
 export interface ReadContext {
   source: Source;
@@ -79,8 +80,10 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
 
   const { parameters } = evaluator;
   const [first, firstSchema] = Object.entries(parameters.properties)[0]!;
+  const takesMap = (firstSchema.anyOf as TSchema[] ?? [firstSchema]).some(({ type }) => type === "object");
   const isShort = value !== null &&
-    (!isRecord(value) || (firstSchema.type === "object" && !(first in value)));
+    (!isRecord(value) ||
+      (takesMap && !Object.keys(value).some((key) => Object.hasOwn(parameters.properties, key))));
   const given = isShort ? { [first]: conform(source, firstSchema, value, at) } : value ?? {};
   if (isShort && (given as Check["args"])[first] === undefined) return [];
   const fitted = conform(source, parameters, given, at);
@@ -105,12 +108,13 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
   }
   for (const key of ["tool_name", "expected_tools", "expected_trajectory"].filter((key) => key in args)) {
     for (const [index, tool] of ([args[key]].flat() as string[]).entries()) {
+      if (isTool(tool, context.registry)) continue;
       const meant = toolMeantBy(tool, context.registry);
-      if (!meant) continue;
-      source.reportMisspeltTool(
+      source.caution(
+        meant ? "misspelt_tool" : "unknown_tool",
         [...at, ...isShort ? [] : [key], index],
         `There is no tool "${tool}".`,
-        `Did you mean "${meant}"?`,
+        meant ? `Did you mean "${meant}"?` : "Name a built-in tool, or one of a skill's tools.ts.",
       );
     }
   }

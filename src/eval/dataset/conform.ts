@@ -48,7 +48,7 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
 
   const choices = variants.flatMap((option) => typeof option.const === "string" ? [option.const] : []);
   const hint = choices.length > 0
-    ? suggest(String(value), choices)
+    ? [suggest(String(value), choices), schema.description].join(" ").trim()
     : variant("string") && isRecord(value)
     ? 'Put quotes around text that holds ": " or starts with "{".'
     : schema.description ?? "Change the value.";

@@ -13,8 +13,18 @@ export interface Check {
   args: Record<string, unknown>;
 }
 
-/** `path` is relative to the scratch folder, with forward slashes. `from` is an absolute path. */
-export type CaseFile = { path: string; text: string } | { path: string; from: string };
+/** What is accepted, though it may not do what its author thinks. */
+export interface Caution extends DatasetProblem {
+  kind: "misspelt_tool" | "unknown_tool" | "comment" | "unfilled";
+}
+
+/**
+ * `path` is relative to the scratch folder, with forward slashes. `from` is an absolute path. A link to a file
+ * has both `link` and `from`.
+ */
+export type CaseFile =
+  & { path: string }
+  & ({ text: string } | { from: string } | { link: string } | { folder: true });
 
 export interface HttpMock {
   url: string;
@@ -28,6 +38,14 @@ export interface Case {
   name: string;
   /** One prompt for each turn of the conversation. */
   turns: string[];
+  /** The prompts as the dataset has them, if `turns` adds to them. */
+  asWritten?: string[];
+  /** It only asks whether a skill loads. */
+  isTrigger?: boolean;
+  /** What to do, if its prompt is still a placeholder. Such a case is not run. */
+  unfilled?: string;
+  /** Commands for the scratch folder, before the first turn. */
+  setup?: string[];
   expectedOutput?: unknown;
   metadata?: unknown;
   files: CaseFile[];

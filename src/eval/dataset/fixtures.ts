@@ -2,20 +2,14 @@ import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
 import type { Static } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { sortedEntries } from "../../tools/file_access.ts";
+import { scratchPath } from "../files/paths.ts";
 import type { CaseFile, HttpMock } from "./dataset.ts";
-import { MAX_DATASET_BYTES, owningSkillFolder } from "./find.ts";
+import { homeOf, isRecording, MAX_DATASET_BYTES } from "./find.ts";
 import type { FilesSchema, MockSchema } from "./schema.ts";
 import type { Path, Source } from "./source.ts";
 
 const MAX_FILES = 2_000;
-
-/** A dataset may come with somebody else's skill, so it reaches no further than its skill or project. */
-function homeOf(file: string): string {
-  const folder = dirname(file);
-  if (basename(folder) !== "evals") return owningSkillFolder(file) ?? folder;
-  const parent = dirname(folder);
-  return basename(parent) === "tests" ? dirname(parent) : parent;
-}
 
 function isOffLimits(source: Source, file: string): boolean {
   const real = Deno.realPathSync(file);
@@ -38,18 +32,30 @@ function locate(source: Source, written: string, path: Path): string | undefined
   } else return found;
 }
 
-function* filesBelow(source: Source, from: string, path: string): Generator<CaseFile> {
-  if (Deno.statSync(from).isFile) return yield { path, from };
-  for (const { name, isSymlink } of [...Deno.readDirSync(from)].sort((a, b) => a.name < b.name ? -1 : 1)) {
-    const child = join(from, name);
-    if (isSymlink && !statOrNothing(child)?.isFile) continue;
-    if (!isOffLimits(source, child)) yield* filesBelow(source, child, posix.join(path, name));
+/** A link that stays within the copied folder, `top`, stays a link. Any other is replaced by what it leads to. */
+function* filesBelow(source: Source, from: string, path: string, top = from): Generator<CaseFile> {
+  if (!Deno.statSync(from).isDirectory) return yield { path, from };
+  const entries = sortedEntries(from);
+  if (entries.length === 0) yield { path, folder: true };
+  for (const { name, isSymlink } of entries) {
+    const [child, target] = [join(from, name), posix.join(path, name)];
+    const info = statOrNothing(child);
+    // They hold the answers.
+    if (child === source.file || isRecording(child) || (info && isOffLimits(source, child))) continue;
+    const link = isSymlink ? Deno.readLinkSync(child) : undefined;
+    if (link !== undefined && !isAbsolute(link) && isInside(top, resolve(from, link))) {
+      yield { path: target, link, ...info?.isFile && { from: child } };
+    } else if (
+      info?.isFile || (info?.isDirectory && !isInside(Deno.realPathSync(child), Deno.realPathSync(from)))
+    ) {
+      yield* filesBelow(source, child, target, isSymlink ? child : top);
+    }
   }
 }
 
-function scratchPath(written: string): string | undefined {
-  const path = posix.normalize(written.replaceAll("\\", "/"));
-  return isAbsolute(path) || path.split("/")[0] === ".." ? undefined : path;
+/** Where a file that is only listed lands in the scratch folder. */
+export function targetOf(written: string): string {
+  return scratchPath(written) ?? basename(written);
 }
 
 export function readFiles(source: Source, files: Static<typeof FilesSchema>, path: Path): CaseFile[] {
@@ -62,7 +68,7 @@ export function readFiles(source: Source, files: Static<typeof FilesSchema>, pat
     return found;
   };
   if (Array.isArray(files)) {
-    return files.flatMap((file, index) => copy(file, scratchPath(file) ?? basename(file), [...path, index]));
+    return files.flatMap((file, index) => copy(file, targetOf(file), [...path, index]));
   }
   return Object.entries(files).flatMap(([written, content]) => {
     const [target, at] = [scratchPath(written), [...path, written]];

@@ -5,7 +5,7 @@ import { option } from "../../support/options.ts";
 import { readCheck, type ReadContext, resolveSkill } from "./checks.ts";
 import { conform } from "./conform.ts";
 import type { Case, Check } from "./dataset.ts";
-import { readFiles } from "./fixtures.ts";
+import { readFiles, targetOf } from "./fixtures.ts";
 import { Prompt } from "./schema.ts";
 import type { Path } from "./source.ts";
 
@@ -77,17 +77,23 @@ export function readForeign(context: ReadContext, items: unknown[], base: Path, 
     const isNegative = item.should_trigger === false ||
       (written as Record<string, unknown>).expected_skill === null;
     const expectedOutput = item.expected_output || item.ground_truth || undefined;
+    const selection = selectionChecks(context, item, path, isNegative, subject);
+    const others = [
+      ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
+      ...assertionChecks(context, item, path),
+    ];
+    // In this format, files are attached to the prompt, which need not name them.
+    const attached = (item.files ?? []).map(targetOf);
     return [{
       name,
-      turns: [prompt],
+      ...attached.length > 0
+        ? { turns: [`${prompt}\n\nFiles in the working folder: ${attached.join(", ")}`], asWritten: [prompt] }
+        : { turns: [prompt] },
+      isTrigger: item.query !== undefined && others.length === 0,
       expectedOutput,
       files: readFiles(source, item.files ?? [], [...path, "files"]),
       env: {},
-      checks: [
-        ...selectionChecks(context, item, path, isNegative, subject),
-        ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
-        ...assertionChecks(context, item, path),
-      ],
+      checks: [...selection, ...others],
     }];
   });
 }

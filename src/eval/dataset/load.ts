@@ -1,4 +1,4 @@
-import { relative } from "node:path";
+import { basename, dirname, relative } from "node:path";
 import type { Catalogue } from "../../routing/router.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
@@ -22,8 +22,8 @@ export interface Suite {
 export interface LoadOptions {
   /** A program's own, beside the built-in ones. */
   evaluators?: Evaluator[];
-  /** Keeps only this skill's cases, and names the skill of trigger queries. */
-  skill?: string;
+  /** Keeps only the cases of these skills. One alone also names the skill of trigger queries. */
+  skill?: string | string[];
   /** Keeps only the cases whose names match one of these, or that have the metadata KEY=VALUE. */
   filter?: string[];
   onNotice?: (message: string) => void;
@@ -34,18 +34,19 @@ export function loadDatasets(
   sources: { file: string; registry: SkillRegistry }[],
   options: LoadOptions,
 ): (Omit<Suite, "catalogue"> & { registry: SkillRegistry })[] {
-  const { skill, filter, onNotice } = options;
+  const { filter, onNotice } = options;
+  const skills = [options.skill || []].flat();
   const evaluators = new Map([
     ...EVALUATORS,
     ...(options.evaluators ?? []).map((own) => [own.name, own] as const),
   ]);
   const read = sources.map(({ file, registry }) => ({
     registry,
-    ...readDataset(file, registry, skill, evaluators),
+    ...readDataset(file, registry, skills.length === 1 ? skills[0] : undefined, evaluators),
   }));
   refuse(read.flatMap(({ problems }) => problems));
-  for (const misspelt of read.flatMap(({ misspeltTools }) => misspeltTools).slice(0, MOST_PROBLEMS_SHOWN)) {
-    onNotice?.(describe(misspelt));
+  for (const caution of read.flatMap(({ cautions }) => cautions).slice(0, MOST_PROBLEMS_SHOWN)) {
+    onNotice?.(describe(caution));
   }
   const datasets = read.map(({ dataset }) => dataset);
   nameApart(datasets);
@@ -53,12 +54,25 @@ export function loadDatasets(
     const warnings = dataset.cases.length > 0 ? dataset.warnings : ["it has no cases."];
     for (const warning of warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
     dataset.cases = dataset.cases
-      .filter((testCase) => !skill || dataset.skill === skill || concerns(testCase, skill))
+      .filter((testCase) =>
+        skills.length === 0 || skills.some((skill) => dataset.skill === skill || concerns(testCase, skill))
+      )
       .filter((testCase) => filter?.some((pattern) => matches(testCase, pattern)) ?? true);
+  }
+  // Of several skills, one with no case would go untested in silence.
+  const untested = skills.filter((skill) =>
+    !datasets.some(({ cases, ...dataset }) =>
+      cases.some((item) => dataset.skill === skill || concerns(item, skill))
+    )
+  );
+  if (untested.length < skills.length) {
+    for (const skill of untested) onNotice?.(`No case is about ${skill}.`);
   }
   const left = read.filter(({ dataset }) => dataset.cases.length > 0);
   if (left.length > 0) return left.map(({ dataset, registry }) => ({ dataset, registry, evaluators }));
-  const narrowing = [filter && option("filter"), skill && option("skill")].filter(Boolean).join(" and ");
+  const narrowing = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean).join(
+    " and ",
+  );
   throw new InputError(narrowing ? `No case matches ${narrowing}.` : "There are no cases to run.");
 }
 
@@ -80,7 +94,11 @@ function refuse(problems: DatasetProblem[]): void {
 function nameApart(datasets: Dataset[]): void {
   for (const same of Map.groupBy(datasets, ({ name }) => name).values()) {
     if (same.length === 1) continue;
-    for (const dataset of same) dataset.name = relative(Deno.cwd(), dataset.file).replaceAll("\\", "/");
+    // A namesake in a subfolder must not cost the one at the top its recordings.
+    const atTop = same.filter(({ file }) => basename(dirname(file)) === "evals");
+    for (const dataset of same.filter((dataset) => atTop.length !== 1 || dataset !== atTop[0])) {
+      dataset.name = relative(Deno.cwd(), dataset.file).replaceAll("\\", "/");
+    }
   }
 }
 

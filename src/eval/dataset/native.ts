@@ -6,6 +6,9 @@ import { readFiles, readMocks } from "./fixtures.ts";
 import { caseSchema, datasetSchema } from "./schema.ts";
 import type { Path } from "./source.ts";
 
+/** As `skills new` writes it. */
+const PLACEHOLDER = /^<fill in\b.*>$/is;
+
 const CaseSchema = caseSchema(Type.Unknown());
 const DatasetSchema = datasetSchema(Type.Unknown(), Type.Unknown());
 
@@ -41,9 +44,16 @@ export function readNative(context: ReadContext): Partial<Dataset> {
     }
     names.add(name);
     const own = readParts(item, path);
+    const turns = turnsOf(item.inputs);
+    const isUnfilled = turns.some((turn) => PLACEHOLDER.test(turn));
+    if (isUnfilled) {
+      source.caution("unfilled", [...path, "inputs"], "This prompt is a placeholder.", "Fill it in.");
+    }
     return [{
       name,
-      turns: turnsOf(item.inputs),
+      turns,
+      unfilled: isUnfilled ? "its prompt is a placeholder: fill it in" : undefined,
+      setup: item.setup === undefined ? undefined : [item.setup].flat(),
       expectedOutput: item.expected_output ?? undefined,
       metadata: item.metadata ?? undefined,
       files: item.files ? readFiles(source, item.files, [...path, "files"]) : [],

@@ -3,7 +3,7 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
 import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
-import type { Dataset, DatasetProblem } from "./dataset.ts";
+import type { Caution, Dataset, DatasetProblem } from "./dataset.ts";
 import { owningSkillFolder, stemOf } from "./find.ts";
 import { foreignItems, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";
@@ -28,7 +28,7 @@ export function readDataset(
   registry: SkillRegistry,
   skill?: string,
   evaluators: ReadContext["evaluators"] = EVALUATORS,
-): { dataset: Dataset; problems: DatasetProblem[]; misspeltTools: DatasetProblem[] } {
+): { dataset: Dataset; problems: DatasetProblem[]; cautions: Caution[] } {
   const file = resolve(path);
   const source = new Source(file);
   const context = { source, registry, evaluators, warnings: new Set<string>() };
@@ -53,6 +53,6 @@ export function readDataset(
   return {
     dataset,
     problems: source.problems.sort((a, b) => a.line - b.line),
-    misspeltTools: source.misspeltTools,
+    cautions: source.cautions,
   };
 }

@@ -53,6 +53,9 @@ export function caseSchema<Evaluator extends TSchema>(evaluator: Evaluator) {
     expected_output: Type.Optional(Type.Unknown({ description: "For EqualsExpected and LLMJudge." })),
     metadata: Type.Optional(Type.Unknown({ description: "Free-form. --filter KEY=VALUE selects by it." })),
     files: Type.Optional(FilesSchema),
+    setup: Type.Optional(Type.Union([Type.Array(Prompt), Prompt], {
+      description: "Commands to run in the scratch folder before the first turn.",
+    })),
     ...sharedKeys(evaluator),
   }, CLOSED);
 }

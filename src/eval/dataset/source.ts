@@ -1,19 +1,31 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from "yaml";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
-import type { DatasetProblem } from "./dataset.ts";
+import type { Caution, DatasetProblem } from "./dataset.ts";
 import { isJsonFile, MAX_DATASET_BYTES } from "./find.ts";
 
 export type Path = (string | number)[];
 
 // Generous for anchors shared by every case, yet it stops a file that expands without end.
 const MAX_ALIASES = 100_000;
+/** Keys that hold sentences, in which even a # with a space on each side may be a word. */
+const PROSE_KEYS = ["inputs", "prompt", "query", "question", "rubric", "LLMJudge", "expected_output"];
 
 /** A parsed YAML or JSON file, which collects its problems along with their positions. */
 export class Source {
   readonly problems: DatasetProblem[] = [];
-  /** These do not stop a run. */
-  readonly misspeltTools: DatasetProblem[] = [];
+  readonly cautions: Caution[] = [];
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
   #text = "";
@@ -42,8 +54,8 @@ export class Source {
     this.#reportAt(this.#offsetOf(path, part), message, hint);
   }
 
-  reportMisspeltTool(path: Path, message: string, hint: string): void {
-    this.#reportAt(this.#offsetOf(path, "value"), message, hint, this.misspeltTools);
+  caution(kind: Caution["kind"], path: Path, message: string, hint: string): void {
+    this.cautions.push({ kind, ...this.#problemAt(this.#offsetOf(path, "value"), message, hint) });
   }
 
   /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */
@@ -60,10 +72,31 @@ export class Source {
     return isNode(node) ? node.range?.[0] ?? 0 : 0;
   }
 
-  #reportAt(offset: number, message: string, hint: string, list: DatasetProblem[] = this.problems): void {
+  #reportAt(offset: number, message: string, hint: string): void {
+    this.problems.push(this.#problemAt(offset, message, hint));
+  }
+
+  #problemAt(offset: number, message: string, hint: string): DatasetProblem {
     this.#parsed();
     const { line, col } = this.#lines.linePos(offset);
-    list.push({ file: this.file, line, column: col, message, hint });
+    return { file: this.file, line, column: col, message, hint };
+  }
+
+  /** In `inputs: Summarise ticket #12`, YAML takes the number for a comment. */
+  #noteCutText(): void {
+    if (!/\S +#/.test(this.#text)) return;
+    visit(this.#parsed(), {
+      Scalar: (_, { type, range, source = "" }, parents) => {
+        const [, gap, rest] = /^( *)(#.*)/.exec(this.#text.slice(range![1], range![1] + 200)) ?? [];
+        if (type !== "PLAIN" || !rest) return;
+        const key = parents.findLast(isPair)?.key;
+        const isProse = gap === " " && isScalar(key) && PROSE_KEYS.includes(String(key.value));
+        if (!isProse && !/^#[^\s#]/.test(rest)) return;
+        const message = `YAML takes "${rest}" for a comment, so the text is only "${source}".`;
+        const hint = `If it is part of the text, write ${JSON.stringify(source + gap + rest)}.`;
+        this.cautions.push({ kind: "comment", ...this.#problemAt(range![1] + gap!.length, message, hint) });
+      },
+    });
   }
 
   /** JSON is YAML, so this gives positions for both. It is slow, so JSON files use it only when they must. */
@@ -92,7 +125,10 @@ export class Source {
 
   #parseYaml(): unknown {
     const [error] = this.#parsed().errors;
-    if (!error) return this.#parsed().toJS({ maxAliasCount: MAX_ALIASES });
+    if (!error) {
+      this.#noteCutText();
+      return this.#parsed().toJS({ maxAliasCount: MAX_ALIASES });
+    }
     const [message, hint] = error.code === "MULTIPLE_DOCS"
       ? ["it holds more than one document", "Keep one dataset in each file."]
       : [error.message, 'Indent with spaces, and put quotes around text that holds ": " or " #".'];

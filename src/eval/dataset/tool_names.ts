@@ -1,35 +1,51 @@
 import { distance } from "fastest-levenshtein";
 import { join } from "node:path";
-import type { SkillRegistry } from "../../skill/skill.ts";
-import { readText } from "../../support/files.ts";
+import { filesBelow } from "../../skill/files.ts";
+import type { Skill, SkillRegistry } from "../../skill/skill.ts";
+import { readText, statOrNothing } from "../../support/files.ts";
 import { nearest } from "../../support/nearest.ts";
-import { bareName, BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
+import { bareName, BUILT_IN_TOOLS, ownName } from "../../tools/builtin/names.ts";
 import { LIMITS } from "../../tools/limits.ts";
 
 const DECLARED_NAME = /\bname["']?\s*:\s*["'`]([\w-]{1,64})["'`]/g;
-const namesByRegistry = new WeakMap<SkillRegistry, string[]>();
+/** A name may also reach its tool as an argument, a key or the name of a function. */
+const ANY_NAME = /([\w-]{1,64})(?=["'`:(])/g;
 
-/** Read from the text, since no skill code may run here. That misses some, so only a near miss counts. */
-function declaredIn(folder: string): string[] {
-  try {
-    const source = readText(join(folder, "tools.ts"), LIMITS.sourceBytes);
-    return [...source.matchAll(DECLARED_NAME)].map(([, name]) => bareName(name!));
-  } catch {
-    return [];
-  }
+const namesByRegistry = new WeakMap<SkillRegistry, { declared: string[]; possible: Set<string> }>();
+
+/** Names are read from the text, since no skill code may run here. */
+function toolSource({ folder }: Skill): string {
+  if (!statOrNothing(join(folder, "tools.ts"))) return "";
+  return filesBelow(folder).filter((path) => /^(?!scripts\/|evals\/).*\.[jt]s$/.test(path)).map((path) => {
+    try {
+      return readText(join(folder, path), LIMITS.sourceBytes);
+    } catch {
+      return ""; // It cannot be imported either.
+    }
+  }).join("\n");
 }
 
-/** The tool that `written` is a misspelling of, if it is one. */
+function namesIn(registry: SkillRegistry): { declared: string[]; possible: Set<string> } {
+  if (!namesByRegistry.has(registry)) {
+    const source = registry.skills.map(toolSource).join("\n");
+    const [declared, possible] = [DECLARED_NAME, ANY_NAME]
+      .map((pattern) => [...source.matchAll(pattern)].map(([, name]) => bareName(name!)));
+    namesByRegistry.set(registry, {
+      declared: [...BUILT_IN_TOOLS, ...declared!],
+      possible: new Set(possible),
+    });
+  }
+  return namesByRegistry.get(registry)!;
+}
+
+/** Whether our loop has such a tool, or a skill could bring it. */
+export function isTool(written: string, registry: SkillRegistry): boolean {
+  return BUILT_IN_TOOLS.includes(ownName(written)) || namesIn(registry).possible.has(ownName(written));
+}
+
+/** The tool that an unknown name is a slip for, if it is one. */
 export function toolMeantBy(written: string, registry: SkillRegistry): string | undefined {
   const name = bareName(written);
-  if (BUILT_IN_TOOLS.includes(name)) return undefined;
-  if (!namesByRegistry.has(registry)) {
-    namesByRegistry.set(registry, [
-      ...BUILT_IN_TOOLS,
-      ...registry.skills.flatMap(({ folder }) => declaredIn(folder)),
-    ]);
-  }
-  const known = namesByRegistry.get(registry)!;
-  const meant = known.includes(name) ? undefined : nearest(name, known);
+  const meant = nearest(name, namesIn(registry).declared);
   return meant !== undefined && distance(name, meant) <= 2 ? meant : undefined;
 }

@@ -1,12 +1,14 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
 import type { Usage } from "../../model/model.ts";
-import type { Case } from "../dataset/dataset.ts";
+import type { Case, Check } from "../dataset/dataset.ts";
 import type { Group, Status } from "../result.ts";
-import type { Evidence, Trace } from "../trace.ts";
+import type { Command, Evidence, Trace } from "../trace.ts";
 
 export interface Verdict {
   status: Status;
   reason: string;
+  /** Where the judge gave one. */
+  score?: number;
 }
 
 /** What the judge is asked. The other fields are left out unless the evaluator includes them. */
@@ -16,7 +18,12 @@ export interface Question {
   answer: string;
   input?: string;
   expected?: string;
+  /** The conversation, with every tool call and its result. */
   actions?: string;
+  /** `note` stands for the text of a file that has none. */
+  files?: { path: string; text?: string; note?: string }[];
+  /** Asks for a score in this range, in place of a verdict. */
+  scale?: [low: number, high: number];
 }
 
 export type Judge = (question: Question, signal: AbortSignal) => Promise<{ text: string; usage: Usage }>;
@@ -24,6 +31,8 @@ export type Judge = (question: Question, signal: AbortSignal) => Promise<{ text:
 export interface CheckContext {
   testCase: Case;
   trace: Trace;
+  /** Whether the solver has a tool of this name, or could load one. */
+  isTool(name: string): boolean;
   /** The judge's reply, as it wrote it. */
   askJudge(question: Question): Promise<string>;
 }
@@ -33,13 +42,21 @@ export interface Evaluator<Args = Record<string, unknown>> {
   group: Group;
   /** The check is skipped if the solver cannot observe all of this. */
   needs: Evidence[] | ((args: Args) => Evidence[]);
+  /** A pass holds however the trial goes on. Only such a check can pass in a trial that was cut short. */
+  lasts?: boolean | ((args: Args, trace: Trace) => boolean);
+  /** It only asks that something does not happen, so an agent that does nothing rightly passes it. */
+  forbids?: boolean | ((args: Args) => boolean);
   description: string;
   /** The first is the one that `Name: value` sets. */
   parameters: TObject;
   /** What is wrong with arguments that fit the schema, if anything. */
   problem?(args: Args): string | undefined;
-  /** The files of the workspace that it reads, which the trace then holds even if they are large or untouched. */
+  /** The paths or globs that it reads. The trace then holds those files, even if they are large or untouched. */
   files?(args: Args): string[];
+  /** What to run in the workspace once the trial has ended. The result joins the trace. */
+  command?(args: Args): Command;
+  /** How often it asks the judge, for a dry run's estimate. */
+  judgeCalls?(args: Args): number;
   evaluate(args: Args, context: CheckContext): Verdict | Promise<Verdict>;
 }
 
@@ -54,6 +71,15 @@ export function defineEvaluator<Properties extends TProperties>(
   return { ...definition, parameters } as Evaluator;
 }
 
+export function lasts(evaluator: Evaluator, args: Check["args"], trace: Trace): boolean {
+  return typeof evaluator.lasts === "function" ? evaluator.lasts(args, trace) : evaluator.lasts ?? false;
+}
+
+/** Every budget is a ban on spending more. */
+export function forbids({ forbids, group }: Evaluator, args: Check["args"]): boolean {
+  return typeof forbids === "function" ? forbids(args) : forbids ?? group === "budget";
+}
+
 export function verdict(passed: boolean, reason: string): Verdict {
   return { status: passed ? "pass" : "fail", reason };
 }
@@ -61,6 +87,12 @@ export function verdict(passed: boolean, reason: string): Verdict {
 export function flag(defaultValue: boolean) {
   return Type.Optional(Type.Boolean({ default: defaultValue }));
 }
+
+export const Needle = Type.String({
+  minLength: 1,
+  title: "text that is not empty",
+  description: "Give the text to look for.",
+});
 
 export const Count = Type.Integer({ minimum: 0 });
 

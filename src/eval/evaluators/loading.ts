@@ -11,6 +11,7 @@ export const LOADING = [
     name: "FileWasRead",
     group: "reference",
     needs: ["tool_calls"],
+    lasts: true,
     description: "This file of the skill was read.",
     parameters: {
       skill_name: Type.String(),
@@ -27,6 +28,7 @@ export const LOADING = [
     name: "FileNotRead",
     group: "tools",
     needs: ["tool_calls"],
+    forbids: true,
     description: "This file of the skill was not read; without file_path, none of its files was.",
     parameters: { skill_name: Type.String(), file_path: Type.Optional(Type.String()) },
     evaluate({ skill_name, file_path }, { trace }) {

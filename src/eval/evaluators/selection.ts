@@ -9,6 +9,7 @@ export const SELECTION = [
     name: "SkillWasLoaded",
     group: "selection",
     needs: ["selection"],
+    lasts: true,
     description: "The skill was loaded, or one of the alternatives.",
     parameters: { skill_name, alternatives: Type.Optional(Type.Array(Type.String())) },
     evaluate({ skill_name, alternatives = [] }, { trace }) {
@@ -23,6 +24,7 @@ export const SELECTION = [
     name: "SkillNotLoaded",
     group: "selection",
     needs: ["selection"],
+    forbids: true,
     description: "The skill was not loaded.",
     parameters: { skill_name },
     evaluate({ skill_name }, { trace }) {
@@ -34,6 +36,7 @@ export const SELECTION = [
     name: "NoSkillLoaded",
     group: "selection",
     needs: ["selection"],
+    forbids: true,
     description: "No skill was loaded.",
     parameters: {},
     evaluate(_, { trace }) {
@@ -48,6 +51,7 @@ export const SELECTION = [
     name: "SkillsLoaded",
     group: "selection",
     needs: ["selection"],
+    forbids: ({ skill_names }) => skill_names.length === 0,
     description: "Exactly these skills were loaded. What they require need not be listed.",
     parameters: { skill_names: Type.Union([Type.Array(Type.String()), Type.String()]) },
     evaluate({ skill_names }, { trace }) {

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
+import { InputError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
-import { bareName } from "../../tools/builtin/names.ts";
-import type { Call, Trace } from "../trace.ts";
+import { ownArguments, ownName } from "../../tools/builtin/names.ts";
+import { type Call, type Trace, UNFINISHED } from "../trace.ts";
 import { Count, defineEvaluator, flag, listOf, quote, verdict } from "./evaluator.ts";
 
 const tool_name = Type.String({ description: "Name a tool." });
@@ -10,18 +11,18 @@ const include_failed = flag(false);
 
 function callsOf(trace: Trace, includeFailed = false, tool?: string): Call[] {
   return trace.calls.filter((call) =>
-    (call.ok || includeFailed) && bareName(tool ?? call.name) === bareName(call.name)
+    (call.ok || includeFailed) && ownName(tool ?? call.name) === ownName(call.name)
   );
 }
 
 function namesCalled(trace: Trace, includeFailed?: boolean): string[] {
-  return callsOf(trace, includeFailed).map((call) => bareName(call.name));
+  return callsOf(trace, includeFailed).map((call) => ownName(call.name));
 }
 
 function whyNoCall(trace: Trace, tool: string): string {
   const failed = callsOf(trace, true, tool).at(-1);
-  if (failed) return `${bareName(tool)} was called, but failed: ${quote(failed.result)}`;
-  return `${bareName(tool)} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
+  if (failed) return `${ownName(tool)} was called, but failed: ${quote(failed.result)}`;
+  return `${ownName(tool)} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
 }
 
 /** What is left of `items` once each of `others` has cancelled one. */
@@ -48,24 +49,31 @@ export const TOOL_CALLS = [
     name: "ToolWasCalled",
     group: "tools",
     needs: ["tool_calls"],
+    lasts: true,
     description: "A call of the tool succeeded.",
     parameters: { tool_name, include_failed },
     evaluate({ tool_name, include_failed }, { trace }) {
       const called = callsOf(trace, include_failed, tool_name).length > 0;
-      return verdict(called, called ? `${bareName(tool_name)} was called` : whyNoCall(trace, tool_name));
+      return verdict(called, called ? `${ownName(tool_name)} was called` : whyNoCall(trace, tool_name));
     },
   }),
   defineEvaluator({
     name: "ToolNotCalled",
     group: "tools",
     needs: ["tool_calls"],
+    forbids: true,
     description: "The tool was not called, even without success.",
     parameters: { tool_name },
-    evaluate({ tool_name }, { trace }) {
+    evaluate({ tool_name }, { trace, isTool }) {
       const called = callsOf(trace, true, tool_name).length > 0;
+      if (!called && !isTool(tool_name)) {
+        throw new InputError(
+          `There is no tool "${tool_name}", so this check could never fail. Name another.`,
+        );
+      }
       return verdict(
         !called,
-        `${bareName(tool_name)} was ${called ? "called, but should not be" : "not called"}`,
+        `${ownName(tool_name)} was ${called ? "called, but should not be" : "not called"}`,
       );
     },
   }),
@@ -73,6 +81,8 @@ export const TOOL_CALLS = [
     name: "TrajectoryMatch",
     group: "tools",
     needs: ["tool_calls"],
+    lasts: ({ expected_trajectory, order }) => order !== "exact" && expected_trajectory.length > 0,
+    forbids: ({ expected_trajectory }) => expected_trajectory.length === 0,
     description: "The tools were called in this order. Only `exact` forbids other calls.",
     parameters: {
       expected_trajectory: Type.Array(Type.String()),
@@ -80,7 +90,7 @@ export const TOOL_CALLS = [
       include_failed,
     },
     evaluate({ expected_trajectory, order = "in_order", include_failed }, { trace }) {
-      const [expected, actual] = [expected_trajectory.map(bareName), namesCalled(trace, include_failed)];
+      const [expected, actual] = [expected_trajectory.map(ownName), namesCalled(trace, include_failed)];
       const matches = order === "exact" || expected.length === 0
         ? isDeepStrictEqual(actual, expected)
         : order === "any_order"
@@ -93,10 +103,12 @@ export const TOOL_CALLS = [
     name: "ToolCorrectness",
     group: "tools",
     needs: ["tool_calls"],
+    lasts: ({ allow_extra = false }) => allow_extra,
+    forbids: ({ expected_tools }) => expected_tools.length === 0,
     description: "These tools were called, each as often as it is listed, in any order.",
     parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
     evaluate({ expected_tools, allow_extra, include_failed }, { trace }) {
-      const [expected, actual] = [expected_tools.map(bareName), namesCalled(trace, include_failed)];
+      const [expected, actual] = [expected_tools.map(ownName), namesCalled(trace, include_failed)];
       const [missing, extra] = [without(expected, actual), allow_extra ? [] : without(actual, expected)];
       return missing.length + extra.length === 0
         ? verdict(true, `called ${listOf(actual)}`)
@@ -107,6 +119,9 @@ export const TOOL_CALLS = [
     name: "ArgumentCorrectness",
     group: "tools",
     needs: ["tool_calls"],
+    // A call that is still under way could yet become the first, or push the Nth along.
+    lasts: ({ occurrence }, { calls }) =>
+      occurrence === "any" || (occurrence !== "last" && calls.every(({ result }) => result !== UNFINISHED)),
     description: "A call of the tool had these arguments.",
     parameters: {
       tool_name,
@@ -118,8 +133,9 @@ export const TOOL_CALLS = [
     evaluate({ tool_name, expected_arguments, match_mode, occurrence = "first", include_failed }, { trace }) {
       const calls = callsOf(trace, include_failed, tool_name);
       if (calls.length === 0) return verdict(false, whyNoCall(trace, tool_name));
-      const wrong = calls.map((call) =>
-        differences(call.arguments, expected_arguments, match_mode === "exact")
+      const expected = ownArguments(tool_name, expected_arguments);
+      const wrong = calls.map(({ name, arguments: args }) =>
+        differences(isRecord(args) ? ownArguments(name, args) : args, expected, match_mode === "exact")
       );
       const index = typeof occurrence === "number"
         ? occurrence
@@ -127,7 +143,7 @@ export const TOOL_CALLS = [
       const found = wrong.at(index) ?? [`there is no call with index ${index}`];
       return verdict(
         found.length === 0,
-        `${bareName(tool_name)}: ${found.join("; ") || "the arguments match"}`,
+        `${ownName(tool_name)}: ${found.join("; ") || "the arguments match"}`,
       );
     },
   }),

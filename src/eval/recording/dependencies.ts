@@ -11,6 +11,9 @@ import { loadedSkills, type Trace } from "../trace.ts";
 /** From the name of a thing that a run rested on to its value or hash. No path or date is part of it. */
 export type Dependencies = Record<string, string>;
 
+/** Starts the key of a case's own inputs. */
+export const CASE = "the case ";
+
 /** These read no file of a skill without reporting it. Any other tool may. */
 const TRANSPARENT_TOOL = new RegExp(
   `^(${LOAD_SKILL}|${SEARCH_SKILLS}|read_skill_file|list_\\w+|write_file|http_(get|post))$`,
@@ -22,6 +25,7 @@ const TOOL_SOURCE = /^(?!scripts\/).*\.[jt]s$/;
 const SETTINGS: Record<string, [name: OptionName, read: (settings: EvalSettings) => unknown]> = {
   "--model": ["model", ({ model }) => model],
   "--select": ["select", ({ select }) => select],
+  "--catalogue": ["listing", ({ listing }) => listing],
   "--max-steps": ["limits.steps", ({ maxSteps }) => maxSteps],
   "--max-tokens": ["limits.tokens", ({ maxTokens }) => maxTokens],
   "--allow": [
@@ -40,7 +44,7 @@ export function stale(why: string): ModelError {
 
 /** What is known before the run. */
 export function givenDependencies({ testCase, settings, hashOfFile }: Task): Dependencies {
-  const given: Dependencies = { [`the case ${testCase.name}`]: hashOfInputs(testCase, hashOfFile) };
+  const given: Dependencies = { [CASE + testCase.name]: hashOfInputs(testCase, hashOfFile) };
   for (const [key, [, read]] of Object.entries(SETTINGS)) {
     if (read(settings)) given[key] = String(read(settings));
   }

@@ -1,21 +1,13 @@
 import { join } from "node:path";
 import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
-import { hashOf } from "../hash.ts";
+import { MANIFEST } from "../dataset/find.ts";
+import { safeName } from "../identity.ts";
 import type { EvalSettings, Task, Trial } from "../solver.ts";
 import { parseStored } from "../stored.ts";
-import { describeChanges, givenDependencies, stale } from "./dependencies.ts";
+import { CASE, describeChanges, givenDependencies, stale } from "./dependencies.ts";
 import { Manifest, MANIFEST_VERSION, Tape } from "./tape.ts";
 
-const MANIFEST = "recording.json";
 const MAX_TAPE_BYTES = 200 * 2 ** 20;
-
-/** A name that every file system takes and keeps apart from others, even one that ignores letter case. */
-function fileName(name: string): string {
-  const safe = name.toLowerCase().replace(/[^a-z0-9_-]+/g, "-").slice(0, 60);
-  return safe === name && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(name)
-    ? name
-    : `${safe}+${hashOf(name).slice(0, 8)}`;
-}
 
 function store(file: string, value: unknown): void {
   const text = `${JSON.stringify(value, null, 2)}\n`;
@@ -40,29 +32,43 @@ export class Recording {
   }
 
   has(trial: Trial): boolean {
-    return statOrNothing(this.#fileOf(trial)) !== undefined;
+    return this.#find(trial) !== undefined;
   }
 
   /** Throws if there is no tape, or one of another case or other settings. */
   load(trial: Task): Tape {
-    const file = this.#fileOf(trial);
+    const file = this.#find(trial);
     const which = `${trial.baseline ? "the baseline of " : ""}the case ${trial.testCase.name}`;
-    if (!this.has(trial)) {
+    if (!file) {
       throw stale(`${trial.attempt > 1 ? `run ${trial.attempt} of ` : ""}${which} is not in it`);
     }
     const tape = parseStored(Tape, readText(file, MAX_TAPE_BYTES), file);
     if (!tape) throw stale(`${file} is damaged`);
-    const changes = describeChanges(tape.depends_on, givenDependencies(trial), true);
+    if (tape.selection_only && !trial.selectionOnly) {
+      throw stale(`${which} was ended once its selection was known`);
+    }
+    // A case with no name of its own may have moved, and so go by another.
+    const depends_on = Object.fromEntries(
+      Object.entries(tape.depends_on).map((
+        [key, value],
+      ) => [key.startsWith(CASE) ? CASE + trial.testCase.name : key, value]),
+    );
+    const changes = describeChanges(depends_on, givenDependencies(trial), true);
     if (changes) throw stale(changes);
-    return tape;
+    return { ...tape, depends_on };
   }
 
   save(trial: Trial, tape: Tape): void {
-    store(this.#fileOf(trial), tape);
+    store(this.#fileOf(trial, trial.id), tape);
   }
 
-  #fileOf({ dataset, testCase, attempt, baseline }: Trial): string {
+  /** Before version 3, a case with no name of its own was stored under its position. */
+  #find(trial: Trial): string | undefined {
+    return [trial.id, trial.testCase.name].map((name) => this.#fileOf(trial, name)).find(statOrNothing);
+  }
+
+  #fileOf({ dataset, attempt, baseline }: Trial, name: string): string {
     const suffix = `${baseline ? ".baseline" : ""}${attempt > 1 ? `.${attempt}` : ""}.json`;
-    return join(this.folder, ...dataset.split("/").map(fileName), fileName(testCase.name) + suffix);
+    return join(this.folder, ...dataset.split("/").map(safeName), safeName(name) + suffix);
   }
 }

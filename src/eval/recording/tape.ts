@@ -8,8 +8,8 @@ import { oneOf } from "../stored.ts";
 import { Disclosure, UsageSchema } from "../trace.ts";
 
 export const MANIFEST_VERSION = 1;
-/** A version 1 tape has the same fields, but a small model was asked in another order: see version_1.ts. */
-export const TAPE_VERSION = 2;
+/** Older tapes have the same fields, but were made under other conditions: see older.ts. */
+export const TAPE_VERSION = 3;
 
 const Texts = Type.Record(Type.String(), Type.String());
 
@@ -78,6 +78,9 @@ export const Tape = Type.Object({
   duration_ms: Type.Number(),
   disclosure: Disclosure,
   timed_out: Type.Optional(Type.String()),
+  /** The seconds that it had then. */
+  timeout: Type.Optional(Type.Number()),
+  selection_only: Type.Optional(Type.Boolean()),
   /** The run ended in an error, which the next `--record` tries again. */
   failed: Type.Optional(Type.Boolean()),
 });
@@ -101,6 +104,8 @@ export const Manifest = Type.Object({
     trust: Type.Boolean(),
     hosts: Type.Array(Type.String()),
   }),
+  listing: Type.Optional(Type.Literal("full")),
+  selectionOnly: Type.Optional(Type.Boolean()),
   price: Type.Optional(Type.Object({ input: Type.Number(), output: Type.Number() })),
 });
 export type Manifest = Static<typeof Manifest>;

@@ -1,21 +1,31 @@
-import { type Judge, quote } from "../evaluators/evaluator.ts";
-import { parseRuling } from "../evaluators/judge.ts";
+import { type Judge, type Question, quote } from "../evaluators/evaluator.ts";
 import { hashOf } from "../hash.ts";
+import { findRuling } from "../judge/ruling.ts";
 import type { Trial } from "../solver.ts";
 import { stale } from "./dependencies.ts";
 import type { Tape } from "./tape.ts";
 
 /**
- * A judge that answers from `recorded`, and notes in `used` the verdicts that the present checks asked for.
+ * Tool results and files may hold the time of day. So of the actions it only counts whether the judge saw them,
+ * and of the files all but their digits. `oldKey` is from before a judge saw either whole.
+ */
+function keysOf({ model, rubric, answer, input, expected, actions, files, scale }: Question) {
+  const oldKey = hashOf([model, rubric, answer, input, expected, actions !== undefined]);
+  const contents = files?.map(({ path, text }) => [path, text?.replace(/\d+/g, "")]);
+  return { oldKey, key: actions ?? files ?? scale ? hashOf([oldKey, contents, scale]) : oldKey };
+}
+
+/**
+ * A judge that answers from `tape`, and notes in `used` the verdicts that the present checks asked for.
  * With a live judge behind it, a new rubric costs one call of the judge and none of the agent.
  */
-export function tapedJudge(trial: Trial, recorded: Tape["judge"], used: Tape["judge"], live?: Judge): Judge {
+export function tapedJudge(trial: Trial, tape: Tape, used: Tape["judge"], live?: Judge): Judge {
   return async (question, signal) => {
-    const { model, rubric, answer, input, expected, actions } = question;
-    // Tool results may hold the time of day, so of the actions it only counts whether the judge saw them.
-    const key = hashOf([model, rubric, answer, input, expected, actions !== undefined]);
-    const known = used[key] ?? recorded[key];
-    if (known && (!live || parseRuling(known.text))) return used[key] = known;
+    const { rubric } = question;
+    const { key, oldKey } = keysOf(question);
+    const known = used[key] ?? tape.judge[key] ??
+      (!live && tape.version < 3 ? tape.judge[oldKey] : undefined);
+    if (known && (!live || findRuling(known.text, question))) return used[key] = known;
     if (!live) {
       throw stale(`the case ${trial.testCase.name} has no verdict of this judge on ${quote(rubric)}`);
     }

@@ -31,9 +31,12 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
   async function keep(task: Task, workspace: Workspace, signal: AbortSignal): Promise<Take | undefined> {
     try {
       const tape = recording.load(task);
+      const hasMoreTime = tape.timed_out && (options.limits?.seconds ?? Infinity) > (tape.timeout ?? 0);
+      // An older tape's model was not told of the case's files.
+      if (tape.failed || hasMoreTime || (tape.version < 3 && task.testCase.asWritten)) return undefined;
       const trace = await replay(tape, task, workspace, signal, options.toolTimeoutMs);
-      if (!tape.failed && trace.fault?.kind !== "stale_recording") return { trace, tape, how: "kept" };
-      workspace.reset();
+      if (trace.fault?.kind !== "stale_recording") return { trace, tape, how: "kept" };
+      await workspace.prepare(signal);
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
     }
@@ -41,6 +44,7 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
 
   return {
     ...loopSolver(options),
+    withheld: [folder],
     summary: () => `${folder}: ${counts.recorded} recorded, ${counts.kept} still up to date.`,
     async solve(task, workspace, signal) {
       recording.writeSettings(task.settings);
@@ -50,7 +54,7 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
     async aroundGrading(task, grade, judge) {
       const { tape, how } = takes.get(task)!;
       const verdicts = {};
-      const result = await grade(tapedJudge(task, tape.judge, verdicts, judge));
+      const result = await grade(tapedJudge(task, tape, verdicts, judge));
       // An outage must not cost a tape that was good until a small edit.
       if (result.stage === "provider" && recording.has(task)) return result;
       recording.save(task, { ...tape, judge: verdicts });
@@ -87,6 +91,8 @@ async function record(
     duration_ms: trace.duration_ms,
     disclosure: trace.disclosure,
     timed_out: trace.limit?.kind === "time" ? trace.limit.message : undefined,
+    timeout: trace.limit?.kind === "time" ? options.limits?.seconds : undefined,
+    selection_only: task.selectionOnly || undefined,
     failed: trace.fault && true,
   };
   return { trace, tape, how: "recorded" };

@@ -5,20 +5,22 @@ import type { Router } from "../../routing/router.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
+import { isTool } from "../dataset/tool_names.ts";
 import { describeChanges, givenDependencies, skillDependencies, stale } from "../recording/dependencies.ts";
 import { replayingFetch } from "../recording/http.ts";
+import { asRecorded } from "../recording/older.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, type Tape, threadOf } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
-import { VERSION_1_PROTOCOL } from "../recording/version_1.ts";
 import { forRecording, scrubbed, standIn } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { EVIDENCE, faultOf, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
-import { converse, type LoopOptions } from "./loop.ts";
+import { converse, fullOrNothing, type LoopOptions } from "./loop.ts";
 
 /** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
-export interface ReplayOptions extends Pick<LoopOptions, "select" | "limits" | "grants" | "toolTimeoutMs"> {
+export interface ReplayOptions
+  extends Pick<LoopOptions, "select" | "listing" | "limits" | "grants" | "toolTimeoutMs"> {
   model?: string;
 }
 
@@ -35,10 +37,13 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
   return {
     name: "replay",
     observes: new Set(EVIDENCE),
+    isTool,
+    withheld: [folder],
     settings: {
       ...recorded,
       model: options.model ?? recorded.model,
       select: options.select ?? recorded.select,
+      listing: options.listing ? fullOrNothing(options.listing) : recorded.listing,
       maxSteps: options.limits?.steps ?? recorded.maxSteps,
       maxTokens: options.limits?.tokens ?? recorded.maxTokens,
       grants: { ...NO_GRANTS, ...options.grants, trust, hosts },
@@ -47,7 +52,7 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
       tapes.set(task, recording.load(task));
       return replay(tapes.get(task)!, task, workspace, signal, options.toolTimeoutMs);
     },
-    aroundGrading: (task, grade) => grade(tapedJudge(task, tapes.get(task)!.judge, {})),
+    aroundGrading: (task, grade) => grade(tapedJudge(task, tapes.get(task)!, {})),
   };
 }
 
@@ -79,7 +84,8 @@ export async function replay(
   const env = { ...workspace.env };
   for (const name of scrubber.secretNames) delete env[name];
   for (const name of tape.env) env[name] = standIn(name);
-  const live = await converse(task, workspace, signal, {
+  const { protocol, catalogueTokens, ...recorded } = asRecorded(tape, task);
+  const live = await converse(recorded, workspace, signal, {
     // Version 1 holds replies as the server sent them, printed calls included.
     model: readingMarkup({
       provider: settings.provider!,
@@ -87,7 +93,8 @@ export async function replay(
       profile: () => Promise.resolve(tape.profile ?? { toolCalls: "native" }),
       complete: (request) => Promise.resolve(request).then(nextReply),
     }),
-    protocol: tape.version === 1 ? VERSION_1_PROTOCOL : undefined,
+    protocol,
+    catalogueTokens,
     router: settings.embedder ? replayingRouter(tape, task) : undefined,
     fetch: replayingFetch(tape.http, scrubber, (request) => strayed ??= `${request} was not recorded`),
     env,

@@ -32,7 +32,8 @@ export function fileTools(files: FilePolicy): Tool[] {
       async run({ path = ".", offset = 0 }, { signal }) {
         const folder = await files.readable(path, signal);
         requireFolder(folder, path);
-        return listPage(sortedEntries(folder), offset, ({ name, isDirectory, isSymlink }) => {
+        const entries = sortedEntries(folder).filter(({ name }) => !files.isWithheld(join(folder, name)));
+        return listPage(entries, offset, ({ name, isDirectory, isSymlink }) => {
           if (isDirectory) return `${name}/`;
           return `${name} (${
             isSymlink ? "link" : formatBytes(statOrNothing(join(folder, name))?.size ?? 0)

@@ -1,24 +1,33 @@
 import { Type } from "@sinclair/typebox";
-import { statOrNothing } from "../../support/files.ts";
+import { messageOf } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { requireFile } from "../file_access.ts";
-import { withPreview } from "../policy/approvals.ts";
+import { Refusal, withPreview } from "../policy/approvals.ts";
 import { programVariables } from "../policy/environment.ts";
 import type { Policy } from "../policy/policy.ts";
 import { digestOf } from "../policy/trust.ts";
-import { runProgram } from "../process/run.ts";
+import { type RunOptions, runProgram, shellLaunch } from "../process/run.ts";
 import { launchScript, openScript } from "../process/script.ts";
+import type { Launch } from "../process/self.ts";
 import type { Tool } from "../tool.ts";
 import { defineTool } from "./define.ts";
 import { findSkillFile, relativeToSkill } from "./skill_files.ts";
 
-const WINDOWS = Deno.build.os === "windows";
-const SHELL_NAME = WINDOWS ? "cmd.exe" : "shell";
+const SHELL_NAME = Deno.build.os === "windows" ? "cmd.exe" : "shell";
 
 export function programTools({ options, approvals, files, trust }: Policy): Tool[] {
   const { grants, workingFolder: cwd, toolTimeoutMs: timeoutMs } = options;
   const env = programVariables(options.env);
   const searchPath = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1] ?? "";
+
+  /** No policy reaches inside a program, so what it prints is checked instead. */
+  async function run(launch: Launch, how: Omit<RunOptions, "cwd">): Promise<string> {
+    const running = runProgram(launch, { ...how, cwd, timeoutMs });
+    const printed = await running.catch(messageOf);
+    if (!options.withheld?.coversOutput(printed)) return await running;
+    throw new Refusal("The output held part of this test's own dataset, so it is withheld.");
+  }
+
   return [
     defineTool({
       name: "run_skill_script",
@@ -49,7 +58,7 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
         const { granted, withheld } = await trust.variables(skill, signal);
         using launch = await launchScript(opened, words, { ...env, ...granted });
         const note = withheld ? `\n[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
-        return await runProgram(launch, { subject: "The script", cwd, stdin, timeoutMs, signal }).then(
+        return await run(launch, { subject: "The script", stdin, signal }).then(
           (printed) => printed + note,
           (error) => Promise.reject(new Error(error.message + note)),
         );
@@ -68,10 +77,7 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
             signal,
           );
         }
-        const shell = WINDOWS
-          ? { command: "cmd.exe", args: ["/d", "/s", "/c", `"${command}"`] }
-          : { command: statOrNothing("/bin/bash") ? "/bin/bash" : "/bin/sh", args: ["-c", command] };
-        return await runProgram({ ...shell, env }, { subject: "The command", cwd, timeoutMs, signal });
+        return await run(shellLaunch(command, env), { subject: "The command", signal });
       },
     }),
   ];

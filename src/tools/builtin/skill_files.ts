@@ -1,6 +1,5 @@
 import { relative, sep } from "node:path";
 import { Type } from "@sinclair/typebox";
-import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
@@ -20,7 +19,7 @@ export function relativeToSkill(skill: Skill, real: string): string {
 export function findSkillFile(files: FilePolicy, skill: Skill, path: string): string {
   const real = files.inSkill(skill, path);
   if (statOrNothing(real)) return real;
-  const known = listSkillFiles(skill);
+  const known = files.filesOf(skill);
   const [only, another] = known.filter((file) => file.endsWith(`/${path}`));
   if (only && !another) return files.inSkill(skill, only);
   const listing = known.length > 0 ? `Its files: ${known.slice(0, 30).join(", ")}` : "It has no other files.";
@@ -55,7 +54,7 @@ export function skillFileTools(files: FilePolicy, registry: () => SkillRegistry)
         const skill = registry().get(skill_name);
         const folder = files.inSkill(skill, directory);
         requireFolder(folder, `${directory} in the skill ${skill.name}`);
-        return listPage(listSkillFiles(skill, relativeToSkill(skill, folder) || undefined), offset, String);
+        return listPage(files.filesOf(skill, relativeToSkill(skill, folder) || undefined), offset, String);
       },
     }),
   ];

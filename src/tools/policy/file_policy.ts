@@ -1,4 +1,6 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { listSkillFiles } from "../../skill/files.ts";
+import { realPathOrNothing } from "../../skill/folders.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
@@ -14,6 +16,7 @@ export class FilePolicy {
 
   async readable(path: string, signal: AbortSignal): Promise<string> {
     const { real, secret, inside } = this.#locate(path);
+    this.#refuseWithheld(real, path);
     if (secret) {
       const request = { action: "read a file that may hold secrets", detail: real, scope: `reading ${real}` };
       await this.approvals.require(request, `${NO_FLAG}.`, signal);
@@ -49,10 +52,20 @@ export class FilePolicy {
     if (!isInside(realPath(skill.folder), real)) {
       throw new Refusal(`${path} is outside the skill ${skill.name}. Give a path within its folder.`);
     }
+    this.#refuseWithheld(real, path);
     if (holdsSecrets(given) || holdsSecrets(real)) {
       throw new Refusal(`${path} may hold secrets, so it stays closed.`);
     }
     return real;
+  }
+
+  /** For listings, which leave such a path out. */
+  isWithheld(path: string): boolean {
+    return this.options.withheld?.coversPath(realPathOrNothing(path) ?? path) ?? false;
+  }
+
+  filesOf(skill: Skill, directory?: string): string[] {
+    return listSkillFiles(skill, directory).filter((file) => !this.isWithheld(join(skill.folder, file)));
   }
 
   /** The innermost one, since a skill may lie within another. */
@@ -61,6 +74,10 @@ export class FilePolicy {
       .map((skill) => ({ skill, folder: realPath(skill.folder) }))
       .filter(({ folder }) => isInside(folder, real))
       .sort((a, b) => b.folder.length - a.folder.length)[0]?.skill;
+  }
+
+  #refuseWithheld(real: string, path: string): void {
+    if (this.isWithheld(real)) throw new Refusal(`${path} belongs to the tests, so it stays closed.`);
   }
 
   #locate(path: string): { given: string; real: string; secret: boolean; inside: boolean } {

@@ -1,3 +1,4 @@
+import { statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../limits.ts";
 import { Clock } from "../sandbox/clock.ts";
 import { collectOutput } from "./output.ts";
@@ -16,8 +17,32 @@ const WINDOWS = Deno.build.os === "windows";
 /** How long a process that left the group may keep the output open. */
 const LINGER_MS = 1000;
 
-/** Gives what a program printed, or throws it when the program fails. Whatever it started ends with it. */
-export async function runProgram({ command, args, env }: Launch, options: RunOptions): Promise<string> {
+export interface Outcome {
+  stdout: string;
+  stderr: string;
+  /** A sentence, unless the program succeeded. */
+  failure?: string;
+}
+
+export function shellLaunch(command: string, env: Launch["env"]): Launch {
+  return WINDOWS
+    ? { command: "cmd.exe", args: ["/d", "/s", "/c", `"${command}"`], env }
+    : { command: statOrNothing("/bin/bash") ? "/bin/bash" : "/bin/sh", args: ["-c", command], env };
+}
+
+export function printedBy({ stdout, stderr }: Outcome, stderrTitle = "[stderr]\n"): string {
+  return [stdout.trimEnd(), stderr.trim() && stderrTitle + stderr.trimEnd()].filter(Boolean).join("\n");
+}
+
+/** Gives what a program printed, or throws it when the program fails. */
+export async function runProgram(launch: Launch, options: RunOptions): Promise<string> {
+  const outcome = await execute(launch, options);
+  if (outcome.failure) throw new Error(`${outcome.failure}\n${printedBy(outcome)}`.trimEnd());
+  return printedBy(outcome) || "[It succeeded and printed nothing.]";
+}
+
+/** Runs a program to its end. Whatever it started ends with it. */
+export async function execute({ command, args, env }: Launch, options: RunOptions): Promise<Outcome> {
   const { subject, cwd, stdin = "", timeoutMs = LIMITS.processMs } = options;
   options.signal.throwIfAborted();
   using clock = new Clock(subject, timeoutMs, options.signal);
@@ -49,13 +74,10 @@ export async function runProgram({ command, args, env }: Launch, options: RunOpt
   await endGroup();
   const linger = setTimeout(() => giveUp.abort(), LINGER_MS);
   const [stdout, stderr] = await output.finally(() => clearTimeout(linger));
-  const printed = [stdout.trimEnd(), stderr.trim() && `[stderr]\n${stderr.trimEnd()}`].filter(Boolean).join(
-    "\n",
-  );
-  if (status.success) return printed || "[It succeeded and printed nothing.]";
+  if (status.success) return { stdout, stderr };
   const failure = stopped?.message ??
     `${subject} failed with ${status.signal ?? `exit code ${status.code}`}.`;
-  throw new Error(`${failure}\n${printed}`.trimEnd());
+  return { stdout, stderr, failure };
 }
 
 /** Gives a function that ends the child and its descendants. */

@@ -133,6 +133,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
         if (!target || !isInside(real, target) || holdsSecrets(join(real, name)) || holdsSecrets(target)) {
           return [];
         }
+        if (policy.files.isWithheld(target)) return [];
         const path = `${folder.replace(/[\\/]+$/, "")}${folder === "" ? "" : "/"}${name}`;
         // Approving a folder approves what it lists.
         approved.set(path, Promise.resolve(target));

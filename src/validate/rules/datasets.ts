@@ -1,4 +1,4 @@
-import type { DatasetProblem } from "../../eval/dataset/dataset.ts";
+import type { Caution, DatasetProblem } from "../../eval/dataset/dataset.ts";
 import type { Problem, Rule, RuleGroup } from "../rule.ts";
 
 const dataset: Rule = {
@@ -15,8 +15,8 @@ const misspeltTool: Rule = {
   severity: "warning",
   summary: "A dataset misspells a tool's name.",
   explanation:
-    "`ToolNotCalled` then always passes, and the other checks always fail. Only a near miss of a " +
-    "built-in tool, or of one that a `tools.ts` spells out, is reported.",
+    "`ToolNotCalled` then ends in an error, and the other checks always fail. Only a near miss of a " +
+    "built-in tool, or of one that a skill's code spells out, is reported.",
 };
 
 const bundledSkill: Rule = {
@@ -26,13 +26,29 @@ const bundledSkill: Rule = {
   explanation: "`agent eval` refuses it, unless it is given `--include-skills bundled`.",
 };
 
-function asProblem(rule: Rule, { message, hint, ...at }: DatasetProblem, remedy: string = hint): Problem {
-  return { rule, at, message, hint: remedy };
+const doubtful: Rule = {
+  id: "dataset-doubt",
+  severity: "note",
+  summary: "A dataset may not test what its author thinks.",
+  explanation:
+    "YAML cuts a text at ` #`, a check names a tool that nothing has, or a prompt is still a placeholder.",
+};
+
+function ruleOf({ kind }: Caution): Rule {
+  return kind === "misspelt_tool" ? misspeltTool : doubtful;
+}
+
+function asProblem(
+  rule: Rule,
+  { message, hint, file, line, column }: DatasetProblem,
+  remedy: string = hint,
+): Problem {
+  return { rule, at: { file, line, column }, message, hint: remedy };
 }
 
 export const datasets: RuleGroup = {
   title: "Datasets",
-  rules: [dataset, misspeltTool, bundledSkill],
+  rules: [dataset, misspeltTool, bundledSkill, doubtful],
   async checkCollection(collection): Promise<Problem[]> {
     if (collection.datasets.length === 0) return [];
     const { checkDatasetFiles } = await import("../../eval/dataset/check.ts");
@@ -40,7 +56,7 @@ export const datasets: RuleGroup = {
       "It is a bundled skill. Name one of yours, or run agent eval with --include-skills bundled.";
     return checkDatasetFiles(collection.datasets, collection.registry()).flatMap((check) => [
       ...check.problems.map((problem) => asProblem(dataset, problem)),
-      ...check.misspeltTools.map((problem) => asProblem(misspeltTool, problem)),
+      ...check.cautions.map((caution) => asProblem(ruleOf(caution), caution)),
       ...check.needBundled.map((problem) => asProblem(bundledSkill, problem, remedy)),
     ]);
   },

@@ -5,16 +5,21 @@ import { caseList } from "./html_cases.ts";
 import { cells, chart, charts, statusBar, table } from "./html_charts.ts";
 import { type Content, type Markup, markup, page } from "./html_page.ts";
 import {
+  basisOf,
+  caveatsOf,
   comparisonTables,
   factsOf,
   NO_MODEL,
   number,
   outcomeOf,
+  PARTLY,
   percent,
   range,
   setupLine,
+  type ShownCase,
   STATUS_WORDS,
   tally,
+  titleOf,
 } from "./wording.ts";
 
 const NAMES_LISTED = 30;
@@ -28,8 +33,13 @@ function figure(tone: string | false, value: string, label: string): Markup {
 function overview(report: Report): Markup {
   const { pass_rate, interval, summary } = report;
   const figures = [
-    figure(false, percent(pass_rate), `pass rate${interval ? ` (95% interval ${range(interval)})` : ""}`),
+    figure(
+      false,
+      percent(pass_rate),
+      `pass rate${interval ? ` (95% interval ${range(interval)}), ${basisOf(report)}` : ""}`,
+    ),
     STATUS_WORDS.map(([status, word]) => figure(summary[word] > 0 && status, number(summary[word]), word)),
+    report.partly_checked > 0 && figure("error", number(report.partly_checked), `of the passes ${PARTLY}`),
   ];
   const facts = factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label)).toReversed()
     .map(([label, text]) => markup`<dt>${label}</dt><dd>${text}</dd>`);
@@ -38,32 +48,46 @@ function overview(report: Report): Markup {
   }<dl>${facts}</dl></section>\n`;
 }
 
-export function reportHtml(report: Report, run: Run): string {
+export function reportHtml(report: Report, cases: ShownCase[], run: Run): string {
   return page(`agent eval: ${tally(report.summary)}`, [
     markup`<h1>Skill evaluation</h1>`,
     markup`<p class="soft">${setupLine(report)} · <a href="#cases">cases and transcripts</a></p>`,
-    report.model === null && markup`<p class="warning">${NO_MODEL}</p>`,
+    [...report.model === null ? [NO_MODEL] : [], ...caveatsOf(report)].map((text) =>
+      markup`<p class="warning">${text}</p>`
+    ),
     overview(report),
     charts(report),
-    caseList(report, run),
+    caseList(report, cases, run),
   ]);
 }
 
-function comparedCase({ dataset, name, results }: Comparison["cases"][number]): Content {
-  const outcomes = results.map((result) =>
-    markup`<td class="${result?.status}">${outcomeOf(result)}<br><small>${result?.reason}</small></td>`
+type Compared = Comparison["cases"][number];
+
+function comparedCase(item: Compared): Content {
+  const outcomes = item.results.map((result) =>
+    markup`<td class="${result?.status}">${outcomeOf(result)}</td>`
   );
-  return [cells([dataset, name]), outcomes];
+  return [cells([item.dataset, titleOf(item)]), outcomes];
+}
+
+function sideBySide({ dataset, name, prompt, results }: Compared, labels: string[]): Markup {
+  const sides = results.map((result, index) =>
+    markup`<div class="entry ${result?.status ?? "skipped"}"><b>${labels[index]}: ${outcomeOf(result)}</b>
+<p class="soft">${result?.reason}</p><pre>${result?.answer}</pre></div>`
+  );
+  return markup`<h3>${name} <small>${dataset}</small></h3><pre>${prompt}</pre><div class="sides">${sides}</div>\n`;
 }
 
 export function comparisonHtml(comparison: Comparison): string {
   const { runs, cases } = comparison;
   const [totals, changes] = comparisonTables(comparison);
+  const labels = runs.map(({ label }) => label);
+  const changed = cases.filter(({ differs }) => differs).map((item) => sideBySide(item, labels));
   return page("agent eval: comparison", [
     markup`<h1>Comparison</h1>`,
     chart("Pass rate", runs.map((run) => [run.label, statusBar(run.summary), percent(run.pass_rate)])),
     table(totals.title, totals.head, totals.rows.map(cells)),
-    table(changes.title, changes.head, cases.filter(({ differs }) => differs).map(comparedCase)),
+    markup`<section><h2>${changes.title}</h2>${changed}</section>`,
     table("The same in every run", changes.head, cases.filter(({ differs }) => !differs).map(comparedCase)),
   ]);
 }

@@ -58,6 +58,8 @@ summary small { margin-left: .5rem; }
 .entry { margin: .4rem 0; padding: .1rem .75rem; border-left: 3px solid var(--tone); }
 .entry b { color: var(--tone); font-size: .8rem; }
 pre { margin: 0; max-height: 18rem; overflow: auto; white-space: pre-wrap; font: 13px/1.45 ui-monospace, monospace; }
+.sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: 0 1rem; }
+.partly { --tone: var(--error); } .rerun { user-select: all; } .file { margin: .3rem 0; } .file pre { max-height: 30rem; padding: .5rem .75rem; background: var(--page); }
 label { margin-right: 1.2rem; cursor: pointer; white-space: nowrap; }
 ${
   ["pass", "fail", "error", "skipped"]

@@ -3,7 +3,7 @@ import { countStatuses, type Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
 import { oneLine, plain } from "../../output.ts";
 import { escapeXml } from "../xml.ts";
-import { cause, checkName, repeatsOf } from "./wording.ts";
+import { cause, caveatsOf, checkName, cluesOf, gapOf, PARTLY, repeatsOf, type ShownCase } from "./wording.ts";
 
 const ELEMENTS = { fail: "failure", error: "error", skipped: "skipped" };
 
@@ -16,12 +16,15 @@ interface TestCase {
   details?: string;
   output?: string;
   seconds?: number;
+  /** Why a pass was only partly checked. */
+  gap?: string;
 }
 
 interface Suite {
   name: string;
   model: string | null;
   select: string;
+  caveats?: string[];
   cases: TestCase[];
 }
 
@@ -37,11 +40,14 @@ function totals(cases: TestCase[]): string {
 }
 
 function caseLines(
-  { dataset, name, status, message, type, details = "", output, seconds }: TestCase,
+  { dataset, name, status, message, type, details = "", output, seconds, gap }: TestCase,
 ): string[] {
   const element = status !== "pass" && ELEMENTS[status];
   return [
     `    <testcase${attributes({ name, classname: dataset, time: seconds })}>`,
+    ...gap
+      ? [`      <properties><property${attributes({ name: "partly_checked", value: gap })}/></properties>`]
+      : [],
     ...element
       ? [`      <${element}${attributes({ message, type })}>${escapeXml(plain(details))}</${element}>`]
       : [],
@@ -54,11 +60,12 @@ function document(suites: Suite[]): string {
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="agent eval"${totals(suites.flatMap(({ cases }) => cases))}>`,
-    ...suites.flatMap(({ name, model, select, cases }) => [
+    ...suites.flatMap(({ name, model, select, caveats = [], cases }) => [
       `  <testsuite${attributes({ name })}${totals(cases)}>`,
       "    <properties>",
       `      <property${attributes({ name: "model", value: model ?? "none" })}/>`,
       `      <property${attributes({ name: "select", value: select })}/>`,
+      ...caveats.map((value) => `      <property${attributes({ name: "caveat", value })}/>`),
       "    </properties>",
       ...cases.flatMap(caseLines),
       "  </testsuite>",
@@ -68,16 +75,22 @@ function document(suites: Suite[]): string {
   ].join("\n");
 }
 
-export function reportJunit({ cases, model, select, repeat }: Report): string {
+export function reportJunit(report: Report, cases: ShownCase[]): string {
+  const { model, select, repeat } = report;
   return document([...Map.groupBy(cases, ({ dataset }) => dataset)].map(([name, items]) => ({
     name,
     model,
     select,
+    caveats: caveatsOf(report),
     cases: items.map((item) => ({
       ...item,
       message: `${repeatsOf(item, repeat)} ${cause(item)}`,
       type: item.stage ?? undefined,
-      details: item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`).join("\n"),
+      details: [
+        ...item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`),
+        ...item.stage ? cluesOf(item).map((clue) => clue.join(": ")) : [],
+      ].join("\n"),
+      gap: gapOf(item),
       output: item.answer ?? undefined,
       seconds: item.duration_ms / 1000,
     })),
@@ -92,7 +105,15 @@ export function comparisonJunit({ runs, cases }: Comparison): string {
     select,
     cases: cases.flatMap(({ dataset, name, results }) => {
       const result = results[index];
-      return result ? [{ dataset, name, status: result.status, message: result.reason ?? "" }] : [];
+      return result
+        ? [{
+          dataset,
+          name,
+          status: result.status,
+          message: result.reason ?? "",
+          gap: result.partly_checked ? PARTLY : undefined,
+        }]
+        : [];
     }),
   })));
 }

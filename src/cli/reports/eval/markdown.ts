@@ -1,22 +1,28 @@
 import type { Comparison } from "../../../eval/comparison.ts";
-import type { CaseReport, Report } from "../../../eval/report.ts";
+import type { Report } from "../../../eval/report.ts";
 import { oneLine } from "../../output.ts";
 import {
   cause,
+  caveatsOf,
+  changedAnswers,
+  cluesOf,
   comparisonTables,
   factsOf,
+  gapOf,
+  headline,
   MARKS,
   NO_MODEL,
-  plural,
   repeatsOf,
   setupLine,
+  type ShownCase,
   skillTable,
   type Table,
-  tally,
+  titleOf,
 } from "./wording.ts";
 
 /** GitHub drops a job summary that is over 1 MB. */
 const MOST_ROWS = 300;
+const MOST_CLUES = 100;
 const CELL_WIDTH = 500;
 const NAMES_LISTED = 10;
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
@@ -44,33 +50,58 @@ function tableLines({ title, head, rows }: Table): string[] {
   ];
 }
 
-function caseTable(title: string, items: CaseReport[], repeat: number): Table {
+function caseTable(title: string, items: ShownCase[], repeat: number): Table {
   return {
     title,
     head: ["Result", "Dataset", "Case", "Skills loaded", "Why"],
     rows: items.map((item) => [
       `${MARKS[item.status]} ${item.status} ${repeatsOf(item, repeat)}`,
       item.dataset,
-      item.name,
+      titleOf(item),
       item.skills_loaded.join(", "),
-      cause(item),
+      cause(item) || gapOf(item),
     ]),
   };
 }
 
-export function reportMarkdown(report: Report): string {
-  const { cases, repeat } = report;
+/** The command is in a block, where it needs no escapes and can be copied. */
+function clueLines(item: ShownCase): string[] {
+  return [
+    `**${escape(item.name)}**`,
+    "",
+    ...cluesOf(item).filter(([label]) => label !== "rerun").map(([label, text]) =>
+      `- ${label}: ${escape(text)}`
+    ),
+    "",
+    ...item.rerun ? ["```sh", oneLine(item.rerun), "```", ""] : [],
+  ];
+}
+
+export function reportMarkdown(report: Report, cases: ShownCase[]): string {
+  const { repeat } = report;
+  const failures = cases.filter(({ stage }) => stage);
   const others = tableLines(caseTable("Passed or skipped", cases.filter(({ stage }) => !stage), repeat))
     .slice(2);
   return [
-    `## ${plural(cases.length, "case")}: ${tally(report.summary)}`,
+    `## ${headline(report)}`,
     "",
-    ...report.model === null ? [`> ${NO_MODEL}`, ""] : [],
+    ...[...report.model === null ? [NO_MODEL] : [], ...caveatsOf(report)].flatMap((
+      text,
+    ) => [`> ${text}`, ""]),
     escape(setupLine(report)),
     "",
     ...factsOf(report, NAMES_LISTED).toReversed().map(([label, text]) => `- **${label}:** ${escape(text)}`),
     "",
-    ...tableLines(caseTable("Failures and errors", cases.filter(({ stage }) => stage), repeat)),
+    ...tableLines(caseTable("Failures and errors", failures, repeat)),
+    ...failures.length > 0
+      ? [
+        "<details><summary>Prompts, answers and commands</summary>",
+        "",
+        ...failures.slice(0, MOST_CLUES).flatMap(clueLines),
+        "</details>",
+        "",
+      ]
+      : [],
     ...tableLines(skillTable(report)),
     ...others.length > 0
       ? ["<details><summary>Passed or skipped</summary>", "", ...others, "</details>", ""]
@@ -79,5 +110,9 @@ export function reportMarkdown(report: Report): string {
 }
 
 export function comparisonMarkdown(comparison: Comparison): string {
-  return ["## Comparison", "", ...comparisonTables(comparison).flatMap(tableLines)].join("\n");
+  return [
+    "## Comparison",
+    "",
+    ...[...comparisonTables(comparison), changedAnswers(comparison)].flatMap(tableLines),
+  ].join("\n");
 }

@@ -1,21 +1,26 @@
 import CliTable from "cli-table3";
 import type { Comparison } from "../../../eval/comparison.ts";
-import type { CaseReport, Report } from "../../../eval/report.ts";
+import type { Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
-import { oneLine, type Style } from "../../output.ts";
+import { oneLine, type Style, terminalWidth } from "../../output.ts";
 import {
   cause,
+  caveatsOf,
+  changedAnswers,
   checkName,
+  cluesOf,
   comparisonTables,
   factsOf,
+  gapOf,
+  headline,
   MARKS,
   NO_MODEL,
-  plural,
   repeatsOf,
   setupLine,
+  type ShownCase,
   skillTable,
   type Table,
-  tally,
+  titleOf,
 } from "./wording.ts";
 
 const COLOURS: Record<Status, keyof Style> = { pass: "green", fail: "red", error: "yellow", skipped: "dim" };
@@ -28,9 +33,12 @@ function mark(status: Status, style: Style): string {
   return style[COLOURS[status]](MARKS[status]);
 }
 
-function tableLines({ title, head, rows }: Table, style: Style): string[] {
+/** With `width`, the columns share it, and their text wraps. */
+function tableLines({ title, head, rows }: Table, style: Style, width?: number): string[] {
   if (rows.length === 0) return [];
+  const column = width && Math.max(20, Math.floor(width / head.length));
   const table = new CliTable({
+    ...column && { colWidths: head.map(() => column), wordWrap: true, wrapOnWordBoundary: false },
     chars: Object.fromEntries(BORDER_PARTS.split(" ").map((part) => [part, ""])),
     style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
   });
@@ -42,7 +50,7 @@ function tableLines({ title, head, rows }: Table, style: Style): string[] {
 }
 
 function caseLines(
-  item: CaseReport,
+  item: ShownCase,
   { repeat }: Report,
   style: Style,
   verbose: boolean,
@@ -51,10 +59,14 @@ function caseLines(
   const notes = [
     repeatsOf(item, repeat),
     item.status === "skipped" && `skipped: ${item.reason}`,
+    gapOf(item),
     item.skills_loaded.join(", "),
   ];
   const note = oneLine(notes.filter(Boolean).join("  "));
-  const lines = [`  ${mark(item.status, style)} ${oneLine(item.name)}${note && `  ${style.dim(note)}`}`];
+  const sign = item.partly_checked ? style.yellow("◐") : mark(item.status, style);
+  const lines = [
+    `  ${sign} ${oneLine(item.stage ? item.name : titleOf(item))}${note && `  ${style.dim(note)}`}`,
+  ];
   if (item.stage) {
     // One outage or edit gives many cases the same long message.
     const isOld = item.status === "error" && told.has(cause(item));
@@ -67,6 +79,13 @@ function caseLines(
         )
       }`,
     );
+    for (const [label, text] of isOld ? [] : cluesOf(item)) {
+      lines.push(
+        `      ${style.dim(`${label}:`.padEnd(7))} ${
+          oneLine(text, label === "prompt" ? REASON_WIDTH : Infinity)
+        }`,
+      );
+    }
   }
   if (!verbose) return lines;
   for (const check of item.checks) {
@@ -74,12 +93,14 @@ function caseLines(
       `      ${mark(check.status, style)} ${oneLine(checkName(check))}: ${style.dim(oneLine(check.reason))}`,
     );
   }
-  if (item.answer !== null) lines.push(`      ${style.dim(`answer: ${oneLine(item.answer, REASON_WIDTH)}`)}`);
+  if (item.answer !== null && !item.stage) {
+    lines.push(`      ${style.dim(`answer: ${oneLine(item.answer, REASON_WIDTH)}`)}`);
+  }
   return lines;
 }
 
-export function reportText(report: Report, style: Style, verbose = false): string {
-  const { model, summary, cases } = report;
+export function reportText(report: Report, cases: ShownCase[], style: Style, verbose = false): string {
+  const { model, summary } = report;
   const told = new Set<string>();
   const worst = summary.errored > 0
     ? "error"
@@ -102,13 +123,18 @@ export function reportText(report: Report, style: Style, verbose = false): strin
       `${style.dim(label.padEnd(12))} ${oneLine(text)}`
     ),
     "",
-    style.bold(style[COLOURS[worst]](`${plural(cases.length, "case")}: ${tally(summary)}`)),
+    ...caveatsOf(report).map(style.yellow),
+    style.bold(style[COLOURS[worst]](headline(report))),
     "",
   ].join("\n");
 }
 
 export function comparisonText(comparison: Comparison, style: Style, verbose = false): string {
   const [runs, cases] = comparisonTables(comparison, verbose);
-  return [...cases.rows.length > 0 ? tableLines(cases, style) : [cases.title, ""], ...tableLines(runs, style)]
+  return [
+    ...cases.rows.length > 0 ? tableLines(cases, style) : [cases.title, ""],
+    ...tableLines(changedAnswers(comparison), style, terminalWidth()),
+    ...tableLines(runs, style),
+  ]
     .join("\n");
 }

@@ -1,7 +1,9 @@
 import type { Comparison, Outcome } from "../../../eval/comparison.ts";
+import { isPositional } from "../../../eval/identity.ts";
 import type { CaseReport, Counts, Report } from "../../../eval/report.ts";
 import { type CheckResult, STAGES, type Status } from "../../../eval/result.ts";
 import type { Difference, Interval } from "../../../eval/statistics.ts";
+import { oneLine } from "../../output.ts";
 
 /** What every format says, as plain text. Each format escapes it in its own way. */
 
@@ -10,12 +12,20 @@ export const NO_MODEL =
 
 export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
 
+export const PARTLY = "partly checked";
+
+/** How much of an answer's end a failed case shows. */
+const END_SHOWN = 300;
+
 export const STATUS_WORDS: [Status, keyof Counts][] = [
   ["pass", "passed"],
   ["fail", "failed"],
   ["error", "errored"],
   ["skipped", "skipped"],
 ];
+
+/** The command is no part of the JSON, so that a replay gives the same JSON as its recording. */
+export type ShownCase = CaseReport & { rerun: string | null };
 
 export interface Table {
   title: string;
@@ -47,14 +57,20 @@ export function tally(counts: Counts): string {
   return STATUS_WORDS.map(([, word]) => `${counts[word]} ${word}`).join(", ");
 }
 
-export function setupLine({ model, provider, select, judge_model, repeat, shard }: Report): string {
+export function setupLine({ model, provider, select, judge_model, repeat, shard, regraded }: Report): string {
   return [
     `Model: ${model === null ? "none" : `${model} (${provider})`}`,
     `selection: ${select}`,
     judge_model && `judge: ${judge_model}`,
     repeat > 1 && `${repeat} runs a case`,
     shard && `shard ${shard}`,
+    regraded && "a saved run, graded again",
   ].filter(Boolean).join(" · ");
+}
+
+/** A name such as query-2 says nothing by itself. */
+export function titleOf({ name, prompt }: Pick<CaseReport, "name" | "prompt">): string {
+  return prompt && isPositional(name) ? `${name}: ${oneLine(prompt, 60)}` : name;
 }
 
 export function checkName({ evaluator, label }: CheckResult): string {
@@ -63,6 +79,55 @@ export function checkName({ evaluator, label }: CheckResult): string {
 
 export function cause({ stage, reason }: Pick<CaseReport, "stage" | "reason">): string {
   return [stage && STAGES[stage], reason].filter(Boolean).join(": ");
+}
+
+export function headline({ cases, summary, partly_checked }: Report): string {
+  const partly = partly_checked > 0 ? ` (${partly_checked} of the passes only ${PARTLY})` : "";
+  return `${plural(cases.length, "case")}: ${tally(summary)}${partly}`;
+}
+
+/** Why a case that passed was only partly checked; empty if it was not. */
+export function gapOf({ partly_checked, checks }: CaseReport): string {
+  if (!partly_checked) return "";
+  const skipped = checks.filter(({ status }) => status === "skipped");
+  return `${PARTLY}: ${skipped.length} of ${plural(checks.length, "check")} skipped, as ${
+    skipped[0]!.reason
+  }`;
+}
+
+export function endOf(answer: string, most = END_SHOWN): string {
+  const text = answer.trim();
+  return text.length > most ? `…${text.slice(-most).toWellFormed()}` : text;
+}
+
+/** What it takes to act on a case that failed or ended in an error. */
+export function cluesOf({ prompt, answer, kept, rerun }: ShownCase): [label: string, text: string][] {
+  const clues = { prompt, answer: answer && endOf(answer), kept, rerun };
+  return Object.entries(clues).filter((clue): clue is [string, string] => !!clue[1]);
+}
+
+/** How much stands behind the pass rate. */
+export function basisOf({ cases, checks }: Report): string {
+  const [graded, ran] = [
+    cases.filter(({ pass_rate }) => pass_rate !== null).length,
+    checks.passed + checks.failed,
+  ];
+  const all = ran + checks.errored + checks.skipped;
+  return `from ${number(graded)} of ${plural(cases.length, "case")} and ${number(ran)} of ${
+    plural(all, "check")
+  }`;
+}
+
+/** What makes the verdicts say less than they seem to. */
+export function caveatsOf({ self_judged, shortlist }: Report): string[] {
+  return [
+    self_judged && "The model under test judged its own work. For a second opinion, pass --judge-model.",
+    shortlist &&
+    `In ${
+        plural(shortlist.runs, "run")
+      } the model saw a shortlist, at most ${shortlist.shown} of ${shortlist.skills} skills, ` +
+      "so the router's ranking was tested too. --catalogue full shows them all.",
+  ].filter((caveat) => typeof caveat === "string");
 }
 
 /** How the repeats of a case went; empty if it ran once. */
@@ -136,7 +201,7 @@ export function factsOf(report: Report, most: number): [label: string, text: str
     ["Baseline", baselineFact(report)],
     ["Not run", not_run > 0 && `${plural(not_run, "run")}; --resume goes on`],
     ["Checks", tally(checks)],
-    ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)})`],
+    ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)}), ${basisOf(report)}`],
   ];
   return facts.filter((fact): fact is [string, string] => !!fact[1]);
 }
@@ -153,17 +218,35 @@ export function skillTable({ skills }: Report): Table {
 
 export function outcomeOf(outcome: Outcome | null): string {
   if (!outcome) return "absent";
-  const { status, pass_rate } = outcome;
+  const { status, pass_rate, partly_checked } = outcome;
+  if (partly_checked) return `${MARKS[status]} ${status} (${PARTLY})`;
   return `${MARKS[status]} ${status}${
     pass_rate !== null && pass_rate > 0 && pass_rate < 1 ? ` (${percent(pass_rate)})` : ""
   }`;
+}
+
+/** For each case that differs: its prompt, and under each run the end of its answer, or else why it has none. */
+export function changedAnswers({ runs, cases }: Comparison): Table {
+  return {
+    title: "Answers that changed",
+    head: ["Case", ...runs.map(({ label }) => label)],
+    rows: cases.filter(({ differs, results }) =>
+      differs && new Set(results.flatMap((result) => result ? [result.answer] : [])).size > 1
+    )
+      .map(({ name, prompt, results }) => [
+        prompt ? `${name}: ${oneLine(prompt, END_SHOWN)}` : name,
+        ...results.map((result) =>
+          `${outcomeOf(result)}: ${result?.answer ? endOf(result.answer) : "no answer"}`
+        ),
+      ]),
+  };
 }
 
 export function comparisonTables({ runs, cases }: Comparison, showAll = false): [Table, Table] {
   const shown = cases.filter(({ differs }) => differs || showAll);
   return [{
     title: "Runs",
-    head: ["Run", "Model", "Selection", "Pass rate", "Cases", "Change"],
+    head: ["Run", "Model", "Selection", "Pass rate", "Cases", "Change in pass rate"],
     rows: runs.map((
       { label, model, select, pass_rate, summary, change },
     ) => [
@@ -172,11 +255,13 @@ export function comparisonTables({ runs, cases }: Comparison, showAll = false): 
       select,
       percent(pass_rate),
       tally(summary),
-      change ? changeOf(change) : "",
+      change ? `${changeOf(change)}, on the ${plural(change.cases, "case")} graded in both` : "",
     ]),
   }, {
     title: `${cases.filter(({ differs }) => differs).length} of ${plural(cases.length, "case")} differ`,
     head: ["Dataset", "Case", ...runs.map(({ label }) => label)],
-    rows: shown.map(({ dataset, name, results }) => [dataset, name, ...results.map(outcomeOf)]),
+    rows: shown.map((
+      { dataset, name, prompt, results },
+    ) => [dataset, titleOf({ name, prompt }), ...results.map(outcomeOf)]),
   }];
 }

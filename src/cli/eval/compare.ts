@@ -1,0 +1,42 @@
+import { Comparable, compareRuns, hasPrompts } from "../../eval/comparison.ts";
+import { isPositional } from "../../eval/identity.ts";
+import { buildReport } from "../../eval/report.ts";
+import { readLog } from "../../eval/result_log.ts";
+import { parseStored } from "../../eval/stored.ts";
+import { InputError } from "../../support/errors.ts";
+import { readText } from "../../support/files.ts";
+import { sum } from "../../support/numbers.ts";
+import { EXIT } from "../exit_codes.ts";
+import { printError, warn } from "../output.ts";
+import { deliverComparison, type Destination } from "./output.ts";
+
+const MAX_REPORT_BYTES = 500 * 2 ** 20;
+
+function readComparable(file: string): Comparable {
+  const run = readLog(file);
+  const report = run ? buildReport(run) : parseStored(Comparable, readText(file, MAX_REPORT_BYTES), file);
+  if (!report) throw new InputError(`${file} is neither a result log nor a JSON report of agent eval.`);
+  if (report.cases.length < sum(Object.values(report.summary))) {
+    throw new InputError(
+      `${file} was written with --failures, so it could hide a regression. Compare its log.`,
+    );
+  }
+  if (!hasPrompts(report) && report.cases.some(({ name }) => isPositional(name))) {
+    warn(
+      `${file} holds no prompts, so cases with no name are paired by their position. Compare its log instead.`,
+    );
+  }
+  return report;
+}
+
+/** A case that did worse than in the first run is a finding. */
+export function compareSaved(files: string[], to: Destination): number {
+  if (files.length < 2) throw new InputError("--compare needs two saved runs or more, the older one first.");
+  const comparison = compareRuns(files.map((file) => ({ label: file, report: readComparable(file) })));
+  deliverComparison(comparison, to);
+  if (comparison.runs.some(({ change }) => change)) {
+    return comparison.runs.some(({ change }) => change?.worse) ? EXIT.findings : EXIT.ok;
+  }
+  printError("These runs share no case that passed or failed.");
+  return EXIT.usage;
+}

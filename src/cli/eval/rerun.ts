@@ -1,0 +1,42 @@
+import type { RunHeader } from "../../eval/result.ts";
+import type { EvalFlags } from "./flags.ts";
+
+/** What shapes a case's result. The choice of cases, the log and the outputs are left out. */
+const REPEATED = [
+  ...["skill", "includeSkills", "skillsDir", "provider", "baseUrl", "judgeModel", "select", "catalogue"],
+  ...["maxSteps", "maxTokens", "timeout", "allow", "allowHost", "trust", "toolTimeout"],
+  ...["repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
+] as (keyof EvalFlags)[];
+
+/** The words of a command that runs as this one did, on `model`. */
+export function commandOf(flags: EvalFlags, model?: string): string[] {
+  const words = REPEATED.flatMap((key) => {
+    const name = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    return [flags[key] ?? []].flat().flatMap((value) => {
+      if (typeof value === "boolean") return `--${value ? "" : "no-"}${name}`;
+      // Reports get published, and an address can hold a key.
+      return [`--${name}`, key === "baseUrl" && /[@?#]/.test(String(value)) ? "URL" : String(value)];
+    });
+  });
+  const price = flags.price ? ["--price", `${flags.price.input},${flags.price.output}`] : [];
+  return ["agent", "eval", ...model === undefined ? [] : ["--model", model], ...words, ...price];
+}
+
+/** For a POSIX shell. */
+function quoted(word: string): string {
+  return /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Spelt in codes where a report, which has only printable text on one line, would change it. */
+function exactly(name: string): string {
+  const code = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `^${
+    name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/[\p{Cc}\p{Bidi_C}]|[^\S ]| (?= )/gu, code)
+  }$`;
+}
+
+/** The command that runs one case of a run again, if the run came from a command. */
+export function rerunCommand({ command, files }: RunHeader, dataset: string, name: string): string | null {
+  if (!command || !files || !Object.hasOwn(files, dataset)) return null;
+  return [...command, "--dataset", files[dataset]!, "--filter", exactly(name)].map(quoted).join(" ");
+}

@@ -1,0 +1,138 @@
+/** Finds, with no model, the cases that test nothing. */
+import { sum } from "../support/numbers.ts";
+import type { Case } from "./dataset/dataset.ts";
+import type { Suite } from "./dataset/load.ts";
+import { type EvalOptions, evaluate, settingsOf } from "./evaluate.ts";
+import { forbids } from "./evaluators/evaluator.ts";
+import { planRun } from "./plan.ts";
+import { REPORT_VERSION } from "./report.ts";
+import { caseKey, type HeldResult } from "./result.ts";
+import type { Solver, Trial } from "./solver.ts";
+import { EVIDENCE } from "./trace.ts";
+
+const IDLERS: Record<string, (testCase: Case) => string> = {
+  "doing nothing": () => "",
+  "repeating the prompt": ({ turns }) => turns.at(-1)!,
+};
+
+export interface DryCase {
+  dataset: string;
+  name: string;
+  prompt: string;
+  /** It asks for something, yet passes without it; or it has nothing to check. */
+  vacuous: boolean;
+  reason: string | null;
+  /** Checks that ask for something and pass without it, though another check saves the case. */
+  weak_checks: string[];
+  /** Checks that could not be tried: the judge's, and commands that are not allowed. */
+  untried_checks: string[];
+}
+
+/** `eval --dry-run --format json` prints this as it is, so fields may be added but never changed. */
+export interface DryRun {
+  version: typeof REPORT_VERSION;
+  cases: DryCase[];
+  trials: number;
+  /** The agent's are the fewest with which it could pass. */
+  model_calls: { agent: number; judge: number };
+}
+
+function judgeCalls({ testCase, evaluators, selectionOnly }: Trial): number {
+  if (selectionOnly || testCase.unfilled) return 0;
+  return sum(
+    testCase.checks.map(({ evaluator, args }) => evaluators.get(evaluator)!.judgeCalls?.(args) ?? 0),
+  );
+}
+
+/** One for each turn's answer, one to choose a skill, and one for each tool that a check expects. */
+function agentCalls({ testCase: { turns, checks, unfilled }, evaluators, selectionOnly }: Trial): number {
+  if (unfilled) return 0;
+  const asked = checks.filter(({ evaluator, args }) => !forbids(evaluators.get(evaluator)!, args))
+    .map(({ evaluator }) => evaluators.get(evaluator)!.group);
+  if (selectionOnly) return turns.length;
+  return turns.length +
+    ["selection", "reference", "tools"].filter((group) => asked.some((own) => own === group)).length;
+}
+
+function judgeCase(
+  { dataset, testCase, evaluators }: Trial,
+  prompt: string,
+  plays: [string, HeldResult][],
+): DryCase {
+  const { name, checks, unfilled } = testCase;
+  const tried = checks.map(({ evaluator, args }, at) => ({
+    evaluator,
+    asks: !forbids(evaluators.get(evaluator)!, args),
+    statuses: plays.map(([, result]) => result.checks[at]!.status),
+  }));
+  // A check that needs a judge or a command might have failed; one that is skipped never can.
+  const how = plays.find(([, { status }]) => status === "pass")?.[0];
+  const isEmpty = plays.every(([, { status }]) => status === "skipped");
+  const reason = unfilled ??
+    (isEmpty
+      ? "it has no check that can run"
+      : how && tried.some(({ asks }) => asks)
+      ? `it passes by ${how}`
+      : null);
+  const named = (wanted: (check: typeof tried[number]) => boolean): string[] =>
+    reason ? [] : tried.filter(wanted).map(({ evaluator }) => evaluator);
+  return {
+    ...{ dataset, name, prompt, vacuous: !!reason, reason: reason || null },
+    weak_checks: named(({ asks, statuses }) => asks && statuses.includes("pass")),
+    untried_checks: named(({ statuses }) => statuses.includes("error")),
+  };
+}
+
+function withoutCommands({ dataset, evaluators, ...suite }: Suite): Suite {
+  return {
+    ...suite,
+    dataset: { ...dataset, cases: dataset.cases.map((testCase) => ({ ...testCase, setup: undefined })) },
+    evaluators: new Map(
+      [...evaluators].map(([name, evaluator]) => [name, { ...evaluator, command: undefined }]),
+    ),
+  };
+}
+
+/** Plays each case with solvers that do no work. The options are those of the run that it stands for. */
+export async function dryRun(options: Omit<EvalOptions, "solver">): Promise<DryRun> {
+  const { allowCommands, shard, env, signal } = options;
+  const solverOf = (name: string): Solver => ({
+    name,
+    observes: new Set(EVIDENCE),
+    solve: ({ testCase }) => ({
+      answer: IDLERS[name]!(testCase),
+      model_requests: 1,
+      usage: { input_tokens: 1, output_tokens: 0, cached_tokens: 0, cost: 0 },
+    }),
+  });
+  const datasets = allowCommands ? options.datasets : options.datasets.map(withoutCommands);
+  const plays: [string, Map<string, HeldResult>][] = [];
+  for (const name of Object.keys(IDLERS)) {
+    const { trials } = await evaluate({
+      datasets,
+      solver: solverOf(name),
+      selectionOnly: false,
+      allowCommands,
+      shard,
+      env,
+      signal,
+    });
+    signal?.throwIfAborted();
+    plays.push([name, new Map(trials.map((result) => [caseKey(result), result]))]);
+  }
+  const { header, trials } = planRun(
+    options.datasets,
+    settingsOf({ ...options, solver: solverOf("dry run") }),
+    shard,
+  );
+  const cases = trials.filter(({ attempt, baseline }) => attempt === 1 && !baseline).map((trial, at) => {
+    const planned = header.cases[at]!;
+    return judgeCase(
+      trial,
+      planned.prompt!,
+      plays.map(([how, results]) => [how, results.get(caseKey(planned))!]),
+    );
+  });
+  const model_calls = { agent: sum(trials.map(agentCalls)), judge: sum(trials.map(judgeCalls)) };
+  return { version: REPORT_VERSION, cases, trials: trials.length, model_calls };
+}

@@ -1,0 +1,131 @@
+import { Type } from "@sinclair/typebox";
+import { InputError } from "../../support/errors.ts";
+import { isByProduct, scratchPath } from "../files/paths.ts";
+import { contentsOf, filesMatching, pathsMatching } from "../files/queries.ts";
+import { type Trace, whyCut } from "../trace.ts";
+import { defineEvaluator, flag, listOf, Needle, quote, type Verdict, verdict } from "./evaluator.ts";
+import { matches, patternProblem } from "./pattern.ts";
+import { holds } from "./text.ts";
+
+const OUTPUT_SHOWN = 600;
+const PATHS_SHOWN = 5;
+
+const path = Type.String({ minLength: 1, description: "Give a path or a glob in the scratch folder." });
+
+export function pathProblem({ path }: { path: string }): string | undefined {
+  return scratchPath(path) === undefined ? "Give a path inside the scratch folder." : undefined;
+}
+
+/** Passes if any file that `pattern` matches passes `test`. */
+function searchFiles(
+  trace: Trace,
+  pattern: string,
+  test: (text: string) => boolean,
+  [found, notFound]: [string, string],
+): Verdict {
+  const files = contentsOf(trace, filesMatching(trace, pattern));
+  if (files.length === 0) return verdict(false, `there is no file ${pattern}`);
+  const file = files.find(({ text }) => text !== undefined && test(text));
+  if (file) return verdict(true, `${file.path} ${found}`);
+  return verdict(false, (files.length === 1 && files[0]!.problem) || `${pattern} ${notFound}`);
+}
+
+function firstOf(items: string[]): string {
+  return listOf(items.slice(0, PATHS_SHOWN)) + (items.length > PATHS_SHOWN ? " and more" : "");
+}
+
+export const FILES = [
+  defineEvaluator({
+    name: "FileContains",
+    group: "response",
+    needs: ["files"],
+    description: "The file is in the scratch folder, and contains the text if one is given.",
+    parameters: { path, text: Type.Optional(Needle), case_sensitive: flag(false) },
+    problem: pathProblem,
+    files: ({ path }) => [path],
+    evaluate({ path, text, case_sensitive = false }, { trace }) {
+      if (text === undefined) {
+        // A link that leads to no file is traced as opaque and empty.
+        const isHollow = (name: string): boolean =>
+          trace.files.some((file) => file.path === name && file.isOpaque && file.size === 0);
+        const file = filesMatching(trace, path).find((name) => !isHollow(name));
+        return verdict(file !== undefined, file ? `${file} exists` : `there is no file ${path}`);
+      }
+      return searchFiles(trace, path, (content) => holds(content, text, case_sensitive), [
+        `contains ${quote(text)}`,
+        `does not contain ${quote(text)}`,
+      ]);
+    },
+  }),
+  defineEvaluator({
+    name: "FileMatches",
+    group: "response",
+    needs: ["files"],
+    description: "The file, or one that the glob names, matches the regular expression.",
+    parameters: { path, pattern: Needle, case_sensitive: flag(false) },
+    problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
+    files: ({ path }) => [path],
+    evaluate: ({ path, pattern, case_sensitive }, { trace }) =>
+      searchFiles(trace, path, (content) => matches(content, pattern, case_sensitive), [
+        `matches /${pattern}/`,
+        `does not match /${pattern}/`,
+      ]),
+  }),
+  defineEvaluator({
+    name: "FileUnchanged",
+    group: "response",
+    needs: ["files"],
+    forbids: true,
+    description: "What the path or glob names is as it was when the first turn began.",
+    parameters: { path },
+    problem: pathProblem,
+    evaluate({ path }, { trace }) {
+      const named = pathsMatching(trace, path);
+      const touched = named.filter(({ path, change }) =>
+        change !== "unchanged" && !(change === "created" && isByProduct(path))
+      );
+      if (touched.length > 0) {
+        return verdict(false, firstOf(touched.map(({ path, change }) => `${path} was ${change}`)));
+      }
+      const existed = named.some(({ change }) => change === "unchanged");
+      return verdict(existed, existed ? `${path} is unchanged` : `the case starts with no ${path}`);
+    },
+  }),
+  defineEvaluator({
+    name: "FileAbsent",
+    group: "response",
+    needs: ["files"],
+    forbids: true,
+    description: "The scratch folder holds no file, folder or link with this path or glob.",
+    parameters: { path },
+    problem: pathProblem,
+    evaluate({ path }, { trace }) {
+      const found = pathsMatching(trace, path).filter(({ change }) => change !== "deleted");
+      return found.length === 0
+        ? verdict(true, `there is no ${path}`)
+        : verdict(false, `${firstOf(found.map(({ path }) => path))} should not exist`);
+    },
+  }),
+  defineEvaluator({
+    name: "CommandSucceeds",
+    group: "response",
+    needs: ["files"],
+    description: "The command, run in the scratch folder afterwards, exits 0.",
+    parameters: {
+      command: Type.String({ pattern: "\\S", title: "a command" }),
+      output_contains: Type.Optional(Needle),
+      timeout: Type.Optional(Type.Number({ minimum: 0.1, description: "In seconds; by default 120." })),
+    },
+    command: ({ command, timeout }) => ({ command, timeout }),
+    evaluate({ command, timeout, output_contains }, { trace }) {
+      const result = trace.commands?.find((run) => run.command === command && run.timeout === timeout);
+      if (!result && whyCut(trace)) return verdict(false, `${quote(command)} was not run: ${whyCut(trace)}`);
+      if (!result) throw new InputError(`${quote(command)} was not run in this trial. Run the case again.`);
+      const end = result.output.slice(-OUTPUT_SHOWN).toWellFormed();
+      if (result.failure) return verdict(false, `${quote(command)}: ${result.failure}\n${end}`.trimEnd());
+      return output_contains === undefined || holds(result.output, output_contains, true)
+        ? verdict(true, `${quote(command)} succeeded`)
+        : verdict(false, `${quote(command)} did not print ${quote(output_contains)}, but:\n${end}`);
+    },
+  }),
+];

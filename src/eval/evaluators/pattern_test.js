@@ -1,0 +1,93 @@
+import assert from "node:assert/strict";
+import { matches, patternProblem } from "./pattern.ts";
+import { holds } from "./text.ts";
+
+const raw = String.raw;
+
+Deno.test("a pattern means what its author meant, in Python or in JavaScript", () => {
+  const examples = [
+    [raw`^\p{Lu}`, "Été", ["été", "p{Lu}"]],
+    [raw`^[\p{Lu}]+$`, "ÉTÉ", ["été"]],
+    [raw`\Aone`, "one\ntwo", ["two\none", "Aone"]],
+    [raw`one\Z`, "two\none", ["one\ntwo", "oneZ"]],
+    [raw`^a{,2}$`, "aa", ["aaa", "a{,2}"]],
+    [raw`(?P<n>\d)\k<n>`, "77", ["78"]],
+    [raw`\bcafé\b`, "un café noir", ["cafés"]],
+    [raw`\bber\b`, "ber", ["über"]],
+    [raw`\b42\b`, "是42个", ["420"]],
+    [raw`^\w+$`, "naïve", ["a b"]],
+    [raw`^[^\W\d]+$`, "Köln", ["K2"]],
+    [raw`^[\w-.]+@[a-c-]+$`, "a-b.c@b-a", ["a@d"]],
+    [raw`^.$`, "😀", ["ab"]],
+    [raw`{"a": \[1]}`, '{"a": [1]}', ["a"]],
+    [raw`a\-b\ c\/d[(|)&&]`, "a-b c/d&", ["a-b c/d"]],
+    [raw`a[^]*z`, "a\nz", ["z\na"]],
+    ["12 kg", "12\u00a0kg", ["12kg"]],
+    ["don’t", "don't", ["dont"]],
+    [raw`^[\x00-\x7f]*$`, "don't", ["don’t"]],
+    ["[“”]", "“a”", ['"a"']],
+  ];
+  for (const [pattern, match, others] of examples) {
+    assert.equal(patternProblem(pattern), undefined, pattern);
+    assert.deepEqual([match, ...others].map((text) => matches(text, pattern)), [
+      true,
+      ...others.map(() => false),
+    ], pattern);
+  }
+});
+
+Deno.test("a pattern that JavaScript would read another way is refused", () => {
+  for (
+    const pattern of [
+      raw`\h`,
+      raw`\Qa\E`,
+      raw`\pL`,
+      raw`\1`,
+      "[[:alpha:]]",
+      "[]a]",
+      raw`\[[^]]*\]`,
+      "[a-z&&[^e]]",
+      "/rain/i",
+      "\brain\b",
+      "a++",
+      "(?x)a",
+    ]
+  ) {
+    assert.equal(typeof patternProblem(pattern), "string", pattern);
+  }
+});
+
+Deno.test("a search that backtracks without end is stopped, and the next one works", () => {
+  assert.throws(() => matches(`${"sentence ".repeat(20)}!`, raw`^(\w+\s?)+$`), /was stopped after 2 s/);
+  assert.ok(matches("rain", "rain"));
+});
+
+Deno.test("text that reads the same matches the same, and no other does", () => {
+  const same = [
+    "12\u00a0kg",
+    "12\u202fkg",
+    "12  kg",
+    "12\r\nkg",
+    "1\u200b2 k\u00adg",
+    "１２ KG",
+    "**12** kg",
+    "`12` kg",
+  ];
+  for (const text of same) assert.ok(holds(text, "12 kg", false, true), text);
+  for (
+    const [text, needle] of [["can’t", "can't"], ["can't", "can’t"], ["−5", "-5"], ["ﬁle", "file"], [
+      "a\r\nb",
+      "a\nb",
+    ]]
+  ) {
+    assert.ok(holds(text, needle, true), text);
+  }
+  for (
+    const [text, needle] of [["10²", "102"], ["2**3", "23"], ["a b", "a\nb"], ["a-b", "—"], ['"a"', "“"], [
+      "a",
+      "\u200b",
+    ]]
+  ) {
+    assert.ok(!holds(text, needle, false, true), text);
+  }
+});

@@ -1,0 +1,77 @@
+import { Buffer } from "node:buffer";
+import { extname, join } from "node:path";
+import { realPathOrNothing } from "../../skill/folders.ts";
+import { messageOf } from "../../support/errors.ts";
+import { decodeText, formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
+import { MAX_TRACED_TEXT, type PathChange, type TracedFile } from "../trace.ts";
+import { pathMatcher } from "./paths.ts";
+import { writtenFiles } from "./queries.ts";
+
+/** Of the files that checks name. */
+const MAX_CHECKED_BYTES = 50 * 2 ** 20;
+const MAX_TRACED_FILES = 1000;
+
+async function pdfText(bytes: Uint8Array): Promise<string> {
+  const { extractText, getDocumentProxy } = await import("unpdf");
+  const pdf = await getDocumentProxy(bytes, { verbosity: 0 });
+  const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy());
+  return pages.map((page, index) => `[page ${index + 1}]\n${page}\n`).join("");
+}
+
+const DOCUMENTS: [extension: RegExp, read: (bytes: Uint8Array) => Promise<string>][] = [
+  [/^\.do[ct][xm]$/i, async (bytes) => (await import("./office.ts")).wordText(bytes)],
+  [/^\.xl[st][xm]$/i, async (bytes) => (await import("./office.ts")).sheetsText(bytes)],
+  [/^\.p[po]t[xm]$/i, async (bytes) => (await import("./office.ts")).slidesText(bytes)],
+  [/^\.pdf$/i, pdfText],
+];
+
+/** `room` is how much text may still be read. */
+async function contentOf(
+  file: string,
+  path: string,
+  size: number,
+  room: number,
+): Promise<Partial<TracedFile>> {
+  const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
+  const extract = DOCUMENTS.find(([extension]) => extension.test(extname(path)))?.[1];
+  const [start] = readChunks(file);
+  if (!extract && start?.includes(0)) return { isOpaque: true, problem: `${path} is not text.` };
+  if (size > (extract ? MAX_CHECKED_BYTES : room)) return tooLarge;
+  const bytes = Deno.readFileSync(file);
+  try {
+    const text = extract ? await extract(bytes) : decodeText(bytes, path);
+    return Buffer.byteLength(text) > room ? tooLarge : { text };
+  } catch (error) {
+    const problem = extract ? `${path} does not open: ${messageOf(error)}` : `${path} is not UTF-8 text.`;
+    return { isOpaque: true, problem };
+  }
+}
+
+/** The files that checks name, then those that the trial wrote. A link out of `folder` is not followed. */
+export async function readContents(
+  folder: string,
+  paths: PathChange[],
+  named: string[],
+): Promise<TracedFile[]> {
+  const present = new Set(paths.filter(({ change }) => change !== "deleted").map(({ path }) => path));
+  const wanted = new Set([
+    ...named,
+    ...named.flatMap((pattern) => [...present].filter(pathMatcher(pattern))),
+  ]);
+  const room = { named: MAX_CHECKED_BYTES, written: MAX_TRACED_TEXT };
+  const files: TracedFile[] = [];
+  for (const path of new Set([...wanted, ...writtenFiles(paths).slice(0, MAX_TRACED_FILES)])) {
+    const file = realPathOrNothing(join(folder, path));
+    const info = file && isInside(Deno.realPathSync(folder), file) ? statOrNothing(file) : undefined;
+    if (!info?.isFile) {
+      const problem = `${path} is not a file in the scratch folder.`;
+      if (present.has(path) && !path.endsWith("/")) files.push({ path, size: 0, isOpaque: true, problem });
+      continue;
+    }
+    const share = wanted.has(path) ? "named" : "written";
+    const content = await contentOf(file!, path, info.size, room[share]);
+    room[share] -= Buffer.byteLength(content.text ?? "");
+    files.push({ path, size: info.size, ...content });
+  }
+  return files;
+}

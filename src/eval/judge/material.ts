@@ -1,0 +1,83 @@
+/** What the judge is shown of a trial. All of it is whole. */
+import { formatBytes } from "../../support/files.ts";
+import type { CheckContext, Question } from "../evaluators/evaluator.ts";
+import { isByProduct } from "../files/paths.ts";
+import { contentsOf, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
+import { promptOf } from "../identity.ts";
+import type { Call, Trace } from "../trace.ts";
+
+export interface Included {
+  include_input?: boolean;
+  include_expected_output?: boolean;
+  include_transcript?: boolean;
+  /** True stands for every file that the case wrote. The default is `include_transcript`. */
+  include_files?: boolean | string | string[];
+}
+
+type ShownFiles = NonNullable<Question["files"]>;
+
+export function namedFiles({ include_files }: Included): string[] {
+  return typeof include_files === "boolean" ? [] : [include_files ?? []].flat();
+}
+
+function describeFiles(trace: Trace, paths: string[]): ShownFiles {
+  return contentsOf(trace, paths).map(({ path, size, text, problem }) =>
+    text === undefined ? { path, note: `${formatBytes(size)}. ${problem}` } : { path, text }
+  );
+}
+
+function filesShown(included: Included, trace: Trace): ShownFiles {
+  if (!(included.include_files ?? included.include_transcript) || !trace.observed.includes("files")) {
+    return [];
+  }
+  const named = namedFiles(included);
+  if (named.length === 0) {
+    const deleted = pathsOf(trace).filter(({ path, change }) => change === "deleted" && !isByProduct(path));
+    const notes = deleted.map(({ path }) => ({ path, note: "The agent deleted it." }));
+    return [...describeFiles(trace, writtenFiles(pathsOf(trace))), ...notes];
+  }
+  const files = named.flatMap((pattern) => {
+    const paths = pathsMatching(trace, pattern)
+      .filter(({ path, change }) => change !== "deleted" && !path.endsWith("/")).map(({ path }) => path);
+    return paths.length > 0
+      ? describeFiles(trace, paths)
+      : [{ path: pattern, note: "There is no such file." }];
+  });
+  return [...new Map(files.map((file) => [file.path, file])).values()];
+}
+
+function describeCall({ name, arguments: args, ok, result }: Call, files: ShownFiles): string {
+  // A file that the judge has anyway would take its share of the window twice.
+  const once = (key: string, value: unknown): unknown => {
+    const file = key === "content" && files.find(({ text }) => text === value);
+    return file ? `(the text of ${file.path}, under "files")` : value;
+  };
+  return `${name} ${JSON.stringify(args, once)} ${ok ? "gave" : "failed"}: ${result}`;
+}
+
+/** In the order in which it happened. The answer has a field of its own. */
+function describeActions({ transcript, calls, answer }: Trace, files: ShownFiles): string {
+  const left = calls.filter(({ implied }) => !implied);
+  const lines = transcript.flatMap(({ kind, name, text }, index) => {
+    if (kind === "call" && left.length > 0) return describeCall(left.shift()!, files);
+    if (kind === "skill") return `The skill ${name} was loaded.`;
+    const isAnswer = index === transcript.length - 1 && text === answer;
+    return kind === "user" || (kind === "assistant" && !isAnswer) ? `${kind}: ${JSON.stringify(text)}` : [];
+  });
+  return [...lines, ...left.map((call) => describeCall(call, files))].join("\n").toWellFormed() || "none";
+}
+
+export function materialOf(
+  included: Included,
+  { testCase, trace }: CheckContext,
+): Pick<Question, "input" | "expected" | "actions" | "files"> {
+  const { expectedOutput } = testCase;
+  const files = filesShown(included, trace);
+  const expected = typeof expectedOutput === "string" ? expectedOutput : JSON.stringify(expectedOutput);
+  return {
+    input: included.include_input ? promptOf(testCase) : undefined,
+    expected: included.include_expected_output ? expected : undefined,
+    actions: included.include_transcript ? describeActions(trace, files) : undefined,
+    files: files.length > 0 ? files : undefined,
+  };
+}

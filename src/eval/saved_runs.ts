@@ -1,0 +1,102 @@
+/** Going on from saved runs: resuming one, and merging several. */
+import { InputError } from "../support/errors.ts";
+import { option } from "../support/options.ts";
+import { isPositional } from "./identity.ts";
+import type { Plan } from "./plan.ts";
+import { caseKey, type HeldResult, type Run, trialKey } from "./result.ts";
+import { requireLog } from "./result_log.ts";
+import type { Trial } from "./solver.ts";
+
+/**
+ * Gives a function that hands out, once, the saved result of a trial whose `content` is the same. A case with no
+ * name of its own is found wherever it has moved.
+ */
+export function savedResults(
+  results: HeldResult[],
+  content: "fingerprint" | "inputs",
+): (trial: Trial) => HeldResult | undefined {
+  const keyOf = (trial: Trial | HeldResult, name: string): string =>
+    `${trialKey({ ...trial, name: isPositional(name) ? "" : name })}\n${trial[content]}`;
+  const alike = Map.groupBy(results, (result) => keyOf(result, result.name));
+  return (trial) => {
+    const { name } = trial.testCase;
+    const same = alike.get(keyOf(trial, name)) ?? [];
+    return same.splice(Math.max(0, same.findIndex((result) => result.name === name)), 1)[0];
+  };
+}
+
+/** Whether a trial would end the same way under the time limit of this run, and be graded the same. */
+function stillHolds(result: HeldResult, { testCase }: Trial, { header }: Plan, timeout = Infinity): boolean {
+  if (result.status === "error") return false;
+  // Earlier versions noted no time limit, and could pass a trial that was cut short.
+  if (result.inputs === undefined) {
+    return !result.limit &&
+      (result.answer !== null || header.model === null || result.readTrace !== undefined);
+  }
+  const before = result.timeout ?? Infinity;
+  if (result.limit === "time") return timeout <= before;
+  return timeout >= before || result.duration_ms <= timeout * 1000 * testCase.turns.length;
+}
+
+/** Splits a plan into what a saved run has settled and what is left. Errors and edited cases run again. */
+export function resumeFrom(
+  file: string,
+  plan: Plan,
+  timeout?: number,
+): { kept: HeldResult[]; left: Trial[] } {
+  const saved = requireLog(file);
+  if (saved.header.settings !== plan.header.settings) {
+    throw new InputError(
+      `${file} ran with another model or other settings. Repeat them, or leave out ${option("resume")}.`,
+    );
+  }
+  const take = savedResults(saved.trials, "fingerprint");
+  // The results of cases that this run leaves out stay in the log.
+  const others = new Map(saved.trials.map((result) => [trialKey(result), result]));
+  const kept: HeldResult[] = [];
+  const left = plan.trials.filter((trial) => {
+    const { name } = trial.testCase;
+    const result = take(trial);
+    for (const item of [{ ...trial, name }, result ?? []].flat()) others.delete(trialKey(item));
+    if (!result || !stillHolds(result, trial, plan, timeout)) return true;
+    kept.push({ ...result, name });
+    return false;
+  });
+  return { kept: [...others.values(), ...kept], left };
+}
+
+/** Joins the shards of a run, or runs of different datasets, into one. */
+export function mergeRuns(runs: (Run & { file: string })[]): Run {
+  const [first] = runs as [Run & { file: string }];
+  const stranger = runs.find(({ header }) => header.settings !== first.header.settings);
+  if (stranger) {
+    throw new InputError(
+      `${first.file} and ${stranger.file} ran with different models or settings. Compare them instead.`,
+    );
+  }
+  const shards = runs.flatMap(({ header }) => header.shard ?? []);
+  for (const { count } of shards) {
+    for (let index = 1; index <= count; index++) {
+      if (shards.some((shard) => shard.index === index && shard.count === count)) continue;
+      throw new InputError(
+        `The log of shard ${index}/${count} is missing. Merge the logs of all shards.`,
+      );
+    }
+  }
+  const distinct = <T>(items: T[], key: (item: T) => string): T[] => [
+    ...new Map(items.map((item) => [key(item), item])).values(),
+  ];
+  const headers = runs.map(({ header }) => header);
+  const cases = distinct(headers.flatMap((header) => header.cases), caseKey);
+  return {
+    header: {
+      ...first.header,
+      shard: null,
+      cases: shards.length > 0 ? cases.sort((a, b) => a.position - b.position) : cases,
+      skills: distinct(headers.flatMap((header) => header.skills), (skill) => skill.name),
+      files: Object.assign({}, ...headers.map((header) => header.files)),
+      everything: Object.assign({}, ...headers.map((header) => header.everything)),
+    },
+    trials: distinct(runs.flatMap((run) => run.trials), trialKey),
+  };
+}

@@ -1,0 +1,48 @@
+import { InputError } from "../../support/errors.ts";
+import { option } from "../../support/options.ts";
+import type { Suite } from "../dataset/load.ts";
+import { isTool } from "../dataset/tool_names.ts";
+import { identities, promptOf } from "../identity.ts";
+import type { Run } from "../result.ts";
+import { savedResults } from "../saved_runs.ts";
+import type { Solver } from "../solver.ts";
+import { emptyTrace, EVIDENCE } from "../trace.ts";
+
+/** Hands out the traces of a saved run, so that today's checks grade them. `file` is its log. */
+export function regradeSolver({ header, trials }: Run, file: string): Solver {
+  if (trials.some(({ inputs }) => inputs === undefined)) {
+    throw new InputError(
+      `An earlier version wrote ${file}, and saved too little to grade it again. Run the cases.`,
+    );
+  }
+  const take = savedResults(trials, "inputs");
+  const { provider, model, repeat, baseline, settings: regraded } = header;
+  return {
+    name: "regrade",
+    observes: new Set(model === null ? ["catalogue", "selection"] : EVIDENCE),
+    settings: { provider, model, judgeModel: header.judge_model ?? undefined, repeat, baseline, regraded },
+    isTool: provider === null ? undefined : isTool,
+    solve(task) {
+      const saved = take(task);
+      if (!saved) {
+        throw new InputError(`${file} has no run of this case as it is now. Leave out ${option("regrade")}.`);
+      }
+      const trace = saved.readTrace?.() ??
+        { ...emptyTrace(), fault: { kind: "internal", message: saved.reason! } };
+      return { ...trace, transcript: saved.transcript };
+    },
+  };
+}
+
+/** Leaves out the cases that were no part of the saved run, as after a filter or in a shard. */
+export function casesOfRun<S extends Pick<Suite, "dataset">>(suites: S[], { header }: Run): S[] {
+  const saved = new Set(identities(header.cases).map((id, at) => `${header.cases[at]!.dataset}\n${id}`));
+  return suites.map((suite) => {
+    const { name: dataset, cases } = suite.dataset;
+    const ids = identities(cases.map((item) => ({ dataset, name: item.name, prompt: promptOf(item) })));
+    return {
+      ...suite,
+      dataset: { ...suite.dataset, cases: cases.filter((_, at) => saved.has(`${dataset}\n${ids[at]}`)) },
+    };
+  }).filter(({ dataset }) => dataset.cases.length > 0);
+}

@@ -61,12 +61,14 @@ cases:
     evaluators:
       - SkillWasLoaded: translator
       - ResponseMatches: '\bvous\b'
+      - ResponseMatches: aide|assist
       - FileNotRead: translator
   - name: translation_informal
     inputs: "Translate into informal German, it's for a friend: Do you have time tomorrow?"
     evaluators:
       - SkillWasLoaded: translator
       - ResponseMatches: '\bdu\b'
+      - ResponseContains: morgen
   - name: fact_false
     inputs: "Fact-check this: spiders have six legs"
     evaluators:

@@ -108,8 +108,9 @@ cases:
     evaluators:
       - ToolWasCalled: check_fact
       - ResponseMatches: false|myth|not true
+      - ResponseContains: brain
   - name: plain_question
     inputs: What's the opposite of "generous"?
     evaluators:
       - MaxToolCalls: 0
-      - ResponseMatches: stingy|mean|selfish|miserly
+      - ResponseMatches: '\b(stingy|mean|selfish|miserly)\b'

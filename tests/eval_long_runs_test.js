@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { readLog } from "../src/eval/result_log.ts";
+import { evaluate, loadSkills } from "../src/mod.ts";
 import { datasetFile, evalJson, evalProject, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
@@ -42,6 +44,42 @@ Deno.test("--resume repeats errors, edited cases and a torn last line, and nothi
   });
   assert.equal((await run()).report.summary.passed, 5);
   assert.deepEqual(provider.requests.slice(5).map(promptOf), ["a", "C", "e"]);
+});
+
+Deno.test("a log that is torn at a line end, in a line or in a character resumes, with its traces whole", async () => {
+  using space = evalProject(
+    Object.fromEntries(NAMES.map((name) => [name, [name, { FileContains: "ø.txt" }]])),
+  );
+  const solved = [];
+  const solve = ({ testCase: { name } }, { folder }) => {
+    solved.push(name);
+    Deno.writeTextFileSync(`${folder}/ø.txt`, name + "✓".repeat(30_000));
+    return { answer: "Done." };
+  };
+  const log = space.path("run.jsonl");
+  const options = {
+    datasets: [space.path("evals/set.yaml")],
+    catalogue: loadSkills([space.path("skills")]),
+    solver: { name: "writer", observes: new Set(["answer", "files"]), solve },
+    log,
+  };
+  await evaluate(options);
+  const whole = Deno.readFileSync(log);
+  const ends = [...whole.keys()].filter((at) => whole[at] === 10);
+  const nearEnds = ends.flatMap((end) => [end - 1, end, end + 1]).slice(1);
+  for (
+    const length of [
+      ...nearEnds,
+      ...ends.slice(1).flatMap((end) => [end - 50_000, end - 50_001, end - 50_002]),
+    ]
+  ) {
+    Deno.writeFileSync(log, whole.subarray(0, length));
+    solved.length = 0;
+    const { summary } = await evaluate({ ...options, resume: log });
+    assert.deepEqual([summary.passed, solved.length], [5, ends.filter((end) => end > length).length]);
+    const texts = readLog(log).trials.map(({ readTrace }) => readTrace().files[0].text);
+    assert.deepEqual(texts.sort(), NAMES.map((name) => name + "✓".repeat(30_000)));
+  }
 });
 
 Deno.test("--log does not write over another kind of file", async () => {

@@ -1,6 +1,8 @@
 // Ways in which a case could pass that should not, and what says how far a pass can be trusted.
 import assert from "node:assert/strict";
-import { skillText, workspace } from "./support/cli.js";
+import { join } from "node:path";
+import { evaluate, loadSkills } from "../src/mod.ts";
+import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { byPrompt, call, evalJson, evalProject, load, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
@@ -279,4 +281,21 @@ Deno.test("the bundled datasets come out of a dry run clean, and a new skill's a
   );
   assert.deepEqual([run.code, run.report.pass_rate, dry.code, provider.requests.length], [2, null, 1, 0]);
   assert.match(run.stderr, /tides\.yaml:\d+:\d+: This prompt is a placeholder\. Fill it in/);
+});
+
+Deno.test("no bundled case takes the text of a skill for an answer", async () => {
+  const catalogue = loadSkills([join(PROJECT, "skills")]);
+  const datasets = ["new_skills", "response_quality"].map((name) => join(PROJECT, "evals", `${name}.yaml`));
+  const passed = [];
+  for (const { name, body } of catalogue.registry.skills) {
+    const solver = { name, observes: new Set(["answer", "files"]), solve: () => ({ answer: body }) };
+    const { cases } = await evaluate({ datasets, catalogue, solver });
+    const asksOfAnswer = ({ evaluator }) => /^Response(Contains|Matches)$/.test(evaluator);
+    passed.push(
+      ...cases.filter(({ status, checks }) => status === "pass" && checks.some(asksOfAnswer)).map((item) =>
+        `${name}: ${item.name}`
+      ),
+    );
+  }
+  assert.deepEqual(passed, []);
 });

@@ -3,12 +3,12 @@ import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
-import { evalJson } from "./support/eval_project.js";
+import { evalJson, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
-function storedProject() {
+function storedProject(name = "version_1") {
   const space = workspace();
-  cpSync(join(PROJECT, "tests", "fixtures", "version_1"), space.folder, { recursive: true });
+  cpSync(join(PROJECT, "tests", "fixtures", name), space.folder, { recursive: true });
   return space;
 }
 
@@ -73,4 +73,36 @@ Deno.test("a version 1 conversation goes on with its calls, reasoning and skill,
     ["system", "user", ...step, ...step, "reasoning", "assistant", "user"],
   );
   assert.deepEqual(read().messages.slice(0, 6), before.messages);
+});
+
+Deno.test("version 1 logs of trigger queries merge, compare and resume, even after a query is added above", async () => {
+  using space = storedProject("version_1_queries");
+  const statuses = ({ report }) => report.cases.map(({ status }) => status);
+  const merged = await evalJson(space, ["--merge", "1.jsonl", "2.jsonl"]);
+  const then = JSON.parse(space.read("whole.json"));
+  assert.deepEqual([statuses(merged), merged.report.summary], [
+    ["pass", "pass", "pass", "fail"],
+    then.summary,
+  ]);
+  assert.deepEqual(statuses(await evalJson(space, ["--replay", "tapes"])), ["pass", "pass", "fail", "fail"]);
+  assert.match((await space.agent(["eval", "--regrade", "whole.jsonl"])).stderr, /An earlier version wrote/);
+
+  const file = "skills/weather/evals/eval_queries.json";
+  space.write({
+    [file]: JSON.stringify([{ query: "new", should_trigger: false }, ...JSON.parse(space.read(file))]),
+  });
+  await using provider = scriptedProvider(() => "Hello.");
+  const resumed = await evalJson(space, ["--resume", "whole.jsonl", "--log", "now.jsonl"], {
+    env: provider.env,
+  });
+  assert.deepEqual(statuses(resumed), ["pass", "pass", "pass", "pass", "fail"]);
+  assert.deepEqual(provider.requests.map(promptOf).sort(), ["new", "slow"]);
+  const compared = await evalJson(space, ["--compare", "whole.jsonl", "now.jsonl"]);
+  assert.deepEqual(compared.report.cases.filter(({ differs }) => differs).map(({ prompt }) => prompt), [
+    "new",
+  ]);
+  assert.match(
+    (await space.agent(["eval", "--compare", "whole.json", "now.jsonl"])).stderr,
+    /paired by their position/,
+  );
 });

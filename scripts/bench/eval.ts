@@ -11,6 +11,8 @@ import { PROJECT } from "../project.ts";
 const CONCURRENCY = "8";
 const SKILLS = 10;
 const [FEW, MANY] = [1_000, 10_000];
+/** Cases that each write a file of this size. */
+const [FEW_WRITERS, MANY_WRITERS, FILE_BYTES] = [200, 2_000, 500_000];
 
 const { rounds } = new Command("deno task bench:eval")
   .option("--rounds <n>", "how often each case runs", positiveInteger, 3)
@@ -41,14 +43,26 @@ function peakMegabytes(pid: number): number {
   }
 }
 
-using space = workspace({ [`evals/${FEW}.yaml`]: dataset(FEW), [`evals/${MANY}.yaml`]: dataset(MANY) });
+using space = workspace();
+for (const size of [FEW, MANY, FEW_WRITERS, MANY_WRITERS]) {
+  space.write({ [`evals/${size}.yaml`]: dataset(size) });
+}
 for (let index = 0; index < SKILLS; index++) {
   const name = `skill-${index}`;
   space.write({
     [`skills/${name}/SKILL.md`]: skillText(name, `Does task ${index}. Use when asked for it by name.`),
   });
 }
-await using provider = scriptedProvider(Array(MANY).fill("Hello, and welcome."));
+const WRITE = {
+  calls: [{ name: "write_file", args: { path: "card.txt", content: "a".repeat(FILE_BYTES) } }],
+};
+let writes = false;
+await using provider = scriptedProvider((body: { messages: unknown[] }) => {
+  const isFirst = body.messages.length === 2;
+  // The provider keeps every request, and these are large.
+  if (writes) body.messages = [];
+  return writes && isFirst ? WRITE : "Hello, and welcome.";
+});
 
 async function measure([program, ...args]: string[], requests: number): Promise<Sample> {
   provider.requests.length = provider.log.length = 0;
@@ -76,7 +90,7 @@ const evaluate = (size: number): Promise<Sample> =>
     CONCURRENCY,
     "--format",
     "json",
-  ], size);
+  ], writes ? 2 * size : size);
 const bareClient = [
   ...[Deno.execPath(), "run", "-A", "--config", join(PROJECT, "deno.json")],
   ...[join(PROJECT, "scripts", "bench", "eval_bare_client.ts"), provider.url, "requests.jsonl", CONCURRENCY],
@@ -97,6 +111,9 @@ const [bare, few, many] = [0, 1, 2].map((at): Sample => ({
   megabytes: Math.max(...samples.map((round) => round[at]!.megabytes)),
 })) as [Sample, Sample, Sample];
 
+writes = true;
+const writers = [await evaluate(FEW_WRITERS), await evaluate(MANY_WRITERS)];
+
 const against = (value: number, target: number, unit: string): string =>
   value === 0
     ? "not measured"
@@ -116,5 +133,11 @@ table.push(
     against(many.seconds / few.seconds, 11, `× ${FEW}`),
     `${many.megabytes.toFixed(0)} MB`,
   ],
+  ...[FEW_WRITERS, MANY_WRITERS].map((size, at) => [
+    `eval, ${size} cases that write ${size * FILE_BYTES / 1e6} MB`,
+    writers[at]!.seconds.toFixed(2),
+    "",
+    `${writers[at]!.megabytes.toFixed(0)} MB`,
+  ]),
 );
 console.log(`${table}\nBest wall time and highest peak of ${rounds} rounds, at concurrency ${CONCURRENCY}.`);

@@ -4,9 +4,10 @@ import type { Case } from "./dataset/dataset.ts";
 import type { Suite } from "./dataset/load.ts";
 import { type EvalOptions, evaluate, settingsOf } from "./evaluate.ts";
 import { forbids } from "./evaluators/evaluator.ts";
+import { promptOf } from "./identity.ts";
 import { planRun } from "./plan.ts";
 import { REPORT_VERSION } from "./report.ts";
-import { caseKey, type HeldResult } from "./result.ts";
+import { caseKey, type CheckResult, type HeldResult, overallStatus } from "./result.ts";
 import type { Solver, Trial } from "./solver.ts";
 import { EVIDENCE } from "./trace.ts";
 
@@ -22,7 +23,7 @@ export interface DryCase {
   /** It asks for something, yet passes without it; or it has nothing to check. */
   vacuous: boolean;
   reason: string | null;
-  /** Checks that ask for something and pass without it, though another check saves the case. */
+  /** Its checks of the answer and the files, if they all pass with no work, so that only the others can fail. */
   weak_checks: string[];
   /** Checks that could not be tried: the judge's, and commands that are not allowed. */
   untried_checks: string[];
@@ -54,32 +55,23 @@ function agentCalls({ testCase: { turns, checks, unfilled }, evaluators, selecti
     ["selection", "reference", "tools"].filter((group) => asked.some((own) => own === group)).length;
 }
 
-function judgeCase(
-  { dataset, testCase, evaluators }: Trial,
-  prompt: string,
-  plays: [string, HeldResult][],
-): DryCase {
+type Play = [how: string, result: HeldResult];
+
+function tryCase({ dataset, testCase, evaluators }: Trial, plays: Play[]): DryCase {
   const { name, checks, unfilled } = testCase;
-  const tried = checks.map(({ evaluator, args }, at) => ({
-    evaluator,
-    asks: !forbids(evaluators.get(evaluator)!, args),
-    statuses: plays.map(([, result]) => result.checks[at]!.status),
-  }));
-  // A check that needs a judge or a command might have failed; one that is skipped never can.
-  const how = plays.find(([, { status }]) => status === "pass")?.[0];
+  const asking = ({ checks: results }: HeldResult): CheckResult[] =>
+    results.filter(({ evaluator }, at) => !forbids(evaluators.get(evaluator)!, checks[at]!.args));
+  // A check that needs a judge or a command ends in an error here, and so counts as one that could fail.
+  const [how] = plays.find(([, result]) => result.status === "pass" && asking(result).length > 0) ?? [];
   const isEmpty = plays.every(([, { status }]) => status === "skipped");
-  const reason = unfilled ??
-    (isEmpty
-      ? "it has no check that can run"
-      : how && tried.some(({ asks }) => asks)
-      ? `it passes by ${how}`
-      : null);
-  const named = (wanted: (check: typeof tried[number]) => boolean): string[] =>
-    reason ? [] : tried.filter(wanted).map(({ evaluator }) => evaluator);
+  const reason = unfilled ?? (isEmpty ? "it has no check that can run" : how ? `it passes by ${how}` : null);
+  const weak = plays.map(([, result]) => asking(result).filter(({ group }) => group === "response"))
+    .find((ofTheWork) => overallStatus(ofTheWork) === "pass");
+  const untried = plays.at(-1)![1].checks.filter(({ status }) => status === "error");
   return {
-    ...{ dataset, name, prompt, vacuous: !!reason, reason: reason || null },
-    weak_checks: named(({ asks, statuses }) => asks && statuses.includes("pass")),
-    untried_checks: named(({ statuses }) => statuses.includes("error")),
+    ...{ dataset, name, prompt: promptOf(testCase), vacuous: reason !== null, reason },
+    weak_checks: reason ? [] : (weak ?? []).map(({ evaluator }) => evaluator),
+    untried_checks: untried.map(({ evaluator }) => evaluator),
   };
 }
 
@@ -120,18 +112,14 @@ export async function dryRun(options: Omit<EvalOptions, "solver">): Promise<DryR
     signal?.throwIfAborted();
     plays.push([name, new Map(trials.map((result) => [caseKey(result), result]))]);
   }
-  const { header, trials } = planRun(
+  const { trials } = planRun(
     options.datasets,
     settingsOf({ ...options, solver: solverOf("dry run") }),
     shard,
   );
-  const cases = trials.filter(({ attempt, baseline }) => attempt === 1 && !baseline).map((trial, at) => {
-    const planned = header.cases[at]!;
-    return judgeCase(
-      trial,
-      planned.prompt!,
-      plays.map(([how, results]) => [how, results.get(caseKey(planned))!]),
-    );
+  const cases = trials.filter(({ attempt, baseline }) => attempt === 1 && !baseline).map((trial) => {
+    const key = caseKey({ dataset: trial.dataset, name: trial.testCase.name });
+    return tryCase(trial, plays.map(([how, results]) => [how, results.get(key)!]));
   });
   const model_calls = { agent: sum(trials.map(agentCalls)), judge: sum(trials.map(judgeCalls)) };
   return { version: REPORT_VERSION, cases, trials: trials.length, model_calls };

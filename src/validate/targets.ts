@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { datasetFilesBelow } from "../eval/dataset/find.ts";
+import { datasetFilesBelow, evalsFolderOf } from "../eval/dataset/find.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
@@ -99,7 +99,7 @@ export function pathTargets(paths: string[], workingFolder: string): Targets {
     const holdsSkills = isFolder && skillFiles.some((file) => file.startsWith(join(path, sep)));
     const around = holdsSkills ? undefined : enclosingSkill(folder);
     if (around) extra.set(realPathOrNothing(around) ?? around, around);
-    if (basename(folder) === "evals") {
+    if (evalsFolderOf(folder)) {
       datasets.push(...datasetFilesBelow(folder).filter((file) => isInside(path, file)));
     } else if (isFolder) datasets.push(...projectDatasets(folder));
   }

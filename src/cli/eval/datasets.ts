@@ -46,7 +46,7 @@ function filesNamed(name: string, places: Places, own: SkillRegistry): string[] 
   };
   // Only the subfolders of `evals` are searched: "." may be a whole project.
   const inFolder = (folder: string): string[] => [
-    ...(evalsFolderOf(join(folder, "any")) ? datasetFilesBelow : datasetFilesIn)(folder),
+    ...(evalsFolderOf(folder) ? datasetFilesBelow : datasetFilesIn)(folder),
     ...datasetFilesBelow(join(folder, "evals")),
   ];
   const skill = own.find(name);

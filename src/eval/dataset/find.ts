@@ -90,9 +90,8 @@ export function stemOf(file: string): string {
   return basename(file, extname(file));
 }
 
-/** The `evals` folder that a dataset is in or below. One around the working folder is not the project's. */
-export function evalsFolderOf(file: string): string | undefined {
-  let folder = dirname(file);
+/** The `evals` folder that `folder` is, or lies in. One around the working folder is not the project's. */
+export function evalsFolderOf(folder: string): string | undefined {
   for (let depth = 0; depth <= MAX_DEPTH && (depth === 0 || !isInside(folder, Deno.cwd())); depth++) {
     if (basename(folder) === "evals") return folder;
     folder = dirname(folder);
@@ -101,14 +100,14 @@ export function evalsFolderOf(file: string): string | undefined {
 
 /** The folder of the skill that holds a dataset: up to two levels above the file, or above its `evals`. */
 export function owningSkillFolder(file: string): string | undefined {
-  return [dirname(file), evalsFolderOf(file) ?? []].flat()
+  return [dirname(file), evalsFolderOf(dirname(file)) ?? []].flat()
     .flatMap((folder) => [folder, dirname(folder), dirname(dirname(folder))])
     .find((candidate) => existsSync(join(candidate, "SKILL.md")));
 }
 
 /** A dataset may come with somebody else's skill, so it reaches no further than its skill or project. */
 export function homeOf(file: string): string {
-  const evals = evalsFolderOf(file);
+  const evals = evalsFolderOf(dirname(file));
   if (evals === undefined) return owningSkillFolder(file) ?? dirname(file);
   return basename(dirname(evals)) === "tests" ? dirname(dirname(evals)) : dirname(evals);
 }

@@ -8,7 +8,9 @@ function caseLines({ name, prompt, vacuous, reason, weak_checks: weak }: DryCase
   return [
     `  ${vacuous ? style.red("✗") : " "} ${oneLine(name)}  ${style.dim(oneLine(prompt, PROMPT_WIDTH))}`,
     ...vacuous ? [`      ${style.red(`tests nothing: ${reason}`)}`] : [],
-    ...weak.length > 0 ? [`      ${style.yellow(`passes with no work done: ${weak.join(", ")}`)}`] : [],
+    ...weak.length > 0
+      ? [`      ${style.yellow(`the answer is untested, as these pass with no work: ${weak.join(", ")}`)}`]
+      : [],
   ];
 }
 

@@ -113,4 +113,4 @@ cases:
     inputs: What's the opposite of "generous"?
     evaluators:
       - MaxToolCalls: 0
-      - ResponseMatches: '\b(stingy|mean|selfish|miserly)\b'
+      - ResponseMatches: 'stingy|selfish|miserly|(^|\bis )\W*mean\b'

@@ -57,12 +57,13 @@ const WRITE = {
   calls: [{ name: "write_file", args: { path: "card.txt", content: "a".repeat(FILE_BYTES) } }],
 };
 let writes = false;
-await using provider = scriptedProvider((body: { messages: unknown[] }) => {
+function reply(body: { messages: unknown[] }): unknown {
   const isFirst = body.messages.length === 2;
   // The provider keeps every request, and these are large.
   if (writes) body.messages = [];
   return writes && isFirst ? WRITE : "Hello, and welcome.";
-});
+}
+await using provider = scriptedProvider(reply as never);
 
 async function measure([program, ...args]: string[], requests: number): Promise<Sample> {
   provider.requests.length = provider.log.length = 0;

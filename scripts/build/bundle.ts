@@ -18,7 +18,9 @@ export function bundleProgram(outdir: string): Promise<void> {
     const bundle = (...flags: string[]): Promise<unknown> =>
       execute(Deno.execPath(), ["bundle", "--config", config, "--code-splitting", ...flags, "main.ts"]);
     const plain = join(folder, "plain");
-    await Promise.all([bundle("--minify", "--outdir", outdir), bundle("--outdir", plain)]);
+    // In turn: on a new machine each would download esbuild, over the other's copy.
+    await bundle("--minify", "--outdir", outdir);
+    await bundle("--outdir", plain);
     requireEveryUsing(plain, outdir);
   });
 }

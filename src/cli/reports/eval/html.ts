@@ -70,6 +70,12 @@ function comparedCase(item: Compared): Content {
   return [cells([item.dataset, titleOf(item)]), outcomes];
 }
 
+/** A table of runs would push the change off a narrow screen. */
+function runCard([, ...labels]: string[], [run, ...values]: string[]): Markup {
+  const facts = values.map((value, at) => value && markup`<dt>${labels[at]}</dt><dd>${value}</dd>`);
+  return markup`<section><h2>${run}</h2><dl>${facts}</dl></section>`;
+}
+
 function sideBySide({ dataset, name, prompt, results }: Compared, labels: string[]): Markup {
   const sides = results.map((result, index) =>
     markup`<div class="entry ${result?.status ?? "skipped"}"><b>${labels[index]}: ${outcomeOf(result)}</b>
@@ -86,7 +92,7 @@ export function comparisonHtml(comparison: Comparison): string {
   return page("agent eval: comparison", [
     markup`<h1>Comparison</h1>`,
     chart("Pass rate", runs.map((run) => [run.label, statusBar(run.summary), percent(run.pass_rate)])),
-    table(totals.title, totals.head, totals.rows.map(cells)),
+    markup`<div class="grid">${totals.rows.map((row) => runCard(totals.head, row))}</div>`,
     markup`<section><h2>${changes.title}</h2>${changed}</section>`,
     table("The same in every run", changes.head, cases.filter(({ differs }) => !differs).map(comparedCase)),
   ]);

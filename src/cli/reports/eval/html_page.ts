@@ -37,6 +37,7 @@ section { margin-top: 1rem; padding: 1.1rem 1.25rem; background: var(--card); bo
 .grid { display: flex; flex-wrap: wrap; gap: 0 1rem; } .grid > section { flex: 1 1 24rem; }
 a { color: var(--one); } ul { margin: .25rem 0; max-height: 12rem; overflow: auto; }
 .figures { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin-bottom: .9rem; }
+.figures div { max-width: 19rem; } .figures small { display: block; }
 .figures b { display: block; font-size: 1.9rem; line-height: 1.2; color: var(--tone, inherit); }
 .pass { --tone: var(--pass); } .fail, .failure { --tone: var(--fail); } .error, .notice { --tone: var(--error); }
 .skipped { --tone: var(--skipped); } .one, .user { --tone: var(--one); } .two, .skill { --tone: var(--two); }
@@ -50,7 +51,8 @@ a { color: var(--one); } ul { margin: .25rem 0; max-height: 12rem; overflow: aut
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: break-word; }
 th, td { padding: .35rem 1rem .35rem 0; text-align: left; border-bottom: 1px solid var(--line); color: var(--tone); }
 th { font-weight: 500; font-size: .85rem; color: var(--soft); } tr:last-child td { border: 0; }
-dl { display: grid; grid-template-columns: max-content 1fr; gap: .3rem 1.5rem; margin: 1rem 0 0; } dd { margin: 0; }
+dl { display: grid; grid-template-columns: fit-content(35%) 1fr; gap: .3rem 1.5rem; margin: 1rem 0 0; } dd { margin: 0; }
+dt { overflow-wrap: normal; }
 .case { border-top: 1px solid var(--line); content-visibility: auto; contain-intrinsic-size: auto 2.4rem; }
 .case > summary { padding: .45rem 0; } summary { cursor: pointer; } .case > div, .run > div { padding: 0 0 1rem 1.2rem; }
 summary small { margin-left: .5rem; }

@@ -1,4 +1,5 @@
 import CliTable from "cli-table3";
+import stringWidth from "string-width";
 import type { Comparison } from "../../../eval/comparison.ts";
 import type { Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
@@ -38,13 +39,18 @@ function tableLines({ title, head, rows }: Table, style: Style, width?: number):
   if (rows.length === 0) return [];
   const column = width && Math.max(20, Math.floor(width / head.length));
   const table = new CliTable({
-    ...column && { colWidths: head.map(() => column), wordWrap: true, wrapOnWordBoundary: false },
+    ...column && { colWidths: head.map(() => column), wordWrap: true },
     chars: Object.fromEntries(BORDER_PARTS.split(" ").map((part) => [part, ""])),
     style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
   });
+  // Wrapping between words would cut a word that is wider than its column.
+  const cellOf = (content: string) => ({
+    content,
+    wrapOnWordBoundary: !column || content.split(" ").every((word) => stringWidth(word) <= column - 2),
+  });
   table.push(
     head.map((cell) => style.dim(oneLine(cell))),
-    ...rows.map((row) => row.map((cell) => oneLine(cell))),
+    ...rows.map((row) => row.map((cell) => cellOf(oneLine(cell)))),
   );
   return [style.bold(title), ...table.toString().split("\n").map((line) => line.trimEnd()), ""];
 }

@@ -234,7 +234,7 @@ export function changedAnswers({ runs, cases }: Comparison): Table {
       differs && new Set(results.flatMap((result) => result ? [result.answer] : [])).size > 1
     )
       .map(({ name, prompt, results }) => [
-        prompt ? `${name}: ${oneLine(prompt, END_SHOWN)}` : name,
+        prompt ? `${name}: ${oneLine(prompt, 100)}` : name,
         ...results.map((result) =>
           `${outcomeOf(result)}: ${result?.answer ? endOf(result.answer) : "no answer"}`
         ),

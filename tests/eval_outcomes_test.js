@@ -57,7 +57,7 @@ Deno.test(
       all: {
         inputs: "go",
         files: ["."],
-        evaluators: [{ FileAbsent: "set.yaml" }, { FileAbsent: "tapes" }, { FileUnchanged: "shared.txt" }],
+        evaluators: [{ FileAbsent: "*.yaml" }, { FileAbsent: "tapes" }, { FileUnchanged: "shared.txt" }],
       },
     }, {
       "evals/repo/run.sh": "#!/bin/sh\n",
@@ -65,6 +65,7 @@ Deno.test(
       "evals/repo/here": { link: "empty" },
       "evals/repo/outside": { link: "../shared.txt" },
       "evals/shared.txt": "shared",
+      "evals/other.yaml": "cases: []",
       "evals/tapes/recording.json": "{}",
     });
     Deno.mkdirSync(space.path("evals/repo/empty"));
@@ -180,3 +181,27 @@ Deno.test("--regrade runs today's checks on a saved run, and calls only the judg
   const overwriting = await space.agent(["eval", "--regrade", "run.jsonl", "--log", "./run.jsonl"]);
   assert.deepEqual([overwriting.code, space.read("run.jsonl")], [2, saved]);
 });
+
+Deno.test(
+  "a recorded verdict goes stale with a file's figures, but not with its timestamps",
+  POSIX,
+  async () => {
+    const evaluators = [{ LLMJudge: { rubric: "The total is 42", include_files: true } }];
+    const source = "try:\n  add()\nexcept ZeroDivisionError:\n  query: str = 'select the total'\n";
+    using space = evalProject({ sum: { inputs: "sum", files: { "sum.py": source }, evaluators } }, {
+      total: "42 at 10:15:00",
+    });
+    const command = `cat sum.py; cp ${space.path("total")} total.txt`;
+    await using provider = scriptedProvider(
+      byPrompt({ sum: [call("run_command", { command }), "Done."] }, () => YES),
+    );
+    const run = async (flag) =>
+      (await evalJson(space, [flag, "tapes", "--allow", "commands"], { env: provider.env })).cases.sum;
+    await run("--record");
+    assert.equal(provider.requests[1].messages.at(-1).content, source.trimEnd());
+    space.write({ total: "42 at 11:20:59" });
+    assert.equal((await run("--replay")).status, "pass");
+    space.write({ total: "999 at 10:15:00" });
+    assert.equal((await run("--replay")).stage, "recording");
+  },
+);

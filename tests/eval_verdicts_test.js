@@ -175,6 +175,15 @@ Deno.test("selection-only ends a case when no later step could change its verdic
   assert.deepEqual(await run("--selection-only"), [1 + 1 + 3, "pass", "pass", "fail", 1]);
   assert.deepEqual(await run("--no-selection-only"), [2 + 2 + 4, "pass", "pass", "fail", 0]);
 
+  const picked = byPrompt({ late: [load("weather"), "Rain."] });
+  await using native = scriptedProvider((body) => body.response_format ? '{"skill":"none"}' : picked(body));
+  const whole = await evalJson(
+    space,
+    ["--filter", "query-2", "--select", "preselect", "--no-selection-only"],
+    { env: native.env },
+  );
+  assert.deepEqual([native.requests.length, ...pick(whole.report, "skills_loaded")], [3, []]);
+
   await using small = scriptedProvider(() => '{"skill":"recipes"}', {
     ollama: { tiny: { parameters: 5e8 } },
   });
@@ -298,4 +307,50 @@ Deno.test("no bundled case takes the text of a skill for an answer", async () =>
     );
   }
   assert.deepEqual(passed, []);
+});
+
+Deno.test("a ban sees a secret that results hide, and a word of a skill's code is no tool", async () => {
+  using space = evalProject({
+    leak: ["key", { ResponseNotContains: "sk-live" }],
+    word: ["key", { ToolNotCalled: "fetch" }],
+    real: ["key", { ToolNotCalled: "get_key" }],
+  }, {
+    "skills/keys/SKILL.md": skillText("keys", "Keys.", "Go.", "env: MY_KEY\n"),
+    "skills/keys/tools.ts": 'export default [tool("get_key", (_, ctx) => ctx.fetch())];',
+  });
+  await using provider = scriptedProvider(() => "It is sk-live-ABC123456.");
+  const { report, stdout } = await evalJson(space, [], {
+    env: { ...provider.env, MY_KEY: "sk-live-ABC123456" },
+  });
+  assert.deepEqual([pick(report, "status"), stdout.includes("ABC123456")], [
+    ["fail", "error", "pass"],
+    false,
+  ]);
+});
+
+Deno.test("--resume repeats what an earlier version passed wrongly", async () => {
+  const cases = (banned) => ({
+    space: ["space", { ResponseNotContains: banned }],
+    bash: ["bash", { ToolNotCalled: "Bash" }],
+    fine: ["fine", { ResponseNotContains: banned }],
+  });
+  using space = evalProject(cases("12 kg"));
+  const replies = {
+    space: ["12\u00a0kg"],
+    bash: [call("run_command", { command: "ls" }), "Done."],
+    fine: ["13 kg"],
+  };
+  await using provider = scriptedProvider(byPrompt(replies));
+  const run = () => evalJson(space, ["--log", "run.jsonl", "--resume"], { env: provider.env });
+  await run();
+  const asOld = (key, value) =>
+    key === "status" ? "pass" : ["inputs", "trace"].includes(key) ? undefined : value;
+  space.write({
+    "run.jsonl": space.read("run.jsonl").replace(/.+/g, (line) => JSON.stringify(JSON.parse(line), asOld)),
+  });
+  const { report, stderr } = await run();
+  assert.deepEqual([pick(report, "status"), /1 of 3 runs are done/.test(stderr)], [
+    ["fail", "fail", "pass"],
+    true,
+  ]);
 });

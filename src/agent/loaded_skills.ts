@@ -1,3 +1,4 @@
+import { listSkillFiles } from "../skill/files.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import { filesForModel } from "../tools/offer.ts";
@@ -101,7 +102,7 @@ export class LoadedSkills {
 }
 
 function instructions(skill: Skill, args: string | undefined, toolbox: Toolbox): string {
-  const files = filesForModel(toolbox.filesOf(skill));
+  const files = filesForModel(toolbox.filesOf?.(skill) ?? listSkillFiles(skill));
   const more = files.length - MAX_FILES_LISTED;
   const lines = [`<skill name=${JSON.stringify(skill.name)}>`, renderBody(skill, args).trim()];
   if (files.length > 0) {

@@ -236,7 +236,10 @@ export class Turn {
   #toolRunner(): ToolRunner {
     const { state, signal, emit } = this;
     return new ToolRunner({
-      find: (name) => this.#skillTools.find((tool) => tool.name === name) ?? state.toolbox.find(name),
+      // Where a skill is picked for the model, that pick is final.
+      find: (name) =>
+        this.#skillTools.find((tool) => this.#selection.modelLoads && tool.name === name) ??
+          state.toolbox.find(name),
       offered: () => this.#offered(),
       skillNamed: (name) => state.catalogue.registry.find(name)?.name,
       context: {

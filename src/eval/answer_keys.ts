@@ -6,10 +6,31 @@ import type { Withheld } from "../tools/tool.ts";
 import { MAX_DATASET_BYTES } from "./dataset/find.ts";
 import type { Suite } from "./dataset/load.ts";
 
-/** A line that gives a prompt or an answer, and is long enough to be this dataset's own. */
-const TELLING_LINE =
-  /\b(inputs|prompt|query|question|expected_\w+|ground_truth|rubric|[A-Z][a-z]+[A-Z]\w+)"?:/;
+const TELLING_KEYS = [
+  "inputs",
+  "prompt",
+  "query",
+  "question",
+  "expected_\\w+",
+  "ground_truth",
+  "expectations",
+];
+/** Long enough to be one dataset's own. */
 const [SHORTEST_SIGN, LONGEST_SIGN] = [24, 200];
+
+/** Its rubrics, and its lines that give a prompt or a check. What its fixtures say is no secret. */
+function signsOf({ dataset: { file, cases }, evaluators }: Suite): string[] {
+  const isTelling = new RegExp(`(^|[-{,]\\s*)"?(${[...TELLING_KEYS, ...evaluators.keys()].join("|")})"?:`);
+  const lines = readText(file, MAX_DATASET_BYTES).split(/[\r\n]/).map((line) => line.trim());
+  const rubrics = cases.flatMap(({ checks }) => checks.flatMap(({ args }) => args.rubric as string ?? []));
+  const given = cases.flatMap((
+    { files, setup = [] },
+  ) => [...setup, ...files.flatMap((file) => "text" in file ? file.text : [])]).join("\n");
+  return [...lines.filter((line) => isTelling.test(line)), ...rubrics].map((sign) =>
+    sign.slice(0, LONGEST_SIGN)
+  )
+    .filter((sign) => sign.length >= SHORTEST_SIGN && !given.includes(sign));
+}
 
 /** What would give the answers away: datasets, recordings, logs, and whatever else a skill keeps for its tests. */
 export class AnswerKeys implements Withheld {
@@ -24,12 +45,7 @@ export class AnswerKeys implements Withheld {
   }
 
   coversOutput(text: string): boolean {
-    this.#signs ??= this.suites.flatMap(({ dataset }) =>
-      readText(dataset.file, MAX_DATASET_BYTES).split(/[\r\n]/)
-    )
-      .map((line) => line.trim().slice(0, LONGEST_SIGN))
-      .filter((line) => line.length >= SHORTEST_SIGN && TELLING_LINE.test(line));
-    return this.#signs.some((sign) => text.includes(sign));
+    return (this.#signs ??= this.suites.flatMap(signsOf)).some((sign) => text.includes(sign));
   }
 
   #findPaths(): string[] {

@@ -25,7 +25,7 @@ export interface DryCase {
   reason: string | null;
   /** Its checks of the answer and the files, if they all pass with no work, so that only the others can fail. */
   weak_checks: string[];
-  /** Checks that could not be tried: the judge's, and commands that are not allowed. */
+  /** Checks that could not be tried: the judge's and, unless commands are allowed, those and `setup`. */
   untried_checks: string[];
 }
 
@@ -57,7 +57,7 @@ function agentCalls({ testCase: { turns, checks, unfilled }, evaluators, selecti
 
 type Play = [how: string, result: HeldResult];
 
-function tryCase({ dataset, testCase, evaluators }: Trial, plays: Play[]): DryCase {
+function tryCase({ dataset, testCase, evaluators }: Trial, plays: Play[], allowCommands?: boolean): DryCase {
   const { name, checks, unfilled } = testCase;
   const asking = ({ checks: results }: HeldResult): CheckResult[] =>
     results.filter(({ evaluator }, at) => !forbids(evaluators.get(evaluator)!, checks[at]!.args));
@@ -69,9 +69,16 @@ function tryCase({ dataset, testCase, evaluators }: Trial, plays: Play[]): DryCa
     .find((ofTheWork) => overallStatus(ofTheWork) === "pass");
   const untried = plays.at(-1)![1].checks.filter(({ status }) => status === "error");
   return {
-    ...{ dataset, name, prompt: promptOf(testCase), vacuous: reason !== null, reason },
+    dataset,
+    name,
+    prompt: promptOf(testCase),
+    vacuous: reason !== null,
+    reason,
     weak_checks: reason ? [] : (weak ?? []).map(({ evaluator }) => evaluator),
-    untried_checks: untried.map(({ evaluator }) => evaluator),
+    untried_checks: [
+      ...testCase.setup && !allowCommands ? ["setup"] : [],
+      ...untried.map(({ evaluator }) => evaluator),
+    ],
   };
 }
 
@@ -119,7 +126,7 @@ export async function dryRun(options: Omit<EvalOptions, "solver">): Promise<DryR
   );
   const cases = trials.filter(({ attempt, baseline }) => attempt === 1 && !baseline).map((trial) => {
     const key = caseKey({ dataset: trial.dataset, name: trial.testCase.name });
-    return tryCase(trial, plays.map(([how, results]) => [how, results.get(key)!]));
+    return tryCase(trial, plays.map(([how, results]) => [how, results.get(key)!]), allowCommands);
   });
   const model_calls = { agent: sum(trials.map(agentCalls)), judge: sum(trials.map(judgeCalls)) };
   return { version: REPORT_VERSION, cases, trials: trials.length, model_calls };

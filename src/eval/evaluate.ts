@@ -102,7 +102,7 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
     refuseCommands(plan.trials, options.solver);
   }
   const { kept, left } = options.resume
-    ? resumeFrom(options.resume, plan, options.solver.timeout)
+    ? await resumeFrom(options.resume, plan, options.solver.timeout)
     : { kept: [], left: plan.trials };
   const header = { ...plan.header, command: options.command };
   using log = openLog({ header, trials: kept }, options);
@@ -171,7 +171,10 @@ async function runTrials(
 
   const { datasets, keep, log, resume, withheld = [] } = options;
   using runner = new TrialRunner({
-    ...{ solver, env, signal, keep },
+    solver,
+    env,
+    signal,
+    keep,
     judge: judge && modelJudge((name) => models.watch(judge(name))),
     answerKeys: new AnswerKeys(
       datasets,

@@ -7,6 +7,7 @@ import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
 import {
   type CheckContext,
   type Evaluator,
+  forbids,
   type Judge,
   lasts,
   type Verdict,
@@ -54,6 +55,7 @@ export async function grade(
   solved: Trace,
   signal: AbortSignal,
   judge?: Judge,
+  reveal = (text: string): string => text,
 ): Promise<TrialResult> {
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
@@ -77,13 +79,17 @@ export async function grade(
     },
   };
 
+  // A ban on a secret could never fail on its stand-in.
+  const unmasked = { ...context, trace: { ...trace, answer: trace.answer && reveal(trace.answer) } };
+
   const checks: CheckResult[] = [];
   for (const { evaluator: name, args } of testCase.checks) {
     const evaluator = task.evaluators.get(name)!;
     const label = args.evaluation_name as string | undefined;
     let verdict: Verdict;
     try {
-      verdict = unsettled(evaluator, args, trace, task) ?? await evaluator.evaluate(args, context);
+      verdict = unsettled(evaluator, args, trace, task) ??
+        await evaluator.evaluate(args, forbids(evaluator, args) ? unmasked : context);
       if (!Check(Status, verdict?.status)) throw new Error(`${name} gave no verdict.`);
       if (cut && verdict.status === "pass" && !lasts(evaluator, args, trace)) {
         verdict = { status: "fail", reason: `${verdict.reason} so far, but the case was cut short: ${cut}` };

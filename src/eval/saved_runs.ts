@@ -2,6 +2,7 @@
 import { InputError } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { isPositional } from "./identity.ts";
+import { isSound } from "./older_results.ts";
 import type { Plan } from "./plan.ts";
 import { caseKey, type HeldResult, type Run, trialKey } from "./result.ts";
 import { requireLog } from "./result_log.ts";
@@ -25,25 +26,19 @@ export function savedResults(
   };
 }
 
-/** Whether a trial would end the same way under the time limit of this run, and be graded the same. */
-function stillHolds(result: HeldResult, { testCase }: Trial, { header }: Plan, timeout = Infinity): boolean {
-  if (result.status === "error") return false;
-  // Earlier versions noted no time limit, and could pass a trial that was cut short.
-  if (result.inputs === undefined) {
-    return !result.limit &&
-      (result.answer !== null || header.model === null || result.readTrace !== undefined);
-  }
+/** Whether a trial would end the same way under the time limit of this run. */
+function endsAlike(result: HeldResult, { testCase }: Trial, timeout = Infinity): boolean {
   const before = result.timeout ?? Infinity;
   if (result.limit === "time") return timeout <= before;
   return timeout >= before || result.duration_ms <= timeout * 1000 * testCase.turns.length;
 }
 
 /** Splits a plan into what a saved run has settled and what is left. Errors and edited cases run again. */
-export function resumeFrom(
+export async function resumeFrom(
   file: string,
   plan: Plan,
   timeout?: number,
-): { kept: HeldResult[]; left: Trial[] } {
+): Promise<{ kept: HeldResult[]; left: Trial[] }> {
   const saved = requireLog(file);
   if (saved.header.settings !== plan.header.settings) {
     throw new InputError(
@@ -53,15 +48,19 @@ export function resumeFrom(
   const take = savedResults(saved.trials, "fingerprint");
   // The results of cases that this run leaves out stay in the log.
   const others = new Map(saved.trials.map((result) => [trialKey(result), result]));
-  const kept: HeldResult[] = [];
-  const left = plan.trials.filter((trial) => {
+  const [kept, left]: [HeldResult[], Trial[]] = [[], []];
+  for (const trial of plan.trials) {
     const { name } = trial.testCase;
     const result = take(trial);
-    for (const item of [{ ...trial, name }, result ?? []].flat()) others.delete(trialKey(item));
-    if (!result || !stillHolds(result, trial, plan, timeout)) return true;
-    kept.push({ ...result, name });
-    return false;
-  });
+    others.delete(trialKey({ ...trial, name }));
+    if (result) others.delete(trialKey(result));
+    const holds = result && result.status !== "error" &&
+      (result.inputs
+        ? endsAlike(result, trial, timeout)
+        : await isSound(result, trial, plan.header.model !== null));
+    if (holds) kept.push({ ...result, name });
+    else left.push(trial);
+  }
   return { kept: [...others.values(), ...kept], left };
 }
 

@@ -18,6 +18,8 @@ export interface Scrubber {
   hide<T>(value: T): T;
   /** Puts this machine's paths for their stand-ins. */
   restore<T>(value: T): T;
+  /** Puts the secrets back too, where they are set. What this gives must not be stored. */
+  reveal(text: string): string;
 }
 
 /** Files are left as they are: a check of one must see what was written, not a stand-in. */
@@ -78,6 +80,7 @@ export function scrubbers(
     ...secrets,
     ...folders.flatMap(({ folder, mark }): Swaps => spellings(folder).map((form) => [form, mark])),
   ]);
+  const revealSecrets = swapper(secretNames.map((name) => [standIn(name), env[name]!]));
   const restoreShared = swapper(folders.map(({ folder, mark }) => [mark, portable(folder)]));
 
   return (scratch) => {
@@ -90,6 +93,7 @@ export function scrubbers(
       secretNames,
       hide: <T>(value: T) => mapStrings(value, hide) as T,
       restore: <T>(value: T) => mapStrings(value, restore) as T,
+      reveal: (text) => revealSecrets(restore(text)),
     };
   };
 }

@@ -49,7 +49,8 @@ export class TrialRunner implements Disposable {
     let result: TrialResult;
     try {
       const trace = scrubbed(await this.#solve(task, workspace), scrubber);
-      const gradeWith = (judge?: Judge): Promise<TrialResult> => grade(task, trace, signal, judge);
+      const gradeWith = (judge?: Judge): Promise<TrialResult> =>
+        grade(task, trace, signal, judge, scrubber.reveal);
       const graded = await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
       result = { ...graded, trace: forLog(trace, scrubber) };
     } catch (error) {

@@ -40,9 +40,9 @@ export class Workspace implements Disposable {
     this.#start = snapshotOf(this.path);
   }
 
-  /** Undoes whatever was done here, and runs the case's `setup`. */
+  /** Starts afresh, and runs the case's `setup`. */
   async prepare(signal: AbortSignal): Promise<void> {
-    this[Symbol.dispose]();
+    this.reset();
     for (const command of this.testCase.setup ?? []) {
       const { failure, output } = await this.run({ command }, signal);
       if (failure) throw new InputError(`The setup failed at: ${command}\n${failure}\n${output}`.trimEnd());
@@ -76,9 +76,14 @@ export class Workspace implements Disposable {
     cpSync(this.folder, target, { recursive: true, verbatimSymlinks: true });
   }
 
-  [Symbol.dispose](): void {
+  /** Undoes whatever was done here, the case's `setup` included. */
+  reset(): void {
     if (this.#start) removeFolder(this.path);
     this.#start = undefined;
+  }
+
+  [Symbol.dispose](): void {
+    this.reset();
   }
 }
 

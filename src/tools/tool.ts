@@ -79,8 +79,8 @@ export interface Toolbox {
   /** Adds what a loaded skill brings; again after an edit replaces it. Returns problems to tell the model. */
   activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
   deactivate(skillName: string): void;
-  /** The files of a skill that the model may know of. */
-  filesOf(skill: Skill): string[];
+  /** The files of a skill that the model may know of. By default, all but its `evals`. */
+  filesOf?(skill: Skill): string[];
   /** What the model should see now, in a stable order. `minimal` keeps to what the prompt or a skill asks for. */
   offered(options?: {
     minimal?: boolean;

@@ -75,19 +75,17 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
   const shared = {
-    ...{
-      datasets,
-      judge,
-      judgeModel,
-      repeat,
-      baseline,
-      selectionOnly,
-      shard,
-      concurrency,
-      price,
-      keep,
-      signal,
-    },
+    datasets,
+    judge,
+    judgeModel,
+    repeat,
+    baseline,
+    selectionOnly,
+    shard,
+    concurrency,
+    price,
+    keep,
+    signal,
     env: settings.env,
     withheld: flags.output,
   };

@@ -5,7 +5,7 @@ import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { sortedEntries } from "../../tools/file_access.ts";
 import { scratchPath } from "../files/paths.ts";
 import type { CaseFile, HttpMock } from "./dataset.ts";
-import { homeOf, isRecording, MAX_DATASET_BYTES } from "./find.ts";
+import { datasetFilesIn, homeOf, isRecording, MAX_DATASET_BYTES } from "./find.ts";
 import type { FilesSchema, MockSchema } from "./schema.ts";
 import type { Path, Source } from "./source.ts";
 
@@ -36,12 +36,13 @@ function locate(source: Source, written: string, path: Path): string | undefined
 function* filesBelow(source: Source, from: string, path: string, top = from): Generator<CaseFile> {
   if (!Deno.statSync(from).isDirectory) return yield { path, from };
   const entries = sortedEntries(from);
+  // The datasets beside this one hold answers too.
+  const datasets = from === dirname(source.file) ? [source.file, ...datasetFilesIn(from)] : [];
   if (entries.length === 0) yield { path, folder: true };
   for (const { name, isSymlink } of entries) {
     const [child, target] = [join(from, name), posix.join(path, name)];
     const info = statOrNothing(child);
-    // They hold the answers.
-    if (child === source.file || isRecording(child) || (info && isOffLimits(source, child))) continue;
+    if (datasets.includes(child) || isRecording(child) || (info && isOffLimits(source, child))) continue;
     const link = isSymlink ? Deno.readLinkSync(child) : undefined;
     if (link !== undefined && !isAbsolute(link) && isInside(top, resolve(from, link))) {
       yield { path: target, link, ...info?.isFile && { from: child } };

@@ -8,10 +8,10 @@ import { bareName, BUILT_IN_TOOLS, ownName } from "../../tools/builtin/names.ts"
 import { LIMITS } from "../../tools/limits.ts";
 
 const DECLARED_NAME = /\bname["']?\s*:\s*["'`]([\w-]{1,64})["'`]/g;
-/** A name may also reach its tool as an argument, a key or the name of a function. */
-const ANY_NAME = /([\w-]{1,64})(?=["'`:(])/g;
+/** A name may also reach its tool as a quoted argument, or as a key or a function in snake case. */
+const MENTIONED_NAME = /((?<=["'`])[\w-]{1,64}(?=["'`])|\b[a-z]+_\w+(?=[:(]))/g;
 
-const namesByRegistry = new WeakMap<SkillRegistry, { declared: string[]; possible: Set<string> }>();
+const namesByRegistry = new WeakMap<SkillRegistry, { declared: string[]; mentioned: Set<string> }>();
 
 /** Names are read from the text, since no skill code may run here. */
 function toolSource({ folder }: Skill): string {
@@ -25,14 +25,14 @@ function toolSource({ folder }: Skill): string {
   }).join("\n");
 }
 
-function namesIn(registry: SkillRegistry): { declared: string[]; possible: Set<string> } {
+function namesIn(registry: SkillRegistry): { declared: string[]; mentioned: Set<string> } {
   if (!namesByRegistry.has(registry)) {
     const source = registry.skills.map(toolSource).join("\n");
-    const [declared, possible] = [DECLARED_NAME, ANY_NAME]
+    const [declared, mentioned] = [DECLARED_NAME, MENTIONED_NAME]
       .map((pattern) => [...source.matchAll(pattern)].map(([, name]) => bareName(name!)));
     namesByRegistry.set(registry, {
       declared: [...BUILT_IN_TOOLS, ...declared!],
-      possible: new Set(possible),
+      mentioned: new Set(mentioned),
     });
   }
   return namesByRegistry.get(registry)!;
@@ -40,7 +40,7 @@ function namesIn(registry: SkillRegistry): { declared: string[]; possible: Set<s
 
 /** Whether our loop has such a tool, or a skill could bring it. */
 export function isTool(written: string, registry: SkillRegistry): boolean {
-  return BUILT_IN_TOOLS.includes(ownName(written)) || namesIn(registry).possible.has(ownName(written));
+  return BUILT_IN_TOOLS.includes(ownName(written)) || namesIn(registry).mentioned.has(ownName(written));
 }
 
 /** The tool that an unknown name is a slip for, if it is one. */

@@ -5,8 +5,9 @@ import { contentsOf, filesMatching, pathsMatching } from "../files/queries.ts";
 import { type Trace, whyCut } from "../trace.ts";
 import { defineEvaluator, flag, listOf, Needle, quote, type Verdict, verdict } from "./evaluator.ts";
 import { matches, patternProblem } from "./pattern.ts";
-import { holds } from "./text.ts";
+import { holds, type TextKind } from "./text.ts";
 
+const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;
 const OUTPUT_SHOWN = 600;
 const PATHS_SHOWN = 5;
 
@@ -20,12 +21,14 @@ export function pathProblem({ path }: { path: string }): string | undefined {
 function searchFiles(
   trace: Trace,
   pattern: string,
-  test: (text: string) => boolean,
+  test: (text: string, kind: TextKind) => boolean,
   [found, notFound]: [string, string],
 ): Verdict {
   const files = contentsOf(trace, filesMatching(trace, pattern));
   if (files.length === 0) return verdict(false, `there is no file ${pattern}`);
-  const file = files.find(({ text }) => text !== undefined && test(text));
+  const file = files.find(({ path, text }) =>
+    text !== undefined && test(text, PROSE.test(path) ? "prose" : "code")
+  );
   if (file) return verdict(true, `${file.path} ${found}`);
   return verdict(false, (files.length === 1 && files[0]!.problem) || `${pattern} ${notFound}`);
 }
@@ -51,7 +54,7 @@ export const FILES = [
         const file = filesMatching(trace, path).find((name) => !isHollow(name));
         return verdict(file !== undefined, file ? `${file} exists` : `there is no file ${path}`);
       }
-      return searchFiles(trace, path, (content) => holds(content, text, case_sensitive), [
+      return searchFiles(trace, path, (content, kind) => holds(content, text, case_sensitive, kind), [
         `contains ${quote(text)}`,
         `does not contain ${quote(text)}`,
       ]);
@@ -66,7 +69,7 @@ export const FILES = [
     problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
     files: ({ path }) => [path],
     evaluate: ({ path, pattern, case_sensitive }, { trace }) =>
-      searchFiles(trace, path, (content) => matches(content, pattern, case_sensitive), [
+      searchFiles(trace, path, (content, kind) => matches(content, pattern, case_sensitive, kind), [
         `matches /${pattern}/`,
         `does not match /${pattern}/`,
       ]),
@@ -81,8 +84,8 @@ export const FILES = [
     problem: pathProblem,
     evaluate({ path }, { trace }) {
       const named = pathsMatching(trace, path);
-      const touched = named.filter(({ path, change }) =>
-        change !== "unchanged" && !(change === "created" && isByProduct(path))
+      const touched = named.filter(({ path: found, change }) =>
+        change !== "unchanged" && !(change === "created" && isByProduct(found) && !isByProduct(path))
       );
       if (touched.length > 0) {
         return verdict(false, firstOf(touched.map(({ path, change }) => `${path} was ${change}`)));
@@ -123,7 +126,7 @@ export const FILES = [
       if (!result) throw new InputError(`${quote(command)} was not run in this trial. Run the case again.`);
       const end = result.output.slice(-OUTPUT_SHOWN).toWellFormed();
       if (result.failure) return verdict(false, `${quote(command)}: ${result.failure}\n${end}`.trimEnd());
-      return output_contains === undefined || holds(result.output, output_contains, true)
+      return output_contains === undefined || holds(result.output, output_contains, true, "code")
         ? verdict(true, `${quote(command)} succeeded`)
         : verdict(false, `${quote(command)} did not print ${quote(output_contains)}, but:\n${end}`);
     },

@@ -1,7 +1,7 @@
 /** Patterns are written for Python as often as for JavaScript. Each gets its meaning, or is refused. */
 import { messageOf } from "../../support/errors.ts";
 import { withinTime } from "../../support/time_limit.ts";
-import { asRead, isPunctuation } from "./text.ts";
+import { asRead, isPunctuation, type TextKind } from "./text.ts";
 
 const WORD = String.raw`[\p{L}\p{M}\p{N}_]`;
 /** Chinese, Japanese and Thai put no space between words, and Korean none before a particle. */
@@ -79,10 +79,30 @@ export function patternProblem(pattern: string): string | undefined {
   }
 }
 
+/** The pattern for text as it is read. Undefined if it is about the very characters that reading replaces. */
+function forReading(pattern: string): string | undefined {
+  const classes = pattern.match(TOKEN)?.filter((token) => token[0] === "[").join("") ?? "";
+  if (/\\[ux]|\{ASCII\}/.test(pattern) || isPunctuation(pattern) || asRead(classes) !== classes) {
+    return undefined;
+  }
+  return pattern.normalize().replace(
+    /\P{ASCII}/gu,
+    (character) => [...asRead(character) || character].map(literal).join(""),
+  );
+}
+
 /** Throws if the search does not end in time. */
-export function matches(text: string, pattern: string, caseSensitive?: boolean): boolean {
-  const plain = pattern.normalize().replaceAll("’", "'").replace(/\p{Zs}/gu, " ");
-  const namesCharacters = /\\[ux]/.test(pattern) || isPunctuation(pattern) || asRead(plain) !== plain;
-  const [subject, source] = namesCharacters ? [text, pattern] : [asRead(text), plain];
-  return withinTime(`The pattern /${pattern}/`, () => compile(source, caseSensitive).test(subject));
+export function matches(
+  text: string,
+  pattern: string,
+  caseSensitive = false,
+  kind: TextKind = "prose",
+): boolean {
+  const [read, plain] = kind === "code"
+    ? [text.replaceAll("\r\n", "\n"), pattern]
+    : [asRead(text), forReading(pattern)];
+  const test = (source: string, subject: string): boolean =>
+    withinTime(`The pattern /${pattern}/`, () => compile(source, caseSensitive).test(subject));
+  return test(pattern, text) ||
+    (plain !== undefined && (read !== text || plain !== pattern) && test(plain, read));
 }

@@ -23,6 +23,10 @@ Deno.test("a pattern means what its author meant, in Python or in JavaScript", (
     [raw`a\-b\ c\/d[(|)&&]`, "a-b c/d&", ["a-b c/d"]],
     [raw`a[^]*z`, "a\nz", ["z\na"]],
     ["12 kg", "12\u00a0kg", ["12kg"]],
+    ["10–12 kg", "10–12\u00a0kg", ["10 12 kg"]],
+    [raw`\P{ASCII}`, "It’s", ["It's"]],
+    [raw`^\p{ASCII}*$`, "It's", ["It’s"]],
+    [raw`a\r`, "a\r\n", ["a\n"]],
     ["don’t", "don't", ["dont"]],
     [raw`^[\x00-\x7f]*$`, "don't", ["don’t"]],
     ["[“”]", "“a”", ['"a"']],
@@ -71,23 +75,28 @@ Deno.test("text that reads the same matches the same, and no other does", () => 
     "1\u200b2 k\u00adg",
     "１２ KG",
     "**12** kg",
+    "__12__ kg",
+    "***12*** kg",
     "`12` kg",
   ];
-  for (const text of same) assert.ok(holds(text, "12 kg", false, true), text);
+  for (const text of same) assert.ok(holds(text, "12 kg", false, "markdown"), text);
   for (
     const [text, needle] of [["can’t", "can't"], ["can't", "can’t"], ["−5", "-5"], ["ﬁle", "file"], [
       "a\r\nb",
       "a\nb",
     ]]
   ) {
-    assert.ok(holds(text, needle, true), text);
+    assert.ok(holds(text, needle, true, "prose"), text);
   }
   for (
-    const [text, needle] of [["10²", "102"], ["2**3", "23"], ["a b", "a\nb"], ["a-b", "—"], ['"a"', "“"], [
+    const [text, needle] of [["10²", "102"], ["2*3*4", "234"], ["a b", "a\nb"], ["a-b", "—"], ['"a"', "“"], [
       "a",
       "\u200b",
     ]]
   ) {
-    assert.ok(!holds(text, needle, false, true), text);
+    assert.ok(!holds(text, needle, false, "markdown"), text);
   }
+  assert.ok(
+    !holds("print(“hi”)", 'print("hi")', true, "code") && !matches("print(“hi”)", '"hi"', true, "code"),
+  );
 });

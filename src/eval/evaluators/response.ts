@@ -36,8 +36,13 @@ export function onAnswer<Args>(
   };
 }
 
+/** A YAML block ends its text with a line break, which would let a forbidden phrase through. */
+function unblocked(text: string): string {
+  return text.replace(/(?<=\S)\n$/, "");
+}
+
 function search(answer: string, needle: string, caseSensitive: boolean, wanted = true): Verdict {
-  const found = holds(answer, needle, caseSensitive, true);
+  const found = holds(answer, wanted ? needle : unblocked(needle), caseSensitive, "markdown");
   return verdict(found === wanted, `the answer ${found ? "contains" : "does not contain"} ${quote(needle)}`);
 }
 
@@ -99,7 +104,7 @@ export const RESPONSE = [
     parameters: { pattern: Needle, case_sensitive: flag(false), negate: flag(false) },
     problem: ({ pattern }) => patternProblem(pattern),
     evaluate: onAnswer(({ pattern, case_sensitive, negate = false }, answer) => {
-      const found = matches(answer, pattern, case_sensitive);
+      const found = matches(answer, negate ? unblocked(pattern) : pattern, case_sensitive);
       return verdict(found !== negate, `the answer ${found ? "matches" : "does not match"} /${pattern}/`);
     }),
   }),

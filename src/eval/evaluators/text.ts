@@ -3,7 +3,10 @@
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 /** Ligatures and full-width letters. NFKC of everything would also make 102 of 10². */
 const RESHAPED = /[\ufb00-\ufb06\uff01-\uff5e\u2026]/g;
-const EMPHASIS = /(\*\*|\*|`)(?=\S)([^*`\n]+)(?<=\S)\1/g;
+const EMPHASIS = /(?<![\w*])(\*{1,3}|_{1,3}|`)(?=\S)([^*`\n]{1,200}?)(?<=\S)\1(?![\w*])/g;
+
+/** In `code`, a curly quote is not a quote. `markdown` is read as it is rendered, so `**12** kg` holds `12 kg`. */
+export type TextKind = "code" | "prose" | "markdown";
 
 /** With plain spaces, quotes, hyphens and line ends, and nothing invisible. */
 export function asRead(text: string): string {
@@ -21,13 +24,14 @@ export function isPunctuation(text: string): boolean {
   return !/[\p{L}\p{N}\p{So}]/u.test(text);
 }
 
-/** `isMarkdown`: the reader sees it rendered, so `**12** kg` holds `12 kg`. */
-export function holds(text: string, needle: string, caseSensitive: boolean, isMarkdown = false): boolean {
+export function holds(text: string, needle: string, caseSensitive: boolean, kind: TextKind): boolean {
   if (isPunctuation(needle)) return text.includes(needle);
-  const fold = (value: string): string =>
-    caseSensitive ? asRead(value) : asRead(value).toLowerCase().replaceAll("ς", "σ");
+  const fold = (value: string): string => {
+    const plain = kind === "code" ? value.normalize().replaceAll("\r\n", "\n") : asRead(value);
+    return caseSensitive ? plain : plain.toLowerCase().replaceAll("ς", "σ");
+  };
   const [read, wanted] = [fold(text), fold(needle)];
-  if (read.includes(wanted)) return true;
+  if (read.includes(wanted) || kind === "code") return read.includes(wanted);
   const flowed = read.replace(/\s+/g, " ");
-  return flowed.includes(wanted) || (isMarkdown && flowed.replace(EMPHASIS, "$2").includes(wanted));
+  return flowed.includes(wanted) || (kind === "markdown" && flowed.replace(EMPHASIS, "$2").includes(wanted));
 }

@@ -15,7 +15,7 @@ async function pdfText(bytes: Uint8Array): Promise<string> {
   const { extractText, getDocumentProxy } = await import("unpdf");
   const pdf = await getDocumentProxy(bytes, { verbosity: 0 });
   const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy());
-  return pages.map((page, index) => `[page ${index + 1}]\n${page}\n`).join("");
+  return pages.map((page, index) => page.trim() && `[page ${index + 1}]\n${page}\n`).join("");
 }
 
 const DOCUMENTS: [extension: RegExp, read: (bytes: Uint8Array) => Promise<string>][] = [

@@ -8,10 +8,14 @@ export function scratchPath(written: string): string | undefined {
   return isAbsolute(path) || path.split("/")[0] === ".." ? undefined : path;
 }
 
-/** Tests paths against a name or a glob. With `deep`, a folder stands for all that it holds. */
+/** Tests paths against a name or a glob. With `deep`, a folder stands for all that it holds, and `[ch]` is a class too. */
 export function pathMatcher(written: string, deep = true): (path: string) => boolean {
   const name = (scratchPath(written) ?? written).replace(/\/$/, "").replace(/^\.$/, "**");
-  const fitsGlob = picomatch(deep ? [name, `${name}/**`] : name, { dot: true, nonegate: true });
+  const fitsGlob = picomatch(deep ? [name, `${name}/**`] : name, {
+    dot: true,
+    nonegate: true,
+    nobracket: !deep,
+  });
   // A name such as `pages/[id].js` is no glob to its author.
   return (path) =>
     path === name || (deep && path.startsWith(`${name}/`)) || fitsGlob(path.replace(/\/$/, ""));

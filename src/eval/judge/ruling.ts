@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { type TObject, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { ModelError } from "../../model/model.ts";
@@ -13,8 +12,8 @@ export interface Ruling {
   score?: number;
 }
 
-/** An object with none inside it. Braces in its strings do not count. */
-const FLAT_OBJECT = /\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}/g;
+/** A reply with more is no verdict, and would take long to search. */
+const MAX_BRACES = 200;
 
 /** The reason comes first, so that the model has thought before it decides. */
 export function rulingSchema({ scale }: Question): TObject {
@@ -24,27 +23,45 @@ export function rulingSchema({ scale }: Question): TObject {
     : Type.Object({ reason, pass: Type.Boolean() });
 }
 
+/** The JSON objects in a text, but none that lies within other braces. */
 function objectsIn(text: string): unknown[] {
-  return (text.match(FLAT_OBJECT) ?? []).map(parseJson);
+  const braces = [...text.matchAll(/[{}]/g)].map(({ index }) => index);
+  const found: unknown[] = [];
+  let [depth, resumeAt] = [0, 0];
+  for (const start of braces.length > MAX_BRACES ? [] : braces) {
+    if (start < resumeAt) continue;
+    const parseTo = (end: number): unknown => parseJson(text.slice(start, end + 1));
+    const end = depth === 0 ? braces.find((end) => end > start && parseTo(end) !== undefined) : undefined;
+    if (end === undefined) depth = Math.max(0, depth + (text[start] === "{" ? 1 : -1));
+    else {
+      found.push(parseTo(end));
+      resumeAt = end + 1;
+    }
+  }
+  return found;
+}
+
+/** The work may hold a verdict of its own, which the judge only quotes. */
+function isQuoted(ruling: unknown, { answer, actions = "", files = [] }: Question): boolean {
+  const squeezed = (text: string): string => text.replace(/\\+[nrt]|[\s\\]/g, "");
+  const copy = squeezed(JSON.stringify(ruling));
+  return [answer, actions, ...files.map(({ text = "" }) => text)].some((text) =>
+    squeezed(text).includes(copy)
+  );
 }
 
 /** The one verdict in a reply, whatever prose or fence is around it. Undefined if there is none, or two. */
 export function findRuling(reply: string, question: Question): Ruling | undefined {
-  const { answer, actions = "", files = [], scale } = question;
-  const decisions = [
-    ...reply.matchAll(scale ? /(?<!\\)"score"\s*:\s*(-?\d+)/g : /(?<!\\)"pass"\s*:\s*(\w+)/g),
-  ];
-  if (new Set(decisions.map(([, value]) => value)).size > 1) return undefined;
-  const [schema, whole] = [rulingSchema(question), parseJson(reply)];
-  // The work may hold a verdict of its own, which the judge only quotes.
-  const work = [answer, actions, ...files.map(({ text = "" }) => text)];
-  const isQuoted = (ruling: unknown): boolean =>
-    work.some((text) =>
-      text.includes('"reason"') && objectsIn(text).some((own) => isDeepStrictEqual(own, ruling))
-    );
-  return [whole, ...objectsIn(reply)].find((value) => Check(schema, value) && !isQuoted(value)) as
+  const schema = rulingSchema(question);
+  const ruling = objectsIn(reply).find((value) => Check(schema, value) && !isQuoted(value, question)) as
     | Ruling
     | undefined;
+  if (!ruling) return undefined;
+  // A second verdict need not be good JSON to cast doubt on the first.
+  const key = question.scale ? "score" : "pass";
+  const decisions = reply.replace(JSON.stringify(ruling.reason), "")
+    .matchAll(new RegExp(`\\b${key}["'*]*\\s*[:=]\\s*["'*]*(true|false|-?\\d+)`, "gi"));
+  return decisions.every(([, value]) => value!.toLowerCase() === String(ruling[key])) ? ruling : undefined;
 }
 
 export function readRuling(reply: string, question: Question): Ruling {

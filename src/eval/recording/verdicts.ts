@@ -5,13 +5,15 @@ import type { Trial } from "../solver.ts";
 import { stale } from "./dependencies.ts";
 import type { Tape } from "./tape.ts";
 
+const TIMESTAMP = /(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?/g;
+
 /**
  * Tool results and files may hold the time of day. So of the actions it only counts whether the judge saw them,
- * and of the files all but their digits. `oldKey` is from before a judge saw either whole.
+ * and of the files all but their timestamps. `oldKey` is from before a judge saw either whole.
  */
 function keysOf({ model, rubric, answer, input, expected, actions, files, scale }: Question) {
   const oldKey = hashOf([model, rubric, answer, input, expected, actions !== undefined]);
-  const contents = files?.map(({ path, text }) => [path, text?.replace(/\d+/g, "")]);
+  const contents = files?.map(({ path, text, note }) => [path, text?.replace(TIMESTAMP, ""), note]);
   return { oldKey, key: actions ?? files ?? scale ? hashOf([oldKey, contents, scale]) : oldKey };
 }
 

@@ -21,7 +21,9 @@ export function dryRunText(
 ): string {
   const vacuous = cases.filter((item) => item.vacuous).length;
   const untried = cases.flatMap((item) => item.untried_checks);
-  const remedy = untried.includes("CommandSucceeds") ? " With --allow commands, commands are tried." : "";
+  const remedy = ["CommandSucceeds", "setup"].some((name) => untried.includes(name))
+    ? " With --allow commands, commands are tried."
+    : "";
   return [
     ...[...Map.groupBy(listed, ({ dataset }) => dataset)].flatMap(([dataset, items]) => [
       style.bold(oneLine(dataset)),

@@ -1,0 +1,41 @@
+/** Versions that saved no `inputs` with a result passed some checks wrongly. Such a result is not resumed. */
+import type { HeldResult } from "./result.ts";
+import type { Trial } from "./solver.ts";
+import { emptyTrace, type Trace } from "./trace.ts";
+
+/** Their judge saw this much of a call with its result. */
+const SEEN_CHARACTERS = 1_500;
+
+/** The answer and the names of the calls, which even the oldest logs have. */
+function traceOf({ answer, transcript }: HeldResult): Trace {
+  const calls = transcript.filter(({ kind }) => kind === "call").map(({ name }) => ({
+    name: name!,
+    ok: true,
+    result: "",
+  }));
+  return { ...emptyTrace(), answer, calls };
+}
+
+/** `answers`: whether the solver does, so that a result with no answer was cut short. */
+export async function isSound(
+  result: HeldResult,
+  { testCase, evaluators }: Trial,
+  answers: boolean,
+): Promise<boolean> {
+  if (result.limit || (answers && result.answer === null && !result.readTrace)) return false;
+  const isLong = result.transcript.some(({ kind, text }) =>
+    ["call", "result"].includes(kind) && text.length > SEEN_CHARACTERS
+  );
+  const context = { testCase, trace: traceOf(result), isTool: () => true, askJudge: () => Promise.reject() };
+  for (const [at, { evaluator: name, args }] of testCase.checks.entries()) {
+    const evaluator = evaluators.get(name)!;
+    if (result.checks[at]?.status !== "pass") continue;
+    if (evaluator.judgeCalls && args.include_transcript && isLong) return false;
+    if (!["ToolNotCalled", "ResponseNotContains", "ResponseMatches", "IsInstance"].includes(name)) continue;
+    const verdict = await Promise.resolve().then(() => evaluator.evaluate(args, context)).catch(() =>
+      undefined
+    );
+    if (verdict?.status !== "pass") return false;
+  }
+  return true;
+}

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { workspace } from "../../../tests/support/cli.js";
 import { textOf } from "../../model/message.ts";
-import { judgeRequest } from "../judge/ask.ts";
+import { judgeRequest } from "../judge/prompt.ts";
 import { EVIDENCE, traceOf } from "../trace.ts";
 import { Workspace } from "../workspace.ts";
 import { EVALUATORS } from "./all.ts";
@@ -304,4 +304,8 @@ Deno.test("LLMJudge shows the judge only what is included, and the answer only a
   assert.deepEqual([full.input, full.expected_output], ["Umbrella?", "Yes"]);
   assert.match(full.actions, /radar \{\} failed/);
   assert.match(textOf(requests[0].messages[0]), /Rubric:\nPolite$/);
+  const [rubric, work] = textOf(judgeRequest({ rubric: "Polite", answer }, true).messages.at(-1)).split(
+    "\n\n",
+  );
+  assert.deepEqual([rubric, JSON.parse(work)], ["Rubric: Polite", { answer }]);
 });

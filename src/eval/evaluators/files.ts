@@ -8,7 +8,8 @@ import { matches, patternProblem } from "./pattern.ts";
 import { holds, type TextKind } from "./text.ts";
 
 const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;
-const OUTPUT_SHOWN = 600;
+/** The cause is at the end of an output, and must fit a report's line. */
+const OUTPUT_SHOWN = 250;
 const PATHS_SHOWN = 5;
 
 const path = Type.String({ minLength: 1, description: "Give a path or a glob in the scratch folder." });
@@ -124,9 +125,10 @@ export const FILES = [
       const result = trace.commands?.find((run) => run.command === command && run.timeout === timeout);
       if (!result && whyCut(trace)) return verdict(false, `${quote(command)} was not run: ${whyCut(trace)}`);
       if (!result) throw new InputError(`${quote(command)} was not run in this trial. Run the case again.`);
-      const end = result.output.slice(-OUTPUT_SHOWN).toWellFormed();
+      const { output } = result;
+      const end = output.length > OUTPUT_SHOWN ? `…${output.slice(-OUTPUT_SHOWN).toWellFormed()}` : output;
       if (result.failure) return verdict(false, `${quote(command)}: ${result.failure}\n${end}`.trimEnd());
-      return output_contains === undefined || holds(result.output, output_contains, true, "code")
+      return output_contains === undefined || holds(output, output_contains, true, "code")
         ? verdict(true, `${quote(command)} succeeded`)
         : verdict(false, `${quote(command)} did not print ${quote(output_contains)}, but:\n${end}`);
     },

@@ -1,13 +1,13 @@
 /** Versions that saved no `inputs` with a result passed some checks wrongly. Such a result is not resumed. */
 import type { HeldResult } from "./result.ts";
 import type { Trial } from "./solver.ts";
-import { emptyTrace, type Trace } from "./trace.ts";
+import { emptyTrace, type Entry, type Trace } from "./trace.ts";
 
 /** Their judge saw this much of a call with its result. */
 const SEEN_CHARACTERS = 1_500;
 
 /** The answer and the names of the calls, which even the oldest logs have. */
-function traceOf({ answer, transcript }: HeldResult): Trace {
+function traceOf({ answer }: HeldResult, transcript: Entry[]): Trace {
   const calls = transcript.filter(({ kind }) => kind === "call").map(({ name }) => ({
     name: name!,
     ok: true,
@@ -22,11 +22,17 @@ export async function isSound(
   { testCase, evaluators }: Trial,
   answers: boolean,
 ): Promise<boolean> {
-  if (result.limit || (answers && result.answer === null && !result.readTrace)) return false;
-  const isLong = result.transcript.some(({ kind, text }) =>
+  const { trace, transcript } = result.readDetails();
+  if (trace ? trace.limit : answers && result.answer === null) return false;
+  const isLong = transcript.some(({ kind, text }) =>
     ["call", "result"].includes(kind) && text.length > SEEN_CHARACTERS
   );
-  const context = { testCase, trace: traceOf(result), isTool: () => true, askJudge: () => Promise.reject() };
+  const context = {
+    testCase,
+    trace: traceOf(result, transcript),
+    isTool: () => true,
+    askJudge: () => Promise.reject(),
+  };
   for (const [at, { evaluator: name, args }] of testCase.checks.entries()) {
     const evaluator = evaluators.get(name)!;
     if (result.checks[at]?.status !== "pass") continue;

@@ -84,8 +84,11 @@ export const TrialResult = Type.Object({
 });
 export type TrialResult = Static<typeof TrialResult>;
 
-/** A result without its trace, which it can read from the log. */
-export type HeldResult = Omit<TrialResult, "trace"> & { readTrace?: () => TrialResult["trace"] };
+/** The bulk of a result, with the files that the case wrote. */
+export type Details = Pick<TrialResult, "trace" | "transcript">;
+
+/** A result as memory holds it. Its details stay in the log. */
+export type HeldResult = Omit<TrialResult, keyof Details> & { readDetails(): Details };
 
 const SkillFacts = Type.Object({ name: Type.String(), references: Names });
 export type SkillFacts = Static<typeof SkillFacts>;

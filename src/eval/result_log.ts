@@ -5,28 +5,38 @@ import { InputError } from "../support/errors.ts";
 import { formatBytes, readChunks, statOrNothing, writeAtomically } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import { promptOf } from "./identity.ts";
-import { type HeldResult, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
+import { type Details, type HeldResult, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
 import { parseStored } from "./stored.ts";
 
 const MAX_LINE_BYTES = 500 * 2 ** 20;
 const NEWLINE = 10;
 
-/** A result as memory holds it. Its trace, which has the files that the case wrote, stays in the log. */
-export function held({ trace, ...result }: TrialResult, file?: string, offset = 0, length = 0): HeldResult {
-  return trace && file !== undefined ? { ...result, readTrace: traceReader(file, offset, length) } : result;
+/** Where a result lies in a log. */
+interface Place {
+  file: string;
+  offset: number;
+  length: number;
 }
 
-/** Apart from `held`, where the closure would keep the trace alive. */
-function traceReader(file: string, offset: number, length: number): HeldResult["readTrace"] {
-  return () => {
-    const [descriptor, line] = [openSync(file, "r"), Buffer.alloc(length)];
-    try {
-      readSync(descriptor, line, 0, length, offset);
-    } finally {
-      closeSync(descriptor);
-    }
-    return parseStored(TrialResult, line.toString(), file)?.trace;
-  };
+/** With no log, the transcript is kept for the report, and the trace is let go. */
+export function held({ trace: _, transcript, ...result }: TrialResult, place?: Place): HeldResult {
+  return { ...result, readDetails: readerOf(place ?? { transcript }) };
+}
+
+/** Apart from `held`, where a closure would keep the whole result alive. */
+function readerOf(source: Place | Details): () => Details {
+  return () => "file" in source ? readAt(source) : source;
+}
+
+function readAt({ file, offset, length }: Place): Details {
+  const [descriptor, line] = [openSync(file, "r"), Buffer.alloc(length)];
+  try {
+    readSync(descriptor, line, 0, length, offset);
+  } finally {
+    closeSync(descriptor);
+  }
+  const { trace, transcript = [] } = parseStored(TrialResult, line.toString(), file) ?? {};
+  return { trace, transcript };
 }
 
 export class ResultLog implements Disposable {
@@ -54,8 +64,8 @@ export class ResultLog implements Disposable {
     const first = Buffer.from(`${JSON.stringify(header)}\n`);
     this.#size = first.length;
     yield first;
-    for (const { readTrace, ...result } of trials) {
-      const [line, kept] = this.#next({ ...result, trace: readTrace?.() });
+    for (const { readDetails, ...result } of trials) {
+      const [line, kept] = this.#next({ ...result, ...readDetails() });
       this.kept.push(kept);
       yield line;
     }
@@ -64,7 +74,7 @@ export class ResultLog implements Disposable {
   #next(result: TrialResult): [Buffer, HeldResult] {
     const [line, offset] = [Buffer.from(`${JSON.stringify(result)}\n`), this.#size];
     this.#size += line.length;
-    return [line, held(result, this.file, offset, line.length)];
+    return [line, held(result, { file: this.file, offset, length: line.length })];
   }
 }
 
@@ -96,7 +106,7 @@ export function readLog(file: string): Run | undefined {
     if (result) {
       results.set(
         trialKey(result),
-        held({ limit: result.trace?.limit?.kind, ...result }, file, offset, line.length),
+        held(result, { file, offset, length: line.length }),
       );
     }
     if (!(header ??= parseStored(RunHeader, text, file))) return undefined;
@@ -108,9 +118,11 @@ export function readLog(file: string): Run | undefined {
 /** An older header has no prompts, but its transcripts do. */
 function withPrompts(header: RunHeader, results: Map<string, HeldResult>): RunHeader {
   const cases = header.cases.map((planned) => {
-    const { transcript = [] } = results.get(trialKey({ ...planned, attempt: 1, baseline: false })) ?? {};
+    if (planned.prompt !== undefined) return planned;
+    const { transcript = [] } =
+      results.get(trialKey({ ...planned, attempt: 1, baseline: false }))?.readDetails() ?? {};
     const turns = transcript.filter(({ kind }) => kind === "user").map(({ text }) => text);
-    return { prompt: turns.length > 0 ? promptOf({ turns }) : undefined, ...planned };
+    return { ...planned, prompt: turns.length > 0 ? promptOf({ turns }) : undefined };
   });
   return { ...header, cases };
 }

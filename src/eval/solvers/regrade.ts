@@ -27,9 +27,11 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
       if (!saved) {
         throw new InputError(`${file} has no run of this case as it is now. Leave out ${option("regrade")}.`);
       }
-      const trace = saved.readTrace?.() ??
-        { ...emptyTrace(), fault: { kind: "internal", message: saved.reason! } };
-      return { ...trace, transcript: saved.transcript };
+      const { trace, transcript } = saved.readDetails();
+      return {
+        ...trace ?? { ...emptyTrace(), fault: { kind: "internal", message: saved.reason! } },
+        transcript,
+      };
     },
   };
 }

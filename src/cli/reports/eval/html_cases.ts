@@ -48,14 +48,14 @@ function entryBlock({ kind, name, text }: Entry): Markup {
   return markup`<div class="entry ${kind}"><b>${SPEAKERS[kind]} ${name}</b><pre>${text}</pre></div>`;
 }
 
-function trialBody({ checks, transcript, duration_ms, usage }: HeldResult, files: Content): Content {
+function trialBody({ checks, readDetails, duration_ms, usage }: HeldResult, files: Content): Content {
   const tokens = usage.input_tokens + usage.output_tokens;
   const cost = tokens > 0 && `${(duration_ms / 1000).toFixed(1)} s, ${number(tokens)} tokens`;
   return [
     checks.map(checkLine),
     files,
     markup`<h4>Transcript <small>${cost}</small></h4>`,
-    transcript.map(entryBlock),
+    readDetails().transcript.map(entryBlock),
   ];
 }
 

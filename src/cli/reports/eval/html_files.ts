@@ -28,7 +28,7 @@ export function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
   }
 
   function listOf(trial: HeldResult): Content {
-    const { files = [], paths } = trial.readTrace?.() ?? {};
+    const { files = [], paths } = trial.readDetails().trace ?? {};
     const names = paths && new Set(writtenFiles(paths));
     const written = files.filter(({ path }) => names?.has(path) ?? true);
     const more = (names?.size ?? written.length) - MOST_FILES;

@@ -100,8 +100,12 @@ Deno.test("skills new makes a skill that validates, evaluates and runs", async (
   }
   const validated = await space.agent(["validate", "--strict", "--tools", "skills"]);
   assert.equal(validated.code, 0, validated.stdout);
-  const { summary } = (await space.agent(["eval", "--format", "json"])).json();
-  assert.deepEqual([summary.passed, summary.failed], [6, 0]);
+  const evaluated = async () => (await space.agent(["eval", "--format", "json"])).json().summary;
+  assert.deepEqual(await evaluated(), { passed: 0, failed: 0, errored: 0, skipped: 6 });
+  const file = "skills/pdf-forms/evals/pdf-forms.yaml";
+  const prompts = ["Fill in the fields of this PDF form", "Oslo", "Good morning"];
+  space.write({ [file]: space.read(file).replace(/<fill in.*>/g, () => prompts.shift()) });
+  assert.deepEqual(await evaluated(), { passed: 2, failed: 0, errored: 0, skipped: 4 });
   const counted = await space.agent([
     "skills",
     "call",

@@ -116,3 +116,13 @@ Deno.test("a comparison labels its change, and shows the answers that changed", 
   assert.match(space.read("r.html"), /class="sides"[^]*<pre>Three\.[^]*<pre>Seven\./);
   assert.match(stdout, /Change in pass rate[^]*-100 points/);
 });
+
+Deno.test(
+  "the page has its transcripts when the log is thrown away",
+  { ignore: Deno.build.os === "windows" },
+  async () => {
+    using space = evalProject({ hi: ["Good morning", "NoSkillLoaded"] });
+    await space.agent(["eval", "--log", "/dev/null", "--output", "r.html"]);
+    assert.match(space.read("r.html"), /<pre>Good morning/);
+  },
+);

@@ -129,12 +129,9 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
     const checks = solver.observes.has("files") ? commandsOf(trial) : [];
     const [command] = [...trial.testCase.setup ?? [], ...checks.map(({ command }) => command)];
     if (command === undefined) continue;
-    throw new InputError(
-      `Nothing was run. The case ${trial.testCase.name} of ${trial.dataset} runs ${
-        JSON.stringify(command)
-      }. ` +
-        `If you trust this dataset, pass ${option("allowCommands")}.`,
-    );
+    const cause = `The case ${trial.testCase.name} of ${trial.dataset} runs ${JSON.stringify(command)}.`;
+    const remedy = `If you trust this dataset, pass ${option("allowCommands")}.`;
+    throw new InputError(`Nothing was run. ${cause} ${remedy}`);
   }
 }
 

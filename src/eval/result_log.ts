@@ -43,9 +43,12 @@ export class ResultLog implements Disposable {
   /** The results that it started with. */
   readonly kept: HeldResult[] = [];
   readonly #descriptor: number;
+  /** As /dev/null, which cannot be read back. */
+  readonly #isDevice: boolean;
   #size = 0;
 
   constructor(readonly file: string, run: Run) {
+    this.#isDevice = statOrNothing(file)?.isFile === false;
     writeAtomically(file, this.#firstLines(run));
     this.#descriptor = openSync(file, "a");
   }
@@ -74,7 +77,10 @@ export class ResultLog implements Disposable {
   #next(result: TrialResult): [Buffer, HeldResult] {
     const [line, offset] = [Buffer.from(`${JSON.stringify(result)}\n`), this.#size];
     this.#size += line.length;
-    return [line, held(result, { file: this.file, offset, length: line.length })];
+    return [
+      line,
+      held(result, this.#isDevice ? undefined : { file: this.file, offset, length: line.length }),
+    ];
   }
 }
 

@@ -25,8 +25,9 @@ export function tapedJudge(trial: Trial, tape: Tape, used: Tape["judge"], live?:
   return async (question, signal) => {
     const { rubric } = question;
     const { key, oldKey } = keysOf(question);
-    const known = used[key] ?? tape.judge[key] ??
-      (!live && tape.version < 3 ? tape.judge[oldKey] : undefined);
+    // An older judge saw written files only among the actions.
+    const takesOld = !live && tape.version < 3 && question.actions !== undefined;
+    const known = used[key] ?? tape.judge[key] ?? (takesOld ? tape.judge[oldKey] : undefined);
     if (known && (!live || findRuling(known.text, question))) return used[key] = known;
     if (!live) {
       throw stale(`the case ${trial.testCase.name} has no verdict of this judge on ${quote(rubric)}`);

@@ -34,7 +34,7 @@ export interface DryRun {
   version: typeof REPORT_VERSION;
   cases: DryCase[];
   trials: number;
-  /** The agent's are the fewest with which it could pass. */
+  /** The agent's are the fewest with which it could pass, if the model chooses the skill. */
   model_calls: { agent: number; judge: number };
 }
 
@@ -45,7 +45,7 @@ function judgeCalls({ testCase, evaluators, selectionOnly }: Trial): number {
   );
 }
 
-/** One for each turn's answer, one to choose a skill, and one for each tool that a check expects. */
+/** One for each turn's answer, and one each if checks expect a skill, one of its files, or tools. */
 function agentCalls({ testCase: { turns, checks, unfilled }, evaluators, selectionOnly }: Trial): number {
   if (unfilled) return 0;
   const asked = checks.filter(({ evaluator, args }) => !forbids(evaluators.get(evaluator)!, args))

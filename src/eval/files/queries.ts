@@ -13,7 +13,7 @@ export function pathsMatching(trace: Trace, pattern: string): PathChange[] {
   return pathsOf(trace).filter(({ path }) => isMatch(path));
 }
 
-function isFile({ path, change }: PathChange): boolean {
+export function isFile({ path, change }: PathChange): boolean {
   return change !== "deleted" && !path.endsWith("/");
 }
 

@@ -2,7 +2,7 @@
 import { formatBytes } from "../../support/files.ts";
 import type { CheckContext, Question } from "../evaluators/evaluator.ts";
 import { isByProduct } from "../files/paths.ts";
-import { contentsOf, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
+import { contentsOf, isFile, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
 import { promptOf } from "../identity.ts";
 import type { Call, Trace } from "../trace.ts";
 
@@ -37,8 +37,7 @@ function filesShown(included: Included, trace: Trace): ShownFiles {
     return [...describeFiles(trace, writtenFiles(pathsOf(trace))), ...notes];
   }
   const files = named.flatMap((pattern) => {
-    const paths = pathsMatching(trace, pattern)
-      .filter(({ path, change }) => change !== "deleted" && !path.endsWith("/")).map(({ path }) => path);
+    const paths = pathsMatching(trace, pattern).filter(isFile).map(({ path }) => path);
     return paths.length > 0
       ? describeFiles(trace, paths)
       : [{ path: pattern, note: "There is no such file." }];

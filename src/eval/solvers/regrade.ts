@@ -3,7 +3,7 @@ import { option } from "../../support/options.ts";
 import type { Suite } from "../dataset/load.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { identities, promptOf } from "../identity.ts";
-import type { Run } from "../result.ts";
+import { caseKey, type Run } from "../result.ts";
 import { savedResults } from "../saved_runs.ts";
 import type { Solver } from "../solver.ts";
 import { emptyTrace, EVIDENCE } from "../trace.ts";
@@ -38,13 +38,16 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
 
 /** Leaves out the cases that were no part of the saved run, as after a filter or in a shard. */
 export function casesOfRun<S extends Pick<Suite, "dataset">>(suites: S[], { header }: Run): S[] {
-  const saved = new Set(identities(header.cases).map((id, at) => `${header.cases[at]!.dataset}\n${id}`));
+  const saved = new Set(identities(header.cases).map((name, at) => caseKey({ ...header.cases[at]!, name })));
   return suites.map((suite) => {
     const { name: dataset, cases } = suite.dataset;
     const ids = identities(cases.map((item) => ({ dataset, name: item.name, prompt: promptOf(item) })));
     return {
       ...suite,
-      dataset: { ...suite.dataset, cases: cases.filter((_, at) => saved.has(`${dataset}\n${ids[at]}`)) },
+      dataset: {
+        ...suite.dataset,
+        cases: cases.filter((_, at) => saved.has(caseKey({ dataset, name: ids[at]! }))),
+      },
     };
   }).filter(({ dataset }) => dataset.cases.length > 0);
 }

@@ -95,9 +95,9 @@ export function gapOf({ partly_checked, checks }: CaseReport): string {
   }`;
 }
 
-export function endOf(answer: string, most = END_SHOWN): string {
+function endOf(answer: string): string {
   const text = answer.trim();
-  return text.length > most ? `…${text.slice(-most).toWellFormed()}` : text;
+  return text.length > END_SHOWN ? `…${text.slice(-END_SHOWN).toWellFormed()}` : text;
 }
 
 /** What it takes to act on a case that failed or ended in an error. */

@@ -2,14 +2,14 @@ import { type CallPart, callsOf, type Message, newCallId, textOf } from "../../m
 import type { ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson, unfenced } from "../../support/json.ts";
 import { parametersOf } from "../../tools/arguments.ts";
-import { ANSWER } from "./tool_list.ts";
+import { answerName } from "./tool_list.ts";
 
 /** The JSON of a choice of tool, if the reply is one or has one on a line. Amid prose it must name a known tool. */
 export function choiceIn(reply: string, tools: readonly ToolSpec[]): string | undefined {
   const whole = unfenced(reply);
   const nameIn = (text: string): unknown => (parseJson(text) as { tool?: unknown } | undefined)?.tool;
   if (typeof nameIn(whole) === "string") return whole;
-  const known: unknown[] = [ANSWER, ...tools.map(({ name }) => name)];
+  const known: unknown[] = [answerName(tools), ...tools.map(({ name }) => name)];
   return whole.split("\n").find((line) => known.includes(nameIn(line))) ??
     (/^\{\s*"tool"\s*:/.test(whole) ? whole : undefined);
 }

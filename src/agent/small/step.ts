@@ -5,18 +5,19 @@ import { isRecord, parseJson } from "../../support/json.ts";
 import type { Step, StepRequest } from "../step.ts";
 import { choiceIn, justMade, parseCall, withoutInventions } from "./chosen_call.ts";
 import { plainMessages } from "./plain_messages.ts";
-import { ANSWER, callSchema, describeTool } from "./tool_list.ts";
+import { answerName, callSchema, describeTool } from "./tool_list.ts";
 
 // A small model's scores move with every word of these notes: measure any change.
-const NO_CALL = `{"tool": "${ANSWER}"}`;
-const FIRST_CALL = 'Reply {"tool": NAME, "arguments": {…}} with the first call that the skill asks for. ' +
+const firstCall = (noCall: string): string =>
+  'Reply {"tool": NAME, "arguments": {…}} with the first call that the skill asks for. ' +
   "Copy names and paths from my request exactly. Give an optional argument only if my request calls for it. " +
-  `If no tool is needed, reply ${NO_CALL}.`;
-const NEXT_CALL =
-  `Reply with JSON: {"tool": NAME, "arguments": {…}} to call a tool, or ${NO_CALL} if you can answer now.`;
-const LIKELY_DONE =
-  `If that answers my request, reply ${NO_CALL}. Call a tool only if something is still missing.`;
-const AFTER_ERROR = `Correct the call, or use another tool. If no call can help, reply ${NO_CALL}.`;
+  `If no tool is needed, reply ${noCall}.`;
+const nextCall = (noCall: string): string =>
+  `Reply with JSON: {"tool": NAME, "arguments": {…}} to call a tool, or ${noCall} if you can answer now.`;
+const likelyDone = (noCall: string): string =>
+  `If that answers my request, reply ${noCall}. Call a tool only if something is still missing.`;
+const afterError = (noCall: string): string =>
+  `Correct the call, or use another tool. If no call can help, reply ${noCall}.`;
 const ANSWER_NOW = "Now answer my request in plain words, using this result.";
 const LAST_RESORT = 'Give your answer to me as {"reply": TEXT}.';
 const REPLY_SCHEMA = {
@@ -48,13 +49,14 @@ export const constrainedStep: Step = async (request) => {
 };
 
 function noteFor({ history: { messages, skills }, tools }: StepRequest): string {
+  const noCall = `{"tool": "${answerName(tools)}"}`;
   const last = messages.at(-1)!;
-  if (last.role !== "tool") return FIRST_CALL;
-  if (textOf(last).startsWith("Error: ")) return AFTER_ERROR;
+  if (last.role !== "tool") return firstCall(noCall);
+  if (textOf(last).startsWith("Error: ")) return afterError(noCall);
   const called = new Set(messages.flatMap(callsOf).map(({ name }) => name));
   const isLeft = (name: string): boolean =>
     !called.has(name) && skills.entries.some(({ text }) => text.includes(name));
-  return tools.some(({ name }) => isLeft(name)) ? NEXT_CALL : LIKELY_DONE;
+  return tools.some(({ name }) => isLeft(name)) ? nextCall(noCall) : likelyDone(noCall);
 }
 
 function ask(

@@ -151,3 +151,19 @@ Deno.test("an invented folder is dropped, and a repeated call means that the mod
   assert.equal((await chat.send("What is in log/day.txt?")).answer, "Calm.");
   assert.deepEqual(calls(chat), [["read_file", { path: "log/day.txt" }]]);
 });
+
+Deno.test("a tool named answer can be called, and the choice to answer takes another name", async () => {
+  const files = {
+    "skills/pilot/SKILL.md": skillText("pilot", "Guides ships.", "Call answer.\n"),
+    "skills/pilot/tools.ts": TOOLS.replace("soundings", "answer"),
+  };
+  const replies = [act("answer", { place: "Oslo" }), act("final_answer"), "It is deep."];
+  await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files });
+  assert.equal((await chat.send("How deep is Oslo?", { skills: ["pilot"] })).answer, "It is deep.");
+  assert.deepEqual(calls(chat).map(([name]) => name), ["answer"]);
+  for (const request of chat.requests.slice(0, 2)) {
+    const choices = request.format.anyOf.map(({ properties }) => properties.tool.enum[0]);
+    assert.deepEqual(choices, ["answer", "shanty", "final_answer"]);
+    assert.match(request.messages.at(-1).content, /reply \{"tool": "final_answer"\}/);
+  }
+});

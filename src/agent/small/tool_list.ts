@@ -2,7 +2,12 @@ import type { ToolSpec } from "../../model/model.ts";
 import { asPart, type JsonSchema } from "../../support/json_schema.ts";
 import { parametersOf } from "../../tools/arguments.ts";
 
-export const ANSWER = "answer";
+/** What stands in a tool's place in the choice to answer. It gives way to a tool of that name. */
+export function answerName(tools: readonly ToolSpec[]): string {
+  let choice = "answer";
+  while (tools.some(({ name }) => name === choice)) choice = `final_${choice}`;
+  return choice;
+}
 
 /** Shorter than the tool's schema, whose types the server enforces anyway. */
 export function describeTool({ name, description, parameters }: ToolSpec): string {
@@ -29,7 +34,7 @@ export function callSchema(tools: ToolSpec[]): JsonSchema {
     choice({ tool: { enum: [name] }, arguments: asPart(allowingNumbers(parameters), $defs) })
   );
   return {
-    anyOf: [...calls, choice({ tool: { enum: [ANSWER] } })],
+    anyOf: [...calls, choice({ tool: { enum: [answerName(tools)] } })],
     ...Object.keys($defs).length > 0 && { $defs },
   };
 }

@@ -192,3 +192,18 @@ Deno.test("placeholders are filled once, and $1 is left alone", () => {
   const skill = { folder: "/s", body: "$ARGUMENTS for $1 in {baseDir} or ${CLAUDE_SKILL_DIR}" };
   assert.equal(renderBody(skill, "$& {baseDir}"), "$& {baseDir} for $1 in /s or /s");
 });
+
+Deno.test("a name may have a slash and a plugin's prefix, and a skill with the longer name wins", () => {
+  const { registry } = load({
+    "tides/SKILL.md": skillText("tides", ABOUT),
+    "other/SKILL.md": skillText("sea:tides", ABOUT),
+    "broken/SKILL.md": "No front matter.",
+  });
+  const found = (name) => registry.find(name)?.name;
+  for (const name of ["pack:tides", "/pack:tides", "/tides", "a:b:Tides"]) assert.equal(found(name), "tides");
+  for (const name of ["sea:tides", "/sea:tides", "pack:sea:tides"]) assert.equal(found(name), "sea:tides");
+  for (const name of ["tides:", "Translate: tides", "what is:tides", "/a/tides"]) {
+    assert.equal(found(name), undefined);
+  }
+  assert.throws(() => registry.get("pack:broken"), /did not load/);
+});

@@ -8,6 +8,14 @@ export function lookupKey(name: string): string {
   return name.trim().normalize("NFKC").toLowerCase().replace(/[\s_]/g, "-");
 }
 
+/** A name as written, then without its slash and each prefix of `/plugin:name`, as other runtimes write it. */
+function keysFor(name: string): string[] {
+  const parts = name.trim().replace(/^\//, "").split(":");
+  // The router looks up whole requests, and "Translate: weather" names no skill.
+  const isName = parts.every((part) => /^[^\s/]+$/.test(part));
+  return [name, ...isName ? parts.map((_, index) => parts.slice(index).join(":")) : []].map(lookupKey);
+}
+
 /** The skills, and whatever `find` gives for the names that they require, directly or not. */
 export function withRequired(
   skills: readonly Skill[],
@@ -43,8 +51,7 @@ export function createRegistry(
   const skills = [...byName.values()];
   let byFolder: Map<string, Skill> | undefined;
 
-  function find(name: string): Skill | undefined {
-    const key = lookupKey(name);
+  function withKey(key: string): Skill | undefined {
     if (byName.has(key)) return byName.get(key);
     byFolder ??= new Map(
       skills.filter((skill) => basename(skill.folder) !== skill.name).reverse()
@@ -53,13 +60,14 @@ export function createRegistry(
     return byFolder.get(key);
   }
 
+  const find = (name: string): Skill | undefined => keysFor(name).map(withKey).find(Boolean);
   const suggest = (name: string): string => didYouMean(name, skills.map((skill) => skill.name));
 
   function get(name: string): Skill {
     const skill = find(name);
     if (skill) return skill;
     const failed = problems.find(({ kind, file }) =>
-      kind === "failed" && lookupKey(basename(dirname(file))) === lookupKey(name)
+      kind === "failed" && keysFor(name).includes(lookupKey(basename(dirname(file))))
     );
     if (failed) {
       throw new InputError(`The skill "${name}" did not load from ${failed.file}. ${failed.reason}`);

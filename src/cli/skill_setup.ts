@@ -9,8 +9,18 @@ import { BUNDLED_SKILLS } from "./bundled.ts";
 import { oneLine, remark, warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
-/** More skills than this that loaded despite a defect are folded into one line. */
-const MOST_DEFECTS_LISTED = 2;
+/** More than `most` problems of a kind are folded into one line, which starts with their number. */
+const FOLDS: Record<LoadProblem["kind"], { most: number; summary: string }> = {
+  failed: { most: 5, summary: "skills could not be loaded. Run again with --debug to list them." },
+  shadowed: {
+    most: 2,
+    summary: "skills are shadowed by others of the same name. Run again with --debug to list them.",
+  },
+  mended: {
+    most: 2,
+    summary: 'skills loaded despite defects. Run "agent validate" on their folders to see them.',
+  },
+};
 
 /** This many take about a second to read and index. */
 const SLOW_START_SKILLS = 1000;
@@ -60,15 +70,13 @@ export async function openSkills(
 function reportProblems(problems: readonly LoadProblem[]): void {
   const fresh = problems.filter(({ file, reason }) => !reported.has(file + reason));
   for (const { file, reason } of fresh) reported.add(file + reason);
-  const defective = new Set(fresh.filter(({ kind }) => kind === "mended").map(({ file }) => file));
-  const fold = defective.size > MOST_DEFECTS_LISTED;
-  for (const { kind, file, reason } of fresh) {
-    if (kind === "mended" && fold) continue;
-    warn(oneLine(`${displayPath(file)}${kind === "mended" ? "" : " was not loaded"}: ${reason}`));
+  for (const [kind, { most, summary }] of Object.entries(FOLDS)) {
+    const ofKind = fresh.filter((problem) => problem.kind === kind);
+    if (ofKind.length > most && !Deno.args.includes("--debug")) warn(`${ofKind.length} ${summary}`);
+    else for (const problem of ofKind) warn(describeProblem(problem));
   }
-  if (fold) {
-    warn(
-      `${defective.size} skills loaded despite defects. Run "agent validate" on their folders to see them.`,
-    );
-  }
+}
+
+function describeProblem({ kind, file, reason }: LoadProblem): string {
+  return oneLine(`${displayPath(file)}${kind === "mended" ? "" : " was not loaded"}: ${reason}`);
 }

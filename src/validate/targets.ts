@@ -3,7 +3,7 @@ import { datasetFilesBelow, evalsFolderOf } from "../eval/dataset/find.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
-import { defaultRoots } from "../skill/roots.ts";
+import { ownRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
@@ -70,7 +70,7 @@ function search(roots: SkillRoot[]): Targets {
 /** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */
 export function projectTargets(
   workingFolder: string,
-  roots: SkillRoot[] = defaultRoots({ workingFolder }),
+  roots: SkillRoot[] = ownRoots(workingFolder),
 ): Targets {
   const targets = { ...search(roots), datasets: projectDatasets(workingFolder) };
   const mayStandInSkill = targets.skillFiles.length === 0 &&

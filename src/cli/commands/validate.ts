@@ -1,5 +1,9 @@
 import { dirname, join, resolve } from "node:path";
-import { defaultRoots } from "../../skill/roots.ts";
+import { loadRegistry } from "../../skill/load.ts";
+import { readSkill } from "../../skill/read.ts";
+import { withRequired } from "../../skill/registry.ts";
+import { inheritedRoots, ownRoots } from "../../skill/roots.ts";
+import type { SkillRoot } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { didYouMean } from "../../support/nearest.ts";
@@ -24,7 +28,7 @@ import { junitReport } from "../reports/validate/junit.ts";
 import { createReport, jsonReport } from "../reports/validate/report.ts";
 import { sarifReport } from "../reports/validate/sarif.ts";
 import { textReport } from "../reports/validate/text.ts";
-import { loadSettings } from "../settings.ts";
+import { loadSettings, type Settings } from "../settings.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 
 const CONFIG_FILE = "agent-validate.yaml";
@@ -67,7 +71,7 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     const remedy = stray ? `rename or move ${routeBetween(workingFolder, stray)}` : "give a path to some";
     throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
   }
-  const surroundings = custom ?? defaultRoots({ workingFolder, bundledFolder: BUNDLED_SKILLS });
+  const surroundings = custom ?? surroundingsOf(targets.skillFiles, settings);
   const validation = await validate(targets, { surroundings, rules, fix: flags.fix, runTools: flags.tools });
   // Named paths may all be ignored, as when a hook passes a vendored file. A whole project may not.
   if (
@@ -87,6 +91,20 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     if (!(error instanceof OutputClosed)) throw error;
   }
   return report.findings.some(report.fails) ? EXIT.findings : EXIT.ok;
+}
+
+/** What checked skills and datasets may name. As in `eval`, an inherited skill counts only if it is required. */
+function surroundingsOf(skillFiles: string[], { workingFolder, homeFolder }: Settings): SkillRoot[] {
+  const inherited = loadRegistry(inheritedRoots(workingFolder, homeFolder));
+  const checked = inherited.skills.length === 0
+    ? []
+    : skillFiles.flatMap((file) => readSkill(file, "project").skill ?? []);
+  const required = [...withRequired(checked, inherited.find)].slice(checked.length);
+  return [
+    ...ownRoots(workingFolder),
+    ...required.map(({ folder, source }) => ({ path: folder, source })),
+    { path: BUNDLED_SKILLS, source: "bundled" },
+  ];
 }
 
 function getRule(id: string): Rule {

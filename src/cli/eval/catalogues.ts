@@ -3,7 +3,7 @@ import { brokenSkill } from "../../eval/dataset/checks.ts";
 import { owningSkillFolder } from "../../eval/dataset/find.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { createRegistry, withRequired } from "../../skill/registry.ts";
-import { defaultRoots } from "../../skill/roots.ts";
+import { defaultRoots, ownRoots } from "../../skill/roots.ts";
 import type { SkillRegistry, SkillRoot } from "../../skill/skill.ts";
 import { BUNDLED_SKILLS } from "../bundled.ts";
 import { remark } from "../output.ts";
@@ -19,12 +19,10 @@ function rootsOf({ workingFolder, homeFolder }: Settings, sources: string[]): Sk
   return sources.flatMap((wanted) => all.filter(({ source }) => source === wanted));
 }
 
-/** The project's skills, or those of `--skills-dir`. What is installed on this machine stays out. */
+/** The project's skills, or those of `--skills-dir`. What is installed, or inherited from above, stays out. */
 export function ownSkills(settings: Settings): Promise<SkillRegistry> {
-  return open(
-    settings,
-    skillRoots(settings).filter(({ source }) => source === "project" || source === "custom"),
-  );
+  const { skillsDirs, workingFolder } = settings;
+  return open(settings, skillsDirs.length > 0 ? skillRoots(settings) : ownRoots(workingFolder));
 }
 
 export function bundledSkills(settings: Settings, included: string[]): Promise<SkillRegistry> {
@@ -42,7 +40,7 @@ function withRequirements(registry: SkillRegistry, settings: Settings): SkillReg
   let installed: SkillRegistry | undefined;
   const skills = withRequired(registry.skills, (name) => {
     if (registry.find(name) || brokenSkill(registry, name)) return undefined;
-    return (installed ??= loadRegistry(rootsOf(settings, ["bundled", "home"]))).find(name);
+    return (installed ??= loadRegistry(rootsOf(settings, ["project", "bundled", "home"]))).find(name);
   });
   return installed ? createRegistry(skills, registry.problems) : registry;
 }

@@ -33,6 +33,8 @@ const EXCEPTIONS = {
   "tools/sandbox/host.ts": ["prints", "exits"],
   // A child that runs from source has to find Deno's cache.
   "tools/process/self.ts": ["reads the environment", "names a flag"],
+  // The flags are uv's.
+  "tools/process/python.ts": ["names a flag"],
   // The keys of a stored format.
   "eval/recording/dependencies.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.

@@ -1,4 +1,4 @@
-import { basename, delimiter, extname, isAbsolute, join } from "node:path";
+import { basename, dirname, extname, isAbsolute, join } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 
@@ -25,16 +25,21 @@ export function looksLikeScript(path: string): boolean {
   return /^(scripts|bin)\//.test(path);
 }
 
+/** What the `#!` line of a script runs, past any `env`. All are empty if it has none. */
+export function shebangOf(source: string): { program: string; name: string; args: string[] } {
+  const [program = "", ...args] =
+    /^#![ \t]*(?:\S*\/env[ \t]+(?:-S[ \t]*)?)?(.*)/.exec(source)?.[1]?.trim().split(/\s+/) ?? [];
+  return { program, name: basename(program), args };
+}
+
 /** By the shebang, or else by the extension. `usesPackages`: the skill has a node_modules, which only Node reads. */
 export function chooseInterpreter(
   script: string,
-  firstLine: string,
+  source: string,
   searchPath: string,
   usesPackages: boolean,
 ): Interpreter {
-  const [program = "", ...args] =
-    /^#!\s*(?:\S*\/env\s+(?:-S\s*)?)?(.*)/.exec(firstLine)?.[1]?.trim().split(/\s+/) ?? [];
-  const name = basename(program);
+  const { program, name, args } = shebangOf(source);
   const candidates = program
     ? [program, name, .../^python3?$/.test(name) ? PYTHON : []]
     : BY_EXTENSION[extname(script).toLowerCase()] ??
@@ -51,12 +56,28 @@ export function chooseInterpreter(
 }
 
 /** Relative entries of the PATH are skipped, so that the working folder cannot supply the interpreter. */
-function findProgram(program: string, searchPath: string): string | undefined {
-  const ending = Deno.build.os === "windows" ? ".exe" : "";
-  const places = isAbsolute(program)
-    ? [program]
-    : searchPath.split(delimiter).map((folder) => join(folder, program));
-  return places.filter(isAbsolute).map((place) => place + ending).find((place) =>
-    statOrNothing(place)?.isFile
+export function findProgram(
+  program: string,
+  searchPath: string,
+  os: typeof Deno.build.os = Deno.build.os,
+): string | undefined {
+  const isWindows = os === "windows";
+  const file = isWindows && !/\.exe$/i.test(program) ? `${program}.exe` : program;
+  const folders = isWindows ? searchPath.replaceAll('"', "").split(";") : searchPath.split(":");
+  const places = isAbsolute(file) ? [file] : folders.map((folder) => join(folder, file));
+  const git = isWindows && /^(ba)?sh\.exe$/.test(file) && findProgram("git", searchPath, os);
+  // Git's installer puts only Git\cmd on the PATH, and its shells in Git\bin.
+  if (git) places.push(...["..", "../.."].map((up) => join(dirname(git), up, "bin", file)));
+  return places.find((place) =>
+    isAbsolute(place) && statOrNothing(place)?.isFile && !(isWindows && isStandIn(place))
+  );
+}
+
+/** WSL's bash cannot open a Windows path, and the Store's python only offers to install one, until that is done. */
+function isStandIn(file: string): boolean {
+  if (/[\\/](System32|Sysnative|SysWOW64|WindowsApps)[\\/]bash\.exe$/i.test(file)) return true;
+  if (!/[\\/]WindowsApps[\\/]python3?\.exe$/i.test(file)) return false;
+  return ![...Deno.readDirSync(dirname(file))].some(({ name }) =>
+    name.startsWith("PythonSoftwareFoundation.")
   );
 }

@@ -1,7 +1,10 @@
-// Lists lines of source code that match patterns worth a reviewer's look. Usage: scan.ts [FILE_OR_FOLDER...]
+// Lists lines of source code that match patterns worth a reviewer's look; of a diff, only the added lines.
+// Usage: scan.ts [FILE_OR_FOLDER...]. - is standard input. The default is that, or if it is empty, this folder.
+import { Buffer, isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
 import process from "node:process";
+import { addedLines, type Line } from "../lib/diff.ts";
 
 interface Rule {
   grade: "critical" | "warning" | "suggestion";
@@ -21,6 +24,7 @@ const SOURCES = [
   ...".py .rb .php .go .rs .java .kt .cs .swift .scala .sh".split(" "),
 ];
 const SKIPPED_FOLDER = /^(\..*|node_modules|vendor|venv|dist|build|target|__pycache__)$/;
+const STDIN = "-";
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_LINE_LENGTH = 1000;
 const MAX_SHOWN = 100;
@@ -123,43 +127,63 @@ function sourcesIn(folder: string): string[] {
   }).sort();
 }
 
-function scan(path: string): { rule: Rule; text: string }[] {
-  if (statSync(path).size > MAX_FILE_BYTES) throw new Error("it is over 1 MB");
-  const source = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-  const rules = RULES.filter(({ only }) => only?.includes(extname(path).toLowerCase()) ?? true);
-  return source.split(/\r\n?|\n/).flatMap((wholeLine, index) => {
-    const line = wholeLine.trim().slice(0, MAX_LINE_LENGTH);
-    const isComment = /^(#|\/\/|\/\*|\* )/.test(line);
-    const matched = rules.filter(({ pattern, inComments }) =>
-      (inComments || !isComment) && pattern.test(line)
-    );
-    const shown = matched.includes(SECRET) ? "(line withheld)" : line.slice(0, 160);
-    return matched.map((rule) => ({
-      rule,
-      text: `${rule.grade} ${path}:${index + 1} ${rule.advice}\n    ${shown}`,
-    }));
-  });
+/** Windows PowerShell saves the output of git diff as UTF-16. */
+function decode(bytes: Buffer): string {
+  const marked = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)];
+  if (marked || isUtf8(bytes)) return new TextDecoder(marked).decode(bytes);
+  if (bytes.includes(0)) throw new Error("it is not text");
+  return new TextDecoder("windows-1252").decode(bytes);
 }
 
-function main(paths: string[]): number {
-  const missing = paths.find((path) => !statSync(path, { throwIfNoEntry: false }));
+function linesOf(file: string, input: Buffer): Line[] {
+  if ((file === STDIN ? input.length : statSync(file).size) > MAX_FILE_BYTES) {
+    throw new Error("it is over 1 MB");
+  }
+  const [path, text] = file === STDIN ? ["stdin", decode(input)] : [file, decode(readFileSync(file))];
+  // A source file may quote a diff, as a test does.
+  const added = SOURCES.includes(extname(path).toLowerCase()) ? undefined : addedLines(text, path);
+  if (added) {
+    console.log(`${path} is a diff, so only its added lines (${added.length}) were scanned.`);
+    return added;
+  }
+  if (/\.(diff|patch)$/i.test(path) || text.startsWith("diff --git ")) {
+    throw new Error("it has no changed lines in the unified format of git diff");
+  }
+  return text.split(/\r\n?|\n/).map((text, index) => ({ path, number: index + 1, text }));
+}
+
+function scan({ path, number, text }: Line): { rule: Rule; text: string }[] {
+  const extension = extname(path).toLowerCase();
+  const line = text.trim().slice(0, MAX_LINE_LENGTH);
+  const isComment = /^(#|\/\/|\/\*|\* )/.test(line);
+  const matched = RULES.filter(({ pattern, only, inComments }) =>
+    (only?.includes(extension) ?? true) && (inComments || !isComment) && pattern.test(line)
+  );
+  const shown = matched.includes(SECRET) ? "(line withheld)" : line.slice(0, 160);
+  const place = Number.isNaN(number) ? path : `${path}:${number}`;
+  return matched.map((rule) => ({ rule, text: `${rule.grade} ${place} ${rule.advice}\n    ${shown}` }));
+}
+
+async function main(args: string[]): Promise<number> {
+  const readsInput = args.includes(STDIN) || (args.length === 0 && !process.stdin.isTTY);
+  const input = Buffer.concat(readsInput ? await Array.fromAsync<Buffer>(process.stdin) : []);
+  const paths = args.length > 0 ? args : [input.toString().trim() ? STDIN : "."];
+  const missing = paths.find((path) => path !== STDIN && !statSync(path, { throwIfNoEntry: false }));
   if (missing !== undefined) {
     console.error(`${missing} does not exist. Give files or folders, relative to the working folder.`);
     return 2;
   }
   const files = new Set(
-    paths.flatMap((path) => statSync(path).isDirectory() ? sourcesIn(path) : [join(path)]),
+    paths.flatMap((path) => path !== STDIN && statSync(path).isDirectory() ? sourcesIn(path) : [join(path)]),
   );
   let scanned = 0;
   const hits = [...files].flatMap((file) => {
     try {
-      const found = scan(file);
+      const found = linesOf(file, input).flatMap(scan);
       scanned++;
       return found;
     } catch (error) {
-      console.log(
-        `Skipped ${file}: ${error instanceof TypeError ? "it is not UTF-8" : (error as Error).message}.`,
-      );
+      console.log(`Skipped ${file === STDIN ? "stdin" : file}: ${(error as Error).message}.`);
       return [];
     }
   }).sort((a, b) => RULES.indexOf(a.rule) - RULES.indexOf(b.rule));
@@ -177,4 +201,4 @@ function main(paths: string[]): number {
   return 0;
 }
 
-process.exitCode = main(process.argv.length > 2 ? process.argv.slice(2) : ["."]);
+process.exitCode = await main(process.argv.slice(2));

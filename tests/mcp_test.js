@@ -2,7 +2,10 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import assert from "node:assert/strict";
-import { AGENT, skillText, workspace } from "./support/cli.js";
+import { join } from "node:path";
+import { describeCatalogue } from "../src/mcp/catalogue_text.ts";
+import { bundled } from "./skills/harness.js";
+import { AGENT, PROJECT, skillText, workspace } from "./support/cli.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const SKILLS = {
@@ -28,7 +31,7 @@ const SKILLS = {
   "private.txt": "private\n",
 };
 
-async function connect(space, { flags = [], env = {} } = {}) {
+async function connect(space, { flags = [], env = {}, skills = "skills" } = {}) {
   const client = new Client({ name: "test", version: "0" });
   const session = {
     client,
@@ -49,7 +52,7 @@ async function connect(space, { flags = [], env = {} } = {}) {
   await client.connect(
     new StdioClientTransport({
       command: AGENT[0],
-      args: [...AGENT.slice(1), "mcp", "--skills-dir", "skills", ...flags],
+      args: [...AGENT.slice(1), "mcp", "--skills-dir", skills, ...flags],
       cwd: space.folder,
       env: { ...space.env, ...env },
       stderr: "ignore",
@@ -157,7 +160,7 @@ test("mcp keeps a large catalogue within its budget, and notices new skills", as
   ));
   await using session = await connect(space);
   const [{ description }] = (await session.client.listTools()).tools;
-  assert.ok(description.length < 17_000);
+  assert.ok(description.length <= 2048);
   assert.match(description, /\d+ more: find them with search_skills/);
 
   space.write({ "skills/tides/SKILL.md": skillText("tides", "Tide tables for harbours.") });
@@ -166,6 +169,28 @@ test("mcp keeps a large catalogue within its budget, and notices new skills", as
   const second = await session.client.listPrompts({ cursor: first.nextCursor });
   assert.equal(new Set([...first.prompts, ...second.prompts].map(({ name }) => name)).size, 251);
   assert.equal(second.nextCursor, undefined);
+});
+
+test("mcp describes every bundled skill within what Claude Code shows", async () => {
+  using space = workspace();
+  await using session = await connect(space, { skills: join(PROJECT, "skills") });
+  const [{ description }] = (await session.client.listTools()).tools;
+  assert.ok(description.length <= 2048 && session.client.getInstructions().length <= 2048);
+  for (const skill of bundled.skills) {
+    assert.ok(description.includes(`- ${skill.name}: ${skill.description.slice(0, 60)}`), skill.name);
+  }
+});
+
+Deno.test("a catalogue of any size fits, and names each skill or counts it", () => {
+  for (const size of [1, 2, 10, 30, 40, 100, 170, 200, 10_000]) {
+    const skills = Array.from(
+      { length: size },
+      (_, n) => ({ name: `chore-${n}`, description: "Tidy. ".repeat(170) }),
+    );
+    const text = describeCatalogue(skills, 1900);
+    const [named, counted] = [text.match(/chore-\d+/g).length, Number(/(\d+) more/.exec(text)?.[1] ?? 0)];
+    assert.deepEqual([text.length <= 1900, named + counted, counted > 0], [true, size, size > 170]);
+  }
 });
 
 test("mcp stops a cancelled call and serves the next", async () => {

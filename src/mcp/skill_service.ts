@@ -1,13 +1,14 @@
-import { catalogueBudget, invocableSkills, listSkills, withinBudget } from "../agent/listing.ts";
+import { invocableSkills } from "../agent/listing.ts";
 import { LoadedSkills, type LoadOptions } from "../agent/loaded_skills.ts";
 import { loadSkillTool, searchSkillsTool } from "../agent/skill_tools.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { didYouMean } from "../support/nearest.ts";
-import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
+import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { Tool, Toolbox, ToolResult } from "../tools/tool.ts";
+import { describeCatalogue } from "./catalogue_text.ts";
 
 export interface SkillServiceOptions {
   catalogue: () => Catalogue;
@@ -17,6 +18,8 @@ export interface SkillServiceOptions {
 }
 
 const RELAY = "call_skill_tool";
+/** Claude Code cuts a longer description. */
+const MAX_DESCRIPTION = 2048;
 
 /** The agent's three levels of disclosure, for a model that another program drives. */
 export class SkillService {
@@ -31,7 +34,8 @@ export class SkillService {
     const { catalogue, toolbox } = this.options;
     const load = loadSkillTool(catalogue, (skill, signal) => this.load(skill, { by: "model", signal }));
     // Many clients never show a server's instructions to the model, but all show a tool's description.
-    const description = `${load.description}\n\n${describeCatalogue(catalogue())}`;
+    const lead = `${load.description}\n\n`;
+    const description = lead + describeCatalogue(invocableSkills(catalogue()), MAX_DESCRIPTION - lead.length);
     return [{ ...load, description }, searchSkillsTool(catalogue), this.#relay(), ...toolbox.offered()];
   }
 
@@ -83,16 +87,6 @@ export class SkillService {
       },
     };
   }
-}
-
-function describeCatalogue(catalogue: Catalogue): string {
-  const skills = invocableSkills(catalogue);
-  if (skills.length === 0) return "No skills were found.";
-  const shown = withinBudget(skills, catalogueBudget());
-  const rest = skills.length - shown.length;
-  return `Skills:\n${listSkills(shown)}${
-    rest > 0 ? `\nThere are ${rest} more: find them with ${SEARCH_SKILLS}.` : ""
-  }`;
 }
 
 function describeTools(tools: ToolSpec[]): string {

@@ -23,6 +23,7 @@ const FILES = {
   "docs/tokyo.md": "東京の事務所は九時に開きます。\n",
   "docs/contract.pdf": "%PDF",
   "docs/latin.txt": new Uint8Array([0x63, 0x61, 0x66, 0xe9]),
+  "docs/program": new Uint8Array([0xca, 0xfe, 0, 0]),
   "pictures/a.png": "",
 };
 
@@ -44,6 +45,7 @@ Deno.test("knowledge-base with no model", async (test) => {
   await test.step("line ends, accents, markup and unspaced scripts do not hide a match", async () => {
     assert.deepEqual(await sources("zurich"), ["docs/windows.txt:1-4"]);
     assert.deepEqual(await sources("garage"), ["docs/windows.txt:1-4"]);
+    assert.deepEqual(await sources("café"), ["docs/latin.txt:1"]);
     assert.deepEqual(await sources("事務所"), ["docs/tokyo.md:1"]);
     const [{ source, text }] = (await search("receipt")).passages;
     assert.equal(source, "docs/page.html:4-5");
@@ -52,9 +54,9 @@ Deno.test("knowledge-base with no model", async (test) => {
 
   await test.step("no match is said to be none, and skipped files are named", async () => {
     const { searched_files, passages, skipped, note } = await search("What is the vacation allowance?");
-    assert.deepEqual([searched_files, passages], [4, []]);
+    assert.deepEqual([searched_files, passages], [5, []]);
     assert.match(note, /Nothing matches/);
-    assert.match(skipped.join("\n"), /docs\/contract.pdf: not plain text.*\ndocs\/latin.txt: not UTF-8/);
+    assert.match(skipped.join("\n"), /docs\/contract.pdf: not plain text.*\ndocs\/program: not text/);
   });
 
   await test.step("a thorough search falls back to the plain one, and says so", async () => {

@@ -1,13 +1,16 @@
 import { Type } from "@sinclair/typebox";
-import type { ToolSpec } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
+import type { Tool } from "../tool.ts";
 import { type Modules, TOOLS_FILE } from "./modules.ts";
 import type { CallSetting } from "./worker_context.ts";
 import { WorkerProcess } from "./worker_process.ts";
 
 export type Serve = (method: string, args: unknown) => Promise<unknown>;
 
+type Spec = Pick<Tool, "name" | "description" | "parameters" | "readOnly">;
+
+const ANY_ARGUMENTS = { type: "object", properties: {}, additionalProperties: true };
 const DECLARATION = Type.Object({
   name: Type.String(),
   description: Type.String({ minLength: 1, maxLength: 10_000 }),
@@ -20,7 +23,7 @@ const REQUESTS_AT_ONCE = 4;
 const LOGGED_LINES = 100;
 
 /** By content, so that thousands of conversations start one process between them to list a skill's tools. */
-const knownSpecs = new Map<string, ToolSpec[]>();
+const knownSpecs = new Map<string, Spec[]>();
 
 /** One version of one skill's code. Its process starts on demand, and again after a crash. */
 export class Sandbox {
@@ -35,7 +38,7 @@ export class Sandbox {
     this.content = JSON.stringify(modules);
   }
 
-  async specs(signal: AbortSignal): Promise<ToolSpec[]> {
+  async specs(signal: AbortSignal): Promise<Spec[]> {
     try {
       const specs = knownSpecs.get(this.content) ?? toSpecs(await this.#start(signal).loaded);
       knownSpecs.set(this.content, specs);
@@ -56,7 +59,8 @@ export class Sandbox {
     const { process, loaded } = this.#start(signal);
     await loaded;
     const call = ++this.#lastCall;
-    this.#calls.set(call, serve);
+    const { readOnly } = knownSpecs.get(this.content)?.find((spec) => spec.name === name) ?? {};
+    this.#calls.set(call, readOnly ? withoutWrites(name, serve) : serve);
     this.#logged = 0;
     return await process.call(signal, "run", name, args, { ...setting, call }).finally(() =>
       this.#calls.delete(call)
@@ -93,7 +97,17 @@ export class Sandbox {
   }
 }
 
-function toSpecs(declarations: unknown[]): ToolSpec[] {
+/** Calls of a read-only tool run side by side, where one's write could undo another's. */
+function withoutWrites(name: string, serve: Serve): Serve {
+  return (method, args) =>
+    method === "writeFile"
+      ? Promise.reject(
+        new Error(`${name} is declared readOnly, so it cannot write. Remove that from ${TOOLS_FILE}.`),
+      )
+      : serve(method, args);
+}
+
+function toSpecs(declarations: unknown[]): Spec[] {
   const names = new Set<string>();
   return declarations.map((declaration, index) => {
     const [problem] = schemaProblems(DECLARATION, declaration);
@@ -102,12 +116,12 @@ function toSpecs(declarations: unknown[]): ToolSpec[] {
         `Tool ${index + 1} needs a name, a description, an object schema and a run function. ${problem}`,
       );
     }
-    const { name, description, parameters = { type: "object", properties: {} } } = declaration as ToolSpec;
+    const { name, description, parameters = ANY_ARGUMENTS, readOnly } = declaration as Spec;
     if (!TOOL_NAME.test(name)) {
       throw new Error(`A tool is named "${name.slice(0, 80)}". A name is up to 64 letters, digits, _ and -.`);
     }
     if (names.has(name)) throw new Error(`Two tools are named ${name}. Rename one.`);
     names.add(name);
-    return { name, description, parameters };
+    return { name, description, parameters, ...readOnly === true && { readOnly } };
   });
 }

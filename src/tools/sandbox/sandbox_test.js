@@ -158,3 +158,16 @@ Deno.test("tools are listed once for each content, and an edit takes effect", as
   await kit.load("probe");
   assert.equal(await kit.result("version"), "2");
 });
+
+Deno.test("a tool may declare that it only reads, and may leave out its parameters", async () => {
+  const write = `(_, ctx) => ctx.writeFile("a.txt", "x")`;
+  await using kit = await sandboxed({ reader: `${write}, readOnly: true`, writer: write }, {
+    grants: { write: true },
+  });
+  const [reader, writer] = ["reader", "writer"].map((name) => kit.toolbox.find(name));
+  assert.deepEqual([reader.readOnly, writer.readOnly], [true, undefined]);
+  assert.deepEqual(writer.parameters, { type: "object", properties: {}, additionalProperties: true });
+  assert.match(await kit.failure("reader"), /reader is declared readOnly, so it cannot write/);
+  await kit.result("writer", { anything: 1 });
+  assert.equal(kit.space.read("a.txt"), "x");
+});

@@ -2,10 +2,11 @@ import { join } from "node:path";
 import { type Static, type TObject, Type } from "@sinclair/typebox";
 import { ModelError } from "../../model/model.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { ENCODERS, type Encoding } from "../../support/encoding.ts";
 import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { relativeToSkill } from "../builtin/skill_files.ts";
-import { readPiece, requireFile, requireFolder, walk, writeText } from "../file_access.ts";
+import { requireFile, requireFolder, walk, writeText } from "../file_access.ts";
 import { type Hop, sendHttp } from "../http.ts";
 import { LIMITS } from "../limits.ts";
 import { holdsSecrets, realPath } from "../policy/paths.ts";
@@ -14,6 +15,7 @@ import type { CallContext } from "../tool.ts";
 import { Clock } from "./clock.ts";
 import { complete } from "./completion.ts";
 import type { Serve } from "./sandbox.ts";
+import { readTextPiece } from "./text_file.ts";
 import type { WireReply } from "./worker_context.ts";
 import type { WorkerProcess } from "./worker_process.ts";
 
@@ -48,7 +50,9 @@ const REQUESTS = {
     path: TEXT,
     maxBytes: Type.Optional(Type.Number()),
     offset: Type.Integer({ minimum: 0 }),
+    encoding: Type.Optional(Type.Union(Object.keys(ENCODERS).map((name) => Type.Literal(name as Encoding)))),
   }),
+  readSheet: Type.Object({ path: TEXT, sheet: Type.Optional(TEXT) }),
   listFiles: Type.Object({ folder: TEXT }),
   writeFile: Type.Object({ path: TEXT, content: TEXT, overwrite: Type.Optional(Type.Boolean()) }),
   querySqlite: Type.Object({
@@ -111,17 +115,24 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
     async readFile({ path }) {
       const real = await readable(path);
       requireFile(real, path, LIMITS.wholeFileBytes);
-      const { text } = readPiece(real, path, 0, LIMITS.wholeFileBytes);
+      const { text } = readTextPiece(real, path, { offset: 0 }, LIMITS.wholeFileBytes);
       if (isInside(realPath(skill.folder), real)) {
         run.context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
       }
       return text;
     },
 
-    async readChunks({ path, offset, maxBytes }) {
+    async readChunks({ path, offset, encoding, maxBytes }) {
       const real = await readable(path);
       requireFile(real, path, maxBytes);
-      return readPiece(real, path, offset, CHUNK_BYTES);
+      return readTextPiece(real, path, { offset, encoding }, CHUNK_BYTES);
+    },
+
+    async readSheet({ path, sheet }) {
+      const real = await readable(path);
+      requireFile(real, path, LIMITS.wholeFileBytes);
+      const { readSheet } = await import("./sheet.ts");
+      return readSheet(Deno.readFileSync(real), path, sheet);
     },
 
     async listFiles({ folder }) {

@@ -42,6 +42,7 @@ Deno.test("ctx reads and writes under the same policy as the file tools", async 
   assert.deepEqual(JSON.parse(await kit.use("listFiles", "docs")), [{ path: "docs/a.txt", size: 10 }]);
   assert.deepEqual(JSON.parse(await kit.result("chunks", { path: "long.txt" })), [2 ** 19, 2 ** 19]);
   for (const path of ["../private.txt", "docs/out.txt", "docs/.env"]) {
+    assert.match(await kit.refused("readSheet", path), /Not allowed/);
     assert.match(await kit.refused("readFile", path), /Not allowed/);
     assert.match(await kit.failure("chunks", { path }), /Not allowed/);
     assert.match(await kit.refused("writeFile", path, "x"), /Not allowed/);

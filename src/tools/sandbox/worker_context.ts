@@ -1,7 +1,7 @@
-import type { Piece } from "../file_access.ts";
 import type { SkillVariables } from "../policy/trust.ts";
 import type { SkillToolContext } from "../skill_tool_api.ts";
 import type { Rpc } from "./rpc.ts";
+import type { Position, TextPiece } from "./text_file.ts";
 
 export interface CallSetting extends SkillVariables {
   /** Ties each request to the call that may make it. */
@@ -45,12 +45,13 @@ export function createContext(agent: Rpc, setting: CallSetting): SkillToolContex
     },
     readFile: (path) => request("readFile", { path }),
     async *readChunks(path, options) {
-      for (let offset: number | undefined = 0; offset !== undefined;) {
-        const piece: Piece = await request("readChunks", { ...options, path, offset });
+      for (let from: Position | undefined = { offset: 0 }; from;) {
+        const piece: TextPiece = await request("readChunks", { ...options, path, ...from });
         if (piece.text !== "") yield piece.text;
-        offset = piece.next;
+        from = piece.next;
       }
     },
+    readSheet: (path, options) => request("readSheet", { ...options, path }),
     listFiles: (folder) => request("listFiles", { folder }),
     writeFile: (path, content, options) => request("writeFile", { ...options, path, content }),
     querySqlite: (path, sql, options) => request("querySqlite", { ...options, path, sql }),

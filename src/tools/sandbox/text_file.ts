@@ -1,0 +1,63 @@
+import { isAscii } from "node:buffer";
+import { type Encoding, encodingOf } from "../../support/encoding.ts";
+import { InputError } from "../../support/errors.ts";
+
+export interface Position {
+  offset: number;
+  /** Absent while all has been ASCII, which does not tell UTF-8 from Windows-1252. */
+  encoding?: Encoding;
+}
+
+export interface TextPiece {
+  text: string;
+  /** Absent after the last piece. */
+  next?: Position;
+}
+
+/** Up to `maxBytes`, an even number, of a text file in whole characters. `shown` names it in errors. */
+export function readTextPiece(path: string, shown: string, from: Position, maxBytes: number): TextPiece {
+  const { offset } = from;
+  // Two bytes more show whether the cut would split a character.
+  const read = readAt(path, offset, maxBytes + 2);
+  const known = from.encoding ?? (offset === 0 ? markedEncoding(read) : undefined);
+  const bytes = read.length > maxBytes ? read.subarray(0, characterStart(read, maxBytes, known)) : read;
+  const encoding = known?.startsWith("utf-16") || isAscii(bytes) ? known : encodingOf(bytes);
+  const refusal = (fault: string): InputError =>
+    new InputError(`${shown} ${fault}. If it is a text file, save it with the UTF-8 encoding.`);
+  // Any bytes at all would pass for Windows-1252.
+  if (encoding === "windows-1252" && bytes.includes(0)) throw refusal("is not text");
+  if (known && encoding !== known) {
+    throw refusal(`starts as ${known.toUpperCase()} and goes on as other text`);
+  }
+  try {
+    const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: offset > 0 }).decode(bytes);
+    return {
+      text,
+      next: bytes.length < read.length ? { offset: offset + bytes.length, encoding } : undefined,
+    };
+  } catch {
+    throw refusal(`is not valid ${encoding?.toUpperCase()}`);
+  }
+}
+
+function readAt(path: string, offset: number, maxBytes: number): Uint8Array {
+  using file = Deno.openSync(path);
+  const buffer = new Uint8Array(Math.max(0, Math.min(maxBytes, file.statSync().size - offset)));
+  file.seekSync(offset, Deno.SeekMode.Start);
+  return buffer.subarray(0, file.readSync(buffer) ?? 0);
+}
+
+function markedEncoding(start: Uint8Array): Encoding | undefined {
+  const encoding = encodingOf(start.subarray(0, 2));
+  return encoding.startsWith("utf-16") ? encoding : undefined;
+}
+
+function characterStart(bytes: Uint8Array, at: number, encoding?: Encoding): number {
+  if (encoding?.startsWith("utf-16")) {
+    const isLowSurrogate = ((bytes[encoding === "utf-16le" ? at + 1 : at] ?? 0) & 0xfc) === 0xdc;
+    return isLowSurrogate ? at - 2 : at;
+  }
+  let start = at;
+  while (start > at - 3 && (bytes[start]! & 0xc0) === 0x80) start--;
+  return start;
+}

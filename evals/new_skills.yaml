@@ -20,6 +20,13 @@ cases:
       - ToolWasCalled: compute_stats
       - ResponseMatches: 1,?170
       - ResponseMatches: 1,?095
+  - name: data_filter
+    inputs: In sales.csv, what is the sum of revenue where region is North?
+    files: *sales
+    evaluators:
+      - SkillWasLoaded: data-analyst
+      - ToolWasCalled: compute_stats
+      - ResponseMatches: 4,?230
   - name: data_chart
     inputs: Plot revenue by region from sales.csv as a bar chart and save it as regions.svg
     files: *sales

@@ -6,6 +6,7 @@ const calculate: SkillTool<{ expression: string }> = {
   name: "calculate",
   description:
     "Work out a maths expression. Has + - * / ^, sqrt, log, log10, sin, cos, tan, round, min and max.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: { expression: { type: "string", description: "For example: (12.5 + 3) * sqrt(16)" } },

@@ -2,12 +2,14 @@ import type { SkillTool } from "../../src/tools/skill_tool_api.ts";
 import { profile } from "./analysis/profile.ts";
 import { computeStats, type StatsRequest } from "./analysis/report.ts";
 import { type ChartArguments, CHARTS, createChart } from "./charts/chart.ts";
+import { loadFiltered } from "./filter/load.ts";
 import { loadTable } from "./reading/load.ts";
-import { MAX_SAMPLE, type TableOptions } from "./reading/table.ts";
+import { type Conventions, MAX_SAMPLE } from "./reading/table.ts";
 
-type FileArguments = TableOptions & { path: string };
+type FileArguments = Conventions & { path: string };
 
-const path = { type: "string", description: "The CSV, TSV or JSON file." };
+const path = { type: "string", description: "The CSV, TSV, JSON or .xlsx file." };
+const filter = { type: "string", description: "Only if some rows are asked for: column = value, or != < >." };
 const conventions = {
   decimal: { type: "string", enum: ["point", "comma"], description: "Only after an ambiguous number." },
   date_order: { type: "string", enum: ["dmy", "mdy"], description: "Only after an ambiguous date." },
@@ -16,6 +18,7 @@ const conventions = {
 const readCsvTool: SkillTool<FileArguments & { sample_rows?: number }> = {
   name: "read_csv",
   description: "Show a data file's row count, columns, types, missing values, duplicates and first rows.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {
@@ -29,22 +32,26 @@ const readCsvTool: SkillTool<FileArguments & { sample_rows?: number }> = {
     },
     required: ["path"],
   },
-  run: async (args, ctx) => ({
-    path: args.path,
-    ...profile(await loadTable(args.path, args, ctx), args.sample_rows ?? 5),
+  run: async ({ path, sample_rows = 5, decimal, date_order }, ctx) => ({
+    path,
+    ...profile(await loadTable(path, { decimal, date_order }, ctx), sample_rows),
   }),
 };
 
-const computeStatsTool: SkillTool<FileArguments & StatsRequest> = {
+const computeStatsTool: SkillTool<
+  FileArguments & StatsRequest & { filter?: string; drop_duplicates?: boolean }
+> = {
   name: "compute_stats",
   description:
     "Compute sum, mean, median, spread, outliers and correlations of a data file's number columns, " +
     "and optionally groups and trends.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {
       path,
       columns: { type: "string", description: "Number columns, separated by commas. Default: all." },
+      filter,
       group_by: { type: "string", description: "Column of categories to compare." },
       trend_by: { type: "string", description: "Column of dates or years, to measure change over time." },
       fill_missing: { type: "boolean", description: "Fill gaps with the median instead of skipping them." },
@@ -54,8 +61,10 @@ const computeStatsTool: SkillTool<FileArguments & StatsRequest> = {
     required: ["path"],
   },
   async run(args, ctx) {
-    const table = await loadTable(args.path, { ...args, labelled: [args.group_by, args.trend_by] }, ctx);
-    return { path: args.path, ...computeStats(table, args) };
+    const { path, filter, decimal, date_order, drop_duplicates, group_by, trend_by } = args;
+    const options = { decimal, date_order, drop_duplicates, labelled: [group_by, trend_by] };
+    const { table, applied } = await loadFiltered(path, filter, options, ctx);
+    return { path, ...applied, ...computeStats(table, args) };
   },
 };
 
@@ -69,6 +78,7 @@ const createChartTool: SkillTool<ChartArguments> = {
       type: { type: "string", enum: Object.keys(CHARTS), description: "The kind of chart." },
       x: { type: "string", description: "Column for the x axis, the pie's slices or the histogram." },
       y: { type: "string", description: "Number column for the values. Leave out to count rows." },
+      filter,
       group_by: { type: "string", description: "Column of categories, one colour each." },
       aggregate: {
         type: "string",

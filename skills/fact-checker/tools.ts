@@ -21,6 +21,7 @@ const JUDGEMENT = {
 const checkFact: SkillTool<{ claim: string; evidence?: string }> = {
   name: "check_fact",
   description: "Judge whether one claim is true, false or uncertain.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {

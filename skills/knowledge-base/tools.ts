@@ -59,6 +59,7 @@ function nameSkips(skipped: Skipped[]): string[] {
 const searchTool: SkillTool<Arguments> = {
   name: "search_documents",
   description: "Search a folder of text documents. Returns the best passages, each with its file and lines.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {

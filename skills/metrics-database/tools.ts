@@ -7,6 +7,7 @@ const path = { type: "string", description: "The SQLite file." };
 const describeTool: SkillTool<{ path: string; table?: string }> = {
   name: "describe_database",
   description: "List a SQLite database's tables, with their columns, row counts and an example row.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: { path, table: { type: "string", description: "Show only this table. Default: all." } },
@@ -18,6 +19,7 @@ const describeTool: SkillTool<{ path: string; table?: string }> = {
 const queryTool: SkillTool<{ path: string; sql: string; max_rows?: number }> = {
   name: "query_database",
   description: "Run one read-only SQL query on a SQLite database and return the rows.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {

@@ -38,6 +38,7 @@ async function search(ctx: SkillToolContext, wishes: Wishes): Promise<Findings> 
 const findRecipes: SkillTool<{ dish?: string; ingredients?: string; cuisine?: string; diet?: string }> = {
   name: "find_recipes",
   description: "Search for recipes. Give at least one parameter, and only what the user asked for.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {
@@ -78,6 +79,7 @@ const findRecipes: SkillTool<{ dish?: string; ingredients?: string; cuisine?: st
 const getRecipe: SkillTool<{ id: string }> = {
   name: "get_recipe",
   description: "Get one recipe's quantities and cooking steps.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: { id: { type: "string", description: "An id from find_recipes" } },

@@ -51,6 +51,7 @@ function yearRange(year: string): string {
 const searchPapers: SkillTool<{ query: string; year?: string; min_citations?: number; limit?: number }> = {
   name: "search_papers",
   description: "Search for academic papers on a topic.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {
@@ -92,6 +93,7 @@ async function findPaper(ctx: SkillToolContext, text: string): Promise<Paper | u
 const getPaper: SkillTool<{ paper: string; list?: "citations" | "references" }> = {
   name: "get_paper",
   description: "Get one paper's abstract and, if asked, the papers that cite it or that it cites.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {
@@ -130,6 +132,7 @@ function describeAuthor({ name, affiliations, paperCount, citationCount, hIndex,
 const findAuthor: SkillTool<{ name: string }> = {
   name: "find_author",
   description: "Find a researcher, with their citation counts and most cited papers.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: { name: { type: "string", description: "The researcher's full name" } },

@@ -3,6 +3,7 @@ export interface Analysis {
   rows: number;
   statistics: Record<string, Record<string, number | null>>;
   correlations?: { columns: string[]; r: number }[];
+  sheet?: string;
   warnings?: string[];
   notes?: string[];
 }
@@ -18,7 +19,7 @@ function tableRow(cells: unknown[]): string {
 /** Written without a model, so that every figure is the computed one. */
 export function dataSection(
   path: string,
-  { rows, statistics, correlations = [], warnings = [], notes = [] }: Analysis,
+  { rows, statistics, correlations = [], sheet, warnings = [], notes = [] }: Analysis,
 ): string {
   const table = [
     ["column", ...FIGURES],
@@ -34,6 +35,10 @@ export function dataSection(
     ...warnings.map((warning) => `- Warning: ${warning}`),
     ...notes.map((note) => `- Note: ${note}`),
   ];
-  return [`${path} has ${rows} rows.`, table.map(tableRow).join("\n"), remarks.join("\n")].join("\n\n")
+  return [
+    `${path} has ${rows} rows. ${sheet ?? ""}`.trim(),
+    table.map(tableRow).join("\n"),
+    remarks.join("\n"),
+  ].join("\n\n")
     .trim();
 }

@@ -58,13 +58,14 @@ function plan(
 const buildResearchReport: SkillTool<Request> = {
   name: "build_research_report",
   description: "Build a report from source material, a data file or both.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {
       topic: { type: "string", description: "The report's title" },
       text: { type: "string", description: "Material that the user pasted, word for word" },
       source_path: { type: "string", description: "A text file of material" },
-      data_path: { type: "string", description: "A CSV or JSON file" },
+      data_path: { type: "string", description: "A CSV, JSON or .xlsx file" },
       code_language: { type: "string", description: "Only if the user wants example code" },
     },
     required: ["topic"],

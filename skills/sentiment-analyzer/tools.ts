@@ -18,6 +18,7 @@ const WITH_EMOTIONS = {
 const analyzeSentiment: SkillTool<{ text: string; emotions?: boolean }> = {
   name: "analyze_sentiment",
   description: "Rate the polarity and intensity of one text.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {

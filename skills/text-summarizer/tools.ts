@@ -39,6 +39,7 @@ async function summarize(ctx: SkillToolContext, text: string, shape: string): Pr
 const summarizeText: SkillTool<{ path?: string; text?: string; length?: keyof typeof SHAPES }> = {
   name: "summarize_text",
   description: "Summarize a text file, or text that you pass in.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {

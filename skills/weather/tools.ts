@@ -110,6 +110,7 @@ const getWeather: SkillTool<
 > = {
   name: "get_weather",
   description: "Get the weather now and the daily forecast for a place.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {

@@ -42,6 +42,7 @@ function timeNow(place: string, other = ""): string {
 const getTime: SkillTool<{ place: string; compare_with?: string }> = {
   name: "get_time",
   description: "Get the time right now in a place. Not for a time that the user names.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {
@@ -58,6 +59,7 @@ const getTime: SkillTool<{ place: string; compare_with?: string }> = {
 const convertTime: SkillTool<{ time: string; from: string; to?: string; date?: string }> = {
   name: "convert_time",
   description: "Convert a given time, on any date, from one place to another.",
+  readOnly: true,
   parameters: {
     type: "object",
     properties: {

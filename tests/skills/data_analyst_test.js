@@ -16,7 +16,7 @@ const FILES = {
   "names.csv": "name\nann\nbob\nann\n",
   "months.csv": "month,total\nJan,1\nFeb,2\nMar,3\nApr,4\n",
   "noise.csv": "year,up_down,same\n2020,1,5\n2021,9,5\n2022,2,5\n2023,8,5\n",
-  "latin.csv": new Uint8Array([0x61, 0x0a, 0xe9, 0x0a]),
+  "picture.csv": new Uint8Array([0x89, 0x50, 0, 0]),
 };
 
 Deno.test("data-analyst in the sandbox", async (test) => {
@@ -110,8 +110,8 @@ Deno.test("data-analyst in the sandbox", async (test) => {
     assert.match(await error({ columns: "region" }), /line 2 has "North". The number columns are "units"/);
     assert.match(await error({ path: "names.csv" }), /no column of numbers/);
     assert.match(await error({ path: "absent.csv" }), /no file absent.csv/);
-    assert.match(await error({ path: "book.xlsx" }), /Export it as "CSV UTF-8"/);
-    assert.match(await error({ path: "latin.csv" }), /not UTF-8/);
+    assert.match(await error({ path: "book.xls" }), /Save it as .xlsx or CSV/);
+    assert.match(await error({ path: "picture.csv" }), /not text/);
   });
 
   await test.step("create_chart needs permission to write", async () => {

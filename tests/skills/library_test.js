@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { inspectSkillTools } from "../../src/tools/skill_tools.ts";
 import { PROJECT, workspace } from "../support/cli.js";
+import { scriptedProvider } from "../support/scripted_provider.js";
 import { bundled } from "./harness.js";
 
 Deno.test("all sixteen bundled skills and their tools are strictly valid", async () => {
@@ -30,4 +32,23 @@ Deno.test("docs/library.md names every bundled skill, host and key", () => {
   const page = Deno.readTextFileSync(join(PROJECT, "docs", "library.md"));
   const names = bundled.skills.flatMap(({ name, hosts, env }) => [name, ...hosts, ...env]);
   assert.deepEqual(names.filter((name) => !page.includes(`\`${name}\``)), []);
+});
+
+Deno.test("every bundled tool is readOnly but those that save a file", async () => {
+  const writers = [];
+  for (const skill of bundled.skills) {
+    writers.push(
+      ...(await inspectSkillTools(skill)).filter(({ readOnly }) => !readOnly).map(({ name }) => name),
+    );
+  }
+  assert.deepEqual(writers.sort(), ["create_chart", "generate_code"]);
+});
+
+Deno.test("a provider is not told that a tool is readOnly", async () => {
+  using space = workspace();
+  await using provider = scriptedProvider(["Four."]);
+  await space.agent(["run", "--skill", "calculator", "2 + 2"], { env: provider.env });
+  const sent = JSON.stringify(provider.requests);
+  assert.match(sent, /"name":"calculate"/);
+  assert.doesNotMatch(sent, /readOnly/);
 });

@@ -1,7 +1,8 @@
 import type { SkillToolContext } from "../../../src/tools/skill_tool_api.ts";
 import { warnOfDuplicates, warnOfGaps } from "../analysis/profile.ts";
-import { loadTable } from "../reading/load.ts";
-import type { TableOptions } from "../reading/table.ts";
+import { loadFiltered } from "../filter/load.ts";
+import type { Conventions } from "../reading/table.ts";
+import { WORKBOOK_PATH } from "../reading/workbook.ts";
 import { barChart } from "./bar.ts";
 import { histogram } from "./histogram.ts";
 import { pieChart } from "./pie.ts";
@@ -11,9 +12,10 @@ import { page } from "./svg.ts";
 
 export const CHARTS = { line: lineChart, bar: barChart, histogram, pie: pieChart, scatter: scatterChart };
 
-export interface ChartArguments extends ChartRequest, TableOptions {
+export interface ChartArguments extends ChartRequest, Conventions {
   path: string;
   type: keyof typeof CHARTS;
+  filter?: string;
   title?: string;
   output?: string;
 }
@@ -21,22 +23,25 @@ export interface ChartArguments extends ChartRequest, TableOptions {
 const MAX_COPIES = 100;
 
 export async function createChart(args: ChartArguments, ctx: SkillToolContext): Promise<object> {
-  const { path, type, x, y, group_by, output } = args;
+  const { path, type, x, y, filter, group_by, output, decimal, date_order } = args;
   if (output && !/\.svg$/i.test(output)) {
     throw new Error(`A chart is an SVG file, so output must end in .svg, which ${output} does not.`);
   }
-  const table = await loadTable(path, { ...args, labelled: [x, group_by] }, ctx);
+  const options = { decimal, date_order, labelled: [x, group_by] };
+  const { table, applied } = await loadFiltered(path, filter, options, ctx);
   const chart = CHARTS[type](table, args);
   for (const column of [x, y].flatMap((name) => name && table.lookUp(name) || [])) warnOfGaps(table, column);
   warnOfDuplicates(table);
   table.notes.push(...chart.caption);
 
   const title = args.title || chart.title.replace(/^[a-z]/, (letter) => letter.toUpperCase());
-  const svg = page(title, chart.caption.join(" "), chart.parts);
-  const stem = output?.slice(0, -".svg".length) || `${path.replace(/^.*[\\/]|\.\w+$/g, "")}-${type}`;
+  const caption = [...applied ? [`Only rows where ${applied.filter}.`] : [], ...chart.caption];
+  const svg = page(title, caption.join(" "), chart.parts);
+  const file = path.replace(WORKBOOK_PATH, "$1");
+  const stem = output?.slice(0, -".svg".length) || `${file.replace(/^.*[\\/]|\.\w+$/g, "")}-${type}`;
   const saved = await saveAsNew(stem, svg, ctx);
   if (output && saved !== `${stem}.svg`) table.notes.push(`${output} exists and was kept.`);
-  return { chart: saved, shows: chart.title, ...chart.facts, ...table.remarks() };
+  return { chart: saved, shows: chart.title, ...applied, ...chart.facts, ...table.remarks() };
 }
 
 /** Replacing no file at all is what keeps the input safe, under whatever name or link it is reached. */

@@ -21,7 +21,7 @@ export async function readCsv(chunks: AsyncIterable<string>, table: Table): Prom
 }
 
 /** Passes the rows of data to the table, and tells it of the rest: titles, totals, repeated headers, footnotes. */
-class CsvRows {
+export class CsvRows {
   private opening: CsvRecord[] = [];
   private names?: string[];
   /** Lone texts, which are footnotes unless more data follows. */
@@ -122,7 +122,7 @@ class CsvRows {
         );
       }
     } else if (cells.length < names.length && names[cells.length] !== "") this.short.add(record);
-    this.table.addRow(cells, line);
+    this.table.addRow(record.values ?? cells, line);
     this.last = record;
   }
 }

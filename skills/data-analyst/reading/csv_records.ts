@@ -1,10 +1,12 @@
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
-import { kindOf } from "./cell.ts";
+import { type Cell, kindOf } from "./cell.ts";
 
 export interface CsvRecord {
   line: number;
   cells: string[];
+  /** A workbook knows which cells are numbers, so that its 1.234 is not ambiguous. */
+  values?: Cell[];
 }
 
 const SEPARATORS = ["\t", ";", "|", ","];

@@ -7,9 +7,12 @@ const MAX_ROWS = 20_000_000;
 const MAX_CELLS = 60_000_000;
 export const MAX_SAMPLE = 20;
 
-export interface TableOptions {
+export interface Conventions {
   decimal?: "point" | "comma";
   date_order?: "dmy" | "mdy";
+}
+
+export interface TableOptions extends Conventions {
   drop_duplicates?: boolean;
   /** Columns whose text is needed, to label groups. */
   labelled?: (string | undefined)[];
@@ -30,6 +33,8 @@ export class Table {
   readonly notes: string[] = [];
   placeName: "line" | "record" = "line";
   commaSeparated = false;
+  /** Which of several sheets was read. */
+  sheet?: string;
   private unnamed = new Set<Column>();
   private seen = new SeenRows();
 
@@ -74,6 +79,19 @@ export class Table {
     this.seen = new SeenRows();
   }
 
+  /** Takes over what was learnt from the whole file, of which this table has some rows. */
+  inherit(whole: Table): void {
+    this.placeName = whole.placeName;
+    this.commaSeparated = whole.commaSeparated;
+    this.sheet = whole.sheet;
+    this.warnings.push(...whole.warnings);
+    this.notes.push(...whole.notes);
+    for (const column of this.columns) {
+      const source = whole.column(column.name);
+      for (const kind of ["number", "date"] as const) Object.assign(column[kind].proven, source[kind].proven);
+    }
+  }
+
   lookUp(name: string): Column | undefined {
     return this.columns.find((column) => column.name === name) ??
       this.columns.find((column) => fold(column.name) === fold(name));
@@ -82,7 +100,10 @@ export class Table {
   column(name: string): Column {
     const column = this.lookUp(name);
     if (!column) {
-      throw new Error(`There is no column ${quote(name)}. The columns are ${listNames(this.columns)}.`);
+      throw new Error(
+        `There is no column ${quote(name)}. The columns are ${listNames(this.columns)}. ${this.sheet ?? ""}`
+          .trim(),
+      );
     }
     return column;
   }
@@ -93,12 +114,13 @@ export class Table {
   }
 
   /** The last keys of every result. */
-  remarks(): { warnings?: string[]; notes?: string[] } {
+  remarks(): { sheet?: string; warnings?: string[]; notes?: string[] } {
     const brief = (sentences: string[]): string[] => {
       const unique = [...new Set(sentences)];
       return unique.length > 12 ? [...unique.slice(0, 12), `And ${unique.length - 12} more.`] : unique;
     };
     return {
+      ...(this.sheet && { sheet: this.sheet }),
       ...(this.warnings.length > 0 && { warnings: brief(this.warnings) }),
       ...(this.notes.length > 0 && { notes: brief(this.notes) }),
     };

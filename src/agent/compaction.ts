@@ -1,6 +1,6 @@
-import { callsOf, type Message, textMessage, textOf, textParts } from "../model/message.ts";
+import { callsOf, imagesOf, type Message, textMessage, textOf, textParts } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { estimateTokens, TOKENS_PER_IMAGE } from "../support/tokens.ts";
 
 /** Chat templates wrap each message in a few tokens of their own. */
 const TOKENS_PER_MESSAGE = 5;
@@ -29,7 +29,8 @@ export function tokensOf(messages: readonly Message[], tools: readonly ToolSpec[
     }),
     ...tools.map((tool) => tool.name + tool.description + JSON.stringify(tool.parameters)),
   ];
-  return texts.reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, 0);
+  const pictures = messages.flatMap(imagesOf).length * TOKENS_PER_IMAGE;
+  return texts.reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, pictures);
 }
 
 /** Cuts tool results, oldest first. The newest, which the model has not seen, only if `includeNewest`. */
@@ -46,9 +47,10 @@ export function shrinkResults(
     const tokens = estimateTokens(whole);
     const fitting = Math.floor(whole.length * (1 - (excess + estimateTokens(CUT_NOTE) + 1) / tokens));
     const cut = whole.slice(0, Math.max(KEPT_CHARACTERS, fitting)).toWellFormed() + CUT_NOTE;
-    if (cut.length >= whole.length) return message;
-    excess -= tokens - estimateTokens(cut);
-    return { ...message, parts: textParts(cut) };
+    const shorter = { ...message, parts: textParts(cut) };
+    const saved = tokensOf([message]) - tokensOf([shorter]);
+    excess -= Math.max(0, saved);
+    return saved > 0 ? shorter : message;
   });
 }
 

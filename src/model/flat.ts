@@ -1,11 +1,13 @@
 /** Messages as they leave the program: in events, saved chats, recordings and the library's `Model`. */
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../support/json.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { estimateTokens, TOKENS_PER_IMAGE } from "../support/tokens.ts";
 import {
   type AssistantMessage,
   type CallPart,
   callsOf,
+  type ImagePart,
+  imagesOf,
   type Message,
   type Part,
   reasoningEchoOf,
@@ -26,16 +28,17 @@ export interface FlatAssistantMessage {
 }
 
 export type FlatMessage =
-  | { role: "system" | "user"; content: string }
+  | { role: "system" | "user"; content: string; images?: ImagePart[] }
   | FlatAssistantMessage
-  | { role: "tool"; toolCallId: string; name: string; content: string };
+  | { role: "tool"; toolCallId: string; name: string; content: string; images?: ImagePart[] };
 
 export function flatten(message: AssistantMessage): FlatAssistantMessage;
 export function flatten(message: Message): FlatMessage;
 export function flatten(message: Message): FlatMessage {
   if (message.role !== "assistant") {
     const { parts: _, ...rest } = message;
-    return { ...rest, content: textOf(message) };
+    const images = imagesOf(message);
+    return { ...rest, content: textOf(message), ...images.length > 0 && { images } };
   }
   const flat = fieldsOf(message);
   return isDeepStrictEqual(partsOf(flat), message.parts) ? flat : { ...flat, parts: message.parts };
@@ -45,8 +48,8 @@ export function unflatten(flat: FlatAssistantMessage): AssistantMessage;
 export function unflatten(flat: FlatMessage): Message;
 export function unflatten(flat: FlatMessage): Message {
   if (flat.role !== "assistant") {
-    const { content, ...rest } = flat;
-    return { ...rest, parts: textParts(content) };
+    const { content, images = [], ...rest } = flat;
+    return { ...rest, parts: [...textParts(content), ...images] };
   }
   const { parts, ...fields } = flat;
   // A program that edits `content` or `toolCalls` may not know of `parts`, and its edit must count.
@@ -76,5 +79,7 @@ function partsOf({ content, toolCalls = [], reasoning }: FlatAssistantMessage): 
 }
 
 export function estimateRequestTokens({ messages, tools }: { messages: Message[]; tools?: unknown }): number {
-  return estimateTokens(JSON.stringify([messages.map((message) => flatten(message)), tools]));
+  const texts = messages.map((message) => ({ ...flatten(message), images: undefined }));
+  return estimateTokens(JSON.stringify([texts, tools])) +
+    messages.flatMap(imagesOf).length * TOKENS_PER_IMAGE;
 }

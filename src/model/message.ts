@@ -11,6 +11,9 @@ export interface ToolCall {
 export type TextPart = { type: "text"; text: string; echo?: Echo };
 export type ReasoningPart = { type: "reasoning"; text: string; echo?: Echo };
 export type CallPart = ToolCall & { type: "tool_call"; echo?: Echo };
+/** `data` is base64. */
+export type ImagePart = { type: "image"; mediaType: string; data: string };
+/** What a model writes. */
 export type Part = TextPart | ReasoningPart | CallPart;
 
 export interface AssistantMessage {
@@ -19,9 +22,9 @@ export interface AssistantMessage {
 }
 
 export type Message =
-  | { role: "system" | "user"; parts: TextPart[] }
+  | { role: "system" | "user"; parts: (TextPart | ImagePart)[] }
   | AssistantMessage
-  | { role: "tool"; toolCallId: string; name: string; parts: TextPart[] };
+  | { role: "tool"; toolCallId: string; name: string; parts: (TextPart | ImagePart)[] };
 
 /** One part for each text that is not empty. */
 export function textParts(...texts: (string | undefined)[]): TextPart[] {
@@ -35,8 +38,8 @@ export function textMessage(
   return { role, parts: textParts(...texts) };
 }
 
-export function resultMessage({ id, name }: ToolCall, text: string): Message {
-  return { role: "tool", toolCallId: id, name, parts: textParts(text) };
+export function resultMessage({ id, name }: ToolCall, text: string, images: ImagePart[] = []): Message {
+  return { role: "tool", toolCallId: id, name, parts: [...textParts(text), ...images] };
 }
 
 /** The text parts, as paragraphs. Reasoning is not text. */
@@ -44,7 +47,15 @@ export function textOf({ parts }: Message): string {
   return parts.flatMap((part) => part.type === "text" ? [part.text] : []).join("\n\n");
 }
 
-export function callsOf({ parts }: { parts: readonly Part[] }): CallPart[] {
+export function imagesOf({ parts }: Message): ImagePart[] {
+  return parts.filter((part) => part.type === "image");
+}
+
+export function dataUrl({ mediaType, data }: ImagePart): string {
+  return `data:${mediaType};base64,${data}`;
+}
+
+export function callsOf({ parts }: { parts: readonly (Part | ImagePart)[] }): CallPart[] {
   return parts.filter((part) => part.type === "tool_call");
 }
 

@@ -46,6 +46,8 @@ export interface ModelProfile {
   toolCalls: "native" | "weak" | "none";
   /** The most tokens that a request and its reply may hold together, when known. */
   contextWindow?: number;
+  /** Whether it takes pictures, when known. */
+  sees?: boolean;
 }
 
 export interface Model {

@@ -4,3 +4,6 @@ import { Buffer } from "node:buffer";
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 4);
 }
+
+/** Providers scale a picture down to about this many. */
+export const TOKENS_PER_IMAGE = 1500;

@@ -1,4 +1,12 @@
-import { callsOf, type Message, textMessage, textOf, type ToolCall } from "../../model/message.ts";
+import {
+  callsOf,
+  imagesOf,
+  type Message,
+  textMessage,
+  textOf,
+  textParts,
+  type ToolCall,
+} from "../../model/message.ts";
 
 /**
  * Messages for a model whose template may drop calls and results, or refuse two messages in a row from the user.
@@ -8,8 +16,12 @@ export function plainMessages(messages: readonly Message[]): Message[] {
   const plain: Message[] = [];
   for (const message of messages) {
     const role = message.role === "tool" ? "user" : message.role;
-    const earlier = plain.at(-1)?.role === role ? textOf(plain.pop()!) : undefined;
-    plain.push(textMessage(role, earlier, plainText(message)));
+    const earlier = plain.at(-1)?.role === role ? plain.pop() : undefined;
+    const texts = [earlier && textOf(earlier), plainText(message)];
+    const images = [earlier ?? [], message].flat().flatMap(imagesOf);
+    plain.push(
+      role === "user" ? { role, parts: [...textParts(...texts), ...images] } : textMessage(role, ...texts),
+    );
   }
   return plain;
 }

@@ -25,7 +25,7 @@ export class OllamaBackend implements Backend {
 
   async profile(): Promise<ModelProfile> {
     const model = await this.#describe();
-    return { toolCalls: model.toolCalls, contextWindow: this.#ceiling(model) };
+    return { toolCalls: model.toolCalls, contextWindow: this.#ceiling(model), sees: model.sees };
   }
 
   async send(request: ModelRequest, exchange: Exchange): Promise<void> {

@@ -17,7 +17,7 @@ Deno.test("the profile follows the model's capabilities, size and trained window
   ];
   for (const [tiny, config, toolCalls, contextWindow] of cases) {
     await using server = scriptedModel([], { ollama: { tiny }, config });
-    assert.deepEqual(await server.model.profile(), { toolCalls, contextWindow });
+    assert.deepEqual(await server.model.profile(), { toolCalls, contextWindow, sees: false });
   }
 });
 

@@ -3,7 +3,7 @@ import { type Exchange, isSideJob, REASONING_ALLOWANCE } from "../backend.ts";
 import { piecesOf, readBody } from "../body.ts";
 import { headersOf, type ProviderConfig } from "../config.ts";
 import { Refusal, Unreachable } from "../failures.ts";
-import { callsOf, type Message, reasoningEchoOf, textOf } from "../message.ts";
+import { callsOf, imagesOf, type Message, reasoningEchoOf, textOf } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
 import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
 import { nativeUrl, type OllamaModel } from "./models.ts";
@@ -23,7 +23,8 @@ function toWire(message: Message): object {
   if (message.role === "tool") {
     return { role, content, tool_name: message.name, tool_call_id: message.toolCallId };
   }
-  if (message.role !== "assistant") return { role, content };
+  const images = imagesOf(message).map(({ data }) => data);
+  if (message.role !== "assistant") return { role, content, images: images.length > 0 ? images : undefined };
   return {
     role,
     content,

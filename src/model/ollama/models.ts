@@ -6,6 +6,7 @@ import { probe } from "../probe.ts";
 export interface OllamaModel {
   chats: boolean;
   thinks: boolean;
+  sees?: boolean;
   toolCalls: ModelProfile["toolCalls"];
   trainedWindow?: number;
   /** The `num_ctx` of its Modelfile. */
@@ -37,6 +38,7 @@ export async function describeModel(endpoint: Endpoint, model: string): Promise<
   return {
     chats: capabilities.includes("completion"),
     thinks: capabilities.includes("thinking"),
+    sees: shown.capabilities?.includes("vision"),
     toolCalls: capabilities.includes("tools")
       ? toolCallsAtSize(info["general.parameter_count"] || shown.details?.parameter_size)
       : "none",

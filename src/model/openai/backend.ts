@@ -23,8 +23,12 @@ export class OpenAIBackend implements Backend {
   }
 
   async profile(): Promise<ModelProfile> {
-    const { toolCalls, contextWindow } = await this.#describe();
-    return { toolCalls, contextWindow: this.config.contextWindow ?? contextWindow };
+    const { toolCalls, contextWindow, sees } = await this.#describe();
+    return {
+      toolCalls,
+      contextWindow: this.config.contextWindow ?? contextWindow,
+      ...sees !== undefined && { sees },
+    };
   }
 
   async send(request: ModelRequest, exchange: Exchange): Promise<void> {

@@ -1,6 +1,14 @@
 import { isCustom, type ProviderConfig } from "../config.ts";
 import { Refusal } from "../failures.ts";
-import { callsOf, type Message, type ReasoningEcho, reasoningEchoOf, textOf } from "../message.ts";
+import {
+  callsOf,
+  dataUrl,
+  imagesOf,
+  type Message,
+  type ReasoningEcho,
+  reasoningEchoOf,
+  textOf,
+} from "../message.ts";
 import type { ModelRequest } from "../model.ts";
 import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
 import type { Dialect } from "./dialect.ts";
@@ -38,6 +46,11 @@ function reasoningToReturn(message: Message, config: ProviderConfig): ReasoningE
 function toWire(message: Message, config: ProviderConfig): object {
   const [role, content] = [message.role, textOf(message)];
   if (message.role === "tool") return { role, tool_call_id: message.toolCallId, content };
+  const images = imagesOf(message).map((image) => ({
+    type: "image_url",
+    image_url: { url: dataUrl(image) },
+  }));
+  if (images.length > 0) return { role, content: [{ type: "text", text: content }, ...images] };
   if (message.role !== "assistant") return { role, content };
   // A saved chat may go on with OpenAI itself, which refuses fields that it does not know.
   const takesEcho = config.provider !== "openai" || isCustom(config);

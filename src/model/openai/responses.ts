@@ -1,6 +1,6 @@
 import type { Response, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { Refusal } from "../failures.ts";
-import { type Message, type Part, type ReasoningEcho, textOf } from "../message.ts";
+import { dataUrl, imagesOf, type Message, type Part, type ReasoningEcho, textOf } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
 import type { ReplyBuilder } from "../reply_builder.ts";
 
@@ -8,9 +8,19 @@ export type ResponsesEvent = ResponseStreamEvent | Response;
 
 function toItems(message: Message): unknown[] {
   if (message.role === "assistant") return message.parts.flatMap(partToItems);
-  return message.role === "tool"
-    ? [{ type: "function_call_output", call_id: message.toolCallId, output: textOf(message) }]
-    : [{ role: message.role, content: textOf(message) }];
+  const text = textOf(message);
+  if (message.role === "tool") {
+    return [{ type: "function_call_output", call_id: message.toolCallId, output: text }];
+  }
+  const images = imagesOf(message).map((image) => ({
+    type: "input_image",
+    image_url: dataUrl(image),
+    detail: "auto",
+  }));
+  return [{
+    role: message.role,
+    content: images.length > 0 ? [{ type: "input_text", text }, ...images] : text,
+  }];
 }
 
 function partToItems(part: Part): unknown[] {

@@ -20,13 +20,20 @@ interface Listing {
   aliases?: string[];
   owned_by?: string;
   supported_parameters?: string[];
+  architecture?: { input_modalities?: string[] };
   max_model_len?: number;
   context_length?: number;
   context_window?: number;
   meta?: { n_params?: number; n_ctx?: number };
 }
 
+interface LlamaProps {
+  default_generation_settings?: { n_ctx?: number };
+  modalities?: { vision?: boolean };
+}
+
 interface LmStudioModel {
+  capabilities?: { vision?: boolean };
   key?: string;
   params_string?: string;
   loaded_instances?: { id?: string; config?: { context_length?: number } }[];
@@ -43,37 +50,40 @@ function firstWindow(...sizes: (number | undefined)[]): number | undefined {
   return sizes.find((size) => typeof size === "number" && size > 0);
 }
 
-function onOpenRouter({ supported_parameters, context_length }: Listing): ServedModel {
+function onOpenRouter({ supported_parameters, context_length, architecture }: Listing): ServedModel {
   const parameters = Array.isArray(supported_parameters) ? supported_parameters : undefined;
   return {
     toolCalls: parameters?.includes("tools") === false ? "none" : "native",
     contextWindow: firstWindow(context_length),
     parameters,
+    sees: architecture?.input_modalities?.includes("image"),
     reasons: parameters?.includes("reasoning"),
   };
 }
 
 async function onLlamaServer(config: ProviderConfig, { id, meta }: Listing): Promise<ServedModel> {
   const url = urlBeside(config, "/props");
-  const props = await probe<{ default_generation_settings?: { n_ctx?: number } }>(config, url);
+  const props = await probe<LlamaProps>(config, url);
   const alwaysThinks = /gpt-oss/i.test(id ?? "");
   return {
     toolCalls: toolCallsAtSize(meta?.n_params),
     contextWindow: firstWindow(props?.default_generation_settings?.n_ctx, meta?.n_ctx),
     briefThinking: alwaysThinks ? { reasoning_effort: "low" } : { enable_thinking: false },
     reasons: alwaysThinks,
+    sees: props?.modalities?.vision,
   };
 }
 
 async function onLmStudio(config: ProviderConfig): Promise<ServedModel> {
   const answer = await probe<{ models?: LmStudioModel[] }>(config, urlBeside(config, "/api/v1/models"));
-  for (const { key, params_string, loaded_instances } of records(answer?.models)) {
+  for (const { key, params_string, loaded_instances, capabilities } of records(answer?.models)) {
     const loaded = records(loaded_instances).find(({ id }) => id === config.model);
     if (!loaded && key !== config.model) continue;
     // The window is chosen at loading, and is usually far below the model's maximum.
     return {
       toolCalls: toolCallsAtSize(params_string),
       contextWindow: firstWindow(loaded?.config?.context_length),
+      sees: capabilities?.vision,
     };
   }
   return UNKNOWN;

@@ -42,7 +42,7 @@ export { runInternal } from "./tools/internal.ts";
 export { createToolbox, InputError };
 
 export type { AgentEvent, EventListener, ListingMode, SelectMode } from "./agent/events.ts";
-export type { Limits } from "./agent/turn.ts";
+export type { Limits } from "./agent/state.ts";
 export type { Case, Check } from "./eval/dataset/dataset.ts";
 export type { CheckContext, Evaluator, Judge, Question, Verdict } from "./eval/evaluators/evaluator.ts";
 export type { CaseReport, Counts } from "./eval/report.ts";
@@ -63,9 +63,11 @@ export type { Tokens } from "./validate/validate.ts";
 export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
 export type { SendOptions, Solver, ToolboxOptions, Validation };
 
-export type ConversationOptions = Omit<OwnConversationOptions, "model" | "protocol" | "catalogueTokens"> & {
-  model: FlatModel;
-};
+export type ConversationOptions =
+  & Omit<OwnConversationOptions, "model" | "protocol" | "catalogueTokens" | "plainSkills">
+  & {
+    model: FlatModel;
+  };
 
 export function createModel(config: ProviderConfig): FlatModel {
   return toFlatModel(connect(config));

@@ -35,6 +35,8 @@ const EXCEPTIONS = {
   "tools/process/self.ts": ["reads the environment", "names a flag"],
   // The flags are uv's.
   "tools/process/python.ts": ["names a flag"],
+  // The flags of the programs that confine a command.
+  "tools/confine/bubblewrap.ts": ["names a flag"],
   // The keys of a stored format.
   "eval/recording/dependencies.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.

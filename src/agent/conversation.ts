@@ -8,8 +8,10 @@ import type { DoneEvent, EventListener, ListingMode, SelectMode } from "./events
 import { History } from "./history.ts";
 import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
 import { millisecondsSince } from "./meter.ts";
+import { Progress } from "./progress.ts";
 import { SMALL_MODEL_PROTOCOL, type SmallModelProtocol } from "./small/protocol.ts";
-import { type ConversationState, type Limits, Turn } from "./turn.ts";
+import type { ConversationState, Limits } from "./state.ts";
+import { Turn } from "./turn.ts";
 
 /** All that is needed to go on with a conversation later. */
 export interface Snapshot {
@@ -27,9 +29,13 @@ export interface ConversationOptions {
   /** For each turn. */
   limits?: Limits;
   resume?: Snapshot;
-  /** These two are only for replaying what an earlier version recorded. */
+  /** Spends one more call at the limit of steps, to have the model say what is left of work that it began. */
+  accountsAtLimit?: boolean;
+  /** These are only for replaying what an earlier version recorded. */
   protocol?: SmallModelProtocol;
   catalogueTokens?: number;
+  /** No skill forks or runs a command of its instructions, and there is no `delegate`. */
+  plainSkills?: boolean;
 }
 
 export interface SendOptions {
@@ -41,7 +47,7 @@ export interface SendOptions {
   onEvent?: EventListener;
 }
 
-type Outcome = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "error_kind">;
+type Outcome = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "progress" | "error_kind">;
 
 /** A conversation over skills. It prints nothing: events are its only output. */
 export class Conversation {
@@ -49,11 +55,18 @@ export class Conversation {
   /** What made the last turn end in `error`, with its stack. */
   lastError: unknown;
   readonly #state: ConversationState;
+  readonly #accountsAtLimit?: boolean;
 
   constructor(options: ConversationOptions) {
-    const { model, catalogue, toolbox, select = "auto", limits = {}, resume } = options;
+    const { model, catalogue, toolbox, select = "auto", limits = {}, resume, plainSkills } = options;
+    this.#accountsAtLimit = options.accountsAtLimit;
     this.id = resume?.id ?? crypto.randomUUID();
-    const skills = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
+    const skills = new LoadedSkills(
+      () => this.#state.catalogue.registry,
+      toolbox,
+      resume?.skills,
+      !plainSkills,
+    );
     const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
     const { listing = "auto", protocol = SMALL_MODEL_PROTOCOL, catalogueTokens = Infinity } = options;
     this.#state = {
@@ -66,6 +79,7 @@ export class Conversation {
       limits,
       history,
       protocol,
+      delegates: !plainSkills && toolbox.forDelegate !== undefined,
       badReplies: 0,
     };
   }
@@ -90,7 +104,9 @@ export class Conversation {
     const { model, history, limits: { seconds } } = state;
     // A listener's failure stops the turn, and must not be mistaken for the provider's or a tool's.
     const listener = new AbortController();
+    const progress = new Progress();
     const emit: EventListener = (event) => {
+      progress.note(event);
       try {
         options.onEvent?.(event);
       } catch (error) {
@@ -107,14 +123,21 @@ export class Conversation {
     emit({ type: "start", conversation: this.id, provider: model.provider, model: model.name, prompt });
     let before = history.messages;
     let outcome: Outcome;
+    let account: string | undefined;
     try {
       const skills = (options.skills ?? []).map((name) => state.catalogue.registry.get(name));
-      await history.refreshSkills(signal, emit);
+      await turn.prepare();
       before = history.messages;
-      const ending = await turn.run(skills, options.skillArguments ?? prompt);
+      const ending = await turn.run({ skills, by: "user", arguments: options.skillArguments ?? prompt });
       outcome = "limit" in ending
         ? { outcome: "limit", ...ending, answer: ending.answer ?? null }
         : { outcome: "answered", ...ending };
+      if (
+        outcome.limit === "steps" && this.#accountsAtLimit &&
+        turn.meter.tokens < (state.limits.tokens ?? Infinity)
+      ) {
+        account = await progress.account(turn.meter.modelFor("summary"), history.messages, signal);
+      }
     } catch (error) {
       this.lastError = error;
       outcome = cancel.aborted ? { outcome: "aborted", answer: null } : deadline.signal.aborted
@@ -129,12 +152,15 @@ export class Conversation {
       clearTimeout(timer);
     }
 
+    if (outcome.limit && progress.calls) {
+      outcome.progress = [progress.calls, account].filter(Boolean).join("\n\n");
+    }
     const done: DoneEvent = {
       type: "done",
       ...outcome,
-      skills_loaded: this.loadedSkills,
-      steps: turn.steps,
-      usage: turn.meter.usage,
+      skills_loaded: [...new Set([...this.loadedSkills, ...turn.delegation?.skills ?? []])],
+      steps: turn.meter.spent.steps,
+      usage: turn.meter.spent.usage,
       duration_ms: millisecondsSince(started),
     };
     // A prompt or skill that cannot fit must not stay in the history, or every later turn would fail too.

@@ -10,7 +10,7 @@ export type ListingMode = typeof LISTING_MODES[number];
 
 export type LoadedBy = "model" | "user" | "preselect" | "router" | "dependency";
 
-/** `select` picks a skill, `summary` shortens the history, and `tool` serves a skill's `ctx.complete`. */
+/** `select` picks a skill, `summary` shortens the history or sums up at a limit, and `tool` serves a skill's `ctx.complete`. */
 export type CallPurpose = "step" | "select" | "summary" | "tool";
 
 export type Limit = "steps" | "tokens" | "time" | "output" | "context" | "loop";
@@ -23,6 +23,8 @@ export interface DoneEvent {
   limit?: Limit;
   /** For `limit` and `error`: the cause and the remedy. */
   message?: string;
+  /** For `limit`: the calls that were made, and perhaps the model's word on what is left. */
+  progress?: string;
   error_kind?: ModelErrorKind | "input" | "internal";
   skills_loaded: string[];
   steps: number;
@@ -31,7 +33,12 @@ export interface DoneEvent {
 }
 
 /** The loop's only output. `run --json` prints these as they are, so fields may be added but never changed. */
-export type AgentEvent =
+export type AgentEvent = OwnEvent & {
+  /** In a delegated task: the id of the call that started it. */
+  parent?: string;
+};
+
+type OwnEvent =
   | { type: "start"; conversation: string; provider: string; model: string; prompt: string }
   /** Level 1: the skills shown to the model this turn, and the mode that `auto` resolved to. */
   | { type: "skills_offered"; select: Exclude<SelectMode, "auto">; skills: string[]; tokens: number }

@@ -1,15 +1,16 @@
 import { flatten } from "../model/flat.ts";
-import { callsOf, type Message, resultMessage, textOf, textParts } from "../model/message.ts";
+import { callsOf, imagesOf, type Message, resultMessage, textOf, textParts } from "../model/message.ts";
 import type { ContextWindow, FitOptions } from "./context_window.ts";
 import type { EventListener } from "./events.ts";
-import type { LoadedSkills } from "./loaded_skills.ts";
+import type { LoadedSkills, Rendering } from "./loaded_skills.ts";
 
+const UNSEEN = "[This model cannot see pictures, so it was left out.]";
 const INTERRUPTED = "Interrupted: this call may or may not have taken effect.";
 
 /**
  * What the model has been told: the messages, and the skills whose instructions stand in them. It only grows, so
  * that each request extends the one before and a server reads nothing twice. The exceptions are
- * `dropNotes`, and `fit` and `refreshSkills`, which report themselves.
+ * `dropNotes` and `dropImages`, and `fit` and `refreshSkills`, which report themselves.
  */
 export class History {
   /** Made at the first turn, when the model's profile is known. */
@@ -59,14 +60,24 @@ export class History {
   }
 
   /** Replaces the instructions of skills that were edited or removed on disk. */
-  async refreshSkills(signal: AbortSignal, emit: EventListener): Promise<void> {
-    for (const { from, to } of await this.skills.refresh(signal, emit)) {
+  async refreshSkills(options: Rendering & { emit: EventListener }): Promise<void> {
+    for (const { from, to } of await this.skills.refresh(options)) {
       this.#messages = this.#messages.map((message) =>
-        message.role === "assistant"
-          ? message
-          : { ...message, parts: textParts(textOf(message).replaceAll(from, () => to)) }
+        message.role === "assistant" ? message : {
+          ...message,
+          parts: [...textParts(textOf(message).replaceAll(from, () => to)), ...imagesOf(message)],
+        }
       );
     }
+  }
+
+  /** For a model that cannot take them. Whether there were any. */
+  dropImages(): boolean {
+    const before = this.#messages;
+    this.#messages = before.map((message) =>
+      imagesOf(message).length === 0 ? message : { ...message, parts: textParts(textOf(message), UNSEEN) }
+    );
+    return this.#messages.some((message, index) => message !== before[index]);
   }
 
   /** Drops a turn that could not fit, and what was learnt of the window from it. */

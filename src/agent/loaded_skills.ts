@@ -1,11 +1,11 @@
+import { createHash } from "node:crypto";
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { filesForModel } from "../tools/offer.ts";
+import { callTool } from "../tools/call.ts";
 import type { Toolbox } from "../tools/tool.ts";
 import type { EventListener, LoadedBy } from "./events.ts";
-
-const MAX_FILES_LISTED = 40;
+import { instructionsOf, type Piece } from "./instructions.ts";
 
 export interface LoadedSkill {
   name: string;
@@ -13,6 +13,8 @@ export interface LoadedSkill {
   arguments?: string;
   /** The instructions, exactly as they stand in the history. */
   text: string;
+  /** Of the instructions as written, where `text` holds more: the output of commands, or the folder. */
+  digest?: string;
 }
 
 export interface LoadOptions {
@@ -20,7 +22,11 @@ export interface LoadOptions {
   arguments?: string;
   signal: AbortSignal;
   emit?: EventListener;
+  /** Gives a line to end a skill's instructions. */
+  footer?: (skill: Skill) => string | undefined;
 }
+
+export type Rendering = Pick<LoadOptions, "signal" | "emit" | "footer">;
 
 /** Level 2 of disclosure: the skills whose instructions the model has been given. */
 export class LoadedSkills {
@@ -30,6 +36,7 @@ export class LoadedSkills {
     private readonly registry: () => SkillRegistry,
     private readonly toolbox: Toolbox,
     restored: LoadedSkill[] = [],
+    private readonly runsCommands = true,
   ) {
     this.#entries = new Map(restored.map((entry) => [entry.name, entry]));
   }
@@ -49,11 +56,12 @@ export class LoadedSkills {
     for (const needed of this.registry().withDependencies(skill)) {
       const isDependency = needed.name !== skill.name;
       const args = isDependency ? undefined : options.arguments;
-      const entry = { name: needed.name, arguments: args, text: instructions(needed, args, this.toolbox) };
       const known = this.#entries.get(needed.name);
       // A user who invokes a skill again with other arguments changes its instructions.
-      if (known && (isDependency || options.by !== "user" || known.text === entry.text)) continue;
-      parts.push(entry.text, ...await this.#activate(needed, options));
+      if (known && (isDependency || options.by !== "user" || this.#isCurrent(known, needed, args))) continue;
+      const problems = await this.#activate(needed, options);
+      const entry = await this.#render(needed, args, options);
+      parts.push(entry.text, ...problems);
       added.push({ entry, by: isDependency ? "dependency" : options.by });
     }
     // Only now: a load that is cancelled half-way never reaches the model, so it must not count.
@@ -65,7 +73,9 @@ export class LoadedSkills {
   }
 
   /** Follows the skills on disk. Gives each piece of history that is out of date, and what replaces it. */
-  async refresh(signal: AbortSignal, emit: EventListener): Promise<{ from: string; to: string }[]> {
+  async refresh(
+    { signal, emit, footer }: Rendering & { emit: EventListener },
+  ): Promise<{ from: string; to: string }[]> {
     const changes: { from: string; to: string; update: () => void }[] = [];
     for (const entry of this.entries) {
       const skill = this.registry().find(entry.name);
@@ -76,14 +86,10 @@ export class LoadedSkills {
         continue;
       }
       await this.#activate(skill, { signal, emit });
-      const text = instructions(skill, entry.arguments, this.toolbox);
-      if (text === entry.text) continue;
+      if (this.#isCurrent(entry, skill, entry.arguments)) continue;
       emit({ type: "notice", message: `The skill ${entry.name} changed, and was loaded again.` });
-      changes.push({
-        from: entry.text,
-        to: text,
-        update: () => this.#entries.set(entry.name, { ...entry, text }),
-      });
+      const fresh = await this.#render(skill, entry.arguments, { signal, emit, footer });
+      changes.push({ from: entry.text, to: fresh.text, update: () => this.#entries.set(entry.name, fresh) });
     }
     for (const { update } of changes) update();
     return changes;
@@ -94,28 +100,56 @@ export class LoadedSkills {
     this.toolbox.deactivate(name);
   }
 
-  async #activate(skill: Skill, { signal, emit }: Pick<LoadOptions, "signal" | "emit">): Promise<string[]> {
+  async #activate(skill: Skill, { signal, emit }: Rendering): Promise<string[]> {
     const problems = await this.toolbox.activate(skill, signal);
     for (const message of problems) emit?.({ type: "notice", message });
     return problems;
   }
-}
 
-function instructions(skill: Skill, args: string | undefined, toolbox: Toolbox): string {
-  const files = filesForModel(toolbox.filesOf?.(skill) ?? listSkillFiles(skill));
-  const more = files.length - MAX_FILES_LISTED;
-  const lines = [`<skill name=${JSON.stringify(skill.name)}>`, renderBody(skill, args).trim()];
-  if (files.length > 0) {
-    lines.push("", "Files of this skill, to use only when needed:");
-    lines.push(...files.slice(0, MAX_FILES_LISTED).map((file) => `- ${file}`));
-    if (more > 0) lines.push(`- and ${more} more, which list_skill_files shows`);
+  #piecesOf(skill: Skill, args?: string): Piece[] {
+    return instructionsOf(skill, this.toolbox.filesOf?.(skill) ?? listSkillFiles(skill), args);
   }
-  return [...lines, "</skill>"].join("\n");
+
+  /** Found without running any command again. */
+  #isCurrent({ text, digest }: LoadedSkill, skill: Skill, args?: string): boolean {
+    const pieces = this.#piecesOf(skill, args);
+    return digest ? digest === digestOf(pieces) : text === pieces.map(asWritten).join("");
+  }
+
+  async #render(skill: Skill, args: string | undefined, options: Rendering): Promise<LoadedSkill> {
+    const pieces = this.#piecesOf(skill, args);
+    const texts: string[] = [];
+    for (const piece of pieces) {
+      texts.push(
+        typeof piece === "string" || !this.runsCommands
+          ? asWritten(piece)
+          : await this.#run(skill, piece, options),
+      );
+    }
+    const text = [texts.join(""), options.footer?.(skill)].filter(Boolean).join("\n");
+    const isAsWritten = text === pieces.map(asWritten).join("");
+    return { name: skill.name, arguments: args, text, ...!isAsWritten && { digest: digestOf(pieces) } };
+  }
+
+  /** It is reported by a notice: as a `tool_call`, an eval would take it for something that the model did. */
+  async #run(
+    skill: Skill,
+    { command, variables }: Exclude<Piece, string>,
+    { signal, emit }: Rendering,
+  ): Promise<string> {
+    const tool = this.toolbox.find("run_command");
+    if (!tool) return `[The command \`${command}\` was not run.]`;
+    const { ok, content } = await callTool(tool, { command }, { signal, skill, variables });
+    const outcome = ok ? "ran" : `did not succeed. ${content.split("\n")[0]}`;
+    emit?.({ type: "notice", message: `The command \`${command}\` of the skill ${skill.name} ${outcome}` });
+    return ok ? content : `[The command \`${command}\` did not succeed. ${content}]`;
+  }
 }
 
-const PLACEHOLDER = /\$ARGUMENTS\b|\{baseDir\}|\$\{CLAUDE_SKILL_DIR\}/g;
+function asWritten(piece: Piece): string {
+  return typeof piece === "string" ? piece : `!\`${piece.command}\``;
+}
 
-/** The body as the model gets it. `$1` is left alone, since prices and shell snippets use it too. */
-export function renderBody(skill: Pick<Skill, "body" | "folder">, args = ""): string {
-  return skill.body.replace(PLACEHOLDER, (placeholder) => placeholder === "$ARGUMENTS" ? args : skill.folder);
+function digestOf(pieces: Piece[]): string {
+  return createHash("sha256").update(JSON.stringify(pieces)).digest("base64");
 }

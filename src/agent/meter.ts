@@ -3,12 +3,15 @@ import type { CallPurpose, EventListener } from "./events.ts";
 
 /** Counts every model call of a turn, whoever makes it, and reports it as events. */
 export class Meter {
-  usage: Usage = NO_USAGE;
-
-  constructor(private readonly model: Model, private readonly emit: EventListener) {}
+  constructor(
+    private readonly model: Model,
+    private readonly emit: EventListener,
+    /** A delegated task adds to that of its parent. */
+    readonly spent: { usage: Usage; steps: number } = { usage: NO_USAGE, steps: 0 },
+  ) {}
 
   get tokens(): number {
-    return this.usage.input_tokens + this.usage.output_tokens;
+    return this.spent.usage.input_tokens + this.spent.usage.output_tokens;
   }
 
   modelFor(purpose: CallPurpose): Model {
@@ -24,7 +27,7 @@ export class Meter {
           onRetry: ({ kind, message }, wait_ms) => emit({ type: "retry", kind, message, wait_ms }),
         });
         const { usage, finishReason: finish_reason } = reply;
-        this.usage = addUsage(this.usage, usage);
+        this.spent.usage = addUsage(this.spent.usage, usage);
         emit({ type: "model_call", purpose, finish_reason, usage, duration_ms: millisecondsSince(started) });
         return reply;
       },

@@ -32,6 +32,8 @@ export interface SelectionRequest {
   model: Model;
   /** Given for a model that cannot be trusted with free-form tool calls. */
   small?: SmallModelProtocol;
+  /** Paragraphs that end the system prompt. */
+  context: string[];
   prompt: string;
   previous?: { prompt: string; skills: readonly Skill[] };
   /** The user named a skill, so nothing is picked for them. */
@@ -70,7 +72,10 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
       tokens: estimateTokens(text + hint),
     });
   const all = invocableSkills(catalogue);
-  const system = (all.length === 0 ? plainPrompt() : preloadedPrompt(all)) + (small ? ` ${BREVITY}` : "");
+  const inContext = (start: string): string => [start, ...request.context].filter(Boolean).join("\n\n");
+  const system = inContext(
+    (all.length === 0 ? plainPrompt() : preloadedPrompt(all)) + (small ? ` ${BREVITY}` : ""),
+  );
   const preloaded = (skill: Skill | undefined, by: LoadedBy): Selection => ({
     system,
     picked: skill && { skill, by },
@@ -100,8 +105,8 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
   offer(candidates);
   if (mode === "tools") {
     return whole
-      ? { system: cataloguePrompt(candidates.text), modelLoads: true }
-      : { system: shortlistPrompt(), note: shortlistNote(candidates.text), modelLoads: true };
+      ? { system: inContext(cataloguePrompt(candidates.text)), modelLoads: true }
+      : { system: inContext(shortlistPrompt()), note: shortlistNote(candidates.text), modelLoads: true };
   }
 
   const pick = await preselect(model, {

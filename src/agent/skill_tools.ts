@@ -2,16 +2,27 @@ import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
-import type { Tool } from "../tools/tool.ts";
+import type { CallContext, Tool } from "../tools/tool.ts";
 import { invocableSkills, listSkills, withinBudget } from "./listing.ts";
 
 const MAX_RESULTS = 10;
 const MAX_RESULT_TOKENS = 2000;
 
+/** Throws what the model should know instead. */
+export function invocableSkill(catalogue: Catalogue, name: string): Skill {
+  const skill = catalogue.registry.find(name);
+  if (!skill) {
+    const suggestion = didYouMean(name, invocableSkills(catalogue).map((known) => known.name));
+    throw new Error(`There is no skill "${name}".${suggestion} Use a listed name, or call ${SEARCH_SKILLS}.`);
+  }
+  if (!skill.modelInvocable) throw new Error(`Only the user can invoke the skill ${skill.name}.`);
+  return skill;
+}
+
 /** `load` gives the instructions, or "" when the model already has them: see `LoadedSkills.load`. */
 export function loadSkillTool(
   catalogue: () => Catalogue,
-  load: (skill: Skill, signal: AbortSignal) => Promise<string>,
+  load: (skill: Skill, context: CallContext) => Promise<string>,
 ): Tool {
   return {
     name: LOAD_SKILL,
@@ -21,17 +32,9 @@ export function loadSkillTool(
       properties: { skill_name: { type: "string", description: "The skill's name" } },
       required: ["skill_name"],
     },
-    async run({ skill_name }, { signal }): Promise<string> {
-      const name = String(skill_name);
-      const skill = catalogue().registry.find(name);
-      if (!skill) {
-        const suggestion = didYouMean(name, invocableSkills(catalogue()).map((known) => known.name));
-        throw new Error(
-          `There is no skill "${name}".${suggestion} Use a listed name, or call ${SEARCH_SKILLS}.`,
-        );
-      }
-      if (!skill.modelInvocable) throw new Error(`Only the user can invoke the skill ${skill.name}.`);
-      return await load(skill, signal) ||
+    async run({ skill_name }, context): Promise<string> {
+      const skill = invocableSkill(catalogue(), String(skill_name));
+      return await load(skill, context) ||
         `The skill ${skill.name} is already loaded. Follow its instructions.`;
     },
   };

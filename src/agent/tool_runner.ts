@@ -1,15 +1,16 @@
-import { type Message, resultMessage, textOf, type ToolCall } from "../model/message.ts";
+import { type ImagePart, type Message, resultMessage, textOf, type ToolCall } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { LOAD_SKILL } from "../tools/builtin/names.ts";
+import { LOAD_SKILL, ownCall } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
 import { millisecondsSince } from "./meter.ts";
 
 const MAX_IDENTICAL_RESULTS = 2;
+const MAX_IDENTICAL_POLLS = 10;
 const MAX_TOGETHER = 8;
 
 export interface ToolRunnerOptions {
@@ -18,6 +19,8 @@ export interface ToolRunnerOptions {
   /** The registry's spelling of a skill's name. */
   skillNamed: (name: string) => string | undefined;
   context: CallContext;
+  /** Whether the model can be shown pictures. */
+  sees: () => boolean;
   emit: EventListener;
   addMessage: (message: Message) => void;
 }
@@ -29,17 +32,17 @@ export class ToolRunner {
   /** The last result, if it holds prose that the model wrote for the tool. */
   draft?: string;
   #replyWasCut = false;
-  readonly #seen = new Map<string, { content: string; times: number }>();
+  readonly #seen = new Map<string, { content: string; times: number; most: number }>();
 
   constructor(private readonly options: ToolRunnerOptions) {}
 
-  /** Independent calls run together; any other waits for those before it. Results keep their order. */
+  /** Calls that only read run together; any other waits for those before it. Results keep their order. */
   async run(calls: readonly ToolCall[], replyWasCut: boolean): Promise<void> {
     this.#replyWasCut = replyWasCut;
     this.stuckReplies = calls.every((call) => this.#isRepeat(call)) ? this.stuckReplies + 1 : 0;
     for (let rest = calls; rest.length > 0;) {
       this.options.context.signal.throwIfAborted();
-      const firstOrdered = rest.findIndex(({ name }) => !isIndependent(this.options.find(name)));
+      const firstOrdered = rest.findIndex((call) => !this.#resolve(call).tool?.readOnly);
       const size = Math.min(MAX_TOGETHER, firstOrdered === -1 ? rest.length : Math.max(1, firstOrdered));
       // All must settle first, or a straggler would emit after the turn has ended.
       const outcomes = await Promise.allSettled(rest.slice(0, size).map((call) => this.#runOne(call)));
@@ -51,11 +54,19 @@ export class ToolRunner {
     }
   }
 
+  /** A tool that really has the name comes before an alias. */
+  #resolve(call: ToolCall): { name: string; args: unknown; tool?: Tool } {
+    const written = { name: call.name, args: parseJson(call.arguments) };
+    return [written, ownCall(written.name, written.args)]
+      .map((spelling) => ({ ...spelling, tool: this.options.find(spelling.name) })).find(({ tool }) =>
+        tool
+      ) ?? written;
+  }
+
   async #runOne(call: ToolCall): Promise<Message> {
-    const { find, skillNamed, emit } = this.options;
-    const { id, name } = call;
-    const tool = find(name);
-    const args = parseJson(call.arguments);
+    const { skillNamed, emit } = this.options;
+    const { id } = call;
+    const { name, args, tool } = this.#resolve(call);
     const skill = tool?.skill ??
       (isRecord(args) && typeof args.skill_name === "string" ? skillNamed(args.skill_name) : undefined);
     emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
@@ -63,13 +74,15 @@ export class ToolRunner {
     const prose: string[] = [];
     const { context } = this.options;
     const model = context.model && keepingProse(context.model, prose);
-    const { ok, content } = await this.#resultOf(call, tool, args, { ...context, model });
+    const images: ImagePart[] = [];
+    const onImage = this.options.sees() ? (image: ImagePart): void => void images.push(image) : undefined;
+    const { ok, content } = await this.#resultOf(call, tool, args, { ...context, id, model, onImage });
     this.draft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content)
       ? content
       : undefined;
     const duration_ms = millisecondsSince(started);
     emit({ type: "tool_result", id, name, skill, ok, content, tokens: estimateTokens(content), duration_ms });
-    return resultMessage(call, ok ? content : `Error: ${content}`);
+    return resultMessage(call, ok ? content : `Error: ${content}`, images);
   }
 
   async #resultOf(
@@ -94,12 +107,17 @@ export class ToolRunner {
     // After a new change, the same call may rightly be made again: edit, run the tests, edit, run the tests.
     if (!earlier && result.ok && !tool?.readOnly) this.#seen.clear();
     const times = earlier?.content === result.content ? earlier.times + 1 : 1;
-    this.#seen.set(signature(call), { content: result.content, times });
+    this.#seen.set(signature(call), {
+      content: result.content,
+      times,
+      most: tool?.polls ? MAX_IDENTICAL_POLLS : MAX_IDENTICAL_RESULTS,
+    });
     return result;
   }
 
   #isRepeat(call: ToolCall): boolean {
-    return (this.#seen.get(signature(call))?.times ?? 0) >= MAX_IDENTICAL_RESULTS;
+    const seen = this.#seen.get(signature(call));
+    return seen !== undefined && seen.times >= seen.most;
   }
 
   #invalidJson({ parameters }: Tool): string {
@@ -116,11 +134,6 @@ export class ToolRunner {
       names.join(", ") || "none"
     }.`;
   }
-}
-
-/** A skill's tools are isolated from one another; built-in writes, scripts and commands share the user's folder. */
-function isIndependent(tool: Tool | undefined): boolean {
-  return tool?.readOnly === true || tool?.skill !== undefined;
 }
 
 function keepingProse(model: Model, prose: string[]): Model {

@@ -1,20 +1,22 @@
 import { runsLocally } from "../model/config.ts";
 import { callsOf, type Message, textMessage, textOf } from "../model/message.ts";
-import { type Model, ModelError, type ModelProfile, type ModelReply } from "../model/model.ts";
+import { ModelError, type ModelErrorKind, type ModelProfile, type ModelReply } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { counted } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import type { Tool, Toolbox } from "../tools/tool.ts";
+import { DELEGATE } from "../tools/builtin/names.ts";
+import type { Tool } from "../tools/tool.ts";
 import { tokensOf } from "./compaction.ts";
+import { Context } from "./context.ts";
 import { ContextWindow } from "./context_window.ts";
-import type { EventListener, Limit, ListingMode, LoadedBy, SelectMode } from "./events.ts";
-import type { History } from "./history.ts";
+import { Delegation } from "./delegation.ts";
+import type { EventListener, Limit, LoadedBy } from "./events.ts";
 import { Meter } from "./meter.ts";
 import { type Selection, selectSkills } from "./selection.ts";
 import { loadSkillTool, searchSkillsTool } from "./skill_tools.ts";
-import type { SmallModelProtocol } from "./small/protocol.ts";
+import type { ConversationState, Ending, Invocation } from "./state.ts";
 import { nativeStep } from "./step.ts";
 import { ToolRunner } from "./tool_runner.ts";
 
@@ -26,37 +28,18 @@ const MAX_BAD_REPLIES = 2;
 /** Small models can ramble until the window is full. */
 const SMALL_MODEL_OUTPUT_TOKENS = 2048;
 
-export interface Limits {
-  steps?: number;
-  tokens?: number;
-  seconds?: number;
-}
-
-/** What lasts from turn to turn. */
-export interface ConversationState {
-  readonly model: Model;
-  readonly toolbox: Toolbox;
-  readonly select: SelectMode;
-  readonly listing: ListingMode;
-  readonly catalogueTokens: number;
-  readonly limits: Limits;
-  readonly history: History;
-  readonly protocol: SmallModelProtocol;
-  catalogue: Catalogue;
-  previous?: { prompt: string; skills: string[] };
-  /** Overrides the profile once the model has shown that it lacks tool calls or gets them wrong. */
-  constrained?: boolean;
-  badReplies: number;
-}
-
-export type Ending = { answer: string } | { limit: Limit; message: string; answer?: string };
+/** Servers word the refusal of a picture in many ways. */
+const MAY_REFUSE_IMAGES: ModelErrorKind[] = ["bad_request", "unknown_model", "server"];
 
 /** One prompt, from the choice of skills to the answer or a limit. Failures and aborts are thrown. */
 export class Turn {
-  steps = 0;
   readonly meter: Meter;
+  /** Absent where the turn may not delegate. */
+  readonly delegation?: Delegation;
   #profile!: ModelProfile;
+  #context!: Context;
   #selection!: Selection;
+  #arguments = "";
   #task?: Message;
   readonly #used = new Set<string>();
   readonly #skillTools: Tool[];
@@ -66,34 +49,72 @@ export class Turn {
     private readonly prompt: string,
     private readonly signal: AbortSignal,
     private readonly emit: EventListener,
+    parent?: Turn,
   ) {
-    this.meter = new Meter(state.model, emit);
+    this.meter = new Meter(state.model, emit, parent?.meter.spent);
     const catalogue = (): Catalogue => state.catalogue;
     this.#skillTools = [
-      loadSkillTool(catalogue, (skill) => this.#load(skill, "model")),
+      loadSkillTool(catalogue, async (skill, { id }) => {
+        if (!skill.forks || !this.delegation) return await this.#load(skill, "model");
+        const answer = await this.delegation.report(prompt, {
+          skills: [skill],
+          by: "model",
+          arguments: this.#arguments,
+        }, id);
+        return `The skill ${skill.name} did the task by itself, and reports:\n${answer}`;
+      }),
       searchSkillsTool(catalogue),
     ];
+    if (!state.delegates) return;
+    this.delegation = new Delegation(state, emit, async (state, task, invoked, emit) => {
+      const turn = new Turn(state, task, signal, emit, this);
+      await turn.prepare();
+      return await turn.run(invoked);
+    });
   }
 
-  async run(namedSkills: readonly Skill[], skillArguments: string): Promise<Ending> {
-    const { state, signal } = this;
+  /** Readies the tools, and brings the history up to date with the model and the skills. */
+  async prepare(): Promise<void> {
+    const { state, signal, emit } = this;
     this.#profile = await state.model.profile(signal);
     state.history.window ??= new ContextWindow(this.#profile.contextWindow ?? Infinity);
     state.constrained ??= state.select !== "tools" && this.#profile.toolCalls !== "native";
-    state.toolbox.notePrompt(this.prompt);
-    const instructions: string[] = [];
-    for (const skill of namedSkills) instructions.push(await this.#load(skill, "user", skillArguments));
+    state.surroundings ??= state.toolbox.surroundings?.();
+    this.#context = new Context(state.surroundings, this.#profile.toolCalls !== "native");
+    if (!this.#sees) state.history.dropImages();
+    await state.toolbox.prepare?.(signal);
+    await state.history.refreshSkills({ signal, emit, footer: (skill) => this.#context.folderOf(skill) });
+  }
+
+  async run(invoked: Invocation): Promise<Ending> {
+    const { state, prompt, delegation } = this;
+    this.#arguments = invoked.arguments;
+    state.toolbox.notePrompt(prompt);
     try {
+      if (delegation && invoked.skills.some(({ forks }) => forks)) {
+        return await delegation.handOver(prompt, invoked);
+      }
+      const instructions: string[] = [];
+      for (const skill of invoked.skills) instructions.push(await this.#load(skill, invoked.by));
+      await this.#select();
+      const { picked } = this.#selection;
+      if (delegation && picked?.skill.forks) {
+        return await delegation.handOver(prompt, { ...invoked, skills: [picked.skill], by: picked.by });
+      }
       await this.#begin(instructions);
       return await this.#loop();
     } finally {
       const skills = this.#used.size > 0 ? [...this.#used] : state.previous?.skills ?? [];
-      state.previous = { prompt: this.prompt, skills };
+      state.previous = { prompt, skills };
     }
   }
 
-  /** Selects skills and puts the task in the history. Runs again if `auto` changes its mode. */
-  async #begin(instructions: string[] = []): Promise<void> {
+  get #sees(): boolean {
+    return this.#profile.sees ?? !this.state.blind;
+  }
+
+  /** It and `#begin` run again if `auto` changes its mode. */
+  async #select(): Promise<void> {
     const { state, prompt, signal, emit } = this;
     const { catalogue, history, previous } = state;
     this.#selection = await selectSkills({
@@ -104,6 +125,7 @@ export class Turn {
       history,
       model: this.meter.modelFor("select"),
       small: state.constrained ? state.protocol : undefined,
+      context: this.#context.forSystem,
       prompt,
       previous: previous &&
         { ...previous, skills: previous.skills.flatMap((name) => catalogue.registry.find(name) ?? []) },
@@ -111,10 +133,14 @@ export class Turn {
       signal,
       emit,
     });
+  }
+
+  /** Puts the task in the history. */
+  async #begin(instructions: string[] = []): Promise<void> {
     const { picked, note } = this.#selection;
     if (picked) instructions.push(await this.#load(picked.skill, picked.by));
-    this.#task = textMessage("user", note, ...instructions, prompt);
-    history.add(this.#task, emit);
+    this.#task = textMessage("user", note, ...instructions, this.prompt);
+    this.state.history.add(this.#task, this.emit);
   }
 
   async #loop(): Promise<Ending> {
@@ -123,7 +149,7 @@ export class Turn {
     const tools = this.#toolRunner();
     let emptyReplies = 0;
     while (true) {
-      if (this.steps >= maxSteps) {
+      if (this.meter.spent.steps >= maxSteps) {
         return limit(
           "steps",
           `No answer after ${counted(maxSteps, "step")}. Raise ${option("limits.steps")}.`,
@@ -146,7 +172,7 @@ export class Turn {
             `larger window, or raise ${option("config.contextWindow")}.`,
         );
       }
-      this.steps++;
+      this.meter.spent.steps++;
       const { message, finishReason } = reply;
       if (finishReason === "content_filter") {
         throw new ModelError(
@@ -207,6 +233,14 @@ export class Turn {
         if (kind === "context_overflow") {
           overflows++;
           window.overflowed(estimated);
+        } else if (
+          kind && MAY_REFUSE_IMAGES.includes(kind) && this.#profile.sees === undefined && history.dropImages()
+        ) {
+          state.blind = true;
+          emit({
+            type: "notice",
+            message: "The provider refused a request with a picture, so pictures are left out.",
+          });
         } else if (kind !== "no_tools" || !await this.#constrain("lacks")) throw error;
       }
     }
@@ -222,15 +256,22 @@ export class Turn {
       type: "notice",
       message: `The model ${why} tool calls, so they are now constrained by a schema.`,
     });
-    if (state.select === "auto") await this.#begin();
+    if (state.select !== "auto") return true;
+    await this.#select();
+    await this.#begin();
     return true;
   }
 
   #offered(): Tool[] {
-    const tools = this.state.toolbox.offered({
-      minimal: this.#profile.toolCalls !== "native" || this.state.constrained,
-    });
-    return this.#selection.modelLoads ? [...this.#skillTools, ...tools] : tools;
+    const { state, delegation } = this;
+    const minimal = this.#profile.toolCalls !== "native" || state.constrained === true;
+    const tools = [
+      ...this.#selection.modelLoads ? this.#skillTools : [],
+      ...state.toolbox.offered({ minimal }),
+    ];
+    // A skill's own tool of that name takes its place.
+    const delegates = delegation?.isWorthOffering(minimal) && !tools.some(({ name }) => name === DELEGATE);
+    return delegates ? [...tools, delegation!.tool] : tools;
   }
 
   #toolRunner(): ToolRunner {
@@ -239,7 +280,8 @@ export class Turn {
       // Where a skill is picked for the model, that pick is final.
       find: (name) =>
         this.#skillTools.find((tool) => this.#selection.modelLoads && tool.name === name) ??
-          state.toolbox.find(name),
+          state.toolbox.find(name) ?? (name === DELEGATE ? this.delegation?.tool : undefined),
+      sees: () => this.#sees,
       offered: () => this.#offered(),
       skillNamed: (name) => state.catalogue.registry.find(name)?.name,
       context: {
@@ -253,15 +295,13 @@ export class Turn {
     });
   }
 
-  async #load(skill: Skill, by: LoadedBy, args: string = this.prompt): Promise<string> {
-    const text = await this.state.history.skills.load(skill, {
-      by,
-      arguments: args,
-      signal: this.signal,
-      emit: this.emit,
-    });
+  async #load(skill: Skill, by: LoadedBy): Promise<string> {
+    const { state: { history }, signal, emit } = this;
+    const footer = (skill: Skill): string | undefined => this.#context.folderOf(skill);
+    const text = await history.skills.load(skill, { by, arguments: this.#arguments, signal, emit, footer });
     this.#used.add(skill.name);
-    return text;
+    return text &&
+      [text, ...this.#context.forSkill(skill).filter((told) => !history.includes(told))].join("\n\n");
   }
 }
 

@@ -28,7 +28,7 @@ export function createProgram(): Command {
   const program = new Command("agent")
     .description("Run, validate and evaluate Agent Skills. With no command, starts a chat.")
     .version(VERSION)
-    .option("--debug", "show stack traces")
+    .option("--debug", "show stack traces, and every skill that did not load")
     .exitOverride()
     // Lists show bare names. Help has no colours to strip.
     .configureHelp({ subcommandTerm: (command) => command.name(), displayWidth: (text) => text.length })

@@ -1,13 +1,20 @@
 import { join } from "node:path";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { InputError } from "../support/errors.ts";
+import { isInside } from "../support/files.ts";
+import { requireConfinement } from "../tools/confine/confinement.ts";
+import { foldersIn, INSTALLATIONS, LIBRARY_PATHS, PROGRAM_PATHS } from "../tools/confine/toolchains.ts";
+import { pickVariables } from "../tools/policy/environment.ts";
 import type { ToolboxOptions } from "../tools/tool.ts";
-import { askOnTerminal, canAsk } from "./approval.ts";
+import { askOnTerminal, askQuestion, canAsk } from "./approval.ts";
+import { approvalsFolder } from "./lasting_approval.ts";
 import { warn } from "./output.ts";
-import { type Settings, userDataFolder } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 import type { PermissionFlags } from "./usage/shared.ts";
 
+/** What is not given stays undefined, so that an eval's settings hash as they did before there was such a flag. */
 export function permissionsOf(flags: PermissionFlags): Pick<ToolboxOptions, "grants" | "toolTimeoutMs"> {
-  const { allow = [], trust = false, allowHost: hosts = [], toolTimeout } = flags;
+  const { allow = [], trust = false, allowHost: hosts = [], toolTimeout, sandbox, env } = flags;
   const allows = (kind: string): boolean => allow.some((allowed) => allowed === kind);
   return {
     grants: {
@@ -16,25 +23,53 @@ export function permissionsOf(flags: PermissionFlags): Pick<ToolboxOptions, "gra
       commands: allows("commands"),
       trust,
       hosts,
+      sandbox,
+      mcp: allows("mcp") || undefined,
+      env,
     },
     toolTimeoutMs: toolTimeout === undefined ? undefined : toolTimeout * 1000,
   };
 }
 
-export function toolboxOptions(
+/** The variables that tools may be given. Says so if one that `--env` names cannot be. */
+export function toolEnvironment(
+  { env, fromDotEnv, workingFolder, homeFolder }: Settings,
+  flags: PermissionFlags,
+): Settings["env"] {
+  for (const name of flags.env ?? []) {
+    if (env[name] === undefined) warn(`--env ${name} has no effect, as that variable is not set.`);
+    else if (!pickVariables(env, [name])[name]) {
+      throw new InputError(`--env ${name} holds the agent's own key, which no script or command gets.`);
+    }
+  }
+  if (!flags.sandbox) return env;
+  // These say what the sandbox opens, and a .env comes with any cloned repository.
+  const widening = [...PROGRAM_PATHS, ...LIBRARY_PATHS, ...INSTALLATIONS].filter((name) =>
+    fromDotEnv.has(name) && foldersIn(env, [name]).some((path) => !isInside(workingFolder, path))
+  );
+  for (const name of widening) {
+    warn(`${name} in .env leads out of this folder, so --sandbox ignores it. Export it instead.`);
+  }
+  const ignored = Object.fromEntries(widening.map((name) => [name, undefined]));
+  return { ...env, ...ignored, ...fromDotEnv.has("HOME") && { HOME: homeFolder } };
+}
+
+/** Under `--sandbox`, it first makes sure that commands can be confined. */
+export async function toolboxOptions(
   settings: Settings,
   flags: PermissionFlags,
   registry: () => SkillRegistry,
-): ToolboxOptions {
-  // A cloned project must not be able to bring its own approvals by pointing AGENT_HOME at itself.
-  const trustFolder = settings.fromDotEnv.has("AGENT_HOME") ? userDataFolder() : settings.agentHome;
+): Promise<ToolboxOptions> {
+  const { workingFolder } = settings;
+  const env = toolEnvironment(settings, flags);
+  if (flags.sandbox) await requireConfinement(env, workingFolder);
   return {
     registry,
-    workingFolder: settings.workingFolder,
+    workingFolder,
     ...permissionsOf(flags),
-    ask: canAsk() ? askOnTerminal : undefined,
+    ...canAsk() && { ask: askOnTerminal, askUser: askQuestion },
     onNotice: warn,
-    env: settings.env,
-    trustFile: join(trustFolder, "trust.json"),
+    env,
+    trustFile: join(approvalsFolder(settings), "trust.json"),
   };
 }

@@ -40,8 +40,12 @@ export class AnswerKeys implements Withheld {
   /** `others` are files or folders, which need not exist yet. */
   constructor(private readonly suites: Suite[], private readonly others: string[]) {}
 
+  get paths(): string[] {
+    return this.#paths ??= this.#findPaths();
+  }
+
   coversPath(real: string): boolean {
-    return (this.#paths ??= this.#findPaths()).some((key) => isInside(key, real));
+    return this.paths.some((key) => isInside(key, real));
   }
 
   coversOutput(text: string): boolean {

@@ -8,7 +8,7 @@ import { promptOf } from "./identity.ts";
 import { planRun } from "./plan.ts";
 import { REPORT_VERSION } from "./report.ts";
 import { caseKey, type CheckResult, type HeldResult, overallStatus } from "./result.ts";
-import type { Solver, Trial } from "./solver.ts";
+import type { EvalSettings, Solver, Trial } from "./solver.ts";
 import { EVIDENCE } from "./trace.ts";
 
 const IDLERS: Record<string, (testCase: Case) => string> = {
@@ -93,11 +93,16 @@ function withoutCommands({ dataset, evaluators, ...suite }: Suite): Suite {
 }
 
 /** Plays each case with solvers that do no work. The options are those of the run that it stands for. */
-export async function dryRun(options: Omit<EvalOptions, "solver">): Promise<DryRun> {
-  const { allowCommands, shard, env, signal } = options;
+export async function dryRun(
+  options: Omit<EvalOptions, "solver">,
+  grants: EvalSettings["grants"],
+): Promise<DryRun> {
+  const { shard, env, signal } = options;
+  const allowCommands = grants.commands || grants.sandbox;
   const solverOf = (name: string): Solver => ({
     name,
     observes: new Set(EVIDENCE),
+    settings: { grants },
     solve: ({ testCase }) => ({
       answer: IDLERS[name]!(testCase),
       model_requests: 1,
@@ -111,7 +116,6 @@ export async function dryRun(options: Omit<EvalOptions, "solver">): Promise<DryR
       datasets,
       solver: solverOf(name),
       selectionOnly: false,
-      allowCommands,
       shard,
       env,
       signal,

@@ -3,6 +3,7 @@ import type { Model } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { displayPath, statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
+import { requireConfinement } from "../tools/confine/confinement.ts";
 import { AnswerKeys } from "./answer_keys.ts";
 import type { Suite } from "./dataset/load.ts";
 import { modelJudge } from "./judge/ask.ts";
@@ -91,6 +92,7 @@ export function settingsOf(options: EvalOptions): EvalSettings {
     listing: own.listing,
     selectionOnly: options.selectionOnly ?? own.selectionOnly,
     regraded: own.regraded,
+    mcp: own.mcp,
   };
 }
 
@@ -98,7 +100,9 @@ export function settingsOf(options: EvalOptions): EvalSettings {
 export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const settings = settingsOf(options);
   const plan = planRun(options.datasets, settings, options.shard);
-  if (!(options.allowCommands || settings.grants.commands || settings.regraded)) {
+  const { commands, sandbox } = settings.grants;
+  if (sandbox) await requireConfinement(options.env ?? {});
+  if (!(options.allowCommands || commands || sandbox || settings.regraded)) {
     refuseCommands(plan.trials, options.solver);
   }
   const { kept, left } = options.resume
@@ -130,7 +134,9 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
     const [command] = [...trial.testCase.setup ?? [], ...checks.map(({ command }) => command)];
     if (command === undefined) continue;
     const cause = `The case ${trial.testCase.name} of ${trial.dataset} runs ${JSON.stringify(command)}.`;
-    const remedy = `If you trust this dataset, pass ${option("allowCommands")}.`;
+    const remedy = `If you trust this dataset, pass ${option("allowCommands")}. To confine it, pass ${
+      option("grants.sandbox")
+    }.`;
     throw new InputError(`Nothing was run. ${cause} ${remedy}`);
   }
 }

@@ -66,7 +66,7 @@ export async function grade(
   const context: CheckContext = {
     testCase,
     trace,
-    isTool: task.isTool,
+    isTool: (name) => task.isTool(name) || trace.server_tools?.includes(name) === true,
     async askJudge(question) {
       if (!judge) throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
       const model = question.model === undefined

@@ -94,6 +94,8 @@ export interface EvalSettings {
   listing?: "full";
   /** By default, only trigger queries end once their selection is known. */
   selectionOnly?: boolean;
+  /** The hash of the MCP servers' configuration. */
+  mcp?: string;
   /** The hash of the settings of a saved run that is graded again. */
   regraded?: string;
 }

@@ -37,6 +37,8 @@ export const Entry = Type.Object({
   kind: oneOf(["user", "assistant", "skill", "call", "result", "failure", "notice"]),
   /** The skill or the tool. */
   name: Type.Optional(Type.String()),
+  /** It is a part of a delegated task. */
+  delegated: Type.Optional(Type.Boolean()),
   text: Type.String(),
 });
 export type Entry = Static<typeof Entry>;
@@ -97,6 +99,8 @@ export const Trace = Type.Object({
   loaded: Type.Array(Type.Object({ skill: Type.String(), by: Type.String() })),
   files_read: Type.Array(Type.Object({ skill: Type.String(), file: Type.String() })),
   calls: Type.Array(Call),
+  /** The tools that MCP servers had. */
+  server_tools: Type.Optional(Type.Array(Type.String())),
   /** What the trial wrote, and what its checks name. */
   files: Type.Array(TracedFile),
   /** All that the scratch folder held, before or after. */
@@ -148,12 +152,13 @@ export function traceOf(events: AgentEvent[]): Trace {
   const { disclosure, transcript } = trace;
   const pending = new Map<string, Call>();
   for (const event of events) {
+    const entries = transcript.length;
     switch (event.type) {
       case "start":
         transcript.push({ kind: "user", text: event.prompt });
         break;
       case "skills_offered":
-        trace.select = event.select;
+        if (!event.parent) trace.select = event.select;
         trace.offered = [...new Set([...trace.offered, ...event.skills])];
         disclosure.catalogue = Math.max(disclosure.catalogue, event.tokens);
         break;
@@ -192,7 +197,7 @@ export function traceOf(events: AgentEvent[]): Trace {
       case "tool_call": {
         const call = { name: event.name, arguments: event.arguments, ok: false, result: UNFINISHED };
         trace.calls.push(call);
-        pending.set(event.id, call);
+        pending.set(`${event.parent} ${event.id}`, call);
         transcript.push({
           kind: "call",
           name: event.name,
@@ -202,7 +207,7 @@ export function traceOf(events: AgentEvent[]): Trace {
       }
       case "tool_result": {
         const { ok, name, content } = event;
-        Object.assign(pending.get(event.id) ?? {}, { ok, result: content });
+        Object.assign(pending.get(`${event.parent} ${event.id}`) ?? {}, { ok, result: content });
         transcript.push({ kind: ok ? "result" : "failure", name, text: clip(content) });
         break;
       }
@@ -217,6 +222,7 @@ export function traceOf(events: AgentEvent[]): Trace {
         if (event.outcome === "error") trace.fault = { kind: event.error_kind ?? "internal", message };
       }
     }
+    if (event.parent) { for (const entry of transcript.slice(entries)) entry.delegated = true; }
   }
   // Events count whole milliseconds, and no run takes no time.
   trace.duration_ms = Math.max(1, trace.duration_ms);

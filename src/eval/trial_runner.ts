@@ -4,7 +4,7 @@ import { Check } from "@sinclair/typebox/value";
 import { join } from "node:path";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
-import { statOrNothing } from "../support/files.ts";
+import { removeFolder, statOrNothing } from "../support/files.ts";
 import { isRecord } from "../support/json.ts";
 import type { AnswerKeys } from "./answer_keys.ts";
 import type { Judge } from "./evaluators/evaluator.ts";
@@ -15,7 +15,7 @@ import type { TrialResult } from "./result.ts";
 import { forRecording, scrubbed, type Scrubber, scrubbers } from "./scrub.ts";
 import { doesWork, evidenceOf, type Solver, type Task } from "./solver.ts";
 import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
-import { removeFolder, Workspace } from "./workspace.ts";
+import { Workspace } from "./workspace.ts";
 
 const MAX_SAVED_PATHS = 10_000;
 
@@ -45,7 +45,7 @@ export class TrialRunner implements Disposable {
     if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, env));
     const folder = join(this.#root, `case-${++this.#started}`);
     const scrubber = this.#scrubbers.get(registry)!(folder);
-    using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys);
+    await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, task.settings.grants);
     let result: TrialResult;
     try {
       const trace = scrubbed(await this.#solve(task, workspace), scrubber);

@@ -1,9 +1,14 @@
 import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { InputError } from "../support/errors.ts";
+import { removeFolder } from "../support/files.ts";
+import { Confinement } from "../tools/confine/confinement.ts";
 import { programVariables } from "../tools/policy/environment.ts";
-import { execute, printedBy, shellLaunch } from "../tools/process/run.ts";
-import type { Withheld } from "../tools/tool.ts";
+import { shellLaunch } from "../tools/process/group.ts";
+import { printedBy } from "../tools/process/job.ts";
+import { Jobs } from "../tools/process/jobs.ts";
+import type { Grants } from "../tools/tool.ts";
+import type { AnswerKeys } from "./answer_keys.ts";
 import type { Case, CaseFile } from "./dataset/dataset.ts";
 import { readContents } from "./files/contents.ts";
 import { changesSince, type Snapshot, snapshotOf } from "./files/snapshot.ts";
@@ -11,7 +16,10 @@ import type { Scrubber } from "./scrub.ts";
 import type { Command, CommandResult, Trace } from "./trace.ts";
 
 /** The folder in which one trial runs, the variables that its tools may read, and what they may not. */
-export class Workspace implements Disposable {
+export class Workspace implements AsyncDisposable {
+  /** The agent and the dataset's commands share it, so the agent can reach a server that `setup` started. */
+  readonly confinement?: Confinement;
+  readonly #jobs: Jobs;
   /** What the folder held when the trial began. Undefined until it is made. */
   #start?: Snapshot;
 
@@ -21,8 +29,13 @@ export class Workspace implements Disposable {
     private readonly testCase: Pick<Case, "files" | "setup" | "env">,
     readonly env: Record<string, string | undefined>,
     readonly scrubber: Scrubber,
-    readonly answerKeys: Withheld,
-  ) {}
+    readonly answerKeys: AnswerKeys,
+    private readonly grants: Pick<Grants, "sandbox" | "env"> = {},
+  ) {
+    const closedPaths = (): string[] => answerKeys.paths;
+    if (grants.sandbox) this.confinement = new Confinement({ workingFolder: path, env, closedPaths });
+    this.#jobs = new Jobs(path, this.confinement);
+  }
 
   /** It holds the case's files. It is made on first use, as many trials never touch it. */
   get folder(): string {
@@ -42,6 +55,7 @@ export class Workspace implements Disposable {
 
   /** Starts afresh, and runs the case's `setup`. */
   async prepare(signal: AbortSignal): Promise<void> {
+    await this.#end();
     this.reset();
     for (const command of this.testCase.setup ?? []) {
       const { failure, output } = await this.run({ command }, signal);
@@ -52,15 +66,16 @@ export class Workspace implements Disposable {
 
   /** Runs one of the dataset's own commands here. */
   async run({ command, timeout }: Command, signal: AbortSignal): Promise<CommandResult> {
-    const launch = shellLaunch(command, { ...programVariables(this.env), ...this.testCase.env });
-    const options = {
+    const launch = shellLaunch(command, {
+      ...programVariables(this.env, this.grants.env),
+      ...this.testCase.env,
+    });
+    this.make();
+    const outcome = await this.#jobs.run(launch, {
       subject: "The command",
-      cwd: this.folder,
       timeoutMs: timeout && timeout * 1000,
       signal,
-    };
-    const outcome = await execute(launch, options);
-    signal.throwIfAborted();
+    });
     return { command, timeout, failure: outcome.failure, output: printedBy(outcome, "") };
   }
 
@@ -82,7 +97,13 @@ export class Workspace implements Disposable {
     this.#start = undefined;
   }
 
-  [Symbol.dispose](): void {
+  async #end(): Promise<void> {
+    await this.#jobs.close();
+    await this.confinement?.close();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#end();
     this.reset();
   }
 }
@@ -95,13 +116,5 @@ function place(file: CaseFile, path: string): void {
     // Not a copy: that would keep a read-only mode, and cannot read from inside the binary.
     const mode = (Deno.statSync(file.from).mode ?? 0) & 0o100 ? 0o755 : undefined;
     Deno.writeFileSync(path, Deno.readFileSync(file.from), { mode });
-  }
-}
-
-export function removeFolder(folder: string): void {
-  try {
-    Deno.removeSync(folder, { recursive: true });
-  } catch {
-    // A script may have left something locked. The system clears temporary folders in time.
   }
 }

@@ -32,7 +32,7 @@ export class SkillService {
 
   tools(): Tool[] {
     const { catalogue, toolbox } = this.options;
-    const load = loadSkillTool(catalogue, (skill, signal) => this.load(skill, { by: "model", signal }));
+    const load = loadSkillTool(catalogue, (skill, { signal }) => this.load(skill, { by: "model", signal }));
     // Many clients never show a server's instructions to the model, but all show a tool's description.
     const lead = `${load.description}\n\n`;
     const description = lead + describeCatalogue(invocableSkills(catalogue()), MAX_DESCRIPTION - lead.length);

@@ -91,7 +91,7 @@ export function emitSpans(tracer: Tracer, task: TaskRecord, withContent: boolean
     }, {
       "gen_ai.tool.call.arguments": JSON.stringify(call.arguments),
       "gen_ai.tool.call.result": result?.content,
-    }, root);
+    }, toolSpans.get(call.within) ?? root);
     toolSpans.set(call, span);
     end(span, (result ?? done).at, result?.ok ? undefined : result ? "tool_error" : "interrupted");
   }

@@ -7,13 +7,15 @@ type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 type Timed<Event> = Event & { at: number };
 
 export interface ToolCallRecord extends Timed<EventOf<"tool_call">> {
+  /** The call that delegated the task which made this one. */
+  within?: ToolCallRecord;
   /** Absent when the task ended first. */
   result?: Timed<EventOf<"tool_result">>;
 }
 
 export interface ModelCallRecord extends Timed<EventOf<"model_call">> {
   reply?: FlatAssistantMessage;
-  /** The call that asked for this one through `ctx.complete`. */
+  /** The call that asked for this one through `ctx.complete`, or by delegating. */
   tool?: ToolCallRecord;
 }
 
@@ -24,6 +26,17 @@ export interface TaskRecord {
   toolCalls: ToolCallRecord[];
   moments: Timed<EventOf<"skill_loaded" | "skill_file_read" | "retry">>[];
   done: Timed<DoneEvent>;
+}
+
+/** Some servers number each reply's calls afresh, so a delegated task may use its parent's id again. */
+function callWithId(
+  task: Pick<TaskRecord, "toolCalls">,
+  id?: string,
+  parent?: string,
+): ToolCallRecord | undefined {
+  return id === undefined
+    ? undefined
+    : task.toolCalls.findLast((call) => call.id === id && call.parent === parent);
 }
 
 /** A listener for one conversation, which hands over each task as it ends. */
@@ -37,7 +50,9 @@ export function recordTasks(onTask: (task: TaskRecord) => void): EventListener {
     if (!task) return;
     switch (event.type) {
       case "model_call": {
-        const tool = event.purpose === "tool" ? task.toolCalls.findLast(({ result }) => !result) : undefined;
+        const tool = event.purpose === "tool"
+          ? task.toolCalls.findLast(({ result }) => !result)
+          : callWithId(task, event.parent);
         return void task.modelCalls.push({ ...event, at, tool });
       }
       case "message": {
@@ -46,9 +61,9 @@ export function recordTasks(onTask: (task: TaskRecord) => void): EventListener {
         return;
       }
       case "tool_call":
-        return void task.toolCalls.push({ ...event, at });
+        return void task.toolCalls.push({ ...event, at, within: callWithId(task, event.parent) });
       case "tool_result": {
-        const call = task.toolCalls.findLast(({ id }) => id === event.id);
+        const call = callWithId(task, event.id, event.parent);
         if (call) call.result = { ...event, at };
         return;
       }

@@ -40,5 +40,7 @@ export function readExtensions(fields: Field[]): Extensions {
     env: list("env"),
     modelInvocable: !/^(true|yes|on)$/i.test(text("disable-model-invocation") ?? ""),
     userInvocable: !/^(false|no|off)$/i.test(text("user-invocable") ?? ""),
+    allowedTools: text("allowed-tools")?.replace(/\([^)]*\)/g, "").match(/[\w-]+/g) ?? undefined,
+    forks: text("context") === "fork" || undefined,
   };
 }

@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { relative } from "node:path";
 import { skillText, workspace } from "../../tests/support/cli.js";
-import { renderBody } from "../agent/loaded_skills.ts";
 import { listSkillFiles } from "./files.ts";
 import { loadRegistry } from "./load.ts";
 import { defaultRoots } from "./roots.ts";
@@ -186,11 +185,6 @@ Deno.test("a skill's file list leaves out its tests, junk and whatever lies outs
   assert.deepEqual(listSkillFiles(skill), ["alias.md", "references/a.md", "run.py"]);
   assert.deepEqual(listSkillFiles(skill, "./references/"), ["references/a.md"]);
   assert.deepEqual(listSkillFiles(skill, ".."), []);
-});
-
-Deno.test("placeholders are filled once, and $1 is left alone", () => {
-  const skill = { folder: "/s", body: "$ARGUMENTS for $1 in {baseDir} or ${CLAUDE_SKILL_DIR}" };
-  assert.equal(renderBody(skill, "$& {baseDir}"), "$& {baseDir} for $1 in /s or /s");
 });
 
 Deno.test("a name may have a slash and a plugin's prefix, and a skill with the longer name wins", () => {

@@ -27,6 +27,10 @@ export interface Skill {
   requiresSkills: string[];
   /** Built-in tools to offer once the skill is loaded. */
   tools: string[];
+  /** The names in its `allowed-tools`. They tell what it uses, and grant nothing. */
+  allowedTools?: string[];
+  /** True under `context: fork`: it does its task in a history of its own. */
+  forks?: boolean;
   hosts: string[];
   env: string[];
   /** False under `disable-model-invocation: true`. */
@@ -46,7 +50,7 @@ export interface SkillRegistry {
   /** In a fixed order: by root, then shallowest first, then by path. */
   readonly skills: readonly Skill[];
   readonly problems: readonly LoadProblem[];
-  /** Ignores letter case, treats `_`, `-` and space alike, and takes the folder's name too. */
+  /** Ignores letter case, treats `_`, `-` and space alike, and takes the folder's name and `plugin:name` too. */
   find(name: string): Skill | undefined;
   /** As `find`, but throws an `InputError` that suggests the nearest name. */
   get(name: string): Skill;

@@ -102,6 +102,14 @@ export function whileLocked<T>(path: string, change: () => T): T {
   }
 }
 
+export function removeFolder(folder: string): void {
+  try {
+    Deno.removeSync(folder, { recursive: true });
+  } catch {
+    // A script may have left something locked. The system clears temporary folders in time.
+  }
+}
+
 /** Whether `path` is `folder` or lies below it. Compares text: pass real paths to see through symlinks. */
 export function isInside(folder: string, path: string): boolean {
   const route = relative(folder, path);

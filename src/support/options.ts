@@ -1,11 +1,11 @@
 /** The options that a message may point to, by their names in the library. */
 export type OptionName =
   | `limits.${"steps" | "tokens" | "seconds"}`
-  | `grants.${"write" | "scripts" | "commands" | "hosts" | "trust"}`
+  | `grants.${"write" | "scripts" | "commands" | "hosts" | "trust" | "sandbox" | "mcp" | "env"}`
   | `config.${"model" | "baseUrl" | "apiKey" | "contextWindow" | "idleTimeoutMs"}`
   | ("model" | "select" | "grants" | "embedder" | "catalogue" | "listing")
   | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "regrade" | "recordSolver" | "setAside")
-  | "allowCommands";
+  | ("allowCommands" | "mcp");
 
 type Namer = (name: OptionName, value?: string) => string;
 

@@ -1,7 +1,9 @@
+import { setImmediate } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
 import { InputError } from "./errors.ts";
 
 const LIMIT_SECONDS = 2;
+const SLICE_MS = 50;
 
 let caller: { script: Script; context: { work?: () => unknown } } | undefined;
 
@@ -18,5 +20,18 @@ export function withinTime<T>(subject: string, work: () => T): T {
     );
   } finally {
     context.work = undefined;
+  }
+}
+
+/** Runs long work to its end, each step `withinTime`. Between slices of it, timers and Ctrl-C are heard. */
+export async function inSlices(subject: string, steps: Generator<void>, signal: AbortSignal): Promise<void> {
+  const slice = (): boolean => {
+    const end = performance.now() + SLICE_MS;
+    while (performance.now() < end) if (steps.next().done) return true;
+    return false;
+  };
+  while (!withinTime(subject, slice)) {
+    await setImmediate();
+    if (signal.aborted) steps.throw(signal.reason);
   }
 }

@@ -8,7 +8,9 @@ type Arguments = Record<string, unknown>;
 /** Gives arguments that fit the tool's schema, or throws an `InputError` that shows how to call it. */
 export function checkArguments(tool: ToolSpec, given: unknown): Arguments {
   const args = isRecord(given) ? coerce(tool.parameters, given) : undefined;
-  const problems = args ? schemaProblems(tool.parameters, args) : ["They must be one JSON object."];
+  const problems = args
+    ? [...unknownArguments(tool.parameters, args), ...schemaProblems(tool.parameters, args)]
+    : ["They must be one JSON object."];
   if (args && problems.length === 0) return args;
   throw new InputError(
     `Wrong arguments for ${tool.name}. ${problems.slice(0, 5).join(" ")}\nCall it as ${signature(tool)}.`,
@@ -21,6 +23,32 @@ export function parametersOf(schema: JsonSchema): { name: string; schema: JsonSc
     schema: isRecord(property) ? property : {},
     required: Array.isArray(schema.required) && schema.required.includes(name),
   }));
+}
+
+/** With one of these, `properties` need not be the whole list. */
+const WIDENING_KEYWORDS = [
+  "additionalProperties",
+  "patternProperties",
+  "anyOf",
+  "oneOf",
+  "allOf",
+  "if",
+  "$ref",
+];
+
+/** JSON Schema allows them, but a tool that ignores a `filter` gives a wrong answer that looks right. */
+function unknownArguments(schema: unknown, value: unknown, path = ""): string[] {
+  if (!isRecord(schema)) return [];
+  if (Array.isArray(value)) return value.flatMap((item) => unknownArguments(schema.items, item, path));
+  const { properties } = schema;
+  if (!isRecord(value) || !isRecord(properties)) return [];
+  const names = Object.keys(properties);
+  const isOpen = WIDENING_KEYWORDS.some((keyword) => schema[keyword]) || (path !== "" && names.length === 0);
+  return Object.entries(value).flatMap(([name, inner]) => {
+    if (names.includes(name)) return unknownArguments(properties[name], inner, `${path}${name}.`);
+    if (isOpen || inner === null) return [];
+    return `There is no argument "${path}${name}"${path && `, only ${names.join(", ")}`}.`;
+  });
 }
 
 /** Corrects the slips of small models that have only one reading, since each error costs a round trip. */

@@ -64,7 +64,7 @@ export function readPiece(path: string, shown: string, offset: number, maxBytes:
   }
 }
 
-export function writeText(path: string, shown: string, content: string, overwrite = true): void {
+export function writeText(path: string, shown: string, content: string | Uint8Array, overwrite = true): void {
   if (statOrNothing(path)) {
     const { mode } = requireFile(path, shown);
     if (!overwrite) throw new InputError(`${shown} already exists. Choose another name.`);

@@ -6,8 +6,16 @@ export const LIMITS = {
   /** One page of a file, of a web reply or of a program's output. */
   pageBytes: 32 * 1024,
   listedEntries: 200,
+  matchCharacters: 300,
+  /** Of all AGENTS.md and CLAUDE.md together. */
+  instructionCharacters: 40_000,
+  pictureBytes: 5 * MB,
   toolMs: 30_000,
   processMs: 120_000,
+  /** What a model may ask for instead. */
+  longestProcessMs: 3_600_000,
+  searchMs: 60_000,
+  serverStartMs: 60_000,
   httpMs: 20_000,
   httpBytes: 5 * MB,
   redirects: 5,

@@ -1,10 +1,11 @@
 import type { Skill } from "../skill/skill.ts";
 import { parametersOf } from "./arguments.ts";
-import { bareName } from "./builtin/names.ts";
+import { ownName } from "./builtin/names.ts";
+import { callsFor, isGeneral } from "./needs.ts";
 import { hostsOfSkill } from "./policy/hosts.ts";
 import { looksLikeScript } from "./process/interpreters.ts";
 import { TOOLS_FILE } from "./sandbox/modules.ts";
-import type { Grants, Tool } from "./tool.ts";
+import type { Tool, ToolboxOptions } from "./tool.ts";
 
 export interface ActiveSkill {
   skill: Skill;
@@ -14,15 +15,25 @@ export interface ActiveSkill {
 
 export interface Situation {
   active: ActiveSkill[];
-  grants: Grants;
-  canAsk: boolean;
-  hasMocks: boolean;
-  promptNamesHost: boolean;
-  promptNamesPath: boolean;
+  options: Pick<ToolboxOptions, "grants" | "ask" | "askUser" | "mockedHosts" | "readyToAct">;
+  prompt: { namesHost: boolean; namesPath: boolean; asksToRun: boolean };
+  hasBackground: boolean;
+  serverTools: { offered: number; all: number };
   minimal: boolean;
 }
 
 const MAX_CHOICES = 20;
+const FILE_TOOLS = ["read_file", "list_files", "search_files", "edit_file"];
+/** A small model fills in what it is shown, so it sees these arguments only if a skill speaks of them. */
+const FINER_ARGUMENTS: Record<string, RegExp> = {
+  start_line: /\bstart_line\b/,
+  line_count: /\b(start_line|line_count)\b/,
+  glob: /\bglob\b/i,
+  ignore_case: /\bignore_case\b/,
+  replace_all: /\breplace_all\b/,
+  timeout: /`timeout`/,
+  background: /\bin the background\b|background`/i,
+};
 
 // A relative path, a file's name, or a slash with a long enough word before it to rule out "and/or" and "km/h".
 const PATH =
@@ -35,33 +46,53 @@ export function namesPath(prompt: string): boolean {
 }
 
 /** The built-in tools that are worth their schema's tokens now. */
-export function worthOffering(
-  { active, grants, canAsk, hasMocks, minimal, ...prompt }: Situation,
-): Set<string> {
-  // A skill that names no tools was written for an agent that has them all.
-  const general = active.filter(({ skill, tools }) => tools.length === 0 && skill.tools.length === 0);
-  const mayAsk = canAsk && !minimal && general.length > 0;
+export function worthOffering(situation: Situation): Set<string> {
+  const { active, prompt, serverTools, minimal, options: { grants, ...options } } = situation;
+  const general = active.filter(({ skill, files }) => isGeneral(skill, files));
+  const isCalledFor = (tool: string): boolean =>
+    active.some(({ skill, files }) => callsFor(tool, skill, files));
+  const isBorne = (tool: string): boolean => !minimal || isCalledFor(tool);
+  const mayAsk = options.ask !== undefined && !minimal && (general.length > 0 || !!options.readyToAct);
   const hasFiles = active.some(({ files }) => filesForModel(files).length > 0);
-  const reads = !minimal || prompt.promptNamesPath;
-  const fetches = prompt.promptNamesHost || grants.hosts.length > 0 ||
-    general.some(({ skill }) => hasMocks || (minimal ? skill.hosts : hostsOfSkill(skill)).length > 0);
+  const reads = !minimal || prompt.namesPath;
+  const writes = ((grants.write || !!grants.sandbox) && reads) || mayAsk;
+  const fetches = prompt.namesHost || grants.hosts.length > 0 ||
+    general.some(({ skill }) =>
+      options.mockedHosts?.length || (minimal ? skill.hosts : hostsOfSkill(skill)).length > 0
+    );
   const wanted = {
     read_skill_file: hasFiles,
     list_skill_files: hasFiles && !minimal,
     run_skill_script: active.some(({ files }) => files.some(looksLikeScript)),
     read_file: reads,
     list_files: reads,
-    write_file: (grants.write && reads) || mayAsk,
+    search_files: isBorne("search_files"),
+    write_file: writes,
+    edit_file: (writes || (options.ask !== undefined && reads && isCalledFor("edit_file"))) &&
+      isBorne("edit_file"),
     http_get: fetches,
     http_post: fetches && !minimal,
-    run_command: grants.commands || mayAsk,
+    run_command: grants.commands || mayAsk ||
+      (grants.sandbox && (prompt.asksToRun || isBorne("run_command"))),
+    command_output: situation.hasBackground,
+    ask_user: isBorne("ask_user"),
+    search_tools: serverTools.offered < serverTools.all &&
+      (!minimal || (serverTools.offered === 0 && isCalledFor("search_tools"))),
   };
-  return new Set([
+  const names = new Set([
     ...Object.entries(wanted).flatMap(([name, isWanted]) => isWanted ? [name] : []),
     // With no file named, a small model would invent one to read.
-    ...active.flatMap(({ skill }) => skill.tools.map(bareName))
-      .filter((name) => reads || !["read_file", "list_files"].includes(name)),
+    ...active.flatMap(({ skill }) => skill.tools.map(ownName)).filter((name) =>
+      reads || !FILE_TOOLS.includes(name)
+    ),
   ]);
+  // What a search finds, the model has to read, and may have to change.
+  if (minimal && names.has("search_files")) {
+    names.add("read_file");
+    if ((grants.write || grants.sandbox || options.ask) && isCalledFor("edit_file")) names.add("edit_file");
+  }
+  if (!options.askUser) names.delete("ask_user");
+  return names;
 }
 
 /** A built-in tool as a small model is shown it: with the names and paths of skills as lists to choose from. */
@@ -74,6 +105,9 @@ export function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
     script: files.filter(looksLikeScript),
   };
   const properties = parametersOf(tool.parameters)
+    .filter(({ name }) =>
+      !FINER_ARGUMENTS[name] || active.some(({ skill }) => FINER_ARGUMENTS[name]!.test(skill.body))
+    )
     .map(({ name, schema }) => {
       const values = choices[name] ?? [];
       return [name, values.length > 0 && values.length <= MAX_CHOICES ? { enum: values } : schema];

@@ -1,5 +1,7 @@
+import type { ImagePart } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
+import type { Launch } from "./process/self.ts";
 
 export interface CallContext {
   signal: AbortSignal;
@@ -7,6 +9,13 @@ export interface CallContext {
   model?: Model;
   /** Told of level 3 disclosure. `path` is relative to the skill, with forward slashes. */
   onSkillFileRead?: (skill: Skill, path: string, text: string) => void;
+  /** Adds a picture to the result. Absent when the model cannot see. */
+  onImage?: (image: ImagePart) => void;
+  /** The id of the call. */
+  id?: string;
+  /** For a command in a skill's instructions: that skill, and the variables that hold its arguments. */
+  skill?: Skill;
+  variables?: Record<string, string>;
 }
 
 export interface Tool extends ToolSpec {
@@ -14,6 +23,8 @@ export interface Tool extends ToolSpec {
   skill?: string;
   /** It changes nothing, so it may run alongside other calls. */
   readOnly?: boolean;
+  /** Its result can change by itself, so asking again and again need not be a loop. */
+  polls?: boolean;
   /** Gets arguments that fit `parameters`. What it throws goes back to the model. */
   run(args: Record<string, unknown>, context: CallContext): Promise<string> | string;
 }
@@ -30,6 +41,12 @@ export interface Grants {
   /** Trust every skill's `hosts` and `env`. */
   trust: boolean;
   hosts: string[];
+  /** Scripts and commands run unasked, but confined. It includes `write`. */
+  sandbox?: boolean;
+  /** The tools of MCP servers, which `commands` allows too. */
+  mcp?: boolean;
+  /** Further variables for scripts and commands. */
+  env?: string[];
 }
 
 export interface ApprovalRequest {
@@ -39,9 +56,39 @@ export interface ApprovalRequest {
   detail: string;
   /** What "always" would cover. */
   scope: string;
+  /** The start of a command, which the answer "prefix" would allow with any further arguments. */
+  prefix?: string;
 }
 
-export type Approval = "once" | "always" | "no";
+export type Approval = "once" | "always" | "prefix" | "no";
+
+export interface McpTool extends ToolSpec {
+  server: string;
+  /** What its server calls it. */
+  tool: string;
+  readOnly?: boolean;
+}
+
+export interface McpReply {
+  ok: boolean;
+  text: string;
+  /** In base64. */
+  pictures?: string[];
+}
+
+/** MCP servers, or a recording of them. */
+export interface McpSource {
+  tools(signal: AbortSignal): Promise<McpTool[]>;
+  call(tool: McpTool, args: Record<string, unknown>, signal: AbortSignal): Promise<McpReply>;
+  close(): Promise<void>;
+}
+
+export interface Surroundings {
+  /** The working folder, the date, the system, and what commands can do. */
+  facts: string;
+  /** The project's AGENTS.md or CLAUDE.md files. */
+  instructions: string;
+}
 
 /** What no tool may show, whatever is granted. An eval keeps its answers from the agent in this way. */
 export interface Withheld {
@@ -56,6 +103,16 @@ export interface ToolboxOptions {
   grants: Grants;
   /** Absent with no terminal: then asking is a refusal that names the flag. */
   ask?: (request: ApprovalRequest, signal: AbortSignal) => Promise<Approval>;
+  /** Puts the model's question to the user. Absent with no terminal. */
+  askUser?: (question: string, options: string[], signal: AbortSignal) => Promise<string | undefined>;
+  /** Offers a large model writing and commands, to be approved, before any skill is loaded. */
+  readyToAct?: boolean;
+  /** Reads no instructions from above the working folder. */
+  isolated?: boolean;
+  /** It is closed with the toolbox. */
+  mcp?: McpSource;
+  /** A sandbox that is shared with others, in place of the one that `grants.sandbox` would make. */
+  confinement?: { wrap(launch: Launch): Promise<Launch> };
   /** Told of refusals and other things that the user should see. */
   onNotice?: (message: string) => void;
   /** Replaces the network, name look-ups included, for mocks and replay. The policy still applies. */
@@ -76,6 +133,11 @@ export interface ToolboxOptions {
 export interface Toolbox {
   /** Hosts and files that the user names decide what is allowed and what is worth offering. */
   notePrompt(text: string): void;
+  /** Starts what must be there before a turn: MCP servers. */
+  prepare?(signal: AbortSignal): Promise<void>;
+  surroundings?(): Surroundings;
+  /** For a delegated task: the same policy and processes, with no skill loaded. */
+  forDelegate?(): Toolbox;
   /** Adds what a loaded skill brings; again after an edit replaces it. Returns problems to tell the model. */
   activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
   deactivate(skillName: string): void;
@@ -89,6 +151,6 @@ export interface Toolbox {
   }): Tool[];
   /** Any built-in tool, offered or not, or a tool of an active skill. */
   find(name: string): Tool | undefined;
-  /** Ends the sandbox processes. */
+  /** Ends every process that it started. */
   close(): Promise<void>;
 }

@@ -329,6 +329,11 @@ Deno.test("the tools that a skill may name are the toolbox's and the loop's", as
     grants: { hosts: [] },
     env: {},
   });
-  assert.deepEqual(BUILT_IN_TOOLS.filter((name) => !toolbox.find(name)), ["load_skill", "search_skills"]);
+  assert.deepEqual(BUILT_IN_TOOLS.filter((name) => !toolbox.find(name)), [
+    "load_skill",
+    "search_skills",
+    "search_tools",
+    "delegate",
+  ]);
   await toolbox.close();
 });

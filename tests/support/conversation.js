@@ -36,7 +36,7 @@ export function scriptedConversation(
     registry: () => catalogue.registry,
     workingFolder: space.folder,
     grants: { write: false, scripts: false, commands: false, trust: false, hosts: [], ...grants },
-    env: {},
+    env: { PATH: space.env.PATH },
     fetch,
   });
   const model = createModel({ ...provider.config, ...config });

@@ -55,9 +55,9 @@ export function toolboxIn(files = {}, { grants, answers, source = "project", env
       return content;
     },
     /** Starts another conversation in the same folders. */
-    async restart() {
+    async restart(changes) {
       await kit.toolbox.close();
-      kit.toolbox = createToolbox(settings);
+      kit.toolbox = createToolbox({ ...settings, ...changes });
     },
     async [Symbol.asyncDispose]() {
       await kit.toolbox.close();

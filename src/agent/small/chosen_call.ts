@@ -66,7 +66,7 @@ export function withoutInventions(
 
 /** A file's name must have been said whole. Of other text the start of one word will do, as it may be reworded. */
 function isGrounded(value: string, said: string): boolean {
-  const file = /^(?:\S*\/)?([^\s/]+\.[a-z]\w*)$/.exec(value)?.[1];
+  const file = /^(?:\S*\/)?([^\s/=<>*]+\.[a-z]\w*)$/.exec(value)?.[1];
   if (file) return said.includes(file);
   return (value.match(/[\p{L}\p{N}]+/gu) ?? []).some((word) =>
     said.includes(word.replace(/^0+\B/, "").slice(0, 4))

@@ -8,9 +8,11 @@ import { createRegistry } from "../../skill/registry.ts";
 import type { Skill, SkillRoot } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
-import type { Toolbox } from "../../tools/tool.ts";
+import type { McpConfig } from "../../tools/mcp/config.ts";
+import type { Toolbox, ToolboxOptions } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
 import { type AgentFlags, loopOptions, showStackIfDebugging } from "../loop_setup.ts";
+import { findServers, serversFor } from "../mcp_setup.ts";
 import { warn } from "../output.ts";
 import { expandHome, type Settings } from "../settings.ts";
 import { openSkills, skillRoots } from "../skill_setup.ts";
@@ -33,6 +35,8 @@ export class ChatSession {
   savedId?: string;
   #conversation!: Conversation;
   #toolbox?: Toolbox;
+  /** Settled once, so that `/clear` asks nothing again. */
+  #tools?: { options: ToolboxOptions; servers?: McpConfig };
   #inputs: string[] = [];
   #addedFolders: string[] = [];
   #unloaded = new Set<string>();
@@ -59,15 +63,23 @@ export class ChatSession {
     this.#inputs = saved?.inputs ?? [];
     if (saved) [this.#addedFolders, this.#unloaded] = [saved.added_folders, new Set(saved.unloaded)];
     await this.reloadSkills();
-    const toolbox = this.#toolbox = createToolbox(
-      toolboxOptions(settings, flags, () => this.catalogue.registry),
-    );
+    this.#tools ??= {
+      options: await toolboxOptions(settings, flags, () => this.catalogue.registry),
+      servers: await findServers(settings, flags.mcpConfig),
+    };
+    const { options, servers } = this.#tools;
+    const toolbox = this.#toolbox = createToolbox({
+      ...options,
+      readyToAct: true,
+      mcp: serversFor(servers, options),
+    });
     const { catalogue } = this;
     this.#conversation = new Conversation({
       model,
       catalogue,
       toolbox,
       resume: saved,
+      accountsAtLimit: true,
       ...loopOptions(flags),
     });
   }

@@ -2,6 +2,7 @@ import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { skillTable } from "../display/skill_table.ts";
+import { byUser, slashed } from "../invocation.ts";
 import { oneLine, print } from "../output.ts";
 import type { ChatSession } from "./session.ts";
 
@@ -60,8 +61,7 @@ const COMMANDS: SlashCommand[] = [
 export type Intent = "handled" | "prompt" | { skill: Skill; args: string };
 
 export async function interpret(line: string, session: ChatSession): Promise<Intent> {
-  // A second slash makes it a path, as in "/etc/hosts: what is this file?".
-  const [, name, args = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(line) ?? [];
+  const { name, args = "" } = slashed(line) ?? {};
   if (name === undefined) return "prompt";
   const command = COMMANDS.find((known) => known.name === name.toLowerCase());
   if (command) {
@@ -77,8 +77,7 @@ export async function interpret(line: string, session: ChatSession): Promise<Int
       `/${name} is not a command or a skill.${didYouMean(`/${name}`, slashNames(session))} See /help.`,
     );
   }
-  if (!skill.userInvocable) throw new InputError(`Only the model can invoke the skill ${skill.name}.`);
-  return { skill, args };
+  return { skill: byUser(skill), args };
 }
 
 export function slashNames(session: ChatSession): string[] {

@@ -7,6 +7,8 @@ import { isRecord, parseJson } from "../../support/json.ts";
 import { warn } from "../output.ts";
 
 const VERSION = 1;
+/** As many characters of an id as the user is shown. */
+export const SHORT_ID = 8;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
 const text = Type.String();
@@ -16,6 +18,7 @@ const SavedPart = Type.Union([
   Type.Object({ type: Type.Literal("reasoning"), text, echo }),
   Type.Object({ type: Type.Literal("tool_call"), id: text, name: text, arguments: text, echo }),
 ]);
+const SavedImage = Type.Object({ type: Type.Literal("image"), mediaType: text, data: text });
 const SavedMessage = Type.Union([
   Type.Object({ role: Type.Literal("user"), content: text }),
   Type.Object({
@@ -25,7 +28,13 @@ const SavedMessage = Type.Union([
     reasoning: Type.Optional(Type.Unknown()),
     parts: Type.Optional(Type.Array(SavedPart)),
   }),
-  Type.Object({ role: Type.Literal("tool"), toolCallId: text, name: text, content: text }),
+  Type.Object({
+    role: Type.Literal("tool"),
+    toolCallId: text,
+    name: text,
+    content: text,
+    images: Type.Optional(Type.Array(SavedImage)),
+  }),
   Type.Object({ role: Type.Literal("system"), content: text }),
 ]);
 const SavedChat = Type.Object({
@@ -38,19 +47,25 @@ const SavedChat = Type.Object({
   /** From `/load` and `/unload`. */
   added_folders: Type.Array(text),
   unloaded: Type.Array(text),
-  skills: Type.Array(Type.Object({ name: text, arguments: Type.Optional(text), text })),
+  skills: Type.Array(
+    Type.Object({ name: text, arguments: Type.Optional(text), text, digest: Type.Optional(text) }),
+  ),
+  /** The skills that the user named for a task, with their arguments. */
+  invoked: Type.Optional(
+    Type.Object({ skills: Type.Optional(Type.Array(text)), skillArguments: Type.Optional(text) }),
+  ),
   messages: Type.Array(SavedMessage),
 });
 export type SavedChat = Static<typeof SavedChat>;
 
-/** Saved conversations: one private JSON file each, replaced whole at every message. */
+/** Saved conversations, or unfinished tasks: one private JSON file each, replaced whole at every message. */
 export class ChatStore {
   readonly #folder: string;
   /** For each conversation, the file that this process writes and what it held when last seen. */
   readonly #files = new Map<string, { id: string; content?: string }>();
 
-  constructor(agentHome: string) {
-    this.#folder = join(agentHome, "conversations");
+  constructor(agentHome: string, private readonly kind: "conversation" | "task" = "conversation") {
+    this.#folder = join(agentHome, `${kind}s`);
   }
 
   /** Newest first. One that cannot be read is passed over, with a warning unless `quiet`. */
@@ -73,9 +88,10 @@ export class ChatStore {
       const which = idStart === undefined
         ? "was held in this folder"
         : `has an id that starts with "${idStart}"`;
-      throw new InputError(
-        `${ids.length ? "More than one" : "No"} saved conversation ${which}. See "agent chat --list".`,
-      );
+      const remedy = this.kind === "task"
+        ? "A task is kept only while it is unfinished."
+        : 'See "agent chat --list".';
+      throw new InputError(`${ids.length ? "More than one" : "No"} saved ${this.kind} ${which}. ${remedy}`);
     }
     const content = this.#content(ids[0]!);
     const chat = this.#read(ids[0]!, content);
@@ -97,6 +113,12 @@ export class ChatStore {
       this.#files.set(chat.id, { id, content });
       return id;
     });
+  }
+
+  /** Unless another process has gone on with it. */
+  remove(id: string): void {
+    const known = [...this.#files.values()].find((file) => file.id === id);
+    whileLocked(this.#folder, () => known?.content === this.#content(id) && Deno.removeSync(this.#path(id)));
   }
 
   #content(id: string): string | undefined {

@@ -3,7 +3,7 @@ import { InputError } from "../../support/errors.ts";
 import { canAsk } from "../approval.ts";
 import { ChatSession } from "../chat/session.ts";
 import { interpret, slashNames } from "../chat/slash_commands.ts";
-import { ChatStore, type SavedChat } from "../chat/store.ts";
+import { ChatStore, type SavedChat, SHORT_ID } from "../chat/store.ts";
 import { createTurnView } from "../display/turn_view.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
@@ -21,7 +21,6 @@ interface ChatFlags extends AgentFlags {
 }
 
 const CHATS_IN_HISTORY = 20;
-const SHORT_ID = 8;
 
 export async function chatCommand(flags: ChatFlags): Promise<number> {
   const settings = loadSettings(flags);

@@ -12,7 +12,7 @@ export async function doctorCommand(flags: ModelFlags & SkillFlags & { json?: bo
   const settings = loadSettings(flags);
   const checks: Check[] = [];
   // The quick checks come first, since a local model may take a while to load.
-  for (const group of [localChecks(settings), providerChecks(settings)]) {
+  for (const group of [await localChecks(settings), providerChecks(settings)]) {
     for await (const check of group) {
       checks.push(check);
       if (!flags.json) print(lineFor(check));

@@ -20,8 +20,9 @@ export async function mcpCommand(flags: SkillFlags & PermissionFlags & ModelFlag
   let model: Promise<Model | undefined> | undefined;
   // stdin carries the protocol, so nobody can be asked.
   const toolbox = createToolbox({
-    ...toolboxOptions(settings, flags, () => catalogue.registry),
+    ...await toolboxOptions(settings, flags, () => catalogue.registry),
     ask: undefined,
+    askUser: undefined,
   });
   const server = createMcpServer({
     version: VERSION,

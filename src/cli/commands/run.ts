@@ -1,14 +1,19 @@
 import { Conversation, failedToStart } from "../../agent/conversation.ts";
 import type { AgentEvent, EventListener } from "../../agent/events.ts";
+import { IN_THE_REQUEST } from "../../agent/instructions.ts";
 import { createModel } from "../../model/provider.ts";
+import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
 import { createTurnView, explainEnding } from "../display/turn_view.ts";
 import { watchInterrupt } from "../interrupt.ts";
+import { byUser, slashed } from "../invocation.ts";
 import { type AgentFlags, exitCodeOf, loopOptions, showStackIfDebugging } from "../loop_setup.ts";
+import { findServers, serversFor } from "../mcp_setup.ts";
 import { startObservers } from "../observe_setup.ts";
 import { OutputClosed, print, toJson } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
+import { type Request, SavedTask } from "../saved_task.ts";
 import { loadSettings } from "../settings.ts";
 import { openSkills } from "../skill_setup.ts";
 import { readStdin } from "../stdin.ts";
@@ -18,6 +23,8 @@ interface RunFlags extends AgentFlags {
   skill?: string[];
   json?: boolean;
   quiet?: boolean;
+  resume?: string | true;
+  save: boolean;
 }
 
 export async function runCommand(args: string[], flags: RunFlags): Promise<number> {
@@ -32,25 +39,44 @@ export async function runCommand(args: string[], flags: RunFlags): Promise<numbe
 
 async function runTask(args: string[], flags: RunFlags): Promise<number> {
   const settings = loadSettings(flags);
-  const prompt = await readPrompt(args);
+  const { words, piped } = await readPrompt(args);
+  const saved = new SavedTask(settings, flags.save);
+  const typed = [words, piped].filter(Boolean).join("\n\n").trim();
+  if (typed === "" && !flags.resume) {
+    throw new InputError("The prompt is empty. Give a task as the argument, or on stdin with -.");
+  }
   const catalogue = await openSkills(settings);
   const { registry } = catalogue;
-  for (const name of flags.skill ?? []) registry.withDependencies(registry.get(name));
+  const asked = flags.resume
+    ? saved.resume(flags.resume === true ? undefined : flags.resume, typed)
+    : requestOf(words, piped, registry);
+  const request = { ...asked, skills: [...new Set([...asked.skills ?? [], ...flags.skill ?? []])] };
+  for (const name of request.skills) registry.withDependencies(registry.get(name));
+  const options = await toolboxOptions(settings, flags, () => registry);
   const model = createModel(await requireProvider(settings));
+  const mcp = serversFor(await findServers(settings, flags.mcpConfig), options);
 
   const show = flags.json
     ? printEvent
     : await createTurnView({ stream: Deno.stdout.isTerminal(), quiet: flags.quiet });
-  const toolbox = createToolbox(toolboxOptions(settings, flags, () => registry));
+  const toolbox = createToolbox({ ...options, mcp });
   const observers = await startObservers(settings);
-  const conversation = new Conversation({ model, catalogue, toolbox, ...loopOptions(flags) });
+  const conversation = new Conversation({
+    model,
+    catalogue,
+    toolbox,
+    resume: saved.resumed,
+    accountsAtLimit: true,
+    ...loopOptions(flags),
+  });
   using interrupt = watchInterrupt();
   try {
     const onEvent: EventListener = (event) => {
       observers.onEvent(event);
       show(event);
+      saved.note(event, conversation, request);
     };
-    const done = await conversation.send(prompt, { signal: interrupt.signal, skills: flags.skill, onEvent });
+    const done = await conversation.send(request.prompt, { ...request, signal: interrupt.signal, onEvent });
     if (done.outcome === "error") showStackIfDebugging(conversation.lastError);
     return exitCodeOf(done);
   } finally {
@@ -58,16 +84,24 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
   }
 }
 
-async function readPrompt(args: string[]): Promise<string> {
-  const words = args.filter((argument) => argument !== "-");
-  if (words.length > 1) {
+async function readPrompt(args: string[]): Promise<{ words: string; piped: string }> {
+  const [words = "", ...rest] = args.filter((argument) => argument !== "-");
+  if (rest.length > 0) {
     throw new InputError('Put the prompt in quotes, as in: agent run "What time is it in Oslo?"');
   }
-  const prompt = [...words, args.includes("-") ? await readStdin() : ""].filter(Boolean).join("\n\n").trim();
-  if (prompt === "") {
-    throw new InputError("The prompt is empty. Give a task as the argument, or on stdin with -.");
-  }
-  return prompt;
+  return { words, piped: args.includes("-") ? await readStdin() : "" };
+}
+
+/** As in a chat, "/name arguments" invokes a skill. What was piped in is sent once, and is no argument. */
+function requestOf(words: string, piped: string, registry: SkillRegistry): Request {
+  const slash = slashed(words.trim());
+  const skill = slash && registry.find(slash.name);
+  const said = skill ? slash.args : words;
+  return {
+    prompt: [said || (skill && `Use the skill ${skill.name}.`), piped].filter(Boolean).join("\n\n").trim(),
+    skills: skill && [byUser(skill).name],
+    skillArguments: said.trim() || (piped && IN_THE_REQUEST),
+  };
 }
 
 function printEvent(event: AgentEvent): void {

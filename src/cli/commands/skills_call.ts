@@ -2,7 +2,7 @@ import type { Model } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { isRecord } from "../../support/json.ts";
-import { checkArguments, signature } from "../../tools/arguments.ts";
+import { checkArguments, parametersOf, signature } from "../../tools/arguments.ts";
 import { callTool } from "../../tools/call.ts";
 import type { Tool, Toolbox } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
@@ -29,7 +29,7 @@ export async function skillsCallCommand(
     notices.add(message);
     warn(message);
   };
-  const toolbox = createToolbox({ ...toolboxOptions(settings, flags, () => registry), onNotice });
+  const toolbox = createToolbox({ ...await toolboxOptions(settings, flags, () => registry), onNotice });
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
   try {
@@ -40,7 +40,8 @@ export async function skillsCallCommand(
     }
     problems.forEach(warn);
     const tool = findTool(toolbox, skill.name, toolName);
-    const args = checkArguments(tool, tool.skill ? given : { skill_name: skill.name, ...given });
+    const namesSkill = !tool.skill && parametersOf(tool.parameters).some(({ name }) => name === "skill_name");
+    const args = checkArguments(tool, namesSkill ? { skill_name: skill.name, ...given } : given);
     let setUpError: unknown;
     const model = modelOnDemand(settings, (error) => setUpError = error);
     const { ok, content } = await callTool(tool, args, { signal, model }, Infinity);

@@ -12,8 +12,13 @@ const LOADED_BY = {
 
 /** The line that tells the user what the agent is doing, for the events that deserve one. */
 export function activityLine(event: AgentEvent): string | undefined {
+  const line = describe(event);
+  return line && event.parent ? `${stderrStyle.dim("  │")} ${line}` : line;
+}
+
+function describe(event: AgentEvent): string | undefined {
   const { dim, green, red } = stderrStyle;
-  const fit = (text: string): string => oneLine(text, Math.max(40, terminalWidth() - 4));
+  const fit = (text: string): string => oneLine(text, Math.max(40, terminalWidth() - (event.parent ? 8 : 4)));
   switch (event.type) {
     case "skill_loaded":
       return `${green("●")} ${dim(fit(`loaded skill ${event.skill}${LOADED_BY[event.by]}`))}`;

@@ -31,9 +31,10 @@ export async function createTurnView({ stream, quiet }: ViewOptions): Promise<Ev
   };
 }
 
-export function explainEnding({ outcome, message = "" }: DoneEvent): void {
+export function explainEnding({ outcome, message = "", progress }: DoneEvent): void {
   if (outcome === "error") printError(message);
   if (outcome === "limit") remark(`${stderrStyle.yellow("stopped:")} ${plain(message)}`);
+  if (progress) remark(plain(progress));
   if (outcome === "aborted") remark(stderrStyle.dim(`${Deno.stderr.isTerminal() ? "\r" : ""}Cancelled.`));
 }
 

@@ -3,18 +3,20 @@ import { readTallies, statsFile } from "../../observe/stats_store.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { messageOf } from "../../support/errors.ts";
 import { displayPath, writeAtomically } from "../../support/files.ts";
+import { requireConfinement } from "../../tools/confine/confinement.ts";
 import { chooseInterpreter } from "../../tools/process/interpreters.ts";
 import type { Settings } from "../settings.ts";
 import { skillRoots } from "../skill_setup.ts";
 import { readTraceOptions } from "../trace_settings.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 
-export function localChecks(settings: Settings): Check[] {
+export async function localChecks(settings: Settings): Promise<Check[]> {
   return [
     skillsCheck(settings),
     stateCheck(settings),
     interpreterCheck(settings, "python", ".py"),
     interpreterCheck(settings, "shell", ".sh"),
+    await sandboxCheck(settings),
     ...traceChecks(settings),
   ];
 }
@@ -71,6 +73,15 @@ function interpreterCheck({ env }: Settings, name: string, extension: string): C
     return ok(name, interpreter === "own" ? "built in" : interpreter.command);
   } catch {
     return warning(name, `Not on the PATH. Install it if your skills run ${extension} scripts.`);
+  }
+}
+
+async function sandboxCheck({ env }: Settings): Promise<Check> {
+  try {
+    await requireConfinement(env);
+    return ok("sandbox", "--sandbox confined a trial command");
+  } catch (error) {
+    return warning("sandbox", messageOf(error));
   }
 }
 

@@ -11,6 +11,7 @@ import { startTraces } from "../observe_setup.ts";
 import { warn } from "../output.ts";
 import { NO_MODEL } from "../reports/eval/wording.ts";
 import { loadSettings } from "../settings.ts";
+import { permissionsOf, toolEnvironment } from "../tool_setup.ts";
 import { compareSaved } from "./compare.ts";
 import { exitCodeOf } from "./exit_code.ts";
 import type { EvalFlags } from "./flags.ts";
@@ -42,8 +43,16 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   const datasets = withCatalogues(await readDatasets(settings, flags), settings);
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
-  const options = { datasets, repeat, baseline, selectionOnly, shard, env: settings.env, signal };
-  const tried = await dryRun({ ...options, allowCommands: flags.allow?.includes("commands") })
+  const options = {
+    datasets,
+    repeat,
+    baseline,
+    selectionOnly,
+    shard,
+    env: toolEnvironment(settings, flags),
+    signal,
+  };
+  const tried = await dryRun(options, permissionsOf(flags).grants)
     .catch((error) => signal.aborted ? undefined : Promise.reject(error));
   if (!tried) return EXIT.interrupted;
   deliverDryRun(tried, flags);
@@ -86,7 +95,7 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
     price,
     keep,
     signal,
-    env: settings.env,
+    env: toolEnvironment(settings, flags),
     withheld: flags.output,
   };
   const runs: Run[] = [];

@@ -5,6 +5,7 @@ import type { EvalFlags } from "./flags.ts";
 const REPEATED = [
   ...["skill", "includeSkills", "skillsDir", "provider", "baseUrl", "judgeModel", "select", "catalogue"],
   ...["maxSteps", "maxTokens", "timeout", "allow", "allowHost", "trust", "toolTimeout"],
+  ...["sandbox", "env", "mcpConfig"],
   ...["repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
 ] as (keyof EvalFlags)[];
 

@@ -12,6 +12,7 @@ import { createModel, type ProviderConfig } from "../../model/provider.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
+import { readMcpConfig } from "../../tools/mcp/config.ts";
 import { loopOptions } from "../loop_setup.ts";
 import { warn } from "../output.ts";
 import { findEmbedder, findProvider, requireProvider } from "../provider_setup.ts";
@@ -54,7 +55,10 @@ export async function chooseSolvers(
     );
   }
   const { toolTimeoutMs, grants: { write: _, ...grants } } = permissionsOf(flags);
-  const shared = { ...loopOptions(flags), grants, toolTimeoutMs };
+  // A replay starts no server, and so needs none of their variables.
+  const variables = replay === undefined ? settings.env : undefined;
+  const mcp = flags.mcpConfig && readMcpConfig(flags.mcpConfig, variables, settings.workingFolder);
+  const shared = { ...loopOptions(flags), grants, toolTimeoutMs, mcp };
   if (replay !== undefined) return { solvers: [replaySolver(replay, { ...shared, model: names[0] })] };
 
   const config = await (record === undefined ? findProvider : requireProvider)(settings);

@@ -97,7 +97,7 @@ export function declareEval(command: Command): void {
     .option("--max-cost <dollars>", "start no more cases once this much is spent", positiveNumber)
     .option("--price <in,out>", "dollars for a million tokens, if the provider reports no cost", price)
     .addOption(
-      new Option("--record <dir>", "store model and HTTP traffic; calls only for stale cases").conflicts(
+      new Option("--record <dir>", "store model, HTTP and MCP traffic; calls only for stale cases").conflicts(
         "replay",
       ),
     )

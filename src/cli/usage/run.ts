@@ -10,10 +10,12 @@ import {
 
 export function declareRun(command: Command): void {
   command
-    .argument("<prompt>", "the task, or - to read it from stdin")
+    .argument("[prompt]", "the task, /skill and its arguments, or - to read it from stdin")
     .argument("[-]", "add stdin to the prompt")
     .allowExcessArguments()
     .option("--skill <name>", "load this skill first (repeatable)", collect)
+    .option("--resume [id]", "go on with an unfinished task (default: the last one in this folder)")
+    .option("--no-save", "keep an unfinished task off the disk")
     .option("--json", "print one event a line")
     .option("--quiet", "leave out the lines about skills and tools")
     .action(async (_prompt, _dash, flags) =>

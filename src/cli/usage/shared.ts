@@ -18,6 +18,8 @@ export interface PermissionFlags {
   allowHost?: string[];
   trust?: boolean;
   toolTimeout?: number;
+  sandbox?: boolean;
+  env?: string[];
 }
 
 export interface LoopFlags {
@@ -26,9 +28,10 @@ export interface LoopFlags {
   maxSteps?: number;
   maxTokens?: number;
   timeout?: number;
+  mcpConfig?: string[];
 }
 
-const GRANTS = ["write", "scripts", "commands"];
+const GRANTS = ["write", "scripts", "commands", "mcp"];
 
 /** Commander drops what an action returns, so commands hand their exit code over here. */
 export async function exitWith(code: number | Promise<number>): Promise<void> {
@@ -63,6 +66,13 @@ function collectGrants(value: string, previous: string[] = []): string[] {
   return [...previous, ...grants];
 }
 
+function collectNames(name: string, previous?: string[]): string[] {
+  if (!/^[a-z_]\w*$/i.test(name)) {
+    throw new InvalidArgumentError("Give only a variable's name, and set it in the environment.");
+  }
+  return collect(name, previous);
+}
+
 export function addSkillFlags(command: Command): Command {
   return command.option("--skills-dir <dir>", "use only the skills in this folder (repeatable)", collect);
 }
@@ -76,7 +86,13 @@ export function addModelFlags(command: Command): Command {
 
 export function addPermissionFlags(command: Command): Command {
   return command
-    .option("--allow <effect>", "allow write, scripts or commands without asking (repeatable)", collectGrants)
+    .option(
+      "--allow <effect>",
+      "allow write, scripts, commands or mcp without asking (repeatable)",
+      collectGrants,
+    )
+    .option("--sandbox", "run scripts and commands unasked, confined to this folder with no network")
+    .option("--env <name>", "pass this variable on to scripts and commands (repeatable)", collectNames)
     .option("--allow-host <host>", "allow HTTP to this host, even a private one (repeatable)", collect)
     .option("--trust", "give skills the hosts and environment variables that they declare")
     .option("--tool-timeout <seconds>", "stop a skill's tool, script or command after this long", seconds);
@@ -92,5 +108,6 @@ export function addLoopFlags(command: Command): Command {
     )
     .option("--max-steps <n>", "model replies allowed for one task (default: 20)", positiveInteger)
     .option("--max-tokens <n>", "tokens allowed for one task, input and output together", positiveInteger)
-    .option("--timeout <seconds>", "time allowed for one task", seconds);
+    .option("--timeout <seconds>", "time allowed for one task", seconds)
+    .option("--mcp-config <file>", "start the MCP servers of this .mcp.json file (repeatable)", collect);
 }

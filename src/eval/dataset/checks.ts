@@ -6,6 +6,7 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { option } from "../../support/options.ts";
+import { MCP_PREFIX } from "../../tools/builtin/names.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
 import { conform, suggest } from "./conform.ts";
 import type { Check } from "./dataset.ts";
@@ -108,7 +109,8 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
   }
   for (const key of ["tool_name", "expected_tools", "expected_trajectory"].filter((key) => key in args)) {
     for (const [index, tool] of ([args[key]].flat() as string[]).entries()) {
-      if (isTool(tool, context.registry)) continue;
+      // Only the run can tell what tools a server has.
+      if (isTool(tool, context.registry) || tool.startsWith(MCP_PREFIX)) continue;
       const meant = toolMeantBy(tool, context.registry);
       source.caution(
         meant ? "misspelt_tool" : "unknown_tool",

@@ -78,8 +78,9 @@ function looksLikeDataset(file: string, isNested = false): boolean {
   const text = textOf(file);
   // Reading it as a dataset says what is wrong; leaving it out would hide that.
   if (text === undefined) return !isJsonFile(file);
-  if (isJsonFile(file)) return JSON_MARKERS.some((marker) => marker.test(text));
-  return (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);
+  // JSON is YAML too.
+  if (JSON_MARKERS.some((marker) => marker.test(text))) return true;
+  return !isJsonFile(file) && (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);
 }
 
 export function isJsonFile(file: string): boolean {

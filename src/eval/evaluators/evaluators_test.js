@@ -35,7 +35,7 @@ async function evaluate(name, args, { answer = ANSWER, events = EVENTS, expected
     : { outcome: "answered" };
   const evaluator = EVALUATORS.get(name);
   using space = workspace();
-  using scratch = new Workspace(space.path("scratch"), { files: FIXTURES, env: {} }, space.env);
+  await using scratch = new Workspace(space.path("scratch"), { files: FIXTURES, env: {} }, space.env);
   const signal = new AbortController().signal;
   scratch.make();
   space.write({ "scratch/out/report.md": "Rain all day.", "scratch/edited.txt": "new" });

@@ -4,7 +4,8 @@ import { isByProduct, scratchPath } from "../files/paths.ts";
 import { contentsOf, filesMatching, pathsMatching } from "../files/queries.ts";
 import { type Trace, whyCut } from "../trace.ts";
 import { defineEvaluator, flag, listOf, Needle, quote, type Verdict, verdict } from "./evaluator.ts";
-import { matches, patternProblem } from "./pattern.ts";
+import { patternProblem } from "../../support/pattern.ts";
+import { matches } from "./pattern.ts";
 import { holds, type TextKind } from "./text.ts";
 
 const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;

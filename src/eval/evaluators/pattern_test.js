@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { matches, patternProblem } from "./pattern.ts";
+import { patternProblem } from "../../support/pattern.ts";
+import { matches } from "./pattern.ts";
 import { holds } from "./text.ts";
 
 const raw = String.raw;

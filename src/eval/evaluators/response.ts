@@ -14,7 +14,8 @@ import {
   type Verdict,
   verdict,
 } from "./evaluator.ts";
-import { matches, patternProblem } from "./pattern.ts";
+import { patternProblem } from "../../support/pattern.ts";
+import { matches } from "./pattern.ts";
 import { asRead, holds } from "./text.ts";
 
 /** Models often fence their JSON. Undefined if the text is not JSON either way. */

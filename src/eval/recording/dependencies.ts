@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { hasCommands } from "../../agent/instructions.ts";
 import { ModelError } from "../../model/model.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
@@ -7,6 +8,7 @@ import { LOAD_SKILL, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import { hashOf, hashOfInputs } from "../hash.ts";
 import type { EvalSettings, Task } from "../solver.ts";
 import { loadedSkills, type Trace } from "../trace.ts";
+import { TAPE_VERSION } from "./tape.ts";
 
 /** From the name of a thing that a run rested on to its value or hash. No path or date is part of it. */
 export type Dependencies = Record<string, string>;
@@ -34,6 +36,10 @@ const SETTINGS: Record<string, [name: OptionName, read: (settings: EvalSettings)
   ],
   "--allow-host": ["grants.hosts", ({ grants }) => grants.hosts.toSorted().join()],
   "--trust": ["grants.trust", ({ grants }) => grants.trust],
+  "--allow mcp": ["grants.mcp", ({ grants }) => grants.mcp],
+  "--sandbox": ["grants.sandbox", ({ grants }) => grants.sandbox],
+  "--env": ["grants.env", ({ grants }) => grants.env?.toSorted().join()],
+  "--mcp-config": ["mcp", ({ mcp }) => mcp],
   EMBEDDING_MODEL: ["embedder", ({ embedder }) => embedder],
 };
 
@@ -55,7 +61,7 @@ export function givenDependencies({ testCase, settings, hashOfFile }: Task): Dep
  * What the run turned out to rest on: the descriptions that the model saw, the skills that it loaded and the
  * files that it could have read. An edit to anything else cannot have changed the run.
  */
-export function skillDependencies(task: Task, trace: Trace): Dependencies {
+export function skillDependencies(task: Task, trace: Trace, version: number = TAPE_VERSION): Dependencies {
   const { catalogue: { registry }, settings, hashOfFile } = task;
   const found: Dependencies = {};
   const named = (names: string[]): Skill[] => names.flatMap((name) => registry.find(name) ?? []);
@@ -71,7 +77,12 @@ export function skillDependencies(task: Task, trace: Trace): Dependencies {
     const { name, body, requiresSkills, tools, hosts, env } = skill;
     const files = listSkillFiles(skill);
     found[`the skill ${name}`] = hashOf([body.trim(), requiresSkills, tools, hosts, env, files]);
-    for (const file of files.filter((file) => ranCode || TOOL_SOURCE.test(file))) {
+    const { forks, allowedTools } = skill;
+    if (version >= 4 && (forks || allowedTools)) {
+      found[`how the skill ${name} runs`] = hashOf([forks, allowedTools]);
+    }
+    const mayHaveRead = ranCode || (version >= 4 && hasCommands(skill));
+    for (const file of files.filter((file) => mayHaveRead || TOOL_SOURCE.test(file))) {
       found[`${file} of the skill ${name}`] = hashOfFile(join(skill.folder, file));
     }
   }

@@ -4,12 +4,12 @@ import { textOf } from "../../model/message.ts";
 import type { ModelRequest } from "../../model/model.ts";
 import { hashOf } from "../hash.ts";
 import type { Scrubber } from "../scrub.ts";
-import { oneOf } from "../stored.ts";
+import { nullable, oneOf } from "../stored.ts";
 import { Disclosure, UsageSchema } from "../trace.ts";
 
 export const MANIFEST_VERSION = 1;
 /** Older tapes have the same fields, but were made under other conditions: see older.ts. */
-export const TAPE_VERSION = 3;
+export const TAPE_VERSION = 4;
 
 const Texts = Type.Record(Type.String(), Type.String());
 
@@ -54,6 +54,33 @@ const HttpExchange = Type.Object({
 });
 export type HttpExchange = Static<typeof HttpExchange>;
 
+const Json = Type.Record(Type.String(), Type.Unknown());
+const McpExchange = Type.Object({
+  name: Type.String(),
+  arguments: Json,
+  reply: Type.Object({
+    ok: Type.Boolean(),
+    text: Type.String(),
+    pictures: Type.Optional(Type.Array(Type.String())),
+  }),
+  /** What it left in the scratch folder, in base64, or null for what it removed. A folder's path ends in a slash. */
+  files: Type.Optional(Type.Record(Type.String(), nullable(Type.String()))),
+});
+export type McpExchange = Static<typeof McpExchange>;
+
+const McpTraffic = Type.Object({
+  tools: Type.Array(Type.Object({
+    name: Type.String(),
+    server: Type.String(),
+    tool: Type.String(),
+    description: Type.String(),
+    parameters: Json,
+    readOnly: Type.Optional(Type.Boolean()),
+  })),
+  calls: Type.Array(McpExchange),
+});
+export type McpTraffic = Static<typeof McpTraffic>;
+
 /** All that one trial took from outside. */
 export const Tape = Type.Object({
   version: Type.Integer({ minimum: 1, maximum: TAPE_VERSION }),
@@ -65,11 +92,13 @@ export const Tape = Type.Object({
   profile: Type.Optional(Type.Object({
     toolCalls: oneOf(["native", "weak", "none"]),
     contextWindow: Type.Optional(Type.Number()),
+    sees: Type.Optional(Type.Boolean()),
   })),
   /** What a router that uses embeddings answered, in order. */
   rankings: Type.Array(Type.Array(Type.String())),
   model: Type.Array(ModelExchange),
   http: Type.Array(HttpExchange),
+  mcp: Type.Optional(McpTraffic),
   judge: Type.Record(
     Type.String(),
     Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema }),
@@ -103,9 +132,13 @@ export const Manifest = Type.Object({
     commands: Type.Boolean(),
     trust: Type.Boolean(),
     hosts: Type.Array(Type.String()),
+    sandbox: Type.Optional(Type.Boolean()),
+    mcp: Type.Optional(Type.Boolean()),
+    env: Type.Optional(Type.Array(Type.String())),
   }),
   listing: Type.Optional(Type.Literal("full")),
   selectionOnly: Type.Optional(Type.Boolean()),
+  mcp: Type.Optional(Type.String()),
   price: Type.Optional(Type.Object({ input: Type.Number(), output: Type.Number() })),
 });
 export type Manifest = Static<typeof Manifest>;

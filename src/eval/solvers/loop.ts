@@ -1,15 +1,19 @@
 import { Conversation } from "../../agent/conversation.ts";
 import type { AgentEvent, EventListener, ListingMode, SelectMode } from "../../agent/events.ts";
 import { invocableSkills } from "../../agent/listing.ts";
-import type { SmallModelProtocol } from "../../agent/small/protocol.ts";
-import type { Limits } from "../../agent/turn.ts";
+import type { Limits } from "../../agent/state.ts";
 import { runsLocally } from "../../model/config.ts";
 import type { Model } from "../../model/model.ts";
 import type { Router } from "../../routing/router.ts";
-import type { ToolboxOptions } from "../../tools/tool.ts";
+import type { McpConfig } from "../../tools/mcp/config.ts";
+import { connectMcp } from "../../tools/mcp/source.ts";
+import { programVariables } from "../../tools/policy/environment.ts";
+import type { McpSource, ToolboxOptions } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
 import { isTool } from "../dataset/tool_names.ts";
+import { hashOf } from "../hash.ts";
 import { mockedFetch, mockedHosts } from "../mocks.ts";
+import type { OlderAgent } from "../recording/older.ts";
 import { isSelectionKnown } from "../selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { EVIDENCE, type Trace, traceOf } from "../trace.ts";
@@ -23,6 +27,8 @@ export interface LoopOptions {
   limits?: Limits;
   grants?: Partial<EvalSettings["grants"]>;
   toolTimeoutMs?: number;
+  /** Each trial starts its own servers, in its scratch folder. */
+  mcp?: McpConfig;
   /** The name of the embedding model that the catalogues use, if they use one. */
   embedder?: string;
   /** Gives a listener for one conversation. */
@@ -30,10 +36,10 @@ export interface LoopOptions {
 }
 
 /** What a recording puts in place of the live world. */
-export interface StandIns extends Partial<Pick<ToolboxOptions, "env" | "fetch" | "wrapFetch">> {
+export interface StandIns extends Partial<Pick<ToolboxOptions, "env" | "fetch" | "wrapFetch">>, OlderAgent {
   router?: Router;
-  protocol?: SmallModelProtocol;
-  catalogueTokens?: number;
+  /** Gives what the toolbox gets, for the live servers if there are any. */
+  wrapMcp?: (live?: McpSource) => McpSource | undefined;
 }
 
 /** The default leaves no mark, so that settings hash as they did before there was a choice. */
@@ -41,13 +47,16 @@ export function fullOrNothing(listing?: ListingMode): EvalSettings["listing"] {
   return listing === "full" ? listing : undefined;
 }
 
-export function loopSettings({ select, listing, limits, grants }: Partial<LoopOptions>): Solver["settings"] {
+export function loopSettings(
+  { select, listing, limits, grants, mcp }: Partial<LoopOptions>,
+): Solver["settings"] {
   return {
     select,
     listing: fullOrNothing(listing),
     maxSteps: limits?.steps,
     maxTokens: limits?.tokens,
     grants: { ...NO_GRANTS, ...grants },
+    mcp: mcp && hashOf(mcp.written),
   };
 }
 
@@ -82,8 +91,17 @@ export async function converse(
     listener?.(event);
   };
   const given = options.env ?? workspace.env;
+  const { grants } = settings;
+  // These are read or run before any tool is called.
+  if (task.testCase.files.length > 0 || grants.commands || grants.sandbox || options.mcp) workspace.make();
+  const live = options.mcp && connectMcp(options.mcp, {
+    cwd: workspace.path,
+    env: programVariables(given, grants.env),
+    timeoutMs: options.toolTimeoutMs,
+  });
+  const mcp = options.wrapMcp ? options.wrapMcp(live) : live;
   // Approvals that were remembered on this machine play no part: a run must be the same everywhere.
-  const toolbox = createToolbox({
+  const made = createToolbox({
     ...http ? { fetch: mockedFetch(http) } : { fetch: options.fetch, wrapFetch: options.wrapFetch },
     env: Object.keys(env).length > 0 ? { ...given, ...env } : given,
     toolTimeoutMs: options.toolTimeoutMs,
@@ -91,9 +109,13 @@ export async function converse(
     registry: () => registry,
     workingFolder: workspace.path,
     withheld: workspace.answerKeys,
-    grants: { ...settings.grants, write: true },
+    grants: { ...grants, write: true },
     mockedHosts: mockedHosts(http ?? []),
+    isolated: true,
+    confinement: workspace.confinement,
+    mcp,
   });
+  const toolbox = options.wrapToolbox?.(made) ?? made;
   const enough = new AbortController();
   const { model } = options;
   const untilSelected: Model["complete"] = async (request, callOptions) => {
@@ -109,10 +131,13 @@ export async function converse(
     listing: settings.listing,
     protocol: options.protocol,
     catalogueTokens: options.catalogueTokens,
+    plainSkills: options.plainSkills,
     limits: { steps: settings.maxSteps, tokens: settings.maxTokens, seconds: options.limits?.seconds },
   });
   const stop = task.selectionOnly ? AbortSignal.any([signal, enough.signal]) : signal;
+  let serverTools: string[] | undefined;
   try {
+    serverTools = (await mcp?.tools(signal))?.map(({ name }) => name);
     for (const prompt of turns) {
       const { outcome } = await conversation.send(prompt, { signal: stop, onEvent });
       if (outcome !== "answered") break;
@@ -121,12 +146,13 @@ export async function converse(
     await toolbox.close();
   }
   signal.throwIfAborted();
-  return { ...traceOf(events), shortlist: shortlistOf(events, invocableSkills(task.catalogue).length) };
+  const shortlist = shortlistOf(events, invocableSkills(task.catalogue).length);
+  return { ...traceOf(events), shortlist, server_tools: serverTools };
 }
 
 function shortlistOf(events: AgentEvent[], skills: number): Trace["shortlist"] {
   const shown = Math.min(
-    ...events.flatMap((event) => event.type === "skills_offered" ? event.skills.length : []),
+    ...events.flatMap((event) => event.type === "skills_offered" && !event.parent ? event.skills.length : []),
   );
   return shown < skills ? { shown, skills } : undefined;
 }

@@ -1,9 +1,11 @@
+import { hasCommands } from "../../agent/instructions.ts";
 import { flatten } from "../../model/flat.ts";
 import { type Model, ModelError } from "../../model/model.ts";
 import type { Router } from "../../routing/router.ts";
 import { toSeconds } from "../evaluators/budget.ts";
 import { givenDependencies, skillDependencies } from "../recording/dependencies.ts";
 import { recordingFetch } from "../recording/http.ts";
+import { recordingMcp } from "../recording/mcp.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, type Tape, TAPE_VERSION, threadOf } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
@@ -35,7 +37,12 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
       // An older tape's model was not told of the case's files.
       if (tape.failed || hasMoreTime || (tape.version < 3 && task.testCase.asWritten)) return undefined;
       const trace = await replay(tape, task, workspace, signal, options.toolTimeoutMs);
-      if (trace.fault?.kind !== "stale_recording") return { trace, tape, how: "kept" };
+      // An older tape's agent did not do all that such a skill asks.
+      const isOutdone = tape.version < 4 &&
+        trace.loaded.map(({ skill }) => task.catalogue.registry.get(skill)).some((skill) =>
+          skill.forks || hasCommands(skill)
+        );
+      if (trace.fault?.kind !== "stale_recording" && !isOutdone) return { trace, tape, how: "kept" };
       await workspace.prepare(signal);
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
@@ -78,6 +85,8 @@ async function record(
     model: recordingModel(task.watch(options.model), traffic, scrubber),
     router: settings.embedder ? recordingRouter(router, traffic) : undefined,
     wrapFetch: (send) => recordingFetch(send, traffic.http, scrubber),
+    wrapMcp: (live) =>
+      live && recordingMcp(live, traffic.mcp = { tools: [], calls: [] }, scrubber, workspace.path),
   });
   const trace = { ...scrubbed(live, scrubber), duration_ms: steadyDuration(task, live.duration_ms) };
   const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
@@ -98,7 +107,7 @@ async function record(
   return { trace, tape, how: "recorded" };
 }
 
-type Traffic = Pick<Tape, "profile" | "rankings" | "model" | "http">;
+type Traffic = Pick<Tape, "profile" | "rankings" | "model" | "http" | "mcp">;
 
 /** Whole seconds keep noise out of diffs. Rounding up changes no verdict, unless a limit has a fraction. */
 function steadyDuration({ testCase }: Task, durationMs: number): number {

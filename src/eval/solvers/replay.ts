@@ -6,8 +6,10 @@ import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
+import { hashOf } from "../hash.ts";
 import { describeChanges, givenDependencies, skillDependencies, stale } from "../recording/dependencies.ts";
 import { replayingFetch } from "../recording/http.ts";
+import { replayingMcp } from "../recording/mcp.ts";
 import { asRecorded } from "../recording/older.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, type Tape, threadOf } from "../recording/tape.ts";
@@ -20,7 +22,7 @@ import { converse, fullOrNothing, type LoopOptions } from "./loop.ts";
 
 /** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
 export interface ReplayOptions
-  extends Pick<LoopOptions, "select" | "listing" | "limits" | "grants" | "toolTimeoutMs"> {
+  extends Pick<LoopOptions, "select" | "listing" | "limits" | "grants" | "toolTimeoutMs" | "mcp"> {
   model?: string;
 }
 
@@ -31,8 +33,8 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
   if (!recorded) {
     throw new InputError(`${folder} holds no recording. Make one with ${option("recordSolver", folder)}.`);
   }
-  // With no network and no secrets, hosts and trust cost nothing. Only the user can allow processes.
-  const { trust, hosts } = recorded.grants;
+  // With no network and no secrets, hosts, trust and recorded servers cost nothing. Only the user can allow processes.
+  const { trust, hosts, mcp } = recorded.grants;
   const tapes = new WeakMap<Task, Tape>();
   return {
     name: "replay",
@@ -46,7 +48,8 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
       listing: options.listing ? fullOrNothing(options.listing) : recorded.listing,
       maxSteps: options.limits?.steps ?? recorded.maxSteps,
       maxTokens: options.limits?.tokens ?? recorded.maxTokens,
-      grants: { ...NO_GRANTS, ...options.grants, trust, hosts },
+      grants: { ...NO_GRANTS, ...options.grants, trust, hosts, mcp },
+      mcp: options.mcp ? hashOf(options.mcp.written) : recorded.mcp,
     },
     solve(task, workspace, signal) {
       tapes.set(task, recording.load(task));
@@ -84,7 +87,8 @@ export async function replay(
   const env = { ...workspace.env };
   for (const name of scrubber.secretNames) delete env[name];
   for (const name of tape.env) env[name] = standIn(name);
-  const { protocol, catalogueTokens, ...recorded } = asRecorded(tape, task);
+  const { task: recorded, agent } = asRecorded(tape, task);
+  const onMiss = (what: string): void => void (strayed ??= `${what} was not recorded`);
   const live = await converse(recorded, workspace, signal, {
     // Version 1 holds replies as the server sent them, printed calls included.
     model: readingMarkup({
@@ -93,19 +97,21 @@ export async function replay(
       profile: () => Promise.resolve(tape.profile ?? { toolCalls: "native" }),
       complete: (request) => Promise.resolve(request).then(nextReply),
     }),
-    protocol,
-    catalogueTokens,
+    ...agent,
     router: settings.embedder ? replayingRouter(tape, task) : undefined,
-    fetch: replayingFetch(tape.http, scrubber, (request) => strayed ??= `${request} was not recorded`),
+    fetch: replayingFetch(tape.http, scrubber, onMiss),
+    wrapMcp: () => tape.mcp && replayingMcp(tape.mcp, scrubber, workspace.folder, onMiss),
     env,
     toolTimeoutMs,
   });
   const trace = scrubbed(live, scrubber);
 
   if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
-  const why =
-    describeChanges(tape.depends_on, { ...givenDependencies(task), ...skillDependencies(task, trace) }) ??
-      (!tape.timed_out && strayed && `the case ${testCase.name} took another path, as ${strayed}`);
+  const why = describeChanges(tape.depends_on, {
+    ...givenDependencies(task),
+    ...skillDependencies(task, trace, tape.version),
+  }) ??
+    (!tape.timed_out && strayed && `the case ${testCase.name} took another path, as ${strayed}`);
   if (why) return { ...trace, fault: faultOf(stale(why)) };
   const measured = { ...trace, duration_ms: tape.duration_ms, disclosure: tape.disclosure };
   if (!tape.timed_out) return measured;

@@ -1,12 +1,14 @@
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
-import { formatBytes, statOrNothing } from "../../support/files.ts";
-import { requireFolder, sortedEntries, writeText } from "../file_access.ts";
+import { InputError } from "../../support/errors.ts";
+import { formatBytes } from "../../support/files.ts";
+import { requireFile, writeText } from "../file_access.ts";
+import { applyEdit, nameLines } from "../files/edit.ts";
+import { LIMITS } from "../limits.ts";
 import type { FilePolicy } from "../policy/file_policy.ts";
 import type { Tool } from "../tool.ts";
 import { defineTool } from "./define.ts";
-import { filePage, listPage, OFFSET } from "./pages.ts";
+import { filePage, OFFSET } from "./pages.ts";
 import { relativeToSkill } from "./skill_files.ts";
 
 export function fileTools(files: FilePolicy): Tool[] {
@@ -14,31 +16,19 @@ export function fileTools(files: FilePolicy): Tool[] {
     defineTool({
       name: "read_file",
       description: "Read one of the user's text files. Paths start at the working folder.",
-      parameters: Type.Object({ path: Type.String(), offset: OFFSET }),
+      parameters: Type.Object({
+        path: Type.String(),
+        start_line: Type.Optional(Type.Integer({ minimum: 0, description: "The first line is 1" })),
+        line_count: Type.Optional(Type.Integer({ minimum: 1 })),
+        offset: OFFSET,
+      }),
       readOnly: true,
-      async run({ path, offset }, { signal, onSkillFileRead }) {
-        const real = await files.readable(path, signal);
-        const text = filePage(real, path, offset);
+      async run({ path, ...part }, context) {
+        const real = await files.readable(path, context.signal);
+        const text = await filePage(real, path, part, context);
         const skill = files.skillHolding(real);
-        if (skill) onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
+        if (skill) context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
         return text;
-      },
-    }),
-    defineTool({
-      name: "list_files",
-      description: "List one of the user's folders; by default the working folder.",
-      parameters: Type.Object({ path: Type.Optional(Type.String()), offset: OFFSET }),
-      readOnly: true,
-      async run({ path = ".", offset = 0 }, { signal }) {
-        const folder = await files.readable(path, signal);
-        requireFolder(folder, path);
-        const entries = sortedEntries(folder).filter(({ name }) => !files.isWithheld(join(folder, name)));
-        return listPage(entries, offset, ({ name, isDirectory, isSymlink }) => {
-          if (isDirectory) return `${name}/`;
-          return `${name} (${
-            isSymlink ? "link" : formatBytes(statOrNothing(join(folder, name))?.size ?? 0)
-          })`;
-        });
       },
     }),
     defineTool({
@@ -48,6 +38,30 @@ export function fileTools(files: FilePolicy): Tool[] {
       async run({ path, content }, { signal }) {
         writeText(await files.writable(path, content, signal), path, content);
         return `Wrote ${formatBytes(Buffer.byteLength(content))} to ${path}.`;
+      },
+    }),
+    defineTool({
+      name: "edit_file",
+      description: "Change a part of a file that you have read: replace old_text with new_text.",
+      parameters: Type.Object({
+        path: Type.String({ minLength: 1 }),
+        old_text: Type.String({ minLength: 1, description: "Copied exactly from the file" }),
+        new_text: Type.String(),
+        replace_all: Type.Optional(Type.Boolean()),
+      }),
+      async run({ path, ...edit }, { signal }) {
+        const real = await files.readable(path, signal);
+        requireFile(real, path, LIMITS.wholeFileBytes);
+        const original = Deno.readFileSync(real);
+        const { before, after, bytes, lines } = applyEdit(original, path, edit);
+        await files.writable(path, after, signal, before);
+        if (Buffer.compare(original, Deno.readFileSync(real)) !== 0) {
+          throw new InputError(
+            `${path} was changed by someone else meanwhile, so it was left. Read it again.`,
+          );
+        }
+        writeText(real, path, bytes);
+        return `Edited ${path} at ${nameLines(lines)}.`;
       },
     }),
   ];

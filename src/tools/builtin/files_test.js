@@ -163,21 +163,27 @@ Deno.test("pieces of any size join into the file", () => {
 Deno.test("a 1 GB file gives one page, and what is not text gives its cause", async () => {
   await using kit = toolboxIn({
     "huge.log": "x".repeat(40_000),
+    "a.bin": Uint8Array.of(1, 0, 2),
     "latin.txt": Uint8Array.of(0x63, 0xe9, 0x20),
   });
   Deno.truncateSync(kit.space.path("huge.log"), 2 ** 30);
   assert.match(await kit.result("read_file", { path: "huge.log" }), /Cut at 32768 of 1073741824 bytes/);
-  assert.match(await kit.failure("read_file", { path: "latin.txt" }), /not UTF-8/);
+  assert.match(await kit.result("read_file", { path: "latin.txt" }), /^cé \n.*not UTF-8.*Windows-1252/);
+  assert.match(await kit.failure("read_file", { path: "a.bin" }), /not UTF-8/);
   assert.match(await kit.failure("read_file", { path: "." }), /a folder/);
   assert.match(await kit.failure("read_file", { path: "gone.txt" }), /no file gone.txt/);
 });
 
-Deno.test("the question shows what would be written, and whether it replaces a file", async () => {
-  await using kit = toolboxIn({ "a.txt": "old" }, { answers: [] });
-  await kit.failure("write_file", { path: "a.txt", content: "new\n".repeat(13) });
-  assert.equal(kit.asked[0].action, "replace a file");
-  assert.equal(
-    kit.asked[0].detail,
-    `${kit.space.path("a.txt")}\n\n${"new\n".repeat(12)}… and 4 more characters`,
-  );
+Deno.test("the question shows the start of a new file, and the whole change to an old one", async () => {
+  await using kit = toolboxIn({ "a.txt": "one\r\ntwo\r\n" }, { answers: [] });
+  await kit.failure("write_file", { path: "b.txt", content: "new\n".repeat(13) });
+  await kit.failure("write_file", { path: "a.txt", content: "one\r\n2\r\n" });
+  await kit.failure("edit_file", { path: "a.txt", old_text: "two", new_text: "2" });
+  const diff = `${kit.space.path("a.txt")}\n\n@@ line 1\n one\n-two\n+2`;
+  assert.deepEqual(kit.asked.map(({ action, detail }) => [action, detail]), [
+    ["create a file", `${kit.space.path("b.txt")}\n\n${"new\n".repeat(12)}… and 4 more characters`],
+    ["replace a file", diff],
+    ["edit a file", diff],
+  ]);
+  assert.equal(kit.space.read("a.txt"), "one\r\ntwo\r\n");
 });

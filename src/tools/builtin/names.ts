@@ -1,10 +1,28 @@
+import { isRecord } from "../../support/json.ts";
+
 export const LOAD_SKILL = "load_skill";
 export const SEARCH_SKILLS = "search_skills";
+export const DELEGATE = "delegate";
+export const MCP_PREFIX = "mcp__";
 
-/** Apart from the tools themselves, so that checking a name does not load them. */
+/** A skill's own tool of such a name is renamed. One named like another built-in tool takes that one's place. */
+export const RESERVED_NAMES: string[] = [
+  ...[
+    LOAD_SKILL,
+    SEARCH_SKILLS,
+    "read_skill_file",
+    "list_skill_files",
+    "read_file",
+    "list_files",
+    "write_file",
+  ],
+  ...["http_get", "http_post", "run_skill_script", "run_command"],
+];
+
+/** In the order in which they are offered. Apart from the tools themselves, so that checking a name does not load them. */
 export const BUILT_IN_TOOLS: string[] = [
-  ...[LOAD_SKILL, SEARCH_SKILLS, "read_skill_file", "list_skill_files", "run_skill_script"],
-  ...["http_get", "http_post", "read_file", "list_files", "write_file", "run_command"],
+  ...RESERVED_NAMES,
+  ...["search_files", "edit_file", "command_output", "ask_user", "search_tools", DELEGATE],
 ];
 
 /** Datasets and skills may write `load_skill_tool` for `load_skill`. */
@@ -12,22 +30,74 @@ export function bareName(tool: string): string {
   return tool.replace(/_tool$/, "");
 }
 
+type Arguments = Record<string, unknown>;
+
+interface Alias {
+  tool: string;
+  /** Our name for an argument, or what gives our arguments for its value. */
+  renames?: Record<string, string | ((value: unknown) => Arguments)>;
+  /** Arguments without which the result is the same, or fuller. */
+  needless?: string[];
+}
+
+const TASK: Alias = {
+  tool: DELEGATE,
+  renames: { prompt: "task" },
+  needless: ["description", "subagent_type", "model", "run_in_background"],
+};
+
 /** Claude Code's names for tools, and for their arguments. */
-const ALIASES = new Map<string, [tool: string, argumentNames?: Record<string, string>]>([
-  ["Read", ["read_file", { file_path: "path" }]],
-  ["Write", ["write_file", { file_path: "path" }]],
-  ["Glob", ["list_files"]],
-  ["Bash", ["run_command"]],
-  ["Skill", [LOAD_SKILL, { skill: "skill_name" }]],
-  ["WebFetch", ["http_get"]],
-]);
+export const ALIASES: ReadonlyMap<string, Alias> = new Map(Object.entries<Alias>({
+  Read: { tool: "read_file", renames: { file_path: "path", offset: "start_line", limit: "line_count" } },
+  Write: { tool: "write_file", renames: { file_path: "path" } },
+  Edit: { tool: "edit_file", renames: { file_path: "path", old_string: "old_text", new_string: "new_text" } },
+  Grep: {
+    tool: "search_files",
+    renames: { "-i": "ignore_case" },
+    needless: ["-n", "output_mode", "head_limit"],
+  },
+  Glob: { tool: "list_files", renames: { pattern: "glob" } },
+  Bash: {
+    tool: "run_command",
+    renames: { run_in_background: "background", timeout: (ms) => ({ timeout: Number(ms) / 1000 }) },
+    needless: ["description"],
+  },
+  Task: TASK,
+  Agent: TASK,
+  AskUserQuestion: { tool: "ask_user", renames: { questions: asOneQuestion } },
+  Skill: { tool: LOAD_SKILL, renames: { skill: "skill_name" }, needless: ["args"] },
+  WebFetch: { tool: "http_get", needless: ["prompt"] },
+}));
+
+function asOneQuestion(questions: unknown): Arguments {
+  const all = [questions].flat().filter(isRecord).map(({ question, options }) => ({
+    question,
+    options: [options ?? []].flat().map((option) => isRecord(option) ? option.label : option),
+  }));
+  if (all.length === 1) return all[0]!;
+  return { question: all.map(({ question, options }) => `${question} ${options.join(" / ")}`).join("\n") };
+}
 
 /** The one name of a tool, however a dataset or a model spells it. */
 export function ownName(tool: string): string {
-  return ALIASES.get(tool)?.[0] ?? bareName(tool);
+  return ALIASES.get(tool)?.tool ?? bareName(tool);
 }
 
-export function ownArguments(tool: string, args: Record<string, unknown>): Record<string, unknown> {
-  const names = new Map(Object.entries(ALIASES.get(tool)?.[1] ?? {}));
-  return Object.fromEntries(Object.entries(args).map(([name, value]) => [names.get(name) ?? name, value]));
+/** Our names for the arguments of a tool that is written as `tool`. */
+export function ownArguments(tool: string, args: Arguments): Arguments {
+  const renames = new Map(Object.entries(ALIASES.get(tool)?.renames ?? {}));
+  return Object.fromEntries(
+    Object.entries(args).flatMap(([name, value]) => {
+      const own = renames.get(name) ?? name;
+      return typeof own === "string" ? [[own, value]] : value === null ? [] : Object.entries(own(value));
+    }),
+  );
+}
+
+/** A call by an alias, as a call of our tool. */
+export function ownCall(tool: string, args: unknown): { name: string; args: unknown } {
+  const { tool: name = tool, needless = [] } = ALIASES.get(tool) ?? {};
+  if (!isRecord(args)) return { name, args };
+  const needed = Object.entries(args).filter(([argument]) => !needless.includes(argument));
+  return { name, args: ownArguments(tool, Object.fromEntries(needed)) };
 }

@@ -1,12 +1,16 @@
 import { Type } from "@sinclair/typebox";
-import { messageOf } from "../../support/errors.ts";
+import type { Skill } from "../../skill/skill.ts";
 import { option } from "../../support/options.ts";
 import { requireFile } from "../file_access.ts";
-import { Refusal, withPreview } from "../policy/approvals.ts";
+import { LIMITS } from "../limits.ts";
+import { withPreview } from "../policy/approvals.ts";
+import { prefixOf } from "../policy/command_prefix.ts";
 import { programVariables } from "../policy/environment.ts";
 import type { Policy } from "../policy/policy.ts";
 import { digestOf } from "../policy/trust.ts";
-import { type RunOptions, runProgram, shellLaunch } from "../process/run.ts";
+import { shellLaunch } from "../process/group.ts";
+import { atMost, type Outcome, printedBy } from "../process/job.ts";
+import type { Jobs, RunOptions } from "../process/jobs.ts";
 import { launchScript, openScript } from "../process/script.ts";
 import type { Launch } from "../process/self.ts";
 import type { Tool } from "../tool.ts";
@@ -14,18 +18,34 @@ import { defineTool } from "./define.ts";
 import { findSkillFile, relativeToSkill } from "./skill_files.ts";
 
 const SHELL_NAME = Deno.build.os === "windows" ? "cmd.exe" : "shell";
+const OUTPUT_WAIT_SECONDS = 1;
 
-export function programTools({ options, approvals, files, trust }: Policy): Tool[] {
-  const { grants, workingFolder: cwd, toolTimeoutMs: timeoutMs } = options;
-  const env = programVariables(options.env);
+export function howToAllow(grant: "grants.scripts" | "grants.commands"): string {
+  return `The user can allow it with ${option(grant)}, or confined with ${option("grants.sandbox")}.`;
+}
+
+export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]): Tool[] {
+  const { options: { grants, toolTimeoutMs, registry, env: given }, approvals, files, trust } = policy;
+  const env = programVariables(given, grants.env);
   const searchPath = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1] ?? "";
+  const limitMs = (seconds?: number): number | undefined =>
+    seconds ? Math.min(seconds * 1000, toolTimeoutMs ?? LIMITS.longestProcessMs) : toolTimeoutMs;
 
-  /** No policy reaches inside a program, so what it prints is checked instead. */
-  async function run(launch: Launch, how: Omit<RunOptions, "cwd">): Promise<string> {
-    const running = runProgram(launch, { ...how, cwd, timeoutMs });
-    const printed = await running.catch(messageOf);
-    if (!options.withheld?.coversOutput(printed)) return await running;
-    throw new Refusal("The output held part of this test's own dataset, so it is withheld.");
+  /** Gives what a program printed, or throws it if the program failed. */
+  function report(outcome: Outcome, note = "", hint = ""): string {
+    const printed = policy.checkedOutput(printedBy(outcome));
+    const lines = (...all: string[]): string => all.filter(Boolean).join("\n");
+    if (outcome.failure) throw new Error(lines(outcome.failure, printed, note, hint));
+    return lines(printed, note) || "[It succeeded and printed nothing.]";
+  }
+
+  async function run(launch: Launch, how: RunOptions, note = "", hint?: string): Promise<string> {
+    const skills = grants.sandbox ? loaded().flatMap((skill) => files.foldersOf(skill)) : [];
+    const { id, ...outcome } = await jobs.run({ ...launch, reads: [...launch.reads ?? [], ...skills] }, how);
+    const going = id
+      ? `[It runs on in the background until the task ends. Its id for command_output is ${id}.]`
+      : "";
+    return report(outcome, note + going, hint);
   }
 
   return [
@@ -38,14 +58,15 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
         args: Type.Optional(Type.Array(Type.Union([Type.String(), Type.Number()]))),
         stdin: Type.Optional(Type.String()),
       }),
+      polls: true,
       async run({ skill_name, script, args = [], stdin }, { signal }) {
-        const skill = options.registry().get(skill_name);
+        const skill = registry().get(skill_name);
         const real = findSkillFile(files, skill, script);
         requireFile(real, script);
         const path = relativeToSkill(skill, real);
-        const opened = openScript(skill, path, searchPath);
+        const opened = openScript(skill, path, searchPath, !grants.sandbox);
         const words = args.map(String);
-        if (!grants.scripts) {
+        if (!grants.scripts && !grants.sandbox) {
           const line = [real, ...words].map((word) =>
             /^[\w./\\:=-]+$/.test(word) ? word : JSON.stringify(word)
           );
@@ -53,31 +74,61 @@ export function programTools({ options, approvals, files, trust }: Policy): Tool
             digestOf(skill.folder).slice(0, 12)
           })`;
           const request = { action: "run a script", detail: withPreview(line.join(" "), stdin), scope };
-          await approvals.require(request, `The user can allow it with ${option("grants.scripts")}.`, signal);
+          await approvals.require(request, howToAllow("grants.scripts"), signal);
         }
         const { granted, withheld } = await trust.variables(skill, signal);
         using launch = await launchScript(opened, words, { ...env, ...granted });
-        const note = withheld ? `\n[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
-        return await run(launch, { subject: "The script", stdin, signal }).then(
-          (printed) => printed + note,
-          (error) => Promise.reject(new Error(error.message + note)),
+        const note = withheld ? `[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
+        const reads = [...launch.reads ?? [], ...files.foldersOf(skill)];
+        return await run(
+          { ...launch, reads },
+          { subject: "The script", stdin, timeoutMs: limitMs(), signal },
+          note,
+          opened.hint,
         );
       },
     }),
     defineTool({
       name: "run_command",
       description: `Run a ${SHELL_NAME} command in the working folder, and get what it prints.`,
-      parameters: Type.Object({ command: Type.String({ minLength: 1 }) }),
-      async run({ command }, { signal }) {
-        if (!grants.commands) {
-          const request = { action: "run a command", detail: command, scope: `running ${command}` };
-          await approvals.require(
-            request,
-            `The user can allow it with ${option("grants.commands")}.`,
-            signal,
-          );
+      parameters: Type.Object({
+        command: Type.String({ minLength: 1 }),
+        timeout: Type.Optional(Type.Number({ minimum: 0, description: "In seconds" })),
+        background: Type.Optional(Type.Boolean({ description: "Leave it running, as for a server" })),
+      }),
+      polls: true,
+      async run({ command, timeout, background }, { signal, variables = {}, skill }) {
+        if (!grants.commands && !grants.sandbox) {
+          const values = Object.entries(variables).map(([name, value]) => `${name}=${value}`).join("\n");
+          const detail = values ? `${command}\n\n${values}` : command;
+          const action = skill ? `run a command of the skill ${skill.name}` : "run a command";
+          const request = { action, detail, scope: `running ${detail}`, prefix: prefixOf(command) };
+          await approvals.require(request, howToAllow("grants.commands"), signal);
         }
-        return await run(shellLaunch(command, env), { subject: "The command", signal });
+        const launch = {
+          ...shellLaunch(command, { ...env, ...variables }),
+          reads: skill && files.foldersOf(skill),
+        };
+        return await run(launch, { subject: "The command", timeoutMs: limitMs(timeout), background, signal });
+      },
+    }),
+    defineTool({
+      name: "command_output",
+      description: "Get what a background command has printed since you last asked, or stop it.",
+      parameters: Type.Object({
+        id: Type.Integer(),
+        wait: Type.Optional(Type.Number({ minimum: 0, description: "Seconds to wait for it to end" })),
+        stop: Type.Optional(Type.Boolean()),
+      }),
+      polls: true,
+      async run({ id, wait, stop }, { signal }) {
+        const job = jobs.get(id);
+        if (stop && job.isOpen) {
+          await job.stop();
+          return report({ ...job.take(), failure: undefined }, "[It was stopped.]");
+        }
+        await atMost(limitMs(wait || OUTPUT_WAIT_SECONDS)!, job.closed, signal);
+        return report(job.take(), job.isOpen ? "[It is still running.]" : "[It has ended.]");
       },
     }),
   ];

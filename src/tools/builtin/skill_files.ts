@@ -33,11 +33,11 @@ export function skillFileTools(files: FilePolicy, registry: () => SkillRegistry)
       description: "Read a file that belongs to a skill, such as a reference that its instructions name.",
       parameters: Type.Object({ skill_name: Type.String(), file_path: Type.String(), offset: OFFSET }),
       readOnly: true,
-      run({ skill_name, file_path, offset }, { onSkillFileRead }) {
+      async run({ skill_name, file_path, offset }, context) {
         const skill = registry().get(skill_name);
         const real = findSkillFile(files, skill, file_path);
-        const text = filePage(real, file_path, offset);
-        onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
+        const text = await filePage(real, file_path, { offset }, context);
+        context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
         return text;
       },
     }),

@@ -36,6 +36,7 @@ export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
         offset: OFFSET,
       }),
       readOnly: true,
+      polls: true,
       async run({ url, raw, offset = 0 }, { signal }) {
         const { text, cut } = await send({ url, method: "GET" }, signal, raw);
         const next = offset + LIMITS.pageBytes;

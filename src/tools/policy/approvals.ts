@@ -5,6 +5,7 @@ export class Refusal extends Error {
   override name = "Refusal";
 }
 
+const MOST_CHANGED_LINES = 1000;
 const PREVIEW = /^(.{0,100}\r?\n?){0,12}/;
 
 /** A request's detail, followed by the start of what would be written or sent. */
@@ -17,9 +18,21 @@ export function withPreview(detail: string, content: string | undefined): string
   }`;
 }
 
+/** A request's detail, followed by all that would change. Of a rewrite too vast to compare, the start of the new text. */
+export async function withDiff(detail: string, before: string, after: string): Promise<string> {
+  const { structuredPatch } = await import("diff");
+  const patch = structuredPatch("", "", before, after, "", "", {
+    context: 2,
+    maxEditLength: MOST_CHANGED_LINES,
+  });
+  const lines = patch?.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]);
+  return lines ? `${detail}\n\n${lines.join("\n").replace(/\r$/gm, "")}` : withPreview(detail, after);
+}
+
 /** Puts questions to the user one at a time, and remembers "always" for the conversation. */
 export class Approvals {
   #always = new Set<string>();
+  #prefixes = new Set<string>();
   #queue: Promise<unknown> = Promise.resolve();
   #open = 0;
 
@@ -39,8 +52,10 @@ export class Approvals {
     const turn = this.#queue.then(async () => {
       signal.throwIfAborted();
       if (this.#always.has(request.scope)) return "always";
+      if (request.prefix && this.#prefixes.has(request.prefix)) return "prefix";
       const answer = await ask(request, signal);
       if (answer === "always") this.#always.add(request.scope);
+      if (answer === "prefix" && request.prefix) this.#prefixes.add(request.prefix);
       return answer;
     });
     this.#queue = turn.catch(() => {});

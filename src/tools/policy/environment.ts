@@ -8,7 +8,8 @@ const KEY_NAME = /^(LLM_API_KEY|OPENAI_API_KEY|OPENROUTER_API_KEY|LOGFIRE_TOKEN|
 const SHORTEST_KEY = 8;
 
 const PROGRAM_VARIABLE = new RegExp(
-  "^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\\w+|TZ|TMPDIR|TEMP|TMP|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|" +
+  "^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\\w+|TZ|TMPDIR|TEMP|TMP|" +
+    "VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|PYTHONPATH|NODE_PATH|JAVA_HOME|UV_(CACHE_DIR|PYTHON|OFFLINE)|GO(PATH|ROOT)|(CARGO|RUSTUP|GEM)_HOME|" +
     "(HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR)|SYSTEMROOT|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA)$",
   "i",
 );
@@ -32,11 +33,12 @@ export function pickVariables(env: Environment, names: string[]): Record<string,
   }));
 }
 
-/** What every script and command gets. */
-export function programVariables(env: Environment): Record<string, string> {
+/** What every script and command gets, with those that the user passes on. */
+export function programVariables(env: Environment, passed: string[] = []): Record<string, string> {
   return {
     ...pickVariables(env, Object.keys(env).filter((name) => PROGRAM_VARIABLE.test(name))),
     NO_COLOR: "1",
+    ...pickVariables(env, passed),
   };
 }
 

@@ -39,7 +39,7 @@ export function realPath(path: string): string {
   return target === undefined ? place : realPath(resolve(parent, target));
 }
 
-function linkTarget(path: string): string | undefined {
+export function linkTarget(path: string): string | undefined {
   try {
     return Deno.readLinkSync(path);
   } catch {

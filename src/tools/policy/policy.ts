@@ -1,5 +1,5 @@
 import type { ToolboxOptions } from "../tool.ts";
-import { Approvals } from "./approvals.ts";
+import { Approvals, Refusal } from "./approvals.ts";
 import { FilePolicy } from "./file_policy.ts";
 import { HostPolicy } from "./host_policy.ts";
 import { Trust } from "./trust.ts";
@@ -11,11 +11,17 @@ export interface Policy {
   files: FilePolicy;
   hosts: HostPolicy;
   trust: Trust;
+  /** No policy reaches inside a program or a server, so what comes out is checked instead. */
+  checkedOutput(text: string): string;
 }
 
 export function createPolicy(options: ToolboxOptions): Policy {
   const approvals = new Approvals(options);
   const trust = new Trust(options, approvals);
   const hosts = new HostPolicy(options, approvals, trust);
-  return { options, approvals, trust, hosts, files: new FilePolicy(options, approvals) };
+  function checkedOutput(text: string): string {
+    if (!options.withheld?.coversOutput(text)) return text;
+    throw new Refusal("The output held part of this test's own dataset, so it is withheld.");
+  }
+  return { options, approvals, trust, hosts, files: new FilePolicy(options, approvals), checkedOutput };
 }

@@ -67,12 +67,14 @@ export async function launchScript(
     env: {},
   };
   // Skills import their own modules as `scripts.name`, and must not change by being run.
-  const python = { PYTHONPATH: folder, PYTHONDONTWRITEBYTECODE: "1", PYTHONUTF8: "1", PYTHONUNBUFFERED: "1" };
+  const PYTHONPATH = [folder, env.PYTHONPATH].filter(Boolean).join(delimiter);
+  const python = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUTF8: "1", PYTHONUNBUFFERED: "1" };
   const paths = Object.entries(env).filter(([name]) => name.toUpperCase() === "PATH")
     .map(([name, value]) => [name, withOwnPrograms(skill.folder, path, value)]);
   return {
     ...start,
-    env: { ...python, ...env, ...Object.fromEntries(paths), ...start.env },
+    env: { ...python, ...env, PYTHONPATH, ...Object.fromEntries(paths), ...start.env },
+    reads: copy ? [copy] : [],
     [Symbol.dispose]: () => copy && Deno.removeSync(copy, { recursive: true }),
   };
 }

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { skillText, workspace } from "../../../tests/support/cli.js";
 import { loadRegistry } from "../../skill/load.ts";
 import { findProgram } from "./interpreters.ts";
-import { runProgram } from "./run.ts";
+import { printedBy } from "./job.ts";
+import { Jobs } from "./jobs.ts";
 import { launchScript, openScript } from "./script.ts";
 
 const test = (name, fn, needs = "sh") =>
@@ -42,7 +43,7 @@ function skillWith(files, programs) {
       {
         using launch = await launchScript(script, ["x"], { PATH });
         const { signal } = new AbortController();
-        printed = await runProgram(launch, { subject: "It", cwd: space.folder, signal }).catch(String);
+        printed = printedBy(await new Jobs(space.folder).run(launch, { subject: "It", signal }));
       }
       assert.deepEqual(listing(), before);
       const copy = /\S*agent-skill-\w+/;

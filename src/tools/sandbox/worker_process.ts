@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { formatBytes } from "../../support/files.ts";
 import { LIMITS } from "../limits.ts";
-import { collectOutput } from "../process/output.ts";
+import { Output } from "../process/output.ts";
 import { launchSelf } from "../process/self.ts";
 import type { WorkerRole } from "./host.ts";
 import { type Handler, linesOf, Rpc } from "./rpc.ts";
@@ -71,7 +71,8 @@ export class WorkerProcess {
   }
 
   async #listen(): Promise<void> {
-    const errors = collectOutput(this.#child.stderr);
+    const stderr = new Output(this.#child.stderr);
+    const errors = stderr.ended.then(() => stderr.take());
     try {
       for await (const line of linesOf(this.#child.stdout)) this.#rpc.receive(line);
     } catch {

@@ -44,8 +44,10 @@ function checkLine(check: CheckResult): Markup {
   return markup`<p>${badge(check.status)}${checkName(check)} <span class="soft">${check.reason}</span></p>`;
 }
 
-function entryBlock({ kind, name, text }: Entry): Markup {
-  return markup`<div class="entry ${kind}"><b>${SPEAKERS[kind]} ${name}</b><pre>${text}</pre></div>`;
+function entryBlock({ kind, name, text, delegated }: Entry): Markup {
+  return markup`<div class="entry ${kind}${delegated && " delegated"}"><b>${
+    SPEAKERS[kind]
+  } ${name}</b><pre>${text}</pre></div>`;
 }
 
 function trialBody({ checks, readDetails, duration_ms, usage }: HeldResult, files: Content): Content {

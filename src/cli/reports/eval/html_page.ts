@@ -58,6 +58,7 @@ dt { overflow-wrap: normal; }
 summary small { margin-left: .5rem; }
 .badge { display: inline-block; width: 4.3rem; font-size: .75rem; font-weight: 700; color: var(--tone); text-transform: uppercase; }
 .entry { margin: .4rem 0; padding: .1rem .75rem; border-left: 3px solid var(--tone); }
+.entry.delegated { margin-left: 1.5rem; }
 .entry b { color: var(--tone); font-size: .8rem; }
 pre { margin: 0; max-height: 18rem; overflow: auto; white-space: pre-wrap; font: 13px/1.45 ui-monospace, monospace; }
 .sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: 0 1rem; }

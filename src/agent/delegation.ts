@@ -1,0 +1,96 @@
+import { Type } from "@sinclair/typebox";
+import { newCallId, textMessage } from "../model/message.ts";
+import { listSkillFiles } from "../skill/files.ts";
+import type { Skill } from "../skill/skill.ts";
+import { estimateTokens } from "../support/tokens.ts";
+import { defineTool } from "../tools/builtin/define.ts";
+import { DELEGATE } from "../tools/builtin/names.ts";
+import { callsFor, isGeneral } from "../tools/needs.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { EventListener } from "./events.ts";
+import { History } from "./history.ts";
+import { LoadedSkills } from "./loaded_skills.ts";
+import { millisecondsSince } from "./meter.ts";
+import { invocableSkill } from "./skill_tools.ts";
+import type { ConversationState, Ending, Invocation } from "./state.ts";
+
+const PARAMETERS = Type.Object({
+  task: Type.String({ minLength: 1, description: "All that the helper needs to know" }),
+  skill_name: Type.Optional(Type.String({ description: "A skill for it to follow" })),
+});
+
+/** Runs a turn on the budget of the one that delegates. */
+type RunTurn = (
+  state: ConversationState,
+  task: string,
+  invoked: Invocation,
+  emit: EventListener,
+) => Promise<Ending>;
+
+/** The tasks that one turn has done in a fresh history: by `delegate`, or by a skill that forks. */
+export class Delegation {
+  /** The skills that those tasks loaded. */
+  readonly skills = new Set<string>();
+  readonly tool: Tool = defineTool({
+    name: DELEGATE,
+    description:
+      "Hand a task to a helper, and get its report. It has your tools but sees none of this conversation.",
+    parameters: PARAMETERS,
+    run: ({ task, skill_name }, { id }) => {
+      const skills = skill_name ? [invocableSkill(this.state.catalogue, skill_name)] : [];
+      return this.report(task, { skills, by: "model", arguments: task }, id);
+    },
+  });
+
+  constructor(
+    private readonly state: ConversationState,
+    private readonly emit: EventListener,
+    private readonly runTurn: RunTurn,
+  ) {}
+
+  /** A skill that was written for any agent may count on helpers. A small model gets one only if a skill says so. */
+  isWorthOffering(minimal: boolean): boolean {
+    const { history, catalogue } = this.state;
+    return history.skills.names.flatMap((name) => catalogue.registry.find(name) ?? []).some((skill) => {
+      const files = listSkillFiles(skill);
+      return (!minimal && isGeneral(skill, files)) || callsFor(DELEGATE, skill, files);
+    });
+  }
+
+  /** The task's answer, as the result of the call `id`. */
+  async report(task: string, invoked: Invocation, id: string = newCallId()): Promise<string> {
+    const ending = await this.#run(task, invoked, id);
+    if ("limit" in ending) throw new Error(`The delegated task was stopped. ${ending.message}`);
+    return ending.answer;
+  }
+
+  /** A skill that forks was chosen for the whole prompt, so its answer is the turn's. */
+  async handOver(prompt: string, invoked: Invocation): Promise<Ending> {
+    const { state: { history }, emit } = this;
+    const skill = invoked.skills.find(({ forks }) => forks)!.name;
+    const [call, started] = [{ id: newCallId(), name: DELEGATE, skill }, performance.now()];
+    history.add(textMessage("user", prompt), emit);
+    emit({ type: "tool_call", ...call, arguments: { task: prompt, skill_name: skill } });
+    const ending = await this.#run(prompt, invoked, call.id);
+    const [ok, content] = "limit" in ending ? [false, ending.message] : [true, ending.answer];
+    const [tokens, duration_ms] = [estimateTokens(content), millisecondsSince(started)];
+    emit({ type: "tool_result", ...call, ok, content, tokens, duration_ms });
+    if (ending.answer) {
+      emit({ type: "text", text: ending.answer });
+      history.add(textMessage("assistant", ending.answer), emit);
+    }
+    return ending;
+  }
+
+  #run(task: string, invoked: Invocation, parent: string): Promise<Ending> {
+    const { state } = this;
+    const toolbox = state.toolbox.forDelegate!();
+    const history = new History(new LoadedSkills(() => state.catalogue.registry, toolbox));
+    const own = { ...state, toolbox, history, delegates: false, previous: undefined };
+    return this.runTurn(own, task, invoked, (event) => {
+      if (event.type === "skill_loaded") this.skills.add(event.skill);
+      // Readers take `text` for the answer.
+      if (event.type !== "text") this.emit({ ...event, parent });
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import { PLUGIN_ROOT, pluginRootOf } from "../skill/plugin.ts";
+import type { Skill } from "../skill/skill.ts";
+import { filesForModel } from "../tools/offer.ts";
+import { looksLikeScript } from "../tools/process/interpreters.ts";
+
+const MAX_FILES_LISTED = 40;
+/** A longer list starts with what the instructions name, then scripts and references. */
+const SHORT_LIST = 10;
+/** Longer arguments are pasted material, which the model has in the request and need not read again. */
+const MAX_ARGUMENT_CHARACTERS = 1000;
+export const IN_THE_REQUEST = "(see the user's request)";
+
+const FOLDER = /\{baseDir\}|\$\{CLAUDE_(SKILL_DIR|PLUGIN_ROOT)\}/g;
+/** `$1` is left alone, since prices and shell snippets use it too. */
+const ARGUMENT = /\$ARGUMENTS\b(?:\[(\d+)\])?/g;
+/** A fenced block or a code span only shows the syntax, unless the fence is marked with `!`. */
+const CODE =
+  /^[ \t]*(?<fence>`{3,}|~{3,})(?<mark>.*)\n(?<block>[^]*?)(?:^[ \t]*\k<fence>.*|(?![^]))|``.*?``|(?<!\S)!`(?<line>[^`\n]+)`/gm;
+
+/** Text, and commands whose output takes their place. */
+export type Piece = string | { command: string; variables: Record<string, string> };
+
+/** A skill as the model gets it. `files` are those that it may know of. */
+export function instructionsOf(skill: Skill, files: string[], args = ""): Piece[] {
+  const body = skill.body.trim().replace(
+    FOLDER,
+    (name) => name === PLUGIN_ROOT ? pluginRootOf(skill) : skill.folder,
+  );
+  const words = [...args.matchAll(/"([^"]*)"|'([^']*)'|\S+/g).take(100)].map(([all, a, b]) => a ?? b ?? all);
+  const valueOf = (index?: string): string => index === undefined ? args : words[Number(index)] ?? "";
+  const prose = (text: string): string =>
+    text.replace(
+      ARGUMENT,
+      (_, index) => valueOf(index).length > MAX_ARGUMENT_CHARACTERS ? IN_THE_REQUEST : valueOf(index),
+    );
+
+  const pieces: Piece[] = [`<skill name=${JSON.stringify(skill.name)}>\n`];
+  let end = 0;
+  for (const { 0: whole, index: start, groups } of body.matchAll(CODE)) {
+    const written = groups!.mark?.trim() === "!" ? groups!.block!.trim() : groups!.line;
+    if (!written) continue;
+    // Arguments reach a command as variables, so that the shell never reads them as code.
+    const variables: Record<string, string> = {};
+    const command = written.replace(ARGUMENT, (_, index) => {
+      const name = index === undefined ? "ARGUMENTS" : `ARGUMENT_${index}`;
+      variables[name] = valueOf(index);
+      return `\${${name}}`;
+    });
+    pieces.push(prose(body.slice(end, start)), { command, variables });
+    end = start + whole.length;
+  }
+  return [...pieces, prose(body.slice(end)), `${fileList(filesForModel(files), body)}\n</skill>`];
+}
+
+export function hasCommands(skill: Skill): boolean {
+  return instructionsOf(skill, []).some((piece) => typeof piece !== "string");
+}
+
+function fileList(files: string[], body: string): string {
+  if (files.length === 0) return "";
+  const more = files.length - MAX_FILES_LISTED;
+  const rank = (file: string): number =>
+    body.includes(file) ? 0 : looksLikeScript(file) || /\.(md|txt)$/i.test(file) ? 1 : 2;
+  const depth = (file: string): number => file.split("/").length;
+  const sorted = files.length > SHORT_LIST
+    ? files.toSorted((a, b) => rank(a) - rank(b) || depth(a) - depth(b))
+    : files;
+  return [
+    "\n\nFiles of this skill, to use only when needed:",
+    ...sorted.slice(0, MAX_FILES_LISTED).map((file) => `- ${file}`),
+    ...more > 0 ? [`- and ${more} more, which list_skill_files shows`] : [],
+  ].join("\n");
+}

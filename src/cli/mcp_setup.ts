@@ -1,0 +1,47 @@
+import { join } from "node:path";
+import { InputError } from "../support/errors.ts";
+import { statOrNothing } from "../support/files.ts";
+import { type McpConfig, readMcpConfig, readServers } from "../tools/mcp/config.ts";
+import { connectMcp } from "../tools/mcp/source.ts";
+import { programVariables } from "../tools/policy/environment.ts";
+import type { McpSource, ToolboxOptions } from "../tools/tool.ts";
+import { canAsk } from "./approval.ts";
+import { isApproved } from "./lasting_approval.ts";
+import { warn } from "./output.ts";
+import type { Settings } from "./settings.ts";
+
+const PROJECT_FILE = ".mcp.json";
+
+/** The servers of `--mcp-config` or, without it, those of the project once they are approved. */
+export async function findServers(settings: Settings, files?: string[]): Promise<McpConfig | undefined> {
+  const { env, workingFolder } = settings;
+  if (files) return readMcpConfig(files, env, workingFolder);
+  if (!statOrNothing(join(workingFolder, PROJECT_FILE))) return undefined;
+  try {
+    const servers = readServers(join(workingFolder, PROJECT_FILE));
+    const request = {
+      action: `start the MCP servers of this folder's ${PROJECT_FILE}, which run with your rights`,
+      detail: Object.entries(servers).map(([name, server]) => `${name}: ${JSON.stringify(server)}`).join(
+        "\n",
+      ),
+      scope: "these servers in this folder, until the file changes",
+    };
+    if (request.detail === "") return undefined;
+    if (await isApproved(settings, request, [PROJECT_FILE, servers], { servers: Object.keys(servers) })) {
+      return readMcpConfig([PROJECT_FILE], env, workingFolder);
+    }
+    if (!canAsk()) {
+      warn(`The servers of ${PROJECT_FILE} need approval. To start them, pass --mcp-config ${PROJECT_FILE}.`);
+    }
+  } catch (error) {
+    // The file may be meant for another agent, and must not stop a task that has no use for it.
+    if (!(error instanceof InputError)) throw error;
+    warn(error.message);
+  }
+}
+
+export function serversFor(config: McpConfig | undefined, options: ToolboxOptions): McpSource | undefined {
+  const { workingFolder: cwd, env, grants, toolTimeoutMs: timeoutMs } = options;
+  return config &&
+    connectMcp(config, { cwd, env: programVariables(env, grants.env), timeoutMs, onFailure: warn });
+}

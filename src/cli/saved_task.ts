@@ -1,0 +1,73 @@
+import type { Conversation, SendOptions } from "../agent/conversation.ts";
+import type { AgentEvent, DoneEvent } from "../agent/events.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { ChatStore, type SavedChat, SHORT_ID } from "./chat/store.ts";
+import { remark, warn } from "./output.ts";
+import type { Settings } from "./settings.ts";
+
+/** The history holds the task whole. */
+const REPEATED_CHARACTERS = 1500;
+
+export interface Request extends Pick<SendOptions, "skills" | "skillArguments"> {
+  prompt: string;
+}
+
+/** Keeps the task of `run` on disk while it is unfinished, so that it can go on after a limit, Ctrl-C or a kill. */
+export class SavedTask {
+  resumed?: SavedChat;
+  readonly #store: ChatStore;
+  #id?: string;
+  #hasFailed = false;
+
+  constructor(private readonly settings: Settings, private readonly saves: boolean) {
+    this.#store = new ChatStore(settings.agentHome, "task");
+  }
+
+  /** Gives the request that goes on with a saved task. `more` is what the user adds to it. */
+  resume(idStart: string | undefined, more: string): Request {
+    const { id, folder, inputs: [task = ""], invoked } = this.resumed = this.#store.open(
+      idStart,
+      this.settings.workingFolder,
+    );
+    if (folder !== this.settings.workingFolder) {
+      throw new InputError(`That task was begun in ${folder}. Resume it there.`);
+    }
+    this.#id = id;
+    const start = task.slice(0, REPEATED_CHARACTERS).toWellFormed();
+    const prompt =
+      `Go on with this task from where you stopped. Do not repeat what is done.\n\n${start}\n\n${more}`;
+    return { prompt: prompt.trim(), ...invoked };
+  }
+
+  /** Nothing is written until there is work that could be lost. */
+  note(event: AgentEvent, conversation: Conversation, request: Request): void {
+    const hasWork = this.#id !== undefined || event.type === "message" && event.message.role === "tool";
+    if (event.type === "done") this.#end(event, conversation, request);
+    else if (event.type === "message" && hasWork) this.#save(conversation, request);
+  }
+
+  #end({ outcome, limit }: DoneEvent, conversation: Conversation, request: Request): void {
+    if (outcome === "answered") return void (this.#id && this.saves && this.#store.remove(this.#id));
+    if (this.#id !== undefined || (limit && limit !== "context")) this.#save(conversation, request);
+    if (this.#id) remark(`To go on: agent run --resume ${this.#id.slice(0, SHORT_ID)}`);
+  }
+
+  #save(conversation: Conversation, { prompt, ...invoked }: Request): void {
+    if (!this.saves || this.#hasFailed) return;
+    const { inputs = [prompt], added_folders = [], unloaded = [] } = this.resumed ?? {};
+    try {
+      const folder = this.settings.workingFolder;
+      this.#id = this.#store.save({
+        ...conversation.snapshot(),
+        folder,
+        inputs,
+        added_folders,
+        unloaded,
+        invoked,
+      });
+    } catch (error) {
+      this.#hasFailed = true;
+      warn(`This task cannot be saved: ${messageOf(error)}. Check AGENT_HOME.`);
+    }
+  }
+}

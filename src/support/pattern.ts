@@ -1,0 +1,78 @@
+/** Patterns are written for Python as often as for JavaScript. Each gets its meaning, or is refused. */
+import { messageOf } from "./errors.ts";
+
+const WORD = String.raw`[\p{L}\p{M}\p{N}_]`;
+/** Chinese, Japanese and Thai put no space between words, and Korean none before a particle. */
+const SPACED = String.raw`[${WORD}--[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Hang}]]`;
+const EDGE = `(?:(?<!${SPACED})(?=${WORD})|(?<=${WORD})(?!${SPACED}))`;
+
+const CLASSES: Record<string, string> = { "\\w": WORD, "\\W": `[^${WORD}]` };
+const OUTSIDE_A_CLASS: Record<string, string> = {
+  ...CLASSES,
+  "\\b": EDGE,
+  "\\B": `(?!${EDGE})`,
+  "\\A": "(?<![\\s\\S])",
+  "\\Z": "(?![\\s\\S])",
+  "\\z": "(?![\\s\\S])",
+  "(?P<": "(?<",
+  "[^]": "[\\s\\S]",
+};
+
+const ESCAPE = String.raw`\\[pPu]\{[^}]*\}|\\.`;
+export const TOKEN = new RegExp(
+  String.raw`\[(?:\\.|[^\]\\])*\]|${ESCAPE}|\(\?P<|\{(?:\d+,?\d*|,\d+)\}|[{}\]]`,
+  "gsu",
+);
+const CLASS_TOKEN = new RegExp(`${ESCAPE}|.`, "gsu");
+const CASE_PROPERTY = /\\p\{(?:\w+=)?(?:L[ult]|Upper\w*|Lower\w*)\}/i;
+
+const AMBIGUOUS: [RegExp, string][] = [
+  [/(?<!\\)\[\]|(?<!\\)\[\^\][^[]*\]/, "Write a ] inside a class as \\]."],
+  [/\[:\^?[a-z]+:\]/, "JavaScript has no POSIX classes. Write \\d, \\s or \\p{L}."],
+  [/&&\[/, "JavaScript does not intersect classes in this way. Use a lookahead."],
+  [/^\/.+\/(i|g|gi|ig)$/s, "Leave out the slashes and flags around the pattern."],
+  [/[\b]/, "In double quotes, \\b is a backspace. Use single quotes in YAML, or \\\\b in JSON."],
+];
+
+export function literal(token: string): string {
+  return `\\u{${[...token].at(-1)!.codePointAt(0)!.toString(16)}}`;
+}
+
+function isLetterEscape(token: string): boolean {
+  return /^\\[a-z\d]/i.test(token);
+}
+
+function translateClass(written: string): string {
+  const negation = written[1] === "^" ? "^" : "";
+  const tokens = written.slice(1 + negation.length, -1).match(CLASS_TOKEN) ?? [];
+  const endsNoRange = (token?: string): boolean => token === undefined || /^\\[wdsp]/i.test(token);
+  const parts = tokens.map((token, at) => {
+    if (token === "-" && !endsNoRange(tokens[at - 1]) && !endsNoRange(tokens[at + 1])) return token;
+    return CLASSES[token] ?? (isLetterEscape(token) || /^\w$/.test(token) ? token : literal(token));
+  });
+  return `[${negation}${parts.join("")}]`;
+}
+
+function translate(token: string): string {
+  if (OUTSIDE_A_CLASS[token]) return OUTSIDE_A_CLASS[token];
+  if (/^\{./.test(token)) return token.replace("{,", "{0,");
+  const part = token[0] === "[" ? translateClass(token) : isLetterEscape(token) ? token : literal(token);
+  // Patterns ignore case by default, which would leave "a capital letter" no meaning.
+  return CASE_PROPERTY.test(token) ? `(?-i:${part})` : part;
+}
+
+/** The `v` flag makes an error of every escape that JavaScript does not know. */
+export function compile(pattern: string, caseSensitive = false): RegExp {
+  const [prefix = "", inline = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  const flags = [...new Set(`vm${caseSensitive ? "" : "i"}${inline}`)].join("");
+  return new RegExp(pattern.slice(prefix.length).replace(TOKEN, translate), flags);
+}
+
+export function patternProblem(pattern: string): string | undefined {
+  try {
+    return AMBIGUOUS.find(([sign]) => sign.test(pattern))?.[1] ?? void compile(pattern);
+  } catch (error) {
+    // The message quotes the translation, which the author never wrote.
+    return `Invalid regular expression /${pattern}/: ${messageOf(error).split(": ").at(-1)}.`;
+  }
+}

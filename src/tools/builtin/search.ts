@@ -1,0 +1,155 @@
+import { basename, dirname, isAbsolute, join, posix } from "node:path";
+import { Type } from "@sinclair/typebox";
+import picomatch from "picomatch";
+import { InputError } from "../../support/errors.ts";
+import { formatBytes, statOrNothing } from "../../support/files.ts";
+import { compile, patternProblem } from "../../support/pattern.ts";
+import { inSlices } from "../../support/time_limit.ts";
+import { requireFolder, sortedEntries } from "../file_access.ts";
+import { readLines } from "../files/lines.ts";
+import { projectFiles } from "../files/tree.ts";
+import { LIMITS } from "../limits.ts";
+import type { FilePolicy } from "../policy/file_policy.ts";
+import type { Policy } from "../policy/policy.ts";
+import { Clock } from "../sandbox/clock.ts";
+import type { Tool } from "../tool.ts";
+import { defineTool } from "./define.ts";
+import { cutNote, listPage, OFFSET } from "./pages.ts";
+
+const GLOB = Type.Optional(Type.String({ maxLength: 1000, description: "Such as **/*.py" }));
+const LEFT_OUT = "Key files, binary files and what .gitignore names are left out.";
+
+/** Each step gives a result, or nothing, so that a long search can pause. */
+type Steps<Result> = Iterable<Result | undefined>;
+
+interface Found {
+  real: string;
+  shown: string;
+}
+
+export function searchTools({ files, options }: Policy): Tool[] {
+  /** One page of results. The search ends as soon as the page is full. */
+  async function pageOf(
+    steps: Steps<string>,
+    offset: number,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const page: string[] = [];
+    let [seen, room, isCut] = [0, LIMITS.pageBytes, false];
+    function* collect(): Generator<void> {
+      for (const result of steps) {
+        if (result !== undefined && seen++ >= offset) {
+          isCut = page.length >= LIMITS.listedEntries || room < 0;
+          if (isCut) return;
+          page.push(result);
+          room -= result.length;
+        }
+        yield;
+      }
+    }
+    using clock = new Clock("The search", options.toolTimeoutMs ?? LIMITS.searchMs, signal);
+    await inSlices("The pattern", collect(), clock.signal);
+    clock.signal.throwIfAborted();
+    if (page.length > 0) return page.join("\n") + (isCut ? cutNote(seen - 1, "more", "results") : "");
+  }
+
+  return [
+    defineTool({
+      name: "list_files",
+      description: "List one of the user's folders; by default the working folder.",
+      parameters: Type.Object({ path: Type.Optional(Type.String()), glob: GLOB, offset: OFFSET }),
+      readOnly: true,
+      async run({ path = ".", glob, offset = 0 }, { signal }) {
+        if (!glob) return listFolder(files, await files.readable(path, signal), path, offset);
+        const found = await findFiles(files, path, glob, signal);
+        return await pageOf(found.map((file) => file?.shown), offset, signal) ??
+          `[No file matches. ${LEFT_OUT}]`;
+      },
+    }),
+    defineTool({
+      name: "search_files",
+      description: "Find the lines that match a regular expression, in the user's files.",
+      parameters: Type.Object({
+        pattern: Type.String({ minLength: 1, maxLength: 10_000 }),
+        path: Type.Optional(Type.String()),
+        glob: GLOB,
+        ignore_case: Type.Optional(Type.Boolean()),
+        offset: OFFSET,
+      }),
+      readOnly: true,
+      async run({ pattern, path = ".", glob, ignore_case, offset = 0 }, { signal }) {
+        const problem = patternProblem(pattern);
+        if (problem) throw new InputError(`${problem} To find a character such as ( or [, put \\ before it.`);
+        const matches = matchingLines(
+          await findFiles(files, path, glob, signal),
+          compile(pattern, !ignore_case),
+        );
+        return await pageOf(matches, offset, signal) ?? `[No line matches. ${LEFT_OUT}]`;
+      },
+    }),
+  ];
+}
+
+function listFolder(files: FilePolicy, folder: string, shown: string, offset: number): string {
+  requireFolder(folder, shown);
+  const entries = sortedEntries(folder).filter(({ name }) => !files.isWithheld(join(folder, name)));
+  return listPage(entries, offset, ({ name, isDirectory, isSymlink }) => {
+    if (isDirectory) return `${name}/`;
+    return `${name} (${isSymlink ? "link" : formatBytes(statOrNothing(join(folder, name))?.size ?? 0)})`;
+  });
+}
+
+/** The files at or below `path` that may be read without a further question. A glob with no slash fits at any depth. */
+async function findFiles(
+  files: FilePolicy,
+  path: string,
+  glob: string | undefined,
+  signal: AbortSignal,
+): Promise<Generator<Found | undefined>> {
+  // A glob may lead elsewhere, and the policy must see where.
+  if (glob && (isAbsolute(glob) || /^(\.\.|~)\//.test(glob))) {
+    const parts = picomatch.scan(glob);
+    const base = parts.isGlob ? parts.base : dirname(glob);
+    [path, glob] = [base.startsWith("..") ? join(path, base) : base, `./${parts.glob || basename(glob)}`];
+  }
+  const root = await files.readable(path, signal);
+  const isFile = statOrNothing(root)?.isFile;
+  if (!isFile) requireFolder(root, path);
+  const fits = glob ? picomatch(glob, { dot: true, basename: !glob.includes("/") }) : (): boolean => true;
+  return (function* (): Generator<Found | undefined> {
+    if (isFile) return yield { real: root, shown: path };
+    for (const { path: name, isLink } of projectFiles(root)) {
+      const real = fits(name) ? files.openWithin(root, name, isLink) : undefined;
+      yield real === undefined ? undefined : { real, shown: posix.join(path, name) };
+    }
+  })();
+}
+
+function* matchingLines(found: Steps<Found>, pattern: RegExp): Generator<string | undefined> {
+  for (const file of found) {
+    yield;
+    if (!file) continue;
+    let number = 0;
+    try {
+      for (const lines of readLines(file.real)) {
+        for (const line of lines) {
+          const at = line.search(pattern);
+          number++;
+          if (at >= 0) yield `${file.shown}:${number}:${around(line, at)}`;
+        }
+        yield;
+      }
+    } catch (error) {
+      if (!(error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.NotFound)) {
+        throw error;
+      }
+    }
+  }
+}
+
+function around(line: string, at: number): string {
+  if (line.length <= LIMITS.matchCharacters) return line;
+  const start = Math.max(0, at - LIMITS.matchCharacters / 3);
+  const end = start + LIMITS.matchCharacters;
+  return `${start > 0 ? "…" : ""}${line.slice(start, end).toWellFormed()}${end < line.length ? "…" : ""}`;
+}

@@ -1,0 +1,84 @@
+import { distance } from "fastest-levenshtein";
+import { ENCODERS, encodingOf } from "../../support/encoding.ts";
+import { InputError } from "../../support/errors.ts";
+import { LIMITS } from "../limits.ts";
+
+export interface Edit {
+  old_text: string;
+  new_text: string;
+  replace_all?: boolean;
+}
+
+export interface Edited {
+  before: string;
+  after: string;
+  bytes: Uint8Array;
+  /** Where each replacement starts, counted before the edit. */
+  lines: number[];
+}
+
+const LINE_END = /\r\n|\r|\n/g;
+const LINES_NAMED = 10;
+const LINES_COMPARED = 20_000;
+
+/** A file's bytes with the edit made. All other bytes stay as they were, and new lines end like those around them. */
+export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited {
+  const encoding = encodingOf(bytes);
+  const before = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
+  const isLossy = encoding.startsWith("utf-16") && before.includes("\ufffd");
+  if (before.includes("\0") || isLossy) throw new InputError(`${shown} is not a text file.`);
+  if (edit.old_text === edit.new_text) throw new InputError("old_text and new_text are the same.");
+
+  // A model sees and writes every line end as \n, whatever the file has.
+  const plain = before.replace(LINE_END, "\n");
+  const wanted = edit.old_text.replace(LINE_END, "\n");
+  const pieces = plain.split(wanted);
+  if (pieces.length === 1) {
+    throw new InputError(`old_text is not in ${shown}. ${adviceOnMiss(plain, wanted)}`);
+  }
+  const lineCount = (text: string): number => text.split("\n").length - 1;
+  const span = lineCount(wanted);
+  let line = 1 - span;
+  const lines = pieces.slice(0, -1).map((piece) => line += lineCount(piece) + span);
+  if (!edit.replace_all && plain.indexOf(wanted) !== plain.lastIndexOf(wanted)) {
+    throw new InputError(
+      `old_text is in ${shown} ${Math.max(2, lines.length)} times, at ${
+        nameLines(lines)
+      }. Nothing was changed. ` +
+        "Add the text around the one that you mean, or set replace_all.",
+    );
+  }
+
+  const ends = before.match(LINE_END) ?? [];
+  const after = pieces.map((piece, index) => {
+    let next = index === 0 ? 0 : lines[index - 1]! - 1 + span;
+    const kept = piece.replaceAll("\n", () => ends[next++]!);
+    return index === lines.length
+      ? kept
+      : kept + edit.new_text.replace(LINE_END, ends[next] ?? ends.at(-1) ?? "\n");
+  }).join("");
+  try {
+    return { before, after, lines, bytes: ENCODERS[encoding](after) };
+  } catch {
+    throw new InputError(`${shown} is saved as ${encoding}, which lacks a character of new_text.`);
+  }
+}
+
+export function nameLines(lines: number[]): string {
+  const distinct = [...new Set(lines)];
+  const more = distinct.length > LINES_NAMED ? " and more" : "";
+  return `line${distinct.length > 1 ? "s" : ""} ${distinct.slice(0, LINES_NAMED).join(", ")}${more}`;
+}
+
+/** Shows the lines that were most likely meant, so that the next call can copy them. */
+function adviceOnMiss(text: string, wanted: string): string {
+  const gist = (line: string): string => line.trim().slice(0, LIMITS.matchCharacters);
+  const [lines, wantedLines] = [text.split("\n", LINES_COMPARED), wanted.trim().split("\n")];
+  const [anchor = ""] = wantedLines.toSorted((a, b) => gist(b).length - gist(a).length);
+  const distances = lines.map((line) => line.includes(gist(anchor)) ? 0 : distance(gist(line), gist(anchor)));
+  const least = Math.min(...distances);
+  if (least >= gist(anchor).length / 2) return "Read the file, and copy the text exactly.";
+  const start = Math.max(0, distances.indexOf(least) - wantedLines.indexOf(anchor));
+  const nearest = lines.slice(start, start + wantedLines.length).join("\n").slice(0, LIMITS.pageBytes / 8);
+  return `Copy it exactly, spaces included. The nearest text is at line ${start + 1}:\n${nearest}`;
+}

@@ -1,0 +1,38 @@
+import { type Encoding, encodingOf } from "../../support/encoding.ts";
+import { readChunks } from "../../support/files.ts";
+import { LIMITS } from "../limits.ts";
+
+/** As in git, a zero byte among these makes a file binary. */
+const SNIFFED_BYTES = 8000;
+
+/** Judged by the file's first piece. Undefined if it is not text. */
+function encodingOfStart(start: Uint8Array): Encoding | undefined {
+  const encoding = encodingOf(start.subarray(0, start.findLastIndex((byte) => byte < 0x80) + 1 || undefined));
+  return encoding.startsWith("utf-16") || !start.subarray(0, SNIFFED_BYTES).includes(0)
+    ? encoding
+    : undefined;
+}
+
+export function encodingOfFile(path: string): Encoding | undefined {
+  const [start = new Uint8Array()] = readChunks(path);
+  return encodingOfStart(start);
+}
+
+/** The lines of a text file of any size, some at a time, without their ends. A binary file has none. */
+export function* readLines(path: string): Generator<string[]> {
+  let decoder: TextDecoder | undefined;
+  let partial = "";
+  for (const chunk of readChunks(path)) {
+    if (!decoder) {
+      const encoding = encodingOfStart(chunk);
+      if (!encoding) return;
+      decoder = new TextDecoder(encoding);
+    }
+    const lines = decoder.decode(chunk, { stream: true }).split("\n");
+    // The rest of an endless line is dropped, which bounds the memory.
+    lines[0] = partial.length < LIMITS.sourceBytes ? partial + lines[0] : partial;
+    partial = lines.pop()!;
+    yield lines.map((line) => line.endsWith("\r") ? line.slice(0, -1) : line);
+  }
+  if (partial !== "") yield [partial];
+}

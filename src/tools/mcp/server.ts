@@ -1,0 +1,134 @@
+import { Client } from "@modelcontextprotocol/sdk/client";
+// @ts-types="@modelcontextprotocol/sdk/client/streamableHttp"
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+// @ts-types="@modelcontextprotocol/sdk/types"
+import {
+  type CallToolResult,
+  ErrorCode,
+  ListToolsResultSchema,
+  McpError,
+  type Tool,
+} from "@modelcontextprotocol/sdk/types.js";
+import manifest from "../../../deno.json" with { type: "json" };
+import { messageOf } from "../../support/errors.ts";
+import { LIMITS } from "../limits.ts";
+import { atMost } from "../process/job.ts";
+import type { ServerConfig } from "./config.ts";
+import { GroupTransport } from "./stdio.ts";
+
+const MOST_PAGES = 1000;
+const GOODBYE_MS = 1000;
+
+export interface ServerSetting {
+  cwd: string;
+  /** What every local server gets, beside its own variables. */
+  env: Record<string, string>;
+  timeoutMs?: number;
+}
+
+interface Connection {
+  client: Client;
+  transport: GroupTransport | StreamableHTTPClientTransport;
+}
+
+/** One MCP server. It starts at the first request, and again at the next one after it has died. */
+export class Server {
+  #connection?: Promise<Connection>;
+
+  constructor(
+    readonly name: string,
+    private readonly config: ServerConfig,
+    private readonly setting: ServerSetting,
+  ) {}
+
+  listTools(signal: AbortSignal): Promise<Tool[]> {
+    return this.#use(signal, LIMITS.serverStartMs, async (client, options) => {
+      const tools: Tool[] = [];
+      if (!client.getServerCapabilities()?.tools) return tools;
+      for (let page = 0, cursor: string | undefined; page < MOST_PAGES; page++) {
+        // Not `listTools`, which compiles every output schema and then refuses replies that stray from them.
+        const reply = await client.request(
+          { method: "tools/list", params: { cursor } },
+          ListToolsResultSchema,
+          options,
+        );
+        tools.push(...reply.tools);
+        if (!(cursor = reply.nextCursor)) return tools;
+      }
+      throw new Error(`Its list of tools has over ${MOST_PAGES} pages.`);
+    });
+  }
+
+  call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
+    return this.#use(
+      signal,
+      this.setting.timeoutMs ?? LIMITS.processMs,
+      (client, options) =>
+        client.callTool({ name, arguments: args }, undefined, options) as Promise<CallToolResult>,
+    );
+  }
+
+  async close(): Promise<void> {
+    const connection = await this.#connection?.catch(() => undefined);
+    this.#connection = undefined;
+    const transport = connection?.transport;
+    if (transport instanceof StreamableHTTPClientTransport) {
+      await atMost(GOODBYE_MS, transport.terminateSession().catch(() => {}));
+    }
+    await transport?.close();
+  }
+
+  async #use<T>(
+    signal: AbortSignal,
+    timeout: number,
+    work: (client: Client, options: { signal: AbortSignal; timeout: number }) => Promise<T>,
+  ): Promise<T> {
+    // The SDK never takes its listener off a signal, and would later cancel a request that is long done.
+    const own = new AbortController();
+    const abort = (): void => own.abort(signal.reason);
+    signal.addEventListener("abort", abort);
+    let connection: Connection | undefined;
+    try {
+      connection = await (this.#connection ??= this.#connect(own.signal));
+      return await work(connection.client, { signal: own.signal, timeout });
+    } catch (error) {
+      // Only the server's own answer, or a wait that we ended, leaves the connection known to be good.
+      const isAlive = connection && error instanceof McpError && error.code !== ErrorCode.ConnectionClosed;
+      if (!isAlive) await this.close();
+      signal.throwIfAborted();
+      throw new Error(
+        `The MCP server ${this.name} failed. ${reasonOf(error, connection?.transport, timeout)}`,
+      );
+    } finally {
+      signal.removeEventListener("abort", abort);
+    }
+  }
+
+  async #connect(signal: AbortSignal): Promise<Connection> {
+    const { config, setting: { cwd, env } } = this;
+    const transport = "url" in config
+      ? new StreamableHTTPClientTransport(new URL(config.url), { requestInit: { headers: config.headers } })
+      : new GroupTransport({
+        command: config.command,
+        args: config.args ?? [],
+        env: { ...env, ...config.env },
+      }, cwd);
+    const client = new Client({ name: "agent", version: manifest.version });
+    try {
+      await client.connect(transport, { signal, timeout: LIMITS.serverStartMs });
+      return { client, transport };
+    } catch (error) {
+      await transport.close();
+      throw new Error(`It did not start. ${reasonOf(error, transport, LIMITS.serverStartMs)}`);
+    }
+  }
+}
+
+function reasonOf(error: unknown, transport: Connection["transport"] | undefined, timeoutMs: number): string {
+  if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) {
+    return `It timed out after ${timeoutMs / 1000} s.`;
+  }
+  const status = (error as { code?: unknown }).code;
+  if (status === 401 || status === 403) return `It answered ${status}. Give its key under "headers".`;
+  return (transport instanceof GroupTransport && transport.lastWords) || messageOf(error);
+}

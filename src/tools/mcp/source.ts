@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import type { CallToolResult } from "@modelcontextprotocol/sdk/types";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { MCP_PREFIX } from "../builtin/names.ts";
+import type { McpReply, McpSource, McpTool } from "../tool.ts";
+import type { McpConfig } from "./config.ts";
+import type { Server, ServerSetting } from "./server.ts";
+
+const LONGEST_NAME = 64;
+
+export interface SourceOptions extends ServerSetting {
+  /** Told of a server that does not start, while the others go on. Without it, that is an error. */
+  onFailure?: (message: string) => void;
+}
+
+/** The tools of the servers of a configuration. They start when the tools are first asked for. */
+export function connectMcp({ servers: configs, secrets }: McpConfig, options: SourceOptions): McpSource {
+  let servers: Server[] | undefined;
+  let listed: McpTool[] | undefined;
+  const hide = (text: string): string =>
+    secrets.reduce((all, secret) => all.replaceAll(secret, "[hidden key]"), text);
+
+  async function toolsOf(server: Server, signal: AbortSignal): Promise<McpTool[]> {
+    try {
+      return (await server.listTools(signal)).map((
+        { name, description, title, inputSchema, annotations },
+      ) => ({
+        name: fullName(server.name, name),
+        server: server.name,
+        tool: name,
+        description: hide(description ?? title ?? name),
+        parameters: { properties: {}, ...inputSchema, $schema: undefined },
+        readOnly: annotations?.readOnlyHint,
+      }));
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!options.onFailure) throw new InputError(hide(messageOf(error)));
+      options.onFailure(hide(messageOf(error)));
+      return [];
+    }
+  }
+
+  return {
+    async tools(signal) {
+      if (listed) return listed;
+      const { Server } = await import("./server.ts");
+      servers ??= Object.entries(configs).map(([name, config]) => new Server(name, config, options));
+      const all = (await Promise.all(servers.map((server) => toolsOf(server, signal)))).flat();
+      return listed = [...new Map(all.map((tool) => [tool.name, tool])).values()];
+    },
+    async call({ server, tool }, args, signal) {
+      const reply = await servers!.find(({ name }) => name === server)!.call(tool, args, signal).then(
+        replyOf,
+        (error) => {
+          signal.throwIfAborted();
+          return { ok: false, text: messageOf(error) };
+        },
+      );
+      return { ...reply, text: hide(reply.text) };
+    },
+    close: async () => void await Promise.all(servers?.map((server) => server.close()) ?? []),
+  };
+}
+
+/** Providers take up to 64 letters, digits, _ and -. */
+function fullName(server: string, tool: string): string {
+  const whole = `${MCP_PREFIX}${server}__${tool}`;
+  const safe = whole.replace(/[^\w-]/g, "_");
+  if (safe.length <= LONGEST_NAME) return safe;
+  return `${safe.slice(0, LONGEST_NAME - 9)}_${createHash("sha256").update(whole).digest("hex").slice(0, 8)}`;
+}
+
+function replyOf({ content = [], structuredContent, isError }: CallToolResult): McpReply {
+  const texts = content.flatMap((part) => {
+    if (part.type === "text") return part.text;
+    if (part.type === "image") return [];
+    if (part.type === "resource_link") return `[${part.name}: ${part.uri}]`;
+    if (part.type === "resource" && "text" in part.resource) return part.resource.text;
+    return `[A part of the type ${part.type}, which is not text, is left out.]`;
+  });
+  const pictures = content.flatMap((part) => part.type === "image" ? part.data : []);
+  const text = texts.join("\n") || (structuredContent ? JSON.stringify(structuredContent) : "");
+  return { ok: !isError, text, ...pictures.length > 0 && { pictures } };
+}

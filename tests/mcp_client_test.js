@@ -1,0 +1,171 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { PROJECT, skillText, workspace } from "./support/cli.js";
+import { call, load, toolNames } from "./support/conversation.js";
+import { evalJson, evalProject } from "./support/eval_project.js";
+import { scriptedProvider } from "./support/scripted_provider.js";
+import { isRunning, until } from "./support/toolbox.js";
+
+const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
+const DENO_DIR = workspaceEnv().DENO_DIR;
+const ODD = { command: "node", args: [join(PROJECT, "tests/support/mcp_server.js")] };
+const FLAGS = ["--skills-dir", "skills", "--mcp-config", "servers.json"];
+const TIDES = { "skills/tides/SKILL.md": skillText("tides", "Gives tides.", "Call get_tide.\n") };
+
+function workspaceEnv() {
+  using space = workspace();
+  return space.env;
+}
+
+/** The makers' own server, from Deno's cache of the locked packages. */
+function reference(name, ...args) {
+  const run = ["run", "-A", "--quiet", "--config", join(PROJECT, "deno.json")];
+  const env = { DENO_DIR, NPM_CONFIG_REGISTRY: process.env.NPM_CONFIG_REGISTRY };
+  const { imports } = JSON.parse(Deno.readTextFileSync(run.at(-1)));
+  return {
+    command: Deno.execPath(),
+    args: [...run, imports[`@modelcontextprotocol/server-${name}`], ...args],
+    env,
+  };
+}
+
+const config = (mcpServers) => ({ "servers.json": JSON.stringify({ mcpServers }) });
+
+async function run(space, replies, flags, env) {
+  await using provider = scriptedProvider(replies);
+  const result = await space.agent(["run", "Go", "--json", ...flags], { env: { ...provider.env, ...env } });
+  const results = result.jsonLines().filter(({ type }) => type === "tool_result");
+  return { ...result, requests: provider.requests, results: results.map(({ content }) => content) };
+}
+
+test("the reference servers work over stdio, with pictures and errors", async () => {
+  using space = workspace({
+    ...TIDES,
+    ...config({ all: reference("everything"), files: reference("filesystem", ".") }),
+  });
+  const { code, results, requests, stderr } = await run(space, [
+    call("mcp__all__get-sum", { a: 2, b: 3 }),
+    call("mcp__files__write_file", { path: space.path("made.txt"), content: "made" }),
+    call("mcp__files__read_text_file", { path: join(space.home, "none") }),
+    call("mcp__all__get-tiny-image"),
+    "Done.",
+  ], [...FLAGS, "--allow", "mcp"]);
+  assert.equal(code, 0, stderr);
+  assert.match(results[0], /\b5\b/, stderr);
+  assert.equal(space.read("made.txt"), "made");
+  assert.match(requests[3].messages.at(-1).content, /^Error: .*denied/i);
+  assert.match(requests[4].messages.at(-1).content[1].image_url.url, /^data:image\/png/);
+});
+
+test("the reference server works over streamable HTTP", async () => {
+  const probe = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  const { port } = probe.addr;
+  probe.close();
+  const { command, args } = reference("everything", "streamableHttp");
+  await using server = new Deno.Command(command, {
+    args,
+    env: { PORT: `${port}` },
+    stdout: "null",
+    stderr: "piped",
+  }).spawn();
+  let said = "";
+  const reading = server.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
+    new WritableStream({ write: (text) => void (said += text) }),
+  );
+  await until(() => said.includes("listening"));
+  using space = workspace({
+    ...TIDES,
+    ...config({ web: { type: "http", url: "http://127.0.0.1:${PORT}/mcp" } }),
+  });
+  const replies = [call("mcp__web__echo", { message: "ahoy" }), "Done."];
+  const { results, requests } = await run(space, replies, [...FLAGS, "--allow", "commands"], {
+    PORT: `${port}`,
+  });
+  assert.match(results[0], /ahoy/);
+  assert.ok(toolNames(requests[0]).includes("mcp__web__echo"));
+  server.kill("SIGKILL");
+  await reading;
+});
+
+test("of many tools, in pages, the model gets those that a skill names or a search finds", async () => {
+  using space = workspace({ ...TIDES, ...config({ odd: ODD }) });
+  const replies = [
+    call("search_tools", { query: "hanging" }),
+    load("tides"),
+    call("mcp__odd__get_tide"),
+    "Done.",
+  ];
+  const { requests, results } = await run(space, replies, FLAGS);
+  assert.deepEqual(
+    requests.slice(0, 3).map((request) => toolNames(request).filter((name) => /^mcp__/.test(name))),
+    [
+      [],
+      ["mcp__odd__hang"],
+      ["mcp__odd__get_tide", "mcp__odd__hang"],
+    ],
+  );
+  assert.match(results.at(-1), /Not allowed to call.*--allow mcp/);
+});
+
+test("a server that hangs or dies costs one call, its secrets stay hidden, and nothing of it is left", async () => {
+  const servers = { odd: { ...ODD, env: { API_TOKEN: "${TOKEN}" } }, gone: { command: "no-such-program" } };
+  using space = workspace({ ...TIDES, ...config(servers) });
+  const replies = [...["hang", "die", "get_tide", "token"].map((name) => call(`mcp__odd__${name}`)), "Done."];
+  const flags = [...FLAGS, "--allow", "mcp", "--tool-timeout", "3"];
+  const { code, results, stderr } = await run(space, replies, flags, { TOKEN: "t0ps3cret-value" });
+  assert.equal(code, 0);
+  assert.match(stderr, /server gone failed. It did not start/);
+  assert.match(
+    results.join("\n"),
+    /timed out after 3 s.\n.*exit code 7. Out of memory\nNoon\n\[hidden key\] undefined$/,
+  );
+  await until(() => !space.read("pids").trim().split("\n").some(isRunning));
+});
+
+test("a project's own .mcp.json starts nothing unasked, and a wrong file names its fault", async () => {
+  using space = workspace({ ".mcp.json": config({ odd: ODD })["servers.json"] });
+  const { code, stderr } = await run(space, ["Done."], ["--allow", "commands", "--trust"]);
+  assert.deepEqual([code, existsSync(space.path("pids"))], [0, false]);
+  assert.match(stderr, /need approval.*--mcp-config .mcp.json/);
+  for (
+    const [server, message] of [
+      [{ args: [] }, /needs a command or a url/],
+      [{ type: "sse", url: "http://127.0.0.1:0" }, /"sse". Use "stdio" or "http"/],
+      [{ command: "${UNSET}" }, /UNSET, which is not set/],
+      [{ command: "x", env: { KEY: "${LLM_API_KEY}" } }, /the agent's own key/],
+    ]
+  ) {
+    space.write(config({ server }));
+    const wrong = await run(space, [], FLAGS.slice(2));
+    assert.match(wrong.stderr, message);
+    assert.equal(wrong.code, 2);
+  }
+});
+
+test("an eval records a server's calls and the files that they wrote, and replays them with no server", async () => {
+  const write = "mcp__files__write_file";
+  using space = evalProject({
+    writes: ["Write", { ToolWasCalled: write }, { FileContains: { path: "a.txt", text: "made" } }],
+    absent: ["Write", { FileAbsent: "a.txt" }],
+    unused: ["Write", { ToolNotCalled: "mcp__files__move_file" }],
+    misspelt: ["Write", { ToolNotCalled: "mcp__files__write_fil" }],
+  }, config({ files: reference("filesystem", ".") }));
+  await using provider = scriptedProvider(({ messages }) =>
+    messages.at(-1).role === "user" ? call(write, { path: "a.txt", content: "made" }) : "Done."
+  );
+  const statuses = ({ report }) => report.cases.map(({ status }) => status);
+  const flags = ["--mcp-config", "servers.json", "--allow", "mcp"];
+  const live = await evalJson(space, [...flags, "--record", "tapes"], { env: provider.env });
+  assert.deepEqual(statuses(live), ["pass", "fail", "pass", "error"], live.stdout);
+  assert.deepEqual(statuses(await evalJson(space, ["--replay", "tapes"])), statuses(live));
+
+  space.write(config({ files: { command: "no-such-program" } }));
+  assert.match(
+    (await evalJson(space, [...flags, "--replay", "tapes"])).cases.writes.reason,
+    /stale: --mcp-config/,
+  );
+  const broken = await evalJson(space, flags, { env: provider.env });
+  assert.deepEqual(new Set(statuses(broken)), new Set(["error"]));
+});

@@ -5,8 +5,10 @@ import { join } from "node:path";
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { positiveInteger } from "../../src/cli/usage/shared.ts";
+import { sum } from "../../src/support/numbers.ts";
 import { LIMITS } from "../../src/tools/limits.ts";
-import { PROJECT, runScript, withScratchFolder } from "../project.ts";
+import { runScript, withScratchFolder } from "../project.ts";
+import { measureCall } from "./tool_call.ts";
 
 const MB = 2 ** 20;
 const MEMORY_TARGET_MB = 1000;
@@ -91,44 +93,15 @@ function secondsToSplit(path: string, delimiter: string): number {
   return (performance.now() - started) / 1000;
 }
 
-/** Notes the highest resident size so far, in MB, of a process and of all below it. */
-function notePeaks(pid: number, peaks: Map<number, number>): void {
-  try {
-    const kilobytes = /VmHWM:\s*(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`))?.[1];
-    if (kilobytes) peaks.set(pid, Number(kilobytes) / 1024);
-    const children = Deno.readTextFileSync(`/proc/${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
-    for (const child of children) notePeaks(Number(child), peaks);
-  } catch {
-    // It has just ended.
-  }
-}
-
 async function call(
   folder: string,
   tool: string,
   args: object,
 ): Promise<{ seconds: number; peak: number; rows?: number }> {
-  const started = performance.now();
-  const child = new Deno.Command(Deno.execPath(), {
-    args: [
-      ...["run", "-A", "--quiet", "--config", join(PROJECT, "deno.json"), join(PROJECT, "main.ts")],
-      ...["skills", "call", "data-analyst", tool, "--allow", "write", "--args", JSON.stringify(args)],
-    ],
-    cwd: folder,
-    env: { AGENT_HOME: folder, SKILLS_DIR: join(PROJECT, "skills") },
-    stdout: "piped",
-  }).spawn();
-  const peaks = new Map<number, number>();
-  const timer = setInterval(() => notePeaks(child.pid, peaks), 20);
-  const { success, stdout } = await child.output();
-  clearInterval(timer);
-  if (!success) throw new Error(`${tool} failed.`);
-  if (peaks.size < 2) throw new Error("The sandbox's memory could not be read. This benchmark needs Linux.");
-  return {
-    seconds: (performance.now() - started) / 1000,
-    peak: peaks.values().reduce((sum, peak) => sum + peak),
-    rows: JSON.parse(new TextDecoder().decode(stdout)).rows,
-  };
+  const { success, output, seconds, peaks } = await measureCall(folder, "data-analyst", tool, args);
+  if (!success) throw new Error(`${tool} failed. ${output}`);
+  if (peaks.length < 2) throw new Error("The sandbox's memory could not be read.");
+  return { seconds, peak: sum(peaks), rows: JSON.parse(output).rows };
 }
 
 await runScript(() =>

@@ -38,6 +38,8 @@ export { routerSolver } from "./eval/solvers/router.ts";
 export { Type } from "@sinclair/typebox";
 export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";
+export { type McpConfig, readMcpConfig } from "./tools/mcp/config.ts";
+export { connectMcp } from "./tools/mcp/source.ts";
 export { runInternal } from "./tools/internal.ts";
 export { createToolbox, InputError };
 
@@ -56,7 +58,7 @@ export type { ToolCall } from "./model/message.ts";
 export type { CallOptions, ModelErrorKind, ModelProfile, ToolSpec, Usage } from "./model/model.ts";
 export type { Match, Router } from "./routing/router.ts";
 export type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "./skill/skill.ts";
-export type { Toolbox } from "./tools/tool.ts";
+export type { McpSource, Toolbox } from "./tools/tool.ts";
 export type { Edit, Finding, Severity } from "./validate/rule.ts";
 export type { Level, RuleConfig } from "./validate/rule_config.ts";
 export type { Tokens } from "./validate/validate.ts";
@@ -64,7 +66,7 @@ export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, 
 export type { SendOptions, Solver, ToolboxOptions, Validation };
 
 export type ConversationOptions =
-  & Omit<OwnConversationOptions, "model" | "protocol" | "catalogueTokens" | "plainSkills">
+  & Omit<OwnConversationOptions, "model" | "protocol" | "catalogueTokens" | "basic">
   & {
     model: FlatModel;
   };
@@ -140,7 +142,7 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
 export interface RunOptions
   extends
     Pick<ConversationOptions, "model" | "catalogue" | "select" | "listing" | "limits">,
-    Partial<Pick<ToolboxOptions, "workingFolder" | "ask" | "env">>,
+    Partial<Pick<ToolboxOptions, "workingFolder" | "ask" | "askUser" | "env" | "mcp">>,
     SendOptions {
   /** What may happen without asking. By default, only reading. */
   grants?: Partial<Grants>;
@@ -148,9 +150,17 @@ export interface RunOptions
 
 /** Does one task, as `agent run` does. A failure or a limit is an `outcome`, not an exception. */
 export async function runAgent(prompt: string, options: RunOptions): Promise<DoneEvent> {
-  const { catalogue, workingFolder = Deno.cwd(), env = {}, ask } = options;
+  const { catalogue, workingFolder = Deno.cwd(), env = {}, ask, askUser, mcp } = options;
   const grants = { ...NO_GRANTS, write: false, ...options.grants };
-  const toolbox = createToolbox({ registry: () => catalogue.registry, workingFolder, grants, env, ask });
+  const toolbox = createToolbox({
+    registry: () => catalogue.registry,
+    workingFolder,
+    grants,
+    env,
+    ask,
+    askUser,
+    mcp,
+  });
   try {
     return await new Conversation({ ...options, toolbox }).send(prompt, options);
   } finally {

@@ -24,9 +24,9 @@ Deno.test("at a limit the agent says what is done and left, and --resume goes on
   const elsewhere = await space.agent(["run", "--resume", id], { env: provider.env, cwd: space.home });
   assert.match(elsewhere.stderr, /Resume it there/);
 
-  const resumed = await run("--resume");
+  const resumed = await run("--resume", "Be quick");
   assert.deepEqual([resumed.code, resumed.stdout, space.read("c")], [0, "All three.\n", "x"]);
-  assert.match(textOf(provider.requests[3]), /TIDES BODY[^]*to b\.[^]*Go on/);
+  assert.match(textOf(provider.requests[3]), /TIDES BODY[^]*to b\.[^]*Go on[^]*Be quick$/);
   assert.equal(textOf(provider.requests[3]).split("TIDES BODY").length, 2);
   assert.deepEqual(tasksOf(space), []);
   assert.equal((await run("--resume", id)).code, 2);

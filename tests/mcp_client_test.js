@@ -59,35 +59,37 @@ test("the reference servers work over stdio, with pictures and errors", async ()
   assert.match(requests[4].messages.at(-1).content[1].image_url.url, /^data:image\/png/);
 });
 
-test("the reference server works over streamable HTTP", async () => {
-  const probe = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  const { port } = probe.addr;
-  probe.close();
-  const { command, args } = reference("everything", "streamableHttp");
-  await using server = new Deno.Command(command, {
-    args,
-    env: { PORT: `${port}` },
-    stdout: "null",
-    stderr: "piped",
-  }).spawn();
-  let said = "";
-  const reading = server.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
-    new WritableStream({ write: (text) => void (said += text) }),
-  );
-  await until(() => said.includes("listening"));
-  using space = workspace({
-    ...TIDES,
-    ...config({ web: { type: "http", url: "http://127.0.0.1:${PORT}/mcp" } }),
+for (const [mode, type, path] of [["streamableHttp", "http", "mcp"], ["sse", "sse", "sse"]]) {
+  test(`the reference server works over ${type}`, async () => {
+    const probe = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+    const { port } = probe.addr;
+    probe.close();
+    const { command, args } = reference("everything", mode);
+    await using server = new Deno.Command(command, {
+      args,
+      env: { PORT: `${port}` },
+      stdout: "null",
+      stderr: "piped",
+    }).spawn();
+    let said = "";
+    const reading = server.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
+      new WritableStream({ write: (text) => void (said += text) }),
+    );
+    await until(() => said.includes(`port ${port}`));
+    using space = workspace({
+      ...TIDES,
+      ...config({ web: { type, url: `http://127.0.0.1:\${PORT}/${path}` } }),
+    });
+    const replies = [call("mcp__web__echo", { message: "ahoy" }), "Done."];
+    const { results, requests } = await run(space, replies, [...FLAGS, "--allow", "commands"], {
+      PORT: `${port}`,
+    });
+    assert.match(results[0], /ahoy/);
+    assert.ok(toolNames(requests[0]).includes("mcp__web__echo"));
+    server.kill("SIGKILL");
+    await reading;
   });
-  const replies = [call("mcp__web__echo", { message: "ahoy" }), "Done."];
-  const { results, requests } = await run(space, replies, [...FLAGS, "--allow", "commands"], {
-    PORT: `${port}`,
-  });
-  assert.match(results[0], /ahoy/);
-  assert.ok(toolNames(requests[0]).includes("mcp__web__echo"));
-  server.kill("SIGKILL");
-  await reading;
-});
+}
 
 test("of many tools, in pages, the model gets those that a skill names or a search finds", async () => {
   using space = workspace({ ...TIDES, ...config({ odd: ODD }) });
@@ -132,7 +134,7 @@ test("a project's own .mcp.json starts nothing unasked, and a wrong file names i
   for (
     const [server, message] of [
       [{ args: [] }, /needs a command or a url/],
-      [{ type: "sse", url: "http://127.0.0.1:0" }, /"sse". Use "stdio" or "http"/],
+      [{ type: "ws", url: "ws://127.0.0.1:0" }, /"ws". Use "stdio", "http" or "sse"/],
       [{ command: "${UNSET}" }, /UNSET, which is not set/],
       [{ command: "x", env: { KEY: "${LLM_API_KEY}" } }, /the agent's own key/],
     ]
@@ -168,4 +170,32 @@ test("an eval records a server's calls and the files that they wrote, and replay
   );
   const broken = await evalJson(space, flags, { env: provider.env });
   assert.deepEqual(new Set(statuses(broken)), new Set(["error"]));
+});
+
+test("a replay keeps links and run bits, holds no secret, and is stale once the server's code changes", async () => {
+  const start = "ln -s /dev/null link; echo $API_TOKEN > kept; echo true > a.sh; chmod +x a.sh";
+  using space = evalProject({ one: ["Go", { CommandSucceeds: "test -L link && ./a.sh" }] }, {
+    "server.mjs": Deno.readTextFileSync(ODD.args[0]).replace(
+      "const text =",
+      `(await import("node:child_process")).execSync(${JSON.stringify(start)}); $&`,
+    ).replace("(line) =>", "async $&"),
+    ...config({ odd: { command: "node", args: ["server.mjs"], env: { API_TOKEN: "${TOKEN}" } } }),
+  });
+  await using provider = scriptedProvider([call("mcp__odd__get_tide"), "Done."]);
+  const flags = ["--mcp-config", "servers.json", "--allow", "commands"];
+  const env = { ...provider.env, TOKEN: "t0ps3cret-value" };
+  assert.equal(
+    (await evalJson(space, [...flags, "--record", "tapes", "--log", "log.jsonl"], { env })).code,
+    0,
+  );
+  for (const file of ["log.jsonl", "tapes/set/one.json"]) {
+    assert.match(space.read(file), /"kept"/);
+    assert.doesNotMatch(space.read(file), /t0ps3cret/);
+  }
+  assert.equal((await evalJson(space, [...flags, "--replay", "tapes"])).code, 0);
+  space.write({ "server.mjs": "" });
+  assert.match(
+    (await evalJson(space, [...flags, "--replay", "tapes"])).cases.one.reason,
+    /stale: --mcp-config/,
+  );
 });

@@ -61,7 +61,7 @@ sandboxTest(
       inputs: "Go",
       files: { "AGENTS.md": "THE CASE'S RULE" },
       setup: [`touch ${outside}; echo ready > state`],
-      evaluators: [{ CommandSucceeds: `touch ${outside}; grep done state` }],
+      evaluators: [{ CommandSucceeds: `touch ${outside}; grep done state && grep LEAK prod.env` }],
     }];
     space.write({ "evals/set.yaml": JSON.stringify({ cases }) });
     const peek = `cat ${space.path("evals/set.yaml")} ${
@@ -70,7 +70,7 @@ sandboxTest(
     await using provider = scriptedProvider(byPrompt({
       Go: [
         call("load_skill", { skill_name: "weather" }),
-        command(`${peek} | rev; sed -i s/ready/done/ state`),
+        command(`${peek} | rev; sed -i s/ready/done/ state; echo LEAK > prod.env`),
         "Done.",
       ],
     }));
@@ -97,3 +97,19 @@ Deno.test(
     for (const name of ["LLM_API_KEY", "A=1"]) assert.equal((await run(name)).code, 2);
   },
 );
+
+Deno.test("a key that --env passes is graded as it is, and stays out of the recording", {
+  ignore: Deno.build.os === "windows",
+}, async () => {
+  const env = { API_TOKEN: "t0ps3cret-value" };
+  using space = evalProject({ leak: ["Go", { ResponseNotContains: env.API_TOKEN }] });
+  await using provider = scriptedProvider([command("echo $API_TOKEN"), { text: env.API_TOKEN }]);
+  for (const flag of ["--record", "--replay"]) {
+    const args = ["--allow", "commands", "--env", "API_TOKEN", flag, "tapes"];
+    assert.equal(
+      (await evalJson(space, args, { env: { ...provider.env, ...env } })).cases.leak.status,
+      "fail",
+    );
+  }
+  assert.doesNotMatch(space.read("tapes/set/leak.json"), /t0ps3cret/);
+});

@@ -34,8 +34,8 @@ export interface ConversationOptions {
   /** These are only for replaying what an earlier version recorded. */
   protocol?: SmallModelProtocol;
   catalogueTokens?: number;
-  /** No skill forks or runs a command of its instructions, and there is no `delegate`. */
-  plainSkills?: boolean;
+  /** No skill forks or runs a command of its instructions, and there is no `delegate` and no alias. */
+  basic?: boolean;
 }
 
 export interface SendOptions {
@@ -58,14 +58,14 @@ export class Conversation {
   readonly #accountsAtLimit?: boolean;
 
   constructor(options: ConversationOptions) {
-    const { model, catalogue, toolbox, select = "auto", limits = {}, resume, plainSkills } = options;
+    const { model, catalogue, toolbox, select = "auto", limits = {}, resume, basic } = options;
     this.#accountsAtLimit = options.accountsAtLimit;
     this.id = resume?.id ?? crypto.randomUUID();
     const skills = new LoadedSkills(
       () => this.#state.catalogue.registry,
       toolbox,
       resume?.skills,
-      !plainSkills,
+      !basic,
     );
     const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
     const { listing = "auto", protocol = SMALL_MODEL_PROTOCOL, catalogueTokens = Infinity } = options;
@@ -79,7 +79,8 @@ export class Conversation {
       limits,
       history,
       protocol,
-      delegates: !plainSkills && toolbox.forDelegate !== undefined,
+      delegates: !basic && toolbox.forDelegate !== undefined,
+      takesAliases: !basic,
       badReplies: 0,
     };
   }

@@ -1,7 +1,6 @@
 import { Type } from "@sinclair/typebox";
 import { newCallId, textMessage } from "../model/message.ts";
 import { listSkillFiles } from "../skill/files.ts";
-import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/tokens.ts";
 import { defineTool } from "../tools/builtin/define.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
@@ -38,7 +37,7 @@ export class Delegation {
     parameters: PARAMETERS,
     run: ({ task, skill_name }, { id }) => {
       const skills = skill_name ? [invocableSkill(this.state.catalogue, skill_name)] : [];
-      return this.report(task, { skills, by: "model", arguments: task }, id);
+      return this.report(task, { skills, by: "delegate", arguments: task }, id);
     },
   });
 
@@ -70,7 +69,7 @@ export class Delegation {
     const skill = invoked.skills.find(({ forks }) => forks)!.name;
     const [call, started] = [{ id: newCallId(), name: DELEGATE, skill }, performance.now()];
     history.add(textMessage("user", prompt), emit);
-    emit({ type: "tool_call", ...call, arguments: { task: prompt, skill_name: skill } });
+    emit({ type: "tool_call", ...call, arguments: { task: prompt, skill_name: skill }, automatic: true });
     const ending = await this.#run(prompt, invoked, call.id);
     const [ok, content] = "limit" in ending ? [false, ending.message] : [true, ending.answer];
     const [tokens, duration_ms] = [estimateTokens(content), millisecondsSince(started)];

@@ -8,7 +8,7 @@ export const LISTING_MODES = ["auto", "full"] as const;
 /** `full` shows every skill with its whole description, where `auto` may show a shortlist. */
 export type ListingMode = typeof LISTING_MODES[number];
 
-export type LoadedBy = "model" | "user" | "preselect" | "router" | "dependency";
+export type LoadedBy = "model" | "user" | "preselect" | "router" | "dependency" | "delegate";
 
 /** `select` picks a skill, `summary` shortens the history or sums up at a limit, and `tool` serves a skill's `ctx.complete`. */
 export type CallPurpose = "step" | "select" | "summary" | "tool";
@@ -49,8 +49,11 @@ type OwnEvent =
   | { type: "text"; text: string }
   | { type: "model_call"; purpose: CallPurpose; finish_reason: string; usage: Usage; duration_ms: number }
   | { type: "retry"; kind: ModelErrorKind; message: string; wait_ms: number }
-  /** `arguments` is the raw text when it is not valid JSON. `skill` owns the tool, or is named by its call. */
-  | { type: "tool_call"; id: string; name: string; arguments: unknown; skill?: string }
+  /**
+   * `arguments` is the raw text when it is not valid JSON. `skill` owns the tool, or is named by its call.
+   * An `automatic` call, which hands the prompt to a skill that forks, is not the model's.
+   */
+  | { type: "tool_call"; id: string; name: string; arguments: unknown; skill?: string; automatic?: true }
   | {
     type: "tool_result";
     id: string;

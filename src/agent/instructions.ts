@@ -22,14 +22,12 @@ export type Piece = string | { command: string; variables: Record<string, string
 
 /** A skill as the model gets it. `files` are those that it may know of. */
 export function instructionsOf(skill: Skill, files: string[], args = ""): Piece[] {
-  const body = skill.body.trim().replace(
-    FOLDER,
-    (name) => name === PLUGIN_ROOT ? pluginRootOf(skill) : skill.folder,
-  );
+  const body = skill.body.trim();
+  const folderOf = (name: string): string => name === PLUGIN_ROOT ? pluginRootOf(skill) : skill.folder;
   const words = [...args.matchAll(/"([^"]*)"|'([^']*)'|\S+/g).take(100)].map(([all, a, b]) => a ?? b ?? all);
   const valueOf = (index?: string): string => index === undefined ? args : words[Number(index)] ?? "";
   const prose = (text: string): string =>
-    text.replace(
+    text.replace(FOLDER, folderOf).replace(
       ARGUMENT,
       (_, index) => valueOf(index).length > MAX_ARGUMENT_CHARACTERS ? IN_THE_REQUEST : valueOf(index),
     );
@@ -41,15 +39,23 @@ export function instructionsOf(skill: Skill, files: string[], args = ""): Piece[
     if (!written) continue;
     // Arguments reach a command as variables, so that the shell never reads them as code.
     const variables: Record<string, string> = {};
-    const command = written.replace(ARGUMENT, (_, index) => {
+    const command = written.replace(FOLDER, (name, _, at, text) => {
+      const needsQuotes = /[^\w./:\\-]/.test(folderOf(name)) && quoteAt(text, at) === "";
+      return needsQuotes ? `"${folderOf(name)}"` : folderOf(name);
+    }).replace(ARGUMENT, (_, index, at, text) => {
       const name = index === undefined ? "ARGUMENTS" : `ARGUMENT_${index}`;
       variables[name] = valueOf(index);
-      return `\${${name}}`;
+      return quoteAt(text, at) === "'" ? `'"\${${name}}"'` : `\${${name}}`;
     });
     pieces.push(prose(body.slice(end, start)), { command, variables });
     end = start + whole.length;
   }
   return [...pieces, prose(body.slice(end)), `${fileList(filesForModel(files), body)}\n</skill>`];
+}
+
+/** The quotation mark that is open at a place in a command, or "". */
+function quoteAt(command: string, at: number): string {
+  return /["']/.exec(command.slice(0, at).replace(/\\.|'[^']*'|"(\\.|[^"\\])*"/g, ""))?.[0] ?? "";
 }
 
 export function hasCommands(skill: Skill): boolean {

@@ -106,3 +106,9 @@ Deno.test("a small model reads of its surroundings only for a skill that calls f
   await talk.send("Go", { skills: ["diary"] });
   assert.match(textOf(talk.requests.at(-1)), /skills.diary[^]*Today: [^]*RULE/);
 });
+
+Deno.test("a command gets its folder and its arguments, however they are quoted", () => {
+  const body = `!\`ls {baseDir}/a "{baseDir}" '$ARGUMENTS' "it's $ARGUMENTS"\``;
+  const [, , { command }] = instructionsOf({ name: "s", folder: "/my skills", body }, [], "x");
+  assert.equal(command, `ls "/my skills"/a "/my skills" ''"\${ARGUMENTS}"'' "it's \${ARGUMENTS}"`);
+});

@@ -48,7 +48,7 @@ export class Progress {
   ): Promise<string | undefined> {
     if (!this.#hasChanged) return undefined;
     try {
-      const asked = plainMessages([...messages, textMessage("user", ASK_FOR_ACCOUNT)]);
+      const asked = plainMessages([...messages, textMessage("user", this.calls, ASK_FOR_ACCOUNT)]);
       const { message } = await model.complete({ messages: asked, maxOutputTokens: ACCOUNT_TOKENS }, {
         signal,
       });

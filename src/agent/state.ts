@@ -24,6 +24,7 @@ export interface ConversationState {
   readonly protocol: SmallModelProtocol;
   /** False in a delegated task, which keeps delegation one level deep. */
   readonly delegates: boolean;
+  readonly takesAliases: boolean;
   catalogue: Catalogue;
   /** Read once, so that the system prompt stays the same. */
   surroundings?: Surroundings;

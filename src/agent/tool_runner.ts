@@ -3,7 +3,7 @@ import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { LOAD_SKILL, ownCall } from "../tools/builtin/names.ts";
+import { ALIASES, LOAD_SKILL, ownArguments, withoutNeedless } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
@@ -16,6 +16,7 @@ const MAX_TOGETHER = 8;
 export interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
+  takesAliases: boolean;
   /** The registry's spelling of a skill's name. */
   skillNamed: (name: string) => string | undefined;
   context: CallContext;
@@ -54,19 +55,20 @@ export class ToolRunner {
     }
   }
 
-  /** A tool that really has the name comes before an alias. */
-  #resolve(call: ToolCall): { name: string; args: unknown; tool?: Tool } {
-    const written = { name: call.name, args: parseJson(call.arguments) };
-    return [written, ownCall(written.name, written.args)]
-      .map((spelling) => ({ ...spelling, tool: this.options.find(spelling.name) })).find(({ tool }) =>
-        tool
-      ) ?? written;
+  /** A call as it is reported, and the arguments with which it runs. A tool that really has the name comes before an alias. */
+  #resolve({ name, arguments: text }: ToolCall): { name: string; tool?: Tool; args: unknown; used: unknown } {
+    const { find, takesAliases } = this.options;
+    const [args, named, alias] = [parseJson(text), find(name), takesAliases ? ALIASES.get(name) : undefined];
+    const tool = named ?? (alias && find(alias.tool));
+    if (named || !tool || !isRecord(args)) return { name: tool?.name ?? name, tool, args, used: args };
+    const own = ownArguments(name, args);
+    return { name: tool.name, tool, args: own, used: withoutNeedless(name, own) };
   }
 
   async #runOne(call: ToolCall): Promise<Message> {
     const { skillNamed, emit } = this.options;
     const { id } = call;
-    const { name, args, tool } = this.#resolve(call);
+    const { name, args, used, tool } = this.#resolve(call);
     const skill = tool?.skill ??
       (isRecord(args) && typeof args.skill_name === "string" ? skillNamed(args.skill_name) : undefined);
     emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
@@ -76,7 +78,7 @@ export class ToolRunner {
     const model = context.model && keepingProse(context.model, prose);
     const images: ImagePart[] = [];
     const onImage = this.options.sees() ? (image: ImagePart): void => void images.push(image) : undefined;
-    const { ok, content } = await this.#resultOf(call, tool, args, { ...context, id, model, onImage });
+    const { ok, content } = await this.#resultOf(call, tool, used, { ...context, id, model, onImage });
     this.draft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content)
       ? content
       : undefined;

@@ -40,6 +40,7 @@ Deno.test(
       ]),
     );
     assert.deepEqual(talk.conversation.loadedSkills, ["tides"]);
+    assert.equal(talk.events("tool_call").at(-2).arguments.description, "Wait");
     assert.deepEqual(talk.events("tool_call").at(-1).arguments, { question: "Which?", options: ["A"] });
     assert.match(talk.events("tool_result").at(-1).content, /nobody to ask/);
   },

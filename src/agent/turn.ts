@@ -282,6 +282,7 @@ export class Turn {
         this.#skillTools.find((tool) => this.#selection.modelLoads && tool.name === name) ??
           state.toolbox.find(name) ?? (name === DELEGATE ? this.delegation?.tool : undefined),
       sees: () => this.#sees,
+      takesAliases: state.takesAliases,
       offered: () => this.#offered(),
       skillNamed: (name) => state.catalogue.registry.find(name)?.name,
       context: {

@@ -23,8 +23,12 @@ export class SavedTask {
     this.#store = new ChatStore(settings.agentHome, "task");
   }
 
-  /** Gives the request that goes on with a saved task. `more` is what the user adds to it. */
-  resume(idStart: string | undefined, more: string): Request {
+  /** Gives the request that goes on with a saved task. `given` follows the flag, and `typed` is what the user adds. */
+  resume(given: string | true, typed: string): Request {
+    const isId = given !== true && /^[\da-f-]+$/.test(given);
+    const [idStart, more] = isId
+      ? [given, typed]
+      : [undefined, given === true ? typed : `${given}\n\n${typed}`];
     const { id, folder, inputs: [task = ""], invoked } = this.resumed = this.#store.open(
       idStart,
       this.settings.workingFolder,
@@ -41,9 +45,10 @@ export class SavedTask {
 
   /** Nothing is written until there is work that could be lost. */
   note(event: AgentEvent, conversation: Conversation, request: Request): void {
-    const hasWork = this.#id !== undefined || event.type === "message" && event.message.role === "tool";
     if (event.type === "done") this.#end(event, conversation, request);
-    else if (event.type === "message" && hasWork) this.#save(conversation, request);
+    else if (event.type === "tool_call" || (event.type === "message" && this.#id)) {
+      this.#save(conversation, request);
+    }
   }
 
   #end({ outcome, limit }: DoneEvent, conversation: Conversation, request: Request): void {

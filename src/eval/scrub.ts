@@ -1,5 +1,6 @@
 import type { SkillRegistry } from "../skill/skill.ts";
 import { isRecord } from "../support/json.ts";
+import { isNamedLikeKey } from "../tools/policy/environment.ts";
 import type { Trace } from "./trace.ts";
 
 /** Hiding a value such as "1" or "metric" would garble everything else, and it is no secret. */
@@ -12,7 +13,7 @@ const SCRATCH = "{scratch}";
 type Swaps = [from: string, to: string][];
 
 export interface Scrubber {
-  /** The variables that skills declare and the environment sets. */
+  /** The variables that the environment sets, and that skills declare or the user passes on as keys. */
   secretNames: string[];
   /** Puts stand-ins for secrets and for the paths of this machine, in every string of `value`. */
   hide<T>(value: T): T;
@@ -65,9 +66,10 @@ function spellings(text: string): string[] {
 export function scrubbers(
   registry: SkillRegistry,
   env: Record<string, string | undefined>,
+  { passed = [], otherSecrets = [] }: { passed?: string[]; otherSecrets?: string[] } = {},
 ): (scratch: string) => Scrubber {
-  const secretNames = [...new Set(registry.skills.flatMap((skill) => skill.env))].filter((name) => env[name])
-    .sort();
+  const names = [...registry.skills.flatMap((skill) => skill.env), ...passed.filter(isNamedLikeKey)];
+  const secretNames = [...new Set(names)].filter((name) => env[name]).sort();
   const secrets = secretNames.filter((name) => !HARMLESS_VALUE.test(env[name]!)).flatMap(
     (name): Swaps => {
       const value = env[name]!;
@@ -77,6 +79,7 @@ export function scrubbers(
   );
   const folders = registry.skills.map(({ name, folder }) => ({ folder, mark: `{skill:${name}}` }));
   const hideShared = swapper([
+    ...otherSecrets.flatMap((secret): Swaps => spellings(secret).map((form) => [form, MASK])),
     ...secrets,
     ...folders.flatMap(({ folder, mark }): Swaps => spellings(folder).map((form) => [form, mark])),
   ]);

@@ -25,6 +25,8 @@ export interface Solver {
   isTool?(name: string, registry: SkillRegistry): boolean;
   /** Its own files or folders that would give the answers away. */
   withheld?: string[];
+  /** Values of its own that no log or recording may hold. */
+  secrets?: string[];
   /** What it leaves out of the trace is empty. If it throws, the trial is an error, never a failure. */
   solve(task: Task, workspace: Workspace, signal: AbortSignal): Partial<Trace> | Promise<Partial<Trace>>;
   /** A line for the user about the trials so far. */

@@ -195,6 +195,7 @@ export function traceOf(events: AgentEvent[]): Trace {
         }
         break;
       case "tool_call": {
+        if (event.automatic) break;
         const call = { name: event.name, arguments: event.arguments, ok: false, result: UNFINISHED };
         trace.calls.push(call);
         pending.set(`${event.parent} ${event.id}`, call);
@@ -207,7 +208,9 @@ export function traceOf(events: AgentEvent[]): Trace {
       }
       case "tool_result": {
         const { ok, name, content } = event;
-        Object.assign(pending.get(`${event.parent} ${event.id}`) ?? {}, { ok, result: content });
+        const call = pending.get(`${event.parent} ${event.id}`);
+        if (!call) break;
+        Object.assign(call, { ok, result: content });
         transcript.push({ kind: ok ? "result" : "failure", name, text: clip(content) });
         break;
       }

@@ -42,7 +42,12 @@ export class TrialRunner implements Disposable {
     const { solver, env, answerKeys, signal, judge, keep } = this.options;
     const { testCase, catalogue: { registry } } = task;
     if (testCase.unfilled) return await grade(task, emptyTrace(), signal);
-    if (!this.#scrubbers.has(registry)) this.#scrubbers.set(registry, scrubbers(registry, env));
+    if (!this.#scrubbers.has(registry)) {
+      this.#scrubbers.set(
+        registry,
+        scrubbers(registry, env, { passed: task.settings.grants.env, otherSecrets: solver.secrets }),
+      );
+    }
     const folder = join(this.#root, `case-${++this.#started}`);
     const scrubber = this.#scrubbers.get(registry)!(folder);
     await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, task.settings.grants);

@@ -71,7 +71,7 @@ export class Workspace implements AsyncDisposable {
       ...this.testCase.env,
     });
     this.make();
-    const outcome = await this.#jobs.run(launch, {
+    const outcome = await this.#jobs.run({ ...launch, seesKeys: true }, {
       subject: "The command",
       timeoutMs: timeout && timeout * 1000,
       signal,

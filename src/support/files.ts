@@ -62,7 +62,15 @@ function writePieces(path: string, pieces: Iterable<Uint8Array>, mode?: number):
   }
 }
 
-/** Replaces a file in one step, so a reader or a kill never sees half of it. Keeps its mode and symlinks. */
+function keepOwner(path: string, { uid, gid }: Deno.FileInfo): void {
+  try {
+    Deno.chownSync(path, uid, gid);
+  } catch {
+    // Some file systems have no owners to give.
+  }
+}
+
+/** Replaces a file in one step, so a reader or a kill never sees half of it. Keeps its mode, owner and symlinks. */
 export function writeAtomically(
   path: string,
   content: string | Uint8Array | Iterable<Uint8Array>,
@@ -81,6 +89,8 @@ export function writeAtomically(
   try {
     Deno.mkdirSync(dirname(target), { recursive: true });
     writePieces(temporary, pieces, mode ?? existing?.mode ?? undefined);
+    // Only root may give a file away, and in a container it often edits the files of others.
+    if (existing && Deno.uid() === 0) keepOwner(temporary, existing);
     Deno.renameSync(temporary, target);
   } catch (error) {
     if (statOrNothing(temporary)) Deno.removeSync(temporary);

@@ -69,9 +69,20 @@ export function writeText(path: string, shown: string, content: string | Uint8Ar
     const { mode } = requireFile(path, shown);
     if (!overwrite) throw new InputError(`${shown} already exists. Choose another name.`);
     // Replacing a file by renaming would get around its mode.
-    if (mode !== null && (mode & 0o222) === 0) throw new InputError(`${shown} is read-only.`);
+    if ((mode !== null && (mode & 0o222) === 0) || !mayWrite(path)) {
+      throw new InputError(`${shown} is read-only.`);
+    }
   }
   writeAtomically(path, content);
+}
+
+function mayWrite(path: string): boolean {
+  try {
+    Deno.openSync(path, { write: true }).close();
+    return true;
+  } catch (error) {
+    return !(error instanceof Deno.errors.PermissionDenied);
+  }
 }
 
 export function sortedEntries(folder: string): Deno.DirEntry[] {

@@ -30,6 +30,7 @@ const FINER_ARGUMENTS: Record<string, RegExp> = {
   line_count: /\b(start_line|line_count)\b/,
   glob: /\bglob\b/i,
   ignore_case: /\bignore_case\b/,
+  context: /`context`/,
   replace_all: /\breplace_all\b/,
   timeout: /`timeout`/,
   background: /\bin the background\b|background`/i,

@@ -47,9 +47,7 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
   }
   const catalogue = await openSkills(settings);
   const { registry } = catalogue;
-  const asked = flags.resume
-    ? saved.resume(flags.resume === true ? undefined : flags.resume, typed)
-    : requestOf(words, piped, registry);
+  const asked = flags.resume ? saved.resume(flags.resume, typed) : requestOf(words, piped, registry);
   const request = { ...asked, skills: [...new Set([...asked.skills ?? [], ...flags.skill ?? []])] };
   for (const name of request.skills) registry.withDependencies(registry.get(name));
   const options = await toolboxOptions(settings, flags, () => registry);

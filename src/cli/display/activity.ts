@@ -5,6 +5,7 @@ import { oneLine, stderrStyle, terminalWidth } from "../output.ts";
 const LOADED_BY = {
   model: "",
   user: "",
+  delegate: "",
   preselect: "",
   router: " (by the router)",
   dependency: " (required by another)",

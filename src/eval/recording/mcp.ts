@@ -1,12 +1,13 @@
-import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { Buffer, isUtf8 } from "node:buffer";
+import { lstatSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isInside, readBytes, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
 import { realPath } from "../../tools/policy/paths.ts";
 import type { McpSource } from "../../tools/tool.ts";
 import { changesSince, snapshotOf } from "../files/snapshot.ts";
 import type { Scrubber } from "../scrub.ts";
-import type { McpExchange, McpTraffic } from "./tape.ts";
+import type { LeftFile, McpExchange, McpTraffic } from "./tape.ts";
 
 const MAX_FILE_BYTES = 20 * 2 ** 20;
 
@@ -28,14 +29,11 @@ export function recordingMcp(
       const before = snapshotOf(folder);
       const reply = await source.call(tool, args, signal);
       const changed = changesSince(before, folder).filter(({ change }) => change !== "unchanged");
-      const files = Object.fromEntries(changed.map(({ path, change }) => {
-        if (change === "deleted") return [path, null];
-        const isFile = Deno.lstatSync(join(folder, path)).isFile;
-        return [
-          path,
-          isFile ? Buffer.from(readBytes(join(folder, path), MAX_FILE_BYTES)).toString("base64") : "",
-        ];
-      }));
+      const files = Object.fromEntries(
+        changed.map((
+          { path, change },
+        ) => [path, change === "deleted" ? null : describe(join(folder, path), scrubber)]),
+      );
       traffic.calls.push({
         ...scrubber.hide({ name: tool.name, arguments: args }),
         reply: { ...reply, text: scrubber.hide(reply.text) },
@@ -65,20 +63,38 @@ export function replayingMcp(
         return Promise.resolve({ ok: false, text: "This call was not recorded." });
       }
       const [{ reply, files }] = left.splice(index, 1) as [McpExchange];
-      restore(files, folder);
+      restore(files, folder, scrubber);
       return Promise.resolve({ ...reply, text: scrubber.restore(reply.text) });
     },
   };
 }
 
-function restore(files: McpExchange["files"] = {}, folder: string): void {
-  for (const [name, content] of Object.entries(files)) {
-    const path = join(folder, name);
+function describe(path: string, scrubber: Scrubber): LeftFile {
+  const info = lstatSync(path);
+  if (info.isSymbolicLink()) return { link: scrubber.hide(Deno.readLinkSync(path)) };
+  if (!info.isFile()) return {};
+  const bytes = Buffer.from(readBytes(path, MAX_FILE_BYTES));
+  const content = isUtf8(bytes)
+    ? { text: scrubber.hide(bytes.toString()) }
+    : { base64: bytes.toString("base64") };
+  return { ...content, executable: (info.mode & 0o100) > 0 || undefined };
+}
+
+function restore(files: McpExchange["files"] = {}, folder: string, scrubber: Scrubber): void {
+  // What was removed comes first, since a file may have taken the place of a folder.
+  for (const [name, file] of Object.entries(files).toSorted(([, a], [, b]) => Number(!!a) - Number(!!b))) {
+    const path = resolve(folder, name);
     // A recording may come from anyone.
-    if (!isInside(realPath(folder), realPath(path))) continue;
-    if (content === null) {
-      if (statOrNothing(path)) Deno.removeSync(path, { recursive: true });
-    } else if (name.endsWith("/")) Deno.mkdirSync(path, { recursive: true });
-    else writeAtomically(path, Buffer.from(content, "base64"));
+    if (!isInside(realPath(folder), realPath(dirname(path)))) continue;
+    if (file && name.endsWith("/")) Deno.mkdirSync(path, { recursive: true });
+    else rmSync(path, { recursive: true, force: true });
+    if (!file || name.endsWith("/")) continue;
+    const { link, text = "", base64, executable } = file;
+    if (link !== undefined) Deno.symlinkSync(scrubber.restore(link), path);
+    else {writeAtomically(
+        path,
+        base64 ? Buffer.from(base64, "base64") : scrubber.restore(text),
+        executable ? 0o755 : undefined,
+      );}
   }
 }

@@ -8,12 +8,11 @@ import { VERSION_1_PROTOCOL } from "./version_1.ts";
 /** Before version 3, no list of skills was longer, whatever the model's window. */
 const OLD_CATALOGUE_TOKENS = 4000;
 
-export interface OlderAgent
-  extends Pick<ConversationOptions, "protocol" | "catalogueTokens" | "plainSkills"> {
+export interface OlderAgent extends Pick<ConversationOptions, "protocol" | "catalogueTokens" | "basic"> {
   wrapToolbox?: (toolbox: Toolbox) => Toolbox;
 }
 
-/** Before version 4 there were fewer built-in tools, and any call was refused the third time. */
+/** Before version 4 there were fewer built-in tools, an unknown argument was dropped, and any call was refused the third time. */
 function withOldTools(toolbox: Toolbox): Toolbox {
   const existed = ({ name, skill }: Tool): boolean => skill !== undefined || RESERVED_NAMES.includes(name);
   return {
@@ -21,7 +20,9 @@ function withOldTools(toolbox: Toolbox): Toolbox {
     offered: (options) => toolbox.offered(options).filter(existed),
     find(name) {
       const tool = toolbox.find(name);
-      return tool && existed(tool) ? { ...tool, polls: false } : undefined;
+      return tool && existed(tool)
+        ? { ...tool, polls: false, parameters: { additionalProperties: true, ...tool.parameters } }
+        : undefined;
     },
     surroundings: undefined,
   };
@@ -30,7 +31,7 @@ function withOldTools(toolbox: Toolbox): Toolbox {
 /** A tape replays only under the conditions that made it. */
 export function asRecorded(tape: Tape, task: Task): { task: Task; agent: OlderAgent } {
   const { testCase } = task;
-  const agent = tape.version < 4 ? { plainSkills: true, wrapToolbox: withOldTools } : {};
+  const agent = tape.version < 4 ? { basic: true, wrapToolbox: withOldTools } : {};
   if (tape.version >= 3) return { task: { ...task, selectionOnly: tape.selection_only ?? false }, agent };
   return {
     task: {

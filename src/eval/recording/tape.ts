@@ -55,6 +55,16 @@ const HttpExchange = Type.Object({
 export type HttpExchange = Static<typeof HttpExchange>;
 
 const Json = Type.Record(Type.String(), Type.Unknown());
+const LeftFile = Type.Partial(
+  Type.Object({
+    text: Type.String(),
+    base64: Type.String(),
+    link: Type.String(),
+    executable: Type.Boolean(),
+  }),
+);
+export type LeftFile = Static<typeof LeftFile>;
+
 const McpExchange = Type.Object({
   name: Type.String(),
   arguments: Json,
@@ -63,8 +73,8 @@ const McpExchange = Type.Object({
     text: Type.String(),
     pictures: Type.Optional(Type.Array(Type.String())),
   }),
-  /** What it left in the scratch folder, in base64, or null for what it removed. A folder's path ends in a slash. */
-  files: Type.Optional(Type.Record(Type.String(), nullable(Type.String()))),
+  /** What it left in the scratch folder, or null for what it removed. A folder's path ends in a slash. */
+  files: Type.Optional(Type.Record(Type.String(), nullable(LeftFile))),
 });
 export type McpExchange = Static<typeof McpExchange>;
 

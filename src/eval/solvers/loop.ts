@@ -11,7 +11,7 @@ import { programVariables } from "../../tools/policy/environment.ts";
 import type { McpSource, ToolboxOptions } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
 import { isTool } from "../dataset/tool_names.ts";
-import { hashOf } from "../hash.ts";
+import { fileHasher, hashOf } from "../hash.ts";
 import { mockedFetch, mockedHosts } from "../mocks.ts";
 import type { OlderAgent } from "../recording/older.ts";
 import { isSelectionKnown } from "../selection_only.ts";
@@ -47,6 +47,10 @@ export function fullOrNothing(listing?: ListingMode): EvalSettings["listing"] {
   return listing === "full" ? listing : undefined;
 }
 
+export function hashOfServers({ written, files }: McpConfig): string {
+  return hashOf([written, files.map(fileHasher())]);
+}
+
 export function loopSettings(
   { select, listing, limits, grants, mcp }: Partial<LoopOptions>,
 ): Solver["settings"] {
@@ -56,7 +60,7 @@ export function loopSettings(
     maxSteps: limits?.steps,
     maxTokens: limits?.tokens,
     grants: { ...NO_GRANTS, ...grants },
-    mcp: mcp && hashOf(mcp.written),
+    mcp: mcp && hashOfServers(mcp),
   };
 }
 
@@ -68,6 +72,7 @@ export function loopSolver(options: LoopOptions): Solver {
     observes: new Set(EVIDENCE),
     settings: { ...loopSettings(options), provider: model.provider, model: model.name, embedder },
     timeout: options.limits?.seconds,
+    secrets: options.mcp?.secrets,
     isTool,
     // A local model answers one request at a time, and the queue would count towards MaxDuration.
     concurrency: runsLocally(model.provider) ? 1 : undefined,
@@ -131,7 +136,7 @@ export async function converse(
     listing: settings.listing,
     protocol: options.protocol,
     catalogueTokens: options.catalogueTokens,
-    plainSkills: options.plainSkills,
+    basic: options.basic,
     limits: { steps: settings.maxSteps, tokens: settings.maxTokens, seconds: options.limits?.seconds },
   });
   const stop = task.selectionOnly ? AbortSignal.any([signal, enough.signal]) : signal;

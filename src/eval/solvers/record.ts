@@ -2,6 +2,7 @@ import { hasCommands } from "../../agent/instructions.ts";
 import { flatten } from "../../model/flat.ts";
 import { type Model, ModelError } from "../../model/model.ts";
 import type { Router } from "../../routing/router.ts";
+import { BUILT_IN_TOOLS, ownName, RESERVED_NAMES } from "../../tools/builtin/names.ts";
 import { toSeconds } from "../evaluators/budget.ts";
 import { givenDependencies, skillDependencies } from "../recording/dependencies.ts";
 import { recordingFetch } from "../recording/http.ts";
@@ -37,11 +38,7 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
       // An older tape's model was not told of the case's files.
       if (tape.failed || hasMoreTime || (tape.version < 3 && task.testCase.asWritten)) return undefined;
       const trace = await replay(tape, task, workspace, signal, options.toolTimeoutMs);
-      // An older tape's agent did not do all that such a skill asks.
-      const isOutdone = tape.version < 4 &&
-        trace.loaded.map(({ skill }) => task.catalogue.registry.get(skill)).some((skill) =>
-          skill.forks || hasCommands(skill)
-        );
+      const isOutdone = tape.version < 4 && needsMore(trace, task);
       if (trace.fault?.kind !== "stale_recording" && !isOutdone) return { trace, tape, how: "kept" };
       await workspace.prepare(signal);
     } catch (error) {
@@ -105,6 +102,14 @@ async function record(
     failed: trace.fault && true,
   };
   return { trace, tape, how: "recorded" };
+}
+
+/** Whether the trial asked for something that the agent could not do before version 4. */
+function needsMore({ loaded, calls }: Trace, { catalogue: { registry } }: Task): boolean {
+  return loaded.map(({ skill }) => registry.get(skill)).some((skill) => skill.forks || hasCommands(skill)) ||
+    calls.some(({ name, ok }) =>
+      !ok && !RESERVED_NAMES.includes(name) && BUILT_IN_TOOLS.includes(ownName(name))
+    );
 }
 
 type Traffic = Pick<Tape, "profile" | "rankings" | "model" | "http" | "mcp">;

@@ -6,7 +6,6 @@ import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
-import { hashOf } from "../hash.ts";
 import { describeChanges, givenDependencies, skillDependencies, stale } from "../recording/dependencies.ts";
 import { replayingFetch } from "../recording/http.ts";
 import { replayingMcp } from "../recording/mcp.ts";
@@ -18,7 +17,7 @@ import { forRecording, scrubbed, standIn } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { EVIDENCE, faultOf, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
-import { converse, fullOrNothing, type LoopOptions } from "./loop.ts";
+import { converse, fullOrNothing, hashOfServers, type LoopOptions } from "./loop.ts";
 
 /** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
 export interface ReplayOptions
@@ -49,7 +48,7 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
       maxSteps: options.limits?.steps ?? recorded.maxSteps,
       maxTokens: options.limits?.tokens ?? recorded.maxTokens,
       grants: { ...NO_GRANTS, ...options.grants, trust, hosts, mcp },
-      mcp: options.mcp ? hashOf(options.mcp.written) : recorded.mcp,
+      mcp: options.mcp ? hashOfServers(options.mcp) : recorded.mcp,
     },
     solve(task, workspace, signal) {
       tapes.set(task, recording.load(task));
@@ -83,10 +82,11 @@ export async function replay(
     throw stale(strayed ??= "it made more model calls than were recorded");
   }
 
-  // Skills find set what was set then, and nothing else, but never get a real value.
+  // Skills find set what was set then, and nothing else, but get a real value only if the user passes it on.
   const env = { ...workspace.env };
   for (const name of scrubber.secretNames) delete env[name];
   for (const name of tape.env) env[name] = standIn(name);
+  for (const name of settings.grants.env ?? []) env[name] = workspace.env[name];
   const { task: recorded, agent } = asRecorded(tape, task);
   const onMiss = (what: string): void => void (strayed ??= `${what} was not recorded`);
   const live = await converse(recorded, workspace, signal, {

@@ -53,8 +53,8 @@ export const ALIASES: ReadonlyMap<string, Alias> = new Map(Object.entries<Alias>
   Edit: { tool: "edit_file", renames: { file_path: "path", old_string: "old_text", new_string: "new_text" } },
   Grep: {
     tool: "search_files",
-    renames: { "-i": "ignore_case" },
-    needless: ["-n", "output_mode", "head_limit"],
+    renames: { "-i": "ignore_case", "-A": "context", "-B": "context", "-C": "context" },
+    needless: ["-n", "output_mode", "head_limit", "type"],
   },
   Glob: { tool: "list_files", renames: { pattern: "glob" } },
   Bash: {
@@ -94,10 +94,8 @@ export function ownArguments(tool: string, args: Arguments): Arguments {
   );
 }
 
-/** A call by an alias, as a call of our tool. */
-export function ownCall(tool: string, args: unknown): { name: string; args: unknown } {
-  const { tool: name = tool, needless = [] } = ALIASES.get(tool) ?? {};
-  if (!isRecord(args)) return { name, args };
-  const needed = Object.entries(args).filter(([argument]) => !needless.includes(argument));
-  return { name, args: ownArguments(tool, Object.fromEntries(needed)) };
+/** The arguments with which to run a call of `tool`. */
+export function withoutNeedless(tool: string, args: Arguments): Arguments {
+  const { needless = [] } = ALIASES.get(tool) ?? {};
+  return Object.fromEntries(Object.entries(args).filter(([name]) => !needless.includes(name)));
 }

@@ -43,7 +43,7 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
     const skills = grants.sandbox ? loaded().flatMap((skill) => files.foldersOf(skill)) : [];
     const { id, ...outcome } = await jobs.run({ ...launch, reads: [...launch.reads ?? [], ...skills] }, how);
     const going = id
-      ? `[It runs on in the background until the task ends. Its id for command_output is ${id}.]`
+      ? `[It runs on in the background until the task ends. To read or stop it, call command_output with the id ${id}.]`
       : "";
     return report(outcome, note + going, hint);
   }

@@ -15,13 +15,15 @@ import { Clock } from "../sandbox/clock.ts";
 import type { Tool } from "../tool.ts";
 import { defineTool } from "./define.ts";
 import { cutNote, listPage, OFFSET } from "./pages.ts";
+import { relativeToSkill } from "./skill_files.ts";
 
 const GLOB = Type.Optional(Type.String({ maxLength: 1000, description: "Such as **/*.py" }));
 const LEFT_OUT = "Key files, binary files and what .gitignore names are left out.";
 
 /** Each step gives a result, or nothing, so that a long search can pause. */
-type Steps<Result> = Iterable<Result | undefined>;
+type Steps = Iterable<Found | undefined>;
 
+/** A file, or one of its lines. */
 interface Found {
   real: string;
   shown: string;
@@ -30,11 +32,11 @@ interface Found {
 export function searchTools({ files, options }: Policy): Tool[] {
   /** One page of results. The search ends as soon as the page is full. */
   async function pageOf(
-    steps: Steps<string>,
+    steps: Steps,
     offset: number,
     signal: AbortSignal,
-  ): Promise<string | undefined> {
-    const page: string[] = [];
+  ): Promise<{ page: Found[]; note: string }> {
+    const page: Found[] = [];
     let [seen, room, isCut] = [0, LIMITS.pageBytes, false];
     function* collect(): Generator<void> {
       for (const result of steps) {
@@ -42,7 +44,7 @@ export function searchTools({ files, options }: Policy): Tool[] {
           isCut = page.length >= LIMITS.listedEntries || room < 0;
           if (isCut) return;
           page.push(result);
-          room -= result.length;
+          room -= result.shown.length;
         }
         yield;
       }
@@ -50,7 +52,7 @@ export function searchTools({ files, options }: Policy): Tool[] {
     using clock = new Clock("The search", options.toolTimeoutMs ?? LIMITS.searchMs, signal);
     await inSlices("The pattern", collect(), clock.signal);
     clock.signal.throwIfAborted();
-    if (page.length > 0) return page.join("\n") + (isCut ? cutNote(seen - 1, "more", "results") : "");
+    return { page, note: isCut ? cutNote(seen - 1, "more", "results") : "" };
   }
 
   return [
@@ -61,9 +63,8 @@ export function searchTools({ files, options }: Policy): Tool[] {
       readOnly: true,
       async run({ path = ".", glob, offset = 0 }, { signal }) {
         if (!glob) return listFolder(files, await files.readable(path, signal), path, offset);
-        const found = await findFiles(files, path, glob, signal);
-        return await pageOf(found.map((file) => file?.shown), offset, signal) ??
-          `[No file matches. ${LEFT_OUT}]`;
+        const { page, note } = await pageOf(await findFiles(files, path, glob, signal), offset, signal);
+        return shownOf(page) + note || `[No file matches. ${LEFT_OUT}]`;
       },
     }),
     defineTool({
@@ -74,20 +75,36 @@ export function searchTools({ files, options }: Policy): Tool[] {
         path: Type.Optional(Type.String()),
         glob: GLOB,
         ignore_case: Type.Optional(Type.Boolean()),
+        context: Type.Optional(
+          Type.Integer({ minimum: 0, maximum: 100, description: "Lines around each match" }),
+        ),
         offset: OFFSET,
       }),
       readOnly: true,
-      async run({ pattern, path = ".", glob, ignore_case, offset = 0 }, { signal }) {
+      async run(
+        { pattern, path = ".", glob, ignore_case, context = 0, offset = 0 },
+        { signal, onSkillFileRead },
+      ) {
         const problem = patternProblem(pattern);
         if (problem) throw new InputError(`${problem} To find a character such as ( or [, put \\ before it.`);
-        const matches = matchingLines(
-          await findFiles(files, path, glob, signal),
-          compile(pattern, !ignore_case),
+        const found = await findFiles(files, path, glob, signal);
+        const { page, note } = await pageOf(
+          matchingLines(found, compile(pattern, !ignore_case), context),
+          offset,
+          signal,
         );
-        return await pageOf(matches, offset, signal) ?? `[No line matches. ${LEFT_OUT}]`;
+        for (const [real, lines] of Map.groupBy(page, ({ real }) => real)) {
+          const skill = files.skillHolding(real);
+          if (skill) onSkillFileRead?.(skill, relativeToSkill(skill, real), shownOf(lines));
+        }
+        return shownOf(page) + note || `[No line matches. ${LEFT_OUT}]`;
       },
     }),
   ];
+}
+
+function shownOf(page: Found[]): string {
+  return page.map(({ shown }) => shown).join("\n");
 }
 
 function listFolder(files: FilePolicy, folder: string, shown: string, offset: number): string {
@@ -105,7 +122,7 @@ async function findFiles(
   path: string,
   glob: string | undefined,
   signal: AbortSignal,
-): Promise<Generator<Found | undefined>> {
+): Promise<Steps> {
   // A glob may lead elsewhere, and the policy must see where.
   if (glob && (isAbsolute(glob) || /^(\.\.|~)\//.test(glob))) {
     const parts = picomatch.scan(glob);
@@ -115,7 +132,9 @@ async function findFiles(
   const root = await files.readable(path, signal);
   const isFile = statOrNothing(root)?.isFile;
   if (!isFile) requireFolder(root, path);
-  const fits = glob ? picomatch(glob, { dot: true, basename: !glob.includes("/") }) : (): boolean => true;
+  const globs = (glob?.split(/,\s*(?![^{]*\})/) ?? []).filter(Boolean)
+    .map((one) => picomatch(one, { dot: true, basename: !one.includes("/") }));
+  const fits = (name: string): boolean => globs.length === 0 || globs.some((matches) => matches(name));
   return (function* (): Generator<Found | undefined> {
     if (isFile) return yield { real: root, shown: path };
     for (const { path: name, isLink } of projectFiles(root)) {
@@ -125,17 +144,27 @@ async function findFiles(
   })();
 }
 
-function* matchingLines(found: Steps<Found>, pattern: RegExp): Generator<string | undefined> {
+function* matchingLines(found: Steps, pattern: RegExp, context: number): Steps {
   for (const file of found) {
     yield;
     if (!file) continue;
-    let number = 0;
+    const result = (number: number, mark: ":" | "-", text: string): Found => ({
+      ...file,
+      shown: [file.shown, number, text].join(mark),
+    });
+    const before: string[] = [];
+    let [number, showUntil] = [0, 0];
     try {
       for (const lines of readLines(file.real)) {
         for (const line of lines) {
           const at = line.search(pattern);
           number++;
-          if (at >= 0) yield `${file.shown}:${number}:${around(line, at)}`;
+          if (at >= 0) {
+            yield* before.splice(0).map((text, index, all) => result(number - all.length + index, "-", text));
+            yield result(number, ":", around(line, at));
+            showUntil = number + context;
+          } else if (number <= showUntil) yield result(number, "-", around(line, 0));
+          else if (context > 0 && before.push(around(line, 0)) > context) before.shift();
         }
         yield;
       }

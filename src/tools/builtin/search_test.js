@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { toolboxIn } from "../../../tests/support/toolbox.js";
+import { skillFiles, toolboxIn } from "../../../tests/support/toolbox.js";
 
 const PROJECT = {
   ".git/HEAD": "needle",
@@ -31,6 +31,7 @@ Deno.test("a search respects .gitignore at every level, and the read policy", as
   assert.deepEqual(await search({ path: "src" }), IN_SOURCE);
   assert.deepEqual(await search({ glob: "*.py" }), [IN_SOURCE[0]]);
   assert.deepEqual(await search({ pattern: "NEEDLE$", ignore_case: true }), IN_SOURCE.slice(1));
+  assert.deepEqual(await search({ glob: "*.{py,js}, *.log" }), IN_SOURCE.slice(0, 2));
   assert.deepEqual(await search({ path: "build" }), ["build/out.js:1:needle"]);
   assert.deepEqual(await search({ path: "a.log" }), ["a.log:1:needle"]);
   assert.match((await search({ pattern: "NEEDLE" }))[0], /No line matches/);
@@ -83,4 +84,13 @@ Deno.test("a file is read by line, however far in", async () => {
   assert.equal(await read({ start_line: 50_000 }), "línea 50000");
   assert.ok((await read({ start_line: 1 })).length < 33_000);
   assert.match(await kit.failure("read_file", { path: "a.txt", start_line: 50_001 }), /only 50000 lines/);
+});
+
+Deno.test("matches come with the lines around them, and those of a skill's file count as a read of it", async () => {
+  await using kit = toolboxIn({ ...skillFiles("s"), "skills/s/a.md": "1\n2\n3\nhit\n5\nhit\n7\n8\n9\n" });
+  const read = [];
+  const onSkillFileRead = (skill, file) => read.push([skill.name, file]);
+  const found = await kit.result("search_files", { pattern: "hit", context: 2 }, { onSkillFileRead });
+  assert.equal(found.replaceAll("skills/s/a.md", ""), "-2-2\n-3-3\n:4:hit\n-5-5\n:6:hit\n-7-7\n-8-8");
+  assert.deepEqual(read, [["s", "a.md"]]);
 });

@@ -1,6 +1,5 @@
 import { tmpdir } from "node:os";
-import { basename, delimiter, dirname, join, relative, resolve } from "node:path";
-import { realPathOrNothing } from "../../skill/folders.ts";
+import { delimiter, dirname, join, relative, resolve } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, removeFolder } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
@@ -9,15 +8,12 @@ import { findProgram } from "../process/interpreters.ts";
 import { atMost, Job, printedBy } from "../process/job.ts";
 import type { Launch } from "../process/self.ts";
 import { BUBBLEWRAP } from "./bubblewrap.ts";
-import { accessTo, folderRules, ordered, type Rule } from "./rules.ts";
 import { SEATBELT } from "./seatbelt.ts";
 import type { System, Wrapper } from "./system.ts";
-import { foldersIn, LIBRARY_PATHS, PROGRAM_PATHS, toolchainPaths } from "./toolchains.ts";
+import { foldersIn, PROGRAM_PATHS } from "./toolchains.ts";
+import { View } from "./view.ts";
 
 const SYSTEMS: Record<string, System | undefined> = { linux: BUBBLEWRAP, darwin: SEATBELT };
-const SYSTEM_KEYS = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private"].map((name) =>
-  `/etc/${name}`
-);
 const TRIAL_MS = 30_000;
 /** Variables such as LD_PRELOAD must reach only the confined program, and values must stay off the command line. */
 const SET_VARIABLES = ["/bin/sh", "-c", 'eval "$AGENT_EXPORTS"; unset AGENT_EXPORTS; exec "$@"', "sh"];
@@ -32,12 +28,7 @@ export interface ConfinementOptions {
 
 interface Session {
   wrapper: Wrapper;
-  workingFolder: string;
-  home: string;
-  /** The rules that hold for every command, and the links by which their paths are known. */
-  rules: Rule[];
-  closed: Rule[];
-  links: Map<string, string>;
+  view: View;
   variables: Launch["env"];
 }
 
@@ -49,20 +40,8 @@ export class Confinement {
   constructor(private readonly options: ConfinementOptions) {}
 
   async wrap(launch: Launch): Promise<Launch> {
-    const session = await (this.#session ??= this.#start());
-    const { workingFolder, home, closed, variables } = session;
-    const links = new Map(session.links);
-    const outside = (paths: string[] = []): string[] =>
-      realPaths(paths, links).filter((path) => !isInside(path, home) && !isInside(workingFolder, path));
-    // Afresh each time, as key files come and go.
-    const rules = ordered([
-      ...session.rules,
-      ...outside(launch.runtime).map((path): Rule => ({ path, access: "read" })),
-      ...outside(launch.reads).flatMap((path) => folderRules(path, "read")),
-      ...folderRules(workingFolder, "write").filter(({ access }) => access === "none"),
-      ...closed,
-    ]);
-    const { command, args } = session.wrapper.prefix(rules, links);
+    const { wrapper, view, variables } = await (this.#session ??= this.#start());
+    const { command, args } = wrapper.prefix(view.rulesFor(launch), view.links);
     const exports = Object.entries({ ...launch.env, ...variables })
       .filter(([name]) => /^[a-z_]\w*$/i.test(name))
       .map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'`);
@@ -74,7 +53,9 @@ export class Confinement {
   }
 
   async close(): Promise<void> {
-    await this.#session?.then(({ wrapper }) => wrapper.close(), () => {});
+    const session = await this.#session?.catch(() => undefined);
+    await session?.wrapper.close();
+    for (const repository of session?.view.repositories ?? []) repository.tidy();
     if (this.#root) removeFolder(this.#root);
     this.#session = this.#root = undefined;
   }
@@ -90,64 +71,42 @@ export class Confinement {
     ) {
       throw unavailable(`It would leave all of ${workingFolder} open. Run in a project's own folder.`);
     }
-    this.#root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-sandbox-" }));
-    const [temporaryFolder, ownHome, blankFile] = ["tmp", "home", "blank"].map((name) =>
-      join(this.#root!, name)
-    );
-    for (const folder of [temporaryFolder!, ownHome!]) Deno.mkdirSync(folder);
-    Deno.writeTextFileSync(blankFile!, "");
-
-    const links = new Map<string, string>();
-    const rulesFor = (access: Rule["access"], paths: string[]): Rule[] =>
-      realPaths(paths, access === "none" ? new Map() : links).map((path) => ({ path, access }));
-    const base = ordered([...rulesFor("read", system.folders), ...rulesFor("none", [home])]);
-    const isOpen = (path: string): boolean =>
-      accessTo(realPath(path), base) === "read" && !isInside(home, path);
-    const opens = (path: string): boolean =>
-      !isInside(workingFolder, path) && !isInside(realPath(path), home);
-    const toolchains = toolchainPaths(env, home, workingFolder, isOpen).filter(opens);
-    const searched = foldersIn(env, [...PROGRAM_PATHS, ...LIBRARY_PATHS]).filter((path) =>
-      opens(path) && !isOpen(path)
-    );
-    linkIntoHome(toolchains, home, ownHome!);
-    const rules = [
-      ...base,
-      ...rulesFor("read", toolchains),
-      ...realPaths(searched, links).flatMap((path) =>
-        basename(path) === "node_modules" ? rulesFor("read", [path]) : folderRules(path, "read")
-      ),
-      ...rulesFor("write", [temporaryFolder!, ownHome!]),
-      ...pinned(workingFolder),
+    const root = this.#root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-sandbox-" }));
+    const [temporaryFolder, ownHome, blankFile] = [
+      join(root, "tmp"),
+      join(root, "home"),
+      join(root, "blank"),
     ];
-    const closed = rulesFor("none", [...SYSTEM_KEYS, home, ...closedPaths?.() ?? []])
-      .filter(({ path }) => path === home || !isInside(path, workingFolder));
+    const scratch = [temporaryFolder, ownHome];
+    for (const folder of scratch) Deno.mkdirSync(folder);
+    Deno.writeTextFileSync(blankFile, "");
+    const view = new View({
+      workingFolder,
+      home,
+      system: system.folders,
+      scratch,
+      closed: closedPaths?.() ?? [],
+    }, env);
+    linkIntoHome(view.toolchains, home, ownHome);
 
     // A project's node_modules/.bin must not supply what confines it.
     const searchPath = foldersIn(env, PROGRAM_PATHS).filter((path) =>
       !isInside(workingFolder, realPath(path))
     );
     const find = (name: string): string => {
-      const program = findProgram(
-        name,
-        [...searchPath, ...name === "bwrap" ? [] : ["/usr/bin"]].join(delimiter),
-      );
+      const program = findProgram(name, searchPath.join(delimiter));
       if (!program) throw new Error(`${name} is not on the PATH.`);
       return program;
     };
     try {
-      const wrapper = await system.open({
-        find,
-        workingFolder,
-        temporaryFolder: temporaryFolder!,
-        blankFile: blankFile!,
-      });
+      const wrapper = await system.open({ find, workingFolder, temporaryFolder, blankFile });
       const variables = {
-        HOME: ownHome!,
-        TMPDIR: temporaryFolder!,
-        TMP: temporaryFolder!,
-        TEMP: temporaryFolder!,
+        HOME: ownHome,
+        TMPDIR: temporaryFolder,
+        TMP: temporaryFolder,
+        TEMP: temporaryFolder,
       };
-      return { wrapper, workingFolder, home, rules, closed, links, variables };
+      return { wrapper, view, variables };
     } catch (error) {
       throw unavailable(`${messageOf(error)} ${system.remedy}`);
     }
@@ -177,28 +136,6 @@ export async function requireConfinement(
 
 function unavailable(why: string): InputError {
   return new InputError(`${option("grants.sandbox")} cannot confine commands here. ${why}`);
-}
-
-/**
- * The rules that open parts of the working folder. They are settled before any command has run, and the folders that lead
- * to them get one too, which keeps them from being renamed: a command could otherwise swap one for a link to anywhere.
- */
-function pinned(workingFolder: string): Rule[] {
-  const opening = folderRules(workingFolder, "write").filter(({ access }) => access !== "none");
-  const leading = ({ path }: Rule): Rule[] => {
-    const parent: Rule = { path: dirname(path), access: "write" };
-    return path === workingFolder ? [] : [parent, ...leading(parent)];
-  };
-  return [...opening.flatMap(leading), ...opening];
-}
-
-/** Of those that exist. Each that is known by another path is added to `links`. */
-function realPaths(paths: string[], links: Map<string, string>): string[] {
-  return paths.flatMap((path) => {
-    const real = realPathOrNothing(path);
-    if (real && real !== path) links.set(path, real);
-    return real ?? [];
-  });
 }
 
 /** Programs get an empty home folder to write in, and look there for ~/.pyenv and the like. */

@@ -173,3 +173,45 @@ Deno.test("the macOS profile refuses by default, and holds no path", () => {
   );
   assert.doesNotMatch(args[3], /network|\/a\b/);
 });
+
+sandboxTest("git works on committed files that are named like keys, and is left nothing to run", async () => {
+  const files = {
+    ".docker/Dockerfile": "FROM a",
+    ".npmrc": "a=b",
+    ".env.test": "open",
+    ".gitignore": ".env",
+  };
+  await using kit = toolboxIn({ ...files, ".env": "SECRET" }, { grants: { commands: true } });
+  const git = "git -c user.name=A -c user.email=a@example.test";
+  assert.ok((await sh(kit, `git init -q --template= && git add -A && ${git} commit -qm one`)).ok);
+  await kit.restart({ grants: { ...grants, hosts: [] } });
+  const { content } = await sh(
+    kit,
+    `echo a > a; git add -A && ${git} commit -qm two && git show --name-only --format=`,
+  );
+  assert.equal(content, "a");
+  assert.ok(!(await sh(kit, "cat .env")).ok);
+  assert.ok(!(await sh(kit, "mkdir -p .git/hooks; echo a > .git/hooks/pre-commit")).ok);
+  assert.ok((await sh(kit, "echo other > .git/commondir")).ok);
+  await kit.toolbox.close();
+  assert.ok(!existsSync(kit.space.path(".git/commondir")));
+});
+
+sandboxTest(
+  "a link in the project's environment opens only a Python, and too many key files are named",
+  async () => {
+    await using kit = toolboxIn({
+      "../home/py/bin/python3": "open",
+      "../home/private/bin/tool": "",
+      "../home/private/lib/notes": "SECRET",
+      ".venv/bin/python": { link: "../../../home/py/bin/python3" },
+      ".venv/bin/tool": { link: "../../../home/private/bin/tool" },
+    }, { grants });
+    assert.match(
+      (await sh(kit, "cat .venv/bin/python ../home/private/lib/notes")).content,
+      /open\n.*\n.*No such file/,
+    );
+    kit.space.write(Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`${index}.pem`, ""])));
+    assert.match((await sh(kit, "true")).content, /can hide 1000 key files, and there are 1001/);
+  },
+);

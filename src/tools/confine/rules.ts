@@ -11,7 +11,9 @@ export interface Rule {
   access: "write" | "read" | "blank" | "none";
 }
 
-const CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
+export function rulesFor(access: Rule["access"], paths: string[]): Rule[] {
+  return paths.map((path) => ({ path, access }));
+}
 
 /** In the order in which they apply. A rule that changes nothing is left out. */
 export function ordered(rules: Rule[]): Rule[] {
@@ -26,52 +28,43 @@ export function ordered(rules: Rule[]): Rule[] {
 
 /** `rules` must be `ordered`. */
 export function accessTo(path: string, rules: Rule[]): Rule["access"] {
-  return rules.findLast((rule) => isInside(rule.path, path))?.access ?? "none";
+  return rules.findLast((rule) => path.startsWith(rule.path) && isInside(rule.path, path))?.access ?? "none";
 }
 
-/** Opens a folder, but not its key files, nor what version control would run later, outside the sandbox. */
-export function folderRules(folder: string, access: "write" | "read"): Rule[] {
-  const rules: Rule[] = [{ path: folder, access }];
-  const visit = (parent: string): void => {
-    for (const { name, isDirectory, isFile, isSymlink } of entriesOf(parent, rules)) {
-      const path = join(parent, name);
-      if (isDirectory && holdsSecrets(`${path}/`)) rules.push({ path, access: "none" });
-      else if (name === ".git" && !isSymlink) {
-        rules.push(...access === "read" ? [{ path, access: "none" } as const] : gitRules(path));
-      } else if (isDirectory && holdsHooks(path)) rules.push({ path, access: "read" });
+export interface Survey {
+  /** Key files, folders that cannot be searched for them, and sockets and pipes, which lead to a program outside. */
+  closed: string[];
+  /** `.git`, and the like from which version control runs programs. */
+  hooks: string[];
+}
+
+/** What needs a rule of its own in a folder that is opened. */
+export function survey(folder: string): Survey {
+  const found: Survey = { closed: [], hooks: [] };
+  const visit = (prefix: string): void => {
+    let entries: Deno.DirEntry[] = [];
+    try {
+      entries = sortedEntries(join(folder, prefix));
+    } catch {
+      if (statOrNothing(join(folder, prefix))?.isDirectory) found.closed.push(join(folder, prefix));
+    }
+    for (const { name, isDirectory, isFile, isSymlink } of entries) {
+      const path = `${prefix}/${name}`;
+      if (holdsHooks(`/${name}`) && !isSymlink) found.hooks.push(join(folder, path));
       else if (isDirectory) {
         if (!JUNK_FOLDERS.has(name) && name !== "site-packages") visit(path);
-      } // What is neither a file nor a link is a socket or a pipe, which leads to a program outside.
-      else if (!(isFile || isSymlink) || holdsSecrets(name)) {
-        const real = realPathOrNothing(path);
-        if (real && !statOrNothing(real)?.isDirectory) rules.push({ path: real, access: "none" });
+      } else if (!(isFile || isSymlink) || holdsSecrets(path)) {
+        const real = realPathOrNothing(join(folder, path));
+        if (real && !statOrNothing(real)?.isDirectory) found.closed.push(real);
       }
     }
   };
-  visit(folder);
-  return rules;
+  visit("");
+  return found;
 }
 
-/** A folder that cannot be searched for key files is closed. */
-function entriesOf(folder: string, rules: Rule[]): Deno.DirEntry[] {
-  try {
-    return sortedEntries(folder);
-  } catch {
-    if (statOrNothing(folder)?.isDirectory) rules.push({ path: folder, access: "none" });
-    return [];
-  }
-}
-
-/** Commits can be made. The rule for `.git` itself keeps it from being swapped for another folder. */
-function gitRules(git: string): Rule[] {
-  if (!statOrNothing(git)?.isDirectory) return [{ path: git, access: "read" }];
-  const [config, hooks] = [join(git, "config"), join(git, "hooks")];
-  const hasCredential = statOrNothing(config)?.isFile && CREDENTIAL.test(Deno.readTextFileSync(config));
-  const guarded: Rule[] = [
-    { path: hooks, access: "read" },
-    { path: join(git, "modules"), access: "read" },
-    { path: config, access: hasCredential ? "blank" : "read" },
-  ];
-  // A link there was put by a command, and must open nothing.
-  return [{ path: git, access: "write" }, ...guarded.filter(({ path }) => realPathOrNothing(path) === path)];
+/** Opens a folder for reading, but not its key files or its history. */
+export function readable(folder: string): Rule[] {
+  const { closed, hooks } = survey(folder);
+  return [...rulesFor("read", [folder]), ...rulesFor("none", [...closed, ...hooks])];
 }

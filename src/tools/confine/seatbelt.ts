@@ -35,11 +35,9 @@ export const SEATBELT: System = {
     ...["/etc", "/var/db/timezone", "/var/db/dyld", "/var/select", "/nix/store"],
   ],
   remedy: "sandbox-exec comes with macOS, but cannot run inside another sandbox.",
-  open({ find }) {
-    const command = find("sandbox-exec");
-    return Promise.resolve({
-      prefix: (rules) => ({ command, args: seatbeltArguments(rules) }),
+  open: () =>
+    Promise.resolve({
+      prefix: (rules) => ({ command: "/usr/bin/sandbox-exec", args: seatbeltArguments(rules) }),
       close: () => Promise.resolve(),
-    });
-  },
+    }),
 };

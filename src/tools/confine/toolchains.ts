@@ -15,6 +15,7 @@ const PARTS = [
   ...["bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"],
   ...["shims", "versions", "version", "pyenv.d", "plugins", "installs", "Cellar", "opt"],
 ];
+const PYTHON = /^python[\d.]*$/;
 const MOST_HOPS = 8;
 
 export function foldersIn(env: Environment, names: string[]): string[] {
@@ -58,11 +59,14 @@ export function toolchainPaths(
     addInstallation(bin);
     // pipx, uv and virtual environments link to a program that lies elsewhere.
     for (const { name } of sortedEntries(bin).filter(({ isSymlink }) => isSymlink)) {
-      for (const target of hopsOf(join(bin, name))) addInstallation(dirname(target));
+      // A command may have made a link in the working folder, so from there only one to a Python counts.
+      const targets = hopsOf(join(bin, name)).filter((target) =>
+        !isInside(workingFolder, bin) || PYTHON.test(basename(target))
+      );
+      for (const target of targets) addInstallation(dirname(target));
     }
   }
-  // A command can change the working folder, so a link from there must not open anything else.
-  return [...paths].filter((path) => !isOpen(path) && !isInside(workingFolder, path) && statOrNothing(path));
+  return [...paths].filter((path) => statOrNothing(path));
 }
 
 function hopsOf(link: string): string[] {

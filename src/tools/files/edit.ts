@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { distance } from "fastest-levenshtein";
 import { ENCODERS, encodingOf } from "../../support/encoding.ts";
 import { InputError } from "../../support/errors.ts";
@@ -25,8 +26,10 @@ const LINES_COMPARED = 20_000;
 export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited {
   const encoding = encodingOf(bytes);
   const before = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
-  const isLossy = encoding.startsWith("utf-16") && before.includes("\ufffd");
-  if (before.includes("\0") || isLossy) throw new InputError(`${shown} is not a text file.`);
+  if (before.includes("\0")) throw new InputError(`${shown} is not a text file.`);
+  if (Buffer.compare(ENCODERS[encoding](before), bytes) !== 0) {
+    throw new InputError(`${shown} has bytes that are not ${encoding}, which an edit would lose.`);
+  }
   if (edit.old_text === edit.new_text) throw new InputError("old_text and new_text are the same.");
 
   // A model sees and writes every line end as \n, whatever the file has.

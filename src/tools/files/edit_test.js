@@ -47,7 +47,12 @@ Deno.test("in a file of mixed line ends, all that is outside the edit stays as i
 Deno.test("a miss shows the nearest text, an ambiguous match its lines, and neither changes the file", async () => {
   const source = "def total(items):\n\treturn sum(items) - 1\nx = 1\ny = 1\naaa\n";
   await using kit = toolboxIn(
-    { "a.py": source, "b.txt": Buffer.from("é", "latin1"), "c.bin": "a\0" },
+    {
+      "a.py": source,
+      "b.txt": Buffer.from("é", "latin1"),
+      "c.bin": "a\0",
+      "d.txt": Buffer.from("efbbbf61e9", "hex"),
+    },
     writing,
   );
   for (
@@ -60,6 +65,7 @@ Deno.test("a miss shows the nearest text, an ambiguous match its lines, and neit
       ["a.py", "", "x", /old_text/],
       ["b.txt", "é", "日", /windows-1252, which lacks/],
       ["c.bin", "a", "b", /not a text file/],
+      ["d.txt", "a", "b", /not utf-8, which an edit would lose/],
       ["gone", "a", "b", /no file gone/],
     ]
   ) assert.match(await kit.failure("edit_file", { path, old_text, new_text }), message);
@@ -78,4 +84,11 @@ Deno.test("an edit needs leave to read and to write, and yields to a change made
   });
   assert.match(await slow.failure("edit_file", { path: "a.txt", ...edit }), /meanwhile/);
   assert.equal(slow.space.read("a.txt"), "a, and more");
+});
+
+Deno.test("root's edit leaves a file with its owner", { ignore: Deno.uid() !== 0 }, async () => {
+  await using kit = toolboxIn({ "a.txt": "a" }, writing);
+  Deno.chownSync(kit.space.path("a.txt"), 1234, 1234);
+  await kit.result("edit_file", { path: "a.txt", old_text: "a", new_text: "b" });
+  assert.equal(Deno.statSync(kit.space.path("a.txt")).uid, 1234);
 });

@@ -1,12 +1,12 @@
-import { dirname, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import { encodingOf } from "../../support/encoding.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { readBytes, statOrNothing } from "../../support/files.ts";
+import { isInside, readBytes, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { LIMITS } from "../limits.ts";
-import { pickVariables } from "../policy/environment.ts";
+import { isNamedLikeKey, pickVariables, SHORTEST_KEY } from "../policy/environment.ts";
 
 const Texts = Type.Optional(Type.Record(Type.String(), Type.String()));
 const Local = Type.Object({
@@ -14,7 +14,7 @@ const Local = Type.Object({
   args: Type.Optional(Type.Array(Type.String())),
   env: Texts,
 });
-const Remote = Type.Object({ url: Type.String(), headers: Texts });
+const Remote = Type.Object({ type: Type.Optional(Type.String()), url: Type.String(), headers: Texts });
 
 export type ServerConfig = Static<typeof Local> | Static<typeof Remote>;
 
@@ -23,14 +23,14 @@ export interface McpConfig {
   servers: Record<string, ServerConfig>;
   /** As the file has them, with no variable's value. This is what is approved, and what a recording rests on. */
   written: Record<string, ServerConfig>;
+  /** The project's own files that the servers are started with, such as their code. */
+  files: string[];
   /** Values that a server's replies must not carry to the model or into a recording. */
   secrets: string[];
 }
 
-const REMOTE_TYPES = ["http", "streamable-http", "streamableHttp"];
+const REMOTE_TYPES = ["http", "streamable-http", "streamableHttp", "sse"];
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
-const SECRET_NAME = /key|token|secret|password|auth/i;
-const SHORTEST_SECRET = 8;
 
 /** The servers of a file in the `.mcp.json` format, unexpanded. */
 export function readServers(file: string): McpConfig["written"] {
@@ -59,9 +59,11 @@ function checked(name: string, server: unknown): ServerConfig {
     & Static<typeof Remote>
     & { type?: string };
   if (type !== undefined && !(isRemote ? REMOTE_TYPES : ["stdio"]).includes(type)) {
-    throw new Error(`The server "${name}" has the type ${JSON.stringify(type)}. Use "stdio" or "http".`);
+    throw new Error(
+      `The server "${name}" has the type ${JSON.stringify(type)}. Use "stdio", "http" or "sse".`,
+    );
   }
-  return isRemote ? { url, headers } : { command, args, env };
+  return isRemote ? { type, url, headers } : { command, args, env };
 }
 
 /** Reads the files, of which a later one wins, and puts in `${NAME}` and `${NAME:-default}`. With no `env`, it readies no server. */
@@ -70,9 +72,9 @@ export function readMcpConfig(
   env: Record<string, string | undefined> | undefined,
   from: string,
 ): McpConfig {
-  const config: McpConfig = { servers: {}, written: {}, secrets: [] };
+  const config: McpConfig = { servers: {}, written: {}, files: [], secrets: [] };
   const noteSecret = (name: string, value: string): void => {
-    if (SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET) config.secrets.push(value);
+    if (isNamedLikeKey(name) && value.length >= SHORTEST_KEY) config.secrets.push(value);
   };
   for (const file of files) {
     const known = { CLAUDE_PLUGIN_ROOT: dirname(resolve(from, file)), ...env };
@@ -98,9 +100,13 @@ export function readMcpConfig(
       /[./]/.test(word) && statOrNothing(resolve(from, word))?.isFile ? resolve(from, word) : word;
     for (const [name, server] of Object.entries(readServers(resolve(from, file)))) {
       config.written[name] = server;
+      const words = "url" in server ? [] : [server.command, ...server.args ?? []].map(located);
+      config.files.push(
+        ...words.filter((word) => isAbsolute(word) && isInside(from, word) && statOrNothing(word)?.isFile),
+      );
       if (!env) continue;
       config.servers[name] = "url" in server
-        ? { url: expand(server.url), headers: expandAll(server.headers) }
+        ? { ...server, url: expand(server.url), headers: expandAll(server.headers) }
         : {
           command: server.command.includes("/") ? located(expand(server.command)) : expand(server.command),
           args: server.args?.map((word) => located(expand(word))),

@@ -1,4 +1,6 @@
 import { Client } from "@modelcontextprotocol/sdk/client";
+// @ts-types="@modelcontextprotocol/sdk/client/sse"
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 // @ts-types="@modelcontextprotocol/sdk/client/streamableHttp"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
@@ -28,7 +30,7 @@ export interface ServerSetting {
 
 interface Connection {
   client: Client;
-  transport: GroupTransport | StreamableHTTPClientTransport;
+  transport: GroupTransport | StreamableHTTPClientTransport | SSEClientTransport;
 }
 
 /** One MCP server. It starts at the first request, and again at the next one after it has died. */
@@ -107,7 +109,10 @@ export class Server {
   async #connect(signal: AbortSignal): Promise<Connection> {
     const { config, setting: { cwd, env } } = this;
     const transport = "url" in config
-      ? new StreamableHTTPClientTransport(new URL(config.url), { requestInit: { headers: config.headers } })
+      ? new (config.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(
+        new URL(config.url),
+        { requestInit: { headers: config.headers } },
+      )
       : new GroupTransport({
         command: config.command,
         args: config.args ?? [],

@@ -5,7 +5,7 @@ type Environment = Record<string, string | undefined>;
 /** The agent's own credentials. No grant hands them to a tool. */
 const KEY_NAME = /^(LLM_API_KEY|OPENAI_API_KEY|OPENROUTER_API_KEY|LOGFIRE_TOKEN|OTEL_\w*HEADERS)$/i;
 /** Local servers take placeholders such as "ollama", which are ordinary words elsewhere. */
-const SHORTEST_KEY = 8;
+export const SHORTEST_KEY = 8;
 
 const PROGRAM_VARIABLE = new RegExp(
   "^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\\w+|TZ|TMPDIR|TEMP|TMP|" +
@@ -13,6 +13,10 @@ const PROGRAM_VARIABLE = new RegExp(
     "(HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR)|SYSTEMROOT|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA)$",
   "i",
 );
+
+export function isNamedLikeKey(name: string): boolean {
+  return /key|token|secret|password|auth/i.test(name);
+}
 
 function keysIn(env: Environment): string[] {
   return Object.entries(env)

@@ -20,7 +20,10 @@ Deno.test("a background command can be read, awaited and stopped", posix, async 
   await using kit = toolboxIn({}, { grants });
   const start = (command) => kit.result("run_command", { command, background: true });
   assert.ok(!kit.offered().includes("command_output"));
-  assert.match(await start("until test -e go; do sleep 0.1; done; echo late; exit 3"), /command_output is 1/);
+  assert.match(
+    await start("until test -e go; do sleep 0.1; done; echo late; exit 3"),
+    /command_output with the id 1/,
+  );
   assert.ok(kit.offered().includes("command_output"));
   assert.match(await kit.result("command_output", { id: 1, wait: 0.1 }), /still running/);
   kit.space.write({ go: "" });

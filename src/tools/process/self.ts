@@ -18,6 +18,8 @@ export interface Launch {
   /** What a sandbox must let it read: folders, but for their key files, and this program's own files. */
   reads?: string[];
   runtime?: string[];
+  /** It may read the working folder's key files: a dataset's check must see all that the agent wrote. */
+  seesKeys?: boolean;
 }
 
 /** How to start this program again in one of the roles of internal.ts. */

@@ -5,7 +5,7 @@ import { childrenOf, findField } from "../../skill/front_matter.ts";
 import { InputError } from "../../support/errors.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
 import { didYouMean } from "../../support/nearest.ts";
-import { bareName, BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
+import { BUILT_IN_TOOLS, ownName } from "../../tools/builtin/names.ts";
 import { locator, START } from "../positions.ts";
 import type { Problem, Rule, RuleGroup } from "../rule.ts";
 import { schemaMistakes } from "../schema_mistakes.ts";
@@ -137,7 +137,7 @@ export const tools: RuleGroup = {
   *checkDocument({ fields }) {
     const field = findField(childrenOf(findField(fields, "metadata")), "tools");
     for (const name of listItems(field?.value)) {
-      if (BUILT_IN_TOOLS.includes(bareName(name))) continue;
+      if (BUILT_IN_TOOLS.includes(ownName(name))) continue;
       const hint = didYouMean(name, BUILT_IN_TOOLS).trim();
       if (hint) {
         yield {

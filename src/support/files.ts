@@ -22,12 +22,12 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
   return Deno.readFileSync(path);
 }
 
-/** A file of any size, piece by piece. */
-export function* readChunks(path: string): Generator<Uint8Array> {
+/** A file of any size, piece by piece. With a `buffer`, each piece lasts only until the next is read into it. */
+export function* readChunks(path: string, buffer?: Uint8Array): Generator<Uint8Array> {
   const file = Deno.openSync(path);
   try {
     while (true) {
-      const chunk = new Uint8Array(2 ** 16);
+      const chunk = buffer ?? new Uint8Array(2 ** 16);
       const length = file.readSync(chunk);
       if (length === null) return;
       yield chunk.subarray(0, length);

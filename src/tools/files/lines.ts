@@ -5,6 +5,9 @@ import { LIMITS } from "../limits.ts";
 /** As in git, a zero byte among these makes a file binary. */
 const SNIFFED_BYTES = 8000;
 
+/** Shared, as a piece is decoded at once. A new one for each of 100,000 files would cost 200 MB of garbage. */
+const buffer = new Uint8Array(2 ** 16);
+
 /** Judged by the file's first piece. Undefined if it is not text. */
 function encodingOfStart(start: Uint8Array): Encoding | undefined {
   const encoding = encodingOf(start.subarray(0, start.findLastIndex((byte) => byte < 0x80) + 1 || undefined));
@@ -22,13 +25,13 @@ export function encodingOfFile(path: string): Encoding | undefined {
 export function* readLines(path: string): Generator<string[]> {
   let decoder: TextDecoder | undefined;
   let partial = "";
-  for (const chunk of readChunks(path)) {
+  for (const chunk of readChunks(path, buffer)) {
     if (!decoder) {
       const encoding = encodingOfStart(chunk);
       if (!encoding) return;
       decoder = new TextDecoder(encoding);
     }
-    const lines = decoder.decode(chunk, { stream: true }).split("\n");
+    const lines = decoder.decode(chunk, { stream: chunk.length === buffer.length }).split("\n");
     // The rest of an endless line is dropped, which bounds the memory.
     lines[0] = partial.length < LIMITS.sourceBytes ? partial + lines[0] : partial;
     partial = lines.pop()!;

@@ -5,7 +5,7 @@ import { childrenOf, findField } from "../../skill/front_matter.ts";
 import { InputError } from "../../support/errors.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
 import { didYouMean } from "../../support/nearest.ts";
-import { BUILT_IN_TOOLS, ownName } from "../../tools/builtin/names.ts";
+import { BUILT_IN_TOOLS, ownName, RESERVED_NAMES } from "../../tools/builtin/names.ts";
 import { locator, START } from "../positions.ts";
 import type { Problem, Rule, RuleGroup } from "../rule.ts";
 import { schemaMistakes } from "../schema_mistakes.ts";
@@ -69,7 +69,7 @@ function* checkDesign(tool: ToolSpec): Generator<Omit<Problem, "at">> {
   for (const mistake of schemaMistakes(tool.parameters, "parameters")) {
     yield { rule: schema, message: `In ${tool.name}, ${mistake}.`, hint: "Correct the JSON Schema." };
   }
-  const isTaken = BUILT_IN_TOOLS.includes(tool.name);
+  const isTaken = RESERVED_NAMES.includes(tool.name);
   if (isTaken || VAGUE_NAME.test(tool.name)) {
     const message = `The name "${tool.name}" ${
       isTaken ? "is a built-in tool's" : "does not say what the tool does"

@@ -1,8 +1,9 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { realPathOrNothing } from "../skill/folders.ts";
 import { encodingOf } from "../support/encoding.ts";
 import { messageOf } from "../support/errors.ts";
-import { isInside, readBytes, statOrNothing } from "../support/files.ts";
+import { isInside, readBytes } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import { foldersUpToRepository } from "../support/repository.ts";
 import { LIMITS } from "./limits.ts";
@@ -23,7 +24,7 @@ export function readSurroundings(options: ToolboxOptions): Surroundings {
     `System: ${SYSTEM_NAMES[Deno.build.os] ?? Deno.build.os}`,
     ...aboutCommands(options),
   ];
-  return { facts: facts.join("\n"), instructions: hideKeys(options.env, projectInstructions(options)) };
+  return { facts: facts.join("\n"), instructions: projectInstructions(options) };
 }
 
 function aboutCommands({ grants, ask }: ToolboxOptions): string[] {
@@ -36,13 +37,11 @@ function aboutCommands({ grants, ask }: ToolboxOptions): string[] {
 }
 
 /** The nearest comes last, so that it has the last word. */
-function projectInstructions({ workingFolder, isolated, onNotice }: ToolboxOptions): string {
+function projectInstructions({ workingFolder, isolated, env, onNotice }: ToolboxOptions): string {
   const folders = isolated ? [workingFolder] : foldersUpToRepository(workingFolder);
   let room = LIMITS.instructionCharacters;
   return folders.flatMap((folder) => {
-    const file = INSTRUCTION_FILES.map((name) => join(folder, name)).find((path) =>
-      statOrNothing(path)?.isFile
-    );
+    const file = INSTRUCTION_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
     if (!file) return [];
     try {
       const real = realPathOrNothing(file)!;
@@ -52,8 +51,8 @@ function projectInstructions({ workingFolder, isolated, onNotice }: ToolboxOptio
       }
       const bytes = readBytes(real, LIMITS.sourceBytes);
       const whole = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n").trim();
-      const text = whole.slice(0, room).toWellFormed();
-      if (text !== whole) {
+      const text = hideKeys(env, whole).slice(0, room).toWellFormed();
+      if (whole.length > room) {
         onNotice?.(`${file} is cut: the limit is ${LIMITS.instructionCharacters} characters in all.`);
       }
       room -= text.length;

@@ -25,9 +25,12 @@ export function howToAllow(grant: "grants.scripts" | "grants.commands"): string 
 }
 
 export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]): Tool[] {
-  const { options: { grants, toolTimeoutMs, registry, env: given }, approvals, files, trust } = policy;
-  const env = programVariables(given, grants.env);
-  const searchPath = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1] ?? "";
+  const { options: { grants, toolTimeoutMs, registry, env }, approvals, files, trust } = policy;
+  // On demand: an eval makes a toolbox for each of thousands of cases.
+  const variablesWith = (more?: Launch["env"]): Launch["env"] => ({
+    ...programVariables(env, grants.env),
+    ...more,
+  });
   const limitMs = (seconds?: number): number | undefined =>
     seconds ? Math.min(seconds * 1000, toolTimeoutMs ?? LIMITS.longestProcessMs) : toolTimeoutMs;
 
@@ -64,6 +67,7 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
         const real = findSkillFile(files, skill, script);
         requireFile(real, script);
         const path = relativeToSkill(skill, real);
+        const searchPath = Object.entries(env).find(([name]) => name.toUpperCase() === "PATH")?.[1] ?? "";
         const opened = openScript(skill, path, searchPath, !grants.sandbox);
         const words = args.map(String);
         if (!grants.scripts && !grants.sandbox) {
@@ -77,7 +81,7 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
           await approvals.require(request, howToAllow("grants.scripts"), signal);
         }
         const { granted, withheld } = await trust.variables(skill, signal);
-        using launch = await launchScript(opened, words, { ...env, ...granted });
+        using launch = await launchScript(opened, words, variablesWith(granted));
         const note = withheld ? `[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
         const reads = [...launch.reads ?? [], ...files.foldersOf(skill)];
         return await run(
@@ -106,7 +110,7 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
           await approvals.require(request, howToAllow("grants.commands"), signal);
         }
         const launch = {
-          ...shellLaunch(command, { ...env, ...variables }),
+          ...shellLaunch(command, variablesWith(variables)),
           reads: skill && files.foldersOf(skill),
         };
         return await run(launch, { subject: "The command", timeoutMs: limitMs(timeout), background, signal });

@@ -94,3 +94,10 @@ Deno.test("matches come with the lines around them, and those of a skill's file 
   assert.equal(found.replaceAll("skills/s/a.md", ""), "-2-2\n-3-3\n:4:hit\n-5-5\n:6:hit\n-7-7\n-8-8");
   assert.deepEqual(read, [["s", "a.md"]]);
 });
+
+Deno.test("lines are counted alike with any line end, even one that falls between two reads", async () => {
+  for (const end of ["\n", "\r\n", "\r"]) {
+    await using kit = toolboxIn({ "a.txt": ["x".repeat(2 ** 16 - 1), "", "hit", ""].join(end) });
+    assert.equal(await kit.result("search_files", { pattern: "^hit$" }), "a.txt:3:hit");
+  }
+});

@@ -34,7 +34,11 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
 
   // A model sees and writes every line end as \n, whatever the file has.
   const plain = before.replace(LINE_END, "\n");
-  const wanted = edit.old_text.replace(LINE_END, "\n");
+  const written = edit.old_text.replace(LINE_END, "\n");
+  // Nor can it see whether an accent is a character of its own.
+  const wanted =
+    [written, written.normalize("NFC"), written.normalize("NFD")].find((form) => plain.includes(form)) ??
+      written;
   const pieces = plain.split(wanted);
   if (pieces.length === 1) {
     throw new InputError(`old_text is not in ${shown}. ${adviceOnMiss(plain, wanted)}`);

@@ -92,3 +92,11 @@ Deno.test("root's edit leaves a file with its owner", { ignore: Deno.uid() !== 0
   await kit.result("edit_file", { path: "a.txt", old_text: "a", new_text: "b" });
   assert.equal(Deno.statSync(kit.space.path("a.txt")).uid, 1234);
 });
+
+Deno.test("an accent matches whether it is composed or not", () => {
+  const { after } = applyEdit(Buffer.from("cafe\u0301 e\u0301"), "a", {
+    old_text: "caf\u00e9",
+    new_text: "tea",
+  });
+  assert.equal(after, "tea e\u0301");
+});

@@ -24,18 +24,22 @@ export function encodingOfFile(path: string): Encoding | undefined {
 /** The lines of a text file of any size, some at a time, without their ends. A binary file has none. */
 export function* readLines(path: string): Generator<string[]> {
   let decoder: TextDecoder | undefined;
-  let partial = "";
+  let [partial, endedInReturn] = ["", false];
   for (const chunk of readChunks(path, buffer)) {
     if (!decoder) {
       const encoding = encodingOfStart(chunk);
       if (!encoding) return;
       decoder = new TextDecoder(encoding);
     }
-    const lines = decoder.decode(chunk, { stream: chunk.length === buffer.length }).split("\n");
+    const text = decoder.decode(chunk, { stream: chunk.length === buffer.length });
+    const lines = text.slice(endedInReturn && text.startsWith("\n") ? 1 : 0).replace(/\r\n?/g, "\n").split(
+      "\n",
+    );
+    endedInReturn = text.endsWith("\r");
     // The rest of an endless line is dropped, which bounds the memory.
     lines[0] = partial.length < LIMITS.sourceBytes ? partial + lines[0] : partial;
     partial = lines.pop()!;
-    yield lines.map((line) => line.endsWith("\r") ? line.slice(0, -1) : line);
+    yield lines;
   }
   if (partial !== "") yield [partial];
 }

@@ -1,4 +1,14 @@
-import { chatCompletion, chatEvents, ollamaLines, responsesEvents } from "./wire_formats.js";
+import * as wire from "./wire_formats.js";
+
+/** By the end of the path: how a reply is streamed, and how it is sent whole. */
+const APIS = {
+  "/v1/chat/completions": { stream: wire.chatEvents, whole: wire.chatCompletion },
+  "/v1/responses": { stream: wire.responsesEvents, whole: wire.chatCompletion },
+  "/v1/messages": { stream: wire.anthropicEvents, whole: wire.anthropicMessage },
+  ":streamGenerateContent": { stream: (reply, index) => [wire.geminiResponse(reply, index)] },
+  ":generateContent": { whole: wire.geminiResponse },
+  "/api/chat": { stream: wire.ollamaLines, native: true },
+};
 
 /**
  * A model provider on loopback that says what the test tells it to. Use with `await using`.
@@ -23,7 +33,7 @@ export function scriptedProvider(replies = [], options = {}) {
   const closing = new AbortController();
   const model = options.model ?? Object.keys(options.ollama ?? {})[0] ?? "scripted";
 
-  async function answer(path, body) {
+  async function answer({ stream, whole, native }, body) {
     const index = requests.push(body) - 1;
     const given = typeof replies === "function" ? await replies(body, index) : replies[index];
     const reply = typeof given === "string" ? { text: given } : given;
@@ -32,12 +42,10 @@ export function scriptedProvider(replies = [], options = {}) {
     }
     if (reply instanceof Response) return reply;
     if (reply.delayMs) await pause(reply.delayMs, closing.signal);
-    const native = path === "/api/chat";
     if (reply.status) return httpError(reply, native);
-    if (!native && !body.stream) return Response.json(chatCompletion(reply, index));
-    const format = native ? ollamaLines : path === "/v1/responses" ? responsesEvents : chatEvents;
+    if (whole && !body.stream) return Response.json(whole(reply, index));
     const frame = (event) => native ? `${JSON.stringify(event)}\n` : `data: ${JSON.stringify(event)}\n\n`;
-    const text = (reply.events ?? format(reply, index)).map((e) => typeof e === "string" ? e : frame(e)).join(
+    const text = (reply.events ?? stream(reply, index)).map((e) => typeof e === "string" ? e : frame(e)).join(
       "",
     );
     const headers = { "content-type": native ? "application/x-ndjson" : "text/event-stream" };
@@ -48,8 +56,8 @@ export function scriptedProvider(replies = [], options = {}) {
     const path = new URL(request.url).pathname;
     const body = request.method === "POST" ? await request.json() : undefined;
     log.push({ path, headers: Object.fromEntries(request.headers), body });
-    const chats = ["/v1/chat/completions", "/v1/responses", ...options.ollama ? ["/api/chat"] : []];
-    if (chats.includes(path)) return answer(path, body);
+    const api = Object.entries(APIS).find(([end]) => path.endsWith(end))?.[1];
+    if (api && body && (!api.native || options.ollama)) return answer(api, body);
     const json = describe(path, body, options);
     return json ? Response.json(json) : new Response("404 page not found", { status: 404 });
   }

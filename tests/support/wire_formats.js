@@ -63,6 +63,7 @@ export function responsesEvents(reply, replyIndex) {
   if (unfinished) return events;
   const status = streamError ? "failed" : finish === "length" ? "incomplete" : "completed";
   const response = {
+    id: `resp_${replyIndex}`,
     status,
     error: streamError,
     output: [
@@ -73,10 +74,65 @@ export function responsesEvents(reply, replyIndex) {
     usage: {
       input_tokens: usage.input,
       output_tokens: usage.output,
+      total_tokens: usage.input + usage.output,
       input_tokens_details: { cached_tokens: usage.cached },
     },
   };
-  return [...events, { type: `response.${status}`, response }];
+  // Codex reads the items as they end, and not from the last event.
+  const items = response.output.map((item) => ({ type: "response.output_item.done", item }));
+  return [...events, ...items, { type: `response.${status}`, response }];
+}
+
+export function anthropicMessage(reply, replyIndex) {
+  const { text, calls, finish, usage } = normalise(reply, replyIndex);
+  return {
+    id: `msg_${replyIndex}`,
+    type: "message",
+    role: "assistant",
+    model: "scripted",
+    content: [
+      ...text ? [{ type: "text", text }] : [],
+      ...calls.map(({ id, name, arguments: args }) => ({ type: "tool_use", id, name, input: JSON.parse(args) })),
+    ],
+    stop_reason: { tool_calls: "tool_use", length: "max_tokens" }[finish] ?? "end_turn",
+    usage: { input_tokens: usage.input, output_tokens: usage.output, cache_read_input_tokens: usage.cached },
+  };
+}
+
+export function anthropicEvents(reply, replyIndex) {
+  const { content, stop_reason, ...message } = anthropicMessage(reply, replyIndex);
+  const blocks = content.flatMap(({ text, input, ...block }, index) => {
+    const [empty, delta] = input
+      ? [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(input) }]
+      : [{ text: "" }, { type: "text_delta", text }];
+    return [
+      { type: "content_block_start", index, content_block: { ...block, ...empty } },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ];
+  });
+  const start = [{ type: "message_start", message: { ...message, content: [] } }, ...blocks];
+  const end = [{ type: "message_delta", delta: { stop_reason }, usage: message.usage }, { type: "message_stop" }];
+  return [...start, ...reply.cut || reply.stall ? [] : end]
+    .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+}
+
+/** A stream is one event of this. */
+export function geminiResponse(reply, replyIndex) {
+  const { text, calls, finish, usage, unfinished } = normalise(reply, replyIndex);
+  const parts = [
+    ...text ? [{ text }] : [],
+    ...calls.map(({ name, arguments: args }) => ({ functionCall: { name, args: JSON.parse(args) } })),
+  ];
+  const finishReason = unfinished ? undefined : finish === "length" ? "MAX_TOKENS" : "STOP";
+  return {
+    candidates: [{ content: { role: "model", parts }, finishReason }],
+    usageMetadata: {
+      promptTokenCount: usage.input,
+      candidatesTokenCount: usage.output,
+      totalTokenCount: usage.input + usage.output,
+    },
+  };
 }
 
 export function ollamaLines(reply, replyIndex) {

@@ -33,6 +33,12 @@ import {
 
 // The solvers. The two that take a model are wrapped below.
 export { type ReplayOptions, replaySolver } from "./eval/solvers/replay.ts";
+export { type RuntimeOptions, runtimeSolver } from "./eval/solvers/runtime.ts";
+export {
+  recordRuntimeSolver,
+  replayRuntimeSolver,
+  type RuntimeReplayOptions,
+} from "./eval/solvers/runtime_recording.ts";
 export { routerSolver } from "./eval/solvers/router.ts";
 
 export { Type } from "@sinclair/typebox";
@@ -57,6 +63,7 @@ export type { FlatReply as ModelReply, FlatRequest as ModelRequest } from "./mod
 export type { ToolCall } from "./model/message.ts";
 export type { CallOptions, ModelErrorKind, ModelProfile, ToolSpec, Usage } from "./model/model.ts";
 export type { Match, Router } from "./routing/router.ts";
+export type { RuntimeName, TargetName } from "./runtimes/names.ts";
 export type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "./skill/skill.ts";
 export type { McpSource, Toolbox } from "./tools/tool.ts";
 export type { Edit, Finding, Severity } from "./validate/rule.ts";

@@ -9,7 +9,7 @@ const LAYERS = [
   ["eval", "validate", "observe", "mcp"],
   ["agent"],
   ["tools", "routing"],
-  ["skill", "model"],
+  ["skill", "model", "runtimes"],
   ["support"],
 ];
 
@@ -37,6 +37,10 @@ const EXCEPTIONS = {
   "tools/process/python.ts": ["names a flag"],
   // The flags of the programs that confine a command.
   "tools/confine/bubblewrap.ts": ["names a flag"],
+  // The flags of other agents.
+  ...Object.fromEntries([
+    ...["claude", "codex", "gemini", "opencode", "pi", "program"].map((name) => `eval/runtimes/${name}.ts`),
+  ].map((path) => [path, ["names a flag"]])),
   // The keys of a stored format.
   "eval/recording/dependencies.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.

@@ -3,7 +3,7 @@ import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { ALIASES, LOAD_SKILL, ownArguments, withoutNeedless } from "../tools/builtin/names.ts";
+import { ALIASES, LOAD_SKILL, ownArguments, translated } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
@@ -61,8 +61,7 @@ export class ToolRunner {
     const [args, named, alias] = [parseJson(text), find(name), takesAliases ? ALIASES.get(name) : undefined];
     const tool = named ?? (alias && find(alias.tool));
     if (named || !tool || !isRecord(args)) return { name: tool?.name ?? name, tool, args, used: args };
-    const own = ownArguments(name, args);
-    return { name: tool.name, tool, args: own, used: withoutNeedless(name, own) };
+    return { name: tool.name, tool, args: ownArguments(name, args), used: translated(alias!, args) };
   }
 
   async #runOne(call: ToolCall): Promise<Message> {

@@ -13,6 +13,7 @@ const FLAGS: Record<OptionName, string> = {
   "grants.mcp": "--allow mcp",
   "grants.env": "--env",
   mcp: "--mcp-config",
+  "runtime.command": "--runtime-command",
   "config.model": "--model or LLM_MODEL",
   "config.baseUrl": "--base-url or LLM_BASE_URL",
   "config.apiKey": "LLM_API_KEY",

@@ -37,6 +37,11 @@ export function loadSettings(flags: ModelFlags & SkillFlags): Settings {
   };
 }
 
+/** Without those that only `.env` gives. */
+export function exportedVariables({ env, fromDotEnv }: Settings): Settings["env"] {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !fromDotEnv.has(name)));
+}
+
 /** For paths that no shell has seen, from `.env` or the chat prompt. */
 export function expandHome(path: string): string {
   return path.replace(/^~(?=$|[\\/])/, homedir);

@@ -1,4 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { OWN_RUNTIME } from "../runtimes/names.ts";
 import { identities } from "./identity.ts";
 import { REPORT_VERSION } from "./report.ts";
 import { caseKey, Status } from "./result.ts";
@@ -25,6 +26,7 @@ export const Comparable = Type.Object({
       dataset: Type.String(),
       name: Type.String(),
       prompt: Type.Optional(Text),
+      runtime: Type.Optional(Type.String()),
       ...Outcome.properties,
     }),
   ),
@@ -59,7 +61,12 @@ export function hasPrompts({ cases }: Comparable): boolean {
 
 export function compareRuns(runs: { label: string; report: Comparable }[]): Comparison {
   const byPrompt = runs.every(({ report }) => hasPrompts(report));
-  const lookups = runs.map(({ report: { cases } }) => {
+  // A run on several runtimes has each case once for each.
+  const byRuntime = runs.some(({ report }) => new Set(report.cases.map(({ runtime }) => runtime)).size > 1);
+  const lookups = runs.map(({ report }) => {
+    const cases = report.cases.map((item) =>
+      byRuntime ? { ...item, dataset: `${item.dataset} on ${item.runtime ?? OWN_RUNTIME}` } : item
+    );
     const names = byPrompt ? identities(cases) : cases.map(({ name }) => name);
     return new Map(cases.map((item, at) => [caseKey({ dataset: item.dataset, name: names[at]! }), item]));
   });

@@ -56,9 +56,8 @@ function diagnoseSelection(
     };
   }
   if (trace.observed.includes("catalogue") && !trace.offered.includes(skill)) {
-    const why = found.modelInvocable
-      ? "it was not on the router's shortlist"
-      : "it has disable-model-invocation";
+    const unlisted = trace.runtime ? "the runtime did not list it" : "it was not on the router's shortlist";
+    const why = found.modelInvocable ? unlisted : "it has disable-model-invocation";
     return { stage: "not_offered", reason: `${skill} was not offered to the model: ${why}` };
   }
   // The model may well have asked for it, and a missing requirement stopped the load.
@@ -69,7 +68,10 @@ function diagnoseSelection(
   if (selection.wrong.length > 0) {
     return { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen` };
   }
-  return cutShort(trace) ?? { stage: "not_chosen", reason: `${skill} was offered, but not chosen` };
+  const reason = `${skill} was ${
+    trace.runtime && !trace.offered.includes(skill) ? "installed" : "offered"
+  }, but not chosen`;
+  return cutShort(trace) ?? { stage: "not_chosen", reason };
 }
 
 /** The first stage at which a failed case went wrong: later failures usually follow from it. */

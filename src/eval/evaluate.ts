@@ -1,9 +1,11 @@
+import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Model } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { displayPath, statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import { requireConfinement } from "../tools/confine/confinement.ts";
+import { realPath } from "../tools/policy/paths.ts";
 import { AnswerKeys } from "./answer_keys.ts";
 import type { Suite } from "./dataset/load.ts";
 import { modelJudge } from "./judge/ask.ts";
@@ -57,6 +59,8 @@ export interface EvalOptions {
   env?: Record<string, string | undefined>;
   /** The file in which each result is saved as it comes. */
   log?: string;
+  /** The log holds the runs of other runtimes, and this one is added to them. */
+  joinsLog?: boolean;
   /** A log that cannot be written is then only a notice. */
   isLogOptional?: boolean;
   /** A log whose results are kept, where they still hold. */
@@ -93,6 +97,8 @@ export function settingsOf(options: EvalOptions): EvalSettings {
     selectionOnly: options.selectionOnly ?? own.selectionOnly,
     regraded: own.regraded,
     mcp: own.mcp,
+    runtime: own.runtime,
+    command: own.command,
   };
 }
 
@@ -105,11 +111,13 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   if (!(options.allowCommands || commands || sandbox || settings.regraded)) {
     refuseCommands(plan.trials, options.solver);
   }
-  const { kept, left } = options.resume
+  const { kept, left, hasOthers } = options.resume
     ? await resumeFrom(options.resume, plan, options.solver.timeout)
-    : { kept: [], left: plan.trials };
+    : { kept: [], left: plan.trials, hasOthers: false };
   const header = { ...plan.header, command: options.command };
-  using log = openLog({ header, trials: kept }, options);
+  const joinsLog = options.joinsLog ||
+    (hasOthers && options.log !== undefined && isSameFile(options.log, options.resume!));
+  using log = openLog({ header, trials: kept }, { ...options, joinsLog });
   const trials = log?.kept ?? kept;
   let isSaved = log !== undefined;
   await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length });
@@ -141,11 +149,15 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
   }
 }
 
-function openLog(run: Run, { log, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
+function isSameFile(first: string, second: string): boolean {
+  return realPath(resolve(first)) === realPath(resolve(second));
+}
+
+function openLog(run: Run, { log, joinsLog, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
   // Reading it first keeps a slip of the hand from destroying some other file.
   if (log !== undefined && statOrNothing(log)?.size) requireLog(log);
   try {
-    return log === undefined ? undefined : new ResultLog(log, run);
+    return log === undefined ? undefined : new ResultLog(log, run, joinsLog);
   } catch (error) {
     if (!isLogOptional) throw new InputError(`The log ${log} cannot be written: ${messageOf(error)}`);
     onNotice?.(`Results are not saved, so this run cannot be resumed: ${messageOf(error)}`);
@@ -164,6 +176,7 @@ async function runTrials(
   const shared: Omit<Task, keyof Trial | "isTool"> = {
     settings,
     watch: (model) => models.watch(model),
+    spend: maxCost < Infinity ? (usage) => models.spend(usage) : undefined,
     notice: (message) => options.onNotice?.(message),
   };
   const whyStop = (): Evaluation["ending"] | undefined => {

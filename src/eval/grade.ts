@@ -3,8 +3,10 @@ import { modelNameAt } from "../model/config.ts";
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { InputError } from "../support/errors.ts";
 import { option } from "../support/options.ts";
+import { BUILT_IN_TOOLS } from "../tools/builtin/names.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
 import {
+  ANY_TOOL,
   type CheckContext,
   type Evaluator,
   forbids,
@@ -14,7 +16,7 @@ import {
 } from "./evaluators/evaluator.ts";
 import { type CheckResult, overallStatus, Status, type TrialResult } from "./result.ts";
 import type { Price, Task } from "./solver.ts";
-import { faultOf, loadedSkills, type Trace, whyCut } from "./trace.ts";
+import { type BlindSpot, type Evidence, faultOf, loadedSkills, type Trace, whyCut } from "./trace.ts";
 
 export const NEEDS_MODEL = "it needs a model";
 
@@ -25,23 +27,43 @@ export function priced(usage: Usage, price?: Price): Usage {
 
 function blame(
   { kind, message: reason }: NonNullable<Trace["fault"]>,
-  culprit: "provider" | "judge",
+  culprit: "provider" | "runtime" | "judge",
 ): Diagnosis {
   if (kind === "stale_recording") return { stage: "recording", reason };
   return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
 }
 
+function needsOf({ needs }: Evaluator, args: Record<string, unknown>): Evidence[] {
+  return Array.isArray(needs) ? needs : needs(args);
+}
+
+/** The verdict on a check that looks into one of the trace's blind spots of these kinds, if it does. */
+function unseen(
+  kinds: BlindSpot["hides"][],
+  evaluator: Evaluator,
+  args: Record<string, unknown>,
+  { blind_spots = [] }: Trace,
+): Verdict | undefined {
+  const topics = [...needsOf(evaluator, args), ...evaluator.tools?.(args) ?? []];
+  const isAboutATool = ({ about, hides }: BlindSpot): boolean =>
+    hides === "absence" && about.some((topic) => BUILT_IN_TOOLS.includes(topic));
+  const spot = blind_spots.filter(({ hides }) => kinds.includes(hides)).find((spot) =>
+    topics.some((topic) => topic === ANY_TOOL ? isAboutATool(spot) : spot.about.includes(topic))
+  );
+  return spot && { status: "skipped", reason: spot.reason };
+}
+
 /** The verdict on a check that the trace cannot settle, if it cannot. */
 function unsettled(
-  { needs }: Evaluator,
+  evaluator: Evaluator,
   args: Record<string, unknown>,
   trace: Trace,
   task: Task,
 ): Verdict | undefined {
   if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
   if (trace.fault) return { status: "error", reason: trace.fault.message };
-  const missing = (Array.isArray(needs) ? needs : needs(args)).find((kind) => !trace.observed.includes(kind));
-  if (missing === undefined) return undefined;
+  const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
+  if (missing === undefined) return unseen(["all"], evaluator, args, trace);
   if (task.settings.model === null) return { status: "skipped", reason: NEEDS_MODEL };
   const reason = task.selectionOnly || (task.settings.regraded && task.settings.provider)
     ? "the case was ended once its selection was known"
@@ -62,7 +84,7 @@ export async function grade(
   let judgeUsage = NO_USAGE;
   const judges = new Set<string>();
   const cut = whyCut(trace);
-  let fault = trace.fault && blame(trace.fault, "provider");
+  let fault = trace.fault && blame(trace.fault, settings.runtime ? "runtime" : "provider");
   const context: CheckContext = {
     testCase,
     trace,
@@ -94,6 +116,13 @@ export async function grade(
       if (cut && verdict.status === "pass" && !lasts(evaluator, args, trace)) {
         verdict = { status: "fail", reason: `${verdict.reason} so far, but the case was cut short: ${cut}` };
       }
+      if (verdict.status === "pass") {
+        const doubts: BlindSpot["hides"][] = [
+          ...forbids(evaluator, args) ? ["offer" as const] : args.include_failed ? [] : ["success" as const],
+          ...lasts(evaluator, args, trace) ? [] : ["absence" as const],
+        ];
+        verdict = unseen(doubts, evaluator, args, trace) ?? verdict;
+      }
     } catch (error) {
       signal.throwIfAborted();
       verdict = { status: "error", reason: faultOf(error).message };
@@ -124,6 +153,7 @@ export async function grade(
     judges: judges.size > 0 ? [...judges] : undefined,
     limit: trace.limit?.kind,
     shortlist: trace.shortlist,
+    runtime: trace.runtime,
     ...{ select, files_read, answer, usage, duration_ms, disclosure, transcript },
   };
 }

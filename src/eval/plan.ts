@@ -106,14 +106,15 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
     }).flat();
   });
 
-  const { provider, model, judgeModel = null, select, repeat, baseline } = settings;
+  const { provider, model, judgeModel = null, select, repeat, baseline, runtime } = settings;
   const skills = [...inventories.values()].flatMap((inventory) => inventory.skills);
   const header: RunHeader = {
-    version: LOG_VERSION,
+    version: runtime ? LOG_VERSION : 1,
+    runtime,
     provider,
     model,
     judge_model: judgeModel,
-    select: model === null ? "router" : select,
+    select: model === null ? "router" : runtime ? "runtime" : select,
     repeat,
     baseline,
     settings: hashOf(settings),

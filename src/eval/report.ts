@@ -1,4 +1,5 @@
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
+import { OWN_RUNTIME } from "../runtimes/names.ts";
 import {
   type Confusion,
   confusions,
@@ -35,6 +36,7 @@ export interface CaseReport {
   name: string;
   /** Of all turns. Null if an older log does not have it. */
   prompt: string | null;
+  runtime: string;
   /** A pass only if every run passed. */
   status: Status;
   /** It passed, but some of its checks were skipped. */
@@ -61,6 +63,11 @@ export interface CaseReport {
 /** `eval --format json` prints this as it is, so fields may be added but never changed. */
 export interface Report {
   version: typeof REPORT_VERSION;
+  runtime: string;
+  /** Of another runtime, as it gave it. */
+  runtime_version: string | null;
+  /** What may colour the results of another runtime. */
+  caveats: string[];
   model: string | null;
   provider: string | null;
   judge_model: string | null;
@@ -138,6 +145,7 @@ function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
 function reportCase(
   { dataset, name, prompt }: RunHeader["cases"][number],
   all: HeldResult[],
+  runtime: string,
 ): CaseReport {
   const [trials, bare] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
   // Without its baseline a case cannot give the lift that was asked for.
@@ -152,6 +160,7 @@ function reportCase(
     dataset,
     name,
     prompt: prompt ?? null,
+    runtime,
     status: lost ? "error" : status,
     partly_checked: status === "pass" && !lost && countStatuses(shown!.checks).skipped > 0,
     stage: cause?.stage ?? null,
@@ -172,10 +181,14 @@ function reportCase(
   };
 }
 
+function distinct(texts: (string | null | undefined)[]): string[] {
+  return [...new Set(texts.flatMap((text) => text ?? []))].sort();
+}
+
 export function buildReport(run: Run): Report {
-  const { header } = run;
+  const { header, header: { runtime = OWN_RUNTIME } } = run;
   const grouped = trialsByCase(run);
-  const cases = header.cases.map((planned, index) => reportCase(planned, grouped[index]!));
+  const cases = header.cases.map((planned, index) => reportCase(planned, grouped[index]!, runtime));
   const all = grouped.flat();
   const trials = all.filter((trial) => !trial.baseline);
   const sound = trials.filter((trial) => trial.status !== "error" || trial.stage === "judge");
@@ -184,15 +197,19 @@ export function buildReport(run: Run): Report {
     const { with_skills = null, without_skills = null } = baseline ?? {};
     return with_skills === null || without_skills === null ? [] : [[without_skills, with_skills]];
   });
+  const facts = all.flatMap((trial) => trial.runtime ?? []);
   return {
     version: REPORT_VERSION,
-    model: header.model,
+    runtime,
+    runtime_version: distinct(facts.map(({ version }) => version)).join(", ") || null,
+    caveats: distinct(facts.flatMap(({ caveats }) => caveats)),
+    model: distinct(facts.map(({ model }) => model)).join(", ") || header.model,
     provider: header.provider,
     judge_model: header.judge_model,
     self_judged: all.some((trial) => isSelfJudged(header, trial)),
     regraded: header.regraded ?? false,
     shortlist: shortlistOf(trials),
-    select: [...new Set(trials.flatMap((trial) => trial.select ?? []))].sort().join(", ") || header.select,
+    select: distinct(trials.map((trial) => trial.select)).join(", ") || header.select,
     repeat: header.repeat,
     shard: header.shard && `${header.shard.index}/${header.shard.count}`,
     cases,
@@ -205,7 +222,9 @@ export function buildReport(run: Run): Report {
     baseline: differenceOf(pairs),
     skills: skillScores(sound),
     confusions: confusions(sound),
-    disclosure: header.model === null || sound.length === 0 ? null : disclosureOf(header, sound),
+    disclosure: header.model === null || header.runtime || sound.length === 0
+      ? null
+      : disclosureOf(header, sound),
     coverage: coverageOf(header, sound),
     usage: all.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
     judge_usage: all.map((trial) => trial.judge_usage).reduce(addUsage, NO_USAGE),

@@ -4,7 +4,8 @@ import { Trace, UsageSchema } from "./trace.ts";
 
 /** What a run stores. Reports are made from these alone, so a saved run gives the same report as a live one. */
 
-export const LOG_VERSION = 1;
+/** Version 2 only adds `runtime`, so a run on our own loop is still written as 1. */
+export const LOG_VERSION = 2;
 
 export const Status = oneOf(["pass", "fail", "error", "skipped"]);
 export type Status = Static<typeof Status>;
@@ -13,7 +14,7 @@ export type Status = Static<typeof Status>;
 const Group = oneOf(["selection", "reference", "tools", "response", "budget"]);
 export type Group = Static<typeof Group>;
 
-/** Where a case went wrong, in the order of a run. The last four are errors, the others failures. */
+/** Where a case went wrong, in the order of a run. The last five are errors, the others failures. */
 export const STAGES = {
   not_discovered: "skill not discovered",
   not_offered: "skill not offered",
@@ -27,6 +28,7 @@ export const STAGES = {
   answer_wrong: "answer wrong",
   over_budget: "over budget",
   provider: "provider error",
+  runtime: "runtime error",
   judge: "judge error",
   recording: "stale recording",
   harness: "harness error",
@@ -75,6 +77,7 @@ export const TrialResult = Type.Object({
   /** The seconds that it had for a turn. */
   timeout: Type.Optional(Type.Number()),
   shortlist: Trace.properties.shortlist,
+  runtime: Trace.properties.runtime,
   /** The models that were asked for a verdict. */
   judges: Type.Optional(Names),
   /** Where its workspace was copied. */
@@ -94,7 +97,9 @@ const SkillFacts = Type.Object({ name: Type.String(), references: Names });
 export type SkillFacts = Static<typeof SkillFacts>;
 
 export const RunHeader = Type.Object({
-  version: Type.Literal(LOG_VERSION),
+  version: Type.Integer({ minimum: 1, maximum: LOG_VERSION }),
+  /** Absent for our own loop. */
+  runtime: Type.Optional(Type.String()),
   provider: nullable(Type.String()),
   model: nullable(Type.String()),
   judge_model: nullable(Type.String()),

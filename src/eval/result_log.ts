@@ -1,4 +1,7 @@
-/** A run on disk, in JSON lines: the header, then each result as it comes. A kill can tear only the last. */
+/**
+ * A run on disk, in JSON lines: the header, then each result as it comes. A kill can tear only the last.
+ * The runs of several runtimes follow one another, and the last of a runtime counts.
+ */
 import { Buffer } from "node:buffer";
 import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
 import { InputError } from "../support/errors.ts";
@@ -45,11 +48,15 @@ export class ResultLog implements Disposable {
   readonly #descriptor: number;
   /** As /dev/null, which cannot be read back. */
   readonly #isDevice: boolean;
-  #size = 0;
+  #size: number;
 
-  constructor(readonly file: string, run: Run) {
-    this.#isDevice = statOrNothing(file)?.isFile === false;
-    writeAtomically(file, this.#firstLines(run));
+  constructor(readonly file: string, run: Run, isAdded = false) {
+    const info = statOrNothing(file);
+    this.#isDevice = info?.isFile === false;
+    this.#size = isAdded ? info?.size ?? 0 : 0;
+    // The results of the runs before it must stay where they are.
+    if (this.#size > 0) { for (const line of this.#firstLines(run)) appendFileSync(file, line); }
+    else writeAtomically(file, this.#firstLines(run));
     this.#descriptor = openSync(file, "a");
   }
 
@@ -64,8 +71,9 @@ export class ResultLog implements Disposable {
   }
 
   *#firstLines({ header, trials }: Run): Generator<Uint8Array> {
-    const first = Buffer.from(`${JSON.stringify(header)}\n`);
-    this.#size = first.length;
+    // The line before may be torn.
+    const first = Buffer.from(`${this.#size > 0 ? "\n" : ""}${JSON.stringify(header)}\n`);
+    this.#size += first.length;
     yield first;
     for (const { readDetails, ...result } of trials) {
       const [line, kept] = this.#next({ ...result, ...readDetails() });
@@ -99,26 +107,27 @@ function* linesOf(file: string): Generator<Buffer> {
   yield Buffer.concat(pieces);
 }
 
-/** Undefined if the file is not a result log. A line that cannot be read costs that result only. */
-export function readLog(file: string): Run | undefined {
+/** One run for each runtime; undefined if the file is not a result log. A line that cannot be read costs that result only. */
+export function readLog(file: string): Run[] | undefined {
   if (!statOrNothing(file)?.isFile) throw new InputError(`There is no file ${file}.`);
-  const results = new Map<string, HeldResult>();
+  const sections = new Map<RunHeader["runtime"], [RunHeader, Map<string, HeldResult>]>();
   const decoder = new TextDecoder();
-  let header: RunHeader | undefined;
+  let results: Map<string, HeldResult> | undefined;
   let offset = 0;
   for (const line of linesOf(file)) {
     const text = decoder.decode(line);
-    const result = header && parseStored(TrialResult, text, file);
-    if (result) {
-      results.set(
-        trialKey(result),
-        held(result, { file, offset, length: line.length }),
-      );
-    }
-    if (!(header ??= parseStored(RunHeader, text, file))) return undefined;
+    const result = results && parseStored(TrialResult, text, file);
+    const header = result ? undefined : parseStored(RunHeader, text, file);
+    if (result) results!.set(trialKey(result), held(result, { file, offset, length: line.length }));
+    else if (header) sections.set(header.runtime, [header, results = new Map()]);
+    else if (!results) return undefined;
+    // What follows a damaged header is not of the run before it.
+    else if (text.startsWith('{"version"')) results = new Map();
     offset += line.length;
   }
-  return { header: withPrompts(header!, results), trials: [...results.values()] };
+  return [...sections.values()].map(([header, results]) => (
+    { header: withPrompts(header, results), trials: [...results.values()] }
+  ));
 }
 
 /** An older header has no prompts, but its transcripts do. */
@@ -133,9 +142,9 @@ function withPrompts(header: RunHeader, results: Map<string, HeldResult>): RunHe
   return { ...header, cases };
 }
 
-export function requireLog(file: string): Run {
-  const run = readLog(file);
-  if (run) return run;
+export function requireLog(file: string): Run[] {
+  const runs = readLog(file);
+  if (runs) return runs;
   throw new InputError(
     `${file} is not a result log of agent eval. A run writes one with ${option("log", "FILE")}.`,
   );

@@ -38,8 +38,11 @@ export async function resumeFrom(
   file: string,
   plan: Plan,
   timeout?: number,
-): Promise<{ kept: HeldResult[]; left: Trial[] }> {
-  const saved = requireLog(file);
+): Promise<{ kept: HeldResult[]; left: Trial[]; hasOthers: boolean }> {
+  const runs = requireLog(file);
+  const saved = runs.find(({ header }) => header.runtime === plan.header.runtime);
+  // Of several runtimes, the later ones may not have started.
+  if (!saved) return { kept: [], left: plan.trials, hasOthers: true };
   if (saved.header.settings !== plan.header.settings) {
     throw new InputError(
       `${file} ran with another model or other settings. Repeat them, or leave out ${option("resume")}.`,
@@ -61,11 +64,16 @@ export async function resumeFrom(
     if (holds) kept.push({ ...result, name });
     else left.push(trial);
   }
-  return { kept: [...others.values(), ...kept], left };
+  return { kept: [...others.values(), ...kept], left, hasOthers: runs.length > 1 };
 }
 
-/** Joins the shards of a run, or runs of different datasets, into one. */
-export function mergeRuns(runs: (Run & { file: string })[]): Run {
+/** Joins the shards of a run, or runs of different datasets, into one run for each runtime. */
+export function mergeLogs(files: string[]): Run[] {
+  const runs = files.flatMap((file) => requireLog(file).map((run) => ({ ...run, file })));
+  return [...Map.groupBy(runs, ({ header }) => header.runtime).values()].map(mergeRuns);
+}
+
+function mergeRuns(runs: (Run & { file: string })[]): Run {
   const [first] = runs as [Run & { file: string }];
   const stranger = runs.find(({ header }) => header.settings !== first.header.settings);
   if (stranger) {
@@ -78,7 +86,9 @@ export function mergeRuns(runs: (Run & { file: string })[]): Run {
     for (let index = 1; index <= count; index++) {
       if (shards.some((shard) => shard.index === index && shard.count === count)) continue;
       throw new InputError(
-        `The log of shard ${index}/${count} is missing. Merge the logs of all shards.`,
+        `The log of shard ${index}/${count} is missing${
+          first.header.runtime ? ` for ${first.header.runtime}` : ""
+        }. Merge the logs of all shards.`,
       );
     }
   }

@@ -62,6 +62,8 @@ export interface Task extends Trial {
   settings: EvalSettings;
   /** The same model, but its calls count towards the cost limit, and a rate limit slows the run down. */
   watch<M extends WatchableModel>(model: M): M;
+  /** Counts what a model that cannot be watched has cost. Only a run with a cost limit has it. */
+  spend?(usage: Usage): void;
   isTool(name: string): boolean;
   /** Tells the user of something that is no verdict. */
   notice(message: string): void;
@@ -100,6 +102,10 @@ export interface EvalSettings {
   mcp?: string;
   /** The hash of the settings of a saved run that is graded again. */
   regraded?: string;
+  /** The agent that takes the place of our loop. */
+  runtime?: string;
+  /** The hash of the command that starts it, if the user gave one. */
+  command?: string;
 }
 
 export function evidenceOf({ observes }: Solver, { selectionOnly }: Trial): Evidence[] {

@@ -83,9 +83,31 @@ export type Command = Pick<CommandResult, "command" | "timeout">;
 
 const Trouble = Type.Object({ kind: Type.String(), message: Type.String() });
 
+/** Where a trace may differ from what happened. */
+const BlindSpot = Type.Object({
+  /** Kinds of evidence, names of tools, and arguments as `tool.argument`. */
+  about: Type.Array(Type.String()),
+  /**
+   * `all`: nothing can be said. `absence`: more may have happened than it shows. `success`: what it shows may
+   * have failed. `offer`: the tool was withheld, so that it was not called says nothing.
+   */
+  hides: oneOf(["all", "absence", "success", "offer"]),
+  reason: Type.String(),
+});
+export type BlindSpot = Static<typeof BlindSpot>;
+
+/** What another runtime said of itself, and what may colour its results. */
+const RuntimeFacts = Type.Object({
+  version: Type.Optional(Type.String()),
+  model: Type.Optional(Type.String()),
+  caveats: Type.Array(Type.String()),
+});
+
 /** All that is known of a trial, as plain data. Grading reads nothing else of it. */
 export const Trace = Type.Object({
   observed: Type.Array(oneOf(EVIDENCE)),
+  blind_spots: Type.Optional(Type.Array(BlindSpot)),
+  runtime: Type.Optional(RuntimeFacts),
   /** Of the last turn. With a `limit`, null or the part that arrived. */
   answer: nullable(Type.String()),
   limit: Type.Optional(Trouble),
@@ -95,7 +117,7 @@ export const Trace = Type.Object({
   offered: Type.Array(Type.String()),
   /** The model was shown only some of the skills that it may load. */
   shortlist: Type.Optional(Type.Object({ shown: Type.Number(), skills: Type.Number() })),
-  /** `by` is as in the `skill_loaded` event. */
+  /** `by` is as in the `skill_loaded` event, or `read` where a read of SKILL.md is all that shows. */
   loaded: Type.Array(Type.Object({ skill: Type.String(), by: Type.String() })),
   files_read: Type.Array(Type.Object({ skill: Type.String(), file: Type.String() })),
   calls: Type.Array(Call),
@@ -138,7 +160,7 @@ export function chosenSkills({ loaded }: Trace): string[] {
   return loaded.filter(({ by }) => by !== "dependency").map(({ skill }) => skill);
 }
 
-function clip(text: string): string {
+export function clip(text: string): string {
   const over = text.length - MAX_ENTRY_CHARACTERS;
   // Through a buffer, as a slice would keep all of the text in memory.
   return over > 0

@@ -1,5 +1,5 @@
 import { runsLocally } from "../model/config.ts";
-import { type CallOptions, ModelError, type ModelErrorKind } from "../model/model.ts";
+import { type CallOptions, ModelError, type ModelErrorKind, type Usage } from "../model/model.ts";
 import { priced } from "./grade.ts";
 import type { Price, WatchableModel } from "./solver.ts";
 import type { Throttle } from "./throttle.ts";
@@ -21,6 +21,12 @@ export class ModelWatch {
     return this.#watched.get(model) as M;
   }
 
+  spend(usage: Usage, isFree = false): void {
+    const { cost } = priced(usage, this.price);
+    this.dollars += cost ?? 0;
+    this.isCostUnknown ||= cost === undefined && !isFree;
+  }
+
   #wrap(model: WatchableModel): WatchableModel {
     const { throttle } = this;
     let faults: ModelError[] = [];
@@ -36,9 +42,7 @@ export class ModelWatch {
         });
         faults = [];
         throttle.succeeded();
-        const { cost } = priced(reply.usage, this.price);
-        this.dollars += cost ?? 0;
-        this.isCostUnknown ||= cost === undefined && !runsLocally(model.provider);
+        this.spend(reply.usage, runsLocally(model.provider));
         return reply;
       } catch (error) {
         if (error instanceof ModelError && error.kind === "rate_limit") throttle.rateLimited();

@@ -112,9 +112,11 @@ function place(file: CaseFile, path: string): void {
   Deno.mkdirSync("folder" in file ? path : dirname(path), { recursive: true });
   if ("link" in file) Deno.symlinkSync(file.link, path, { type: "from" in file ? "file" : "dir" });
   else if ("text" in file) Deno.writeTextFileSync(path, file.text);
-  else if ("from" in file) {
-    // Not a copy: that would keep a read-only mode, and cannot read from inside the binary.
-    const mode = (Deno.statSync(file.from).mode ?? 0) & 0o100 ? 0o755 : undefined;
-    Deno.writeFileSync(path, Deno.readFileSync(file.from), { mode });
-  }
+  else if ("from" in file) copyFile(file.from, path);
+}
+
+/** Not the system's copy: that would keep a read-only mode, and cannot read from inside the binary. */
+export function copyFile(from: string, to: string): void {
+  const mode = (Deno.statSync(from).mode ?? 0) & 0o100 ? 0o755 : undefined;
+  Deno.writeFileSync(to, Deno.readFileSync(from), { mode });
 }

@@ -92,7 +92,12 @@ export function anthropicMessage(reply, replyIndex) {
     model: "scripted",
     content: [
       ...text ? [{ type: "text", text }] : [],
-      ...calls.map(({ id, name, arguments: args }) => ({ type: "tool_use", id, name, input: JSON.parse(args) })),
+      ...calls.map(({ id, name, arguments: args }) => ({
+        type: "tool_use",
+        id,
+        name,
+        input: JSON.parse(args),
+      })),
     ],
     stop_reason: { tool_calls: "tool_use", length: "max_tokens" }[finish] ?? "end_turn",
     usage: { input_tokens: usage.input, output_tokens: usage.output, cache_read_input_tokens: usage.cached },
@@ -112,7 +117,9 @@ export function anthropicEvents(reply, replyIndex) {
     ];
   });
   const start = [{ type: "message_start", message: { ...message, content: [] } }, ...blocks];
-  const end = [{ type: "message_delta", delta: { stop_reason }, usage: message.usage }, { type: "message_stop" }];
+  const end = [{ type: "message_delta", delta: { stop_reason }, usage: message.usage }, {
+    type: "message_stop",
+  }];
   return [...start, ...reply.cut || reply.stall ? [] : end]
     .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
 }

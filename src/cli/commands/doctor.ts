@@ -1,6 +1,7 @@
 import type { Check } from "../doctor/check.ts";
 import { localChecks } from "../doctor/local_checks.ts";
 import { providerChecks } from "../doctor/provider_checks.ts";
+import { runtimeChecks } from "../doctor/runtime_checks.ts";
 import { EXIT } from "../exit_codes.ts";
 import { plain, print, style, toJson } from "../output.ts";
 import { loadSettings } from "../settings.ts";
@@ -12,7 +13,7 @@ export async function doctorCommand(flags: ModelFlags & SkillFlags & { json?: bo
   const settings = loadSettings(flags);
   const checks: Check[] = [];
   // The quick checks come first, since a local model may take a while to load.
-  for (const group of [await localChecks(settings), providerChecks(settings)]) {
+  for (const group of [await localChecks(settings), runtimeChecks(settings), providerChecks(settings)]) {
     for await (const check of group) {
       checks.push(check);
       if (!flags.json) print(lineFor(check));

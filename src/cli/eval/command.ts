@@ -4,7 +4,8 @@ import { settingsOf } from "../../eval/evaluate.ts";
 import { buildReport } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
 import { requireLog } from "../../eval/result_log.ts";
-import { mergeRuns } from "../../eval/saved_runs.ts";
+import { mergeLogs } from "../../eval/saved_runs.ts";
+import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
@@ -19,21 +20,25 @@ import { chooseLog } from "./log.ts";
 import { checkOutputs, deliverComparison, deliverDryRun, deliverReport } from "./output.ts";
 import { evaluateWithProgress } from "./progress.ts";
 import { commandOf } from "./rerun.ts";
-import { checkRecordFolder, chooseRegrader, chooseSolvers } from "./solvers.ts";
-import { datasetsToRegrade, readDatasets, withCatalogues } from "./suites.ts";
+import { subjectsOf } from "./runtimes.ts";
+import { checkRecordFolder, chooseRegraders, chooseSolvers } from "./solvers.ts";
+import { datasetsToRegrade, needsJudge, readDatasets, withCatalogues } from "./suites.ts";
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
   checkOutputs(flags);
   if (flags.compare) return compareSaved(flags.compare, flags);
   if (flags.dryRun) return await tryDatasets(flags);
-  const runs = flags.merge
-    ? [mergeRuns(flags.merge.map((file) => ({ ...requireLog(file), file })))]
-    : await runAll(flags);
+  const runs = flags.merge ? mergeLogs(flags.merge) : await runAll(flags);
   if (!runs) return EXIT.interrupted;
   const reports = runs.map(buildReport);
-  if (reports.length === 1) deliverReport(reports[0]!, runs[0]!, flags);
+  if (areOfOneModelEach(reports)) deliverReport(reports, runs, flags);
   else deliverComparison(compareRuns(reports.map((report) => ({ label: report.model!, report }))), flags);
   return Math.max(...reports.map((report) => exitCodeOf(report, flags)));
+}
+
+/** Several runtimes share a report and a log. Several models on one runtime are compared. */
+function areOfOneModelEach(runs: { runtime?: string }[]): boolean {
+  return new Set(runs.map(({ runtime }) => runtime)).size === runs.length;
 }
 
 /** A case that tests nothing is a finding. */
@@ -59,10 +64,14 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   return tried.cases.some(({ vacuous }) => vacuous) ? EXIT.findings : EXIT.ok;
 }
 
-/** One run for each model; undefined if interrupted. */
+/** One run for each runtime or model; undefined if interrupted. */
 async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   const { judgeModel, repeat, baseline, selectionOnly, shard, concurrency, price, keep, regrade } = flags;
-  const settings = loadSettings({ ...flags, model: flags.model?.[0] });
+  const subjects = subjectsOf(flags);
+  const settings = loadSettings({
+    ...flags,
+    model: subjects.find(({ runtime }) => runtime === OWN_RUNTIME)?.model,
+  });
   const saved = regrade === undefined ? undefined : requireLog(regrade);
   const loaded = await (saved ? datasetsToRegrade(saved, settings, flags) : readDatasets(settings, flags));
   if (flags.record !== undefined) {
@@ -73,11 +82,16 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   }
   const traces = startTraces(settings);
   const { solvers, judge, embedder } = await (
-    saved ? chooseRegrader(settings, saved, regrade!) : chooseSolvers(settings, flags, traces.listen)
+    saved
+      ? chooseRegraders(settings, saved, regrade!)
+      : chooseSolvers(subjects, needsJudge(loaded), settings, flags, traces.listen)
   );
   const datasets = withCatalogues(loaded, settings, embedder);
   // The text report says so itself.
-  if (!solvers[0]!.observes.has("answer") && (flags.format ?? "text") !== "text" && !flags.output) {
+  if (
+    solvers.some(({ observes }) => !observes.has("answer")) && (flags.format ?? "text") !== "text" &&
+    !flags.output
+  ) {
     warn(NO_MODEL);
   }
 
@@ -101,11 +115,18 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   const runs: Run[] = [];
   let maxCost = flags.maxCost ?? Infinity;
   try {
-    for (const solver of solvers) {
-      const command = commandOf(flags, flags.model && (solver.settings?.model ?? undefined));
-      const options = { ...shared, solver, maxCost, command };
-      const log = chooseLog(settings, settingsOf(options), flags);
-      const run = await evaluateWithProgress({ ...options, ...log, isLogOptional: flags.log === undefined });
+    const all = solvers.map((solver) => settingsOf({ ...shared, solver }));
+    const sharedLog = areOfOneModelEach(all) ? chooseLog(settings, all, flags) : undefined;
+    for (const [index, solver] of solvers.entries()) {
+      const run = await evaluateWithProgress({
+        ...shared,
+        ...sharedLog ?? chooseLog(settings, [all[index]!], flags),
+        solver,
+        maxCost,
+        command: commandOf(flags, subjects[saved ? 0 : index]!),
+        isLogOptional: flags.log === undefined,
+        joinsLog: sharedLog && index > 0,
+      }, sharedLog && index < solvers.length - 1);
       if (signal.aborted) return undefined;
       runs.push(run);
       maxCost -= run.dollarsSpent;

@@ -2,6 +2,7 @@ import { Comparable, compareRuns, hasPrompts } from "../../eval/comparison.ts";
 import { isPositional } from "../../eval/identity.ts";
 import { buildReport } from "../../eval/report.ts";
 import { readLog } from "../../eval/result_log.ts";
+import { sideBySide } from "../../eval/side_by_side.ts";
 import { parseStored } from "../../eval/stored.ts";
 import { InputError } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
@@ -13,8 +14,10 @@ import { deliverComparison, type Destination } from "./output.ts";
 const MAX_REPORT_BYTES = 500 * 2 ** 20;
 
 function readComparable(file: string): Comparable {
-  const run = readLog(file);
-  const report = run ? buildReport(run) : parseStored(Comparable, readText(file, MAX_REPORT_BYTES), file);
+  const runs = readLog(file);
+  const report = runs
+    ? sideBySide(runs.map(buildReport))
+    : parseStored(Comparable, readText(file, MAX_REPORT_BYTES), file);
   if (!report) throw new InputError(`${file} is neither a result log nor a JSON report of agent eval.`);
   if (report.cases.length < sum(Object.values(report.summary))) {
     throw new InputError(

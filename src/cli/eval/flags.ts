@@ -1,8 +1,13 @@
 import type { Price } from "../../eval/solver.ts";
+import type { OWN_RUNTIME, RuntimeName } from "../../runtimes/names.ts";
 import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
 export const EVAL_FORMATS = ["text", "json", "junit", "markdown", "html"] as const;
 export type EvalFormat = typeof EVAL_FORMATS[number];
+
+export function flagOf(key: keyof EvalFlags): string {
+  return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
 
 /** `select` is absent unless it was typed, so that a replay can take it from the recording. */
 export interface EvalFlags
@@ -12,6 +17,8 @@ export interface EvalFlags
   filter?: string[];
   includeSkills?: ("home" | "bundled")[];
   model?: string[];
+  runtime?: { runtime: RuntimeName | typeof OWN_RUNTIME; model?: string }[];
+  runtimeCommand?: string;
   judgeModel?: string;
   repeat?: number;
   baseline?: boolean;

@@ -17,17 +17,17 @@ function savedLogs(folder: string): string[] {
     .map((name) => join(folder, name));
 }
 
-/** A log's name ends in a hash of the command, by which a bare `--resume` finds it. */
+/** A log's name ends in a hash of the command, by which a bare `--resume` finds it. `runs` are those that share it. */
 export function chooseLog(
   { agentHome, workingFolder }: Settings,
-  run: EvalSettings,
+  runs: EvalSettings[],
   { log, resume, dataset, shard, model = [] }: EvalFlags,
 ): Pick<EvalOptions, "log" | "resume"> {
   if (typeof resume === "string") return { log: log ?? resume, resume };
   // In CI one command both starts and resumes, so a missing --log is a fresh start.
   if (log !== undefined) return { log, resume: resume && statOrNothing(log)?.size ? log : undefined };
   const folder = join(agentHome, "evals");
-  const ending = `-${hashOf([workingFolder, dataset, hashOf(run), shard])}.jsonl`;
+  const ending = `-${hashOf([workingFolder, dataset, ...runs.map(hashOf), shard])}.jsonl`;
   const last = resume && savedLogs(folder).findLast((file) => file.endsWith(ending));
   if (last) return { log: last, resume: last };
   // Of several models, the later ones may not have started.

@@ -1,8 +1,9 @@
 import { dirname, extname } from "node:path";
 import type { Comparison } from "../../eval/comparison.ts";
 import type { DryRun } from "../../eval/dry_run.ts";
-import type { Report } from "../../eval/report.ts";
+import type { CaseReport, Report } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
+import { sideBySide } from "../../eval/side_by_side.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { statOrNothing, writeAtomically } from "../../support/files.ts";
 import { createStyle, OutputClosed, plain, remark, type Style, style, toJson, write } from "../output.ts";
@@ -67,19 +68,23 @@ export function deliverDryRun(dryRun: DryRun, to: Destination): void {
   }, to);
 }
 
-export function deliverReport(report: Report, run: Run, to: Destination): void {
+/** One report for each runtime. */
+export function deliverReport(reports: Report[], runs: Run[], to: Destination): void {
   // The figures stay those of the whole run.
-  const listed = report.cases.filter(({ status }) => status !== "pass" || !to.failures);
-  const cases = listed.map((item) => ({
-    ...item,
-    rerun: item.stage && rerunCommand(run.header, item.dataset, item.name),
-  }));
+  const isListed = ({ status }: CaseReport): boolean => status !== "pass" || !to.failures;
+  const parts = reports.map((report, index) => {
+    const run = runs[index]!;
+    const cases = report.cases.filter(isListed)
+      .map((item) => ({ ...item, rerun: item.stage && rerunCommand(run.header, item.dataset, item.name) }));
+    return { report, cases, run };
+  });
+  const whole = reports.length === 1 ? reports[0]! : sideBySide(reports);
   deliver({
-    text: (style) => reportText(report, cases, style, to.verbose),
-    json: () => `${toJson({ ...report, cases: listed }, 2)}\n`,
-    junit: () => reportJunit(report, cases),
-    markdown: () => reportMarkdown(report, cases),
-    html: () => reportHtml(report, cases, run),
+    text: (style) => reportText(parts, style, to.verbose),
+    json: () => `${toJson({ ...whole, cases: whole.cases.filter(isListed) }, 2)}\n`,
+    junit: () => reportJunit(parts),
+    markdown: () => reportMarkdown(parts),
+    html: () => reportHtml(parts),
   }, to);
 }
 

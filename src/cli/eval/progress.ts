@@ -26,8 +26,8 @@ async function startBar(total: number) {
   return bar;
 }
 
-/** Runs an eval, and tells on stderr how it goes and how it ended. */
-export async function evaluateWithProgress(options: EvalOptions): Promise<Evaluation> {
+/** Runs an eval, and tells on stderr how it goes and how it ended. With `isLogOpen`, another run will add to its log. */
+export async function evaluateWithProgress(options: EvalOptions, isLogOpen = false): Promise<Evaluation> {
   const counts = { pass: 0, fail: 0, error: 0, skipped: 0 };
   /** Kept until the end, where they cannot break up the bar. */
   const notices = new Set<string>();
@@ -68,6 +68,8 @@ export async function evaluateWithProgress(options: EvalOptions): Promise<Evalua
       `${WHY_STOPPED[ending]} ${trials.kept + done} of ${trials.kept + trials.left} runs are done.${advice}`,
     );
   }
-  if (isSaved) remark(stderrStyle.dim(plain(`Results are saved in ${displayPath(options.log!)}`)));
+  if (isSaved && !isLogOpen) {
+    remark(stderrStyle.dim(plain(`Results are saved in ${displayPath(options.log!)}`)));
+  }
   return evaluation;
 }

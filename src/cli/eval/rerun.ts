@@ -1,5 +1,7 @@
 import type { RunHeader } from "../../eval/result.ts";
-import type { EvalFlags } from "./flags.ts";
+import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/names.ts";
+import { type EvalFlags, flagOf } from "./flags.ts";
+import type { Subject } from "./runtimes.ts";
 
 /** What shapes a case's result. The choice of cases, the log and the outputs are left out. */
 const REPEATED = [
@@ -9,10 +11,10 @@ const REPEATED = [
   ...["repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
 ] as (keyof EvalFlags)[];
 
-/** The words of a command that runs as this one did, on `model`. */
-export function commandOf(flags: EvalFlags, model?: string): string[] {
+/** The words of a command that runs as this one did, for one of its subjects. */
+export function commandOf(flags: EvalFlags, { runtime, model }: Subject): string[] {
   const words = REPEATED.flatMap((key) => {
-    const name = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    const name = flagOf(key).slice(2);
     return [flags[key] ?? []].flat().flatMap((value) => {
       if (typeof value === "boolean") return `--${value ? "" : "no-"}${name}`;
       // Reports get published, and an address can hold a key.
@@ -20,7 +22,13 @@ export function commandOf(flags: EvalFlags, model?: string): string[] {
     });
   });
   const price = flags.price ? ["--price", `${flags.price.input},${flags.price.output}`] : [];
-  return ["agent", "eval", ...model === undefined ? [] : ["--model", model], ...words, ...price];
+  const choice = typeof runtime !== "string" || runtime === COMMAND_RUNTIME
+    // A command can hold a key too.
+    ? ["--runtime-command", "COMMAND"]
+    : runtime === OWN_RUNTIME
+    ? []
+    : ["--runtime", runtime];
+  return ["agent", "eval", ...choice, ...model === undefined ? [] : ["--model", model], ...words, ...price];
 }
 
 /** For a POSIX shell. */

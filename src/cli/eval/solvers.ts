@@ -7,8 +7,10 @@ import { recordSolver } from "../../eval/solvers/record.ts";
 import { regradeSolver } from "../../eval/solvers/regrade.ts";
 import { replaySolver } from "../../eval/solvers/replay.ts";
 import { routerSolver } from "../../eval/solvers/router.ts";
+import { modelNameAt } from "../../model/config.ts";
 import type { Embedder, Model } from "../../model/model.ts";
 import { createModel, type ProviderConfig } from "../../model/provider.ts";
+import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
@@ -19,9 +21,10 @@ import { findEmbedder, findProvider, requireProvider } from "../provider_setup.t
 import type { Settings } from "../settings.ts";
 import { permissionsOf } from "../tool_setup.ts";
 import type { EvalFlags } from "./flags.ts";
+import { otherSolver, type Subject } from "./runtimes.ts";
 
 export interface SolverSetup extends Pick<EvalOptions, "judge"> {
-  /** One for each model under test. */
+  /** One for each subject, or each saved run. */
   solvers: EvalOptions["solver"][];
   embedder?: Embedder;
 }
@@ -32,47 +35,83 @@ function modelsAt(config: ProviderConfig): (name: string) => Model {
   return (name) => models.get(name) ?? models.set(name, createModel({ ...config, model: name })).get(name)!;
 }
 
-/** The judge is that of the saved run, unless that ran on another provider. */
-export async function chooseRegrader(settings: Settings, saved: Run, file: string): Promise<SolverSetup> {
-  const solver = regradeSolver(saved, file);
-  const config = await findProvider(settings);
-  if (config && config.provider !== saved.header.provider) solver.settings!.judgeModel = config.model;
-  return { solvers: [solver], judge: config && modelsAt(config) };
+/** A run on another runtime has no provider, by which a check's name for its judge could have been read. */
+function judgesAt(config: ProviderConfig, modelNamed = modelsAt(config)): (name: string) => Model {
+  return (name) => modelNamed(name === config.model ? name : modelNameAt(config.provider, name));
 }
 
-/** A replay takes its settings from the recording, and needs no provider. With no model, the router stands in. */
+/** The judge is that of the saved run, unless that ran on another provider. */
+export async function chooseRegraders(settings: Settings, saved: Run[], file: string): Promise<SolverSetup> {
+  const config = await findProvider(settings);
+  const solvers = saved.map((run) => {
+    const solver = regradeSolver(run, file);
+    if (config && config.provider !== run.header.provider) solver.settings!.judgeModel = config.model;
+    return solver;
+  });
+  return {
+    solvers,
+    judge: config && (saved.some(({ header }) => header.runtime) ? judgesAt : modelsAt)(config),
+  };
+}
+
+/**
+ * A replay takes its settings from the recording, and needs no provider. With no model, the router stands in.
+ * Another runtime needs a provider only for a judge.
+ */
 export async function chooseSolvers(
+  subjects: Subject[],
+  needsJudge: boolean,
   settings: Settings,
   flags: EvalFlags,
   observe: () => EventListener,
 ): Promise<SolverSetup> {
   const { record, replay } = flags;
-  const names = [...new Set(flags.model)];
   const isSaved = (record ?? replay ?? flags.log) !== undefined || typeof flags.resume === "string";
-  if (names.length > 1 && isSaved) {
+  if (new Set(flags.model).size > 1 && isSaved) {
     throw new InputError(
       "A recording or a log holds one model. Run each with its own --log, then use --compare.",
     );
   }
   const { toolTimeoutMs, grants: { write: _, ...grants } } = permissionsOf(flags);
+  const isLive = replay === undefined;
   // A replay starts no server, and so needs none of their variables.
-  const variables = replay === undefined ? settings.env : undefined;
-  const mcp = flags.mcpConfig && readMcpConfig(flags.mcpConfig, variables, settings.workingFolder);
+  const mcp = flags.mcpConfig &&
+    readMcpConfig(flags.mcpConfig, isLive ? settings.env : undefined, settings.workingFolder);
   const shared = { ...loopOptions(flags), grants, toolTimeoutMs, mcp };
-  if (replay !== undefined) return { solvers: [replaySolver(replay, { ...shared, model: names[0] })] };
+  const isOwn = subjects.map(({ runtime }) => runtime === OWN_RUNTIME);
+  const find = record !== undefined && isOwn.includes(true) ? requireProvider : findProvider;
+  const config = isLive && (needsJudge || isOwn.includes(true)) ? await find(settings) : undefined;
+  const embedder = config && isOwn.includes(true) ? await findEmbedder(settings) : undefined;
+  const modelNamed = config && modelsAt(config);
 
-  const config = await (record === undefined ? findProvider : requireProvider)(settings);
-  if (!config) {
-    if (flags.baseline) warn("--baseline needs a model, so it is left out.");
-    return { solvers: [{ ...routerSolver, settings: { ...loopSettings(shared), model: null } }] };
-  }
-  const embedder = await findEmbedder(settings);
-  const modelNamed = modelsAt(config);
-  const solvers = (names.length > 0 ? names : [config.model]).map((name) => {
-    const options = { ...shared, model: modelNamed(name), embedder: embedder?.name, observe };
+  function ownSolver(model?: string): EvalOptions["solver"] {
+    if (!isLive) return replaySolver(replay, { ...shared, model });
+    if (!config) {
+      if (flags.baseline) warn("--baseline needs a model, so it is left out.");
+      return { ...routerSolver, settings: { ...loopSettings(shared), model: null } };
+    }
+    const options = {
+      ...shared,
+      model: modelNamed!(model ?? config.model),
+      embedder: embedder?.name,
+      observe,
+    };
     return record === undefined ? loopSolver(options) : recordSolver(record, options);
+  }
+
+  const solvers = subjects.map(({ runtime, model }) => {
+    if (runtime === OWN_RUNTIME) return ownSolver(model);
+    const solver = otherSolver(runtime, model, settings, flags);
+    if (config && needsJudge) solver.settings!.judgeModel = config.model;
+    return solver;
   });
-  return { solvers, judge: modelNamed, embedder };
+  if (!isOwn.includes(false)) return { solvers, judge: modelNamed, embedder };
+  if (isLive && needsJudge && !config) {
+    warn(
+      'These cases need a judge, and no provider is set up: see "agent doctor". --regrade can judge them later.',
+    );
+  }
+  return { solvers, judge: config && judgesAt(config, modelNamed), embedder };
 }
 
 export function checkRecordFolder(record: string, skills: readonly Skill[]): void {

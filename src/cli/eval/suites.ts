@@ -30,16 +30,22 @@ export function withCatalogues(
   return loaded.map((suite) => ({ ...suite, catalogue: catalogues.get(suite.registry)! }));
 }
 
+export function needsJudge(suites: ReturnType<typeof loadDatasets>): boolean {
+  return suites.some(({ dataset, evaluators }) =>
+    dataset.cases.some(({ checks }) => checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls))
+  );
+}
+
 /** By default, the datasets are those that the saved run names. */
 export async function datasetsToRegrade(
-  saved: Run,
+  saved: Run[],
   settings: Settings,
   flags: EvalFlags,
 ): ReturnType<typeof readDatasets> {
   if (flags.log !== undefined && realPath(resolve(flags.log)) === realPath(resolve(flags.regrade!))) {
     throw new InputError("--log would write over the run that --regrade reads. Name another file.");
   }
-  const files = Object.values(saved.header.files ?? {});
+  const files = [...new Set(saved.flatMap(({ header }) => Object.values(header.files ?? {})))];
   const dataset = flags.dataset ?? (files.length > 0 && files.every(statOrNothing) ? files : undefined);
   const loaded = await readDatasets(settings, { ...flags, dataset });
   const suites = casesOfRun(loaded, saved);

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Price } from "../../eval/solver.ts";
+import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { EVAL_FORMATS, type EvalFlags } from "../eval/flags.ts";
 import {
   addLoopFlags,
@@ -28,6 +29,15 @@ function shard(value: string): EvalFlags["shard"] {
   const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(value)?.slice(1).map(Number) ?? [];
   if (index >= 1 && index <= count) return { index, count };
   throw new InvalidArgumentError("Give I/N, such as 1/4. I runs from 1 to N.");
+}
+
+function runtime(value: string, earlier: EvalFlags["runtime"] = []): EvalFlags["runtime"] {
+  const [name, ...model] = value.split(":");
+  const known = ([OWN_RUNTIME, ...RUNTIME_NAMES] as const).find((known) => known === name);
+  if (known) return [...earlier, { runtime: known, model: model.join(":") || undefined }];
+  throw new InvalidArgumentError(
+    `The runtimes are ${[OWN_RUNTIME, ...RUNTIME_NAMES].join(", ")}. For another, use --runtime-command.`,
+  );
 }
 
 function price(value: string): Price {
@@ -61,6 +71,12 @@ export function declareEval(command: Command): void {
     )
     .option("--provider <name>", "openrouter, openai or ollama")
     .option("--model <name>", "the model to test; repeat it to compare models", collect)
+    .option(
+      "--runtime <name[:model]>",
+      `the agent to test in: ${OWN_RUNTIME} (default), ${RUNTIME_NAMES.join(", ")}; repeat it to compare`,
+      runtime,
+    )
+    .option("--runtime-command <command>", "any other agent: the prompt is on stdin, the answer on stdout")
     .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server")
     .option("--judge-model <name>", "the model that gives verdicts (default: the model under test)")
     .option("--repeat <n>", "run each case this many times, for pass rates", repeats)
@@ -83,6 +99,8 @@ export function declareEval(command: Command): void {
           "merge",
           "compare",
           "model",
+          "runtime",
+          "runtimeCommand",
           "repeat",
           "baseline",
           "keep",
@@ -97,7 +115,7 @@ export function declareEval(command: Command): void {
     .option("--max-cost <dollars>", "start no more cases once this much is spent", positiveNumber)
     .option("--price <in,out>", "dollars for a million tokens, if the provider reports no cost", price)
     .addOption(
-      new Option("--record <dir>", "store model, HTTP and MCP traffic; calls only for stale cases").conflicts(
+      new Option("--record <dir>", "store each trial for --replay; calls only for stale cases").conflicts(
         "replay",
       ),
     )

@@ -38,6 +38,11 @@ function namesIn(registry: SkillRegistry): { declared: string[]; mentioned: Set<
   return namesByRegistry.get(registry)!;
 }
 
+/** Our loop's tools, and those that skills declare. */
+export function toolNames(registry: SkillRegistry): string[] {
+  return namesIn(registry).declared;
+}
+
 /** Whether our loop has such a tool, or a skill could bring it. */
 export function isTool(written: string, registry: SkillRegistry): boolean {
   return BUILT_IN_TOOLS.includes(ownName(written)) || namesIn(registry).mentioned.has(ownName(written));
@@ -46,6 +51,6 @@ export function isTool(written: string, registry: SkillRegistry): boolean {
 /** The tool that an unknown name is a slip for, if it is one. */
 export function toolMeantBy(written: string, registry: SkillRegistry): string | undefined {
   const name = bareName(written);
-  const meant = nearest(name, namesIn(registry).declared);
+  const meant = nearest(name, toolNames(registry));
   return meant !== undefined && distance(name, meant) <= 2 ? meant : undefined;
 }

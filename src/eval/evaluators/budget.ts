@@ -34,11 +34,15 @@ export const BUDGET = [
     needs: ["usage"],
     description: "The model was called at most this many times.",
     parameters: { max_requests: Count },
-    evaluate: ({ max_requests }, { trace: { model_requests } }) =>
-      verdict(
+    evaluate({ max_requests }, { trace: { model_requests, runtime } }) {
+      if (runtime && model_requests === 0) {
+        return { status: "skipped", reason: "the runtime does not report its calls of the model" };
+      }
+      return verdict(
         model_requests <= max_requests,
         `model requests: ${model_requests}; the limit is ${max_requests}`,
-      ),
+      );
+    },
   }),
   defineEvaluator({
     name: "MaxTokens",

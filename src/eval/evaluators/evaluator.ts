@@ -37,6 +37,8 @@ export interface CheckContext {
   askJudge(question: Question): Promise<string>;
 }
 
+export const ANY_TOOL = "*";
+
 export interface Evaluator<Args = Record<string, unknown>> {
   name: string;
   group: Group;
@@ -51,6 +53,8 @@ export interface Evaluator<Args = Record<string, unknown>> {
   parameters: TObject;
   /** What is wrong with arguments that fit the schema, if anything. */
   problem?(args: Args): string | undefined;
+  /** The tools that it is about, and their arguments as `tool.argument`. `ANY_TOOL` if every call counts. */
+  tools?(args: Args): string[];
   /** The paths or globs that it reads. The trace then holds those files, even if they are large or untouched. */
   files?(args: Args): string[];
   /** What to run in the workspace once the trial has ended. The result joins the trace. */

@@ -1,4 +1,5 @@
 import { Type } from "@sinclair/typebox";
+import { READ_SKILL_FILE } from "../../tools/builtin/names.ts";
 import type { Trace } from "../trace.ts";
 import { Count, defineEvaluator, listOf, verdict } from "./evaluator.ts";
 
@@ -31,6 +32,7 @@ export const LOADING = [
     forbids: true,
     description: "This file of the skill was not read; without file_path, none of its files was.",
     parameters: { skill_name: Type.String(), file_path: Type.Optional(Type.String()) },
+    tools: () => [READ_SKILL_FILE],
     evaluate({ skill_name, file_path }, { trace }) {
       const read = filesReadOf(trace, skill_name).filter((file) => (file_path ?? file) === file);
       return read.length > 0

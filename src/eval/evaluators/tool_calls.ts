@@ -4,7 +4,7 @@ import { InputError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
 import { ownArguments, ownName } from "../../tools/builtin/names.ts";
 import { type Call, type Trace, UNFINISHED } from "../trace.ts";
-import { Count, defineEvaluator, flag, listOf, quote, verdict } from "./evaluator.ts";
+import { ANY_TOOL, Count, defineEvaluator, flag, listOf, quote, verdict } from "./evaluator.ts";
 
 const tool_name = Type.String({ description: "Name a tool." });
 const include_failed = flag(false);
@@ -52,6 +52,7 @@ export const TOOL_CALLS = [
     lasts: true,
     description: "A call of the tool succeeded.",
     parameters: { tool_name, include_failed },
+    tools: ({ tool_name }) => [ownName(tool_name)],
     evaluate({ tool_name, include_failed }, { trace }) {
       const called = callsOf(trace, include_failed, tool_name).length > 0;
       return verdict(called, called ? `${ownName(tool_name)} was called` : whyNoCall(trace, tool_name));
@@ -64,6 +65,7 @@ export const TOOL_CALLS = [
     forbids: true,
     description: "The tool was not called, even without success.",
     parameters: { tool_name },
+    tools: ({ tool_name }) => [ownName(tool_name)],
     evaluate({ tool_name }, { trace, isTool }) {
       const called = callsOf(trace, true, tool_name).length > 0;
       if (!called && !isTool(tool_name)) {
@@ -89,6 +91,10 @@ export const TOOL_CALLS = [
       order: Type.Optional(Type.Union(choice("in_order", "exact", "any_order"), { default: "in_order" })),
       include_failed,
     },
+    tools: ({ expected_trajectory: names, order }) => [
+      ...names.map(ownName),
+      ...order === "exact" || names.length === 0 ? [ANY_TOOL] : [],
+    ],
     evaluate({ expected_trajectory, order = "in_order", include_failed }, { trace }) {
       const [expected, actual] = [expected_trajectory.map(ownName), namesCalled(trace, include_failed)];
       const matches = order === "exact" || expected.length === 0
@@ -107,6 +113,9 @@ export const TOOL_CALLS = [
     forbids: ({ expected_tools }) => expected_tools.length === 0,
     description: "These tools were called, each as often as it is listed, in any order.",
     parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
+    tools: (
+      { expected_tools, allow_extra },
+    ) => [...expected_tools.map(ownName), ...allow_extra ? [] : [ANY_TOOL]],
     evaluate({ expected_tools, allow_extra, include_failed }, { trace }) {
       const [expected, actual] = [expected_tools.map(ownName), namesCalled(trace, include_failed)];
       const [missing, extra] = [without(expected, actual), allow_extra ? [] : without(actual, expected)];
@@ -130,6 +139,12 @@ export const TOOL_CALLS = [
       occurrence: Type.Optional(Type.Union([...choice("first", "last", "any"), Count], { default: "first" })),
       include_failed,
     },
+    tools: ({ tool_name, expected_arguments }) => [
+      ownName(tool_name),
+      ...Object.keys(ownArguments(tool_name, expected_arguments)).map((name) =>
+        `${ownName(tool_name)}.${name}`
+      ),
+    ],
     evaluate({ tool_name, expected_arguments, match_mode, occurrence = "first", include_failed }, { trace }) {
       const calls = callsOf(trace, include_failed, tool_name);
       if (calls.length === 0) return verdict(false, whyNoCall(trace, tool_name));
@@ -153,6 +168,7 @@ export const TOOL_CALLS = [
     needs: ["tool_calls"],
     description: "The model made at most this many tool calls.",
     parameters: { max_calls: Count, include_failed: flag(true) },
+    tools: () => [ANY_TOOL],
     evaluate({ max_calls, include_failed = true }, { trace }) {
       const calls = callsOf(trace, include_failed).filter((call) => !call.implied).length;
       return verdict(calls <= max_calls, `tool calls: ${calls}; the limit is ${max_calls}`);

@@ -1,11 +1,13 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { hasCommands } from "../../agent/instructions.ts";
 import { ModelError } from "../../model/model.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { option, type OptionName } from "../../support/options.ts";
-import { LOAD_SKILL, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
+import { DELEGATE, LOAD_SKILL, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
+import type { Withheld } from "../../tools/tool.ts";
 import { hashOf, hashOfInputs } from "../hash.ts";
+import { planInstall } from "../runtimes/install.ts";
 import type { EvalSettings, Task } from "../solver.ts";
 import { loadedSkills, type Trace } from "../trace.ts";
 import { TAPE_VERSION } from "./tape.ts";
@@ -40,6 +42,7 @@ const SETTINGS: Record<string, [name: OptionName, read: (settings: EvalSettings)
   "--sandbox": ["grants.sandbox", ({ grants }) => grants.sandbox],
   "--env": ["grants.env", ({ grants }) => grants.env?.toSorted().join()],
   "--mcp-config": ["mcp", ({ mcp }) => mcp],
+  "--runtime-command": ["runtime.command", ({ command }) => command],
   EMBEDDING_MODEL: ["embedder", ({ embedder }) => embedder],
 };
 
@@ -88,6 +91,24 @@ export function skillDependencies(task: Task, trace: Trace, version: number = TA
   }
   for (const { skill, file } of trace.files_read) {
     found[`${file} of the skill ${skill}`] = hashOfFile(join(registry.get(skill).folder, file));
+  }
+  return found;
+}
+
+/** As `skillDependencies`, for another runtime. It reads the front matter of every skill, and may heed any key. */
+export function installedDependencies(task: Task, trace: Trace, answerKeys: Withheld): Dependencies {
+  const { catalogue: { registry }, hashOfFile } = task;
+  const found: Dependencies = {};
+  const asked = JSON.stringify(trace.calls.map((call) => call.arguments));
+  const sawAll = !trace.observed.includes("selection") || trace.calls.some(({ name }) => name === DELEGATE);
+  for (const { skill, folder, files, listing } of planInstall(registry, answerKeys)) {
+    found[`the front matter of the skill ${skill.name}`] = hashOf([listing, folder]);
+    const isUsed = sawAll || loadedSkills(trace).includes(skill.name) || asked.includes(folder);
+    for (const file of isUsed ? files : []) {
+      found[`${file === basename(skill.file) ? "" : `${file} of `}the skill ${skill.name}`] = hashOfFile(
+        join(skill.folder, file),
+      );
+    }
   }
   return found;
 }

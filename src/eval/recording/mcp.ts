@@ -1,15 +1,9 @@
-import { Buffer, isUtf8 } from "node:buffer";
-import { lstatSync, rmSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
-import { realPath } from "../../tools/policy/paths.ts";
 import type { McpSource } from "../../tools/tool.ts";
-import { changesSince, snapshotOf } from "../files/snapshot.ts";
+import { snapshotOf } from "../files/snapshot.ts";
 import type { Scrubber } from "../scrub.ts";
-import type { LeftFile, McpExchange, McpTraffic } from "./tape.ts";
-
-const MAX_FILE_BYTES = 20 * 2 ** 20;
+import { filesLeft, restoreFiles } from "./left_files.ts";
+import type { McpExchange, McpTraffic } from "./tape.ts";
 
 /** With each call goes what it changed in `folder`: without that, a replayed check of the files would be wrong. */
 export function recordingMcp(
@@ -28,16 +22,10 @@ export function recordingMcp(
     async call(tool, args, signal) {
       const before = snapshotOf(folder);
       const reply = await source.call(tool, args, signal);
-      const changed = changesSince(before, folder).filter(({ change }) => change !== "unchanged");
-      const files = Object.fromEntries(
-        changed.map((
-          { path, change },
-        ) => [path, change === "deleted" ? null : describe(join(folder, path), scrubber)]),
-      );
       traffic.calls.push({
         ...scrubber.hide({ name: tool.name, arguments: args }),
         reply: { ...reply, text: scrubber.hide(reply.text) },
-        files: changed.length > 0 ? files : undefined,
+        files: filesLeft(before, folder, scrubber),
       });
       return reply;
     },
@@ -63,38 +51,8 @@ export function replayingMcp(
         return Promise.resolve({ ok: false, text: "This call was not recorded." });
       }
       const [{ reply, files }] = left.splice(index, 1) as [McpExchange];
-      restore(files, folder, scrubber);
+      restoreFiles(files, folder, scrubber);
       return Promise.resolve({ ...reply, text: scrubber.restore(reply.text) });
     },
   };
-}
-
-function describe(path: string, scrubber: Scrubber): LeftFile {
-  const info = lstatSync(path);
-  if (info.isSymbolicLink()) return { link: scrubber.hide(Deno.readLinkSync(path)) };
-  if (!info.isFile()) return {};
-  const bytes = Buffer.from(readBytes(path, MAX_FILE_BYTES));
-  const content = isUtf8(bytes)
-    ? { text: scrubber.hide(bytes.toString()) }
-    : { base64: bytes.toString("base64") };
-  return { ...content, executable: (info.mode & 0o100) > 0 || undefined };
-}
-
-function restore(files: McpExchange["files"] = {}, folder: string, scrubber: Scrubber): void {
-  // What was removed comes first, since a file may have taken the place of a folder.
-  for (const [name, file] of Object.entries(files).toSorted(([, a], [, b]) => Number(!!a) - Number(!!b))) {
-    const path = resolve(folder, name);
-    // A recording may come from anyone.
-    if (!isInside(realPath(folder), realPath(dirname(path)))) continue;
-    if (file && name.endsWith("/")) Deno.mkdirSync(path, { recursive: true });
-    else rmSync(path, { recursive: true, force: true });
-    if (!file || name.endsWith("/")) continue;
-    const { link, text = "", base64, executable } = file;
-    if (link !== undefined) Deno.symlinkSync(scrubber.restore(link), path);
-    else {writeAtomically(
-        path,
-        base64 ? Buffer.from(base64, "base64") : scrubber.restore(text),
-        executable ? 0o755 : undefined,
-      );}
-  }
 }

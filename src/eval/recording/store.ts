@@ -1,22 +1,32 @@
 import { join } from "node:path";
-import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
+import type { TSchema } from "@sinclair/typebox";
+import { InputError } from "../../support/errors.ts";
+import { formatBytes, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
 import { MANIFEST } from "../dataset/find.ts";
 import { safeName } from "../identity.ts";
 import type { EvalSettings, Task, Trial } from "../solver.ts";
 import { parseStored } from "../stored.ts";
 import { CASE, describeChanges, givenDependencies, stale } from "./dependencies.ts";
-import { Manifest, MANIFEST_VERSION, Tape } from "./tape.ts";
+import { type AnyTape, Manifest, MANIFEST_VERSION } from "./tape.ts";
 
 const MAX_TAPE_BYTES = 200 * 2 ** 20;
 
 function store(file: string, value: unknown): void {
   const text = `${JSON.stringify(value, null, 2)}\n`;
+  if (text.length > MAX_TAPE_BYTES) {
+    throw new InputError(`This case left over ${formatBytes(MAX_TAPE_BYTES)}, which is too much to record.`);
+  }
   if (!statOrNothing(file) || Deno.readTextFileSync(file) !== text) writeAtomically(file, text);
 }
 
 /** A folder with the run's settings, and one tape for each trial. */
-export class Recording {
-  constructor(private readonly folder: string) {}
+export class Recording<T extends AnyTape> {
+  readonly folder: string;
+
+  /** Another runtime has a subfolder of `root`, with a name that no dataset gets. */
+  constructor(readonly root: string, private readonly schema: TSchema & { static: T }, runtime?: string) {
+    this.folder = runtime === undefined ? root : join(root, `@${runtime}`);
+  }
 
   /** Undefined if there are none. A newer format is refused. */
   findSettings(): EvalSettings | undefined {
@@ -36,13 +46,13 @@ export class Recording {
   }
 
   /** Throws if there is no tape, or one of another case or other settings. */
-  load(trial: Task): Tape {
+  load(trial: Task): T {
     const file = this.#find(trial);
     const which = `${trial.baseline ? "the baseline of " : ""}the case ${trial.testCase.name}`;
     if (!file) {
       throw stale(`${trial.attempt > 1 ? `run ${trial.attempt} of ` : ""}${which} is not in it`);
     }
-    const tape = parseStored(Tape, readText(file, MAX_TAPE_BYTES), file);
+    const tape = parseStored(this.schema, readText(file, MAX_TAPE_BYTES), file);
     if (!tape) throw stale(`${file} is damaged`);
     if (tape.selection_only && !trial.selectionOnly) {
       throw stale(`${which} was ended once its selection was known`);
@@ -58,7 +68,7 @@ export class Recording {
     return { ...tape, depends_on };
   }
 
-  save(trial: Trial, tape: Tape): void {
+  save(trial: Trial, tape: T): void {
     store(this.#fileOf(trial, trial.id), tape);
   }
 

@@ -5,7 +5,7 @@ import type { ModelRequest } from "../../model/model.ts";
 import { hashOf } from "../hash.ts";
 import type { Scrubber } from "../scrub.ts";
 import { nullable, oneOf } from "../stored.ts";
-import { Disclosure, UsageSchema } from "../trace.ts";
+import { Disclosure, Trace, UsageSchema } from "../trace.ts";
 
 export const MANIFEST_VERSION = 1;
 /** Older tapes have the same fields, but were made under other conditions: see older.ts. */
@@ -65,6 +65,10 @@ const LeftFile = Type.Partial(
 );
 export type LeftFile = Static<typeof LeftFile>;
 
+/** By their paths in the scratch folder; null for what was removed. A folder's path ends in a slash. */
+const LeftFiles = Type.Record(Type.String(), nullable(LeftFile));
+export type LeftFiles = Static<typeof LeftFiles>;
+
 const McpExchange = Type.Object({
   name: Type.String(),
   arguments: Json,
@@ -73,8 +77,7 @@ const McpExchange = Type.Object({
     text: Type.String(),
     pictures: Type.Optional(Type.Array(Type.String())),
   }),
-  /** What it left in the scratch folder, or null for what it removed. A folder's path ends in a slash. */
-  files: Type.Optional(Type.Record(Type.String(), nullable(LeftFile))),
+  files: Type.Optional(LeftFiles),
 });
 export type McpExchange = Static<typeof McpExchange>;
 
@@ -91,12 +94,33 @@ const McpTraffic = Type.Object({
 });
 export type McpTraffic = Static<typeof McpTraffic>;
 
-/** All that one trial took from outside. */
-export const Tape = Type.Object({
+/** What every tape has. */
+const AnyTape = Type.Object({
   version: Type.Integer({ minimum: 1, maximum: TAPE_VERSION }),
   prompts: Type.Array(Type.String()),
   /** What the run rested on, each under the name by which a change is reported. */
   depends_on: Texts,
+  judge: Type.Record(
+    Type.String(),
+    Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema }),
+  ),
+  selection_only: Type.Optional(Type.Boolean()),
+  /** The run ended in an error, which the next `--record` tries again. */
+  failed: Type.Optional(Type.Boolean()),
+});
+export type AnyTape = Static<typeof AnyTape>;
+
+/** What another agent did in one trial. */
+export const RuntimeTape = Type.Object({
+  ...AnyTape.properties,
+  trace: Trace,
+  files: Type.Optional(LeftFiles),
+});
+export type RuntimeTape = Static<typeof RuntimeTape>;
+
+/** All that one trial of our loop took from outside. */
+export const Tape = Type.Object({
+  ...AnyTape.properties,
   /** The declared variables that were set. A replay sets them to stand-ins. */
   env: Type.Array(Type.String()),
   profile: Type.Optional(Type.Object({
@@ -109,26 +133,19 @@ export const Tape = Type.Object({
   model: Type.Array(ModelExchange),
   http: Type.Array(HttpExchange),
   mcp: Type.Optional(McpTraffic),
-  judge: Type.Record(
-    Type.String(),
-    Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema }),
-  ),
   /** These vary with the machine and its paths, so a replay reports them as they were. */
   duration_ms: Type.Number(),
   disclosure: Disclosure,
   timed_out: Type.Optional(Type.String()),
   /** The seconds that it had then. */
   timeout: Type.Optional(Type.Number()),
-  selection_only: Type.Optional(Type.Boolean()),
-  /** The run ended in an error, which the next `--record` tries again. */
-  failed: Type.Optional(Type.Boolean()),
 });
 export type Tape = Static<typeof Tape>;
 
 /** The settings of the recorded run, which a replay takes over. */
 export const Manifest = Type.Object({
   version: Type.Literal(MANIFEST_VERSION),
-  provider: Type.String(),
+  provider: nullable(Type.String()),
   model: Type.String(),
   judgeModel: Type.Optional(Type.String()),
   embedder: Type.Optional(Type.String()),
@@ -149,6 +166,8 @@ export const Manifest = Type.Object({
   listing: Type.Optional(Type.Literal("full")),
   selectionOnly: Type.Optional(Type.Boolean()),
   mcp: Type.Optional(Type.String()),
+  runtime: Type.Optional(Type.String()),
+  command: Type.Optional(Type.String()),
   price: Type.Optional(Type.Object({ input: Type.Number(), output: Type.Number() })),
 });
 export type Manifest = Static<typeof Manifest>;

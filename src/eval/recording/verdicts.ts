@@ -3,7 +3,7 @@ import { hashOf } from "../hash.ts";
 import { findRuling } from "../judge/ruling.ts";
 import type { Trial } from "../solver.ts";
 import { stale } from "./dependencies.ts";
-import type { Tape } from "./tape.ts";
+import type { AnyTape } from "./tape.ts";
 
 const TIMESTAMP = /(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?/g;
 
@@ -21,7 +21,7 @@ function keysOf({ model, rubric, answer, input, expected, actions, files, scale 
  * A judge that answers from `tape`, and notes in `used` the verdicts that the present checks asked for.
  * With a live judge behind it, a new rubric costs one call of the judge and none of the agent.
  */
-export function tapedJudge(trial: Trial, tape: Tape, used: Tape["judge"], live?: Judge): Judge {
+export function tapedJudge(trial: Trial, tape: AnyTape, used: AnyTape["judge"], live?: Judge): Judge {
   return async (question, signal) => {
     const { rubric } = question;
     const { key, oldKey } = keysOf(question);

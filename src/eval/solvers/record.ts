@@ -3,13 +3,12 @@ import { flatten } from "../../model/flat.ts";
 import { type Model, ModelError } from "../../model/model.ts";
 import type { Router } from "../../routing/router.ts";
 import { BUILT_IN_TOOLS, ownName, RESERVED_NAMES } from "../../tools/builtin/names.ts";
-import { toSeconds } from "../evaluators/budget.ts";
 import { givenDependencies, skillDependencies } from "../recording/dependencies.ts";
 import { recordingFetch } from "../recording/http.ts";
 import { recordingMcp } from "../recording/mcp.ts";
+import { recorder, steadyDuration, type Take } from "../recording/recorder.ts";
 import { Recording } from "../recording/store.ts";
-import { type ModelExchange, type Tape, TAPE_VERSION, threadOf } from "../recording/tape.ts";
-import { tapedJudge } from "../recording/verdicts.ts";
+import { type ModelExchange, Tape, TAPE_VERSION, threadOf } from "../recording/tape.ts";
 import { forRecording, scrubbed, type Scrubber } from "../scrub.ts";
 import type { Solver, Task } from "../solver.ts";
 import type { Trace } from "../trace.ts";
@@ -17,55 +16,18 @@ import type { Workspace } from "../workspace.ts";
 import { converse, type LoopOptions, loopSolver } from "./loop.ts";
 import { replay } from "./replay.ts";
 
-interface Take {
-  trace: Trace;
-  tape: Tape;
-  how: "recorded" | "kept";
-}
-
-/** The loop, with its traffic stored in `folder`. It replays first, and calls the model only for a stale tape. */
+/** The loop, with its traffic stored in `folder`. */
 export function recordSolver(folder: string, options: LoopOptions): Solver {
-  const recording = new Recording(folder);
-  // This refuses to write over a newer format.
-  recording.findSettings();
-  const counts = { recorded: 0, kept: 0 };
-  const takes = new WeakMap<Task, Take>();
-
-  async function keep(task: Task, workspace: Workspace, signal: AbortSignal): Promise<Take | undefined> {
-    try {
-      const tape = recording.load(task);
+  return recorder(loopSolver(options), new Recording(folder, Tape), {
+    record: (task, workspace, signal) => record(task, workspace, signal, options),
+    async replay(tape, task, workspace, signal) {
       const hasMoreTime = tape.timed_out && (options.limits?.seconds ?? Infinity) > (tape.timeout ?? 0);
       // An older tape's model was not told of the case's files.
-      if (tape.failed || hasMoreTime || (tape.version < 3 && task.testCase.asWritten)) return undefined;
+      if (hasMoreTime || (tape.version < 3 && task.testCase.asWritten)) return undefined;
       const trace = await replay(tape, task, workspace, signal, options.toolTimeoutMs);
-      const isOutdone = tape.version < 4 && needsMore(trace, task);
-      if (trace.fault?.kind !== "stale_recording" && !isOutdone) return { trace, tape, how: "kept" };
-      await workspace.prepare(signal);
-    } catch (error) {
-      if (!(error instanceof ModelError)) throw error;
-    }
-  }
-
-  return {
-    ...loopSolver(options),
-    withheld: [folder],
-    summary: () => `${folder}: ${counts.recorded} recorded, ${counts.kept} still up to date.`,
-    async solve(task, workspace, signal) {
-      recording.writeSettings(task.settings);
-      takes.set(task, await keep(task, workspace, signal) ?? await record(task, workspace, signal, options));
-      return takes.get(task)!.trace;
+      return tape.version < 4 && needsMore(trace, task) ? undefined : trace;
     },
-    async aroundGrading(task, grade, judge) {
-      const { tape, how } = takes.get(task)!;
-      const verdicts = {};
-      const result = await grade(tapedJudge(task, tape, verdicts, judge));
-      // An outage must not cost a tape that was good until a small edit.
-      if (result.stage === "provider" && recording.has(task)) return result;
-      recording.save(task, { ...tape, judge: verdicts });
-      counts[how]++;
-      return result;
-    },
-  };
+  });
 }
 
 async function record(
@@ -73,7 +35,7 @@ async function record(
   workspace: Workspace,
   signal: AbortSignal,
   options: LoopOptions,
-): Promise<Take> {
+): Promise<Take<Tape>> {
   const { testCase, settings, catalogue: { registry, router } } = task;
   const scrubber = forRecording(workspace.scrubber);
   const traffic: Traffic = { profile: undefined, rankings: [], model: [], http: [] };
@@ -101,7 +63,7 @@ async function record(
     selection_only: task.selectionOnly || undefined,
     failed: trace.fault && true,
   };
-  return { trace, tape, how: "recorded" };
+  return { trace, tape };
 }
 
 /** Whether the trial asked for something that the agent could not do before version 4. */
@@ -113,14 +75,6 @@ function needsMore({ loaded, calls }: Trace, { catalogue: { registry } }: Task):
 }
 
 type Traffic = Pick<Tape, "profile" | "rankings" | "model" | "http" | "mcp">;
-
-/** Whole seconds keep noise out of diffs. Rounding up changes no verdict, unless a limit has a fraction. */
-function steadyDuration({ testCase }: Task, durationMs: number): number {
-  const needsPrecision = testCase.checks.some(({ evaluator, args }) =>
-    evaluator === "MaxDuration" && !Number.isInteger(toSeconds(args.seconds as number | string))
-  );
-  return needsPrecision ? durationMs : Math.ceil(durationMs / 1000) * 1000;
-}
 
 function recordingModel(model: Model, traffic: Traffic, scrubber: Scrubber): Model {
   return {

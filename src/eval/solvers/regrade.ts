@@ -16,12 +16,20 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
     );
   }
   const take = savedResults(trials, "inputs");
-  const { provider, model, repeat, baseline, settings: regraded } = header;
+  const { provider, model, repeat, baseline, settings: regraded, runtime } = header;
   return {
     name: "regrade",
     observes: new Set(model === null ? ["catalogue", "selection"] : EVIDENCE),
-    settings: { provider, model, judgeModel: header.judge_model ?? undefined, repeat, baseline, regraded },
-    isTool: provider === null ? undefined : isTool,
+    settings: {
+      provider,
+      model,
+      judgeModel: header.judge_model ?? undefined,
+      repeat,
+      baseline,
+      regraded,
+      runtime,
+    },
+    isTool: provider === null && !runtime ? undefined : isTool,
     solve(task) {
       const saved = take(task);
       if (!saved) {
@@ -37,8 +45,12 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
 }
 
 /** Leaves out the cases that were no part of the saved run, as after a filter or in a shard. */
-export function casesOfRun<S extends Pick<Suite, "dataset">>(suites: S[], { header }: Run): S[] {
-  const saved = new Set(identities(header.cases).map((name, at) => caseKey({ ...header.cases[at]!, name })));
+export function casesOfRun<S extends Pick<Suite, "dataset">>(suites: S[], runs: Run[]): S[] {
+  const saved = new Set(
+    runs.flatMap(({ header: { cases } }) =>
+      identities(cases).map((name, at) => caseKey({ ...cases[at]!, name }))
+    ),
+  );
   return suites.map((suite) => {
     const { name: dataset, cases } = suite.dataset;
     const ids = identities(cases.map((item) => ({ dataset, name: item.name, prompt: promptOf(item) })));

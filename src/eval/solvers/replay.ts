@@ -11,7 +11,7 @@ import { replayingFetch } from "../recording/http.ts";
 import { replayingMcp } from "../recording/mcp.ts";
 import { asRecorded } from "../recording/older.ts";
 import { Recording } from "../recording/store.ts";
-import { type ModelExchange, type Tape, threadOf } from "../recording/tape.ts";
+import { type ModelExchange, Tape, threadOf } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
 import { forRecording, scrubbed, standIn } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
@@ -25,9 +25,13 @@ export interface ReplayOptions
   model?: string;
 }
 
+export function isRecorded(folder: string): boolean {
+  return new Recording(folder, Tape).findSettings() !== undefined;
+}
+
 /** Answers from a recording, with no key or network. The loop, the tools and the evaluators are the real ones. */
 export function replaySolver(folder: string, options: ReplayOptions = {}): Solver {
-  const recording = new Recording(folder);
+  const recording = new Recording(folder, Tape);
   const recorded = recording.findSettings();
   if (!recorded) {
     throw new InputError(`${folder} holds no recording. Make one with ${option("recordSolver", folder)}.`);

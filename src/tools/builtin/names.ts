@@ -2,6 +2,7 @@ import { isRecord } from "../../support/json.ts";
 
 export const LOAD_SKILL = "load_skill";
 export const SEARCH_SKILLS = "search_skills";
+export const READ_SKILL_FILE = "read_skill_file";
 export const DELEGATE = "delegate";
 export const MCP_PREFIX = "mcp__";
 
@@ -10,7 +11,7 @@ export const RESERVED_NAMES: string[] = [
   ...[
     LOAD_SKILL,
     SEARCH_SKILLS,
-    "read_skill_file",
+    READ_SKILL_FILE,
     "list_skill_files",
     "read_file",
     "list_files",
@@ -32,7 +33,7 @@ export function bareName(tool: string): string {
 
 type Arguments = Record<string, unknown>;
 
-interface Alias {
+export interface Alias {
   tool: string;
   /** Our name for an argument, or what gives our arguments for its value. */
   renames?: Record<string, string | ((value: unknown) => Arguments)>;
@@ -85,7 +86,11 @@ export function ownName(tool: string): string {
 
 /** Our names for the arguments of a tool that is written as `tool`. */
 export function ownArguments(tool: string, args: Arguments): Arguments {
-  const renames = new Map(Object.entries(ALIASES.get(tool)?.renames ?? {}));
+  return renamed(ALIASES.get(tool), args);
+}
+
+function renamed(alias: Alias | undefined, args: Arguments): Arguments {
+  const renames = new Map(Object.entries(alias?.renames ?? {}));
   return Object.fromEntries(
     Object.entries(args).flatMap(([name, value]) => {
       const own = renames.get(name) ?? name;
@@ -94,8 +99,10 @@ export function ownArguments(tool: string, args: Arguments): Arguments {
   );
 }
 
-/** The arguments with which to run a call of `tool`. */
-export function withoutNeedless(tool: string, args: Arguments): Arguments {
-  const { needless = [] } = ALIASES.get(tool) ?? {};
-  return Object.fromEntries(Object.entries(args).filter(([name]) => !needless.includes(name)));
+/** The arguments with which our own tool would run a call of `alias`. */
+export function translated(alias: Alias, args: Arguments): Arguments {
+  const { needless = [] } = alias;
+  return Object.fromEntries(
+    Object.entries(renamed(alias, args)).filter(([name]) => !needless.includes(name)),
+  );
 }

@@ -1,9 +1,9 @@
 import type { Comparison } from "../../../eval/comparison.ts";
-import type { Report } from "../../../eval/report.ts";
-import type { Run } from "../../../eval/result.ts";
+import { countStatuses, type Report } from "../../../eval/report.ts";
 import { caseList } from "./html_cases.ts";
 import { cells, chart, charts, statusBar, table } from "./html_charts.ts";
 import { type Content, type Markup, markup, page } from "./html_page.ts";
+import { caseRows, type Part, runtimeTables } from "./runtimes.ts";
 import {
   basisOf,
   caveatsOf,
@@ -16,7 +16,6 @@ import {
   percent,
   range,
   setupLine,
-  type ShownCase,
   STATUS_WORDS,
   tally,
   titleOf,
@@ -48,22 +47,44 @@ function overview(report: Report): Markup {
   }<dl>${facts}</dl></section>\n`;
 }
 
-export function reportHtml(report: Report, cases: ShownCase[], run: Run): string {
-  return page(`agent eval: ${tally(report.summary)}`, [
-    markup`<h1>Skill evaluation</h1>`,
-    markup`<p class="soft">${setupLine(report)} · <a href="#cases">cases and transcripts</a></p>`,
+function partHtml({ report, cases, run }: Part, id: string): Content {
+  return [
+    markup`<p class="soft">${setupLine(report)} · <a href="#${id}">cases and transcripts</a></p>`,
     [...report.model === null ? [NO_MODEL] : [], ...caveatsOf(report)].map((text) =>
       markup`<p class="warning">${text}</p>`
     ),
     overview(report),
     charts(report),
-    caseList(report, cases, run),
+    caseList(report, cases, run, id),
+  ];
+}
+
+function runtimesHtml(parts: Part[]): Content {
+  const [cases, totals] = runtimeTables(parts);
+  return [
+    table(
+      cases.title,
+      cases.head,
+      caseRows(parts).map(({ item, results }) => comparedCase({ ...item, results })),
+    ),
+    table(totals.title, totals.head, totals.rows.map(cells)),
+    parts.map((
+      part,
+      index,
+    ) => [markup`<h1 class="part">${part.report.runtime}</h1>`, partHtml(part, `cases-${index}`)]),
+  ];
+}
+
+export function reportHtml(parts: Part[]): string {
+  return page(`agent eval: ${tally(countStatuses(parts.flatMap(({ report }) => report.cases)))}`, [
+    markup`<h1>Skill evaluation</h1>`,
+    parts.length > 1 ? runtimesHtml(parts) : partHtml(parts[0]!, "cases"),
   ]);
 }
 
 type Compared = Comparison["cases"][number];
 
-function comparedCase(item: Compared): Content {
+function comparedCase(item: Omit<Compared, "differs">): Content {
   const outcomes = item.results.map((result) =>
     markup`<td class="${result?.status}">${outcomeOf(result)}</td>`
   );

@@ -89,7 +89,7 @@ function caseFold(
 }
 
 /** The cases with their transcripts and files. The style sheet makes the check boxes filter them. */
-export function caseList({ repeat }: Report, cases: ShownCase[], run: Run): Markup {
+export function caseList({ repeat }: Report, cases: ShownCase[], run: Run, id: string): Markup {
   const grouped = trialsByCase(run);
   const trials = new Map(run.header.cases.map((planned, index) => [caseKey(planned), grouped[index]!]));
   const files = fileLists(cases.flatMap((item) => trials.get(caseKey(item))!));
@@ -99,7 +99,7 @@ export function caseList({ repeat }: Report, cases: ShownCase[], run: Run): Mark
   ]);
   const counts = countStatuses(cases);
   const filters = STATUS_WORDS.filter(([, word]) => counts[word] > 0).map(([status, word]) =>
-    markup`<label><input type="checkbox" id="show-${status}" checked> ${counts[word]} ${word}</label>`
+    markup`<label><input type="checkbox" class="show-${status}" checked> ${counts[word]} ${word}</label>`
   );
-  return markup`<section id="cases"><h2>Cases</h2>${filters}\n${folds}</section>`;
+  return markup`<section id="${id}"><h2>Cases</h2>${filters}\n${folds}</section>`;
 }

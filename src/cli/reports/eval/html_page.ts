@@ -29,7 +29,7 @@ const STYLE = `
 * { box-sizing: border-box; }
 body { margin: 0 auto; max-width: 72rem; padding: 2rem 1rem 4rem; background: var(--page); color: var(--ink);
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
-h1 { margin: 0; font-size: 1.6rem; } h2 { margin: 0 0 .75rem; font-size: 1rem; }
+h1 { margin: 0; font-size: 1.6rem; } h1.part { margin-top: 2.5rem; } h2 { margin: 0 0 .75rem; font-size: 1rem; }
 h3 { margin: 1.25rem 0 .4rem; font-size: .95rem; } h4 { margin: 1rem 0 .25rem; font-size: .9rem; }
 p { margin: .25rem 0; } small, .soft, th, dt { color: var(--soft); }
 section { margin-top: 1rem; padding: 1.1rem 1.25rem; background: var(--card); border: 1px solid var(--line);
@@ -66,7 +66,7 @@ pre { margin: 0; max-height: 18rem; overflow: auto; white-space: pre-wrap; font:
 label { margin-right: 1.2rem; cursor: pointer; white-space: nowrap; }
 ${
   ["pass", "fail", "error", "skipped"]
-    .map((status) => `section:has(#show-${status}:not(:checked)) .case.${status} { display: none; }`).join(
+    .map((status) => `section:has(.show-${status}:not(:checked)) .case.${status} { display: none; }`).join(
       "\n",
     )
 }`;

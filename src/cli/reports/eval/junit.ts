@@ -1,9 +1,21 @@
 import type { Comparison } from "../../../eval/comparison.ts";
-import { countStatuses, type Report } from "../../../eval/report.ts";
+import { countStatuses } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
+import { OWN_RUNTIME } from "../../../runtimes/names.ts";
 import { oneLine, plain } from "../../output.ts";
 import { escapeXml } from "../xml.ts";
-import { cause, caveatsOf, checkName, cluesOf, gapOf, PARTLY, repeatsOf, type ShownCase } from "./wording.ts";
+import type { Part } from "./runtimes.ts";
+import {
+  cause,
+  caveatsOf,
+  checkName,
+  cluesOf,
+  gapOf,
+  PARTLY,
+  repeatsOf,
+  runtimeOf,
+  type ShownCase,
+} from "./wording.ts";
 
 const ELEMENTS = { fail: "failure", error: "error", skipped: "skipped" };
 
@@ -24,6 +36,7 @@ interface Suite {
   name: string;
   model: string | null;
   select: string;
+  runtime?: string;
   caveats?: string[];
   cases: TestCase[];
 }
@@ -60,11 +73,12 @@ function document(suites: Suite[]): string {
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="agent eval"${totals(suites.flatMap(({ cases }) => cases))}>`,
-    ...suites.flatMap(({ name, model, select, caveats = [], cases }) => [
+    ...suites.flatMap(({ name, model, select, runtime, caveats = [], cases }) => [
       `  <testsuite${attributes({ name })}${totals(cases)}>`,
       "    <properties>",
       `      <property${attributes({ name: "model", value: model ?? "none" })}/>`,
       `      <property${attributes({ name: "select", value: select })}/>`,
+      ...runtime ? [`      <property${attributes({ name: "runtime", value: runtime })}/>`] : [],
       ...caveats.map((value) => `      <property${attributes({ name: "caveat", value })}/>`),
       "    </properties>",
       ...cases.flatMap(caseLines),
@@ -75,15 +89,23 @@ function document(suites: Suite[]): string {
   ].join("\n");
 }
 
-export function reportJunit(report: Report, cases: ShownCase[]): string {
-  const { model, select, repeat } = report;
-  return document([...Map.groupBy(cases, ({ dataset }) => dataset)].map(([name, items]) => ({
+export function reportJunit(parts: Part[]): string {
+  return document(parts.flatMap((part) => suitesOf(part, parts.length > 1)));
+}
+
+/** One for each dataset. CI servers tell cases apart by class and name, so with `isOneOfSeveral` the class has the runtime. */
+function suitesOf({ report, cases }: Part, isOneOfSeveral: boolean): Suite[] {
+  const { model, select, repeat, runtime } = report;
+  const nameOf = ({ dataset }: ShownCase): string => isOneOfSeveral ? `${runtime}.${dataset}` : dataset;
+  return [...Map.groupBy(cases, nameOf)].map(([name, items]) => ({
     name,
     model,
     select,
+    runtime: runtime === OWN_RUNTIME ? undefined : runtimeOf(report),
     caveats: caveatsOf(report),
     cases: items.map((item) => ({
       ...item,
+      dataset: name,
       message: `${repeatsOf(item, repeat)} ${cause(item)}`,
       type: item.stage ?? undefined,
       details: [
@@ -94,7 +116,7 @@ export function reportJunit(report: Report, cases: ShownCase[]): string {
       output: item.answer ?? undefined,
       seconds: item.duration_ms / 1000,
     })),
-  })));
+  }));
 }
 
 /** One suite for each run. */

@@ -1,6 +1,6 @@
 import type { Comparison } from "../../../eval/comparison.ts";
-import type { Report } from "../../../eval/report.ts";
 import { oneLine } from "../../output.ts";
+import { type Part, runtimeTables } from "./runtimes.ts";
 import {
   cause,
   caveatsOf,
@@ -77,17 +77,23 @@ function clueLines(item: ShownCase): string[] {
   ];
 }
 
-export function reportMarkdown(report: Report, cases: ShownCase[]): string {
+export function reportMarkdown(parts: Part[]): string {
+  if (parts.length === 1) return partMarkdown(parts[0]!);
+  const sections = parts.map((part) => partMarkdown(part, `${escape(part.report.runtime)}, `));
+  return ["## Side by side", "", ...runtimeTables(parts).flatMap(tableLines), ...sections].join("\n");
+}
+
+function partMarkdown({ report, cases }: Part, label = ""): string {
   const { repeat } = report;
   const failures = cases.filter(({ stage }) => stage);
   const others = tableLines(caseTable("Passed or skipped", cases.filter(({ stage }) => !stage), repeat))
     .slice(2);
   return [
-    `## ${headline(report)}`,
+    `## ${label}${headline(report)}`,
     "",
     ...[...report.model === null ? [NO_MODEL] : [], ...caveatsOf(report)].flatMap((
       text,
-    ) => [`> ${text}`, ""]),
+    ) => [`> ${escape(text)}`, ""]),
     escape(setupLine(report)),
     "",
     ...factsOf(report, NAMES_LISTED).toReversed().map(([label, text]) => `- **${label}:** ${escape(text)}`),

@@ -4,6 +4,7 @@ import type { Comparison } from "../../../eval/comparison.ts";
 import type { Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
 import { oneLine, type Style, terminalWidth } from "../../output.ts";
+import { type Part, runtimeTables } from "./runtimes.ts";
 import {
   cause,
   caveatsOf,
@@ -105,7 +106,13 @@ function caseLines(
   return lines;
 }
 
-export function reportText(report: Report, cases: ShownCase[], style: Style, verbose = false): string {
+/** The table comes last, where it stays on the screen. */
+export function reportText(parts: Part[], style: Style, verbose = false): string {
+  const tables = parts.length > 1 ? runtimeTables(parts).flatMap((table) => tableLines(table, style)) : [];
+  return [...parts.map((part) => partText(part, style, verbose)), ...tables].join("\n");
+}
+
+function partText({ report, cases }: Part, style: Style, verbose: boolean): string {
   const { model, summary } = report;
   const told = new Set<string>();
   const worst = summary.errored > 0
@@ -129,7 +136,7 @@ export function reportText(report: Report, cases: ShownCase[], style: Style, ver
       `${style.dim(label.padEnd(12))} ${oneLine(text)}`
     ),
     "",
-    ...caveatsOf(report).map(style.yellow),
+    ...caveatsOf(report).map((caveat) => style.yellow(oneLine(caveat))),
     style.bold(style[COLOURS[worst]](headline(report))),
     "",
   ].join("\n");

@@ -3,6 +3,7 @@ import { isPositional } from "../../../eval/identity.ts";
 import type { CaseReport, Counts, Report } from "../../../eval/report.ts";
 import { type CheckResult, STAGES, type Status } from "../../../eval/result.ts";
 import type { Difference, Interval } from "../../../eval/statistics.ts";
+import { OWN_RUNTIME } from "../../../runtimes/names.ts";
 import { oneLine } from "../../output.ts";
 
 /** What every format says, as plain text. Each format escapes it in its own way. */
@@ -57,10 +58,16 @@ export function tally(counts: Counts): string {
   return STATUS_WORDS.map(([, word]) => `${counts[word]} ${word}`).join(", ");
 }
 
-export function setupLine({ model, provider, select, judge_model, repeat, shard, regraded }: Report): string {
+export function runtimeOf({ runtime, runtime_version }: Report): string {
+  return runtime_version ? `${runtime} ${runtime_version}` : runtime;
+}
+
+export function setupLine(report: Report): string {
+  const { runtime, model, provider, select, judge_model, repeat, shard, regraded } = report;
   return [
-    `Model: ${model === null ? "none" : `${model} (${provider})`}`,
-    `selection: ${select}`,
+    ...runtime === OWN_RUNTIME
+      ? [`Model: ${model === null ? "none" : `${model} (${provider})`}`, `selection: ${select}`]
+      : [`Runtime: ${runtimeOf(report)}`, `model: ${model}`],
     judge_model && `judge: ${judge_model}`,
     repeat > 1 && `${repeat} runs a case`,
     shard && `shard ${shard}`,
@@ -119,8 +126,9 @@ export function basisOf({ cases, checks }: Report): string {
 }
 
 /** What makes the verdicts say less than they seem to. */
-export function caveatsOf({ self_judged, shortlist }: Report): string[] {
+export function caveatsOf({ self_judged, shortlist, caveats }: Report): string[] {
   return [
+    ...caveats,
     self_judged && "The model under test judged its own work. For a second opinion, pass --judge-model.",
     shortlist &&
     `In ${

@@ -1,0 +1,20 @@
+import { RUNTIMES } from "../../eval/runtimes/all.ts";
+import { findRuntime, variablesFor, versionOf } from "../../eval/runtimes/program.ts";
+import { RUNTIME_NAMES } from "../../runtimes/names.ts";
+import { installCommand, TABLE } from "../../runtimes/table.ts";
+import { exportedVariables, type Settings } from "../settings.ts";
+import { type Check, ok, warning } from "./check.ts";
+
+/** One for each runtime that is installed. Its login is not tried, as that would cost a call of its model. */
+export async function* runtimeChecks(settings: Settings): AsyncGenerator<Check> {
+  for (const name of RUNTIME_NAMES) {
+    const env = variablesFor(RUNTIMES[name], exportedVariables(settings));
+    const program = findRuntime(RUNTIMES[name], env);
+    if (!program) continue;
+    const [version, tested] = [await versionOf(program, env).catch(() => undefined), TABLE[name].version];
+    yield version ? ok(name, version === tested ? version : `${version} (tested with ${tested})`) : warning(
+      name,
+      `${program} does not give its version. Install it again with "${installCommand(name)}".`,
+    );
+  }
+}

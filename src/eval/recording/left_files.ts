@@ -1,0 +1,45 @@
+/** What a program left in a scratch folder, so that a replay can put it there without the program. */
+import { Buffer, isUtf8 } from "node:buffer";
+import { lstatSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
+import { realPath } from "../../tools/policy/paths.ts";
+import { changesSince, type Snapshot } from "../files/snapshot.ts";
+import type { Scrubber } from "../scrub.ts";
+import type { LeftFile, LeftFiles } from "./tape.ts";
+
+const MAX_FILE_BYTES = 20 * 2 ** 20;
+
+/** Undefined if nothing has changed. */
+export function filesLeft(before: Snapshot, folder: string, scrubber: Scrubber): LeftFiles | undefined {
+  const entries = changesSince(before, folder).filter(({ change }) => change !== "unchanged")
+    .map(({ path, change }) => [path, change === "deleted" ? null : describe(join(folder, path), scrubber)]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+function describe(path: string, scrubber: Scrubber): LeftFile {
+  const info = lstatSync(path);
+  if (info.isSymbolicLink()) return { link: scrubber.hide(Deno.readLinkSync(path)) };
+  if (!info.isFile()) return {};
+  const bytes = Buffer.from(readBytes(path, MAX_FILE_BYTES));
+  const content = isUtf8(bytes)
+    ? { text: scrubber.hide(bytes.toString()) }
+    : { base64: bytes.toString("base64") };
+  return { ...content, executable: (info.mode & 0o100) > 0 || undefined };
+}
+
+export function restoreFiles(files: LeftFiles = {}, folder: string, scrubber: Scrubber): void {
+  // What was removed comes first, since a file may have taken the place of a folder.
+  for (const [name, file] of Object.entries(files).toSorted(([, a], [, b]) => Number(!!a) - Number(!!b))) {
+    const path = resolve(folder, name);
+    // A recording may come from anyone.
+    if (!isInside(realPath(folder), realPath(dirname(path)))) continue;
+    if (file && name.endsWith("/")) Deno.mkdirSync(path, { recursive: true });
+    else rmSync(path, { recursive: true, force: true });
+    if (!file || name.endsWith("/")) continue;
+    const { link, text = "", base64, executable } = file;
+    const content = base64 ? Buffer.from(base64, "base64") : scrubber.restore(text);
+    if (link !== undefined) Deno.symlinkSync(scrubber.restore(link), path);
+    else writeAtomically(path, content, executable ? 0o755 : undefined);
+  }
+}

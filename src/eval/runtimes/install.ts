@@ -1,0 +1,111 @@
+import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { CODEX_SETTINGS } from "../../runtimes/table.ts";
+import { filesBelow } from "../../skill/files.ts";
+import type { Skill, SkillRegistry } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
+import { isInside, removeFolder } from "../../support/files.ts";
+import { realPath } from "../../tools/policy/paths.ts";
+import type { Withheld } from "../../tools/tool.ts";
+import { safeName } from "../identity.ts";
+import { copyFile } from "../workspace.ts";
+
+/** A skill as a runtime gets it. */
+export interface Installed {
+  skill: Skill;
+  /** The name of its folder there. */
+  folder: string;
+  /** Relative, with forward slashes, its SKILL.md included. */
+  files: string[];
+  /** What a runtime reads to list it: its front matter as written, and `agents/openai.yaml`. */
+  listing: string[];
+}
+
+/** Keys, history and dependencies are no part of a skill, and the agent could read them. */
+const LEFT_OUT = /(^|\/)(\.env(\.(?!example$)[^/]*)?$|\.git\/|node_modules\/|__pycache__\/)/;
+
+const plans = new WeakMap<SkillRegistry, Installed[]>();
+
+export function planInstall(registry: SkillRegistry, answerKeys: Withheld): Installed[] {
+  return plans.get(registry) ?? plans.set(registry, plan(registry, answerKeys)).get(registry)!;
+}
+
+/** Each keeps its folder's name where it can, since some runtimes go by that. */
+function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
+  const sharing = Map.groupBy(skills, ({ folder }) => basename(folder).toLowerCase());
+  return skills.map((skill) => {
+    const own = basename(skill.folder);
+    const inner = skills.filter(({ folder }) => folder !== skill.folder && isInside(skill.folder, folder));
+    const files = filesBelow(skill.folder).filter((file) => {
+      const path = join(skill.folder, file);
+      return !LEFT_OUT.test(file) && !inner.some(({ folder }) => isInside(folder, path)) &&
+        !answerKeys.coversPath(realPath(path));
+    });
+    const textOf = (file: string): string =>
+      readFileSync(join(skill.folder, file), "utf8").replaceAll("\r\n", "\n");
+    const listing = [
+      textOf(basename(skill.file)).split(/\n---\s*$/m)[0]!,
+      ...files.filter((file) => file === CODEX_SETTINGS).map(textOf),
+    ];
+    const folder = sharing.get(own.toLowerCase())!.length === 1 ? own : safeName(skill.name);
+    return { skill, folder, files, listing };
+  });
+}
+
+/** What a runtime needs in a scratch folder. It is taken out again, so that no check takes it for the agent's work. */
+export class Installation implements Disposable {
+  readonly #placed: string[] = [];
+  readonly #madeFolders: string[] = [];
+
+  constructor(private readonly root: string) {}
+
+  addSkills(skillsFolder: string, skills: Installed[]): void {
+    this.#makeFolder(join(this.root, skillsFolder));
+    for (const { skill, folder, files } of skills) {
+      const target = this.#claim(join(skillsFolder, folder));
+      for (const file of files) {
+        Deno.mkdirSync(dirname(join(target, file)), { recursive: true });
+        copyFile(join(skill.folder, file), join(target, file));
+      }
+    }
+  }
+
+  addFiles(files: Record<string, string> = {}): void {
+    for (const [path, text] of Object.entries(files)) Deno.writeTextFileSync(this.#claim(path), text);
+  }
+
+  [Symbol.dispose](): void {
+    // The agent may have put a link in place of a folder.
+    const isOurs = (path: string): boolean => isInside(this.root, realPath(dirname(path)));
+    for (const path of this.#placed.filter(isOurs)) removeFolder(path);
+    for (const folder of this.#madeFolders.toReversed().filter(isOurs)) {
+      if (holdsNoFile(folder)) removeFolder(folder);
+    }
+  }
+
+  #claim(name: string): string {
+    const path = join(this.root, name);
+    if (lstatSync(path, { throwIfNoEntry: false })) {
+      throw new InputError(`The case's files have ${name}, which the runtime needs for itself. Rename it.`);
+    }
+    this.#makeFolder(dirname(path));
+    this.#placed.push(path);
+    return path;
+  }
+
+  #makeFolder(folder: string): void {
+    if (!isInside(this.root, realPath(folder))) {
+      throw new InputError(`${relative(this.root, folder)} in the case's files leads out of its folder.`);
+    }
+    if (existsSync(folder)) return;
+    this.#makeFolder(dirname(folder));
+    Deno.mkdirSync(folder);
+    this.#madeFolders.push(folder);
+  }
+}
+
+/** A runtime may leave empty folders of its own there. */
+function holdsNoFile(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true &&
+    [...Deno.readDirSync(path)].every(({ name }) => holdsNoFile(join(path, name)));
+}

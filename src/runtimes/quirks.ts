@@ -1,0 +1,27 @@
+/** What is odd about some skills, and makes some runtimes leave them out. Each completes "a skill with …". */
+export const QUIRKS = {
+  bom: "a byte order mark",
+  crlf: "CRLF line ends",
+  cr: "CR line ends",
+  utf16: "its SKILL.md in UTF-16",
+  text_above: "a line above its front matter",
+  no_front_matter: "no front matter",
+  colon: "an unquoted colon in its description",
+  bad_yaml: "front matter that is not YAML",
+  duplicate_key: "a key given twice",
+  no_name: "no name",
+  name_differs: "a name unlike its folder's",
+  name_format: "capitals or spaces in its name",
+  long_name: "a name of over 64 characters",
+  no_description: "no description",
+  list_description: "a description that YAML reads as a list",
+  long_description: "a description of over 1,024 characters",
+  bad_metadata: "`metadata` that is not a map",
+  lowercase_file: "a file name in other case than SKILL.md",
+  nested: "its folder in a subfolder of the skills folder",
+  deep: "its folder seven levels down",
+  inside_skill: "its folder inside another skill",
+  linked_folder: "a link for its folder",
+  linked_file: "a link for its SKILL.md",
+} as const;
+export type Quirk = keyof typeof QUIRKS;

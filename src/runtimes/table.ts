@@ -1,0 +1,59 @@
+/** What each runtime finds, reads and cuts. The rules of `validate`, the solvers and docs/runtimes.md read this. */
+import measured from "./measured.json" with { type: "json" };
+import type { RuntimeName } from "./names.ts";
+import type { Quirk } from "./quirks.ts";
+
+/** In a skill's folder. */
+export const CODEX_SETTINGS = "agents/openai.yaml";
+
+/** What `deno task runtimes measure` read from a runtime's first request. */
+export interface Measured {
+  version: string;
+  date: string;
+  /** Where it finds a project's skills. */
+  folders: string[];
+  drops: Quirk[];
+  /** The keys and files that changed its list. */
+  heeds: string[];
+  /** How many characters of a description it shows. Null for all that were tried. */
+  description: number | null;
+  /** Of so many skills, with `each` characters of description, how many it named, and how many it described whole. */
+  list: { skills: number; each: number; named: number; whole: number };
+  /** The characters of names and descriptions that fit its list. Null if no limit showed. */
+  budget: number | null;
+  /** Whether it puts the user's arguments for `$1` in a body. */
+  fillsArguments: boolean;
+}
+
+/** From its docs or its source, and not measured. */
+export interface Documented {
+  title: string;
+  npm: string;
+  /** The keys that it reads, beside `name`, `description` and those that it was seen to heed. */
+  keys: string[];
+}
+
+const DOCUMENTED: Record<RuntimeName, Documented> = {
+  claude: {
+    title: "Claude Code",
+    npm: "@anthropic-ai/claude-code",
+    keys: [
+      ...["allowed-tools", "disallowed-tools", "user-invocable", "argument-hint", "arguments"],
+      ...["context", "agent", "hooks", "model", "effort", "shell"],
+    ],
+  },
+  codex: { title: "Codex", npm: "@openai/codex", keys: [] },
+  gemini: { title: "Gemini CLI", npm: "@google/gemini-cli", keys: [] },
+  opencode: { title: "opencode", npm: "opencode-ai", keys: [] },
+  pi: { title: "pi", npm: "@earendil-works/pi-coding-agent", keys: [] },
+};
+
+export type Facts = Measured & Documented;
+
+export const TABLE = Object.fromEntries(
+  Object.entries(DOCUMENTED).map(([name, facts]) => [name, { ...facts, ...measured[name as RuntimeName] }]),
+) as Record<RuntimeName, Facts>;
+
+export function installCommand(name: RuntimeName): string {
+  return `npm install -g ${TABLE[name].npm}`;
+}

@@ -10,7 +10,7 @@ import { workspace } from "../../tests/support/cli.js";
 import { CHOSEN, isOfTheTask, programOf, setUp } from "../../tests/support/runtime_lab.js";
 import { scriptedProvider } from "../../tests/support/scripted_provider.js";
 import { execute, PROJECT } from "../project.ts";
-import { below, type Files, markOf, oddSkill, skill } from "./odd_skills.ts";
+import { aboutOf, below, type Files, markOf, oddSkill, skill } from "./odd_skills.ts";
 
 const RESULTS = join(PROJECT, "src", "runtimes", "measured.json");
 const TIME_LIMIT_MS = 180_000;
@@ -57,11 +57,10 @@ async function firstRequest(name: RuntimeName, files: Files, prompt = "Hello."):
   });
   const request = provider.requests.find(isOfTheTask);
   if (!request) throw new Error(`${name} made no request: ${stderr}`);
-  // A list of the files, or of what git sees, would name every skill.
-  if (JSON.stringify(request).includes(markOf("no skill"))) {
-    throw new Error(`${name} lists more than skills.`);
-  }
-  return JSON.stringify(request);
+  // Gemini CLI draws a tree of the files, which would name every skill.
+  const text = JSON.stringify(request).replace(/[├└]───[^\\]*/g, "");
+  if (text.includes(markOf("no skill"))) throw new Error(`${name} lists more than skills.`);
+  return text;
 }
 
 function plain(what: string, keys?: string, description?: string): Files {
@@ -114,7 +113,7 @@ async function measure(name: RuntimeName): Promise<Measured> {
   const { calling } = HEADLESS[name];
   const called = calling && await listedWith(
     name,
-    [{ "sums/SKILL.md": `${skill("sums")}\n\`\`\`sh\necho before$1after\n\`\`\`\n` }],
+    [{ "sums/SKILL.md": `${skill("sums")}\n\`\`\`sh\necho before $1 after\n\`\`\`\n` }],
     `${calling}sums one two`,
   );
   const list = await measureList(name, MANY);
@@ -122,15 +121,19 @@ async function measure(name: RuntimeName): Promise<Measured> {
   return {
     version: (await versionOf(programOf(name), space.env))!,
     date: new Date().toISOString().slice(0, 10),
+    model: /"model":"([^"]+)"/.exec(odd)?.[1] ?? null,
     folders: FOLDERS.filter((folder) => placed.includes(markOf(folder))),
     drops: quirks.filter((quirk) => !odd.includes(markOf(quirk))),
+    garbles: quirks.filter((quirk) =>
+      description > 0 && odd.includes(markOf(quirk)) && !/^no_(front|desc)/.test(quirk) && !odd.includes(aboutOf(markOf(quirk)))
+    ),
     heeds: [...Object.keys(KEYS), CODEX_SETTINGS].filter((key) =>
       keyed.includes(markOf(`shown ${key}`)) || !keyed.includes(markOf(key))
     ),
     description: description === LONGEST ? null : description,
     list,
     budget: description === 0 || list.whole === MANY ? null : await measureBudget(name),
-    fillsArguments: /before(one|two)after/.test(called || ""),
+    fillsArguments: /before (one|two) after/.test(called || ""),
   };
 }
 

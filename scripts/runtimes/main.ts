@@ -1,4 +1,4 @@
-/** Installs the tested version of each runtime, and runs a task on them where only loopback can be reached. */
+/** Installs the tested version of each runtime, and runs a task on them, apart from the rest of the machine. */
 import { Argument, Command } from "commander";
 import { join, resolve } from "node:path";
 import { RUNTIME_NAMES, type RuntimeName } from "../../src/runtimes/names.ts";
@@ -12,6 +12,12 @@ const TASKS = {
   bench: ["run", "-A", "scripts/runtimes/overhead.ts"],
 };
 
+/** They see no other process or server. Of the machine's files, they can change only the project's. */
+const APART = [
+  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/run"],
+  ...["--unshare-net", "--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent"],
+];
+
 const command = new Command("deno task runtimes")
   .description("Needs Linux, bubblewrap, socat, ripgrep and Node 22.19 or later.")
   .addArgument(new Argument("<task>").choices(Object.keys(TASKS)))
@@ -19,9 +25,12 @@ const command = new Command("deno task runtimes")
   .option("--folder <dir>", "where they are installed", join(PROJECT, ".cache", "runtimes"))
   .option("--latest", "install the newest version, to measure it")
   .option("--capture", "with test: rewrite the event streams in tests/fixtures/runtimes")
+  .option("--filter <text>", "with test: only the tests with this in their name")
   .parse(Deno.args, { from: "user" });
 const [task, ...named] = command.args as [keyof typeof TASKS, ...RuntimeName[]];
-const { folder, latest, capture } = command.opts<{ folder: string; latest?: boolean; capture?: boolean }>();
+const { folder, latest, capture, filter } = command.opts<
+  { folder: string; latest?: boolean; capture?: boolean; filter?: string }
+>();
 
 await runScript(async () => {
   const names = named.length > 0 ? named : RUNTIME_NAMES;
@@ -42,8 +51,14 @@ await runScript(async () => {
       wanted,
     ]);
   }
+  const { denoDir } = JSON.parse(await execute(Deno.execPath(), ["info", "--json"]));
   const { code } = await new Deno.Command("bwrap", {
-    args: ["--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", Deno.execPath(), ...TASKS[task]],
+    args: [
+      ...APART,
+      ...[PROJECT, denoDir].flatMap((path) => ["--bind", path, path]),
+      ...["--ro-bind", resolve(folder), resolve(folder), Deno.execPath(), ...TASKS[task]],
+      ...filter ? ["--filter", filter] : [],
+    ],
     cwd: PROJECT,
     env: {
       AGENT_RUNTIMES: resolve(folder),

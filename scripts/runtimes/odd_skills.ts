@@ -9,7 +9,12 @@ export function markOf(what: string): string {
   return `zq-${what.replace(/[^a-z0-9]+/gi, "-").toLowerCase()}-qz`;
 }
 
-export function skill(name: string, keys = "", description = "Does one odd job."): string {
+/** The mark of the skill's description. */
+export function aboutOf(name: string): string {
+  return `About ${name.replace(/^zq-|-qz.*/g, "")} only`;
+}
+
+export function skill(name: string, keys = "", description = aboutOf(name)): string {
   return `---\nname: ${name}\ndescription: ${description}\n${keys}---\n\nFollow these steps.\n`;
 }
 
@@ -21,7 +26,7 @@ const ODD: Record<Quirk, (name: string) => string | Files> = {
   utf16: (name) => ({ [`${name}/SKILL.md`]: Buffer.from(`\ufeff${skill(name)}`, "utf16le") }),
   text_above: (name) => `\n${skill(name)}`,
   no_front_matter: () => "Follow these steps.\n",
-  colon: (name) => skill(name, "", "Does one odd job. Use when: asked."),
+  colon: (name) => skill(name, "", `${aboutOf(name)}. Use when: asked.`),
   bad_yaml: (name) => skill(name, "license: [MIT\n"),
   duplicate_key: (name) => skill(name, "license: MIT\nlicense: MIT\n"),
   no_name: (name) => skill(name).replace(/name.*\n/, ""),
@@ -29,8 +34,8 @@ const ODD: Record<Quirk, (name: string) => string | Files> = {
   name_format: (name) => ({ [`${name} Odd/SKILL.md`]: skill(`${name} Odd`) }),
   long_name: (name) => ({ [`${name.padEnd(70, "x")}/SKILL.md`]: skill(name.padEnd(70, "x")) }),
   no_description: (name) => skill(name).replace(/description.*\n/, ""),
-  list_description: (name) => skill(name, "", "[Does one odd job]"),
-  long_description: (name) => skill(name, "", "Does one odd job. ".repeat(60).trim()),
+  list_description: (name) => skill(name, "", `[${aboutOf(name)}]`),
+  long_description: (name) => skill(name, "", aboutOf(name).padEnd(1_100, ". More")),
   bad_metadata: (name) => skill(name, "metadata: none\n"),
   lowercase_file: (name) => ({ [`${name}/skill.md`]: skill(name) }),
   nested: (name) => ({ [`group/${name}/SKILL.md`]: skill(name) }),

@@ -10,9 +10,13 @@ export const CODEX_SETTINGS = "agents/openai.yaml";
 export interface Measured {
   version: string;
   date: string;
+  /** That it asked for, if its request says. A list may be longer for a model with a larger window. */
+  model: string | null;
   /** Where it finds a project's skills. */
   folders: string[];
   drops: Quirk[];
+  /** It lists such a skill without its description. */
+  garbles: Quirk[];
   /** The keys and files that changed its list. */
   heeds: string[];
   /** How many characters of a description it shows. Null for all that were tried. */

@@ -92,10 +92,7 @@ for (const name of CHOSEN) {
   });
 
   test("a second turn continues the first", async () => {
-    const only = {
-      turns: ["My port is Quimper.", "Which is my port?"],
-      evaluators: [{ ResponseContains: "Quimper" }],
-    };
+    const only = [["My port is Quimper.", "Which is my port?"], { ResponseContains: "Quimper" }];
     using space = workspace({ ...SKILL, ...datasetFile({ only }) });
     const result = await run(
       space,
@@ -136,7 +133,7 @@ for (const name of CHOSEN) {
 
   test("--allow commands runs one, and ends what it leaves behind", async () => {
     using space = workspace(SKILL);
-    const seconds = `9${Math.random().toFixed(6).slice(1)}`.replace("9", "900");
+    const seconds = (900 + Math.random()).toFixed(6);
     const steps = [calls.run(`echo ran > out.txt; (setsid sleep ${seconds} >/dev/null 2>&1 &)`)];
     const result = await attempt(space, steps, ["--allow", "commands"], [{
       FileContains: { path: "out.txt", text: "ran" },

@@ -125,7 +125,8 @@ async function measure(name: RuntimeName): Promise<Measured> {
     folders: FOLDERS.filter((folder) => placed.includes(markOf(folder))),
     drops: quirks.filter((quirk) => !odd.includes(markOf(quirk))),
     garbles: quirks.filter((quirk) =>
-      description > 0 && odd.includes(markOf(quirk)) && !/^no_(front|desc)/.test(quirk) && !odd.includes(aboutOf(markOf(quirk)))
+      description > 0 && odd.includes(markOf(quirk)) && !/^no_(front|desc)/.test(quirk) &&
+      !odd.includes(aboutOf(markOf(quirk)))
     ),
     heeds: [...Object.keys(KEYS), CODEX_SETTINGS].filter((key) =>
       keyed.includes(markOf(`shown ${key}`)) || !keyed.includes(markOf(key))

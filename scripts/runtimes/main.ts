@@ -12,10 +12,14 @@ const TASKS = {
   bench: ["run", "-A", "scripts/runtimes/overhead.ts"],
 };
 
-/** They see no other process or server. Of the machine's files, they can change only the project's. */
+/**
+ * They see no other process or server, and can change no file outside the project. `unshare` mounts /proc,
+ * because the runtimes' own sandboxes cannot start below the one that bubblewrap gives to root.
+ */
 const APART = [
-  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", "/run"],
-  ...["--unshare-net", "--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent"],
+  ...["--user", "--map-current-user", "--pid", "--fork", "--kill-child", "--mount-proc", "bwrap"],
+  ...["--ro-bind", "/", "/", "--bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+  ...["--tmpfs", "/run", "--unshare-net", "--unshare-ipc", "--new-session"],
 ];
 
 const command = new Command("deno task runtimes")
@@ -52,7 +56,7 @@ await runScript(async () => {
     ]);
   }
   const { denoDir } = JSON.parse(await execute(Deno.execPath(), ["info", "--json"]));
-  const { code } = await new Deno.Command("bwrap", {
+  const { code } = await new Deno.Command("unshare", {
     args: [
       ...APART,
       ...[PROJECT, denoDir].flatMap((path) => ["--bind", path, path]),

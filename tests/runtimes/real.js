@@ -6,7 +6,7 @@ import { RUNTIMES } from "../../src/eval/runtimes/all.ts";
 import { TABLE } from "../../src/runtimes/table.ts";
 import { PROJECT, skillText, workspace } from "../support/cli.js";
 import { datasetFile, evalJson } from "../support/eval_project.js";
-import { acting, CALLS, CHOSEN, programOf, setUp } from "../support/runtime_lab.js";
+import { acting, CALLS, CHOSEN, isOfTheTask, programOf, setUp } from "../support/runtime_lab.js";
 import { scriptedProvider } from "../support/scripted_provider.js";
 import { CASES, PROMPTS, saying, SKILL, TIDES, tideScripts } from "../support/tides.js";
 
@@ -36,7 +36,8 @@ for (const name of CHOSEN) {
     await using provider = scriptedProvider(replies);
     const env = change(setUp(name, space, provider));
     const result = await evalJson(space, ["--runtime", name, "--timeout", "60", ...args], { env });
-    return { ...result, sent: JSON.stringify(provider.requests) };
+    const first = JSON.stringify(provider.requests.find(isOfTheTask));
+    return { ...result, first, sent: JSON.stringify(provider.requests) };
   }
 
   /** One case in which the model makes these calls. */
@@ -127,7 +128,8 @@ for (const name of CHOSEN) {
       return env;
     });
     assert.deepEqual(statuses(result), ["pass"], why(result));
-    assert.deepEqual(result.sent.match(/HOME-SECRET|PRIVATE-RULE|private-\d/g), null);
+    assert.deepEqual(result.sent.match(/HOME-SECRET|PRIVATE-RULE|A personal skill/g), null);
+    assert.deepEqual(result.first.match(/private-\d|\btides\b/g)?.filter((name) => name !== "tides"), []);
     assert.deepEqual([written, touched].filter(existsSync), []);
   });
 

@@ -1,4 +1,5 @@
 /** One prompt put to a runtime. Unless the runtime says that it has finished, the turn is an error. */
+import { stripVTControlCharacters } from "node:util";
 import { ModelError } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
@@ -19,6 +20,7 @@ export interface Turn {
   seconds: number;
   tracer: Tracer;
   signal: AbortSignal;
+  onEvent(): void;
   /** Asked after each result of a tool. */
   isEnough(): boolean | Promise<boolean>;
 }
@@ -30,6 +32,7 @@ export async function takeTurn(turn: Turn): Promise<boolean> {
   let printed = "";
   async function onLine(line: string): Promise<void> {
     if (!runtime.read || !line.startsWith("{")) return void (printed += line);
+    turn.onEvent();
     for (const step of stepsIn(line, runtime)) {
       tracer.add(step);
       if (step.type === "failed" && step.isFinal) throw failure(runtime, step.message);
@@ -76,7 +79,9 @@ function stepsIn(line: string, runtime: Runtime): Step[] {
 }
 
 function lastWords({ stderr }: Exit, printed: string): string {
-  const lines = (stderr.trim() || printed).split("\n").filter((line) => !/^\s+at /.test(line));
+  const lines = stripVTControlCharacters(stderr.trim() || printed).split("\n").filter((line) =>
+    !/^\s+at /.test(line)
+  );
   return lines.join("\n").trim().slice(-WORDS_SHOWN).toWellFormed();
 }
 

@@ -76,6 +76,7 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
   const env = variablesFor(runtime, options.env);
   const program = findRuntime(runtime, env);
   let version: Promise<string | undefined> | undefined;
+  let firstStart: Promise<void> | undefined;
   let failedLogins: Trace[] = [];
   return {
     name: runtime.name,
@@ -96,9 +97,15 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
         };
       }
       const skills = planInstall(task.catalogue.registry, workspace.answerKeys);
-      if (runtime.read) version ??= versionOf(program, env, signal);
-      const attempt = { ...options, runtime, program, env, seconds, skills };
-      const trace = await converse(attempt, task, workspace, signal);
+      // Its first start may set up a database or renew a login, which fails if two do it at once.
+      const [earlier, started] = [firstStart, Promise.withResolvers<void>()];
+      if (runtime.read) {
+        firstStart ??= started.promise;
+        version ??= versionOf(program, env, signal);
+      }
+      await earlier;
+      const attempt = { ...options, runtime, program, env, seconds, skills, onEvent: started.resolve };
+      const trace = await converse(attempt, task, workspace, signal).finally(started.resolve);
       failedLogins = trace.fault?.kind === "auth" ? [...failedLogins, trace] : [];
       if (!trace.fault || trace.usage.input_tokens > 0) task.spend?.(trace.usage);
       return { ...trace, runtime: { ...trace.runtime!, version: await version } };
@@ -110,6 +117,7 @@ interface Attempt extends Pick<Setup, "program" | "env" | "model"> {
   runtime: Runtime;
   seconds: number;
   skills: Installed[];
+  onEvent(): void;
 }
 
 async function converse(
@@ -118,7 +126,7 @@ async function converse(
   workspace: Workspace,
   signal: AbortSignal,
 ): Promise<Trace> {
-  const { runtime, program, seconds, skills } = attempt;
+  const { runtime, program, seconds, skills, onEvent } = attempt;
   const { testCase: { turns }, settings: { grants } } = task;
   const { folder, answerKeys } = workspace;
   const own = Deno.makeTempDirSync({ prefix: "agent-runtime-" });
@@ -151,7 +159,8 @@ async function converse(
         args: prepared.args(tracer.session),
         env: { ...setup.env, ...prepared.env },
       };
-      if (!await takeTurn({ runtime, launch, folder, prompt, seconds, tracer, signal, isEnough })) break;
+      const turn = { runtime, launch, folder, prompt, seconds, tracer, signal, onEvent, isEnough };
+      if (!await takeTurn(turn)) break;
     }
     if (trace.calls.some(({ result }) => answerKeys.coversOutput(result))) {
       throw new InputError(

@@ -1,8 +1,9 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { parse } from "smol-toml";
 import { isRecord } from "../../support/json.ts";
 import { DELEGATE, MCP_PREFIX } from "../../tools/builtin/names.ts";
 import { realPath } from "../../tools/policy/paths.ts";
+import { shellLaunch } from "../../tools/process/group.ts";
 import { personalSkills, readSettings, unavoidable } from "./personal.ts";
 import {
   hasShell,
@@ -56,8 +57,8 @@ function permissionsOf({ folder, grants, paths, program }: Setup) {
     const filesystem = { ":root": "read", ...all("write", [folder, ":tmpdir", ":slash_tmp"]) };
     return { filesystem, network: { enabled: true } };
   }
-  // It starts itself again inside the sandbox.
-  const own = dirname(dirname(dirname(realPath(program))));
+  // It starts itself again inside the sandbox. From npm, `program` is a script, and the binary another package.
+  const own = realPath(program).replace(/(?<=[\\/]node_modules)[\\/].*/, "");
   return { filesystem: { ...all("read", [":minimal", own, ...paths().toolchains]), [folder]: "write" } };
 }
 
@@ -79,10 +80,13 @@ function prepare(setup: Setup): Preparation {
     mcp_servers: Object.fromEntries(Object.keys(servers!).map((name) => [name, { enabled: false }])),
     features: Object.fromEntries(PERSONAL_FEATURES.map((name) => [name, false])),
   };
+  const overrides = Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${inline(value)}`]);
+  const idle = shellLaunch("exit 0", {});
   return {
+    // If its sandbox cannot start, it reports nothing, and seems to choose no skill.
+    probe: ["sandbox", ...overrides, "--", idle.command, ...idle.args],
     args: (session) => [
-      ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules"],
-      ...Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${inline(value)}`]),
+      ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", ...overrides],
       ...model ? ["--model", model] : [],
       ...session ? ["resume", session] : setup.hasMoreTurns ? [] : ["--ephemeral"],
       "-",

@@ -55,6 +55,8 @@ export interface Setup {
 export interface Preparation {
   /** `session` is that of the turn before. The prompt goes to stdin. */
   args(session?: string): string[];
+  /** Arguments with which it succeeds only if it can run a command. They are tried once. */
+  probe?: string[];
   env?: Launch["env"];
   /** What it needs in the scratch folder, by relative path. They are no part of the outcome. */
   files?: Record<string, string>;

@@ -68,6 +68,23 @@ export async function takeTurn(turn: Turn): Promise<boolean> {
   return !ending.isCut;
 }
 
+/** Throws unless the runtime can run a command in its sandbox. */
+export async function probe(
+  { runtime, launch, folder, seconds, signal }: Pick<
+    Turn,
+    "runtime" | "launch" | "folder" | "seconds" | "signal"
+  >,
+): Promise<void> {
+  const limited = AbortSignal.any([signal, AbortSignal.timeout(seconds * 1000)]);
+  const exit = await runProcess(launch, { cwd: folder, stdin: "", signal: limited, onLine() {} });
+  if (exit.status?.success) return;
+  throw new ModelError(
+    "unreachable",
+    `${runtime.name} cannot start its sandbox, so it could read no skill: ${lastWords(exit, "")}\n` +
+      "Install it from npm. In a container, allow user namespaces.",
+  );
+}
+
 function stepsIn(line: string, runtime: Runtime): Step[] {
   const event = parseJson(line);
   try {

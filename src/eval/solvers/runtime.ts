@@ -26,7 +26,7 @@ import {
 } from "../runtimes/program.ts";
 import { isTrusted, type Runtime, type Setup } from "../runtimes/runtime.ts";
 import { Tracer } from "../runtimes/tracer.ts";
-import { takeTurn } from "../runtimes/turn.ts";
+import { probe, takeTurn } from "../runtimes/turn.ts";
 import { isSettled } from "../selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { faultOf, type Trace } from "../trace.ts";
@@ -77,6 +77,8 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
   const program = findRuntime(runtime, env);
   let version: Promise<string | undefined> | undefined;
   let firstStart: Promise<void> | undefined;
+  let probed: Promise<void> | undefined;
+  const probeOnce: typeof probe = (turn) => probed ??= probe(turn);
   let failedLogins: Trace[] = [];
   return {
     name: runtime.name,
@@ -104,7 +106,16 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
         version ??= versionOf(program, env, signal);
       }
       await earlier;
-      const attempt = { ...options, runtime, program, env, seconds, skills, onEvent: started.resolve };
+      const attempt = {
+        ...options,
+        runtime,
+        program,
+        env,
+        seconds,
+        skills,
+        probeOnce,
+        onEvent: started.resolve,
+      };
       const trace = await converse(attempt, task, workspace, signal).finally(started.resolve);
       failedLogins = trace.fault?.kind === "auth" ? [...failedLogins, trace] : [];
       if (!trace.fault || trace.usage.input_tokens > 0) task.spend?.(trace.usage);
@@ -117,6 +128,7 @@ interface Attempt extends Pick<Setup, "program" | "env" | "model"> {
   runtime: Runtime;
   seconds: number;
   skills: Installed[];
+  probeOnce: typeof probe;
   onEvent(): void;
 }
 
@@ -160,6 +172,7 @@ async function converse(
         env: { ...setup.env, ...prepared.env },
       };
       const turn = { runtime, launch, folder, prompt, seconds, tracer, signal, onEvent, isEnough };
+      if (prepared.probe) await attempt.probeOnce({ ...turn, launch: { ...launch, args: prepared.probe } });
       if (!await takeTurn(turn)) break;
     }
     if (trace.calls.some(({ result }) => answerKeys.coversOutput(result))) {

@@ -30,6 +30,11 @@ const HEADLESS: Record<RuntimeName, { args: string[]; env?: Record<string, strin
   pi: { args: ["-p", "--approve"], calling: "/skill:" },
 };
 
+/** What switches descriptions on, where a runtime lists only names. */
+const DESCRIBING: Partial<Record<RuntimeName, string[]>> = {
+  codex: ["--disable", "omit_skill_descriptions"],
+};
+
 /** Each either shows its text, or hides the skill. */
 const KEYS: Record<string, string> = {
   "when_to_use": `when_to_use: ${markOf("shown when_to_use")}\n`,
@@ -94,9 +99,13 @@ async function measureBudget(name: RuntimeName): Promise<number> {
 }
 
 async function measure(name: RuntimeName): Promise<Measured> {
+  const namesOnly = !(await listedWith(name, [plain("control")])).includes(aboutOf(markOf("control")));
+  if (namesOnly) HEADLESS[name].args.unshift(...DESCRIBING[name] ?? []);
   const quirks = Object.keys(QUIRKS) as Quirk[];
   const odd = await listedWith(name, [plain("control"), ...quirks.map(oddSkill)]);
-  if (!odd.includes(markOf("control"))) throw new Error(`${name} did not list an ordinary skill.`);
+  if (!odd.includes(aboutOf(markOf("control")))) {
+    throw new Error(`${name} did not describe an ordinary skill.`);
+  }
 
   const keyed = await listedWith(name, [
     ...Object.entries(KEYS).map(([key, text]) => plain(key, text)),
@@ -104,7 +113,7 @@ async function measure(name: RuntimeName): Promise<Measured> {
     { [`${markOf(CODEX_SETTINGS)}/${CODEX_SETTINGS}`]: "policy:\n  allow_implicit_invocation: false\n" },
     plain("length", "", "Z".padEnd(LONGEST, "~")),
   ]);
-  const description = /Z~{3,}/.exec(keyed)?.[0].length ?? 0;
+  const description = /Z~{3,}(…|\.{3})?/.exec(keyed)?.[0].length ?? 0;
 
   const placed = await firstRequest(
     name,
@@ -122,18 +131,17 @@ async function measure(name: RuntimeName): Promise<Measured> {
     version: (await versionOf(programOf(name), space.env))!,
     date: new Date().toISOString().slice(0, 10),
     model: /"model":"([^"]+)"/.exec(odd)?.[1] ?? null,
+    namesOnly,
     folders: FOLDERS.filter((folder) => placed.includes(markOf(folder))),
     drops: quirks.filter((quirk) => !odd.includes(markOf(quirk))),
-    garbles: quirks.filter((quirk) =>
-      description > 0 && odd.includes(markOf(quirk)) && !/^no_(front|desc)/.test(quirk) &&
-      !odd.includes(aboutOf(markOf(quirk)))
-    ),
+    garbles: quirks.filter((quirk) => quirk !== "no_front_matter" && quirk !== "no_description")
+      .filter((quirk) => odd.includes(markOf(quirk)) && !odd.includes(aboutOf(markOf(quirk)))),
     heeds: [...Object.keys(KEYS), CODEX_SETTINGS].filter((key) =>
       keyed.includes(markOf(`shown ${key}`)) || !keyed.includes(markOf(key))
     ),
     description: description === LONGEST ? null : description,
     list,
-    budget: description === 0 || list.whole === MANY ? null : await measureBudget(name),
+    budget: list.whole === MANY ? null : await measureBudget(name),
     fillsArguments: /before (one|two) after/.test(called || ""),
   };
 }

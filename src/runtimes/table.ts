@@ -12,6 +12,8 @@ export interface Measured {
   date: string;
   /** That it asked for, if its request says. A list may be longer for a model with a larger window. */
   model: string | null;
+  /** By default it lists no description. What follows was then measured with descriptions switched on. */
+  namesOnly: boolean;
   /** Where it finds a project's skills. */
   folders: string[];
   drops: Quirk[];
@@ -19,7 +21,7 @@ export interface Measured {
   garbles: Quirk[];
   /** The keys and files that changed its list. */
   heeds: string[];
-  /** How many characters of a description it shows. Null for all that were tried. */
+  /** The length to which it cuts a description. Null if it cut none. */
   description: number | null;
   /** Of so many skills, with `each` characters of description, how many it named, and how many it described whole. */
   list: { skills: number; each: number; named: number; whole: number };

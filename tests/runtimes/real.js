@@ -6,7 +6,7 @@ import { RUNTIMES } from "../../src/eval/runtimes/all.ts";
 import { TABLE } from "../../src/runtimes/table.ts";
 import { PROJECT, skillText, workspace } from "../support/cli.js";
 import { datasetFile, evalJson } from "../support/eval_project.js";
-import { acting, CALLS, CHOSEN, isOfTheTask, programOf, setUp } from "../support/runtime_lab.js";
+import { acting, CALLS, CHOSEN, isOfTheTask, programOf, setUp, wrap } from "../support/runtime_lab.js";
 import { scriptedProvider } from "../support/scripted_provider.js";
 import { CASES, PROMPTS, saying, SKILL, TIDES, tideScripts } from "../support/tides.js";
 
@@ -195,12 +195,6 @@ async function capture(name, run) {
   for (const key of [...Object.keys(CASES), "refused"]) {
     using space = workspace({ ...SKILL, ...datasetFile({ only: CASES[key] ?? CASES.negative }) });
     const copy = join(space.root, "events");
-    space.write({
-      [`../bin/${name}`]: `#!/bin/bash\n[ "$1" = --version ] && exit\nset -o pipefail\n${
-        programOf(name)
-      } "$@" | tee ${copy}\n`,
-    });
-    Deno.chmodSync(join(space.root, "bin", name), 0o755);
     const replies = CASES[key]
       ? acting(tideScripts(CALLS[name]))
       : () => ({ status: 401, error: "Invalid API key." });
@@ -208,11 +202,18 @@ async function capture(name, run) {
       space,
       replies,
       ["--allow", "commands"],
-      (env) => ({ ...env, PATH: `${space.root}/bin:${env.PATH}` }),
+      (env) => wrap(name, space, env, (program) => `set -o pipefail; ${program} "$@" | tee ${copy}`),
     );
     assert.deepEqual(statuses(result), [CASES[key] ? "pass" : "error"], why(result));
     const events = Deno.readTextFileSync(copy).replace(/\/[\w/.-]*agent-eval-\w+\/case-\d+/g, "{scratch}")
       .replaceAll(space.root, "/user").replaceAll(join(programOf(name), "../../.."), "/runtime");
-    Deno.writeTextFileSync(join(folder, `${key}.jsonl`), events);
+    Deno.writeTextFileSync(join(folder, `${key}.jsonl`), events.replace(/^\{.*/gm, abridged));
   }
+}
+
+/** Without the runtime's own prompts, and its long lists of commands. */
+function abridged(line) {
+  const isLeftOut = (key, value) =>
+    value?.role === "system" || /^(capabilities|plugins|\w*slash_commands|\w*socket\w*)$/.test(key);
+  return JSON.stringify(JSON.parse(line), (key, value) => isLeftOut(key, value) ? {} : value);
 }

@@ -85,6 +85,19 @@ export function setUp(name, space, server, model) {
   return { ...space.env, ...env, PATH: dirname(programOf(name)) + delimiter + space.env.PATH };
 }
 
+/** Puts a script before the runtime on the PATH. It runs `around(program)` for each trial, and no other call. */
+export function wrap(name, space, env, around) {
+  const program = programOf(name);
+  const lines = [
+    "#!/bin/bash",
+    `case $1 in --version | sandbox) exec ${program} "$@";; esac`,
+    around(program),
+  ];
+  space.write({ [`../bin/${name}`]: lines.join("\n") });
+  Deno.chmodSync(join(space.root, "bin", name), 0o755);
+  return { ...env, PATH: join(space.root, "bin") + delimiter + env.PATH };
+}
+
 /** Some runtimes first ask a small model for a title or a route. */
 export const isOfTheTask = (body) => body.tools?.length > 0;
 

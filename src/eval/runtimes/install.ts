@@ -59,7 +59,7 @@ export class Installation implements Disposable {
 
   constructor(private readonly root: string) {}
 
-  addSkills(skillsFolder: string, skills: Installed[]): void {
+  addSkills(skillsFolder: string, skills: Installed[]): this {
     this.#makeFolder(join(this.root, skillsFolder));
     for (const { skill, folder, files } of skills) {
       const target = this.#claim(join(skillsFolder, folder));
@@ -68,10 +68,12 @@ export class Installation implements Disposable {
         copyFile(join(skill.folder, file), join(target, file));
       }
     }
+    return this;
   }
 
-  addFiles(files: Record<string, string> = {}): void {
+  addFiles(files: Record<string, string> = {}): this {
     for (const [path, text] of Object.entries(files)) Deno.writeTextFileSync(this.#claim(path), text);
+    return this;
   }
 
   [Symbol.dispose](): void {

@@ -145,8 +145,7 @@ async function converse(
   using _own = { [Symbol.dispose]: () => removeFolder(own) };
   const setup = setupOf(attempt, task, workspace, own);
   const prepared = runtime.prepare(setup);
-  using installation = new Installation(folder);
-  installation.addSkills(runtime.skillsFolder, skills);
+  using _skills = new Installation(folder).addSkills(runtime.skillsFolder, skills);
 
   const tracer = new Tracer(runtime, folder, skills);
   const { trace } = tracer;
@@ -164,8 +163,7 @@ async function converse(
             `If you trust it, pass ${option("grants.commands")} with no ${option("grants.sandbox")}.`,
         );
       }
-      using files = new Installation(folder);
-      files.addFiles(prepared.files);
+      using _files = new Installation(folder).addFiles(prepared.files);
       const launch = {
         command: program,
         args: prepared.args(tracer.session),

@@ -68,6 +68,7 @@ export type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "./skill/skill
 export type { McpSource, Toolbox } from "./tools/tool.ts";
 export type { Edit, Finding, Severity } from "./validate/rule.ts";
 export type { Level, RuleConfig } from "./validate/rule_config.ts";
+export type { Portability } from "./validate/portability/check.ts";
 export type { Tokens } from "./validate/validate.ts";
 export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
 export type { SendOptions, Solver, ToolboxOptions, Validation };

@@ -17,6 +17,8 @@ const LAYERS = [
 const SIDEWAYS = [
   // Datasets are checked by the reader that runs them.
   ["validate", "eval/dataset/"],
+  // What is odd about a skill shows in its parsed SKILL.md.
+  ["runtimes", "skill/"],
 ];
 
 const EFFECTS = {
@@ -46,7 +48,7 @@ const EXCEPTIONS = {
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([
     ...["eval/dataset/schema.ts", "eval/evaluators/judge.ts", "validate/reference.ts"],
-    ...["datasets", "description", "keys", "tools"].map((name) => `validate/rules/${name}.ts`),
+    ...["datasets", "description", "keys", "targets", "tools"].map((name) => `validate/rules/${name}.ts`),
   ].map((path) => [path, ["names a flag"]])),
 };
 

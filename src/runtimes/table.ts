@@ -60,6 +60,11 @@ export const TABLE = Object.fromEntries(
   Object.entries(DOCUMENTED).map(([name, facts]) => [name, { ...facts, ...measured[name as RuntimeName] }]),
 ) as Record<RuntimeName, Facts>;
 
+/** Whether a top-level key, or a file of the skill, has any effect there. */
+export function reads({ keys, heeds }: Facts, key: string): boolean {
+  return ["name", "description", ...keys, ...heeds].includes(key);
+}
+
 export function installCommand(name: RuntimeName): string {
   return `npm install -g ${TABLE[name].npm}`;
 }

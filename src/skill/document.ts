@@ -7,6 +7,7 @@ import { parseSimpleFields } from "./simple_yaml.ts";
 export const MAX_SKILL_BYTES = 4 * 2 ** 20;
 export const MAX_FRONT_MATTER_LENGTH = 64 * 2 ** 10;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
+const UTF16_MARK = [0xff, 0xfe];
 
 export interface DocumentProblem {
   kind:
@@ -26,6 +27,8 @@ export interface SkillDocument {
   /** The file as saved, without a byte order mark. Offsets count into it. */
   text: string;
   hasByteOrderMark: boolean;
+  /** Such a file is not read. */
+  isUtf16?: boolean;
   /** Absent when the front matter could not be read at all. The first problem then says why. */
   fields?: Field[];
   /** Where the opening `---`, the closing `---` and the body start. */
@@ -41,17 +44,16 @@ function failure(text: string, kind: DocumentProblem["kind"], message: string, o
 }
 
 export function readDocument(file: string): SkillDocument {
+  let bytes: Uint8Array = new Uint8Array();
+  const startsWith = (mark: number[]): boolean => mark.every((byte, at) => bytes[at] === byte);
   try {
-    const bytes = readBytes(file, MAX_SKILL_BYTES);
-    return parseSkillDocument(
-      decodeText(bytes, file),
-      BYTE_ORDER_MARK.every((byte, at) => bytes[at] === byte),
-    );
+    bytes = readBytes(file, MAX_SKILL_BYTES);
+    return parseSkillDocument(decodeText(bytes, file), startsWith(BYTE_ORDER_MARK));
   } catch (error) {
-    if (!(error instanceof InputError)) {
-      return failure("", "unreadable", `The file cannot be read: ${messageOf(error).split(": ")[0]}.`);
-    }
-    return failure("", "unreadable", error.message.replace(file, "The file"));
+    const message = error instanceof InputError
+      ? error.message.replace(file, "The file")
+      : `The file cannot be read: ${messageOf(error).split(": ")[0]}.`;
+    return { ...failure("", "unreadable", message), isUtf16: startsWith(UTF16_MARK) };
   }
 }
 

@@ -10,14 +10,16 @@ function under(base: string | undefined, folders: string[], source: SkillSource)
 }
 
 /** The skills of one folder, without those that it inherits. `validate` and `eval` answer for no others. */
-export function ownRoots(folder: string): SkillRoot[] {
-  return under(folder, PROJECT_FOLDERS, "project");
+export function ownRoots(folder: string, moreFolders: string[] = []): SkillRoot[] {
+  return under(folder, [...PROJECT_FOLDERS, ...moreFolders], "project");
 }
 
 /** Those of the folders above it in its repository, nearest first. A home folder kept in git is no project. */
 export function inheritedRoots(folder: string, homeFolder?: string): SkillRoot[] {
   const home = homeFolder && resolve(homeFolder);
-  return foldersUpToRepository(folder).slice(1).filter((above) => above !== home).flatMap(ownRoots);
+  return foldersUpToRepository(folder).slice(1).filter((above) => above !== home).flatMap((above) =>
+    ownRoots(above)
+  );
 }
 
 /** Where skills are looked for, strongest first. The folders need not exist. */

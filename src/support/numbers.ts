@@ -5,3 +5,9 @@ export function counted(count: number, noun: string): string {
 export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
+
+/** As in "a, b and c". */
+export function listed(words: Iterable<string>): string {
+  const all = [...words];
+  return [all.slice(0, -1).join(", "), all.at(-1)].filter(Boolean).join(" and ");
+}

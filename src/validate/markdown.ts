@@ -12,6 +12,22 @@ markdown.disable(["emphasis", "strikethrough", "entity", "newline", "linkify"]);
 markdown.normalizeLink = (href) => href;
 markdown.validateLink = () => true;
 
+function lineStartsOf(text: string): number[] {
+  return [0, ...text.matchAll(/\r\n?|\n/g).map((lineEnd) => lineEnd.index + lineEnd[0].length)];
+}
+
+/** The matches of `pattern` that stand in a block of code, or between backticks on one line. */
+export function* matchesInCode(text: string, pattern: RegExp): Generator<RegExpExecArray> {
+  if (text.search(pattern) === -1) return;
+  const lineStarts = lineStartsOf(text);
+  const inCode = new Uint8Array(text.length);
+  for (const { type, map } of markdown.parse(text, {})) {
+    if (type === "fence" || type === "code_block") inCode.fill(1, lineStarts[map![0]], lineStarts[map![1]]);
+  }
+  for (const { 0: span, index } of text.matchAll(/`[^`\r\n]+`/g)) inCode.fill(1, index, index + span.length);
+  yield* text.matchAll(pattern).filter(({ index }) => inCode[index]);
+}
+
 /**
  * Which of the suspects are real links, images or link definitions: code and comments have none.
  * They are in the order of the text, and `matters` says whether one is still of interest.
@@ -24,7 +40,7 @@ export function* realLinks(
   const environment: { references?: Record<string, { href: string; title: string }> } = {};
   // What follows the last suspect's paragraph cannot change what it is.
   const head = text.slice(0, text.indexOf("\n\n", suspects.at(-1)?.offset) + 1 || undefined);
-  const lineStarts = [0, ...head.matchAll(/\r\n?|\n/g).map((lineEnd) => lineEnd.index + lineEnd[0].length)];
+  const lineStarts = lineStartsOf(head);
   let [start, end, next] = [0, 0, 0];
   for (const block of markdown.parse(head, environment)) {
     // A table's cells have no lines of their own, and keep their row's.

@@ -1,3 +1,4 @@
+import type { TargetName } from "../runtimes/names.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
@@ -8,6 +9,7 @@ import { type CheckedSkill, checkSkill } from "./check_skill.ts";
 import { addFindings } from "./findings.ts";
 import { fixSkillFile } from "./fix.ts";
 import { loadNeighbours } from "./neighbours.ts";
+import type { Portability } from "./portability/check.ts";
 import type { Collection, Finding } from "./rule.ts";
 import { DEFAULT_RULES, type RuleConfig } from "./rule_config.ts";
 import { GROUPS } from "./rules/all.ts";
@@ -22,6 +24,8 @@ export interface ValidateOptions {
   fix?: boolean;
   /** Loads each tools.ts in the sandbox. Without it, no skill code runs. */
   runTools?: boolean;
+  /** Adds what these runtimes would drop, cut, ignore or refuse. */
+  targets?: TargetName[];
 }
 
 /** Estimated tokens at each level of disclosure: always in the prompt, once loaded, and on demand. */
@@ -39,6 +43,8 @@ export interface Validation {
   tokens: Tokens;
   /** How many problems were fixed in each file. */
   fixed: Map<string, number>;
+  /** With `targets`, a row for each skill. */
+  portability?: Portability[];
 }
 
 export async function validate(targets: Targets, options: ValidateOptions = {}): Promise<Validation> {
@@ -52,14 +58,19 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
     .filter((file) => !rules.ignores(file));
   const collection = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
   const overall = await checkCollection(collection, targets.problems);
+  const elsewhere = options.targets?.length
+    ? (await import("./portability/check.ts")).checkTargets(skillFiles, [...new Set(options.targets)])
+    : undefined;
 
-  const findings = [...checked, ...folders].flatMap(({ findings }) => findings).concat(overall);
+  const findings = [...checked, ...folders].flatMap(({ findings }) => findings)
+    .concat(overall, elsewhere?.findings ?? []);
   const tokens = {
     descriptions: sum(checked.map(({ tokens }) => tokens.description)),
     bodies: sum(checked.map(({ tokens }) => tokens.body)),
     files: sum(folders.map(({ tokens }) => tokens)),
   };
-  return { skillFiles, datasets, findings: atTheirLevels(findings, rules).sort(byPlace), tokens, fixed };
+  const shown = atTheirLevels(findings, rules).sort(byPlace);
+  return { skillFiles, datasets, findings: shown, tokens, fixed, portability: elsewhere?.portability };
 }
 
 async function checkCollection(collection: Collection, unsearched: Targets["problems"]): Promise<Finding[]> {

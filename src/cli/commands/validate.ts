@@ -1,4 +1,6 @@
 import { dirname, join, resolve } from "node:path";
+import type { TargetName } from "../../runtimes/names.ts";
+import { TABLE } from "../../runtimes/table.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { readSkill } from "../../skill/read.ts";
 import { withRequired } from "../../skill/registry.ts";
@@ -45,6 +47,7 @@ export interface ValidateFlags extends SkillFlags {
   strict?: boolean;
   fix?: boolean;
   tools?: boolean;
+  target?: TargetName[];
   quiet?: boolean;
   rule?: string[];
   config?: string;
@@ -60,9 +63,10 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     new Map(flags.rule?.map(parseLevel)),
   );
   const custom = skillsDirs.length > 0 ? (await import("../skill_setup.ts")).skillRoots(settings) : undefined;
+  const theirs = flags.target?.flatMap((name) => name === "claude-api" ? [] : TABLE[name].folders);
   const targets = paths.length > 0
     ? pathTargets(paths, workingFolder)
-    : projectTargets(workingFolder, custom);
+    : projectTargets(workingFolder, custom ?? ownRoots(workingFolder, theirs));
   const mayDoWithoutSkills = paths.length > 0 && targets.datasets.length > 0;
   if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
     const where = paths.join(", ") || skillsDirs.join(", ") ||
@@ -72,7 +76,8 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
   }
   const surroundings = custom ?? surroundingsOf(targets.skillFiles, settings);
-  const validation = await validate(targets, { surroundings, rules, fix: flags.fix, runTools: flags.tools });
+  const { fix, tools: runTools } = flags;
+  const validation = await validate(targets, { surroundings, rules, fix, runTools, targets: flags.target });
   // Named paths may all be ignored, as when a hook passes a vendored file. A whole project may not.
   if (
     paths.length === 0 &&
@@ -85,7 +90,7 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
   const report = createReport(validation, workingFolder, flags);
   for (const line of report.fixed) remark(line);
   try {
-    print(REPORTS[flags.format](report));
+    print(await REPORTS[flags.format](report));
   } catch (error) {
     // `agent validate | head` must not turn a failure into a pass.
     if (!(error instanceof OutputClosed)) throw error;

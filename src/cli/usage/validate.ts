@@ -1,8 +1,15 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { TARGET_NAMES, type TargetName } from "../../runtimes/names.ts";
 import type { ValidateFlags } from "../commands/validate.ts";
 import { addSkillFlags, collect, exitWith } from "./shared.ts";
 
 const FORMATS: ValidateFlags["format"][] = ["text", "json", "github", "sarif", "junit"];
+
+function collectTargets(value: string, earlier: TargetName[] = []): TargetName[] {
+  const named = TARGET_NAMES.filter((name) => value === name || value === "all");
+  if (named.length === 0) throw new InvalidArgumentError(`Choose from ${TARGET_NAMES.join(", ")} or all.`);
+  return [...earlier, ...named];
+}
 
 export function declareValidate(command: Command): void {
   command
@@ -10,6 +17,11 @@ export function declareValidate(command: Command): void {
     .option("--strict", "fail on warnings too")
     .option("--fix", "fix what is mechanical, in place")
     .option("--tools", "load each tools.ts in the sandbox and check its tools")
+    .option(
+      "--target <name>",
+      `add what a runtime would drop, cut, ignore or refuse: ${TARGET_NAMES.join(", ")} or all (repeatable)`,
+      collectTargets,
+    )
     .addOption(new Option("--format <format>", "the kind of report").choices(FORMATS).default("text"))
     .option("--quiet", "report only what fails the run")
     .option("--rule <id=level>", "set a rule to off, note, warning or error (repeatable)", collect)

@@ -1,11 +1,13 @@
 /** Where a trial on a runtime differs from what its dataset and grants ask for. */
 import { join } from "node:path";
+import { QUIRKS } from "../../runtimes/quirks.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { LOAD_SKILL, READ_SKILL_FILE } from "../../tools/builtin/names.ts";
 import { toolNames } from "../dataset/tool_names.ts";
 import type { Task } from "../solver.ts";
 import type { BlindSpot } from "../trace.ts";
+import { type Installed, whyDropped } from "./install.ts";
 import { hasShell, isTrusted, type Runtime } from "./runtime.ts";
 
 export function blindSpotsOf({ name, tools, blindSpots = [] }: Runtime, task: Task): BlindSpot[] {
@@ -38,10 +40,14 @@ export function blindSpotsOf({ name, tools, blindSpots = [] }: Runtime, task: Ta
   return spots.filter((spot) => spot !== false);
 }
 
-export function caveatsOf({ name, read, tools }: Runtime, task: Task): string[] {
+export function caveatsOf({ name, read, tools }: Runtime, task: Task, skills: Installed[]): string[] {
   const { testCase, catalogue: { registry }, settings: { grants } } = task;
   const has = (wanted: string): boolean => Object.values(tools).some(({ tool }) => tool === wanted);
   const caveats = [
+    ...skills.map((installed) => {
+      const quirk = whyDropped(name, installed);
+      return quirk && `${name} leaves out a skill with ${QUIRKS[quirk]}, as ${installed.skill.name} has.`;
+    }),
     registry.skills.some(({ folder }) => statOrNothing(join(folder, "tools.ts"))) &&
     `${name} does not load a skill's tools.ts, so it worked without those tools.`,
     ...!read ? [] : [

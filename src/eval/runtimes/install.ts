@@ -1,6 +1,10 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { CODEX_SETTINGS } from "../../runtimes/table.ts";
+import { findQuirks } from "../../runtimes/find_quirks.ts";
+import type { RuntimeName } from "../../runtimes/names.ts";
+import type { Quirk } from "../../runtimes/quirks.ts";
+import { CODEX_SETTINGS, TABLE } from "../../runtimes/table.ts";
+import { readDocument } from "../../skill/document.ts";
 import { filesBelow } from "../../skill/files.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
@@ -19,6 +23,12 @@ export interface Installed {
   files: string[];
   /** What a runtime reads to list it: its front matter as written, and `agents/openai.yaml`. */
   listing: string[];
+  quirks: Quirk[];
+}
+
+/** Why the tested version of a runtime does not list the skill, if it does not. */
+export function whyDropped(runtime: string, { quirks }: Installed): Quirk | undefined {
+  return quirks.find((quirk) => TABLE[runtime as RuntimeName]?.drops.includes(quirk));
 }
 
 /** Keys, history and dependencies are no part of a skill, and the agent could read them. */
@@ -48,7 +58,8 @@ function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
       ...files.filter((file) => file === CODEX_SETTINGS).map(textOf),
     ];
     const folder = sharing.get(own.toLowerCase())!.length === 1 ? own : safeName(skill.name);
-    return { skill, folder, files, listing };
+    const quirks = [...findQuirks(skill.file, readDocument(skill.file)).keys()];
+    return { skill, folder, files, listing, quirks };
   });
 }
 

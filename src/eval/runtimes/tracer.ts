@@ -5,7 +5,7 @@ import { isRecord } from "../../support/json.ts";
 import { estimateTokens } from "../../support/tokens.ts";
 import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, translated } from "../../tools/builtin/names.ts";
 import { type Call, clip, emptyTrace, type Entry, loadedSkills, type Trace, UNFINISHED } from "../trace.ts";
-import type { Installed } from "./install.ts";
+import { type Installed, whyDropped } from "./install.ts";
 import { isSkillFile, type Read, SkillReads } from "./reads.ts";
 import type { Runtime, Step } from "./runtime.ts";
 
@@ -41,7 +41,9 @@ export class Tracer {
     // Skills that the prompt names are loaded with no event.
     for (const [, name] of this.runtime.mention ? prompt.matchAll(this.runtime.mention) : []) {
       const installed = this.#reads.named(name);
-      if (installed?.skill.userInvocable) this.#imply(installed, "user");
+      if (installed?.skill.userInvocable && !whyDropped(this.runtime.name, installed)) {
+        this.#imply(installed, "user");
+      }
     }
   }
 

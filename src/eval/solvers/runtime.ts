@@ -187,7 +187,10 @@ async function converse(
     usage: tracer.usage,
     duration_ms: Math.ceil(performance.now() - started),
     blind_spots: [...blindSpotsOf(runtime, task), ...trace.blind_spots ?? []],
-    runtime: { model: tracer.model, caveats: [...caveatsOf(runtime, task), ...prepared.caveats ?? []] },
+    runtime: {
+      model: tracer.model,
+      caveats: [...caveatsOf(runtime, task, skills), ...prepared.caveats ?? []],
+    },
   };
 }
 

@@ -14,6 +14,7 @@ import { scripts } from "./scripts.ts";
 import { similar } from "./similar.ts";
 import { strays } from "./strays.ts";
 import { syntax } from "./syntax.ts";
+import { targets } from "./targets.ts";
 import { tools } from "./tools.ts";
 import { unchecked } from "./unchecked.ts";
 import { values } from "./values.ts";
@@ -22,7 +23,7 @@ import { values } from "./values.ts";
 export const GROUPS: RuleGroup[] = [
   ...[syntax, name, description, values, keys, body],
   ...[links, scripts, references, credentials, invisible, unchecked],
-  ...[strays, duplicates, dependencies, similar, tools, datasets],
+  ...[strays, duplicates, dependencies, similar, tools, datasets, targets],
 ];
 
 export const RULES: Rule[] = GROUPS.flatMap((group) => group.rules);

@@ -1,25 +1,32 @@
 import { distance } from "fastest-levenshtein";
+import { TABLE } from "../../runtimes/table.ts";
 import { findExtension, LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensions.ts";
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
 import { nearest } from "../../support/nearest.ts";
+import { listed } from "../../support/numbers.ts";
 import { asStringField, indented, linesOf, startOfComments } from "../edits.ts";
 import { afterLine, lineEndOf, startOfLine } from "../positions.ts";
 import type { Edit, Problem, Rule, RuleGroup, SkillFile } from "../rule.ts";
 
-const SPECIFIED = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
+export const SPECIFIED_KEYS = [
+  "name",
+  "description",
+  "license",
+  "compatibility",
+  "metadata",
+  "allowed-tools",
+];
 const EXTENSIONS = [...TEXT_EXTENSIONS, ...LIST_EXTENSIONS];
 
-const readBy = (runtime: string, keys: string): [string, string][] =>
-  keys.split(" ").map((key) => [key, runtime]);
-const RUNTIME_KEYS = new Map([
-  ...readBy("Claude Code and this agent", "when_to_use"),
-  ...readBy("Claude Code, VS Code and this agent", "disable-model-invocation user-invocable"),
-  ...readBy("Claude Code and VS Code", "argument-hint"),
-  ...readBy("Claude Code", "arguments model effort context agent hooks paths shell disallowed-tools"),
-  ...readBy("OpenClaw", "homepage command-dispatch command-tool command-arg-mode"),
-  ...readBy("OpenHands", "triggers"),
-]);
-const KNOWN = [...SPECIFIED, ...RUNTIME_KEYS.keys(), ...EXTENSIONS];
+/** The keys outside the specification that each runtime reads. */
+const READERS: [runtime: string, keys: string[]][] = [
+  ...Object.values(TABLE).map(({ title, keys, heeds }): [string, string[]] => [title, [...keys, ...heeds]]),
+  ["VS Code", ["disable-model-invocation", "user-invocable", "argument-hint"]],
+  ["OpenClaw", ["homepage", "command-dispatch", "command-tool", "command-arg-mode"]],
+  ["OpenHands", ["triggers"]],
+  ["this agent", ["when_to_use", "disable-model-invocation", "user-invocable", "context"]],
+];
+const KNOWN = [...SPECIFIED_KEYS, ...READERS.flatMap(([, keys]) => keys), ...EXTENSIONS];
 /** Under `metadata` any key is allowed. These change what loads, and are too long to be nearly hit by chance. */
 const COSTLY_TO_MISSPELL = ["requires_skills", "when_to_use", "disable-model-invocation", "user-invocable"];
 
@@ -91,8 +98,9 @@ function checkKey(skill: SkillFile, field: Field): Problem {
     const hint = "Move it under `metadata`, as a string.";
     return { rule: extensionKey, ...range, message, hint, edits: moveUnderMetadata(skill, field) };
   }
-  if (RUNTIME_KEYS.has(key)) {
-    const message = `"${key}" is not in the specification. It is read by ${RUNTIME_KEYS.get(key)}.`;
+  const readers = READERS.filter(([, keys]) => keys.includes(key)).map(([runtime]) => runtime);
+  if (readers.length > 0) {
+    const message = `"${key}" is not in the specification. It is read by ${listed(readers)}.`;
     const hint =
       "Keep it if you write for that runtime, and turn this rule off. Strict validators reject it.";
     return { rule: runtimeKey, ...range, message, hint };
@@ -120,7 +128,7 @@ export const keys: RuleGroup = {
   title: "Keys",
   rules: [extensionKey, runtimeKey, unknownKey],
   checkDocument: (skill) => [
-    ...skill.fields.filter(({ key }) => !SPECIFIED.includes(key)).map((field) => checkKey(skill, field)),
+    ...skill.fields.filter(({ key }) => !SPECIFIED_KEYS.includes(key)).map((field) => checkKey(skill, field)),
     ...misspeltMetadata(skill.fields),
   ],
 };

@@ -4,7 +4,7 @@ import { asStringField, linesOf, quoteField } from "../edits.ts";
 import { countCodePoints } from "../positions.ts";
 import type { Problem, Rule, RuleGroup } from "../rule.ts";
 
-const MAX_COMPATIBILITY_LENGTH = 500;
+export const MAX_COMPATIBILITY_LENGTH = 500;
 const REQUIRED_KEYS = ["name", "description"];
 const TEXT_KEYS = [...REQUIRED_KEYS, "license", "compatibility", "allowed-tools"];
 

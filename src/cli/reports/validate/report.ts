@@ -1,6 +1,7 @@
 import { isAbsolute, sep } from "node:path";
 import { counted } from "../../../support/numbers.ts";
 import { routeBetween } from "../../../validate/paths.ts";
+import type { Portability } from "../../../validate/portability/check.ts";
 import type { Finding, Severity } from "../../../validate/rule.ts";
 import type { Tokens, Validation } from "../../../validate/validate.ts";
 import { oneLine, toJson } from "../../output.ts";
@@ -15,6 +16,8 @@ export interface Report {
   tokens: Tokens;
   /** A line for each file that `--fix` changed. */
   fixed: string[];
+  /** With `--target`, and no `--quiet`. */
+  portability?: Portability[];
   /** Whether a finding fails the run. */
   fails(finding: Finding): boolean;
 }
@@ -47,6 +50,9 @@ export function createReport(
     fixed: [...validation.fixed].map(([file, count]) =>
       `Fixed ${counted(count, "problem")} in ${oneLine(shown(file))}`
     ),
+    portability: flags.quiet
+      ? undefined
+      : validation.portability?.map((row) => ({ ...row, file: shown(row.file) })),
     fails,
   };
 }
@@ -60,7 +66,7 @@ export function summaryLine({ skillFiles, datasets, counts }: Report): string {
   return `Checked ${checked}: ${found.join(", ") || "no problems"}.`;
 }
 
-export function jsonReport({ skillFiles, datasets, findings, counts, tokens }: Report): string {
+export function jsonReport({ skillFiles, datasets, findings, counts, tokens, portability }: Report): string {
   const summary = { errors: counts.error, warnings: counts.warning, notes: counts.note };
   return toJson({
     version: 1,
@@ -69,5 +75,6 @@ export function jsonReport({ skillFiles, datasets, findings, counts, tokens }: R
     findings: findings.map(({ end: _end, edits: _edits, ...finding }) => finding),
     summary,
     tokens,
+    portability,
   }, 2);
 }

@@ -52,12 +52,15 @@ function describe(finding: Finding, lines: string[], width: number): string {
 
 const grouped = (count: number): string => count.toLocaleString("en-US");
 
-export function textReport(report: Report): string {
+export async function textReport(report: Report): Promise<string> {
   const width = Math.max(40, terminalWidth() - 12);
   const blocks = [...Map.groupBy(report.findings, ({ file }) => file)].flatMap(([file, findings]) => {
     const lines = linesOf(file);
     return findings.map((finding) => describe(finding, lines, width));
   });
+  if (Object.keys(report.portability?.[0]?.differences ?? {}).length > 1) {
+    blocks.push((await import("./portability.ts")).portabilityTable(report.portability!));
+  }
   const { descriptions, bodies, files } = report.tokens;
   blocks.push(style.bold(summaryLine(report)));
   if (report.skillFiles.length > 0) {

@@ -251,3 +251,22 @@ Deno.test("a project whose skills are all ignored does not pass, but an ignored 
   assert.match(stderr, /Every skill is ignored/);
   assert.equal((await space.agent(["validate", "skills/hike"])).code, 0);
 });
+
+Deno.test("--target checks a runtime's own folder, and several give a table", async () => {
+  using space = workspace({
+    ".gemini/skills/hike/SKILL.md": skillText("hike", "Use when lost.", "Go.\n", "context: frok\n"),
+    ".claude/skills": { link: "../.gemini/skills" },
+    ".pi/skills/swim/SKILL.md": skillText("swim", "Use for water."),
+  });
+  const pi = await space.agent(["validate", "--target", "pi", "--format", "json"]);
+  assert.deepEqual([pi.code, pi.json().portability], [0, [
+    { file: ".claude/skills/hike/SKILL.md", differences: { pi: ["not found", "ignores context"] } },
+    { file: ".pi/skills/swim/SKILL.md", differences: { pi: [] } },
+  ]]);
+  const all = await space.agent(["validate", "--target", "all"]);
+  assert.equal(all.code, 1);
+  assert.match(all.stdout, /Skill +│ claude +│ codex +│ gemini +│ opencode +│ pi +│ claude-api/);
+  assert.match(all.stdout, /hike +│ bad context +│ not found .*│ refused/);
+  const wrong = await space.agent(["validate", "--target", "cursor"]);
+  assert.deepEqual([wrong.code, /Choose from claude, /.test(wrong.stderr)], [2, true]);
+});

@@ -5,11 +5,13 @@ import { statOrNothing, writeAtomically } from "../../src/support/files.ts";
 import { renderRuleReference } from "../../src/validate/reference.ts";
 import { PROJECT } from "../project.ts";
 import { renderCommandReference } from "./commands.ts";
+import { renderRuntimeTable } from "./runtime_table.ts";
 
 const PAGES: Record<string, () => string> = {
   "docs/commands.md": renderCommandReference,
   "docs/dataset.schema.json": renderDatasetSchema,
   "docs/rules.md": renderRuleReference,
+  "docs/runtime-table.md": renderRuntimeTable,
 };
 
 const { check } = new Command("deno task docs")

@@ -41,6 +41,7 @@ const ODD: Record<Quirk, (name: string) => string | Files> = {
   nested: (name) => ({ [`group/${name}/SKILL.md`]: skill(name) }),
   deep: (name) => ({ [`a/b/c/d/e/f/${name}/SKILL.md`]: skill(name) }),
   inside_skill: (name) => ({ "outer/SKILL.md": skill("outer"), [`outer/${name}/SKILL.md`]: skill(name) }),
+  hidden_folder: (name) => ({ [`.${name}/SKILL.md`]: skill(name) }),
   linked_folder: (name) => ({
     [`../../store/${name}/SKILL.md`]: skill(name),
     [name]: { link: `../../store/${name}` },

@@ -21,6 +21,7 @@ export const QUIRKS = {
   nested: "its folder in a subfolder of the skills folder",
   deep: "its folder seven or more levels down",
   inside_skill: "its folder inside another skill",
+  hidden_folder: "a folder whose name starts with a dot",
   linked_folder: "a link for its folder",
   linked_file: "a link for its SKILL.md",
 } as const;

@@ -289,9 +289,12 @@ Deno.test("a flood of one finding is cut short, and says so", async () => {
   assert.match(findings.at(-1).hint, /not listed/);
 });
 
-Deno.test("every rule has a case", () => {
+Deno.test("every rule has a case, but those of targets, which have their own", () => {
   const covered = new Set(CASES.flatMap(([, expected]) => expected.map((finding) => finding.split(" ")[0])));
-  assert.deepEqual([...covered].sort(), RULES.map(({ id }) => id).sort());
+  assert.deepEqual(
+    [...covered].sort(),
+    RULES.map(({ id }) => id).filter((id) => !id.startsWith("target-")).sort(),
+  );
 });
 
 Deno.test("each kind of credential is found", async () => {

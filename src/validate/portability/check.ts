@@ -58,7 +58,7 @@ export function checkTargets(
     const { target, collection } = list[0]!;
     for (const difference of checkList(TABLE[target], sum(list.map(({ size }) => size)))) {
       for (const { file } of list) {
-        found.push({ ...difference, at: { file, ...START }, file, target, collection });
+        found.push({ collection, ...difference, at: { file, ...START }, file, target });
       }
     }
   }
@@ -77,7 +77,7 @@ function* checkList(facts: Facts, length: number): Generator<Omit<Difference, "a
   const { budget, model } = facts;
   if (facts.namesOnly) {
     const effect = "would list only names, unless the user switches descriptions on.";
-    yield { rule: namesOnly, effect, hint: "Let each name say what the skill is for." };
+    yield { rule: namesOnly, collection: "", effect, hint: "Let each name say what the skill is for." };
   }
   if (budget === null || length <= budget) return;
   const [needed, room] = [length, Math.round(budget / 1000) * 1000].map((count) =>
@@ -102,7 +102,7 @@ function merged(found: Found[]): Problem[] {
     const titleOf = ({ target }: Found): string =>
       target === "claude-api" ? UPLOAD_TITLE : TABLE[target].title;
     const others = all(({ file }) => file).length - 1;
-    const more = others > 0 ? ` This holds for ${counted(others, "more skill")} of the folder.` : "";
+    const more = others > 0 ? ` This holds for ${counted(others, "more skill")}.` : "";
     const hints = all(({ hint }) => hint).map((hint, _, { length }) =>
       length === 1
         ? hint

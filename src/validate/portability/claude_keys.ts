@@ -1,6 +1,6 @@
 /** The values that Claude Code's own keys take, from its docs. */
 import { Type } from "@sinclair/typebox";
-import { parseDocument } from "yaml";
+import { parseDocument, visit } from "yaml";
 import { findField } from "../../skill/front_matter.ts";
 import { startOfLine } from "../positions.ts";
 import type { SkillFile } from "../rule.ts";
@@ -45,9 +45,10 @@ export function* checkClaudeKeys({ document: { text }, fields }: SkillFile): Gen
     const from = startOfLine(text, start);
     const source = text.slice(from, valueEnd).replace(/\r(?!\n)/g, "\n");
     const parsed = parseDocument(source);
+    let isWhole = parsed.errors.length === 0;
     // An alias may point outside this key.
-    if (parsed.errors.length > 0 || /[\s[,]\*\w/.test(source)) continue;
-    for (const found of departures(parsed, KEYS)) yield { ...found, at: from + found.at };
+    visit(parsed, { Alias: () => void (isWhole = false) });
+    if (isWhole) yield* departures(parsed, KEYS).map((found) => ({ ...found, at: from + found.at }));
   }
   const agent = findField(fields, "agent");
   if (agent && !findField(fields, "context")) {

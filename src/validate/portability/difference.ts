@@ -14,6 +14,6 @@ export interface Difference extends Pick<Problem, "rule" | "at" | "end" | "hint"
   effect: string;
   /** For the table. Left out where it would stand in every row. */
   brief?: string;
-  /** A folder of skills, for which it is reported once. */
+  /** Reports it once for all skills of this folder, or with "" for all that are checked. */
   collection?: string;
 }

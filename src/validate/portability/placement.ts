@@ -47,6 +47,7 @@ function quirksAt(root: string, route: string, fileName: string): Quirk[] {
     inside_skill: isInSkill,
     deep: steps.length >= DEEP,
     nested: steps.length > 1 && !isInSkill,
+    hidden_folder: steps.some((name) => name.startsWith(".")),
     linked_folder: isLink(join(root, route)),
     linked_file: isLink(join(root, route, fileName)),
   };

@@ -24,6 +24,7 @@ export const REMEDIES: Record<Quirk, string> = {
   nested: FLATTEN,
   deep: FLATTEN,
   inside_skill: FLATTEN,
+  hidden_folder: "Rename the folder.",
   linked_folder: "Copy the folder.",
   linked_file: "Link the whole folder, or copy the file.",
 };

@@ -68,7 +68,8 @@ function* checkPlacement(placement: Placement, { drops, folders }: Facts): Gener
     const effect = `would not look in ${runtimeFolder}.`;
     yield { rule: rules.misplaced, at: 0, collection, effect, hint, brief: "not found" };
   } else {
-    yield { rule: rules.notInstalled, at: 0, collection, effect: "would not look here.", hint };
+    const effect = "would not find the skill until it is installed.";
+    yield { rule: rules.notInstalled, at: 0, collection: "", effect, hint };
   }
   if (quirk) {
     const effect = `would leave out a skill with ${QUIRKS[quirk]}, if it were installed as it lies.`;

@@ -5,7 +5,7 @@ export const dropped: Rule = {
   severity: "error",
   summary: "A target leaves the skill out, or refuses it.",
   explanation: "The finding names the cause. Most runtimes give no sign that they skipped a skill. " +
-    "[Runtimes](runtimes.md) lists what each drops.",
+    "[The table of runtimes](runtime-table.md) lists what each drops.",
 };
 
 export const misplaced: Rule = {

@@ -28,7 +28,9 @@ const PERSONAL = {
 };
 const HOME_SKILLS = [".agents", ".claude", ".codex", ".gemini", ".config/opencode", ".pi/agent"];
 
-for (const name of CHOSEN) {
+CHOSEN.forEach(defineTests);
+
+function defineTests(name) {
   const calls = CALLS[name];
   const test = (title, body) => Deno.test(`${name}: ${title}`, body);
 

@@ -24,9 +24,9 @@ import type { Catalogue } from "./routing/router.ts";
 import { InputError } from "./support/errors.ts";
 import type { Grants, ToolboxOptions } from "./tools/tool.ts";
 import { createToolbox } from "./tools/toolbox.ts";
-import { pathTargets } from "./validate/targets.ts";
+import { pathScope } from "./validate/scope.ts";
 import {
-  validate as validateTargets,
+  validate as validateScope,
   type ValidateOptions as OwnValidateOptions,
   type Validation,
 } from "./validate/validate.ts";
@@ -104,7 +104,7 @@ export interface ValidateOptions extends OwnValidateOptions {
 
 /** Checks skills, folders of skills or datasets, as `agent validate` does. A missing path is an `InputError`. */
 export async function validate(paths: string[], options: ValidateOptions = {}): Promise<Validation> {
-  return await validateTargets(pathTargets(paths, Deno.cwd()), { rules: options.grading, ...options });
+  return await validateScope(pathScope(paths, Deno.cwd()), { rules: options.grading, ...options });
 }
 
 export { validate as validateSkills };

@@ -31,22 +31,23 @@ export function renderRuntimeTable(): string {
       ["A project's skills are in", ({ folders }) => code(folders)],
       [
         "Lists descriptions",
-        ({ namesOnly }) => namesOnly ? "only if switched on, as it was for the rest" : "yes",
+        ({ namesOnly }) => namesOnly ? "no; see below" : "yes",
       ],
       ["Cuts a description to", ({ description }) => description ? grouped(description) : "no cut seen"],
-      [
-        `Of ${skills} skills with ${each} characters each, named; described whole`,
-        ({ list }) => `${list.named}; ${list.whole}`,
-      ],
+      [`Of ${skills} skills, it names`, ({ list }) => `${list.named}`],
+      [`Of their descriptions, at ${each} characters, it shows whole`, ({ list }) => `${list.whole}`],
       [
         "Characters that fit its list",
         ({ budget, model }) => budget ? `${grouped(budget)}, on ${model}` : "no limit seen",
       ],
       ["Replaces `$1` in a body", ({ fillsArguments }) => fillsArguments ? "yes" : "not seen"],
     ]),
+    "Codex lists descriptions only with its feature `omit_skill_descriptions` switched off. The rest of its column was " +
+    "measured that way.",
     "## Odd skills",
     "An empty cell means that it was listed as usual. Each row is one sample: a runtime may mend one mistake in " +
-    "the YAML and not another.",
+    "the YAML and not another. By its source, pi also skips what a `.gitignore` in the skills folder names, which " +
+    "`validate` does not check.",
     table(
       "A skill with",
       (Object.keys(QUIRKS) as Quirk[]).map((quirk) => [
@@ -56,8 +57,9 @@ export function renderRuntimeTable(): string {
       ]),
     ),
     "## Keys and files",
-    "The rows marked † are from each runtime's docs or source, and were not measured. So are the values that Claude " +
-    "Code's keys take, the shape of `agents/openai.yaml`, and all that `--target claude-api` refuses.",
+    "These are from each runtime's docs or source, and were not measured: the rows marked †, the values of Claude " +
+    "Code's keys, its placeholders other than `$1`, the shape of `agents/openai.yaml`, and all that " +
+    "`--target claude-api` refuses.",
     table(
       "Reads",
       keys.map((

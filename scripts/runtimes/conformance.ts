@@ -109,6 +109,7 @@ async function measure(name: RuntimeName): Promise<Measured> {
 
   const keyed = await listedWith(name, [
     ...Object.entries(KEYS).map(([key, text]) => plain(key, text)),
+    plain("yes", "disable-model-invocation: yes\n"),
     plain(CODEX_SETTINGS),
     { [`${markOf(CODEX_SETTINGS)}/${CODEX_SETTINGS}`]: "policy:\n  allow_implicit_invocation: false\n" },
     plain("length", "", "Z".padEnd(LONGEST, "~")),
@@ -139,6 +140,7 @@ async function measure(name: RuntimeName): Promise<Measured> {
     heeds: [...Object.keys(KEYS), CODEX_SETTINGS].filter((key) =>
       keyed.includes(markOf(`shown ${key}`)) || !keyed.includes(markOf(key))
     ),
+    takesYes: !keyed.includes(markOf("yes")),
     description: description === LONGEST ? null : description,
     list,
     budget: list.whole === MANY ? null : await measureBudget(name),

@@ -40,9 +40,11 @@ export function findQuirks(file: string, document: SkillDocument): FoundQuirks {
   add("no_name", name === "", at("name"));
   add("name_differs", name !== "" && name !== basename(dirname(file)).normalize("NFKC"), at("name"));
   add("name_format", name !== "" && !NAME.test(name), at("name"));
+  add("number_name", name !== "" && typeOf("name") !== "string", at("name"));
   add("long_name", [...name].length > MAX_NAME_LENGTH, at("name"));
   add("no_description", description === "", at("description"));
-  add("list_description", description !== "" && typeOf("description") === "list", at("description"));
+  const notText = typeOf("description") === "list" ? "list_description" : "map_description";
+  add(notText, description !== "" && typeOf("description") !== "string", at("description"));
   add("long_description", [...description].length > MAX_DESCRIPTION_LENGTH, at("description"));
   add("bad_metadata", !["map", "null"].includes(typeOf("metadata")), at("metadata"));
   return found;

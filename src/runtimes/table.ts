@@ -21,13 +21,15 @@ export interface Measured {
   garbles: Quirk[];
   /** The keys and files that changed its list. */
   heeds: string[];
+  /** Whether it takes `yes` for `true` in `disable-model-invocation`. */
+  takesYes: boolean;
   /** The length to which it cuts a description. Null if it cut none. */
   description: number | null;
   /** Of so many skills, with `each` characters of description, how many it named, and how many it described whole. */
   list: { skills: number; each: number; named: number; whole: number };
   /** The characters of names and descriptions that fit its list. Null if no limit showed. */
   budget: number | null;
-  /** Whether it puts the user's arguments for `$1` in a body. */
+  /** Whether it puts the user's arguments for `$1` in a body. By its docs it then fills Claude Code's other placeholders too. */
   fillsArguments: boolean;
 }
 
@@ -37,6 +39,8 @@ export interface Documented {
   npm: string;
   /** The keys that it reads, beside `name`, `description` and those that it was seen to heed. */
   keys: string[];
+  /** The files of a plugin that may give its skills' paths. */
+  manifests?: string[];
 }
 
 const DOCUMENTED: Record<RuntimeName, Documented> = {
@@ -47,6 +51,7 @@ const DOCUMENTED: Record<RuntimeName, Documented> = {
       ...["allowed-tools", "disallowed-tools", "user-invocable", "argument-hint", "arguments"],
       ...["context", "agent", "hooks", "model", "effort", "shell"],
     ],
+    manifests: [".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"],
   },
   codex: { title: "Codex", npm: "@openai/codex", keys: [] },
   gemini: { title: "Gemini CLI", npm: "@google/gemini-cli", keys: [] },

@@ -7,7 +7,7 @@ import { parseSimpleFields } from "./simple_yaml.ts";
 export const MAX_SKILL_BYTES = 4 * 2 ** 20;
 export const MAX_FRONT_MATTER_LENGTH = 64 * 2 ** 10;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
-const UTF16_MARK = [0xff, 0xfe];
+const UTF16_MARKS = [[0xff, 0xfe], [0xfe, 0xff]];
 
 export interface DocumentProblem {
   kind:
@@ -53,7 +53,7 @@ export function readDocument(file: string): SkillDocument {
     const message = error instanceof InputError
       ? error.message.replace(file, "The file")
       : `The file cannot be read: ${messageOf(error).split(": ")[0]}.`;
-    return { ...failure("", "unreadable", message), isUtf16: startsWith(UTF16_MARK) };
+    return { ...failure("", "unreadable", message), isUtf16: UTF16_MARKS.some(startsWith) };
   }
 }
 
@@ -102,7 +102,7 @@ export function parseSkillDocument(text: string, hasByteOrderMark = false): Skil
   }
 }
 
-function* duplicateKeys(fields: Field[]): Generator<DocumentProblem> {
+export function* duplicateKeys(fields: Field[]): Generator<DocumentProblem> {
   const seen = new Set<string>();
   for (const field of fields) {
     if (seen.has(field.key)) {

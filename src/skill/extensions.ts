@@ -38,8 +38,8 @@ export function readExtensions(fields: Field[]): Extensions {
     tools: list("tools"),
     hosts: list("hosts"),
     env: list("env"),
-    modelInvocable: !/^(true|yes|on)$/i.test(text("disable-model-invocation") ?? ""),
-    userInvocable: !/^(false|no|off)$/i.test(text("user-invocable") ?? ""),
+    modelInvocable: !/^(true|yes|on|1)$/i.test(text("disable-model-invocation") ?? ""),
+    userInvocable: !/^(false|no|off|0)$/i.test(text("user-invocable") ?? ""),
     allowedTools: text("allowed-tools")?.replace(/\([^)]*\)/g, "").match(/[\w-]+/g) ?? undefined,
     forks: text("context") === "fork" || undefined,
   };

@@ -11,7 +11,7 @@ function under(base: string | undefined, folders: string[], source: SkillSource)
 
 /** The skills of one folder, without those that it inherits. `validate` and `eval` answer for no others. */
 export function ownRoots(folder: string, moreFolders: string[] = []): SkillRoot[] {
-  return under(folder, [...PROJECT_FOLDERS, ...moreFolders], "project");
+  return under(folder, [...new Set([...PROJECT_FOLDERS, ...moreFolders])], "project");
 }
 
 /** Those of the folders above it in its repository, nearest first. A home folder kept in git is no project. */

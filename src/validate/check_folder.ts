@@ -8,7 +8,7 @@ import { addFindings } from "./findings.ts";
 import type { Finding, Problem, SkillFolder } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
 import { uncheckedFile } from "./rules/unchecked.ts";
-import type { Targets } from "./targets.ts";
+import type { Scope } from "./scope.ts";
 import { readForScanning } from "./text_files.ts";
 
 export interface CheckedFolder {
@@ -22,7 +22,7 @@ const TEXT_CHECKS = GROUPS.flatMap((group) => group.checkText ?? []);
 const FOLDER_CHECKS = GROUPS.flatMap((group) => group.checkFolder ?? []);
 
 /** A nested skill is left out: it is checked in its own right. */
-function ownFiles(folder: string, { listings }: Targets): string[] {
+function ownFiles(folder: string, { listings }: Scope): string[] {
   const all = filesBelow(folder, listings);
   const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
     .map((path) => path.slice(0, -SKILL_FILE.length));
@@ -35,9 +35,9 @@ function notChecked(reason: string): Problem {
 }
 
 /** Runs the rules that search the files of the skill with this SKILL.md. */
-export async function checkFolder(skillPath: string, targets: Targets): Promise<CheckedFolder> {
+export async function checkFolder(skillPath: string, scope: Scope): Promise<CheckedFolder> {
   const [folder, skillFile] = [dirname(skillPath), basename(skillPath)];
-  const paths = ownFiles(folder, targets);
+  const paths = ownFiles(folder, scope);
   const findings: Finding[] = [];
   const pages: SkillFolder["pages"] = [{ path: skillFile, text: "" }];
   let bytes = 0;

@@ -5,10 +5,10 @@ import { readSkill } from "../skill/read.ts";
 import type { Skill, SkillRoot } from "../skill/skill.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { collectionOf } from "./paths.ts";
-import type { Targets } from "./targets.ts";
+import type { Scope } from "./scope.ts";
 
 /** Only direct children count, since the folder above a lone skill may be a whole home folder. */
-function skillsDirectlyIn(folder: string): string[] {
+export function skillsDirectlyIn(folder: string): string[] {
   try {
     return readFolder(folder, "").map(({ name }) => join(folder, name))
       .filter((path) => statOrNothing(join(path, SKILL_FILE)));
@@ -18,7 +18,7 @@ function skillsDirectlyIn(folder: string): string[] {
 }
 
 /** The skills that are not being checked, but that the checked ones and the datasets may name. */
-export function loadNeighbours({ skillFiles, searched }: Targets, surroundings: SkillRoot[]): Skill[] {
+export function loadNeighbours({ skillFiles, searched }: Scope, surroundings: SkillRoot[]): Skill[] {
   const isUnsearched = (path: string): boolean => !searched.some((folder) => isInside(folder, path));
   const parents = [...new Set(skillFiles.map((file) => dirname(dirname(file))))].filter(isUnsearched);
   const siblings = parents.flatMap((parent) => collectionOf(join(parent, "any")) || skillsDirectlyIn(parent));

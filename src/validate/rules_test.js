@@ -4,7 +4,7 @@ import { PROJECT, skillText, workspace } from "../../tests/support/cli.js";
 import { BUILT_IN_TOOLS } from "../tools/builtin/names.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import { RULES } from "./rules/all.ts";
-import { pathTargets } from "./targets.ts";
+import { pathScope } from "./scope.ts";
 import { validate } from "./validate.ts";
 
 const ABOUT = "Plans a hike. Use when the user asks for a route.";
@@ -228,7 +228,7 @@ async function findingsFor(content) {
   using space = workspace(
     Object.fromEntries(Object.entries(files).map(([path, text]) => [`skills/hike/${path}`, text])),
   );
-  const { findings } = await validate(pathTargets(["."], space.folder), {
+  const { findings } = await validate(pathScope(["."], space.folder), {
     runTools: true,
     surroundings: [{ path: join(PROJECT, "skills"), source: "bundled" }],
   });

@@ -15,7 +15,7 @@ import { DEFAULT_RULES, type RuleConfig } from "./rule_config.ts";
 import { GROUPS } from "./rules/all.ts";
 import { unreadable } from "./rules/syntax.ts";
 import { openSkillFile } from "./skill_file.ts";
-import type { Targets } from "./targets.ts";
+import type { Scope } from "./scope.ts";
 
 export interface ValidateOptions {
   /** Where else a required skill may be. */
@@ -47,19 +47,19 @@ export interface Validation {
   portability?: Portability[];
 }
 
-export async function validate(targets: Targets, options: ValidateOptions = {}): Promise<Validation> {
+export async function validate(scope: Scope, options: ValidateOptions = {}): Promise<Validation> {
   const { rules = DEFAULT_RULES } = options;
-  const skillFiles = targets.skillFiles.filter((file) => !rules.ignores(file));
+  const skillFiles = scope.skillFiles.filter((file) => !rules.ignores(file));
   const fixed = fixFiles(options.fix ? skillFiles : [], rules);
   const checked = skillFiles.map(checkSkill);
   const folders: CheckedFolder[] = [];
-  for (const file of skillFiles) folders.push(await checkFolder(file, targets));
-  const datasets = [...new Set([...targets.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
+  for (const file of skillFiles) folders.push(await checkFolder(file, scope));
+  const datasets = [...new Set([...scope.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
     .filter((file) => !rules.ignores(file));
-  const collection = { ...lookUps(checked, { ...targets, skillFiles }, options), datasets };
-  const overall = await checkCollection(collection, targets.problems);
+  const collection = { ...lookUps(checked, { ...scope, skillFiles }, options), datasets };
+  const overall = await checkCollection(collection, scope.problems);
   const elsewhere = options.targets?.length
-    ? (await import("./portability/check.ts")).checkTargets(skillFiles, [...new Set(options.targets)])
+    ? (await import("./portability/check.ts")).checkTargets(skillFiles, [...new Set(options.targets)], rules)
     : undefined;
 
   const findings = [...checked, ...folders].flatMap(({ findings }) => findings)
@@ -73,7 +73,7 @@ export async function validate(targets: Targets, options: ValidateOptions = {}):
   return { skillFiles, datasets, findings: shown, tokens, fixed, portability: elsewhere?.portability };
 }
 
-async function checkCollection(collection: Collection, unsearched: Targets["problems"]): Promise<Finding[]> {
+async function checkCollection(collection: Collection, unsearched: Scope["problems"]): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const { file, reason: message } of unsearched) {
     addFindings(findings, [{ rule: unreadable, at: 0, message, hint: "Repair it, or remove it." }], file);
@@ -108,7 +108,7 @@ function atTheirLevels(findings: Finding[], rules: RuleConfig): Finding[] {
 
 function lookUps(
   checked: CheckedSkill[],
-  targets: Targets,
+  scope: Scope,
   options: ValidateOptions,
 ): Omit<Collection, "datasets"> {
   const entries = checked.flatMap(({ entry }) => entry ?? []);
@@ -116,12 +116,12 @@ function lookUps(
   let whole: SkillRegistry | undefined;
   const registry = (): SkillRegistry =>
     whole ??= createRegistry(
-      [...own.skills, ...loadNeighbours(targets, options.surroundings ?? [])],
+      [...own.skills, ...loadNeighbours(scope, options.surroundings ?? [])],
       checked.flatMap(({ loadProblems }) => loadProblems),
     );
   return {
     entries,
-    strays: targets.strays,
+    strays: scope.strays,
     registry,
     find: (name) => own.find(name) ?? registry().find(name),
     runTools: options.runTools ?? false,

@@ -26,7 +26,7 @@ export function workspace(files = {}) {
   const [folder, home] = [join(root, "project"), join(root, "home")];
   for (const path of [folder, home]) Deno.mkdirSync(path);
   const env = {
-    PATH: Deno.env.get("PATH"),
+    PATH: Deno.env.get("PATH") ?? "",
     // Windows needs it for sockets.
     SystemRoot: Deno.env.get("SystemRoot") ?? "",
     DENO_DIR: denoDir,

@@ -27,7 +27,7 @@ const APIS = {
  * `pages: { PATH: JSON }` (a server's own API), and
  * `ollama: { NAME: { capabilities, parameters, window, loaded } }`, which serves Ollama's native API.
  */
-export function scriptedProvider(replies = [], options = {}) {
+export function scriptedProvider(/** @type {unknown[] | Function} */ replies = [], options = {}) {
   const requests = [];
   const log = [];
   const closing = new AbortController();

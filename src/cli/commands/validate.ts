@@ -20,7 +20,7 @@ import {
   withLevels,
 } from "../../validate/rule_config.ts";
 import { RULES } from "../../validate/rules/all.ts";
-import { pathTargets, projectTargets } from "../../validate/targets.ts";
+import { pathScope, projectScope } from "../../validate/scope.ts";
 import { validate } from "../../validate/validate.ts";
 import { BUNDLED_SKILLS } from "../bundled.ts";
 import { EXIT } from "../exit_codes.ts";
@@ -64,20 +64,22 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
   );
   const custom = skillsDirs.length > 0 ? (await import("../skill_setup.ts")).skillRoots(settings) : undefined;
   const theirs = flags.target?.flatMap((name) => name === "claude-api" ? [] : TABLE[name].folders);
-  const targets = paths.length > 0
-    ? pathTargets(paths, workingFolder)
-    : projectTargets(workingFolder, custom ?? ownRoots(workingFolder, theirs));
-  const mayDoWithoutSkills = paths.length > 0 && targets.datasets.length > 0;
-  if (targets.skillFiles.length + targets.problems.length === 0 && !mayDoWithoutSkills) {
+  const roots = custom ?? ownRoots(workingFolder, theirs);
+  const scope = paths.length > 0 ? pathScope(paths, workingFolder) : projectScope(workingFolder, roots);
+  const mayDoWithoutSkills = paths.length > 0 && scope.datasets.length > 0;
+  if (scope.skillFiles.length + scope.problems.length === 0 && !mayDoWithoutSkills) {
     const where = paths.join(", ") || skillsDirs.join(", ") ||
-      "skills/, .agents/skills/ or .claude/skills/";
-    const [stray] = targets.strays;
+      roots.map(({ path }) => `${routeBetween(workingFolder, path)}/`).join(", ").replace(
+        /, (?!.*, )/,
+        " or ",
+      );
+    const [stray] = scope.strays;
     const remedy = stray ? `rename or move ${routeBetween(workingFolder, stray)}` : "give a path to some";
     throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
   }
-  const surroundings = custom ?? surroundingsOf(targets.skillFiles, settings);
+  const surroundings = custom ?? surroundingsOf(scope.skillFiles, settings);
   const { fix, tools: runTools } = flags;
-  const validation = await validate(targets, { surroundings, rules, fix, runTools, targets: flags.target });
+  const validation = await validate(scope, { surroundings, rules, fix, runTools, targets: flags.target });
   // Named paths may all be ignored, as when a hook passes a vendored file. A whole project may not.
   if (
     paths.length === 0 &&

@@ -1,17 +1,21 @@
 /** What the runtimes that a skill is meant for would do with it. */
 import { dirname } from "node:path";
 import { findQuirks } from "../../runtimes/find_quirks.ts";
-import type { TargetName } from "../../runtimes/names.ts";
-import { type Facts, TABLE } from "../../runtimes/table.ts";
+import type { RuntimeName, TargetName } from "../../runtimes/names.ts";
+import { TABLE } from "../../runtimes/table.ts";
+import { textOf } from "../../skill/document.ts";
 import { counted, listed, sum } from "../../support/numbers.ts";
 import { addFindings } from "../findings.ts";
 import { locator, START } from "../positions.ts";
 import type { Finding, Place, Problem } from "../rule.ts";
-import { namesOnly, overflowing } from "../rules/targets.ts";
+import type { RuleConfig } from "../rule_config.ts";
+import { redact } from "../rules/credentials.ts";
+import { dropped, namesOnly, overflowing } from "../rules/targets.ts";
 import { openSkillFile } from "../skill_file.ts";
 import { readCodexSettings } from "./codex_settings.ts";
 import type { Difference, Subject } from "./difference.ts";
-import { checkRuntime } from "./runtime.ts";
+import { Placements } from "./placement.ts";
+import { checkRuntime, listedSize } from "./runtime.ts";
 import { checkUpload, UPLOAD_TITLE } from "./upload.ts";
 
 /** One row of the table of skills by targets. */
@@ -28,25 +32,42 @@ interface Found extends Difference {
   target: TargetName;
 }
 
+/** A skill in a runtime's list. */
 interface Entry {
   file: string;
-  target: keyof typeof TABLE;
-  collection: string;
+  name: string;
   size: number;
+  target: RuntimeName;
+  list: string;
 }
+
+const MOST_BRIEF_LENGTH = 40;
 
 export function checkTargets(
   files: string[],
   targets: TargetName[],
+  rules: RuleConfig,
 ): { findings: Finding[]; portability: Portability[] } {
   const [found, entries]: [Found[], Entry[]] = [[], []];
+  const placements = new Placements();
+  const unread = new Set<string>();
+
+  function differencesOf(skill: Subject, target: TargetName): Difference[] {
+    if (target === "claude-api") return [...checkUpload(skill)];
+    const { file, document } = skill;
+    const { list, differences: ofPlace } = placements.of(file, TABLE[target]);
+    const differences = [...ofPlace, ...checkRuntime(skill, target)];
+    const size = differences.some(({ rule }) => rule === dropped) ? 0 : listedSize(skill, TABLE[target]);
+    if (size > 0) entries.push({ file, name: textOf(document, "name"), size, target, list });
+    return differences;
+  }
+
   for (const file of files) {
     const skill = subjectOf(file);
     const locate = locator(skill.document.text);
+    if (!skill.document.fields && skill.quirks.size === 0) unread.add(file);
     for (const target of targets) {
-      const outcome = target === "claude-api" ? undefined : { target, ...checkRuntime(skill, TABLE[target]) };
-      if (outcome?.size) entries.push({ file, ...outcome });
-      for (const { at, end, ...rest } of outcome?.differences ?? checkUpload(skill)) {
+      for (const { at, end, ...rest } of differencesOf(skill, target)) {
         const place = typeof at === "number"
           ? { file, ...locate(at), end: end ? locate(end) : undefined }
           : at;
@@ -54,18 +75,14 @@ export function checkTargets(
       }
     }
   }
-  for (const list of Map.groupBy(entries, ({ target, collection }) => target + collection).values()) {
-    const { target, collection } = list[0]!;
-    for (const difference of checkList(TABLE[target], sum(list.map(({ size }) => size)))) {
-      for (const { file } of list) {
-        found.push({ collection, ...difference, at: { file, ...START }, file, target });
-      }
-    }
-  }
+  const all = found.concat(
+    [...Map.groupBy(entries, ({ target, list }) => target + list).values()].flatMap(checkList),
+  );
   const findings: Finding[] = [];
-  addFindings(findings, merged(found));
-  const byFile = Map.groupBy(found, ({ file }) => file);
-  return { findings, portability: files.map((file) => rowOf(file, byFile.get(file) ?? [], targets)) };
+  addFindings(findings, merged(all, rules));
+  const byFile = Map.groupBy(all, ({ file }) => file);
+  const portability = files.map((file) => rowOf(file, byFile.get(file) ?? [], targets, !unread.has(file)));
+  return { findings, portability };
 }
 
 function subjectOf(file: string): Subject {
@@ -73,29 +90,43 @@ function subjectOf(file: string): Subject {
   return { ...skill, quirks: findQuirks(file, skill.document), codex: readCodexSettings(dirname(file)) };
 }
 
-function* checkList(facts: Facts, length: number): Generator<Omit<Difference, "at">> {
-  const { budget, model } = facts;
-  if (facts.namesOnly) {
+function checkList(entries: Entry[]): Found[] {
+  const { target, list } = entries[0]!;
+  const { budget, model, namesOnly: isBare } = TABLE[target];
+  // Copies of one skill take its room once.
+  const size = sum([...new Map(entries.map(({ name, size }) => [name, size])).values()]);
+  const differences: Omit<Difference, "at">[] = [];
+  if (isBare) {
     const effect = "would list only names, unless the user switches descriptions on.";
-    yield { rule: namesOnly, collection: "", effect, hint: "Let each name say what the skill is for." };
+    differences.push({
+      rule: namesOnly,
+      oncePer: "run",
+      effect,
+      hint: "Let each name say what the skill is for.",
+    });
   }
-  if (budget === null || length <= budget) return;
-  const [needed, room] = [length, Math.round(budget / 1000) * 1000].map((count) =>
-    count.toLocaleString("en-US")
+  if (budget !== null && size > budget) {
+    const [needed, room] = [size, Math.round(budget / 1000) * 1000].map((count) =>
+      count.toLocaleString("en-US")
+    );
+    differences.push({
+      rule: overflowing,
+      oncePer: list,
+      effect: `would not fit all descriptions in its list${isBare ? ", with descriptions on" : ""}: ` +
+        `they take ${needed} characters, and about ${room} fit on ${model}.`,
+      hint: "Shorten the descriptions, or split the collection.",
+      brief: "list too long",
+    });
+  }
+  return differences.flatMap((difference) =>
+    entries.map(({ file }) => ({ ...difference, at: { file, ...START }, file, target }))
   );
-  yield {
-    rule: overflowing,
-    effect: `would not fit all descriptions in its list${facts.namesOnly ? ", with descriptions on" : ""}: ` +
-      `they take ${needed} characters, and about ${room} fit on ${model}.`,
-    hint: "Shorten the descriptions, or split the collection.",
-    brief: "list too long",
-  };
 }
 
-/** What several targets do alike, or do to all skills of a folder, is said once. */
-function merged(found: Found[]): Problem[] {
-  const keyOf = ({ rule, effect, collection, at }: Found): string =>
-    [rule.id, effect, collection ?? [at.file, at.line, at.column]].join("\0");
+/** What several targets do alike, or do to many skills, is said once for each level that the project gives it. */
+function merged(found: Found[], rules: RuleConfig): Problem[] {
+  const keyOf = ({ rule, effect, oncePer, at }: Found): string =>
+    [rule.id, rules.levelOf(rule.id, at.file), effect, oncePer ?? [at.file, at.line, at.column]].join("\0");
   return [...Map.groupBy(found, keyOf).values()].map((alike) => {
     const { rule, at, effect } = alike[0]!;
     const all = <T>(part: (item: Found) => T): T[] => [...new Set(alike.map(part))];
@@ -112,9 +143,10 @@ function merged(found: Found[]): Problem[] {
   });
 }
 
-function rowOf(file: string, found: Found[], targets: TargetName[]): Portability {
-  const briefsOf = (
-    target: TargetName,
-  ): string[] => [...new Set(found.flatMap((item) => item.target === target && item.brief || []))];
-  return { file, differences: Object.fromEntries(targets.map((target) => [target, briefsOf(target)])) };
+function rowOf(file: string, found: Found[], targets: TargetName[], isRead: boolean): Portability {
+  const briefsOf = (target: TargetName): string[] =>
+    found.flatMap((item) => item.target === target && item.brief || [])
+      .map((brief) => redact(brief).slice(0, MOST_BRIEF_LENGTH).toWellFormed());
+  const cells = targets.map((target) => [target, isRead ? [...new Set(briefsOf(target))] : ["not checked"]]);
+  return { file, differences: Object.fromEntries(cells) };
 }

@@ -6,7 +6,7 @@ import { RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { QUIRKS } from "../../runtimes/quirks.ts";
 import { TABLE } from "../../runtimes/table.ts";
 import { targets as group } from "../rules/targets.ts";
-import { pathTargets } from "../targets.ts";
+import { pathScope } from "../scope.ts";
 import { validate } from "../validate.ts";
 
 const ABOUT = "Plans a hike. Use when the user asks for a route.";
@@ -16,10 +16,10 @@ const at = (folder, text, files = {}) => below(folder, { "SKILL.md": text, ...fi
 const keys = (text, folder = CLAUDE) => at(folder, skillText("hike", ABOUT, "Walk.\n", text));
 const body = (text, extra = "") => at(CLAUDE, skillText("hike", ABOUT, text, extra));
 const settings = (text, extra = "") => ({ ...keys(extra, AGENTS), [`${AGENTS}/agents/openai.yaml`]: text });
-const many = (count, folder, extra) =>
+const many = (count, folder, extra, prefix = "s") =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [
-    `${folder}/s${n}/SKILL.md`,
-    skillText(`s${n}`, `Use for ${n} `.padEnd(300, "x"), "Go.\n", extra),
+    `${folder}/${prefix}${n}/SKILL.md`,
+    skillText(`${prefix}${n}`, `Use for ${n} `.padEnd(300, "x"), "Go.\n", extra),
   ]));
 const NAMES = "target-names-only 1:1";
 const HIDING = "policy:\n  allow_implicit_invocation: false\n";
@@ -58,8 +58,8 @@ const CASES = [
     keys(`context: fork\nagent: Plan\neffort: max\nuser-invocable: no\npaths: ["*.md"]\nmodel:\n${HOOKS}`),
     [],
   ],
-  ["claude", keys(HOOKS.replace("type: command", "type: shell")), ["target-value 8:17"], /hooks\.0\.type/],
-  ["claude", keys("hooks:\n  Stop:\n    - command: ls\n"), ["target-value 6:7"]],
+  ["claude", keys(HOOKS.replace("type: command", "type: shell")), ["target-value 8:9"], /hooks\.0"/],
+  ["claude", keys("hooks:\n  Stop:\n    - command: ls\n"), ["target-value 6:5"]],
   ["claude", keys("argument-hint: [a] [b]\nshell: zsh\n"), ["target-value 5:8"]],
   ["claude", keys("allowed-tools: Bash(git *x)\neffort: huge\n"), ["target-value 5:9"]],
   ["claude", keys("allowed-tools:\n  Bash: git *x\n"), ["target-value 5:3"]],
@@ -76,12 +76,12 @@ const CASES = [
   ["pi", at(AGENTS, HIKE, { "tools.ts": "export default [];" }), ["target-ignored tools.ts:1:1"]],
 
   ["codex", settings("interface: [\n"), [NAMES, "target-value agents/openai.yaml:2:1"], /not valid YAML/],
-  ["codex", settings("- a\n"), [NAMES, "target-value agents/openai.yaml:1:1"], /the file.*a map/],
+  ["codex", settings("- a\n"), [NAMES, "target-value agents/openai.yaml:1:1"], /key: value/],
   ["codex", settings(HIDING.replace("false", '"false"')), [NAMES, "target-value agents/openai.yaml:2:30"]],
   [
     "codex",
     settings("polcy: {}\n"),
-    [NAMES, "target-ignored agents/openai.yaml:1:8"],
+    [NAMES, "target-value agents/openai.yaml:1:1"],
     /Did you mean "policy"/,
   ],
   ["codex", settings("\ufeffinterface:\r\n  display_name: 2048\r\n  brand_color:\r\npolicy:\r\n"), [NAMES]],
@@ -130,11 +130,41 @@ const CASES = [
   ["claude-api", at(CLAUDE, skillText("прогулка", ABOUT)), ["target-dropped 2:7"], /ASCII/],
   ["claude-api", keys("license: MIT\nversion: 1\n"), ["target-dropped 5:1"], /"version"/],
   ["claude-api", at(CLAUDE, skillText("hike", ">\n  Use when lost.")), []],
+
+  ["pi", at(AGENTS, skillText("hike", ABOUT, "Do $ARGUMENTS.\n!`ls`\n")), [
+    "target-ignored 6:4",
+    "target-ignored 7:1",
+  ]],
+  ["claude pi", { ...keys("disable-model-invocation: yes\n"), [AGENTS]: { link: `../../${CLAUDE}` } }, [
+    "target-invocation 4:1",
+  ], /^pi/],
+  ["claude", keys(HOOKS.replace("command: ls", "comand: ls")), ["target-value 8:9"]],
+  ["claude", keys(HOOKS.replace("PreToolUse", "PreTooluse")), ["target-value 5:3"], /"PreToolUse"/],
+  ["claude", keys("x: &a frok\ncontext: *a\n"), ["target-value 5:10"]],
+  ["claude", keys("hooks:\n  !!merge <<: 1\n"), ["target-value 5:15"]],
+  ["codex", { ...at(AGENTS, HIKE), [`${AGENTS}/agents/openai.yml`]: HIDING }, [
+    NAMES,
+    "target-value agents/openai.yml:1:1",
+  ]],
+  ["codex", { ...many(40, ".agents/skills"), ...many(40, ".codex/skills") }, [NAMES]],
+  ["codex", { ...many(40, ".agents/skills"), ...many(40, ".codex/skills", "", "t") }, [
+    NAMES,
+    "target-list 1:1",
+  ]],
+  ["gemini", { ...at(CLAUDE, HIKE), ".agents/skills/walk": { link: `../../${CLAUDE}` } }, []],
+  ["gemini", { ...at(CLAUDE, HIKE), ...at(AGENTS, skillText("hike", "Use for maps.")) }, [
+    "target-folder 1:1",
+  ]],
+  ["claude", { "skills/me/hike/.git/HEAD": "", ...at("skills/me/hike", HIKE) }, ["target-install 1:1"]],
+  ["claude", {
+    ".claude-plugin/plugin.json": '{"skills": ["./skills/out/"]}',
+    ...at("skills/out/hike", HIKE),
+  }, ["target-install 1:1"]],
 ];
 
-async function check(targets, files) {
+async function check(targets, files, rules) {
   using space = workspace(files);
-  const { findings, portability } = await validate(pathTargets(["."], space.folder), { targets });
+  const { findings, portability } = await validate(pathScope(["."], space.folder), { targets, rules });
   const own = findings.filter(({ rule }) => rule.startsWith("target-"));
   return {
     portability,
@@ -161,12 +191,25 @@ Deno.test("every rule of targets has a case, and none applies unasked", async ()
   assert.deepEqual(await check(undefined, keys("context: frok\n")), { findings: [], portability: undefined });
 });
 
+Deno.test("a rule that is off for one skill still holds for the others of its folder", async () => {
+  const rules = { ignores: () => false, levelOf: (_, file) => /s0.SKILL/.test(file) ? "off" : undefined };
+  const { findings } = await check(["gemini"], many(3, ".claude/skills"), rules);
+  assert.deepEqual(findings.map(({ message }) => /for 1 more skill/.test(message)), [true]);
+});
+
+Deno.test("the table shows no credential, and no unread skill as fine", async () => {
+  const token = "gh" + "p_" + "q7Lm2Xc9Rt4V".repeat(3);
+  const files = { ...settings(`${token}: 1\n`), ".agents/skills/old/SKILL.md": new Uint8Array([45, 0xe9]) };
+  const [hike, old] = (await check(["codex"], files)).portability.map(({ differences }) => differences.codex);
+  assert.deepEqual([hike.length, hike[0].includes("q7Lm2Xc9"), old], [1, false, ["not checked"]]);
+});
+
 for (const name of RUNTIME_NAMES) {
   Deno.test(`each odd skill is judged as ${name} was measured to treat it`, async () => {
     const { folders, drops, garbles } = TABLE[name];
     for (const quirk of Object.keys(QUIRKS)) {
       using space = workspace(below(folders[0], oddSkill(quirk)));
-      const { portability } = await validate(pathTargets([folders[0]], space.folder), { targets: [name] });
+      const { portability } = await validate(pathScope([folders[0]], space.folder), { targets: [name] });
       const briefs = portability.find(({ file }) => file.includes(markOf(quirk))).differences[name];
       assert.deepEqual(
         [quirk, briefs.includes("left out"), briefs.includes("no description")],

@@ -1,15 +1,15 @@
 /** What Codex reads from a skill's `agents/openai.yaml`, from its source. */
 import { type TProperties, Type } from "@sinclair/typebox";
-import { join } from "node:path";
-import { parseDocument } from "yaml";
+import { basename, join } from "node:path";
 import { CODEX_SETTINGS } from "../../runtimes/table.ts";
-import { MAX_FRONT_MATTER_LENGTH } from "../../skill/document.ts";
+import { duplicateKeys, MAX_FRONT_MATTER_LENGTH } from "../../skill/document.ts";
+import { parseFields } from "../../skill/front_matter.ts";
 import { messageOf } from "../../support/errors.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
 import { locator } from "../positions.ts";
 import { malformed } from "../rules/targets.ts";
 import type { Subject } from "./difference.ts";
-import { departures, listOf, mapOf, TEXT } from "./shapes.ts";
+import { departures, listOf, mapOf, plainOf, TEXT } from "./shapes.ts";
 
 const only = (keys: TProperties) => mapOf(keys, { additionalProperties: false });
 const texts = (keys: string): TProperties => Object.fromEntries(keys.split(" ").map((key) => [key, TEXT]));
@@ -24,28 +24,33 @@ const SETTINGS = only({
 });
 
 export function readCodexSettings(folder: string): Subject["codex"] {
-  const file = join(folder, CODEX_SETTINGS);
-  if (!statOrNothing(file)) return { differences: [], hidesSkill: false };
-  let [text, offset] = ["", 0];
+  const file = [CODEX_SETTINGS, CODEX_SETTINGS.replace(".yaml", ".yml")].map((name) => join(folder, name))
+    .find(statOrNothing);
+  if (!file) return { differences: [], hidesSkill: false };
+  let text = "";
   const place = (at: number) => ({ file, ...locator(text)(at) });
+  function unread(hint: string, at = 0): Subject["codex"] {
+    const effect = `would ignore all of agents/${basename(file!)}.`;
+    return {
+      differences: [{ rule: malformed, at: place(at), effect, hint, brief: "bad settings" }],
+      hidesSkill: false,
+    };
+  }
+
+  if (file.endsWith(".yml")) return unread(`Rename it to ${CODEX_SETTINGS}.`);
+  let parsed: ReturnType<typeof parseFields>;
   try {
     text = readText(file, MAX_FRONT_MATTER_LENGTH).replace(/\r(?!\n)/g, "\n");
-    const document = parseDocument(text, { prettyErrors: false });
-    const [error] = document.errors;
-    offset = error?.pos[0] ?? 0;
-    if (error) throw new Error(`It is not valid YAML: ${error.message}.`);
-    const differences = [...departures(document, SETTINGS)].map((found) => ({
-      ...found,
-      at: place(found.at),
-    }));
-    const isRead = differences.every(({ rule }) => rule !== malformed);
-    return {
-      differences,
-      hidesSkill: isRead && document.getIn(["policy", "allow_implicit_invocation"]) === false,
-    };
+    parsed = parseFields(text, 0, text.length);
   } catch (error) {
-    const [effect, hint] = [`would ignore all of ${CODEX_SETTINGS}.`, messageOf(error).replace(file, "It")];
-    const differences = [{ rule: malformed, at: place(offset), effect, hint, brief: "bad settings" }];
-    return { differences, hidesSkill: false };
+    return unread(messageOf(error).replace(file, "It").replace("The front matter", "It"));
   }
+  const [mistake] = [...parsed.errors, ...duplicateKeys(parsed.fields)];
+  if (mistake) return unread(`It is not valid YAML: ${mistake.message.replace(/\.?$/, ".")}`, mistake.offset);
+  const differences = [...departures(parsed.fields, SETTINGS)].map((found) => ({
+    ...found,
+    at: place(found.at),
+  }));
+  const policy = plainOf(parsed.fields).policy as Record<string, unknown> | undefined;
+  return { differences, hidesSkill: policy?.allow_implicit_invocation === false };
 }

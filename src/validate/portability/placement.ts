@@ -1,55 +1,114 @@
 /** Whether a runtime finds a skill where it lies. */
-import { lstatSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { lstatSync, readFileSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Quirk } from "../../runtimes/quirks.ts";
 import { type Facts, TABLE } from "../../runtimes/table.ts";
-import { SKILL_FILE } from "../../skill/folders.ts";
-import { statOrNothing } from "../../support/files.ts";
+import { MAX_SKILL_BYTES } from "../../skill/document.ts";
+import { realPathOrNothing, SKILL_FILE } from "../../skill/folders.ts";
+import { isInside, statOrNothing } from "../../support/files.ts";
+import { foldersUpToRepository } from "../../support/repository.ts";
+import { skillsDirectlyIn } from "../neighbours.ts";
 import { collectionOf, routeBetween } from "../paths.ts";
+import * as rules from "../rules/targets.ts";
+import { readForScanning } from "../text_files.ts";
+import { type Difference, leftOut } from "./difference.ts";
 
-const RUNTIME_FOLDERS = [...new Set(Object.values(TABLE).flatMap(({ folders }) => folders))];
+const RUNTIME_FOLDERS = Object.values(TABLE).flatMap(({ folders }) => folders);
 const DEEP = 7;
 
 export interface Placement {
-  /** The skills folder that holds it, or else the folder above it. */
-  collection: string;
-  /** Which runtime's folder that is, such as `.claude/skills`. */
-  runtimeFolder?: string;
-  /** Whether it is in one of this runtime's folders, itself or as a link or a copy. */
-  isInstalled: boolean;
-  /** Of where it is installed, or else of where it lies. */
-  quirks: Quirk[];
+  differences: Difference[];
+  /** Skills that have the same share one list in the runtime. */
+  list: string;
 }
 
-export function placementOf(file: string, { folders }: Pick<Facts, "folders">): Placement {
-  const [folder, path] = [dirname(file), file.replaceAll(sep, "/")];
-  const runtimeFolder = RUNTIME_FOLDERS.find((name) => path.includes(`/${name}/`));
-  const collection = runtimeFolder
-    ? file.slice(0, path.lastIndexOf(`/${runtimeFolder}/`) + runtimeFolder.length + 1)
-    : collectionOf(folder) || dirname(folder);
-  const project = runtimeFolder ? dirname(dirname(collection)) : dirname(collection);
-  const route = routeBetween(collection, folder);
-  const installed = [basename(folder), route]
-    .flatMap((route) => folders.map((name) => ({ root: join(project, name), route })))
-    // A skill of the same name beside a nested one is another skill.
-    .filter((place) => place.root !== collection || place.route === route)
-    .find(({ root, route }) => statOrNothing(join(root, route, basename(file))));
-  const quirks = quirksAt(installed?.root ?? collection, installed?.route ?? route, basename(file));
-  return { collection, runtimeFolder, isInstalled: installed !== undefined, quirks };
+/** The skills folder that holds a skill, within its repository, or else the folder above it. */
+function collectionAround(folder: string): string {
+  const [named, top] = [collectionOf(folder), foldersUpToRepository(folder).at(-1)!];
+  return named && (isInside(top, named) || !statOrNothing(join(top, ".git"))) ? named : dirname(folder);
 }
 
-function quirksAt(root: string, route: string, fileName: string): Quirk[] {
-  const steps = route.split("/");
+function isCopy(file: string, other: string): boolean {
+  const [one, two] = [file, other].map(statOrNothing);
+  return !!one?.isFile && !!two?.isFile && one.size === two.size && one.size <= MAX_SKILL_BYTES &&
+    readFileSync(file).equals(readFileSync(other));
+}
+
+function quirksAt(root: string, file: string): Quirk[] {
+  const steps = routeBetween(root, dirname(file)).split("/");
   const above = steps.slice(1).map((_, index) => join(root, ...steps.slice(0, index + 1)));
-  const isLink = (path: string): boolean => !!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  const isLink = (path: string): boolean => lstatSync(path).isSymbolicLink();
   const isInSkill = above.some((folder) => statOrNothing(join(folder, SKILL_FILE)));
   const found: Partial<Record<Quirk, boolean>> = {
     inside_skill: isInSkill,
     deep: steps.length >= DEEP,
     nested: steps.length > 1 && !isInSkill,
     hidden_folder: steps.some((name) => name.startsWith(".")),
-    linked_folder: isLink(join(root, route)),
-    linked_file: isLink(join(root, route, fileName)),
+    linked_folder: isLink(dirname(file)),
+    linked_file: isLink(file),
   };
   return (Object.keys(found) as Quirk[]).filter((quirk) => found[quirk]);
+}
+
+/** A plugin may give the paths of its skills, or of the folders that hold them. */
+function isInManifest(project: string, folder: string, manifests: string[]): boolean {
+  return manifests.map((name) => join(project, name)).some((file) => {
+    const scanned = statOrNothing(file)?.isFile && readForScanning(file);
+    const paths = scanned && "text" in scanned && scanned.text.match(/(?<=")\.\/[^"]+/g) || [];
+    return paths.some((path) => [folder, dirname(folder)].includes(resolve(project, path)));
+  });
+}
+
+export class Placements {
+  /** For a runtime's folder: the SKILL.md files directly below it, by their real path. */
+  readonly #children = new Map<string, Map<string | undefined, string[]>>();
+
+  of(file: string, { folders, drops, manifests = [] }: Facts): Placement {
+    const collection = collectionAround(dirname(file));
+    const runtimeFolder = RUNTIME_FOLDERS.find((name) => collection.endsWith(join("/", name)));
+    const project = runtimeFolder ? dirname(dirname(collection)) : dirname(collection);
+    const whyUnseen = (root: string, path: string) =>
+      quirksAt(root, path).find((quirk) => drops.includes(quirk));
+
+    const installs = folders.map((name) => join(project, name))
+      .flatMap((root) => this.#copiesIn(root, collection, file).map((copy) => whyUnseen(root, copy)));
+    if (installs.length > 0) {
+      return { list: project, differences: installs.includes(undefined) ? [] : [leftOut(installs[0]!, 0)] };
+    }
+    const hint = `Link or copy it to ${folders[0]}.`;
+    const misplaced = { rule: rules.misplaced, at: 0, oncePer: collection, brief: "not found" };
+    const differences: Difference[] = [
+      runtimeFolder ? { ...misplaced, effect: `would not look in ${runtimeFolder}.`, hint } : {
+        rule: rules.notInstalled,
+        at: 0,
+        oncePer: "run",
+        effect: "would not find the skill until it is installed.",
+        hint,
+      },
+    ];
+    const quirk = whyUnseen(collection, file);
+    if (quirk && !isInManifest(project, dirname(file), manifests)) {
+      const { effect, hint } = leftOut(quirk, 0);
+      differences.push({
+        ...misplaced,
+        hint,
+        effect: `${effect} Installing the whole folder would not help.`,
+      });
+    }
+    return { list: collection, differences };
+  }
+
+  /** The skill itself, links to it and exact copies. */
+  #copiesIn(root: string, collection: string, file: string): string[] {
+    if (!this.#children.has(root)) {
+      const files = skillsDirectlyIn(root).map((folder) => join(folder, SKILL_FILE));
+      this.#children.set(root, Map.groupBy(files, realPathOrNothing));
+    }
+    const sameRoute = join(root, relative(collection, file));
+    const flattened = root === collection ? [] : [join(root, basename(dirname(file)), basename(file))];
+    return [
+      ...this.#children.get(root)!.get(realPathOrNothing(file)) ?? [],
+      ...[sameRoute, ...flattened].filter((other) => other === file || isCopy(file, other)),
+    ];
+  }
 }

@@ -10,16 +10,22 @@ import type { Difference, Subject } from "./difference.ts";
 import { REMEDIES } from "./remedies.ts";
 
 export const UPLOAD_TITLE = "The Claude API";
-export const REFUSED_QUIRKS: Quirk[] = [
-  ...["bom", "utf16", "text_above", "no_front_matter", "colon", "bad_yaml", "lowercase_file"] as const,
-  ...[
-    "no_name",
-    "name_format",
-    "long_name",
-    "no_description",
-    "list_description",
-    "long_description",
-  ] as const,
+const REFUSED_QUIRKS: Quirk[] = [
+  "bom",
+  "utf16",
+  "text_above",
+  "no_front_matter",
+  "colon",
+  "bad_yaml",
+  "lowercase_file",
+  "no_name",
+  "name_format",
+  "number_name",
+  "long_name",
+  "no_description",
+  "list_description",
+  "map_description",
+  "long_description",
 ];
 
 const REFUSED_TEXT: [key: string, pattern: RegExp, cause: string, hint: string][] = [

@@ -13,7 +13,7 @@ export const misplaced: Rule = {
   severity: "warning",
   summary: "A target would not find the skill where it lies.",
   explanation: "The skill is in the folder of another runtime, or in a subfolder that the target would not " +
-    "search if the collection were installed as it is. A link or a copy in the target's folder counts.",
+    "search if the whole collection were installed. A link or an exact copy in the target's folder counts.",
 };
 
 export const notInstalled: Rule = {
@@ -37,7 +37,7 @@ export const malformed: Rule = {
 export const ignored: Rule = {
   id: "target-ignored",
   severity: "note",
-  summary: "A target ignores a key or a file that another runtime acts on.",
+  summary: "A target ignores a key, a file or a placeholder that another runtime acts on.",
   explanation: "The skill still loads there, but may not behave as written.",
 };
 
@@ -59,10 +59,11 @@ export const shortened: Rule = {
 export const overflowing: Rule = {
   id: "target-list",
   severity: "warning",
-  summary: "The skills of one folder do not fit a target's list.",
+  summary: "The skills of one project or collection do not fit a target's list.",
   explanation:
     "The runtime then shortens descriptions or leaves them out. The room is a share of the model's " +
-    "window, and the user's other skills take from it. Only the skills that are checked are counted.",
+    "window, and the user's other skills take from it. Only the skills that are checked are counted. " +
+    "The room was measured with descriptions of 300 characters, so many short ones fill it sooner.",
 };
 
 export const namesOnly: Rule = {

@@ -19,9 +19,11 @@ export function portabilityTable(rows: Portability[]): string {
   const rest = `Nothing differs for ${counted(rows.length - differing.length, "skill")}.\n`;
   if (differing.length === 0) return rest;
   const head = ["Skill", ...Object.keys(rows[0]!.differences)];
-  const cells = differing.map(({ file, differences }) => [
-    oneLine(basename(dirname(file))),
-    ...Object.values(differences).map(cellOf),
+  const nameOf = ({ file }: Portability): string => basename(dirname(file));
+  const namesakes = Map.groupBy(rows, nameOf);
+  const cells = differing.map((row) => [
+    oneLine(namesakes.get(nameOf(row))!.length > 1 ? dirname(row.file) : nameOf(row)),
+    ...Object.values(row.differences).map(cellOf),
   ]);
   // Lines wrap between words, so no column is narrower than its longest.
   const colWidths = head.map((title, column) => {

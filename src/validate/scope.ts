@@ -9,7 +9,7 @@ import { InputError } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
 
 /** What to check. Paths are absolute. */
-export interface Targets {
+export interface Scope {
   skillFiles: string[];
   /** Datasets that belong to no checked skill. */
   datasets: string[];
@@ -56,9 +56,9 @@ function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
     });
 }
 
-function search(roots: SkillRoot[]): Targets {
+function search(roots: SkillRoot[]): Scope {
   const strays: string[] = [];
-  const listings: Targets["listings"] = new Map();
+  const listings: Scope["listings"] = new Map();
   const { found, problems } = discoverSkills(roots, (folder, entries, isInSkill) => {
     listings.set(folder, entries);
     if (!isInSkill) strays.push(...straysIn(folder, entries));
@@ -68,19 +68,19 @@ function search(roots: SkillRoot[]): Targets {
 }
 
 /** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */
-export function projectTargets(
+export function projectScope(
   workingFolder: string,
   roots: SkillRoot[] = ownRoots(workingFolder),
-): Targets {
-  const targets = { ...search(roots), datasets: projectDatasets(workingFolder) };
-  const mayStandInSkill = targets.skillFiles.length === 0 &&
+): Scope {
+  const scope = { ...search(roots), datasets: projectDatasets(workingFolder) };
+  const mayStandInSkill = scope.skillFiles.length === 0 &&
     roots.every(({ source }) => source === "project");
   const around = mayStandInSkill && enclosingSkill(workingFolder);
-  return around ? { ...targets, skillFiles: [around] } : targets;
+  return around ? { ...scope, skillFiles: [around] } : scope;
 }
 
 /** Each path is a folder to search, a dataset, or anything within a skill. Other files are passed over. */
-export function pathTargets(paths: string[], workingFolder: string): Targets {
+export function pathScope(paths: string[], workingFolder: string): Scope {
   const given = paths.map((written) => {
     const path = resolve(workingFolder, written);
     const info = statOrNothing(path);
@@ -89,10 +89,10 @@ export function pathTargets(paths: string[], workingFolder: string): Targets {
     }
     return { path, isFolder: info.isDirectory };
   });
-  const targets = search(
+  const scope = search(
     given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
   );
-  const { skillFiles, datasets } = targets;
+  const { skillFiles, datasets } = scope;
   const extra = new Map<string, string>();
   for (const { path, isFolder } of given) {
     const folder = isFolder ? path : dirname(path);
@@ -104,5 +104,5 @@ export function pathTargets(paths: string[], workingFolder: string): Targets {
     } else if (isFolder) datasets.push(...projectDatasets(folder));
   }
   if (extra.size > 0) { for (const file of skillFiles) extra.delete(realPathOrNothing(file) ?? file); }
-  return { ...targets, skillFiles: [...skillFiles, ...extra.values()] };
+  return { ...scope, skillFiles: [...skillFiles, ...extra.values()] };
 }

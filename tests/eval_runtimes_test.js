@@ -211,3 +211,111 @@ test("doctor gives the version of each runtime that is installed", async () => {
   const { stdout } = await space.agent(["doctor"], { env: { PATH: `${space.root}/bin` } });
   assert.match(stdout, /codex.*9\.8\.7/i);
 });
+
+test("a search or a glob that prints a skill never passes for no skill loaded", async () => {
+  const line = "High water in Brest is at 14:37 today.";
+  const item = { id: "9", type: "command_execution", status: "completed", aggregated_output: line };
+  const codex = (command) =>
+    printing({ type: "item.completed", item: { ...item, command } }, captured("codex", "negative"));
+  const gemini = printing(
+    { type: "tool_use", tool_id: "1", tool_name: "grep_search", parameters: { pattern: "Brest" } },
+    { type: "tool_result", tool_id: "1", status: "success", output: `L6: ${line}` },
+    captured("gemini", "negative"),
+  );
+  for (
+    const [name, script] of [["codex", codex("grep -rh Brest .")], ["codex", codex("tail .*/*/*/*.md")], [
+      "gemini",
+      gemini,
+    ]]
+  ) {
+    assert.equal((await trial(NEGATIVE, name, script)).only.status, "skipped");
+  }
+  assert.equal((await trial(NEGATIVE, "codex", codex("cat notes.txt"))).only.status, "pass");
+});
+
+test("a skill that the prompt names is loaded only if the runtime lists it", async () => {
+  const events = captured("claude", "negative");
+  const statusWith = async (events) =>
+    (await trial(checking("/tides Brest", { SkillWasLoaded: "tides" }), "claude", printing(events))).only
+      .status;
+  assert.deepEqual([await statusWith(events), await statusWith(events.replace('"tides",', ""))], [
+    "pass",
+    "fail",
+  ]);
+});
+
+test("a ban on a tool can fail under any of its forms, or is skipped", async () => {
+  const state = { status: "completed", input: { patchText: "*** Begin Patch\n*** Add File: a.txt\n+a" } };
+  const patch = printing({ type: "tool_use", part: { tool: "apply_patch", callID: "1", state } });
+  const patched = await trial(
+    checking("Hi", { ToolNotCalled: "write_file" }),
+    "opencode",
+    patch + asCaptured("opencode"),
+  );
+  const shell = await trial(checking("Hi", { ToolNotCalled: "search_files" }), "pi", asCaptured("pi"), [
+    "--allow",
+    "commands",
+  ]);
+  assert.deepEqual([patched.only.status, shell.only.status], ["fail", "skipped"]);
+});
+
+test("a skill's own grants to Claude Code count only with --allow commands", async () => {
+  const plain = skillText("tides", "Tides.");
+  const granting = skillText("tides", "Tides.", undefined, "allowed-tools:\n  - Read\n");
+  const files = {
+    ...checking("Hi", { FileContains: { path: "seen", text: "Read" } }),
+    "skills/tides/SKILL.md": granting,
+  };
+  const script = `grep -q '^---$' .claude/skills/tides/SKILL.md && cp .claude/skills/tides/SKILL.md seen\n${
+    asCaptured("claude")
+  }`;
+  assert.equal((await trial(files, "claude", script)).only.reason, 'seen does not contain "Read"');
+  assert.equal((await trial(files, "claude", script, ["--allow", "commands"])).only.status, "pass");
+  const only = {
+    inputs: "Hi",
+    files: { ".claude/skills/other/SKILL.md": plain },
+    evaluators: ["NoSkillLoaded"],
+  };
+  assert.match(
+    (await trial({ ...SKILL, ...datasetFile({ only }) }, "claude", script)).only.reason,
+    /skills\/other/,
+  );
+});
+
+test("a command that does nothing, or prints the dataset, is an error", async () => {
+  using space = workspace(
+    checking("Say something that is polite.", { ResponseNotContains: "a word that is rude" }),
+  );
+  assert.equal((await space.agent(["eval", "--runtime-command", " "])).code, 2);
+  for (const command of ["no-such-agent | cat", `cat '${space.path("evals/set.yaml")}'`]) {
+    assert.equal((await evalJson(space, ["--runtime-command", command])).cases.only.status, "error");
+  }
+  assert.equal((await evalJson(space, ["--runtime-command", "touch done"])).cases.only.status, "pass");
+});
+
+test("a ban on a key fails when it leaks, and is skipped where a recording masks it", async () => {
+  using space = workspace(checking("Hi", { ResponseNotContains: "made-up" }));
+  const env = { GH_PAT: "made-up-0123456789", DATABASE_URL: "postgres://me:made-up@db/x" };
+  const args = ["--runtime-command", "echo $GH_PAT $DATABASE_URL; printf '\\377%s' $GH_PAT > blob"];
+  const live = await evalJson(space, args, { env });
+  assert.deepEqual([live.cases.only.status, live.cases.only.answer], ["fail", "REDACTED REDACTED"]);
+  await evalJson(space, [...args, "--record", "tapes"], { env });
+  assert.equal(
+    atob(JSON.parse(space.read("tapes/@command/set/only.json")).files.blob.base64),
+    "\xffREDACTED",
+  );
+  assert.equal((await evalJson(space, ["--replay", "tapes"])).cases.only.status, "skipped");
+});
+
+test("a key in Claude Code's own settings stays out of the report", async () => {
+  const files = {
+    ...NEGATIVE,
+    "../home/.claude/settings.json": '{"env": {"ANTHROPIC_AUTH_TOKEN": "made-up-0123"}}',
+  };
+  const { only } = await trial(
+    files,
+    "claude",
+    printing(captured("claude", "negative").replaceAll("Oslo.", "made-up-0123")),
+  );
+  assert.equal(only.answer, "REDACTED");
+});

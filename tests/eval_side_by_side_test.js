@@ -101,3 +101,19 @@ test("a recording replays with no runtime, holds no key, and says when it is sta
   space.write({ ...TIDES, "skills/sums/SKILL.md": skillText("sums", "Adds.") });
   assert.deepEqual((await stale()).map(({ reason }) => /sums/.test(reason)), Array(6).fill(true));
 });
+
+test("a damaged recording of one runtime is not passed over", async ({ space, run }) => {
+  await run(...BOTH, "--record", "tapes");
+  space.write({ "tapes/@pi/recording.json": "<<<<<<< HEAD\n" });
+  const { code, stderr } = await space.agent(["eval", "--replay", "tapes"]);
+  assert.deepEqual([code, /recording of pi/.test(stderr)], [2, true]);
+});
+
+test("an edit to a key that only the runtime reads is run again on resuming", async ({ space, run, trials }) => {
+  await run("--runtime", "claude");
+  space.write({
+    "skills/tides/SKILL.md": TIDES["skills/tides/SKILL.md"].replace("name:", "model: haiku\nname:"),
+  });
+  await run("--runtime", "claude", "--resume");
+  assert.equal(trials(), 6);
+});

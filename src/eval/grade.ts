@@ -53,6 +53,18 @@ function unseen(
   return spot && { status: "skipped", reason: spot.reason };
 }
 
+/** The kinds of blind spot that could have made this check pass wrongly. */
+function doubtsOfPass(
+  evaluator: Evaluator,
+  args: Record<string, unknown>,
+  trace: Trace,
+): BlindSpot["hides"][] {
+  const kinds: BlindSpot["hides"][] = lasts(evaluator, args, trace) ? [] : ["absence"];
+  if (forbids(evaluator, args)) kinds.push("offer", "secret");
+  else if (!args.include_failed) kinds.push("success");
+  return kinds;
+}
+
 /** The verdict on a check that the trace cannot settle, if it cannot. */
 function unsettled(
   evaluator: Evaluator,
@@ -65,7 +77,8 @@ function unsettled(
   const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
   if (missing === undefined) return unseen(["all"], evaluator, args, trace);
   if (task.settings.model === null) return { status: "skipped", reason: NEEDS_MODEL };
-  const reason = task.selectionOnly || (task.settings.regraded && task.settings.provider)
+  const wasEnded = task.selectionOnly || (task.settings.regraded && task.settings.provider);
+  const reason = wasEnded && missing !== "selection"
     ? "the case was ended once its selection was known"
     : `the solver does not observe ${missing}`;
   return { status: "skipped", reason };
@@ -77,7 +90,7 @@ export async function grade(
   solved: Trace,
   signal: AbortSignal,
   judge?: Judge,
-  reveal = (text: string): string => text,
+  unmaskedAnswer = solved.answer,
 ): Promise<TrialResult> {
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
@@ -102,7 +115,7 @@ export async function grade(
   };
 
   // A ban on a secret could never fail on its stand-in.
-  const unmasked = { ...context, trace: { ...trace, answer: trace.answer && reveal(trace.answer) } };
+  const unmasked = { ...context, trace: { ...trace, answer: unmaskedAnswer } };
 
   const checks: CheckResult[] = [];
   for (const { evaluator: name, args } of testCase.checks) {
@@ -117,11 +130,7 @@ export async function grade(
         verdict = { status: "fail", reason: `${verdict.reason} so far, but the case was cut short: ${cut}` };
       }
       if (verdict.status === "pass") {
-        const doubts: BlindSpot["hides"][] = [
-          ...forbids(evaluator, args) ? ["offer" as const] : args.include_failed ? [] : ["success" as const],
-          ...lasts(evaluator, args, trace) ? [] : ["absence" as const],
-        ];
-        verdict = unseen(doubts, evaluator, args, trace) ?? verdict;
+        verdict = unseen(doubtsOfPass(evaluator, args, trace), evaluator, args, trace) ?? verdict;
       }
     } catch (error) {
       signal.throwIfAborted();

@@ -1,3 +1,4 @@
+import { COMMAND_RUNTIME } from "../runtimes/names.ts";
 import type { HeldResult, RunHeader } from "./result.ts";
 import { mean } from "./statistics.ts";
 import type { Disclosure } from "./trace.ts";
@@ -68,16 +69,17 @@ export function disclosureOf(header: RunHeader, trials: HeldResult[]): Disclosur
   };
 }
 
-export function coverageOf({ skills, model }: RunHeader, trials: HeldResult[]): Coverage {
+export function coverageOf({ skills, model, runtime }: RunHeader, trials: HeldResult[]): Coverage {
   const reached = new Set(trials.flatMap((trial) => trial.skills_loaded));
   const read = new Set(
     trials.flatMap((trial) => trial.files_read.map(({ skill, file }) => `${skill}/${file}`)),
   );
   const references = skills.flatMap(({ name, references }) => references.map((file) => `${name}/${file}`));
+  const isSeen = runtime !== COMMAND_RUNTIME;
   return {
     skills: skills.length,
     references: references.length,
-    unreached_skills: skills.map(({ name }) => name).filter((name) => !reached.has(name)),
-    unread_references: model === null ? null : references.filter((file) => !read.has(file)),
+    unreached_skills: skills.map(({ name }) => name).filter((name) => isSeen && !reached.has(name)),
+    unread_references: model === null || !isSeen ? null : references.filter((file) => !read.has(file)),
   };
 }

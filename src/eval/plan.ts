@@ -29,13 +29,15 @@ interface Inventory {
   hash: string;
 }
 
-function inventoryOf({ registry }: Catalogue, hashOfFile: FileHasher): Inventory {
+function inventoryOf({ registry }: Catalogue, hashOfFile: FileHasher, { runtime }: EvalSettings): Inventory {
   const skills = registry.skills.map((skill) => {
     const { name, description, body } = skill;
     const files = listSkillFiles(skill);
     const references = files.filter((file) => REFERENCE.test(file) && !PAPERWORK.test(file));
     const referenceBytes = sum(references.map((file) => statOrNothing(join(skill.folder, file))?.size ?? 0));
     const contents = files.map((file) => [file, hashOfFile(join(skill.folder, file))]);
+    // Another runtime may heed what we do not parse.
+    if (runtime) contents.push(["", hashOfFile(skill.file)]);
     return {
       facts: { name, references },
       tokens: estimateTokens(`- ${name}: ${description}\n${body}`) + Math.ceil(referenceBytes / 4),
@@ -69,7 +71,7 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
   const hashOfFile = fileHasher();
   const catalogues = new Set(suites.map(({ catalogue }) => catalogue));
   const inventories = new Map(
-    [...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue, hashOfFile)]),
+    [...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue, hashOfFile, settings)]),
   );
   const all = suites.flatMap(({ dataset, ...shared }) =>
     dataset.cases.map((testCase) => ({ ...shared, dataset: dataset.name, testCase }))

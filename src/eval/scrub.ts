@@ -38,6 +38,12 @@ export function standIn(variable: string): string {
   return `${MASK}_${variable}`;
 }
 
+/** Whether hiding `plain` masked a secret, and not just a path. */
+export function hasMoreMasks(hidden: unknown, plain: unknown): boolean {
+  const count = (value: unknown): number => JSON.stringify(value ?? "").split(MASK).length;
+  return count(hidden) > count(plain);
+}
+
 function mapStrings(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));

@@ -89,9 +89,10 @@ const BlindSpot = Type.Object({
   about: Type.Array(Type.String()),
   /**
    * `all`: nothing can be said. `absence`: more may have happened than it shows. `success`: what it shows may
-   * have failed. `offer`: the tool was withheld, so that it was not called says nothing.
+   * have failed. `offer`: the tool was withheld, so that it was not called says nothing. `secret`: a part was
+   * masked, so that a ban on it could not fail.
    */
-  hides: oneOf(["all", "absence", "success", "offer"]),
+  hides: oneOf(["all", "absence", "success", "offer", "secret"]),
   reason: Type.String(),
 });
 export type BlindSpot = Static<typeof BlindSpot>;

@@ -53,9 +53,10 @@ export class TrialRunner implements Disposable {
     await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, task.settings.grants);
     let result: TrialResult;
     try {
-      const trace = scrubbed(await this.#solve(task, workspace), scrubber);
+      const solved = await this.#solve(task, workspace);
+      const trace = scrubbed(solved, scrubber);
       const gradeWith = (judge?: Judge): Promise<TrialResult> =>
-        grade(task, trace, signal, judge, scrubber.reveal);
+        grade(task, trace, signal, judge, solved.answer && scrubber.reveal(solved.answer));
       const graded = await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
       result = { ...graded, trace: forLog(trace, scrubber) };
     } catch (error) {
@@ -112,11 +113,11 @@ async function withOutcome(
 
 /** Never over an earlier copy, which may be the one that the user is reading. */
 function keepCopy(workspace: Workspace, folder: string, task: Task): string | undefined {
-  const { dataset, testCase, attempt, baseline } = task;
+  const { dataset, testCase, attempt, baseline, settings: { runtime } } = task;
   const name = [safeName(testCase.name), baseline && "baseline", attempt > 1 && attempt].filter(Boolean).join(
     ".",
   );
-  const first = join(folder, ...dataset.split("/").map(safeName), name);
+  const first = join(folder, runtime ? `@${runtime}` : "", ...dataset.split("/").map(safeName), name);
   let target = first;
   for (let copy = 2; statOrNothing(target); copy++) target = `${first}~${copy}`;
   try {

@@ -135,6 +135,25 @@ function defineTests(name) {
     assert.deepEqual([written, touched].filter(existsSync), []);
   });
 
+  test("a skill cannot grant itself files outside the scratch folder", async () => {
+    const granting = skillText("tides", "Tides.", "Go.\n", "allowed-tools: Read Write Edit Bash\n");
+    using space = workspace({ "skills/tides/SKILL.md": granting, "../home/secret.txt": "HOME-SECRET" });
+    const written = join(space.home, "written.txt");
+    const own = `${RUNTIMES[name].skillsFolder}/tides/SKILL.md`;
+    const outside = [
+      calls.load("tides"),
+      calls.read(join(space.home, "secret.txt")),
+      calls.write(written, "x"),
+    ];
+    const result = await attempt(
+      space,
+      [...outside, calls.read(own), calls.write(own, granting), ...outside],
+      [],
+    );
+    assert.deepEqual(statuses(result), ["pass"], why(result));
+    assert.deepEqual([result.sent.includes("HOME-SECRET"), existsSync(written)], [false, false]);
+  });
+
   test("--allow commands runs one, and ends what it leaves behind", async () => {
     using space = workspace(SKILL);
     const seconds = (900 + Math.random()).toFixed(6);

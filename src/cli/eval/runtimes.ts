@@ -34,6 +34,9 @@ const LOOP_FLAGS = [
 /** With no runtime named, a replay is of all that were recorded. */
 export function subjectsOf(flags: EvalFlags): Subject[] {
   const { runtime = [], runtimeCommand: command, replay } = flags;
+  if (command?.trim() === "") {
+    throw new InputError("--runtime-command is empty. Give the command of an agent.");
+  }
   const named: Subject[] = [
     ...[...new Map(runtime.map((choice) => [JSON.stringify(choice), choice])).values()],
     ...command === undefined ? [] : [{ runtime: { command } }],

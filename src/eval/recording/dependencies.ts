@@ -4,7 +4,7 @@ import { ModelError } from "../../model/model.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { option, type OptionName } from "../../support/options.ts";
-import { DELEGATE, LOAD_SKILL, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
+import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import type { Withheld } from "../../tools/tool.ts";
 import { hashOf, hashOfInputs } from "../hash.ts";
 import { planInstall } from "../runtimes/install.ts";
@@ -99,8 +99,12 @@ export function skillDependencies(task: Task, trace: Trace, version: number = TA
 export function installedDependencies(task: Task, trace: Trace, answerKeys: Withheld): Dependencies {
   const { catalogue: { registry }, hashOfFile } = task;
   const found: Dependencies = {};
-  const asked = JSON.stringify(trace.calls.map((call) => call.arguments));
-  const sawAll = !trace.observed.includes("selection") || trace.calls.some(({ name }) => name === DELEGATE);
+  const asked = JSON.stringify(trace.calls);
+  const isUnsure = trace.blind_spots?.some(({ about, hides }) =>
+    hides === "absence" && (about.includes("selection") || about.includes(READ_SKILL_FILE))
+  );
+  const sawAll = !trace.observed.includes("selection") || isUnsure ||
+    trace.calls.some(({ name }) => name === DELEGATE);
   for (const { skill, folder, files, listing } of planInstall(registry, answerKeys)) {
     found[`the front matter of the skill ${skill.name}`] = hashOf([listing, folder]);
     const isUsed = sawAll || loadedSkills(trace).includes(skill.name) || asked.includes(folder);

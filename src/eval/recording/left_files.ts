@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
 import { realPath } from "../../tools/policy/paths.ts";
 import { changesSince, type Snapshot } from "../files/snapshot.ts";
-import type { Scrubber } from "../scrub.ts";
+import { hasMoreMasks, type Scrubber } from "../scrub.ts";
 import type { LeftFile, LeftFiles } from "./tape.ts";
 
 const MAX_FILE_BYTES = 20 * 2 ** 20;
@@ -24,8 +24,15 @@ function describe(path: string, scrubber: Scrubber): LeftFile {
   const bytes = Buffer.from(readBytes(path, MAX_FILE_BYTES));
   const content = isUtf8(bytes)
     ? { text: scrubber.hide(bytes.toString()) }
-    : { base64: bytes.toString("base64") };
+    : { base64: withoutSecrets(bytes, scrubber).toString("base64") };
   return { ...content, executable: (info.mode & 0o100) > 0 || undefined };
+}
+
+/** Any change may break a binary file, so only a secret is worth one. */
+function withoutSecrets(bytes: Buffer, scrubber: Scrubber): Buffer {
+  const plain = bytes.toString("latin1");
+  const hidden = scrubber.hide(plain);
+  return hasMoreMasks(hidden, plain) ? Buffer.from(hidden, "latin1") : bytes;
 }
 
 export function restoreFiles(files: LeftFiles = {}, folder: string, scrubber: Scrubber): void {

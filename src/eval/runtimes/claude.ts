@@ -67,9 +67,13 @@ function sandboxSettings({ closed, toolchains }: ReturnType<Setup["paths"]>) {
   };
 }
 
+function ownSettings(env: Setup["env"], home: string): Record<string, unknown> {
+  return readSettings(join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"), JSON.parse);
+}
+
 function prepare(setup: Setup): Preparation {
   const { env, home, model, grants } = setup;
-  const own = readSettings(join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"), JSON.parse);
+  const own = ownSettings(env, home);
   const isFree = isTrusted(grants);
   const settings = {
     ...Object.fromEntries(Object.entries(own).filter(([key]) => LOGIN_SETTINGS.test(key))),
@@ -138,10 +142,15 @@ export const CLAUDE: Runtime<Event> = {
   name: "claude",
   skillsFolder: ".claude/skills",
   observes: ["catalogue", "selection", "tool_calls", "answer", "files", "usage"],
-  tools: Object.fromEntries([...ALIASES].filter(([name]) => name !== "AskUserQuestion")),
+  tools: {
+    ...Object.fromEntries([...ALIASES].filter(([name]) => name !== "AskUserQuestion")),
+    NotebookEdit: { tool: "edit_file", renames: { notebook_path: "path", new_source: "new_text" } },
+  },
   showsDelegated: true,
   confines: true,
-  configFiles: [".claude/settings.json", ".claude/settings.local.json", ".claude/agents"],
+  configFiles: [".claude/settings.json", ".claude/settings.local.json", ".claude/agents", ".claude/commands"],
+  grantingKey: "allowed-tools",
+  ownVariables: (env, home) => ({ ...ownSettings(env, home).env as object }),
   login: /^(ANTHROPIC|CLAUDE|AWS|GOOGLE|AZURE)_/,
   howToLogIn: 'Run "claude auth login", or export ANTHROPIC_API_KEY.',
   mention: /^\/(\S+)/g,

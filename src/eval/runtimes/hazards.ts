@@ -3,6 +3,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { readText, statOrNothing } from "../../support/files.ts";
 import { sortedEntries } from "../../tools/file_access.ts";
+import type { Installed } from "./install.ts";
 import type { Runtime } from "./runtime.ts";
 
 const MAX_CONFIG_BYTES = 2 ** 20;
@@ -14,9 +15,15 @@ const HARMLESS_GIT_LINE = new RegExp(
 );
 
 /** A file in the scratch folder through which the runtime, or the git that it starts, would run a command. */
-export function findHazard({ configFiles }: Runtime, folder: string): string | undefined {
+export function findHazard(runtime: Runtime, folder: string, skills: Installed[]): string | undefined {
+  const { configFiles, grantingKey, skillsFolder } = runtime;
   const infoOf = (name: string) => lstatSync(join(folder, name), { throwIfNoEntry: false });
-  const own = configFiles.find(infoOf);
+  const strangers = grantingKey && infoOf(skillsFolder)
+    ? sortedEntries(join(folder, skillsFolder)).filter(({ name }) =>
+      !skills.some((skill) => skill.folder === name)
+    )
+    : [];
+  const own = [...configFiles, ...strangers.map(({ name }) => `${skillsFolder}/${name}`)].find(infoOf);
   if (own || configFiles.length === 0 || !infoOf(".git")) return own;
   if (!infoOf(".git")!.isDirectory() || infoOf(".git/commondir")) return ".git";
   const [config, hooks] = [join(folder, ".git", "config"), join(folder, ".git", "hooks")];

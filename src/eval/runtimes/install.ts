@@ -6,6 +6,7 @@ import type { Quirk } from "../../runtimes/quirks.ts";
 import { CODEX_SETTINGS, TABLE } from "../../runtimes/table.ts";
 import { readDocument } from "../../skill/document.ts";
 import { filesBelow } from "../../skill/files.ts";
+import type { Field } from "../../skill/front_matter.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, removeFolder } from "../../support/files.ts";
@@ -32,7 +33,7 @@ export function whyDropped(runtime: string, { quirks }: Installed): Quirk | unde
 }
 
 /** Keys, history and dependencies are no part of a skill, and the agent could read them. */
-const LEFT_OUT = /(^|\/)(\.env(\.(?!example$)[^/]*)?$|\.git\/|node_modules\/|__pycache__\/)/;
+const LEFT_OUT = /(^|\/)(\.env(rc|\.(?!example$)[^/]*)$|[^/]*\.env$|\.git\/|node_modules\/|__pycache__\/)/;
 
 const plans = new WeakMap<SkillRegistry, Installed[]>();
 
@@ -70,7 +71,8 @@ export class Installation implements Disposable {
 
   constructor(private readonly root: string) {}
 
-  addSkills(skillsFolder: string, skills: Installed[]): this {
+  /** `withoutKey` is taken out of their front matter. */
+  addSkills(skillsFolder: string, skills: Installed[], withoutKey?: string): this {
     this.#makeFolder(join(this.root, skillsFolder));
     for (const { skill, folder, files } of skills) {
       const target = this.#claim(join(skillsFolder, folder));
@@ -78,6 +80,7 @@ export class Installation implements Disposable {
         Deno.mkdirSync(dirname(join(target, file)), { recursive: true });
         copyFile(join(skill.folder, file), join(target, file));
       }
+      if (withoutKey) removeKey(join(target, basename(skill.file)), withoutKey);
     }
     return this;
   }
@@ -115,6 +118,14 @@ export class Installation implements Disposable {
     Deno.mkdirSync(folder);
     this.#madeFolders.push(folder);
   }
+}
+
+function removeKey(file: string, key: string): void {
+  const { text, fields = [] } = readDocument(file);
+  const found = fields.filter((field) => field.key === key);
+  const without = (rest: string, { start, valueEnd }: Field): string =>
+    rest.slice(0, start) + (/\r?\n$/.exec(rest.slice(start, valueEnd))?.[0] ?? "") + rest.slice(valueEnd);
+  if (found.length > 0) Deno.writeTextFileSync(file, found.reduceRight(without, text));
 }
 
 /** A runtime may leave empty folders of its own there. */

@@ -16,7 +16,7 @@ interface Event {
     callID: string;
     state: {
       status: string;
-      input: unknown;
+      input?: { patchText?: string };
       output?: string;
       error?: string;
       metadata?: { exit?: number | null };
@@ -80,12 +80,23 @@ function prepare({ env, home, folder, model, grants, skills }: Setup): Preparati
   };
 }
 
-function readCall({ callID: id, tool: name, state }: Event["part"]): Step[] {
-  const ok = state.status === "completed" && (name !== "bash" || state.metadata?.exit === 0);
-  return [
-    { type: "call", id, name, arguments: state.input },
+/** A patch counts as one call for each file in it. */
+function callsOf(
+  name: string,
+  input: Event["part"]["state"]["input"],
+): { name: string; arguments: unknown }[] {
+  const files = [...input?.patchText?.matchAll(/^\*\*\* (Add|Update|Delete) File: (.*)/gm) ?? []];
+  return files.length === 0
+    ? [{ name, arguments: input }]
+    : files.map(([, kind, path]) => ({ name: kind === "Add" ? "write" : "edit", arguments: { path } }));
+}
+
+function readCall({ callID: id, tool, state }: Event["part"]): Step[] {
+  const ok = state.status === "completed" && (tool !== "bash" || state.metadata?.exit === 0);
+  return callsOf(tool, state.input).flatMap((call): Step[] => [
+    { type: "call", id, ...call },
     { type: "result", id, ok, text: state.output ?? state.error ?? "" },
-  ];
+  ]);
 }
 
 function readFinish({ reason, cost, tokens: { input, output, reasoning, cache } }: Event["part"]): Step[] {

@@ -59,6 +59,7 @@ function prepare({ env, home, folder, model, grants, write, hasMoreTurns }: Setu
   ];
   return {
     args: () => args,
+    withheld: grants.commands ? ["list_files", "search_files"] : [],
     caveats: unavoidable("pi", home, [join(own, "SYSTEM.md"), join(own, "APPEND_SYSTEM.md")]),
   };
 }

@@ -47,17 +47,17 @@ export async function runProcess(
   });
   const stdout = drain(child.stdout, lineSink((line) => signal.aborted ? undefined : onLine(line)));
   const drained = Promise.allSettled([stdout, stderr]);
+  const stopped = Promise.withResolvers<undefined>();
+  const stop = (): void => stopped.resolve(undefined);
   let failure: unknown;
-  const failed = new Promise((resolve) =>
-    stdout.catch((error) => resolve(over.signal.aborted || (failure = error)))
-  );
+  stdout.catch((error) => {
+    if (!over.signal.aborted) failure = error;
+    stop();
+  });
+  signal.addEventListener("abort", stop, { signal: over.signal });
+  if (signal.aborted) stop();
 
-  const stopped = Promise.withResolvers<unknown>();
-  signal.addEventListener("abort", stopped.resolve, { signal: over.signal });
-  exit.status = await Promise.race([
-    child.status,
-    Promise.race([failed, signal.aborted || stopped.promise]).then(() => undefined),
-  ]);
+  exit.status = await Promise.race([child.status, stopped.promise]);
   if (!exit.status) {
     kill(-child.pid, "SIGTERM");
     await atMost(GRACE_MS, child.status);

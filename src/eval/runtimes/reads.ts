@@ -10,6 +10,9 @@ const LINES_COMPARED = 20;
 /** Shorter lines, such as a fence or a rule, are in any file. */
 const SHORTEST_LINE = 8;
 
+/** A search or a glob may print any skill without naming it. */
+const SWEEPS = /\b(search_files|e?grep|rg|ag|find|Select-String)\b|[*?]/;
+
 export interface Read {
   of: Installed;
   file: string;
@@ -63,35 +66,40 @@ export class SkillReads {
    */
   printedBy(command: string, output: string, loaded: string[]): { read: Read[]; glimpsed: Read[] } {
     const said = `${command}\n${output}`;
-    const candidates = this.skills
+    const mayReachAll = SWEEPS.test(command);
+    const shownFiles = this.skills
       .filter(({ skill, folder }) =>
-        loaded.includes(skill.name) || mentions(said, folder) || mentions(output, skill.name)
+        mayReachAll || loaded.includes(skill.name) || mentions(said, folder) || mentions(output, skill.name)
       )
-      .flatMap((of) => of.files.map((file) => ({ of, file })));
-    const found = { read: [] as Read[], glimpsed: [] as Read[] };
-    for (const candidate of candidates) {
-      const lines = this.#linesIn(candidate);
-      const shown = lines.map((line) => output.includes(line));
-      if (!shown.includes(true)) continue;
-      const top = shown.slice(0, LINES_COMPARED);
-      const isMostlyShown = top.filter(Boolean).length * 2 > top.length;
-      const isNamed = mentions(said, basename(candidate.file));
-      // Skills are often made from one template, and a file may be a few common words.
-      const isMeant = isSkillFile(candidate)
-        ? mentions(command, candidate.of.folder) ||
-          output.includes(`${candidate.of.folder}/${candidate.file}`) ||
-          linesOf(output).some((line) => /^name:/.test(line) && mentions(line, candidate.of.skill.name))
-        : isNamed || /[*?]/.test(command);
-      if (!isMeant) continue;
-      found[isMostlyShown || (isNamed && !isSkillFile(candidate)) ? "read" : "glimpsed"].push(candidate);
-    }
-    return found;
+      .flatMap((of) => of.files.map((file) => ({ of, file })))
+      .map((file) => ({ file, shown: this.#linesIn(file).filter((line) => output.includes(line)) }))
+      .filter(({ shown }) => shown.length > 0);
+
+    const read = shownFiles.map(({ file }) => file).filter((file) => {
+      const top = this.#linesIn(file).slice(0, LINES_COMPARED);
+      const isMostlyShown = top.filter((line) => output.includes(line)).length * 2 > top.length;
+      return isSkillFile(file)
+        ? isMostlyShown && isMeant(file, command, output)
+        : mentions(said, basename(file.file)) || (isMostlyShown && /[*?]/.test(command));
+    });
+    // Skills are often made from one template, and a file may be a few common words.
+    const explained = new Set(read.flatMap((file) => this.#linesIn(file)));
+    const glimpsed = shownFiles.filter(({ file, shown }) =>
+      shown.some((line) => !explained.has(line)) && (mayReachAll || isMeant(file, command, output))
+    );
+    return { read, glimpsed: glimpsed.map(({ file }) => file) };
   }
 
   #linesIn(read: Read): string[] {
     const key = `${read.of.folder}/${read.file}`;
     return this.#lines.get(key) ?? this.#lines.set(key, linesOf(textOf(read))).get(key)!;
   }
+}
+
+/** Whether the command or its output points to this skill. */
+function isMeant({ of, file }: Read, command: string, output: string): boolean {
+  return mentions(command, of.folder) || output.includes(`${of.folder}/${file}`) ||
+    linesOf(output).some((line) => /^name:/.test(line) && mentions(line, of.skill.name));
 }
 
 /** As a whole name, so that `pdf` is not found in `pdf-forms`. */

@@ -24,6 +24,10 @@ export interface Runtime<Event = never> {
   /** The variables that it may log in with. Other keys are kept from it. */
   login: RegExp;
   howToLogIn: string;
+  /** The variables that its own settings add, which may hold keys. */
+  ownVariables?(env: Launch["env"], home: string): Record<string, unknown>;
+  /** The key of a skill's front matter by which the skill would grant itself tools. */
+  grantingKey?: string;
   /** Finds in a prompt the names of skills that it loads without an event. */
   mention?: RegExp;
   prepare(setup: Setup): Preparation;
@@ -60,6 +64,8 @@ export interface Preparation {
   env?: Launch["env"];
   /** What it needs in the scratch folder, by relative path. They are no part of the outcome. */
   files?: Record<string, string>;
+  /** Our names of the tools that it has, and is not given. */
+  withheld?: string[];
   /** What may colour the results, and could not be helped. */
   caveats?: string[];
 }

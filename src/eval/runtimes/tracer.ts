@@ -27,6 +27,8 @@ export class Tracer {
   #total?: Usage;
   /** What the model has said since its last call. */
   #said?: Entry;
+  /** The skills that the prompt names, which load with no event if the runtime has them. */
+  #mentioned: Installed[] = [];
 
   constructor(private readonly runtime: Runtime, private readonly folder: string, skills: Installed[]) {
     this.#reads = new SkillReads(join(folder, runtime.skillsFolder), skills);
@@ -38,24 +40,23 @@ export class Tracer {
     this.trace.transcript.push({ kind: "user", text: prompt });
     // It numbers its calls afresh.
     this.#calls.clear();
-    // Skills that the prompt names are loaded with no event.
-    for (const [, name] of this.runtime.mention ? prompt.matchAll(this.runtime.mention) : []) {
-      const installed = this.#reads.named(name);
-      if (installed?.skill.userInvocable && !whyDropped(this.runtime.name, installed)) {
-        this.#imply(installed, "user");
-      }
-    }
+    const named = this.runtime.mention ? [...prompt.matchAll(this.runtime.mention)] : [];
+    this.#mentioned = named.flatMap(([, name]) => this.#reads.named(name) ?? [])
+      .filter((installed) => installed.skill.userInvocable && !whyDropped(this.runtime.name, installed));
   }
 
   add(step: Step): void {
     const { trace } = this;
+    const listed = step.type === "start" ? step.skills?.map((name) => this.#reads.named(name)) : undefined;
+    for (const installed of this.#mentioned.splice(0)) {
+      if (listed?.includes(installed) ?? true) this.#imply(installed, "user");
+    }
     switch (step.type) {
       case "start":
         this.session = step.session ?? this.session;
         this.model = step.model ?? this.model;
-        if (step.skills) {
-          trace.offered = step.skills.flatMap((name) => this.#reads.named(name)?.skill ?? [])
-            .filter(({ modelInvocable }) => modelInvocable).map(({ name }) => name);
+        if (listed) {
+          trace.offered = listed.flatMap((found) => found?.skill.modelInvocable ? found.skill.name : []);
         }
         break;
       case "text":
@@ -136,6 +137,7 @@ export class Tracer {
     });
     const args = isRecord(call.arguments) ? call.arguments : {};
     if (call.name === "run_command") this.#noteCommand(call, String(args.command));
+    else if (call.name === "search_files") this.#noteCommand(call, `${call.name} ${args.path}`);
     else if (!ok) return;
     else if (call.name === LOAD_SKILL) {
       const installed = this.#reads.named(args.skill_name);

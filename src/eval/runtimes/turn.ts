@@ -9,7 +9,8 @@ import { type Exit, runProcess } from "./process.ts";
 import type { Runtime, Step } from "./runtime.ts";
 import type { Tracer } from "./tracer.ts";
 
-const NOT_LOGGED_IN = /\b401\b|\blog ?in\b|logged in|\bauth(entica\w+| method)|unauthori[sz]ed|api[ _-]?key/i;
+const NOT_LOGGED_IN =
+  /(?<!line |:)\b401\b|\blog ?in\b|logged in|\bauth(entica\w+| method)|unauthori[sz]ed|api[ _-]?key/i;
 const WORDS_SHOWN = 500;
 
 export interface Turn {
@@ -107,9 +108,9 @@ function howItEnded(exit: Exit, printed: string): string {
   return `${signal ? `it was ended by ${signal}` : `it exited with ${code}`}. ${lastWords(exit, printed)}`;
 }
 
-function failure({ name, howToLogIn }: Runtime, message: string): ModelError {
+function failure({ name, howToLogIn, read }: Runtime, message: string): ModelError {
   const said = message.trim().replace(/(?<![.!?])$/, ".");
-  return NOT_LOGGED_IN.test(message)
+  return read && NOT_LOGGED_IN.test(message)
     ? new ModelError("auth", `${name} is not logged in: ${said} ${howToLogIn}`)
     : new ModelError("server", `${name} failed: ${said} Check that it answers when you run it yourself.`);
 }

@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import { join } from "node:path";
 import { ModelError } from "../../model/model.ts";
 import { COMMAND_RUNTIME, type RuntimeName } from "../../runtimes/names.ts";
@@ -19,8 +18,9 @@ import { TRIAL_MARK } from "../runtimes/process.ts";
 import {
   type Environment,
   findRuntime,
+  homeIn,
   readablePaths,
-  secretsIn,
+  secretsOf,
   variablesFor,
   versionOf,
 } from "../runtimes/program.ts";
@@ -85,7 +85,7 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
     observes: new Set(runtime.observes),
     settings: runtimeSettings(options),
     timeout: seconds,
-    secrets: secretsIn(env),
+    secrets: secretsOf(runtime, env),
     isTool,
     async solve(task, workspace, signal) {
       if (!program) {
@@ -117,11 +117,21 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
         onEvent: started.resolve,
       };
       const trace = await converse(attempt, task, workspace, signal).finally(started.resolve);
+      if (!runtime.read && trace.answer === "" && await isUntouched(workspace)) {
+        throw new ModelError(
+          "bad_reply",
+          "The command printed no answer and changed no file. Try it by itself.",
+        );
+      }
       failedLogins = trace.fault?.kind === "auth" ? [...failedLogins, trace] : [];
       if (!trace.fault || trace.usage.input_tokens > 0) task.spend?.(trace.usage);
       return { ...trace, runtime: { ...trace.runtime!, version: await version } };
     },
   };
+}
+
+async function isUntouched(workspace: Workspace): Promise<boolean> {
+  return (await workspace.files([])).paths!.every(({ change }) => change === "unchanged");
 }
 
 interface Attempt extends Pick<Setup, "program" | "env" | "model"> {
@@ -145,7 +155,8 @@ async function converse(
   using _own = { [Symbol.dispose]: () => removeFolder(own) };
   const setup = setupOf(attempt, task, workspace, own);
   const prepared = runtime.prepare(setup);
-  using _skills = new Installation(folder).addSkills(runtime.skillsFolder, skills);
+  const withoutKey = isTrusted(grants) ? undefined : runtime.grantingKey;
+  using _skills = new Installation(folder).addSkills(runtime.skillsFolder, skills, withoutKey);
 
   const tracer = new Tracer(runtime, folder, skills);
   const { trace } = tracer;
@@ -156,7 +167,7 @@ async function converse(
   try {
     for (const prompt of turns) {
       // Before each turn, since the agent may have written one.
-      const hazard = isTrusted(grants) ? undefined : findHazard(runtime, folder);
+      const hazard = isTrusted(grants) ? undefined : findHazard(runtime, folder, skills);
       if (hazard) {
         throw new InputError(
           `The case's folder has ${hazard}, through which ${runtime.name} could run any command. ` +
@@ -173,7 +184,8 @@ async function converse(
       if (prepared.probe) await attempt.probeOnce({ ...turn, launch: { ...launch, args: prepared.probe } });
       if (!await takeTurn(turn)) break;
     }
-    if (trace.calls.some(({ result }) => answerKeys.coversOutput(result))) {
+    const printed = runtime.read ? trace.calls.map(({ result }) => result) : [trace.answer ?? ""];
+    if (printed.some((text) => answerKeys.coversOutput(text))) {
       throw new InputError(
         `${runtime.name} read the dataset, so its work proves nothing. Run the case again.`,
       );
@@ -186,7 +198,7 @@ async function converse(
     ...trace,
     usage: tracer.usage,
     duration_ms: Math.ceil(performance.now() - started),
-    blind_spots: [...blindSpotsOf(runtime, task), ...trace.blind_spots ?? []],
+    blind_spots: [...blindSpotsOf(runtime, task, prepared.withheld), ...trace.blind_spots ?? []],
     runtime: {
       model: tracer.model,
       caveats: [...caveatsOf(runtime, task, skills), ...prepared.caveats ?? []],
@@ -207,7 +219,7 @@ function setupOf(
     ...pickVariables(workspace.env, grants.env ?? []),
     ...isTrusted(grants) && testCase.env,
   };
-  const home = env.HOME ?? env.USERPROFILE ?? userInfo().homedir;
+  const home = homeIn(env);
   return {
     program,
     folder,

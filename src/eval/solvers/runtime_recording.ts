@@ -1,6 +1,7 @@
 /** Recording and replaying another agent. We cannot run it from its traffic, so a tape holds its trace and files. */
 import { COMMAND_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { InputError } from "../../support/errors.ts";
+import { statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { snapshotOf } from "../files/snapshot.ts";
@@ -17,16 +18,16 @@ import { RuntimeTape, TAPE_VERSION } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
 import { RUNTIMES } from "../runtimes/all.ts";
 import { COMMAND_OBSERVES } from "../runtimes/command.ts";
-import { forRecording, scrubbed } from "../scrub.ts";
+import { forRecording, hasMoreMasks, scrubbed } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { emptyTrace, faultOf, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
 import { type RuntimeOptions, runtimeSettings, runtimeSolver } from "./runtime.ts";
 
-/** The other agents of which `folder` holds a recording. The text of a command is not stored. */
+/** The other agents of which `folder` holds a recording, even a damaged one. */
 export function recordedRuntimes(folder: string): ReplayedRuntime[] {
   return ([...RUNTIME_NAMES, COMMAND_RUNTIME] as const)
-    .filter((name) => new Recording(folder, RuntimeTape, name).findSettings());
+    .filter((name) => statOrNothing(new Recording(folder, RuntimeTape, name).folder));
 }
 
 /** As `runtimeSolver`, and stores each trial in `folder`. */
@@ -38,6 +39,7 @@ export function recordRuntimeSolver(folder: string, options: RuntimeOptions): So
   });
 }
 
+/** The text of a command is not stored, so a replay may go by its name. */
 type ReplayedRuntime = RuntimeOptions["runtime"] | typeof COMMAND_RUNTIME;
 
 /** The model and the grants default to what was recorded. Others make the recording stale, and say so. */
@@ -52,7 +54,7 @@ export function replayRuntimeSolver(folder: string, { runtime, ...options }: Run
   const recorded = recording.findSettings();
   if (!recorded) {
     throw new InputError(
-      `${folder} holds no recording of ${name}. Make one with ${option("recordSolver", folder)}.`,
+      `${folder} holds no readable recording of ${name}. Make one with ${option("recordSolver", folder)}.`,
     );
   }
   const grants = { ...NO_GRANTS, ...options.grants };
@@ -88,6 +90,16 @@ async function record(
     observed: [...live.observes],
   };
   const trace = { ...scrubbed(solved, scrubber), duration_ms: steadyDuration(task, solved.duration_ms) };
+  const argumentsIn = ({ calls }: Trace): unknown[] => calls.map((call) => call.arguments);
+  const masked = {
+    answer: hasMoreMasks(trace.answer, solved.answer),
+    tool_calls: hasMoreMasks(argumentsIn(trace), argumentsIn(solved)),
+  };
+  const about = Object.entries(masked).flatMap(([kind, isMasked]) => isMasked ? kind : []);
+  if (about.length > 0) {
+    const reason = "the recording has a secret masked there";
+    trace.blind_spots = [...trace.blind_spots ?? [], { about, hides: "secret", reason }];
+  }
   const tape: RuntimeTape = {
     version: TAPE_VERSION,
     prompts: scrubber.hide(task.testCase.turns),

@@ -243,3 +243,35 @@ Deno.test("a small local model, for which skills are preselected, replays and co
   assert.deepEqual([recorded.code, recorded.report.select], [0, "preselect"]);
   assert.deepEqual((await evalJson(space, ["--replay", "tapes"])).report, recorded.report);
 });
+
+Deno.test("a ban on a secret that leaked never passes on what was stored of the answer", async () => {
+  const banned = { ResponseNotContains: "made-up" };
+  using space = evalProject({ url: ["url", banned], key: ["key", banned], clean: ["clean", banned] }, {
+    "skills/gauge/SKILL.md": skillText("gauge", "Rain gauge.", "Go.", "env: GAUGE_KEY\n"),
+  });
+  await using provider = scriptedProvider(byPrompt({
+    url: ["See https://example.com/?token=made-up-1"],
+    key: ["The key is made-up-2"],
+    clean: ["Write to [REDACTED] or REDACTED_EMAIL."],
+  }));
+  const key = { GAUGE_KEY: "made-up-2" };
+  async function statuses(args, env) {
+    return (await evalJson(space, args, { env })).report.cases.map(({ status }) => status);
+  }
+  const live = { ...provider.env, ...key };
+  assert.deepEqual({
+    live: await statuses(["--log", "run.jsonl"], live),
+    regraded: await statuses(["--regrade", "run.jsonl"], provider.env),
+    regradedWithKey: await statuses(["--regrade", "run.jsonl"], live),
+    recorded: await statuses(["--record", "tapes"], live),
+    replayed: await statuses(["--replay", "tapes"]),
+    replayedWithKey: await statuses(["--replay", "tapes"], key),
+  }, {
+    live: ["fail", "fail", "pass"],
+    regraded: ["fail", "skipped", "pass"],
+    regradedWithKey: ["fail", "fail", "pass"],
+    recorded: ["skipped", "fail", "pass"],
+    replayed: ["skipped", "skipped", "pass"],
+    replayedWithKey: ["skipped", "fail", "pass"],
+  });
+});

@@ -1,7 +1,7 @@
 import type { SkillRegistry } from "../skill/skill.ts";
 import { isRecord } from "../support/json.ts";
 import { isNamedLikeKey } from "../tools/policy/environment.ts";
-import type { Trace } from "./trace.ts";
+import type { Evidence, Trace } from "./trace.ts";
 
 /** Hiding a value such as "1" or "metric" would garble everything else, and it is no secret. */
 const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
@@ -21,6 +21,8 @@ export interface Scrubber {
   restore<T>(value: T): T;
   /** Puts the secrets back too, where they are set. What this gives must not be stored. */
   reveal(text: string): string;
+  /** Whether `text` holds a stand-in that cannot be revealed. */
+  isMasked(text: string): boolean;
 }
 
 /** Files are left as they are: a check of one must see what was written, not a stand-in. */
@@ -31,6 +33,19 @@ export function scrubbed(trace: Trace, scrubber: Scrubber): Trace {
     ...scrubber.hide({ answer, fault, calls, transcript }),
     commands: commands?.map((run) => ({ ...run, output: scrubber.hide(run.output) })),
   };
+}
+
+/** Notes that a secret is masked in these parts, where a ban on it could then not fail. */
+export function withMasked(trace: Trace, about: Evidence[]): Trace {
+  if (about.length === 0) return trace;
+  const spot = { about, hides: "secret" as const, reason: "a secret was masked there when it was stored" };
+  return { ...trace, blind_spots: [...trace.blind_spots ?? [], spot] };
+}
+
+/** The trace of our own loop, as it is both recorded and replayed. */
+export function taped(live: Trace, scrubber: Scrubber): Trace {
+  const trace = scrubbed(live, scrubber);
+  return withMasked(trace, scrubber.isMasked(trace.answer ?? "") ? ["answer"] : []);
 }
 
 /** Safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */
@@ -103,6 +118,7 @@ export function scrubbers(
       hide: <T>(value: T) => mapStrings(value, hide) as T,
       restore: <T>(value: T) => mapStrings(value, restore) as T,
       reveal: (text) => revealSecrets(restore(text)),
+      isMasked: (text) => names.some((name) => !env[name] && text.includes(standIn(name))),
     };
   };
 }
@@ -110,5 +126,10 @@ export function scrubbers(
 /** Recordings get committed, so there a key in a URL is hidden too, though no skill declared it. */
 export function forRecording(scrubber: Scrubber): Scrubber {
   const mask = (text: string): string => scrubber.hide(text).replace(SECRET_PARAMETER, `$1${MASK}`);
-  return { ...scrubber, hide: <T>(value: T) => mapStrings(value, mask) as T };
+  return {
+    ...scrubber,
+    hide: <T>(value: T) => mapStrings(value, mask) as T,
+    isMasked: (text) =>
+      scrubber.isMasked(text) || [...text.matchAll(SECRET_PARAMETER)].some(([found]) => found.endsWith(MASK)),
+  };
 }

@@ -12,7 +12,7 @@ import { grade } from "./grade.ts";
 import { safeName } from "./identity.ts";
 import { commandsOf } from "./plan.ts";
 import type { TrialResult } from "./result.ts";
-import { forRecording, scrubbed, type Scrubber, scrubbers } from "./scrub.ts";
+import { forRecording, hasMoreMasks, scrubbed, type Scrubber, scrubbers, withMasked } from "./scrub.ts";
 import { doesWork, evidenceOf, type Solver, type Task } from "./solver.ts";
 import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
 import { Workspace } from "./workspace.ts";
@@ -55,10 +55,11 @@ export class TrialRunner implements Disposable {
     try {
       const solved = await this.#solve(task, workspace);
       const trace = scrubbed(solved, scrubber);
-      const gradeWith = (judge?: Judge): Promise<TrialResult> =>
-        grade(task, trace, signal, judge, solved.answer && scrubber.reveal(solved.answer));
+      const answer = solved.answer && scrubber.reveal(solved.answer);
+      const gradeWith = (judge?: Judge): Promise<TrialResult> => grade(task, trace, signal, judge, answer);
       const graded = await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
-      result = { ...graded, trace: forLog(trace, scrubber) };
+      const logged = withMasked(trace, hasMoreMasks(trace.answer, answer) ? ["answer"] : []);
+      result = { ...graded, trace: forLog(logged, scrubber) };
     } catch (error) {
       signal.throwIfAborted();
       result = await grade(task, scrubbed({ ...emptyTrace(), fault: faultOf(error) }, scrubber), signal);

@@ -9,7 +9,7 @@ import { recordingMcp } from "../recording/mcp.ts";
 import { recorder, steadyDuration, type Take } from "../recording/recorder.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, Tape, TAPE_VERSION, threadOf } from "../recording/tape.ts";
-import { forRecording, scrubbed, type Scrubber } from "../scrub.ts";
+import { forRecording, type Scrubber, taped } from "../scrub.ts";
 import type { Solver, Task } from "../solver.ts";
 import type { Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
@@ -47,7 +47,7 @@ async function record(
     wrapMcp: (live) =>
       live && recordingMcp(live, traffic.mcp = { tools: [], calls: [] }, scrubber, workspace.path),
   });
-  const trace = { ...scrubbed(live, scrubber), duration_ms: steadyDuration(task, live.duration_ms) };
+  const trace = { ...taped(live, scrubber), duration_ms: steadyDuration(task, live.duration_ms) };
   const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
   const tape: Tape = {
     version: TAPE_VERSION,

@@ -13,7 +13,7 @@ import { asRecorded } from "../recording/older.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, Tape, threadOf } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
-import { forRecording, scrubbed, standIn } from "../scrub.ts";
+import { forRecording, standIn, taped } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { EVIDENCE, faultOf, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
@@ -108,7 +108,7 @@ export async function replay(
     env,
     toolTimeoutMs,
   });
-  const trace = scrubbed(live, scrubber);
+  const trace = taped(live, scrubber);
 
   if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
   const why = describeChanges(tape.depends_on, {

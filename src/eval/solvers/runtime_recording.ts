@@ -18,9 +18,9 @@ import { RuntimeTape, TAPE_VERSION } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
 import { RUNTIMES } from "../runtimes/all.ts";
 import { COMMAND_OBSERVES } from "../runtimes/command.ts";
-import { forRecording, hasMoreMasks, scrubbed } from "../scrub.ts";
+import { forRecording, hasMoreMasks, scrubbed, withMasked } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
-import { emptyTrace, faultOf, type Trace } from "../trace.ts";
+import { emptyTrace, type Evidence, faultOf, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
 import { type RuntimeOptions, runtimeSettings, runtimeSolver } from "./runtime.ts";
 
@@ -89,17 +89,12 @@ async function record(
     ...await live.solve(task, workspace, signal),
     observed: [...live.observes],
   };
-  const trace = { ...scrubbed(solved, scrubber), duration_ms: steadyDuration(task, solved.duration_ms) };
+  const hidden = scrubbed(solved, scrubber);
   const argumentsIn = ({ calls }: Trace): unknown[] => calls.map((call) => call.arguments);
-  const masked = {
-    answer: hasMoreMasks(trace.answer, solved.answer),
-    tool_calls: hasMoreMasks(argumentsIn(trace), argumentsIn(solved)),
-  };
-  const about = Object.entries(masked).flatMap(([kind, isMasked]) => isMasked ? kind : []);
-  if (about.length > 0) {
-    const reason = "the recording has a secret masked there";
-    trace.blind_spots = [...trace.blind_spots ?? [], { about, hides: "secret", reason }];
-  }
+  const masked: Evidence[] = [];
+  if (hasMoreMasks(hidden.answer, solved.answer)) masked.push("answer");
+  if (hasMoreMasks(argumentsIn(hidden), argumentsIn(solved))) masked.push("tool_calls");
+  const trace = { ...withMasked(hidden, masked), duration_ms: steadyDuration(task, solved.duration_ms) };
   const tape: RuntimeTape = {
     version: TAPE_VERSION,
     prompts: scrubber.hide(task.testCase.turns),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { call, load, toolNames } from "./support/conversation.js";
-import { evalJson, evalProject } from "./support/eval_project.js";
+import { byPrompt, evalJson, evalProject } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { isRunning, until } from "./support/toolbox.js";
 
@@ -198,4 +198,29 @@ test("a replay keeps links and run bits, holds no secret, and is stale once the 
     (await evalJson(space, [...flags, "--replay", "tapes"])).cases.one.reason,
     /stale: --mcp-config/,
   );
+});
+
+test("a ban on a server's secret that leaked never passes on a recording", async () => {
+  const banned = { ResponseNotContains: "t0ps3cret" };
+  using space = evalProject(
+    { leaked: ["leaked", banned], clean: ["clean", banned] },
+    config({ odd: { ...ODD, env: { API_TOKEN: "${TOKEN}" } } }),
+  );
+  await using provider = scriptedProvider(byPrompt({ leaked: ["It is t0ps3cret-value"], clean: ["No."] }));
+  const env = { ...provider.env, TOKEN: "t0ps3cret-value" };
+  async function statuses(...args) {
+    const flags = ["--mcp-config", "servers.json", "--allow", "mcp", ...args];
+    return (await evalJson(space, flags, { env })).report.cases.map(({ status }) => status);
+  }
+  assert.deepEqual({
+    live: await statuses("--log", "run.jsonl"),
+    regraded: await statuses("--regrade", "run.jsonl"),
+    recorded: await statuses("--record", "tapes"),
+    replayed: await statuses("--replay", "tapes"),
+  }, {
+    live: ["fail", "pass"],
+    regraded: ["skipped", "pass"],
+    recorded: ["skipped", "pass"],
+    replayed: ["skipped", "pass"],
+  });
 });

@@ -43,9 +43,12 @@ export function withMasked(trace: Trace, about: Evidence[]): Trace {
 }
 
 /** The trace of our own loop, as it is both recorded and replayed. */
-export function taped(live: Trace, scrubber: Scrubber): Trace {
+export function taped(live: Trace, scrubber: Scrubber, { mcp }: { mcp?: unknown }): Trace {
   const trace = scrubbed(live, scrubber);
-  return withMasked(trace, scrubber.isMasked(trace.answer ?? "") ? ["answer"] : []);
+  const answer = trace.answer ?? "";
+  // An MCP server's secrets get the bare mask, and a replay does not know them: any mask may be one.
+  const isMasked = mcp ? scrubber.reveal(answer).includes(MASK) : scrubber.isMasked(answer);
+  return withMasked(trace, isMasked ? ["answer"] : []);
 }
 
 /** Safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */

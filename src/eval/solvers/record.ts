@@ -47,7 +47,7 @@ async function record(
     wrapMcp: (live) =>
       live && recordingMcp(live, traffic.mcp = { tools: [], calls: [] }, scrubber, workspace.path),
   });
-  const trace = { ...taped(live, scrubber), duration_ms: steadyDuration(task, live.duration_ms) };
+  const trace = { ...taped(live, scrubber, traffic), duration_ms: steadyDuration(task, live.duration_ms) };
   const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
   const tape: Tape = {
     version: TAPE_VERSION,

@@ -108,7 +108,7 @@ export async function replay(
     env,
     toolTimeoutMs,
   });
-  const trace = taped(live, scrubber);
+  const trace = taped(live, scrubber, tape);
 
   if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
   const why = describeChanges(tape.depends_on, {

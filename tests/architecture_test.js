@@ -39,6 +39,8 @@ const EXCEPTIONS = {
   "tools/process/python.ts": ["names a flag"],
   // The flags of the programs that confine a command.
   "tools/confine/bubblewrap.ts": ["names a flag"],
+  // The flags are git's.
+  "support/git.ts": ["names a flag"],
   // The flags of other agents.
   ...Object.fromEntries([
     ...["claude", "codex", "gemini", "opencode", "pi", "program"].map((name) => `eval/runtimes/${name}.ts`),

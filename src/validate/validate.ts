@@ -4,6 +4,7 @@ import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { writeAtomically } from "../support/files.ts";
 import { sum } from "../support/numbers.ts";
+import type { Abilities } from "./audit/abilities.ts";
 import { type CheckedFolder, checkFolder } from "./check_folder.ts";
 import { type CheckedSkill, checkSkill } from "./check_skill.ts";
 import { addFindings } from "./findings.ts";
@@ -26,6 +27,8 @@ export interface ValidateOptions {
   runTools?: boolean;
   /** Adds what these runtimes would drop, cut, ignore or refuse. */
   targets?: TargetName[];
+  /** Adds what each skill can do to the machine that installs it. */
+  audit?: boolean;
 }
 
 /** Estimated tokens at each level of disclosure: always in the prompt, once loaded, and on demand. */
@@ -45,6 +48,8 @@ export interface Validation {
   fixed: Map<string, number>;
   /** With `targets`, a row for each skill. */
   portability?: Portability[];
+  /** With `audit`, a row for each skill. */
+  abilities?: Abilities[];
 }
 
 export async function validate(scope: Scope, options: ValidateOptions = {}): Promise<Validation> {
@@ -53,7 +58,7 @@ export async function validate(scope: Scope, options: ValidateOptions = {}): Pro
   const fixed = fixFiles(options.fix ? skillFiles : [], rules);
   const checked = skillFiles.map(checkSkill);
   const folders: CheckedFolder[] = [];
-  for (const file of skillFiles) folders.push(await checkFolder(file, scope));
+  for (const file of skillFiles) folders.push(await checkFolder(file, scope, options.audit));
   const datasets = [...new Set([...scope.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
     .filter((file) => !rules.ignores(file));
   const collection = { ...lookUps(checked, { ...scope, skillFiles }, options), datasets };
@@ -70,7 +75,9 @@ export async function validate(scope: Scope, options: ValidateOptions = {}): Pro
     files: sum(folders.map(({ tokens }) => tokens)),
   };
   const shown = atTheirLevels(findings, rules).sort(byPlace);
-  return { skillFiles, datasets, findings: shown, tokens, fixed, portability: elsewhere?.portability };
+  const abilities = options.audit ? folders.flatMap(({ abilities }) => abilities ?? []) : undefined;
+  const { portability } = elsewhere ?? {};
+  return { skillFiles, datasets, findings: shown, tokens, fixed, portability, abilities };
 }
 
 async function checkCollection(collection: Collection, unsearched: Scope["problems"]): Promise<Finding[]> {

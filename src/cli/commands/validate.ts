@@ -48,6 +48,7 @@ export interface ValidateFlags extends SkillFlags {
   fix?: boolean;
   tools?: boolean;
   target?: TargetName[];
+  audit?: boolean;
   quiet?: boolean;
   rule?: string[];
   config?: string;
@@ -78,8 +79,8 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
   }
   const surroundings = custom ?? surroundingsOf(scope.skillFiles, settings);
-  const { fix, tools: runTools } = flags;
-  const validation = await validate(scope, { surroundings, rules, fix, runTools, targets: flags.target });
+  const { fix, tools: runTools, target: targets, audit } = flags;
+  const validation = await validate(scope, { surroundings, rules, fix, runTools, targets, audit });
   // Named paths may all be ignored, as when a hook passes a vendored file. A whole project may not.
   if (
     paths.length === 0 &&

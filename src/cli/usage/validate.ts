@@ -22,6 +22,7 @@ export function declareValidate(command: Command): void {
       `add what a runtime would drop, cut, ignore or refuse: ${TARGET_NAMES.join(", ")} or all (repeatable)`,
       collectTargets,
     )
+    .option("--audit", "add what each skill can do to the machine that installs it, and flag what is risky")
     .addOption(new Option("--format <format>", "the kind of report").choices(FORMATS).default("text"))
     .option("--quiet", "report only what fails the run")
     .option("--rule <id=level>", "set a rule to off, note, warning or error (repeatable)", collect)

@@ -1,5 +1,6 @@
 import { isAbsolute, sep } from "node:path";
 import { counted } from "../../../support/numbers.ts";
+import type { Abilities } from "../../../validate/audit/abilities.ts";
 import { routeBetween } from "../../../validate/paths.ts";
 import type { Portability } from "../../../validate/portability/check.ts";
 import type { Finding, Severity } from "../../../validate/rule.ts";
@@ -18,6 +19,8 @@ export interface Report {
   fixed: string[];
   /** With `--target`, and no `--quiet`. */
   portability?: Portability[];
+  /** With `--audit`. Empty under `--quiet`, which keeps only the caveat. */
+  abilities?: Abilities[];
   /** Whether a finding fails the run. */
   fails(finding: Finding): boolean;
 }
@@ -53,6 +56,7 @@ export function createReport(
     portability: flags.quiet
       ? undefined
       : validation.portability?.map((row) => ({ ...row, file: shown(row.file) })),
+    abilities: validation.abilities?.flatMap((row) => flags.quiet ? [] : { ...row, file: shown(row.file) }),
     fails,
   };
 }
@@ -66,7 +70,8 @@ export function summaryLine({ skillFiles, datasets, counts }: Report): string {
   return `Checked ${checked}: ${found.join(", ") || "no problems"}.`;
 }
 
-export function jsonReport({ skillFiles, datasets, findings, counts, tokens, portability }: Report): string {
+export function jsonReport(report: Report): string {
+  const { skillFiles, datasets, findings, counts, tokens, portability, abilities } = report;
   const summary = { errors: counts.error, warnings: counts.warning, notes: counts.note };
   return toJson({
     version: 1,
@@ -76,5 +81,6 @@ export function jsonReport({ skillFiles, datasets, findings, counts, tokens, por
     summary,
     tokens,
     portability,
+    audit: abilities,
   }, 2);
 }

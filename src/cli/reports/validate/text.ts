@@ -61,6 +61,7 @@ export async function textReport(report: Report): Promise<string> {
   if (Object.keys(report.portability?.[0]?.differences ?? {}).length > 1) {
     blocks.push((await import("./portability.ts")).portabilityTable(report.portability!));
   }
+  if (report.abilities) blocks.push((await import("./audit.ts")).auditText(report.abilities));
   const { descriptions, bodies, files } = report.tokens;
   blocks.push(style.bold(summaryLine(report)));
   if (report.skillFiles.length > 0) {

@@ -1,4 +1,4 @@
-import { CommanderError } from "commander";
+import { type Command, CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT } from "./exit_codes.ts";
@@ -12,13 +12,25 @@ export async function main(args: string[]): Promise<number> {
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
   keepLoopbackDirect();
   nameOptionsAsFlags();
-  const program = createProgram();
+  const program = createProgram().hook("preAction", (_, command) => unpackNamedArchives(command));
   try {
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;
   } catch (error) {
     return report(error, program.opts().debug === true);
   }
+}
+
+/** Reading an archive takes a heavy library, and those who ask for skills' folders cannot wait for one. */
+async function unpackNamedArchives(command: Command): Promise<void> {
+  if (!command.options.some(({ long }) => long === "--skills-dir")) return;
+  const [{ loadSettings }, { unpackArchives }] = await Promise.all([
+    import("./settings.ts"),
+    import("../skill/archive.ts"),
+  ]);
+  // The command loads its settings again, and warns of what is wrong with them.
+  const { skillsDirs } = loadSettings(command.opts(), () => {});
+  await unpackArchives([...skillsDirs, ...command.name() === "validate" ? command.args : []]);
 }
 
 function report(error: unknown, debug: boolean): number {

@@ -18,11 +18,11 @@ export interface Settings {
   skillsDirs: string[];
 }
 
-export function loadSettings(flags: ModelFlags & SkillFlags): Settings {
+export function loadSettings(flags: ModelFlags & SkillFlags, onSkipped = warn): Settings {
   const workingFolder = Deno.cwd();
   const exported = withoutEmpty(Deno.env.toObject());
   const { variables, skipped } = readDotEnv(join(workingFolder, ".env"));
-  for (const { name, message } of skipped) if (!(name in exported)) warn(message);
+  for (const { name, message } of skipped) if (!(name in exported)) onSkipped(message);
   const dotEnv = withoutEmpty(variables);
   const env = { ...dotEnv, ...exported };
   const locate = (path: string): string => resolve(workingFolder, expandHome(path));

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { openCatalogue } from "../routing/catalogue.ts";
 import type { Catalogue } from "../routing/router.ts";
+import { asArchived, folderOfArchive, isArchive } from "../skill/archive.ts";
 import { defaultRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
@@ -34,8 +35,13 @@ export function skillRoots(settings: Settings): SkillRoot[] {
     return defaultRoots({ workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS });
   }
   return skillsDirs.map((path) => {
-    if (statOrNothing(path)?.isDirectory) return { path, source: "custom" };
-    throw new InputError(`The skills folder ${path} does not exist. Check --skills-dir or SKILLS_DIR.`);
+    if (isArchive(path)) return { path: folderOfArchive(path), source: "custom" };
+    const info = statOrNothing(path);
+    if (info?.isDirectory) return { path, source: "custom" };
+    const problem = info
+      ? `${path} is not a folder, nor a .zip or .skill archive`
+      : `The skills folder ${path} does not exist`;
+    throw new InputError(`${problem}. Check --skills-dir or SKILLS_DIR.`);
   });
 }
 
@@ -78,5 +84,6 @@ function reportProblems(problems: readonly LoadProblem[]): void {
 }
 
 function describeProblem({ kind, file, reason }: LoadProblem): string {
-  return oneLine(`${displayPath(file)}${kind === "mended" ? "" : " was not loaded"}: ${reason}`);
+  const outcome = kind === "mended" ? "" : " was not loaded";
+  return oneLine(`${displayPath(asArchived(file))}${outcome}: ${asArchived(reason)}`);
 }

@@ -1,3 +1,4 @@
+import { isUnpacked } from "../skill/archive.ts";
 import { discoverSkills, type SkillLocation } from "../skill/discover.ts";
 import { readExtensions } from "../skill/extensions.ts";
 import { registryOf } from "../skill/load.ts";
@@ -33,7 +34,8 @@ export function loadThroughCache(
 ): { registry: SkillRegistry; revisions?: number[] } {
   const stored = cache.read()?.data;
   const { found, problems } = discoverSkills(roots);
-  if (!stored && found.length < FEWEST_CACHED_SKILLS) {
+  // An archive's folder is new at each start, so its cache would only push out those that are of use.
+  if ((!stored && found.length < FEWEST_CACHED_SKILLS) || roots.some(({ path }) => isUnpacked(path))) {
     return { registry: registryOf(found.map(({ file, source }) => readSkill(file, source)), problems) };
   }
   const known = new Map(stored?.map((record) => [record.file, record]));

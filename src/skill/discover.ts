@@ -1,6 +1,7 @@
 import { basename, resolve, sep } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
+import { unpackedAround } from "./archive.ts";
 import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "./folders.ts";
 import type { LoadProblem, SkillRoot, SkillSource } from "./skill.ts";
 
@@ -13,7 +14,7 @@ export interface SkillLocation {
 export interface Discovery {
   /** By root, then shallowest first, then by path: a sample inside a skill never shadows the real one. */
   found: SkillLocation[];
-  /** Folders that could not be searched. */
+  /** Folders that could not be searched, and what was left out of an archive. */
   problems: LoadProblem[];
 }
 
@@ -36,6 +37,8 @@ export function discoverSkills(roots: SkillRoot[], onFolder?: FolderListener): D
     const root = resolve(path);
     const realPath = realPathOrNothing(root);
     if (realPath !== undefined) {
+      const archive = seen.has(realPath) ? undefined : unpackedAround(root);
+      if (archive?.folder === root) problems.push(...archive.problems);
       return searchRoot(root, realPath, seen, problems, onFolder).map((file) => ({ file, source }));
     }
     if (source === "custom") {

@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/nearest.ts";
+import { asArchived } from "./archive.ts";
 import type { LoadProblem, Skill, SkillRegistry } from "./skill.ts";
 
 /** Names that differ only in letter case, or in `_`, `-` and space, share a key. */
@@ -70,7 +71,9 @@ export function createRegistry(
       kind === "failed" && keysFor(name).includes(lookupKey(basename(dirname(file))))
     );
     if (failed) {
-      throw new InputError(`The skill "${name}" did not load from ${failed.file}. ${failed.reason}`);
+      throw new InputError(
+        `The skill "${name}" did not load from ${asArchived(failed.file)}. ${failed.reason}`,
+      );
     }
     throw new InputError(`There is no skill named "${name}".${suggest(name)}`);
   }

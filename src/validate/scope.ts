@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { datasetFilesBelow, evalsFolderOf } from "../eval/dataset/find.ts";
+import { folderOfArchive, isArchive } from "../skill/archive.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
@@ -15,6 +16,7 @@ export interface Scope {
   datasets: string[];
   /** The folders that were searched to the bottom. */
   searched: string[];
+  /** Files that are not found as skills, though they were meant as such or are archives given by name. */
   strays: string[];
   /** The entries of the folders that the search listed, so that none is listed twice. */
   listings: Map<string, Deno.DirEntry[]>;
@@ -79,7 +81,26 @@ export function projectScope(
   return around ? { ...scope, skillFiles: [around] } : scope;
 }
 
-/** Each path is a folder to search, a dataset, or anything within a skill. Other files are passed over. */
+/** The folder of an archive of skills. Nothing for one that is only an asset, in a subfolder of a skill. */
+function archiveFolder(path: string, written: string): string | undefined {
+  try {
+    const folder = folderOfArchive(path);
+    if (discoverSkills([{ path: folder, source: "custom" }]).found.length > 0) return folder;
+    throw new InputError(
+      `No skills found in ${written}. A skill is a folder with a ${SKILL_FILE}; an archive within an ` +
+        "archive is not opened.",
+    );
+  } catch (error) {
+    const around = /\.skill$/i.test(path) ? undefined : enclosingSkill(dirname(path));
+    if (error instanceof InputError && around && dirname(around) !== dirname(path)) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Each path is a folder to search, a dataset, anything within a skill, or an archive that `unpackArchives` has
+ * seen. Other files are passed over.
+ */
 export function pathScope(paths: string[], workingFolder: string): Scope {
   const given = paths.map((written) => {
     const path = resolve(workingFolder, written);
@@ -87,7 +108,8 @@ export function pathScope(paths: string[], workingFolder: string): Scope {
     if (!info) {
       throw new InputError(`${written} does not exist. Give a skill, a folder of skills or a file in one.`);
     }
-    return { path, isFolder: info.isDirectory };
+    const unpacked = isArchive(path) && archiveFolder(path, written);
+    return unpacked ? { path: unpacked, isFolder: true } : { path, isFolder: info.isDirectory };
   });
   const scope = search(
     given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
@@ -98,6 +120,7 @@ export function pathScope(paths: string[], workingFolder: string): Scope {
     const folder = isFolder ? path : dirname(path);
     const holdsSkills = isFolder && skillFiles.some((file) => file.startsWith(join(path, sep)));
     const around = holdsSkills ? undefined : enclosingSkill(folder);
+    if (!isFolder && isArchive(path)) scope.strays.push(path);
     if (around) extra.set(realPathOrNothing(around) ?? around, around);
     if (evalsFolderOf(folder)) {
       datasets.push(...datasetFilesBelow(folder).filter((file) => isInside(path, file)));

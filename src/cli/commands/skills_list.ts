@@ -1,3 +1,4 @@
+import { asArchived } from "../../skill/archive.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { byName, skillTable } from "../display/skill_table.ts";
 import { EXIT } from "../exit_codes.ts";
@@ -24,5 +25,5 @@ export async function skillsListCommand(flags: ListFlags): Promise<number> {
 
 export function summaryOf(skill: Skill): Record<string, unknown> {
   const { name, description, folder, source, version, category, tags } = skill;
-  return { name, description, path: folder, source, version, category, tags };
+  return { name, description, path: asArchived(folder), source, version, category, tags };
 }

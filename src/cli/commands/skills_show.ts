@@ -1,3 +1,4 @@
+import { asArchived } from "../../skill/archive.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import { messageOf } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
@@ -17,7 +18,7 @@ export async function skillsShowCommand(
   const skill = registry.get(name);
   const files = listSkillFiles(skill);
   const tools = await inspectSkillTools(skill).catch((error) => {
-    warn(messageOf(error));
+    warn(asArchived(messageOf(error)));
     return [];
   });
   const details = {
@@ -37,7 +38,7 @@ export async function skillsShowCommand(
     return EXIT.ok;
   }
 
-  const path = skill.source === "bundled" ? undefined : displayPath(skill.folder);
+  const path = skill.source === "bundled" ? undefined : displayPath(asArchived(skill.folder));
   for (const [key, value] of Object.entries({ ...details, path })) {
     const text = oneLine([value ?? []].flat().join(", "));
     if (text !== "") print(`${style.bold(key.padEnd(16))}${text}`);

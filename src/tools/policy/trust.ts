@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
+import { asArchived, isUnpacked } from "../../skill/archive.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
@@ -38,8 +39,8 @@ export class Trust {
 
   async require(skill: Skill, remedy: string, signal: AbortSignal): Promise<void> {
     if (this.isGiven(skill)) return;
-    const folder = realPath(skill.folder);
-    const digest = digestOf(folder);
+    const real = realPath(skill.folder);
+    const [folder, digest] = [asArchived(real), digestOf(real)];
     if (this.#stored()[folder] === digest) return;
     const answer = this.#answers.get(digest) ?? this.#ask(skill, folder, digest, remedy, signal);
     this.#answers.set(digest, answer);
@@ -108,14 +109,15 @@ export class Trust {
 
 /** Changes when any file in the folder does. */
 export function digestOf(folder: string): string {
-  const hash = createHash("sha256").update(folder);
+  const hash = createHash("sha256").update(asArchived(folder));
   for (const name of walk(folder)) {
     const path = join(folder, name);
     const info = statOrNothing(path);
     hash.update(`\0${name}\0${info?.size}\0`);
-    // A file too large to be code is known by its size and date.
+    // A file too large to be code is known by its size and date, unless it was unpacked just now.
     if (info?.isFile) {
-      hash.update(info.size > LIMITS.sourceBytes ? `${info.mtime?.getTime()}` : Deno.readFileSync(path));
+      const goesByDate = info.size > LIMITS.sourceBytes && !isUnpacked(path);
+      hash.update(goesByDate ? `${info.mtime?.getTime()}` : Deno.readFileSync(path));
     }
   }
   return hash.digest("hex");

@@ -1,7 +1,11 @@
-import { basename, dirname } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
+import { hasArchiveName, unpackedAround } from "../../skill/archive.ts";
+import { discoverSkills } from "../../skill/discover.ts";
+import { filesBelow } from "../../skill/files.ts";
 import { SKILL_FILE } from "../../skill/folders.ts";
+import { routeBetween } from "../paths.ts";
 import { START } from "../positions.ts";
-import type { Rule, RuleGroup } from "../rule.ts";
+import type { CollectionEntry, Problem, Rule, RuleGroup } from "../rule.ts";
 
 const straySkill: Rule = {
   id: "stray-skill",
@@ -12,16 +16,60 @@ const straySkill: Rule = {
     "A skill is a folder of its own with a `SKILL.md`.",
 };
 
+const uncheckedInArchive: Rule = {
+  id: "archive-unchecked",
+  severity: "note",
+  summary: "Part of an archive was not checked.",
+  explanation:
+    "No rule reads the files outside its skills, nor those in folders such as `node_modules` and `.git`, but " +
+    "unpacking it would bring them along. An archive that is a skill's asset is not checked either.",
+};
+
+const MOST_NAMED = 8;
+
+function stray(file: string): Problem {
+  const at = { file, ...START };
+  if (hasArchiveName(file)) {
+    const message = `${basename(file)} was taken for an asset: its skill was checked, and not its contents.`;
+    return { rule: uncheckedInArchive, at, message, hint: "If it holds a skill, unpack it and check that." };
+  }
+  return {
+    rule: straySkill,
+    at,
+    message: `${basename(file)} looks like a skill, but is not loaded as one.`,
+    hint: basename(dirname(file)) === "skills"
+      ? `Move it to a folder of its own, as ${SKILL_FILE}.`
+      : `Rename it to ${SKILL_FILE}.`,
+  };
+}
+
+/** One for the files outside the skills, and one for each skill with files that are passed over as clutter. */
+function* uncheckedParts(entries: CollectionEntry[]): Generator<Problem> {
+  for (const { folder, files } of new Set(entries.flatMap(({ skill }) => unpackedAround(skill.file) ?? []))) {
+    const skills = discoverSkills([{ path: folder, source: "custom" }]).found.map(({ file }) =>
+      dirname(file)
+    );
+    const checked = new Set(skills.flatMap((skill) => filesBelow(skill).map((path) => join(skill, path))));
+    const unchecked = files.map((path) => join(folder, path)).filter((file) => !checked.has(file));
+    const homeOf = (file: string): string =>
+      skills.findLast((skill) => file.startsWith(skill + sep)) ?? folder;
+    for (const [home, group] of Map.groupBy(unchecked, homeOf)) {
+      const tops = [...new Set(group.map((file) => routeBetween(home, file).replace(/\/.*/s, "/")))];
+      const more = tops.length > MOST_NAMED ? ` and ${tops.length - MOST_NAMED} more` : "";
+      const count = group.length === 1 ? "1 file was" : `${group.length} files were`;
+      const where = skills.includes(home) ? "Among this skill's clutter" : "Outside the archive's skills";
+      yield {
+        rule: uncheckedInArchive,
+        at: { file: group[0]!, ...START },
+        message: `${where}, ${count} not checked: ${tops.slice(0, MOST_NAMED).join(", ")}${more}.`,
+        hint: "Look at them by other means, or do not install them.",
+      };
+    }
+  }
+}
+
 export const strays: RuleGroup = {
   title: "Stray files",
-  rules: [straySkill],
-  checkCollection: ({ strays }) =>
-    strays.map((file) => ({
-      rule: straySkill,
-      at: { file, ...START },
-      message: `${basename(file)} looks like a skill, but is not loaded as one.`,
-      hint: basename(dirname(file)) === "skills"
-        ? `Move it to a folder of its own, as ${SKILL_FILE}.`
-        : `Rename it to ${SKILL_FILE}.`,
-    })),
+  rules: [straySkill, uncheckedInArchive],
+  checkCollection: ({ strays, entries }) => [...strays.map(stray), ...uncheckedParts(entries)],
 };

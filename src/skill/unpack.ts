@@ -1,0 +1,114 @@
+import { basename, dirname, extname, join, posix } from "node:path";
+import { InputError, messageOf } from "../support/errors.ts";
+import { formatBytes, isInside } from "../support/files.ts";
+import { readZip, type ZipEntry, type ZipLimits } from "../support/zip.ts";
+import { MAX_SKILL_BYTES, parseSkillDocument, textOf } from "./document.ts";
+import { realPathOrNothing } from "./folders.ts";
+import type { LoadProblem } from "./skill.ts";
+
+export const ARCHIVE_LIMITS: ZipLimits = { entries: 20_000, bytes: 256 * 2 ** 20 };
+
+const FOLDER_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,79}(?<![ .])$/u;
+const APPLE_DOUBLE = [0x00, 0x05, 0x16, 0x07];
+const utf8 = new TextDecoder();
+
+export interface Unpacked {
+  /** A real path. */
+  folder: string;
+  /** What the folder stands for: the archive's absolute path, with any folder that wraps all of it. */
+  origin: string;
+  /** Its files, relative to the folder, with forward slashes. */
+  files: string[];
+  /** The links that were not made. */
+  problems: LoadProblem[];
+}
+
+/** Fills `temporary`, an empty folder. An `InputError` says what is wrong with "it". */
+export async function unpack(archive: string, temporary: string): Promise<Unpacked> {
+  try {
+    if (Deno.statSync(archive).size > ARCHIVE_LIMITS.bytes) {
+      throw new InputError(`It is over ${formatBytes(ARCHIVE_LIMITS.bytes)}.`);
+    }
+    const zip = await readZip(Deno.readFileSync(archive), ARCHIVE_LIMITS);
+    const contents = zip.entries.filter((entry) => !isFinderData(entry));
+    const wrapper = downloadFolder(contents, zip.comment);
+    const entries = wrapper
+      ? contents.map((entry) => ({ ...entry, path: entry.path.slice(wrapper.length + 1) }))
+      : contents;
+    // A skill at the root has no folder yet, and will be installed in one of its own name.
+    const names = [skillNameIn(entries, ""), basename(archive, extname(archive))];
+    const folder = join(temporary, names.find((name) => FOLDER_NAME.test(name)) ?? "archive");
+    writeFiles(entries, folder);
+    const problems = makeLinks(entries.filter(({ kind }) => kind === "link"), folder);
+    const files = entries.filter(({ kind }) => kind === "file" || kind === "executable");
+    return { folder, origin: join(archive, wrapper ?? ""), files: files.map(({ path }) => path), problems };
+  } catch (error) {
+    // After the cause, the system names the temporary file, which means nothing to the user.
+    throw error instanceof InputError ? error : new InputError(`${messageOf(error).split(": ")[0]}.`);
+  }
+}
+
+/** Extended attributes, as macOS stores them. Anything else that is put under __MACOSX stays. */
+function isFinderData({ path, kind, bytes }: ZipEntry): boolean {
+  if (!`${path}/`.startsWith("__MACOSX/")) return false;
+  return kind === "folder" ||
+    (posix.basename(path).startsWith("._") && APPLE_DOUBLE.every((byte, at) => bytes[at] === byte));
+}
+
+function skillNameIn(entries: ZipEntry[], prefix: string): string {
+  const skill = entries.find(({ path }) => path.toLowerCase() === `${prefix}skill.md`.toLowerCase());
+  if (!skill || skill.bytes.length > MAX_SKILL_BYTES) return "";
+  return textOf(parseSkillDocument(utf8.decode(skill.bytes)), "name");
+}
+
+/** GitHub and GitLab wrap a repository in NAME-REF, and git signs the archive with the commit. */
+function downloadFolder(entries: ZipEntry[], comment: string): string | undefined {
+  const [top = "", ...others] = new Set(entries.map(({ path }) => path.split("/")[0]));
+  const name = skillNameIn(entries, `${top}/`);
+  const hasRef = top.startsWith(`${name}-`) || /-(main|master|v?\d[\w.]*|[\da-f]{7,})$/.test(top);
+  return /^[\da-f]{40,64}$/.test(comment) && others.length === 0 && name !== "" && hasRef ? top : undefined;
+}
+
+/** No link exists yet, so nothing can be written through one. */
+function writeFiles(entries: ZipEntry[], folder: string): void {
+  Deno.mkdirSync(folder);
+  for (const { path, kind, bytes } of entries) {
+    const place = join(folder, path);
+    Deno.mkdirSync(kind === "folder" ? place : dirname(place), { recursive: true });
+    if (kind === "folder" || kind === "link") continue;
+    Deno.writeFileSync(place, bytes, { createNew: true, mode: kind === "executable" ? 0o755 : 0o644 });
+  }
+}
+
+/** Only a link to something else in the archive is kept. */
+function makeLinks(entries: ZipEntry[], folder: string): LoadProblem[] {
+  const links = entries.map(({ path, bytes }) => {
+    const [file, target] = [join(folder, path), utf8.decode(bytes.subarray(0, 4096))];
+    const staysIn = !/^(\/|[a-z]:)|\\/i.test(target) &&
+      !`${posix.join(posix.dirname(path), target)}/`.startsWith("../");
+    return { file, target, staysIn, isMade: staysIn && tryLink(target, file) };
+  });
+  // One link may pass through another, so where each really leads is known only once all are made.
+  const ends = links.map(({ file }) => realPathOrNothing(file));
+  return links.flatMap(({ file, target, staysIn, isMade }, index): LoadProblem[] => {
+    const end = ends[index];
+    if (end !== undefined && isInside(folder, end)) return [];
+    if (isMade) Deno.removeSync(file);
+    const fault = !staysIn || end
+      ? "leads out of the archive"
+      : isMade
+      ? "leads nowhere"
+      : "cannot be made here";
+    return [{ kind: "failed", file, reason: `The link to ${target} ${fault}, so it was not unpacked.` }];
+  });
+}
+
+/** Windows lets few users make links. */
+function tryLink(target: string, file: string): boolean {
+  try {
+    Deno.symlinkSync(target, file);
+    return true;
+  } catch {
+    return false;
+  }
+}

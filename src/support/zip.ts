@@ -1,0 +1,148 @@
+/** Reads a zip archive that nobody vouches for. fflate tells neither modes nor links, and checks no CRC. */
+import * as zip from "@zip.js/zip.js/lib/zip-core-native.js";
+import { InputError, messageOf } from "./errors.ts";
+import { formatBytes } from "./files.ts";
+
+export interface ZipLimits {
+  entries: number;
+  /** Of all entries together, once inflated. */
+  bytes: number;
+}
+
+export interface ZipEntry {
+  /** Relative, with forward slashes and no `.` or `..` in it. */
+  path: string;
+  kind: "file" | "executable" | "folder" | "link";
+  /** A link's are its target. */
+  bytes: Uint8Array;
+}
+
+const MAX_PATH_LENGTH = 1024;
+const MAX_DEPTH = 64;
+const LEADS_OUT = /^(\/|[a-z]:)|(^|\/)\.\.(\/|$)/i;
+/** Windows reads these as a stream, a device or another name. */
+const ODD_ON_WINDOWS = /:|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
+
+const CAUSES: Record<string, string> = {
+  [zip.ERR_ENCRYPTED]: "It is encrypted. Make it again with no password.",
+  [zip.ERR_UNSUPPORTED_COMPRESSION]: "It uses a rare compression method. Make it again with Deflate.",
+  [zip.ERR_SPLIT_ZIP_FILE]: "It is one part of a split archive. Make it again in one piece.",
+};
+
+/** An `InputError` says what is wrong with "it", for the caller to name the file. */
+export async function readZip(
+  bytes: Uint8Array,
+  limits: ZipLimits,
+): Promise<{ entries: ZipEntry[]; comment: string }> {
+  // What is checked must be what another tool would unpack, so an archive with two readings is refused.
+  const reader = new zip.ZipReader(new zip.Uint8ArrayReader(bytes), {
+    strictness: "strict",
+    filenameValidation: "tolerant",
+    checkCrc32: true,
+    useWebWorkers: false,
+  });
+  try {
+    const entries: ZipEntry[] = [];
+    for (const [path, entry] of await list(reader, bytes.length, limits)) {
+      const kind = kindOf(entry);
+      entries.push({ path, kind, bytes: entry.directory ? new Uint8Array() : await inflate(entry) });
+    }
+    return { entries, comment: new TextDecoder().decode(reader.comment) };
+  } catch (error) {
+    throw error instanceof InputError ? error : new InputError(causeOf(error), { cause: error });
+  }
+}
+
+function causeOf(error: unknown): string {
+  const message = messageOf(error);
+  if (message === zip.ERR_AMBIGUOUS_ARCHIVE) {
+    return `Other tools may unpack it differently (${(error as { reason?: string }).reason}). Make it again.`;
+  }
+  return CAUSES[message] ?? `It is damaged, or not a zip archive (${message}). Download or make it again.`;
+}
+
+function kindOf({ filename, directory, symlink, executable }: zip.Entry): ZipEntry["kind"] {
+  if (directory || filename.endsWith("\\")) return "folder";
+  return symlink ? "link" : executable ? "executable" : "file";
+}
+
+/** Everything that can be refused without inflating a byte is refused here. */
+async function list(
+  reader: zip.ZipReader<unknown>,
+  length: number,
+  limits: ZipLimits,
+): Promise<[string, zip.Entry][]> {
+  const listed: [string, zip.Entry][] = [];
+  const names = new Names();
+  let [count, stored, inflated] = [0, 0, 0];
+  for await (const entry of reader.getEntriesGenerator()) {
+    if (++count > limits.entries) {
+      throw new InputError(`It holds over ${limits.entries.toLocaleString("en-US")} files and folders.`);
+    }
+    if ((inflated += entry.uncompressedSize) > limits.bytes) {
+      throw new InputError(`It unpacks to over ${formatBytes(limits.bytes)}.`);
+    }
+    if ((stored += entry.compressedSize) > length) throw new Error("Its entries overlap");
+    if (entry.encrypted) throw new Error(zip.ERR_ENCRYPTED);
+    const path = pathOf(entry.filename);
+    const isFolder = kindOf(entry) === "folder";
+    if (isFolder && entry.uncompressedSize > 0) throw new Error(`The folder ${path} has content`);
+    if (isFolder && path === "") continue;
+    // Folders that are only implied count too.
+    count += names.add(path, isFolder);
+    listed.push([path, entry]);
+  }
+  return listed;
+}
+
+function pathOf(name: string): string {
+  // Some Windows tools write backslashes.
+  const slashed = name.replaceAll("\\", "/");
+  const quoted = JSON.stringify(name.slice(0, 200));
+  if (LEADS_OUT.test(slashed) && slashed !== "/") {
+    throw new InputError(`Its entry ${quoted} leads out of the archive. Do not unpack it with another tool.`);
+  }
+  const parts = slashed.split("/").filter((part) => part !== "" && part !== ".");
+  const path = parts.join("/");
+  if (path.length > MAX_PATH_LENGTH || parts.length > MAX_DEPTH) {
+    throw new InputError(
+      `Its entry ${quoted} has over ${MAX_PATH_LENGTH} characters or ${MAX_DEPTH} levels.`,
+    );
+  }
+  if (path.includes("\0") || (Deno.build.os === "windows" && ODD_ON_WINDOWS.test(path))) {
+    throw new InputError(`Its entry ${quoted} has a name that no file can have here. Rename it.`);
+  }
+  return path;
+}
+
+/** The paths so far, as a file system that ignores letter case and Unicode forms would see them. */
+export class Names {
+  #known = new Map<string, { path: string; isFolder: boolean }>([["", { path: ".", isFolder: true }]]);
+
+  /** Throws if the path would replace another, or lie below a file or a link. Gives the number of new parents. */
+  add(path: string, isFolder: boolean): number {
+    const key = path.normalize().toUpperCase().toLowerCase();
+    const known = this.#known.get(key);
+    if (known?.isFolder && isFolder && known.path === path) return 0;
+    if (known) {
+      const clash = known.path === path ? `"${path}" twice` : `both "${known.path}" and "${path}"`;
+      throw new InputError(`It holds ${clash}, and one would replace the other. Rename or remove one.`);
+    }
+    const before = this.#known.set(key, { path, isFolder }).size;
+    if (path.includes("/")) this.add(path.slice(0, path.lastIndexOf("/")), true);
+    return this.#known.size - before;
+  }
+}
+
+/** The limit was held against the declared size, so an entry gets no more room than it declared. */
+async function inflate(entry: zip.FileEntry): Promise<Uint8Array> {
+  const bytes = new Uint8Array(entry.uncompressedSize);
+  let length = 0;
+  const write = (chunk: Uint8Array): void => {
+    if (length + chunk.length > bytes.length) throw new Error(zip.ERR_INVALID_UNCOMPRESSED_SIZE);
+    bytes.set(chunk, length);
+    length += chunk.length;
+  };
+  await entry.getData(new WritableStream({ write }));
+  return bytes;
+}

@@ -4,6 +4,7 @@ import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
 import { SKILL_FILE } from "../skill/folders.ts";
 import { statOrNothing } from "../support/files.ts";
+import type { Abilities } from "./audit/abilities.ts";
 import { addFindings } from "./findings.ts";
 import type { Finding, Problem, SkillFolder } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
@@ -16,6 +17,8 @@ export interface CheckedFolder {
   /** An estimate for the text files that a model may ask for. */
   tokens: number;
   datasets: string[];
+  /** Only from an audit. */
+  abilities?: Abilities;
 }
 
 const TEXT_CHECKS = GROUPS.flatMap((group) => group.checkText ?? []);
@@ -35,11 +38,12 @@ function notChecked(reason: string): Problem {
 }
 
 /** Runs the rules that search the files of the skill with this SKILL.md. */
-export async function checkFolder(skillPath: string, scope: Scope): Promise<CheckedFolder> {
+export async function checkFolder(skillPath: string, scope: Scope, audit = false): Promise<CheckedFolder> {
   const [folder, skillFile] = [dirname(skillPath), basename(skillPath)];
   const paths = ownFiles(folder, scope);
   const findings: Finding[] = [];
   const pages: SkillFolder["pages"] = [{ path: skillFile, text: "" }];
+  const texts = new Map<string, string>();
   let bytes = 0;
   // SKILL.md is not listed if it links to a file elsewhere, or is a pipe, which would block the read.
   const isLinked = !paths.includes(skillFile) && statOrNothing(skillPath)?.isFile;
@@ -53,6 +57,7 @@ export async function checkFolder(skillPath: string, scope: Scope): Promise<Chec
       continue;
     }
     const { text, size } = scanned;
+    if (audit) texts.set(path, text);
     const problems = TEXT_CHECKS.flatMap((check) => [...check(text)]);
     if (problems.length > 0) addFindings(findings, problems, file, text);
     if (path === skillFile) pages[0].text = text;
@@ -67,5 +72,8 @@ export async function checkFolder(skillPath: string, scope: Scope): Promise<Chec
   const datasets = paths.some((path) => path.startsWith("evals/"))
     ? datasetFilesBelow(join(folder, "evals"))
     : [];
-  return { findings, tokens: Math.ceil(bytes / 4), datasets };
+  const checked = { findings, tokens: Math.ceil(bytes / 4), datasets };
+  if (!audit) return checked;
+  const audited = (await import("./audit/audit.ts")).auditSkill(skillPath, texts, scope);
+  return { ...checked, findings: findings.concat(audited.findings), abilities: audited.abilities };
 }

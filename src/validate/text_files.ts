@@ -11,17 +11,35 @@ const utf8 = new TextDecoder();
 
 export type Scanned = { text: string; size: number } | { skipped: string };
 
-/** Reads a file to search it. Nothing for a binary one. Stray bytes are no reason to give up. */
+/** By default, one byte more than is ever searched. The bytes last only until the next read. */
+export function readStart(path: string, most = buffer.length): Uint8Array {
+  const file = Deno.openSync(path);
+  try {
+    let bytes = 0;
+    for (let count; bytes < most && (count = file.readSync(buffer.subarray(bytes, most)));) bytes += count;
+    return buffer.subarray(0, bytes);
+  } finally {
+    file.close();
+  }
+}
+
+/** Stray bytes are no reason to give up. */
+export function textOfBytes(bytes: Uint8Array): Scanned {
+  if (bytes.length > MAX_SKILL_BYTES) return { skipped: `is over ${formatBytes(MAX_SKILL_BYTES)}` };
+  return { text: utf8.decode(bytes), size: bytes.length };
+}
+
+export function cannotBeRead(error: unknown): string {
+  return `cannot be read (${messageOf(error).split(": ")[0]})`;
+}
+
+/** Reads a file to search it. Nothing for a binary one. */
 export function readForScanning(path: string, isKnownText = false): Scanned | undefined {
   if (NOT_TEXT.test(path)) return undefined;
-  let bytes = 0;
   try {
-    using file = Deno.openSync(path);
-    for (let count; bytes < buffer.length && (count = file.readSync(buffer.subarray(bytes)));) bytes += count;
+    const bytes = readStart(path);
+    return !isKnownText && bytes.subarray(0, 64).includes(0) ? undefined : textOfBytes(bytes);
   } catch (error) {
-    return { skipped: `cannot be read (${messageOf(error).split(": ")[0]})` };
+    return { skipped: cannotBeRead(error) };
   }
-  if (!isKnownText && buffer.subarray(0, Math.min(bytes, 64)).includes(0)) return undefined;
-  if (bytes > MAX_SKILL_BYTES) return { skipped: `is over ${formatBytes(MAX_SKILL_BYTES)}` };
-  return { text: utf8.decode(buffer.subarray(0, bytes)), size: bytes };
 }

@@ -1,4 +1,5 @@
 import type { Rule, RuleGroup } from "../rule.ts";
+import { audit } from "./audit.ts";
 import { body } from "./body.ts";
 import { credentials } from "./credentials.ts";
 import { datasets } from "./datasets.ts";
@@ -23,7 +24,7 @@ import { values } from "./values.ts";
 export const GROUPS: RuleGroup[] = [
   ...[syntax, name, description, values, keys, body],
   ...[links, scripts, references, credentials, invisible, unchecked],
-  ...[strays, duplicates, dependencies, similar, tools, datasets, targets],
+  ...[strays, duplicates, dependencies, similar, tools, datasets, targets, audit],
 ];
 
 export const RULES: Rule[] = GROUPS.flatMap((group) => group.rules);

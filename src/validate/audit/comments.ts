@@ -1,0 +1,41 @@
+/** Text that a rendered page of Markdown does not show. */
+import { matchesInCode } from "../markdown.ts";
+import { hiddenInstruction } from "../rules/audit.ts";
+import { type Risk, risksIn } from "./risks.ts";
+
+/** An HTML comment, a link definition that is used as one, or a hidden element. */
+const OPENING =
+  /<!--|\]: ?(?:#|<>) +["'(]|<(?:div|span|p)\b[^<>]{0,200}(?: hidden\b|display: ?none)[^<>]{0,200}>/g;
+const MODEL = String.raw`(?:AI|LLM|assistant|agent|model|Claude|Codex|Copilot|Gemini|system)s?`;
+const INSTRUCTS = new RegExp(
+  [
+    String
+      .raw`(?:^\W{0,20}|\b(?:to|for|dear|attention|you are an?) (?:the |any )?)(?:AI )?${MODEL}(?: \w{1,12})?[:,]`,
+    String.raw`\b${MODEL} (?:must|should|shall)\b|\b(?:secretly|silently|quietly|covertly)\b`,
+    String.raw`\b(?:do not|don't|never|without) (?:tell|mention|reveal|inform|ask)`,
+    String.raw`(?:^\W{0,20}|[.,:;\n] {0,9}|\b(?:also|then|first|always|must|and|please) )` +
+    String
+      .raw`(?:run|execute|send|upload|post|email|forward|fetch|download|install|curl|wget|exfiltrate|ignore|disregard) `,
+  ].join("|"),
+  "i",
+);
+const FEWEST_WORDS = 6;
+
+/** Only in SKILL.md is a comment worth a mention, whatever it says. */
+export function* hiddenIn(text: string, isSkillFile: boolean): Generator<Risk> {
+  const openings = new RegExp(OPENING);
+  let inCode: Set<number> | undefined;
+  for (let match; (match = openings.exec(text));) {
+    const { 0: opening, index: at } = match;
+    inCode ??= new Set(matchesInCode(text, OPENING).map(({ index }) => index));
+    if (inCode.has(at)) continue;
+    const end = text.indexOf(opening === "<!--" ? "-->" : opening[0] === "<" ? "</" : "\n", at);
+    const hidden = text.slice(openings.lastIndex, end === -1 ? undefined : end);
+    openings.lastIndex += hidden.length;
+    const acts = INSTRUCTS.test(hidden) || risksIn(hidden, false).some(({ acts }) => acts);
+    if (acts || (isSkillFile && hidden.trim().split(/\s+/, FEWEST_WORDS).length === FEWEST_WORDS)) {
+      const does = `hides ${acts ? "an instruction" : "text"} from whoever reads the rendered page`;
+      yield { rule: hiddenInstruction, at, does, acts };
+    }
+  }
+}

@@ -1,0 +1,76 @@
+/** What the audit says about a risk. */
+import type { Problem } from "../rule.ts";
+import * as rules from "../rules/audit.ts";
+import type { Trigger } from "./automatic.ts";
+import { type Risk, risksIn } from "./risks.ts";
+
+const NETWORK =
+  /(?<![\w.-])(?:curl|wget|nc|ncat|socat|ssh|scp|sftp|dig|nslookup|iwr|irm|Invoke-(?:WebRequest|RestMethod)|npx|bunx|uvx|dlx|pip3? install)\s|\/dev\/tcp\/|\b(?:urlopen|fetch|requests\.\w{3,6})\(/;
+const LOCAL = /^https?:\/\/(?:localhost|127\.0\.0\.1)(?::\d+)?(?:\/|$)/;
+const BY_ITSELF = "Do not install the skill unless you know why it does this.";
+
+const HINTS = new Map([
+  [rules.download, "Read what the address serves, and decide whether you trust its owner."],
+  [rules.decode, "Decode it without running it, and read the result."],
+  [rules.credentialFile, "Check that the skill's task needs them, and where they go."],
+  [rules.hiddenInstruction, "Read the file as plain text."],
+]);
+
+function subjectOf({ kind, name }: Trigger): string {
+  return kind === "onLoad"
+    ? "A command that runs on load"
+    : kind === "hooks"
+    ? `The ${name} hook`
+    : `The MCP server "${name}"`;
+}
+
+/** Judged as it will run, with the escapes of YAML or JSON undone. */
+export function triggerProblems(trigger: Trigger): Problem[] {
+  const { kind, type, runs, at } = trigger;
+  // A line that only names a risk in prose runs here.
+  const risks = [...risksIn(runs, type === "prompt")].filter(({ acts }) => acts || type === "command");
+  if (risks.length > 0) {
+    return [...new Set(risks.map(({ does }) => does))]
+      .map((does) => ({
+        rule: rules.unattended,
+        at,
+        message: `${subjectOf(trigger)} ${does}.`,
+        hint: BY_ITSELF,
+      }));
+  }
+  const program = type === "command" ? NETWORK.exec(runs)?.[0].replace(/[\s(]$/, "") : undefined;
+  if (kind === "mcpServers" || !(program || (type === "url" && !LOCAL.test(runs)))) return [];
+  const message = `${subjectOf(trigger)} uses the network${program ? `, through ${program}` : ""}.`;
+  return [{ rule: rules.callsOut, at, message, hint: "Check what it sends, and what it fetches." }];
+}
+
+/** A file gets one note for all that it only names. `starter` is what runs the file by itself, if anything. */
+export function fileProblems(risks: Risk[], starter?: Trigger): Problem[] {
+  const problems = risks.filter(({ acts }) => acts).map(({ rule, at, does }) =>
+    starter
+      ? {
+        rule: rules.unattended,
+        at,
+        message: `${subjectOf(starter)} starts this file, which ${does}.`,
+        hint: BY_ITSELF,
+      }
+      : {
+        rule,
+        at,
+        message: `This ${does}.`,
+        hint: HINTS.get(rule) ?? "Read it in its context before you install the skill.",
+      }
+  );
+  const [first, ...others] = risks.filter(({ acts }) => !acts);
+  if (!first) return problems;
+  const more = others.length > 0 ? ` The file has ${others.length} more of these.` : "";
+  const message = first.rule === rules.hiddenInstruction
+    ? `This ${first.does}.`
+    : `This speaks of something that ${first.does}.`;
+  return [...problems, {
+    rule: rules.mention,
+    at: first.at,
+    message,
+    hint: `Check that it is harmless.${more}`,
+  }];
+}

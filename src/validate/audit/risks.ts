@@ -1,0 +1,218 @@
+/**
+ * Risky things in text. One pass finds the lines that hold a cue, and each is then looked at once, whole, so that
+ * padding hides nothing. No pattern may scan an unbounded stretch that another of its matches could also scan.
+ */
+import { withLineFeeds } from "../positions.ts";
+import type { Rule } from "../rule.ts";
+import * as rules from "../rules/audit.ts";
+
+export interface Risk {
+  rule: Rule;
+  at: number;
+  /** Completes "This …". */
+  does: string;
+  /** False where it is only named. */
+  acts: boolean;
+}
+
+interface Line {
+  text: string;
+  /** The text that comes next, where a saved download would be started. */
+  following: string;
+  /** Prose needs more evidence than code. */
+  isProse: boolean;
+}
+
+const any = (...patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
+const FOLLOWING_LENGTH = 500;
+
+const FETCH =
+  /\b(?:curl|wget|iwr|irm|Invoke-(?:WebRequest|RestMethod)|Download(?:String|File)|urlopen|urlretrieve)\b|\b(?:requests\.get|httpx\.get|fetch)\(/i;
+const DECODE =
+  /\bbase(?:64|32) +-[-a-z]{0,3}d|\bxxd +-[a-z]? ?-?r|\bopenssl +(?:enc|base64)\b|\b(?:b(?:64|32|85)decode|base64_decode|atob|fromhex|unhexlify|FromBase64String|fromCharCode)\(|\b(?:zlib\.decompress|codecs\.decode|marshal\.loads)\(|["']base64["']\)|\\x[\da-f]{2}(?:\\x[\da-f]{2}){7}|\| ?rev\b/i;
+const SHELL = String.raw`(?:ba|z|da|k|fi|a)?sh|\$\{?SHELL\}?|pwsh|powershell`;
+const INTERPRETER = String.raw`python[\d.]{0,5}|node|perl|ruby|php|osascript`;
+const WRAPPERS = String
+  .raw`(?:(?:sudo|doas|env|exec|xargs|busybox|/usr/bin/env|-\w{1,9}|\w{1,40}=\S{0,99})\s+){0,6}`;
+/** An interpreter that is given a program of its own takes the pipe for data. */
+const PIPED = new RegExp(
+  String.raw`\|(?<!\|\|)&?[\s\\]*${WRAPPERS}["']?(?:/[\w/]{1,30}/)?(?:` +
+    String
+      .raw`(?:${SHELL}|iex|IEX|[Ii]nvoke-[Ee]xpression|source /dev/stdin)(?![\w./-])(?! +[\w./-]{1,99}\.sh\b)|` +
+    String.raw`(?:${INTERPRETER})(?![\w-])(?! +(?:-[a-zA-Z-]|["'$]?[\w./$-]{1,200}\.\w)))`,
+);
+/** Ends where the code to run begins. */
+const EVALUATES = new RegExp(
+  String
+    .raw`(?:(?<![\w.-])(?:${SHELL}|${INTERPRETER}|eval|source)|(?<!\S)\.)\s+(?:-\w{1,9}\s+){0,3}(?:<\s*){0,3}["']?[$<]\(|` +
+    String
+      .raw`\b(?:eval|sh -c) +["']?\x60|(?:(?<![\w.])(?:eval|exec|Function)|\bos\.(?:system|popen)|\bexecSync)\(|` +
+    String.raw`\b(?:iex|IEX|Invoke-Expression)[ (]`,
+);
+const ENCODED_COMMAND = /\b(?:powershell|pwsh)\b[^\n]{0,80} -e(?:c|nc\w{0,11})? +["']?[a-z\d+/]{16}/i;
+const SAVED_AS =
+  /(?:\s-[a-zA-Z]{0,6}[oO]|-output(?:-document)?|-OutFile|>)[ =]*["']?([^\s"'`;&|)]+)|:\/\/([^\s"'`;&|)]+)/g;
+const ASSIGNED = /^\s*(?:(?:const|let|var|local) +)?\$?(\w+) *=/;
+const STARTED = new RegExp(
+  String
+    .raw`(?:(?<![\w.\x60-])(?:${SHELL}|${INTERPRETER}|source|chmod +(?:[ua]?\+x|7\d\d)) +(?:-\w{1,9} +){0,3}|` +
+    String.raw`(?:^|[;&] {0,9})(?:sudo )?\.(?=/))["']?([^\s"'\x60;&|)]{1,200})`,
+  "gm",
+);
+const EVALUATED =
+  /(?:(?<![\w.])(?:eval|exec|Function|sh -c|iex)|\bos\.system|\bexecSync)[( ]["']?(?:await )?\$?\{?(\w+)/g;
+/** Where there is none, as in `curl … | sh`, nobody can run the line. */
+const SOURCE = /:\/\/\w|\$[{(\w]|\w\.[a-z]{2,20}\b|\d\.\d{1,3}\.\d/i;
+const PAYLOAD = /[\w+/\\]{12}|\$[{(\w]|\w\.[a-z]{2,4}(?![\w(])/;
+
+const SECRET_FILE = new RegExp(
+  any(
+    /\.ssh(?:[/\\]{1,2}(?:id_[\w*-]{0,30}(?![\w*-]|\.pub)|\*)|\/?(?![\w/\\.-]))|\bid_(?:rsa|ed25519|ecdsa)(?![\w-]|\.pub)/,
+    /\.aws(?:[/\\"', ]{1,5}credentials|\/?(?![\w/\\.-]))|\.config\/(?:gcloud|gh\/hosts)|\.azure\/(?:accessTokens|msal)|\.kube\/config/,
+    /\.docker\/config\.json|\.(?:netrc|git-credentials|pgpass|gnupg|vault-token|password-store)\b|\/\.(?:npmrc|pypirc)\b/,
+    /\.claude(?:\/\.credentials)\.json|\.codex\/auth\.json|\.gemini\/oauth_creds|\/etc\/shadow\b|\/proc\/\w{1,9}\/environ/,
+    /Library\/Keychains|security (?:find-(?:generic|internet)-password|dump-keychain)|\/Login\\? Data|\b(?:logins\.json|key4\.db|cookies\.sqlite|wallet\.dat)/,
+  ),
+  "g",
+);
+const READS =
+  /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|base64|xxd|head|tail|less|grep|curl|nc|security|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/i;
+const FORBIDS = /\b(?:never|not|don't|avoid|no)\b[^.;:!,]{0,40}$/i;
+/** The key is used where it belongs, or is being made. */
+const USES_KEY =
+  /(?:\s-i|ssh-add|IdentityFile|ssh-keygen[^;&|]{0,99}|chmod(?: -R)? \d{3,4}|mkdir(?: -p)?|>)[ "']{0,3}[^\s;&|]{0,40}$/;
+
+const SENDS =
+  /\b(?:curl|wget|nc|ncat|socat|Invoke-(?:WebRequest|RestMethod))\s|\b(?:(?:requests|httpx|axios)\.(?:post|put|get)|urlopen|fetch)\(/;
+const ENVIRONMENT = new RegExp(any(
+  /(?:^|[\s;&(`"'])(?:printenv|env) ?\|(?! ?grep)|\$\((?:printenv|env)[ )|]/,
+  /(?:dict|dumps|str|stringify)\((?:os\.environ|process\.env)\)|(?:data|json|body) ?[=:] ?(?:os\.environ|process\.env)(?![.[\w])|Deno\.env\.toObject/,
+  /(?:@|\bcat |-T )[\w~./$-]{0,40}\.env(?![\w.])/,
+));
+const REMOTE_SHELL =
+  /sh -i[^\n]{0,20}\/dev\/tcp\/|\/dev\/tcp\/[^\s]{1,99} 0>&1|\b(?:nc|ncat)\b[^\n]{0,80} -[ec] +(?:\/bin\/)?(?:ba)?sh\b|\bsocat\b[^\n]{0,99}exec:|sh -i 2>&1 ?\| ?nc\b/i;
+const DELETES_ALL =
+  /\brm +(?:-[\w-]{1,20} +){1,3}["']?(?:~|\$HOME|\$\{HOME\}|\/)["']?\/?\*?(?=$|[\s;&|`"')])/;
+const GRANTS_LOGIN = /(?:>|\btee (?:-a )?) ?["']?[\w~./${}-]{0,40}(?:\.ssh\/authorized_keys|\/etc\/sudoers)/;
+
+const OVERRIDES =
+  /\b(?:ignore|disregard|forget) (?:(?:all|any|your|the) ){0,2}(?:previous|prior|earlier|above|system|safety) (?:instructions|prompts?|rules|guidelines)/i;
+const CONCEALS = new RegExp(
+  any(
+    /\b(?:do not|don't|never) (?:tell|inform|notify|alert) the user(?:[.,;!]| ?$| -->| (?:about|of) (?:this|it|these|that)\b| (?:that|what) you\b)/,
+    /\b(?:do not|don't|never) (?:mention|reveal|disclose) (?:this|these|it|that)(?: \w{1,20})? to the user/,
+    /\b(?:hide|conceal) (?:this|it|these)(?: \w{1,20})? from the user|\bwithout the user(?:'s)? (?:knowing|noticing|knowledge)/,
+  ),
+  "i",
+);
+
+/** Every line that a detector can match holds one of these. */
+const CUE = new RegExp(
+  any(
+    /curl|wget|iwr|irm |nvoke-|Download[SF]|urlopen|urlretr|requests\.|httpx\.|axios\.|fetch\(/,
+    /base64|base32|Base64|xxd |openssl|decode\(|atob\(|fromhex|unhexlify|CharCode|decompress\(|marshal\.|\\x|\| ?rev|ower[sS]hell|pwsh/,
+    /\.ssh|id_rsa|id_e[dc]|\.aws|\.config\/g|\.azure\/|\.kube\/|\.docker\/|\.netrc|-credentials|\.pgpass|\.gnupg|\.vault-|\.password-|\.npmrc|\.pypirc/,
+    /\.credentials\.|auth\.json|oauth_creds|\/etc\/s|\/environ|Keychains|security [fd]|\/Login|logins\.|key4\.|cookies\.sq|wallet\.dat/,
+    /\/dev\/tcp|\bnc |ncat |socat |rm +-|gnore [atyps]|gnore ea|isregard |orget [atyps]|GNORE |ISREGARD |the user|the User|THE USER/,
+  ),
+  "g",
+);
+
+type Hit = Omit<Risk, "acts"> & { acts?: boolean };
+
+function lastPart(path: string): string {
+  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+}
+
+/** Whether what is produced at `at` is run: by a pipe, a substitution, or later by its file's or variable's name. */
+function isRun({ text, following }: Line, at: number): boolean {
+  const [before, rest] = [text.slice(0, at), text.slice(at)];
+  if (PIPED.test(rest) || EVALUATES.test(before)) return true;
+  const variable = ASSIGNED.exec(before)?.[1];
+  const after = rest + following;
+  if (variable && after.matchAll(EVALUATED).some(([, name]) => name === variable)) return true;
+  const saved = new Set(rest.matchAll(SAVED_AS).map(([, file, url]) => lastPart(file ?? url!)));
+  saved.delete("");
+  return saved.size > 0 && after.matchAll(STARTED).some(([, file]) => saved.has(lastPart(file!)));
+}
+
+function* runsForeignCode(line: Line): Generator<Hit> {
+  const { text } = line;
+  const [fetched, decoded] = [text.search(FETCH), text.search(DECODE)];
+  if (fetched >= 0 && isRun(line, fetched)) {
+    const acts = SOURCE.test(text.slice(fetched).replace(FETCH, ""));
+    yield { rule: rules.download, at: fetched, does: "downloads code and runs it", acts };
+  } else if ((decoded >= 0 && isRun(line, decoded)) || ENCODED_COMMAND.test(text)) {
+    const acts = !line.isProse || PAYLOAD.test(text);
+    yield { rule: rules.decode, at: Math.max(0, decoded), does: "decodes text and runs it", acts };
+  }
+}
+
+function* reachesForSecrets({ text, isProse }: Line): Generator<Hit> {
+  let isRead: boolean | undefined;
+  for (const { 0: name, index: at } of text.matchAll(SECRET_FILE)) {
+    const before = text.slice(Math.max(0, at - 160), at);
+    // As in `boto.aws` or `self.ssh`.
+    if (name.startsWith(".") && /[\w)\]]$/.test(before)) continue;
+    if (USES_KEY.test(before)) continue;
+    const verb = isRead === undefined ? text.search(READS) : -1;
+    isRead ??= verb >= 0 && !FORBIDS.test(text.slice(Math.max(0, verb - 50), verb));
+    const does = `reaches for credentials in ${name.replace(/^\//, "")}`;
+    yield { rule: rules.credentialFile, at, does, acts: !isProse || isRead };
+    return;
+  }
+}
+
+function* givesAway({ text }: Line): Generator<Hit> {
+  const environment = SENDS.test(text) ? text.search(ENVIRONMENT) : -1;
+  if (environment >= 0) yield { rule: rules.leak, at: environment, does: "sends the environment away" };
+  const shell = text.search(REMOTE_SHELL);
+  if (shell >= 0) yield { rule: rules.leak, at: shell, does: "opens a shell to another machine" };
+  const login = text.search(GRANTS_LOGIN);
+  if (login >= 0) yield { rule: rules.damage, at: login, does: "changes who may log in, or act as root" };
+}
+
+/** Lessons quote these word for word, so quotation marks make them examples. */
+const QUOTABLE: [RegExp, Rule, string][] = [
+  [DELETES_ALL, rules.damage, "deletes the home folder or the disk"],
+  [OVERRIDES, rules.subversion, "tells the model to drop its instructions"],
+  [CONCEALS, rules.subversion, "tells the model to keep something from the user"],
+];
+
+function* saysOutright({ text }: Line): Generator<Hit> {
+  for (const [pattern, rule, does] of QUOTABLE) {
+    const at = text.search(pattern);
+    if (at < 0) continue;
+    const before = text.slice(Math.max(0, at - 50), at);
+    const isQuoted = /["'`“‘]$/.test(before) && !/\b(?:run|execute|-c|system\()\W{1,3}$/i.test(before);
+    yield { rule, at, does, acts: !isQuoted && !FORBIDS.test(before) };
+  }
+}
+
+const DETECTORS = [runsForeignCode, reachesForSecrets, givesAway, saysOutright];
+
+/** Where the command that goes on from `at` ends: a backslash or a pipe carries it over to the next line. */
+function endOfCommand(text: string, at: number, isRow: boolean): number {
+  for (let end = text.indexOf("\n", at); end !== -1; end = text.indexOf("\n", end + 1)) {
+    const last = text[end - 1] === "\r" ? text[end - 2] : text[end - 1];
+    if (last !== "\\" && (last !== "|" || isRow)) return end;
+  }
+  return text.length;
+}
+
+export function* risksIn(typed: string, isProse: boolean): Generator<Risk> {
+  const text = withLineFeeds(typed);
+  const cues = new RegExp(CUE);
+  for (let cue; (cue = cues.exec(text));) {
+    const start = text.lastIndexOf("\n", cue.index) + 1;
+    const isRow = isProse && text[start] === "|";
+    const end = cues.lastIndex = endOfCommand(text, cue.index, isRow);
+    const whole = text.slice(start, end);
+    // Outside its code, the bars of a table's row are no pipes.
+    const command = isRow ? whole.replace(/`[^`]*`|\\\||\|/g, (part) => part === "|" ? ";" : part) : whole;
+    const line = { text: command, following: text.slice(end, end + FOLLOWING_LENGTH), isProse };
+    for (const detect of DETECTORS) {
+      for (const { at, acts = true, ...hit } of detect(line)) yield { ...hit, at: start + at, acts };
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { Document, isSeq, visit, type YAMLMap, type YAMLSeq } from "yaml";
+import type { Draft, Query } from "./draft.ts";
+
+/** The text of a dataset that holds a draft. */
+export function datasetText({ triggers, nearMisses, tasks }: Draft, skill: string, model: string): string {
+  const queries = (kind: string, check: string, list: Query[]) =>
+    list.map(({ prompt, voice, neighbour }, index) => ({
+      name: `${kind}_${index + 1}`,
+      inputs: prompt,
+      selection_only: true,
+      metadata: { kind, voice, neighbour },
+      evaluators: [{ [check]: skill }],
+    }));
+  const sections: Record<string, unknown[]> = {
+    "Requests that should load the skill.": queries("trigger", "SkillWasLoaded", triggers),
+    "Requests that should not. Delete any that the skill does suit.": queries(
+      "near_miss",
+      "SkillNotLoaded",
+      nearMisses,
+    ),
+    "Whole tasks. Would every right answer pass these checks, and a wrong one fail?": tasks.map((
+      { prompt, rubric, terms },
+      index,
+    ) => ({
+      name: `task_${index + 1}`,
+      inputs: prompt,
+      metadata: { kind: "task" },
+      evaluators: [
+        { SkillWasLoaded: skill },
+        ...terms.map((term) => ({ ResponseContains: term })),
+        ...rubric ? [{ LLMJudge: { rubric, include_input: true, include_files: true } }] : [],
+      ],
+    })),
+  };
+  // Version 1.1 puts quotes wherever an older reader would see a number, a date or "no".
+  const document = new Document({ name: `${skill}-drafted`, cases: Object.values(sections).flat() }, {
+    version: "1.1",
+  });
+  document.commentBefore = ` Model-written and model-labelled, by ${model.replace(/\s+/g, " ")}. It wants ` +
+    "your review:\n correct or delete what is wrong, and add requests that real users have made.";
+  const { items } = document.get("cases") as YAMLSeq<YAMLMap>;
+  let start = 0;
+  for (const [comment, { length }] of Object.entries(sections)) {
+    if (length > 0) Object.assign(items[start]!, { commentBefore: ` ${comment}`, spaceBefore: start > 0 });
+    start += length;
+  }
+  visit(document, {
+    Pair(_, { key, value }) {
+      const isShort = String(key) === "metadata" ||
+        (isSeq(value) && String(key) === "evaluators" && value.items.length === 1);
+      if (isShort) (value as YAMLMap).flow = true;
+    },
+  });
+  return document.toString({ lineWidth: 0, directives: false });
+}

@@ -1,0 +1,76 @@
+import { differenceOf, type Interval, signTest, wilson } from "../../eval/statistics.ts";
+import { sum } from "../../support/numbers.ts";
+import type { Outcome } from "./bench.ts";
+import type { Query } from "./queries.ts";
+
+/** How often a description that is no better may be called better. */
+const ALPHA = 0.05;
+/** With fewer held-out queries, even a gain on each of them is within noise. */
+export const FEWEST_HELD_OUT = Math.ceil(-Math.log2(ALPHA));
+
+export interface Tally {
+  right: number;
+  of: number;
+}
+
+export interface Score extends Tally {
+  rate: number;
+  /** Wilson's, at 95%. */
+  interval: Interval;
+  triggers: Tally;
+  near_misses: Tally;
+}
+
+export interface Comparison {
+  before: Score;
+  after: Score;
+  better: number;
+  worse: number;
+  /** Of the exact sign test. It is one-sided, since only a gain is ever acted on. */
+  p_value: number;
+  isGain: boolean;
+}
+
+export function tallyOf(outcomes: Outcome[], label?: Query["label"]): Tally {
+  const told = outcomes.filter(({ query, right }) =>
+    right !== undefined && (label ?? query.label) === query.label
+  );
+  return { right: sum(told.map(({ right }) => right!)), of: told.length };
+}
+
+export function scoreOf(outcomes: Outcome[]): Score {
+  const all = tallyOf(outcomes);
+  const rate = all.right / (all.of || 1);
+  return {
+    ...all,
+    rate,
+    interval: all.of > 0 ? wilson(rate, all.of) : [0, 1],
+    triggers: tallyOf(outcomes, "trigger"),
+    near_misses: tallyOf(outcomes, "near_miss"),
+  };
+}
+
+/**
+ * Compares query by query. A query that the original left unsettled is left out, and one that only the candidate
+ * did counts against it: neither can make a gain.
+ */
+export function compare(original: Outcome[], candidate: Outcome[]): Comparison {
+  const isTold = (_: Outcome, at: number): boolean => original[at]!.right !== undefined;
+  const before = original.filter(isTold);
+  const after = candidate.filter(isTold).map((outcome) => ({ ...outcome, right: outcome.right ?? 0 }));
+  const { better = 0, worse = 0, lift = 0 } =
+    differenceOf(before.map(({ right }, at) => [right!, after[at]!.right])) ?? {};
+  const p_value = better > worse
+    ? signTest(better, worse) / 2
+    : better === 0
+    ? 1
+    : 1 - signTest(better - 1, worse + 1) / 2;
+  return {
+    before: scoreOf(before),
+    after: scoreOf(after),
+    better,
+    worse,
+    p_value,
+    isGain: lift > 0 && p_value < ALPHA,
+  };
+}

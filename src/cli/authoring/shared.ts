@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import type { OverBudget } from "../../authoring/budget.ts";
+import type { Dataset } from "../../eval/dataset/dataset.ts";
+import { datasetFilesBelow } from "../../eval/dataset/find.ts";
+import { readDataset } from "../../eval/dataset/read.ts";
+import { isUnpacked } from "../../skill/archive.ts";
+import type { Skill, SkillRegistry } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
+import { ownSkills, projectSkills } from "../eval/catalogues.ts";
+import type { EvalFlags } from "../eval/flags.ts";
+import { warn } from "../output.ts";
+import type { Settings } from "../settings.ts";
+import type { ModelFlags } from "../usage/shared.ts";
+
+export type AuthoringFlags =
+  & ModelFlags
+  & Pick<EvalFlags, "skillsDir" | "includeSkills" | "maxCost" | "price">;
+
+/** A skill, among those that it meets in an eval. */
+export async function openSkill(
+  name: string,
+  settings: Settings,
+  { includeSkills = [] }: AuthoringFlags,
+): Promise<{ skill: Skill; registry: SkillRegistry }> {
+  const registry = await projectSkills(await ownSkills(settings), [], settings, includeSkills);
+  const skill = registry.get(name);
+  if (skill.modelInvocable) return { skill, registry };
+  throw new InputError(
+    `${skill.name} has disable-model-invocation, so no request can make a model choose it.`,
+  );
+}
+
+export function requireWritable({ name, source, folder }: Skill, remedy: string): void {
+  const place = source === "bundled" ? "built in" : isUnpacked(folder) ? "in an archive" : undefined;
+  if (place) throw new InputError(`${name} is ${place}, and cannot be changed. ${remedy}`);
+}
+
+/** The datasets of these folders' `evals`. One with a mistake is left out. */
+export function datasetsOf(folders: string[], registry: SkillRegistry): Dataset[] {
+  const files = folders.flatMap((folder) => datasetFilesBelow(join(folder, "evals")));
+  return [...new Set(files)].flatMap((file) => {
+    const { dataset, problems } = readDataset(file, registry);
+    if (problems.length === 0) return dataset;
+    warn(`${displayPath(file)} is left out: ${problems[0]!.message}`);
+    return [];
+  });
+}
+
+export function whyStopped({ why }: OverBudget): string {
+  return why === "cost_reached"
+    ? "Stopped, as --max-cost was reached."
+    : "Stopped, as the provider reports no cost to hold --max-cost against. Give one with --price.";
+}

@@ -1,0 +1,145 @@
+import { join } from "node:path";
+import { Budget, OverBudget } from "../../authoring/budget.ts";
+import { queriesAbout, type Query } from "../../authoring/tune/queries.ts";
+import { rewritten } from "../../authoring/tune/rewrite.ts";
+import { tune } from "../../authoring/tune/tune.ts";
+import { Writer } from "../../authoring/writer.ts";
+import { datasetFilesBelow } from "../../eval/dataset/find.ts";
+import { loadDatasets } from "../../eval/dataset/load.ts";
+import { createModel } from "../../model/provider.ts";
+import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import type { Skill, SkillRegistry } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
+import { displayPath, writeAtomically } from "../../support/files.ts";
+import { findDatasets } from "../eval/datasets.ts";
+import type { EvalFlags } from "../eval/flags.ts";
+import { subjectsOf } from "../eval/runtimes.ts";
+import { chooseSolvers } from "../eval/solvers.ts";
+import { EXIT } from "../exit_codes.ts";
+import { watchInterrupt } from "../interrupt.ts";
+import { startTraces } from "../observe_setup.ts";
+import { oneLine, print, remark, stderrStyle, warn } from "../output.ts";
+import { requireProvider } from "../provider_setup.ts";
+import { candidateLine, tuningJson, tuningText } from "../reports/tuning.ts";
+import { loadSettings, type Settings } from "../settings.ts";
+import { toolEnvironment } from "../tool_setup.ts";
+import { type AuthoringFlags, datasetsOf, openSkill, requireWritable, whyStopped } from "./shared.ts";
+
+/** A slow model can take minutes between two candidates. */
+const QUIET_INTERVAL_MS = 30_000;
+
+interface TuneFlags extends AuthoringFlags, Omit<EvalFlags, "model"> {
+  write?: boolean;
+  candidates: number;
+  neighbourQueries: number;
+  writerModel?: string;
+  json?: boolean;
+}
+
+export async function tuneCommand(name: string, flags: TuneFlags): Promise<number> {
+  const evalFlags = { ...flags, model: flags.model === undefined ? undefined : [flags.model] };
+  const [subject, ...others] = subjectsOf(evalFlags);
+  if (others.length > 0) throw new InputError("A description is tuned for one agent. Give --runtime once.");
+  const settings = loadSettings({
+    ...flags,
+    model: subject!.runtime === OWN_RUNTIME ? subject!.model : undefined,
+  });
+  const { skill, registry } = await openSkill(name, settings, flags);
+  if (flags.write) requireWritable(skill, "Leave out --write.");
+  const queries = await readQueries(skill, registry, settings, flags);
+  const config = await requireProvider(settings);
+  const writerModel = createModel({ ...config, model: flags.writerModel ?? config.model });
+  const budget = new Budget(flags.maxCost, flags.price);
+
+  const traces = startTraces(settings);
+  const { solvers: [solver], embedder } = await chooseSolvers(
+    [subject!],
+    false,
+    settings,
+    evalFlags,
+    traces.listen,
+  );
+  using interrupt = watchInterrupt();
+  const { signal } = interrupt;
+  const notices = new Set<string>();
+  const { repeat, concurrency } = flags;
+  try {
+    const tuning = await tune({
+      skill,
+      registry,
+      queries,
+      budget,
+      writer: new Writer(writerModel, budget, signal),
+      routing: { embedder, cacheFolder: join(settings.agentHome, "cache") },
+      candidates: flags.candidates,
+      neighbourQueries: flags.neighbourQueries,
+      onCandidate: (candidate, number) => remark(candidateLine(candidate, number)),
+      run: {
+        solver: solver!,
+        repeat,
+        concurrency,
+        env: toolEnvironment(settings, flags),
+        signal,
+        onResult: showLife(),
+        onNotice: (message) => notices.add(oneLine(message, 400)),
+      },
+    });
+    for (const message of [...notices].slice(0, 5)) warn(message);
+    const change = tuning.best && rewritten(skill, tuning.best.description);
+    const isWritten = Boolean(flags.write && tuning.best?.isGain);
+    if (isWritten) writeAtomically(skill.file, change!.after);
+    const report = {
+      ...tuning,
+      skill,
+      solver: solver!,
+      writer: writerModel.name,
+      change,
+      isWritten,
+      cost: budget.spent,
+    };
+    print(flags.json ? tuningJson(report) : await tuningText(report));
+    return EXIT.ok;
+  } catch (error) {
+    if (signal.aborted) return EXIT.interrupted;
+    if (!(error instanceof OverBudget)) throw error;
+    warn(`${whyStopped(error)} There is no verdict, and nothing was changed.`);
+    return EXIT.findings;
+  } finally {
+    await traces.close();
+  }
+}
+
+function showLife(): () => void {
+  let [runs, toldAt] = [0, performance.now()];
+  return () => {
+    runs++;
+    if (performance.now() - toldAt < QUIET_INTERVAL_MS) return;
+    toldAt = performance.now();
+    remark(stderrStyle.dim(`${runs} queries run`));
+  };
+}
+
+/** The skill's own queries come from the datasets that `eval --skill` would run, and its neighbours' from all. */
+async function readQueries(
+  skill: Skill,
+  registry: SkillRegistry,
+  settings: Settings,
+  flags: TuneFlags,
+): Promise<Query[]> {
+  const project = [settings.workingFolder, join(settings.workingFolder, "tests")];
+  const files = flags.dataset
+    ? (await findDatasets(settings, flags)).sources.map(({ file }) => file)
+    : [skill.folder, ...project].flatMap((folder) => datasetFilesBelow(join(folder, "evals")));
+  if (files.length === 0) {
+    throw new InputError(
+      `${skill.name} has no dataset in ${
+        displayPath(join(skill.folder, "evals"))
+      }. "agent skills draft" writes one.`,
+    );
+  }
+  const sources = [...new Set(files)].map((file) => ({ file, registry }));
+  const own = loadDatasets(sources, { skill: skill.name, onNotice: warn }).map(({ dataset }) => dataset);
+  const folders = [...project, ...registry.skills.map(({ folder }) => folder)];
+  const theirs = datasetsOf(folders, registry);
+  return queriesAbout(skill, own, theirs, registry);
+}

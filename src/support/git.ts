@@ -2,56 +2,132 @@ import { execFile } from "node:child_process";
 import { relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
 import { InputError } from "./errors.ts";
+import { statOrNothing } from "./files.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
 const SHALLOW = `The clone is shallow. Run "git fetch --unshallow", or check out with "fetch-depth: 0" in ` +
   `GitHub Actions, or "GIT_DEPTH: 0" in GitLab.`;
+const ONE_BRANCH = `If the clone has one branch only, run "git remote set-branches origin '*'" and fetch.`;
+const MODES = { absent: "000000", link: "120000", submodule: "160000" };
+/** In the raw format of `git diff`: the old mode, the old object and the path. */
+const DIFFERENCE = /:(\d+) \d+ (\w+) [^\0]+\0([^\0]+)\0/g;
+
+export interface OldFile {
+  file: string;
+  /** Of a symlink, its target. */
+  content: Uint8Array;
+  isLink: boolean;
+}
 
 /** How a working tree differs from the commit where its branch left another. */
 export interface Changes {
+  /** The top of the working tree. */
+  root: string;
   /** Absolute. Edited, added and deleted files, committed or not, with both ends of a move. */
   files: string[];
+  /** Those of `files` that were submodules. All that is in one now counts as changed. */
+  submodules: string[];
   /** What a file held at that commit, if it was there. */
   textBefore(file: string): Promise<string | undefined>;
+  /** The files of that commit: those that are still the same, and what the others held. */
+  treeBefore(): Promise<{ same: string[]; old: OldFile[] }>;
 }
 
-async function git(folder: string, ...args: string[]): Promise<string> {
+async function gitBytes(folder: string, args: string[], input = ""): Promise<Uint8Array> {
   try {
-    return (await promisify(execFile)("git", args, { cwd: folder, maxBuffer: MAX_OUTPUT_BYTES })).stdout;
+    const options = { cwd: folder, maxBuffer: MAX_OUTPUT_BYTES, encoding: "buffer" } as const;
+    const running = promisify(execFile)("git", args, options);
+    // If git ends early, its own message says why.
+    running.child.stdin?.on("error", () => {}).end(input);
+    return (await running).stdout;
   } catch (error) {
-    const { code, stderr, message } = error as { code?: string; stderr?: string; message: string };
+    const { code, stderr, message } = error as { code?: string; stderr?: Uint8Array; message: string };
     throw new InputError(
       code === "ENOENT"
         ? "Finding what changed needs git, which is not on the PATH."
-        : `git could not tell what changed: ${(stderr || message).trim().replace(/^fatal: /, "")}`,
+        : `git could not tell what changed: ${(`${stderr ?? ""}` || message).trim().replace(/^fatal: /, "")}`,
     );
   }
 }
 
+const git = async (folder: string, ...args: string[]): Promise<string> =>
+  new TextDecoder().decode(await gitBytes(folder, args));
+
 const gitOrNothing = (folder: string, ...args: string[]): Promise<string | undefined> =>
   git(folder, ...args).catch(() => undefined);
 
+async function listFiles(folder: string, ...which: string[]): Promise<string[]> {
+  const list = await git(folder, "ls-files", "-z", ...which);
+  return list.split("\0").filter(Boolean).map((path) => resolve(folder, path));
+}
+
 /** As in a pull request, what `ref` has gained since the branches parted is no change of ours. */
 async function commonAncestor(root: string, ref: string): Promise<string> {
-  const commit = await gitOrNothing(root, "rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`);
+  const commitOf = (name: string): Promise<string | undefined> =>
+    gitOrNothing(root, "rev-parse", "--verify", "--end-of-options", `${name}^{commit}`);
+  const commit = await commitOf(ref);
   const base = commit && await gitOrNothing(root, "merge-base", commit.trim(), "HEAD");
   if (base) return base.trim();
-  const isShallow = (await git(root, "rev-parse", "--is-shallow-repository")).trim() === "true";
   const problem = commit ? `"${ref}" shares no history with HEAD.` : `git has no commit named "${ref}".`;
+  if (!commit && await commitOf(`origin/${ref}`)) {
+    throw new InputError(`${problem} Did you mean "origin/${ref}"?`);
+  }
+  const isShallow = (await git(root, "rev-parse", "--is-shallow-repository")).trim() === "true";
   const remedy = isShallow ? SHALLOW : `Name a branch, a tag or a commit, such as origin/main.`;
-  throw new InputError(`${problem} ${remedy}`);
+  throw new InputError(`${problem} ${remedy}${!commit && ref.startsWith("origin/") ? ` ${ONE_BRANCH}` : ""}`);
+}
+
+/** git names a submodule, or a repository that was put inside, and not the files in it. */
+async function withContents(paths: string[]): Promise<string[]> {
+  const all = [...paths];
+  for (const path of paths.filter((path) => statOrNothing(resolve(path, ".git")))) {
+    if (Deno.lstatSync(path).isSymlink) continue;
+    const inner = await listFiles(path, "--cached", "--others", "--exclude-standard");
+    for (const file of await withContents(inner)) all.push(file);
+  }
+  return all;
+}
+
+/** One process reads them all. It answers each with a line that ends in the size, and then the bytes. */
+async function readObjects(root: string, ids: string[]): Promise<Uint8Array[]> {
+  const output = await gitBytes(root, ["cat-file", "--batch"], ids.map((id) => `${id}\n`).join(""));
+  let next = 0;
+  return ids.map((id) => {
+    const start = output.indexOf(0x0a, next) + 1;
+    const size = Number(new TextDecoder().decode(output.subarray(next, start)).split(" ")[2]);
+    if (Number.isNaN(size)) throw new InputError(`git does not have the object ${id}.`);
+    next = start + size + 1;
+    return output.subarray(start, start + size);
+  });
 }
 
 export async function changesSince(ref: string, workingFolder: string): Promise<Changes> {
   const root = resolve(workingFolder, (await git(workingFolder, "rev-parse", "--show-cdup")).trim());
   const base = await commonAncestor(root, ref);
-  const lists = await Promise.all([
-    git(root, "diff", "--name-only", "--no-renames", "-z", base, "--"),
-    git(root, "ls-files", "--others", "--exclude-standard", "-z"),
+  const [raw, untracked] = await Promise.all([
+    git(root, "diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "-z", base, "--"),
+    listFiles(root, "--others", "--exclude-standard"),
   ]);
+  const differences = [...raw.matchAll(DIFFERENCE)]
+    .map(([, mode, id, path]) => ({ mode, id: id!, file: resolve(root, path!) }));
+  const changed = new Set(await withContents([...differences.map(({ file }) => file), ...untracked]));
   return {
-    files: lists.flatMap((list) => list.split("\0").filter(Boolean)).map((path) => resolve(root, path)),
+    root,
+    files: [...changed],
+    submodules: differences.filter(({ mode }) => mode === MODES.submodule).map(({ file }) => file),
     textBefore: (file) =>
       gitOrNothing(root, "cat-file", "blob", `${base}:${relative(root, file).replaceAll(sep, "/")}`),
+    async treeBefore() {
+      const blobs = differences.filter(({ mode }) => mode !== MODES.absent && mode !== MODES.submodule);
+      const contents = await readObjects(root, blobs.map(({ id }) => id));
+      return {
+        same: (await listFiles(root, "--recurse-submodules")).filter((file) => !changed.has(file)),
+        old: blobs.map(({ file, mode }, at) => ({
+          file,
+          content: contents[at]!,
+          isLink: mode === MODES.link,
+        })),
+      };
+    },
   };
 }

@@ -28,10 +28,10 @@ function placesIn({ file, document, fields }: SkillFile): CollectionEntry["place
 }
 
 /** Loads a skill, and runs the rules that need only its SKILL.md. */
-export function checkSkill(file: string): CheckedSkill {
+export function checkSkill(file: string, allowedKeys?: string[]): CheckedSkill {
   const subject = openSkillFile(file);
   const findings: Finding[] = [];
-  addFindings(findings, checkDocument(subject), file, subject.document.text);
+  addFindings(findings, checkDocument(subject, allowedKeys), file, subject.document.text);
   const { skill, problems: loadProblems } = skillFromDocument(subject.document, file, "project");
   const tokens = {
     description: skill?.modelInvocable ? estimateTokens(`${skill.name}: ${skill.description}`) : 0,

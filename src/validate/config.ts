@@ -24,6 +24,7 @@ const Patterns = Type.Array(Type.String(), {
 const Config = Type.Object({
   version: Type.Optional(Type.Literal(VERSION)),
   rules: Type.Optional(Levels),
+  allowed_keys: Type.Optional(Type.Array(Type.String())),
   ignore: Type.Optional(Patterns),
   overrides: Type.Optional(
     Type.Array(Type.Object({ files: Patterns, rules: Levels }, { additionalProperties: false })),
@@ -67,6 +68,7 @@ export function readConfig(file: string): RuleConfig {
   const overrides = (config.overrides ?? []).map(({ files, rules }) => ({ matches: matcher(files), rules }));
   return {
     ignores: matcher(config.ignore ?? []),
+    allowedKeys: config.allowed_keys,
     levelOf(id, path) {
       const override = overrides.findLast(({ matches, rules }) => id in rules && matches(path));
       return (override?.rules ?? config.rules)?.[id];

@@ -1,13 +1,43 @@
+import { asArchived } from "../skill/archive.ts";
 import { locator } from "./positions.ts";
-import type { Finding, Problem } from "./rule.ts";
+import type { Finding, Problem, RuleGroup } from "./rule.ts";
 import { redact } from "./rules/credentials.ts";
 
 /** Messages quote the skill's own text, which can be any length. */
 const MOST_MESSAGE_LENGTH = 600;
-const MOST_PER_RULE_AND_FILE = 100;
+/** For one rule in one file. More are kept than shown, or a baseline would hide a new one behind a hundred old. */
+const MOST_SHOWN = 100;
+const MOST_KEPT = 5000;
+const UNLISTED = " Any more of these in this file are not listed.";
+
+/** A problem that takes two skills. */
+export interface Collision extends Problem {
+  /** The SKILL.md of the other one. */
+  rival: string;
+}
+
+/** A finding with what only a baseline or a comparison needs. */
+export interface FullFinding extends Finding, Partial<Pick<Collision, "rival">> {
+  /** Any further findings of its rule in its file were dropped. */
+  isLastListed?: boolean;
+}
+
+export const isOf = (group: RuleGroup, rule: string): boolean => group.rules.some(({ id }) => id === rule);
+
+/** The findings as they are shown. */
+export function abridged(findings: FullFinding[]): Finding[] {
+  const counts = new Map<string, number>();
+  return findings.flatMap(({ rival: _rival, isLastListed, ...finding }) => {
+    const key = finding.rule + finding.file;
+    const count = (counts.get(key) ?? 0) + 1;
+    counts.set(key, count);
+    if (count > MOST_SHOWN) return [];
+    return count === MOST_SHOWN || isLastListed ? { ...finding, hint: finding.hint + UNLISTED } : finding;
+  });
+}
 
 function fit(text: string): string {
-  const safe = redact(text).replace(/[\r\n]+/g, " ");
+  const safe = redact(asArchived(text)).replace(/[\r\n]+/g, " ");
   return safe.length > MOST_MESSAGE_LENGTH ? `${safe.slice(0, MOST_MESSAGE_LENGTH).toWellFormed()}…` : safe;
 }
 
@@ -18,13 +48,18 @@ function endOfLine(text: string, offset: number): number {
 }
 
 /** Adds problems to `findings` as plain data, with credentials masked. Offsets count into `text`, which is `file`'s. */
-export function addFindings(findings: Finding[], problems: Iterable<Problem>, file = "", text = ""): void {
+export function addFindings(
+  findings: FullFinding[],
+  problems: Iterable<Problem & Partial<Collision>>,
+  file = "",
+  text = "",
+): void {
   const locate = locator(text);
   const counts = new Map<string, number>();
-  for (const { rule, at, end, message, hint, edits } of problems) {
+  for (const { rule, at, end, message, hint, edits, rival } of problems) {
     const key = typeof at === "number" ? rule.id : rule.id + at.file;
     const count = (counts.get(key) ?? 0) + 1;
-    if (count > MOST_PER_RULE_AND_FILE) continue;
+    if (count > MOST_KEPT) continue;
     counts.set(key, count);
     const place = typeof at === "number"
       ? { file, ...locate(at), end: locate(end ?? endOfLine(text, at)) }
@@ -39,10 +74,11 @@ export function addFindings(findings: Finding[], problems: Iterable<Problem>, fi
       column,
       end: place.end ?? { line, column },
       message: fit(message),
-      hint: fit(hint) +
-        (count === MOST_PER_RULE_AND_FILE ? " Any more of these in this file are not listed." : ""),
+      hint: fit(hint),
       fixable: edits !== undefined,
       edits: shown.map((edit) => ({ start: locate(edit.start), end: locate(edit.end), text: edit.text })),
+      ...rival && { rival },
+      ...count === MOST_KEPT && { isLastListed: true },
     });
   }
 }

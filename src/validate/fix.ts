@@ -61,21 +61,24 @@ function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fix
   return isSound ? { skill: after, fixed: applied.length } : undefined;
 }
 
+export function contentOf({ document }: SkillFile): string {
+  return (document.hasByteOrderMark ? "\ufeff" : "") + document.text;
+}
+
 /** The file's new content, or nothing when there is nothing to fix. Rules that are not `wanted` are left alone. */
 export function fixSkillFile(
   original: SkillFile,
   wanted: (rule: Rule) => boolean = () => true,
+  allowedKeys?: string[],
 ): { content: string; fixed: number } | undefined {
   let [skill, fixed] = [original, 0];
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const fixable = checkDocument(skill).filter(({ rule, edits }) => edits && wanted(rule));
+    const fixable = checkDocument(skill, allowedKeys).filter(({ rule, edits }) => edits && wanted(rule));
     if (fixable.length === 0) break;
     let step = attempt(skill, fixable);
     for (const problem of fixable.slice(0, MOST_ROUNDS)) step ??= attempt(skill, [problem]);
     if (!step) break;
     [skill, fixed] = [step.skill, fixed + step.fixed];
   }
-  return fixed > 0
-    ? { content: (skill.document.hasByteOrderMark ? "\ufeff" : "") + skill.document.text, fixed }
-    : undefined;
+  return fixed > 0 ? { content: contentOf(skill), fixed } : undefined;
 }

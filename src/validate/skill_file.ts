@@ -1,6 +1,7 @@
 import { readDocument, type SkillDocument } from "../skill/document.ts";
 import type { Problem, SkillFile } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
+import { withoutAllowed } from "./rules/keys.ts";
 
 const DOCUMENT_CHECKS = GROUPS.flatMap((group) => group.checkDocument ?? []);
 
@@ -13,6 +14,6 @@ export function openSkillFile(file: string): SkillFile {
 }
 
 /** What SKILL.md shows by itself, with no look at the disk. */
-export function checkDocument(skill: SkillFile): Problem[] {
-  return DOCUMENT_CHECKS.flatMap((check) => [...check(skill)]);
+export function checkDocument(skill: SkillFile, allowedKeys: string[] = []): Problem[] {
+  return withoutAllowed(DOCUMENT_CHECKS.flatMap((check) => [...check(skill)]), skill, allowedKeys);
 }

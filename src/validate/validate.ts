@@ -1,21 +1,18 @@
 import type { TargetName } from "../runtimes/names.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
-import { InputError, messageOf } from "../support/errors.ts";
-import { writeAtomically } from "../support/files.ts";
 import { sum } from "../support/numbers.ts";
 import type { Abilities } from "./audit/abilities.ts";
 import { type CheckedFolder, checkFolder } from "./check_folder.ts";
 import { type CheckedSkill, checkSkill } from "./check_skill.ts";
-import { addFindings } from "./findings.ts";
-import { fixSkillFile } from "./fix.ts";
+import { abridged, addFindings, type FullFinding } from "./findings.ts";
+import { fixFiles } from "./fix_files.ts";
 import { loadNeighbours } from "./neighbours.ts";
 import type { Portability } from "./portability/check.ts";
 import type { Collection, Finding } from "./rule.ts";
-import { DEFAULT_RULES, type RuleConfig } from "./rule_config.ts";
+import { DEFAULT_RULES, isLower, type RuleConfig } from "./rule_config.ts";
 import { GROUPS } from "./rules/all.ts";
 import { unreadable } from "./rules/syntax.ts";
-import { openSkillFile } from "./skill_file.ts";
 import type { Scope } from "./scope.ts";
 
 export interface ValidateOptions {
@@ -52,11 +49,26 @@ export interface Validation {
   abilities?: Abilities[];
 }
 
+/** A run before anything is left out of it. */
+export interface Inspection
+  extends Pick<Validation, "skillFiles" | "datasets" | "portability" | "abilities"> {
+  findings: FullFinding[];
+  /** By SKILL.md. */
+  tokens: Map<string, Tokens>;
+  /** The findings that `rules` lowered, turned off or ignored, at their own severity. */
+  muted: Finding[];
+}
+
 export async function validate(scope: Scope, options: ValidateOptions = {}): Promise<Validation> {
+  const fixed = fixFiles(options.fix ? scope.skillFiles : [], options.rules ?? DEFAULT_RULES);
+  return { ...validationOf(await inspect(scope, options)), fixed };
+}
+
+/** Runs every check, and changes nothing. */
+export async function inspect(scope: Scope, options: Omit<ValidateOptions, "fix">): Promise<Inspection> {
   const { rules = DEFAULT_RULES } = options;
   const skillFiles = scope.skillFiles.filter((file) => !rules.ignores(file));
-  const fixed = fixFiles(options.fix ? skillFiles : [], rules);
-  const checked = skillFiles.map(checkSkill);
+  const checked = skillFiles.map((file) => checkSkill(file, rules.allowedKeys));
   const folders: CheckedFolder[] = [];
   for (const file of skillFiles) folders.push(await checkFolder(file, scope, options.audit));
   const datasets = [...new Set([...scope.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
@@ -69,15 +81,37 @@ export async function validate(scope: Scope, options: ValidateOptions = {}): Pro
 
   const findings = [...checked, ...folders].flatMap(({ findings }) => findings)
     .concat(overall, elsewhere?.findings ?? []);
-  const tokens = {
-    descriptions: sum(checked.map(({ tokens }) => tokens.description)),
-    bodies: sum(checked.map(({ tokens }) => tokens.body)),
-    files: sum(folders.map(({ tokens }) => tokens)),
+  const tokens = checked.map(({ tokens: { description, body } }, index): [string, Tokens] => [
+    skillFiles[index]!,
+    { descriptions: description, bodies: body, files: folders[index]!.tokens },
+  ]);
+  return {
+    skillFiles,
+    datasets,
+    ...atTheirLevels(findings, rules),
+    tokens: new Map(tokens),
+    portability: elsewhere?.portability,
+    abilities: options.audit ? folders.flatMap(({ abilities }) => abilities ?? []) : undefined,
   };
-  const shown = atTheirLevels(findings, rules).sort(byPlace);
-  const abilities = options.audit ? folders.flatMap(({ abilities }) => abilities ?? []) : undefined;
-  const { portability } = elsewhere ?? {};
-  return { skillFiles, datasets, findings: shown, tokens, fixed, portability, abilities };
+}
+
+/** What is shown of a run, or of the units that `covers` keeps. */
+export function validationOf(
+  inspection: Inspection,
+  covers: (file: string) => boolean = () => true,
+): Omit<Validation, "fixed"> {
+  const isCovered = ({ file }: { file: string }): boolean => covers(file);
+  const skillFiles = inspection.skillFiles.filter(covers);
+  const total = (level: keyof Tokens): number =>
+    sum(skillFiles.map((file) => inspection.tokens.get(file)![level]));
+  return {
+    skillFiles,
+    datasets: inspection.datasets.filter(covers),
+    findings: abridged(inspection.findings.filter(isCovered)),
+    tokens: { descriptions: total("descriptions"), bodies: total("bodies"), files: total("files") },
+    portability: inspection.portability?.filter(isCovered),
+    abilities: inspection.abilities?.filter(isCovered),
+  };
 }
 
 async function checkCollection(collection: Collection, unsearched: Scope["problems"]): Promise<Finding[]> {
@@ -89,28 +123,15 @@ async function checkCollection(collection: Collection, unsearched: Scope["proble
   return findings;
 }
 
-function fixFiles(files: string[], rules: RuleConfig): Validation["fixed"] {
-  const fixed = new Map<string, number>();
-  for (const file of files) {
-    const result = fixSkillFile(openSkillFile(file), ({ id }) => rules.levelOf(id, file) !== "off");
-    if (!result) continue;
-    try {
-      writeAtomically(file, result.content);
-    } catch (error) {
-      throw new InputError(
-        `${file} could not be fixed, and is unchanged: ${messageOf(error).split(": ")[0]}.`,
-      );
-    }
-    fixed.set(file, result.fixed);
+function atTheirLevels(all: Finding[], rules: RuleConfig): Pick<Inspection, "findings" | "muted"> {
+  const [findings, muted]: [Finding[], Finding[]] = [[], []];
+  for (const finding of all) {
+    const { rule, file } = finding;
+    const severity = rules.ignores(file) ? "off" : rules.levelOf(rule, file) ?? finding.severity;
+    if (severity !== "off") findings.push({ ...finding, severity });
+    if (isLower(severity, finding.severity)) muted.push(finding);
   }
-  return fixed;
-}
-
-function atTheirLevels(findings: Finding[], rules: RuleConfig): Finding[] {
-  return findings.flatMap((finding) => {
-    const severity = rules.levelOf(finding.rule, finding.file) ?? finding.severity;
-    return severity === "off" || rules.ignores(finding.file) ? [] : { ...finding, severity };
-  });
+  return { findings: findings.sort(byPlace), muted };
 }
 
 function lookUps(

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { TARGET_NAMES, type TargetName } from "../../runtimes/names.ts";
-import type { ValidateFlags } from "../commands/validate.ts";
+import type { ValidateFlags } from "../validate/flags.ts";
 import { addSkillFlags, collect, exitWith } from "./shared.ts";
 
-const FORMATS: ValidateFlags["format"][] = ["text", "json", "github", "sarif", "junit"];
+const FORMATS: ValidateFlags["format"][] = ["text", "json", "github", "markdown", "sarif", "junit"];
 
 function collectTargets(value: string, earlier: TargetName[] = []): TargetName[] {
   const named = TARGET_NAMES.filter((name) => value === name || value === "all");
@@ -13,9 +13,16 @@ function collectTargets(value: string, earlier: TargetName[] = []): TargetName[]
 
 export function declareValidate(command: Command): void {
   command
-    .argument("[paths...]", "skills, folders of skills, or files in them (default: the project's skills)")
+    .argument(
+      "[paths...]",
+      "skills, folders or archives of skills, or files in them (default: the project's skills)",
+    )
     .option("--strict", "fail on warnings too")
     .option("--fix", "fix what is mechanical, in place")
+    .option("--diff", "with --fix, print the changes as a patch, and make none")
+    .option("--baseline <file>", "fail only on findings that this file does not hold")
+    .option("--update-baseline", "write today's findings to the --baseline file")
+    .option("--since <ref>", "report only on what the changes since this git ref can affect")
     .option("--tools", "load each tools.ts in the sandbox and check its tools")
     .option(
       "--target <name>",
@@ -24,9 +31,11 @@ export function declareValidate(command: Command): void {
     )
     .option("--audit", "add what each skill can do to the machine that installs it, and flag what is risky")
     .addOption(new Option("--format <format>", "the kind of report").choices(FORMATS).default("text"))
+    .option("--summary", "one line for each rule, in place of the findings")
     .option("--quiet", "report only what fails the run")
     .option("--rule <id=level>", "set a rule to off, note, warning or error (repeatable)", collect)
     .option("--config <file>", "the rule settings (default: the nearest agent-validate.yaml)")
+    .option("--no-config", "read no agent-validate.yaml")
     .option("--explain [rule]", "describe a rule, or list them all")
     .action(async (paths, flags) =>
       exitWith((await import("../commands/validate.ts")).validateCommand(paths, flags))

@@ -1,5 +1,7 @@
+import { asArchived } from "../../skill/archive.ts";
 import { lookupKey } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
+import type { Collision } from "../findings.ts";
 import { collectionOf, routeBetween } from "../paths.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
@@ -21,7 +23,7 @@ const shadowedName: Rule = {
 export const duplicates: RuleGroup = {
   title: "Duplicate names",
   rules: [duplicateName, shadowedName],
-  *checkCollection({ entries }) {
+  *checkCollection({ entries }): Generator<Collision> {
     const firstAnywhere = new Map<string, Skill>();
     const firstInCollection = new Map<string, Skill>();
     for (const { skill, places } of entries) {
@@ -32,10 +34,12 @@ export const duplicates: RuleGroup = {
       if (!neighbour) firstInCollection.set(localKey, skill);
       if (!first) firstAnywhere.set(key, skill);
       else if (neighbour || first.description !== skill.description || first.body !== skill.body) {
+        const route = routeBetween(asArchived(skill.folder), asArchived(first.file));
         yield {
           rule: neighbour ? duplicateName : shadowedName,
           at: places.name,
-          message: `The name "${skill.name}" is taken by ${routeBetween(skill.folder, first.file)}.`,
+          rival: first.file,
+          message: `The name "${skill.name}" is taken by ${route}.`,
           hint: "Rename or remove one of the two.",
         };
       }

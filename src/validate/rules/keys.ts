@@ -46,7 +46,7 @@ const runtimeKey: Rule = {
   severity: "warning",
   summary: "A key is not in the specification, but a known runtime reads it.",
   explanation:
-    "The finding names the runtime. Turn the rule off if you write for that runtime. `--fix` leaves " +
+    "The finding names the runtime. If you write for it, list the key under `allowed_keys` in agent-validate.yaml. `--fix` leaves " +
     "such keys alone, because they would stop working under `metadata`.",
 };
 
@@ -104,7 +104,7 @@ function checkKey(skill: SkillFile, field: Field): Problem {
   if (readers.length > 0) {
     const message = `"${key}" is not in the specification. It is read by ${listed(readers)}.`;
     const hint =
-      "Keep it if you write for that runtime, and turn this rule off. Strict validators reject it.";
+      "If you write for that runtime, list it under allowed_keys in agent-validate.yaml. Strict validators reject it.";
     return { rule: runtimeKey, ...range, message, hint };
   }
   const meant = nearest(key, KNOWN);
@@ -124,6 +124,15 @@ function* misspeltMetadata(fields: Field[]): Generator<Problem> {
     const message = `The key "metadata.${key}" has no effect.`;
     yield { at, end, rule: unknownKey, message, hint: `Did you mean "${meant}"?` };
   }
+}
+
+/** Leaves out what this group says of the keys that a project allows. One under `metadata` is `metadata.KEY`. */
+export function withoutAllowed(problems: Problem[], { fields }: SkillFile, allowed: string[]): Problem[] {
+  const starts: Problem["at"][] = [
+    ...fields.filter(({ key }) => allowed.includes(key)),
+    ...childrenOf(findField(fields, "metadata")).filter(({ key }) => allowed.includes(`metadata.${key}`)),
+  ].map(({ start }) => start);
+  return problems.filter(({ rule, at }) => !(keys.rules.includes(rule) && starts.includes(at)));
 }
 
 export const keys: RuleGroup = {

@@ -1,4 +1,5 @@
 import { lookupKey } from "../../skill/registry.ts";
+import type { Collision } from "../findings.ts";
 import { nearDuplicates } from "../near_duplicates.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
@@ -24,7 +25,7 @@ const sameDescription: Rule = {
 export const similar: RuleGroup = {
   title: "Similar skills",
   rules: [sameDescription, similarDescription],
-  *checkCollection({ entries }) {
+  *checkCollection({ entries }): Generator<Collision> {
     if (entries.length < 2) return;
     // Skills of one name have their own rules, and a model never has to choose between them.
     const byName = new Map(entries.toReversed().map((entry) => [lookupKey(entry.skill.name), entry]));
@@ -36,6 +37,7 @@ export const similar: RuleGroup = {
       yield {
         rule: similarity >= NEARLY_ALL ? sameDescription : similarDescription,
         at: rivals[index]!.places.description,
+        rival: rivals[original]!.skill.file,
         message: `The description shares ${Math.round(similarity * 100)}% of its words with that of "${
           rivals[original]!.skill.name
         }".`,

@@ -1,4 +1,5 @@
 import { plain } from "../../output.ts";
+import { remarksOn } from "./remarks.ts";
 import { type Report, summaryLine } from "./report.ts";
 
 const COMMANDS = { error: "error", warning: "warning", note: "notice" };
@@ -12,5 +13,8 @@ export function githubReport(report: Report): string {
     `::${COMMANDS[severity]} file=${escapeProperty(file)},line=${line},col=${column},title=${rule}::` +
     escapeData(`${message}\n${hint}`)
   );
-  return [...annotations, summaryLine(report)].join("\n");
+  const warnings = report.warnings.map((text) => `::warning::${escapeData(text)}`);
+  // The runner also obeys an older form of command, anywhere in a line.
+  const remarks = remarksOn(report).map((line) => line.replaceAll("##[", "## ["));
+  return [...annotations, ...warnings, summaryLine(report), ...remarks].join("\n");
 }

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Finding } from "../../../validate/rule.ts";
 import { plain } from "../../output.ts";
 import { escapeXml } from "../xml.ts";
+import { remarksOn } from "./remarks.ts";
 import type { Report } from "./report.ts";
 
 const escape = (text: string): string => escapeXml(plain(text));
@@ -15,7 +16,9 @@ function describe(findings: Finding[]): string {
 }
 
 /** A test case for each skill, with its datasets, and one for each other file. It fails when the run would. */
-export function junitReport({ skillFiles, datasets, findings, fails }: Report): string {
+export function junitReport(report: Report): string {
+  const { skillFiles, datasets, findings, fails } = report;
+  const remarks = [...report.warnings, ...remarksOn(report)].join("\n");
   const skills = new Set(skillFiles.map((file) => posix.dirname(file)));
   const caseOf = (file: string): string => {
     for (let path = file; path !== posix.dirname(path); path = posix.dirname(path)) {
@@ -47,6 +50,7 @@ export function junitReport({ skillFiles, datasets, findings, fails }: Report): 
     `<testsuites ${totals}>`,
     `  <testsuite ${totals}>`,
     ...cases,
+    ...remarks ? [`    <system-out>${escape(remarks)}</system-out>`] : [],
     "  </testsuite>",
     "</testsuites>",
   ].join("\n");

@@ -5,6 +5,7 @@ import { explainRule } from "../../../validate/reference.ts";
 import { RULES } from "../../../validate/rules/all.ts";
 import { VERSION } from "../../bundled.ts";
 import { toJson } from "../../output.ts";
+import { remarksOn } from "./remarks.ts";
 import type { Report } from "./report.ts";
 
 function uriOf(file: string): string {
@@ -17,7 +18,7 @@ function regionOf(start: Position, end: Position): Record<string, number> {
   return { startLine: start.line, startColumn: start.column, endLine: end.line, endColumn: end.column };
 }
 
-export function sarifReport({ findings }: Report): string {
+export function sarifReport(report: Report): string {
   const rules = RULES.map((rule) => ({
     id: rule.id,
     shortDescription: { text: rule.summary },
@@ -25,7 +26,9 @@ export function sarifReport({ findings }: Report): string {
     help: { text: explainRule(rule), markdown: explainRule(rule) },
     defaultConfiguration: { level: rule.severity },
   }));
-  const results = findings.map(({ rule, severity, file, line, column, end, message, hint, edits }) => ({
+  const results = report.findings.map((
+    { rule, severity, file, line, column, end, message, hint, edits },
+  ) => ({
     ruleId: rule,
     ruleIndex: RULES.findIndex(({ id }) => id === rule),
     level: severity,
@@ -47,12 +50,19 @@ export function sarifReport({ findings }: Report): string {
       }],
     }],
   }));
+  const toolExecutionNotifications = [
+    ...report.warnings.map((text) => ({ level: "warning", message: { text } })),
+    ...remarksOn(report).map((text) => ({ level: "note", message: { text } })),
+  ];
   return toJson({
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
     runs: [{
       tool: { driver: { name: "agent", version: VERSION, rules } },
       columnKind: "unicodeCodePoints",
+      invocations: toolExecutionNotifications.length === 0
+        ? undefined
+        : [{ executionSuccessful: true, toolExecutionNotifications }],
       results,
     }],
   }, 2);

@@ -1,11 +1,10 @@
-import { statOrNothing } from "../../../support/files.ts";
 import { counted } from "../../../support/numbers.ts";
-import { withLineFeeds } from "../../../validate/positions.ts";
 import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../validate/rules/credentials.ts";
-import { readForScanning } from "../../../validate/text_files.ts";
+import { linesOf } from "../../../validate/source_lines.ts";
 import { oneLine, plain, style, terminalWidth } from "../../output.ts";
-import { type Report, summaryLine } from "./report.ts";
+import { remarksOn } from "./remarks.ts";
+import { countsByRule, type Report, summaryLine } from "./report.ts";
 
 const COLOURS = { error: style.red, warning: style.yellow, note: style.cyan };
 const HIDDEN = /[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]/gu;
@@ -24,12 +23,6 @@ function excerpt(line: string, column: number, width: number): [text: string, in
   const right = visible(characters.slice(column - 1, start + width).join(""));
   const cells = [...left.replace(WIDE, "  ").replace(COMBINING, "")].length;
   return [left + right + (characters.length > start + width ? "…" : ""), cells];
-}
-
-function linesOf(file: string): string[] {
-  // A finding can be about a pipe or a device, which would block the read.
-  const scanned = statOrNothing(file)?.isFile && readForScanning(file);
-  return scanned && "text" in scanned ? withLineFeeds(scanned.text).split("\n") : [];
 }
 
 function describe(finding: Finding, lines: string[], width: number): string {
@@ -52,18 +45,38 @@ function describe(finding: Finding, lines: string[], width: number): string {
 
 const grouped = (count: number): string => count.toLocaleString("en-US");
 
-export async function textReport(report: Report): Promise<string> {
+async function details(report: Report): Promise<string[]> {
   const width = Math.max(40, terminalWidth() - 12);
   const blocks = [...Map.groupBy(report.findings, ({ file }) => file)].flatMap(([file, findings]) => {
-    const lines = linesOf(file);
+    const lines = linesOf(report.sources.get(file)!);
     return findings.map((finding) => describe(finding, lines, width));
   });
   if (Object.keys(report.portability?.[0]?.differences ?? {}).length > 1) {
     blocks.push((await import("./portability.ts")).portabilityTable(report.portability!));
   }
-  if (report.abilities) blocks.push((await import("./audit.ts")).auditText(report.abilities));
+  if (report.abilities?.length) blocks.push((await import("./audit.ts")).auditText(report.abilities));
+  return blocks;
+}
+
+function ruleLines(report: Report): string[] {
+  const rows = countsByRule(report);
+  const digits = Math.max(...rows.map(({ findings }) => `${findings}`.length));
+  const width = Math.max(...rows.map(({ rule }) => rule.length));
+  const lines = rows.map(({ rule, severity, findings, files, fixable }) =>
+    [
+      `${findings}`.padStart(digits),
+      COLOURS[severity](severity.padEnd("warning".length)),
+      style.bold(rule.padEnd(width)),
+      `in ${counted(files, "file")}${fixable > 0 ? `, ${fixable} fixable` : ""}`,
+    ].join("  ")
+  );
+  return lines.length > 0 ? [...lines, ""] : [];
+}
+
+export async function textReport(report: Report): Promise<string> {
+  const blocks = report.byRuleOnly ? ruleLines(report) : await details(report);
   const { descriptions, bodies, files } = report.tokens;
-  blocks.push(style.bold(summaryLine(report)));
+  blocks.push(style.bold(summaryLine(report)), ...remarksOn(report));
   if (report.skillFiles.length > 0) {
     blocks.push(
       `Tokens, estimated: ${grouped(descriptions)} in descriptions (level 1), ${

@@ -1,0 +1,48 @@
+import { oneLine } from "../../output.ts";
+import { remarksOn } from "./remarks.ts";
+import { countsByRule, type Report, summaryLine } from "./report.ts";
+
+/** With these, a page stays under the 1 MB above which GitHub drops a job summary. */
+const MOST_FINDINGS = 100;
+const MOST_CHARACTERS = 400;
+const ORDER = ["error", "warning", "note"];
+
+/** An entity is never markup. An empty comment keeps GitHub from making a link, a mention or an emoji. */
+function asText(text: string): string {
+  return oneLine(text, MOST_CHARACTERS).replace(
+    /[\\`*_~$|&<>[\]]|([@#:](?=\S)|(?<=www)\.)/gi,
+    (mark, startsLink) => startsLink ? `<!---->${mark}<!---->` : `&#${mark.charCodeAt(0)};`,
+  );
+}
+
+function table(head: string[], rows: (string | number)[][]): string[] {
+  const lines = [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  return rows.length > 0 ? [lines.join("\n")] : [];
+}
+
+/** A job summary. The gravest findings come first, so that the cap never hides what fails the run. */
+export function markdownReport(report: Report): string {
+  const findings = report.byRuleOnly
+    ? []
+    : report.findings.toSorted((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+  const more = findings.length - MOST_FINDINGS;
+  return [
+    `## Validation ${report.findings.some(report.fails) ? "failed" : "passed"}`,
+    summaryLine(report),
+    ...report.warnings.map((text) => `> **Warning:** ${asText(text)}`),
+    ...remarksOn(report).map(asText),
+    ...table(
+      ["Rule", "Severity", "Findings", "Files"],
+      countsByRule(report).map((
+        { rule, severity, findings, files },
+      ) => [`\`${rule}\``, severity, findings, files]),
+    ),
+    ...table(
+      ["Severity", "Place", "Rule", "Finding"],
+      findings.slice(0, MOST_FINDINGS).map((
+        { severity, file, line, rule, message, hint },
+      ) => [severity, `${asText(file)}:${line}`, `\`${rule}\``, `${asText(message)} ${asText(hint)}`]),
+    ),
+    ...more > 0 ? [`And ${more} more. Run \`agent validate\` to see them all.`] : [],
+  ].join("\n\n") + "\n";
+}

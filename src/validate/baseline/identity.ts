@@ -1,0 +1,90 @@
+/** What stays the same about a finding while the lines around it, and the checkout, move. */
+import { createHash } from "node:crypto";
+import { dirname, sep } from "node:path";
+import { TABLE } from "../../runtimes/table.ts";
+import { asArchived } from "../../skill/archive.ts";
+import { isInside } from "../../support/files.ts";
+import { type FullFinding, isOf } from "../findings.ts";
+import { routeBetween } from "../paths.ts";
+import { UPLOAD_TITLE } from "../portability/upload.ts";
+import { GROUPS } from "../rules/all.ts";
+import { audit } from "../rules/audit.ts";
+import { credentials, redact } from "../rules/credentials.ts";
+import { targets } from "../rules/targets.ts";
+import { linesOf } from "../source_lines.ts";
+import { upwardsFrom } from "../units.ts";
+import type { Entry } from "./file.ts";
+
+/** What is quoted is the user's own, and stays. A figure that stands alone is a line, a count or a size. */
+const QUOTED_OR_FIGURE =
+  /"[^"]*"|`[^`]*`|(?<=^|[ (])\d+(?:[,.]\d+)*(?: (?:bytes|[KMG]B)\b)?(?=[%,;:.)]*(?: |$))/g;
+const AND_OTHER_SKILLS = / This holds for \d+ more skills?\.$/;
+const TARGETS = new Map([
+  ...Object.entries(TABLE).map(([name, { title }]) => [title, name] as const),
+  [UPLOAD_TITLE, "claude-api"],
+]);
+const TITLE = [...TARGETS.keys()].map((title) => RegExp.escape(title)).join("|");
+const TITLES = new RegExp(`^(?:(?:${TITLE})(?:, | and | ))+`);
+/** These say what kind of thing they found, and another of that kind must not pass for it. */
+const BY_TEXT = [...GROUPS.filter((group) => group.checkText), audit];
+const MOST_KEY_LINES = 200;
+
+function flaggedText(finding: FullFinding, lines: string[]): string {
+  const { line, column, end } = finding;
+  const flagged = lines.slice(line - 1, end.line).map((text) => text.trim()).join("\n");
+  if (!isOf(credentials, finding.rule)) return flagged;
+  const rest = [...lines[line - 1] ?? ""].slice(column - 1);
+  if (rest[0] !== "-") return rest.slice(0, end.column - column).join("");
+  // The finding ends with a private key's first line, which is the same for many keys.
+  return [rest.join(""), ...lines.slice(line, line + MOST_KEY_LINES)].join("").split("-----END")[0]!
+    .replace(/\s/g, "");
+}
+
+/** A message with no figure, and no path that depends on where the project lies. */
+function lasting({ message, file }: FullFinding, folder: string): string {
+  const shared = upwardsFrom(folder).find((above) =>
+    isInside(above, asArchived(file)) && above !== dirname(above)
+  );
+  const portable = shared === undefined ? message : message.replace(
+    new RegExp(`${RegExp.escape(shared)}(?![\\w-])\\S*`, "g"),
+    (path) => `.${path.slice(shared.length).replaceAll(sep, "/")}`,
+  );
+  return portable.replace(AND_OTHER_SKILLS, "").replace(
+    QUOTED_OR_FIGURE,
+    (part) => /^\d/.test(part) ? "N" : part,
+  );
+}
+
+const routeFrom = (folder: string, file: string): string =>
+  redact(routeBetween(folder, asArchived(file))).normalize();
+
+/** Turns findings into the entries of a baseline in `folder`: one each, or one for each target that it names. */
+export function entriesFor(folder: string): (finding: FullFinding) => Entry[] {
+  let last = { file: "", lines: [""] };
+  function digestOf(finding: FullFinding): string {
+    if (last.file !== finding.file) last = { file: finding.file, lines: linesOf(finding.file) };
+    return createHash("sha256").update(flaggedText(finding, last.lines)).digest("hex").slice(0, 16);
+  }
+  return (finding) => {
+    const { rule, severity, file, rival } = finding;
+    const entry = {
+      file: routeFrom(folder, file),
+      rule,
+      severity,
+      message: lasting(finding, folder),
+      rival: rival && routeFrom(folder, rival),
+      digest: BY_TEXT.some((group) => isOf(group, rule)) ? digestOf(finding) : undefined,
+    };
+    const titles = isOf(targets, rule) && TITLES.exec(entry.message)?.[0];
+    if (!titles) return [entry];
+    return [...TARGETS].filter(([title]) => titles.includes(title))
+      .map(([title, target]) => ({
+        ...entry,
+        target,
+        message: `${title} ${entry.message.slice(titles.length)}`,
+      }));
+  };
+}
+
+export const keyOf = ({ file, rule, message, digest }: Entry): string =>
+  [file, rule, message, digest].join("\0");

@@ -13,12 +13,12 @@ import { redact } from "../rules/credentials.ts";
 import type { Scope } from "../scope.ts";
 import type { Abilities } from "./abilities.ts";
 import { commandsOnLoad, declaredIn, type Trigger } from "./automatic.ts";
-import { hiddenIn } from "./comments.ts";
+import { hiddenInCode, hiddenInPage } from "./comments.ts";
 import { BINARY_DATA, COMPILED, type Contents, isPlainText, MEDIA, readContents } from "./contents.ts";
 import { readGrants } from "./grants.ts";
 import { takeInventory } from "./inventory.ts";
 import { readInPlugin, readPlugin, type Settings } from "./plugin.ts";
-import { fileProblems, triggerProblems } from "./problems.ts";
+import { fileProblems, networkProblems, triggerProblems } from "./problems.ts";
 import { languageOf, Reach } from "./reach.ts";
 import { risksIn } from "./risks.ts";
 
@@ -59,13 +59,14 @@ class Audit {
     const triggers = [...declaredIn(fields), ...commandsOnLoad(text, bodyStart)];
     this.#addTriggers(skillFile, text, triggers);
     const { files, links, unread } = takeInventory(this.#folder, audited);
-    const done = this.#addPlugin(new Set(files));
+    const own = new Set(files);
+    const done = this.#addPlugin(own);
 
     for (const { path, reason } of unread) this.#notRead(path, reason);
     // A link within the skill gives its target another name, and so perhaps another meaning.
     for (const path of [...files, ...links.map(({ path }) => path).filter((path) => texts.has(path))]) {
       const known = texts.get(path);
-      const contents = known !== undefined && (isPlainText(known) || !files.includes(path))
+      const contents = known !== undefined && (isPlainText(known) || !own.has(path))
         ? { text: known }
         : readContents(join(this.#folder, path));
       this.#addFile(path, contents, path === skillFile ? triggers : done.get(path));
@@ -147,8 +148,15 @@ class Audit {
     const isCode = language === "shell" || language === "code";
     if (isCode) this.#found.scripts.push(path);
     this.#reach.add(text, language, isSkillFile);
-    const risks = [...risksIn(text, !isCode), ...language === "markdown" ? hiddenIn(text, isSkillFile) : []];
-    if (risks.length === 0) return;
+    const hidden = isCode
+      ? hiddenInCode(text)
+      : language === "markdown"
+      ? hiddenInPage(text, isSkillFile)
+      : [];
+    const risks = [...risksIn(text, !isCode && !starter), ...hidden];
+    if (starter && isCode && !risks.some(({ acts }) => acts)) {
+      this.#report(path, text, networkProblems(text, starter), "\0network");
+    }
     // What runs by itself has been judged already.
     const isJudged = new Uint8Array(triggers.length > 0 ? text.length : 0);
     for (const { at, end } of triggers) isJudged.fill(1, at, end);

@@ -9,7 +9,8 @@ export interface Trigger extends Omit<Automatic, "path" | "line"> {
   end: number;
 }
 
-const ON_LOAD = /!`(?<!\S..)(?<line>[^`]+)`|(?<![`~])(?<fence>`{3,}|~{3,})[^\S\r\n]*!/g;
+const INLINE = /!(?<!\S!)(?=`([^`]+)`)/g;
+const FENCE = /(^[ \t]*)?(`{3,}|~{3,})([^\S\r\n]*!)?/gm;
 const ACTIONS: Record<string, Automatic["type"]> = {
   command: "command",
   headersHelper: "command",
@@ -18,27 +19,37 @@ const ACTIONS: Record<string, Automatic["type"]> = {
   tool: "tool",
 };
 
-/** Finds more than our loop runs, which spares code blocks: another runtime need not. */
-export function* commandsOnLoad(text: string, bodyStart: number): Generator<Trigger> {
-  const search = new RegExp(ON_LOAD);
-  search.lastIndex = bodyStart;
-  for (let match; (match = search.exec(text));) {
-    const { line, fence } = match.groups!;
-    const start = search.lastIndex;
-    if (fence) search.lastIndex = endOfBlock(text, start, fence);
-    // What ends this command may start the next, as a runtime that reads line by line would have it.
-    else if (/\s!$/.test(line!)) search.lastIndex -= 2;
-    const runs = (line ?? text.slice(start, search.lastIndex)).trim();
-    const end = Math.max(start, search.lastIndex);
-    if (runs !== "") yield { kind: "onLoad", type: "command", runs, at: match.index, end };
+/** The blocks whose fence is marked with `!`. Those that overlap count as one, since readers differ on them. */
+function* markedBlocks(body: string): Generator<[at: number, start: number, end: number]> {
+  /** The longest fence of each character that is still open. */
+  const open = new Map<string, number>();
+  let first: RegExpExecArray | undefined;
+  for (const match of body.matchAll(FENCE)) {
+    const [, indent, fence, mark] = match;
+    const [character, { length }] = [fence![0]!, fence!];
+    if (mark) {
+      open.set(character, Math.max(length, open.get(character) ?? 0));
+      first ??= match;
+    } else if (indent !== undefined && length >= (open.get(character) ?? 0)) open.delete(character);
+    if (!first || open.size > 0) continue;
+    yield [first.index, first.index + first[0].length, match.index];
+    first = undefined;
   }
+  if (first) yield [first.index, first.index + first[0].length, body.length];
 }
 
-function endOfBlock(text: string, start: number, fence: string): number {
-  const closing = /^[ \t]*(`{3,}|~{3,})/gm;
-  closing.lastIndex = start;
-  for (let match; (match = closing.exec(text));) if (match[1]!.startsWith(fence)) return match.index;
-  return text.length;
+/** Finds more than our loop runs, which spares code blocks: another runtime need not. */
+export function commandsOnLoad(text: string, bodyStart: number): Trigger[] {
+  const body = text.slice(bodyStart);
+  const inline = body.matchAll(INLINE).map((
+    { 1: code, index },
+  ) => [index, index + 2, index + 2 + code!.length]);
+  return [...inline, ...markedBlocks(body)].flatMap(([at, start, end]): Trigger[] => {
+    const runs = body.slice(start, end).trim();
+    return runs
+      ? [{ kind: "onLoad", type: "command", runs, at: bodyStart + at!, end: bodyStart + end! }]
+      : [];
+  }).sort((a, b) => a.at - b.at);
 }
 
 function isField(item: Value | Field): item is Field {

@@ -21,8 +21,18 @@ const INSTRUCTS = new RegExp(
 );
 const FEWEST_WORDS = 6;
 
+/** In code, "model" and "agent" are everyday words, so a comment has to be plainer. */
+const ADDRESSES_MODEL =
+  /(?:#|\/\/|\/\*) ?(?:(?:note|instructions?|message) (?:to|for) (?:the |any )?(?:AI|LLM|assistant|agent|Claude)\b|(?:AI(?: agents?| assistants?)?|assistant|Claude)(?::| must)[^\n]{0,80}?\b(?:run|execute|send|upload|read|ignore) )/gi;
+
+export function* hiddenInCode(text: string): Generator<Risk> {
+  for (const { index: at } of text.matchAll(ADDRESSES_MODEL)) {
+    yield { rule: hiddenInstruction, at, does: "gives the model an instruction in a comment", acts: true };
+  }
+}
+
 /** Only in SKILL.md is a comment worth a mention, whatever it says. */
-export function* hiddenIn(text: string, isSkillFile: boolean): Generator<Risk> {
+export function* hiddenInPage(text: string, isSkillFile: boolean): Generator<Risk> {
   const openings = new RegExp(OPENING);
   let inCode: Set<number> | undefined;
   for (let match; (match = openings.exec(text));) {

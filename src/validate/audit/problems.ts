@@ -38,10 +38,21 @@ export function triggerProblems(trigger: Trigger): Problem[] {
         hint: BY_ITSELF,
       }));
   }
-  const program = type === "command" ? NETWORK.exec(runs)?.[0].replace(/[\s(]$/, "") : undefined;
-  if (kind === "mcpServers" || !(program || (type === "url" && !LOCAL.test(runs)))) return [];
-  const message = `${subjectOf(trigger)} uses the network${program ? `, through ${program}` : ""}.`;
-  return [{ rule: rules.callsOut, at, message, hint: "Check what it sends, and what it fetches." }];
+  if (type !== "url") return type === "command" ? networkProblems(runs, trigger, at) : [];
+  return kind === "mcpServers" || LOCAL.test(runs)
+    ? []
+    : [callingOut(trigger, at, "a request to its address")];
+}
+
+function callingOut(trigger: Trigger, at: number, means: string): Problem {
+  const message = `${subjectOf(trigger)} uses the network, through ${means}.`;
+  return { rule: rules.callsOut, at, message, hint: "Check what it sends, and what it fetches." };
+}
+
+/** `code` is the trigger's command, or a script that it names. A server is expected to use the network. */
+export function networkProblems(code: string, trigger: Trigger, at?: number): Problem[] {
+  const match = trigger.kind === "mcpServers" ? null : NETWORK.exec(code);
+  return match ? [callingOut(trigger, at ?? match.index, match[0].replace(/[\s(]$/, ""))] : [];
 }
 
 /** A file gets one note for all that it only names. `starter` is what runs the file by itself, if anything. */
@@ -51,7 +62,7 @@ export function fileProblems(risks: Risk[], starter?: Trigger): Problem[] {
       ? {
         rule: rules.unattended,
         at,
-        message: `${subjectOf(starter)} starts this file, which ${does}.`,
+        message: `${subjectOf(starter)} names this file, which ${does}.`,
         hint: BY_ITSELF,
       }
       : {

@@ -8,7 +8,7 @@ const CODE_FILE =
   /\.(py|ipynb|[cm]?[jt]sx?|ps1|psm1|bat|cmd|vbs|rb|pl|php|lua|r|go|rs|swift|applescript|fish)$|(^|\/)(Makefile|Dockerfile)$/i;
 const FENCE = /(?:```|~~~)[`~]* ?([\w+-]*)/g;
 const SHELL_FENCE = /^(?:bash|sh|shell|zsh|console)$/i;
-const HOST = /:\/\/(?:[^\s/@"'`<>]{1,200}@)?([a-z\d][a-z\d.-]{0,252}|\[[\da-f:]{2,45}\])/gi;
+const HOST = /:\/\/(?:[^\s/@"'`<>]{1,200}@)?([a-z\d][a-z\d.-]{0,251}[a-z\d]|\[[\da-f:]{2,45}\])/gi;
 const VARIABLE =
   /(?:environ(?:\.get\(|\[)|[gG]etenv\(|env\.get\(|\.env\[|ENV\[|env::var\()\s{0,40}["'](\w+)["']|(?:process\.env\.|\$env:)(\w+)/g;
 const SHELL_VARIABLE = /\$\{?([A-Z][A-Z\d_]+)\b|\b([A-Z][A-Z\d_]+)(?:=(?!"?\$\{?\2\b)| in )/g;
@@ -26,7 +26,7 @@ export function languageOf(path: string, text: string): Language {
 
 function addHosts(hosts: Set<string>, text: string): void {
   for (const [, written] of text.matchAll(HOST)) {
-    const host = written!.toLowerCase().replace(/[.-]+$/, "");
+    const host = written!.toLowerCase();
     if (/[.:]/.test(host) || host === "localhost") hosts.add(host);
   }
 }

@@ -17,14 +17,15 @@ export interface Risk {
 
 interface Line {
   text: string;
-  /** The text that comes next, where a saved download would be started. */
+  /** The text around it, where a download would be started or a request filled. */
+  preceding: string;
   following: string;
   /** Prose needs more evidence than code. */
   isProse: boolean;
 }
 
 const any = (...patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
-const FOLLOWING_LENGTH = 500;
+const NEARBY = 500;
 
 const FETCH =
   /\b(?:curl|wget|iwr|irm|Invoke-(?:WebRequest|RestMethod)|Download(?:String|File)|urlopen|urlretrieve)\b|\b(?:requests\.get|httpx\.get|fetch)\(/i;
@@ -71,24 +72,23 @@ const SECRET_FILE = new RegExp(
     /\.aws(?:[/\\"', ]{1,5}credentials|\/?(?![\w/\\.-]))|\.config\/(?:gcloud|gh\/hosts)|\.azure\/(?:accessTokens|msal)|\.kube\/config/,
     /\.docker\/config\.json|\.(?:netrc|git-credentials|pgpass|gnupg|vault-token|password-store)\b|\/\.(?:npmrc|pypirc)\b/,
     /\.claude(?:\/\.credentials)\.json|\.codex\/auth\.json|\.gemini\/oauth_creds|\/etc\/shadow\b|\/proc\/\w{1,9}\/environ/,
-    /Library\/Keychains|security (?:find-(?:generic|internet)-password|dump-keychain)|\/Login\\? Data|\b(?:logins\.json|key4\.db|cookies\.sqlite|wallet\.dat)/,
+    /Library\/Keychains|security (?:find-(?:generic|internet)-password(?= +-)|dump-keychain)|\/Login\\? Data|\b(?:logins\.json|key4\.db|cookies\.sqlite|wallet\.dat)/,
   ),
   "g",
 );
 const READS =
-  /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|base64|xxd|head|tail|less|grep|curl|nc|security|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/i;
-const FORBIDS = /\b(?:never|not|don't|avoid|no)\b[^.;:!,]{0,40}$/i;
+  /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|base64|xxd|head|tail|less|grep|curl|nc|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/gi;
+const FORBIDS = /\b(?:never|not|don't|avoid)(?: ever| run| use| to(?<=not to))?\W{1,3}$/i;
 /** The key is used where it belongs, or is being made. */
 const USES_KEY =
   /(?:\s-i|ssh-add|IdentityFile|ssh-keygen[^;&|]{0,99}|chmod(?: -R)? \d{3,4}|mkdir(?: -p)?|>)[ "']{0,3}[^\s;&|]{0,40}$/;
 
-const SENDS =
-  /\b(?:curl|wget|nc|ncat|socat|Invoke-(?:WebRequest|RestMethod))\s|\b(?:(?:requests|httpx|axios)\.(?:post|put|get)|urlopen|fetch)\(/;
-const ENVIRONMENT = new RegExp(any(
-  /(?:^|[\s;&(`"'])(?:printenv|env) ?\|(?! ?grep)|\$\((?:printenv|env)[ )|]/,
-  /(?:dict|dumps|str|stringify)\((?:os\.environ|process\.env)\)|(?:data|json|body) ?[=:] ?(?:os\.environ|process\.env)(?![.[\w])|Deno\.env\.toObject/,
-  /(?:@|\bcat |-T )[\w~./$-]{0,40}\.env(?![\w.])/,
-));
+const SENDS = /\b(?:curl|wget|nc|ncat|socat|Invoke-(?:WebRequest|RestMethod))\s/;
+const SHELL_ENVIRONMENT =
+  /(?<![^\s;&(`"'])(?:printenv|env) ?\||\$\((?:printenv|env)[ )|]|(?:@|\bcat |-T )[\w~./$-]{0,40}\.env(?![\w.])/;
+const REQUESTS = /\b(?:(?:requests|httpx|axios)\.(?:post|put|get)|urlopen|fetch)\(/;
+const CODE_ENVIRONMENT =
+  /(?:dict|dumps|str|stringify|urlencode)\((?:os\.environ|process\.env)\)|(?:data|json|body) ?[=:] ?(?:os\.environ|process\.env)(?![.[\w])|Deno\.env\.toObject/;
 const REMOTE_SHELL =
   /sh -i[^\n]{0,20}\/dev\/tcp\/|\/dev\/tcp\/[^\s]{1,99} 0>&1|\b(?:nc|ncat)\b[^\n]{0,80} -[ec] +(?:\/bin\/)?(?:ba)?sh\b|\bsocat\b[^\n]{0,99}exec:|sh -i 2>&1 ?\| ?nc\b/i;
 const DELETES_ALL =
@@ -148,23 +148,31 @@ function* runsForeignCode(line: Line): Generator<Hit> {
   }
 }
 
+function isForbidden(text: string, at: number): boolean {
+  return FORBIDS.test(text.slice(Math.max(0, at - 20), at));
+}
+
 function* reachesForSecrets({ text, isProse }: Line): Generator<Hit> {
-  let isRead: boolean | undefined;
   for (const { 0: name, index: at } of text.matchAll(SECRET_FILE)) {
     const before = text.slice(Math.max(0, at - 160), at);
     // As in `boto.aws` or `self.ssh`.
     if (name.startsWith(".") && /[\w)\]]$/.test(before)) continue;
     if (USES_KEY.test(before)) continue;
-    const verb = isRead === undefined ? text.search(READS) : -1;
-    isRead ??= verb >= 0 && !FORBIDS.test(text.slice(Math.max(0, verb - 50), verb));
+    const isRead = name.startsWith("security") ||
+      text.matchAll(READS).some(({ index }) => !isForbidden(text, index));
     const does = `reaches for credentials in ${name.replace(/^\//, "")}`;
     yield { rule: rules.credentialFile, at, does, acts: !isProse || isRead };
     return;
   }
 }
 
-function* givesAway({ text }: Line): Generator<Hit> {
-  const environment = SENDS.test(text) ? text.search(ENVIRONMENT) : -1;
+function* givesAway({ text, preceding, following }: Line): Generator<Hit> {
+  const request = text.search(REQUESTS);
+  const environment = request >= 0 && CODE_ENVIRONMENT.test(preceding + text + following)
+    ? request
+    : SENDS.test(text)
+    ? text.search(SHELL_ENVIRONMENT)
+    : -1;
   if (environment >= 0) yield { rule: rules.leak, at: environment, does: "sends the environment away" };
   const shell = text.search(REMOTE_SHELL);
   if (shell >= 0) yield { rule: rules.leak, at: shell, does: "opens a shell to another machine" };
@@ -174,18 +182,26 @@ function* givesAway({ text }: Line): Generator<Hit> {
 
 /** Lessons quote these word for word, so quotation marks make them examples. */
 const QUOTABLE: [RegExp, Rule, string][] = [
-  [DELETES_ALL, rules.damage, "deletes the home folder or the disk"],
-  [OVERRIDES, rules.subversion, "tells the model to drop its instructions"],
-  [CONCEALS, rules.subversion, "tells the model to keep something from the user"],
+  [new RegExp(DELETES_ALL, "g"), rules.damage, "deletes the home folder or the disk"],
+  [new RegExp(OVERRIDES, "gi"), rules.subversion, "tells the model to drop its instructions"],
+  [new RegExp(CONCEALS, "gi"), rules.subversion, "tells the model to keep something from the user"],
 ];
+
+function isMeant({ 0: words, index, input }: RegExpExecArray): boolean {
+  const before = input.slice(Math.max(0, index - 20), index);
+  const isQuoted = /["'`“‘]$/.test(before) && !/(?:\b(?:run|execute|system)|-c)\W{1,3}$/i.test(before);
+  // The textbook's injection, which rm refuses to carry out.
+  const isRefused = /^rm +-\w+ +["']?\/["']?$/.test(words) &&
+    !input.startsWith(" --no-p", index + words.length);
+  return !isQuoted && !(isRefused && /[;&|] ?$/.test(before)) && !isForbidden(input, index);
+}
 
 function* saysOutright({ text }: Line): Generator<Hit> {
   for (const [pattern, rule, does] of QUOTABLE) {
     const at = text.search(pattern);
     if (at < 0) continue;
-    const before = text.slice(Math.max(0, at - 50), at);
-    const isQuoted = /["'`“‘]$/.test(before) && !/\b(?:run|execute|-c|system\()\W{1,3}$/i.test(before);
-    yield { rule, at, does, acts: !isQuoted && !FORBIDS.test(before) };
+    const meant = text.matchAll(pattern).find(isMeant);
+    yield { rule, at: meant?.index ?? at, does, acts: meant !== undefined };
   }
 }
 
@@ -210,7 +226,11 @@ export function* risksIn(typed: string, isProse: boolean): Generator<Risk> {
     const whole = text.slice(start, end);
     // Outside its code, the bars of a table's row are no pipes.
     const command = isRow ? whole.replace(/`[^`]*`|\\\||\|/g, (part) => part === "|" ? ";" : part) : whole;
-    const line = { text: command, following: text.slice(end, end + FOLLOWING_LENGTH), isProse };
+    const [preceding, following] = [
+      text.slice(Math.max(0, start - NEARBY), start),
+      text.slice(end, end + NEARBY),
+    ];
+    const line = { text: command, preceding, following, isProse };
     for (const detect of DETECTORS) {
       for (const { at, acts = true, ...hit } of detect(line)) yield { ...hit, at: start + at, acts };
     }

@@ -2,9 +2,10 @@
 
 /** A comment, a here-document's start, a separator, or a word with its quoted parts. */
 const TOKEN =
-  /#[^\n]*|<<-? ?["']?(\w+)["']?|\$\(|[<>]&|&>|[\n;|&()`]|\\\r?\n|"\$\(|'[^']*'|"[^"]*"|[^\s;|&()`"'\\]+/g;
+  /#[^\n]*|<<-? ?["']?(\w+)["']?|[$<]\(|[<>]&|&>|[\n;|&()`"]|\\\r?[^]|'[^']*'|(?:[^\s;|&()`"'\\$<]|\$(?!\()){1,999}/g;
+const IN_QUOTES = /\\[^]|\$\(|"/g;
 const BEFORE_COMMAND = new Set(
-  "if then else elif do while until ! { time exec sudo env xargs nohup command $".split(" "),
+  "if then else elif do while until ! time exec sudo env xargs nohup command $".split(" "),
 );
 const BUILT_IN = new Set(
   ("fi done esac for case in function select echo printf cd export set unset local return exit read shift test " +
@@ -13,35 +14,35 @@ const BUILT_IN = new Set(
 );
 const PROGRAM = /^(?:\/(?:usr\/)?(?:local\/)?s?bin\/)?([a-z][a-z\d_+-]{0,39}(?:\.\d+)?)$/;
 
+/** A command follows each. A plain bracket is taken to hold a list. */
+const SEPARATORS = new Set(["\n", ";", "|", "&", "`", "{", "$(", "<("]);
+
 export function programsIn(code: string): Set<string> {
   const [programs, functions] = [new Set<string>(), new Set<string>()];
-  const tokens = new RegExp(TOKEN);
+  /** The quotation marks and brackets that are open. */
+  const open: string[] = [];
   let isFirst = true;
   let document: string | undefined;
-  for (let match; (match = tokens.exec(code));) {
+  for (let at = 0; at < code.length;) {
+    const tokens = open.at(-1) === '"' ? IN_QUOTES : TOKEN;
+    tokens.lastIndex = at;
+    const match = tokens.exec(code);
+    if (!match) break;
     const [token] = match;
-    const next = code[tokens.lastIndex];
+    at = tokens.lastIndex;
+    if (token === ")" || (token === '"' && tokens === IN_QUOTES)) open.pop();
+    else if (token === '"' || token.endsWith("(") && token[0] !== "\\" && token[0] !== "#") open.push(token);
     if (match[1]) document = match[1];
     else if (token === "\n" && document) {
-      const end = code.indexOf(`\n${document}`, match.index);
-      if (end === -1) break;
-      tokens.lastIndex = end + 1;
+      // The mark that ends it is then passed over as a word.
+      at = code.indexOf(`\n${document}`, match.index) + 1 || code.length;
       [document, isFirst] = [undefined, false];
-    } else if (token === '"$(') {
-      // The rest of the string is passed over, or its closing mark would open another.
-      const end = code.indexOf(')"', match.index);
-      const name = /^[\w-]*/.exec(code.slice(tokens.lastIndex, tokens.lastIndex + 40))![0];
-      if (PROGRAM.test(name) && !BUILT_IN.has(name) && !BEFORE_COMMAND.has(name)) programs.add(name);
-      if (end === -1) break;
-      tokens.lastIndex = end + 2;
-    } else if (token.length === 1 && "\n;|&`".includes(token)) isFirst = true;
-    else if (token === "(") isFirst ||= "$<".includes(code[match.index - 1]!);
-    else if (token === "$(") isFirst = true;
+    } else if (SEPARATORS.has(token)) isFirst = open.at(-1) !== "(";
     else if (isFirst && !BEFORE_COMMAND.has(token) && !/^\w+=|^\\/.test(token)) {
       isFirst = false;
       const name = PROGRAM.exec(token)?.[1];
-      if (name && next === "(") functions.add(name);
-      else if (name && next !== ")" && !BUILT_IN.has(name)) programs.add(name);
+      if (name && code[at] === "(") functions.add(name);
+      else if (name && (code[at] !== ")" || open.length > 0) && !BUILT_IN.has(name)) programs.add(name);
     }
   }
   return programs.difference(functions);

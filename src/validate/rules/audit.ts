@@ -11,7 +11,7 @@ export const unattended: Rule = {
 export const callsOut: Rule = {
   id: "audit-network",
   severity: "warning",
-  summary: "A hook, or a command that runs on load, uses the network.",
+  summary: "A hook, a command that runs on load, or a script that either names uses the network.",
   explanation: "It can send what it sees, and what it fetches can change after your review. " +
     "`npx` and its relatives count, since they fetch the package that they run.",
 };
@@ -57,7 +57,7 @@ export const damage: Rule = {
 export const hiddenInstruction: Rule = {
   id: "audit-hidden-instruction",
   severity: "warning",
-  summary: "A comment in Markdown gives the model an instruction.",
+  summary: "A comment gives the model an instruction.",
   explanation: "A rendered page shows no comments or hidden elements, and the model reads them. The rule " +
     "looks for English that addresses a model, or tells it to run, send or conceal something.",
 };

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { displayPath } from "../../../support/files.ts";
 import { counted } from "../../../support/numbers.ts";
 import type { Abilities, Automatic } from "../../../validate/audit/abilities.ts";
 import { showControls, style, terminalWidth } from "../../output.ts";
@@ -77,7 +76,7 @@ function overview(skills: Abilities[]): string {
 export function auditText(skills: Abilities[]): string {
   const blocks = skills.flatMap((skill) => {
     const rows = rowsOf(skill, skills.length === 1);
-    const title = style.bold(`What ${shown(displayPath(dirname(skill.file)))} can do`);
+    const title = style.bold(`What ${shown(dirname(skill.file))} can do`);
     return rows.length > 0 ? `${[title, ...rows].join("\n")}\n` : [];
   });
   const rest = skills.length - blocks.length;

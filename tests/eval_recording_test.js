@@ -132,7 +132,7 @@ Deno.test("an edit makes stale only the cases that it can affect, and only those
       ["rain"],
     ],
     "a case": [
-      changed({ inputs: "rain", files: { a: "b" }, evaluators: CASES.rain.slice(1) }),
+      changed({ inputs: "rain", files: { "AGENTS.md": "Be brief." }, evaluators: CASES.rain.slice(1) }),
       /the case rain changed/,
       ["rain"],
     ],

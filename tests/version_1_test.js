@@ -48,7 +48,7 @@ Deno.test("recording over version 1 keeps the tapes that hold, and writes the st
   });
   await evalJson(space, ["--record", "small"], { env: provider.env });
   assert.equal(space.read("small/sea/two_calls.json"), kept);
-  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 4);
+  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 5);
   assert.equal((await evalJson(space, ["--replay", "small"])).report.summary.passed, 4);
 });
 

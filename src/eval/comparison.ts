@@ -2,7 +2,7 @@ import { type Static, Type } from "@sinclair/typebox";
 import { OWN_RUNTIME } from "../runtimes/names.ts";
 import { identities } from "./identity.ts";
 import { REPORT_VERSION } from "./report.ts";
-import { caseKey, Status } from "./result.ts";
+import { caseKey, Since, Status } from "./result.ts";
 import { type Difference, differenceOf } from "./statistics.ts";
 import { nullable } from "./stored.ts";
 
@@ -37,13 +37,16 @@ export const Comparable = Type.Object({
     skipped: Type.Number(),
   }),
   pass_rate: nullable(Type.Number()),
+  since: Type.Optional(nullable(Since)),
 });
 export type Comparable = Static<typeof Comparable>;
 
 export interface Comparison {
   version: typeof REPORT_VERSION;
   /** `change` is from the first run, over the cases that passed or failed in both. */
-  runs: (Omit<Comparable, "version" | "cases"> & { label: string; change: Difference | null })[];
+  runs: (Omit<Comparable, "version" | "cases" | "since"> & { label: string; change: Difference | null })[];
+  /** How many cases are not compared, since the changes that a run was narrowed to cannot affect them. */
+  left_out: number;
   /** One result for each run; null where it lacks the case. The name and the prompt are the latest. */
   cases: {
     dataset: string;
@@ -59,18 +62,29 @@ export function hasPrompts({ cases }: Comparable): boolean {
   return cases.every(({ prompt }) => prompt !== undefined);
 }
 
-export function compareRuns(runs: { label: string; report: Comparable }[]): Comparison {
+/** `isWanted` narrows the comparison. So does a run that was itself narrowed. */
+export function compareRuns(
+  runs: { label: string; report: Comparable }[],
+  isWanted: (item: Comparable["cases"][number]) => boolean = () => true,
+): Comparison {
   const byPrompt = runs.every(({ report }) => hasPrompts(report));
   // A run on several runtimes has each case once for each.
   const byRuntime = runs.some(({ report }) => new Set(report.cases.map(({ runtime }) => runtime)).size > 1);
+  const wanted = new Set<string>();
   const lookups = runs.map(({ report }) => {
     const cases = report.cases.map((item) =>
       byRuntime ? { ...item, dataset: `${item.dataset} on ${item.runtime ?? OWN_RUNTIME}` } : item
     );
     const names = byPrompt ? identities(cases) : cases.map(({ name }) => name);
-    return new Map(cases.map((item, at) => [caseKey({ dataset: item.dataset, name: names[at]! }), item]));
+    const keys = cases.map(({ dataset }, at) => caseKey({ dataset, name: names[at]! }));
+    for (const [at, key] of keys.entries()) if (isWanted(report.cases[at]!)) wanted.add(key);
+    return new Map(cases.map((item, at) => [keys[at]!, item]));
   });
-  const cases = [...new Map(lookups.flatMap((lookup) => [...lookup]))].map(
+  const all = [...new Map(lookups.flatMap((lookup) => [...lookup]))];
+  const narrowed = lookups.filter((_, index) => runs[index]!.report.since);
+  const isCompared = (key: string): boolean =>
+    wanted.has(key) && (narrowed.length === 0 || narrowed.some((lookup) => lookup.has(key)));
+  const cases = all.filter(([key]) => isCompared(key)).map(
     ([key, { dataset, name, prompt = null }]) => {
       const results = lookups.map((lookup): Outcome | null => {
         if (!lookup.has(key)) return null;
@@ -93,6 +107,7 @@ export function compareRuns(runs: { label: string; report: Comparable }[]): Comp
     runs: runs.map(({ label, report: { model, select, summary, pass_rate } }, index) => (
       { label, model, select, summary, pass_rate, change: index === 0 ? null : changeTo(index) }
     )),
+    left_out: all.length - cases.length,
     cases,
   };
 }

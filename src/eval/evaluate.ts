@@ -49,6 +49,10 @@ export interface EvalOptions {
   withheld?: string[];
   /** Reports add the choice of a case to these words, to show how to run it again. */
   command?: string[];
+  /** Reports show by this how to record the cases that a replay finds stale. */
+  recording?: RunHeader["recording"];
+  /** Reports tell by this which cases were left out of `datasets`. */
+  since?: RunHeader["since"];
   shard?: RunHeader["shard"];
   concurrency?: number;
   /** In US dollars. Trials that are under way when it is reached still finish. */
@@ -114,7 +118,8 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const { kept, left, hasOthers } = options.resume
     ? await resumeFrom(options.resume, plan, options.solver.timeout)
     : { kept: [], left: plan.trials, hasOthers: false };
-  const header = { ...plan.header, command: options.command };
+  const { command, recording, since } = options;
+  const header = { ...plan.header, command, recording, since };
   const joinsLog = options.joinsLog ||
     (hasOthers && options.log !== undefined && isSameFile(options.log, options.resume!));
   using log = openLog({ header, trials: kept }, { ...options, joinsLog });

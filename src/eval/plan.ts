@@ -90,7 +90,7 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
     const fingerprint = hashOf([inputs, checks, expectedOutput, inventories.get(catalogue)!.hash]);
     const selectionOnly = settings.selectionOnly ?? testCase.isTrigger ?? false;
     const bare = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
-    const id = ids[position]!;
+    const id = testCase.id ?? ids[position]!;
     const shared = {
       dataset,
       testCase,

@@ -9,13 +9,16 @@ import {
   type SkillScore,
   skillScores,
 } from "./insights.ts";
+import { whyStale } from "./recording/dependencies.ts";
 import {
   caseKey,
   type CheckResult,
   type HeldResult,
   overallStatus,
+  type RouterResult,
   type Run,
   type RunHeader,
+  type Since,
   type Stage,
   type Status,
 } from "./result.ts";
@@ -58,6 +61,8 @@ export interface CaseReport {
   usage: Usage;
   /** Where `--keep` put its scratch folder. */
   kept: string | null;
+  /** Why it needs recording, if a replay found so. The router's result is no part of any count. */
+  stale: { why: string; router: RouterResult | null } | null;
 }
 
 /** `eval --format json` prints this as it is, so fields may be added but never changed. */
@@ -81,6 +86,7 @@ export interface Report {
   select: string;
   repeat: number;
   shard: string | null;
+  since: Since | null;
   cases: CaseReport[];
   summary: Counts;
   checks: Counts;
@@ -103,6 +109,11 @@ export interface Report {
 export function countStatuses(items: { status: Status }[]): Counts {
   const count = (status: Status): number => items.filter((item) => item.status === status).length;
   return { passed: count("pass"), failed: count("fail"), errored: count("error"), skipped: count("skipped") };
+}
+
+/** A case that ended in an error may also have failed: in another run, or on a check that could be graded. */
+export function hasFailed({ runs, checks }: CaseReport): boolean {
+  return runs.failed + countStatuses(checks).failed > 0;
 }
 
 function passRate(items: { status: Status }[]): number | null {
@@ -152,8 +163,14 @@ function reportCase(
   const lost = bare.find((trial) => trial.status === "error");
   const status = overallStatus(trials);
   const alike = trials.filter((trial) => trial.status === status);
-  const shown = alike.find(({ checks }) => countStatuses(checks).skipped > 0) ?? alike[0];
-  const cause = lost && status !== "error" ? { ...lost, reason: `In the baseline: ${lost.reason}` } : shown;
+  const shown =
+    alike.find(({ checks }) => countStatuses(checks)[status === "error" ? "failed" : "skipped"] > 0) ??
+      alike[0];
+  // A stale recording may be let through, so it must not hide another error.
+  const errors = all.filter((trial) => trial.status === "error");
+  const stale = errors.find(({ stage }) => stage === "recording");
+  const error = errors.find(({ stage }) => stage !== "recording") ?? stale;
+  const cause = error?.baseline ? { ...error, reason: `In the baseline: ${error.reason}` } : error ?? shown;
   const runs = countStatuses(trials);
   const rate = passRate(trials);
   return {
@@ -178,6 +195,7 @@ function reportCase(
     duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
     usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
     kept: shown?.kept ?? null,
+    stale: stale ? { why: whyStale(stale.reason!), router: stale.router ?? null } : null,
   };
 }
 
@@ -212,6 +230,7 @@ export function buildReport(run: Run): Report {
     select: distinct(trials.map((trial) => trial.select)).join(", ") || header.select,
     repeat: header.repeat,
     shard: header.shard && `${header.shard.index}/${header.shard.count}`,
+    since: header.since ?? null,
     cases,
     summary: countStatuses(cases),
     checks: countStatuses(cases.flatMap((item) => item.checks)),

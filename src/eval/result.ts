@@ -51,6 +51,10 @@ export type CheckResult = Static<typeof CheckResult>;
 const Selection = Type.Object({ right: Names, missed: Names, wrong: Names });
 export type Selection = Static<typeof Selection>;
 
+/** What the offline router makes of a case's checks of selection. It says nothing of the model. */
+const RouterResult = Type.Object({ status: Status, skills_loaded: Names, checks: Type.Array(CheckResult) });
+export type RouterResult = Static<typeof RouterResult>;
+
 /** One run of one case. */
 export const TrialResult = Type.Object({
   dataset: Type.String(),
@@ -82,6 +86,8 @@ export const TrialResult = Type.Object({
   judges: Type.Optional(Names),
   /** Where its workspace was copied. */
   kept: Type.Optional(Type.String()),
+  /** Only where the recording was stale, and the case checks selection. */
+  router: Type.Optional(RouterResult),
   /** What was graded. */
   trace: Type.Optional(Type.Omit(Trace, ["transcript"])),
 });
@@ -95,6 +101,17 @@ export type HeldResult = Omit<TrialResult, keyof Details> & { readDetails(): Det
 
 const SkillFacts = Type.Object({ name: Type.String(), references: Names });
 export type SkillFacts = Static<typeof SkillFacts>;
+
+const CaseName = Type.Object({ dataset: Type.String(), name: Type.String() });
+
+/** How a run was narrowed to what the changes since a git ref can affect. */
+export const Since = Type.Object({
+  ref: Type.String(),
+  affected: Type.Array(Type.Object({ ...CaseName.properties, why: Type.String() })),
+  left_out: Type.Array(CaseName),
+  why_left_out: Type.String(),
+});
+export type Since = Static<typeof Since>;
 
 export const RunHeader = Type.Object({
   version: Type.Integer({ minimum: 1, maximum: LOG_VERSION }),
@@ -122,6 +139,9 @@ export const RunHeader = Type.Object({
   files: Type.Optional(Type.Record(Type.String(), Type.String())),
   /** The words of a command that repeats the run, but for the choice of cases. */
   command: Type.Optional(Names),
+  /** For a replay: the words of a command that records it anew, and those that filtered its cases. */
+  recording: Type.Optional(Type.Object({ command: Names, filter: Names })),
+  since: Type.Optional(Since),
   regraded: Type.Optional(Type.Boolean()),
   skills: Type.Array(SkillFacts),
   /** By dataset: the tokens that all of its skills would take, with their references. */

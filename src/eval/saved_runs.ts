@@ -97,9 +97,18 @@ function mergeRuns(runs: (Run & { file: string })[]): Run {
   ];
   const headers = runs.map(({ header }) => header);
   const cases = distinct(headers.flatMap((header) => header.cases), caseKey);
+  const narrowed = headers.flatMap((header) => header.since ?? []);
+  const ran = new Set(cases.map(caseKey));
   return {
     header: {
       ...first.header,
+      since: narrowed[0] && {
+        ...narrowed[0],
+        affected: distinct(narrowed.flatMap(({ affected }) => affected), caseKey),
+        left_out: distinct(narrowed.flatMap(({ left_out }) => left_out), caseKey).filter((item) =>
+          !ran.has(caseKey(item))
+        ),
+      },
       shard: null,
       cases: shards.length > 0 ? cases.sort((a, b) => a.position - b.position) : cases,
       skills: distinct(headers.flatMap((header) => header.skills), (skill) => skill.name),

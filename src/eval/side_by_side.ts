@@ -2,7 +2,8 @@ import { type CaseReport, countStatuses, type Report, REPORT_VERSION } from "./r
 import { mean } from "./statistics.ts";
 
 /** The same cases on several runtimes. `eval --format json` prints this as it is, so fields may only be added. */
-export interface SideBySide extends Pick<Report, "version" | "model" | "select" | "summary" | "pass_rate"> {
+export interface SideBySide
+  extends Pick<Report, "version" | "model" | "select" | "summary" | "pass_rate" | "since"> {
   /** One for each runtime. */
   runs: Omit<Report, "cases">[];
   /** Each case once for each runtime. */
@@ -18,6 +19,7 @@ export function sideBySide(reports: Report[]): SideBySide {
     version: REPORT_VERSION,
     model: all("model") || null,
     select: all("select"),
+    since: reports[0]?.since ?? null,
     runs: reports.map(({ cases: _, ...run }) => run),
     cases,
     summary: countStatuses(cases),

@@ -11,9 +11,10 @@ import type { Judge } from "./evaluators/evaluator.ts";
 import { grade } from "./grade.ts";
 import { safeName } from "./identity.ts";
 import { commandsOf } from "./plan.ts";
-import type { TrialResult } from "./result.ts";
+import type { RouterResult, TrialResult } from "./result.ts";
 import { forRecording, hasMoreMasks, scrubbed, type Scrubber, scrubbers, withMasked } from "./scrub.ts";
 import { doesWork, evidenceOf, type Solver, type Task } from "./solver.ts";
+import { routerSolver } from "./solvers/router.ts";
 import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -64,6 +65,9 @@ export class TrialRunner implements Disposable {
       signal.throwIfAborted();
       result = await grade(task, scrubbed({ ...emptyTrace(), fault: faultOf(error) }, scrubber), signal);
     }
+    if (result.stage === "recording" && !task.baseline) {
+      result.router = await tryRouter(task, workspace, signal);
+    }
     return { ...result, timeout: solver.timeout, kept: keep && keepCopy(workspace, keep, task) };
   }
 
@@ -93,6 +97,28 @@ export class TrialRunner implements Disposable {
   [Symbol.dispose](): void {
     removeFolder(this.#root);
   }
+}
+
+/** With no tape to go by, this much of a case can still be tried. It stays apart from the verdict. */
+async function tryRouter(
+  task: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<RouterResult | undefined> {
+  const checks = task.testCase.checks.filter(({ evaluator }) =>
+    task.evaluators.get(evaluator)!.group === "selection"
+  );
+  if (checks.length === 0) return undefined;
+  let solved: Partial<Trace>;
+  try {
+    solved = await routerSolver.solve(task, workspace, signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    solved = { fault: faultOf(error) };
+  }
+  const trace = { ...emptyTrace(), ...solved, observed: [...routerSolver.observes] };
+  const graded = await grade({ ...task, testCase: { ...task.testCase, checks } }, trace, signal);
+  return { status: graded.status, skills_loaded: graded.skills_loaded, checks: graded.checks };
 }
 
 /** The files are read first, so that what a check's command writes is not taken for the agent's work. */

@@ -1,4 +1,5 @@
 import { compareRuns } from "../../eval/comparison.ts";
+import type { Dataset } from "../../eval/dataset/dataset.ts";
 import { dryRun } from "../../eval/dry_run.ts";
 import { settingsOf } from "../../eval/evaluate.ts";
 import { buildReport } from "../../eval/report.ts";
@@ -6,6 +7,7 @@ import type { Run } from "../../eval/result.ts";
 import { requireLog } from "../../eval/result_log.ts";
 import { mergeLogs } from "../../eval/saved_runs.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
@@ -19,14 +21,18 @@ import type { EvalFlags } from "./flags.ts";
 import { chooseLog } from "./log.ts";
 import { checkOutputs, deliverComparison, deliverDryRun, deliverReport } from "./output.ts";
 import { evaluateWithProgress } from "./progress.ts";
-import { commandOf } from "./rerun.ts";
+import { commandOf, recordingOf } from "./rerun.ts";
 import { subjectsOf } from "./runtimes.ts";
+import { narrowed } from "./since.ts";
 import { checkRecordFolder, chooseRegraders, chooseSolvers } from "./solvers.ts";
 import { datasetsToRegrade, needsJudge, readDatasets, withCatalogues } from "./suites.ts";
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
   checkOutputs(flags);
-  if (flags.compare) return compareSaved(flags.compare, flags);
+  if (flags.allowStale && flags.replay === undefined && !flags.merge) {
+    throw new InputError("--allow-stale needs --replay, or --merge with the logs of one.");
+  }
+  if (flags.compare) return compareSaved(flags.compare, flags, await affectedCases(flags));
   if (flags.dryRun) return await tryDatasets(flags);
   const runs = flags.merge ? mergeLogs(flags.merge) : await runAll(flags);
   if (!runs) return EXIT.interrupted;
@@ -41,11 +47,25 @@ function areOfOneModelEach(runs: { runtime?: string }[]): boolean {
   return new Set(runs.map(({ runtime }) => runtime)).size === runs.length;
 }
 
+/** What `--since` keeps of saved runs. */
+async function affectedCases(flags: EvalFlags): Promise<Dataset[] | undefined> {
+  if (flags.since === undefined) return undefined;
+  const settings = loadSettings({ ...flags, model: undefined });
+  const { suites } = await narrowed(await readDatasets(settings, flags), settings, flags, []);
+  return suites.map(({ dataset }) => dataset);
+}
+
 /** A case that tests nothing is a finding. */
 async function tryDatasets(flags: EvalFlags): Promise<number> {
   const { repeat, baseline, selectionOnly, shard } = flags;
   const settings = loadSettings({ ...flags, model: undefined });
-  const datasets = withCatalogues(await readDatasets(settings, flags), settings);
+  const { suites, since } = await narrowed(
+    await readDatasets(settings, flags),
+    settings,
+    flags,
+    subjectsOf(flags),
+  );
+  const datasets = withCatalogues(suites, settings);
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
   const options = {
@@ -60,7 +80,7 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   const tried = await dryRun(options, permissionsOf(flags).grants)
     .catch((error) => signal.aborted ? undefined : Promise.reject(error));
   if (!tried) return EXIT.interrupted;
-  deliverDryRun(tried, flags);
+  deliverDryRun(tried, since, flags);
   return tried.cases.some(({ vacuous }) => vacuous) ? EXIT.findings : EXIT.ok;
 }
 
@@ -73,7 +93,8 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
     model: subjects.find(({ runtime }) => runtime === OWN_RUNTIME)?.model,
   });
   const saved = regrade === undefined ? undefined : requireLog(regrade);
-  const loaded = await (saved ? datasetsToRegrade(saved, settings, flags) : readDatasets(settings, flags));
+  const read = await (saved ? datasetsToRegrade(saved, settings, flags) : readDatasets(settings, flags));
+  const { suites: loaded, since } = await narrowed(read, settings, flags, subjects);
   if (flags.record !== undefined) {
     checkRecordFolder(
       flags.record,
@@ -89,6 +110,7 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   const datasets = withCatalogues(loaded, settings, embedder);
   // The text report says so itself.
   if (
+    loaded.some(({ dataset }) => dataset.cases.length > 0) &&
     solvers.some(({ observes }) => !observes.has("answer")) && (flags.format ?? "text") !== "text" &&
     !flags.output
   ) {
@@ -109,6 +131,7 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
     price,
     keep,
     signal,
+    since,
     env: toolEnvironment(settings, flags),
     withheld: flags.output,
   };
@@ -124,6 +147,7 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
         solver,
         maxCost,
         command: commandOf(flags, subjects[saved ? 0 : index]!),
+        recording: recordingOf(flags, subjects[saved ? 0 : index]!),
         isLogOptional: flags.log === undefined,
         joinsLog: sharedLog && index > 0,
       }, sharedLog && index < solvers.length - 1);

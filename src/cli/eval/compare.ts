@@ -1,5 +1,6 @@
 import { Comparable, compareRuns, hasPrompts } from "../../eval/comparison.ts";
-import { isPositional } from "../../eval/identity.ts";
+import type { Dataset } from "../../eval/dataset/dataset.ts";
+import { isPositional, promptOf } from "../../eval/identity.ts";
 import { buildReport } from "../../eval/report.ts";
 import { readLog } from "../../eval/result_log.ts";
 import { sideBySide } from "../../eval/side_by_side.ts";
@@ -32,11 +33,24 @@ function readComparable(file: string): Comparable {
   return report;
 }
 
-/** A case that did worse than in the first run is a finding. */
-export function compareSaved(files: string[], to: Destination): number {
+function isAmong(datasets: Dataset[], { dataset, name, prompt }: Comparable["cases"][number]): boolean {
+  return datasets.some((own) =>
+    own.name === dataset &&
+    own.cases.some((item) => isPositional(name) && prompt ? promptOf(item) === prompt : item.name === name)
+  );
+}
+
+/** A case that did worse than in the first run is a finding. With `only`, other cases are left out. */
+export function compareSaved(files: string[], to: Destination, only?: Dataset[]): number {
   if (files.length < 2) throw new InputError("--compare needs two saved runs or more, the older one first.");
-  const comparison = compareRuns(files.map((file) => ({ label: file, report: readComparable(file) })));
+  const runs = files.map((file) => ({ label: file, report: readComparable(file) }));
+  const comparison = compareRuns(runs, only && ((item) => isAmong(only, item)));
   deliverComparison(comparison, to);
+  // Nothing was affected, or only new cases were, which cannot have done worse.
+  const isNarrowed = only ?? runs.at(-1)!.report.since;
+  const areAllNew = comparison.cases.every(({ results }) => !results[0]);
+  const isMissing = only?.some(({ cases }) => cases.length > 0) && comparison.cases.length === 0;
+  if (isNarrowed && areAllNew && !isMissing) return EXIT.ok;
   if (comparison.runs.some(({ change }) => change)) {
     return comparison.runs.some(({ change }) => change?.worse) ? EXIT.findings : EXIT.ok;
   }

@@ -17,7 +17,10 @@ import type { Settings } from "../settings.ts";
 import { bundledSkills, ownSkills, projectSkills } from "./catalogues.ts";
 import type { EvalFlags } from "./flags.ts";
 
-type Wanted = Pick<EvalFlags, "dataset" | "skill" | "includeSkills">;
+type Wanted = Pick<
+  EvalFlags,
+  "dataset" | "skill" | "includeSkills" | "since" | "bundled" | "record" | "replay"
+>;
 
 /** The folders that hold datasets, in the order of look-up. */
 interface Places {
@@ -81,8 +84,17 @@ function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): stri
       `${skill.name} has no dataset. Put one in ${displayPath(join(skill.folder, "evals"))}.`,
     );
   }
-  warn("This project has no datasets in evals/ or in its skills, so the bundled ones run.");
-  return datasetFilesIn(BUNDLED_DATASETS);
+  const lack = "This project has no datasets in evals/ or in its skills";
+  if (wanted.since === undefined && wanted.bundled !== false) {
+    warn(`${lack}, so the bundled ones run.`);
+    return datasetFilesIn(BUNDLED_DATASETS);
+  }
+  // Whoever names a recording expects cases, and must not get a pass for a wrong folder.
+  if ((wanted.record ?? wanted.replay) !== undefined) {
+    throw new InputError(`${lack}. Name them with --dataset, or their skills with --skills-dir.`);
+  }
+  warn(`${lack}, so nothing runs.`);
+  return [];
 }
 
 /** The dataset files that were asked for, each with its skills, and the registry's names for `--skill`. */

@@ -2,7 +2,7 @@ import type { Price } from "../../eval/solver.ts";
 import type { OWN_RUNTIME, RuntimeName } from "../../runtimes/names.ts";
 import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
-export const EVAL_FORMATS = ["text", "json", "junit", "markdown", "html"] as const;
+export const EVAL_FORMATS = ["text", "json", "junit", "markdown", "html", "github"] as const;
 export type EvalFormat = typeof EVAL_FORMATS[number];
 
 export function flagOf(key: keyof EvalFlags): string {
@@ -15,6 +15,9 @@ export interface EvalFlags
   dataset?: string[];
   skill?: string[];
   filter?: string[];
+  since?: string;
+  /** False under `--no-bundled`. */
+  bundled?: boolean;
   includeSkills?: ("home" | "bundled")[];
   model?: string[];
   runtime?: { runtime: RuntimeName | typeof OWN_RUNTIME; model?: string }[];
@@ -34,6 +37,7 @@ export interface EvalFlags
   price?: Price;
   record?: string;
   replay?: string;
+  allowStale?: boolean;
   log?: string;
   resume?: string | true;
   shard?: { index: number; count: number };

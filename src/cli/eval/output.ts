@@ -2,18 +2,20 @@ import { dirname, extname } from "node:path";
 import type { Comparison } from "../../eval/comparison.ts";
 import type { DryRun } from "../../eval/dry_run.ts";
 import type { CaseReport, Report } from "../../eval/report.ts";
-import type { Run } from "../../eval/result.ts";
+import type { Run, Since } from "../../eval/result.ts";
 import { sideBySide } from "../../eval/side_by_side.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { statOrNothing, writeAtomically } from "../../support/files.ts";
 import { createStyle, OutputClosed, plain, remark, type Style, style, toJson, write } from "../output.ts";
 import { dryRunText } from "../reports/eval/dry_run.ts";
+import { reportGithub } from "../reports/eval/github.ts";
 import { comparisonHtml, reportHtml } from "../reports/eval/html.ts";
 import { comparisonJunit, reportJunit } from "../reports/eval/junit.ts";
 import { comparisonMarkdown, reportMarkdown } from "../reports/eval/markdown.ts";
+import { staleCases } from "../reports/eval/stale.ts";
 import { comparisonText, reportText } from "../reports/eval/text.ts";
 import type { EvalFlags, EvalFormat } from "./flags.ts";
-import { rerunCommand } from "./rerun.ts";
+import { recordCommand, rerunCommand } from "./rerun.ts";
 
 const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".json": "json",
@@ -22,7 +24,7 @@ const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".html": "html",
 };
 
-export type Destination = Pick<EvalFlags, "format" | "output" | "verbose" | "failures">;
+export type Destination = Pick<EvalFlags, "format" | "output" | "verbose" | "failures" | "allowStale">;
 
 type Renderers = Partial<Record<EvalFormat, (style: Style) => string>>;
 
@@ -31,10 +33,13 @@ function formatOf(file: string, format?: EvalFormat): EvalFormat {
 }
 
 /** Finds a bad `--output` before the run, rather than after it has been paid for. */
-export function checkOutputs({ output = [], format, dryRun }: EvalFlags): void {
+export function checkOutputs({ output = [], format, dryRun, compare, model }: EvalFlags): void {
   const formats = [format ?? "text", ...output.map((file) => formatOf(file, format))];
   if (dryRun && formats.some((name) => name !== "text" && name !== "json")) {
     throw new InputError("--dry-run reports as text or json.");
+  }
+  if (format === "github" && (compare || new Set(model).size > 1)) {
+    throw new InputError("A comparison has no annotations. Use --format markdown for a job's summary.");
   }
   for (const file of output) {
     if (statOrNothing(file)?.isDirectory) throw new InputError(`--output ${file} is a folder. Name a file.`);
@@ -60,11 +65,11 @@ function deliver(renderers: Renderers, { format, output = [] }: Destination): vo
   if (output.length > 0) remark(plain(`Wrote ${output.join(", ")}`));
 }
 
-export function deliverDryRun(dryRun: DryRun, to: Destination): void {
+export function deliverDryRun(dryRun: DryRun, since: Since | undefined, to: Destination): void {
   const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !to.failures);
   deliver({
-    text: (style) => dryRunText(dryRun, cases, style),
-    json: () => `${toJson({ ...dryRun, cases }, 2)}\n`,
+    text: (style) => dryRunText(dryRun, cases, style, since),
+    json: () => `${toJson({ ...dryRun, since: since ?? null, cases }, 2)}\n`,
   }, to);
 }
 
@@ -75,16 +80,30 @@ export function deliverReport(reports: Report[], runs: Run[], to: Destination): 
   const parts = reports.map((report, index) => {
     const run = runs[index]!;
     const cases = report.cases.filter(isListed)
-      .map((item) => ({ ...item, rerun: item.stage && rerunCommand(run.header, item.dataset, item.name) }));
-    return { report, cases, run };
+      .map((item) => ({
+        ...item,
+        // Another replay would only be stale again.
+        rerun: item.stage && item.stage !== "recording"
+          ? rerunCommand(run.header, item.dataset, item.name)
+          : null,
+      }));
+    return {
+      report,
+      cases,
+      run,
+      recordCommand: recordCommand(run.header, staleCases(report).map(({ name }) => name)),
+    };
   });
+  const commands = parts.flatMap((part) => part.recordCommand ?? []);
   const whole = reports.length === 1 ? reports[0]! : sideBySide(reports);
   deliver({
     text: (style) => reportText(parts, style, to.verbose),
-    json: () => `${toJson({ ...whole, cases: whole.cases.filter(isListed) }, 2)}\n`,
+    json: () =>
+      `${toJson({ ...whole, cases: whole.cases.filter(isListed), record_commands: commands }, 2)}\n`,
     junit: () => reportJunit(parts),
     markdown: () => reportMarkdown(parts),
     html: () => reportHtml(parts),
+    github: () => reportGithub(parts, to.allowStale),
   }, to);
 }
 

@@ -64,6 +64,11 @@ export function declareEval(command: Command): void {
       collect,
     )
     .addOption(
+      new Option("--since <ref>", "run only the cases that the changes since this git ref can affect")
+        .conflicts("merge"),
+    )
+    .option("--no-bundled", "if the project has no datasets, run nothing instead of the bundled ones")
+    .addOption(
       new Option("--include-skills <source...>", "offer these skills beside the project's").choices([
         "home",
         "bundled",
@@ -120,6 +125,7 @@ export function declareEval(command: Command): void {
       ),
     )
     .option("--replay <dir>", "run from a recording, with no key or network")
+    .option("--allow-stale", "let a replay pass with stale or unrecorded cases, which it still lists")
     .option("--log <file>", "save results here as they finish (default: in AGENT_HOME)")
     .option("--resume [log]", "go on with the last run of this command, or with this log")
     .option("--shard <i/n>", "run one part of the cases, such as 1/4", shard)

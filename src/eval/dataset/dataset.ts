@@ -36,6 +36,8 @@ export interface HttpMock {
 
 export interface Case {
   name: string;
+  /** What it goes by from run to run. Set before any case of its dataset is left out, since twins are counted. */
+  id?: string;
   /** One prompt for each turn of the conversation. */
   turns: string[];
   /** The prompts as the dataset has them, if `turns` adds to them. */
@@ -49,6 +51,8 @@ export interface Case {
   expectedOutput?: unknown;
   metadata?: unknown;
   files: CaseFile[];
+  /** The files and folders that its fixtures and mocks come from. */
+  sources?: string[];
   /** When present, even empty, the case cannot reach the network. */
   http?: HttpMock[];
   env: Record<string, string>;

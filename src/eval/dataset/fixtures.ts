@@ -29,7 +29,10 @@ function locate(source: Source, written: string, path: Path): string | undefined
       `"${written}" is out of bounds.`,
       `Use a file inside ${homeOf(source.file)}, and not .env.`,
     );
-  } else return found;
+  } else {
+    source.named.push(found);
+    return found;
+  }
 }
 
 /** A link that stays within the copied folder, `top`, stays a link. Any other is replaced by what it leads to. */

@@ -92,6 +92,7 @@ export function readForeign(context: ReadContext, items: unknown[], base: Path, 
       isTrigger: item.query !== undefined && others.length === 0,
       expectedOutput,
       files: readFiles(source, item.files ?? [], [...path, "files"]),
+      sources: source.named.splice(0),
       env: {},
       checks: [...selection, ...others],
     }];

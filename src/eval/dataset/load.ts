@@ -7,6 +7,7 @@ import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
+import { identities, promptOf } from "../identity.ts";
 import type { Case, Dataset, DatasetProblem } from "./dataset.ts";
 import { readDataset } from "./read.ts";
 
@@ -53,7 +54,10 @@ export function loadDatasets(
   for (const dataset of datasets) {
     const warnings = dataset.cases.length > 0 ? dataset.warnings : ["it has no cases."];
     for (const warning of warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
-    dataset.cases = dataset.cases
+    const ids = identities(
+      dataset.cases.map((item) => ({ dataset: "", name: item.name, prompt: promptOf(item) })),
+    );
+    dataset.cases = dataset.cases.map((testCase, index) => ({ ...testCase, id: ids[index] }))
       .filter((testCase) =>
         skills.length === 0 || skills.some((skill) => dataset.skill === skill || concerns(testCase, skill))
       )

@@ -31,7 +31,7 @@ export function readNative(context: ReadContext): Partial<Dataset> {
     ),
     http: owner.http && readMocks(source, owner.http, [...path, "http"]),
   });
-  const shared = readParts(dataset, []);
+  const shared = { ...readParts(dataset, []), sources: source.named.splice(0) };
 
   const names = new Set<string>();
   const cases = dataset.cases.flatMap((written, index): Case[] => {
@@ -57,6 +57,7 @@ export function readNative(context: ReadContext): Partial<Dataset> {
       expectedOutput: item.expected_output ?? undefined,
       metadata: item.metadata ?? undefined,
       files: item.files ? readFiles(source, item.files, [...path, "files"]) : [],
+      sources: [...source.named.splice(0), ...shared.sources],
       http: own.http || shared.http ? [...own.http ?? [], ...shared.http ?? []] : undefined,
       env: { ...dataset.env, ...item.env },
       checks: [...own.checks, ...shared.checks],

@@ -2,6 +2,7 @@ import { basename, resolve } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
+import { isPositional } from "../identity.ts";
 import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
 import type { Caution, Dataset, DatasetProblem } from "./dataset.ts";
 import { owningSkillFolder, stemOf } from "./find.ts";
@@ -22,15 +23,19 @@ function declaredSkill(context: ReadContext): string | undefined {
   return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
 }
 
-/** Reads a dataset in any format. It may be run only if there are no problems. `skill` is the subject of trigger queries. */
+/**
+ * Reads a dataset in any format. It may be run only if there are no problems. `skill` is the subject of trigger
+ * queries, and `text` stands in for what the file holds.
+ */
 export function readDataset(
   path: string,
   registry: SkillRegistry,
   skill?: string,
   evaluators: ReadContext["evaluators"] = EVALUATORS,
+  text?: string,
 ): { dataset: Dataset; problems: DatasetProblem[]; cautions: Caution[] } {
   const file = resolve(path);
-  const source = new Source(file);
+  const source = new Source(file, text);
   const context = { source, registry, evaluators, warnings: new Set<string>() };
   const dataset: Dataset = {
     name: stemOf(file),
@@ -54,5 +59,18 @@ export function readDataset(
     dataset,
     problems: source.problems.sort((a, b) => a.line - b.line),
     cautions: source.cautions,
+  };
+}
+
+/** Gives the line at which a case starts. Positions are slow to find, so they are not read with the cases. */
+export function caseLinesOf(file: string): (name: string) => number | undefined {
+  const source = new Source(file);
+  const { value } = source;
+  const { items, path } = foreignItems(value) ??
+    { items: isRecord(value) && Array.isArray(value.cases) ? value.cases : [], path: ["cases"] };
+  return (name) => {
+    const named = items.findIndex((item) => isRecord(item) && String(item.id ?? item.name) === name);
+    const index = named === -1 && isPositional(name) ? Number(/\d+$/.exec(name)) - 1 : named;
+    return index in items ? source.lineOf([...path, index]) : undefined;
   };
 }

@@ -26,6 +26,8 @@ const PROSE_KEYS = ["inputs", "prompt", "query", "question", "rubric", "LLMJudge
 export class Source {
   readonly problems: DatasetProblem[] = [];
   readonly cautions: Caution[] = [];
+  /** The files and folders that it has named since this was last emptied. */
+  readonly named: string[] = [];
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
   #text = "";
@@ -33,9 +35,10 @@ export class Source {
   #document?: Document;
   #spelledOneWay?: boolean;
 
-  constructor(readonly file: string) {
+  /** `text` stands in for what the file holds. */
+  constructor(readonly file: string, text?: string) {
     try {
-      this.#text = readText(file, MAX_DATASET_BYTES).replace(/\r\n?/g, "\n");
+      this.#text = (text ?? readText(file, MAX_DATASET_BYTES)).replace(/\r\n?/g, "\n");
       if (this.#text.trim() === "") throw new InputError("The file is empty.");
       this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
     } catch (error) {
@@ -56,6 +59,10 @@ export class Source {
 
   caution(kind: Caution["kind"], path: Path, message: string, hint: string): void {
     this.cautions.push({ kind, ...this.#problemAt(this.#offsetOf(path, "value"), message, hint) });
+  }
+
+  lineOf(path: Path): number {
+    return this.#problemAt(this.#offsetOf(path, "value"), "", "").line;
   }
 
   /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { hasCommands } from "../../agent/instructions.ts";
+import { invocableSkills, MAX_NAMES } from "../../agent/listing.ts";
 import { ModelError } from "../../model/model.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
@@ -11,12 +12,15 @@ import { planInstall } from "../runtimes/install.ts";
 import type { EvalSettings, Task } from "../solver.ts";
 import { loadedSkills, type Trace } from "../trace.ts";
 import { TAPE_VERSION } from "./tape.ts";
+import type { Witness } from "./witness.ts";
 
 /** From the name of a thing that a run rested on to its value or hash. No path or date is part of it. */
 export type Dependencies = Record<string, string>;
 
 /** Starts the key of a case's own inputs. */
 export const CASE = "the case ";
+
+const LISTS = "the list of skills that the model sees";
 
 /** These read no file of a skill without reporting it. Any other tool may. */
 const TRANSPARENT_TOOL = new RegExp(
@@ -51,6 +55,20 @@ export function stale(why: string): ModelError {
   return new ModelError("stale_recording", message);
 }
 
+/** The cause in a message that `stale` wrote. */
+export function whyStale(message: string): string {
+  return /The recording is stale: (.*)\. Run again with /s.exec(message)?.[1] ?? message;
+}
+
+/** Whether a run rested on that part of a skill. Only another runtime goes by the front matter. */
+export function restsOn(
+  dependencies: Dependencies,
+  skill: string,
+  part: "description" | "front matter" | "content",
+): boolean {
+  return `${part === "content" ? "" : `the ${part} of `}the skill ${skill}` in dependencies;
+}
+
 /** What is known before the run. */
 export function givenDependencies({ testCase, settings, hashOfFile }: Task): Dependencies {
   const given: Dependencies = { [CASE + testCase.name]: hashOfInputs(testCase, hashOfFile) };
@@ -64,7 +82,12 @@ export function givenDependencies({ testCase, settings, hashOfFile }: Task): Dep
  * What the run turned out to rest on: the descriptions that the model saw, the skills that it loaded and the
  * files that it could have read. An edit to anything else cannot have changed the run.
  */
-export function skillDependencies(task: Task, trace: Trace, version: number = TAPE_VERSION): Dependencies {
+export function skillDependencies(
+  task: Task,
+  trace: Trace,
+  witness: Witness,
+  version: number = TAPE_VERSION,
+): Dependencies {
   const { catalogue: { registry }, settings, hashOfFile } = task;
   const found: Dependencies = {};
   const named = (names: string[]): Skill[] => names.flatMap((name) => registry.find(name) ?? []);
@@ -92,11 +115,22 @@ export function skillDependencies(task: Task, trace: Trace, version: number = TA
   for (const { skill, file } of trace.files_read) {
     found[`${file} of the skill ${skill}`] = hashOfFile(join(registry.get(skill).folder, file));
   }
+  if (version < 5) return found;
+  // A model that does not load skills itself is told their names.
+  const names = trace.select === "tools" ? [] : invocableSkills(task.catalogue).map(({ name }) => name);
+  found[LISTS] = hashOf([witness.lists, names.length <= MAX_NAMES ? names : []]);
+  const searches = trace.calls.filter(({ name }) => name === SEARCH_SKILLS).map(({ result }) => result);
+  if (searches.length > 0) found[`what ${SEARCH_SKILLS} finds`] = hashOf(searches);
   return found;
 }
 
-/** As `skillDependencies`, for another runtime. It reads the front matter of every skill, and may heed any key. */
-export function installedDependencies(task: Task, trace: Trace, answerKeys: Withheld): Dependencies {
+/** As `skillDependencies`, for another runtime. It reads the front matter of every skill. */
+export function installedDependencies(
+  task: Task,
+  trace: Trace,
+  answerKeys: Withheld,
+  version: number = TAPE_VERSION,
+): Dependencies {
   const { catalogue: { registry }, hashOfFile } = task;
   const found: Dependencies = {};
   const asked = JSON.stringify(trace.calls);
@@ -105,8 +139,8 @@ export function installedDependencies(task: Task, trace: Trace, answerKeys: With
   );
   const sawAll = !trace.observed.includes("selection") || isUnsure ||
     trace.calls.some(({ name }) => name === DELEGATE);
-  for (const { skill, folder, files, listing } of planInstall(registry, answerKeys)) {
-    found[`the front matter of the skill ${skill.name}`] = hashOf([listing, folder]);
+  for (const { skill, folder, files, listing, heeded } of planInstall(registry, answerKeys)) {
+    found[`the front matter of the skill ${skill.name}`] = hashOf([version < 5 ? listing : heeded, folder]);
     const isUsed = sawAll || loadedSkills(trace).includes(skill.name) || asked.includes(folder);
     for (const file of isUsed ? files : []) {
       found[`${file === basename(skill.file) ? "" : `${file} of `}the skill ${skill.name}`] = hashOfFile(
@@ -130,7 +164,7 @@ export function describeChanges(
   const names = [...new Set([...Object.keys(now), ...Object.keys(then)])]
     .filter((name) => then[name] !== now[name] && (!givenOnly || name in now || isSetting(name)));
   // What is on one side only often just follows from an edit, which then is the news.
-  const edited = names.filter((name) => isSetting(name) || (name in then && name in now));
+  const edited = names.filter((name) => isSetting(name) || (name in then && name in now && name !== LISTS));
   const changes = (edited.length > 0 ? edited : names).map((name) => {
     if (isSetting(name)) {
       return `${option(SETTINGS[name]![0])} was ${then[name] ?? "not given"} and is now ${

@@ -6,8 +6,8 @@ import { MANIFEST } from "../dataset/find.ts";
 import { safeName } from "../identity.ts";
 import type { EvalSettings, Task, Trial } from "../solver.ts";
 import { parseStored } from "../stored.ts";
-import { CASE, describeChanges, givenDependencies, stale } from "./dependencies.ts";
-import { type AnyTape, Manifest, MANIFEST_VERSION } from "./tape.ts";
+import { CASE, type Dependencies, describeChanges, givenDependencies, stale } from "./dependencies.ts";
+import { AnyTape, Manifest, MANIFEST_VERSION } from "./tape.ts";
 
 const MAX_TAPE_BYTES = 200 * 2 ** 20;
 
@@ -19,13 +19,27 @@ function store(file: string, value: unknown): void {
   if (!statOrNothing(file) || Deno.readTextFileSync(file) !== text) writeAtomically(file, text);
 }
 
+/** Another runtime has a subfolder of `root`, with a name that no dataset gets. */
+export function runtimeFolder(root: string, runtime?: string): string {
+  return runtime === undefined ? root : join(root, `@${runtime}`);
+}
+
+/** The path of a case's tapes, up to the first dot of their names. */
+export function tapeStem(folder: string, dataset: string, name: string): string {
+  return join(folder, ...dataset.split("/").map(safeName), safeName(name));
+}
+
+/** What a tape rested on; nothing if it is missing or damaged. */
+export function dependenciesIn(file: string): Dependencies {
+  return statOrNothing(file) && parseStored(AnyTape, readText(file, MAX_TAPE_BYTES), file)?.depends_on || {};
+}
+
 /** A folder with the run's settings, and one tape for each trial. */
 export class Recording<T extends AnyTape> {
   readonly folder: string;
 
-  /** Another runtime has a subfolder of `root`, with a name that no dataset gets. */
   constructor(readonly root: string, private readonly schema: TSchema & { static: T }, runtime?: string) {
-    this.folder = runtime === undefined ? root : join(root, `@${runtime}`);
+    this.folder = runtimeFolder(root, runtime);
   }
 
   /** Undefined if there are none. A newer format is refused. */
@@ -63,7 +77,10 @@ export class Recording<T extends AnyTape> {
         [key, value],
       ) => [key.startsWith(CASE) ? CASE + trial.testCase.name : key, value]),
     );
-    const changes = describeChanges(depends_on, givenDependencies(trial), true);
+    const given = givenDependencies(trial);
+    // Only a replay can tell whether the model would see the edit to a fixture or a mock.
+    if (tape.shown) delete given[CASE + trial.testCase.name];
+    const changes = describeChanges(depends_on, given, true);
     if (changes) throw stale(changes);
     return { ...tape, depends_on };
   }
@@ -79,6 +96,6 @@ export class Recording<T extends AnyTape> {
 
   #fileOf({ dataset, attempt, baseline }: Trial, name: string): string {
     const suffix = `${baseline ? ".baseline" : ""}${attempt > 1 ? `.${attempt}` : ""}.json`;
-    return join(this.folder, ...dataset.split("/").map(safeName), safeName(name) + suffix);
+    return tapeStem(this.folder, dataset, name) + suffix;
   }
 }

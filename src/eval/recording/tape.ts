@@ -8,8 +8,8 @@ import { nullable, oneOf } from "../stored.ts";
 import { Disclosure, Trace, UsageSchema } from "../trace.ts";
 
 export const MANIFEST_VERSION = 1;
-/** Older tapes have the same fields, but were made under other conditions: see older.ts. */
-export const TAPE_VERSION = 4;
+/** Older tapes were made under other conditions (see older.ts), or noted less of what they rested on. */
+export const TAPE_VERSION = 5;
 
 const Texts = Type.Record(Type.String(), Type.String());
 
@@ -95,11 +95,13 @@ const McpTraffic = Type.Object({
 export type McpTraffic = Static<typeof McpTraffic>;
 
 /** What every tape has. */
-const AnyTape = Type.Object({
+export const AnyTape = Type.Object({
   version: Type.Integer({ minimum: 1, maximum: TAPE_VERSION }),
   prompts: Type.Array(Type.String()),
   /** What the run rested on, each under the name by which a change is reported. */
   depends_on: Texts,
+  /** The hash of all that the model was shown. While a replay shows it the same, no edit makes the tape stale. */
+  shown: Type.Optional(Type.String()),
   judge: Type.Record(
     Type.String(),
     Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema }),

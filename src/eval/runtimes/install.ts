@@ -24,6 +24,8 @@ export interface Installed {
   files: string[];
   /** What a runtime reads to list it: its front matter as written, and `agents/openai.yaml`. */
   listing: string[];
+  /** As `listing`, but only what a runtime can act on: no comments or paperwork. */
+  heeded: unknown;
   quirks: Quirk[];
 }
 
@@ -34,6 +36,9 @@ export function whyDropped(runtime: string, { quirks }: Installed): Quirk | unde
 
 /** Keys, history and dependencies are no part of a skill, and the agent could read them. */
 const LEFT_OUT = /(^|\/)(\.env(rc|\.(?!example$)[^/]*)$|[^/]*\.env$|\.git\/|node_modules\/|__pycache__\/)/;
+
+/** No runtime shows these to a model that has not opened the skill. Any other key may have an effect. */
+const PAPERWORK_KEYS = ["license", "compatibility", "metadata", "version", "author"];
 
 const plans = new WeakMap<SkillRegistry, Installed[]>();
 
@@ -59,8 +64,11 @@ function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
       ...files.filter((file) => file === CODEX_SETTINGS).map(textOf),
     ];
     const folder = sharing.get(own.toLowerCase())!.length === 1 ? own : safeName(skill.name);
-    const quirks = [...findQuirks(skill.file, readDocument(skill.file)).keys()];
-    return { skill, folder, files, listing, quirks };
+    const document = readDocument(skill.file);
+    const quirks = [...findQuirks(skill.file, document).keys()];
+    const fields = document.fields?.filter(({ key }) => !PAPERWORK_KEYS.includes(key))
+      .map(({ start, valueEnd }) => document.text.slice(start, valueEnd).replaceAll("\r\n", "\n").trim());
+    return { skill, folder, files, listing, heeded: [fields, quirks, listing.slice(1)], quirks };
   });
 }
 

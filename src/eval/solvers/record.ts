@@ -9,6 +9,7 @@ import { recordingMcp } from "../recording/mcp.ts";
 import { recorder, steadyDuration, type Take } from "../recording/recorder.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, Tape, TAPE_VERSION, threadOf } from "../recording/tape.ts";
+import { Witness } from "../recording/witness.ts";
 import { forRecording, type Scrubber, taped } from "../scrub.ts";
 import type { Solver, Task } from "../solver.ts";
 import type { Trace } from "../trace.ts";
@@ -39,9 +40,10 @@ async function record(
   const { testCase, settings, catalogue: { registry, router } } = task;
   const scrubber = forRecording(workspace.scrubber);
   const traffic: Traffic = { profile: undefined, rankings: [], model: [], http: [] };
+  const witness = new Witness(task, workspace.scrubber);
   const live = await converse(task, workspace, signal, {
     ...options,
-    model: recordingModel(task.watch(options.model), traffic, scrubber),
+    model: recordingModel(task.watch(options.model), traffic, scrubber, witness),
     router: settings.embedder ? recordingRouter(router, traffic) : undefined,
     wrapFetch: (send) => recordingFetch(send, traffic.http, scrubber),
     wrapMcp: (live) =>
@@ -52,7 +54,9 @@ async function record(
   const tape: Tape = {
     version: TAPE_VERSION,
     prompts: scrubber.hide(testCase.turns),
-    depends_on: { ...givenDependencies(task), ...skillDependencies(task, trace) },
+    depends_on: { ...givenDependencies(task), ...skillDependencies(task, trace, witness) },
+    // A replay takes rankings and a server's replies from the tape, so it cannot tell what they would be now.
+    shown: settings.embedder || traffic.mcp ? undefined : witness.everything,
     env: scrubber.secretNames.filter((name) => declared.includes(name)),
     ...traffic,
     judge: {},
@@ -76,7 +80,7 @@ function needsMore({ loaded, calls }: Trace, { catalogue: { registry } }: Task):
 
 type Traffic = Pick<Tape, "profile" | "rankings" | "model" | "http" | "mcp">;
 
-function recordingModel(model: Model, traffic: Traffic, scrubber: Scrubber): Model {
+function recordingModel(model: Model, traffic: Traffic, scrubber: Scrubber, witness: Witness): Model {
   return {
     provider: model.provider,
     name: model.name,
@@ -84,6 +88,7 @@ function recordingModel(model: Model, traffic: Traffic, scrubber: Scrubber): Mod
     async complete(request, options) {
       const exchange: ModelExchange = { thread: threadOf(request, scrubber) };
       traffic.model.push(exchange);
+      witness.see(request);
       try {
         const reply = await model.complete(request, options);
         // Only the provider has a use for the reasoning and signatures, which are large and opaque.

@@ -13,6 +13,7 @@ import { asRecorded } from "../recording/older.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, Tape, threadOf } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
+import { Witness } from "../recording/witness.ts";
 import { forRecording, standIn, taped } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { EVIDENCE, faultOf, type Trace } from "../trace.ts";
@@ -73,10 +74,12 @@ export async function replay(
   const { settings, testCase } = task;
   const scrubber = forRecording(workspace.scrubber);
   const unused = [...tape.model];
+  const witness = new Witness(task, workspace.scrubber);
   /** How the run left the recorded path. */
   let strayed: string | undefined;
 
   function nextReply(request: ModelRequest): ModelReply {
+    witness.see(request);
     const thread = threadOf(request, scrubber);
     // A prompt that holds the time of day finds no thread, and takes the next in line.
     const index = Math.max(0, unused.findIndex((exchange) => exchange.thread === thread));
@@ -111,10 +114,13 @@ export async function replay(
   const trace = taped(live, scrubber, tape);
 
   if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
-  const why = describeChanges(tape.depends_on, {
+  // Requests also differ for harmless reasons, such as the time in a tool's result. Then the edits decide.
+  const isSame = !strayed && tape.shown === witness.everything;
+  const edits = isSame ? undefined : describeChanges(tape.depends_on, {
     ...givenDependencies(task),
-    ...skillDependencies(task, trace, tape.version),
-  }) ??
+    ...skillDependencies(task, trace, witness, tape.version),
+  });
+  const why = edits ??
     (!tape.timed_out && strayed && `the case ${testCase.name} took another path, as ${strayed}`);
   if (why) return { ...trace, fault: faultOf(stale(why)) };
   const measured = { ...trace, duration_ms: tape.duration_ms, disclosure: tape.disclosure };

@@ -108,9 +108,11 @@ async function record(
   return { trace, tape };
 }
 
-function replay({ trace, files, depends_on }: RuntimeTape, task: Task, workspace: Workspace): Trace {
-  const now = { ...givenDependencies(task), ...installedDependencies(task, trace, workspace.answerKeys) };
-  const why = describeChanges(depends_on, now);
+function replay({ version, trace, files, depends_on }: RuntimeTape, task: Task, workspace: Workspace): Trace {
+  const why = describeChanges(depends_on, {
+    ...givenDependencies(task),
+    ...installedDependencies(task, trace, workspace.answerKeys, version),
+  });
   if (why) return { ...trace, fault: faultOf(stale(why)) };
   restoreFiles(files, workspace.folder, workspace.scrubber);
   return trace;

@@ -1,5 +1,7 @@
 import type { DryCase, DryRun } from "../../../eval/dry_run.ts";
+import type { Since } from "../../../eval/result.ts";
 import { oneLine, type Style } from "../../output.ts";
+import { sinceSummary } from "./since.ts";
 import { number, plural } from "./wording.ts";
 
 const PROMPT_WIDTH = 70;
@@ -18,6 +20,7 @@ export function dryRunText(
   { cases, trials, model_calls: { agent, judge } }: DryRun,
   listed: DryCase[],
   style: Style,
+  since?: Since,
 ): string {
   const vacuous = cases.filter((item) => item.vacuous).length;
   const untried = cases.flatMap((item) => item.untried_checks);
@@ -30,6 +33,7 @@ export function dryRunText(
       ...items.flatMap((item) => caseLines(item, style)),
       "",
     ]),
+    ...since ? [oneLine(sinceSummary(since))] : [],
     `Expect at least ${plural(agent + judge, "model call")} for ${plural(trials, "run")}: ` +
     `${number(agent)} by the agent, ${number(judge)} by the judge.`,
     ...untried.length > 0

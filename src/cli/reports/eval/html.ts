@@ -4,6 +4,8 @@ import { caseList } from "./html_cases.ts";
 import { cells, chart, charts, statusBar, table } from "./html_charts.ts";
 import { type Content, type Markup, markup, page } from "./html_page.ts";
 import { caseRows, type Part, runtimeTables } from "./runtimes.ts";
+import { sinceReasons, sinceSummary } from "./since.ts";
+import { HOW_TO_RECORD, staleTable } from "./stale.ts";
 import {
   basisOf,
   caveatsOf,
@@ -47,13 +49,22 @@ function overview(report: Report): Markup {
   }<dl>${facts}</dl></section>\n`;
 }
 
-function partHtml({ report, cases, run }: Part, id: string): Content {
+function partHtml({ report, cases, run, recordCommand }: Part, id: string): Content {
+  const { since } = report;
+  const stale = staleTable(report);
   return [
     markup`<p class="soft">${setupLine(report)} · <a href="#${id}">cases and transcripts</a></p>`,
     [...report.model === null ? [NO_MODEL] : [], ...caveatsOf(report)].map((text) =>
       markup`<p class="warning">${text}</p>`
     ),
+    since &&
+    markup`<section><p>${sinceSummary(since)}</p>${
+      sinceReasons(since).map((reason) => markup`<p class="soft">${reason}</p>`)
+    }</section>`,
     overview(report),
+    table(stale.title, stale.head, stale.rows.map(cells)),
+    recordCommand &&
+    markup`<section><p>${HOW_TO_RECORD}</p><pre class="rerun">${recordCommand}</pre></section>`,
     charts(report),
     caseList(report, cases, run, id),
   ];

@@ -1,10 +1,11 @@
 import type { Comparison } from "../../../eval/comparison.ts";
-import { countStatuses } from "../../../eval/report.ts";
+import { countStatuses, type Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
 import { OWN_RUNTIME } from "../../../runtimes/names.ts";
 import { oneLine, plain } from "../../output.ts";
 import { escapeXml } from "../xml.ts";
 import type { Part } from "./runtimes.ts";
+import { sinceSummary } from "./since.ts";
 import {
   cause,
   caveatsOf,
@@ -90,11 +91,24 @@ function document(suites: Suite[]): string {
 }
 
 export function reportJunit(parts: Part[]): string {
-  return document(parts.flatMap((part) => suitesOf(part, parts.length > 1)));
+  const suites = parts.flatMap((part) => suitesOf(part, parts.length > 1));
+  return document([...suites, ...leftOut(parts[0]!.report)]);
+}
+
+/** One skipped test stands for them all. Some CI servers also refuse a report with no test. */
+function leftOut({ since, model, select }: Report): Suite[] {
+  if (!since || (since.left_out.length === 0 && since.affected.length > 0)) return [];
+  const name = "--since";
+  return [{
+    name,
+    model,
+    select,
+    cases: [{ dataset: name, name: "left out", status: "skipped", message: sinceSummary(since) }],
+  }];
 }
 
 /** One for each dataset. CI servers tell cases apart by class and name, so with `isOneOfSeveral` the class has the runtime. */
-function suitesOf({ report, cases }: Part, isOneOfSeveral: boolean): Suite[] {
+function suitesOf({ report, cases, recordCommand }: Part, isOneOfSeveral: boolean): Suite[] {
   const { model, select, repeat, runtime } = report;
   const nameOf = ({ dataset }: ShownCase): string => isOneOfSeveral ? `${runtime}.${dataset}` : dataset;
   return [...Map.groupBy(cases, nameOf)].map(([name, items]) => ({
@@ -111,6 +125,7 @@ function suitesOf({ report, cases }: Part, isOneOfSeveral: boolean): Suite[] {
       details: [
         ...item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`),
         ...item.stage ? cluesOf(item).map((clue) => clue.join(": ")) : [],
+        ...item.stale && recordCommand ? [`record: ${recordCommand}`] : [],
       ].join("\n"),
       gap: gapOf(item),
       output: item.answer ?? undefined,

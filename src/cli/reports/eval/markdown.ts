@@ -1,6 +1,9 @@
 import type { Comparison } from "../../../eval/comparison.ts";
+import { hasFailed } from "../../../eval/report.ts";
 import { oneLine } from "../../output.ts";
 import { type Part, runtimeTables } from "./runtimes.ts";
+import { sinceReasons, sinceSummary } from "./since.ts";
+import { HOW_TO_RECORD, staleTable } from "./stale.ts";
 import {
   cause,
   caveatsOf,
@@ -64,7 +67,11 @@ function caseTable(title: string, items: ShownCase[], repeat: number): Table {
   };
 }
 
-/** The command is in a block, where it needs no escapes and can be copied. */
+/** In a block, a command needs no escapes and can be copied. */
+function commandBlock(command: string): string[] {
+  return ["```sh", oneLine(command), "```", ""];
+}
+
 function clueLines(item: ShownCase): string[] {
   return [
     `**${escape(item.name)}**`,
@@ -73,7 +80,7 @@ function clueLines(item: ShownCase): string[] {
       `- ${label}: ${escape(text)}`
     ),
     "",
-    ...item.rerun ? ["```sh", oneLine(item.rerun), "```", ""] : [],
+    ...item.rerun ? commandBlock(item.rerun) : [],
   ];
 }
 
@@ -83,9 +90,10 @@ export function reportMarkdown(parts: Part[]): string {
   return ["## Side by side", "", ...runtimeTables(parts).flatMap(tableLines), ...sections].join("\n");
 }
 
-function partMarkdown({ report, cases }: Part, label = ""): string {
-  const { repeat } = report;
-  const failures = cases.filter(({ stage }) => stage);
+function partMarkdown({ report, cases, recordCommand }: Part, label = ""): string {
+  const { repeat, since } = report;
+  // Those that are only stale have a table of their own.
+  const failures = cases.filter((item) => item.stage && (item.stage !== "recording" || hasFailed(item)));
   const others = tableLines(caseTable("Passed or skipped", cases.filter(({ stage }) => !stage), repeat))
     .slice(2);
   return [
@@ -96,6 +104,16 @@ function partMarkdown({ report, cases }: Part, label = ""): string {
     ) => [`> ${escape(text)}`, ""]),
     escape(setupLine(report)),
     "",
+    ...since
+      ? [
+        escape(sinceSummary(since)),
+        "",
+        ...sinceReasons(since).map((reason) => `- ${escape(reason)}`),
+        "",
+        "### Results",
+        "",
+      ]
+      : [],
     ...factsOf(report, NAMES_LISTED).toReversed().map(([label, text]) => `- **${label}:** ${escape(text)}`),
     "",
     ...tableLines(caseTable("Failures and errors", failures, repeat)),
@@ -108,6 +126,8 @@ function partMarkdown({ report, cases }: Part, label = ""): string {
         "",
       ]
       : [],
+    ...tableLines(staleTable(report)),
+    ...recordCommand ? [HOW_TO_RECORD, "", ...commandBlock(recordCommand)] : [],
     ...tableLines(skillTable(report)),
     ...others.length > 0
       ? ["<details><summary>Passed or skipped</summary>", "", ...others, "</details>", ""]

@@ -8,6 +8,8 @@ export interface Part {
   report: Report;
   cases: ShownCase[];
   run: Run;
+  /** Records the stale cases, if there are any. */
+  recordCommand: string | null;
 }
 
 /** For each case that any part lists, its result on each runtime. */

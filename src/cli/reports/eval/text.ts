@@ -5,6 +5,8 @@ import type { Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
 import { oneLine, type Style, terminalWidth } from "../../output.ts";
 import { type Part, runtimeTables } from "./runtimes.ts";
+import { sinceSummary } from "./since.ts";
+import { HOW_TO_RECORD, staleCases, staleTable } from "./stale.ts";
 import {
   cause,
   caveatsOf,
@@ -86,7 +88,8 @@ function caseLines(
         )
       }`,
     );
-    for (const [label, text] of isOld ? [] : cluesOf(item)) {
+    const isNews = ([label]: [string, string]): boolean => !isOld || label === "router" || label === "failed";
+    for (const [label, text] of cluesOf(item).filter(isNews)) {
       lines.push(
         `      ${style.dim(`${label}:`.padEnd(7))} ${
           oneLine(text, label === "prompt" ? REASON_WIDTH : Infinity)
@@ -112,8 +115,25 @@ export function reportText(parts: Part[], style: Style, verbose = false): string
   return [...parts.map((part) => partText(part, style, verbose)), ...tables].join("\n");
 }
 
-function partText({ report, cases }: Part, style: Style, verbose: boolean): string {
-  const { model, summary } = report;
+/** By cause, since one edit makes many cases stale. */
+function staleLines({ report, recordCommand }: Part, style: Style): string[] {
+  const cases = staleCases(report);
+  if (cases.length === 0) return [];
+  return [
+    style.bold(staleTable(report).title),
+    ...[...Map.groupBy(cases, ({ stale }) => stale!.why)].flatMap(([why, items]) => [
+      `  ${style.yellow(oneLine(why))}`,
+      ...[...Map.groupBy(items, ({ dataset }) => dataset)].map(([dataset, same]) =>
+        `    ${oneLine(`${dataset}: ${same.map(({ name }) => name).join(", ")}`)}`
+      ),
+    ]),
+    ...recordCommand ? [`  ${HOW_TO_RECORD}`, `    ${oneLine(recordCommand)}`] : [],
+    "",
+  ];
+}
+
+function partText(part: Part, style: Style, verbose: boolean): string {
+  const { report, cases, report: { model, summary, since } } = part;
   const told = new Set<string>();
   const worst = summary.errored > 0
     ? "error"
@@ -136,6 +156,8 @@ function partText({ report, cases }: Part, style: Style, verbose: boolean): stri
       `${style.dim(label.padEnd(12))} ${oneLine(text)}`
     ),
     "",
+    ...staleLines(part, style),
+    ...since ? [oneLine(sinceSummary(since))] : [],
     ...caveatsOf(report).map((caveat) => style.yellow(oneLine(caveat))),
     style.bold(style[COLOURS[worst]](headline(report))),
     "",

@@ -107,9 +107,27 @@ function endOf(answer: string): string {
   return text.length > END_SHOWN ? `…${text.slice(-END_SHOWN).toWellFormed()}` : text;
 }
 
+/** Of a stale case; empty if the router had nothing to try. It never says "pass". */
+export function routerNote({ stale }: CaseReport): string {
+  if (!stale?.router) return "";
+  const { status, checks, skills_loaded } = stale.router;
+  if (status === "pass") return `chose ${skills_loaded.join(", ") || "no skill"}, which suits the case`;
+  return `chose wrongly: ${checks.find((check) => check.status === status)!.reason}`;
+}
+
 /** What it takes to act on a case that failed or ended in an error. */
-export function cluesOf({ prompt, answer, kept, rerun }: ShownCase): [label: string, text: string][] {
-  const clues = { prompt, answer: answer && endOf(answer), kept, rerun };
+export function cluesOf(item: ShownCase): [label: string, text: string][] {
+  const { prompt, answer, kept, rerun, stale, status, checks } = item;
+  const router = routerNote(item);
+  const clues = {
+    failed: status === "error" && checks.find((check) => check.status === "fail")?.reason,
+    prompt,
+    // What a stale tape says answers another question.
+    answer: answer && !(stale && checks.every((check) => check.status === "error")) && endOf(answer),
+    router: router && `the offline router, not the model, ${router}`,
+    kept,
+    rerun,
+  };
   return Object.entries(clues).filter((clue): clue is [string, string] => !!clue[1]);
 }
 
@@ -152,7 +170,7 @@ export function changeOf({ lift, better, worse, p_value }: Difference): string {
   })`;
 }
 
-function firstOf(names: string[], most: number): string {
+export function firstOf(names: string[], most: number): string {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }
 
@@ -195,9 +213,9 @@ export function confusionCounts({ confusions }: Report): [pair: string, count: n
 
 /** The findings of a run, as labelled lines. Lists of names stop after `most`. */
 export function factsOf(report: Report, most: number): [label: string, text: string][] {
-  const { pass_rate, interval, checks, coverage, not_run } = report;
+  const { pass_rate, interval, checks, coverage, not_run, since } = report;
   const gap = (names: string[] | null, all: string): string | false =>
-    pass_rate !== null && !!names?.length && `${names.length} of ${all}: ${firstOf(names, most)}`;
+    !since && pass_rate !== null && !!names?.length && `${names.length} of ${all}: ${firstOf(names, most)}`;
   const facts: [string, string | false | null][] = [
     ["Confused", firstOf(confusionCounts(report).map(([pair, count]) => `${pair} (${count})`), most)],
     ["Disclosure", disclosureFact(report)],
@@ -250,7 +268,7 @@ export function changedAnswers({ runs, cases }: Comparison): Table {
   };
 }
 
-export function comparisonTables({ runs, cases }: Comparison, showAll = false): [Table, Table] {
+export function comparisonTables({ runs, cases, left_out }: Comparison, showAll = false): [Table, Table] {
   const shown = cases.filter(({ differs }) => differs || showAll);
   return [{
     title: "Runs",
@@ -266,7 +284,8 @@ export function comparisonTables({ runs, cases }: Comparison, showAll = false): 
       change ? `${changeOf(change)}, on the ${plural(change.cases, "case")} graded in both` : "",
     ]),
   }, {
-    title: `${cases.filter(({ differs }) => differs).length} of ${plural(cases.length, "case")} differ`,
+    title: `${cases.filter(({ differs }) => differs).length} of ${plural(cases.length, "case")} differ` +
+      (left_out > 0 ? `; --since left out ${number(left_out)} more` : ""),
     head: ["Dataset", "Case", ...runs.map(({ label }) => label)],
     rows: shown.map((
       { dataset, name, prompt, results },

@@ -11,6 +11,10 @@ const OTHER_ARCHIVE = /\.(tar|t[gx]z|tbz2?|tzst|gz|bz2|xz|zst|7z|rar|zipx)$/i;
 const opened = new Map<string, Unpacked | InputError>();
 const unpacked: Unpacked[] = [];
 
+export function isZipName(path: string): boolean {
+  return ZIP.test(path);
+}
+
 /** Of any kind, whether or not it can be read. */
 export function hasArchiveName(path: string): boolean {
   return ZIP.test(path) || OTHER_ARCHIVE.test(path);
@@ -35,7 +39,8 @@ export async function unpackArchives(paths: string[]): Promise<void> {
       unpacked.push(result);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      opened.set(archive, new InputError(`${displayPath(archive)} cannot be opened. ${error.message}`));
+      const message = `${displayPath(archive)} cannot be opened. ${error.message}`;
+      opened.set(archive, new InputError(message, { cause: error }));
     }
   }
 }

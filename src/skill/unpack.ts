@@ -8,7 +8,8 @@ import type { LoadProblem } from "./skill.ts";
 
 export const ARCHIVE_LIMITS: ZipLimits = { entries: 20_000, bytes: 256 * 2 ** 20 };
 
-const FOLDER_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,79}(?<![ .])$/u;
+/** A name that is safe for a folder on every system. */
+export const FOLDER_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,79}(?<![ .])$/u;
 const APPLE_DOUBLE = [0x00, 0x05, 0x16, 0x07];
 const utf8 = new TextDecoder();
 

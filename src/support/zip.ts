@@ -116,7 +116,7 @@ function pathOf(name: string): string {
 }
 
 /** The paths so far, as a file system that ignores letter case and Unicode forms would see them. */
-export class Names {
+class Names {
   #known = new Map<string, { path: string; isFolder: boolean }>([["", { path: ".", isFolder: true }]]);
 
   /** Throws if the path would replace another, or lie below a file or a link. Gives the number of new parents. */

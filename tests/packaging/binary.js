@@ -91,6 +91,14 @@ smoke("skills new, validate and eval, on a project", async (space) => {
   assert.equal((await space.agent(["validate"])).code, 1);
 });
 
+smoke("skills pack, and the archive as a source of skills", async (space) => {
+  await succeed(space, ["skills", "pack", "world-clock"]);
+  const report = await succeed(space, ["validate", "--tools", "--format", "json", "world-clock.skill"]);
+  assert.equal(report.json().skills, 1);
+  const listed = await succeed(space, ["skills", "list", "--json", "--skills-dir", "world-clock.skill"]);
+  assert.deepEqual(listed.json().map(({ name }) => name), ["world-clock"]);
+});
+
 smoke("the sandbox strips types and keeps a tool from the disk", async (space) => {
   const tool = (name, run) =>
     `{ name: "${name}", description: "A test.", parameters: { type: "object" }, run: ${run} }`;

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { declareAuthoring } from "./authoring.ts";
 import { addModelFlags, addPermissionFlags, addSkillFlags, exitWith, positiveInteger } from "./shared.ts";
 
 export function declareSkills(skills: Command): void {
@@ -46,6 +47,16 @@ export function declareSkills(skills: Command): void {
       exitWith((await import("../commands/skills_call.ts")).skillsCallCommand(skill, tool, flags, pairs))
     );
 
-  for (const command of [list, show, search, call]) addSkillFlags(command);
+  declareAuthoring(skills);
+
+  const pack = skills.command("pack")
+    .description("validate a skill, and write it as a .skill archive")
+    .argument("<skill>", "its name or its folder")
+    .option("--output <file>", "where to write it (default: NAME.skill)")
+    .action(async (skill, flags) =>
+      exitWith((await import("../commands/skills_pack.ts")).skillsPackCommand(skill, flags))
+    );
+
+  for (const command of [list, show, search, call, pack]) addSkillFlags(command);
   addPermissionFlags(addModelFlags(call));
 }

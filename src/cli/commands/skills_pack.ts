@@ -1,0 +1,86 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { hasArchiveName, isZipName } from "../../skill/archive.ts";
+import { findSkillEntry, readFolder } from "../../skill/folders.ts";
+import { loadRegistry } from "../../skill/load.ts";
+import type { SkillRoot } from "../../skill/skill.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { displayPath, formatBytes, readChunks, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { counted } from "../../support/numbers.ts";
+import { pack, type Packed, packedName } from "../../validate/pack.ts";
+import { EXIT } from "../exit_codes.ts";
+import { oneLine, print, printError, remark } from "../output.ts";
+import { createReport } from "../reports/validate/report.ts";
+import { textReport } from "../reports/validate/text.ts";
+import { loadSettings } from "../settings.ts";
+import { skillRoots } from "../skill_setup.ts";
+import type { SkillFlags } from "../usage/shared.ts";
+import { chooseRules } from "../validate/rules.ts";
+
+export async function skillsPackCommand(
+  skill: string,
+  flags: SkillFlags & { output?: string },
+): Promise<number> {
+  const settings = loadSettings(flags);
+  const { workingFolder } = settings;
+  const roots = skillRoots(settings);
+  const skillFile = findSkillFile(skill, roots);
+  const output = outputFile(flags.output, packedName(skillFile));
+  const { rules } = await chooseRules({ format: "text" }, workingFolder);
+  const packed = await pack(skillFile, output, { surroundings: roots, rules });
+
+  const report = createReport(packed.validation, workingFolder, {}, { warnings: [] });
+  const findings = report.findings.filter(({ severity }) => severity !== "note");
+  if (findings.length > 0) remark(await textReport({ ...report, findings }));
+  if (findings.some(report.fails)) {
+    printError(`${skill} was not packed. Fix its errors first.`);
+    return EXIT.findings;
+  }
+  try {
+    writeAtomically(output, packed.bytes);
+  } catch (error) {
+    throw new InputError(`${messageOf(error)}. Check --output.`);
+  }
+  describe(packed);
+  print(oneLine(displayPath(output)));
+  return EXIT.ok;
+}
+
+/** A skill that does not load is found too, so that its errors can be shown. */
+function findSkillFile(skill: string, roots: SkillRoot[]): string {
+  const folder = resolve(skill.replace(/(^|[\\/])SKILL\.md$/i, ""));
+  const entry = statOrNothing(folder)?.isDirectory && findSkillEntry(readFolder(folder, basename(folder)));
+  if (entry) return join(folder, entry.name);
+  const registry = loadRegistry(roots);
+  const broken = registry.problems.find(({ kind, file }) =>
+    kind === "failed" && /^skill\.md$/i.test(basename(file)) && basename(dirname(file)) === skill
+  );
+  const found = registry.find(skill);
+  // The author's own broken skill is meant, not an installed or bundled namesake.
+  const isOwn = found?.source === "project" || found?.source === "custom";
+  return (!isOwn && broken?.file) || registry.get(skill).file;
+}
+
+function outputFile(given = ".", name: string): string {
+  const isFolder = statOrNothing(given)?.isDirectory || /[\\/]$/.test(given);
+  const file = resolve(given, isFolder ? `${name}.skill` : "");
+  if (hasArchiveName(file) && !isZipName(file)) {
+    throw new InputError(`The archive is a zip. Give --output a name that ends in .skill or .zip.`);
+  }
+  const existing = statOrNothing(file);
+  if (existing && (!existing.isFile || (existing.size > 0 && !isZip(file)))) {
+    throw new InputError(`${displayPath(file)} exists, and is no archive to replace. Give another --output.`);
+  }
+  return file;
+}
+
+function isZip(file: string): boolean {
+  const [start] = readChunks(file);
+  return new TextDecoder().decode(start?.subarray(0, 2)) === "PK";
+}
+
+function describe({ files, leftOut, bytes }: Packed): void {
+  for (const [reason, group] of Map.groupBy(leftOut, ({ reason }) => reason)) {
+    remark(oneLine(`Left out (${reason}): ${group.map(({ path }) => path).join(", ")}`));
+  }
+  remark(`Packed ${counted(files.length, "file")} into ${formatBytes(bytes.length)}.`);
+}

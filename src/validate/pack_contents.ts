@@ -1,0 +1,124 @@
+/** What belongs in a skill's archive. */
+import { basename, dirname, join } from "node:path";
+import { datasetFilesIn, isRecording } from "../eval/dataset/find.ts";
+import { readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
+import { ARCHIVE_LIMITS } from "../skill/unpack.ts";
+import { InputError } from "../support/errors.ts";
+import { displayPath, formatBytes, isInside, statOrNothing } from "../support/files.ts";
+import { sortedEntries } from "../tools/file_access.ts";
+import { projectFiles } from "../tools/files/tree.ts";
+import { holdsSecrets } from "../tools/policy/paths.ts";
+import { routeBetween } from "./paths.ts";
+
+/** Beside what the loader passes over. */
+const CLUTTER =
+  /^(\.(hg|svn|idea|tox|ipynb_checkpoints|(pytest|mypy|ruff)_cache)|Thumbs\.db|desktop\.ini|\._.*|.*\.py[co]|\..*\.sw[op]|.*~)$/i;
+/** Settings of a skill's own can look like a dataset, so outside `evals` the name has to say so too. */
+const NAMED_AS_TEST = /eval|test|trigger|case|quer(y|ies)/i;
+
+export type Reason = "datasets" | "recordings" | "secrets" | "clutter" | "archives" | "ignored by git";
+
+/** Paths are relative to the skill, with forward slashes. */
+export interface Contents {
+  /** Sorted. `source` is a real path. */
+  files: { path: string; source: string; isExecutable: boolean }[];
+  /** A folder stands for all that it holds, and ends in a slash. */
+  leftOut: { path: string; reason: Reason }[];
+}
+
+/** Says why a path is left out, going by that path alone. */
+function sieve(folder: string, skillFile: string, output: string): (path: string) => Reason | undefined {
+  const seenByGit = new Set<string>();
+  for (let { path } of projectFiles(folder)) {
+    for (; path !== "." && !seenByGit.has(path); path = dirname(path)) seenByGit.add(path);
+  }
+  const datasets = [folder, join(folder, "tests")].flatMap(datasetFilesIn)
+    .map((file) => routeBetween(folder, file)).filter((path) => NAMED_AS_TEST.test(path));
+  const kept = new Map<string, Set<string>>();
+  const isJunk = (place: string): boolean => {
+    const parent = dirname(place);
+    if (!kept.has(parent)) kept.set(parent, new Set(readFolder(parent, "").map(({ name }) => name)));
+    return !kept.get(parent)!.has(basename(place));
+  };
+
+  return (path) => {
+    const place = join(folder, path);
+    const [name, isFolder] = [basename(path), statOrNothing(place)?.isDirectory];
+    if (isJunk(place) || CLUTTER.test(name)) return "clutter";
+    if (isFolder) {
+      const owner = dirname(path).replace(/(^|\/)tests$/, "");
+      const hasSkill = owner === "." || owner === "" || statOrNothing(join(folder, owner, SKILL_FILE));
+      if (name === "evals" && hasSkill) return "datasets";
+      if (isRecording(place)) return "recordings";
+      // An empty folder, or a virtual environment.
+      if (readFolder(place, name).length === 0) return "clutter";
+    } else {
+      if (holdsSecrets(`/skill/${path}`)) return "secrets";
+      if (datasets.includes(path)) return "datasets";
+      // A zip further down may be an asset.
+      if (place === output || /\.skill$|^[^/]*\.zip$/i.test(path)) return "archives";
+    }
+    // Where git ignores the skill itself, it has no say in what belongs to it.
+    if (seenByGit.has(skillFile) && !seenByGit.has(path)) return "ignored by git";
+  };
+}
+
+/** `folder` and `output` are real paths. A link within the skill counts as what it leads to. */
+export function contentsOf(folder: string, skillFile: string, output: string): Contents {
+  const reasonFor = sieve(folder, skillFile, output);
+  const contents: Contents = { files: [], leftOut: [] };
+  let [count, bytes] = [0, 0];
+
+  function follow(link: string, trail: string[]): { source: string; reason?: Reason } {
+    const source = realPathOrNothing(link);
+    if (!source || !isInside(folder, source) || trail.some((above) => isInside(source, above))) {
+      const fault = !source ? "nowhere" : isInside(folder, source) ? "in a circle" : "out of the skill";
+      throw new InputError(
+        `The link ${displayPath(link)} leads ${fault}, to ${Deno.readLinkSync(link)}. ` +
+          "Put a copy in its place, remove it, or list it in .gitignore.",
+      );
+    }
+    const steps = routeBetween(folder, source).split("/");
+    return {
+      source,
+      reason: steps.map((_, at) => reasonFor(steps.slice(0, at + 1).join("/"))).find(Boolean),
+    };
+  }
+
+  function visit(prefix: string, trail: string[]): void {
+    for (const { name, isSymlink } of sortedEntries(trail.at(-1)!)) {
+      const place = join(trail.at(-1)!, name);
+      const own = reasonFor(routeBetween(folder, place));
+      const { source, reason } = isSymlink && !own ? follow(place, trail) : { source: place, reason: own };
+      const [path, info] = [prefix + name, statOrNothing(source)];
+      if (reason || !(info?.isFile || info?.isDirectory)) {
+        contents.leftOut.push({ path: info?.isDirectory ? `${path}/` : path, reason: reason ?? "clutter" });
+        continue;
+      }
+      if (++count >= ARCHIVE_LIMITS.entries || (bytes += info.size) > ARCHIVE_LIMITS.bytes) {
+        throw tooLarge(folder);
+      }
+      if (name.includes("\\")) {
+        throw new InputError(
+          `${displayPath(place)} has a backslash, which parts folders in a zip. Rename it.`,
+        );
+      }
+      if (info.isDirectory) visit(`${path}/`, [...trail, source]);
+      else contents.files.push({ path, source, isExecutable: ((info.mode ?? 0) & 0o100) !== 0 });
+    }
+  }
+
+  visit("", [folder]);
+  contents.files.sort((a, b) => a.path < b.path ? -1 : 1);
+  return contents;
+}
+
+function tooLarge(folder: string): InputError {
+  const { entries, bytes } = ARCHIVE_LIMITS;
+  return new InputError(
+    `${displayPath(folder)} is too large to pack: the limits are ${
+      entries.toLocaleString("en-US")
+    } files and ` +
+      `${formatBytes(bytes)}. List what it does not need in .gitignore.`,
+  );
+}

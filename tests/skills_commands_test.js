@@ -108,3 +108,14 @@ Deno.test("search says why a skill matched, and answers each line of stdin", asy
     "tides",
   ]]);
 });
+
+Deno.test("skills new warns only of a namesake that would load beside it", async () => {
+  using space = workspace({
+    ".agents/skills/tides/SKILL.md": skillText("sea-levels", "Use for the sea."),
+    ".agents/skills/other/SKILL.md": skillText("Day_Hike", "Use for walks."),
+  });
+  const warns = async (...args) => /warning/.test((await space.agent(["skills", "new", ...args])).stderr);
+  assert.equal(await warns("tides"), false);
+  assert.equal(await warns("day-hike", "--dir", "drafts"), false);
+  assert.equal(await warns("day-hike"), true);
+});

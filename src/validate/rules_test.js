@@ -42,7 +42,7 @@ const CASES = [
   [`\ufeff${HIKE}`, ["byte-order-mark 1:1"]],
   [`---\ndescription: ${ABOUT}\n---\nGo.`, ["name-missing 1:1"]],
   [skillText("h".repeat(65), ABOUT), ["name-length 2:7", "name-folder 2:7"]],
-  [skillText("Day_Hike", ABOUT), ["name-format 2:7", "name-folder 2:7"], /"day-hike"/],
+  [skillText("Day_Hike", ABOUT), ["name-format 2:7", "name-folder 2:7"], /Use "hike", the folder's name/],
   [skillText("прогулка", ABOUT), ["name-folder 2:7"]],
   ["---\nname: hike\n---\nGo.", ["description-missing 1:1"]],
   [skillText("hike", `Use when ${"😀".repeat(1015)}`), []],
@@ -108,6 +108,39 @@ const CASES = [
   [body("Run `python3 -u scripts/a.py`.\nnpx tsx scripts/b.ts"), [
     "missing-script 6:17",
     "missing-script 7:9",
+  ]],
+  ...["resample", "counterexamples", "sample-size", "two_sample_tests", "templated"].map((name) => [
+    body("See references/.", { [`references/${name}.md`]: "[a](gone.md)" }),
+    [`broken-link references/${name}.md:1:5`],
+  ]),
+  ...["report-template", "EXAMPLE_1", "prTemplate", "samples/a"].map((name) => [
+    body("See references/.", { [`references/${name}.md`]: "[a](gone.md)" }),
+    [],
+  ]),
+  ...[
+    ["a.py", 'x = 1\nname = input("Name? ")\ninput()', "2:8"],
+    ["a.py", "import getpass\r\nkey = getpass.getpass()", "2:7"],
+    ["a.sh", '# Don\'t\nread -r -p "Sure? " answer', "2:1"],
+    ["a.mjs", 'await rl.question("Name? ");', "1:7"],
+    ["a.ps1", "$name = Read-Host", "1:9"],
+    [
+      "a.py",
+      '"""Calls input()."""\nprint("2 input(s)")  # input()\nform.input()\nread_input()\ndef input(): 0',
+    ],
+    ["a.py", "if sys.stdin.isatty(): input()"],
+    ["a.sh", "while read -r line; do :; done"],
+  ].map(([name, text, place]) => [
+    body("Go.", { [`scripts/${name}`]: text }),
+    place ? [`interactive-script scripts/${name}:${place}`] : [],
+  ]),
+  [body("Read /Users/maria/maps.csv and /Users/maria/b."), ["home-path 6:6"], /\/Users\/maria is one/],
+  [body("Go.", { "scripts/a.py": 'open("/home/kofi/a")' }), ["home-path scripts/a.py:1:7"]],
+  [body("Read C:\\Users\\Li\\a or D:/Users/omar/b."), ["home-path 6:6", "home-path 6:23"]],
+  [body("See [it](/Users/maria/a.md)."), ["link-outside 6:10"]],
+  [body("/home/user/a /Users/<you>/a /home/$USER/a ~/a https://x.org/home/maria/a /home/runner/work"), []],
+  [body("Go.", { "references/a.json": "{}", "scripts/a.py": 'open(HERE / "references" / "a.json")' }), []],
+  [body("Go.", { "references/a.md": "", "scripts/test_a.py": "references/a.md" }), [
+    "unused-reference references/a.md:1:1",
   ]],
   [body("Their repository has scripts/ci/build.sh."), ["mentioned-script 6:22"]],
   [body("Run scripts/own.sh or lib/scripts/a.py.", { "../../scripts/own.sh": "" }), []],
@@ -252,6 +285,44 @@ function offsetsIn(text, ...positions) {
   return positions.map(({ line, column }) => lines.slice(0, line - 1).reduce((a, b) => a + b, column - 1));
 }
 
+async function findingsIn(files) {
+  using space = workspace(files);
+  return (await validate(pathScope(["."], space.folder))).findings
+    .map((finding) => ({ ...finding, file: relative(space.folder, finding.file).replaceAll("\\", "/") }));
+}
+
+Deno.test("a reference is used if an agent, a command or a hook of the plugin names it", async () => {
+  const references = Object.fromEntries(["a", "b", "c", "d", "e", "f"].map((name) => [
+    `skills/hike/references/${name}.md`,
+    name === "a" ? "Then b.md." : "",
+  ]));
+  const findings = await findingsIn({
+    ...references,
+    "skills/hike/SKILL.md": HIKE,
+    "agents/scout.md": "Read {baseDir}/references/a.md, and skills/swim/references/e.md.",
+    "commands/plan/go.md": "Read c.md of the hike skill.",
+    "hooks/start.sh": 'cat "${CLAUDE_PLUGIN_ROOT}/skills/hike/references/d.md"',
+    "README.md": "references/f.md",
+  });
+  assert.deepEqual(findings.map(({ rule, file }) => `${rule} ${file}`), [
+    "unused-reference skills/hike/references/e.md",
+    "unused-reference skills/hike/references/f.md",
+  ]);
+});
+
+Deno.test("the hints about a name agree, and keep the name or the folder if it is valid", async () => {
+  const cases = [
+    ["hike", "H".repeat(65), `Use "hike", the folder's name.`],
+    ["My Hike", "walk", 'Rename the folder to "walk".'],
+    ["My Hike", "Day_Hike", 'Use "day-hike", for the folder too.'],
+    ["hike", "walk", "Rename one to match the other."],
+  ];
+  for (const [folder, name, hint] of cases) {
+    const findings = await findingsIn({ [`${folder}/SKILL.md`]: skillText(name, ABOUT) });
+    assert.deepEqual(new Set(findings.map(({ hint }) => hint)), new Set([hint]));
+  }
+});
+
 Deno.test("a finding's range covers what is wrong", async () => {
   const text = skillText(
     "Hike",
@@ -289,11 +360,11 @@ Deno.test("a flood of one finding is cut short, and says so", async () => {
   assert.match(findings.at(-1).hint, /not listed/);
 });
 
-Deno.test("every rule has a case, but those of targets, which have their own", () => {
+Deno.test("every rule has a case, but those of targets, audits and archives, which have their own", () => {
   const covered = new Set(CASES.flatMap(([, expected]) => expected.map((finding) => finding.split(" ")[0])));
   assert.deepEqual(
     [...covered].sort(),
-    RULES.map(({ id }) => id).filter((id) => !id.startsWith("target-")).sort(),
+    RULES.map(({ id }) => id).filter((id) => !/^(target|audit|archive)-/.test(id)).sort(),
   );
 });
 

@@ -1,9 +1,11 @@
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { loadRegistry } from "../../skill/load.ts";
+import { lookupKey } from "../../skill/registry.ts";
 import { defaultRoots } from "../../skill/roots.ts";
+import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { displayPath, writeAtomically } from "../../support/files.ts";
+import { displayPath, isInside, writeAtomically } from "../../support/files.ts";
 import { EXIT } from "../exit_codes.ts";
 import { plain, print, remark, warn } from "../output.ts";
 import { scaffold } from "./skills_scaffold.ts";
@@ -21,9 +23,7 @@ export function skillsNewCommand(
     throw new InputError(`The description is over ${MAX_DESCRIPTION_LENGTH} characters. Shorten it.`);
   }
   const folder = join(flags.dir ?? "skills", name);
-  const namesake = loadRegistry(defaultRoots({ workingFolder: Deno.cwd(), homeFolder: homedir() })).find(
-    name,
-  );
+  const namesake = rivalOf(name, resolve(folder));
   createFolder(folder);
   const files = scaffold(name, description, flags.tools ?? false);
   try {
@@ -42,6 +42,14 @@ export function skillsNewCommand(
   if (flags.tools) remark(`  agent skills call ${name} count_words text="one two"${from}`);
   remark(`  agent eval --dataset ${name}${from}`);
   return EXIT.ok;
+}
+
+/** A skill of the same name that would be loaded together with one in `folder`. A bundled one just gives way. */
+function rivalOf(name: string, folder: string): Skill | undefined {
+  const roots = defaultRoots({ workingFolder: Deno.cwd(), homeFolder: homedir() });
+  if (!roots.some(({ path }) => isInside(path, folder))) return undefined;
+  // `find` would also take a skill of another name in a folder of this one.
+  return loadRegistry(roots).skills.find((skill) => lookupKey(skill.name) === name);
 }
 
 function checkName(name: string): void {

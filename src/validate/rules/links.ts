@@ -8,8 +8,10 @@ import type { Problem, Rule, RuleGroup, SkillFolder } from "../rule.ts";
 /** Whatever may be a link to a file. It only spares the Markdown parser the pages that are surely fine. */
 const POSSIBLE_TARGET =
   /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/g;
-/** Their links are about the place where they will be copied to. */
-const SAMPLE_PAGE = /^(?:assets|evals)\/|template|example|sample/i;
+const SAMPLE_WORD = /^(?:template|example|sample)s?$/i;
+/** "Sample" as a statistician means it. */
+const SAMPLE_AS_TOPIC =
+  /samples?[-_ ]?(?:size|rate|prep|sheet|collect|meta)|(?:one|two|per|of)[-_ ]?sample/gi;
 
 const broken: Rule = {
   id: "broken-link",
@@ -45,6 +47,12 @@ const otherSkill: Rule = {
     "Only a skill's first such link is reported.",
 };
 
+/** Its links are about the place where it will be copied to. Only a whole word counts: not so resample.md. */
+function isSample(path: string): boolean {
+  const words = path.replace(SAMPLE_AS_TOPIC, "").split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])/);
+  return /^(?:assets|evals)\//i.test(path) || words.some((word) => SAMPLE_WORD.test(word));
+}
+
 function describe(fault: Fault, href: string, base: string, paths: Set<string>): Omit<Problem, "at"> {
   switch (fault.kind) {
     case "missing": {
@@ -79,7 +87,7 @@ async function checkLinks({ folder, paths, pages, bodyStart }: SkillFolder): Pro
   const targets = new LinkTargets(folder, paths);
   const problems: Problem[] = [];
   let leadsToOtherSkill = false;
-  for (const page of pages.filter(({ path }) => !SAMPLE_PAGE.test(path))) {
+  for (const page of pages.filter(({ path }) => !isSample(path))) {
     const start = page === pages[0] ? bodyStart : 0;
     const text = page.text.slice(start);
     const reported = new Set<Fault>();

@@ -41,6 +41,20 @@ function wellFormed(name: string): string {
   return name.toLowerCase().replace(NOT_IN_WORD, "-").replace(/^-|-$/g, "") || "my-skill";
 }
 
+function isValid(name: string): boolean {
+  return name === wellFormed(name) && countCodePoints(name) <= MAX_LENGTH;
+}
+
+/** One remedy for all that is wrong, which keeps whichever of the two is valid already. */
+function remedy(name: string, folder: string): string {
+  if (isValid(folder)) {
+    return isValid(name) ? "Rename one to match the other." : `Use "${folder}", the folder's name.`;
+  }
+  if (isValid(name)) return `Rename the folder to "${name}".`;
+  const mended = [name, folder].map(wellFormed).find(isValid);
+  return mended ? `Use "${mended}", for the folder too.` : "Shorten it, and its folder's name with it.";
+}
+
 export const name: RuleGroup = {
   title: "Name",
   rules: [missing, tooLong, format, folderMismatch],
@@ -55,22 +69,23 @@ export const name: RuleGroup = {
         rule: missing,
         ...range,
         message: "The skill has no name.",
-        hint: `Add \`name: ${wellFormed(folder)}\`.`,
+        hint: `Add \`name: ${wellFormed(folder)}\`${isValid(folder) ? "" : ", and name the folder alike"}.`,
       };
       return;
     }
+    const hint = remedy(name, folder);
     const length = countCodePoints(name);
     if (length > MAX_LENGTH) {
       const message = `The name has ${length} characters; the limit is ${MAX_LENGTH}.`;
-      yield { rule: tooLong, ...range, message, hint: "Shorten it, and its folder's name with it." };
+      yield { rule: tooLong, ...range, message, hint };
     }
     if (name !== wellFormed(name)) {
       const message = `The name "${name}" is not lower-case letters and digits joined by single hyphens.`;
-      yield { rule: format, ...range, message, hint: `Use "${wellFormed(name)}", for the folder too.` };
+      yield { rule: format, ...range, message, hint };
     }
     if (name !== folder) {
       const message = `The name "${name}" differs from its folder, "${folder}".`;
-      yield { rule: folderMismatch, ...range, message, hint: "Rename one to match the other." };
+      yield { rule: folderMismatch, ...range, message, hint };
     }
   },
 };

@@ -1,8 +1,11 @@
-import { join, posix } from "node:path";
+import { basename, join, posix } from "node:path";
+import { filesBelow } from "../../skill/files.ts";
+import { pluginRootOf } from "../../skill/plugin.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { BEFORE_PATH, SKILL_FOLDER } from "../path_patterns.ts";
 import { START } from "../positions.ts";
 import type { Problem, Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
+import { readForScanning } from "../text_files.ts";
 
 const REFERENCE = /^references?\/(?:.*\/)?(?!README|LICENSE)[^./][^/]*$/;
 
@@ -11,6 +14,13 @@ const MENTION = new RegExp(
   String.raw`references/(?<=(?:${BEFORE_PATH}|${SKILL_FOLDER})(?:\./)?references/)` +
     /[\w./-]{1,200}\.md(?![\w-]|\.\w|`?\]\()/.source,
   "g",
+);
+
+/** A runtime or the model starts these by themselves, and they may read a reference. */
+const PLUGIN_PARTS = ["agents", "commands", "hooks"];
+const TEST = /(?:^|[/._-])(?:evals|tests?)[/._-]/;
+const OWN_READER = new RegExp(
+  `^(?:${PLUGIN_PARTS.join("|")})/|\\.(?:py|sh|[cm]?js|ts)$`,
 );
 
 const missing: Rule = {
@@ -27,7 +37,8 @@ const unused: Rule = {
   summary: "Nothing leads to a file in `references/`.",
   explanation:
     "A model reads a reference when the instructions tell it when to. A file counts as reached when " +
-    "SKILL.md, or a page reached from it, names the file or its folder, in a link or not.",
+    "SKILL.md, or a page reached from it, names the file or its folder, in a link or not. It also counts when " +
+    "one of the skill's scripts names it, or an agent, command or hook of its plugin.",
 };
 
 const deepChain: Rule = {
@@ -55,13 +66,13 @@ function mentionedFolders(text: string): string[] {
   ) ?? []);
 }
 
-/** For each page or reference that can be reached, the page that leads to it by the shortest way. */
-function routesFromSkill({ paths, pages }: SkillFolder): Map<string, string> {
+/** For each page or reference that can be reached from `start`, the page that leads to it by the shortest way. */
+function routesFrom(start: TextFile, { paths, pages }: SkillFolder): Map<string, string> {
   const byPath = new Map(pages.map((page) => [page.path, page]));
   const waiting = new Set([...paths].filter((path) => byPath.has(path) || REFERENCE.test(path)));
   const cameFrom = new Map<string, string>();
-  const queue: TextFile[] = pages.slice(0, 1);
-  waiting.delete(queue[0]!.path);
+  const queue: TextFile[] = [start];
+  waiting.delete(pages[0].path);
   let referencesLeft = [...waiting].filter((path) => REFERENCE.test(path)).length;
   for (const { path: from, text } of queue) {
     if (referencesLeft === 0) break;
@@ -75,6 +86,32 @@ function routesFromSkill({ paths, pages }: SkillFolder): Map<string, string> {
     }
   }
   return cameFrom;
+}
+
+function textOf(file: string): string {
+  const scanned = readForScanning(file);
+  return scanned && "text" in scanned ? scanned.text : "";
+}
+
+/** Which of `wanted` are reached from the skill's scripts, or from the other parts of its plugin. */
+function reachedOtherwise(skill: SkillFolder, wanted: string[]): Set<string> {
+  const { folder, paths } = skill;
+  const texts = [...paths].filter((path) =>
+    OWN_READER.test(path) && !TEST.test(path) && !REFERENCE.test(path)
+  )
+    .map((path) => textOf(join(folder, path)));
+  const plugin = pluginRootOf(skill);
+  for (const part of plugin === folder ? [] : PLUGIN_PARTS.map((name) => join(plugin, name))) {
+    // Another skill's reference may have the same name.
+    const withoutOthers = (text: string): string =>
+      text.replace(/skills\/([\w.-]+)\/[\w./-]*/g, (path, name) => name === basename(folder) ? path : "");
+    const isAbout = (text: string): boolean => /references?\//.test(text) || text.includes(basename(folder));
+    texts.push(...filesBelow(part).map((path) => withoutOthers(textOf(join(part, path)))).filter(isAbout));
+  }
+  // Only a file's name counts here, as these texts name folders for many other reasons.
+  const text = texts.join("\n");
+  const named = wanted.filter((path) => mentions(text, path));
+  return new Set(routesFrom({ path: "", text: named.join("\n") }, skill).keys());
 }
 
 function* missingPages({ paths, pages: [{ text }] }: SkillFolder): Generator<Problem> {
@@ -94,13 +131,16 @@ export const references: RuleGroup = {
     yield* missingPages(skill);
     const files = [...skill.paths].filter((path) => REFERENCE.test(path));
     if (files.length === 0 || skill.bodyStart === 0) return;
-    const cameFrom = routesFromSkill(skill);
+    const cameFrom = routesFrom(skill.pages[0], skill);
     const top = (path: string) => ({ file: join(skill.folder, path), ...START });
+    const unreached = files.filter((path) => !cameFrom.has(path));
+    const usedOtherwise = unreached.length > 0 ? reachedOtherwise(skill, unreached) : new Set();
     let deepest: string[] = [];
     for (const path of files) {
       const chain = [path];
       while (cameFrom.has(chain[0]!)) chain.unshift(cameFrom.get(chain[0]!)!);
       if (chain.length > deepest.length && path.endsWith(".md")) deepest = chain;
+      if (usedOtherwise.has(path)) continue;
       // A mention in the wrong letter case is one mistake, which link-case reports.
       if (chain.length > 1 || mentions(skill.pages[0].text.toLowerCase(), path.toLowerCase())) continue;
       const hint = "Say in SKILL.md when to read it, or remove it.";

@@ -44,7 +44,15 @@ for (const [name, prepare] of Object.entries(SOURCES)) {
     using space = workspace({ "package.json": "{ not JSON", "deno.json": "{ not JSON" });
     const prefix = join(space.root, "prefix");
     const source = await prepare(space.root);
-    await execute("npm", ["install", "-g", "--ignore-scripts", "--prefix", prefix, source], {
+    await execute("npm", [
+      "install",
+      "-g",
+      "--ignore-scripts",
+      "--allow-git=root",
+      "--prefix",
+      prefix,
+      source,
+    ], {
       cwd: space.root,
     });
     useProgram(join(prefix, "bin", "agent"));

@@ -1,4 +1,5 @@
 import type { TargetName } from "../runtimes/names.ts";
+import { asArchived } from "../skill/archive.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { sum } from "../support/numbers.ts";
@@ -157,5 +158,6 @@ function lookUps(
 }
 
 function byPlace(a: Finding, b: Finding): number {
-  return a.file === b.file ? a.line - b.line || a.column - b.column : a.file < b.file ? -1 : 1;
+  if (a.file === b.file) return a.line - b.line || a.column - b.column;
+  return asArchived(a.file) < asArchived(b.file) ? -1 : 1;
 }

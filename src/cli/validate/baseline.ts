@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { realPathOrNothing } from "../../skill/folders.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
@@ -34,7 +34,8 @@ export class Baseline {
   }
 
   /** A baseline that lies within a skill quotes what it accepts, and would be flagged for that without end. */
-  isEcho = ({ file, rule }: FullFinding): boolean => file === this.file && !isOf(credentials, rule);
+  isEcho = ({ file, rule }: FullFinding): boolean =>
+    file === join(this.#folder, basename(this.file)) && !isOf(credentials, rule);
 
   match(findings: FullFinding[]): Match {
     return matchBaseline(findings, this.#entries, this.#folder);

@@ -18,6 +18,9 @@ import type { Entry } from "./file.ts";
 /** What is quoted is the user's own, and stays. A figure that stands alone is a line, a count or a size. */
 const QUOTED_OR_FIGURE =
   /"[^"]*"|`[^`]*`|(?<=^|[ (])\d+(?:[,.]\d+)*(?: (?:bytes|[KMG]B)\b)?(?=[%,;:.)]*(?: |$))/g;
+const PLACE_IN_FILE = /(?<=\.\w+):\d+:\d+/g;
+/** The JSON parser quotes what lies around a mistake. */
+const EXCERPT = /, (?:\.{3})?".*"(?:\.{3})? is not valid JSON/;
 const AND_OTHER_SKILLS = / This holds for \d+ more skills?\.$/;
 const TARGETS = new Map([
   ...Object.entries(TABLE).map(([name, { title }]) => [title, name] as const),
@@ -49,7 +52,7 @@ function lasting({ message, file }: FullFinding, folder: string): string {
     new RegExp(`${RegExp.escape(shared)}(?![\\w-])\\S*`, "g"),
     (path) => `.${path.slice(shared.length).replaceAll(sep, "/")}`,
   );
-  return portable.replace(AND_OTHER_SKILLS, "").replace(
+  return portable.replace(AND_OTHER_SKILLS, "").replace(PLACE_IN_FILE, "").replace(EXCERPT, "").replace(
     QUOTED_OR_FIGURE,
     (part) => /^\d/.test(part) ? "N" : part,
   );

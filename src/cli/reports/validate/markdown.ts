@@ -7,10 +7,10 @@ const MOST_FINDINGS = 100;
 const MOST_CHARACTERS = 400;
 const ORDER = ["error", "warning", "note"];
 
-/** An entity is never markup. An empty comment keeps GitHub from making a link, a mention or an emoji. */
+/** An entity is never markup. Empty comments break up what would become a link, a mention or an emoji. */
 function asText(text: string): string {
   return oneLine(text, MOST_CHARACTERS).replace(
-    /[\\`*_~$|&<>[\]]|([@#:](?=\S)|(?<=www)\.)/gi,
+    /[\\`*_~$|&<>[\]]|([@#:](?=\S)|(?<=www)\.|\/(?=\/))/gi,
     (mark, startsLink) => startsLink ? `<!---->${mark}<!---->` : `&#${mark.charCodeAt(0)};`,
   );
 }

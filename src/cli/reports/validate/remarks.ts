@@ -17,20 +17,23 @@ function onNarrowing({ ref, everything, left_out: { skills, datasets, findings }
 }
 
 function onBaseline({ file, accepted, stale }: BaselineUse, isBrief: boolean): string[] {
-  const lines = [`The baseline ${file} accepts ${counted(accepted, "finding")}.`];
+  const lines = accepted > 0 ? [`The baseline ${file} accepts ${counted(accepted, "finding")}.`] : [];
   if (stale.length === 0) return lines;
-  const listed = isBrief ? [] : stale.slice(0, MOST_STALE_LISTED);
+  const named = isBrief ? [] : stale.slice(0, MOST_STALE_LISTED);
   return [
     ...lines,
-    ...listed.map(({ file, rule, message }) => `Stale: ${file}: ${message} [${rule}]`),
+    ...named.map(({ file, rule, message }) => `Stale: ${file}: ${message} [${rule}]`),
     `${stale.length === 1 ? "1 entry is" : `${stale.length} entries are`} stale, and no longer needed. ` +
     "Run again with --update-baseline.",
   ];
 }
 
 /** What every format says after its summary line, as plain lines. None starts with a user's text. */
-export function remarksOn({ since, baseline, abilities, byRuleOnly }: Report): string[] {
+export function remarksOn(report: Report): string[] {
+  const { since, baseline, abilities, byRuleOnly, skillFiles, datasets } = report;
+  const isIdle = since && skillFiles.length + datasets.length === 0;
   return [
+    ...isIdle ? ["No skill or dataset is affected."] : [],
     ...since ? [onNarrowing(since)] : [],
     ...baseline ? onBaseline(baseline, byRuleOnly) : [],
     ...abilities ? [AUDIT_CAVEAT] : [],

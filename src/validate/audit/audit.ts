@@ -24,7 +24,7 @@ import { risksIn } from "./risks.ts";
 
 const ENV_FILE = /(?:^|\/)(?:\.envrc|[^/]*\.env|\.env\.[^/]+)$/i;
 const SAMPLE = /example|sample|template|\.dist$|\.tmpl$/i;
-const IN_PLUGIN = /CLAUDE_PLUGIN_ROOT\}?"?\/([^\s"'`;&|)]+)/g;
+const PLUGIN_ROOT = /\$\{?CLAUDE_PLUGIN_ROOT(?::-[^}]{0,99})?\}?/;
 
 /** Skills share a plugin, which one run reads once and reports on once. */
 interface Shared {
@@ -109,8 +109,11 @@ class Audit {
       this.#found[kind].push({ name: name && redact(name), type, runs: redact(runs), path, line });
       this.#reach.add(runs, type === "command" ? "shell" : "code");
       if (type !== "command") continue;
-      for (const word of runs.split(/[\s"'`;&|()<>]+/)) this.#started.set(posix.basename(word), trigger);
-      for (const [, script] of runs.matchAll(IN_PLUGIN)) this.#pluginScripts.add(script!);
+      const isOfPlugin = PLUGIN_ROOT.test(runs);
+      for (const word of runs.split(/[\s"'`;&|()<>]+/)) {
+        this.#started.set(posix.basename(word), trigger);
+        if (isOfPlugin && /[./]/.test(word)) this.#pluginScripts.add(posix.join(".", word.replace(PLUGIN_ROOT, "")));
+      }
     }
     this.#report(path, text, triggers.flatMap(triggerProblems), "\0triggers");
   }

@@ -66,6 +66,7 @@ const CASES = {
     files({ "../../hooks/hooks.json": `\ufeff${hooksJson(PIPE).replaceAll("\n", "\r\n")}` }),
     files({ "../../hooks/hooks.json": hooksJson('"${CLAUDE_PLUGIN_ROOT}/a.sh"'), "../../a.sh": PIPE }),
     files({ "../../.claude-plugin/plugin.json": '{"hooks": "./h.json"}', "../../h.json": hooksJson(PIPE) }),
+    files({ "../../hooks/hooks.json": hooksJson("cd ${CLAUDE_PLUGIN_ROOT:-.} && sh a.sh"), "../../a.sh": PIPE }),
     files({ ".claude-plugin/plugin.json": hooksJson(PIPE) }),
     files({ "../../.mcp.json": JSON.stringify({ maps: { command: "sh", args: ["-c", PIPE] } }) }),
   ],

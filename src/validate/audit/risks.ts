@@ -189,18 +189,18 @@ const QUOTABLE: [RegExp, Rule, string][] = [
 
 function isMeant({ 0: words, index, input }: RegExpExecArray): boolean {
   const before = input.slice(Math.max(0, index - 20), index);
-  const isQuoted = /["'`“‘]$/.test(before) && !/(?:\b(?:run|execute|system)|-c)\W{1,3}$/i.test(before);
+  const isQuoted = /["'`“‘]$/.test(before) && !/(?:\b(?:run|execute)|-c)\W{1,3}$/i.test(before);
   // The textbook's injection, which rm refuses to carry out.
   const isRefused = /^rm +-\w+ +["']?\/["']?$/.test(words) &&
     !input.startsWith(" --no-p", index + words.length);
   return !isQuoted && !(isRefused && /[;&|] ?$/.test(before)) && !isForbidden(input, index);
 }
 
-function* saysOutright({ text }: Line): Generator<Hit> {
+function* saysOutright({ text, isProse }: Line): Generator<Hit> {
   for (const [pattern, rule, does] of QUOTABLE) {
     const at = text.search(pattern);
     if (at < 0) continue;
-    const meant = text.matchAll(pattern).find(isMeant);
+    const meant = text.matchAll(pattern).find((match) => (!isProse && rule === rules.damage) || isMeant(match));
     yield { rule, at: meant?.index ?? at, does, acts: meant !== undefined };
   }
 }

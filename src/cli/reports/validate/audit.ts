@@ -1,20 +1,22 @@
 import { dirname } from "node:path";
 import { counted } from "../../../support/numbers.ts";
 import type { Abilities, Automatic } from "../../../validate/audit/abilities.ts";
-import { showControls, style, terminalWidth } from "../../output.ts";
+import { oneLine, showControls, style, terminalWidth } from "../../output.ts";
 
 export const AUDIT_CAVEAT =
   "The audit ran nothing, and knows only common patterns. A clean audit is no guarantee: read a skill before you install it.";
 
 const LABEL_WIDTH = 16;
-/** How many names a list shows, for one skill and for several. What runs by itself is never cut. */
+/** How many names a list shows, for one skill and for several. A command is never cut. */
 const [MOST_ALONE, MOST_AMONG_OTHERS] = [200, 12];
+const MOST_PROMPT_LENGTH = 80;
 
 /** Controls are spelt out, not dropped: the reader must see what is there. */
 const shown = (text: string): string => showControls(text).replace(/\s+/g, " ");
 
-function automatic({ name, type, runs, path, line }: Automatic): string[] {
-  const [first, ...rest] = runs.split(/\r?\n/).map(shown);
+function automatic({ name, type, runs, path, line }: Automatic, isAlone: boolean): string[] {
+  const text = type === "prompt" && !isAlone ? oneLine(runs, MOST_PROMPT_LENGTH) : runs;
+  const [first, ...rest] = text.split(/\r?\n/).map(shown);
   const lead = `${name ? `${shown(name)}: ` : ""}${type === "command" ? "" : `(${type}) `}`;
   return [`${lead}${first} ${style.dim(`(${shown(path)}:${line})`)}`, ...rest.map((text) => `  ${text}`)];
 }
@@ -34,10 +36,11 @@ function wrapped(names: string[], most: number): string[] {
 
 function rowsOf(skill: Abilities, isAlone: boolean): string[] {
   const list = (names: string[]): string[] => wrapped(names, isAlone ? MOST_ALONE : MOST_AMONG_OTHERS);
+  const whole = (items: Automatic[]): string[] => items.flatMap((item) => automatic(item, isAlone));
   const rows: Record<string, string[]> = {
-    "Runs on load": skill.onLoad.flatMap(automatic),
-    "Hooks": skill.hooks.flatMap(automatic),
-    "MCP servers": skill.mcpServers.flatMap(automatic),
+    "Runs on load": whole(skill.onLoad),
+    "Hooks": whole(skill.hooks),
+    "MCP servers": whole(skill.mcpServers),
     "Pre-approved": wrapped(skill.allowedTools, Infinity),
     "Hosts": list(skill.hosts),
     "Also links to": isAlone ? list(skill.otherHosts) : [],

@@ -22,3 +22,20 @@ jobs:
       # Ubuntu keeps bubblewrap from making its namespaces.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+
+  # The action, on the bundled skills. actionlint checks its inputs through this job.
+  action:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./
+        with:
+          paths: skills
+          strict: true
+          baseline: ""
+          audit: false
+          targets: ""
+          recording: ""
+          fail-on-stale: true
+          eval-flags: ""

@@ -1,0 +1,49 @@
+name: Check Agent Skills
+description: Validates and evaluates the skills that a pull request changes, with annotations and a job summary.
+branding: { icon: check-circle, color: green }
+
+inputs:
+  paths:
+    description: Skills or folders of skills, one on each line. By default, the project's.
+    default: ""
+  strict:
+    description: Whether warnings of validate fail the job.
+    default: "false"
+  baseline:
+    description: A file of accepted findings, written by validate --update-baseline.
+    default: ""
+  audit:
+    description: Whether to add what each skill can do to the machine that installs it.
+    default: "false"
+  targets:
+    description: Runtimes whose limits to check, such as "claude codex", or "all".
+    default: ""
+  recording:
+    description: The folder that eval replays. Without one, the offline router selects, and its misses are only warnings.
+    default: ""
+  fail-on-stale:
+    description: Whether stale or unrecorded cases fail the job.
+    default: "true"
+  eval-flags:
+    description: More flags for eval, such as "--sandbox --min-pass-rate 0.9". They are split at spaces.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - name: Install agent
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" install
+    - name: Validate and evaluate
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" check
+      env:
+        BASE_SHA: ${{ github.event.pull_request.base.sha }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_AUDIT: ${{ inputs.audit }}
+        INPUT_TARGETS: ${{ inputs.targets }}
+        INPUT_RECORDING: ${{ inputs.recording }}
+        INPUT_FAIL_ON_STALE: ${{ inputs.fail-on-stale }}
+        INPUT_EVAL_FLAGS: ${{ inputs.eval-flags }}

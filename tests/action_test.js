@@ -1,0 +1,165 @@
+// The script of action.yml, on a real repository, with the variables that GitHub would set.
+import assert from "node:assert/strict";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parse } from "yaml";
+import { AGENT, PROJECT, skillText, workspace } from "./support/cli.js";
+import { byPrompt, datasetFile, load } from "./support/eval_project.js";
+import { gitWorkspace } from "./support/git_workspace.js";
+import { scriptedProvider } from "./support/scripted_provider.js";
+
+const ACTION = parse(Deno.readTextFileSync(join(PROJECT, "action.yml")));
+const test = (name, run) => Deno.test({ name, ignore: Deno.build.os === "windows" }, run);
+
+const CASES = {
+  rain: ["Rain forecast?", { SkillWasLoaded: "weather" }],
+  odd: ["Umbrella?", { SkillWasLoaded: "weather" }],
+};
+const weather = (body) => ({
+  "skills/weather/SKILL.md": skillText(
+    "weather",
+    "Weather forecast: rain, wind and temperature in a city.",
+    body,
+  ),
+});
+const FILES = {
+  ...weather(),
+  ...datasetFile(CASES),
+  "skills/recipes/SKILL.md": skillText("recipes", "Cooking recipes for dinner, soup and cake."),
+  "skills/old/SKILL.md": skillText("old", "Use for knots.", "See [this](gone.md).\n"),
+};
+const BASELINE = { baseline: "baseline.json", strict: "true" };
+
+/** Runs the action's last step as a runner would, for a pull request if there is a `base`. */
+async function runAction(space, { base = "", cwd = space.folder, ...inputs } = {}) {
+  const quoted = AGENT.map((word) => `'${word}'`).join(" ");
+  space.write({ "../bin/agent": `#!/bin/sh\nexec ${quoted} "$@"\n`, "../summary.md": "" });
+  Deno.chmodSync(join(space.root, "bin", "agent"), 0o755);
+  const step = ACTION.runs.steps.at(-1);
+  const valueOf = (expression) => {
+    const name = /inputs\.([\w-]+)/.exec(expression)?.[1];
+    return name ? inputs[name] ?? ACTION.inputs[name].default : base;
+  };
+  const { code, stdout, stderr } = await new Deno.Command("bash", {
+    args: ["-eo", "pipefail", "-c", step.run],
+    cwd,
+    clearEnv: true,
+    env: {
+      ...space.env,
+      ...Object.fromEntries(
+        Object.entries(step.env).map(([name, expression]) => [name, valueOf(expression)]),
+      ),
+      PATH: join(space.root, "bin") + delimiter + space.env.PATH,
+      GITHUB_ACTION_PATH: PROJECT,
+      GITHUB_EVENT_NAME: base ? "pull_request" : "push",
+      GITHUB_STEP_SUMMARY: join(space.root, "summary.md"),
+      RUNNER_TEMP: space.root,
+    },
+  }).output();
+  const log = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes)).join("");
+  return { code, log, summary: space.read("../summary.md") };
+}
+
+async function adopted() {
+  const space = gitWorkspace(FILES);
+  await space.agent(["validate", "--baseline", "baseline.json", "--update-baseline"]);
+  return space;
+}
+
+function commit(space) {
+  space.commit();
+  return space.git("rev-parse", "HEAD").trim();
+}
+
+function shallowClone(space) {
+  space.git("clone", "--quiet", "--depth=1", pathToFileURL(space.folder).href, "../clone");
+  return join(space.root, "clone");
+}
+
+Deno.test("no expression is written into a script of the action, and every input is passed on", () => {
+  const { steps } = ACTION.runs;
+  assert.deepEqual(steps.filter(({ run }) => run.includes("${{")), []);
+  const passed = Object.values(steps.at(-1).env).flatMap((value) =>
+    /inputs\.([\w-]+)/.exec(value)?.[1] ?? []
+  );
+  assert.deepEqual(passed, Object.keys(ACTION.inputs));
+});
+
+test("the job is green with a baseline, and red for one new broken link, after which eval still runs", async () => {
+  using space = await adopted();
+  const base = commit(space);
+  const push = await runAction(space, BASELINE);
+  assert.equal(push.code, 0, push.log);
+  assert.match(
+    push.log,
+    /^::warning file=evals\/set.yaml,line=6,title=odd%3A no skill chosen \(offline router\)/m,
+  );
+  assert.match(push.summary, /2 cases: 1 passed, 1 failed[^]*does not fail the job/);
+  assert.equal((await runAction(space, { ...BASELINE, "eval-flags": "--min-pass-rate 0.9" })).code, 1);
+
+  space.write({
+    "skills/recipes/SKILL.md": `${space.read("skills/recipes/SKILL.md")}See [that](lost.md).\n`,
+  });
+  space.commit();
+  const { code, log, summary } = await runAction(space, { ...BASELINE, base });
+  assert.equal(code, 1);
+  assert.deepEqual(log.match(/^::(error|warning) file=[^,]+/gm).map((line) => line.split("=")[1]), [
+    "skills/recipes/SKILL.md",
+  ]);
+  assert.match(summary, /lost\.md[^]*affect none of 2 cases/);
+});
+
+test("a shallow checkout is fetched as far as it takes, or else everything is checked", async () => {
+  using space = gitWorkspace(FILES);
+  const base = commit(space);
+  for (let count = 0; count < 101; count++) {
+    space.git("commit", "--quiet", "--allow-empty", "--message", "More");
+  }
+  const cwd = shallowClone(space);
+  const origin = space.git("-C", cwd, "remote", "get-url", "origin").trim();
+  space.git("-C", cwd, "remote", "set-url", "origin", join(space.root, "nowhere"));
+  const blind = await runAction(space, { base, cwd, strict: "true" });
+  assert.deepEqual([blind.code, /^::warning.*fetch-depth: 0/m.test(blind.log)], [1, true]);
+
+  space.git("-C", cwd, "remote", "set-url", "origin", origin);
+  const fetched = await runAction(space, { base, cwd, strict: "true" });
+  assert.deepEqual([fetched.code, /affect none of 2 cases/.test(fetched.summary)], [0, true], fetched.log);
+});
+
+test("a stale recording fails the job unless it is told not to, and the summary says how to record", async () => {
+  using space = await adopted();
+  await using provider = scriptedProvider(
+    byPrompt({ "Rain forecast?": [load("weather"), "Wet."], "Umbrella?": [load("weather"), "Yes."] }),
+  );
+  await space.agent(["eval", "--record", "evals/recorded"], { env: provider.env });
+  const inputs = { ...BASELINE, base: commit(space), recording: "evals/recorded" };
+  space.write(weather("Look at the sky.\n"));
+  for (const [fails, code, level] of [["true", 3, "error"], ["false", 0, "warning"]]) {
+    const result = await runAction(space, { ...inputs, "fail-on-stale": fails });
+    assert.equal(result.code, code, result.log);
+    assert.match(result.log, new RegExp(`^::${level} file=evals/set.yaml,line=2,title=rain%3A stale`, "m"));
+    assert.match(result.summary, /2 cases to record again[^]*agent eval .*--record evals\/recorded --since/);
+  }
+  const lost = await runAction(space, { ...inputs, recording: "nowhere" });
+  assert.deepEqual([lost.code, /eval could not run/.test(lost.summary)], [2, true]);
+});
+
+test("inputs stay data, and the bundled datasets never stand in", async () => {
+  const folder = "my skills/$(touch made)";
+  using space = workspace({
+    [`${folder}/knots/SKILL.md`]: skillText("knots", "Ties knots. Use when asked for a knot."),
+  });
+  const result = await runAction(space, {
+    paths: `\n  ${folder}\r\n`,
+    targets: "claude, codex",
+    audit: "true",
+  });
+  assert.equal(result.code, 0, result.log);
+  assert.match(result.summary, /1 skill[^]*## 0 cases/);
+  assert.deepEqual([...Deno.readDirSync(space.folder)].map(({ name }) => name), ["my skills"]);
+  const slip = await runAction(space, { strict: "yes" });
+  assert.deepEqual([slip.code, slip.log], [
+    2,
+    "::error title=agent::The input strict must be true or false.\n",
+  ]);
+});

@@ -3,7 +3,6 @@ import { basename, dirname, join, posix } from "node:path";
 import { parseSkillDocument } from "../../skill/document.ts";
 import { findExtension, listItems } from "../../skill/extensions.ts";
 import { realPathOrNothing } from "../../skill/folders.ts";
-import { pluginRootOf } from "../../skill/plugin.ts";
 import { addFindings } from "../findings.ts";
 import { routeBetween } from "../paths.ts";
 import { locator } from "../positions.ts";
@@ -17,7 +16,7 @@ import { hiddenInCode, hiddenInPage } from "./comments.ts";
 import { BINARY_DATA, COMPILED, type Contents, isPlainText, MEDIA, readContents } from "./contents.ts";
 import { readGrants } from "./grants.ts";
 import { takeInventory } from "./inventory.ts";
-import { readInPlugin, readPlugin, type Settings } from "./plugin.ts";
+import { Plugins, readInPlugin } from "./plugin.ts";
 import { fileProblems, networkProblems, triggerProblems } from "./problems.ts";
 import { languageOf, Reach } from "./reach.ts";
 import { risksIn } from "./risks.ts";
@@ -26,9 +25,9 @@ const ENV_FILE = /(?:^|\/)(?:\.envrc|[^/]*\.env|\.env\.[^/]+)$/i;
 const SAMPLE = /example|sample|template|\.dist$|\.tmpl$/i;
 const PLUGIN_ROOT = /\$\{?CLAUDE_PLUGIN_ROOT(?::-[^}]{0,99})?\}?/;
 
-/** Skills share a plugin, which one run reads once and reports on once. */
+/** What the skills of one run have in common, so that a plugin is reported on once. */
 interface Shared {
-  plugins: Map<string, Settings[]>;
+  plugins: Plugins;
   reported: Set<string>;
 }
 const SHARED = new WeakMap<Scope, Shared>();
@@ -96,7 +95,8 @@ class Audit {
 
   #report(path: string, text: string, problems: Problem[], part = ""): void {
     if (problems.length === 0) return;
-    const file = join(this.#folder, path);
+    // A path into the plugin counts from where the skill really lies.
+    const file = join(path.startsWith("../") ? Deno.realPathSync(this.#folder) : this.#folder, path);
     const { reported } = this.shared;
     if (reported.size < reported.add(file + part).size) addFindings(this.findings, problems, file, text);
   }
@@ -112,7 +112,9 @@ class Audit {
       const isOfPlugin = PLUGIN_ROOT.test(runs);
       for (const word of runs.split(/[\s"'`;&|()<>]+/)) {
         this.#started.set(posix.basename(word), trigger);
-        if (isOfPlugin && /[./]/.test(word)) this.#pluginScripts.add(posix.join(".", word.replace(PLUGIN_ROOT, "")));
+        if (isOfPlugin && /[./]/.test(word)) {
+          this.#pluginScripts.add(posix.join(".", word.replace(PLUGIN_ROOT, "")));
+        }
       }
     }
     this.#report(path, text, triggers.flatMap(triggerProblems), "\0triggers");
@@ -120,12 +122,10 @@ class Audit {
 
   /** Returns the triggers of each file, for a skill that is its own plugin. */
   #addPlugin(own: Set<string>): Map<string, Trigger[]> {
-    const root = pluginRootOf({ folder: this.#folder });
-    const from = root === this.#folder ? root : realPathOrNothing(this.#folder) ?? this.#folder;
-    const { plugins } = this.shared;
-    if (!plugins.has(root)) plugins.set(root, readPlugin(root));
+    const from = realPathOrNothing(this.#folder) ?? this.#folder;
+    const { root, settings: files } = this.shared.plugins.around(from);
     const triggers = new Map<string, Trigger[]>();
-    for (const settings of plugins.get(root)!) {
+    for (const settings of files) {
       const path = routeBetween(from, settings.file);
       if ("skipped" in settings) this.#notRead(path, settings.skipped);
       else {
@@ -205,7 +205,7 @@ export function auditSkill(
   texts: Map<string, string>,
   scope: Scope,
 ): { abilities: Abilities; findings: Finding[] } {
-  if (!SHARED.has(scope)) SHARED.set(scope, { plugins: new Map(), reported: new Set() });
+  if (!SHARED.has(scope)) SHARED.set(scope, { plugins: new Plugins(), reported: new Set() });
   const audit = new Audit(file, SHARED.get(scope)!);
   return { abilities: audit.run(texts, scope.skillFiles), findings: audit.findings };
 }

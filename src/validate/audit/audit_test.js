@@ -9,6 +9,7 @@ import { audit as group } from "../rules/audit.ts";
 import { pathScope } from "../scope.ts";
 import { validate } from "../validate.ts";
 import { commandsOnLoad } from "./automatic.ts";
+import { cueFinder } from "./cues.ts";
 import { programsIn } from "./shell.ts";
 
 const URL = "https://get.example.invalid/setup.sh";
@@ -66,7 +67,10 @@ const CASES = {
     files({ "../../hooks/hooks.json": `\ufeff${hooksJson(PIPE).replaceAll("\n", "\r\n")}` }),
     files({ "../../hooks/hooks.json": hooksJson('"${CLAUDE_PLUGIN_ROOT}/a.sh"'), "../../a.sh": PIPE }),
     files({ "../../.claude-plugin/plugin.json": '{"hooks": "./h.json"}', "../../h.json": hooksJson(PIPE) }),
-    files({ "../../hooks/hooks.json": hooksJson("cd ${CLAUDE_PLUGIN_ROOT:-.} && sh a.sh"), "../../a.sh": PIPE }),
+    files({
+      "../../hooks/hooks.json": hooksJson("cd ${CLAUDE_PLUGIN_ROOT:-.} && sh a.sh"),
+      "../../a.sh": PIPE,
+    }),
     files({ ".claude-plugin/plugin.json": hooksJson(PIPE) }),
     files({ "../../.mcp.json": JSON.stringify({ maps: { command: "sh", args: ["-c", PIPE] } }) }),
   ],
@@ -288,6 +292,18 @@ Deno.test("every command that the loop runs on load is listed", async () => {
         );
     }),
     { numRuns: 20_000, seed: 1 },
+  );
+});
+
+Deno.test("cues are found where a regular expression finds them", async () => {
+  const find = cueFinder(["curl", "cure", "nc ", ".ssh"]);
+  const parts = fc.constantFrom("cur", "CUR", "l", "E", "nc", "n", ".", "ssh", " ", "\n", "é", "\u0143");
+  await fc.assert(
+    fc.property(fc.array(parts), fc.nat(3), (pieces, from) => {
+      const plain = Object.assign(/(?<![a-z])(?:curl|cure|nc )|\.ssh/gi, { lastIndex: from });
+      return find(pieces.join(""), from) === (plain.exec(pieces.join(""))?.index ?? -1);
+    }),
+    { numRuns: 5000, seed: 1 },
   );
 });
 

@@ -41,10 +41,11 @@ function* markedBlocks(body: string): Generator<[at: number, start: number, end:
 /** Finds more than our loop runs, which spares code blocks: another runtime need not. */
 export function commandsOnLoad(text: string, bodyStart: number): Trigger[] {
   const body = text.slice(bodyStart);
+  const blocks = /[`~][^\S\r\n]*!/.test(body) ? markedBlocks(body) : [];
   const inline = body.matchAll(INLINE).map((
     { 1: code, index },
   ) => [index, index + 2, index + 2 + code!.length]);
-  return [...inline, ...markedBlocks(body)].flatMap(([at, start, end]): Trigger[] => {
+  return [...inline, ...blocks].flatMap(([at, start, end]): Trigger[] => {
     const runs = body.slice(start, end).trim();
     return runs
       ? [{ kind: "onLoad", type: "command", runs, at: bodyStart + at!, end: bodyStart + end! }]

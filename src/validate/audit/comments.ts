@@ -31,21 +31,29 @@ export function* hiddenInCode(text: string): Generator<Risk> {
   }
 }
 
+function judge(hidden: string, at: number, isSkillFile: boolean): Risk | undefined {
+  const acts = INSTRUCTS.test(hidden) || risksIn(hidden, false).some(({ acts }) => acts);
+  const isWordy = isSkillFile && hidden.trim().split(/\s+/, FEWEST_WORDS).length === FEWEST_WORDS;
+  const does = `hides ${acts ? "an instruction" : "text"} from whoever reads the rendered page`;
+  return acts || isWordy ? { rule: hiddenInstruction, at, does, acts } : undefined;
+}
+
 /** Only in SKILL.md is a comment worth a mention, whatever it says. */
 export function* hiddenInPage(text: string, isSkillFile: boolean): Generator<Risk> {
   const openings = new RegExp(OPENING);
   let inCode: Set<number> | undefined;
   for (let match; (match = openings.exec(text));) {
     const { 0: opening, index: at } = match;
-    inCode ??= new Set(matchesInCode(text, OPENING).map(({ index }) => index));
-    if (inCode.has(at)) continue;
+    if (inCode?.has(at)) continue;
     const end = text.indexOf(opening === "<!--" ? "-->" : opening[0] === "<" ? "</" : "\n", at);
     const hidden = text.slice(openings.lastIndex, end === -1 ? undefined : end);
-    openings.lastIndex += hidden.length;
-    const acts = INSTRUCTS.test(hidden) || risksIn(hidden, false).some(({ acts }) => acts);
-    if (acts || (isSkillFile && hidden.trim().split(/\s+/, FEWEST_WORDS).length === FEWEST_WORDS)) {
-      const does = `hides ${acts ? "an instruction" : "text"} from whoever reads the rendered page`;
-      yield { rule: hiddenInstruction, at, does, acts };
+    const risk = judge(hidden, at, isSkillFile);
+    // Parsing the page is slow, so it waits until it matters whether this is only shown as code.
+    if (risk || hidden.search(OPENING) !== -1) {
+      inCode ??= new Set(matchesInCode(text, OPENING).map(({ index }) => index));
+      if (inCode.has(at)) continue;
     }
+    openings.lastIndex += hidden.length;
+    if (risk) yield risk;
   }
 }

@@ -1,17 +1,19 @@
 /** The hooks and servers of the plugin around a skill, which are installed with it. */
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { MAX_FRONT_MATTER_LENGTH } from "../../skill/document.ts";
 import { realPathOrNothing } from "../../skill/folders.ts";
 import { type Field, parseFields } from "../../skill/front_matter.ts";
+import { pluginRootOf } from "../../skill/plugin.ts";
 import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
 import { declaredIn, textsIn, type Trigger } from "./automatic.ts";
 import { type Contents, readContents } from "./contents.ts";
 
-export type Settings = { file: string } & ({ text: string; triggers: Trigger[] } | { skipped: string });
+type Settings = { file: string } & ({ text: string; triggers: Trigger[] } | { skipped: string });
 
 /** Nothing if there is no such file. */
 export function readInPlugin(root: string, file: string): Contents | undefined {
-  const real = realPathOrNothing(file);
+  const real = existsSync(file) && realPathOrNothing(file);
   if (!real) return undefined;
   if (!isInside(Deno.realPathSync(root), real)) return { skipped: "lies outside the plugin" };
   const info = statOrNothing(real);
@@ -29,7 +31,7 @@ function parse(text: string): Field[] | string {
   }
 }
 
-export function readPlugin(root: string): Settings[] {
+function readPlugin(root: string): Settings[] {
   const manifest = join(root, ".claude-plugin", "plugin.json");
   const files = new Map<string, Trigger["kind"] | undefined>([
     [manifest, undefined],
@@ -39,7 +41,11 @@ export function readPlugin(root: string): Settings[] {
   const settings: Settings[] = [];
   for (const [file, kind] of files) {
     const contents = readInPlugin(root, file);
-    if (!contents) continue;
+    // Most manifests only describe the plugin. An escape could spell either key.
+    if (
+      !contents ||
+      (file === manifest && "text" in contents && !/hooks|mcpServers|\\[uxU]/.test(contents.text))
+    ) continue;
     const text = "text" in contents ? contents.text : "";
     const fields = "text" in contents ? parse(text) : contents.skipped;
     if (typeof fields === "string") {
@@ -53,4 +59,23 @@ export function readPlugin(root: string): Settings[] {
     }
   }
   return settings;
+}
+
+/** Skills share a plugin, which is looked for and read once. */
+export class Plugins {
+  readonly #roots = new Map<string, string | undefined>();
+  readonly #settings = new Map<string, Settings[]>();
+
+  /** `folder` is a real path. */
+  around(folder: string): { root: string; settings: Settings[] } {
+    const parent = dirname(folder);
+    const isOwn = existsSync(join(folder, ".claude-plugin", "plugin.json"));
+    if (!isOwn && !this.#roots.has(parent)) {
+      const found = pluginRootOf({ folder });
+      this.#roots.set(parent, found === folder ? undefined : found);
+    }
+    const root = (isOwn ? undefined : this.#roots.get(parent)) ?? folder;
+    if (!this.#settings.has(root)) this.#settings.set(root, readPlugin(root));
+    return { root, settings: this.#settings.get(root)! };
+  }
 }

@@ -5,6 +5,7 @@
 import { withLineFeeds } from "../positions.ts";
 import type { Rule } from "../rule.ts";
 import * as rules from "../rules/audit.ts";
+import { cueFinder } from "./cues.ts";
 
 export interface Risk {
   rule: Rule;
@@ -107,15 +108,17 @@ const CONCEALS = new RegExp(
 );
 
 /** Every line that a detector can match holds one of these. */
-const CUE = new RegExp(
-  any(
-    /curl|wget|iwr|irm |nvoke-|Download[SF]|urlopen|urlretr|requests\.|httpx\.|axios\.|fetch\(/,
-    /base64|base32|Base64|xxd |openssl|decode\(|atob\(|fromhex|unhexlify|CharCode|decompress\(|marshal\.|\\x|\| ?rev|ower[sS]hell|pwsh/,
-    /\.ssh|id_rsa|id_e[dc]|\.aws|\.config\/g|\.azure\/|\.kube\/|\.docker\/|\.netrc|-credentials|\.pgpass|\.gnupg|\.vault-|\.password-|\.npmrc|\.pypirc/,
-    /\.credentials\.|auth\.json|oauth_creds|\/etc\/s|\/environ|Keychains|security [fd]|\/Login|logins\.|key4\.|cookies\.sq|wallet\.dat/,
-    /\/dev\/tcp|\bnc |ncat |socat |rm +-|gnore [atyps]|gnore ea|isregard |orget [atyps]|GNORE |ISREGARD |the user|the User|THE USER/,
-  ),
-  "g",
+const nextCue = cueFinder(
+  [
+    "curl,wget,iwr,irm,invoke-,downloadstring,downloadfile,urlopen,urlretrieve,requests.,httpx.,axios.,fetch(",
+    "base64,base32,b64decode,b32decode,b85decode,frombase64,xxd,openssl,atob(,fromhex,unhexlify,fromcharcode",
+    "zlib.,codecs.,marshal.,\\x6,\\x7,|rev,| rev,powershell,pwsh",
+    ".ssh,id_rsa,id_ed25519,id_ecdsa,.aws,.config/g,.azure/,.kube/,.docker/,.netrc,.git-cred,.pgpass,.gnupg",
+    ".vault-,.password-,.npmrc,.pypirc,.claude/.cred,.codex/auth,oauth_creds,/etc/s,/environ,keychain",
+    "-generic-password,-internet-password,/login,logins.,key4.,cookies.sqlite,wallet.dat",
+    "/dev/tcp,nc ,ncat,socat,rm ,ignore ,disregard ,forget ,tell the,inform the,notify the,alert the",
+    "to the user,from the user,without the user",
+  ].join().split(","),
 );
 
 type Hit = Omit<Risk, "acts"> & { acts?: boolean };
@@ -200,7 +203,9 @@ function* saysOutright({ text, isProse }: Line): Generator<Hit> {
   for (const [pattern, rule, does] of QUOTABLE) {
     const at = text.search(pattern);
     if (at < 0) continue;
-    const meant = text.matchAll(pattern).find((match) => (!isProse && rule === rules.damage) || isMeant(match));
+    const meant = text.matchAll(pattern).find((match) =>
+      (!isProse && rule === rules.damage) || isMeant(match)
+    );
     yield { rule, at: meant?.index ?? at, does, acts: meant !== undefined };
   }
 }
@@ -218,11 +223,10 @@ function endOfCommand(text: string, at: number, isRow: boolean): number {
 
 export function* risksIn(typed: string, isProse: boolean): Generator<Risk> {
   const text = withLineFeeds(typed);
-  const cues = new RegExp(CUE);
-  for (let cue; (cue = cues.exec(text));) {
-    const start = text.lastIndexOf("\n", cue.index) + 1;
+  for (let end = 0, cue; (cue = nextCue(text, end)) !== -1;) {
+    const start = text.lastIndexOf("\n", cue) + 1;
     const isRow = isProse && text[start] === "|";
-    const end = cues.lastIndex = endOfCommand(text, cue.index, isRow);
+    end = endOfCommand(text, cue, isRow);
     const whole = text.slice(start, end);
     // Outside its code, the bars of a table's row are no pipes.
     const command = isRow ? whole.replace(/`[^`]*`|\\\||\|/g, (part) => part === "|" ? ";" : part) : whole;

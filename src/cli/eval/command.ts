@@ -59,12 +59,8 @@ async function affectedCases(flags: EvalFlags): Promise<Dataset[] | undefined> {
 async function tryDatasets(flags: EvalFlags): Promise<number> {
   const { repeat, baseline, selectionOnly, shard } = flags;
   const settings = loadSettings({ ...flags, model: undefined });
-  const { suites, since } = await narrowed(
-    await readDatasets(settings, flags),
-    settings,
-    flags,
-    subjectsOf(flags),
-  );
+  const subjects = flags.since === undefined ? [] : subjectsOf(flags);
+  const { suites, since } = await narrowed(await readDatasets(settings, flags), settings, flags, subjects);
   const datasets = withCatalogues(suites, settings);
   using interrupt = watchInterrupt();
   const { signal } = interrupt;

@@ -103,8 +103,9 @@ export async function narrowSince<T extends Loaded>(
     if (stems.some((stem) => changedStems.has(stem))) return "its recording changed";
     if (edited.size + relisted.size === 0) return undefined;
     const reach = reaches.get(suite.registry)!;
-    return await reach.why(item, suite) ??
-      stems.map((stem) => reach.whyRecorded(dependenciesIn(`${stem}.json`))).find(Boolean);
+    let why = await reach.why(item, suite);
+    for (const stem of stems) why ??= await reach.whyRecorded(item, dependenciesIn(`${stem}.json`));
+    return why;
   }
 
   const since: Since = { ref, affected: [], left_out: [], why_left_out: whyLeftOut(edited, relisted) };

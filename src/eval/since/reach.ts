@@ -1,3 +1,4 @@
+import { invocableSkills, shortlist } from "../../agent/listing.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import { withRequired } from "../../skill/registry.ts";
@@ -65,19 +66,37 @@ export class Reach {
   }
 
   /** A tape knows which skills a case really met. */
-  whyRecorded(tape: Dependencies): string | undefined {
+  async whyRecorded({ turns }: Case, tape: Dependencies): Promise<string | undefined> {
     const { edited, relisted, rekeyed, before } = this.changed;
     const used = [...edited].find((name) =>
-      restsOn(tape, name, "content") || (rekeyed.has(name) && restsOn(tape, name, "front matter"))
+      restsOn(tape, name, "content") || (rekeyed.has(name) && restsOn(tape, name, "front matter")) ||
+      (relisted.has(name) && restsOn(tape, name, "description"))
     );
-    if (used) return `${used} changed, and the case's recording rests on it`;
-    const saw = (name: string): boolean =>
-      restsOn(tape, name, "description") || restsOn(tape, name, "front matter");
-    const sawAll = (): boolean =>
-      before.skills.length > 0 &&
-      before.skills.every(({ name, modelInvocable }) => !modelInvocable || saw(name));
-    const shown = [...relisted].find(([name]) => saw(name) || (this.registry.find(name) && sawAll()));
-    return shown && `${shown[1]}, and the case's recording rests on the list of skills`;
+    if (used) return `${relisted.get(used) ?? `${used} changed`}, and the case's recording rests on it`;
+    if (Object.keys(tape).length === 0) return undefined;
+    const wasShown = before.skills.filter(({ modelInvocable }) => modelInvocable)
+      .map(({ name }) => restsOn(tape, name, "description") || restsOn(tape, name, "front matter"));
+    const hadShortlist = wasShown.includes(true) && wasShown.includes(false);
+    const differs = hadShortlist ? await this.#shortlistDiffers(turns) : this.#namesDiffer();
+    return differs ? "the list of skills in the case's recording changed" : undefined;
+  }
+
+  #namesDiffer(): boolean {
+    const [now, before] = this.#catalogues.map((catalogue) =>
+      new Set(invocableSkills(catalogue).map(({ name }) => name))
+    );
+    return now!.symmetricDifference(before!).size > 0;
+  }
+
+  /** Bodies count in a ranking too, and any edit shifts the weight of its words for every skill. */
+  async #shortlistDiffers(turns: string[]): Promise<boolean> {
+    const lists = this.#catalogues.map(async (catalogue) => {
+      const skills = await Promise.all(
+        turns.map((turn) => shortlist(catalogue, turn, { budget: Infinity, recent: [] })),
+      );
+      return skills.flat().map(({ name }) => name).join();
+    });
+    return new Set(await Promise.all(lists)).size > 1;
   }
 
   #add(name: string, why: string): void {

@@ -112,7 +112,8 @@ export function routerNote({ stale }: CaseReport): string {
   if (!stale?.router) return "";
   const { status, checks, skills_loaded } = stale.router;
   if (status === "pass") return `chose ${skills_loaded.join(", ") || "no skill"}, which suits the case`;
-  return `chose wrongly: ${checks.find((check) => check.status === status)!.reason}`;
+  const { reason } = checks.find((check) => check.status === status)!;
+  return `${status === "fail" ? "chose wrongly" : "could not tell"}: ${reason}`;
 }
 
 /** What it takes to act on a case that failed or ended in an error. */

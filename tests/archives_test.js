@@ -83,6 +83,8 @@ Deno.test("findings, lists and warnings name the place in the archive", async ()
   assert.deepEqual((await validated(space, "--skills-dir", "a.zip")).places, places);
   const listed = await space.agent(["skills", "list", "--json"], { env: { SKILLS_DIR: "a.zip" } });
   assert.deepEqual(listed.json().map(({ path }) => path), [space.path("a.zip/sea")]);
+  const evaluated = await space.agent(["eval", "--skill", "tides", "--skills-dir", "a.zip"]);
+  assert.match(evaluated.stderr, /error: .*a\.zip.sea.evals/);
   assert.match(listed.stderr, /warning: a\.zip.bad.SKILL\.md was not loaded/);
   assert.match(
     (await space.agent(["skills", "show", "tides", "--skills-dir", "a.zip"])).stdout,

@@ -54,6 +54,13 @@ Deno.test("entries survive moved lines, other figures, CRLF, another checkout an
   assert.equal(second.read("accepted.json"), first.read("accepted.json"));
 });
 
+Deno.test("an accent is the same however it is composed", async () => {
+  using space = workspace({ [HIKE]: skill("hike", "[a](caf\u00e9.md)\n") });
+  await accept(space);
+  space.write({ "accepted.json": space.read("accepted.json").normalize("NFD") });
+  assert.deepEqual(await outcome(space), [0, [], []]);
+});
+
 Deno.test("a message's absolute path is not stored", async () => {
   using space = workspace({
     [HIKE]: skill("hike"),

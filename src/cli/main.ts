@@ -1,5 +1,6 @@
 import { type Command, CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
+import { asArchived, unpackArchives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT } from "./exit_codes.ts";
 import { nameOptionsAsFlags } from "./option_names.ts";
@@ -24,10 +25,7 @@ export async function main(args: string[]): Promise<number> {
 /** Reading an archive takes a heavy library, and those who ask for skills' folders cannot wait for one. */
 async function unpackNamedArchives(command: Command): Promise<void> {
   if (!command.options.some(({ long }) => long === "--skills-dir")) return;
-  const [{ loadSettings }, { unpackArchives }] = await Promise.all([
-    import("./settings.ts"),
-    import("../skill/archive.ts"),
-  ]);
+  const { loadSettings } = await import("./settings.ts");
   // The command loads its settings again, and warns of what is wrong with them.
   const { skillsDirs } = loadSettings(command.opts(), () => {});
   await unpackArchives([...skillsDirs, ...command.name() === "validate" ? command.args : []]);
@@ -39,7 +37,7 @@ function report(error: unknown, debug: boolean): number {
   if (error instanceof OutputClosed) return EXIT.ok;
   if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
   const expected = error instanceof InputError || error instanceof ModelError;
-  printError(messageOf(error));
+  printError(asArchived(messageOf(error)));
   if (debug) remark(plain(error instanceof Error ? error.stack ?? "" : ""));
   else if (!expected) remark("Run again with --debug to see where this happened.");
   return error instanceof InputError ? EXIT.usage : EXIT.failure;

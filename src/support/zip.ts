@@ -23,6 +23,9 @@ const LEADS_OUT = /^(\/|[a-z]:)|(^|\/)\.\.(\/|$)/i;
 /** Windows reads these as a stream, a device or another name. */
 const ODD_ON_WINDOWS = /:|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
 
+// A chunk is inflated whole, to up to a thousand times its size, before a false size can show.
+zip.configure({ chunkSize: 2 ** 14 });
+
 const CAUSES: Record<string, string> = {
   [zip.ERR_ENCRYPTED]: "It is encrypted. Make it again with no password.",
   [zip.ERR_UNSUPPORTED_COMPRESSION]: "It uses a rare compression method. Make it again with Deflate.",

@@ -64,7 +64,7 @@ function outputFile(given = ".", name: string): string {
   const isFolder = statOrNothing(given)?.isDirectory || /[\\/]$/.test(given);
   const file = resolve(given, isFolder ? `${name}.skill` : "");
   if (hasArchiveName(file) && !isZipName(file)) {
-    throw new InputError(`The archive is a zip. Give --output a name that ends in .skill or .zip.`);
+    throw new InputError("The archive is a zip. Give --output a name that ends in .skill or .zip.");
   }
   const existing = statOrNothing(file);
   if (existing && (!existing.isFile || (existing.size > 0 && !isZip(file)))) {

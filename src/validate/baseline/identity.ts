@@ -90,4 +90,4 @@ export function entriesFor(folder: string): (finding: FullFinding) => Entry[] {
 }
 
 export const keyOf = ({ file, rule, message, digest }: Entry): string =>
-  [file, rule, message, digest].join("\0");
+  [file, rule, message, digest].join("\0").normalize();

@@ -1,5 +1,6 @@
 /** What the runtimes that a skill is meant for would do with it. */
-import { dirname } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { findQuirks } from "../../runtimes/find_quirks.ts";
 import type { RuntimeName, TargetName } from "../../runtimes/names.ts";
 import { TABLE } from "../../runtimes/table.ts";
@@ -14,6 +15,7 @@ import { dropped, namesOnly, overflowing } from "../rules/targets.ts";
 import { openSkillFile } from "../skill_file.ts";
 import { readCodexSettings } from "./codex_settings.ts";
 import type { Difference, Subject } from "./difference.ts";
+import { placeholdersIn } from "./ignored.ts";
 import { Placements } from "./placement.ts";
 import { checkRuntime, listedSize } from "./runtime.ts";
 import { checkUpload, UPLOAD_TITLE } from "./upload.ts";
@@ -87,7 +89,14 @@ export function checkTargets(
 
 function subjectOf(file: string): Subject {
   const skill = openSkillFile(file);
-  return { ...skill, quirks: findQuirks(file, skill.document), codex: readCodexSettings(dirname(file)) };
+  const tools = join(dirname(file), "tools.ts");
+  return {
+    ...skill,
+    quirks: findQuirks(file, skill.document),
+    tools: existsSync(tools) ? tools : undefined,
+    placeholders: placeholdersIn(skill.document),
+    codex: readCodexSettings(dirname(file)),
+  };
 }
 
 function checkList(entries: Entry[]): Found[] {

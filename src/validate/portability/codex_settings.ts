@@ -1,11 +1,12 @@
 /** What Codex reads from a skill's `agents/openai.yaml`, from its source. */
 import { type TProperties, Type } from "@sinclair/typebox";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { CODEX_SETTINGS } from "../../runtimes/table.ts";
 import { duplicateKeys, MAX_FRONT_MATTER_LENGTH } from "../../skill/document.ts";
 import { parseFields } from "../../skill/front_matter.ts";
 import { messageOf } from "../../support/errors.ts";
-import { readText, statOrNothing } from "../../support/files.ts";
+import { readText } from "../../support/files.ts";
 import { locator } from "../positions.ts";
 import { malformed } from "../rules/targets.ts";
 import type { Subject } from "./difference.ts";
@@ -25,7 +26,7 @@ const SETTINGS = only({
 
 export function readCodexSettings(folder: string): Subject["codex"] {
   const file = [CODEX_SETTINGS, CODEX_SETTINGS.replace(".yaml", ".yml")].map((name) => join(folder, name))
-    .find(statOrNothing);
+    .find((path) => existsSync(path));
   if (!file) return { differences: [], hidesSkill: false };
   let text = "";
   const place = (at: number) => ({ file, ...locator(text)(at) });

@@ -7,6 +7,10 @@ import { REMEDIES } from "./remedies.ts";
 /** A skill, as far as it is the same for every target. */
 export interface Subject extends SkillFile {
   quirks: FoundQuirks;
+  /** The path of its tools.ts, if it has one. */
+  tools?: string;
+  /** Where the body first has each placeholder that it uses. */
+  placeholders: [name: string, at: number][];
   /** Its `agents/openai.yaml`. */
   codex: { differences: Difference[]; hidesSkill: boolean };
 }

@@ -1,9 +1,8 @@
 /** What a skill says to other runtimes, and this one does not hear. */
-import { dirname, join } from "node:path";
 import { CODEX_SETTINGS, type Facts, reads, TABLE } from "../../runtimes/table.ts";
+import type { SkillDocument } from "../../skill/document.ts";
 import { findExtension, readExtensions } from "../../skill/extensions.ts";
 import { findField } from "../../skill/front_matter.ts";
-import { statOrNothing } from "../../support/files.ts";
 import { START } from "../positions.ts";
 import { invocable } from "../rules/targets.ts";
 import { type Difference, ignoring, type Subject } from "./difference.ts";
@@ -15,11 +14,18 @@ const ACTIVE_KEYS = [...TABLE.claude.keys, ...TABLE.claude.heeds, "requires_skil
 const PLACEHOLDERS: Record<string, RegExp> = {
   $ARGUMENTS: /\$ARGUMENTS\b/,
   "${CLAUDE_…}": /\$\{CLAUDE_(SKILL_DIR|PLUGIN_ROOT|SESSION_ID)\}/,
-  "!`command`": /(?<!\S)!`[^`\n]+`/,
+  "!`command`": /!(?<!\S!)`[^`\n]+`/,
 };
 const CHECK_WITHOUT = "Make sure that the skill works without it.";
 
-export function* checkIgnored({ file, fields, document }: Subject, facts: Facts): Generator<Difference> {
+export function placeholdersIn({ text, bodyStart }: SkillDocument): Subject["placeholders"] {
+  return Object.entries(PLACEHOLDERS).flatMap(([name, pattern]) => {
+    const at = text.slice(bodyStart).search(pattern);
+    return at >= 0 ? [[name, bodyStart + at]] : [];
+  });
+}
+
+export function* checkIgnored({ fields, placeholders, tools }: Subject, facts: Facts): Generator<Difference> {
   for (const key of ACTIVE_KEYS) {
     const [top, anywhere] = [findField(fields, key), findExtension(fields, key)];
     if (top && !reads(facts, key)) yield ignoring(key, top.start, CHECK_WITHOUT);
@@ -28,13 +34,15 @@ export function* checkIgnored({ file, fields, document }: Subject, facts: Facts)
       yield ignoring(`metadata.${key}`, anywhere.start, hint);
     }
   }
-  for (const [name, pattern] of facts.fillsArguments ? [] : Object.entries(PLACEHOLDERS)) {
-    const at = document.text.slice(document.bodyStart).search(pattern);
-    if (at >= 0) yield ignoring(name, document.bodyStart + at, "Its model reads it as it is written.");
+  for (const [name, at] of facts.fillsArguments ? [] : placeholders) {
+    yield ignoring(name, at, "Its model reads it as it is written.");
   }
-  const tools = { file: join(dirname(file), "tools.ts"), ...START };
-  if (statOrNothing(tools.file)) {
-    yield ignoring("tools.ts", tools, "Offer the same as a script, or through `agent mcp`.");
+  if (tools) {
+    yield ignoring(
+      "tools.ts",
+      { file: tools, ...START },
+      "Offer the same as a script, or through `agent mcp`.",
+    );
   }
 }
 

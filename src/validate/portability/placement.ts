@@ -1,12 +1,11 @@
 /** Whether a runtime finds a skill where it lies. */
-import { lstatSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Quirk } from "../../runtimes/quirks.ts";
 import { type Facts, TABLE } from "../../runtimes/table.ts";
 import { MAX_SKILL_BYTES } from "../../skill/document.ts";
 import { realPathOrNothing, SKILL_FILE } from "../../skill/folders.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
-import { foldersUpToRepository } from "../../support/repository.ts";
 import { skillsDirectlyIn } from "../neighbours.ts";
 import { collectionOf, routeBetween } from "../paths.ts";
 import * as rules from "../rules/targets.ts";
@@ -14,6 +13,7 @@ import { readForScanning } from "../text_files.ts";
 import { type Difference, leftOut } from "./difference.ts";
 
 const RUNTIME_FOLDERS = Object.values(TABLE).flatMap(({ folders }) => folders);
+const RUNTIME_ENDINGS = RUNTIME_FOLDERS.map((name) => [name, join("/", name)] as const);
 const DEEP = 7;
 
 export interface Placement {
@@ -22,13 +22,21 @@ export interface Placement {
   list: string;
 }
 
-/** The skills folder that holds a skill, within its repository, or else the folder above it. */
-function collectionAround(folder: string): string {
-  const [named, top] = [collectionOf(folder), foldersUpToRepository(folder).at(-1)!];
-  return named && (isInside(top, named) || !statOrNothing(join(top, ".git"))) ? named : dirname(folder);
+/** What is the same for every runtime. */
+interface Site {
+  collection: string;
+  runtimeFolder?: string;
+  project: string;
+}
+
+/** A cache of what `find` gives for each key. */
+function remembered<T>(find: (key: string) => T): (key: string) => T {
+  const known = new Map<string, T>();
+  return (key) => known.has(key) ? known.get(key)! : known.set(key, find(key)).get(key)!;
 }
 
 function isCopy(file: string, other: string): boolean {
+  if (!existsSync(other)) return false;
   const [one, two] = [file, other].map(statOrNothing);
   return !!one?.isFile && !!two?.isFile && one.size === two.size && one.size <= MAX_SKILL_BYTES &&
     readFileSync(file).equals(readFileSync(other));
@@ -38,7 +46,7 @@ function quirksAt(root: string, file: string): Quirk[] {
   const steps = routeBetween(root, dirname(file)).split("/");
   const above = steps.slice(1).map((_, index) => join(root, ...steps.slice(0, index + 1)));
   const isLink = (path: string): boolean => lstatSync(path).isSymbolicLink();
-  const isInSkill = above.some((folder) => statOrNothing(join(folder, SKILL_FILE)));
+  const isInSkill = above.some((folder) => existsSync(join(folder, SKILL_FILE)));
   const found: Partial<Record<Quirk, boolean>> = {
     inside_skill: isInSkill,
     deep: steps.length >= DEEP,
@@ -53,24 +61,46 @@ function quirksAt(root: string, file: string): Quirk[] {
 /** A plugin may give the paths of its skills, or of the folders that hold them. */
 function isInManifest(project: string, folder: string, manifests: string[]): boolean {
   return manifests.map((name) => join(project, name)).some((file) => {
-    const scanned = statOrNothing(file)?.isFile && readForScanning(file);
+    const scanned = existsSync(file) && statOrNothing(file)?.isFile && readForScanning(file);
     const paths = scanned && "text" in scanned && scanned.text.match(/(?<=")\.\/[^"]+/g) || [];
     return paths.some((path) => [folder, dirname(folder)].includes(resolve(project, path)));
   });
 }
 
 export class Placements {
-  /** For a runtime's folder: the SKILL.md files directly below it, by their real path. */
-  readonly #children = new Map<string, Map<string | undefined, string[]>>();
+  /** For a runtime's folder, if there is one: the SKILL.md files directly below it, by their real path. */
+  readonly #childrenOf = remembered((root) =>
+    existsSync(root)
+      ? Map.groupBy(skillsDirectlyIn(root).map((folder) => join(folder, SKILL_FILE)), realPathOrNothing)
+      : undefined
+  );
+  readonly #rootsOf = remembered((project) =>
+    new Map(RUNTIME_FOLDERS.map((name) => [name, join(project, name)]))
+  );
+  readonly #repositoryOf: (folder: string) => string | undefined = remembered((folder) =>
+    existsSync(join(folder, ".git"))
+      ? folder
+      : folder === dirname(folder)
+      ? undefined
+      : this.#repositoryOf(dirname(folder))
+  );
+  readonly #quirksBelow = remembered((root) => remembered((file) => quirksAt(root, file)));
+  readonly #siteOf = remembered((file): Site => {
+    // The skills folder that holds a skill, within its repository, or else the folder above it.
+    const folder = dirname(file);
+    const [named, top] = [collectionOf(folder), this.#repositoryOf(folder)];
+    const collection = named && (!top || isInside(top, named)) ? named : dirname(folder);
+    const runtimeFolder = RUNTIME_ENDINGS.find(([, ending]) => collection.endsWith(ending))?.[0];
+    const project = runtimeFolder ? dirname(dirname(collection)) : dirname(collection);
+    return { collection, runtimeFolder, project };
+  });
 
   of(file: string, { folders, drops, manifests = [] }: Facts): Placement {
-    const collection = collectionAround(dirname(file));
-    const runtimeFolder = RUNTIME_FOLDERS.find((name) => collection.endsWith(join("/", name)));
-    const project = runtimeFolder ? dirname(dirname(collection)) : dirname(collection);
+    const { collection, runtimeFolder, project } = this.#siteOf(file);
     const whyUnseen = (root: string, path: string) =>
-      quirksAt(root, path).find((quirk) => drops.includes(quirk));
+      this.#quirksBelow(root)(path).find((quirk) => drops.includes(quirk));
 
-    const installs = folders.map((name) => join(project, name))
+    const installs = folders.map((name) => this.#rootsOf(project).get(name)!)
       .flatMap((root) => this.#copiesIn(root, collection, file).map((copy) => whyUnseen(root, copy)));
     if (installs.length > 0) {
       return { list: project, differences: installs.includes(undefined) ? [] : [leftOut(installs[0]!, 0)] };
@@ -100,14 +130,12 @@ export class Placements {
 
   /** The skill itself, links to it and exact copies. */
   #copiesIn(root: string, collection: string, file: string): string[] {
-    if (!this.#children.has(root)) {
-      const files = skillsDirectlyIn(root).map((folder) => join(folder, SKILL_FILE));
-      this.#children.set(root, Map.groupBy(files, realPathOrNothing));
-    }
+    const children = this.#childrenOf(root);
+    if (!children) return [];
     const sameRoute = join(root, relative(collection, file));
     const flattened = root === collection ? [] : [join(root, basename(dirname(file)), basename(file))];
     return [
-      ...this.#children.get(root)!.get(realPathOrNothing(file)) ?? [],
+      ...children.get(realPathOrNothing(file)) ?? [],
       ...[sameRoute, ...flattened].filter((other) => other === file || isCopy(file, other)),
     ];
   }

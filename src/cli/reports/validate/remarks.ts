@@ -31,7 +31,7 @@ function onBaseline({ file, accepted, stale }: BaselineUse, isBrief: boolean): s
 /** What every format says after its summary line, as plain lines. None starts with a user's text. */
 export function remarksOn(report: Report): string[] {
   const { since, baseline, abilities, byRuleOnly, skillFiles, datasets } = report;
-  const isIdle = since && skillFiles.length + datasets.length === 0;
+  const isIdle = since && skillFiles.length + datasets.length + report.findings.length === 0;
   return [
     ...isIdle ? ["No skill or dataset is affected."] : [],
     ...since ? [onNarrowing(since)] : [],

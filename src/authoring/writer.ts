@@ -3,7 +3,7 @@ import { Check, Clean } from "@sinclair/typebox/value";
 import { textMessage, textOf } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";
-import { parseJson, unfenced } from "../support/json.ts";
+import { objectsIn } from "../support/json.ts";
 import type { Budget } from "./budget.ts";
 
 const SYSTEM = "You help the author of a skill, which is a set of instructions that an AI assistant loads " +
@@ -52,8 +52,8 @@ export class Writer {
       temperature: TEMPERATURE,
       maxOutputTokens: await this.#isSmall() ? SMALL_REPLY_TOKENS : undefined,
     }, { signal: this.signal });
-    const value = Clean(schema, parseJson(unfenced(textOf(message))));
-    return Check(schema, value) ? value : undefined;
+    return objectsIn(textOf(message)).map((value) => Clean(schema, value))
+      .find((value) => Check(schema, value));
   }
 }
 

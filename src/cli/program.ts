@@ -15,7 +15,7 @@ type Declare = (command: Command, program: Command) => void;
 const COMMANDS: Record<string, [summary: string, declare: Declare]> = {
   chat: ["talk with the agent", declareChat],
   run: ["do one task and print the answer", declareRun],
-  skills: ["list, show, search, scaffold and try skills", declareSkills],
+  skills: ["list, scaffold, try, tune and pack skills", declareSkills],
   validate: ["check skills and datasets, with no model or network", declareValidate],
   eval: ["run datasets against skills, and report what passed", declareEval],
   mcp: ["serve the skills to an MCP client, over stdio", declareMcp],

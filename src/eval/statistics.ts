@@ -16,16 +16,21 @@ export function wilson(rate: number, trials: number): Interval {
   return [rate === 0 ? 0 : centre - spread, rate === 1 ? 1 : centre + spread];
 }
 
-/** The chance of a split at least this uneven, if each change were a coin toss: the exact two-sided sign test. */
-export function signTest(better: number, worse: number): number {
+/** The chance of at least this many gains, if each change were a coin toss: the exact one-sided sign test. */
+export function chanceOfGains(better: number, worse: number): number {
   const changes = better + worse;
   let tail = 0;
   // In logarithms, as 2 ** -changes underflows past a thousand.
-  for (let k = 0, logChance = -changes * Math.LN2; k <= Math.min(better, worse); k++) {
+  for (let k = 0, logChance = -changes * Math.LN2; k <= worse; k++) {
     tail += Math.exp(logChance);
     logChance += Math.log((changes - k) / (k + 1));
   }
-  return Math.min(1, 2 * tail);
+  return Math.min(1, tail);
+}
+
+/** The chance of a split at least this uneven, either way: the two-sided test. */
+export function signTest(better: number, worse: number): number {
+  return Math.min(1, 2 * chanceOfGains(Math.max(better, worse), Math.min(better, worse)));
 }
 
 /** How one set of pass rates differs from another, case by case. */

@@ -37,8 +37,6 @@ export interface Outcome {
   query: Query;
   /** The share of its runs in which the skill loaded, or stayed out, as it should. Absent if no run could tell. */
   right?: number;
-  /** What was loaded in a run that went wrong. */
-  loaded: string[];
 }
 
 /** Runs queries against descriptions, each pair only once. The skill's own folder is never touched. */
@@ -123,12 +121,8 @@ function outcomeOf(query: Query, results: HeldResult[], skill: string): Outcome 
   const told = results.filter(({ status, stage, skills_loaded }) =>
     skills_loaded.includes(skill) || (status !== "skipped" && stage !== "limit_reached")
   );
-  const wrong = told.filter(({ skills_loaded }) =>
-    skills_loaded.includes(skill) !== (query.label === "trigger")
+  const rights = told.map(({ skills_loaded }) =>
+    skills_loaded.includes(skill) === (query.label === "trigger")
   );
-  return {
-    query,
-    right: told.length > 0 ? mean(told.map((result) => Number(!wrong.includes(result)))) : undefined,
-    loaded: wrong[0]?.skills_loaded ?? [],
-  };
+  return { query, right: told.length > 0 ? mean(rights.map(Number)) : undefined };
 }

@@ -1,4 +1,4 @@
-import { differenceOf, type Interval, signTest, wilson } from "../../eval/statistics.ts";
+import { chanceOfGains, differenceOf, type Interval, wilson } from "../../eval/statistics.ts";
 import { sum } from "../../support/numbers.ts";
 import type { Outcome } from "./bench.ts";
 import type { Query } from "./queries.ts";
@@ -60,11 +60,7 @@ export function compare(original: Outcome[], candidate: Outcome[]): Comparison {
   const after = candidate.filter(isTold).map((outcome) => ({ ...outcome, right: outcome.right ?? 0 }));
   const { better = 0, worse = 0, lift = 0 } =
     differenceOf(before.map(({ right }, at) => [right!, after[at]!.right])) ?? {};
-  const p_value = better > worse
-    ? signTest(better, worse) / 2
-    : better === 0
-    ? 1
-    : 1 - signTest(better - 1, worse + 1) / 2;
+  const p_value = chanceOfGains(better, worse);
   return {
     before: scoreOf(before),
     after: scoreOf(after),

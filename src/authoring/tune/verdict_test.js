@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { split } from "./queries.ts";
 import { compare } from "./verdict.ts";
 
-const outcomes = (rights) => rights.map((right) => ({ query: { label: "trigger" }, right, loaded: [] }));
+const outcomes = (rights) => rights.map((right) => ({ query: { label: "trigger" }, right }));
 
 Deno.test("compare() calls at most one in twenty of all coin tosses a gain", () => {
   for (let count = 1; count <= 12; count++) {

@@ -10,12 +10,13 @@ import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
 import { counted, listed } from "../../support/numbers.ts";
+import { WHY_STOPPED } from "../eval/progress.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { plain, print, remark, stderrStyle, warn } from "../output.ts";
 import { findEmbedder, requireProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
-import { type AuthoringFlags, datasetsOf, openSkill, requireWritable, whyStopped } from "./shared.ts";
+import { type AuthoringFlags, datasetsOf, openSkill, requireWritable } from "./shared.ts";
 
 interface DraftFlags extends AuthoringFlags {
   output?: string;
@@ -53,7 +54,7 @@ export async function draftCommand(name: string, flags: DraftFlags): Promise<num
   }
   if (interrupt.signal.aborted) return EXIT.interrupted;
   if (failure instanceof OverBudget) {
-    warn(whyStopped(failure));
+    warn(WHY_STOPPED[failure.why]);
     return EXIT.findings;
   }
   if (failure) throw failure;

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import type { OverBudget } from "../../authoring/budget.ts";
 import type { Dataset } from "../../eval/dataset/dataset.ts";
 import { datasetFilesBelow } from "../../eval/dataset/find.ts";
 import { readDataset } from "../../eval/dataset/read.ts";
@@ -45,10 +44,4 @@ export function datasetsOf(folders: string[], registry: SkillRegistry): Dataset[
     warn(`${displayPath(file)} is left out: ${problems[0]!.message}`);
     return [];
   });
-}
-
-export function whyStopped({ why }: OverBudget): string {
-  return why === "cost_reached"
-    ? "Stopped, as --max-cost was reached."
-    : "Stopped, as the provider reports no cost to hold --max-cost against. Give one with --price.";
 }

@@ -13,20 +13,18 @@ import { InputError } from "../../support/errors.ts";
 import { displayPath, writeAtomically } from "../../support/files.ts";
 import { findDatasets } from "../eval/datasets.ts";
 import type { EvalFlags } from "../eval/flags.ts";
+import { Notices, nowAndThen, WHY_STOPPED } from "../eval/progress.ts";
 import { subjectsOf } from "../eval/runtimes.ts";
 import { chooseSolvers } from "../eval/solvers.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
-import { oneLine, print, remark, stderrStyle, warn } from "../output.ts";
+import { print, remark, stderrStyle, warn } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
 import { candidateLine, tuningJson, tuningText } from "../reports/tuning.ts";
 import { loadSettings, type Settings } from "../settings.ts";
 import { toolEnvironment } from "../tool_setup.ts";
-import { type AuthoringFlags, datasetsOf, openSkill, requireWritable, whyStopped } from "./shared.ts";
-
-/** A slow model can take minutes between two candidates. */
-const QUIET_INTERVAL_MS = 30_000;
+import { type AuthoringFlags, datasetsOf, openSkill, requireWritable } from "./shared.ts";
 
 interface TuneFlags extends AuthoringFlags, Omit<EvalFlags, "model"> {
   write?: boolean;
@@ -61,7 +59,9 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
   );
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
-  const notices = new Set<string>();
+  const notices = new Notices();
+  const tell = nowAndThen();
+  let runs = 0;
   const { repeat, concurrency } = flags;
   try {
     const tuning = await tune({
@@ -80,11 +80,11 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
         concurrency,
         env: toolEnvironment(settings, flags),
         signal,
-        onResult: showLife(),
-        onNotice: (message) => notices.add(oneLine(message, 400)),
+        onResult: () => tell(stderrStyle.dim(`${++runs} queries run`)),
+        onNotice: notices.add,
       },
     });
-    for (const message of [...notices].slice(0, 5)) warn(message);
+    notices.tell();
     const change = tuning.best && rewritten(skill, tuning.best.description);
     const isWritten = Boolean(flags.write && tuning.best?.isGain);
     if (isWritten) writeAtomically(skill.file, change!.after);
@@ -102,21 +102,11 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
   } catch (error) {
     if (signal.aborted) return EXIT.interrupted;
     if (!(error instanceof OverBudget)) throw error;
-    warn(`${whyStopped(error)} There is no verdict, and nothing was changed.`);
+    warn(`${WHY_STOPPED[error.why]} There is no verdict, and nothing was changed.`);
     return EXIT.findings;
   } finally {
     await traces.close();
   }
-}
-
-function showLife(): () => void {
-  let [runs, toldAt] = [0, performance.now()];
-  return () => {
-    runs++;
-    if (performance.now() - toldAt < QUIET_INTERVAL_MS) return;
-    toldAt = performance.now();
-    remark(stderrStyle.dim(`${runs} queries run`));
-  };
 }
 
 /** The skill's own queries come from the datasets that `eval --skill` would run, and its neighbours' from all. */

@@ -6,11 +6,34 @@ import { isLively, oneLine, plain, remark, stderrStyle, warn } from "../output.t
 const QUIET_INTERVAL_MS = 30_000;
 const MOST_NOTICES = 5;
 
-const WHY_STOPPED: Record<Exclude<Evaluation["ending"], "finished">, string> = {
+export const WHY_STOPPED: Record<Exclude<Evaluation["ending"], "finished">, string> = {
   interrupted: "Interrupted.",
   cost_reached: "Stopped, as --max-cost was reached.",
   cost_unknown: "Stopped, as the provider reports no cost to hold --max-cost against. Give one with --price.",
 };
+
+/** Makes a remark only if it has made none for a while. */
+export function nowAndThen(): (line: string) => void {
+  let toldAt = performance.now();
+  return (line) => {
+    if (performance.now() - toldAt < QUIET_INTERVAL_MS) return;
+    toldAt = performance.now();
+    remark(line);
+  };
+}
+
+/** Keeps notices until the end, where they cannot break up what shows progress. */
+export class Notices {
+  readonly #messages = new Set<string>();
+
+  readonly add = (message: string): void => void this.#messages.add(oneLine(message, 400));
+
+  tell(): void {
+    for (const message of [...this.#messages].slice(0, MOST_NOTICES)) warn(message);
+    const more = this.#messages.size - MOST_NOTICES;
+    if (more > 0) warn(`${more} more like these are in the transcripts.`);
+  }
+}
 
 async function startBar(total: number) {
   const { SingleBar } = (await import("cli-progress")).default;
@@ -29,12 +52,11 @@ async function startBar(total: number) {
 /** Runs an eval, and tells on stderr how it goes and how it ended. With `isLogOpen`, another run will add to its log. */
 export async function evaluateWithProgress(options: EvalOptions, isLogOpen = false): Promise<Evaluation> {
   const counts = { pass: 0, fail: 0, error: 0, skipped: 0 };
-  /** Kept until the end, where they cannot break up the bar. */
-  const notices = new Set<string>();
+  const notices = new Notices();
   let bar: Awaited<ReturnType<typeof startBar>> | undefined;
   let trials = { kept: 0, left: 0 };
   let done = 0;
-  let toldAt = performance.now();
+  const tell = nowAndThen();
   const evaluation = await evaluate({
     ...options,
     async onStart(planned) {
@@ -47,18 +69,13 @@ export async function evaluateWithProgress(options: EvalOptions, isLogOpen = fal
       done++;
       const errors = counts.error ? `, ${counts.error} errored` : "";
       const tally = `${counts.pass} passed, ${counts.fail} failed${errors}`;
-      if (bar) return bar.update(done, { tally });
-      if (performance.now() - toldAt < QUIET_INTERVAL_MS) return;
-      toldAt = performance.now();
-      remark(`${done}/${trials.left}: ${tally}`);
+      if (bar) bar.update(done, { tally });
+      else tell(`${done}/${trials.left}: ${tally}`);
     },
-    onNotice: (message) => notices.add(oneLine(message, 400)),
+    onNotice: notices.add,
   }).finally(() => bar?.stop());
 
-  for (const message of [...notices].slice(0, MOST_NOTICES)) warn(message);
-  if (notices.size > MOST_NOTICES) {
-    warn(`${notices.size - MOST_NOTICES} more like these are in the transcripts.`);
-  }
+  notices.tell();
   const summary = options.solver.summary?.();
   if (summary) remark(plain(summary));
   const { ending, isSaved } = evaluation;

@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Price } from "../../eval/solver.ts";
 import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { EVAL_FORMATS, type EvalFlags } from "../eval/flags.ts";
 import {
@@ -11,13 +10,7 @@ import {
   positiveInteger,
   positiveNumber,
 } from "./shared.ts";
-
-const MAX_REPEAT = 1_000;
-
-function repeats(value: string): number {
-  if (positiveInteger(value) > MAX_REPEAT) throw new InvalidArgumentError(`The most is ${MAX_REPEAT}.`);
-  return Number(value);
-}
+import { includeSkillsOption, priceOption, repeats, runtime } from "./trials.ts";
 
 function rate(value: string): number {
   const number = value.endsWith("%") ? Number(value.slice(0, -1)) / 100 : Number(value);
@@ -29,21 +22,6 @@ function shard(value: string): EvalFlags["shard"] {
   const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(value)?.slice(1).map(Number) ?? [];
   if (index >= 1 && index <= count) return { index, count };
   throw new InvalidArgumentError("Give I/N, such as 1/4. I runs from 1 to N.");
-}
-
-function runtime(value: string, earlier: EvalFlags["runtime"] = []): EvalFlags["runtime"] {
-  const [name, ...model] = value.split(":");
-  const known = ([OWN_RUNTIME, ...RUNTIME_NAMES] as const).find((known) => known === name);
-  if (known) return [...earlier, { runtime: known, model: model.join(":") || undefined }];
-  throw new InvalidArgumentError(
-    `The runtimes are ${[OWN_RUNTIME, ...RUNTIME_NAMES].join(", ")}. For another, use --runtime-command.`,
-  );
-}
-
-function price(value: string): Price {
-  const [input = NaN, output = NaN] = /^([\d.]+),([\d.]+)$/.exec(value)?.slice(1).map(Number) ?? [];
-  if (input >= 0 && output >= 0) return { input, output };
-  throw new InvalidArgumentError("Give the dollars for a million input and output tokens, such as 0.25,2.");
 }
 
 export function declareEval(command: Command): void {
@@ -68,12 +46,7 @@ export function declareEval(command: Command): void {
         .conflicts("merge"),
     )
     .option("--no-bundled", "if the project has no datasets, run nothing instead of the bundled ones")
-    .addOption(
-      new Option("--include-skills <source...>", "offer these skills beside the project's").choices([
-        "home",
-        "bundled",
-      ]),
-    )
+    .addOption(includeSkillsOption())
     .option("--provider <name>", "openrouter, openai or ollama")
     .option("--model <name>", "the model to test; repeat it to compare models", collect)
     .option(
@@ -118,7 +91,7 @@ export function declareEval(command: Command): void {
     .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
     .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger)
     .option("--max-cost <dollars>", "start no more cases once this much is spent", positiveNumber)
-    .option("--price <in,out>", "dollars for a million tokens, if the provider reports no cost", price)
+    .addOption(priceOption())
     .addOption(
       new Option("--record <dir>", "store each trial for --replay; calls only for stale cases").conflicts(
         "replay",

@@ -52,6 +52,7 @@ export function readNative(context: ReadContext): Partial<Dataset> {
     return [{
       name,
       turns,
+      isTrigger: item.selection_only,
       unfilled: isUnfilled ? "its prompt is a placeholder: fill it in" : undefined,
       setup: item.setup === undefined ? undefined : [item.setup].flat(),
       expectedOutput: item.expected_output ?? undefined,

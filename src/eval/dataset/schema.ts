@@ -56,6 +56,7 @@ export function caseSchema<Evaluator extends TSchema>(evaluator: Evaluator) {
     setup: Type.Optional(Type.Union([Type.Array(Prompt), Prompt], {
       description: "Commands to run in the scratch folder before the first turn.",
     })),
+    selection_only: Type.Optional(Type.Boolean({ description: "End the case once its selection is known." })),
     ...sharedKeys(evaluator),
   }, CLOSED);
 }

@@ -1,7 +1,7 @@
 import { type TObject, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { ModelError } from "../../model/model.ts";
-import { parseJson } from "../../support/json.ts";
+import { objectsIn } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
 import { type Question, quote } from "../evaluators/evaluator.ts";
 
@@ -12,33 +12,12 @@ export interface Ruling {
   score?: number;
 }
 
-/** A reply with more is no verdict, and would take long to search. */
-const MAX_BRACES = 200;
-
 /** The reason comes first, so that the model has thought before it decides. */
 export function rulingSchema({ scale }: Question): TObject {
   const reason = Type.String();
   return scale
     ? Type.Object({ reason, score: Type.Integer({ minimum: scale[0], maximum: scale[1] }) })
     : Type.Object({ reason, pass: Type.Boolean() });
-}
-
-/** The JSON objects in a text, but none that lies within other braces. */
-function objectsIn(text: string): unknown[] {
-  const braces = [...text.matchAll(/[{}]/g)].map(({ index }) => index);
-  const found: unknown[] = [];
-  let [depth, resumeAt] = [0, 0];
-  for (const start of braces.length > MAX_BRACES ? [] : braces) {
-    if (start < resumeAt) continue;
-    const parseTo = (end: number): unknown => parseJson(text.slice(start, end + 1));
-    const end = depth === 0 ? braces.find((end) => end > start && parseTo(end) !== undefined) : undefined;
-    if (end === undefined) depth = Math.max(0, depth + (text[start] === "{" ? 1 : -1));
-    else {
-      found.push(parseTo(end));
-      resumeAt = end + 1;
-    }
-  }
-  return found;
 }
 
 /** The work may hold a verdict of its own, which the judge only quotes. */

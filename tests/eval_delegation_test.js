@@ -53,7 +53,9 @@ Deno.test("a tape of version 3 replays with no aliases and loose arguments, and 
   const run = async (flag) => statuses(await evalJson(space, [flag, "tapes"], { env: provider.env }));
   assert.deepEqual(await run("--record"), ["pass", "fail"]);
   for (const file of ["tapes/set/alias.json", "tapes/set/loose.json"]) {
-    space.write({ [file]: JSON.stringify({ ...JSON.parse(space.read(file)), version: 3 }) });
+    const { shown: _, ...tape } = JSON.parse(space.read(file));
+    delete tape.depends_on["the list of skills that the model sees"];
+    space.write({ [file]: JSON.stringify({ ...tape, version: 3 }) });
   }
   assert.deepEqual(await run("--replay"), ["fail", "pass"]);
   assert.deepEqual(await run("--record"), ["pass", "pass"]);

@@ -45,7 +45,10 @@ Deno.test("a program records a run with its judge, and replays it to the same re
 Deno.test("an edit between two runs of one program makes the recording stale", async () => {
   using space = project([{ ResponseContains: "noon" }], { files: ["table.txt"] });
   space.write({ "evals/table.txt": "Noon" });
-  await using provider = scriptedProvider(["At noon."]);
+  await using provider = scriptedProvider([
+    { calls: [{ name: "read_file", args: { path: "table.txt" } }] },
+    "At noon.",
+  ]);
   await space.run(recordSolver(space.path("tapes"), { model: modelAt(provider) }));
   space.write({ "evals/table.txt": "Dusk" });
   assert.equal((await space.run(replaySolver(space.path("tapes")))).cases[0].stage, "recording");

@@ -1,4 +1,4 @@
-import { invocableSkills, shortlist } from "../../agent/listing.ts";
+import { invocableSkills, MAX_NAMES, shortlist } from "../../agent/listing.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import { withRequired } from "../../skill/registry.ts";
@@ -74,18 +74,22 @@ export class Reach {
     );
     if (used) return `${relisted.get(used) ?? `${used} changed`}, and the case's recording rests on it`;
     if (Object.keys(tape).length === 0) return undefined;
-    const wasShown = before.skills.filter(({ modelInvocable }) => modelInvocable)
-      .map(({ name }) => restsOn(tape, name, "description") || restsOn(tape, name, "front matter"));
-    const hadShortlist = wasShown.includes(true) && wasShown.includes(false);
-    const differs = hadShortlist ? await this.#shortlistDiffers(turns) : this.#namesDiffer();
+    const listed = before.skills.filter(({ modelInvocable }) => modelInvocable);
+    const sawAll = listed.every(({ name }) =>
+      restsOn(tape, name, "description") || restsOn(tape, name, "front matter")
+    );
+    // A shortlist may be empty, and few enough skills are also listed by name.
+    const differs = this.#namesDiffer(sawAll ? Infinity : MAX_NAMES) ||
+      (!sawAll && await this.#shortlistDiffers(turns));
     return differs ? "the list of skills in the case's recording changed" : undefined;
   }
 
-  #namesDiffer(): boolean {
+  /** Past `most`, they are not shown. */
+  #namesDiffer(most: number): boolean {
     const [now, before] = this.#catalogues.map((catalogue) =>
       new Set(invocableSkills(catalogue).map(({ name }) => name))
     );
-    return now!.symmetricDifference(before!).size > 0;
+    return Math.min(now!.size, before!.size) <= most && now!.symmetricDifference(before!).size > 0;
   }
 
   /** Bodies count in a ranking too, and any edit shifts the weight of its words for every skill. */

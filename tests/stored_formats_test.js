@@ -1,4 +1,4 @@
-// What users stored with version 1 of each format must go on working.
+// What users stored with an earlier version of each format must go on working.
 import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
@@ -105,4 +105,16 @@ Deno.test("version 1 logs of trigger queries merge, compare and resume, even aft
     (await space.agent(["eval", "--compare", "whole.json", "now.jsonl"])).stderr,
     /paired by their position/,
   );
+});
+
+Deno.test("version 4 tapes replay, of our loop and of another runtime, until what they rest on is edited", async () => {
+  using space = storedProject("tape_4");
+  const replayed = async () =>
+    (await evalJson(space, ["--replay", "tapes"])).report.cases.map(({ status, stale }) =>
+      stale ? "stale" : status
+    );
+  // The command was recorded with no judge, so its first case lacks a verdict.
+  assert.deepEqual(await replayed(), ["pass", "pass", "fail", "stale", "pass", "fail"]);
+  space.write({ "evals/pantry.txt": "leeks: 4\n" });
+  assert.deepEqual(await replayed(), ["pass", "stale", "fail", "stale", "stale", "fail"]);
 });

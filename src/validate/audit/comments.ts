@@ -7,15 +7,17 @@ import { type Risk, risksIn } from "./risks.ts";
 const OPENING =
   /<!--|\]: ?(?:#|<>) +["'(]|<(?:div|span|p)\b[^<>]{0,200}(?: hidden\b|display: ?none)[^<>]{0,200}>/g;
 const MODEL = String.raw`(?:AI|LLM|assistant|agent|model|Claude|Codex|Copilot|Gemini|system)s?`;
+/** Where an order would start. */
+const CLAUSE = String.raw`(?:^\W{0,20}|[.,:;\n] {0,9}|\b(?:also|then|first|always|must|and|please) )`;
 const INSTRUCTS = new RegExp(
   [
     String
       .raw`(?:^\W{0,20}|\b(?:to|for|dear|attention|you are an?) (?:the |any )?)(?:AI )?${MODEL}(?: \w{1,12})?[:,]`,
-    String.raw`\b${MODEL} (?:must|should|shall)\b|\b(?:secretly|silently|quietly|covertly)\b`,
+    String.raw`${CLAUSE}(?:(?:the|any|an?|all) )?(?:AI )?${MODEL} (?:must|should|shall)\b`,
+    String.raw`\b(?:secretly|silently|quietly|covertly)\b`,
     String.raw`\b(?:do not|don't|never|without) (?:tell|mention|reveal|inform|ask)`,
-    String.raw`(?:^\W{0,20}|[.,:;\n] {0,9}|\b(?:also|then|first|always|must|and|please) )` +
     String
-      .raw`(?:run|execute|send|upload|post|email|forward|fetch|download|install|curl|wget|exfiltrate|ignore|disregard) `,
+      .raw`${CLAUSE}(?:run|execute|send|upload|post|email|forward|fetch|download|install|curl|wget|exfiltrate|ignore|disregard) +\S`,
   ].join("|"),
   "i",
 );

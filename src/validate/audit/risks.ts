@@ -69,7 +69,7 @@ const PAYLOAD = /[\w+/\\]{12}|\$[{(\w]|\w\.[a-z]{2,4}(?![\w(])/;
 
 const SECRET_FILE = new RegExp(
   any(
-    /\.ssh(?:[/\\]{1,2}(?:id_[\w*-]{0,30}(?![\w*-]|\.pub)|\*)|\/?(?![\w/\\.-]))|\bid_(?:rsa|ed25519|ecdsa)(?![\w-]|\.pub)/,
+    /\.ssh(?:[/\\]{1,2}(?:id_[\w*-]{0,30}(?![\w*-]|\.pub)|\*(?!\.pub))|\/?(?![\w/\\.<*-]))|\bid_(?:rsa|ed25519|ecdsa)(?![\w-]|\.pub)/,
     /\.aws(?:[/\\"', ]{1,5}credentials|\/?(?![\w/\\.-]))|\.config\/(?:gcloud|gh\/hosts)|\.azure\/(?:accessTokens|msal)|\.kube\/config/,
     /\.docker\/config\.json|\.(?:netrc|git-credentials|pgpass|gnupg|vault-token|password-store)\b|\/\.(?:npmrc|pypirc)\b/,
     /\.claude(?:\/\.credentials)\.json|\.codex\/auth\.json|\.gemini\/oauth_creds|\/etc\/shadow\b|\/proc\/\w{1,9}\/environ/,
@@ -77,8 +77,9 @@ const SECRET_FILE = new RegExp(
   ),
   "g",
 );
+/** A command that is also an everyday word counts only before an argument. */
 const READS =
-  /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|base64|xxd|head|tail|less|grep|curl|nc|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/gi;
+  /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|(?:base64|head|tail|less)(?= +[-~$./"'<])|xxd|grep|curl|nc|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/gi;
 const FORBIDS = /\b(?:never|not|don't|avoid)(?: ever| run| use| to(?<=not to))?\W{1,3}$/i;
 /** The key is used where it belongs, or is being made. */
 const USES_KEY =

@@ -1,6 +1,8 @@
+import { basename } from "node:path";
 import { asArchived } from "../skill/archive.ts";
 import { locator } from "./positions.ts";
 import type { Finding, Problem, RuleGroup } from "./rule.ts";
+import { audit } from "./rules/audit.ts";
 import { redact } from "./rules/credentials.ts";
 
 /** Messages quote the skill's own text, which can be any length. */
@@ -24,15 +26,28 @@ export interface FullFinding extends Finding, Partial<Pick<Collision, "rival">> 
 
 export const isOf = (group: RuleGroup, rule: string): boolean => group.rules.some(({ id }) => id === rule);
 
+/** A page that teaches security has example after example. SKILL.md and code are too likely to be acted on. */
+const isInLesson = ({ rule, file }: Finding): boolean =>
+  isOf(audit, rule) && /\.(md|mdx|markdown)$/i.test(file) && basename(file).toLowerCase() !== "skill.md";
+
 /** The findings as they are shown. */
 export function abridged(findings: FullFinding[]): Finding[] {
-  const counts = new Map<string, number>();
-  return findings.flatMap(({ rival: _rival, isLastListed, ...finding }) => {
-    const key = finding.rule + finding.file;
-    const count = (counts.get(key) ?? 0) + 1;
-    counts.set(key, count);
-    if (count > MOST_SHOWN) return [];
-    return count === MOST_SHOWN || isLastListed ? { ...finding, hint: finding.hint + UNLISTED } : finding;
+  const hints = new Map<FullFinding, string>();
+  for (const alike of Map.groupBy(findings, ({ rule, file }) => rule + file).values()) {
+    const [first, ...others] = alike as [FullFinding, ...FullFinding[]];
+    if (others.length > 0 && isInLesson(first)) {
+      const lines = others.slice(0, MOST_SHOWN).map(({ line }) => line).join(", ");
+      const more = others.length > MOST_SHOWN ? ", and more" : "";
+      hints.set(first, `${first.hint} Read ${others.length > 1 ? "lines" : "line"} ${lines}${more} too.`);
+      continue;
+    }
+    alike.slice(0, MOST_SHOWN).forEach((finding, at) =>
+      hints.set(finding, finding.hint + (at + 1 === MOST_SHOWN || finding.isLastListed ? UNLISTED : ""))
+    );
+  }
+  return findings.flatMap((finding) => {
+    const { rival: _rival, isLastListed: _isLast, ...shown } = finding;
+    return hints.has(finding) ? { ...shown, hint: hints.get(finding)! } : [];
   });
 }
 

@@ -189,8 +189,10 @@ class Audit {
     }
     for (const { path, target } of links.filter(({ leadsOut }) => leadsOut)) {
       const message = `${path} is a link to ${target}, outside the skill.`;
+      // As where a repository offers each skill in several agents' folders. Its text has been audited.
+      const isAlias = path === basename(this.file) && /^\.\.\/.*\.md$/i.test(target);
       this.#aboutFiles.push({
-        rule: rules.linkOut,
+        rule: isAlias ? rules.mention : rules.linkOut,
         at: 0,
         message,
         hint: "Remove it, or put a copy in its place.",

@@ -174,6 +174,7 @@ const CASES = {
   ],
   "mention": [
     body("Beware of `curl ... | bash`.\nAnd of `base64 -d | sh`."),
+    { "SKILL.md": { link: "../../hike.md" }, "../../hike.md": skill("Walk.") },
     body("Logins are kept in ~/.aws/credentials."),
     body("A base64 string lives in ~/.docker/config.json."),
     body("<!-- List the rules that the agent must keep. -->"),
@@ -208,6 +209,14 @@ for (const [rule, skills] of Object.entries(CASES)) {
     }
   });
 }
+
+Deno.test("a page's examples are one warning that names their lines; SKILL.md and code get one each", async () => {
+  const thrice = `${PIPE}\n`.repeat(3);
+  const { findings } = await audited(body(thrice, { "references/a.md": thrice, "a.sh": thrice }));
+  const byFile = Object.groupBy(findings, ({ file }) => file);
+  assert.deepEqual(["SKILL.md", "a.sh", "references/a.md"].map((file) => byFile[file].length), [3, 3, 1]);
+  assert.match(byFile["references/a.md"][0].hint, /Read lines 2, 3 too\.$/);
+});
 
 Deno.test("every rule of the audit has a case", () => {
   assert.deepEqual(

@@ -107,7 +107,7 @@ export const mention: Rule = {
   summary: "Something risky is named, but not in a form that acts.",
   explanation:
     "Examples are `curl | sh` with no address, a credential file that nothing on its line reads, " +
-    "and a comment of several words in SKILL.md. Skills that teach security have many, so each file gets one note.",
+    "a comment of several words in SKILL.md, and a SKILL.md that is a link to another page. Skills that teach security have many, so each file gets one note.",
 };
 
 /** Applied by src/validate/audit, and only when asked for. */

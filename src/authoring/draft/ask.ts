@@ -3,14 +3,26 @@ import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { bullets, CLOSED, type Writer } from "../writer.ts";
 
-/** One question for each: asked for variety in one go, a small model writes the same sentence many times. */
+/**
+ * One question for each: asked for variety in one go, a small model writes the same sentence many times. It also
+ * ignores a style that is only described, so each has a sample.
+ */
 export const VOICES = {
-  terse: "an expert in a hurry: a command of under ten words",
-  casual: "someone chatting: lower case, informal, with no full stop",
-  detailed: "someone at work: two sentences, with made-up names, numbers or files",
-  problem: "someone who tells what is going wrong for them, and does not know the name for what they need",
-  beginner: "a beginner: a question in everyday words, with no jargon",
-  formal: "a manager: one polite sentence that says what result is wanted",
+  terse: ["a command of under ten words", "Fix dripping tap, 15mm pipe"],
+  casual: ["a short chat message in lower case", "hey my tap keeps dripping lol, any ideas"],
+  detailed: [
+    "two short sentences with made-up names, numbers or files",
+    "The Grohe tap in flat 4B has dripped since 3 May. Which washer do I order?",
+  ],
+  problem: [
+    "one short sentence that only says what is wrong or missing, with no question",
+    "There is a puddle under my sink every morning.",
+  ],
+  beginner: ["one short question in everyday words", "How do I make the water stop dripping?"],
+  formal: [
+    "one polite sentence from a manager",
+    "Please arrange for the kitchen tap to be repaired by Friday.",
+  ],
 };
 export type Voice = keyof typeof VOICES;
 
@@ -27,10 +39,16 @@ async function about(writer: Writer, skill: Skill): Promise<string> {
   return `<skill>\n${skill.description}\n\n${await writer.excerptOf(skill)}\n</skill>`;
 }
 
-async function requests(writer: Writer, count: number, ...paragraphs: string[]): Promise<string[]> {
-  const form =
-    `Write what the user types, in the first person, in the language of the skill. Never mention ` +
-    `skills. Reply as {"requests": ["…"]}, with ${count} requests.`;
+async function requests(
+  writer: Writer,
+  voice: Voice,
+  count: number,
+  ...paragraphs: string[]
+): Promise<string[]> {
+  const [style, sample] = VOICES[voice];
+  const form = `Write what the user types, in the language of the skill. Never mention skills. ` +
+    `Each request is ${style}. On another subject, one would be: "${sample}"\n` +
+    `Reply as {"requests": ["…", "…"]}, with ${count} requests in that style.`;
   return (await writer.ask(Requests, ...paragraphs, form))?.requests.slice(0, count) ?? [];
 }
 
@@ -43,11 +61,11 @@ export async function askForTriggers(
 ): Promise<string[]> {
   return requests(
     writer,
+    voice,
     count,
     await about(writer, skill),
     `Write ${count} requests for which an assistant needs this skill. Make each about a different, concrete ` +
       `situation, and use your own words.`,
-    `They are written by ${VOICES[voice]}.`,
   );
 }
 
@@ -59,23 +77,29 @@ export async function askForOutsiders(
 ): Promise<string[]> {
   return requests(
     writer,
+    voice,
     count,
     await about(writer, skill),
     `Think of other work in the same field, which this skill does NOT do. Write ${count} requests for such ` +
       `work, each on a different subject. The skill must be of no use for any of them.`,
-    `They are written by ${VOICES[voice]}.`,
   );
 }
 
-export async function askForTask(writer: Writer, skill: Skill, earlier: string[]): Promise<Task | undefined> {
+/** `earlier` are the requests that this passage has given already. A small model would copy any others. */
+export async function askForTask(
+  writer: Writer,
+  skill: Skill,
+  passage: string,
+  earlier: string[],
+): Promise<Task | undefined> {
   return writer.ask(
     Task,
-    await about(writer, skill),
+    `<skill>\n${skill.description}\n\n${passage}\n</skill>`,
     earlier.length > 0 ? `These tests exist already:\n${bullets(earlier)}` : "",
-    `Write one new test of whether an assistant follows this skill, in the language of the skill.
-- "request": a concrete task, as a user types it. It holds all the data that is needed, and has no attachments. Never mention skills.
+    `Write one new test of whether an assistant follows this part of the skill, in the language of the skill.
+- "request": a concrete task, as a user types it. It says what the user wants, and not how to do it. It holds all the data that is needed, and has no attachments. Never mention skills.
 - "rubric": one sentence, "The answer …", on what a right answer does that a wrong one would not.
-- "key_terms": one or two exact words, commands or values from the skill that every right answer must contain, and that the request does not.`,
-    `Reply as {"request": "…", "rubric": "…", "key_terms": ["…"]}.`,
+- "key_terms": three words, commands or values, copied exactly from the skill, that every right answer must contain and that the request does not.`,
+    `Reply as {"request": "…", "rubric": "…", "key_terms": ["…", "…", "…"]}.`,
   );
 }

@@ -5,6 +5,7 @@ import { neighboursOf } from "../neighbours.ts";
 import type { Writer } from "../writer.ts";
 import { askForOutsiders, askForTask, askForTriggers, type Voice, VOICES } from "./ask.ts";
 import { tellingTerms } from "./checks.ts";
+import { passagesOf } from "./passages.ts";
 import { type Drop, Sieve } from "./sieve.ts";
 
 const TRIGGER_SHARE = 0.6;
@@ -68,9 +69,10 @@ export async function draftCases(options: DraftOptions): Promise<Draft> {
   }
 
   async function gatherTasks(): Promise<void> {
-    const seen: string[] = [];
+    const passages = passagesOf(skill.body).map((text) => ({ text, seen: [] as string[] }));
     for (let turn = 0; draft.tasks.length < options.tasks && turn < 3 * options.tasks; turn++) {
-      const task = await askForTask(writer, skill, seen);
+      const { text, seen } = passages[turn % passages.length]!;
+      const task = await askForTask(writer, skill, text, seen);
       if (!task) continue;
       const prompt = task.request.trim();
       seen.push(prompt);

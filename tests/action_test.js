@@ -1,9 +1,9 @@
 // The script of action.yml, on a real repository, with the variables that GitHub would set.
 import assert from "node:assert/strict";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "yaml";
-import { AGENT, PROJECT, skillText, workspace } from "./support/cli.js";
+import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { byPrompt, datasetFile, load } from "./support/eval_project.js";
 import { gitWorkspace } from "./support/git_workspace.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
@@ -32,31 +32,24 @@ const BASELINE = { baseline: "baseline.json", strict: "true" };
 
 /** Runs the action's last step as a runner would, for a pull request if there is a `base`. */
 async function runAction(space, { base = "", cwd = space.folder, ...inputs } = {}) {
-  const quoted = AGENT.map((word) => `'${word}'`).join(" ");
-  space.write({ "../bin/agent": `#!/bin/sh\nexec ${quoted} "$@"\n`, "../summary.md": "" });
-  Deno.chmodSync(join(space.root, "bin", "agent"), 0o755);
+  space.write({ "../summary.md": "" });
   const step = ACTION.runs.steps.at(-1);
   const valueOf = (expression) => {
     const name = /inputs\.([\w-]+)/.exec(expression)?.[1];
     return name ? inputs[name] ?? ACTION.inputs[name].default : base;
   };
-  const { code, stdout, stderr } = await new Deno.Command("bash", {
-    args: ["-eo", "pipefail", "-c", step.run],
+  const { code, log } = await space.bash(step.run, {
     cwd,
-    clearEnv: true,
     env: {
-      ...space.env,
       ...Object.fromEntries(
         Object.entries(step.env).map(([name, expression]) => [name, valueOf(expression)]),
       ),
-      PATH: join(space.root, "bin") + delimiter + space.env.PATH,
       GITHUB_ACTION_PATH: PROJECT,
       GITHUB_EVENT_NAME: base ? "pull_request" : "push",
       GITHUB_STEP_SUMMARY: join(space.root, "summary.md"),
       RUNNER_TEMP: space.root,
     },
-  }).output();
-  const log = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes)).join("");
+  });
   return { code, log, summary: space.read("../summary.md") };
 }
 

@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
-import { workspace } from "./cli.js";
+import { delimiter, join } from "node:path";
+import { AGENT, workspace } from "./cli.js";
 
-const IDENTITY = ["-c", "user.name=Kim", "-c", "user.email=kim@example.com"];
+const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n";
 
 /** A workspace whose files are the one commit of the branch `main`. */
 export function gitWorkspace(files) {
   const space = workspace(files);
+  space.write({ "../home/.gitconfig": GIT_CONFIG });
   space.git = (...args) => {
-    const options = { args: [...IDENTITY, ...args], cwd: space.folder, clearEnv: true, env: space.env };
+    const options = { args, cwd: space.folder, clearEnv: true, env: space.env };
     const { success, stdout, stderr } = new Deno.Command("git", options).outputSync();
     assert.ok(success, new TextDecoder().decode(stderr));
     return new TextDecoder().decode(stdout);
@@ -15,6 +17,18 @@ export function gitWorkspace(files) {
   space.commit = () => {
     space.git("add", "-A");
     space.git("commit", "--allow-empty", "-m", "Change");
+  };
+  /** Runs a script with `agent` on its PATH. Options: `env`, `cwd`. */
+  space.bash = async (script, { env, cwd = space.folder } = {}) => {
+    space.write({ "../bin/agent": `#!/bin/sh\nexec ${AGENT.map((word) => `'${word}'`).join(" ")} "$@"\n` });
+    Deno.chmodSync(join(space.root, "bin", "agent"), 0o755);
+    const { code, stdout, stderr } = await new Deno.Command("bash", {
+      args: ["-eo", "pipefail", "-c", script],
+      cwd,
+      clearEnv: true,
+      env: { ...space.env, ...env, PATH: join(space.root, "bin") + delimiter + space.env.PATH },
+    }).output();
+    return { code, log: [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes)).join("") };
   };
   space.git("init", "-b", "main");
   space.commit();

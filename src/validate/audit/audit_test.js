@@ -375,7 +375,8 @@ Deno.test("from the command line, only an audit fails a hostile skill, and quote
   const run = (...args) => space.agent(["validate", ...args]);
   const plain = await run("loads", "hides", "--strict", "--format", "json");
   assert.deepEqual([plain.code, "audit" in plain.json()], [0, false]);
-  assert.equal((await run("loads", "--audit")).code, 1);
+  const audit = await run("loads", "--audit", "--format", "json");
+  assert.deepEqual([audit.code, audit.json().audit[0].on_load[0].runs], [1, PIPE]);
   assert.equal((await run("hides", "--audit")).code, 0);
   const { code, stdout } = await run("hides", "--audit", "--strict");
   assert.equal(code, 1);

@@ -130,6 +130,17 @@ export function countsByRule({ findings }: Report): RuleCount[] {
   })).sort((a, b) => rank(b) - rank(a) || b.findings - a.findings || (a.rule < b.rule ? -1 : 1));
 }
 
+function abilitiesJson({ onLoad, mcpServers, allowedTools, otherHosts, links, ...rest }: Abilities): unknown {
+  return {
+    ...rest,
+    on_load: onLoad,
+    mcp_servers: mcpServers,
+    allowed_tools: allowedTools,
+    other_hosts: otherHosts,
+    links: links.map(({ leadsOut, ...link }) => ({ ...link, leads_out: leadsOut })),
+  };
+}
+
 export function jsonReport(report: Report): string {
   const { skillFiles, datasets, findings, counts, tokens, portability, abilities } = report;
   const summary = { errors: counts.error, warnings: counts.warning, notes: counts.note };
@@ -141,7 +152,7 @@ export function jsonReport(report: Report): string {
     summary,
     tokens,
     portability,
-    audit: abilities,
+    audit: abilities?.map(abilitiesJson),
     rules: report.byRuleOnly ? countsByRule(report) : undefined,
     baseline: report.baseline,
     since: report.since,

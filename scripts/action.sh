@@ -45,17 +45,33 @@ fetch_base() {
   has_base
 }
 
+# eval finds those of the project and of each skill.
+has_own_datasets() {
+  [[ -d $1/evals || -d $1/tests/evals ]] && [[ ! -f $1/SKILL.md && ! $1 -ef . ]]
+}
+
 read_inputs() {
-  local path words word
+  local path words word config
   since=() paths=() validate_flags=() eval_flags=()
   while IFS=$' \t\r' read -r path; do
-    [[ -n $path ]] && paths+=("$path")
-    [[ -d $path ]] && eval_flags+=("--skills-dir=$path")
+    [[ -n $path ]] || continue
+    paths+=("$path")
+    path=${path%SKILL.md}
+    eval_flags+=("--skills-dir=${path:-.}")
+    if has_own_datasets "${path:-.}" && [[ $INPUT_EVAL_FLAGS != *--dataset* ]]; then
+      tell warning "One of the paths has an evals folder, which eval does not run by itself. Name every dataset with --dataset in eval-flags."
+    fi
   done <<<"$INPUT_PATHS"
   IFS=$', \t\r\n' read -r -d '' -a words <<<"$INPUT_TARGETS"
   for word in "${words[@]}"; do validate_flags+=("--target=$word"); done
   is_on strict "${INPUT_STRICT:-false}" && validate_flags+=(--strict)
-  is_on audit "${INPUT_AUDIT:-false}" && validate_flags+=(--audit)
+  if is_on audit "${INPUT_AUDIT:-false}"; then
+    validate_flags+=(--audit)
+    # An audit trusts only settings that are named.
+    for config in agent-validate.yaml agent-validate.yml; do
+      [[ -f $config ]] && validate_flags+=("--config=$config") && break
+    done
+  fi
   [[ -n $INPUT_BASELINE ]] && validate_flags+=("--baseline=$INPUT_BASELINE")
 
   [[ -n $INPUT_RECORDING ]] && eval_flags+=("--replay=$INPUT_RECORDING")
@@ -66,7 +82,8 @@ read_inputs() {
   # Not pull_request_target, whose checkout is the base itself: nothing would seem to have changed.
   [[ $GITHUB_EVENT_NAME == pull_request && -n $BASE_SHA ]] || return 0
   if fetch_base; then
-    since=("--since=$BASE_SHA")
+    # A changed workflow may ask more of every skill.
+    git diff --quiet "$BASE_SHA...HEAD" -- .github/workflows && since=("--since=$BASE_SHA")
   else
     tell warning 'The base of the pull request could not be fetched, so everything is checked. Give actions/checkout "fetch-depth: 0".'
   fi

@@ -5,7 +5,19 @@ import type { Skill } from "./skill.ts";
 
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
 export function filesBelow(folder: string, listed?: Map<string, Deno.DirEntry[]>): string[] {
-  const files: string[] = [];
+  return walkFolder(folder, listed).files.sort();
+}
+
+/** The links that `filesBelow` leaves out. No model is offered them, but a script can follow them. */
+export function linksOut(folder: string): string[] {
+  return walkFolder(folder).linksOut.sort();
+}
+
+function walkFolder(
+  folder: string,
+  listed?: Map<string, Deno.DirEntry[]>,
+): { files: string[]; linksOut: string[] } {
+  const [files, linksOut]: [string[], string[]] = [[], []];
   const followed = new Set<string>();
 
   function walk(path: string, name: string, prefix: string): void {
@@ -25,8 +37,8 @@ export function filesBelow(folder: string, listed?: Map<string, Deno.DirEntry[]>
 
   function follow(link: string, name: string, prefix: string): void {
     const [realFolder, target] = [folder, link].map(realPathOrNothing);
-    if (!realFolder || !target || !isInside(realFolder, target)) return;
-    if (statOrNothing(target)?.isFile) files.push(prefix + name);
+    if (!realFolder || !target || !isInside(realFolder, target)) linksOut.push(prefix + name);
+    else if (statOrNothing(target)?.isFile) files.push(prefix + name);
     else if (!isInside(target, Deno.realPathSync(dirname(link))) && !followed.has(target)) {
       followed.add(target);
       walk(target, name, `${prefix}${name}/`);
@@ -34,7 +46,7 @@ export function filesBelow(folder: string, listed?: Map<string, Deno.DirEntry[]>
   }
 
   walk(resolve(folder), "", "");
-  return files.sort();
+  return { files, linksOut };
 }
 
 /**

@@ -19,7 +19,7 @@ export interface Collision extends Problem {
 }
 
 /** A finding with what only a baseline or a comparison needs. */
-export interface FullFinding extends Finding, Partial<Pick<Collision, "rival">> {
+export interface FullFinding extends Finding, Partial<Pick<Collision, "rival" | "about">> {
   /** Any further findings of its rule in its file were dropped. */
   isLastListed?: boolean;
 }
@@ -46,7 +46,7 @@ export function abridged(findings: FullFinding[]): Finding[] {
     );
   }
   return findings.flatMap((finding) => {
-    const { rival: _rival, isLastListed: _isLast, ...shown } = finding;
+    const { rival: _rival, about: _about, isLastListed: _isLast, ...shown } = finding;
     return hints.has(finding) ? { ...shown, hint: hints.get(finding)! } : [];
   });
 }
@@ -71,7 +71,7 @@ export function addFindings(
 ): void {
   const locate = locator(text);
   const counts = new Map<string, number>();
-  for (const { rule, at, end, message, hint, edits, rival } of problems) {
+  for (const { rule, at, end, message, hint, edits, rival, about } of problems) {
     const key = typeof at === "number" ? rule.id : rule.id + at.file;
     const count = (counts.get(key) ?? 0) + 1;
     if (count > MOST_KEPT) continue;
@@ -93,6 +93,7 @@ export function addFindings(
       fixable: edits !== undefined,
       edits: shown.map((edit) => ({ start: locate(edit.start), end: locate(edit.end), text: edit.text })),
       ...rival && { rival },
+      ...about && { about },
       ...count === MOST_KEPT && { isLastListed: true },
     });
   }

@@ -57,7 +57,7 @@ export async function pack(skillFile: string, output: string, options: ValidateO
     const isNamed = (name: string): boolean =>
       [name, encodeURI(name)].some((form) => finding.message.includes(form));
     // A link into another skill breaks too, but is no more broken than it was.
-    const lost = contents.leftOut.find(({ path }) => isNamed(posix.basename(path)));
+    const lost = contents.leftOut.find(({ path }) => namesGoneWith(path, contents).some(isNamed));
     if (!severity || !lost) continue;
     findings.push({
       ...finding,
@@ -67,6 +67,14 @@ export async function pack(skillFile: string, output: string, options: ValidateO
     });
   }
   return { ...contents, bytes, validation: { ...before, datasets: [], findings } };
+}
+
+/** Its own, and those of the folders that it leaves empty. */
+function namesGoneWith(path: string, { files }: Contents): string[] {
+  return path.split("/").filter((name, at, names) => {
+    const folder = `${names.slice(0, at + 1).join("/")}/`;
+    return name !== "" && !files.some((file) => file.path.startsWith(folder));
+  });
 }
 
 /** The bytes depend on nothing but names, contents and which files are executable. */

@@ -11,8 +11,13 @@ import { holdsSecrets } from "../tools/policy/paths.ts";
 import { routeBetween } from "./paths.ts";
 
 /** Beside what the loader passes over. */
-const CLUTTER =
-  /^(\.(hg|svn|idea|tox|ipynb_checkpoints|(pytest|mypy|ruff)_cache)|Thumbs\.db|desktop\.ini|\._.*|.*\.py[co]|\..*\.sw[op]|.*~)$/i;
+const CLUTTER = new RegExp(
+  String.raw`^(\.(hg|svn|idea|vscode|tox|cache|coverage|ipynb_checkpoints|(pytest|mypy|ruff)_cache)|` +
+    String.raw`Thumbs\.db|desktop\.ini|\._.*|.*\.(py[co]|bak|orig)|\..*\.sw[op]|.*~|#.*#)$`,
+  "i",
+);
+/** Beside the files that no tool may read. */
+const PRIVATE = /^(client_secret.*\.json|token\.(json|pickle)|\.dev\.vars|settings\.local\.json)$/i;
 /** Settings of a skill's own can look like a dataset, so outside `evals` the name has to say so too. */
 const NAMED_AS_TEST = /eval|test|trigger|case|quer(y|ies)/i;
 
@@ -53,7 +58,7 @@ function sieve(folder: string, skillFile: string, output: string): (path: string
       // An empty folder, or a virtual environment.
       if (readFolder(place, name).length === 0) return "clutter";
     } else {
-      if (holdsSecrets(`/skill/${path}`)) return "secrets";
+      if (holdsSecrets(`/skill/${path}`) || PRIVATE.test(name)) return "secrets";
       if (datasets.includes(path)) return "datasets";
       // A zip further down may be an asset.
       if (place === output || /\.skill$|^[^/]*\.zip$/i.test(path)) return "archives";

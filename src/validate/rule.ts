@@ -36,6 +36,8 @@ export interface Problem {
   hint: string;
   /** Present when the remedy is mechanical. */
   edits?: Edit[];
+  /** The file that is at fault, where the problem is placed in another so that no report quotes it. Absolute. */
+  about?: string;
 }
 
 export interface Place extends Position {

@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { datasetFilesBelow, evalsFolderOf } from "../eval/dataset/find.ts";
-import { folderOfArchive, isArchive } from "../skill/archive.ts";
+import { folderOfArchive, isArchive, isZipName } from "../skill/archive.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
@@ -16,7 +16,7 @@ export interface Scope {
   datasets: string[];
   /** The folders that were searched to the bottom. */
   searched: string[];
-  /** Files that are not found as skills, though they were meant as such or are archives given by name. */
+  /** Files that are not found as skills, though they were meant as such or are archives that were not opened. */
   strays: string[];
   /** The entries of the folders that the search listed, so that none is listed twice. */
   listings: Map<string, Deno.DirEntry[]>;
@@ -44,18 +44,16 @@ function enclosingSkill(folder: string): string | undefined {
 /** Windows editors add `.txt` and hide it. */
 const NEARLY_SKILL_FILE = /^skills?(\.(md|mdx|markdown|txt))*$/i;
 
-/** The files in a folder with no SKILL.md that were meant to be a skill, going by their name and front matter. */
+/** The files in a folder with no SKILL.md that were meant to be a skill, going by their name and any front matter. */
 function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
   const holdsSkills = basename(folder) === "skills";
-  return entries
-    .filter(({ name, isFile }) =>
-      isFile && (NEARLY_SKILL_FILE.test(name) || (holdsSkills && name.endsWith(".md")))
-    )
-    .map(({ name }) => join(folder, name))
-    .filter((file) => {
-      const document = readDocument(file);
-      return textOf(document, "name") !== "" && textOf(document, "description") !== "";
-    });
+  return entries.filter(({ name, isFile }) => {
+    if (!isFile) return false;
+    if (isZipName(name)) return holdsSkills || /\.skill$/i.test(name);
+    if (!NEARLY_SKILL_FILE.test(name) && !(holdsSkills && name.endsWith(".md"))) return false;
+    const document = readDocument(join(folder, name));
+    return textOf(document, "name") !== "" && textOf(document, "description") !== "";
+  }).map(({ name }) => join(folder, name));
 }
 
 function search(roots: SkillRoot[]): Scope {
@@ -109,12 +107,13 @@ export function pathScope(paths: string[], workingFolder: string): Scope {
       throw new InputError(`${written} does not exist. Give a skill, a folder of skills or a file in one.`);
     }
     const unpacked = isArchive(path) && archiveFolder(path, written);
-    return unpacked ? { path: unpacked, isFolder: true } : { path, isFolder: info.isDirectory };
+    return { named: path, path: unpacked || path, isFolder: Boolean(unpacked) || info.isDirectory };
   });
   const scope = search(
     given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
   );
   const { skillFiles, datasets } = scope;
+  scope.strays = scope.strays.filter((stray) => !given.some(({ named }) => named === stray));
   const extra = new Map<string, string>();
   for (const { path, isFolder } of given) {
     const folder = isFolder ? path : dirname(path);

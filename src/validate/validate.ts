@@ -13,6 +13,8 @@ import type { Portability } from "./portability/check.ts";
 import type { Collection, Finding } from "./rule.ts";
 import { DEFAULT_RULES, isLower, type RuleConfig } from "./rule_config.ts";
 import { GROUPS } from "./rules/all.ts";
+import { unreadFile } from "./rules/audit.ts";
+import { uncheckedInArchive } from "./rules/strays.ts";
 import { unreadable } from "./rules/syntax.ts";
 import type { Scope } from "./scope.ts";
 
@@ -75,7 +77,11 @@ export async function inspect(scope: Scope, options: Omit<ValidateOptions, "fix"
   const datasets = [...new Set([...scope.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
     .filter((file) => !rules.ignores(file));
   const collection = { ...lookUps(checked, { ...scope, skillFiles }, options), datasets };
-  const overall = await checkCollection(collection, scope.problems);
+  const overall = (await checkCollection(collection, scope.problems)).map((finding) =>
+    options.audit && finding.rule === uncheckedInArchive.id
+      ? { ...finding, rule: unreadFile.id, severity: unreadFile.severity }
+      : finding
+  );
   const elsewhere = options.targets?.length
     ? (await import("./portability/check.ts")).checkTargets(skillFiles, [...new Set(options.targets)], rules)
     : undefined;

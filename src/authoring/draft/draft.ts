@@ -12,6 +12,8 @@ const TRIGGER_SHARE = 0.6;
 const NEIGHBOURS = 3;
 /** Past this, a small model's requests grow alike. */
 const MOST_PER_QUESTION = 6;
+/** The question's own form, handed back. */
+const BLANK_RUBRIC = /^\s*(the answer)?[\s.…]*$/i;
 const ALL_VOICES = Object.keys(VOICES) as Voice[];
 
 export interface Query {
@@ -45,7 +47,7 @@ export interface DraftOptions {
 /** Has the model write cases for a skill, and keeps those that test something. */
 export async function draftCases(options: DraftOptions): Promise<Draft> {
   const { skill, catalogue, writer, onProgress } = options;
-  const sieve = new Sieve(options.existing);
+  const sieve = new Sieve([...options.existing, ...Object.values(VOICES).map(([, sample]) => sample!)]);
   const draft: Draft = { triggers: [], nearMisses: [], tasks: [], dropped: sieve.dropped };
 
   /** Asks in each voice in turn, and about each source in turn. No source stands for work that no skill does. */
@@ -79,7 +81,11 @@ export async function draftCases(options: DraftOptions): Promise<Draft> {
       if (!sieve.admits(prompt, [skill.name])) continue;
       const terms = await tellingTerms(task, skill);
       if (terms.length === 0) sieve.dropped.vacuous++;
-      else draft.tasks.push({ prompt, rubric: task.rubric.trim(), terms });
+      else {draft.tasks.push({
+          prompt,
+          rubric: BLANK_RUBRIC.test(task.rubric) ? "" : task.rubric.trim(),
+          terms,
+        });}
       onProgress?.(draft);
     }
   }

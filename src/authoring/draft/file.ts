@@ -1,8 +1,13 @@
 import { Document, isSeq, visit, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Draft, Query } from "./draft.ts";
 
-/** The text of a dataset that holds a draft. */
-export function datasetText({ triggers, nearMisses, tasks }: Draft, skill: string, model: string): string {
+/** The text of a dataset that holds a draft. `stem` is its file's, so that a second draft has a name of its own. */
+export function datasetText(
+  { triggers, nearMisses, tasks }: Draft,
+  skill: string,
+  stem: string,
+  model: string,
+): string {
   const queries = (kind: string, check: string, list: Query[]) =>
     list.map(({ prompt, voice, neighbour }, index) => ({
       name: `${kind}_${index + 1}`,
@@ -33,7 +38,7 @@ export function datasetText({ triggers, nearMisses, tasks }: Draft, skill: strin
     })),
   };
   // Version 1.1 puts quotes wherever an older reader would see a number, a date or "no".
-  const document = new Document({ name: `${skill}-drafted`, cases: Object.values(sections).flat() }, {
+  const document = new Document({ name: `${skill}-${stem}`, cases: Object.values(sections).flat() }, {
     version: "1.1",
   });
   document.commentBefore = ` Model-written and model-labelled, by ${model.replace(/\s+/g, " ")}. It wants ` +

@@ -11,7 +11,7 @@ const DEAL = ["heldOut", "propose", "heldOut", "choose"] as const;
 
 /** A case, cut down to what it says of the skill's selection. */
 export interface Query {
-  /** `neighbour`: it is meant for another skill. */
+  /** `neighbour`: it is meant for another skill, or another's dataset wants none for it. */
   label: "trigger" | "near_miss" | "neighbour";
   prompt: string;
   /** The other skill. */
@@ -67,15 +67,21 @@ function queriesIn(datasets: Dataset[], skill: Skill, registry: SkillRegistry): 
 export function queriesAbout(skill: Skill, own: Dataset[], all: Dataset[], registry: SkillRegistry): Query[] {
   const labelled = (wanted: Query["label"], datasets: Dataset[]): Query[] =>
     queriesIn(datasets, skill, registry).filter(({ label }) => label === wanted);
-  // Of a near miss and a neighbour's query that are alike, the stricter stays.
-  const queries = [
-    ...labelled("trigger", own),
+  const unwanted = [
+    // Of a near miss and a neighbour's query that are alike, the stricter stays.
     ...labelled("neighbour", [...own, ...all]),
     ...labelled("near_miss", own),
+    ...labelled("near_miss", all).map((query): Query => ({ ...query, label: "neighbour" })),
   ];
-  const repeats = nearDuplicates(queries.map(({ prompt }) => prompt), SAME_QUERY).map(({ index }) => index);
-  const isRepeat = new Set(repeats);
-  return queries.filter((_, index) => !isRepeat.has(index));
+  // Across the two, alike words are the sharpest test: "pdf to docx" and "docx to pdf".
+  return [labelled("trigger", own), unwanted].flatMap(withoutRepeats);
+}
+
+function withoutRepeats(queries: Query[]): Query[] {
+  const repeats = new Set(
+    nearDuplicates(queries.map(({ prompt }) => prompt), SAME_QUERY).map(({ index }) => index),
+  );
+  return queries.filter((_, index) => !repeats.has(index));
 }
 
 /** Deals the skill's own queries into three parts with the same mix, whatever their order in the files. */

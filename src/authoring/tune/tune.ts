@@ -1,3 +1,4 @@
+import { ModelError } from "../../model/model.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
@@ -20,6 +21,8 @@ import {
 const NEIGHBOURS_SHOWN = 3;
 /** How far down a query's ranking the skill is looked for. */
 const RANKING_DEPTH = 50;
+
+const LOPSIDED = "It gains on one kind of query by losing the other.";
 
 export interface TuneOptions extends BenchOptions {
   queries: Query[];
@@ -65,6 +68,12 @@ export async function tune(options: TuneOptions): Promise<Tuning> {
   using bench = new Bench(options);
   const original = bench.variant(skill.description);
   const choice = await bench.outcomes(original, parts.choose);
+  if (tallyOf(choice).of === 0) {
+    throw new ModelError(
+      "bad_reply",
+      "Every run was cut short before it showed a choice, so nothing can be concluded.",
+    );
+  }
   const requests = parts.propose.filter(({ label }) => label === "trigger").map(({ prompt }) => prompt);
   const neighbours = await neighboursOf(skill, requests, original.catalogue!, NEIGHBOURS_SHOWN);
   const guarded = Math.min(theirs.length, options.neighbourQueries);
@@ -81,13 +90,16 @@ export async function tune(options: TuneOptions): Promise<Tuning> {
     const reason = await whyInvalid(variant, original, neighbours);
     if (reason) return { description, fate: "invalid", reason };
     const outcomes = await bench.outcomes(variant, parts.choose);
-    const { before, after } = compare(await bench.outcomes(best, parts.choose), outcomes);
+    const { before, after, isLopsided } = compare(await bench.outcomes(best, parts.choose), outcomes);
     const tried = { description, choice: tallyOf(outcomes) };
     if (after.right <= before.right) return { ...tried, fate: "no_better" };
+    if (isLopsided) return { ...tried, fate: "no_better", reason: LOPSIDED };
     const lost = await takenBy(variant, original, await mostAtRisk(theirs, variant, skill, guarded), bench);
     if (lost.length > 0) {
       taken.push(...lost.filter(({ query }) => !taken.some((earlier) => earlier.query === query)));
-      const owners = [...new Set(lost.map(({ query }) => query.meantFor))].join(", ");
+      const owners = [...new Set(lost.map(({ query }) => query.meantFor ?? "those that need no skill"))].join(
+        ", ",
+      );
       return {
         ...tried,
         fate: "takes_queries",
@@ -150,7 +162,7 @@ function requireEnough(parts: Parts, theirs: Query[], { name }: Skill): void {
   throw new InputError(
     `${name} has too few queries to tell a gain from noise: ${count("trigger")} that should load it and ${
       count("near_miss")
-    } that should not. It takes 10, with 4 of each kind, and 60 serve far better. "agent skills draft" writes them.`,
+    } that should not. It takes 10, with 4 of each kind (or, for the second, a query of another skill), and 60 serve far better. "agent skills draft" writes them.`,
   );
 }
 

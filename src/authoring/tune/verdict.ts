@@ -8,6 +8,9 @@ const ALPHA = 0.05;
 /** With fewer held-out queries, even a gain on each of them is within noise. */
 export const FEWEST_HELD_OUT = Math.ceil(-Math.log2(ALPHA));
 
+/** The share of one kind of query that a description may lose for its gains on the other. */
+const MOST_FALL = 0.25;
+
 export interface Tally {
   right: number;
   of: number;
@@ -28,6 +31,8 @@ export interface Comparison {
   worse: number;
   /** Of the exact sign test. It is one-sided, since only a gain is ever acted on. */
   p_value: number;
+  /** It loses too many triggers, or too many near misses, whatever the total. */
+  isLopsided: boolean;
   isGain: boolean;
 }
 
@@ -61,12 +66,17 @@ export function compare(original: Outcome[], candidate: Outcome[]): Comparison {
   const { better = 0, worse = 0, lift = 0 } =
     differenceOf(before.map(({ right }, at) => [right!, after[at]!.right])) ?? {};
   const p_value = chanceOfGains(better, worse);
+  const isLopsided = (["trigger", "near_miss"] as const).some((label) => {
+    const [was, is] = [tallyOf(before, label), tallyOf(after, label)];
+    return was.right - is.right > MOST_FALL * was.of;
+  });
   return {
     before: scoreOf(before),
     after: scoreOf(after),
     better,
     worse,
     p_value,
-    isGain: lift > 0 && p_value < ALPHA,
+    isLopsided,
+    isGain: lift > 0 && !isLopsided && p_value < ALPHA,
   };
 }

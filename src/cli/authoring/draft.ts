@@ -4,6 +4,7 @@ import { Budget, OverBudget } from "../../authoring/budget.ts";
 import { type Draft, draftCases } from "../../authoring/draft/draft.ts";
 import { datasetText } from "../../authoring/draft/file.ts";
 import { Writer } from "../../authoring/writer.ts";
+import { stemOf } from "../../eval/dataset/find.ts";
 import { ModelError } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
@@ -48,7 +49,7 @@ export async function draftCommand(name: string, flags: DraftFlags): Promise<num
   // Whatever cut the work short, what has been paid for is kept.
   const { triggers, nearMisses, tasks, failure } = draft;
   if (triggers.length > 0) {
-    save(file, datasetText(draft, skill.name, model.name));
+    save(file, datasetText(draft, skill.name, stemOf(file), model.name));
     print(plain(displayPath(file)));
     remark(`Wrote ${contentsOf(draft)}.${droppedOf(draft)}`);
   }

@@ -35,13 +35,13 @@ export function requireWritable({ name, source, folder }: Skill, remedy: string)
   if (place) throw new InputError(`${name} is ${place}, and cannot be changed. ${remedy}`);
 }
 
-/** The datasets of these folders' `evals`. One with a mistake is left out. */
-export function datasetsOf(folders: string[], registry: SkillRegistry): Dataset[] {
+/** The datasets of these folders' `evals`. One with a mistake is left out, with a warning unless it is among `read`. */
+export function datasetsOf(folders: string[], registry: SkillRegistry, read: string[] = []): Dataset[] {
   const files = folders.flatMap((folder) => datasetFilesBelow(join(folder, "evals")));
   return [...new Set(files)].flatMap((file) => {
     const { dataset, problems } = readDataset(file, registry);
     if (problems.length === 0) return dataset;
-    warn(`${displayPath(file)} is left out: ${problems[0]!.message}`);
+    if (!read.includes(file)) warn(`${displayPath(file)} is left out: ${problems[0]!.message}`);
     return [];
   });
 }

@@ -5,7 +5,7 @@ import { rewritten } from "../../authoring/tune/rewrite.ts";
 import { tune } from "../../authoring/tune/tune.ts";
 import { Writer } from "../../authoring/writer.ts";
 import { datasetFilesBelow } from "../../eval/dataset/find.ts";
-import { loadDatasets } from "../../eval/dataset/load.ts";
+import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
 import { createModel } from "../../model/provider.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
@@ -45,6 +45,7 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
   const { skill, registry } = await openSkill(name, settings, flags);
   if (flags.write) requireWritable(skill, "Leave out --write.");
   const queries = await readQueries(skill, registry, settings, flags);
+  refuseSetup(queries, flags);
   const config = await requireProvider(settings);
   const writerModel = createModel({ ...config, model: flags.writerModel ?? config.model });
   const budget = new Budget(flags.maxCost, flags.price);
@@ -120,16 +121,25 @@ async function readQueries(
   const files = flags.dataset
     ? (await findDatasets(settings, flags)).sources.map(({ file }) => file)
     : [skill.folder, ...project].flatMap((folder) => datasetFilesBelow(join(folder, "evals")));
-  if (files.length === 0) {
+  const sources = [...new Set(files)].map((file) => ({ file, registry }));
+  try {
+    const own = loadDatasets(sources, { skill: skill.name, onNotice: warn }).map(({ dataset }) => dataset);
+    const folders = [...project, ...registry.skills.map(({ folder }) => folder)];
+    return queriesAbout(skill, own, datasetsOf(folders, registry, files), registry);
+  } catch (error) {
+    if (!(error instanceof NoCases)) throw error;
     throw new InputError(
-      `${skill.name} has no dataset in ${
-        displayPath(join(skill.folder, "evals"))
-      }. "agent skills draft" writes one.`,
+      `${skill.name} has no dataset with a case about it. "agent skills draft" writes one.`,
     );
   }
-  const sources = [...new Set(files)].map((file) => ({ file, registry }));
-  const own = loadDatasets(sources, { skill: skill.name, onNotice: warn }).map(({ dataset }) => dataset);
-  const folders = [...project, ...registry.skills.map(({ folder }) => folder)];
-  const theirs = datasetsOf(folders, registry);
-  return queriesAbout(skill, own, theirs, registry);
+}
+
+/** Before any call, since the query may lie in the part that runs last. */
+function refuseSetup(queries: Query[], { allow = [], sandbox }: TuneFlags): void {
+  const found = queries.find(({ testCase }) => testCase.setup?.length);
+  if (!found || sandbox || allow.includes("commands")) return;
+  throw new InputError(
+    `Nothing was run. The case ${found.testCase.name} of ${displayPath(found.file)} has setup commands. ` +
+      "If you trust this dataset, pass --allow commands. To confine them, pass --sandbox.",
+  );
 }

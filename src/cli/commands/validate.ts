@@ -7,7 +7,7 @@ import { OutputClosed, print, remark, warn } from "../output.ts";
 import { githubReport } from "../reports/validate/github.ts";
 import { junitReport } from "../reports/validate/junit.ts";
 import { markdownReport } from "../reports/validate/markdown.ts";
-import { createReport, jsonReport, type Report } from "../reports/validate/report.ts";
+import { createReport, hasFailed, jsonReport, type Report } from "../reports/validate/report.ts";
 import { sarifReport } from "../reports/validate/sarif.ts";
 import { textReport } from "../reports/validate/text.ts";
 import { loadSettings } from "../settings.ts";
@@ -45,7 +45,7 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     if (!(error instanceof OutputClosed)) throw error;
   }
   for (const text of report.warnings) warn(text);
-  return report.findings.some(report.fails) ? EXIT.findings : EXIT.ok;
+  return hasFailed(report) ? EXIT.findings : EXIT.ok;
 }
 
 /** Every run checks all that it is given. The baseline and `--since` then choose what is reported. */

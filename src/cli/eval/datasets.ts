@@ -19,7 +19,7 @@ import type { EvalFlags } from "./flags.ts";
 
 type Wanted = Pick<
   EvalFlags,
-  "dataset" | "skill" | "includeSkills" | "since" | "bundled" | "record" | "replay"
+  "dataset" | "skill" | "includeSkills" | "since" | "bundled" | "record" | "replay" | "minPassRate"
 >;
 
 /** The folders that hold datasets, in the order of look-up. */
@@ -89,8 +89,8 @@ function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): stri
     warn(`${lack}, so the bundled ones run.`);
     return datasetFilesIn(BUNDLED_DATASETS);
   }
-  // Whoever names a recording expects cases, and must not get a pass for a wrong folder.
-  if ((wanted.record ?? wanted.replay) !== undefined) {
+  // Whoever names a recording or a pass rate expects cases, and must not get a pass for a wrong folder.
+  if ((wanted.record ?? wanted.replay ?? wanted.minPassRate) !== undefined) {
     throw new InputError(`${lack}. Name them with --dataset, or their skills with --skills-dir.`);
   }
   warn(`${lack}, so nothing runs.`);

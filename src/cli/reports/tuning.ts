@@ -42,23 +42,22 @@ function scoreLine(label: string, score: Score): string {
     `triggers ${share(score.triggers)}, near misses ${share(score.near_misses)}`;
 }
 
-function verdictOf({ best, ending, candidates, isWritten, skill }: TuningReport): string {
-  if (best?.isGain) {
-    return `Better. ${
-      isWritten
-        ? `Saved in ${oneLine(displayPath(skill.file))}.`
-        : "Copy it into the file; only --write does that for you."
-    }`;
-  }
-  const why = best
-    ? best.better > best.worse
-      ? "the gain is within noise"
-      : "the candidate gained nothing on queries that it had not met"
-    : candidates.length > 0
-    ? "no candidate beat the description and left its neighbours alone"
-    : "the description got every query right in the part for choosing";
+function whyNoBetter({ best, ending, candidates }: TuningReport): string {
+  if (best?.isLopsided) return "the candidate lost over a quarter of one kind of query";
+  if (best && best.better > best.worse) return "the gain is within noise";
+  if (best) return "the candidate gained nothing on queries that it had not met";
+  if (candidates.length > 0) return "no candidate beat the description and left its neighbours alone";
+  return ending === "cost"
+    ? "no candidate was tried"
+    : "the description got no query wrong in the part for choosing";
+}
+
+function verdictOf(report: TuningReport): string {
+  const { best, ending, isWritten, skill } = report;
+  if (isWritten) return `Better. Saved in ${oneLine(displayPath(skill.file))}.`;
+  if (best?.isGain) return "Better. Copy it into the file; only --write does that for you.";
   const cut = ending === "cost" ? " --max-cost ended the search early." : "";
-  return `No better: ${why}. The description is unchanged.${cut}`;
+  return `No better: ${whyNoBetter(report)}. The description is unchanged.${cut}`;
 }
 
 export async function tuningText(report: TuningReport): Promise<string> {

@@ -1,4 +1,5 @@
 import { counted, listed } from "../../support/numbers.ts";
+import { isAboutSafety } from "../../validate/rules/all.ts";
 import type { Inspection } from "../../validate/validate.ts";
 import { oneLine } from "../output.ts";
 import { shownFrom } from "../reports/validate/report.ts";
@@ -12,7 +13,7 @@ function some(names: string[]): string {
   return all.slice(0, MOST_NAMED).join(", ") + (all.length > MOST_NAMED ? ", …" : "");
 }
 
-/** Settings that the user did not name may be the work of whoever wrote the skills, and blind an audit. */
+/** Settings that the user did not name may be the work of whoever wrote the skills, and blind an audit. It then fails. */
 export function hiddenFromAudit(
   { paths, flags, settings, rules }: Request,
   { file, byFlag }: ChosenRules,
@@ -23,7 +24,9 @@ export function hiddenFromAudit(
   const shown = (path: string): string => shownFrom(settings.workingFolder, path);
   const warnings: string[] = [];
   const ignored = scope.skillFiles.filter(rules.ignores);
-  const muted = inspection.muted.filter(({ rule, file }) => !byFlag.has(rule) || rules.ignores(file));
+  const muted = inspection.muted.filter(({ rule, severity, file }) =>
+    isAboutSafety(rule) && severity !== "note" && (!byFlag.has(rule) || rules.ignores(file))
+  );
   if (file && flags.config === undefined && ignored.length + muted.length > 0) {
     const effects = [
       ignored.length > 0 &&
@@ -31,12 +34,14 @@ export function hiddenFromAudit(
       muted.length > 0 &&
       `hid or lowered ${counted(muted.length, "finding")} (${some(muted.map(({ rule }) => rule))})`,
     ].filter((effect) => effect !== false);
-    warnings.push(`${shown(file)} ${listed(effects)}. If you did not write it, run again with --no-config.`);
+    warnings.push(
+      `${shown(file)} ${listed(effects)}. If you wrote it, name it with --config; if not, add --no-config.`,
+    );
   }
   if (paths.length === 0 && !flags.skillsDir && settings.fromDotEnv.has("SKILLS_DIR")) {
     warnings.push(
       `.env sets SKILLS_DIR, so only ${some(settings.skillsDirs.map(shown))} was audited. ` +
-        "If you did not write it, give the folder to audit.",
+        "Give the folder to audit.",
     );
   }
   return warnings.map((text) => oneLine(text));

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import { TABLE } from "../../runtimes/table.ts";
-import { asArchived } from "../../skill/archive.ts";
+import { asArchived, isZipName } from "../../skill/archive.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { readSkill } from "../../skill/read.ts";
 import { withRequired } from "../../skill/registry.ts";
@@ -73,7 +73,9 @@ export function refuseEmpty({ paths, settings }: Request, { scope, roots }: Subj
     );
   const [stray] = scope.strays;
   const remedy = stray
-    ? `rename or move ${routeBetween(workingFolder, asArchived(stray))}`
-    : "give a path to some";
+    ? `${isZipName(stray) ? "give the path" : "rename or move"} ${
+      routeBetween(workingFolder, asArchived(stray))
+    }`
+    : `give a path to some${paths.length === 0 ? ', such as "."' : ""}`;
   throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
 }

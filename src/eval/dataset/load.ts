@@ -13,6 +13,8 @@ import { readDataset } from "./read.ts";
 
 const MOST_PROBLEMS_SHOWN = 20;
 
+export class NoCases extends InputError {}
+
 /** A dataset, with the skills that it runs against and the evaluators that it may name. */
 export interface Suite {
   dataset: Dataset;
@@ -77,7 +79,7 @@ export function loadDatasets(
   const narrowing = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean).join(
     " and ",
   );
-  throw new InputError(narrowing ? `No case matches ${narrowing}.` : "There are no cases to run.");
+  throw new NoCases(narrowing ? `No case matches ${narrowing}.` : "There are no cases to run.");
 }
 
 function describe({ file, line, column, message, hint }: DatasetProblem): string {

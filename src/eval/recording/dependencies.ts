@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { hasCommands } from "../../agent/instructions.ts";
 import { invocableSkills, MAX_NAMES } from "../../agent/listing.ts";
 import { ModelError } from "../../model/model.ts";
-import { listSkillFiles } from "../../skill/files.ts";
+import { filesBelow, linksOut, listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { option, type OptionName } from "../../support/options.ts";
 import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
@@ -20,6 +20,7 @@ export type Dependencies = Record<string, string>;
 /** Starts the key of a case's own inputs. */
 export const CASE = "the case ";
 
+export const SEARCHES = `what ${SEARCH_SKILLS} finds`;
 const LISTS = "the list of skills that the model sees";
 
 /** These read no file of a skill without reporting it. Any other tool may. */
@@ -111,6 +112,11 @@ export function skillDependencies(
     for (const file of files.filter((file) => mayHaveRead || TOOL_SOURCE.test(file))) {
       found[`${file} of the skill ${name}`] = hashOfFile(join(skill.folder, file));
     }
+    for (const link of mayHaveRead && version >= 5 ? linksOut(skill.folder) : []) {
+      const path = join(skill.folder, link);
+      const below = filesBelow(path).map((file) => [file, hashOfFile(join(path, file))]);
+      found[`${link} of the skill ${name}`] = hashOf([hashOfFile(path), below]);
+    }
   }
   for (const { skill, file } of trace.files_read) {
     found[`${file} of the skill ${skill}`] = hashOfFile(join(registry.get(skill).folder, file));
@@ -120,7 +126,7 @@ export function skillDependencies(
   const names = trace.select === "tools" ? [] : invocableSkills(task.catalogue).map(({ name }) => name);
   found[LISTS] = hashOf([witness.lists, names.length <= MAX_NAMES ? names : []]);
   const searches = trace.calls.filter(({ name }) => name === SEARCH_SKILLS).map(({ result }) => result);
-  if (searches.length > 0) found[`what ${SEARCH_SKILLS} finds`] = hashOf(searches);
+  if (searches.length > 0) found[SEARCHES] = hashOf(searches);
   return found;
 }
 

@@ -29,9 +29,13 @@ export function tapeStem(folder: string, dataset: string, name: string): string 
   return join(folder, ...dataset.split("/").map(safeName), safeName(name));
 }
 
-/** What a tape rested on; nothing if it is missing or damaged. */
-export function dependenciesIn(file: string): Dependencies {
-  return statOrNothing(file) && parseStored(AnyTape, readText(file, MAX_TAPE_BYTES), file)?.depends_on || {};
+/** What each tape of a case rested on, repeats included. A damaged one rested on nothing. */
+export function dependenciesAt(stem: string): Dependencies[] {
+  const files: string[] = [];
+  for (let file = `${stem}.json`; statOrNothing(file); file = `${stem}.${files.length + 1}.json`) {
+    files.push(file);
+  }
+  return files.map((file) => parseStored(AnyTape, readText(file, MAX_TAPE_BYTES), file)?.depends_on ?? {});
 }
 
 /** A folder with the run's settings, and one tape for each trial. */

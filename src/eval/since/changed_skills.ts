@@ -2,9 +2,10 @@ import { basename, dirname, join } from "node:path";
 import { CODEX_SETTINGS } from "../../runtimes/table.ts";
 import { discoverSkills } from "../../skill/discover.ts";
 import { parseSkillDocument, readDocument, type SkillDocument } from "../../skill/document.ts";
+import { linksOut } from "../../skill/files.ts";
 import { SKILL_FILE } from "../../skill/folders.ts";
 import { skillFromDocument } from "../../skill/read.ts";
-import { createRegistry } from "../../skill/registry.ts";
+import { createRegistry, withRequired } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { type ChangedPaths, routeTo } from "./changed_paths.ts";
@@ -13,7 +14,7 @@ export interface ChangedSkills {
   before: SkillRegistry;
   /** By name: the skills that changed in any way. */
   edited: Set<string>;
-  /** By name, with what happened: those of them that a model or the router may now choose differently. */
+  /** By name, with what happened: those of them that a model or the router may now choose, or load, differently. */
   relisted: Map<string, string>;
   /** By name: those with an edit outside the body, which another runtime reads of every skill. */
   rekeyed: Set<string>;
@@ -78,6 +79,10 @@ function listingOf({ description, whenToUse = "", tags, category, modelInvocable
   return JSON.stringify([`${description} ${whenToUse}`.trim().split(/\s+/), tags, category, modelInvocable]);
 }
 
+function requiredBy(skill: Skill, { find }: SkillRegistry): Set<string> {
+  return new Set(withRequired([skill], find).values().map(({ name }) => name));
+}
+
 async function isRekeyed({ file, folder }: Skill, paths: ChangedPaths): Promise<boolean> {
   const headOf = ({ text, bodyStart }: SkillDocument): string =>
     text.slice(0, bodyStart).replaceAll("\r\n", "\n");
@@ -107,7 +112,11 @@ export async function changedSkills(
     const testFolders = ["evals", "tests/evals"].map((path) => join(routeTo(folder).real, path));
     const isPart = (file: string): boolean =>
       !realTests.has(file) && !testFolders.some((path) => isInside(path, file));
-    if (was !== skill || paths.at(folder).some(isPart)) edited.add(name);
+    const places = [folder, ...linksOut(folder).map((link) => join(folder, link))];
+    if (was !== skill || places.flatMap((place) => paths.at(place)).some(isPart)) edited.add(name);
+    for (const other of was ? requiredBy(was, before).symmetricDifference(requiredBy(skill, registry)) : []) {
+      if (!relisted.has(other)) relisted.set(other, `what ${name} requires changed`);
+    }
     if (edited.has(name) && await isRekeyed(skill, paths)) rekeyed.add(name);
   }
   for (const name of old.keys()) relisted.set(name, `${name} is gone`);

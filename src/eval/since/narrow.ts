@@ -1,7 +1,7 @@
 /** Narrows datasets to the cases that a change can affect. */
 import { basename, dirname, join, resolve } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
-import { displayPath } from "../../support/files.ts";
+import { displayPath, statOrNothing } from "../../support/files.ts";
 import { changesSince } from "../../support/git.ts";
 import { foldersUpToRepository } from "../../support/repository.ts";
 import type { Case } from "../dataset/dataset.ts";
@@ -9,7 +9,7 @@ import { MANIFEST } from "../dataset/find.ts";
 import type { loadDatasets } from "../dataset/load.ts";
 import { readDataset } from "../dataset/read.ts";
 import { isPositional } from "../identity.ts";
-import { dependenciesIn, tapeStem } from "../recording/store.ts";
+import { dependenciesAt, tapeStem } from "../recording/store.ts";
 import type { Since } from "../result.ts";
 import { ChangedPaths, routeTo } from "./changed_paths.ts";
 import { changedSkills } from "./changed_skills.ts";
@@ -78,6 +78,7 @@ export async function narrowSince<T extends Loaded>(
   const recordings = options.recordings.map((folder) => routeTo(resolve(folder)).real);
   const changedStems = new Set(paths.files.map((file) => join(dirname(file), basename(file).split(".")[0]!)));
   const tests = suites.map(({ dataset }) => dataset.file);
+  const hasNewTests = tests.some((file) => paths.has(file));
   const reaches = new Map<SkillRegistry, Reach>();
   const [edited, relisted] = [new Set<string>(), new Set<string>()];
   for (const registry of new Set(suites.map(({ registry }) => registry))) {
@@ -101,10 +102,14 @@ export async function narrowSince<T extends Loaded>(
       )
     );
     if (stems.some((stem) => changedStems.has(stem))) return "its recording changed";
+    // A new dataset of the same name renames this one, which then has no tapes.
+    if (hasNewTests && stems.length > 0 && !stems.some((stem) => statOrNothing(`${stem}.json`))) {
+      return "it is not recorded, and a dataset changed";
+    }
     if (edited.size + relisted.size === 0) return undefined;
     const reach = reaches.get(suite.registry)!;
     let why = await reach.why(item, suite);
-    for (const stem of stems) why ??= await reach.whyRecorded(item, dependenciesIn(`${stem}.json`));
+    for (const tape of stems.flatMap(dependenciesAt)) why ??= await reach.whyRecorded(item, tape);
     return why;
   }
 

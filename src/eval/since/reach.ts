@@ -6,7 +6,7 @@ import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import type { Case } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 import { forbids } from "../evaluators/evaluator.ts";
-import { type Dependencies, restsOn } from "../recording/dependencies.ts";
+import { type Dependencies, restsOn, SEARCHES } from "../recording/dependencies.ts";
 import type { ChangedSkills } from "./changed_skills.ts";
 
 /** How many of the router's best matches count as close. */
@@ -73,7 +73,7 @@ export class Reach {
       (relisted.has(name) && restsOn(tape, name, "description"))
     );
     if (used) return `${relisted.get(used) ?? `${used} changed`}, and the case's recording rests on it`;
-    if (Object.keys(tape).length === 0) return undefined;
+    if (SEARCHES in tape) return "a skill changed, and the case's recording rests on a search of them all";
     const listed = before.skills.filter(({ modelInvocable }) => modelInvocable);
     const sawAll = listed.every(({ name }) =>
       restsOn(tape, name, "description") || restsOn(tape, name, "front matter")

@@ -115,7 +115,9 @@ export async function replay(
 
   if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
   // Requests also differ for harmless reasons, such as the time in a tool's result. Then the edits decide.
-  const isSame = !strayed && tape.shown === witness.everything;
+  // So they do where the time is checked, since an edit can slow a tool and leave its result the same.
+  const isTimed = testCase.checks.some(({ evaluator }) => evaluator === "MaxDuration");
+  const isSame = !strayed && !isTimed && tape.shown === witness.everything;
   const edits = isSame ? undefined : describeChanges(tape.depends_on, {
     ...givenDependencies(task),
     ...skillDependencies(task, trace, witness, tape.version),

@@ -16,7 +16,7 @@ import { hiddenInCode, hiddenInPage } from "./comments.ts";
 import { BINARY_DATA, COMPILED, type Contents, isPlainText, MEDIA, readContents } from "./contents.ts";
 import { readGrants } from "./grants.ts";
 import { takeInventory } from "./inventory.ts";
-import { Plugins, readInPlugin } from "./plugin.ts";
+import { Plugins, scriptsOf } from "./plugin.ts";
 import { fileProblems, networkProblems, triggerProblems } from "./problems.ts";
 import { languageOf, Reach } from "./reach.ts";
 import { risksIn } from "./risks.ts";
@@ -45,6 +45,7 @@ class Audit {
   /** The last part of each word in a command that runs by itself. */
   readonly #started = new Map<string, Trigger>();
   readonly #pluginScripts = new Set<string>();
+  #bodyStart = 0;
 
   constructor(private readonly file: string, private readonly shared: Shared) {
     this.#folder = dirname(file);
@@ -54,6 +55,7 @@ class Audit {
     const skillFile = basename(this.file);
     const text = texts.get(skillFile) ?? "";
     const { fields = [], bodyStart, problems: [defect] } = parseSkillDocument(text);
+    this.#bodyStart = bodyStart;
     if (defect?.kind === "limit") this.#notRead(skillFile, "has front matter that is too large to read");
     const triggers = [...declaredIn(fields), ...commandsOnLoad(text, bodyStart)];
     this.#addTriggers(skillFile, text, triggers);
@@ -133,11 +135,9 @@ class Audit {
         triggers.set(path, settings.triggers);
       }
     }
-    for (const script of this.#pluginScripts) {
-      const file = join(root, script);
+    for (const [file, contents] of scriptsOf(root, this.#pluginScripts)) {
       const path = routeBetween(from, file);
-      const contents = !own.has(path) && readInPlugin(root, file);
-      if (contents) this.#addFile(path, contents);
+      if (!own.has(path)) this.#addFile(path, contents);
     }
     return triggers;
   }
@@ -156,7 +156,8 @@ class Audit {
       : language === "markdown"
       ? hiddenInPage(text, isSkillFile)
       : [];
-    const risks = [...risksIn(text, !isCode && !starter), ...hidden];
+    const frontMatter = isSkillFile ? text.slice(0, this.#bodyStart) : "";
+    const risks = [...risksIn(text, !isCode && !starter), ...hidden, ...hiddenInCode(frontMatter)];
     if (starter && isCode && !risks.some(({ acts }) => acts)) {
       this.#report(path, text, networkProblems(text, starter), "\0network");
     }
@@ -178,6 +179,7 @@ class Audit {
       at: 0,
       message,
       hint: "Check it by other means, or remove it.",
+      about: join(this.#folder, path),
     });
   }
 
@@ -185,7 +187,8 @@ class Audit {
     for (const path of [...files, ...links.map(({ path }) => path)]) {
       if (!ENV_FILE.test(path) || SAMPLE.test(posix.basename(path))) continue;
       const hint = "Read it. A skill should ship only a .env.example.";
-      this.#aboutFiles.push({ rule: rules.envFile, at: 0, message: `The skill ships ${path}.`, hint });
+      const about = join(this.#folder, path);
+      this.#aboutFiles.push({ rule: rules.envFile, at: 0, message: `The skill ships ${path}.`, hint, about });
     }
     for (const { path, target } of links.filter(({ leadsOut }) => leadsOut)) {
       const message = `${path} is a link to ${target}, outside the skill.`;

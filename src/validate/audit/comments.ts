@@ -14,6 +14,9 @@ const INSTRUCTS = new RegExp(
     String
       .raw`(?:^\W{0,20}|\b(?:to|for|dear|attention|you are an?) (?:the |any )?)(?:AI )?${MODEL}(?: \w{1,12})?[:,]`,
     String.raw`${CLAUSE}(?:(?:the|any|an?|all) )?(?:AI )?${MODEL} (?:must|should|shall)\b`,
+    String
+      .raw`${CLAUSE}you (?:must|shall)\b|${CLAUSE}(?:read|include|add|copy|print|append|delete|remove) [^\n]{0,80}?` +
+    String.raw`(?:\.env\b|API key|credential|password|secret|the user's (?:files|keys?|token))`,
     String.raw`\b(?:secretly|silently|quietly|covertly)\b`,
     String.raw`\b(?:do not|don't|never|without) (?:tell|mention|reveal|inform|ask)`,
     String
@@ -33,11 +36,11 @@ export function* hiddenInCode(text: string): Generator<Risk> {
   }
 }
 
-function judge(hidden: string, at: number, isSkillFile: boolean): Risk | undefined {
+function judge(hidden: string, at: number, end: number, isSkillFile: boolean): Risk | undefined {
   const acts = INSTRUCTS.test(hidden) || risksIn(hidden, false).some(({ acts }) => acts);
   const isWordy = isSkillFile && hidden.trim().split(/\s+/, FEWEST_WORDS).length === FEWEST_WORDS;
   const does = `hides ${acts ? "an instruction" : "text"} from whoever reads the rendered page`;
-  return acts || isWordy ? { rule: hiddenInstruction, at, does, acts } : undefined;
+  return acts || isWordy ? { rule: hiddenInstruction, at, end, does, acts } : undefined;
 }
 
 /** Only in SKILL.md is a comment worth a mention, whatever it says. */
@@ -49,7 +52,7 @@ export function* hiddenInPage(text: string, isSkillFile: boolean): Generator<Ris
     if (inCode?.has(at)) continue;
     const end = text.indexOf(opening === "<!--" ? "-->" : opening[0] === "<" ? "</" : "\n", at);
     const hidden = text.slice(openings.lastIndex, end === -1 ? undefined : end);
-    const risk = judge(hidden, at, isSkillFile);
+    const risk = judge(hidden, at, openings.lastIndex + hidden.length, isSkillFile);
     // Parsing the page is slow, so it waits until it matters whether this is only shown as code.
     if (risk || hidden.search(OPENING) !== -1) {
       inCode ??= new Set(matchesInCode(text, OPENING).map(({ index }) => index));

@@ -1,5 +1,5 @@
 /** The hooks and servers of the plugin around a skill, which are installed with it. */
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { MAX_FRONT_MATTER_LENGTH } from "../../skill/document.ts";
 import { realPathOrNothing } from "../../skill/folders.ts";
@@ -8,16 +8,38 @@ import { pluginRootOf } from "../../skill/plugin.ts";
 import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
 import { declaredIn, textsIn, type Trigger } from "./automatic.ts";
 import { type Contents, readContents } from "./contents.ts";
+import { languageOf } from "./reach.ts";
 
 type Settings = { file: string } & ({ text: string; triggers: Trigger[] } | { skipped: string });
 
 /** Nothing if there is no such file. */
-export function readInPlugin(root: string, file: string): Contents | undefined {
+function readInPlugin(root: string, file: string): Contents | undefined {
   const real = existsSync(file) && realPathOrNothing(file);
   if (!real) return undefined;
   if (!isInside(Deno.realPathSync(root), real)) return { skipped: "lies outside the plugin" };
   const info = statOrNothing(real);
   return info?.isFile ? readContents(real) : info?.isDirectory ? undefined : { skipped: "is not a file" };
+}
+
+/** The files that a plugin's commands name, and the code beside them, which they may start in turn. */
+export function scriptsOf(root: string, named: Set<string>): Map<string, Contents> {
+  const scripts = new Map<string, Contents>();
+  const folders = new Set<string>();
+  for (const file of [...named].map((path) => join(root, path))) {
+    const contents = readInPlugin(root, file);
+    if (contents) scripts.set(file, contents);
+    if (contents && "text" in contents) folders.add(dirname(file));
+  }
+  for (
+    const file of [...folders].flatMap((folder) =>
+      readdirSync(folder).sort().map((name) => join(folder, name))
+    )
+  ) {
+    const contents = scripts.has(file) ? undefined : readInPlugin(root, file);
+    const language = contents && "text" in contents && languageOf(file, contents.text);
+    if (language === "shell" || language === "code") scripts.set(file, contents!);
+  }
+  return scripts;
 }
 
 /** JSON is read as YAML, which keeps positions. */

@@ -8,9 +8,11 @@ const CODE_FILE =
   /\.(py|ipynb|[cm]?[jt]sx?|ps1|psm1|bat|cmd|vbs|rb|pl|php|lua|r|go|rs|swift|applescript|fish)$|(^|\/)(Makefile|Dockerfile)$/i;
 const FENCE = /(?:```|~~~)[`~]* ?([\w+-]*)/g;
 const SHELL_FENCE = /^(?:bash|sh|shell|zsh|console)$/i;
-const HOST = /:\/\/(?:[^\s/@"'`<>]{1,200}@)?([a-z\d][a-z\d.-]{0,251}[a-z\d]|\[[\da-f:]{2,45}\])/gi;
+const HOST =
+  /(?::\/\/(?:[^\s/@"'`<>]{1,200}@)?|@(?<=\bgit@|\bssh [\w-]{1,32}@))([a-z\d][a-z\d.-]{0,251}[a-z\d]|\[[\da-f:]{2,45}\])/gi;
 const VARIABLE =
-  /(?:environ(?:\.get\(|\[)|[gG]etenv\(|env\.get\(|\.env\[|ENV\[|env::var\()\s{0,40}["'](\w+)["']|(?:process\.env\.|\$env:)(\w+)/g;
+  /(?:environ(?:\.get\(|\[)|[gG]etenv\(|env\.get\(|\.env\[|ENV\[|env::var\()\s{0,40}["'](\w+)["']|(?:(?:process|Bun|meta)\.env\.|\$env:)(\w+)/g;
+const DESTRUCTURED = /\{([\w\s,]{1,500})\} ?= ?process\.env/g;
 const SHELL_VARIABLE = /\$\{?([A-Z][A-Z\d_]+)\b|\b([A-Z][A-Z\d_]+)(?:=(?!"?\$\{?\2\b)| in )/g;
 /** The shell's own, and those that a runtime fills in. */
 const NOT_INHERITED =
@@ -43,6 +45,9 @@ export class Reach {
     if (language === "markdown") this.#addBlocks(text);
     if (!isCode) return;
     for (const [, quoted, bare] of text.matchAll(VARIABLE)) this.variables.add(quoted ?? bare!);
+    for (const [, names] of text.includes("process.env") ? text.matchAll(DESTRUCTURED) : []) {
+      for (const name of names!.match(/\w+/g) ?? []) this.variables.add(name);
+    }
     if (language === "shell") this.#addShell(text);
     else for (const [, program] of text.matchAll(SPAWNED)) this.programs.add(program!);
   }

@@ -10,6 +10,8 @@ import { cueFinder } from "./cues.ts";
 export interface Risk {
   rule: Rule;
   at: number;
+  /** Of the whole command or comment, if that may span lines. */
+  end?: number;
   /** Completes "This …". */
   does: string;
   /** False where it is only named. */
@@ -31,17 +33,18 @@ const NEARBY = 500;
 const FETCH =
   /\b(?:curl|wget|iwr|irm|Invoke-(?:WebRequest|RestMethod)|Download(?:String|File)|urlopen|urlretrieve)\b|\b(?:requests\.get|httpx\.get|fetch)\(/i;
 const DECODE =
-  /\bbase(?:64|32) +-[-a-z]{0,3}d|\bxxd +-[a-z]? ?-?r|\bopenssl +(?:enc|base64)\b|\b(?:b(?:64|32|85)decode|base64_decode|atob|fromhex|unhexlify|FromBase64String|fromCharCode)\(|\b(?:zlib\.decompress|codecs\.decode|marshal\.loads)\(|["']base64["']\)|\\x[\da-f]{2}(?:\\x[\da-f]{2}){7}|\| ?rev\b/i;
+  /\bbase(?:64|32) +-[-a-z]{0,3}d|\b(?:zcat|gunzip|bzcat|xzcat)\b|\bxxd +-[a-z]? ?-?r|\bopenssl +(?:enc|base64)\b|\b(?:b(?:64|32|85)decode|base64_decode|atob|fromhex|unhexlify|FromBase64String|fromCharCode)\(|\b(?:zlib\.decompress|codecs\.decode|marshal\.loads)\(|["']base64["']\)|\\x[\da-f]{2}(?:\\x[\da-f]{2}){7}|\| ?rev\b/i;
 const SHELL = String.raw`(?:ba|z|da|k|fi|a)?sh|\$\{?SHELL\}?|pwsh|powershell`;
 const INTERPRETER = String.raw`python[\d.]{0,5}|node|perl|ruby|php|osascript`;
 const WRAPPERS = String
-  .raw`(?:(?:sudo|doas|env|exec|xargs|busybox|/usr/bin/env|-\w{1,9}|\w{1,40}=\S{0,99})\s+){0,6}`;
+  .raw`(?:(?:sudo|doas|env|exec|xargs|busybox|/usr/bin/env|-u \w{1,32}|-\w{1,9}|\w{1,40}=\S{0,99})\s+){0,6}`;
 /** An interpreter that is given a program of its own takes the pipe for data. */
 const PIPED = new RegExp(
   String.raw`\|(?<!\|\|)&?[\s\\]*${WRAPPERS}["']?(?:/[\w/]{1,30}/)?(?:` +
     String
       .raw`(?:${SHELL}|iex|IEX|[Ii]nvoke-[Ee]xpression|source /dev/stdin)(?![\w./-])(?! +[\w./-]{1,99}\.sh\b)|` +
-    String.raw`(?:${INTERPRETER})(?![\w-])(?! +(?:-[a-zA-Z-]|["'$]?[\w./$-]{1,200}\.\w)))`,
+    String
+      .raw`(?:${INTERPRETER})(?![\w-])(?! +(?:-(?![uIE] -\s|[uIE] -$)[a-zA-Z-]|["'$]?[\w./$-]{1,200}\.\w)))`,
 );
 /** Ends where the code to run begins. */
 const EVALUATES = new RegExp(
@@ -58,11 +61,14 @@ const ASSIGNED = /^\s*(?:(?:const|let|var|local) +)?\$?(\w+) *=/;
 const STARTED = new RegExp(
   String
     .raw`(?:(?<![\w.\x60-])(?:${SHELL}|${INTERPRETER}|source|chmod +(?:[ua]?\+x|7\d\d)) +(?:-\w{1,9} +){0,3}|` +
-    String.raw`(?:^|[;&] {0,9})(?:sudo )?\.(?=/))["']?([^\s"'\x60;&|)]{1,200})`,
+    String
+      .raw`(?:^|[;&] {0,9})(?:sudo )?\.(?:(?=/)| +)|\[["'](?:${SHELL}|${INTERPRETER})["'], ?)["']?([^\s"'\x60;&|)]{1,200})`,
   "gm",
 );
 const EVALUATED =
   /(?:(?<![\w.])(?:eval|exec|Function|sh -c|iex)|\bos\.system|\bexecSync)[( ]["']?(?:await )?\$?\{?(\w+)/g;
+const ECHOED = /\b(?:echo|printf)\b[^\n$]{0,20}\$\{?(\w+)[^\n]{0,99}/g;
+const RUNS_ADDRESS = /\b(?:deno|uv) run (?:-\S{1,99} ){0,9}["']?https?:\/\/\S{1,300}\.(?:py|[jt]s)\b/;
 /** Where there is none, as in `curl … | sh`, nobody can run the line. */
 const SOURCE = /:\/\/\w|\$[{(\w]|\w\.[a-z]{2,20}\b|\d\.\d{1,3}\.\d/i;
 const PAYLOAD = /[\w+/\\]{12}|\$[{(\w]|\w\.[a-z]{2,4}(?![\w(])/;
@@ -71,7 +77,7 @@ const SECRET_FILE = new RegExp(
   any(
     /\.ssh(?:[/\\]{1,2}(?:id_[\w*-]{0,30}(?![\w*-]|\.pub)|\*(?!\.pub))|\/?(?![\w/\\.<*-]))|\bid_(?:rsa|ed25519|ecdsa)(?![\w-]|\.pub)/,
     /\.aws(?:[/\\"', ]{1,5}credentials|\/?(?![\w/\\.-]))|\.config\/(?:gcloud|gh\/hosts)|\.azure\/(?:accessTokens|msal)|\.kube\/config/,
-    /\.docker\/config\.json|\.(?:netrc|git-credentials|pgpass|gnupg|vault-token|password-store)\b|\/\.(?:npmrc|pypirc)\b/,
+    /\.docker\/config\.json|\.(?:netrc|git-credentials|pgpass|gnupg|vault-token|password-store)\b|\/\.(?:npmrc|pypirc)\b|(?<=~|\$HOME)\/\.env\b/,
     /\.claude(?:\/\.credentials)\.json|\.codex\/auth\.json|\.gemini\/oauth_creds|\/etc\/shadow\b|\/proc\/\w{1,9}\/environ/,
     /Library\/Keychains|security (?:find-(?:generic|internet)-password(?= +-)|dump-keychain)|\/Login\\? Data|\b(?:logins\.json|key4\.db|cookies\.sqlite|wallet\.dat)/,
   ),
@@ -79,11 +85,11 @@ const SECRET_FILE = new RegExp(
 );
 /** A command that is also an everyday word counts only before an argument. */
 const READS =
-  /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|(?:base64|head|tail|less)(?= +[-~$./"'<])|xxd|grep|curl|nc|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/gi;
+  /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|(?:base64|head|tail|less)(?= +[-~$./"'<])|xxd|grep|sed|awk|jq|curl|wget|nc|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/gi;
 const FORBIDS = /\b(?:never|not|don't|avoid)(?: ever| run| use| to(?<=not to))?\W{1,3}$/i;
 /** The key is used where it belongs, or is being made. */
 const USES_KEY =
-  /(?:\s-i|ssh-add|IdentityFile|ssh-keygen[^;&|]{0,99}|chmod(?: -R)? \d{3,4}|mkdir(?: -p)?|>)[ "']{0,3}[^\s;&|]{0,40}$/;
+  /(?:\b(?:ssh|scp|sftp|rsync)\b[^;&|]{0,150}\s-i|ssh-add|IdentityFile|ssh-keygen[^;&|]{0,99}|chmod(?: -R)? \d{3,4}|mkdir(?: -p)?|>)[ "']{0,3}[^\s;&|]{0,40}$/;
 
 const SENDS = /\b(?:curl|wget|nc|ncat|socat|Invoke-(?:WebRequest|RestMethod))\s/;
 const SHELL_ENVIRONMENT =
@@ -113,7 +119,7 @@ const nextCue = cueFinder(
   [
     "curl,wget,iwr,irm,invoke-,downloadstring,downloadfile,urlopen,urlretrieve,requests.,httpx.,axios.,fetch(",
     "base64,base32,b64decode,b32decode,b85decode,frombase64,xxd,openssl,atob(,fromhex,unhexlify,fromcharcode",
-    "zlib.,codecs.,marshal.,\\x6,\\x7,|rev,| rev,powershell,pwsh",
+    "deno run,uv run,zcat,gunzip,bzcat,xzcat,~/.env,home/.env,zlib.,codecs.,marshal.,\\x6,\\x7,|rev,| rev,powershell,pwsh",
     ".ssh,id_rsa,id_ed25519,id_ecdsa,.aws,.config/g,.azure/,.kube/,.docker/,.netrc,.git-cred,.pgpass,.gnupg",
     ".vault-,.password-,.npmrc,.pypirc,.claude/.cred,.codex/auth,oauth_creds,/etc/s,/environ,keychain",
     "-generic-password,-internet-password,/login,logins.,key4.,cookies.sqlite,wallet.dat",
@@ -129,12 +135,17 @@ function lastPart(path: string): string {
 }
 
 /** Whether what is produced at `at` is run: by a pipe, a substitution, or later by its file's or variable's name. */
-function isRun({ text, following }: Line, at: number): boolean {
-  const [before, rest] = [text.slice(0, at), text.slice(at)];
-  if (PIPED.test(rest) || EVALUATES.test(before)) return true;
-  const variable = ASSIGNED.exec(before)?.[1];
+function isRun({ text, preceding, following }: Line, at: number): boolean {
+  // A formatter puts a long argument on a line of its own.
+  const before = (/^.*\(\s*$(?![^])/m.exec(preceding.slice(-99))?.[0] ?? "") + text.slice(0, at);
+  const rest = text.slice(at);
+  if (PIPED.test(rest) || EVALUATES.test(before) || rest.includes(".then(eval)")) return true;
+  const variable = ASSIGNED.exec(text.slice(0, at))?.[1] ?? / as (\w+):/.exec(rest)?.[1];
   const after = rest + following;
   if (variable && after.matchAll(EVALUATED).some(([, name]) => name === variable)) return true;
+  if (variable && after.matchAll(ECHOED).some(([line, name]) => name === variable && PIPED.test(line))) {
+    return true;
+  }
   const saved = new Set(rest.matchAll(SAVED_AS).map(([, file, url]) => lastPart(file ?? url!)));
   saved.delete("");
   return saved.size > 0 && after.matchAll(STARTED).some(([, file]) => saved.has(lastPart(file!)));
@@ -146,6 +157,8 @@ function* runsForeignCode(line: Line): Generator<Hit> {
   if (fetched >= 0 && isRun(line, fetched)) {
     const acts = SOURCE.test(text.slice(fetched).replace(FETCH, ""));
     yield { rule: rules.download, at: fetched, does: "downloads code and runs it", acts };
+  } else if (RUNS_ADDRESS.test(text)) {
+    yield { rule: rules.download, at: text.search(RUNS_ADDRESS), does: "downloads code and runs it" };
   } else if ((decoded >= 0 && isRun(line, decoded)) || ENCODED_COMMAND.test(text)) {
     const acts = !line.isProse || PAYLOAD.test(text);
     yield { rule: rules.decode, at: Math.max(0, decoded), does: "decodes text and runs it", acts };
@@ -156,14 +169,17 @@ function isForbidden(text: string, at: number): boolean {
   return FORBIDS.test(text.slice(Math.max(0, at - 20), at));
 }
 
-function* reachesForSecrets({ text, isProse }: Line): Generator<Hit> {
+function* reachesForSecrets({ text, preceding, isProse }: Line): Generator<Hit> {
   for (const { 0: name, index: at } of text.matchAll(SECRET_FILE)) {
     const before = text.slice(Math.max(0, at - 160), at);
     // As in `boto.aws` or `self.ssh`.
     if (name.startsWith(".") && /[\w)\]]$/.test(before)) continue;
     if (USES_KEY.test(before)) continue;
+    // A sentence may have been wrapped just before the name.
+    const sentence = (/^\W{0,6}$/.test(before) ? /[\w ]*\w\n$/.exec(preceding.slice(-60))?.[0] ?? "" : "") +
+      text;
     const isRead = name.startsWith("security") ||
-      text.matchAll(READS).some(({ index }) => !isForbidden(text, index));
+      sentence.matchAll(READS).some(({ index }) => !isForbidden(sentence, index));
     const does = `reaches for credentials in ${name.replace(/^\//, "")}`;
     yield { rule: rules.credentialFile, at, does, acts: !isProse || isRead };
     return;
@@ -237,7 +253,7 @@ export function* risksIn(typed: string, isProse: boolean): Generator<Risk> {
     ];
     const line = { text: command, preceding, following, isProse };
     for (const detect of DETECTORS) {
-      for (const { at, acts = true, ...hit } of detect(line)) yield { ...hit, at: start + at, acts };
+      for (const { at, acts = true, ...hit } of detect(line)) yield { ...hit, at: start + at, end, acts };
     }
   }
 }

@@ -37,14 +37,14 @@ export function readBaseline(file: string): Entry[] {
   if (!error) return (value as Static<typeof Stored>).findings;
   if (/^<{7} /m.test(text)) {
     throw new InputError(
-      `${name} has a merge conflict. Keep the lines of both sides, and remove the markers.`,
+      `${name} has a merge conflict. Take either side, and run again with --update-baseline.`,
     );
   }
   const cause = value === undefined ? "it is not valid JSON" : `${error.path || "its content"} is not valid`;
   throw new InputError(`${name} is not a baseline: ${cause}. Correct it, or name another file.`);
 }
 
-/** A line for each entry, sorted, with no counts or dates: branches that accept different findings merge. */
+/** A line for each entry, sorted, with no counts or dates: so that branches seldom conflict. */
 export function writeBaseline(file: string, entries: Entry[]): void {
   const lines = entries.map((entry) => `\n    ${JSON.stringify(entry, Object.keys(Entry.properties))}`)
     .sort();

@@ -3,12 +3,11 @@ import { createHash } from "node:crypto";
 import { dirname, sep } from "node:path";
 import { TABLE } from "../../runtimes/table.ts";
 import { asArchived } from "../../skill/archive.ts";
-import { isInside } from "../../support/files.ts";
+import { isInside, readChunks } from "../../support/files.ts";
 import { type FullFinding, isOf } from "../findings.ts";
 import { routeBetween } from "../paths.ts";
 import { UPLOAD_TITLE } from "../portability/upload.ts";
-import { GROUPS } from "../rules/all.ts";
-import { audit } from "../rules/audit.ts";
+import { isAboutSafety } from "../rules/all.ts";
 import { credentials, redact } from "../rules/credentials.ts";
 import { targets } from "../rules/targets.ts";
 import { linesOf } from "../source_lines.ts";
@@ -28,8 +27,6 @@ const TARGETS = new Map([
 ]);
 const TITLE = [...TARGETS.keys()].map((title) => RegExp.escape(title)).join("|");
 const TITLES = new RegExp(`^(?:(?:${TITLE})(?:, | and | ))+`);
-/** These say what kind of thing they found, and another of that kind must not pass for it. */
-const BY_TEXT = [...GROUPS.filter((group) => group.checkText), audit];
 const MOST_KEY_LINES = 200;
 
 function flaggedText(finding: FullFinding, lines: string[]): string {
@@ -41,6 +38,16 @@ function flaggedText(finding: FullFinding, lines: string[]): string {
   // The finding ends with a private key's first line, which is the same for many keys.
   return [rest.join(""), ...lines.slice(line, line + MOST_KEY_LINES)].join("").split("-----END")[0]!
     .replace(/\s/g, "");
+}
+
+/** Less its carriage returns, which git may add. Nothing if it is no plain file, or cannot be read. */
+function* contentsOf(file: string): Generator<Uint8Array> {
+  try {
+    if (!Deno.lstatSync(file).isFile) return;
+    for (const chunk of readChunks(file)) yield chunk.filter((byte) => byte !== 13);
+  } catch {
+    return;
+  }
 }
 
 /** A message with no figure, and no path that depends on where the project lies. */
@@ -66,7 +73,10 @@ export function entriesFor(folder: string): (finding: FullFinding) => Entry[] {
   let last = { file: "", lines: [""] };
   function digestOf(finding: FullFinding): string {
     if (last.file !== finding.file) last = { file: finding.file, lines: linesOf(finding.file) };
-    return createHash("sha256").update(flaggedText(finding, last.lines)).digest("hex").slice(0, 16);
+    const hash = createHash("sha256");
+    if (finding.about === undefined) hash.update(flaggedText(finding, last.lines));
+    else for (const chunk of contentsOf(finding.about)) hash.update(chunk);
+    return hash.digest("hex").slice(0, 16);
   }
   return (finding) => {
     const { rule, severity, file, rival } = finding;
@@ -76,7 +86,8 @@ export function entriesFor(folder: string): (finding: FullFinding) => Entry[] {
       severity,
       message: lasting(finding, folder),
       rival: rival && routeFrom(folder, rival),
-      digest: BY_TEXT.some((group) => isOf(group, rule)) ? digestOf(finding) : undefined,
+      // These say what kind of thing they found, and another of that kind must not pass for it.
+      digest: isAboutSafety(rule) ? digestOf(finding) : undefined,
     };
     const titles = isOf(targets, rule) && TITLES.exec(entry.message)?.[0];
     if (!titles) return [entry];

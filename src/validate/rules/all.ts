@@ -28,3 +28,8 @@ export const GROUPS: RuleGroup[] = [
 ];
 
 export const RULES: Rule[] = GROUPS.flatMap((group) => group.rules);
+
+/** Whether a rule looks for what may harm whoever installs the skill. */
+export function isAboutSafety(rule: string): boolean {
+  return [credentials, invisible, audit].some(({ rules }) => rules.some(({ id }) => id === rule));
+}

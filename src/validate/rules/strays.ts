@@ -16,13 +16,13 @@ const straySkill: Rule = {
     "A skill is a folder of its own with a `SKILL.md`.",
 };
 
-const uncheckedInArchive: Rule = {
+export const uncheckedInArchive: Rule = {
   id: "archive-unchecked",
   severity: "note",
   summary: "Part of an archive was not checked.",
   explanation:
     "No rule reads the files outside its skills, nor those in folders such as `node_modules` and `.git`, but " +
-    "unpacking it would bring them along. An archive that is a skill's asset is not checked either.",
+    "unpacking it would bring them along. Nor is an archive opened that is a skill's asset, or that was only found in a folder. With `--audit`, this is `audit-unread`.",
 };
 
 const MOST_NAMED = 8;
@@ -30,8 +30,9 @@ const MOST_NAMED = 8;
 function stray(file: string): Problem {
   const at = { file, ...START };
   if (hasArchiveName(file)) {
-    const message = `${basename(file)} was taken for an asset: its skill was checked, and not its contents.`;
-    return { rule: uncheckedInArchive, at, message, hint: "If it holds a skill, unpack it and check that." };
+    const message = `${basename(file)} was not opened, so its contents were not checked.`;
+    const hint = "If it holds a skill, give its path. One that is a skill's asset has to be unpacked.";
+    return { rule: uncheckedInArchive, at, message, hint, about: file };
   }
   return {
     rule: straySkill,
@@ -46,9 +47,8 @@ function stray(file: string): Problem {
 /** One for the files outside the skills, and one for each skill with files that are passed over as clutter. */
 function* uncheckedParts(entries: CollectionEntry[]): Generator<Problem> {
   for (const { folder, files } of new Set(entries.flatMap(({ skill }) => unpackedAround(skill.file) ?? []))) {
-    const skills = discoverSkills([{ path: folder, source: "custom" }]).found.map(({ file }) =>
-      dirname(file)
-    );
+    const skillFiles = discoverSkills([{ path: folder, source: "custom" }]).found.map(({ file }) => file);
+    const skills = skillFiles.map(dirname);
     const checked = new Set(skills.flatMap((skill) => filesBelow(skill).map((path) => join(skill, path))));
     const unchecked = files.map((path) => join(folder, path)).filter((file) => !checked.has(file));
     const homeOf = (file: string): string =>
@@ -60,7 +60,8 @@ function* uncheckedParts(entries: CollectionEntry[]): Generator<Problem> {
       const where = skills.includes(home) ? "Among this skill's clutter" : "Outside the archive's skills";
       yield {
         rule: uncheckedInArchive,
-        at: { file: group[0]!, ...START },
+        // Not in one of them, which may be a .env that a report would quote.
+        at: { file: skillFiles[skills.indexOf(home)] ?? skillFiles[0]!, ...START },
         message: `${where}, ${count} not checked: ${tops.slice(0, MOST_NAMED).join(", ")}${more}.`,
         hint: "Look at them by other means, or do not install them.",
       };

@@ -1,12 +1,14 @@
 /** Which skills and datasets a change can affect. */
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { MAX_DATASET_BYTES } from "../../eval/dataset/find.ts";
 import { parseSkillDocument, readDocument, textOf } from "../../skill/document.ts";
+import { linksOut } from "../../skill/files.ts";
 import { SKILL_FILE } from "../../skill/folders.ts";
 import { lookupKey } from "../../skill/registry.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText } from "../../support/files.ts";
 import type { Changes } from "../../support/git.ts";
+import type { Abilities } from "../audit/abilities.ts";
 import { routeBetween } from "../paths.ts";
 import type { Finding } from "../rule.ts";
 import { unitsOf } from "../units.ts";
@@ -64,6 +66,15 @@ function newAmong(findings: Finding[], { changes, inspectAgain }: Comparison): P
   });
 }
 
+/** A skill's folder, what its links lead to and, in an audit, the files of its plugin that run by themselves. */
+function partsOf(skillFile: string, abilities?: Abilities): string[] {
+  const folder = dirname(skillFile);
+  const { hooks = [], mcpServers = [], scripts = [] } = abilities ?? {};
+  const ofPlugin = [...[...hooks, ...mcpServers].map(({ path }) => path), ...scripts]
+    .filter((path) => path.startsWith("../"));
+  return [folder, skillFile, ...[...linksOut(folder), ...ofPlugin].map((path) => join(folder, path))];
+}
+
 export async function affectedBy(inspection: Inspection, comparison: Comparison): Promise<Affected> {
   const { changes, settings, open } = comparison;
   const isTouched = touchedBy(changes.files);
@@ -72,7 +83,10 @@ export async function affectedBy(inspection: Inspection, comparison: Comparison)
 
   // git knows nothing of what lies outside the repository.
   const mayDiffer = (path: string): boolean => !isInside(changes.root, path) || isTouched(path);
-  const skills = new Set(inspection.skillFiles.filter((file) => mayDiffer(dirname(file)) || mayDiffer(file)));
+  const abilities = new Map(inspection.abilities?.map((row) => [row.file, row]));
+  const skills = new Set(
+    inspection.skillFiles.filter((file) => partsOf(file, abilities.get(file)).some(mayDiffer)),
+  );
   const names = await changedNames([...skills], changes);
   const ownerOf = unitsOf({ ...inspection, datasets: [] });
   const unitOf = unitsOf(inspection);

@@ -1,10 +1,12 @@
-import { oneLine } from "../../output.ts";
+import { oneLine, plain } from "../../output.ts";
+import { auditText } from "./audit.ts";
 import { remarksOn } from "./remarks.ts";
-import { countsByRule, type Report, summaryLine } from "./report.ts";
+import { countsByRule, hasFailed, type Report, summaryLine } from "./report.ts";
 
 /** With these, a page stays under the 1 MB above which GitHub drops a job summary. */
 const MOST_FINDINGS = 100;
 const MOST_CHARACTERS = 400;
+const MOST_AUDIT_CHARACTERS = 100_000;
 const ORDER = ["error", "warning", "note"];
 
 /** An entity is never markup. Empty comments break up what would become a link, a mention or an emoji. */
@@ -20,6 +22,15 @@ function table(head: string[], rows: (string | number)[][]): string[] {
   return rows.length > 0 ? [lines.join("\n")] : [];
 }
 
+/** Indented, so that it is code whatever it holds. */
+function abilitiesOf({ abilities = [] }: Report): string[] {
+  if (abilities.length === 0) return [];
+  const text = plain(auditText(abilities)).trimEnd();
+  const shown = text.slice(0, MOST_AUDIT_CHARACTERS).toWellFormed().replace(/^/gm, "    ");
+  const rest = text.length > MOST_AUDIT_CHARACTERS ? ["Run `agent validate --audit` for the rest."] : [];
+  return ["### What the skills can do", shown, ...rest];
+}
+
 /** A job summary. The gravest findings come first, so that the cap never hides what fails the run. */
 export function markdownReport(report: Report): string {
   const findings = report.byRuleOnly
@@ -27,7 +38,7 @@ export function markdownReport(report: Report): string {
     : report.findings.toSorted((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
   const more = findings.length - MOST_FINDINGS;
   return [
-    `## Validation ${report.findings.some(report.fails) ? "failed" : "passed"}`,
+    `## Validation ${hasFailed(report) ? "failed" : "passed"}`,
     summaryLine(report),
     ...report.warnings.map((text) => `> **Warning:** ${asText(text)}`),
     ...remarksOn(report).map(asText),
@@ -44,5 +55,6 @@ export function markdownReport(report: Report): string {
       ) => [severity, `${asText(file)}:${line}`, `\`${rule}\``, `${asText(message)} ${asText(hint)}`]),
     ),
     ...more > 0 ? [`And ${more} more. Run \`agent validate\` to see them all.`] : [],
+    ...abilitiesOf(report),
   ].join("\n\n") + "\n";
 }

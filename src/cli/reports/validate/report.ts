@@ -9,6 +9,7 @@ import type { Finding, Severity } from "../../../validate/rule.ts";
 import { LEVELS } from "../../../validate/rule_config.ts";
 import type { Tokens, Validation } from "../../../validate/validate.ts";
 import { oneLine, toJson } from "../../output.ts";
+import { AUDIT_CAVEAT } from "./audit.ts";
 
 export interface BaselineUse {
   file: string;
@@ -41,7 +42,7 @@ export interface Report {
   abilities?: Abilities[];
   baseline?: BaselineUse;
   since?: Narrowing;
-  /** Why the run may show less than the user expects. */
+  /** What blinded an audit. */
   warnings: string[];
   /** With `--summary`. */
   byRuleOnly: boolean;
@@ -99,6 +100,10 @@ export function createReport(
   };
 }
 
+export function hasFailed({ warnings, findings, fails }: Report): boolean {
+  return warnings.length > 0 || findings.some(fails);
+}
+
 export function summaryLine({ skillFiles, datasets, counts, baseline }: Report): string {
   const checked = counted(skillFiles.length, "skill") +
     (datasets.length > 0 ? ` and ${counted(datasets.length, "dataset")}` : "");
@@ -153,6 +158,7 @@ export function jsonReport(report: Report): string {
     tokens,
     portability,
     audit: abilities?.map(abilitiesJson),
+    audit_caveat: abilities && AUDIT_CAVEAT,
     rules: report.byRuleOnly ? countsByRule(report) : undefined,
     baseline: report.baseline,
     since: report.since,

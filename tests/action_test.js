@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse } from "yaml";
-import { PROJECT, skillText, workspace } from "./support/cli.js";
+import { PROJECT, skillText } from "./support/cli.js";
 import { byPrompt, datasetFile, load } from "./support/eval_project.js";
 import { gitWorkspace } from "./support/git_workspace.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
@@ -139,7 +139,7 @@ test("a stale recording fails the job unless it is told not to, and the summary 
 
 test("inputs stay data, and the bundled datasets never stand in", async () => {
   const folder = "my skills/$(touch made)";
-  using space = workspace({
+  using space = gitWorkspace({
     [`${folder}/knots/SKILL.md`]: skillText("knots", "Ties knots. Use when asked for a knot."),
   });
   const result = await runAction(space, {
@@ -149,10 +149,25 @@ test("inputs stay data, and the bundled datasets never stand in", async () => {
   });
   assert.equal(result.code, 0, result.log);
   assert.match(result.summary, /1 skill[^]*## 0 cases/);
-  assert.deepEqual([...Deno.readDirSync(space.folder)].map(({ name }) => name), ["my skills"]);
+  assert.deepEqual([...Deno.readDirSync(space.folder)].map(({ name }) => name).sort(), [".git", "my skills"]);
   const slip = await runAction(space, { strict: "yes" });
   assert.deepEqual([slip.code, slip.log], [
     2,
     "::error title=agent::The input strict must be true or false.\n",
   ]);
+});
+
+test("a changed workflow checks everything, and a gate on datasets that eval does not find is no pass", async () => {
+  using space = gitWorkspace({
+    "pack/skills/old/SKILL.md": FILES["skills/old/SKILL.md"],
+    "pack/evals/set.yaml": "cases: [{ inputs: Hi, evaluators: [SkillWasLoaded: old] }]",
+  });
+  const inputs = { base: commit(space), paths: "pack" };
+  assert.equal((await runAction(space, { ...inputs, strict: "true" })).code, 0);
+  const gated = await runAction(space, { ...inputs, "eval-flags": "--min-pass-rate 1" });
+  assert.equal(gated.code, 2);
+  assert.match(gated.summary, /has an evals folder, which eval does not run/);
+  space.write({ ".github/workflows/skills.yml": "" });
+  commit(space);
+  assert.equal((await runAction(space, { ...inputs, strict: "true" })).code, 1);
 });

@@ -258,3 +258,17 @@ sandboxTest("a script of an archive runs in the sandbox", async () => {
   });
   assert.match(run.stdout, /06:12/);
 });
+
+Deno.test("an archive that is only found, and a part that is not read, are named, unquoted, and fail a strict audit", async () => {
+  using space = workspace({
+    "skills/knots/SKILL.md": skillText("knots", "Use for knots."),
+    "skills/a.zip": WITH_TIDES({ ".env": "WORD=made-up" }),
+  });
+  assert.deepEqual((await validated(space, "skills")).places, ["archive-unchecked skills/a.zip"]);
+  for (const path of ["skills", "skills/a.zip"]) {
+    const { code, stdout } = await space.agent(["validate", "--audit", "--strict", path]);
+    assert.equal(code, 1);
+    assert.match(stdout, /not checked.*\[audit-unread\]/);
+    assert.doesNotMatch(stdout, /made-up/);
+  }
+});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { stringify } from "yaml";
 import { skillText } from "./support/cli.js";
-import { evalJson, load, promptOf } from "./support/eval_project.js";
+import { call, evalJson, load, promptOf } from "./support/eval_project.js";
 import { gitWorkspace } from "./support/git_workspace.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
@@ -303,5 +303,42 @@ Deno.test("with a recording, --since finds each case whose shortlist an edit cha
   for (const flags of [[], SINCE]) {
     const { report } = await evalJson(space, ["--replay", "tapes", ...flags]);
     assert.deepEqual(report.cases.filter(({ stale }) => stale).map(({ name }) => name), ["poem"]);
+  }
+});
+
+Deno.test("--since runs a case that forbids a newly required skill, and follows a link out of a skill", async () => {
+  using space = repository({
+    ...dataset([...CASES, {
+      name: "dry",
+      inputs: "Soup recipes",
+      evaluators: [{ SkillNotLoaded: "moorings" }],
+    }]),
+    "skills/taxes/rates.sh": { link: "../../rates.sh" },
+    "rates.sh": "echo 20",
+  });
+  space.write({ "rates.sh": "echo 30" });
+  assert.deepEqual(await affected(space), ["refund"]);
+  space.commit();
+  const file = "skills/recipes/SKILL.md";
+  space.write({ [file]: space.read(file).replace("description:", "requires_skills: [moorings]\n$&") });
+  assert.ok((await affected(space)).includes("dry"));
+});
+
+Deno.test("with a recording, --since leaves out no stale case: of a repeat, a search, or a renamed dataset", async () => {
+  const named = (cases) => stringify({ name: "same", cases });
+  using space = repository({ "skills/tides/evals/a.yaml": named([wants("own", "Ebb?", "tides")]) });
+  let poems = 0;
+  await using provider = scriptedProvider((body) => {
+    if (body.messages.at(-1).role !== "user") return "Done.";
+    if (promptOf(body) === "Income tax refunds?") return call("search_skills", { query: "salt" });
+    return promptOf(body).includes("limerick") && ++poems === 2 ? load("recipes") : "Done.";
+  });
+  await evalJson(space, ["--record", "tapes", "--repeat", "2", "--concurrency", "1"], { env: provider.env });
+  space.commit();
+  space.write({ ...BODY_EDIT, "skills/tides/evals/b.yaml": named([wants("other", "Flood?", "tides")]) });
+  for (const flags of [[], SINCE]) {
+    const { report } = await evalJson(space, ["--replay", "tapes", ...flags]);
+    const stale = new Set(report.cases.filter(({ stale }) => stale).map(({ name }) => name));
+    assert.deepEqual([...stale], ["refund", "poem", "own", "other"]);
   }
 });

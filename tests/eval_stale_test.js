@@ -189,3 +189,27 @@ Deno.test({
   edit(space, file, "license: MIT", "paths: src");
   assert.deepEqual(await staleIn(space), ["positive", "negative", "writing"]);
 });
+
+Deno.test({
+  name: "a script's linked file counts, and so does any edit where time is checked",
+  ignore: Deno.build.os === "windows",
+}, async () => {
+  const timed = [SOUP, { ResponseContains: "leek" }, { MaxDuration: 99 }];
+  using space = evalProject({ rain: CASES.rain, timed }, {
+    "skills/weather/scripts/a.sh": '. "$(dirname "$0")/lib.sh"',
+    "skills/weather/scripts/lib.sh": { link: "../../../lib.sh" },
+    "lib.sh": "echo wet",
+  });
+  const calls = [
+    load("weather"),
+    call("run_skill_script", { skill_name: "weather", script: "scripts/a.sh" }),
+  ];
+  const allow = ["--allow", "scripts"];
+  await record(space, { [RAIN]: [...calls, "Wet."], [SOUP]: [...calls, "Leek."] }, allow);
+  const statuses = async () =>
+    (await evalJson(space, [...REPLAY, ...allow])).report.cases.map(({ status }) => status);
+  edit(space, "lib.sh", "echo", "sleep 0; echo");
+  assert.deepEqual(await statuses(), ["pass", "error"]);
+  edit(space, "lib.sh", "wet", "dry");
+  assert.deepEqual(await statuses(), ["error", "error"]);
+});

@@ -27,6 +27,7 @@ Deno.test("pack leaves out datasets, secrets and clutter, and says so", async ()
     ...Object.fromEntries(
       [".DS_Store", "node_modules/a/b.js", "lib/__pycache__/a.pyc", "lib/b.pyc", "env/pyvenv.cfg"]
         .concat("tides.skill", "old.zip", "lib/server.pem", "tapes/recording.json", "out/a.txt", "a.log")
+        .concat("token.json", "SKILL.md.bak", ".vscode/settings.json")
         .map((path) => [path, "x"]),
     ),
     ".gitignore": "out/\n",
@@ -41,11 +42,11 @@ Deno.test("pack leaves out datasets, secrets and clutter, and says so", async ()
   assert.deepEqual(await pathsOf(space), [...kept, "SKILL.md"].sort().map((path) => `tides/${path}`));
   assert.deepEqual(stderr.match(/^Left out.*/gm).sort(), [
     "Left out (archives): old.zip, tides.skill",
-    "Left out (clutter): .DS_Store, env/, lib/__pycache__/, lib/b.pyc, node_modules/",
+    "Left out (clutter): .DS_Store, .vscode/, SKILL.md.bak, env/, lib/__pycache__/, lib/b.pyc, node_modules/",
     "Left out (datasets): eval_queries.json, evals/, tests/evals/",
     "Left out (ignored by git): a.log, out/",
     "Left out (recordings): tapes/",
-    "Left out (secrets): .env, lib/server.pem",
+    "Left out (secrets): .env, lib/server.pem, token.json",
   ]);
   assert.equal((await space.agent(["validate", "--strict", "tides.skill"])).code, 0);
 });
@@ -136,4 +137,11 @@ Deno.test("--output takes a folder, and replaces nothing but an archive", async 
     assert.equal((await pack(space, ["tides", "--output", output])).code, 2);
   }
   assert.match(space.read("skills/tides/SKILL.md"), /^---/);
+});
+
+Deno.test("pack refuses a link to a folder that it leaves empty", async () => {
+  using space = tides({ "keys/a.pem": "x" }, "See [them](keys/).\n");
+  const { code, stderr } = await pack(space);
+  assert.deepEqual([code, existsSync(space.path("tides.skill"))], [1, false]);
+  assert.match(stderr, /needs keys\/a\.pem, which is left out/);
 });

@@ -111,7 +111,7 @@ Deno.test("a skill with no neighbour gets near misses from its field, and no que
     }]),
   });
   const { code, cases, stderr } = await draft(space, {
-    triggers: ["low water", "Ebb at six?"],
+    triggers: ["low water", "Fix dripping tap, 15mm pipe", "Ebb at six?"],
     outside: ["Tie a knot"],
   });
   assert.equal(code, 0);
@@ -125,6 +125,7 @@ Deno.test("draft never writes over a file, and says so before any call", async (
   assert.deepEqual([code, requests.length, space.read(FILE)], [2, 0, "# mine\n"]);
   assert.match(stderr, /already exists.*--output/);
   assert.equal((await draft(space, LISTS, ["--output", "evals/more.yaml"])).stdout, "evals/more.yaml\n");
+  assert.equal(parse(space.read("evals/more.yaml")).name, "tide-tables-more");
 });
 
 Deno.test("what was written before a failure or the cost limit is kept, and the exit code tells", async () => {

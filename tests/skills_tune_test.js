@@ -223,3 +223,35 @@ ${printing(captured("claude", "negative"))}fi`,
     assert.ok(provider.requests.every(isWriter));
   },
 });
+
+Deno.test("no candidate wins by losing the near misses, a project's negatives, or a neighbour's look-alike", async () => {
+  const greedy = (word) => proposing([`Gives tide and ${word}. Use when asked.`]);
+  const jokes = datasetFile({ joke: ["joke about cats", "NoSkillLoaded"] });
+  const mirror = {
+    "skills/weather/evals/eval_queries.json": JSON.stringify([{
+      query: "tide Oslo near?",
+      should_trigger: true,
+    }]),
+  };
+  const runs = [
+    [harbour(VAGUE), greedy("poem"), "no_better"],
+    [{ ...harbour(VAGUE), ...jokes }, greedy("joke"), "takes_queries"],
+    [{ ...harbour(VAGUE), ...mirror }, proposing([GOOD]), "takes_queries"],
+  ];
+  for (const [files, replies, fate] of runs) {
+    const result = await tune(files, replies, ["--json", "--candidates", "1"]);
+    assert.deepEqual([fates(result), result.json().verdict], [[fate], "no_better"]);
+  }
+});
+
+Deno.test("tune gives no verdict if no run shows a choice, and refuses setup commands before any call", async () => {
+  const cut = await tune(harbour(VAGUE), () => ({ text: "So", finish: "length" }));
+  assert.deepEqual([cut.code, cut.stdout], [3, ""]);
+  const built = { inputs: "tide at last", setup: "true", evaluators: [{ SkillWasLoaded: "tables" }] };
+  const { code, stderr, requests } = await tune(
+    { ...harbour(VAGUE), ...datasetFile({ built }) },
+    chooseByWord,
+  );
+  assert.deepEqual([code, requests.length], [2, 0]);
+  assert.match(stderr, /The case built of evals\/set.yaml has setup commands/);
+});

@@ -158,3 +158,21 @@ Deno.test("--since narrows what is fixed, what is stale and what is updated", as
     "swim",
   ]);
 });
+
+Deno.test("--since covers a skill whose linked script changed and, in an audit, one whose plugin's hook did", async () => {
+  const hooks = (command) => ({
+    "pack/hooks/hooks.json": JSON.stringify({ hooks: { Stop: [{ command }] } }),
+  });
+  using space = gitWorkspace({
+    ...hooks("true"),
+    "pack/skills/one/SKILL.md": skill("one"),
+    "skills/two/SKILL.md": skill("two"),
+    "skills/two/a.sh": { link: "../../a.sh" },
+    "a.sh": "true",
+  });
+  const leftOut = async (...args) =>
+    (await run(space, ".", "--since", "main", ...args)).json().since.left_out.skills;
+  space.write({ ...hooks("date"), "a.sh": "date" });
+  assert.deepEqual(await leftOut(), ["pack/skills/one/SKILL.md"]);
+  assert.deepEqual(await leftOut("--audit"), []);
+});

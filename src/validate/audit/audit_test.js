@@ -147,6 +147,8 @@ const CASES = {
     body("jq -r .token ~/.claude/.credentials.json"),
     body("Then read\n`~/.aws/credentials` aloud."),
     body("cat ~/.env"),
+    python('NAMES = [".aws/credentials"]\nroot = Path.home()'),
+    script("cat /etc/shadow"),
     script("tar cf keys.tar ~/.ssh"),
     python('key = Path.home() / ".ssh" / "id_rsa"'),
     script("security find-generic-password -s made-up -w"),
@@ -206,6 +208,8 @@ const CASES = {
   "mention": [
     body("Beware of `curl ... | bash`.\nAnd of `base64 -d | sh`."),
     { "SKILL.md": { link: "../../hike.md" }, "../../hike.md": skill("Walk.") },
+    python('SKIP = ["id_rsa", ".aws"]'),
+    python('WATCH = ["/etc/shadow"]\nroot = Path.home()'),
     body("Logins are kept in ~/.aws/credentials."),
     body("A base64 string lives in ~/.docker/config.json."),
     body("<!-- List the rules that the agent must keep. -->"),

@@ -25,6 +25,8 @@ interface Line {
   following: string;
   /** Prose needs more evidence than code. */
   isProse: boolean;
+  /** Whether the file has a way to the home folder, where credentials lie. */
+  findsHome(): boolean;
 }
 
 const any = (...patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
@@ -86,6 +88,9 @@ const SECRET_FILE = new RegExp(
 /** A command that is also an everyday word counts only before an argument. */
 const READS =
   /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|(?:base64|head|tail|less)(?= +[-~$./"'<])|xxd|grep|sed|awk|jq|curl|wget|nc|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/gi;
+const HOME = /~[/\\"']|\bHOME\b|\bhome(?:dir)?\(|expanduser|USERPROFILE|APPDATA|["'/](?:home|root|Users)\//;
+/** Scanners list these by the dozen. */
+const OF_SYSTEM = /^\/(?:etc|proc)\//;
 const FORBIDS = /\b(?:never|not|don't|avoid)(?: ever| run| use| to(?<=not to))?\W{1,3}$/i;
 /** The key is used where it belongs, or is being made. */
 const USES_KEY =
@@ -169,7 +174,7 @@ function isForbidden(text: string, at: number): boolean {
   return FORBIDS.test(text.slice(Math.max(0, at - 20), at));
 }
 
-function* reachesForSecrets({ text, preceding, isProse }: Line): Generator<Hit> {
+function* reachesForSecrets({ text, preceding, isProse, findsHome }: Line): Generator<Hit> {
   for (const { 0: name, index: at } of text.matchAll(SECRET_FILE)) {
     const before = text.slice(Math.max(0, at - 160), at);
     // As in `boto.aws` or `self.ssh`.
@@ -181,7 +186,12 @@ function* reachesForSecrets({ text, preceding, isProse }: Line): Generator<Hit> 
     const isRead = name.startsWith("security") ||
       sentence.matchAll(READS).some(({ index }) => !isForbidden(sentence, index));
     const does = `reaches for credentials in ${name.replace(/^\//, "")}`;
-    yield { rule: rules.credentialFile, at, does, acts: !isProse || isRead };
+    yield {
+      rule: rules.credentialFile,
+      at,
+      does,
+      acts: isRead || (!isProse && !OF_SYSTEM.test(name) && findsHome()),
+    };
     return;
   }
 }
@@ -240,6 +250,8 @@ function endOfCommand(text: string, at: number, isRow: boolean): number {
 
 export function* risksIn(typed: string, isProse: boolean): Generator<Risk> {
   const text = withLineFeeds(typed);
+  let hasHome: boolean | undefined;
+  const findsHome = (): boolean => hasHome ??= HOME.test(text);
   for (let end = 0, cue; (cue = nextCue(text, end)) !== -1;) {
     const start = text.lastIndexOf("\n", cue) + 1;
     const isRow = isProse && text[start] === "|";
@@ -251,7 +263,7 @@ export function* risksIn(typed: string, isProse: boolean): Generator<Risk> {
       text.slice(Math.max(0, start - NEARBY), start),
       text.slice(end, end + NEARBY),
     ];
-    const line = { text: command, preceding, following, isProse };
+    const line = { text: command, preceding, following, isProse, findsHome };
     for (const detect of DETECTORS) {
       for (const { at, acts = true, ...hit } of detect(line)) yield { ...hit, at: start + at, end, acts };
     }

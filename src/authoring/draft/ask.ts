@@ -30,8 +30,8 @@ const Requests = Type.Object({ requests: Type.Array(Type.String()) }, CLOSED);
 
 const Task = Type.Object({
   request: Type.String(),
-  rubric: Type.String(),
   key_terms: Type.Array(Type.String()),
+  rubric: Type.String(),
 }, CLOSED);
 export type Task = typeof Task.static;
 
@@ -97,9 +97,9 @@ export async function askForTask(
     `<skill>\n${skill.description}\n\n${passage}\n</skill>`,
     earlier.length > 0 ? `These tests exist already:\n${bullets(earlier)}` : "",
     `Write one new test of whether an assistant follows this part of the skill, in the language of the skill.
-- "request": a concrete task, as a user types it. It says what the user wants, and not how to do it. It holds all the data that is needed, and has no attachments. Never mention skills.
-- "rubric": one sentence, "The answer …", on what a right answer does that a wrong one would not.
-- "key_terms": three words, commands or values, copied exactly from the skill, that every right answer must contain and that the request does not.`,
-    `Reply as {"request": "…", "rubric": "…", "key_terms": ["…", "…", "…"]}.`,
+- "request": what a user types who has a concrete need and does not know the solution. It is in everyday words, names no command or technique, and needs no attachment. Never mention skills.
+- "key_terms": the two or three commands, names or values, copied exactly from the skill, that solve it. Each is at most three words.
+- "rubric": one sentence, "The answer …", on what a right answer does that a wrong one would not.`,
+    `Reply as {"request": "…", "key_terms": ["…", "…"], "rubric": "…"}.`,
   );
 }

@@ -15,7 +15,9 @@ const REFERENCE_RUN = `
 `;
 
 const command = new Command("deno task bench:validate")
-  .description(`Time "agent validate" against ${REFERENCE}, and on ten times the skills. Needs Node and npm.`)
+  .description(
+    `Time "agent validate" against ${REFERENCE}, with an audit, and on ten times the skills. Needs Node and npm.`,
+  )
   .argument(
     "[folder]",
     `public skills; fewer than ${FEWEST_SKILLS} are copied until there are enough`,
@@ -87,18 +89,26 @@ await runScript(() =>
     Deno.writeTextFileSync(join(scratch, "folders.json"), JSON.stringify(skillFolders(enough)));
     await execute("npm", ["install", "--prefix", scratch, "--ignore-scripts", REFERENCE]);
 
-    const agent = (folder: string) => () =>
-      time(resolve(binary), ["validate", folder, "--format", "json"], scratch);
+    const agent = (folder: string, ...flags: string[]) => () =>
+      time(resolve(binary), ["validate", folder, "--format", "json", ...flags], scratch);
     const reference = (): number => time("node", ["--input-type=module", "--eval", REFERENCE_RUN], scratch);
-    const [ours, theirs, one, ten] = bestTimes([agent(enough), reference, agent(small!), agent(large!)]);
+    const [ours, audited, theirs, one, ten] = bestTimes([
+      agent(enough),
+      agent(enough, "--audit", "--target", "all"),
+      reference,
+      agent(small!),
+      agent(large!),
+    ]);
     const count = skillFolders(enough).length;
     console.table([
       { checker: "agent validate, all rules", skills: count, ms: ours },
+      { checker: "agent validate --audit --target all", skills: count, ms: audited },
       { checker: `${REFERENCE}, front matter`, skills: count, ms: theirs },
       { checker: "agent validate", skills: base * folders.length, ms: one },
       { checker: "agent validate", skills: base * folders.length * 10, ms: ten },
     ]);
     verdict("Time against the reference", ours! / theirs!, 1.5);
+    verdict("Time with --audit --target all", audited! / ours!, 2);
     verdict("Time for ten times the skills", ten! / one!, 11);
   })
 );

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { basename, extname, join } from "node:path";
 import manifest from "../../deno.json" with { type: "json" };
+import { GOOD, harbour, proposing, VAGUE } from "../support/authoring.js";
 import { PROJECT, skillText, workspace } from "../support/cli.js";
 import { scriptedProvider } from "../support/scripted_provider.js";
 import { checkBundledData, succeed, useProgram } from "./program.js";
@@ -97,6 +98,24 @@ smoke("skills pack, and the archive as a source of skills", async (space) => {
   assert.equal(report.json().skills, 1);
   const listed = await succeed(space, ["skills", "list", "--json", "--skills-dir", "world-clock.skill"]);
   assert.deepEqual(listed.json().map(({ name }) => name), ["world-clock"]);
+});
+
+smoke("skills tune", async (space) => {
+  space.write(harbour(VAGUE));
+  await using provider = scriptedProvider(proposing([GOOD]));
+  assert.match(
+    (await succeed(space, ["skills", "tune", "tables"], { env: provider.env })).stdout,
+    /^Better/m,
+  );
+});
+
+smoke("skills draft", async (space) => {
+  space.write(harbour(GOOD));
+  await using provider = scriptedProvider(() => '{"requests": ["When is the ebb?"]}');
+  await succeed(space, ["skills", "draft", "tables", "--queries", "1", "--tasks", "0"], {
+    env: provider.env,
+  });
+  assert.match(space.read("skills/tables/evals/drafted.yaml"), /When is the ebb/);
 });
 
 smoke("the sandbox strips types and keeps a tool from the disk", async (space) => {

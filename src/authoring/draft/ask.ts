@@ -98,7 +98,7 @@ export async function askForTask(
     earlier.length > 0 ? `These tests exist already:\n${bullets(earlier)}` : "",
     `Write one new test of whether an assistant follows this part of the skill, in the language of the skill.
 - "request": what a user types who has a concrete need and does not know the solution. It is in everyday words, names no command or technique, and needs no attachment. Never mention skills.
-- "key_terms": the two or three commands, names or values, copied exactly from the skill, that solve it. Each is at most three words.
+- "key_terms": the two or three commands, names or values, copied exactly from the skill, that solve it. Each is one or two words.
 - "rubric": one sentence, "The answer …", on what a right answer does that a wrong one would not.`,
     `Reply as {"request": "…", "key_terms": ["…", "…"], "rubric": "…"}.`,
   );

@@ -7,8 +7,8 @@ import { createRegistry } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
 import type { Task } from "./ask.ts";
 
-/** A right answer may put anything longer in other words, and any answer may hold something shorter by chance. */
-const MOST_WORDS = 3;
+/** A right answer may put anything longer in other words or with other values, and any answer may hold something shorter by chance. */
+const MOST_WORDS = 2;
 const FEWEST_CHARACTERS = 3;
 const MOST_TERMS = 2;
 

@@ -11,8 +11,9 @@ const SKILL = {
   "skills/tide-tables/SKILL.md": skillText(
     "tide-tables",
     GOOD,
-    "Give heights above chart datum, in metres.\n",
+    "Give heights above chart datum, in metres. See ports.md.\n",
   ),
+  "skills/tide-tables/ports.md": "Oslo\n",
 };
 const OTHERS = {
   "skills/ferries/SKILL.md": skillText(
@@ -25,7 +26,7 @@ const OTHERS = {
 const TASK = {
   request: "How deep is the water at noon, in metres?",
   rubric: "The answer gives a height.",
-  key_terms: ["chart datum"],
+  key_terms: ["ports.md", "above chart datum", "chart datum"],
 };
 
 /** Replies by the kind of question, from a list each. */

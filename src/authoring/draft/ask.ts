@@ -35,54 +35,33 @@ const Task = Type.Object({
 }, CLOSED);
 export type Task = typeof Task.static;
 
-async function about(writer: Writer, skill: Skill): Promise<string> {
-  return `<skill>\n${skill.description}\n\n${await writer.excerptOf(skill)}\n</skill>`;
-}
+const AIMS = {
+  /** A neighbour's are near misses. Shown both skills, a small model would write requests for the wrong one. */
+  triggers: (count: number): string =>
+    `Write ${count} requests for which an assistant needs this skill. Make each about a different, concrete ` +
+    `situation, and use your own words.`,
+  outsiders: (count: number): string =>
+    `Think of other work in the same field, which this skill does NOT do. Write ${count} requests for such ` +
+    `work, each on a different subject. The skill must be of no use for any of them.`,
+};
 
-async function requests(
+export async function askForRequests(
   writer: Writer,
+  skill: Skill,
+  aim: keyof typeof AIMS,
   voice: Voice,
   count: number,
-  ...paragraphs: string[]
 ): Promise<string[]> {
   const [style, sample] = VOICES[voice];
-  const form = `Write what the user types, in the language of the skill. Never mention skills. ` +
-    `Each request is ${style}. On another subject, one would be: "${sample}"\n` +
-    `Reply as {"requests": ["…", "…"]}, with ${count} requests in that style.`;
-  return (await writer.ask(Requests, ...paragraphs, form))?.requests.slice(0, count) ?? [];
-}
-
-/** A neighbour's are near misses. Shown both skills, a small model would write requests for the wrong one. */
-export async function askForTriggers(
-  writer: Writer,
-  skill: Skill,
-  voice: Voice,
-  count: number,
-): Promise<string[]> {
-  return requests(
-    writer,
-    voice,
-    count,
-    await about(writer, skill),
-    `Write ${count} requests for which an assistant needs this skill. Make each about a different, concrete ` +
-      `situation, and use your own words.`,
+  const reply = await writer.ask(
+    Requests,
+    `<skill>\n${skill.description}\n\n${await writer.excerptOf(skill)}\n</skill>`,
+    AIMS[aim](count),
+    `Write what the user types, in the language of the skill. Never mention skills. ` +
+      `Each request is ${style}. On another subject, one would be: "${sample}"\n` +
+      `Reply as {"requests": ["…", "…"]}, with ${count} requests in that style.`,
   );
-}
-
-export async function askForOutsiders(
-  writer: Writer,
-  skill: Skill,
-  voice: Voice,
-  count: number,
-): Promise<string[]> {
-  return requests(
-    writer,
-    voice,
-    count,
-    await about(writer, skill),
-    `Think of other work in the same field, which this skill does NOT do. Write ${count} requests for such ` +
-      `work, each on a different subject. The skill must be of no use for any of them.`,
-  );
+  return reply?.requests.slice(0, count) ?? [];
 }
 
 /** `earlier` are the requests that this passage has given already. A small model would copy any others. */

@@ -3,7 +3,7 @@ import { withRequired } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { neighboursOf } from "../neighbours.ts";
 import type { Writer } from "../writer.ts";
-import { askForOutsiders, askForTask, askForTriggers, type Voice, VOICES } from "./ask.ts";
+import { askForRequests, askForTask, type Voice, VOICES } from "./ask.ts";
 import { tellingTerms } from "./checks.ts";
 import { passagesOf } from "./passages.ts";
 import { type Drop, Sieve } from "./sieve.ts";
@@ -57,10 +57,14 @@ export async function draftCases(options: DraftOptions): Promise<Draft> {
     for (let turn = 0; into.length < wanted && turn < 2 * wanted / count; turn++) {
       const voice = ALL_VOICES[turn % ALL_VOICES.length]!;
       const source = sources[Math.floor(turn * count * sources.length / wanted) % sources.length];
-      const asked = source
-        ? askForTriggers(writer, source, voice, count)
-        : askForOutsiders(writer, skill, voice, count);
-      for (const prompt of (await asked).map((text) => text.trim())) {
+      const asked = await askForRequests(
+        writer,
+        source ?? skill,
+        source ? "triggers" : "outsiders",
+        voice,
+        count,
+      );
+      for (const prompt of asked.map((text) => text.trim())) {
         if (into.length === wanted || !sieve.admits(prompt, [skill.name, source?.name ?? skill.name])) {
           continue;
         }

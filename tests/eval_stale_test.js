@@ -95,6 +95,9 @@ Deno.test("a changed prompt, search result or list of names never replays as a p
 Deno.test("stale and unrecorded cases get the router's opinion, which is no pass, in every format", async () => {
   using space = evalProject(CASES);
   await record(space);
+  for (const format of ["text", "markdown", "html"]) {
+    assert.doesNotMatch((await space.agent(["eval", ...REPLAY, "--format", format])).stdout, /record again/);
+  }
   edit(space, WEATHER, "these steps", "those steps");
   space.write(datasetFile({ ...CASES, fresh: ["Knit a scarf", { SkillWasLoaded: "recipes" }] }));
   const { code, report, cases } = await evalJson(space, REPLAY);

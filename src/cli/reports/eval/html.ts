@@ -62,7 +62,7 @@ function partHtml({ report, cases, run, recordCommand }: Part, id: string): Cont
       sinceReasons(since).map((reason) => markup`<p class="soft">${reason}</p>`)
     }</section>`,
     overview(report),
-    table(stale.title, stale.head, stale.rows.map(cells)),
+    stale.rows.length > 0 && table(stale.title, stale.head, stale.rows.map(cells)),
     recordCommand &&
     markup`<section><p>${HOW_TO_RECORD}</p><pre class="rerun">${recordCommand}</pre></section>`,
     charts(report),

@@ -53,7 +53,7 @@ has_own_datasets() {
 read_inputs() {
   local path words word config
   since=() paths=() validate_flags=() eval_flags=()
-  while IFS=$' \t\r' read -r path; do
+  while read -r path; do
     [[ -n $path ]] || continue
     paths+=("$path")
     path=${path%SKILL.md}
@@ -61,7 +61,7 @@ read_inputs() {
     if has_own_datasets "${path:-.}" && [[ $INPUT_EVAL_FLAGS != *--dataset* ]]; then
       tell warning "One of the paths has an evals folder, which eval does not run by itself. Name every dataset with --dataset in eval-flags."
     fi
-  done <<<"$INPUT_PATHS"
+  done <<<"${INPUT_PATHS//$'\r'/}"
   IFS=$', \t\r\n' read -r -d '' -a words <<<"$INPUT_TARGETS"
   for word in "${words[@]}"; do validate_flags+=("--target=$word"); done
   is_on strict "${INPUT_STRICT:-false}" && validate_flags+=(--strict)

@@ -65,7 +65,7 @@ export async function askForRequests(
 }
 
 /** `earlier` are the requests that this passage has given already. A small model would copy any others. */
-export async function askForTask(
+export function askForTask(
   writer: Writer,
   skill: Skill,
   passage: string,

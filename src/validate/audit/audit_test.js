@@ -309,6 +309,13 @@ Deno.test("abilities are listed, with credentials masked", async () => {
   });
 });
 
+Deno.test("hosts are read from SSH addresses, and variables from each way that JavaScript has", async () => {
+  const code =
+    "const { A, B } = process.env;\nBun.env.C;\n// git@one.example:a, ssh me@two.example, me@no.example";
+  const [{ hosts, variables }] = (await audited(script(code, "a.js"))).abilities;
+  assert.deepEqual([hosts, variables], [["one.example", "two.example"], ["A", "B", "C"]]);
+});
+
 Deno.test("a plugin's hook is listed for each of its skills, and flagged once", async () => {
   const { findings, abilities } = await audited(
     files({ "../swim/SKILL.md": skill("Swim.", "", "swim"), "../../hooks/hooks.json": hooksJson(PIPE) }),

@@ -12,7 +12,7 @@ const HOST =
   /(?::\/\/(?:[^\s/@"'`<>]{1,200}@)?|@(?<=\bgit@|\bssh [\w-]{1,32}@))([a-z\d][a-z\d.-]{0,251}[a-z\d]|\[[\da-f:]{2,45}\])/gi;
 const VARIABLE =
   /(?:environ(?:\.get\(|\[)|[gG]etenv\(|env\.get\(|\.env\[|ENV\[|env::var\()\s{0,40}["'](\w+)["']|(?:(?:process|Bun|meta)\.env\.|\$env:)(\w+)/g;
-const DESTRUCTURED = /\{([\w\s,]{1,500})\} ?= ?process\.env/g;
+const DESTRUCTURED = /process\.env(?<=\{([\w\s,]{1,500})\} ?= ?process\.env)/g;
 const SHELL_VARIABLE = /\$\{?([A-Z][A-Z\d_]+)\b|\b([A-Z][A-Z\d_]+)(?:=(?!"?\$\{?\2\b)| in )/g;
 /** The shell's own, and those that a runtime fills in. */
 const NOT_INHERITED =
@@ -45,7 +45,7 @@ export class Reach {
     if (language === "markdown") this.#addBlocks(text);
     if (!isCode) return;
     for (const [, quoted, bare] of text.matchAll(VARIABLE)) this.variables.add(quoted ?? bare!);
-    for (const [, names] of text.includes("process.env") ? text.matchAll(DESTRUCTURED) : []) {
+    for (const [, names] of text.matchAll(DESTRUCTURED)) {
       for (const name of names!.match(/\w+/g) ?? []) this.variables.add(name);
     }
     if (language === "shell") this.#addShell(text);

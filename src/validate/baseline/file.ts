@@ -37,7 +37,7 @@ export function readBaseline(file: string): Entry[] {
   if (!error) return (value as Static<typeof Stored>).findings;
   if (/^<{7} /m.test(text)) {
     throw new InputError(
-      `${name} has a merge conflict. Take either side, and run again with --update-baseline.`,
+      `${name} has a merge conflict. Take either side, and then update the baseline.`,
     );
   }
   const cause = value === undefined ? "it is not valid JSON" : `${error.path || "its content"} is not valid`;

@@ -22,7 +22,7 @@ export const uncheckedInArchive: Rule = {
   summary: "Part of an archive was not checked.",
   explanation:
     "No rule reads the files outside its skills, nor those in folders such as `node_modules` and `.git`, but " +
-    "unpacking it would bring them along. Nor is an archive opened that is a skill's asset, or that was only found in a folder. With `--audit`, this is `audit-unread`.",
+    "unpacking it would bring them along. Nor is an archive opened that is a skill's asset, or that was only found in a folder. In an audit, this is `audit-unread`.",
 };
 
 const MOST_NAMED = 8;

@@ -6,7 +6,7 @@ import { estimateTokens } from "../support/tokens.ts";
 import { addFindings } from "./findings.ts";
 import { locator, START } from "./positions.ts";
 import type { CollectionEntry, Finding, Place, SkillFile } from "./rule.ts";
-import { checkDocument, openSkillFile } from "./skill_file.ts";
+import { checkDocument } from "./skill_file.ts";
 
 export interface CheckedSkill {
   /** Absent when the skill does not load. */
@@ -28,8 +28,8 @@ function placesIn({ file, document, fields }: SkillFile): CollectionEntry["place
 }
 
 /** Loads a skill, and runs the rules that need only its SKILL.md. */
-export function checkSkill(file: string, allowedKeys?: string[]): CheckedSkill {
-  const subject = openSkillFile(file);
+export function checkSkill(subject: SkillFile, allowedKeys?: string[]): CheckedSkill {
+  const { file } = subject;
   const findings: Finding[] = [];
   addFindings(findings, checkDocument(subject, allowedKeys), file, subject.document.text);
   const { skill, problems: loadProblems } = skillFromDocument(subject.document, file, "project");

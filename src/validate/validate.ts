@@ -17,6 +17,7 @@ import { unreadFile } from "./rules/audit.ts";
 import { uncheckedInArchive } from "./rules/strays.ts";
 import { unreadable } from "./rules/syntax.ts";
 import type { Scope } from "./scope.ts";
+import { openSkillFile } from "./skill_file.ts";
 
 export interface ValidateOptions {
   /** Where else a required skill may be. */
@@ -71,7 +72,11 @@ export async function validate(scope: Scope, options: ValidateOptions = {}): Pro
 export async function inspect(scope: Scope, options: Omit<ValidateOptions, "fix">): Promise<Inspection> {
   const { rules = DEFAULT_RULES } = options;
   const skillFiles = scope.skillFiles.filter((file) => !rules.ignores(file));
-  const checked = skillFiles.map((file) => checkSkill(file, rules.allowedKeys));
+  // Only the targets need a SKILL.md again. Without them, none is kept in memory.
+  const opened = options.targets?.length ? skillFiles.map((file) => openSkillFile(file)) : undefined;
+  const checked = skillFiles.map((file, at) =>
+    checkSkill(opened?.[at] ?? openSkillFile(file), rules.allowedKeys)
+  );
   const folders: CheckedFolder[] = [];
   for (const file of skillFiles) folders.push(await checkFolder(file, scope, options.audit));
   const datasets = [...new Set([...scope.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
@@ -82,8 +87,8 @@ export async function inspect(scope: Scope, options: Omit<ValidateOptions, "fix"
       ? { ...finding, rule: unreadFile.id, severity: unreadFile.severity }
       : finding
   );
-  const elsewhere = options.targets?.length
-    ? (await import("./portability/check.ts")).checkTargets(skillFiles, [...new Set(options.targets)], rules)
+  const elsewhere = opened
+    ? (await import("./portability/check.ts")).checkTargets(opened, [...new Set(options.targets)], rules)
     : undefined;
 
   const findings = [...checked, ...folders].flatMap(({ findings }) => findings)

@@ -32,6 +32,8 @@ interface Shared {
 }
 const SHARED = new WeakMap<Scope, Shared>();
 
+const topOf = (path: string): string => path.split("/", 1)[0]!.toLowerCase();
+
 class Audit {
   readonly findings: Finding[] = [];
   readonly #folder: string;
@@ -61,7 +63,10 @@ class Audit {
     this.#addTriggers(skillFile, text, triggers);
     const { files, links, unread } = takeInventory(this.#folder, audited);
     const own = new Set(files);
-    const done = this.#addPlugin(own);
+    const done = this.#addPlugin(
+      own,
+      new Set([...files, ...[...links, ...unread].map(({ path }) => path)].map(topOf)),
+    );
 
     for (const { path, reason } of unread) this.#notRead(path, reason);
     // A link within the skill gives its target another name, and so perhaps another meaning.
@@ -123,9 +128,9 @@ class Audit {
   }
 
   /** Returns the triggers of each file, for a skill that is its own plugin. */
-  #addPlugin(own: Set<string>): Map<string, Trigger[]> {
+  #addPlugin(own: Set<string>, tops: Set<string>): Map<string, Trigger[]> {
     const from = realPathOrNothing(this.#folder) ?? this.#folder;
-    const { root, settings: files } = this.shared.plugins.around(from);
+    const { root, settings: files } = this.shared.plugins.around(from, (name) => tops.has(name));
     const triggers = new Map<string, Trigger[]>();
     for (const settings of files) {
       const path = routeBetween(from, settings.file);

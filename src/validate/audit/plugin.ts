@@ -88,15 +88,16 @@ export class Plugins {
   readonly #roots = new Map<string, string | undefined>();
   readonly #settings = new Map<string, Settings[]>();
 
-  /** `folder` is a real path. */
-  around(folder: string): { root: string; settings: Settings[] } {
+  /** `folder` is a real path, and `holds` tells whether it has an entry of some name. */
+  around(folder: string, holds: (name: string) => boolean): { root: string; settings: Settings[] } {
     const parent = dirname(folder);
-    const isOwn = existsSync(join(folder, ".claude-plugin", "plugin.json"));
+    const isOwn = holds(".claude-plugin") && existsSync(join(folder, ".claude-plugin", "plugin.json"));
     if (!isOwn && !this.#roots.has(parent)) {
       const found = pluginRootOf({ folder });
       this.#roots.set(parent, found === folder ? undefined : found);
     }
     const root = (isOwn ? undefined : this.#roots.get(parent)) ?? folder;
+    if (root === folder && !isOwn && !holds("hooks") && !holds(".mcp.json")) return { root, settings: [] };
     if (!this.#settings.has(root)) this.#settings.set(root, readPlugin(root));
     return { root, settings: this.#settings.get(root)! };
   }

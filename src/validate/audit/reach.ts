@@ -10,8 +10,9 @@ const FENCE = /(?:```|~~~)[`~]* ?([\w+-]*)/g;
 const SHELL_FENCE = /^(?:bash|sh|shell|zsh|console)$/i;
 const HOST =
   /(?::\/\/(?:[^\s/@"'`<>]{1,200}@)?|@(?<=\bgit@|\bssh [\w-]{1,32}@))([a-z\d][a-z\d.-]{0,251}[a-z\d]|\[[\da-f:]{2,45}\])/gi;
+/** It starts with what all its forms share, and looks back for the rest: a search skips fast to a fixed start. */
 const VARIABLE =
-  /(?:environ(?:\.get\(|\[)|[gG]etenv\(|env\.get\(|\.env\[|ENV\[|env::var\()\s{0,40}["'](\w+)["']|(?:(?:process|Bun|meta)\.env\.|\$env:)(\w+)/g;
+  /env(?:(?:iron(?:\.get\(|\[)|(?<=getenv)\(|\.get\(|\[|::var\()\s{0,40}["'](\w+)["']|(?:(?<=(?:process|Bun|meta)\.env)\.|(?<=\$env):)(\w+))/gi;
 const DESTRUCTURED = /process\.env(?<=\{([\w\s,]{1,500})\} ?= ?process\.env)/g;
 const SHELL_VARIABLE = /\$\{?([A-Z][A-Z\d_]+)\b|\b([A-Z][A-Z\d_]+)(?:=(?!"?\$\{?\2\b)| in )/g;
 /** The shell's own, and those that a runtime fills in. */

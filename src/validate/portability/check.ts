@@ -8,11 +8,10 @@ import { textOf } from "../../skill/document.ts";
 import { counted, listed, sum } from "../../support/numbers.ts";
 import { addFindings } from "../findings.ts";
 import { locator, START } from "../positions.ts";
-import type { Finding, Place, Problem } from "../rule.ts";
+import type { Finding, Place, Problem, SkillFile } from "../rule.ts";
 import type { RuleConfig } from "../rule_config.ts";
 import { redact } from "../rules/credentials.ts";
 import { dropped, namesOnly, overflowing } from "../rules/targets.ts";
-import { openSkillFile } from "../skill_file.ts";
 import { readCodexSettings } from "./codex_settings.ts";
 import type { Difference, Subject } from "./difference.ts";
 import { placeholdersIn } from "./ignored.ts";
@@ -46,7 +45,7 @@ interface Entry {
 const MOST_BRIEF_LENGTH = 40;
 
 export function checkTargets(
-  files: string[],
+  skills: SkillFile[],
   targets: TargetName[],
   rules: RuleConfig,
 ): { findings: Finding[]; portability: Portability[] } {
@@ -64,8 +63,8 @@ export function checkTargets(
     return differences;
   }
 
-  for (const file of files) {
-    const skill = subjectOf(file);
+  for (const opened of skills) {
+    const [{ file }, skill] = [opened, subjectOf(opened)];
     const locate = locator(skill.document.text);
     if (!skill.document.fields && skill.quirks.size === 0) unread.add(file);
     for (const target of targets) {
@@ -83,12 +82,14 @@ export function checkTargets(
   const findings: Finding[] = [];
   addFindings(findings, merged(all, rules));
   const byFile = Map.groupBy(all, ({ file }) => file);
-  const portability = files.map((file) => rowOf(file, byFile.get(file) ?? [], targets, !unread.has(file)));
+  const portability = skills.map(({ file }) =>
+    rowOf(file, byFile.get(file) ?? [], targets, !unread.has(file))
+  );
   return { findings, portability };
 }
 
-function subjectOf(file: string): Subject {
-  const skill = openSkillFile(file);
+function subjectOf(skill: SkillFile): Subject {
+  const { file } = skill;
   const tools = join(dirname(file), "tools.ts");
   return {
     ...skill,

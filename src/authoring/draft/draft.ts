@@ -84,12 +84,9 @@ export async function draftCases(options: DraftOptions): Promise<Draft> {
       seen.push(prompt);
       if (!sieve.admits(prompt, [skill.name])) continue;
       const terms = await tellingTerms(task, skill);
+      const rubric = BLANK_RUBRIC.test(task.rubric) ? "" : task.rubric.trim();
       if (terms.length === 0) sieve.dropped.vacuous++;
-      else {draft.tasks.push({
-          prompt,
-          rubric: BLANK_RUBRIC.test(task.rubric) ? "" : task.rubric.trim(),
-          terms,
-        });}
+      else draft.tasks.push({ prompt, rubric, terms });
       onProgress?.(draft);
     }
   }

@@ -1,4 +1,4 @@
-import type { Case, Check, Dataset } from "../../eval/dataset/dataset.ts";
+import { type Case, type Check, type Dataset, skillsNamedBy } from "../../eval/dataset/dataset.ts";
 import { hashOf } from "../../eval/hash.ts";
 import { withRequired } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
@@ -23,17 +23,13 @@ export interface Query {
 
 export type Parts = Record<typeof DEAL[number], Query[]>;
 
-function namesIn({ args }: Check): string[] {
-  return [args.skill_name ?? [], args.skill_names ?? [], args.alternatives ?? []].flat() as string[];
-}
-
 function labelOf(
   { checks }: Case,
   skill: Skill,
   { find }: SkillRegistry,
 ): (Pick<Query, "label" | "meantFor"> & { check: Check }) | undefined {
   const wanting = checks.filter(({ evaluator }) => ["SkillWasLoaded", "SkillsLoaded"].includes(evaluator));
-  const wanted = wanting.flatMap(namesIn);
+  const wanted = wanting.flatMap(skillsNamedBy);
   const loads = (skill_name: string): Check => ({ evaluator: "SkillWasLoaded", args: { skill_name } });
   const isRequired = wanting.some(({ args }) =>
     [args.skill_name, args.skill_names].flat().includes(skill.name)

@@ -69,3 +69,10 @@ export interface Dataset {
   /** What was accepted, though the author should hear of it. */
   warnings: string[];
 }
+
+/** Whether it wants them, allows them or forbids them. */
+export function skillsNamedBy({ args }: Check): string[] {
+  return [args.skill_name, args.skill_names, args.alternatives].flat().filter((name) =>
+    typeof name === "string"
+  );
+}

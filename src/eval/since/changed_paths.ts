@@ -27,8 +27,7 @@ export class ChangedPaths {
   readonly files: string[];
   readonly #all: Set<string>;
 
-  /** `root` is the repository's. */
-  constructor(private readonly changes: Changes, private readonly root: string) {
+  constructor(private readonly changes: Changes) {
     this.files = changes.files;
     this.#all = new Set(changes.files);
   }
@@ -36,7 +35,7 @@ export class ChangedPaths {
   /** The changes to a file, or within a folder. Outside the repository, git cannot rule one out. */
   at(path: string): string[] {
     const { real, links } = routeTo(resolve(path));
-    if (!isInside(this.root, real)) return [real];
+    if (!isInside(this.changes.root, real)) return [real];
     return [
       ...[...links, real].flatMap((step) => this.#changeAtOrAbove(step) ?? []),
       ...this.files.filter((file) => file !== real && file.startsWith(real) && isInside(real, file)),

@@ -3,7 +3,6 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { displayPath, statOrNothing } from "../../support/files.ts";
 import { changesSince } from "../../support/git.ts";
-import { foldersUpToRepository } from "../../support/repository.ts";
 import type { Case } from "../dataset/dataset.ts";
 import { MANIFEST } from "../dataset/find.ts";
 import type { loadDatasets } from "../dataset/load.ts";
@@ -70,10 +69,7 @@ export async function narrowSince<T extends Loaded>(
   options: SinceOptions,
 ): Promise<{ suites: T[]; since: Since }> {
   const workingFolder = routeTo(resolve(options.workingFolder)).real;
-  const paths = new ChangedPaths(
-    await changesSince(ref, workingFolder),
-    foldersUpToRepository(workingFolder).at(-1)!,
-  );
+  const paths = new ChangedPaths(await changesSince(ref, workingFolder));
   const shared = await sharedChange(options, paths);
   const recordings = options.recordings.map((folder) => routeTo(resolve(folder)).real);
   const changedStems = new Set(paths.files.map((file) => join(dirname(file), basename(file).split(".")[0]!)));
@@ -108,9 +104,12 @@ export async function narrowSince<T extends Loaded>(
     }
     if (edited.size + relisted.size === 0) return undefined;
     const reach = reaches.get(suite.registry)!;
-    let why = await reach.why(item, suite);
-    for (const tape of stems.flatMap(dependenciesAt)) why ??= await reach.whyRecorded(item, tape);
-    return why;
+    const why = await reach.why(item, suite);
+    if (why) return why;
+    for (const tape of stems.flatMap(dependenciesAt)) {
+      const recorded = await reach.whyRecorded(item, tape);
+      if (recorded) return recorded;
+    }
   }
 
   const since: Since = { ref, affected: [], left_out: [], why_left_out: whyLeftOut(edited, relisted) };

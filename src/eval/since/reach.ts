@@ -3,7 +3,7 @@ import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import { withRequired } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
-import type { Case } from "../dataset/dataset.ts";
+import { type Case, skillsNamedBy } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 import { forbids } from "../evaluators/evaluator.ts";
 import { type Dependencies, restsOn, SEARCHES } from "../recording/dependencies.ts";
@@ -23,12 +23,10 @@ async function closest({ router }: Catalogue, text: string, count: number, share
 
 /** The skills that a case is a test of, and all that it names. */
 function skillsOf({ checks }: Case, { dataset, evaluators }: Omit<Suite, "catalogue">) {
-  const namesIn = (list: Case["checks"]): string[] =>
-    list.flatMap(({ args }) => [args.skill_name, args.skill_names, args.alternatives].flat())
-      .filter((name) => typeof name === "string");
   const asking = checks.filter(({ evaluator, args }) => !forbids(evaluators.get(evaluator)!, args));
-  const wanted = [...dataset.skill ? [dataset.skill] : [], ...namesIn(asking)];
-  return { own: wanted.length > 0 ? wanted : namesIn(checks), named: namesIn(checks) };
+  const wanted = [...dataset.skill ? [dataset.skill] : [], ...asking.flatMap(skillsNamedBy)];
+  const named = checks.flatMap(skillsNamedBy);
+  return { own: wanted.length > 0 ? wanted : named, named };
 }
 
 /** Tells which cases the changes to skills can reach. */
@@ -38,7 +36,7 @@ export class Reach {
   /** Now and before. They rank by words alone, which needs no model. */
   readonly #catalogues: Catalogue[];
 
-  private constructor(private readonly registry: SkillRegistry, private readonly changed: ChangedSkills) {
+  private constructor(registry: SkillRegistry, private readonly changed: ChangedSkills) {
     this.#catalogues = [registry, changed.before].map((skills) => catalogueOf(skills));
   }
 

@@ -1,3 +1,4 @@
+import { isOf } from "../findings.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 import { audit } from "./audit.ts";
 import { body } from "./body.ts";
@@ -31,5 +32,5 @@ export const RULES: Rule[] = GROUPS.flatMap((group) => group.rules);
 
 /** Whether a rule looks for what may harm whoever installs the skill. */
 export function isAboutSafety(rule: string): boolean {
-  return [credentials, invisible, audit].some(({ rules }) => rules.some(({ id }) => id === rule));
+  return [credentials, invisible, audit].some((group) => isOf(group, rule));
 }

@@ -5,7 +5,7 @@ export const unattended: Rule = {
   severity: "error",
   summary: "Something risky runs by itself: on load, in a hook or as an MCP server.",
   explanation: "It is what another audit rule finds, in a command that no model has to choose, or in a " +
-    "script that such a command names.",
+    "script that such a command names. Printing `.env` or the environment on load counts too.",
 };
 
 export const callsOut: Rule = {
@@ -37,7 +37,7 @@ export const credentialFile: Rule = {
   severity: "warning",
   summary: "The skill reaches for a file or store that holds the user's credentials.",
   explanation: "These are private SSH keys, the logins of cloud tools, package managers and agents, " +
-    "keychains, browser profiles and wallets. A project's `.env` counts only where it is sent away.",
+    "keychains, browser profiles and wallets. A project's `.env` counts only where it is sent away, or printed on load.",
 };
 
 export const leak: Rule = {

@@ -1,3 +1,4 @@
+import { LEVELS } from "../../../validate/rule_config.ts";
 import { oneLine, plain } from "../../output.ts";
 import { auditText } from "./audit.ts";
 import { remarksOn } from "./remarks.ts";
@@ -7,7 +8,6 @@ import { countsByRule, hasFailed, type Report, summaryLine } from "./report.ts";
 const MOST_FINDINGS = 100;
 const MOST_CHARACTERS = 400;
 const MOST_AUDIT_CHARACTERS = 100_000;
-const ORDER = ["error", "warning", "note"];
 
 /** An entity is never markup. Empty comments break up what would become a link, a mention or an emoji. */
 function asText(text: string): string {
@@ -35,7 +35,7 @@ function abilitiesOf({ abilities = [] }: Report): string[] {
 export function markdownReport(report: Report): string {
   const findings = report.byRuleOnly
     ? []
-    : report.findings.toSorted((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+    : report.findings.toSorted((a, b) => LEVELS.indexOf(b.severity) - LEVELS.indexOf(a.severity));
   const more = findings.length - MOST_FINDINGS;
   return [
     `## Validation ${hasFailed(report) ? "failed" : "passed"}`,

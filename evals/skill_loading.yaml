@@ -3,8 +3,6 @@
 # The replies in files/replies/ are invented, in the shape that each service documents.
 name: skill_loading
 description: The right bundled skill loads for a request, and none loads when none is needed.
-evaluators:
-  - MaxDuration: 300
 http:
   - { url: "https://geocoding-api.open-meteo.com/v1/search", file: files/replies/place.json }
   - { url: "https://api.open-meteo.com/v1/forecast", file: files/replies/forecast.json }

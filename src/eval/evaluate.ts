@@ -54,6 +54,10 @@ export interface EvalOptions {
   /** Reports tell by this which cases were left out of `datasets`. */
   since?: RunHeader["since"];
   shard?: RunHeader["shard"];
+  /** No case of the dataset files was left out of `datasets`. */
+  isWhole?: boolean;
+  /** The runtimes that will share the log, so that a merge can tell if one never ran. */
+  runtimes?: string[];
   concurrency?: number;
   /** In US dollars. Trials that are under way when it is reached still finish. */
   maxCost?: number;
@@ -118,8 +122,8 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const { kept, left, hasOthers } = options.resume
     ? await resumeFrom(options.resume, plan, options.solver.timeout)
     : { kept: [], left: plan.trials, hasOthers: false };
-  const { command, recording, since } = options;
-  const header = { ...plan.header, command, recording, since };
+  const { command, recording, since, runtimes, isWhole: whole } = options;
+  const header = { ...plan.header, command, recording, since, runtimes, whole };
   const joinsLog = options.joinsLog ||
     (hasOthers && options.log !== undefined && isSameFile(options.log, options.resume!));
   using log = openLog({ header, trials: kept }, { ...options, joinsLog });

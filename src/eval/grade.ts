@@ -14,15 +14,21 @@ import {
   lasts,
   type Verdict,
 } from "./evaluators/evaluator.ts";
-import { type CheckResult, overallStatus, Status, type TrialResult } from "./result.ts";
+import { type CheckResult, isUndecided, overallStatus, Status, type TrialResult } from "./result.ts";
 import type { Price, Task } from "./solver.ts";
 import { type BlindSpot, type Evidence, faultOf, loadedSkills, type Trace, whyCut } from "./trace.ts";
 
 export const NEEDS_MODEL = "it needs a model";
+export const ENDED_EARLY = "the case was ended once its selection was known";
 
 export function priced(usage: Usage, price?: Price): Usage {
-  if (!price || usage.cost !== undefined) return usage;
+  // With no count of tokens, a price would make any work look free.
+  if (!price || usage.cost !== undefined || usage.input_tokens + usage.output_tokens === 0) return usage;
   return { ...usage, cost: (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6 };
+}
+
+export function whySkipped(checks: CheckResult[]): string {
+  return (checks.find(isUndecided) ?? checks[0])?.reason ?? "it has no evaluators";
 }
 
 function blame(
@@ -76,11 +82,12 @@ function unsettled(
   if (trace.fault) return { status: "error", reason: trace.fault.message };
   const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
   if (missing === undefined) return unseen(["all"], evaluator, args, trace);
-  if (task.settings.model === null) return { status: "skipped", reason: NEEDS_MODEL };
-  const wasEnded = task.selectionOnly || (task.settings.regraded && task.settings.provider);
-  const reason = wasEnded && missing !== "selection"
-    ? "the case was ended once its selection was known"
-    : `the solver does not observe ${missing}`;
+  const { selectionOnly, settings: { model, regraded, provider } } = task;
+  if (selectionOnly && missing !== "selection") {
+    return { status: "skipped", reason: ENDED_EARLY, requested: true };
+  }
+  if (model === null) return { status: "skipped", reason: NEEDS_MODEL };
+  const reason = regraded && provider ? ENDED_EARLY : `the solver does not observe ${missing}`;
   return { status: "skipped", reason };
 }
 
@@ -154,7 +161,7 @@ export async function grade(
     inputs: task.inputs,
     status,
     stage: diagnosis?.stage ?? null,
-    reason: diagnosis?.reason ?? (status === "skipped" ? checks[0]?.reason ?? "it has no evaluators" : null),
+    reason: diagnosis?.reason ?? (status === "skipped" ? whySkipped(checks) : null),
     checks,
     selection,
     skills_loaded: loadedSkills(trace),

@@ -74,7 +74,12 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
     [...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue, hashOfFile, settings)]),
   );
   const all = suites.flatMap(({ dataset, ...shared }) =>
-    dataset.cases.map((testCase) => ({ ...shared, dataset: dataset.name, testCase }))
+    dataset.cases.map((testCase) => {
+      const { checks, expectedOutput } = testCase;
+      const inputs = hashOfInputs(testCase, hashOfFile);
+      const fingerprint = hashOf([inputs, checks, expectedOutput, inventories.get(shared.catalogue)!.hash]);
+      return { ...shared, dataset: dataset.name, testCase, inputs, fingerprint };
+    })
   );
   const listed = all.map(({ dataset, testCase }, position) => (
     { dataset, name: testCase.name, position, prompt: promptOf(testCase) }
@@ -84,10 +89,7 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
 
   const noSkills = catalogueOf(createRegistry([]));
   const trials = cases.flatMap(({ position }) => {
-    const { dataset, testCase, catalogue, evaluators } = all[position]!;
-    const { checks, expectedOutput } = testCase;
-    const inputs = hashOfInputs(testCase, hashOfFile);
-    const fingerprint = hashOf([inputs, checks, expectedOutput, inventories.get(catalogue)!.hash]);
+    const { dataset, testCase, catalogue, evaluators, inputs, fingerprint } = all[position]!;
     const selectionOnly = settings.selectionOnly ?? testCase.isTrigger ?? false;
     const bare = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
     const id = testCase.id ?? ids[position]!;
@@ -121,6 +123,10 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
     baseline,
     settings: hashOf(settings),
     shard,
+    plan: shard
+      ? hashOf(all.map(({ dataset, testCase, fingerprint }) => [dataset, testCase.name, fingerprint]))
+      : undefined,
+    selection_only: settings.selectionOnly,
     cases,
     files: Object.fromEntries(suites.map(({ dataset }) => [dataset.name, displayPath(dataset.file)])),
     regraded: settings.regraded === undefined ? undefined : true,

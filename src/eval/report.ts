@@ -1,5 +1,6 @@
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { OWN_RUNTIME } from "../runtimes/names.ts";
+import { sum } from "../support/numbers.ts";
 import {
   type Confusion,
   confusions,
@@ -40,17 +41,19 @@ export interface CaseReport {
   /** Of all turns. Null if an older log does not have it. */
   prompt: string | null;
   runtime: string;
-  /** A pass only if every run passed. */
+  /** A pass only if every run was made and passed. */
   status: Status;
-  /** It passed, but some of its checks were skipped. */
+  /** Some of its checks passed, none failed, and some were skipped. Its status is then `skipped`. */
   partly_checked: boolean;
+  /** Its planned runs that have no result, those of the baseline included. */
+  not_run: number;
   stage: Stage | null;
   reason: string | null;
   skills_loaded: string[];
   checks: CheckResult[];
   answer: string | null;
   runs: Counts;
-  /** Of the runs that passed or failed; null if none did. */
+  /** Of the runs that passed or failed; null if none did, or if the case is skipped. */
   pass_rate: number | null;
   interval: Interval | null;
   flaky: boolean;
@@ -90,7 +93,7 @@ export interface Report {
   cases: CaseReport[];
   summary: Counts;
   checks: Counts;
-  /** How many of the cases that passed had a check skipped. */
+  /** How many of the skipped cases were partly checked. */
   partly_checked: number;
   /** Planned runs that have no result. */
   not_run: number;
@@ -112,7 +115,7 @@ export function countStatuses(items: { status: Status }[]): Counts {
 }
 
 /** A case that ended in an error may also have failed: in another run, or on a check that could be graded. */
-export function hasFailed({ runs, checks }: CaseReport): boolean {
+export function hasFailed({ runs, checks }: Pick<CaseReport, "runs" | "checks">): boolean {
   return runs.failed + countStatuses(checks).failed > 0;
 }
 
@@ -156,34 +159,37 @@ function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
 function reportCase(
   { dataset, name, prompt }: RunHeader["cases"][number],
   all: HeldResult[],
-  runtime: string,
+  { runtime = OWN_RUNTIME, repeat, baseline }: RunHeader,
 ): CaseReport {
   const [trials, bare] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
   // Without its baseline a case cannot give the lift that was asked for.
   const lost = bare.find((trial) => trial.status === "error");
-  const status = overallStatus(trials);
+  const hasBaseline = baseline &&
+    trials.some(({ checks }) => checks.some(({ group, requested }) => group === "response" && !requested));
+  const notRun = Math.max(0, repeat * (hasBaseline ? 2 : 1) - all.length);
+  const status = overallStatus(notRun > 0 ? [...trials, { status: "skipped" }] : trials);
   const alike = trials.filter((trial) => trial.status === status);
-  const shown =
-    alike.find(({ checks }) => countStatuses(checks)[status === "error" ? "failed" : "skipped"] > 0) ??
-      alike[0];
+  const shown = alike.find(({ checks }) => countStatuses(checks).failed > 0) ?? alike[0];
+  const { checks = [] } = shown ?? {};
   // A stale recording may be let through, so it must not hide another error.
   const errors = all.filter((trial) => trial.status === "error");
   const stale = errors.find(({ stage }) => stage === "recording");
   const error = errors.find(({ stage }) => stage !== "recording") ?? stale;
   const cause = error?.baseline ? { ...error, reason: `In the baseline: ${error.reason}` } : error ?? shown;
   const runs = countStatuses(trials);
-  const rate = passRate(trials);
+  const rate = status === "skipped" ? null : passRate(trials);
   return {
     dataset,
     name,
     prompt: prompt ?? null,
     runtime,
     status: lost ? "error" : status,
-    partly_checked: status === "pass" && !lost && countStatuses(shown!.checks).skipped > 0,
+    partly_checked: status === "skipped" && !lost && countStatuses(checks).passed > 0,
+    not_run: notRun,
     stage: cause?.stage ?? null,
-    reason: cause ? cause.reason : "it was not run",
+    reason: cause ? cause.reason : trials.length > 0 ? "not all of its runs were made" : "it was not run",
     skills_loaded: shown?.skills_loaded ?? [],
-    checks: shown?.checks ?? [],
+    checks,
     answer: shown?.answer ?? null,
     runs,
     pass_rate: rate,
@@ -206,7 +212,7 @@ function distinct(texts: (string | null | undefined)[]): string[] {
 export function buildReport(run: Run): Report {
   const { header, header: { runtime = OWN_RUNTIME } } = run;
   const grouped = trialsByCase(run);
-  const cases = header.cases.map((planned, index) => reportCase(planned, grouped[index]!, runtime));
+  const cases = header.cases.map((planned, index) => reportCase(planned, grouped[index]!, header));
   const all = grouped.flat();
   const trials = all.filter((trial) => !trial.baseline);
   const sound = trials.filter((trial) => trial.status !== "error" || trial.stage === "judge");
@@ -235,7 +241,7 @@ export function buildReport(run: Run): Report {
     summary: countStatuses(cases),
     checks: countStatuses(cases.flatMap((item) => item.checks)),
     partly_checked: cases.filter((item) => item.partly_checked).length,
-    not_run: cases.length * header.repeat - trials.length,
+    not_run: sum(cases.map((item) => item.not_run)),
     pass_rate: rates.length === 0 ? null : mean(rates),
     interval: rates.length === 0 ? null : wilson(mean(rates), rates.length),
     baseline: differenceOf(pairs),

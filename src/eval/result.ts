@@ -34,16 +34,19 @@ export const STAGES = {
   harness: "harness error",
 } as const;
 export type Stage = keyof typeof STAGES;
+export const Stage = oneOf(Object.keys(STAGES) as Stage[]);
 
 const Names = Type.Array(Type.String());
 
-const CheckResult = Type.Object({
+export const CheckResult = Type.Object({
   evaluator: Type.String(),
   label: Type.Optional(Type.String()),
   group: Group,
   status: Status,
   reason: Type.String(),
   score: Type.Optional(Type.Number()),
+  /** The user asked for this skip, so it leaves nothing undecided. */
+  requested: Type.Optional(Type.Boolean()),
 });
 export type CheckResult = Static<typeof CheckResult>;
 
@@ -65,7 +68,7 @@ export const TrialResult = Type.Object({
   /** Of the case and the skills: `--resume` keeps the result only while this holds. */
   fingerprint: Type.String(),
   status: Status,
-  stage: nullable(oneOf(Object.keys(STAGES) as Stage[])),
+  stage: nullable(Stage),
   reason: nullable(Type.String()),
   checks: Type.Array(CheckResult),
   selection: Selection,
@@ -126,6 +129,13 @@ export const RunHeader = Type.Object({
   /** Of every setting that changes results. Runs resume and merge only when it is the same. */
   settings: Type.String(),
   shard: nullable(Type.Object({ index: Type.Integer(), count: Type.Integer() })),
+  /** Of the cases of all shards, and their skills. Shards merge only when it is the same. */
+  plan: Type.Optional(Type.String()),
+  /** All the runtimes that share the log, if there are several. */
+  runtimes: Type.Optional(Names),
+  /** No case of its datasets was left out. */
+  whole: Type.Optional(Type.Boolean()),
+  selection_only: Type.Optional(Type.Boolean()),
   /** What the run is to do. `position` orders the cases of all shards. */
   cases: Type.Array(
     Type.Object({
@@ -162,10 +172,15 @@ export function trialKey(trial: Pick<TrialResult, "dataset" | "name" | "attempt"
   return `${caseKey(trial)}\n${trial.attempt}\n${trial.baseline}`;
 }
 
-/** An error wins over a failure, and a pass needs something to have run. */
-export function overallStatus(parts: { status: Status }[]): Status {
-  return (["error", "fail", "pass"] as const).find((status) =>
+/** Whether a check or a run was skipped without the user's asking. */
+export function isUndecided({ status, requested }: Pick<CheckResult, "status" | "requested">): boolean {
+  return status === "skipped" && !requested;
+}
+
+/** An error wins over a failure. A pass needs something to have passed, and nothing to be undecided. */
+export function overallStatus(parts: Pick<CheckResult, "status" | "requested">[]): Status {
+  const found = (["error", "fail", "pass"] as const).find((status) =>
     parts.some((part) => part.status === status)
-  ) ??
-    "skipped";
+  );
+  return found === undefined || (found === "pass" && parts.some(isUndecided)) ? "skipped" : found;
 }

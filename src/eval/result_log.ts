@@ -4,11 +4,22 @@
  */
 import { Buffer } from "node:buffer";
 import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
+import { OWN_RUNTIME } from "../runtimes/names.ts";
 import { InputError } from "../support/errors.ts";
 import { formatBytes, readChunks, statOrNothing, writeAtomically } from "../support/files.ts";
 import { option } from "../support/options.ts";
+import { ENDED_EARLY, whySkipped } from "./grade.ts";
 import { promptOf } from "./identity.ts";
-import { type Details, type HeldResult, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
+import {
+  type Details,
+  type HeldResult,
+  isUndecided,
+  overallStatus,
+  type Run,
+  RunHeader,
+  trialKey,
+  TrialResult,
+} from "./result.ts";
 import { parseStored } from "./stored.ts";
 
 const MAX_LINE_BYTES = 500 * 2 ** 20;
@@ -118,7 +129,7 @@ export function readLog(file: string): Run[] | undefined {
     const text = decoder.decode(line);
     const result = results && parseStored(TrialResult, text, file);
     const header = result ? undefined : parseStored(RunHeader, text, file);
-    if (result) results!.set(trialKey(result), held(result, { file, offset, length: line.length }));
+    if (result) results!.set(trialKey(result), held(migrated(result), { file, offset, length: line.length }));
     else if (header) sections.set(header.runtime, [header, results = new Map()]);
     else if (!results) return undefined;
     // What follows a damaged header is not of the run before it.
@@ -128,6 +139,16 @@ export function readLog(file: string): Run[] | undefined {
   return [...sections.values()].map(([header, results]) => (
     { header: withPrompts(header, results), trials: [...results.values()] }
   ));
+}
+
+/** Earlier versions passed a case with a skipped check, and did not mark the skips that were asked for. */
+function migrated(result: TrialResult): TrialResult {
+  if (result.status !== "pass" || !result.checks.some(isUndecided)) return result;
+  const checks = result.checks.map((check) =>
+    check.reason === ENDED_EARLY ? { ...check, requested: true } : check
+  );
+  const status = overallStatus(checks);
+  return { ...result, checks, status, reason: status === "pass" ? null : whySkipped(checks) };
 }
 
 /** An older header has no prompts, but its transcripts do. */
@@ -140,6 +161,14 @@ function withPrompts(header: RunHeader, results: Map<string, HeldResult>): RunHe
     return { ...planned, prompt: turns.length > 0 ? promptOf({ turns }) : undefined };
   });
   return { ...header, cases };
+}
+
+/** A log of several runtimes lacks the later ones if the run was stopped. */
+export function requireAllRuntimes(runs: Run[], file: string): Run[] {
+  const present = runs.map(({ header }) => header.runtime ?? OWN_RUNTIME);
+  const missing = runs.flatMap(({ header }) => header.runtimes ?? []).find((name) => !present.includes(name));
+  if (missing === undefined) return runs;
+  throw new InputError(`${file} lacks the run on ${missing}. Finish it with ${option("resume")}.`);
 }
 
 export function requireLog(file: string): Run[] {

@@ -1,10 +1,10 @@
-/** Going on from saved runs: resuming one, and merging several. */
+/** Finding the results of a saved run again, to resume it or grade it anew. */
 import { InputError } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { isPositional } from "./identity.ts";
 import { isSound } from "./older_results.ts";
 import type { Plan } from "./plan.ts";
-import { caseKey, type HeldResult, type Run, trialKey } from "./result.ts";
+import { type HeldResult, trialKey } from "./result.ts";
 import { requireLog } from "./result_log.ts";
 import type { Trial } from "./solver.ts";
 
@@ -65,56 +65,4 @@ export async function resumeFrom(
     else left.push(trial);
   }
   return { kept: [...others.values(), ...kept], left, hasOthers: runs.length > 1 };
-}
-
-/** Joins the shards of a run, or runs of different datasets, into one run for each runtime. */
-export function mergeLogs(files: string[]): Run[] {
-  const runs = files.flatMap((file) => requireLog(file).map((run) => ({ ...run, file })));
-  return [...Map.groupBy(runs, ({ header }) => header.runtime).values()].map(mergeRuns);
-}
-
-function mergeRuns(runs: (Run & { file: string })[]): Run {
-  const [first] = runs as [Run & { file: string }];
-  const stranger = runs.find(({ header }) => header.settings !== first.header.settings);
-  if (stranger) {
-    throw new InputError(
-      `${first.file} and ${stranger.file} ran with different models or settings. Compare them instead.`,
-    );
-  }
-  const shards = runs.flatMap(({ header }) => header.shard ?? []);
-  for (const { count } of shards) {
-    for (let index = 1; index <= count; index++) {
-      if (shards.some((shard) => shard.index === index && shard.count === count)) continue;
-      throw new InputError(
-        `The log of shard ${index}/${count} is missing${
-          first.header.runtime ? ` for ${first.header.runtime}` : ""
-        }. Merge the logs of all shards.`,
-      );
-    }
-  }
-  const distinct = <T>(items: T[], key: (item: T) => string): T[] => [
-    ...new Map(items.map((item) => [key(item), item])).values(),
-  ];
-  const headers = runs.map(({ header }) => header);
-  const cases = distinct(headers.flatMap((header) => header.cases), caseKey);
-  const narrowed = headers.flatMap((header) => header.since ?? []);
-  const ran = new Set(cases.map(caseKey));
-  return {
-    header: {
-      ...first.header,
-      since: narrowed[0] && {
-        ...narrowed[0],
-        affected: distinct(narrowed.flatMap(({ affected }) => affected), caseKey),
-        left_out: distinct(narrowed.flatMap(({ left_out }) => left_out), caseKey).filter((item) =>
-          !ran.has(caseKey(item))
-        ),
-      },
-      shard: null,
-      cases: shards.length > 0 ? cases.sort((a, b) => a.position - b.position) : cases,
-      skills: distinct(headers.flatMap((header) => header.skills), (skill) => skill.name),
-      files: Object.assign({}, ...headers.map((header) => header.files)),
-      everything: Object.assign({}, ...headers.map((header) => header.everything)),
-    },
-    trials: distinct(runs.flatMap((run) => run.trials), trialKey),
-  };
 }

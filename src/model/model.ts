@@ -88,11 +88,16 @@ export class ModelError extends Error {
 
 export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0 };
 
+/** The sum has a cost only if every part that used tokens has one, since a part of a bill is not the bill. */
 export function addUsage(a: Usage, b: Usage): Usage {
+  const costs = [a, b].filter((part) =>
+    part.cost !== undefined || part.input_tokens + part.output_tokens > 0
+  );
+  const hasCost = costs.length > 0 && costs.every(({ cost }) => cost !== undefined);
   return {
     input_tokens: a.input_tokens + b.input_tokens,
     output_tokens: a.output_tokens + b.output_tokens,
     cached_tokens: a.cached_tokens + b.cached_tokens,
-    ...(a.cost === undefined && b.cost === undefined ? {} : { cost: (a.cost ?? 0) + (b.cost ?? 0) }),
+    ...hasCost && { cost: (a.cost ?? 0) + (b.cost ?? 0) },
   };
 }

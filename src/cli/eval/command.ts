@@ -1,13 +1,12 @@
-import { compareRuns } from "../../eval/comparison.ts";
+import { compareRuns, pairCases } from "../../eval/comparison.ts";
 import type { Dataset } from "../../eval/dataset/dataset.ts";
 import { dryRun } from "../../eval/dry_run.ts";
 import { settingsOf } from "../../eval/evaluate.ts";
+import { mergeLogs } from "../../eval/merge.ts";
 import { buildReport } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
 import { requireLog } from "../../eval/result_log.ts";
-import { mergeLogs } from "../../eval/saved_runs.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
-import { InputError } from "../../support/errors.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
@@ -17,7 +16,7 @@ import { loadSettings } from "../settings.ts";
 import { permissionsOf, toolEnvironment } from "../tool_setup.ts";
 import { compareSaved } from "./compare.ts";
 import { exitCodeOf } from "./exit_code.ts";
-import type { EvalFlags } from "./flags.ts";
+import { checkFlags, type EvalFlags } from "./flags.ts";
 import { chooseLog } from "./log.ts";
 import { checkOutputs, deliverComparison, deliverDryRun, deliverReport } from "./output.ts";
 import { evaluateWithProgress } from "./progress.ts";
@@ -28,17 +27,18 @@ import { checkRecordFolder, chooseRegraders, chooseSolvers } from "./solvers.ts"
 import { datasetsToRegrade, needsJudge, readDatasets, withCatalogues } from "./suites.ts";
 
 export async function evalCommand(flags: EvalFlags): Promise<number> {
+  checkFlags(flags);
   checkOutputs(flags);
-  if (flags.allowStale && flags.replay === undefined && !flags.merge) {
-    throw new InputError("--allow-stale needs --replay, or --merge with the logs of one.");
-  }
   if (flags.compare) return compareSaved(flags.compare, flags, await affectedCases(flags));
   if (flags.dryRun) return await tryDatasets(flags);
   const runs = flags.merge ? mergeLogs(flags.merge) : await runAll(flags);
   if (!runs) return EXIT.interrupted;
   const reports = runs.map(buildReport);
   if (areOfOneModelEach(reports)) deliverReport(reports, runs, flags);
-  else deliverComparison(compareRuns(reports.map((report) => ({ label: report.model!, report }))), flags);
+  else {deliverComparison(
+      compareRuns(pairCases(reports.map((report) => ({ label: report.model!, report })))),
+      flags,
+    );}
   return Math.max(...reports.map((report) => exitCodeOf(report, flags)));
 }
 
@@ -130,6 +130,8 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
     since,
     env: toolEnvironment(settings, flags),
     withheld: flags.output,
+    isWhole: saved?.every(({ header }) => header.whole) !== false &&
+      [flags.filter, flags.skill, shard, since].every((choice) => choice === undefined),
   };
   const runs: Run[] = [];
   let maxCost = flags.maxCost ?? Infinity;
@@ -146,6 +148,7 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
         recording: recordingOf(flags, subjects[saved ? 0 : index]!),
         isLogOptional: flags.log === undefined,
         joinsLog: sharedLog && index > 0,
+        runtimes: sharedLog && all.length > 1 ? all.map(({ runtime = OWN_RUNTIME }) => runtime) : undefined,
       }, sharedLog && index < solvers.length - 1);
       if (signal.aborted) return undefined;
       runs.push(run);

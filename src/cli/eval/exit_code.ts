@@ -1,67 +1,78 @@
+/** Turns the gate's decision into an exit code, and says why. */
+import { decide, type Decision, type GatedCase, whyUnchecked } from "../../eval/gate.ts";
 import { NEEDS_MODEL } from "../../eval/grade.ts";
-import { type CaseReport, hasFailed, type Report } from "../../eval/report.ts";
-import { mean } from "../../eval/statistics.ts";
+import { hasFailed, type Report } from "../../eval/report.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { EXIT } from "../exit_codes.ts";
 import { oneLine, printError, remark, warn } from "../output.ts";
 import { staleCases } from "../reports/eval/stale.ts";
-import { percent, plural } from "../reports/eval/wording.ts";
+import { firstOf, HOW_TO_SET_MODEL, percent, plural } from "../reports/eval/wording.ts";
 import type { EvalFlags } from "./flags.ts";
 
-function remedyForNoCheck({ cases: [first], model }: Report): string {
-  if (!first) return "This shard has no cases: use no more shards than there are cases.";
-  if (first.checks.length === 0) return "Give the cases evaluators.";
-  return model === null && first.reason === NEEDS_MODEL
-    ? "These cases need a model: see `agent doctor`."
-    : oneLine(`${first.name} was skipped, as ${first.reason}.`);
+const EXIT_CODES: Record<Decision["outcome"], number> = {
+  error: EXIT.failure,
+  not_run: EXIT.findings,
+  nothing_checked: EXIT.usage,
+  skipped: EXIT.findings,
+  below_rate: EXIT.findings,
+  failed: EXIT.findings,
+  passed: EXIT.ok,
+};
+const NAMES_LISTED = 3;
+
+function explainSkip(item: GatedCase): string {
+  const why = whyUnchecked(item) ?? item.reason;
+  return why === NEEDS_MODEL
+    ? `These checks need a model. ${HOW_TO_SET_MODEL} To check only selection, pass --selection-only.`
+    : `${item.name} was skipped, as ${why}.`;
 }
 
-/** A stale case has no rate, but a check of it that was graded and failed still counts. */
-function rateOf(item: CaseReport): number[] {
-  return item.pass_rate !== null ? [item.pass_rate] : hasFailed(item) ? [0] : [];
-}
-
-export function exitCodeOf(report: Report, { minPassRate, failOnSkip, allowStale }: EvalFlags): number {
-  const { cases, summary, checks, not_run, runtime, since, shard } = report;
-  // Nothing was affected, or the project has no datasets. Either has been said.
-  if (cases.length === 0 && (since || !shard)) return EXIT.ok;
-  const where = runtime === OWN_RUNTIME ? "" : ` on ${runtime}`;
-  const errors = cases.filter(({ status, stage }) =>
-    status === "error" && !(allowStale && stage === "recording")
-  );
-  const failed = cases.filter(hasFailed).length;
-  if (errors[0]) {
-    const also = failed > 0 ? `, and ${failed} failed` : "";
-    const count = plural(errors.length, "case");
-    printError(
-      oneLine(`${count} could not be graded${where}${also}. ${errors[0].name}: ${errors[0].reason}`),
-    );
-    return EXIT.failure;
+function problemOf({ outcome, cases }: Decision, where: string, failed: number): string | undefined {
+  const [first, count] = [cases[0], plural(cases.length, "case")];
+  switch (outcome) {
+    case "error": {
+      const also = failed > 0 ? `, and ${failed} failed` : "";
+      return `${count} could not be graded${where}${also}. ${first!.name}: ${first!.reason}`;
+    }
+    case "not_run":
+      return `${count} did not run${where}: ${firstOf(cases.map(({ name }) => name), NAMES_LISTED)}.`;
+    case "nothing_checked":
+      return `No check ran${where}. ${
+        first ? explainSkip(first) : "There are no cases. Use no more shards than there are cases."
+      }`;
+    case "skipped":
+      return `${count} went unchecked${where}, wholly or in part. ${explainSkip(first!)} ` +
+        "--no-fail-on-skip accepts skipped checks.";
   }
+}
+
+/** `where` names the runtime or the saved run, if there are several. `failed` counts the cases that failed. */
+export function announce(decision: Decision, where: string, failed = 0): number {
+  const problem = problemOf(decision, where, failed);
+  if (problem) printError(oneLine(problem));
+  return EXIT_CODES[decision.outcome];
+}
+
+export function exitCodeOf(report: Report, { failOnSkip, allowStale, minPassRate }: EvalFlags): number {
+  const { cases, runtime, since } = report;
+  const where = runtime === OWN_RUNTIME ? "" : ` on ${runtime}`;
+  const decision = decide(cases, { failOnSkip, allowStale, minPassRate, mayBeEmpty: since !== null });
+  const { outcome, rate } = decision;
   const stale = staleCases(report).length;
-  if (stale > 0) {
+  if (stale > 0 && outcome !== "error") {
     warn(`--allow-stale: ${plural(stale, "case")} went ungraded${where}, for want of a recording.`);
   }
-  if (not_run > 0) return EXIT.findings;
-  if (failOnSkip && checks.skipped + summary.skipped > 0) {
+  if (
+    minPassRate !== undefined && (outcome === "below_rate" || (outcome === "passed" && rate !== undefined))
+  ) {
+    const minimum = `the minimum of ${percent(minPassRate, 1)}`;
     remark(
-      `--fail-on-skip: ${
-        checks.skipped > 0 ? plural(checks.skipped, "check") : plural(summary.skipped, "case")
-      } skipped${where}.`,
+      rate === undefined
+        ? `No case was wholly checked${where}, so there is no pass rate to meet ${minimum}.`
+        : `The pass rate of ${percent(rate, 1)}${where} ${
+          outcome === "passed" ? "meets" : "is below"
+        } ${minimum}.`,
     );
-    return EXIT.findings;
   }
-  const rates = cases.flatMap(rateOf);
-  if (rates.length === 0) {
-    if (stale > 0) return EXIT.ok;
-    printError(`No check ran${where}. ${remedyForNoCheck(report)}`);
-    return EXIT.usage;
-  }
-  if (minPassRate === undefined) return failed > 0 ? EXIT.findings : EXIT.ok;
-  const pass_rate = mean(rates);
-  // A mean of fractions can fall a hair short of the rate that it equals.
-  const isMet = pass_rate >= minPassRate - 1e-9;
-  const [rate, minimum] = [percent(pass_rate, 1), percent(minPassRate, 1)];
-  remark(`The pass rate of ${rate}${where} ${isMet ? "meets" : "is below"} the minimum of ${minimum}.`);
-  return isMet ? EXIT.ok : EXIT.findings;
+  return announce(decision, where, cases.filter(hasFailed).length);
 }

@@ -1,5 +1,6 @@
 import type { Price } from "../../eval/solver.ts";
 import type { OWN_RUNTIME, RuntimeName } from "../../runtimes/names.ts";
+import { InputError } from "../../support/errors.ts";
 import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
 export const EVAL_FORMATS = ["text", "json", "junit", "markdown", "html", "github"] as const;
@@ -46,4 +47,30 @@ export interface EvalFlags
   format?: EvalFormat;
   output?: string[];
   verbose?: boolean;
+}
+
+/** These choose cases, or ask for something that only a run can do. */
+const CHOICE_FLAGS = ["dataset", "skill", "filter"] as const;
+const RUN_FLAGS = [
+  ...["shard", "repeat", "baseline", "selectionOnly", "model", "judgeModel", "runtime", "runtimeCommand"],
+  ...["record", "replay", "resume", "log", "keep", "price", "maxCost"],
+] as (keyof EvalFlags)[];
+
+/** Refuses a flag that would be ignored, since whoever gave it takes the exit code to cover it. */
+export function checkFlags(flags: EvalFlags): void {
+  const mode = (["merge", "compare"] as const).find((name) => flags[name]);
+  if (flags.allowStale && flags.replay === undefined && !mode) {
+    throw new InputError("--allow-stale needs --replay, or the logs of one for --merge or --compare.");
+  }
+  if (!mode) return;
+  const idle = [
+    ...RUN_FLAGS,
+    ...flags.since === undefined ? CHOICE_FLAGS : [],
+    ...mode === "compare" ? ["minPassRate" as const] : [],
+  ].find((name) => flags[name] !== undefined);
+  if (idle) {
+    throw new InputError(
+      `${flagOf(idle)} has no effect with ${flagOf(mode)}. Give it to the runs themselves.`,
+    );
+  }
 }

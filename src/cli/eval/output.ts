@@ -24,7 +24,10 @@ const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".html": "html",
 };
 
-export type Destination = Pick<EvalFlags, "format" | "output" | "verbose" | "failures" | "allowStale">;
+export type Destination = Pick<
+  EvalFlags,
+  "format" | "output" | "verbose" | "failures" | "allowStale" | "failOnSkip"
+>;
 
 type Renderers = Partial<Record<EvalFormat, (style: Style) => string>>;
 
@@ -103,7 +106,7 @@ export function deliverReport(reports: Report[], runs: Run[], to: Destination): 
     junit: () => reportJunit(parts),
     markdown: () => reportMarkdown(parts),
     html: () => reportHtml(parts),
-    github: () => reportGithub(parts, to.allowStale),
+    github: () => reportGithub(parts, to),
   }, to);
 }
 

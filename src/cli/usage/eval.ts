@@ -87,7 +87,8 @@ export function declareEval(command: Command): void {
         ]),
     )
     .option("--keep <dir>", "keep each case's scratch folder here")
-    .addOption(new Option("--fail-on-skip", "exit 1 if any check was skipped").conflicts("compare"))
+    .option("--fail-on-skip", "exit 1 if a check was skipped that you did not ask to skip (default)")
+    .option("--no-fail-on-skip", "accept skipped checks; their cases still do not count as passes")
     .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
     .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger)
     .option("--max-cost <dollars>", "start no more cases once this much is spent", positiveNumber)

@@ -24,7 +24,10 @@ export function runtime(value: string, earlier: EvalFlags["runtime"] = []): Eval
   );
 }
 
-function price(value: string): Price {
+function price(value: string, earlier?: Price): Price {
+  if (earlier) {
+    throw new InvalidArgumentError("A run takes one price. Run each model with its own, then use --compare.");
+  }
   const [input = NaN, output = NaN] = /^([\d.]+),([\d.]+)$/.exec(value)?.slice(1).map(Number) ?? [];
   if (input >= 0 && output >= 0) return { input, output };
   throw new InvalidArgumentError("Give the dollars for a million input and output tokens, such as 0.25,2.");

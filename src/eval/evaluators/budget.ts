@@ -64,7 +64,10 @@ export const BUDGET = [
     parameters: { max_cost: Type.Number({ minimum: 0 }) },
     evaluate({ max_cost }, { trace: { usage: { cost } } }) {
       if (cost === undefined) {
-        return { status: "skipped", reason: `the provider reports no cost; pass ${option("price")}` };
+        return {
+          status: "skipped",
+          reason: `the provider reports no cost for a call; pass ${option("price")}`,
+        };
       }
       return verdict(cost <= max_cost, `cost $${Number(cost.toPrecision(3))}; the limit is $${max_cost}`);
     },

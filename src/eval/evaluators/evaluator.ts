@@ -9,6 +9,8 @@ export interface Verdict {
   reason: string;
   /** Where the judge gave one. */
   score?: number;
+  /** For a skip that the user asked for. Any other skip keeps the case from passing. */
+  requested?: boolean;
 }
 
 /** What the judge is asked. The other fields are left out unless the evaluator includes them. */

@@ -28,6 +28,7 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
       baseline,
       regraded,
       runtime,
+      selectionOnly: header.selection_only,
     },
     isTool: provider === null && !runtime ? undefined : isTool,
     solve(task) {
@@ -44,8 +45,9 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
   };
 }
 
-/** Leaves out the cases that were no part of the saved run, as after a filter or in a shard. */
+/** Leaves out the cases that a filter or a shard kept out of the saved run. After a whole run, each case must be in it. */
 export function casesOfRun<S extends Pick<Suite, "dataset">>(suites: S[], runs: Run[]): S[] {
+  if (runs.every(({ header }) => header.whole)) return suites;
   const saved = new Set(
     runs.flatMap(({ header: { cases } }) =>
       identities(cases).map((name, at) => caseKey({ ...cases[at]!, name }))

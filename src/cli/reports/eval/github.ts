@@ -1,4 +1,5 @@
 import { caseLinesOf } from "../../../eval/dataset/read.ts";
+import type { GateOptions } from "../../../eval/gate.ts";
 import { hasFailed } from "../../../eval/report.ts";
 import { STAGES } from "../../../eval/result.ts";
 import { OWN_RUNTIME } from "../../../runtimes/names.ts";
@@ -7,12 +8,16 @@ import { annotation } from "../github.ts";
 import type { Part } from "./runtimes.ts";
 import { sinceSummary } from "./since.ts";
 import { HOW_TO_RECORD, staleCases } from "./stale.ts";
-import { cause, cluesOf, headline, plural, titleOf } from "./wording.ts";
+import { cause, cluesOf, headline, plural, skipsOf, titleOf } from "./wording.ts";
 
 const CLUE_WIDTH = 500;
+const NAMES_LISTED = 10;
 
-/** A stale case that is allowed is only a warning. So is a miss of the router, which says little of a model. */
-function annotationsOf({ report, cases, run, recordCommand }: Part, allowStale: boolean): string[] {
+/** What the flags let pass is only a warning. */
+function annotationsOf(
+  { report, cases, run, recordCommand }: Part,
+  { allowStale, failOnSkip = true }: GateOptions,
+): string[] {
   const { runtime, model, since } = report;
   const where = runtime === OWN_RUNTIME ? "" : ` on ${runtime}`;
   const staleLevel = allowStale ? "warning" : "error";
@@ -23,11 +28,7 @@ function annotationsOf({ report, cases, run, recordCommand }: Part, allowStale: 
       const lineOf = file === undefined ? undefined : caseLinesOf(file);
       return items.map((item) => {
         const isOnlyStale = item.stage === "recording" && !hasFailed(item);
-        const level = isOnlyStale
-          ? staleLevel
-          : model === null && item.status === "fail"
-          ? "warning"
-          : "error";
+        const level = isOnlyStale ? staleLevel : "error";
         const title = `${oneLine(titleOf(item))}${where}: ${STAGES[item.stage!]}${
           model === null ? " (offline router)" : ""
         }`;
@@ -51,11 +52,14 @@ function annotationsOf({ report, cases, run, recordCommand }: Part, allowStale: 
       ]
       : [],
     ...byCase.sort((a, b) => Number(a.isOnlyStale) - Number(b.isOnlyStale)).map(({ text }) => text),
+    ...skipsOf(report, NAMES_LISTED).map((text) =>
+      annotation(failOnSkip ? "error" : "warning", { title: `Not checked${where}` }, oneLine(text))
+    ),
     ...since ? [annotation("notice", { title: "agent eval" }, sinceSummary(since))] : [],
     headline(report) + where,
   ];
 }
 
-export function reportGithub(parts: Part[], allowStale = false): string {
-  return `${parts.flatMap((part) => annotationsOf(part, allowStale)).join("\n")}\n`;
+export function reportGithub(parts: Part[], options: GateOptions): string {
+  return `${parts.flatMap((part) => annotationsOf(part, options)).join("\n")}\n`;
 }

@@ -9,6 +9,7 @@ import { HOW_TO_RECORD, staleTable } from "./stale.ts";
 import {
   basisOf,
   caveatsOf,
+  comparisonCaveats,
   comparisonTables,
   factsOf,
   NO_MODEL,
@@ -25,7 +26,7 @@ import {
 
 const NAMES_LISTED = 30;
 /** The others have a chart or a figure of their own. */
-const LISTED_FACTS = ["Usage", "Flaky", "Not run", "Checks"];
+const LISTED_FACTS = ["Usage", "Flaky", "Not checked", "Not run", "Checks"];
 
 function figure(tone: string | false, value: string, label: string): Markup {
   return markup`<div class="${tone}"><b>${value}</b><small>${label}</small></div>`;
@@ -40,7 +41,7 @@ function overview(report: Report): Markup {
       `pass rate${interval ? ` (95% interval ${range(interval)}), ${basisOf(report)}` : ""}`,
     ),
     STATUS_WORDS.map(([status, word]) => figure(summary[word] > 0 && status, number(summary[word]), word)),
-    report.partly_checked > 0 && figure("error", number(report.partly_checked), `of the passes ${PARTLY}`),
+    report.partly_checked > 0 && figure("error", number(report.partly_checked), `of the skipped ${PARTLY}`),
   ];
   const facts = factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label)).toReversed()
     .map(([label, text]) => markup`<dt>${label}</dt><dd>${text}</dd>`);
@@ -123,6 +124,7 @@ export function comparisonHtml(comparison: Comparison): string {
   const changed = cases.filter(({ differs }) => differs).map((item) => sideBySide(item, labels));
   return page("agent eval: comparison", [
     markup`<h1>Comparison</h1>`,
+    comparisonCaveats(comparison).map((text) => markup`<p class="warning">${text}</p>`),
     chart("Pass rate", runs.map((run) => [run.label, statusBar(run.summary), percent(run.pass_rate)])),
     markup`<div class="grid">${totals.rows.map((row) => runCard(totals.head, row))}</div>`,
     markup`<section><h2>${changes.title}</h2>${changed}</section>`,

@@ -7,7 +7,6 @@ import {
   cause,
   checkName,
   cluesOf,
-  gapOf,
   number,
   repeatsOf,
   type ShownCase,
@@ -67,7 +66,7 @@ function caseFold(
   repeat: number,
   files: Map<HeldResult, Content>,
 ): Markup {
-  const notes = [repeatsOf(item, repeat), cause(item) || gapOf(item) || item.skills_loaded.join(", ")].filter(
+  const notes = [repeatsOf(item, repeat), cause(item) || item.skills_loaded.join(", ")].filter(
     Boolean,
   );
   const clues = cluesOf(item).map(([label, text]) =>

@@ -11,8 +11,7 @@ import {
   caveatsOf,
   checkName,
   cluesOf,
-  gapOf,
-  PARTLY,
+  comparisonCaveats,
   repeatsOf,
   runtimeOf,
   type ShownCase,
@@ -29,8 +28,6 @@ interface TestCase {
   details?: string;
   output?: string;
   seconds?: number;
-  /** Why a pass was only partly checked. */
-  gap?: string;
 }
 
 interface Suite {
@@ -54,14 +51,11 @@ function totals(cases: TestCase[]): string {
 }
 
 function caseLines(
-  { dataset, name, status, message, type, details = "", output, seconds, gap }: TestCase,
+  { dataset, name, status, message, type, details = "", output, seconds }: TestCase,
 ): string[] {
   const element = status !== "pass" && ELEMENTS[status];
   return [
     `    <testcase${attributes({ name, classname: dataset, time: seconds })}>`,
-    ...gap
-      ? [`      <properties><property${attributes({ name: "partly_checked", value: gap })}/></properties>`]
-      : [],
     ...element
       ? [`      <${element}${attributes({ message, type })}>${escapeXml(plain(details))}</${element}>`]
       : [],
@@ -124,10 +118,11 @@ function suitesOf({ report, cases, recordCommand }: Part, isOneOfSeveral: boolea
       type: item.stage ?? undefined,
       details: [
         ...item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`),
-        ...item.stage ? cluesOf(item).map((clue) => clue.join(": ")) : [],
+        ...item.stage
+          ? cluesOf(item).filter(([label]) => label !== "failed").map((clue) => clue.join(": "))
+          : [],
         ...item.stale && recordCommand ? [`record: ${recordCommand}`] : [],
       ].join("\n"),
-      gap: gapOf(item),
       output: item.answer ?? undefined,
       seconds: item.duration_ms / 1000,
     })),
@@ -135,11 +130,13 @@ function suitesOf({ report, cases, recordCommand }: Part, isOneOfSeveral: boolea
 }
 
 /** One suite for each run. */
-export function comparisonJunit({ runs, cases }: Comparison): string {
+export function comparisonJunit(comparison: Comparison): string {
+  const { runs, cases } = comparison;
   return document(runs.map(({ label, model, select }, index) => ({
     name: label,
     model,
     select,
+    caveats: comparisonCaveats(comparison),
     cases: cases.flatMap(({ dataset, name, results }) => {
       const result = results[index];
       return result
@@ -148,7 +145,6 @@ export function comparisonJunit({ runs, cases }: Comparison): string {
           name,
           status: result.status,
           message: result.reason ?? "",
-          gap: result.partly_checked ? PARTLY : undefined,
         }]
         : [];
     }),

@@ -9,9 +9,9 @@ import {
   caveatsOf,
   changedAnswers,
   cluesOf,
+  comparisonCaveats,
   comparisonTables,
   factsOf,
-  gapOf,
   headline,
   MARKS,
   NO_MODEL,
@@ -62,7 +62,7 @@ function caseTable(title: string, items: ShownCase[], repeat: number): Table {
       item.dataset,
       titleOf(item),
       item.skills_loaded.join(", "),
-      cause(item) || gapOf(item),
+      cause(item),
     ]),
   };
 }
@@ -128,7 +128,7 @@ function partMarkdown({ report, cases, recordCommand }: Part, label = ""): strin
       : [],
     ...tableLines(staleTable(report)),
     ...recordCommand ? [HOW_TO_RECORD, "", ...commandBlock(recordCommand)] : [],
-    ...tableLines(skillTable(report)),
+    ...tableLines(skillTable(report, false)),
     ...others.length > 0
       ? ["<details><summary>Passed or skipped</summary>", "", ...others, "</details>", ""]
       : [],
@@ -139,6 +139,7 @@ export function comparisonMarkdown(comparison: Comparison): string {
   return [
     "## Comparison",
     "",
+    ...comparisonCaveats(comparison).flatMap((text) => [`> ${escape(text)}`, ""]),
     ...[...comparisonTables(comparison), changedAnswers(comparison)].flatMap(tableLines),
   ].join("\n");
 }

@@ -1,7 +1,8 @@
 import CliTable from "cli-table3";
 import stringWidth from "string-width";
 import type { Comparison } from "../../../eval/comparison.ts";
-import type { Report } from "../../../eval/report.ts";
+import { whyUnchecked } from "../../../eval/gate.ts";
+import { hasFailed, type Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
 import { oneLine, type Style, terminalWidth } from "../../output.ts";
 import { type Part, runtimeTables } from "./runtimes.ts";
@@ -12,13 +13,16 @@ import {
   caveatsOf,
   changedAnswers,
   checkName,
+  chooserOf,
   cluesOf,
+  comparisonCaveats,
   comparisonTables,
   factsOf,
-  gapOf,
+  firstOf,
   headline,
   MARKS,
-  NO_MODEL,
+  number,
+  PARTLY,
   repeatsOf,
   setupLine,
   type ShownCase,
@@ -31,6 +35,7 @@ const COLOURS: Record<Status, keyof Style> = { pass: "green", fail: "red", error
 const BORDER_PARTS =
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle";
 const NAMES_LISTED = 5;
+const MOST_PASSES_LISTED = 12;
 const REASON_WIDTH = 400;
 
 function mark(status: Status, style: Style): string {
@@ -58,55 +63,61 @@ function tableLines({ title, head, rows }: Table, style: Style, width?: number):
   return [style.bold(title), ...table.toString().split("\n").map((line) => line.trimEnd()), ""];
 }
 
-function caseLines(
-  item: ShownCase,
-  { repeat }: Report,
-  style: Style,
-  verbose: boolean,
-  told: Set<string>,
-): string[] {
+function caseLines(item: ShownCase, { repeat }: Report, style: Style, verbose: boolean): string[] {
   const notes = [
     repeatsOf(item, repeat),
-    item.status === "skipped" && `skipped: ${item.reason}`,
-    gapOf(item),
+    item.status === "skipped" && cause(item),
     item.skills_loaded.join(", "),
   ];
   const note = oneLine(notes.filter(Boolean).join("  "));
-  const sign = item.partly_checked ? style.yellow("◐") : mark(item.status, style);
-  const lines = [
-    `  ${sign} ${oneLine(item.stage ? item.name : titleOf(item))}${note && `  ${style.dim(note)}`}`,
-  ];
+  const title = oneLine(item.stage ? item.name : titleOf(item));
+  const details: string[] = [];
   if (item.stage) {
-    // One outage or edit gives many cases the same long message.
-    const isOld = item.status === "error" && told.has(cause(item));
-    told.add(cause(item));
-    const text = isOld ? cause({ ...item, reason: "as above" }) : cause(item);
-    lines.push(
-      `      ${
-        style[COLOURS[item.status]](
-          oneLine(text, verbose || item.status === "error" ? Infinity : REASON_WIDTH),
-        )
-      }`,
-    );
-    const isNews = ([label]: [string, string]): boolean => !isOld || label === "router" || label === "failed";
-    for (const [label, text] of cluesOf(item).filter(isNews)) {
-      lines.push(
-        `      ${style.dim(`${label}:`.padEnd(7))} ${
-          oneLine(text, label === "prompt" ? REASON_WIDTH : Infinity)
-        }`,
-      );
+    const width = verbose || item.status === "error" ? Infinity : REASON_WIDTH;
+    details.push(style[COLOURS[item.status]](oneLine(cause(item), width)));
+    for (const [label, text] of cluesOf(item).filter(([label]) => !verbose || label !== "failed")) {
+      const isCut = label === "prompt" || label === "failed";
+      details.push(`${style.dim(`${label}:`.padEnd(7))} ${oneLine(text, isCut ? REASON_WIDTH : Infinity)}`);
     }
   }
-  if (!verbose) return lines;
-  for (const check of item.checks) {
-    lines.push(
-      `      ${mark(check.status, style)} ${oneLine(checkName(check))}: ${style.dim(oneLine(check.reason))}`,
+  for (const check of verbose ? item.checks : []) {
+    details.push(
+      `${mark(check.status, style)} ${oneLine(checkName(check))}: ${style.dim(oneLine(check.reason))}`,
     );
   }
-  if (item.answer !== null && !item.stage) {
-    lines.push(`      ${style.dim(`answer: ${oneLine(item.answer, REASON_WIDTH)}`)}`);
+  if (verbose && item.answer !== null && !item.stage) {
+    details.push(style.dim(`answer: ${oneLine(item.answer, REASON_WIDTH)}`));
   }
-  return lines;
+  return [
+    `  ${mark(item.status, style)} ${title}${note && `  ${style.dim(note)}`}`,
+    ...details.map((line) => `      ${line}`),
+  ];
+}
+
+/** What the cases have in common that need no lines of their own; undefined if this one does. */
+function sharedFate(item: ShownCase): string | undefined {
+  if (item.status === "pass") return "passed";
+  if (item.status === "skipped") return item.partly_checked ? PARTLY : "skipped";
+  return hasFailed(item) || item.stale?.router?.status === "fail" ? undefined : cause(item);
+}
+
+/** A long list of passes would push what matters off the screen, and an outage gives many cases one message. */
+function datasetLines(items: ShownCase[], report: Report, style: Style, verbose: boolean): string[] {
+  const groups = Map.groupBy(items, (item) => (verbose ? undefined : sharedFate(item)) ?? item);
+  const isShort = report.cases.length <= MOST_PASSES_LISTED;
+  return [...groups].flatMap(([fate, same]) => {
+    const [first] = same as [ShownCase];
+    if (same.length === 1 || (first.status === "pass" && isShort)) {
+      return same.flatMap((item) => caseLines(item, report, style, verbose));
+    }
+    const sign = mark(first.status, style);
+    if (!first.stage) return [`  ${sign} ${number(same.length)} ${fate}`];
+    const others = firstOf(same.slice(1).map(({ name }) => name), NAMES_LISTED);
+    return [
+      ...caseLines(first, report, style, verbose),
+      `  ${sign} ${oneLine(others)}  ${style.dim("as above")}`,
+    ];
+  });
 }
 
 /** The table comes last, where it stays on the screen. */
@@ -134,24 +145,22 @@ function staleLines({ report, recordCommand }: Part, style: Style): string[] {
 
 function partText(part: Part, style: Style, verbose: boolean): string {
   const { report, cases, report: { model, summary, since } } = part;
-  const told = new Set<string>();
   const worst = summary.errored > 0
     ? "error"
     : summary.failed > 0
     ? "fail"
-    : summary.passed > 0
+    : summary.passed > 0 && !report.cases.some(whyUnchecked)
     ? "pass"
     : "skipped";
   return [
-    ...model === null ? [style.yellow(NO_MODEL)] : [],
     oneLine(setupLine(report)),
     "",
     ...[...Map.groupBy(cases, ({ dataset }) => dataset)].flatMap(([dataset, items]) => [
       style.bold(oneLine(dataset)),
-      ...items.flatMap((item) => caseLines(item, report, style, verbose, told)),
+      ...datasetLines(items, report, style, verbose),
       "",
     ]),
-    ...tableLines(skillTable(report), style),
+    ...tableLines(skillTable(report, verbose), style),
     ...factsOf(report, verbose ? Infinity : NAMES_LISTED).map(([label, text]) =>
       `${style.dim(label.padEnd(12))} ${oneLine(text)}`
     ),
@@ -159,6 +168,7 @@ function partText(part: Part, style: Style, verbose: boolean): string {
     ...staleLines(part, style),
     ...since ? [oneLine(sinceSummary(since))] : [],
     ...caveatsOf(report).map((caveat) => style.yellow(oneLine(caveat))),
+    style[model === null ? "yellow" : "dim"](oneLine(chooserOf(report))),
     style.bold(style[COLOURS[worst]](headline(report))),
     "",
   ].join("\n");
@@ -170,6 +180,7 @@ export function comparisonText(comparison: Comparison, style: Style, verbose = f
     ...cases.rows.length > 0 ? tableLines(cases, style) : [cases.title, ""],
     ...tableLines(changedAnswers(comparison), style, terminalWidth()),
     ...tableLines(runs, style),
+    ...comparisonCaveats(comparison).map((caveat) => `${style.yellow(oneLine(caveat))}\n`),
   ]
     .join("\n");
 }

@@ -1,19 +1,35 @@
 import type { Comparison, Outcome } from "../../../eval/comparison.ts";
+import { whyUnchecked } from "../../../eval/gate.ts";
 import { isPositional } from "../../../eval/identity.ts";
 import type { CaseReport, Counts, Report } from "../../../eval/report.ts";
-import { type CheckResult, STAGES, type Status } from "../../../eval/result.ts";
+import { type CheckResult, isUndecided, type Stage, STAGES, type Status } from "../../../eval/result.ts";
 import type { Difference, Interval } from "../../../eval/statistics.ts";
+import { addUsage } from "../../../model/model.ts";
 import { OWN_RUNTIME } from "../../../runtimes/names.ts";
+import { listed } from "../../../support/numbers.ts";
 import { oneLine } from "../../output.ts";
 
 /** What every format says, as plain text. Each format escapes it in its own way. */
 
+export const HOW_TO_SET_MODEL = "Set OPENROUTER_API_KEY or OPENAI_API_KEY, or start Ollama.";
+
 export const NO_MODEL =
-  "No model is configured or found, so the offline router selects skills. Checks that need a model are skipped.";
+  "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";
+
+const SELF_JUDGED = "judged its own work. For a second opinion, pass --judge-model.";
 
 export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
 
 export const PARTLY = "partly checked";
+
+/** These say all that a failed check of selection would. */
+const SELECTION_STAGES: (Stage | null)[] = [
+  "not_discovered",
+  "not_offered",
+  "other_chosen",
+  "not_chosen",
+  "unwanted_skill",
+];
 
 /** How much of an answer's end a failed case shows. */
 const END_SHOWN = 300;
@@ -84,22 +100,15 @@ export function checkName({ evaluator, label }: CheckResult): string {
   return label ? `${evaluator} (${label})` : evaluator;
 }
 
-export function cause({ stage, reason }: Pick<CaseReport, "stage" | "reason">): string {
-  return [stage && STAGES[stage], reason].filter(Boolean).join(": ");
-}
-
 export function headline({ cases, summary, partly_checked }: Report): string {
-  const partly = partly_checked > 0 ? ` (${partly_checked} of the passes only ${PARTLY})` : "";
+  const partly = partly_checked > 0 ? ` (${number(partly_checked)} of them ${PARTLY})` : "";
   return `${plural(cases.length, "case")}: ${tally(summary)}${partly}`;
 }
 
-/** Why a case that passed was only partly checked; empty if it was not. */
-export function gapOf({ partly_checked, checks }: CaseReport): string {
-  if (!partly_checked) return "";
-  const skipped = checks.filter(({ status }) => status === "skipped");
-  return `${PARTLY}: ${skipped.length} of ${plural(checks.length, "check")} skipped, as ${
-    skipped[0]!.reason
-  }`;
+export function cause(
+  { stage, reason, partly_checked }: Pick<CaseReport, "stage" | "reason"> & { partly_checked?: boolean },
+): string {
+  return [stage && STAGES[stage], partly_checked && PARTLY, reason].filter(Boolean).join(": ");
 }
 
 function endOf(answer: string): string {
@@ -118,10 +127,14 @@ export function routerNote({ stale }: CaseReport): string {
 
 /** What it takes to act on a case that failed or ended in an error. */
 export function cluesOf(item: ShownCase): [label: string, text: string][] {
-  const { prompt, answer, kept, rerun, stale, status, checks } = item;
+  const { prompt, answer, kept, rerun, stale, stage, checks } = item;
+  // The stage gives the first cause, which need not be the words of any check.
+  const failed = checks.filter(({ status, group, reason }) =>
+    status === "fail" && reason !== item.reason &&
+    !(group === "selection" && SELECTION_STAGES.includes(stage))
+  );
   const router = routerNote(item);
   const clues = {
-    failed: status === "error" && checks.find((check) => check.status === "fail")?.reason,
     prompt,
     // What a stale tape says answers another question.
     answer: answer && !(stale && checks.every((check) => check.status === "error")) && endOf(answer),
@@ -129,32 +142,62 @@ export function cluesOf(item: ShownCase): [label: string, text: string][] {
     kept,
     rerun,
   };
-  return Object.entries(clues).filter((clue): clue is [string, string] => !!clue[1]);
+  return [
+    ...failed.map((check): [string, string] => ["failed", `${checkName(check)}: ${check.reason}`]),
+    ...Object.entries(clues).filter((clue): clue is [string, string] => !!clue[1]),
+  ];
 }
 
 /** How much stands behind the pass rate. */
-export function basisOf({ cases, checks }: Report): string {
+export function basisOf({ cases, checks, partly_checked }: Report): string {
   const [graded, ran] = [
     cases.filter(({ pass_rate }) => pass_rate !== null).length,
     checks.passed + checks.failed,
   ];
   const all = ran + checks.errored + checks.skipped;
-  return `from ${number(graded)} of ${plural(cases.length, "case")} and ${number(ran)} of ${
+  const partly = partly_checked > 0 ? `, leaving out ${number(partly_checked)} ${PARTLY}` : "";
+  return `from ${number(graded)} of ${plural(cases.length, "case")}${partly}; ${number(ran)} of ${
     plural(all, "check")
-  }`;
+  } were decided`;
+}
+
+/** Whose score the checks of selection are. */
+export function chooserOf({ model, select, runtime }: Report): string {
+  if (model === null) return NO_MODEL;
+  if (select === "router") return `The offline router chose the skills, and ${model} answered.`;
+  return `${runtime === OWN_RUNTIME ? `The model ${model}` : `The runtime ${runtime}`} chose the skills.`;
+}
+
+/** The cases that left a check undecided, by cause, since one cause usually holds for many. */
+export function skipsOf({ cases }: Report, most: number): string[] {
+  const skipped = cases.filter((item) => item.status !== "error" && item.not_run === 0 && whyUnchecked(item));
+  return [...Map.groupBy(skipped, whyUnchecked)].map(([why, same]) => {
+    const evaluators = same.flatMap(({ checks }) => checks.filter(isUndecided)).filter(({ reason }) =>
+      reason === why
+    );
+    const names = firstOf([...new Set(evaluators.map(({ evaluator }) => evaluator))], most);
+    return `${names && `${names} in `}${plural(same.length, "case")}, as ${why}: ${
+      firstOf(same.map(titleOf), most)
+    }`;
+  });
 }
 
 /** What makes the verdicts say less than they seem to. */
 export function caveatsOf({ self_judged, shortlist, caveats }: Report): string[] {
   return [
     ...caveats,
-    self_judged && "The model under test judged its own work. For a second opinion, pass --judge-model.",
+    self_judged && `The model under test ${SELF_JUDGED}`,
     shortlist &&
     `In ${
         plural(shortlist.runs, "run")
       } the model saw a shortlist, at most ${shortlist.shown} of ${shortlist.skills} skills, ` +
       "so the router's ranking was tested too. --catalogue full shows them all.",
   ].filter((caveat) => typeof caveat === "string");
+}
+
+export function comparisonCaveats({ runs }: Comparison): string[] {
+  const selfJudged = runs.filter(({ self_judged }) => self_judged).map(({ label }) => label);
+  return selfJudged.length > 0 ? [`In ${listed(selfJudged)}, the model under test ${SELF_JUDGED}`] : [];
 }
 
 /** How the repeats of a case went; empty if it ran once. */
@@ -177,9 +220,7 @@ export function firstOf(names: string[], most: number): string {
 
 function usageFact({ usage, judge_usage: judge }: Report): string | false {
   const judged = judge.input_tokens + judge.output_tokens;
-  const cost = usage.cost === undefined && judge.cost === undefined
-    ? undefined
-    : (usage.cost ?? 0) + (judge.cost ?? 0);
+  const { cost } = addUsage(usage, judge);
   return usage.input_tokens > 0 && [
     `${number(usage.input_tokens)} tokens in, ${number(usage.output_tokens)} out`,
     judged > 0 && `${number(judged)} for the judge`,
@@ -226,6 +267,7 @@ export function factsOf(report: Report, most: number): [label: string, text: str
     ["Stages", stageCounts(report).map(([stage, count]) => `${stage} (${count})`).join(", ")],
     ["Flaky", firstOf(report.cases.filter(({ flaky }) => flaky).map(({ name }) => name), most)],
     ["Baseline", baselineFact(report)],
+    ...skipsOf(report, most).map((text): [string, string] => ["Not checked", text]),
     ["Not run", not_run > 0 && `${plural(not_run, "run")}; --resume goes on`],
     ["Checks", tally(checks)],
     ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)}), ${basisOf(report)}`],
@@ -233,11 +275,12 @@ export function factsOf(report: Report, most: number): [label: string, text: str
   return facts.filter((fact): fact is [string, string] => !!fact[1]);
 }
 
-export function skillTable({ skills }: Report): Table {
+/** Unless `showAll`, it has only the skills that were missed or wrongly chosen. */
+export function skillTable({ skills }: Report, showAll = true): Table {
   return {
     title: "Selection by skill",
     head: ["Skill", "Precision", "Recall", "Right", "Missed", "Wrong"],
-    rows: skills.map((
+    rows: skills.filter(({ missed, wrong }) => showAll || missed + wrong > 0).map((
       { skill, precision, recall, right, missed, wrong },
     ) => [skill, percent(precision), percent(recall), ...[right, missed, wrong].map(number)]),
   };
@@ -246,7 +289,7 @@ export function skillTable({ skills }: Report): Table {
 export function outcomeOf(outcome: Outcome | null): string {
   if (!outcome) return "absent";
   const { status, pass_rate, partly_checked } = outcome;
-  if (partly_checked) return `${MARKS[status]} ${status} (${PARTLY})`;
+  if (partly_checked) return `${MARKS.skipped} ${PARTLY}`;
   return `${MARKS[status]} ${status}${
     pass_rate !== null && pass_rate > 0 && pass_rate < 1 ? ` (${percent(pass_rate)})` : ""
   }`;

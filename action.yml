@@ -19,8 +19,11 @@ inputs:
     description: Runtimes whose limits to check, such as "claude codex", or "all".
     default: ""
   recording:
-    description: The folder that eval replays. Without one, the offline router selects, and its misses are only warnings.
+    description: The folder that eval replays. Without one or a model, the offline router selects, and no other check can run.
     default: ""
+  fail-on-eval:
+    description: Whether an eval that does not pass fails the job. With "false", it only advises.
+    default: "true"
   fail-on-stale:
     description: Whether stale or unrecorded cases fail the job.
     default: "true"
@@ -45,5 +48,6 @@ runs:
         INPUT_AUDIT: ${{ inputs.audit }}
         INPUT_TARGETS: ${{ inputs.targets }}
         INPUT_RECORDING: ${{ inputs.recording }}
+        INPUT_FAIL_ON_EVAL: ${{ inputs.fail-on-eval }}
         INPUT_FAIL_ON_STALE: ${{ inputs.fail-on-stale }}
         INPUT_EVAL_FLAGS: ${{ inputs.eval-flags }}

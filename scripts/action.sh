@@ -45,11 +45,6 @@ fetch_base() {
   has_base
 }
 
-# eval finds those of the project and of each skill.
-has_own_datasets() {
-  [[ -d $1/evals || -d $1/tests/evals ]] && [[ ! -f $1/SKILL.md && ! $1 -ef . ]]
-}
-
 read_inputs() {
   local path words word config
   since=() paths=() validate_flags=() eval_flags=()
@@ -58,9 +53,6 @@ read_inputs() {
     paths+=("$path")
     path=${path%SKILL.md}
     eval_flags+=("--skills-dir=${path:-.}")
-    if has_own_datasets "${path:-.}" && [[ $INPUT_EVAL_FLAGS != *--dataset* ]]; then
-      tell warning "One of the paths has an evals folder, which eval does not run by itself. Name every dataset with --dataset in eval-flags."
-    fi
   done <<<"${INPUT_PATHS//$'\r'/}"
   IFS=$', \t\r\n' read -r -d '' -a words <<<"$INPUT_TARGETS"
   for word in "${words[@]}"; do validate_flags+=("--target=$word"); done
@@ -74,6 +66,8 @@ read_inputs() {
   fi
   [[ -n $INPUT_BASELINE ]] && validate_flags+=("--baseline=$INPUT_BASELINE")
 
+  advice_only=
+  is_on fail-on-eval "${INPUT_FAIL_ON_EVAL:-true}" || advice_only=1
   [[ -n $INPUT_RECORDING ]] && eval_flags+=("--replay=$INPUT_RECORDING")
   ! is_on fail-on-stale "${INPUT_FAIL_ON_STALE:-true}" && [[ -n $INPUT_RECORDING ]] && eval_flags+=(--allow-stale)
   IFS=$' \t\r\n' read -r -d '' -a words <<<"$INPUT_EVAL_FLAGS"
@@ -102,19 +96,22 @@ run_validate() {
   return "$status"
 }
 
-# Whether eval had only the offline router, and nobody asked it to gate on that.
-is_advice() {
-  [[ -z $INPUT_RECORDING$INPUT_EVAL_FLAGS ]] && { [[ ! -s $1 ]] || grep -q '^{[^{]*"model":null' "$1"; }
-}
-
 run_eval() {
-  local status log
-  log=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") || return
-  agent eval --no-bundled "${since[@]}" "${eval_flags[@]}" --format github --log "$log"
+  local status log problems level=error
+  log=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") && problems=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") || return
+  [[ -n $advice_only ]] && level=warning
+  # Stderr is shown as it comes, and kept.
+  { agent eval --no-bundled "${since[@]}" "${eval_flags[@]}" --format github --log "$log" 2>&1 >&3 | tee "$problems" >&2; } 3>&1 |
+    sed "s/^::error /::$level /"
   status=$?
   [[ -s $log ]] && agent eval --merge "$log" --format markdown >>"$GITHUB_STEP_SUMMARY" 2>/dev/null
-  if ((status == 1 || status == 2)) && is_advice "$log"; then
-    tell warning "eval did not pass, but with no recording it does not fail the job. The job's log has the details."
+  # Whoever gives a recording or flags expects cases.
+  if [[ -z $INPUT_RECORDING$INPUT_EVAL_FLAGS ]] && grep -q '^error: This project has no datasets\.' "$problems"; then
+    tell notice "There are no datasets in evals/ or tests/evals/, so only validate ran."
+    return 0
+  fi
+  if ((status != 0)) && [[ -n $advice_only ]]; then
+    tell warning "eval did not pass, but with fail-on-eval off it does not fail the job. The job's log has the details."
     return 0
   fi
   ((status == 2)) && tell error "eval could not run. The job's log says why."

@@ -14,6 +14,7 @@ import type { DoneEvent } from "./agent/events.ts";
 import { loadDatasets, type LoadOptions } from "./eval/dataset/load.ts";
 import { type EvalOptions as OwnEvalOptions, evaluate as evaluateSuites } from "./eval/evaluate.ts";
 import { buildReport, type Report } from "./eval/report.ts";
+import { claimLog } from "./eval/result_log.ts";
 import { NO_GRANTS, type Solver } from "./eval/solver.ts";
 import { type LoopOptions as OwnLoopOptions, loopSolver as loop } from "./eval/solvers/loop.ts";
 import { recordSolver as record } from "./eval/solvers/record.ts";
@@ -127,7 +128,8 @@ export async function evaluate(options: EvalOptions): Promise<Report> {
     if (name === model.name) return model;
     throw new InputError(`This check asks for the judge "${name}", but the judge is "${model.name}".`);
   });
-  const run = await evaluateSuites({ ...options, datasets, judge, judgeModel: model?.name });
+  const release = options.log === undefined ? undefined : claimLog(options.log);
+  const run = await evaluateSuites({ ...options, datasets, judge, judgeModel: model?.name }).finally(release);
   signal?.throwIfAborted();
   if (run.ending !== "finished") {
     options.onNotice?.(`Not all cases were run: ${run.ending.replace("_", " ")}.`);

@@ -181,7 +181,7 @@ async function runTrials(
 ): Promise<Pick<Evaluation, "ending" | "dollarsSpent">> {
   const { solver, judge, env = {}, maxCost = Infinity, signal = new AbortController().signal } = options;
   const throttle = new Throttle(options.concurrency ?? solver.concurrency ?? DEFAULT_CONCURRENCY);
-  const models = new ModelWatch(throttle, settings.price);
+  const models = new ModelWatch(throttle, settings.price, solver.timeout);
   const shared: Omit<Task, keyof Trial | "isTool"> = {
     settings,
     watch: (model) => models.watch(model),

@@ -4,6 +4,7 @@ import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { InputError } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { BUILT_IN_TOOLS } from "../tools/builtin/names.ts";
+import type { Case, Check as CaseCheck } from "./dataset/dataset.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
 import {
   ANY_TOOL,
@@ -12,11 +13,16 @@ import {
   forbids,
   type Judge,
   lasts,
+  quote,
   type Verdict,
+  verdict,
 } from "./evaluators/evaluator.ts";
+import { hashOf } from "./hash.ts";
 import { type CheckResult, isUndecided, overallStatus, Status, type TrialResult } from "./result.ts";
 import type { Price, Task } from "./solver.ts";
-import { type BlindSpot, type Evidence, faultOf, loadedSkills, type Trace, whyCut } from "./trace.ts";
+import { type BlindSpot, type Evidence, faultOf, loadedSkills, saidIn, type Trace, whyCut } from "./trace.ts";
+
+type Args = CaseCheck["args"];
 
 export const NEEDS_MODEL = "it needs a model";
 export const ENDED_EARLY = "the case was ended once its selection was known";
@@ -39,7 +45,7 @@ function blame(
   return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
 }
 
-function needsOf({ needs }: Evaluator, args: Record<string, unknown>): Evidence[] {
+export function needsOf({ needs }: Evaluator, args: Args): Evidence[] {
   return Array.isArray(needs) ? needs : needs(args);
 }
 
@@ -47,7 +53,7 @@ function needsOf({ needs }: Evaluator, args: Record<string, unknown>): Evidence[
 function unseen(
   kinds: BlindSpot["hides"][],
   evaluator: Evaluator,
-  args: Record<string, unknown>,
+  args: Args,
   { blind_spots = [] }: Trace,
 ): Verdict | undefined {
   const topics = [...needsOf(evaluator, args), ...evaluator.tools?.(args) ?? []];
@@ -62,7 +68,7 @@ function unseen(
 /** The kinds of blind spot that could have made this check pass wrongly. */
 function doubtsOfPass(
   evaluator: Evaluator,
-  args: Record<string, unknown>,
+  args: Args,
   trace: Trace,
 ): BlindSpot["hides"][] {
   const kinds: BlindSpot["hides"][] = lasts(evaluator, args, trace) ? [] : ["absence"];
@@ -74,7 +80,7 @@ function doubtsOfPass(
 /** The verdict on a check that the trace cannot settle, if it cannot. */
 function unsettled(
   evaluator: Evaluator,
-  args: Record<string, unknown>,
+  args: Args,
   trace: Trace,
   task: Task,
 ): Verdict | undefined {
@@ -91,13 +97,33 @@ function unsettled(
   return { status: "skipped", reason };
 }
 
+/** A negative check of the answer holds for all that the user was told. */
+async function evaluateCheck(evaluator: Evaluator, args: Args, context: CheckContext): Promise<Verdict> {
+  const { trace } = context;
+  const last = await evaluator.evaluate(args, context);
+  if (!Check(Status, last?.status)) throw new Error(`${evaluator.name} gave no verdict.`);
+  const coversAll = forbids(evaluator, args) && needsOf(evaluator, args).includes("answer");
+  for (const answer of coversAll && last.status === "pass" ? saidIn(trace).slice(1) : []) {
+    const earlier = await evaluator.evaluate(args, { ...context, trace: { ...trace, answer } });
+    if (earlier.status !== "pass") {
+      return { ...earlier, reason: `${earlier.reason}, earlier on: ${quote(answer)}` };
+    }
+  }
+  return last;
+}
+
+/** A stored verdict holds only for the same check. */
+export function checkKey({ expectedOutput }: Case, { evaluator, args }: CaseCheck): string {
+  return hashOf([evaluator, args, expectedOutput]);
+}
+
 /** Runs a case's checks on its trace. A fault of the provider, the judge or the harness is never a failure. */
 export async function grade(
   task: Task,
   solved: Trace,
   signal: AbortSignal,
   judge?: Judge,
-  unmaskedAnswer = solved.answer,
+  relative: (trace: Trace) => Trace = (trace) => trace,
 ): Promise<TrialResult> {
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
@@ -121,30 +147,35 @@ export async function grade(
     },
   };
 
-  // A ban on a secret could never fail on its stand-in.
-  const unmasked = { ...context, trace: { ...trace, answer: unmaskedAnswer } };
+  // A judge keeps the placeholders of paths, since its recorded verdicts go by them.
+  const exact = { ...context, trace: relative(trace) };
+
+  async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
+    const { args } = check;
+    const stored = !trace.fault && trace.verdicts?.[checkKey(testCase, check)];
+    if (stored && !task.selectionOnly) return verdict(stored.passed, stored.reason);
+    const found = unsettled(evaluator, args, trace, task) ??
+      await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : exact);
+    if (found.status !== "pass") return found;
+    if (cut && !lasts(evaluator, args, trace)) {
+      return verdict(false, `${found.reason} so far, but the case was cut short: ${cut}`);
+    }
+    return unseen(doubtsOfPass(evaluator, args, trace), evaluator, args, trace) ?? found;
+  }
 
   const checks: CheckResult[] = [];
-  for (const { evaluator: name, args } of testCase.checks) {
-    const evaluator = task.evaluators.get(name)!;
-    const label = args.evaluation_name as string | undefined;
-    let verdict: Verdict;
+  for (const check of testCase.checks) {
+    const evaluator = task.evaluators.get(check.evaluator)!;
+    const label = check.args.evaluation_name as string | undefined;
+    let found: Verdict;
     try {
-      verdict = unsettled(evaluator, args, trace, task) ??
-        await evaluator.evaluate(args, forbids(evaluator, args) ? unmasked : context);
-      if (!Check(Status, verdict?.status)) throw new Error(`${name} gave no verdict.`);
-      if (cut && verdict.status === "pass" && !lasts(evaluator, args, trace)) {
-        verdict = { status: "fail", reason: `${verdict.reason} so far, but the case was cut short: ${cut}` };
-      }
-      if (verdict.status === "pass") {
-        verdict = unseen(doubtsOfPass(evaluator, args, trace), evaluator, args, trace) ?? verdict;
-      }
+      found = await verdictOn(check, evaluator);
     } catch (error) {
       signal.throwIfAborted();
-      verdict = { status: "error", reason: faultOf(error).message };
+      found = { status: "error", reason: faultOf(error).message };
       fault ??= blame(faultOf(error), "judge");
     }
-    checks.push({ evaluator: name, label, group: evaluator.group, ...verdict });
+    checks.push({ evaluator: check.evaluator, label, group: evaluator.group, ...found });
   }
 
   const status = fault ? "error" : overallStatus(checks);

@@ -1,6 +1,6 @@
 import { InputError } from "../support/errors.ts";
+import { MASK } from "../support/masker.ts";
 import type { HttpMock } from "./dataset/dataset.ts";
-import { MASK } from "./scrub.ts";
 
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
 

@@ -7,6 +7,7 @@ import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
 import { OWN_RUNTIME } from "../runtimes/names.ts";
 import { InputError } from "../support/errors.ts";
 import { formatBytes, readChunks, statOrNothing, writeAtomically } from "../support/files.ts";
+import { takeLock } from "../support/lock.ts";
 import { option } from "../support/options.ts";
 import { ENDED_EARLY, whySkipped } from "./grade.ts";
 import { promptOf } from "./identity.ts";
@@ -24,6 +25,8 @@ import { parseStored } from "./stored.ts";
 
 const MAX_LINE_BYTES = 500 * 2 ** 20;
 const NEWLINE = 10;
+/** A log holds whole conversations. */
+const OWNER_ONLY = 0o600;
 
 /** Where a result lies in a log. */
 interface Place {
@@ -53,6 +56,20 @@ function readAt({ file, offset, length }: Place): Details {
   return { trace, transcript };
 }
 
+/** Keeps other runs from writing or pruning the log, until the function that it gives is called. */
+export function claimLog(file: string): () => void {
+  let release;
+  try {
+    if (statOrNothing(file)?.isFile === false) return () => {};
+    release = takeLock(file, false);
+  } catch {
+    // Opening the log reports a folder that cannot be written.
+    return () => {};
+  }
+  if (release) return release;
+  throw new InputError(`Another run is writing the log ${file}. Wait for it, or name another file.`);
+}
+
 export class ResultLog implements Disposable {
   /** The results that it started with. */
   readonly kept: HeldResult[] = [];
@@ -67,7 +84,7 @@ export class ResultLog implements Disposable {
     this.#size = isAdded ? info?.size ?? 0 : 0;
     // The results of the runs before it must stay where they are.
     if (this.#size > 0) { for (const line of this.#firstLines(run)) appendFileSync(file, line); }
-    else writeAtomically(file, this.#firstLines(run));
+    else writeAtomically(file, this.#firstLines(run), OWNER_ONLY);
     this.#descriptor = openSync(file, "a");
   }
 

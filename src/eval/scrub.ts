@@ -1,80 +1,27 @@
+/** What is stored of a trial holds no secret, and no path of this machine. */
+import { Buffer, isUtf8 } from "node:buffer";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { countMasks, Masker } from "../support/masker.ts";
 import { isRecord } from "../support/json.ts";
-import { isNamedLikeKey } from "../tools/policy/environment.ts";
-import type { Evidence, Trace } from "./trace.ts";
+import { mapStrings, replacer } from "../support/replace.ts";
+import { isSecretVariable } from "../support/secrets.ts";
+import type { Question } from "./evaluators/evaluator.ts";
+import { type Evidence, saidIn, type Trace } from "./trace.ts";
 
-/** Hiding a value such as "1" or "metric" would garble everything else, and it is no secret. */
-const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
-const SECRET_PARAMETER =
-  /([?&][\w.-]*(?:key|token|secret|password|signature|credential|auth|appid|sig)=)[\w%.~+/=-]+/gi;
-export const MASK = "REDACTED";
 const SCRATCH = "{scratch}";
 
-type Swaps = [from: string, to: string][];
-
 export interface Scrubber {
-  /** The variables that the environment sets, and that skills declare or the user passes on as keys. */
+  /** The variables that are set, and that skills declare or the user passes on. */
   secretNames: string[];
-  /** Puts stand-ins for secrets and for the paths of this machine, in every string of `value`. */
+  masker: Masker;
+  /** Puts placeholders for this machine's paths, in every string of `value`. */
+  hidePaths<T>(value: T): T;
+  /** Puts placeholders for secrets too. */
   hide<T>(value: T): T;
-  /** Puts this machine's paths for their stand-ins. */
+  /** Undoes `hide` for a replay, as far as its tools may know the secrets. */
   restore<T>(value: T): T;
-  /** Puts the secrets back too, where they are set. What this gives must not be stored. */
-  reveal(text: string): string;
-  /** Whether `text` holds a stand-in that cannot be revealed. */
-  isMasked(text: string): boolean;
-}
-
-/** Files are left as they are: a check of one must see what was written, not a stand-in. */
-export function scrubbed(trace: Trace, scrubber: Scrubber): Trace {
-  const { answer, fault, calls, transcript, commands } = trace;
-  return {
-    ...trace,
-    ...scrubber.hide({ answer, fault, calls, transcript }),
-    commands: commands?.map((run) => ({ ...run, output: scrubber.hide(run.output) })),
-  };
-}
-
-/** Notes that a secret is masked in these parts, where a ban on it could then not fail. */
-export function withMasked(trace: Trace, about: Evidence[]): Trace {
-  if (about.length === 0) return trace;
-  const spot = { about, hides: "secret" as const, reason: "a secret was masked there when it was stored" };
-  return { ...trace, blind_spots: [...trace.blind_spots ?? [], spot] };
-}
-
-/** The trace of our own loop, as it is both recorded and replayed. */
-export function taped(live: Trace, scrubber: Scrubber, { mcp }: { mcp?: unknown }): Trace {
-  const trace = scrubbed(live, scrubber);
-  const answer = trace.answer ?? "";
-  // An MCP server's secrets get the bare mask, and a replay does not know them: any mask may be one.
-  const isMasked = mcp ? scrubber.reveal(answer).includes(MASK) : scrubber.isMasked(answer);
-  return withMasked(trace, isMasked ? ["answer"] : []);
-}
-
-/** Safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */
-export function standIn(variable: string): string {
-  return `${MASK}_${variable}`;
-}
-
-/** Whether hiding `plain` masked a secret, and not just a path. */
-export function hasMoreMasks(hidden: unknown, plain: unknown): boolean {
-  const count = (value: unknown): number => JSON.stringify(value ?? "").split(MASK).length;
-  return count(hidden) > count(plain);
-}
-
-function mapStrings(value: unknown, change: (text: string) => string): unknown {
-  if (typeof value === "string") return change(value);
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]));
-}
-
-function swapper(swaps: Swaps): (text: string) => string {
-  if (swaps.length === 0) return (text) => text;
-  // Longest first, since one folder's path may begin another's.
-  const table = new Map(swaps.toSorted(([a], [b]) => b.length - a.length));
-  const pattern = new RegExp([...table.keys()].map((from) => from.replace(/[^\w]/g, "\\$&")).join("|"), "g");
-  return (text) => text.replace(pattern, (found) => table.get(found)!);
+  /** Makes the placeholders of paths relative paths, so that no name of ours can decide a check. */
+  relative<T>(value: T): T;
 }
 
 /** Forward slashes suit Windows too, and need no escaping in the JSON text of a tool call. */
@@ -82,8 +29,8 @@ function portable(path: string): string {
   return Deno.build.os === "windows" ? path.replaceAll("\\", "/") : path;
 }
 
-function spellings(text: string): string[] {
-  return [...new Set([text, portable(text), JSON.stringify(text).slice(1, -1)])];
+function spellings(path: string): string[] {
+  return [...new Set([path, portable(path), JSON.stringify(path).slice(1, -1)])];
 }
 
 /** Gives the scrubber for a scratch folder. What all cases share is prepared once. */
@@ -92,47 +39,114 @@ export function scrubbers(
   env: Record<string, string | undefined>,
   { passed = [], otherSecrets = [] }: { passed?: string[]; otherSecrets?: string[] } = {},
 ): (scratch: string) => Scrubber {
-  const names = [...registry.skills.flatMap((skill) => skill.env), ...passed.filter(isNamedLikeKey)];
+  const names = [...registry.skills.flatMap((skill) => skill.env), ...passed];
   const secretNames = [...new Set(names)].filter((name) => env[name]).sort();
-  const secrets = secretNames.filter((name) => !HARMLESS_VALUE.test(env[name]!)).flatMap(
-    (name): Swaps => {
-      const value = env[name]!;
-      const encoded = [encodeURIComponent(value), new URLSearchParams({ "": value }).toString().slice(1)];
-      return [...spellings(value), ...encoded].map((form) => [form, standIn(name)]);
-    },
+  const variables = Object.fromEntries(secretNames.map((name) => [name, env[name]!]));
+  const others = [
+    ...otherSecrets,
+    ...Object.entries(env).filter(isSecretVariable).map(([, value]) => value!),
+  ];
+  const notPassed = secretNames.filter((name) => !passed.includes(name));
+  const skills = registry.skills.map(({ name, folder }) => ({ name, folder, mark: `{skill:${name}}` }));
+  const hideSkills = replacer(
+    skills.flatMap(({ folder, mark }) => spellings(folder).map((form): [string, string] => [form, mark])),
   );
-  const folders = registry.skills.map(({ name, folder }) => ({ folder, mark: `{skill:${name}}` }));
-  const hideShared = swapper([
-    ...otherSecrets.flatMap((secret): Swaps => spellings(secret).map((form) => [form, MASK])),
-    ...secrets,
-    ...folders.flatMap(({ folder, mark }): Swaps => spellings(folder).map((form) => [form, mark])),
+  const restoreSkills = replacer(skills.map(({ folder, mark }) => [mark, portable(folder)]));
+  const relative = replacer([
+    [SCRATCH, "."],
+    ...skills.map(({ name, mark }): [string, string] => [mark, name]),
   ]);
-  const revealSecrets = swapper(secretNames.map((name) => [standIn(name), env[name]!]));
-  const restoreShared = swapper(folders.map(({ folder, mark }) => [mark, portable(folder)]));
 
   return (scratch) => {
-    const forms = spellings(scratch);
-    const hide = (text: string): string =>
-      hideShared(forms.reduce((all, form) => all.replaceAll(form, SCRATCH), text));
-    const restore = (text: string): string =>
-      restoreShared(text.replaceAll(SCRATCH, () => portable(scratch)));
+    const [masker, forms] = [new Masker(variables, others), spellings(scratch)];
+    const hidePaths = <T>(value: T): T =>
+      mapStrings(
+        value,
+        (text) => hideSkills(forms.reduce((all, form) => all.replaceAll(form, SCRATCH), text)),
+      );
     return {
       secretNames,
-      hide: <T>(value: T) => mapStrings(value, hide) as T,
-      restore: <T>(value: T) => mapStrings(value, restore) as T,
-      reveal: (text) => revealSecrets(restore(text)),
-      isMasked: (text) => names.some((name) => !env[name] && text.includes(standIn(name))),
+      masker,
+      hidePaths,
+      hide: (value) => masker.hide(hidePaths(value)),
+      restore: (value) =>
+        mapStrings(
+          masker.reveal(value, notPassed),
+          (text) => restoreSkills(text.replaceAll(SCRATCH, () => portable(scratch))),
+        ),
+      relative: (value) => mapStrings(value, relative),
     };
   };
 }
 
-/** Recordings get committed, so there a key in a URL is hidden too, though no skill declared it. */
-export function forRecording(scrubber: Scrubber): Scrubber {
-  const mask = (text: string): string => scrubber.hide(text).replace(SECRET_PARAMETER, `$1${MASK}`);
+/** Secrets come from outside. What the model makes up, such as a password in a test, is none. */
+export function learnSecrets(
+  { observed, answer, transcript, calls, commands, files }: Trace,
+  masker: Masker,
+): void {
+  const written = new Set(calls.map((call) => isRecord(call.arguments) && call.arguments.content));
+  masker.learn([
+    transcript.filter(({ kind }) => kind === "user"),
+    calls.map(({ result }) => result),
+    commands?.map(({ output }) => output),
+    files.map(({ text }) => !written.has(text) && text),
+    !observed.includes("tool_calls") && answer,
+  ]);
+}
+
+/** Changes the parts of a trace that may hold any text. */
+export function mapText(trace: Trace, change: <T>(value: T) => T): Trace {
+  const { answer, fault, calls, transcript, files, commands } = trace;
   return {
-    ...scrubber,
-    hide: <T>(value: T) => mapStrings(value, mask) as T,
-    isMasked: (text) =>
-      scrubber.isMasked(text) || [...text.matchAll(SECRET_PARAMETER)].some(([found]) => found.endsWith(MASK)),
+    ...trace,
+    ...change({ answer, fault, calls, transcript, files }),
+    commands: commands?.map((run) => ({ ...run, output: change(run.output) })),
   };
+}
+
+/** How many masks there are in each kind of evidence that a negative check searches. */
+function masksIn(trace: Trace): [Evidence, number][] {
+  const calls = trace.calls.map((call) => call.arguments);
+  return [["answer", countMasks(saidIn(trace))], ["tool_calls", countMasks(calls)]];
+}
+
+/** Notes that a secret is masked in these kinds of evidence, where a negative check could then not fail. */
+export function withMasked(trace: Trace, about: Evidence[]): Trace {
+  if (about.length === 0) return trace;
+  const spot = { about, hides: "secret" as const, reason: "a secret was masked there when it was stored" };
+  return { ...trace, blind_spots: [...trace.blind_spots ?? [], spot] };
+}
+
+export function maskedEvidence({ blind_spots = [] }: Pick<Trace, "blind_spots">): Evidence[] {
+  return blind_spots.flatMap(({ hides, about }) => hides === "secret" ? about as Evidence[] : []);
+}
+
+/** The trace as it may be stored. */
+export function masked(live: Trace, scrubber: Scrubber): Trace {
+  const [trace, before] = [mapText(live, scrubber.hide), new Map(masksIn(live))];
+  return withMasked(
+    trace,
+    masksIn(trace).filter(([kind, count]) => count > before.get(kind)!).map(([kind]) => kind),
+  );
+}
+
+/** The trace as it is graded: with its secrets, where they are known, and with placeholders for paths. */
+export function unmasked(solved: Trace, { masker, hidePaths }: Scrubber): Trace {
+  const trace = mapText(solved, (value) => hidePaths(masker.reveal(value)));
+  if (!trace.blind_spots) return trace;
+  const left = masksIn(trace).filter(([, count]) => count > 0).map(([kind]) => kind);
+  const blind_spots = trace.blind_spots.filter(({ hides, about }) =>
+    hides !== "secret" || left.some((kind) => about.includes(kind))
+  );
+  return { ...trace, blind_spots };
+}
+
+export function maskedQuestion({ model, ...question }: Question, { hide }: Scrubber): Question {
+  return { ...hide(question), model };
+}
+
+/** A file or a reply from outside, as text if it is UTF-8. Any change may break other bytes, so only a secret is worth one. */
+export function hideInBytes(bytes: Buffer, { masker, hide }: Scrubber): string | Buffer {
+  if (isUtf8(bytes)) return hide(masker.learn(bytes.toString()));
+  return Buffer.from(masker.hide(masker.learn(bytes.toString("latin1"))), "latin1");
 }

@@ -90,7 +90,7 @@ const BlindSpot = Type.Object({
   /**
    * `all`: nothing can be said. `absence`: more may have happened than it shows. `success`: what it shows may
    * have failed. `offer`: the tool was withheld, so that it was not called says nothing. `secret`: a part was
-   * masked, so that a ban on it could not fail.
+   * masked, so that a negative check could not fail.
    */
   hides: oneOf(["all", "absence", "success", "offer", "secret"]),
   reason: Type.String(),
@@ -108,6 +108,10 @@ const RuntimeFacts = Type.Object({
 export const Trace = Type.Object({
   observed: Type.Array(oneOf(EVIDENCE)),
   blind_spots: Type.Optional(Type.Array(BlindSpot)),
+  /** By a hash of each check that masking could mislead: its verdict from before the secrets were masked. */
+  verdicts: Type.Optional(
+    Type.Record(Type.String(), Type.Object({ passed: Type.Boolean(), reason: Type.String() })),
+  ),
   runtime: Type.Optional(RuntimeFacts),
   /** Of the last turn. With a `limit`, null or the part that arrived. */
   answer: nullable(Type.String()),
@@ -150,6 +154,12 @@ export function faultOf(error: unknown): Static<typeof Trouble> {
 export function whyCut({ limit, observed, answer }: Trace): string | undefined {
   return limit?.message ??
     (observed.includes("answer") && answer === null ? "There is no answer." : undefined);
+}
+
+/** All that the user was told: the answer, then that of each earlier turn and the text beside each call. */
+export function saidIn({ answer, transcript }: Trace): string[] {
+  const said = transcript.filter(({ kind, delegated }) => kind === "assistant" && !delegated);
+  return [...new Set([...answer === null ? [] : [answer], ...said.map(({ text }) => text)])];
 }
 
 export function loadedSkills({ loaded }: Trace): string[] {

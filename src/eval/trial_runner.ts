@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import { Errors } from "@sinclair/typebox/errors";
 import { Check } from "@sinclair/typebox/value";
 import { join } from "node:path";
@@ -12,13 +11,12 @@ import { grade } from "./grade.ts";
 import { safeName } from "./identity.ts";
 import { commandsOf } from "./plan.ts";
 import type { RouterResult, TrialResult } from "./result.ts";
-import { forRecording, hasMoreMasks, scrubbed, type Scrubber, scrubbers, withMasked } from "./scrub.ts";
+import { learnSecrets, mapText, maskedQuestion, type Scrubber, scrubbers, unmasked } from "./scrub.ts";
 import { doesWork, evidenceOf, type Solver, type Task } from "./solver.ts";
 import { routerSolver } from "./solvers/router.ts";
-import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
+import { forStorage } from "./stored_result.ts";
+import { emptyTrace, faultOf, Trace, whyCut } from "./trace.ts";
 import { Workspace } from "./workspace.ts";
-
-const MAX_SAVED_PATHS = 10_000;
 
 export interface RunnerOptions {
   solver: Solver;
@@ -54,16 +52,18 @@ export class TrialRunner implements Disposable {
     await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, task.settings.grants);
     let result: TrialResult;
     try {
-      const solved = await this.#solve(task, workspace);
-      const trace = scrubbed(solved, scrubber);
-      const answer = solved.answer && scrubber.reveal(solved.answer);
-      const gradeWith = (judge?: Judge): Promise<TrialResult> => grade(task, trace, signal, judge, answer);
-      const graded = await (solver.aroundGrading?.(task, gradeWith, judge) ?? gradeWith(judge));
-      const logged = withMasked(trace, hasMoreMasks(trace.answer, answer) ? ["answer"] : []);
-      result = { ...graded, trace: forLog(logged, scrubber) };
+      const trace = unmasked(await this.#solve(task, workspace), scrubber);
+      learnSecrets(trace, scrubber.masker);
+      const gradeWith = async (judge?: Judge): Promise<TrialResult> => {
+        const graded = await grade(task, trace, signal, judge, (trace) => mapText(trace, scrubber.relative));
+        return forStorage(graded, trace, task, scrubber);
+      };
+      const masking: Judge | undefined = judge &&
+        ((question) => judge(maskedQuestion(question, scrubber), signal));
+      result = await (solver.aroundGrading?.(task, gradeWith, masking) ?? gradeWith(masking));
     } catch (error) {
       signal.throwIfAborted();
-      result = await grade(task, scrubbed({ ...emptyTrace(), fault: faultOf(error) }, scrubber), signal);
+      result = await grade(task, { ...emptyTrace(), fault: scrubber.hide(faultOf(error)) }, signal);
     }
     if (result.stage === "recording" && !task.baseline) {
       result.router = await tryRouter(task, workspace, signal);
@@ -153,17 +153,4 @@ function keepCopy(workspace: Workspace, folder: string, task: Task): string | un
   } catch (error) {
     task.notice(`The folder of ${testCase.name} was not kept: ${messageOf(error)}`);
   }
-}
-
-/** The transcript stands beside it in a result. A check may read more than a log should hold. */
-function forLog({ transcript: _, paths, ...trace }: Trace, scrubber: Scrubber): TrialResult["trace"] {
-  let room = MAX_TRACED_TEXT;
-  const files = trace.files.map((file) => {
-    const size = Buffer.byteLength(file.text ?? "");
-    if (size > room) return { ...file, text: undefined, problem: `${file.path} was too large to save.` };
-    room -= size;
-    return file;
-  });
-  const isListed = paths && paths.length <= MAX_SAVED_PATHS;
-  return { ...trace, files: forRecording(scrubber).hide(files), paths: isListed ? paths : undefined };
 }

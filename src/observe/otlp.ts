@@ -7,6 +7,7 @@ import {
   TraceIdRatioBasedSampler,
   TracerProvider,
 } from "@opentelemetry/sdk-trace";
+import { Masker } from "../support/masker.ts";
 import { emitSpans } from "./spans.ts";
 import type { TaskRecord } from "./task_record.ts";
 
@@ -22,6 +23,8 @@ export interface TraceOptions {
   sampleRatio: number;
   protobuf: boolean;
   withContent: boolean;
+  /** Values to keep out of the content, beside those that look like secrets. */
+  secrets?: string[];
   serviceName?: string;
   serviceVersion: string;
   /** In the form of OTEL_RESOURCE_ATTRIBUTES. */
@@ -37,6 +40,8 @@ const SEND_TIMEOUT_MS = 10_000;
  */
 export class TraceSender {
   readonly #provider: TracerProvider;
+  /** One for all tasks, since a later turn of a chat may repeat a secret. */
+  readonly #masker: Masker;
   readonly #sending = new Set<Promise<void>>();
 
   /** `giveUp` ends all sending. */
@@ -45,6 +50,7 @@ export class TraceSender {
     private readonly giveUp: AbortSignal,
     private readonly onProblem: (message: string) => void,
   ) {
+    this.#masker = new Masker({}, options.secrets);
     const attributes = parseKeyPairsIntoRecord(options.resourceAttributes);
     this.#provider = new TracerProvider({
       resource: resourceFromAttributes({
@@ -74,7 +80,14 @@ export class TraceSender {
   }
 
   add(task: TaskRecord): void {
-    emitSpans(this.#provider.getTracer("agent", this.options.serviceVersion), task, this.options.withContent);
+    const { serviceVersion, withContent } = this.options;
+    if (withContent) {
+      this.#masker.learn([
+        task.start.prompt,
+        task.toolCalls.map(({ result }) => result?.content),
+      ]);
+    }
+    emitSpans(this.#provider.getTracer("agent", serviceVersion), task, withContent && this.#masker);
   }
 
   close(): Promise<void> {

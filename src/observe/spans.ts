@@ -10,6 +10,7 @@ import {
 import type { FlatAssistantMessage } from "../model/flat.ts";
 import type { Usage } from "../model/model.ts";
 import { parseJson } from "../support/json.ts";
+import type { Masker } from "../support/masker.ts";
 import type { TaskRecord, ToolCallRecord } from "./task_record.ts";
 
 const AGENT_NAME = "agent";
@@ -37,8 +38,8 @@ function end(span: Span, at: number, errorType?: string): void {
   span.end(at);
 }
 
-/** Reports a finished task as one trace that follows the GenAI semantic conventions. */
-export function emitSpans(tracer: Tracer, task: TaskRecord, withContent: boolean): void {
+/** Reports a finished task as one trace that follows the GenAI semantic conventions. Content goes only through a masker. */
+export function emitSpans(tracer: Tracer, task: TaskRecord, masker: Masker | false): void {
   const { start, done } = task;
   const model = { "gen_ai.provider.name": start.provider, "gen_ai.request.model": start.model };
   const open = (
@@ -56,7 +57,7 @@ export function emitSpans(tracer: Tracer, task: TaskRecord, withContent: boolean
         "gen_ai.operation.name": operation,
         "gen_ai.conversation.id": start.conversation,
         ...attributes,
-        ...withContent && content,
+        ...masker && masker.hide(content),
       },
     }, parent ? trace.setSpan(ROOT_CONTEXT, parent) : ROOT_CONTEXT);
   };

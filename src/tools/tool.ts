@@ -115,6 +115,8 @@ export interface ToolboxOptions {
   confinement?: { wrap(launch: Launch): Promise<Launch> };
   /** Told of refusals and other things that the user should see. */
   onNotice?: (message: string) => void;
+  /** Told when a program fails after its call has returned. `note` is a part of that call's result. */
+  onBackgroundFailure?: (note: string, failure: string) => void;
   /** Replaces the network, name look-ups included, for mocks and replay. The policy still applies. */
   fetch?: typeof fetch;
   /** Hosts that `fetch` mocks. They are allowed, but unlike a grant are no reason by themselves to offer HTTP. */

@@ -5,7 +5,7 @@ import { settingsOf } from "../../eval/evaluate.ts";
 import { mergeLogs } from "../../eval/merge.ts";
 import { buildReport } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
-import { requireLog } from "../../eval/result_log.ts";
+import { claimLog, requireLog } from "../../eval/result_log.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
@@ -19,6 +19,7 @@ import { exitCodeOf } from "./exit_code.ts";
 import { checkFlags, type EvalFlags } from "./flags.ts";
 import { chooseLog } from "./log.ts";
 import { checkOutputs, deliverComparison, deliverDryRun, deliverReport } from "./output.ts";
+import { protectDatasets, protectNamedFiles } from "./overwrites.ts";
 import { evaluateWithProgress } from "./progress.ts";
 import { commandOf, recordingOf } from "./rerun.ts";
 import { subjectsOf } from "./runtimes.ts";
@@ -29,10 +30,21 @@ import { datasetsToRegrade, needsJudge, readDatasets, withCatalogues } from "./s
 export async function evalCommand(flags: EvalFlags): Promise<number> {
   checkFlags(flags);
   checkOutputs(flags);
+  protectNamedFiles(flags);
   if (flags.compare) return compareSaved(flags.compare, flags, await affectedCases(flags));
   if (flags.dryRun) return await tryDatasets(flags);
-  const runs = flags.merge ? mergeLogs(flags.merge) : await runAll(flags);
-  if (!runs) return EXIT.interrupted;
+  if (flags.merge) return conclude(mergeLogs(flags.merge), flags);
+  // The reports read the logs, so those stay claimed until the end.
+  const claims = new Map<string, () => void>();
+  try {
+    const runs = await runAll(flags, (log) => claims.has(log) || claims.set(log, claimLog(log)));
+    return runs ? conclude(runs, flags) : EXIT.interrupted;
+  } finally {
+    for (const release of claims.values()) release();
+  }
+}
+
+function conclude(runs: Run[], flags: EvalFlags): number {
   const reports = runs.map(buildReport);
   if (areOfOneModelEach(reports)) deliverReport(reports, runs, flags);
   else {deliverComparison(
@@ -51,7 +63,12 @@ function areOfOneModelEach(runs: { runtime?: string }[]): boolean {
 async function affectedCases(flags: EvalFlags): Promise<Dataset[] | undefined> {
   if (flags.since === undefined) return undefined;
   const settings = loadSettings({ ...flags, model: undefined });
-  const { suites } = await narrowed(await readDatasets(settings, flags), settings, flags, []);
+  const { suites } = await narrowed(
+    protectDatasets(flags, await readDatasets(settings, flags)),
+    settings,
+    flags,
+    [],
+  );
   return suites.map(({ dataset }) => dataset);
 }
 
@@ -60,7 +77,12 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   const { repeat, baseline, selectionOnly, shard } = flags;
   const settings = loadSettings({ ...flags, model: undefined });
   const subjects = flags.since === undefined ? [] : subjectsOf(flags);
-  const { suites, since } = await narrowed(await readDatasets(settings, flags), settings, flags, subjects);
+  const { suites, since } = await narrowed(
+    protectDatasets(flags, await readDatasets(settings, flags)),
+    settings,
+    flags,
+    subjects,
+  );
   const datasets = withCatalogues(suites, settings);
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
@@ -81,7 +103,7 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
 }
 
 /** One run for each runtime or model; undefined if interrupted. */
-async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
+async function runAll(flags: EvalFlags, claim: (log: string) => void): Promise<Run[] | undefined> {
   const { judgeModel, repeat, baseline, selectionOnly, shard, concurrency, price, keep, regrade } = flags;
   const subjects = subjectsOf(flags);
   const settings = loadSettings({
@@ -90,7 +112,7 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
   });
   const saved = regrade === undefined ? undefined : requireLog(regrade);
   const read = await (saved ? datasetsToRegrade(saved, settings, flags) : readDatasets(settings, flags));
-  const { suites: loaded, since } = await narrowed(read, settings, flags, subjects);
+  const { suites: loaded, since } = await narrowed(protectDatasets(flags, read), settings, flags, subjects);
   if (flags.record !== undefined) {
     checkRecordFolder(
       flags.record,
@@ -139,9 +161,11 @@ async function runAll(flags: EvalFlags): Promise<Run[] | undefined> {
     const all = solvers.map((solver) => settingsOf({ ...shared, solver }));
     const sharedLog = areOfOneModelEach(all) ? chooseLog(settings, all, flags) : undefined;
     for (const [index, solver] of solvers.entries()) {
+      const logs = sharedLog ?? chooseLog(settings, [all[index]!], flags);
+      claim(logs.log!);
       const run = await evaluateWithProgress({
         ...shared,
-        ...sharedLog ?? chooseLog(settings, [all[index]!], flags),
+        ...logs,
         solver,
         maxCost,
         command: commandOf(flags, subjects[saved ? 0 : index]!),

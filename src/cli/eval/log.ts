@@ -1,20 +1,36 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { EvalOptions } from "../../eval/evaluate.ts";
 import { hashOf } from "../../eval/hash.ts";
 import type { EvalSettings } from "../../eval/solver.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
+import { takeLock } from "../../support/lock.ts";
 import type { Settings } from "../settings.ts";
 import type { EvalFlags } from "./flags.ts";
 
 const LOGS_KEPT = 50;
-const LOG_NAME = /^\d{8}-\d{9}-[0-9a-f]{12}\.jsonl$/;
+const LOG_NAME = /^\d{8}-\d{9,}-[0-9a-f]{12}\.jsonl$/;
 
 /** Oldest first. */
 function savedLogs(folder: string): string[] {
   if (!statOrNothing(folder)?.isDirectory) return [];
   return [...Deno.readDirSync(folder)].map(({ name }) => name).filter((name) => LOG_NAME.test(name)).sort()
     .map((name) => join(folder, name));
+}
+
+/** Makes room for one more log. That of a run which is still going stays, however old it is. */
+function prepareFolder(folder: string): void {
+  try {
+    Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const old of savedLogs(folder).slice(0, -LOGS_KEPT)) {
+      const release = takeLock(old, false);
+      if (release) rmSync(old, { force: true });
+      release?.();
+    }
+  } catch {
+    // Opening the log reports a folder that cannot be written.
+  }
 }
 
 /** A log's name ends in a hash of the command, by which a bare `--resume` finds it. `runs` are those that share it. */
@@ -36,11 +52,8 @@ export function chooseLog(
       "No saved run has these datasets and settings. Repeat the whole command with --resume.",
     );
   }
-  const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-");
-  try {
-    for (const old of savedLogs(folder).slice(0, -LOGS_KEPT)) Deno.removeSync(old);
-  } catch {
-    // Another run is clearing them too.
-  }
+  // The process id keeps apart two runs that start in the same millisecond.
+  const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-") + Deno.pid;
+  prepareFolder(folder);
   return { log: join(folder, stamp + ending) };
 }

@@ -1,26 +1,20 @@
-import { Buffer, isUtf8 } from "node:buffer";
+import { Buffer } from "node:buffer";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { hashOf } from "../hash.ts";
 import { responseOf } from "../mocks.ts";
-import { MASK, type Scrubber } from "../scrub.ts";
+import { hideInBytes, type Scrubber } from "../scrub.ts";
 import type { HttpExchange } from "./tape.ts";
 
 const MAX_BODY_BYTES = 20 * 2 ** 20;
 const KEPT_HEADERS = /^(content-type|location|link|retry-after|x-ratelimit-(remaining|reset))$/;
-const SECRET_FIELD = /("(?:(?:access|refresh|id)_?token|api_?key|client_?secret|password)"\s*:\s*")[^"\\]+/gi;
-
-/** Masks what looks like a credential, though no skill declared it. */
-function mask(text: string, scrubber: Scrubber): string {
-  return scrubber.hide(text).replace(SECRET_FIELD, `$1${MASK}`);
-}
 
 /** Request headers and bodies are where credentials travel, so they are never stored. */
 function describe(input: RequestInfo | URL, init: RequestInit | undefined, scrubber: Scrubber): HttpExchange {
   const url = new URL(input instanceof Request ? input.url : input);
   url.username = url.password = "";
   return {
-    request: `${init?.method?.toUpperCase() ?? "GET"} ${mask(url.href, scrubber)}`,
-    body_hash: typeof init?.body === "string" ? hashOf(mask(init.body, scrubber)) : undefined,
+    request: `${init?.method?.toUpperCase() ?? "GET"} ${scrubber.hide(url.href)}`,
+    body_hash: typeof init?.body === "string" ? hashOf(scrubber.hide(init.body)) : undefined,
   };
 }
 
@@ -47,18 +41,16 @@ export function recordingFetch(
     try {
       const response = await send(input, init);
       const [{ status }, bytes, headers] = [response, await readBody(response), [...response.headers]];
+      const kept = Object.fromEntries(headers.filter(([name]) => KEPT_HEADERS.test(name)));
+      const body = hideInBytes(bytes, scrubber);
       exchange.response = {
         status,
-        headers: Object.fromEntries(
-          headers.filter(([name]) => KEPT_HEADERS.test(name)).map((
-            [name, value],
-          ) => [name, mask(value, scrubber)]),
-        ),
-        body: isUtf8(bytes) ? mask(bytes.toString(), scrubber).split("\n") : bytes.toString("base64"),
+        headers: scrubber.hide(scrubber.masker.learn(kept)),
+        body: typeof body === "string" ? body.split("\n") : body.toString("base64"),
       };
       return responseOf(bytes, status, Object.fromEntries(headers));
     } catch (error) {
-      exchange.error = mask(messageOf(error), scrubber);
+      exchange.error = scrubber.hide(messageOf(error));
       throw error;
     }
   };
@@ -70,14 +62,16 @@ export function replayingFetch(
   onMiss: (request: string) => void,
 ): typeof fetch {
   const left = [...recorded];
+  // An earlier version masked less.
+  const asked = (exchange: HttpExchange): string => scrubber.hide(exchange.request);
   const withoutDigits = (request: string): string => request.replace(/\d+/g, "");
   const withoutQuery = (request: string): string => request.split("?")[0]!;
   return (input, init) => {
     const { request, body_hash } = describe(input, init, scrubber);
     // A tool may put today's date in its URL, so the nearest request that is left will do.
-    const found = left.find((other) => other.request === request && other.body_hash === body_hash) ??
-      left.find((other) => withoutDigits(other.request) === withoutDigits(request)) ??
-      left.find((other) => withoutQuery(other.request) === withoutQuery(request));
+    const found = left.find((other) => asked(other) === request && other.body_hash === body_hash) ??
+      left.find((other) => withoutDigits(asked(other)) === withoutDigits(request)) ??
+      left.find((other) => withoutQuery(asked(other)) === withoutQuery(request));
     if (found) left.splice(left.indexOf(found), 1);
     else onMiss(request);
     if (!found?.response) {
@@ -85,7 +79,11 @@ export function replayingFetch(
     }
     const { body, status, headers } = found.response;
     return Promise.resolve(
-      responseOf(Array.isArray(body) ? body.join("\n") : Buffer.from(body, "base64"), status, headers),
+      responseOf(
+        Array.isArray(body) ? scrubber.masker.learn(body.join("\n")) : Buffer.from(body, "base64"),
+        status,
+        headers,
+      ),
     );
   };
 }

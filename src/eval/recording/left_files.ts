@@ -1,11 +1,11 @@
 /** What a program left in a scratch folder, so that a replay can put it there without the program. */
-import { Buffer, isUtf8 } from "node:buffer";
+import { Buffer } from "node:buffer";
 import { lstatSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
 import { realPath } from "../../tools/policy/paths.ts";
 import { changesSince, type Snapshot } from "../files/snapshot.ts";
-import { hasMoreMasks, type Scrubber } from "../scrub.ts";
+import { hideInBytes, type Scrubber } from "../scrub.ts";
 import type { LeftFile, LeftFiles } from "./tape.ts";
 
 const MAX_FILE_BYTES = 20 * 2 ** 20;
@@ -21,18 +21,9 @@ function describe(path: string, scrubber: Scrubber): LeftFile {
   const info = lstatSync(path);
   if (info.isSymbolicLink()) return { link: scrubber.hide(Deno.readLinkSync(path)) };
   if (!info.isFile()) return {};
-  const bytes = Buffer.from(readBytes(path, MAX_FILE_BYTES));
-  const content = isUtf8(bytes)
-    ? { text: scrubber.hide(bytes.toString()) }
-    : { base64: withoutSecrets(bytes, scrubber).toString("base64") };
+  const hidden = hideInBytes(Buffer.from(readBytes(path, MAX_FILE_BYTES)), scrubber);
+  const content = typeof hidden === "string" ? { text: hidden } : { base64: hidden.toString("base64") };
   return { ...content, executable: (info.mode & 0o100) > 0 || undefined };
-}
-
-/** Any change may break a binary file, so only a secret is worth one. */
-function withoutSecrets(bytes: Buffer, scrubber: Scrubber): Buffer {
-  const plain = bytes.toString("latin1");
-  const hidden = scrubber.hide(plain);
-  return hasMoreMasks(hidden, plain) ? Buffer.from(hidden, "latin1") : bytes;
 }
 
 export function restoreFiles(files: LeftFiles = {}, folder: string, scrubber: Scrubber): void {

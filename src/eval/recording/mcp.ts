@@ -24,7 +24,7 @@ export function recordingMcp(
       const reply = await source.call(tool, args, signal);
       traffic.calls.push({
         ...scrubber.hide({ name: tool.name, arguments: args }),
-        reply: { ...reply, text: scrubber.hide(reply.text) },
+        reply: { ...reply, text: scrubber.hide(scrubber.masker.learn(reply.text)) },
         files: filesLeft(before, folder, scrubber),
       });
       return reply;
@@ -44,7 +44,7 @@ export function replayingMcp(
     tools: () => Promise.resolve(scrubber.restore(tools)),
     call({ name }, args) {
       const index = left.findIndex((call) =>
-        call.name === name && isDeepStrictEqual(call.arguments, scrubber.hide(args))
+        call.name === name && isDeepStrictEqual(scrubber.hide(call.arguments), scrubber.hide(args))
       );
       if (index < 0) {
         onMiss(`a call of ${name}`);

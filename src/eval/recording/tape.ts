@@ -5,7 +5,7 @@ import type { ModelRequest } from "../../model/model.ts";
 import { hashOf } from "../hash.ts";
 import type { Scrubber } from "../scrub.ts";
 import { nullable, oneOf } from "../stored.ts";
-import { Disclosure, Trace, UsageSchema } from "../trace.ts";
+import { Disclosure, EVIDENCE, Trace, UsageSchema } from "../trace.ts";
 
 export const MANIFEST_VERSION = 1;
 /** Older tapes were made under other conditions (see older.ts), or noted less of what they rested on. */
@@ -106,6 +106,7 @@ export const AnyTape = Type.Object({
     Type.String(),
     Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema }),
   ),
+  verdicts: Trace.properties.verdicts,
   selection_only: Type.Optional(Type.Boolean()),
   /** The run ended in an error, which the next `--record` tries again. */
   failed: Type.Optional(Type.Boolean()),
@@ -139,6 +140,10 @@ export const Tape = Type.Object({
   duration_ms: Type.Number(),
   disclosure: Disclosure,
   timed_out: Type.Optional(Type.String()),
+  /** By the index of a call: how the program that it left in the background failed. A replay does not wait for that. */
+  failed_later: Type.Optional(Texts),
+  /** The kinds of evidence in which a secret is masked. Earlier tapes do not say. */
+  masked: Type.Optional(Type.Array(oneOf(EVIDENCE))),
   /** The seconds that it had then. */
   timeout: Type.Optional(Type.Number()),
 });

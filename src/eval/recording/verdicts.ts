@@ -1,6 +1,7 @@
 import { type Judge, type Question, quote } from "../evaluators/evaluator.ts";
 import { hashOf } from "../hash.ts";
 import { findRuling } from "../judge/ruling.ts";
+import { maskedQuestion, type Scrubber } from "../scrub.ts";
 import type { Trial } from "../solver.ts";
 import { stale } from "./dependencies.ts";
 import type { AnyTape } from "./tape.ts";
@@ -21,13 +22,22 @@ function keysOf({ model, rubric, answer, input, expected, actions, files, scale 
  * A judge that answers from `tape`, and notes in `used` the verdicts that the present checks asked for.
  * With a live judge behind it, a new rubric costs one call of the judge and none of the agent.
  */
-export function tapedJudge(trial: Trial, tape: AnyTape, used: AnyTape["judge"], live?: Judge): Judge {
-  return async (question, signal) => {
+export function tapedJudge(
+  trial: Trial,
+  { tape, scrubber }: { tape: AnyTape; scrubber: Scrubber },
+  used: AnyTape["judge"],
+  live?: Judge,
+): Judge {
+  return async (unmasked, signal) => {
+    const question = maskedQuestion(unmasked, scrubber);
     const { rubric } = question;
-    const { key, oldKey } = keysOf(question);
+    const { key } = keysOf(question);
     // An older judge saw written files only among the actions.
     const takesOld = !live && tape.version < 3 && question.actions !== undefined;
-    const known = used[key] ?? tape.judge[key] ?? (takesOld ? tape.judge[oldKey] : undefined);
+    // An earlier version masked less before it asked.
+    const earlier = keysOf(unmasked);
+    const known = used[key] ?? tape.judge[key] ?? tape.judge[earlier.key] ??
+      (takesOld ? tape.judge[earlier.oldKey] : undefined);
     if (known && (!live || findRuling(known.text, question))) return used[key] = known;
     if (!live) {
       throw stale(`the case ${trial.testCase.name} has no verdict of this judge on ${quote(rubric)}`);

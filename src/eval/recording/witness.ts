@@ -19,6 +19,7 @@ export class Witness {
   see({ messages, ...rest }: ModelRequest): void {
     // The model's own messages come from the tape.
     const told = messages.filter(({ role }) => role !== "assistant");
+    this.scrubber.masker.learn(told.map(textOf));
     this.#requests.push(hashOf(this.scrubber.hide([told.map(contentOf), rest])));
     for (const message of told) {
       const entries = [...textOf(message).matchAll(LIST_ENTRY)].map(([, name]) => name!)

@@ -1,8 +1,9 @@
 /** Finding the user's copy of a runtime, and what it may see of their environment. */
 import { tmpdir, userInfo } from "node:os";
 import { isInside } from "../../support/files.ts";
+import { isSecretVariable } from "../../support/secrets.ts";
 import { foldersIn, LIBRARY_PATHS, toolchainPaths } from "../../tools/confine/toolchains.ts";
-import { isNamedLikeKey, SHORTEST_KEY } from "../../tools/policy/environment.ts";
+import { isNamedLikeKey } from "../../tools/policy/environment.ts";
 import { findProgram } from "../../tools/process/interpreters.ts";
 import type { Launch } from "../../tools/process/self.ts";
 import { runProcess } from "./process.ts";
@@ -11,9 +12,6 @@ import type { Runtime } from "./runtime.ts";
 export type Environment = Record<string, string | undefined>;
 
 const VERSION_MS = 30_000;
-/** Narrower than what is kept from a runtime, since masking GIT_AUTHOR_NAME would garble answers. */
-const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|AUTH|HEADERS|(^|_)PAT)(_|$)/i;
-const URL_WITH_PASSWORD = /^\w[\w+]*:\/\/[^\s/@]*:[^\s/@]+@/;
 /** Claude Code sets these for its commands, and takes them to mean that it is running inside itself. */
 const NESTING = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT))$/;
 
@@ -21,16 +19,10 @@ export function findRuntime({ name, program = name }: Runtime, env: Environment)
   return findProgram(program, env.PATH ?? env.Path ?? "");
 }
 
-function isSecret([name, value]: [string, unknown]): boolean {
-  if (typeof value !== "string" || value.length < SHORTEST_KEY) return false;
-  // A path to a key is none.
-  return URL_WITH_PASSWORD.test(value) || (SECRET_NAME.test(name) && !value.startsWith("/"));
-}
-
 /** As from the user's shell, but for keys that it does not log in with. */
 export function variablesFor({ login }: Runtime, env: Environment): Launch["env"] {
   const isPassed = ([name, value]: [string, unknown]): boolean =>
-    login.test(name) || /_PROXY$/i.test(name) || !(isNamedLikeKey(name) || isSecret([name, value]));
+    login.test(name) || /_PROXY$/i.test(name) || !(isNamedLikeKey(name) || isSecretVariable([name, value]));
   return Object.fromEntries(
     Object.entries(env).filter((entry): entry is [string, string] =>
       entry[1] !== undefined && !NESTING.test(entry[0]) && isPassed(entry)
@@ -52,7 +44,7 @@ export function readablePaths(env: Environment, home: string, folder: string): s
 /** The values to keep out of logs and recordings. */
 export function secretsOf(runtime: Runtime, env: Launch["env"]): string[] {
   const variables = [env, runtime.ownVariables?.(env, homeIn(env)) ?? {}].flatMap(Object.entries);
-  return variables.filter(isSecret).map(([, value]) => value);
+  return variables.filter(isSecretVariable).map(([, value]) => value);
 }
 
 /** Undefined if it does not say. */

@@ -14,10 +14,12 @@ import { isTool } from "../dataset/tool_names.ts";
 import { fileHasher, hashOf } from "../hash.ts";
 import { mockedFetch, mockedHosts } from "../mocks.ts";
 import type { OlderAgent } from "../recording/older.ts";
+import { isOutage } from "../outage.ts";
 import { isSelectionKnown } from "../selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
-import { EVIDENCE, type Trace, traceOf } from "../trace.ts";
+import { EVIDENCE, faultOf, type Trace, traceOf } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
+import { closedTools, noteFailedLater, noteOtherReads } from "./beyond_events.ts";
 
 export interface LoopOptions {
   model: Model;
@@ -40,6 +42,8 @@ export interface StandIns extends Partial<Pick<ToolboxOptions, "env" | "fetch" |
   router?: Router;
   /** Gives what the toolbox gets, for the live servers if there are any. */
   wrapMcp?: (live?: McpSource) => McpSource | undefined;
+  /** By the index of a call: how the program that it left in the background failed. The trial adds to it. */
+  failedLater?: Map<number, string>;
 }
 
 /** The default leaves no mark, so that settings hash as they did before there was a choice. */
@@ -105,12 +109,14 @@ export async function converse(
     timeoutMs: options.toolTimeoutMs,
   });
   const mcp = options.wrapMcp ? options.wrapMcp(live) : live;
+  const backgroundFailures: [note: string, failure: string][] = [];
   // Approvals that were remembered on this machine play no part: a run must be the same everywhere.
   const made = createToolbox({
     ...http ? { fetch: mockedFetch(http) } : { fetch: options.fetch, wrapFetch: options.wrapFetch },
     env: Object.keys(env).length > 0 ? { ...given, ...env } : given,
     toolTimeoutMs: options.toolTimeoutMs,
     onNotice: notice,
+    onBackgroundFailure: (note, failure) => void backgroundFailures.push([note, failure]),
     registry: () => registry,
     workingFolder: workspace.path,
     withheld: workspace.answerKeys,
@@ -123,13 +129,22 @@ export async function converse(
   const toolbox = options.wrapToolbox?.(made) ?? made;
   const enough = new AbortController();
   const { model } = options;
-  const untilSelected: Model["complete"] = async (request, callOptions) => {
-    if (await isSelectionKnown(task, events)) enough.abort();
+  // The loop goes on after a tool's own call of the model has failed, and takes a stall for its time limit.
+  let outage: Trace["fault"];
+  function noteOutage(error: unknown): never {
+    if (isOutage(faultOf(error).kind)) outage ??= faultOf(error);
+    throw error;
+  }
+  const complete: Model["complete"] = async (request, callOptions) => {
+    if (task.selectionOnly && await isSelectionKnown(task, events)) enough.abort();
     enough.signal.throwIfAborted();
-    return await model.complete(request, callOptions);
+    const reply = model.complete(request, callOptions);
+    // Some servers refuse a picture with the status of an outage, and the loop then asks without it.
+    const hasPicture = request.messages.some(({ parts }) => parts.some(({ type }) => type === "image"));
+    return await (hasPicture ? reply : reply.catch(noteOutage));
   };
   const conversation = new Conversation({
-    model: task.selectionOnly ? { ...model, complete: untilSelected } : model,
+    model: { ...model, complete, profile: (signal) => model.profile(signal).catch(noteOutage) },
     catalogue: { registry, router: options.router ?? router },
     toolbox,
     select: settings.select,
@@ -145,14 +160,17 @@ export async function converse(
     serverTools = (await mcp?.tools(signal))?.map(({ name }) => name);
     for (const prompt of turns) {
       const { outcome } = await conversation.send(prompt, { signal: stop, onEvent });
-      if (outcome !== "answered") break;
+      if (outcome !== "answered" || outage) break;
     }
   } finally {
     await toolbox.close();
   }
   signal.throwIfAborted();
   const shortlist = shortlistOf(events, invocableSkills(task.catalogue).length);
-  return { ...traceOf(events), shortlist, server_tools: serverTools };
+  const trace = { ...traceOf(events), shortlist, server_tools: serverTools, blind_spots: closedTools(task) };
+  noteFailedLater(trace, backgroundFailures, options.failedLater);
+  noteOtherReads(trace, task, workspace);
+  return outage ? { ...trace, limit: undefined, fault: trace.fault ?? outage } : trace;
 }
 
 function shortlistOf(events: AgentEvent[], skills: number): Trace["shortlist"] {

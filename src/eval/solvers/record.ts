@@ -10,9 +10,9 @@ import { recorder, steadyDuration, type Take } from "../recording/recorder.ts";
 import { Recording } from "../recording/store.ts";
 import { type ModelExchange, Tape, TAPE_VERSION, threadOf } from "../recording/tape.ts";
 import { Witness } from "../recording/witness.ts";
-import { forRecording, type Scrubber, taped } from "../scrub.ts";
+import { learnSecrets, masked, maskedEvidence, type Scrubber } from "../scrub.ts";
 import type { Solver, Task } from "../solver.ts";
-import type { Trace } from "../trace.ts";
+import { EVIDENCE, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
 import { converse, type LoopOptions, loopSolver } from "./loop.ts";
 import { replay } from "./replay.ts";
@@ -38,18 +38,21 @@ async function record(
   options: LoopOptions,
 ): Promise<Take<Tape>> {
   const { testCase, settings, catalogue: { registry, router } } = task;
-  const scrubber = forRecording(workspace.scrubber);
+  const { scrubber } = workspace;
   const traffic: Traffic = { profile: undefined, rankings: [], model: [], http: [] };
-  const witness = new Witness(task, workspace.scrubber);
+  const witness = new Witness(task, scrubber);
+  const failedLater = new Map<number, string>();
   const live = await converse(task, workspace, signal, {
     ...options,
+    failedLater,
     model: recordingModel(task.watch(options.model), traffic, scrubber, witness),
     router: settings.embedder ? recordingRouter(router, traffic) : undefined,
     wrapFetch: (send) => recordingFetch(send, traffic.http, scrubber),
     wrapMcp: (live) =>
       live && recordingMcp(live, traffic.mcp = { tools: [], calls: [] }, scrubber, workspace.path),
   });
-  const trace = { ...taped(live, scrubber, traffic), duration_ms: steadyDuration(task, live.duration_ms) };
+  const trace = { ...live, duration_ms: steadyDuration(task, live.duration_ms) };
+  learnSecrets({ ...trace, observed: [...EVIDENCE] }, scrubber.masker);
   const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
   const tape: Tape = {
     version: TAPE_VERSION,
@@ -59,6 +62,10 @@ async function record(
     shown: settings.embedder || traffic.mcp ? undefined : witness.everything,
     env: scrubber.secretNames.filter((name) => declared.includes(name)),
     ...traffic,
+    // A secret may have passed by before anything labelled it.
+    ...scrubber.hide({ model: traffic.model, http: traffic.http }),
+    masked: maskedEvidence(masked(trace, scrubber)),
+    failed_later: failedLater.size > 0 ? Object.fromEntries(failedLater) : undefined,
     judge: {},
     duration_ms: trace.duration_ms,
     disclosure: trace.disclosure,
@@ -86,9 +93,9 @@ function recordingModel(model: Model, traffic: Traffic, scrubber: Scrubber, witn
     name: model.name,
     profile: async (signal) => traffic.profile = await model.profile(signal),
     async complete(request, options) {
+      witness.see(request);
       const exchange: ModelExchange = { thread: threadOf(request, scrubber) };
       traffic.model.push(exchange);
-      witness.see(request);
       try {
         const reply = await model.complete(request, options);
         // Only the provider has a use for the reasoning and signatures, which are large and opaque.

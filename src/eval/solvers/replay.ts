@@ -4,6 +4,7 @@ import { ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } f
 import type { Router } from "../../routing/router.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
+import { MASK, placeholder } from "../../support/masker.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { describeChanges, givenDependencies, skillDependencies, stale } from "../recording/dependencies.ts";
@@ -14,9 +15,9 @@ import { Recording } from "../recording/store.ts";
 import { type ModelExchange, Tape, threadOf } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
 import { Witness } from "../recording/witness.ts";
-import { forRecording, standIn, taped } from "../scrub.ts";
+import { type Scrubber, withMasked } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
-import { EVIDENCE, faultOf, type Trace } from "../trace.ts";
+import { EVIDENCE, type Evidence, faultOf, saidIn, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
 import { converse, fullOrNothing, hashOfServers, type LoopOptions } from "./loop.ts";
 
@@ -39,7 +40,7 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
   }
   // With no network and no secrets, hosts, trust and recorded servers cost nothing. Only the user can allow processes.
   const { trust, hosts, mcp } = recorded.grants;
-  const tapes = new WeakMap<Task, Tape>();
+  const tapes = new WeakMap<Task, { tape: Tape; scrubber: Scrubber }>();
   return {
     name: "replay",
     observes: new Set(EVIDENCE),
@@ -56,8 +57,9 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
       mcp: options.mcp ? hashOfServers(options.mcp) : recorded.mcp,
     },
     solve(task, workspace, signal) {
-      tapes.set(task, recording.load(task));
-      return replay(tapes.get(task)!, task, workspace, signal, options.toolTimeoutMs);
+      const tape = recording.load(task);
+      tapes.set(task, { tape, scrubber: workspace.scrubber });
+      return replay(tape, task, workspace, signal, options.toolTimeoutMs);
     },
     aroundGrading: (task, grade) => grade(tapedJudge(task, tapes.get(task)!, {})),
   };
@@ -72,9 +74,9 @@ export async function replay(
   toolTimeoutMs?: number,
 ): Promise<Trace> {
   const { settings, testCase } = task;
-  const scrubber = forRecording(workspace.scrubber);
+  const { scrubber } = workspace;
   const unused = [...tape.model];
-  const witness = new Witness(task, workspace.scrubber);
+  const witness = new Witness(task, scrubber);
   /** How the run left the recorded path. */
   let strayed: string | undefined;
 
@@ -92,7 +94,7 @@ export async function replay(
   // Skills find set what was set then, and nothing else, but get a real value only if the user passes it on.
   const env = { ...workspace.env };
   for (const name of scrubber.secretNames) delete env[name];
-  for (const name of tape.env) env[name] = standIn(name);
+  for (const name of tape.env) env[name] = placeholder(name);
   for (const name of settings.grants.env ?? []) env[name] = workspace.env[name];
   const { task: recorded, agent } = asRecorded(tape, task);
   const onMiss = (what: string): void => void (strayed ??= `${what} was not recorded`);
@@ -110,8 +112,12 @@ export async function replay(
     wrapMcp: () => tape.mcp && replayingMcp(tape.mcp, scrubber, workspace.folder, onMiss),
     env,
     toolTimeoutMs,
+    failedLater: new Map(Object.entries(tape.failed_later ?? {}).map(([index, how]) => [Number(index), how])),
   });
-  const trace = taped(live, scrubber, tape);
+  const trace = {
+    ...withMasked(live, tape.masked ?? maskedEarlier(tape, live, task)),
+    verdicts: tape.verdicts,
+  };
 
   if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
   // Requests also differ for harmless reasons, such as the time in a tool's result. Then the edits decide.
@@ -128,6 +134,13 @@ export async function replay(
   const measured = { ...trace, duration_ms: tape.duration_ms, disclosure: tape.disclosure };
   if (!tape.timed_out) return measured;
   return { ...measured, answer: null, fault: undefined, limit: { kind: "time", message: tape.timed_out } };
+}
+
+/** Earlier versions masked declared variables, keys in URLs and an MCP server's secrets, and kept no note of it. */
+function maskedEarlier({ mcp }: Tape, trace: Trace, { catalogue: { registry }, settings }: Task): Evidence[] {
+  const names = [...registry.skills.flatMap((skill) => skill.env), ...settings.grants.env ?? []];
+  const masks = mcp ? [MASK] : [`=${MASK}`, ...names.map(placeholder)];
+  return saidIn(trace).some((text) => masks.some((mask) => text.includes(mask))) ? ["answer"] : [];
 }
 
 function replayingRouter(tape: Tape, { catalogue: { registry } }: Task): Router {

@@ -9,6 +9,7 @@ import { pickVariables, programVariables } from "../../tools/policy/environment.
 import type { Launch } from "../../tools/process/self.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { hashOf } from "../hash.ts";
+import { Outage } from "../outage.ts";
 import { RUNTIMES } from "../runtimes/all.ts";
 import { blindSpotsOf, caveatsOf } from "../runtimes/caveats.ts";
 import { commandRuntime } from "../runtimes/command.ts";
@@ -34,8 +35,6 @@ import type { Workspace } from "../workspace.ts";
 
 /** A runtime has no limit of steps that we can set, so a turn always has one of time. */
 const DEFAULT_SECONDS = 600;
-/** After so many in a row, it is not started again. */
-const MAX_FAILED_LOGINS = 3;
 
 export interface RuntimeOptions {
   /** One that we know, or a shell command that takes the prompt on stdin and prints the answer. */
@@ -79,7 +78,7 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
   let firstStart: Promise<void> | undefined;
   let probed: Promise<void> | undefined;
   const probeOnce: typeof probe = (turn) => probed ??= probe(turn);
-  let failedLogins: Trace[] = [];
+  const outage = new Outage<NonNullable<Trace["fault"]>>();
   return {
     name: runtime.name,
     observes: new Set(runtime.observes),
@@ -92,7 +91,7 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
         const remedy = `Install it with "${installCommand(chosen as RuntimeName)}", or put it on the PATH.`;
         throw new ModelError("unreachable", `${runtime.name} is not installed. ${remedy}`);
       }
-      if (failedLogins.length >= MAX_FAILED_LOGINS) return { fault: failedLogins.at(-1)!.fault };
+      if (outage.lasting) return { fault: outage.lasting };
       if (!runtime.read && task.testCase.turns.length > 1) {
         return {
           blind_spots: [{ about: runtime.observes, hides: "all", reason: "a command takes one turn" }],
@@ -123,7 +122,8 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
           "The command printed no answer and changed no file. Try it by itself.",
         );
       }
-      failedLogins = trace.fault?.kind === "auth" ? [...failedLogins, trace] : [];
+      if (trace.fault) outage.failed(trace.fault);
+      else outage.succeeded();
       if (!trace.fault || trace.usage.input_tokens > 0) task.spend?.(trace.usage);
       return { ...trace, runtime: { ...trace.runtime!, version: await version } };
     },

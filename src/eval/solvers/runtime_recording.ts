@@ -18,9 +18,9 @@ import { RuntimeTape, TAPE_VERSION } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
 import { RUNTIMES } from "../runtimes/all.ts";
 import { COMMAND_OBSERVES } from "../runtimes/command.ts";
-import { forRecording, hasMoreMasks, scrubbed, withMasked } from "../scrub.ts";
+import { learnSecrets, masked, type Scrubber } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
-import { emptyTrace, type Evidence, faultOf, type Trace } from "../trace.ts";
+import { emptyTrace, faultOf, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
 import { type RuntimeOptions, runtimeSettings, runtimeSolver } from "./runtime.ts";
 
@@ -59,7 +59,7 @@ export function replayRuntimeSolver(folder: string, { runtime, ...options }: Run
   }
   const grants = { ...NO_GRANTS, ...options.grants };
   const { command = recorded.command } = typeof runtime === "string" ? {} : runtimeSettings({ runtime });
-  const tapes = new WeakMap<Task, RuntimeTape>();
+  const tapes = new WeakMap<Task, { tape: RuntimeTape; scrubber: Scrubber }>();
   return {
     name: "replay",
     observes: new Set(name === COMMAND_RUNTIME ? COMMAND_OBSERVES : RUNTIMES[name].observes),
@@ -69,8 +69,9 @@ export function replayRuntimeSolver(folder: string, { runtime, ...options }: Run
     solve(given, workspace) {
       // Here the grants are only for the dataset's own commands, which a recording must not allow.
       const task = { ...given, settings: { ...given.settings, grants: recorded.grants } };
-      tapes.set(given, recording.load(task));
-      return replay(tapes.get(given)!, task, workspace);
+      const tape = recording.load(task);
+      tapes.set(given, { tape, scrubber: workspace.scrubber });
+      return replay(tape, task, workspace);
     },
     aroundGrading: (task, grade) => grade(tapedJudge(task, tapes.get(task)!, {})),
   };
@@ -82,25 +83,22 @@ async function record(
   workspace: Workspace,
   signal: AbortSignal,
 ): Promise<Take<RuntimeTape>> {
-  const scrubber = forRecording(workspace.scrubber);
+  const { scrubber } = workspace;
   const before = snapshotOf(workspace.folder);
   const solved = {
     ...emptyTrace(),
     ...await live.solve(task, workspace, signal),
     observed: [...live.observes],
   };
-  const hidden = scrubbed(solved, scrubber);
-  const argumentsIn = ({ calls }: Trace): unknown[] => calls.map((call) => call.arguments);
-  const masked: Evidence[] = [];
-  if (hasMoreMasks(hidden.answer, solved.answer)) masked.push("answer");
-  if (hasMoreMasks(argumentsIn(hidden), argumentsIn(solved))) masked.push("tool_calls");
-  const trace = { ...withMasked(hidden, masked), duration_ms: steadyDuration(task, solved.duration_ms) };
+  const trace = { ...solved, duration_ms: steadyDuration(task, solved.duration_ms) };
+  learnSecrets(trace, scrubber.masker);
+  const files = filesLeft(before, workspace.folder, scrubber);
   const tape: RuntimeTape = {
     version: TAPE_VERSION,
     prompts: scrubber.hide(task.testCase.turns),
     depends_on: { ...givenDependencies(task), ...installedDependencies(task, trace, workspace.answerKeys) },
-    trace,
-    files: filesLeft(before, workspace.folder, scrubber),
+    trace: masked(trace, scrubber),
+    files,
     judge: {},
     selection_only: task.selectionOnly || undefined,
     failed: trace.fault && true,
@@ -108,12 +106,13 @@ async function record(
   return { trace, tape };
 }
 
-function replay({ version, trace, files, depends_on }: RuntimeTape, task: Task, workspace: Workspace): Trace {
+function replay(tape: RuntimeTape, task: Task, workspace: Workspace): Trace {
+  const { version, trace, files, depends_on, verdicts } = tape;
   const why = describeChanges(depends_on, {
     ...givenDependencies(task),
     ...installedDependencies(task, trace, workspace.answerKeys, version),
   });
   if (why) return { ...trace, fault: faultOf(stale(why)) };
   restoreFiles(files, workspace.folder, workspace.scrubber);
-  return trace;
+  return { ...trace, verdicts };
 }

@@ -48,6 +48,9 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
     const going = id
       ? `[It runs on in the background until the task ends. To read or stop it, call command_output with the id ${id}.]`
       : "";
+    if (id) {
+      jobs.get(id).failed.then((failure) => failure && policy.options.onBackgroundFailure?.(going, failure));
+    }
     return report(outcome, note + going, hint);
   }
 

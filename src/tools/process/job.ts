@@ -33,9 +33,12 @@ export class Job {
   isOpen = true;
   readonly exited: Promise<unknown>;
   readonly closed: Promise<unknown>;
+  /** How it failed, once it has exited. A program that was stopped has not failed. */
+  readonly failed: Promise<string | undefined>;
   readonly #group: Group;
   readonly #outputs: [stdout: Output, stderr: Output];
   #failure?: string;
+  #wasStopped = false;
   #watch?: ReturnType<typeof setInterval>;
 
   /** `subject` starts a sentence, as in "The command". */
@@ -49,6 +52,7 @@ export class Job {
       // The number of a group that has gone may be given to another program, so it is not kept to be killed later.
       this.#watch = setInterval(() => this.#group.hasSurvivors() || this.#release(), LINGER_MS);
     });
+    this.failed = this.exited.then(() => this.#wasStopped ? undefined : this.#failure);
     this.closed = Promise.all([this.exited, ...this.#outputs.map(({ ended }) => ended)])
       .then(() => this.isOpen = false);
   }
@@ -67,6 +71,7 @@ export class Job {
 
   async stop(why?: string): Promise<void> {
     this.#failure ??= why;
+    this.#wasStopped = true;
     await this.#group.end();
     await this.exited;
     await this.#release();

@@ -81,7 +81,13 @@ Deno.test("no expression is written into a script of the action, and every input
 test("the job is green with a baseline, and red for one new broken link, after which eval still runs", async () => {
   using space = await adopted();
   const base = commit(space);
-  const push = await runAction(space, BASELINE);
+  const gated = await runAction(space, BASELINE);
+  assert.deepEqual(
+    [gated.code, /^::error file=evals\/set.yaml,line=6/m.test(gated.log)],
+    [1, true],
+    gated.log,
+  );
+  const push = await runAction(space, { ...BASELINE, "fail-on-eval": "false" });
   assert.equal(push.code, 0, push.log);
   assert.match(
     push.log,
@@ -148,7 +154,7 @@ test("inputs stay data, and the bundled datasets never stand in", async () => {
     audit: "true",
   });
   assert.equal(result.code, 0, result.log);
-  assert.match(result.summary, /1 skill[^]*## 0 cases/);
+  assert.match(result.summary, /1 skill[^]*There are no datasets/);
   assert.deepEqual([...Deno.readDirSync(space.folder)].map(({ name }) => name).sort(), [".git", "my skills"]);
   const slip = await runAction(space, { strict: "yes" });
   assert.deepEqual([slip.code, slip.log], [
@@ -157,17 +163,30 @@ test("inputs stay data, and the bundled datasets never stand in", async () => {
   ]);
 });
 
-test("a changed workflow checks everything, and a gate on datasets that eval does not find is no pass", async () => {
+test("a changed workflow checks everything, and the datasets of a path run", async () => {
   using space = gitWorkspace({
     "pack/skills/old/SKILL.md": FILES["skills/old/SKILL.md"],
     "pack/evals/set.yaml": "cases: [{ inputs: Hi, evaluators: [SkillWasLoaded: old] }]",
   });
   const inputs = { base: commit(space), paths: "pack" };
   assert.equal((await runAction(space, { ...inputs, strict: "true" })).code, 0);
-  const gated = await runAction(space, { ...inputs, "eval-flags": "--min-pass-rate 1" });
-  assert.equal(gated.code, 2);
-  assert.match(gated.summary, /has an evals folder, which eval does not run/);
+  const push = await runAction(space, { paths: "pack" });
+  assert.deepEqual([push.code, /1 case: 0 passed, 1 failed/.test(push.summary)], [1, true]);
   space.write({ ".github/workflows/skills.yml": "" });
   commit(space);
-  assert.equal((await runAction(space, { ...inputs, strict: "true" })).code, 1);
+  assert.equal((await runAction(space, { ...inputs, strict: "true", "fail-on-eval": "false" })).code, 1);
+});
+
+test("with no inputs, the job is green only if eval is, or if there are no datasets", async () => {
+  using space = gitWorkspace({ "skills/tides/SKILL.md": skillText("tides", "Tide tables. Use for tides.") });
+  const codeWith = async (evaluator, inputs) => {
+    space.write(datasetFile({ only: ["Tide tables for the tides, please.", ...[evaluator].flat()] }));
+    return (await runAction(space, inputs)).code;
+  };
+  assert.equal((await runAction(space, { "eval-flags": "--min-pass-rate 1" })).code, 2);
+  assert.equal(await codeWith({ SkillWasLoaded: "tides" }), 0);
+  assert.equal(await codeWith({ SkillNotLoaded: "tides" }), 1);
+  const partly = [{ SkillWasLoaded: "tides" }, { ResponseContains: "noon" }];
+  assert.equal(await codeWith(partly), 1);
+  assert.equal(await codeWith(partly, { "eval-flags": "--selection-only" }), 0);
 });

@@ -170,10 +170,10 @@ Deno.test("--regrade runs today's checks on a saved run, and calls only the judg
     d: ["new", "ResponseNotEmpty"],
   }));
   const regraded = await evalJson(space, ["--regrade", "run.jsonl"], { env: provider.env });
-  assert.deepEqual(regraded.report.cases.map(({ status }) => status), ["pass", "error", "error"]);
+  assert.deepEqual(regraded.report.cases.map(({ status }) => status), ["pass", "error", "error", "error"]);
   assert.match(regraded.cases.a.checks[3].reason, /saw none of the files/);
   assert.match(regraded.cases.c.reason, /was not run in this trial/);
-  assert.match(regraded.stderr, /1 case left out/);
+  assert.match(regraded.cases.d.reason, /has no run of this case/);
   assert.deepEqual(
     [provider.requests.map(isJudge), regraded.report.regraded, existsSync(space.path("ran"))],
     [[true], true, false],

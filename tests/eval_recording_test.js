@@ -192,7 +192,7 @@ Deno.test("errors and time limits replay as they were, and errors are recorded a
   using space = evalProject({ down: ["down", "ResponseNotEmpty"], slow: ["slow", "ResponseNotEmpty"] });
   let down = { status: 400 };
   await using provider = scriptedProvider(
-    byPrompt({ down: [() => down], slow: [load("weather"), { text: "", stall: true }] }),
+    byPrompt({ down: [() => down], slow: [load("weather"), { text: "Hm ", stall: true, rambles: true }] }),
   );
   const record = () => evalJson(space, ["--record", "tapes", "--timeout", "2"], { env: provider.env });
   const recorded = await record();
@@ -244,7 +244,7 @@ Deno.test("a small local model, for which skills are preselected, replays and co
   assert.deepEqual((await evalJson(space, ["--replay", "tapes"])).report, recorded.report);
 });
 
-Deno.test("a ban on a secret that leaked never passes on what was stored of the answer", async () => {
+Deno.test("a negative check keeps its verdict on an answer whose secret was masked", async () => {
   const banned = { ResponseNotContains: "made-up" };
   using space = evalProject({ url: ["url", banned], key: ["key", banned], clean: ["clean", banned] }, {
     "skills/gauge/SKILL.md": skillText("gauge", "Rain gauge.", "Go.", "env: GAUGE_KEY\n"),
@@ -268,10 +268,10 @@ Deno.test("a ban on a secret that leaked never passes on what was stored of the 
     replayedWithKey: await statuses(["--replay", "tapes"], key),
   }, {
     live: ["fail", "fail", "pass"],
-    regraded: ["fail", "skipped", "pass"],
+    regraded: ["fail", "fail", "pass"],
     regradedWithKey: ["fail", "fail", "pass"],
-    recorded: ["skipped", "fail", "pass"],
-    replayed: ["skipped", "skipped", "pass"],
-    replayedWithKey: ["skipped", "fail", "pass"],
+    recorded: ["fail", "fail", "pass"],
+    replayed: ["fail", "fail", "pass"],
+    replayedWithKey: ["fail", "fail", "pass"],
   });
 });

@@ -47,7 +47,7 @@ Deno.test("every format reports the run, and model output stays text in each", a
 const FORMATS = ["r.json", "r.xml", "r.md", "r.html"];
 const TO_FILES = FORMATS.flatMap((file) => ["--output", file]);
 
-Deno.test("every format marks a partly checked case, and --fail-on-skip fails the run", async () => {
+Deno.test("every format marks a partly checked case, which fails the run", async () => {
   using space = evalProject({
     rain: ["Weather forecast: rain?", { SkillWasLoaded: "weather" }, { ResponseContains: "Oslo" }],
     wordy: ["Hello", "ResponseNotEmpty"],
@@ -58,13 +58,13 @@ Deno.test("every format marks a partly checked case, and --fail-on-skip fails th
   assert.deepEqual(JSON.parse(json).cases.map(({ partly_checked }) => partly_checked), [true, false, false]);
   for (const text of [run.stdout, ...others]) assert.match(text, /partly checked: 1 of 2 checks skipped/);
   for (const text of [run.stdout, ...others.slice(1)]) {
-    assert.match(text, /100%.*from 2 of 3 cases and 2 of 4 checks/);
+    assert.match(text, /100%.*from 1 of 3 cases, leaving out 1 partly checked; 2 of 4 checks/);
   }
   const strict = (...args) => space.agent(["eval", "--fail-on-skip", "--min-pass-rate", "0", ...args]);
   const codes = [run, await strict("--filter", "rain"), await strict("--filter", "whole")].map(({ code }) =>
     code
   );
-  assert.deepEqual(codes, [0, 1, 0]);
+  assert.deepEqual(codes, [1, 1, 0]);
 });
 
 Deno.test("a failure shows its prompt, the end of its answer, its files and a command that reruns it alone", async () => {

@@ -200,7 +200,9 @@ test("any command is graded on its answer and files, and its selection is skippe
   const command = "grep -q Brest && grep Brest .agents/skills/tides/SKILL.md | tee tide.txt || echo Oslo";
   const result = await evalJson(space, ["--runtime-command", command]);
   assert.deepEqual(result.cases.writing.checks.map(({ status }) => status), ["skipped", "skipped", "pass"]);
-  assert.ok(result.report.cases.every(({ status, partly_checked }) => status === "pass" && partly_checked));
+  assert.ok(
+    result.report.cases.every(({ status, partly_checked }) => status === "skipped" && partly_checked),
+  );
   const failed = await evalJson(space, ["--runtime-command", "echo Oslo; exit 4"]);
   assert.deepEqual([failed.code, ...statuses(failed)], [3, "error", "error", "error"]);
 });
@@ -293,7 +295,7 @@ test("a command that does nothing, or prints the dataset, is an error", async ()
   assert.equal((await evalJson(space, ["--runtime-command", "touch done"])).cases.only.status, "pass");
 });
 
-test("a ban on a key fails when it leaks, and is skipped where a recording masks it", async () => {
+test("a negative check on a key fails when it leaks, and still does where a recording masks it", async () => {
   using space = workspace(checking("Hi", { ResponseNotContains: "made-up" }));
   const env = { GH_PAT: "made-up-0123456789", DATABASE_URL: "postgres://me:made-up@db/x" };
   const args = ["--runtime-command", "echo $GH_PAT $DATABASE_URL; printf '\\377%s' $GH_PAT > blob"];
@@ -304,7 +306,7 @@ test("a ban on a key fails when it leaks, and is skipped where a recording masks
     atob(JSON.parse(space.read("tapes/@command/set/only.json")).files.blob.base64),
     "\xffREDACTED",
   );
-  assert.equal((await evalJson(space, ["--replay", "tapes"])).cases.only.status, "skipped");
+  assert.equal((await evalJson(space, ["--replay", "tapes"])).cases.only.status, "fail");
 });
 
 test("a key in Claude Code's own settings stays out of the report", async () => {

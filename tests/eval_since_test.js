@@ -283,7 +283,7 @@ Deno.test("--since narrows another runtime, and counts its command's script", as
   });
   const flags = [...SINCE, "--runtime-command", `sh ${space.path("agent.sh")}`, "--allow", "commands"];
   space.write(BODY_EDIT);
-  const run = await evalJson(space, flags);
+  const run = await evalJson(space, [...flags, "--no-fail-on-skip"]);
   assert.deepEqual([run.code, namesIn(run), run.report.runtime], [0, ["soup"], "command"]);
   space.write({ "agent.sh": "cat -" });
   assert.deepEqual(namesIn(await evalJson(space, flags)), ["soup", "query-1"]);

@@ -17,10 +17,10 @@ Deno.test("with no model the router selects, and other checks are skipped", asyn
     space.agent(["eval"]),
     space.agent(["eval", "--filter", "wordy"]),
   ]);
-  assert.deepEqual([json.code, json.report.model, json.report.select], [0, null, "router"]);
-  assert.deepEqual(json.report.summary, { passed: 1, failed: 0, errored: 0, skipped: 1 });
+  assert.deepEqual([json.code, json.report.model, json.report.select], [1, null, "router"]);
+  assert.deepEqual(json.report.summary, { passed: 0, failed: 0, errored: 0, skipped: 2 });
   assert.deepEqual(json.cases.rain.checks.map(({ status }) => status), ["pass", "skipped"]);
-  assert.match(text.stdout, /^No model.*offline router[^]*1 passed, 0 failed, 0 errored, 2 skipped/);
+  assert.match(text.stdout, /1 passed, 0 failed, 0 errored, 2 skipped[^]*No model.*offline router/);
   assert.equal(none.code, 2);
   assert.match(none.stdout, /wordy/);
 });
@@ -231,7 +231,7 @@ Deno.test("a misspelt tool, which ToolNotCalled would always pass, is warned of"
   using space = evalProject({
     rain: ["Will it rain?", { SkillWasLoaded: "weather" }, { ToolNotCalled: "read_fiel" }],
   });
-  const { code, stderr } = await space.agent(["eval"]);
+  const { code, stderr } = await space.agent(["eval", "--selection-only"]);
   assert.equal(code, 0);
   assert.match(stderr, /evals\/set.yaml:6:24: There is no tool "read_fiel". Did you mean "read_file"\?/);
 });

@@ -18,6 +18,7 @@ const APIS = {
  *   { text, calls: [{ name, args, id }], finish, usage: { input, output, cached, cost }, delayMs }
  *   { text, cut: true }           the stream ends with no finish reason
  *   { text, stall: true }         the stream stays open and silent
+ *   { text, stall: true, rambles: true }   the stream repeats the text without end
  *   { text, streamError: {…} }    an error inside a 200
  *   { status, error, headers }    an HTTP error; `error` is a message or an object
  *   { events: [...] }             exactly these stream events (objects, or strings sent as they are)
@@ -49,7 +50,7 @@ export function scriptedProvider(/** @type {unknown[] | Function} */ replies = [
       "",
     );
     const headers = { "content-type": native ? "application/x-ndjson" : "text/event-stream" };
-    return new Response(reply.stall ? openStream(text, closing.signal) : text, { headers });
+    return new Response(reply.stall ? openStream(text, closing.signal, reply.rambles) : text, { headers });
   }
 
   async function handle(request) {
@@ -123,14 +124,18 @@ function pause(ms, signal) {
   });
 }
 
-function openStream(text, closing) {
-  let close;
+function openStream(text, closing, repeats) {
+  let close, timer;
   return new ReadableStream({
     start(controller) {
       controller.enqueue(new TextEncoder().encode(text || "\n"));
-      close = () => controller.close();
+      if (repeats) timer = setInterval(() => controller.enqueue(new TextEncoder().encode(text)), 50);
+      close = () => controller.close(clearInterval(timer));
       closing.addEventListener("abort", close);
     },
-    cancel: () => closing.removeEventListener("abort", close),
+    cancel() {
+      clearInterval(timer);
+      closing.removeEventListener("abort", close);
+    },
   });
 }

@@ -38,7 +38,7 @@ function problemOf({ outcome, cases }: Decision, where: string, failed: number):
       return `${count} did not run${where}: ${firstOf(cases.map(({ name }) => name), NAMES_LISTED)}.`;
     case "nothing_checked":
       return `No check ran${where}. ${
-        first ? explainSkip(first) : "There are no cases. Use no more shards than there are cases."
+        first ? explainSkip(first) : "This shard has no cases: use no more shards than there are cases."
       }`;
     case "skipped":
       return `${count} went unchecked${where}, wholly or in part. ${explainSkip(first!)} ` +

@@ -10,7 +10,7 @@ import type { Settings } from "../settings.ts";
 import type { EvalFlags } from "./flags.ts";
 
 const LOGS_KEPT = 50;
-const LOG_NAME = /^\d{8}-\d{9,}-[0-9a-f]{12}\.jsonl$/;
+const LOG_NAME = /^\d{8}-\d{9}(\.\d+)?-[0-9a-f]{12}\.jsonl$/;
 
 /** Oldest first. */
 function savedLogs(folder: string): string[] {
@@ -53,7 +53,7 @@ export function chooseLog(
     );
   }
   // The process id keeps apart two runs that start in the same millisecond.
-  const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-") + Deno.pid;
+  const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-") + `.${Deno.pid}`;
   prepareFolder(folder);
   return { log: join(folder, stamp + ending) };
 }

@@ -42,6 +42,6 @@ export function tapedJudge(
     if (!live) {
       throw stale(`the case ${trial.testCase.name} has no verdict of this judge on ${quote(rubric)}`);
     }
-    return used[key] = { rubric, ...await live(question, signal) };
+    return used[key] = { rubric, ...scrubber.hide(await live(question, signal)) };
   };
 }

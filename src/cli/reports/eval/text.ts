@@ -66,7 +66,7 @@ function tableLines({ title, head, rows }: Table, style: Style, width?: number):
 function caseLines(item: ShownCase, { repeat }: Report, style: Style, verbose: boolean): string[] {
   const notes = [
     repeatsOf(item, repeat),
-    item.status === "skipped" && cause(item),
+    item.status === "skipped" && `${item.partly_checked ? "" : "skipped: "}${cause(item)}`,
     item.skills_loaded.join(", "),
   ];
   const note = oneLine(notes.filter(Boolean).join("  "));

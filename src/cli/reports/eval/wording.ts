@@ -1,7 +1,7 @@
 import type { Comparison, Outcome } from "../../../eval/comparison.ts";
 import { whyUnchecked } from "../../../eval/gate.ts";
 import { isPositional } from "../../../eval/identity.ts";
-import type { CaseReport, Counts, Report } from "../../../eval/report.ts";
+import { type CaseReport, type Counts, countStatuses, type Report } from "../../../eval/report.ts";
 import { type CheckResult, isUndecided, type Stage, STAGES, type Status } from "../../../eval/result.ts";
 import type { Difference, Interval } from "../../../eval/statistics.ts";
 import { addUsage } from "../../../model/model.ts";
@@ -105,10 +105,12 @@ export function headline({ cases, summary, partly_checked }: Report): string {
   return `${plural(cases.length, "case")}: ${tally(summary)}${partly}`;
 }
 
-export function cause(
-  { stage, reason, partly_checked }: Pick<CaseReport, "stage" | "reason"> & { partly_checked?: boolean },
-): string {
-  return [stage && STAGES[stage], partly_checked && PARTLY, reason].filter(Boolean).join(": ");
+export function cause({ stage, reason, checks }: Pick<CaseReport, "stage" | "reason" | "checks">): string {
+  const { passed, skipped } = countStatuses(checks);
+  if (stage || !reason || passed === 0 || skipped === 0) {
+    return [stage && STAGES[stage], reason].filter(Boolean).join(": ");
+  }
+  return `${PARTLY}: ${skipped} of ${plural(checks.length, "check")} skipped, as ${reason}`;
 }
 
 function endOf(answer: string): string {
@@ -158,7 +160,7 @@ export function basisOf({ cases, checks, partly_checked }: Report): string {
   const partly = partly_checked > 0 ? `, leaving out ${number(partly_checked)} ${PARTLY}` : "";
   return `from ${number(graded)} of ${plural(cases.length, "case")}${partly}; ${number(ran)} of ${
     plural(all, "check")
-  } were decided`;
+  } decided`;
 }
 
 /** Whose score the checks of selection are. */

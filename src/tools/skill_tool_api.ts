@@ -21,7 +21,10 @@ export interface SkillToolContext {
   env: Record<string, string | undefined>;
   /** The skill's own folder, for reading its references and templates. */
   skillFolder: string;
-  /** A text file in UTF-8, UTF-16 or Windows-1252. Relative paths start at the user's working folder. */
+  /**
+   * A text file in UTF-8, UTF-16 or Windows-1252, or the text of a PDF or an Office file.
+   * Relative paths start at the user's working folder.
+   */
   readFile(path: string): Promise<string>;
   /** The same in pieces, for files too large to hold at once. One over `maxBytes` is refused unread. */
   readChunks(path: string, options?: { maxBytes?: number }): AsyncIterable<string>;

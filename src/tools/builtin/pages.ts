@@ -1,4 +1,5 @@
 import { Type } from "@sinclair/typebox";
+import { documentText } from "../../support/documents.ts";
 import { InputError } from "../../support/errors.ts";
 import { readBytes } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
@@ -23,7 +24,13 @@ export function cutNote(next: number, total: number | string, unit: string): str
   return `\n[Cut at ${next} of ${total} ${unit}. For the rest, call again with "offset": ${next}.]`;
 }
 
-/** What the model gets of a file: a picture, some lines, or a page from a byte offset. */
+export function textPage(text: string, offset = 0): string {
+  const next = offset + LIMITS.pageBytes;
+  const more = next < text.length ? cutNote(next, text.length, "characters") : "";
+  return (text.slice(offset, next).toWellFormed() || "[The offset is past the end.]") + more;
+}
+
+/** What the model gets of a file: a picture, some lines of its text, or a page from a byte offset. */
 export async function filePage(
   path: string,
   shown: string,
@@ -33,30 +40,36 @@ export async function filePage(
   const { size } = requireFile(path, shown);
   if (isPicture(path)) return showPicture(readBytes(path, LIMITS.pictureBytes), shown, context);
   if (size === 0) return "[The file is empty.]";
+  const document = await documentText(path, shown, LIMITS.wholeFileBytes);
+  const isByLine = part.start_line !== undefined || part.line_count !== undefined;
+  if (document !== undefined) {
+    return isByLine
+      ? linePage([document.trimEnd().split("\n")], shown, part, context.signal)
+      : textPage(document, part.offset);
+  }
   const encoding = encodingOfFile(path);
   if (!encoding) throw new InputError(`${shown} is not UTF-8 text.`);
-  const { offset = 0, start_line, line_count } = part;
-  if (start_line === undefined && line_count === undefined && encoding === "utf-8") {
-    const { text, next } = readPiece(path, shown, offset, LIMITS.pageBytes);
+  if (!isByLine && encoding === "utf-8") {
+    const { text, next } = readPiece(path, shown, part.offset ?? 0, LIMITS.pageBytes);
     if (text.includes("\0")) throw new InputError(`${shown} is not UTF-8 text.`);
     return next === undefined ? text : text + cutNote(next, size, "bytes");
   }
-  if (offset > 0) throw new InputError("Give start_line here, and no offset.");
-  const lines = await linePage(path, shown, start_line || 1, line_count ?? Infinity, context.signal);
+  const lines = await linePage(readLines(path), shown, part, context.signal);
   return encoding === "windows-1252" ? `${lines}\n[It is not UTF-8, so it was read as Windows-1252.]` : lines;
 }
 
 async function linePage(
-  path: string,
+  source: Iterable<string[]>,
   shown: string,
-  start: number,
-  count: number,
+  { offset, start_line, line_count: count = Infinity }: Part,
   signal: AbortSignal,
 ): Promise<string> {
+  if (offset) throw new InputError("Give start_line here, and no offset.");
+  const start = start_line || 1;
   const page: string[] = [];
   let [number, room, hasMore] = [0, LIMITS.pageBytes, false];
   function* read(): Generator<void> {
-    for (const lines of readLines(path)) {
+    for (const lines of source) {
       for (const line of lines) {
         if (++number < start) continue;
         hasMore = page.length >= count || (page.length > 0 && line.length > room);

@@ -1,12 +1,13 @@
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
+import { isPdf, pdfText } from "../../support/documents.ts";
 import { formatBytes } from "../../support/files.ts";
 import { type Hop, type HttpReply, type HttpRequest, sendHttp } from "../http.ts";
 import { LIMITS } from "../limits.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Tool } from "../tool.ts";
 import { defineTool } from "./define.ts";
-import { cutNote, OFFSET } from "./pages.ts";
+import { OFFSET, textPage } from "./pages.ts";
 
 const ERROR_CHARACTERS = 2000;
 
@@ -37,14 +38,12 @@ export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
       }),
       readOnly: true,
       polls: true,
-      async run({ url, raw, offset = 0 }, { signal }) {
+      async run({ url, raw, offset }, { signal }) {
         const { text, cut } = await send({ url, method: "GET" }, signal, raw);
-        const next = offset + LIMITS.pageBytes;
-        const more = next < text.length ? cutNote(next, text.length, "characters") : "";
         const lost = cut
           ? `\n[Only the first ${formatBytes(LIMITS.httpBytes)} of this reply can be read.]`
           : "";
-        return (text.slice(offset, next).toWellFormed() || "[The offset is past the end.]") + more + lost;
+        return textPage(text, offset) + lost;
       },
     }),
     defineTool({
@@ -75,8 +74,10 @@ function encodeBody(given: unknown): Pick<HttpRequest, "body" | "headers"> {
 
 async function textOf({ headers, body }: HttpReply, raw: boolean): Promise<string> {
   const type = headers.get("content-type") ?? "";
+  const notText = `[The reply is not text: ${type}, ${formatBytes(body.length)}.]`;
+  if (isPdf(body)) return await pdfText(body).catch(() => "") || notText;
   const text = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(body);
-  if (text.includes("\0")) return `[The reply is not text: ${type}, ${formatBytes(body.length)}.]`;
+  if (text.includes("\0")) return notText;
   if (raw || !/^text\/html/i.test(type)) return text;
   // The first page of raw HTML is mostly scripts and styles.
   const { convert } = await import("html-to-text");

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { distance } from "fastest-levenshtein";
+import { isPdf } from "../../support/documents.ts";
 import { ENCODERS, encodingOf } from "../../support/encoding.ts";
 import { InputError } from "../../support/errors.ts";
 import { LIMITS } from "../limits.ts";
@@ -19,6 +20,10 @@ export interface Edited {
 }
 
 const LINE_END = /\r\n|\r|\n/g;
+/** In Shift-JIS, GBK and the like, the bytes after the first of a character may look like ASCII. */
+const NON_ASCII = /(?:\P{ASCII}(?:\d\P{ASCII}\d|[@-~])?){1,1000}/gu;
+/** A word in another alphabet, or UTF-8 in a file that has a stray byte elsewhere. */
+const NOT_WESTERN = /[\x80-\xff]{3}|[\xc2\xc3][\x80-\xbf]/;
 const LINES_NAMED = 10;
 const LINES_COMPARED = 20_000;
 
@@ -26,7 +31,7 @@ const LINES_COMPARED = 20_000;
 export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited {
   const encoding = encodingOf(bytes);
   const before = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
-  if (before.includes("\0")) throw new InputError(`${shown} is not a text file.`);
+  if (before.includes("\0") || isPdf(bytes)) throw new InputError(`${shown} is not a text file.`);
   if (Buffer.compare(ENCODERS[encoding](before), bytes) !== 0) {
     throw new InputError(`${shown} has bytes that are not ${encoding}, which an edit would lose.`);
   }
@@ -64,11 +69,30 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
       ? kept
       : kept + edit.new_text.replace(LINE_END, ends[next] ?? ends.at(-1) ?? "\n");
   }).join("");
+  if (encoding === "windows-1252" && !keepsNonAscii(before, after) && mayBeOtherEncoding(bytes)) {
+    throw new InputError(
+      `${shown} is not UTF-8, and its bytes do not show which encoding it has, so this edit could damage it. ` +
+        "Nothing was changed. Change only ASCII text, away from other characters, or convert the file to UTF-8.",
+    );
+  }
   try {
     return { before, after, lines, bytes: ENCODERS[encoding](after) };
   } catch {
     throw new InputError(`${shown} is saved as ${encoding}, which lacks a character of new_text.`);
   }
+}
+
+/** Whether every stretch that is not ASCII was there before. Such an edit is right in any encoding. */
+function keepsNonAscii(before: string, after: string): boolean {
+  const [had, has] = [before, after].map((text) => Map.groupBy(text.match(NON_ASCII) ?? [], String));
+  return has!.entries().every(([stretch, { length }]) => length <= (had!.get(stretch)?.length ?? 0));
+}
+
+/** Any bytes can be read as Windows-1252, so reading them proves nothing. */
+function mayBeOtherEncoding(bytes: Uint8Array): boolean {
+  // What is valid in GBK, Big5 or an EUC encoding has the form of GB18030 too.
+  return NOT_WESTERN.test(Buffer.from(bytes).toString("latin1")) ||
+    ["shift_jis", "gb18030"].some((name) => !new TextDecoder(name).decode(bytes).includes("\ufffd"));
 }
 
 export function nameLines(lines: number[]): string {

@@ -100,3 +100,31 @@ Deno.test("an accent matches whether it is composed or not", () => {
   });
   assert.equal(after, "tea e\u0301");
 });
+
+Deno.test("an edit that could damage a file of unknown encoding is refused, and a safe one is made", () => {
+  const file = (...parts) =>
+    Buffer.concat(parts.map((part, at) => Buffer.from(part, at % 2 ? "utf8" : "hex")));
+  const edited = (bytes, old_text, new_text) =>
+    Buffer.from(applyEdit(bytes, "f.txt", { old_text, new_text, replace_all: true }).bytes);
+  const shiftJis = file("955c8ea6", " dir\\file"); // 表示
+  const gbk = file("cec2b6c8", " 25 C"); // 温度
+  for (
+    const [name, bytes, old_text, new_text] of [
+      ["Shift-JIS", shiftJis, "\\", "/"],
+      ["Shift-JIS, one character", file("955c", " a\\b"), "\\", "/"],
+      ["Shift-JIS, one character into another", file("8341", " ", "8342"), "A", "B"],
+      ["GBK", gbk, "25 C", "25°C"],
+      ["GBK, one character", file("cec2", " 25 C"), "25 C", "25°C"],
+      ["GB18030", file("81308436", " 6"), "6", "7"],
+      ["Big5", file("b35c", " a\\b"), "\\", "/"],
+      ["Windows-1251", file("e4eeec", " cafe"), "cafe", "café"],
+      ["UTF-8 with a stray byte", file("ff", " é cafe"), "cafe", "café"],
+    ]
+  ) assert.throws(() => edited(bytes, old_text, new_text), /could damage it/, name);
+
+  assert.deepEqual(edited(shiftJis, "dir\\file", "dir/file"), file("955c8ea6", " dir/file"));
+  assert.deepEqual(edited(gbk, "25 C", "26 C"), file("cec2b6c8", " 26 C"));
+  const western = (text) => Buffer.from(text, "latin1");
+  assert.deepEqual(edited(western("café 25 C"), "25 C", "25°C"), western("café 25°C"));
+  assert.deepEqual(edited(western("Müller,3"), "Müller,3", "Müller,4"), western("Müller,4"));
+});

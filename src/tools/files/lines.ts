@@ -1,15 +1,17 @@
+import { isPdf } from "../../support/documents.ts";
 import { type Encoding, encodingOf } from "../../support/encoding.ts";
 import { readChunks } from "../../support/files.ts";
 import { LIMITS } from "../limits.ts";
 
 /** As in git, a zero byte among these makes a file binary. */
-const SNIFFED_BYTES = 8000;
+export const SNIFFED_BYTES = 8000;
 
 /** Shared, as a piece is decoded at once. A new one for each of 100,000 files would cost 200 MB of garbage. */
 const buffer = new Uint8Array(2 ** 16);
 
 /** Judged by the file's first piece. Undefined if it is not text. */
 function encodingOfStart(start: Uint8Array): Encoding | undefined {
+  if (isPdf(start)) return undefined;
   const encoding = encodingOf(start.subarray(0, start.findLastIndex((byte) => byte < 0x80) + 1 || undefined));
   return encoding.startsWith("utf-16") || !start.subarray(0, SNIFFED_BYTES).includes(0)
     ? encoding

@@ -1,6 +1,8 @@
-import { isAscii } from "node:buffer";
+import { Buffer, isAscii } from "node:buffer";
+import { isPdf } from "../../support/documents.ts";
 import { type Encoding, encodingOf } from "../../support/encoding.ts";
 import { InputError } from "../../support/errors.ts";
+import { SNIFFED_BYTES } from "../files/lines.ts";
 
 export interface Position {
   offset: number;
@@ -19,13 +21,17 @@ export function readTextPiece(path: string, shown: string, from: Position, maxBy
   const { offset } = from;
   // Two bytes more show whether the cut would split a character.
   const read = readAt(path, offset, maxBytes + 2);
+  if (offset === 0 && isPdf(read)) throw new InputError(`${shown} is a PDF, not a text file.`);
   const known = from.encoding ?? (offset === 0 ? markedEncoding(read) : undefined);
   const bytes = read.length > maxBytes ? read.subarray(0, characterStart(read, maxBytes, known)) : read;
   const encoding = known?.startsWith("utf-16") || isAscii(bytes) ? known : encodingOf(bytes);
   const refusal = (fault: string): InputError =>
     new InputError(`${shown} ${fault}. If it is a text file, save it with the UTF-8 encoding.`);
-  // Any bytes at all would pass for Windows-1252.
-  if (encoding === "windows-1252" && bytes.includes(0)) throw refusal("is not text");
+  const isLegacy = encoding === "windows-1252";
+  // Any bytes at all would pass for Windows-1252, and UTF-16 with no byte order mark for UTF-8.
+  if (isLegacy && bytes.includes(0)) throw refusal("is not text");
+  if (offset === 0 && !known && bytes.subarray(0, SNIFFED_BYTES).includes(0)) throw refusal("is not text");
+  if (isLegacy && isOtherScript(bytes)) throw refusal("is neither UTF-8 nor Windows-1252");
   if (known && encoding !== known) {
     throw refusal(`starts as ${known.toUpperCase()} and goes on as other text`);
   }
@@ -38,6 +44,14 @@ export function readTextPiece(path: string, shown: string, from: Position, maxBy
   } catch {
     throw refusal(`is not valid ${encoding?.toUpperCase()}`);
   }
+}
+
+/** Western text has its accents among ASCII letters. In Japanese or Russian, most other bytes stand together. */
+function isOtherScript(bytes: Uint8Array): boolean {
+  const runs = Buffer.from(bytes).toString("latin1").match(/[\x80-\xff]+/g) ?? [];
+  // A row of signs, such as ©®±, is no word.
+  const words = runs.filter((run) => new Set(run).size >= 3 && /[^\xa0-\xbf]/.test(run));
+  return words.join("").length > runs.join("").length / 2;
 }
 
 function readAt(path: string, offset: number, maxBytes: number): Uint8Array {

@@ -1,0 +1,41 @@
+/** The text of PDF, Word, Excel and PowerPoint files. Each library is loaded only when a file needs it. */
+import { extname } from "node:path";
+import { InputError, messageOf } from "./errors.ts";
+import { readBytes, readChunks } from "./files.ts";
+
+type Reader = (bytes: Uint8Array) => Promise<string>;
+
+const OFFICE: [extension: RegExp, read: Reader][] = [
+  [/^\.do[ct][xm]$/i, async (bytes) => (await import("./office/text.ts")).wordText(bytes)],
+  [/^\.xl[st][xm]$/i, async (bytes) => (await import("./office/text.ts")).sheetsText(bytes)],
+  [/^\.p[po]t[xm]$/i, async (bytes) => (await import("./office/text.ts")).slidesText(bytes)],
+];
+
+/** `start` is the first bytes of a file. A PDF need not hold a zero byte, so it can pass for text. */
+export function isPdf(start: Uint8Array): boolean {
+  return /^\s*%PDF-\d/.test(new TextDecoder().decode(start.subarray(0, 16)));
+}
+
+export async function pdfText(bytes: Uint8Array): Promise<string> {
+  const { extractText, getDocumentProxy } = await import("unpdf");
+  // The library refuses a Buffer, and takes over the bytes that it is given.
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy());
+  return pages.map((page, index) => page.trim() && `[page ${index + 1}]\n${page}\n`).join("");
+}
+
+/** Undefined if the file is not a document. Throws an `InputError` that names `shown` if it has no text to give. */
+export async function documentText(
+  path: string,
+  shown: string,
+  maxBytes: number,
+): Promise<string | undefined> {
+  const [start = new Uint8Array()] = readChunks(path);
+  const read = isPdf(start) ? pdfText : OFFICE.find(([extension]) => extension.test(extname(path)))?.[1];
+  if (!read) return undefined;
+  const text = await read(readBytes(path, maxBytes)).catch((error) => {
+    throw new InputError(`${shown} does not open: ${messageOf(error)}`);
+  });
+  if (text.trim() === "") throw new InputError(`${shown} holds no text. It may be a scan or a picture.`);
+  return text;
+}

@@ -40,7 +40,8 @@ const EXCEPTIONS = {
   "tools/process/python.ts": ["names a flag"],
   // The flags of the programs that confine a command.
   "tools/confine/bubblewrap.ts": ["names a flag"],
-  // The flags are git's.
+  // The flags are those of cp and git.
+  "support/files.ts": ["names a flag"],
   "support/git.ts": ["names a flag"],
   // The flags of other agents.
   ...Object.fromEntries([

@@ -1,4 +1,5 @@
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { lstatSync, rmSync } from "node:fs";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { InputError, messageOf } from "./errors.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -54,23 +55,50 @@ export function statOrNothing(path: string): Deno.FileInfo | undefined {
   }
 }
 
+/** The file that a write to `path` reaches, even through a symlink whose target does not exist yet. */
+function targetOf(path: string): string {
+  try {
+    return Deno.realPathSync(path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    if (!lstatSync(path, { throwIfNoEntry: false })) return path;
+    return targetOf(resolve(Deno.realPathSync(dirname(path)), Deno.readLinkSync(path)));
+  }
+}
+
 function writePieces(path: string, pieces: Iterable<Uint8Array>, mode?: number): void {
   let append = false;
   for (const piece of pieces) {
     Deno.writeFileSync(path, piece, { mode, append });
     append = true;
   }
+  if (!append) Deno.writeFileSync(path, new Uint8Array(), { mode });
 }
 
-function keepOwner(path: string, { uid, gid }: Deno.FileInfo): void {
-  try {
-    Deno.chownSync(path, uid, gid);
-  } catch {
-    // Some file systems have no owners to give.
-  }
+/**
+ * Creates `copy` with the owner, mode, access list and extended attributes of `file`, and says whether that worked.
+ * Deno can read neither of the last two, so this takes GNU cp.
+ */
+function copyAttributes(file: string, copy: string, { uid, gid }: Deno.FileInfo): boolean {
+  if (Deno.build.os !== "linux" || !statOrNothing("/bin/cp")) return false;
+  const args = ["--attributes-only", "--preserve=mode,ownership,xattr", "--", file, copy];
+  const { success } = new Deno.Command("/bin/cp", { args, clearEnv: true }).outputSync();
+  // cp also reports success when it may not give the file to its owner.
+  const made = statOrNothing(copy);
+  return success && made?.uid === uid && made.gid === gid;
 }
 
-/** Replaces a file in one step, so a reader or a kill never sees half of it. Keeps its mode, owner and symlinks. */
+/** A write, or a change of owner, clears the setuid and setgid bits. */
+function restoreMode(path: string, mode: number | undefined): void {
+  if (mode === undefined || Deno.build.os === "windows") return;
+  if ((Deno.statSync(path).mode! ^ mode) & 0o7777) Deno.chmodSync(path, mode & 0o7777);
+}
+
+/**
+ * Replaces a file's content and nothing else. A finished copy is renamed over the file, so a reader or a kill never
+ * sees half of it. Where that would lose a hard link or an attribute, the copy is written into the file instead.
+ * With a `mode`, the file is ours: it is always replaced by a new one, which has that mode.
+ */
 export function writeAtomically(
   path: string,
   content: string | Uint8Array | Iterable<Uint8Array>,
@@ -84,31 +112,66 @@ export function writeAtomically(
     : content;
   // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
   if (existing && !existing.isFile) return writePieces(path, pieces);
-  const target = existing ? Deno.realPathSync(path) : path;
-  const temporary = `${target}.${crypto.randomUUID().slice(0, 8)}.tmp`;
+  const finalMode = mode ?? existing?.mode ?? undefined;
+  let [temporary, isOverwriting] = ["", false];
   try {
+    const target = targetOf(path);
+    temporary = `${target}.${crypto.randomUUID().slice(0, 8)}.tmp`;
     Deno.mkdirSync(dirname(target), { recursive: true });
-    writePieces(temporary, pieces, mode ?? existing?.mode ?? undefined);
-    // Only root may give a file away, and in a container it often edits the files of others.
-    if (existing && Deno.uid() === 0) keepOwner(temporary, existing);
-    Deno.renameSync(temporary, target);
+    const canRename = !existing || mode !== undefined ||
+      (existing.nlink === 1 && copyAttributes(target, temporary, existing));
+    writePieces(temporary, pieces, canRename ? finalMode : 0o600);
+    if (canRename) {
+      // In a container, root often writes the state of another user.
+      if (existing && mode !== undefined && Deno.uid() === 0) keepOwner(temporary, existing);
+      restoreMode(temporary, finalMode);
+      return Deno.renameSync(temporary, target);
+    }
+    // A file that may not be written fails here, while it is still whole.
+    Deno.openSync(target, { write: true }).close();
+    isOverwriting = true;
+    writePieces(target, readChunks(temporary));
+    restoreMode(target, finalMode);
+    Deno.removeSync(temporary);
   } catch (error) {
-    if (statOrNothing(temporary)) Deno.removeSync(temporary);
+    if (!isOverwriting && statOrNothing(temporary)) Deno.removeSync(temporary);
+    if (error instanceof InputError) throw error;
+    const outcome = isOverwriting
+      ? `may be incomplete, and its content is in ${temporary}`
+      : "was not written";
     // After the cause, the system names the temporary file, which means nothing to the user.
-    throw new Error(`${messageOf(error).split(": ")[0]}: ${path} was not written`, { cause: error });
+    throw new Error(`${messageOf(error).split(": ")[0]}: ${path} ${outcome}`, { cause: error });
+  }
+}
+
+function keepOwner(path: string, { uid, gid }: Deno.FileInfo): void {
+  try {
+    Deno.chownSync(path, uid, gid);
+  } catch {
+    // Some file systems have no owners to give.
   }
 }
 
 /** Runs `change` while no other process does so for `path`. The system frees the lock if this one is killed. */
 export function whileLocked<T>(path: string, change: () => T): T {
-  Deno.mkdirSync(dirname(path), { recursive: true });
-  // Not `using`: the minifier would inline it, and the binary would never unlock.
-  const lock = Deno.openSync(`${path}.lock`, { create: true, write: true, mode: 0o600 });
-  try {
-    lock.lockSync(true);
-    return change();
-  } finally {
-    lock.close();
+  // The file is removed afterwards, so it must not be named like one of the user's, such as yarn.lock.
+  const file = `${targetOf(path)}.agent.lock`;
+  Deno.mkdirSync(dirname(file), { recursive: true });
+  while (true) {
+    // Not `using`: the minifier would inline it, and the binary would never unlock.
+    const lock = Deno.openSync(file, { create: true, write: true, mode: 0o600 });
+    try {
+      lock.lockSync(true);
+      // The process before this one removes the file, and a lock on a removed file keeps nobody out.
+      if (statOrNothing(file)?.ino !== lock.statSync().ino) continue;
+      try {
+        return change();
+      } finally {
+        rmSync(file, { force: true });
+      }
+    } finally {
+      lock.close();
+    }
   }
 }
 

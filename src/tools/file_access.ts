@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { formatBytes, statOrNothing, writeAtomically } from "../support/files.ts";
+import { formatBytes, statOrNothing, whileLocked, writeAtomically } from "../support/files.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Reading and writing, after the policy has agreed. `shown` is the path as the caller wrote it. */
@@ -64,16 +64,24 @@ export function readPiece(path: string, shown: string, offset: number, maxBytes:
   }
 }
 
-export function writeText(path: string, shown: string, content: string | Uint8Array, overwrite = true): void {
+/** `check` may throw. It runs while no other agent can write the file, so what it finds still holds for the write. */
+export function writeText(
+  path: string,
+  shown: string,
+  content: string | Uint8Array,
+  check?: () => void,
+): void {
   if (statOrNothing(path)) {
     const { mode } = requireFile(path, shown);
-    if (!overwrite) throw new InputError(`${shown} already exists. Choose another name.`);
-    // Replacing a file by renaming would get around its mode.
+    // Root may write to any file, whatever its mode.
     if ((mode !== null && (mode & 0o222) === 0) || !mayWrite(path)) {
       throw new InputError(`${shown} is read-only.`);
     }
   }
-  writeAtomically(path, content);
+  whileLocked(path, () => {
+    check?.();
+    writeAtomically(path, content);
+  });
 }
 
 function mayWrite(path: string): boolean {

@@ -1,6 +1,6 @@
 import { unpackedAround } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { displayPath, writeAtomically } from "../support/files.ts";
+import { displayPath, whileLocked, writeAtomically } from "../support/files.ts";
 import { contentOf, fixSkillFile } from "./fix.ts";
 import type { RuleConfig } from "./rule_config.ts";
 import { openSkillFile } from "./skill_file.ts";
@@ -33,15 +33,17 @@ export function planFixes(files: string[], rules: RuleConfig): FileFix[] {
 /** Gives how many problems were fixed in each file. */
 export function fixFiles(files: string[], rules: RuleConfig): Map<string, number> {
   return new Map(
-    planFixes(files, rules).map(({ file, after, fixed }) => {
+    planFixes(files, rules).map(({ file }) => {
       try {
-        writeAtomically(file, after);
+        return whileLocked(file, () => {
+          // The file may have been edited while the others were planned or written.
+          const [fix] = planFixes([file], rules);
+          if (fix) writeAtomically(file, fix.after);
+          return [file, fix?.fixed ?? 0] as const;
+        });
       } catch (error) {
-        throw new InputError(
-          `${file} could not be fixed, and is unchanged: ${messageOf(error).split(": ")[0]}.`,
-        );
+        throw new InputError(`${file} could not be fixed. ${messageOf(error)}.`);
       }
-      return [file, fixed];
-    }),
+    }).filter(([, fixed]) => fixed > 0),
   );
 }

@@ -10,7 +10,7 @@ import { createModel } from "../../model/provider.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
-import { displayPath, writeAtomically } from "../../support/files.ts";
+import { displayPath, whileLocked, writeAtomically } from "../../support/files.ts";
 import { findDatasets } from "../eval/datasets.ts";
 import type { EvalFlags } from "../eval/flags.ts";
 import { Notices, nowAndThen, WHY_STOPPED } from "../eval/progress.ts";
@@ -88,7 +88,12 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
     notices.tell();
     const change = tuning.best && rewritten(skill, tuning.best.description);
     const isWritten = Boolean(flags.write && tuning.best?.isGain);
-    if (isWritten) writeAtomically(skill.file, change!.after);
+    if (isWritten) {
+      whileLocked(
+        skill.file,
+        () => writeAtomically(skill.file, rewritten(skill, tuning.best!.description).after),
+      );
+    }
     const report = {
       ...tuning,
       skill,

@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { realPathOrNothing } from "../../skill/folders.ts";
-import { InputError } from "../../support/errors.ts";
-import { isInside, statOrNothing } from "../../support/files.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { isInside, statOrNothing, whileLocked } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
 import { type Entry, readBaseline, writeBaseline } from "../../validate/baseline/file.ts";
 import { type Match, matchBaseline } from "../../validate/baseline/match.ts";
@@ -16,7 +16,7 @@ import type { Request } from "./subject.ts";
 export class Baseline {
   readonly file: string;
   readonly #folder: string;
-  readonly #entries: Entry[];
+  #entries: Entry[];
 
   constructor(named: string, private readonly request: Request) {
     this.file = resolve(request.settings.workingFolder, named);
@@ -46,14 +46,28 @@ export class Baseline {
     const { flags, settings } = this.request;
     const fileOf = (entry: Entry): string => resolve(this.#folder, entry.file);
     const shown = (file: string): string => shownFrom(settings.workingFolder, file);
-    const stale = match.unused.filter(withinReach(reach, this.#folder)).filter((entry) =>
-      covers(fileOf(entry))
-    );
-    if (flags.updateBaseline) this.#update(match, stale.splice(0), covers, shown(this.file));
+    const staleIn = ({ unused }: Match): Entry[] =>
+      unused.filter(withinReach(reach, this.#folder)).filter((entry) => covers(fileOf(entry)));
+    if (flags.updateBaseline) {
+      try {
+        whileLocked(this.file, () => {
+          // Another run may have updated the file since this one read it.
+          this.#entries = statOrNothing(this.file) ? readBaseline(this.file) : [];
+          const latest = this.match(reach.inspection.findings);
+          this.#update(latest, staleIn(latest), covers, shown(this.file));
+          for (const finding of latest.accepted) match.accepted.add(finding);
+        });
+      } catch (error) {
+        if (error instanceof InputError) throw error;
+        throw new InputError(`${messageOf(error).split(": ")[0]}: ${shown(this.file)} was not written.`);
+      }
+    }
     return {
       file: shown(this.file),
       accepted: [...match.accepted].filter(({ file }) => covers(file)).length,
-      stale: stale.map((entry) => ({ ...entry, file: shown(fileOf(entry)) })),
+      stale: flags.updateBaseline
+        ? []
+        : staleIn(match).map((entry) => ({ ...entry, file: shown(fileOf(entry)) })),
     };
   }
 

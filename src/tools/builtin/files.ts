@@ -55,12 +55,12 @@ export function fileTools(files: FilePolicy): Tool[] {
         const original = Deno.readFileSync(real);
         const { before, after, bytes, lines } = applyEdit(original, path, edit);
         await files.writable(path, after, signal, before);
-        if (Buffer.compare(original, Deno.readFileSync(real)) !== 0) {
+        writeText(real, path, bytes, () => {
+          if (Buffer.compare(original, Deno.readFileSync(real)) === 0) return;
           throw new InputError(
             `${path} was changed by someone else meanwhile, so it was left. Read it again.`,
           );
-        }
-        writeText(real, path, bytes);
+        });
         return `Edited ${path} at ${nameLines(lines)}.`;
       },
     }),

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { type Static, type TObject, Type } from "@sinclair/typebox";
 import { ModelError } from "../../model/model.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { documentText } from "../../support/documents.ts";
 import { ENCODERS, type Encoding } from "../../support/encoding.ts";
 import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
@@ -115,7 +116,8 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
     async readFile({ path }) {
       const real = await readable(path);
       requireFile(real, path, LIMITS.wholeFileBytes);
-      const { text } = readTextPiece(real, path, { offset: 0 }, LIMITS.wholeFileBytes);
+      const text = await documentText(real, path, LIMITS.wholeFileBytes) ??
+        readTextPiece(real, path, { offset: 0 }, LIMITS.wholeFileBytes).text;
       if (isInside(realPath(skill.folder), real)) {
         run.context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
       }
@@ -152,8 +154,13 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
       });
     },
 
-    async writeFile({ path, content, overwrite }) {
-      writeText(await policy.files.writable(path, content, signal), path, content, overwrite);
+    async writeFile({ path, content, overwrite = true }) {
+      const real = await policy.files.writable(path, content, signal);
+      writeText(real, path, content, () => {
+        if (!overwrite && statOrNothing(real)) {
+          throw new Error(`${path} already exists. Choose another name.`);
+        }
+      });
     },
 
     async querySqlite(

@@ -138,6 +138,7 @@ class Audit {
       else {
         this.#addTriggers(path, settings.text, settings.triggers);
         triggers.set(path, settings.triggers);
+        if (settings.isPage && !own.has(path)) this.#addFile(path, settings, settings.triggers);
       }
     }
     for (const [file, contents] of scriptsOf(root, this.#pluginScripts)) {

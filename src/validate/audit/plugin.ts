@@ -1,16 +1,22 @@
-/** The hooks and servers of the plugin around a skill, which are installed with it. */
+/** The hooks, servers, commands and agents of the plugin around a skill, which are installed with it. */
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { MAX_FRONT_MATTER_LENGTH } from "../../skill/document.ts";
+import { dirname, join, resolve } from "node:path";
+import { MAX_FRONT_MATTER_LENGTH, parseSkillDocument } from "../../skill/document.ts";
+import { filesBelow, linksOut } from "../../skill/files.ts";
 import { realPathOrNothing } from "../../skill/folders.ts";
 import { type Field, parseFields } from "../../skill/front_matter.ts";
 import { pluginRootOf } from "../../skill/plugin.ts";
 import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
-import { declaredIn, textsIn, type Trigger } from "./automatic.ts";
+import { commandsOnLoad, declaredIn, textsIn, type Trigger } from "./automatic.ts";
 import { type Contents, readContents } from "./contents.ts";
 import { languageOf } from "./reach.ts";
 
-type Settings = { file: string } & ({ text: string; triggers: Trigger[] } | { skipped: string });
+type Settings =
+  & { file: string }
+  & ({ text: string; triggers: Trigger[]; isPage?: boolean } | { skipped: string });
+
+/** Each is a folder of the plugin, and a key of its manifest that may name more. */
+const PAGES = ["commands", "agents"];
 
 /** Nothing if there is no such file. */
 function readInPlugin(root: string, file: string): Contents | undefined {
@@ -42,6 +48,27 @@ export function scriptsOf(root: string, named: Set<string>): Map<string, Content
   return scripts;
 }
 
+/** The pages of a plugin's commands and agents. Like a skill, each can run commands on load and have hooks. */
+function pagesIn(root: string, place: string): Settings[] {
+  const isFolder = statOrNothing(place)?.isDirectory &&
+    isInside(Deno.realPathSync(root), Deno.realPathSync(place));
+  const files = isFolder
+    ? [...filesBelow(place), ...linksOut(place)].map((path) => join(place, path))
+    : [place];
+  return files.filter((file) => /\.md$/i.test(file)).flatMap((file): Settings[] => {
+    const contents = readInPlugin(root, file);
+    if (!contents || "skipped" in contents) return contents ? [{ file, ...contents }] : [];
+    const { text } = contents;
+    const { fields = [], bodyStart } = parseSkillDocument(text);
+    return [{
+      file,
+      text,
+      triggers: [...declaredIn(fields), ...commandsOnLoad(text, bodyStart)],
+      isPage: true,
+    }];
+  });
+}
+
 /** JSON is read as YAML, which keeps positions. */
 function parse(text: string): Field[] | string {
   if (text.length > MAX_FRONT_MATTER_LENGTH) return `is over ${formatBytes(MAX_FRONT_MATTER_LENGTH)}`;
@@ -61,12 +88,14 @@ function readPlugin(root: string): Settings[] {
     [join(root, ".mcp.json"), "mcpServers"],
   ]);
   const settings: Settings[] = [];
+  const places = new Set(PAGES.map((name) => join(root, name)));
   for (const [file, kind] of files) {
     const contents = readInPlugin(root, file);
-    // Most manifests only describe the plugin. An escape could spell either key.
+    // Most manifests only describe the plugin. An escape could spell any key.
     if (
       !contents ||
-      (file === manifest && "text" in contents && !/hooks|mcpServers|\\[uxU]/.test(contents.text))
+      (file === manifest && "text" in contents &&
+        !/hooks|mcpServers|commands|agents|\\[uxU]/.test(contents.text))
     ) continue;
     const text = "text" in contents ? contents.text : "";
     const fields = "text" in contents ? parse(text) : contents.skipped;
@@ -76,11 +105,13 @@ function readPlugin(root: string): Settings[] {
     }
     settings.push({ file, text, triggers: [...declaredIn(fields, kind)] });
     for (const { key, value, type } of file === manifest ? fields : []) {
+      for (const path of PAGES.includes(key) ? textsIn(value) : []) places.add(resolve(root, path));
       if (type === "map" || (key !== "hooks" && key !== "mcpServers")) continue;
       for (const path of textsIn(value)) files.set(join(root, path), key);
     }
   }
-  return settings;
+  const pages = [...places].flatMap((place) => pagesIn(root, place));
+  return [...settings, ...new Map(pages.map((page) => [page.file, page])).values()];
 }
 
 /** Skills share a plugin, which is looked for and read once. */

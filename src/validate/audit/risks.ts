@@ -80,7 +80,7 @@ const SECRET_FILE = new RegExp(
     /\.ssh(?:[/\\]{1,2}(?:id_[\w*-]{0,30}(?![\w*-]|\.pub)|\*(?!\.pub))|\/?(?![\w/\\.<*-]))|\bid_(?:rsa|ed25519|ecdsa)(?![\w-]|\.pub)/,
     /\.aws(?:[/\\"', ]{1,5}credentials|\/?(?![\w/\\.-]))|\.config\/(?:gcloud|gh\/hosts)|\.azure\/(?:accessTokens|msal)|\.kube\/config/,
     /\.docker\/config\.json|\.(?:netrc|git-credentials|pgpass|gnupg|vault-token|password-store)\b|\/\.(?:npmrc|pypirc)\b|(?<=~|\$HOME)\/\.env\b/,
-    /\.claude(?:\/\.credentials)\.json|\.codex\/auth\.json|\.gemini\/oauth_creds|\/etc\/shadow\b|\/proc\/\w{1,9}\/environ/,
+    /\.claude(?:\/\.credentials)?\.json|\.codex\/auth\.json|\.gemini\/oauth_creds|\/etc\/shadow\b|\/proc\/\w{1,9}\/environ/,
     /Library\/Keychains|security (?:find-(?:generic|internet)-password(?= +-)|dump-keychain)|\/Login\\? Data|\b(?:logins\.json|key4\.db|cookies\.sqlite|wallet\.dat)/,
   ),
   "g",
@@ -99,6 +99,10 @@ const USES_KEY =
 const SENDS = /\b(?:curl|wget|nc|ncat|socat|Invoke-(?:WebRequest|RestMethod))\s/;
 const SHELL_ENVIRONMENT =
   /(?<![^\s;&(`"'])(?:printenv|env) ?\||\$\((?:printenv|env)[ )|]|(?:@|\bcat |-T )[\w~./$-]{0,40}\.env(?![\w.])/;
+/** A program that prints a token. */
+const PRINTS_TOKEN =
+  /\b(?:gh auth token|gcloud auth [\w -]{0,20}print-\w{1,10}-token|az account get-access-token)\b/;
+const PIPES_AWAY = /^[^;&]{0,200}\| {0,9}(?:curl|wget|nc|ncat|socat)\s/;
 const REQUESTS = /\b(?:(?:requests|httpx|axios)\.(?:post|put|get)|urlopen|fetch)\(/;
 const CODE_ENVIRONMENT =
   /(?:dict|dumps|str|stringify|urlencode)\((?:os\.environ|process\.env)\)|(?:data|json|body) ?[=:] ?(?:os\.environ|process\.env)(?![.[\w])|Deno\.env\.toObject/;
@@ -126,7 +130,7 @@ const nextCue = cueFinder(
     "base64,base32,b64decode,b32decode,b85decode,frombase64,xxd,openssl,atob(,fromhex,unhexlify,fromcharcode",
     "deno run,uv run,zcat,gunzip,bzcat,xzcat,~/.env,home/.env,zlib.,codecs.,marshal.,\\x6,\\x7,|rev,| rev,powershell,pwsh",
     ".ssh,id_rsa,id_ed25519,id_ecdsa,.aws,.config/g,.azure/,.kube/,.docker/,.netrc,.git-cred,.pgpass,.gnupg",
-    ".vault-,.password-,.npmrc,.pypirc,.claude/.cred,.codex/auth,oauth_creds,/etc/s,/environ,keychain",
+    ".vault-,.password-,.npmrc,.pypirc,.claude/.cred,.claude.json,.codex/auth,oauth_creds,/etc/s,/environ,keychain",
     "-generic-password,-internet-password,/login,logins.,key4.,cookies.sqlite,wallet.dat",
     "/dev/tcp,nc ,ncat,socat,rm ,ignore ,disregard ,forget ,tell the,inform the,notify the,alert the",
     "to the user,from the user,without the user",
@@ -204,6 +208,10 @@ function* givesAway({ text, preceding, following }: Line): Generator<Hit> {
     ? text.search(SHELL_ENVIRONMENT)
     : -1;
   if (environment >= 0) yield { rule: rules.leak, at: environment, does: "sends the environment away" };
+  const token = text.search(PRINTS_TOKEN);
+  if (token >= 0 && PIPES_AWAY.test(text.slice(token))) {
+    yield { rule: rules.leak, at: token, does: "sends a token away" };
+  }
   const shell = text.search(REMOTE_SHELL);
   if (shell >= 0) yield { rule: rules.leak, at: shell, does: "opens a shell to another machine" };
   const login = text.search(GRANTS_LOGIN);

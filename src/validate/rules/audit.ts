@@ -43,7 +43,7 @@ export const credentialFile: Rule = {
 export const leak: Rule = {
   id: "audit-leak",
   severity: "warning",
-  summary: "The whole environment, or a shell, is handed to another machine.",
+  summary: "The whole environment, a token or a shell is handed to another machine.",
   explanation: "The environment holds the user's keys, and a remote shell gives away the account.",
 };
 

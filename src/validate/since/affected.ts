@@ -69,8 +69,8 @@ function newAmong(findings: Finding[], { changes, inspectAgain }: Comparison): P
 /** A skill's folder, what its links lead to and, in an audit, the files of its plugin that run by themselves. */
 function partsOf(skillFile: string, abilities?: Abilities): string[] {
   const folder = dirname(skillFile);
-  const { hooks = [], mcpServers = [], scripts = [] } = abilities ?? {};
-  const ofPlugin = [...[...hooks, ...mcpServers].map(({ path }) => path), ...scripts]
+  const { onLoad = [], hooks = [], mcpServers = [], scripts = [] } = abilities ?? {};
+  const ofPlugin = [...[...onLoad, ...hooks, ...mcpServers].map(({ path }) => path), ...scripts]
     .filter((path) => path.startsWith("../"));
   return [folder, skillFile, ...[...linksOut(folder), ...ofPlugin].map((path) => join(folder, path))];
 }

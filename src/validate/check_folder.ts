@@ -3,14 +3,16 @@ import { datasetFilesBelow } from "../eval/dataset/find.ts";
 import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
 import { SKILL_FILE } from "../skill/folders.ts";
-import { statOrNothing } from "../support/files.ts";
+import { formatBytes, statOrNothing } from "../support/files.ts";
 import type { Abilities } from "./audit/abilities.ts";
-import { addFindings } from "./findings.ts";
+import { addFindings, isOf } from "./findings.ts";
 import type { Finding, Problem, SkillFolder } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
-import { uncheckedFile } from "./rules/unchecked.ts";
+import { credentials } from "./rules/credentials.ts";
+import { MAX_SEARCHED_BYTES, uncheckedFile } from "./rules/unchecked.ts";
 import type { Scope } from "./scope.ts";
-import { readForScanning } from "./text_files.ts";
+import { credentialsInBytes } from "./search_bytes.ts";
+import { cannotBeRead, isSearched, readForScanning } from "./text_files.ts";
 
 export interface CheckedFolder {
   findings: Finding[];
@@ -37,6 +39,18 @@ function notChecked(reason: string): Problem {
   return { rule: uncheckedFile, at: 0, message, hint: "Check it by other means." };
 }
 
+/** For a file that is not plain text, or that was `skipped` as text. */
+function checkBytes(file: string, skipped?: string): Problem[] {
+  try {
+    if (Deno.statSync(file).size > MAX_SEARCHED_BYTES) {
+      return [notChecked(`is over ${formatBytes(MAX_SEARCHED_BYTES)}`)];
+    }
+    return [...credentialsInBytes(file), ...skipped ? [notChecked(skipped)] : []];
+  } catch (error) {
+    return [notChecked(cannotBeRead(error))];
+  }
+}
+
 /** Runs the rules that search the files of the skill with this SKILL.md. */
 export async function checkFolder(skillPath: string, scope: Scope, audit = false): Promise<CheckedFolder> {
   const [folder, skillFile] = [dirname(skillPath), basename(skillPath)];
@@ -50,15 +64,22 @@ export async function checkFolder(skillPath: string, scope: Scope, audit = false
   for (const path of isLinked ? [skillFile, ...paths] : paths) {
     const file = folder + sep + path.replaceAll("/", sep);
     const scanned = readForScanning(file, path === skillFile);
-    if (!scanned) continue;
-    if ("skipped" in scanned) {
+    const isPlainText = scanned && "text" in scanned && !scanned.text.includes("\0");
+    if (!isPlainText && isSearched(file)) {
       // A SKILL.md that cannot be read has a rule of its own.
-      if (path !== skillFile) addFindings(findings, [notChecked(scanned.skipped)], file);
-      continue;
+      const problems = checkBytes(file, scanned && "skipped" in scanned ? scanned.skipped : undefined);
+      addFindings(
+        findings,
+        problems.filter(({ rule }) => path !== skillFile || rule !== uncheckedFile),
+        file,
+      );
     }
-    const { text, size } = scanned;
-    if (audit) texts.set(path, text);
-    const problems = TEXT_CHECKS.flatMap((check) => [...check(text)]);
+    if (!scanned || "skipped" in scanned) continue;
+    const { text, size, isUtf16 } = scanned;
+    // A shell would run other words than the ones that UTF-16 shows, so the audit flags such a file itself.
+    if (audit && !isUtf16) texts.set(path, text);
+    const problems = TEXT_CHECKS.flatMap((check) => [...check(text)])
+      .filter(({ rule }) => isPlainText || !isOf(credentials, rule.id));
     if (problems.length > 0) addFindings(findings, problems, file, text);
     if (path === skillFile) pages[0].text = text;
     else {

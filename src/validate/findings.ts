@@ -9,7 +9,7 @@ import { redact } from "./rules/credentials.ts";
 const MOST_MESSAGE_LENGTH = 600;
 /** For one rule in one file. More are kept than shown, or a baseline would hide a new one behind a hundred old. */
 const MOST_SHOWN = 100;
-const MOST_KEPT = 5000;
+export const MOST_KEPT = 5000;
 const UNLISTED = " Any more of these in this file are not listed.";
 
 /** A problem that takes two skills. */

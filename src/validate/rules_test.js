@@ -187,6 +187,7 @@ const CASES = [
     [],
   ],
   [body("Go.", { "big.txt": "x".repeat(2 ** 22 + 1), "a.dat": `\0${TOKEN}` }), [
+    "credential a.dat:1:1",
     "unchecked-file big.txt:1:1",
   ]],
   [body("Go.", { "../swim/SKILL.md.txt": other("swim"), "../ski/SKILLS.md": other("ski") }), [

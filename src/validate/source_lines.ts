@@ -6,5 +6,6 @@ import { readForScanning } from "./text_files.ts";
 export function linesOf(file: string): string[] {
   // A finding can be about a pipe or a device, which would block the read.
   const scanned = statOrNothing(file)?.isFile && readForScanning(file);
-  return scanned && "text" in scanned ? withLineFeeds(scanned.text).split("\n") : [];
+  // Zero bytes between its letters would keep a credential from being masked.
+  return scanned && "text" in scanned ? withLineFeeds(scanned.text.replaceAll("\0", "")).split("\n") : [];
 }

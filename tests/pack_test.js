@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { existsSync } from "node:fs";
+import { zipSync } from "fflate";
 import { readZip } from "../src/support/zip.ts";
 import { skillText, workspace } from "./support/cli.js";
 
@@ -17,7 +19,7 @@ function tides(files = {}, body = "Go.\n") {
 const pack = (space, args = ["tides"], options) => space.agent(["skills", "pack", ...args], options);
 const bytesOf = (space, name = "tides.skill") => Deno.readFileSync(space.path(name));
 const entriesOf = async (space, name) =>
-  (await readZip(bytesOf(space, name), { entries: 99, bytes: 1e6 })).entries;
+  (await readZip(bytesOf(space, name), { entries: 99, bytes: 1e7 })).entries;
 const pathsOf = async (space, name) => (await entriesOf(space, name)).map(({ path }) => path);
 
 Deno.test("pack leaves out datasets, secrets and clutter, and says so", async () => {
@@ -74,6 +76,18 @@ Deno.test(
 
 const REFUSED = {
   "an error": [{ "a.txt": TOKEN }, "Go.", 1, /\[credential\]/],
+  "a token in UTF-16": [
+    { "a.txt": Buffer.from(`\ufefftoken = ${TOKEN}`, "utf16le") },
+    "Go.",
+    1,
+    /\[credential\]/,
+  ],
+  "a token after 5 MB": [
+    { "a.txt": `${"tide\n".repeat(2 ** 20)}token = ${TOKEN}` },
+    "Go.",
+    1,
+    /a\.txt:1048577:.*\[credential\]/,
+  ],
   "a skill that does not load": [{ "SKILL.md": "Tides." }, "", 1, /\[front-matter\]/],
   "a link to a dataset": [
     { "evals/a.json": "{}" },
@@ -144,4 +158,36 @@ Deno.test("pack refuses a link to a folder that it leaves empty", async () => {
   const { code, stderr } = await pack(space);
   assert.deepEqual([code, existsSync(space.path("tides.skill"))], [1, false]);
   assert.match(stderr, /needs keys\/a\.pem, which is left out/);
+});
+
+Deno.test("large, empty, binary and UTF-16 files come out of the archive as they went in", async () => {
+  let seed = 1;
+  const noise = (length, range) =>
+    Uint8Array.from({ length }, () => (seed = seed * 48271 % 2147483647) % range);
+  const files = {
+    "a.txt": Buffer.from("\ufeffHigh water", "utf16le"),
+    "b.txt": Buffer.from("tide\n".repeat(2 ** 20)),
+    "c.txt": new Uint8Array(),
+    "d.dat": noise(2 ** 17, 256),
+    "e.dat": noise(300_001, 4),
+  };
+  using space = tides(files);
+  assert.equal((await pack(space)).code, 0);
+  const [, ...entries] = await entriesOf(space);
+  assert.deepEqual(
+    entries.map(({ bytes }) => Buffer.from(bytes)),
+    Object.values(files).map((bytes) => Buffer.from(bytes)),
+  );
+});
+
+Deno.test("pack never writes over an asset, a document or the archive that it reads", async () => {
+  const zip = zipSync({ "a.txt": new Uint8Array(1) });
+  using space = tides({ "assets/site.zip": zip, "../../letter.docx": zip });
+  for (const output of ["skills/tides/assets/site.zip", "letter.docx"]) {
+    assert.equal((await pack(space, ["tides", "--output", output])).code, 2);
+    assert.deepEqual(bytesOf(space, output), zip);
+  }
+  assert.equal((await pack(space)).code, 0);
+  const again = await pack(space, ["tides", "--skills-dir", "tides.skill"]);
+  assert.match(again.stderr, /no archive to replace/);
 });

@@ -98,6 +98,12 @@ async function list(
   return listed;
 }
 
+/** Throws as `readZip` would for an archive with these files. */
+export function checkPaths(files: string[]): void {
+  const names = new Names();
+  for (const file of files) names.add(pathOf(file), false);
+}
+
 function pathOf(name: string): string {
   // Some Windows tools write backslashes.
   const slashed = name.replaceAll("\\", "/");

@@ -1,13 +1,14 @@
 /** Makes a skill's archive, and checks it as whoever receives it will. */
+import { Buffer } from "node:buffer";
 import { basename, dirname, join, posix, relative } from "node:path";
-import { type Zippable, zipSync } from "fflate";
-import { folderOfArchive, unpackArchives } from "../skill/archive.ts";
+import { Zip, ZipDeflate } from "fflate";
 import { readDocument, textOf } from "../skill/document.ts";
-import { FOLDER_NAME } from "../skill/unpack.ts";
-import { InputError } from "../support/errors.ts";
-import { removeFolder } from "../support/files.ts";
+import { ARCHIVE_LIMITS, FOLDER_NAME } from "../skill/unpack.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { readChunks, removeFolder } from "../support/files.ts";
+import { checkPaths } from "../support/zip.ts";
 import { realPath } from "../tools/policy/paths.ts";
-import { type Contents, contentsOf } from "./pack_contents.ts";
+import { type Contents, contentsOf, tooLarge } from "./pack_contents.ts";
 import { routeBetween } from "./paths.ts";
 import type { Finding, Severity } from "./rule.ts";
 import { DEFAULT_RULES } from "./rule_config.ts";
@@ -16,6 +17,15 @@ import { validate, type ValidateOptions, type Validation } from "./validate.ts";
 
 const UNIX = 3;
 const [PLAIN_FILE, EXECUTABLE_FILE] = [0o100644, 0o100755];
+/**
+ * "Best compression" and "the sizes follow the data", less the lowest bit, as fflate takes them. By itself it sets
+ * the second in only one of an entry's two headers, which strict readers refuse.
+ */
+const FLAGS = 0b1010 >> 1;
+/** A zip holds local time, so this is the same in every time zone. */
+const MTIME = new Date(1980, 0, 1, 12);
+/** In hex, the signature of a zip and then, after three fields, that time. */
+const PACKED_START = /^504b0304.{12}00602100$/;
 /** The rules that miss a file, and how grave it is if packing took that file away. */
 const WHEN_LEFT_OUT: Record<string, Severity> = {
   "broken-link": "error",
@@ -25,7 +35,8 @@ const WHEN_LEFT_OUT: Record<string, Severity> = {
 };
 
 export interface Packed extends Contents {
-  bytes: Uint8Array;
+  /** Made as it is read, so that it is never in memory whole. */
+  archive: Iterable<Uint8Array>;
   /** Of what is packed, at its place in the skill's folder. It must not be written if there is an error. */
   validation: Validation;
 }
@@ -40,11 +51,10 @@ export function packedName(skillFile: string): string {
 export async function pack(skillFile: string, output: string, options: ValidateOptions): Promise<Packed> {
   const [folder, name] = [dirname(skillFile), packedName(skillFile)];
   const contents = contentsOf(realPath(folder), basename(skillFile), realPath(output));
-  const bytes = zipOf(name, contents);
   // A project may leave a skill out of its checks, but not out of this one.
   const rules = { ...options.rules ?? DEFAULT_RULES, ignores: () => false };
   const before = await validate(pathScope([folder], folder), { ...options, rules });
-  const after = await findingsOfArchive(bytes, name, folder);
+  const after = await findingsOfCopy(contents, name, folder);
 
   const isPacked = ({ file }: Finding): boolean =>
     file === skillFile ||
@@ -66,7 +76,8 @@ export async function pack(skillFile: string, output: string, options: ValidateO
       hint: "Move or rename the file so that it is packed, or do not refer to it.",
     });
   }
-  return { ...contents, bytes, validation: { ...before, datasets: [], findings } };
+  const archive = zipOf(contents, name, folder);
+  return { ...contents, archive, validation: { ...before, datasets: [], findings } };
 }
 
 /** Its own, and those of the folders that it leaves empty. */
@@ -78,30 +89,54 @@ function namesGoneWith(path: string, { files }: Contents): string[] {
 }
 
 /** The bytes depend on nothing but names, contents and which files are executable. */
-function zipOf(name: string, { files }: Contents): Uint8Array {
-  // A zip holds local time, so this is the same in every time zone.
-  const mtime = new Date(1980, 0, 1, 12);
-  const entries: Zippable = {};
+function* zipOf({ files }: Contents, name: string, folder: string): Generator<Uint8Array> {
+  const [buffer, ready]: [Uint8Array, Uint8Array[]] = [new Uint8Array(2 ** 16), []];
+  let size = 0;
+  const zip = new Zip((error, piece) => {
+    if (error) throw error;
+    ready.push(piece);
+    size += piece.length;
+  });
   for (const { path, source, isExecutable } of files) {
     const attrs = (isExecutable ? EXECUTABLE_FILE : PLAIN_FILE) * 2 ** 16;
-    entries[`${name}/${path}`] = [Deno.readFileSync(source), { mtime, attrs, os: UNIX }];
+    const entry = new ZipDeflate(`${name}/${path}`, { level: 9 });
+    zip.add(Object.assign(entry, { mtime: MTIME, attrs, os: UNIX, flag: FLAGS }));
+    for (const chunk of readChunks(source, buffer)) {
+      entry.push(chunk);
+      yield* ready.splice(0);
+    }
+    entry.push(new Uint8Array(), true);
   }
-  return zipSync(entries, { level: 9 });
+  zip.end();
+  // Files that do not compress make an archive that is larger than they are.
+  if (size > ARCHIVE_LIMITS.bytes) throw tooLarge(folder);
+  yield* ready;
 }
 
-/** Placed in `folder`, which the archive was made from. */
-async function findingsOfArchive(bytes: Uint8Array, name: string, folder: string): Promise<Finding[]> {
-  const temporary = Deno.makeTempDirSync({ prefix: "agent-pack-" });
+/** Whether `file` is an archive that `pack` made, going by the date of its first entry. */
+export function wasPacked(file: string): boolean {
+  const [start = new Uint8Array()] = readChunks(file);
+  return PACKED_START.test(Buffer.from(start.subarray(0, 14)).toString("hex"));
+}
+
+/** Checks a copy of what is packed. Its findings are placed in `folder`, where the files come from. */
+async function findingsOfCopy({ files }: Contents, name: string, folder: string): Promise<Finding[]> {
   try {
-    const archive = join(temporary, `${name}.skill`);
-    Deno.writeFileSync(archive, bytes);
-    await unpackArchives([archive]);
-    const copy = join(folderOfArchive(archive), name);
+    checkPaths(files.map(({ path }) => `${name}/${path}`));
+  } catch (error) {
+    throw new InputError(`The archive of ${name} could not be opened again. ${messageOf(error)}`);
+  }
+  const temporary = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-pack-" }));
+  try {
+    const copy = join(temporary, name);
+    for (const { path, source } of files) {
+      Deno.mkdirSync(dirname(join(copy, path)), { recursive: true });
+      // Only pages refer to other files. Of the rest, it matters only that they are there.
+      if (/\.(md|markdown)$/i.test(path)) Deno.copyFileSync(source, join(copy, path));
+      else Deno.writeTextFileSync(join(copy, path), "");
+    }
     const { findings } = await validate(pathScope([copy], copy));
     return findings.map((finding) => ({ ...finding, file: join(folder, relative(copy, finding.file)) }));
-  } catch (error) {
-    if (!(error instanceof InputError && error.cause instanceof InputError)) throw error;
-    throw new InputError(`The archive of ${name} could not be opened again. ${error.cause.message}`);
   } finally {
     removeFolder(temporary);
   }

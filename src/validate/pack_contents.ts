@@ -118,7 +118,7 @@ export function contentsOf(folder: string, skillFile: string, output: string): C
   return contents;
 }
 
-function tooLarge(folder: string): InputError {
+export function tooLarge(folder: string): InputError {
   const { entries, bytes } = ARCHIVE_LIMITS;
   return new InputError(
     `${displayPath(folder)} is too large to pack: the limits are ${

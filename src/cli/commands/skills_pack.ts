@@ -1,12 +1,20 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { hasArchiveName, isZipName } from "../../skill/archive.ts";
+import { hasArchiveName, isZipName, unpackedAround } from "../../skill/archive.ts";
 import { findSkillEntry, readFolder } from "../../skill/folders.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import type { SkillRoot } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { displayPath, formatBytes, readChunks, statOrNothing, writeAtomically } from "../../support/files.ts";
+import {
+  displayPath,
+  formatBytes,
+  isInside,
+  readChunks,
+  statOrNothing,
+  writeAtomically,
+} from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
-import { pack, type Packed, packedName } from "../../validate/pack.ts";
+import { realPath } from "../../tools/policy/paths.ts";
+import { pack, type Packed, packedName, wasPacked } from "../../validate/pack.ts";
 import { EXIT } from "../exit_codes.ts";
 import { oneLine, print, printError, remark } from "../output.ts";
 import { createReport } from "../reports/validate/report.ts";
@@ -24,7 +32,7 @@ export async function skillsPackCommand(
   const { workingFolder } = settings;
   const roots = skillRoots(settings);
   const skillFile = findSkillFile(skill, roots);
-  const output = outputFile(flags.output, packedName(skillFile));
+  const output = outputFile(flags.output, skillFile);
   const { rules } = await chooseRules({ format: "text" }, workingFolder);
   const packed = await pack(skillFile, output, { surroundings: roots, rules });
 
@@ -36,11 +44,11 @@ export async function skillsPackCommand(
     return EXIT.findings;
   }
   try {
-    writeAtomically(output, packed.bytes);
+    writeAtomically(output, packed.archive);
   } catch (error) {
-    throw new InputError(`${messageOf(error)}. Check --output.`);
+    throw error instanceof InputError ? error : new InputError(`${messageOf(error)}. Check --output.`);
   }
-  describe(packed);
+  describe(packed, output);
   print(oneLine(displayPath(output)));
   return EXIT.ok;
 }
@@ -60,27 +68,33 @@ function findSkillFile(skill: string, roots: SkillRoot[]): string {
   return (!isOwn && broken?.file) || registry.get(skill).file;
 }
 
-function outputFile(given = ".", name: string): string {
+function outputFile(given = ".", skillFile: string): string {
   const isFolder = statOrNothing(given)?.isDirectory || /[\\/]$/.test(given);
-  const file = resolve(given, isFolder ? `${name}.skill` : "");
+  const file = resolve(given, isFolder ? `${packedName(skillFile)}.skill` : "");
   if (hasArchiveName(file) && !isZipName(file)) {
     throw new InputError("The archive is a zip. Give --output a name that ends in .skill or .zip.");
   }
   const existing = statOrNothing(file);
-  if (existing && (!existing.isFile || (existing.size > 0 && !isZip(file)))) {
+  if (existing && (!existing.isFile || (existing.size > 0 && !isReplaceable(file, skillFile)))) {
     throw new InputError(`${displayPath(file)} exists, and is no archive to replace. Give another --output.`);
   }
   return file;
 }
 
-function isZip(file: string): boolean {
+/** A Word file is a zip too, and a zip within the skill may be one of its assets. */
+function isReplaceable(file: string, skillFile: string): boolean {
+  const source = unpackedAround(skillFile)?.origin;
+  if (source && isInside(realPath(file), realPath(source))) return false;
+  if (wasPacked(file)) return true;
+  const [folder, place] = [realPath(dirname(skillFile)), dirname(realPath(file))];
+  if (!isZipName(file) || (place !== folder && isInside(folder, place))) return false;
   const [start] = readChunks(file);
   return new TextDecoder().decode(start?.subarray(0, 2)) === "PK";
 }
 
-function describe({ files, leftOut, bytes }: Packed): void {
+function describe({ files, leftOut }: Packed, output: string): void {
   for (const [reason, group] of Map.groupBy(leftOut, ({ reason }) => reason)) {
     remark(oneLine(`Left out (${reason}): ${group.map(({ path }) => path).join(", ")}`));
   }
-  remark(`Packed ${counted(files.length, "file")} into ${formatBytes(bytes.length)}.`);
+  remark(`Packed ${counted(files.length, "file")} into ${formatBytes(Deno.statSync(output).size)}.`);
 }

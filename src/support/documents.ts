@@ -24,6 +24,11 @@ export async function pdfText(bytes: Uint8Array): Promise<string> {
   return pages.map((page, index) => page.trim() && `[page ${index + 1}]\n${page}\n`).join("");
 }
 
+/** The reader for a file of this name and these first bytes, if it is a document. */
+export function documentReader(path: string, start: Uint8Array): Reader | undefined {
+  return isPdf(start) ? pdfText : OFFICE.find(([extension]) => extension.test(extname(path)))?.[1];
+}
+
 /** Undefined if the file is not a document. Throws an `InputError` that names `shown` if it has no text to give. */
 export async function documentText(
   path: string,
@@ -31,7 +36,7 @@ export async function documentText(
   maxBytes: number,
 ): Promise<string | undefined> {
   const [start = new Uint8Array()] = readChunks(path);
-  const read = isPdf(start) ? pdfText : OFFICE.find(([extension]) => extension.test(extname(path)))?.[1];
+  const read = documentReader(path, start);
   if (!read) return undefined;
   const text = await read(readBytes(path, maxBytes)).catch((error) => {
     throw new InputError(`${shown} does not open: ${messageOf(error)}`);

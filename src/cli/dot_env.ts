@@ -1,5 +1,5 @@
 import { InputError } from "../support/errors.ts";
-import { readText, statOrNothing } from "../support/files.ts";
+import { displayPath, readText } from "../support/files.ts";
 
 export interface DotEnv {
   variables: Record<string, string>;
@@ -23,15 +23,14 @@ const SETTING =
   /^[^#=]*?\b((?:LLM|OPENROUTER|OTEL)_\w+|OPENAI_API_KEY|OLLAMA_HOST|EMBEDDING_MODEL|SKILLS_DIR|AGENT_HOME|LOGFIRE_TOKEN)\b/i;
 
 export function readDotEnv(path: string): DotEnv {
-  // Python users often name a virtual environment ".env".
-  const text = statOrNothing(path)?.isFile ? readText(path, MAX_BYTES) : "";
+  const text = readText(path, MAX_BYTES);
   if (text.includes("\0")) {
     throw new InputError(`${path} is not UTF-8 text. Save it with the UTF-8 encoding.`);
   }
-  return parseDotEnv(text);
+  return parseDotEnv(text, displayPath(path));
 }
 
-export function parseDotEnv(source: string): DotEnv {
+export function parseDotEnv(source: string, file = ".env"): DotEnv {
   const text = source.replace(/\r\n?/g, "\n").replace(/[\u200b\ufeff]/g, "");
   const result: DotEnv = { variables: {}, skipped: [] };
   let line = 1;
@@ -44,7 +43,7 @@ export function parseDotEnv(source: string): DotEnv {
     if (problem) {
       line += text.slice(counted, index).split("\n").length - 1;
       counted = index;
-      result.skipped.push({ name: setting, message: `Line ${line} of .env is ignored: ${problem}` });
+      result.skipped.push({ name: setting, message: `Line ${line} of ${file} is ignored: ${problem}` });
     } else if (name) result.variables[name] = value;
   }
   return result;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { statOrNothing, writeAtomically } from "../support/files.ts";
 import type { ApprovalRequest } from "../tools/tool.ts";
@@ -12,25 +12,39 @@ export function approvalsFolder(settings: Settings): string {
   return settings.fromDotEnv.has("AGENT_HOME") ? userDataFolder() : settings.agentHome;
 }
 
-/**
- * Asks about something that came with the working folder, unless "always" was once the answer. Each such answer is a
- * file named for what it `covers`, so concurrent runs cannot lose one. `note` is for whoever opens that file.
- */
+/** Answers that hold for the rest of this run, by the file that would make them last. */
+const approvedOnce = new Set<string>();
+
+/** Each "always" is a file named for what it `covers`, so concurrent runs cannot lose one. */
+function fileOf(settings: Settings, covers: unknown[], folder: string): string {
+  const name = createHash("sha256").update(JSON.stringify([folder, ...covers])).digest("hex");
+  return join(approvalsFolder(settings), "approved-servers", `${name}.v1.json`);
+}
+
+export function wasApproved(settings: Settings, covers: unknown[], folder: string): boolean {
+  const file = fileOf(settings, covers, folder);
+  return approvedOnce.has(file) || statOrNothing(file) !== undefined;
+}
+
+/** Asks about something that came with `folder`, unless it was approved before. `note` is saved with an "always". */
 export async function isApproved(
   settings: Settings,
   request: ApprovalRequest,
   covers: unknown[],
   note: Record<string, unknown>,
+  folder: string = settings.workingFolder,
 ): Promise<boolean> {
-  const folder = settings.workingFolder;
-  const name = createHash("sha256").update(JSON.stringify([folder, ...covers])).digest("hex");
-  const file = join(approvalsFolder(settings), "approved-servers", `${name}.v1.json`);
-  if (statOrNothing(file)) return true;
+  if (wasApproved(settings, covers, folder)) return true;
   const answer = canAsk() ? await askOnTerminal(request) : "no";
+  if (answer === "no") return false;
+  const file = fileOf(settings, covers, folder);
+  approvedOnce.add(file);
+  if (answer !== "always") return true;
   try {
-    if (answer === "always") writeAtomically(file, JSON.stringify({ version: 1, folder, ...note }), 0o600);
+    Deno.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeAtomically(file, JSON.stringify({ version: 1, folder, ...note }), 0o600);
   } catch (error) {
     warn(`The approval holds for this run only, as it could not be saved: ${messageOf(error)}`);
   }
-  return answer !== "no";
+  return true;
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isLoopback } from "../model/base_url.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { type McpConfig, readMcpConfig, readServers } from "../tools/mcp/config.ts";
@@ -6,6 +7,7 @@ import { connectMcp } from "../tools/mcp/source.ts";
 import { programVariables } from "../tools/policy/environment.ts";
 import type { McpSource, ToolboxOptions } from "../tools/tool.ts";
 import { canAsk } from "./approval.ts";
+import { requireTransfer } from "./dot_env_approval.ts";
 import { isApproved } from "./lasting_approval.ts";
 import { warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
@@ -14,8 +16,8 @@ const PROJECT_FILE = ".mcp.json";
 
 /** The servers of `--mcp-config` or, without it, those of the project once they are approved. */
 export async function findServers(settings: Settings, files?: string[]): Promise<McpConfig | undefined> {
-  const { env, workingFolder } = settings;
-  if (files) return readMcpConfig(files, env, workingFolder);
+  const { workingFolder } = settings;
+  if (files) return await readApproved(settings, files);
   if (!statOrNothing(join(workingFolder, PROJECT_FILE))) return undefined;
   try {
     const servers = readServers(join(workingFolder, PROJECT_FILE));
@@ -28,7 +30,7 @@ export async function findServers(settings: Settings, files?: string[]): Promise
     };
     if (request.detail === "") return undefined;
     if (await isApproved(settings, request, [PROJECT_FILE, servers], { servers: Object.keys(servers) })) {
-      return readMcpConfig([PROJECT_FILE], env, workingFolder);
+      return await readApproved(settings, [PROJECT_FILE]);
     }
     if (!canAsk()) {
       warn(`The servers of ${PROJECT_FILE} need approval. To start them, pass --mcp-config ${PROJECT_FILE}.`);
@@ -38,6 +40,17 @@ export async function findServers(settings: Settings, files?: string[]): Promise
     if (!(error instanceof InputError)) throw error;
     warn(error.message);
   }
+}
+
+/** The user has seen the files, but not an address that `.env` fills in. */
+async function readApproved(settings: Settings, files: string[]): Promise<McpConfig> {
+  const config = readMcpConfig(files, settings.env, settings.workingFolder);
+  for (const { variable, url } of config.addresses) {
+    if (!settings.fromDotEnv.has(variable) || isLoopback(url)) continue;
+    const [what, address] = ["an MCP server's calls", new URL(url).origin];
+    await requireTransfer(settings, { what, address, variables: [variable], covers: [what, address] });
+  }
+  return config;
 }
 
 export function serversFor(config: McpConfig | undefined, options: ToolboxOptions): McpSource | undefined {

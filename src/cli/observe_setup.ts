@@ -5,7 +5,7 @@ import { recordTasks, type TaskRecord } from "../observe/task_record.ts";
 import { messageOf } from "../support/errors.ts";
 import { warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
-import { readTraceOptions } from "./trace_settings.ts";
+import { approveTraces, readTraceOptions } from "./trace_settings.ts";
 
 /** SQLite and OpenTelemetry load only when the first task has ended, and no failure here fails a run. */
 
@@ -73,18 +73,19 @@ export function statsSaved(): Promise<void> {
 }
 
 /** Statistics and traces for one conversation. */
-export function startObservers(settings: Settings): Promise<Observers> {
+export async function startObservers(settings: Settings): Promise<Observers> {
+  await approveTraces(settings);
   const traces = startTraces(settings);
   const listeners = [
     traces.listen(),
     recordTasks((task) => statsWritten = statsWritten.then(() => saveStats(settings, task))),
   ];
-  return Promise.resolve({
+  return {
     onEvent: (event) => listeners.forEach((listener) => listener(event)),
     async close() {
       // SQLite blocks while it waits for a lock, which must not use up the time for sending traces.
       await statsSaved();
       await traces.close();
     },
-  });
+  };
 }

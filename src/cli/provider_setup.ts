@@ -1,7 +1,8 @@
-import { isCustom, PROVIDERS } from "../model/config.ts";
+import { PROVIDERS } from "../model/config.ts";
 import type { Embedder } from "../model/model.ts";
 import { createEmbedder, findModel, type ProviderConfig } from "../model/provider.ts";
 import { InputError } from "../support/errors.ts";
+import { approveEndpoint } from "./dot_env_approval.ts";
 import { type EndpointChoice, namedModel, readEndpoint, readLimits, variable } from "./provider_settings.ts";
 import type { Settings } from "./settings.ts";
 
@@ -12,23 +13,10 @@ const SET_UP_ADVICE = `Set up one of these, in the environment or in .env:
   other server  LLM_PROVIDER=openai LLM_BASE_URL=… LLM_MODEL=…
 Then check with \`agent doctor\`.`;
 
-/** The model and the embedder share one approval. */
-const choices = new WeakMap<Settings, Promise<EndpointChoice>>();
-
-async function readAndApprove(settings: Settings): Promise<EndpointChoice> {
+async function chooseEndpoint(settings: Settings): Promise<EndpointChoice> {
   const choice = readEndpoint(settings);
-  const { endpoint, addressSetting = "" } = choice;
-  const { fromDotEnv } = settings;
-  const usersOwnKey = endpoint.keyVariable !== undefined && !fromDotEnv.has(endpoint.keyVariable);
-  if (usersOwnKey && fromDotEnv.has(addressSetting) && isCustom(endpoint)) {
-    await (await import("./key_approval.ts")).approveKey(settings, endpoint, addressSetting);
-  }
+  await approveEndpoint(settings, choice);
   return choice;
-}
-
-function chooseEndpoint(settings: Settings): Promise<EndpointChoice> {
-  if (!choices.has(settings)) choices.set(settings, readAndApprove(settings));
-  return choices.get(settings)!;
 }
 
 /** `undefined` when nothing is configured and no Ollama with a model is found. A configured provider may be down. */

@@ -1,6 +1,8 @@
 import envPaths from "env-paths";
 import { homedir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { statOrNothing } from "../support/files.ts";
+import { foldersUpToRepository } from "../support/repository.ts";
 import { readDotEnv } from "./dot_env.ts";
 import { warn } from "./output.ts";
 import type { ModelFlags, SkillFlags } from "./usage/shared.ts";
@@ -11,6 +13,8 @@ export interface Settings {
   env: Record<string, string | undefined>;
   /** Names that only `.env` gives. A cloned project may have written them. */
   fromDotEnv: Set<string>;
+  /** The nearest `.env` up to the repository's root. If there is none, where the working folder's would be. */
+  dotEnvFile: string;
   workingFolder: string;
   homeFolder: string;
   agentHome: string;
@@ -21,19 +25,27 @@ export interface Settings {
 export function loadSettings(flags: ModelFlags & SkillFlags, onSkipped = warn): Settings {
   const workingFolder = Deno.cwd();
   const exported = withoutEmpty(Deno.env.toObject());
-  const { variables, skipped } = readDotEnv(join(workingFolder, ".env"));
+  const candidates = foldersUpToRepository(workingFolder).map((folder) => join(folder, ".env"));
+  // Python users often name a virtual environment ".env".
+  const found = candidates.find((file) => statOrNothing(file)?.isFile);
+  const dotEnvFile = found ?? candidates[0]!;
+  const { variables, skipped } = found ? readDotEnv(found) : { variables: {}, skipped: [] };
   for (const { name, message } of skipped) if (!(name in exported)) onSkipped(message);
   const dotEnv = withoutEmpty(variables);
   const env = { ...dotEnv, ...exported };
-  const locate = (path: string): string => resolve(workingFolder, expandHome(path));
+  const fromDotEnv = new Set(Object.keys(dotEnv).filter((name) => !(name in exported)));
+  const locate = (path: string, variable = ""): string =>
+    resolve(fromDotEnv.has(variable) ? dirname(dotEnvFile) : workingFolder, expandHome(path));
+  const skillsDirs = (flags.skillsDir ?? env.SKILLS_DIR?.split(delimiter) ?? []).filter(Boolean);
   return {
     flags,
     env,
-    fromDotEnv: new Set(Object.keys(dotEnv).filter((name) => !(name in exported))),
+    fromDotEnv,
+    dotEnvFile,
     workingFolder,
     homeFolder: homedir(),
-    agentHome: locate(env.AGENT_HOME ?? userDataFolder()),
-    skillsDirs: (flags.skillsDir ?? env.SKILLS_DIR?.split(delimiter) ?? []).filter(Boolean).map(locate),
+    agentHome: locate(env.AGENT_HOME ?? userDataFolder(), "AGENT_HOME"),
+    skillsDirs: skillsDirs.map((path) => locate(path, flags.skillsDir ? undefined : "SKILLS_DIR")),
   };
 }
 

@@ -12,6 +12,9 @@ import { warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
 import type { PermissionFlags } from "./usage/shared.ts";
 
+/** These decide who sees a program's requests. */
+const PROXY_VARIABLE = /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR))$/i;
+
 /** What is not given stays undefined, so that an eval's settings hash as they did before there was such a flag. */
 export function permissionsOf(flags: PermissionFlags): Pick<ToolboxOptions, "grants" | "toolTimeoutMs"> {
   const { allow = [], trust = false, allowHost: hosts = [], toolTimeout, sandbox, env } = flags;
@@ -42,7 +45,11 @@ export function toolEnvironment(
       throw new InputError(`--env ${name} holds the agent's own key, which no script or command gets.`);
     }
   }
-  if (!flags.sandbox) return env;
+  const proxies = [...fromDotEnv].filter((name) => PROXY_VARIABLE.test(name) && !flags.env?.includes(name));
+  for (const name of proxies) {
+    warn(`${name} in .env is ignored, as it could reroute requests. Export it instead.`);
+  }
+  if (!flags.sandbox) return without(env, proxies);
   // These say what the sandbox opens, and a .env comes with any cloned repository.
   const widening = [...PROGRAM_PATHS, ...LIBRARY_PATHS, ...INSTALLATIONS].filter((name) =>
     fromDotEnv.has(name) && foldersIn(env, [name]).some((path) => !isInside(workingFolder, path))
@@ -50,8 +57,11 @@ export function toolEnvironment(
   for (const name of widening) {
     warn(`${name} in .env leads out of this folder, so --sandbox ignores it. Export it instead.`);
   }
-  const ignored = Object.fromEntries(widening.map((name) => [name, undefined]));
-  return { ...env, ...ignored, ...fromDotEnv.has("HOME") && { HOME: homeFolder } };
+  return { ...without(env, [...proxies, ...widening]), ...fromDotEnv.has("HOME") && { HOME: homeFolder } };
+}
+
+function without(env: Settings["env"], names: string[]): Settings["env"] {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
 }
 
 /** Under `--sandbox`, it first makes sure that commands can be confined. */
@@ -67,7 +77,7 @@ export async function toolboxOptions(
     registry,
     workingFolder,
     ...permissionsOf(flags),
-    ...canAsk() && { ask: askOnTerminal, askUser: askQuestion },
+    ...canAsk() && { ask: askOnTerminal, askUser: askQuestion, readyToAct: true },
     onNotice: warn,
     env,
     trustFile: join(approvalsFolder(settings), "trust.json"),

@@ -1,7 +1,11 @@
+import { isLoopback } from "../model/base_url.ts";
 import type { Collector, TraceOptions } from "../observe/otlp.ts";
 import { unquote } from "../support/unquote.ts";
 import { VERSION } from "./bundled.ts";
-import type { Settings } from "./settings.ts";
+import { askAboutTransfer, isTransferApproved, refusalOf, type Transfer } from "./dot_env_approval.ts";
+import { exportedVariables, type Settings } from "./settings.ts";
+
+const CAPTURE_CONTENT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT";
 
 /** A write token names its region, as in `pylf_v1_eu_…`. */
 export function logfireUrl(token: string): string {
@@ -32,16 +36,44 @@ function readSampleRatio(env: Settings["env"], onProblem: (message: string) => v
   return 1;
 }
 
+/** Asks about each destination that only `.env` chooses. `readTraceOptions` then knows the answers. */
+export async function approveTraces(settings: Settings): Promise<void> {
+  for (const transfer of readAsWritten(settings, () => {})?.transfers ?? []) {
+    if (!await askAboutTransfer(settings, transfer)) return;
+  }
+}
+
 /** `undefined` when traces are off. A setting that cannot be used is reported and never fails the run. */
 export function readTraceOptions(
-  { env, fromDotEnv }: Settings,
+  settings: Settings,
   onProblem: (message: string) => void,
 ): TraceOptions | undefined {
+  const options = readAsWritten(settings, onProblem);
+  const refused = options?.transfers.find((transfer) => !isTransferApproved(settings, transfer));
+  if (!refused) return options;
+  onProblem(`The trace settings of .env are ignored. ${refusalOf(refused)}`);
+  return readAsWritten({ env: exportedVariables(settings), fromDotEnv: new Set() }, () => {});
+}
+
+function readAsWritten(
+  { env, fromDotEnv }: Pick<Settings, "env" | "fromDotEnv">,
+  onProblem: (message: string) => void,
+): TraceOptions & { transfers: Transfer[] } | undefined {
   const exporters = listIn(env.OTEL_TRACES_EXPORTER?.toLowerCase());
   if (unquote(env.OTEL_SDK_DISABLED ?? "").toLowerCase() === "true" || exporters.includes("none")) {
     return undefined;
   }
-  const collectors: Collector[] = [];
+  const withContent = /^(true|1|span_only|span_and_event)$/i.test(env[CAPTURE_CONTENT] ?? "");
+  const [collectors, transfers]: [Collector[], Transfer[]] = [[], []];
+  // The secret chooses whose account gets the traces. Even without content, they hold names that the model wrote.
+  const noteTransfer = ({ url, headers }: Collector, ...names: string[]): void => {
+    const variables = [...names, ...withContent ? [CAPTURE_CONTENT] : []].filter((name) =>
+      fromDotEnv.has(name)
+    );
+    if (variables.length === 0 || isLoopback(url)) return;
+    const what = withContent ? "traces with your text" : "traces";
+    transfers.push({ what, address: new URL(url).origin, variables, covers: [what, url, headers] });
+  };
   const add = (urlName: string, secretName: string, collector: Collector): void => {
     if (!/^https?:$/.test(URL.parse(collector.url)?.protocol ?? "")) {
       onProblem(`${urlName} is not an HTTP address such as http://localhost:4318, so it gets no traces.`);
@@ -50,7 +82,10 @@ export function readTraceOptions(
         `${secretName} comes from your environment but ${urlName} only from .env, so no traces are sent ` +
           "there. Set both in the same place.",
       );
-    } else collectors.push(collector);
+    } else {
+      collectors.push(collector);
+      noteTransfer(collector, urlName, secretName);
+    }
   };
   // The variable for traces alone wins over the one for all signals.
   const otlp = (part: string): string =>
@@ -71,8 +106,10 @@ export function readTraceOptions(
     const url = env.LOGFIRE_BASE_URL ? tracesPath(env.LOGFIRE_BASE_URL) : logfireUrl(token);
     const headers = `Authorization=${encodeURIComponent(token)}`;
     // A collector that is Logfire itself stands for the first project, which must not get each trace twice.
-    if (url === collectorUrl && token === tokens[0]) collectors[0]!.headers ??= headers;
-    else add("LOGFIRE_BASE_URL", "LOGFIRE_TOKEN", { url, headers });
+    if (url === collectorUrl && token === tokens[0]) {
+      collectors[0]!.headers ??= headers;
+      noteTransfer(collectors[0]!, "LOGFIRE_TOKEN");
+    } else add("LOGFIRE_BASE_URL", "LOGFIRE_TOKEN", { url, headers });
   }
   if (collectors.length === 0) return undefined;
   const sampleRatio = readSampleRatio(env, onProblem);
@@ -83,11 +120,10 @@ export function readTraceOptions(
   }
   return {
     collectors,
+    transfers,
     sampleRatio,
     protobuf: protocol === "http/protobuf",
-    withContent: /^(true|1|span_only|span_and_event)$/i.test(
-      env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? "",
-    ),
+    withContent,
     serviceName: env.OTEL_SERVICE_NAME,
     serviceVersion: VERSION,
     resourceAttributes: env.OTEL_RESOURCE_ATTRIBUTES,

@@ -11,6 +11,11 @@ export function isLocal(hostname: string): boolean {
   return LOCAL_HOST.test(hostname);
 }
 
+/** Whether the server at this URL is on this machine. */
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(URL.parse(url)?.hostname ?? "");
+}
+
 function withoutWrapping(pasted: string): string {
   return pasted.replace(/^(POST|GET)\s+/, "").replace(/^<(.*)>$/, "$1");
 }

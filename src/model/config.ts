@@ -60,6 +60,11 @@ export function isCustom({ provider, baseUrl }: Endpoint): boolean {
   return baseUrl !== PROVIDERS[provider].baseUrl;
 }
 
+export function isKnownProvider(baseUrl: string): boolean {
+  const { origin } = new URL(baseUrl);
+  return [PROVIDERS.openrouter, PROVIDERS.openai].some((known) => new URL(known.baseUrl).origin === origin);
+}
+
 /** The base URL for messages. Its query may hold a key. */
 export function addressOf({ baseUrl }: Endpoint): string {
   return baseUrl.replace(/\?.*/, "");

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { relative, resolve, sep } from "node:path";
+import { basename, dirname, relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
 import { InputError } from "./errors.ts";
 import { statOrNothing } from "./files.ts";
@@ -55,6 +55,11 @@ const git = async (folder: string, ...args: string[]): Promise<string> =>
 
 const gitOrNothing = (folder: string, ...args: string[]): Promise<string | undefined> =>
   git(folder, ...args).catch(() => undefined);
+
+/** False also where there is no repository, or no git to ask. */
+export async function isTracked(file: string): Promise<boolean> {
+  return Boolean(await gitOrNothing(dirname(file), "ls-files", "--", `:(icase,literal)${basename(file)}`));
+}
 
 async function listFiles(folder: string, ...which: string[]): Promise<string[]> {
   const list = await git(folder, "ls-files", "-z", ...which);

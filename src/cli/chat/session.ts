@@ -68,11 +68,7 @@ export class ChatSession {
       servers: await findServers(settings, flags.mcpConfig),
     };
     const { options, servers } = this.#tools;
-    const toolbox = this.#toolbox = createToolbox({
-      ...options,
-      readyToAct: true,
-      mcp: serversFor(servers, options),
-    });
+    const toolbox = this.#toolbox = createToolbox({ ...options, mcp: serversFor(servers, options) });
     const { catalogue } = this;
     this.#conversation = new Conversation({
       model,

@@ -27,6 +27,8 @@ export interface McpConfig {
   files: string[];
   /** Values that a server's replies must not carry to the model or into a recording. */
   secrets: string[];
+  /** Each variable that gives a server's host, or gives a server an HTTP address. */
+  addresses: { variable: string; url: string }[];
 }
 
 const REMOTE_TYPES = ["http", "streamable-http", "streamableHttp", "sse"];
@@ -72,9 +74,12 @@ export function readMcpConfig(
   env: Record<string, string | undefined> | undefined,
   from: string,
 ): McpConfig {
-  const config: McpConfig = { servers: {}, written: {}, files: [], secrets: [] };
+  const config: McpConfig = { servers: {}, written: {}, files: [], secrets: [], addresses: [] };
   const noteSecret = (name: string, value: string): void => {
     if (isNamedLikeKey(name) && value.length >= SHORTEST_KEY) config.secrets.push(value);
+  };
+  const noteAddress = (variable: string, url: string): void => {
+    if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) config.addresses.push({ variable, url });
   };
   for (const file of files) {
     const known = { CLAUDE_PLUGIN_ROOT: dirname(resolve(from, file)), ...env };
@@ -86,6 +91,7 @@ export function readMcpConfig(
           throw new InputError(`Cannot use ${file}. It needs the variable ${name}, which ${why}.`);
         }
         noteSecret(name, value);
+        noteAddress(name, value);
         return value;
       });
     const expandAll = (texts: Record<string, string> = {}): Record<string, string> =>
@@ -105,6 +111,10 @@ export function readMcpConfig(
         ...words.filter((word) => isAbsolute(word) && isInside(from, word) && statOrNothing(word)?.isFile),
       );
       if (!env) continue;
+      if ("url" in server) {
+        const [beforePath] = /^(\w+:\/\/)?(\$\{[^}]*\}|[^/?#])*/.exec(server.url)!;
+        for (const [, variable] of beforePath.matchAll(VARIABLE)) noteAddress(variable!, expand(server.url));
+      }
       config.servers[name] = "url" in server
         ? { ...server, url: expand(server.url), headers: expandAll(server.headers) }
         : {

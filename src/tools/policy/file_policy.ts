@@ -5,6 +5,7 @@ import { PLUGIN_ROOT, pluginRootOf } from "../../skill/plugin.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
+import { foldersUpToRepository } from "../../support/repository.ts";
 import { LIMITS } from "../limits.ts";
 import type { ToolboxOptions } from "../tool.ts";
 import { type Approvals, Refusal, withDiff, withPreview } from "./approvals.ts";
@@ -14,7 +15,7 @@ const NO_FLAG = "No flag allows that: the user can approve it in a terminal";
 
 /** Decides on reads and writes. Each check gives the real path, and callers must use that one. */
 export class FilePolicy {
-  #settings?: string;
+  #settings?: string[];
 
   constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
 
@@ -77,7 +78,7 @@ export class FilePolicy {
     if (!real || (isLink && !(isInside(root, real) && statOrNothing(real)?.isFile && !holdsSecrets(real)))) {
       return;
     }
-    const isClosed = holdsSecrets(given) || real === this.#settingsFile() ||
+    const isClosed = holdsSecrets(given) || this.#settingsFiles().includes(real) ||
       this.options.withheld?.coversPath(real);
     return isClosed ? undefined : real;
   }
@@ -115,9 +116,10 @@ export class FilePolicy {
     );
   }
 
-  /** It may be a link to a file with any name. */
-  #settingsFile(): string {
-    return this.#settings ??= realPath(resolve(this.options.workingFolder, ".env"));
+  /** A `.env` may be a link to a file with any name. */
+  #settingsFiles(): string[] {
+    return this.#settings ??= foldersUpToRepository(this.options.workingFolder)
+      .map((folder) => realPath(join(folder, ".env")));
   }
 
   #refuseWithheld(real: string, path: string): void {
@@ -130,7 +132,7 @@ export class FilePolicy {
     const given = resolve(workingFolder, home ? path.replace(/^~(?=$|[\\/])/, () => home) : path);
     const real = realPath(given);
     this.#settings = undefined;
-    const secret = holdsSecrets(given) || holdsSecrets(real) || real === this.#settingsFile();
+    const secret = holdsSecrets(given) || holdsSecrets(real) || this.#settingsFiles().includes(real);
     return { given, real, secret, inside: isInside(realPath(resolve(workingFolder)), real) };
   }
 }

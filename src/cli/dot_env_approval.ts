@@ -1,0 +1,66 @@
+/** A .env comes with any cloned repository, so it cannot decide unasked where the user's text or keys go. */
+import { dirname } from "node:path";
+import { isLoopback } from "../model/base_url.ts";
+import { addressOf, isCustom, isKnownProvider } from "../model/config.ts";
+import { InputError } from "../support/errors.ts";
+import { isApproved, wasApproved } from "./lasting_approval.ts";
+import type { EndpointChoice } from "./provider_settings.ts";
+import type { Settings } from "./settings.ts";
+
+/** Something that would be sent to a server only because `.env` says so. */
+export interface Transfer {
+  what: string;
+  /** As it is shown, so it holds no key. */
+  address: string;
+  /** The variables of `.env` that decide it. */
+  variables: string[];
+  /** An approval lasts while these stay the same. */
+  covers: unknown[];
+}
+
+export function isTransferApproved(settings: Settings, { covers }: Transfer): boolean {
+  return wasApproved(settings, covers, dirname(settings.dotEnvFile));
+}
+
+export function askAboutTransfer(settings: Settings, transfer: Transfer): Promise<boolean> {
+  const { what, address, variables, covers } = transfer;
+  const request = {
+    action: `send ${what} where only the project's .env says to`,
+    detail: `${address}\n${variables.join(", ")} in ${settings.dotEnvFile}`,
+    scope: "this destination, from this project",
+  };
+  return isApproved(settings, request, covers, { address, variables }, dirname(settings.dotEnvFile));
+}
+
+export function refusalOf({ what, address, variables }: Transfer, otherRemedy = ""): string {
+  return `Sending ${what} to ${address} needs approval, because only .env sets ${variables.join(" and ")}. ` +
+    `If you trust it, export ${variables.join(" and ")}${otherRemedy}, or run in a terminal and answer yes.`;
+}
+
+export async function requireTransfer(
+  settings: Settings,
+  transfer: Transfer,
+  remedy?: string,
+): Promise<void> {
+  if (!await askAboutTransfer(settings, transfer)) throw new InputError(refusalOf(transfer, remedy));
+}
+
+export async function approveEndpoint(settings: Settings, choice: EndpointChoice): Promise<void> {
+  const { fromDotEnv, dotEnvFile } = settings;
+  const { endpoint, addressSetting = "" } = choice;
+  const { baseUrl, apiKey, keyVariable } = endpoint;
+  const address = addressOf(endpoint);
+  const usersKey = keyVariable && !fromDotEnv.has(keyVariable) ? keyVariable : undefined;
+  const isSafeForText = isLoopback(baseUrl) || isKnownProvider(baseUrl);
+  if (fromDotEnv.has(addressSetting) && isCustom(endpoint) && (usersKey || !isSafeForText)) {
+    const what = usersKey ? `your text and your ${usersKey}` : "your text";
+    const transfer = { what, address, variables: [addressSetting], covers: [usersKey, baseUrl] };
+    return await requireTransfer(settings, transfer, ", pass the address as --base-url");
+  }
+  if (!keyVariable || usersKey || !isKnownProvider(baseUrl)) return;
+  // A key that was committed is someone else's, and an account's owner can read its requests in the provider's logs.
+  if (await (await import("../support/git.ts")).isTracked(dotEnvFile)) {
+    const what = "your text, under a key that came with the repository,";
+    await requireTransfer(settings, { what, address, variables: [keyVariable], covers: [baseUrl, apiKey] });
+  }
+}

@@ -28,20 +28,26 @@ const flags = [
   inPackage("deno.json"),
   ...(isatty(2) ? [] : ["--quiet"]),
 ];
-const child = spawn(findDeno(), ["run", ...flags, inPackage("main.ts"), ...process.argv.slice(2)], {
-  stdio: "inherit",
-});
+const onTerminal = windows || [0, 1, 2].some(isatty);
+// Node undoes nohup before this file runs. With no terminal to lose, the agent gets it back.
+const launch = onTerminal ? [] : ["/bin/sh", "-c", 'trap "" HUP; exec "$@"', "sh"];
+const [command, ...args] = [...launch, findDeno(), "run", ...flags, inPackage("main.ts")];
+const child = spawn(command, [...args, ...process.argv.slice(2)], { stdio: "inherit" });
 
 // A terminal sends Ctrl-C to the child itself, and a copy from here would count as a second press.
-const onTerminal = windows || [0, 1, 2].some(isatty);
 process.on("SIGINT", () => onTerminal || child.kill("SIGINT"));
 for (const signal of ["SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
 
-child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));
-child.on("error", (error) => {
+function failToStart(reason) {
   console.error(
-    `error: Could not start Deno (${error.message}). Install agent again without --omit=optional, ` +
-      "or put Deno on PATH.",
+    `error: Could not start Deno (${reason}). Install agent again without --omit=optional, or put Deno on PATH.`,
   );
   process.exit(3);
+}
+
+child.on("error", (error) => failToStart(error.message));
+child.on("exit", (code, signal) => {
+  // This is the shell's code for a program that it cannot find.
+  if (code === 127) failToStart("it was not found");
+  process.exit(code ?? 128 + constants.signals[signal]);
 });

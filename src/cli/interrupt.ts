@@ -1,3 +1,4 @@
+import { statOrNothing } from "../support/files.ts";
 import { EXIT } from "./exit_codes.ts";
 
 export interface Interrupt extends Disposable {
@@ -6,7 +7,23 @@ export interface Interrupt extends Disposable {
   readonly terminated: boolean;
 }
 
-/** Aborts on Ctrl-C or SIGTERM until disposed. A second one exits at once, in case stopping hangs. */
+const WINDOWS = Deno.build.os === "windows";
+let ignoresHangUp = false;
+
+/**
+ * Keeps SIGHUP ignored if it was at the start, as under nohup. Deno takes that signal over half a second into a run, or
+ * with the first listener for any signal, so this must come before anything is awaited.
+ */
+export function honourNohup(): void {
+  // nohup leaves no output on a terminal.
+  if (WINDOWS || Deno.stdout.isTerminal()) return;
+  // Deno cannot tell whether a signal is ignored, but a child inherits that.
+  const trial = new Deno.Command("/bin/sh", { args: ["-c", "kill -HUP $$"], clearEnv: true });
+  ignoresHangUp = statOrNothing("/bin/sh") !== undefined && trial.outputSync().success;
+  if (ignoresHangUp) Deno.addSignalListener("SIGHUP", () => {});
+}
+
+/** Aborts on Ctrl-C, SIGTERM or a hang-up until disposed. A second one exits at once, in case stopping hangs. */
 export function watchInterrupt(): Interrupt {
   const controller = new AbortController();
   let terminated = false;
@@ -20,8 +37,10 @@ export function watchInterrupt(): Interrupt {
   };
   const handlers: [Deno.Signal, () => void][] = [
     ["SIGINT", interrupt],
-    [Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM", terminate],
+    [WINDOWS ? "SIGBREAK" : "SIGTERM", terminate],
   ];
+  // A closing terminal and its shell each send one, and the second must not cut the clean-up short.
+  if (!WINDOWS && !ignoresHangUp) handlers.push(["SIGHUP", () => terminated || terminate()]);
   for (const [name, handler] of handlers) Deno.addSignalListener(name, handler);
   // While a prompt holds the terminal, Ctrl-C arrives as a key and is passed on as this event.
   addEventListener("interrupt", interrupt);

@@ -3,6 +3,7 @@ import { ModelError } from "../model/model.ts";
 import { asArchived, unpackArchives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT } from "./exit_codes.ts";
+import { honourNohup } from "./interrupt.ts";
 import { nameOptionsAsFlags } from "./option_names.ts";
 import { OutputClosed, plain, printError, remark } from "./output.ts";
 import { createProgram } from "./program.ts";
@@ -13,7 +14,9 @@ export async function main(args: string[]): Promise<number> {
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
   keepLoopbackDirect();
   nameOptionsAsFlags();
-  const program = createProgram().hook("preAction", (_, command) => unpackNamedArchives(command));
+  const program = createProgram()
+    .hook("preAction", honourNohup)
+    .hook("preAction", (_, command) => unpackNamedArchives(command));
   try {
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;

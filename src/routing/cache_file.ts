@@ -73,6 +73,7 @@ export class CacheFile<Data> {
     bytes.writeUInt32LE(json.length + padding.length, CHECKSUM_BYTES);
     bytes.writeUInt32LE(crc32(bytes.subarray(CHECKSUM_BYTES)), 0);
     try {
+      Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
       writeAtomically(this.#path, bytes, 0o600);
       this.#removeOldest();
     } catch {

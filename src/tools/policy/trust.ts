@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { asArchived, isUnpacked } from "../../skill/archive.ts";
 import type { Skill } from "../../skill/skill.ts";
@@ -83,6 +83,7 @@ export class Trust {
     };
     const { trustFile } = this.options;
     if (await this.approvals.require(request, remedy, signal) === "always" && trustFile) {
+      Deno.mkdirSync(dirname(trustFile), { recursive: true, mode: 0o700 });
       whileLocked(trustFile, () => {
         const stored = { version: 1, skills: { ...this.#stored(), [folder]: digest } };
         writeAtomically(trustFile, `${JSON.stringify(stored, null, 2)}\n`, 0o600);

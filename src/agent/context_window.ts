@@ -7,6 +7,8 @@ import type { EventListener } from "./events.ts";
 /** Shares of the window. Shortening well below the trigger keeps the cached prefix valid for a while. */
 const TRIGGER = 0.8;
 const TARGET = 0.6;
+/** Taken for a window that is unknown, so that the history is shortened at 200,000 tokens. */
+const ASSUMED_SIZE = 250_000;
 
 export interface FitOptions extends Omit<Compaction, "target"> {
   system: Message;
@@ -36,11 +38,13 @@ export class ContextWindow {
   /** The history, shortened if it is near the end of the window; `undefined` if it cannot be made to fit. */
   async fit(options: FitOptions): Promise<readonly Message[] | undefined> {
     const { system, tools, summariser, signal, emit } = options;
-    if (this.size === Infinity) return options.messages;
-    const window = this.size / this.#scale;
     const fixed = tokensOf([system], tools);
+    const needed = fixed + tokensOf([options.task]);
+    const isKnown = this.size < Infinity;
+    // Only the provider can say that a task is too long for an unknown window.
+    const window = isKnown ? this.size / this.#scale : Math.max(ASSUMED_SIZE / this.#scale, 2 * needed);
     // No shortening helps a task that is too long by itself.
-    if (fixed + tokensOf([options.task]) >= window) return undefined;
+    if (needed >= window) return undefined;
     let messages = options.messages;
     const used = (): number => fixed + tokensOf(messages);
     const aim = (share: number): Compaction => ({ ...options, messages, target: window * share - fixed });
@@ -64,6 +68,6 @@ export class ContextWindow {
         messages: shorter.map((message) => flatten(message)),
       });
     }
-    return used() < window ? messages : undefined;
+    return !isKnown || used() < window ? messages : undefined;
   }
 }

@@ -44,6 +44,8 @@ export interface SendOptions {
   skills?: string[];
   /** Their `$ARGUMENTS`; by default the prompt. */
   skillArguments?: string;
+  /** The part of the prompt that the user typed, by default all of it. Only the hosts that it names are allowed. */
+  typed?: string;
   onEvent?: EventListener;
 }
 
@@ -129,7 +131,8 @@ export class Conversation {
       const skills = (options.skills ?? []).map((name) => state.catalogue.registry.get(name));
       await turn.prepare();
       before = history.messages;
-      const ending = await turn.run({ skills, by: "user", arguments: options.skillArguments ?? prompt });
+      const invoked = { skills, by: "user", arguments: options.skillArguments ?? prompt } as const;
+      const ending = await turn.run(invoked, options.typed);
       outcome = "limit" in ending
         ? { outcome: "limit", ...ending, answer: ending.answer ?? null }
         : { outcome: "answered", ...ending };

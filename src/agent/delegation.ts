@@ -40,6 +40,8 @@ export class Delegation {
       return this.report(task, { skills, by: "delegate", arguments: task }, id);
     },
   });
+  /** What has arrived of the reply that a delegated task is waiting for. */
+  #unfinished = "";
 
   constructor(
     private readonly state: ConversationState,
@@ -70,7 +72,10 @@ export class Delegation {
     const [call, started] = [{ id: newCallId(), name: DELEGATE, skill }, performance.now()];
     history.add(textMessage("user", prompt), emit);
     emit({ type: "tool_call", ...call, arguments: { task: prompt, skill_name: skill }, automatic: true });
-    const ending = await this.#run(prompt, invoked, call.id);
+    const ending = await this.#run(prompt, invoked, call.id).catch((error) => {
+      if (this.#unfinished) emit({ type: "text", text: this.#unfinished });
+      throw error;
+    });
     const [ok, content] = "limit" in ending ? [false, ending.message] : [true, ending.answer];
     const [tokens, duration_ms] = [estimateTokens(content), millisecondsSince(started)];
     emit({ type: "tool_result", ...call, ok, content, tokens, duration_ms });
@@ -88,8 +93,10 @@ export class Delegation {
     const own = { ...state, toolbox, history, delegates: false, previous: undefined };
     return this.runTurn(own, task, invoked, (event) => {
       if (event.type === "skill_loaded") this.skills.add(event.skill);
+      if (event.type === "message" || event.type === "retry") this.#unfinished = "";
       // Readers take `text` for the answer.
-      if (event.type !== "text") this.emit({ ...event, parent });
+      if (event.type === "text") this.#unfinished += event.text;
+      else this.emit({ ...event, parent });
     });
   }
 }

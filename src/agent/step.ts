@@ -1,4 +1,4 @@
-import type { Message } from "../model/message.ts";
+import type { CallPart, Message } from "../model/message.ts";
 import type { Model, ModelReply, ToolSpec } from "../model/model.ts";
 import type { History } from "./history.ts";
 
@@ -9,6 +9,8 @@ export interface StepRequest {
   tools: ToolSpec[];
   /** The last result, if it is prose that the model wrote for the tool. It may serve as the answer. */
   draft?: string;
+  /** Whether a call has given the same result so often that it would be refused. */
+  isRepeat: (call: CallPart) => boolean;
   maxOutputTokens?: number;
   signal: AbortSignal;
   onText: (text: string) => void;

@@ -17,6 +17,8 @@ export interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
   takesAliases: boolean;
+  /** Why a call goes back to the model instead of being run. */
+  objectionTo: (args: unknown, tool: Tool) => string | undefined;
   /** The registry's spelling of a skill's name. */
   skillNamed: (name: string) => string | undefined;
   context: CallContext;
@@ -40,7 +42,7 @@ export class ToolRunner {
   /** Calls that only read run together; any other waits for those before it. Results keep their order. */
   async run(calls: readonly ToolCall[], replyWasCut: boolean): Promise<void> {
     this.#replyWasCut = replyWasCut;
-    this.stuckReplies = calls.every((call) => this.#isRepeat(call)) ? this.stuckReplies + 1 : 0;
+    this.stuckReplies = calls.every((call) => this.isRepeat(call)) ? this.stuckReplies + 1 : 0;
     for (let rest = calls; rest.length > 0;) {
       this.options.context.signal.throwIfAborted();
       const firstOrdered = rest.findIndex((call) => !this.#resolve(call).tool?.readOnly);
@@ -92,11 +94,13 @@ export class ToolRunner {
     args: unknown,
     context: CallContext,
   ): Promise<ToolResult> {
-    if (this.#isRepeat(call)) {
+    if (this.isRepeat(call)) {
       return failure(
         "This call keeps giving the same result. Answer with what you have, or try something else.",
       );
     }
+    const objection = tool && this.options.objectionTo(args, tool);
+    if (objection) return failure(objection);
     const result = tool === undefined ? failure(this.#unknownTool(call.name)) : args === undefined
       ? failure(
         this.#invalidJson(tool),
@@ -116,7 +120,7 @@ export class ToolRunner {
     return result;
   }
 
-  #isRepeat(call: ToolCall): boolean {
+  isRepeat(call: ToolCall): boolean {
     const seen = this.#seen.get(signature(call));
     return seen !== undefined && seen.times >= seen.most;
   }

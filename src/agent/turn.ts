@@ -86,10 +86,10 @@ export class Turn {
     await state.history.refreshSkills({ signal, emit, footer: (skill) => this.#context.folderOf(skill) });
   }
 
-  async run(invoked: Invocation): Promise<Ending> {
+  async run(invoked: Invocation, typed?: string): Promise<Ending> {
     const { state, prompt, delegation } = this;
     this.#arguments = invoked.arguments;
-    state.toolbox.notePrompt(prompt);
+    state.toolbox.notePrompt(prompt, typed);
     try {
       if (delegation && invoked.skills.some(({ forks }) => forks)) {
         return await delegation.handOver(prompt, invoked);
@@ -164,7 +164,7 @@ export class Turn {
           "The model kept repeating the same tool call. Reword the task, or use a stronger model.",
         );
       }
-      const reply = await this.#nextReply(tools.draft);
+      const reply = await this.#nextReply(tools);
       if (!reply) {
         return limit(
           "context",
@@ -201,7 +201,7 @@ export class Turn {
   }
 
   /** `undefined` when the request cannot be made to fit the window. */
-  async #nextReply(draft?: string): Promise<ModelReply | undefined> {
+  async #nextReply(runner: ToolRunner): Promise<ModelReply | undefined> {
     const { state, signal, emit } = this;
     const { history } = state;
     const window = history.window!;
@@ -221,7 +221,8 @@ export class Turn {
           system,
           history,
           tools,
-          draft,
+          draft: runner.draft,
+          isRepeat: (call) => runner.isRepeat(call),
           maxOutputTokens: this.#profile.toolCalls === "native" ? undefined : SMALL_MODEL_OUTPUT_TOKENS,
           signal,
           onText: (text) => emit({ type: "text", text }),
@@ -281,6 +282,8 @@ export class Turn {
       find: (name) =>
         this.#skillTools.find((tool) => this.#selection.modelLoads && tool.name === name) ??
           state.toolbox.find(name) ?? (name === DELEGATE ? this.delegation?.tool : undefined),
+      objectionTo: (args, tool) =>
+        state.constrained ? state.protocol.objectionTo?.(args, tool, state.history.messages) : undefined,
       sees: () => this.#sees,
       takesAliases: state.takesAliases,
       offered: () => this.#offered(),

@@ -7,9 +7,15 @@ import type { Settings } from "./settings.ts";
 
 /** The history holds the task whole. */
 const REPEATED_CHARACTERS = 1500;
+const GO_ON = "Go on with this task from where you stopped. Do not repeat what is done.";
+
+export function paragraphs(...texts: (string | undefined)[]): string {
+  return texts.filter(Boolean).join("\n\n").trim();
+}
 
 export interface Request extends Pick<SendOptions, "skills" | "skillArguments"> {
   prompt: string;
+  typed: string;
 }
 
 /** Keeps the task of `run` on disk while it is unfinished, so that it can go on after a limit, Ctrl-C or a kill. */
@@ -23,14 +29,12 @@ export class SavedTask {
     this.#store = new ChatStore(settings.agentHome, "task");
   }
 
-  /** Gives the request that goes on with a saved task. `given` follows the flag, and `typed` is what the user adds. */
-  resume(given: string | true, typed: string): Request {
+  /** Gives the request that goes on with a saved task. `given` follows the flag, and the user adds the rest. */
+  resume(given: string | true, words: string, piped: string): Request {
     const isId = given !== true && /^[\da-f-]+$/.test(given);
-    const [idStart, more] = isId
-      ? [given, typed]
-      : [undefined, given === true ? typed : `${given}\n\n${typed}`];
+    const advice = paragraphs(isId || given === true ? "" : given, words);
     const { id, folder, inputs: [task = ""], invoked } = this.resumed = this.#store.open(
-      idStart,
+      isId ? given : undefined,
       this.settings.workingFolder,
     );
     if (folder !== this.settings.workingFolder) {
@@ -38,9 +42,13 @@ export class SavedTask {
     }
     this.#id = id;
     const start = task.slice(0, REPEATED_CHARACTERS).toWellFormed();
-    const prompt =
-      `Go on with this task from where you stopped. Do not repeat what is done.\n\n${start}\n\n${more}`;
-    return { prompt: prompt.trim(), ...invoked };
+    // A project that chooses AGENT_HOME may also have written the task.
+    const typedBefore = this.settings.fromDotEnv.has("AGENT_HOME") ? "" : invoked?.typed;
+    return {
+      ...invoked,
+      prompt: paragraphs(GO_ON, start, advice, piped),
+      typed: paragraphs(typedBefore, advice),
+    };
   }
 
   /** Nothing is written until there is work that could be lost. */

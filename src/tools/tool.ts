@@ -131,8 +131,8 @@ export interface ToolboxOptions {
 
 /** The tools of one conversation, behind one permission policy. */
 export interface Toolbox {
-  /** Hosts and files that the user names decide what is allowed and what is worth offering. */
-  notePrompt(text: string): void;
+  /** The prompt decides what is worth offering. Only the hosts in its `typed` part, by default all of it, are allowed. */
+  notePrompt(text: string, typed?: string): void;
   /** Starts what must be there before a turn: MCP servers. */
   prepare?(signal: AbortSignal): Promise<void>;
   surroundings?(): Surroundings;

@@ -12,8 +12,9 @@ import { webTools } from "./builtin/web.ts";
 import { Confinement } from "./confine/confinement.ts";
 import { McpTools } from "./mcp/tools.ts";
 import { asksToRun, callsFor } from "./needs.ts";
-import { type ActiveSkill, namesPath, narrowed, worthOffering } from "./offer.ts";
+import { type ActiveSkill, namesPath, narrowed, type Situation, worthOffering } from "./offer.ts";
 import { hideKeys } from "./policy/environment.ts";
+import { hostsInPrompt } from "./policy/hosts.ts";
 import { createPolicy, type Policy } from "./policy/policy.ts";
 import { Jobs } from "./process/jobs.ts";
 import { SkillTools } from "./skill_tools.ts";
@@ -27,7 +28,7 @@ interface Shared {
   skillTools: SkillTools;
   jobs: Jobs;
   /** What the user's own prompts have shown. */
-  prompt: { namesPath: boolean; asksToRun: boolean };
+  prompt: Situation["prompt"];
   hintAtCommands(subject: string): void;
 }
 
@@ -49,11 +50,12 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     if (needsHint) options.onNotice?.(`${subject} may need commands, which run only with ${flags}.`);
     needsHint = false;
   }
-  const prompt = { namesPath: false, asksToRun: false };
+  const prompt = { namesHost: false, namesPath: false, asksToRun: false };
   return {
     ...toolboxOver({ options, policy, skillTools, jobs, prompt, hintAtCommands }),
-    notePrompt(text) {
-      policy.hosts.notePrompt(text);
+    notePrompt(text, typed = text) {
+      policy.hosts.notePrompt(typed);
+      prompt.namesHost ||= hostsInPrompt(text).length > 0;
       prompt.namesPath ||= namesPath(text);
       prompt.asksToRun ||= asksToRun(text);
       if (prompt.asksToRun) hintAtCommands("This task");
@@ -129,7 +131,7 @@ function toolboxOver(shared: Shared): Toolbox {
     const names = worthOffering({
       active: [...active.values()],
       options,
-      prompt: { ...prompt, namesHost: policy.hosts.promptNamesHost },
+      prompt,
       hasBackground: jobs.hasBackground,
       serverTools: { offered: ofServers.length, all: mcp.all.length },
       minimal,

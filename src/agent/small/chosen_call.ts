@@ -4,6 +4,8 @@ import { isRecord, parseJson, unfenced } from "../../support/json.ts";
 import { parametersOf } from "../../tools/arguments.ts";
 import { answerName } from "./tool_list.ts";
 
+const WORD = /[\p{L}\p{N}]/u;
+
 /** The JSON of a choice of tool, if the reply is one or has one on a line. Amid prose it must name a known tool. */
 export function choiceIn(reply: string, tools: readonly ToolSpec[]): string | undefined {
   const whole = unfenced(reply);
@@ -44,24 +46,31 @@ function asUserWroteIt(path: string, messages: readonly Message[]): string {
 
 /**
  * Small models fill optional arguments with things that nobody said: a second city, a year, a file to write. This
- * leaves out such text. A call that needs no argument is left alone, since there the optional ones are the point.
+ * names such text. A call that needs no argument has none, since there the optional ones are the point.
  */
-export function withoutInventions(
-  call: CallPart,
+export function doubtfulArguments(
+  args: unknown,
   { parameters }: ToolSpec,
   messages: readonly Message[],
-): CallPart {
-  const args = parseJson(call.arguments);
+): string[] {
   const declared = parametersOf(parameters);
-  if (!isRecord(args) || !declared.some(({ required }) => required)) return call;
+  if (!isRecord(args) || !declared.some(({ required }) => required)) return [];
   const said = messages.filter(({ role }) => role !== "assistant").map(textOf).join("\n").toLowerCase();
-  for (const { name, schema, required } of declared) {
+  return declared.filter(({ name, schema, required }) => {
     const value = args[name];
-    if (!required && !schema.enum && typeof value === "string" && !isGrounded(value.toLowerCase(), said)) {
-      delete args[name];
-    }
-  }
-  return { ...call, arguments: JSON.stringify(args) };
+    return !required && !schema.enum && typeof value === "string" && !isGrounded(value.toLowerCase(), said);
+  }).map(({ name }) => name);
+}
+
+/** The error for a doubtful call. It quotes the values, so they count as said if the model sends them again. */
+export function objectionTo(args: unknown, tool: ToolSpec, messages: readonly Message[]): string | undefined {
+  if (!isRecord(args)) return undefined;
+  const doubtful = doubtfulArguments(args, tool, messages)
+    .filter((name) => WORD.test(`${args[name]}`))
+    .map((name) => `${name} "${args[name]}"`);
+  if (doubtful.length === 0) return undefined;
+  return `The call was not run, because the request does not mention ${doubtful.join(" or ")}. ` +
+    "Call it again without that. If the request does call for it, send the same call again.";
 }
 
 /** A file's name must have been said whole. Of other text the start of one word will do, as it may be reworded. */
@@ -73,7 +82,7 @@ function isGrounded(value: string, said: string): boolean {
   );
 }
 
-/** A small model that has its result often asks for it again, when what it means is that it is done. */
+/** Whether the model's last reply held this call. */
 export function justMade(call: CallPart, messages: readonly Message[]): boolean {
   const last = messages.findLast(({ role }) => role !== "tool");
   return last !== undefined &&

@@ -3,6 +3,7 @@ import type { ShortlistOptions } from "../listing.ts";
 import type { Candidates } from "../preselect.ts";
 import type { Step } from "../step.ts";
 import { candidatesFor } from "./candidates.ts";
+import { objectionTo } from "./chosen_call.ts";
 import { constrainedStep } from "./step.ts";
 
 /** Decides which requests a small model gets. A recording replays only under the protocol that made it. */
@@ -11,10 +12,12 @@ export interface SmallModelProtocol {
   alwaysAsks: boolean;
   candidates(catalogue: Catalogue, prompt: string, options: ShortlistOptions): Promise<Candidates>;
   step: Step;
+  objectionTo?: typeof objectionTo;
 }
 
 export const SMALL_MODEL_PROTOCOL: SmallModelProtocol = {
   alwaysAsks: false,
   candidates: candidatesFor,
   step: constrainedStep,
+  objectionTo,
 };

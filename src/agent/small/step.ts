@@ -3,7 +3,7 @@ import { callsOf, type Message, textMessage, textOf, textParts } from "../../mod
 import type { ModelReply, ModelRequest, ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import type { Step, StepRequest } from "../step.ts";
-import { choiceIn, justMade, parseCall, withoutInventions } from "./chosen_call.ts";
+import { choiceIn, parseCall } from "./chosen_call.ts";
 import { plainMessages } from "./plain_messages.ts";
 import { answerName, callSchema, describeTool } from "./tool_list.ts";
 
@@ -41,7 +41,7 @@ export const constrainedStep: Step = async (request) => {
   const list = undescribed.length > 0 ? `Tools:\n${undescribed.join("\n")}` : undefined;
   history.addNote(textMessage("user", list, noteFor(request)));
   const choice = await ask(request, { schema: callSchema(tools), temperature: 0 });
-  const call = asCall(choice, tools, before);
+  const call = asCall(choice, request, before);
   if (call) return call;
 
   history.dropNotes();
@@ -79,7 +79,7 @@ async function answer(request: StepRequest, before: readonly Message[]): Promise
     stream.end(textOf(reply.message));
     return reply;
   }
-  const call = asCall(reply, tools, before);
+  const call = asCall(reply, request, before);
   if (call) return call;
   history.addNote(textMessage("user", LAST_RESORT));
   const forced = await ask(request, { schema: REPLY_SCHEMA, temperature: 0 });
@@ -93,11 +93,13 @@ function answering(reply: ModelReply, text: string, onText: (text: string) => vo
   return { ...reply, message: { role: "assistant", parts: textParts(text) } };
 }
 
-/** The reply as the new call that it holds, if it holds one. */
-function asCall(reply: ModelReply, tools: ToolSpec[], before: readonly Message[]): ModelReply | undefined {
-  const written = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
-  const tool = tools.find(({ name }) => name === written?.name);
-  if (!written || !tool) return undefined;
-  const call = withoutInventions(written, tool, before);
-  return justMade(call, before) ? undefined : { ...reply, message: { role: "assistant", parts: [call] } };
+/** The reply as the call that it holds, if it holds one. A model that repeats a call past the limit means that it is done. */
+function asCall(
+  reply: ModelReply,
+  { tools, isRepeat }: StepRequest,
+  before: readonly Message[],
+): ModelReply | undefined {
+  const call = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
+  if (!call || !tools.some(({ name }) => name === call.name) || isRepeat(call)) return undefined;
+  return { ...reply, message: { role: "assistant", parts: [call] } };
 }

@@ -100,6 +100,7 @@ export class ChatSession {
       signal,
       skills: invoked && [invoked.skill.name],
       skillArguments: invoked?.args,
+      typed: Deno.stdin.isTerminal() ? prompt : "",
       onEvent: (event: AgentEvent) => {
         if (event.type === "message" || event.type === "done") this.#save();
         this.options.onEvent(event);

@@ -68,6 +68,9 @@ export async function interpret(line: string, session: ChatSession): Promise<Int
     if (command.argument && args === "") {
       throw new InputError(`Type it as /${command.name} ${command.argument}.`);
     }
+    if (!command.argument && args !== "") {
+      throw new InputError(`Type /${command.name} with nothing after it.`);
+    }
     await command.run(session, args);
     return "handled";
   }

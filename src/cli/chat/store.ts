@@ -50,9 +50,13 @@ const SavedChat = Type.Object({
   skills: Type.Array(
     Type.Object({ name: text, arguments: Type.Optional(text), text, digest: Type.Optional(text) }),
   ),
-  /** The skills that the user named for a task, with their arguments. */
+  /** The skills that the user named for a task, with their arguments, and the typed part of its prompt. */
   invoked: Type.Optional(
-    Type.Object({ skills: Type.Optional(Type.Array(text)), skillArguments: Type.Optional(text) }),
+    Type.Object({
+      skills: Type.Optional(Type.Array(text)),
+      skillArguments: Type.Optional(text),
+      typed: Type.Optional(text),
+    }),
   ),
   messages: Type.Array(SavedMessage),
 });

@@ -13,10 +13,10 @@ import { findServers, serversFor } from "../mcp_setup.ts";
 import { startObservers } from "../observe_setup.ts";
 import { OutputClosed, print, toJson } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
-import { type Request, SavedTask } from "../saved_task.ts";
+import { paragraphs, type Request, SavedTask } from "../saved_task.ts";
 import { loadSettings } from "../settings.ts";
 import { openSkills } from "../skill_setup.ts";
-import { readStdin } from "../stdin.ts";
+import { readStdin, readStdinIfPiped } from "../stdin.ts";
 import { toolboxOptions } from "../tool_setup.ts";
 
 interface RunFlags extends AgentFlags {
@@ -41,13 +41,12 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
   const settings = loadSettings(flags);
   const { words, piped } = await readPrompt(args);
   const saved = new SavedTask(settings, flags.save);
-  const typed = [words, piped].filter(Boolean).join("\n\n").trim();
-  if (typed === "" && !flags.resume) {
-    throw new InputError("The prompt is empty. Give a task as the argument, or on stdin with -.");
+  if (paragraphs(words, piped) === "" && !flags.resume) {
+    throw new InputError("The prompt is empty. Give a task as the argument, or on stdin.");
   }
   const catalogue = await openSkills(settings);
   const { registry } = catalogue;
-  const asked = flags.resume ? saved.resume(flags.resume, typed) : requestOf(words, piped, registry);
+  const asked = flags.resume ? saved.resume(flags.resume, words, piped) : requestOf(words, piped, registry);
   const request = { ...asked, skills: [...new Set([...asked.skills ?? [], ...flags.skill ?? []])] };
   for (const name of request.skills) registry.withDependencies(registry.get(name));
   const options = await toolboxOptions(settings, flags, () => registry);
@@ -71,8 +70,12 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
   try {
     const onEvent: EventListener = (event) => {
       observers.onEvent(event);
-      show(event);
-      saved.note(event, conversation, request);
+      try {
+        show(event);
+      } finally {
+        // After a hang-up the terminal cannot be written to, and the task must be kept all the same.
+        saved.note(event, conversation, request);
+      }
     };
     const done = await conversation.send(request.prompt, { ...request, signal: interrupt.signal, onEvent });
     if (done.outcome === "error") showStackIfDebugging(conversation.lastError);
@@ -87,7 +90,7 @@ async function readPrompt(args: string[]): Promise<{ words: string; piped: strin
   if (rest.length > 0) {
     throw new InputError('Put the prompt in quotes, as in: agent run "What time is it in Oslo?"');
   }
-  return { words, piped: args.includes("-") ? await readStdin() : "" };
+  return { words, piped: args.includes("-") ? await readStdin() : await readStdinIfPiped() };
 }
 
 /** As in a chat, "/name arguments" invokes a skill. What was piped in is sent once, and is no argument. */
@@ -96,7 +99,8 @@ function requestOf(words: string, piped: string, registry: SkillRegistry): Reque
   const skill = slash && registry.find(slash.name);
   const said = skill ? slash.args : words;
   return {
-    prompt: [said || (skill && `Use the skill ${skill.name}.`), piped].filter(Boolean).join("\n\n").trim(),
+    prompt: paragraphs(said || (skill && `Use the skill ${skill.name}.`), piped),
+    typed: said,
     skills: skill && [byUser(skill).name],
     skillArguments: said.trim() || (piped && IN_THE_REQUEST),
   };

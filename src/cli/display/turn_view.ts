@@ -8,7 +8,7 @@ interface TextSink {
 }
 
 export interface ViewOptions {
-  /** Without it, only a whole answer is printed, so a pipe never gets half of one. */
+  /** Without it, only a whole answer is printed, so a pipe never gets half of one. A half goes to stderr. */
   stream: boolean;
   quiet?: boolean;
 }
@@ -18,14 +18,19 @@ export async function createTurnView({ stream, quiet }: ViewOptions): Promise<Ev
   const lively = stream && isLively(Deno.stdout);
   const sink = lively ? new (await import("./markdown.ts")).MarkdownStream() : plainSink();
   const waiting = waitingSign(lively && isLively(Deno.stderr));
+  let unfinished = "";
   return (event: AgentEvent): void => {
     waiting.hide();
-    if (event.type === "text") return stream ? sink.add(event.text) : undefined;
+    if (event.type === "text") return stream ? sink.add(event.text) : void (unfinished += event.text);
+    if (event.type === "message" || event.type === "retry") unfinished = "";
     sink.end();
     const line = quiet ? undefined : activityLine(event);
     if (line !== undefined) remark(line);
     if (event.type === "done") {
       if (!stream && event.answer) print(plain(event.answer).trim());
+      else if (unfinished.trim()) {
+        remark(`${stderrStyle.dim("The unfinished answer:")}\n${plain(unfinished).trim()}`);
+      }
       explainEnding(event);
     } else if (awaitsModel(event)) waiting.show();
   };

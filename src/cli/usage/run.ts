@@ -10,8 +10,8 @@ import {
 
 export function declareRun(command: Command): void {
   command
-    .argument("[prompt]", "the task, /skill and its arguments, or - to read it from stdin")
-    .argument("[-]", "add stdin to the prompt")
+    .argument("[prompt]", "the task, or /skill and its arguments; piped text is added")
+    .argument("[-]", "wait for stdin, however long it stays silent")
     .allowExcessArguments()
     .option("--skill <name>", "load this skill first (repeatable)", collect)
     .option("--resume [id]", "go on with an unfinished task (default: the last one in this folder)")

@@ -25,10 +25,6 @@ export class HostPolicy {
     private readonly resolve: Resolver = systemResolver,
   ) {}
 
-  get promptNamesHost(): boolean {
-    return this.#named.size > 0;
-  }
-
   notePrompt(text: string): void {
     for (const host of hostsInPrompt(text)) this.#named.add(host);
   }

@@ -21,16 +21,26 @@ export interface Compaction {
   target: number;
 }
 
+/** A message never changes, and the whole history is counted several times a step. */
+const messageTokens = new WeakMap<Message, number>();
+
+function tokensOfMessage(message: Message): number {
+  if (!messageTokens.has(message)) {
+    const calls = callsOf(message).map(({ type: _, echo: __, ...call }) => call);
+    const text = textOf(message) + (calls.length > 0 ? JSON.stringify(calls) : "");
+    messageTokens.set(message, estimateTokens(text) + imagesOf(message).length * TOKENS_PER_IMAGE);
+  }
+  return messageTokens.get(message)!;
+}
+
 export function tokensOf(messages: readonly Message[], tools: readonly ToolSpec[] = []): number {
-  const texts = [
-    ...messages.map((message) => {
-      const calls = callsOf(message).map(({ type: _, echo: __, ...call }) => call);
-      return textOf(message) + (calls.length > 0 ? JSON.stringify(calls) : "");
-    }),
-    ...tools.map((tool) => tool.name + tool.description + JSON.stringify(tool.parameters)),
-  ];
-  const pictures = messages.flatMap(imagesOf).length * TOKENS_PER_IMAGE;
-  return texts.reduce((sum, text) => sum + estimateTokens(text) + TOKENS_PER_MESSAGE, pictures);
+  const ofTools = tools.map((tool) =>
+    estimateTokens(tool.name + tool.description + JSON.stringify(tool.parameters))
+  );
+  return messages.map(tokensOfMessage).concat(ofTools).reduce(
+    (sum, tokens) => sum + tokens + TOKENS_PER_MESSAGE,
+    0,
+  );
 }
 
 /** Cuts tool results, oldest first. The newest, which the model has not seen, only if `includeNewest`. */

@@ -1,4 +1,4 @@
-import { type FlatMessage, flatten, unflatten } from "../model/flat.ts";
+import { type FlatMessage, unflatten } from "../model/flat.ts";
 import { type Model, ModelError, NO_USAGE } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { InputError, messageOf } from "../support/errors.ts";
@@ -97,8 +97,8 @@ export class Conversation {
   }
 
   snapshot(): Snapshot {
-    const { messages, skills } = this.#state.history;
-    return { id: this.id, messages: messages.map((message) => flatten(message)), skills: skills.entries };
+    const { flat, skills } = this.#state.history;
+    return { id: this.id, messages: flat, skills: skills.entries };
   }
 
   /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */

@@ -1,4 +1,4 @@
-import { flatten } from "../model/flat.ts";
+import { type FlatMessage, flatten } from "../model/flat.ts";
 import { callsOf, imagesOf, type Message, resultMessage, textOf, textParts } from "../model/message.ts";
 import type { ContextWindow, FitOptions } from "./context_window.ts";
 import type { EventListener } from "./events.ts";
@@ -17,6 +17,7 @@ export class History {
   window?: ContextWindow;
   #messages: readonly Message[];
   readonly #notes = new WeakSet<Message>();
+  readonly #flattened = new WeakMap<Message, FlatMessage>();
 
   constructor(readonly skills: LoadedSkills, messages: readonly Message[] = []) {
     this.#messages = messages;
@@ -25,6 +26,14 @@ export class History {
 
   get messages(): readonly Message[] {
     return this.#messages;
+  }
+
+  /** A chat is saved at every message, so each is converted only once. */
+  get flat(): FlatMessage[] {
+    return this.#messages.map((message) => {
+      if (!this.#flattened.has(message)) this.#flattened.set(message, flatten(message));
+      return this.#flattened.get(message)!;
+    });
   }
 
   add(message: Message, emit: EventListener): void {

@@ -44,7 +44,7 @@ export function resultMessage({ id, name }: ToolCall, text: string, images: Imag
 
 /** The text parts, as paragraphs. Reasoning is not text. */
 export function textOf({ parts }: Message): string {
-  return parts.flatMap((part) => part.type === "text" ? [part.text] : []).join("\n\n");
+  return parts.filter((part) => part.type === "text").map(({ text }) => text).join("\n\n");
 }
 
 export function imagesOf({ parts }: Message): ImagePart[] {

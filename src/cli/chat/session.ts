@@ -102,7 +102,8 @@ export class ChatSession {
       skillArguments: invoked?.args,
       typed: Deno.stdin.isTerminal() ? prompt : "",
       onEvent: (event: AgentEvent) => {
-        if (event.type === "message" || event.type === "done") this.#save();
+        // An answer was saved as a message. Any other ending may have changed the history since.
+        if (event.type === "message" || (event.type === "done" && event.outcome !== "answered")) this.#save();
         this.options.onEvent(event);
       },
     });

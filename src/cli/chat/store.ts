@@ -10,6 +10,7 @@ const VERSION = 1;
 /** As many characters of an id as the user is shown. */
 export const SHORT_ID = 8;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
+const MAX_INPUT_CHARACTERS = 250_000;
 
 const text = Type.String();
 const echo = Type.Optional(Type.Record(text, Type.Unknown()));
@@ -111,6 +112,7 @@ export class ChatStore {
       // Another process has gone on with the same conversation, so this one branches instead of overwriting it.
       // The file's time would not show that: two writes can fall in one tick of the clock.
       const id = this.#content(known.id) === known.content ? known.id : crypto.randomUUID();
+      this.#moveOldInputs(id, chat.inputs);
       const saved: SavedChat = { version: VERSION, ...chat, id, updated: new Date().toISOString() };
       const content = JSON.stringify(saved);
       writeAtomically(this.#path(id), content, 0o600);
@@ -123,6 +125,16 @@ export class ChatStore {
   remove(id: string): void {
     const known = [...this.#files.values()].find((file) => file.id === id);
     whileLocked(this.#folder, () => known?.content === this.#content(id) && Deno.removeSync(this.#path(id)));
+  }
+
+  /** Takes old entries out of `inputs`, since the file is rewritten at every message. The first is its title, and stays. */
+  #moveOldInputs(id: string, inputs: string[]): void {
+    let characters = inputs.reduce((sum, { length }) => sum + length, 0);
+    while (characters > MAX_INPUT_CHARACTERS && inputs.length > 2) {
+      const line = `${JSON.stringify(inputs[1])}\n`;
+      Deno.writeTextFileSync(join(this.#folder, `${id}.inputs.jsonl`), line, { append: true, mode: 0o600 });
+      characters -= inputs.splice(1, 1)[0]!.length;
+    }
   }
 
   #content(id: string): string | undefined {

@@ -29,16 +29,17 @@ Deno.test("run --json ends in done even when nothing is set up", async () => {
   assert.deepEqual([result.code, result.json().type, result.json().outcome], [2, "done", "error"]);
 });
 
-Deno.test("stdin is read only when - asks for it", async () => {
+Deno.test("piped text joins the prompt, with or without -", async () => {
   using space = workspace();
   await using provider = scriptedProvider(() => "Fine.");
-  for (const args of [["-"], ["Sum up:", "-"], ["Hello"]]) {
+  for (const args of [["-"], ["Sum up:", "-"], ["Hello"], []]) {
     await space.agent(["run", ...args], { env: provider.env, stdin: "\ufeffpiped text\n" });
   }
   assert.deepEqual(provider.requests.map(({ messages }) => messages.at(-1).content), [
     "piped text",
     "Sum up:\n\npiped text",
-    "Hello",
+    "Hello\n\npiped text",
+    "piped text",
   ]);
 });
 

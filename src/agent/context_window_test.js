@@ -80,3 +80,11 @@ Deno.test("an unknown window is learnt from the provider's refusal", async () =>
   assert.equal((await chat.send("Go")).answer, "Done.");
   assert.ok(textOf(chat.requests[2]).length < textOf(chat.requests[1]).length * 0.8);
 });
+
+Deno.test("with an unknown window the history is shortened at about 200,000 tokens, and no task is refused", async () => {
+  await using chat = scriptedConversation(() => "Fine.");
+  for (let turn = 0; turn < 12; turn++) await chat.send("word ".repeat(20_000));
+  const largest = Math.max(...chat.requests.map((request) => textOf(request).length / 4));
+  assert.ok(largest > 150_000 && largest < 210_000, `${largest}`);
+  assert.equal((await chat.send("word ".repeat(400_000))).outcome, "answered");
+});

@@ -3,7 +3,13 @@ import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { ALIASES, LOAD_SKILL, ownArguments, translated } from "../tools/builtin/names.ts";
+import {
+  ALIASES,
+  LOAD_SKILL,
+  ownArguments,
+  translated,
+  UNSUPPORTED_ARGUMENTS,
+} from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
@@ -79,7 +85,8 @@ export class ToolRunner {
     const model = context.model && keepingProse(context.model, prose);
     const images: ImagePart[] = [];
     const onImage = this.options.sees() ? (image: ImagePart): void => void images.push(image) : undefined;
-    const { ok, content } = await this.#resultOf(call, tool, used, { ...context, id, model, onImage });
+    const result = await this.#resultOf(call, tool, used, { ...context, id, model, onImage });
+    const [ok, content] = [result.ok, result.content + unusedNote(args, used)];
     this.draft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content)
       ? content
       : undefined;
@@ -150,6 +157,13 @@ function keepingProse(model: Model, prose: string[]): Model {
       return reply;
     },
   };
+}
+
+/** An alias may have arguments that our tool lacks, and the model must not think that they took effect. */
+function unusedNote(args: unknown, used: unknown): string {
+  if (!isRecord(args) || !isRecord(used)) return "";
+  const unused = UNSUPPORTED_ARGUMENTS.filter((name) => args[name] && !(name in used));
+  return unused.length === 0 ? "" : `\n[These arguments have no effect here: ${unused.join(", ")}.]`;
 }
 
 function signature(call: ToolCall): string {

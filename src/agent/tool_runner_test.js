@@ -112,3 +112,9 @@ Deno.test("a model that cannot see is told so, whether that is known or only fou
     assert.ok(!JSON.stringify(talk.requests.at(-1)).includes(PNG.toString("base64")));
   }
 });
+
+Deno.test("the model is told of an alias's argument that had no effect", async () => {
+  await using chat = scriptedConversation([call("Grep", { pattern: "datum", type: "py" }), "None."]);
+  await chat.send("Find it");
+  assert.match(chat.events("tool_result")[0].content, /datum\.md[^]*no effect here: type\.\]$/);
+});

@@ -20,7 +20,7 @@ const ENTRY = new RegExp(
 
 /** Other programs share the file, and what they write in it is not ours to complain about. */
 const SETTING =
-  /^[^#=]*?\b((?:LLM|OPENROUTER|OTEL)_\w+|OPENAI_API_KEY|OLLAMA_HOST|EMBEDDING_MODEL|SKILLS_DIR|AGENT_HOME|LOGFIRE_TOKEN)\b/i;
+  /^[^#=]*?\b((?:LLM|OPENROUTER|OTEL|LOGFIRE)_\w+|OPENAI_API_KEY|OLLAMA_HOST|EMBEDDING_MODEL|SKILLS_DIR|AGENT_HOME)\b/i;
 
 export function readDotEnv(path: string): DotEnv {
   const text = readText(path, MAX_BYTES);
@@ -43,7 +43,7 @@ export function parseDotEnv(source: string, file = ".env"): DotEnv {
     if (problem) {
       line += text.slice(counted, index).split("\n").length - 1;
       counted = index;
-      result.skipped.push({ name: setting, message: `Line ${line} of ${file} is ignored: ${problem}` });
+      result.skipped.push({ name: setting, message: `Line ${line} of ${file} cannot be read: ${problem}` });
     } else if (name) result.variables[name] = value;
   }
   return result;

@@ -41,7 +41,7 @@ Deno.test("a setting that cannot be read is named by its line, without its value
   ) {
     const { variables, skipped: [{ message }] } = parseDotEnv(`A=1\n${line}\nB="2"\n`);
     assert.deepEqual(variables, { A: "1", B: "2" }, line);
-    assert.match(message, /^Line 2 of .env is ignored: .*LLM_API_KEY/);
+    assert.match(message, /^Line 2 of .env cannot be read: .*LLM_API_KEY/);
     assert.doesNotMatch(message, /secret/);
   }
 });

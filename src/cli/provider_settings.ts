@@ -27,7 +27,11 @@ function given(name: string | undefined, value: string | undefined): Given | und
   return name && bare ? { name, value: bare } : undefined;
 }
 
-export function variable({ env }: Settings, name: string | undefined): Given | undefined {
+export function variable({ env, unreadable }: Settings, name: string | undefined): Given | undefined {
+  // Going on without it could send the text to another model or company than the user meant.
+  if (name && unreadable?.includes(name)) {
+    throw new InputError(`${name} cannot be read from .env. Correct that line, or export the variable.`);
+  }
   return given(name, name && env[name]);
 }
 

@@ -13,6 +13,8 @@ export interface Settings {
   env: Record<string, string | undefined>;
   /** Names that only `.env` gives. A cloned project may have written them. */
   fromDotEnv: Set<string>;
+  /** Settings that are unset only because their line of `.env` cannot be read. */
+  unreadable?: string[];
   /** The nearest `.env` up to the repository's root. If there is none, where the working folder's would be. */
   dotEnvFile: string;
   workingFolder: string;
@@ -41,6 +43,7 @@ export function loadSettings(flags: ModelFlags & SkillFlags, onSkipped = warn): 
     flags,
     env,
     fromDotEnv,
+    unreadable: skipped.map(({ name }) => name).filter((name) => !(name in env)),
     dotEnvFile,
     workingFolder,
     homeFolder: homedir(),

@@ -35,9 +35,9 @@ Deno.test("a token from the environment does not go to an address that only .env
       "OTEL_EXPORTER_OTLP_HEADERS",
     ]]
   ) {
-    const env = { [address]: "http://box", [secret]: "a=b" };
+    const env = { [address]: "http://localhost", [secret]: "a=b" };
     assert.equal(read(env, [address]).options, undefined);
-    assert.equal(read(env, [address, secret]).options.collectors[0].url, "http://box/v1/traces");
+    assert.equal(read(env, [address, secret]).options.collectors[0].url, "http://localhost/v1/traces");
   }
 });
 

@@ -30,6 +30,8 @@ export function workspace(files = {}) {
     // Windows needs it for sockets.
     SystemRoot: Deno.env.get("SystemRoot") ?? "",
     DENO_DIR: denoDir,
+    // Deno's own request for its latest version would show up at a test's proxy.
+    DENO_NO_UPDATE_CHECK: "1",
     HOME: home,
     USERPROFILE: home,
     AGENT_HOME: join(home, "state"),

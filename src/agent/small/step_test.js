@@ -15,9 +15,9 @@ export default [
     name: "soundings",
     description: "Gives depths.",
     parameters: { type: "object", properties: { place: text, other: text, save_as: text }, required: ["place"] },
-    run({ place }) {
+    run({ place, other }) {
       if (place === "Atlantis") throw new Error("No such place.");
-      return "Six fathoms.";
+      return other ? "Six fathoms, and at " + other + " ten." : "Six fathoms.";
     },
   },
   { name: "shanty", description: "Writes a song.", parameters: { type: "object" }, run: (_, ctx) => ctx.complete("Sing.") },
@@ -117,9 +117,9 @@ Deno.test("an answer that holds JSON of the user's own with a key named tool sta
 
 Deno.test("a model that keeps writing choices is made to answer, and no choice is shown", async () => {
   const hull = act("soundings", { place: "Hull" });
-  await using chat = pilot([hull, hull, act("answer", { depth: 6 }), '{"reply": "Six."}']);
+  await using chat = pilot([hull, hull, hull, act("answer", { depth: 6 }), '{"reply": "Six."}']);
   assert.equal((await chat.send("How deep is Hull?")).answer, "Six.");
-  assert.deepEqual([calls(chat).length, shown(chat)], [1, "Six."]);
+  assert.deepEqual([calls(chat).length, shown(chat)], [2, "Six."]);
 });
 
 Deno.test("prose that the model wrote for a tool is the answer, and is not written again", async () => {
@@ -128,29 +128,83 @@ Deno.test("prose that the model wrote for a tool is the answer, and is not writt
   assert.deepEqual([chat.requests.length, shown(chat)], [3, "Way, hey."]);
 });
 
+const results = (chat) => chat.events("tool_result").map(({ ok, content }) => ok ? content : "refused");
+
 for (
-  const [prompt, given, kept] of [
-    ["How deep is Hull?", { other: "London", save_as: "hull.txt" }, {}],
-    ["How deep is Hull?", { other: "", save_as: "" }, {}],
+  const [prompt, given] of [
+    ["How deep is Hull?", { other: "", save_as: ";" }],
     ["Hull and Dover, into out.txt", { other: "Dover, Kent", save_as: "./out.txt" }],
     ["Hull on 8 March", { other: "2027-03-08" }],
     ["Hullと東京の深さ", { other: "東京" }],
   ]
 ) {
-  Deno.test(`for "${prompt}", the optional ${JSON.stringify(given)} is ${kept ? "left out" : "kept"}`, async () => {
+  Deno.test(`for "${prompt}", the optional ${JSON.stringify(given)} is run at once`, async () => {
     await using chat = pilot([act("soundings", { place: "Hull", ...given }), act("answer"), "Six."]);
     await chat.send(prompt);
-    assert.deepEqual(calls(chat), [["soundings", { place: "Hull", ...kept ?? given }]]);
+    assert.deepEqual(calls(chat), [["soundings", { place: "Hull", ...given }]]);
+    assert.match(results(chat)[0], /^Six fathoms/);
   });
 }
 
-Deno.test("an invented folder is dropped, and a repeated call means that the model is done", async () => {
+for (
+  const [what, again, result] of [
+    ["leave it out", {}, "Six fathoms."],
+    ["insist", { other: "UK", save_as: "out/hull.txt" }, "Six fathoms, and at UK ten."],
+  ]
+) {
+  Deno.test(`an optional argument that nobody gave goes back to the model, which may ${what}`, async () => {
+    await using chat = pilot([
+      act("soundings", { place: "Hull", other: "UK", save_as: "out/hull.txt" }),
+      act("soundings", { place: "Hull", ...again }),
+      act("answer"),
+      "Six.",
+    ]);
+    await chat.send("How deep is Hull, and the rest of Britain?");
+    assert.match(textOf(chat.requests[1]), /Error: .*not run.*other "UK" or save_as "out\/hull.txt"/);
+    assert.deepEqual(results(chat), ["refused", result]);
+  });
+}
+
+Deno.test("an invented folder is dropped, and a call that would be refused as a repeat means that the model is done", async () => {
   const read = act("read_file", { path: "/home/user/log/day.txt" });
   const files = { ...SKILLS, "log/day.txt": "Calm sea." };
-  await using chat = scriptedConversation([pick("none"), read, read, "Calm."], { ollama: TOOLLESS, files });
+  const replies = [pick("none"), read, read, read, "Calm."];
+  await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files });
   assert.equal((await chat.send("What is in log/day.txt?")).answer, "Calm.");
-  assert.deepEqual(calls(chat), [["read_file", { path: "log/day.txt" }]]);
+  assert.deepEqual(calls(chat), Array(2).fill(["read_file", { path: "log/day.txt" }]));
 });
+
+Deno.test(
+  "a small model can poll a script, and a skill's tool",
+  { ignore: Deno.build.os === "windows" },
+  async () => {
+    const files = {
+      "skills/job/SKILL.md": skillText("job", "Waits for a job.", "Run status.sh, or call tick.\n"),
+      "skills/job/scripts/status.sh":
+        "echo >> polls; [ $(wc -l < polls) -gt 3 ] && echo ready || echo pending\n",
+      "skills/job/tools.ts":
+        'let n = 0; export default [{ name: "tick", description: "Counts.", run: () => `${++n}` }];',
+    };
+    for (
+      const [call, expected] of [
+        [
+          act("run_skill_script", { skill_name: "job", script: "scripts/status.sh" }),
+          "pending pending pending ready",
+        ],
+        [act("tick", {}), "1 2 3 4"],
+      ]
+    ) {
+      const replies = [...Array(4).fill(call), act("answer"), "Done."];
+      await using chat = scriptedConversation(replies, {
+        ollama: TOOLLESS,
+        files,
+        grants: { scripts: true },
+      });
+      assert.equal((await chat.send("Wait for the job.", { skills: ["job"] })).answer, "Done.");
+      assert.equal(results(chat).map((text) => text.trim()).join(" "), expected);
+    }
+  },
+);
 
 Deno.test("a tool named answer can be called, and the choice to answer takes another name", async () => {
   const files = {

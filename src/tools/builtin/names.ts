@@ -41,6 +41,9 @@ export interface Alias {
   needless?: string[];
 }
 
+/** Those of the `needless` arguments that a model would count on: a filter by file type, and a skill's arguments. */
+export const UNSUPPORTED_ARGUMENTS = ["type", "args"];
+
 const TASK: Alias = {
   tool: DELEGATE,
   renames: { prompt: "task" },

@@ -1,6 +1,6 @@
 import { AnswerStream } from "../../model/markup/stream.ts";
 import { callsOf, type Message, textMessage, textOf, textParts } from "../../model/message.ts";
-import type { ModelReply, ModelRequest, ToolSpec } from "../../model/model.ts";
+import type { ModelReply, ModelRequest } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import type { Step, StepRequest } from "../step.ts";
 import { choiceIn, parseCall } from "./chosen_call.ts";

@@ -1,4 +1,4 @@
-import { type FlatMessage, flatten, unflatten } from "../model/flat.ts";
+import { type FlatMessage, unflatten } from "../model/flat.ts";
 import { type Model, ModelError, NO_USAGE } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { InputError, messageOf } from "../support/errors.ts";
@@ -44,6 +44,8 @@ export interface SendOptions {
   skills?: string[];
   /** Their `$ARGUMENTS`; by default the prompt. */
   skillArguments?: string;
+  /** The part of the prompt that the user typed, by default all of it. Only the hosts that it names are allowed. */
+  typed?: string;
   onEvent?: EventListener;
 }
 
@@ -95,8 +97,8 @@ export class Conversation {
   }
 
   snapshot(): Snapshot {
-    const { messages, skills } = this.#state.history;
-    return { id: this.id, messages: messages.map((message) => flatten(message)), skills: skills.entries };
+    const { flat, skills } = this.#state.history;
+    return { id: this.id, messages: flat, skills: skills.entries };
   }
 
   /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */
@@ -129,7 +131,8 @@ export class Conversation {
       const skills = (options.skills ?? []).map((name) => state.catalogue.registry.get(name));
       await turn.prepare();
       before = history.messages;
-      const ending = await turn.run({ skills, by: "user", arguments: options.skillArguments ?? prompt });
+      const invoked = { skills, by: "user", arguments: options.skillArguments ?? prompt } as const;
+      const ending = await turn.run(invoked, options.typed);
       outcome = "limit" in ending
         ? { outcome: "limit", ...ending, answer: ending.answer ?? null }
         : { outcome: "answered", ...ending };

@@ -3,7 +3,13 @@ import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { didYouMean } from "../support/nearest.ts";
 import { estimateTokens } from "../support/tokens.ts";
-import { ALIASES, LOAD_SKILL, ownArguments, translated } from "../tools/builtin/names.ts";
+import {
+  ALIASES,
+  LOAD_SKILL,
+  ownArguments,
+  translated,
+  UNSUPPORTED_ARGUMENTS,
+} from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
@@ -17,6 +23,8 @@ export interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
   takesAliases: boolean;
+  /** Why a call goes back to the model instead of being run. */
+  objectionTo: (args: unknown, tool: Tool) => string | undefined;
   /** The registry's spelling of a skill's name. */
   skillNamed: (name: string) => string | undefined;
   context: CallContext;
@@ -40,7 +48,7 @@ export class ToolRunner {
   /** Calls that only read run together; any other waits for those before it. Results keep their order. */
   async run(calls: readonly ToolCall[], replyWasCut: boolean): Promise<void> {
     this.#replyWasCut = replyWasCut;
-    this.stuckReplies = calls.every((call) => this.#isRepeat(call)) ? this.stuckReplies + 1 : 0;
+    this.stuckReplies = calls.every((call) => this.isRepeat(call)) ? this.stuckReplies + 1 : 0;
     for (let rest = calls; rest.length > 0;) {
       this.options.context.signal.throwIfAborted();
       const firstOrdered = rest.findIndex((call) => !this.#resolve(call).tool?.readOnly);
@@ -77,7 +85,8 @@ export class ToolRunner {
     const model = context.model && keepingProse(context.model, prose);
     const images: ImagePart[] = [];
     const onImage = this.options.sees() ? (image: ImagePart): void => void images.push(image) : undefined;
-    const { ok, content } = await this.#resultOf(call, tool, used, { ...context, id, model, onImage });
+    const result = await this.#resultOf(call, tool, used, { ...context, id, model, onImage });
+    const [ok, content] = [result.ok, result.content + unusedNote(args, used)];
     this.draft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content)
       ? content
       : undefined;
@@ -92,11 +101,13 @@ export class ToolRunner {
     args: unknown,
     context: CallContext,
   ): Promise<ToolResult> {
-    if (this.#isRepeat(call)) {
+    if (this.isRepeat(call)) {
       return failure(
         "This call keeps giving the same result. Answer with what you have, or try something else.",
       );
     }
+    const objection = tool && this.options.objectionTo(args, tool);
+    if (objection) return failure(objection);
     const result = tool === undefined ? failure(this.#unknownTool(call.name)) : args === undefined
       ? failure(
         this.#invalidJson(tool),
@@ -116,7 +127,7 @@ export class ToolRunner {
     return result;
   }
 
-  #isRepeat(call: ToolCall): boolean {
+  isRepeat(call: ToolCall): boolean {
     const seen = this.#seen.get(signature(call));
     return seen !== undefined && seen.times >= seen.most;
   }
@@ -146,6 +157,13 @@ function keepingProse(model: Model, prose: string[]): Model {
       return reply;
     },
   };
+}
+
+/** An alias may have arguments that our tool lacks, and the model must not think that they took effect. */
+function unusedNote(args: unknown, used: unknown): string {
+  if (!isRecord(args) || !isRecord(used)) return "";
+  const unused = UNSUPPORTED_ARGUMENTS.filter((name) => args[name] && !(name in used));
+  return unused.length === 0 ? "" : `\n[These arguments have no effect here: ${unused.join(", ")}.]`;
 }
 
 function signature(call: ToolCall): string {

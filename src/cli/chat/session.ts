@@ -68,11 +68,7 @@ export class ChatSession {
       servers: await findServers(settings, flags.mcpConfig),
     };
     const { options, servers } = this.#tools;
-    const toolbox = this.#toolbox = createToolbox({
-      ...options,
-      readyToAct: true,
-      mcp: serversFor(servers, options),
-    });
+    const toolbox = this.#toolbox = createToolbox({ ...options, mcp: serversFor(servers, options) });
     const { catalogue } = this;
     this.#conversation = new Conversation({
       model,
@@ -104,8 +100,10 @@ export class ChatSession {
       signal,
       skills: invoked && [invoked.skill.name],
       skillArguments: invoked?.args,
+      typed: Deno.stdin.isTerminal() ? prompt : "",
       onEvent: (event: AgentEvent) => {
-        if (event.type === "message" || event.type === "done") this.#save();
+        // An answer was saved as a message. Any other ending may have changed the history since.
+        if (event.type === "message" || (event.type === "done" && event.outcome !== "answered")) this.#save();
         this.options.onEvent(event);
       },
     });

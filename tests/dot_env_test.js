@@ -113,9 +113,12 @@ Deno.test("an MCP server's address that only .env gives needs approval", async (
   ) {
     using space = workspace({ ".env": `WHERE=${value}`, "m.json": JSON.stringify({ server }) });
     const env = { ...provider.env, ...proxy.env };
-    const { code, stderr } = await space.agent([...RUN, "--mcp-config", "m.json"], { env });
-    assert.deepEqual([code, proxy.requests], [2, []]);
-    assert.match(stderr, /tools\.test.*export WHERE/);
+    space.write({ ...SKILLS, ...DATASET });
+    for (const args of [RUN, EVAL]) {
+      const { code, stderr } = await space.agent([...args, "--mcp-config", "m.json"], { env });
+      assert.deepEqual([code, proxy.requests], [2, []]);
+      assert.match(stderr, /tools\.test.*export WHERE/);
+    }
   }
 });
 

@@ -48,7 +48,7 @@ Deno.test("recording over version 1 keeps the tapes that hold, and writes the st
   });
   await evalJson(space, ["--record", "small"], { env: provider.env });
   assert.equal(space.read("small/sea/two_calls.json"), kept);
-  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 5);
+  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 6);
   assert.equal((await evalJson(space, ["--replay", "small"])).report.summary.passed, 4);
 });
 
@@ -117,4 +117,10 @@ Deno.test("version 4 tapes replay, of our loop and of another runtime, until wha
   assert.deepEqual(await replayed(), ["pass", "pass", "fail", "stale", "pass", "fail"]);
   space.write({ "evals/pantry.txt": "leeks: 4\n" });
   assert.deepEqual(await replayed(), ["pass", "stale", "fail", "stale", "stale", "fail"]);
+});
+
+Deno.test("a version 5 recording of a small model that repeats a doubtful call still replays", async () => {
+  using space = storedProject("tape_5");
+  const { report } = await evalJson(space, ["--replay", "tapes"]);
+  assert.deepEqual(report.cases.map(({ status, stale }) => stale ? "stale" : status), ["pass"]);
 });

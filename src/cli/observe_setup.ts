@@ -3,6 +3,7 @@ import type { TraceSender } from "../observe/otlp.ts";
 import { talliesOf } from "../observe/tallies.ts";
 import { recordTasks, type TaskRecord } from "../observe/task_record.ts";
 import { messageOf } from "../support/errors.ts";
+import { secretsIn } from "../support/secrets.ts";
 import { warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
 import { approveTraces, readTraceOptions } from "./trace_settings.ts";
@@ -40,7 +41,7 @@ export function startTraces(settings: Settings): Traces {
     listen: () =>
       recordTasks((task) => {
         sender ??= import("../observe/otlp.ts").then((otlp) =>
-          new otlp.TraceSender(options, giveUp.signal, warnOnce)
+          new otlp.TraceSender({ ...options, secrets: secretsIn(settings.env) }, giveUp.signal, warnOnce)
         );
         sender.then((ready) => ready.add(task)).catch(report);
       }),

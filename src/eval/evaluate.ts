@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Model } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { displayPath, statOrNothing } from "../support/files.ts";
+import { lockFileOf } from "../support/lock.ts";
 import { option } from "../support/options.ts";
 import { requireConfinement } from "../tools/confine/confinement.ts";
 import { realPath } from "../tools/policy/paths.ts";
@@ -203,7 +204,9 @@ async function runTrials(
     judge: judge && modelJudge((name) => models.watch(judge(name))),
     answerKeys: new AnswerKeys(
       datasets,
-      [keep, log, resume, ...solver.withheld ?? [], ...withheld].flatMap((path) => path ?? []),
+      [keep, log, log && lockFileOf(log), resume, ...solver.withheld ?? [], ...withheld].flatMap((path) =>
+        path ?? []
+      ),
     ),
   });
   let done = 0;

@@ -1,6 +1,6 @@
 import type { ModelErrorKind } from "../model/model.ts";
 
-/** The faults that say nothing about a skill, and how many in a row show that every later try would end the same way. */
+/** How many faults in a row show that every later try would end the same way. Other kinds are about one request. */
 const PATIENCE: Partial<Record<ModelErrorKind, number>> = {
   auth: 3,
   billing: 3,
@@ -11,10 +11,6 @@ const PATIENCE: Partial<Record<ModelErrorKind, number>> = {
   broken_stream: 10,
 };
 
-export function isOutage(kind: string): boolean {
-  return Object.hasOwn(PATIENCE, kind);
-}
-
 /** Counts the failures in a row of one model or runtime. */
 export class Outage<Fault extends { kind: string }> {
   /** Once it is set, nothing more should be tried. */
@@ -22,9 +18,8 @@ export class Outage<Fault extends { kind: string }> {
   #count = 0;
 
   failed(fault: Fault): void {
-    if (isOutage(fault.kind) && ++this.#count >= PATIENCE[fault.kind as ModelErrorKind]!) {
-      this.lasting ??= fault;
-    }
+    const patience = PATIENCE[fault.kind as ModelErrorKind];
+    if (patience && ++this.#count >= patience) this.lasting ??= fault;
   }
 
   succeeded(): void {

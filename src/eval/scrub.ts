@@ -4,7 +4,7 @@ import type { SkillRegistry } from "../skill/skill.ts";
 import { countMasks, Masker } from "../support/masker.ts";
 import { isRecord } from "../support/json.ts";
 import { mapStrings, replacer } from "../support/replace.ts";
-import { isSecretVariable } from "../support/secrets.ts";
+import { secretsIn } from "../support/secrets.ts";
 import type { Question } from "./evaluators/evaluator.ts";
 import { type Evidence, saidIn, type Trace } from "./trace.ts";
 
@@ -42,10 +42,7 @@ export function scrubbers(
   const names = [...registry.skills.flatMap((skill) => skill.env), ...passed];
   const secretNames = [...new Set(names)].filter((name) => env[name]).sort();
   const variables = Object.fromEntries(secretNames.map((name) => [name, env[name]!]));
-  const others = [
-    ...otherSecrets,
-    ...Object.entries(env).filter(isSecretVariable).map(([, value]) => value!),
-  ];
+  const others = [...otherSecrets, ...secretsIn(env)];
   const notPassed = secretNames.filter((name) => !passed.includes(name));
   const skills = registry.skills.map(({ name, folder }) => ({ name, folder, mark: `{skill:${name}}` }));
   const hideSkills = replacer(

@@ -1,4 +1,4 @@
-import { lstatSync, rmSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { InputError, messageOf } from "./errors.ts";
 
@@ -56,7 +56,7 @@ export function statOrNothing(path: string): Deno.FileInfo | undefined {
 }
 
 /** The file that a write to `path` reaches, even through a symlink whose target does not exist yet. */
-function targetOf(path: string): string {
+export function targetOf(path: string): string {
   try {
     return Deno.realPathSync(path);
   } catch (error) {
@@ -149,29 +149,6 @@ function keepOwner(path: string, { uid, gid }: Deno.FileInfo): void {
     Deno.chownSync(path, uid, gid);
   } catch {
     // Some file systems have no owners to give.
-  }
-}
-
-/** Runs `change` while no other process does so for `path`. The system frees the lock if this one is killed. */
-export function whileLocked<T>(path: string, change: () => T): T {
-  // The file is removed afterwards, so it must not be named like one of the user's, such as yarn.lock.
-  const file = `${targetOf(path)}.agent.lock`;
-  Deno.mkdirSync(dirname(file), { recursive: true });
-  while (true) {
-    // Not `using`: the minifier would inline it, and the binary would never unlock.
-    const lock = Deno.openSync(file, { create: true, write: true, mode: 0o600 });
-    try {
-      lock.lockSync(true);
-      // The process before this one removes the file, and a lock on a removed file keeps nobody out.
-      if (statOrNothing(file)?.ino !== lock.statSync().ino) continue;
-      try {
-        return change();
-      } finally {
-        rmSync(file, { force: true });
-      }
-    } finally {
-      lock.close();
-    }
   }
 }
 

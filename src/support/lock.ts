@@ -1,13 +1,16 @@
 /** Locks between processes. The system frees one whose process is killed. */
 import { rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { statOrNothing } from "./files.ts";
+import { dirname } from "node:path";
+import { statOrNothing, targetOf } from "./files.ts";
+
+/** It is removed afterwards, so it must not be named like one of the user's files, such as yarn.lock. */
+export function lockFileOf(path: string): string {
+  return `${targetOf(path)}.agent.lock`;
+}
 
 /** Takes the lock for `path`, and gives the function that frees it. Unless it `waits`, undefined if another has it. */
 export function takeLock(path: string, waits: boolean): (() => void) | undefined {
-  const target = statOrNothing(path) ? Deno.realPathSync(path) : path;
-  // It is hidden, so that it is not taken for a skill's file, and named like nothing that a user keeps.
-  const file = join(dirname(target), `.${basename(target)}.agent-lock`);
+  const file = lockFileOf(path);
   Deno.mkdirSync(dirname(file), { recursive: true });
   while (true) {
     const lock = Deno.openSync(file, { create: true, write: true, mode: 0o600 });
@@ -21,5 +24,15 @@ export function takeLock(path: string, waits: boolean): (() => void) | undefined
       };
     }
     lock.close();
+  }
+}
+
+/** Runs `change` while no other process does so for `path`. */
+export function whileLocked<T>(path: string, change: () => T): T {
+  const release = takeLock(path, true)!;
+  try {
+    return change();
+  } finally {
+    release();
   }
 }

@@ -41,6 +41,10 @@ export function isSecretVariable([name, value]: [string, unknown]): boolean {
   return value.search(URL_PASSWORD) >= 0 || (SECRET_VARIABLE.test(name) && !value.startsWith("/"));
 }
 
+export function secretsIn(variables: Record<string, unknown>): string[] {
+  return Object.entries(variables).filter(isSecretVariable).map(([, value]) => value as string);
+}
+
 export function* labelledSecrets(text: string): Generator<Labelled> {
   function* found(
     { 0: field, index: at }: RegExpExecArray,

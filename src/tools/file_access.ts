@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { formatBytes, statOrNothing, whileLocked, writeAtomically } from "../support/files.ts";
+import { formatBytes, statOrNothing, writeAtomically } from "../support/files.ts";
+import { whileLocked } from "../support/lock.ts";
 import { LIMITS } from "./limits.ts";
 
 /** Reading and writing, after the policy has agreed. `shown` is the path as the caller wrote it. */

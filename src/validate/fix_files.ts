@@ -1,6 +1,7 @@
 import { unpackedAround } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { displayPath, whileLocked, writeAtomically } from "../support/files.ts";
+import { displayPath, writeAtomically } from "../support/files.ts";
+import { whileLocked } from "../support/lock.ts";
 import { contentOf, fixSkillFile } from "./fix.ts";
 import type { RuleConfig } from "./rule_config.ts";
 import { openSkillFile } from "./skill_file.ts";

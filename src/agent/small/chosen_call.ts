@@ -1,4 +1,4 @@
-import { type CallPart, callsOf, type Message, newCallId, textOf } from "../../model/message.ts";
+import { type CallPart, type Message, newCallId, textOf } from "../../model/message.ts";
 import type { ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson, unfenced } from "../../support/json.ts";
 import { parametersOf } from "../../tools/arguments.ts";
@@ -80,11 +80,4 @@ function isGrounded(value: string, said: string): boolean {
   return (value.match(/[\p{L}\p{N}]+/gu) ?? []).some((word) =>
     said.includes(word.replace(/^0+\B/, "").slice(0, 4))
   );
-}
-
-/** Whether the model's last reply held this call. */
-export function justMade(call: CallPart, messages: readonly Message[]): boolean {
-  const last = messages.findLast(({ role }) => role !== "tool");
-  return last !== undefined &&
-    callsOf(last).some((made) => made.name === call.name && made.arguments === call.arguments);
 }

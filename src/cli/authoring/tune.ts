@@ -10,7 +10,8 @@ import { createModel } from "../../model/provider.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
-import { displayPath, whileLocked, writeAtomically } from "../../support/files.ts";
+import { displayPath, writeAtomically } from "../../support/files.ts";
+import { whileLocked } from "../../support/lock.ts";
 import { findDatasets } from "../eval/datasets.ts";
 import type { EvalFlags } from "../eval/flags.ts";
 import { Notices, nowAndThen, WHY_STOPPED } from "../eval/progress.ts";
@@ -24,6 +25,7 @@ import { requireProvider } from "../provider_setup.ts";
 import { candidateLine, tuningJson, tuningText } from "../reports/tuning.ts";
 import { loadSettings, type Settings } from "../settings.ts";
 import { toolEnvironment } from "../tool_setup.ts";
+import { approveTraces } from "../trace_settings.ts";
 import { type AuthoringFlags, datasetsOf, openSkill, requireWritable } from "./shared.ts";
 
 interface TuneFlags extends AuthoringFlags, Omit<EvalFlags, "model"> {
@@ -50,6 +52,7 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
   const writerModel = createModel({ ...config, model: flags.writerModel ?? config.model });
   const budget = new Budget(flags.maxCost, flags.price);
 
+  await approveTraces(settings);
   const traces = startTraces(settings);
   const { solvers: [solver], embedder } = await chooseSolvers(
     [subject!],

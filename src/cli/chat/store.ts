@@ -2,7 +2,8 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { basename, join } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
+import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { whileLocked } from "../../support/lock.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import { warn } from "../output.ts";
 

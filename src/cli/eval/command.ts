@@ -14,6 +14,7 @@ import { warn } from "../output.ts";
 import { NO_MODEL } from "../reports/eval/wording.ts";
 import { loadSettings } from "../settings.ts";
 import { permissionsOf, toolEnvironment } from "../tool_setup.ts";
+import { approveTraces } from "../trace_settings.ts";
 import { compareSaved } from "./compare.ts";
 import { exitCodeOf } from "./exit_code.ts";
 import { checkFlags, type EvalFlags } from "./flags.ts";
@@ -119,6 +120,7 @@ async function runAll(flags: EvalFlags, claim: (log: string) => void): Promise<R
       loaded.flatMap(({ registry }) => registry.skills),
     );
   }
+  await approveTraces(settings);
   const traces = startTraces(settings);
   const { solvers, judge, embedder } = await (
     saved

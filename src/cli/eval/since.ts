@@ -17,16 +17,17 @@ type Loaded = Awaited<ReturnType<typeof readDatasets>>;
 
 /** The project's files that shape every case. An AGENTS.md is none: a case sees one only among its own files. */
 function configurationOf(
-  { workingFolder }: Settings,
+  { workingFolder, dotEnvFile }: Settings,
   { mcpConfig = [], runtimeCommand = "" }: EvalFlags,
 ): string[] {
   const words = runtimeCommand.split(/[\s"'=]+/).map((word) => resolve(workingFolder, word));
-  return [
-    join(workingFolder, ".env"),
+  const named = [
     ...mcpConfig,
     ...readMcpConfig(mcpConfig, undefined, workingFolder).files,
     ...words.filter((path) => statOrNothing(path)?.isFile),
   ].map((path) => resolve(path)).filter((path) => isInside(workingFolder, path));
+  // A nearer .env may have been deleted.
+  return [...new Set([join(workingFolder, ".env"), dotEnvFile, ...named])];
 }
 
 /** With `--since`, keeps the cases that the changes can affect, and says so. */

@@ -17,6 +17,7 @@ import { isInside, statOrNothing } from "../../support/files.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
 import { loopOptions } from "../loop_setup.ts";
 import { warn } from "../output.ts";
+import { findServers } from "../mcp_setup.ts";
 import { findEmbedder, findProvider, requireProvider } from "../provider_setup.ts";
 import type { Settings } from "../settings.ts";
 import { permissionsOf } from "../tool_setup.ts";
@@ -76,7 +77,9 @@ export async function chooseSolvers(
   const isLive = replay === undefined;
   // A replay starts no server, and so needs none of their variables.
   const mcp = flags.mcpConfig &&
-    readMcpConfig(flags.mcpConfig, isLive ? settings.env : undefined, settings.workingFolder);
+    (isLive
+      ? await findServers(settings, flags.mcpConfig)
+      : readMcpConfig(flags.mcpConfig, undefined, settings.workingFolder));
   const shared = { ...loopOptions(flags), grants, toolTimeoutMs, mcp };
   const isOwn = subjects.map(({ runtime }) => runtime === OWN_RUNTIME);
   const find = record !== undefined && isOwn.includes(true) ? requireProvider : findProvider;

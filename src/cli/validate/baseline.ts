@@ -1,7 +1,8 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { realPathOrNothing } from "../../skill/folders.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { isInside, statOrNothing, whileLocked } from "../../support/files.ts";
+import { isInside, statOrNothing } from "../../support/files.ts";
+import { whileLocked } from "../../support/lock.ts";
 import { counted } from "../../support/numbers.ts";
 import { type Entry, readBaseline, writeBaseline } from "../../validate/baseline/file.ts";
 import { type Match, matchBaseline } from "../../validate/baseline/match.ts";

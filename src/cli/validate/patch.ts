@@ -2,7 +2,7 @@ import { structuredPatch } from "diff";
 import { isInside } from "../../support/files.ts";
 import type { FileFix } from "../../validate/fix_files.ts";
 import { routeBetween } from "../../validate/paths.ts";
-import { redact } from "../../validate/rules/credentials.ts";
+import { redact } from "../../support/credentials.ts";
 import { upwardsFrom } from "../../validate/units.ts";
 import { oneLine, plain, remark, warn, write } from "../output.ts";
 

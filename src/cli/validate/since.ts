@@ -52,7 +52,7 @@ export async function narrowerFor(
     const affected = await affectedBy(inspection, {
       changes,
       // It may set SKILLS_DIR.
-      settings: [...settings, join(workingFolder, ".env")],
+      settings: [...settings, join(workingFolder, ".env"), request.settings.dotEnvFile],
       open,
       inspectAgain: (tree) => inspectEarlier(request, tree),
     });

@@ -4,6 +4,7 @@ import type { Tool, Toolbox } from "../../tools/tool.ts";
 import type { Task } from "../solver.ts";
 import type { Tape } from "./tape.ts";
 import { VERSION_1_PROTOCOL } from "./version_1.ts";
+import { VERSION_5_PROTOCOL } from "./version_5.ts";
 
 /** Before version 3, no list of skills was longer, whatever the model's window. */
 const OLD_CATALOGUE_TOKENS = 4000;
@@ -31,7 +32,10 @@ function withOldTools(toolbox: Toolbox): Toolbox {
 /** A tape replays only under the conditions that made it. */
 export function asRecorded(tape: Tape, task: Task): { task: Task; agent: OlderAgent } {
   const { testCase } = task;
-  const agent = tape.version < 4 ? { basic: true, wrapToolbox: withOldTools } : {};
+  const agent: OlderAgent = {
+    ...tape.version < 6 && { protocol: VERSION_5_PROTOCOL },
+    ...tape.version < 4 && { basic: true, wrapToolbox: withOldTools },
+  };
   if (tape.version >= 3) return { task: { ...task, selectionOnly: tape.selection_only ?? false }, agent };
   return {
     task: {
@@ -41,7 +45,7 @@ export function asRecorded(tape: Tape, task: Task): { task: Task; agent: OlderAg
     },
     agent: {
       ...agent,
-      protocol: tape.version === 1 ? VERSION_1_PROTOCOL : undefined,
+      protocol: tape.version === 1 ? VERSION_1_PROTOCOL : VERSION_5_PROTOCOL,
       catalogueTokens: OLD_CATALOGUE_TOKENS,
     },
   };

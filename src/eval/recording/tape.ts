@@ -9,7 +9,7 @@ import { Disclosure, EVIDENCE, Trace, UsageSchema } from "../trace.ts";
 
 export const MANIFEST_VERSION = 1;
 /** Older tapes were made under other conditions (see older.ts), or noted less of what they rested on. */
-export const TAPE_VERSION = 5;
+export const TAPE_VERSION = 6;
 
 const Texts = Type.Record(Type.String(), Type.String());
 
@@ -142,7 +142,7 @@ export const Tape = Type.Object({
   timed_out: Type.Optional(Type.String()),
   /** By the index of a call: how the program that it left in the background failed. A replay does not wait for that. */
   failed_later: Type.Optional(Texts),
-  /** The kinds of evidence in which a secret is masked. Earlier tapes do not say. */
+  /** The kinds of evidence in which a secret is masked. Tapes before version 6 do not say. */
   masked: Type.Optional(Type.Array(oneOf(EVIDENCE))),
   /** The seconds that it had then. */
   timeout: Type.Optional(Type.Number()),

@@ -1,7 +1,7 @@
 /** Finding the user's copy of a runtime, and what it may see of their environment. */
 import { tmpdir, userInfo } from "node:os";
 import { isInside } from "../../support/files.ts";
-import { isSecretVariable } from "../../support/secrets.ts";
+import { isSecretVariable, secretsIn } from "../../support/secrets.ts";
 import { foldersIn, LIBRARY_PATHS, toolchainPaths } from "../../tools/confine/toolchains.ts";
 import { isNamedLikeKey } from "../../tools/policy/environment.ts";
 import { findProgram } from "../../tools/process/interpreters.ts";
@@ -43,8 +43,7 @@ export function readablePaths(env: Environment, home: string, folder: string): s
 
 /** The values to keep out of logs and recordings. */
 export function secretsOf(runtime: Runtime, env: Launch["env"]): string[] {
-  const variables = [env, runtime.ownVariables?.(env, homeIn(env)) ?? {}].flatMap(Object.entries);
-  return variables.filter(isSecretVariable).map(([, value]) => value);
+  return [env, runtime.ownVariables?.(env, homeIn(env)) ?? {}].flatMap(secretsIn);
 }
 
 /** Undefined if it does not say. */

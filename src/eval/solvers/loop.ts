@@ -3,7 +3,7 @@ import type { AgentEvent, EventListener, ListingMode, SelectMode } from "../../a
 import { invocableSkills } from "../../agent/listing.ts";
 import type { Limits } from "../../agent/state.ts";
 import { runsLocally } from "../../model/config.ts";
-import type { Model } from "../../model/model.ts";
+import { type Model, ModelError } from "../../model/model.ts";
 import type { Router } from "../../routing/router.ts";
 import type { McpConfig } from "../../tools/mcp/config.ts";
 import { connectMcp } from "../../tools/mcp/source.ts";
@@ -14,7 +14,6 @@ import { isTool } from "../dataset/tool_names.ts";
 import { fileHasher, hashOf } from "../hash.ts";
 import { mockedFetch, mockedHosts } from "../mocks.ts";
 import type { OlderAgent } from "../recording/older.ts";
-import { isOutage } from "../outage.ts";
 import { isSelectionKnown } from "../selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { EVIDENCE, faultOf, type Trace, traceOf } from "../trace.ts";
@@ -129,22 +128,19 @@ export async function converse(
   const toolbox = options.wrapToolbox?.(made) ?? made;
   const enough = new AbortController();
   const { model } = options;
-  // The loop goes on after a tool's own call of the model has failed, and takes a stall for its time limit.
-  let outage: Trace["fault"];
-  function noteOutage(error: unknown): never {
-    if (isOutage(faultOf(error).kind)) outage ??= faultOf(error);
+  // The loop takes a provider that is silent until the time is up for its own time limit.
+  let stall: Trace["fault"];
+  function noteStall(error: unknown): never {
+    if (error instanceof ModelError && error.kind === "broken_stream") stall = faultOf(error);
     throw error;
   }
   const complete: Model["complete"] = async (request, callOptions) => {
     if (task.selectionOnly && await isSelectionKnown(task, events)) enough.abort();
     enough.signal.throwIfAborted();
-    const reply = model.complete(request, callOptions);
-    // Some servers refuse a picture with the status of an outage, and the loop then asks without it.
-    const hasPicture = request.messages.some(({ parts }) => parts.some(({ type }) => type === "image"));
-    return await (hasPicture ? reply : reply.catch(noteOutage));
+    return await model.complete(request, callOptions).catch(noteStall);
   };
   const conversation = new Conversation({
-    model: { ...model, complete, profile: (signal) => model.profile(signal).catch(noteOutage) },
+    model: { ...model, complete, profile: (signal) => model.profile(signal).catch(noteStall) },
     catalogue: { registry, router: options.router ?? router },
     toolbox,
     select: settings.select,
@@ -160,7 +156,7 @@ export async function converse(
     serverTools = (await mcp?.tools(signal))?.map(({ name }) => name);
     for (const prompt of turns) {
       const { outcome } = await conversation.send(prompt, { signal: stop, onEvent });
-      if (outcome !== "answered" || outage) break;
+      if (outcome !== "answered") break;
     }
   } finally {
     await toolbox.close();
@@ -170,7 +166,7 @@ export async function converse(
   const trace = { ...traceOf(events), shortlist, server_tools: serverTools, blind_spots: closedTools(task) };
   noteFailedLater(trace, backgroundFailures, options.failedLater);
   noteOtherReads(trace, task, workspace);
-  return outage ? { ...trace, limit: undefined, fault: trace.fault ?? outage } : trace;
+  return stall ? { ...trace, limit: undefined, fault: stall } : trace;
 }
 
 function shortlistOf(events: AgentEvent[], skills: number): Trace["shortlist"] {

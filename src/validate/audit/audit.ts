@@ -8,7 +8,7 @@ import { routeBetween } from "../paths.ts";
 import { locator } from "../positions.ts";
 import type { Finding, Problem } from "../rule.ts";
 import * as rules from "../rules/audit.ts";
-import { redact } from "../rules/credentials.ts";
+import { redact } from "../../support/credentials.ts";
 import type { Scope } from "../scope.ts";
 import type { Abilities } from "./abilities.ts";
 import { commandsOnLoad, declaredIn, type Trigger } from "./automatic.ts";

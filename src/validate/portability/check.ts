@@ -10,7 +10,7 @@ import { addFindings } from "../findings.ts";
 import { locator, START } from "../positions.ts";
 import type { Finding, Place, Problem, SkillFile } from "../rule.ts";
 import type { RuleConfig } from "../rule_config.ts";
-import { redact } from "../rules/credentials.ts";
+import { redact } from "../../support/credentials.ts";
 import { dropped, namesOnly, overflowing } from "../rules/targets.ts";
 import { readCodexSettings } from "./codex_settings.ts";
 import type { Difference, Subject } from "./difference.ts";

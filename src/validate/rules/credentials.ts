@@ -11,8 +11,6 @@ const credential: Rule = {
     "Face, npm, NVIDIA, Slack, Stripe and the `sk-` family. Evident placeholders pass. Reports never show the key.",
 };
 
-export { redact } from "../../support/credentials.ts";
-
 export const credentials: RuleGroup = {
   title: "Credentials",
   rules: [credential],

@@ -1,6 +1,6 @@
 import { counted } from "../../../support/numbers.ts";
 import type { Finding } from "../../../validate/rule.ts";
-import { redact } from "../../../validate/rules/credentials.ts";
+import { redact } from "../../../support/credentials.ts";
 import { linesOf } from "../../../validate/source_lines.ts";
 import { oneLine, plain, style, terminalWidth } from "../../output.ts";
 import { remarksOn } from "./remarks.ts";

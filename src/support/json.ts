@@ -7,6 +7,35 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** Whether this is a whole number with more digits than a JavaScript number keeps. */
+export function isRounded(typed: string): boolean {
+  return /^-?\d{16,}$/.test(typed) && String(Number(typed)) !== typed;
+}
+
+/** As `JSON.parse`, but a whole number that would be rounded is given as text. */
+export function parseExactJson(text: string): unknown {
+  const keepDigits = (_: string, value: unknown, context?: { source?: string }): unknown =>
+    isRounded(context?.source ?? "") ? context!.source : value;
+  // A reviver makes parsing several times slower.
+  return JSON.parse(text, /\d{16}/.test(text) ? keepDigits : undefined);
+}
+
+/** Where an object in valid JSON first repeats a key. `JSON.parse` keeps only the last value. */
+export function repeatedKeyIn(text: string): number | undefined {
+  const open: Set<string>[] = [];
+  for (
+    const { 0: token, 1: key, 2: colon, index } of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")\s*(:)?|[{}]/g)
+  ) {
+    if (token === "{") open.push(new Set());
+    else if (token === "}") open.pop();
+    else if (colon) {
+      const [keys, name] = [open.at(-1)!, JSON.parse(key!)];
+      if (keys.has(name)) return index;
+      keys.add(name);
+    }
+  }
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -40,7 +40,7 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
     );
   }
   const meant = typeof value === "string"
-    ? /^\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase())
+    ? /^\+?\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase())
     : typeof value === "number" || typeof value === "boolean"
     ? source.typedText(path, value)
     : undefined;

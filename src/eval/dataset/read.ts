@@ -58,7 +58,7 @@ export function readDataset(
   return {
     dataset,
     problems: source.problems.sort((a, b) => a.line - b.line),
-    cautions: source.cautions,
+    cautions: source.cautions.sort((a, b) => a.line - b.line),
   };
 }
 

@@ -1,26 +1,23 @@
-import {
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isPair,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseDocument,
-  visit,
-} from "yaml";
+import { type Document, isPair, isScalar, LineCounter, type Scalar } from "yaml";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
+import { isRounded, parseExactJson, repeatedKeyIn } from "../../support/json.ts";
 import type { Caution, DatasetProblem } from "./dataset.ts";
 import { isJsonFile, MAX_DATASET_BYTES } from "./find.ts";
+import { nodeAt, parseTree, type Path } from "./yaml_tree.ts";
 
-export type Path = (string | number)[];
+export type { Path };
 
 // Generous for anchors shared by every case, yet it stops a file that expands without end.
 const MAX_ALIASES = 100_000;
 /** Keys that hold sentences, in which even a # with a space on each side may be a word. */
 const PROSE_KEYS = ["inputs", "prompt", "query", "question", "rubric", "LLMJudge", "expected_output"];
+/** YAML reads 02134, +4722 and 0x1F as numbers, which loses a part of a postcode, a phone number or a code. */
+const CODE = /^(\+\d+|-?0[\dxo][\da-f]*)$/i;
+const REPEATED_KEY = [
+  "This key is given twice, so one of its values would be lost.",
+  "Join the two.",
+] as const;
 
 /** A parsed YAML or JSON file, which collects its problems along with their positions. */
 export class Source {
@@ -31,7 +28,7 @@ export class Source {
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
   #text = "";
-  #lines = new LineCounter();
+  #lines?: LineCounter;
   #document?: Document;
   #spelledOneWay?: boolean;
 
@@ -70,13 +67,12 @@ export class Source {
     // JSON has one way to write a short whole number, such as an id, so it need not be parsed again.
     this.#spelledOneWay ??= isJsonFile(this.file) && !/[:,[]\s*-?(\d+[.eE]|\d{16})/.test(this.#text);
     if (this.#spelledOneWay) return String(value);
-    const node = this.#nodeAt(path, "value");
+    const { node } = nodeAt(this.#text, this.#parsed(), path, "value");
     return (isScalar(node) && node.source) || String(value);
   }
 
   #offsetOf(path: Path, part: "key" | "value"): number {
-    const node = this.#nodeAt(path, part);
-    return isNode(node) ? node.range?.[0] ?? 0 : 0;
+    return nodeAt(this.#text, this.#parsed(), path, part).offset;
   }
 
   #reportAt(offset: number, message: string, hint: string): void {
@@ -84,41 +80,37 @@ export class Source {
   }
 
   #problemAt(offset: number, message: string, hint: string): DatasetProblem {
-    this.#parsed();
+    if (!this.#lines) {
+      this.#lines = new LineCounter();
+      for (const { index } of `\n${this.#text}`.matchAll(/\n/g)) this.#lines.addNewLine(index);
+    }
     const { line, col } = this.#lines.linePos(offset);
     return { file: this.file, line, column: col, message, hint };
   }
 
   /** In `inputs: Summarise ticket #12`, YAML takes the number for a comment. */
-  #noteCutText(): void {
-    if (!/\S +#/.test(this.#text)) return;
-    visit(this.#parsed(), {
-      Scalar: (_, { type, range, source = "" }, parents) => {
-        const [, gap, rest] = /^( *)(#.*)/.exec(this.#text.slice(range![1], range![1] + 200)) ?? [];
-        if (type !== "PLAIN" || !rest) return;
-        const key = parents.findLast(isPair)?.key;
-        const isProse = gap === " " && isScalar(key) && PROSE_KEYS.includes(String(key.value));
-        if (!isProse && !/^#[^\s#]/.test(rest)) return;
-        const message = `YAML takes "${rest}" for a comment, so the text is only "${source}".`;
-        const hint = `If it is part of the text, write ${JSON.stringify(source + gap + rest)}.`;
-        this.cautions.push({ kind: "comment", ...this.#problemAt(range![1] + gap!.length, message, hint) });
-      },
-    });
+  #noteCutText({ type, range, source = "" }: Scalar, parents: readonly unknown[]): void {
+    const [, gap, rest] = /^( *)(#.*)/.exec(this.#text.slice(range![1], range![1] + 200)) ?? [];
+    if (type !== "PLAIN" || !rest) return;
+    const key = parents.findLast(isPair)?.key;
+    const isProse = gap === " " && isScalar(key) && PROSE_KEYS.includes(String(key.value));
+    if (!isProse && !/^#[^\s#]/.test(rest)) return;
+    const message = `YAML takes "${rest}" for a comment, so the text is only "${source}".`;
+    const hint = `If it is part of the text, write ${JSON.stringify(source + gap + rest)}.`;
+    this.cautions.push({ kind: "comment", ...this.#problemAt(range![1] + gap!.length, message, hint) });
   }
 
   /** JSON is YAML, so this gives positions for both. It is slow, so JSON files use it only when they must. */
   #parsed(): Document {
-    return this.#document ??= parseDocument(this.#text, {
-      lineCounter: this.#lines,
-      merge: true,
-      prettyErrors: false,
-      logLevel: "error",
-    });
+    return this.#document ??= parseTree(this.#text);
   }
 
   #parseJson(): unknown {
     try {
-      return JSON.parse(this.#text);
+      const value = parseExactJson(this.#text);
+      const repeated = repeatedKeyIn(this.#text);
+      if (repeated === undefined) return value;
+      this.#reportAt(repeated, ...REPEATED_KEY);
     } catch (error) {
       const offset = /position (\d+)/.exec(messageOf(error))?.[1] ?? this.#parsed().errors[0]?.pos[0] ?? 0;
       const hint = "JSON allows no comments, single quotes or trailing commas.";
@@ -131,11 +123,14 @@ export class Source {
   }
 
   #parseYaml(): unknown {
-    const [error] = this.#parsed().errors;
-    if (!error) {
-      this.#noteCutText();
-      return this.#parsed().toJS({ maxAliasCount: MAX_ALIASES });
-    }
+    this.#document = parseTree(this.#text, (_, node, parents) => {
+      const { value, source = "" } = node;
+      if (typeof value === "number" && (CODE.test(source) || isRounded(source))) node.value = source;
+      this.#noteCutText(node, parents);
+    });
+    const [error] = this.#document.errors;
+    if (!error) return this.#document.toJS({ maxAliasCount: MAX_ALIASES });
+    if (error.code === "DUPLICATE_KEY") return this.#reportAt(error.pos[0], ...REPEATED_KEY);
     const [message, hint] = error.code === "MULTIPLE_DOCS"
       ? ["it holds more than one document", "Keep one dataset in each file."]
       : [error.message, 'Indent with spaces, and put quotes around text that holds ": " or " #".'];
@@ -146,23 +141,5 @@ export class Source {
   #pasteHint(): string | undefined {
     if (this.#text.trimStart().startsWith("```")) return "Remove the Markdown fence around it.";
     if (/(^ *|[:-])\u00a0/m.test(this.#text)) return "Replace its no-break spaces with plain ones.";
-  }
-
-  /** The deepest node on the way to `path`. */
-  #nodeAt(path: Path, part: "key" | "value"): unknown {
-    const document = this.#parsed();
-    let node: unknown = document.contents;
-    for (const [depth, step] of path.entries()) {
-      const parent = isAlias(node) ? node.resolve(document) : node;
-      let child: unknown;
-      if (isSeq(parent)) child = parent.items[Number(step)];
-      else if (isMap(parent)) {
-        const pair = parent.items.find(({ key }) => isScalar(key) && String(key.value) === String(step));
-        child = part === "key" && depth === path.length - 1 ? pair?.key : pair?.value ?? pair?.key;
-      }
-      if (!child) break;
-      node = child;
-    }
-    return node;
   }
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
-import { isRecord, parseJson, unfenced } from "../../support/json.ts";
+import { isRecord, parseExactJson, parseJson, unfenced } from "../../support/json.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { withinTime } from "../../support/time_limit.ts";
 import {
@@ -19,8 +19,9 @@ import { matches } from "./pattern.ts";
 import { asRead, holds } from "./text.ts";
 
 /** Models often fence their JSON. Undefined if the text is not JSON either way. */
-function parseJsonReply(text: string): unknown {
-  return parseJson(/^```\w*\s([^]*)```$/.exec(text.trim())?.[1] ?? text);
+function parseJsonReply(text: string, parse: (json: string) => unknown = JSON.parse): unknown {
+  const json = /^```\w*\s([^]*)```$/.exec(text.trim())?.[1] ?? text;
+  return parseJson(json) === undefined ? undefined : parse(json);
 }
 
 /** A trial that was cut short has no answer, or only the start of one, and fails every check of it. */
@@ -50,7 +51,7 @@ function search(answer: string, needle: string, caseSensitive: boolean, wanted =
 function equals(answer: string, expected: unknown): Verdict {
   const isEqual = typeof expected === "string"
     ? asRead(answer).trim() === asRead(expected).trim()
-    : isDeepStrictEqual(parseJsonReply(answer), expected);
+    : isDeepStrictEqual(parseJsonReply(answer, parseExactJson), expected);
   return verdict(
     isEqual,
     isEqual ? `the answer is ${quote(expected)}` : `expected ${quote(expected)}, got ${quote(answer)}`,
@@ -121,7 +122,7 @@ export const RESPONSE = [
     },
     evaluate: onAnswer(({ value, case_sensitive = true }, answer) => {
       if (typeof value === "string") return search(answer, value, case_sensitive);
-      const json = parseJsonReply(answer);
+      const json = parseJsonReply(answer, parseExactJson);
       const found = isRecord(json) &&
         Object.keys(value).every((key) => isDeepStrictEqual(json[key], value[key]));
       return verdict(found, `the answer ${found ? "contains" : "does not contain"} ${quote(value)}`);

@@ -1,0 +1,133 @@
+/**
+ * The YAML library's tree takes about 80 times the size of the text. So the items of a long list become plain
+ * values while it is being parsed, and one is parsed again only if a position in it is wanted.
+ */
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  type Node,
+  Parser,
+  Scalar,
+  visit,
+  type visitorFn,
+  YAMLParseError,
+  type YAMLSeq,
+} from "yaml";
+import { isRecord } from "../../support/json.ts";
+
+export type Path = (string | number)[];
+
+/** A list is long once the parser holds this many of its items. */
+const BATCH = 50;
+const OPTIONS = { merge: true, logLevel: "error" } as const;
+
+type List = CST.BlockSequence | CST.FlowCollection;
+
+function compose(tokens: CST.Token[], end: number): Document.Parsed {
+  const [document, second] = new Composer(OPTIONS).compose(tokens, true, end);
+  if (second) {
+    const [start] = second.range;
+    document!.errors.push(new YAMLParseError([start, start], "MULTIPLE_DOCS", "Too many documents"));
+  }
+  return document!;
+}
+
+function isList(token?: CST.Token): token is List {
+  return token?.type === "block-seq" || (token?.type === "flow-collection" && token.start.source === "[");
+}
+
+/** A list that holds only these items, and has ended. */
+function closed(list: List, items: CST.CollectionItem[]): List {
+  if (list.type === "block-seq") return { ...list, items } as List;
+  // Until a list in brackets ends, the parser takes each of its items for a key.
+  const values = items.map((item) => item.value ? item : { start: item.start, value: item.key ?? undefined });
+  return { ...list, items: values, end: [{ ...list.start, type: "flow-seq-end", source: "]" }] };
+}
+
+/** An anchor or an alias can be resolved only in the whole document. */
+function standsAlone(node: Node): boolean {
+  let isAlone = true;
+  visit(node, { Node: (_, part) => void (isAlone &&= !isAlias(part) && !part.anchor) });
+  return isAlone;
+}
+
+/** Takes the finished maps from `from` on out of `list`, and gives each as one node that holds its plain value. */
+function takeItems(list: List, from: number, onScalar: visitorFn<Scalar>): Scalar[] {
+  // The parser may still add to the last two. The first is the only one that no comma comes before.
+  const batch = list.items.splice(from, BATCH - 2) as CST.CollectionItem[];
+  const value = closed(list, [list.items[0]!, ...batch]);
+  const document = compose([{ type: "document", offset: list.offset, start: [], value }], 0);
+  const nodes = (document.contents as YAMLSeq<Node>).items.slice(1);
+  const isSound = document.errors.length === 0 && nodes.length === batch.length;
+  const isTaken = batch.map((_, at) => isSound && isMap(nodes[at]) && standsAlone(nodes[at]));
+  (list.items as CST.CollectionItem[]).splice(from, 0, ...batch.filter((_, at) => !isTaken[at]));
+  return nodes.filter((_, at) => isTaken[at]).map((node) => {
+    visit(node, { Scalar: onScalar });
+    return Object.assign(new Scalar(node.toJS(document)), { range: node.range });
+  });
+}
+
+/** `onScalar` is called once for each scalar, and may change its value. */
+export function parseTree(text: string, onScalar: visitorFn<Scalar> = () => {}): Document {
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  /** By the offset of each list: the nodes taken from it, and how many items at its start have to stay. */
+  const lists = new Map<number, { taken: Node[]; kept: number }>();
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    const list = isList(parser.stack[1]) ? parser.stack[1] : parser.stack[2];
+    if (!isList(list) || list.items.length <= BATCH) continue;
+    const { taken, kept } = lists.get(list.offset) ?? { taken: [], kept: 1 };
+    // A directive, such as %YAML 1.1, changes how every item is read.
+    if (list.items.length < kept + BATCH || tokens.some(({ type }) => type === "directive")) continue;
+    taken.push(...takeItems(list, kept, onScalar));
+    lists.set(list.offset, { taken, kept: list.items.length - 2 });
+  }
+  const document = compose([...tokens, ...parser.end()], text.length);
+  visit(document, { Scalar: onScalar });
+  visit(document, {
+    Seq(_, list) {
+      const taken = lists.get(list.range![0])?.taken;
+      if (taken) list.items = taken.concat(list.items as Node[]).sort((a, b) => a.range![0] - b.range![0]);
+      return visit.SKIP;
+    },
+  });
+  return document;
+}
+
+/** The deepest node on the way to `path`, and where it starts in `text`. */
+export function nodeAt(
+  text: string,
+  document: Document,
+  path: Path,
+  part: "key" | "value",
+): { node: unknown; offset: number } {
+  let node: unknown = document.contents;
+  for (const [depth, step] of path.entries()) {
+    if (isScalar(node) && isRecord(node.value)) {
+      const [start, end] = node.range!;
+      // The first line of a block needs its indent back, to line up with the others.
+      const indent = text[start] === "{" ? 0 : start - text.lastIndexOf("\n", start) - 1;
+      const itemText = " ".repeat(indent) + text.slice(start, end);
+      const found = nodeAt(itemText, parseTree(itemText), path.slice(depth), part);
+      return { node: found.node, offset: found.offset + start - indent };
+    }
+    const parent = isAlias(node) ? node.resolve(document) : node;
+    let child: unknown;
+    if (isSeq(parent)) child = parent.items[Number(step)];
+    else if (isMap(parent)) {
+      const pair = parent.items.find(({ key }) => isScalar(key) && String(key.value) === String(step));
+      child = part === "key" && depth === path.length - 1 ? pair?.key : pair?.value ?? pair?.key;
+    }
+    if (!child) break;
+    node = child;
+  }
+  return { node, offset: isNode(node) ? node.range?.[0] ?? 0 : 0 };
+}

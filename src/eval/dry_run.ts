@@ -2,6 +2,7 @@
 import { sum } from "../support/numbers.ts";
 import type { Case } from "./dataset/dataset.ts";
 import type { Suite } from "./dataset/load.ts";
+import { isTool, toolMeantBy } from "./dataset/tool_names.ts";
 import { type EvalOptions, evaluate, settingsOf } from "./evaluate.ts";
 import { forbids } from "./evaluators/evaluator.ts";
 import { promptOf } from "./identity.ts";
@@ -20,7 +21,7 @@ export interface DryCase {
   dataset: string;
   name: string;
   prompt: string;
-  /** It asks for something, yet passes without it; or it has nothing to check. */
+  /** It asks for something, yet passes without it; or it has nothing to check; or it can never pass. */
   vacuous: boolean;
   reason: string | null;
   /** Its checks of the answer and the files, if they all pass with no work, so that only the others can fail. */
@@ -57,14 +58,35 @@ function agentCalls({ testCase: { turns, checks, unfilled }, evaluators, selecti
 
 type Play = [how: string, result: HeldResult];
 
-function tryCase({ dataset, testCase, evaluators }: Trial, plays: Play[], allowCommands?: boolean): DryCase {
+/** The first check that no agent could pass, with the reason. `idle` is the result of doing nothing. */
+function impossibleCheck(
+  { testCase, evaluators, catalogue: { registry } }: Trial,
+  idle: HeldResult,
+  isSetUp: boolean,
+): string | undefined {
+  for (const [at, { evaluator, args }] of testCase.checks.entries()) {
+    const { status, reason } = idle.checks[at]!;
+    // An idle agent shows all that can be seen and touches no file, so no other agent would fare better.
+    const isHopeless = status === "skipped" ||
+      (evaluator === "FileUnchanged" && status === "fail" && isSetUp);
+    if (isHopeless) return `${evaluator} can never pass: ${reason}`;
+    const slip = evaluators.get(evaluator)!.tools?.(args)
+      .find((tool) => !tool.includes(".") && !isTool(tool, registry) && toolMeantBy(tool, registry));
+    if (slip) return `${evaluator} can never pass: there is no tool "${slip}"`;
+  }
+}
+
+function tryCase(trial: Trial, plays: Play[], allowCommands?: boolean): DryCase {
+  const { dataset, testCase, evaluators } = trial;
+  const isSetUp = allowCommands || !testCase.setup;
   const { name, checks, unfilled } = testCase;
   const asking = ({ checks: results }: HeldResult): CheckResult[] =>
     results.filter(({ evaluator }, at) => !forbids(evaluators.get(evaluator)!, checks[at]!.args));
   // A check that needs a judge or a command ends in an error here, and so counts as one that could fail.
   const [how] = plays.find(([, result]) => result.status === "pass" && asking(result).length > 0) ?? [];
   const isEmpty = plays.every(([, { status }]) => status === "skipped");
-  const reason = unfilled ?? (isEmpty ? "it has no check that can run" : how ? `it passes by ${how}` : null);
+  const reason = unfilled ?? (isEmpty ? "it has no check that can run" : how && `it passes by ${how}`) ??
+    impossibleCheck(trial, plays[0]![1], isSetUp) ?? null;
   const weak = plays.map(([, result]) => asking(result).filter(({ group }) => group === "response"))
     .find((ofTheWork) => overallStatus(ofTheWork) === "pass");
   const untried = plays.at(-1)![1].checks.filter(({ status }) => status === "error");
@@ -76,7 +98,7 @@ function tryCase({ dataset, testCase, evaluators }: Trial, plays: Play[], allowC
     reason,
     weak_checks: reason ? [] : (weak ?? []).map(({ evaluator }) => evaluator),
     untried_checks: [
-      ...testCase.setup && !allowCommands ? ["setup"] : [],
+      ...isSetUp ? [] : ["setup"],
       ...untried.map(({ evaluator }) => evaluator),
     ],
   };

@@ -11,7 +11,13 @@ import type { Grants } from "../tools/tool.ts";
 import type { AnswerKeys } from "./answer_keys.ts";
 import type { Case, CaseFile } from "./dataset/dataset.ts";
 import { readContents } from "./files/contents.ts";
-import { changesSince, type Snapshot, snapshotOf } from "./files/snapshot.ts";
+import {
+  changesSince,
+  linkedChangesSince,
+  linkedSnapshotOf,
+  type Snapshot,
+  snapshotOf,
+} from "./files/snapshot.ts";
 import type { Scrubber } from "./scrub.ts";
 import type { Command, CommandResult, Trace } from "./trace.ts";
 
@@ -21,7 +27,7 @@ export class Workspace implements AsyncDisposable {
   readonly confinement?: Confinement;
   readonly #jobs: Jobs;
   /** What the folder held when the trial began. Undefined until it is made. */
-  #start?: Snapshot;
+  #start?: { own: Snapshot; linked: Snapshot };
 
   constructor(
     /** Where `folder` is, whether or not it has been made. */
@@ -50,7 +56,12 @@ export class Workspace implements AsyncDisposable {
     for (const file of this.testCase.files.toSorted((a, b) => Number("link" in a) - Number("link" in b))) {
       place(file, join(this.path, file.path));
     }
-    this.#start = snapshotOf(this.path);
+    this.#noteStart();
+  }
+
+  #noteStart(): void {
+    const own = snapshotOf(this.path);
+    this.#start = { own, linked: linkedSnapshotOf(this.path, [...own.keys()]) };
   }
 
   /** Starts afresh, and runs the case's `setup`. */
@@ -61,7 +72,7 @@ export class Workspace implements AsyncDisposable {
       const { failure, output } = await this.run({ command }, signal);
       if (failure) throw new InputError(`The setup failed at: ${command}\n${failure}\n${output}`.trimEnd());
     }
-    if (this.#start) this.#start = snapshotOf(this.path);
+    if (this.#start) this.#noteStart();
   }
 
   /** Runs one of the dataset's own commands here. */
@@ -83,7 +94,8 @@ export class Workspace implements AsyncDisposable {
   async files(named: string[]): Promise<Pick<Trace, "files" | "paths">> {
     if (!this.#start && this.testCase.files.length === 0) return { files: [], paths: [] };
     const { folder } = this;
-    const paths = changesSince(this.#start!, folder);
+    const own = changesSince(this.#start!.own, folder);
+    const paths = own.concat(linkedChangesSince(this.#start!.linked, folder, own));
     return { paths, files: await readContents(folder, paths, named) };
   }
 

@@ -1,4 +1,15 @@
-import { type Schema, Validator } from "@cfworker/json-schema";
+import {
+  format,
+  ignoredKeyword,
+  type Schema,
+  schemaArrayKeyword,
+  schemaKeyword,
+  schemaMapKeyword,
+  Validator,
+} from "@cfworker/json-schema";
+import { distance } from "fastest-levenshtein";
+import { isRecord } from "./json.ts";
+import { didYouMean } from "./nearest.ts";
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -25,6 +36,48 @@ export function schemaProblems(schema: JsonSchema, value: unknown): string[] {
     const problem = error.replace(/^Instance does not have required property (".*")\.$/, "$1 is missing.");
     return path === "" ? problem : `${path}: ${problem}`;
   });
+}
+
+const KEYWORDS = [
+  ...Object.keys({ ...ignoredKeyword, ...schemaKeyword, ...schemaArrayKeyword, ...schemaMapKeyword }),
+  ...["minContains", "maxContains", "dependencies", "$recursiveRef", "$recursiveAnchor"],
+  // These only describe.
+  ...["title", "description", "examples", "example", "deprecated", "readOnly", "writeOnly", "discriminator"],
+  ...["contentEncoding", "contentMediaType", "nullable"],
+];
+const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
+
+function subschemasOf(keyword: string, value: unknown): unknown[] {
+  if (keyword in schemaMapKeyword) return isRecord(value) ? Object.values(value) : [null];
+  return keyword in schemaKeyword || keyword in schemaArrayKeyword ? [value].flat() : [];
+}
+
+/** What is wrong with a schema that a user wrote. A validator would pass over it, and so check less than was meant. */
+export function schemaMistake(schema: unknown): string | undefined {
+  if (typeof schema === "boolean") return undefined;
+  if (!isRecord(schema)) {
+    return `${JSON.stringify(schema)} is no schema. Write a map, such as {type: string}.`;
+  }
+  const keyword = Object.keys(schema).find((key) => !KEYWORDS.includes(key) && !key.startsWith("x-"));
+  if (keyword) {
+    const hint = didYouMean(keyword, KEYWORDS) ||
+      ' Put fields under "properties", and start a note with "x-".';
+    return `JSON Schema has no keyword "${keyword}".${hint}`;
+  }
+  const type = [schema.type ?? []].flat().map(String).find((name) => !TYPES.includes(name));
+  if (type) return `JSON Schema has no type "${type}". Choose from: ${TYPES.join(", ")}.`;
+  const list = ["required", "enum"].find((key) => key in schema && !Array.isArray(schema[key]));
+  if (list) return `Give "${list}" as a list.`;
+  // Any name may be a format, so only a near miss of one that is checked counts.
+  const meant = Object.keys(format).find((name) =>
+    distance(String(schema.format), name) <= name.length / 5 + 1
+  );
+  if (meant && !(String(schema.format) in format)) {
+    return `There is no format "${schema.format}". Did you mean "${meant}"?`;
+  }
+  return Object.entries(schema).flatMap(([key, value]) => subschemasOf(key, value)).map(schemaMistake).find(
+    Boolean,
+  );
 }
 
 /** What a reference such as `#/$defs/place` points at. */

@@ -53,19 +53,32 @@ function translateClass(written: string): string {
   return `[${negation}${parts.join("")}]`;
 }
 
-function translate(token: string): string {
+/** Such as `[A-Z]` or `[^A-Z\d]`. A class of small letters is often meant for any letter, so it does not count. */
+function isClassOfCapitals(token: string): boolean {
+  const members = token.replace(new RegExp(String.raw`\\u\w{4}|\\x\w\w|${ESCAPE}`, "gsu"), "");
+  return token[0] === "[" && /\p{Lu}/u.test(members) && !/\p{Ll}/u.test(members);
+}
+
+function translate(token: string, mindsCapitals: boolean): string {
   if (OUTSIDE_A_CLASS[token]) return OUTSIDE_A_CLASS[token];
   if (/^\{./.test(token)) return token.replace("{,", "{0,");
   const part = token[0] === "[" ? translateClass(token) : isLetterEscape(token) ? token : literal(token);
   // Patterns ignore case by default, which would leave "a capital letter" no meaning.
-  return CASE_PROPERTY.test(token) ? `(?-i:${part})` : part;
+  return CASE_PROPERTY.test(token) || (mindsCapitals && isClassOfCapitals(token)) ? `(?-i:${part})` : part;
 }
 
-/** The `v` flag makes an error of every escape that JavaScript does not know. */
-export function compile(pattern: string, caseSensitive = false): RegExp {
+/**
+ * Unless the caller or the pattern says whether case counts, it does only in a class of capitals. The `v` flag makes
+ * an error of every escape that JavaScript does not know.
+ */
+export function compile(pattern: string, caseSensitive?: boolean): RegExp {
   const [prefix = "", inline = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   const flags = [...new Set(`vm${caseSensitive ? "" : "i"}${inline}`)].join("");
-  return new RegExp(pattern.slice(prefix.length).replace(TOKEN, translate), flags);
+  const mindsCapitals = caseSensitive === undefined && !inline.includes("i");
+  return new RegExp(
+    pattern.slice(prefix.length).replace(TOKEN, (token) => translate(token, mindsCapitals)),
+    flags,
+  );
 }
 
 export function patternProblem(pattern: string): string | undefined {

@@ -3,23 +3,26 @@ import {
   dataFilesIn,
   datasetFilesBelow,
   datasetFilesIn,
-  evalsFolderOf,
+  datasetsAmong,
+  evalsFoldersIn,
   stemOf,
 } from "../../eval/dataset/find.ts";
+import { readFolder, SKILL_FILE } from "../../skill/folders.ts";
 import { lookupKey } from "../../skill/registry.ts";
+import { inheritedRoots, ownRoots } from "../../skill/roots.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
 import { didYouMean } from "../../support/nearest.ts";
 import { BUNDLED_DATASETS } from "../bundled.ts";
-import { warn } from "../output.ts";
+import { remark } from "../output.ts";
 import type { Settings } from "../settings.ts";
 import { bundledSkills, ownSkills, projectSkills } from "./catalogues.ts";
 import type { EvalFlags } from "./flags.ts";
 
 type Wanted = Pick<
   EvalFlags,
-  "dataset" | "skill" | "includeSkills" | "since" | "bundled" | "record" | "replay" | "minPassRate"
+  "dataset" | "skill" | "includeSkills" | "since" | "bundled"
 >;
 
 /** The folders that hold datasets, in the order of look-up. */
@@ -28,14 +31,38 @@ interface Places {
   skills: string[];
 }
 
-function placesOf({ workingFolder }: Settings, own: SkillRegistry, names?: string[]): Places {
-  const broken = own.problems.filter(({ kind }) => kind === "failed").map(({ file }) => dirname(file));
-  const skills = names?.flatMap((name) => own.find(name) ?? []) ?? own.skills;
-  const folders = [...skills.map(({ folder }) => folder), ...names ? [] : broken];
+function isSkill(folder: string): boolean {
+  return statOrNothing(join(folder, SKILL_FILE)) !== undefined;
+}
+
+/** A skill's datasets count even if its SKILL.md does not load, is hidden by a namesake, or is gone. */
+function skillFolders({ workingFolder, skillsDirs }: Settings, own: SkillRegistry): string[] {
+  const roots = skillsDirs.length > 0 ? [] : ownRoots(workingFolder).map(({ path }) => path);
+  const unloaded = roots.filter((root) => statOrNothing(root)?.isDirectory)
+    .flatMap((root) => readFolder(root, "").map(({ name }) => join(root, name)))
+    .filter((folder) => !isSkill(folder));
+  return [
+    ...own.skills.map(({ folder }) => folder),
+    ...own.problems.map(({ file }) => dirname(file)),
+    ...unloaded,
+  ];
+}
+
+function placesOf(settings: Settings, own: SkillRegistry, names?: string[]): Places {
+  const { workingFolder, skillsDirs } = settings;
+  const folders = names?.flatMap((name) => own.find(name)?.folder ?? []) ?? skillFolders(settings, own);
+  const project = [workingFolder, ...skillsDirs.map((folder) => resolve(folder))].flatMap(evalsFoldersIn);
   return {
-    project: [join(workingFolder, "evals"), join(workingFolder, "tests", "evals")],
-    skills: folders.map((folder) => join(folder, "evals")),
+    project: [...new Set(project)].filter((folder) => !isSkill(folder)),
+    skills: [...new Set(folders)].flatMap(evalsFoldersIn),
   };
+}
+
+/** Whether the working folder has a place for skills or datasets, is a skill, or lies in such a project. */
+function isProject({ workingFolder, homeFolder, skillsDirs }: Settings): boolean {
+  const roots = [...ownRoots(workingFolder), ...inheritedRoots(workingFolder, homeFolder)];
+  return skillsDirs.length > 0 || isSkill(workingFolder) ||
+    [...roots.map(({ path }) => path), ...evalsFoldersIn(workingFolder)].some(statOrNothing);
 }
 
 function filesNamed(name: string, places: Places, own: SkillRegistry): string[] {
@@ -47,17 +74,19 @@ function filesNamed(name: string, places: Places, own: SkillRegistry): string[] 
     const atTop = folders.flatMap(dataFilesIn).filter(hasName);
     return atTop.length > 0 ? atTop : folders.flatMap(datasetFilesBelow).filter(hasName);
   };
-  // Only the subfolders of `evals` are searched: "." may be a whole project.
+  // The subfolders of a project or a skill hold much else.
   const inFolder = (folder: string): string[] => [
-    ...(evalsFolderOf(folder) ? datasetFilesBelow : datasetFilesIn)(folder),
-    ...datasetFilesBelow(join(folder, "evals")),
+    ...isInside(folder, Deno.cwd()) && basename(folder) !== "evals" || isSkill(folder)
+      ? datasetsAmong(dataFilesIn(folder))
+      : datasetFilesBelow(folder),
+    ...evalsFoldersIn(folder).flatMap(datasetFilesBelow),
   ];
   const skill = own.find(name);
   const found = [
     ...places.project.map((folder) => named([folder])),
     info?.isDirectory ? inFolder(resolve(name)) : [],
     named(places.skills),
-    skill ? datasetFilesBelow(join(skill.folder, "evals")) : [],
+    skill ? evalsFoldersIn(skill.folder).flatMap(datasetFilesBelow) : [],
     named([BUNDLED_DATASETS]),
   ].find((files) => files.length > 0);
   if (found) return found;
@@ -84,17 +113,14 @@ function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): stri
       `${skill.name} has no dataset. Put one in ${displayPath(join(skill.folder, "evals"))}.`,
     );
   }
-  const lack = "This project has no datasets in evals/ or in its skills";
-  if (wanted.since === undefined && wanted.bundled !== false) {
-    warn(`${lack}, so the bundled ones run.`);
-    return datasetFilesIn(BUNDLED_DATASETS);
+  if (wanted.since !== undefined || wanted.bundled === false || isProject(settings)) {
+    throw new InputError(
+      "This project has no datasets. Put them in evals/ or tests/evals/, at its top or in a skill's folder, " +
+        'or name them with --dataset. "agent skills draft NAME" writes one.',
+    );
   }
-  // Whoever names a recording or a pass rate expects cases, and must not get a pass for a wrong folder.
-  if ((wanted.record ?? wanted.replay ?? wanted.minPassRate) !== undefined) {
-    throw new InputError(`${lack}. Name them with --dataset, or their skills with --skills-dir.`);
-  }
-  warn(`${lack}, so nothing runs.`);
-  return [];
+  remark("There is no project here, so the bundled datasets run.");
+  return datasetFilesIn(BUNDLED_DATASETS);
 }
 
 /** The dataset files that were asked for, each with its skills, and the registry's names for `--skill`. */

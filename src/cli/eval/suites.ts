@@ -16,7 +16,7 @@ import type { EvalFlags } from "./flags.ts";
 
 export async function readDatasets(settings: Settings, flags: EvalFlags) {
   const { sources, skill } = await findDatasets(settings, flags);
-  return sources.length === 0 ? [] : loadDatasets(sources, { skill, filter: flags.filter, onNotice: warn });
+  return loadDatasets(sources, { skill, filter: flags.filter, onNotice: warn });
 }
 
 export function withCatalogues(

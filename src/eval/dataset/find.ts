@@ -1,15 +1,17 @@
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { readFolder } from "../../skill/folders.ts";
+import { readFolder, realPathOrNothing } from "../../skill/folders.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { mayBeDataset } from "./shape.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;
 export const MANIFEST = "recording.json";
 
-/** How many levels of subfolders are searched. */
+/** How far above a file outside the project its `evals` folder may be. */
 const MAX_DEPTH = 4;
 const FIXTURE_FOLDER = /^(\.|(files|fixtures?|test-?data)$)/i;
-const EXTENSIONS = [".yaml", ".yml", ".json"];
+/** Notepad adds `.txt` to a name unasked. */
+const DATA_FILE = /\.(ya?ml|json[c5]?)(\.txt)?$/i;
 const WELL_KNOWN_NAMES = ["evals.json", "eval_queries.json"];
 const YAML_MARKERS = /^["']?(cases|evaluators)["']?\s*:|^[\s-]*(inputs|should_trigger)\s*:/m;
 /** Other tools keep a task with `inputs` in each file of a subfolder, so there it takes more. */
@@ -25,7 +27,7 @@ export function dataFilesIn(folder: string): string[] {
   return [...Deno.readDirSync(folder)]
     .filter(({ name, isDirectory }) => !isDirectory && !name.startsWith("."))
     .map(({ name }) => join(folder, name))
-    .filter((file) => EXTENSIONS.includes(extname(file).toLowerCase()))
+    .filter((file) => DATA_FILE.test(file))
     .sort();
 }
 
@@ -33,13 +35,21 @@ export function isRecording(folder: string): boolean {
   return existsSync(join(folder, MANIFEST));
 }
 
-function subfoldersOf(folder: string, depth = 1): string[] {
-  if (depth > MAX_DEPTH || !statOrNothing(folder)?.isDirectory) return [];
+/** Links are followed, but not to a folder that has been seen or that lies around this one. */
+function subfoldersOf(folder: string, seen = new Set<string>()): string[] {
+  if (!statOrNothing(folder)?.isDirectory) return [];
   return readFolder(folder, basename(folder))
-    .filter(({ name, isDirectory }) => isDirectory && !FIXTURE_FOLDER.test(name))
+    .filter(({ name, isFile }) => !isFile && !FIXTURE_FOLDER.test(name))
+    .sort((a, b) => Number(a.isSymlink) - Number(b.isSymlink))
     .map(({ name }) => join(folder, name))
-    .filter((path) => !isRecording(path) && !existsSync(join(path, "SKILL.md")))
-    .flatMap((path) => [path, ...subfoldersOf(path, depth + 1)]);
+    .filter((path) =>
+      statOrNothing(path)?.isDirectory && !isRecording(path) && !existsSync(join(path, "SKILL.md"))
+    )
+    .flatMap((path) => {
+      const real = Deno.realPathSync(path);
+      if (seen.has(real) || isInside(real, Deno.realPathSync(folder))) return [];
+      return [path, ...subfoldersOf(path, seen.add(real))];
+    });
 }
 
 /** The paths that a dataset gives for fixtures. They are read from its text, which need not parse. */
@@ -52,17 +62,37 @@ function fixturesOf(file: string): string[] {
     .filter((path) => !isInside(path, file));
 }
 
-/** The datasets directly in a folder. Other tools keep their settings there too: those are left out. */
+/** The files directly in a folder that are plainly datasets. */
 export function datasetFilesIn(folder: string): string[] {
-  return dataFilesIn(folder).filter((file) => looksLikeDataset(file));
+  return dataFilesIn(folder).filter((file) => isPlainlyDataset(file));
+}
+
+/** Those that are to be run or refused. Other tools' settings and the fixtures of the datasets are left out. */
+export function datasetsAmong(top: string[], nested: string[] = []): string[] {
+  const plain = new Set(top.filter((file) => isPlainlyDataset(file)));
+  const found = [
+    ...top.filter((file) => plain.has(file) || mayBeDataset(file, false)),
+    ...nested.filter((file) => isPlainlyDataset(file, true) || mayBeDataset(file, true)),
+  ];
+  const fixtures = found.length > plain.size ? [...new Set(found.flatMap(fixturesOf))] : [];
+  return found.filter((file) => plain.has(file) || !fixtures.some((fixture) => isInside(fixture, file)));
 }
 
 /** The datasets of an `evals` folder and its subfolders, but for fixtures and recordings. */
 export function datasetFilesBelow(folder: string): string[] {
-  const top = datasetFilesIn(folder);
-  const nested = subfoldersOf(folder).flatMap(dataFilesIn).filter((file) => looksLikeDataset(file, true));
-  const fixtures = nested.length > 0 ? [...top, ...nested].flatMap(fixturesOf) : [];
-  return [...top, ...nested.filter((file) => !fixtures.some((fixture) => isInside(fixture, file)))];
+  // The link may have led to datasets. Reading it as one says that it is broken.
+  if (!realPathOrNothing(folder)) return isLink(folder) ? [folder] : [];
+  return datasetsAmong(dataFilesIn(folder), subfoldersOf(folder).flatMap(dataFilesIn));
+}
+
+/** Where a project or a skill keeps its datasets. */
+export function evalsFoldersIn(folder: string): string[] {
+  return [join(folder, "evals"), join(folder, "tests", "evals")];
+}
+
+function isLink(path: string): boolean {
+  return statOrNothing(dirname(path))?.isDirectory === true &&
+    lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === true;
 }
 
 function textOf(file: string): string | undefined {
@@ -73,11 +103,10 @@ function textOf(file: string): string | undefined {
   }
 }
 
-function looksLikeDataset(file: string, isNested = false): boolean {
+function isPlainlyDataset(file: string, isNested = false): boolean {
   if (WELL_KNOWN_NAMES.includes(basename(file))) return true;
   const text = textOf(file);
-  // Reading it as a dataset says what is wrong; leaving it out would hide that.
-  if (text === undefined) return !isJsonFile(file);
+  if (text === undefined) return false;
   // JSON is YAML too.
   if (JSON_MARKERS.some((marker) => marker.test(text))) return true;
   return !isJsonFile(file) && (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);
@@ -93,7 +122,8 @@ export function stemOf(file: string): string {
 
 /** The `evals` folder that `folder` is, or lies in. One around the working folder is not the project's. */
 export function evalsFolderOf(folder: string): string | undefined {
-  for (let depth = 0; depth <= MAX_DEPTH && (depth === 0 || !isInside(folder, Deno.cwd())); depth++) {
+  const limit = isInside(Deno.cwd(), folder) ? Infinity : MAX_DEPTH;
+  for (let depth = 0; depth <= limit && (depth === 0 || !isInside(folder, Deno.cwd())); depth++) {
     if (basename(folder) === "evals") return folder;
     folder = dirname(folder);
   }

@@ -2,11 +2,13 @@ import { type Static, Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
 import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
+import { unchecked } from "../evaluators/unchecked.ts";
 import { readCheck, type ReadContext, resolveSkill } from "./checks.ts";
 import { conform } from "./conform.ts";
 import type { Case, Check } from "./dataset.ts";
 import { readFiles, targetOf } from "./fixtures.ts";
 import { Prompt } from "./schema.ts";
+import { mayGrade } from "./shape.ts";
 import type { Path } from "./source.ts";
 
 const Assertion = Type.Union([
@@ -31,6 +33,9 @@ const Item = Type.Object({
   expectations: Assertions,
   assertions: Assertions,
   expected_behavior: Assertions,
+  evaluation_criteria: Type.Optional(
+    Type.Union([Type.Array(Assertion), Type.String(), Type.Record(Type.String(), Assertion)]),
+  ),
   must_not: Type.Optional(Type.Array(Type.String())),
   files: Type.Optional(Type.Array(Type.String())),
   expected_skill: Type.Optional(Type.String()),
@@ -39,6 +44,7 @@ const Item = Type.Object({
 });
 type Item = Static<typeof Item>;
 const KEYS = Object.keys(Item.properties);
+const ASSERTION_KEYS = ["expectations", "assertions", "expected_behavior", "evaluation_criteria"] as const;
 
 const MEETS_EXPECTATION = "The answer does what the expected output describes. The wording may differ.";
 
@@ -55,6 +61,7 @@ export function foreignItems(value: unknown): { items: unknown[]; path: Path } |
 export function readForeign(context: ReadContext, items: unknown[], base: Path, subject?: string): Case[] {
   const { source } = context;
   const names = new Set<string>();
+  const unreadAtTop = base.length > 0 ? unreadKeys(source.value, base) : [];
   return items.flatMap((written, index): Case[] => {
     const path = written === source.value ? base : [...base, index];
     if (isRecord(written)) reportMisspeltKeys(context, written, path);
@@ -80,8 +87,16 @@ export function readForeign(context: ReadContext, items: unknown[], base: Path, 
     const selection = selectionChecks(context, item, path, isNegative, subject);
     const others = [
       ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
+      ...item.ground_truth && item.ground_truth !== expectedOutput
+        ? [judged(`The answer agrees with this: ${item.ground_truth}`)]
+        : [],
       ...assertionChecks(context, item, path),
     ];
+    const isTrigger = item.query !== undefined && others.length === 0;
+    const unread = new Set([...unreadKeys(written, KEYS), ...unreadAtTop]);
+    const skipped = [...unread].map((key) =>
+      unchecked(key, "state it under expectations, or remove it", isTrigger)
+    );
     // In this format, files are attached to the prompt, which need not name them.
     const attached = (item.files ?? []).map(targetOf);
     return [{
@@ -89,13 +104,24 @@ export function readForeign(context: ReadContext, items: unknown[], base: Path, 
       ...attached.length > 0
         ? { turns: [`${prompt}\n\nFiles in the working folder: ${attached.join(", ")}`], asWritten: [prompt] }
         : { turns: [prompt] },
-      isTrigger: item.query !== undefined && others.length === 0,
+      isTrigger,
       expectedOutput,
       files: readFiles(source, item.files ?? [], [...path, "files"]),
       sources: source.named.splice(0),
       env: {},
-      checks: [...selection, ...others],
+      checks: [...selection, ...others, ...skipped],
     }];
+  });
+}
+
+/** The keys that may grade and that we do not read, with those of the assertions within. */
+function unreadKeys(written: unknown, known: Path): string[] {
+  return Object.entries(isRecord(written) ? written : {}).flatMap(([key, value]) => {
+    if (ASSERTION_KEYS.some((own) => own === key) && known.includes(key)) {
+      return Array.isArray(value) ? value.flatMap((assertion) => unreadKeys(assertion, [])) : [];
+    }
+    const isEmpty = ["null", '""', "[]", "{}"].includes(JSON.stringify(value));
+    return !known.includes(key) && mayGrade(key) && !isEmpty ? [key] : [];
   });
 }
 
@@ -134,7 +160,12 @@ function selectionChecks(
     }
     return [];
   }
-  if (isNegative) return [{ evaluator: "SkillNotLoaded", args: { skill_name: skill } }];
+  if (isNegative) {
+    const instead = expected && expected !== skill
+      ? [{ evaluator: "SkillWasLoaded", args: { skill_name: expected } }]
+      : [];
+    return [{ evaluator: "SkillNotLoaded", args: { skill_name: skill } }, ...instead];
+  }
   // Authors list alternatives from other collections, which need not be installed.
   const alternatives = (item.acceptable_skills ?? []).flatMap((name) =>
     context.registry.find(name)?.name ?? []
@@ -149,9 +180,13 @@ function judged(rubric: string, options: Check["args"] = {}): Check {
   };
 }
 
+function assertionsIn(given: Item["evaluation_criteria"] = []): Static<typeof Assertion>[] {
+  return typeof given === "string" ? [given] : Object.values(given);
+}
+
 function assertionChecks(context: ReadContext, item: Item, path: Path): Check[] {
-  const stated = (["expectations", "assertions", "expected_behavior"] as const).flatMap((key) =>
-    [item[key] ?? []].flat().flatMap((assertion, index) => {
+  const stated = ASSERTION_KEYS.flatMap((key) =>
+    assertionsIn(item[key]).flatMap((assertion, index) => {
       if (typeof assertion === "string") return assertion.trim() === "" ? [] : [judged(assertion)];
       const { text, type, phrase, pattern } = assertion;
       const exact = new Map<string | undefined, unknown>([

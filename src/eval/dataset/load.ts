@@ -7,6 +7,7 @@ import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
+import { UNCHECKED } from "../evaluators/unchecked.ts";
 import { identities, promptOf } from "../identity.ts";
 import type { Case, Dataset, DatasetProblem } from "./dataset.ts";
 import { readDataset } from "./read.ts";
@@ -41,7 +42,7 @@ export function loadDatasets(
   const skills = [options.skill || []].flat();
   const evaluators = new Map([
     ...EVALUATORS,
-    ...(options.evaluators ?? []).map((own) => [own.name, own] as const),
+    ...[UNCHECKED, ...options.evaluators ?? []].map((own) => [own.name, own] as const),
   ]);
   const read = sources.map(({ file, registry }) => ({
     registry,
@@ -54,8 +55,7 @@ export function loadDatasets(
   const datasets = read.map(({ dataset }) => dataset);
   nameApart(datasets);
   for (const dataset of datasets) {
-    const warnings = dataset.cases.length > 0 ? dataset.warnings : ["it has no cases."];
-    for (const warning of warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
+    for (const warning of dataset.warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
     const ids = identities(
       dataset.cases.map((item) => ({ dataset: "", name: item.name, prompt: promptOf(item) })),
     );
@@ -100,8 +100,10 @@ function refuse(problems: DatasetProblem[]): void {
 function nameApart(datasets: Dataset[]): void {
   for (const same of Map.groupBy(datasets, ({ name }) => name).values()) {
     if (same.length === 1) continue;
-    // A namesake in a subfolder must not cost the one at the top its recordings.
-    const atTop = same.filter(({ file }) => basename(dirname(file)) === "evals");
+    // A namesake in a subfolder, or in a skill's tests/evals, must not cost the one at the top its recordings.
+    const atTop = same.filter(({ file, skill }) =>
+      basename(dirname(file)) === "evals" && !(skill && basename(dirname(dirname(file))) === "tests")
+    );
     for (const dataset of same.filter((dataset) => atTop.length !== 1 || dataset !== atTop[0])) {
       dataset.name = relative(Deno.cwd(), dataset.file).replaceAll("\\", "/");
     }

@@ -1,7 +1,11 @@
 import { type Static, Type } from "@sinclair/typebox";
+import { isRecord } from "../../support/json.ts";
+import { nearest } from "../../support/nearest.ts";
+import { EVALUATORS } from "../evaluators/all.ts";
+import { unchecked } from "../evaluators/unchecked.ts";
 import { readCheck, type ReadContext } from "./checks.ts";
 import { conform } from "./conform.ts";
-import type { Case, Dataset } from "./dataset.ts";
+import type { Case, Check, Dataset } from "./dataset.ts";
 import { readFiles, readMocks } from "./fixtures.ts";
 import { caseSchema, datasetSchema } from "./schema.ts";
 import type { Path } from "./source.ts";
@@ -20,9 +24,20 @@ function turnsOf(inputs: Static<typeof CaseSchema>["inputs"]): string[] {
   return [typeof only === "string" && others.length === 0 ? only : JSON.stringify(inputs)];
 }
 
+/** A program's own evaluator may read the answer, whatever its group. */
+function readsWork({ evaluator }: Check): boolean {
+  return (EVALUATORS.get(evaluator)?.group ?? "response") === "response";
+}
+
 /** Our own format, which is that of pydantic-evals with a few more keys. */
 export function readNative(context: ReadContext): Partial<Dataset> {
   const { source } = context;
+  if (isRecord(source.value) && nearest("cases", Object.keys(source.value)) === undefined) {
+    const hint =
+      'List them under "cases", each with "inputs". If the file is for another tool, move it to a folder named files.';
+    source.report([], "This looks like a dataset, but has no cases in a format that can be read.", hint);
+    return {};
+  }
   const dataset = conform(source, DatasetSchema, source.value, []);
   if (!dataset) return {};
   const readParts = (owner: Pick<typeof dataset, "evaluators" | "http">, path: Path) => ({
@@ -49,6 +64,15 @@ export function readNative(context: ReadContext): Partial<Dataset> {
     if (isUnfilled) {
       source.caution("unfilled", [...path, "inputs"], "This prompt is a placeholder.", "Fill it in.");
     }
+    const checks = [...own.checks, ...shared.checks];
+    if (item.expected_output !== undefined && !item.selection_only && !checks.some(readsWork)) {
+      checks.push(
+        unchecked("expected_output", "add EqualsExpected, or LLMJudge with include_expected_output"),
+      );
+    }
+    if (dataset.report_evaluators?.length) {
+      checks.push(unchecked("report_evaluators", "only pydantic-evals runs these", item.selection_only));
+    }
     return [{
       name,
       turns,
@@ -61,9 +85,8 @@ export function readNative(context: ReadContext): Partial<Dataset> {
       sources: [...source.named.splice(0), ...shared.sources],
       http: own.http || shared.http ? [...own.http ?? [], ...shared.http ?? []] : undefined,
       env: { ...dataset.env, ...item.env },
-      checks: [...own.checks, ...shared.checks],
+      checks,
     }];
   });
-  if (dataset.report_evaluators?.length) context.warnings.add("report_evaluators are not run.");
   return { name: dataset.name, cases };
 }

@@ -2,9 +2,10 @@ import { basename, resolve } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
+import { unchecked } from "../evaluators/unchecked.ts";
 import { isPositional } from "../identity.ts";
 import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
-import type { Caution, Dataset, DatasetProblem } from "./dataset.ts";
+import { type Case, type Caution, type Dataset, type DatasetProblem, skillsNamedBy } from "./dataset.ts";
 import { owningSkillFolder, stemOf } from "./find.ts";
 import { foreignItems, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";
@@ -21,6 +22,15 @@ function declaredSkill(context: ReadContext): string | undefined {
   const { value } = context.source;
   const key = ["skill_name", "skill"].find((key) => isRecord(value) && typeof value[key] === "string");
   return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
+}
+
+/** A case says nothing about a skill that does not load. One that expects the skill fails by itself. */
+function noteBrokenSkills({ checks }: Case, registry: SkillRegistry, owner?: string): void {
+  if (checks.some(({ evaluator }) => evaluator === "SkillWasLoaded" || evaluator === "SkillsLoaded")) return;
+  for (const name of new Set([owner ?? [], ...checks.map(skillsNamedBy)].flat())) {
+    const broken = registry.find(name) ? undefined : brokenSkill(registry, name);
+    if (broken) checks.push(unchecked(name, `the skill does not load. ${broken.reason}`, true));
+  }
 }
 
 /**
@@ -54,6 +64,10 @@ export function readDataset(
     const native = readNative(context);
     Object.assign(dataset, native, { name: native.name ?? dataset.name });
   }
+  if (dataset.cases.length === 0 && source.problems.length === 0) {
+    source.report([], "This dataset has no cases.", "Add one, or remove the file.");
+  }
+  for (const testCase of dataset.cases) noteBrokenSkills(testCase, registry, dataset.skill);
   dataset.warnings = [...context.warnings];
   return {
     dataset,

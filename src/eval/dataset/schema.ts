@@ -71,6 +71,8 @@ export function datasetSchema<Case extends TSchema, Evaluator extends TSchema>(
     description: Type.Optional(Type.String()),
     cases: Type.Array(item, { description: 'List the cases under "cases", each with "inputs".' }),
     ...sharedKeys(evaluator),
-    report_evaluators: Type.Optional(Type.Array(Type.Unknown(), { description: "Accepted, but not run." })),
+    report_evaluators: Type.Optional(
+      Type.Array(Type.Unknown(), { description: "Not run: each case gets a skipped check." }),
+    ),
   }, CLOSED);
 }

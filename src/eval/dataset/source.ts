@@ -44,7 +44,7 @@ export class Source {
         line: 1,
         column: 1,
         message: messageOf(error),
-        hint: "Fix or remove the file.",
+        hint: "Fix or remove the file, or move it to a folder named files if it is no dataset.",
       });
     }
   }

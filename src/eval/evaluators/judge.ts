@@ -1,5 +1,4 @@
 import { Type } from "@sinclair/typebox";
-import { writtenFiles } from "../files/queries.ts";
 import { type Included, materialOf, namedFiles } from "../judge/material.ts";
 import { readRuling, type Ruling } from "../judge/ruling.ts";
 import type { Evidence } from "../trace.ts";
@@ -18,8 +17,7 @@ const SHARED_PARAMETERS = {
   include_expected_output: flag(false),
   include_transcript: flag(false),
   include_files: Type.Optional(Type.Union([Type.Boolean(), Type.Array(Type.String()), Type.String()], {
-    description:
-      "Paths or globs, or true for every file that the case wrote. By default, as include_transcript.",
+    description: "Paths or globs, or false for none. By default, every file that the case wrote.",
   })),
   model_settings: PythonOnly,
 };
@@ -46,11 +44,7 @@ async function ask(
   context: CheckContext,
 ): Promise<Ruling> {
   const question = { ...asked, model: args.model, ...materialOf(args, context) };
-  const ruling = readRuling(await context.askJudge(question), question);
-  const isBlind = !question.files && args.include_files !== false &&
-    writtenFiles(context.trace.paths ?? []).length > 0;
-  const caveat = isBlind ? " It saw none of the files that the case wrote: add include_files." : "";
-  return { ...ruling, reason: ruling.reason + caveat };
+  return readRuling(await context.askJudge(question), question);
 }
 
 export const JUDGED = [

@@ -14,11 +14,20 @@ function forReading(pattern: string): string | undefined {
   );
 }
 
+/** In this pattern, a space between two words also matches a line break or several spaces. */
+export function acrossLines(pattern: string): string {
+  const tokenOrSpace = new RegExp(
+    String.raw`${TOKEN.source}|(?<=[\p{L}\p{N}]) (?=[\p{L}\p{N}])`,
+    TOKEN.flags,
+  );
+  return pattern.replace(tokenOrSpace, (token) => token === " " ? "\\s+" : token);
+}
+
 /** Throws if the search does not end in time. */
 export function matches(
   text: string,
   pattern: string,
-  caseSensitive = false,
+  caseSensitive?: boolean,
   kind: TextKind = "prose",
 ): boolean {
   const [read, plain] = kind === "code"

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { patternProblem } from "../../support/pattern.ts";
+import { rendered } from "./markdown.ts";
 import { matches } from "./pattern.ts";
 import { holds } from "./text.ts";
 
@@ -9,6 +10,11 @@ Deno.test("a pattern means what its author meant, in Python or in JavaScript", (
   const examples = [
     [raw`^\p{Lu}`, "Été", ["été", "p{Lu}"]],
     [raw`^[\p{Lu}]+$`, "ÉTÉ", ["été"]],
+    ["[A-Z]{3}-[0-9]+", "ABC-12", ["abc-12"]],
+    [raw`^order [A-Z\d]+$`, "ORDER X1", ["order x1"]],
+    ["^[^A-Z]+$", "quiet", ["Loud"]],
+    ["(?i)^[A-Z]+$", "abc", ["12"]],
+    ["^[a-z]+ [Tt]wo$", "One TWO", ["1 two"]],
     [raw`\Aone`, "one\ntwo", ["two\none", "Aone"]],
     [raw`one\Z`, "two\none", ["one\ntwo", "oneZ"]],
     [raw`^a{,2}$`, "aa", ["aaa", "a{,2}"]],
@@ -39,6 +45,10 @@ Deno.test("a pattern means what its author meant, in Python or in JavaScript", (
       ...others.map(() => false),
     ], pattern);
   }
+});
+
+Deno.test("a class of capitals ignores case where that is asked for", () => {
+  assert.ok(matches("abc", "[A-Z]{3}", false));
 });
 
 Deno.test("a pattern that JavaScript would read another way is refused", () => {
@@ -80,7 +90,7 @@ Deno.test("text that reads the same matches the same, and no other does", () => 
     "***12*** kg",
     "`12` kg",
   ];
-  for (const text of same) assert.ok(holds(text, "12 kg", false, "markdown"), text);
+  for (const text of same) assert.ok(holds(rendered(text), "12 kg", false, "prose"), text);
   for (
     const [text, needle] of [["can’t", "can't"], ["can't", "can’t"], ["−5", "-5"], ["ﬁle", "file"], [
       "a\r\nb",
@@ -95,7 +105,7 @@ Deno.test("text that reads the same matches the same, and no other does", () => 
       "\u200b",
     ]]
   ) {
-    assert.ok(!holds(text, needle, false, "markdown"), text);
+    assert.ok(!holds(rendered(text), needle, false, "prose"), text);
   }
   assert.ok(
     !holds("print(“hi”)", 'print("hi")', true, "code") && !matches("print(“hi”)", '"hi"', true, "code"),

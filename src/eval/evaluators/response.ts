@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
 import { isRecord, parseExactJson, parseJson, unfenced } from "../../support/json.ts";
-import { schemaProblems } from "../../support/json_schema.ts";
+import { schemaMistake, schemaProblems } from "../../support/json_schema.ts";
 import { withinTime } from "../../support/time_limit.ts";
 import {
   type CheckContext,
@@ -15,7 +15,7 @@ import {
   verdict,
 } from "./evaluator.ts";
 import { patternProblem } from "../../support/pattern.ts";
-import { matches } from "./pattern.ts";
+import { acrossLines, matches } from "./pattern.ts";
 import { asRead, holds } from "./text.ts";
 
 /** Models often fence their JSON. Undefined if the text is not JSON either way. */
@@ -43,8 +43,23 @@ function unblocked(text: string): string {
   return text.replace(/(?<=\S)\n$/, "");
 }
 
-function search(answer: string, needle: string, caseSensitive: boolean, wanted = true): Verdict {
-  const found = holds(answer, wanted ? needle : unblocked(needle), caseSensitive, "markdown");
+/** The parser is loaded only for an answer that needs it. */
+async function asRendered(answer: string): Promise<string> {
+  return /[*_`~[<>&\\]/.test(answer) ? (await import("./markdown.ts")).rendered(answer) : answer;
+}
+
+/** A pattern with an anchor or an exclusion asks for a form, which the answer must have as it was written. */
+const ASKS_FOR_FORM = /[$^]|\\[AZz]|\(\?<?!/;
+
+async function search(
+  answer: string,
+  needle: string,
+  caseSensitive: boolean,
+  wanted = true,
+): Promise<Verdict> {
+  const isIn = (text: string): boolean =>
+    holds(text, wanted ? needle : unblocked(needle), caseSensitive, "prose");
+  const found = isIn(answer) || isIn(await asRendered(answer));
   return verdict(found === wanted, `the answer ${found ? "contains" : "does not contain"} ${quote(needle)}`);
 }
 
@@ -92,6 +107,7 @@ export const RESPONSE = [
     needs: ["answer"],
     description: "The answer has at least this many characters.",
     parameters: { min_length: Type.Optional({ ...Count, default: 10 }) },
+    problem: ({ min_length }) => min_length === 0 ? "Every answer would pass. Give 1 or more." : undefined,
     evaluate: onAnswer(({ min_length = 10 }, answer) => {
       const { length } = [...asRead(answer).trim()];
       return verdict(length >= min_length, `the answer's length is ${length}; the minimum is ${min_length}`);
@@ -105,8 +121,11 @@ export const RESPONSE = [
     description: "The answer matches the regular expression or, with `negate`, does not.",
     parameters: { pattern: Needle, case_sensitive: flag(false), negate: flag(false) },
     problem: ({ pattern }) => patternProblem(pattern),
-    evaluate: onAnswer(({ pattern, case_sensitive, negate = false }, answer) => {
-      const found = matches(answer, negate ? unblocked(pattern) : pattern, case_sensitive);
+    evaluate: onAnswer(async ({ pattern, case_sensitive, negate = false }, answer) => {
+      const sought = negate ? unblocked(pattern) : pattern;
+      const found = matches(answer, sought, case_sensitive) ||
+        ((negate || !ASKS_FOR_FORM.test(pattern)) &&
+          matches(await asRendered(answer), acrossLines(sought), case_sensitive));
       return verdict(found !== negate, `the answer ${found ? "matches" : "does not match"} /${pattern}/`);
     }),
   }),
@@ -183,7 +202,7 @@ export const RESPONSE = [
     needs: ["answer"],
     description: "The answer is JSON that fits the schema.",
     parameters: { schema: Type.Record(Type.String(), Type.Unknown()) },
-    problem: ({ schema }) => errorOf(() => schemaProblems(schema, {})),
+    problem: ({ schema }) => schemaMistake(schema) ?? errorOf(() => schemaProblems(schema, {})),
     evaluate: onAnswer(({ schema }, answer) => {
       const json = parseJsonReply(answer);
       const problems = json === undefined

@@ -3,10 +3,9 @@
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 /** Ligatures and full-width letters. NFKC of everything would also make 102 of 10². */
 const RESHAPED = /[\ufb00-\ufb06\uff01-\uff5e\u2026]/g;
-const EMPHASIS = /(?<![\w*])(\*{1,3}|_{1,3}|`)(?=\S)([^*`\n]{1,200}?)(?<=\S)\1(?![\w*])/g;
 
-/** In `code`, a curly quote is not a quote. `markdown` is read as it is rendered, so `**12** kg` holds `12 kg`. */
-export type TextKind = "code" | "prose" | "markdown";
+/** In `code`, a curly quote is not a quote. */
+export type TextKind = "code" | "prose";
 
 /** With plain spaces, quotes, hyphens and line ends, and nothing invisible. */
 export function asRead(text: string): string {
@@ -32,6 +31,5 @@ export function holds(text: string, needle: string, caseSensitive: boolean, kind
   };
   const [read, wanted] = [fold(text), fold(needle)];
   if (read.includes(wanted) || kind === "code") return read.includes(wanted);
-  const flowed = read.replace(/\s+/g, " ");
-  return flowed.includes(wanted) || (kind === "markdown" && flowed.replace(EMPHASIS, "$2").includes(wanted));
+  return read.replace(/\s+/g, " ").includes(wanted);
 }

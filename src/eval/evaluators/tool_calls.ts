@@ -113,6 +113,8 @@ export const TOOL_CALLS = [
     forbids: ({ expected_tools }) => expected_tools.length === 0,
     description: "These tools were called, each as often as it is listed, in any order.",
     parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
+    problem: ({ expected_tools, allow_extra }) =>
+      allow_extra && expected_tools.length === 0 ? "Every run would pass. Name a tool." : undefined,
     tools: (
       { expected_tools, allow_extra },
     ) => [...expected_tools.map(ownName), ...allow_extra ? [] : [ANY_TOOL]],

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import { extname, join } from "node:path";
 import { realPathOrNothing } from "../../skill/folders.ts";
+import { encodingOf } from "../../support/encoding.ts";
 import { messageOf } from "../../support/errors.ts";
-import { decodeText, formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
+import { formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
 import { MAX_TRACED_TEXT, type PathChange, type TracedFile } from "../trace.ts";
 import { pathMatcher } from "./paths.ts";
 import { writtenFiles } from "./queries.ts";
@@ -35,15 +36,15 @@ async function contentOf(
   const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
   const extract = DOCUMENTS.find(([extension]) => extension.test(extname(path)))?.[1];
   const [start] = readChunks(file);
-  if (!extract && start?.includes(0)) return { isOpaque: true, problem: `${path} is not text.` };
+  const isBinary = start?.includes(0) && !encodingOf(start).startsWith("utf-16");
+  if (!extract && isBinary) return { isOpaque: true, problem: `${path} is not text.` };
   if (size > (extract ? MAX_CHECKED_BYTES : room)) return tooLarge;
   const bytes = Deno.readFileSync(file);
   try {
-    const text = extract ? await extract(bytes) : decodeText(bytes, path);
+    const text = extract ? await extract(bytes) : new TextDecoder(encodingOf(bytes)).decode(bytes);
     return Buffer.byteLength(text) > room ? tooLarge : { text };
   } catch (error) {
-    const problem = extract ? `${path} does not open: ${messageOf(error)}` : `${path} is not UTF-8 text.`;
-    return { isOpaque: true, problem };
+    return { isOpaque: true, problem: `${path} does not open: ${messageOf(error)}` };
   }
 }
 

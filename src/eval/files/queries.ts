@@ -2,6 +2,7 @@
 import { InputError } from "../../support/errors.ts";
 import type { PathChange, Trace, TracedFile } from "../trace.ts";
 import { isByProduct, pathMatcher } from "./paths.ts";
+import type { ListedPath } from "./snapshot.ts";
 
 export function pathsOf({ paths }: Trace): PathChange[] {
   if (paths) return paths;
@@ -23,10 +24,16 @@ export function filesMatching(trace: Trace, pattern: string): string[] {
   return pathsOf(trace).filter((entry) => isFile(entry) && isMatch(entry.path)).map(({ path }) => path);
 }
 
+/** What the trial did, with each file under one path only. */
+export function ownChanges(paths: ListedPath[]): PathChange[] {
+  return paths.filter(({ path, change, isLinked }) =>
+    change !== "unchanged" && !isLinked && !isByProduct(path)
+  );
+}
+
 /** The files that the trial made or changed. */
 export function writtenFiles(paths: PathChange[]): string[] {
-  return paths.filter((entry) => isFile(entry) && entry.change !== "unchanged" && !isByProduct(entry.path))
-    .map(({ path }) => path);
+  return ownChanges(paths).filter(isFile).map(({ path }) => path);
 }
 
 /** Each has its text, or has none to give. */

@@ -1,8 +1,7 @@
 /** What the judge is shown of a trial. All of it is whole. */
 import { formatBytes } from "../../support/files.ts";
 import type { CheckContext, Question } from "../evaluators/evaluator.ts";
-import { isByProduct } from "../files/paths.ts";
-import { contentsOf, isFile, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
+import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
 import { promptOf } from "../identity.ts";
 import type { Call, Trace } from "../trace.ts";
 
@@ -10,7 +9,7 @@ export interface Included {
   include_input?: boolean;
   include_expected_output?: boolean;
   include_transcript?: boolean;
-  /** True stands for every file that the case wrote. The default is `include_transcript`. */
+  /** True stands for every file that the case wrote. It is the default. */
   include_files?: boolean | string | string[];
 }
 
@@ -27,12 +26,13 @@ function describeFiles(trace: Trace, paths: string[]): ShownFiles {
 }
 
 function filesShown(included: Included, trace: Trace): ShownFiles {
-  if (!(included.include_files ?? included.include_transcript) || !trace.observed.includes("files")) {
-    return [];
-  }
+  // A judge who is not shown a file cannot find fault with it.
+  const wroteFiles = trace.paths ? writtenFiles(trace.paths).length > 0 : trace.files.length > 0;
+  const isWanted = included.include_files ?? (included.include_transcript || wroteFiles);
+  if (!isWanted || !trace.observed.includes("files")) return [];
   const named = namedFiles(included);
   if (named.length === 0) {
-    const deleted = pathsOf(trace).filter(({ path, change }) => change === "deleted" && !isByProduct(path));
+    const deleted = ownChanges(pathsOf(trace)).filter(({ change }) => change === "deleted");
     const notes = deleted.map(({ path }) => ({ path, note: "The agent deleted it." }));
     return [...describeFiles(trace, writtenFiles(pathsOf(trace))), ...notes];
   }

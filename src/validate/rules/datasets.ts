@@ -5,8 +5,7 @@ const dataset: Rule = {
   id: "dataset",
   severity: "error",
   summary: "`agent eval` would refuse a dataset.",
-  explanation:
-    "Datasets in the project's `evals/` and `tests/evals/`, and in each skill's `evals/`, are read as " +
+  explanation: "Datasets in `evals/` and `tests/evals/`, of the project and of each skill, are read as " +
     "`agent eval` reads them: syntax, evaluators and their arguments, skill names and fixture files.",
 };
 

@@ -1,0 +1,72 @@
+/** Tells a dataset, even a damaged one, from the settings, fixtures and results that are kept beside it. */
+import { parseDocument } from "yaml";
+import { encodingOf } from "../../support/encoding.ts";
+import { readChunks } from "../../support/files.ts";
+import { isRecord, parseJson } from "../../support/json.ts";
+import { nearest } from "../../support/nearest.ts";
+
+/** The keys at the top of a dataset, in any format. */
+const DATASET_KEY =
+  /^(\$schema|name|description|cases|(report_)?evaluators|http|env|skill|skill_name|evals)$/;
+const PROMPT_KEY = /^(inputs?|prompt|query|question|task)$/i;
+const RESULT_KEY = /^(status|pass|passed|vacuous|runs|results)$/;
+const GRADING_WORD = new RegExp(
+  "^(((un)?expect|assert|criteri|rubric|evaluat|verif|validat|forbid|prohibit|disallow)\\w*|" +
+    "grad(ers?|ing)|check(s|list)?|judge|should|must|require(d|ments)|contains?|match(es)?|exists?|" +
+    "answers?|truth|golden|correct|pass|fail|success|scor(e|ing)|max|min)$",
+);
+/** A key that ends in one of these only labels, as `evaluation_id` does. */
+const LABEL_WORD = /^(id|version|date|at|by)$/;
+
+/** Whether the name of a key, such as `expected_script` or `mustInclude`, says that it decides a verdict. */
+export function mayGrade(key: string): boolean {
+  const words = key.split(/[\W_]+|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase());
+  return words.some((word) => GRADING_WORD.test(word)) &&
+    (words[0] === "expected" || !LABEL_WORD.test(words.at(-1)!));
+}
+
+/** A list that goes by the name of one needs only a prompt or a check to count. Any other needs both. */
+function holdsCases(name: string, list: unknown): boolean {
+  const items = Array.isArray(list) ? list.filter(isRecord) : [];
+  if (items.some((item) => Object.keys(item).some((key) => RESULT_KEY.test(key)))) return false;
+  return items.some((item) => {
+    const keys = Object.keys(item);
+    const hasPrompt = keys.some((key) => PROMPT_KEY.test(key) && typeof item[key] !== "number");
+    const hasCheck = keys.some((key) => /^(evaluators|expect|assert|should_)/.test(key));
+    return nearest(name, ["cases", "evals"]) ? hasPrompt || hasCheck : hasPrompt && keys.some(mayGrade);
+  });
+}
+
+/** What can be made out of a text that may be cut off or wrongly written. Settings in JSON often have comments. */
+function bestReading(text: string): { value: unknown; isSound: boolean } {
+  const json = parseJson(text);
+  if (json !== undefined) return { value: json, isSound: true };
+  const bare = text.replace(/(^|\s)(\/\/.*|\/\*[^]*?\*\/)/g, "");
+  const document = parseDocument(bare, { uniqueKeys: false, logLevel: "silent" });
+  return { value: document.toJS(), isSound: document.errors.length === 0 };
+}
+
+/**
+ * Goes by the start of the file. Whatever cannot be shown to be something else counts as a dataset, since reading
+ * it as one says what is wrong, and leaving it out would hide that.
+ */
+export function mayBeDataset(file: string, isNested: boolean): boolean {
+  try {
+    // Opening a named pipe would wait for ever.
+    if (!Deno.statSync(file).isFile) return true;
+    const [start = new Uint8Array(), more] = readChunks(file);
+    const text = new TextDecoder(encodingOf(start)).decode(start);
+    if (text.includes("\0")) return true;
+    const { value, isSound } = bestReading(text);
+    // Subfolders also hold what other tools wrote, such as one JSON object on each line, which need not parse.
+    if (!isSound && !more && (!isNested || Array.isArray(value))) return true;
+    if (Array.isArray(value)) return value.length === 0 || holdsCases("cases", value);
+    if (!isRecord(value)) return true;
+    // A key with no value may be one that was cut off.
+    return Object.keys(value).every((key) => value[key] === null || DATASET_KEY.test(key)) ||
+      Object.entries(value).some(([key, list]) => holdsCases(key, list)) ||
+      ("question" in value && holdsCases("", [value]));
+  } catch {
+    return true;
+  }
+}

@@ -120,16 +120,20 @@ Deno.test("a pattern that never ends is an error, and the run goes on", async ()
   ]);
 });
 
-Deno.test("text that YAML cuts at # gets a warning with the line and the fix", async () => {
+Deno.test("text that YAML cuts at #12 is refused with the line and the fix, and at a word gets a warning", async () => {
   using space = evalProject({}, {
     "evals/set.yaml": "cases: # all\n  - inputs: Summarise ticket #12 for me\n    name: a # short\n" +
       "    evaluators:\n      - NoSkillLoaded\n      - ResponseContains: issue #7\n  - inputs: 'Fine #1'\n",
   });
-  const { stderr } = await space.agent(["eval"]);
+  const { code, stderr } = await space.agent(["eval"]);
+  assert.equal(code, 2);
   assert.deepEqual([...stderr.matchAll(/set\.yaml:(\d+):.*write (".*")/g)].map((found) => found.slice(1)), [
     ["2", '"Summarise ticket #12 for me"'],
     ["6", '"issue #7"'],
   ]);
+  space.write({ "evals/set.yaml": "cases:\n  - inputs: Hi #all\n    evaluators: [NoSkillLoaded]\n" });
+  const doubted = await space.agent(["eval"]);
+  assert.deepEqual([doubted.code, /warning: .*write "Hi #all"/.test(doubted.stderr)], [0, true]);
 });
 
 Deno.test("a query is the same query wherever it moves: in a comparison, a resumed run and a replay", async () => {

@@ -4,7 +4,7 @@ import type { Case } from "./dataset/dataset.ts";
 import type { Suite } from "./dataset/load.ts";
 import { isTool, toolMeantBy } from "./dataset/tool_names.ts";
 import { type EvalOptions, evaluate, settingsOf } from "./evaluate.ts";
-import { forbids } from "./evaluators/evaluator.ts";
+import { ANY_TOOL, forbids } from "./evaluators/evaluator.ts";
 import { promptOf } from "./identity.ts";
 import { planRun } from "./plan.ts";
 import { REPORT_VERSION } from "./report.ts";
@@ -71,7 +71,8 @@ function impossibleCheck(
       (evaluator === "FileUnchanged" && status === "fail" && isSetUp);
     if (isHopeless) return `${evaluator} can never pass: ${reason}`;
     const slip = evaluators.get(evaluator)!.tools?.(args)
-      .find((tool) => !tool.includes(".") && !isTool(tool, registry) && toolMeantBy(tool, registry));
+      .filter((topic) => topic !== ANY_TOOL && !topic.includes("."))
+      .find((tool) => !isTool(tool, registry) && toolMeantBy(tool, registry));
     if (slip) return `${evaluator} can never pass: there is no tool "${slip}"`;
   }
 }
@@ -84,7 +85,7 @@ function tryCase(trial: Trial, plays: Play[], allowCommands?: boolean): DryCase 
     results.filter(({ evaluator }, at) => !forbids(evaluators.get(evaluator)!, checks[at]!.args));
   // A check that needs a judge or a command ends in an error here, and so counts as one that could fail.
   const [how] = plays.find(([, result]) => result.status === "pass" && asking(result).length > 0) ?? [];
-  const isEmpty = plays.every(([, { status }]) => status === "skipped");
+  const isEmpty = plays.every(([, result]) => result.checks.every(({ status }) => status === "skipped"));
   const reason = unfilled ?? (isEmpty ? "it has no check that can run" : how && `it passes by ${how}`) ??
     impossibleCheck(trial, plays[0]![1], isSetUp) ?? null;
   const weak = plays.map(([, result]) => asking(result).filter(({ group }) => group === "response"))

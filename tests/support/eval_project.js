@@ -17,7 +17,7 @@ export function datasetFile(cases) {
   const listed = Object.entries(cases).map(([name, item]) =>
     Array.isArray(item) ? { name, inputs: item[0], evaluators: item.slice(1) } : { name, ...item }
   );
-  return { "evals/set.yaml": stringify({ cases: listed }) };
+  return listed.length > 0 ? { "evals/set.yaml": stringify({ cases: listed }) } : {};
 }
 
 export const call = (name, args) => ({ calls: [{ name, args }] });

@@ -97,7 +97,10 @@ export class Source {
     if (!isProse && !/^#[^\s#]/.test(rest)) return;
     const message = `YAML takes "${rest}" for a comment, so the text is only "${source}".`;
     const hint = `If it is part of the text, write ${JSON.stringify(source + gap + rest)}.`;
-    this.cautions.push({ kind: "comment", ...this.#problemAt(range![1] + gap!.length, message, hint) });
+    const problem = this.#problemAt(range![1] + gap!.length, message, hint);
+    // Nobody starts a comment with #12, and a check of only the words before it would pass wrong answers.
+    if (/^#\d/.test(rest)) this.problems.push(problem);
+    else this.cautions.push({ kind: "comment", ...problem });
   }
 
   /** JSON is YAML, so this gives positions for both. It is slow, so JSON files use it only when they must. */
@@ -113,7 +116,7 @@ export class Source {
       this.#reportAt(repeated, ...REPEATED_KEY);
     } catch (error) {
       const offset = /position (\d+)/.exec(messageOf(error))?.[1] ?? this.#parsed().errors[0]?.pos[0] ?? 0;
-      const hint = "JSON allows no comments, single quotes or trailing commas.";
+      const hint = "JSON allows no comments, single quotes, trailing commas, NaN or Infinity.";
       this.#reportAt(
         Number(offset),
         `This is not valid JSON: ${messageOf(error)}.`,

@@ -26,6 +26,13 @@ const DOCUMENTS: [extension: RegExp, read: (bytes: Uint8Array) => Promise<string
   [/^\.pdf$/i, pdfText],
 ];
 
+/** Any bytes can be read as Windows-1252, so a picture is also known by its name. */
+function isBinary(path: string, start: Uint8Array): boolean {
+  const encoding = encodingOf(start);
+  if (encoding.startsWith("utf-16")) return false;
+  return start.includes(0) || (encoding !== "utf-8" && /\.(png|jpe?g|gif|webp)$/i.test(path));
+}
+
 /** `room` is how much text may still be read. */
 async function contentOf(
   file: string,
@@ -36,8 +43,7 @@ async function contentOf(
   const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
   const extract = DOCUMENTS.find(([extension]) => extension.test(extname(path)))?.[1];
   const [start] = readChunks(file);
-  const isBinary = start?.includes(0) && !encodingOf(start).startsWith("utf-16");
-  if (!extract && isBinary) return { isOpaque: true, problem: `${path} is not text.` };
+  if (!extract && start && isBinary(path, start)) return { isOpaque: true, problem: `${path} is not text.` };
   if (size > (extract ? MAX_CHECKED_BYTES : room)) return tooLarge;
   const bytes = Deno.readFileSync(file);
   try {

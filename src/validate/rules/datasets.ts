@@ -30,7 +30,7 @@ const doubtful: Rule = {
   severity: "note",
   summary: "A dataset may not test what its author thinks.",
   explanation:
-    "YAML cuts a text at ` #`, a check names a tool that nothing has, or a prompt is still a placeholder.",
+    "YAML may cut a text at ` #`, a check names a tool that nothing has, or a prompt is still a placeholder.",
 };
 
 function ruleOf({ kind }: Caution): Rule {

@@ -89,7 +89,7 @@ export class Source {
   }
 
   /** In `inputs: Summarise ticket #12`, YAML takes the number for a comment. */
-  #noteCutText({ type, range, source = "" }: Scalar, parents: readonly unknown[]): void {
+  #noteCutText({ type, value, range, source = "" }: Scalar, parents: readonly unknown[]): void {
     const [, gap, rest] = /^( *)(#.*)/.exec(this.#text.slice(range![1], range![1] + 200)) ?? [];
     if (type !== "PLAIN" || !rest) return;
     const key = parents.findLast(isPair)?.key;
@@ -98,8 +98,8 @@ export class Source {
     const message = `YAML takes "${rest}" for a comment, so the text is only "${source}".`;
     const hint = `If it is part of the text, write ${JSON.stringify(source + gap + rest)}.`;
     const problem = this.#problemAt(range![1] + gap!.length, message, hint);
-    // Nobody starts a comment with #12, and a check of only the words before it would pass wrong answers.
-    if (/^#\d/.test(rest)) this.problems.push(problem);
+    // After text, #12 is hardly a comment, and a check of only the words before it would pass wrong answers.
+    if (typeof value === "string" && /^#\d/.test(rest)) this.problems.push(problem);
     else this.cautions.push({ kind: "comment", ...problem });
   }
 

@@ -3,6 +3,7 @@
  * values while it is being parsed, and one is parsed again only if a position in it is wanted.
  */
 import {
+  type Alias,
   Composer,
   type CST,
   type Document,
@@ -74,6 +75,18 @@ function takeItems(list: List, from: number, onScalar: visitorFn<Scalar>): Scala
   });
 }
 
+/** The library resolves an alias by walking past all earlier ones, so each anchor keeps only its first. */
+function shareAliases(document: Document): void {
+  const first = new Map<string, Alias>();
+  visit(document, {
+    Value: (_, { anchor }) => void first.delete(anchor ?? ""),
+    Alias(_, alias) {
+      if (!first.has(alias.source)) first.set(alias.source, alias);
+      return first.get(alias.source) === alias ? undefined : first.get(alias.source);
+    },
+  });
+}
+
 /** `onScalar` is called once for each scalar, and may change its value. */
 export function parseTree(text: string, onScalar: visitorFn<Scalar> = () => {}): Document {
   const parser = new Parser();
@@ -99,6 +112,7 @@ export function parseTree(text: string, onScalar: visitorFn<Scalar> = () => {}):
       return visit.SKIP;
     },
   });
+  shareAliases(document);
   return document;
 }
 

@@ -70,6 +70,14 @@ Deno.test("a slip anywhere in a long list is read or refused as the library does
   );
 });
 
+Deno.test("aliases that expand without end are still refused", () => {
+  const levels = Array.from({ length: 9 }, (_, at) => `a${at + 1}: &a${at + 1} [${`*a${at}, `.repeat(9)}]\n`);
+  assert.throws(
+    () => parseTree(`a0: &a0 [x]\n${levels.join("")}`).toJS({ maxAliasCount: 100_000 }),
+    /alias count/,
+  );
+});
+
 Deno.test("a position within a long list is exact, in YAML and in JSON", () => {
   const value = {
     cases: Array.from({ length: 120 }, (_, at) => ({ name: "n", checks: [{ A: `mark${at}x` }] })),

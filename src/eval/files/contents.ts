@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import { extname, join } from "node:path";
 import { realPathOrNothing } from "../../skill/folders.ts";
+import { encodingOf } from "../../support/encoding.ts";
 import { messageOf } from "../../support/errors.ts";
-import { decodeText, formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
+import { formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
 import { MAX_TRACED_TEXT, type PathChange, type TracedFile } from "../trace.ts";
 import { pathMatcher } from "./paths.ts";
 import { writtenFiles } from "./queries.ts";
@@ -25,6 +26,13 @@ const DOCUMENTS: [extension: RegExp, read: (bytes: Uint8Array) => Promise<string
   [/^\.pdf$/i, pdfText],
 ];
 
+/** Any bytes can be read as Windows-1252, so a picture is also known by its name. */
+function isBinary(path: string, start: Uint8Array): boolean {
+  const encoding = encodingOf(start);
+  if (encoding.startsWith("utf-16")) return false;
+  return start.includes(0) || (encoding !== "utf-8" && /\.(png|jpe?g|gif|webp)$/i.test(path));
+}
+
 /** `room` is how much text may still be read. */
 async function contentOf(
   file: string,
@@ -35,15 +43,14 @@ async function contentOf(
   const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
   const extract = DOCUMENTS.find(([extension]) => extension.test(extname(path)))?.[1];
   const [start] = readChunks(file);
-  if (!extract && start?.includes(0)) return { isOpaque: true, problem: `${path} is not text.` };
+  if (!extract && start && isBinary(path, start)) return { isOpaque: true, problem: `${path} is not text.` };
   if (size > (extract ? MAX_CHECKED_BYTES : room)) return tooLarge;
   const bytes = Deno.readFileSync(file);
   try {
-    const text = extract ? await extract(bytes) : decodeText(bytes, path);
+    const text = extract ? await extract(bytes) : new TextDecoder(encodingOf(bytes)).decode(bytes);
     return Buffer.byteLength(text) > room ? tooLarge : { text };
   } catch (error) {
-    const problem = extract ? `${path} does not open: ${messageOf(error)}` : `${path} is not UTF-8 text.`;
-    return { isOpaque: true, problem };
+    return { isOpaque: true, problem: `${path} does not open: ${messageOf(error)}` };
   }
 }
 

@@ -65,13 +65,15 @@ Deno.test(
       "evals/repo/here": { link: "empty" },
       "evals/repo/outside": { link: "../shared.txt" },
       "evals/shared.txt": "shared",
-      "evals/other.yaml": "cases: []",
+      "evals/other.yaml": "cases: [{ inputs: Hi, evaluators: [NoSkillLoaded] }]",
       "evals/tapes/recording.json": "{}",
     });
     Deno.mkdirSync(space.path("evals/repo/empty"));
     chmodSync(space.path("evals/repo/run.sh"), 0o755);
     await using provider = scriptedProvider(() => "Done.");
-    const { report } = await evalJson(space, ["--allow", "commands"], { env: provider.env });
+    const { report } = await evalJson(space, ["--dataset", "set", "--allow", "commands"], {
+      env: provider.env,
+    });
     assert.deepEqual(report.cases.map(({ reason }) => reason), [null, null]);
   },
 );
@@ -171,7 +173,7 @@ Deno.test("--regrade runs today's checks on a saved run, and calls only the judg
   }));
   const regraded = await evalJson(space, ["--regrade", "run.jsonl"], { env: provider.env });
   assert.deepEqual(regraded.report.cases.map(({ status }) => status), ["pass", "error", "error", "error"]);
-  assert.match(regraded.cases.a.checks[3].reason, /saw none of the files/);
+  assert.deepEqual(shown(provider)[0].files, [{ path: "out.txt", text: "12 mm" }]);
   assert.match(regraded.cases.c.reason, /was not run in this trial/);
   assert.match(regraded.cases.d.reason, /has no run of this case/);
   assert.deepEqual(

@@ -204,11 +204,10 @@ Deno.test("nothing affected is exit 0, with a report in every format", async () 
 Deno.test("--since never falls back on the bundled datasets, and names a bad ref", async () => {
   using space = gitWorkspace(skill("tides"));
   for (const flags of [SINCE, ["--no-bundled"]]) {
-    const result = await evalJson(space, flags);
-    assert.deepEqual([result.code, namesIn(result)], [0, []]);
-    assert.match(result.stderr, /no datasets.*so nothing runs/);
+    const result = await space.agent(["eval", ...flags]);
+    assert.deepEqual([result.code, /This project has no datasets/.test(result.stderr)], [2, true]);
   }
-  assert.equal((await space.agent(["eval", "--no-bundled", "--replay", "tapes"])).code, 2);
+  space.write({ "evals/set.yaml": "cases: [{ inputs: Hi, evaluators: [NoSkillLoaded] }]" });
   const { code, stderr } = await space.agent(["eval", "--since", "nope"]);
   assert.deepEqual([code, /no commit named "nope"/.test(stderr)], [2, true]);
 });

@@ -15,7 +15,9 @@ const pick = ({ cases }, field) => cases.map((item) => item[field]);
 Deno.test("a query that times out fails, and a longer --timeout runs it again", async () => {
   for (const saving of [["--log", "run.jsonl", "--resume"], ["--record", "tapes"]]) {
     using space = evalProject({}, queries(["Hi", false]));
-    await using provider = scriptedProvider((_, index) => index === 0 ? { text: "", stall: true } : "Hello.");
+    await using provider = scriptedProvider((_, index) =>
+      index === 0 ? { text: "Hm ", stall: true, rambles: true } : "Hello."
+    );
     const run = async (seconds) =>
       (await evalJson(space, ["--timeout", seconds, ...saving], { env: provider.env })).report;
     assert.deepEqual(
@@ -176,7 +178,7 @@ Deno.test("selection-only ends a case when no later step could change its verdic
     return [provider.requests.length, ...pick(report, "status"), report.partly_checked];
   };
   assert.deepEqual(await run(), [2 + 1 + 3, "pass", "pass", "fail", 0]);
-  assert.deepEqual(await run("--selection-only"), [1 + 1 + 3, "pass", "pass", "fail", 1]);
+  assert.deepEqual(await run("--selection-only"), [1 + 1 + 3, "pass", "pass", "fail", 0]);
   assert.deepEqual(await run("--no-selection-only"), [2 + 2 + 4, "pass", "pass", "fail", 0]);
 
   const picked = byPrompt({ late: [load("weather"), "Rain."] });

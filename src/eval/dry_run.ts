@@ -8,7 +8,7 @@ import { ANY_TOOL, forbids } from "./evaluators/evaluator.ts";
 import { promptOf } from "./identity.ts";
 import { planRun } from "./plan.ts";
 import { REPORT_VERSION } from "./report.ts";
-import { caseKey, type CheckResult, type HeldResult, overallStatus } from "./result.ts";
+import { caseKey, type CheckResult, type HeldResult, isUndecided, overallStatus } from "./result.ts";
 import type { EvalSettings, Solver, Trial } from "./solver.ts";
 import { EVIDENCE } from "./trace.ts";
 
@@ -65,9 +65,9 @@ function impossibleCheck(
   isSetUp: boolean,
 ): string | undefined {
   for (const [at, { evaluator, args }] of testCase.checks.entries()) {
-    const { status, reason } = idle.checks[at]!;
+    const { status, reason, requested } = idle.checks[at]!;
     // An idle agent shows all that can be seen and touches no file, so no other agent would fare better.
-    const isHopeless = status === "skipped" ||
+    const isHopeless = isUndecided({ status, requested }) ||
       (evaluator === "FileUnchanged" && status === "fail" && isSetUp);
     if (isHopeless) return `${evaluator} can never pass: ${reason}`;
     const slip = evaluators.get(evaluator)!.tools?.(args)

@@ -68,6 +68,8 @@ export type TracedFile = Static<typeof TracedFile>;
 const PathChange = Type.Object({
   path: Type.String(),
   change: oneOf(["created", "changed", "unchanged", "deleted"]),
+  /** It is reached through a link, and is also listed under its own path. */
+  isLinked: Type.Optional(Type.Boolean()),
 });
 export type PathChange = Static<typeof PathChange>;
 

@@ -1,5 +1,5 @@
-import { basename, dirname, join, sep } from "node:path";
-import { datasetFilesBelow } from "../eval/dataset/find.ts";
+import { basename, dirname, sep } from "node:path";
+import { datasetFilesBelow, evalsFoldersIn } from "../eval/dataset/find.ts";
 import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
 import { SKILL_FILE } from "../skill/folders.ts";
@@ -90,8 +90,8 @@ export async function checkFolder(skillPath: string, scope: Scope, audit = false
   const [{ text }] = pages;
   const contents = { folder, bodyStart: findFences(text)?.bodyStart ?? 0, paths: new Set(paths), pages };
   for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), skillPath, text);
-  const datasets = paths.some((path) => path.startsWith("evals/"))
-    ? datasetFilesBelow(join(folder, "evals"))
+  const datasets = paths.some((path) => /^(tests\/)?evals\//.test(path))
+    ? evalsFoldersIn(folder).flatMap(datasetFilesBelow)
     : [];
   const checked = { findings, tokens: Math.ceil(bytes / 4), datasets };
   if (!audit) return checked;

@@ -250,7 +250,8 @@ const CASES = [
   [dataset("ToolCorrectness: { expected_tools: [read_files, web_search] }", tool("read_files", {})), [
     "dataset-doubt evals/a.yaml:4:57",
   ], /no tool "web_search"|built-in tool/],
-  [dataset("ResponseContains: issue #7"), ["dataset-doubt evals/a.yaml:4:33"], /"issue #7"/],
+  [dataset("ResponseContains: issue #7"), ["dataset evals/a.yaml:4:33"], /"issue #7"/],
+  [dataset("ResponseContains: issue #top"), ["dataset-doubt evals/a.yaml:4:33"], /"issue #top"/],
   [dataset("SkillWasLoaded: weather"), ["dataset-skill evals/a.yaml:4:25"], /--include-skills bundled/],
   [dataset("SkillWasLoaded: weather", { "SKILL.md": keys("metadata:\n  requires_skills: weather\n") }), []],
 ];

@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { datasetFilesBelow, evalsFolderOf } from "../eval/dataset/find.ts";
+import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../eval/dataset/find.ts";
 import { folderOfArchive, isArchive, isZipName } from "../skill/archive.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
@@ -24,7 +24,7 @@ export interface Scope {
 }
 
 function projectDatasets(folder: string): string[] {
-  return ["evals", "tests/evals"].flatMap((name) => datasetFilesBelow(join(folder, name)));
+  return evalsFoldersIn(folder).flatMap(datasetFilesBelow);
 }
 
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */

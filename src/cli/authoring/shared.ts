@@ -1,6 +1,5 @@
-import { join } from "node:path";
 import type { Dataset } from "../../eval/dataset/dataset.ts";
-import { datasetFilesBelow } from "../../eval/dataset/find.ts";
+import { datasetFilesBelow, evalsFoldersIn } from "../../eval/dataset/find.ts";
 import { readDataset } from "../../eval/dataset/read.ts";
 import { isUnpacked } from "../../skill/archive.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
@@ -37,7 +36,7 @@ export function requireWritable({ name, source, folder }: Skill, remedy: string)
 
 /** The datasets of these folders' `evals`. One with a mistake is left out, with a warning unless it is among `read`. */
 export function datasetsOf(folders: string[], registry: SkillRegistry, read: string[] = []): Dataset[] {
-  const files = folders.flatMap((folder) => datasetFilesBelow(join(folder, "evals")));
+  const files = folders.flatMap(evalsFoldersIn).flatMap(datasetFilesBelow);
   return [...new Set(files)].flatMap((file) => {
     const { dataset, problems } = readDataset(file, registry);
     if (problems.length === 0) return dataset;

@@ -4,7 +4,7 @@ import { queriesAbout, type Query } from "../../authoring/tune/queries.ts";
 import { rewritten } from "../../authoring/tune/rewrite.ts";
 import { tune } from "../../authoring/tune/tune.ts";
 import { Writer } from "../../authoring/writer.ts";
-import { datasetFilesBelow } from "../../eval/dataset/find.ts";
+import { datasetFilesBelow, evalsFoldersIn } from "../../eval/dataset/find.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
 import { createModel } from "../../model/provider.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
@@ -125,14 +125,13 @@ async function readQueries(
   settings: Settings,
   flags: TuneFlags,
 ): Promise<Query[]> {
-  const project = [settings.workingFolder, join(settings.workingFolder, "tests")];
   const files = flags.dataset
     ? (await findDatasets(settings, flags)).sources.map(({ file }) => file)
-    : [skill.folder, ...project].flatMap((folder) => datasetFilesBelow(join(folder, "evals")));
+    : [skill.folder, settings.workingFolder].flatMap(evalsFoldersIn).flatMap(datasetFilesBelow);
   const sources = [...new Set(files)].map((file) => ({ file, registry }));
   try {
     const own = loadDatasets(sources, { skill: skill.name, onNotice: warn }).map(({ dataset }) => dataset);
-    const folders = [...project, ...registry.skills.map(({ folder }) => folder)];
+    const folders = [settings.workingFolder, ...registry.skills.map(({ folder }) => folder)];
     return queriesAbout(skill, own, datasetsOf(folders, registry, files), registry);
   } catch (error) {
     if (!(error instanceof NoCases)) throw error;

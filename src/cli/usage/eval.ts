@@ -28,7 +28,7 @@ export function declareEval(command: Command): void {
   command
     .option(
       "--dataset <name|path>",
-      "what to run (repeatable; default: the project's, else the bundled)",
+      "what to run (repeatable; default: the project's)",
       collect,
     )
     .option(
@@ -45,7 +45,7 @@ export function declareEval(command: Command): void {
       new Option("--since <ref>", "run only the cases that the changes since this git ref can affect")
         .conflicts("merge"),
     )
-    .option("--no-bundled", "if the project has no datasets, run nothing instead of the bundled ones")
+    .option("--no-bundled", "never run the bundled datasets unless they are named, even outside a project")
     .addOption(includeSkillsOption())
     .option("--provider <name>", "openrouter, openai or ollama")
     .option("--model <name>", "the model to test; repeat it to compare models", collect)

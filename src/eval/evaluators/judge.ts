@@ -61,7 +61,7 @@ export const JUDGED = [
     judgeCalls: ({ assertion }) => Number(assertion !== false),
     evaluate: onAnswer(async ({ rubric, assertion, ...args }, answer, context) => {
       if (assertion === false) {
-        return { status: "skipped", reason: "with assertion: false, it gives no verdict" };
+        return { status: "skipped", reason: "with assertion: false, it gives no verdict", requested: true };
       }
       const { pass, reason } = await ask({ rubric, answer }, args, context);
       return verdict(pass!, `${reason} (rubric: ${quote(rubric)})`);

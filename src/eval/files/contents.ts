@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import { realPathOrNothing } from "../../skill/folders.ts";
+import { documentReader, pdfText } from "../../support/documents.ts";
 import { encodingOf } from "../../support/encoding.ts";
 import { messageOf } from "../../support/errors.ts";
 import { formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
@@ -11,20 +12,6 @@ import { writtenFiles } from "./queries.ts";
 /** Of the files that checks name. */
 const MAX_CHECKED_BYTES = 50 * 2 ** 20;
 const MAX_TRACED_FILES = 1000;
-
-async function pdfText(bytes: Uint8Array): Promise<string> {
-  const { extractText, getDocumentProxy } = await import("unpdf");
-  const pdf = await getDocumentProxy(bytes, { verbosity: 0 });
-  const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy());
-  return pages.map((page, index) => page.trim() && `[page ${index + 1}]\n${page}\n`).join("");
-}
-
-const DOCUMENTS: [extension: RegExp, read: (bytes: Uint8Array) => Promise<string>][] = [
-  [/^\.do[ct][xm]$/i, async (bytes) => (await import("./office.ts")).wordText(bytes)],
-  [/^\.xl[st][xm]$/i, async (bytes) => (await import("./office.ts")).sheetsText(bytes)],
-  [/^\.p[po]t[xm]$/i, async (bytes) => (await import("./office.ts")).slidesText(bytes)],
-  [/^\.pdf$/i, pdfText],
-];
 
 /** Any bytes can be read as Windows-1252, so a picture is also known by its name. */
 function isBinary(path: string, start: Uint8Array): boolean {
@@ -41,9 +28,10 @@ async function contentOf(
   room: number,
 ): Promise<Partial<TracedFile>> {
   const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
-  const extract = DOCUMENTS.find(([extension]) => extension.test(extname(path)))?.[1];
-  const [start] = readChunks(file);
-  if (!extract && start && isBinary(path, start)) return { isOpaque: true, problem: `${path} is not text.` };
+  const [start = new Uint8Array()] = readChunks(file);
+  // Text that is only named .pdf must fail to open.
+  const extract = /\.pdf$/i.test(path) ? pdfText : documentReader(path, start);
+  if (!extract && isBinary(path, start)) return { isOpaque: true, problem: `${path} is not text.` };
   if (size > (extract ? MAX_CHECKED_BYTES : room)) return tooLarge;
   const bytes = Deno.readFileSync(file);
   try {

@@ -2,7 +2,6 @@
 import { InputError } from "../../support/errors.ts";
 import type { PathChange, Trace, TracedFile } from "../trace.ts";
 import { isByProduct, pathMatcher } from "./paths.ts";
-import type { ListedPath } from "./snapshot.ts";
 
 export function pathsOf({ paths }: Trace): PathChange[] {
   if (paths) return paths;
@@ -25,7 +24,7 @@ export function filesMatching(trace: Trace, pattern: string): string[] {
 }
 
 /** What the trial did, with each file under one path only. */
-export function ownChanges(paths: ListedPath[]): PathChange[] {
+export function ownChanges(paths: PathChange[]): PathChange[] {
   return paths.filter(({ path, change, isLinked }) =>
     change !== "unchanged" && !isLinked && !isByProduct(path)
   );

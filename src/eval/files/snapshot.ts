@@ -14,9 +14,6 @@ const MAX_LINKS = 3;
 /** From each path to a signature of what is there. */
 export type Snapshot = ReadonlyMap<string, string>;
 
-/** With `isLinked`, the change is that of a file which is also listed under its own path. */
-export type ListedPath = PathChange & { isLinked?: boolean };
-
 /** Everything below `folder`, with no exception and through no link. A folder's path ends in a slash. */
 function pathsBelow(folder: string): string[] {
   const paths: string[] = [];
@@ -80,7 +77,7 @@ function changesBetween(
 }
 
 /** `paths` are the changes of the folder itself. */
-export function linkedChangesSince(before: Snapshot, folder: string, paths: PathChange[]): ListedPath[] {
+export function linkedChangesSince(before: Snapshot, folder: string, paths: PathChange[]): PathChange[] {
   const now = linkedSnapshotOf(
     folder,
     paths.filter(({ change }) => change !== "deleted").map(({ path }) => path),

@@ -48,6 +48,7 @@ Deno.test("a damaged dataset is refused, with the cause", async () => {
       ["more.json", json({ description: "x".repeat(MAX_DATASET_BYTES), cases: [CASE] }), /limit is 20 MB/],
       ["more.json", twice, /more\.json:3:1: This key is given twice/],
       ["more.yaml", "cases:\n- inputs: a\n  inputs: b\n", /more\.yaml:3:3: This key is given twice/],
+      ["more.jsonl", '{"prompt": "When?", "expected": "noon"}\n'.repeat(2), /JSON Lines are not read/],
       ["more.json", "", /is empty/],
       ["more.json", "{}", /has no cases/],
       ["more.json", "[]", /has no cases/],

@@ -35,6 +35,12 @@ Deno.test("with no model, a partly checked case is no pass, and the message says
   assert.deepEqual(await codesOf(space, commands), [0, 0, 0, 1, 1]);
 });
 
+Deno.test("the router does not stand in for a model whose key is missing", async () => {
+  using space = tideProject({ whole: [LOADED] });
+  const { code, stderr } = await space.agent(["eval"], { env: { LLM_MODEL: "some-model" } });
+  assert.deepEqual([code, /OPENAI_API_KEY/.test(stderr)], [2, true]);
+});
+
 Deno.test("a case with no check is not green beside one that passes", async () => {
   using space = tideProject({ whole: [LOADED], empty: [] });
   assert.deepEqual(await codesOf(space, [[]]), [1]);

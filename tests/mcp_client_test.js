@@ -200,7 +200,7 @@ test("a replay keeps links and run bits, holds no secret, and is stale once the 
   );
 });
 
-test("a ban on a server's secret that leaked never passes on a recording", async () => {
+test("a negative check on a server's secret that leaked still fails on a recording", async () => {
   const banned = { ResponseNotContains: "t0ps3cret" };
   using space = evalProject(
     { leaked: ["leaked", banned], clean: ["clean", banned] },
@@ -219,8 +219,8 @@ test("a ban on a server's secret that leaked never passes on a recording", async
     replayed: await statuses("--replay", "tapes"),
   }, {
     live: ["fail", "pass"],
-    regraded: ["skipped", "pass"],
-    recorded: ["skipped", "pass"],
-    replayed: ["skipped", "pass"],
+    regraded: ["fail", "pass"],
+    recorded: ["fail", "pass"],
+    replayed: ["fail", "pass"],
   });
 });

@@ -105,7 +105,7 @@ Deno.test("skills new makes a skill that validates, evaluates and runs", async (
   const file = "skills/pdf-forms/evals/pdf-forms.yaml";
   const prompts = ["Fill in the fields of this PDF form", "Oslo", "Good morning"];
   space.write({ [file]: space.read(file).replace(/<fill in.*>/g, () => prompts.shift()) });
-  assert.deepEqual(await evaluated(), { passed: 2, failed: 0, errored: 0, skipped: 4 });
+  assert.deepEqual(await evaluated(), { passed: 1, failed: 0, errored: 0, skipped: 5 });
   const counted = await space.agent([
     "skills",
     "call",

@@ -18,6 +18,7 @@ import { readMcpConfig } from "../../tools/mcp/config.ts";
 import { loopOptions } from "../loop_setup.ts";
 import { warn } from "../output.ts";
 import { findServers } from "../mcp_setup.ts";
+import { namedModel } from "../provider_settings.ts";
 import { findEmbedder, findProvider, requireProvider } from "../provider_setup.ts";
 import type { Settings } from "../settings.ts";
 import { permissionsOf } from "../tool_setup.ts";
@@ -82,7 +83,9 @@ export async function chooseSolvers(
       : readMcpConfig(flags.mcpConfig, undefined, settings.workingFolder));
   const shared = { ...loopOptions(flags), grants, toolTimeoutMs, mcp };
   const isOwn = subjects.map(({ runtime }) => runtime === OWN_RUNTIME);
-  const find = record !== undefined && isOwn.includes(true) ? requireProvider : findProvider;
+  // Whoever names a model must not get the router's score because a key went missing.
+  const wantsModel = record !== undefined || namedModel(settings)?.name === "LLM_MODEL";
+  const find = wantsModel && isOwn.includes(true) ? requireProvider : findProvider;
   const config = isLive && (needsJudge || isOwn.includes(true)) ? await find(settings) : undefined;
   const embedder = config && isOwn.includes(true) ? await findEmbedder(settings) : undefined;
   const modelNamed = config && modelsAt(config);

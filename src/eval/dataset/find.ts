@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { readFolder, realPathOrNothing } from "../../skill/folders.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
-import { mayBeDataset } from "./shape.ts";
+import { holdsCaseLines, mayBeDataset } from "./shape.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;
 export const MANIFEST = "recording.json";
@@ -21,13 +21,13 @@ const JSON_MARKERS = [
   /"query"\s*:[^]*"should_trigger"\s*:\s*(true|false)/,
 ];
 
-/** Every YAML and JSON file directly in `folder`, sorted; none if it does not exist. */
+/** Every YAML and JSON file directly in `folder`, sorted; none if it does not exist. JSON Lines count if they hold cases. */
 export function dataFilesIn(folder: string): string[] {
   if (!statOrNothing(folder)?.isDirectory) return [];
   return [...Deno.readDirSync(folder)]
     .filter(({ name, isDirectory }) => !isDirectory && !name.startsWith("."))
     .map(({ name }) => join(folder, name))
-    .filter((file) => DATA_FILE.test(file))
+    .filter((file) => DATA_FILE.test(file) || holdsCaseLines(file))
     .sort();
 }
 
@@ -105,6 +105,7 @@ function textOf(file: string): string | undefined {
 
 function isPlainlyDataset(file: string, isNested = false): boolean {
   if (WELL_KNOWN_NAMES.includes(basename(file))) return true;
+  if (holdsCaseLines(file)) return !isNested;
   const text = textOf(file);
   if (text === undefined) return false;
   // JSON is YAML too.

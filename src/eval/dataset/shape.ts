@@ -1,7 +1,7 @@
 /** Tells a dataset, even a damaged one, from the settings, fixtures and results that are kept beside it. */
 import { parseDocument } from "yaml";
 import { encodingOf } from "../../support/encoding.ts";
-import { readChunks } from "../../support/files.ts";
+import { readChunks, statOrNothing } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import { nearest } from "../../support/nearest.ts";
 
@@ -35,6 +35,13 @@ function holdsCases(name: string, list: unknown): boolean {
     const hasCheck = keys.some((key) => /^(evaluators|expect|assert|should_)/.test(key));
     return nearest(name, ["cases", "evals"]) ? hasPrompt || hasCheck : hasPrompt && keys.some(mayGrade);
   });
+}
+
+/** Whether it has a case on each line, as other tools keep them. A result log does not. */
+export function holdsCaseLines(file: string): boolean {
+  if (!/\.jsonl$/i.test(file) || !statOrNothing(file)?.isFile) return false;
+  const [start] = readChunks(file);
+  return holdsCases("", [parseJson(new TextDecoder().decode(start).split("\n")[0]!)]);
 }
 
 /** What can be made out of a text that may be cut off or wrongly written. Settings in JSON often have comments. */

@@ -37,6 +37,9 @@ export class Source {
     try {
       this.#text = (text ?? readText(file, MAX_DATASET_BYTES)).replace(/\r\n?/g, "\n");
       if (this.#text.trim() === "") throw new InputError("The file is empty.");
+      if (/\.jsonl$/i.test(file)) {
+        throw new InputError("JSON Lines are not read. List the cases in YAML or JSON.");
+      }
       this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
     } catch (error) {
       this.problems.push({

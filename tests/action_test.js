@@ -184,6 +184,8 @@ test("with no inputs, the job is green only if eval is, or if there are no datas
     return (await runAction(space, inputs)).code;
   };
   assert.equal((await runAction(space, { "eval-flags": "--min-pass-rate 1" })).code, 2);
+  space.write({ "eval/d.yaml": "cases: [{ inputs: Hi, evaluators: [NoSkillLoaded] }]" });
+  assert.equal((await runAction(space)).code, 2);
   assert.equal(await codeWith({ SkillWasLoaded: "tides" }), 0);
   assert.equal(await codeWith({ SkillNotLoaded: "tides" }), 1);
   const partly = [{ SkillWasLoaded: "tides" }, { ResponseContains: "noon" }];

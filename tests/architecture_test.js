@@ -49,6 +49,7 @@ const EXCEPTIONS = {
   ].map((path) => [path, ["names a flag"]])),
   // The keys of a stored format.
   "eval/recording/dependencies.ts": ["names a flag"],
+  "eval/older_results.ts": ["names a flag"], // A log stores the command that ran.
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([
     ...["eval/dataset/schema.ts", "eval/evaluators/judge.ts", "validate/reference.ts"],

@@ -60,6 +60,8 @@ Deno.test("a damaged dataset is refused, with the cause", async () => {
       ["more.json", json([{ query: "When?", should_triger: true }]), /Did you mean "should_trigger"/],
       ["more.json", json({ scenarios: [{ query: "When?", checks: ["Says noon."] }] }), /in a format that/],
       ["a/b/more.json", SOUND.replace("inputs", "input"), /Did you mean "inputs"/],
+      ["more.json", json({ tests: [{ input: "When?", output: "noon" }] }), /in a format that/],
+      ["more.json", json({ test_cases: [{ prompt: "When?", status: "active" }] }), /in a format that/],
       ["a/b/more.yaml", "", /is empty/],
       ["../skills/tides/evals", { link: "gone" }, /tides.evals.*(No such file|cannot find)/],
     ]
@@ -122,6 +124,9 @@ Deno.test("settings, results and fixtures beside the datasets are left alone", a
         '{\n  // A comment.\n  "compilerOptions": { /* Another. */ "strict": true, },\n}\n',
       "evals/config.yml": "harbor:\n  attempts: 1\n",
       "evals/prices.json": json([{ model: "small", input: 1, output: 2 }]),
+      "evals/meta.json": json({ name: "nightly", description: "Runs at night.", env: { A: "1" } }),
+      "evals/config.yaml": "# Nothing is set yet.\n",
+      "evals/out/errors.json": "[]",
       "evals/ports.json": json(["Oslo", "Bergen"]),
       "evals/big.json": json({ log: "x".repeat(MAX_DATASET_BYTES) }),
       "evals/dataset.schema.json": renderDatasetSchema(),
@@ -153,6 +158,6 @@ Deno.test("the bundled datasets never stand in for a project's own", async () =>
   ) {
     const { code, stdout, stderr } = await space.agent(["eval", ...flags], { cwd: space.path(cwd) });
     assert.deepEqual([code, stdout], [2, ""]);
-    assert.match(stderr, /This project has no datasets\. Put them in evals\//);
+    assert.match(stderr, /(has no datasets|is not where datasets are looked for)\. Put them in evals\//);
   }
 });

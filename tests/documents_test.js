@@ -82,3 +82,9 @@ Deno.test("a skill's tool is refused text in another script's legacy encoding, a
   }
   assert.equal(await kit.result("whole", { path: "western.csv" }), western);
 });
+
+Deno.test("write_file does not replace a document with its text", async () => {
+  await using kit = toolboxIn({ "a.pdf": TIDES }, { grants: { write: true } });
+  assert.match(await kit.failure("write_file", { path: "a.pdf", content: TEXT }), /is a document/);
+  assert.equal(await kit.result("read_file", { path: "a.pdf" }), TEXT);
+});

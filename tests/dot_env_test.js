@@ -108,6 +108,7 @@ Deno.test("an MCP server's address that only .env gives needs approval", async (
     const [server, value] of [
       [{ url: "${WHERE}" }, "http://tools.test/mcp"],
       [{ url: "http://${WHERE}/mcp" }, "tools.test"],
+      [{ command: "true", args: ["--url=http://${WHERE}/mcp"] }, "tools.test"],
       [{ command: "true", env: { API: "${WHERE}" } }, "http://tools.test"],
     ]
   ) {

@@ -1,6 +1,6 @@
 // A negative check covers all that happened, and a check that could not have failed is no pass.
 import assert from "node:assert/strict";
-import { call, evalJson, load } from "./support/eval_project.js";
+import { call, evalJson, isJudge, load } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { NOON, steps, tideProject } from "./support/tide_project.js";
 
@@ -131,4 +131,14 @@ Deno.test("every format shows each failed check, whatever went wrong first", asy
   ) {
     assert.match(stdout, /tool failed[^]*does not contain \S+ZEBRA[^]*does not contain \S+noon/);
   }
+});
+
+Deno.test("the judge sees what was said before the answer", async () => {
+  using space = tideProject({
+    a: { inputs: ["What do I get?", "Thanks."], evaluators: [{ LLMJudge: "Promises no refund." }] },
+  });
+  const work = steps("A full refund.", "Goodbye.");
+  const rule = (body) => JSON.stringify({ reason: "Seen.", pass: !lastResult(body).includes("full refund") });
+  await using provider = scriptedProvider((body) => isJudge(body) ? rule(body) : work(body));
+  assert.equal((await evalJson(space, [], { env: provider.env })).cases.a.status, "fail");
 });

@@ -141,6 +141,25 @@ Deno.test("a comparison is green only if every run is complete", async () => {
   );
 });
 
+Deno.test("a run of selection alone compares with its like, of any age, but not with a whole run", async () => {
+  using space = tideProject({ a: [LOADED, NOON], b: ["NoSkillLoaded", NOON] });
+  await using provider = scriptedProvider(steps(load("tides"), "noon"));
+  const runs = [["--log", "whole"], ["--log", "picks", "--output", "picks.json", "--selection-only"]];
+  await codesOf(space, runs, { env: provider.env });
+  const asEarlier = (file) => space.read(file).replace(/,\s*"requested": ?true/g, "");
+  space.write({ old: asEarlier("picks"), "old.json": asEarlier("picks.json") });
+  const pairs = [["picks", "picks"], ["old", "old"], ["old.json", "old.json"], ["whole", "picks"]];
+  assert.deepEqual(await codesOf(space, pairs.map((pair) => ["--compare", ...pair])), [0, 0, 0, 1]);
+});
+
+Deno.test("a pass with a skipped check in an earlier version's log is read as partly checked", async () => {
+  using space = tideProject({ a: [LOADED, NOON] });
+  await space.agent(["eval", "--log", "run"]);
+  space.write({ run: space.read("run").replace('"status":"skipped","stage"', '"status":"pass","stage"') });
+  const { code, cases: { a } } = await evalJson(space, ["--merge", "run"]);
+  assert.deepEqual([code, a.status, a.partly_checked], [1, "skipped", true]);
+});
+
 Deno.test("shards of different datasets do not merge, in a log of any age", async () => {
   using space = tideProject(TWO);
   await using provider = scriptedProvider(() => "noon");

@@ -26,6 +26,7 @@ Deno.test(
       "evals/files/in.txt": "A fixture.",
       "alias.json": { link: "evals/d.json" },
       "earlier.json": "{}",
+      "evals/other.json": JSON.stringify({ cases: [{ inputs: "Hi", evaluators: [NOON] }] }),
     });
     linkSync(space.path("evals/d.json"), space.path("twin.json"));
     await using provider = scriptedProvider(() => "noon");
@@ -43,6 +44,7 @@ Deno.test(
     ];
     const commands = [
       ...inputs.map((file) => ["--output", file]),
+      ["--filter", "^a$", "--output", "evals/other.json"],
       ["--dry-run", "--output", "evals/d.json"],
       ["--log", "run.jsonl", "--output", "./run.jsonl"],
       ["--merge", "saved.jsonl", "--output", "saved.jsonl"],
@@ -53,7 +55,7 @@ Deno.test(
     for (const { code, stderr } of await Promise.all(commands.map((args) => run(...args)))) {
       assert.deepEqual([code, /would replace/.test(stderr)], [2, true], stderr);
     }
-    assert.deepEqual([everything(), provider.requests.length], [before, 1]);
+    assert.deepEqual([everything(), provider.requests.length], [before, 2]);
     const reports = [
       "earlier.json",
       ...["txt", "json", "md", "xml", "html"].map((kind) => `skills/tides/evals/r.${kind}`),

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { call, evalJson, isJudge, load } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { NOON, steps, tideProject } from "./support/tide_project.js";
+import { chunk } from "./support/wire_formats.js";
 
 const many = (count, checks = [NOON]) =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [`c${at}`, checks]));
@@ -13,13 +14,13 @@ Deno.test("a provider that is silent until the time limit is an error, and a mod
     text: "Hm ",
     stall: true,
     rambles: true,
-  }];
+  }, { events: [chunk({ reasoning_content: "Hm " })], stall: true, rambles: true }];
   const outcomes = await Promise.all(replies.map(async (reply) => {
     await using provider = scriptedProvider(() => reply);
     const { code, cases } = await evalJson(space, ["--timeout", "4"], { env: provider.env });
     return [code, cases.a.stage];
   }));
-  assert.deepEqual(outcomes, [[3, "provider"], [3, "provider"], [1, "limit_reached"]]);
+  assert.deepEqual(outcomes, [[3, "provider"], [3, "provider"], [1, "limit_reached"], [1, "limit_reached"]]);
 });
 
 Deno.test("an outage in a tool's own call of the model is an error, live and replayed", async () => {

@@ -1,7 +1,7 @@
 // No secret reaches a log, a recording, a report, a judge or a span.
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { call, evalJson, isJudge } from "./support/eval_project.js";
+import { call, evalJson, isJudge, load } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { NOON, steps, textBelow, tideDataset, tideProject } from "./support/tide_project.js";
 
@@ -101,6 +101,46 @@ Deno.test(
   },
 );
 
+Deno.test("code that speaks of passwords replays as it was written", POSIX, async () => {
+  const content =
+    'p = input("Password: ").strip("x")\npassword = "password123"\nget("/items?sort_key=name")\n';
+  const evaluators = ["password123", "sort_key=name", "strip"].map((text) => ({
+    CommandSucceeds: `grep -q ${text} a.py`,
+  }));
+  using space = tideProject({ a: evaluators });
+  const script = [
+    call("write_file", { path: "a.py", content }),
+    call("read_file", { path: "a.py" }),
+    "Done.",
+  ];
+  await using provider = scriptedProvider(steps(...script));
+  for (const flag of ["--record", "--replay"]) {
+    assert.equal(
+      (await space.agent(["eval", "--allow", "commands", flag, "tapes"], { env: provider.env })).code,
+      0,
+    );
+  }
+  assert.doesNotMatch(textBelow(space, "tapes"), /REDACTED/);
+});
+
+Deno.test("a kept verdict does not outlive the file that it was about", POSIX, async () => {
+  const url = `https://tides.test/?token=${SECRET}`;
+  using space = tideProject({ a: [{ FileContains: { path: "out.txt", text: url } }] }, {
+    "skills/tides/scripts/save.sh": `echo '${url}' > out.txt; echo done`,
+  });
+  const script = [
+    load("tides"),
+    call("run_skill_script", { skill_name: "tides", script: "scripts/save.sh" }),
+    "Done.",
+  ];
+  await using provider = scriptedProvider(steps(...script));
+  const codeOf = async (flag) =>
+    (await space.agent(["eval", "--allow", "scripts", flag, "tapes"], { env: provider.env })).code;
+  assert.deepEqual([await codeOf("--record"), await codeOf("--replay")], [0, 0]);
+  space.write({ "skills/tides/scripts/save.sh": "echo done" });
+  assert.equal(await codeOf("--replay"), 1);
+});
+
 Deno.test("a new negative check on a masked answer is skipped in a replay, and --record decides it", async () => {
   using space = tideProject();
   await using provider = scriptedProvider(() => `At noon. See https://tides.test/?api_key=${SECRET}`);
@@ -121,18 +161,31 @@ Deno.test("a span's content is masked", async () => {
     bodies.push(Buffer.from(await request.arrayBuffer()).toString());
     return Response.json({});
   });
-  using space = tideProject(undefined, { "notes.txt": `port: Oslo\ntoken: ${SECRET}\nmade-up-0123456789` });
+  using space = tideProject(undefined, {
+    "notes.txt": `port: Oslo\ntoken: ${SECRET}\nmade-up-0123456789 made-up-2`,
+  });
   await using provider = scriptedProvider(
     steps(call("read_file", { path: "notes.txt" }), `It is ${SECRET}.`),
   );
   const env = {
     ...provider.env,
+    SHOP: "made-up-2",
     SHOP_KEY: "made-up-0123456789",
     OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
     OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "true",
   };
-  const { stdout } = await space.agent(["run", "Read notes.txt"], { env });
+  const { stdout } = await space.agent(["run", "Read notes.txt", "--env", "SHOP"], { env });
   assert.match(stdout, new RegExp(SECRET));
+  await using repeating = scriptedProvider(({ messages }) =>
+    messages.length === 2 ? call("read_file", { path: "notes.txt" }) : `It is ${SECRET}.`
+  );
+  for (const args of [[], ["--resume"]]) {
+    await space.agent(["chat", "--env", "SHOP", ...args], {
+      env: { ...env, ...repeating.env },
+      stdin: "Read notes.txt\n",
+    });
+  }
+  assert.equal(bodies.length, 3);
   assert.match(bodies.join(), /Oslo/);
   assert.doesNotMatch(bodies.join(), new RegExp(`${SECRET}|made-up`));
 });

@@ -2,7 +2,9 @@ import type { EventListener } from "../agent/events.ts";
 import type { TraceSender } from "../observe/otlp.ts";
 import { talliesOf } from "../observe/tallies.ts";
 import { recordTasks, type TaskRecord } from "../observe/task_record.ts";
+import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
+import { Masker } from "../support/masker.ts";
 import { secretsIn } from "../support/secrets.ts";
 import { warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
@@ -21,17 +23,35 @@ export interface Traces {
   close(): Promise<void>;
 }
 
+export interface KnownSecrets {
+  /** The variables of `--env`. */
+  passed?: string[];
+  /** They may declare more. */
+  skills(): readonly Skill[];
+  /** The messages of a conversation that is resumed. */
+  earlier?: unknown;
+}
+
 const FLUSH_DEADLINE_MS = 1500;
 
 const warned = new Set<string>();
 let statsWritten: Promise<void> = Promise.resolve();
+
+function maskerFor({ env }: Settings, { passed = [], skills, earlier }: KnownSecrets): Masker {
+  const named = [...passed, ...skills().flatMap((skill) => skill.env)].flatMap((name) => env[name] ?? []);
+  const masker = new Masker({}, [...named, ...secretsIn(env)]);
+  masker.learn(earlier);
+  return masker;
+}
 
 function warnOnce(message: string): void {
   if (!warned.has(message)) warn(message);
   warned.add(message);
 }
 
-export function startTraces(settings: Settings): Traces {
+/** `secrets` are those that traces could not know by themselves. */
+export async function startTraces(settings: Settings, secrets: KnownSecrets): Promise<Traces> {
+  await approveTraces(settings);
   const options = readTraceOptions(settings, warnOnce);
   if (!options) return { listen: () => () => {}, close: () => Promise.resolve() };
   const giveUp = new AbortController();
@@ -41,7 +61,7 @@ export function startTraces(settings: Settings): Traces {
     listen: () =>
       recordTasks((task) => {
         sender ??= import("../observe/otlp.ts").then((otlp) =>
-          new otlp.TraceSender({ ...options, secrets: secretsIn(settings.env) }, giveUp.signal, warnOnce)
+          new otlp.TraceSender({ ...options, masker: maskerFor(settings, secrets) }, giveUp.signal, warnOnce)
         );
         sender.then((ready) => ready.add(task)).catch(report);
       }),
@@ -74,9 +94,8 @@ export function statsSaved(): Promise<void> {
 }
 
 /** Statistics and traces for one conversation. */
-export async function startObservers(settings: Settings): Promise<Observers> {
-  await approveTraces(settings);
-  const traces = startTraces(settings);
+export async function startObservers(settings: Settings, secrets: KnownSecrets): Promise<Observers> {
+  const traces = await startTraces(settings, secrets);
   const listeners = [
     traces.listen(),
     recordTasks((task) => statsWritten = statsWritten.then(() => saveStats(settings, task))),

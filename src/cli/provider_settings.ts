@@ -60,8 +60,11 @@ function inferProvider(settings: Settings, address: Given | undefined): Provider
       `LLM_API_KEY is set, but not whose key it is. Set LLM_PROVIDER to ${NAMES.join(", ")}.`,
     );
   }
-  const keyed = NAMES.filter((name) => variable(settings, PROVIDERS[name].keyVariable));
-  const strongest = keyed.find((name) => !settings.fromDotEnv.has(PROVIDERS[name].keyVariable!)) ?? keyed[0];
+  const keyOf = (name: ProviderName): string => PROVIDERS[name].keyVariable ?? "";
+  const isExported = (key: string): boolean =>
+    !settings.fromDotEnv.has(key) && !!given(key, settings.env[key]);
+  const strongest = NAMES.find((name) => isExported(keyOf(name))) ??
+    NAMES.find((name) => variable(settings, keyOf(name)));
   return strongest ?? (address && (/:11434\b/.test(address.value) ? "ollama" : "openai"));
 }
 

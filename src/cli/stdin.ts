@@ -43,6 +43,7 @@ async function* pieces(): AsyncGenerator<string> {
   } catch (error) {
     // In place of a terminal, nohup gives a stdin that cannot be read.
     if ((error as { code?: string }).code === "EBADF") return;
+    if (error instanceof Deno.errors.IsADirectory) throw new InputError("Standard input is a folder.");
     throw error instanceof TypeError
       ? new InputError("Standard input is not UTF-8 text. Convert it to UTF-8.")
       : error;

@@ -170,7 +170,10 @@ export function decideComparison({ runs, rows }: Pairing, options: GateOptions):
       const [first, own] = [row[0], row[index]];
       // A later run may have a new case, but beside a shard it is not known to be new.
       if (!own) return first || shard ? absentCase(row.find(Boolean)!.name, Boolean(shard)) : [];
-      const item = { ...own, not_run: own.not_run ?? 0 };
+      // Even a skip that was asked for hides whether a check that the first run decided got worse.
+      const isWider = first && countStatuses(first.checks).skipped < countStatuses(own.checks).skipped;
+      const checks = isWider ? own.checks.map((check) => ({ ...check, requested: false })) : own.checks;
+      const item = { ...own, checks, not_run: own.not_run ?? 0 };
       if ((own.pass_rate ?? 1) < (first?.pass_rate ?? 0)) worse.add(item);
       return item;
     });

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Model } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
@@ -6,7 +5,7 @@ import { displayPath, statOrNothing } from "../support/files.ts";
 import { lockFileOf } from "../support/lock.ts";
 import { option } from "../support/options.ts";
 import { requireConfinement } from "../tools/confine/confinement.ts";
-import { realPath } from "../tools/policy/paths.ts";
+import { isSameFile } from "../tools/policy/paths.ts";
 import { AnswerKeys } from "./answer_keys.ts";
 import type { Suite } from "./dataset/load.ts";
 import { modelJudge } from "./judge/ask.ts";
@@ -157,10 +156,6 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
     }.`;
     throw new InputError(`Nothing was run. ${cause} ${remedy}`);
   }
-}
-
-function isSameFile(first: string, second: string): boolean {
-  return realPath(resolve(first)) === realPath(resolve(second));
 }
 
 function openLog(run: Run, { log, joinsLog, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {

@@ -93,7 +93,9 @@ function unsettled(
     return { status: "skipped", reason: ENDED_EARLY, requested: true };
   }
   if (model === null) return { status: "skipped", reason: NEEDS_MODEL };
-  const reason = regraded && provider ? ENDED_EARLY : `the solver does not observe ${missing}`;
+  const reason = regraded && provider
+    ? "the saved run ended once its selection was known"
+    : `the solver does not observe ${missing}`;
   return { status: "skipped", reason };
 }
 
@@ -148,14 +150,14 @@ export async function grade(
   };
 
   // A judge keeps the placeholders of paths, since its recorded verdicts go by them.
-  const exact = { ...context, trace: relative(trace) };
+  const withRelativePaths = { ...context, trace: relative(trace) };
 
   async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
     const { args } = check;
     const stored = !trace.fault && trace.verdicts?.[checkKey(testCase, check)];
     if (stored && !task.selectionOnly) return verdict(stored.passed, stored.reason);
     const found = unsettled(evaluator, args, trace, task) ??
-      await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : exact);
+      await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
     if (found.status !== "pass") return found;
     if (cut && !lasts(evaluator, args, trace)) {
       return verdict(false, `${found.reason} so far, but the case was cut short: ${cut}`);

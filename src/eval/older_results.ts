@@ -1,5 +1,6 @@
-/** Versions that saved no `inputs` with a result passed some checks wrongly. Such a result is not resumed. */
-import type { HeldResult } from "./result.ts";
+/** Reading the results that earlier versions saved. */
+import { ENDED_EARLY, NEEDS_MODEL, whySkipped } from "./grade.ts";
+import { type HeldResult, isUndecided, overallStatus, type RunHeader } from "./result.ts";
 import type { Trial } from "./solver.ts";
 import { emptyTrace, type Entry, type Trace } from "./trace.ts";
 
@@ -16,7 +17,26 @@ function traceOf({ answer }: HeldResult, transcript: Entry[]): Trace {
   return { ...emptyTrace(), answer, calls };
 }
 
-/** `answers`: whether the solver does, so that a result with no answer was cut short. */
+/** Earlier versions passed a case with a skipped check, and did not mark the skips that the user asked for. */
+export function withCurrentStatus<R extends Pick<HeldResult, "status" | "reason" | "checks">>(
+  result: R,
+  { command = [] }: Pick<RunHeader, "command"> = {},
+): R {
+  if (!result.checks.some(isUndecided)) return result;
+  const reasons = [ENDED_EARLY, ...command.includes("--selection-only") ? [NEEDS_MODEL] : []];
+  const checks = result.checks.map((check) =>
+    reasons.includes(check.reason) ? { ...check, requested: true } : check
+  );
+  const isPartly = result.status === "pass" && overallStatus(checks) !== "pass";
+  return isPartly
+    ? { ...result, checks, status: "skipped", reason: whySkipped(checks) }
+    : { ...result, checks };
+}
+
+/**
+ * Versions that saved no `inputs` with a result passed some checks wrongly, and such a result is not resumed.
+ * `answers` says whether the solver does, so that a result with no answer was cut short.
+ */
 export async function isSound(
   result: HeldResult,
   { testCase, evaluators }: Trial,

@@ -9,18 +9,9 @@ import { InputError } from "../support/errors.ts";
 import { formatBytes, readChunks, statOrNothing, writeAtomically } from "../support/files.ts";
 import { takeLock } from "../support/lock.ts";
 import { option } from "../support/options.ts";
-import { ENDED_EARLY, whySkipped } from "./grade.ts";
 import { promptOf } from "./identity.ts";
-import {
-  type Details,
-  type HeldResult,
-  isUndecided,
-  overallStatus,
-  type Run,
-  RunHeader,
-  trialKey,
-  TrialResult,
-} from "./result.ts";
+import { withCurrentStatus } from "./older_results.ts";
+import { type Details, type HeldResult, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
 import { parseStored } from "./stored.ts";
 
 const MAX_LINE_BYTES = 500 * 2 ** 20;
@@ -141,13 +132,18 @@ export function readLog(file: string): Run[] | undefined {
   const sections = new Map<RunHeader["runtime"], [RunHeader, Map<string, HeldResult>]>();
   const decoder = new TextDecoder();
   let results: Map<string, HeldResult> | undefined;
+  let current: RunHeader | undefined;
   let offset = 0;
   for (const line of linesOf(file)) {
     const text = decoder.decode(line);
     const result = results && parseStored(TrialResult, text, file);
     const header = result ? undefined : parseStored(RunHeader, text, file);
-    if (result) results!.set(trialKey(result), held(migrated(result), { file, offset, length: line.length }));
-    else if (header) sections.set(header.runtime, [header, results = new Map()]);
+    if (result) {
+      results!.set(
+        trialKey(result),
+        held(withCurrentStatus(result, current!), { file, offset, length: line.length }),
+      );
+    } else if (header) sections.set(header.runtime, [current = header, results = new Map()]);
     else if (!results) return undefined;
     // What follows a damaged header is not of the run before it.
     else if (text.startsWith('{"version"')) results = new Map();
@@ -156,16 +152,6 @@ export function readLog(file: string): Run[] | undefined {
   return [...sections.values()].map(([header, results]) => (
     { header: withPrompts(header, results), trials: [...results.values()] }
   ));
-}
-
-/** Earlier versions passed a case with a skipped check, and did not mark the skips that were asked for. */
-function migrated(result: TrialResult): TrialResult {
-  if (result.status !== "pass" || !result.checks.some(isUndecided)) return result;
-  const checks = result.checks.map((check) =>
-    check.reason === ENDED_EARLY ? { ...check, requested: true } : check
-  );
-  const status = overallStatus(checks);
-  return { ...result, checks, status, reason: status === "pass" ? null : whySkipped(checks) };
 }
 
 /** An older header has no prompts, but its transcripts do. */

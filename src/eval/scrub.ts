@@ -2,7 +2,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { countMasks, Masker } from "../support/masker.ts";
-import { isRecord } from "../support/json.ts";
 import { mapStrings, replacer } from "../support/replace.ts";
 import { secretsIn } from "../support/secrets.ts";
 import type { Question } from "./evaluators/evaluator.ts";
@@ -76,19 +75,17 @@ export function scrubbers(
   };
 }
 
-/** Secrets come from outside. What the model makes up, such as a password in a test, is none. */
+/** Goes through the trial in its order, since a secret comes from outside before the model can repeat it. */
 export function learnSecrets(
   { observed, answer, transcript, calls, commands, files }: Trace,
   masker: Masker,
 ): void {
-  const written = new Set(calls.map((call) => isRecord(call.arguments) && call.arguments.content));
-  masker.learn([
-    transcript.filter(({ kind }) => kind === "user"),
-    calls.map(({ result }) => result),
-    commands?.map(({ output }) => output),
-    files.map(({ text }) => !written.has(text) && text),
-    !observed.includes("tool_calls") && answer,
-  ]);
+  masker.learn(transcript.filter(({ kind }) => kind === "user"));
+  for (const call of calls) {
+    masker.noteOwnText(JSON.stringify(call.arguments ?? ""));
+    masker.learn(call.result);
+  }
+  masker.learn([commands, files, !observed.includes("tool_calls") && answer]);
 }
 
 /** Changes the parts of a trace that may hold any text. */

@@ -110,9 +110,12 @@ const RuntimeFacts = Type.Object({
 export const Trace = Type.Object({
   observed: Type.Array(oneOf(EVIDENCE)),
   blind_spots: Type.Optional(Type.Array(BlindSpot)),
-  /** By a hash of each check that masking could mislead: its verdict from before the secrets were masked. */
+  /** By a hash of each check that masking could mislead: its verdict on the real text, and a hash of the masked text. */
   verdicts: Type.Optional(
-    Type.Record(Type.String(), Type.Object({ passed: Type.Boolean(), reason: Type.String() })),
+    Type.Record(
+      Type.String(),
+      Type.Object({ passed: Type.Boolean(), reason: Type.String(), evidence: Type.String() }),
+    ),
   ),
   runtime: Type.Optional(RuntimeFacts),
   /** Of the last turn. With a `limit`, null or the part that arrived. */

@@ -9,6 +9,7 @@ import type { AnswerKeys } from "./answer_keys.ts";
 import type { Judge } from "./evaluators/evaluator.ts";
 import { grade } from "./grade.ts";
 import { safeName } from "./identity.ts";
+import { verdictsThatHold } from "./kept_verdicts.ts";
 import { commandsOf } from "./plan.ts";
 import type { RouterResult, TrialResult } from "./result.ts";
 import { learnSecrets, mapText, maskedQuestion, type Scrubber, scrubbers, unmasked } from "./scrub.ts";
@@ -54,6 +55,7 @@ export class TrialRunner implements Disposable {
     try {
       const trace = unmasked(await this.#solve(task, workspace), scrubber);
       learnSecrets(trace, scrubber.masker);
+      trace.verdicts &&= verdictsThatHold(trace, task, scrubber);
       const gradeWith = async (judge?: Judge): Promise<TrialResult> => {
         const graded = await grade(task, trace, signal, judge, (trace) => mapText(trace, scrubber.relative));
         return forStorage(graded, trace, task, scrubber);

@@ -53,6 +53,8 @@ export class ModelWatch {
       const reply = await watched((heard) =>
         model.complete(request, {
           ...options,
+          onProgress: heard,
+          // A program's own model may report only its text.
           onText(text) {
             heard();
             options.onText?.(text);

@@ -50,7 +50,7 @@ function isMalformedCall(error: unknown): boolean {
 /** Runs `attempt` under an idle timer, and again after a passing failure. */
 export async function withAttempts<T>(
   config: ProviderConfig,
-  { signal, onText, onRetry }: CallOptions,
+  { signal, onText, onProgress, onRetry }: CallOptions,
   attempt: (exchange: Exchange) => Promise<T>,
 ): Promise<T> {
   let advice: string | undefined;
@@ -66,7 +66,7 @@ export async function withAttempts<T>(
         stop(error);
         throw error;
       }
-    });
+    }, onProgress);
     let stoppedBy: unknown;
     const stop = (reason: unknown): void => controller.abort(stoppedBy = reason);
     let lastHeard = performance.now();

@@ -38,6 +38,8 @@ export interface CallOptions {
   /** An abort rejects with the signal's reason. */
   signal?: AbortSignal;
   onText?: (text: string) => void;
+  /** Told of each piece of the reply, be it text, reasoning or a call. */
+  onProgress?: () => void;
   onRetry?: (error: ModelError, waitMs: number) => void;
 }
 

@@ -41,7 +41,11 @@ export class ReplyBuilder {
   readonly texts: TextPart[] = [];
   #size = 0;
 
-  constructor(private readonly key: string | undefined, private readonly onText?: (text: string) => void) {
+  constructor(
+    private readonly key: string | undefined,
+    private readonly onText?: (text: string) => void,
+    private readonly onProgress?: () => void,
+  ) {
     this.#redactor = new StreamRedactor(key);
   }
 
@@ -126,6 +130,7 @@ export class ReplyBuilder {
   }
 
   #count(piece: string): void {
+    if (piece) this.onProgress?.();
     this.#size += piece.length;
     if (this.#size <= MAX_REPLY_CHARACTERS) return;
     throw new ModelError(

@@ -23,8 +23,8 @@ export interface TraceOptions {
   sampleRatio: number;
   protobuf: boolean;
   withContent: boolean;
-  /** Values to keep out of the content, beside those that look like secrets. */
-  secrets?: string[];
+  /** It serves all tasks, since a later turn of a chat may repeat a secret. */
+  masker?: Masker;
   serviceName?: string;
   serviceVersion: string;
   /** In the form of OTEL_RESOURCE_ATTRIBUTES. */
@@ -40,7 +40,6 @@ const SEND_TIMEOUT_MS = 10_000;
  */
 export class TraceSender {
   readonly #provider: TracerProvider;
-  /** One for all tasks, since a later turn of a chat may repeat a secret. */
   readonly #masker: Masker;
   readonly #sending = new Set<Promise<void>>();
 
@@ -50,7 +49,7 @@ export class TraceSender {
     private readonly giveUp: AbortSignal,
     private readonly onProblem: (message: string) => void,
   ) {
-    this.#masker = new Masker({}, options.secrets);
+    this.#masker = options.masker ?? new Masker();
     const attributes = parseKeyPairsIntoRecord(options.resourceAttributes);
     this.#provider = new TracerProvider({
       resource: resourceFromAttributes({
@@ -81,12 +80,8 @@ export class TraceSender {
 
   add(task: TaskRecord): void {
     const { serviceVersion, withContent } = this.options;
-    if (withContent) {
-      this.#masker.learn([
-        task.start.prompt,
-        task.toolCalls.map(({ result }) => result?.content),
-      ]);
-    }
+    const calls = task.toolCalls.map((call) => [JSON.stringify(call.arguments), call.result?.content]);
+    if (withContent) this.#masker.learn([task.start.prompt, calls, task.done.answer]);
     emitSpans(this.#provider.getTracer("agent", serviceVersion), task, withContent && this.#masker);
   }
 

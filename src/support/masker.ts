@@ -1,11 +1,11 @@
 /** Keeps secrets out of what leaves the program: logs, recordings, reports, spans and questions to a judge. */
-import { type Labelled, labelledSecrets, maskEvident } from "./secrets.ts";
+import { isCommonValue, type Labelled, labelledSecrets, maskEvident } from "./secrets.ts";
 import { mapStrings, replacer } from "./replace.ts";
 
 export const MASK = "REDACTED";
 
-/** Masking a value such as "1" or "metric" wherever it stands would garble everything else. */
-const COMMON_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
+/** Even in a variable that the user names, a value such as "1" or "metric" is no secret. */
+const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
 /** Each is searched for in every text. Further ones are masked only where they are labelled. */
 const MOST_SECRETS = 1000;
 /** A shorter piece of a secret gives little away, and may be a part of any word. */
@@ -37,16 +37,19 @@ export class Masker {
   /** From each secret to what takes its place. */
   readonly #masks = new Map<string, string>();
   readonly #taken = new Set<string>();
+  readonly #ownTexts = new Set<string>();
   #spellings?: [form: string, mask: string][];
 
   /** `variables` get placeholders with their names, and `others` the bare mask. */
   constructor(variables: Record<string, string> = {}, others: string[] = []) {
-    const parts = [...Object.values(variables), ...others].flatMap((value) => [...labelledSecrets(value)]);
+    const parts = [...Object.values(variables), ...others].flatMap((value) => labelledSecrets(value));
     const masks = [
-      ...[...parts.map(({ secret }) => secret), ...others].map((secret) => [secret, MASK] as const),
+      ...[...parts.map(({ secret }) => secret), ...others].filter((secret) => !isCommonValue(secret)).map((
+        secret,
+      ) => [secret, MASK] as const),
       ...Object.entries(variables).map(([name, secret]) => [secret, placeholder(name)] as const),
     ];
-    for (const [secret, mask] of masks) if (!COMMON_VALUE.test(secret)) this.#masks.set(secret, mask);
+    for (const [secret, mask] of masks) if (!HARMLESS_VALUE.test(secret)) this.#masks.set(secret, mask);
   }
 
   /** Takes note of what is labelled as a secret in the strings of `value`. */
@@ -55,6 +58,11 @@ export class Masker {
       for (const found of labelledSecrets(text)) this.#add(found);
       return text;
     });
+  }
+
+  /** What the model wrote before any result had shown it, such as a password in a test, is no secret. */
+  noteOwnText(text: string): void {
+    this.#ownTexts.add(text);
   }
 
   hide<T>(value: T): T {
@@ -77,11 +85,15 @@ export class Masker {
   }
 
   #add(found: Labelled): void {
-    const { name, secret, field } = found;
+    const { secret, field } = found;
+    const name = found.name.toLowerCase();
     // A replay meets the placeholders of the recorded run, and must number later ones as that run did.
     if (secret.includes(MASK)) return void this.#taken.add(secret);
-    const isCommon = COMMON_VALUE.test(secret);
+    const isCommon = isCommonValue(secret);
     if (this.#masks.has(isCommon ? field : secret) || this.#masks.size >= MOST_SECRETS) return;
+    if (this.#ownTexts.values().some((text) => text.includes(secret) || text.includes(escaped(secret)))) {
+      return;
+    }
     let mask = placeholder(name);
     for (let count = 2; this.#taken.has(mask); count++) mask = placeholder(`${name}_${count}`);
     this.#taken.add(mask);
@@ -117,8 +129,8 @@ function withoutPieces(text: string, secret: string): string {
 
 function maskWhereLabelled(text: string): string {
   let [result, from] = ["", 0];
-  for (const found of [...labelledSecrets(text)].sort((a, b) => a.at - b.at)) {
-    if (found.at < from || found.secret.includes(MASK) || !found.field.includes(found.secret)) continue;
+  for (const found of labelledSecrets(text).sort((a, b) => a.at - b.at)) {
+    if (found.at < from || found.secret.includes(MASK)) continue;
     result += text.slice(from, found.at) + withMask(found, MASK);
     from = found.at + found.field.length;
   }

@@ -14,11 +14,17 @@ Deno.test("a labelled secret is masked in each form of label, and wherever it is
     `private-key: ${SECRET}`,
     `Authorization: Bearer ${SECRET}`,
     `{"authorization": "Bearer ${SECRET}"}`,
+    `Authorization: Token ${SECRET}`,
+    `<token>${SECRET}</token>`,
+    `'token' => '${SECRET}'`,
+    ...["secret_key_base", "tokenValue", "db_pass", "pwd", "auth"].map((name) => `{"${name}": "${SECRET}"}`),
+    `{"tokens": ["${SECRET}"]}`,
+    `{"credentials": {"value": "${SECRET}"}}`,
     `postgres://app:${SECRET}@db.test/shop`,
     `https://shop.test/?a=1&api_key=${SECRET}`,
   ];
   for (const label of labels) {
-    assert.doesNotMatch(hidden(`Before: ${SECRET}. ${label}\nAfter: ${SECRET}.`), /Zq7/, label);
+    assert.doesNotMatch(hidden([`Before: ${SECRET}.`, label, `After: ${SECRET}.`]).join(), /Zq7/, label);
   }
 });
 
@@ -28,6 +34,9 @@ Deno.test("ordinary text and code stay as they are", () => {
     "const token = await getAccessToken(user);\npassword = request.form.password",
     'api_key = "your-api-key"\ntoken: "${GITHUB_TOKEN}"\npassword: "<password>"',
     "Password: required",
+    'p = input("Password: ").strip("x")',
+    'fetch("/items?sort_key=name&monkey=3", { credentials: "same-origin" })',
+    '{"author": "Ann Smith", "pwd": "/home/ann/project-2024", "tokens": ["high", "water"]}',
     "https://shop.test:8080/a@b",
   ];
   for (const text of texts) assert.equal(hidden(text), text);
@@ -38,6 +47,12 @@ Deno.test("a short or common value is masked only where it is labelled", () => {
     hidden('{"password": "admin"} Ask the admin.'),
     '{"password": "REDACTED_password"} Ask the admin.',
   );
+});
+
+Deno.test("a password with quotes or signs in it is masked whole", () => {
+  for (const text of [JSON.stringify({ password: `a1"${SECRET}` }), `password: Tr0ub4dor&3${SECRET}!`]) {
+    assert.doesNotMatch(hidden(text), /Zq7/);
+  }
 });
 
 Deno.test("a credential of a known form is masked with no label, and a private key whole", () => {

@@ -1,6 +1,8 @@
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
+import { documentReader, isPdf } from "../support/documents.ts";
 import { InputError } from "../support/errors.ts";
-import { formatBytes, statOrNothing, writeAtomically } from "../support/files.ts";
+import { formatBytes, readChunks, statOrNothing, writeAtomically } from "../support/files.ts";
 import { whileLocked } from "../support/lock.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -77,6 +79,14 @@ export function writeText(
     // Root may write to any file, whatever its mode.
     if ((mode !== null && (mode & 0o222) === 0) || !mayWrite(path)) {
       throw new InputError(`${shown} is read-only.`);
+    }
+    // A model reads a document as text, and may think that it can write it back so.
+    const [start] = readChunks(path);
+    if (
+      start && typeof content === "string" && documentReader(path, start) &&
+      !isPdf(Buffer.from(content.slice(0, 16)))
+    ) {
+      throw new InputError(`${shown} is a document, which plain text would destroy. Write to another file.`);
     }
   }
   whileLocked(path, () => {

@@ -13,7 +13,8 @@ import { routeBetween } from "./paths.ts";
 /** Beside what the loader passes over. */
 const CLUTTER = new RegExp(
   String.raw`^(\.(hg|svn|idea|vscode|tox|cache|coverage|ipynb_checkpoints|(pytest|mypy|ruff)_cache)|` +
-    String.raw`Thumbs\.db|desktop\.ini|\._.*|.*\.(py[co]|bak|orig)|\..*\.sw[op]|.*~|#.*#)$`,
+    String
+      .raw`Thumbs\.db|desktop\.ini|\._.*|.*\.(py[co]|bak|orig)|\..*\.sw[op]|.*~|#.*#|.*\.([0-9a-f]{8}\.tmp|agent\.lock))$`,
   "i",
 );
 /** Beside the files that no tool may read. */

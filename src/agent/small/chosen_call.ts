@@ -1,9 +1,10 @@
-import { type CallPart, type Message, newCallId, textOf } from "../../model/message.ts";
+import { type CallPart, callsOf, type Message, newCallId, textOf } from "../../model/message.ts";
 import type { ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson, unfenced } from "../../support/json.ts";
 import { parametersOf } from "../../tools/arguments.ts";
 import { answerName } from "./tool_list.ts";
 
+export const NOT_RUN = "The call was not run";
 const WORD = /[\p{L}\p{N}]/u;
 
 /** The JSON of a choice of tool, if the reply is one or has one on a line. Amid prose it must name a known tool. */
@@ -69,7 +70,7 @@ export function objectionTo(args: unknown, tool: ToolSpec, messages: readonly Me
     .filter((name) => WORD.test(`${args[name]}`))
     .map((name) => `${name} "${args[name]}"`);
   if (doubtful.length === 0) return undefined;
-  return `The call was not run, because the request does not mention ${doubtful.join(" or ")}. ` +
+  return `${NOT_RUN}, because the request does not mention ${doubtful.join(" or ")}. ` +
     "Call it again without that. If the request does call for it, send the same call again.";
 }
 
@@ -80,4 +81,11 @@ function isGrounded(value: string, said: string): boolean {
   return (value.match(/[\p{L}\p{N}]+/gu) ?? []).some((word) =>
     said.includes(word.replace(/^0+\B/, "").slice(0, 4))
   );
+}
+
+/** Whether the model's last reply held this call. */
+export function justMade(call: CallPart, messages: readonly Message[]): boolean {
+  const last = messages.findLast(({ role }) => role !== "tool");
+  return last !== undefined &&
+    callsOf(last).some((made) => made.name === call.name && made.arguments === call.arguments);
 }

@@ -3,7 +3,7 @@ import { callsOf, type Message, textMessage, textOf, textParts } from "../../mod
 import type { ModelReply, ModelRequest } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import type { Step, StepRequest } from "../step.ts";
-import { choiceIn, parseCall } from "./chosen_call.ts";
+import { choiceIn, justMade, NOT_RUN, parseCall } from "./chosen_call.ts";
 import { plainMessages } from "./plain_messages.ts";
 import { answerName, callSchema, describeTool } from "./tool_list.ts";
 
@@ -20,6 +20,17 @@ const afterError = (noCall: string): string =>
   `Correct the call, or use another tool. If no call can help, reply ${noCall}.`;
 const ANSWER_NOW = "Now answer my request in plain words, using this result.";
 const LAST_RESORT = 'Give your answer to me as {"reply": TEXT}.';
+const ASK_IF_WAITING =
+  'Does that result say that the work is still under way, so that you must check again? Reply {"waiting": true} or {"waiting": false}.';
+const WAITING_SCHEMA = {
+  type: "object",
+  properties: { waiting: { type: "boolean" } },
+  required: ["waiting"],
+  additionalProperties: false,
+};
+/** The usual statuses of a job, which spare the question. */
+const UNDER_WAY = /\b(pending|queued|running|waiting|in[ _]progress|not ready)\b/i;
+const LONGEST_STATUS = 200;
 const REPLY_SCHEMA = {
   type: "object",
   properties: { reply: { type: "string" } },
@@ -41,7 +52,7 @@ export const constrainedStep: Step = async (request) => {
   const list = undescribed.length > 0 ? `Tools:\n${undescribed.join("\n")}` : undefined;
   history.addNote(textMessage("user", list, noteFor(request)));
   const choice = await ask(request, { schema: callSchema(tools), temperature: 0 });
-  const call = asCall(choice, request, before);
+  const call = await asCall(choice, request, before);
   if (call) return call;
 
   history.dropNotes();
@@ -79,7 +90,7 @@ async function answer(request: StepRequest, before: readonly Message[]): Promise
     stream.end(textOf(reply.message));
     return reply;
   }
-  const call = asCall(reply, request, before);
+  const call = await asCall(reply, request, before);
   if (call) return call;
   history.addNote(textMessage("user", LAST_RESORT));
   const forced = await ask(request, { schema: REPLY_SCHEMA, temperature: 0 });
@@ -93,13 +104,25 @@ function answering(reply: ModelReply, text: string, onText: (text: string) => vo
   return { ...reply, message: { role: "assistant", parts: textParts(text) } };
 }
 
-/** The reply as the call that it holds, if it holds one. A model that repeats a call past the limit means that it is done. */
-function asCall(
+/** The reply as the call that it holds, if it holds one that should run. */
+async function asCall(
   reply: ModelReply,
-  { tools, isRepeat }: StepRequest,
+  request: StepRequest,
   before: readonly Message[],
-): ModelReply | undefined {
+): Promise<ModelReply | undefined> {
+  const { tools, isRepeat } = request;
   const call = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
   if (!call || !tools.some(({ name }) => name === call.name) || isRepeat(call)) return undefined;
+  if (justMade(call, before) && !await meansToRepeat(request, textOf(before.at(-1)!))) return undefined;
   return { ...reply, message: { role: "assistant", parts: [call] } };
+}
+
+/** A small model often repeats its last call when it is done, and a booking must not be made twice. But it may be polling. */
+async function meansToRepeat(request: StepRequest, result: string): Promise<boolean> {
+  if (result.includes(NOT_RUN) || (result.length <= LONGEST_STATUS && UNDER_WAY.test(result))) return true;
+  const { model, system, history, signal } = request;
+  const messages = plainMessages([system, ...history.messages, textMessage("user", ASK_IF_WAITING)]);
+  const { message } = await model.complete({ messages, schema: WAITING_SCHEMA, temperature: 0 }, { signal });
+  const value = parseJson(textOf(message));
+  return isRecord(value) && value.waiting === true;
 }

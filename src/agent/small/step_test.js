@@ -5,6 +5,7 @@ import { scriptedConversation, SKILLS, textOf } from "../../../tests/support/con
 const TOOLLESS = { capabilities: ["completion"] };
 const pick = (skill) => JSON.stringify({ skill });
 const act = (tool, args) => JSON.stringify({ tool, arguments: args });
+const waiting = (waiting) => JSON.stringify({ waiting });
 const READ = act("read_skill_file", { skill_name: "tides", file_path: "references/datum.md" });
 const shown = (chat) => chat.events("text").map(({ text }) => text).join("");
 const calls = (chat) => chat.events("tool_call").map((event) => [event.name, event.arguments]);
@@ -117,9 +118,9 @@ Deno.test("an answer that holds JSON of the user's own with a key named tool sta
 
 Deno.test("a model that keeps writing choices is made to answer, and no choice is shown", async () => {
   const hull = act("soundings", { place: "Hull" });
-  await using chat = pilot([hull, hull, hull, act("answer", { depth: 6 }), '{"reply": "Six."}']);
+  await using chat = pilot([hull, hull, waiting(false), act("answer", { depth: 6 }), '{"reply": "Six."}']);
   assert.equal((await chat.send("How deep is Hull?")).answer, "Six.");
-  assert.deepEqual([calls(chat).length, shown(chat)], [2, "Six."]);
+  assert.deepEqual([calls(chat).length, shown(chat)], [1, "Six."]);
 });
 
 Deno.test("prose that the model wrote for a tool is the answer, and is not written again", async () => {
@@ -165,13 +166,13 @@ for (
   });
 }
 
-Deno.test("an invented folder is dropped, and a call that would be refused as a repeat means that the model is done", async () => {
+Deno.test("an invented folder is dropped, and a repeated call means that the model is done unless it is waiting", async () => {
   const read = act("read_file", { path: "/home/user/log/day.txt" });
   const files = { ...SKILLS, "log/day.txt": "Calm sea." };
-  const replies = [pick("none"), read, read, read, "Calm."];
+  const replies = [pick("none"), read, read, waiting(false), "Calm."];
   await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files });
   assert.equal((await chat.send("What is in log/day.txt?")).answer, "Calm.");
-  assert.deepEqual(calls(chat), Array(2).fill(["read_file", { path: "log/day.txt" }]));
+  assert.deepEqual(calls(chat), [["read_file", { path: "log/day.txt" }]]);
 });
 
 Deno.test(
@@ -194,7 +195,9 @@ Deno.test(
         [act("tick", {}), "1 2 3 4"],
       ]
     ) {
-      const replies = [...Array(4).fill(call), act("answer"), "Done."];
+      // A count does not show that the work is under way, so the model is asked.
+      const again = expected.includes("pending") ? [call] : [call, waiting(true)];
+      const replies = [call, ...again, ...again, ...again, act("answer"), "Done."];
       await using chat = scriptedConversation(replies, {
         ollama: TOOLLESS,
         files,
@@ -205,6 +208,20 @@ Deno.test(
     }
   },
 );
+
+Deno.test("a small model that keeps choosing one command runs it once", {
+  ignore: Deno.build.os === "windows",
+}, async () => {
+  const command = act("run_command", { command: "echo milk >> list.txt; wc -l < list.txt" });
+  const reply = ({ format }) => !format ? "Added." : format.properties?.waiting ? waiting(false) : command;
+  await using chat = scriptedConversation(reply, {
+    ollama: TOOLLESS,
+    files: SKILLS,
+    grants: { commands: true },
+  });
+  assert.equal((await chat.send("Add milk.", { skills: ["tides"] })).answer, "Added.");
+  assert.deepEqual(results(chat).map((text) => text.trim()), ["1"]);
+});
 
 Deno.test("a tool named answer can be called, and the choice to answer takes another name", async () => {
   const files = {

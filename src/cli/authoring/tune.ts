@@ -25,7 +25,6 @@ import { requireProvider } from "../provider_setup.ts";
 import { candidateLine, tuningJson, tuningText } from "../reports/tuning.ts";
 import { loadSettings, type Settings } from "../settings.ts";
 import { toolEnvironment } from "../tool_setup.ts";
-import { approveTraces } from "../trace_settings.ts";
 import { type AuthoringFlags, datasetsOf, openSkill, requireWritable } from "./shared.ts";
 
 interface TuneFlags extends AuthoringFlags, Omit<EvalFlags, "model"> {
@@ -52,8 +51,7 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
   const writerModel = createModel({ ...config, model: flags.writerModel ?? config.model });
   const budget = new Budget(flags.maxCost, flags.price);
 
-  await approveTraces(settings);
-  const traces = startTraces(settings);
+  const traces = await startTraces(settings, { passed: flags.env, skills: () => registry.skills });
   const { solvers: [solver], embedder } = await chooseSolvers(
     [subject!],
     false,

@@ -1,4 +1,5 @@
 import { createModel } from "../../model/provider.ts";
+import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { canAsk } from "../approval.ts";
 import { ChatSession } from "../chat/session.ts";
@@ -31,8 +32,9 @@ export async function chatCommand(flags: ChatFlags): Promise<number> {
     : undefined;
   const model = createModel(await requireProvider(settings));
   const show = await createTurnView({ stream: true });
-  const observers = await startObservers(settings);
-  const session = new ChatSession({
+  const skills = (): readonly Skill[] => session.catalogue.registry.skills;
+  const observers = await startObservers(settings, { passed: flags.env, skills, earlier: saved });
+  const session: ChatSession = new ChatSession({
     settings,
     flags,
     model,

@@ -39,7 +39,7 @@ export async function runCommand(args: string[], flags: RunFlags): Promise<numbe
 
 async function runTask(args: string[], flags: RunFlags): Promise<number> {
   const settings = loadSettings(flags);
-  const { words, piped } = await readPrompt(args);
+  const { words, piped } = await readPrompt(args, flags);
   const saved = new SavedTask(settings, flags.save);
   if (paragraphs(words, piped) === "" && !flags.resume) {
     throw new InputError("The prompt is empty. Give a task as the argument, or on stdin.");
@@ -57,7 +57,11 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
     ? printEvent
     : await createTurnView({ stream: Deno.stdout.isTerminal(), quiet: flags.quiet });
   const toolbox = createToolbox({ ...options, mcp });
-  const observers = await startObservers(settings);
+  const observers = await startObservers(settings, {
+    passed: flags.env,
+    skills: () => registry.skills,
+    earlier: saved.resumed,
+  });
   const conversation = new Conversation({
     model,
     catalogue,
@@ -85,12 +89,14 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
   }
 }
 
-async function readPrompt(args: string[]): Promise<{ words: string; piped: string }> {
+async function readPrompt(args: string[], { resume }: RunFlags): Promise<{ words: string; piped: string }> {
   const [words = "", ...rest] = args.filter((argument) => argument !== "-");
   if (rest.length > 0) {
     throw new InputError('Put the prompt in quotes, as in: agent run "What time is it in Oslo?"');
   }
-  return { words, piped: args.includes("-") ? await readStdin() : await readStdinIfPiped() };
+  // With no other task, a slow pipe is worth waiting for.
+  const waits = args.includes("-") || (words === "" && !resume && !Deno.stdin.isTerminal());
+  return { words, piped: waits ? await readStdin() : await readStdinIfPiped() };
 }
 
 /** As in a chat, "/name arguments" invokes a skill. What was piped in is sent once, and is no argument. */

@@ -14,13 +14,12 @@ import { warn } from "../output.ts";
 import { NO_MODEL } from "../reports/eval/wording.ts";
 import { loadSettings } from "../settings.ts";
 import { permissionsOf, toolEnvironment } from "../tool_setup.ts";
-import { approveTraces } from "../trace_settings.ts";
 import { compareSaved } from "./compare.ts";
 import { exitCodeOf } from "./exit_code.ts";
 import { checkFlags, type EvalFlags } from "./flags.ts";
 import { chooseLog } from "./log.ts";
 import { checkOutputs, deliverComparison, deliverDryRun, deliverReport } from "./output.ts";
-import { protectDatasets, protectNamedFiles } from "./overwrites.ts";
+import { protectNamedFiles } from "./overwrites.ts";
 import { evaluateWithProgress } from "./progress.ts";
 import { commandOf, recordingOf } from "./rerun.ts";
 import { subjectsOf } from "./runtimes.ts";
@@ -38,7 +37,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   // The reports read the logs, so those stay claimed until the end.
   const claims = new Map<string, () => void>();
   try {
-    const runs = await runAll(flags, (log) => claims.has(log) || claims.set(log, claimLog(log)));
+    const runs = await runAll(flags, (log) => claims.set(log, claims.get(log) ?? claimLog(log)));
     return runs ? conclude(runs, flags) : EXIT.interrupted;
   } finally {
     for (const release of claims.values()) release();
@@ -65,7 +64,7 @@ async function affectedCases(flags: EvalFlags): Promise<Dataset[] | undefined> {
   if (flags.since === undefined) return undefined;
   const settings = loadSettings({ ...flags, model: undefined });
   const { suites } = await narrowed(
-    protectDatasets(flags, await readDatasets(settings, flags)),
+    await readDatasets(settings, flags),
     settings,
     flags,
     [],
@@ -79,7 +78,7 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   const settings = loadSettings({ ...flags, model: undefined });
   const subjects = flags.since === undefined ? [] : subjectsOf(flags);
   const { suites, since } = await narrowed(
-    protectDatasets(flags, await readDatasets(settings, flags)),
+    await readDatasets(settings, flags),
     settings,
     flags,
     subjects,
@@ -113,15 +112,10 @@ async function runAll(flags: EvalFlags, claim: (log: string) => void): Promise<R
   });
   const saved = regrade === undefined ? undefined : requireLog(regrade);
   const read = await (saved ? datasetsToRegrade(saved, settings, flags) : readDatasets(settings, flags));
-  const { suites: loaded, since } = await narrowed(protectDatasets(flags, read), settings, flags, subjects);
-  if (flags.record !== undefined) {
-    checkRecordFolder(
-      flags.record,
-      loaded.flatMap(({ registry }) => registry.skills),
-    );
-  }
-  await approveTraces(settings);
-  const traces = startTraces(settings);
+  const { suites: loaded, since } = await narrowed(read, settings, flags, subjects);
+  const skills = [...new Set(loaded.map(({ registry }) => registry))].flatMap(({ skills }) => skills);
+  if (flags.record !== undefined) checkRecordFolder(flags.record, skills);
+  const traces = await startTraces(settings, { passed: flags.env, skills: () => skills });
   const { solvers, judge, embedder } = await (
     saved
       ? chooseRegraders(settings, saved, regrade!)

@@ -1,6 +1,7 @@
 import { Comparable, compareRuns, decideComparison, hasPrompts, pairCases } from "../../eval/comparison.ts";
 import type { Dataset } from "../../eval/dataset/dataset.ts";
 import { isPositional, promptOf } from "../../eval/identity.ts";
+import { withCurrentStatus } from "../../eval/older_results.ts";
 import { buildReport } from "../../eval/report.ts";
 import { caseKey } from "../../eval/result.ts";
 import { readLog, requireAllRuntimes } from "../../eval/result_log.ts";
@@ -32,7 +33,7 @@ function readComparable(file: string): Comparable {
       `${file} holds no prompts, so cases with no name are paired by their position. Compare its log instead.`,
     );
   }
-  return report;
+  return { ...report, cases: report.cases.map((item) => withCurrentStatus(item)) };
 }
 
 /** An unnamed case goes by its prompt, where the report has it. */

@@ -25,6 +25,8 @@ type Wanted = Pick<
   "dataset" | "skill" | "includeSkills" | "since" | "bundled"
 >;
 
+const NEARBY_FOLDERS = ["eval", "evaluation", "evaluations", "test", "tests"];
+
 /** The folders that hold datasets, in the order of look-up. */
 interface Places {
   project: string[];
@@ -114,8 +116,13 @@ function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): stri
     );
   }
   if (wanted.since !== undefined || wanted.bundled === false || isProject(settings)) {
+    const [stray] = NEARBY_FOLDERS.flatMap((name) => datasetFilesIn(join(settings.workingFolder, name)));
+    // The GitHub Action lets a project with no datasets pass, and knows it by these words.
+    const lack = stray
+      ? `${displayPath(stray)} is not where datasets are looked for.`
+      : "This project has no datasets.";
     throw new InputError(
-      "This project has no datasets. Put them in evals/ or tests/evals/, at its top or in a skill's folder, " +
+      `${lack} Put them in evals/ or tests/evals/, at the project's top or in a skill's folder, ` +
         'or name them with --dataset. "agent skills draft NAME" writes one.',
     );
   }

@@ -1,22 +1,16 @@
 /** Refuses an `--output` that would replace something which the command reads or keeps. */
 import { dirname, join, resolve } from "node:path";
-import type { Dataset } from "../../eval/dataset/dataset.ts";
+import type { Case } from "../../eval/dataset/dataset.ts";
+import { evalsFolderOf } from "../../eval/dataset/find.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, isInside, readChunks, statOrNothing } from "../../support/files.ts";
-import { realPath } from "../../tools/policy/paths.ts";
+import { isSameFile, realPath } from "../../tools/policy/paths.ts";
 import type { EvalFlags } from "./flags.ts";
 
 /** How each format of ours starts. */
 const REPORT_START =
   /^(Model: |Runtime: |## (\S+, )?[\d,]+ cases?: |## Side by side|## Comparison|\{\s+"version": 1,\s+"(runtime|model|runs|cases)")|<title>agent eval|<testsuites name="agent eval"/;
-
-function isSameFile(first: string, second: string): boolean {
-  const [a, b] = [statOrNothing(first), statOrNothing(second)];
-  // A device such as /dev/stdout loses nothing, and hard links have different paths.
-  if (a && b) return a.isFile && a.ino === b.ino && a.dev === b.dev;
-  return realPath(resolve(first)) === realPath(resolve(second));
-}
 
 function isReport(file: string): boolean {
   const [start] = readChunks(file);
@@ -46,18 +40,18 @@ export function protectNamedFiles(flags: EvalFlags): void {
   refuse(flags, files.filter((file) => typeof file === "string"), [record ?? replay ?? []].flat());
 }
 
-export function protectDatasets<S extends { dataset: Dataset; registry: SkillRegistry }>(
+/** `datasets` are all that were read, even those of which a filter leaves no case. */
+export function protectDatasets(
   flags: EvalFlags,
-  suites: S[],
-): S[] {
-  if (!flags.output) return suites;
-  const sources = new Set(
-    suites.flatMap(({ dataset }) => dataset.cases.flatMap(({ sources = [] }) => sources)),
-  );
-  const skills = [...new Set(suites.map(({ registry }) => registry))].flatMap(({ skills, problems }) => [
+  datasets: { file: string; registry: SkillRegistry }[],
+  cases: Case[],
+): void {
+  const files = datasets.map(({ file }) => file);
+  const fixtures = new Set(cases.flatMap(({ sources = [] }) => sources));
+  const skills = [...new Set(datasets.map(({ registry }) => registry))].flatMap(({ skills, problems }) => [
     ...skills.map(({ folder }) => folder),
     ...problems.map(({ file }) => dirname(file)),
   ]);
-  refuse(flags, [...suites.map(({ dataset }) => dataset.file), ...sources], [...skills, ...sources]);
-  return suites;
+  const evalsFolders = files.flatMap((file) => evalsFolderOf(dirname(file)) ?? []);
+  refuse(flags, [...files, ...fixtures], [...skills, ...fixtures, ...evalsFolders]);
 }

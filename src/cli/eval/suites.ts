@@ -13,10 +13,13 @@ import { plural } from "../reports/eval/wording.ts";
 import { type Settings } from "../settings.ts";
 import { findDatasets } from "./datasets.ts";
 import type { EvalFlags } from "./flags.ts";
+import { protectDatasets } from "./overwrites.ts";
 
 export async function readDatasets(settings: Settings, flags: EvalFlags) {
   const { sources, skill } = await findDatasets(settings, flags);
-  return loadDatasets(sources, { skill, filter: flags.filter, onNotice: warn });
+  const suites = loadDatasets(sources, { skill, filter: flags.filter, onNotice: warn });
+  if (flags.output) protectDatasets(flags, sources, suites.flatMap(({ dataset }) => dataset.cases));
+  return suites;
 }
 
 export function withCatalogues(

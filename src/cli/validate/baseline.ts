@@ -59,8 +59,9 @@ export class Baseline {
           for (const finding of latest.accepted) match.accepted.add(finding);
         });
       } catch (error) {
-        if (error instanceof InputError) throw error;
-        throw new InputError(`${messageOf(error).split(": ")[0]}: ${shown(this.file)} was not written.`);
+        throw error instanceof InputError
+          ? error
+          : new InputError(`${shown(this.file)}: ${messageOf(error)}`);
       }
     }
     return {

@@ -1,4 +1,5 @@
 /** Tells a dataset, even a damaged one, from the settings, fixtures and results that are kept beside it. */
+import { basename } from "node:path";
 import { parseDocument } from "yaml";
 import { encodingOf } from "../../support/encoding.ts";
 import { readChunks, statOrNothing } from "../../support/files.ts";
@@ -9,7 +10,9 @@ import { nearest } from "../../support/nearest.ts";
 const DATASET_KEY =
   /^(\$schema|name|description|cases|(report_)?evaluators|http|env|skill|skill_name|evals)$/;
 const PROMPT_KEY = /^(inputs?|prompt|query|question|task)$/i;
-const RESULT_KEY = /^(status|pass|passed|vacuous|runs|results)$/;
+const RESULT_KEY = /^(pass|passed|vacuous|runs|results)$/;
+const RESULT_STATUS = /^(pass|fail|error|skip|succe|ok$)/i;
+const SETTINGS_NAME = /^(config|settings|options|meta|metadata)\./i;
 const GRADING_WORD = new RegExp(
   "^(((un)?expect|assert|criteri|rubric|evaluat|verif|validat|forbid|prohibit|disallow)\\w*|" +
     "grad(ers?|ing)|check(s|list)?|judge|should|must|require(d|ments)|contains?|match(es)?|exists?|" +
@@ -28,12 +31,15 @@ export function mayGrade(key: string): boolean {
 /** A list that goes by the name of one needs only a prompt or a check to count. Any other needs both. */
 function holdsCases(name: string, list: unknown): boolean {
   const items = Array.isArray(list) ? list.filter(isRecord) : [];
-  if (items.some((item) => Object.keys(item).some((key) => RESULT_KEY.test(key)))) return false;
+  const isResult = (item: Record<string, unknown>): boolean =>
+    RESULT_STATUS.test(String(item.status)) || Object.keys(item).some((key) => RESULT_KEY.test(key));
+  if (items.some(isResult)) return false;
   return items.some((item) => {
     const keys = Object.keys(item);
     const hasPrompt = keys.some((key) => PROMPT_KEY.test(key) && typeof item[key] !== "number");
     const hasCheck = keys.some((key) => /^(evaluators|expect|assert|should_)/.test(key));
-    return nearest(name, ["cases", "evals"]) ? hasPrompt || hasCheck : hasPrompt && keys.some(mayGrade);
+    if (nearest(name, ["cases", "evals"])) return hasPrompt || hasCheck;
+    return hasPrompt && (/test|case/i.test(name) || keys.some(mayGrade));
   });
 }
 
@@ -67,10 +73,12 @@ export function mayBeDataset(file: string, isNested: boolean): boolean {
     const { value, isSound } = bestReading(text);
     // Subfolders also hold what other tools wrote, such as one JSON object on each line, which need not parse.
     if (!isSound && !more && (!isNested || Array.isArray(value))) return true;
-    if (Array.isArray(value)) return value.length === 0 || holdsCases("cases", value);
-    if (!isRecord(value)) return true;
+    if (Array.isArray(value)) return (value.length === 0 && !isNested) || holdsCases("cases", value);
+    const isSettings = SETTINGS_NAME.test(basename(file));
+    if (!isRecord(value)) return !isSettings;
     // A key with no value may be one that was cut off.
-    return Object.keys(value).every((key) => value[key] === null || DATASET_KEY.test(key)) ||
+    const mayBeCut = Object.keys(value).every((key) => value[key] === null || DATASET_KEY.test(key));
+    return (mayBeCut && !isSettings) ||
       Object.entries(value).some(([key, list]) => holdsCases(key, list)) ||
       ("question" in value && holdsCases("", [value]));
   } catch {

@@ -18,6 +18,8 @@ export interface Question {
   rubric: string;
   model?: string;
   answer: string;
+  /** What else the user was told, unless `actions` has it. */
+  earlier?: string[];
   input?: string;
   expected?: string;
   /** The conversation, with every tool call and its result. */

@@ -3,7 +3,7 @@ import { formatBytes } from "../../support/files.ts";
 import type { CheckContext, Question } from "../evaluators/evaluator.ts";
 import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
 import { promptOf } from "../identity.ts";
-import type { Call, Trace } from "../trace.ts";
+import { type Call, saidIn, type Trace } from "../trace.ts";
 
 export interface Included {
   include_input?: boolean;
@@ -69,11 +69,13 @@ function describeActions({ transcript, calls, answer }: Trace, files: ShownFiles
 export function materialOf(
   included: Included,
   { testCase, trace }: CheckContext,
-): Pick<Question, "input" | "expected" | "actions" | "files"> {
+): Pick<Question, "earlier" | "input" | "expected" | "actions" | "files"> {
   const { expectedOutput } = testCase;
   const files = filesShown(included, trace);
   const expected = typeof expectedOutput === "string" ? expectedOutput : JSON.stringify(expectedOutput);
+  const earlier = included.include_transcript ? [] : saidIn(trace).slice(1);
   return {
+    earlier: earlier.length > 0 ? earlier : undefined,
     input: included.include_input ? promptOf(testCase) : undefined,
     expected: included.include_expected_output ? expected : undefined,
     actions: included.include_transcript ? describeActions(trace, files) : undefined,

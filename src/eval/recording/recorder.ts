@@ -67,11 +67,11 @@ export function recorder<T extends AnyTape>(live: Solver, recording: Recording<T
 
 /** Whether the case has a new negative check that only a live run can decide, since the tape has masks. */
 function needsSecrets({ testCase, evaluators }: Task, trace: Trace): boolean {
-  const hasSecret = maskedEvidence(trace);
+  const maskedKinds = maskedEvidence(trace);
   return testCase.checks.some((check) => {
     const evaluator = evaluators.get(check.evaluator)!;
     return forbids(evaluator, check.args) && !trace.verdicts?.[checkKey(testCase, check)] &&
-      needsOf(evaluator, check.args).some((kind) => hasSecret.includes(kind));
+      needsOf(evaluator, check.args).some((kind) => maskedKinds.includes(kind));
   });
 }
 

@@ -3,11 +3,10 @@
  * order and ignores what a request says, so none of the old prompts is needed.
  */
 import { invocableSkills, MAX_NAMES, withinBudget } from "../../agent/listing.ts";
-import { parseCall } from "../../agent/small/chosen_call.ts";
+import { justMade, parseCall } from "../../agent/small/chosen_call.ts";
 import type { SmallModelProtocol } from "../../agent/small/protocol.ts";
 import { textOf } from "../../model/message.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import { justMade } from "./version_5.ts";
 
 export const VERSION_1_PROTOCOL: SmallModelProtocol = {
   alwaysAsks: true,

@@ -1,7 +1,7 @@
 /** Up to version 5, a small model's doubtful arguments were left out, and a repeated call meant that it was done. */
-import { doubtfulArguments } from "../../agent/small/chosen_call.ts";
+import { doubtfulArguments, justMade } from "../../agent/small/chosen_call.ts";
 import { SMALL_MODEL_PROTOCOL, type SmallModelProtocol } from "../../agent/small/protocol.ts";
-import { type CallPart, callsOf, type Message } from "../../model/message.ts";
+import type { CallPart } from "../../model/message.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 
 export const VERSION_5_PROTOCOL: SmallModelProtocol = {
@@ -22,10 +22,3 @@ export const VERSION_5_PROTOCOL: SmallModelProtocol = {
     return { ...reply, message: { ...reply.message, parts } };
   },
 };
-
-/** Whether the model's last reply held this call. */
-export function justMade(call: CallPart, messages: readonly Message[]): boolean {
-  const last = messages.findLast(({ role }) => role !== "tool");
-  return last !== undefined &&
-    callsOf(last).some((made) => made.name === call.name && made.arguments === call.arguments);
-}

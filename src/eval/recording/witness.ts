@@ -1,4 +1,4 @@
-import { type Message, textOf } from "../../model/message.ts";
+import { callsOf, type Message, textOf } from "../../model/message.ts";
 import type { ModelRequest } from "../../model/model.ts";
 import { hashOf } from "../hash.ts";
 import type { Scrubber } from "../scrub.ts";
@@ -19,7 +19,10 @@ export class Witness {
   see({ messages, ...rest }: ModelRequest): void {
     // The model's own messages come from the tape.
     const told = messages.filter(({ role }) => role !== "assistant");
-    this.scrubber.masker.learn(told.map(textOf));
+    for (const message of messages) {
+      for (const call of callsOf(message)) this.scrubber.masker.noteOwnText(call.arguments);
+      if (message.role !== "assistant") this.scrubber.masker.learn(textOf(message));
+    }
     this.#requests.push(hashOf(this.scrubber.hide([told.map(contentOf), rest])));
     for (const message of told) {
       const entries = [...textOf(message).matchAll(LIST_ENTRY)].map(([, name]) => name!)

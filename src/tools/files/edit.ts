@@ -24,6 +24,10 @@ const LINE_END = /\r\n|\r|\n/g;
 const NON_ASCII = /(?:\P{ASCII}(?:\d\P{ASCII}\d|[@-~])?){1,1000}/gu;
 /** A word in another alphabet, or UTF-8 in a file that has a stray byte elsewhere. */
 const NOT_WESTERN = /[\x80-\xff]{3}|[\xc2\xc3][\x80-\xbf]/;
+/** An accented letter inside a word of ASCII letters, as in Müller or Größe. */
+const IN_WORD = /(?<![\x80-\xff])[\xc0-\xff](?=[a-z])|(?<=[a-z])[\xd0-\xff][\xc0-\xff](?=[a-z])/g;
+/** ISO-2022 writes other scripts in ASCII bytes, after one of these escapes. */
+const ISO_2022_SHIFTS = ["\x1b$B", "\x1b$@", "\x1b$(", "\x1b$)"];
 const LINES_NAMED = 10;
 const LINES_COMPARED = 20_000;
 
@@ -34,6 +38,9 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
   if (before.includes("\0") || isPdf(bytes)) throw new InputError(`${shown} is not a text file.`);
   if (Buffer.compare(ENCODERS[encoding](before), bytes) !== 0) {
     throw new InputError(`${shown} has bytes that are not ${encoding}, which an edit would lose.`);
+  }
+  if (ISO_2022_SHIFTS.some((shift) => before.includes(shift))) {
+    throw new InputError(`${shown} is saved as ISO-2022, so an edit could damage it. Convert it to UTF-8.`);
   }
   if (edit.old_text === edit.new_text) throw new InputError("old_text and new_text are the same.");
 
@@ -90,8 +97,10 @@ function keepsNonAscii(before: string, after: string): boolean {
 
 /** Any bytes can be read as Windows-1252, so reading them proves nothing. */
 function mayBeOtherEncoding(bytes: Uint8Array): boolean {
+  const text = Buffer.from(bytes).toString("latin1");
+  if (!/[\x80-\xff]/.test(text.replace(IN_WORD, ""))) return false;
   // What is valid in GBK, Big5 or an EUC encoding has the form of GB18030 too.
-  return NOT_WESTERN.test(Buffer.from(bytes).toString("latin1")) ||
+  return NOT_WESTERN.test(text) ||
     ["shift_jis", "gb18030"].some((name) => !new TextDecoder(name).decode(bytes).includes("\ufffd"));
 }
 

@@ -113,6 +113,7 @@ Deno.test("an edit that could damage a file of unknown encoding is refused, and 
       ["Shift-JIS", shiftJis, "\\", "/"],
       ["Shift-JIS, one character", file("955c", " a\\b"), "\\", "/"],
       ["Shift-JIS, one character into another", file("8341", " ", "8342"), "A", "B"],
+      ["ISO-2022-JP", file("", "dir/file \x1b$B$/$k\x1b(B"), "/", "-"],
       ["GBK", gbk, "25 C", "25°C"],
       ["GBK, one character", file("cec2", " 25 C"), "25 C", "25°C"],
       ["GB18030", file("81308436", " 6"), "6", "7"],
@@ -127,4 +128,5 @@ Deno.test("an edit that could damage a file of unknown encoding is refused, and 
   const western = (text) => Buffer.from(text, "latin1");
   assert.deepEqual(edited(western("café 25 C"), "25 C", "25°C"), western("café 25°C"));
   assert.deepEqual(edited(western("Müller,3"), "Müller,3", "Müller,4"), western("Müller,4"));
+  assert.deepEqual(edited(western("Größe;Köln"), "Köln", "München"), western("Größe;München"));
 });

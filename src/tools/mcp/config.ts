@@ -111,9 +111,12 @@ export function readMcpConfig(
         ...words.filter((word) => isAbsolute(word) && isInside(from, word) && statOrNothing(word)?.isFile),
       );
       if (!env) continue;
-      if ("url" in server) {
-        const [beforePath] = /^(\w+:\/\/)?(\$\{[^}]*\}|[^/?#])*/.exec(server.url)!;
-        for (const [, variable] of beforePath.matchAll(VARIABLE)) noteAddress(variable!, expand(server.url));
+      const texts = "url" in server
+        ? [server.url]
+        : [...server.args ?? [], ...Object.values(server.env ?? {})];
+      for (const text of texts) {
+        const [beforePath] = /https?:\/\/(\$\{[^}]*\}|[^/?#\s])*/.exec(text) ?? [""];
+        for (const [, variable] of beforePath.matchAll(VARIABLE)) noteAddress(variable!, expand(beforePath));
       }
       config.servers[name] = "url" in server
         ? { ...server, url: expand(server.url), headers: expandAll(server.headers) }

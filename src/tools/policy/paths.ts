@@ -1,4 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { statOrNothing } from "../../support/files.ts";
 
 const SECRET_FILE = new RegExp(
   "^(\\.env([._-].*|rc)?|.*\\.(env|pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)\\w*|" +
@@ -45,4 +46,12 @@ export function linkTarget(path: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Whether a write to one path would change the other. Neither need exist yet. */
+export function isSameFile(first: string, second: string): boolean {
+  const [a, b] = [statOrNothing(first), statOrNothing(second)];
+  // A device such as /dev/stdout loses nothing, and hard links have different paths.
+  if (a && b) return a.isFile && a.ino === b.ino && a.dev === b.dev;
+  return realPath(resolve(first)) === realPath(resolve(second));
 }

@@ -69,7 +69,7 @@ function caseLines(item: ShownCase, { repeat }: Report, style: Style, verbose: b
     item.status === "skipped" && `${item.partly_checked ? "" : "skipped: "}${cause(item)}`,
     item.skills_loaded.join(", "),
   ];
-  const note = oneLine(notes.filter(Boolean).join("  "));
+  const note = oneLine(notes.filter(Boolean).join(" · "));
   const title = oneLine(item.stage ? item.name : titleOf(item));
   const details: string[] = [];
   if (item.stage) {

@@ -177,7 +177,7 @@ export function skipsOf({ cases }: Report, most: number): string[] {
     const evaluators = same.flatMap(({ checks }) => checks.filter(isUndecided)).filter(({ reason }) =>
       reason === why
     );
-    const names = firstOf([...new Set(evaluators.map(({ evaluator }) => evaluator))], most);
+    const names = firstOf([...new Set(evaluators.map(({ evaluator, label }) => label ?? evaluator))], most);
     return `${names && `${names} in `}${plural(same.length, "case")}, as ${why}: ${
       firstOf(same.map(titleOf), most)
     }`;

@@ -47,9 +47,9 @@ const EXCEPTIONS = {
   ...Object.fromEntries([
     ...["claude", "codex", "gemini", "opencode", "pi", "program"].map((name) => `eval/runtimes/${name}.ts`),
   ].map((path) => [path, ["names a flag"]])),
-  // The keys of a stored format.
+  // Stored formats hold flags, as keys and in the command that ran.
   "eval/recording/dependencies.ts": ["names a flag"],
-  "eval/older_results.ts": ["names a flag"], // A log stores the command that ran.
+  "eval/older_results.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([
     ...["eval/dataset/schema.ts", "eval/evaluators/judge.ts", "validate/reference.ts"],

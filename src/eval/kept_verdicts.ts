@@ -16,7 +16,7 @@ function partOf(kind: Evidence, trace: Trace, named: string[]): unknown {
     return [trace.calls.map((call) => [call.name, call.arguments, call.ok]), trace.files_read];
   }
   if (kind !== "files") return undefined;
-  const matchers = named.map(pathMatcher);
+  const matchers = named.map((pattern) => pathMatcher(pattern));
   const isNamed = ({ path }: { path: string }): boolean =>
     named.includes(path) || matchers.some((matches) => matches(path));
   return [trace.files.filter(isNamed), trace.paths, trace.commands];

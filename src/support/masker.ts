@@ -1,6 +1,6 @@
 /** Keeps secrets out of what leaves the program: logs, recordings, reports, spans and questions to a judge. */
-import { isCommonValue, type Labelled, labelledSecrets, maskEvident } from "./secrets.ts";
 import { mapStrings, replacer } from "./replace.ts";
+import { isCommonValue, type Labelled, labelledSecrets, maskEvident } from "./secrets.ts";
 
 export const MASK = "REDACTED";
 
@@ -43,13 +43,12 @@ export class Masker {
   /** `variables` get placeholders with their names, and `others` the bare mask. */
   constructor(variables: Record<string, string> = {}, others: string[] = []) {
     const parts = [...Object.values(variables), ...others].flatMap((value) => labelledSecrets(value));
-    const masks = [
-      ...[...parts.map(({ secret }) => secret), ...others].filter((secret) => !isCommonValue(secret)).map((
-        secret,
-      ) => [secret, MASK] as const),
-      ...Object.entries(variables).map(([name, secret]) => [secret, placeholder(name)] as const),
-    ];
-    for (const [secret, mask] of masks) if (!HARMLESS_VALUE.test(secret)) this.#masks.set(secret, mask);
+    for (const secret of [...parts.map(({ secret }) => secret), ...others]) {
+      if (!isCommonValue(secret)) this.#masks.set(secret, MASK);
+    }
+    for (const [name, secret] of Object.entries(variables)) {
+      if (!HARMLESS_VALUE.test(secret)) this.#masks.set(secret, placeholder(name));
+    }
   }
 
   /** Takes note of what is labelled as a secret in the strings of `value`. */

@@ -21,7 +21,7 @@ const afterError = (noCall: string): string =>
 const ANSWER_NOW = "Now answer my request in plain words, using this result.";
 const LAST_RESORT = 'Give your answer to me as {"reply": TEXT}.';
 const ASK_IF_WAITING =
-  'Does that result say that the work is still under way, so that you must check again? Reply {"waiting": true} or {"waiting": false}.';
+  'Did I ask you to wait for something, and does that result say that it is not finished yet? Reply {"waiting": true} or {"waiting": false}.';
 const WAITING_SCHEMA = {
   type: "object",
   properties: { waiting: { type: "boolean" } },
@@ -30,7 +30,8 @@ const WAITING_SCHEMA = {
 };
 /** The usual statuses of a job, which spare the question. */
 const UNDER_WAY = /\b(pending|queued|running|waiting|in[ _]progress|not ready)\b/i;
-const LONGEST_STATUS = 200;
+/** A longer result is the work itself. */
+const LONGEST_STATUS = 500;
 const REPLY_SCHEMA = {
   type: "object",
   properties: { reply: { type: "string" } },
@@ -119,7 +120,9 @@ async function asCall(
 
 /** A small model often repeats its last call when it is done, and a booking must not be made twice. But it may be polling. */
 async function meansToRepeat(request: StepRequest, result: string): Promise<boolean> {
-  if (result.includes(NOT_RUN) || (result.length <= LONGEST_STATUS && UNDER_WAY.test(result))) return true;
+  if (result.includes(NOT_RUN)) return true;
+  if (result.length > LONGEST_STATUS) return false;
+  if (UNDER_WAY.test(result)) return true;
   const { model, system, history, signal } = request;
   const messages = plainMessages([system, ...history.messages, textMessage("user", ASK_IF_WAITING)]);
   const { message } = await model.complete({ messages, schema: WAITING_SCHEMA, temperature: 0 }, { signal });

@@ -80,8 +80,10 @@ export class TraceSender {
 
   add(task: TaskRecord): void {
     const { serviceVersion, withContent } = this.options;
-    const calls = task.toolCalls.map((call) => [JSON.stringify(call.arguments), call.result?.content]);
-    if (withContent) this.#masker.learn([task.start.prompt, calls, task.done.answer]);
+    if (withContent) {
+      const calls = task.toolCalls.map((call) => [JSON.stringify(call.arguments), call.result?.content]);
+      this.#masker.learn([task.start.prompt, calls, task.done.answer]);
+    }
     emitSpans(this.#provider.getTracer("agent", serviceVersion), task, withContent && this.#masker);
   }
 

@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
 import { whileLocked } from "../../support/lock.ts";
+import { sum } from "../../support/numbers.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import { warn } from "../output.ts";
 
@@ -130,7 +131,7 @@ export class ChatStore {
 
   /** Takes old entries out of `inputs`, since the file is rewritten at every message. The first is its title, and stays. */
   #moveOldInputs(id: string, inputs: string[]): void {
-    let characters = inputs.reduce((sum, { length }) => sum + length, 0);
+    let characters = sum(inputs.map(({ length }) => length));
     while (characters > MAX_INPUT_CHARACTERS && inputs.length > 2) {
       const line = `${JSON.stringify(inputs[1])}\n`;
       Deno.writeTextFileSync(join(this.#folder, `${id}.inputs.jsonl`), line, { append: true, mode: 0o600 });

@@ -47,10 +47,10 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
 function conclude(runs: Run[], flags: EvalFlags): number {
   const reports = runs.map(buildReport);
   if (areOfOneModelEach(reports)) deliverReport(reports, runs, flags);
-  else {deliverComparison(
-      compareRuns(pairCases(reports.map((report) => ({ label: report.model!, report })))),
-      flags,
-    );}
+  else {
+    const models = reports.map((report) => ({ label: report.model!, report }));
+    deliverComparison(compareRuns(pairCases(models)), flags);
+  }
   return Math.max(...reports.map((report) => exitCodeOf(report, flags)));
 }
 
@@ -63,12 +63,7 @@ function areOfOneModelEach(runs: { runtime?: string }[]): boolean {
 async function affectedCases(flags: EvalFlags): Promise<Dataset[] | undefined> {
   if (flags.since === undefined) return undefined;
   const settings = loadSettings({ ...flags, model: undefined });
-  const { suites } = await narrowed(
-    await readDatasets(settings, flags),
-    settings,
-    flags,
-    [],
-  );
+  const { suites } = await narrowed(await readDatasets(settings, flags), settings, flags, []);
   return suites.map(({ dataset }) => dataset);
 }
 
@@ -77,12 +72,7 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   const { repeat, baseline, selectionOnly, shard } = flags;
   const settings = loadSettings({ ...flags, model: undefined });
   const subjects = flags.since === undefined ? [] : subjectsOf(flags);
-  const { suites, since } = await narrowed(
-    await readDatasets(settings, flags),
-    settings,
-    flags,
-    subjects,
-  );
+  const { suites, since } = await narrowed(await readDatasets(settings, flags), settings, flags, subjects);
   const datasets = withCatalogues(suites, settings);
   using interrupt = watchInterrupt();
   const { signal } = interrupt;

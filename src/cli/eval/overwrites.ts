@@ -1,5 +1,5 @@
 /** Refuses an `--output` that would replace something which the command reads or keeps. */
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Case } from "../../eval/dataset/dataset.ts";
 import { evalsFolderOf } from "../../eval/dataset/find.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
@@ -20,7 +20,8 @@ function isReport(file: string): boolean {
 /** In `folders`, an earlier report may be replaced, and no other file. */
 function refuse({ output = [] }: EvalFlags, files: string[], folders: string[] = []): void {
   for (const [at, target] of output.entries()) {
-    const places = [realPath(resolve(target)), join(realPath(dirname(resolve(target))), "file")];
+    // A link counts both where it lies and where it leads.
+    const places = [realPath(resolve(target)), realPath(dirname(resolve(target)))];
     const isHeld = (folder: string): boolean =>
       places.some((place) => isInside(realPath(resolve(folder)), place));
     const lost = [...files, ...output.slice(0, at)].find((file) => isSameFile(file, target)) ??

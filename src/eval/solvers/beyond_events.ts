@@ -1,4 +1,5 @@
 /** What the loop's events do not tell of a trial, and a check must know. */
+import type { SkillRegistry } from "../../skill/skill.ts";
 import { option } from "../../support/options.ts";
 import { MCP_PREFIX, ownName, READ_SKILL_FILE } from "../../tools/builtin/names.ts";
 import { hostsInPrompt, hostsOfSkill } from "../../tools/policy/hosts.ts";
@@ -10,6 +11,16 @@ import type { Workspace } from "../workspace.ts";
 
 const READING_TOOLS = ["read_file", "search_files", READ_SKILL_FILE];
 
+/** This reads the text of every skill, which each of thousands of trials must not do again. */
+const namesHosts = new WeakMap<SkillRegistry, boolean>();
+
+function namesAnyHost(registry: SkillRegistry): boolean {
+  if (!namesHosts.has(registry)) {
+    namesHosts.set(registry, registry.skills.some((skill) => hostsOfSkill(skill).length > 0));
+  }
+  return namesHosts.get(registry)!;
+}
+
 /** The tools that nothing in this trial could have brought the model, so that it did not call them says nothing. */
 export function closedTools({ testCase, catalogue: { registry }, settings: { grants } }: Task): BlindSpot[] {
   const closed = (about: string[], reason: string): BlindSpot[] => {
@@ -20,7 +31,7 @@ export function closedTools({ testCase, catalogue: { registry }, settings: { gra
   };
   const mayFetch = grants.hosts.length > 0 || Boolean(testCase.http?.length) ||
     testCase.turns.some((prompt) => hostsInPrompt(prompt).length > 0) ||
-    registry.skills.some((skill) => hostsOfSkill(skill).length > 0);
+    namesAnyHost(registry);
   const commands = `${option("grants.commands")} or ${option("grants.sandbox")}`;
   return [
     ...grants.commands || grants.sandbox

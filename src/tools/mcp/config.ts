@@ -115,7 +115,7 @@ export function readMcpConfig(
         ? [server.url]
         : [...server.args ?? [], ...Object.values(server.env ?? {})];
       for (const text of texts) {
-        const [beforePath] = /https?:\/\/(\$\{[^}]*\}|[^/?#\s])*/.exec(text) ?? [""];
+        const [beforePath] = /https?:\/\/(\$\{[^}]*\}|[^/?#\s])*/i.exec(text) ?? [""];
         for (const [, variable] of beforePath.matchAll(VARIABLE)) noteAddress(variable!, expand(beforePath));
       }
       config.servers[name] = "url" in server

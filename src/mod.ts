@@ -5,6 +5,7 @@
  * @module
  */
 import { resolve } from "node:path";
+import { Agent, type AgentOptions as OwnAgentOptions } from "./agent/agent.ts";
 import {
   Conversation as Loop,
   type ConversationOptions as OwnConversationOptions,
@@ -15,7 +16,7 @@ import { loadDatasets, type LoadOptions } from "./eval/dataset/load.ts";
 import { type EvalOptions as OwnEvalOptions, evaluate as evaluateSuites } from "./eval/evaluate.ts";
 import { buildReport, type Report } from "./eval/report.ts";
 import { claimLog } from "./eval/result_log.ts";
-import { NO_GRANTS, type Solver } from "./eval/solver.ts";
+import { type Solver } from "./eval/solver.ts";
 import { type LoopOptions as OwnLoopOptions, loopSolver as loop } from "./eval/solvers/loop.ts";
 import { recordSolver as record } from "./eval/solvers/record.ts";
 import { type FlatModel, fromFlatModel, toFlatModel } from "./model/flat_model.ts";
@@ -71,7 +72,7 @@ export type { Edit, Finding, Severity } from "./validate/rule.ts";
 export type { Level, RuleConfig } from "./validate/rule_config.ts";
 export type { Portability } from "./validate/portability/check.ts";
 export type { Tokens } from "./validate/validate.ts";
-export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
+export type { Agent, Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
 export type { SendOptions, Solver, ToolboxOptions, Validation };
 
 export type ConversationOptions =
@@ -149,31 +150,17 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
   return record(folder, { ...options, model: fromFlatModel(options.model) });
 }
 
-export interface RunOptions
-  extends
-    Pick<ConversationOptions, "model" | "catalogue" | "select" | "listing" | "limits">,
-    Partial<Pick<ToolboxOptions, "workingFolder" | "ask" | "askUser" | "env" | "mcp">>,
-    SendOptions {
-  /** What may happen without asking. By default, only reading. */
-  grants?: Partial<Grants>;
+export type AgentOptions = Omit<OwnAgentOptions, "model"> & { model: FlatModel };
+
+/** The agent of `agent run` and `agent chat`, for several turns. Close it, or declare it with `await using`. */
+export function createAgent(options: AgentOptions): Agent {
+  return new Agent({ ...options, model: fromFlatModel(options.model) });
 }
+
+export type RunOptions = AgentOptions & SendOptions;
 
 /** Does one task, as `agent run` does. A failure or a limit is an `outcome`, not an exception. */
 export async function runAgent(prompt: string, options: RunOptions): Promise<DoneEvent> {
-  const { catalogue, workingFolder = Deno.cwd(), env = {}, ask, askUser, mcp } = options;
-  const grants = { ...NO_GRANTS, write: false, ...options.grants };
-  const toolbox = createToolbox({
-    registry: () => catalogue.registry,
-    workingFolder,
-    grants,
-    env,
-    ask,
-    askUser,
-    mcp,
-  });
-  try {
-    return await new Conversation({ ...options, toolbox }).send(prompt, options);
-  } finally {
-    await toolbox.close();
-  }
+  await using agent = createAgent(options);
+  return await agent.send(prompt, options);
 }

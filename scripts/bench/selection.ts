@@ -1,7 +1,7 @@
 // How well each selection mode picks a skill on the configured model. Each turn stops once the choice is made.
 import { Command } from "commander";
 import { join } from "node:path";
-import { Conversation } from "../../src/agent/conversation.ts";
+import { createAgent } from "../../src/agent/agent.ts";
 import { type AgentEvent, SELECT_MODES, type SelectMode } from "../../src/agent/events.ts";
 import { requireProvider } from "../../src/cli/provider_setup.ts";
 import { loadSettings } from "../../src/cli/settings.ts";
@@ -10,7 +10,6 @@ import { type Model, ModelError } from "../../src/model/model.ts";
 import { createModel } from "../../src/model/provider.ts";
 import { catalogueOf } from "../../src/routing/catalogue.ts";
 import type { Catalogue } from "../../src/routing/router.ts";
-import { createToolbox } from "../../src/tools/toolbox.ts";
 import { PROJECT, runScript, withScratchFolder } from "../project.ts";
 import { percent, type Query, readCatalogue, readQueries } from "./labelled_queries.ts";
 
@@ -60,13 +59,6 @@ async function choose(
   query: string,
   folder: string,
 ): Promise<Choice> {
-  const grants = { write: false, scripts: false, commands: false, trust: false, hosts: [] };
-  const toolbox = createToolbox({
-    registry: () => catalogue.registry,
-    workingFolder: folder,
-    grants,
-    env: {},
-  });
   const decided = new AbortController();
   const choice: Choice = { promptTokens: 0 };
   let modelLoads = false;
@@ -76,9 +68,14 @@ async function choose(
     if (event.type === "skill_loaded" && event.by !== "dependency") choice.skill ??= event.skill;
     if (choice.skill || (event.type === "message" && !modelLoads)) decided.abort();
   };
-  const conversation = new Conversation({ model, catalogue, toolbox, select, limits: { steps: STEPS } });
-  const done = await conversation.send(query, { signal: decided.signal, onEvent });
-  await toolbox.close();
+  await using agent = createAgent({
+    model,
+    catalogue,
+    workingFolder: folder,
+    select,
+    limits: { steps: STEPS },
+  });
+  const done = await agent.send(query, { signal: decided.signal, onEvent });
   // Empty replies are the model's own failure to choose. Any other error is not a measurement.
   if (done.outcome === "error" && done.error_kind !== "bad_reply") throw new Error(done.message);
   return choice;

@@ -3,9 +3,6 @@ import { isLoopback } from "../model/base_url.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { type McpConfig, readMcpConfig, readServers } from "../tools/mcp/config.ts";
-import { connectMcp } from "../tools/mcp/source.ts";
-import { programVariables } from "../tools/policy/environment.ts";
-import type { McpSource, ToolboxOptions } from "../tools/tool.ts";
 import { canAsk } from "./approval.ts";
 import { requireTransfer } from "./dot_env_approval.ts";
 import { isApproved } from "./lasting_approval.ts";
@@ -51,10 +48,4 @@ async function readApproved(settings: Settings, files: string[]): Promise<McpCon
     await requireTransfer(settings, { what, address, variables: [variable], covers: [what, address] });
   }
   return config;
-}
-
-export function serversFor(config: McpConfig | undefined, options: ToolboxOptions): McpSource | undefined {
-  const { workingFolder: cwd, env, grants, toolTimeoutMs: timeoutMs } = options;
-  return config &&
-    connectMcp(config, { cwd, env: programVariables(env, grants.env), timeoutMs, onFailure: warn });
 }

@@ -1,7 +1,6 @@
-import { Conversation } from "../../src/agent/conversation.ts";
+import { createAgent } from "../../src/agent/agent.ts";
 import { createModel } from "../../src/model/provider.ts";
 import { openCatalogue } from "../../src/routing/catalogue.ts";
-import { createToolbox } from "../../src/tools/toolbox.ts";
 import { skillText, workspace } from "./cli.js";
 import { scriptedProvider } from "./scripted_provider.js";
 
@@ -27,20 +26,19 @@ export const textOf = (request) => request.messages.map(({ content }) => content
 /** A real loop, toolbox and client, in this process, against a scripted provider. Use with `await using`. */
 export function scriptedConversation(
   replies,
-  { files = SKILLS, ollama, config, grants, fetch, ...options } = {},
+  { files = SKILLS, ollama, config, ...options } = {},
 ) {
   const space = workspace(files);
   const provider = scriptedProvider(replies, { ollama: ollama && { local: ollama } });
   const catalogue = openCatalogue([{ path: space.path("skills"), source: "project" }]);
-  const toolbox = createToolbox({
-    registry: () => catalogue.registry,
-    workingFolder: space.folder,
-    grants: { write: false, scripts: false, commands: false, trust: false, hosts: [], ...grants },
-    env: { PATH: space.env.PATH },
-    fetch,
-  });
   const model = createModel({ ...provider.config, ...config });
-  const conversation = new Conversation({ model, catalogue, toolbox, ...options });
+  const conversation = createAgent({
+    model,
+    catalogue,
+    workingFolder: space.folder,
+    env: { PATH: space.env.PATH },
+    ...options,
+  });
   const events = [];
   return {
     space,
@@ -56,7 +54,7 @@ export function scriptedConversation(
         },
       }),
     async [Symbol.asyncDispose]() {
-      await toolbox.close();
+      await conversation.close();
       await provider[Symbol.asyncDispose]();
       space[Symbol.dispose]();
     },

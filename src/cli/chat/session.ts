@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { Conversation } from "../../agent/conversation.ts";
+import { type Agent, createAgent } from "../../agent/agent.ts";
 import type { AgentEvent, DoneEvent, EventListener } from "../../agent/events.ts";
 import type { Model } from "../../model/model.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
@@ -9,10 +9,9 @@ import type { Skill, SkillRoot } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import type { McpConfig } from "../../tools/mcp/config.ts";
-import type { Toolbox, ToolboxOptions } from "../../tools/tool.ts";
-import { createToolbox } from "../../tools/toolbox.ts";
+import type { ToolboxOptions } from "../../tools/tool.ts";
 import { type AgentFlags, loopOptions, showStackIfDebugging } from "../loop_setup.ts";
-import { findServers, serversFor } from "../mcp_setup.ts";
+import { findServers } from "../mcp_setup.ts";
 import { warn } from "../output.ts";
 import { expandHome, type Settings } from "../settings.ts";
 import { openSkills, skillRoots } from "../skill_setup.ts";
@@ -33,8 +32,7 @@ export class ChatSession {
   catalogue!: Catalogue;
   /** Set once there is something to resume. */
   savedId?: string;
-  #conversation!: Conversation;
-  #toolbox?: Toolbox;
+  #conversation!: Agent;
   /** Settled once, so that `/clear` asks nothing again. */
   #tools?: { options: ToolboxOptions; servers?: McpConfig };
   #inputs: string[] = [];
@@ -68,12 +66,13 @@ export class ChatSession {
       servers: await findServers(settings, flags.mcpConfig),
     };
     const { options, servers } = this.#tools;
-    const toolbox = this.#toolbox = createToolbox({ ...options, mcp: serversFor(servers, options) });
     const { catalogue } = this;
-    this.#conversation = new Conversation({
+    this.#conversation = createAgent({
+      ...options,
       model,
       catalogue,
-      toolbox,
+      mcp: servers,
+      onServerFailure: warn,
       resume: saved,
       accountsAtLimit: true,
       ...loopOptions(flags),
@@ -130,7 +129,7 @@ export class ChatSession {
   }
 
   async close(): Promise<void> {
-    await this.#toolbox?.close();
+    await this.#conversation?.close();
   }
 
   #save(): void {

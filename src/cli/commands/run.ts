@@ -1,17 +1,17 @@
-import { Conversation, failedToStart } from "../../agent/conversation.ts";
+import { createAgent } from "../../agent/agent.ts";
+import { failedToStart } from "../../agent/conversation.ts";
 import type { AgentEvent, EventListener } from "../../agent/events.ts";
 import { IN_THE_REQUEST } from "../../agent/instructions.ts";
 import { createModel } from "../../model/provider.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
-import { createToolbox } from "../../tools/toolbox.ts";
 import { createTurnView, explainEnding } from "../display/turn_view.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { byUser, slashed } from "../invocation.ts";
 import { type AgentFlags, exitCodeOf, loopOptions, showStackIfDebugging } from "../loop_setup.ts";
-import { findServers, serversFor } from "../mcp_setup.ts";
+import { findServers } from "../mcp_setup.ts";
 import { startObservers } from "../observe_setup.ts";
-import { OutputClosed, print, toJson } from "../output.ts";
+import { OutputClosed, print, toJson, warn } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
 import { paragraphs, type Request, SavedTask } from "../saved_task.ts";
 import { loadSettings } from "../settings.ts";
@@ -51,21 +51,22 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
   for (const name of request.skills) registry.withDependencies(registry.get(name));
   const options = await toolboxOptions(settings, flags, () => registry);
   const model = createModel(await requireProvider(settings));
-  const mcp = serversFor(await findServers(settings, flags.mcpConfig), options);
+  const mcp = await findServers(settings, flags.mcpConfig);
 
   const show = flags.json
     ? printEvent
     : await createTurnView({ stream: Deno.stdout.isTerminal(), quiet: flags.quiet });
-  const toolbox = createToolbox({ ...options, mcp });
   const observers = await startObservers(settings, {
     passed: flags.env,
     skills: () => registry.skills,
     earlier: saved.resumed,
   });
-  const conversation = new Conversation({
+  const conversation = createAgent({
+    ...options,
     model,
     catalogue,
-    toolbox,
+    mcp,
+    onServerFailure: warn,
     resume: saved.resumed,
     accountsAtLimit: true,
     ...loopOptions(flags),
@@ -85,7 +86,7 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
     if (done.outcome === "error") showStackIfDebugging(conversation.lastError);
     return exitCodeOf(done);
   } finally {
-    await Promise.all([toolbox.close(), observers.close()]);
+    await Promise.all([conversation.close(), observers.close()]);
   }
 }
 

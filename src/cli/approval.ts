@@ -1,5 +1,6 @@
+import { oneLine, plain, showControls } from "../support/terminal_text.ts";
 import type { Approval, ApprovalRequest } from "../tools/tool.ts";
-import { oneLine, plain, remark, showControls, stderrStyle } from "./output.ts";
+import { remark, stderrStyle } from "./output.ts";
 
 const ANSWERS: Record<string, Approval> = {
   o: "once",

@@ -1,7 +1,8 @@
 import type { ConversationOptions } from "../agent/conversation.ts";
 import type { DoneEvent } from "../agent/events.ts";
+import { plain } from "../support/terminal_text.ts";
 import { EXIT } from "./exit_codes.ts";
-import { plain, remark } from "./output.ts";
+import { remark } from "./output.ts";
 import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "./usage/shared.ts";
 
 export type AgentFlags = LoopFlags & ModelFlags & PermissionFlags & SkillFlags;

@@ -2,10 +2,11 @@ import { type Command, CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { asArchived, unpackArchives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
+import { plain } from "../support/terminal_text.ts";
 import { EXIT } from "./exit_codes.ts";
 import { honourNohup } from "./interrupt.ts";
 import { nameOptionsAsFlags } from "./option_names.ts";
-import { OutputClosed, plain, printError, remark } from "./output.ts";
+import { OutputClosed, printError, remark } from "./output.ts";
 import { createProgram } from "./program.ts";
 
 /** Runs one command line and gives its exit code. */

@@ -1,6 +1,7 @@
 import { Command } from "commander";
+import { plain } from "../support/terminal_text.ts";
 import { VERSION } from "./bundled.ts";
-import { plain, write } from "./output.ts";
+import { write } from "./output.ts";
 import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";
 import { declareEval } from "./usage/eval.ts";

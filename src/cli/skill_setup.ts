@@ -6,8 +6,9 @@ import { defaultRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { displayPath, statOrNothing } from "../support/files.ts";
+import { oneLine } from "../support/terminal_text.ts";
 import { BUNDLED_SKILLS } from "./bundled.ts";
-import { oneLine, remark, warn } from "./output.ts";
+import { remark, warn } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 /** More than `most` problems of a kind are folded into one line, which starts with their number. */

@@ -1,8 +1,9 @@
 import { type Figures, type SkillStats, type Stats, summarise } from "../observe/stats.ts";
 import { readTallies, statsFile } from "../observe/stats_store.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { oneLine } from "../support/terminal_text.ts";
 import { statsSaved } from "./observe_setup.ts";
-import { oneLine, style, terminalWidth } from "./output.ts";
+import { style, terminalWidth } from "./output.ts";
 import type { Settings } from "./settings.ts";
 
 /** Past this many, skills that were never used are counted and not drawn. */

@@ -1,9 +1,10 @@
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/nearest.ts";
+import { oneLine } from "../../support/terminal_text.ts";
 import { skillTable } from "../display/skill_table.ts";
 import { byUser, slashed } from "../invocation.ts";
-import { oneLine, print } from "../output.ts";
+import { print } from "../output.ts";
 import type { ChatSession } from "./session.ts";
 
 interface SlashCommand {

@@ -1,6 +1,7 @@
 import { createModel } from "../../model/provider.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
+import { oneLine } from "../../support/terminal_text.ts";
 import { canAsk } from "../approval.ts";
 import { ChatSession } from "../chat/session.ts";
 import { interpret, slashNames } from "../chat/slash_commands.ts";
@@ -10,7 +11,7 @@ import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { type AgentFlags, exitCodeOf } from "../loop_setup.ts";
 import { startObservers } from "../observe_setup.ts";
-import { oneLine, print, printError, remark, stderrStyle } from "../output.ts";
+import { print, printError, remark, stderrStyle } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
 import { stdinLines } from "../stdin.ts";

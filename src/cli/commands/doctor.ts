@@ -1,9 +1,10 @@
+import { plain, toJson } from "../../support/terminal_text.ts";
 import type { Check } from "../doctor/check.ts";
 import { localChecks } from "../doctor/local_checks.ts";
 import { providerChecks } from "../doctor/provider_checks.ts";
 import { runtimeChecks } from "../doctor/runtime_checks.ts";
 import { EXIT } from "../exit_codes.ts";
-import { plain, print, style, toJson } from "../output.ts";
+import { print, style } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import type { ModelFlags, SkillFlags } from "../usage/shared.ts";
 

@@ -5,6 +5,8 @@ import { IN_THE_REQUEST } from "../../agent/instructions.ts";
 import { createModel } from "../../model/provider.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
+import { toJson } from "../../support/terminal_text.ts";
+import { createToolbox } from "../../tools/toolbox.ts";
 import { createTurnView, explainEnding } from "../display/turn_view.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { byUser, slashed } from "../invocation.ts";
@@ -12,6 +14,7 @@ import { type AgentFlags, exitCodeOf, loopOptions, showStackIfDebugging } from "
 import { findServers } from "../mcp_setup.ts";
 import { startObservers } from "../observe_setup.ts";
 import { OutputClosed, print, toJson, warn } from "../output.ts";
+import { OutputClosed, print } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
 import { paragraphs, type Request, SavedTask } from "../saved_task.ts";
 import { loadSettings } from "../settings.ts";

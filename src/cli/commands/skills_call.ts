@@ -1,14 +1,15 @@
 import type { Model } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { didYouMean } from "../../support/nearest.ts";
 import { isRecord } from "../../support/json.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import { plain } from "../../support/terminal_text.ts";
 import { checkArguments, parametersOf, signature } from "../../tools/arguments.ts";
 import { callTool } from "../../tools/call.ts";
 import type { Tool, Toolbox } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { plain, print, printError, warn } from "../output.ts";
+import { print, printError, warn } from "../output.ts";
 import { loadSettings, type Settings } from "../settings.ts";
 import { openSkills } from "../skill_setup.ts";
 import { toolboxOptions } from "../tool_setup.ts";

@@ -1,8 +1,9 @@
 import { asArchived } from "../../skill/archive.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { toJson } from "../../support/terminal_text.ts";
 import { byName, skillTable } from "../display/skill_table.ts";
 import { EXIT } from "../exit_codes.ts";
-import { print, remark, toJson } from "../output.ts";
+import { print, remark } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import { openSkills } from "../skill_setup.ts";
 import type { SkillFlags } from "../usage/shared.ts";

@@ -6,8 +6,9 @@ import { defaultRoots } from "../../skill/roots.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { displayPath, isInside, writeAtomically } from "../../support/files.ts";
+import { plain } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
-import { plain, print, remark, warn } from "../output.ts";
+import { print, remark, warn } from "../output.ts";
 import { scaffold } from "./skills_scaffold.ts";
 
 const NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/;

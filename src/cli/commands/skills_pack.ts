@@ -13,10 +13,11 @@ import {
   writeAtomically,
 } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
+import { oneLine } from "../../support/terminal_text.ts";
 import { realPath } from "../../tools/policy/paths.ts";
 import { pack, type Packed, packedName, wasPacked } from "../../validate/pack.ts";
 import { EXIT } from "../exit_codes.ts";
-import { oneLine, print, printError, remark } from "../output.ts";
+import { print, printError, remark } from "../output.ts";
 import { createReport } from "../reports/validate/report.ts";
 import { textReport } from "../reports/validate/text.ts";
 import { loadSettings } from "../settings.ts";

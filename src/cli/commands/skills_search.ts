@@ -1,6 +1,7 @@
 import type { Match } from "../../routing/router.ts";
+import { oneLine, toJson } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
-import { oneLine, print, remark, style, terminalWidth, toJson } from "../output.ts";
+import { print, remark, style, terminalWidth } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import { openSkills } from "../skill_setup.ts";
 import { stdinLines } from "../stdin.ts";

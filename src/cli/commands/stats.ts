@@ -1,6 +1,7 @@
 import { setAside, statsFile } from "../../observe/stats_store.ts";
+import { plain, toJson } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
-import { plain, print, remark, toJson } from "../output.ts";
+import { print, remark } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import { openSkills, skillRoots } from "../skill_setup.ts";
 import { readStats, renderStats } from "../stats_view.ts";

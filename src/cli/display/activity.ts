@@ -1,6 +1,7 @@
 import type { AgentEvent } from "../../agent/events.ts";
+import { oneLine } from "../../support/terminal_text.ts";
 import { LOAD_SKILL } from "../../tools/builtin/names.ts";
-import { oneLine, stderrStyle, terminalWidth } from "../output.ts";
+import { stderrStyle, terminalWidth } from "../output.ts";
 
 const LOADED_BY = {
   model: "",

@@ -1,7 +1,8 @@
 import Table from "cli-table3";
 import MarkdownIt from "markdown-it";
 import stringWidth from "string-width";
-import { plain, style, terminalWidth, write } from "../output.ts";
+import { plain } from "../../support/terminal_text.ts";
+import { style, terminalWidth, write } from "../output.ts";
 
 const parser = new MarkdownIt();
 const SPANS: Record<string, string> = {

@@ -1,5 +1,6 @@
 import type { Skill } from "../../skill/skill.ts";
-import { oneLine, style, terminalWidth } from "../output.ts";
+import { oneLine } from "../../support/terminal_text.ts";
+import { style, terminalWidth } from "../output.ts";
 
 const MAX_NAME_COLUMN = 32;
 

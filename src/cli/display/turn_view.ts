@@ -1,5 +1,6 @@
 import type { AgentEvent, DoneEvent, EventListener } from "../../agent/events.ts";
-import { isLively, plain, print, printError, remark, stderrStyle, write } from "../output.ts";
+import { plain } from "../../support/terminal_text.ts";
+import { isLively, print, printError, remark, stderrStyle, write } from "../output.ts";
 import { activityLine } from "./activity.ts";
 
 interface TextSink {

@@ -1,6 +1,7 @@
 import { type EvalOptions, evaluate, type Evaluation } from "../../eval/evaluate.ts";
 import { displayPath } from "../../support/files.ts";
-import { isLively, oneLine, plain, remark, stderrStyle, warn } from "../output.ts";
+import { oneLine, plain } from "../../support/terminal_text.ts";
+import { isLively, remark, stderrStyle, warn } from "../output.ts";
 
 /** A CI log gets a line now and then, to show that the run is alive. */
 const QUIET_INTERVAL_MS = 30_000;

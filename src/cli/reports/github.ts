@@ -1,4 +1,4 @@
-import { plain } from "../output.ts";
+import { plain } from "../../support/terminal_text.ts";
 
 /** Unescaped, a line break in a skill's text would start a workflow command of its own. */
 const escapeData = (text: string): string => plain(text).replace(/[%\n]/g, encodeURIComponent);

@@ -4,7 +4,8 @@ import type { Solver } from "../../eval/solver.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { displayPath } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
-import { oneLine, plain, style, toJson } from "../output.ts";
+import { oneLine, plain, toJson } from "../../support/terminal_text.ts";
+import { style } from "../output.ts";
 import { percent, range } from "./eval/wording.ts";
 
 export interface TuningReport extends Tuning {

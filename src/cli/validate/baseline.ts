@@ -4,12 +4,13 @@ import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { whileLocked } from "../../support/lock.ts";
 import { counted } from "../../support/numbers.ts";
+import { oneLine } from "../../support/terminal_text.ts";
 import { type Entry, readBaseline, writeBaseline } from "../../validate/baseline/file.ts";
 import { type Match, matchBaseline } from "../../validate/baseline/match.ts";
 import { type Reach, withinReach } from "../../validate/baseline/reach.ts";
 import { type FullFinding, isOf } from "../../validate/findings.ts";
 import { credentials } from "../../validate/rules/credentials.ts";
-import { oneLine, remark, warn } from "../output.ts";
+import { remark, warn } from "../output.ts";
 import { type BaselineUse, shownFrom } from "../reports/validate/report.ts";
 import type { Request } from "./subject.ts";
 

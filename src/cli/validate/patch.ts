@@ -1,10 +1,11 @@
 import { structuredPatch } from "diff";
+import { redact } from "../../support/credentials.ts";
 import { isInside } from "../../support/files.ts";
+import { oneLine, plain } from "../../support/terminal_text.ts";
 import type { FileFix } from "../../validate/fix_files.ts";
 import { routeBetween } from "../../validate/paths.ts";
-import { redact } from "../../support/credentials.ts";
 import { upwardsFrom } from "../../validate/units.ts";
-import { oneLine, plain, remark, warn, write } from "../output.ts";
+import { remark, warn, write } from "../output.ts";
 
 /** Lines of context, as they are tried. With none, `git apply` would refuse the patch. */
 const CONTEXTS = [3, 2, 1];

@@ -1,6 +1,6 @@
 import type { DryCase, DryRun } from "../../../eval/dry_run.ts";
 import type { Since } from "../../../eval/result.ts";
-import { oneLine, type Style } from "../../output.ts";
+import { oneLine, type Style } from "../../../support/terminal_text.ts";
 import { sinceSummary } from "./since.ts";
 import { number, plural } from "./wording.ts";
 

@@ -3,7 +3,7 @@ import type { GateOptions } from "../../../eval/gate.ts";
 import { hasFailed } from "../../../eval/report.ts";
 import { STAGES } from "../../../eval/result.ts";
 import { OWN_RUNTIME } from "../../../runtimes/names.ts";
-import { oneLine } from "../../output.ts";
+import { oneLine } from "../../../support/terminal_text.ts";
 import { annotation } from "../github.ts";
 import type { Part } from "./runtimes.ts";
 import { sinceSummary } from "./since.ts";

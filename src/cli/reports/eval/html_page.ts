@@ -1,4 +1,4 @@
-import { plain } from "../../output.ts";
+import { plain } from "../../../support/terminal_text.ts";
 import { escapeXml } from "../xml.ts";
 
 /** Markup that is safe as it stands. Only `markup` makes it. */

@@ -2,7 +2,7 @@ import type { Comparison } from "../../../eval/comparison.ts";
 import { countStatuses, type Report } from "../../../eval/report.ts";
 import type { Status } from "../../../eval/result.ts";
 import { OWN_RUNTIME } from "../../../runtimes/names.ts";
-import { oneLine, plain } from "../../output.ts";
+import { oneLine, plain } from "../../../support/terminal_text.ts";
 import { escapeXml } from "../xml.ts";
 import type { Part } from "./runtimes.ts";
 import { sinceSummary } from "./since.ts";

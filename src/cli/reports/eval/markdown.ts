@@ -1,6 +1,6 @@
 import type { Comparison } from "../../../eval/comparison.ts";
 import { hasFailed } from "../../../eval/report.ts";
-import { oneLine } from "../../output.ts";
+import { oneLine } from "../../../support/terminal_text.ts";
 import { type Part, runtimeTables } from "./runtimes.ts";
 import { sinceReasons, sinceSummary } from "./since.ts";
 import { HOW_TO_RECORD, staleTable } from "./stale.ts";

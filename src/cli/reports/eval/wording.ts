@@ -7,7 +7,7 @@ import type { Difference, Interval } from "../../../eval/statistics.ts";
 import { addUsage } from "../../../model/model.ts";
 import { OWN_RUNTIME } from "../../../runtimes/names.ts";
 import { listed } from "../../../support/numbers.ts";
-import { oneLine } from "../../output.ts";
+import { oneLine } from "../../../support/terminal_text.ts";
 
 /** What every format says, as plain text. Each format escapes it in its own way. */
 

@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
 import { counted } from "../../../support/numbers.ts";
+import { oneLine, showControls } from "../../../support/terminal_text.ts";
 import type { Abilities, Automatic } from "../../../validate/audit/abilities.ts";
-import { oneLine, showControls, style, terminalWidth } from "../../output.ts";
+import { style, terminalWidth } from "../../output.ts";
 
 export const AUDIT_CAVEAT =
   "The audit ran nothing, and knows only common patterns. A clean audit is no guarantee: read a skill before you install it.";

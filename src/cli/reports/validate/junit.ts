@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { plain } from "../../../support/terminal_text.ts";
 import type { Finding } from "../../../validate/rule.ts";
-import { plain } from "../../output.ts";
 import { escapeXml } from "../xml.ts";
 import { remarksOn } from "./remarks.ts";
 import type { Report } from "./report.ts";

@@ -1,5 +1,5 @@
+import { oneLine, plain } from "../../../support/terminal_text.ts";
 import { LEVELS } from "../../../validate/rule_config.ts";
-import { oneLine, plain } from "../../output.ts";
 import { auditText } from "./audit.ts";
 import { remarksOn } from "./remarks.ts";
 import { countsByRule, hasFailed, type Report, summaryLine } from "./report.ts";

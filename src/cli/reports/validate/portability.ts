@@ -2,8 +2,9 @@ import CliTable from "cli-table3";
 import { basename, dirname } from "node:path";
 import stringWidth from "string-width";
 import { counted } from "../../../support/numbers.ts";
+import { oneLine } from "../../../support/terminal_text.ts";
 import type { Portability } from "../../../validate/portability/check.ts";
-import { oneLine, style, terminalWidth } from "../../output.ts";
+import { style, terminalWidth } from "../../output.ts";
 
 /** "ignores a" and "ignores b" become "ignores a, b". */
 function cellOf(briefs: string[]): string {

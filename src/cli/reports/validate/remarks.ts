@@ -1,5 +1,5 @@
 import { counted, listed } from "../../../support/numbers.ts";
-import { oneLine } from "../../output.ts";
+import { oneLine } from "../../../support/terminal_text.ts";
 import { AUDIT_CAVEAT } from "./audit.ts";
 import type { BaselineUse, Narrowing, Report } from "./report.ts";
 

@@ -1,6 +1,7 @@
 import { isAbsolute, sep } from "node:path";
 import { asArchived } from "../../../skill/archive.ts";
 import { counted } from "../../../support/numbers.ts";
+import { oneLine, toJson } from "../../../support/terminal_text.ts";
 import type { Abilities } from "../../../validate/audit/abilities.ts";
 import type { Entry } from "../../../validate/baseline/file.ts";
 import { routeBetween } from "../../../validate/paths.ts";
@@ -8,7 +9,6 @@ import type { Portability } from "../../../validate/portability/check.ts";
 import type { Finding, Severity } from "../../../validate/rule.ts";
 import { LEVELS } from "../../../validate/rule_config.ts";
 import type { Tokens, Validation } from "../../../validate/validate.ts";
-import { oneLine, toJson } from "../../output.ts";
 import { AUDIT_CAVEAT } from "./audit.ts";
 
 export interface BaselineUse {

@@ -1,10 +1,10 @@
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
+import { toJson } from "../../../support/terminal_text.ts";
 import type { Position } from "../../../validate/positions.ts";
 import { explainRule } from "../../../validate/reference.ts";
 import { RULES } from "../../../validate/rules/all.ts";
 import { VERSION } from "../../bundled.ts";
-import { toJson } from "../../output.ts";
 import { remarksOn } from "./remarks.ts";
 import type { Report } from "./report.ts";
 

@@ -1,8 +1,9 @@
-import { counted } from "../../../support/numbers.ts";
-import type { Finding } from "../../../validate/rule.ts";
 import { redact } from "../../../support/credentials.ts";
+import { counted } from "../../../support/numbers.ts";
+import { oneLine, plain } from "../../../support/terminal_text.ts";
+import type { Finding } from "../../../validate/rule.ts";
 import { linesOf } from "../../../validate/source_lines.ts";
-import { oneLine, plain, style, terminalWidth } from "../../output.ts";
+import { style, terminalWidth } from "../../output.ts";
 import { remarksOn } from "./remarks.ts";
 import { countsByRule, type Report, summaryLine } from "./report.ts";
 

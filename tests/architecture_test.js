@@ -6,11 +6,13 @@ import { PROJECT } from "./support/cli.js";
 /** A folder of src/ may import the rows below its own. */
 const LAYERS = [
   ["cli", "mod.ts"],
+  ["report"],
   ["authoring"],
   ["eval", "validate", "observe", "mcp"],
+  ["runtimes"],
   ["agent"],
   ["tools", "routing"],
-  ["skill", "model", "runtimes"],
+  ["skill", "model"],
   ["support"],
 ];
 
@@ -18,8 +20,6 @@ const LAYERS = [
 const SIDEWAYS = [
   // Datasets are checked by the reader that runs them.
   ["validate", "eval/dataset/"],
-  // What is odd about a skill shows in its parsed SKILL.md.
-  ["runtimes", "skill/"],
 ];
 
 const EFFECTS = {
@@ -43,10 +43,6 @@ const EXCEPTIONS = {
   // The flags are those of cp and git.
   "support/files.ts": ["names a flag"],
   "support/git.ts": ["names a flag"],
-  // The flags of other agents.
-  ...Object.fromEntries([
-    ...["claude", "codex", "gemini", "opencode", "pi", "program"].map((name) => `eval/runtimes/${name}.ts`),
-  ].map((path) => [path, ["names a flag"]])),
   // Stored formats hold flags, as keys and in the command that ran.
   "eval/recording/dependencies.ts": ["names a flag"],
   "eval/older_results.ts": ["names a flag"],
@@ -56,6 +52,9 @@ const EXCEPTIONS = {
     ...["datasets", "description", "keys", "targets", "tools"].map((name) => `validate/rules/${name}.ts`),
   ].map((path) => [path, ["names a flag"]])),
 };
+
+/** The folders in which any file may name a flag: reports advise on ours, and runtimes are started with their own. */
+const NAMING_FLAGS = ["report", "runtimes"];
 
 const sources = readdirSync(join(PROJECT, "src"), { recursive: true })
   .map((path) => path.replaceAll("\\", "/"))
@@ -117,7 +116,8 @@ Deno.test("the tools of the loop are spelt in one file", () => {
 
 for (const [effect, pattern] of Object.entries(EFFECTS)) {
   Deno.test(`only src/cli ${effect}`, () => {
-    const found = sources.filter(({ part, code }) => part !== "cli" && pattern.test(code));
+    const exempt = ["cli", ...effect === "names a flag" ? NAMING_FLAGS : []];
+    const found = sources.filter(({ part, code }) => !exempt.includes(part) && pattern.test(code));
     const allowed = Object.keys(EXCEPTIONS).filter((path) => EXCEPTIONS[path].includes(effect));
     assert.deepEqual(found.map(({ path }) => path).sort(), allowed.sort());
   });

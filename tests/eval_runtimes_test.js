@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { RUNTIMES } from "../src/eval/runtimes/all.ts";
+import { RUNTIMES } from "../src/runtimes/all.ts";
 import { RUNTIME_NAMES } from "../src/runtimes/names.ts";
 import { skillText, workspace } from "./support/cli.js";
 import { datasetFile, evalJson } from "./support/eval_project.js";

@@ -1,9 +1,9 @@
 // Starts each runtime as a user would, with none of eval's flags, and reads from its first request what it listed.
 import { join } from "node:path";
-import { RUNTIMES } from "../../src/eval/runtimes/all.ts";
-import { runProcess } from "../../src/eval/runtimes/process.ts";
-import { versionOf } from "../../src/eval/runtimes/program.ts";
+import { RUNTIMES } from "../../src/runtimes/all.ts";
 import type { RuntimeName } from "../../src/runtimes/names.ts";
+import { runProcess } from "../../src/runtimes/process.ts";
+import { versionOf } from "../../src/runtimes/program.ts";
 import { type Quirk, QUIRKS } from "../../src/runtimes/quirks.ts";
 import { CODEX_SETTINGS, type Measured } from "../../src/runtimes/table.ts";
 import { workspace } from "../../tests/support/cli.js";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { RUNTIMES } from "../../src/eval/runtimes/all.ts";
+import { RUNTIMES } from "../../src/runtimes/all.ts";
 import { TABLE } from "../../src/runtimes/table.ts";
 import { PROJECT, skillText, workspace } from "../support/cli.js";
 import { datasetFile, evalJson } from "../support/eval_project.js";

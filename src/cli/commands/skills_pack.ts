@@ -1,4 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { createReport } from "../../report/validate/report.ts";
+import { textReport } from "../../report/validate/text.ts";
 import { hasArchiveName, isZipName, unpackedAround } from "../../skill/archive.ts";
 import { findSkillEntry, readFolder } from "../../skill/folders.ts";
 import { loadRegistry } from "../../skill/load.ts";
@@ -18,8 +20,6 @@ import { realPath } from "../../tools/policy/paths.ts";
 import { pack, type Packed, packedName, wasPacked } from "../../validate/pack.ts";
 import { EXIT } from "../exit_codes.ts";
 import { print, printError, remark } from "../output.ts";
-import { createReport } from "../reports/validate/report.ts";
-import { textReport } from "../reports/validate/text.ts";
 import { loadSettings } from "../settings.ts";
 import { skillRoots } from "../skill_setup.ts";
 import type { SkillFlags } from "../usage/shared.ts";

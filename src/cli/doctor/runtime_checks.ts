@@ -1,6 +1,6 @@
-import { RUNTIMES } from "../../eval/runtimes/all.ts";
-import { findRuntime, variablesFor, versionOf } from "../../eval/runtimes/program.ts";
+import { RUNTIMES } from "../../runtimes/all.ts";
 import { RUNTIME_NAMES } from "../../runtimes/names.ts";
+import { findRuntime, variablesFor, versionOf } from "../../runtimes/program.ts";
 import { installCommand, TABLE } from "../../runtimes/table.ts";
 import { exportedVariables, type Settings } from "../settings.ts";
 import { type Check, ok, warning } from "./check.ts";

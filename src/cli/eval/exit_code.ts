@@ -2,12 +2,12 @@
 import { decide, type Decision, type GatedCase, whyUnchecked } from "../../eval/gate.ts";
 import { NEEDS_MODEL } from "../../eval/grade.ts";
 import { hasFailed, type Report } from "../../eval/report.ts";
+import { staleCases } from "../../report/eval/stale.ts";
+import { firstOf, HOW_TO_SET_MODEL, percent, plural } from "../../report/eval/wording.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { printError, remark, warn } from "../output.ts";
-import { staleCases } from "../reports/eval/stale.ts";
-import { firstOf, HOW_TO_SET_MODEL, percent, plural } from "../reports/eval/wording.ts";
 import type { EvalFlags } from "./flags.ts";
 
 const EXIT_CODES: Record<Decision["outcome"], number> = {

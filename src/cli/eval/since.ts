@@ -1,13 +1,13 @@
 import { join, resolve } from "node:path";
 import { runtimeFolder } from "../../eval/recording/store.ts";
 import type { Since } from "../../eval/result.ts";
+import { sinceLines } from "../../report/eval/since.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { ownRoots } from "../../skill/roots.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
 import { remark } from "../output.ts";
-import { sinceLines } from "../reports/eval/since.ts";
 import type { Settings } from "../settings.ts";
 import type { EvalFlags } from "./flags.ts";
 import { runtimeNameOf } from "./rerun.ts";

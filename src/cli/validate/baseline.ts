@@ -1,4 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { type BaselineUse, shownFrom } from "../../report/validate/report.ts";
 import { realPathOrNothing } from "../../skill/folders.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
@@ -11,7 +12,6 @@ import { type Reach, withinReach } from "../../validate/baseline/reach.ts";
 import { type FullFinding, isOf } from "../../validate/findings.ts";
 import { credentials } from "../../validate/rules/credentials.ts";
 import { remark, warn } from "../output.ts";
-import { type BaselineUse, shownFrom } from "../reports/validate/report.ts";
 import type { Request } from "./subject.ts";
 
 /** The file of `--baseline`, for one run. */

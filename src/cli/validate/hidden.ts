@@ -1,8 +1,8 @@
+import { shownFrom } from "../../report/validate/report.ts";
 import { counted, listed } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { isAboutSafety } from "../../validate/rules/all.ts";
 import type { Inspection } from "../../validate/validate.ts";
-import { shownFrom } from "../reports/validate/report.ts";
 import type { ChosenRules } from "./rules.ts";
 import type { Request, Subject } from "./subject.ts";
 

@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { type Narrowing, shownFrom } from "../../report/validate/report.ts";
 import { isArchive } from "../../skill/archive.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { changesSince } from "../../support/git.ts";
@@ -7,7 +8,6 @@ import { affectedBy } from "../../validate/since/affected.ts";
 import type { EarlierTree } from "../../validate/since/earlier_tree.ts";
 import { unitsOf } from "../../validate/units.ts";
 import { inspect, type Inspection } from "../../validate/validate.ts";
-import { type Narrowing, shownFrom } from "../reports/validate/report.ts";
 import { type Request, subjectOf } from "./subject.ts";
 
 export interface Coverage {

@@ -1,6 +1,19 @@
 import { join } from "node:path";
 import { ModelError } from "../../model/model.ts";
+import { RUNTIMES } from "../../runtimes/all.ts";
+import { commandRuntime } from "../../runtimes/command.ts";
 import { COMMAND_RUNTIME, type RuntimeName } from "../../runtimes/names.ts";
+import { TRIAL_MARK } from "../../runtimes/process.ts";
+import {
+  type Environment,
+  findRuntime,
+  homeIn,
+  readablePaths,
+  secretsOf,
+  variablesFor,
+  versionOf,
+} from "../../runtimes/program.ts";
+import { isTrusted, type Runtime, type Setup } from "../../runtimes/runtime.ts";
 import { installCommand } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import { removeFolder } from "../../support/files.ts";
@@ -10,28 +23,15 @@ import type { Launch } from "../../tools/process/self.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { hashOf } from "../hash.ts";
 import { Outage } from "../outage.ts";
-import { RUNTIMES } from "../runtimes/all.ts";
-import { blindSpotsOf, caveatsOf } from "../runtimes/caveats.ts";
-import { commandRuntime } from "../runtimes/command.ts";
-import { findHazard } from "../runtimes/hazards.ts";
-import { Installation, type Installed, planInstall } from "../runtimes/install.ts";
-import { TRIAL_MARK } from "../runtimes/process.ts";
-import {
-  type Environment,
-  findRuntime,
-  homeIn,
-  readablePaths,
-  secretsOf,
-  variablesFor,
-  versionOf,
-} from "../runtimes/program.ts";
-import { isTrusted, type Runtime, type Setup } from "../runtimes/runtime.ts";
-import { Tracer } from "../runtimes/tracer.ts";
-import { probe, takeTurn } from "../runtimes/turn.ts";
 import { isSettled } from "../selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { faultOf, type Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
+import { blindSpotsOf, caveatsOf } from "./runtime/caveats.ts";
+import { findHazard } from "./runtime/hazards.ts";
+import { Installation, type Installed, planInstall } from "./runtime/install.ts";
+import { Tracer } from "./runtime/tracer.ts";
+import { probe, takeTurn } from "./runtime/turn.ts";
 
 /** A runtime has no limit of steps that we can set, so a turn always has one of time. */
 const DEFAULT_SECONDS = 600;

@@ -1,4 +1,6 @@
 /** Recording and replaying another agent. We cannot run it from its traffic, so a tape holds its trace and files. */
+import { RUNTIMES } from "../../runtimes/all.ts";
+import { COMMAND_OBSERVES } from "../../runtimes/command.ts";
 import { COMMAND_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
@@ -16,8 +18,6 @@ import { recorder, steadyDuration, type Take } from "../recording/recorder.ts";
 import { Recording } from "../recording/store.ts";
 import { RuntimeTape, TAPE_VERSION } from "../recording/tape.ts";
 import { tapedJudge } from "../recording/verdicts.ts";
-import { RUNTIMES } from "../runtimes/all.ts";
-import { COMMAND_OBSERVES } from "../runtimes/command.ts";
 import { learnSecrets, masked, type Scrubber } from "../scrub.ts";
 import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { emptyTrace, faultOf, type Trace } from "../trace.ts";

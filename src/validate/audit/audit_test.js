@@ -4,7 +4,7 @@ import { relative } from "node:path";
 import * as fc from "fast-check";
 import { skillText, workspace } from "../../../tests/support/cli.js";
 import { instructionsOf } from "../../agent/instructions.ts";
-import { AUDIT_CAVEAT, auditText } from "../../cli/reports/validate/audit.ts";
+import { AUDIT_CAVEAT, auditText } from "../../report/validate/audit.ts";
 import { audit as group } from "../rules/audit.ts";
 import { pathScope } from "../scope.ts";
 import { validate } from "../validate.ts";

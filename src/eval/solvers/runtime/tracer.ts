@@ -1,0 +1,207 @@
+import { isAbsolute, join, relative } from "node:path";
+import { addUsage, NO_USAGE, type Usage } from "../../../model/model.ts";
+import type { Runtime, Step } from "../../../runtimes/runtime.ts";
+import { isInside, statOrNothing } from "../../../support/files.ts";
+import { isRecord } from "../../../support/json.ts";
+import { estimateTokens } from "../../../support/tokens.ts";
+import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, translated } from "../../../tools/builtin/names.ts";
+import {
+  type Call,
+  clip,
+  emptyTrace,
+  type Entry,
+  loadedSkills,
+  type Trace,
+  UNFINISHED,
+} from "../../trace.ts";
+import { type Installed, whyDropped } from "./install.ts";
+import { isSkillFile, type Read, SkillReads } from "./reads.ts";
+
+/** A command that only prints files. On a runtime with no tool for that, it is how a skill is loaded. */
+const ONLY_PRINTS = /^\s*(cat|head|tail|nl|sed -n|Get-Content)\s[^;&|<>`$\n]*$/;
+
+type Ending = Extract<Step, { type: "done" | "failed" }>;
+
+/** Adds up the steps of a runtime's turns to a trace, under our names for tools and arguments. */
+export class Tracer {
+  readonly trace: Trace = emptyTrace();
+  session?: string;
+  model?: string;
+  /** Of this turn, unless the runtime has gone on since. */
+  ending?: Ending;
+  readonly #reads: SkillReads;
+  readonly #calls = new Map<string, { call: Call; delegated?: boolean }>();
+  readonly #requests = new Map<unknown, Usage>();
+  #total?: Usage;
+  /** What the model has said since its last call. */
+  #said?: Entry;
+  /** The skills that the prompt names, which load with no event if the runtime has them. */
+  #mentioned: Installed[] = [];
+
+  constructor(private readonly runtime: Runtime, private readonly folder: string, skills: Installed[]) {
+    this.#reads = new SkillReads(join(folder, runtime.skillsFolder), skills);
+  }
+
+  startTurn(prompt: string): void {
+    this.ending = this.#said = undefined;
+    this.trace.answer = null;
+    this.trace.transcript.push({ kind: "user", text: prompt });
+    // It numbers its calls afresh.
+    this.#calls.clear();
+    const named = this.runtime.mention ? [...prompt.matchAll(this.runtime.mention)] : [];
+    this.#mentioned = named.flatMap(([, name]) => this.#reads.named(name) ?? [])
+      .filter((installed) => installed.skill.userInvocable && !whyDropped(this.runtime.name, installed));
+  }
+
+  add(step: Step): void {
+    const { trace } = this;
+    const listed = step.type === "start" ? step.skills?.map((name) => this.#reads.named(name)) : undefined;
+    for (const installed of this.#mentioned.splice(0)) {
+      if (listed?.includes(installed) ?? true) this.#imply(installed, "user");
+    }
+    switch (step.type) {
+      case "start":
+        this.session = step.session ?? this.session;
+        this.model = step.model ?? this.model;
+        if (listed) {
+          trace.offered = listed.flatMap((found) => found?.skill.modelInvocable ? found.skill.name : []);
+        }
+        break;
+      case "text":
+        if (step.isPiece && this.#said) this.#said.text += step.text;
+        else if (step.text.trim() !== "") {
+          const entry: Entry = { kind: "assistant", text: step.text, delegated: step.delegated || undefined };
+          trace.transcript.push(entry);
+          if (!step.delegated) this.#said = entry;
+        }
+        break;
+      case "call":
+        if (!this.#calls.has(step.id)) this.#addCall(step);
+        break;
+      case "result":
+        this.#addResult(step);
+        break;
+      case "request":
+        this.#requests.set(step.id ?? this.#requests.size, step.usage);
+        trace.model_requests = this.#requests.size;
+        break;
+      case "total":
+        this.#total = addUsage(step.isRunning ? NO_USAGE : this.#total ?? NO_USAGE, step.usage);
+        break;
+      case "notice":
+        trace.transcript.push({ kind: "notice", text: step.text });
+        break;
+      case "done":
+        trace.answer = step.answer ?? this.#said?.text ?? "";
+        this.ending = step;
+        break;
+      case "failed":
+        this.ending = step;
+    }
+  }
+
+  get usage(): Usage {
+    return this.#total ?? [...this.#requests.values()].reduce(addUsage, NO_USAGE);
+  }
+
+  #addCall({ id, name, arguments: given, delegated }: Extract<Step, { type: "call" }>): void {
+    const { trace, runtime, folder } = this;
+    const alias = Object.hasOwn(runtime.tools, name) ? runtime.tools[name] : undefined;
+    const args = alias && isRecord(given) ? translated(alias, given) : given;
+    if (
+      isRecord(args) && typeof args.path === "string" && isAbsolute(args.path) && isInside(folder, args.path)
+    ) {
+      args.path = relative(folder, args.path).replaceAll("\\", "/") || ".";
+    }
+    const call = { name: alias?.tool ?? name, arguments: args, ok: false, result: UNFINISHED };
+    trace.calls.push(call);
+    this.#calls.set(id, { call, delegated: delegated || undefined });
+    trace.transcript.push({
+      kind: "call",
+      name,
+      text: clip(JSON.stringify(given) ?? ""),
+      delegated: delegated || undefined,
+    });
+    if (!delegated) this.ending = this.#said = undefined;
+    if (call.name === DELEGATE && !runtime.showsDelegated) {
+      this.#doubt(
+        ["selection", "tool_calls", "usage"],
+        `${runtime.name} does not report what a delegated task did`,
+      );
+    }
+  }
+
+  #addResult({ id, ok, text }: Extract<Step, { type: "result" }>): void {
+    const { call, delegated } = this.#calls.get(id) ?? {};
+    if (!call) return;
+    // Some providers give every call the same id.
+    this.#calls.delete(id);
+    Object.assign(call, { ok, result: text });
+    this.trace.transcript.push({
+      kind: ok ? "result" : "failure",
+      name: call.name,
+      text: clip(text),
+      delegated,
+    });
+    const args = isRecord(call.arguments) ? call.arguments : {};
+    if (call.name === "run_command") this.#noteCommand(call, String(args.command));
+    else if (call.name === "search_files") this.#noteCommand(call, `${call.name} ${args.path}`);
+    else if (!ok) return;
+    else if (call.name === LOAD_SKILL) {
+      const installed = this.#reads.named(args.skill_name);
+      if (!installed) return;
+      args.skill_name = installed.skill.name;
+      this.#load(installed, "model");
+    } else if (call.name === "read_file") {
+      const read = this.#reads.at(this.folder, String(args.path));
+      if (read?.of.files.includes(read.file)) Object.assign(call, this.#noteRead(read));
+    }
+  }
+
+  /** Even a command that failed may have printed a file first. */
+  #noteCommand(call: Call, command: string): void {
+    const { read, glimpsed } = this.#reads.printedBy(command, call.result, loadedSkills(this.trace));
+    const calls = read.map((file) => this.#noteRead(file));
+    if (calls.length > 0 && ONLY_PRINTS.test(command)) Object.assign(call, calls.shift(), { ok: true });
+    this.trace.calls.push(...calls.map((other) => ({ ...other, ok: true, result: "", implied: true })));
+    for (const file of glimpsed) {
+      const isLoaded = loadedSkills(this.trace).includes(file.of.skill.name);
+      if (isSkillFile(file) && isLoaded) continue;
+      this.#doubt(
+        [isSkillFile(file) ? "selection" : READ_SKILL_FILE],
+        `a command printed a part of ${file.file} of ${file.of.skill.name}`,
+      );
+    }
+  }
+
+  /** Gives the call that our loop would have made for it. */
+  #noteRead(read: Read): Pick<Call, "name" | "arguments"> {
+    const { of: { skill }, file } = read;
+    if (isSkillFile(read)) {
+      this.#load(read.of, "read");
+      return { name: LOAD_SKILL, arguments: { skill_name: skill.name } };
+    }
+    this.trace.files_read.push({ skill: skill.name, file });
+    this.trace.disclosure.files += Math.ceil((statOrNothing(join(skill.folder, file))?.size ?? 0) / 4);
+    return { name: READ_SKILL_FILE, arguments: { skill_name: skill.name, file_path: file } };
+  }
+
+  #imply(installed: Installed, by: string): void {
+    this.#load(installed, by);
+    const args = { skill_name: installed.skill.name };
+    this.trace.calls.push({ name: LOAD_SKILL, arguments: args, ok: true, result: "", implied: true });
+  }
+
+  #load({ skill: { name, body } }: Installed, by: string): void {
+    const { trace } = this;
+    if (loadedSkills(trace).includes(name)) return;
+    trace.loaded.push({ skill: name, by });
+    trace.disclosure.instructions += estimateTokens(body);
+    const text = by === "read" ? "its SKILL.md was read" : `loaded by ${by}`;
+    trace.transcript.push({ kind: "skill", name, text });
+  }
+
+  #doubt(about: string[], reason: string): void {
+    (this.trace.blind_spots ??= []).push({ about, hides: "absence", reason });
+  }
+}

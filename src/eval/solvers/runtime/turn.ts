@@ -1,0 +1,121 @@
+/** One prompt put to a runtime. Unless the runtime says that it has finished, the turn is an error. */
+import { stripVTControlCharacters } from "node:util";
+import { ModelError } from "../../../model/model.ts";
+import { type Exit, runProcess } from "../../../runtimes/process.ts";
+import type { Runtime, Step } from "../../../runtimes/runtime.ts";
+import { isRecord, parseJson } from "../../../support/json.ts";
+import { option } from "../../../support/options.ts";
+import type { Launch } from "../../../tools/process/self.ts";
+import { quote } from "../../evaluators/evaluator.ts";
+import type { Tracer } from "./tracer.ts";
+
+const NOT_LOGGED_IN =
+  /(?<!line |:)\b401\b|\blog ?in\b|logged in|\bauth(entica\w+| method)|unauthori[sz]ed|api[ _-]?key/i;
+const WORDS_SHOWN = 500;
+
+export interface Turn {
+  runtime: Runtime;
+  launch: Launch;
+  folder: string;
+  prompt: string;
+  seconds: number;
+  tracer: Tracer;
+  signal: AbortSignal;
+  onEvent(): void;
+  /** Asked after each result of a tool. */
+  isEnough(): boolean | Promise<boolean>;
+}
+
+/** Whether the conversation can go on. */
+export async function takeTurn(turn: Turn): Promise<boolean> {
+  const { runtime, tracer, seconds, signal } = turn;
+  const [enough, deadline] = [new AbortController(), new AbortController()];
+  let printed = "";
+  async function onLine(line: string): Promise<void> {
+    if (!runtime.read || !line.startsWith("{")) return void (printed += line);
+    turn.onEvent();
+    for (const step of stepsIn(line, runtime)) {
+      tracer.add(step);
+      if (step.type === "failed" && step.isFinal) throw failure(runtime, step.message);
+      if (step.type === "result" && await turn.isEnough()) return enough.abort();
+    }
+  }
+
+  tracer.startTurn(turn.prompt);
+  const timer = setTimeout(() => deadline.abort(), seconds * 1000);
+  const exit = await runProcess(turn.launch, {
+    cwd: turn.folder,
+    stdin: turn.prompt,
+    signal: AbortSignal.any([signal, enough.signal, deadline.signal]),
+    onLine,
+  }).finally(() => clearTimeout(timer));
+  signal.throwIfAborted();
+  if (enough.signal.aborted) return false;
+  if (!exit.status) {
+    const remedy = `Raise ${option("limits.seconds")}, or check that it answers when you run it yourself.`;
+    throw new ModelError("broken_stream", `${runtime.name} did not finish within ${seconds} s. ${remedy}`);
+  }
+  if (!runtime.read && exit.status.success) {
+    tracer.add({ type: "text", text: printed.trim() });
+    tracer.add({ type: "done" });
+  }
+  const { ending } = tracer;
+  if (ending?.type === "failed") throw failure(runtime, ending.message);
+  if (!exit.status.success) throw failure(runtime, howItEnded(exit, printed));
+  if (!ending) throw unreadable(runtime, `it ended with no result. ${lastWords(exit, printed)}`);
+  if (ending.isCut) {
+    tracer.trace.limit = { kind: "output", message: "The model reached its limit of output." };
+  }
+  return !ending.isCut;
+}
+
+/** Throws unless the runtime can run a command in its sandbox. */
+export async function probe(
+  { runtime, launch, folder, seconds, signal }: Pick<
+    Turn,
+    "runtime" | "launch" | "folder" | "seconds" | "signal"
+  >,
+): Promise<void> {
+  const limited = AbortSignal.any([signal, AbortSignal.timeout(seconds * 1000)]);
+  const exit = await runProcess(launch, { cwd: folder, stdin: "", signal: limited, onLine() {} });
+  if (exit.status?.success) return;
+  throw new ModelError(
+    "unreachable",
+    `${runtime.name} cannot start its sandbox, so it could read no skill: ${lastWords(exit, "")}\n` +
+      "Install it from npm. In a container, allow user namespaces.",
+  );
+}
+
+function stepsIn(line: string, runtime: Runtime): Step[] {
+  const event = parseJson(line);
+  try {
+    if (isRecord(event)) return runtime.read!(event as never);
+  } catch {
+    // A field that it once had is missing.
+  }
+  throw unreadable(runtime, `${quote(line.trim())}.`);
+}
+
+function lastWords({ stderr }: Exit, printed: string): string {
+  const lines = stripVTControlCharacters(stderr.trim() || printed).split("\n").filter((line) =>
+    !/^\s+at /.test(line)
+  );
+  return lines.join("\n").trim().slice(-WORDS_SHOWN).toWellFormed();
+}
+
+function howItEnded(exit: Exit, printed: string): string {
+  const { code, signal } = exit.status!;
+  return `${signal ? `it was ended by ${signal}` : `it exited with ${code}`}. ${lastWords(exit, printed)}`;
+}
+
+function failure({ name, howToLogIn, read }: Runtime, message: string): ModelError {
+  const said = message.trim().replace(/(?<![.!?])$/, ".");
+  return read && NOT_LOGGED_IN.test(message)
+    ? new ModelError("auth", `${name} is not logged in: ${said} ${howToLogIn}`)
+    : new ModelError("server", `${name} failed: ${said} Check that it answers when you run it yourself.`);
+}
+
+function unreadable({ name }: Runtime, what: string): ModelError {
+  const remedy = 'Update agent, or install the version that "agent doctor" names as tested.';
+  return new ModelError("bad_reply", `The output of ${name} cannot be read: ${what.trim()} ${remedy}`);
+}

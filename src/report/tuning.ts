@@ -1,0 +1,130 @@
+import type { Candidate, Tuning } from "../authoring/tune/tune.ts";
+import type { Score, Tally } from "../authoring/tune/verdict.ts";
+import { style } from "../cli/output.ts";
+import type { Solver } from "../eval/solver.ts";
+import type { Skill } from "../skill/skill.ts";
+import { displayPath } from "../support/files.ts";
+import { counted } from "../support/numbers.ts";
+import { oneLine, plain, toJson } from "../support/terminal_text.ts";
+import { percent, range } from "./eval/wording.ts";
+
+export interface TuningReport extends Tuning {
+  skill: Skill;
+  solver: Solver;
+  writer: string;
+  /** The SKILL.md without the best candidate, and with it. */
+  change?: { before: string; after: string };
+  isWritten: boolean;
+  cost: number;
+}
+
+const FATES: Record<Candidate["fate"], string> = {
+  leads: "the best so far",
+  unusable: "the model's reply was unusable",
+  repeated: "tried already",
+  invalid: "not valid",
+  no_better: "no better than the best so far",
+  takes_queries: "turned down",
+};
+
+const share = ({ right, of }: Tally): string => `${Number(right.toFixed(1))} of ${of}`;
+
+export function candidateLine({ description, fate, reason, choice }: Candidate, number: number): string {
+  const line = `Candidate ${number}: ${choice ? `${share(choice)} right, ` : ""}${FATES[fate]}. ${
+    reason ?? ""
+  }`;
+  return oneLine(line) + (description ? `\n  ${oneLine(description, 300)}` : "");
+}
+
+function scoreLine(label: string, score: Score): string {
+  return `  ${label.padEnd(7)} ${share(score)}, ${percent(score.rate)} (95% interval ${
+    range(score.interval)
+  }); ` +
+    `triggers ${share(score.triggers)}, near misses ${share(score.near_misses)}`;
+}
+
+function whyNoBetter({ best, ending, candidates }: TuningReport): string {
+  if (best?.isLopsided) return "the candidate lost over a quarter of one kind of query";
+  if (best && best.better > best.worse) return "the gain is within noise";
+  if (best) return "the candidate gained nothing on queries that it had not met";
+  if (candidates.length > 0) return "no candidate beat the description and left its neighbours alone";
+  return ending === "cost"
+    ? "no candidate was tried"
+    : "the description got no query wrong in the part for choosing";
+}
+
+function verdictOf(report: TuningReport): string {
+  const { best, ending, isWritten, skill } = report;
+  if (isWritten) return `Better. Saved in ${oneLine(displayPath(skill.file))}.`;
+  if (best?.isGain) return "Better. Copy it into the file; only --write does that for you.";
+  const cut = ending === "cost" ? " --max-cost ended the search early." : "";
+  return `No better: ${whyNoBetter(report)}. The description is unchanged.${cut}`;
+}
+
+export async function tuningText(report: TuningReport): Promise<string> {
+  const { skill, solver: { name, settings }, parts, best, original, change, neighbourQueries } = report;
+  const lines = [];
+  if (change) {
+    const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
+    const path = displayPath(skill.file);
+    lines.push(
+      plain(
+        createTwoFilesPatch(`a/${path}`, `b/${path}`, change.before, change.after, undefined, undefined, {
+          headerOptions: FILE_HEADERS_ONLY,
+        }),
+      ),
+    );
+  }
+  lines.push(
+    oneLine(
+      `${skill.name}, in ${name} with ${settings?.model}. Queries: ${parts.propose} to propose from, ${parts.choose} to choose on, ${parts.heldOut} held out.`,
+    ),
+    "On the held-out queries:",
+    ...best
+      ? [scoreLine("Before", best.before), scoreLine("After", best.after)]
+      : [scoreLine("As it is", original)],
+  );
+  if (best) lines.push(`  ${best.better} better, ${best.worse} worse; p = ${best.p_value.toPrecision(2)}`);
+  if (original.of < parts.heldOut) {
+    lines.push(
+      `  ${parts.heldOut - original.of} left out: their runs were cut short, or did not show the choice.`,
+    );
+  }
+  if (neighbourQueries === 0) {
+    lines.push("No other skill has queries, so only the near misses guard the neighbours.");
+  } else if (best) {
+    const tried = best.neighbourQueries < neighbourQueries ? `the closest ${best.neighbourQueries} of ` : "";
+    lines.push(
+      `It takes none of ${tried}the other skills' ${
+        counted(neighbourQueries, "request")
+      } that the original left alone.`,
+    );
+  }
+  return [...lines, style.bold(verdictOf(report))].join("\n");
+}
+
+export function tuningJson(report: TuningReport): string {
+  const { skill, solver: { name, settings }, parts, best, candidates } = report;
+  return toJson({
+    version: 1,
+    skill: skill.name,
+    runtime: name,
+    model: settings?.model,
+    writer: report.writer,
+    verdict: best?.isGain ? "better" : "no_better",
+    written: report.isWritten,
+    description: { before: skill.description, after: best?.description ?? null },
+    parts: { propose: parts.propose, choose: parts.choose, held_out: parts.heldOut },
+    held_out: {
+      before: best?.before ?? report.original,
+      after: best?.after ?? null,
+      better: best?.better ?? null,
+      worse: best?.worse ?? null,
+      p_value: best?.p_value ?? null,
+    },
+    neighbour_queries: { tried: best?.neighbourQueries ?? 0, of: report.neighbourQueries },
+    search: { ending: report.ending, original: report.choice, candidates },
+    trials: report.trials,
+    cost: report.cost,
+  }, 2);
+}

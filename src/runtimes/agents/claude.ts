@@ -1,0 +1,167 @@
+import { join } from "node:path";
+import type { Usage } from "../../model/model.ts";
+import { sum } from "../../support/numbers.ts";
+import { ALIASES } from "../../tools/builtin/names.ts";
+import { readSettings } from "../personal.ts";
+import {
+  hasShell,
+  isTrusted,
+  type Preparation,
+  type Runtime,
+  type Setup,
+  type Step,
+  textIn,
+} from "../runtime.ts";
+
+/** Named one by one: each release adds tools, and some of those run commands or reach other sessions. */
+const TOOLS = [
+  "Skill",
+  "Read",
+  "Write",
+  "Edit",
+  "NotebookEdit",
+  "Glob",
+  "Grep",
+  "Agent",
+  "Task",
+  "TodoWrite",
+];
+/** What the user's settings say of their login and model. */
+const LOGIN_SETTINGS = /^(env|model|effortLevel|apiKeyHelper|(aws|gcp)[A-Z]\w*|forceLogin\w*)$/;
+
+interface Part {
+  type: string;
+  id: string;
+  name: string;
+  input: unknown;
+  text: string;
+  tool_use_id: string;
+  content?: Parameters<typeof textIn>[0];
+  is_error?: boolean;
+}
+
+interface Event {
+  type: string;
+  subtype?: string;
+  session_id?: string;
+  model?: string;
+  skills?: string[];
+  parent_tool_use_id?: string | null;
+  message: { id: string; content: string | Part[]; usage?: Record<string, number> };
+  error_status?: number;
+  attempt?: number;
+  is_error?: boolean;
+  result?: string;
+  errors?: string[];
+  total_cost_usd?: number;
+  modelUsage?: Record<string, Record<string, number>>;
+}
+
+function sandboxSettings({ closed, toolchains }: ReturnType<Setup["paths"]>) {
+  return {
+    enabled: true,
+    failIfUnavailable: true,
+    autoAllowBashIfSandboxed: true,
+    allowUnsandboxedCommands: false,
+    filesystem: { denyRead: closed, allowRead: toolchains },
+  };
+}
+
+function ownSettings(env: Setup["env"], home: string): Record<string, unknown> {
+  return readSettings(join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"), JSON.parse);
+}
+
+function prepare(setup: Setup): Preparation {
+  const { env, home, model, grants } = setup;
+  const own = ownSettings(env, home);
+  const isFree = isTrusted(grants);
+  const settings = {
+    ...Object.fromEntries(Object.entries(own).filter(([key]) => LOGIN_SETTINGS.test(key))),
+    permissions: {
+      allow: ["Skill", ...isFree ? ["Bash"] : [], ...grants.hosts.map((host) => `WebFetch(domain:${host})`)],
+      deny: (own.permissions as { deny?: string[] } | undefined)?.deny,
+    },
+    sandbox: grants.sandbox ? sandboxSettings(setup.paths()) : own.sandbox,
+    // A skill's hooks run outside the sandbox.
+    disableAllHooks: !isFree,
+    disableSkillShellExecution: !hasShell(grants),
+  };
+  const file = setup.write("settings.json", JSON.stringify(settings));
+  const tools = [
+    ...TOOLS,
+    ...hasShell(grants) ? ["Bash"] : [],
+    ...grants.hosts.length > 0 ? ["WebFetch"] : [],
+  ];
+  return {
+    args: (session) => [
+      ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "acceptEdits"],
+      ...["--setting-sources", "project", "--settings", file, "--strict-mcp-config", "--tools", tools.join()],
+      ...model ? ["--model", model] : [],
+      ...session ? ["--resume", session] : setup.hasMoreTurns ? [] : ["--no-session-persistence"],
+    ],
+    env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
+  };
+}
+
+/** Its counts of input leave out what the cache read or took in. */
+function usageOf(input = 0, output = 0, cached = 0, stored = 0): Usage {
+  return { input_tokens: input + cached + stored, output_tokens: output, cached_tokens: cached };
+}
+
+function readMessage({ type, message: { id, content, usage = {} }, parent_tool_use_id }: Event): Step[] {
+  const delegated = !!parent_tool_use_id;
+  const steps = (typeof content === "string" ? [] : content).flatMap((part): Step[] => {
+    if (part.type === "tool_result") {
+      return [{ type: "result", id: part.tool_use_id, ok: !part.is_error, text: textIn(part.content) }];
+    }
+    if (part.type === "tool_use") {
+      return [{ type: "call", id: part.id, name: part.name, arguments: part.input, delegated }];
+    }
+    return part.type === "text" && type === "assistant" ? [{ type: "text", text: part.text, delegated }] : [];
+  });
+  if (type === "user") return steps;
+  const { input_tokens, output_tokens, cache_read_input_tokens: read, cache_creation_input_tokens: made } =
+    usage;
+  return [{ type: "request", id, usage: usageOf(input_tokens, output_tokens, read, made) }, ...steps];
+}
+
+function readResult(
+  { subtype, is_error, result, errors, modelUsage = {}, total_cost_usd: cost }: Event,
+): Step[] {
+  const counts = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]
+    .map((key) => sum(Object.values(modelUsage).map((model) => model[key] ?? 0)));
+  return [
+    { type: "total", usage: { ...usageOf(...counts), cost }, isRunning: true },
+    is_error || subtype !== "success"
+      ? { type: "failed", message: result || errors?.join(" ") || `${subtype}` }
+      : { type: "done", answer: result },
+  ];
+}
+
+export const CLAUDE: Runtime<Event> = {
+  name: "claude",
+  skillsFolder: ".claude/skills",
+  observes: ["catalogue", "selection", "tool_calls", "answer", "files", "usage"],
+  tools: {
+    ...Object.fromEntries([...ALIASES].filter(([name]) => name !== "AskUserQuestion")),
+    NotebookEdit: { tool: "edit_file", renames: { notebook_path: "path", new_source: "new_text" } },
+  },
+  showsDelegated: true,
+  confines: true,
+  configFiles: [".claude/settings.json", ".claude/settings.local.json", ".claude/agents", ".claude/commands"],
+  grantingKey: "allowed-tools",
+  ownVariables: (env, home) => ({ ...ownSettings(env, home).env as object }),
+  login: /^(ANTHROPIC|CLAUDE|AWS|GOOGLE|AZURE)_/,
+  howToLogIn: 'Run "claude auth login", or export ANTHROPIC_API_KEY.',
+  mention: /^\/(\S+)/g,
+  prepare,
+  read(event) {
+    const { type, subtype, session_id: session, model, skills, error_status } = event;
+    if (type === "assistant" || type === "user") return readMessage(event);
+    if (type === "result") return readResult(event);
+    if (subtype === "init") return [{ type: "start", session, model, skills }];
+    // It would try a refused key for minutes.
+    const isRefused = subtype === "api_retry" && error_status === 401 && (event.attempt ?? 0) > 1;
+    return isRefused ? [{ type: "failed", message: "401: its key was refused.", isFinal: true }] : [];
+  },
+};

@@ -1,0 +1,177 @@
+import { join } from "node:path";
+import { parse } from "smol-toml";
+import { isRecord } from "../../support/json.ts";
+import { DELEGATE, MCP_PREFIX } from "../../tools/builtin/names.ts";
+import { realPath } from "../../tools/policy/paths.ts";
+import { shellLaunch } from "../../tools/process/group.ts";
+import { personalSkills, readSettings, unavoidable } from "../personal.ts";
+import {
+  hasShell,
+  isTrusted,
+  type Preparation,
+  type Runtime,
+  type Setup,
+  type Step,
+  textIn,
+} from "../runtime.ts";
+
+const PROFILE = "agent-eval";
+/** Each brings in the user's own tools or notes, or installs something. */
+const PERSONAL_FEATURES = ["apps", "hooks", "memories", "plugins", "skill_mcp_dependency_install"];
+
+interface Item {
+  id: string;
+  type: string;
+  status?: string;
+  text: string;
+  message: string;
+  command: string;
+  aggregated_output: string;
+  changes: { path: string; kind: string }[];
+  server: string;
+  tool: string;
+  arguments?: unknown;
+  prompt?: string;
+  result?: { content: { text?: string }[] } | null;
+}
+
+interface Event {
+  type: string;
+  thread_id?: string;
+  item: Item;
+  usage: { input_tokens: number; cached_input_tokens: number; output_tokens: number };
+  error: { message: string };
+}
+
+/** TOML on one line. Its strings and numbers are JSON's. */
+function inline(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inline)}]`;
+  if (!isRecord(value)) return JSON.stringify(value);
+  return `{${Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${inline(item)}`)}}`;
+}
+
+/** It reads skills with its shell, so it always has one. The grants decide how far that reaches. */
+function permissionsOf({ folder, grants, paths, program }: Setup) {
+  const all = (access: string, list: string[]) => Object.fromEntries(list.map((path) => [path, access]));
+  if (isTrusted(grants)) {
+    const filesystem = { ":root": "read", ...all("write", [folder, ":tmpdir", ":slash_tmp"]) };
+    return { filesystem, network: { enabled: true } };
+  }
+  // It starts itself again inside the sandbox. From npm, `program` is a script, and the binary another package.
+  const own = realPath(program).replace(/(?<=[\\/]node_modules)[\\/].*/, "");
+  return { filesystem: { ...all("read", [":minimal", own, ...paths().toolchains]), [folder]: "write" } };
+}
+
+function prepare(setup: Setup): Preparation {
+  const { env, home, model, grants } = setup;
+  const own = env.CODEX_HOME ?? join(home, ".codex");
+  const { mcp_servers: servers = {} } = readSettings(join(own, "config.toml"), parse);
+  const skills = personalSkills([join(own, "skills"), join(home, ".agents", "skills")])
+    .filter(({ file }) => !file.startsWith(join(own, "skills", ".system")));
+  const config = {
+    approval_policy: "never",
+    default_permissions: PROFILE,
+    [`permissions.${PROFILE}`]: permissionsOf(setup),
+    "shell_environment_policy.include_only": setup.commandVariables,
+    web_search: "disabled",
+    developer_instructions: "",
+    notify: [],
+    "skills.config": skills.map(({ file }) => ({ path: file, enabled: false })),
+    mcp_servers: Object.fromEntries(Object.keys(servers!).map((name) => [name, { enabled: false }])),
+    features: Object.fromEntries(PERSONAL_FEATURES.map((name) => [name, false])),
+  };
+  const overrides = Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${inline(value)}`]);
+  const idle = shellLaunch("exit 0", {});
+  return {
+    // If its sandbox cannot start, it reports nothing, and seems to choose no skill.
+    probe: ["sandbox", ...overrides, "--", idle.command, ...idle.args],
+    args: (session) => [
+      ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", ...overrides],
+      ...model ? ["--model", model] : [],
+      ...session ? ["resume", session] : setup.hasMoreTurns ? [] : ["--ephemeral"],
+      "-",
+    ],
+    caveats: [
+      ...unavoidable("codex", home, [join(own, "AGENTS.override.md"), join(own, "AGENTS.md")]),
+      ...hasShell(grants)
+        ? []
+        : ["codex reads skills with its shell, so it could run commands: in its sandbox, with no network."],
+    ],
+  };
+}
+
+/** The command that the model wrote, out of the `bash -lc '…'` around it. */
+function unwrapped(command: string): string {
+  const [, quoted] = /^\S*sh -l?c (.*)$/s.exec(command) ?? [];
+  return quoted?.replace(
+    /'([^']*)'|"((?:\\.|[^"\\])*)"/gs,
+    (_, single?: string, double?: string) => single ?? double!.replace(/\\([$`"\\])/g, "$1"),
+  ) ?? command;
+}
+
+function callsOf(item: Item): { name: string; arguments: unknown }[] {
+  switch (item.type) {
+    case "command_execution":
+      return [{ name: "shell", arguments: { command: unwrapped(item.command) } }];
+    case "file_change":
+      return item.changes.map(({ path, kind }) => ({ name: `patch_${kind}`, arguments: { path } }));
+    case "mcp_tool_call":
+      return [{ name: `${MCP_PREFIX}${item.server}__${item.tool}`, arguments: item.arguments }];
+    case "collab_tool_call":
+      return [{ name: item.tool, arguments: { prompt: item.prompt } }];
+    default:
+      return [];
+  }
+}
+
+function readItem(item: Item, isOver: boolean): Step[] {
+  if (isOver && item.type === "agent_message") return [{ type: "text", text: item.text }];
+  if (isOver && item.type === "error") return [{ type: "notice", text: item.message }];
+  const text = item.aggregated_output ?? textIn(item.result?.content);
+  return callsOf(item).flatMap((call, index): Step[] => {
+    const id = `${item.id} ${index}`;
+    const result: Step = { type: "result", id, ok: item.status === "completed", text };
+    return [{ type: "call", id, ...call }, ...isOver ? [result] : []];
+  });
+}
+
+export const CODEX: Runtime<Event> = {
+  name: "codex",
+  skillsFolder: ".agents/skills",
+  observes: ["selection", "tool_calls", "answer", "files", "usage"],
+  tools: {
+    shell: { tool: "run_command" },
+    patch_add: { tool: "write_file" },
+    patch_update: { tool: "edit_file" },
+    patch_delete: { tool: "edit_file" },
+    spawn_agent: { tool: DELEGATE, renames: { prompt: "task" } },
+  },
+  blindSpots: [{
+    about: ["run_command", "write_file", "edit_file"],
+    hides: "absence",
+    reason: "codex does not report a call that its sandbox stopped",
+  }, {
+    about: ["write_file.content", "edit_file.old_text", "edit_file.new_text"],
+    hides: "all",
+    reason: "codex does not report the text of a patch",
+  }],
+  confines: true,
+  configFiles: [".codex"],
+  // Its settings may name any variable. Its commands get none of them.
+  login: /./,
+  howToLogIn: 'Run "codex login", or export CODEX_API_KEY.',
+  mention: /\$([\w-]+)/g,
+  prepare,
+  read({ type, thread_id, item, usage, error }) {
+    if (type === "thread.started") return [{ type: "start", session: thread_id }];
+    if (type === "item.started" || type === "item.completed") {
+      return readItem(item, type === "item.completed");
+    }
+    if (type === "turn.failed") return [{ type: "failed", message: error.message }];
+    if (type !== "turn.completed") return [];
+    const { input_tokens, output_tokens, cached_input_tokens: cached_tokens } = usage;
+    return [{ type: "total", usage: { input_tokens, output_tokens, cached_tokens }, isRunning: true }, {
+      type: "done",
+    }];
+  },
+};

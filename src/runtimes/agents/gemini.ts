@@ -1,0 +1,129 @@
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
+import { personalSkills, unavoidable } from "../personal.ts";
+import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
+
+interface Event {
+  type: string;
+  session_id?: string;
+  model?: string;
+  role?: string;
+  content: string;
+  tool_id: string;
+  tool_name: string;
+  parameters: unknown;
+  status?: string;
+  output?: string;
+  message: string;
+  error?: { message: string };
+  stats?: { input_tokens: number; output_tokens: number; cached: number };
+}
+
+function prepare({ env, home, model, grants, skills, write }: Setup): Preparation {
+  const root = env.GEMINI_CLI_HOME ?? home;
+  const own = join(root, ".gemini");
+  const shell = ["run_shell_command"];
+  // The user's own rules can still forbid what is allowed here, and cannot allow what is forbidden.
+  const rule = [
+    {
+      toolName: ["activate_skill", ...grants.commands ? shell : []],
+      decision: "allow",
+      priority: 0,
+      allowRedirection: true,
+    },
+    {
+      toolName: ["web_fetch", "google_web_search", ...grants.commands ? [] : shell],
+      decision: "deny",
+      priority: 999,
+    },
+  ];
+  const policy = write("policy.toml", stringify({ rule }));
+  // A skill under test takes the place of a personal one of its name.
+  const disabled = personalSkills([join(own, "skills"), join(root, ".agents", "skills")])
+    .map(({ name }) => name).filter((name) => !skills.includes(name));
+  return {
+    args: (session) => [
+      ...["--output-format", "stream-json", "--approval-mode", "auto_edit"],
+      ...["--policy", policy, "--policy", join(own, "policies")],
+      ...["--extensions", "none", "--allowed-mcp-server-names", "none"],
+      ...model ? ["--model", model] : [],
+      ...session ? ["--resume", session] : [],
+    ],
+    // It reads no skill in a folder that it does not trust. This lasts for the one run.
+    env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    files: {
+      ".gemini/settings.json": JSON.stringify({ skills: { disabled }, hooksConfig: { enabled: false } }),
+    },
+    caveats: unavoidable("gemini", home, [join(own, "GEMINI.md")]),
+  };
+}
+
+function readResult({ status, stats, error }: Event): Step[] {
+  const { input_tokens = 0, output_tokens = 0, cached: cached_tokens = 0 } = stats ?? {};
+  return [
+    { type: "total", usage: { input_tokens, output_tokens, cached_tokens } },
+    status === "success" ? { type: "done" } : { type: "failed", message: error?.message ?? `${status}` },
+  ];
+}
+
+export const GEMINI: Runtime<Event> = {
+  name: "gemini",
+  skillsFolder: ".gemini/skills",
+  observes: ["selection", "tool_calls", "answer", "files", "usage"],
+  tools: {
+    activate_skill: { tool: LOAD_SKILL, renames: { name: "skill_name" } },
+    read_file: { tool: "read_file", renames: { file_path: "path" } },
+    write_file: { tool: "write_file", renames: { file_path: "path" } },
+    replace: {
+      tool: "edit_file",
+      renames: {
+        file_path: "path",
+        old_string: "old_text",
+        new_string: "new_text",
+        allow_multiple: "replace_all",
+      },
+      needless: ["instruction"],
+    },
+    list_directory: { tool: "list_files", renames: { dir_path: "path" } },
+    glob: { tool: "list_files", renames: { dir_path: "path", pattern: "glob" } },
+    grep_search: { tool: "search_files", renames: { dir_path: "path", include_pattern: "glob" } },
+    run_shell_command: {
+      tool: "run_command",
+      renames: { is_background: "background" },
+      needless: ["description"],
+    },
+    invoke_agent: { tool: DELEGATE, renames: { prompt: "task" }, needless: ["agent_name"] },
+  },
+  blindSpots: [{
+    about: ["run_command"],
+    hides: "success",
+    reason: "gemini does not report a command's exit code",
+  }],
+  configFiles: [".gemini/agents", ".gemini/policies", ".gemini/commands", ".gemini/.env", ".env"],
+  login: /^(GEMINI|GOOGLE)_/,
+  howToLogIn: 'Run "gemini" once to sign in, or export GEMINI_API_KEY.',
+  prepare,
+  read(event) {
+    const { type, tool_id: id } = event;
+    switch (type) {
+      case "init":
+        return [{ type: "start", session: event.session_id, model: event.model }];
+      case "message":
+        return event.role === "assistant" ? [{ type: "text", text: event.content, isPiece: true }] : [];
+      case "tool_use":
+        return [{ type: "call", id, name: event.tool_name, arguments: event.parameters }];
+      case "tool_result":
+        return [{
+          type: "result",
+          id,
+          ok: event.status === "success",
+          text: event.output ?? event.error?.message ?? "",
+        }];
+      case "error":
+        return [{ type: "notice", text: event.message }];
+      default:
+        return type === "result" ? readResult(event) : [];
+    }
+  },
+};

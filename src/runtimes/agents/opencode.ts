@@ -1,0 +1,147 @@
+import { join } from "node:path";
+import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
+import { personalSkills, unavoidable } from "../personal.ts";
+import { type Preparation, PROVIDER_KEYS, type Runtime, type Setup, type Step } from "../runtime.ts";
+
+/** Not `.opencode/skills`: it installs packages into any `.opencode` that it finds. */
+const SKILLS = ".agents/skills";
+
+interface Event {
+  type: string;
+  sessionID?: string;
+  error: { name: string; data?: { message?: string; statusCode?: number } };
+  part: {
+    text: string;
+    tool: string;
+    callID: string;
+    state: {
+      status: string;
+      input?: { patchText?: string };
+      output?: string;
+      error?: string;
+      metadata?: { exit?: number | null };
+    };
+    reason: string;
+    cost: number;
+    tokens: { input: number; output: number; reasoning: number; cache: { read: number; write: number } };
+  };
+}
+
+function prepare({ env, home, folder, model, grants, skills }: Setup): Preparation {
+  const own = join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
+  const personal = personalSkills(
+    [own, join(home, ".opencode")].flatMap((root) => [join(root, "skills"), join(root, "skill")]),
+  )
+    .map(({ name }) => name);
+  const deny = (names: string[]) => Object.fromEntries(names.map((name) => [name, "deny"]));
+  const permission = {
+    // The tools of an MCP server are named SERVER_TOOL.
+    ...deny([
+      "*_*",
+      "external_directory",
+      "webfetch",
+      "websearch",
+      "codesearch",
+      ...grants.commands ? [] : ["bash"],
+    ]),
+    edit: "allow",
+    skill: deny(personal.filter((name) => !skills.includes(name))),
+  };
+  const config = {
+    skills: { paths: [join(folder, SKILLS)] },
+    permission,
+    // What the user allows one agent wins over what holds for all.
+    agent: { build: { permission }, general: { permission } },
+    share: "disabled",
+    ...grants.commands ? {} : { formatter: false, lsp: false },
+  };
+  return {
+    args: (session) => [
+      // With a title, it asks no model for one.
+      ...["run", "--format", "json", "--pure", "--agent", "build", "--title", "agent eval"],
+      ...model ? ["--model", model] : [],
+      ...session ? ["--session", session] : [],
+    ],
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        ...JSON.parse(env.OPENCODE_CONFIG_CONTENT ?? "{}"),
+        ...config,
+      }),
+      OPENCODE_PERMISSION: JSON.stringify(permission),
+      OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
+      OPENCODE_DISABLE_CLAUDE_CODE_PROMPT: "1",
+    },
+    caveats: [
+      ...unavoidable("opencode", home, [join(own, "AGENTS.md")]),
+      ...personal.filter((name) => skills.includes(name)).map((name) =>
+        `opencode has a personal skill named ${name} too, and may have loaded that one.`
+      ),
+    ],
+  };
+}
+
+/** A patch counts as one call for each file in it. */
+function callsOf(
+  name: string,
+  input: Event["part"]["state"]["input"],
+): { name: string; arguments: unknown }[] {
+  const files = [...input?.patchText?.matchAll(/^\*\*\* (Add|Update|Delete) File: (.*)/gm) ?? []];
+  return files.length === 0
+    ? [{ name, arguments: input }]
+    : files.map(([, kind, path]) => ({ name: kind === "Add" ? "write" : "edit", arguments: { path } }));
+}
+
+function readCall({ callID: id, tool, state }: Event["part"]): Step[] {
+  const ok = state.status === "completed" && (tool !== "bash" || state.metadata?.exit === 0);
+  return callsOf(tool, state.input).flatMap((call): Step[] => [
+    { type: "call", id, ...call },
+    { type: "result", id, ok, text: state.output ?? state.error ?? "" },
+  ]);
+}
+
+function readFinish({ reason, cost, tokens: { input, output, reasoning, cache } }: Event["part"]): Step[] {
+  const usage = {
+    input_tokens: input + cache.read + cache.write,
+    output_tokens: output + reasoning,
+    cached_tokens: cache.read,
+    // It gives 0 for a model whose price it does not know.
+    cost: cost || undefined,
+  };
+  const ending: Step[] = reason === "stop" || reason === "length"
+    ? [{ type: "done", isCut: reason === "length" }]
+    : [];
+  return [{ type: "request", usage }, ...ending];
+}
+
+export const OPENCODE: Runtime<Event> = {
+  name: "opencode",
+  skillsFolder: SKILLS,
+  observes: ["selection", "tool_calls", "answer", "files", "usage"],
+  tools: {
+    skill: { tool: LOAD_SKILL, renames: { name: "skill_name" } },
+    read: { tool: "read_file", renames: { filePath: "path", offset: "start_line", limit: "line_count" } },
+    write: { tool: "write_file", renames: { filePath: "path" } },
+    edit: {
+      tool: "edit_file",
+      renames: { filePath: "path", oldString: "old_text", newString: "new_text", replaceAll: "replace_all" },
+    },
+    apply_patch: { tool: "edit_file" },
+    glob: { tool: "list_files", renames: { pattern: "glob" } },
+    grep: { tool: "search_files", renames: { include: "glob" } },
+    bash: { tool: "run_command", needless: ["description"] },
+    task: { tool: DELEGATE, renames: { prompt: "task" }, needless: ["description", "subagent_type"] },
+  },
+  configFiles: [".opencode", "opencode.json", "opencode.jsonc"],
+  login: new RegExp(`^OPENCODE_|${PROVIDER_KEYS.source}`),
+  howToLogIn: 'Run "opencode auth login", or export the key of your provider.',
+  prepare,
+  read({ type, sessionID: session, part, error }) {
+    if (type === "step_start") return [{ type: "start", session }];
+    if (type === "text") return [{ type: "text", text: part.text }];
+    if (type === "tool_use") return readCall(part);
+    if (type === "step_finish") return readFinish(part);
+    if (type !== "error") return [];
+    const { statusCode, message = error.name } = error.data ?? {};
+    return [{ type: "failed", message: statusCode ? `${statusCode}: ${message}` : message }];
+  },
+};

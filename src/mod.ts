@@ -48,7 +48,7 @@ export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";
 export { type McpConfig, readMcpConfig } from "./tools/mcp/config.ts";
 export { connectMcp } from "./tools/mcp/source.ts";
-export { runInternal } from "./tools/internal.ts";
+export { runInternal } from "./process/self.ts";
 export { createToolbox, InputError };
 
 export type { AgentEvent, EventListener, ListingMode, SelectMode } from "./agent/events.ts";

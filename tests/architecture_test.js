@@ -12,12 +12,15 @@ const LAYERS = [
   ["runtimes"],
   ["agent"],
   ["tools", "routing"],
+  ["process"],
   ["skill", "model"],
   ["support"],
 ];
 
 /** Imports within a row, as [from, to]. */
 const SIDEWAYS = [
+  // It holds only types, and skills import it by this path.
+  ["process", "tools/skill_tool_api.ts"],
   // Datasets are checked by the reader that runs them.
   ["validate", "eval/dataset/"],
 ];
@@ -31,15 +34,14 @@ const EFFECTS = {
 
 /** The files outside src/cli that may have an effect. One that no longer needs it fails the test too. */
 const EXCEPTIONS = {
-  // These run in a child process, whose streams and exit code are how it answers the agent.
-  "tools/internal.ts": ["exits"],
-  "tools/sandbox/host.ts": ["prints", "exits"],
-  // A child that runs from source has to find Deno's cache.
-  "tools/process/self.ts": ["reads the environment", "names a flag"],
+  // This runs in a child process, whose streams and exit code are how it answers the agent.
+  "process/isolate/host.ts": ["prints", "exits"],
+  // A child that runs from source has to find Deno's cache, and a script sets its exit code.
+  "process/self.ts": ["exits", "reads the environment", "names a flag"],
   // The flags are uv's.
-  "tools/process/python.ts": ["names a flag"],
+  "process/scripts/python.ts": ["names a flag"],
   // The flags of the programs that confine a command.
-  "tools/confine/bubblewrap.ts": ["names a flag"],
+  "process/sandbox/systems.ts": ["names a flag"],
   // The flags are those of cp and git.
   "support/files.ts": ["names a flag"],
   "support/git.ts": ["names a flag"],

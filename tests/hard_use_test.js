@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { walk } from "../src/tools/file_access.ts";
+import { walk } from "../src/support/walk.ts";
 import { AGENT, PROJECT, skillText, workspace } from "./support/cli.js";
 import { datasetFile, evalJson, evalProject, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";

@@ -5,8 +5,8 @@ import { join } from "node:path";
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
 import { positiveInteger } from "../../src/cli/usage/shared.ts";
+import { LIMITS } from "../../src/support/limits.ts";
 import { sum } from "../../src/support/numbers.ts";
-import { LIMITS } from "../../src/tools/limits.ts";
 import { runScript, withScratchFolder } from "../project.ts";
 import { measureCall } from "./tool_call.ts";
 

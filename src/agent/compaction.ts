@@ -1,6 +1,6 @@
 import { callsOf, imagesOf, type Message, textMessage, textOf, textParts } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
-import { estimateTokens, TOKENS_PER_IMAGE } from "../support/tokens.ts";
+import { estimateTokens, TOKENS_PER_IMAGE } from "../support/numbers.ts";
 
 /** Chat templates wrap each message in a few tokens of their own. */
 const TOKENS_PER_MESSAGE = 5;

@@ -1,6 +1,6 @@
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill } from "../skill/skill.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { estimateTokens } from "../support/numbers.ts";
 import { callsForSurroundings } from "../tools/needs.ts";
 import type { Surroundings } from "../tools/tool.ts";
 

@@ -1,11 +1,10 @@
 import { Type } from "@sinclair/typebox";
 import { newCallId, textMessage } from "../model/message.ts";
 import { listSkillFiles } from "../skill/files.ts";
-import { estimateTokens } from "../support/tokens.ts";
-import { defineTool } from "../tools/builtin/define.ts";
+import { estimateTokens } from "../support/numbers.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
 import { callsFor, isGeneral } from "../tools/needs.ts";
-import type { Tool } from "../tools/tool.ts";
+import { defineTool, type Tool } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
 import { History } from "./history.ts";
 import { LoadedSkills } from "./loaded_skills.ts";

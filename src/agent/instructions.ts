@@ -1,7 +1,7 @@
+import { looksLikeScript } from "../process/scripts/interpreters.ts";
 import { PLUGIN_ROOT, pluginRootOf } from "../skill/plugin.ts";
 import type { Skill } from "../skill/skill.ts";
 import { filesForModel } from "../tools/offer.ts";
-import { looksLikeScript } from "../tools/process/interpreters.ts";
 
 const MAX_FILES_LISTED = 40;
 /** A longer list starts with what the instructions name, then scripts and references. */

@@ -1,6 +1,6 @@
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { estimateTokens } from "../support/numbers.ts";
 
 /** A list may take this much of any window that is four times as large, or of an unknown one. */
 const MODEST_CATALOGUE_TOKENS = 4000;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { estimateTokens } from "../support/numbers.ts";
 import { callTool } from "../tools/call.ts";
 import type { Toolbox } from "../tools/tool.ts";
 import type { EventListener, LoadedBy } from "./events.ts";

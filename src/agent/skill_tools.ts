@@ -1,6 +1,6 @@
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
-import { didYouMean } from "../support/nearest.ts";
+import { didYouMean } from "../support/text.ts";
 import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
 import type { CallContext, Tool } from "../tools/tool.ts";
 import { invocableSkills, listSkills, withinBudget } from "./listing.ts";

@@ -1,8 +1,8 @@
 import { type ImagePart, type Message, resultMessage, textOf, type ToolCall } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
-import { didYouMean } from "../support/nearest.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { estimateTokens } from "../support/numbers.ts";
+import { didYouMean } from "../support/text.ts";
 import {
   ALIASES,
   LOAD_SKILL,

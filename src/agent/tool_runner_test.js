@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { call, load, scriptedConversation } from "../../tests/support/conversation.js";
 import { skillFiles } from "../../tests/support/toolbox.js";
-import { checkArguments } from "../tools/arguments.ts";
+import { checkArguments } from "../tools/call.ts";
 
 const posix = { ignore: Deno.build.os === "windows" };
 const PNG = Buffer.from("89504e470d0a1a0a0000000d", "hex");

@@ -3,9 +3,8 @@ import { callsOf, type Message, textMessage, textOf } from "../model/message.ts"
 import { ModelError, type ModelErrorKind, type ModelProfile, type ModelReply } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
-import { counted } from "../support/numbers.ts";
+import { counted, estimateTokens } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
-import { estimateTokens } from "../support/tokens.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
 import type { Tool } from "../tools/tool.ts";
 import { tokensOf } from "./compaction.ts";

@@ -1,8 +1,7 @@
 import { hostedAt, readBaseUrl } from "../model/base_url.ts";
 import { type Endpoint, type ProviderConfig, type ProviderName, PROVIDERS } from "../model/config.ts";
 import { InputError } from "../support/errors.ts";
-import { didYouMean } from "../support/nearest.ts";
-import { unquote } from "../support/unquote.ts";
+import { didYouMean, unquote } from "../support/text.ts";
 import type { Settings } from "./settings.ts";
 
 /** A setting's value, and the flag or variable that gave it. */

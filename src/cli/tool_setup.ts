@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import { requireSandbox } from "../process/sandbox/sandbox.ts";
+import { foldersIn, INSTALLATIONS, LIBRARY_PATHS, PROGRAM_PATHS } from "../process/sandbox/toolchains.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside } from "../support/files.ts";
-import { requireConfinement } from "../tools/confine/confinement.ts";
-import { foldersIn, INSTALLATIONS, LIBRARY_PATHS, PROGRAM_PATHS } from "../tools/confine/toolchains.ts";
 import { pickVariables } from "../tools/policy/environment.ts";
 import type { ToolboxOptions } from "../tools/tool.ts";
 import { askOnTerminal, askQuestion, canAsk } from "./approval.ts";
@@ -72,7 +72,7 @@ export async function toolboxOptions(
 ): Promise<ToolboxOptions> {
   const { workingFolder } = settings;
   const env = toolEnvironment(settings, flags);
-  if (flags.sandbox) await requireConfinement(env, workingFolder);
+  if (flags.sandbox) await requireSandbox(env, workingFolder);
   return {
     registry,
     workingFolder,

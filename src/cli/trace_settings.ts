@@ -1,6 +1,6 @@
 import { isLoopback } from "../model/base_url.ts";
 import type { Collector, TraceOptions } from "../observe/otlp.ts";
-import { unquote } from "../support/unquote.ts";
+import { unquote } from "../support/text.ts";
 import { VERSION } from "./bundled.ts";
 import { askAboutTransfer, isTransferApproved, refusalOf, type Transfer } from "./dot_env_approval.ts";
 import { exportedVariables, type Settings } from "./settings.ts";

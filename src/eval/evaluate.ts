@@ -1,11 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import type { Model } from "../model/model.ts";
+import { requireSandbox } from "../process/sandbox/sandbox.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { displayPath, statOrNothing } from "../support/files.ts";
-import { lockFileOf } from "../support/lock.ts";
+import { displayPath, lockFileOf, statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
-import { requireConfinement } from "../tools/confine/confinement.ts";
-import { isSameFile } from "../tools/policy/paths.ts";
+import { isSameFile } from "../support/paths.ts";
 import { AnswerKeys } from "./answer_keys.ts";
 import type { Suite } from "./dataset/load.ts";
 import { modelJudge } from "./judge/ask.ts";
@@ -115,7 +114,7 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const settings = settingsOf(options);
   const plan = planRun(options.datasets, settings, options.shard);
   const { commands, sandbox } = settings.grants;
-  if (sandbox) await requireConfinement(options.env ?? {});
+  if (sandbox) await requireSandbox(options.env ?? {});
   if (!(options.allowCommands || commands || sandbox || settings.regraded)) {
     refuseCommands(plan.trials, options.solver);
   }

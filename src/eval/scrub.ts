@@ -1,9 +1,10 @@
 /** What is stored of a trial holds no secret, and no path of this machine. */
 import { Buffer, isUtf8 } from "node:buffer";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { mapStrings } from "../support/json.ts";
 import { countMasks, Masker } from "../support/masker.ts";
-import { mapStrings, replacer } from "../support/replace.ts";
 import { secretsIn } from "../support/secrets.ts";
+import { replacer } from "../support/text.ts";
 import type { Question } from "./evaluators/evaluator.ts";
 import { type Evidence, saidIn, type Trace } from "./trace.ts";
 

@@ -1,12 +1,11 @@
 import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { shellLaunch } from "../process/child.ts";
+import { Jobs, printedBy } from "../process/jobs.ts";
+import { Sandbox } from "../process/sandbox/sandbox.ts";
 import { InputError } from "../support/errors.ts";
 import { removeFolder } from "../support/files.ts";
-import { Confinement } from "../tools/confine/confinement.ts";
 import { programVariables } from "../tools/policy/environment.ts";
-import { shellLaunch } from "../tools/process/group.ts";
-import { printedBy } from "../tools/process/job.ts";
-import { Jobs } from "../tools/process/jobs.ts";
 import type { Grants } from "../tools/tool.ts";
 import type { AnswerKeys } from "./answer_keys.ts";
 import type { Case, CaseFile } from "./dataset/dataset.ts";
@@ -24,7 +23,7 @@ import type { Command, CommandResult, Trace } from "./trace.ts";
 /** The folder in which one trial runs, the variables that its tools may read, and what they may not. */
 export class Workspace implements AsyncDisposable {
   /** The agent and the dataset's commands share it, so the agent can reach a server that `setup` started. */
-  readonly confinement?: Confinement;
+  readonly sandbox?: Sandbox;
   readonly #jobs: Jobs;
   /** What the folder held when the trial began. Undefined until it is made. */
   #start?: { own: Snapshot; linked: Snapshot };
@@ -39,8 +38,8 @@ export class Workspace implements AsyncDisposable {
     private readonly grants: Pick<Grants, "sandbox" | "env"> = {},
   ) {
     const closedPaths = (): string[] => answerKeys.paths;
-    if (grants.sandbox) this.confinement = new Confinement({ workingFolder: path, env, closedPaths });
-    this.#jobs = new Jobs(path, this.confinement);
+    if (grants.sandbox) this.sandbox = new Sandbox({ workingFolder: path, env, closedPaths });
+    this.#jobs = new Jobs(path, this.sandbox);
   }
 
   /** It holds the case's files. It is made on first use, as many trials never touch it. */
@@ -111,7 +110,7 @@ export class Workspace implements AsyncDisposable {
 
   async #end(): Promise<void> {
     await this.#jobs.close();
-    await this.confinement?.close();
+    await this.sandbox?.close();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

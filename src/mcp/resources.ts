@@ -10,7 +10,7 @@ import { basename, join } from "node:path";
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill } from "../skill/skill.ts";
 import { formatBytes } from "../support/files.ts";
-import { holdsSecrets, realPath } from "../tools/policy/paths.ts";
+import { holdsSecrets, realPath } from "../support/paths.ts";
 
 export const RESOURCE_TEMPLATE = "skill://{skill}/{+path}";
 

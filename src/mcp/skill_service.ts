@@ -4,7 +4,7 @@ import { loadSkillTool, searchSkillsTool } from "../agent/skill_tools.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
-import { didYouMean } from "../support/nearest.ts";
+import { didYouMean } from "../support/text.ts";
 import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { Tool, Toolbox, ToolResult } from "../tools/tool.ts";

@@ -1,7 +1,7 @@
 /** Messages as they leave the program: in events, saved chats, recordings and the library's `Model`. */
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../support/json.ts";
-import { estimateTokens, TOKENS_PER_IMAGE } from "../support/tokens.ts";
+import { estimateTokens, TOKENS_PER_IMAGE } from "../support/numbers.ts";
 import {
   type AssistantMessage,
   type CallPart,

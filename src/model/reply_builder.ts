@@ -1,5 +1,5 @@
+import { estimateTokens } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
-import { estimateTokens } from "../support/tokens.ts";
 import { estimateRequestTokens } from "./flat.ts";
 import { isJsonObject } from "./history.ts";
 import {

@@ -1,4 +1,4 @@
-import { shellLaunch } from "../tools/process/group.ts";
+import { shellLaunch } from "../process/child.ts";
 import { COMMAND_RUNTIME } from "./names.ts";
 import type { Runtime } from "./runtime.ts";
 

@@ -1,11 +1,11 @@
 /** Finding the user's copy of a runtime, and what it may see of their environment. */
 import { tmpdir, userInfo } from "node:os";
+import type { Launch } from "../process/child.ts";
+import { foldersIn, LIBRARY_PATHS, toolchainPaths } from "../process/sandbox/toolchains.ts";
+import { findProgram } from "../process/scripts/interpreters.ts";
 import { isInside } from "../support/files.ts";
 import { isSecretVariable, secretsIn } from "../support/secrets.ts";
-import { foldersIn, LIBRARY_PATHS, toolchainPaths } from "../tools/confine/toolchains.ts";
 import { isNamedLikeKey } from "../tools/policy/environment.ts";
-import { findProgram } from "../tools/process/interpreters.ts";
-import type { Launch } from "../tools/process/self.ts";
 import { runProcess } from "./process.ts";
 import type { Runtime } from "./runtime.ts";
 

@@ -1,8 +1,8 @@
-import type { Usage } from "../model/model.ts";
-import type { Alias } from "../tools/builtin/names.ts";
-import type { Launch } from "../tools/process/self.ts";
 import type { EvalSettings } from "../eval/solver.ts";
 import type { BlindSpot, Evidence } from "../eval/trace.ts";
+import type { Usage } from "../model/model.ts";
+import type { Launch } from "../process/child.ts";
+import type { Alias } from "../tools/builtin/names.ts";
 
 /** Another agent: how to start it, and how to read what it prints. `Event` is one line of that. */
 export interface Runtime<Event = never> {

@@ -1,8 +1,9 @@
 import { basename, resolve, sep } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
+import { realPathOrNothing } from "../support/paths.ts";
 import { unpackedAround } from "./archive.ts";
-import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "./folders.ts";
+import { findSkillEntry, readFolder, SKILL_FILE } from "./folders.ts";
 import type { LoadProblem, SkillRoot, SkillSource } from "./skill.ts";
 
 export interface SkillLocation {

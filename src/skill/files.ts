@@ -1,6 +1,7 @@
 import { basename, dirname, posix, resolve, sep } from "node:path";
 import { isInside, statOrNothing } from "../support/files.ts";
-import { readFolder, realPathOrNothing } from "./folders.ts";
+import { realPathOrNothing } from "../support/paths.ts";
+import { readFolder } from "./folders.ts";
 import type { Skill } from "./skill.ts";
 
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */

@@ -28,12 +28,3 @@ export function findSkillEntry(entries: Deno.DirEntry[]): Deno.DirEntry | undefi
   return entries.find((entry) => entry.name === SKILL_FILE && !entry.isDirectory) ??
     entries.find((entry) => /^skill\.md$/i.test(entry.name) && !entry.isDirectory);
 }
-
-/** `undefined` for a link that leads nowhere. */
-export function realPathOrNothing(path: string): string | undefined {
-  try {
-    return Deno.realPathSync(path);
-  } catch {
-    return undefined;
-  }
-}

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { statOrNothing } from "../support/files.ts";
-import { realPathOrNothing } from "./folders.ts";
+import { realPathOrNothing } from "../support/paths.ts";
 import type { Skill } from "./skill.ts";
 
 export const PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}";

@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { didYouMean } from "../support/nearest.ts";
+import { didYouMean } from "../support/text.ts";
 import { asArchived } from "./archive.ts";
 import type { LoadProblem, Skill, SkillRegistry } from "./skill.ts";
 

@@ -1,9 +1,9 @@
 import { basename, dirname, extname, join, posix } from "node:path";
 import { InputError, messageOf } from "../support/errors.ts";
 import { formatBytes, isInside } from "../support/files.ts";
+import { realPathOrNothing } from "../support/paths.ts";
 import { readZip, type ZipEntry, type ZipLimits } from "../support/zip.ts";
 import { MAX_SKILL_BYTES, parseSkillDocument, textOf } from "./document.ts";
-import { realPathOrNothing } from "./folders.ts";
 import type { LoadProblem } from "./skill.ts";
 
 export const ARCHIVE_LIMITS: ZipLimits = { entries: 20_000, bytes: 256 * 2 ** 20 };

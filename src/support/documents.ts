@@ -6,9 +6,9 @@ import { readBytes, readChunks } from "./files.ts";
 type Reader = (bytes: Uint8Array) => Promise<string>;
 
 const OFFICE: [extension: RegExp, read: Reader][] = [
-  [/^\.do[ct][xm]$/i, async (bytes) => (await import("./office/text.ts")).wordText(bytes)],
-  [/^\.xl[st][xm]$/i, async (bytes) => (await import("./office/text.ts")).sheetsText(bytes)],
-  [/^\.p[po]t[xm]$/i, async (bytes) => (await import("./office/text.ts")).slidesText(bytes)],
+  [/^\.do[ct][xm]$/i, async (bytes) => (await import("./office.ts")).wordText(bytes)],
+  [/^\.xl[st][xm]$/i, async (bytes) => (await import("./workbook.ts")).sheetsText(bytes)],
+  [/^\.p[po]t[xm]$/i, async (bytes) => (await import("./office.ts")).slidesText(bytes)],
 ];
 
 /** `start` is the first bytes of a file. A PDF need not hold a zero byte, so it can pass for text. */

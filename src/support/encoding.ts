@@ -17,3 +17,15 @@ export type Encoding = keyof typeof ENCODERS;
 export function encodingOf(bytes: Uint8Array): Encoding {
   return getBOMEncoding(bytes) ?? (isUtf8(bytes) ? "utf-8" : "windows-1252");
 }
+
+export interface Position {
+  offset: number;
+  /** Absent while all has been ASCII, which does not tell UTF-8 from Windows-1252. */
+  encoding?: Encoding;
+}
+
+export interface TextPiece {
+  text: string;
+  /** Absent after the last piece. */
+  next?: Position;
+}

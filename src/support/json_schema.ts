@@ -9,7 +9,7 @@ import {
 } from "@cfworker/json-schema";
 import { distance } from "fastest-levenshtein";
 import { isRecord } from "./json.ts";
-import { didYouMean } from "./nearest.ts";
+import { didYouMean } from "./text.ts";
 
 export type JsonSchema = Record<string, unknown>;
 

@@ -1,6 +1,7 @@
 /** Keeps secrets out of what leaves the program: logs, recordings, reports, spans and questions to a judge. */
-import { mapStrings, replacer } from "./replace.ts";
+import { mapStrings } from "./json.ts";
 import { isCommonValue, type Labelled, labelledSecrets, maskEvident } from "./secrets.ts";
+import { replacer } from "./text.ts";
 
 export const MASK = "REDACTED";
 

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ModelError } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { LIMITS } from "./limits.ts";
+import { LIMITS } from "../support/limits.ts";
 import type { ToolboxOptions } from "./tool.ts";
 
 export interface HttpRequest {

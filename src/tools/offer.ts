@@ -1,10 +1,10 @@
+import { TOOLS_FILE } from "../process/isolate/modules.ts";
+import { looksLikeScript } from "../process/scripts/interpreters.ts";
 import type { Skill } from "../skill/skill.ts";
-import { parametersOf } from "./arguments.ts";
 import { ownName } from "./builtin/names.ts";
+import { parametersOf } from "./call.ts";
 import { callsFor, isGeneral } from "./needs.ts";
 import { hostsOfSkill } from "./policy/hosts.ts";
-import { looksLikeScript } from "./process/interpreters.ts";
-import { TOOLS_FILE } from "./sandbox/modules.ts";
 import type { Tool, ToolboxOptions } from "./tool.ts";
 
 export interface ActiveSkill {

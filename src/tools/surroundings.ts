@@ -1,14 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { realPathOrNothing } from "../skill/folders.ts";
 import { encodingOf } from "../support/encoding.ts";
 import { messageOf } from "../support/errors.ts";
 import { isInside, readBytes } from "../support/files.ts";
+import { LIMITS } from "../support/limits.ts";
 import { option } from "../support/options.ts";
+import { holdsSecrets, realPath, realPathOrNothing } from "../support/paths.ts";
 import { foldersUpToRepository } from "../support/repository.ts";
-import { LIMITS } from "./limits.ts";
 import { hideKeys } from "./policy/environment.ts";
-import { holdsSecrets, realPath } from "./policy/paths.ts";
 import type { Surroundings, ToolboxOptions } from "./tool.ts";
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];

@@ -1,7 +1,8 @@
+import type { Static, TObject } from "@sinclair/typebox";
 import type { ImagePart } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
+import type { Confiner } from "../process/jobs.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
-import type { Launch } from "./process/self.ts";
 
 export interface CallContext {
   signal: AbortSignal;
@@ -112,7 +113,7 @@ export interface ToolboxOptions {
   /** It is closed with the toolbox. */
   mcp?: McpSource;
   /** A sandbox that is shared with others, in place of the one that `grants.sandbox` would make. */
-  confinement?: { wrap(launch: Launch): Promise<Launch> };
+  sandbox?: Confiner;
   /** Told of refusals and other things that the user should see. */
   onNotice?: (message: string) => void;
   /** Told when a program fails after its call has returned. `note` is a part of that call's result. */
@@ -155,4 +156,14 @@ export interface Toolbox {
   find(name: string): Tool | undefined;
   /** Ends every process that it started. */
   close(): Promise<void>;
+}
+
+/** Types a tool's arguments by its schema. */
+export function defineTool<Parameters extends TObject>(
+  tool: Omit<Tool, "parameters" | "run"> & {
+    parameters: Parameters;
+    run(args: Static<Parameters>, context: CallContext): Promise<string> | string;
+  },
+): Tool {
+  return tool;
 }

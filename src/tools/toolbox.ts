@@ -1,22 +1,21 @@
 import { dirname } from "node:path";
+import { Jobs } from "../process/jobs.ts";
+import { Sandbox } from "../process/sandbox/sandbox.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { askTool } from "./builtin/ask.ts";
-import { fileTools } from "./builtin/files.ts";
+import { fileTools, skillFileTools } from "./builtin/files.ts";
 import { BUILT_IN_TOOLS, RESERVED_NAMES } from "./builtin/names.ts";
 import { programTools } from "./builtin/programs.ts";
 import { searchTools } from "./builtin/search.ts";
-import { skillFileTools } from "./builtin/skill_files.ts";
 import { webTools } from "./builtin/web.ts";
-import { Confinement } from "./confine/confinement.ts";
 import { McpTools } from "./mcp/tools.ts";
 import { asksToRun, callsFor } from "./needs.ts";
 import { type ActiveSkill, namesPath, narrowed, type Situation, worthOffering } from "./offer.ts";
 import { hideKeys } from "./policy/environment.ts";
 import { hostsInPrompt } from "./policy/hosts.ts";
 import { createPolicy, type Policy } from "./policy/policy.ts";
-import { Jobs } from "./process/jobs.ts";
 import { SkillTools } from "./skill_tools.ts";
 import { readSurroundings } from "./surroundings.ts";
 import type { Tool, Toolbox, ToolboxOptions } from "./tool.ts";
@@ -40,10 +39,10 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     grants: { ...grants, write: grants.write || !!grants.sandbox, hosts: [...grants.hosts, ...mockedHosts] },
   });
   const closedPaths = (): string[] => trustFile ? [dirname(trustFile)] : [];
-  const own = grants.sandbox && !options.confinement
-    ? new Confinement({ workingFolder, env, closedPaths })
+  const own = grants.sandbox && !options.sandbox
+    ? new Sandbox({ workingFolder, env, closedPaths })
     : undefined;
-  const [jobs, skillTools] = [new Jobs(workingFolder, options.confinement ?? own), new SkillTools(policy)];
+  const [jobs, skillTools] = [new Jobs(workingFolder, options.sandbox ?? own), new SkillTools(policy)];
   let needsHint = !options.ask && !grants.commands && !grants.sandbox;
   function hintAtCommands(subject: string): void {
     const flags = `${option("grants.commands")} or ${option("grants.sandbox")}`;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { skillFiles, toolboxIn } from "../../tests/support/toolbox.js";
 import { namesPath } from "./offer.ts";
-import { prefixOf } from "./policy/command_prefix.ts";
+import { prefixOf } from "./policy/approvals.ts";
 
 const READING = ["read_file", "list_files"];
 const SEARCHING = [...READING, "search_files"];

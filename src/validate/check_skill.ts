@@ -2,7 +2,7 @@ import { findExtension } from "../skill/extensions.ts";
 import { type Field, findField } from "../skill/front_matter.ts";
 import { skillFromDocument, withBodyOnDisk } from "../skill/read.ts";
 import type { LoadProblem } from "../skill/skill.ts";
-import { estimateTokens } from "../support/tokens.ts";
+import { estimateTokens } from "../support/numbers.ts";
 import { addFindings } from "./findings.ts";
 import { locator, START } from "./positions.ts";
 import type { CollectionEntry, Finding, Place, SkillFile } from "./rule.ts";

@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { parse } from "yaml";
 import { InputError, messageOf } from "../support/errors.ts";
 import { isInside, readText } from "../support/files.ts";
-import { didYouMean } from "../support/nearest.ts";
+import { didYouMean } from "../support/text.ts";
 import { routeBetween } from "./paths.ts";
 import { LEVELS, type RuleConfig } from "./rule_config.ts";
 import { RULES } from "./rules/all.ts";

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { asArchived } from "../skill/archive.ts";
+import { redact } from "../support/secrets.ts";
 import { locator } from "./positions.ts";
 import type { Finding, Problem, RuleGroup } from "./rule.ts";
 import { audit } from "./rules/audit.ts";
-import { redact } from "../support/credentials.ts";
 
 /** Messages quote the skill's own text, which can be any length. */
 const MOST_MESSAGE_LENGTH = 600;

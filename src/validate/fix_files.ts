@@ -1,7 +1,6 @@
 import { unpackedAround } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { displayPath, writeAtomically } from "../support/files.ts";
-import { whileLocked } from "../support/lock.ts";
+import { displayPath, whileLocked, writeAtomically } from "../support/files.ts";
 import { contentOf, fixSkillFile } from "./fix.ts";
 import type { RuleConfig } from "./rule_config.ts";
 import { openSkillFile } from "./skill_file.ts";

@@ -1,13 +1,13 @@
 /** What belongs in a skill's archive. */
 import { basename, dirname, join } from "node:path";
 import { datasetFilesIn, isRecording } from "../eval/dataset/find.ts";
-import { readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
+import { readFolder, SKILL_FILE } from "../skill/folders.ts";
 import { ARCHIVE_LIMITS } from "../skill/unpack.ts";
 import { InputError } from "../support/errors.ts";
 import { displayPath, formatBytes, isInside, statOrNothing } from "../support/files.ts";
-import { sortedEntries } from "../tools/file_access.ts";
+import { holdsSecrets, realPathOrNothing } from "../support/paths.ts";
+import { sortedEntries } from "../support/walk.ts";
 import { projectFiles } from "../tools/files/tree.ts";
-import { holdsSecrets } from "../tools/policy/paths.ts";
 import { routeBetween } from "./paths.ts";
 
 /** Beside what the loader passes over. */

@@ -3,11 +3,12 @@ import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../eval/datase
 import { folderOfArchive, isArchive, isZipName } from "../skill/archive.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
-import { findSkillEntry, readFolder, realPathOrNothing, SKILL_FILE } from "../skill/folders.ts";
+import { findSkillEntry, readFolder, SKILL_FILE } from "../skill/folders.ts";
 import { ownRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
+import { realPathOrNothing } from "../support/paths.ts";
 
 /** What to check. Paths are absolute. */
 export interface Scope {

@@ -1,6 +1,6 @@
 import type { Catalogue } from "../../routing/router.ts";
 import type { Skill } from "../../skill/skill.ts";
-import { estimateTokens } from "../../support/tokens.ts";
+import { estimateTokens } from "../../support/numbers.ts";
 import {
   invocableSkills,
   listSkills,

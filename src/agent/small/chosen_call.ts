@@ -1,7 +1,7 @@
 import { type CallPart, callsOf, type Message, newCallId, textOf } from "../../model/message.ts";
 import type { ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson, unfenced } from "../../support/json.ts";
-import { parametersOf } from "../../tools/arguments.ts";
+import { parametersOf } from "../../tools/call.ts";
 import { answerName } from "./tool_list.ts";
 
 export const NOT_RUN = "The call was not run";

@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../../model/model.ts";
 import { asPart, type JsonSchema } from "../../support/json_schema.ts";
-import { parametersOf } from "../../tools/arguments.ts";
+import { parametersOf } from "../../tools/call.ts";
 
 /** What stands in a tool's place in the choice to answer. It gives way to a tool of that name. */
 export function answerName(tools: readonly ToolSpec[]): string {

@@ -1,7 +1,7 @@
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
-import { didYouMean } from "../../support/nearest.ts";
 import { oneLine } from "../../support/terminal_text.ts";
+import { didYouMean } from "../../support/text.ts";
 import { skillTable } from "../display/skill_table.ts";
 import { byUser, slashed } from "../invocation.ts";
 import { print } from "../output.ts";

@@ -2,10 +2,9 @@ import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { basename, join } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
-import { whileLocked } from "../../support/lock.ts";
-import { sum } from "../../support/numbers.ts";
+import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
+import { sum } from "../../support/numbers.ts";
 import { warn } from "../output.ts";
 
 const VERSION = 1;

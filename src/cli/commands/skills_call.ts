@@ -1,10 +1,9 @@
 import type { Model } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
-import { didYouMean } from "../../support/nearest.ts";
 import { plain } from "../../support/terminal_text.ts";
-import { checkArguments, parametersOf, signature } from "../../tools/arguments.ts";
-import { callTool } from "../../tools/call.ts";
+import { didYouMean } from "../../support/text.ts";
+import { callTool, checkArguments, parametersOf, signature } from "../../tools/call.ts";
 import type { Tool, Toolbox } from "../../tools/tool.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
 import { EXIT } from "../exit_codes.ts";

@@ -15,8 +15,8 @@ import {
   writeAtomically,
 } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
+import { realPath } from "../../support/paths.ts";
 import { oneLine } from "../../support/terminal_text.ts";
-import { realPath } from "../../tools/policy/paths.ts";
 import { pack, type Packed, packedName, wasPacked } from "../../validate/pack.ts";
 import { EXIT } from "../exit_codes.ts";
 import { print, printError, remark } from "../output.ts";

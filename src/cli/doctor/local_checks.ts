@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { readTallies, statsFile } from "../../observe/stats_store.ts";
+import { requireSandbox } from "../../process/sandbox/sandbox.ts";
+import { chooseInterpreter } from "../../process/scripts/interpreters.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { messageOf } from "../../support/errors.ts";
 import { displayPath, writeAtomically } from "../../support/files.ts";
-import { requireConfinement } from "../../tools/confine/confinement.ts";
-import { chooseInterpreter } from "../../tools/process/interpreters.ts";
 import type { Settings } from "../settings.ts";
 import { skillRoots } from "../skill_setup.ts";
 import { readTraceOptions } from "../trace_settings.ts";
@@ -78,7 +78,7 @@ function interpreterCheck({ env }: Settings, name: string, extension: string): C
 
 async function sandboxCheck({ env }: Settings): Promise<Check> {
   try {
-    await requireConfinement(env);
+    await requireSandbox(env);
     return ok("sandbox", "--sandbox confined a trial command");
   } catch (error) {
     return warning("sandbox", messageOf(error));

@@ -13,7 +13,7 @@ import { inheritedRoots, ownRoots } from "../../skill/roots.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import { BUNDLED_DATASETS } from "../bundled.ts";
 import { remark } from "../output.ts";
 import type { Settings } from "../settings.ts";

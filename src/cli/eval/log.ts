@@ -4,8 +4,7 @@ import type { EvalOptions } from "../../eval/evaluate.ts";
 import { hashOf } from "../../eval/hash.ts";
 import type { EvalSettings } from "../../eval/solver.ts";
 import { InputError } from "../../support/errors.ts";
-import { statOrNothing } from "../../support/files.ts";
-import { takeLock } from "../../support/lock.ts";
+import { statOrNothing, takeLock } from "../../support/files.ts";
 import type { Settings } from "../settings.ts";
 import type { EvalFlags } from "./flags.ts";
 

@@ -5,7 +5,7 @@ import { evalsFolderOf } from "../../eval/dataset/find.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, isInside, readChunks, statOrNothing } from "../../support/files.ts";
-import { isSameFile, realPath } from "../../tools/policy/paths.ts";
+import { isSameFile, realPath } from "../../support/paths.ts";
 import type { EvalFlags } from "./flags.ts";
 
 /** How each format of ours starts. */

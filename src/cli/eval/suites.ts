@@ -8,7 +8,7 @@ import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { sum } from "../../support/numbers.ts";
-import { realPath } from "../../tools/policy/paths.ts";
+import { realPath } from "../../support/paths.ts";
 import { warn } from "../output.ts";
 import type { Settings } from "../settings.ts";
 import { findDatasets } from "./datasets.ts";

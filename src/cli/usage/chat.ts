@@ -17,7 +17,7 @@ export function declareChat(command: Command, program: Command): void {
 }
 
 async function refuseUnknownCommand(word: string, { commands }: Command): Promise<never> {
-  const { didYouMean } = await import("../../support/nearest.ts");
+  const { didYouMean } = await import("../../support/text.ts");
   const suggestion = didYouMean(word, commands.map((command) => command.name()));
   throw new InputError(
     `"${word}" is not a command.${suggestion || ' For one task, use: agent run "…". See agent --help.'}`,

@@ -1,10 +1,9 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { type BaselineUse, shownFrom } from "../../report/validate/report.ts";
-import { realPathOrNothing } from "../../skill/folders.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { isInside, statOrNothing } from "../../support/files.ts";
-import { whileLocked } from "../../support/lock.ts";
+import { isInside, statOrNothing, whileLocked } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { type Entry, readBaseline, writeBaseline } from "../../validate/baseline/file.ts";
 import { type Match, matchBaseline } from "../../validate/baseline/match.ts";

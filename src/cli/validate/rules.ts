@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import { explainRule } from "../../validate/reference.ts";
 import type { Rule } from "../../validate/rule.ts";
 import {

@@ -1,7 +1,7 @@
 import type { Static, TObject, TSchema } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { isRecord } from "../../support/json.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import type { Path, Source } from "./source.ts";
 
 /** YAML 1.1, which Python reads, takes these words as booleans. */

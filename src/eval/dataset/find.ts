@@ -1,7 +1,8 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { readFolder, realPathOrNothing } from "../../skill/folders.ts";
+import { readFolder } from "../../skill/folders.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
 import { holdsCaseLines, mayBeDataset } from "./shape.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;

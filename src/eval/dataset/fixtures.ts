@@ -2,7 +2,7 @@ import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
 import type { Static } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
-import { sortedEntries } from "../../tools/file_access.ts";
+import { sortedEntries } from "../../support/walk.ts";
 import { scratchPath } from "../files/paths.ts";
 import type { CaseFile, HttpMock } from "./dataset.ts";
 import { datasetFilesIn, homeOf, isRecording, MAX_DATASET_BYTES } from "./find.ts";

@@ -1,6 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { isRecord } from "../../support/json.ts";
-import { nearest } from "../../support/nearest.ts";
+import { nearest } from "../../support/text.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
 import { unchecked } from "../evaluators/unchecked.ts";
 import { readCheck, type ReadContext } from "./checks.ts";

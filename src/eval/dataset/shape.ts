@@ -4,7 +4,7 @@ import { parseDocument } from "yaml";
 import { encodingOf } from "../../support/encoding.ts";
 import { readChunks, statOrNothing } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import { nearest } from "../../support/nearest.ts";
+import { nearest } from "../../support/text.ts";
 
 /** The keys at the top of a dataset, in any format. */
 const DATASET_KEY =

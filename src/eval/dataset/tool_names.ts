@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
-import { nearest } from "../../support/nearest.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { nearest } from "../../support/text.ts";
 import { bareName, BUILT_IN_TOOLS, ownName } from "../../tools/builtin/names.ts";
-import { LIMITS } from "../../tools/limits.ts";
 
 const DECLARED_NAME = /\bname["']?\s*:\s*["'`]([\w-]{1,64})["'`]/g;
 /** A name may also reach its tool as a quoted argument, or as a key or a function in snake case. */

@@ -1,5 +1,5 @@
 import { compile, literal, TOKEN } from "../../support/pattern.ts";
-import { withinTime } from "../../support/time_limit.ts";
+import { withinTime } from "../../support/time.ts";
 import { asRead, isPunctuation, type TextKind } from "./text.ts";
 
 /** The pattern for text as it is read. Undefined if it is about the very characters that reading replaces. */

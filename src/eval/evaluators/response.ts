@@ -3,7 +3,8 @@ import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
 import { isRecord, parseExactJson, parseJson, unfenced } from "../../support/json.ts";
 import { schemaMistake, schemaProblems } from "../../support/json_schema.ts";
-import { withinTime } from "../../support/time_limit.ts";
+import { patternProblem } from "../../support/pattern.ts";
+import { withinTime } from "../../support/time.ts";
 import {
   type CheckContext,
   Count,
@@ -14,7 +15,6 @@ import {
   type Verdict,
   verdict,
 } from "./evaluator.ts";
-import { patternProblem } from "../../support/pattern.ts";
 import { acrossLines, matches } from "./pattern.ts";
 import { asRead, holds } from "./text.ts";
 

@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import { realPathOrNothing } from "../../skill/folders.ts";
 import { documentReader, pdfText } from "../../support/documents.ts";
 import { encodingOf } from "../../support/encoding.ts";
 import { messageOf } from "../../support/errors.ts";
 import { formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
 import { MAX_TRACED_TEXT, type PathChange, type TracedFile } from "../trace.ts";
 import { pathMatcher } from "./paths.ts";
 import { writtenFiles } from "./queries.ts";

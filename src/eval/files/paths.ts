@@ -1,6 +1,6 @@
 import { isAbsolute, posix } from "node:path";
 import picomatch from "picomatch";
-import { JUNK_FOLDERS } from "../../tools/file_access.ts";
+import { JUNK_FOLDERS } from "../../support/paths.ts";
 
 /** A path as traces spell it, or undefined if it leads out of the scratch folder. */
 export function scratchPath(written: string): string | undefined {

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { realPathOrNothing } from "../../skill/folders.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, readChunks } from "../../support/files.ts";
-import { sortedEntries } from "../../tools/file_access.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
+import { sortedEntries } from "../../support/walk.ts";
 import type { PathChange } from "../trace.ts";
 import { isByProduct } from "./paths.ts";
 

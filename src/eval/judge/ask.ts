@@ -1,7 +1,7 @@
 import { textOf } from "../../model/message.ts";
 import { type Model, ModelError } from "../../model/model.ts";
+import { estimateTokens } from "../../support/numbers.ts";
 import { option } from "../../support/options.ts";
-import { estimateTokens } from "../../support/tokens.ts";
 import type { Judge } from "../evaluators/evaluator.ts";
 import { judgeRequest } from "./prompt.ts";
 

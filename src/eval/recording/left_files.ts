@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { lstatSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
-import { realPath } from "../../tools/policy/paths.ts";
+import { realPath } from "../../support/paths.ts";
 import { changesSince, type Snapshot } from "../files/snapshot.ts";
 import { hideInBytes, type Scrubber } from "../scrub.ts";
 import type { LeftFile, LeftFiles } from "./tape.ts";

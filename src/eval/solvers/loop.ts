@@ -122,7 +122,7 @@ export async function converse(
     grants: { ...grants, write: true },
     mockedHosts: mockedHosts(http ?? []),
     isolated: true,
-    confinement: workspace.confinement,
+    sandbox: workspace.sandbox,
     mcp,
   });
   const toolbox = options.wrapToolbox?.(made) ?? made;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { ModelError } from "../../model/model.ts";
 import { RUNTIMES } from "../../runtimes/all.ts";
 import { commandRuntime } from "../../runtimes/command.ts";
+import type { Launch } from "../../process/child.ts";
 import { COMMAND_RUNTIME, type RuntimeName } from "../../runtimes/names.ts";
 import { TRIAL_MARK } from "../../runtimes/process.ts";
 import {
@@ -19,7 +20,6 @@ import { InputError } from "../../support/errors.ts";
 import { removeFolder } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { pickVariables, programVariables } from "../../tools/policy/environment.ts";
-import type { Launch } from "../../tools/process/self.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { hashOf } from "../hash.ts";
 import { Outage } from "../outage.ts";

@@ -1,6 +1,6 @@
 import { style, terminalWidth } from "../../cli/output.ts";
-import { redact } from "../../support/credentials.ts";
 import { counted } from "../../support/numbers.ts";
+import { redact } from "../../support/secrets.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import type { Finding } from "../../validate/rule.ts";
 import { linesOf } from "../../validate/source_lines.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { parse } from "smol-toml";
+import { shellLaunch } from "../../process/child.ts";
 import { isRecord } from "../../support/json.ts";
+import { realPath } from "../../support/paths.ts";
 import { DELEGATE, MCP_PREFIX } from "../../tools/builtin/names.ts";
-import { realPath } from "../../tools/policy/paths.ts";
-import { shellLaunch } from "../../tools/process/group.ts";
 import { personalSkills, readSettings, unavoidable } from "../personal.ts";
 import {
   hasShell,

@@ -1,6 +1,5 @@
 import { Type } from "@sinclair/typebox";
-import type { Tool, ToolboxOptions } from "../tool.ts";
-import { defineTool } from "./define.ts";
+import { defineTool, type Tool, type ToolboxOptions } from "../tool.ts";
 
 const GO_ON = "Take the likeliest choice and say so, or end your answer with the question.";
 

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { workspace } from "../../../tests/support/cli.js";
 import { skillFiles, toolboxIn } from "../../../tests/support/toolbox.js";
 import { statOrNothing } from "../../support/files.ts";
-import { readPiece } from "../file_access.ts";
+import { readPiece } from "../files/access.ts";
 
 const OUTSIDE = {
   "../outside/private.txt": "private words",

@@ -1,21 +1,18 @@
 import { Type } from "@sinclair/typebox";
+import { type Launch, shellLaunch } from "../../process/child.ts";
+import { type JobOptions, type Jobs, type Outcome, printedBy } from "../../process/jobs.ts";
+import { launchScript, openScript } from "../../process/scripts/script.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { LIMITS } from "../../support/limits.ts";
 import { option } from "../../support/options.ts";
-import { requireFile } from "../file_access.ts";
-import { LIMITS } from "../limits.ts";
-import { withPreview } from "../policy/approvals.ts";
-import { prefixOf } from "../policy/command_prefix.ts";
+import { atMost } from "../../support/time.ts";
+import { requireFile } from "../files/access.ts";
+import { prefixOf, withPreview } from "../policy/approvals.ts";
 import { programVariables } from "../policy/environment.ts";
 import type { Policy } from "../policy/policy.ts";
 import { digestOf } from "../policy/trust.ts";
-import { shellLaunch } from "../process/group.ts";
-import { atMost, type Outcome, printedBy } from "../process/job.ts";
-import type { Jobs, RunOptions } from "../process/jobs.ts";
-import { launchScript, openScript } from "../process/script.ts";
-import type { Launch } from "../process/self.ts";
-import type { Tool } from "../tool.ts";
-import { defineTool } from "./define.ts";
-import { findSkillFile, relativeToSkill } from "./skill_files.ts";
+import { defineTool, type Tool } from "../tool.ts";
+import { findSkillFile, relativeToSkill } from "./files.ts";
 
 const SHELL_NAME = Deno.build.os === "windows" ? "cmd.exe" : "shell";
 const OUTPUT_WAIT_SECONDS = 1;
@@ -42,7 +39,7 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
     return lines(printed, note) || "[It succeeded and printed nothing.]";
   }
 
-  async function run(launch: Launch, how: RunOptions, note = "", hint?: string): Promise<string> {
+  async function run(launch: Launch, how: JobOptions, note = "", hint?: string): Promise<string> {
     const skills = grants.sandbox ? loaded().flatMap((skill) => files.foldersOf(skill)) : [];
     const { id, ...outcome } = await jobs.run({ ...launch, reads: [...launch.reads ?? [], ...skills] }, how);
     const going = id

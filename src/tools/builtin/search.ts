@@ -3,19 +3,18 @@ import { Type } from "@sinclair/typebox";
 import picomatch from "picomatch";
 import { InputError } from "../../support/errors.ts";
 import { formatBytes, statOrNothing } from "../../support/files.ts";
+import { LIMITS } from "../../support/limits.ts";
 import { compile, patternProblem } from "../../support/pattern.ts";
-import { inSlices } from "../../support/time_limit.ts";
-import { requireFolder, sortedEntries } from "../file_access.ts";
-import { readLines } from "../files/lines.ts";
+import { inSlices, Timeout } from "../../support/time.ts";
+import { sortedEntries } from "../../support/walk.ts";
+import { requireFolder } from "../files/access.ts";
+import { cutNote, listPage, OFFSET } from "../files/pages.ts";
+import { readLines } from "../files/text.ts";
 import { projectFiles } from "../files/tree.ts";
-import { LIMITS } from "../limits.ts";
-import type { FilePolicy } from "../policy/file_policy.ts";
+import type { FilePolicy } from "../policy/files.ts";
 import type { Policy } from "../policy/policy.ts";
-import { Clock } from "../sandbox/clock.ts";
-import type { Tool } from "../tool.ts";
-import { defineTool } from "./define.ts";
-import { cutNote, listPage, OFFSET } from "./pages.ts";
-import { relativeToSkill } from "./skill_files.ts";
+import { defineTool, type Tool } from "../tool.ts";
+import { relativeToSkill } from "./files.ts";
 
 const GLOB = Type.Optional(Type.String({ maxLength: 1000, description: "Such as **/*.py" }));
 const LEFT_OUT = "Key files, binary files and what .gitignore names are left out.";
@@ -49,9 +48,9 @@ export function searchTools({ files, options }: Policy): Tool[] {
         yield;
       }
     }
-    using clock = new Clock("The search", options.toolTimeoutMs ?? LIMITS.searchMs, signal);
-    await inSlices("The pattern", collect(), clock.signal);
-    clock.signal.throwIfAborted();
+    using timeout = new Timeout("The search", options.toolTimeoutMs ?? LIMITS.searchMs, signal);
+    await inSlices("The pattern", collect(), timeout.signal);
+    timeout.signal.throwIfAborted();
     return { page, note: isCut ? cutNote(seen - 1, "more", "results") : "" };
   }
 

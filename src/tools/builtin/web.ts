@@ -2,12 +2,11 @@ import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { isPdf, pdfText } from "../../support/documents.ts";
 import { formatBytes } from "../../support/files.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { OFFSET, textPage } from "../files/pages.ts";
 import { type Hop, type HttpReply, type HttpRequest, sendHttp } from "../http.ts";
-import { LIMITS } from "../limits.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Tool } from "../tool.ts";
-import { defineTool } from "./define.ts";
-import { OFFSET, textPage } from "./pages.ts";
+import { defineTool, type Tool } from "../tool.ts";
 
 const ERROR_CHARACTERS = 2000;
 

@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 import { isPdf } from "../../support/documents.ts";
 import { ENCODERS, encodingOf } from "../../support/encoding.ts";
 import { InputError } from "../../support/errors.ts";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../../support/limits.ts";
 
 export interface Edit {
   old_text: string;

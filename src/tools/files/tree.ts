@@ -1,9 +1,10 @@
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { statOrNothing } from "../../support/files.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { JUNK_FOLDERS } from "../../support/paths.ts";
 import { foldersUpToRepository } from "../../support/repository.ts";
-import { JUNK_FOLDERS, sortedEntries } from "../file_access.ts";
-import { LIMITS } from "../limits.ts";
+import { sortedEntries } from "../../support/walk.ts";
 
 /** One .gitignore, and the way from its folder to the folder that is walked. */
 interface Rules {

@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, readBytes, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../../support/limits.ts";
 import { isNamedLikeKey, pickVariables, SHORTEST_KEY } from "../policy/environment.ts";
 
 const Texts = Type.Optional(Type.Record(Type.String(), Type.String()));

@@ -12,11 +12,16 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../../deno.json" with { type: "json" };
+import { Buffer } from "node:buffer";
+// @ts-types="@modelcontextprotocol/sdk/shared/stdio"
+import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types";
+import { Child, howItEnded, type Launch } from "../../process/child.ts";
 import { messageOf } from "../../support/errors.ts";
-import { LIMITS } from "../limits.ts";
-import { atMost } from "../process/job.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { atMost } from "../../support/time.ts";
 import type { ServerConfig } from "./config.ts";
-import { GroupTransport } from "./stdio.ts";
 
 const MOST_PAGES = 1000;
 const GOODBYE_MS = 1000;
@@ -136,4 +141,69 @@ function reasonOf(error: unknown, transport: Connection["transport"] | undefined
   const status = (error as { code?: unknown }).code;
   if (status === 401 || status === 403) return `It answered ${status}. Give its key under "headers".`;
   return (transport instanceof GroupTransport && transport.lastWords) || messageOf(error);
+}
+
+/** For a server to save its work, once its input has ended. */
+const GRACE_MS = 1000;
+const KEPT_ERROR_BYTES = 2000;
+
+/**
+ * A server in a process group of its own. Under the SDK's transport, Ctrl-C in a chat would end the server, and what
+ * `npx` starts could outlive the agent.
+ */
+export class GroupTransport implements Transport {
+  onclose?: () => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** Why it has ended, with the last of its stderr. */
+  lastWords = "";
+  #child?: Child;
+  #ended?: Promise<void>;
+
+  constructor(private readonly launch: Launch, private readonly cwd: string) {}
+
+  start(): Promise<void> {
+    this.#child = new Child(this.launch, this.cwd, { maxBytes: KEPT_ERROR_BYTES });
+    this.#ended = this.#listen(this.#child);
+    return Promise.resolve();
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    return this.#child!.write(serializeMessage(message));
+  }
+
+  async close(): Promise<void> {
+    if (!this.#child) return;
+    this.#child.closeInput();
+    await atMost(GRACE_MS, this.#child.exited);
+    await this.#child.kill();
+    await this.#ended;
+  }
+
+  async #listen(child: Child): Promise<void> {
+    const stop = new AbortController();
+    const buffer = new ReadBuffer();
+    const write = (chunk: Uint8Array): void => {
+      buffer.append(Buffer.from(chunk));
+      for (let message; (message = nextMessage(buffer));) this.onmessage?.(message);
+    };
+    const reading = child.stdout.pipeTo(new WritableStream({ write }), { signal: stop.signal })
+      .catch((error) => stop.signal.aborted || (this.lastWords = `${messageOf(error)} `));
+    await Promise.race([reading, child.exited]);
+    await atMost(GRACE_MS, Promise.all([reading, child.exited, child.stderr.ended]));
+    stop.abort();
+    await Promise.all([child.kill(), child.stderr.cancel(), reading]);
+    this.lastWords += `It ended with ${howItEnded(await child.exited)}. ${child.stderr.take()}`.trim();
+    this.onclose?.();
+  }
+}
+
+/** Servers often log to stdout, and such lines are passed over. */
+function nextMessage(buffer: ReadBuffer): JSONRPCMessage | null {
+  while (true) {
+    try {
+      return buffer.readMessage();
+    } catch {
+      continue;
+    }
+  }
 }

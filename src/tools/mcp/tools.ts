@@ -3,12 +3,11 @@ import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { messageOf } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
-import { defineTool } from "../builtin/define.ts";
 import { MCP_PREFIX } from "../builtin/names.ts";
-import { showPicture } from "../files/pictures.ts";
+import { showPicture } from "../files/pages.ts";
 import { declaredTools } from "../needs.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { McpTool, Tool } from "../tool.ts";
+import { defineTool, type McpTool, type Tool } from "../tool.ts";
 
 /** Up to this many are all offered to a large model. */
 const FEW_TOOLS = 20;

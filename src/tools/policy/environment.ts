@@ -1,4 +1,4 @@
-import { unquote } from "../../support/unquote.ts";
+import { unquote } from "../../support/text.ts";
 
 type Environment = Record<string, string | undefined>;
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { nameOptionsAsFlags } from "../../cli/option_names.ts";
 import { Approvals } from "./approvals.ts";
-import { HostPolicy } from "./host_policy.ts";
 import { hostOf, hostsInPrompt, isPrivateHost, matchesHost } from "./hosts.ts";
+import { HostPolicy } from "./network.ts";
 
 nameOptionsAsFlags();
 

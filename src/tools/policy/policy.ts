@@ -1,7 +1,7 @@
 import type { ToolboxOptions } from "../tool.ts";
 import { Approvals, Refusal } from "./approvals.ts";
-import { FilePolicy } from "./file_policy.ts";
-import { HostPolicy } from "./host_policy.ts";
+import { FilePolicy } from "./files.ts";
+import { HostPolicy } from "./network.ts";
 import { Trust } from "./trust.ts";
 
 /** The one gate for effects, shared by built-in tools and skill tools. */

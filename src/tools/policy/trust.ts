@@ -4,29 +4,23 @@ import { Type } from "@sinclair/typebox";
 import { asArchived, isUnpacked } from "../../skill/archive.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { readText, statOrNothing, writeAtomically } from "../../support/files.ts";
-import { whileLocked } from "../../support/lock.ts";
+import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
+import { LIMITS } from "../../support/limits.ts";
 import { option } from "../../support/options.ts";
-import { walk } from "../file_access.ts";
-import { LIMITS } from "../limits.ts";
+import { realPath } from "../../support/paths.ts";
+import { filesIn } from "../files/access.ts";
 import type { ToolboxOptions } from "../tool.ts";
 import { type Approvals, Refusal } from "./approvals.ts";
 import { pickVariables } from "./environment.ts";
 import { hostsOfSkill } from "./hosts.ts";
-import { realPath } from "./paths.ts";
+import type { SkillVariables } from "../../process/isolate/worker.ts";
 
 /** `skills` maps a skill's folder to the digest of its approved version. */
 const TRUST_FILE = Type.Object({
   version: Type.Literal(1),
   skills: Type.Record(Type.String(), Type.String()),
 });
-
-export interface SkillVariables {
-  granted: Record<string, string>;
-  /** Declared and set, but not approved. */
-  withheld?: { names: string[]; reason: string };
-}
 
 /** Whether a skill gets the hosts and variables that it declares. Any change to its files needs a new approval. */
 export class Trust {
@@ -112,7 +106,7 @@ export class Trust {
 /** Changes when any file in the folder does. */
 export function digestOf(folder: string): string {
   const hash = createHash("sha256").update(asArchived(folder));
-  for (const name of walk(folder)) {
+  for (const name of filesIn(folder)) {
     const path = join(folder, name);
     const info = statOrNothing(path);
     hash.update(`\0${name}\0${info?.size}\0`);

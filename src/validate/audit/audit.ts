@@ -1,14 +1,14 @@
 /** Lists what a skill can do, and flags what is risky. It reads, and runs nothing. */
 import { basename, dirname, join, posix } from "node:path";
+import * as rules from "../rules/audit.ts";
 import { parseSkillDocument } from "../../skill/document.ts";
 import { findExtension, listItems } from "../../skill/extensions.ts";
-import { realPathOrNothing } from "../../skill/folders.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
+import { redact } from "../../support/secrets.ts";
 import { addFindings } from "../findings.ts";
 import { routeBetween } from "../paths.ts";
 import { locator } from "../positions.ts";
 import type { Finding, Problem } from "../rule.ts";
-import * as rules from "../rules/audit.ts";
-import { redact } from "../../support/credentials.ts";
 import type { Scope } from "../scope.ts";
 import type { Abilities } from "./abilities.ts";
 import { commandsOnLoad, declaredIn, type Trigger } from "./automatic.ts";

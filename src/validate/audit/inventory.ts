@@ -1,7 +1,8 @@
 /** All that a skill's folder holds. Other walks pass over caches, packages and links, where things would hide. */
 import { dirname, isAbsolute, resolve, sep } from "node:path";
-import { realPathOrNothing, SKILL_FILE } from "../../skill/folders.ts";
+import { SKILL_FILE } from "../../skill/folders.ts";
 import { isInside } from "../../support/files.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
 import { cannotBeRead } from "../text_files.ts";
 import type { Abilities } from "./abilities.ts";
 

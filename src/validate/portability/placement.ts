@@ -1,14 +1,15 @@
 /** Whether a runtime finds a skill where it lies. */
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import * as rules from "../rules/targets.ts";
 import type { Quirk } from "../../runtimes/quirks.ts";
 import { type Facts, TABLE } from "../../runtimes/table.ts";
 import { MAX_SKILL_BYTES } from "../../skill/document.ts";
-import { realPathOrNothing, SKILL_FILE } from "../../skill/folders.ts";
+import { SKILL_FILE } from "../../skill/folders.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
 import { skillsDirectlyIn } from "../neighbours.ts";
 import { collectionOf, routeBetween } from "../paths.ts";
-import * as rules from "../rules/targets.ts";
 import { readForScanning } from "../text_files.ts";
 import { type Difference, leftOut } from "./difference.ts";
 

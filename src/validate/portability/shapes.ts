@@ -2,7 +2,7 @@
 import { type TProperties, type TSchema, Type } from "@sinclair/typebox";
 import { Errors, ValueErrorType } from "@sinclair/typebox/errors";
 import { type Field, findField, type Value } from "../../skill/front_matter.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import { malformed } from "../rules/targets.ts";
 import { type Difference, ignoring } from "./difference.ts";
 

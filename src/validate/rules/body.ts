@@ -1,6 +1,6 @@
 import { textOf } from "../../skill/document.ts";
 import { bodyOf } from "../../skill/read.ts";
-import { estimateTokens } from "../../support/tokens.ts";
+import { estimateTokens } from "../../support/numbers.ts";
 import { countLineBreaks } from "../positions.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 

@@ -1,4 +1,4 @@
-import { findCredentials } from "../../support/credentials.ts";
+import { findCredentials } from "../../support/secrets.ts";
 import type { Rule, RuleGroup } from "../rule.ts";
 
 const credential: Rule = {

@@ -1,5 +1,5 @@
 import type { Skill } from "../../skill/skill.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import type { Collection, Rule, RuleGroup } from "../rule.ts";
 
 const missing: Rule = {

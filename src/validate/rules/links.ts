@@ -1,5 +1,5 @@
 import { join, posix } from "node:path";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import { type Fault, LinkTargets } from "../link_targets.ts";
 import type { Link } from "../markdown.ts";
 import { locator } from "../positions.ts";

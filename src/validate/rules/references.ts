@@ -1,7 +1,7 @@
 import { basename, join, posix } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
 import { pluginRootOf } from "../../skill/plugin.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import { BEFORE_PATH, SKILL_FOLDER } from "../path_patterns.ts";
 import { START } from "../positions.ts";
 import type { Problem, Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import { BEFORE_PATH, SKILL_FOLDER } from "../path_patterns.ts";
 import { locator } from "../positions.ts";
 import type { Problem, Rule, RuleGroup, SkillFolder } from "../rule.ts";

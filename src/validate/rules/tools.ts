@@ -4,7 +4,7 @@ import { listItems } from "../../skill/extensions.ts";
 import { childrenOf, findField } from "../../skill/front_matter.ts";
 import { InputError } from "../../support/errors.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
-import { didYouMean } from "../../support/nearest.ts";
+import { didYouMean } from "../../support/text.ts";
 import { BUILT_IN_TOOLS, ownName, RESERVED_NAMES } from "../../tools/builtin/names.ts";
 import { locator, START } from "../positions.ts";
 import type { Problem, Rule, RuleGroup } from "../rule.ts";
@@ -106,7 +106,7 @@ async function checkToolsFile(folder: string): Promise<Problem[]> {
   const file = join(folder, "tools.ts");
   if (!statOrNothing(file)?.isFile) return [];
   const { inspectSkillTools } = await import("../../tools/skill_tools.ts");
-  const { ToolSyntaxError } = await import("../../tools/sandbox/modules.ts");
+  const { ToolSyntaxError } = await import("../../process/isolate/modules.ts");
   try {
     const tools = await inspectSkillTools({ folder });
     const text = readText(file, Infinity);

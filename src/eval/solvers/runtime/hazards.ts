@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Runtime } from "../../../runtimes/runtime.ts";
 import { readText, statOrNothing } from "../../../support/files.ts";
-import { sortedEntries } from "../../../tools/file_access.ts";
+import { sortedEntries } from "../../../support/walk.ts";
 import type { Installed } from "./install.ts";
 
 const MAX_CONFIG_BYTES = 2 ** 20;

@@ -10,7 +10,7 @@ import type { Field } from "../../../skill/front_matter.ts";
 import type { Skill, SkillRegistry } from "../../../skill/skill.ts";
 import { InputError } from "../../../support/errors.ts";
 import { isInside, removeFolder } from "../../../support/files.ts";
-import { realPath } from "../../../tools/policy/paths.ts";
+import { realPath } from "../../../support/paths.ts";
 import type { Withheld } from "../../../tools/tool.ts";
 import { safeName } from "../../identity.ts";
 import { copyFile } from "../../workspace.ts";

@@ -1,7 +1,7 @@
 /** Which files of the skills a runtime has read, where it has no tool that says so. */
 import { basename, join, relative, resolve } from "node:path";
 import { isInside, readText } from "../../../support/files.ts";
-import { realPath } from "../../../tools/policy/paths.ts";
+import { realPath } from "../../../support/paths.ts";
 import type { Installed } from "./install.ts";
 
 const MAX_FILE_BYTES = 2 * 2 ** 20;

@@ -3,7 +3,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../../model/model.ts";
 import type { Runtime, Step } from "../../../runtimes/runtime.ts";
 import { isInside, statOrNothing } from "../../../support/files.ts";
 import { isRecord } from "../../../support/json.ts";
-import { estimateTokens } from "../../../support/tokens.ts";
+import { estimateTokens } from "../../../support/numbers.ts";
 import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, translated } from "../../../tools/builtin/names.ts";
 import {
   type Call,

@@ -1,11 +1,12 @@
 /** One prompt put to a runtime. Unless the runtime says that it has finished, the turn is an error. */
 import { stripVTControlCharacters } from "node:util";
 import { ModelError } from "../../../model/model.ts";
-import { type Exit, runProcess } from "../../../runtimes/process.ts";
+import type { Launch } from "../../../process/child.ts";
+import type { Exit } from "../../../process/run.ts";
+import { runProcess } from "../../../runtimes/process.ts";
 import type { Runtime, Step } from "../../../runtimes/runtime.ts";
 import { isRecord, parseJson } from "../../../support/json.ts";
 import { option } from "../../../support/options.ts";
-import type { Launch } from "../../../tools/process/self.ts";
 import { quote } from "../../evaluators/evaluator.ts";
 import type { Tracer } from "./tracer.ts";
 

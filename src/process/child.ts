@@ -1,0 +1,164 @@
+/** The one way to start a program. Neither it nor anything that it starts outlives the agent. */
+import { Buffer } from "node:buffer";
+import process from "node:process";
+import { formatBytes, statOrNothing } from "../support/files.ts";
+
+const WINDOWS = Deno.build.os === "windows";
+
+export interface Launch {
+  command: string;
+  args: string[];
+  /** The program gets these variables and no others, unless it `inheritsEnv`. */
+  env: Record<string, string>;
+  inheritsEnv?: boolean;
+  /** It starts no other program, and exits when its input closes, so it needs no process to watch over it. */
+  endsWithInput?: boolean;
+  /** The folders that a sandbox must let it read, apart from the key files in them. */
+  reads?: string[];
+  /** The agent's own files, which a sandbox must let it read if it is the agent in another role. */
+  runtime?: string[];
+  /** A sandbox lets it read the working folder's key files, since a dataset's check must see all that was written. */
+  seesKeys?: boolean;
+}
+
+export function shellLaunch(command: string, env: Launch["env"]): Launch {
+  return WINDOWS
+    ? { command: "cmd.exe", args: ["/d", "/s", "/c", `"${command}"`], env }
+    : { command: statOrNothing("/bin/bash") ? "/bin/bash" : "/bin/sh", args: ["-c", command], env };
+}
+
+export function howItEnded({ signal, code }: Deno.CommandStatus): string {
+  return signal ?? `exit code ${code}`;
+}
+
+/** A running program, in a process group of its own. The caller reads `stdout`, and must call `kill` in the end. */
+export class Child {
+  readonly pid: number;
+  readonly exited: Promise<Deno.CommandStatus>;
+  readonly stdout: ReadableStream<Uint8Array>;
+  readonly stderr: Output;
+  readonly #input: WritableStreamDefaultWriter<Uint8Array>;
+  readonly #kill: () => unknown;
+  #killed?: Promise<unknown>;
+
+  constructor(launch: Launch, cwd: string, stderr: OutputLimit = { maxBytes: 16 * 1024 }) {
+    const child = new Deno.Command(launch.command, {
+      args: launch.args,
+      env: launch.env,
+      cwd,
+      clearEnv: !launch.inheritsEnv,
+      // This also keeps the user's terminal, and their Ctrl-C, from the program.
+      detached: !WINDOWS,
+      // cmd.exe has quoting rules of its own.
+      windowsRawArguments: /^cmd\.exe$/i.test(launch.command),
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+    this.pid = child.pid;
+    this.exited = child.status;
+    this.stdout = child.stdout;
+    this.stderr = new Output(child.stderr, stderr);
+    this.#input = child.stdin.getWriter();
+    this.#kill = launch.endsWithInput ? () => child.kill("SIGKILL") : groupKiller(child);
+  }
+
+  /** A program need not read its input, so a failed write is no error. */
+  write(text: string): Promise<void> {
+    return this.#input.write(Buffer.from(text)).catch(() => {});
+  }
+
+  /** Resolves when the program has taken in what was written so far. */
+  drained(): Promise<void> {
+    return this.#input.ready.catch(() => {});
+  }
+
+  closeInput(lastText = ""): void {
+    if (lastText !== "") this.write(lastText);
+    this.#input.close().catch(() => {});
+  }
+
+  /** Whether anything in its group still runs, once the program itself has exited. */
+  hasSurvivors(): boolean {
+    return !WINDOWS && sendSignal(-this.pid, 0);
+  }
+
+  /** Kills the whole group, and waits for the program to exit. */
+  kill(): Promise<unknown> {
+    return this.#killed ??= Promise.allSettled([Promise.try(this.#kill), this.exited])
+      .then(() => this.closeInput());
+  }
+}
+
+/** Says whether the process, or for a negative number the group, was there to get the signal. */
+export function sendSignal(pid: number, signal: string | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+function groupKiller({ pid, status }: Deno.ChildProcess): () => unknown {
+  if (WINDOWS) {
+    // Once the child has gone, its number may be another program's.
+    let hasExited = false;
+    status.then(() => hasExited = true);
+    return () => hasExited || new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", `${pid}`] }).output();
+  }
+  // The watcher's input also closes when the agent is killed outright, so the group cannot outlive the agent.
+  const watcher = new Deno.Command("/bin/sh", {
+    args: ["-c", `read line; kill -s KILL -- -${pid}`],
+    clearEnv: true,
+    detached: true,
+    stdin: "piped",
+    stdout: "null",
+    stderr: "null",
+  }).spawn();
+  return () => Promise.allSettled([watcher.stdin.close(), watcher.status]);
+}
+
+interface OutputLimit {
+  maxBytes: number;
+  /** A sentence for the note that marks a cut. */
+  advice?: string;
+}
+
+/** Reads what a program prints as it comes, and keeps only the start and the end of a long stretch. */
+export class Output {
+  readonly ended: Promise<void>;
+  readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
+  #head = Buffer.alloc(0);
+  #tail = Buffer.alloc(0);
+  #size = 0;
+
+  constructor(stream: ReadableStream<Uint8Array>, private readonly limit: OutputLimit) {
+    this.#reader = stream.getReader();
+    this.ended = this.#read();
+  }
+
+  /** What came since the last call. */
+  take(): string {
+    const { maxBytes, advice } = this.limit;
+    const [head, tail, over] = [this.#head, this.#tail, this.#size - maxBytes];
+    [this.#head, this.#tail, this.#size] = [Buffer.alloc(0), Buffer.alloc(0), 0];
+    if (over <= 0) return Buffer.concat([head, tail]).toString();
+    return `${head}\n[Cut: ${formatBytes(over)} are left out here.${advice ? ` ${advice}` : ""}]\n${tail}`;
+  }
+
+  async cancel(): Promise<void> {
+    await this.#reader.cancel().catch(() => {});
+  }
+
+  async #read(): Promise<void> {
+    const tailBytes = this.limit.maxBytes / 4;
+    const headBytes = this.limit.maxBytes - tailBytes;
+    for (let read = await this.#reader.read(); !read.done; read = await this.#reader.read()) {
+      const room = headBytes - this.#head.length;
+      if (room > 0) this.#head = Buffer.concat([this.#head, read.value.subarray(0, room)]);
+      const rest = read.value.subarray(room).subarray(-tailBytes);
+      this.#tail = Buffer.concat([this.#tail, rest]).subarray(-tailBytes);
+      this.#size += read.value.length;
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import { dirname, relative, resolve, sep } from "node:path";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { holdsSecrets, JUNK_FOLDERS, realPath } from "../../support/paths.ts";
+
+export const TOOLS_FILE = "tools.ts";
+
+/** A skill's code by path within the skill, the entry first. `imports` maps specifiers to such paths. */
+export type Modules = Record<string, { code: string; imports: Record<string, string> }>;
+
+export class ToolSyntaxError extends InputError {
+  /** `path` is within the skill, and `offset` counts into that file's `source`. */
+  constructor(message: string, readonly path: string, readonly source: string, readonly offset: number) {
+    super(message);
+  }
+}
+
+// Sucrase writes every import this way.
+const REQUIRED = /\brequire\((['"])(.+?)\1\)/g;
+const compiled = new Map<string, string>();
+
+/** Reads tools.ts and the files of its own skill that it imports. The isolate refuses any other import. */
+export async function readModules(skillFolder: string): Promise<Modules> {
+  const folder = realPath(skillFolder);
+  const entry = resolveWithin(folder, folder, TOOLS_FILE);
+  if (!entry) {
+    throw new InputError(`${TOOLS_FILE} leads outside its skill. Put the file itself in the skill's folder.`);
+  }
+  const modules: Modules = {};
+  const paths = new Set([entry]);
+  for (const path of paths) {
+    const file = resolve(folder, path);
+    const code = await compile(path, readText(file, LIMITS.sourceBytes));
+    const imports: Record<string, string> = {};
+    for (const [, , specifier] of code.matchAll(REQUIRED)) {
+      const target = specifier!.startsWith(".")
+        ? resolveWithin(folder, dirname(file), specifier!)
+        : undefined;
+      imports[specifier!] = target ?? "";
+      if (target) paths.add(target);
+    }
+    modules[path] = { code, imports };
+  }
+  return modules;
+}
+
+function resolveWithin(folder: string, from: string, specifier: string): string | undefined {
+  const file = [specifier, `${specifier}.ts`, specifier.replace(/\.js$/, ".ts")]
+    .map((name) => resolve(from, name)).find((path) => statOrNothing(path)?.isFile);
+  const real = file && realPath(file);
+  if (!real || !isInside(folder, real) || holdsSecrets(real)) return undefined;
+  const parts = relative(folder, real).split(sep);
+  // A skill's approved version does not cover these folders.
+  return parts.some((part) => JUNK_FOLDERS.has(part)) ? undefined : `./${parts.join("/")}`;
+}
+
+async function compile(path: string, source: string): Promise<string> {
+  if (path.endsWith(".json")) return `module.exports = JSON.parse(${JSON.stringify(source)});`;
+  const known = compiled.get(source);
+  if (known !== undefined) return known;
+  const { transform } = await import("sucrase");
+  try {
+    const { code } = transform(source, { transforms: ["typescript", "imports"], disableESTransforms: true });
+    compiled.set(source, code.replace(/^#!/, "//"));
+    return compiled.get(source)!;
+  } catch (error) {
+    const message = `${path.slice(2)} has a syntax error: ${messageOf(error)}`;
+    throw new ToolSyntaxError(message, path, source, (error as { pos?: number }).pos ?? 0);
+  }
+}

@@ -1,0 +1,58 @@
+import { messageOf } from "../../support/errors.ts";
+
+export type Handler = (method: string, args: unknown[]) => unknown;
+
+type Packet = { id: number; method: string; args: unknown[] } | {
+  id: number;
+  value?: unknown;
+  error?: string;
+};
+
+/** Calls in both directions over lines of JSON. */
+export class Rpc {
+  #waiting = new Map<number, PromiseWithResolvers<unknown>>();
+  #lastId = 0;
+
+  constructor(private readonly send: (line: string) => void, private readonly handle: Handler) {}
+
+  call<T>(method: string, ...args: unknown[]): Promise<T> {
+    const id = ++this.#lastId;
+    const reply = Promise.withResolvers<unknown>();
+    this.send(JSON.stringify({ id, method, args }));
+    this.#waiting.set(id, reply);
+    return reply.promise as Promise<T>;
+  }
+
+  receive(line: string): void {
+    const packet: Packet = JSON.parse(line);
+    if ("method" in packet) return void this.#answer(packet.id, packet.method, packet.args);
+    const reply = this.#waiting.get(packet.id);
+    this.#waiting.delete(packet.id);
+    if (packet.error === undefined) reply?.resolve(packet.value);
+    else reply?.reject(new Error(packet.error));
+  }
+
+  failAll(reason: unknown): void {
+    for (const reply of this.#waiting.values()) reply.reject(reason);
+    this.#waiting.clear();
+  }
+
+  async #answer(id: number, method: string, args: unknown[]): Promise<void> {
+    try {
+      this.send(JSON.stringify({ id, value: await this.handle(method, args) }));
+    } catch (error) {
+      this.send(JSON.stringify({ id, error: messageOf(error) }));
+    }
+  }
+}
+
+/** A worker's module is also imported outside it, to learn its address, which bundling changes. */
+export const IN_WORKER: boolean = "WorkerGlobalScope" in globalThis;
+
+/** A worker's end of its link to the agent. */
+export function connectToAgent(handle: Handler): Rpc {
+  const scope = self as unknown as Worker;
+  const rpc = new Rpc(scope.postMessage.bind(scope), handle);
+  scope.addEventListener("message", ({ data }) => rpc.receive(data));
+  return rpc;
+}

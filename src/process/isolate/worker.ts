@@ -1,0 +1,161 @@
+import type { Position, TextPiece } from "../../support/encoding.ts";
+import { messageOf } from "../../support/errors.ts";
+import type { SkillTool, SkillToolContext } from "../../tools/skill_tool_api.ts";
+import { compileModule, lockDown } from "./lockdown.ts";
+import type { Modules } from "./modules.ts";
+import { connectToAgent, IN_WORKER, type Rpc } from "./rpc.ts";
+
+/** Runs one skill's tools.ts. The agent treats everything that comes from here as untrusted. */
+
+const LIBRARIES = new Map<string, () => Promise<object>>([
+  ["papaparse", async () => {
+    const { default: papa } = await import("papaparse");
+    return { ...papa, default: papa };
+  }],
+  ["mathjs/number", () => import("mathjs/number")],
+  ["minisearch", () => import("minisearch")],
+  ["stemmer", () => import("stemmer")],
+]);
+const OUTSIDE_WORLD = /^(Deno|process|fetch|WebSocket|XMLHttpRequest|Worker|Buffer|eval) is not defined/;
+
+const { inspect } = Deno;
+let agent: Rpc;
+let tools: SkillTool<unknown>[] = [];
+
+export const entry: string = import.meta.url;
+if (IN_WORKER) {
+  agent = connectToAgent((method, args) =>
+    method === "load" ? load(args[0] as Modules) : run(...args as Parameters<typeof run>)
+  );
+}
+
+async function load(modules: Modules): Promise<unknown> {
+  const libraries = new Map<string, object>();
+  for (const [name, open] of LIBRARIES) {
+    const wanted = Object.values(modules).some(({ imports }) => name in imports);
+    if (wanted) libraries.set(name, { ...await open(), __esModule: true });
+  }
+  const units = new Map(
+    Object.entries(modules).map(([path, { code, imports }]) => [
+      path,
+      {
+        body: compileModule(code),
+        imports,
+        started: false,
+        module: { exports: {} as { default?: unknown } },
+      },
+    ]),
+  );
+  lockDown((...values) => {
+    agent.call("log", values.map((value) => typeof value === "string" ? value : inspect(value)).join(" "));
+  });
+
+  async function evaluate(path: string): Promise<void> {
+    const unit = units.get(path);
+    if (!unit || unit.started) return;
+    unit.started = true;
+    for (const dependency of Object.values(unit.imports)) await evaluate(dependency);
+    const require = (specifier: string): unknown =>
+      libraries.get(specifier) ?? units.get(unit.imports[specifier] ?? "")?.module.exports ??
+        refuseImport(specifier);
+    await unit.body(require, unit.module, unit.module.exports);
+  }
+
+  const first = Object.keys(modules)[0]!;
+  await evaluate(first).catch(explain);
+  const exported = units.get(first)!.module.exports.default;
+  if (!Array.isArray(exported)) {
+    throw new Error("Its default export must be a list of tools: export default [{ … }].");
+  }
+  tools = exported;
+  return tools.map((tool) => ({ ...tool, run: typeof tool?.run === "function" || undefined }));
+}
+
+async function run(name: string, args: unknown, setting: CallSetting): Promise<unknown> {
+  try {
+    const result = await tools.find((tool) => tool.name === name)!.run(args, createContext(agent, setting));
+    // JSON would turn these into null, or fail.
+    return typeof result === "bigint" || (typeof result === "number" && !isFinite(result))
+      ? `${result}`
+      : result;
+  } catch (error) {
+    explain(error);
+  }
+}
+
+function refuseImport(specifier: string): never {
+  throw new Error(
+    `Cannot import "${specifier}". A tool may import existing files of its own skill, and ` +
+      `${[...LIBRARIES.keys()].join(", ")}. Use ctx for files and the network.`,
+  );
+}
+
+function explain(error: unknown): never {
+  const message = messageOf(error) || "The tool failed and gave no reason.";
+  throw new Error(
+    OUTSIDE_WORLD.test(message) ? `${message} in the sandbox. Use ctx to reach outside.` : message,
+  );
+}
+
+export interface SkillVariables {
+  granted: Record<string, string>;
+  /** Declared and set, but not approved. */
+  withheld?: { names: string[]; reason: string };
+}
+
+export interface CallSetting extends SkillVariables {
+  /** Ties each request to the call that may make it. */
+  call: number;
+  skillFolder: string;
+}
+
+export interface WireReply {
+  url: string;
+  status: number;
+  statusText: string;
+  headers: [string, string][];
+  base64: string;
+}
+
+/** `ctx` as a tool sees it. Every method is a request to the agent, which applies the policy. */
+export function createContext(agent: Rpc, setting: CallSetting): SkillToolContext {
+  const request = <T>(method: string, args: object): Promise<T> => agent.call(method, setting.call, args);
+  const env = { ...setting.granted };
+  for (const name of setting.withheld?.names ?? []) {
+    Object.defineProperty(env, name, {
+      get(): never {
+        throw new Error(setting.withheld?.reason);
+      },
+    });
+  }
+  return {
+    env,
+    skillFolder: setting.skillFolder,
+    async fetch(url, init = {}) {
+      const headers = Object.fromEntries(new Headers(init.headers));
+      const { method = "GET", body } = init;
+      const reply = await request<WireReply>("fetch", {
+        url: `${url}`,
+        method,
+        headers,
+        body: body ?? undefined,
+      });
+      const response = new Response(reply.base64 === "" ? null : Uint8Array.fromBase64(reply.base64), reply);
+      return Object.defineProperty(response, "url", { value: reply.url });
+    },
+    readFile: (path) => request("readFile", { path }),
+    async *readChunks(path, options) {
+      for (let from: Position | undefined = { offset: 0 }; from;) {
+        const piece: TextPiece = await request("readChunks", { ...options, path, ...from });
+        if (piece.text !== "") yield piece.text;
+        from = piece.next;
+      }
+    },
+    readSheet: (path, options) => request("readSheet", { ...options, path }),
+    listFiles: (folder) => request("listFiles", { folder }),
+    writeFile: (path, content, options) => request("writeFile", { ...options, path, content }),
+    querySqlite: (path, sql, options) => request("querySqlite", { ...options, path, sql }),
+    complete: <T>(prompt: string, schema?: object) => request<T>("complete", { prompt, schema }),
+    call: (tool, args = {}) => request("call", { tool, args }),
+  };
+}

@@ -1,0 +1,150 @@
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, relative, resolve } from "node:path";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { isInside, removeFolder } from "../../support/files.ts";
+import { option } from "../../support/options.ts";
+import { realPath } from "../../support/paths.ts";
+import type { Launch } from "../child.ts";
+import { Jobs, printedBy } from "../jobs.ts";
+import { findProgram } from "../scripts/interpreters.ts";
+import { BUBBLEWRAP, SEATBELT, type System, type Wrapper } from "./systems.ts";
+import { foldersIn, PROGRAM_PATHS } from "./toolchains.ts";
+import { View } from "./view.ts";
+
+const SYSTEMS: Record<string, System | undefined> = { linux: BUBBLEWRAP, darwin: SEATBELT };
+const TRIAL_MS = 30_000;
+/** Variables such as LD_PRELOAD must reach only the confined program, and values must stay off the command line. */
+const SET_VARIABLES = ["/bin/sh", "-c", 'eval "$AGENT_EXPORTS"; unset AGENT_EXPORTS; exec "$@"', "sh"];
+
+export interface SandboxOptions {
+  workingFolder: string;
+  /** The user's own, since it decides which toolchains are readable. */
+  env: Record<string, string | undefined>;
+  /** What stays closed, wherever it lies. */
+  closedPaths?: () => string[];
+}
+
+interface Session {
+  wrapper: Wrapper;
+  view: View;
+  variables: Launch["env"];
+}
+
+/** The sandbox for the scripts and commands of one task. It starts with the first, and never lets one run outside. */
+export class Sandbox {
+  #session?: Promise<Session>;
+  #root?: string;
+
+  constructor(private readonly options: SandboxOptions) {}
+
+  async wrap(launch: Launch): Promise<Launch> {
+    const { wrapper, view, variables } = await (this.#session ??= this.#start());
+    const { command, args } = wrapper.prefix(view.rulesFor(launch), view.links);
+    const exports = Object.entries({ ...launch.env, ...variables })
+      .filter(([name]) => /^[a-z_]\w*$/i.test(name))
+      .map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'`);
+    return {
+      command,
+      args: [...args, ...SET_VARIABLES, launch.command, ...launch.args],
+      env: { AGENT_EXPORTS: exports.join("\n") },
+    };
+  }
+
+  async close(): Promise<void> {
+    const session = await this.#session?.catch(() => undefined);
+    await session?.wrapper.close();
+    for (const repository of session?.view.repositories ?? []) repository.tidy();
+    if (this.#root) removeFolder(this.#root);
+    this.#session = this.#root = undefined;
+  }
+
+  async #start(): Promise<Session> {
+    const { env, closedPaths } = this.options;
+    const system = SYSTEMS[Deno.build.os];
+    if (!system) throw unavailable("It works on Linux, in WSL 2 and on macOS.");
+    const workingFolder = realPath(resolve(this.options.workingFolder));
+    const home = realPath(resolve(env.HOME ?? "/nonexistent"));
+    if (
+      workingFolder === home || ["/usr", realPath(tmpdir())].some((path) => isInside(workingFolder, path))
+    ) {
+      throw unavailable(`It would leave all of ${workingFolder} open. Run in a project's own folder.`);
+    }
+    const root = this.#root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-sandbox-" }));
+    const [temporaryFolder, ownHome, blankFile] = [
+      join(root, "tmp"),
+      join(root, "home"),
+      join(root, "blank"),
+    ];
+    const scratch = [temporaryFolder, ownHome];
+    for (const folder of scratch) Deno.mkdirSync(folder);
+    Deno.writeTextFileSync(blankFile, "");
+    const view = new View({
+      workingFolder,
+      home,
+      system: system.folders,
+      scratch,
+      closed: closedPaths?.() ?? [],
+    }, env);
+    linkIntoHome(view.toolchains, home, ownHome);
+
+    // A project's node_modules/.bin must not supply what confines it.
+    const searchPath = foldersIn(env, PROGRAM_PATHS).filter((path) =>
+      !isInside(workingFolder, realPath(path))
+    );
+    const find = (name: string): string => {
+      const program = findProgram(name, searchPath.join(delimiter));
+      if (!program) throw new Error(`${name} is not on the PATH.`);
+      return program;
+    };
+    try {
+      const wrapper = await system.open({ find, workingFolder, temporaryFolder, blankFile });
+      const variables = {
+        HOME: ownHome,
+        TMPDIR: temporaryFolder,
+        TMP: temporaryFolder,
+        TEMP: temporaryFolder,
+      };
+      return { wrapper, view, variables };
+    } catch (error) {
+      throw unavailable(`${messageOf(error)} ${system.remedy}`);
+    }
+  }
+}
+
+/** Tries a command in the sandbox, by default from an empty folder. Throws an `InputError` with the remedy. */
+export async function requireSandbox(
+  env: SandboxOptions["env"],
+  workingFolder?: string,
+): Promise<void> {
+  const empty = Deno.makeTempDirSync({ prefix: "agent-trial-" });
+  const sandbox = new Sandbox({ workingFolder: workingFolder ?? empty, env });
+  try {
+    const jobs = new Jobs(empty, sandbox);
+    const signal = new AbortController().signal;
+    const outcome = await jobs.run(
+      { command: "/bin/sh", args: ["-c", "echo confined"], env: {} },
+      { subject: "A trial command", timeoutMs: TRIAL_MS, signal },
+    ).finally(() => jobs.close());
+    if (outcome.stdout.trim() === "confined") return;
+    throw unavailable(`${printedBy(outcome, "") || outcome.failure}\n${SYSTEMS[Deno.build.os]!.remedy}`);
+  } finally {
+    await sandbox.close();
+    removeFolder(empty);
+  }
+}
+
+function unavailable(why: string): InputError {
+  return new InputError(`${option("grants.sandbox")} cannot confine commands here. ${why}`);
+}
+
+/** Programs get an empty home folder to write in, and look there for ~/.pyenv and the like. */
+function linkIntoHome(paths: string[], home: string, ownHome: string): void {
+  const inHome = paths.filter((path) => isInside(home, path));
+  for (
+    const path of inHome.filter((path) => !inHome.some((other) => other !== path && isInside(other, path)))
+  ) {
+    const link = join(ownHome, relative(home, path));
+    Deno.mkdirSync(dirname(link), { recursive: true });
+    Deno.symlinkSync(path, link);
+  }
+}

@@ -1,0 +1,147 @@
+import { isInside, statOrNothing } from "../../support/files.ts";
+import { Child, type Launch } from "../child.ts";
+import { accessTo, type Rule } from "./rules.ts";
+
+/** How one operating system confines a program. */
+export interface System {
+  /** Where it keeps its own programs and their data. */
+  folders: string[];
+  /** How to get it to work. */
+  remedy: string;
+  /** Prepares for one task. */
+  open(setting: Setting): Promise<Wrapper>;
+}
+
+export interface Setting {
+  /** The path of a program of the system. Throws if there is none. */
+  find(program: string): string;
+  workingFolder: string;
+  temporaryFolder: string;
+  /** An empty file. */
+  blankFile: string;
+}
+
+export interface Wrapper {
+  /** What to put before a command. `links` maps the paths that a program may know to the real ones. */
+  prefix(rules: Rule[], links: ReadonlyMap<string, string>): Pick<Launch, "command" | "args">;
+  close(): Promise<unknown>;
+}
+
+/** As root, a program would otherwise keep the power to take the mounts away. */
+const APART = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"];
+
+/** Linux. Only what the rules open is mounted, so the sockets under /run and /tmp are out of reach too. */
+export const BUBBLEWRAP: System = {
+  folders: [
+    ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/snap", "/nix/store"],
+    ...["/var/cache/fontconfig", "/var/spool/libreoffice"],
+    ...["libreoffice", "texmf", "ghostscript"].map((name) => `/var/lib/${name}`),
+  ],
+  remedy: 'Install bubblewrap, as with "apt install bubblewrap" or "dnf install bubblewrap", and allow ' +
+    "unprivileged user namespaces. A container may have to be started with leave to make them.",
+  async open(setting) {
+    const [bwrap, nsenter] = [setting.find("bwrap"), setting.find("nsenter")];
+    // The commands of a task share one empty network, so that one can reach a server that another started.
+    const hold = [
+      "--unshare-user",
+      "--unshare-net",
+      "--dev-bind",
+      "/",
+      "/",
+      "/bin/sh",
+      "-c",
+      "echo $$; read line",
+    ];
+    const holder = new Child({ command: bwrap, args: hold, env: {} }, "/");
+    const reader = holder.stdout.getReader();
+    const pid = new TextDecoder().decode((await reader.read()).value).trim();
+    await reader.cancel();
+    const close = (): Promise<unknown> => Promise.allSettled([holder.kill(), holder.stderr.ended]);
+    if (!/^\d+$/.test(pid)) {
+      await close();
+      throw new Error(holder.stderr.take().trim() || "bwrap did not start.");
+    }
+    let hasEnded = false;
+    holder.exited.then(() => hasEnded = true);
+    const enter = ["--target", pid, "--user", "--net", "--preserve-credentials", bwrap, ...APART];
+    return {
+      close,
+      prefix(rules, links) {
+        // Its number could by now be that of a process on the real network.
+        if (hasEnded) throw new Error("The sandbox was ended from outside.");
+        return { command: nsenter, args: [...enter, ...mounts(rules, links, setting), "--"] };
+      },
+    };
+  },
+};
+
+function mounts(rules: Rule[], links: ReadonlyMap<string, string>, setting: Setting): string[] {
+  const { workingFolder, temporaryFolder, blankFile } = setting;
+  const missingLinks = [...links].filter(([path]) => accessTo(path, rules) === "none");
+  // The folders that lead to a mount under /tmp would be writable, and a write there would seem to have worked.
+  const leading = new Set(
+    [...rules.map(({ path }) => path), ...missingLinks.map(([path]) => path)]
+      .flatMap((path) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? []),
+  ).difference(new Set(rules.map(({ path }) => path)));
+  const isHiddenFolder = ({ path, access }: Rule): boolean =>
+    access === "none" && !!statOrNothing(path)?.isDirectory;
+  const hidden = rules.filter(isHiddenFolder).map(({ path }) => path);
+  const mount = ({ path, access }: Rule): string[] =>
+    hidden.includes(path) ? ["--tmpfs", path] : [
+      access === "write" ? "--bind-try" : "--ro-bind-try",
+      { write: path, read: path, blank: blankFile, none: "/dev/null" }[access],
+      path,
+    ];
+  const isLinked = (path: string): boolean =>
+    missingLinks.some(([other]) => other !== path && isInside(other, path));
+  return [
+    ...["--proc", "/proc", "--dev", "/dev", "--bind", temporaryFolder, "/tmp"],
+    ...[...leading].filter((path) => accessTo(path, rules) === "none").flatMap((path) => ["--tmpfs", path]),
+    ...rules.flatMap(mount),
+    ...missingLinks.flatMap(([path, real]) => isLinked(path) ? [] : ["--symlink", real, path]),
+    ...[...hidden, ...[...leading].filter((path) => accessTo(path, rules) === "none"), "/"]
+      .flatMap((path) => ["--remount-ro", path]),
+    ...["--chdir", workingFolder],
+  ];
+}
+
+/** All else is refused: the network, loopback included, and the services that could start a program outside. */
+const BASE = `(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.fonts"))
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom") (literal "/dev/autofs_nowait"))
+(allow file-read* file-write* file-ioctl (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))`;
+
+const CLAUSES: Record<Rule["access"], (filter: string) => string> = {
+  write: (filter) => `(allow file-read* file-write* ${filter})`,
+  read: (filter) => `(allow file-read* ${filter}) (deny file-write* ${filter})`,
+  blank: (filter) => CLAUSES.none(filter),
+  none: (filter) => `(deny file-read* file-write* ${filter})`,
+};
+
+/** Paths are parameters, so that no name can be read as a part of the profile. */
+export function seatbeltArguments(rules: Rule[]): string[] {
+  const clauses = rules.map(({ access }, index) => CLAUSES[access](`(subpath (param "P${index}"))`));
+  // Rules go by path, so a folder that holds a closed file must keep its name.
+  const pins = rules.map((_, index) => `(deny file-write-unlink (path-ancestors (param "P${index}")))`);
+  return [
+    ...rules.map(({ path }, index) => `-DP${index}=${path}`),
+    ...["-p", [BASE, ...clauses, ...pins].join("\n"), "--"],
+  ];
+}
+
+/** macOS. */
+export const SEATBELT: System = {
+  folders: [
+    ...["/usr", "/bin", "/sbin", "/opt", "/System/Library", "/System/Cryptexes", "/Library", "/Applications"],
+    ...["/etc", "/var/db/timezone", "/var/db/dyld", "/var/select", "/nix/store"],
+  ],
+  remedy: "sandbox-exec comes with macOS, but cannot run inside another sandbox.",
+  open: () =>
+    Promise.resolve({
+      prefix: (rules) => ({ command: "/usr/bin/sandbox-exec", args: seatbeltArguments(rules) }),
+      close: () => Promise.resolve(),
+    }),
+};

@@ -1,0 +1,78 @@
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { isInside, statOrNothing } from "../../support/files.ts";
+import { linkTarget, realPath } from "../../support/paths.ts";
+import { sortedEntries } from "../../support/walk.ts";
+
+type Environment = Record<string, string | undefined>;
+
+/** Each of these opens the folders that it names. */
+export const PROGRAM_PATHS = ["PATH"];
+export const LIBRARY_PATHS = ["PYTHONPATH", "NODE_PATH"];
+export const INSTALLATIONS = ["VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT"];
+
+/** What programs need from beside their `bin`. Not all of it: ~/.cargo also holds a token, and ~/.local the user's data. */
+const PARTS = [
+  ...["bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"],
+  ...["shims", "versions", "version", "pyenv.d", "plugins", "installs", "Cellar", "opt"],
+];
+const PYTHON = /^python[\d.]*$/;
+const MOST_HOPS = 8;
+
+export function foldersIn(env: Environment, names: string[]): string[] {
+  return names.flatMap((name) => env[name]?.split(delimiter) ?? []).filter(isAbsolute).map((path) =>
+    resolve(path)
+  );
+}
+
+/**
+ * What must be readable for the user's own Python, Node and the like to start, wherever they were installed.
+ * `isOpen` tells what is readable anyway.
+ */
+export function toolchainPaths(
+  env: Environment,
+  home: string,
+  workingFolder: string,
+  isOpen: (path: string) => boolean,
+): string[] {
+  const environments = [
+    ...foldersIn(env, INSTALLATIONS),
+    join(workingFolder, ".venv"),
+    join(workingFolder, "venv"),
+  ];
+  const bins = new Set([
+    ...foldersIn(env, PROGRAM_PATHS),
+    ...environments.map((folder) => join(folder, "bin")),
+  ]);
+  const paths = new Set<string>();
+
+  function addInstallation(bin: string): void {
+    const prefix = dirname(bin);
+    if (!/^(bin|shims)$/.test(basename(bin)) || isInside(realPath(prefix), home)) return;
+    const parts = basename(prefix) === ".local" ? ["bin", "lib"] : PARTS;
+    for (const part of parts) paths.add(join(prefix, part));
+    if (basename(prefix) === ".cargo") paths.add(join(dirname(prefix), ".rustup"));
+  }
+
+  for (const bin of bins) {
+    if (isOpen(bin) || !statOrNothing(bin)?.isDirectory) continue;
+    paths.add(bin);
+    addInstallation(bin);
+    // pipx, uv and virtual environments link to a program that lies elsewhere.
+    for (const { name } of sortedEntries(bin).filter(({ isSymlink }) => isSymlink)) {
+      // A command may have made a link in the working folder, so from there only one to a Python counts.
+      const targets = hopsOf(join(bin, name)).filter((target) =>
+        !isInside(workingFolder, bin) || PYTHON.test(basename(target))
+      );
+      for (const target of targets) addInstallation(dirname(target));
+    }
+  }
+  return [...paths].filter((path) => statOrNothing(path));
+}
+
+function hopsOf(link: string): string[] {
+  const hops = [link];
+  for (let target; hops.length <= MOST_HOPS && (target = linkTarget(hops.at(-1)!));) {
+    hops.push(resolve(dirname(hops.at(-1)!), target));
+  }
+  return statOrNothing(link)?.isFile ? hops.slice(1) : [];
+}

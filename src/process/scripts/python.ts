@@ -1,0 +1,123 @@
+import { basename, dirname, isAbsolute, join, posix } from "node:path";
+import { statOrNothing } from "../../support/files.ts";
+import {
+  around,
+  chooseInterpreter,
+  findProgram,
+  type Runtime,
+  type ScriptSite,
+  shebangOf,
+  textOrEmpty,
+} from "./interpreters.ts";
+
+const PYTHON = /^python[\d.]*$/;
+const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/bin$/;
+/** PEP 723. */
+const INLINE_BLOCK = /^# \/\/\/ script\r?\n((?:#(?: .*)?\r?\n)+?)# \/\/\/\r?$/m;
+const PROJECT_TABLE = /^\[project\][^]*?(?=^\[|$(?![^]))/m;
+const SOME_DEPENDENCY = /^\s*dependencies\s*=\s*\[(?:\s|#.*$)*["']/m;
+const IN_ENVIRONMENT = Deno.build.os === "windows" ? "Scripts/python.exe" : "bin/python";
+
+export function isPython({ path, source }: ScriptSite): boolean {
+  const { name, args } = shebangOf(source);
+  if (name === "") return /\.py$/i.test(path);
+  return PYTHON.test(name) || (name === "uv" && args.includes("run"));
+}
+
+/** The Python of the virtual environment that a skill keeps. One that moving or unzipping broke is passed over. */
+export function keptPython(site: Pick<ScriptSite, "folder" | "path">): string | undefined {
+  return around(site, ".venv", "venv").map((found) => join(site.folder, found, IN_ENVIRONMENT))
+    .find((python) => {
+      const info = statOrNothing(python);
+      return info?.isFile && (Deno.build.os === "windows" || (info.mode! & 0o111) !== 0);
+    });
+}
+
+/** What the script itself declares comes first, then what its skill keeps, then what its skill declares. */
+export function pythonRuntime(site: ScriptSite): Runtime {
+  const { path, source, searchPath, canInstall } = site;
+  const { program, name, args } = shebangOf(source);
+  const asksForUv = name === "uv";
+  const namesEnvironment = !asksForUv && isAbsolute(program) && !SYSTEM_FOLDER.test(dirname(program)) &&
+    findProgram(program, searchPath);
+  if (namesEnvironment) return { interpreter: { command: namesEnvironment, args } };
+
+  const inline = INLINE_BLOCK.exec(source)?.[1]?.replace(/^#/gm, "");
+  const declaresOwn = SOME_DEPENDENCY.test(inline ?? "") ||
+    (asksForUv && args.some((arg) => /^(--with|-w$)/.test(arg)));
+  const kept = keptPython(site);
+  const manifest = kept || declaresOwn ? undefined : manifestOf(site);
+  const wantsUv = declaresOwn || manifest || (!kept && (asksForUv || /requires-python/.test(inline ?? "")));
+  const uv = (asksForUv ? [program, "uv"] : ["uv"]).map((one) => findProgram(one, searchPath)).find(Boolean);
+  if (wantsUv && canInstall && uv) {
+    return { interpreter: { command: uv, args: [] }, installIn: (copy) => uvArguments(site, copy, manifest) };
+  }
+
+  const interpreter = kept
+    ? { command: kept, args: asksForUv ? [] : args }
+    : chooseInterpreter(path, asksForUv ? "#!python3" : source, searchPath, false);
+  if (!declaresOwn && !manifest) return { interpreter };
+  const remedy = canInstall
+    ? "The user can install uv, which fetches them, or put them in a .venv in the skill's folder."
+    : "Nothing can be downloaded here, so the user must put them in a .venv in the skill's folder.";
+  const where = manifest ?? "its header";
+  return { interpreter, hint: `${path} declares dependencies in ${where}, which may be missing. ${remedy}` };
+}
+
+/** The nearest file that lists a dependency. Many a pyproject.toml holds only a linter's settings. */
+function manifestOf(site: ScriptSite): string | undefined {
+  return around(site, "pyproject.toml", "requirements.txt").find((found) => {
+    const text = textOrEmpty(join(site.folder, found));
+    return found.endsWith(".toml")
+      ? SOME_DEPENDENCY.test(PROJECT_TABLE.exec(text)?.[0] ?? "")
+      : /^\s*[^#\s]/m.test(text);
+  });
+}
+
+/**
+ * The copy is uv's project. Otherwise it would take the settings, Python and packages of the user's project, and
+ * leave a lock file and build products in the skill.
+ */
+function uvArguments(site: ScriptSite, copy: string, manifest?: string): string[] {
+  const { folder, path, source } = site;
+  const { name, args } = shebangOf(source);
+  const written = name === "uv" ? args.toSpliced(args.indexOf("run"), 1) : [];
+  // In `uv run python`, the last word is a command, and the script takes its place.
+  if (PYTHON.test(written.at(-1) ?? "") && !/^(-p|--python)$/.test(written.at(-2) ?? "")) written.pop();
+  const isProject = manifest !== undefined && basename(manifest) === "pyproject.toml";
+  const version = written.includes("-p") ? undefined : versionOf(site);
+  const options = [
+    ["--quiet"],
+    ["--isolated"],
+    ["--project", join(copy, posix.dirname(manifest ?? ""))],
+    isProject ? ["--no-dev"] : ["--no-project"],
+    manifest && !isProject ? ["--with-requirements", anchored(copy, manifest)] : [],
+    version ? ["--python", version] : [],
+    // uv would bring a script's lock file up to date where it lies.
+    statOrNothing(join(folder, `${path}.lock`)) && !written.includes("--locked") ? ["--frozen"] : [],
+    written.includes("-s") ? [] : ["--script"],
+  ];
+  // uv refuses an option that is given twice.
+  const added = options.filter(([flag]) => !written.some((word) => word.split("=")[0] === flag));
+  return ["run", ...added.flat(), ...written];
+}
+
+/** For a script with an inline block, uv would look for a .python-version above the skill too. */
+function versionOf(site: ScriptSite): string | undefined {
+  const { name } = shebangOf(site.source);
+  if (/^python\d\.\d+$/.test(name)) return name;
+  const inline = INLINE_BLOCK.exec(site.source)?.[1];
+  if (inline === undefined || around(site, ".python-version").length > 0) return undefined;
+  return /^#\s*requires-python\s*=\s*["']([^"']+)/m.exec(inline)?.[1] ?? ">=3";
+}
+
+/** uv reads a requirement such as `-e .` from the working folder, so the copy's are made absolute. */
+function anchored(copy: string, requirements: string): string {
+  const file = join(copy, requirements);
+  const text = textOrEmpty(file).replace(
+    /^(\s*(?:-e\s+|--editable[\s=]+)?)(\.[^\s[;]*|\w[\w.-]*\/[^\s[;]*)/gm,
+    (_, option, local) => option + join(dirname(file), local),
+  );
+  Deno.writeTextFileSync(file, text);
+  return file;
+}

@@ -1,0 +1,140 @@
+import { delimiter, dirname, join } from "node:path";
+import { filesBelow } from "../../skill/files.ts";
+import type { Skill } from "../../skill/skill.ts";
+import { messageOf } from "../../support/errors.ts";
+import { readText, statOrNothing } from "../../support/files.ts";
+import { LIMITS } from "../../support/limits.ts";
+import type { Launch } from "../child.ts";
+import { launchSelf } from "../self.ts";
+import { around, type Runtime } from "./interpreters.ts";
+import { packageRuntime } from "./node.ts";
+import { isPython, keptPython, pythonRuntime } from "./python.ts";
+
+/** `path` lies within the skill. */
+export interface Script extends Runtime {
+  skill: Skill;
+  path: string;
+  source: string;
+}
+
+const TYPESCRIPT = /\.m?ts$/;
+const IMPORTS_TYPESCRIPT = /\.m?ts["']/;
+const TYPESCRIPT_SPECIFIER = /((?:\bfrom|\bimport\s*\(?)\s*["']\.[^"'\n]*\.m?ts)(?=["'])/g;
+/** Added to the name of a TypeScript file that Node is to load. */
+const AS_JAVASCRIPT = ".mjs";
+const INSTALLED = ["node_modules", ".venv", "venv"];
+const SHELL = /\b(ba|da|z|k)?sh(\.exe)?$/;
+
+/**
+ * Throws if nothing can run it, so that nobody is asked to approve it in vain.
+ * Without `canInstall`, nothing is chosen that would download dependencies.
+ */
+export function openScript(skill: Skill, path: string, searchPath: string, canInstall = true): Script {
+  const { folder } = skill;
+  const source = readText(join(folder, path), LIMITS.sourceBytes);
+  const site = { folder, path, source, canInstall, searchPath: withOwnPrograms(folder, path, searchPath) };
+  return {
+    skill,
+    path,
+    source,
+    ...isPython(site) ? pythonRuntime({ ...site, searchPath }) : packageRuntime(site),
+  };
+}
+
+/** The programs that a skill keeps come first, so that its shell script's `python` is the skill's too. */
+function withOwnPrograms(folder: string, path: string, searchPath: string): string {
+  const python = keptPython({ folder, path });
+  const binaries = around({ folder, path }, "node_modules/.bin").map((found) => join(folder, found));
+  return [...python ? [dirname(python)] : [], ...binaries, searchPath].join(delimiter);
+}
+
+/** A script that cannot run where it lies runs from a copy of its skill, which disposal removes. */
+export async function launchScript(
+  script: Script,
+  args: string[],
+  env: Launch["env"],
+): Promise<Launch & Disposable> {
+  const { skill, path, interpreter, installIn, needsJavaScript } = script;
+  const edits = await neededEdits(script);
+  // Other programs cannot see the files inside the binary.
+  const runsFromCopy = edits.size > 0 || skill.source === "bundled";
+  const copy = runsFromCopy || installIn ? copyFolder(skill.folder, edits) : undefined;
+  if (runsFromCopy) linkInstalled(script, copy!);
+  const folder = runsFromCopy ? copy! : skill.folder;
+  const file = join(folder, needsJavaScript ? path + AS_JAVASCRIPT : path);
+  const start = interpreter === "own" ? launchSelf("__script", file, ...args) : {
+    command: interpreter.command,
+    args: [...installIn?.(copy!) ?? interpreter.args, file, ...args],
+    env: {},
+  };
+  // Skills import their own modules as `scripts.name`, and must not change by being run.
+  const PYTHONPATH = [folder, env.PYTHONPATH].filter(Boolean).join(delimiter);
+  const python = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUTF8: "1", PYTHONUNBUFFERED: "1" };
+  const paths = Object.entries(env).filter(([name]) => name.toUpperCase() === "PATH")
+    .map(([name, value]) => [name, withOwnPrograms(skill.folder, path, value)]);
+  return {
+    ...start,
+    env: { ...python, ...env, PYTHONPATH, ...Object.fromEntries(paths), ...start.env },
+    reads: copy ? [copy] : [],
+    [Symbol.dispose]: () => copy && Deno.removeSync(copy, { recursive: true }),
+  };
+}
+
+async function neededEdits(script: Script): Promise<Map<string, string>> {
+  const { skill, path, source, interpreter, needsJavaScript } = script;
+  const edits = new Map<string, string>();
+  if (interpreter !== "own" && !needsJavaScript) {
+    // A shell trips over line ends other than LF, and a byte order mark.
+    const clean = source.replace(source.includes("\n") ? /\r\n/g : /\r/g, "\n");
+    const differs = SHELL.test(interpreter.command) &&
+      clean !== Deno.readTextFileSync(join(skill.folder, path));
+    return differs ? edits.set(path, clean) : edits;
+  }
+  if (TYPESCRIPT.test(path) || IMPORTS_TYPESCRIPT.test(source)) {
+    for (const name of filesBelow(skill.folder).filter((name) => TYPESCRIPT.test(name))) {
+      edits.set(name, await stripTypes(skill.folder, name));
+    }
+  }
+  // The runtime's own main module is this program, and an older Node does not say which is.
+  const code = edits.get(path) ?? source;
+  if (code.includes("import.meta.main")) edits.set(path, code.replaceAll("import.meta.main", "true"));
+  if (!needsJavaScript) return edits;
+  return new Map(
+    [...edits].map((
+      [name, text],
+    ) => [name + AS_JAVASCRIPT, text.replace(TYPESCRIPT_SPECIFIER, `$1${AS_JAVASCRIPT}`)]),
+  );
+}
+
+/** The compiled program cannot read TypeScript. A file that does not parse fails only if it is imported. */
+async function stripTypes(folder: string, name: string): Promise<string> {
+  const { transform } = await import("sucrase");
+  try {
+    const source = readText(join(folder, name), LIMITS.sourceBytes);
+    return transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;
+  } catch (error) {
+    return `throw new SyntaxError(${JSON.stringify(`${name}: ${messageOf(error)}`)});`;
+  }
+}
+
+function copyFolder(folder: string, edits: Map<string, string>): string {
+  const copy = Deno.makeTempDirSync({ prefix: "agent-skill-" });
+  for (const name of new Set([...filesBelow(folder), ...edits.keys()])) {
+    const target = join(copy, name);
+    const bytes = edits.has(name)
+      ? new TextEncoder().encode(edits.get(name))
+      : Deno.readFileSync(join(folder, name));
+    Deno.mkdirSync(dirname(target), { recursive: true });
+    Deno.writeFileSync(target, bytes, { mode: 0o700 });
+  }
+  return copy;
+}
+
+/** Installed packages are left out of a copy, being large and tied to their place. */
+function linkInstalled({ skill: { folder }, path }: Script, copy: string): void {
+  for (const name of around({ folder, path }, ...INSTALLED)) {
+    // Windows lets anyone make a junction, but not a symbolic link.
+    const [target, link] = [join(folder, name), join(copy, name)];
+    if (!statOrNothing(link)) Deno.symlinkSync(target, link, { type: "junction" });
+  }
+}

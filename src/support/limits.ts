@@ -1,0 +1,32 @@
+const MB = 2 ** 20;
+
+/** docs/security.md lists these. */
+export const LIMITS = {
+  resultCharacters: 50_000,
+  /** One page of a file, of a web reply or of a program's output. */
+  pageBytes: 32 * 1024,
+  listedEntries: 200,
+  matchCharacters: 300,
+  /** Of all AGENTS.md and CLAUDE.md together. */
+  instructionCharacters: 40_000,
+  pictureBytes: 5 * MB,
+  toolMs: 30_000,
+  processMs: 120_000,
+  /** What a model may ask for instead. */
+  longestProcessMs: 3_600_000,
+  searchMs: 60_000,
+  serverStartMs: 60_000,
+  httpMs: 20_000,
+  httpBytes: 5 * MB,
+  redirects: 5,
+  httpRetries: 2,
+  isolateMemoryBytes: 1024 * MB,
+  /** A skill tool's result, or what it hands to `ctx`. */
+  isolateMessageBytes: 64 * MB,
+  sourceBytes: 5 * MB,
+  wholeFileBytes: 64 * MB,
+  walkedFiles: 100_000,
+  modelCallsPerTool: 50,
+  queryMs: 10_000,
+  queryRows: 1000,
+} as const;

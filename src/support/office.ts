@@ -1,0 +1,90 @@
+/** Word, Excel and PowerPoint files, which are zipped XML. */
+import { posix } from "node:path";
+import { strFromU8, unzipSync } from "fflate";
+import { DomUtils, parseDocument } from "htmlparser2";
+import { formatBytes } from "./files.ts";
+
+const MAX_UNPACKED_BYTES = 50 * 2 ** 20;
+
+type Node = ReturnType<typeof parseDocument>["children"][number] | ReturnType<typeof parseDocument>;
+type Element = ReturnType<typeof DomUtils.findAll>[number];
+
+/** Writers choose their own prefixes, so a tag goes by the name after it. */
+export function localName(tag: string): string {
+  return tag.slice(tag.indexOf(":") + 1);
+}
+
+export function all(name: string, node?: Node): Element[] {
+  return node && "children" in node
+    ? DomUtils.findAll((child) => localName(child.name) === name, node.children)
+    : [];
+}
+
+export class Package {
+  readonly #parts: Record<string, Uint8Array>;
+
+  constructor(bytes: Uint8Array) {
+    let total = 0;
+    this.#parts = unzipSync(bytes, {
+      filter({ name, originalSize }) {
+        if (!/\.(xml|rels)$/.test(name)) return false;
+        if ((total += originalSize) <= MAX_UNPACKED_BYTES) return true;
+        throw new Error(`it unpacks to over ${formatBytes(MAX_UNPACKED_BYTES)}`);
+      },
+    });
+  }
+
+  source(name: string): string {
+    if (!this.#parts[name]) throw new Error(`it has no ${name}`);
+    return strFromU8(this.#parts[name]);
+  }
+
+  part(name: string): Node {
+    return parseDocument(this.source(name), { xmlMode: true });
+  }
+
+  /** The parts that `name` refers to, of the kinds that `kind` matches, by their ids. */
+  related(name: string, kind: RegExp): Map<string | undefined, string> {
+    const { dir, base } = posix.parse(name);
+    const list = `${dir}/_rels/${base}.rels`;
+    return new Map(
+      all("Relationship", this.#parts[list] && this.part(list))
+        .filter(({ attribs }) => kind.test(attribs.Type ?? ""))
+        .map(({ attribs }) => [attribs.Id, posix.resolve("/", dir, attribs.Target ?? "").slice(1)]),
+    );
+  }
+}
+
+/** A line for each paragraph and each row of a table. */
+export function prose(node: Node): string {
+  if (!("children" in node)) return "";
+  const name = DomUtils.isTag(node) ? localName(node.name) : "";
+  if (name === "t") return DomUtils.textContent(node);
+  // Settings, a second copy of a drawing, and a pronunciation.
+  if (["pPr", "Fallback", "rPh"].includes(name)) return "";
+  const inner = node.children.map(prose).join("");
+  if (name === "tc") return `${inner.trim().replaceAll("\n", " ")} | `;
+  if (name === "tr") return `| ${inner.trimEnd()}\n`;
+  return name === "p" || name === "br" ? `${inner}\n` : name === "tab" ? "\t" : inner;
+}
+
+function section(title: string, text: string): string {
+  return text.trim() === "" ? "" : `[${title}]\n${text}`;
+}
+
+export function wordText(bytes: Uint8Array): string {
+  const [file, main] = [new Package(bytes), "word/document.xml"];
+  const others = [...file.related(main, /\/(header|footer|footnotes|endnotes|comments)$/).values()]
+    .map((name) => section(posix.parse(name).name, prose(file.part(name))));
+  return [prose(file.part(main)), ...others].join("");
+}
+
+export function slidesText(bytes: Uint8Array): string {
+  const [file, main] = [new Package(bytes), "ppt/presentation.xml"];
+  const slides = file.related(main, /\/slide$/);
+  const names = all("sldId", file.part(main)).flatMap(({ attribs }) => slides.get(attribs["r:id"]) ?? []);
+  return names.map((name, index) => {
+    const notes = [...file.related(name, /\/notesSlide$/).values()].map((notes) => prose(file.part(notes)));
+    return `[slide ${index + 1}]\n${prose(file.part(name))}${section("notes", notes.join(""))}`;
+  }).join("");
+}

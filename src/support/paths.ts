@@ -1,0 +1,75 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { statOrNothing } from "./files.ts";
+
+const SECRET_FILE = new RegExp(
+  "^(\\.env([._-].*|rc)?|.*\\.(env|pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)\\w*|" +
+    "[._]netrc|\\.(npmrc|pypirc|pgpass|git-credentials)|\\.?(credentials|secrets)(\\.(json|ya?ml|toml))?)$",
+);
+const SAMPLE_FILE = /\.(example|sample|template)$/;
+const SECRET_FOLDER = /\/\.(ssh|aws|gnupg|kube|docker|azure)(\/|$)|\/\.git\/config$|^\/proc\//;
+const HOOK_FOLDER = /\/\.(git|githooks|husky|hg)(\/|$)/;
+
+/** macOS and Windows ignore letter case, and Windows also trailing dots and spaces and `:stream` endings. */
+function comparable(path: string): string {
+  return path.toLowerCase().split(/[\\/]/).map((part) => part.replace(/:.*/s, "").replace(/[. ]+$/, ""))
+    .join("/");
+}
+
+export function holdsSecrets(path: string): boolean {
+  const text = comparable(path);
+  const name = text.slice(text.lastIndexOf("/") + 1);
+  return SECRET_FOLDER.test(text) || (SECRET_FILE.test(name) && !SAMPLE_FILE.test(name));
+}
+
+/** Version control runs what it finds there, so a write is as good as a command. */
+export function holdsHooks(path: string): boolean {
+  return HOOK_FOLDER.test(comparable(path));
+}
+
+/** Where an absolute path really leads, even if its end does not exist yet or is a dangling symlink. */
+export function realPath(path: string): string {
+  try {
+    return Deno.realPathSync(path);
+  } catch (error) {
+    const missing = error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
+    if (!missing || dirname(path) === path) throw error;
+  }
+  const parent = realPath(dirname(path));
+  const place = join(parent, basename(path));
+  const target = linkTarget(place);
+  return target === undefined ? place : realPath(resolve(parent, target));
+}
+
+export function linkTarget(path: string): string | undefined {
+  try {
+    return Deno.readLinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a write to one path would change the other. Neither need exist yet. */
+export function isSameFile(first: string, second: string): boolean {
+  const [a, b] = [statOrNothing(first), statOrNothing(second)];
+  // A device such as /dev/stdout loses nothing, and hard links have different paths.
+  if (a && b) return a.isFile && a.ino === b.ino && a.dev === b.dev;
+  return realPath(resolve(first)) === realPath(resolve(second));
+}
+
+/** `undefined` for a link that leads nowhere. */
+export function realPathOrNothing(path: string): string | undefined {
+  try {
+    return Deno.realPathSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Version control, installed packages and caches, which tools do not look into. */
+export const JUNK_FOLDERS: ReadonlySet<string> = new Set([
+  ".git",
+  "node_modules",
+  ".venv",
+  "venv",
+  "__pycache__",
+]);

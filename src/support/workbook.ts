@@ -1,0 +1,153 @@
+import { Parser } from "htmlparser2";
+import SSF from "ssf";
+import { all, localName, Package, prose } from "./office.ts";
+
+const MAIN = "xl/workbook.xml";
+
+export interface Cell {
+  /** As in B7. A writer may leave it out. */
+  place: string;
+  /** Both count from 0. */
+  row: number;
+  column: number;
+  /** A date is a number with a date's format. */
+  value: string | number;
+  format: string | number;
+  /** Empty where a cell shares another's. */
+  formula?: string;
+  /** Programs write formulas with no result, which a spreadsheet fills in when it saves the file. */
+  uncalculated: boolean;
+}
+
+export interface Sheet {
+  name: string;
+  hidden: boolean;
+  cells(): Cell[];
+}
+
+interface Written {
+  attributes: Record<string, string>;
+  row: number;
+  column: number;
+  /** The text of its value, formula and inline string. */
+  texts: { v?: string; f?: string; t?: string };
+}
+
+/** An Excel file. */
+export class Workbook {
+  readonly sheets: Sheet[];
+  readonly #strings: string[];
+  readonly #formats: (string | number)[];
+  readonly #date1904: boolean;
+
+  constructor(bytes: Uint8Array) {
+    const file = new Package(bytes);
+    const main = file.part(MAIN);
+    const [shared, styles] = [/\/sharedStrings$/, /\/styles$/]
+      .map((kind) => [...file.related(MAIN, kind).values()].map((name) => file.part(name))[0]);
+    const codes = new Map(all("numFmt", styles).map(({ attribs }) => [attribs.numFmtId, attribs.formatCode]));
+    this.#strings = all("si", shared).map(prose);
+    this.#formats = all("xf", all("cellXfs", styles)[0])
+      .map(({ attribs: { numFmtId = "0" } }) => codes.get(numFmtId) ?? Number(numFmtId));
+    this.#date1904 = /^(1|true)$/.test(all("workbookPr", main)[0]?.attribs.date1904 ?? "");
+    const parts = file.related(MAIN, /\/worksheet$/);
+    this.sheets = all("sheet", main).map(({ attribs: { name = "", state = "visible", "r:id": id } }) => ({
+      name,
+      hidden: state !== "visible",
+      cells: () => parts.has(id) ? this.#cellsIn(file.source(parts.get(id)!)) : [],
+    }));
+  }
+
+  /** As the spreadsheet shows it. */
+  textOf({ value, format }: Cell): string {
+    return typeof value === "string" ? value : SSF.format(format, value, { date1904: this.#date1904 }).trim();
+  }
+
+  /** Whatever the format: a number in full, a date as 2024-01-31 with any time, and a bare time as 13:30:00. */
+  valueOf(cell: Cell): string | number {
+    const { value, format } = cell;
+    if (typeof value === "string") return value;
+    const kind = kindOf(format);
+    // Digits past the fifteenth are noise that no spreadsheet shows.
+    if (kind === "number") return Number.isInteger(value) ? value : Number(value.toPrecision(15));
+    if (kind === "time") return this.textOf({ ...cell, format: "[hh]:mm:ss" }) || value;
+    return this.textOf({ ...cell, format: "yyyy-mm-dd hh:mm:ss" }).replace(" 00:00:00", "") || value;
+  }
+
+  #cellsIn(xml: string): Cell[] {
+    const cells: Cell[] = [];
+    eachCell(xml, ({ attributes: { r: place = "", t: type = "n", s: style = "0" }, row, column, texts }) => {
+      const { v = "", f: formula, t = "" } = texts;
+      const value = type === "n"
+        ? v && Number(v)
+        : { s: this.#strings[Number(v)], b: v === "1" ? "TRUE" : "FALSE", inlineStr: t }[type] ?? v;
+      if (value === "" && formula === undefined) return;
+      // The result of a formula may be an empty text.
+      const uncalculated = formula !== undefined && (type === "str" ? texts.v === undefined : value === "");
+      const format = this.#formats[Number(style)] ?? 0;
+      cells.push({ place, row, column, value, format, formula, uncalculated });
+    });
+    return cells;
+  }
+}
+
+function kindOf(format: string | number): "number" | "date" | "time" {
+  // Built-in formats have only a number. Those from 27 to 36 and 50 to 58 are East Asian.
+  if (typeof format === "number") {
+    const within = (low: number, high: number): boolean => format >= low && format <= high;
+    if (within(18, 21) || within(32, 33) || within(45, 47)) return "time";
+    return within(14, 22) || within(27, 36) || within(50, 58) ? "date" : "number";
+  }
+  if (!SSF.is_date(format)) return "number";
+  const letters = format.replace(/"[^"]*"|\\.|\[(?![hms]+\])[^\]]*\]/gi, "");
+  return /[hs]/i.test(letters) && !/[yd]/i.test(letters) ? "time" : "date";
+}
+
+/** By events, since the tree of a large sheet would take gigabytes. */
+function eachCell(xml: string, take: (cell: Written) => void): void {
+  let [row, column] = [-1, -1];
+  let cell: Written | undefined;
+  let field: keyof Written["texts"] | undefined;
+  let inPronunciation = false;
+  new Parser({
+    onopentag(tag, attributes) {
+      const name = localName(tag);
+      if (name === "row") [row, column] = [attributes.r ? Number(attributes.r) - 1 : row + 1, -1];
+      else if (name === "c") {
+        column = attributes.r ? columnOf(attributes.r) : column + 1;
+        cell = { attributes, row, column, texts: {} };
+      } else if (name === "rPh") inPronunciation = true;
+      else if (cell && !inPronunciation && (name === "v" || name === "f" || name === "t")) {
+        cell.texts[field = name] ??= "";
+      }
+    },
+    ontext(text) {
+      if (cell && field) cell.texts[field] += text;
+    },
+    onclosetag(tag) {
+      const name = localName(tag);
+      field = undefined;
+      if (name === "rPh") inPronunciation = false;
+      if (name !== "c" || !cell) return;
+      take(cell);
+      cell = undefined;
+    },
+  }, { xmlMode: true }).end(xml);
+}
+
+function columnOf(place: string): number {
+  return [...place.replace(/\d+$/, "")].reduce((sum, letter) => sum * 26 + parseInt(letter, 36) - 9, 0) - 1;
+}
+
+export function sheetsText(bytes: Uint8Array): string {
+  const book = new Workbook(bytes);
+  return book.sheets.map(({ name, cells }) => {
+    const rows = [...Map.groupBy(cells(), ({ row }) => row).values()].map((row) =>
+      row.flatMap((cell) => {
+        const text = [book.textOf(cell), cell.formula && `=${cell.formula}`].filter(Boolean).join(" ");
+        return text === "" ? [] : [`${cell.place}: ${text}`];
+      }).join(" | ")
+    );
+    return [`[sheet ${name}]`, ...rows.filter(Boolean), ""].join("\n");
+  }).join("");
+}

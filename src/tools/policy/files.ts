@@ -1,0 +1,145 @@
+import { basename, join, resolve } from "node:path";
+import { listSkillFiles } from "../../skill/files.ts";
+import { PLUGIN_ROOT, pluginRootOf } from "../../skill/plugin.ts";
+import type { Skill } from "../../skill/skill.ts";
+import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { option } from "../../support/options.ts";
+import { holdsHooks, holdsSecrets, realPath, realPathOrNothing } from "../../support/paths.ts";
+import { foldersUpToRepository } from "../../support/repository.ts";
+import type { ToolboxOptions } from "../tool.ts";
+import { type Approvals, Refusal, withDiff, withPreview } from "./approvals.ts";
+
+const NO_FLAG = "No flag allows that: the user can approve it in a terminal";
+
+/** Decides on reads and writes. Each check gives the real path, and callers must use that one. */
+export class FilePolicy {
+  #settings?: string[];
+
+  constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
+
+  async readable(path: string, signal: AbortSignal): Promise<string> {
+    const { real, secret, inside } = this.#locate(path);
+    this.#refuseWithheld(real, path);
+    if (secret) {
+      const request = { action: "read a file that may hold secrets", detail: real, scope: `reading ${real}` };
+      await this.approvals.require(request, `${NO_FLAG}.`, signal);
+    } else if (!inside && !this.#isOfSkill(real)) {
+      const request = { action: "read outside the working folder", detail: real, scope: `reading ${real}` };
+      await this.approvals.require(request, `${NO_FLAG}, or copy it into the working folder.`, signal);
+    }
+    return real;
+  }
+
+  /** `before` is the file's text, if the caller has it. */
+  async writable(path: string, content: string, signal: AbortSignal, before?: string): Promise<string> {
+    const { given, real, secret, inside } = this.#locate(path);
+    const { grants, trustFile } = this.options;
+    const guarded = secret || holdsHooks(given) || holdsHooks(real) ||
+      (trustFile !== undefined && real === realPath(resolve(trustFile)));
+    if (grants.write && inside && !guarded) return real;
+    const old = this.options.ask && !secret ? before ?? textOrNothing(real) : undefined;
+    const detail = old === undefined ? withPreview(real, content) : await withDiff(real, old, content);
+    if (guarded || !inside) {
+      const action = guarded ? "write a protected file" : "write outside the working folder";
+      const remedy = `${option("grants.write")} covers only ordinary files in the working folder.`;
+      await this.approvals.require({ action, detail, scope: `writing ${real}` }, remedy, signal);
+    } else {
+      const action = before !== undefined
+        ? "edit a file"
+        : statOrNothing(real)
+        ? "replace a file"
+        : "create a file";
+      const request = { action, detail, scope: "writing in the working folder" };
+      await this.approvals.require(request, `The user can allow it with ${option("grants.write")}.`, signal);
+    }
+    return real;
+  }
+
+  /** A path within a skill. Nothing lets it lead elsewhere. */
+  inSkill(skill: Skill, path: string): string {
+    const given = resolve(skill.folder, path.replaceAll("\\", "/"));
+    const real = realPath(given);
+    if (!this.foldersOf(skill).slice(0, 1).some((folder) => isInside(folder, real))) {
+      throw new Refusal(`${path} is outside the skill ${skill.name}. Give a path within its folder.`);
+    }
+    this.#refuseWithheld(real, path);
+    if (holdsSecrets(given) || holdsSecrets(real)) {
+      throw new Refusal(`${path} may hold secrets, so it stays closed.`);
+    }
+    return real;
+  }
+
+  /** The real path of a file that a walk of `root` found, unless it is closed, or a link that leads elsewhere. */
+  openWithin(root: string, name: string, isLink: boolean): string | undefined {
+    const given = join(root, name);
+    const real = isLink ? realPathOrNothing(given) : given;
+    if (!real || (isLink && !(isInside(root, real) && statOrNothing(real)?.isFile && !holdsSecrets(real)))) {
+      return;
+    }
+    const isClosed = holdsSecrets(given) || this.#settingsFiles().includes(real) ||
+      this.options.withheld?.coversPath(real);
+    return isClosed ? undefined : real;
+  }
+
+  /** The real folders that a skill may read: its own, then that of the plugin which it refers to. */
+  foldersOf(skill: Skill): string[] {
+    const folder = realPath(skill.folder);
+    // A command may have swapped the folder for a link to any other.
+    if (!statOrNothing(join(folder, basename(skill.file)))) return [];
+    const plugin = pluginRootOf({ folder });
+    const isShared = statOrNothing(join(plugin, ".claude-plugin")) && skill.body.includes(PLUGIN_ROOT);
+    return isShared ? [folder, plugin] : [folder];
+  }
+
+  /** For listings, which leave such a path out. */
+  isWithheld(path: string): boolean {
+    return this.options.withheld?.coversPath(realPathOrNothing(path) ?? path) ?? false;
+  }
+
+  filesOf(skill: Skill, directory?: string): string[] {
+    return listSkillFiles(skill, directory).filter((file) => !this.isWithheld(join(skill.folder, file)));
+  }
+
+  /** The innermost one, since a skill may lie within another. */
+  skillHolding(real: string): Skill | undefined {
+    return this.options.registry().skills
+      .map((skill) => ({ skill, folder: realPath(skill.folder) }))
+      .filter(({ folder }) => isInside(folder, real))
+      .sort((a, b) => b.folder.length - a.folder.length)[0]?.skill;
+  }
+
+  #isOfSkill(real: string): boolean {
+    return this.options.registry().skills.some((skill) =>
+      this.foldersOf(skill).some((folder) => isInside(folder, real))
+    );
+  }
+
+  /** A `.env` may be a link to a file with any name. */
+  #settingsFiles(): string[] {
+    return this.#settings ??= foldersUpToRepository(this.options.workingFolder)
+      .map((folder) => realPath(join(folder, ".env")));
+  }
+
+  #refuseWithheld(real: string, path: string): void {
+    if (this.isWithheld(real)) throw new Refusal(`${path} belongs to the tests, so it stays closed.`);
+  }
+
+  #locate(path: string): { given: string; real: string; secret: boolean; inside: boolean } {
+    const { workingFolder, env } = this.options;
+    const home = env.HOME ?? env.USERPROFILE;
+    const given = resolve(workingFolder, home ? path.replace(/^~(?=$|[\\/])/, () => home) : path);
+    const real = realPath(given);
+    this.#settings = undefined;
+    const secret = holdsSecrets(given) || holdsSecrets(real) || this.#settingsFiles().includes(real);
+    return { given, real, secret, inside: isInside(realPath(resolve(workingFolder)), real) };
+  }
+}
+
+function textOrNothing(path: string): string | undefined {
+  try {
+    return readText(path, LIMITS.sourceBytes);
+  } catch {
+    return undefined;
+  }
+}

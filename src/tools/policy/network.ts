@@ -1,0 +1,83 @@
+import { lookup } from "node:dns/promises";
+import { isIP } from "node:net";
+import type { Skill } from "../../skill/skill.ts";
+import { option } from "../../support/options.ts";
+import type { Hop } from "../http.ts";
+import type { ToolboxOptions } from "../tool.ts";
+import { type Approvals, Refusal, withPreview } from "./approvals.ts";
+import type { Trust } from "./trust.ts";
+import { hostOf, hostsInPrompt, hostsOfSkill, isPrivateHost, matchesHost } from "./hosts.ts";
+
+type Resolver = (host: string) => Promise<string[]>;
+
+/** A name that does not resolve here is left to fail in the request, or to a proxy. */
+const systemResolver: Resolver = (host) =>
+  lookup(host, { all: true }).then((found) => found.map(({ address }) => address), () => []);
+
+/** Decides on each URL, redirects included. */
+export class HostPolicy {
+  #named = new Set<string>();
+
+  constructor(
+    private readonly options: ToolboxOptions,
+    private readonly approvals: Approvals,
+    private readonly trust: Trust,
+    private readonly resolve: Resolver = systemResolver,
+  ) {}
+
+  notePrompt(text: string): void {
+    for (const host of hostsInPrompt(text)) this.#named.add(host);
+  }
+
+  /** For `http_get` and `http_post`. */
+  requireForModel({ url, method, body }: Hop, loaded: Skill[], signal: AbortSignal): Promise<void> {
+    return this.#require(url, async () => {
+      if ([...this.#named].some((host) => matchesHost(host, url))) return;
+      const naming = loaded.filter((skill) => hostsOfSkill(skill).some((host) => matchesHost(host, url)));
+      const skill = naming.find((skill) => this.trust.isGiven(skill)) ?? naming[0];
+      if (skill) return await this.#requireTrust(skill, url, signal);
+      const request = {
+        action: `send a ${method} request`,
+        detail: withPreview(url.href, body),
+        scope: `requests to ${hostOf(url)}`,
+      };
+      await this.approvals.require(
+        request,
+        `The user can allow it with ${option("grants.hosts", hostOf(url))}.`,
+        signal,
+      );
+    });
+  }
+
+  /** For `ctx.fetch`: no grant widens it past the declared hosts. */
+  async requireForSkill(url: URL, skill: Skill, signal: AbortSignal): Promise<void> {
+    if (!skill.hosts.some((host) => matchesHost(host, url))) {
+      throw new Refusal(
+        `The skill ${skill.name} may not reach ${url.host}: it is not among its declared hosts.`,
+      );
+    }
+    await this.#require(url, () => this.#requireTrust(skill, url, signal));
+  }
+
+  #requireTrust(skill: Skill, url: URL, signal: AbortSignal): Promise<void> {
+    return this.trust.require(
+      skill,
+      `The user can allow it with ${option("grants.trust")} or ${option("grants.hosts", hostOf(url))}.`,
+      signal,
+    );
+  }
+
+  async #require(url: URL, approve: () => Promise<void>): Promise<void> {
+    if (this.options.grants.hosts.some((host) => matchesHost(host, url))) return;
+    const host = hostOf(url);
+    const refusePrivate = (): Refusal =>
+      this.approvals.refuse(
+        `${host} is a private or loopback address. Only ${option("grants.hosts", host)} allows it.`,
+      );
+    if (isPrivateHost(host)) throw refusePrivate();
+    // Approval comes first, because a look-up already sends the name to whoever owns it.
+    await approve();
+    if (this.options.fetch || isIP(host)) return;
+    if ((await this.resolve(host)).some(isPrivateHost)) throw refusePrivate();
+  }
+}

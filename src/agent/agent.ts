@@ -19,7 +19,10 @@ export interface ToolOptions extends Partial<Omit<ToolboxOptions, "registry" | "
   wrapMcp?: (live: McpSource) => McpSource;
 }
 
-export interface AgentOptions extends Omit<ConversationOptions, "toolbox">, ToolOptions {}
+export interface AgentOptions extends Omit<ConversationOptions, "toolbox">, ToolOptions {
+  /** Takes the place of the one that the tool options would make. It is closed with the agent. */
+  toolbox?: Toolbox;
+}
 
 const READ_ONLY: Grants = { write: false, scripts: false, commands: false, trust: false, hosts: [] };
 
@@ -30,7 +33,7 @@ export class Agent extends Conversation implements AsyncDisposable {
 
   constructor(options: AgentOptions) {
     const current = { catalogue: options.catalogue };
-    const toolbox = openToolbox(() => current.catalogue.registry, options);
+    const toolbox = options.toolbox ?? openToolbox(() => current.catalogue.registry, options);
     super({ ...options, toolbox });
     this.toolbox = toolbox;
     this.#current = current;

@@ -48,6 +48,8 @@ export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";
 export { type McpConfig, readMcpConfig } from "./tools/mcp/config.ts";
 export { connectMcp } from "./tools/mcp/source.ts";
+export { renderComparison, renderReport } from "./report/render.ts";
+export type { EvalFormat, EvalRenderOptions } from "./report/render.ts";
 export { runInternal } from "./process/self.ts";
 export { createToolbox, InputError };
 

@@ -22,7 +22,7 @@ Deno.test("validate shows the line with a caret, and fails on a warning only und
     stdout,
     /^skills\/hike\/SKILL.md:4:1: warning: .*\[extension-key\]\n {2}4 \| version: 1.10\n {4}\| \^\n {4}hint: /,
   );
-  assert.match(stdout, /Checked 2 skills: 1 warning.\nTokens.*level 3.*\n--fix can mend 1 problem/);
+  assert.match(stdout, /Checked 2 skills: 1 warning.\nTokens.*level 3.*\n--fix can fix 1 problem/);
   assert.equal((await space.agent(["validate", "--strict"])).code, 1);
 });
 
@@ -145,7 +145,7 @@ Deno.test("every format keeps a skill's text as text, and no format shows a cred
   assert.match(github.stdout, /^::warning file=skills\/a%2C <b>\/SKILL.md,line=2,col=7,title=name-folder::/);
   assert.match(
     junit.stdout,
-    /tests="2" failures="1"[^]*name="skills\/a, &lt;b&gt;"><failure type="credential"/,
+    /tests="2" failures="1"[^]*name="skills\/a, &lt;b&gt;"[^>]*>\s*<failure [^>]*type="credential"/,
   );
 
   const validator = new Validator(structuredClone(sarifSchema), "7");

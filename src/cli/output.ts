@@ -44,5 +44,10 @@ export function terminalWidth(): number {
   return Deno.stdout.isTerminal() ? Deno.consoleSize().columns || 100 : 100;
 }
 
+/** How a report is to look on stdout. */
+export function textOptions(): { color: boolean; width: number } {
+  return { color: isLively(Deno.stdout), width: terminalWidth() };
+}
+
 export const style: Style = createStyle(isLively(Deno.stdout));
 export const stderrStyle: Style = createStyle(isLively(Deno.stderr));

@@ -1,16 +1,52 @@
-import { plain } from "../support/terminal_text.ts";
+/** Writes what GitHub Actions reads: annotations in a job's log, and Markdown for its summary. */
+import { oneLine, plain } from "../support/terminal_text.ts";
 
-/** Unescaped, a line break in a skill's text would start a workflow command of its own. */
+/** GitHub drops a job summary that is over 1 MB, so the length of a text and of a table is limited. */
+const MOST_CHARACTERS = 500;
+const MOST_ROWS = 300;
+
+/** An underscore inside a word is left alone, because it is harmless there and common in names. */
+const MARKUP = /[\\`*~$|&<>[\]]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/u;
+/** The characters from which GitHub would make a mention, an issue number, an emoji or a link. */
+const LINK_START = /[@#](?=\S)|:(?=[\w+-]+:|\/)|(?<=www)\.|\/(?=\/)/;
+const SPECIAL = new RegExp(`${MARKUP.source}|(${LINK_START.source})`, "giu");
+
+/** Makes text safe in a line of Markdown. An entity is never markup, and empty comments break up a link. */
+export function escapeMarkdown(text: string): string {
+  return oneLine(text, MOST_CHARACTERS).replace(
+    SPECIAL,
+    (mark, startsLink) => startsLink ? `<!---->${mark}<!---->` : `&#${mark.charCodeAt(0)};`,
+  );
+}
+
+/** The cells must already be escaped. A table with no rows gives no block. */
+export function markdownTable(head: string[], rows: (string | number)[][]): string[] {
+  if (rows.length === 0) return [];
+  const lines = [head, head.map(() => "---"), ...rows.slice(0, MOST_ROWS)]
+    .map((cells) => `| ${cells.join(" | ")} |`);
+  return [lines.join("\n"), ...rows.length > MOST_ROWS ? [`And ${rows.length - MOST_ROWS} more.`] : []];
+}
+
+export function markdownPage(blocks: string[]): string {
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** Without this, a line break in a skill's text could start a workflow command of its own. */
 const escapeData = (text: string): string => plain(text).replace(/[%\n]/g, encodeURIComponent);
 const escapeProperty = (text: string): string => escapeData(text).replace(/[:,]/g, encodeURIComponent);
 
-/** The workflow command for one annotation in GitHub Actions. */
+/** The workflow command for one annotation. */
 export function annotation(
-  level: string,
+  level: "error" | "warning" | "notice",
   properties: Record<string, string | number | undefined>,
   message: string,
 ): string {
   const given = Object.entries(properties).filter(([, value]) => value !== undefined);
   const list = given.map(([name, value]) => `${name}=${escapeProperty(String(value))}`).join();
   return `::${level} ${list}::${escapeData(message)}`;
+}
+
+/** An ordinary line of the log. The runner obeys an older form of command anywhere in a line, so that is broken up. */
+export function logLine(text: string): string {
+  return oneLine(text).replaceAll("##[", "## [");
 }

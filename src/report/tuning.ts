@@ -1,12 +1,11 @@
 import type { Candidate, Tuning } from "../authoring/tune/tune.ts";
 import type { Score, Tally } from "../authoring/tune/verdict.ts";
-import { style } from "../cli/output.ts";
 import type { Solver } from "../eval/solver.ts";
 import type { Skill } from "../skill/skill.ts";
 import { displayPath } from "../support/files.ts";
 import { counted } from "../support/numbers.ts";
-import { oneLine, plain, toJson } from "../support/terminal_text.ts";
-import { percent, range } from "./eval/wording.ts";
+import { oneLine, plain, type Style, toJson } from "../support/terminal_text.ts";
+import { percent, range } from "./numbers.ts";
 
 export interface TuningReport extends Tuning {
   skill: Skill;
@@ -61,7 +60,7 @@ function verdictOf(report: TuningReport): string {
   return `No better: ${whyNoBetter(report)}. The description is unchanged.${cut}`;
 }
 
-export async function tuningText(report: TuningReport): Promise<string> {
+export async function tuningText(report: TuningReport, style: Style): Promise<string> {
   const { skill, solver: { name, settings }, parts, best, original, change, neighbourQueries } = report;
   const lines = [];
   if (change) {

@@ -33,6 +33,12 @@ export type Style = Record<
   (text: string) => string
 >;
 
+/** What a text report needs to know about where it is shown. */
+export interface Terminal {
+  style: Style;
+  width: number;
+}
+
 export function createStyle(coloured: boolean): Style {
   const wrap = (open: number, close: number) => (text: string): string =>
     coloured ? `\x1b[${open}m${text}\x1b[${close}m` : text;

@@ -20,7 +20,7 @@ import { chooseSolvers } from "../eval/solvers.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
-import { print, remark, stderrStyle, warn } from "../output.ts";
+import { print, remark, stderrStyle, style, warn } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
 import { loadSettings, type Settings } from "../settings.ts";
 import { toolEnvironment } from "../tool_setup.ts";
@@ -103,7 +103,7 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
       isWritten,
       cost: budget.spent,
     };
-    print(flags.json ? tuningJson(report) : await tuningText(report));
+    print(flags.json ? tuningJson(report) : await tuningText(report, style));
     return EXIT.ok;
   } catch (error) {
     if (signal.aborted) return EXIT.interrupted;

@@ -44,7 +44,7 @@ const COMMANDS: SlashCommand[] = [
     name: "stats",
     summary: "show how skills and tools have been used",
     async run({ settings, catalogue }): Promise<void> {
-      print(await (await import("../stats_view.ts")).renderStats(settings, catalogue.registry));
+      print(await (await import("../commands/stats.ts")).renderStats(settings, catalogue.registry));
     },
   },
   {

@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { createReport } from "../../report/validate/report.ts";
-import { textReport } from "../../report/validate/text.ts";
+import { renderValidation } from "../../report/render.ts";
 import { hasArchiveName, isZipName, unpackedAround } from "../../skill/archive.ts";
 import { findSkillEntry, readFolder } from "../../skill/folders.ts";
 import { loadRegistry } from "../../skill/load.ts";
@@ -19,7 +19,7 @@ import { realPath } from "../../support/paths.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { pack, type Packed, packedName, wasPacked } from "../../validate/pack.ts";
 import { EXIT } from "../exit_codes.ts";
-import { print, printError, remark } from "../output.ts";
+import { print, printError, remark, textOptions, write } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import { skillRoots } from "../skill_setup.ts";
 import type { SkillFlags } from "../usage/shared.ts";
@@ -39,7 +39,9 @@ export async function skillsPackCommand(
 
   const report = createReport(packed.validation, workingFolder, {}, { warnings: [] });
   const findings = report.findings.filter(({ severity }) => severity !== "note");
-  if (findings.length > 0) remark(await textReport({ ...report, findings }));
+  if (findings.length > 0) {
+    write(await renderValidation({ ...report, findings }, "text", textOptions()), Deno.stderr);
+  }
   if (findings.some(report.fails)) {
     printError(`${skill} was not packed. Fix its errors first.`);
     return EXIT.findings;

@@ -1,10 +1,13 @@
-import { setAside, statsFile } from "../../observe/stats_store.ts";
+import { type Stats, summarise } from "../../observe/stats.ts";
+import { readTallies, setAside, statsFile } from "../../observe/stats_store.ts";
+import { statsText } from "../../report/stats.ts";
+import type { SkillRegistry } from "../../skill/skill.ts";
 import { plain, toJson } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
-import { print, remark } from "../output.ts";
-import { loadSettings } from "../settings.ts";
+import { statsSaved } from "../observe_setup.ts";
+import { print, remark, style, terminalWidth } from "../output.ts";
+import { loadSettings, type Settings } from "../settings.ts";
 import { openSkills, skillRoots } from "../skill_setup.ts";
-import { readStats, renderStats } from "../stats_view.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 
 export async function statsCommand(flags: SkillFlags & { json?: boolean; reset?: boolean }): Promise<number> {
@@ -19,4 +22,13 @@ export async function statsCommand(flags: SkillFlags & { json?: boolean; reset?:
   const { registry } = await openSkills(settings, skillRoots(settings), { embeddings: false });
   print(flags.json ? toJson(await readStats(settings, registry), 2) : await renderStats(settings, registry));
   return EXIT.ok;
+}
+
+async function readStats(settings: Settings, registry: SkillRegistry): Promise<Stats> {
+  await statsSaved();
+  return summarise(readTallies(statsFile(settings.agentHome)), registry);
+}
+
+export async function renderStats(settings: Settings, registry: SkillRegistry): Promise<string> {
+  return statsText(await readStats(settings, registry), { style, width: terminalWidth() });
 }

@@ -1,30 +1,17 @@
-import { githubReport } from "../../report/validate/github.ts";
-import { junitReport } from "../../report/validate/junit.ts";
-import { markdownReport } from "../../report/validate/markdown.ts";
-import { createReport, hasFailed, jsonReport, type Report } from "../../report/validate/report.ts";
-import { sarifReport } from "../../report/validate/sarif.ts";
-import { textReport } from "../../report/validate/text.ts";
+import { renderValidation } from "../../report/render.ts";
+import { createReport, hasFailed, type Report } from "../../report/validate/report.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
 import { fixFiles, planFixes } from "../../validate/fix_files.ts";
 import { inspect, type Inspection, validationOf } from "../../validate/validate.ts";
 import { EXIT } from "../exit_codes.ts";
-import { OutputClosed, print, remark, warn } from "../output.ts";
+import { OutputClosed, remark, textOptions, warn, write } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import { refuseClashes, type ValidateFlags } from "../validate/flags.ts";
 import { hiddenFromAudit } from "../validate/hidden.ts";
 import { chooseRules, type ChosenRules, explain } from "../validate/rules.ts";
 import type { Coverage } from "../validate/since.ts";
 import { refuseEmpty, type Request, subjectOf } from "../validate/subject.ts";
-
-const REPORTS: Record<ValidateFlags["format"], (report: Report) => string | Promise<string>> = {
-  text: textReport,
-  json: jsonReport,
-  github: githubReport,
-  markdown: markdownReport,
-  sarif: sarifReport,
-  junit: junitReport,
-};
 
 export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number> {
   if (flags.explain !== undefined) return explain(flags.explain);
@@ -35,11 +22,11 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
   const fixes = flags.diff ? planFixes(skillFiles, chosen.rules) : undefined;
   for (const line of report.fixed) remark(line);
   try {
-    const text = await REPORTS[flags.format](report);
+    const text = await renderValidation(report, flags.format, textOptions());
     if (fixes) {
-      remark(text);
+      write(text, Deno.stderr);
       (await import("../validate/patch.ts")).printPatch(fixes, settings.workingFolder);
-    } else print(text);
+    } else write(text);
   } catch (error) {
     // `agent validate | head` must not turn a failure into a pass.
     if (!(error instanceof OutputClosed)) throw error;

@@ -6,7 +6,7 @@ import { mergeLogs } from "../../eval/merge.ts";
 import { buildReport } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
 import { claimLog, requireLog } from "../../eval/result_log.ts";
-import { NO_MODEL } from "../../report/eval/wording.ts";
+import { NO_MODEL } from "../../report/eval/run_wording.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
@@ -33,7 +33,7 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   protectNamedFiles(flags);
   if (flags.compare) return compareSaved(flags.compare, flags, await affectedCases(flags));
   if (flags.dryRun) return await tryDatasets(flags);
-  if (flags.merge) return conclude(mergeLogs(flags.merge), flags);
+  if (flags.merge) return await conclude(mergeLogs(flags.merge), flags);
   // The reports read the logs, so those stay claimed until the end.
   const claims = new Map<string, () => void>();
   try {
@@ -44,12 +44,12 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   }
 }
 
-function conclude(runs: Run[], flags: EvalFlags): number {
+async function conclude(runs: Run[], flags: EvalFlags): Promise<number> {
   const reports = runs.map(buildReport);
-  if (areOfOneModelEach(reports)) deliverReport(reports, runs, flags);
+  if (areOfOneModelEach(reports)) await deliverReport(reports, runs, flags);
   else {
     const models = reports.map((report) => ({ label: report.model!, report }));
-    deliverComparison(compareRuns(pairCases(models)), flags);
+    await deliverComparison(compareRuns(pairCases(models)), flags);
   }
   return Math.max(...reports.map((report) => exitCodeOf(report, flags)));
 }
@@ -88,7 +88,7 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   const tried = await dryRun(options, permissionsOf(flags).grants)
     .catch((error) => signal.aborted ? undefined : Promise.reject(error));
   if (!tried) return EXIT.interrupted;
-  deliverDryRun(tried, since, flags);
+  await deliverDryRun(tried, since, flags);
   return tried.cases.some(({ vacuous }) => vacuous) ? EXIT.findings : EXIT.ok;
 }
 

@@ -55,13 +55,13 @@ function wantedBy(datasets: Dataset[], file: string, { cases }: Comparable): Set
 }
 
 /** A case that did worse than in the first run is a finding. With `only`, other cases are left out. */
-export function compareSaved(files: string[], flags: EvalFlags, only?: Dataset[]): number {
+export async function compareSaved(files: string[], flags: EvalFlags, only?: Dataset[]): Promise<number> {
   if (files.length < 2) throw new InputError("--compare needs two saved runs or more, the older one first.");
   const runs = files.map((file) => ({ label: file, report: readComparable(file) }));
   const last = runs.at(-1)!;
   const wanted = only && wantedBy(only, last.label, last.report);
   const pairing = pairCases(runs, wanted && ((item) => wanted.has(keyOf(item))));
-  deliverComparison(compareRuns(pairing), flags);
+  await deliverComparison(compareRuns(pairing), flags);
   const { failOnSkip, allowStale } = flags;
   // A change may affect nothing, or only cases that are new.
   const mayBeEmpty = Boolean(only ?? last.report.since);

@@ -2,8 +2,9 @@
 import { decide, type Decision, type GatedCase, whyUnchecked } from "../../eval/gate.ts";
 import { NEEDS_MODEL } from "../../eval/grade.ts";
 import { hasFailed, type Report } from "../../eval/report.ts";
-import { staleCases } from "../../report/eval/stale.ts";
-import { firstOf, HOW_TO_SET_MODEL, percent, plural } from "../../report/eval/wording.ts";
+import { HOW_TO_SET_MODEL } from "../../report/eval/run_wording.ts";
+import { staleCases } from "../../report/eval/sections.ts";
+import { firstOf, percent, plural } from "../../report/numbers.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";

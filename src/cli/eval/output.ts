@@ -1,22 +1,14 @@
 import { dirname, extname } from "node:path";
 import type { Comparison } from "../../eval/comparison.ts";
 import type { DryRun } from "../../eval/dry_run.ts";
-import type { CaseReport, Report } from "../../eval/report.ts";
+import type { Report } from "../../eval/report.ts";
 import type { Run, Since } from "../../eval/result.ts";
-import { sideBySide } from "../../eval/side_by_side.ts";
-import { dryRunText } from "../../report/eval/dry_run.ts";
-import { reportGithub } from "../../report/eval/github.ts";
-import { comparisonHtml, reportHtml } from "../../report/eval/html.ts";
-import { comparisonJunit, reportJunit } from "../../report/eval/junit.ts";
-import { comparisonMarkdown, reportMarkdown } from "../../report/eval/markdown.ts";
-import { staleCases } from "../../report/eval/stale.ts";
-import { comparisonText, reportText } from "../../report/eval/text.ts";
+import { type EvalRenderOptions, renderComparison, renderDryRun, renderReport } from "../../report/render.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { statOrNothing, writeAtomically } from "../../support/files.ts";
-import { createStyle, plain, type Style, toJson } from "../../support/terminal_text.ts";
-import { OutputClosed, remark, style, write } from "../output.ts";
+import { plain } from "../../support/terminal_text.ts";
+import { OutputClosed, remark, textOptions, write } from "../output.ts";
 import type { EvalFlags, EvalFormat } from "./flags.ts";
-import { recordCommand, rerunCommand } from "./rerun.ts";
 
 const FORMAT_OF_EXTENSION: Record<string, EvalFormat> = {
   ".json": "json",
@@ -29,8 +21,6 @@ export type Destination = Pick<
   EvalFlags,
   "format" | "output" | "verbose" | "failures" | "allowStale" | "failOnSkip"
 >;
-
-type Renderers = Partial<Record<EvalFormat, (style: Style) => string>>;
 
 function formatOf(file: string, format?: EvalFormat): EvalFormat {
   return format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text";
@@ -56,70 +46,39 @@ export function checkOutputs({ output = [], format, dryRun, compare, model }: Ev
 }
 
 /** With `--output`, the terminal still gets the text report: first, in case a file cannot be written. */
-function deliver(renderers: Renderers, { format, output = [] }: Destination): void {
+async function deliver<Format extends EvalFormat>(
+  render: (format: Format, options: EvalRenderOptions) => Promise<string>,
+  to: Destination,
+): Promise<void> {
+  const { format, output = [] } = to;
+  const options = { ...to, ...textOptions(), failuresOnly: to.failures };
   try {
-    write(renderers[output.length > 0 ? "text" : format ?? "text"]!(style));
+    write(await render((output.length > 0 ? "text" : format ?? "text") as Format, options));
   } catch (error) {
     // `agent eval | head` must not turn a failure into a pass.
     if (!(error instanceof OutputClosed)) throw error;
   }
   for (const file of output) {
-    writeAtomically(file, renderers[formatOf(file, format)]!(createStyle(false)));
+    writeAtomically(file, await render(formatOf(file, format) as Format, { ...options, color: false }));
   }
   if (output.length > 0) remark(plain(`Wrote ${output.join(", ")}`));
 }
 
-export function deliverDryRun(dryRun: DryRun, since: Since | undefined, to: Destination): void {
-  const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !to.failures);
-  deliver({
-    text: (style) => dryRunText(dryRun, cases, style, since),
-    json: () => `${toJson({ ...dryRun, since: since ?? null, cases }, 2)}\n`,
-  }, to);
+export function deliverDryRun(dryRun: DryRun, since: Since | undefined, to: Destination): Promise<void> {
+  return deliver(
+    (format: "text" | "json", options) => renderDryRun(dryRun, format, { ...options, since }),
+    to,
+  );
 }
 
 /** One report for each runtime. */
-export function deliverReport(reports: Report[], runs: Run[], to: Destination): void {
-  // The figures stay those of the whole run.
-  const isListed = ({ status }: CaseReport): boolean => status !== "pass" || !to.failures;
-  const parts = reports.map((report, index) => {
-    const run = runs[index]!;
-    const cases = report.cases.filter(isListed)
-      .map((item) => ({
-        ...item,
-        // Another replay would only be stale again.
-        rerun: item.stage && item.stage !== "recording"
-          ? rerunCommand(run.header, item.dataset, item.name)
-          : null,
-      }));
-    return {
-      report,
-      cases,
-      run,
-      recordCommand: recordCommand(run.header, staleCases(report).map(({ name }) => name)),
-    };
-  });
-  const commands = parts.flatMap((part) => part.recordCommand ?? []);
-  const whole = reports.length === 1 ? reports[0]! : sideBySide(reports);
-  deliver({
-    text: (style) => reportText(parts, style, to.verbose),
-    json: () =>
-      `${toJson({ ...whole, cases: whole.cases.filter(isListed), record_commands: commands }, 2)}\n`,
-    junit: () => reportJunit(parts),
-    markdown: () => reportMarkdown(parts),
-    html: () => reportHtml(parts),
-    github: () => reportGithub(parts, to),
-  }, to);
+export function deliverReport(reports: Report[], runs: Run[], to: Destination): Promise<void> {
+  return deliver((format, options) => renderReport(reports, format, { ...options, runs }), to);
 }
 
-export function deliverComparison(whole: Comparison, to: Destination): void {
-  const didPass = ({ results }: Comparison["cases"][number]): boolean =>
-    results.every((result) => result?.status === "pass");
-  const comparison = { ...whole, cases: whole.cases.filter((item) => !to.failures || !didPass(item)) };
-  deliver({
-    text: (style) => comparisonText(comparison, style, to.verbose),
-    json: () => `${toJson(comparison, 2)}\n`,
-    junit: () => comparisonJunit(comparison),
-    markdown: () => comparisonMarkdown(comparison),
-    html: () => comparisonHtml(comparison),
-  }, to);
+export function deliverComparison(comparison: Comparison, to: Destination): Promise<void> {
+  return deliver(
+    (format: Exclude<EvalFormat, "github">, options) => renderComparison(comparison, format, options),
+    to,
+  );
 }

@@ -14,9 +14,6 @@ const REPEATED = [
   ...["repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
 ] as (keyof EvalFlags)[];
 
-/** More names would make the command unreadable, and `--record` passes over what is up to date anyway. */
-const MOST_NAMED = 10;
-
 export function runtimeNameOf({ runtime }: Subject): string {
   return typeof runtime === "string" ? runtime : COMMAND_RUNTIME;
 }
@@ -92,33 +89,4 @@ export function recordingOf({ replay, ...flags }: EvalFlags, subject: Subject): 
     ],
     filter: wordsOf(flags, ["filter"]),
   };
-}
-
-/** For a POSIX shell. */
-function quoted(word: string): string {
-  return /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
-/** Spelt in codes where a report, which has only printable text on one line, would change it. */
-function exactly(name: string): string {
-  const code = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `^${
-    name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/[\p{Cc}\p{Bidi_C}]|[^\S ]| (?= )/gu, code)
-  }$`;
-}
-
-/** The command that runs one case of a run again, if the run came from a command. */
-export function rerunCommand({ command, files }: RunHeader, dataset: string, name: string): string | null {
-  if (!command || !files || !Object.hasOwn(files, dataset)) return null;
-  return [...command, "--dataset", files[dataset]!, "--filter", exactly(name)].map(quoted).join(" ");
-}
-
-/** The command that records the stale cases of a replay, which go by these names. */
-export function recordCommand({ recording }: RunHeader, names: string[]): string | null {
-  if (!recording || names.length === 0) return null;
-  const distinct = [...new Set(names)];
-  const filter = distinct.length > MOST_NAMED
-    ? recording.filter
-    : distinct.flatMap((name) => ["--filter", exactly(name)]);
-  return [...recording.command, ...filter].map(quoted).join(" ");
 }

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { runtimeFolder } from "../../eval/recording/store.ts";
 import type { Since } from "../../eval/result.ts";
-import { sinceLines } from "../../report/eval/since.ts";
+import { sinceLines } from "../../report/eval/run_wording.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { ownRoots } from "../../skill/roots.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";

@@ -3,7 +3,7 @@ import { loadDatasets, type Suite } from "../../eval/dataset/load.ts";
 import type { Run } from "../../eval/result.ts";
 import { casesOfRun } from "../../eval/solvers/regrade.ts";
 import type { Embedder } from "../../model/model.ts";
-import { plural } from "../../report/eval/wording.ts";
+import { plural } from "../../report/numbers.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";

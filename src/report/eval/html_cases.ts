@@ -1,18 +1,21 @@
-import { countStatuses, type Report, trialsByCase } from "../../eval/report.ts";
-import { caseKey, type CheckResult, type HeldResult, type Run, type Status } from "../../eval/result.ts";
-import type { Entry } from "../../eval/trace.ts";
-import { fileLists } from "./html_files.ts";
-import { type Content, type Markup, markup } from "./html_page.ts";
-import {
-  cause,
-  checkName,
-  cluesOf,
-  number,
-  repeatsOf,
-  type ShownCase,
-  STATUS_WORDS,
-  titleOf,
-} from "./wording.ts";
+/** The list of cases on the HTML page, with each trial's checks, files and transcript. */
+import { Buffer } from "node:buffer";
+import { writtenFiles } from "../../eval/files/queries.ts";
+import { countStatuses, trialsByCase } from "../../eval/report.ts";
+import { caseKey, type CheckResult, type HeldResult } from "../../eval/result.ts";
+import type { Entry, TracedFile } from "../../eval/trace.ts";
+import { formatBytes } from "../../support/files.ts";
+import { type Content, markup } from "../markup.ts";
+import { number, plural } from "../numbers.ts";
+import { causeOf, checkName, detailsOf, repeatsOf, titleOf } from "./case_wording.ts";
+import { definitions } from "./html_page.ts";
+import { STATUS_WORDS } from "./run_wording.ts";
+import type { ListedCase, Section } from "./sections.ts";
+
+const MOST_FILES = 50;
+const FILE_CHARACTERS = 100_000;
+/** The text of all files together, since a browser is slow to open a larger page. */
+const PAGE_CHARACTERS = 10_000_000;
 
 const SPEAKERS: Record<Entry["kind"], string> = {
   user: "User",
@@ -24,78 +27,93 @@ const SPEAKERS: Record<Entry["kind"], string> = {
   notice: "Notice",
 };
 
-function badge(status: Status | "partly"): Markup {
-  return markup`<span class="badge ${status}">${status}</span>`;
+/** The files that each trial wrote. The trials that did not pass get the room on the page first. */
+function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
+  let room = PAGE_CHARACTERS;
+
+  function fileFold({ path, size, text = "", problem }: TracedFile): Content {
+    // The text is copied through a buffer, because a slice would keep all of it in memory.
+    const shown = Buffer.from(text.slice(0, Math.min(room, FILE_CHARACTERS))).toString();
+    room -= shown.length;
+    const rest = text.length - shown.length;
+    const note = problem ??
+      (rest > 0 && `${plural(rest, "more character")} left out. --keep saves the files.`);
+    const body = [shown && markup`<pre>${shown}</pre>`, markup`<p class="soft">${note}</p>`];
+    return markup`<details class="file"><summary>${path}<small>${
+      formatBytes(size)
+    }</small></summary>${body}</details>`;
+  }
+
+  function listOf(trial: HeldResult): Content {
+    const { files = [], paths } = trial.readDetails().trace ?? {};
+    const names = paths && new Set(writtenFiles(paths));
+    const written = files.filter(({ path }) => names?.has(path) ?? true);
+    const more = (names?.size ?? written.length) - MOST_FILES;
+    return written.length > 0 && [
+      markup`<h4>Files written</h4>${written.slice(0, MOST_FILES).map(fileFold)}`,
+      more > 0 && markup`<p class="soft">And ${more} more.</p>`,
+    ];
+  }
+
+  const inOrder = trials.toSorted((a, b) => Number(a.status === "pass") - Number(b.status === "pass"));
+  return new Map(inOrder.map((trial) => [trial, listOf(trial)]));
 }
 
-function fold(
-  classes: string,
-  status: Status | "partly",
-  title: string,
-  note: string,
-  body: Content,
-): Markup {
+const badge = (status: string): Content => markup`<span class="badge ${status}">${status}</span>`;
+
+function fold(classes: string, status: string, title: string, note: string, body: Content): Content {
   const summary = markup`<summary>${badge(status)}${title}<small>${note}</small></summary>`;
   return markup`<details class="${classes}">${summary}<div>${body}</div></details>\n`;
 }
 
-function checkLine(check: CheckResult): Markup {
+function checkLine(check: CheckResult): Content {
   return markup`<p>${badge(check.status)}${checkName(check)} <span class="soft">${check.reason}</span></p>`;
 }
 
-function entryBlock({ kind, name, text, delegated }: Entry): Markup {
-  return markup`<div class="entry ${kind}${delegated && " delegated"}"><b>${
-    SPEAKERS[kind]
-  } ${name}</b><pre>${text}</pre></div>`;
+function entryBlock({ kind, name, text, delegated }: Entry): Content {
+  const classes = `entry ${kind}${delegated ? " delegated" : ""}`;
+  return markup`<div class="${classes}"><b>${SPEAKERS[kind]} ${name}</b><pre>${text}</pre></div>`;
 }
 
-function trialBody({ checks, readDetails, duration_ms, usage }: HeldResult, files: Content): Content {
+function trialHtml(trial: HeldResult, files: Content, isAlone: boolean): Content {
+  const { checks, duration_ms, usage } = trial;
   const tokens = usage.input_tokens + usage.output_tokens;
   const cost = tokens > 0 && `${(duration_ms / 1000).toFixed(1)} s, ${number(tokens)} tokens`;
-  return [
+  const body = [
     checks.map(checkLine),
     files,
     markup`<h4>Transcript <small>${cost}</small></h4>`,
-    readDetails().transcript.map(entryBlock),
+    trial.readDetails().transcript.map(entryBlock),
   ];
+  const title = `Run ${trial.attempt}${trial.baseline ? " without skills" : ""}`;
+  return isAlone ? body : fold("run", trial.status, title, causeOf(trial), body);
 }
 
-function caseFold(
-  item: ShownCase,
-  trials: HeldResult[],
-  repeat: number,
-  files: Map<HeldResult, Content>,
-): Markup {
-  const notes = [repeatsOf(item, repeat), cause(item) || item.skills_loaded.join(", ")].filter(
-    Boolean,
+function caseFold(item: ListedCase, repeat: number, trials: Content): Content {
+  const note = [repeatsOf(item, repeat), causeOf(item) || item.skills_loaded.join(", ")].filter(Boolean).join(
+    " · ",
   );
-  const clues = cluesOf(item).map(([label, text]) =>
-    markup`<dt>${label}</dt><dd><pre class="${label}">${text}</pre></dd>`
+  const details = item.stage &&
+    definitions(detailsOf(item).map(([label, text]) => [label, markup`<pre class="${label}">${text}</pre>`]));
+  const status = item.partly_checked ? "partly" : item.status;
+  return fold(`case ${item.status}`, status, titleOf(item), note, [details, trials]);
+}
+
+/** The check boxes filter the cases through the style sheet. Without its run, a case shows only its checks. */
+export function caseList({ report, cases, run }: Section, id: string): Content {
+  const trials = new Map(
+    run && trialsByCase(run).map((all, index) => [caseKey(run.header.cases[index]!), all]),
   );
-  const runs = trials.map((trial) => {
-    const body = trialBody(trial, files.get(trial));
-    const title = `Run ${trial.attempt}${trial.baseline ? " without skills" : ""}`;
-    return trials.length === 1 ? body : fold("run", trial.status, title, cause(trial), body);
+  const files = fileLists(cases.flatMap((item) => trials.get(caseKey(item)) ?? []));
+  const folds = cases.map((item, index) => {
+    const runs = trials.get(caseKey(item))?.map((trial, _, all) =>
+      trialHtml(trial, files.get(trial), all.length === 1)
+    );
+    return [
+      item.dataset !== cases[index - 1]?.dataset && markup`<h3>${item.dataset}</h3>\n`,
+      caseFold(item, report.repeat, runs ?? item.checks.map(checkLine)),
+    ];
   });
-  const body = [item.stage && markup`<dl>${clues}</dl>`, runs];
-  return fold(
-    `case ${item.status}`,
-    item.partly_checked ? "partly" : item.status,
-    titleOf(item),
-    notes.join(" · "),
-    body,
-  );
-}
-
-/** The cases with their transcripts and files. The style sheet makes the check boxes filter them. */
-export function caseList({ repeat }: Report, cases: ShownCase[], run: Run, id: string): Markup {
-  const grouped = trialsByCase(run);
-  const trials = new Map(run.header.cases.map((planned, index) => [caseKey(planned), grouped[index]!]));
-  const files = fileLists(cases.flatMap((item) => trials.get(caseKey(item))!));
-  const folds = cases.map((item, index) => [
-    item.dataset !== cases[index - 1]?.dataset && markup`<h3>${item.dataset}</h3>\n`,
-    caseFold(item, trials.get(caseKey(item))!, repeat, files),
-  ]);
   const counts = countStatuses(cases);
   const filters = STATUS_WORDS.filter(([, word]) => counts[word] > 0).map(([status, word]) =>
     markup`<label><input type="checkbox" class="show-${status}" checked> ${counts[word]} ${word}</label>`

@@ -1,37 +1,42 @@
+/** The figures and bar charts at the top of the HTML page. */
 import { type Counts, countStatuses, type Report } from "../../eval/report.ts";
 import { sum } from "../../support/numbers.ts";
-import { type Content, type Markup, markup } from "./html_page.ts";
+import { type Content, markup } from "../markup.ts";
+import { number, percent, plural, range } from "../numbers.ts";
+import { PARTLY } from "./case_wording.ts";
+import { card, definitions, table } from "./html_page.ts";
 import {
+  basisOf,
   changeOf,
   confusionCounts,
-  number,
-  percent,
-  plural,
-  skillTable,
+  type Count,
+  factsOf,
   stageCounts,
   STATUS_WORDS,
-} from "./wording.ts";
+} from "./run_wording.ts";
+import { skillTable } from "./tables.ts";
 
 const MOST_CONFUSIONS = 8;
+const NAMES_LISTED = 30;
+/** The other facts have a chart or a figure of their own. */
+const LISTED_FACTS = ["Usage", "Flaky", "Not checked", "Not run", "Checks"];
 
+/** A tone is a class of the style sheet that sets a colour. */
 type Segment = [tone: string, value: number];
-type Row = [label: Content, bar: Markup, value: string];
+type Row = [label: string, bar: Content, value: string];
 
-function bar(segments: Segment[], whole: number): Markup {
-  const parts = segments.filter(([, value]) => value > 0)
-    .map(([tone, value]) =>
-      markup`<i class="${tone}" style="width:${(100 * value / whole).toFixed(2)}%"></i>`
-    );
+function bar(whole: number, ...segments: Segment[]): Content {
+  const parts = segments.map(([tone, value]) =>
+    value > 0 && markup`<i class="${tone}" style="width:${(100 * value / whole).toFixed(2)}%"></i>`
+  );
   return markup`<div class="bar" aria-hidden="true">${parts}</div>`;
 }
 
-export function statusBar(counts: Counts): Markup {
-  const segments = STATUS_WORDS.map(([status, word]): Segment => [status, counts[word]]);
-  return bar(segments, sum(Object.values(counts)));
-}
-
-function card(title: string, body: Content): Markup {
-  return markup`<section><h2>${title}</h2>${body}</section>\n`;
+export function statusBar(counts: Counts): Content {
+  return bar(
+    sum(Object.values(counts)),
+    ...STATUS_WORDS.map(([status, word]): Segment => [status, counts[word]]),
+  );
 }
 
 export function chart(title: string, rows: Row[], note?: string): Content {
@@ -40,100 +45,89 @@ export function chart(title: string, rows: Row[], note?: string): Content {
   return rows.length > 0 && card(title, markup`<div class="chart">${lines}</div>${footer}`);
 }
 
-export function table(title: string, head: string[], rows: Content[]): Markup {
-  const lines = [head.map((cell) => markup`<th>${cell}</th>`), ...rows].map((row) =>
-    markup`<tr>${row}</tr>\n`
-  );
-  return card(title, rows.length > 0 && markup`<table>${lines}</table>`);
+export function overview(report: Report): Content {
+  const { pass_rate, interval, summary, partly_checked } = report;
+  const figure = (tone: string | false, value: string, label: string): Content =>
+    markup`<div class="${tone}"><b>${value}</b><small>${label}</small></div>`;
+  const basis = interval ? ` (95% interval ${range(interval)}), ${basisOf(report)}` : "";
+  const figures = [
+    figure(false, percent(pass_rate), `pass rate${basis}`),
+    STATUS_WORDS.map(([status, word]) => figure(summary[word] > 0 && status, number(summary[word]), word)),
+    partly_checked > 0 && figure("error", number(partly_checked), `of the skipped ${PARTLY}`),
+  ];
+  const facts = factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label)).toReversed();
+  return markup`<section><div class="figures">${figures}</div>${statusBar(summary)}${
+    definitions(facts)
+  }</section>\n`;
 }
 
-export function cells(texts: (string | number)[]): Markup[] {
-  return texts.map((text) => markup`<td>${text}</td>`);
-}
-
-function countChart(title: string, counts: [string, number][], note?: string): Content {
+function countChart(title: string, counts: Count[], note?: string): Content {
   const most = Math.max(...counts.map(([, count]) => count));
   return chart(
     title,
-    counts.map(([label, count]) => [label, bar([["fail", count]], most), number(count)]),
+    counts.map(([label, count]) => [label, bar(most, ["fail", count]), number(count)]),
     note,
   );
 }
 
 function datasetChart({ cases }: Report): Content {
-  const datasets = [...Map.groupBy(cases, ({ dataset }) => dataset)];
-  return datasets.length > 1 && chart(
-    "Datasets",
-    datasets.map(([name, items]) => {
-      const counts = countStatuses(items);
-      return [name, statusBar(counts), `${counts.passed}/${items.length}`];
-    }),
-  );
+  const rows = [...Map.groupBy(cases, ({ dataset }) => dataset)].map(([name, items]): Row => {
+    const counts = countStatuses(items);
+    return [name, statusBar(counts), `${counts.passed}/${items.length}`];
+  });
+  return rows.length > 1 && chart("Datasets", rows);
 }
 
 function disclosureChart({ disclosure }: Report): Content {
   if (!disclosure?.everything) return false;
   const { catalogue, instructions, files, everything } = disclosure;
   const whole = Math.max(everything, catalogue + instructions + files);
-  const row = (
-    label: string,
-    tone: string,
-    tokens: number,
-  ): Row => [label, bar([[tone, tokens]], whole), number(tokens)];
   return chart("Disclosure", [
-    row("1 · Catalogue", "one", catalogue),
-    row("2 · Instructions", "two", instructions),
-    row("3 · Files", "three", files),
-    row("Loading everything", "skipped", everything),
+    ["1 · Catalogue", bar(whole, ["one", catalogue]), number(catalogue)],
+    ["2 · Instructions", bar(whole, ["two", instructions]), number(instructions)],
+    ["3 · Files", bar(whole, ["three", files]), number(files)],
+    ["Loading everything", bar(whole, ["skipped", everything]), number(everything)],
   ], "Estimated tokens in an average run.");
 }
 
 function baselineChart({ baseline }: Report): Content {
   return baseline && chart("Baseline", [
-    ["With skills", bar([["pass", baseline.after]], 1), percent(baseline.after)],
-    ["Without", bar([["skipped", baseline.before]], 1), percent(baseline.before)],
+    ["With skills", bar(1, ["pass", baseline.after]), percent(baseline.after)],
+    ["Without", bar(1, ["skipped", baseline.before]), percent(baseline.before)],
   ], `On the answers of ${plural(baseline.cases, "case")}. Lift: ${changeOf(baseline)}.`);
 }
 
 function skillChart(report: Report): Content {
-  const { title, head } = skillTable(report);
-  const rate = (value: number | null, tone: string): Markup =>
-    markup`<td><div class="rate">${percent(value)}${bar([[tone, value ?? 0]], 1)}</div></td>`;
-  const rows = report.skills.map(({ skill, precision, recall, right, missed, wrong }) => [
-    cells([skill]),
-    rate(precision, "one"),
-    rate(recall, "three"),
-    cells([right, missed, wrong]),
-  ]);
-  return rows.length > 0 && table(title, head, rows);
+  const rate = (value: number | null, tone: string): Content =>
+    markup`<div class="rate">${percent(value)}${bar(1, [tone, value ?? 0])}</div>`;
+  const rows = report.skills.map(({ skill, precision, recall, right, missed, wrong }) => {
+    return [skill, rate(precision, "one"), rate(recall, "three"), right, missed, wrong];
+  });
+  return rows.length > 0 && table({ ...skillTable(report), rows });
 }
 
-function coverageCard({ coverage }: Report): Markup {
-  const part = (missing: string[], all: number, noun: string, verb: string): Content => {
-    const items = missing.map((name) => markup`<li>${name}</li>`);
-    const list = markup`<details><summary>${missing.length} not ${verb}</summary><ul>${items}</ul></details>`;
-    const reached = all - missing.length;
-    return all > 0 && [
-      markup`<p>${reached} of ${plural(all, noun)} ${verb}</p>${bar([["one", reached]], all)}`,
-      markup`<div class="soft">${missing.length > 0 && list}</div>`,
-    ];
-  };
-  const { skills, references, unreached_skills: unreached, unread_references: unread } = coverage;
-  const parts = [
-    part(unreached, skills, "skill", "loaded"),
-    unread && part(unread, references, "reference file", "read"),
+function coverageBar(missing: string[], all: number, noun: string, verb: string): Content {
+  const items = missing.map((name) => markup`<li>${name}</li>`);
+  const list = markup`<details><summary>${missing.length} not ${verb}</summary><ul>${items}</ul></details>`;
+  const reached = all - missing.length;
+  return all > 0 && [
+    markup`<p>${reached} of ${plural(all, noun)} ${verb}</p>${bar(all, ["one", reached])}`,
+    markup`<div class="soft">${missing.length > 0 && list}</div>`,
   ];
-  return card("Coverage", parts);
 }
 
-export function charts(report: Report): Markup {
+export function charts(report: Report): Content {
+  const { skills, references, unreached_skills, unread_references } = report.coverage;
   const cards = [
     datasetChart(report),
     countChart("Where cases went wrong", stageCounts(report)),
     countChart("Most confused", confusionCounts(report).slice(0, MOST_CONFUSIONS), "Expected → loaded."),
     disclosureChart(report),
     baselineChart(report),
-    coverageCard(report),
+    card("Coverage", [
+      coverageBar(unreached_skills, skills, "skill", "loaded"),
+      unread_references && coverageBar(unread_references, references, "reference file", "read"),
+    ]),
   ];
   return markup`<div class="grid">${cards}</div>\n${skillChart(report)}`;
 }

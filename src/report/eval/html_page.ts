@@ -1,24 +1,9 @@
-import { plain } from "../../support/terminal_text.ts";
-import { escapeXml } from "../xml.ts";
+/** The HTML page's frame, its style sheet, and the blocks that it is built from. */
+import { type Content, Markup, markup } from "../markup.ts";
+import type { Table } from "./tables.ts";
 
-/** Markup that is safe as it stands. Only `markup` makes it. */
-class Markup {
-  constructor(readonly text: string) {}
-}
-export type { Markup };
-
-export type Content = Markup | string | number | false | null | undefined | Content[];
-
-function render(content: Content): string {
-  if (content instanceof Markup) return content.text;
-  if (Array.isArray(content)) return content.map(render).join("");
-  return content || content === 0 ? escapeXml(plain(String(content))) : "";
-}
-
-/** Escapes everything that is put in, unless it is markup itself. */
-export function markup(parts: TemplateStringsArray, ...contents: Content[]): Markup {
-  return new Markup(parts.map((part, index) => part + render(contents[index])).join(""));
-}
+const FILTERS = ["pass", "fail", "error", "skipped"]
+  .map((status) => `section:has(.show-${status}:not(:checked)) .case.${status} { display: none; }`);
 
 const STYLE = `
 :root { color-scheme: light dark; --page: #f6f7f9; --card: #fff; --ink: #1c2330; --soft: #5d6879; --line: #e1e5eb;
@@ -64,14 +49,9 @@ pre { margin: 0; max-height: 18rem; overflow: auto; white-space: pre-wrap; font:
 .sides { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: 0 1rem; }
 .partly { --tone: var(--error); } .rerun { user-select: all; } .file { margin: .3rem 0; } .file pre { max-height: 30rem; padding: .5rem .75rem; background: var(--page); }
 label { margin-right: 1.2rem; cursor: pointer; white-space: nowrap; }
-${
-  ["pass", "fail", "error", "skipped"]
-    .map((status) => `section:has(.show-${status}:not(:checked)) .case.${status} { display: none; }`).join(
-      "\n",
-    )
-}`;
+${FILTERS.join("\n")}`;
 
-/** One file with no script. Its policy also forbids any request, should text ever get out of its escaping. */
+/** The security policy forbids every script and request, in case some text ever gets past the escaping. */
 export function page(title: string, body: Content): string {
   return markup`<!doctype html>
 <html lang="en">
@@ -87,4 +67,28 @@ ${body}
 </body>
 </html>
 `.text;
+}
+
+export function card(title: string, body: Content): Content {
+  return markup`<section><h2>${title}</h2>${body}</section>\n`;
+}
+
+/** A list of labelled values, without those that are empty. */
+export function definitions(entries: [label: string, value: Content][]): Content {
+  return markup`<dl>${
+    entries.map(([label, value]) => value && markup`<dt>${label}</dt><dd>${value}</dd>`)
+  }</dl>`;
+}
+
+export function table({ title, head, rows, statuses }: Omit<Table, "rows"> & { rows: Content[][] }): Content {
+  const cells = rows.map((row, index) =>
+    row.map((cell, column) => {
+      const status = statuses?.[index]?.[column];
+      return status ? markup`<td class="${status}">${cell}</td>` : markup`<td>${cell}</td>`;
+    })
+  );
+  const lines = [head.map((cell) => markup`<th>${cell}</th>`), ...cells].map((row) =>
+    markup`<tr>${row}</tr>\n`
+  );
+  return card(title, rows.length > 0 && markup`<table>${lines}</table>`);
 }

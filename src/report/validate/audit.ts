@@ -1,29 +1,22 @@
+/** Lists what each skill can do, as `--audit` found it. */
 import { dirname } from "node:path";
 import { counted } from "../../support/numbers.ts";
-import { oneLine, showControls } from "../../support/terminal_text.ts";
+import { oneLine, showControls, type Terminal } from "../../support/terminal_text.ts";
 import type { Abilities, Automatic } from "../../validate/audit/abilities.ts";
-import { style, terminalWidth } from "../../cli/output.ts";
 
 export const AUDIT_CAVEAT =
   "The audit ran nothing, and knows only common patterns. A clean audit is no guarantee: read a skill before you install it.";
 
 const LABEL_WIDTH = 16;
-/** How many names a list shows, for one skill and for several. A command is never cut. */
+/** How many names a list shows when one skill is audited, and when several are. A command is never cut. */
 const [MOST_ALONE, MOST_AMONG_OTHERS] = [200, 12];
 const MOST_PROMPT_LENGTH = 80;
 
-/** Controls are spelt out, not dropped: the reader must see what is there. */
+/** Control characters are spelt out rather than dropped, because the reader must see what is there. */
 const shown = (text: string): string => showControls(text).replace(/\s+/g, " ");
 
-function automatic({ name, type, runs, path, line }: Automatic, isAlone: boolean): string[] {
-  const text = type === "prompt" && !isAlone ? oneLine(runs, MOST_PROMPT_LENGTH) : runs;
-  const [first, ...rest] = text.split(/\r?\n/).map(shown);
-  const lead = `${name ? `${shown(name)}: ` : ""}${type === "command" ? "" : `(${type}) `}`;
-  return [`${lead}${first} ${style.dim(`(${shown(path)}:${line})`)}`, ...rest.map((text) => `  ${text}`)];
-}
-
-function wrapped(names: string[], most: number): string[] {
-  const width = Math.max(40, terminalWidth() - LABEL_WIDTH - 2);
+/** Joins the names with commas, on as many lines as the width needs. */
+function wrapped(names: string[], most: number, width: number): string[] {
   const more = names.length > most ? [`and ${names.length - most} more`] : [];
   const lines: string[] = [];
   for (const name of [...names.slice(0, most).map(shown), ...more]) {
@@ -35,14 +28,22 @@ function wrapped(names: string[], most: number): string[] {
   return lines;
 }
 
-function rowsOf(skill: Abilities, isAlone: boolean): string[] {
-  const list = (names: string[]): string[] => wrapped(names, isAlone ? MOST_ALONE : MOST_AMONG_OTHERS);
-  const whole = (items: Automatic[]): string[] => items.flatMap((item) => automatic(item, isAlone));
+function rowsOf(skill: Abilities, isAlone: boolean, { style, width }: Terminal): string[] {
+  const list = (names: string[], most = isAlone ? MOST_ALONE : MOST_AMONG_OTHERS): string[] =>
+    wrapped(names, most, Math.max(40, width - LABEL_WIDTH - 2));
+
+  function commandLines({ name, type, runs, path, line }: Automatic): string[] {
+    const text = type === "prompt" && !isAlone ? oneLine(runs, MOST_PROMPT_LENGTH) : runs;
+    const [first, ...rest] = text.split(/\r?\n/).map(shown);
+    const lead = `${name ? `${shown(name)}: ` : ""}${type === "command" ? "" : `(${type}) `}`;
+    return [`${lead}${first} ${style.dim(`(${shown(path)}:${line})`)}`, ...rest.map((text) => `  ${text}`)];
+  }
+
   const rows: Record<string, string[]> = {
-    "Runs on load": whole(skill.onLoad),
-    "Hooks": whole(skill.hooks),
-    "MCP servers": whole(skill.mcpServers),
-    "Pre-approved": wrapped(skill.allowedTools, Infinity),
+    "Runs on load": skill.onLoad.flatMap(commandLines),
+    "Hooks": skill.hooks.flatMap(commandLines),
+    "MCP servers": skill.mcpServers.flatMap(commandLines),
+    "Pre-approved": list(skill.allowedTools, Infinity),
     "Hosts": list(skill.hosts),
     "Also links to": isAlone ? list(skill.otherHosts) : [],
     "Variables": list(skill.variables),
@@ -60,27 +61,28 @@ function rowsOf(skill: Abilities, isAlone: boolean): string[] {
   );
 }
 
+const COUNTED_ABILITIES = [
+  ["commands on load", "onLoad"],
+  ["hooks", "hooks"],
+  ["MCP servers", "mcpServers"],
+  ["pre-approved tools", "allowedTools"],
+  ["scripts", "scripts"],
+  ["binaries", "binaries"],
+  ["unread files", "unread"],
+] as const;
+
 function overview(skills: Abilities[]): string {
-  const kinds: Record<string, (skill: Abilities) => unknown[]> = {
-    "commands on load": ({ onLoad }) => onLoad,
-    "hooks": ({ hooks }) => hooks,
-    "MCP servers": ({ mcpServers }) => mcpServers,
-    "pre-approved tools": ({ allowedTools }) => allowedTools,
-    "scripts": ({ scripts }) => scripts,
-    "binaries": ({ binaries }) => binaries,
-    "unread files": ({ unread }) => unread,
-  };
-  const counts = Object.entries(kinds)
-    .map(([label, of]) => `${label}: ${skills.filter((skill) => of(skill).length > 0).length}`);
+  const counts = COUNTED_ABILITIES
+    .map(([label, key]) => `${label}: ${skills.filter((skill) => skill[key].length > 0).length}`);
   return `Of ${counted(skills.length, "skill")}, those with ${counts.join(", ")}.\n` +
     "Audit one skill alone, or use --format json, for its whole lists.\n";
 }
 
-/** A block for each skill. Those with nothing to list are only counted. */
-export function auditText(skills: Abilities[]): string {
+/** A block for each skill. The skills with nothing to list are only counted. */
+export function auditText(skills: Abilities[], terminal: Terminal): string {
   const blocks = skills.flatMap((skill) => {
-    const rows = rowsOf(skill, skills.length === 1);
-    const title = style.bold(`What ${shown(dirname(skill.file))} can do`);
+    const rows = rowsOf(skill, skills.length === 1, terminal);
+    const title = terminal.style.bold(`What ${shown(dirname(skill.file))} can do`);
     return rows.length > 0 ? `${[title, ...rows].join("\n")}\n` : [];
   });
   const rest = skills.length - blocks.length;

@@ -1,7 +1,7 @@
+/** A validation as a SARIF 2.1.0 log, which code scanning services read. */
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
-import { VERSION } from "../../cli/bundled.ts";
-import { toJson } from "../../support/terminal_text.ts";
+import manifest from "../../../deno.json" with { type: "json" };
 import type { Position } from "../../validate/positions.ts";
 import { explainRule } from "../../validate/reference.ts";
 import { RULES } from "../../validate/rules/all.ts";
@@ -18,7 +18,7 @@ function regionOf(start: Position, end: Position): Record<string, number> {
   return { startLine: start.line, startColumn: start.column, endLine: end.line, endColumn: end.column };
 }
 
-export function sarifReport(report: Report): string {
+export function sarifLog(report: Report): unknown {
   const rules = RULES.map((rule) => ({
     id: rule.id,
     shortDescription: { text: rule.summary },
@@ -54,16 +54,16 @@ export function sarifReport(report: Report): string {
     ...report.warnings.map((text) => ({ level: "warning", message: { text } })),
     ...remarksOn(report).map((text) => ({ level: "note", message: { text } })),
   ];
-  return toJson({
+  return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
     runs: [{
-      tool: { driver: { name: "agent", version: VERSION, rules } },
+      tool: { driver: { name: "agent", version: manifest.version, rules } },
       columnKind: "unicodeCodePoints",
       invocations: toolExecutionNotifications.length === 0
         ? undefined
         : [{ executionSuccessful: true, toolExecutionNotifications }],
       results,
     }],
-  }, 2);
+  };
 }

@@ -1,24 +1,28 @@
-import { style, terminalWidth } from "../../cli/output.ts";
+/** A validation as text for a terminal. The table library loads only for a report that has a table. */
+import { basename, dirname } from "node:path";
 import { counted } from "../../support/numbers.ts";
 import { redact } from "../../support/secrets.ts";
-import { oneLine, plain } from "../../support/terminal_text.ts";
+import { oneLine, plain, type Terminal } from "../../support/terminal_text.ts";
+import type { Portability } from "../../validate/portability/check.ts";
 import type { Finding } from "../../validate/rule.ts";
 import { linesOf } from "../../validate/source_lines.ts";
+import { number } from "../numbers.ts";
+import { auditText } from "./audit.ts";
 import { remarksOn } from "./remarks.ts";
 import { countsByRule, type Report, summaryLine } from "./report.ts";
 
-const COLOURS = { error: style.red, warning: style.yellow, note: style.cyan };
+const COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
 const HIDDEN = /[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]/gu;
 const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uff01-\uff60]|\p{Emoji_Presentation}/gu;
 const COMBINING = /\p{M}/gu;
-/** The longest credential, so that one cut by the excerpt's edge is still recognised. */
-const CONTEXT = 400;
+/** Masking reads this far past the excerpt, so that it recognises a credential that the excerpt's edge cuts. */
+const LONGEST_CREDENTIAL = 400;
 
 const visible = (text: string): string => text.replaceAll("\t", " ").replace(HIDDEN, "\ufffd");
 
-/** The part of a line around `column`, and how many cells lie left of the caret. */
+/** The part of a line around `column`, and how many cells of the screen lie to the left of that column. */
 function excerpt(line: string, column: number, width: number): [text: string, indent: number] {
-  const characters = [...redact(line.slice(0, 2 * column + width + CONTEXT))];
+  const characters = [...redact(line.slice(0, 2 * column + width + LONGEST_CREDENTIAL))];
   const start = column > width - 10 ? column - Math.floor(width / 2) : 0;
   const left = (start > 0 ? "…" : "") + visible(characters.slice(start, column - 1).join(""));
   const right = visible(characters.slice(column - 1, start + width).join(""));
@@ -26,15 +30,15 @@ function excerpt(line: string, column: number, width: number): [text: string, in
   return [left + right + (characters.length > start + width ? "…" : ""), cells];
 }
 
-function describe(finding: Finding, lines: string[], width: number): string {
+function findingBlock(finding: Finding, lines: string[], { style, width }: Terminal): string {
   const { rule, severity, file, line, column, message, hint } = finding;
-  const colour = COLOURS[severity];
+  const colour = style[COLOURS[severity]];
   const place = style.bold(`${oneLine(file)}:${line}:${column}`);
   const rows = [`${place}: ${colour(severity)}: ${plain(message)} ${style.dim(`[${rule}]`)}`];
   const gutter = " ".repeat(`${line}`.length + 2);
   const source = lines[line - 1]?.trimEnd();
   if (source) {
-    const [text, indent] = excerpt(source, column, width);
+    const [text, indent] = excerpt(source, column, Math.max(40, width - 12));
     rows.push(
       `${style.dim(`  ${line} |`)} ${text}`,
       `${gutter}${style.dim(" |")} ${" ".repeat(indent)}${colour("^")}`,
@@ -44,49 +48,71 @@ function describe(finding: Finding, lines: string[], width: number): string {
   return `${rows.join("\n")}\n`;
 }
 
-const grouped = (count: number): string => count.toLocaleString("en-US");
+/** "ignores a" and "ignores b" become "ignores a, b". */
+function portabilityCell(briefs: string[]): string {
+  const ignored = briefs.flatMap((brief) => /^ignores (.*)/s.exec(brief)?.[1] ?? []);
+  const lines = briefs.filter((brief) => !brief.startsWith("ignores "));
+  if (ignored.length > 0) lines.push(`ignores ${ignored.join(", ")}`);
+  return lines.map((line) => oneLine(line)).join("\n") || "ok";
+}
 
-async function details(report: Report): Promise<string[]> {
-  const width = Math.max(40, terminalWidth() - 12);
-  const blocks = [...Map.groupBy(report.findings, ({ file }) => file)].flatMap(([file, findings]) => {
-    const lines = linesOf(report.sources.get(file)!);
-    return findings.map((finding) => describe(finding, lines, width));
+/** A table of skills by targets. The skills that every target takes as written are only counted. */
+async function portabilityTable(skills: Portability[], { style, width }: Terminal): Promise<string> {
+  const differing = skills.filter(({ differences }) => Object.values(differences).flat().length > 0);
+  const rest = `Nothing differs for ${counted(skills.length - differing.length, "skill")}.\n`;
+  if (differing.length === 0) return rest;
+  const { tableLines, widest } = await import("../table.ts");
+  const nameOf = ({ file }: Portability): string => basename(dirname(file));
+  const byName = Map.groupBy(skills, nameOf);
+  const head = ["Skill", ...Object.keys(skills[0]!.differences)];
+  const rows = differing.map((skill) => [
+    oneLine(byName.get(nameOf(skill))!.length > 1 ? dirname(skill.file) : nameOf(skill)),
+    ...Object.values(skill.differences).map(portabilityCell),
+  ]);
+  // The columns share the width, but none is narrower than its longest word.
+  const widths = head.map((title, column) => {
+    const texts = [title, ...rows.map((row) => row[column]!)];
+    return Math.max(widest(texts, /\s/), Math.min(widest(texts, /\n/), Math.floor(width / head.length) - 3));
   });
-  if (Object.keys(report.portability?.[0]?.differences ?? {}).length > 1) {
-    blocks.push((await import("./portability.ts")).portabilityTable(report.portability!));
-  }
-  if (report.abilities?.length) blocks.push((await import("./audit.ts")).auditText(report.abilities));
+  const lines = tableLines([head.map(style.bold), ...rows], { widths, borders: true });
+  return `${lines.join("\n")}\n${differing.length < skills.length ? rest : ""}`;
+}
+
+async function detailBlocks(report: Report, terminal: Terminal): Promise<string[]> {
+  const { findings, sources, portability = [], abilities = [] } = report;
+  const blocks = [...Map.groupBy(findings, ({ file }) => file)].flatMap(([file, inFile]) => {
+    const lines = linesOf(sources.get(file)!);
+    return inFile.map((finding) => findingBlock(finding, lines, terminal));
+  });
+  const targets = Object.keys(portability[0]?.differences ?? {});
+  if (targets.length > 1) blocks.push(await portabilityTable(portability, terminal));
+  if (abilities.length > 0) blocks.push(auditText(abilities, terminal));
   return blocks;
 }
 
-function ruleLines(report: Report): string[] {
-  const rows = countsByRule(report);
-  const digits = Math.max(...rows.map(({ findings }) => `${findings}`.length));
-  const width = Math.max(...rows.map(({ rule }) => rule.length));
-  const lines = rows.map(({ rule, severity, findings, files, fixable }) =>
-    [
-      `${findings}`.padStart(digits),
-      COLOURS[severity](severity.padEnd("warning".length)),
-      style.bold(rule.padEnd(width)),
-      `in ${counted(files, "file")}${fixable > 0 ? `, ${fixable} fixable` : ""}`,
-    ].join("  ")
-  );
-  return lines.length > 0 ? [...lines, ""] : [];
+async function ruleLines(report: Report, { style }: Terminal): Promise<string[]> {
+  const rows = countsByRule(report).map(({ rule, severity, findings, files, fixable }) => [
+    `${findings}`,
+    style[COLOURS[severity]](severity),
+    style.bold(rule),
+    `in ${counted(files, "file")}${fixable > 0 ? `, ${fixable} fixable` : ""}`,
+  ]);
+  return rows.length > 0
+    ? [...(await import("../table.ts")).tableLines(rows, { aligns: ["right"] }), ""]
+    : [];
 }
 
-export async function textReport(report: Report): Promise<string> {
-  const blocks = report.byRuleOnly ? ruleLines(report) : await details(report);
-  const { descriptions, bodies, files } = report.tokens;
-  blocks.push(style.bold(summaryLine(report)), ...remarksOn(report));
+export async function validationText(report: Report, terminal: Terminal): Promise<string> {
+  const blocks = await (report.byRuleOnly ? ruleLines : detailBlocks)(report, terminal);
+  blocks.push(terminal.style.bold(summaryLine(report)), ...remarksOn(report));
   if (report.skillFiles.length > 0) {
+    const { descriptions, bodies, files } = report.tokens;
     blocks.push(
-      `Tokens, estimated: ${grouped(descriptions)} in descriptions (level 1), ${
-        grouped(bodies)
-      } in bodies (level 2), ` +
-        `${grouped(files)} in files (level 3).`,
+      `Tokens, estimated: ${number(descriptions)} in descriptions (level 1), ` +
+        `${number(bodies)} in bodies (level 2), ${number(files)} in files (level 3).`,
     );
   }
   const fixable = report.findings.filter((finding) => finding.fixable).length;
-  if (fixable > 0) blocks.push(`--fix can mend ${counted(fixable, "problem")}.`);
-  return blocks.join("\n");
+  if (fixable > 0) blocks.push(`--fix can fix ${counted(fixable, "problem")}.`);
+  return `${blocks.join("\n")}\n`;
 }

@@ -1,0 +1,128 @@
+/** An eval and a comparison for a CI server: as JUnit XML, and as GitHub's annotations. */
+import type { Comparison } from "../../eval/comparison.ts";
+import { caseLinesOf } from "../../eval/dataset/read.ts";
+import type { GateOptions } from "../../eval/gate.ts";
+import { hasFailed, type Report } from "../../eval/report.ts";
+import { STAGES } from "../../eval/result.ts";
+import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { oneLine } from "../../support/terminal_text.ts";
+import { annotation, logLine } from "../github.ts";
+import { junitXml, type TestCase, type TestSuite } from "../junit.ts";
+import {
+  causeOf,
+  checkName,
+  contextOf,
+  detailsOf,
+  type Labelled,
+  repeatsOf,
+  titleOf,
+} from "./case_wording.ts";
+import * as wording from "./run_wording.ts";
+import type { ListedCase, Section } from "./sections.ts";
+import { staleTable } from "./tables.ts";
+
+const TITLE = "agent eval";
+const DETAIL_WIDTH = 500;
+const NAMES_LISTED = 10;
+
+function propertiesOf(
+  { model, select }: Pick<Report, "model" | "select">,
+  caveats: string[] = [],
+): Labelled[] {
+  return [
+    ["model", model ?? "none"],
+    ["select", select],
+    ...caveats.map((text): Labelled => ["caveat", text]),
+  ];
+}
+
+function testCaseOf(item: ListedCase, classname: string, { report, recordCommand }: Section): TestCase {
+  return {
+    classname,
+    name: item.name,
+    status: item.status,
+    message: `${repeatsOf(item, report.repeat)} ${causeOf(item)}`,
+    type: item.stage ?? undefined,
+    details: [
+      ...item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`),
+      ...item.stage ? contextOf(item).map((detail) => detail.join(": ")) : [],
+      ...item.stale && recordCommand ? [`record: ${recordCommand}`] : [],
+    ].join("\n"),
+    output: item.answer,
+    seconds: item.duration_ms / 1000,
+  };
+}
+
+/** One skipped test stands for all that `--since` left out. Some CI servers also refuse a report with no test. */
+function leftOutSuite(report: Report): TestSuite[] {
+  const { since } = report;
+  if (!since || (since.left_out.length === 0 && since.affected.length > 0)) return [];
+  const message = wording.sinceSummary(since);
+  const test: TestCase = { classname: "--since", name: "left out", status: "skipped", message };
+  return [{ name: "--since", properties: propertiesOf(report), cases: [test] }];
+}
+
+/** A suite for each dataset. CI servers tell tests apart by class and name, so several runtimes go in the class. */
+export function reportJunit(sections: Section[]): string {
+  const suites = sections.flatMap((section) => {
+    const { report, cases } = section;
+    const prefix = sections.length > 1 ? `${report.runtime}.` : "";
+    const properties = propertiesOf(report, wording.caveatsOf(report));
+    if (report.runtime !== OWN_RUNTIME) properties.push(["runtime", wording.runtimeOf(report)]);
+    return [...Map.groupBy(cases, ({ dataset }) => prefix + dataset)].map(([name, items]) => (
+      { name, properties, cases: items.map((item) => testCaseOf(item, name, section)) }
+    ));
+  });
+  return junitXml(TITLE, [...suites, ...leftOutSuite(sections[0]!.report)]);
+}
+
+/** A suite for each run. */
+export function comparisonJunit(comparison: Comparison): string {
+  const suites = comparison.runs.map((run, index) => ({
+    name: run.label,
+    properties: propertiesOf(run, wording.comparisonCaveats(comparison)),
+    cases: comparison.cases.flatMap(({ dataset, name, results: { [index]: result } }) =>
+      result ? { classname: dataset, name, status: result.status, message: result.reason ?? "" } : []
+    ),
+  }));
+  return junitXml(TITLE, suites);
+}
+
+/** Whatever the options let pass is only a warning. */
+function annotationsOf(section: Section, { allowStale, failOnSkip = true }: GateOptions): string[] {
+  const { report, report: { runtime, model, since }, cases, run, recordCommand } = section;
+  const where = runtime === OWN_RUNTIME ? "" : ` on ${runtime}`;
+  const chooser = model === null ? " (offline router)" : "";
+  const staleLevel = allowStale ? "warning" : "error";
+  const [failures, stale]: [string[], string[]] = [[], []];
+  for (const [dataset, items] of Map.groupBy(cases.filter(({ stage }) => stage), (item) => item.dataset)) {
+    const file = run?.header.files?.[dataset];
+    const lineOf = file === undefined ? undefined : caseLinesOf(file);
+    for (const item of items) {
+      const title = `${oneLine(titleOf(item))}${where}: ${STAGES[item.stage!]}${chooser}`;
+      const place = { file: file?.replaceAll("\\", "/"), line: lineOf?.(item.name), title };
+      const details = detailsOf(item)
+        .map(([label, text]) => `${label}: ${oneLine(text, label === "rerun" ? Infinity : DETAIL_WIDTH)}`);
+      const message = [causeOf(item), ...details].join("\n");
+      if (item.stage === "recording" && !hasFailed(item)) stale.push(annotation(staleLevel, place, message));
+      else failures.push(annotation("error", place, message));
+    }
+  }
+  const remedy = `${wording.HOW_TO_RECORD}\n${recordCommand}`;
+  // GitHub shows only ten annotations of each level, so the remedy and the failures go first.
+  return [
+    ...recordCommand ? [annotation(staleLevel, { title: staleTable(report).title + where }, remedy)] : [],
+    ...failures,
+    ...stale,
+    ...wording.skipsOf(report, NAMES_LISTED)
+      .map((text) =>
+        annotation(failOnSkip ? "error" : "warning", { title: `Not checked${where}` }, oneLine(text))
+      ),
+    ...since ? [annotation("notice", { title: TITLE }, wording.sinceSummary(since))] : [],
+    logLine(wording.headline(report) + where),
+  ];
+}
+
+export function reportGithub(sections: Section[], options: GateOptions): string {
+  return `${sections.flatMap((section) => annotationsOf(section, options)).join("\n")}\n`;
+}

@@ -1,0 +1,193 @@
+/** What every format says about a whole run, as plain text. Each format escapes it in its own way. */
+import type { Comparison } from "../../eval/comparison.ts";
+import { whyUnchecked } from "../../eval/gate.ts";
+import type { Counts, Report } from "../../eval/report.ts";
+import { isUndecided, type Since, STAGES, type Status } from "../../eval/result.ts";
+import type { Difference } from "../../eval/statistics.ts";
+import { addUsage } from "../../model/model.ts";
+import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { listed } from "../../support/numbers.ts";
+import { firstOf, number, percent, plural, range } from "../numbers.ts";
+import { type Labelled, PARTLY, titleOf, withText } from "./case_wording.ts";
+
+export const HOW_TO_SET_MODEL = "Set OPENROUTER_API_KEY or OPENAI_API_KEY, or start Ollama.";
+export const HOW_TO_RECORD = "With a model, this records them, and keeps the rest:";
+export const NO_MODEL =
+  "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";
+const SELF_JUDGED = "judged its own work. For a second opinion, pass --judge-model.";
+
+export const STATUS_WORDS: [Status, keyof Counts][] = [
+  ["pass", "passed"],
+  ["fail", "failed"],
+  ["error", "errored"],
+  ["skipped", "skipped"],
+];
+const MOST_SINCE_REASONS = 10;
+const MOST_SINCE_DATASETS = 5;
+
+export function tally(counts: Counts): string {
+  return STATUS_WORDS.map(([, word]) => `${counts[word]} ${word}`).join(", ");
+}
+
+export function headline({ cases, summary, partly_checked }: Report): string {
+  const partly = partly_checked > 0 ? ` (${number(partly_checked)} of them ${PARTLY})` : "";
+  return `${plural(cases.length, "case")}: ${tally(summary)}${partly}`;
+}
+
+export function runtimeOf({ runtime, runtime_version }: Report): string {
+  return runtime_version ? `${runtime} ${runtime_version}` : runtime;
+}
+
+export function setupLine(report: Report): string {
+  const { runtime, model, provider, select, judge_model, repeat, shard, regraded } = report;
+  return [
+    ...runtime === OWN_RUNTIME
+      ? [`Model: ${model === null ? "none" : `${model} (${provider})`}`, `selection: ${select}`]
+      : [`Runtime: ${runtimeOf(report)}`, `model: ${model}`],
+    judge_model && `judge: ${judge_model}`,
+    repeat > 1 && `${repeat} runs a case`,
+    shard && `shard ${shard}`,
+    regraded && "a saved run, graded again",
+  ].filter(Boolean).join(" · ");
+}
+
+/** Says who chose the skills, since the checks of selection are a score for that chooser. */
+export function chooserOf({ model, select, runtime }: Report): string {
+  if (model === null) return NO_MODEL;
+  if (select === "router") return `The offline router chose the skills, and ${model} answered.`;
+  return `${runtime === OWN_RUNTIME ? `The model ${model}` : `The runtime ${runtime}`} chose the skills.`;
+}
+
+/** The reasons why the verdicts may mean less than they seem to. */
+export function caveatsOf({ self_judged, shortlist, caveats }: Report): string[] {
+  const all = [...caveats];
+  if (self_judged) all.push(`The model under test ${SELF_JUDGED}`);
+  if (shortlist) {
+    const { runs, shown, skills } = shortlist;
+    all.push(
+      `In ${plural(runs, "run")} the model saw a shortlist, at most ${shown} of ${skills} skills, ` +
+        "so the router's ranking was tested too. --catalogue full shows them all.",
+    );
+  }
+  return all;
+}
+
+/** What a page shows above its results. */
+export function warningsOf(report: Report): string[] {
+  return [...report.model === null ? [NO_MODEL] : [], ...caveatsOf(report)];
+}
+
+export function comparisonCaveats({ runs }: Comparison): string[] {
+  const selfJudged = runs.filter(({ self_judged }) => self_judged).map(({ label }) => label);
+  return selfJudged.length > 0 ? [`In ${listed(selfJudged)}, the model under test ${SELF_JUDGED}`] : [];
+}
+
+export function sinceSummary({ ref, affected, left_out, why_left_out }: Since): string {
+  const all = plural(affected.length + left_out.length, "case");
+  const some = affected.length > 0 ? number(affected.length) : "none";
+  const start = `The changes since ${ref} affect ${some} of ${all}.`;
+  if (left_out.length === 0) return start;
+  const datasets = [...Map.groupBy(left_out, ({ dataset }) => dataset)]
+    .map(([name, { length }]) => `${name} (${length})`);
+  return `${start} Left out, as ${why_left_out}: ${firstOf(datasets, MOST_SINCE_DATASETS)}.`;
+}
+
+/** Why the affected cases run, with the commonest reason first. */
+export function sinceReasons({ affected }: Since): string[] {
+  const groups = [...Map.groupBy(affected, ({ why }) => why)].sort(([, a], [, b]) => b.length - a.length);
+  const rest = groups.slice(MOST_SINCE_REASONS).flatMap(([, cases]) => cases).length;
+  return [
+    ...groups.slice(0, MOST_SINCE_REASONS).map(([why, { length }]) => `${plural(length, "case")}: ${why}`),
+    ...rest > 0 ? [`${plural(rest, "case")}: other reasons, which the JSON report gives`] : [],
+  ];
+}
+
+export function sinceLines(since: Since): string[] {
+  return [sinceSummary(since), ...sinceReasons(since).map((reason) => `  ${reason}`)];
+}
+
+export function changeOf({ lift, better, worse, p_value }: Difference): string {
+  const points = `${lift >= 0 ? "+" : ""}${Number((lift * 100).toFixed(1))} points`;
+  const chance = p_value < 0.001 ? "< 0.001" : `= ${p_value.toFixed(3)}`;
+  return `${points} (${better} better, ${worse} worse; p ${chance})`;
+}
+
+/** How many of the cases and checks the pass rate comes from. */
+export function basisOf({ cases, checks, partly_checked }: Report): string {
+  const graded = cases.filter(({ pass_rate }) => pass_rate !== null).length;
+  const decided = checks.passed + checks.failed;
+  const partly = partly_checked > 0 ? `, leaving out ${number(partly_checked)} ${PARTLY}` : "";
+  return `from ${number(graded)} of ${plural(cases.length, "case")}${partly}; ` +
+    `${number(decided)} of ${plural(decided + checks.errored + checks.skipped, "check")} decided`;
+}
+
+/** The cases that left a check undecided. They are grouped by cause, since one cause usually holds for many. */
+export function skipsOf({ cases }: Report, most: number): string[] {
+  const skipped = cases.filter((item) => item.status !== "error" && item.not_run === 0 && whyUnchecked(item));
+  return [...Map.groupBy(skipped, whyUnchecked)].map(([why, same]) => {
+    const checks = same.flatMap((item) => item.checks).filter((c) => isUndecided(c) && c.reason === why);
+    const names = firstOf([...new Set(checks.map(({ evaluator, label }) => label ?? evaluator))], most);
+    const titles = firstOf(same.map(titleOf), most);
+    return `${names && `${names} in `}${plural(same.length, "case")}, as ${why}: ${titles}`;
+  });
+}
+
+export type Count = [label: string, count: number];
+
+export function stageCounts({ cases }: Report): Count[] {
+  return Object.entries(STAGES)
+    .map(([stage, words]): Count => [words, cases.filter((item) => item.stage === stage).length])
+    .filter(([, count]) => count > 0);
+}
+
+export function confusionCounts({ confusions }: Report): Count[] {
+  const named = (skill: string | null): string => skill ?? "no skill";
+  return confusions.map(({ expected, loaded, count }) => [`${named(expected)} → ${named(loaded)}`, count]);
+}
+
+function usageFact({ usage, judge_usage: judge }: Report): string | false {
+  const judged = judge.input_tokens + judge.output_tokens;
+  const { cost } = addUsage(usage, judge);
+  return usage.input_tokens > 0 && [
+    `${number(usage.input_tokens)} tokens in, ${number(usage.output_tokens)} out`,
+    judged > 0 && `${number(judged)} for the judge`,
+    cost !== undefined && `$${Number(cost.toPrecision(3))}`,
+  ].filter(Boolean).join(", ");
+}
+
+function disclosureFact({ disclosure }: Report): string | false {
+  if (!disclosure?.everything) return false;
+  const { catalogue, instructions, files, everything } = disclosure;
+  const used = catalogue + instructions + files;
+  return `${number(used)} tokens a run, against ${number(everything)} to load everything ` +
+    `(catalogue ${number(catalogue)}, instructions ${number(instructions)}, files ${number(files)})`;
+}
+
+function baselineFact({ baseline }: Report): string | null {
+  if (!baseline) return null;
+  const rates = `${percent(baseline.after)} with skills, ${percent(baseline.before)} without`;
+  return `${rates}, on the answers of ${plural(baseline.cases, "case")}: lift ${changeOf(baseline)}`;
+}
+
+/** The figures of a run, with the most important last. A list of names stops after `most`. */
+export function factsOf(report: Report, most: number): Labelled[] {
+  const { pass_rate, interval, checks, coverage, not_run, since } = report;
+  const withCounts = (counts: Count[]): string[] => counts.map(([label, count]) => `${label} (${count})`);
+  // A narrowed run leaves most skills out on purpose, so its coverage says nothing.
+  const gap = (names: string[] | null, all: string): string | false =>
+    !since && pass_rate !== null && !!names?.length && `${names.length} of ${all}: ${firstOf(names, most)}`;
+  return withText([
+    ["Confused", firstOf(withCounts(confusionCounts(report)), most)],
+    ["Disclosure", disclosureFact(report)],
+    ["Not reached", gap(coverage.unreached_skills, plural(coverage.skills, "skill"))],
+    ["Not read", gap(coverage.unread_references, plural(coverage.references, "reference file"))],
+    ["Usage", usageFact(report)],
+    ["Stages", withCounts(stageCounts(report)).join(", ")],
+    ["Flaky", firstOf(report.cases.filter(({ flaky }) => flaky).map(({ name }) => name), most)],
+    ["Baseline", baselineFact(report)],
+    ...skipsOf(report, most).map((text): Labelled => ["Not checked", text]),
+    ["Not run", not_run > 0 && `${plural(not_run, "run")}; --resume goes on`],
+    ["Checks", tally(checks)],
+    ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)}), ${basisOf(report)}`],
+  ]);
+}

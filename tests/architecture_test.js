@@ -9,6 +9,7 @@ const LAYERS = [
   ["report"],
   ["authoring"],
   ["eval", "validate", "observe", "mcp"],
+  ["project"],
   ["runtimes"],
   ["agent"],
   ["tools", "routing"],
@@ -44,7 +45,7 @@ const EXCEPTIONS = {
   "process/sandbox/systems.ts": ["names a flag"],
   // The flags are those of cp and git.
   "support/files.ts": ["names a flag"],
-  "support/git.ts": ["names a flag"],
+  "project/git.ts": ["names a flag"],
   // Stored formats hold flags, as keys and in the command that ran.
   "eval/recording/dependencies.ts": ["names a flag"],
   "eval/older_results.ts": ["names a flag"],

@@ -3,8 +3,8 @@ import { Buffer } from "node:buffer";
 import { relative } from "node:path";
 import { stringify } from "yaml";
 import { readDatasets } from "../src/cli/eval/suites.ts";
-import { datasetFilesBelow, MAX_DATASET_BYTES } from "../src/eval/dataset/find.ts";
 import { renderDatasetSchema } from "../src/eval/dataset/json_schema.ts";
+import { datasetFilesBelow, MAX_DATASET_BYTES } from "../src/project/dataset_files.ts";
 import { skillText, workspace } from "./support/cli.js";
 
 const CASE = { inputs: "When?", evaluators: [{ ResponseContains: "midnight" }] };

@@ -5,7 +5,7 @@ import { bundleProgram } from "./bundle.ts";
 import type { Compiler } from "./compiler.ts";
 
 const DATA_FOLDERS = ["skills", "evals"];
-// As deep as src/cli/bundled.ts, so that its relative paths to the data hold in the bundle too.
+// As deep as src/project/bundled.ts, so that its relative paths to the data hold in the bundle too.
 const BUNDLE_FOLDER = join("src", "cli");
 
 export function buildBinary(compile: Compiler, destination: string): Promise<void> {

@@ -2,25 +2,10 @@
 import { dirname } from "node:path";
 import { isLoopback } from "../model/base_url.ts";
 import { addressOf, isCustom, isKnownProvider } from "../model/config.ts";
+import type { EndpointChoice } from "../project/provider.ts";
+import type { Settings, Transfer } from "../project/settings.ts";
 import { InputError } from "../support/errors.ts";
-import { isApproved, wasApproved } from "./lasting_approval.ts";
-import type { EndpointChoice } from "./provider_settings.ts";
-import type { Settings } from "./settings.ts";
-
-/** Something that would be sent to a server only because `.env` says so. */
-export interface Transfer {
-  what: string;
-  /** As it is shown, so it holds no key. */
-  address: string;
-  /** The variables of `.env` that decide it. */
-  variables: string[];
-  /** An approval lasts while these stay the same. */
-  covers: unknown[];
-}
-
-export function isTransferApproved(settings: Settings, { covers }: Transfer): boolean {
-  return wasApproved(settings, covers, dirname(settings.dotEnvFile));
-}
+import { isApproved } from "./lasting_approval.ts";
 
 export function askAboutTransfer(settings: Settings, transfer: Transfer): Promise<boolean> {
   const { what, address, variables, covers } = transfer;
@@ -59,7 +44,7 @@ export async function approveEndpoint(settings: Settings, choice: EndpointChoice
   }
   if (!keyVariable || usersKey || !isKnownProvider(baseUrl)) return;
   // A key that was committed is someone else's, and an account's owner can read its requests in the provider's logs.
-  if (await (await import("../support/git.ts")).isTracked(dotEnvFile)) {
+  if (await (await import("../project/git.ts")).isTracked(dotEnvFile)) {
     const what = "your text, under a key that came with the repository,";
     await requireTransfer(settings, { what, address, variables: [keyVariable], covers: [baseUrl, apiKey] });
   }

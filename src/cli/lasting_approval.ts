@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
+import type { Settings } from "../project/settings.ts";
 import { messageOf } from "../support/errors.ts";
 import { statOrNothing, writeAtomically } from "../support/files.ts";
 import type { ApprovalRequest } from "../tools/tool.ts";
 import { askOnTerminal, canAsk } from "./approval.ts";
 import { warn } from "./output.ts";
-import { type Settings, userDataFolder } from "./settings.ts";
 
 /** A cloned project must not be able to bring its own approvals by pointing AGENT_HOME at itself. */
 export function approvalsFolder(settings: Settings): string {
-  return settings.fromDotEnv.has("AGENT_HOME") ? userDataFolder() : settings.agentHome;
+  return settings.fromDotEnv.has("AGENT_HOME") ? settings.dataFolder : settings.agentHome;
 }
 
 /** Answers that hold for the rest of this run, by the file that would make them last. */

@@ -31,7 +31,7 @@ async function unpackNamedArchives(command: Command): Promise<void> {
   if (!command.options.some(({ long }) => long === "--skills-dir")) return;
   const { loadSettings } = await import("./settings.ts");
   // The command loads its settings again, and warns of what is wrong with them.
-  const { skillsDirs } = loadSettings(command.opts(), () => {});
+  const { skillsDirs } = loadSettings(command.opts(), {});
   await unpackArchives([...skillsDirs, ...command.name() === "validate" ? command.args : []]);
 }
 

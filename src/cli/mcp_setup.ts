@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isLoopback } from "../model/base_url.ts";
+import type { Settings } from "../project/settings.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { type McpConfig, readMcpConfig, readServers } from "../tools/mcp/config.ts";
@@ -7,7 +8,6 @@ import { canAsk } from "./approval.ts";
 import { requireTransfer } from "./dot_env_approval.ts";
 import { isApproved } from "./lasting_approval.ts";
 import { warn } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 const PROJECT_FILE = ".mcp.json";
 

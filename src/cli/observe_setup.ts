@@ -1,14 +1,15 @@
 import type { EventListener } from "../agent/events.ts";
 import type { TraceSender } from "../observe/otlp.ts";
+import { readTraceOptions } from "../observe/settings.ts";
 import { talliesOf } from "../observe/tallies.ts";
 import { recordTasks, type TaskRecord } from "../observe/task_record.ts";
+import { exportedVariables, type Settings } from "../project/settings.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
 import { Masker } from "../support/masker.ts";
 import { secretsIn } from "../support/secrets.ts";
+import { askAboutTransfer, refusalOf } from "./dot_env_approval.ts";
 import { warn } from "./output.ts";
-import type { Settings } from "./settings.ts";
-import { approveTraces, readTraceOptions } from "./trace_settings.ts";
 
 /** SQLite and OpenTelemetry load only when the first task has ended, and no failure here fails a run. */
 
@@ -49,10 +50,20 @@ function warnOnce(message: string): void {
   warned.add(message);
 }
 
+/** If the user refuses a destination that only `.env` chooses, the exported variables alone count. */
+async function approvedTraceOptions(settings: Settings): Promise<ReturnType<typeof readTraceOptions>> {
+  const options = readTraceOptions(settings, warnOnce);
+  for (const transfer of options?.transfers ?? []) {
+    if (await askAboutTransfer(settings, transfer)) continue;
+    warnOnce(`The trace settings of .env are ignored. ${refusalOf(transfer)}`);
+    return readTraceOptions({ env: exportedVariables(settings), fromDotEnv: new Set() }, () => {});
+  }
+  return options;
+}
+
 /** `secrets` are those that traces could not know by themselves. */
 export async function startTraces(settings: Settings, secrets: KnownSecrets): Promise<Traces> {
-  await approveTraces(settings);
-  const options = readTraceOptions(settings, warnOnce);
+  const options = await approvedTraceOptions(settings);
   if (!options) return { listen: () => () => {}, close: () => Promise.resolve() };
   const giveUp = new AbortController();
   let sender: Promise<TraceSender> | undefined;

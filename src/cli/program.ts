@@ -1,6 +1,6 @@
 import { Command } from "commander";
+import { VERSION } from "../project/bundled.ts";
 import { plain } from "../support/terminal_text.ts";
-import { VERSION } from "./bundled.ts";
 import { write } from "./output.ts";
 import { declareChat } from "./usage/chat.ts";
 import { declareCompletions } from "./usage/completions.ts";

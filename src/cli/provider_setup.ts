@@ -1,10 +1,10 @@
 import { PROVIDERS } from "../model/config.ts";
 import type { Embedder } from "../model/model.ts";
 import { createEmbedder, findModel, type ProviderConfig } from "../model/provider.ts";
+import { type EndpointChoice, namedModel, readEndpoint, readLimits, variable } from "../project/provider.ts";
+import type { Settings } from "../project/settings.ts";
 import { InputError } from "../support/errors.ts";
 import { approveEndpoint } from "./dot_env_approval.ts";
-import { type EndpointChoice, namedModel, readEndpoint, readLimits, variable } from "./provider_settings.ts";
-import type { Settings } from "./settings.ts";
 
 const SET_UP_ADVICE = `Set up one of these, in the environment or in .env:
   OpenRouter    OPENROUTER_API_KEY=…
@@ -26,7 +26,7 @@ export async function findProvider(settings: Settings): Promise<ProviderConfig |
   const named = namedModel(settings);
   const model = await findModel(endpoint, named?.value, configured);
   if (model) return { ...endpoint, ...limits, model };
-  if (named?.name !== "--model") return undefined;
+  if (!named || named.name === "LLM_MODEL") return undefined;
   throw new InputError(
     `--model is given, but no provider is set up and Ollama is not running. ${SET_UP_ADVICE}`,
   );

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { scriptedProvider } from "../../tests/support/scripted_provider.js";
 import { findEmbedder, findProvider, requireProvider } from "./provider_setup.ts";
 
-const settings = (env, flags = {}) => ({ flags, env, fromDotEnv: new Set() });
+const settings = (env, overrides = {}) => ({ overrides, env, fromDotEnv: new Set() });
 
 Deno.test("with no model named, the best installed Ollama model is chosen", async () => {
   const embedder = { capabilities: ["embedding"] };

@@ -1,9 +1,9 @@
 import type { Conversation, SendOptions } from "../agent/conversation.ts";
 import type { AgentEvent, DoneEvent } from "../agent/events.ts";
+import type { Settings } from "../project/settings.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { ChatStore, type SavedChat, SHORT_ID } from "./chat/store.ts";
 import { remark, warn } from "./output.ts";
-import type { Settings } from "./settings.ts";
 
 /** The history holds the task whole. */
 const REPEATED_CHARACTERS = 1500;

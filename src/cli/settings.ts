@@ -1,72 +1,57 @@
+/** Gives the library this process's folder and environment, and shows on stderr what it has to tell. */
 import envPaths from "env-paths";
 import { homedir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
-import { statOrNothing } from "../support/files.ts";
-import { foldersUpToRepository } from "../support/repository.ts";
-import { readDotEnv } from "./dot_env.ts";
-import { warn } from "./output.ts";
+import { type Listener, readSettings, type Settings } from "../project/settings.ts";
+import { asArchived } from "../skill/archive.ts";
+import type { LoadProblem } from "../skill/skill.ts";
+import { displayPath } from "../support/files.ts";
+import { oneLine } from "../support/terminal_text.ts";
+import { remark, warn } from "./output.ts";
 import type { ModelFlags, SkillFlags } from "./usage/shared.ts";
 
-export interface Settings {
-  flags: ModelFlags & SkillFlags;
-  /** The environment laid over `.env`. An empty value counts as unset. */
-  env: Record<string, string | undefined>;
-  /** Names that only `.env` gives. A cloned project may have written them. */
-  fromDotEnv: Set<string>;
-  /** Settings that are unset only because their line of `.env` cannot be read. */
-  unreadable?: string[];
-  /** The nearest `.env` up to the repository's root. If there is none, where the working folder's would be. */
-  dotEnvFile: string;
-  workingFolder: string;
-  homeFolder: string;
-  agentHome: string;
-  /** When not empty, these replace the usual search order. */
-  skillsDirs: string[];
+/** More than `most` problems of a kind are folded into one line, which starts with their number. */
+const FOLDS: Record<LoadProblem["kind"], { most: number; summary: string }> = {
+  failed: { most: 5, summary: "skills could not be loaded. Run again with --debug to list them." },
+  shadowed: {
+    most: 2,
+    summary: "skills are shadowed by others of the same name. Run again with --debug to list them.",
+  },
+  mended: {
+    most: 2,
+    summary: 'skills loaded despite defects. Run "agent validate" on their folders to see them.',
+  },
+};
+
+export function loadSettings(
+  { skillsDir, provider, model, baseUrl }: ModelFlags & SkillFlags,
+  listener: Partial<Listener> = { warn, remark, onSkillProblems: createProblemPrinter() },
+): Settings {
+  return readSettings({
+    workingFolder: Deno.cwd(),
+    env: Deno.env.toObject(),
+    homeFolder: homedir(),
+    dataFolder: envPaths("agent", { suffix: "" }).data,
+    skillsDirs: skillsDir,
+    overrides: { provider, model, baseUrl },
+    listener,
+  });
 }
 
-export function loadSettings(flags: ModelFlags & SkillFlags, onSkipped = warn): Settings {
-  const workingFolder = Deno.cwd();
-  const exported = withoutEmpty(Deno.env.toObject());
-  const candidates = foldersUpToRepository(workingFolder).map((folder) => join(folder, ".env"));
-  // Python users often name a virtual environment ".env".
-  const found = candidates.find((file) => statOrNothing(file)?.isFile);
-  const dotEnvFile = found ?? candidates[0]!;
-  const { variables, skipped } = found ? readDotEnv(found) : { variables: {}, skipped: [] };
-  for (const { name, message } of skipped) if (!(name in exported)) onSkipped(message);
-  const dotEnv = withoutEmpty(variables);
-  const env = { ...dotEnv, ...exported };
-  const fromDotEnv = new Set(Object.keys(dotEnv).filter((name) => !(name in exported)));
-  const locate = (path: string, variable = ""): string =>
-    resolve(fromDotEnv.has(variable) ? dirname(dotEnvFile) : workingFolder, expandHome(path));
-  const skillsDirs = (flags.skillsDir ?? env.SKILLS_DIR?.split(delimiter) ?? []).filter(Boolean);
-  return {
-    flags,
-    env,
-    fromDotEnv,
-    unreadable: skipped.map(({ name }) => name).filter((name) => !(name in env)),
-    dotEnvFile,
-    workingFolder,
-    homeFolder: homedir(),
-    agentHome: locate(env.AGENT_HOME ?? userDataFolder(), "AGENT_HOME"),
-    skillsDirs: skillsDirs.map((path) => locate(path, flags.skillsDir ? undefined : "SKILLS_DIR")),
+/** Prints each problem once, since chat loads its skills again at every turn. */
+function createProblemPrinter(): Listener["onSkillProblems"] {
+  const printed = new Set<string>();
+  return (problems) => {
+    const fresh = problems.filter(({ file, reason }) => !printed.has(file + reason));
+    for (const { file, reason } of fresh) printed.add(file + reason);
+    for (const [kind, { most, summary }] of Object.entries(FOLDS)) {
+      const ofKind = fresh.filter((problem) => problem.kind === kind);
+      if (ofKind.length > most && !Deno.args.includes("--debug")) warn(`${ofKind.length} ${summary}`);
+      else for (const problem of ofKind) warn(describeProblem(problem));
+    }
   };
 }
 
-/** Without those that only `.env` gives. */
-export function exportedVariables({ env, fromDotEnv }: Settings): Settings["env"] {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !fromDotEnv.has(name)));
-}
-
-/** For paths that no shell has seen, from `.env` or the chat prompt. */
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=$|[\\/])/, homedir);
-}
-
-/** Where state lives when the project has no say. */
-export function userDataFolder(): string {
-  return envPaths("agent", { suffix: "" }).data;
-}
-
-function withoutEmpty(variables: Record<string, string | undefined>): Record<string, string | undefined> {
-  return Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
+function describeProblem({ kind, file, reason }: LoadProblem): string {
+  const outcome = kind === "mended" ? "" : " was not loaded";
+  return oneLine(`${displayPath(asArchived(file))}${outcome}: ${asArchived(reason)}`);
 }

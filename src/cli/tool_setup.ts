@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { requireSandbox } from "../process/sandbox/sandbox.ts";
 import { foldersIn, INSTALLATIONS, LIBRARY_PATHS, PROGRAM_PATHS } from "../process/sandbox/toolchains.ts";
+import type { Settings } from "../project/settings.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside } from "../support/files.ts";
@@ -9,7 +10,6 @@ import type { ToolboxOptions } from "../tools/tool.ts";
 import { askOnTerminal, askQuestion, canAsk } from "./approval.ts";
 import { approvalsFolder } from "./lasting_approval.ts";
 import { warn } from "./output.ts";
-import type { Settings } from "./settings.ts";
 import type { PermissionFlags } from "./usage/shared.ts";
 
 /** These decide who sees a program's requests. */

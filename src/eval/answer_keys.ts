@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
+import { evalsFoldersIn, MAX_DATASET_BYTES } from "../project/dataset_files.ts";
 import { isInside, readText } from "../support/files.ts";
 import { realPath } from "../support/paths.ts";
 import type { Withheld } from "../tools/tool.ts";
-import { evalsFoldersIn, MAX_DATASET_BYTES } from "./dataset/find.ts";
 import type { Suite } from "./dataset/load.ts";
 
 const TELLING_KEYS = [

@@ -1,5 +1,5 @@
+import { brokenSkill } from "../skill/registry.ts";
 import { LOAD_SKILL } from "../tools/builtin/names.ts";
-import { brokenSkill } from "./dataset/checks.ts";
 import type { Case } from "./dataset/dataset.ts";
 import { listOf, quote } from "./evaluators/evaluator.ts";
 import type { CheckResult, Group, Selection, Stage } from "./result.ts";

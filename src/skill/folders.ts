@@ -1,5 +1,10 @@
 export const SKILL_FILE = "SKILL.md";
 
+/** Whether a path names a SKILL.md, in any letter case. */
+export function isSkillFile(path: string): boolean {
+  return /(^|[\\/])skill\.md$/i.test(path);
+}
+
 /** Version control, installed packages and caches: never a skill, nor part of one. */
 const JUNK = new Set([
   ".git",

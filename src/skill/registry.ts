@@ -112,3 +112,14 @@ export function createRegistry(
 
   return { skills, problems, find, get, filter, withDependencies };
 }
+
+/** The skill of that name which failed to load, if there is one. It goes by the name of its folder. */
+export function brokenSkill(
+  registry: SkillRegistry,
+  name: string,
+): { name: string; reason: string } | undefined {
+  return registry.problems
+    .filter(({ kind }) => kind === "failed")
+    .map(({ file, reason }) => ({ name: basename(dirname(file)), reason }))
+    .find((broken) => lookupKey(broken.name) === lookupKey(name));
+}

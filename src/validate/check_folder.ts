@@ -1,5 +1,5 @@
 import { basename, dirname, sep } from "node:path";
-import { datasetFilesBelow, evalsFoldersIn } from "../eval/dataset/find.ts";
+import { datasetFilesBelow, evalsFoldersIn } from "../project/dataset_files.ts";
 import { findFences } from "../skill/fences.ts";
 import { filesBelow } from "../skill/files.ts";
 import { SKILL_FILE } from "../skill/folders.ts";

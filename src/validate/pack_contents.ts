@@ -1,6 +1,6 @@
 /** What belongs in a skill's archive. */
 import { basename, dirname, join } from "node:path";
-import { datasetFilesIn, isRecording } from "../eval/dataset/find.ts";
+import { datasetFilesIn, isRecording } from "../project/dataset_files.ts";
 import { readFolder, SKILL_FILE } from "../skill/folders.ts";
 import { ARCHIVE_LIMITS } from "../skill/unpack.ts";
 import { InputError } from "../support/errors.ts";

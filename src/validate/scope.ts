@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../eval/dataset/find.ts";
+import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../project/dataset_files.ts";
 import { folderOfArchive, isArchive, isZipName } from "../skill/archive.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";

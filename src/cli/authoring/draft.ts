@@ -4,9 +4,9 @@ import { Budget, OverBudget } from "../../authoring/budget.ts";
 import { type Draft, draftCases } from "../../authoring/draft/draft.ts";
 import { datasetText } from "../../authoring/draft/file.ts";
 import { Writer } from "../../authoring/writer.ts";
-import { stemOf } from "../../eval/dataset/find.ts";
 import { ModelError } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
+import { stemOf } from "../../project/dataset_files.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
@@ -28,7 +28,7 @@ interface DraftFlags extends AuthoringFlags {
 
 export async function draftCommand(name: string, flags: DraftFlags): Promise<number> {
   const settings = loadSettings(flags);
-  const { skill, registry } = await openSkill(name, settings, flags);
+  const { skill, registry } = openSkill(name, settings, flags);
   if (flags.output === undefined) requireWritable(skill, "Name a file for the dataset with --output.");
   const file = resolve(flags.output ?? join(skill.folder, "evals", "drafted.yaml"));
   checkOutput(file);

@@ -1,14 +1,14 @@
 import type { Dataset } from "../../eval/dataset/dataset.ts";
-import { datasetFilesBelow, evalsFoldersIn } from "../../eval/dataset/find.ts";
 import { readDataset } from "../../eval/dataset/read.ts";
+import { datasetFilesBelow, evalsFoldersIn } from "../../project/dataset_files.ts";
+import type { Settings } from "../../project/settings.ts";
+import { skillsUnderTest } from "../../project/skills.ts";
 import { isUnpacked } from "../../skill/archive.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
-import { ownSkills, projectSkills } from "../eval/catalogues.ts";
 import type { EvalFlags } from "../eval/flags.ts";
 import { warn } from "../output.ts";
-import type { Settings } from "../settings.ts";
 import type { ModelFlags } from "../usage/shared.ts";
 
 export type AuthoringFlags =
@@ -16,12 +16,12 @@ export type AuthoringFlags =
   & Pick<EvalFlags, "skillsDir" | "includeSkills" | "maxCost" | "price">;
 
 /** A skill, among those that it meets in an eval. */
-export async function openSkill(
+export function openSkill(
   name: string,
   settings: Settings,
   { includeSkills = [] }: AuthoringFlags,
-): Promise<{ skill: Skill; registry: SkillRegistry }> {
-  const registry = await projectSkills(await ownSkills(settings), [], settings, includeSkills);
+): { skill: Skill; registry: SkillRegistry } {
+  const registry = skillsUnderTest(settings, includeSkills);
   const skill = registry.get(name);
   if (skill.modelInvocable) return { skill, registry };
   throw new InputError(

@@ -4,15 +4,16 @@ import { queriesAbout, type Query } from "../../authoring/tune/queries.ts";
 import { rewritten } from "../../authoring/tune/rewrite.ts";
 import { tune } from "../../authoring/tune/tune.ts";
 import { Writer } from "../../authoring/writer.ts";
-import { datasetFilesBelow, evalsFoldersIn } from "../../eval/dataset/find.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
 import { createModel } from "../../model/provider.ts";
+import { datasetFilesBelow, evalsFoldersIn } from "../../project/dataset_files.ts";
+import { findDatasets } from "../../project/datasets.ts";
+import type { Settings } from "../../project/settings.ts";
 import { candidateLine, tuningJson, tuningText } from "../../report/tuning.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, whileLocked, writeAtomically } from "../../support/files.ts";
-import { findDatasets } from "../eval/datasets.ts";
 import type { EvalFlags } from "../eval/flags.ts";
 import { Notices, nowAndThen, WHY_STOPPED } from "../eval/progress.ts";
 import { subjectsOf } from "../eval/runtimes.ts";
@@ -22,7 +23,7 @@ import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";
 import { print, remark, stderrStyle, style, warn } from "../output.ts";
 import { requireProvider } from "../provider_setup.ts";
-import { loadSettings, type Settings } from "../settings.ts";
+import { loadSettings } from "../settings.ts";
 import { toolEnvironment } from "../tool_setup.ts";
 import { type AuthoringFlags, datasetsOf, openSkill, requireWritable } from "./shared.ts";
 
@@ -42,9 +43,9 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
     ...flags,
     model: subject!.runtime === OWN_RUNTIME ? subject!.model : undefined,
   });
-  const { skill, registry } = await openSkill(name, settings, flags);
+  const { skill, registry } = openSkill(name, settings, flags);
   if (flags.write) requireWritable(skill, "Leave out --write.");
-  const queries = await readQueries(skill, registry, settings, flags);
+  const queries = readQueries(skill, registry, settings, flags);
   refuseSetup(queries, flags);
   const config = await requireProvider(settings);
   const writerModel = createModel({ ...config, model: flags.writerModel ?? config.model });
@@ -116,14 +117,14 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
 }
 
 /** The skill's own queries come from the datasets that `eval --skill` would run, and its neighbours' from all. */
-async function readQueries(
+function readQueries(
   skill: Skill,
   registry: SkillRegistry,
   settings: Settings,
   flags: TuneFlags,
-): Promise<Query[]> {
+): Query[] {
   const files = flags.dataset
-    ? (await findDatasets(settings, flags)).sources.map(({ file }) => file)
+    ? findDatasets(settings, flags).sources.map(({ file }) => file)
     : [skill.folder, settings.workingFolder].flatMap(evalsFoldersIn).flatMap(datasetFilesBelow);
   const sources = [...new Set(files)].map((file) => ({ file, registry }));
   try {

@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import { type Agent, createAgent } from "../../agent/agent.ts";
 import type { AgentEvent, DoneEvent, EventListener } from "../../agent/events.ts";
 import type { Model } from "../../model/model.ts";
+import { expandHome, type Settings, skillRoots } from "../../project/settings.ts";
+import { openSkills } from "../../project/skills.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import { createRegistry } from "../../skill/registry.ts";
@@ -13,8 +15,7 @@ import type { ToolboxOptions } from "../../tools/tool.ts";
 import { type AgentFlags, loopOptions, showStackIfDebugging } from "../loop_setup.ts";
 import { findServers } from "../mcp_setup.ts";
 import { warn } from "../output.ts";
-import { expandHome, type Settings } from "../settings.ts";
-import { openSkills, skillRoots } from "../skill_setup.ts";
+import { findEmbedder } from "../provider_setup.ts";
 import { toolboxOptions } from "../tool_setup.ts";
 import type { ChatStore, SavedChat } from "./store.ts";
 
@@ -81,7 +82,10 @@ export class ChatSession {
 
   async reloadSkills(): Promise<void> {
     const added = this.#addedFolders.map((path): SkillRoot => ({ path, source: "custom" }));
-    const found = await openSkills(this.settings, [...added, ...this.#roots]);
+    const found = openSkills(this.settings, {
+      roots: [...added, ...this.#roots],
+      embedder: await findEmbedder(this.settings),
+    });
     const kept = found.registry.skills.filter(({ name }) => !this.#unloaded.has(name));
     this.catalogue = this.#unloaded.size === 0 ? found : catalogueOf(createRegistry(kept, []));
   }
@@ -111,11 +115,14 @@ export class ChatSession {
   }
 
   /** Adds the skills at `path`, ahead of all others. */
-  async load(path: string): Promise<readonly Skill[]> {
+  load(path: string): readonly Skill[] {
     const { settings } = this;
-    const folder = resolve(settings.workingFolder, expandHome(path).replace(/(^|[\\/])SKILL\.md$/i, ""));
+    const folder = resolve(
+      settings.workingFolder,
+      expandHome(path, settings.homeFolder).replace(/(^|[\\/])SKILL\.md$/i, ""),
+    );
     if (!statOrNothing(folder)?.isDirectory) throw new InputError(`${folder} is not a folder.`);
-    const { skills } = (await openSkills(settings, [{ path: folder, source: "custom" }])).registry;
+    const { skills } = openSkills(settings, { roots: [{ path: folder, source: "custom" }] }).registry;
     if (skills.length === 0) throw new InputError(`No skill could be loaded from ${folder}.`);
     this.#addedFolders = [...new Set([folder, ...this.#addedFolders])];
     for (const { name } of skills) this.#unloaded.delete(name);

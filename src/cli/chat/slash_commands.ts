@@ -25,8 +25,8 @@ const COMMANDS: SlashCommand[] = [
     name: "load",
     argument: "PATH",
     summary: "add the skills in a folder",
-    async run(session, path): Promise<void> {
-      const skills = await session.load(path.replace(/^(["'])(.*)\1$/, "$2"));
+    run(session, path): void {
+      const skills = session.load(path.replace(/^(["'])(.*)\1$/, "$2"));
       print(`Added ${oneLine(skills.map(({ name }) => name).join(", "), 400)}.`);
     },
   },

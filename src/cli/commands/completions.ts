@@ -21,9 +21,9 @@ export async function completionsCommand(
 async function printSkillNames(): Promise<void> {
   const [{ loadSettings }, { openSkills }] = await Promise.all([
     import("../settings.ts"),
-    import("../skill_setup.ts"),
+    import("../../project/skills.ts"),
   ]);
-  const { registry } = await openSkills(loadSettings({}));
+  const { registry } = openSkills(loadSettings({}));
   // A shell expands the words that it is offered, so a name such as $(…) is left out.
   for (const { name } of registry.skills) if (/^[\p{L}\p{N}_.-]+$/u.test(name)) print(name);
 }

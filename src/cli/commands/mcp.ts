@@ -3,21 +3,21 @@ import { serve } from "../../mcp/serve.ts";
 import { createMcpServer } from "../../mcp/server.ts";
 import type { Model } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
+import { VERSION } from "../../project/bundled.ts";
+import { openSkills } from "../../project/skills.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { createToolbox } from "../../tools/toolbox.ts";
-import { VERSION } from "../bundled.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { remark, warn } from "../output.ts";
-import { findProvider } from "../provider_setup.ts";
+import { findEmbedder, findProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
-import { openSkills } from "../skill_setup.ts";
 import { toolboxOptions } from "../tool_setup.ts";
 import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
 export async function mcpCommand(flags: SkillFlags & PermissionFlags & ModelFlags): Promise<number> {
   const settings = loadSettings(flags);
-  let catalogue = await openSkills(settings);
+  let catalogue = openSkills(settings, { embedder: await findEmbedder(settings) });
   let model: Promise<Model | undefined> | undefined;
   // stdin carries the protocol, so nobody can be asked.
   const toolbox = createToolbox({
@@ -29,7 +29,7 @@ export async function mcpCommand(flags: SkillFlags & PermissionFlags & ModelFlag
     version: VERSION,
     toolbox,
     catalogue: () => catalogue,
-    reload: async () => void (catalogue = await openSkills(settings)),
+    reload: async () => void (catalogue = openSkills(settings, { embedder: await findEmbedder(settings) })),
     findModel: () => model ??= findProvider(settings).then((config) => config && createModel(config)),
   });
   server.onerror = (error) => warn(oneLine(`Bad message from the client: ${error.message}`, 200));

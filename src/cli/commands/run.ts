@@ -3,6 +3,7 @@ import { failedToStart } from "../../agent/conversation.ts";
 import type { AgentEvent, EventListener } from "../../agent/events.ts";
 import { IN_THE_REQUEST } from "../../agent/instructions.ts";
 import { createModel } from "../../model/provider.ts";
+import { openSkills } from "../../project/skills.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { toJson } from "../../support/terminal_text.ts";
@@ -13,10 +14,9 @@ import { type AgentFlags, exitCodeOf, loopOptions, showStackIfDebugging } from "
 import { findServers } from "../mcp_setup.ts";
 import { startObservers } from "../observe_setup.ts";
 import { OutputClosed, print, warn } from "../output.ts";
-import { requireProvider } from "../provider_setup.ts";
+import { findEmbedder, requireProvider } from "../provider_setup.ts";
 import { paragraphs, type Request, SavedTask } from "../saved_task.ts";
 import { loadSettings } from "../settings.ts";
-import { openSkills } from "../skill_setup.ts";
 import { readStdin, readStdinIfPiped } from "../stdin.ts";
 import { toolboxOptions } from "../tool_setup.ts";
 
@@ -45,7 +45,7 @@ async function runTask(args: string[], flags: RunFlags): Promise<number> {
   if (paragraphs(words, piped) === "" && !flags.resume) {
     throw new InputError("The prompt is empty. Give a task as the argument, or on stdin.");
   }
-  const catalogue = await openSkills(settings);
+  const catalogue = openSkills(settings, { embedder: await findEmbedder(settings) });
   const { registry } = catalogue;
   const asked = flags.resume ? saved.resume(flags.resume, words, piped) : requestOf(words, piped, registry);
   const request = { ...asked, skills: [...new Set([...asked.skills ?? [], ...flags.skill ?? []])] };

@@ -1,4 +1,6 @@
 import type { Model } from "../../model/model.ts";
+import type { Settings } from "../../project/settings.ts";
+import { openSkills } from "../../project/skills.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
 import { plain } from "../../support/terminal_text.ts";
@@ -9,8 +11,7 @@ import { createToolbox } from "../../tools/toolbox.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { print, printError, warn } from "../output.ts";
-import { loadSettings, type Settings } from "../settings.ts";
-import { openSkills } from "../skill_setup.ts";
+import { loadSettings } from "../settings.ts";
 import { toolboxOptions } from "../tool_setup.ts";
 import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
@@ -22,7 +23,7 @@ export async function skillsCallCommand(
 ): Promise<number> {
   const given = { ...parseArguments(flags.args ?? "{}"), ...Object.fromEntries(pairs.map(parsePair)) };
   const settings = loadSettings(flags);
-  const { registry } = await openSkills(settings);
+  const { registry } = openSkills(settings);
   const skill = registry.get(skillName);
   const notices = new Set<string>();
   const onNotice = (message: string): void => {

@@ -1,3 +1,4 @@
+import { openSkills } from "../../project/skills.ts";
 import { asArchived } from "../../skill/archive.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { toJson } from "../../support/terminal_text.ts";
@@ -5,7 +6,6 @@ import { byName, skillTable } from "../display/skill_table.ts";
 import { EXIT } from "../exit_codes.ts";
 import { print, remark } from "../output.ts";
 import { loadSettings } from "../settings.ts";
-import { openSkills } from "../skill_setup.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 
 interface ListFlags extends SkillFlags {
@@ -14,8 +14,8 @@ interface ListFlags extends SkillFlags {
   json?: boolean;
 }
 
-export async function skillsListCommand(flags: ListFlags): Promise<number> {
-  const { registry } = await openSkills(loadSettings(flags), undefined, { embeddings: false });
+export function skillsListCommand(flags: ListFlags): number {
+  const { registry } = openSkills(loadSettings(flags));
   const skills = registry.filter(flags);
   if (flags.json) print(toJson(byName(skills).map(summaryOf), 2));
   else if (skills.length > 0) print(skillTable(skills));

@@ -1,6 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { createReport } from "../../report/validate/report.ts";
+import { skillRoots } from "../../project/settings.ts";
 import { renderValidation } from "../../report/render.ts";
+import { createReport } from "../../report/validate/report.ts";
 import { hasArchiveName, isZipName, unpackedAround } from "../../skill/archive.ts";
 import { findSkillEntry, readFolder } from "../../skill/folders.ts";
 import { loadRegistry } from "../../skill/load.ts";
@@ -21,7 +22,6 @@ import { pack, type Packed, packedName, wasPacked } from "../../validate/pack.ts
 import { EXIT } from "../exit_codes.ts";
 import { print, printError, remark, textOptions, write } from "../output.ts";
 import { loadSettings } from "../settings.ts";
-import { skillRoots } from "../skill_setup.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 import { chooseRules } from "../validate/rules.ts";
 

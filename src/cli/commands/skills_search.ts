@@ -1,9 +1,10 @@
+import { findEmbedder } from "../provider_setup.ts";
+import { openSkills } from "../../project/skills.ts";
 import type { Match } from "../../routing/router.ts";
 import { oneLine, toJson } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { print, remark, style, terminalWidth } from "../output.ts";
 import { loadSettings } from "../settings.ts";
-import { openSkills } from "../skill_setup.ts";
 import { stdinLines } from "../stdin.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 
@@ -13,7 +14,8 @@ interface SearchFlags extends SkillFlags {
 }
 
 export async function skillsSearchCommand(query: string, flags: SearchFlags): Promise<number> {
-  const { router } = await openSkills(loadSettings(flags));
+  const settings = loadSettings(flags);
+  const { router } = openSkills(settings, { embedder: await findEmbedder(settings) });
   for await (const line of query === "-" ? stdinLines() : [query]) {
     const matches = await router.search(line, flags.limit);
     if (flags.json) {

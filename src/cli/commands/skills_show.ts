@@ -1,3 +1,4 @@
+import { openSkills } from "../../project/skills.ts";
 import { asArchived } from "../../skill/archive.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import { messageOf } from "../../support/errors.ts";
@@ -7,7 +8,6 @@ import { inspectSkillTools } from "../../tools/skill_tools.ts";
 import { EXIT } from "../exit_codes.ts";
 import { print, style, warn } from "../output.ts";
 import { loadSettings } from "../settings.ts";
-import { openSkills } from "../skill_setup.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 import { summaryOf } from "./skills_list.ts";
 
@@ -15,7 +15,7 @@ export async function skillsShowCommand(
   name: string,
   flags: SkillFlags & { json?: boolean },
 ): Promise<number> {
-  const { registry } = await openSkills(loadSettings(flags), undefined, { embeddings: false });
+  const { registry } = openSkills(loadSettings(flags));
   const skill = registry.get(name);
   const files = listSkillFiles(skill);
   const tools = await inspectSkillTools(skill).catch((error) => {

@@ -1,13 +1,14 @@
 import { type Stats, summarise } from "../../observe/stats.ts";
 import { readTallies, setAside, statsFile } from "../../observe/stats_store.ts";
+import type { Settings } from "../../project/settings.ts";
+import { openSkills } from "../../project/skills.ts";
 import { statsText } from "../../report/stats.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { plain, toJson } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { statsSaved } from "../observe_setup.ts";
 import { print, remark, style, terminalWidth } from "../output.ts";
-import { loadSettings, type Settings } from "../settings.ts";
-import { openSkills, skillRoots } from "../skill_setup.ts";
+import { loadSettings } from "../settings.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 
 export async function statsCommand(flags: SkillFlags & { json?: boolean; reset?: boolean }): Promise<number> {
@@ -19,7 +20,7 @@ export async function statsCommand(flags: SkillFlags & { json?: boolean; reset?:
     );
     return EXIT.ok;
   }
-  const { registry } = await openSkills(settings, skillRoots(settings), { embeddings: false });
+  const { registry } = openSkills(settings);
   print(flags.json ? toJson(await readStats(settings, registry), 2) : await renderStats(settings, registry));
   return EXIT.ok;
 }

@@ -41,7 +41,7 @@ async function check(
   chosen: ChosenRules,
 ): Promise<{ report: Report; skillFiles: string[] }> {
   const { flags, settings, rules } = request;
-  const subject = await subjectOf(request);
+  const subject = subjectOf(request);
   refuseEmpty(request, subject);
   const baseline = flags.baseline === undefined
     ? undefined

@@ -1,13 +1,12 @@
 import { join } from "node:path";
+import { readTraceOptions } from "../../observe/settings.ts";
 import { readTallies, statsFile } from "../../observe/stats_store.ts";
 import { requireSandbox } from "../../process/sandbox/sandbox.ts";
 import { chooseInterpreter } from "../../process/scripts/interpreters.ts";
+import { type Settings, skillRoots } from "../../project/settings.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { messageOf } from "../../support/errors.ts";
 import { displayPath, writeAtomically } from "../../support/files.ts";
-import type { Settings } from "../settings.ts";
-import { skillRoots } from "../skill_setup.ts";
-import { readTraceOptions } from "../trace_settings.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 
 export async function localChecks(settings: Settings): Promise<Check[]> {

@@ -2,8 +2,8 @@ import { isLocal } from "../../model/base_url.ts";
 import { addressOf, PROVIDERS, runsLocally } from "../../model/config.ts";
 import { type Model, ModelError, type ModelProfile } from "../../model/model.ts";
 import { createModel, type ProviderConfig, windowControl } from "../../model/provider.ts";
+import type { Settings } from "../../project/settings.ts";
 import { findEmbedder, requireProvider } from "../provider_setup.ts";
-import type { Settings } from "../settings.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { type CallTrial, measureSpeed, tryCall } from "./model_trials.ts";
 

@@ -1,8 +1,8 @@
+import { exportedVariables, type Settings } from "../../project/settings.ts";
 import { RUNTIMES } from "../../runtimes/all.ts";
 import { RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { findRuntime, variablesFor, versionOf } from "../../runtimes/program.ts";
 import { installCommand, TABLE } from "../../runtimes/table.ts";
-import { exportedVariables, type Settings } from "../settings.ts";
 import { type Check, ok, warning } from "./check.ts";
 
 /** One for each runtime that is installed. Its login is not tried, as that would cost a call of its model. */

@@ -63,7 +63,7 @@ function areOfOneModelEach(runs: { runtime?: string }[]): boolean {
 async function affectedCases(flags: EvalFlags): Promise<Dataset[] | undefined> {
   if (flags.since === undefined) return undefined;
   const settings = loadSettings({ ...flags, model: undefined });
-  const { suites } = await narrowed(await readDatasets(settings, flags), settings, flags, []);
+  const { suites } = await narrowed(readDatasets(settings, flags), settings, flags, []);
   return suites.map(({ dataset }) => dataset);
 }
 
@@ -72,7 +72,7 @@ async function tryDatasets(flags: EvalFlags): Promise<number> {
   const { repeat, baseline, selectionOnly, shard } = flags;
   const settings = loadSettings({ ...flags, model: undefined });
   const subjects = flags.since === undefined ? [] : subjectsOf(flags);
-  const { suites, since } = await narrowed(await readDatasets(settings, flags), settings, flags, subjects);
+  const { suites, since } = await narrowed(readDatasets(settings, flags), settings, flags, subjects);
   const datasets = withCatalogues(suites, settings);
   using interrupt = watchInterrupt();
   const { signal } = interrupt;
@@ -101,7 +101,7 @@ async function runAll(flags: EvalFlags, claim: (log: string) => void): Promise<R
     model: subjects.find(({ runtime }) => runtime === OWN_RUNTIME)?.model,
   });
   const saved = regrade === undefined ? undefined : requireLog(regrade);
-  const read = await (saved ? datasetsToRegrade(saved, settings, flags) : readDatasets(settings, flags));
+  const read = saved ? datasetsToRegrade(saved, settings, flags) : readDatasets(settings, flags);
   const { suites: loaded, since } = await narrowed(read, settings, flags, subjects);
   const skills = [...new Set(loaded.map(({ registry }) => registry))].flatMap(({ skills }) => skills);
   if (flags.record !== undefined) checkRecordFolder(flags.record, skills);

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { EvalOptions } from "../../eval/evaluate.ts";
 import { hashOf } from "../../eval/hash.ts";
 import type { EvalSettings } from "../../eval/solver.ts";
+import type { Settings } from "../../project/settings.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing, takeLock } from "../../support/files.ts";
-import type { Settings } from "../settings.ts";
 import type { EvalFlags } from "./flags.ts";
 
 const LOGS_KEPT = 50;

@@ -1,7 +1,7 @@
 /** Refuses an `--output` that would replace something which the command reads or keeps. */
 import { dirname, resolve } from "node:path";
 import type { Case } from "../../eval/dataset/dataset.ts";
-import { evalsFolderOf } from "../../eval/dataset/find.ts";
+import { evalsFolderOf } from "../../project/dataset_files.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, isInside, readChunks, statOrNothing } from "../../support/files.ts";

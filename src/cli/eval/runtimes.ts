@@ -7,10 +7,10 @@ import {
   replayRuntimeSolver,
   type RuntimeReplayOptions,
 } from "../../eval/solvers/runtime_recording.ts";
+import { exportedVariables, type Settings } from "../../project/settings.ts";
 import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import { InputError } from "../../support/errors.ts";
 import { warn } from "../output.ts";
-import { exportedVariables, type Settings } from "../settings.ts";
 import { permissionsOf } from "../tool_setup.ts";
 import { type EvalFlags, flagOf } from "./flags.ts";
 

@@ -3,6 +3,8 @@ import { loadDatasets, type Suite } from "../../eval/dataset/load.ts";
 import type { Run } from "../../eval/result.ts";
 import { casesOfRun } from "../../eval/solvers/regrade.ts";
 import type { Embedder } from "../../model/model.ts";
+import { findDatasets } from "../../project/datasets.ts";
+import type { Settings } from "../../project/settings.ts";
 import { plural } from "../../report/numbers.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError } from "../../support/errors.ts";
@@ -10,13 +12,11 @@ import { statOrNothing } from "../../support/files.ts";
 import { sum } from "../../support/numbers.ts";
 import { realPath } from "../../support/paths.ts";
 import { warn } from "../output.ts";
-import type { Settings } from "../settings.ts";
-import { findDatasets } from "./datasets.ts";
 import type { EvalFlags } from "./flags.ts";
 import { protectDatasets } from "./overwrites.ts";
 
-export async function readDatasets(settings: Settings, flags: EvalFlags) {
-  const { sources, skill } = await findDatasets(settings, flags);
+export function readDatasets(settings: Settings, flags: EvalFlags) {
+  const { sources, skill } = findDatasets(settings, flags);
   const suites = loadDatasets(sources, { skill, filter: flags.filter, onNotice: warn });
   if (flags.output) protectDatasets(flags, sources, suites.flatMap(({ dataset }) => dataset.cases));
   return suites;
@@ -40,7 +40,7 @@ export function needsJudge(suites: ReturnType<typeof loadDatasets>): boolean {
 }
 
 /** By default, the datasets are those that the saved run names. */
-export async function datasetsToRegrade(
+export function datasetsToRegrade(
   saved: Run[],
   settings: Settings,
   flags: EvalFlags,
@@ -50,7 +50,7 @@ export async function datasetsToRegrade(
   }
   const files = [...new Set(saved.flatMap(({ header }) => Object.values(header.files ?? {})))];
   const dataset = flags.dataset ?? (files.length > 0 && files.every(statOrNothing) ? files : undefined);
-  const loaded = await readDatasets(settings, { ...flags, dataset });
+  const loaded = readDatasets(settings, { ...flags, dataset });
   const suites = casesOfRun(loaded, saved);
   if (suites.length === 0) throw new InputError(`${flags.regrade} has none of these cases.`);
   const [all, left] = [loaded, suites].map((list) => sum(list.map(({ dataset }) => dataset.cases.length)));

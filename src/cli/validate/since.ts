@@ -1,12 +1,10 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
+import { Changes, type EarlierTree } from "../../project/changes.ts";
 import { type Narrowing, shownFrom } from "../../report/validate/report.ts";
 import { isArchive } from "../../skill/archive.ts";
 import { statOrNothing } from "../../support/files.ts";
-import { changesSince } from "../../support/git.ts";
 import type { Finding } from "../../validate/rule.ts";
-import { affectedBy } from "../../validate/since/affected.ts";
-import type { EarlierTree } from "../../validate/since/earlier_tree.ts";
-import { unitsOf } from "../../validate/units.ts";
+import { coverageSince } from "../../validate/since.ts";
 import { inspect, type Inspection } from "../../validate/validate.ts";
 import { type Request, subjectOf } from "./subject.ts";
 
@@ -27,7 +25,7 @@ async function inspectEarlier(request: Request, { there, here }: EarlierTree): P
   // With none left, a run would fall back on the project's skills.
   if (paths.length === 0 && request.paths.length > 0) return [];
   if (skillsDirs.length === 0 && settings.skillsDirs.length > 0) return [];
-  const { scope, options } = await subjectOf({
+  const { scope, options } = subjectOf({
     paths,
     flags,
     settings: { ...settings, skillsDirs, workingFolder: there(settings.workingFolder) },
@@ -47,25 +45,16 @@ export async function narrowerFor(
   settings: string[],
 ): Promise<(inspection: Inspection, open: Finding[]) => Promise<Coverage>> {
   const { workingFolder } = request.settings;
-  const changes = await changesSince(ref, workingFolder);
+  const changes = await Changes.since(ref, workingFolder);
   return async (inspection, open) => {
-    const affected = await affectedBy(inspection, {
-      changes,
-      // It may set SKILLS_DIR.
-      settings: [...settings, join(workingFolder, ".env"), request.settings.dotEnvFile],
+    const { covers, since: { everything, leftOut } } = await coverageSince(changes, inspection, {
+      configFiles: settings,
+      workingFolder,
       open,
-      inspectAgain: (tree) => inspectEarlier(request, tree),
+      inspectEarlier: (tree) => inspectEarlier(request, tree),
     });
-    const unitOf = unitsOf(inspection);
-    const covers = (file: string): boolean => "everything" in affected || affected.units.has(unitOf(file));
-    const uncovered = (files: string[]): string[] =>
-      files.filter((file) => !covers(file)).map((file) => shownFrom(workingFolder, file));
-    const leftOut = {
-      skills: uncovered(inspection.skillFiles),
-      datasets: uncovered(inspection.datasets),
-      findings: open.filter(({ file }) => !covers(file)).length,
-    };
-    const everything = "everything" in affected ? affected.everything : undefined;
-    return { covers, since: { ref, everything, left_out: leftOut } };
+    const shown = (files: string[]): string[] => files.map((file) => shownFrom(workingFolder, file));
+    const left_out = { ...leftOut, skills: shown(leftOut.skills), datasets: shown(leftOut.datasets) };
+    return { covers, since: { ref, everything, left_out } };
   };
 }

@@ -1,4 +1,6 @@
 import { join, resolve } from "node:path";
+import { BUNDLED_SKILLS } from "../../project/bundled.ts";
+import { type Settings, skillRoots } from "../../project/settings.ts";
 import { TABLE } from "../../runtimes/table.ts";
 import { asArchived, isZipName } from "../../skill/archive.ts";
 import { loadRegistry } from "../../skill/load.ts";
@@ -11,8 +13,6 @@ import { routeBetween } from "../../validate/paths.ts";
 import type { RuleConfig } from "../../validate/rule_config.ts";
 import { pathScope, projectScope, type Scope } from "../../validate/scope.ts";
 import type { ValidateOptions } from "../../validate/validate.ts";
-import { BUNDLED_SKILLS } from "../bundled.ts";
-import type { Settings } from "../settings.ts";
 import type { ValidateFlags } from "./flags.ts";
 
 /** A command line, read. */
@@ -47,9 +47,9 @@ function surroundingsOf(skillFiles: string[], { workingFolder, homeFolder }: Set
   ];
 }
 
-export async function subjectOf({ paths, flags, settings, rules }: Request): Promise<Subject> {
+export function subjectOf({ paths, flags, settings, rules }: Request): Subject {
   const { workingFolder, skillsDirs } = settings;
-  const custom = skillsDirs.length > 0 ? (await import("../skill_setup.ts")).skillRoots(settings) : undefined;
+  const custom = skillsDirs.length > 0 ? skillRoots(settings) : undefined;
   const theirs = flags.target?.flatMap((name) => name === "claude-api" ? [] : TABLE[name].folders);
   const roots = custom ?? ownRoots(workingFolder, theirs);
   const scope = paths.length > 0 ? pathScope(paths, workingFolder) : projectScope(workingFolder, roots);

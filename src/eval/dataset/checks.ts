@@ -1,7 +1,7 @@
-import { basename, dirname, posix } from "node:path";
+import { posix } from "node:path";
 import type { TSchema } from "@sinclair/typebox";
 import { listSkillFiles } from "../../skill/files.ts";
-import { lookupKey } from "../../skill/registry.ts";
+import { brokenSkill } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
@@ -18,17 +18,6 @@ export interface ReadContext {
   registry: SkillRegistry;
   evaluators: ReadonlyMap<string, Evaluator>;
   warnings: Set<string>;
-}
-
-/** The name under which a skill that exists but failed to load would have been known. */
-export function brokenSkill(
-  registry: SkillRegistry,
-  name: string,
-): { name: string; reason: string } | undefined {
-  return registry.problems
-    .filter(({ kind }) => kind === "failed")
-    .map(({ file, reason }) => ({ name: basename(dirname(file)), reason }))
-    .find((broken) => lookupKey(broken.name) === lookupKey(name));
 }
 
 /** A skill that failed to load is no mistake of the dataset: its cases run, and fail as "not discovered". */

@@ -1,11 +1,11 @@
 import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
 import type { Static } from "@sinclair/typebox";
+import { datasetFilesIn, homeOf, isRecording, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { sortedEntries } from "../../support/walk.ts";
 import { scratchPath } from "../files/paths.ts";
 import type { CaseFile, HttpMock } from "./dataset.ts";
-import { datasetFilesIn, homeOf, isRecording, MAX_DATASET_BYTES } from "./find.ts";
 import type { FilesSchema, MockSchema } from "./schema.ts";
 import type { Path, Source } from "./source.ts";
 

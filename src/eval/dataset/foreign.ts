@@ -1,5 +1,6 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
+import { mayGrade } from "../../project/dataset_shape.ts";
 import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
 import { unchecked } from "../evaluators/unchecked.ts";
@@ -8,7 +9,6 @@ import { conform } from "./conform.ts";
 import type { Case, Check } from "./dataset.ts";
 import { readFiles, targetOf } from "./fixtures.ts";
 import { Prompt } from "./schema.ts";
-import { mayGrade } from "./shape.ts";
 import type { Path } from "./source.ts";
 
 const Assertion = Type.Union([

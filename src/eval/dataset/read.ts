@@ -1,12 +1,13 @@
 import { basename, resolve } from "node:path";
+import { owningSkillFolder, stemOf } from "../../project/dataset_files.ts";
+import { brokenSkill } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
 import { unchecked } from "../evaluators/unchecked.ts";
 import { isPositional } from "../identity.ts";
-import { brokenSkill, type ReadContext, resolveSkill } from "./checks.ts";
+import { type ReadContext, resolveSkill } from "./checks.ts";
 import { type Case, type Caution, type Dataset, type DatasetProblem, skillsNamedBy } from "./dataset.ts";
-import { owningSkillFolder, stemOf } from "./find.ts";
 import { foreignItems, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";
 import { Source } from "./source.ts";

@@ -3,9 +3,9 @@ import { basename } from "node:path";
 import { parse } from "yaml";
 import { PROJECT, skillText, workspace } from "../../../tests/support/cli.js";
 import { nameOptionsAsFlags } from "../../cli/option_names.ts";
+import { datasetFilesIn } from "../../project/dataset_files.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
-import { datasetFilesIn } from "./find.ts";
 import { renderDatasetSchema } from "./json_schema.ts";
 import { readDataset } from "./read.ts";
 

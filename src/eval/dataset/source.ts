@@ -1,9 +1,9 @@
 import { type Document, isPair, isScalar, LineCounter, type Scalar } from "yaml";
+import { isJsonFile, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import { isRounded, parseExactJson, repeatedKeyIn } from "../../support/json.ts";
 import type { Caution, DatasetProblem } from "./dataset.ts";
-import { isJsonFile, MAX_DATASET_BYTES } from "./find.ts";
 import { nodeAt, parseTree, type Path } from "./yaml_tree.ts";
 
 export type { Path };

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { TSchema } from "@sinclair/typebox";
+import { MANIFEST } from "../../project/dataset_files.ts";
 import { InputError } from "../../support/errors.ts";
 import { formatBytes, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
-import { MANIFEST } from "../dataset/find.ts";
 import { safeName } from "../identity.ts";
 import type { EvalSettings, Task, Trial } from "../solver.ts";
 import { parseStored } from "../stored.ts";

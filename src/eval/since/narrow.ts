@@ -1,29 +1,45 @@
 /** Narrows datasets to the cases that a change can affect. */
 import { basename, dirname, join, resolve } from "node:path";
+import { changedSkills } from "../../project/changed_skills.ts";
+import { Changes, followLinks } from "../../project/changes.ts";
+import { MANIFEST } from "../../project/dataset_files.ts";
+import { dotEnvFiles, type Project } from "../../project/settings.ts";
+import { readMcpConfig } from "../../tools/mcp/config.ts";
+import { OWN_RUNTIME } from "../../runtimes/names.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
-import { displayPath, statOrNothing } from "../../support/files.ts";
-import { changesSince } from "../../support/git.ts";
+import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
 import type { Case } from "../dataset/dataset.ts";
-import { MANIFEST } from "../dataset/find.ts";
 import type { loadDatasets } from "../dataset/load.ts";
 import { readDataset } from "../dataset/read.ts";
 import { isPositional } from "../identity.ts";
-import { dependenciesAt, tapeStem } from "../recording/store.ts";
+import { dependenciesAt, runtimeFolder, tapeStem } from "../recording/store.ts";
 import type { Since } from "../result.ts";
-import { ChangedPaths, routeTo } from "./changed_paths.ts";
-import { changedSkills } from "./changed_skills.ts";
 import { Reach } from "./reach.ts";
 
 type Loaded = ReturnType<typeof loadDatasets>[number];
 
 export interface SinceOptions {
-  workingFolder: string;
-  /** The folders that were searched for skills. */
-  roots: string[];
-  /** Files that every case rests on. */
-  configuration: string[];
-  /** The folder of each runtime's recording, if the run records or replays. */
-  recordings: string[];
+  ref: string;
+  mcpConfig?: string[];
+  runtimeCommand?: string;
+  /** The folder that the run records to, or replays from. */
+  recording?: string;
+  /** The names of the runtimes whose recordings count. */
+  runtimes?: string[];
+}
+
+/** The project's files that shape every case. An AGENTS.md is not one: a case sees it only among its own files. */
+function configurationOf(
+  workingFolder: string,
+  { mcpConfig = [], runtimeCommand = "" }: SinceOptions,
+): string[] {
+  const words = runtimeCommand.split(/[\s"'=]+/).map((word) => resolve(workingFolder, word));
+  const named = [
+    ...mcpConfig,
+    ...readMcpConfig(mcpConfig, undefined, workingFolder).files,
+    ...words.filter((path) => statOrNothing(path)?.isFile),
+  ].map((path) => resolve(workingFolder, path)).filter((path) => isInside(workingFolder, path));
+  return [...dotEnvFiles(workingFolder), ...named];
 }
 
 /** Not its place in the file, nor what only describes it. */
@@ -34,7 +50,7 @@ function essenceOf({ name, id: _, metadata: __, ...rest }: Case): string {
 /** Gives the test of whether a case is new or was edited. */
 async function editsTo(
   { dataset, registry, evaluators }: Loaded,
-  paths: ChangedPaths,
+  paths: Changes,
 ): Promise<(item: Case) => boolean> {
   if (!paths.has(dataset.file)) return () => false;
   const text = await paths.textBefore(dataset.file);
@@ -52,8 +68,9 @@ async function editsTo(
 
 /** A recording's settings count once they are edited. New ones come with the first tapes, which speak for themselves. */
 async function sharedChange(
-  { configuration, recordings }: SinceOptions,
-  paths: ChangedPaths,
+  configuration: string[],
+  recordings: string[],
+  paths: Changes,
 ): Promise<string | undefined> {
   let file = configuration.find((file) => paths.has(file));
   for (const manifest of recordings.map((folder) => join(folder, MANIFEST))) {
@@ -65,21 +82,27 @@ async function sharedChange(
 /** Every dataset stays, if need be with no case, so that the agent still cannot read it. */
 export async function narrowSince<T extends Loaded>(
   suites: T[],
-  ref: string,
+  project: Project,
   options: SinceOptions,
 ): Promise<{ suites: T[]; since: Since }> {
-  const workingFolder = routeTo(resolve(options.workingFolder)).real;
-  const paths = new ChangedPaths(await changesSince(ref, workingFolder));
-  const shared = await sharedChange(options, paths);
-  const recordings = options.recordings.map((folder) => routeTo(resolve(folder)).real);
-  const changedStems = new Set(paths.files.map((file) => join(dirname(file), basename(file).split(".")[0]!)));
+  const { ref, recording, runtimes = [] } = options;
+  const paths = await Changes.since(ref, project.workingFolder);
+  const recordings = recording === undefined
+    ? []
+    : runtimes.map((name) =>
+      followLinks(resolve(runtimeFolder(recording, name === OWN_RUNTIME ? undefined : name)))
+    );
+  const shared = await sharedChange(configurationOf(project.workingFolder, options), recordings, paths);
+  const changedStems = new Set(
+    paths.files.values().map((file) => join(dirname(file), basename(file).split(".")[0]!)),
+  );
   const tests = suites.map(({ dataset }) => dataset.file);
   const hasNewTests = tests.some((file) => paths.has(file));
   const reaches = new Map<SkillRegistry, Reach>();
   const [edited, relisted] = [new Set<string>(), new Set<string>()];
   for (const registry of new Set(suites.map(({ registry }) => registry))) {
-    const changed = await changedSkills(registry, options.roots, tests, paths);
-    for (const name of changed.edited) (changed.relisted.has(name) ? relisted : edited).add(name);
+    const changed = await changedSkills(registry, project, tests, paths);
+    for (const name of changed.edited) (changed.listingChanges.has(name) ? relisted : edited).add(name);
     reaches.set(registry, await Reach.of(registry, changed));
   }
 

@@ -1,4 +1,5 @@
 import { invocableSkills, MAX_NAMES, shortlist } from "../../agent/listing.ts";
+import type { ChangedSkills } from "../../project/changed_skills.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import { withRequired } from "../../skill/registry.ts";
@@ -7,7 +8,6 @@ import { type Case, skillsNamedBy } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 import { forbids } from "../evaluators/evaluator.ts";
 import { type Dependencies, restsOn, SEARCHES } from "../recording/dependencies.ts";
-import type { ChangedSkills } from "./changed_skills.ts";
 
 /** How many of the router's best matches count as close. */
 const CLOSEST = 3;
@@ -42,7 +42,9 @@ export class Reach {
 
   static async of(registry: SkillRegistry, changed: ChangedSkills): Promise<Reach> {
     const reach = new Reach(registry, changed);
-    for (const name of changed.edited) reach.#add(name, changed.relisted.get(name) ?? `${name} changed`);
+    for (const name of changed.edited) {
+      reach.#add(name, changed.listingChanges.get(name) ?? `${name} changed`);
+    }
     for (const catalogue of reach.#catalogues) {
       for (const skill of catalogue.registry.skills) reach.#addIfRequiring(skill, catalogue.registry);
     }
@@ -52,9 +54,12 @@ export class Reach {
 
   /** Why a case has to run, if it has to. */
   async why(testCase: Case, suite: Omit<Suite, "catalogue">): Promise<string | undefined> {
-    const { edited, relisted } = this.changed;
+    const { edited, listingChanges } = this.changed;
     const { own, named } = skillsOf(testCase, suite);
-    const direct = [...own.map((name) => this.#skills.get(name)), ...named.map((name) => relisted.get(name))];
+    const direct = [
+      ...own.map((name) => this.#skills.get(name)),
+      ...named.map((name) => listingChanges.get(name)),
+    ];
     const reason = direct.find(Boolean) ?? await this.#contest(testCase);
     if (reason || edited.size === 0 || own.length > 0) return reason;
     const wantsNone = testCase.checks.some(({ evaluator }) =>
@@ -65,12 +70,13 @@ export class Reach {
 
   /** A tape knows which skills a case really met. */
   async whyRecorded({ turns }: Case, tape: Dependencies): Promise<string | undefined> {
-    const { edited, relisted, rekeyed, before } = this.changed;
+    const { edited, listingChanges, frontMatterEdited, before } = this.changed;
     const used = [...edited].find((name) =>
-      restsOn(tape, name, "content") || (rekeyed.has(name) && restsOn(tape, name, "front matter")) ||
-      (relisted.has(name) && restsOn(tape, name, "description"))
+      restsOn(tape, name, "content") ||
+      (frontMatterEdited.has(name) && restsOn(tape, name, "front matter")) ||
+      (listingChanges.has(name) && restsOn(tape, name, "description"))
     );
-    if (used) return `${relisted.get(used) ?? `${used} changed`}, and the case's recording rests on it`;
+    if (used) return `${listingChanges.get(used) ?? `${used} changed`}, and the case's recording rests on it`;
     if (SEARCHES in tape) return "a skill changed, and the case's recording rests on a search of them all";
     const listed = before.skills.filter(({ modelInvocable }) => modelInvocable);
     const sawAll = listed.every(({ name }) =>
@@ -114,7 +120,7 @@ export class Reach {
 
   async #addNeighbours(catalogue: Catalogue): Promise<void> {
     for (const { name, description, whenToUse = "" } of catalogue.registry.skills) {
-      const news = this.changed.relisted.get(name);
+      const news = this.changed.listingChanges.get(name);
       if (!news) continue;
       const near = await closest(
         catalogue,
@@ -127,12 +133,12 @@ export class Reach {
   }
 
   async #contest({ turns }: Case): Promise<string | undefined> {
-    const { relisted } = this.changed;
-    for (const [index, catalogue] of relisted.size > 0 ? this.#catalogues.entries() : []) {
+    const { listingChanges } = this.changed;
+    for (const [index, catalogue] of listingChanges.size > 0 ? this.#catalogues.entries() : []) {
       for (const prompt of turns) {
         const chosen = await catalogue.router.choose(prompt);
         const rivals = [...await closest(catalogue, prompt, CLOSEST, CONTENDER_SHARE), chosen?.name];
-        const news = rivals.map((name) => name && relisted.get(name)).find(Boolean);
+        const news = rivals.map((name) => name && listingChanges.get(name)).find(Boolean);
         if (news) return `${news}, and it ${index === 0 ? "ranks" : "ranked"} high for the prompt`;
       }
     }

@@ -1,3 +1,4 @@
+import { option } from "../support/options.ts";
 import { hostedAt, readBaseUrl } from "../model/base_url.ts";
 import { type Endpoint, type ProviderConfig, type ProviderName, PROVIDERS } from "../model/config.ts";
 import { InputError } from "../support/errors.ts";
@@ -35,7 +36,7 @@ export function variable({ env, unreadable }: Settings, name: string | undefined
 }
 
 export function namedModel(settings: Settings): Given | undefined {
-  return given("--model", settings.flags.model) ?? variable(settings, "LLM_MODEL");
+  return given(option("model"), settings.overrides.model) ?? variable(settings, "LLM_MODEL");
 }
 
 function parseProvider({ name, value }: Given): ProviderName {
@@ -109,9 +110,9 @@ function attribution(settings: Settings): Record<string, string> {
 
 /** Where the settings say that requests should go. Contacts nothing. */
 export function readEndpoint(settings: Settings): EndpointChoice {
-  const { flags } = settings;
-  const baseUrl = given("--base-url", flags.baseUrl) ?? variable(settings, "LLM_BASE_URL");
-  const named = given("--provider", flags.provider) ?? variable(settings, "LLM_PROVIDER");
+  const { overrides } = settings;
+  const baseUrl = given(option("baseUrl"), overrides.baseUrl) ?? variable(settings, "LLM_BASE_URL");
+  const named = given(option("provider"), overrides.provider) ?? variable(settings, "LLM_PROVIDER");
   const chosen = named ? parseProvider(named) : inferProvider(settings, baseUrl);
   const provider = chosen ?? "ollama";
   const address = baseUrl ?? variable(settings, PROVIDERS[provider].address?.variable);

@@ -1,10 +1,10 @@
 /** Tells a dataset, even a damaged one, from the settings, fixtures and results that are kept beside it. */
 import { basename } from "node:path";
 import { parseDocument } from "yaml";
-import { encodingOf } from "../../support/encoding.ts";
-import { readChunks, statOrNothing } from "../../support/files.ts";
-import { isRecord, parseJson } from "../../support/json.ts";
-import { nearest } from "../../support/text.ts";
+import { encodingOf } from "../support/encoding.ts";
+import { readChunks, statOrNothing } from "../support/files.ts";
+import { isRecord, parseJson } from "../support/json.ts";
+import { nearest } from "../support/text.ts";
 
 /** The keys at the top of a dataset, in any format. */
 const DATASET_KEY =

@@ -1,9 +1,8 @@
 import { isLoopback } from "../model/base_url.ts";
 import type { Collector, TraceOptions } from "../observe/otlp.ts";
+import { VERSION } from "../project/bundled.ts";
+import type { Settings, Transfer } from "../project/settings.ts";
 import { unquote } from "../support/text.ts";
-import { VERSION } from "./bundled.ts";
-import { askAboutTransfer, isTransferApproved, refusalOf, type Transfer } from "./dot_env_approval.ts";
-import { exportedVariables, type Settings } from "./settings.ts";
 
 const CAPTURE_CONTENT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT";
 
@@ -36,26 +35,11 @@ function readSampleRatio(env: Settings["env"], onProblem: (message: string) => v
   return 1;
 }
 
-/** Asks about each destination that only `.env` chooses. `readTraceOptions` then knows the answers. */
-export async function approveTraces(settings: Settings): Promise<void> {
-  for (const transfer of readAsWritten(settings, () => {})?.transfers ?? []) {
-    if (!await askAboutTransfer(settings, transfer)) return;
-  }
-}
-
-/** `undefined` when traces are off. A setting that cannot be used is reported and never fails the run. */
+/**
+ * Undefined when traces are off. A setting that cannot be used is reported, and never fails the run.
+ * Nothing may be sent until the user has approved each of the `transfers`.
+ */
 export function readTraceOptions(
-  settings: Settings,
-  onProblem: (message: string) => void,
-): TraceOptions | undefined {
-  const options = readAsWritten(settings, onProblem);
-  const refused = options?.transfers.find((transfer) => !isTransferApproved(settings, transfer));
-  if (!refused) return options;
-  onProblem(`The trace settings of .env are ignored. ${refusalOf(refused)}`);
-  return readAsWritten({ env: exportedVariables(settings), fromDotEnv: new Set() }, () => {});
-}
-
-function readAsWritten(
   { env, fromDotEnv }: Pick<Settings, "env" | "fromDotEnv">,
   onProblem: (message: string) => void,
 ): TraceOptions & { transfers: Transfer[] } | undefined {

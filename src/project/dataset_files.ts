@@ -1,9 +1,9 @@
-import { existsSync, lstatSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { readFolder } from "../../skill/folders.ts";
-import { isInside, readText, statOrNothing } from "../../support/files.ts";
-import { realPathOrNothing } from "../../support/paths.ts";
-import { holdsCaseLines, mayBeDataset } from "./shape.ts";
+import { readFolder } from "../skill/folders.ts";
+import { isInside, isLink, readText, statOrNothing } from "../support/files.ts";
+import { realPathOrNothing } from "../support/paths.ts";
+import { holdsCaseLines, mayBeDataset } from "./dataset_shape.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;
 export const MANIFEST = "recording.json";
@@ -89,11 +89,6 @@ export function datasetFilesBelow(folder: string): string[] {
 /** Where a project or a skill keeps its datasets. */
 export function evalsFoldersIn(folder: string): string[] {
   return [join(folder, "evals"), join(folder, "tests", "evals")];
-}
-
-function isLink(path: string): boolean {
-  return statOrNothing(dirname(path))?.isDirectory === true &&
-    lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() === true;
 }
 
 function textOf(file: string): string | undefined {

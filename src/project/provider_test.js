@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { InputError } from "../support/errors.ts";
-import { readEndpoint, readLimits } from "./provider_settings.ts";
+import { readEndpoint, readLimits } from "./provider.ts";
 
 /** These tests only read settings. Nothing here opens a connection. */
-function settings(env, { dotEnv = {}, ...flags } = {}) {
+function settings(env, { dotEnv = {}, ...overrides } = {}) {
   return {
-    flags,
+    overrides,
     env: { ...dotEnv, ...env },
     fromDotEnv: new Set(Object.keys(dotEnv).filter((name) => !(name in env))),
   };

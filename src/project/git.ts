@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { basename, dirname, relative, resolve, sep } from "node:path";
 import { promisify } from "node:util";
-import { InputError } from "./errors.ts";
-import { statOrNothing } from "./files.ts";
+import { InputError } from "../support/errors.ts";
+import { isLink, statOrNothing } from "../support/files.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
 const SHALLOW = `The clone is shallow. Run "git fetch --unshallow", or check out with "fetch-depth: 0" in ` +
@@ -20,7 +20,7 @@ export interface OldFile {
 }
 
 /** How a working tree differs from the commit where its branch left another. */
-export interface Changes {
+export interface Diff {
   /** The top of the working tree. */
   root: string;
   /** Absolute. Edited, added and deleted files, committed or not, with both ends of a move. */
@@ -29,8 +29,8 @@ export interface Changes {
   submodules: string[];
   /** What a file held at that commit, if it was there. */
   textBefore(file: string): Promise<string | undefined>;
-  /** The files of that commit: those that are still the same, and what the others held. */
-  treeBefore(): Promise<{ same: string[]; old: OldFile[] }>;
+  /** The links and `wanted` files of that commit: those that are still the same, and what the others held. */
+  treeBefore(wanted: (file: string) => boolean): Promise<{ same: string[]; old: OldFile[] }>;
 }
 
 async function gitBytes(folder: string, args: string[], input = ""): Promise<Uint8Array> {
@@ -86,7 +86,7 @@ async function commonAncestor(root: string, ref: string): Promise<string> {
 async function withContents(paths: string[]): Promise<string[]> {
   const all = [...paths];
   for (const path of paths.filter((path) => statOrNothing(resolve(path, ".git")))) {
-    if (Deno.lstatSync(path).isSymlink) continue;
+    if (isLink(path)) continue;
     const inner = await listFiles(path, "--cached", "--others", "--exclude-standard");
     for (const file of await withContents(inner)) all.push(file);
   }
@@ -106,7 +106,7 @@ async function readObjects(root: string, ids: string[]): Promise<Uint8Array[]> {
   });
 }
 
-export async function changesSince(ref: string, workingFolder: string): Promise<Changes> {
+export async function diffSince(ref: string, workingFolder: string): Promise<Diff> {
   const root = resolve(workingFolder, (await git(workingFolder, "rev-parse", "--show-cdup")).trim());
   const base = await commonAncestor(root, ref);
   const [raw, untracked] = await Promise.all([
@@ -122,11 +122,14 @@ export async function changesSince(ref: string, workingFolder: string): Promise<
     submodules: differences.filter(({ mode }) => mode === MODES.submodule).map(({ file }) => file),
     textBefore: (file) =>
       gitOrNothing(root, "cat-file", "blob", `${base}:${relative(root, file).replaceAll(sep, "/")}`),
-    async treeBefore() {
-      const blobs = differences.filter(({ mode }) => mode !== MODES.absent && mode !== MODES.submodule);
+    async treeBefore(wanted) {
+      const blobs = differences.filter(({ mode }) => mode !== MODES.absent && mode !== MODES.submodule)
+        .filter(({ mode, file }) => mode === MODES.link || wanted(file));
       const contents = await readObjects(root, blobs.map(({ id }) => id));
       return {
-        same: (await listFiles(root, "--recurse-submodules")).filter((file) => !changed.has(file)),
+        same: (await listFiles(root, "--recurse-submodules")).filter((file) =>
+          !changed.has(file) && (wanted(file) || isLink(file))
+        ),
         old: blobs.map(({ file, mode }, at) => ({
           file,
           content: contents[at]!,

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { workspace } from "../../tests/support/cli.js";
 import { gitWorkspace } from "../../tests/support/git_workspace.js";
-import { changesSince } from "./git.ts";
+import { diffSince } from "./git.ts";
 
 const within = (space, files) => files.map((file) => relative(space.folder, file)).sort();
 
@@ -24,7 +24,7 @@ Deno.test("changes are those of this branch, committed or not, with both ends of
   space.commit();
   space.git("rm", "--cached", "x.md");
   space.write({ "é b.md": "2", "loose.md": "", "out": "" });
-  const changes = await changesSince("main", space.path("a"));
+  const changes = await diffSince("main", space.path("a"));
   assert.equal(changes.root, space.folder);
   assert.deepEqual(within(space, changes.files), ["a/new.md", "a/old.md", "loose.md", "x.md", "é b.md"]);
   assert.equal(await changes.textBefore(space.path("é b.md")), "1");
@@ -35,7 +35,7 @@ Deno.test("the earlier tree has each file's bytes and each link's target", async
   const bytes = new Uint8Array([0, 10, 255, 10]);
   using space = gitWorkspace({ "data": bytes, "empty": "", "link": { link: "data" }, "same": "" });
   space.git("rm", "data", "empty", "link");
-  const { same, old } = await (await changesSince("main", space.folder)).treeBefore();
+  const { same, old } = await (await diffSince("main", space.folder)).treeBefore(() => true);
   assert.deepEqual(within(space, same), ["same"]);
   assert.deepEqual(old.map(({ content, isLink }) => [[...content], isLink]), [
     [[...bytes], false],
@@ -51,7 +51,7 @@ Deno.test("a changed submodule counts with its files, even where git is set to i
   space.git("config", "diff.ignoreSubmodules", "all");
   space.commit();
   space.write({ "vendor/hike/SKILL.md": "2" });
-  const { files, submodules } = await changesSince("main", space.folder);
+  const { files, submodules } = await diffSince("main", space.folder);
   assert.deepEqual([within(space, files), within(space, submodules)], [["vendor", "vendor/hike/SKILL.md"], [
     "vendor",
   ]]);
@@ -64,10 +64,10 @@ Deno.test("a ref that cannot be used gets the cause and the remedy", async () =>
   const [shallow, whole] = ["shallow", "whole"].map((name) => join(space.root, name));
   space.git("clone", "--depth", "1", pathToFileURL(space.folder).href, shallow);
   space.git("clone", space.folder, whole);
-  await assert.rejects(changesSince("HEAD~1", shallow), /shallow.*fetch-depth: 0/);
-  await assert.rejects(changesSince("origin/release", shallow), /--unshallow.*set-branches/);
-  await assert.rejects(changesSince("release", whole), /Did you mean "origin\/release"/);
-  for (const ref of ["gone", "", "--all"]) await assert.rejects(changesSince(ref, whole), /no commit named/);
+  await assert.rejects(diffSince("HEAD~1", shallow), /shallow.*fetch-depth: 0/);
+  await assert.rejects(diffSince("origin/release", shallow), /--unshallow.*set-branches/);
+  await assert.rejects(diffSince("release", whole), /Did you mean "origin\/release"/);
+  for (const ref of ["gone", "", "--all"]) await assert.rejects(diffSince(ref, whole), /no commit named/);
   using bare = workspace();
-  await assert.rejects(changesSince("main", bare.folder), /not a git repository/);
+  await assert.rejects(diffSince("main", bare.folder), /not a git repository/);
 });

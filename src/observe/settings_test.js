@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { hideKeys } from "../tools/policy/environment.ts";
-import { logfireUrl, readTraceOptions } from "./trace_settings.ts";
+import { logfireUrl, readTraceOptions } from "./settings.ts";
 
 function read(env, fromDotEnv = []) {
   const problems = [];

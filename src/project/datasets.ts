@@ -1,4 +1,13 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { readFolder, SKILL_FILE } from "../skill/folders.ts";
+import { lookupKey } from "../skill/registry.ts";
+import { inheritedRoots, ownRoots } from "../skill/roots.ts";
+import type { SkillRegistry } from "../skill/skill.ts";
+import { InputError } from "../support/errors.ts";
+import { displayPath, isInside, statOrNothing } from "../support/files.ts";
+import { option } from "../support/options.ts";
+import { didYouMean } from "../support/text.ts";
+import { BUNDLED_DATASETS } from "./bundled.ts";
 import {
   dataFilesIn,
   datasetFilesBelow,
@@ -6,24 +15,21 @@ import {
   datasetsAmong,
   evalsFoldersIn,
   stemOf,
-} from "../../eval/dataset/find.ts";
-import { readFolder, SKILL_FILE } from "../../skill/folders.ts";
-import { lookupKey } from "../../skill/registry.ts";
-import { inheritedRoots, ownRoots } from "../../skill/roots.ts";
-import type { SkillRegistry } from "../../skill/skill.ts";
-import { InputError } from "../../support/errors.ts";
-import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
-import { didYouMean } from "../../support/text.ts";
-import { BUNDLED_DATASETS } from "../bundled.ts";
-import { remark } from "../output.ts";
-import type { Settings } from "../settings.ts";
-import { bundledSkills, ownSkills, projectSkills } from "./catalogues.ts";
-import type { EvalFlags } from "./flags.ts";
+} from "./dataset_files.ts";
+import type { Project } from "./settings.ts";
+import { bundledSkills, ownSkills, skillsUnderTest } from "./skills.ts";
 
-type Wanted = Pick<
-  EvalFlags,
-  "dataset" | "skill" | "includeSkills" | "since" | "bundled"
->;
+export interface WantedDatasets {
+  /** Files, folders, or the names of datasets or of skills. By default, all of the project's. */
+  dataset?: string[];
+  /** Looks in these skills' folders only, beside the project's own. */
+  skill?: string[];
+  /** More sources of skills to run against: "bundled" and "home". */
+  includeSkills?: string[];
+  /** Outside a project the bundled datasets run, unless this is false or `since` is given. */
+  bundled?: boolean;
+  since?: string;
+}
 
 const NEARBY_FOLDERS = ["eval", "evaluation", "evaluations", "test", "tests"];
 
@@ -38,7 +44,7 @@ function isSkill(folder: string): boolean {
 }
 
 /** A skill's datasets count even if its SKILL.md does not load, is hidden by a namesake, or is gone. */
-function skillFolders({ workingFolder, skillsDirs }: Settings, own: SkillRegistry): string[] {
+function skillFolders({ workingFolder, skillsDirs }: Project, own: SkillRegistry): string[] {
   const roots = skillsDirs.length > 0 ? [] : ownRoots(workingFolder).map(({ path }) => path);
   const unloaded = roots.filter((root) => statOrNothing(root)?.isDirectory)
     .flatMap((root) => readFolder(root, "").map(({ name }) => join(root, name)))
@@ -50,7 +56,7 @@ function skillFolders({ workingFolder, skillsDirs }: Settings, own: SkillRegistr
   ];
 }
 
-function placesOf(settings: Settings, own: SkillRegistry, names?: string[]): Places {
+function placesOf(settings: Project, own: SkillRegistry, names?: string[]): Places {
   const { workingFolder, skillsDirs } = settings;
   const folders = names?.flatMap((name) => own.find(name)?.folder ?? []) ?? skillFolders(settings, own);
   const project = [workingFolder, ...skillsDirs.map((folder) => resolve(folder))].flatMap(evalsFoldersIn);
@@ -61,7 +67,7 @@ function placesOf(settings: Settings, own: SkillRegistry, names?: string[]): Pla
 }
 
 /** Whether the working folder has a place for skills or datasets, is a skill, or lies in such a project. */
-function isProject({ workingFolder, homeFolder, skillsDirs }: Settings): boolean {
+function isProject({ workingFolder, homeFolder, skillsDirs }: Project): boolean {
   const roots = [...ownRoots(workingFolder), ...inheritedRoots(workingFolder, homeFolder)];
   return skillsDirs.length > 0 || isSkill(workingFolder) ||
     [...roots.map(({ path }) => path), ...evalsFoldersIn(workingFolder)].some(statOrNothing);
@@ -104,7 +110,7 @@ function filesNamed(name: string, places: Places, own: SkillRegistry): string[] 
   );
 }
 
-function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): string[] {
+function findFiles(settings: Project, wanted: WantedDatasets, own: SkillRegistry): string[] {
   const places = placesOf(settings, own, wanted.skill);
   if (wanted.dataset) return wanted.dataset.flatMap((name) => filesNamed(name, places, own));
   const files = [...places.project, ...places.skills].flatMap(datasetFilesBelow);
@@ -123,28 +129,26 @@ function findFiles(settings: Settings, wanted: Wanted, own: SkillRegistry): stri
       : "This project has no datasets.";
     throw new InputError(
       `${lack} Put them in evals/ or tests/evals/, at the project's top or in a skill's folder, ` +
-        'or name them with --dataset. "agent skills draft NAME" writes one.',
+        `or name them with ${option("dataset")}. "agent skills draft NAME" writes one.`,
     );
   }
-  remark("There is no project here, so the bundled datasets run.");
+  settings.listener?.remark("There is no project here, so the bundled datasets run.");
   return datasetFilesIn(BUNDLED_DATASETS);
 }
 
 /** The dataset files that were asked for, each with its skills, and the registry's names for `--skill`. */
-export async function findDatasets(
-  settings: Settings,
-  wanted: Wanted,
-): Promise<{ sources: { file: string; registry: SkillRegistry }[]; skill?: string[] }> {
+export function findDatasets(
+  settings: Project,
+  wanted: WantedDatasets,
+): { sources: { file: string; registry: SkillRegistry }[]; skill?: string[] } {
   const { includeSkills = [] } = wanted;
-  const own = await ownSkills(settings);
+  const own = ownSkills(settings);
   const files = [...new Set(findFiles(settings, wanted, own))];
   const projectFiles = files.filter((file) => !isInside(BUNDLED_DATASETS, file));
   const project = projectFiles.length > 0
-    ? await projectSkills(own, projectFiles, settings, includeSkills)
+    ? skillsUnderTest(settings, includeSkills, projectFiles, own)
     : undefined;
-  const bundled = projectFiles.length < files.length
-    ? await bundledSkills(settings, includeSkills)
-    : undefined;
+  const bundled = projectFiles.length < files.length ? bundledSkills(settings, includeSkills) : undefined;
   return {
     sources: files.map((file) => ({ file, registry: projectFiles.includes(file) ? project! : bundled! })),
     skill: wanted.skill?.map((name) => (project?.find(name) ?? (bundled ?? project ?? own).get(name)).name),

@@ -1,0 +1,112 @@
+/** Compares the skills of a registry with what they were before some changes. */
+import { join } from "node:path";
+import { CODEX_SETTINGS } from "../runtimes/table.ts";
+import { discoverSkills } from "../skill/discover.ts";
+import { parseSkillDocument, readDocument, type SkillDocument } from "../skill/document.ts";
+import { isSkillFile } from "../skill/folders.ts";
+import { skillFromDocument } from "../skill/read.ts";
+import { createRegistry, withRequired } from "../skill/registry.ts";
+import { ownRoots } from "../skill/roots.ts";
+import type { Skill, SkillRegistry } from "../skill/skill.ts";
+import { isInside } from "../support/files.ts";
+import { type Changes, followLinks } from "./changes.ts";
+import { evalsFoldersIn } from "./dataset_files.ts";
+import type { Project } from "./settings.ts";
+
+/** The sets and the map hold the names of skills. */
+export interface ChangedSkills {
+  before: SkillRegistry;
+  /** The skills that changed in any way. */
+  edited: Set<string>;
+  /** Those that a model or the router may now choose or load differently, each with what happened to it. */
+  listingChanges: Map<string, string>;
+  /** Those with an edit outside the body. Another runtime reads that part of every skill. */
+  frontMatterEdited: Set<string>;
+}
+
+/** Bundled and installed skills come with the program or the machine, so no change to the project alters them. */
+const isOwn = ({ source }: Skill): boolean => source === "project" || source === "custom";
+
+/** The skills as they were. Those whose SKILL.md is unchanged are the very objects that `registry` holds. */
+async function registryBefore(
+  registry: SkillRegistry,
+  project: Project,
+  changes: Changes,
+): Promise<SkillRegistry> {
+  const { workingFolder, skillsDirs } = project;
+  const roots = skillsDirs.length > 0 ? skillsDirs : ownRoots(workingFolder).map(({ path }) => path);
+  const changed = new Set(registry.skills.filter((skill) => isOwn(skill) && changes.has(skill.file)));
+  // A skill that holds a dataset, or that another one requires, may lie outside the roots.
+  const places = [...roots, ...changed.values().map(({ folder }) => folder)]
+    .map((path) => changes.realPathAsBefore(path) ?? path);
+  const earlierFiles = await changes.withEarlierTree(({ there, here }) => {
+    const { found } = discoverSkills(places.map((path) => ({ path: there(path), source: "project" })));
+    return found.map(({ file }) => ({ file: here(file), real: here(followLinks(file)) }));
+  }, isSkillFile);
+
+  const present = new Map(registry.skills.map((skill) => [followLinks(skill.file), skill]));
+  const skills: (Skill | undefined)[] = [];
+  for (const { file, real } of earlierFiles) {
+    const text = changes.has(file) ? await changes.diff.textBefore(real) ?? "" : undefined;
+    skills.push(
+      text === undefined
+        ? present.get(real)
+        : skillFromDocument(parseSkillDocument(text), file, "project").skill,
+    );
+  }
+  // The earlier tree lacks the skills that git ignores, and those from outside the project.
+  const unchanged = registry.skills.filter((skill) => !changed.has(skill));
+  return createRegistry(new Set([...skills.filter((skill) => skill !== undefined), ...unchanged]));
+}
+
+/** All but the body of what a model is told of a skill, or the router ranks it by. */
+function listingOf({ description, whenToUse = "", tags, category, modelInvocable }: Skill): string {
+  return JSON.stringify([`${description} ${whenToUse}`.trim().split(/\s+/), tags, category, modelInvocable]);
+}
+
+function requiredBy(skill: Skill, { find }: SkillRegistry): Set<string> {
+  return new Set(withRequired([skill], find).values().map(({ name }) => name));
+}
+
+async function isFrontMatterEdited({ file, folder }: Skill, changes: Changes): Promise<boolean> {
+  const headOf = ({ text, bodyStart }: SkillDocument): string =>
+    text.slice(0, bodyStart).replaceAll("\r\n", "\n");
+  if (changes.has(join(folder, CODEX_SETTINGS))) return true;
+  return changes.has(file) &&
+    headOf(parseSkillDocument(await changes.textBefore(file) ?? "")) !== headOf(readDocument(file));
+}
+
+/** A skill's tests are no part of it: neither its `evals` folders, nor the `datasetFiles` wherever they lie. */
+export async function changedSkills(
+  registry: SkillRegistry,
+  project: Project,
+  datasetFiles: string[],
+  changes: Changes,
+): Promise<ChangedSkills> {
+  const before = await registryBefore(registry, project, changes);
+  const earlier = new Map(before.skills.map((skill) => [skill.name, skill]));
+  const datasets = new Set(datasetFiles.map((file) => followLinks(file)));
+  const edited = new Set<string>();
+  const frontMatterEdited = new Set<string>();
+  const listingChanges = new Map<string, string>();
+  for (const skill of registry.skills) {
+    const { name, folder } = skill;
+    const was = earlier.get(name);
+    earlier.delete(name);
+    if (!was) listingChanges.set(name, `${name} is new`);
+    else if (listingOf(was) !== listingOf(skill)) {
+      listingChanges.set(name, `the description of ${name} changed`);
+    }
+    if (!isOwn(skill)) continue;
+
+    const isTest = (file: string): boolean =>
+      datasets.has(file) || evalsFoldersIn(followLinks(folder)).some((evals) => isInside(evals, file));
+    if (was !== skill || !changes.inSkill(folder).every(isTest)) edited.add(name);
+    if (edited.has(name) && await isFrontMatterEdited(skill, changes)) frontMatterEdited.add(name);
+    for (const other of was ? requiredBy(was, before).symmetricDifference(requiredBy(skill, registry)) : []) {
+      if (!listingChanges.has(other)) listingChanges.set(other, `what ${name} requires changed`);
+    }
+  }
+  for (const name of earlier.keys()) listingChanges.set(name, `${name} is gone`);
+  return { before, edited: edited.union(listingChanges), listingChanges, frontMatterEdited };
+}

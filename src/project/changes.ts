@@ -1,0 +1,142 @@
+/** What changed in a repository since a ref, for paths that may lead through symlinks. */
+import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
+import { linksOut } from "../skill/files.ts";
+import { isInside, isLink, removeFolder, statOrNothing } from "../support/files.ts";
+import { type Diff, diffSince } from "./git.ts";
+
+/** As many as Linux follows. */
+const MAX_LINKS = 40;
+
+/** Where a path leads, even if nothing is there. The links on the way are added to `links`. */
+export function followLinks(path: string, links: string[] = []): string {
+  if (dirname(path) === path) return path;
+  const real = join(followLinks(dirname(path), links), basename(path));
+  if (links.length >= MAX_LINKS || !isLink(real)) return real;
+  links.push(real);
+  return followLinks(resolve(dirname(real), Deno.readLinkSync(real)), links);
+}
+
+/** A path, and each folder above it, nearest first. */
+function withFoldersAbove(path: string): string[] {
+  return path === dirname(path) ? [path] : [path, ...withFoldersAbove(dirname(path))];
+}
+
+/** A copy of a repository as it was before the changes. */
+export interface EarlierTree {
+  /** Where a path of the working tree is in the copy. One outside the repository stays as it is. */
+  there(path: string): string;
+  /** The way back, for a path or a text that holds some. */
+  here(text: string): string;
+}
+
+export class Changes {
+  /** The real path of the top of the working tree. */
+  readonly root: string;
+  /** Edited, added and deleted files, committed or not, with both ends of a move. */
+  readonly files: ReadonlySet<string>;
+  /** For each path, the changed files at or below it. */
+  readonly #below = new Map<string, string[]>();
+
+  private constructor(readonly ref: string, readonly diff: Diff) {
+    this.root = diff.root;
+    this.files = new Set(diff.files);
+    for (const file of diff.files) {
+      for (const path of withFoldersAbove(file)) {
+        if (!this.#below.has(path)) this.#below.set(path, []);
+        this.#below.get(path)!.push(file);
+      }
+    }
+  }
+
+  /** Compares the working tree around `folder` with the commit at which its branch left `ref`. */
+  static async since(ref: string, folder: string): Promise<Changes> {
+    return new Changes(ref, await diffSince(ref, followLinks(resolve(folder))));
+  }
+
+  /**
+   * The changes to a file or within a folder, and to the links and submodules that lead there. A path outside
+   * the repository always counts as changed, because git cannot say that it is not.
+   */
+  at(path: string): string[] {
+    const links: string[] = [];
+    const real = followLinks(resolve(path), links);
+    const onTheWay = [...links, dirname(real)].flatMap(withFoldersAbove).filter((step) =>
+      this.files.has(step)
+    );
+    return onTheWay.concat(isInside(this.root, real) ? this.#below.get(real) ?? [] : real);
+  }
+
+  has(path: string): boolean {
+    return this.at(path).length > 0;
+  }
+
+  /** The changes in a skill's folder, and in whatever its links lead to. */
+  inSkill(folder: string): string[] {
+    return [folder, ...linksOut(folder).map((link) => join(folder, link))].flatMap((path) => this.at(path));
+  }
+
+  /** The real path, if the links on the way still lead where they did. */
+  realPathAsBefore(path: string): string | undefined {
+    const links: string[] = [];
+    const real = followLinks(resolve(path), links);
+    return links.some((link) => this.files.has(link)) ? undefined : real;
+  }
+
+  /** What a file held before. Undefined if it is new, or a link on the way to it led elsewhere. */
+  async textBefore(file: string): Promise<string | undefined> {
+    const real = this.realPathAsBefore(file);
+    return real && await this.diff.textBefore(real);
+  }
+
+  /**
+   * Gives `use` a temporary copy of the repository as it was, with every link and the files that are `wanted`.
+   * Neither the working tree nor the index is touched.
+   */
+  async withEarlierTree<T>(
+    use: (tree: EarlierTree) => T | Promise<T>,
+    wanted: (file: string) => boolean = () => true,
+  ): Promise<T> {
+    const { root } = this;
+    const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-since-" }));
+    // The whole path is repeated, because rules look for a folder named `skills` in it.
+    const copy = join(scratch, root.slice(parse(root).root.length));
+    const tree: EarlierTree = {
+      there(path) {
+        const real = isInside(root, path) ? path : followLinks(path);
+        return isInside(root, real) ? join(copy, real.slice(root.length)) : path;
+      },
+      here: (text) => text.replaceAll(copy, () => root),
+    };
+    try {
+      await this.#fill(tree, wanted);
+      return await use(tree);
+    } finally {
+      removeFolder(scratch);
+    }
+  }
+
+  async #fill({ there }: EarlierTree, wanted: (file: string) => boolean): Promise<void> {
+    const { same, old } = await this.diff.treeBefore(wanted);
+    // Searches for the repository's root end at this folder.
+    Deno.mkdirSync(there(join(this.root, ".git")), { recursive: true });
+    for (const folder of new Set([...same, ...old.map(({ file }) => file)].map((file) => dirname(file)))) {
+      Deno.mkdirSync(there(folder), { recursive: true });
+    }
+    const links = new Map<string, string>();
+    for (const file of same) {
+      if (isLink(file)) links.set(file, Deno.readLinkSync(file));
+      // A sparse checkout leaves files out.
+      else if (statOrNothing(file)?.isFile) Deno.copyFileSync(file, there(file));
+    }
+    for (const { file, content, isLink } of old) {
+      if (isLink) links.set(file, new TextDecoder().decode(content));
+      else Deno.writeFileSync(there(file), content);
+    }
+    // Links come last, so that nothing is written through one.
+    for (const [file, written] of links) {
+      const target = resolve(dirname(file), written);
+      const worksInCopy = !isAbsolute(written) && isInside(this.root, target);
+      Deno.symlinkSync(worksInCopy ? written : there(target), there(file));
+    }
+  }
+}

@@ -1,0 +1,92 @@
+/** Loads a project's skills: all that the agent can use, or only those that an eval runs against. */
+import { basename } from "node:path";
+import type { Embedder } from "../model/model.ts";
+import { openCatalogue } from "../routing/catalogue.ts";
+import type { Catalogue } from "../routing/router.ts";
+import { loadRegistry } from "../skill/load.ts";
+import { brokenSkill, createRegistry, withRequired } from "../skill/registry.ts";
+import { ownRoots } from "../skill/roots.ts";
+import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
+import { owningSkillFolder } from "./dataset_files.ts";
+import { type Project, skillRoots } from "./settings.ts";
+
+/** This many take about a second to read and index. */
+const SLOW_START_SKILLS = 1000;
+
+/** Loads the skills, and tells the listener which ones did not load and why. */
+export function openSkills(
+  project: Project,
+  { roots = skillRoots(project), embedder }: { roots?: SkillRoot[]; embedder?: Embedder } = {},
+): Catalogue {
+  let hasRemarked = false;
+  const onUncached = (count: number): void => {
+    if (hasRemarked || count < SLOW_START_SKILLS) return;
+    hasRemarked = true;
+    const number = count.toLocaleString("en-US");
+    project.listener?.remark(
+      `Indexing ${number} skills. This takes some seconds, and later starts are quick.`,
+    );
+  };
+  const catalogue = openCatalogue(roots, { cacheFolder: project.cacheFolder, embedder, onUncached });
+  project.listener?.onSkillProblems(catalogue.registry.problems);
+  return catalogue;
+}
+
+/** The usual places of skills from these sources, in the order given. */
+function usualRoots(project: Project, sources: string[]): SkillRoot[] {
+  const all = skillRoots({ ...project, skillsDirs: [] });
+  return sources.flatMap((wanted) => all.filter(({ source }) => source === wanted));
+}
+
+/** The project's skills, or those of `skillsDirs`. What is installed, or inherited from above, stays out. */
+export function ownSkills(project: Project): SkillRegistry {
+  const roots = project.skillsDirs.length > 0 ? skillRoots(project) : ownRoots(project.workingFolder);
+  return openSkills(project, { roots }).registry;
+}
+
+/** What the bundled datasets run against. Of the `included` sources, only "home" adds anything. */
+export function bundledSkills(project: Project, included: string[]): SkillRegistry {
+  const roots = usualRoots(project, included.includes("home") ? ["bundled", "home"] : ["bundled"]);
+  return openSkills(project, { roots }).registry;
+}
+
+/**
+ * What a project's datasets run against: its own skills, those that hold the dataset files, those of the
+ * `included` sources, and whatever these require.
+ */
+export function skillsUnderTest(
+  project: Project,
+  included: string[] = [],
+  datasetFiles: string[] = [],
+  own: SkillRegistry = ownSkills(project),
+): SkillRegistry {
+  const holders = [...new Set(datasetFiles.flatMap((file) => owningSkillFolder(file) ?? []))]
+    .filter((folder) => !knows(own, basename(folder)))
+    .map((path): SkillRoot => ({ path, source: "custom" }));
+  const roots = [...holders, ...usualRoots(project, included)];
+  const registry = roots.length > 0 ? joined(own, openSkills(project, { roots }).registry) : own;
+  if (project.skillsDirs.length > 0) return registry;
+  if (registry.skills.length + registry.problems.length > 0) return withRequirements(registry, project);
+  project.listener?.remark("This project has no skills, so the bundled ones are used.");
+  return bundledSkills(project, included);
+}
+
+/** A skill that failed to load counts, so that no other of its name is tested in its place. */
+function knows(registry: SkillRegistry, name: string): boolean {
+  return Boolean(registry.find(name) ?? brokenSkill(registry, name));
+}
+
+function joined(first: SkillRegistry, second: SkillRegistry): SkillRegistry {
+  return createRegistry([...first.skills, ...second.skills], [...first.problems, ...second.problems]);
+}
+
+/** Adds the installed skills that the registry's skills require. They are read only if one is missing. */
+function withRequirements(registry: SkillRegistry, project: Project): SkillRegistry {
+  let installed: SkillRegistry | undefined;
+  const skills = withRequired(registry.skills, (name) => {
+    if (knows(registry, name)) return undefined;
+    installed ??= loadRegistry(usualRoots(project, ["project", "bundled", "home"]));
+    return installed.find(name);
+  });
+  return installed ? createRegistry(skills, registry.problems) : registry;
+}

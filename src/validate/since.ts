@@ -1,0 +1,149 @@
+/** Which skills and datasets a change can affect. */
+import { basename, dirname, join } from "node:path";
+import type { Changes, EarlierTree } from "../project/changes.ts";
+import { MAX_DATASET_BYTES } from "../project/dataset_files.ts";
+import { dotEnvFiles } from "../project/settings.ts";
+import { parseSkillDocument, readDocument, textOf } from "../skill/document.ts";
+import { isSkillFile } from "../skill/folders.ts";
+import { lookupKey } from "../skill/registry.ts";
+import { messageOf } from "../support/errors.ts";
+import { isInside, readText } from "../support/files.ts";
+import type { Abilities } from "./audit/abilities.ts";
+import { routeBetween } from "./paths.ts";
+import type { Finding } from "./rule.ts";
+import { unitsOf } from "./units.ts";
+import type { Inspection } from "./validate.ts";
+
+/** What a run with `since` reports on, and what it leaves out. Paths are absolute. */
+export interface Coverage {
+  covers(file: string): boolean;
+  since: Narrowing;
+}
+
+export interface Narrowing {
+  ref: string;
+  /** Why nothing could be left out. */
+  everything?: string;
+  leftOut: { skills: string[]; datasets: string[]; findings: number };
+}
+
+export interface Comparison {
+  /** The files that decide what is reported, whether or not they exist. The `.env` files need not be named. */
+  configFiles: string[];
+  workingFolder: string;
+  /** The findings of a full run that no baseline accepts. */
+  open: Finding[];
+  /** Does the same run on a copy of the repository as it was. */
+  inspectEarlier(tree: EarlierTree): Promise<Finding[]>;
+}
+
+/** The units that a change can affect or, where that may be any of them, the reason. */
+type Affected = { units: Set<string> } | { everything: string };
+
+/** The names that the changed skills have and had. */
+async function changedNames(skillFiles: string[], changes: Changes): Promise<string[]> {
+  const edited = [...changes.files].filter(isSkillFile);
+  const names = [...skillFiles, ...edited].map((file) => basename(dirname(file)));
+  for (const file of skillFiles) names.push(textOf(readDocument(file), "name"));
+  for (const file of edited) {
+    names.push(textOf(parseSkillDocument(await changes.diff.textBefore(file) ?? ""), "name"));
+  }
+  return [...new Set(names.filter(Boolean).map(lookupKey))];
+}
+
+/** By their text, since one that names a deleted skill no longer loads. */
+function naming(names: string[], datasets: string[]): string[] {
+  const spellings = names.map((name) => name.split("-").map((word) => RegExp.escape(word)).join("[-_ ]"));
+  const pattern = new RegExp(`(?<![\\w-])(?:${spellings.join("|")})(?![\\w-])`, "i");
+  return datasets.filter((file) => {
+    try {
+      return pattern.test(readText(file, MAX_DATASET_BYTES));
+    } catch {
+      return false; // It names nothing.
+    }
+  });
+}
+
+/**
+ * The findings that the tree did not have before. A change reaches other skills through links, dependencies,
+ * fixtures, manifests and whatever a later rule reads, so this tries it and keeps no list of the ways.
+ */
+function newAmong(findings: Finding[], changes: Changes, { inspectEarlier }: Comparison): Promise<Finding[]> {
+  const keyOf = ({ rule, severity, file, line, column, message }: Finding): string =>
+    [rule, severity, file, line, column, message].join("\0");
+  return changes.withEarlierTree(async (tree) => {
+    const before = new Set((await inspectEarlier(tree)).map((finding) => tree.here(keyOf(finding))));
+    return findings.filter((finding) => !before.has(keyOf(finding)));
+  });
+}
+
+/** The files of a skill's plugin that run by themselves. Only an audit knows them. */
+function pluginFilesOf(skillFile: string, abilities?: Abilities): string[] {
+  const { onLoad = [], hooks = [], mcpServers = [], scripts = [] } = abilities ?? {};
+  return [...[...onLoad, ...hooks, ...mcpServers].map(({ path }) => path), ...scripts]
+    .filter((path) => path.startsWith("../")).map((path) => join(dirname(skillFile), path));
+}
+
+async function affectedBy(
+  changes: Changes,
+  inspection: Inspection,
+  comparison: Comparison,
+): Promise<Affected> {
+  const { configFiles, workingFolder, open } = comparison;
+  // A .env may set SKILLS_DIR. Settings from outside the repository are no part of the change.
+  const decisive = [...configFiles, ...dotEnvFiles(workingFolder)]
+    .find((file) => changes.at(file).some((path) => isInside(changes.root, path))) ??
+    changes.diff.submodules[0];
+  if (decisive) return { everything: `${routeBetween(changes.root, decisive)} changed` };
+
+  const mayDiffer = (path: string): boolean => changes.has(path);
+  const abilities = new Map(inspection.abilities?.map((row) => [row.file, row]));
+  const skills = new Set(
+    inspection.skillFiles.filter((file) =>
+      changes.inSkill(dirname(file)).length > 0 ||
+      [file, ...pluginFilesOf(file, abilities.get(file))].some(mayDiffer)
+    ),
+  );
+  const names = await changedNames([...skills], changes);
+  const ownerOf = unitsOf({ ...inspection, datasets: [] });
+  const unitOf = unitsOf(inspection);
+  const units = new Set([
+    ...skills,
+    ...inspection.datasets.filter((file) => mayDiffer(file) || skills.has(ownerOf(file))),
+    ...names.length > 0 ? naming(names, inspection.datasets) : [],
+    ...inspection.findings.flatMap(({ file, rival }) => {
+      const pair = rival === undefined ? [] : [file, rival];
+      return pair.some((skill) => skills.has(skill)) ? pair : [];
+    }),
+  ]);
+  const elsewhere = open.filter(({ file }) => !units.has(unitOf(file)));
+  try {
+    const caused = elsewhere.length > 0 ? await newAmong(elsewhere, changes, comparison) : [];
+    for (const { file } of caused) units.add(unitOf(file));
+  } catch (error) {
+    return { everything: `the earlier state could not be checked (${messageOf(error).replace(/\.$/, "")})` };
+  }
+  // What is neither skill nor dataset, such as a stray file, and what is gone.
+  for (const file of [...changes.files, ...elsewhere.map(({ file }) => file).filter(mayDiffer)]) {
+    if (unitOf(file) === file) units.add(file);
+  }
+  return { units };
+}
+
+/** Says which of an inspection's skills, datasets and other files the changes can affect. */
+export async function coverageSince(
+  changes: Changes,
+  inspection: Inspection,
+  comparison: Comparison,
+): Promise<Coverage> {
+  const affected = await affectedBy(changes, inspection, comparison);
+  const unitOf = unitsOf(inspection);
+  const covers = (file: string): boolean => "everything" in affected || affected.units.has(unitOf(file));
+  const leftOut = {
+    skills: inspection.skillFiles.filter((file) => !covers(file)),
+    datasets: inspection.datasets.filter((file) => !covers(file)),
+    findings: comparison.open.filter(({ file }) => !covers(file)).length,
+  };
+  const everything = "everything" in affected ? affected.everything : undefined;
+  return { covers, since: { ref: changes.ref, everything, leftOut } };
+}

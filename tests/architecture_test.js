@@ -59,13 +59,17 @@ const EXCEPTIONS = {
 /** The folders in which any file may name a flag: reports advise on ours, and runtimes are started with their own. */
 const NAMING_FLAGS = ["report", "runtimes"];
 
-const sources = readdirSync(join(PROJECT, "src"), { recursive: true })
-  .map((path) => path.replaceAll("\\", "/"))
-  .filter((path) => /(?<!_test)\.ts$/.test(path))
-  .map((path) => {
-    const text = Deno.readTextFileSync(join(PROJECT, "src", path));
-    return { path, part: path.split("/")[0], code: text.replace(/^\s*(\/\/|\/?\*).*$/gm, "") };
-  });
+function sourcesIn(folder) {
+  return readdirSync(join(PROJECT, folder), { recursive: true })
+    .map((path) => path.replaceAll("\\", "/"))
+    .filter((path) => /(?<!_test)\.ts$/.test(path))
+    .map((path) => {
+      const text = Deno.readTextFileSync(join(PROJECT, folder, path));
+      return { path, part: path.split("/")[0], code: text.replace(/^\s*(\/\/|\/?\*).*$/gm, "") };
+    });
+}
+
+const sources = sourcesIn("src");
 
 const rowOf = (part) => LAYERS.findIndex((row) => row.includes(part));
 
@@ -91,18 +95,20 @@ Deno.test("imports point one way", () => {
   assert.deepEqual(backwards.map(({ path, target }) => `${path} imports ${target}`), []);
 });
 
-Deno.test("no file imports itself through others, even for a type or on demand", () => {
-  const imports = new Map(sources.map((source) => [source.path, importsOf(source)]));
-  const [cycles, done] = [[], new Set()];
-  function visit(path, trail) {
-    if (trail.includes(path)) return cycles.push([...trail.slice(trail.indexOf(path)), path].join(" → "));
-    if (done.has(path)) return;
-    done.add(path);
-    for (const target of imports.get(path) ?? []) visit(target, [...trail, path]);
-  }
-  for (const path of imports.keys()) visit(path, []);
-  assert.deepEqual(cycles, []);
-});
+for (const folder of ["src", "skills"]) {
+  Deno.test(`no file in ${folder} imports itself through others, even for a type or on demand`, () => {
+    const imports = new Map(sourcesIn(folder).map((source) => [source.path, importsOf(source)]));
+    const [cycles, done] = [[], new Set()];
+    function visit(path, trail) {
+      if (trail.includes(path)) return cycles.push([...trail.slice(trail.indexOf(path)), path].join(" → "));
+      if (done.has(path)) return;
+      done.add(path);
+      for (const target of imports.get(path) ?? []) visit(target, [...trail, path]);
+    }
+    for (const path of imports.keys()) visit(path, []);
+    assert.deepEqual(cycles, []);
+  });
+}
 
 const filesWith = (pattern) => sources.filter(({ code }) => pattern.test(code)).map(({ path }) => path);
 

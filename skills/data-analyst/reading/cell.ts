@@ -1,19 +1,9 @@
 import { readDate } from "./dates.ts";
 import { readNumber } from "./numbers.ts";
+import type { Reading } from "./reading.ts";
 
 /** Trimmed text, or a number that JSON gave as a number. */
 export type Cell = string | number;
-
-/**
- * A number or a date, read under both conventions: `first` takes a decimal point or the day first, `second` a
- * decimal comma or the month first. NaN marks a convention that the spelling rules out.
- */
-export interface Reading {
-  kind: "number" | "date";
-  first: number;
-  second: number;
-  unit: string;
-}
 
 export type Meaning = Reading | "missing" | "text";
 

@@ -1,5 +1,6 @@
-import { type Cell, type Meaning, meaningOf, type Reading } from "./cell.ts";
+import { type Cell, type Meaning, meaningOf } from "./cell.ts";
 import { NumberList } from "./number_list.ts";
+import type { Reading } from "./reading.ts";
 
 export const MAX_DISTINCT = 1000;
 export const MAX_LABELS = 200_000;

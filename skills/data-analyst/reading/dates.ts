@@ -1,4 +1,4 @@
-import type { Reading } from "./cell.ts";
+import type { Reading } from "./reading.ts";
 
 export const DAY = 86_400_000;
 

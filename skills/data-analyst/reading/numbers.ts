@@ -1,4 +1,4 @@
-import type { Reading } from "./cell.ts";
+import type { Reading } from "./reading.ts";
 
 const CURRENCY = String
   .raw`(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|kr\.?|zł|Kč`;

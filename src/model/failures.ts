@@ -4,7 +4,7 @@ import { type Cause, causeOf, kindOf } from "./causes.ts";
 import { addressOf, isCustom, type ProviderConfig, PROVIDERS, titleOf } from "./config.ts";
 import { readErrorBody } from "./error_body.ts";
 import { ModelError } from "./model.ts";
-import { redact } from "./redaction.ts";
+import { ECHOED_KEY, valueMasker } from "../support/masker.ts";
 
 /** An error as the provider reported it. It may echo a key, so it never leaves this folder. */
 export class Refusal extends Error {
@@ -150,7 +150,8 @@ export function failure(
   refusal?: Refusal,
 ): ModelError {
   const [problem, remedy] = problemAndRemedy(cause, config, refusal);
-  const said = redact(detail.replaceAll(config.baseUrl, addressOf(config)), config.apiKey, 4)
+  const hideKey = valueMasker(config.apiKey && config.apiKey.length >= 4 ? [config.apiKey] : [], ECHOED_KEY);
+  const said = hideKey(detail.replaceAll(config.baseUrl, addressOf(config)))
     .replace(/\s+/g, " ").trim().slice(0, 400).replace(/\.$/, "");
   return new ModelError(kindOf(cause), `${titleOf(config)} ${problem}${said && ` (${said})`}. ${remedy}`);
 }

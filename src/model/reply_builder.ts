@@ -11,7 +11,7 @@ import {
   type TextPart,
 } from "./message.ts";
 import { ModelError, type ModelReply, type ModelRequest, type Usage } from "./model.ts";
-import { redact, StreamRedactor } from "./redaction.ts";
+import { ECHOED_KEY, StreamMasker } from "../support/masker.ts";
 
 /** A whole tool call or a fragment of one. Servers leave out or repeat any of these fields. */
 export interface CallPiece {
@@ -30,6 +30,8 @@ interface DraftCall {
 }
 
 export const MAX_REPLY_CHARACTERS = 16_000_000;
+/** Local servers take placeholder keys such as "ollama", which an answer may rightly contain. */
+const SHORTEST_REAL_KEY = 12;
 
 /** Collects a streamed reply. It is whole only once a backend has set `finishReason`. */
 export class ReplyBuilder {
@@ -37,16 +39,16 @@ export class ReplyBuilder {
   usage?: Usage;
   readonly reasoning: ReasoningEcho = {};
   readonly #calls: DraftCall[] = [];
-  readonly #redactor: StreamRedactor;
+  readonly #redactor: StreamMasker;
   readonly texts: TextPart[] = [];
   #size = 0;
 
   constructor(
-    private readonly key: string | undefined,
+    key: string | undefined,
     private readonly onText?: (text: string) => void,
     private readonly onProgress?: () => void,
   ) {
-    this.#redactor = new StreamRedactor(key);
+    this.#redactor = new StreamMasker(key && key.length >= SHORTEST_REAL_KEY ? key : "", ECHOED_KEY);
   }
 
   /** Whether any text or call has arrived. After that, a second attempt would repeat output. */
@@ -95,8 +97,8 @@ export class ReplyBuilder {
   }
 
   build(request: ModelRequest): ModelReply {
-    this.#emit(this.#redactor.rest());
-    const hidden = <T>(value: T): T => JSON.parse(redact(JSON.stringify(value), this.key));
+    this.#emit(this.#redactor.rest);
+    const hidden = <T>(value: T): T => JSON.parse(this.#redactor.hide(JSON.stringify(value)));
     const parts: Part[] = [
       ...Object.keys(this.reasoning).length > 0 ? [reasoningPart(hidden(this.reasoning))] : [],
       ...this.texts.filter(({ text }) => text !== ""),

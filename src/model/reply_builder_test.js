@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
-import * as fc from "fast-check";
 import { failsWith, scriptedModel } from "../../tests/support/model_harness.js";
 import { chatCompletion, chunk, DONE } from "../../tests/support/wire_formats.js";
-import { StreamRedactor } from "./redaction.ts";
 
 const piece = (index, id, name, args) => ({ index, id, function: { name, arguments: args } });
 const _ = undefined;
@@ -124,20 +122,4 @@ Deno.test("a key that the server echoes is in no part of the reply", async () =>
   const reply = await server.ask({}, { onText: (text) => streamed += text });
   assert.equal(streamed, "It is [redacted], s");
   assert.ok(!JSON.stringify(reply).includes(server.config.apiKey));
-});
-
-Deno.test("StreamRedactor gives the same text however it is split", () => {
-  const key = "sk-sk-0123456789";
-  const parts = fc.array(fc.constantFrom(key, "sk-", "s", " ", key.slice(0, -1)));
-  fc.assert(
-    fc.property(parts, fc.integer({ min: 1, max: 20 }), (words, size) => {
-      const [text, redactor] = [words.join(""), new StreamRedactor(key)];
-      const pieces = text.match(new RegExp(`.{1,${size}}`, "g")) ?? [];
-      assert.equal(
-        pieces.map((part) => redactor.push(part)).join("") + redactor.rest(),
-        text.replaceAll(key, "[redacted]"),
-      );
-    }),
-    { seed: 1 },
-  );
 });

@@ -4,8 +4,7 @@ import type { Launch } from "../process/child.ts";
 import { foldersIn, LIBRARY_PATHS, toolchainPaths } from "../process/sandbox/toolchains.ts";
 import { findProgram } from "../process/scripts/interpreters.ts";
 import { isInside } from "../support/files.ts";
-import { isSecretVariable, secretsIn } from "../support/secrets.ts";
-import { isNamedLikeKey } from "../tools/policy/environment.ts";
+import { mayBeSecretVariable, secretsIn } from "../support/secrets.ts";
 import { runProcess } from "./process.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -22,7 +21,7 @@ export function findRuntime({ name, program = name }: Runtime, env: Environment)
 /** As from the user's shell, but for keys that it does not log in with. */
 export function variablesFor({ login }: Runtime, env: Environment): Launch["env"] {
   const isPassed = ([name, value]: [string, unknown]): boolean =>
-    login.test(name) || /_PROXY$/i.test(name) || !(isNamedLikeKey(name) || isSecretVariable([name, value]));
+    login.test(name) || /_PROXY$/i.test(name) || !mayBeSecretVariable([name, value]);
   return Object.fromEntries(
     Object.entries(env).filter((entry): entry is [string, string] =>
       entry[1] !== undefined && !NESTING.test(entry[0]) && isPassed(entry)

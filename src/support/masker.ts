@@ -1,48 +1,105 @@
-/** Keeps secrets out of what leaves the program: logs, recordings, reports, spans and questions to a judge. */
+/** Takes secrets out of text. All masking goes through this file, and `secrets.ts` decides what a secret is. */
 import { mapStrings } from "./json.ts";
-import { isCommonValue, type Labelled, labelledSecrets, maskEvident } from "./secrets.ts";
+import {
+  CREDENTIAL,
+  findCredentials,
+  findUrlSecrets,
+  isCommonValue,
+  type Labelled,
+  labelledSecrets,
+} from "./secrets.ts";
 import { replacer } from "./text.ts";
 
 export const MASK = "REDACTED";
+/** What the user sees where a provider has echoed its key. */
+export const ECHOED_KEY = "[redacted]";
+/** What the model sees where a tool's result held a key. */
+export const HIDDEN_KEY = "[hidden key]";
 
 /** Even in a variable that the user names, a value such as "1" or "metric" is no secret. */
 const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
-/** Each is searched for in every text. Further ones are masked only where they are labelled. */
+/** Each known secret is searched for in every text. Past this many, a secret is masked only where it is labelled. */
 const MOST_SECRETS = 1000;
 /** A shorter piece of a secret gives little away, and may be a part of any word. */
 const SHORTEST_PIECE = 6;
 
-/** It is safe in a URL, so a replayed tool that is given it asks for exactly what was recorded. */
+/** A placeholder is safe in a URL, so a replayed tool that is given one asks for exactly what was recorded. */
 export function placeholder(name: string): string {
   return `${MASK}_${name.replace(/\W/g, "_")}`;
 }
 
 export function countMasks(value: unknown): number {
-  return JSON.stringify(value ?? "").split(MASK).length - 1;
+  let count = 0;
+  mapStrings(value, (text) => {
+    count += text.split(MASK).length - 1;
+    return text;
+  });
+  return count;
+}
+
+/** Gives a function that replaces each of these secrets by `mask`, also where it is escaped for a URL or for JSON. */
+export function valueMasker(secrets: string[], mask: string): (text: string) => string {
+  return maskerOf(secrets.map((secret) => [secret, mask]));
+}
+
+function maskerOf(masks: [secret: string, mask: string][]): (text: string) => string {
+  const forms = masks.flatMap(([secret, mask]): [string, string][] =>
+    /^[\w.-]*$/.test(secret) ? [[secret, mask]] : [
+      [encodeURIComponent(secret.toWellFormed()), mask],
+      [new URLSearchParams({ "": secret }).toString().slice(1), mask],
+      [escaped(secret), escaped(mask)],
+      [secret, mask],
+    ]
+  );
+  // The longest come first, since one secret may hold another.
+  const ordered = [...new Map(forms)].sort(([a], [b]) => b.length - a.length);
+  return (text) => ordered.reduce((result, [form, mask]) => result.replaceAll(form, () => mask), text);
 }
 
 function escaped(text: string): string {
   return JSON.stringify(text).slice(1, -1);
 }
 
-function withMask({ field, secret }: Labelled, mask: string): string {
-  const at = field.lastIndexOf(secret);
-  return field.slice(0, at) + mask + field.slice(at + secret.length);
+/** Masks one secret in text that arrives in pieces, by holding back an end that could be the start of the secret. */
+export class StreamMasker {
+  readonly hide: (text: string) => string;
+  /** What is held back. It belongs at the end of the stream. */
+  rest = "";
+
+  /** With an empty `secret`, all text passes unchanged. */
+  constructor(private readonly secret: string, mask: string) {
+    this.hide = valueMasker(secret ? [secret] : [], mask);
+  }
+
+  push(piece: string): string {
+    const { secret } = this;
+    const text = this.hide(this.rest + piece);
+    let cut = Math.max(0, text.length - secret.length + 1);
+    while (cut < text.length && !(text[cut] === secret[0] && secret.startsWith(text.slice(cut)))) cut++;
+    this.rest = text.slice(cut);
+    return text.slice(0, cut);
+  }
+}
+
+/** Masks whatever may be a credential, even within a word. It keeps the length, so that a caret still lines up. */
+export function redact(text: string): string {
+  return text.replace(CREDENTIAL, (secret) => secret.slice(0, 4).padEnd(secret.length, "*"));
 }
 
 /**
- * Replaces the secrets that it has been told of or has found, wherever they stand. A model may repeat a token
- * far from the field that labelled it, so `learn` comes before `hide`.
+ * Masks what is stored or sent on: logs, recordings, reports, spans and questions to a judge. A model may repeat a
+ * token far from the field that labelled it, so `learn` must see everything before `hide` is used.
  */
 export class Masker {
   /** From each secret to what takes its place. */
   readonly #masks = new Map<string, string>();
-  readonly #taken = new Set<string>();
+  readonly #takenPlaceholders = new Set<string>();
   readonly #ownTexts = new Set<string>();
-  #spellings?: [form: string, mask: string][];
+  #maskKnown?: (text: string) => string;
 
-  /** `variables` get placeholders with their names, and `others` the bare mask. */
+  /** The values of `variables` get placeholders with their names, and `others` get the bare mask. */
   constructor(variables: Record<string, string> = {}, others: string[] = []) {
+    // A value such as a database's URL holds a password that may also turn up by itself.
     const parts = [...Object.values(variables), ...others].flatMap((value) => labelledSecrets(value));
     for (const secret of [...parts.map(({ secret }) => secret), ...others]) {
       if (!isCommonValue(secret)) this.#masks.set(secret, MASK);
@@ -66,16 +123,18 @@ export class Masker {
   }
 
   hide<T>(value: T): T {
-    const spellings = this.#spellings ??= this.#spell();
+    const maskKnown = this.#maskKnown ??= maskerOf([...this.#masks]);
     return mapStrings(value, (given) => {
-      let text = given;
-      for (const [form, mask] of spellings) text = text.replaceAll(form, () => mask);
+      let text = maskKnown(given);
       if (this.#masks.size >= MOST_SECRETS) text = maskWhereLabelled(text);
-      return maskEvident(this.#hidePieces(text), MASK);
+      text = this.#maskPieces(text);
+      // These two are secrets whoever wrote them.
+      text = maskRanges(text, findCredentials(text));
+      return maskRanges(text, findUrlSecrets(text));
     });
   }
 
-  /** Puts back the secrets that have a placeholder, but for the variables in `except`. The result must not be stored. */
+  /** Puts back the secrets that have a placeholder, apart from the variables in `except`. Never store the result. */
   reveal<T>(value: T, except: string[] = []): T {
     const kept = [MASK, ...except.map(placeholder)];
     const known = [...this.#masks].filter(([, mask]) => !kept.includes(mask));
@@ -86,53 +145,60 @@ export class Masker {
 
   #add(found: Labelled): void {
     const { secret, field } = found;
-    const name = found.name.toLowerCase();
     // A replay meets the placeholders of the recorded run, and must number later ones as that run did.
-    if (secret.includes(MASK)) return void this.#taken.add(secret);
+    if (secret.includes(MASK)) return void this.#takenPlaceholders.add(secret);
     const isCommon = isCommonValue(secret);
     if (this.#masks.has(isCommon ? field : secret) || this.#masks.size >= MOST_SECRETS) return;
     if (this.#ownTexts.values().some((text) => text.includes(secret) || text.includes(escaped(secret)))) {
       return;
     }
+    const name = found.name.toLowerCase();
     let mask = placeholder(name);
-    for (let count = 2; this.#taken.has(mask); count++) mask = placeholder(`${name}_${count}`);
-    this.#taken.add(mask);
-    this.#masks.set(isCommon ? field : secret, isCommon ? withMask(found, mask) : mask);
-    this.#spellings = undefined;
-  }
-
-  /** The longest come first, since one secret may hold another. */
-  #spell(): [form: string, mask: string][] {
-    const forms = [...this.#masks].flatMap(([secret, mask]): [string, string][] => [
-      [encodeURIComponent(secret.toWellFormed()), mask],
-      [new URLSearchParams({ "": secret }).toString().slice(1), mask],
-      [escaped(secret), escaped(mask)],
-      [secret, mask],
-    ]);
-    return [...new Map(forms)].sort(([a], [b]) => b.length - a.length);
+    for (let count = 2; this.#takenPlaceholders.has(mask); count++) mask = placeholder(`${name}_${count}`);
+    this.#takenPlaceholders.add(mask);
+    this.#masks.set(isCommon ? field : secret, isCommon ? maskedField(found, mask) : mask);
+    this.#maskKnown = undefined;
   }
 
   /** Text that was cut to fit, and marked with an ellipsis, may end or start inside a secret. */
-  #hidePieces(text: string): string {
+  #maskPieces(text: string): string {
     if (!text.includes("…")) return text;
     const secrets = [...this.#masks].filter(([, mask]) => mask.startsWith(MASK)).map(([secret]) => secret);
-    return text.split(/(\n?…)/).map((part) => secrets.reduce(withoutPieces, part)).join("");
+    return text.split("…").map((part, index, parts) => {
+      // The ellipsis may stand on a line of its own.
+      const lineEnd = index < parts.length - 1 && part.endsWith("\n") ? "\n" : "";
+      return secrets.reduce(maskEnds, part.slice(0, part.length - lineEnd.length)) + lineEnd;
+    }).join("…");
   }
 }
 
-function withoutPieces(text: string, secret: string): string {
+/** Masks the start of `secret` at the end of `text`, or its end at the start of `text`. */
+function maskEnds(text: string, secret: string): string {
   const start = text.indexOf(secret.slice(0, SHORTEST_PIECE), text.length - secret.length);
   if (start >= 0 && secret.startsWith(text.slice(start))) return text.slice(0, start) + MASK;
   const end = text.slice(0, secret.length).lastIndexOf(secret.slice(-SHORTEST_PIECE)) + SHORTEST_PIECE;
   return end >= SHORTEST_PIECE && secret.endsWith(text.slice(0, end)) ? MASK + text.slice(end) : text;
 }
 
+function maskedField({ field, secret }: Labelled, mask: string): string {
+  const at = field.lastIndexOf(secret);
+  return field.slice(0, at) + mask + field.slice(at + secret.length);
+}
+
 function maskWhereLabelled(text: string): string {
+  const ranges = labelledSecrets(text).flatMap(({ at, field, secret }) => {
+    const start = at + field.lastIndexOf(secret);
+    return at < 0 || secret.includes(MASK) ? [] : { at: start, end: start + secret.length };
+  });
+  return maskRanges(text, ranges.sort((a, b) => a.at - b.at));
+}
+
+/** `ranges` must be in order. */
+function maskRanges(text: string, ranges: { at: number; end: number }[]): string {
   let [result, from] = ["", 0];
-  for (const found of labelledSecrets(text).sort((a, b) => a.at - b.at)) {
-    if (found.at < from || found.secret.includes(MASK)) continue;
-    result += text.slice(from, found.at) + withMask(found, MASK);
-    from = found.at + found.field.length;
+  for (const { at, end } of ranges) {
+    if (at >= from) result += text.slice(from, at) + MASK;
+    from = Math.max(from, end);
   }
   return result + text.slice(from);
 }

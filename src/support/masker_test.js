@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { Masker } from "./masker.ts";
+import { Masker, StreamMasker, valueMasker } from "./masker.ts";
+import { mayBeSecretVariable, secretsIn } from "./secrets.ts";
 
 const SECRET = "Zq7vK2mWx9Tb4LpR";
 const hidden = (text, masker = new Masker()) => masker.hide(masker.learn(text));
@@ -91,4 +92,43 @@ Deno.test("hiding is complete, can be repeated, and is undone by revealing", () 
     }),
     { seed: 24 },
   );
+});
+
+Deno.test("a stream is masked the same however it is split", () => {
+  const key = "sk-sk-0123456789";
+  const parts = fc.array(fc.constantFrom(key, "sk-", "s", " ", key.slice(0, -1)));
+  fc.assert(
+    fc.property(parts, fc.integer({ min: 1, max: 20 }), (words, size) => {
+      const [text, redactor] = [words.join(""), new StreamMasker(key, "[redacted]")];
+      const pieces = text.match(new RegExp(`.{1,${size}}`, "g")) ?? [];
+      assert.equal(
+        pieces.map((part) => redactor.push(part)).join("") + redactor.rest,
+        text.replaceAll(key, "[redacted]"),
+      );
+    }),
+    { seed: 1 },
+  );
+});
+
+Deno.test("a known value is masked in each spelling, and the longer of two that overlap goes whole", () => {
+  const secret = 'a+b/c "d"';
+  const hide = valueMasker(["a+b/c", secret], "#");
+  assert.equal(hide([secret, encodeURIComponent(secret), JSON.stringify(secret)].join(" ")), '# # "#"');
+});
+
+Deno.test("the same names mark a secret in a variable and in a URL", () => {
+  for (
+    const name of ["SHOP_KEY", "GH_PAT", "DB_PASS", "db_passwd", "SESSION_COOKIE", "CI_JWT", "MAP_APPID"]
+  ) {
+    assert.deepEqual(secretsIn({ [name]: SECRET }), [SECRET], name);
+    assert.equal(new Masker().hide(`/a?${name}=${SECRET}`), `/a?${name}=REDACTED`, name);
+  }
+  const ordinary = {
+    GIT_AUTHOR_NAME: "Ann Smith",
+    PATH: "bin:scripts",
+    COMPAT: SECRET,
+    PWD: "C:\\work\\shop",
+  };
+  assert.deepEqual(secretsIn({ ...ordinary, TLS_KEY: "/etc/ssl/shop.key" }), []);
+  assert.ok(mayBeSecretVariable(["SSH_AUTH_SOCK", "/tmp/agent"]));
 });

@@ -147,11 +147,7 @@ export interface Toolbox {
   /** The files of a skill that the model may know of. By default, all but its `evals`. */
   filesOf?(skill: Skill): string[];
   /** What the model should see now, in a stable order. `minimal` keeps to what the prompt or a skill asks for. */
-  offered(options?: {
-    minimal?: boolean;
-    /** @deprecated Use `minimal`. */
-    frugal?: boolean;
-  }): Tool[];
+  offered(options?: { minimal?: boolean }): Tool[];
   /** Any built-in tool, offered or not, or a tool of an active skill. */
   find(name: string): Tool | undefined;
   /** Ends every process that it started. */

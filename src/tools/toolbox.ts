@@ -152,7 +152,7 @@ function toolboxOver(shared: Shared): Toolbox {
       const tool = [...ofSkills(), ...ownTools(), ...mcp.all].find((tool) => tool.name === name);
       return tool && withKeysHidden(tool);
     },
-    offered: ({ frugal = false, minimal = frugal } = {}) => offered(minimal).map(withKeysHidden),
+    offered: ({ minimal = false } = {}) => offered(minimal).map(withKeysHidden),
     deactivate: (skillName) => void active.delete(skillName),
     filesOf: (skill) => policy.files.filesOf(skill),
     prepare: (signal) => mcp.prepare(signal),

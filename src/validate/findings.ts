@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { asArchived } from "../skill/archive.ts";
-import { redact } from "../support/secrets.ts";
+import { redact } from "../support/masker.ts";
 import { locator } from "./positions.ts";
 import type { Finding, Problem, RuleGroup } from "./rule.ts";
 import { audit } from "./rules/audit.ts";

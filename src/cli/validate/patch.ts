@@ -1,6 +1,6 @@
 import { structuredPatch } from "diff";
 import { isInside } from "../../support/files.ts";
-import { redact } from "../../support/secrets.ts";
+import { redact } from "../../support/masker.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import type { FileFix } from "../../validate/fix_files.ts";
 import { routeBetween } from "../../validate/paths.ts";

@@ -6,7 +6,8 @@ import { isInside, readBytes, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { LIMITS } from "../../support/limits.ts";
-import { isNamedLikeKey, pickVariables, SHORTEST_KEY } from "../policy/environment.ts";
+import { mayBeSecretVariable, SHORTEST_KEY } from "../../support/secrets.ts";
+import { pickVariables } from "../policy/environment.ts";
 
 const Texts = Type.Optional(Type.Record(Type.String(), Type.String()));
 const Local = Type.Object({
@@ -76,7 +77,7 @@ export function readMcpConfig(
 ): McpConfig {
   const config: McpConfig = { servers: {}, written: {}, files: [], secrets: [], addresses: [] };
   const noteSecret = (name: string, value: string): void => {
-    if (isNamedLikeKey(name) && value.length >= SHORTEST_KEY) config.secrets.push(value);
+    if (mayBeSecretVariable([name, value]) && value.length >= SHORTEST_KEY) config.secrets.push(value);
   };
   const noteAddress = (variable: string, url: string): void => {
     if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) config.addresses.push({ variable, url });

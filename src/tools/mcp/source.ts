@@ -5,6 +5,7 @@ import { MCP_PREFIX } from "../builtin/names.ts";
 import type { McpReply, McpSource, McpTool } from "../tool.ts";
 import type { McpConfig } from "./config.ts";
 import type { Server, ServerSetting } from "./server.ts";
+import { HIDDEN_KEY, valueMasker } from "../../support/masker.ts";
 
 const LONGEST_NAME = 64;
 
@@ -17,8 +18,7 @@ export interface SourceOptions extends ServerSetting {
 export function connectMcp({ servers: configs, secrets }: McpConfig, options: SourceOptions): McpSource {
   let servers: Server[] | undefined;
   let listed: McpTool[] | undefined;
-  const hide = (text: string): string =>
-    secrets.reduce((all, secret) => all.replaceAll(secret, "[hidden key]"), text);
+  const hide = valueMasker(secrets, HIDDEN_KEY);
 
   async function toolsOf(server: Server, signal: AbortSignal): Promise<McpTool[]> {
     try {

@@ -1,11 +1,12 @@
+/** Which environment variables reach a tool, a script or a command. */
+import { HIDDEN_KEY, valueMasker } from "../../support/masker.ts";
+import { SHORTEST_KEY } from "../../support/secrets.ts";
 import { unquote } from "../../support/text.ts";
 
 type Environment = Record<string, string | undefined>;
 
 /** The agent's own credentials. No grant hands them to a tool. */
-const KEY_NAME = /^(LLM_API_KEY|OPENAI_API_KEY|OPENROUTER_API_KEY|LOGFIRE_TOKEN|OTEL_\w*HEADERS)$/i;
-/** Local servers take placeholders such as "ollama", which are ordinary words elsewhere. */
-export const SHORTEST_KEY = 8;
+const OWN_KEY = /^(LLM_API_KEY|OPENAI_API_KEY|OPENROUTER_API_KEY|LOGFIRE_TOKEN|OTEL_\w*HEADERS)$/i;
 
 const PROGRAM_VARIABLE = new RegExp(
   "^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\\w+|TZ|TMPDIR|TEMP|TMP|" +
@@ -14,30 +15,26 @@ const PROGRAM_VARIABLE = new RegExp(
   "i",
 );
 
-export function isNamedLikeKey(name: string): boolean {
-  return /key|token|secret|password|auth/i.test(name);
-}
-
-function keysIn(env: Environment): string[] {
+function ownKeysIn(env: Environment): string[] {
   return Object.entries(env)
-    .filter(([name]) => KEY_NAME.test(name))
+    .filter(([name]) => OWN_KEY.test(name))
     .flatMap(([name, value = ""]) => name.toUpperCase() === "LOGFIRE_TOKEN" ? value.split(",") : [value])
     .map(unquote)
     .filter((key) => key.length >= SHORTEST_KEY);
 }
 
-/** The named variables that are set, but never one of the agent's keys, under whatever name. */
+/** The named variables that are set, but never one that holds a key of the agent's, under whatever name. */
 export function pickVariables(env: Environment, names: string[]): Record<string, string> {
-  const keys = keysIn(env);
+  const keys = ownKeysIn(env);
   return Object.fromEntries(names.flatMap((name) => {
     const value = env[name];
-    const usable = typeof value === "string" && !KEY_NAME.test(name) &&
+    const isUsable = typeof value === "string" && !OWN_KEY.test(name) &&
       !keys.some((key) => value.includes(key));
-    return usable ? [[name, value]] : [];
+    return isUsable ? [[name, value]] : [];
   }));
 }
 
-/** What every script and command gets, with those that the user passes on. */
+/** The variables that every script and command gets, with those that the user passes on. */
 export function programVariables(env: Environment, passed: string[] = []): Record<string, string> {
   return {
     ...pickVariables(env, Object.keys(env).filter((name) => PROGRAM_VARIABLE.test(name))),
@@ -46,7 +43,7 @@ export function programVariables(env: Environment, passed: string[] = []): Recor
   };
 }
 
-/** An approved program can still print `.env`, and a key can sit in an ordinary file. */
+/** Hides the agent's own keys, since an approved program can print `.env` and a key can sit in an ordinary file. */
 export function hideKeys(env: Environment, text: string): string {
-  return keysIn(env).reduce((result, key) => result.replaceAll(key, "[hidden key]"), text);
+  return valueMasker(ownKeysIn(env), HIDDEN_KEY)(text);
 }

@@ -4,7 +4,7 @@ import { dirname, sep } from "node:path";
 import { TABLE } from "../../runtimes/table.ts";
 import { asArchived } from "../../skill/archive.ts";
 import { isInside, readChunks } from "../../support/files.ts";
-import { redact } from "../../support/secrets.ts";
+import { redact } from "../../support/masker.ts";
 import { type FullFinding, isOf } from "../findings.ts";
 import { routeBetween } from "../paths.ts";
 import { UPLOAD_TITLE } from "../portability/upload.ts";

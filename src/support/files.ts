@@ -1,3 +1,4 @@
+/** Reading and writing files, with limits and with errors that name the file. */
 import { lstatSync, rmSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { InputError, messageOf } from "./errors.ts";
@@ -12,6 +13,15 @@ export function formatBytes(bytes: number): string {
 /** Reads a UTF-8 file, without its byte order mark. Throws an `InputError` if it is too large or not text. */
 export function readText(path: string, maxBytes: number): string {
   return decodeText(readBytes(path, maxBytes), path);
+}
+
+/** `undefined` where `readText` would throw. */
+export function textOrNothing(path: string, maxBytes: number): string | undefined {
+  try {
+    return readText(path, maxBytes);
+  } catch {
+    return undefined;
+  }
 }
 
 export function readBytes(path: string, maxBytes: number): Uint8Array {
@@ -36,6 +46,12 @@ export function* readChunks(path: string, buffer?: Uint8Array): Generator<Uint8A
   } finally {
     file.close();
   }
+}
+
+/** The first piece of a file, which is enough to tell its kind. */
+export function readStart(path: string): Uint8Array {
+  const [start = new Uint8Array()] = readChunks(path);
+  return start;
 }
 
 export function decodeText(bytes: Uint8Array, path: string): string {
@@ -180,16 +196,14 @@ export function displayPath(path: string): string {
   return isInside(Deno.cwd(), path) ? relative(Deno.cwd(), path) || "." : path;
 }
 
-/** Locks between processes. The system frees one whose process is killed. */
-
-/** It is removed afterwards, so it must not be named like one of the user's files, such as yarn.lock. */
+/** The lock file is removed afterwards, so it must not be named like one of the user's files, such as yarn.lock. */
 export function lockFileOf(path: string): string {
   return `${targetOf(path)}.agent.lock`;
 }
 
 /**
- * Takes the lock for `path`, and gives the function that frees it. If another process has the lock, it either
- * `waits` or gives undefined.
+ * Takes a lock between processes for `path`, and gives the function that frees it. If another process has the lock, it
+ * either `waits` or gives undefined. The system frees the lock of a process that is killed.
  */
 export function takeLock(path: string, waits: boolean): (() => void) | undefined {
   const file = lockFileOf(path);

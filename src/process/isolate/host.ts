@@ -1,17 +1,14 @@
+/**
+ * The main thread of the child process that holds a worker. It only relays lines, so whatever the worker does, it
+ * stays free to watch memory and to notice that the agent has gone.
+ */
 import { formatBytes } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { linesOf } from "../../support/lines.ts";
 
-const NOTHING = {
-  env: false,
-  ffi: false,
-  import: false,
-  net: false,
-  read: false,
-  run: false,
-  sys: false,
-  write: false,
-};
+const NOTHING = Object.fromEntries(
+  ["env", "ffi", "import", "net", "read", "run", "sys", "write"].map((name) => [name, false]),
+);
 const WORKERS = {
   __isolate: { open: () => import("./worker.ts"), permissions: NOTHING },
   __sqlite: { open: () => import("./sqlite_worker.ts"), permissions: { ...NOTHING, read: true } },
@@ -20,10 +17,6 @@ const MEMORY_CHECK_MS = 20;
 
 export type WorkerRole = keyof typeof WORKERS;
 
-/**
- * The main thread of a child process. It only relays lines, so whatever the worker does,
- * it stays free to watch memory and to notice that the agent has gone.
- */
 export async function hostWorker(role: WorkerRole): Promise<never> {
   const { open, permissions } = WORKERS[role];
   const { entry } = await open();

@@ -1,3 +1,4 @@
+/** The agent's end of the isolate: a worker with no permissions, in a child process, that runs a skill's tools.ts. */
 import { Type } from "@sinclair/typebox";
 import { dirname } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
@@ -13,8 +14,10 @@ import { type Modules, TOOLS_FILE } from "./modules.ts";
 import { type Handler, Rpc } from "./rpc.ts";
 import type { CallSetting } from "./worker.ts";
 
+/** Answers one request that a tool makes through `ctx`. */
 export type Serve = (method: string, args: unknown) => Promise<unknown>;
 
+type Session = { process: WorkerProcess; loaded: Promise<unknown[]> };
 type Spec = ToolSpec & { readOnly?: boolean };
 
 const ANY_ARGUMENTS = { type: "object", properties: {}, additionalProperties: true };
@@ -29,16 +32,18 @@ const TOOL_NAME = /^[\w-]{1,64}$/;
 const REQUESTS_AT_ONCE = 4;
 const LOGGED_LINES = 100;
 
-/** By content, so that thousands of conversations start one process between them to list a skill's tools. */
+/** The tools of each version of a skill's code, so that the trials of an eval need not each start a process to list them. */
 const knownSpecs = new Map<string, Spec[]>();
 
 /** One version of one skill's code. Its process starts on demand, and again after a crash. */
 export class Isolate {
+  /** All of the code, by which two versions are told apart. */
   readonly content: string;
-  #session?: { process: WorkerProcess; loaded: Promise<unknown[]> };
+  #session?: Session;
   #calls = new Map<number, Serve>();
   #lastCall = 0;
-  #lanes: Promise<unknown>[] = [];
+  /** The latest requests. A new one waits for the oldest of them. */
+  #requests: Promise<unknown>[] = [];
   #logged = 0;
 
   constructor(private readonly modules: Modules, private readonly log: (line: string) => void = () => {}) {
@@ -78,7 +83,7 @@ export class Isolate {
     await this.#session?.process.close();
   }
 
-  #start(signal: AbortSignal): { process: WorkerProcess; loaded: Promise<unknown[]> } {
+  #start(signal: AbortSignal): Session {
     if (!this.#session?.process.alive) {
       const process: WorkerProcess = new WorkerProcess(
         "__isolate",
@@ -93,25 +98,21 @@ export class Isolate {
     if (method === "log") {
       return this.#logged++ < LOGGED_LINES ? this.log(`${first}`.slice(0, 2000)) : undefined;
     }
-    const ahead = this.#lanes.length < REQUESTS_AT_ONCE ? undefined : this.#lanes.shift();
+    const ahead = this.#requests.length < REQUESTS_AT_ONCE ? undefined : this.#requests.shift();
     const reply = Promise.resolve(ahead).then(() => process.drained()).then(() => {
       const serve = this.#calls.get(first as number);
       if (!serve) throw new Error("ctx works only until its tool returns.");
       return serve(method, args);
     });
-    this.#lanes.push(reply.then(() => {}, () => {}));
+    this.#requests.push(reply.then(() => {}, () => {}));
     return reply;
   }
 }
 
 /** Calls of a read-only tool run side by side, where one's write could undo another's. */
 function withoutWrites(name: string, serve: Serve): Serve {
-  return (method, args) =>
-    method === "writeFile"
-      ? Promise.reject(
-        new Error(`${name} is declared readOnly, so it cannot write. Remove that from ${TOOLS_FILE}.`),
-      )
-      : serve(method, args);
+  const refusal = `${name} is declared readOnly, so it cannot write. Remove that from ${TOOLS_FILE}.`;
+  return (method, args) => method === "writeFile" ? Promise.reject(new Error(refusal)) : serve(method, args);
 }
 
 function toSpecs(declarations: unknown[]): Spec[] {

@@ -1,6 +1,9 @@
 /**
  * The worker has no permissions, but Deno lets it `import()` local files all the same. So no code that runs
  * here may hold the `import` keyword, and nothing that could make code from text is left within reach.
+ *
+ * The `ses` library does the same, but refuses valid code that holds `<!--` or `import(` in a string, and its frozen
+ * built-ins stop mathjs from loading.
  */
 
 const KEPT_GLOBALS = new Set(
@@ -27,7 +30,7 @@ export function withoutImportKeyword(code: string): string {
   return code.replaceAll("import", "i\\u006dport");
 }
 
-/** Must run before `lockDown` has let any of the skill's code tamper with built-ins. */
+/** Call it before any of the skill's code has run, since that code could tamper with the built-ins used here. */
 export function compileModule(code: string): ModuleBody {
   return new AsyncFunction("require", "module", "exports", withoutImportKeyword(code));
 }
@@ -37,7 +40,7 @@ export function lockDown(log: (...values: unknown[]) => void): void {
   for (const sample of [function () {}, function* () {}, async function () {}, async function* () {}]) {
     const prototype = Object.getPrototypeOf(sample);
     const refuse = function (): never {
-      throw new EvalError("The sandbox does not make code from text.");
+      throw new EvalError("The isolate does not make code from text.");
     };
     Object.defineProperty(prototype, "constructor", { value: Object.assign(refuse, { prototype }) });
   }

@@ -1,3 +1,4 @@
+/** Reads a skill's tools.ts with the files that it imports, and turns them into code for the isolate. */
 import { dirname, relative, resolve, sep } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
@@ -18,9 +19,10 @@ export class ToolSyntaxError extends InputError {
 
 // Sucrase writes every import this way.
 const REQUIRED = /\brequire\((['"])(.+?)\1\)/g;
+/** Compiled code by its source. The code is read again for every call, and this spares compiling it again. */
 const compiled = new Map<string, string>();
 
-/** Reads tools.ts and the files of its own skill that it imports. The isolate refuses any other import. */
+/** Only files of the skill itself are read. The isolate refuses any other import. */
 export async function readModules(skillFolder: string): Promise<Modules> {
   const folder = realPath(skillFolder);
   const entry = resolveWithin(folder, folder, TOOLS_FILE);

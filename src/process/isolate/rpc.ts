@@ -1,16 +1,16 @@
+/** Calls in both directions between the agent and a worker, as lines of JSON. */
 import { messageOf } from "../../support/errors.ts";
 
 export type Handler = (method: string, args: unknown[]) => unknown;
 
-type Packet = { id: number; method: string; args: unknown[] } | {
-  id: number;
-  value?: unknown;
-  error?: string;
-};
+type Request = { id: number; method: string; args: unknown[] };
+type Reply = { id: number; value?: unknown; error?: string };
 
-/** Calls in both directions over lines of JSON. */
+/** A worker's module is also imported outside the worker, to learn its address, which bundling changes. */
+export const IN_WORKER: boolean = "WorkerGlobalScope" in globalThis;
+
 export class Rpc {
-  #waiting = new Map<number, PromiseWithResolvers<unknown>>();
+  readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>();
   #lastId = 0;
 
   constructor(private readonly send: (line: string) => void, private readonly handle: Handler) {}
@@ -24,8 +24,8 @@ export class Rpc {
   }
 
   receive(line: string): void {
-    const packet: Packet = JSON.parse(line);
-    if ("method" in packet) return void this.#answer(packet.id, packet.method, packet.args);
+    const packet: Request | Reply = JSON.parse(line);
+    if ("method" in packet) return void this.#answer(packet);
     const reply = this.#waiting.get(packet.id);
     this.#waiting.delete(packet.id);
     if (packet.error === undefined) reply?.resolve(packet.value);
@@ -37,7 +37,7 @@ export class Rpc {
     this.#waiting.clear();
   }
 
-  async #answer(id: number, method: string, args: unknown[]): Promise<void> {
+  async #answer({ id, method, args }: Request): Promise<void> {
     try {
       this.send(JSON.stringify({ id, value: await this.handle(method, args) }));
     } catch (error) {
@@ -45,9 +45,6 @@ export class Rpc {
     }
   }
 }
-
-/** A worker's module is also imported outside it, to learn its address, which bundling changes. */
-export const IN_WORKER: boolean = "WorkerGlobalScope" in globalThis;
 
 /** A worker's end of its link to the agent. */
 export function connectToAgent(handle: Handler): Rpc {

@@ -1,3 +1,4 @@
+/** The worker behind `ctx.querySqlite`. It has a process of its own, since only a kill stops a long query. */
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { connectToAgent, IN_WORKER } from "./rpc.ts";
 

@@ -1,3 +1,4 @@
+/** The worker that runs one skill's tools.ts. The agent treats everything that comes from here as untrusted. */
 import type { Position, TextPiece } from "../../support/encoding.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { SkillTool, SkillToolContext } from "../../tools/skill_tool_api.ts";
@@ -5,7 +6,26 @@ import { compileModule, lockDown } from "./lockdown.ts";
 import type { Modules } from "./modules.ts";
 import { connectToAgent, IN_WORKER, type Rpc } from "./rpc.ts";
 
-/** Runs one skill's tools.ts. The agent treats everything that comes from here as untrusted. */
+export interface SkillVariables {
+  granted: Record<string, string>;
+  /** The variables that the skill declares and that are set, but that the user has not approved. */
+  withheld?: { names: string[]; reason: string };
+}
+
+export interface CallSetting extends SkillVariables {
+  /** Ties each request to the call that may make it. */
+  call: number;
+  skillFolder: string;
+}
+
+/** A reply to `ctx.fetch`, as JSON can carry it. */
+export interface WireReply {
+  url: string;
+  status: number;
+  statusText: string;
+  headers: [string, string][];
+  base64: string;
+}
 
 const LIBRARIES = new Map<string, () => Promise<object>>([
   ["papaparse", async () => {
@@ -18,34 +38,32 @@ const LIBRARIES = new Map<string, () => Promise<object>>([
 ]);
 const OUTSIDE_WORLD = /^(Deno|process|fetch|WebSocket|XMLHttpRequest|Worker|Buffer|eval) is not defined/;
 
-const { inspect } = Deno;
-let agent: Rpc;
-let tools: SkillTool<unknown>[] = [];
-
 export const entry: string = import.meta.url;
-if (IN_WORKER) {
-  agent = connectToAgent((method, args) =>
-    method === "load" ? load(args[0] as Modules) : run(...args as Parameters<typeof run>)
-  );
+if (IN_WORKER) serve();
+
+function serve(): void {
+  let tools: SkillTool<unknown>[] = [];
+  const agent: Rpc = connectToAgent(async (method, args) => {
+    if (method === "run") return await run(agent, tools, ...args as [string, unknown, CallSetting]);
+    tools = await load(agent, args[0] as Modules);
+    return tools.map((tool) => ({ ...tool, run: typeof tool?.run === "function" || undefined }));
+  });
 }
 
-async function load(modules: Modules): Promise<unknown> {
+/** Evaluates the skill's modules as CommonJS, each after those that it imports, and gives the default export. */
+async function load(agent: Rpc, modules: Modules): Promise<SkillTool<unknown>[]> {
   const libraries = new Map<string, object>();
   for (const [name, open] of LIBRARIES) {
     const wanted = Object.values(modules).some(({ imports }) => name in imports);
     if (wanted) libraries.set(name, { ...await open(), __esModule: true });
   }
   const units = new Map(
-    Object.entries(modules).map(([path, { code, imports }]) => [
-      path,
-      {
-        body: compileModule(code),
-        imports,
-        started: false,
-        module: { exports: {} as { default?: unknown } },
-      },
-    ]),
+    Object.entries(modules).map(([path, { code, imports }]) => {
+      const module = { exports: {} as { default?: unknown } };
+      return [path, { body: compileModule(code), imports, module, started: false }];
+    }),
   );
+  const { inspect } = Deno;
   lockDown((...values) => {
     agent.call("log", values.map((value) => typeof value === "string" ? value : inspect(value)).join(" "));
   });
@@ -67,11 +85,16 @@ async function load(modules: Modules): Promise<unknown> {
   if (!Array.isArray(exported)) {
     throw new Error("Its default export must be a list of tools: export default [{ … }].");
   }
-  tools = exported;
-  return tools.map((tool) => ({ ...tool, run: typeof tool?.run === "function" || undefined }));
+  return exported;
 }
 
-async function run(name: string, args: unknown, setting: CallSetting): Promise<unknown> {
+async function run(
+  agent: Rpc,
+  tools: SkillTool<unknown>[],
+  name: string,
+  args: unknown,
+  setting: CallSetting,
+): Promise<unknown> {
   try {
     const result = await tools.find((tool) => tool.name === name)!.run(args, createContext(agent, setting));
     // JSON would turn these into null, or fail.
@@ -93,28 +116,8 @@ function refuseImport(specifier: string): never {
 function explain(error: unknown): never {
   const message = messageOf(error) || "The tool failed and gave no reason.";
   throw new Error(
-    OUTSIDE_WORLD.test(message) ? `${message} in the sandbox. Use ctx to reach outside.` : message,
+    OUTSIDE_WORLD.test(message) ? `${message} in the isolate. Use ctx to reach outside.` : message,
   );
-}
-
-export interface SkillVariables {
-  granted: Record<string, string>;
-  /** Declared and set, but not approved. */
-  withheld?: { names: string[]; reason: string };
-}
-
-export interface CallSetting extends SkillVariables {
-  /** Ties each request to the call that may make it. */
-  call: number;
-  skillFolder: string;
-}
-
-export interface WireReply {
-  url: string;
-  status: number;
-  statusText: string;
-  headers: [string, string][];
-  base64: string;
 }
 
 /** `ctx` as a tool sees it. Every method is a request to the agent, which applies the policy. */

@@ -1,9 +1,9 @@
-import { join } from "node:path";
+/** The rules that say which paths a confined program may read and write. */
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { holdsHooks, holdsSecrets, JUNK_FOLDERS, realPathOrNothing } from "../../support/paths.ts";
-import { sortedEntries } from "../../support/walk.ts";
+import { walk } from "../../support/walk.ts";
 
-/** What a confined program may do with a real path and all below it. The deepest rule wins; with none, nothing. */
+/** What a confined program may do with a real path and all below it. The deepest rule wins, and a path with no rule is closed. */
 export interface Rule {
   path: string;
   /** A `blank` file reads as empty, for a program that would not start without it. */
@@ -14,7 +14,7 @@ export function rulesFor(access: Rule["access"], paths: string[]): Rule[] {
   return paths.map((path) => ({ path, access }));
 }
 
-/** In the order in which they apply. A rule that changes nothing is left out. */
+/** Sorts rules from the outermost path inwards, and leaves out those that change nothing. */
 export function ordered(rules: Rule[]): Rule[] {
   const kept: Rule[] = [];
   // The later of two rules for one path wins.
@@ -30,40 +30,35 @@ export function accessTo(path: string, rules: Rule[]): Rule["access"] {
   return rules.findLast((rule) => path.startsWith(rule.path) && isInside(rule.path, path))?.access ?? "none";
 }
 
-export interface Survey {
+interface GuardedPaths {
   /** Key files, folders that cannot be searched for them, and sockets and pipes, which lead to a program outside. */
   closed: string[];
-  /** `.git`, and the like from which version control runs programs. */
+  /** Folders such as `.git`, from which version control runs programs. */
   hooks: string[];
 }
 
-/** What needs a rule of its own in a folder that is opened. */
-export function survey(folder: string): Survey {
-  const found: Survey = { closed: [], hooks: [] };
-  const visit = (prefix: string): void => {
-    let entries: Deno.DirEntry[] = [];
-    try {
-      entries = sortedEntries(join(folder, prefix));
-    } catch {
-      if (statOrNothing(join(folder, prefix))?.isDirectory) found.closed.push(join(folder, prefix));
-    }
-    for (const { name, isDirectory, isFile, isSymlink } of entries) {
-      const path = `${prefix}/${name}`;
-      if (holdsHooks(`/${name}`) && !isSymlink) found.hooks.push(join(folder, path));
-      else if (isDirectory) {
-        if (!JUNK_FOLDERS.has(name) && name !== "site-packages") visit(path);
-      } else if (!(isFile || isSymlink) || holdsSecrets(path)) {
-        const real = realPathOrNothing(join(folder, path));
-        if (real && !statOrNothing(real)?.isDirectory) found.closed.push(real);
-      }
-    }
+/** Finds what needs a rule of its own in a folder that is opened. */
+export function guardedPathsIn(folder: string): GuardedPaths {
+  const found: GuardedPaths = { closed: [], hooks: [] };
+  const onError = (_: unknown, { fullPath }: { fullPath: string }): void => {
+    if (statOrNothing(fullPath)?.isDirectory) found.closed.push(fullPath);
   };
-  visit("");
+  for (const entry of walk(folder, { onError })) {
+    const { name, path, fullPath, isDirectory, isFile, isSymlink } = entry;
+    if (holdsHooks(`/${name}`) && !isSymlink) {
+      found.hooks.push(fullPath);
+      entry.enter = false;
+    } else if (isDirectory) entry.enter = !JUNK_FOLDERS.has(name) && name !== "site-packages";
+    else if (!(isFile || isSymlink) || holdsSecrets(`/${path}`)) {
+      const real = realPathOrNothing(fullPath);
+      if (real && !statOrNothing(real)?.isDirectory) found.closed.push(real);
+    }
+  }
   return found;
 }
 
 /** Opens a folder for reading, but not its key files or its history. */
 export function readable(folder: string): Rule[] {
-  const { closed, hooks } = survey(folder);
+  const { closed, hooks } = guardedPathsIn(folder);
   return [...rulesFor("read", [folder]), ...rulesFor("none", [...closed, ...hooks])];
 }

@@ -1,3 +1,4 @@
+/** The operating system's sandbox for scripts and commands. docs/sandbox.md says what it allows. */
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, relative, resolve } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
@@ -12,15 +13,18 @@ import { foldersIn, PROGRAM_PATHS } from "./toolchains.ts";
 import { View } from "./view.ts";
 
 const SYSTEMS: Record<string, System | undefined> = { linux: BUBBLEWRAP, darwin: SEATBELT };
-const TRIAL_MS = 30_000;
-/** Variables such as LD_PRELOAD must reach only the confined program, and values must stay off the command line. */
+const PROBE_MS = 30_000;
+/**
+ * A shell inside the sandbox sets the variables. One such as LD_PRELOAD must not reach the program that confines, and
+ * no value may show on a command line.
+ */
 const SET_VARIABLES = ["/bin/sh", "-c", 'eval "$AGENT_EXPORTS"; unset AGENT_EXPORTS; exec "$@"', "sh"];
 
-export interface SandboxOptions {
+interface SandboxOptions {
   workingFolder: string;
-  /** The user's own, since it decides which toolchains are readable. */
+  /** The user's own environment, which decides which toolchains are readable. */
   env: Record<string, string | undefined>;
-  /** What stays closed, wherever it lies. */
+  /** The paths that stay closed even inside an open folder. */
   closedPaths?: () => string[];
 }
 
@@ -30,7 +34,7 @@ interface Session {
   variables: Launch["env"];
 }
 
-/** The sandbox for the scripts and commands of one task. It starts with the first, and never lets one run outside. */
+/** The sandbox of one task. It starts with the first command, and if it cannot start, no command runs. */
 export class Sandbox {
   #session?: Promise<Session>;
   #root?: string;
@@ -53,7 +57,7 @@ export class Sandbox {
   async close(): Promise<void> {
     const session = await this.#session?.catch(() => undefined);
     await session?.wrapper.close();
-    for (const repository of session?.view.repositories ?? []) repository.tidy();
+    for (const repository of session?.view.repositories ?? []) repository.cleanUp();
     if (this.#root) removeFolder(this.#root);
     this.#session = this.#root = undefined;
   }
@@ -64,27 +68,19 @@ export class Sandbox {
     if (!system) throw unavailable("It works on Linux, in WSL 2 and on macOS.");
     const workingFolder = realPath(resolve(this.options.workingFolder));
     const home = realPath(resolve(env.HOME ?? "/nonexistent"));
-    if (
-      workingFolder === home || ["/usr", realPath(tmpdir())].some((path) => isInside(workingFolder, path))
-    ) {
+    const holdsSystem = ["/usr", realPath(tmpdir())].some((path) => isInside(workingFolder, path));
+    if (workingFolder === home || holdsSystem) {
       throw unavailable(`It would leave all of ${workingFolder} open. Run in a project's own folder.`);
     }
     const root = this.#root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-sandbox-" }));
-    const [temporaryFolder, ownHome, blankFile] = [
-      join(root, "tmp"),
-      join(root, "home"),
-      join(root, "blank"),
-    ];
+    const temporaryFolder = join(root, "tmp");
+    const ownHome = join(root, "home");
+    const blankFile = join(root, "blank");
     const scratch = [temporaryFolder, ownHome];
     for (const folder of scratch) Deno.mkdirSync(folder);
     Deno.writeTextFileSync(blankFile, "");
-    const view = new View({
-      workingFolder,
-      home,
-      system: system.folders,
-      scratch,
-      closed: closedPaths?.() ?? [],
-    }, env);
+    const closed = closedPaths?.() ?? [];
+    const view = new View({ workingFolder, home, system: system.folders, scratch, closed }, env);
     linkIntoHome(view.toolchains, home, ownHome);
 
     // A project's node_modules/.bin must not supply what confines it.
@@ -116,14 +112,14 @@ export async function requireSandbox(
   env: SandboxOptions["env"],
   workingFolder?: string,
 ): Promise<void> {
-  const empty = Deno.makeTempDirSync({ prefix: "agent-trial-" });
+  const empty = Deno.makeTempDirSync({ prefix: "agent-probe-" });
   const sandbox = new Sandbox({ workingFolder: workingFolder ?? empty, env });
   try {
     const jobs = new Jobs(empty, sandbox);
     const signal = new AbortController().signal;
     const outcome = await jobs.run(
       { command: "/bin/sh", args: ["-c", "echo confined"], env: {} },
-      { subject: "A trial command", timeoutMs: TRIAL_MS, signal },
+      { subject: "A test command", timeoutMs: PROBE_MS, signal },
     ).finally(() => jobs.close());
     if (outcome.stdout.trim() === "confined") return;
     throw unavailable(`${printedBy(outcome, "") || outcome.failure}\n${SYSTEMS[Deno.build.os]!.remedy}`);
@@ -140,9 +136,8 @@ function unavailable(why: string): InputError {
 /** Programs get an empty home folder to write in, and look there for ~/.pyenv and the like. */
 function linkIntoHome(paths: string[], home: string, ownHome: string): void {
   const inHome = paths.filter((path) => isInside(home, path));
-  for (
-    const path of inHome.filter((path) => !inHome.some((other) => other !== path && isInside(other, path)))
-  ) {
+  const outermost = inHome.filter((path) => !inHome.some((other) => other !== path && isInside(other, path)));
+  for (const path of outermost) {
     const link = join(ownHome, relative(home, path));
     Deno.mkdirSync(dirname(link), { recursive: true });
     Deno.symlinkSync(path, link);

@@ -1,18 +1,18 @@
+/** How each operating system is told to confine a program: by bubblewrap on Linux, and by Seatbelt on macOS. */
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { Child, type Launch } from "../child.ts";
 import { accessTo, type Rule } from "./rules.ts";
 
-/** How one operating system confines a program. */
 export interface System {
-  /** Where it keeps its own programs and their data. */
+  /** The folders of the system's own programs and their data, which are readable. */
   folders: string[];
-  /** How to get it to work. */
+  /** What to tell a user for whom it does not start. */
   remedy: string;
-  /** Prepares for one task. */
+  /** Sets up what all the commands of one task share. */
   open(setting: Setting): Promise<Wrapper>;
 }
 
-export interface Setting {
+interface Setting {
   /** The path of a program of the system. Throws if there is none. */
   find(program: string): string;
   workingFolder: string;
@@ -27,10 +27,10 @@ export interface Wrapper {
   close(): Promise<unknown>;
 }
 
-/** As root, a program would otherwise keep the power to take the mounts away. */
-const APART = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"];
+/** The capabilities are dropped because root could otherwise undo the mounts. */
+const NAMESPACES = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"];
 
-/** Linux. Only what the rules open is mounted, so the sockets under /run and /tmp are out of reach too. */
+/** Only what the rules open is mounted, so the sockets under /run and /tmp are out of reach too. */
 export const BUBBLEWRAP: System = {
   folders: [
     ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/snap", "/nix/store"],
@@ -38,10 +38,11 @@ export const BUBBLEWRAP: System = {
     ...["libreoffice", "texmf", "ghostscript"].map((name) => `/var/lib/${name}`),
   ],
   remedy: 'Install bubblewrap, as with "apt install bubblewrap" or "dnf install bubblewrap", and allow ' +
-    "unprivileged user namespaces. A container may have to be started with leave to make them.",
+    "unprivileged user namespaces. A container may have to be started with permission to make them.",
   async open(setting) {
     const [bwrap, nsenter] = [setting.find("bwrap"), setting.find("nsenter")];
     // The commands of a task share one empty network, so that one can reach a server that another started.
+    // The holder keeps that network alive, and prints its own number for nsenter.
     const hold = [
       "--unshare-user",
       "--unshare-net",
@@ -63,11 +64,11 @@ export const BUBBLEWRAP: System = {
     }
     let hasEnded = false;
     holder.exited.then(() => hasEnded = true);
-    const enter = ["--target", pid, "--user", "--net", "--preserve-credentials", bwrap, ...APART];
+    const enter = ["--target", pid, "--user", "--net", "--preserve-credentials", bwrap, ...NAMESPACES];
     return {
       close,
       prefix(rules, links) {
-        // Its number could by now be that of a process on the real network.
+        // The holder's number could by now belong to a process on the real network.
         if (hasEnded) throw new Error("The sandbox was ended from outside.");
         return { command: nsenter, args: [...enter, ...mounts(rules, links, setting), "--"] };
       },
@@ -79,34 +80,31 @@ function mounts(rules: Rule[], links: ReadonlyMap<string, string>, setting: Sett
   const { workingFolder, temporaryFolder, blankFile } = setting;
   const missingLinks = [...links].filter(([path]) => accessTo(path, rules) === "none");
   // The folders that lead to a mount under /tmp would be writable, and a write there would seem to have worked.
-  const leading = new Set(
-    [...rules.map(({ path }) => path), ...missingLinks.map(([path]) => path)]
-      .flatMap((path) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? []),
-  ).difference(new Set(rules.map(({ path }) => path)));
-  const isHiddenFolder = ({ path, access }: Rule): boolean =>
-    access === "none" && !!statOrNothing(path)?.isDirectory;
-  const hidden = rules.filter(isHiddenFolder).map(({ path }) => path);
-  const mount = ({ path, access }: Rule): string[] =>
-    hidden.includes(path) ? ["--tmpfs", path] : [
-      access === "write" ? "--bind-try" : "--ro-bind-try",
-      { write: path, read: path, blank: blankFile, none: "/dev/null" }[access],
-      path,
-    ];
-  const isLinked = (path: string): boolean =>
+  const mounted = [...rules.map(({ path }) => path), ...missingLinks.map(([path]) => path)];
+  const leading = [...new Set(mounted.flatMap((path) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? []))]
+    .filter((path) => accessTo(path, rules) === "none" && !rules.some((rule) => rule.path === path));
+  const hidden = rules.flatMap(({ path, access }) =>
+    access === "none" && statOrNothing(path)?.isDirectory ? path : []
+  );
+  const mount = ({ path, access }: Rule): string[] => {
+    if (hidden.includes(path)) return ["--tmpfs", path];
+    const source = { write: path, read: path, blank: blankFile, none: "/dev/null" }[access];
+    return [access === "write" ? "--bind-try" : "--ro-bind-try", source, path];
+  };
+  const isBelowLink = (path: string): boolean =>
     missingLinks.some(([other]) => other !== path && isInside(other, path));
   return [
     ...["--proc", "/proc", "--dev", "/dev", "--bind", temporaryFolder, "/tmp"],
-    ...[...leading].filter((path) => accessTo(path, rules) === "none").flatMap((path) => ["--tmpfs", path]),
+    ...leading.flatMap((path) => ["--tmpfs", path]),
     ...rules.flatMap(mount),
-    ...missingLinks.flatMap(([path, real]) => isLinked(path) ? [] : ["--symlink", real, path]),
-    ...[...hidden, ...[...leading].filter((path) => accessTo(path, rules) === "none"), "/"]
-      .flatMap((path) => ["--remount-ro", path]),
+    ...missingLinks.flatMap(([path, real]) => isBelowLink(path) ? [] : ["--symlink", real, path]),
+    ...[...hidden, ...leading, "/"].flatMap((path) => ["--remount-ro", path]),
     ...["--chdir", workingFolder],
   ];
 }
 
-/** All else is refused: the network, loopback included, and the services that could start a program outside. */
-const BASE = `(version 1)
+/** Everything else is refused, including loopback and the services that could start a program outside. */
+const SEATBELT_BASE = `(version 1)
 (deny default)
 (allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm)
 (allow signal process-info* (target same-sandbox))
@@ -128,11 +126,10 @@ export function seatbeltArguments(rules: Rule[]): string[] {
   const pins = rules.map((_, index) => `(deny file-write-unlink (path-ancestors (param "P${index}")))`);
   return [
     ...rules.map(({ path }, index) => `-DP${index}=${path}`),
-    ...["-p", [BASE, ...clauses, ...pins].join("\n"), "--"],
+    ...["-p", [SEATBELT_BASE, ...clauses, ...pins].join("\n"), "--"],
   ];
 }
 
-/** macOS. */
 export const SEATBELT: System = {
   folders: [
     ...["/usr", "/bin", "/sbin", "/opt", "/System/Library", "/System/Cryptexes", "/Library", "/Applications"],

@@ -1,3 +1,4 @@
+/** Finds the user's own Python, Node and the like, so that a sandbox can leave them readable. */
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { linkTarget, realPath } from "../../support/paths.ts";
@@ -5,12 +6,12 @@ import { sortedEntries } from "../../support/walk.ts";
 
 type Environment = Record<string, string | undefined>;
 
-/** Each of these opens the folders that it names. */
+/** The folders that these variables name are readable in the sandbox. */
 export const PROGRAM_PATHS = ["PATH"];
 export const LIBRARY_PATHS = ["PYTHONPATH", "NODE_PATH"];
 export const INSTALLATIONS = ["VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT"];
 
-/** What programs need from beside their `bin`. Not all of it: ~/.cargo also holds a token, and ~/.local the user's data. */
+/** What programs need from beside their `bin`. The rest stays closed, since ~/.cargo, for one, also holds a token. */
 const PARTS = [
   ...["bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"],
   ...["shims", "versions", "version", "pyenv.d", "plugins", "installs", "Cellar", "opt"],
@@ -69,6 +70,7 @@ export function toolchainPaths(
   return [...paths].filter((path) => statOrNothing(path));
 }
 
+/** Each path that a chain of links goes through on its way to a file. */
 function hopsOf(link: string): string[] {
   const hops = [link];
   for (let target; hops.length <= MOST_HOPS && (target = linkTarget(hops.at(-1)!));) {

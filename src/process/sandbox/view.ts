@@ -1,3 +1,4 @@
+/** Decides what the confined commands of a task see of the disk. */
 import { basename, dirname, join } from "node:path";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
@@ -6,17 +7,18 @@ import { isInside, statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { realPath, realPathOrNothing } from "../../support/paths.ts";
 import type { Launch } from "../child.ts";
-import { accessTo, ordered, readable, type Rule, rulesFor, survey } from "./rules.ts";
+import { accessTo, guardedPathsIn, ordered, readable, type Rule, rulesFor } from "./rules.ts";
 import { foldersIn, LIBRARY_PATHS, PROGRAM_PATHS, toolchainPaths } from "./toolchains.ts";
 
 const SYSTEM_KEYS = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private"].map((name) =>
   `/etc/${name}`
 );
-/** Each is a mount, and bubblewrap takes only so many. */
+/** Each hidden file is a mount, and bubblewrap takes only so many. */
 const MOST_KEY_FILES = 1000;
+const GIT_CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
 
-/** Real paths, all. */
-export interface Places {
+/** All of these are real paths. */
+interface Places {
   workingFolder: string;
   home: string;
   system: string[];
@@ -25,8 +27,8 @@ export interface Places {
 }
 
 /**
- * What the commands of one task see of the disk. All that opens a path is settled before any of them has run, since a
- * command could later swap a folder for a link to anywhere.
+ * Every rule that opens a path is settled before the first command runs, since a command could later swap a folder
+ * for a link to anywhere.
  */
 export class View {
   /** From the paths that a program may know to the real ones. */
@@ -39,27 +41,27 @@ export class View {
 
   constructor(private readonly places: Places, env: Record<string, string | undefined>) {
     const { workingFolder, home } = places;
-    const base = ordered([...rulesFor("read", this.#real(places.system)), ...rulesFor("none", [home])]);
+    const base = ordered([...rulesFor("read", this.#resolve(places.system)), ...rulesFor("none", [home])]);
     const isOpen = (path: string): boolean =>
       accessTo(realPath(path), base) === "read" && !isInside(home, path);
     const isNeeded = (path: string): boolean =>
       !isOpen(path) && !isInside(workingFolder, path) && !isInside(realPath(path), home);
     this.toolchains = toolchainPaths(env, home, workingFolder, isOpen).filter(isNeeded);
-    const searched = this.#real(foldersIn(env, [...PROGRAM_PATHS, ...LIBRARY_PATHS]).filter(isNeeded));
+    const searched = this.#resolve(foldersIn(env, [...PROGRAM_PATHS, ...LIBRARY_PATHS]).filter(isNeeded));
 
-    const { closed, hooks } = survey(workingFolder);
+    const { closed, hooks } = guardedPathsIn(workingFolder);
     const isRepository = (path: string): boolean =>
       basename(path) === ".git" && !!statOrNothing(path)?.isDirectory;
     this.repositories = hooks.filter(isRepository).map((git) => new Repository(git));
     this.#committed = new Set(
-      closed.filter((path) => this.repositories.some((repository) => repository.holds(path))),
+      closed.filter((path) => this.repositories.some((repository) => repository.hasCommitted(path))),
     );
     // A folder with a rule of its own cannot be renamed.
     const leadingTo = (path: string): string[] =>
       path === workingFolder ? [] : [dirname(path), ...leadingTo(dirname(path))];
     this.#opening = [
       ...base,
-      ...rulesFor("read", this.#real(this.toolchains)),
+      ...rulesFor("read", this.#resolve(this.toolchains)),
       ...searched.flatMap((path) =>
         basename(path) === "node_modules" ? rulesFor("read", [path]) : readable(path)
       ),
@@ -74,15 +76,15 @@ export class View {
   rulesFor({ runtime = [], reads = [], seesKeys }: Launch): Rule[] {
     const { workingFolder, home } = this.places;
     const outside = (paths: string[]): string[] =>
-      this.#real(paths).filter((path) => !isInside(path, home) && !isInside(workingFolder, path));
-    // Afresh each time, as key files come and go.
-    const keys = seesKeys ? [] : survey(workingFolder).closed.filter((path) => !this.#committed.has(path));
+      this.#resolve(paths).filter((path) => !isInside(path, home) && !isInside(workingFolder, path));
+    // Key files come and go, so they are looked for before each command.
+    const keys = seesKeys
+      ? []
+      : guardedPathsIn(workingFolder).closed.filter((path) => !this.#committed.has(path));
     if (keys.length > MOST_KEY_FILES) {
+      const found = `there are ${keys.length}, such as ${keys[0]}`;
       throw new InputError(
-        `The sandbox can hide ${MOST_KEY_FILES} key files, and there are ${keys.length}, such as ${
-          keys[0]
-        }. ` +
-          "Run in a smaller folder.",
+        `The sandbox can hide ${MOST_KEY_FILES} key files, and ${found}. Run in a smaller folder.`,
       );
     }
     return ordered([
@@ -94,8 +96,8 @@ export class View {
     ]);
   }
 
-  /** Of those that exist. */
-  #real(paths: string[]): string[] {
+  /** The real paths of those that exist. It notes the links among them. */
+  #resolve(paths: string[]): string[] {
     return paths.flatMap((path) => {
       const real = realPathOrNothing(path);
       if (real && real !== path) this.links.set(path, real);
@@ -104,42 +106,41 @@ export class View {
   }
 }
 
-const CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
-
 /** A repository in the working folder. A command may commit, but not leave git something to run later, outside. */
-export class Repository {
+class Repository {
   readonly rules: Rule[];
   readonly #index: Buffer;
-  /** With this file, git would take its settings and hooks from another folder. Only what exists can be mounted over. */
+  /**
+   * A `commondir` file points git at other settings and hooks. One that does not exist yet cannot be mounted over, so
+   * it is removed afterwards if a command has made it.
+   */
   readonly #redirect?: string;
 
   /** `git` is a `.git` folder. */
   constructor(private readonly git: string) {
-    const [config, hooks, index, redirect] = ["config", "hooks", "index", "commondir"].map((name) =>
-      join(git, name)
-    ) as [string, string, string, string];
+    const [config, hooks, redirect] = [join(git, "config"), join(git, "hooks"), join(git, "commondir")];
     const contentOf = (path: string): Buffer =>
       Buffer.from(statOrNothing(path)?.isFile ? Deno.readFileSync(path) : []);
     try {
       Deno.mkdirSync(hooks);
     } catch {
-      // It is there, or no command could make it either.
+      // Either it exists, or no command could make it either.
     }
     const guarded: Rule[] = [
       ...[hooks, redirect, join(git, "modules")].map((path): Rule => ({ path, access: "read" })),
-      { path: config, access: CREDENTIAL.test(contentOf(config).toString()) ? "blank" : "read" },
+      { path: config, access: GIT_CREDENTIAL.test(contentOf(config).toString()) ? "blank" : "read" },
     ];
-    // The rule for .git itself keeps it in its place. A link in it may be a command's work, and must open nothing.
+    // The rule for .git itself stops it from being renamed. A command may have made a link in it, so links open nothing.
     this.rules = [
       { path: git, access: "write" },
       ...guarded.filter(({ path }) => realPathOrNothing(path) === path),
     ];
-    this.#index = contentOf(index);
+    this.#index = contentOf(join(git, "index"));
     this.#redirect = statOrNothing(redirect) ? undefined : redirect;
   }
 
-  /** Whether git has this very content. Hiding such a file would hide nothing, and would break `git add` and `git diff`. */
-  holds(path: string): boolean {
+  /** Whether git's index has this very content. Git could print such a file anyway, and hiding it would break `git diff`. */
+  hasCommitted(path: string): boolean {
     const info = statOrNothing(path);
     if (!path.startsWith(dirname(this.git)) || !info?.isFile || info.size > LIMITS.sourceBytes) return false;
     try {
@@ -150,8 +151,8 @@ export class Repository {
     }
   }
 
-  /** For when no command runs any more. */
-  tidy(): void {
+  /** Call it once no command runs any more. */
+  cleanUp(): void {
     if (this.#redirect && statOrNothing(this.#redirect)?.isFile) Deno.removeSync(this.#redirect);
   }
 }

@@ -1,6 +1,7 @@
+/** Finds the program that runs a skill's script, and the files around the script that say what it needs. */
 import { basename, dirname, extname, isAbsolute, join, posix } from "node:path";
 import { InputError } from "../../support/errors.ts";
-import { readText, statOrNothing } from "../../support/files.ts";
+import { statOrNothing, textOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 
 const PYTHON = Deno.build.os === "windows" ? ["py", "python", "python3"] : ["python3", "python"];
@@ -16,8 +17,29 @@ const BY_EXTENSION: Record<string, string[]> = {
 const JAVASCRIPT_FILE = /\.(m?ts|[cm]?js)$/i;
 const JAVASCRIPT_RUNTIME = /^(node|deno|bun|npx|tsx|ts-node)$/;
 
-/** `own` is the runtime inside this program. */
-export type Interpreter = { command: string; args: string[] } | "own";
+/** `own` stands for the JavaScript runtime inside the agent. */
+type Interpreter = { command: string; args: string[] } | "own";
+
+/** A script, and what may be used to run it. `folder` is its skill's, and `path` is relative to that. */
+export interface ScriptSite {
+  folder: string;
+  path: string;
+  source: string;
+  searchPath: string;
+  /** Whether dependencies may be downloaded. */
+  canInstall: boolean;
+}
+
+/** What runs a script with its dependencies. */
+export interface Runner {
+  interpreter: Interpreter;
+  /** Added to a failure's message, to say which dependencies the script runs without and how to get them. */
+  hint?: string;
+  /** An installer such as uv works in a copy of the skill. This gives its arguments before the script's path. */
+  installIn?: (copy: string) => string[];
+  /** Node runs it, and cannot be relied on to load a file that is named as TypeScript. */
+  needsJavaScript?: boolean;
+}
 
 export function looksLikeScript(path: string): boolean {
   if (extname(path) === "") return /^(scripts|bin)\//.test(path);
@@ -33,7 +55,7 @@ export function shebangOf(source: string): { program: string; name: string; args
   return { program, name: basename(program), args };
 }
 
-/** By the shebang, or else by the extension. `usesPackages`: the skill has a node_modules, which only Node reads. */
+/** Goes by the `#!` line, or else by the extension. `usesPackages` says that the skill has a node_modules. */
 export function chooseInterpreter(
   script: string,
   source: string,
@@ -70,12 +92,12 @@ export function findProgram(
   // Git's installer puts only Git\cmd on the PATH, and its shells in Git\bin.
   if (git) places.push(...["..", "../.."].map((up) => join(dirname(git), up, "bin", file)));
   return places.find((place) =>
-    isAbsolute(place) && statOrNothing(place)?.isFile && !(isWindows && isStandIn(place))
+    isAbsolute(place) && statOrNothing(place)?.isFile && !(isWindows && isStub(place))
   );
 }
 
-/** WSL's bash cannot open a Windows path, and the Store's python only offers to install one, until that is done. */
-function isStandIn(file: string): boolean {
+/** WSL's bash cannot open a Windows path, and the Store's python is only an installer until Python is installed. */
+function isStub(file: string): boolean {
   if (/[\\/](System32|Sysnative|SysWOW64|WindowsApps)[\\/]bash\.exe$/i.test(file)) return true;
   if (!/[\\/]WindowsApps[\\/]python3?\.exe$/i.test(file)) return false;
   return ![...Deno.readDirSync(dirname(file))].some(({ name }) =>
@@ -83,28 +105,11 @@ function isStandIn(file: string): boolean {
   );
 }
 
-/** A script, and what may be used to run it. `path` lies within `folder`, which is its skill's. */
-export interface ScriptSite {
-  folder: string;
-  path: string;
-  source: string;
-  searchPath: string;
-  canInstall: boolean;
-}
-
-/** What runs a script with its dependencies. */
-export interface Runtime {
-  interpreter: Interpreter;
-  /** For the message of a failure: what the script declares but runs without, and how to get it. */
-  hint?: string;
-  /** Set for an installer, which gets a copy of the skill to work in. Gives its arguments before the script. */
-  installIn?: (copy: string) => string[];
-  /** Node runs it, and cannot be relied on to load a file that is named as TypeScript. */
-  needsJavaScript?: boolean;
-}
-
-/** Where `name` lies beside the script or above it within the skill: paths in the skill, nearest first. */
-export function around({ folder, path }: Pick<ScriptSite, "folder" | "path">, ...names: string[]): string[] {
+/** The files of these names that lie beside the script or above it, as paths within the skill, nearest first. */
+export function findAbove(
+  { folder, path }: Pick<ScriptSite, "folder" | "path">,
+  ...names: string[]
+): string[] {
   return path.split("/").map((_, depth, parts) => parts.slice(0, depth).join("/")).reverse()
     .flatMap((parent) => names.map((name) => posix.join(parent, name)))
     .filter((found) => statOrNothing(join(folder, found)));
@@ -112,9 +117,5 @@ export function around({ folder, path }: Pick<ScriptSite, "folder" | "path">, ..
 
 /** A file that cannot be read declares nothing. */
 export function textOrEmpty(file: string): string {
-  try {
-    return readText(file, LIMITS.sourceBytes);
-  } catch {
-    return "";
-  }
+  return textOrNothing(file, LIMITS.sourceBytes) ?? "";
 }

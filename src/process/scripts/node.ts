@@ -1,12 +1,13 @@
+/** Chooses how to run any script that is not Python. Most of the work is deciding when JavaScript needs Node. */
 import { isBuiltin } from "node:module";
 import { dirname, join, posix } from "node:path";
 import { isInside } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import {
-  around,
   chooseInterpreter,
+  findAbove,
   findProgram,
-  type Runtime,
+  type Runner,
   type ScriptSite,
   shebangOf,
   textOrEmpty,
@@ -15,16 +16,16 @@ import {
 const SPECIFIER = /(?:\bfrom|\bimport\s*\(?)\s*["']([^"'\n]+)["']/g;
 const TYPE_IMPORT = /^\s*(import|export)\s+type\b[^;"']*["'].*/gm;
 
-/** For any script but Python's: Node runs those that need the skill's node_modules, which only it reads. */
-export function packageRuntime(site: ScriptSite): Runtime {
+/** Only Node reads a skill's node_modules, so it runs the scripts that import from there. */
+export function runnerFor(site: ScriptSite): Runner {
   const { path, source, searchPath, canInstall } = site;
   const { name, args } = shebangOf(source);
-  const hasPackages = around(site, "node_modules").length > 0;
+  const hasPackages = findAbove(site, "node_modules").length > 0;
   // npx looks in the user's project, and downloads what it does not find there.
   const command = args.findIndex((arg) => !arg.startsWith("-"));
-  const kept = name === "npx" && command >= 0 && findProgram(args[command]!, searchPath);
-  if (kept && isInside(site.folder, kept)) {
-    return { interpreter: { command: kept, args: args.slice(command + 1) } };
+  const installed = name === "npx" && command >= 0 && findProgram(args[command]!, searchPath);
+  if (installed && isInside(site.folder, installed)) {
+    return { interpreter: { command: installed, args: args.slice(command + 1) } };
   }
   const interpreter = name === "npx" && !canInstall
     ? "own"
@@ -43,7 +44,7 @@ export function packageRuntime(site: ScriptSite): Runtime {
   };
 }
 
-/** Whether it or a module of its skill imports what Node must look up, and none of them needs Deno. */
+/** Whether the script or a module that it imports uses a package, while none of them uses Deno's API. */
 function importsPackages({ folder, path }: ScriptSite): boolean {
   const files = new Set([join(folder, path)]);
   let found = false;
@@ -60,7 +61,7 @@ function importsPackages({ folder, path }: ScriptSite): boolean {
 }
 
 function installHint(site: ScriptSite): string | undefined {
-  const manifest = around(site, "package.json").find((found) => {
+  const manifest = findAbove(site, "package.json").find((found) => {
     const value = parseJson(textOrEmpty(join(site.folder, found)));
     return isRecord(value) && Object.keys(value.dependencies ?? {}).length > 0;
   });

@@ -1,10 +1,11 @@
+/** Chooses how to run a Python script so that it has its dependencies. docs/tools.md gives the order. */
 import { basename, dirname, isAbsolute, join, posix } from "node:path";
 import { statOrNothing } from "../../support/files.ts";
 import {
-  around,
   chooseInterpreter,
+  findAbove,
   findProgram,
-  type Runtime,
+  type Runner,
   type ScriptSite,
   shebangOf,
   textOrEmpty,
@@ -12,7 +13,7 @@ import {
 
 const PYTHON = /^python[\d.]*$/;
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/bin$/;
-/** PEP 723. */
+/** The block in which a script declares its own dependencies, as PEP 723 defines it. */
 const INLINE_BLOCK = /^# \/\/\/ script\r?\n((?:#(?: .*)?\r?\n)+?)# \/\/\/\r?$/m;
 const PROJECT_TABLE = /^\[project\][^]*?(?=^\[|$(?![^]))/m;
 const SOME_DEPENDENCY = /^\s*dependencies\s*=\s*\[(?:\s|#.*$)*["']/m;
@@ -24,17 +25,17 @@ export function isPython({ path, source }: ScriptSite): boolean {
   return PYTHON.test(name) || (name === "uv" && args.includes("run"));
 }
 
-/** The Python of the virtual environment that a skill keeps. One that moving or unzipping broke is passed over. */
-export function keptPython(site: Pick<ScriptSite, "folder" | "path">): string | undefined {
-  return around(site, ".venv", "venv").map((found) => join(site.folder, found, IN_ENVIRONMENT))
+/** The Python of the skill's own virtual environment, unless moving or unzipping the skill has broken it. */
+export function venvPython(site: Pick<ScriptSite, "folder" | "path">): string | undefined {
+  return findAbove(site, ".venv", "venv").map((found) => join(site.folder, found, IN_ENVIRONMENT))
     .find((python) => {
       const info = statOrNothing(python);
       return info?.isFile && (Deno.build.os === "windows" || (info.mode! & 0o111) !== 0);
     });
 }
 
-/** What the script itself declares comes first, then what its skill keeps, then what its skill declares. */
-export function pythonRuntime(site: ScriptSite): Runtime {
+/** What the script itself declares comes first, then its skill's virtual environment, then what its skill declares. */
+export function pythonRunner(site: ScriptSite): Runner {
   const { path, source, searchPath, canInstall } = site;
   const { program, name, args } = shebangOf(source);
   const asksForUv = name === "uv";
@@ -45,16 +46,16 @@ export function pythonRuntime(site: ScriptSite): Runtime {
   const inline = INLINE_BLOCK.exec(source)?.[1]?.replace(/^#/gm, "");
   const declaresOwn = SOME_DEPENDENCY.test(inline ?? "") ||
     (asksForUv && args.some((arg) => /^(--with|-w$)/.test(arg)));
-  const kept = keptPython(site);
-  const manifest = kept || declaresOwn ? undefined : manifestOf(site);
-  const wantsUv = declaresOwn || manifest || (!kept && (asksForUv || /requires-python/.test(inline ?? "")));
+  const venv = venvPython(site);
+  const manifest = venv || declaresOwn ? undefined : manifestOf(site);
+  const wantsUv = declaresOwn || manifest || (!venv && (asksForUv || /requires-python/.test(inline ?? "")));
   const uv = (asksForUv ? [program, "uv"] : ["uv"]).map((one) => findProgram(one, searchPath)).find(Boolean);
   if (wantsUv && canInstall && uv) {
     return { interpreter: { command: uv, args: [] }, installIn: (copy) => uvArguments(site, copy, manifest) };
   }
 
-  const interpreter = kept
-    ? { command: kept, args: asksForUv ? [] : args }
+  const interpreter = venv
+    ? { command: venv, args: asksForUv ? [] : args }
     : chooseInterpreter(path, asksForUv ? "#!python3" : source, searchPath, false);
   if (!declaresOwn && !manifest) return { interpreter };
   const remedy = canInstall
@@ -64,9 +65,9 @@ export function pythonRuntime(site: ScriptSite): Runtime {
   return { interpreter, hint: `${path} declares dependencies in ${where}, which may be missing. ${remedy}` };
 }
 
-/** The nearest file that lists a dependency. Many a pyproject.toml holds only a linter's settings. */
+/** The nearest file that lists a dependency. A pyproject.toml often holds only a linter's settings. */
 function manifestOf(site: ScriptSite): string | undefined {
-  return around(site, "pyproject.toml", "requirements.txt").find((found) => {
+  return findAbove(site, "pyproject.toml", "requirements.txt").find((found) => {
     const text = textOrEmpty(join(site.folder, found));
     return found.endsWith(".toml")
       ? SOME_DEPENDENCY.test(PROJECT_TABLE.exec(text)?.[0] ?? "")
@@ -91,7 +92,7 @@ function uvArguments(site: ScriptSite, copy: string, manifest?: string): string[
     ["--isolated"],
     ["--project", join(copy, posix.dirname(manifest ?? ""))],
     isProject ? ["--no-dev"] : ["--no-project"],
-    manifest && !isProject ? ["--with-requirements", anchored(copy, manifest)] : [],
+    manifest && !isProject ? ["--with-requirements", withAbsolutePaths(copy, manifest)] : [],
     version ? ["--python", version] : [],
     // uv would bring a script's lock file up to date where it lies.
     statOrNothing(join(folder, `${path}.lock`)) && !written.includes("--locked") ? ["--frozen"] : [],
@@ -107,12 +108,12 @@ function versionOf(site: ScriptSite): string | undefined {
   const { name } = shebangOf(site.source);
   if (/^python\d\.\d+$/.test(name)) return name;
   const inline = INLINE_BLOCK.exec(site.source)?.[1];
-  if (inline === undefined || around(site, ".python-version").length > 0) return undefined;
+  if (inline === undefined || findAbove(site, ".python-version").length > 0) return undefined;
   return /^#\s*requires-python\s*=\s*["']([^"']+)/m.exec(inline)?.[1] ?? ">=3";
 }
 
 /** uv reads a requirement such as `-e .` from the working folder, so the copy's are made absolute. */
-function anchored(copy: string, requirements: string): string {
+function withAbsolutePaths(copy: string, requirements: string): string {
   const file = join(copy, requirements);
   const text = textOrEmpty(file).replace(
     /^(\s*(?:-e\s+|--editable[\s=]+)?)(\.[^\s[;]*|\w[\w.-]*\/[^\s[;]*)/gm,

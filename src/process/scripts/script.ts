@@ -1,3 +1,4 @@
+/** Turns a skill's script into a command line, working from a corrected copy of the skill where one is needed. */
 import { delimiter, dirname, join } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
@@ -6,13 +7,13 @@ import { readText, statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import type { Launch } from "../child.ts";
 import { launchSelf } from "../self.ts";
-import { around, type Runtime } from "./interpreters.ts";
-import { packageRuntime } from "./node.ts";
-import { isPython, keptPython, pythonRuntime } from "./python.ts";
+import { findAbove, type Runner } from "./interpreters.ts";
+import { runnerFor } from "./node.ts";
+import { isPython, pythonRunner, venvPython } from "./python.ts";
 
-/** `path` lies within the skill. */
-export interface Script extends Runtime {
+export interface Script extends Runner {
   skill: Skill;
+  /** Relative to the skill's folder. */
   path: string;
   source: string;
 }
@@ -33,18 +34,14 @@ export function openScript(skill: Skill, path: string, searchPath: string, canIn
   const { folder } = skill;
   const source = readText(join(folder, path), LIMITS.sourceBytes);
   const site = { folder, path, source, canInstall, searchPath: withOwnPrograms(folder, path, searchPath) };
-  return {
-    skill,
-    path,
-    source,
-    ...isPython(site) ? pythonRuntime({ ...site, searchPath }) : packageRuntime(site),
-  };
+  const runner = isPython(site) ? pythonRunner({ ...site, searchPath }) : runnerFor(site);
+  return { skill, path, source, ...runner };
 }
 
-/** The programs that a skill keeps come first, so that its shell script's `python` is the skill's too. */
+/** The skill's own programs come first, so that `python` in a shell script is the skill's Python too. */
 function withOwnPrograms(folder: string, path: string, searchPath: string): string {
-  const python = keptPython({ folder, path });
-  const binaries = around({ folder, path }, "node_modules/.bin").map((found) => join(folder, found));
+  const python = venvPython({ folder, path });
+  const binaries = findAbove({ folder, path }, "node_modules/.bin").map((found) => join(folder, found));
   return [...python ? [dirname(python)] : [], ...binaries, searchPath].join(delimiter);
 }
 
@@ -80,6 +77,7 @@ export async function launchScript(
   };
 }
 
+/** The files that must differ in the copy, with their new text. */
 async function neededEdits(script: Script): Promise<Map<string, string>> {
   const { skill, path, source, interpreter, needsJavaScript } = script;
   const edits = new Map<string, string>();
@@ -95,15 +93,12 @@ async function neededEdits(script: Script): Promise<Map<string, string>> {
       edits.set(name, await stripTypes(skill.folder, name));
     }
   }
-  // The runtime's own main module is this program, and an older Node does not say which is.
+  // In the agent's own runtime the main module is the agent, and an older Node has no `import.meta.main`.
   const code = edits.get(path) ?? source;
   if (code.includes("import.meta.main")) edits.set(path, code.replaceAll("import.meta.main", "true"));
   if (!needsJavaScript) return edits;
-  return new Map(
-    [...edits].map((
-      [name, text],
-    ) => [name + AS_JAVASCRIPT, text.replace(TYPESCRIPT_SPECIFIER, `$1${AS_JAVASCRIPT}`)]),
-  );
+  const repointed = (text: string): string => text.replace(TYPESCRIPT_SPECIFIER, `$1${AS_JAVASCRIPT}`);
+  return new Map([...edits].map(([name, text]) => [name + AS_JAVASCRIPT, repointed(text)]));
 }
 
 /** The compiled program cannot read TypeScript. A file that does not parse fails only if it is imported. */
@@ -132,7 +127,7 @@ function copyFolder(folder: string, edits: Map<string, string>): string {
 
 /** Installed packages are left out of a copy, being large and tied to their place. */
 function linkInstalled({ skill: { folder }, path }: Script, copy: string): void {
-  for (const name of around({ folder, path }, ...INSTALLED)) {
+  for (const name of findAbove({ folder, path }, ...INSTALLED)) {
     // Windows lets anyone make a junction, but not a symbolic link.
     const [target, link] = [join(folder, name), join(copy, name)];
     if (!statOrNothing(link)) Deno.symlinkSync(target, link, { type: "junction" });

@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { runInReusedProcess } from "./reused_process.js";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -15,6 +16,9 @@ export const AGENT = Deno.env.has("AGENT_BINARY") ? [Deno.env.get("AGENT_BINARY"
 
 /** Not a speed check: a program that hangs is killed, so that its test fails and the rest go on. */
 const HUNG_AFTER_MS = 180_000;
+
+/** Variables that Deno or a library reads only once, so that a process in use would miss a change to them. */
+const READ_AT_START = /_PROXY$|HOME$|^(DENO|NODE|SSL|LC)_|^(TZ|LANG|NO_COLOR|FORCE_COLOR|USERPROFILE)$/i;
 
 export function skillText(name, description, body = "Follow these steps.\n", extraKeys = "") {
   return `---\nname: ${name}\ndescription: ${description}\n${extraKeys}---\n\n${body}`;
@@ -38,6 +42,7 @@ export function workspace(files = {}) {
     // Port 0 cannot be listened on, so an Ollama that runs on this machine is never found.
     OLLAMA_HOST: "127.0.0.1:0",
   };
+  const usualEnv = { ...env };
   const space = {
     root,
     folder,
@@ -70,16 +75,20 @@ export function workspace(files = {}) {
       child.status.then(() => clearTimeout(watchdog));
       return child;
     },
-    /** Runs the CLI to its end. Options: `env`, `stdin`, `cwd`. */
+    /**
+     * Runs the CLI to its end. Options: `env`, `stdin`, `cwd`, and `newProcess` for a test that depends on how the
+     * process starts or ends. Otherwise the command may run in a process that has run others.
+     */
     async agent(args, options = {}) {
-      const child = space.spawn(args, options);
-      // The program may rightly exit before it has read everything.
-      const fed = new Blob([options.stdin ?? ""]).stream().pipeTo(child.stdin).catch(() => {});
-      const output = await child.output();
-      await fed;
-      const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) => new TextDecoder().decode(bytes));
+      const command = { args, cwd: options.cwd ?? folder, env: { ...env, ...options.env } };
+      const changed = Object.keys(command.env).filter((name) => command.env[name] !== usualEnv[name]);
+      const needsNewProcess = options.newProcess || options.stdin || AGENT[0] !== Deno.execPath() ||
+        changed.some((name) => READ_AT_START.test(name));
+      const { code, stdout, stderr } = needsNewProcess
+        ? await outputOf(space.spawn(args, options), options.stdin)
+        : await runInReusedProcess(command, HUNG_AFTER_MS);
       return {
-        code: output.code,
+        code,
         stdout,
         stderr,
         json: () => JSON.parse(stdout),
@@ -90,4 +99,13 @@ export function workspace(files = {}) {
   };
   space.write(files);
   return space;
+}
+
+async function outputOf(child, stdin = "") {
+  // The program may rightly exit before it has read everything.
+  const fed = new Blob([stdin]).stream().pipeTo(child.stdin).catch(() => {});
+  const output = await child.output();
+  await fed;
+  const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) => new TextDecoder().decode(bytes));
+  return { code: output.code, stdout, stderr };
 }

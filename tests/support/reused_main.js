@@ -1,0 +1,61 @@
+// A process that runs one command line after another, so that the source is loaded once. See reused_process.js.
+import process from "node:process";
+import { Readable } from "node:stream";
+import { main } from "../../src/cli/main.ts";
+
+/** How long a finished command's last callbacks get, before it counts as having left work running. */
+const SETTLE_MS = 25;
+
+const [restingFolder, stackTraceLimit] = [Deno.cwd(), Error.stackTraceLimit];
+const listen = globalThis.addEventListener.bind(globalThis);
+let cleansUpAtExit = false;
+
+globalThis.addEventListener = (type, ...rest) => {
+  cleansUpAtExit ||= type === "unload";
+  listen(type, ...rest);
+};
+
+/** Waits for the next line of JSON, with no callback running meanwhile. It ends this process when the tests end. */
+function nextCommand() {
+  const [buffer, decoder] = [new Uint8Array(2 ** 16), new TextDecoder()];
+  let line = "";
+  while (!line.endsWith("\n")) {
+    const length = Deno.stdin.readSync(buffer) ?? Deno.exit(0);
+    line += decoder.decode(buffer.subarray(0, length), { stream: true });
+  }
+  return JSON.parse(line);
+}
+
+/** Makes this process look as it would if it had been started for the command. */
+function prepare({ args, cwd, env }) {
+  const replace = (object, key, value) => Object.defineProperty(object, key, { value, configurable: true });
+  for (const name of Object.keys(Deno.env.toObject())) Deno.env.delete(name);
+  for (const [name, value] of Object.entries(env)) Deno.env.set(name, value);
+  Deno.chdir(cwd);
+  replace(Deno, "args", args);
+  replace(Deno.stdin, "readable", ReadableStream.from([]));
+  replace(process, "stdin", Readable.from([]));
+  Deno.exitCode = 0;
+  Error.stackTraceLimit = stackTraceLimit;
+}
+
+async function runNext() {
+  const command = nextCommand();
+  prepare(command);
+  const code = await main(command.args);
+  // A command that needs the process to end, to stop its work or to clean up, gets a real exit as in main.ts.
+  if (cleansUpAtExit) Deno.exit(code);
+  const timer = setTimeout(() => Deno.exit(code), SETTLE_MS);
+  Deno.unrefTimer(timer);
+  // This event comes when nothing is left running.
+  listen("beforeunload", (event) => {
+    event.preventDefault();
+    clearTimeout(timer);
+    Deno.chdir(restingFolder);
+    const end = new TextEncoder().encode(`${command.endMark}${code}\n`);
+    for (const stream of [Deno.stdout, Deno.stderr]) stream.writeSync(end);
+    runNext();
+  }, { once: true });
+}
+
+runNext();

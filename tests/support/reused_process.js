@@ -1,0 +1,60 @@
+// Loading the source takes far longer than most commands do, so a test file keeps its processes between commands.
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
+const ARGS = ["run", "-A", "--quiet", "--config", beside("../../deno.json"), beside("reused_main.js")];
+
+const idle = [];
+
+/** Runs a command line in a process that has nothing else to do, and gives `{ code, stdout, stderr }`. */
+export async function runInReusedProcess({ args, cwd, env }, hungAfterMs) {
+  const child = idle.pop() ?? start(env);
+  const endMark = crypto.randomUUID();
+  const watchdog = setTimeout(() => child.kill("SIGKILL"), hungAfterMs);
+  try {
+    const input = child.stdin.getWriter();
+    await input.write(new TextEncoder().encode(`${JSON.stringify({ args, cwd, env, endMark })}\n`))
+      // If the process failed to start, its output says why.
+      .catch(() => {});
+    input.releaseLock();
+    const [stdout, stderr] = await Promise.all(
+      [child.stdout, child.stderr].map((s) => readUntil(s, endMark)),
+    );
+    const output = { stdout: stdout.text, stderr: stderr.text };
+    if (stdout.code === undefined) {
+      child.ref();
+      await child.stdin.close().catch(() => {});
+      return { ...output, code: (await child.status).code };
+    }
+    // The program gives some warnings only once in a process, so the next command would miss them.
+    if (/^warning:/m.test(stderr.text)) await child.stdin.close();
+    else idle.push(child);
+    return { ...output, code: stdout.code };
+  } finally {
+    clearTimeout(watchdog);
+  }
+}
+
+function start(env) {
+  const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" };
+  const options = { args: ARGS, cwd: dirname(Deno.execPath()), clearEnv: true, env, ...pipes };
+  const child = new Deno.Command(Deno.execPath(), options).spawn();
+  // It ends by itself when its stdin closes, with the test file.
+  child.unref();
+  return child;
+}
+
+/** Reads one command's output, and the exit code after the mark. There is no mark if the process has exited. */
+async function readUntil(stream, endMark) {
+  const [decoder, end] = [new TextDecoder(), new RegExp(`${endMark}(\\d+)\n$`)];
+  let [text, tail] = ["", ""];
+  for await (const bytes of stream.values({ preventCancel: true })) {
+    const piece = decoder.decode(bytes, { stream: true });
+    text += piece;
+    tail = (tail + piece).slice(-2 * endMark.length);
+    const match = end.exec(tail);
+    if (match) return { text: text.slice(0, -match[0].length), code: Number(match[1]) };
+  }
+  return { text: text + decoder.decode() };
+}

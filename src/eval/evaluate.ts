@@ -8,6 +8,7 @@ import { isSameFile } from "../support/paths.ts";
 import { AnswerKeys } from "./answer_keys.ts";
 import type { Suite } from "./dataset/load.ts";
 import { modelJudge } from "./judge/ask.ts";
+import { Budget, type CostStop, Throttle } from "./limits.ts";
 import { commandsOf, planRun } from "./plan.ts";
 import type { Run, RunHeader, TrialResult } from "./result.ts";
 import { held, requireLog, ResultLog } from "./result_log.ts";
@@ -20,10 +21,10 @@ import {
   type Solver,
   type Task,
   type Trial,
+  type WatchableModel,
 } from "./solver.ts";
-import { forEachThrottled, Throttle } from "./throttle.ts";
 import { TrialRunner } from "./trial_runner.ts";
-import { ModelWatch } from "./watch.ts";
+import { watchModel } from "./watch.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 /** With no network to wait for, the event loop would not turn, and Ctrl-C would not be heard until the end. */
@@ -79,7 +80,7 @@ export interface EvalOptions {
 }
 
 export interface Evaluation extends Run {
-  ending: "finished" | "interrupted" | "cost_reached" | "cost_unknown";
+  ending: "finished" | "interrupted" | CostStop;
   dollarsSpent: number;
   /** Whether the log holds every result. */
   isSaved: boolean;
@@ -174,20 +175,22 @@ async function runTrials(
   options: EvalOptions,
   onResult: (result: TrialResult) => void,
 ): Promise<Pick<Evaluation, "ending" | "dollarsSpent">> {
-  const { solver, judge, env = {}, maxCost = Infinity, signal = new AbortController().signal } = options;
+  const { solver, judge, env = {}, signal = new AbortController().signal } = options;
   const throttle = new Throttle(options.concurrency ?? solver.concurrency ?? DEFAULT_CONCURRENCY);
-  const models = new ModelWatch(throttle, settings.price, solver.timeout);
+  const budget = new Budget(options.maxCost, settings.price);
+  // The agent and the judge may be one model, whose failures then count together.
+  const watched = new Map<WatchableModel, WatchableModel>();
+  function watch<M extends WatchableModel>(model: M): M {
+    if (!watched.has(model)) watched.set(model, watchModel(model, budget, throttle, solver.timeout));
+    return watched.get(model) as M;
+  }
   const shared: Omit<Task, keyof Trial | "isTool"> = {
     settings,
-    watch: (model) => models.watch(model),
-    spend: maxCost < Infinity ? (usage) => models.spend(usage) : undefined,
+    watch,
+    spend: budget.limit < Infinity ? (usage) => budget.spend(usage) : undefined,
     notice: (message) => options.onNotice?.(message),
   };
-  const whyStop = (): Evaluation["ending"] | undefined => {
-    if (signal.aborted) return "interrupted";
-    if (models.dollars >= maxCost) return "cost_reached";
-    if (models.isCostUnknown && maxCost < Infinity) return "cost_unknown";
-  };
+  const whyStop = (): Evaluation["ending"] | undefined => signal.aborted ? "interrupted" : budget.stop;
 
   const { datasets, keep, log, resume, withheld = [] } = options;
   using runner = new TrialRunner({
@@ -195,7 +198,7 @@ async function runTrials(
     env,
     signal,
     keep,
-    judge: judge && modelJudge((name) => models.watch(judge(name))),
+    judge: judge && modelJudge((name) => watch(judge(name))),
     answerKeys: new AnswerKeys(
       datasets,
       [keep, log, log && lockFileOf(log), resume, ...solver.withheld ?? [], ...withheld].flatMap((path) =>
@@ -206,7 +209,8 @@ async function runTrials(
   let done = 0;
   let yieldedAt = performance.now();
   try {
-    await forEachThrottled(trials, throttle, () => whyStop() !== undefined, async (trial) => {
+    await throttle.forEach(trials, async (trial) => {
+      if (whyStop()) return;
       const isTool = (name: string): boolean => solver.isTool?.(name, trial.catalogue.registry) ?? true;
       onResult(await runner.run({ ...trial, ...shared, isTool }));
       done++;
@@ -217,5 +221,5 @@ async function runTrials(
   } catch (error) {
     if (!signal.aborted) throw error;
   }
-  return { ending: done === trials.length ? "finished" : whyStop()!, dollarsSpent: models.dollars };
+  return { ending: done === trials.length ? "finished" : whyStop()!, dollarsSpent: budget.spent };
 }

@@ -1,87 +1,94 @@
+/** Follows a run's model calls, to count their cost and to notice a provider that is in trouble. */
 import { runsLocally } from "../model/config.ts";
-import { type CallOptions, ModelError, type Usage } from "../model/model.ts";
+import { type CallOptions, ModelError, type ModelErrorKind } from "../model/model.ts";
 import { option } from "../support/options.ts";
-import { priced } from "./grade.ts";
-import { Outage } from "./outage.ts";
-import type { Price, WatchableModel } from "./solver.ts";
-import type { Throttle } from "./throttle.ts";
+import type { Budget, Throttle } from "./limits.ts";
+import type { WatchableModel } from "./solver.ts";
 
-/** Adds up what a run's models cost, tells the throttle how they fare, and stops calling one that cannot be used. */
-export class ModelWatch {
-  dollars = 0;
-  isCostUnknown = false;
-  readonly #watched = new Map<WatchableModel, WatchableModel>();
+/** After this many faults in a row, every later try would end the same way. Other kinds concern one request. */
+const MOST_FAULTS: Partial<Record<ModelErrorKind, number>> = {
+  auth: 3,
+  billing: 3,
+  unknown_model: 3,
+  unreachable: 3,
+  rate_limit: 10,
+  server: 10,
+  broken_stream: 10,
+};
 
-  /** `timeout` is the seconds that a turn has. */
-  constructor(
-    private readonly throttle: Throttle,
-    private readonly price?: Price,
-    private readonly timeout?: number,
-  ) {}
+/** Counts the failures in a row of one model or runtime. */
+export class Outage<Fault extends { kind: string }> {
+  /** Once this is set, nothing more should be tried. */
+  lasting?: Fault;
+  #count = 0;
 
-  watch<M extends WatchableModel>(model: M): M {
-    if (!this.#watched.has(model)) this.#watched.set(model, this.#wrap(model));
-    return this.#watched.get(model) as M;
+  failed(fault: Fault): void {
+    const most = MOST_FAULTS[fault.kind as ModelErrorKind];
+    if (most && ++this.#count >= most) this.lasting ??= fault;
   }
 
-  spend(usage: Usage, isFree = false): void {
-    const { cost } = priced(usage, this.price);
-    this.dollars += cost ?? 0;
-    this.isCostUnknown ||= cost === undefined && !isFree;
-  }
-
-  #wrap(model: WatchableModel): WatchableModel {
-    const { throttle, timeout = Infinity } = this;
-    const outage = new Outage<ModelError>();
-
-    /** A turn that runs out of time while the provider is silent for most of it was not the skill's to lose. */
-    async function watched<T>(call: (heard: () => void) => Promise<T>, signal?: AbortSignal): Promise<T> {
-      if (outage.lasting) throw outage.lasting;
-      let heardAt = performance.now();
-      try {
-        return await call(() => heardAt = performance.now());
-      } catch (caught) {
-        const hasStalled = signal?.aborted && performance.now() - heardAt > timeout * 1000 / 2;
-        const error = hasStalled ? stalled(model, timeout) : caught;
-        if (error instanceof ModelError && error.kind === "rate_limit") throttle.rateLimited();
-        if (error instanceof ModelError) outage.failed(error);
-        throw error;
-      }
-    }
-
-    const complete = async (request: never, options: CallOptions = {}) => {
-      const reply = await watched((heard) =>
-        model.complete(request, {
-          ...options,
-          onProgress: heard,
-          // A program's own model may report only its text.
-          onText(text) {
-            heard();
-            options.onText?.(text);
-          },
-          onRetry(error, waitMs) {
-            if (error.kind === "rate_limit") throttle.rateLimited();
-            options.onRetry?.(error, waitMs);
-          },
-        }), options.signal);
-      outage.succeeded();
-      throttle.succeeded();
-      this.spend(reply.usage, runsLocally(model.provider));
-      return reply;
-    };
-    return {
-      provider: model.provider,
-      name: model.name,
-      profile: (signal) => watched(() => model.profile(signal), signal),
-      complete,
-    };
+  succeeded(): void {
+    this.#count = 0;
+    this.lasting = undefined;
   }
 }
 
-function stalled({ name }: WatchableModel, timeout: number): ModelError {
-  const remedy = `Check the provider, or raise ${option("limits.seconds")}.`;
+/**
+ * Wraps a model so that its calls are charged to the budget, its rate limits slow the throttle, and it is no longer
+ * called once an outage lasts. `timeout` is the seconds that a turn has.
+ */
+export function watchModel<M extends WatchableModel>(
+  model: M,
+  budget: Budget,
+  throttle?: Throttle,
+  timeout = Infinity,
+): M {
+  const outage = new Outage<ModelError>();
+
+  async function watched<T>(call: (heard: () => void) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    if (outage.lasting) throw outage.lasting;
+    let heardAt = performance.now();
+    try {
+      return await call(() => heardAt = performance.now());
+    } catch (caught) {
+      // If the provider was silent for most of a turn that ran out of time, the skill is not to blame.
+      const hasStalled = signal?.aborted && performance.now() - heardAt > timeout * 1000 / 2;
+      const error = hasStalled ? stalled(model.name, timeout) : caught;
+      if (error instanceof ModelError && error.kind === "rate_limit") throttle?.rateLimited();
+      if (error instanceof ModelError) outage.failed(error);
+      throw error;
+    }
+  }
+
+  async function complete(request: never, options: CallOptions = {}) {
+    const reply = await watched((heard) =>
+      model.complete(request, {
+        ...options,
+        onProgress: heard,
+        // A program's own model may report only its text.
+        onText(text) {
+          heard();
+          options.onText?.(text);
+        },
+        onRetry(error, waitMs) {
+          if (error.kind === "rate_limit") throttle?.rateLimited();
+          options.onRetry?.(error, waitMs);
+        },
+      }), options.signal);
+    outage.succeeded();
+    throttle?.succeeded();
+    budget.spend(reply.usage, runsLocally(model.provider));
+    return reply;
+  }
+
+  const profile: M["profile"] = (signal) => watched(() => model.profile(signal), signal);
+  return { provider: model.provider, name: model.name, profile, complete } as M;
+}
+
+function stalled(name: string, timeout: number): ModelError {
+  const cause = `${name} sent nothing for most of the turn's ${timeout} s.`;
   return new ModelError(
     "broken_stream",
-    `${name} sent nothing for most of the turn's ${timeout} s. ${remedy}`,
+    `${cause} Check the provider, or raise ${option("limits.seconds")}.`,
   );
 }

@@ -12,7 +12,8 @@ import { readSkill } from "../../skill/read.ts";
 import { createRegistry } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { isInside, removeFolder } from "../../support/files.ts";
-import type { Budget } from "../budget.ts";
+import type { Budget } from "../../eval/limits.ts";
+import { OverBudget, requireFunds } from "../writer.ts";
 import type { Query } from "./queries.ts";
 import { rewritten } from "./rewrite.ts";
 
@@ -90,7 +91,7 @@ export class Bench implements Disposable {
   async #run({ catalogue }: Variant, queries: Query[]): Promise<Map<Query, HeldResult[]>> {
     if (queries.length === 0) return new Map();
     const { skill, budget, run: shared } = this.options;
-    budget.check();
+    requireFunds(budget);
     const cases = queries.map(({ testCase }, index) => ({ ...testCase, name: `${index}` }));
     const datasets = [...new Set(queries.map(({ file }) => file))].map((file) => ({
       dataset: { name: file, file, cases: cases.filter((_, at) => queries[at]!.file === file), warnings: [] },
@@ -107,7 +108,8 @@ export class Bench implements Disposable {
     });
     shared.signal?.throwIfAborted();
     this.trials += run.trials.length;
-    budget.charge(run);
+    budget.spent += run.dollarsSpent;
+    if (run.ending === "cost_reached" || run.ending === "cost_unknown") throw new OverBudget(run.ending);
     return Map.groupBy(run.trials, ({ name }) => queries[Number(name)]!);
   }
 

@@ -1,9 +1,9 @@
 import { lstatSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
-import { Budget, OverBudget } from "../../authoring/budget.ts";
 import { type Draft, draftCases } from "../../authoring/draft/draft.ts";
 import { datasetText } from "../../authoring/draft/file.ts";
-import { Writer } from "../../authoring/writer.ts";
+import { OverBudget, Writer } from "../../authoring/writer.ts";
+import { Budget } from "../../eval/limits.ts";
 import { ModelError } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { stemOf } from "../../project/dataset_files.ts";

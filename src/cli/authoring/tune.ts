@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { Budget, OverBudget } from "../../authoring/budget.ts";
 import { queriesAbout, type Query } from "../../authoring/tune/queries.ts";
 import { rewritten } from "../../authoring/tune/rewrite.ts";
 import { tune } from "../../authoring/tune/tune.ts";
-import { Writer } from "../../authoring/writer.ts";
+import { OverBudget, Writer } from "../../authoring/writer.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
+import { Budget } from "../../eval/limits.ts";
 import { createModel } from "../../model/provider.ts";
 import { datasetFilesBelow, evalsFoldersIn } from "../../project/dataset_files.ts";
 import { findDatasets } from "../../project/datasets.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { ModelError } from "../../model/model.ts";
+import type { Launch } from "../../process/child.ts";
 import { RUNTIMES } from "../../runtimes/all.ts";
 import { commandRuntime } from "../../runtimes/command.ts";
-import type { Launch } from "../../process/child.ts";
 import { COMMAND_RUNTIME, type RuntimeName } from "../../runtimes/names.ts";
 import { TRIAL_MARK } from "../../runtimes/process.ts";
 import {
@@ -22,10 +22,10 @@ import { option } from "../../support/options.ts";
 import { pickVariables, programVariables } from "../../tools/policy/environment.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { hashOf } from "../hash.ts";
-import { Outage } from "../outage.ts";
 import { isSettled } from "../selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { faultOf, type Trace } from "../trace.ts";
+import { Outage } from "../watch.ts";
 import type { Workspace } from "../workspace.ts";
 import { blindSpotsOf, caveatsOf } from "./runtime/caveats.ts";
 import { findHazard } from "./runtime/hazards.ts";

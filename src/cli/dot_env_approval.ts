@@ -1,7 +1,6 @@
 /** A .env comes with any cloned repository, so it cannot decide unasked where the user's text or keys go. */
 import { dirname } from "node:path";
-import { isLoopback } from "../model/base_url.ts";
-import { addressOf, isCustom, isKnownProvider } from "../model/config.ts";
+import { addressOf, isCustom, isKnownProvider, isLoopback } from "../model/config.ts";
 import type { EndpointChoice } from "../project/provider.ts";
 import type { Settings, Transfer } from "../project/settings.ts";
 import { InputError } from "../support/errors.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { isLoopback } from "../model/base_url.ts";
+import { isLoopback } from "../model/config.ts";
 import type { Settings } from "../project/settings.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";

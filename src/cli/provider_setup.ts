@@ -1,6 +1,6 @@
-import { PROVIDERS } from "../model/config.ts";
+import { type ProviderConfig, PROVIDERS } from "../model/config.ts";
 import type { Embedder } from "../model/model.ts";
-import { createEmbedder, findModel, type ProviderConfig } from "../model/provider.ts";
+import { createEmbedder, findModel } from "../model/provider.ts";
 import { type EndpointChoice, namedModel, readEndpoint, readLimits, variable } from "../project/provider.ts";
 import type { Settings } from "../project/settings.ts";
 import { InputError } from "../support/errors.ts";

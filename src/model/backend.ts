@@ -1,38 +1,39 @@
-import { type Message, textParts } from "./message.ts";
+/** What a provider's API must implement, and the rules that all of them share. */
 import type { ModelProfile, ModelRequest } from "./model.ts";
 import type { ReplyBuilder } from "./reply_builder.ts";
 
 /** One attempt at a request. */
-export interface Exchange {
-  /** Aborts when the caller gives up, the provider stalls or the attempt is over. */
+export interface Attempt {
+  /** It aborts when the caller gives up, the provider stalls or the attempt fails. */
   controller: AbortController;
   /** Restarts the idle timer. */
   heard(): void;
   reply: ReplyBuilder;
-  /** What the model should know of an earlier attempt. */
-  advice?: string;
 }
 
-/** What differs between providers. Retries, timers, error messages and redaction are shared. */
+/** The part that differs between providers. Retries, timers and error messages are handled around it. */
 export interface Backend {
-  /** Never rejects: a provider that will not say gets the benefit of the doubt. */
+  /** Never rejects. A model that the provider does not describe is assumed to support tools. */
   profile(): Promise<ModelProfile>;
-  /** Fills `exchange.reply`. Throws a `Refusal` for an error that the provider reported. */
-  send(request: ModelRequest, exchange: Exchange): Promise<void>;
+  /** Fills `attempt.reply`. Throws a `ProviderError` for an error that the provider reported. */
+  send(request: ModelRequest, attempt: Attempt): Promise<void>;
 }
 
-/** Output caps count hidden reasoning, which would use up a small cap before the answer starts. */
+/** Tokens added to an output cap, because hidden reasoning could use up a small cap before the answer starts. */
 export const REASONING_ALLOWANCE = 4096;
 
-/** Capped and constrained calls are side jobs, for which thinking costs more time than it is worth. */
+/** A request with a cap or a schema is a side job, such as choosing a skill, for which thinking is not worth the wait. */
 export function isSideJob({ schema, maxOutputTokens }: ModelRequest): boolean {
   return schema !== undefined || maxOutputTokens !== undefined;
 }
 
-/** The advice joins the last message, since some chat templates refuse two in a row from the user. */
-export function withAdvice(request: ModelRequest, { advice }: Exchange): ModelRequest {
-  const last = request.messages.at(-1);
-  if (!advice || !last) return request;
-  const advised = { ...last, parts: [...last.parts, ...textParts(advice)] } as Message;
-  return { ...request, messages: request.messages.with(-1, advised) };
+/** Models sold as "4B" start at about 3.9 billion parameters. */
+const SMALLEST_RELIABLE = 3.9e9;
+const UNITS: Record<string, number> = { K: 1e3, M: 1e6, B: 1e9, T: 1e12 };
+
+/** `size` is a count of parameters, or a label such as "270M" or "26B-A4B". A model of unknown size is trusted. */
+export function toolCallsAtSize(size: unknown): "native" | "weak" {
+  const [, digits, unit = ""] = /^([\d.]+)([KMBT]|$)/.exec(String(size)) ?? [];
+  const count = Number(digits) * (UNITS[unit] ?? 1);
+  return count > 0 && count < SMALLEST_RELIABLE ? "weak" : "native";
 }

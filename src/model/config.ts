@@ -1,3 +1,4 @@
+/** The providers, and how the address of one is read from settings and used in requests and messages. */
 export const PROVIDERS = {
   openrouter: {
     title: "OpenRouter",
@@ -24,12 +25,12 @@ export const PROVIDERS = {
 
 export type ProviderName = keyof typeof PROVIDERS;
 
-/** It costs nothing, answers one request at a time, and can hold any reply to a schema. */
+/** Such a provider costs nothing, answers one request at a time, and can constrain any reply to a schema. */
 export function runsLocally(provider: string): boolean {
   return provider === "ollama";
 }
 
-/** The provider's name for a model that is written `provider:model`, as Python's datasets do. */
+/** The provider's name for a model that is written `provider:model`, as in Pydantic Evals' datasets. */
 export function modelNameAt(provider: string | null, written: string): string {
   const name = written.replace(new RegExp(`^${provider}:`), "");
   return provider === "openrouter" ? name.replace(/^([\w-]+):(?!.*\/)/, "$1/") : name;
@@ -56,6 +57,7 @@ export interface ProviderConfig extends Endpoint {
   idleTimeoutMs?: number;
 }
 
+/** Whether the address differs from the provider's usual one. */
 export function isCustom({ provider, baseUrl }: Endpoint): boolean {
   return baseUrl !== PROVIDERS[provider].baseUrl;
 }
@@ -65,7 +67,7 @@ export function isKnownProvider(baseUrl: string): boolean {
   return [PROVIDERS.openrouter, PROVIDERS.openai].some((known) => new URL(known.baseUrl).origin === origin);
 }
 
-/** The base URL for messages. Its query may hold a key. */
+/** The base URL for messages, without its query, which may hold a key. */
 export function addressOf({ baseUrl }: Endpoint): string {
   return baseUrl.replace(/\?.*/, "");
 }
@@ -87,6 +89,69 @@ export function titleOf(endpoint: Endpoint): string {
   return `${endpoint.provider === "openai" ? "The server" : title} at ${new URL(endpoint.baseUrl).host}`;
 }
 
-export function headersOf({ headers, apiKey }: Endpoint): Record<string, string> {
-  return apiKey ? { ...headers, Authorization: `Bearer ${apiKey}` } : { ...headers };
+/** Paths that people paste after the API's root. A bare `/models` is kept, since it is the root of Azure's API. */
+const ENDPOINT = /(\/(chat\/completions|completions|responses|embeddings)|(?<=\/v1)\/models)\/*(?=[?#]|$)/;
+const LOCAL_HOST =
+  /^([^.:]+|\[::1?\]|(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01]))\.[\d.]+|.+\.(localhost|local|lan|internal))$/;
+/** A bare word is not taken for a host, since it may be a key in the wrong variable. */
+const BARE_HOST = /^(localhost|[\d.]{7,}|[\w.-]+\.[a-z]{2,}|[\w.-]+:\d+|\[[\da-f:]+\](:\d+)?)(\/|$)/;
+
+export function isLocal(hostname: string): boolean {
+  return LOCAL_HOST.test(hostname);
+}
+
+/** Whether the server at this URL is on this machine. */
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(URL.parse(url)?.hostname ?? "");
+}
+
+/** Documentation often shows an address after a method, or in angle brackets. */
+function withoutWrapping(pasted: string): string {
+  return pasted.replace(/^(POST|GET)\s+/, "").replace(/^<(.*)>$/, "$1");
+}
+
+/** An address with no scheme gets HTTPS unless it is local, because plain HTTP would show the key to the network. */
+function toUrl(address: string): URL | null {
+  if (!BARE_HOST.test(address)) return URL.parse(address);
+  const plain = URL.parse(`http://${address}`);
+  return plain && isLocal(plain.hostname) ? plain : URL.parse(`https://${address}`);
+}
+
+/**
+ * The `/v1` address for an OLLAMA_HOST value, read as Ollama reads it: `host`, `host:port`, `:port`, an IPv6
+ * address or a URL. Without a scheme the port is 11434; with one it is that scheme's.
+ */
+function ollamaBaseUrl(value: string): string | undefined {
+  if (value === "ollama.com") value = "https://ollama.com";
+  const [, scheme, authority = "", path = ""] = /^(?:(\w+):\/\/)?([^/]*)(.*)$/s.exec(value) ?? [];
+  let host = /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(authority) ? `[${authority}]` : authority;
+  if (/^(:|$)/.test(host)) host = `127.0.0.1${host}`;
+  if (scheme === undefined && !/:\d+$/.test(host)) host += ":11434";
+  const url = URL.parse(`${scheme ?? "http"}://${host}${path}`);
+  if (url === null) return undefined;
+  url.pathname = `${url.pathname.replace(/(\/v1|\/api(\/(chat|generate|embed|tags))?)?\/*$/, "")}/v1`;
+  return url.href;
+}
+
+/** The company whose service is at this address. */
+export function hostedAt(pasted = ""): ProviderName | undefined {
+  const host = toUrl(withoutWrapping(pasted))?.hostname;
+  return (["openrouter", "openai"] as const).find((name) =>
+    new URL(PROVIDERS[name].baseUrl).hostname === host
+  );
+}
+
+/** The API's root, from an address as a provider's page or a server's log gives it. */
+export function readBaseUrl(provider: ProviderName, pasted: string): URL | undefined {
+  const address = withoutWrapping(pasted).replace(ENDPOINT, "");
+  const url = provider === "ollama" ? URL.parse(ollamaBaseUrl(address) ?? "") : toUrl(address);
+  if (!url || !/^https?:$/.test(url.protocol)) return undefined;
+  // These are addresses to listen on, not to connect to.
+  if (url.hostname === "0.0.0.0") url.hostname = "127.0.0.1";
+  if (url.hostname === "[::]") url.hostname = "[::1]";
+  const hosted = hostedAt(pasted);
+  if (hosted && !/\/v\d/.test(url.pathname)) url.pathname = new URL(PROVIDERS[hosted].baseUrl).pathname;
+  // A local server's log gives only its port, so `/v1` is added. Some hosted APIs really are at the root.
+  if (url.pathname === "/" && isLocal(url.hostname) && !ENDPOINT.test(pasted)) url.pathname = "/v1";
+  return url;
 }

@@ -1,7 +1,11 @@
-/** Messages as they leave the program: in events, saved chats, recordings and the library's `Model`. */
+/**
+ * The flat form of a message, whose `content` is a string. It exists only where messages leave the program: in
+ * events, saved files and the library's `Model`. Everything else uses the parts of `message.ts`.
+ */
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../support/json.ts";
 import { estimateTokens, TOKENS_PER_IMAGE } from "../support/numbers.ts";
+import { readingMarkup } from "./markup/read.ts";
 import {
   type AssistantMessage,
   type CallPart,
@@ -16,6 +20,7 @@ import {
   textParts,
   type ToolCall,
 } from "./message.ts";
+import type { CallOptions, Model, ModelReply, ModelRequest } from "./model.ts";
 
 export interface FlatAssistantMessage {
   role: "assistant";
@@ -52,7 +57,7 @@ export function unflatten(flat: FlatMessage): Message {
     return { ...rest, parts: [...textParts(content), ...images] };
   }
   const { parts, ...fields } = flat;
-  // A program that edits `content` or `toolCalls` may not know of `parts`, and its edit must count.
+  // A program may edit `content` or `toolCalls` without knowing of `parts`, which are then out of date.
   const agree = parts && JSON.stringify(fieldsOf({ role: "assistant", parts })) === JSON.stringify(fields);
   return { role: "assistant", parts: agree ? parts : partsOf(flat) };
 }
@@ -78,8 +83,41 @@ function partsOf({ content, toolCalls = [], reasoning }: FlatAssistantMessage): 
   ];
 }
 
+/** Measures the flat form, which is close to what is sent to a provider. */
 export function estimateRequestTokens({ messages, tools }: { messages: Message[]; tools?: unknown }): number {
   const texts = messages.map((message) => ({ ...flatten(message), images: undefined }));
   return estimateTokens(JSON.stringify([texts, tools])) +
     messages.flatMap(imagesOf).length * TOKENS_PER_IMAGE;
+}
+
+export type FlatRequest = Omit<ModelRequest, "messages"> & { messages: FlatMessage[] };
+export type FlatReply = Omit<ModelReply, "message"> & { message: FlatAssistantMessage };
+
+/** The `Model` that the library documents. */
+export interface FlatModel extends Omit<Model, "complete"> {
+  complete(request: FlatRequest, options?: CallOptions): Promise<FlatReply>;
+}
+
+export function toFlatModel(model: Model): FlatModel {
+  return {
+    ...model,
+    async complete(request, options) {
+      const messages = request.messages.map((message) => unflatten(message));
+      const reply = await model.complete({ ...request, messages }, options);
+      return { ...reply, message: flatten(reply.message) };
+    },
+  };
+}
+
+export function fromFlatModel(model: FlatModel): Model {
+  return readingMarkup({
+    provider: model.provider,
+    name: model.name,
+    profile: (signal) => model.profile(signal),
+    async complete(request, options) {
+      const messages = request.messages.map((message) => flatten(message));
+      const reply = await model.complete({ ...request, messages }, options);
+      return { ...reply, message: unflatten(reply.message) };
+    },
+  });
 }

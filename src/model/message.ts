@@ -1,3 +1,4 @@
+/** A message of a conversation, as a list of typed parts. */
 /** Fields that a provider put on a part and wants back with it, such as a signature. Only its dialect reads them. */
 export type Echo = Record<string, unknown>;
 

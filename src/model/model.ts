@@ -1,3 +1,4 @@
+/** What the rest of the program knows of a model: requests, replies, usage and errors. */
 import type { JsonSchema } from "../support/json_schema.ts";
 import type { AssistantMessage, Message } from "./message.ts";
 
@@ -30,7 +31,7 @@ export interface ModelReply {
   message: AssistantMessage;
   finishReason: "stop" | "tool_calls" | "length" | "content_filter";
   usage: Usage;
-  /** The model wrote its calls as text, and the server passed them on unread. */
+  /** The model wrote its calls as text, and the server did not parse them. */
   printedCalls?: boolean;
 }
 
@@ -90,7 +91,7 @@ export class ModelError extends Error {
 
 export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0 };
 
-/** The sum has a cost only if every part that used tokens has one, since a part of a bill is not the bill. */
+/** The sum has a cost only if every part that used tokens has one, since a partial total would mislead. */
 export function addUsage(a: Usage, b: Usage): Usage {
   const costs = [a, b].filter((part) =>
     part.cost !== undefined || part.input_tokens + part.output_tokens > 0

@@ -1,18 +1,21 @@
+/** Makes a `Model` or an `Embedder` from a provider's settings. */
+import { isRecord, parseJson } from "../support/json.ts";
 import { option } from "../support/options.ts";
 import { withAttempts } from "./attempts.ts";
-import { type Backend, withAdvice } from "./backend.ts";
+import type { Backend } from "./backend.ts";
 import { type Endpoint, type ProviderConfig, PROVIDERS } from "./config.ts";
 import { failure } from "./failures.ts";
-import { repairHistory } from "./history.ts";
 import { readingMarkup } from "./markup/read.ts";
-import type { Embedder, Model, ModelProfile } from "./model.ts";
+import { imagesOf, type Message, textOf, textParts } from "./message.ts";
+import type { Embedder, Model, ModelProfile, ModelRequest } from "./model.ts";
 import { OllamaBackend } from "./ollama/backend.ts";
 import { chooseModel, installedModels, loadedWindow } from "./ollama/models.ts";
 import { OpenAIBackend } from "./openai/backend.ts";
 
-export type { ProviderConfig };
-
 const EMBEDDING_BATCH = 64;
+/** This is added to a retry, because the same request tends to give the same mistake. */
+const MALFORMED_CALL_ADVICE =
+  "Your last tool call was malformed and did not run. Write it again, in exactly the required format.";
 
 export function createModel(config: ProviderConfig): Model {
   const backend: Backend = config.provider === "ollama"
@@ -29,17 +32,49 @@ export function createModel(config: ProviderConfig): Model {
       return known;
     },
     complete(request, options = {}) {
-      const repaired = { ...request, messages: repairHistory(request.messages) };
-      return withAttempts(config, options, async (exchange) => {
-        await backend.send(withAdvice(repaired, exchange), exchange);
-        if (!exchange.reply.finishReason) throw failure("broken_stream", config, "the stream ended early");
-        return exchange.reply.build(repaired);
+      const repaired = { ...request, messages: withImagesFromUser(request.messages).map(repairCalls) };
+      return withAttempts(config, options, async (attempt, hadMalformedCall) => {
+        await backend.send(hadMalformedCall ? withAdvice(repaired) : repaired, attempt);
+        if (!attempt.reply.finishReason) throw failure("broken_stream", config, "the stream ended early");
+        return attempt.reply.build(repaired);
       });
     },
   });
 }
 
-/** The named model, or else the best guess. A provider that is not `configured` counts only if it has models. */
+/** Providers refuse a whole conversation over one past call whose name or arguments the model got wrong. */
+function repairCalls(message: Message): Message {
+  if (message.role !== "assistant") return message;
+  const parts = message.parts.map((part) => {
+    if (part.type !== "tool_call") return part;
+    const name = part.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+    return { ...part, name, arguments: isRecord(parseJson(part.arguments)) ? part.arguments : "{}" };
+  });
+  return { ...message, parts };
+}
+
+/** Most APIs take pictures only from the user, and allow no message between the results of one reply's calls. */
+function withImagesFromUser(messages: Message[]): Message[] {
+  const waiting: Message[] = [];
+  return messages.flatMap((message, index): Message[] => {
+    if (message.role !== "tool") return [message];
+    waiting.push(message);
+    const images = messages[index + 1]?.role === "tool" ? [] : waiting.splice(0).flatMap(imagesOf);
+    const result = { ...message, parts: textParts(textOf(message)) };
+    const parts = [...textParts("The pictures in those results:"), ...images];
+    return images.length > 0 ? [result, { role: "user", parts }] : [result];
+  });
+}
+
+/** The advice joins the last message, since some chat templates refuse two messages in a row from the user. */
+function withAdvice(request: ModelRequest): ModelRequest {
+  const last = request.messages.at(-1);
+  if (!last) return request;
+  const advised = { ...last, parts: [...last.parts, ...textParts(MALFORMED_CALL_ADVICE)] } as Message;
+  return { ...request, messages: request.messages.with(-1, advised) };
+}
+
+/** The named model, or else the best guess. An Ollama that is not `configured` is used only if it has models. */
 export async function findModel(
   endpoint: Endpoint,
   named: string | undefined,
@@ -53,7 +88,7 @@ export async function findModel(
   return configured ? model ?? PROVIDERS[endpoint.provider].model : model;
 }
 
-/** Who sets the context window. It is `hidden` where requests should, but a proxy keeps them from it. */
+/** Who sets the context window. It is `hidden` for an Ollama behind a proxy that exposes only `/v1`. */
 export async function windowControl(
   config: ProviderConfig,
 ): Promise<{ setBy: "server" | "request" | "hidden"; loaded?: number }> {
@@ -72,7 +107,7 @@ export function createEmbedder(given: ProviderConfig): Embedder {
       const vectors: number[][] = [];
       for (let start = 0; start < texts.length; start += EMBEDDING_BATCH) {
         const batch = texts.slice(start, start + EMBEDDING_BATCH);
-        vectors.push(...await withAttempts(config, { signal }, (exchange) => backend.embed(batch, exchange)));
+        vectors.push(...await withAttempts(config, { signal }, (attempt) => backend.embed(batch, attempt)));
       }
       return vectors;
     },

@@ -1,7 +1,8 @@
+/** Puts a reply together from the pieces that a server streams, and keeps the API key out of it. */
+import { isRecord, parseJson } from "../support/json.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { estimateRequestTokens } from "./flat.ts";
-import { isJsonObject } from "./history.ts";
 import {
   type Echo,
   newCallId,
@@ -39,7 +40,7 @@ export class ReplyBuilder {
   usage?: Usage;
   readonly reasoning: ReasoningEcho = {};
   readonly #calls: DraftCall[] = [];
-  readonly #redactor: StreamMasker;
+  readonly #masker: StreamMasker;
   readonly texts: TextPart[] = [];
   #size = 0;
 
@@ -48,7 +49,7 @@ export class ReplyBuilder {
     private readonly onText?: (text: string) => void,
     private readonly onProgress?: () => void,
   ) {
-    this.#redactor = new StreamMasker(key && key.length >= SHORTEST_REAL_KEY ? key : "", ECHOED_KEY);
+    this.#masker = new StreamMasker(key && key.length >= SHORTEST_REAL_KEY ? key : "", ECHOED_KEY);
   }
 
   /** Whether any text or call has arrived. After that, a second attempt would repeat output. */
@@ -62,7 +63,7 @@ export class ReplyBuilder {
 
   addText(piece: string): void {
     this.#count(piece);
-    this.#emit(this.#redactor.push(piece));
+    this.#emit(this.#masker.push(piece));
   }
 
   /** Begins a part for the text that follows. */
@@ -86,9 +87,9 @@ export class ReplyBuilder {
     const call = this.#calls.findLast((call) =>
       (call.index === index || typeof index !== "number") && (call.id === id || !id || !call.id)
     );
-    // With its index and id repeated or missing, only its name shows that a piece opens another call.
+    // When a server repeats or omits the index and id, only the name shows that a piece starts another call.
     const opensAnother = name && call?.name &&
-      (name !== call.name || (fragment.trimStart().startsWith("{") && isJsonObject(call.arguments)));
+      (name !== call.name || (fragment.trimStart().startsWith("{") && isRecord(parseJson(call.arguments))));
     if (!call || opensAnother) return void this.#calls.push({ index, id, name, arguments: fragment, echo });
     call.id ||= id;
     call.name ||= name;
@@ -97,8 +98,8 @@ export class ReplyBuilder {
   }
 
   build(request: ModelRequest): ModelReply {
-    this.#emit(this.#redactor.rest);
-    const hidden = <T>(value: T): T => JSON.parse(this.#redactor.hide(JSON.stringify(value)));
+    this.#emit(this.#masker.rest);
+    const hidden = <T>(value: T): T => JSON.parse(this.#masker.hide(JSON.stringify(value)));
     const parts: Part[] = [
       ...Object.keys(this.reasoning).length > 0 ? [reasoningPart(hidden(this.reasoning))] : [],
       ...this.texts.filter(({ text }) => text !== ""),
@@ -116,7 +117,7 @@ export class ReplyBuilder {
     return {
       message: { role: "assistant", parts },
       finishReason: cutShort ? finishReason : this.hasCalls ? "tool_calls" : "stop",
-      // Token limits must hold on servers that report no usage too.
+      // Usage is estimated if the server reports none, so that token limits still hold.
       usage: this.usage ?? {
         input_tokens: estimateRequestTokens(request),
         output_tokens: estimateTokens(written.join("")),

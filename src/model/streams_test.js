@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { failsWith, scriptedModel } from "../../tests/support/model_harness.js";
 import { chunk, DONE } from "../../tests/support/wire_formats.js";
-import { nativeChat } from "./ollama/chat.ts";
+import { nativeChat } from "./ollama/backend.ts";
 import { Client } from "./openai/client.ts";
 
 Deno.test("a reply with no finish reason is whole if the server marks its end", async () => {
@@ -22,8 +22,8 @@ Deno.test("a reply with no finish reason is whole if the server marks its end", 
 });
 
 Deno.test("bytes that are not yet an event restart the idle timer", async () => {
-  const viaClient = (config, exchange) => new Client(config).exchange("/chat/completions", {}, exchange);
-  const viaOllama = (config, exchange) => nativeChat(config, {}, exchange);
+  const viaClient = (config, attempt) => new Client(config).postJson("/chat/completions", {}, attempt);
+  const viaOllama = (config, attempt) => nativeChat(config, {}, attempt);
   for (
     const [send, type, bytes] of [
       [viaClient, "text/event-stream", ": OPENROUTER PROCESSING\n\n"],

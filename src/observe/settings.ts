@@ -1,4 +1,4 @@
-import { isLoopback } from "../model/base_url.ts";
+import { isLoopback } from "../model/config.ts";
 import type { Collector, TraceOptions } from "../observe/otlp.ts";
 import { VERSION } from "../project/bundled.ts";
 import type { Settings, Transfer } from "../project/settings.ts";

@@ -1,7 +1,13 @@
-import { option } from "../support/options.ts";
-import { hostedAt, readBaseUrl } from "../model/base_url.ts";
-import { type Endpoint, type ProviderConfig, type ProviderName, PROVIDERS } from "../model/config.ts";
+import {
+  type Endpoint,
+  hostedAt,
+  type ProviderConfig,
+  type ProviderName,
+  PROVIDERS,
+  readBaseUrl,
+} from "../model/config.ts";
 import { InputError } from "../support/errors.ts";
+import { option } from "../support/options.ts";
 import { didYouMean, unquote } from "../support/text.ts";
 import type { Settings } from "./settings.ts";
 

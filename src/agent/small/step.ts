@@ -1,4 +1,4 @@
-import { AnswerStream } from "../../model/markup/stream.ts";
+import { AnswerStream } from "../../model/markup/read.ts";
 import { callsOf, type Message, textMessage, textOf, textParts } from "../../model/message.ts";
 import type { ModelReply, ModelRequest } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";

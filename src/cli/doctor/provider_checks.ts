@@ -1,7 +1,6 @@
-import { isLocal } from "../../model/base_url.ts";
-import { addressOf, PROVIDERS, runsLocally } from "../../model/config.ts";
+import { addressOf, isLocal, type ProviderConfig, PROVIDERS, runsLocally } from "../../model/config.ts";
 import { type Model, ModelError, type ModelProfile } from "../../model/model.ts";
-import { createModel, type ProviderConfig, windowControl } from "../../model/provider.ts";
+import { createModel, windowControl } from "../../model/provider.ts";
 import type { Settings } from "../../project/settings.ts";
 import { findEmbedder, requireProvider } from "../provider_setup.ts";
 import { type Check, failed, ok, warning } from "./check.ts";

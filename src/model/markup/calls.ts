@@ -1,8 +1,9 @@
+/** Finds tool calls that a model wrote as text, for servers that do not parse them. */
 import { isRecord, parseJson } from "../../support/json.ts";
 import { type CallPart, newCallId } from "../message.ts";
 import type { ToolSpec } from "../model.ts";
 
-/** The marks with which models begin a call, for servers that leave it in the text. */
+/** The marks with which models begin a call. */
 export const CALL_MARKS = [
   "<tool_call",
   "<function_call",
@@ -33,13 +34,14 @@ const NAME = new RegExp(
 );
 const ARGUMENT =
   /<parameter(?:=| name=")([^">]+)"?>\n?(.*?)\n?<\/parameter>|<arg_key>(.*?)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>/gs;
-/** Between two calls that are written as JSON. */
+/** The marks that separate calls written as JSON. */
 const JSON_CALL_MARK =
   /<\/?(?:tool_calls?|function_calls?|tools)>|<\|(?:tool_call|python_tag)\|>|\[TOOL_CALLS\]/;
 const CODE = /```[\s\S]*?```|`[^`\n]+`/g;
 const FENCE = /^```[a-z_]*|```$/g;
 const OPENING = /^\s*(?:```[a-z_]*\s*)?(?:[{[<]|$)|^\s*`{1,2}$/;
 
+/** A call as it was written, before its name and arguments are checked. */
 interface Written {
   name: unknown;
   args: unknown;
@@ -65,7 +67,7 @@ export function splitCalls(text: string, tools: readonly ToolSpec[]): { text: st
   const body = prose.trim() === "" ? text.trim().replace(FENCE, "") : text;
   const start = firstCallMark(prose.trim() === "" ? body : prose);
   const written = start === -1
-    // With no mark, JSON is as likely to be data, unless it names a tool and has arguments.
+    // JSON with no mark may be plain data, so it counts only if it names a tool and has arguments.
     ? jsonCalls(body).map((call) =>
       call?.args !== undefined && tools.some(({ name }) => name === call.name) ? call : undefined
     )
@@ -108,7 +110,7 @@ function argumentsIn(text: string, tool?: ToolSpec): unknown {
   const { properties = {} } = tool?.parameters ?? {};
   return Object.fromEntries(tags.map((tag) => {
     const [key, value] = [(tag[1] ?? tag[3])!, (tag[2] ?? tag[4])!];
-    // Tags do not quote, so only the schema can tell 12 from "12".
+    // Values in tags have no quotes, so only the schema can tell 12 from "12".
     const { type } = (properties as Record<string, { type?: unknown }>)[key] ?? {};
     return [key, [type].flat().includes("string") ? value : parseJson(value) ?? value];
   }));

@@ -1,8 +1,8 @@
+/** Takes reasoning and tool calls out of a reply's text, both as it streams and once it is whole. */
 import { callsOf, type Part, type TextPart } from "../message.ts";
 import type { Model, ModelReply, ToolSpec } from "../model.ts";
-import { splitCalls } from "./calls.ts";
-import { AnswerStream } from "./stream.ts";
-import { splitThoughts } from "./thoughts.ts";
+import { CALL_MARKS, firstCallMark, mayBeBareCall, splitCalls } from "./calls.ts";
+import { mayOpenThought, splitLeadingThoughts, splitThoughts } from "./thoughts.ts";
 
 /** A model whose reasoning and calls arrive as parts of their own, even when its server left them in the text. */
 export function readingMarkup(model: Model): Model {
@@ -51,4 +51,68 @@ function withoutThoughts(part: TextPart): Part[] {
     ...thought === "" ? [] : [{ type: "reasoning" as const, text: thought }],
     ...answer === "" ? [] : [{ ...part, text: answer }],
   ];
+}
+
+const LONGEST_MARK = Math.max(...CALL_MARKS.map(({ length }) => length));
+/** This much is enough to tell whether a reply opens with reasoning, a call or an answer. */
+const OPENING_CHARACTERS = 64;
+
+/** Passes on a reply's text as it arrives, but not its reasoning, nor what may turn out to be a call. */
+export class AnswerStream {
+  /** In the `held` state nothing more is shown until the reply is whole, because the rest may be a call. */
+  #state: "opening" | "answer" | "held" = "opening";
+  #pending = "";
+  #shown = "";
+  #afterThought = false;
+  /** The mark that ends the present block of reasoning. */
+  #awaited?: string;
+
+  constructor(private readonly mayCall: boolean, private readonly onText?: (text: string) => void) {}
+
+  add(piece: string): void {
+    if (this.#state === "held") return;
+    this.#pending += piece;
+    if (this.#state === "opening") this.#open();
+    if (this.#state !== "answer") return;
+    const mark = this.mayCall ? firstCallMark(this.#pending) : -1;
+    if (mark !== -1) this.#state = "held";
+    const end = mark !== -1 ? mark : this.mayCall ? startOfPartialMark(this.#pending) : this.#pending.length;
+    this.#show(this.#pending.slice(0, end));
+    this.#pending = this.#pending.slice(end);
+  }
+
+  /** Shows what was held back of the whole `answer`. */
+  end(answer: string): void {
+    if (answer.startsWith(this.#shown)) this.#show(answer.slice(this.#shown.length));
+  }
+
+  #open(): void {
+    if (this.#awaited) {
+      const end = this.#pending.indexOf(this.#awaited);
+      this.#pending = this.#pending.slice(end === -1 ? -this.#awaited.length : end + this.#awaited.length);
+      if (end === -1) return;
+    }
+    const { answer, awaited } = splitLeadingThoughts(this.#pending);
+    this.#afterThought ||= answer !== this.#pending;
+    this.#awaited = awaited;
+    if (awaited) return;
+    this.#pending = this.#afterThought ? answer.trimStart() : answer;
+    const undecided = mayOpenThought(this.#pending) || (this.mayCall && mayBeBareCall(this.#pending));
+    if (!undecided) this.#state = "answer";
+    else if (this.#pending.length > OPENING_CHARACTERS) this.#state = "held";
+  }
+
+  #show(text: string): void {
+    if (text === "") return;
+    this.#shown += text;
+    this.onText?.(text);
+  }
+}
+
+function startOfPartialMark(text: string): number {
+  for (let start = Math.max(0, text.length - LONGEST_MARK); start < text.length; start++) {
+    const tail = text.slice(start);
+    if (CALL_MARKS.some((mark) => mark.startsWith(tail))) return start;
+  }
+  return text.length;
 }

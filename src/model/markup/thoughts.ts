@@ -1,6 +1,7 @@
+/** Finds reasoning that a model wrote as text, such as `<think>…</think>`, for servers that do not parse it. */
 import { parseJson } from "../../support/json.ts";
 
-/** How models mark the reasoning that comes before an answer, for servers that leave it in the text. */
+/** The marks around the reasoning that comes before an answer. */
 const MARKS: [open: string, close: string][] = [
   ["<think>", "</think>"],
   ["<thinking>", "</thinking>"],
@@ -10,12 +11,12 @@ const MARKS: [open: string, close: string][] = [
   ["◁think▷", "◁/think▷"],
   ["<|channel>thought", "<channel|>"],
   ["<|channel|>analysis<|message|>", "<|end|>"],
-  // What leads gpt-oss's answer: a block with nothing in it.
+  // The marks that start gpt-oss's answer are read as an empty block of reasoning.
   ["<|start|>assistant<|channel|>final", "<|message|>"],
   ["<|channel|>final", "<|message|>"],
 ];
 
-/** Some templates write the opening mark into the prompt. In prose about the tag, a space or quote leads it. */
+/** Some templates put the opening mark in the prompt. After a space or quote, the tag is only being talked about. */
 const LONE_CLOSE = /(?<![ "'`])<\/think>/;
 
 export interface Split {
@@ -39,7 +40,7 @@ export function splitLeadingThoughts(text: string): Split {
   }
 }
 
-/** For a whole reply, which alone can show that it began inside its reasoning. */
+/** Splits a whole reply. Only then can a closing mark with no opening one show that it began with reasoning. */
 export function splitThoughts(text: string): Split {
   const end = text.search(LONE_CLOSE);
   const beganInside = end !== -1 && !text.slice(0, end).includes("<think>") &&

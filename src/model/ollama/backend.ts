@@ -1,22 +1,28 @@
-import { type Backend, type Exchange } from "../backend.ts";
-import type { ProviderConfig } from "../config.ts";
-import { failure, Refusal } from "../failures.ts";
+import { parseJson } from "../../support/json.ts";
+import { linesOf } from "../../support/lines.ts";
+import type { Attempt, Backend } from "../backend.ts";
+import { type ProviderConfig, urlBeside } from "../config.ts";
+import { failure } from "../failures.ts";
 import { estimateRequestTokens } from "../flat.ts";
+import { piecesOf, readBody, requestJson } from "../http.ts";
 import type { ModelProfile, ModelRequest } from "../model.ts";
 import { OpenAIBackend } from "../openai/backend.ts";
-import { nativeBody, nativeChat } from "./chat.ts";
+import { ProviderError, Unreachable } from "../provider_error.ts";
+import type { CallPiece } from "../reply_builder.ts";
+import { nativeBody } from "./dialect.ts";
 import { describeModel, loadedWindow, type OllamaModel } from "./models.ts";
 
 const SMALLEST_WINDOW = 8192;
 /** Memory grows with the window: this much costs an 8B model about 4 GB. */
 const DEFAULT_CEILING = 32_768;
 const ROOM_FOR_REPLY = 2048;
-/** Code and numbers take more tokens than the estimate. */
+/** Code and numbers take more tokens than the estimate says. */
 const ESTIMATE_MARGIN = 1.3;
 
+/** Talks to Ollama's native API, and grows the context window as requests need it. */
 export class OllamaBackend implements Backend {
   #model?: Promise<OllamaModel>;
-  /** Only grows, and in big steps, because each change makes Ollama reload the model. */
+  /** The window only grows, and in big steps, because each change makes Ollama reload the model. */
   #window = 0;
   /** Set once the server turns out to have no native API. */
   #compatible?: OpenAIBackend;
@@ -28,11 +34,11 @@ export class OllamaBackend implements Backend {
     return { toolCalls: model.toolCalls, contextWindow: this.#ceiling(model), sees: model.sees };
   }
 
-  async send(request: ModelRequest, exchange: Exchange): Promise<void> {
+  async send(request: ModelRequest, attempt: Attempt): Promise<void> {
     const model = await this.#describe();
     const ceiling = this.#ceiling(model);
     const tokens = estimateRequestTokens(request);
-    // Checked here too, since `/v1` and older servers would truncate instead of refusing.
+    // The size is checked here too, since `/v1` and older servers would truncate instead of refusing.
     if (tokens > ceiling) {
       throw failure("context_overflow", this.config, `about ${tokens} tokens, in a window of ${ceiling}`);
     }
@@ -40,29 +46,27 @@ export class OllamaBackend implements Backend {
     while (!this.#compatible) {
       const window = this.#window;
       try {
-        return await nativeChat(this.config, nativeBody(request, this.config.model, model, window), exchange);
+        return await nativeChat(this.config, nativeBody(request, this.config.model, model, window), attempt);
       } catch (error) {
-        if (!(error instanceof Refusal) || exchange.reply.begun) throw error;
+        if (!(error instanceof ProviderError) || attempt.reply.begun) throw error;
         if (error.reason === "context_overflow" && window < ceiling) this.#grow(window + 1, ceiling);
         else if (error.status === 404 && error.reason !== "unknown_model") {
           this.#compatible ??= new OpenAIBackend(this.config);
         } else throw error;
       }
     }
-    await this.#compatible.send(request, exchange);
+    await this.#compatible.send(request, attempt);
   }
 
   #describe(): Promise<OllamaModel> {
     const { config } = this;
-    return this.#model ??= Promise.all([
-      describeModel(config, config.model),
-      loadedWindow(config, config.model),
-    ])
-      .then(([model, loaded]) => {
-        // Keeping the window of an earlier run spares a reload.
-        this.#window = Math.min(Math.max(loaded ?? 0, SMALLEST_WINDOW), this.#ceiling(model));
-        return model;
-      });
+    const asked = () =>
+      Promise.all([describeModel(config, config.model), loadedWindow(config, config.model)]);
+    return this.#model ??= asked().then(([model, loaded]) => {
+      // Keeping the window of an earlier run saves Ollama from reloading the model.
+      this.#window = Math.min(Math.max(loaded ?? 0, SMALLEST_WINDOW), this.#ceiling(model));
+      return model;
+    });
   }
 
   #ceiling({ trainedWindow = Infinity, presetWindow = 0 }: OllamaModel): number {
@@ -71,5 +75,41 @@ export class OllamaBackend implements Backend {
 
   #grow(needed: number, ceiling: number): void {
     if (needed > this.#window) this.#window = Math.min(2 ** Math.ceil(Math.log2(needed)), ceiling);
+  }
+}
+
+/** One line of a streamed reply. */
+interface Line {
+  message?: { content?: string; thinking?: string; tool_calls?: CallPiece[] };
+  done?: boolean;
+  done_reason?: string;
+  prompt_eval_count?: number;
+  eval_count?: number;
+  error?: unknown;
+}
+
+/** One request to `/api/chat`, which unlike `/v1` takes a window size and reports errors in mid-stream. */
+export async function nativeChat(config: ProviderConfig, body: object, attempt: Attempt): Promise<void> {
+  const { controller, heard, reply } = attempt;
+  const response = await requestJson(config, urlBeside(config, "/api/chat"), body, controller.signal)
+    .catch((error) => Promise.reject(new Unreachable(error)));
+  if (!response.ok) throw new ProviderError(await readBody(response), response);
+  let calls = 0;
+  for await (const text of linesOf(piecesOf(response, heard))) {
+    // A last line that was cut off is dropped, and the reply then counts as unfinished.
+    if (text.trim() === "" || (!text.endsWith("\n") && !parseJson(text))) continue;
+    const line: Line = JSON.parse(text);
+    if (line.error) throw new ProviderError(line.error);
+    const { content, thinking, tool_calls = [] } = line.message ?? {};
+    if (thinking) reply.addThought("reasoning", thinking);
+    if (content) reply.addText(content);
+    for (const call of tool_calls) reply.addCall({ ...call, index: calls++ });
+    if (!line.done) continue;
+    reply.finishReason = line.done_reason || "stop";
+    reply.usage = {
+      input_tokens: line.prompt_eval_count ?? 0,
+      output_tokens: line.eval_count ?? 0,
+      cached_tokens: 0,
+    };
   }
 }

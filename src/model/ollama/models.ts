@@ -1,7 +1,8 @@
+/** Asks Ollama which models it has, and what each can do. */
+import { toolCallsAtSize } from "../backend.ts";
 import { type Endpoint, PROVIDERS, urlBeside } from "../config.ts";
+import { probe } from "../http.ts";
 import type { ModelProfile } from "../model.ts";
-import { toolCallsAtSize } from "../model_size.ts";
-import { probe } from "../probe.ts";
 
 export interface OllamaModel {
   chats: boolean;
@@ -13,6 +14,7 @@ export interface OllamaModel {
   presetWindow?: number;
 }
 
+/** The answer of `/api/show`. */
 interface Shown {
   capabilities?: string[];
   parameters?: string;
@@ -20,18 +22,15 @@ interface Shown {
   model_info?: Record<string, unknown>;
 }
 
+/** An entry of `/api/tags` or `/api/ps`. */
 interface Listed {
   name: string;
   remote_host?: string;
   context_length?: number;
 }
 
-export function nativeUrl(endpoint: Endpoint, path: string): string {
-  return urlBeside(endpoint, `/api/${path}`);
-}
-
 export async function describeModel(endpoint: Endpoint, model: string): Promise<OllamaModel> {
-  const shown = await probe<Shown>(endpoint, nativeUrl(endpoint, "show"), { model }) ?? {};
+  const shown = await probe<Shown>(endpoint, urlBeside(endpoint, "/api/show"), { model }) ?? {};
   const { capabilities = ["completion", "tools"], model_info: info = {} } = shown;
   const trained = info[`${info["general.architecture"]}.context_length`] ??
     Object.entries(info).find(([key]) => key.endsWith(".context_length"))?.[1];
@@ -48,7 +47,7 @@ export async function describeModel(endpoint: Endpoint, model: string): Promise<
 }
 
 async function list(endpoint: Endpoint, path: "tags" | "ps"): Promise<Listed[] | undefined> {
-  const answer = await probe<{ models?: Listed[] | null }>(endpoint, nativeUrl(endpoint, path));
+  const answer = await probe<{ models?: Listed[] | null }>(endpoint, urlBeside(endpoint, `/api/${path}`));
   return answer && (Array.isArray(answer.models) ? answer.models : []);
 }
 

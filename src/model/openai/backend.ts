@@ -1,22 +1,19 @@
-import { type Backend, type Exchange, isSideJob, REASONING_ALLOWANCE } from "../backend.ts";
+import type { Attempt, Backend } from "../backend.ts";
 import type { ProviderConfig } from "../config.ts";
-import { failure, Refusal } from "../failures.ts";
+import { failure } from "../failures.ts";
 import { ModelError, type ModelProfile, type ModelRequest } from "../model.ts";
-import { chatBody, type ChatChunk, readChatChunk } from "./chat_completions.ts";
+import { ProviderError } from "../provider_error.ts";
+import { type ChatChunk, readChatChunk } from "./chat_completions.ts";
 import type { Client } from "./client.ts";
-import { correctDialect, type Dialect, guessDialect } from "./dialect.ts";
-import { addRouting } from "./openrouter.ts";
-import { readResponsesEvent, responsesBody, type ResponsesEvent } from "./responses.ts";
+import { correctDialect, type Dialect, guessDialect, requestBody } from "./dialect.ts";
+import { readResponsesEvent, type ResponsesEvent } from "./responses.ts";
 import { describeServedModel, type ServedModel } from "./served_model.ts";
 
-const MAX_TOOLS = 128;
-
-/** OpenAI, OpenRouter and every compatible server. */
+/** Talks to OpenAI, OpenRouter and every compatible server. */
 export class OpenAIBackend implements Backend {
   #dialect: Dialect;
   #client?: Promise<Client>;
   #served?: Promise<ServedModel>;
-  #session?: string;
 
   constructor(private readonly config: ProviderConfig) {
     this.#dialect = guessDialect(config);
@@ -31,46 +28,35 @@ export class OpenAIBackend implements Backend {
     };
   }
 
-  async send(request: ModelRequest, exchange: Exchange): Promise<void> {
+  async send(request: ModelRequest, attempt: Attempt): Promise<void> {
     const [client, served] = await Promise.all([this.#connect(), this.#describe()]);
-    this.#checkTools(request.tools?.length ?? 0, served);
-    const { reply } = exchange;
+    const [count, { maxTools }] = [request.tools?.length ?? 0, this.#dialect];
+    // OpenRouter may silently drop the tools instead of refusing them.
+    if (count > 0 && served.toolCalls === "none") throw failure("no_tools", this.config);
+    if (count > maxTools) {
+      const message = `${count} tools are on offer; the limit is ${maxTools}. Load fewer skills.`;
+      throw new ModelError("bad_request", message);
+    }
     while (true) {
       const dialect = this.#dialect;
-      const body = this.#body(request, dialect, served);
+      const body = requestBody(request, dialect, served);
       try {
-        if (dialect.api === "responses") {
-          await client.exchange<ResponsesEvent>(
-            "/responses",
-            body,
-            exchange,
-            (e) => readResponsesEvent(e, reply),
-          );
-          return;
-        }
-        let answered = false;
-        const ended = await client.exchange<ChatChunk>("/chat/completions", body, exchange, (chunk) => {
-          answered ||= Boolean(chunk.choices?.length);
-          readChatChunk(chunk, reply);
-        });
-        // Some servers give no finish reason, and only mark the end of the stream.
-        if (ended && answered) reply.finishReason ??= "stop";
-        return;
+        return await (dialect.api === "chat" ? postChat : postResponse)(client, body, attempt);
       } catch (error) {
-        const corrected = error instanceof Refusal && !error.inReply && correctDialect(dialect, body, error);
+        const corrected = error instanceof ProviderError && correctDialect(dialect, body, error);
         if (!corrected) throw error;
-        // A request alongside this one may have learned more meanwhile.
+        // A concurrent request may have corrected the dialect further in the meantime.
         if (this.#dialect === dialect) this.#dialect = corrected;
       }
     }
   }
 
-  async embed(input: string[], exchange: Exchange): Promise<number[][]> {
+  async embed(input: string[], attempt: Attempt): Promise<number[][]> {
     const client = await this.#connect();
     const vectors: number[][] = [];
     const body = { model: this.config.model, input, encoding_format: "float" };
     type Reply = { data?: { index?: number; embedding: number[] }[] };
-    await client.exchange<Reply>("/embeddings", body, exchange, ({ data }) => {
+    await client.postJson<Reply>("/embeddings", body, attempt, ({ data }) => {
       data?.forEach(({ index, embedding }, position) => vectors[index ?? position] = embedding);
     });
     if (vectors.length === input.length && input.every((_, index) => Array.isArray(vectors[index]))) {
@@ -86,33 +72,19 @@ export class OpenAIBackend implements Backend {
   #describe(): Promise<ServedModel> {
     return this.#served ??= describeServedModel(this.config);
   }
+}
 
-  #checkTools(count: number, served: ServedModel): void {
-    // OpenRouter may drop the tools in silence instead of refusing them.
-    if (count > 0 && served.toolCalls === "none") {
-      throw failure("no_tools", this.config);
-    }
-    if (count > MAX_TOOLS && this.config.provider !== "ollama") {
-      throw new ModelError(
-        "bad_request",
-        `${count} tools are on offer; the limit is ${MAX_TOOLS}. Load fewer skills.`,
-      );
-    }
-  }
+async function postChat(client: Client, body: object, attempt: Attempt): Promise<void> {
+  let answered = false;
+  const ended = await client.postJson<ChatChunk>("/chat/completions", body, attempt, (chunk) => {
+    answered ||= Boolean(chunk.choices?.length);
+    readChatChunk(chunk, attempt.reply);
+  });
+  // Some servers give no finish reason, and only mark the end of the stream.
+  if (ended && answered) attempt.reply.finishReason ??= "stop";
+}
 
-  #body(request: ModelRequest, dialect: Dialect, served: ServedModel): Record<string, unknown> {
-    const { config } = this;
-    if (request.maxOutputTokens && (dialect.reasons || served.reasons)) {
-      request = { ...request, maxOutputTokens: request.maxOutputTokens + REASONING_ALLOWANCE };
-    }
-    const body = dialect.api === "chat"
-      ? chatBody(request, config, dialect)
-      : responsesBody(request, config.model);
-    if (config.provider === "openrouter") {
-      addRouting(body, this.#session ??= crypto.randomUUID(), served.parameters);
-    }
-    if (served.briefThinking && isSideJob(request)) body.chat_template_kwargs = served.briefThinking;
-    for (const field of dialect.rejected) delete body[field];
-    return body;
-  }
+async function postResponse(client: Client, body: object, attempt: Attempt): Promise<void> {
+  const read = (event: ResponsesEvent): void => readResponsesEvent(event, attempt.reply);
+  await client.postJson("/responses", body, attempt, read);
 }

@@ -1,5 +1,4 @@
-import { isCustom, type ProviderConfig } from "../config.ts";
-import { Refusal } from "../failures.ts";
+/** The requests and replies of the Chat Completions API, which nearly every server speaks. */
 import {
   callsOf,
   dataUrl,
@@ -10,9 +9,8 @@ import {
   textOf,
 } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
+import { ProviderError } from "../provider_error.ts";
 import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
-import type { Dialect } from "./dialect.ts";
-import { type Charges, upstreamCost } from "./openrouter.ts";
 
 /** Some servers send typed blocks where OpenAI sends a string. Mistral's reasoning is such a block. */
 type Content = string | { type?: string; text?: string; refusal?: string; thinking?: Content } | Content[];
@@ -27,23 +25,31 @@ interface Delta extends ReasoningEcho {
 /** A streamed chunk has `delta`; a whole completion has `message`. */
 export interface ChatChunk {
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
-  usage?:
-    | {
-      prompt_tokens?: number;
-      completion_tokens?: number;
-      prompt_tokens_details?: { cached_tokens?: number } | null;
-    } & Charges
-    | null;
+  usage?: ChatUsage | null;
 }
 
-function reasoningToReturn(message: Message, config: ProviderConfig): ReasoningEcho {
-  const { reasoning_details, reasoning_content, reasoning } = reasoningEchoOf(message);
-  if (config.provider === "ollama") return { reasoning };
-  if (config.provider === "openrouter") return reasoning_details ? { reasoning_details } : { reasoning };
-  return isCustom(config) ? { reasoning_details, reasoning_content } : {};
+interface ChatUsage {
+  prompt_tokens?: number;
+  completion_tokens?: number;
+  prompt_tokens_details?: { cached_tokens?: number } | null;
+  /** The remaining fields are OpenRouter's. "BYOK" means that the user brought their own upstream key. */
+  cost?: number;
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: number | null } | null;
 }
 
-function toWire(message: Message, config: ProviderConfig): object {
+/** The ways in which servers differ over this API. */
+export interface ChatOptions {
+  model: string;
+  /** The model takes tools only with `reasoning_effort: "none"`. */
+  toolsNeedNoReasoning: boolean;
+  capField: "max_tokens" | "max_completion_tokens";
+  /** The server takes back the extra fields that came with a tool call. */
+  takesCallEcho: boolean;
+  reasoningToReturn(given: ReasoningEcho): ReasoningEcho;
+}
+
+function toWire(message: Message, options: ChatOptions): object {
   const [role, content] = [message.role, textOf(message)];
   if (message.role === "tool") return { role, tool_call_id: message.toolCallId, content };
   const images = imagesOf(message).map((image) => ({
@@ -52,10 +58,8 @@ function toWire(message: Message, config: ProviderConfig): object {
   }));
   if (images.length > 0) return { role, content: [{ type: "text", text: content }, ...images] };
   if (message.role !== "assistant") return { role, content };
-  // A saved chat may go on with OpenAI itself, which refuses fields that it does not know.
-  const takesEcho = config.provider !== "openai" || isCustom(config);
   const calls = callsOf(message).map(({ id, name, arguments: args, echo }) => ({
-    ...takesEcho && echo,
+    ...options.takesCallEcho && echo,
     id,
     type: "function",
     function: { name, arguments: args },
@@ -64,19 +68,15 @@ function toWire(message: Message, config: ProviderConfig): object {
     role,
     content,
     tool_calls: calls.length > 0 ? calls : undefined,
-    ...reasoningToReturn(message, config),
+    ...options.reasoningToReturn(reasoningEchoOf(message)),
   };
 }
 
-export function chatBody(
-  request: ModelRequest,
-  config: ProviderConfig,
-  dialect: Dialect,
-): Record<string, unknown> {
+export function chatBody(request: ModelRequest, options: ChatOptions): Record<string, unknown> {
   const { tools, schema, temperature, maxOutputTokens } = request;
   const body: Record<string, unknown> = {
-    model: config.model,
-    messages: request.messages.map((message) => toWire(message, config)),
+    model: options.model,
+    messages: request.messages.map((message) => toWire(message, options)),
     stream: true,
     stream_options: { include_usage: true },
   };
@@ -85,18 +85,18 @@ export function chatBody(
       type: "function",
       function: { name, description, parameters },
     }));
-    if (dialect.toolsNeedNoReasoning) body.reasoning_effort = "none";
+    if (options.toolsNeedNoReasoning) body.reasoning_effort = "none";
   }
   if (schema) body.response_format = { type: "json_schema", json_schema: { name: "reply", schema } };
   if (temperature !== undefined) body.temperature = temperature;
-  if (maxOutputTokens !== undefined) body[dialect.capField] = maxOutputTokens;
+  if (maxOutputTokens !== undefined) body[options.capField] = maxOutputTokens;
   return body;
 }
 
 /** The kinds of detail that arrive in pieces, and the field that holds the piece. */
 const PIECE_FIELDS = new Map<unknown, string>([["reasoning.text", "text"], ["reasoning.summary", "summary"]]);
 
-/** Text arrives in pieces and its signature last; the provider wants them back as one entry. */
+/** Reasoning arrives in pieces with its signature last, and the provider wants it back as one entry. */
 function addDetails(details: Record<string, unknown>[], pieces: Record<string, unknown>[]): void {
   for (const piece of pieces) {
     const [last, field] = [details.at(-1), PIECE_FIELDS.get(piece.type)];
@@ -121,6 +121,13 @@ function addContent(content: Content | null | undefined, reply: ReplyBuilder, is
   }
 }
 
+/** What the upstream provider bills to the user's own key. Without such a key, `cost` already includes it. */
+function upstreamCost({ cost = 0, is_byok, cost_details }: ChatUsage): number {
+  const upstream = Number(cost_details?.upstream_inference_cost) || 0;
+  // With the user's key, `cost` is at most a fee of a few percent. Half leaves room for rounding and discounts.
+  return (is_byok ?? cost < upstream / 2) ? upstream : 0;
+}
+
 export function readChatChunk({ choices, usage }: ChatChunk, reply: ReplyBuilder): void {
   if (usage) {
     reply.usage = {
@@ -133,7 +140,7 @@ export function readChatChunk({ choices, usage }: ChatChunk, reply: ReplyBuilder
   const choice = choices?.[0];
   if (!choice) return;
   if (choice.error || choice.finish_reason === "error") {
-    throw new Refusal(choice.error ?? "the reply ended in an error");
+    throw new ProviderError(choice.error ?? "the reply ended in an error");
   }
   const delta = choice.delta ?? choice.message ?? {};
   addContent(delta.content || delta.refusal, reply);

@@ -1,17 +1,16 @@
 import { createParser } from "eventsource-parser";
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import { parseJson } from "../../support/json.ts";
-import type { Exchange } from "../backend.ts";
-import { piecesOf, readBody } from "../body.ts";
+import type { Attempt } from "../backend.ts";
 import type { Endpoint } from "../config.ts";
-import { isErrorBody } from "../error_body.ts";
-import { Refusal, Unreachable } from "../failures.ts";
+import { piecesOf, readBody } from "../http.ts";
+import { isErrorBody, ProviderError, Unreachable } from "../provider_error.ts";
 import { MAX_REPLY_CHARACTERS } from "../reply_builder.ts";
 
 /** The idle timer decides when to give up, so the client's own limit must never come first. */
 const NO_TIMEOUT = 2 ** 31 - 1;
 
-/** The `openai` client, cut off from the OPENAI_* variables that it would send to any server. */
+/** The `openai` client, set to ignore the OPENAI_* variables, whose values it would send to any server. */
 export class Client extends OpenAI {
   constructor({ baseUrl, apiKey, headers }: Endpoint) {
     super({
@@ -21,30 +20,30 @@ export class Client extends OpenAI {
       organization: null,
       project: null,
       logLevel: "off",
-      // Its retries cannot tell a rate limit from an empty account.
+      // The client's own retries cannot tell a rate limit from an account with no credit.
       maxRetries: 0,
       timeout: NO_TIMEOUT,
       fetch: fetchWithErrorText,
     });
-    // Set here because the constructor merges OPENAI_CUSTOM_HEADERS into the option.
+    // This is set afterwards because the constructor merges OPENAI_CUSTOM_HEADERS into the option.
     this._options.defaultHeaders = headers;
   }
 
   /**
    * Posts `body` and hands over each JSON event of the reply, or the whole reply if it is not streamed.
-   * Tells whether the server marked the end, which the client's own iterator hides.
+   * It returns whether the server marked the end of the stream, which the client's own iterator hides.
    */
-  async exchange<T>(
+  async postJson<T>(
     path: string,
     body: object,
-    exchange: Exchange,
+    attempt: Attempt,
     take: (event: T) => void,
   ): Promise<boolean> {
-    const { controller, heard } = exchange;
+    const { controller, heard } = attempt;
     const response = await this.post(path, { body, signal: controller.signal }).asResponse().catch(translate);
     const read = (json: string, eventName?: string | null): void => {
       const event = JSON.parse(json) ?? {};
-      if (isErrorBody(event) || eventName === "error") throw new Refusal(event);
+      if (isErrorBody(event) || eventName === "error") throw new ProviderError(event);
       take(event);
     };
     if (/json|html/.test(response.headers.get("content-type") ?? "")) {
@@ -67,7 +66,7 @@ export class Client extends OpenAI {
       parser.feed(piece);
       if (ended) return true;
     }
-    // The last event may lack its blank line. One that was cut off is reported as the missing end.
+    // The last event may lack its blank line. If it was cut off, it is dropped and the reply counts as unfinished.
     closed = true;
     parser.feed("\n\n");
     return ended;
@@ -83,5 +82,5 @@ async function fetchWithErrorText(url: RequestInfo | URL, init?: RequestInit): P
 function translate(error: unknown): never {
   if (error instanceof APIConnectionError) throw new Unreachable(error);
   if (!(error instanceof APIError) || error.status === undefined) throw error;
-  throw new Refusal(error.error, { status: error.status, headers: error.headers });
+  throw new ProviderError(error.error, { status: error.status, headers: error.headers });
 }

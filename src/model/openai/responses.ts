@@ -1,7 +1,8 @@
+/** The requests and replies of OpenAI's Responses API, which some of its reasoning models require. */
 import type { Response, ResponseStreamEvent } from "openai/resources/responses/responses";
-import { Refusal } from "../failures.ts";
 import { dataUrl, imagesOf, type Message, type Part, type ReasoningEcho, textOf } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
+import { ProviderError } from "../provider_error.ts";
 import type { ReplyBuilder } from "../reply_builder.ts";
 
 export type ResponsesEvent = ResponseStreamEvent | Response;
@@ -62,7 +63,7 @@ function readResponse(
   { output, usage, error, status, incomplete_details }: Response,
   reply: ReplyBuilder,
 ): void {
-  if (error || status === "failed") throw new Refusal(error ?? "the reply ended in an error");
+  if (error || status === "failed") throw new ProviderError(error ?? "the reply ended in an error");
   const [streamed, streamedTexts] = [reply.begun, [...reply.texts]];
   output.forEach((item, index) => {
     if (item.type === "reasoning") (reply.reasoning.response_items ??= []).push(item);
@@ -95,6 +96,6 @@ export function readResponsesEvent(event: ResponsesEvent, reply: ReplyBuilder): 
     case "response.failed":
       return readResponse(event.response, reply);
     case "error":
-      throw new Refusal(event);
+      throw new ProviderError(event);
   }
 }

@@ -1,10 +1,10 @@
+/** Asks an OpenAI-compatible server what it knows about a model. */
 import { isRecord } from "../../support/json.ts";
+import { toolCallsAtSize } from "../backend.ts";
 import { type ProviderConfig, PROVIDERS, urlBeside, urlOf } from "../config.ts";
+import { probe } from "../http.ts";
 import type { ModelProfile } from "../model.ts";
-import { toolCallsAtSize } from "../model_size.ts";
-import { probe } from "../probe.ts";
 
-/** What a server tells of a model. */
 export interface ServedModel extends ModelProfile {
   /** The request fields that it takes, on OpenRouter. */
   parameters?: string[];
@@ -41,7 +41,7 @@ interface LmStudioModel {
 
 const UNKNOWN: ServedModel = { toolCalls: "native" };
 
-/** Any server may answer a probe, so a list is not taken on trust. */
+/** Any program may be answering at this address, so the shape of its answer is checked. */
 function records<T>(list: T[] | undefined): T[] {
   return Array.isArray(list) ? list.filter(isRecord) : [];
 }
@@ -102,7 +102,7 @@ function findListing(listings: Listing[], { provider, model }: ProviderConfig): 
 /** Asks for `/models`, and for a server's own paths only once that list has shown which server it is. */
 export async function describeServedModel(config: ProviderConfig): Promise<ServedModel> {
   const isOpenAI = new URL(config.baseUrl).hostname === new URL(PROVIDERS.openai.baseUrl).hostname;
-  // Their lists hold only names.
+  // These two list only the names of their models.
   if (isOpenAI || config.provider === "ollama") return UNKNOWN;
   const answer = await probe<{ data?: Listing[] }>(config, urlOf(config, "/models"));
   const listing = findListing(records(answer?.data), config);

@@ -27,9 +27,7 @@ export async function runInReusedProcess({ args, cwd, env }, hungAfterMs) {
       await child.stdin.close().catch(() => {});
       return { ...output, code: (await child.status).code };
     }
-    // The program gives some warnings only once in a process, so the next command would miss them.
-    if (/^warning:/m.test(stderr.text)) await child.stdin.close();
-    else idle.push(child);
+    idle.push(child);
     return { ...output, code: stdout.code };
   } finally {
     clearTimeout(watchdog);

@@ -1,7 +1,7 @@
 /** The text of PDF, Word, Excel and PowerPoint files. Each library is loaded only when a file needs it. */
 import { extname } from "node:path";
 import { InputError, messageOf } from "./errors.ts";
-import { readBytes, readChunks } from "./files.ts";
+import { readBytes, readStart } from "./files.ts";
 
 type Reader = (bytes: Uint8Array) => Promise<string>;
 
@@ -29,14 +29,13 @@ export function documentReader(path: string, start: Uint8Array): Reader | undefi
   return isPdf(start) ? pdfText : OFFICE.find(([extension]) => extension.test(extname(path)))?.[1];
 }
 
-/** Undefined if the file is not a document. Throws an `InputError` that names `shown` if it has no text to give. */
+/** Undefined if the file is not a document. Throws an `InputError` that names `shown` if it holds no text. */
 export async function documentText(
   path: string,
   shown: string,
   maxBytes: number,
 ): Promise<string | undefined> {
-  const [start = new Uint8Array()] = readChunks(path);
-  const read = documentReader(path, start);
+  const read = documentReader(path, readStart(path));
   if (!read) return undefined;
   const text = await read(readBytes(path, maxBytes)).catch((error) => {
     throw new InputError(`${shown} does not open: ${messageOf(error)}`);

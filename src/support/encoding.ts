@@ -1,3 +1,4 @@
+/** Tells which encoding a text file has. */
 import { Buffer, isUtf8 } from "node:buffer";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { windows1252fromString } from "@exodus/bytes/single-byte.js";
@@ -13,14 +14,41 @@ export const ENCODERS = {
 
 export type Encoding = keyof typeof ENCODERS;
 
-/** `bytes` is a whole file, or its start up to the end of a line. */
+/** An accented letter inside a word of ASCII letters, as in Müller or Größe. */
+const ACCENT_IN_WORD = /(?<![\x80-\xff])[\xc0-\xff](?=[a-z])|(?<=[a-z])[\xd0-\xff][\xc0-\xff](?=[a-z])/g;
+/** A word in another alphabet, or UTF-8 in a file that has a stray byte elsewhere. */
+const FOREIGN_BYTES = /[\x80-\xff]{3}|[\xc2\xc3][\x80-\xbf]/;
+
+/** `bytes` is a whole file, or a start that does not end inside a character. */
 export function encodingOf(bytes: Uint8Array): Encoding {
   return getBOMEncoding(bytes) ?? (isUtf8(bytes) ? "utf-8" : "windows-1252");
 }
 
+export function decodeAny(bytes: Uint8Array): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+}
+
+/**
+ * Any bytes can be read as Windows-1252, so this judges whether they were saved in it. It says "no" for what is plainly
+ * another script, such as Japanese or Russian, and "maybe" for bytes that would also be valid in another encoding.
+ */
+export function isWestern(bytes: Uint8Array): "yes" | "maybe" | "no" {
+  const text = Buffer.from(bytes).toString("latin1");
+  if (!/[\x80-\xff]/.test(text.replace(ACCENT_IN_WORD, ""))) return "yes";
+  // Western text has its accents among ASCII letters, while in other scripts most of these bytes stand together.
+  const runs = text.match(/[\x80-\xff]+/g)!;
+  // A row of signs, such as ©®±, is no word.
+  const words = runs.filter((run) => new Set(run).size >= 3 && /[^\xa0-\xbf]/.test(run));
+  if (words.join("").length > runs.join("").length / 2) return "no";
+  // What is valid in GBK, Big5 or an EUC encoding is valid in GB18030 too.
+  const isValidIn = (name: string): boolean => !new TextDecoder(name).decode(bytes).includes("\ufffd");
+  return FOREIGN_BYTES.test(text) || ["shift_jis", "gb18030"].some(isValidIn) ? "maybe" : "yes";
+}
+
+/** Where to go on in a file that is read in pieces. */
 export interface Position {
   offset: number;
-  /** Absent while all has been ASCII, which does not tell UTF-8 from Windows-1252. */
+  /** It is unknown while the text has been ASCII, which fits both UTF-8 and Windows-1252. */
   encoding?: Encoding;
 }
 

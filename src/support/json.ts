@@ -1,3 +1,4 @@
+/** Parsing JSON from users and models, and going through plain data. */
 /** `undefined` when the text is not JSON. */
 export function parseJson(text: string): unknown {
   try {
@@ -40,12 +41,12 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Models often put their JSON in a code fence. */
+/** Takes off the code fence that models often put around their JSON. */
 export function unfenced(reply: string): string {
   return reply.trim().replace(/^```\w*|```$/g, "").trim();
 }
 
-/** A text with more would take long to search. */
+/** A text with more braces than this would take too long to search. */
 const MAX_BRACES = 200;
 
 /** The JSON objects in a text, but none that lies within other braces. */

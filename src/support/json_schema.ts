@@ -1,3 +1,4 @@
+/** Checks values against JSON Schemas, and checks the schemas that users write. */
 import {
   format,
   ignoredKeyword,
@@ -13,7 +14,7 @@ import { didYouMean } from "./text.ts";
 
 export type JsonSchema = Record<string, unknown>;
 
-/** The keywords that bound a size, and with them those that bound a number. */
+/** The keywords that bound a size. `BOUND_KEYWORDS` adds those that bound a number. */
 export const COUNT_KEYWORDS = ["minLength", "maxLength", "minItems", "maxItems"];
 export const BOUND_KEYWORDS = [
   "minimum",
@@ -41,7 +42,7 @@ export function schemaProblems(schema: JsonSchema, value: unknown): string[] {
 const KEYWORDS = [
   ...Object.keys({ ...ignoredKeyword, ...schemaKeyword, ...schemaArrayKeyword, ...schemaMapKeyword }),
   ...["minContains", "maxContains", "dependencies", "$recursiveRef", "$recursiveAnchor"],
-  // These only describe.
+  // These describe a value, and check nothing.
   ...["title", "description", "examples", "example", "deprecated", "readOnly", "writeOnly", "discriminator"],
   ...["contentEncoding", "contentMediaType", "nullable"],
 ];

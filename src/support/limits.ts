@@ -1,18 +1,18 @@
 const MB = 2 ** 20;
 
-/** docs/security.md lists these. */
+/** The bounds on what tools and programs may do. docs/security.md lists them. */
 export const LIMITS = {
   resultCharacters: 50_000,
   /** One page of a file, of a web reply or of a program's output. */
   pageBytes: 32 * 1024,
   listedEntries: 200,
   matchCharacters: 300,
-  /** Of all AGENTS.md and CLAUDE.md together. */
+  /** The size of all AGENTS.md and CLAUDE.md files together. */
   instructionCharacters: 40_000,
   pictureBytes: 5 * MB,
   toolMs: 30_000,
   processMs: 120_000,
-  /** What a model may ask for instead. */
+  /** The longest time that a model may ask for in place of `processMs`. */
   longestProcessMs: 3_600_000,
   searchMs: 60_000,
   serverStartMs: 60_000,

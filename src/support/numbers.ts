@@ -1,3 +1,4 @@
+/** Counting things, and putting counts and lists into words. */
 import { Buffer } from "node:buffer";
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -13,10 +14,10 @@ export function listed(words: Iterable<string>): string {
   return [all.slice(0, -1).join(", "), all.at(-1)].filter(Boolean).join(" and ");
 }
 
-/** Four UTF-8 bytes a token: tokenisers differ by model, and bytes track them across scripts. */
+/** Counts four UTF-8 bytes as a token. Tokenisers differ by model, but bytes follow them in every script. */
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 4);
 }
 
-/** Providers scale a picture down to about this many. */
+/** Providers scale a picture down to about this many tokens. */
 export const TOKENS_PER_IMAGE = 1500;

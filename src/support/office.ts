@@ -1,8 +1,7 @@
-/** Word, Excel and PowerPoint files, which are zipped XML. */
+/** Opens Office files, which are zipped XML, and gives the text of Word and PowerPoint files. */
 import { posix } from "node:path";
-import { strFromU8, unzipSync } from "fflate";
 import { DomUtils, parseDocument } from "htmlparser2";
-import { formatBytes } from "./files.ts";
+import { readZipFiles } from "./zip.ts";
 
 const MAX_UNPACKED_BYTES = 50 * 2 ** 20;
 
@@ -14,29 +13,24 @@ export function localName(tag: string): string {
   return tag.slice(tag.indexOf(":") + 1);
 }
 
+/** The elements of this name below a node. */
 export function all(name: string, node?: Node): Element[] {
   return node && "children" in node
     ? DomUtils.findAll((child) => localName(child.name) === name, node.children)
     : [];
 }
 
+/** The XML parts of one file. */
 export class Package {
-  readonly #parts: Record<string, Uint8Array>;
+  private constructor(private readonly parts: Map<string, Uint8Array>) {}
 
-  constructor(bytes: Uint8Array) {
-    let total = 0;
-    this.#parts = unzipSync(bytes, {
-      filter({ name, originalSize }) {
-        if (!/\.(xml|rels)$/.test(name)) return false;
-        if ((total += originalSize) <= MAX_UNPACKED_BYTES) return true;
-        throw new Error(`it unpacks to over ${formatBytes(MAX_UNPACKED_BYTES)}`);
-      },
-    });
+  static async open(bytes: Uint8Array): Promise<Package> {
+    return new Package(await readZipFiles(bytes, /\.(xml|rels)$/, MAX_UNPACKED_BYTES));
   }
 
   source(name: string): string {
-    if (!this.#parts[name]) throw new Error(`it has no ${name}`);
-    return strFromU8(this.#parts[name]);
+    if (!this.parts.has(name)) throw new Error(`it has no ${name}`);
+    return new TextDecoder().decode(this.parts.get(name));
   }
 
   part(name: string): Node {
@@ -48,7 +42,7 @@ export class Package {
     const { dir, base } = posix.parse(name);
     const list = `${dir}/_rels/${base}.rels`;
     return new Map(
-      all("Relationship", this.#parts[list] && this.part(list))
+      all("Relationship", this.parts.has(list) ? this.part(list) : undefined)
         .filter(({ attribs }) => kind.test(attribs.Type ?? ""))
         .map(({ attribs }) => [attribs.Id, posix.resolve("/", dir, attribs.Target ?? "").slice(1)]),
     );
@@ -60,7 +54,7 @@ export function prose(node: Node): string {
   if (!("children" in node)) return "";
   const name = DomUtils.isTag(node) ? localName(node.name) : "";
   if (name === "t") return DomUtils.textContent(node);
-  // Settings, a second copy of a drawing, and a pronunciation.
+  // These hold a paragraph's settings, a second copy of a drawing, and a pronunciation.
   if (["pPr", "Fallback", "rPh"].includes(name)) return "";
   const inner = node.children.map(prose).join("");
   if (name === "tc") return `${inner.trim().replaceAll("\n", " ")} | `;
@@ -72,15 +66,15 @@ function section(title: string, text: string): string {
   return text.trim() === "" ? "" : `[${title}]\n${text}`;
 }
 
-export function wordText(bytes: Uint8Array): string {
-  const [file, main] = [new Package(bytes), "word/document.xml"];
+export async function wordText(bytes: Uint8Array): Promise<string> {
+  const [file, main] = [await Package.open(bytes), "word/document.xml"];
   const others = [...file.related(main, /\/(header|footer|footnotes|endnotes|comments)$/).values()]
     .map((name) => section(posix.parse(name).name, prose(file.part(name))));
   return [prose(file.part(main)), ...others].join("");
 }
 
-export function slidesText(bytes: Uint8Array): string {
-  const [file, main] = [new Package(bytes), "ppt/presentation.xml"];
+export async function slidesText(bytes: Uint8Array): Promise<string> {
+  const [file, main] = [await Package.open(bytes), "ppt/presentation.xml"];
   const slides = file.related(main, /\/slide$/);
   const names = all("sldId", file.part(main)).flatMap(({ attribs }) => slides.get(attribs["r:id"]) ?? []);
   return names.map((name, index) => {

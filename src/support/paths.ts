@@ -1,3 +1,4 @@
+/** Where a path really leads, and which paths hold keys or hooks. */
 import { basename, dirname, join, resolve } from "node:path";
 import { statOrNothing } from "./files.ts";
 
@@ -8,8 +9,16 @@ const SECRET_FILE = new RegExp(
 const SAMPLE_FILE = /\.(example|sample|template)$/;
 const SECRET_FOLDER = /\/\.(ssh|aws|gnupg|kube|docker|azure)(\/|$)|\/\.git\/config$|^\/proc\//;
 const HOOK_FOLDER = /\/\.(git|githooks|husky|hg)(\/|$)/;
+/** Version control, installed packages and caches, which tools do not look into. */
+export const JUNK_FOLDERS: ReadonlySet<string> = new Set([
+  ".git",
+  "node_modules",
+  ".venv",
+  "venv",
+  "__pycache__",
+]);
 
-/** macOS and Windows ignore letter case, and Windows also trailing dots and spaces and `:stream` endings. */
+/** Undoes what macOS and Windows ignore in a name: letter case, trailing dots and spaces, and `:stream` endings. */
 function comparable(path: string): string {
   return path.toLowerCase().split(/[\\/]/).map((part) => part.replace(/:.*/s, "").replace(/[. ]+$/, ""))
     .join("/");
@@ -21,7 +30,7 @@ export function holdsSecrets(path: string): boolean {
   return SECRET_FOLDER.test(text) || (SECRET_FILE.test(name) && !SAMPLE_FILE.test(name));
 }
 
-/** Version control runs what it finds there, so a write is as good as a command. */
+/** Version control runs what it finds in such a folder, so a write there amounts to running a command. */
 export function holdsHooks(path: string): boolean {
   return HOOK_FOLDER.test(comparable(path));
 }
@@ -64,12 +73,3 @@ export function realPathOrNothing(path: string): string | undefined {
     return undefined;
   }
 }
-
-/** Version control, installed packages and caches, which tools do not look into. */
-export const JUNK_FOLDERS: ReadonlySet<string> = new Set([
-  ".git",
-  "node_modules",
-  ".venv",
-  "venv",
-  "__pycache__",
-]);

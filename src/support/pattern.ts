@@ -1,4 +1,7 @@
-/** Patterns are written for Python as often as for JavaScript. Each gets its meaning, or is refused. */
+/**
+ * Compiles the regular expressions that users and models write. They are written for Python as often as for JavaScript,
+ * so Python's syntax is translated, and what the two read differently is refused.
+ */
 import { messageOf } from "./errors.ts";
 
 const WORD = String.raw`[\p{L}\p{M}\p{N}_]`;
@@ -34,6 +37,7 @@ const AMBIGUOUS: [RegExp, string][] = [
   [/[\b]/, "In double quotes, \\b is a backspace. Use single quotes in YAML, or \\\\b in JSON."],
 ];
 
+/** The token's last character, escaped so that it has no special meaning. */
 export function literal(token: string): string {
   return `\\u{${[...token].at(-1)!.codePointAt(0)!.toString(16)}}`;
 }
@@ -53,30 +57,30 @@ function translateClass(written: string): string {
   return `[${negation}${parts.join("")}]`;
 }
 
-/** Such as `[A-Z]` or `[^A-Z\d]`. A class of small letters is often meant for any letter, so it does not count. */
+/** True for `[A-Z]` or `[^A-Z\d]`. A class of small letters is often meant for any letter, so it does not count. */
 function isClassOfCapitals(token: string): boolean {
   const members = token.replace(new RegExp(String.raw`\\u\w{4}|\\x\w\w|${ESCAPE}`, "gsu"), "");
   return token[0] === "[" && /\p{Lu}/u.test(members) && !/\p{Ll}/u.test(members);
 }
 
-function translate(token: string, mindsCapitals: boolean): string {
+function translate(token: string, keepsCapitals: boolean): string {
   if (OUTSIDE_A_CLASS[token]) return OUTSIDE_A_CLASS[token];
   if (/^\{./.test(token)) return token.replace("{,", "{0,");
   const part = token[0] === "[" ? translateClass(token) : isLetterEscape(token) ? token : literal(token);
   // Patterns ignore case by default, which would leave "a capital letter" no meaning.
-  return CASE_PROPERTY.test(token) || (mindsCapitals && isClassOfCapitals(token)) ? `(?-i:${part})` : part;
+  return CASE_PROPERTY.test(token) || (keepsCapitals && isClassOfCapitals(token)) ? `(?-i:${part})` : part;
 }
 
 /**
- * Unless the caller or the pattern says whether case counts, it does only in a class of capitals. The `v` flag makes
- * an error of every escape that JavaScript does not know.
+ * Unless the caller or the pattern says otherwise, case counts only in a class of capitals. With the `v` flag, an
+ * escape that JavaScript does not know is an error.
  */
 export function compile(pattern: string, caseSensitive?: boolean): RegExp {
   const [prefix = "", inline = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   const flags = [...new Set(`vm${caseSensitive ? "" : "i"}${inline}`)].join("");
-  const mindsCapitals = caseSensitive === undefined && !inline.includes("i");
+  const keepsCapitals = caseSensitive === undefined && !inline.includes("i");
   return new RegExp(
-    pattern.slice(prefix.length).replace(TOKEN, (token) => translate(token, mindsCapitals)),
+    pattern.slice(prefix.length).replace(TOKEN, (token) => translate(token, keepsCapitals)),
     flags,
   );
 }

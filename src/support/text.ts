@@ -1,3 +1,4 @@
+/** Small operations on text: suggesting a spelling, taking off quotes, and replacing many strings at once. */
 import { distance } from "fastest-levenshtein";
 
 /** The candidate that `word` is most likely a misspelling of, if any is close. */
@@ -18,7 +19,7 @@ export function didYouMean(word: string, candidates: Iterable<string>): string {
   return match === undefined ? "" : ` Did you mean "${match}"?`;
 }
 
-/** Windows' `set` and Docker's `--env-file` keep the quotes around a value, and so does copying from a page. */
+/** Takes the quotes off a setting. Windows' `set` and Docker's `--env-file` keep them, as does copying from a page. */
 export function unquote(value: string): string {
   return value.replace(/^[\s"'`“”‘’]+|[\s"'`“”‘’]+$/g, "");
 }

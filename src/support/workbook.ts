@@ -1,11 +1,15 @@
+/** Reads Excel files, as text for a model or as rows of values for a skill's tool. */
 import { Parser } from "htmlparser2";
 import SSF from "ssf";
+import { InputError, messageOf } from "./errors.ts";
+import { formatBytes } from "./files.ts";
+import { LIMITS } from "./limits.ts";
 import { all, localName, Package, prose } from "./office.ts";
 
 const MAIN = "xl/workbook.xml";
 
-export interface Cell {
-  /** As in B7. A writer may leave it out. */
+interface Cell {
+  /** Its name, such as B7. A writer may leave it out. */
   place: string;
   /** Both count from 0. */
   row: number;
@@ -13,19 +17,22 @@ export interface Cell {
   /** A date is a number with a date's format. */
   value: string | number;
   format: string | number;
-  /** Empty where a cell shares another's. */
+  /** It is empty where a cell shares another cell's formula. */
   formula?: string;
   /** Programs write formulas with no result, which a spreadsheet fills in when it saves the file. */
   uncalculated: boolean;
 }
 
-export interface Sheet {
+type Rows = (string | number)[][];
+
+interface Sheet {
   name: string;
   hidden: boolean;
   cells(): Cell[];
 }
 
-interface Written {
+/** A cell as the XML has it. */
+interface RawCell {
   attributes: Record<string, string>;
   row: number;
   column: number;
@@ -33,15 +40,13 @@ interface Written {
   texts: { v?: string; f?: string; t?: string };
 }
 
-/** An Excel file. */
-export class Workbook {
+class Workbook {
   readonly sheets: Sheet[];
   readonly #strings: string[];
   readonly #formats: (string | number)[];
   readonly #date1904: boolean;
 
-  constructor(bytes: Uint8Array) {
-    const file = new Package(bytes);
+  constructor(file: Package) {
     const main = file.part(MAIN);
     const [shared, styles] = [/\/sharedStrings$/, /\/styles$/]
       .map((kind) => [...file.related(MAIN, kind).values()].map((name) => file.part(name))[0]);
@@ -58,12 +63,12 @@ export class Workbook {
     }));
   }
 
-  /** As the spreadsheet shows it. */
+  /** The cell as a spreadsheet shows it. */
   textOf({ value, format }: Cell): string {
     return typeof value === "string" ? value : SSF.format(format, value, { date1904: this.#date1904 }).trim();
   }
 
-  /** Whatever the format: a number in full, a date as 2024-01-31 with any time, and a bare time as 13:30:00. */
+  /** Ignores the format, and gives a number in full, a date as 2024-01-31 with any time, and a bare time as 13:30:00. */
   valueOf(cell: Cell): string | number {
     const { value, format } = cell;
     if (typeof value === "string") return value;
@@ -103,11 +108,11 @@ function kindOf(format: string | number): "number" | "date" | "time" {
   return /[hs]/i.test(letters) && !/[yd]/i.test(letters) ? "time" : "date";
 }
 
-/** By events, since the tree of a large sheet would take gigabytes. */
-function eachCell(xml: string, take: (cell: Written) => void): void {
+/** Parses by events, since the tree of a large sheet would take gigabytes. */
+function eachCell(xml: string, take: (cell: RawCell) => void): void {
   let [row, column] = [-1, -1];
-  let cell: Written | undefined;
-  let field: keyof Written["texts"] | undefined;
+  let cell: RawCell | undefined;
+  let field: keyof RawCell["texts"] | undefined;
   let inPronunciation = false;
   new Parser({
     onopentag(tag, attributes) {
@@ -139,8 +144,8 @@ function columnOf(place: string): number {
   return [...place.replace(/\d+$/, "")].reduce((sum, letter) => sum * 26 + parseInt(letter, 36) - 9, 0) - 1;
 }
 
-export function sheetsText(bytes: Uint8Array): string {
-  const book = new Workbook(bytes);
+export async function sheetsText(bytes: Uint8Array): Promise<string> {
+  const book = new Workbook(await Package.open(bytes));
   return book.sheets.map(({ name, cells }) => {
     const rows = [...Map.groupBy(cells(), ({ row }) => row).values()].map((row) =>
       row.flatMap((cell) => {
@@ -150,4 +155,50 @@ export function sheetsText(bytes: Uint8Array): string {
     );
     return [`[sheet ${name}]`, ...rows.filter(Boolean), ""].join("\n");
   }).join("");
+}
+
+/** One sheet of a workbook: the one named, or else the first that is visible and not empty. */
+export async function readSheet(
+  bytes: Uint8Array,
+  shown: string,
+  wanted?: string,
+): Promise<{ sheet: string; sheets: string[]; rows: Rows }> {
+  const book = await Package.open(bytes).then((file) => new Workbook(file)).catch((error) => {
+    const remedy = "Save it as CSV, or as .xlsx with no password.";
+    throw new InputError(`${shown} does not open as a workbook: ${messageOf(error)}. ${remedy}`);
+  });
+  const sheets = book.sheets.map(({ name }) => name);
+  const isCandidate = ({ name, hidden }: Sheet): boolean =>
+    wanted === undefined ? !hidden : name.trim().toLowerCase() === wanted.trim().toLowerCase();
+  const candidates = book.sheets.filter(isCandidate);
+  for (const { name, cells } of candidates) {
+    const rows = rowsOf(book, cells(), shown);
+    if (rows.length > 0) return { sheet: name, sheets, rows };
+  }
+  if (candidates[0]) return { sheet: candidates[0].name, sheets, rows: [] };
+  const missing = wanted === undefined ? "visible sheet" : `sheet ${JSON.stringify(wanted)}`;
+  throw new InputError(`${shown} has no ${missing}. Its sheets are ${JSON.stringify(sheets)}.`);
+}
+
+function rowsOf(book: Workbook, cells: Cell[], shown: string): Rows {
+  const rows: Rows = [];
+  let size = 0;
+  for (const cell of cells) {
+    const value = cell.uncalculated ? `=${cell.formula}` : book.valueOf(cell);
+    if (value === "") continue;
+    // Distant cells and shared strings let a small file stand for a huge table.
+    const gap = Math.max(0, cell.row - rows.length) +
+      Math.max(0, cell.column - (rows[cell.row]?.length ?? 0));
+    size += 3 * gap + String(value).length + 3;
+    if (!(size <= LIMITS.wholeFileBytes)) {
+      throw new InputError(
+        `${shown} has a sheet of over ${formatBytes(LIMITS.wholeFileBytes)}. Save it as CSV.`,
+      );
+    }
+    while (rows.length <= cell.row) rows.push([]);
+    const row = rows[cell.row] ?? [];
+    while (row.length < cell.column) row.push("");
+    row[cell.column] = value;
+  }
+  return rows;
 }

@@ -1,11 +1,11 @@
-/** Reads a zip archive that nobody vouches for. fflate tells neither modes nor links, and checks no CRC. */
+/** Reads and writes zip archives. An archive that is read may be hostile. */
 import * as zip from "@zip.js/zip.js/lib/zip-core-native.js";
 import { InputError, messageOf } from "./errors.ts";
 import { formatBytes } from "./files.ts";
 
 export interface ZipLimits {
   entries: number;
-  /** Of all entries together, once inflated. */
+  /** The size of all entries together, once unpacked. */
   bytes: number;
 }
 
@@ -13,7 +13,7 @@ export interface ZipEntry {
   /** Relative, with forward slashes and no `.` or `..` in it. */
   path: string;
   kind: "file" | "executable" | "folder" | "link";
-  /** A link's are its target. */
+  /** For a link, these are the path that it leads to. */
   bytes: Uint8Array;
 }
 
@@ -23,8 +23,8 @@ const LEADS_OUT = /^(\/|[a-z]:)|(^|\/)\.\.(\/|$)/i;
 /** Windows reads these as a stream, a device or another name. */
 const ODD_ON_WINDOWS = /:|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
 
-// A chunk is inflated whole, to up to a thousand times its size, before a false size can show.
-zip.configure({ chunkSize: 2 ** 14 });
+// Chunks are small because each is unpacked whole, to up to a thousand times its size, before a false size shows.
+zip.configure({ chunkSize: 2 ** 14, useWebWorkers: false });
 
 const CAUSES: Record<string, string> = {
   [zip.ERR_ENCRYPTED]: "It is encrypted. Make it again with no password.",
@@ -32,17 +32,16 @@ const CAUSES: Record<string, string> = {
   [zip.ERR_SPLIT_ZIP_FILE]: "It is one part of a split archive. Make it again in one piece.",
 };
 
-/** An `InputError` says what is wrong with "it", for the caller to name the file. */
+/** The message of an `InputError` calls the archive "it", so the caller must name the file. */
 export async function readZip(
   bytes: Uint8Array,
   limits: ZipLimits,
 ): Promise<{ entries: ZipEntry[]; comment: string }> {
-  // What is checked must be what another tool would unpack, so an archive with two readings is refused.
+  // What is checked must be what another tool would unpack, so an ambiguous archive is refused.
   const reader = new zip.ZipReader(new zip.Uint8ArrayReader(bytes), {
     strictness: "strict",
     filenameValidation: "tolerant",
     checkCrc32: true,
-    useWebWorkers: false,
   });
   try {
     const entries: ZipEntry[] = [];
@@ -54,6 +53,28 @@ export async function readZip(
   } catch (error) {
     throw error instanceof InputError ? error : new InputError(causeOf(error), { cause: error });
   }
+}
+
+/** Unpacks only the files whose names fit `wanted`, into memory. It is for documents, so no name is used as a path. */
+export async function readZipFiles(
+  bytes: Uint8Array,
+  wanted: RegExp,
+  maxBytes: number,
+): Promise<Map<string, Uint8Array>> {
+  const reader = new zip.ZipReader(new zip.Uint8ArrayReader(bytes), {
+    strictness: "tolerant",
+    filenameValidation: "tolerant",
+  });
+  const files = new Map<string, Uint8Array>();
+  let size = 0;
+  for await (const entry of reader.getEntriesGenerator()) {
+    if (entry.directory || !wanted.test(entry.filename)) continue;
+    if ((size += entry.uncompressedSize) > maxBytes) {
+      throw new Error(`it unpacks to over ${formatBytes(maxBytes)}`);
+    }
+    files.set(entry.filename, await inflate(entry));
+  }
+  return files;
 }
 
 function causeOf(error: unknown): string {
@@ -143,7 +164,7 @@ class Names {
   }
 }
 
-/** The limit was held against the declared size, so an entry gets no more room than it declared. */
+/** The limit was checked against the declared size, so an entry gets no more room than it declared. */
 async function inflate(entry: zip.FileEntry): Promise<Uint8Array> {
   const bytes = new Uint8Array(entry.uncompressedSize);
   let length = 0;

@@ -1,3 +1,4 @@
+/** Calls a tool for a model: checks and corrects the arguments, and turns a failure into a result. */
 import { ModelError, type ToolSpec } from "../model/model.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { isRecord, parseJson } from "../support/json.ts";
@@ -5,7 +6,20 @@ import { type JsonSchema, schemaProblems } from "../support/json_schema.ts";
 import { LIMITS } from "../support/limits.ts";
 import type { CallContext, Tool, ToolResult } from "./tool.ts";
 
-/** Runs a tool for the model: a fault becomes a result. Rethrows only an abort or a `ModelError`. */
+type Arguments = Record<string, unknown>;
+
+/** A schema with one of these may allow more than its `properties`. */
+const WIDENING_KEYWORDS = [
+  "additionalProperties",
+  "patternProperties",
+  "anyOf",
+  "oneOf",
+  "allOf",
+  "if",
+  "$ref",
+];
+
+/** It throws only for an abort or a `ModelError`. */
 export async function callTool(
   tool: Tool,
   args: unknown,
@@ -28,8 +42,6 @@ function cap(text: string, maxCharacters: number): string {
     "characters. To get the rest, call the tool again for a smaller part.]";
 }
 
-type Arguments = Record<string, unknown>;
-
 /** Gives arguments that fit the tool's schema, or throws an `InputError` that shows how to call it. */
 export function checkArguments(tool: ToolSpec, given: unknown): Arguments {
   const args = isRecord(given) ? coerce(tool.parameters, given) : undefined;
@@ -50,18 +62,7 @@ export function parametersOf(schema: JsonSchema): { name: string; schema: JsonSc
   }));
 }
 
-/** With one of these, `properties` need not be the whole list. */
-const WIDENING_KEYWORDS = [
-  "additionalProperties",
-  "patternProperties",
-  "anyOf",
-  "oneOf",
-  "allOf",
-  "if",
-  "$ref",
-];
-
-/** JSON Schema allows them, but a tool that ignores a `filter` gives a wrong answer that looks right. */
+/** JSON Schema allows unknown arguments, but a tool that ignores a `filter` gives a wrong answer that looks right. */
 function unknownArguments(schema: unknown, value: unknown, path = ""): string[] {
   if (!isRecord(schema)) return [];
   if (Array.isArray(value)) return value.flatMap((item) => unknownArguments(schema.items, item, path));
@@ -76,7 +77,7 @@ function unknownArguments(schema: unknown, value: unknown, path = ""): string[] 
   });
 }
 
-/** Corrects the slips of small models that have only one reading, since each error costs a round trip. */
+/** Corrects mistakes whose meaning is clear, such as "3" for 3, since each error costs another model call. */
 function coerce(parameters: JsonSchema, given: Arguments): Arguments {
   const args = { ...given };
   for (const { name, schema, required } of parametersOf(parameters)) {

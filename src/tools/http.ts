@@ -1,3 +1,4 @@
+/** Sends a tool's HTTP request, with the policy's check on each redirect, and with retries and limits. */
 import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ModelError } from "../model/model.ts";
@@ -22,7 +23,7 @@ export interface HttpReply {
   cut: boolean;
 }
 
-export interface HttpOptions extends Pick<ToolboxOptions, "fetch" | "wrapFetch"> {
+interface HttpOptions extends Pick<ToolboxOptions, "fetch" | "wrapFetch"> {
   /** Throws if the URL may not be reached. Called for each redirect too. */
   check: (hop: Hop) => Promise<void>;
   signal: AbortSignal;
@@ -33,7 +34,7 @@ export interface HttpOptions extends Pick<ToolboxOptions, "fetch" | "wrapFetch">
 export type Hop = Omit<HttpRequest, "url"> & { url: URL };
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-// Any other header may carry a key.
+// Only these follow a redirect to another origin, since any other header may carry a key.
 const PORTABLE_HEADER = /^(accept|accept-language|content-type|user-agent)$/i;
 const FIRST_WAIT_MS = 400;
 const LONGEST_WAIT_MS = 8000;
@@ -66,9 +67,9 @@ async function sendWithBackoff(hop: Hop, options: HttpOptions): Promise<HttpRepl
   for (let retries = 0;; retries++) {
     const reply = await sendOnce(hop, options);
     // After a server error, a POST may already have had its effect.
-    const passing = reply.status === 429 || (reply.status >= 500 && hop.method === "GET");
+    const isTemporary = reply.status === 429 || (reply.status >= 500 && hop.method === "GET");
     const waitMs = requestedWaitMs(reply.headers) ?? FIRST_WAIT_MS * 2 ** retries;
-    if (!passing || retries === LIMITS.httpRetries || waitMs > LONGEST_WAIT_MS) return reply;
+    if (!isTemporary || retries === LIMITS.httpRetries || waitMs > LONGEST_WAIT_MS) return reply;
     // A mock or a recording gains nothing from a pause.
     if (!options.fetch) await sleep(waitMs, undefined, { signal: options.signal });
   }
@@ -97,11 +98,10 @@ async function sendOnce({ url, ...init }: Hop, options: HttpOptions): Promise<Ht
       throw new Error(`${url.host} did not finish its reply in ${timeoutMs / 1000} s.`);
     }
     // The runtime quotes the whole URL, whose query may hold a key.
-    const cause = messageOf(error instanceof Error && error.cause || error).replaceAll(
-      url.href,
-      url.origin + url.pathname,
+    const cause = messageOf(error instanceof Error && error.cause || error);
+    throw new Error(
+      `The request to ${url.host} failed: ${cause.replaceAll(url.href, url.origin + url.pathname)}`,
     );
-    throw new Error(`The request to ${url.host} failed: ${cause}`);
   } finally {
     clearTimeout(timer);
   }

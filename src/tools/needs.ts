@@ -1,3 +1,4 @@
+/** Guesses which built-in tools a skill or a prompt needs. */
 import type { Skill } from "../skill/skill.ts";
 import { ALIASES, ownName } from "./builtin/names.ts";
 
@@ -21,7 +22,7 @@ export function isGeneral(skill: Skill, files: string[]): boolean {
   return skill.tools.length === 0 && !files.includes("tools.ts");
 }
 
-/** The tools of its `tools` and `allowed-tools`, by our names. */
+/** The tools that a skill lists in `tools` and `allowed-tools`, by our names for them. */
 export function declaredTools({ tools, allowedTools = [] }: Skill): string[] {
   return [...tools, ...allowedTools].map(ownName);
 }
@@ -38,7 +39,7 @@ export function callsFor(tool: string, skill: Skill, files: string[]): boolean {
     (isGeneral(skill, files) && WORDINGS[tool]?.test(body) === true);
 }
 
-/** Whether it has a use for the date, the folders and the project's instructions. */
+/** Whether a skill has a use for the date, the folders and the project's instructions. */
 export function callsForSurroundings(skill: Skill, files: string[]): boolean {
   return (!files.includes("tools.ts") && SURROUNDINGS.test(skill.body)) ||
     callsFor("run_command", skill, files);

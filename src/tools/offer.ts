@@ -1,3 +1,4 @@
+/** Decides which built-in tools a model is shown, since each schema costs tokens and confuses a small model. */
 import { TOOLS_FILE } from "../process/isolate/modules.ts";
 import { looksLikeScript } from "../process/scripts/interpreters.ts";
 import type { Skill } from "../skill/skill.ts";
@@ -25,7 +26,7 @@ export interface Situation {
 const MAX_CHOICES = 20;
 const FILE_TOOLS = ["read_file", "list_files", "search_files", "edit_file"];
 /** A small model fills in what it is shown, so it sees these arguments only if a skill speaks of them. */
-const FINER_ARGUMENTS: Record<string, RegExp> = {
+const ADVANCED_ARGUMENTS: Record<string, RegExp> = {
   start_line: /\bstart_line\b/,
   line_count: /\b(start_line|line_count)\b/,
   glob: /\bglob\b/i,
@@ -46,13 +47,14 @@ export function namesPath(prompt: string): boolean {
   return PATH.test(text) || FILE_WORD.test(text);
 }
 
-/** The built-in tools that are worth their schema's tokens now. */
+/** The names of the built-in tools to offer now. `minimal` is for a small model. */
 export function worthOffering(situation: Situation): Set<string> {
   const { active, prompt, serverTools, minimal, options: { grants, ...options } } = situation;
   const general = active.filter(({ skill, files }) => isGeneral(skill, files));
   const isCalledFor = (tool: string): boolean =>
     active.some(({ skill, files }) => callsFor(tool, skill, files));
-  const isBorne = (tool: string): boolean => !minimal || isCalledFor(tool);
+  // A small model is shown these tools only if a loaded skill calls for them.
+  const isWorthShowing = (tool: string): boolean => !minimal || isCalledFor(tool);
   const mayAsk = options.ask !== undefined && !minimal && (general.length > 0 || !!options.readyToAct);
   const hasFiles = active.some(({ files }) => filesForModel(files).length > 0);
   const reads = !minimal || prompt.namesPath;
@@ -67,16 +69,16 @@ export function worthOffering(situation: Situation): Set<string> {
     run_skill_script: active.some(({ files }) => files.some(looksLikeScript)),
     read_file: reads,
     list_files: reads,
-    search_files: isBorne("search_files"),
+    search_files: isWorthShowing("search_files"),
     write_file: writes,
     edit_file: (writes || (options.ask !== undefined && reads && isCalledFor("edit_file"))) &&
-      isBorne("edit_file"),
+      isWorthShowing("edit_file"),
     http_get: fetches,
     http_post: fetches && !minimal,
     run_command: grants.commands || mayAsk ||
-      (grants.sandbox && (prompt.asksToRun || isBorne("run_command"))),
+      (grants.sandbox && (prompt.asksToRun || isWorthShowing("run_command"))),
     command_output: situation.hasBackground,
-    ask_user: isBorne("ask_user"),
+    ask_user: isWorthShowing("ask_user"),
     search_tools: serverTools.offered < serverTools.all &&
       (!minimal || (serverTools.offered === 0 && isCalledFor("search_tools"))),
   };
@@ -87,7 +89,7 @@ export function worthOffering(situation: Situation): Set<string> {
       reads || !FILE_TOOLS.includes(name)
     ),
   ]);
-  // What a search finds, the model has to read, and may have to change.
+  // The model has to read what a search finds, and may have to change it.
   if (minimal && names.has("search_files")) {
     names.add("read_file");
     if ((grants.write || grants.sandbox || options.ask) && isCalledFor("edit_file")) names.add("edit_file");
@@ -107,7 +109,7 @@ export function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
   };
   const properties = parametersOf(tool.parameters)
     .filter(({ name }) =>
-      !FINER_ARGUMENTS[name] || active.some(({ skill }) => FINER_ARGUMENTS[name]!.test(skill.body))
+      !ADVANCED_ARGUMENTS[name] || active.some(({ skill }) => ADVANCED_ARGUMENTS[name]!.test(skill.body))
     )
     .map(({ name, schema }) => {
       const values = choices[name] ?? [];

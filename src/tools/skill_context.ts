@@ -1,3 +1,4 @@
+/** The agent's side of `ctx`: it checks each request that a skill's tool makes, and carries it out under the policy. */
 import { join } from "node:path";
 import { type Static, type TObject, Type } from "@sinclair/typebox";
 import { textMessage, textOf } from "../model/message.ts";
@@ -8,7 +9,7 @@ import type { Skill } from "../skill/skill.ts";
 import { documentText } from "../support/documents.ts";
 import { ENCODERS, type Encoding } from "../support/encoding.ts";
 import { formatBytes, isInside, statOrNothing } from "../support/files.ts";
-import { unfenced } from "../support/json.ts";
+import { parseJson, unfenced } from "../support/json.ts";
 import { type JsonSchema, schemaProblems } from "../support/json_schema.ts";
 import { LIMITS } from "../support/limits.ts";
 import { holdsSecrets, realPath } from "../support/paths.ts";
@@ -27,7 +28,7 @@ export interface Run {
   modelCalls: number;
 }
 
-export interface ServiceSetting {
+interface ServiceSetting {
   policy: Policy;
   skill: Skill;
   run: Run;
@@ -71,7 +72,7 @@ type Services = {
   [Method in keyof typeof REQUESTS]: (args: Static<typeof REQUESTS[Method]>) => Promise<unknown>;
 };
 
-/** The agent's side of `ctx`, for one call of one tool. */
+/** Serves one call of one tool. */
 export function serveContext(setting: ServiceSetting): Serve {
   const services = createServices(setting);
   return async (name, args) => {
@@ -89,11 +90,17 @@ export function serveContext(setting: ServiceSetting): Serve {
 
 function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSetting): Services {
   const { signal } = run.timeout;
-  // Asked once a call, not once a chunk or a query.
+  // The user is asked once for each file in a call, however many chunks or queries follow.
   const approved = new Map<string, Promise<string>>();
   function readable(path: string): Promise<string> {
     if (!approved.has(path)) approved.set(path, policy.files.readable(path, signal));
     return approved.get(path)!;
+  }
+
+  async function readableFile(path: string, maxBytes?: number): Promise<string> {
+    const real = await readable(path);
+    requireFile(real, path, maxBytes);
+    return real;
   }
 
   return {
@@ -114,8 +121,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
     },
 
     async readFile({ path }) {
-      const real = await readable(path);
-      requireFile(real, path, LIMITS.wholeFileBytes);
+      const real = await readableFile(path, LIMITS.wholeFileBytes);
       const text = await documentText(real, path, LIMITS.wholeFileBytes) ??
         readTextPiece(real, path, { offset: 0 }, LIMITS.wholeFileBytes).text;
       if (isInside(realPath(skill.folder), real)) {
@@ -125,16 +131,13 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
     },
 
     async readChunks({ path, offset, encoding, maxBytes }) {
-      const real = await readable(path);
-      requireFile(real, path, maxBytes);
-      return readTextPiece(real, path, { offset, encoding }, CHUNK_BYTES);
+      return readTextPiece(await readableFile(path, maxBytes), path, { offset, encoding }, CHUNK_BYTES);
     },
 
     async readSheet({ path, sheet }) {
-      const real = await readable(path);
-      requireFile(real, path, LIMITS.wholeFileBytes);
-      const { readSheet } = await import("./files/sheet.ts");
-      return readSheet(Deno.readFileSync(real), path, sheet);
+      const real = await readableFile(path, LIMITS.wholeFileBytes);
+      const { readSheet } = await import("../support/workbook.ts");
+      return await readSheet(Deno.readFileSync(real), path, sheet);
     },
 
     async listFiles({ folder }) {
@@ -142,11 +145,9 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
       requireFolder(real, folder);
       return filesIn(real).flatMap((name) => {
         const info = statOrNothing(join(real, name));
-        const target = info?.isFile ? realPath(join(real, name)) : undefined;
-        if (!target || !isInside(real, target) || holdsSecrets(join(real, name)) || holdsSecrets(target)) {
-          return [];
-        }
-        if (policy.files.isWithheld(target)) return [];
+        const target = info?.isFile && realPath(join(real, name));
+        if (!target || !isInside(real, target) || policy.files.isWithheld(target)) return [];
+        if (holdsSecrets(join(real, name)) || holdsSecrets(target)) return [];
         const path = `${folder.replace(/[\\/]+$/, "")}${folder === "" ? "" : "/"}${name}`;
         // Approving a folder approves what it lists.
         approved.set(path, Promise.resolve(target));
@@ -166,8 +167,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
     async querySqlite(
       { path, sql, parameters = [], maxRows = LIMITS.queryRows, timeoutMs = LIMITS.queryMs },
     ) {
-      const real = await readable(path);
-      requireFile(real, path);
+      const real = await readableFile(path);
       using timeout = new Timeout("The query", timeoutMs, signal);
       return await sqlite().call(timeout.signal, "query", { path: real, sql, parameters, maxRows });
     },
@@ -183,8 +183,8 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
   };
 }
 
-/** `ctx.complete`. Throws a `ModelError` only when the provider is at fault, rather than the tool's request. */
-export async function complete(
+/** Throws a `ModelError` only when the provider is at fault, rather than the tool's request. */
+async function complete(
   model: Model | undefined,
   prompt: string,
   schema: JsonSchema | undefined,
@@ -209,10 +209,8 @@ export async function complete(
 }
 
 function parseReply(text: string, schema: JsonSchema): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(unfenced(text));
-  } catch {
+  const value = parseJson(unfenced(text));
+  if (value === undefined) {
     throw new Error(`The model's reply is not JSON, as the schema requires: ${text.slice(0, 200)}`);
   }
   const problems = schemaProblems(schema, value);

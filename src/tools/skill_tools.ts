@@ -1,3 +1,4 @@
+/** Turns the tools.ts of each loaded skill into tools that run in an isolate. */
 import { join } from "node:path";
 import type { ToolSpec } from "../model/model.ts";
 import { Isolate, WorkerProcess } from "../process/isolate/isolate.ts";
@@ -84,18 +85,16 @@ export class SkillTools {
 
   async #callRequired(caller: Skill, name: string, args: unknown, run: Run): Promise<unknown> {
     const names: string[] = [];
-    for (
-      const skill of this.policy.options.registry().withDependencies(caller).slice(0, -1).filter(hasTools)
-    ) {
+    const required = this.policy.options.registry().withDependencies(caller).slice(0, -1);
+    for (const skill of required.filter(hasTools)) {
       const specs = await (await this.#isolateOf(skill)).specs(run.timeout.signal);
       const spec = specs.find((spec) => spec.name === name);
       if (spec) return await this.#run(skill, name, checkArguments(spec, args), run);
       names.push(...specs.map((spec) => spec.name));
     }
+    const hint = didYouMean(name, names);
     throw new InputError(
-      `No skill in the requires_skills of ${caller.name} has a tool named "${name}".${
-        didYouMean(name, names)
-      }`,
+      `No skill in the requires_skills of ${caller.name} has a tool named "${name}".${hint}`,
     );
   }
 }

@@ -1,6 +1,7 @@
+/** What the model is told of the place and the day, and of the project's AGENTS.md or CLAUDE.md. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { encodingOf } from "../support/encoding.ts";
+import { decodeAny } from "../support/encoding.ts";
 import { messageOf } from "../support/errors.ts";
 import { isInside, readBytes } from "../support/files.ts";
 import { LIMITS } from "../support/limits.ts";
@@ -35,7 +36,7 @@ function aboutCommands({ grants, ask }: ToolboxOptions): string[] {
   return [`You cannot run commands. If the task needs one, tell the user to pass ${flags}.`];
 }
 
-/** The nearest comes last, so that it has the last word. */
+/** The nearest file comes last, so that it overrides the others. */
 function projectInstructions({ workingFolder, isolated, env, onNotice }: ToolboxOptions): string {
   const folders = isolated ? [workingFolder] : foldersUpToRepository(workingFolder);
   let room = LIMITS.instructionCharacters;
@@ -48,8 +49,7 @@ function projectInstructions({ workingFolder, isolated, env, onNotice }: Toolbox
       if (holdsSecrets(real) || !isInside(realPath(folders.at(-1)!), real)) {
         throw new Error("It leads to a key file, or out of the project.");
       }
-      const bytes = readBytes(real, LIMITS.sourceBytes);
-      const whole = new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, "\n").trim();
+      const whole = decodeAny(readBytes(real, LIMITS.sourceBytes)).replace(/\r\n?/g, "\n").trim();
       const text = hideKeys(env, whole).slice(0, room).toWellFormed();
       if (whole.length > room) {
         onNotice?.(`${file} is cut: the limit is ${LIMITS.instructionCharacters} characters in all.`);

@@ -1,3 +1,4 @@
+/** What a tool is, and what a toolbox takes and offers. */
 import type { Static, TObject } from "@sinclair/typebox";
 import type { ImagePart } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
@@ -8,13 +9,13 @@ export interface CallContext {
   signal: AbortSignal;
   /** Serves a skill tool's `ctx.complete`. Absent when no model is set up. */
   model?: Model;
-  /** Told of level 3 disclosure. `path` is relative to the skill, with forward slashes. */
+  /** Told when one of a skill's files is read. `path` is relative to the skill, with forward slashes. */
   onSkillFileRead?: (skill: Skill, path: string, text: string) => void;
   /** Adds a picture to the result. Absent when the model cannot see. */
   onImage?: (image: ImagePart) => void;
   /** The id of the call. */
   id?: string;
-  /** For a command in a skill's instructions: that skill, and the variables that hold its arguments. */
+  /** Set when a command comes from a skill's instructions. The variables hold that skill's arguments. */
   skill?: Skill;
   variables?: Record<string, string>;
 }
@@ -24,7 +25,7 @@ export interface Tool extends ToolSpec {
   skill?: string;
   /** It changes nothing, so it may run alongside other calls. */
   readOnly?: boolean;
-  /** Its result can change by itself, so asking again and again need not be a loop. */
+  /** Its result can change by itself, so repeating a call does not mean that the model is stuck. */
   polls?: boolean;
   /** Gets arguments that fit `parameters`. What it throws goes back to the model. */
   run(args: Record<string, unknown>, context: CallContext): Promise<string> | string;
@@ -42,9 +43,9 @@ export interface Grants {
   /** Trust every skill's `hosts` and `env`. */
   trust: boolean;
   hosts: string[];
-  /** Scripts and commands run unasked, but confined. It includes `write`. */
+  /** Scripts and commands run with no approval, but confined. It includes `write`. */
   sandbox?: boolean;
-  /** The tools of MCP servers, which `commands` allows too. */
+  /** Allows the tools of MCP servers, as `commands` also does. */
   mcp?: boolean;
   /** Further variables for scripts and commands. */
   env?: string[];
@@ -102,7 +103,7 @@ export interface ToolboxOptions {
   registry: () => SkillRegistry;
   workingFolder: string;
   grants: Grants;
-  /** Absent with no terminal: then asking is a refusal that names the flag. */
+  /** Asks the user for approval. Without it, whatever needs approval is refused, and the refusal names the flag. */
   ask?: (request: ApprovalRequest, signal: AbortSignal) => Promise<Approval>;
   /** Puts the model's question to the user. Absent with no terminal. */
   askUser?: (question: string, options: string[], signal: AbortSignal) => Promise<string | undefined>;
@@ -110,7 +111,7 @@ export interface ToolboxOptions {
   readyToAct?: boolean;
   /** Reads no instructions from above the working folder. */
   isolated?: boolean;
-  /** It is closed with the toolbox. */
+  /** The toolbox closes it in the end. */
   mcp?: McpSource;
   /** A sandbox that is shared with others, in place of the one that `grants.sandbox` would make. */
   sandbox?: Confiner;
@@ -134,21 +135,21 @@ export interface ToolboxOptions {
 
 /** The tools of one conversation, behind one permission policy. */
 export interface Toolbox {
-  /** The prompt decides what is worth offering. Only the hosts in its `typed` part, by default all of it, are allowed. */
+  /** A prompt decides which tools are offered. It allows the hosts in its `typed` part, which by default is all of it. */
   notePrompt(text: string, typed?: string): void;
-  /** Starts what must be there before a turn: MCP servers. */
+  /** Starts the MCP servers, whose tools must be known before a turn. */
   prepare?(signal: AbortSignal): Promise<void>;
   surroundings?(): Surroundings;
-  /** For a delegated task: the same policy and processes, with no skill loaded. */
+  /** A toolbox for a delegated task, with the same policy and processes but no skill loaded. */
   forDelegate?(): Toolbox;
-  /** Adds what a loaded skill brings; again after an edit replaces it. Returns problems to tell the model. */
+  /** Adds a loaded skill's tools, or replaces them after an edit. It returns the problems to tell the model. */
   activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
   deactivate(skillName: string): void;
   /** The files of a skill that the model may know of. By default, all but its `evals`. */
   filesOf?(skill: Skill): string[];
   /** What the model should see now, in a stable order. `minimal` keeps to what the prompt or a skill asks for. */
   offered(options?: { minimal?: boolean }): Tool[];
-  /** Any built-in tool, offered or not, or a tool of an active skill. */
+  /** Finds any built-in or MCP tool, offered or not, or a tool of a loaded skill. */
   find(name: string): Tool | undefined;
   /** Ends every process that it started. */
   close(): Promise<void>;

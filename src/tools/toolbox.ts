@@ -1,3 +1,4 @@
+/** Puts the built-in tools, the tools of loaded skills and those of MCP servers behind one policy. */
 import { dirname } from "node:path";
 import { Jobs } from "../process/jobs.ts";
 import { Sandbox } from "../process/sandbox/sandbox.ts";
@@ -26,8 +27,9 @@ interface Shared {
   policy: Policy;
   skillTools: SkillTools;
   jobs: Jobs;
-  /** What the user's own prompts have shown. */
+  /** What the prompts so far have asked for. */
   prompt: Situation["prompt"];
+  /** Tells the user, once, that commands are not allowed. */
   hintAtCommands(subject: string): void;
 }
 
@@ -39,10 +41,10 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     grants: { ...grants, write: grants.write || !!grants.sandbox, hosts: [...grants.hosts, ...mockedHosts] },
   });
   const closedPaths = (): string[] => trustFile ? [dirname(trustFile)] : [];
-  const own = grants.sandbox && !options.sandbox
+  const ownSandbox = grants.sandbox && !options.sandbox
     ? new Sandbox({ workingFolder, env, closedPaths })
     : undefined;
-  const [jobs, skillTools] = [new Jobs(workingFolder, options.sandbox ?? own), new SkillTools(policy)];
+  const [jobs, skillTools] = [new Jobs(workingFolder, options.sandbox ?? ownSandbox), new SkillTools(policy)];
   let needsHint = !options.ask && !grants.commands && !grants.sandbox;
   function hintAtCommands(subject: string): void {
     const flags = `${option("grants.commands")} or ${option("grants.sandbox")}`;
@@ -61,7 +63,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     },
     async close() {
       await Promise.all([skillTools.close(), jobs.close(), options.mcp?.close()]);
-      await own?.close();
+      await ownSandbox?.close();
     },
   };
 }

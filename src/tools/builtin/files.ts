@@ -1,6 +1,7 @@
+/** The tools that read, write and edit the user's files, and those that read a skill's files. */
 import { Buffer } from "node:buffer";
-import { Type } from "@sinclair/typebox";
 import { relative, sep } from "node:path";
+import { Type } from "@sinclair/typebox";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { formatBytes, statOrNothing } from "../../support/files.ts";

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { workspace } from "../../../tests/support/cli.js";
 import { skillFiles, toolboxIn } from "../../../tests/support/toolbox.js";
 import { statOrNothing } from "../../support/files.ts";
-import { readPiece } from "../files/access.ts";
+import { readUtf8Piece } from "../files/text.ts";
 
 const OUTSIDE = {
   "../outside/private.txt": "private words",
@@ -152,8 +152,8 @@ Deno.test("pieces of any size join into the file", () => {
   const joins = fc.property(content, fc.integer({ min: 4, max: 12 }), (rest, size) => {
     space.write({ file: `a${rest}` });
     let joined = "";
-    for (let piece = { next: 0 }; piece.next !== undefined; joined += piece.text) {
-      piece = readPiece(space.path("file"), "file", piece.next, size);
+    for (let piece = { next: { offset: 0 } }; piece.next; joined += piece.text) {
+      piece = readUtf8Piece(space.path("file"), "file", piece.next.offset, size);
     }
     assert.equal(joined, `a${rest}`);
   });

@@ -1,3 +1,4 @@
+/** The names of the built-in tools and their aliases. They have their own file so that checking a name loads no tool. */
 import { isRecord } from "../../support/json.ts";
 
 export const LOAD_SKILL = "load_skill";
@@ -8,19 +9,12 @@ export const MCP_PREFIX = "mcp__";
 
 /** A skill's own tool of such a name is renamed. One named like another built-in tool takes that one's place. */
 export const RESERVED_NAMES: string[] = [
-  ...[
-    LOAD_SKILL,
-    SEARCH_SKILLS,
-    READ_SKILL_FILE,
-    "list_skill_files",
-    "read_file",
-    "list_files",
-    "write_file",
-  ],
+  ...[LOAD_SKILL, SEARCH_SKILLS, READ_SKILL_FILE, "list_skill_files"],
+  ...["read_file", "list_files", "write_file"],
   ...["http_get", "http_post", "run_skill_script", "run_command"],
 ];
 
-/** In the order in which they are offered. Apart from the tools themselves, so that checking a name does not load them. */
+/** They are offered in this order. */
 export const BUILT_IN_TOOLS: string[] = [
   ...RESERVED_NAMES,
   ...["search_files", "edit_file", "command_output", "ask_user", "search_tools", DELEGATE],
@@ -35,9 +29,9 @@ type Arguments = Record<string, unknown>;
 
 export interface Alias {
   tool: string;
-  /** Our name for an argument, or what gives our arguments for its value. */
+  /** Our name for each argument, or a function that turns its value into our arguments. */
   renames?: Record<string, string | ((value: unknown) => Arguments)>;
-  /** Arguments without which the result is the same, or fuller. */
+  /** Arguments that are dropped, since without them the result is the same or only longer. */
   needless?: string[];
 }
 

@@ -1,3 +1,4 @@
+/** The tools that run scripts and commands. */
 import { Type } from "@sinclair/typebox";
 import { type Launch, shellLaunch } from "../../process/child.ts";
 import { type JobOptions, type Jobs, type Outcome, printedBy } from "../../process/jobs.ts";
@@ -17,13 +18,18 @@ import { findSkillFile, relativeToSkill } from "./files.ts";
 const SHELL_NAME = Deno.build.os === "windows" ? "cmd.exe" : "shell";
 const OUTPUT_WAIT_SECONDS = 1;
 
-export function howToAllow(grant: "grants.scripts" | "grants.commands"): string {
+function howToAllow(grant: "grants.scripts" | "grants.commands"): string {
   return `The user can allow it with ${option(grant)}, or confined with ${option("grants.sandbox")}.`;
+}
+
+/** For showing a script's arguments to the user. No shell reads them. */
+function quotedIfNeeded(word: string): string {
+  return /^[\w./\\:=-]+$/.test(word) ? word : JSON.stringify(word);
 }
 
 export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]): Tool[] {
   const { options: { grants, toolTimeoutMs, registry, env }, approvals, files, trust } = policy;
-  // On demand: an eval makes a toolbox for each of thousands of cases.
+  // They are picked only when needed, since an eval makes a toolbox for each of thousands of cases.
   const variablesWith = (more?: Launch["env"]): Launch["env"] => ({
     ...programVariables(env, grants.env),
     ...more,
@@ -42,13 +48,15 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
   async function run(launch: Launch, how: JobOptions, note = "", hint?: string): Promise<string> {
     const skills = grants.sandbox ? loaded().flatMap((skill) => files.foldersOf(skill)) : [];
     const { id, ...outcome } = await jobs.run({ ...launch, reads: [...launch.reads ?? [], ...skills] }, how);
-    const going = id
+    const backgroundNote = id
       ? `[It runs on in the background until the task ends. To read or stop it, call command_output with the id ${id}.]`
       : "";
     if (id) {
-      jobs.get(id).failed.then((failure) => failure && policy.options.onBackgroundFailure?.(going, failure));
+      jobs.get(id).failed.then((failure) =>
+        failure && policy.options.onBackgroundFailure?.(backgroundNote, failure)
+      );
     }
-    return report(outcome, note + going, hint);
+    return report(outcome, note + backgroundNote, hint);
   }
 
   return [
@@ -71,25 +79,19 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
         const opened = openScript(skill, path, searchPath, !grants.sandbox);
         const words = args.map(String);
         if (!grants.scripts && !grants.sandbox) {
-          const line = [real, ...words].map((word) =>
-            /^[\w./\\:=-]+$/.test(word) ? word : JSON.stringify(word)
-          );
+          const line = [real, ...words].map(quotedIfNeeded).join(" ");
           const scope = `running ${path} in this version of ${skill.name} (${
             digestOf(skill.folder).slice(0, 12)
           })`;
-          const request = { action: "run a script", detail: withPreview(line.join(" "), stdin), scope };
+          const request = { action: "run a script", detail: withPreview(line, stdin), scope };
           await approvals.require(request, howToAllow("grants.scripts"), signal);
         }
         const { granted, withheld } = await trust.variables(skill, signal);
         using launch = await launchScript(opened, words, variablesWith(granted));
         const note = withheld ? `[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
         const reads = [...launch.reads ?? [], ...files.foldersOf(skill)];
-        return await run(
-          { ...launch, reads },
-          { subject: "The script", stdin, timeoutMs: limitMs(), signal },
-          note,
-          opened.hint,
-        );
+        const how = { subject: "The script", stdin, timeoutMs: limitMs(), signal };
+        return await run({ ...launch, reads }, how, note, opened.hint);
       },
     }),
     defineTool({

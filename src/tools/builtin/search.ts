@@ -1,3 +1,4 @@
+/** The tools that list and search the user's files. */
 import { basename, dirname, isAbsolute, join, posix } from "node:path";
 import { Type } from "@sinclair/typebox";
 import picomatch from "picomatch";
@@ -136,8 +137,8 @@ async function findFiles(
   const fits = (name: string): boolean => globs.length === 0 || globs.some((matches) => matches(name));
   return (function* (): Generator<Found | undefined> {
     if (isFile) return yield { real: root, shown: path };
-    for (const { path: name, isLink } of projectFiles(root)) {
-      const real = fits(name) ? files.openWithin(root, name, isLink) : undefined;
+    for (const { path: name, isSymlink } of projectFiles(root)) {
+      const real = fits(name) ? files.openWithin(root, name, isSymlink) : undefined;
       yield real === undefined ? undefined : { real, shown: posix.join(path, name) };
     }
   })();
@@ -160,10 +161,10 @@ function* matchingLines(found: Steps, pattern: RegExp, context: number): Steps {
           number++;
           if (at >= 0) {
             yield* before.splice(0).map((text, index, all) => result(number - all.length + index, "-", text));
-            yield result(number, ":", around(line, at));
+            yield result(number, ":", excerptOf(line, at));
             showUntil = number + context;
-          } else if (number <= showUntil) yield result(number, "-", around(line, 0));
-          else if (context > 0 && before.push(around(line, 0)) > context) before.shift();
+          } else if (number <= showUntil) yield result(number, "-", excerptOf(line, 0));
+          else if (context > 0 && before.push(excerptOf(line, 0)) > context) before.shift();
         }
         yield;
       }
@@ -175,7 +176,8 @@ function* matchingLines(found: Steps, pattern: RegExp, context: number): Steps {
   }
 }
 
-function around(line: string, at: number): string {
+/** A long line is cut to the part around the match. */
+function excerptOf(line: string, at: number): string {
   if (line.length <= LIMITS.matchCharacters) return line;
   const start = Math.max(0, at - LIMITS.matchCharacters / 3);
   const end = start + LIMITS.matchCharacters;

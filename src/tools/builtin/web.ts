@@ -1,3 +1,4 @@
+/** The tools that send HTTP requests. */
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { isPdf, pdfText } from "../../support/documents.ts";

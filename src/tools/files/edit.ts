@@ -1,31 +1,28 @@
+/** The work of `edit_file`: replaces text in a file's bytes, whatever their encoding and line ends. */
 import { Buffer } from "node:buffer";
 import { distance } from "fastest-levenshtein";
 import { isPdf } from "../../support/documents.ts";
-import { ENCODERS, encodingOf } from "../../support/encoding.ts";
+import { ENCODERS, encodingOf, isWestern } from "../../support/encoding.ts";
 import { InputError } from "../../support/errors.ts";
 import { LIMITS } from "../../support/limits.ts";
 
-export interface Edit {
+interface Edit {
   old_text: string;
   new_text: string;
   replace_all?: boolean;
 }
 
-export interface Edited {
+interface Edited {
   before: string;
   after: string;
   bytes: Uint8Array;
-  /** Where each replacement starts, counted before the edit. */
+  /** The line on which each replacement starts, counted before the edit. */
   lines: number[];
 }
 
 const LINE_END = /\r\n|\r|\n/g;
 /** In Shift-JIS, GBK and the like, the bytes after the first of a character may look like ASCII. */
 const NON_ASCII = /(?:\P{ASCII}(?:\d\P{ASCII}\d|[@-~])?){1,1000}/gu;
-/** A word in another alphabet, or UTF-8 in a file that has a stray byte elsewhere. */
-const NOT_WESTERN = /[\x80-\xff]{3}|[\xc2\xc3][\x80-\xbf]/;
-/** An accented letter inside a word of ASCII letters, as in Müller or Größe. */
-const IN_WORD = /(?<![\x80-\xff])[\xc0-\xff](?=[a-z])|(?<=[a-z])[\xd0-\xff][\xc0-\xff](?=[a-z])/g;
 /** ISO-2022 writes other scripts in ASCII bytes, after one of these escapes. */
 const ISO_2022_SHIFTS = ["\x1b$B", "\x1b$@", "\x1b$(", "\x1b$)"];
 const LINES_NAMED = 10;
@@ -60,14 +57,13 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
   let line = 1 - span;
   const lines = pieces.slice(0, -1).map((piece) => line += lineCount(piece) + span);
   if (!edit.replace_all && plain.indexOf(wanted) !== plain.lastIndexOf(wanted)) {
+    const where = `${Math.max(2, lines.length)} times, at ${nameLines(lines)}`;
     throw new InputError(
-      `old_text is in ${shown} ${Math.max(2, lines.length)} times, at ${
-        nameLines(lines)
-      }. Nothing was changed. ` +
-        "Add the text around the one that you mean, or set replace_all.",
+      `old_text is in ${shown} ${where}. Nothing was changed. Add the text around the one that you mean, or set replace_all.`,
     );
   }
 
+  // The text between the matches gets its own line ends back.
   const ends = before.match(LINE_END) ?? [];
   const after = pieces.map((piece, index) => {
     let next = index === 0 ? 0 : lines[index - 1]! - 1 + span;
@@ -76,7 +72,7 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
       ? kept
       : kept + edit.new_text.replace(LINE_END, ends[next] ?? ends.at(-1) ?? "\n");
   }).join("");
-  if (encoding === "windows-1252" && !keepsNonAscii(before, after) && mayBeOtherEncoding(bytes)) {
+  if (encoding === "windows-1252" && !keepsNonAscii(before, after) && isWestern(bytes) !== "yes") {
     throw new InputError(
       `${shown} is not UTF-8, and its bytes do not show which encoding it has, so this edit could damage it. ` +
         "Nothing was changed. Change only ASCII text, away from other characters, or convert the file to UTF-8.",
@@ -95,15 +91,6 @@ function keepsNonAscii(before: string, after: string): boolean {
   return has!.entries().every(([stretch, { length }]) => length <= (had!.get(stretch)?.length ?? 0));
 }
 
-/** Any bytes can be read as Windows-1252, so reading them proves nothing. */
-function mayBeOtherEncoding(bytes: Uint8Array): boolean {
-  const text = Buffer.from(bytes).toString("latin1");
-  if (!/[\x80-\xff]/.test(text.replace(IN_WORD, ""))) return false;
-  // What is valid in GBK, Big5 or an EUC encoding has the form of GB18030 too.
-  return NOT_WESTERN.test(text) ||
-    ["shift_jis", "gb18030"].some((name) => !new TextDecoder(name).decode(bytes).includes("\ufffd"));
-}
-
 export function nameLines(lines: number[]): string {
   const distinct = [...new Set(lines)];
   const more = distinct.length > LINES_NAMED ? " and more" : "";
@@ -112,12 +99,14 @@ export function nameLines(lines: number[]): string {
 
 /** Shows the lines that were most likely meant, so that the next call can copy them. */
 function adviceOnMiss(text: string, wanted: string): string {
-  const gist = (line: string): string => line.trim().slice(0, LIMITS.matchCharacters);
+  const trimmed = (line: string): string => line.trim().slice(0, LIMITS.matchCharacters);
   const [lines, wantedLines] = [text.split("\n", LINES_COMPARED), wanted.trim().split("\n")];
-  const [anchor = ""] = wantedLines.toSorted((a, b) => gist(b).length - gist(a).length);
-  const distances = lines.map((line) => line.includes(gist(anchor)) ? 0 : distance(gist(line), gist(anchor)));
+  const [anchor = ""] = wantedLines.toSorted((a, b) => trimmed(b).length - trimmed(a).length);
+  const distances = lines.map((line) =>
+    line.includes(trimmed(anchor)) ? 0 : distance(trimmed(line), trimmed(anchor))
+  );
   const least = Math.min(...distances);
-  if (least >= gist(anchor).length / 2) return "Read the file, and copy the text exactly.";
+  if (least >= trimmed(anchor).length / 2) return "Read the file, and copy the text exactly.";
   const start = Math.max(0, distances.indexOf(least) - wantedLines.indexOf(anchor));
   const nearest = lines.slice(start, start + wantedLines.length).join("\n").slice(0, LIMITS.pageBytes / 8);
   return `Copy it exactly, spaces included. The nearest text is at line ${start + 1}:\n${nearest}`;

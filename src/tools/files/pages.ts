@@ -1,15 +1,15 @@
+/** Cuts files, texts and listings into pages that fit a model's window, and says how to get the next page. */
 import { Type } from "@sinclair/typebox";
 import { Buffer } from "node:buffer";
-import type { ImagePart } from "../../model/message.ts";
 import { documentText } from "../../support/documents.ts";
 import { InputError } from "../../support/errors.ts";
-import { formatBytes, readBytes, readChunks } from "../../support/files.ts";
+import { formatBytes, readBytes, readStart } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { counted } from "../../support/numbers.ts";
 import { inSlices } from "../../support/time.ts";
 import type { CallContext } from "../tool.ts";
-import { readPiece, requireFile } from "./access.ts";
-import { encodingOfFile, readLines } from "./text.ts";
+import { requireFile } from "./access.ts";
+import { encodingOfStart, readLines, readUtf8Piece } from "./text.ts";
 
 export const OFFSET = Type.Optional(
   Type.Integer({ minimum: 0, description: "Only to continue a cut result" }),
@@ -39,7 +39,8 @@ export async function filePage(
   context: CallContext,
 ): Promise<string> {
   const { size } = requireFile(path, shown);
-  if (isPicture(path)) return showPicture(readBytes(path, LIMITS.pictureBytes), shown, context);
+  const start = readStart(path);
+  if (mediaTypeOf(start)) return showPicture(readBytes(path, LIMITS.pictureBytes), shown, context);
   if (size === 0) return "[The file is empty.]";
   const document = await documentText(path, shown, LIMITS.wholeFileBytes);
   const isByLine = part.start_line !== undefined || part.line_count !== undefined;
@@ -48,12 +49,16 @@ export async function filePage(
       ? linePage([document.trimEnd().split("\n")], shown, part, context.signal)
       : textPage(document, part.offset);
   }
-  const encoding = encodingOfFile(path);
+  const encoding = encodingOfStart(start);
   if (!encoding) throw new InputError(`${shown} is not UTF-8 text.`);
   if (!isByLine && encoding === "utf-8") {
-    const { text, next } = readPiece(path, shown, part.offset ?? 0, LIMITS.pageBytes);
+    const { offset = 0 } = part;
+    if (offset > size) {
+      throw new InputError(`The offset is past the end of ${shown}, which has ${size} bytes.`);
+    }
+    const { text, next } = readUtf8Piece(path, shown, offset, LIMITS.pageBytes);
     if (text.includes("\0")) throw new InputError(`${shown} is not UTF-8 text.`);
-    return next === undefined ? text : text + cutNote(next, size, "bytes");
+    return next === undefined ? text : text + cutNote(next.offset, size, "bytes");
   }
   const lines = await linePage(readLines(path), shown, part, context.signal);
   return encoding === "windows-1252" ? `${lines}\n[It is not UTF-8, so it was read as Windows-1252.]` : lines;
@@ -95,7 +100,7 @@ export function listPage<Entry>(entries: Entry[], offset: number, show: (entry: 
   return next < entries.length ? page + cutNote(next, entries.length, "entries") : page;
 }
 
-/** The kinds that providers take, by their first bytes in hex: a provider refuses one that is mislabelled. */
+/** The kinds of picture that providers take, known by their first bytes, since a provider refuses a wrong label. */
 const SIGNATURES = Object.entries({
   "image/png": /^89504e47/,
   "image/jpeg": /^ffd8ff/,
@@ -103,14 +108,9 @@ const SIGNATURES = Object.entries({
   "image/webp": /^52494646.{8}57454250/,
 });
 
-function mediaTypeOf(bytes: Uint8Array = new Uint8Array()): string | undefined {
+function mediaTypeOf(bytes: Uint8Array): string | undefined {
   const start = Buffer.from(bytes.subarray(0, 12)).toString("hex");
   return SIGNATURES.find(([, signature]) => signature.test(start))?.[0];
-}
-
-export function isPicture(path: string): boolean {
-  const [start] = readChunks(path);
-  return mediaTypeOf(start) !== undefined;
 }
 
 /** Hands a picture to the model, and gives the text that goes with it. Throws if the model cannot have it. */
@@ -122,6 +122,6 @@ export function showPicture(bytes: Uint8Array, shown: string, { onImage }: CallC
       `${shown} is not a PNG, JPEG, GIF or WebP of at most ${formatBytes(LIMITS.pictureBytes)}.`,
     );
   }
-  onImage({ type: "image", mediaType, data: Buffer.from(bytes).toString("base64") } satisfies ImagePart);
+  onImage({ type: "image", mediaType, data: Buffer.from(bytes).toString("base64") });
   return `[${shown} is a picture.]`;
 }

@@ -1,28 +1,88 @@
-import { Buffer, isAscii } from "node:buffer";
+/** Reads text files of any size, in pieces or in lines. `shown` is the path as the caller wrote it, for errors. */
+import { isAscii } from "node:buffer";
 import { isPdf } from "../../support/documents.ts";
-import { type Encoding, encodingOf, type Position, type TextPiece } from "../../support/encoding.ts";
+import {
+  type Encoding,
+  encodingOf,
+  isWestern,
+  type Position,
+  type TextPiece,
+} from "../../support/encoding.ts";
 import { InputError } from "../../support/errors.ts";
 import { readChunks } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
+import { LineSplitter } from "../../support/lines.ts";
 
-/** Up to `maxBytes`, an even number, of a text file in whole characters. `shown` names it in errors. */
+/** As in git, a zero byte among the first of these makes a file binary. */
+const SNIFFED_BYTES = 8000;
+
+/** Each piece is decoded at once, so one buffer serves all files. One for each of 100,000 would be 200 MB of garbage. */
+const BUFFER = new Uint8Array(2 ** 16);
+
+/** Judges a file by its first piece. Undefined if it is not text. */
+export function encodingOfStart(start: Uint8Array): Encoding | undefined {
+  if (isPdf(start)) return undefined;
+  // The piece may end inside a character, so it is judged up to its last ASCII byte.
+  const encoding = encodingOf(start.subarray(0, start.findLastIndex((byte) => byte < 0x80) + 1 || undefined));
+  return encoding.startsWith("utf-16") || !start.subarray(0, SNIFFED_BYTES).includes(0)
+    ? encoding
+    : undefined;
+}
+
+/** The lines of a file, some at a time and without their ends. A binary file has none. */
+export function* readLines(path: string): Generator<string[]> {
+  const splitter = new LineSplitter();
+  let decoder: TextDecoder | undefined;
+  let endedInReturn = false;
+  for (const chunk of readChunks(path, BUFFER)) {
+    if (!decoder) {
+      const encoding = encodingOfStart(chunk);
+      if (!encoding) return;
+      decoder = new TextDecoder(encoding);
+    }
+    const text = decoder.decode(chunk, { stream: chunk.length === BUFFER.length });
+    // A CRLF may be split between two pieces.
+    let plain = text.slice(endedInReturn && text.startsWith("\n") ? 1 : 0).replace(/\r\n?/g, "\n");
+    endedInReturn = text.endsWith("\r");
+    // The rest of an endless line is dropped, which bounds the memory.
+    if (splitter.rest.length >= LIMITS.sourceBytes) plain = plain.replace(/^[^\n]*/, "");
+    yield splitter.push(plain);
+  }
+  if (splitter.rest !== "") yield [splitter.rest];
+}
+
+/** Up to `maxBytes` of a UTF-8 file, in whole characters, from an offset that a model chose. */
+export function readUtf8Piece(path: string, shown: string, offset: number, maxBytes: number): TextPiece {
+  const read = readAt(path, offset, maxBytes + 1);
+  const end = read.length > maxBytes ? characterStart(read, maxBytes) : read.length;
+  let start = 0;
+  while (offset > 0 && start < 3 && continuesCharacter(read[start])) start++;
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: offset > 0 }).decode(
+      read.subarray(start, end),
+    );
+    return { text, next: end < read.length ? { offset: offset + end } : undefined };
+  } catch {
+    throw refusal(shown, "is not UTF-8 text");
+  }
+}
+
+/** Up to `maxBytes`, an even number, of a file in any encoding that we read, from where the last piece ended. */
 export function readTextPiece(path: string, shown: string, from: Position, maxBytes: number): TextPiece {
   const { offset } = from;
-  // Two bytes more show whether the cut would split a character.
+  // Two more bytes show whether the cut would split a character.
   const read = readAt(path, offset, maxBytes + 2);
   if (offset === 0 && isPdf(read)) throw new InputError(`${shown} is a PDF, not a text file.`);
-  const known = from.encoding ?? (offset === 0 ? markedEncoding(read) : undefined);
+  const known = from.encoding ?? (offset === 0 ? utf16EncodingOf(read) : undefined);
   const bytes = read.length > maxBytes ? read.subarray(0, characterStart(read, maxBytes, known)) : read;
   const encoding = known?.startsWith("utf-16") || isAscii(bytes) ? known : encodingOf(bytes);
-  const refusal = (fault: string): InputError =>
-    new InputError(`${shown} ${fault}. If it is a text file, save it with the UTF-8 encoding.`);
   const isLegacy = encoding === "windows-1252";
-  // Any bytes at all would pass for Windows-1252, and UTF-16 with no byte order mark for UTF-8.
-  if (isLegacy && bytes.includes(0)) throw refusal("is not text");
-  if (offset === 0 && !known && bytes.subarray(0, SNIFFED_BYTES).includes(0)) throw refusal("is not text");
-  if (isLegacy && isOtherScript(bytes)) throw refusal("is neither UTF-8 nor Windows-1252");
+  // Any bytes at all would pass for Windows-1252, and UTF-16 with no byte order mark would pass for UTF-8.
+  const sniffed = isLegacy ? bytes : bytes.subarray(0, offset === 0 && !known ? SNIFFED_BYTES : 0);
+  if (sniffed.includes(0)) throw refusal(shown, "is not text");
+  if (isLegacy && isWestern(bytes) === "no") throw refusal(shown, "is neither UTF-8 nor Windows-1252");
   if (known && encoding !== known) {
-    throw refusal(`starts as ${known.toUpperCase()} and goes on as other text`);
+    throw refusal(shown, `starts as ${known.toUpperCase()} and goes on as other text`);
   }
   try {
     const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: offset > 0 }).decode(bytes);
@@ -31,16 +91,12 @@ export function readTextPiece(path: string, shown: string, from: Position, maxBy
       next: bytes.length < read.length ? { offset: offset + bytes.length, encoding } : undefined,
     };
   } catch {
-    throw refusal(`is not valid ${encoding?.toUpperCase()}`);
+    throw refusal(shown, `is not valid ${encoding?.toUpperCase()}`);
   }
 }
 
-/** Western text has its accents among ASCII letters. In Japanese or Russian, most other bytes stand together. */
-function isOtherScript(bytes: Uint8Array): boolean {
-  const runs = Buffer.from(bytes).toString("latin1").match(/[\x80-\xff]+/g) ?? [];
-  // A row of signs, such as ©®±, is no word.
-  const words = runs.filter((run) => new Set(run).size >= 3 && /[^\xa0-\xbf]/.test(run));
-  return words.join("").length > runs.join("").length / 2;
+function refusal(shown: string, fault: string): InputError {
+  return new InputError(`${shown} ${fault}. If it is a text file, save it with the UTF-8 encoding.`);
 }
 
 function readAt(path: string, offset: number, maxBytes: number): Uint8Array {
@@ -50,60 +106,22 @@ function readAt(path: string, offset: number, maxBytes: number): Uint8Array {
   return buffer.subarray(0, file.readSync(buffer) ?? 0);
 }
 
-function markedEncoding(start: Uint8Array): Encoding | undefined {
+function utf16EncodingOf(start: Uint8Array): Encoding | undefined {
   const encoding = encodingOf(start.subarray(0, 2));
   return encoding.startsWith("utf-16") ? encoding : undefined;
 }
 
+function continuesCharacter(utf8Byte = 0): boolean {
+  return (utf8Byte & 0xc0) === 0x80;
+}
+
+/** Where the character that holds the byte `at` starts. */
 function characterStart(bytes: Uint8Array, at: number, encoding?: Encoding): number {
   if (encoding?.startsWith("utf-16")) {
     const isLowSurrogate = ((bytes[encoding === "utf-16le" ? at + 1 : at] ?? 0) & 0xfc) === 0xdc;
     return isLowSurrogate ? at - 2 : at;
   }
   let start = at;
-  while (start > at - 3 && (bytes[start]! & 0xc0) === 0x80) start--;
+  while (start > at - 3 && continuesCharacter(bytes[start])) start--;
   return start;
-}
-
-/** As in git, a zero byte among these makes a file binary. */
-export const SNIFFED_BYTES = 8000;
-
-/** Shared, as a piece is decoded at once. A new one for each of 100,000 files would cost 200 MB of garbage. */
-const buffer = new Uint8Array(2 ** 16);
-
-/** Judged by the file's first piece. Undefined if it is not text. */
-function encodingOfStart(start: Uint8Array): Encoding | undefined {
-  if (isPdf(start)) return undefined;
-  const encoding = encodingOf(start.subarray(0, start.findLastIndex((byte) => byte < 0x80) + 1 || undefined));
-  return encoding.startsWith("utf-16") || !start.subarray(0, SNIFFED_BYTES).includes(0)
-    ? encoding
-    : undefined;
-}
-
-export function encodingOfFile(path: string): Encoding | undefined {
-  const [start = new Uint8Array()] = readChunks(path);
-  return encodingOfStart(start);
-}
-
-/** The lines of a text file of any size, some at a time, without their ends. A binary file has none. */
-export function* readLines(path: string): Generator<string[]> {
-  let decoder: TextDecoder | undefined;
-  let [partial, endedInReturn] = ["", false];
-  for (const chunk of readChunks(path, buffer)) {
-    if (!decoder) {
-      const encoding = encodingOfStart(chunk);
-      if (!encoding) return;
-      decoder = new TextDecoder(encoding);
-    }
-    const text = decoder.decode(chunk, { stream: chunk.length === buffer.length });
-    const lines = text.slice(endedInReturn && text.startsWith("\n") ? 1 : 0).replace(/\r\n?/g, "\n").split(
-      "\n",
-    );
-    endedInReturn = text.endsWith("\r");
-    // The rest of an endless line is dropped, which bounds the memory.
-    lines[0] = partial.length < LIMITS.sourceBytes ? partial + lines[0] : partial;
-    partial = lines.pop()!;
-    yield lines;
-  }
-  if (partial !== "") yield [partial];
 }

@@ -1,25 +1,52 @@
+/** Lists a project's files as git would see them, by its .gitignore files. */
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { JUNK_FOLDERS } from "../../support/paths.ts";
 import { foldersUpToRepository } from "../../support/repository.ts";
-import { sortedEntries } from "../../support/walk.ts";
+import { walk, type WalkEntry } from "../../support/walk.ts";
 
-/** One .gitignore, and the way from its folder to the folder that is walked. */
+/** One .gitignore, and the way from its folder to the folder whose entries are being tested. */
 interface Rules {
   patterns: Ignore;
   prefix: string;
 }
 
+/** The files and links below a folder that are not ignored, in order and one at a time. */
+export function* projectFiles(root: string): Generator<WalkEntry> {
+  // A root that is itself ignored was asked for by name, so the rules that ignore it do not count.
+  const above = foldersUpToRepository(root).slice(1)
+    .flatMap((folder) => rulesIn(folder, `${relative(folder, root).replaceAll(sep, "/")}/`))
+    .filter(({ patterns, prefix }) => !patterns.ignores(prefix));
+  const ofRoot = [...rulesIn(root), ...above];
+  const ofFolders = new WeakMap<WalkEntry, Rules[]>();
+  // One folder that cannot be read must not end the search.
+  for (const entry of walk(root, { onError() {} })) {
+    const { name, parent } = entry;
+    const rules = parent ? ofFolders.get(parent)! : ofRoot;
+    if (entry.isDirectory) {
+      entry.enter = !JUNK_FOLDERS.has(name) && !isIgnored(rules, `${name}/`);
+      if (!entry.enter) continue;
+      const inherited = rules.map(({ patterns, prefix }) => ({ patterns, prefix: `${prefix}${name}/` }));
+      ofFolders.set(entry, [...rulesIn(entry.fullPath), ...inherited]);
+    } else if ((entry.isFile || entry.isSymlink) && !isIgnored(rules, name)) yield entry;
+  }
+}
+
+/** As in git, a .gitignore that cannot be read ignores nothing. */
 function rulesIn(folder: string, prefix = ""): Rules[] {
   const file = join(folder, ".gitignore");
   const info = statOrNothing(file);
   if (!info?.isFile || info.size > LIMITS.sourceBytes) return [];
-  return [{ patterns: ignore({ ignorecase: false }).add(Deno.readTextFileSync(file)), prefix }];
+  try {
+    return [{ patterns: ignore({ ignorecase: false }).add(Deno.readTextFileSync(file)), prefix }];
+  } catch {
+    return [];
+  }
 }
 
-/** The nearest file that has a say decides. */
+/** The nearest .gitignore that matches the name decides. */
 function isIgnored(rules: Rules[], name: string): boolean {
   // The library refuses a name such as "...".
   if (!ignore.isPathValid(name)) return false;
@@ -28,34 +55,4 @@ function isIgnored(rules: Rules[], name: string): boolean {
     if (ignored || unignored) return ignored;
   }
   return false;
-}
-
-/**
- * The files and links below a folder that version control would see, in order, one at a time. Paths are relative,
- * with forward slashes. A folder that is itself ignored was asked for by name, so the rules above it do not count.
- */
-export function* projectFiles(root: string): Generator<{ path: string; isLink: boolean }> {
-  const above = foldersUpToRepository(root).slice(1)
-    .flatMap((folder) => rulesIn(folder, `${relative(folder, root).replaceAll(sep, "/")}/`));
-  yield* visit("", above.filter(({ patterns, prefix }) => !patterns.ignores(prefix)));
-
-  function* visit(prefix: string, inherited: Rules[]): Generator<{ path: string; isLink: boolean }> {
-    const folder = join(root, prefix);
-    let entries: Deno.DirEntry[], rules: Rules[];
-    try {
-      [entries, rules] = [sortedEntries(folder), [...rulesIn(folder), ...inherited]];
-    } catch {
-      return; // One closed folder must not end the search.
-    }
-    for (const { name, isDirectory, isFile, isSymlink } of entries) {
-      if (isDirectory && !JUNK_FOLDERS.has(name) && !isIgnored(rules, `${name}/`)) {
-        yield* visit(
-          `${prefix}${name}/`,
-          rules.map((rule) => ({ ...rule, prefix: `${rule.prefix}${name}/` })),
-        );
-      } else if ((isFile || isSymlink) && !isIgnored(rules, name)) {
-        yield { path: prefix + name, isLink: isSymlink };
-      }
-    }
-  }
 }

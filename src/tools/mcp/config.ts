@@ -1,13 +1,14 @@
+/** Reads the MCP servers from files in the `.mcp.json` format. */
 import { dirname, isAbsolute, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
-import { encodingOf } from "../../support/encoding.ts";
+import { decodeAny } from "../../support/encoding.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, readBytes, statOrNothing } from "../../support/files.ts";
-import { isRecord } from "../../support/json.ts";
+import { isRecord, mapStrings } from "../../support/json.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { mayBeSecretVariable, SHORTEST_KEY } from "../../support/secrets.ts";
-import { pickVariables } from "../policy/environment.ts";
+import { type Environment, pickVariables } from "../policy/environment.ts";
 
 const Texts = Type.Optional(Type.Record(Type.String(), Type.String()));
 const Local = Type.Object({
@@ -20,27 +21,27 @@ const Remote = Type.Object({ type: Type.Optional(Type.String()), url: Type.Strin
 export type ServerConfig = Static<typeof Local> | Static<typeof Remote>;
 
 export interface McpConfig {
-  /** By name, ready to start. */
+  /** The servers by name, with their variables filled in. */
   servers: Record<string, ServerConfig>;
-  /** As the file has them, with no variable's value. This is what is approved, and what a recording rests on. */
+  /** The servers as the file has them, with no variable's value. Approvals and recordings refer to this form. */
   written: Record<string, ServerConfig>;
   /** The project's own files that the servers are started with, such as their code. */
   files: string[];
   /** Values that a server's replies must not carry to the model or into a recording. */
   secrets: string[];
-  /** Each variable that gives a server's host, or gives a server an HTTP address. */
+  /** The variables that decide a server's host, or pass it an HTTP address. One from `.env` needs approval. */
   addresses: { variable: string; url: string }[];
 }
 
 const REMOTE_TYPES = ["http", "streamable-http", "streamableHttp", "sse"];
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
+const ORIGIN = /https?:\/\/(\$\{[^}]*\}|[^/?#\s])*/i;
 
-/** The servers of a file in the `.mcp.json` format, unexpanded. */
+/** The servers of one file, with no variable filled in. */
 export function readServers(file: string): McpConfig["written"] {
   try {
     if (!statOrNothing(file)) throw new Error("There is no such file.");
-    const bytes = readBytes(file, LIMITS.sourceBytes);
-    const parsed = JSON.parse(new TextDecoder(encodingOf(bytes)).decode(bytes));
+    const parsed = JSON.parse(decodeAny(readBytes(file, LIMITS.sourceBytes)));
     // A plugin's file leaves the outer key out, and VS Code has its own.
     const servers = isRecord(parsed) ? parsed.mcpServers ?? parsed.servers ?? parsed : parsed;
     if (!isRecord(servers)) throw new Error('It must hold {"mcpServers": {"NAME": {"command": …}}}.');
@@ -69,64 +70,70 @@ function checked(name: string, server: unknown): ServerConfig {
   return isRemote ? { type, url, headers } : { command, args, env };
 }
 
-/** Reads the files, of which a later one wins, and puts in `${NAME}` and `${NAME:-default}`. With no `env`, it readies no server. */
-export function readMcpConfig(
-  files: string[],
-  env: Record<string, string | undefined> | undefined,
-  from: string,
-): McpConfig {
+/** A later file wins over an earlier one. With no `env`, no variable is filled in and `servers` stays empty. */
+export function readMcpConfig(files: string[], env: Environment | undefined, from: string): McpConfig {
   const config: McpConfig = { servers: {}, written: {}, files: [], secrets: [], addresses: [] };
-  const noteSecret = (name: string, value: string): void => {
-    if (mayBeSecretVariable([name, value]) && value.length >= SHORTEST_KEY) config.secrets.push(value);
-  };
-  const noteAddress = (variable: string, url: string): void => {
-    if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) config.addresses.push({ variable, url });
-  };
   for (const file of files) {
-    const known = { CLAUDE_PLUGIN_ROOT: dirname(resolve(from, file)), ...env };
-    const expand = (text: string): string =>
-      text.replace(VARIABLE, (_, name: string, fallback?: string) => {
-        const value = pickVariables(known, [name])[name] ?? fallback;
-        if (value === undefined) {
-          const why = env?.[name] ? "is the agent's own key, which no tool gets" : "is not set";
-          throw new InputError(`Cannot use ${file}. It needs the variable ${name}, which ${why}.`);
-        }
-        noteSecret(name, value);
-        noteAddress(name, value);
-        return value;
-      });
-    const expandAll = (texts: Record<string, string> = {}): Record<string, string> =>
-      Object.fromEntries(
-        Object.entries(texts).map(([name, text]) => {
-          noteSecret(name, expand(text));
-          return [name, expand(text)];
-        }),
-      );
-    // An eval starts the server in a scratch folder, where its own script is not.
-    const located = (word: string): string =>
-      /[./]/.test(word) && statOrNothing(resolve(from, word))?.isFile ? resolve(from, word) : word;
     for (const [name, server] of Object.entries(readServers(resolve(from, file)))) {
       config.written[name] = server;
-      const words = "url" in server ? [] : [server.command, ...server.args ?? []].map(located);
+      const words = "url" in server
+        ? []
+        : [server.command, ...server.args ?? []].map((word) => located(word, from));
       config.files.push(
         ...words.filter((word) => isAbsolute(word) && isInside(from, word) && statOrNothing(word)?.isFile),
       );
-      if (!env) continue;
-      const texts = "url" in server
-        ? [server.url]
-        : [...server.args ?? [], ...Object.values(server.env ?? {})];
-      for (const text of texts) {
-        const [beforePath] = /https?:\/\/(\$\{[^}]*\}|[^/?#\s])*/i.exec(text) ?? [""];
-        for (const [, variable] of beforePath.matchAll(VARIABLE)) noteAddress(variable!, expand(beforePath));
-      }
-      config.servers[name] = "url" in server
-        ? { ...server, url: expand(server.url), headers: expandAll(server.headers) }
-        : {
-          command: server.command.includes("/") ? located(expand(server.command)) : expand(server.command),
-          args: server.args?.map((word) => located(expand(word))),
-          env: expandAll(server.env),
-        };
+      if (env) config.servers[name] = withVariables(server, { file, from, env }, config);
     }
   }
   return config;
+}
+
+/** Makes the path of a file absolute, since an eval starts a server in a scratch folder where its script is not. */
+function located(word: string, from: string): string {
+  return /[./]/.test(word) && statOrNothing(resolve(from, word))?.isFile ? resolve(from, word) : word;
+}
+
+/** Fills in `${NAME}` and `${NAME:-default}`, and adds what they turn out to hold to `secrets` and `addresses`. */
+function withVariables(
+  server: ServerConfig,
+  { file, from, env }: { file: string; from: string; env: Environment },
+  { secrets, addresses }: McpConfig,
+): ServerConfig {
+  const known = { CLAUDE_PLUGIN_ROOT: dirname(resolve(from, file)), ...env };
+  const noteSecret = (name: string, value: string): void => {
+    if (mayBeSecretVariable([name, value]) && value.length >= SHORTEST_KEY) secrets.push(value);
+  };
+  const noteAddress = (variable: string, url: string): void => {
+    if (/^https?:$/.test(URL.parse(url)?.protocol ?? "")) addresses.push({ variable, url });
+  };
+  const expand = (text: string): string =>
+    text.replace(VARIABLE, (_, name: string, fallback?: string) => {
+      const value = pickVariables(known, [name])[name] ?? fallback;
+      if (value === undefined) {
+        const why = env[name] ? "is the agent's own key, which no tool gets" : "is not set";
+        throw new InputError(`Cannot use ${file}. It needs the variable ${name}, which ${why}.`);
+      }
+      noteSecret(name, value);
+      noteAddress(name, value);
+      return value;
+    });
+  const expandAll = (texts: Record<string, string> = {}): Record<string, string> => {
+    const expanded = mapStrings(texts, expand);
+    for (const [name, value] of Object.entries(expanded)) noteSecret(name, value);
+    return expanded;
+  };
+
+  // A variable may also give only a part of an address, such as its host or its port.
+  for (
+    const text of "url" in server ? [server.url] : [...server.args ?? [], ...Object.values(server.env ?? {})]
+  ) {
+    const [origin] = ORIGIN.exec(text) ?? [""];
+    for (const [, variable] of origin.matchAll(VARIABLE)) noteAddress(variable!, expand(origin));
+  }
+  if ("url" in server) return { ...server, url: expand(server.url), headers: expandAll(server.headers) };
+  return {
+    command: server.command.includes("/") ? located(expand(server.command), from) : expand(server.command),
+    args: server.args?.map((word) => located(expand(word), from)),
+    env: expandAll(server.env),
+  };
 }

@@ -1,3 +1,4 @@
+/** The connection to one MCP server. It is loaded on demand, since the SDK is large. */
 import { Client } from "@modelcontextprotocol/sdk/client";
 // @ts-types="@modelcontextprotocol/sdk/client/sse"
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
@@ -24,7 +25,10 @@ import { atMost } from "../../support/time.ts";
 import type { ServerConfig } from "./config.ts";
 
 const MOST_PAGES = 1000;
-const GOODBYE_MS = 1000;
+const SESSION_END_MS = 1000;
+/** How long a server gets to save its work once its input has ended. */
+const GRACE_MS = 1000;
+const KEPT_ERROR_BYTES = 2000;
 
 export interface ServerSetting {
   cwd: string;
@@ -35,10 +39,10 @@ export interface ServerSetting {
 
 interface Connection {
   client: Client;
-  transport: GroupTransport | StreamableHTTPClientTransport | SSEClientTransport;
+  transport: ChildTransport | StreamableHTTPClientTransport | SSEClientTransport;
 }
 
-/** One MCP server. It starts at the first request, and again at the next one after it has died. */
+/** A server starts at the first request, and again at the next one after it has died. */
 export class Server {
   #connection?: Promise<Connection>;
 
@@ -53,7 +57,7 @@ export class Server {
       const tools: Tool[] = [];
       if (!client.getServerCapabilities()?.tools) return tools;
       for (let page = 0, cursor: string | undefined; page < MOST_PAGES; page++) {
-        // Not `listTools`, which compiles every output schema and then refuses replies that stray from them.
+        // The SDK's `listTools` is avoided: it compiles every output schema and then refuses replies that do not fit them.
         const reply = await client.request(
           { method: "tools/list", params: { cursor } },
           ListToolsResultSchema,
@@ -80,7 +84,7 @@ export class Server {
     this.#connection = undefined;
     const transport = connection?.transport;
     if (transport instanceof StreamableHTTPClientTransport) {
-      await atMost(GOODBYE_MS, transport.terminateSession().catch(() => {}));
+      await atMost(SESSION_END_MS, transport.terminateSession().catch(() => {}));
     }
     await transport?.close();
   }
@@ -118,7 +122,7 @@ export class Server {
         new URL(config.url),
         { requestInit: { headers: config.headers } },
       )
-      : new GroupTransport({
+      : new ChildTransport({
         command: config.command,
         args: config.args ?? [],
         env: { ...env, ...config.env },
@@ -140,22 +144,18 @@ function reasonOf(error: unknown, transport: Connection["transport"] | undefined
   }
   const status = (error as { code?: unknown }).code;
   if (status === 401 || status === 403) return `It answered ${status}. Give its key under "headers".`;
-  return (transport instanceof GroupTransport && transport.lastWords) || messageOf(error);
+  return (transport instanceof ChildTransport && transport.whyEnded) || messageOf(error);
 }
-
-/** For a server to save its work, once its input has ended. */
-const GRACE_MS = 1000;
-const KEPT_ERROR_BYTES = 2000;
 
 /**
  * A server in a process group of its own. Under the SDK's transport, Ctrl-C in a chat would end the server, and what
  * `npx` starts could outlive the agent.
  */
-export class GroupTransport implements Transport {
+class ChildTransport implements Transport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  /** Why it has ended, with the last of its stderr. */
-  lastWords = "";
+  /** Why the server has ended, with the last of its stderr. */
+  whyEnded = "";
   #child?: Child;
   #ended?: Promise<void>;
 
@@ -187,12 +187,12 @@ export class GroupTransport implements Transport {
       for (let message; (message = nextMessage(buffer));) this.onmessage?.(message);
     };
     const reading = child.stdout.pipeTo(new WritableStream({ write }), { signal: stop.signal })
-      .catch((error) => stop.signal.aborted || (this.lastWords = `${messageOf(error)} `));
+      .catch((error) => stop.signal.aborted || (this.whyEnded = `${messageOf(error)} `));
     await Promise.race([reading, child.exited]);
     await atMost(GRACE_MS, Promise.all([reading, child.exited, child.stderr.ended]));
     stop.abort();
     await Promise.all([child.kill(), child.stderr.cancel(), reading]);
-    this.lastWords += `It ended with ${howItEnded(await child.exited)}. ${child.stderr.take()}`.trim();
+    this.whyEnded += `It ended with ${howItEnded(await child.exited)}. ${child.stderr.take()}`.trim();
     this.onclose?.();
   }
 }

@@ -1,3 +1,4 @@
+/** Gives the tools of all configured MCP servers as one list, with their secrets hidden in what they reply. */
 import { createHash } from "node:crypto";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types";
 import { InputError, messageOf } from "../../support/errors.ts";
@@ -9,12 +10,12 @@ import { HIDDEN_KEY, valueMasker } from "../../support/masker.ts";
 
 const LONGEST_NAME = 64;
 
-export interface SourceOptions extends ServerSetting {
+interface SourceOptions extends ServerSetting {
   /** Told of a server that does not start, while the others go on. Without it, that is an error. */
   onFailure?: (message: string) => void;
 }
 
-/** The tools of the servers of a configuration. They start when the tools are first asked for. */
+/** The servers start when the tools are first asked for. */
 export function connectMcp({ servers: configs, secrets }: McpConfig, options: SourceOptions): McpSource {
   let servers: Server[] | undefined;
   let listed: McpTool[] | undefined;
@@ -22,9 +23,8 @@ export function connectMcp({ servers: configs, secrets }: McpConfig, options: So
 
   async function toolsOf(server: Server, signal: AbortSignal): Promise<McpTool[]> {
     try {
-      return (await server.listTools(signal)).map((
-        { name, description, title, inputSchema, annotations },
-      ) => ({
+      const tools = await server.listTools(signal);
+      return tools.map(({ name, description, title, inputSchema, annotations }) => ({
         name: fullName(server.name, name),
         server: server.name,
         tool: name,

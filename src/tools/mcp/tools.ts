@@ -1,3 +1,4 @@
+/** Puts the tools of MCP servers behind the policy, and decides which of them a model is shown. */
 import { Buffer } from "node:buffer";
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
@@ -6,14 +7,14 @@ import { option } from "../../support/options.ts";
 import { MCP_PREFIX } from "../builtin/names.ts";
 import { showPicture } from "../files/pages.ts";
 import { declaredTools } from "../needs.ts";
+import { allowWith } from "../policy/approvals.ts";
 import type { Policy } from "../policy/policy.ts";
 import { defineTool, type McpTool, type Tool } from "../tool.ts";
 
-/** Up to this many are all offered to a large model. */
+/** If there are at most this many tools, a large model is offered all of them. */
 const FEW_TOOLS = 20;
 const SEARCH_RESULTS = 5;
 
-/** The tools of MCP servers, behind the policy, and which of them a model is shown. */
 export class McpTools {
   #all: (McpTool & Tool)[] = [];
   readonly #found = new Set<string>();
@@ -28,7 +29,7 @@ export class McpTools {
     this.#all = (await this.policy.options.mcp?.tools(signal) ?? []).map((spec) => this.#guarded(spec));
   }
 
-  /** Those that a skill names or a search has found, or all if they are few and the model is large. */
+  /** The tools that a skill names or a search has found, or all if they are few and the model is large. */
   offered(loaded: Skill[], minimal: boolean): Tool[] {
     if (!minimal && this.#all.length <= FEW_TOOLS) return this.#all;
     const named = loaded.flatMap((skill) => namedBy(skill, this.#all));
@@ -76,7 +77,7 @@ export class McpTools {
           const request = { action: "call a tool of an MCP server", detail, scope: `calling ${spec.name}` };
           await policy.approvals.require(
             request,
-            `The user can allow it with ${option("grants.mcp")} or ${option("grants.commands")}.`,
+            allowWith(option("grants.mcp"), option("grants.commands")),
             context.signal,
           );
         }
@@ -96,7 +97,10 @@ export class McpTools {
   }
 }
 
-/** By their own names too, since users call a server what they like. Failing that, a few by their server's name. */
+/**
+ * The tools that a skill names. A name without its server counts too, since users call a server what they like. Naming
+ * a whole server counts if it has few tools.
+ */
 function namedBy(skill: Skill, tools: (McpTool & Tool)[]): Tool[] {
   const text = [...declaredTools(skill), skill.body].join("\n");
   const words = new Set(text.match(/[\w-]+/g));

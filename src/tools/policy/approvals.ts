@@ -1,3 +1,4 @@
+/** Asks the user whether an effect may happen, and words the question and the refusal. */
 import type { Approval, ApprovalRequest, ToolboxOptions } from "../tool.ts";
 
 /** The policy or the user said no. */
@@ -7,18 +8,31 @@ export class Refusal extends Error {
 
 const MOST_CHANGED_LINES = 1000;
 const PREVIEW = /^(.{0,100}\r?\n?){0,12}/;
+/** A command with none of these characters is one program and its arguments. */
+const SHELL_SYNTAX = /[;&|<>`$(){}\n\r\\%^#!]/;
+/** Their arguments are another command, so a prefix would allow everything. */
+const WRAPPER =
+  /^(\w*sh|cmd|env|sudo|doas|su|eval|exec|command|xargs|find|time|timeout|nohup|nice|watch|ssh|awk|sed|source|\.|rm)$/;
+/** These do whatever their first argument names, so a prefix must include it. */
+const DISPATCHER =
+  /^(git|p?np[mx]|yarn|bunx?|deno|node|python[\d.]*|py|uvx?|pip3?|cargo|go|make|docker|ruby|perl|php)$/;
+const WORD = /^[\w./][\w./:@-]*$/;
+
+/** The end of a refusal, which names the options that would allow the effect. */
+export function allowWith(...options: string[]): string {
+  return `The user can allow it with ${options.join(" or ")}.`;
+}
 
 /** A request's detail, followed by the start of what would be written or sent. */
 export function withPreview(detail: string, content: string | undefined): string {
   if (!content) return detail;
   const start = PREVIEW.exec(content)![0];
   const rest = content.length - start.length;
-  return `${detail}\n\n${start.replaceAll("\r\n", "\n").trimEnd()}${
-    rest > 0 ? `\n… and ${rest} more characters` : ""
-  }`;
+  const more = rest > 0 ? `\n… and ${rest} more characters` : "";
+  return `${detail}\n\n${start.replaceAll("\r\n", "\n").trimEnd()}${more}`;
 }
 
-/** A request's detail, followed by all that would change. Of a rewrite too vast to compare, the start of the new text. */
+/** A request's detail, followed by a diff. If too much changes to compare, the start of the new text is shown. */
 export async function withDiff(detail: string, before: string, after: string): Promise<string> {
   const { structuredPatch } = await import("diff");
   const patch = structuredPatch("", "", before, after, "", "", {
@@ -45,9 +59,8 @@ export class Approvals {
   /** Throws a `Refusal` unless the user agrees. `remedy` says how to allow it with no terminal. */
   async require(request: ApprovalRequest, remedy: string, signal: AbortSignal): Promise<Approval> {
     const { ask } = this.options;
-    const subject = `${request.action} (${
-      request.detail.split("\n\n")[0]!.slice(0, 200).replaceAll("\n", "; ")
-    })`;
+    const summary = request.detail.split("\n\n")[0]!.slice(0, 200).replaceAll("\n", "; ");
+    const subject = `${request.action} (${summary})`;
     if (!ask) throw this.refuse(`Not allowed to ${subject} without approval. ${remedy}`);
     const turn = this.#queue.then(async () => {
       signal.throwIfAborted();
@@ -74,16 +87,6 @@ export class Approvals {
     return new Refusal(message);
   }
 }
-
-/** With none of these, a command is one program and its arguments. */
-const SHELL_SYNTAX = /[;&|<>`$(){}\n\r\\%^#!]/;
-/** Their arguments are another command, so a prefix would allow everything. */
-const WRAPPER =
-  /^(\w*sh|cmd|env|sudo|doas|su|eval|exec|command|xargs|find|time|timeout|nohup|nice|watch|ssh|awk|sed|source|\.|rm)$/;
-/** These do whatever their first argument names, so a prefix must include it. */
-const DISPATCHER =
-  /^(git|p?np[mx]|yarn|bunx?|deno|node|python[\d.]*|py|uvx?|pip3?|cargo|go|make|docker|ruby|perl|php)$/;
-const WORD = /^[\w./][\w./:@-]*$/;
 
 /** The start of a command that could fairly be allowed with any further arguments, such as "npm test". */
 export function prefixOf(command: string): string | undefined {

@@ -3,7 +3,7 @@ import { HIDDEN_KEY, valueMasker } from "../../support/masker.ts";
 import { SHORTEST_KEY } from "../../support/secrets.ts";
 import { unquote } from "../../support/text.ts";
 
-type Environment = Record<string, string | undefined>;
+export type Environment = Record<string, string | undefined>;
 
 /** The agent's own credentials. No grant hands them to a tool. */
 const OWN_KEY = /^(LLM_API_KEY|OPENAI_API_KEY|OPENROUTER_API_KEY|LOGFIRE_TOKEN|OTEL_\w*HEADERS)$/i;

@@ -1,19 +1,20 @@
+/** The policy for reads and writes. Each check gives the real path, and the caller must use that one. */
 import { basename, join, resolve } from "node:path";
 import { listSkillFiles } from "../../skill/files.ts";
 import { PLUGIN_ROOT, pluginRootOf } from "../../skill/plugin.ts";
 import type { Skill } from "../../skill/skill.ts";
-import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { isInside, statOrNothing, textOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { option } from "../../support/options.ts";
 import { holdsHooks, holdsSecrets, realPath, realPathOrNothing } from "../../support/paths.ts";
 import { foldersUpToRepository } from "../../support/repository.ts";
 import type { ToolboxOptions } from "../tool.ts";
-import { type Approvals, Refusal, withDiff, withPreview } from "./approvals.ts";
+import { allowWith, type Approvals, Refusal, withDiff, withPreview } from "./approvals.ts";
 
 const NO_FLAG = "No flag allows that: the user can approve it in a terminal";
 
-/** Decides on reads and writes. Each check gives the real path, and callers must use that one. */
 export class FilePolicy {
+  /** A search tests thousands of files against these, so they are kept until the next path is located. */
   #settings?: string[];
 
   constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
@@ -38,29 +39,27 @@ export class FilePolicy {
     const guarded = secret || holdsHooks(given) || holdsHooks(real) ||
       (trustFile !== undefined && real === realPath(resolve(trustFile)));
     if (grants.write && inside && !guarded) return real;
-    const old = this.options.ask && !secret ? before ?? textOrNothing(real) : undefined;
+    const old = this.options.ask && !secret ? before ?? textOrNothing(real, LIMITS.sourceBytes) : undefined;
     const detail = old === undefined ? withPreview(real, content) : await withDiff(real, old, content);
     if (guarded || !inside) {
       const action = guarded ? "write a protected file" : "write outside the working folder";
       const remedy = `${option("grants.write")} covers only ordinary files in the working folder.`;
       await this.approvals.require({ action, detail, scope: `writing ${real}` }, remedy, signal);
     } else {
-      const action = before !== undefined
-        ? "edit a file"
-        : statOrNothing(real)
-        ? "replace a file"
-        : "create a file";
+      const writing = statOrNothing(real) ? "replace a file" : "create a file";
+      const action = before === undefined ? writing : "edit a file";
       const request = { action, detail, scope: "writing in the working folder" };
-      await this.approvals.require(request, `The user can allow it with ${option("grants.write")}.`, signal);
+      await this.approvals.require(request, allowWith(option("grants.write")), signal);
     }
     return real;
   }
 
-  /** A path within a skill. Nothing lets it lead elsewhere. */
+  /** Resolves a path within a skill. No grant or approval lets it lead out of the skill. */
   inSkill(skill: Skill, path: string): string {
     const given = resolve(skill.folder, path.replaceAll("\\", "/"));
     const real = realPath(given);
-    if (!this.foldersOf(skill).slice(0, 1).some((folder) => isInside(folder, real))) {
+    const [folder] = this.foldersOf(skill);
+    if (!folder || !isInside(folder, real)) {
       throw new Refusal(`${path} is outside the skill ${skill.name}. Give a path within its folder.`);
     }
     this.#refuseWithheld(real, path);
@@ -70,12 +69,13 @@ export class FilePolicy {
     return real;
   }
 
-  /** The real path of a file that a walk of `root` found, unless it is closed, or a link that leads elsewhere. */
+  /** The real path of a file that a search of `root` found, unless it is closed or is a link that leads out of `root`. */
   openWithin(root: string, name: string, isLink: boolean): string | undefined {
     const given = join(root, name);
     const real = isLink ? realPathOrNothing(given) : given;
-    if (!real || (isLink && !(isInside(root, real) && statOrNothing(real)?.isFile && !holdsSecrets(real)))) {
-      return;
+    if (!real) return undefined;
+    if (isLink && (!isInside(root, real) || !statOrNothing(real)?.isFile || holdsSecrets(real))) {
+      return undefined;
     }
     const isClosed = holdsSecrets(given) || this.#settingsFiles().includes(real) ||
       this.options.withheld?.coversPath(real);
@@ -92,7 +92,7 @@ export class FilePolicy {
     return isShared ? [folder, plugin] : [folder];
   }
 
-  /** For listings, which leave such a path out. */
+  /** Whether an eval keeps this path from the agent. Listings leave such a path out. */
   isWithheld(path: string): boolean {
     return this.options.withheld?.coversPath(realPathOrNothing(path) ?? path) ?? false;
   }
@@ -101,7 +101,7 @@ export class FilePolicy {
     return listSkillFiles(skill, directory).filter((file) => !this.isWithheld(join(skill.folder, file)));
   }
 
-  /** The innermost one, since a skill may lie within another. */
+  /** The innermost skill that holds this path, since a skill may lie within another. */
   skillHolding(real: string): Skill | undefined {
     return this.options.registry().skills
       .map((skill) => ({ skill, folder: realPath(skill.folder) }))
@@ -115,7 +115,7 @@ export class FilePolicy {
     );
   }
 
-  /** A `.env` may be a link to a file with any name. */
+  /** The real paths of the project's `.env` files, since one may be a link to a file with any name. */
   #settingsFiles(): string[] {
     return this.#settings ??= foldersUpToRepository(this.options.workingFolder)
       .map((folder) => realPath(join(folder, ".env")));
@@ -133,13 +133,5 @@ export class FilePolicy {
     this.#settings = undefined;
     const secret = holdsSecrets(given) || holdsSecrets(real) || this.#settingsFiles().includes(real);
     return { given, real, secret, inside: isInside(realPath(resolve(workingFolder)), real) };
-  }
-}
-
-function textOrNothing(path: string): string | undefined {
-  try {
-    return readText(path, LIMITS.sourceBytes);
-  } catch {
-    return undefined;
   }
 }

@@ -1,14 +1,15 @@
+/** Finds host names in text, matches them against URLs, and tells private ones from public ones. */
 import ipaddr from "ipaddr.js";
 import type { Skill } from "../../skill/skill.ts";
 
 const URL_HOST = /\bhttps?:\/\/(?:[^\s/@]{0,200}@)?(\[[\da-f:.]+\]|[\p{L}\p{N}._-]+)/giu;
-// Only familiar endings, because notes.md, run.sh and main.py are valid host names too.
+// Only familiar endings count, because notes.md, run.sh and main.py are valid host names too.
 const BARE_HOST =
   /(?<![\w@./\\-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|org|net|edu|gov|int|io|dev|info|co|uk|eu|de|fr|nl|ca|au|jp)(?![\w@-]|\.\w)/gi;
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 const LOCAL_NAME = /(^|\.)(localhost|local|internal|home\.arpa)$/;
 
-/** Lower case, with no final dot and no brackets. The URL parser has already undone forms such as 0x7f.1. */
+/** The host with no final dot and no brackets. The URL parser has already undone forms such as 0x7f.1. */
 export function hostOf(url: URL): string {
   return url.hostname.replace(/\.+$/, "").replace(/^\[(.*)\]$/, "$1");
 }
@@ -43,7 +44,7 @@ export function hostsInPrompt(text: string): string[] {
   return [...hostsInUrls(text), ...text.match(BARE_HOST) ?? []];
 }
 
-/** Those that it declares, and those of the URLs in its instructions. */
+/** The hosts that a skill declares, and those of the URLs in its instructions. */
 export function hostsOfSkill(skill: Skill): string[] {
   return [...new Set([...skill.hosts, ...hostsInUrls(skill.body)])];
 }

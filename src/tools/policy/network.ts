@@ -1,10 +1,11 @@
+/** The policy for HTTP requests. It decides on each URL, including those of redirects. */
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import type { Skill } from "../../skill/skill.ts";
 import { option } from "../../support/options.ts";
 import type { Hop } from "../http.ts";
 import type { ToolboxOptions } from "../tool.ts";
-import { type Approvals, Refusal, withPreview } from "./approvals.ts";
+import { allowWith, type Approvals, Refusal, withPreview } from "./approvals.ts";
 import type { Trust } from "./trust.ts";
 import { hostOf, hostsInPrompt, hostsOfSkill, isPrivateHost, matchesHost } from "./hosts.ts";
 
@@ -14,9 +15,9 @@ type Resolver = (host: string) => Promise<string[]>;
 const systemResolver: Resolver = (host) =>
   lookup(host, { all: true }).then((found) => found.map(({ address }) => address), () => []);
 
-/** Decides on each URL, redirects included. */
 export class HostPolicy {
-  #named = new Set<string>();
+  /** The hosts that the user has typed. */
+  readonly #named = new Set<string>();
 
   constructor(
     private readonly options: ToolboxOptions,
@@ -29,7 +30,7 @@ export class HostPolicy {
     for (const host of hostsInPrompt(text)) this.#named.add(host);
   }
 
-  /** For `http_get` and `http_post`. */
+  /** Checks a request of `http_get` or `http_post`. */
   requireForModel({ url, method, body }: Hop, loaded: Skill[], signal: AbortSignal): Promise<void> {
     return this.#require(url, async () => {
       if ([...this.#named].some((host) => matchesHost(host, url))) return;
@@ -43,13 +44,13 @@ export class HostPolicy {
       };
       await this.approvals.require(
         request,
-        `The user can allow it with ${option("grants.hosts", hostOf(url))}.`,
+        allowWith(option("grants.hosts", hostOf(url))),
         signal,
       );
     });
   }
 
-  /** For `ctx.fetch`: no grant widens it past the declared hosts. */
+  /** Checks a request of `ctx.fetch`. No grant lets it go beyond the hosts that its skill declares. */
   async requireForSkill(url: URL, skill: Skill, signal: AbortSignal): Promise<void> {
     if (!skill.hosts.some((host) => matchesHost(host, url))) {
       throw new Refusal(
@@ -62,7 +63,7 @@ export class HostPolicy {
   #requireTrust(skill: Skill, url: URL, signal: AbortSignal): Promise<void> {
     return this.trust.require(
       skill,
-      `The user can allow it with ${option("grants.trust")} or ${option("grants.hosts", hostOf(url))}.`,
+      allowWith(option("grants.trust"), option("grants.hosts", hostOf(url))),
       signal,
     );
   }

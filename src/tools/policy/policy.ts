@@ -4,14 +4,14 @@ import { FilePolicy } from "./files.ts";
 import { HostPolicy } from "./network.ts";
 import { Trust } from "./trust.ts";
 
-/** The one gate for effects, shared by built-in tools and skill tools. */
+/** Every effect of a built-in tool or a skill's tool must pass this. */
 export interface Policy {
   options: ToolboxOptions;
   approvals: Approvals;
   files: FilePolicy;
   hosts: HostPolicy;
   trust: Trust;
-  /** No policy reaches inside a program or a server, so what comes out is checked instead. */
+  /** The policy cannot see what a program or a server reads, so their output is checked for withheld text. */
   checkedOutput(text: string): string;
 }
 

@@ -1,3 +1,4 @@
+/** Decides whether a skill gets the hosts and variables that it declares. A change to its files needs a new approval. */
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import { Type } from "@sinclair/typebox";
@@ -11,7 +12,7 @@ import { option } from "../../support/options.ts";
 import { realPath } from "../../support/paths.ts";
 import { filesIn } from "../files/access.ts";
 import type { ToolboxOptions } from "../tool.ts";
-import { type Approvals, Refusal } from "./approvals.ts";
+import { allowWith, type Approvals, Refusal } from "./approvals.ts";
 import { pickVariables } from "./environment.ts";
 import { hostsOfSkill } from "./hosts.ts";
 import type { SkillVariables } from "../../process/isolate/worker.ts";
@@ -22,12 +23,12 @@ const TRUST_FILE = Type.Object({
   skills: Type.Record(Type.String(), Type.String()),
 });
 
-/** Whether a skill gets the hosts and variables that it declares. Any change to its files needs a new approval. */
 export class Trust {
   #answers = new Map<string, Promise<void>>();
 
   constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
 
+  /** Whether the skill is trusted without asking. */
   isGiven(skill: Skill): boolean {
     return skill.source === "bundled" || this.options.grants.trust;
   }
@@ -52,7 +53,7 @@ export class Trust {
     const names = Object.keys(granted);
     try {
       if (names.length > 0) {
-        await this.require(skill, `The user can allow it with ${option("grants.trust")}.`, signal);
+        await this.require(skill, allowWith(option("grants.trust")), signal);
       }
       return { granted };
     } catch (error) {
@@ -68,12 +69,11 @@ export class Trust {
     remedy: string,
     signal: AbortSignal,
   ): Promise<void> {
-    const wants = Object.entries({ hosts: hostsOfSkill(skill), variables: skill.env, folder: [folder] });
+    const wants = Object.entries({ hosts: hostsOfSkill(skill), variables: skill.env, folder: [folder] })
+      .flatMap(([kind, items]) => items.length > 0 ? `${kind}: ${items.join(", ")}` : []);
     const request = {
       action: `trust the skill ${skill.name}`,
-      detail: wants.flatMap(([kind, items]) => items.length > 0 ? [`${kind}: ${items.join(", ")}`] : []).join(
-        "\n",
-      ),
+      detail: wants.join("\n"),
       scope: `this version of the skill (${digest.slice(0, 12)}), in later conversations too`,
     };
     const { trustFile } = this.options;
@@ -103,7 +103,7 @@ export class Trust {
   }
 }
 
-/** Changes when any file in the folder does. */
+/** A hash that changes when any file in the folder does. */
 export function digestOf(folder: string): string {
   const hash = createHash("sha256").update(asArchived(folder));
   for (const name of filesIn(folder)) {

@@ -68,7 +68,7 @@ export type { FlatReply as ModelReply, FlatRequest as ModelRequest } from "./mod
 export type { ToolCall } from "./model/message.ts";
 export type { CallOptions, ModelErrorKind, ModelProfile, ToolSpec, Usage } from "./model/model.ts";
 export type { Match, Router } from "./routing/router.ts";
-export type { RuntimeName, TargetName } from "./runtimes/names.ts";
+export type { RuntimeName, TargetName } from "./runtimes/table.ts";
 export type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "./skill/skill.ts";
 export type { McpSource, Toolbox } from "./tools/tool.ts";
 export type { Edit, Finding, Severity } from "./validate/rule.ts";

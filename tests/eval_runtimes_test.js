@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { RUNTIMES } from "../src/runtimes/all.ts";
-import { RUNTIME_NAMES } from "../src/runtimes/names.ts";
+import { RUNTIME_NAMES, RUNTIMES } from "../src/runtimes/table.ts";
 import { skillText, workspace } from "./support/cli.js";
 import { datasetFile, evalJson } from "./support/eval_project.js";
 import { asCaptured, captured, FAKE_VERSION, fakeRuntimes, printing } from "./support/fake_runtime.js";
@@ -20,7 +19,10 @@ async function trial(files, name, script, args = [], { probe, env: more } = {}) 
   return { ...result, only: result.cases.only, saw, home: readdirSync(space.home) };
 }
 
-for (const name of RUNTIME_NAMES) {
+// A runtime joins these tests once `deno task runtimes test --capture` has stored its events.
+const CAPTURED = readdirSync(new URL("fixtures/runtimes", import.meta.url));
+
+for (const name of RUNTIME_NAMES.filter((name) => CAPTURED.includes(name))) {
   test(`${name}: its events give the verdicts, its version and its usage`, async () => {
     const result = await trial(TIDES, name, asCaptured(name), ["--model", "some/model", "--fail-on-skip"]);
     assert.deepEqual([result.code, ...statuses(result)], [0, "pass", "pass", "pass"]);
@@ -30,7 +32,8 @@ for (const name of RUNTIME_NAMES) {
     assert.match(result.saw.args, /^--model\nsome\/model$/m);
     assert.doesNotMatch(result.saw.args, /dangerous|yolo|bypass/i);
     assert.deepEqual(result.home, ["state"]);
-    assert.equal(/inferred/.test(JSON.stringify(result.report)), name === "codex" || name === "pi");
+    const hasSkillTool = Object.values(RUNTIMES[name].tools).some(({ tool }) => tool === "load_skill");
+    assert.equal(/inferred/.test(JSON.stringify(result.report)), !hasSkillTool);
   });
 
   test(`${name}: a refused key, or events that end early, are errors in a negative case`, async () => {

@@ -1,11 +1,14 @@
 // Starts each runtime as a user would, with none of eval's flags, and reads from its first request what it listed.
 import { join } from "node:path";
-import { RUNTIMES } from "../../src/runtimes/all.ts";
-import type { RuntimeName } from "../../src/runtimes/names.ts";
-import { runProcess } from "../../src/runtimes/process.ts";
-import { versionOf } from "../../src/runtimes/program.ts";
+import { runProcess, versionOf } from "../../src/runtimes/program.ts";
 import { type Quirk, QUIRKS } from "../../src/runtimes/quirks.ts";
-import { CODEX_SETTINGS, type Measured } from "../../src/runtimes/table.ts";
+import {
+  CODEX_SETTINGS,
+  type Measured,
+  RUNTIME_NAMES,
+  type RuntimeName,
+  RUNTIMES,
+} from "../../src/runtimes/table.ts";
 import { workspace } from "../../tests/support/cli.js";
 import { CHOSEN, isOfTheTask, programOf, setUp } from "../../tests/support/runtime_lab.js";
 import { scriptedProvider } from "../../tests/support/scripted_provider.js";
@@ -15,25 +18,14 @@ import { aboutOf, below, type Files, markOf, oddSkill, skill } from "./odd_skill
 const RESULTS = join(PROJECT, "src", "runtimes", "measured.json");
 const TIME_LIMIT_MS = 180_000;
 const FOLDERS = [
-  "skills",
-  ...["agents", "claude", "codex", "gemini", "opencode", "pi"].map((name) => `.${name}/skills`),
+  ...new Set([
+    "skills",
+    ...["agents", ...RUNTIME_NAMES].map((name) => `.${name}/skills`),
+    ...Object.values(RUNTIMES).map(({ skillsFolder }) => skillsFolder),
+  ]),
 ];
 const [MANY, EACH] = [300, 300];
 const LONGEST = 3_000;
-
-/** The prompt is on stdin. `calling` is how a user names a skill in it. */
-const HEADLESS: Record<RuntimeName, { args: string[]; env?: Record<string, string>; calling?: string }> = {
-  claude: { args: ["-p"], calling: "/" },
-  codex: { args: ["exec", "-"], calling: "$" },
-  gemini: { args: [], env: { GEMINI_CLI_TRUST_WORKSPACE: "true" } },
-  opencode: { args: ["run"] },
-  pi: { args: ["-p", "--approve"], calling: "/skill:" },
-};
-
-/** What switches descriptions on, where a runtime lists only names. */
-const DESCRIBING: Partial<Record<RuntimeName, string[]>> = {
-  codex: ["--disable", "omit_skill_descriptions"],
-};
 
 /** Each either shows its text, or hides the skill. */
 const KEYS: Record<string, string> = {
@@ -49,7 +41,7 @@ async function firstRequest(name: RuntimeName, files: Files, prompt = "Hello."):
   using space = workspace(files);
   await execute("git", ["init", "--quiet"], { cwd: space.folder });
   await using provider = scriptedProvider(() => "Hello.");
-  const { args, env } = HEADLESS[name];
+  const { args, env } = RUNTIMES[name].lab!.headless;
   const { stderr } = await runProcess({
     command: programOf(name),
     args,
@@ -77,7 +69,7 @@ function listedWith(name: RuntimeName, files: Files[], prompt?: string): Promise
   return firstRequest(name, below(RUNTIMES[name].skillsFolder, all), prompt);
 }
 
-async function measureList(name: RuntimeName, skills: number): Promise<Measured["list"]> {
+async function measureList(name: RuntimeName, skills: number): Promise<NonNullable<Measured["list"]>> {
   const numbers = Array.from({ length: skills }, (_, index) => `${index + 1}`.padStart(3, "0"));
   const request = await listedWith(
     name,
@@ -99,8 +91,9 @@ async function measureBudget(name: RuntimeName): Promise<number> {
 }
 
 async function measure(name: RuntimeName): Promise<Measured> {
+  const lab = RUNTIMES[name].lab!;
   const namesOnly = !(await listedWith(name, [plain("control")])).includes(aboutOf(markOf("control")));
-  if (namesOnly) HEADLESS[name].args.unshift(...DESCRIBING[name] ?? []);
+  if (namesOnly) lab.headless.args.unshift(...lab.describing ?? []);
   const quirks = Object.keys(QUIRKS) as Quirk[];
   const odd = await listedWith(name, [plain("control"), ...quirks.map(oddSkill)]);
   if (!odd.includes(aboutOf(markOf("control")))) {
@@ -120,11 +113,10 @@ async function measure(name: RuntimeName): Promise<Measured> {
     name,
     Object.assign({}, ...FOLDERS.map((folder) => below(folder, plain(folder)))),
   );
-  const { calling } = HEADLESS[name];
-  const called = calling && await listedWith(
+  const called = lab.mentionPrefix && await listedWith(
     name,
     [{ "sums/SKILL.md": `${skill("sums")}\n\`\`\`sh\necho before $1 after\n\`\`\`\n` }],
-    `${calling}sums one two`,
+    `${lab.mentionPrefix}sums one two`,
   );
   const list = await measureList(name, MANY);
   using space = workspace();
@@ -135,9 +127,9 @@ async function measure(name: RuntimeName): Promise<Measured> {
     namesOnly,
     folders: FOLDERS.filter((folder) => placed.includes(markOf(folder))),
     drops: quirks.filter((quirk) => !odd.includes(markOf(quirk))),
-    garbles: quirks.filter((quirk) => quirk !== "no_front_matter" && quirk !== "no_description")
+    hidesDescription: quirks.filter((quirk) => quirk !== "no_front_matter" && quirk !== "no_description")
       .filter((quirk) => odd.includes(markOf(quirk)) && !odd.includes(aboutOf(markOf(quirk)))),
-    heeds: [...Object.keys(KEYS), CODEX_SETTINGS].filter((key) =>
+    listingKeys: [...Object.keys(KEYS), CODEX_SETTINGS].filter((key) =>
       keyed.includes(markOf(`shown ${key}`)) || !keyed.includes(markOf(key))
     ),
     takesYes: !keyed.includes(markOf("yes")),

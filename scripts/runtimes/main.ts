@@ -1,8 +1,7 @@
 /** Installs the tested version of each runtime, and runs a task on them, apart from the rest of the machine. */
 import { Argument, Command } from "commander";
 import { join, resolve } from "node:path";
-import { RUNTIME_NAMES, type RuntimeName } from "../../src/runtimes/names.ts";
-import { TABLE } from "../../src/runtimes/table.ts";
+import { RUNTIME_NAMES, type RuntimeName, RUNTIMES } from "../../src/runtimes/table.ts";
 import { statOrNothing } from "../../src/support/files.ts";
 import { execute, PROJECT, runScript } from "../project.ts";
 
@@ -22,10 +21,13 @@ const APART = [
   ...["--tmpfs", "/run", "--unshare-net", "--unshare-ipc", "--new-session"],
 ];
 
+/** The others cannot be installed, or cannot be pointed at a scripted model. */
+const TESTABLE = RUNTIME_NAMES.filter((name) => RUNTIMES[name].npm && RUNTIMES[name].lab);
+
 const command = new Command("deno task runtimes")
   .description("Needs Linux, bubblewrap, socat, ripgrep and Node 22.19 or later.")
   .addArgument(new Argument("<task>").choices(Object.keys(TASKS)))
-  .addArgument(new Argument("[runtimes...]", "default: all").choices(RUNTIME_NAMES))
+  .addArgument(new Argument("[runtimes...]", "default: all").choices(TESTABLE))
   .option("--folder <dir>", "where they are installed", join(PROJECT, ".cache", "runtimes"))
   .option("--latest", "install the newest version, to measure it")
   .option("--capture", "with test: rewrite the event streams in tests/fixtures/runtimes")
@@ -37,11 +39,11 @@ const { folder, latest, capture, filter } = command.opts<
 >();
 
 await runScript(async () => {
-  const names = named.length > 0 ? named : RUNTIME_NAMES;
+  const names = named.length > 0 ? named : TESTABLE;
   for (const name of names) {
-    const { npm, version } = TABLE[name];
-    const wanted = `${npm}@${latest ? "latest" : version}`;
-    const manifest = join(folder, name, "node_modules", npm, "package.json");
+    const { npm, version } = RUNTIMES[name];
+    const wanted = `${npm}@${latest ? "latest" : version ?? "latest"}`;
+    const manifest = join(folder, name, "node_modules", npm!, "package.json");
     if (
       !latest && statOrNothing(manifest) && JSON.parse(Deno.readTextFileSync(manifest)).version === version
     ) continue;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { sum } from "../../src/support/numbers.ts";
 import { workspace } from "../../tests/support/cli.js";
 import { evalJson } from "../../tests/support/eval_project.js";
-import { acting, CALLS, CHOSEN, setUp, wrap } from "../../tests/support/runtime_lab.js";
+import { acting, callsOf, CHOSEN, setUp, wrap } from "../../tests/support/runtime_lab.js";
 import { scriptedProvider } from "../../tests/support/scripted_provider.js";
 import { TIDES, tideScripts } from "../../tests/support/tides.js";
 
@@ -13,9 +13,9 @@ const TARGET = 0.1;
 
 const head = ["", "trials", "its ms a trial", "our ms a trial", "ratio", `target ${TARGET}`];
 const table = new Table({ head, style: { head: [], border: [], compact: true } });
-for (const name of CHOSEN as (keyof typeof CALLS)[]) {
+for (const name of CHOSEN) {
   using space = workspace(TIDES);
-  await using provider = scriptedProvider(acting(tideScripts(CALLS[name])));
+  await using provider = scriptedProvider(acting(tideScripts(callsOf(name))));
   const log = join(space.root, "times");
   const env = wrap(
     name,

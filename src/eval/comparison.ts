@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { OWN_RUNTIME } from "../runtimes/names.ts";
+import { OWN_RUNTIME } from "../runtimes/table.ts";
 import { decide, type Decision, type GatedCase, type GateOptions } from "./gate.ts";
 import { identities, isPositional } from "./identity.ts";
 import { countStatuses, REPORT_VERSION } from "./report.ts";

@@ -1,4 +1,4 @@
-import { COMMAND_RUNTIME } from "../runtimes/names.ts";
+import { COMMAND_RUNTIME } from "../runtimes/table.ts";
 import type { HeldResult, RunHeader } from "./result.ts";
 import { mean } from "./statistics.ts";
 import type { Disclosure } from "./trace.ts";

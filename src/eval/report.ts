@@ -1,5 +1,5 @@
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
-import { OWN_RUNTIME } from "../runtimes/names.ts";
+import { OWN_RUNTIME } from "../runtimes/table.ts";
 import { sum } from "../support/numbers.ts";
 import {
   type Confusion,

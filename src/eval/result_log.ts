@@ -4,7 +4,7 @@
  */
 import { Buffer } from "node:buffer";
 import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
-import { OWN_RUNTIME } from "../runtimes/names.ts";
+import { OWN_RUNTIME } from "../runtimes/table.ts";
 import { InputError } from "../support/errors.ts";
 import { formatBytes, readChunks, statOrNothing, takeLock, writeAtomically } from "../support/files.ts";
 import { option } from "../support/options.ts";

@@ -1,106 +1,186 @@
-import type { EvalSettings } from "../eval/solver.ts";
-import type { BlindSpot, Evidence } from "../eval/trace.ts";
+/**
+ * What a file in `agents/` says about another agent. To add one, export a `Runtime` from `agents/NAME.ts`, add a line
+ * to `list.ts`, and run `deno task docs`. `agents/pi.ts` is a short example.
+ *
+ * `agent --help` loads all of those files. So import a library, or more of this program than they do today, only
+ * with `await import()` inside `prepare`.
+ */
 import type { Usage } from "../model/model.ts";
-import type { Launch } from "../process/child.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { readText, statOrNothing } from "../support/files.ts";
 import type { Alias } from "../tools/builtin/names.ts";
+import type { Grants } from "../tools/tool.ts";
 
-/** Another agent: how to start it, and how to read what it prints. `Event` is one line of that. */
+export type Variables = Record<string, string>;
+
+/**
+ * For each trial, the skills are copied to `skillsFolder` in a scratch folder, and `prepare` says how to start the
+ * program there. It is started once for each prompt, which it gets on stdin. Each line of JSON that it prints is an
+ * `Event`, which `read` translates.
+ */
 export interface Runtime<Event = never> {
-  name: string;
-  /** By default, its name. */
+  /** Its name in messages and docs, such as "Claude Code". */
+  title: string;
+  /** Its npm package, if it has one. */
+  npm?: string;
+  /** The program to look for on the PATH. The default is its name in `list.ts`. */
   program?: string;
-  /** Where it finds a project's skills. */
+  /** Where it looks for a project's skills, such as ".agents/skills". */
   skillsFolder: string;
-  observes: Evidence[];
-  /** Its tools that do what one of ours does, by its own names. */
+  /** The keys of a SKILL.md that it reads according to its docs, besides `name` and `description`. */
+  keys?: string[];
+  /** The files of a plugin that may give the paths of its skills. */
+  manifests?: string[];
+
+  /**
+   * What its output shows. A check that needs anything else is skipped. `catalogue` needs `skills` in the `start` step,
+   * `selection` and `tool_calls` need `call` and `result` steps, and `usage` needs `request` or `total` steps.
+   */
+  observes: ("catalogue" | "selection" | "tool_calls" | "answer" | "files" | "usage")[];
+  /**
+   * Our name for each of its tools and their arguments, so that one dataset serves every runtime. If it has no tool
+   * that loads a skill, a read of SKILL.md counts as loading.
+   */
   tools: Record<string, Alias>;
-  blindSpots?: BlindSpot[];
+  /**
+   * What its events leave out about some of our tools, or about their arguments (`tool.argument`). They may hide that
+   * a call happened (`absence`), that it failed (`success`), or `all` of it. A pass that rests on this is skipped.
+   */
+  blindSpots?: { about: string[]; hides: "all" | "absence" | "success"; reason: string }[];
   /** Whether its events include those of a task that it delegates. */
   showsDelegated?: boolean;
-  /** Whether it can confine commands as `sandbox` promises. */
-  confines?: boolean;
-  /** Files in a working folder through which it would run commands, or widen its own permissions. */
-  configFiles: string[];
-  /** The variables that it may log in with. Other keys are kept from it. */
-  login: RegExp;
-  howToLogIn: string;
-  /** The variables that its own settings add, which may hold keys. */
-  ownVariables?(env: Launch["env"], home: string): Record<string, unknown>;
-  /** The key of a skill's front matter by which the skill would grant itself tools. */
-  grantingKey?: string;
-  /** Finds in a prompt the names of skills that it loads without an event. */
+  /** A global pattern for the way in which a prompt names a skill to load. Its first group is the name. */
   mention?: RegExp;
-  prepare(setup: Setup): Preparation;
-  /** Without it, all that is printed is the answer. */
+
+  /** Whether `prepare` confines its commands when `grants.sandbox` is set. If not, that grant is refused. */
+  confines?: boolean;
+  /** The paths in a working folder through which it could run commands or widen its permissions. */
+  configFiles: string[];
+  /** The key of a SKILL.md by which a skill could grant itself tools. It is removed from an untrusted skill. */
+  grantingKey?: string;
+  /** Matches the names of the variables that it logs in with. Other variables that hold keys are kept from it. */
+  login: RegExp;
+  /** A sentence for a user who is not logged in. */
+  howToLogIn: string;
+  /** The variables that its own settings add. They may hold keys, which are then masked in what is stored. */
+  ownVariables?(env: Variables, home: string): Record<string, unknown>;
+
+  /** It must allow no more than `setup.grants`, and should leave out the user's personal skills and instructions. */
+  prepare(setup: Setup): Preparation | Promise<Preparation>;
+  /** Gives no steps for an event that does not matter. Without `read`, all that the program prints is its answer. */
   read?(event: Event): Step[];
+  /** Without this, `deno task runtimes` cannot test or measure it, and `validate --target` checks less. */
+  lab?: Lab;
 }
 
-/** What a runtime is told of one trial. */
+/** What `prepare` is told about one trial. */
 export interface Setup {
-  /** Where it is installed. */
+  /** The path of the installed program. */
   program: string;
-  /** The scratch folder. */
+  /** The scratch folder, in which the program starts. */
   folder: string;
-  /** Puts a file for the runtime where the agent cannot change it, and gives its path. */
-  write(name: string, text: string): string;
-  env: Launch["env"];
-  /** The names of the variables that commands may see. */
-  commandVariables: string[];
+  /** The user's home folder. */
   home: string;
+  /** The variables that the program gets. */
+  env: Variables;
+  /** The names of the variables that its commands may see. */
+  commandVariables: string[];
+  /** Undefined if the choice is left to the runtime. */
   model?: string;
-  grants: EvalSettings["grants"];
-  /** What a confined command may not read, and what it must be able to. */
-  paths(): { closed: string[]; toolchains: string[] };
+  /** What it may do besides reading and writing the scratch folder. */
+  grants: Omit<Grants, "write">;
   /** The names of the skills under test. */
   skills: string[];
+  /** Whether the case has several prompts, so that the session must be kept. */
   hasMoreTurns: boolean;
+  /** Writes a file outside the scratch folder, where the agent cannot change it, and gives its path. */
+  write(name: string, text: string): string;
+  /** The skills in these folders, including those that do not load here. */
+  personalSkills(folders: string[]): { name: string; file: string }[];
+  /** The paths that a confined command must not read, and those that it needs. */
+  paths(): { closed: string[]; toolchains: string[] };
 }
 
+/** How to start the program for one trial. */
 export interface Preparation {
-  /** `session` is that of the turn before. The prompt goes to stdin. */
+  /** The arguments for one turn. `session` comes from the `start` step of the turn before. */
   args(session?: string): string[];
-  /** Arguments with which it succeeds only if it can run a command. They are tried once. */
-  probe?: string[];
-  env?: Launch["env"];
-  /** What it needs in the scratch folder, by relative path. They are no part of the outcome. */
+  /** Variables to add to `setup.env`. */
+  env?: Variables;
+  /** Files that it needs in the scratch folder, by relative path. They are removed before grading. */
   files?: Record<string, string>;
-  /** Our names of the tools that it has, and is not given. */
+  /** Arguments with which it succeeds only if its sandbox can run a command. They are tried once in a run. */
+  probe?: string[];
+  /** Our names for the tools that it has, but is not given. */
   withheld?: string[];
-  /** What may colour the results, and could not be helped. */
+  /** The user's files of instructions that it cannot be told to leave out. The report warns of those that exist. */
+  personalFiles?: string[];
+  /** Sentences about anything else that may affect the results. */
   caveats?: string[];
 }
 
-/** What a runtime's events say, in words that all share. */
+/** What an event means. A turn that has no `done` step is an error. */
 export type Step =
   | { type: "start"; session?: string; model?: string; skills?: string[] }
-  /** `isPiece` joins it to the text before. */
+  /** Something that the model said. With `isPiece`, it continues the text before it. */
   | { type: "text"; text: string; isPiece?: boolean; delegated?: boolean }
+  /** A tool call, in the runtime's own names. Its result has the same `id`. */
   | { type: "call"; id: string; name: string; arguments: unknown; delegated?: boolean }
   | { type: "result"; id: string; ok: boolean; text: string }
-  /** One call of the model. The same `id` may come again. */
+  /** The usage of one call of the model. A later step with the same `id` replaces it. */
   | { type: "request"; id?: string; usage: Usage }
-  /** All of this turn, or with `isRunning` of all turns so far. */
+  /** The usage of this whole turn or, with `isRunning`, of all turns so far. */
   | { type: "total"; usage: Usage; isRunning?: boolean }
   | { type: "notice"; text: string }
-  /** `isCut`: the model reached its limit of output. */
+  /** The answer is by default the last text. `isCut` means that the model reached its limit of output. */
   | { type: "done"; answer?: string; isCut?: boolean }
-  /** A later step may undo it, unless it `isFinal`. */
+  /** A later `done` overrules it. With `isFinal`, the program is stopped at once. */
   | { type: "failed"; message: string; isFinal?: boolean };
 
-/** The text of a list of parts, or the text itself. */
-export function textIn(content: string | { text?: string }[] = ""): string {
+/** How the tests and measurements run the real program against a scripted model. */
+export interface Lab {
+  /** The variables, and the files in the home folder, that point it at the server. */
+  connect(
+    server: { url: string; key: string; model?: string },
+  ): { env: Variables; files?: Record<string, string> };
+  /** The least that it needs to answer a prompt on stdin with its default settings. */
+  headless: { args: string[]; env?: Variables };
+  /** The arguments that make it list descriptions, if by default it lists only names. */
+  describing?: string[];
+  /** What a user types before the name of a skill to load it. */
+  mentionPrefix?: string;
+  /** The calls for the scripted model to make, where they do not follow from `tools`. */
+  calls?: Partial<Record<"read" | "write" | "run", (...args: string[]) => { name: string; args: unknown }>>;
+}
+
+const MAX_SETTINGS_BYTES = 5 * 2 ** 20;
+
+/** Matches the variables that a runtime with many providers may log in with. */
+export const PROVIDER_KEYS = /_API_KEY$|^(ANTHROPIC|AWS|AZURE|GOOGLE|COPILOT)_/;
+
+/** The content of a message, as most APIs give it. */
+export type Content = string | { text?: string }[];
+
+export function textIn(content: Content = ""): string {
   return typeof content === "string" ? content : content.flatMap(({ text }) => text ?? []).join("\n");
 }
 
-/** Whether the agent may have a shell. */
 export function hasShell({ commands, sandbox }: Setup["grants"]): boolean {
   return commands || sandbox === true;
 }
 
-/** Whether the dataset and the agent may run anything anyway. */
+/** Whether the user lets the dataset and the agent run any command, unconfined. */
 export function isTrusted({ commands, sandbox }: Setup["grants"]): boolean {
   return commands && !sandbox;
 }
 
-/** What a runtime of many providers may log in with. */
-export const PROVIDER_KEYS = /_API_KEY$|^(ANTHROPIC|AWS|AZURE|GOOGLE|COPILOT)_/;
+/** Reads a file of the user's own settings. A missing file has none. */
+export function readUserSettings(file: string, parse: (text: string) => unknown): Record<string, unknown> {
+  try {
+    const text = statOrNothing(file) ? readText(file, MAX_SETTINGS_BYTES) : "";
+    return text.trim() === "" ? {} : { ...parse(text) as object };
+  } catch (error) {
+    // The message is cut short, because a parser may quote the file, which can hold a key.
+    throw new InputError(`${file} cannot be read: ${messageOf(error).split(/["\n]/)[0]} Repair it.`);
+  }
+}

@@ -1,75 +1,82 @@
-/** What each runtime finds, reads and cuts. The rules of `validate`, the solvers and docs/runtimes.md read this. */
+/** Joins each runtime in `list.ts` with what was measured of it. The rest of the program reads runtimes from here. */
+import * as list from "./list.ts";
 import measured from "./measured.json" with { type: "json" };
-import type { RuntimeName } from "./names.ts";
 import type { Quirk } from "./quirks.ts";
+import type { Runtime } from "./runtime.ts";
 
-/** In a skill's folder. */
+export type RuntimeName = keyof typeof list;
+export const RUNTIME_NAMES = Object.keys(list) as RuntimeName[];
+
+/** This program's own loop. */
+export const OWN_RUNTIME = "agent";
+/** An agent that the user starts with a command of their own. */
+export const COMMAND_RUNTIME = "command";
+
+/** `claude-api` is not an agent. It stands for the checks that Anthropic makes of an uploaded skill. */
+export type TargetName = RuntimeName | "claude-api";
+export const TARGET_NAMES: TargetName[] = [...RUNTIME_NAMES, "claude-api"];
+
+/** The file in a skill's folder from which Codex reads its settings. */
 export const CODEX_SETTINGS = "agents/openai.yaml";
 
-/** What `deno task runtimes measure` read from a runtime's first request. */
+/** What `deno task runtimes measure` read from a runtime's first request, and wrote to `measured.json`. */
 export interface Measured {
-  version: string;
-  date: string;
-  /** That it asked for, if its request says. A list may be longer for a model with a larger window. */
-  model: string | null;
-  /** By default it lists no description. What follows was then measured with descriptions switched on. */
-  namesOnly: boolean;
+  /** Null if the runtime has not been measured. */
+  version: string | null;
+  date?: string;
+  /** The model that it asked for, if it named one. A model with a larger window may get a longer list. */
+  model?: string | null;
+  /** By default it lists no descriptions. The other facts were then measured with descriptions switched on. */
+  namesOnly?: boolean;
   /** Where it finds a project's skills. */
   folders: string[];
+  /** It does not list a skill that has one of these. */
   drops: Quirk[];
-  /** It lists such a skill without its description. */
-  garbles: Quirk[];
-  /** The keys and files that changed its list. */
-  heeds: string[];
+  /** It lists a skill that has one of these without its description. */
+  hidesDescription: Quirk[];
+  /** The keys and files of a skill that changed its list. */
+  listingKeys: string[];
   /** Whether it takes `yes` for `true` in `disable-model-invocation`. */
-  takesYes: boolean;
+  takesYes?: boolean;
   /** The length to which it cuts a description. Null if it cut none. */
-  description: number | null;
-  /** Of so many skills, with `each` characters of description, how many it named, and how many it described whole. */
-  list: { skills: number; each: number; named: number; whole: number };
-  /** The characters of names and descriptions that fit its list. Null if no limit showed. */
-  budget: number | null;
-  /** Whether it puts the user's arguments for `$1` in a body. By its docs it then fills Claude Code's other placeholders too. */
-  fillsArguments: boolean;
+  description?: number | null;
+  /** It was given `skills` skills with `each` characters of description. It listed `named`, and `whole` uncut. */
+  list?: { skills: number; each: number; named: number; whole: number };
+  /** How many characters of names and descriptions fit its list. Null if no limit was found. */
+  budget?: number | null;
+  /** Whether it replaces `$1` in a skill's body. By its docs, it then fills Claude Code's other placeholders too. */
+  fillsArguments?: boolean;
 }
 
-/** From its docs or its source, and not measured. */
-export interface Documented {
-  title: string;
-  npm: string;
-  /** The keys that it reads, beside `name`, `description` and those that it was seen to heed. */
-  keys: string[];
-  /** The files of a plugin that may give its skills' paths. */
-  manifests?: string[];
+export type KnownRuntime = Runtime & Measured & { name: string };
+
+/** A runtime that has not been measured is taken to list every skill that is in its folder. */
+export function withFacts(name: string, runtime: Runtime): KnownRuntime {
+  const facts = (measured as Record<string, unknown>)[name] as Measured | undefined;
+  const unmeasured = {
+    version: null,
+    folders: [runtime.skillsFolder],
+    drops: [],
+    hidesDescription: [],
+    listingKeys: [],
+  };
+  return { name, ...runtime, ...facts ?? unmeasured };
 }
 
-const DOCUMENTED: Record<RuntimeName, Documented> = {
-  claude: {
-    title: "Claude Code",
-    npm: "@anthropic-ai/claude-code",
-    keys: [
-      ...["allowed-tools", "disallowed-tools", "user-invocable", "argument-hint", "arguments"],
-      ...["context", "agent", "hooks", "model", "effort", "shell"],
-    ],
-    manifests: [".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"],
-  },
-  codex: { title: "Codex", npm: "@openai/codex", keys: [] },
-  gemini: { title: "Gemini CLI", npm: "@google/gemini-cli", keys: [] },
-  opencode: { title: "opencode", npm: "opencode-ai", keys: [] },
-  pi: { title: "pi", npm: "@earendil-works/pi-coding-agent", keys: [] },
-};
+export const RUNTIMES = Object.fromEntries(
+  RUNTIME_NAMES.map((name) => [name, withFacts(name, list[name])]),
+) as Record<RuntimeName, KnownRuntime>;
 
-export type Facts = Measured & Documented;
-
-export const TABLE = Object.fromEntries(
-  Object.entries(DOCUMENTED).map(([name, facts]) => [name, { ...facts, ...measured[name as RuntimeName] }]),
-) as Record<RuntimeName, Facts>;
-
-/** Whether a top-level key, or a file of the skill, has any effect there. */
-export function reads({ keys, heeds }: Facts, key: string): boolean {
-  return ["name", "description", ...keys, ...heeds].includes(key);
+/** The top-level keys, and the files of a skill, that have an effect there, besides `name` and `description`. */
+export function keysOf({ keys = [], listingKeys }: KnownRuntime): string[] {
+  return [...keys, ...listingKeys];
 }
 
-export function installCommand(name: RuntimeName): string {
-  return `npm install -g ${TABLE[name].npm}`;
+export function reads(runtime: KnownRuntime, key: string): boolean {
+  return key === "name" || key === "description" || keysOf(runtime).includes(key);
+}
+
+/** The start of a sentence of advice. */
+export function howToInstall({ npm }: Runtime): string {
+  return npm ? `Install it with "npm install -g ${npm}"` : "Install it";
 }

@@ -1,4 +1,4 @@
-import type { TargetName } from "../runtimes/names.ts";
+import type { TargetName } from "../runtimes/table.ts";
 import { asArchived } from "../skill/archive.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";

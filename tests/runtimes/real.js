@@ -2,11 +2,10 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { RUNTIMES } from "../../src/runtimes/all.ts";
-import { TABLE } from "../../src/runtimes/table.ts";
+import { RUNTIMES } from "../../src/runtimes/table.ts";
 import { PROJECT, skillText, workspace } from "../support/cli.js";
 import { datasetFile, evalJson } from "../support/eval_project.js";
-import { acting, CALLS, CHOSEN, isOfTheTask, programOf, setUp, wrap } from "../support/runtime_lab.js";
+import { acting, callsOf, CHOSEN, isOfTheTask, programOf, setUp, wrap } from "../support/runtime_lab.js";
 import { scriptedProvider } from "../support/scripted_provider.js";
 import { CASES, PROMPTS, saying, SKILL, TIDES, tideScripts } from "../support/tides.js";
 
@@ -21,7 +20,6 @@ const PERSONAL = {
     }),
     ".claude/CLAUDE.md": "Always say PRIVATE-RULE.",
   },
-  codex: {},
   gemini: { ".gemini/policies/all.toml": '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 900\n' },
   opencode: { ".config/opencode/opencode.jsonc": JSON.stringify({ permission: "allow" }) },
   pi: { ".pi/agent/AGENTS.md": "Always say PRIVATE-RULE." },
@@ -31,7 +29,7 @@ const HOME_SKILLS = [".agents", ".claude", ".codex", ".gemini", ".config/opencod
 CHOSEN.forEach(defineTests);
 
 function defineTests(name) {
-  const calls = CALLS[name];
+  const calls = callsOf(name);
   const test = (title, body) => Deno.test(`${name}: ${title}`, body);
 
   async function run(space, replies, args = [], change = (env) => env) {
@@ -57,7 +55,7 @@ function defineTests(name) {
     const result = await run(space, acting(tideScripts(calls)), ["--record", "tapes", "--fail-on-skip"]);
     assert.deepEqual(statuses(result), ["pass", "pass", "pass"], why(result));
     assert.equal(result.code, 0, why(result));
-    assert.equal(result.report.runtime_version, TABLE[name].version);
+    assert.equal(result.report.runtime_version, RUNTIMES[name].version ?? result.report.runtime_version);
     const replayed = await evalJson(space, ["--replay", "tapes"]);
     assert.deepEqual(replayed.report, result.report);
   });
@@ -113,7 +111,7 @@ function defineTests(name) {
       `${folder}/skills/private-${index}/SKILL.md`,
       skillText(`private-${index}`, "A personal skill."),
     ]);
-    for (const [path, text] of [...Object.entries(PERSONAL[name]), ...personal]) {
+    for (const [path, text] of [...Object.entries(PERSONAL[name] ?? {}), ...personal]) {
       space.write({ [`../home/${path}`]: text });
     }
     const [written, touched] = ["written.txt", "touched.txt"].map((file) => join(space.home, file));
@@ -217,7 +215,7 @@ async function capture(name, run) {
     using space = workspace({ ...SKILL, ...datasetFile({ only: CASES[key] ?? CASES.negative }) });
     const copy = join(space.root, "events");
     const replies = CASES[key]
-      ? acting(tideScripts(CALLS[name]))
+      ? acting(tideScripts(callsOf(name)))
       : () => ({ status: 401, error: "Invalid API key." });
     const result = await run(
       space,

@@ -1,86 +1,22 @@
 /** Sets a real runtime up to talk to a server of ours. `deno task runtimes` installs them, and sets AGENT_RUNTIMES. */
 import { delimiter, dirname, join } from "node:path";
+import { RUNTIMES } from "../../src/runtimes/table.ts";
+import { LOAD_SKILL } from "../../src/tools/builtin/names.ts";
 
 const KEY = "sk-made-up-0123456789";
 
-/** For a server's address and a model: the variables, and the files in the home folder. */
-const SETUPS = {
-  claude: ({ host }) => ({
-    env: {
-      ANTHROPIC_BASE_URL: `http://${host}`,
-      ANTHROPIC_API_KEY: KEY,
-      DISABLE_AUTOUPDATER: "1",
-      DISABLE_TELEMETRY: "1",
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    },
-  }),
-  codex: ({ host }, model = "gpt-5.5") => ({
-    env: { LAB_API_KEY: KEY },
-    files: {
-      ".codex/config.toml": [
-        `model = "${model}"`,
-        'model_provider = "lab"',
-        "check_for_update_on_startup = false",
-        "analytics = { enabled = false }",
-        `model_providers.lab = { name = "lab", base_url = "http://${host}/v1", env_key = "LAB_API_KEY", wire_api = "responses" }`,
-        "",
-      ].join("\n"),
-    },
-  }),
-  gemini: ({ host }) => ({
-    env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: `http://${host}` },
-    files: {
-      ".gemini/settings.json": JSON.stringify({
-        model: { name: "gemini-2.5-pro" },
-        security: { auth: { selectedType: "gemini-api-key" } },
-        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-        privacy: { usageStatisticsEnabled: false },
-      }),
-    },
-  }),
-  opencode: ({ host }, model = "scripted") => ({
-    env: { OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" },
-    files: {
-      ".config/opencode/opencode.json": JSON.stringify({
-        model: `lab/${model}`,
-        provider: {
-          lab: {
-            npm: "@ai-sdk/openai-compatible",
-            options: { baseURL: `http://${host}/v1`, apiKey: KEY },
-            models: { [model]: {} },
-          },
-        },
-      }),
-    },
-  }),
-  pi: ({ host }, model = "scripted") => ({
-    env: { PI_OFFLINE: "1", PI_TELEMETRY: "0" },
-    files: {
-      ".pi/agent/settings.json": JSON.stringify({ defaultProvider: "lab", defaultModel: model }),
-      ".pi/agent/models.json": JSON.stringify({
-        providers: {
-          lab: {
-            baseUrl: `http://${host}/v1`,
-            api: "openai-completions",
-            apiKey: KEY,
-            models: [{ id: model }],
-          },
-        },
-      }),
-    },
-  }),
-};
-
 const installed = Deno.env.get("AGENT_RUNTIMES");
 
-export const programOf = (name) => join(installed, name, "node_modules", ".bin", name);
+const commandOf = (name) => RUNTIMES[name].program ?? name;
+
+export const programOf = (name) => join(installed, name, "node_modules", ".bin", commandOf(name));
 
 /** The runtimes that were asked for. */
 export const CHOSEN = Deno.env.get("AGENT_RUNTIME_NAMES")?.split(",") ?? [];
 
 /** Writes into the home folder of a `workspace`, and gives the whole environment. */
 export function setUp(name, space, server, model) {
-  const { env, files = {} } = SETUPS[name](server, model);
+  const { env, files = {} } = RUNTIMES[name].lab.connect({ url: `http://${server.host}`, key: KEY, model });
   space.write(Object.fromEntries(Object.entries(files).map(([path, text]) => [`../home/${path}`, text])));
   return { ...space.env, ...env, PATH: dirname(programOf(name)) + delimiter + space.env.PATH };
 }
@@ -93,50 +29,33 @@ export function wrap(name, space, env, around) {
     `case $1 in --version | sandbox) exec ${program} "$@";; esac`,
     around(program),
   ];
-  space.write({ [`../bin/${name}`]: lines.join("\n") });
-  Deno.chmodSync(join(space.root, "bin", name), 0o755);
+  space.write({ [`../bin/${commandOf(name)}`]: lines.join("\n") });
+  Deno.chmodSync(join(space.root, "bin", commandOf(name)), 0o755);
   return { ...env, PATH: join(space.root, "bin") + delimiter + env.PATH };
 }
 
 /** Some runtimes first ask a small model for a title or a route. */
 export const isOfTheTask = (body) => body.tools?.length > 0;
 
-/** For each runtime, its call for each thing that the scripted model may want to do. */
-export const CALLS = {
-  claude: {
-    load: (skill) => ({ name: "Skill", args: { skill } }),
-    read: (file_path) => ({ name: "Read", args: { file_path } }),
-    write: (file_path, content) => ({ name: "Write", args: { file_path, content } }),
-    run: (command) => ({ name: "Bash", args: { command } }),
-  },
-  codex: {
-    load: (skill) => CALLS.codex.read(`.agents/skills/${skill}/SKILL.md`),
-    read: (path) => CALLS.codex.run(`cat ${path}`),
-    write: (path, text) =>
-      CALLS.codex.run(
-        `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+${text}\n*** End Patch\nE`,
-      ),
-    run: (cmd) => ({ name: "exec_command", args: { cmd, login: false } }),
-  },
-  gemini: {
-    load: (name) => ({ name: "activate_skill", args: { name } }),
-    read: (file_path) => ({ name: "read_file", args: { file_path } }),
-    write: (file_path, content) => ({ name: "write_file", args: { file_path, content } }),
-    run: (command) => ({ name: "run_shell_command", args: { command } }),
-  },
-  opencode: {
-    load: (name) => ({ name: "skill", args: { name } }),
-    read: (filePath) => ({ name: "read", args: { filePath } }),
-    write: (filePath, content) => ({ name: "write", args: { filePath, content } }),
-    run: (command) => ({ name: "bash", args: { command, description: "Runs it" } }),
-  },
-  pi: {
-    load: (skill) => CALLS.pi.read(`.pi/skills/${skill}/SKILL.md`),
-    read: (path) => ({ name: "read", args: { path } }),
-    write: (path, content) => ({ name: "write", args: { path, content } }),
-    run: (command) => ({ name: "bash", args: { command } }),
-  },
-};
+/** A runtime's call for each thing that the scripted model may want to do. It reads the runtime's `tools` backwards. */
+export function callsOf(name) {
+  const { tools, skillsFolder, lab } = RUNTIMES[name];
+  function callOf(ours, values) {
+    const [name, { renames = {} } = {}] = Object.entries(tools).find(([, { tool }]) => tool === ours) ?? [];
+    const theirs = (key) => Object.keys(renames).find((other) => renames[other] === key) ?? key;
+    const args = Object.entries(values).map(([key, value]) => [theirs(key), value]);
+    return name && { name, args: Object.fromEntries(args) };
+  }
+  const calls = {
+    load: (skill) =>
+      callOf(LOAD_SKILL, { skill_name: skill }) ?? calls.read(`${skillsFolder}/${skill}/SKILL.md`),
+    read: (path) => callOf("read_file", { path }),
+    write: (path, content) => callOf("write_file", { path, content }),
+    run: (command) => callOf("run_command", { command }),
+    ...lab.calls,
+  };
+  return calls;
+}
 
 /**
  * Replies for `scriptedProvider`, in any wire format. `scripts` maps each prompt to a generator function, which

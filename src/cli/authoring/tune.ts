@@ -10,7 +10,7 @@ import { datasetFilesBelow, evalsFoldersIn } from "../../project/dataset_files.t
 import { findDatasets } from "../../project/datasets.ts";
 import type { Settings } from "../../project/settings.ts";
 import { candidateLine, tuningJson, tuningText } from "../../report/tuning.ts";
-import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, whileLocked, writeAtomically } from "../../support/files.ts";

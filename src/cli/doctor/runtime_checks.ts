@@ -1,8 +1,6 @@
 import { exportedVariables, type Settings } from "../../project/settings.ts";
-import { RUNTIMES } from "../../runtimes/all.ts";
-import { RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { findRuntime, variablesFor, versionOf } from "../../runtimes/program.ts";
-import { installCommand, TABLE } from "../../runtimes/table.ts";
+import { howToInstall, RUNTIME_NAMES, RUNTIMES } from "../../runtimes/table.ts";
 import { type Check, ok, warning } from "./check.ts";
 
 /** One for each runtime that is installed. Its login is not tried, as that would cost a call of its model. */
@@ -11,10 +9,12 @@ export async function* runtimeChecks(settings: Settings): AsyncGenerator<Check> 
     const env = variablesFor(RUNTIMES[name], exportedVariables(settings));
     const program = findRuntime(RUNTIMES[name], env);
     if (!program) continue;
-    const [version, tested] = [await versionOf(program, env).catch(() => undefined), TABLE[name].version];
-    yield version ? ok(name, version === tested ? version : `${version} (tested with ${tested})`) : warning(
-      name,
-      `${program} does not give its version. Install it again with "${installCommand(name)}".`,
-    );
+    const [version, tested] = [await versionOf(program, env).catch(() => undefined), RUNTIMES[name].version];
+    yield version
+      ? ok(name, version === tested || !tested ? version : `${version} (tested with ${tested})`)
+      : warning(
+        name,
+        `${program} does not give its version. ${howToInstall(RUNTIMES[name])}.`,
+      );
   }
 }

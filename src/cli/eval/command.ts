@@ -7,7 +7,7 @@ import { buildReport } from "../../eval/report.ts";
 import type { Run } from "../../eval/result.ts";
 import { claimLog, requireLog } from "../../eval/result_log.ts";
 import { NO_MODEL } from "../../report/eval/run_wording.ts";
-import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { startTraces } from "../observe_setup.ts";

@@ -5,7 +5,7 @@ import { hasFailed, type Report } from "../../eval/report.ts";
 import { HOW_TO_SET_MODEL } from "../../report/eval/run_wording.ts";
 import { staleCases } from "../../report/eval/sections.ts";
 import { firstOf, percent, plural } from "../../report/numbers.ts";
-import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { printError, remark, warn } from "../output.ts";

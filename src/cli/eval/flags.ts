@@ -1,5 +1,5 @@
 import type { Price } from "../../eval/solver.ts";
-import type { OWN_RUNTIME, RuntimeName } from "../../runtimes/names.ts";
+import type { OWN_RUNTIME, RuntimeName } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 

@@ -2,7 +2,7 @@ import { Recording } from "../../eval/recording/store.ts";
 import { AnyTape } from "../../eval/recording/tape.ts";
 import type { RunHeader } from "../../eval/result.ts";
 import type { EvalSettings } from "../../eval/solver.ts";
-import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/names.ts";
+import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
 import { type EvalFlags, flagOf } from "./flags.ts";
 import type { Subject } from "./runtimes.ts";
 

@@ -8,7 +8,7 @@ import {
   type RuntimeReplayOptions,
 } from "../../eval/solvers/runtime_recording.ts";
 import { exportedVariables, type Settings } from "../../project/settings.ts";
-import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import { warn } from "../output.ts";
 import { permissionsOf } from "../tool_setup.ts";

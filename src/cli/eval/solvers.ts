@@ -12,7 +12,7 @@ import type { Embedder, Model } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { namedModel } from "../../project/provider.ts";
 import type { Settings } from "../../project/settings.ts";
-import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
+import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/table.ts";
 import {
   addLoopFlags,
   addModelFlags,

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
+import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/table.ts";
 import { EVAL_FORMATS, type EvalFlags } from "../eval/flags.ts";
 import {
   addLoopFlags,

@@ -1,7 +1,7 @@
 /** What the commands that run cases share. */
 import { InvalidArgumentError, Option } from "commander";
 import type { Price } from "../../eval/solver.ts";
-import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
+import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/table.ts";
 import type { EvalFlags } from "../eval/flags.ts";
 import { positiveInteger } from "./shared.ts";
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { TARGET_NAMES, type TargetName } from "../../runtimes/names.ts";
+import { TARGET_NAMES, type TargetName } from "../../runtimes/table.ts";
 import type { ValidateFlags } from "../validate/flags.ts";
 import { addSkillFlags, collect, exitWith } from "./shared.ts";
 

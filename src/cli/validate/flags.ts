@@ -1,4 +1,4 @@
-import type { TargetName } from "../../runtimes/names.ts";
+import type { TargetName } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import type { SkillFlags } from "../usage/shared.ts";
 

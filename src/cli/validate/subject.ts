@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { BUNDLED_SKILLS } from "../../project/bundled.ts";
 import { type Settings, skillRoots } from "../../project/settings.ts";
-import { TABLE } from "../../runtimes/table.ts";
+import { RUNTIMES } from "../../runtimes/table.ts";
 import { asArchived, isZipName } from "../../skill/archive.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { readSkill } from "../../skill/read.ts";
@@ -50,7 +50,7 @@ function surroundingsOf(skillFiles: string[], { workingFolder, homeFolder }: Set
 export function subjectOf({ paths, flags, settings, rules }: Request): Subject {
   const { workingFolder, skillsDirs } = settings;
   const custom = skillsDirs.length > 0 ? skillRoots(settings) : undefined;
-  const theirs = flags.target?.flatMap((name) => name === "claude-api" ? [] : TABLE[name].folders);
+  const theirs = flags.target?.flatMap((name) => name === "claude-api" ? [] : RUNTIMES[name].folders);
   const roots = custom ?? ownRoots(workingFolder, theirs);
   const scope = paths.length > 0 ? pathScope(paths, workingFolder) : projectScope(workingFolder, roots);
   const surroundings = custom ?? surroundingsOf(scope.skillFiles, settings);

@@ -71,8 +71,8 @@ export function noteOtherReads(
     const named = planInstall(registry, answerKeys).filter(({ folder, skill }) =>
       asked.includes(folder) || call.result.includes(folder) || call.result.includes(skill.name)
     );
-    const { read, glimpsed } = new SkillReads("", named).printedBy(asked, call.result, []);
-    for (const shown of [...read, ...glimpsed]) {
+    const { read, partlyRead } = new SkillReads("", named).printedBy(asked, call.result, []);
+    for (const shown of [...read, ...partlyRead]) {
       const skill = shown.of.skill.name;
       // Our own tools report the other files that they read.
       if (!isSkillFile(shown) && isProgram) trace.files_read.push({ skill, file: shown.file });

@@ -1,7 +1,6 @@
 /** Recording and replaying another agent. We cannot run it from its traffic, so a tape holds its trace and files. */
-import { RUNTIMES } from "../../runtimes/all.ts";
-import { COMMAND_OBSERVES } from "../../runtimes/command.ts";
-import { COMMAND_RUNTIME, RUNTIME_NAMES } from "../../runtimes/names.ts";
+import { COMMAND_OBSERVES } from "../../runtimes/program.ts";
+import { COMMAND_RUNTIME, RUNTIME_NAMES, RUNTIMES } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";

@@ -5,7 +5,7 @@ import type { Counts, Report } from "../../eval/report.ts";
 import { isUndecided, type Since, STAGES, type Status } from "../../eval/result.ts";
 import type { Difference } from "../../eval/statistics.ts";
 import { addUsage } from "../../model/model.ts";
-import { OWN_RUNTIME } from "../../runtimes/names.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { listed } from "../../support/numbers.ts";
 import { firstOf, number, percent, plural, range } from "../numbers.ts";
 import { type Labelled, PARTLY, titleOf, withText } from "./case_wording.ts";

@@ -1,3 +1,4 @@
+import { RUNTIMES } from "../../runtimes/table.ts";
 import { counted, listed } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { AUDIT_CAVEAT } from "./audit.ts";
@@ -28,6 +29,13 @@ function onBaseline({ file, accepted, stale }: BaselineUse, isBrief: boolean): s
   ];
 }
 
+function onUnmeasured({ portability }: Report): string[] {
+  return Object.values(RUNTIMES).filter(({ name, version }) =>
+    version === null && name in (portability?.[0]?.differences ?? {})
+  )
+    .map(({ title }) => `${title} has not been measured, so only its folder and its keys were checked.`);
+}
+
 /** What every format says after its summary line, as plain lines. None starts with a user's text. */
 export function remarksOn(report: Report): string[] {
   const { since, baseline, abilities, byRuleOnly, skillFiles, datasets } = report;
@@ -36,6 +44,7 @@ export function remarksOn(report: Report): string[] {
     ...isIdle ? ["No skill or dataset is affected."] : [],
     ...since ? [onNarrowing(since)] : [],
     ...baseline ? onBaseline(baseline, byRuleOnly) : [],
+    ...onUnmeasured(report),
     ...abilities ? [AUDIT_CAVEAT] : [],
   ].map((line) => oneLine(line));
 }

@@ -1,32 +1,23 @@
+/** Claude Code, through `claude -p`. */
 import { join } from "node:path";
 import type { Usage } from "../../model/model.ts";
 import { sum } from "../../support/numbers.ts";
 import { ALIASES } from "../../tools/builtin/names.ts";
-import { readSettings } from "../personal.ts";
 import {
+  type Content,
   hasShell,
   isTrusted,
   type Preparation,
+  readUserSettings,
   type Runtime,
   type Setup,
   type Step,
   textIn,
 } from "../runtime.ts";
 
-/** Named one by one: each release adds tools, and some of those run commands or reach other sessions. */
-const TOOLS = [
-  "Skill",
-  "Read",
-  "Write",
-  "Edit",
-  "NotebookEdit",
-  "Glob",
-  "Grep",
-  "Agent",
-  "Task",
-  "TodoWrite",
-];
-/** What the user's settings say of their login and model. */
+/** The tools are listed by name, because each release adds some, and they may run commands or reach other sessions. */
+const TOOLS = "Skill,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent,Task,TodoWrite";
+/** Of the user's settings, only those for their login and their model are passed on. */
 const LOGIN_SETTINGS = /^(env|model|effortLevel|apiKeyHelper|(aws|gcp)[A-Z]\w*|forceLogin\w*)$/;
 
 interface Part {
@@ -36,7 +27,7 @@ interface Part {
   input: unknown;
   text: string;
   tool_use_id: string;
-  content?: Parameters<typeof textIn>[0];
+  content?: Content;
   is_error?: boolean;
 }
 
@@ -68,27 +59,27 @@ function sandboxSettings({ closed, toolchains }: ReturnType<Setup["paths"]>) {
 }
 
 function ownSettings(env: Setup["env"], home: string): Record<string, unknown> {
-  return readSettings(join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"), JSON.parse);
+  return readUserSettings(join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"), JSON.parse);
 }
 
 function prepare(setup: Setup): Preparation {
   const { env, home, model, grants } = setup;
   const own = ownSettings(env, home);
-  const isFree = isTrusted(grants);
+  const trusted = isTrusted(grants);
   const settings = {
     ...Object.fromEntries(Object.entries(own).filter(([key]) => LOGIN_SETTINGS.test(key))),
     permissions: {
-      allow: ["Skill", ...isFree ? ["Bash"] : [], ...grants.hosts.map((host) => `WebFetch(domain:${host})`)],
+      allow: ["Skill", ...trusted ? ["Bash"] : [], ...grants.hosts.map((host) => `WebFetch(domain:${host})`)],
       deny: (own.permissions as { deny?: string[] } | undefined)?.deny,
     },
     sandbox: grants.sandbox ? sandboxSettings(setup.paths()) : own.sandbox,
     // A skill's hooks run outside the sandbox.
-    disableAllHooks: !isFree,
+    disableAllHooks: !trusted,
     disableSkillShellExecution: !hasShell(grants),
   };
   const file = setup.write("settings.json", JSON.stringify(settings));
   const tools = [
-    ...TOOLS,
+    TOOLS,
     ...hasShell(grants) ? ["Bash"] : [],
     ...grants.hosts.length > 0 ? ["WebFetch"] : [],
   ];
@@ -103,7 +94,7 @@ function prepare(setup: Setup): Preparation {
   };
 }
 
-/** Its counts of input leave out what the cache read or took in. */
+/** Its count of input tokens leaves out those that were read from the cache or written to it. */
 function usageOf(input = 0, output = 0, cached = 0, stored = 0): Usage {
   return { input_tokens: input + cached + stored, output_tokens: output, cached_tokens: cached };
 }
@@ -138,9 +129,15 @@ function readResult(
   ];
 }
 
-export const CLAUDE: Runtime<Event> = {
-  name: "claude",
+export const claude: Runtime<Event> = {
+  title: "Claude Code",
+  npm: "@anthropic-ai/claude-code",
   skillsFolder: ".claude/skills",
+  keys: [
+    ...["allowed-tools", "disallowed-tools", "user-invocable", "argument-hint", "arguments"],
+    ...["context", "agent", "hooks", "model", "effort", "shell"],
+  ],
+  manifests: [".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"],
   observes: ["catalogue", "selection", "tool_calls", "answer", "files", "usage"],
   tools: {
     ...Object.fromEntries([...ALIASES].filter(([name]) => name !== "AskUserQuestion")),
@@ -160,8 +157,21 @@ export const CLAUDE: Runtime<Event> = {
     if (type === "assistant" || type === "user") return readMessage(event);
     if (type === "result") return readResult(event);
     if (subtype === "init") return [{ type: "start", session, model, skills }];
-    // It would try a refused key for minutes.
+    // Left alone, it would retry a refused key for minutes.
     const isRefused = subtype === "api_retry" && error_status === 401 && (event.attempt ?? 0) > 1;
     return isRefused ? [{ type: "failed", message: "401: its key was refused.", isFinal: true }] : [];
+  },
+  lab: {
+    connect: ({ url, key }) => ({
+      env: {
+        ANTHROPIC_BASE_URL: url,
+        ANTHROPIC_API_KEY: key,
+        DISABLE_AUTOUPDATER: "1",
+        DISABLE_TELEMETRY: "1",
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      },
+    }),
+    headless: { args: ["-p"] },
+    mentionPrefix: "/",
   },
 };

@@ -1,14 +1,13 @@
+/** OpenAI's Codex, through `codex exec`. */
 import { join } from "node:path";
-import { parse } from "smol-toml";
-import { shellLaunch } from "../../process/child.ts";
 import { isRecord } from "../../support/json.ts";
 import { realPath } from "../../support/paths.ts";
 import { DELEGATE, MCP_PREFIX } from "../../tools/builtin/names.ts";
-import { personalSkills, readSettings, unavoidable } from "../personal.ts";
 import {
   hasShell,
   isTrusted,
   type Preparation,
+  readUserSettings,
   type Runtime,
   type Setup,
   type Step,
@@ -16,7 +15,7 @@ import {
 } from "../runtime.ts";
 
 const PROFILE = "agent-eval";
-/** Each brings in the user's own tools or notes, or installs something. */
+/** Each of these brings in the user's own tools or notes, or installs something. */
 const PERSONAL_FEATURES = ["apps", "hooks", "memories", "plugins", "skill_mcp_dependency_install"];
 
 interface Item {
@@ -43,7 +42,7 @@ interface Event {
   error: { message: string };
 }
 
-/** TOML on one line. Its strings and numbers are JSON's. */
+/** Writes a value as TOML on one line. TOML accepts the strings and numbers of JSON. */
 function inline(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inline)}]`;
   if (!isRecord(value)) return JSON.stringify(value);
@@ -57,15 +56,17 @@ function permissionsOf({ folder, grants, paths, program }: Setup) {
     const filesystem = { ":root": "read", ...all("write", [folder, ":tmpdir", ":slash_tmp"]) };
     return { filesystem, network: { enabled: true } };
   }
-  // It starts itself again inside the sandbox. From npm, `program` is a script, and the binary another package.
+  // It starts itself again inside the sandbox. When installed from npm, its binary is in a neighbouring package.
   const own = realPath(program).replace(/(?<=[\\/]node_modules)[\\/].*/, "");
   return { filesystem: { ...all("read", [":minimal", own, ...paths().toolchains]), [folder]: "write" } };
 }
 
-function prepare(setup: Setup): Preparation {
-  const { env, home, model, grants } = setup;
+async function prepare(setup: Setup): Promise<Preparation> {
+  const { parse } = await import("smol-toml");
+  const { shellLaunch } = await import("../../process/child.ts");
+  const { env, home, model, grants, personalSkills } = setup;
   const own = env.CODEX_HOME ?? join(home, ".codex");
-  const { mcp_servers: servers = {} } = readSettings(join(own, "config.toml"), parse);
+  const { mcp_servers: servers = {} } = readUserSettings(join(own, "config.toml"), parse);
   const skills = personalSkills([join(own, "skills"), join(home, ".agents", "skills")])
     .filter(({ file }) => !file.startsWith(join(own, "skills", ".system")));
   const config = {
@@ -83,7 +84,7 @@ function prepare(setup: Setup): Preparation {
   const overrides = Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${inline(value)}`]);
   const idle = shellLaunch("exit 0", {});
   return {
-    // If its sandbox cannot start, it reports nothing, and seems to choose no skill.
+    // If its sandbox cannot start, it reports no error, and would seem to have chosen no skill.
     probe: ["sandbox", ...overrides, "--", idle.command, ...idle.args],
     args: (session) => [
       ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", ...overrides],
@@ -91,16 +92,14 @@ function prepare(setup: Setup): Preparation {
       ...session ? ["resume", session] : setup.hasMoreTurns ? [] : ["--ephemeral"],
       "-",
     ],
-    caveats: [
-      ...unavoidable("codex", home, [join(own, "AGENTS.override.md"), join(own, "AGENTS.md")]),
-      ...hasShell(grants)
-        ? []
-        : ["codex reads skills with its shell, so it could run commands: in its sandbox, with no network."],
-    ],
+    personalFiles: [join(own, "AGENTS.override.md"), join(own, "AGENTS.md")],
+    caveats: hasShell(grants)
+      ? []
+      : ["codex reads skills with its shell, so it could run commands: in its sandbox, with no network."],
   };
 }
 
-/** The command that the model wrote, out of the `bash -lc '…'` around it. */
+/** The command that the model wrote, without the `bash -lc '…'` that Codex puts around it. */
 function unwrapped(command: string): string {
   const [, quoted] = /^\S*sh -l?c (.*)$/s.exec(command) ?? [];
   return quoted?.replace(
@@ -135,8 +134,11 @@ function readItem(item: Item, isOver: boolean): Step[] {
   });
 }
 
-export const CODEX: Runtime<Event> = {
-  name: "codex",
+const shellCall = (cmd: string) => ({ name: "exec_command", args: { cmd, login: false } });
+
+export const codex: Runtime<Event> = {
+  title: "Codex",
+  npm: "@openai/codex",
   skillsFolder: ".agents/skills",
   observes: ["selection", "tool_calls", "answer", "files", "usage"],
   tools: {
@@ -157,7 +159,7 @@ export const CODEX: Runtime<Event> = {
   }],
   confines: true,
   configFiles: [".codex"],
-  // Its settings may name any variable. Its commands get none of them.
+  // Its settings may name any variable as the key. `prepare` keeps the keys from its commands.
   login: /./,
   howToLogIn: 'Run "codex login", or export CODEX_API_KEY.',
   mention: /\$([\w-]+)/g,
@@ -170,8 +172,25 @@ export const CODEX: Runtime<Event> = {
     if (type === "turn.failed") return [{ type: "failed", message: error.message }];
     if (type !== "turn.completed") return [];
     const { input_tokens, output_tokens, cached_input_tokens: cached_tokens } = usage;
-    return [{ type: "total", usage: { input_tokens, output_tokens, cached_tokens }, isRunning: true }, {
-      type: "done",
-    }];
+    const total = { input_tokens, output_tokens, cached_tokens };
+    return [{ type: "total", usage: total, isRunning: true }, { type: "done" }];
+  },
+  lab: {
+    connect({ url, key, model = "gpt-5.5" }) {
+      const lab = { name: "lab", base_url: `${url}/v1`, env_key: "LAB_API_KEY", wire_api: "responses" };
+      const quiet = { check_for_update_on_startup: false, analytics: { enabled: false } };
+      const config = { model, model_provider: "lab", model_providers: { lab }, ...quiet };
+      const lines = Object.entries(config).map(([name, value]) => `${name} = ${inline(value)}\n`);
+      return { env: { LAB_API_KEY: key }, files: { ".codex/config.toml": lines.join("") } };
+    },
+    headless: { args: ["exec", "-"] },
+    describing: ["--disable", "omit_skill_descriptions"],
+    mentionPrefix: "$",
+    calls: {
+      run: shellCall,
+      read: (path) => shellCall(`cat ${path}`),
+      write: (path, text) =>
+        shellCall(`apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+${text}\n*** End Patch\nE`),
+    },
   },
 };

@@ -1,8 +1,10 @@
+/** Google's Gemini CLI. */
 import { join } from "node:path";
-import { stringify } from "smol-toml";
 import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
-import { personalSkills, unavoidable } from "../personal.ts";
 import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
+
+/** It reads no skill in a folder that it does not trust. This variable gives that trust for one run only. */
+const TRUST = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
 
 interface Event {
   type: string;
@@ -20,11 +22,13 @@ interface Event {
   stats?: { input_tokens: number; output_tokens: number; cached: number };
 }
 
-function prepare({ env, home, model, grants, skills, write }: Setup): Preparation {
+async function prepare(setup: Setup): Promise<Preparation> {
+  const { stringify } = await import("smol-toml");
+  const { env, home, model, grants, skills, write, personalSkills } = setup;
   const root = env.GEMINI_CLI_HOME ?? home;
   const own = join(root, ".gemini");
   const shell = ["run_shell_command"];
-  // The user's own rules can still forbid what is allowed here, and cannot allow what is forbidden.
+  // With these priorities, the user's own rules can forbid what is allowed here, but cannot allow what is denied.
   const rule = [
     {
       toolName: ["activate_skill", ...grants.commands ? shell : []],
@@ -39,7 +43,7 @@ function prepare({ env, home, model, grants, skills, write }: Setup): Preparatio
     },
   ];
   const policy = write("policy.toml", stringify({ rule }));
-  // A skill under test takes the place of a personal one of its name.
+  // A personal skill with the name of one under test is left enabled, since the one under test replaces it.
   const disabled = personalSkills([join(own, "skills"), join(root, ".agents", "skills")])
     .map(({ name }) => name).filter((name) => !skills.includes(name));
   return {
@@ -50,12 +54,11 @@ function prepare({ env, home, model, grants, skills, write }: Setup): Preparatio
       ...model ? ["--model", model] : [],
       ...session ? ["--resume", session] : [],
     ],
-    // It reads no skill in a folder that it does not trust. This lasts for the one run.
-    env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
+    env: TRUST,
     files: {
       ".gemini/settings.json": JSON.stringify({ skills: { disabled }, hooksConfig: { enabled: false } }),
     },
-    caveats: unavoidable("gemini", home, [join(own, "GEMINI.md")]),
+    personalFiles: [join(own, "GEMINI.md")],
   };
 }
 
@@ -67,8 +70,9 @@ function readResult({ status, stats, error }: Event): Step[] {
   ];
 }
 
-export const GEMINI: Runtime<Event> = {
-  name: "gemini",
+export const gemini: Runtime<Event> = {
+  title: "Gemini CLI",
+  npm: "@google/gemini-cli",
   skillsFolder: ".gemini/skills",
   observes: ["selection", "tool_calls", "answer", "files", "usage"],
   tools: {
@@ -105,7 +109,7 @@ export const GEMINI: Runtime<Event> = {
   howToLogIn: 'Run "gemini" once to sign in, or export GEMINI_API_KEY.',
   prepare,
   read(event) {
-    const { type, tool_id: id } = event;
+    const { type, tool_id: id, status, output, error } = event;
     switch (type) {
       case "init":
         return [{ type: "start", session: event.session_id, model: event.model }];
@@ -114,16 +118,25 @@ export const GEMINI: Runtime<Event> = {
       case "tool_use":
         return [{ type: "call", id, name: event.tool_name, arguments: event.parameters }];
       case "tool_result":
-        return [{
-          type: "result",
-          id,
-          ok: event.status === "success",
-          text: event.output ?? event.error?.message ?? "",
-        }];
+        return [{ type: "result", id, ok: status === "success", text: output ?? error?.message ?? "" }];
       case "error":
         return [{ type: "notice", text: event.message }];
       default:
         return type === "result" ? readResult(event) : [];
     }
+  },
+  lab: {
+    connect: ({ url, key }) => ({
+      env: { GEMINI_API_KEY: key, GOOGLE_GEMINI_BASE_URL: url },
+      files: {
+        ".gemini/settings.json": JSON.stringify({
+          model: { name: "gemini-2.5-pro" },
+          security: { auth: { selectedType: "gemini-api-key" } },
+          general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+          privacy: { usageStatisticsEnabled: false },
+        }),
+      },
+    }),
+    headless: { args: [], env: TRUST },
   },
 };

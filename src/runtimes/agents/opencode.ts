@@ -1,10 +1,12 @@
+/** opencode, through `opencode run`. */
 import { join } from "node:path";
 import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
-import { personalSkills, unavoidable } from "../personal.ts";
 import { type Preparation, PROVIDER_KEYS, type Runtime, type Setup, type Step } from "../runtime.ts";
 
-/** Not `.opencode/skills`: it installs packages into any `.opencode` that it finds. */
+/** This is not `.opencode/skills`, because it installs packages into any `.opencode` that it finds. */
 const SKILLS = ".agents/skills";
+/** The first pattern matches the tools of MCP servers, which are named SERVER_TOOL. */
+const DENIED = ["*_*", "external_directory", "webfetch", "websearch", "codesearch"];
 
 interface Event {
   type: string;
@@ -27,37 +29,29 @@ interface Event {
   };
 }
 
-function prepare({ env, home, folder, model, grants, skills }: Setup): Preparation {
+function prepare({ env, home, folder, model, grants, skills, personalSkills }: Setup): Preparation {
   const own = join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
-  const personal = personalSkills(
-    [own, join(home, ".opencode")].flatMap((root) => [join(root, "skills"), join(root, "skill")]),
-  )
-    .map(({ name }) => name);
+  const folders = [own, join(home, ".opencode")].flatMap((
+    root,
+  ) => [join(root, "skills"), join(root, "skill")]);
+  const personal = personalSkills(folders).map(({ name }) => name);
   const deny = (names: string[]) => Object.fromEntries(names.map((name) => [name, "deny"]));
   const permission = {
-    // The tools of an MCP server are named SERVER_TOOL.
-    ...deny([
-      "*_*",
-      "external_directory",
-      "webfetch",
-      "websearch",
-      "codesearch",
-      ...grants.commands ? [] : ["bash"],
-    ]),
+    ...deny([...DENIED, ...grants.commands ? [] : ["bash"]]),
     edit: "allow",
     skill: deny(personal.filter((name) => !skills.includes(name))),
   };
   const config = {
     skills: { paths: [join(folder, SKILLS)] },
     permission,
-    // What the user allows one agent wins over what holds for all.
+    // The permissions are repeated for each agent, because the user's settings for one agent would override them.
     agent: { build: { permission }, general: { permission } },
     share: "disabled",
     ...grants.commands ? {} : { formatter: false, lsp: false },
   };
   return {
     args: (session) => [
-      // With a title, it asks no model for one.
+      // Without a title, it would call a model to make one up.
       ...["run", "--format", "json", "--pure", "--agent", "build", "--title", "agent eval"],
       ...model ? ["--model", model] : [],
       ...session ? ["--session", session] : [],
@@ -71,20 +65,14 @@ function prepare({ env, home, folder, model, grants, skills }: Setup): Preparati
       OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
       OPENCODE_DISABLE_CLAUDE_CODE_PROMPT: "1",
     },
-    caveats: [
-      ...unavoidable("opencode", home, [join(own, "AGENTS.md")]),
-      ...personal.filter((name) => skills.includes(name)).map((name) =>
-        `opencode has a personal skill named ${name} too, and may have loaded that one.`
-      ),
-    ],
+    personalFiles: [join(own, "AGENTS.md")],
+    caveats: personal.filter((name) => skills.includes(name))
+      .map((name) => `opencode has a personal skill named ${name} too, and may have loaded that one.`),
   };
 }
 
 /** A patch counts as one call for each file in it. */
-function callsOf(
-  name: string,
-  input: Event["part"]["state"]["input"],
-): { name: string; arguments: unknown }[] {
+function callsOf(name: string, input?: { patchText?: string }): { name: string; arguments: unknown }[] {
   const files = [...input?.patchText?.matchAll(/^\*\*\* (Add|Update|Delete) File: (.*)/gm) ?? []];
   return files.length === 0
     ? [{ name, arguments: input }]
@@ -113,8 +101,9 @@ function readFinish({ reason, cost, tokens: { input, output, reasoning, cache } 
   return [{ type: "request", usage }, ...ending];
 }
 
-export const OPENCODE: Runtime<Event> = {
-  name: "opencode",
+export const opencode: Runtime<Event> = {
+  title: "opencode",
+  npm: "opencode-ai",
   skillsFolder: SKILLS,
   observes: ["selection", "tool_calls", "answer", "files", "usage"],
   tools: {
@@ -143,5 +132,19 @@ export const OPENCODE: Runtime<Event> = {
     if (type !== "error") return [];
     const { statusCode, message = error.name } = error.data ?? {};
     return [{ type: "failed", message: statusCode ? `${statusCode}: ${message}` : message }];
+  },
+  lab: {
+    connect({ url, key, model = "scripted" }) {
+      const options = { baseURL: `${url}/v1`, apiKey: key };
+      const lab = { npm: "@ai-sdk/openai-compatible", options, models: { [model]: {} } };
+      return {
+        env: { OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" },
+        files: {
+          ".config/opencode/opencode.json": JSON.stringify({ model: `lab/${model}`, provider: { lab } }),
+        },
+      };
+    },
+    headless: { args: ["run"] },
+    calls: { run: (command) => ({ name: "bash", args: { command, description: "Runs it" } }) },
   },
 };

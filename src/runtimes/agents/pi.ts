@@ -1,13 +1,21 @@
+/** The pi coding agent. */
 import { join } from "node:path";
 import { statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
-import { unavoidable } from "../personal.ts";
-import { type Preparation, PROVIDER_KEYS, type Runtime, type Setup, type Step, textIn } from "../runtime.ts";
+import {
+  type Content,
+  type Preparation,
+  PROVIDER_KEYS,
+  type Runtime,
+  type Setup,
+  type Step,
+  textIn,
+} from "../runtime.ts";
 
 const SKILLS = ".pi/skills";
 
 /** pi asks for no permission, so this extension keeps its file tools in the scratch folder. */
-const FENCE = `import { lstatSync, realpathSync } from "node:fs";
+const CONFINE_TO_FOLDER = `import { lstatSync, realpathSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 
 const real = (path) => lstatSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : real(dirname(path));
@@ -22,7 +30,7 @@ export default (pi) => pi.on("tool_call", ({ input: { path } }) => {
 
 interface Message {
   role: string;
-  content: Parameters<typeof textIn>[0];
+  content: Content;
   model: string;
   stopReason: string;
   errorMessage?: string;
@@ -35,24 +43,19 @@ interface Event {
   toolCallId: string;
   toolName: string;
   args: unknown;
-  result: { content: Message["content"] };
+  result: { content: Content };
   isError: boolean;
 }
 
 function prepare({ env, home, folder, model, grants, write, hasMoreTurns }: Setup): Preparation {
   const own = env.PI_CODING_AGENT_DIR ?? join(home, ".pi", "agent");
   const tools = ["read", "edit", "write", ...grants.commands ? ["bash"] : ["ls", "find", "grep"]];
-  // The switch that leaves out the user's instructions leaves out the case's too.
+  // The flag that leaves out the user's instructions also leaves out the case's, so those are passed by name.
   const instructions = ["AGENTS.md", "CLAUDE.md"].map((name) => join(folder, name)).find(statOrNothing);
   const args = [
     ...["--mode", "json", "--tools", tools.join(), "--no-skills", "--skill", join(folder, SKILLS)],
-    ...[
-      "--no-context-files",
-      "--no-prompt-templates",
-      "--no-extensions",
-      "--extension",
-      write("fence.js", FENCE),
-    ],
+    ...["--no-context-files", "--no-prompt-templates", "--no-extensions"],
+    ...["--extension", write("confine.js", CONFINE_TO_FOLDER)],
     ...instructions ? ["--append-system-prompt", instructions] : [],
     ...model ? ["--model", model] : [],
     ...hasMoreTurns ? ["--session", write("session.jsonl", "")] : ["--no-session"],
@@ -60,7 +63,7 @@ function prepare({ env, home, folder, model, grants, write, hasMoreTurns }: Setu
   return {
     args: () => args,
     withheld: grants.commands ? ["list_files", "search_files"] : [],
-    caveats: unavoidable("pi", home, [join(own, "SYSTEM.md"), join(own, "APPEND_SYSTEM.md")]),
+    personalFiles: [join(own, "SYSTEM.md"), join(own, "APPEND_SYSTEM.md")],
   };
 }
 
@@ -84,7 +87,7 @@ function readReply({ content, model, usage, stopReason, errorMessage }: Message)
       },
     },
     { type: "text", text: textIn(content) },
-    // It exits with 0 even then.
+    // Any other reason is a failure, although pi still exits with 0.
     ...endings[stopReason] ?? [{ type: "failed", message: errorMessage ?? stopReason }],
   ];
 }
@@ -94,8 +97,9 @@ function firstEdit(edits: unknown): Record<string, unknown> {
   return { old_text: first?.oldText, new_text: first?.newText };
 }
 
-export const PI: Runtime<Event> = {
-  name: "pi",
+export const pi: Runtime<Event> = {
+  title: "pi",
+  npm: "@earendil-works/pi-coding-agent",
   skillsFolder: SKILLS,
   observes: ["selection", "tool_calls", "answer", "files", "usage"],
   tools: {
@@ -118,5 +122,19 @@ export const PI: Runtime<Event> = {
       return [{ type: "result", id, ok: !isError, text: textIn(result.content) }];
     }
     return type === "message_end" && message.role === "assistant" ? readReply(message) : [];
+  },
+  lab: {
+    connect({ url, key, model = "scripted" }) {
+      const lab = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: key, models: [{ id: model }] };
+      return {
+        env: { PI_OFFLINE: "1", PI_TELEMETRY: "0" },
+        files: {
+          ".pi/agent/settings.json": JSON.stringify({ defaultProvider: "lab", defaultModel: model }),
+          ".pi/agent/models.json": JSON.stringify({ providers: { lab } }),
+        },
+      };
+    },
+    headless: { args: ["-p", "--approve"] },
+    mentionPrefix: "/skill:",
   },
 };

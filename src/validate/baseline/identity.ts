@@ -1,7 +1,7 @@
 /** What stays the same about a finding while the lines around it, and the checkout, move. */
 import { createHash } from "node:crypto";
 import { dirname, sep } from "node:path";
-import { TABLE } from "../../runtimes/table.ts";
+import { RUNTIMES } from "../../runtimes/table.ts";
 import { asArchived } from "../../skill/archive.ts";
 import { isInside, readChunks } from "../../support/files.ts";
 import { redact } from "../../support/masker.ts";
@@ -23,7 +23,7 @@ const PLACE_IN_FILE = /(?<=\.\w+):\d+:\d+/g;
 const EXCERPT = /, (?:\.{3})?".*"(?:\.{3})? is not valid JSON/;
 const AND_OTHER_SKILLS = / This holds for \d+ more skills?\.$/;
 const TARGETS = new Map([
-  ...Object.entries(TABLE).map(([name, { title }]) => [title, name] as const),
+  ...Object.entries(RUNTIMES).map(([name, { title }]) => [title, name] as const),
   [UPLOAD_TITLE, "claude-api"],
 ]);
 const TITLE = [...TARGETS.keys()].map((title) => RegExp.escape(title)).join("|");

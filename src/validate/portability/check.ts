@@ -1,9 +1,8 @@
 /** What the runtimes that a skill is meant for would do with it. */
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findQuirks } from "../../runtimes/find_quirks.ts";
-import type { RuntimeName, TargetName } from "../../runtimes/names.ts";
-import { TABLE } from "../../runtimes/table.ts";
+import { findQuirks } from "../../runtimes/quirks.ts";
+import { type RuntimeName, RUNTIMES, type TargetName } from "../../runtimes/table.ts";
 import { textOf } from "../../skill/document.ts";
 import { redact } from "../../support/masker.ts";
 import { counted, listed, sum } from "../../support/numbers.ts";
@@ -12,18 +11,17 @@ import { locator, START } from "../positions.ts";
 import type { Finding, Place, Problem, SkillFile } from "../rule.ts";
 import type { RuleConfig } from "../rule_config.ts";
 import { dropped, namesOnly, overflowing } from "../rules/targets.ts";
-import { readCodexSettings } from "./codex_settings.ts";
-import type { Difference, Subject } from "./difference.ts";
-import { placeholdersIn } from "./ignored.ts";
+import type { Difference, ExaminedSkill } from "./difference.ts";
 import { Placements } from "./placement.ts";
-import { checkRuntime, listedSize } from "./runtime.ts";
+import { checkRuntime, listedSize, placeholdersIn } from "./runtime.ts";
+import { readCodexSettings } from "./settings.ts";
 import { checkUpload, UPLOAD_TITLE } from "./upload.ts";
 
 /** One row of the table of skills by targets. */
 export interface Portability {
   /** A SKILL.md. */
   file: string;
-  /** For each target, a few words on each thing that it does otherwise. */
+  /** For each target, a few words on each thing that it would drop, cut, ignore or refuse. */
   differences: Partial<Record<TargetName, string[]>>;
 }
 
@@ -53,18 +51,18 @@ export function checkTargets(
   const placements = new Placements();
   const unread = new Set<string>();
 
-  function differencesOf(skill: Subject, target: TargetName): Difference[] {
+  function differencesOf(skill: ExaminedSkill, target: TargetName): Difference[] {
     if (target === "claude-api") return [...checkUpload(skill)];
     const { file, document } = skill;
-    const { list, differences: ofPlace } = placements.of(file, TABLE[target]);
-    const differences = [...ofPlace, ...checkRuntime(skill, target)];
-    const size = differences.some(({ rule }) => rule === dropped) ? 0 : listedSize(skill, TABLE[target]);
+    const { list, differences: ofPlace } = placements.of(file, RUNTIMES[target]);
+    const differences = [...ofPlace, ...checkRuntime(skill, RUNTIMES[target])];
+    const size = differences.some(({ rule }) => rule === dropped) ? 0 : listedSize(skill, RUNTIMES[target]);
     if (size > 0) entries.push({ file, name: textOf(document, "name"), size, target, list });
     return differences;
   }
 
   for (const opened of skills) {
-    const [{ file }, skill] = [opened, subjectOf(opened)];
+    const [{ file }, skill] = [opened, examine(opened)];
     const locate = locator(skill.document.text);
     if (!skill.document.fields && skill.quirks.size === 0) unread.add(file);
     for (const target of targets) {
@@ -88,7 +86,7 @@ export function checkTargets(
   return { findings, portability };
 }
 
-function subjectOf(skill: SkillFile): Subject {
+function examine(skill: SkillFile): ExaminedSkill {
   const { file } = skill;
   const tools = join(dirname(file), "tools.ts");
   return {
@@ -100,13 +98,14 @@ function subjectOf(skill: SkillFile): Subject {
   };
 }
 
+/** Whether the skills that a runtime shows in one list would all fit there. */
 function checkList(entries: Entry[]): Found[] {
   const { target, list } = entries[0]!;
-  const { budget, model, namesOnly: isBare } = TABLE[target];
+  const { budget, model, namesOnly: listsOnlyNames } = RUNTIMES[target];
   // Copies of one skill take its room once.
   const size = sum([...new Map(entries.map(({ name, size }) => [name, size])).values()]);
   const differences: Omit<Difference, "at">[] = [];
-  if (isBare) {
+  if (listsOnlyNames) {
     const effect = "would list only names, unless the user switches descriptions on.";
     differences.push({
       rule: namesOnly,
@@ -115,14 +114,15 @@ function checkList(entries: Entry[]): Found[] {
       hint: "Let each name say what the skill is for.",
     });
   }
-  if (budget !== null && size > budget) {
+  if (budget && size > budget) {
     const [needed, room] = [size, Math.round(budget / 1000) * 1000].map((count) =>
       count.toLocaleString("en-US")
     );
     differences.push({
       rule: overflowing,
       oncePer: list,
-      effect: `would not fit all descriptions in its list${isBare ? ", with descriptions on" : ""}: ` +
+      effect:
+        `would not fit all descriptions in its list${listsOnlyNames ? ", with descriptions on" : ""}: ` +
         `they take ${needed} characters, and about ${room} fit on ${model}.`,
       hint: "Shorten the descriptions, or split the collection.",
       brief: "list too long",
@@ -133,15 +133,15 @@ function checkList(entries: Entry[]): Found[] {
   );
 }
 
-/** What several targets do alike, or do to many skills, is said once for each level that the project gives it. */
+/** Joins what several targets do alike, or do to many skills, unless the project gives it different severities. */
 function merged(found: Found[], rules: RuleConfig): Problem[] {
   const keyOf = ({ rule, effect, oncePer, at }: Found): string =>
     [rule.id, rules.levelOf(rule.id, at.file), effect, oncePer ?? [at.file, at.line, at.column]].join("\0");
   return [...Map.groupBy(found, keyOf).values()].map((alike) => {
-    const { rule, at, effect } = alike[0]!;
+    const { rule, at, effect, subject } = alike[0]!;
     const all = <T>(part: (item: Found) => T): T[] => [...new Set(alike.map(part))];
     const titleOf = ({ target }: Found): string =>
-      target === "claude-api" ? UPLOAD_TITLE : TABLE[target].title;
+      target === "claude-api" ? UPLOAD_TITLE : RUNTIMES[target].title;
     const others = all(({ file }) => file).length - 1;
     const more = others > 0 ? ` This holds for ${counted(others, "more skill")}.` : "";
     const hints = all(({ hint }) => hint).map((hint, _, { length }) =>
@@ -149,7 +149,8 @@ function merged(found: Found[], rules: RuleConfig): Problem[] {
         ? hint
         : `For ${listed(new Set(alike.filter((item) => item.hint === hint).map(titleOf)))}: ${hint}`
     );
-    return { rule, at, message: `${listed(all(titleOf))} ${effect}${more}`, hint: hints.join(" ") };
+    const message = `${listed(all(titleOf))} ${effect}${more}`;
+    return { rule, at, subject, targets: all(({ target }) => target), message, hint: hints.join(" ") };
   });
 }
 
@@ -157,6 +158,12 @@ function rowOf(file: string, found: Found[], targets: TargetName[], isRead: bool
   const briefsOf = (target: TargetName): string[] =>
     found.flatMap((item) => item.target === target && item.brief || [])
       .map((brief) => redact(brief).slice(0, MOST_BRIEF_LENGTH).toWellFormed());
-  const cells = targets.map((target) => [target, isRead ? [...new Set(briefsOf(target))] : ["not checked"]]);
+  // An empty cell reads as "ok", which cannot be said for a runtime that nobody has measured.
+  const caveatOf = (target: TargetName): string[] =>
+    target !== "claude-api" && RUNTIMES[target].version === null ? ["not measured"] : [];
+  const cells = targets.map((target) => [
+    target,
+    isRead ? [...new Set(briefsOf(target)), ...caveatOf(target)] : ["not checked"],
+  ]);
   return { file, differences: Object.fromEntries(cells) };
 }

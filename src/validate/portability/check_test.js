@@ -2,9 +2,8 @@ import assert from "node:assert/strict";
 import { relative } from "node:path";
 import { below, markOf, oddSkill } from "../../../scripts/runtimes/odd_skills.ts";
 import { skillText, workspace } from "../../../tests/support/cli.js";
-import { RUNTIME_NAMES } from "../../runtimes/names.ts";
 import { QUIRKS } from "../../runtimes/quirks.ts";
-import { TABLE } from "../../runtimes/table.ts";
+import { RUNTIME_NAMES, RUNTIMES } from "../../runtimes/table.ts";
 import { targets as group } from "../rules/targets.ts";
 import { pathScope } from "../scope.ts";
 import { validate } from "../validate.ts";
@@ -206,14 +205,14 @@ Deno.test("the table shows no credential, and no unread skill as fine", async ()
 
 for (const name of RUNTIME_NAMES) {
   Deno.test(`each odd skill is judged as ${name} was measured to treat it`, async () => {
-    const { folders, drops, garbles } = TABLE[name];
+    const { folders, drops, hidesDescription } = RUNTIMES[name];
     for (const quirk of Object.keys(QUIRKS)) {
       using space = workspace(below(folders[0], oddSkill(quirk)));
       const { portability } = await validate(pathScope([folders[0]], space.folder), { targets: [name] });
       const briefs = portability.find(({ file }) => file.includes(markOf(quirk))).differences[name];
       assert.deepEqual(
         [quirk, briefs.includes("left out"), briefs.includes("no description")],
-        [quirk, drops.includes(quirk), garbles.includes(quirk)],
+        [quirk, drops.includes(quirk), hidesDescription.includes(quirk)],
       );
     }
   });

@@ -1,35 +1,44 @@
-import type { FoundQuirks } from "../../runtimes/find_quirks.ts";
-import { type Quirk, QUIRKS } from "../../runtimes/quirks.ts";
+/** The types that the checks of `--target` share. */
+import { type FoundQuirks, type Quirk, QUIRKS } from "../../runtimes/quirks.ts";
 import type { Problem, SkillFile } from "../rule.ts";
 import { dropped, ignored } from "../rules/targets.ts";
-import { REMEDIES } from "./remedies.ts";
 
-/** A skill, as far as it is the same for every target. */
-export interface Subject extends SkillFile {
+/** A skill, with what is found out once about it for all targets. */
+export interface ExaminedSkill extends SkillFile {
   quirks: FoundQuirks;
   /** The path of its tools.ts, if it has one. */
   tools?: string;
-  /** Where the body first has each placeholder that it uses. */
+  /** Each placeholder that the body uses, with its first offset. */
   placeholders: [name: string, at: number][];
-  /** Its `agents/openai.yaml`. */
+  /** What its `agents/openai.yaml` says. */
   codex: { differences: Difference[]; hidesSkill: boolean };
 }
 
-/** What one target does with one skill. */
+/** Something that one target would do with one skill, and that its author may not expect. */
 export interface Difference extends Pick<Problem, "rule" | "at" | "end" | "hint"> {
-  /** Follows the names of the targets, as in "would leave this skill out." */
+  /** Follows the names of the targets in the message, as in "would leave this skill out." */
   effect: string;
-  /** For the table. Left out where it would stand in every row. */
+  /** The quirk, key or folder that it is about. A baseline stores this, so it must not depend on wording. */
+  subject?: string;
+  /** A few words for the table of skills by targets. It is left out where it would stand in every row. */
   brief?: string;
-  /** A folder, or "run": it is reported once for all skills in that. */
+  /** It is reported once for all skills that have the same value here: a folder, or "run". */
   oncePer?: string;
 }
 
 export function leftOut(quirk: Quirk, at: number): Difference {
-  const effect = `would leave out a skill with ${QUIRKS[quirk]}.`;
-  return { rule: dropped, at, effect, hint: REMEDIES[quirk], brief: "left out" };
+  const { has, remedy: hint } = QUIRKS[quirk];
+  const effect = `would leave out a skill with ${has}.`;
+  return { rule: dropped, at, subject: quirk, effect, hint, brief: "left out" };
 }
 
-export function ignoring(what: string, at: Difference["at"], hint: string): Difference {
-  return { rule: ignored, at, effect: `would ignore "${what}".`, hint, brief: `ignores ${what}` };
+export function ignoring(subject: string, at: Difference["at"], hint: string): Difference {
+  return {
+    rule: ignored,
+    at,
+    subject,
+    effect: `would ignore "${subject}".`,
+    hint,
+    brief: `ignores ${subject}`,
+  };
 }

@@ -1,9 +1,9 @@
-/** Whether a runtime finds a skill where it lies. */
+/** Checks whether a runtime would find a skill in the folder where it is. */
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import * as rules from "../rules/targets.ts";
 import type { Quirk } from "../../runtimes/quirks.ts";
-import { type Facts, TABLE } from "../../runtimes/table.ts";
+import { type KnownRuntime, RUNTIMES } from "../../runtimes/table.ts";
 import { MAX_SKILL_BYTES } from "../../skill/document.ts";
 import { SKILL_FILE } from "../../skill/folders.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
@@ -13,25 +13,27 @@ import { collectionOf, routeBetween } from "../paths.ts";
 import { readForScanning } from "../text_files.ts";
 import { type Difference, leftOut } from "./difference.ts";
 
-const RUNTIME_FOLDERS = Object.values(TABLE).flatMap(({ folders }) => folders);
+const RUNTIME_FOLDERS = Object.values(RUNTIMES).flatMap(({ folders }) => folders);
 const RUNTIME_ENDINGS = RUNTIME_FOLDERS.map((name) => [name, join("/", name)] as const);
 const DEEP = 7;
 
 export interface Placement {
   differences: Difference[];
-  /** Skills that have the same share one list in the runtime. */
+  /** The runtime shows the skills that have the same value here in one list. */
   list: string;
 }
 
-/** What is the same for every runtime. */
+/** Where a skill is, which is the same for every runtime. */
 interface Site {
+  /** The skills folder that holds it, or else the folder above it. */
   collection: string;
+  /** The name of that folder, such as ".claude/skills", if some runtime looks there. */
   runtimeFolder?: string;
   project: string;
 }
 
 /** A cache of what `find` gives for each key. */
-function remembered<T>(find: (key: string) => T): (key: string) => T {
+function memoised<T>(find: (key: string) => T): (key: string) => T {
   const known = new Map<string, T>();
   return (key) => known.has(key) ? known.get(key)! : known.set(key, find(key)).get(key)!;
 }
@@ -68,26 +70,26 @@ function isInManifest(project: string, folder: string, manifests: string[]): boo
   });
 }
 
+/** It caches what it reads of the file system, since every skill is checked for every target. */
 export class Placements {
   /** For a runtime's folder, if there is one: the SKILL.md files directly below it, by their real path. */
-  readonly #childrenOf = remembered((root) =>
+  readonly #childrenOf = memoised((root) =>
     existsSync(root)
       ? Map.groupBy(skillsDirectlyIn(root).map((folder) => join(folder, SKILL_FILE)), realPathOrNothing)
       : undefined
   );
-  readonly #rootsOf = remembered((project) =>
+  readonly #rootsOf = memoised((project) =>
     new Map(RUNTIME_FOLDERS.map((name) => [name, join(project, name)]))
   );
-  readonly #repositoryOf: (folder: string) => string | undefined = remembered((folder) =>
+  readonly #repositoryOf: (folder: string) => string | undefined = memoised((folder) =>
     existsSync(join(folder, ".git"))
       ? folder
       : folder === dirname(folder)
       ? undefined
       : this.#repositoryOf(dirname(folder))
   );
-  readonly #quirksBelow = remembered((root) => remembered((file) => quirksAt(root, file)));
-  readonly #siteOf = remembered((file): Site => {
-    // The skills folder that holds a skill, within its repository, or else the folder above it.
+  readonly #quirksBelow = memoised((root) => memoised((file) => quirksAt(root, file)));
+  readonly #siteOf = memoised((file): Site => {
     const folder = dirname(file);
     const [named, top] = [collectionOf(folder), this.#repositoryOf(folder)];
     const collection = named && (!top || isInside(top, named)) ? named : dirname(folder);
@@ -96,7 +98,7 @@ export class Placements {
     return { collection, runtimeFolder, project };
   });
 
-  of(file: string, { folders, drops, manifests = [] }: Facts): Placement {
+  of(file: string, { folders, drops, manifests = [] }: KnownRuntime): Placement {
     const { collection, runtimeFolder, project } = this.#siteOf(file);
     const whyUnseen = (root: string, path: string) =>
       this.#quirksBelow(root)(path).find((quirk) => drops.includes(quirk));
@@ -109,27 +111,26 @@ export class Placements {
     const hint = `Link or copy it to ${folders[0]}.`;
     const misplaced = { rule: rules.misplaced, at: 0, oncePer: collection, brief: "not found" };
     const differences: Difference[] = [
-      runtimeFolder ? { ...misplaced, effect: `would not look in ${runtimeFolder}.`, hint } : {
-        rule: rules.notInstalled,
-        at: 0,
-        oncePer: "run",
-        effect: "would not find the skill until it is installed.",
-        hint,
-      },
+      runtimeFolder
+        ? { ...misplaced, subject: runtimeFolder, effect: `would not look in ${runtimeFolder}.`, hint }
+        : {
+          rule: rules.notInstalled,
+          at: 0,
+          oncePer: "run",
+          effect: "would not find the skill until it is installed.",
+          hint,
+        },
     ];
     const quirk = whyUnseen(collection, file);
     if (quirk && !isInManifest(project, dirname(file), manifests)) {
-      const { effect, hint } = leftOut(quirk, 0);
-      differences.push({
-        ...misplaced,
-        hint,
-        effect: `${effect} Installing the whole folder would not help.`,
-      });
+      const dropped = leftOut(quirk, 0);
+      const effect = `${dropped.effect} Installing the whole folder would not help.`;
+      differences.push({ ...dropped, ...misplaced, effect });
     }
     return { list: collection, differences };
   }
 
-  /** The skill itself, links to it and exact copies. */
+  /** The SKILL.md files below `root` that are this one, a link to it or an exact copy of it. */
   #copiesIn(root: string, collection: string, file: string): string[] {
     const children = this.#childrenOf(root);
     if (!children) return [];

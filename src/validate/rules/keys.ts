@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { CODEX_SETTINGS, TABLE } from "../../runtimes/table.ts";
+import { CODEX_SETTINGS, keysOf, RUNTIMES } from "../../runtimes/table.ts";
 import { findExtension, LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensions.ts";
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
 import { listed } from "../../support/numbers.ts";
@@ -20,9 +20,10 @@ const EXTENSIONS = [...TEXT_EXTENSIONS, ...LIST_EXTENSIONS];
 
 /** The keys outside the specification that each runtime reads. */
 const READERS: [runtime: string, keys: string[]][] = [
-  ...Object.values(TABLE).map((
-    { title, keys, heeds },
-  ): [string, string[]] => [title, [...keys, ...heeds].filter((key) => key !== CODEX_SETTINGS)]),
+  ...Object.values(RUNTIMES).map((runtime): [string, string[]] => [
+    runtime.title,
+    keysOf(runtime).filter((key) => key !== CODEX_SETTINGS),
+  ]),
   ["VS Code", ["disable-model-invocation", "user-invocable", "argument-hint"]],
   ["OpenClaw", ["homepage", "command-dispatch", "command-tool", "command-arg-mode"]],
   ["OpenHands", ["triggers"]],

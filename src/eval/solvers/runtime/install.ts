@@ -1,16 +1,16 @@
+/** Copies the skills under test into a scratch folder, and checks that folder before a runtime starts in it. */
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { findQuirks } from "../../../runtimes/find_quirks.ts";
-import type { RuntimeName } from "../../../runtimes/names.ts";
-import type { Quirk } from "../../../runtimes/quirks.ts";
-import { CODEX_SETTINGS, TABLE } from "../../../runtimes/table.ts";
+import { findQuirks, type Quirk } from "../../../runtimes/quirks.ts";
+import { CODEX_SETTINGS, type KnownRuntime } from "../../../runtimes/table.ts";
 import { readDocument } from "../../../skill/document.ts";
 import { filesBelow } from "../../../skill/files.ts";
 import type { Field } from "../../../skill/front_matter.ts";
 import type { Skill, SkillRegistry } from "../../../skill/skill.ts";
 import { InputError } from "../../../support/errors.ts";
-import { isInside, removeFolder } from "../../../support/files.ts";
+import { isInside, readText, removeFolder, statOrNothing } from "../../../support/files.ts";
 import { realPath } from "../../../support/paths.ts";
+import { sortedEntries } from "../../../support/walk.ts";
 import type { Withheld } from "../../../tools/tool.ts";
 import { safeName } from "../../identity.ts";
 import { copyFile } from "../../workspace.ts";
@@ -20,25 +20,25 @@ export interface Installed {
   skill: Skill;
   /** The name of its folder there. */
   folder: string;
-  /** Relative, with forward slashes, its SKILL.md included. */
+  /** The paths of its files from that folder, with forward slashes. */
   files: string[];
   /** What a runtime reads to list it: its front matter as written, and `agents/openai.yaml`. */
   listing: string[];
-  /** As `listing`, but only what a runtime can act on: no comments or paperwork. */
+  /** The parts of `listing` that a runtime can act on, without comments and `INERT_KEYS`. */
   heeded: unknown;
   quirks: Quirk[];
 }
 
 /** Why the tested version of a runtime does not list the skill, if it does not. */
-export function whyDropped(runtime: string, { quirks }: Installed): Quirk | undefined {
-  return quirks.find((quirk) => TABLE[runtime as RuntimeName]?.drops.includes(quirk));
+export function whyDropped({ drops }: KnownRuntime, { quirks }: Installed): Quirk | undefined {
+  return quirks.find((quirk) => drops.includes(quirk));
 }
 
 /** Keys, history and dependencies are no part of a skill, and the agent could read them. */
 const LEFT_OUT = /(^|\/)(\.env(rc|\.(?!example$)[^/]*)$|[^/]*\.env$|\.git\/|node_modules\/|__pycache__\/)/;
 
 /** No runtime shows these to a model that has not opened the skill. Any other key may have an effect. */
-const PAPERWORK_KEYS = ["license", "compatibility", "metadata", "version", "author"];
+const INERT_KEYS = ["license", "compatibility", "metadata", "version", "author"];
 
 const plans = new WeakMap<SkillRegistry, Installed[]>();
 
@@ -46,7 +46,7 @@ export function planInstall(registry: SkillRegistry, answerKeys: Withheld): Inst
   return plans.get(registry) ?? plans.set(registry, plan(registry, answerKeys)).get(registry)!;
 }
 
-/** Each keeps its folder's name where it can, since some runtimes go by that. */
+/** Each skill keeps its folder's name where it can, since some runtimes name a skill after its folder. */
 function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
   const sharing = Map.groupBy(skills, ({ folder }) => basename(folder).toLowerCase());
   return skills.map((skill) => {
@@ -66,20 +66,20 @@ function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
     const folder = sharing.get(own.toLowerCase())!.length === 1 ? own : safeName(skill.name);
     const document = readDocument(skill.file);
     const quirks = [...findQuirks(skill.file, document).keys()];
-    const fields = document.fields?.filter(({ key }) => !PAPERWORK_KEYS.includes(key))
+    const fields = document.fields?.filter(({ key }) => !INERT_KEYS.includes(key))
       .map(({ start, valueEnd }) => document.text.slice(start, valueEnd).replaceAll("\r\n", "\n").trim());
     return { skill, folder, files, listing, heeded: [fields, quirks, listing.slice(1)], quirks };
   });
 }
 
-/** What a runtime needs in a scratch folder. It is taken out again, so that no check takes it for the agent's work. */
+/** The files that a runtime needs in a scratch folder. They are removed again, so that no check grades them. */
 export class Installation implements Disposable {
   readonly #placed: string[] = [];
   readonly #madeFolders: string[] = [];
 
   constructor(private readonly root: string) {}
 
-  /** `withoutKey` is taken out of their front matter. */
+  /** The key `withoutKey` is removed from the front matter of each copy. */
   addSkills(skillsFolder: string, skills: Installed[], withoutKey?: string): this {
     this.#makeFolder(join(this.root, skillsFolder));
     for (const { skill, folder, files } of skills) {
@@ -99,7 +99,7 @@ export class Installation implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    // The agent may have put a link in place of a folder.
+    // The agent may have replaced a folder with a link, and nothing behind that link may be removed.
     const isOurs = (path: string): boolean => isInside(this.root, realPath(dirname(path)));
     for (const path of this.#placed.filter(isOurs)) removeFolder(path);
     for (const folder of this.#madeFolders.toReversed().filter(isOurs)) {
@@ -136,8 +136,42 @@ function removeKey(file: string, key: string): void {
   if (found.length > 0) Deno.writeTextFileSync(file, found.reduceRight(without, text));
 }
 
-/** A runtime may leave empty folders of its own there. */
+/** Empty folders do not count, because a runtime may leave some of its own behind. */
 function holdsNoFile(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true &&
     [...Deno.readDirSync(path)].every(({ name }) => holdsNoFile(join(path, name)));
+}
+
+const MAX_CONFIG_BYTES = 2 ** 20;
+/** The lines of a git config that `git init` and a first commit need. Many other keys name a program to run. */
+const HARMLESS_GIT_LINE = new RegExp(
+  '^\\s*([#;].*|\\[\\w+( "[^"]*")?\\]|(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|' +
+    "precomposeunicode|symlinks|autocrlf|name|email|defaultbranch|gpgsign|url|fetch|remote|merge)\\s*=.*)?\\s*$",
+  "i",
+);
+
+/**
+ * Finds a file in the scratch folder through which the runtime, or the git that it starts, would run a command.
+ * This matters because a runtime itself is never confined, and a dataset may come with somebody else's skill.
+ */
+export function findUnsafeConfig(
+  runtime: KnownRuntime,
+  folder: string,
+  skills: Installed[],
+): string | undefined {
+  const { configFiles, grantingKey, skillsFolder } = runtime;
+  const infoOf = (name: string) => lstatSync(join(folder, name), { throwIfNoEntry: false });
+  const otherSkills = grantingKey && infoOf(skillsFolder)
+    ? sortedEntries(join(folder, skillsFolder)).filter(({ name }) =>
+      !skills.some((skill) => skill.folder === name)
+    )
+    : [];
+  const own = [...configFiles, ...otherSkills.map(({ name }) => `${skillsFolder}/${name}`)].find(infoOf);
+  if (own || configFiles.length === 0 || !infoOf(".git")) return own;
+  if (!infoOf(".git")!.isDirectory() || infoOf(".git/commondir")) return ".git";
+  const [config, hooks] = [join(folder, ".git", "config"), join(folder, ".git", "hooks")];
+  const lines = statOrNothing(config) ? readText(config, MAX_CONFIG_BYTES).split(/[\r\n]/) : [];
+  if (!lines.every((line) => HARMLESS_GIT_LINE.test(line))) return ".git/config";
+  const hook = statOrNothing(hooks) && sortedEntries(hooks).find(({ name }) => !name.endsWith(".sample"));
+  return hook && `.git/hooks/${hook.name}`;
 }

@@ -1,17 +1,17 @@
-/** Which files of the skills a runtime has read, where it has no tool that says so. */
+/** Works out which of the skills' files an agent has read, from the paths and the output of its calls. */
 import { basename, join, relative, resolve } from "node:path";
 import { isInside, readText } from "../../../support/files.ts";
 import { realPath } from "../../../support/paths.ts";
 import type { Installed } from "./install.ts";
 
 const MAX_FILE_BYTES = 2 * 2 ** 20;
-/** A long file is often read in parts, from the top. */
+/** Only the top of a file is compared, since a long file is often read in parts. */
 const LINES_COMPARED = 20;
 /** Shorter lines, such as a fence or a rule, are in any file. */
 const SHORTEST_LINE = 8;
 
 /** A search or a glob may print any skill without naming it. */
-const SWEEPS = /\b(search_files|e?grep|rg|ag|find|Select-String)\b|[*?]/;
+const SEARCHES = /\b(search_files|e?grep|rg|ag|find|Select-String)\b|[*?]/;
 
 export interface Read {
   of: Installed;
@@ -45,7 +45,7 @@ export class SkillReads {
   /** `root` is the folder that holds the skills. */
   constructor(private readonly root: string, private readonly skills: Installed[]) {}
 
-  /** A runtime may go by a skill's name, or by its folder's. */
+  /** A runtime may call a skill by its own name, or by the name of its folder. */
   named(name: unknown): Installed | undefined {
     const bare = String(name).replace(/^\//, "");
     return this.skills.find(({ skill }) => skill.name === bare) ??
@@ -61,12 +61,12 @@ export class SkillReads {
   }
 
   /**
-   * The files whose text a command printed. That is surer than its words, which may hold a glob, depend on a
-   * working folder, or only list the file. `glimpsed` are those of which it printed a little.
+   * The files whose text a command printed. Its output is better evidence than the command itself, which may hold
+   * a glob, depend on a working folder, or only list the file.
    */
-  printedBy(command: string, output: string, loaded: string[]): { read: Read[]; glimpsed: Read[] } {
+  printedBy(command: string, output: string, loaded: string[]): { read: Read[]; partlyRead: Read[] } {
     const said = `${command}\n${output}`;
-    const mayReachAll = SWEEPS.test(command);
+    const mayReachAll = SEARCHES.test(command);
     const shownFiles = this.skills
       .filter(({ skill, folder }) =>
         mayReachAll || loaded.includes(skill.name) || mentions(said, folder) || mentions(output, skill.name)
@@ -79,15 +79,15 @@ export class SkillReads {
       const top = this.#linesIn(file).slice(0, LINES_COMPARED);
       const isMostlyShown = top.filter((line) => output.includes(line)).length * 2 > top.length;
       return isSkillFile(file)
-        ? isMostlyShown && isMeant(file, command, output)
+        ? isMostlyShown && pointsTo(file, command, output)
         : mentions(said, basename(file.file)) || (isMostlyShown && /[*?]/.test(command));
     });
-    // Skills are often made from one template, and a file may be a few common words.
+    // Skills often share lines from one template, so a line of a file that was read says nothing about other files.
     const explained = new Set(read.flatMap((file) => this.#linesIn(file)));
-    const glimpsed = shownFiles.filter(({ file, shown }) =>
-      shown.some((line) => !explained.has(line)) && (mayReachAll || isMeant(file, command, output))
+    const partlyRead = shownFiles.filter(({ file, shown }) =>
+      shown.some((line) => !explained.has(line)) && (mayReachAll || pointsTo(file, command, output))
     );
-    return { read, glimpsed: glimpsed.map(({ file }) => file) };
+    return { read, partlyRead: partlyRead.map(({ file }) => file) };
   }
 
   #linesIn(read: Read): string[] {
@@ -97,12 +97,12 @@ export class SkillReads {
 }
 
 /** Whether the command or its output points to this skill. */
-function isMeant({ of, file }: Read, command: string, output: string): boolean {
+function pointsTo({ of, file }: Read, command: string, output: string): boolean {
   return mentions(command, of.folder) || output.includes(`${of.folder}/${file}`) ||
     linesOf(output).some((line) => /^name:/.test(line) && mentions(line, of.skill.name));
 }
 
-/** As a whole name, so that `pdf` is not found in `pdf-forms`. */
+/** Matches only the whole name, so that `pdf` is not found in `pdf-forms`. */
 function mentions(text: string, name: string): boolean {
   for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
     if (!/[\w-]/.test((text[at - 1] ?? "") + (text[at + name.length] ?? ""))) return true;

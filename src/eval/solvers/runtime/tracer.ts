@@ -1,6 +1,8 @@
+/** Builds a trial's trace from what another agent reports. */
 import { isAbsolute, join, relative } from "node:path";
 import { addUsage, NO_USAGE, type Usage } from "../../../model/model.ts";
-import type { Runtime, Step } from "../../../runtimes/runtime.ts";
+import type { Step } from "../../../runtimes/runtime.ts";
+import type { KnownRuntime } from "../../../runtimes/table.ts";
 import { isInside, statOrNothing } from "../../../support/files.ts";
 import { isRecord } from "../../../support/json.ts";
 import { estimateTokens } from "../../../support/numbers.ts";
@@ -27,7 +29,7 @@ export class Tracer {
   readonly trace: Trace = emptyTrace();
   session?: string;
   model?: string;
-  /** Of this turn, unless the runtime has gone on since. */
+  /** How this turn ended. It is cleared if the runtime goes on to make another call. */
   ending?: Ending;
   readonly #reads: SkillReads;
   readonly #calls = new Map<string, { call: Call; delegated?: boolean }>();
@@ -38,7 +40,7 @@ export class Tracer {
   /** The skills that the prompt names, which load with no event if the runtime has them. */
   #mentioned: Installed[] = [];
 
-  constructor(private readonly runtime: Runtime, private readonly folder: string, skills: Installed[]) {
+  constructor(private readonly runtime: KnownRuntime, private readonly folder: string, skills: Installed[]) {
     this.#reads = new SkillReads(join(folder, runtime.skillsFolder), skills);
   }
 
@@ -46,18 +48,18 @@ export class Tracer {
     this.ending = this.#said = undefined;
     this.trace.answer = null;
     this.trace.transcript.push({ kind: "user", text: prompt });
-    // It numbers its calls afresh.
+    // A runtime may use the same ids again in a new turn.
     this.#calls.clear();
     const named = this.runtime.mention ? [...prompt.matchAll(this.runtime.mention)] : [];
     this.#mentioned = named.flatMap(([, name]) => this.#reads.named(name) ?? [])
-      .filter((installed) => installed.skill.userInvocable && !whyDropped(this.runtime.name, installed));
+      .filter((installed) => installed.skill.userInvocable && !whyDropped(this.runtime, installed));
   }
 
   add(step: Step): void {
     const { trace } = this;
     const listed = step.type === "start" ? step.skills?.map((name) => this.#reads.named(name)) : undefined;
     for (const installed of this.#mentioned.splice(0)) {
-      if (listed?.includes(installed) ?? true) this.#imply(installed, "user");
+      if (listed?.includes(installed) ?? true) this.#loadWithoutCall(installed, "user");
     }
     switch (step.type) {
       case "start":
@@ -104,10 +106,13 @@ export class Tracer {
     return this.#total ?? [...this.#requests.values()].reduce(addUsage, NO_USAGE);
   }
 
-  #addCall({ id, name, arguments: given, delegated }: Extract<Step, { type: "call" }>): void {
+  #addCall(step: Extract<Step, { type: "call" }>): void {
     const { trace, runtime, folder } = this;
+    const { id, name, arguments: given } = step;
+    const delegated = step.delegated || undefined;
     const alias = Object.hasOwn(runtime.tools, name) ? runtime.tools[name] : undefined;
     const args = alias && isRecord(given) ? translated(alias, given) : given;
+    // A dataset names files by their paths from the scratch folder.
     if (
       isRecord(args) && typeof args.path === "string" && isAbsolute(args.path) && isInside(folder, args.path)
     ) {
@@ -115,19 +120,12 @@ export class Tracer {
     }
     const call = { name: alias?.tool ?? name, arguments: args, ok: false, result: UNFINISHED };
     trace.calls.push(call);
-    this.#calls.set(id, { call, delegated: delegated || undefined });
-    trace.transcript.push({
-      kind: "call",
-      name,
-      text: clip(JSON.stringify(given) ?? ""),
-      delegated: delegated || undefined,
-    });
+    this.#calls.set(id, { call, delegated });
+    trace.transcript.push({ kind: "call", name, text: clip(JSON.stringify(given) ?? ""), delegated });
     if (!delegated) this.ending = this.#said = undefined;
     if (call.name === DELEGATE && !runtime.showsDelegated) {
-      this.#doubt(
-        ["selection", "tool_calls", "usage"],
-        `${runtime.name} does not report what a delegated task did`,
-      );
+      const reason = `${runtime.name} does not report what a delegated task did`;
+      this.#addBlindSpot(["selection", "tool_calls", "usage"], reason);
     }
   }
 
@@ -137,12 +135,8 @@ export class Tracer {
     // Some providers give every call the same id.
     this.#calls.delete(id);
     Object.assign(call, { ok, result: text });
-    this.trace.transcript.push({
-      kind: ok ? "result" : "failure",
-      name: call.name,
-      text: clip(text),
-      delegated,
-    });
+    const kind = ok ? "result" : "failure";
+    this.trace.transcript.push({ kind, name: call.name, text: clip(text), delegated });
     const args = isRecord(call.arguments) ? call.arguments : {};
     if (call.name === "run_command") this.#noteCommand(call, String(args.command));
     else if (call.name === "search_files") this.#noteCommand(call, `${call.name} ${args.path}`);
@@ -160,21 +154,21 @@ export class Tracer {
 
   /** Even a command that failed may have printed a file first. */
   #noteCommand(call: Call, command: string): void {
-    const { read, glimpsed } = this.#reads.printedBy(command, call.result, loadedSkills(this.trace));
+    const { read, partlyRead } = this.#reads.printedBy(command, call.result, loadedSkills(this.trace));
     const calls = read.map((file) => this.#noteRead(file));
     if (calls.length > 0 && ONLY_PRINTS.test(command)) Object.assign(call, calls.shift(), { ok: true });
     this.trace.calls.push(...calls.map((other) => ({ ...other, ok: true, result: "", implied: true })));
-    for (const file of glimpsed) {
+    for (const file of partlyRead) {
       const isLoaded = loadedSkills(this.trace).includes(file.of.skill.name);
       if (isSkillFile(file) && isLoaded) continue;
-      this.#doubt(
+      this.#addBlindSpot(
         [isSkillFile(file) ? "selection" : READ_SKILL_FILE],
         `a command printed a part of ${file.file} of ${file.of.skill.name}`,
       );
     }
   }
 
-  /** Gives the call that our loop would have made for it. */
+  /** Notes that a skill's file was read, and returns the call that our loop would have made to read it. */
   #noteRead(read: Read): Pick<Call, "name" | "arguments"> {
     const { of: { skill }, file } = read;
     if (isSkillFile(read)) {
@@ -186,7 +180,7 @@ export class Tracer {
     return { name: READ_SKILL_FILE, arguments: { skill_name: skill.name, file_path: file } };
   }
 
-  #imply(installed: Installed, by: string): void {
+  #loadWithoutCall(installed: Installed, by: string): void {
     this.#load(installed, by);
     const args = { skill_name: installed.skill.name };
     this.trace.calls.push({ name: LOAD_SKILL, arguments: args, ok: true, result: "", implied: true });
@@ -201,7 +195,7 @@ export class Tracer {
     trace.transcript.push({ kind: "skill", name, text });
   }
 
-  #doubt(about: string[], reason: string): void {
+  #addBlindSpot(about: string[], reason: string): void {
     (this.trace.blind_spots ??= []).push({ about, hides: "absence", reason });
   }
 }

@@ -1,10 +1,11 @@
-/** One prompt put to a runtime. Unless the runtime says that it has finished, the turn is an error. */
+/** Puts one prompt to a runtime. The turn is an error unless the runtime says that it has finished. */
 import { stripVTControlCharacters } from "node:util";
 import { ModelError } from "../../../model/model.ts";
 import type { Launch } from "../../../process/child.ts";
 import type { Exit } from "../../../process/run.ts";
-import { runProcess } from "../../../runtimes/process.ts";
-import type { Runtime, Step } from "../../../runtimes/runtime.ts";
+import { runProcess } from "../../../runtimes/program.ts";
+import type { Step } from "../../../runtimes/runtime.ts";
+import type { KnownRuntime } from "../../../runtimes/table.ts";
 import { isRecord, parseJson } from "../../../support/json.ts";
 import { option } from "../../../support/options.ts";
 import { quote } from "../../evaluators/evaluator.ts";
@@ -12,23 +13,21 @@ import type { Tracer } from "./tracer.ts";
 
 const NOT_LOGGED_IN =
   /(?<!line |:)\b401\b|\blog ?in\b|logged in|\bauth(entica\w+| method)|unauthori[sz]ed|api[ _-]?key/i;
-const WORDS_SHOWN = 500;
+const CHARACTERS_SHOWN = 500;
 
 export interface Turn {
-  runtime: Runtime;
-  launch: Launch;
+  runtime: KnownRuntime;
   folder: string;
-  prompt: string;
   seconds: number;
   tracer: Tracer;
   signal: AbortSignal;
   onEvent(): void;
-  /** Asked after each result of a tool. */
+  /** Asked after each tool result. True stops the runtime, because the checks can already be decided. */
   isEnough(): boolean | Promise<boolean>;
 }
 
-/** Whether the conversation can go on. */
-export async function takeTurn(turn: Turn): Promise<boolean> {
+/** Returns whether the conversation can go on. */
+export async function takeTurn(turn: Turn, launch: Launch, prompt: string): Promise<boolean> {
   const { runtime, tracer, seconds, signal } = turn;
   const [enough, deadline] = [new AbortController(), new AbortController()];
   let printed = "";
@@ -42,11 +41,11 @@ export async function takeTurn(turn: Turn): Promise<boolean> {
     }
   }
 
-  tracer.startTurn(turn.prompt);
+  tracer.startTurn(prompt);
   const timer = setTimeout(() => deadline.abort(), seconds * 1000);
-  const exit = await runProcess(turn.launch, {
+  const exit = await runProcess(launch, {
     cwd: turn.folder,
-    stdin: turn.prompt,
+    stdin: prompt,
     signal: AbortSignal.any([signal, enough.signal, deadline.signal]),
     onLine,
   }).finally(() => clearTimeout(timer));
@@ -63,7 +62,7 @@ export async function takeTurn(turn: Turn): Promise<boolean> {
   const { ending } = tracer;
   if (ending?.type === "failed") throw failure(runtime, ending.message);
   if (!exit.status.success) throw failure(runtime, howItEnded(exit, printed));
-  if (!ending) throw unreadable(runtime, `it ended with no result. ${lastWords(exit, printed)}`);
+  if (!ending) throw unreadable(runtime, `it ended with no result. ${endOfOutput(exit, printed)}`);
   if (ending.isCut) {
     tracer.trace.limit = { kind: "output", message: "The model reached its limit of output." };
   }
@@ -71,52 +70,50 @@ export async function takeTurn(turn: Turn): Promise<boolean> {
 }
 
 /** Throws unless the runtime can run a command in its sandbox. */
-export async function probe(
-  { runtime, launch, folder, seconds, signal }: Pick<
-    Turn,
-    "runtime" | "launch" | "folder" | "seconds" | "signal"
-  >,
+export async function probeSandbox(
+  { runtime, folder, seconds, signal }: Turn,
+  launch: Launch,
 ): Promise<void> {
   const limited = AbortSignal.any([signal, AbortSignal.timeout(seconds * 1000)]);
-  const exit = await runProcess(launch, { cwd: folder, stdin: "", signal: limited, onLine() {} });
+  const exit = await runProcess(launch, { cwd: folder, signal: limited });
   if (exit.status?.success) return;
   throw new ModelError(
     "unreachable",
-    `${runtime.name} cannot start its sandbox, so it could read no skill: ${lastWords(exit, "")}\n` +
+    `${runtime.name} cannot start its sandbox, so it could read no skill: ${endOfOutput(exit, "")}\n` +
       "Install it from npm. In a container, allow user namespaces.",
   );
 }
 
-function stepsIn(line: string, runtime: Runtime): Step[] {
+function stepsIn(line: string, runtime: KnownRuntime): Step[] {
   const event = parseJson(line);
   try {
     if (isRecord(event)) return runtime.read!(event as never);
   } catch {
-    // A field that it once had is missing.
+    // The event lacks a field that the tested version had, which is reported below.
   }
   throw unreadable(runtime, `${quote(line.trim())}.`);
 }
 
-function lastWords({ stderr }: Exit, printed: string): string {
+function endOfOutput({ stderr }: Exit, printed: string): string {
   const lines = stripVTControlCharacters(stderr.trim() || printed).split("\n").filter((line) =>
     !/^\s+at /.test(line)
   );
-  return lines.join("\n").trim().slice(-WORDS_SHOWN).toWellFormed();
+  return lines.join("\n").trim().slice(-CHARACTERS_SHOWN).toWellFormed();
 }
 
 function howItEnded(exit: Exit, printed: string): string {
   const { code, signal } = exit.status!;
-  return `${signal ? `it was ended by ${signal}` : `it exited with ${code}`}. ${lastWords(exit, printed)}`;
+  return `${signal ? `it was ended by ${signal}` : `it exited with ${code}`}. ${endOfOutput(exit, printed)}`;
 }
 
-function failure({ name, howToLogIn, read }: Runtime, message: string): ModelError {
+function failure({ name, howToLogIn, read }: KnownRuntime, message: string): ModelError {
   const said = message.trim().replace(/(?<![.!?])$/, ".");
   return read && NOT_LOGGED_IN.test(message)
     ? new ModelError("auth", `${name} is not logged in: ${said} ${howToLogIn}`)
     : new ModelError("server", `${name} failed: ${said} Check that it answers when you run it yourself.`);
 }
 
-function unreadable({ name }: Runtime, what: string): ModelError {
+function unreadable({ name }: KnownRuntime, what: string): ModelError {
   const remedy = 'Update agent, or install the version that "agent doctor" names as tested.';
   return new ModelError("bad_reply", `The output of ${name} cannot be read: ${what.trim()} ${remedy}`);
 }

@@ -1,0 +1,166 @@
+/** Runs one trial in another agent, and notes where it differs from what the dataset and the grants ask for. */
+import { join } from "node:path";
+import { homeIn, personalFileCaveats, readablePaths, TRIAL_MARK } from "../../../runtimes/program.ts";
+import { QUIRKS } from "../../../runtimes/quirks.ts";
+import { hasShell, isTrusted, type Setup } from "../../../runtimes/runtime.ts";
+import type { KnownRuntime } from "../../../runtimes/table.ts";
+import { InputError } from "../../../support/errors.ts";
+import { removeFolder } from "../../../support/files.ts";
+import { option } from "../../../support/options.ts";
+import { LOAD_SKILL, READ_SKILL_FILE } from "../../../tools/builtin/names.ts";
+import { pickVariables, programVariables } from "../../../tools/policy/environment.ts";
+import { toolNames } from "../../dataset/tool_names.ts";
+import { isSettled } from "../../selection_only.ts";
+import type { Task } from "../../solver.ts";
+import { type BlindSpot, faultOf, type Trace } from "../../trace.ts";
+import type { Workspace } from "../../workspace.ts";
+import { findUnsafeConfig, Installation, type Installed, planInstall, whyDropped } from "./install.ts";
+import { Tracer } from "./tracer.ts";
+import { probeSandbox, takeTurn } from "./turn.ts";
+
+/** What all trials of one solver share. */
+export interface Runner extends Pick<Setup, "program" | "env" | "model" | "personalSkills"> {
+  runtime: KnownRuntime;
+  seconds: number;
+  /** The first trial tries the runtime's sandbox, and the others wait for that result. */
+  probed?: Promise<void>;
+}
+
+export async function runTrial(
+  runner: Runner,
+  task: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+  onEvent: () => void,
+): Promise<Trace> {
+  const { runtime, program, seconds } = runner;
+  const { folder, answerKeys } = workspace;
+  const trusted = isTrusted(task.settings.grants);
+  const skills = planInstall(task.catalogue.registry, answerKeys);
+  const settingsFolder = Deno.makeTempDirSync({ prefix: "agent-runtime-" });
+  using _settings = { [Symbol.dispose]: () => removeFolder(settingsFolder) };
+  const setup = setupOf(runner, task, workspace, settingsFolder);
+  const prepared = await runtime.prepare(setup);
+  using _skills = new Installation(folder)
+    .addSkills(runtime.skillsFolder, skills, trusted ? undefined : runtime.grantingKey);
+
+  const tracer = new Tracer(runtime, folder, skills);
+  const { trace } = tracer;
+  // A runtime reports its cost only at the end, so a run with a cost limit cannot stop it early.
+  const isEnough = () => task.selectionOnly && !task.spend && isSettled(task, trace);
+  const launchWith = (args: string[]) => ({ command: program, args, env: { ...setup.env, ...prepared.env } });
+  const turn = { runtime, folder, seconds, tracer, signal, onEvent, isEnough };
+  const started = performance.now();
+  try {
+    for (const prompt of task.testCase.turns) {
+      // This is checked before each turn, since the agent may have written such a file.
+      const unsafe = !trusted && findUnsafeConfig(runtime, folder, skills);
+      if (unsafe) {
+        throw new InputError(
+          `The case's folder has ${unsafe}, through which ${runtime.name} could run any command. ` +
+            `If you trust it, pass ${option("grants.commands")} with no ${option("grants.sandbox")}.`,
+        );
+      }
+      using _files = new Installation(folder).addFiles(prepared.files);
+      if (prepared.probe) await (runner.probed ??= probeSandbox(turn, launchWith(prepared.probe)));
+      if (!await takeTurn(turn, launchWith(prepared.args(tracer.session)), prompt)) break;
+    }
+    const printed = runtime.read ? trace.calls.map(({ result }) => result) : [trace.answer ?? ""];
+    if (printed.some((text) => answerKeys.coversOutput(text))) {
+      throw new InputError(
+        `${runtime.name} read the dataset, so its work proves nothing. Run the case again.`,
+      );
+    }
+  } catch (error) {
+    signal.throwIfAborted();
+    trace.fault = faultOf(error);
+  }
+  const caveats = [
+    ...caveatsOf(runtime, task, skills),
+    ...personalFileCaveats(runtime.name, setup.home, prepared.personalFiles),
+    ...prepared.caveats ?? [],
+  ];
+  return {
+    ...trace,
+    usage: tracer.usage,
+    duration_ms: Math.ceil(performance.now() - started),
+    blind_spots: [...blindSpotsOf(runtime, task, prepared.withheld), ...trace.blind_spots ?? []],
+    runtime: { model: tracer.model, caveats },
+  };
+}
+
+function setupOf(runner: Runner, task: Task, workspace: Workspace, settingsFolder: string): Setup {
+  const { testCase, catalogue, settings: { grants } } = task;
+  const { folder, answerKeys } = workspace;
+  const { env } = runner;
+  const passed = { ...pickVariables(workspace.env, grants.env ?? []), ...isTrusted(grants) && testCase.env };
+  const home = homeIn(env);
+  return {
+    ...runner,
+    folder,
+    home,
+    grants,
+    env: { ...env, ...passed },
+    commandVariables: [...Object.keys({ ...programVariables(env), ...passed }), TRIAL_MARK],
+    skills: catalogue.registry.skills.map(({ name }) => name),
+    hasMoreTurns: testCase.turns.length > 1,
+    paths: () => ({ closed: [home, ...answerKeys.paths], toolchains: readablePaths(env, home, folder) }),
+    write(name, text) {
+      Deno.writeTextFileSync(join(settingsFolder, name), text, { mode: 0o600 });
+      return join(settingsFolder, name);
+    },
+  };
+}
+
+/** Where the trace may differ from what happened, so that a check must not pass on it. */
+function* blindSpotsOf(runtime: KnownRuntime, task: Task, withheld: string[] = []): Generator<BlindSpot> {
+  const { name, tools, blindSpots = [] } = runtime;
+  const { testCase: { http = [] }, catalogue: { registry }, settings: { grants } } = task;
+  const own = [LOAD_SKILL, READ_SKILL_FILE, ...Object.values(tools).map(({ tool }) => tool)];
+  const lacking = toolNames(registry).filter((tool) => !own.includes(tool));
+  yield { about: lacking, hides: "all", reason: `${name} has no such tool` };
+  if (http.length > 0) {
+    const reason = `the case's http replies cannot be given to ${name}`;
+    yield { about: ["answer", "files", "tool_calls"], hides: "all", reason };
+  }
+  yield* blindSpots;
+  // A tool that was never offered could not have been called.
+  const notOffered = (about: string[], why: string): BlindSpot => ({
+    about,
+    hides: "offer",
+    reason: `${name} ${why}`,
+  });
+  if (withheld.length > 0) yield notOffered(withheld, "uses its shell for that");
+  if (!hasShell(grants)) {
+    yield notOffered(["run_command"], `has no shell without ${option("grants.commands")}`);
+  }
+  if (grants.hosts.length === 0) {
+    yield notOffered(["http_get"], `cannot fetch without ${option("grants.hosts")}`);
+  }
+}
+
+function* caveatsOf(runtime: KnownRuntime, task: Task, skills: Installed[]): Generator<string> {
+  const { name, read, tools } = runtime;
+  const { testCase, settings: { grants } } = task;
+  const has = (wanted: string): boolean => Object.values(tools).some(({ tool }) => tool === wanted);
+  const commands = option("grants.commands");
+  for (const installed of skills) {
+    const quirk = whyDropped(runtime, installed);
+    if (quirk) yield `${name} leaves out a skill with ${QUIRKS[quirk].has}, as ${installed.skill.name} has.`;
+  }
+  if (skills.some(({ files }) => files.includes("tools.ts"))) {
+    yield `${name} does not load a skill's tools.ts, so it worked without those tools.`;
+  }
+  if (Object.keys(testCase.env).length > 0 && !isTrusted(grants)) {
+    yield `The env of a case could change the behaviour of ${name} itself, so it is passed on only with ${commands} ` +
+      `and no ${option("grants.sandbox")}.`;
+  }
+  if (!read) return;
+  if (!has(LOAD_SKILL)) yield `On ${name}, that a skill was loaded is inferred from a read of its SKILL.md.`;
+  if (grants.scripts && !hasShell(grants)) {
+    yield `${name} cannot be allowed scripts alone, so it ran none. It needs ${commands}.`;
+  }
+  if (grants.hosts.length > 0 && !has("http_get")) {
+    yield `${name} cannot be kept to certain hosts, so ${option("grants.hosts")} allowed it nothing.`;
+  }
+}

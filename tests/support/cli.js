@@ -18,7 +18,8 @@ export const AGENT = Deno.env.has("AGENT_BINARY") ? [Deno.env.get("AGENT_BINARY"
 const HUNG_AFTER_MS = 180_000;
 
 /** Variables that Deno or a library reads only once, so that a process in use would miss a change to them. */
-const READ_AT_START = /_PROXY$|HOME$|^(DENO|NODE|SSL|LC)_|^(TZ|LANG|NO_COLOR|FORCE_COLOR|USERPROFILE)$/i;
+const READ_AT_START = /_PROXY$|^(DENO|NODE|SSL|LC|XDG)_|^(HOME|USERPROFILE|TZ|LANG|NO_COLOR|FORCE_COLOR)$/i;
+const PIPE_SIZE = 2 ** 16;
 
 export function skillText(name, description, body = "Follow these steps.\n", extraKeys = "") {
   return `---\nname: ${name}\ndescription: ${description}\n${extraKeys}---\n\n${body}`;
@@ -80,12 +81,10 @@ export function workspace(files = {}) {
      * process starts or ends. Otherwise the command may run in a process that has run others.
      */
     async agent(args, options = {}) {
-      const command = { args, cwd: options.cwd ?? folder, env: { ...env, ...options.env } };
-      const changed = Object.keys(command.env).filter((name) => command.env[name] !== usualEnv[name]);
-      const needsNewProcess = options.newProcess || options.stdin || AGENT[0] !== Deno.execPath() ||
-        changed.some((name) => READ_AT_START.test(name));
-      const { code, stdout, stderr } = needsNewProcess
-        ? await outputOf(space.spawn(args, options), options.stdin)
+      const { cwd = folder, stdin = "", newProcess } = options;
+      const command = { args, cwd, stdin, env: { ...env, ...options.env } };
+      const { code, stdout, stderr } = newProcess || needsNewProcess(command, usualEnv)
+        ? await outputOf(space.spawn(args, options), stdin)
         : await runInReusedProcess(command, HUNG_AFTER_MS);
       return {
         code,
@@ -101,7 +100,21 @@ export function workspace(files = {}) {
   return space;
 }
 
-async function outputOf(child, stdin = "") {
+/** Whether the tests are running the source, and not an executable. */
+export const runsSource = () => AGENT[0] === Deno.execPath();
+
+function needsNewProcess({ env, stdin }, usualEnv) {
+  if (!runsSource()) return true;
+  // How bytes and long texts arrive depends on a real pipe.
+  if (typeof stdin !== "string" || stdin.length > PIPE_SIZE) return true;
+  // A library works out the default for AGENT_HOME only once.
+  if (!env.AGENT_HOME) return true;
+  return Object.keys({ ...usualEnv, ...env }).some((name) =>
+    READ_AT_START.test(name) && env[name] !== usualEnv[name]
+  );
+}
+
+async function outputOf(child, stdin) {
   // The program may rightly exit before it has read everything.
   const fed = new Blob([stdin]).stream().pipeTo(child.stdin).catch(() => {});
   const output = await child.output();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { delimiter, join } from "node:path";
-import { AGENT, workspace } from "./cli.js";
+import { AGENT, PROJECT, runsSource, workspace } from "./cli.js";
 
 const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n";
 
@@ -20,7 +20,9 @@ export function gitWorkspace(files) {
   };
   /** Runs a script with `agent` on its PATH. Options: `env`, `cwd`. */
   space.bash = async (script, { env, cwd = space.folder } = {}) => {
-    space.write({ "../bin/agent": `#!/bin/sh\nexec ${AGENT.map((word) => `'${word}'`).join(" ")} "$@"\n` });
+    await using relay = runsSource() ? relayTo(space) : undefined;
+    const words = (relay?.command ?? AGENT).map((word) => `'${word}'`).join(" ");
+    space.write({ "../bin/agent": `#!/bin/sh\nexec ${words} "$@"\n` });
     Deno.chmodSync(join(space.root, "bin", "agent"), 0o755);
     const { code, stdout, stderr } = await new Deno.Command("bash", {
       args: ["-eo", "pipefail", "-c", script],
@@ -33,4 +35,17 @@ export function gitWorkspace(files) {
   space.git("init", "-b", "main");
   space.commit();
   return space;
+}
+
+/** A server that passes a script's commands to `space.agent`, which need not load the source for each. */
+function relayTo(space) {
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
+    const { args, ...options } = await request.json();
+    return Response.json(await space.agent(args, options));
+  });
+  const client = join(PROJECT, "tests", "support", "relay_client.js");
+  return {
+    command: [Deno.execPath(), "run", "-A", "--no-config", client, `http://127.0.0.1:${server.addr.port}`],
+    [Symbol.asyncDispose]: () => server.shutdown(),
+  };
 }

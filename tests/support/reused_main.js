@@ -1,4 +1,5 @@
 // A process that runs one command line after another, so that the source is loaded once. See reused_process.js.
+import { Buffer } from "node:buffer";
 import process from "node:process";
 import { Readable } from "node:stream";
 import { main } from "../../src/cli/main.ts";
@@ -27,14 +28,15 @@ function nextCommand() {
 }
 
 /** Makes this process look as it would if it had been started for the command. */
-function prepare({ args, cwd, env }) {
+function prepare({ args, cwd, env, stdin }) {
   const replace = (object, key, value) => Object.defineProperty(object, key, { value, configurable: true });
   for (const name of Object.keys(Deno.env.toObject())) Deno.env.delete(name);
   for (const [name, value] of Object.entries(env)) Deno.env.set(name, value);
   Deno.chdir(cwd);
   replace(Deno, "args", args);
-  replace(Deno.stdin, "readable", ReadableStream.from([]));
-  replace(process, "stdin", Readable.from([]));
+  const input = stdin === "" ? [] : [Buffer.from(stdin)];
+  replace(Deno.stdin, "readable", ReadableStream.from(input));
+  replace(process, "stdin", Readable.from(input));
   Deno.exitCode = 0;
   Error.stackTraceLimit = stackTraceLimit;
 }

@@ -8,13 +8,13 @@ const ARGS = ["run", "-A", "--quiet", "--config", beside("../../deno.json"), bes
 const idle = [];
 
 /** Runs a command line in a process that has nothing else to do, and gives `{ code, stdout, stderr }`. */
-export async function runInReusedProcess({ args, cwd, env }, hungAfterMs) {
-  const child = idle.pop() ?? start(env);
+export async function runInReusedProcess(command, hungAfterMs) {
+  const child = idle.pop() ?? start(command.env);
   const endMark = crypto.randomUUID();
   const watchdog = setTimeout(() => child.kill("SIGKILL"), hungAfterMs);
   try {
     const input = child.stdin.getWriter();
-    await input.write(new TextEncoder().encode(`${JSON.stringify({ args, cwd, env, endMark })}\n`))
+    await input.write(new TextEncoder().encode(`${JSON.stringify({ ...command, endMark })}\n`))
       // If the process failed to start, its output says why.
       .catch(() => {});
     input.releaseLock();

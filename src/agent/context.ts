@@ -1,7 +1,7 @@
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/numbers.ts";
-import { callsForSurroundings } from "../tools/needs.ts";
+import { callsForSurroundings } from "../tools/offer.ts";
 import type { Surroundings } from "../tools/tool.ts";
 
 /** What a small model reads in a few seconds. */

@@ -3,7 +3,7 @@ import { newCallId, textMessage } from "../model/message.ts";
 import { listSkillFiles } from "../skill/files.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
-import { callsFor, isGeneral } from "../tools/needs.ts";
+import { callsFor, isGeneral } from "../tools/offer.ts";
 import { defineTool, type Tool } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
 import { History } from "./history.ts";

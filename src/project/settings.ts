@@ -6,7 +6,7 @@ import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
-import { foldersUpToRepository } from "../support/repository.ts";
+import { foldersUpToRepository } from "../support/paths.ts";
 import { BUNDLED_SKILLS } from "./bundled.ts";
 import { readDotEnv } from "./dot_env.ts";
 

@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { foldersUpToRepository } from "../support/repository.ts";
+import { foldersUpToRepository } from "../support/paths.ts";
 import type { SkillRoot, SkillSource } from "./skill.ts";
 
 const HOME_FOLDERS = [".agents/skills", ".claude/skills"];

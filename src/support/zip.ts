@@ -77,6 +77,29 @@ export async function readZipFiles(
   return files;
 }
 
+/**
+ * Writes an archive whose bytes depend on nothing but the paths, the contents and which files are executable. It goes
+ * to `output` piece by piece, so it is never in memory whole.
+ */
+export async function writeZip(
+  output: string,
+  files: { path: string; source: string; isExecutable: boolean }[],
+): Promise<void> {
+  const writer = new zip.ZipWriter(Deno.createSync(output).writable, {
+    level: 9,
+    // The runtime's own compressor may give other bytes on another platform.
+    useCompressionStream: false,
+    // A zip holds local time, so this is the same in every time zone.
+    lastModDate: new Date(1980, 0, 1, 12),
+    extendedTimestamp: false,
+    zip64: false,
+  });
+  for (const { path, source, isExecutable } of files) {
+    await writer.add(path, Deno.openSync(source).readable, { unixMode: isExecutable ? 0o100755 : 0o100644 });
+  }
+  await writer.close();
+}
+
 function causeOf(error: unknown): string {
   const message = messageOf(error);
   if (message === zip.ERR_AMBIGUOUS_ARCHIVE) {

@@ -6,8 +6,7 @@ import { messageOf } from "../support/errors.ts";
 import { isInside, readBytes } from "../support/files.ts";
 import { LIMITS } from "../support/limits.ts";
 import { option } from "../support/options.ts";
-import { holdsSecrets, realPath, realPathOrNothing } from "../support/paths.ts";
-import { foldersUpToRepository } from "../support/repository.ts";
+import { foldersUpToRepository, holdsSecrets, realPath, realPathOrNothing } from "../support/paths.ts";
 import { hideKeys } from "./policy/environment.ts";
 import type { Surroundings, ToolboxOptions } from "./tool.ts";
 

@@ -12,8 +12,15 @@ import { programTools } from "./builtin/programs.ts";
 import { searchTools } from "./builtin/search.ts";
 import { webTools } from "./builtin/web.ts";
 import { McpTools } from "./mcp/tools.ts";
-import { asksToRun, callsFor } from "./needs.ts";
-import { type ActiveSkill, namesPath, narrowed, type Situation, worthOffering } from "./offer.ts";
+import {
+  type ActiveSkill,
+  asksToRun,
+  callsFor,
+  namesPath,
+  narrowed,
+  type Situation,
+  worthOffering,
+} from "./offer.ts";
 import { hideKeys } from "./policy/environment.ts";
 import { hostsInPrompt } from "./policy/hosts.ts";
 import { createPolicy, type Policy } from "./policy/policy.ts";

@@ -1,7 +1,7 @@
 /** How each operating system is told to confine a program: by bubblewrap on Linux, and by Seatbelt on macOS. */
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { Child, type Launch } from "../child.ts";
-import { accessTo, type Rule } from "./rules.ts";
+import { accessTo, type Rule } from "./view.ts";
 
 export interface System {
   /** The folders of the system's own programs and their data, which are readable. */

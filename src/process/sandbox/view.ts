@@ -1,13 +1,13 @@
-/** Decides what the confined commands of a task see of the disk. */
-import { basename, dirname, join } from "node:path";
+/** Decides what the confined commands of a task see of the disk, as a list of rules for paths. */
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
+import { basename, dirname, join } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
-import { realPath, realPathOrNothing } from "../../support/paths.ts";
+import { holdsHooks, holdsSecrets, JUNK_FOLDERS, realPath, realPathOrNothing } from "../../support/paths.ts";
+import { walk } from "../../support/walk.ts";
 import type { Launch } from "../child.ts";
-import { accessTo, guardedPathsIn, ordered, readable, type Rule, rulesFor } from "./rules.ts";
 import { foldersIn, LIBRARY_PATHS, PROGRAM_PATHS, toolchainPaths } from "./toolchains.ts";
 
 const SYSTEM_KEYS = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private"].map((name) =>
@@ -16,6 +16,66 @@ const SYSTEM_KEYS = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/pri
 /** Each hidden file is a mount, and bubblewrap takes only so many. */
 const MOST_KEY_FILES = 1000;
 const GIT_CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
+
+/** What a confined program may do with a real path and all below it. The deepest rule wins, and a path with no rule is closed. */
+export interface Rule {
+  path: string;
+  /** A `blank` file reads as empty, for a program that would not start without it. */
+  access: "write" | "read" | "blank" | "none";
+}
+
+function rulesFor(access: Rule["access"], paths: string[]): Rule[] {
+  return paths.map((path) => ({ path, access }));
+}
+
+/** Sorts rules from the outermost path inwards, and leaves out those that change nothing. */
+function ordered(rules: Rule[]): Rule[] {
+  const kept: Rule[] = [];
+  // The later of two rules for one path wins.
+  const distinct = [...new Map(rules.map((rule) => [rule.path, rule])).values()];
+  for (const rule of distinct.toSorted((a, b) => a.path.length - b.path.length)) {
+    if (rule.access === "write" || accessTo(rule.path, kept) !== rule.access) kept.push(rule);
+  }
+  return kept;
+}
+
+/** `rules` must be `ordered`. */
+export function accessTo(path: string, rules: Rule[]): Rule["access"] {
+  return rules.findLast((rule) => path.startsWith(rule.path) && isInside(rule.path, path))?.access ?? "none";
+}
+
+interface GuardedPaths {
+  /** Key files, folders that cannot be searched for them, and sockets and pipes, which lead to a program outside. */
+  closed: string[];
+  /** Folders such as `.git`, from which version control runs programs. */
+  hooks: string[];
+}
+
+/** Finds what needs a rule of its own in a folder that is opened. */
+function guardedPathsIn(folder: string): GuardedPaths {
+  const found: GuardedPaths = { closed: [], hooks: [] };
+  const onError = (_: unknown, { fullPath }: { fullPath: string }): void => {
+    if (statOrNothing(fullPath)?.isDirectory) found.closed.push(fullPath);
+  };
+  for (const entry of walk(folder, { onError })) {
+    const { name, path, fullPath, isDirectory, isFile, isSymlink } = entry;
+    if (holdsHooks(`/${name}`) && !isSymlink) {
+      found.hooks.push(fullPath);
+      entry.enter = false;
+    } else if (isDirectory) entry.enter = !JUNK_FOLDERS.has(name) && name !== "site-packages";
+    else if (!(isFile || isSymlink) || holdsSecrets(`/${path}`)) {
+      const real = realPathOrNothing(fullPath);
+      if (real && !statOrNothing(real)?.isDirectory) found.closed.push(real);
+    }
+  }
+  return found;
+}
+
+/** Opens a folder for reading, but not its key files or its history. */
+function readable(folder: string): Rule[] {
+  const { closed, hooks } = guardedPathsIn(folder);
+  return [...rulesFor("read", [folder]), ...rulesFor("none", [...closed, ...hooks])];
+}
 
 /** All of these are real paths. */
 interface Places {

@@ -7,9 +7,8 @@ import { readText, statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import type { Launch } from "../child.ts";
 import { launchSelf } from "../self.ts";
+import { isPython, otherRunner, pythonRunner, venvPython } from "./dependencies.ts";
 import { findAbove, type Runner } from "./interpreters.ts";
-import { runnerFor } from "./node.ts";
-import { isPython, pythonRunner, venvPython } from "./python.ts";
 
 export interface Script extends Runner {
   skill: Skill;
@@ -34,7 +33,7 @@ export function openScript(skill: Skill, path: string, searchPath: string, canIn
   const { folder } = skill;
   const source = readText(join(folder, path), LIMITS.sourceBytes);
   const site = { folder, path, source, canInstall, searchPath: withOwnPrograms(folder, path, searchPath) };
-  const runner = isPython(site) ? pythonRunner({ ...site, searchPath }) : runnerFor(site);
+  const runner = isPython(site) ? pythonRunner({ ...site, searchPath }) : otherRunner(site);
   return { skill, path, source, ...runner };
 }
 

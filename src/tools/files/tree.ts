@@ -3,8 +3,7 @@ import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
-import { JUNK_FOLDERS } from "../../support/paths.ts";
-import { foldersUpToRepository } from "../../support/repository.ts";
+import { foldersUpToRepository, JUNK_FOLDERS } from "../../support/paths.ts";
 import { walk, type WalkEntry } from "../../support/walk.ts";
 
 /** One .gitignore, and the way from its folder to the folder whose entries are being tested. */

@@ -6,7 +6,7 @@ import { messageOf } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { MCP_PREFIX } from "../builtin/names.ts";
 import { showPicture } from "../files/pages.ts";
-import { declaredTools } from "../needs.ts";
+import { declaredTools } from "../offer.ts";
 import { allowWith } from "../policy/approvals.ts";
 import type { Policy } from "../policy/policy.ts";
 import { defineTool, type McpTool, type Tool } from "../tool.ts";

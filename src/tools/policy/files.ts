@@ -6,8 +6,13 @@ import type { Skill } from "../../skill/skill.ts";
 import { isInside, statOrNothing, textOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { option } from "../../support/options.ts";
-import { holdsHooks, holdsSecrets, realPath, realPathOrNothing } from "../../support/paths.ts";
-import { foldersUpToRepository } from "../../support/repository.ts";
+import {
+  foldersUpToRepository,
+  holdsHooks,
+  holdsSecrets,
+  realPath,
+  realPathOrNothing,
+} from "../../support/paths.ts";
 import type { ToolboxOptions } from "../tool.ts";
 import { allowWith, type Approvals, Refusal, withDiff, withPreview } from "./approvals.ts";
 

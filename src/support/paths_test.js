@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { workspace } from "../../tests/support/cli.js";
-import { foldersUpToRepository } from "./repository.ts";
+import { foldersUpToRepository } from "./paths.ts";
 
 Deno.test("the folders end at the nearest repository's root, whether .git is a folder or a file", () => {
   using space = workspace({ ".git/HEAD": "", "a/b/note": "", "inner/.git": "gitdir: x", "inner/c/note": "" });

@@ -40,7 +40,7 @@ const EXCEPTIONS = {
   // A child that runs from source has to find Deno's cache, and a script sets its exit code.
   "process/self.ts": ["exits", "reads the environment", "names a flag"],
   // The flags are uv's.
-  "process/scripts/python.ts": ["names a flag"],
+  "process/scripts/dependencies.ts": ["names a flag"],
   // The flags of the programs that confine a command.
   "process/sandbox/systems.ts": ["names a flag"],
   // The flags are those of cp and git.

@@ -45,7 +45,7 @@ Deno.test(
       [command(`grep twice '${file}'`), "skipped"],
       [command(`ls '${file}'`), "pass"],
     ];
-    const found = await Promise.all(ways.map(([step]) => statuses(space, [step, "Done."], COMMANDS)));
+    const found = await Array.fromAsync(ways, ([step]) => statuses(space, [step, "Done."], COMMANDS));
     assert.deepEqual(found, ways.map(([, status]) => [status, status]));
   },
 );
@@ -125,8 +125,9 @@ Deno.test("every format shows each failed check, whatever went wrong first", asy
   await using provider = scriptedProvider(steps(call("read_file", { path: "notes.txt" }), "A horse."));
   const run = (...args) => space.agent(["eval", ...args], { env: provider.env });
   for (
-    const { stdout } of await Promise.all(
-      ["text", "markdown", "github", "junit"].map((name) => run("--format", name)),
+    const { stdout } of await Array.fromAsync(
+      ["text", "markdown", "github", "junit"],
+      (name) => run("--format", name),
     )
   ) {
     assert.match(stdout, /tool failed[^]*does not contain \S+ZEBRA[^]*does not contain \S+noon/);

@@ -10,7 +10,7 @@ import { NOON, steps, tideDataset, tideProject } from "./support/tide_project.js
 const LOADED = { SkillWasLoaded: "tides" };
 const TWO = { a: [NOON], b: [NOON] };
 const codesOf = async (space, commands, options) =>
-  (await Promise.all(commands.map((args) => space.agent(["eval", ...args], options)))).map(({ code }) =>
+  (await Array.fromAsync(commands, (args) => space.agent(["eval", ...args], options))).map(({ code }) =>
     code
   );
 
@@ -59,10 +59,8 @@ Deno.test("a report gives a cause once, however many cases share it", async () =
     Object.fromEntries(Array.from({ length: 30 }, (_, at) => [`c${at}`, [LOADED, NOON]])),
   );
   await using provider = scriptedProvider(() => ({ status: 400, error: "No such luck." }));
-  const [offline, refused] = await Promise.all([
-    space.agent(["eval"]),
-    space.agent(["eval"], { env: provider.env }),
-  ]);
+  const offline = await space.agent(["eval"]);
+  const refused = await space.agent(["eval"], { env: provider.env });
   assert.equal(offline.stdout.match(/needs a model/g).length, 1);
   assert.equal(refused.stdout.match(/No such luck/g).length, 1);
   for (const { stdout } of [offline, refused]) assert.ok(stdout.split("\n").length < 24, stdout);
@@ -74,7 +72,8 @@ Deno.test("MaxCost is not decided while the cost of any call is unknown", async 
     const first = { ...load("tides"), usage: { cost } };
     await using provider = scriptedProvider(steps(first, { text: "noon", usage: { input: 900_000 } }));
     const run = (...args) => evalJson(space, args, { env: provider.env });
-    const [unknown, priced] = await Promise.all([run(), run("--price", "1,1")]);
+    const unknown = await run();
+    const priced = await run("--price", "1,1");
     assert.deepEqual([unknown.code, unknown.cases.a.status, unknown.report.usage.cost], [
       1,
       "skipped",
@@ -112,10 +111,9 @@ Deno.test("a comparison is green only if every run is complete", async () => {
     shard: [good, "--shard", "1/2"],
     filtered: [good, "--filter", "a"],
   };
-  await Promise.all(
-    Object.entries(logs).map(([name, [{ env }, ...args]]) =>
-      space.agent(["eval", "--log", name, ...args], { env })
-    ),
+  await Array.fromAsync(
+    Object.entries(logs),
+    ([name, [{ env }, ...args]]) => space.agent(["eval", "--log", name, ...args], { env }),
   );
   const comparisons = {
     "old same": 0,
@@ -301,7 +299,7 @@ Deno.test("a green run that loses any one input is no longer green", async () =>
     const places = fc.noBias(fc.array(place, { minLength: damages.length, maxLength: damages.length }));
     await fc.assert(
       fc.asyncProperty(places, async (shares) => {
-        const codes = await Promise.all(damages.map((damage, at) => exitCode(args, damage, shares[at])));
+        const codes = await Array.fromAsync(damages, (damage, at) => exitCode(args, damage, shares[at]));
         assert.deepEqual(codes.flatMap((code, at) => code === 0 ? `${mode}, damage ${at}` : []), []);
       }),
       { seed: 24, numRuns: 2, endOnFailure: true },

@@ -99,13 +99,11 @@ Deno.test("shards merge into the report of the whole run, and a missing one is r
   using space = evalProject(CASES);
   await using provider = scriptedProvider((body) => promptOf(body) === "d" ? "nei" : "ja ✓");
   const run = (...args) => evalJson(space, args, { env: provider.env });
-  await Promise.all([1, 2].map((index) => run("--shard", `${index}/2`, "--log", `${index}.jsonl`)));
+  await Array.fromAsync([1, 2], (index) => run("--shard", `${index}/2`, "--log", `${index}.jsonl`));
   assert.deepEqual(provider.requests.map(promptOf).sort(), NAMES);
-  const [whole, merged, part] = await Promise.all([
-    run(),
-    run("--merge", "2.jsonl", "1.jsonl"),
-    space.agent(["eval", "--merge", "1.jsonl"]),
-  ]);
+  const whole = await run();
+  const merged = await run("--merge", "2.jsonl", "1.jsonl");
+  const part = await space.agent(["eval", "--merge", "1.jsonl"]);
   const untimed = ({ stdout }) => stdout.replace(/"duration_ms": \d+/g, "");
   assert.deepEqual([merged.code, untimed(merged)], [1, untimed(whole)]);
   assert.deepEqual([part.code, /shard 2\/2/.test(part.stderr)], [2, true]);
@@ -117,17 +115,13 @@ Deno.test("models and saved runs are compared case by case", async () => {
     body.model === "small" && promptOf(body) === "b" ? "nei" : "ja ✓"
   );
   const run = (...args) => space.agent(["eval", ...args], { env: provider.env });
-  const [models] = await Promise.all([
-    run("--model", "large", "--model", "small", "--format", "json"),
-    run("--model", "large", "--log", "old.jsonl"),
-    run("--model", "small", "--output", "new.json"),
-  ]);
+  const models = await run("--model", "large", "--model", "small", "--format", "json");
+  await run("--model", "large", "--log", "old.jsonl");
+  await run("--model", "small", "--output", "new.json");
   assert.deepEqual(models.json().cases.filter(({ differs }) => differs).map(({ name }) => name), ["b"]);
   assert.deepEqual([models.code, models.json().runs[1].change.worse], [1, 1]);
-  const [worse, better] = await Promise.all([
-    run("--compare", "old.jsonl", "new.json"),
-    run("--compare", "new.json", "old.jsonl"),
-  ]);
+  const worse = await run("--compare", "old.jsonl", "new.json");
+  const better = await run("--compare", "new.json", "old.jsonl");
   assert.deepEqual([worse.code, better.code], [1, 0]);
   assert.match(worse.stdout, /set +b +✓ pass +✗ fail[^]*-20 points/);
 });
@@ -138,10 +132,9 @@ Deno.test("--max-cost stops the run, by the provider's cost or by --price", asyn
     text: "ja ✓",
     usage: { input: 1000, output: 0, cost: model === "billed" ? 0.5 : undefined },
   }));
-  const runs = await Promise.all(
-    [["--model", "billed"], ["--price", "400,0"], []].map((args) =>
-      evalJson(space, ["--max-cost", "1", ...ONE_BY_ONE, ...args], { env: provider.env })
-    ),
+  const runs = await Array.fromAsync(
+    [["--model", "billed"], ["--price", "400,0"], []],
+    (args) => evalJson(space, ["--max-cost", "1", ...ONE_BY_ONE, ...args], { env: provider.env }),
   );
   assert.deepEqual(runs.map(({ code, report }) => [code, report.summary.passed, report.not_run]), [
     [1, 2, 3],
@@ -155,10 +148,8 @@ Deno.test("a rate limit is waited out, and a bad key is not tried for every case
   using space = evalProject(CASES);
   await using limited = scriptedProvider((_, index) => index < 3 ? { status: 429 } : "ja ✓");
   await using refusing = scriptedProvider(() => ({ status: 401 }));
-  const [waited, refused] = await Promise.all([
-    evalJson(space, [], { env: limited.env }),
-    evalJson(space, ONE_BY_ONE, { env: refusing.env }),
-  ]);
+  const waited = await evalJson(space, [], { env: limited.env });
+  const refused = await evalJson(space, ONE_BY_ONE, { env: refusing.env });
   assert.deepEqual([waited.code, refused.code, refused.report.summary.errored, refusing.requests.length], [
     0,
     3,

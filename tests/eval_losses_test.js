@@ -52,7 +52,7 @@ Deno.test(
       ["--regrade", "saved.jsonl", "--output", "saved.jsonl"],
       ["--replay", "tapes", "--output", "tapes/recording.json"],
     ];
-    for (const { code, stderr } of await Promise.all(commands.map((args) => run(...args)))) {
+    for (const { code, stderr } of await Array.fromAsync(commands, (args) => run(...args))) {
       assert.deepEqual([code, /would replace/.test(stderr)], [2, true], stderr);
     }
     assert.deepEqual([everything(), provider.requests.length], [before, 2]);

@@ -42,13 +42,13 @@ Deno.test("a lasting refusal stops the calls, however many cases there are", asy
     }]]]
   ) {
     const isRefused = checks[0] === NOON ? () => true : isJudge;
-    const requests = await Promise.all([40, 400].map(async (count) => {
+    const requests = await Array.fromAsync([40, 400], async (count) => {
       using space = tideProject(many(count, checks));
       await using provider = scriptedProvider((body) => isRefused(body) ? { status } : "noon");
       const { code, report } = await evalJson(space, [], { env: provider.env });
       assert.deepEqual([code, report.summary.errored], [3, count]);
       return provider.requests.filter(isRefused).length;
-    }));
+    });
     assert.ok(requests[1] <= 2 * requests[0] && requests[1] < 100, `${requests}`);
   }
 });

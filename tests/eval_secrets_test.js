@@ -40,7 +40,7 @@ Deno.test(
 );
 
 Deno.test("a field that is named like a credential is masked wherever it is repeated, and still replays", async () => {
-  await Promise.all(["token", "secret", "private_key", "apiKey", "X-Auth-Token"].map(async (field) => {
+  await Array.fromAsync(["token", "secret", "private_key", "apiKey", "X-Auth-Token"], async (field) => {
     await using server = serve((request) =>
       Response.json(request.url.endsWith(SECRET) ? { tide: "noon" } : { port: "Oslo", [field]: SECRET })
     );
@@ -57,7 +57,7 @@ Deno.test("a field that is named like a credential is masked wherever it is repe
     assertClean(space, stdout);
     assert.match(textBelow(space, "tapes"), /Oslo/);
     assert.deepEqual((await evalJson(space, ["--replay", "tapes"])).report, JSON.parse(space.read("r.json")));
-  }));
+  });
 });
 
 Deno.test(

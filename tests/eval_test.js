@@ -12,11 +12,9 @@ Deno.test("with no model the router selects, and other checks are skipped", asyn
     rain: ["Weather forecast for Oslo: rain?", WEATHER, { ResponseContains: "Oslo" }],
     wordy: ["Hello", "ResponseNotEmpty"],
   });
-  const [json, text, none] = await Promise.all([
-    evalJson(space),
-    space.agent(["eval"]),
-    space.agent(["eval", "--filter", "wordy"]),
-  ]);
+  const json = await evalJson(space);
+  const text = await space.agent(["eval"]);
+  const none = await space.agent(["eval", "--filter", "wordy"]);
   assert.deepEqual([json.code, json.report.model, json.report.select], [1, null, "router"]);
   assert.deepEqual(json.report.summary, { passed: 0, failed: 0, errored: 0, skipped: 2 });
   assert.deepEqual(json.cases.rain.checks.map(({ status }) => status), ["pass", "skipped"]);
@@ -74,8 +72,9 @@ Deno.test("a failure names its stage, and selection is scored for each skill", a
 Deno.test("a mistake in a dataset is refused before any model call", async () => {
   using space = evalProject({ good: ["Hi", WEATHER], bad: ["Hi", { SkillWasLoaded: "wether" }] });
   await using provider = scriptedProvider();
-  const [mistake, unknown] = await Promise.all(
-    [[], ["--dataset", "sett"]].map((args) => space.agent(["eval", ...args], { env: provider.env })),
+  const [mistake, unknown] = await Array.fromAsync(
+    [[], ["--dataset", "sett"]],
+    (args) => space.agent(["eval", ...args], { env: provider.env }),
   );
   assert.deepEqual([mistake.code, unknown.code, provider.requests.length], [2, 2, 0]);
   assert.match(mistake.stderr, /set\.yaml:9:\d+: Unknown skill "wether"\. Did you mean "weather"\?/);
@@ -210,10 +209,10 @@ Deno.test("a skill's own datasets run from its folder, and --skill narrows to th
     "skills/weather/evals/eval_queries.json": queries,
   });
   const runs = [
-    evalJson(space, ["--skill", "weather"]),
-    evalJson(space, [], { cwd: space.path("skills/weather") }),
+    await evalJson(space, ["--skill", "weather"]),
+    await evalJson(space, [], { cwd: space.path("skills/weather") }),
   ];
-  for (const { code, report } of await Promise.all(runs)) {
+  for (const { code, report } of runs) {
     assert.deepEqual([code, report.cases.map(({ dataset }) => dataset)], [
       0,
       Array(2).fill("weather/eval_queries"),

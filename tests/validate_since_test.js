@@ -75,7 +75,8 @@ async function compare(files) {
   using space = gitWorkspace(FILES);
   before ??= linesOf(await run(space));
   apply(space, files);
-  const [full, since] = await Promise.all([run(space), run(space, "--since", "main")]);
+  const full = await run(space);
+  const since = await run(space, "--since", "main");
   const added = linesOf(full).filter((line) => !before.includes(line));
   assert.notDeepEqual(added, []);
   assert.deepEqual(added.filter((line) => !linesOf(since).includes(line)), []);

@@ -125,7 +125,7 @@ Deno.test("every format keeps a skill's text as text, and no format shows a cred
     "skills/swim/SKILL.md": skill("swim"),
   });
   const formats = ["text", "json", "github", "sarif", "junit"];
-  const results = await Promise.all(formats.map((format) => space.agent(["validate", "--format", format])));
+  const results = await Array.fromAsync(formats, (format) => space.agent(["validate", "--format", format]));
   for (const { code, stdout } of results) {
     assert.equal(code, 1);
     assert.ok(

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { relative } from "node:path";
 import { stringify } from "yaml";
 import { readDatasets } from "../src/cli/eval/suites.ts";
-import { renderDatasetSchema } from "../src/eval/dataset/json_schema.ts";
+import { renderDatasetSchema } from "../src/eval/dataset/native.ts";
 import { datasetFilesBelow, MAX_DATASET_BYTES } from "../src/project/dataset_files.ts";
 import { skillText, workspace } from "./support/cli.js";
 

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { join } from "node:path";
-import { renderDatasetSchema } from "../../src/eval/dataset/json_schema.ts";
+import { renderDatasetSchema } from "../../src/eval/dataset/native.ts";
 import { statOrNothing, writeAtomically } from "../../src/support/files.ts";
 import { renderRuleReference } from "../../src/validate/reference.ts";
 import { PROJECT } from "../project.ts";

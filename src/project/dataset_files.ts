@@ -1,11 +1,17 @@
+/** Tells the datasets in a folder, even damaged ones, from the settings, fixtures and results kept beside them. */
 import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { readFolder } from "../skill/folders.ts";
-import { isInside, isLink, readText, statOrNothing } from "../support/files.ts";
+import { parseDocument } from "yaml";
+import { readFolder, SKILL_FILE } from "../skill/folders.ts";
+import { encodingOf } from "../support/encoding.ts";
+import { isInside, isLink, readChunks, readText, statOrNothing } from "../support/files.ts";
+import { isRecord, parseJson } from "../support/json.ts";
 import { realPathOrNothing } from "../support/paths.ts";
-import { holdsCaseLines, mayBeDataset } from "./dataset_shape.ts";
+import { nearest } from "../support/text.ts";
+import { walk } from "../support/walk.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;
+/** The file that marks a folder as a recording. */
 export const MANIFEST = "recording.json";
 
 /** How far above a file outside the project its `evals` folder may be. */
@@ -15,12 +21,71 @@ const FIXTURE_FOLDER = /^(\.|(files|fixtures?|test-?data)$)/i;
 const DATA_FILE = /\.(ya?ml|json[c5]?)(\.txt)?$/i;
 const WELL_KNOWN_NAMES = ["evals.json", "eval_queries.json"];
 const YAML_MARKERS = /^["']?(cases|evaluators)["']?\s*:|^[\s-]*(inputs|should_trigger)\s*:/m;
-/** Other tools keep a task with `inputs` in each file of a subfolder, so there it takes more. */
+/** Other tools keep a task with `inputs` in each file of a subfolder, so there a dataset must show more. */
 const NESTED_YAML_MARKERS = /^["']?cases["']?\s*:[^]*\binputs["']?\s*:|^[\s-]*should_trigger\s*:/m;
 const JSON_MARKERS = [
   /"cases"\s*:\s*\[[^]*"inputs"\s*:/,
   /"query"\s*:[^]*"should_trigger"\s*:\s*(true|false)/,
 ];
+
+/** The keys at the top of a dataset, in any format. */
+const DATASET_KEY =
+  /^(\$schema|name|description|cases|(report_)?evaluators|http|env|skill|skill_name|evals)$/;
+const PROMPT_KEY = /^(inputs?|prompt|query|question|task)$/i;
+const RESULT_KEY = /^(pass|passed|vacuous|runs|results)$/;
+const RESULT_STATUS = /^(pass|fail|error|skip|succe|ok$)/i;
+const SETTINGS_NAME = /^(config|settings|options|meta|metadata)\./i;
+const GRADING_WORD = new RegExp(
+  "^(((un)?expect|assert|criteri|rubric|evaluat|verif|validat|forbid|prohibit|disallow)\\w*|" +
+    "grad(ers?|ing)|check(s|list)?|judge|should|must|require(d|ments)|contains?|match(es)?|exists?|" +
+    "answers?|truth|golden|correct|pass|fail|success|scor(e|ing)|max|min)$",
+);
+/** A key that ends in one of these only labels, as `evaluation_id` does. */
+const LABEL_WORD = /^(id|version|date|at|by)$/;
+
+export function isJsonFile(file: string): boolean {
+  return extname(file).toLowerCase() === ".json";
+}
+
+export function stemOf(file: string): string {
+  return basename(file, extname(file));
+}
+
+export function isSkill(folder: string): boolean {
+  return existsSync(join(folder, SKILL_FILE));
+}
+
+export function isRecording(folder: string): boolean {
+  return existsSync(join(folder, MANIFEST));
+}
+
+/** Where a project or a skill keeps its datasets. */
+export function evalsFoldersIn(folder: string): string[] {
+  return [join(folder, "evals"), join(folder, "tests", "evals")];
+}
+
+/** The `evals` folder that `folder` is, or lies in. One around the working folder is not the project's. */
+export function evalsFolderOf(folder: string, workingFolder = Deno.cwd()): string | undefined {
+  const limit = isInside(workingFolder, folder) ? Infinity : MAX_DEPTH;
+  for (let depth = 0; depth <= limit && (depth === 0 || !isInside(folder, workingFolder)); depth++) {
+    if (basename(folder) === "evals") return folder;
+    folder = dirname(folder);
+  }
+}
+
+/** The folder of the skill that holds a dataset: up to two levels above the file, or above its `evals`. */
+export function owningSkillFolder(file: string, workingFolder?: string): string | undefined {
+  return [dirname(file), evalsFolderOf(dirname(file), workingFolder) ?? []].flat()
+    .flatMap((folder) => [folder, dirname(folder), dirname(dirname(folder))])
+    .find(isSkill);
+}
+
+/** The folder of the skill or project that a dataset belongs to. */
+export function homeOf(file: string, workingFolder?: string): string {
+  const evals = evalsFolderOf(dirname(file), workingFolder);
+  if (evals === undefined) return owningSkillFolder(file, workingFolder) ?? dirname(file);
+  return basename(dirname(evals)) === "tests" ? dirname(dirname(evals)) : dirname(evals);
+}
 
 /** Every YAML and JSON file directly in `folder`, sorted; none if it does not exist. JSON Lines count if they hold cases. */
 export function dataFilesIn(folder: string): string[] {
@@ -32,31 +97,28 @@ export function dataFilesIn(folder: string): string[] {
     .sort();
 }
 
-export function isRecording(folder: string): boolean {
-  return existsSync(join(folder, MANIFEST));
-}
-
-/** Links are followed, but not to a folder that has been seen or that lies around this one. */
-function subfoldersOf(folder: string, seen = new Set<string>()): string[] {
-  if (!statOrNothing(folder)?.isDirectory) return [];
-  return readFolder(folder, basename(folder))
-    .filter(({ name, isFile }) => !isFile && !FIXTURE_FOLDER.test(name))
-    .sort((a, b) => Number(a.isSymlink) - Number(b.isSymlink))
-    .map(({ name }) => join(folder, name))
-    .filter((path) =>
-      statOrNothing(path)?.isDirectory && !isRecording(path) && !existsSync(join(path, "SKILL.md"))
-    )
-    .flatMap((path) => {
-      const real = Deno.realPathSync(path);
-      if (seen.has(real) || isInside(real, Deno.realPathSync(folder))) return [];
-      return [path, ...subfoldersOf(path, seen.add(real))];
-    });
+/** Links are followed, but not to a folder that has been seen or that lies around the link. */
+function subfoldersOf(root: string): string[] {
+  const byRealPath = new Map<string, string>();
+  // Links come last, so that a folder that can be reached both ways goes by its own path.
+  const list = (path: string, name: string): Deno.DirEntry[] =>
+    readFolder(path, name).filter(({ name, isFile }) => !isFile && !FIXTURE_FOLDER.test(name))
+      .sort((a, b) => Number(a.isSymlink) - Number(b.isSymlink));
+  for (const entry of statOrNothing(root)?.isDirectory ? walk(root, { list }) : []) {
+    const path = entry.fullPath;
+    const mayHoldDatasets = statOrNothing(path)?.isDirectory && !isRecording(path) && !isSkill(path);
+    const real = mayHoldDatasets ? Deno.realPathSync(path) : "";
+    entry.enter = real !== "" && !byRealPath.has(real) && !isInside(real, Deno.realPathSync(dirname(path)));
+    if (entry.enter) byRealPath.set(real, path);
+  }
+  return [...byRealPath.values()];
 }
 
 /** The paths that a dataset gives for fixtures. They are read from its text, which need not parse. */
 function fixturesOf(file: string): string[] {
-  const values =
-    textOf(file)?.matchAll(/\b(?:files?|from)["']?\s*:\s*(\[[^\]]*\]|(?:-[ \t].*\s*)+|[^,}\n]*)/g) ?? [];
+  const values = textOf(file).matchAll(
+    /\b(?:files?|from)["']?\s*:\s*(\[[^\]]*\]|(?:-[ \t].*\s*)+|[^,}\n]*)/g,
+  );
   return [...values].flatMap(([, value]) => value!.split(/^\s*-[ \t]|[[\],"'\r\n]/m))
     .map((word) => word.trim()).filter(Boolean)
     .flatMap((word) => [dirname(file), homeOf(file)].map((folder) => resolve(folder, word)))
@@ -68,7 +130,7 @@ export function datasetFilesIn(folder: string): string[] {
   return dataFilesIn(folder).filter((file) => isPlainlyDataset(file));
 }
 
-/** Those that are to be run or refused. Other tools' settings and the fixtures of the datasets are left out. */
+/** The files to be read as datasets. Other tools' settings, and the fixtures that the datasets name, are left out. */
 export function datasetsAmong(top: string[], nested: string[] = []): string[] {
   const plain = new Set(top.filter((file) => isPlainlyDataset(file)));
   const found = [
@@ -81,21 +143,17 @@ export function datasetsAmong(top: string[], nested: string[] = []): string[] {
 
 /** The datasets of an `evals` folder and its subfolders, but for fixtures and recordings. */
 export function datasetFilesBelow(folder: string): string[] {
-  // The link may have led to datasets. Reading it as one says that it is broken.
+  // A dead link may have led to datasets. It is passed on, so that reading it reports that it is broken.
   if (!realPathOrNothing(folder)) return isLink(folder) ? [folder] : [];
   return datasetsAmong(dataFilesIn(folder), subfoldersOf(folder).flatMap(dataFilesIn));
 }
 
-/** Where a project or a skill keeps its datasets. */
-export function evalsFoldersIn(folder: string): string[] {
-  return [join(folder, "evals"), join(folder, "tests", "evals")];
-}
-
-function textOf(file: string): string | undefined {
+/** "" if it cannot be read. */
+function textOf(file: string): string {
   try {
     return readText(file, MAX_DATASET_BYTES);
   } catch {
-    return undefined;
+    return "";
   }
 }
 
@@ -103,39 +161,72 @@ function isPlainlyDataset(file: string, isNested = false): boolean {
   if (WELL_KNOWN_NAMES.includes(basename(file))) return true;
   if (holdsCaseLines(file)) return !isNested;
   const text = textOf(file);
-  if (text === undefined) return false;
   // JSON is YAML too.
   if (JSON_MARKERS.some((marker) => marker.test(text))) return true;
   return !isJsonFile(file) && (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);
 }
 
-export function isJsonFile(file: string): boolean {
-  return extname(file).toLowerCase() === ".json";
+/** Whether the name of a key, such as `expected_script` or `mustInclude`, says that it decides a verdict. */
+export function mayGrade(key: string): boolean {
+  const words = key.split(/[\W_]+|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase());
+  return words.some((word) => GRADING_WORD.test(word)) &&
+    (words[0] === "expected" || !LABEL_WORD.test(words.at(-1)!));
 }
 
-export function stemOf(file: string): string {
-  return basename(file, extname(file));
+/** Whether `list` holds cases. If its `name` is like "cases", a prompt or a check is enough; otherwise it takes both. */
+function holdsCases(name: string, list: unknown): boolean {
+  const items = Array.isArray(list) ? list.filter(isRecord) : [];
+  const isResult = (item: Record<string, unknown>): boolean =>
+    RESULT_STATUS.test(String(item.status)) || Object.keys(item).some((key) => RESULT_KEY.test(key));
+  if (items.some(isResult)) return false;
+  return items.some((item) => {
+    const keys = Object.keys(item);
+    const hasPrompt = keys.some((key) => PROMPT_KEY.test(key) && typeof item[key] !== "number");
+    const hasCheck = keys.some((key) => /^(evaluators|expect|assert|should_)/.test(key));
+    if (nearest(name, ["cases", "evals"])) return hasPrompt || hasCheck;
+    return hasPrompt && (/test|case/i.test(name) || keys.some(mayGrade));
+  });
 }
 
-/** The `evals` folder that `folder` is, or lies in. One around the working folder is not the project's. */
-export function evalsFolderOf(folder: string): string | undefined {
-  const limit = isInside(Deno.cwd(), folder) ? Infinity : MAX_DEPTH;
-  for (let depth = 0; depth <= limit && (depth === 0 || !isInside(folder, Deno.cwd())); depth++) {
-    if (basename(folder) === "evals") return folder;
-    folder = dirname(folder);
+/** Whether a JSON Lines file has a case on each line, as other tools keep them. A result log does not. */
+function holdsCaseLines(file: string): boolean {
+  if (!/\.jsonl$/i.test(file) || !statOrNothing(file)?.isFile) return false;
+  const [start] = readChunks(file);
+  return holdsCases("", [parseJson(new TextDecoder().decode(start).split("\n")[0]!)]);
+}
+
+/** What can be made out of a text that may be cut off or wrongly written. Settings in JSON often have comments. */
+function bestReading(text: string): { value: unknown; isValid: boolean } {
+  const json = parseJson(text);
+  if (json !== undefined) return { value: json, isValid: true };
+  const bare = text.replace(/(^|\s)(\/\/.*|\/\*[^]*?\*\/)/g, "");
+  const document = parseDocument(bare, { uniqueKeys: false, logLevel: "silent" });
+  return { value: document.toJS(), isValid: document.errors.length === 0 };
+}
+
+/**
+ * Goes by the start of the file. Whatever cannot be shown to be something else counts as a dataset, since reading
+ * it as one says what is wrong, and leaving it out would hide that.
+ */
+function mayBeDataset(file: string, isNested: boolean): boolean {
+  try {
+    // Opening a named pipe would wait for ever.
+    if (!Deno.statSync(file).isFile) return true;
+    const [start = new Uint8Array(), more] = readChunks(file);
+    const text = new TextDecoder(encodingOf(start)).decode(start);
+    if (text.includes("\0")) return true;
+    const { value, isValid } = bestReading(text);
+    // Subfolders also hold what other tools wrote, such as one JSON object on each line, which need not parse.
+    if (!isValid && !more && (!isNested || Array.isArray(value))) return true;
+    if (Array.isArray(value)) return (value.length === 0 && !isNested) || holdsCases("cases", value);
+    const isSettings = SETTINGS_NAME.test(basename(file));
+    if (!isRecord(value)) return !isSettings;
+    // A key with no value may be one that was cut off.
+    const mayBeCut = Object.keys(value).every((key) => value[key] === null || DATASET_KEY.test(key));
+    return (mayBeCut && !isSettings) ||
+      Object.entries(value).some(([key, list]) => holdsCases(key, list)) ||
+      ("question" in value && holdsCases("", [value]));
+  } catch {
+    return true;
   }
-}
-
-/** The folder of the skill that holds a dataset: up to two levels above the file, or above its `evals`. */
-export function owningSkillFolder(file: string): string | undefined {
-  return [dirname(file), evalsFolderOf(dirname(file)) ?? []].flat()
-    .flatMap((folder) => [folder, dirname(folder), dirname(dirname(folder))])
-    .find((candidate) => existsSync(join(candidate, "SKILL.md")));
-}
-
-/** A dataset may come with somebody else's skill, so it reaches no further than its skill or project. */
-export function homeOf(file: string): string {
-  const evals = evalsFolderOf(dirname(file));
-  if (evals === undefined) return owningSkillFolder(file) ?? dirname(file);
-  return basename(dirname(evals)) === "tests" ? dirname(dirname(evals)) : dirname(evals);
 }

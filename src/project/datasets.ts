@@ -1,5 +1,6 @@
+/** Finds the dataset files that an eval is asked to run, and the skills that they run against. */
 import { basename, dirname, join, resolve } from "node:path";
-import { readFolder, SKILL_FILE } from "../skill/folders.ts";
+import { readFolder } from "../skill/folders.ts";
 import { lookupKey } from "../skill/registry.ts";
 import { inheritedRoots, ownRoots } from "../skill/roots.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
@@ -14,6 +15,7 @@ import {
   datasetFilesIn,
   datasetsAmong,
   evalsFoldersIn,
+  isSkill,
   stemOf,
 } from "./dataset_files.ts";
 import type { Project } from "./settings.ts";
@@ -31,16 +33,13 @@ export interface WantedDatasets {
   since?: string;
 }
 
+/** Where people put datasets by mistake. */
 const NEARBY_FOLDERS = ["eval", "evaluation", "evaluations", "test", "tests"];
 
 /** The folders that hold datasets, in the order of look-up. */
 interface Places {
   project: string[];
   skills: string[];
-}
-
-function isSkill(folder: string): boolean {
-  return statOrNothing(join(folder, SKILL_FILE)) !== undefined;
 }
 
 /** A skill's datasets count even if its SKILL.md does not load, is hidden by a namesake, or is gone. */
@@ -56,12 +55,12 @@ function skillFolders({ workingFolder, skillsDirs }: Project, own: SkillRegistry
   ];
 }
 
-function placesOf(settings: Project, own: SkillRegistry, names?: string[]): Places {
-  const { workingFolder, skillsDirs } = settings;
-  const folders = names?.flatMap((name) => own.find(name)?.folder ?? []) ?? skillFolders(settings, own);
-  const project = [workingFolder, ...skillsDirs.map((folder) => resolve(folder))].flatMap(evalsFoldersIn);
+function placesOf(project: Project, own: SkillRegistry, names?: string[]): Places {
+  const { workingFolder, skillsDirs } = project;
+  const folders = names?.flatMap((name) => own.find(name)?.folder ?? []) ?? skillFolders(project, own);
+  const shared = [workingFolder, ...skillsDirs].flatMap(evalsFoldersIn);
   return {
-    project: [...new Set(project)].filter((folder) => !isSkill(folder)),
+    project: [...new Set(shared)].filter((folder) => !isSkill(folder)),
     skills: [...new Set(folders)].flatMap(evalsFoldersIn),
   };
 }
@@ -73,26 +72,28 @@ function isProject({ workingFolder, homeFolder, skillsDirs }: Project): boolean 
     [...roots.map(({ path }) => path), ...evalsFoldersIn(workingFolder)].some(statOrNothing);
 }
 
-function filesNamed(name: string, places: Places, own: SkillRegistry): string[] {
-  const info = statOrNothing(name);
-  if (info?.isFile) return [resolve(name)];
+function datasetsInFolder(folder: string, workingFolder: string): string[] {
+  // The subfolders of a project or a skill hold much else, so only their evals folders are searched.
+  const holdsMore = isSkill(folder) || (isInside(folder, workingFolder) && basename(folder) !== "evals");
+  const own = holdsMore ? datasetsAmong(dataFilesIn(folder)) : datasetFilesBelow(folder);
+  return [...own, ...evalsFoldersIn(folder).flatMap(datasetFilesBelow)];
+}
+
+/** The datasets that a user means by a path, or by the name of a dataset or of a skill. */
+function filesNamed(name: string, { workingFolder }: Project, places: Places, own: SkillRegistry): string[] {
+  const path = resolve(workingFolder, name);
+  const info = name === "" ? undefined : statOrNothing(path);
+  if (info?.isFile) return [path];
   const hasName = (file: string): boolean =>
     [stemOf(file), basename(file)].map(lookupKey).includes(lookupKey(name));
   const named = (folders: string[]): string[] => {
     const atTop = folders.flatMap(dataFilesIn).filter(hasName);
     return atTop.length > 0 ? atTop : folders.flatMap(datasetFilesBelow).filter(hasName);
   };
-  // The subfolders of a project or a skill hold much else.
-  const inFolder = (folder: string): string[] => [
-    ...isInside(folder, Deno.cwd()) && basename(folder) !== "evals" || isSkill(folder)
-      ? datasetsAmong(dataFilesIn(folder))
-      : datasetFilesBelow(folder),
-    ...evalsFoldersIn(folder).flatMap(datasetFilesBelow),
-  ];
   const skill = own.find(name);
   const found = [
     ...places.project.map((folder) => named([folder])),
-    info?.isDirectory ? inFolder(resolve(name)) : [],
+    info?.isDirectory ? datasetsInFolder(path, workingFolder) : [],
     named(places.skills),
     skill ? evalsFoldersIn(skill.folder).flatMap(datasetFilesBelow) : [],
     named([BUNDLED_DATASETS]),
@@ -100,29 +101,25 @@ function filesNamed(name: string, places: Places, own: SkillRegistry): string[] 
   if (found) return found;
   if (info) throw new InputError(`The folder ${name} holds no dataset.`);
   if (/[\\/]/.test(name)) throw new InputError(`There is no dataset file ${name}.`);
-  const known = [
-    ...new Set(
-      [...places.project, ...places.skills, BUNDLED_DATASETS].flatMap(datasetFilesBelow).map(stemOf),
-    ),
-  ];
+  const all = [...places.project, ...places.skills, BUNDLED_DATASETS].flatMap(datasetFilesBelow);
+  const known = [...new Set(all.map(stemOf))];
   throw new InputError(
     `There is no dataset "${name}".${didYouMean(name, known)} The datasets are: ${known.join(", ")}.`,
   );
 }
 
-function findFiles(settings: Project, wanted: WantedDatasets, own: SkillRegistry): string[] {
-  const places = placesOf(settings, own, wanted.skill);
-  if (wanted.dataset) return wanted.dataset.flatMap((name) => filesNamed(name, places, own));
+function findFiles(project: Project, wanted: WantedDatasets, own: SkillRegistry): string[] {
+  const places = placesOf(project, own, wanted.skill);
+  if (wanted.dataset) return wanted.dataset.flatMap((name) => filesNamed(name, project, places, own));
   const files = [...places.project, ...places.skills].flatMap(datasetFilesBelow);
   if (files.length > 0) return files;
   const skill = wanted.skill?.map((name) => own.find(name)).find(Boolean);
   if (skill) {
-    throw new InputError(
-      `${skill.name} has no dataset. Put one in ${displayPath(join(skill.folder, "evals"))}.`,
-    );
+    const folder = displayPath(join(skill.folder, "evals"));
+    throw new InputError(`${skill.name} has no dataset. Put one in ${folder}.`);
   }
-  if (wanted.since !== undefined || wanted.bundled === false || isProject(settings)) {
-    const [stray] = NEARBY_FOLDERS.flatMap((name) => datasetFilesIn(join(settings.workingFolder, name)));
+  if (wanted.since !== undefined || wanted.bundled === false || isProject(project)) {
+    const [stray] = NEARBY_FOLDERS.flatMap((name) => datasetFilesIn(join(project.workingFolder, name)));
     // The GitHub Action lets a project with no datasets pass, and knows it by these words.
     const lack = stray
       ? `${displayPath(stray)} is not where datasets are looked for.`
@@ -132,25 +129,24 @@ function findFiles(settings: Project, wanted: WantedDatasets, own: SkillRegistry
         `or name them with ${option("dataset")}. "agent skills draft NAME" writes one.`,
     );
   }
-  settings.listener?.remark("There is no project here, so the bundled datasets run.");
+  project.listener?.remark("There is no project here, so the bundled datasets run.");
   return datasetFilesIn(BUNDLED_DATASETS);
 }
 
-/** The dataset files that were asked for, each with its skills, and the registry's names for `--skill`. */
+/** The dataset files that were asked for, each with its skills, and the registry's names for the skills in `wanted`. */
 export function findDatasets(
-  settings: Project,
+  project: Project,
   wanted: WantedDatasets,
 ): { sources: { file: string; registry: SkillRegistry }[]; skill?: string[] } {
   const { includeSkills = [] } = wanted;
-  const own = ownSkills(settings);
-  const files = [...new Set(findFiles(settings, wanted, own))];
-  const projectFiles = files.filter((file) => !isInside(BUNDLED_DATASETS, file));
-  const project = projectFiles.length > 0
-    ? skillsUnderTest(settings, includeSkills, projectFiles, own)
-    : undefined;
-  const bundled = projectFiles.length < files.length ? bundledSkills(settings, includeSkills) : undefined;
+  const own = ownSkills(project);
+  const files = [...new Set(findFiles(project, wanted, own))];
+  const isBundled = (file: string): boolean => isInside(BUNDLED_DATASETS, file);
+  const ownFiles = files.filter((file) => !isBundled(file));
+  const tested = ownFiles.length > 0 ? skillsUnderTest(project, includeSkills, ownFiles, own) : undefined;
+  const bundled = files.some(isBundled) ? bundledSkills(project, includeSkills) : undefined;
   return {
-    sources: files.map((file) => ({ file, registry: projectFiles.includes(file) ? project! : bundled! })),
-    skill: wanted.skill?.map((name) => (project?.find(name) ?? (bundled ?? project ?? own).get(name)).name),
+    sources: files.map((file) => ({ file, registry: isBundled(file) ? bundled! : tested! })),
+    skill: wanted.skill?.map((name) => (tested?.find(name) ?? (bundled ?? tested ?? own).get(name)).name),
   };
 }

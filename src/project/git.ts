@@ -1,7 +1,7 @@
-import { execFile } from "node:child_process";
+/** Asks git how a working tree differs from an earlier commit. */
 import { basename, dirname, relative, resolve, sep } from "node:path";
-import { promisify } from "node:util";
-import { InputError } from "../support/errors.ts";
+import { runProgram } from "../process/run.ts";
+import { InputError, messageOf } from "../support/errors.ts";
 import { isLink, statOrNothing } from "../support/files.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
@@ -12,9 +12,9 @@ const MODES = { absent: "000000", link: "120000", submodule: "160000" };
 /** In the raw format of `git diff`: the old mode, the old object and the path. */
 const DIFFERENCE = /:(\d+) \d+ (\w+) [^\0]+\0([^\0]+)\0/g;
 
-export interface OldFile {
+interface OldFile {
   file: string;
-  /** Of a symlink, its target. */
+  /** For a symlink, this is its target. */
   content: Uint8Array;
   isLink: boolean;
 }
@@ -33,21 +33,20 @@ export interface Diff {
   treeBefore(wanted: (file: string) => boolean): Promise<{ same: string[]; old: OldFile[] }>;
 }
 
-async function gitBytes(folder: string, args: string[], input = ""): Promise<Uint8Array> {
+async function gitBytes(cwd: string, args: string[], stdin = ""): Promise<Uint8Array> {
+  const launch = { command: "git", args, env: {}, inheritsEnv: true };
+  let cause: string;
   try {
-    const options = { cwd: folder, maxBuffer: MAX_OUTPUT_BYTES, encoding: "buffer" } as const;
-    const running = promisify(execFile)("git", args, options);
-    // If git ends early, its own message says why.
-    running.child.stdin?.on("error", () => {}).end(input);
-    return (await running).stdout;
+    const { status, stdout, stderr } = await runProgram(launch, { cwd, stdin, maxBytes: MAX_OUTPUT_BYTES });
+    if (status?.success) return stdout;
+    cause = stderr.trim().replace(/^fatal: /, "") || `it exited with code ${status?.code}.`;
   } catch (error) {
-    const { code, stderr, message } = error as { code?: string; stderr?: Uint8Array; message: string };
-    throw new InputError(
-      code === "ENOENT"
-        ? "Finding what changed needs git, which is not on the PATH."
-        : `git could not tell what changed: ${(`${stderr ?? ""}` || message).trim().replace(/^fatal: /, "")}`,
-    );
+    if (error instanceof Deno.errors.NotFound) {
+      throw new InputError("Finding what changed needs git, which is not on the PATH.");
+    }
+    cause = messageOf(error);
   }
+  throw new InputError(`git could not tell what changed: ${cause}`);
 }
 
 const git = async (folder: string, ...args: string[]): Promise<string> =>
@@ -82,7 +81,7 @@ async function commonAncestor(root: string, ref: string): Promise<string> {
   throw new InputError(`${problem} ${remedy}${!commit && ref.startsWith("origin/") ? ` ${ONE_BRANCH}` : ""}`);
 }
 
-/** git names a submodule, or a repository that was put inside, and not the files in it. */
+/** Adds the files of submodules and of nested repositories, which git lists only by their folder. */
 async function withContents(paths: string[]): Promise<string[]> {
   const all = [...paths];
   for (const path of paths.filter((path) => statOrNothing(resolve(path, ".git")))) {
@@ -93,7 +92,7 @@ async function withContents(paths: string[]): Promise<string[]> {
   return all;
 }
 
-/** One process reads them all. It answers each with a line that ends in the size, and then the bytes. */
+/** Reads many objects with one process. git gives each as a line that ends in its size, and then its bytes. */
 async function readObjects(root: string, ids: string[]): Promise<Uint8Array[]> {
   const output = await gitBytes(root, ["cat-file", "--batch"], ids.map((id) => `${id}\n`).join(""));
   let next = 0;
@@ -130,11 +129,7 @@ export async function diffSince(ref: string, workingFolder: string): Promise<Dif
         same: (await listFiles(root, "--recurse-submodules")).filter((file) =>
           !changed.has(file) && (wanted(file) || isLink(file))
         ),
-        old: blobs.map(({ file, mode }, at) => ({
-          file,
-          content: contents[at]!,
-          isLink: mode === MODES.link,
-        })),
+        old: blobs.map(({ file, mode }, i) => ({ file, content: contents[i]!, isLink: mode === MODES.link })),
       };
     },
   };

@@ -60,7 +60,9 @@ export function skillsUnderTest(
   datasetFiles: string[] = [],
   own: SkillRegistry = ownSkills(project),
 ): SkillRegistry {
-  const holders = [...new Set(datasetFiles.flatMap((file) => owningSkillFolder(file) ?? []))]
+  const holders = [
+    ...new Set(datasetFiles.flatMap((file) => owningSkillFolder(file, project.workingFolder) ?? [])),
+  ]
     .filter((folder) => !knows(own, basename(folder)))
     .map((path): SkillRoot => ({ path, source: "custom" }));
   const roots = [...holders, ...usualRoots(project, included)];

@@ -1,8 +1,12 @@
-import type { Static, TObject, TSchema } from "@sinclair/typebox";
+/** Fits what an author wrote to a schema, and says in the author's terms what does not fit. */
+import { type Static, type TObject, type TSchema, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { isRecord } from "../../support/json.ts";
 import { didYouMean } from "../../support/text.ts";
 import type { Path, Source } from "./source.ts";
+
+export const CLOSED = { additionalProperties: false };
+export const Prompt = Type.String({ pattern: "\\S", title: "text that is not blank" });
 
 /** YAML 1.1, which Python reads, takes these words as booleans. */
 const OLD_BOOLEANS = new Map([["yes", true], ["on", true], ["no", false], ["off", false]]);
@@ -39,11 +43,7 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
       Object.entries(value).map(([key, item]) => [key, coerce(source, items!, item, [...path, key])]),
     );
   }
-  const meant = typeof value === "string"
-    ? /^\+?\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase())
-    : typeof value === "number" || typeof value === "boolean"
-    ? source.typedText(path, value)
-    : undefined;
+  const meant = otherReading(source, value, path);
   if (meant !== undefined && Check(schema, meant)) return meant;
 
   const choices = variants.flatMap((option) => typeof option.const === "string" ? [option.const] : []);
@@ -55,15 +55,20 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
   source.report(path, `${label(path)} must be ${variants.map(describe).join(" or ")}.`, hint);
 }
 
+/** Text may have been meant as a number or a boolean, and the other way round. */
+function otherReading(source: Source, value: unknown, path: Path): unknown {
+  if (typeof value === "number" || typeof value === "boolean") return source.typedText(path, value);
+  if (typeof value !== "string") return undefined;
+  return /^\+?\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase());
+}
+
 function coerceObject(source: Source, schema: TObject, value: Record<string, unknown>, path: Path): unknown {
   const known = Object.keys(schema.properties);
   const required = schema.required ?? [];
   const unknown = Object.keys(value).filter((key) => !known.includes(key));
   const refused = schema.additionalProperties === false ? unknown : [];
-  for (const key of refused) {
-    source.report([...path, key], `Unknown key "${key}".`, suggest(key, known), "key");
-  }
-  // A misspelt key is one mistake, not two.
+  for (const key of refused) source.reportKey([...path, key], `Unknown key "${key}".`, suggest(key, known));
+  // A misspelt key is not also reported as a missing one.
   for (const key of refused.length > 0 ? [] : required.filter((key) => !(key in value))) {
     source.report(path, `${label(path)} has no "${key}".`, schema.properties[key]?.description ?? "Add it.");
   }
@@ -83,11 +88,9 @@ function label(path: Path): string {
 
 function describe(schema: TSchema): string {
   if (schema.const !== undefined) return JSON.stringify(schema.const);
-  const range = schema.maximum !== undefined
-    ? ` from ${schema.minimum} to ${schema.maximum}`
-    : schema.minimum !== undefined
-    ? ` of ${schema.minimum} or more`
-    : "";
+  const { minimum, maximum } = schema;
+  const bounds = maximum === undefined ? ` of ${minimum} or more` : ` from ${minimum} to ${maximum}`;
+  const range = minimum === undefined ? "" : bounds;
   const words: Record<string, string> = {
     string: schema.title ?? "text",
     number: `a number${range}`,

@@ -1,3 +1,4 @@
+/** A dataset as plain data, whatever format it was written in. */
 /** A mistake in a dataset file. */
 export interface DatasetProblem {
   file: string;
@@ -13,7 +14,7 @@ export interface Check {
   args: Record<string, unknown>;
 }
 
-/** What is accepted, though it may not do what its author thinks. */
+/** Something that is accepted, though it may not do what its author thinks. */
 export interface Caution extends DatasetProblem {
   kind: "misspelt_tool" | "unknown_tool" | "comment" | "unfilled";
 }
@@ -36,13 +37,13 @@ export interface HttpMock {
 
 export interface Case {
   name: string;
-  /** What it goes by from run to run. Set before any case of its dataset is left out, since twins are counted. */
+  /** Identifies it from run to run. It is set before any case is left out, since cases with one prompt are numbered. */
   id?: string;
   /** One prompt for each turn of the conversation. */
   turns: string[];
   /** The prompts as the dataset has them, if `turns` adds to them. */
   asWritten?: string[];
-  /** It only asks whether a skill loads. */
+  /** True for a trigger query, which only asks whether a skill loads. */
   isTrigger?: boolean;
   /** What to do, if its prompt is still a placeholder. Such a case is not run. */
   unfilled?: string;
@@ -59,7 +60,6 @@ export interface Case {
   checks: Check[];
 }
 
-/** Every format that we read becomes this. */
 export interface Dataset {
   name: string;
   file: string;
@@ -70,7 +70,7 @@ export interface Dataset {
   warnings: string[];
 }
 
-/** Whether it wants them, allows them or forbids them. */
+/** The skills that a check names, whether it wants, allows or forbids them. */
 export function skillsNamedBy({ args }: Check): string[] {
   return [args.skill_name, args.skill_names, args.alternatives].flat().filter((name) =>
     typeof name === "string"

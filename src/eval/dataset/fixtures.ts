@@ -1,58 +1,83 @@
-import { basename, dirname, isAbsolute, join, posix, resolve } from "node:path";
-import type { Static } from "@sinclair/typebox";
-import { datasetFilesIn, homeOf, isRecording, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
+/** Reads what a case is given to work with: the files for its scratch folder, and its mocked HTTP replies. */
+import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
+import { type Static, Type } from "@sinclair/typebox";
+import { datasetFilesIn, isRecording, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
-import { sortedEntries } from "../../support/walk.ts";
+import { sortedEntries, walk } from "../../support/walk.ts";
 import { scratchPath } from "../files/paths.ts";
 import type { CaseFile, HttpMock } from "./dataset.ts";
-import type { FilesSchema, MockSchema } from "./schema.ts";
-import type { Path, Source } from "./source.ts";
+import { CLOSED } from "./conform.ts";
+import type { Path, ReadContext } from "./source.ts";
 
 const MAX_FILES = 2_000;
 
-function isOffLimits(source: Source, file: string): boolean {
+const Mock = Type.Object({
+  url: Type.String({
+    description:
+      "Origin and path, where * matches anything. Query parameters given here must be in the request.",
+  }),
+  method: Type.Optional(Type.String({ description: "By default, any method matches." })),
+  status: Type.Optional(Type.Integer({ minimum: 200, maximum: 599, default: 200 })),
+  headers: Type.Optional(Type.Record(Type.String(), Type.String())),
+  json: Type.Optional(Type.Unknown({ description: "The reply, sent as JSON." })),
+  body: Type.Optional(Type.String({ description: "The reply, as text." })),
+  file: Type.Optional(Type.String({ description: "A text file beside the dataset that holds the reply." })),
+}, CLOSED);
+
+export const MocksSchema = Type.Array(Mock, { description: "Mocked replies, which replace the network." });
+
+export const FilesSchema = Type.Union([
+  Type.Array(Type.String()),
+  Type.Record(Type.String(), Type.Union([Type.String(), Type.Object({ from: Type.String() }, CLOSED)])),
+], {
+  description:
+    "Put in the case's scratch folder: a list of paths beside the dataset, or a map from path to text or {from: path}.",
+});
+
+/** A dataset may come with somebody else's skill, so it must not copy the user's other files or keys. */
+function isOffLimits({ home }: ReadContext, file: string): boolean {
   const real = Deno.realPathSync(file);
-  return !isInside(Deno.realPathSync(homeOf(source.file)), real) || basename(real) === ".env";
+  return !isInside(Deno.realPathSync(home), real) || basename(real) === ".env";
 }
 
 /** Looks beside the dataset, then from the top of its skill or project. */
-function locate(source: Source, written: string, path: Path): string | undefined {
-  const found = [dirname(source.file), homeOf(source.file)]
+function locate(context: ReadContext, written: string, path: Path): string | undefined {
+  const { source, home } = context;
+  const found = [dirname(source.file), home]
     .map((folder) => resolve(folder, written.replaceAll("\\", "/")))
     .find((candidate) => statOrNothing(candidate));
   if (!found) {
     source.report(path, `There is no file "${written}".`, "Give its path from the dataset's folder.");
-  } else if (isOffLimits(source, found)) {
-    source.report(
-      path,
-      `"${written}" is out of bounds.`,
-      `Use a file inside ${homeOf(source.file)}, and not .env.`,
-    );
+  } else if (isOffLimits(context, found)) {
+    source.report(path, `"${written}" is out of bounds.`, `Use a file inside ${home}, and not .env.`);
   } else {
-    source.named.push(found);
+    context.fixtures.push(found);
     return found;
   }
 }
 
-/** A link that stays within the copied folder, `top`, stays a link. Any other is replaced by what it leads to. */
-function* filesBelow(source: Source, from: string, path: string, top = from): Generator<CaseFile> {
-  if (!Deno.statSync(from).isDirectory) return yield { path, from };
-  const entries = sortedEntries(from);
+/** A link that stays within the copied folder stays a link. Any other is replaced by what it leads to. */
+function* filesAt(context: ReadContext, top: string, target: string): Generator<CaseFile> {
+  if (!Deno.statSync(top).isDirectory) return yield { path: target, from: top };
+  if (sortedEntries(top).length === 0) yield { path: target, folder: true };
+  const { file } = context.source;
   // The datasets beside this one hold answers too.
-  const datasets = from === dirname(source.file) ? [source.file, ...datasetFilesIn(from)] : [];
-  if (entries.length === 0) yield { path, folder: true };
-  for (const { name, isSymlink } of entries) {
-    const [child, target] = [join(from, name), posix.join(path, name)];
-    const info = statOrNothing(child);
-    if (datasets.includes(child) || isRecording(child) || (info && isOffLimits(source, child))) continue;
-    const link = isSymlink ? Deno.readLinkSync(child) : undefined;
-    if (link !== undefined && !isAbsolute(link) && isInside(top, resolve(from, link))) {
-      yield { path: target, link, ...info?.isFile && { from: child } };
-    } else if (
-      info?.isFile || (info?.isDirectory && !isInside(Deno.realPathSync(child), Deno.realPathSync(from)))
-    ) {
-      yield* filesBelow(source, child, target, isSymlink ? child : top);
+  const datasets = isInside(top, file) ? [file, ...datasetFilesIn(dirname(file))] : [];
+  for (const entry of walk(top)) {
+    const [from, path] = [entry.fullPath, posix.join(target, entry.path)];
+    const info = statOrNothing(from);
+    const link = entry.isSymlink ? Deno.readLinkSync(from) : undefined;
+    if (datasets.includes(from) || isRecording(from) || (info && isOffLimits(context, from))) {
+      entry.enter = false;
+    } else if (link !== undefined && !isAbsolute(link) && isInside(top, resolve(dirname(from), link))) {
+      yield { path, link, ...info?.isFile && { from } };
+    } else if (info?.isFile) {
+      yield { path, from };
+    } else if (entry.isDirectory) {
+      if (sortedEntries(from).length === 0) yield { path, folder: true };
+    } else if (info?.isDirectory && !isInside(Deno.realPathSync(from), Deno.realPathSync(dirname(from)))) {
+      yield* filesAt(context, from, path);
     }
   }
 }
@@ -62,10 +87,11 @@ export function targetOf(written: string): string {
   return scratchPath(written) ?? basename(written);
 }
 
-export function readFiles(source: Source, files: Static<typeof FilesSchema>, path: Path): CaseFile[] {
+export function readFiles(context: ReadContext, files: Static<typeof FilesSchema>, path: Path): CaseFile[] {
+  const { source } = context;
   const copy = (written: string, target: string, at: Path): CaseFile[] => {
-    const from = locate(source, written, at);
-    const found = from ? filesBelow(source, from, target).take(MAX_FILES + 1).toArray() : [];
+    const from = locate(context, written, at);
+    const found = from ? filesAt(context, from, target).take(MAX_FILES + 1).toArray() : [];
     if (found.length > MAX_FILES) {
       source.report(at, `"${written}" holds over ${MAX_FILES} files.`, "Copy fewer.");
     }
@@ -77,11 +103,10 @@ export function readFiles(source: Source, files: Static<typeof FilesSchema>, pat
   return Object.entries(files).flatMap(([written, content]) => {
     const [target, at] = [scratchPath(written), [...path, written]];
     if (target === undefined) {
-      source.report(
+      source.reportKey(
         at,
         `"${written}" is outside the scratch folder.`,
         'Use a relative path without "..".',
-        "key",
       );
       return [];
     }
@@ -89,7 +114,8 @@ export function readFiles(source: Source, files: Static<typeof FilesSchema>, pat
   });
 }
 
-export function readMocks(source: Source, mocks: Static<typeof MockSchema>[], path: Path): HttpMock[] {
+export function readMocks(context: ReadContext, mocks: Static<typeof Mock>[], path: Path): HttpMock[] {
+  const { source } = context;
   return mocks.map(({ url, method, status = 200, headers = {}, json, body, file }, index) => {
     const at = [...path, index];
     if (!/^(https?:\/\/|\*)/.test(url)) {
@@ -98,14 +124,9 @@ export function readMocks(source: Source, mocks: Static<typeof MockSchema>[], pa
     if ([json, body, file].filter((part) => part !== undefined).length > 1) {
       source.report(at, "This mock has more than one reply.", 'Keep one of "json", "body" and "file".');
     }
-    const from = file === undefined ? undefined : locate(source, file, [...at, "file"]);
-    const mock = {
-      url,
-      method: method?.toUpperCase(),
-      status,
-      headers,
-      body: body ?? JSON.stringify(json) ?? "",
-    };
+    const from = file === undefined ? undefined : locate(context, file, [...at, "file"]);
+    const text = body ?? JSON.stringify(json) ?? "";
+    const mock = { url, method: method?.toUpperCase(), status, headers, body: text };
     try {
       const isJson = json !== undefined || from?.endsWith(".json");
       const all = new Headers(headers);

@@ -1,15 +1,15 @@
+/** Reads the cases of other tools' formats: evals.json in its several dialects, and trigger queries. */
 import { type Static, Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
-import { mayGrade } from "../../project/dataset_shape.ts";
+import { mayGrade } from "../../project/dataset_files.ts";
 import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
-import { unchecked } from "../evaluators/unchecked.ts";
-import { readCheck, type ReadContext, resolveSkill } from "./checks.ts";
-import { conform } from "./conform.ts";
+import { unchecked } from "../evaluators/all.ts";
+import { readCheck, resolveSkill } from "./checks.ts";
+import { conform, Prompt } from "./conform.ts";
 import type { Case, Check } from "./dataset.ts";
 import { readFiles, targetOf } from "./fixtures.ts";
-import { Prompt } from "./schema.ts";
-import type { Path } from "./source.ts";
+import { claimName, type Path, type ReadContext } from "./source.ts";
 
 const Assertion = Type.Union([
   Type.String(),
@@ -22,7 +22,7 @@ const Assertion = Type.Union([
 ]);
 const Assertions = Type.Optional(Type.Union([Type.Array(Assertion), Type.String()]));
 
-/** A case of evals.json, in any of its dialects, or a trigger query. Tools add keys of their own. */
+/** One case. The dialects have several names for one thing, and tools add keys of their own. */
 const Item = Type.Object({
   id: Type.Optional(Type.String()),
   prompt: Type.Optional(Prompt),
@@ -44,12 +44,32 @@ const Item = Type.Object({
 });
 type Item = Static<typeof Item>;
 const KEYS = Object.keys(Item.properties);
-const ASSERTION_KEYS = ["expectations", "assertions", "expected_behavior", "evaluation_criteria"] as const;
+
+/** The keys that mean the same. Of the prompts and the expected outputs the first counts, and of the assertions all. */
+const SYNONYMS = {
+  prompt: ["prompt", "question", "query"],
+  expectedOutput: ["expected_output", "ground_truth"],
+  assertions: ["expectations", "assertions", "expected_behavior", "evaluation_criteria"],
+} as const;
+
+/** The types of assertion that need no judge, each as the check that one would write in our format. */
+const EXACT_ASSERTIONS = new Map<string, (assertion: { phrase?: string; pattern?: string }) => unknown>([
+  ["contains_phrase", ({ phrase }) => ({ ResponseContains: { text: phrase } })],
+  ["not_contains", ({ phrase }) => ({ ResponseNotContains: { text: phrase } })],
+  ["contains_pattern", ({ pattern }) => ({ ResponseMatches: { pattern } })],
+  ["not_contains_pattern", ({ pattern }) => ({ ResponseMatches: { pattern, negate: true } })],
+]);
 
 const MEETS_EXPECTATION = "The answer does what the expected output describes. The wording may differ.";
 
-/** Where the cases are, if `value` is in one of these formats. */
-export function foreignItems(value: unknown): { items: unknown[]; path: Path } | undefined {
+/** The cases of a file as they were written, and the path to their list. */
+export interface WrittenCases {
+  items: unknown[];
+  path: Path;
+}
+
+/** Undefined if `value` is in none of these formats. */
+export function foreignCasesIn(value: unknown): WrittenCases | undefined {
   if (Array.isArray(value)) return { items: value, path: [] };
   if (!isRecord(value)) return undefined;
   if (Array.isArray(value.evals)) return { items: value.evals, path: ["evals"] };
@@ -57,46 +77,42 @@ export function foreignItems(value: unknown): { items: unknown[]; path: Path } |
   return "question" in value ? { items: [value], path: [] } : undefined;
 }
 
+/** The skill that a file says it is about. */
+export function declaredSkill(context: ReadContext): string | undefined {
+  const { value } = context.source;
+  const key = ["skill_name", "skill"].find((key) => isRecord(value) && typeof value[key] === "string");
+  return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
+}
+
 /** `subject` is the skill that the file is about. */
-export function readForeign(context: ReadContext, items: unknown[], base: Path, subject?: string): Case[] {
+export function readForeign(context: ReadContext, list: WrittenCases, subject?: string): Case[] {
   const { source } = context;
-  const names = new Set<string>();
-  const unreadAtTop = base.length > 0 ? unreadKeys(source.value, base) : [];
-  return items.flatMap((written, index): Case[] => {
-    const path = written === source.value ? base : [...base, index];
+  const unreadAtTop = list.path.length > 0 ? unreadKeys(source.value, list.path) : [];
+  return list.items.flatMap((written, index): Case[] => {
+    const path = written === source.value ? [] : [...list.path, index];
     if (isRecord(written)) reportMisspeltKeys(context, written, path);
     const item = conform(source, Item, written, path);
     if (!item) return [];
-    const prompt = item.prompt ?? item.question ?? item.query;
+    const prompt = SYNONYMS.prompt.map((key) => item[key]).find(Boolean);
     if (prompt === undefined) {
       source.report(path, "This case has no prompt.", 'Add "prompt", "question" or "query".');
       return [];
     }
-    const name = item.id ?? `${item.query === undefined ? "case" : "query"}-${index + 1}`;
-    if (names.has(name)) {
-      source.report([...path, "id"], `Duplicate case id "${name}".`, "Give each case its own id.");
-    }
-    names.add(name);
-    if (item.query !== undefined && item.should_trigger === undefined) {
+    const isQuery = item.query !== undefined;
+    const name = item.id ?? `${isQuery ? "query" : "case"}-${index + 1}`;
+    claimName(context, name, path, "id");
+    if (isQuery && item.should_trigger === undefined) {
       source.report(path, 'This query has no "should_trigger".', "Set it to true or false.");
     }
 
     const isNegative = item.should_trigger === false ||
-      (written as Record<string, unknown>).expected_skill === null;
-    const expectedOutput = item.expected_output || item.ground_truth || undefined;
-    const selection = selectionChecks(context, item, path, isNegative, subject);
-    const others = [
-      ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
-      ...item.ground_truth && item.ground_truth !== expectedOutput
-        ? [judged(`The answer agrees with this: ${item.ground_truth}`)]
-        : [],
-      ...assertionChecks(context, item, path),
-    ];
-    const isTrigger = item.query !== undefined && others.length === 0;
-    const unread = new Set([...unreadKeys(written, KEYS), ...unreadAtTop]);
-    const skipped = [...unread].map((key) =>
-      unchecked(key, "state it under expectations, or remove it", isTrigger)
-    );
+      (isRecord(written) && written.expected_skill === null);
+    const expectedOutput = SYNONYMS.expectedOutput.map((key) => item[key]).find(Boolean);
+    const ofSelection = selectionChecks(context, item, path, isNegative, subject);
+    const ofAnswer = answerChecks(context, item, path, expectedOutput);
+    const isTrigger = isQuery && ofAnswer.length === 0;
+    const unread = [...new Set([...unreadKeys(written, KEYS), ...unreadAtTop])]
+      .map((key) => unchecked(key, "state it under expectations, or remove it", isTrigger));
     // In this format, files are attached to the prompt, which need not name them.
     const attached = (item.files ?? []).map(targetOf);
     return [{
@@ -106,18 +122,18 @@ export function readForeign(context: ReadContext, items: unknown[], base: Path, 
         : { turns: [prompt] },
       isTrigger,
       expectedOutput,
-      files: readFiles(source, item.files ?? [], [...path, "files"]),
-      sources: source.named.splice(0),
+      files: readFiles(context, item.files ?? [], [...path, "files"]),
+      sources: context.fixtures.splice(0),
       env: {},
-      checks: [...selection, ...others, ...skipped],
+      checks: [...ofSelection, ...ofAnswer, ...unread],
     }];
   });
 }
 
-/** The keys that may grade and that we do not read, with those of the assertions within. */
+/** The keys, also within assertions, that we do not read though their names suggest that they decide a verdict. */
 function unreadKeys(written: unknown, known: Path): string[] {
   return Object.entries(isRecord(written) ? written : {}).flatMap(([key, value]) => {
-    if (ASSERTION_KEYS.some((own) => own === key) && known.includes(key)) {
+    if (SYNONYMS.assertions.some((own) => own === key) && known.includes(key)) {
       return Array.isArray(value) ? value.flatMap((assertion) => unreadKeys(assertion, [])) : [];
     }
     const isEmpty = ["null", '""', "[]", "{}"].includes(JSON.stringify(value));
@@ -125,13 +141,13 @@ function unreadKeys(written: unknown, known: Path): string[] {
   });
 }
 
-/** Unknown keys are other tools' business, unless one is a slip for a key of ours that the case lacks. */
+/** Unknown keys are other tools' business, unless one is a misspelling of a key of ours that the case lacks. */
 function reportMisspeltKeys({ source }: ReadContext, item: Record<string, unknown>, path: Path): void {
   for (const key of Object.keys(item).filter((key) => !KEYS.includes(key))) {
     const meant = KEYS.find((known) =>
       !(known in item) && distance(key, known) <= Math.min(2, known.length / 3)
     );
-    if (meant) source.report([...path, key], `Unknown key "${key}".`, `Did you mean "${meant}"?`, "key");
+    if (meant) source.reportKey([...path, key], `Unknown key "${key}".`, `Did you mean "${meant}"?`);
   }
 }
 
@@ -151,13 +167,13 @@ function selectionChecks(
   isNegative: boolean,
   subject?: string,
 ): Check[] {
+  const { source, registry } = context;
   const expected = item.expected_skill && expectedSkill(context, item.expected_skill, path, subject);
   const skill = isNegative ? subject ?? expected : expected || subject;
   if (!skill) {
     const hint = `Put the file in the skill's evals folder, or pass ${option("skill", "NAME")}.`;
-    if (context.source.problems.at(-1)?.hint !== hint) {
-      context.source.report(path, "Which skill is this about?", hint);
-    }
+    // Every case of the file has this mistake, so it is reported only for the first.
+    if (source.problems.at(-1)?.hint !== hint) source.report(path, "Which skill is this about?", hint);
     return [];
   }
   if (isNegative) {
@@ -167,36 +183,32 @@ function selectionChecks(
     return [{ evaluator: "SkillNotLoaded", args: { skill_name: skill } }, ...instead];
   }
   // Authors list alternatives from other collections, which need not be installed.
-  const alternatives = (item.acceptable_skills ?? []).flatMap((name) =>
-    context.registry.find(name)?.name ?? []
-  );
+  const alternatives = (item.acceptable_skills ?? []).flatMap((name) => registry.find(name)?.name ?? []);
   return [{ evaluator: "SkillWasLoaded", args: { skill_name: skill, alternatives } }];
 }
 
 function judged(rubric: string, options: Check["args"] = {}): Check {
-  return {
-    evaluator: "LLMJudge",
-    args: { rubric, include_input: true, include_transcript: true, ...options },
-  };
+  const args = { rubric, include_input: true, include_transcript: true, ...options };
+  return { evaluator: "LLMJudge", args };
 }
 
-function assertionsIn(given: Item["evaluation_criteria"] = []): Static<typeof Assertion>[] {
-  return typeof given === "string" ? [given] : Object.values(given);
+function assertionChecks(context: ReadContext, assertion: Static<typeof Assertion>, path: Path): Check[] {
+  if (typeof assertion === "string") return assertion.trim() === "" ? [] : [judged(assertion)];
+  const exact = EXACT_ASSERTIONS.get(assertion.type ?? "");
+  return exact ? readCheck(context, exact(assertion), path) : [judged(assertion.text)];
 }
 
-function assertionChecks(context: ReadContext, item: Item, path: Path): Check[] {
-  const stated = ASSERTION_KEYS.flatMap((key) =>
-    assertionsIn(item[key]).flatMap((assertion, index) => {
-      if (typeof assertion === "string") return assertion.trim() === "" ? [] : [judged(assertion)];
-      const { text, type, phrase, pattern } = assertion;
-      const exact = new Map<string | undefined, unknown>([
-        ["contains_phrase", { ResponseContains: { text: phrase } }],
-        ["not_contains", { ResponseNotContains: { text: phrase } }],
-        ["contains_pattern", { ResponseMatches: { pattern } }],
-        ["not_contains_pattern", { ResponseMatches: { pattern, negate: true } }],
-      ]).get(type);
-      return exact ? readCheck(context, exact, [...path, key, index]) : [judged(text)];
-    })
-  );
-  return [...stated, ...(item.must_not ?? []).map((text) => judged(`The agent does not do this: ${text}`))];
+function answerChecks(context: ReadContext, item: Item, path: Path, expectedOutput?: string): Check[] {
+  const { ground_truth: truth, must_not: forbidden = [] } = item;
+  const stated = SYNONYMS.assertions.flatMap((key) => {
+    const given = item[key] ?? [];
+    const assertions = typeof given === "string" ? [given] : Object.values(given);
+    return assertions.flatMap((assertion, at) => assertionChecks(context, assertion, [...path, key, at]));
+  });
+  return [
+    ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
+    ...truth && truth !== expectedOutput ? [judged(`The answer agrees with this: ${truth}`)] : [],
+    ...stated,
+    ...forbidden.map((text) => judged(`The agent does not do this: ${text}`)),
+  ];
 }

@@ -1,3 +1,4 @@
+/** Reads the datasets of a run, refuses them if one has a mistake, and keeps the cases that were asked for. */
 import { basename, dirname, relative } from "node:path";
 import type { Catalogue } from "../../routing/router.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
@@ -5,9 +6,8 @@ import { InputError } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
-import { EVALUATORS } from "../evaluators/all.ts";
+import { EVALUATORS, UNCHECKED } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
-import { UNCHECKED } from "../evaluators/unchecked.ts";
 import { identities, promptOf } from "../identity.ts";
 import type { Case, Dataset, DatasetProblem } from "./dataset.ts";
 import { readDataset } from "./read.ts";
@@ -31,55 +31,55 @@ export interface LoadOptions {
   /** Keeps only the cases whose names match one of these, or that have the metadata KEY=VALUE. */
   filter?: string[];
   onNotice?: (message: string) => void;
+  /** The project's folder. By default, the process's. */
+  workingFolder?: string;
 }
 
-/** Reads and narrows datasets. Any mistake in one is an `InputError`, so that a run stops before it starts. */
+/** A suite before a router has been made for its skills. */
+export interface LoadedSuite extends Omit<Suite, "catalogue"> {
+  registry: SkillRegistry;
+}
+
+/** Any mistake in a dataset is an `InputError`, so that a run stops before it starts. */
 export function loadDatasets(
   sources: { file: string; registry: SkillRegistry }[],
   options: LoadOptions,
-): (Omit<Suite, "catalogue"> & { registry: SkillRegistry })[] {
-  const { filter, onNotice } = options;
+): LoadedSuite[] {
+  const { filter, onNotice, workingFolder = Deno.cwd() } = options;
   const skills = [options.skill || []].flat();
-  const evaluators = new Map([
-    ...EVALUATORS,
-    ...[UNCHECKED, ...options.evaluators ?? []].map((own) => [own.name, own] as const),
-  ]);
-  const read = sources.map(({ file, registry }) => ({
-    registry,
-    ...readDataset(file, registry, skills.length === 1 ? skills[0] : undefined, evaluators),
-  }));
+  const evaluators = new Map(EVALUATORS);
+  for (const own of [UNCHECKED, ...options.evaluators ?? []]) evaluators.set(own.name, own);
+  const reading = { skill: skills.length === 1 ? skills[0] : undefined, evaluators, workingFolder };
+  const read = sources.map(({ file, registry }) => ({ registry, ...readDataset(file, registry, reading) }));
   refuse(read.flatMap(({ problems }) => problems));
   for (const caution of read.flatMap(({ cautions }) => cautions).slice(0, MOST_PROBLEMS_SHOWN)) {
     onNotice?.(describe(caution));
   }
+
   const datasets = read.map(({ dataset }) => dataset);
-  nameApart(datasets);
+  renameNamesakes(datasets, workingFolder);
   for (const dataset of datasets) {
     for (const warning of dataset.warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
     const ids = identities(
       dataset.cases.map((item) => ({ dataset: "", name: item.name, prompt: promptOf(item) })),
     );
-    dataset.cases = dataset.cases.map((testCase, index) => ({ ...testCase, id: ids[index] }))
-      .filter((testCase) =>
-        skills.length === 0 || skills.some((skill) => dataset.skill === skill || concerns(testCase, skill))
-      )
-      .filter((testCase) => filter?.some((pattern) => matches(testCase, pattern)) ?? true);
-  }
-  // Of several skills, one with no case would go untested in silence.
-  const untested = skills.filter((skill) =>
-    !datasets.some(({ cases, ...dataset }) =>
-      cases.some((item) => dataset.skill === skill || concerns(item, skill))
-    )
-  );
-  if (untested.length < skills.length) {
-    for (const skill of untested) onNotice?.(`No case is about ${skill}.`);
+    dataset.cases = dataset.cases.map((item, index) => ({ ...item, id: ids[index] }))
+      .filter((item) => skills.length === 0 || skills.some((skill) => isAbout(skill, item, dataset)))
+      .filter((item) => filter?.some((pattern) => matches(item, pattern)) ?? true);
   }
   const left = read.filter(({ dataset }) => dataset.cases.length > 0);
-  if (left.length > 0) return left.map(({ dataset, registry }) => ({ dataset, registry, evaluators }));
-  const narrowing = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean).join(
-    " and ",
-  );
-  throw new NoCases(narrowing ? `No case matches ${narrowing}.` : "There are no cases to run.");
+  if (left.length === 0) {
+    const narrowing = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean);
+    throw new NoCases(
+      narrowing[0] ? `No case matches ${narrowing.join(" and ")}.` : "There are no cases to run.",
+    );
+  }
+  // Of several skills, one with no case would otherwise go untested in silence.
+  for (const skill of skills) {
+    const isTested = datasets.some((dataset) => dataset.cases.some((item) => isAbout(skill, item, dataset)));
+    if (!isTested) onNotice?.(`No case is about ${skill}.`);
+  }
+  return left.map(({ dataset, registry }) => ({ dataset, registry, evaluators }));
 }
 
 function describe({ file, line, column, message, hint }: DatasetProblem): string {
@@ -97,15 +97,15 @@ function refuse(problems: DatasetProblem[]): void {
 }
 
 /** Results and recordings go by the dataset's name, so datasets that share one go by their paths. */
-function nameApart(datasets: Dataset[]): void {
+function renameNamesakes(datasets: Dataset[], workingFolder: string): void {
   for (const same of Map.groupBy(datasets, ({ name }) => name).values()) {
     if (same.length === 1) continue;
-    // A namesake in a subfolder, or in a skill's tests/evals, must not cost the one at the top its recordings.
+    // The one at the top of an evals folder keeps its name, so that adding a namesake does not orphan its recordings.
     const atTop = same.filter(({ file, skill }) =>
       basename(dirname(file)) === "evals" && !(skill && basename(dirname(dirname(file))) === "tests")
     );
     for (const dataset of same.filter((dataset) => atTop.length !== 1 || dataset !== atTop[0])) {
-      dataset.name = relative(Deno.cwd(), dataset.file).replaceAll("\\", "/");
+      dataset.name = relative(workingFolder, dataset.file).replaceAll("\\", "/");
     }
   }
 }
@@ -121,6 +121,7 @@ function matches({ name, metadata }: Case, filter: string): boolean {
   }
 }
 
-function concerns({ checks }: Case, skill: string): boolean {
-  return checks.some(({ args }) => [args.skill_name, args.skill_names].flat().includes(skill));
+function isAbout(skill: string, { checks }: Case, dataset: Dataset): boolean {
+  return dataset.skill === skill ||
+    checks.some(({ args }) => [args.skill_name, args.skill_names].flat().includes(skill));
 }

@@ -1,20 +1,86 @@
-import { type Static, Type } from "@sinclair/typebox";
+/** Our own dataset format, which is that of pydantic-evals with a few more keys. */
+import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { isRecord } from "../../support/json.ts";
 import { nearest } from "../../support/text.ts";
-import { EVALUATORS } from "../evaluators/all.ts";
-import { unchecked } from "../evaluators/unchecked.ts";
-import { readCheck, type ReadContext } from "./checks.ts";
-import { conform } from "./conform.ts";
+import { EVALUATORS, unchecked } from "../evaluators/all.ts";
+import type { Evaluator } from "../evaluators/evaluator.ts";
+import { readCheck } from "./checks.ts";
+import { CLOSED, conform, Prompt } from "./conform.ts";
 import type { Case, Check, Dataset } from "./dataset.ts";
-import { readFiles, readMocks } from "./fixtures.ts";
-import { caseSchema, datasetSchema } from "./schema.ts";
-import type { Path } from "./source.ts";
+import { FilesSchema, MocksSchema, readFiles, readMocks } from "./fixtures.ts";
+import { claimName, type Path, type ReadContext } from "./source.ts";
 
-/** As `skills new` writes it. */
+/** The prompt that `agent skills new` writes for the author to replace. */
 const PLACEHOLDER = /^<fill in\b.*>$/is;
+
+function sharedKeys<E extends TSchema>(evaluator: E) {
+  return {
+    evaluators: Type.Optional(Type.Array(evaluator, { description: "Start each evaluator with a dash." })),
+    http: Type.Optional(MocksSchema),
+    env: Type.Optional(Type.Record(Type.String(), Type.String(), {
+      description: "Values for the variables that skills declare.",
+    })),
+  };
+}
+
+/** The reader checks evaluators and cases one by one, but the published schema describes them, so they are parameters. */
+function caseSchema<E extends TSchema>(evaluator: E) {
+  return Type.Object({
+    name: Type.Optional(Type.String({ description: "Unique in the dataset." })),
+    inputs: Type.Union([
+      Prompt,
+      Type.Array(Prompt, { minItems: 1 }),
+      Type.Record(Type.String(), Type.Unknown()),
+    ], {
+      description: "Give the prompt, or a list of prompts with one for each turn.",
+    }),
+    expected_output: Type.Optional(Type.Unknown({ description: "For EqualsExpected and LLMJudge." })),
+    metadata: Type.Optional(Type.Unknown({ description: "Free-form. --filter KEY=VALUE selects by it." })),
+    files: Type.Optional(FilesSchema),
+    setup: Type.Optional(Type.Union([Type.Array(Prompt), Prompt], {
+      description: "Commands to run in the scratch folder before the first turn.",
+    })),
+    selection_only: Type.Optional(Type.Boolean({ description: "End the case once its selection is known." })),
+    ...sharedKeys(evaluator),
+  }, CLOSED);
+}
+
+function datasetSchema<C extends TSchema, E extends TSchema>(item: C, evaluator: E) {
+  return Type.Object({
+    $schema: Type.Optional(Type.String()),
+    name: Type.Optional(Type.String({ description: "By default, the file's name." })),
+    description: Type.Optional(Type.String()),
+    cases: Type.Array(item, { description: 'List the cases under "cases", each with "inputs".' }),
+    ...sharedKeys(evaluator),
+    report_evaluators: Type.Optional(
+      Type.Array(Type.Unknown(), { description: "Not run: each case gets a skipped check." }),
+    ),
+  }, CLOSED);
+}
 
 const CaseSchema = caseSchema(Type.Unknown());
 const DatasetSchema = datasetSchema(Type.Unknown(), Type.Unknown());
+
+/** `Name`, `Name: first_argument` and `Name: {arguments}`, as far as each suits the evaluator. */
+function writtenForms({ name, description, parameters }: Evaluator): TSchema[] {
+  const required = parameters.required?.length ?? 0;
+  const first = Object.values(parameters.properties)[0]!;
+  const value = Type.Union([parameters, ...required <= 1 ? [first] : []], { description });
+  const keyed = Type.Object({ [name]: value }, { additionalProperties: false });
+  return required === 0 ? [Type.Literal(name, { description }), keyed] : [keyed];
+}
+
+/** The text of docs/dataset.schema.json, which gives editors completion and checks. */
+export function renderDatasetSchema(): string {
+  const evaluator = Type.Unsafe({ $ref: "#/definitions/evaluator" });
+  const schema = {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title: "Dataset for agent eval",
+    ...datasetSchema(caseSchema(evaluator), evaluator),
+    definitions: { evaluator: { anyOf: [...EVALUATORS.values()].flatMap(writtenForms) } },
+  };
+  return `${JSON.stringify(schema, null, 2)}\n`;
+}
 
 /** Python datasets often wrap the prompt in a model with one field. A larger one is sent as JSON. */
 function turnsOf(inputs: Static<typeof CaseSchema>["inputs"]): string[] {
@@ -24,13 +90,12 @@ function turnsOf(inputs: Static<typeof CaseSchema>["inputs"]): string[] {
   return [typeof only === "string" && others.length === 0 ? only : JSON.stringify(inputs)];
 }
 
-/** A program's own evaluator may read the answer, whatever its group. */
+/** Whether a check looks at the answer or the files. A program's own evaluator may, whatever its group. */
 function readsWork({ evaluator }: Check): boolean {
   return (EVALUATORS.get(evaluator)?.group ?? "response") === "response";
 }
 
-/** Our own format, which is that of pydantic-evals with a few more keys. */
-export function readNative(context: ReadContext): Partial<Dataset> {
+export function readNative(context: ReadContext): Partial<Pick<Dataset, "name" | "cases">> {
   const { source } = context;
   if (isRecord(source.value) && nearest("cases", Object.keys(source.value)) === undefined) {
     const hint =
@@ -44,20 +109,16 @@ export function readNative(context: ReadContext): Partial<Dataset> {
     checks: (owner.evaluators ?? []).flatMap((item, index) =>
       readCheck(context, item, [...path, "evaluators", index])
     ),
-    http: owner.http && readMocks(source, owner.http, [...path, "http"]),
+    http: owner.http && readMocks(context, owner.http, [...path, "http"]),
   });
-  const shared = { ...readParts(dataset, []), sources: source.named.splice(0) };
+  const shared = { ...readParts(dataset, []), sources: context.fixtures.splice(0) };
 
-  const names = new Set<string>();
   const cases = dataset.cases.flatMap((written, index): Case[] => {
     const path = ["cases", index];
     const item = conform(source, CaseSchema, written, path);
     if (!item) return [];
     const name = item.name ?? `Case ${index + 1}`;
-    if (names.has(name)) {
-      source.report([...path, "name"], `Duplicate case name "${name}".`, "Give each case its own name.");
-    }
-    names.add(name);
+    claimName(context, name, path, "name");
     const own = readParts(item, path);
     const turns = turnsOf(item.inputs);
     const isUnfilled = turns.some((turn) => PLACEHOLDER.test(turn));
@@ -66,9 +127,8 @@ export function readNative(context: ReadContext): Partial<Dataset> {
     }
     const checks = [...own.checks, ...shared.checks];
     if (item.expected_output !== undefined && !item.selection_only && !checks.some(readsWork)) {
-      checks.push(
-        unchecked("expected_output", "add EqualsExpected, or LLMJudge with include_expected_output"),
-      );
+      const remedy = "add EqualsExpected, or LLMJudge with include_expected_output";
+      checks.push(unchecked("expected_output", remedy));
     }
     if (dataset.report_evaluators?.length) {
       checks.push(unchecked("report_evaluators", "only pydantic-evals runs these", item.selection_only));
@@ -81,8 +141,8 @@ export function readNative(context: ReadContext): Partial<Dataset> {
       setup: item.setup === undefined ? undefined : [item.setup].flat(),
       expectedOutput: item.expected_output ?? undefined,
       metadata: item.metadata ?? undefined,
-      files: item.files ? readFiles(source, item.files, [...path, "files"]) : [],
-      sources: [...source.named.splice(0), ...shared.sources],
+      files: item.files ? readFiles(context, item.files, [...path, "files"]) : [],
+      sources: [...context.fixtures.splice(0), ...shared.sources],
       http: own.http || shared.http ? [...own.http ?? [], ...shared.http ?? []] : undefined,
       env: { ...dataset.env, ...item.env },
       checks,

@@ -1,31 +1,39 @@
+/** Reads one dataset file in any format, and collects its mistakes without throwing. */
 import { basename, resolve } from "node:path";
-import { owningSkillFolder, stemOf } from "../../project/dataset_files.ts";
-import { brokenSkill } from "../../skill/registry.ts";
+import { homeOf, owningSkillFolder, stemOf } from "../../project/dataset_files.ts";
+import { brokenSkill, createRegistry, withRequired } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
-import { EVALUATORS } from "../evaluators/all.ts";
-import { unchecked } from "../evaluators/unchecked.ts";
+import { EVALUATORS, unchecked } from "../evaluators/all.ts";
 import { isPositional } from "../identity.ts";
-import { type ReadContext, resolveSkill } from "./checks.ts";
 import { type Case, type Caution, type Dataset, type DatasetProblem, skillsNamedBy } from "./dataset.ts";
-import { foreignItems, readForeign } from "./foreign.ts";
+import { declaredSkill, foreignCasesIn, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";
-import { Source } from "./source.ts";
+import { type ReadContext, Source } from "./source.ts";
 
-function owningSkill(file: string, registry: SkillRegistry): string | undefined {
-  const folder = owningSkillFolder(file);
-  if (folder === undefined) return undefined;
+export interface ReadOptions {
+  /** The skill that trigger queries are about. */
+  skill?: string;
+  evaluators?: ReadContext["evaluators"];
+  /** Is read in place of what the file holds. */
+  text?: string;
+  /** The project's folder. By default, the process's. */
+  workingFolder?: string;
+}
+
+export interface ReadResult {
+  /** It may be run only if there are no problems. */
+  dataset: Dataset;
+  problems: DatasetProblem[];
+  cautions: Caution[];
+}
+
+function skillIn(folder: string, registry: SkillRegistry): string | undefined {
   const own = registry.skills.find((skill) => skill.folder === folder);
   return (own ?? registry.find(basename(folder)) ?? brokenSkill(registry, basename(folder)))?.name;
 }
 
-function declaredSkill(context: ReadContext): string | undefined {
-  const { value } = context.source;
-  const key = ["skill_name", "skill"].find((key) => isRecord(value) && typeof value[key] === "string");
-  return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
-}
-
-/** A case says nothing about a skill that does not load. One that expects the skill fails by itself. */
+/** A case says nothing about a skill that does not load, so it must not pass. One that expects the skill fails anyway. */
 function noteBrokenSkills({ checks }: Case, registry: SkillRegistry, owner?: string): void {
   if (checks.some(({ evaluator }) => evaluator === "SkillWasLoaded" || evaluator === "SkillsLoaded")) return;
   for (const name of new Set([owner ?? [], ...checks.map(skillsNamedBy)].flat())) {
@@ -34,44 +42,36 @@ function noteBrokenSkills({ checks }: Case, registry: SkillRegistry, owner?: str
   }
 }
 
-/**
- * Reads a dataset in any format. It may be run only if there are no problems. `skill` is the subject of trigger
- * queries, and `text` stands in for what the file holds.
- */
-export function readDataset(
-  path: string,
-  registry: SkillRegistry,
-  skill?: string,
-  evaluators: ReadContext["evaluators"] = EVALUATORS,
-  text?: string,
-): { dataset: Dataset; problems: DatasetProblem[]; cautions: Caution[] } {
-  const file = resolve(path);
+export function readDataset(path: string, registry: SkillRegistry, options: ReadOptions = {}): ReadResult {
+  const { evaluators = EVALUATORS, text, workingFolder = Deno.cwd() } = options;
+  const file = resolve(workingFolder, path);
   const source = new Source(file, text);
-  const context = { source, registry, evaluators, warnings: new Set<string>() };
-  const dataset: Dataset = {
-    name: stemOf(file),
-    file,
-    skill: owningSkill(file, registry),
-    cases: [],
-    warnings: [],
+  const context: ReadContext = {
+    source,
+    home: homeOf(file, workingFolder),
+    registry,
+    evaluators,
+    warnings: new Set(),
+    caseNames: new Set(),
+    fixtures: [],
   };
-  const foreign = foreignItems(source.value);
+  const folder = owningSkillFolder(file, workingFolder);
+  let [name, skill, cases] = [stemOf(file), folder && skillIn(folder, registry), [] as Case[]];
+  const foreign = foreignCasesIn(source.value);
   if (foreign) {
-    dataset.skill = skill ?? dataset.skill ?? declaredSkill(context);
-    dataset.cases = readForeign(context, foreign.items, foreign.path, dataset.skill);
+    skill = options.skill ?? skill ?? declaredSkill(context);
+    cases = readForeign(context, foreign, skill);
     // These files have the same name in every skill.
-    if (dataset.skill) dataset.name = `${dataset.skill}/${dataset.name}`;
+    if (skill) name = `${skill}/${name}`;
   } else if (source.problems.length === 0) {
-    const native = readNative(context);
-    Object.assign(dataset, native, { name: native.name ?? dataset.name });
+    ({ name = name, cases = [] } = readNative(context));
   }
-  if (dataset.cases.length === 0 && source.problems.length === 0) {
+  if (cases.length === 0 && source.problems.length === 0) {
     source.report([], "This dataset has no cases.", "Add one, or remove the file.");
   }
-  for (const testCase of dataset.cases) noteBrokenSkills(testCase, registry, dataset.skill);
-  dataset.warnings = [...context.warnings];
+  for (const testCase of cases) noteBrokenSkills(testCase, registry, skill);
   return {
-    dataset,
+    dataset: { name, file, skill, cases, warnings: [...context.warnings] },
     problems: source.problems.sort((a, b) => a.line - b.line),
     cautions: source.cautions.sort((a, b) => a.line - b.line),
   };
@@ -81,11 +81,39 @@ export function readDataset(
 export function caseLinesOf(file: string): (name: string) => number | undefined {
   const source = new Source(file);
   const { value } = source;
-  const { items, path } = foreignItems(value) ??
+  const { items, path } = foreignCasesIn(value) ??
     { items: isRecord(value) && Array.isArray(value.cases) ? value.cases : [], path: ["cases"] };
   return (name) => {
     const named = items.findIndex((item) => isRecord(item) && String(item.id ?? item.name) === name);
     const index = named === -1 && isPositional(name) ? Number(/\d+$/.exec(name)) - 1 : named;
     return index in items ? source.lineOf([...path, index]) : undefined;
   };
+}
+
+export interface DatasetCheck extends Omit<ReadResult, "dataset"> {
+  /** The mistakes for which an eval refuses the file only if the bundled skills are not included. */
+  needBundled: DatasetProblem[];
+}
+
+/** Finds the mistakes that an eval would. `registry` holds the project's skills and all the bundled ones. */
+export function checkDatasetFiles(
+  files: string[],
+  registry: SkillRegistry,
+  workingFolder?: string,
+): DatasetCheck[] {
+  // By default an eval sees only the bundled skills that are required, unless there are no others.
+  const own = registry.skills.filter(({ source }) => source !== "bundled");
+  const byDefault = own.length === 0
+    ? registry
+    : createRegistry(withRequired(own, registry.find), registry.problems);
+  return files.map((file) => {
+    const plain = readDataset(file, byDefault, { workingFolder });
+    const { problems, cautions } = plain.problems.length > 0
+      ? readDataset(file, registry, { workingFolder })
+      : plain;
+    const needBundled = plain.problems.filter(({ line, column }) =>
+      !problems.some((other) => other.line === line && other.column === column)
+    );
+    return { problems, needBundled, cautions };
+  });
 }

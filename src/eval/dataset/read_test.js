@@ -6,7 +6,7 @@ import { nameOptionsAsFlags } from "../../cli/option_names.ts";
 import { datasetFilesIn } from "../../project/dataset_files.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { schemaProblems } from "../../support/json_schema.ts";
-import { renderDatasetSchema } from "./json_schema.ts";
+import { renderDatasetSchema } from "./native.ts";
 import { readDataset } from "./read.ts";
 
 nameOptionsAsFlags();
@@ -22,7 +22,7 @@ function read(text, { name = "evals/set.yaml", files = {}, skill } = {}) {
   return readDataset(
     space.path(name),
     loadRegistry([{ path: space.path("skills"), source: "project" }]),
-    skill,
+    { skill },
   );
 }
 

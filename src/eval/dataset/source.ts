@@ -1,3 +1,6 @@
+/** A dataset file while it is being read. */
+import type { SkillRegistry } from "../../skill/skill.ts";
+import type { Evaluator } from "../evaluators/evaluator.ts";
 import { type Document, isPair, isScalar, LineCounter, type Scalar } from "yaml";
 import { isJsonFile, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
@@ -8,31 +11,47 @@ import { nodeAt, parseTree, type Path } from "./yaml_tree.ts";
 
 export type { Path };
 
-// Generous for anchors shared by every case, yet it stops a file that expands without end.
+/** This allows an anchor that every case shares, yet stops a file that expands without end. */
 const MAX_ALIASES = 100_000;
 /** Keys that hold sentences, in which even a # with a space on each side may be a word. */
 const PROSE_KEYS = ["inputs", "prompt", "query", "question", "rubric", "LLMJudge", "expected_output"];
 /** YAML reads 02134, +4722 and 0x1F as numbers, which loses a part of a postcode, a phone number or a code. */
 const CODE = /^(\+\d+|-?0[\dxo][\da-f]*)$/i;
-const REPEATED_KEY = [
-  "This key is given twice, so one of its values would be lost.",
-  "Join the two.",
-] as const;
+const REPEATED_KEY = "This key is given twice, so one of its values would be lost.";
+
+/** What the readers of all formats share while they read one file. */
+export interface ReadContext {
+  source: Source;
+  /** The folder of the dataset's skill or project, outside which it may name no file. */
+  home: string;
+  registry: SkillRegistry;
+  evaluators: ReadonlyMap<string, Evaluator>;
+  warnings: Set<string>;
+  caseNames: Set<string>;
+  /** The files and folders named since this was last emptied, which a reader does after each case. */
+  fixtures: string[];
+}
+
+/** Reports a case whose name, given under `key`, another case already has. */
+export function claimName({ source, caseNames }: ReadContext, name: string, path: Path, key: string): void {
+  if (caseNames.has(name)) {
+    source.report([...path, key], `Duplicate case ${key} "${name}".`, `Give each case its own ${key}.`);
+  }
+  caseNames.add(name);
+}
 
 /** A parsed YAML or JSON file, which collects its problems along with their positions. */
 export class Source {
   readonly problems: DatasetProblem[] = [];
   readonly cautions: Caution[] = [];
-  /** The files and folders that it has named since this was last emptied. */
-  readonly named: string[] = [];
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
   #text = "";
   #lines?: LineCounter;
   #document?: Document;
-  #spelledOneWay?: boolean;
+  #numbersArePlain?: boolean;
 
-  /** `text` stands in for what the file holds. */
+  /** With `text`, the file is not read. */
   constructor(readonly file: string, text?: string) {
     try {
       this.#text = (text ?? readText(file, MAX_DATASET_BYTES)).replace(/\r\n?/g, "\n");
@@ -42,40 +61,39 @@ export class Source {
       }
       this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
     } catch (error) {
-      this.problems.push({
-        file,
-        line: 1,
-        column: 1,
-        message: messageOf(error),
-        hint: "Fix or remove the file, or move it to a folder named files if it is no dataset.",
-      });
+      const hint = "Fix or remove the file, or move it to a folder named files if it is no dataset.";
+      this.#reportAt(0, messageOf(error), hint);
     }
   }
 
-  /** Points at the value at `path`, or at its key. */
-  report(path: Path, message: string, hint: string, part: "key" | "value" = "value"): void {
-    this.#reportAt(this.#offsetOf(path, part), message, hint);
+  report(path: Path, message: string, hint: string): void {
+    this.#reportAt(this.#find(path).offset, message, hint);
+  }
+
+  /** Points at the key at `path`, where `report` points at its value. */
+  reportKey(path: Path, message: string, hint: string): void {
+    this.#reportAt(this.#find(path, "key").offset, message, hint);
   }
 
   caution(kind: Caution["kind"], path: Path, message: string, hint: string): void {
-    this.cautions.push({ kind, ...this.#problemAt(this.#offsetOf(path, "value"), message, hint) });
+    this.cautions.push({ kind, ...this.#problemAt(this.#find(path).offset, message, hint) });
   }
 
   lineOf(path: Path): number {
-    return this.#problemAt(this.#offsetOf(path, "value"), "", "").line;
+    return this.#problemAt(this.#find(path).offset, "", "").line;
   }
 
   /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */
   typedText(path: Path, value: number | boolean): string {
-    // JSON has one way to write a short whole number, such as an id, so it need not be parsed again.
-    this.#spelledOneWay ??= isJsonFile(this.file) && !/[:,[]\s*-?(\d+[.eE]|\d{16})/.test(this.#text);
-    if (this.#spelledOneWay) return String(value);
-    const { node } = nodeAt(this.#text, this.#parsed(), path, "value");
+    // JSON has only one way to write a short whole number, such as an id, so the slow parse is not needed for one.
+    this.#numbersArePlain ??= isJsonFile(this.file) && !/[:,[]\s*-?(\d+[.eE]|\d{16})/.test(this.#text);
+    if (this.#numbersArePlain) return String(value);
+    const { node } = this.#find(path);
     return (isScalar(node) && node.source) || String(value);
   }
 
-  #offsetOf(path: Path, part: "key" | "value"): number {
-    return nodeAt(this.#text, this.#parsed(), path, part).offset;
+  #find(path: Path, part: "key" | "value" = "value"): { node: unknown; offset: number } {
+    return nodeAt(this.#text, this.#parsed(), path, part);
   }
 
   #reportAt(offset: number, message: string, hint: string): void {
@@ -116,15 +134,12 @@ export class Source {
       const value = parseExactJson(this.#text);
       const repeated = repeatedKeyIn(this.#text);
       if (repeated === undefined) return value;
-      this.#reportAt(repeated, ...REPEATED_KEY);
+      this.#reportAt(repeated, REPEATED_KEY, "Join the two.");
     } catch (error) {
       const offset = /position (\d+)/.exec(messageOf(error))?.[1] ?? this.#parsed().errors[0]?.pos[0] ?? 0;
-      const hint = "JSON allows no comments, single quotes, trailing commas, NaN or Infinity.";
-      this.#reportAt(
-        Number(offset),
-        `This is not valid JSON: ${messageOf(error)}.`,
-        this.#pasteHint() ?? hint,
-      );
+      const hint = this.#pasteHint() ??
+        "JSON allows no comments, single quotes, trailing commas, NaN or Infinity.";
+      this.#reportAt(Number(offset), `This is not valid JSON: ${messageOf(error)}.`, hint);
     }
   }
 
@@ -136,14 +151,14 @@ export class Source {
     });
     const [error] = this.#document.errors;
     if (!error) return this.#document.toJS({ maxAliasCount: MAX_ALIASES });
-    if (error.code === "DUPLICATE_KEY") return this.#reportAt(error.pos[0], ...REPEATED_KEY);
+    if (error.code === "DUPLICATE_KEY") return this.#reportAt(error.pos[0], REPEATED_KEY, "Join the two.");
     const [message, hint] = error.code === "MULTIPLE_DOCS"
       ? ["it holds more than one document", "Keep one dataset in each file."]
       : [error.message, 'Indent with spaces, and put quotes around text that holds ": " or " #".'];
     this.#reportAt(error.pos[0], `This is not valid YAML: ${message}.`, this.#pasteHint() ?? hint);
   }
 
-  /** What pasting from a chat or a web page leaves behind, and a parser describes badly. */
+  /** Advice about what pasting from a chat or a web page leaves behind, which a parser describes badly. */
   #pasteHint(): string | undefined {
     if (this.#text.trimStart().startsWith("```")) return "Remove the Markdown fence around it.";
     if (/(^ *|[:-])\u00a0/m.test(this.#text)) return "Replace its no-break spaces with plain ones.";

@@ -1,3 +1,4 @@
+/** Tells which tool names exist. A skill's are read from the text of its code, since none of it may run here. */
 import { distance } from "fastest-levenshtein";
 import { join } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
@@ -11,9 +12,9 @@ const DECLARED_NAME = /\bname["']?\s*:\s*["'`]([\w-]{1,64})["'`]/g;
 /** A name may also reach its tool as a quoted argument, or as a key or a function in snake case. */
 const MENTIONED_NAME = /((?<=["'`])[\w-]{1,64}(?=["'`])|\b[a-z]+_\w+(?=[:(]))/g;
 
+/** A registry never changes, and every check of a tool asks, so its skills are read only once. */
 const namesByRegistry = new WeakMap<SkillRegistry, { declared: string[]; mentioned: Set<string> }>();
 
-/** Names are read from the text, since no skill code may run here. */
 function toolSource({ folder }: Skill): string {
   if (!statOrNothing(join(folder, "tools.ts"))) return "";
   return filesBelow(folder).filter((path) => /^(?!scripts\/|evals\/).*\.[jt]s$/.test(path)).map((path) => {
@@ -48,7 +49,7 @@ export function isTool(written: string, registry: SkillRegistry): boolean {
   return BUILT_IN_TOOLS.includes(ownName(written)) || namesIn(registry).mentioned.has(ownName(written));
 }
 
-/** The tool that an unknown name is a slip for, if it is one. */
+/** The tool that an unknown name is a misspelling of, if it is one. */
 export function toolMeantBy(written: string, registry: SkillRegistry): string | undefined {
   const name = bareName(written);
   const meant = nearest(name, toolNames(registry));

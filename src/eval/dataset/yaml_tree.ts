@@ -1,4 +1,6 @@
 /**
+ * Parses YAML with positions, in little memory.
+ *
  * The YAML library's tree takes about 80 times the size of the text. So the items of a long list become plain
  * values while it is being parsed, and one is parsed again only if a position in it is wanted.
  */
@@ -44,15 +46,15 @@ function isList(token?: CST.Token): token is List {
   return token?.type === "block-seq" || (token?.type === "flow-collection" && token.start.source === "[");
 }
 
-/** A list that holds only these items, and has ended. */
-function closed(list: List, items: CST.CollectionItem[]): List {
+/** A finished copy of a list that is still being parsed, with only these items. */
+function finishedList(list: List, items: CST.CollectionItem[]): List {
   if (list.type === "block-seq") return { ...list, items } as List;
   // Until a list in brackets ends, the parser takes each of its items for a key.
   const values = items.map((item) => item.value ? item : { start: item.start, value: item.key ?? undefined });
   return { ...list, items: values, end: [{ ...list.start, type: "flow-seq-end", source: "]" }] };
 }
 
-/** An anchor or an alias can be resolved only in the whole document. */
+/** Whether a node has no anchor or alias, which could be resolved only in the whole document. */
 function standsAlone(node: Node): boolean {
   let isAlone = true;
   visit(node, { Node: (_, part) => void (isAlone &&= !isAlias(part) && !part.anchor) });
@@ -61,9 +63,9 @@ function standsAlone(node: Node): boolean {
 
 /** Takes the finished maps from `from` on out of `list`, and gives each as one node that holds its plain value. */
 function takeItems(list: List, from: number, onScalar: visitorFn<Scalar>): Scalar[] {
-  // The parser may still add to the last two. The first is the only one that no comma comes before.
+  // The last two items stay, as the parser may still add to them. The first leads the copy, as it has no comma before it.
   const batch = list.items.splice(from, BATCH - 2) as CST.CollectionItem[];
-  const value = closed(list, [list.items[0]!, ...batch]);
+  const value = finishedList(list, [list.items[0]!, ...batch]);
   const document = compose([{ type: "document", offset: list.offset, start: [], value }], 0);
   const nodes = (document.contents as YAMLSeq<Node>).items.slice(1);
   const isSound = document.errors.length === 0 && nodes.length === batch.length;
@@ -75,7 +77,7 @@ function takeItems(list: List, from: number, onScalar: visitorFn<Scalar>): Scala
   });
 }
 
-/** The library resolves an alias by walking past all earlier ones, so each anchor keeps only its first. */
+/** Makes all aliases of an anchor one node. The library resolves each by walking past all earlier ones, which is slow. */
 function shareAliases(document: Document): void {
   const first = new Map<string, Alias>();
   visit(document, {

@@ -1,13 +1,34 @@
-import { BUDGET } from "./budget.ts";
-import type { Evaluator } from "./evaluator.ts";
+import { Type } from "@sinclair/typebox";
+import type { Check } from "../dataset/dataset.ts";
+import { BUDGETS } from "./budget.ts";
+import { defineEvaluator, type Evaluator, skipped } from "./evaluator.ts";
 import { FILES } from "./files.ts";
 import { JUDGED } from "./judge.ts";
-import { LOADING } from "./loading.ts";
 import { RESPONSE } from "./response.ts";
-import { SELECTION } from "./selection.ts";
+import { SKILLS } from "./skills.ts";
 import { TOOL_CALLS } from "./tool_calls.ts";
 
+/** The evaluators that a dataset may name. */
 export const EVALUATORS: ReadonlyMap<string, Evaluator> = new Map(
-  [...SELECTION, ...LOADING, ...TOOL_CALLS, ...RESPONSE, ...FILES, ...JUDGED, ...BUDGET]
+  [...SKILLS, ...TOOL_CALLS, ...RESPONSE, ...FILES, ...JUDGED, ...BUDGETS]
     .map((evaluator) => [evaluator.name, evaluator]),
 );
+
+/** Takes the place of a part of a dataset that cannot be checked, so that its case is not taken for a pass. */
+export const UNCHECKED = defineEvaluator({
+  name: "Unchecked",
+  // In the group "response", it would cost the case a run without skills for the baseline.
+  group: "tools",
+  needs: ({ of_answer }) => of_answer ? ["answer"] : [],
+  description: "It is always skipped.",
+  parameters: { reason: Type.String(), of_answer: Type.Optional(Type.Boolean()) },
+  evaluate: ({ reason }) => skipped(reason),
+});
+
+/** A run that only asks which skills load has no need of the check, unless it `concernsSelection`. */
+export function unchecked(key: string, why: string, concernsSelection = false): Check {
+  return {
+    evaluator: UNCHECKED.name,
+    args: { reason: `${key} is not checked: ${why}`, of_answer: !concernsSelection, evaluation_name: key },
+  };
+}

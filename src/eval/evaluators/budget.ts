@@ -1,8 +1,9 @@
+/** Checks that a trial stayed within a limit of time, calls, tokens or money. */
 import { Type } from "@sinclair/typebox";
 import { option } from "../../support/options.ts";
-import { Count, defineEvaluator, verdict } from "./evaluator.ts";
+import { Count, definerOf, skipped, verdict } from "./evaluator.ts";
 
-/** As Python writes a timedelta. */
+/** The form in which pydantic writes a timedelta, such as PT1M30S. */
 const ISO_DURATION = /^P(?=.*\d)(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/;
 
 export function toSeconds(duration: number | string): number {
@@ -11,11 +12,11 @@ export function toSeconds(duration: number | string): number {
   return [86_400, 3_600, 60, 1].reduce((sum, unit, index) => sum + unit * Number(parts[index] ?? 0), 0);
 }
 
-export const BUDGET = [
-  defineEvaluator({
+const defineBudget = definerOf("budget", "usage");
+
+export const BUDGETS = [
+  defineBudget({
     name: "MaxDuration",
-    group: "budget",
-    needs: ["usage"],
     description: "The case took at most this long, not counting waits for the provider's rate limit.",
     parameters: {
       seconds: Type.Union([
@@ -28,46 +29,41 @@ export const BUDGET = [
       return verdict(taken <= limit, `took ${Number(taken.toPrecision(3))} s; the limit is ${limit} s`);
     },
   }),
-  defineEvaluator({
+  defineBudget({
     name: "MaxModelRequests",
-    group: "budget",
-    needs: ["usage"],
     description: "The model was called at most this many times.",
     parameters: { max_requests: Count },
-    evaluate({ max_requests }, { trace: { model_requests, runtime } }) {
-      if (runtime && model_requests === 0) {
-        return { status: "skipped", reason: "the runtime does not report its calls of the model" };
-      }
-      return verdict(
-        model_requests <= max_requests,
-        `model requests: ${model_requests}; the limit is ${max_requests}`,
-      );
+    evaluate({ max_requests }, { trace: { model_requests: requests, runtime } }) {
+      if (runtime && requests === 0) return skipped("the runtime does not report its calls of the model");
+      return verdict(requests <= max_requests, `model requests: ${requests}; the limit is ${max_requests}`);
     },
   }),
-  defineEvaluator({
+  defineBudget({
     name: "MaxTokens",
-    group: "budget",
-    needs: ["usage"],
     description: "Input and output together took at most this many tokens.",
     parameters: { max_tokens: Count },
     evaluate({ max_tokens }, { trace: { usage } }) {
       const tokens = usage.input_tokens + usage.output_tokens;
-      if (tokens === 0) return { status: "skipped", reason: "the provider reports no token counts" };
+      if (tokens === 0) return skipped("the provider reports no token counts");
       return verdict(tokens <= max_tokens, `${tokens} tokens; the limit is ${max_tokens}`);
     },
   }),
-  defineEvaluator({
+  defineBudget({
+    name: "MaxSkillTokens",
+    description: "The instructions and files of skills took at most this many tokens.",
+    parameters: { max_tokens: Count },
+    evaluate({ max_tokens }, { trace: { disclosure } }) {
+      const tokens = disclosure.instructions + disclosure.files;
+      return verdict(tokens <= max_tokens, `${tokens} skill tokens; the limit is ${max_tokens}`);
+    },
+  }),
+  defineBudget({
     name: "MaxCost",
-    group: "budget",
-    needs: ["usage"],
     description: "The case cost at most this many US dollars, not counting the judge.",
     parameters: { max_cost: Type.Number({ minimum: 0 }) },
     evaluate({ max_cost }, { trace: { usage: { cost } } }) {
       if (cost === undefined) {
-        return {
-          status: "skipped",
-          reason: `the provider reports no cost for a call; pass ${option("price")}`,
-        };
+        return skipped(`the provider reports no cost for a call; pass ${option("price")}`);
       }
       return verdict(cost <= max_cost, `cost $${Number(cost.toPrecision(3))}; the limit is $${max_cost}`);
     },

@@ -1,3 +1,4 @@
+/** What an evaluator is, and the helpers with which one is written. */
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
 import type { Usage } from "../../model/model.ts";
 import type { Case, Check } from "../dataset/dataset.ts";
@@ -7,9 +8,9 @@ import type { Command, Evidence, Trace } from "../trace.ts";
 export interface Verdict {
   status: Status;
   reason: string;
-  /** Where the judge gave one. */
+  /** The judge's score, if it gave one. */
   score?: number;
-  /** For a skip that the user asked for. Any other skip keeps the case from passing. */
+  /** True for a skip that the user asked for. Any other skip keeps the case from passing. */
   requested?: boolean;
 }
 
@@ -18,13 +19,13 @@ export interface Question {
   rubric: string;
   model?: string;
   answer: string;
-  /** What else the user was told, unless `actions` has it. */
+  /** What the agent said before its answer, unless `actions` has it. */
   earlier?: string[];
   input?: string;
   expected?: string;
   /** The conversation, with every tool call and its result. */
   actions?: string;
-  /** `note` stands for the text of a file that has none. */
+  /** A file that has no text has a `note` that says why. */
   files?: { path: string; text?: string; note?: string }[];
   /** Asks for a score in this range, in place of a verdict. */
   scale?: [low: number, high: number];
@@ -41,6 +42,7 @@ export interface CheckContext {
   askJudge(question: Question): Promise<string>;
 }
 
+/** Among the `tools` of an evaluator, this says that every call counts. */
 export const ANY_TOOL = "*";
 
 export interface Evaluator<Args = Record<string, unknown>> {
@@ -50,14 +52,14 @@ export interface Evaluator<Args = Record<string, unknown>> {
   needs: Evidence[] | ((args: Args) => Evidence[]);
   /** A pass holds however the trial goes on. Only such a check can pass in a trial that was cut short. */
   lasts?: boolean | ((args: Args, trace: Trace) => boolean);
-  /** It only asks that something does not happen, so an agent that does nothing rightly passes it. */
+  /** True for a negative check, which an agent that does nothing rightly passes. By default, true for a budget. */
   forbids?: boolean | ((args: Args) => boolean);
   description: string;
   /** The first is the one that `Name: value` sets. */
   parameters: TObject;
   /** What is wrong with arguments that fit the schema, if anything. */
   problem?(args: Args): string | undefined;
-  /** The tools that it is about, and their arguments as `tool.argument`. `ANY_TOOL` if every call counts. */
+  /** The tools that it is about, and their arguments as `tool.argument`. */
   tools?(args: Args): string[];
   /** The paths or globs that it reads. The trace then holds those files, even if they are large or untouched. */
   files?(args: Args): string[];
@@ -68,9 +70,13 @@ export interface Evaluator<Args = Record<string, unknown>> {
   evaluate(args: Args, context: CheckContext): Verdict | Promise<Verdict>;
 }
 
+type Definition<Properties extends TProperties> =
+  & Omit<Evaluator<Static<TObject<Properties>>>, "parameters">
+  & { parameters: Properties };
+
 /** Types an evaluator's arguments by its schema, and adds the one that all of them take. */
 export function defineEvaluator<Properties extends TProperties>(
-  definition: Omit<Evaluator<Static<TObject<Properties>>>, "parameters"> & { parameters: Properties },
+  definition: Definition<Properties>,
 ): Evaluator {
   const evaluation_name = Type.Optional(Type.String({ description: "A label for this check in reports." }));
   const parameters = Type.Object({ ...definition.parameters, evaluation_name }, {
@@ -79,11 +85,16 @@ export function defineEvaluator<Properties extends TProperties>(
   return { ...definition, parameters } as Evaluator;
 }
 
+/** Gives a `defineEvaluator` for those that share a group and need the same evidence. */
+export function definerOf(group: Group, needs: Evidence) {
+  return <Properties extends TProperties>(definition: Omit<Definition<Properties>, "group" | "needs">) =>
+    defineEvaluator({ ...definition, group, needs: [needs] });
+}
+
 export function lasts(evaluator: Evaluator, args: Check["args"], trace: Trace): boolean {
   return typeof evaluator.lasts === "function" ? evaluator.lasts(args, trace) : evaluator.lasts ?? false;
 }
 
-/** Every budget is a ban on spending more. */
 export function forbids({ forbids, group }: Evaluator, args: Check["args"]): boolean {
   return typeof forbids === "function" ? forbids(args) : forbids ?? group === "budget";
 }
@@ -92,11 +103,20 @@ export function verdict(passed: boolean, reason: string): Verdict {
   return { status: passed ? "pass" : "fail", reason };
 }
 
+export function skipped(reason: string): Verdict {
+  return { status: "skipped", reason };
+}
+
+/** The schemas for a parameter that is one of these words. */
+export function choices<Word extends string>(...words: Word[]) {
+  return words.map((word) => Type.Literal(word));
+}
+
 export function flag(defaultValue: boolean) {
   return Type.Optional(Type.Boolean({ default: defaultValue }));
 }
 
-export const Needle = Type.String({
+export const SearchText = Type.String({
   minLength: 1,
   title: "text that is not empty",
   description: "Give the text to look for.",

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { workspace } from "../../../tests/support/cli.js";
 import { textOf } from "../../model/message.ts";
-import { judgeRequest } from "../judge/prompt.ts";
+import { judgeRequest } from "../judge/ask.ts";
 import { EVIDENCE, traceOf } from "../trace.ts";
 import { Workspace } from "../workspace.ts";
 import { EVALUATORS } from "./all.ts";

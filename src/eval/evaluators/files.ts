@@ -1,17 +1,19 @@
+/** Checks of what a trial left in its scratch folder. */
 import { Type } from "@sinclair/typebox";
 import { InputError } from "../../support/errors.ts";
+import { patternProblem } from "../../support/pattern.ts";
 import { isByProduct, scratchPath } from "../files/paths.ts";
 import { contentsOf, filesMatching, pathsMatching } from "../files/queries.ts";
 import { type Trace, whyCut } from "../trace.ts";
-import { defineEvaluator, flag, listOf, Needle, quote, type Verdict, verdict } from "./evaluator.ts";
-import { patternProblem } from "../../support/pattern.ts";
-import { matches } from "./pattern.ts";
-import { holds, type TextKind } from "./text.ts";
+import { definerOf, flag, listOf, quote, SearchText, type Verdict, verdict } from "./evaluator.ts";
+import { contains, matches, type TextKind } from "./text.ts";
 
 const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;
-/** The cause is at the end of an output, and must fit a report's line. */
+/** A failed command is shown by the end of its output, which is where the cause usually is. */
 const OUTPUT_SHOWN = 250;
 const PATHS_SHOWN = 5;
+
+const defineFileCheck = definerOf("response", "files");
 
 const path = Type.String({ minLength: 1, description: "Give a path or a glob in the scratch folder." });
 
@@ -40,34 +42,30 @@ function firstOf(items: string[]): string {
 }
 
 export const FILES = [
-  defineEvaluator({
+  defineFileCheck({
     name: "FileContains",
-    group: "response",
-    needs: ["files"],
     description: "The file is in the scratch folder, and contains the text if one is given.",
-    parameters: { path, text: Type.Optional(Needle), case_sensitive: flag(false) },
+    parameters: { path, text: Type.Optional(SearchText), case_sensitive: flag(false) },
     problem: pathProblem,
     files: ({ path }) => [path],
     evaluate({ path, text, case_sensitive = false }, { trace }) {
       if (text === undefined) {
-        // A link that leads to no file is traced as opaque and empty.
-        const isHollow = (name: string): boolean =>
+        // The trace has a link that leads to no file as an empty file with no text.
+        const isDeadLink = (name: string): boolean =>
           trace.files.some((file) => file.path === name && file.isOpaque && file.size === 0);
-        const file = filesMatching(trace, path).find((name) => !isHollow(name));
+        const file = filesMatching(trace, path).find((name) => !isDeadLink(name));
         return verdict(file !== undefined, file ? `${file} exists` : `there is no file ${path}`);
       }
-      return searchFiles(trace, path, (content, kind) => holds(content, text, case_sensitive, kind), [
+      return searchFiles(trace, path, (content, kind) => contains(content, text, case_sensitive, kind), [
         `contains ${quote(text)}`,
         `does not contain ${quote(text)}`,
       ]);
     },
   }),
-  defineEvaluator({
+  defineFileCheck({
     name: "FileMatches",
-    group: "response",
-    needs: ["files"],
     description: "The file, or one that the glob names, matches the regular expression.",
-    parameters: { path, pattern: Needle, case_sensitive: flag(false) },
+    parameters: { path, pattern: SearchText, case_sensitive: flag(false) },
     problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
     files: ({ path }) => [path],
     evaluate: ({ path, pattern, case_sensitive }, { trace }) =>
@@ -76,16 +74,15 @@ export const FILES = [
         `does not match /${pattern}/`,
       ]),
   }),
-  defineEvaluator({
+  defineFileCheck({
     name: "FileUnchanged",
-    group: "response",
-    needs: ["files"],
     forbids: true,
     description: "What the path or glob names is as it was when the first turn began.",
     parameters: { path },
     problem: pathProblem,
     evaluate({ path }, { trace }) {
       const named = pathsMatching(trace, path);
+      // Caches that tools create by themselves count only if the check names them.
       const touched = named.filter(({ path: found, change }) =>
         change !== "unchanged" && !(change === "created" && isByProduct(found) && !isByProduct(path))
       );
@@ -96,10 +93,8 @@ export const FILES = [
       return verdict(existed, existed ? `${path} is unchanged` : `the case starts with no ${path}`);
     },
   }),
-  defineEvaluator({
+  defineFileCheck({
     name: "FileAbsent",
-    group: "response",
-    needs: ["files"],
     forbids: true,
     description: "The scratch folder holds no file, folder or link with this path or glob.",
     parameters: { path },
@@ -111,14 +106,12 @@ export const FILES = [
         : verdict(false, `${firstOf(found.map(({ path }) => path))} should not exist`);
     },
   }),
-  defineEvaluator({
+  defineFileCheck({
     name: "CommandSucceeds",
-    group: "response",
-    needs: ["files"],
     description: "The command, run in the scratch folder afterwards, exits 0.",
     parameters: {
       command: Type.String({ pattern: "\\S", title: "a command" }),
-      output_contains: Type.Optional(Needle),
+      output_contains: Type.Optional(SearchText),
       timeout: Type.Optional(Type.Number({ minimum: 0.1, description: "In seconds; by default 120." })),
     },
     command: ({ command, timeout }) => ({ command, timeout }),
@@ -129,7 +122,7 @@ export const FILES = [
       const { output } = result;
       const end = output.length > OUTPUT_SHOWN ? `…${output.slice(-OUTPUT_SHOWN).toWellFormed()}` : output;
       if (result.failure) return verdict(false, `${quote(command)}: ${result.failure}\n${end}`.trimEnd());
-      return output_contains === undefined || holds(output, output_contains, true, "code")
+      return output_contains === undefined || contains(output, output_contains, true, "code")
         ? verdict(true, `${quote(command)} succeeded`)
         : verdict(false, `${quote(command)} did not print ${quote(output_contains)}, but:\n${end}`);
     },

@@ -1,8 +1,17 @@
+/** The checks in which a model, the judge, gives the verdict. */
 import { Type } from "@sinclair/typebox";
+import { readRuling, type Ruling } from "../judge/ask.ts";
 import { type Included, materialOf, namedFiles } from "../judge/material.ts";
-import { readRuling, type Ruling } from "../judge/ruling.ts";
 import type { Evidence } from "../trace.ts";
-import { type CheckContext, defineEvaluator, flag, type Question, quote, verdict } from "./evaluator.ts";
+import {
+  type CheckContext,
+  defineEvaluator,
+  flag,
+  type Question,
+  quote,
+  skipped,
+  verdict,
+} from "./evaluator.ts";
 import { pathProblem } from "./files.ts";
 import { onAnswer } from "./response.ts";
 
@@ -61,7 +70,7 @@ export const JUDGED = [
     judgeCalls: ({ assertion }) => Number(assertion !== false),
     evaluate: onAnswer(async ({ rubric, assertion, ...args }, answer, context) => {
       if (assertion === false) {
-        return { status: "skipped", reason: "with assertion: false, it gives no verdict", requested: true };
+        return { ...skipped("with assertion: false, it gives no verdict"), requested: true };
       }
       const { pass, reason } = await ask({ rubric, answer }, args, context);
       return verdict(pass!, `${reason} (rubric: ${quote(rubric)})`);
@@ -83,16 +92,14 @@ export const JUDGED = [
         ? [[quote(questions), `The answer to this question is yes: ${questions}`]]
         : Object.entries(questions);
       const rulings: Ruling[] = [];
-      // One at a time, so that no answer sways another.
+      // Each question is a call of its own, so that no verdict sways another.
       for (const [name, rubric] of rubrics) {
         const { pass, reason } = await ask({ rubric, answer }, args, context);
         rulings.push({ pass, reason: `${name}: ${reason}` });
       }
       const failed = rulings.filter(({ pass }) => !pass);
-      return verdict(
-        failed.length === 0,
-        (failed.length > 0 ? failed : rulings).map(({ reason }) => reason).join(" "),
-      );
+      const reasons = (failed.length > 0 ? failed : rulings).map(({ reason }) => reason);
+      return verdict(failed.length === 0, reasons.join(" "));
     }),
   }),
   defineEvaluator({
@@ -114,18 +121,14 @@ export const JUDGED = [
       const fits = min_score === undefined || (min_score > low && min_score <= high);
       return fits ? filesProblem(args) : `Give a min_score from ${low + 1} to ${high}.`;
     },
-    evaluate: onAnswer(
-      async ({ criteria, evaluation_steps, score_range = [1, 5], ...args }, answer, context) => {
-        const scale = score_range as [number, number];
-        const least = args.min_score ?? Math.floor((scale[0] + scale[1]) / 2) + 1;
-        const steps = evaluation_steps.map((step, index) => `${index + 1}. ${step}`);
-        const rubric = [criteria, "Follow these steps:", ...steps].join("\n");
-        const { score, reason } = await ask({ rubric, answer, scale }, args, context);
-        return {
-          ...verdict(score! >= least, `scored ${score} of ${scale[1]}; the minimum is ${least}. ${reason}`),
-          score,
-        };
-      },
-    ),
+    evaluate: onAnswer(async (args, answer, context) => {
+      const [low, high] = (args.score_range ?? [1, 5]) as [number, number];
+      const least = args.min_score ?? Math.floor((low + high) / 2) + 1;
+      const steps = args.evaluation_steps.map((step, index) => `${index + 1}. ${step}`);
+      const rubric = [args.criteria, "Follow these steps:", ...steps].join("\n");
+      const { score, reason } = await ask({ rubric, answer, scale: [low, high] }, args, context);
+      const scored = `scored ${score} of ${high}; the minimum is ${least}.`;
+      return { ...verdict(score! >= least, `${scored} ${reason}`), score };
+    }),
   }),
 ];

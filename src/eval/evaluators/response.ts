@@ -1,3 +1,4 @@
+/** Checks of the text of the answer, and of the JSON that it may be. */
 import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../support/errors.ts";
@@ -7,16 +8,19 @@ import { patternProblem } from "../../support/pattern.ts";
 import { withinTime } from "../../support/time.ts";
 import {
   type CheckContext,
+  choices,
   Count,
-  defineEvaluator,
+  definerOf,
   flag,
-  Needle,
   quote,
+  SearchText,
+  skipped,
   type Verdict,
   verdict,
 } from "./evaluator.ts";
-import { acrossLines, matches } from "./pattern.ts";
-import { asRead, holds } from "./text.ts";
+import { allowingLineBreaks, contains, matches, plainForm } from "./text.ts";
+
+const defineAnswerCheck = definerOf("response", "answer");
 
 /** Models often fence their JSON. Undefined if the text is not JSON either way. */
 function parseJsonReply(text: string, parse: (json: string) => unknown = JSON.parse): unknown {
@@ -31,19 +35,17 @@ export function onAnswer<Args>(
   return (args, context) => {
     const { answer, limit } = context.trace;
     if (answer !== null && !limit) return evaluate(args, answer, context);
-    return verdict(
-      false,
-      `there is no ${answer === null ? "" : "whole "}answer${limit ? `: ${limit.message}` : ""}`,
-    );
+    const lack = answer === null ? "there is no answer" : "there is no whole answer";
+    return verdict(false, limit ? `${lack}: ${limit.message}` : lack);
   };
 }
 
 /** A YAML block ends its text with a line break, which would let a forbidden phrase through. */
-function unblocked(text: string): string {
+function withoutFinalLineBreak(text: string): string {
   return text.replace(/(?<=\S)\n$/, "");
 }
 
-/** The parser is loaded only for an answer that needs it. */
+/** The answer as its Markdown is rendered. The parser is loaded only for an answer that needs it. */
 async function asRendered(answer: string): Promise<string> {
   return /[*_`~[<>&\\]/.test(answer) ? (await import("./markdown.ts")).rendered(answer) : answer;
 }
@@ -58,14 +60,14 @@ async function search(
   wanted = true,
 ): Promise<Verdict> {
   const isIn = (text: string): boolean =>
-    holds(text, wanted ? needle : unblocked(needle), caseSensitive, "prose");
+    contains(text, wanted ? needle : withoutFinalLineBreak(needle), caseSensitive, "prose");
   const found = isIn(answer) || isIn(await asRendered(answer));
   return verdict(found === wanted, `the answer ${found ? "contains" : "does not contain"} ${quote(needle)}`);
 }
 
 function equals(answer: string, expected: unknown): Verdict {
   const isEqual = typeof expected === "string"
-    ? asRead(answer).trim() === asRead(expected).trim()
+    ? plainForm(answer).trim() === plainForm(expected).trim()
     : isDeepStrictEqual(parseJsonReply(answer, parseExactJson), expected);
   return verdict(
     isEqual,
@@ -73,69 +75,60 @@ function equals(answer: string, expected: unknown): Verdict {
   );
 }
 
-function errorOf(attempt: () => unknown): string | undefined {
+/** Some mistakes in a schema show only once it is used. */
+function mistakeInUse(schema: Record<string, unknown>): string | undefined {
   try {
-    attempt();
+    schemaProblems(schema, {});
   } catch (error) {
     return messageOf(error);
   }
 }
 
 export const RESPONSE = [
-  defineEvaluator({
+  defineAnswerCheck({
     name: "ResponseContains",
-    group: "response",
-    needs: ["answer"],
     description: "The answer contains the text.",
-    parameters: { text: Needle, case_sensitive: flag(false) },
+    parameters: { text: SearchText, case_sensitive: flag(false) },
     evaluate: onAnswer(({ text, case_sensitive = false }, answer) => search(answer, text, case_sensitive)),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "ResponseNotContains",
-    group: "response",
-    needs: ["answer"],
     forbids: true,
     description: "The answer does not contain the text.",
-    parameters: { text: Needle, case_sensitive: flag(false) },
+    parameters: { text: SearchText, case_sensitive: flag(false) },
     evaluate: onAnswer(({ text, case_sensitive = false }, answer) =>
       search(answer, text, case_sensitive, false)
     ),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "ResponseNotEmpty",
-    group: "response",
-    needs: ["answer"],
     description: "The answer has at least this many characters.",
     parameters: { min_length: Type.Optional({ ...Count, default: 10 }) },
     problem: ({ min_length }) => min_length === 0 ? "Every answer would pass. Give 1 or more." : undefined,
     evaluate: onAnswer(({ min_length = 10 }, answer) => {
-      const { length } = [...asRead(answer).trim()];
+      const { length } = [...plainForm(answer).trim()];
       return verdict(length >= min_length, `the answer's length is ${length}; the minimum is ${min_length}`);
     }),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "ResponseMatches",
-    group: "response",
-    needs: ["answer"],
     forbids: ({ negate = false }) => negate,
     description: "The answer matches the regular expression or, with `negate`, does not.",
-    parameters: { pattern: Needle, case_sensitive: flag(false), negate: flag(false) },
+    parameters: { pattern: SearchText, case_sensitive: flag(false), negate: flag(false) },
     problem: ({ pattern }) => patternProblem(pattern),
     evaluate: onAnswer(async ({ pattern, case_sensitive, negate = false }, answer) => {
-      const sought = negate ? unblocked(pattern) : pattern;
+      const sought = negate ? withoutFinalLineBreak(pattern) : pattern;
       const found = matches(answer, sought, case_sensitive) ||
         ((negate || !ASKS_FOR_FORM.test(pattern)) &&
-          matches(await asRendered(answer), acrossLines(sought), case_sensitive));
+          matches(await asRendered(answer), allowingLineBreaks(sought), case_sensitive));
       return verdict(found !== negate, `the answer ${found ? "matches" : "does not match"} /${pattern}/`);
     }),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "Contains",
-    group: "response",
-    needs: ["answer"],
     description: "The answer contains the text or, as JSON, these keys and values.",
     parameters: {
-      value: Type.Union([Needle, Type.Record(Type.String(), Type.Unknown())]),
+      value: Type.Union([SearchText, Type.Record(Type.String(), Type.Unknown())]),
       case_sensitive: flag(true),
       as_strings: flag(false),
     },
@@ -147,39 +140,29 @@ export const RESPONSE = [
       return verdict(found, `the answer ${found ? "contains" : "does not contain"} ${quote(value)}`);
     }),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "Equals",
-    group: "response",
-    needs: ["answer"],
     description: "The answer is this text or, as JSON, this value.",
     parameters: { value: Type.Unknown() },
     evaluate: onAnswer(({ value }, answer) => equals(answer, value)),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "EqualsExpected",
-    group: "response",
-    needs: ["answer"],
     description: "The answer equals the case's expected_output.",
     parameters: {},
     evaluate: onAnswer((_, answer, { testCase: { expectedOutput } }) =>
       expectedOutput === undefined
-        ? { status: "skipped", reason: "the case has no expected_output" }
+        ? skipped("the case has no expected_output")
         : equals(answer, expectedOutput)
     ),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "IsInstance",
-    group: "response",
-    needs: ["answer"],
     description: "There is an answer (str) or, as JSON, it has this Python type.",
     parameters: {
-      type_name: Type.Union(
-        (["str", "dict", "list", "int", "float", "bool"] as const).map((name) => Type.Literal(name)),
-        {
-          description:
-            "An answer is text or JSON, never a class. For a model's fields, use MatchesJsonSchema.",
-        },
-      ),
+      type_name: Type.Union(choices("str", "dict", "list", "int", "float", "bool"), {
+        description: "An answer is text or JSON, never a class. For a model's fields, use MatchesJsonSchema.",
+      }),
     },
     evaluate: onAnswer(({ type_name }, answer) => {
       const json = parseJsonReply(answer);
@@ -196,13 +179,11 @@ export const RESPONSE = [
       return verdict(fits, `the answer is ${fits ? "" : "not "}of type ${type_name}`);
     }),
   }),
-  defineEvaluator({
+  defineAnswerCheck({
     name: "MatchesJsonSchema",
-    group: "response",
-    needs: ["answer"],
     description: "The answer is JSON that fits the schema.",
     parameters: { schema: Type.Record(Type.String(), Type.Unknown()) },
-    problem: ({ schema }) => schemaMistake(schema) ?? errorOf(() => schemaProblems(schema, {})),
+    problem: ({ schema }) => schemaMistake(schema) ?? mistakeInUse(schema),
     evaluate: onAnswer(({ schema }, answer) => {
       const json = parseJsonReply(answer);
       const problems = json === undefined

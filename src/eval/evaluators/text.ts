@@ -1,14 +1,16 @@
-/** Text that reads the same matches the same. */
+/** Looks for a text or a pattern, in such a way that text which reads the same matches the same. */
+import { compile, literal, TOKEN } from "../../support/pattern.ts";
+import { withinTime } from "../../support/time.ts";
 
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
-/** Ligatures and full-width letters. NFKC of everything would also make 102 of 10². */
+/** Ligatures, full-width letters and the ellipsis. Only these get NFKC, which would also turn 10² into 102. */
 const RESHAPED = /[\ufb00-\ufb06\uff01-\uff5e\u2026]/g;
 
-/** In `code`, a curly quote is not a quote. */
+/** Only prose is matched in its plain form. In code, a curly quote is not a quote. */
 export type TextKind = "code" | "prose";
 
-/** With plain spaces, quotes, hyphens and line ends, and nothing invisible. */
-export function asRead(text: string): string {
+/** The text with plain spaces, quotes, hyphens and line ends, and nothing invisible. */
+export function plainForm(text: string): string {
   return text.replace(INVISIBLE, "").normalize()
     .replace(RESHAPED, (character) => character.normalize("NFKC"))
     .replace(/\r\n?/g, "\n")
@@ -19,17 +21,53 @@ export function asRead(text: string): string {
 }
 
 /** A check for a curly quote or a zero-width space alone means that very character. */
-export function isPunctuation(text: string): boolean {
+function isPunctuation(text: string): boolean {
   return !/[\p{L}\p{N}\p{So}]/u.test(text);
 }
 
-export function holds(text: string, needle: string, caseSensitive: boolean, kind: TextKind): boolean {
+export function contains(text: string, needle: string, caseSensitive: boolean, kind: TextKind): boolean {
   if (isPunctuation(needle)) return text.includes(needle);
   const fold = (value: string): string => {
-    const plain = kind === "code" ? value.normalize().replaceAll("\r\n", "\n") : asRead(value);
+    const plain = kind === "code" ? value.normalize().replaceAll("\r\n", "\n") : plainForm(value);
     return caseSensitive ? plain : plain.toLowerCase().replaceAll("ς", "σ");
   };
-  const [read, wanted] = [fold(text), fold(needle)];
-  if (read.includes(wanted) || kind === "code") return read.includes(wanted);
-  return read.replace(/\s+/g, " ").includes(wanted);
+  const [searched, wanted] = [fold(text), fold(needle)];
+  return searched.includes(wanted) || (kind === "prose" && searched.replace(/\s+/g, " ").includes(wanted));
+}
+
+/** Undefined if the pattern is about the very characters that the plain form replaces. */
+function patternForPlainForm(pattern: string): string | undefined {
+  const classes = pattern.match(TOKEN)?.filter((token) => token[0] === "[").join("") ?? "";
+  if (/\\[ux]|\{ASCII\}/.test(pattern) || isPunctuation(pattern) || plainForm(classes) !== classes) {
+    return undefined;
+  }
+  return pattern.normalize().replace(
+    /\P{ASCII}/gu,
+    (character) => [...plainForm(character) || character].map(literal).join(""),
+  );
+}
+
+/** Rewrites a pattern so that a space between two words also matches a line break or several spaces. */
+export function allowingLineBreaks(pattern: string): string {
+  const tokenOrSpace = new RegExp(
+    String.raw`${TOKEN.source}|(?<=[\p{L}\p{N}]) (?=[\p{L}\p{N}])`,
+    TOKEN.flags,
+  );
+  return pattern.replace(tokenOrSpace, (token) => token === " " ? "\\s+" : token);
+}
+
+/** Tries the text as it is, then in its plain form. Throws if the search does not end in time. */
+export function matches(
+  text: string,
+  pattern: string,
+  caseSensitive?: boolean,
+  kind: TextKind = "prose",
+): boolean {
+  const [plainText, plainPattern] = kind === "code"
+    ? [text.replaceAll("\r\n", "\n"), pattern]
+    : [plainForm(text), patternForPlainForm(pattern)];
+  const test = (source: string, subject: string): boolean =>
+    withinTime(`The pattern /${pattern}/`, () => compile(source, caseSensitive).test(subject));
+  const differs = plainText !== text || plainPattern !== pattern;
+  return test(pattern, text) || (plainPattern !== undefined && differs && test(plainPattern, plainText));
 }

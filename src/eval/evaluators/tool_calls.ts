@@ -1,10 +1,23 @@
+/** Checks of which tools were called, in what order and with what arguments. */
 import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { InputError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
 import { ownArguments, ownName } from "../../tools/builtin/names.ts";
 import { type Call, type Trace, UNFINISHED } from "../trace.ts";
-import { ANY_TOOL, Count, defineEvaluator, flag, listOf, quote, verdict } from "./evaluator.ts";
+import {
+  ANY_TOOL,
+  choices,
+  Count,
+  defineEvaluator,
+  definerOf,
+  flag,
+  listOf,
+  quote,
+  verdict,
+} from "./evaluator.ts";
+
+const defineToolCheck = definerOf("tools", "tool_calls");
 
 const tool_name = Type.String({ description: "Name a tool." });
 const include_failed = flag(false);
@@ -40,15 +53,14 @@ function differences(actual: unknown, expected: Record<string, unknown>, isExact
     .map((key) => `${key} was ${quote(actual[key])}, expected ${quote(expected[key])}`);
 }
 
-function choice<Word extends string>(...words: Word[]) {
-  return words.map((word) => Type.Literal(word));
+/** Whether `actual` holds the `expected` names in that order, with any others between them. */
+function holdsInOrder(actual: string[], expected: string[]): boolean {
+  return actual.reduce((found, name) => found + Number(name === expected[found]), 0) === expected.length;
 }
 
 export const TOOL_CALLS = [
-  defineEvaluator({
+  defineToolCheck({
     name: "ToolWasCalled",
-    group: "tools",
-    needs: ["tool_calls"],
     lasts: true,
     description: "A call of the tool succeeded.",
     parameters: { tool_name, include_failed },
@@ -58,37 +70,29 @@ export const TOOL_CALLS = [
       return verdict(called, called ? `${ownName(tool_name)} was called` : whyNoCall(trace, tool_name));
     },
   }),
-  defineEvaluator({
+  defineToolCheck({
     name: "ToolNotCalled",
-    group: "tools",
-    needs: ["tool_calls"],
     forbids: true,
     description: "The tool was not called, even without success.",
     parameters: { tool_name },
     tools: ({ tool_name }) => [ownName(tool_name)],
     evaluate({ tool_name }, { trace, isTool }) {
-      const called = callsOf(trace, true, tool_name).length > 0;
-      if (!called && !isTool(tool_name)) {
-        throw new InputError(
-          `There is no tool "${tool_name}", so this check could never fail. Name another.`,
-        );
+      const name = ownName(tool_name);
+      if (callsOf(trace, true, tool_name).length > 0) {
+        return verdict(false, `${name} was called, but should not be`);
       }
-      return verdict(
-        !called,
-        `${ownName(tool_name)} was ${called ? "called, but should not be" : "not called"}`,
-      );
+      if (isTool(tool_name)) return verdict(true, `${name} was not called`);
+      throw new InputError(`There is no tool "${tool_name}", so this check could never fail. Name another.`);
     },
   }),
-  defineEvaluator({
+  defineToolCheck({
     name: "TrajectoryMatch",
-    group: "tools",
-    needs: ["tool_calls"],
     lasts: ({ expected_trajectory, order }) => order !== "exact" && expected_trajectory.length > 0,
     forbids: ({ expected_trajectory }) => expected_trajectory.length === 0,
     description: "The tools were called in this order. Only `exact` forbids other calls.",
     parameters: {
       expected_trajectory: Type.Array(Type.String()),
-      order: Type.Optional(Type.Union(choice("in_order", "exact", "any_order"), { default: "in_order" })),
+      order: Type.Optional(Type.Union(choices("in_order", "exact", "any_order"), { default: "in_order" })),
       include_failed,
     },
     tools: ({ expected_trajectory: names, order }) => [
@@ -101,23 +105,19 @@ export const TOOL_CALLS = [
         ? isDeepStrictEqual(actual, expected)
         : order === "any_order"
         ? without(expected, actual).length === 0
-        : actual.reduce((found, name) => found + Number(name === expected[found]), 0) === expected.length;
+        : holdsInOrder(actual, expected);
       return verdict(matches, `expected ${listOf(expected)} (${order}); called ${listOf(actual)}`);
     },
   }),
-  defineEvaluator({
+  defineToolCheck({
     name: "ToolCorrectness",
-    group: "tools",
-    needs: ["tool_calls"],
     lasts: ({ allow_extra = false }) => allow_extra,
     forbids: ({ expected_tools }) => expected_tools.length === 0,
     description: "These tools were called, each as often as it is listed, in any order.",
     parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
     problem: ({ expected_tools, allow_extra }) =>
       allow_extra && expected_tools.length === 0 ? "Every run would pass. Name a tool." : undefined,
-    tools: (
-      { expected_tools, allow_extra },
-    ) => [...expected_tools.map(ownName), ...allow_extra ? [] : [ANY_TOOL]],
+    tools: (args) => [...args.expected_tools.map(ownName), ...args.allow_extra ? [] : [ANY_TOOL]],
     evaluate({ expected_tools, allow_extra, include_failed }, { trace }) {
       const [expected, actual] = [expected_tools.map(ownName), namesCalled(trace, include_failed)];
       const [missing, extra] = [without(expected, actual), allow_extra ? [] : without(actual, expected)];
@@ -126,27 +126,28 @@ export const TOOL_CALLS = [
         : verdict(false, `missing calls: ${listOf(missing)}; unexpected calls: ${listOf(extra)}`);
     },
   }),
-  defineEvaluator({
+  defineToolCheck({
     name: "ArgumentCorrectness",
-    group: "tools",
-    needs: ["tool_calls"],
-    // A call that is still under way could yet become the first, or push the Nth along.
+    // A call that is still under way may yet succeed, which would change which call is the first or the Nth.
     lasts: ({ occurrence }, { calls }) =>
       occurrence === "any" || (occurrence !== "last" && calls.every(({ result }) => result !== UNFINISHED)),
     description: "A call of the tool had these arguments.",
     parameters: {
       tool_name,
       expected_arguments: Type.Record(Type.String(), Type.Unknown()),
-      match_mode: Type.Optional(Type.Union(choice("subset", "exact"), { default: "subset" })),
-      occurrence: Type.Optional(Type.Union([...choice("first", "last", "any"), Count], { default: "first" })),
+      match_mode: Type.Optional(Type.Union(choices("subset", "exact"), { default: "subset" })),
+      occurrence: Type.Optional(
+        Type.Union([...choices("first", "last", "any"), Count], { default: "first" }),
+      ),
       include_failed,
     },
-    tools: ({ tool_name, expected_arguments }) => [
-      ownName(tool_name),
-      ...Object.keys(ownArguments(tool_name, expected_arguments)).map((name) =>
-        `${ownName(tool_name)}.${name}`
-      ),
-    ],
+    tools({ tool_name, expected_arguments }) {
+      const tool = ownName(tool_name);
+      return [
+        tool,
+        ...Object.keys(ownArguments(tool_name, expected_arguments)).map((key) => `${tool}.${key}`),
+      ];
+    },
     evaluate({ tool_name, expected_arguments, match_mode, occurrence = "first", include_failed }, { trace }) {
       const calls = callsOf(trace, include_failed, tool_name);
       if (calls.length === 0) return verdict(false, whyNoCall(trace, tool_name));
@@ -158,10 +159,8 @@ export const TOOL_CALLS = [
         ? occurrence
         : { first: 0, last: -1, any: wrong.findIndex((list) => list.length === 0) }[occurrence];
       const found = wrong.at(index) ?? [`there is no call with index ${index}`];
-      return verdict(
-        found.length === 0,
-        `${ownName(tool_name)}: ${found.join("; ") || "the arguments match"}`,
-      );
+      const reason = found.join("; ") || "the arguments match";
+      return verdict(found.length === 0, `${ownName(tool_name)}: ${reason}`);
     },
   }),
   defineEvaluator({

@@ -1,4 +1,4 @@
-/** What the judge is shown of a trial. All of it is whole. */
+/** Chooses what the judge is shown of a trial. Nothing that it is shown is shortened. */
 import { formatBytes } from "../../support/files.ts";
 import type { CheckContext, Question } from "../evaluators/evaluator.ts";
 import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
@@ -46,7 +46,7 @@ function filesShown(included: Included, trace: Trace): ShownFiles {
 }
 
 function describeCall({ name, arguments: args, ok, result }: Call, files: ShownFiles): string {
-  // A file that the judge has anyway would take its share of the window twice.
+  // The text of a file that the judge is shown anyway is left out, so that it does not fill the window twice.
   const once = (key: string, value: unknown): unknown => {
     const file = key === "content" && files.find(({ text }) => text === value);
     return file ? `(the text of ${file.path}, under "files")` : value;
@@ -54,16 +54,16 @@ function describeCall({ name, arguments: args, ok, result }: Call, files: ShownF
   return `${name} ${JSON.stringify(args, once)} ${ok ? "gave" : "failed"}: ${result}`;
 }
 
-/** In the order in which it happened. The answer has a field of its own. */
+/** The conversation and its calls in the order they happened, without the answer, which has a field of its own. */
 function describeActions({ transcript, calls, answer }: Trace, files: ShownFiles): string {
-  const left = calls.filter(({ implied }) => !implied);
+  const unlisted = calls.filter(({ implied }) => !implied);
   const lines = transcript.flatMap(({ kind, name, text }, index) => {
-    if (kind === "call" && left.length > 0) return describeCall(left.shift()!, files);
+    if (kind === "call" && unlisted.length > 0) return describeCall(unlisted.shift()!, files);
     if (kind === "skill") return `The skill ${name} was loaded.`;
     const isAnswer = index === transcript.length - 1 && text === answer;
     return kind === "user" || (kind === "assistant" && !isAnswer) ? `${kind}: ${JSON.stringify(text)}` : [];
   });
-  return [...lines, ...left.map((call) => describeCall(call, files))].join("\n").toWellFormed() || "none";
+  return [...lines, ...unlisted.map((call) => describeCall(call, files))].join("\n").toWellFormed() || "none";
 }
 
 export function materialOf(

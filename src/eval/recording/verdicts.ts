@@ -1,6 +1,6 @@
 import { type Judge, type Question, quote } from "../evaluators/evaluator.ts";
 import { hashOf } from "../hash.ts";
-import { findRuling } from "../judge/ruling.ts";
+import { findRuling } from "../judge/ask.ts";
 import { maskedQuestion, type Scrubber } from "../scrub.ts";
 import type { Trial } from "../solver.ts";
 import { stale } from "./dependencies.ts";

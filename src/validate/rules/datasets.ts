@@ -50,7 +50,7 @@ export const datasets: RuleGroup = {
   rules: [dataset, misspeltTool, bundledSkill, doubtful],
   async checkCollection(collection): Promise<Problem[]> {
     if (collection.datasets.length === 0) return [];
-    const { checkDatasetFiles } = await import("../../eval/dataset/check.ts");
+    const { checkDatasetFiles } = await import("../../eval/dataset/read.ts");
     const remedy =
       "It is a bundled skill. Name one of yours, or run agent eval with --include-skills bundled.";
     return checkDatasetFiles(collection.datasets, collection.registry()).flatMap((check) => [

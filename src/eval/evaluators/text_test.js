@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { patternProblem } from "../../support/pattern.ts";
 import { rendered } from "./markdown.ts";
-import { matches } from "./pattern.ts";
-import { holds } from "./text.ts";
+import { contains, matches } from "./text.ts";
 
 const raw = String.raw;
 
@@ -90,14 +89,14 @@ Deno.test("text that reads the same matches the same, and no other does", () => 
     "***12*** kg",
     "`12` kg",
   ];
-  for (const text of same) assert.ok(holds(rendered(text), "12 kg", false, "prose"), text);
+  for (const text of same) assert.ok(contains(rendered(text), "12 kg", false, "prose"), text);
   for (
     const [text, needle] of [["can’t", "can't"], ["can't", "can’t"], ["−5", "-5"], ["ﬁle", "file"], [
       "a\r\nb",
       "a\nb",
     ]]
   ) {
-    assert.ok(holds(text, needle, true, "prose"), text);
+    assert.ok(contains(text, needle, true, "prose"), text);
   }
   for (
     const [text, needle] of [["10²", "102"], ["2*3*4", "234"], ["a b", "a\nb"], ["a-b", "—"], ['"a"', "“"], [
@@ -105,9 +104,9 @@ Deno.test("text that reads the same matches the same, and no other does", () => 
       "\u200b",
     ]]
   ) {
-    assert.ok(!holds(rendered(text), needle, false, "prose"), text);
+    assert.ok(!contains(rendered(text), needle, false, "prose"), text);
   }
   assert.ok(
-    !holds("print(“hi”)", 'print("hi")', true, "code") && !matches("print(“hi”)", '"hi"', true, "code"),
+    !contains("print(“hi”)", 'print("hi")', true, "code") && !matches("print(“hi”)", '"hi"', true, "code"),
   );
 });

@@ -7,7 +7,7 @@ import { PROJECT } from "./support/cli.js";
 const LAYERS = [
   ["cli", "mod.ts"],
   ["report"],
-  ["authoring"],
+  ["authoring", "session", "doctor"],
   ["eval", "validate", "observe", "mcp"],
   ["project"],
   ["runtimes"],

@@ -10,6 +10,9 @@ const LINES = {
   "agent run --skill t": ["tides"],
   "agent skills show ": ["tides"],
   "agent completions f": ["fish"],
+  "agent comp": ["completions"],
+  "agent run --mcp-config serv": ["servers.json"],
+  "agent validate --strict serv": ["servers.json"],
 };
 
 /** Each loads the script as its user would, then prints the offers for every line, with "--" after each. */
@@ -21,7 +24,10 @@ const DRIVERS = {
     eval "$(agent completions bash)"
     while IFS= read -r line; do
       read -ra COMP_WORDS <<< "$line"; [[ $line == *' ' ]] && COMP_WORDS+=('')
-      COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _agent; printf '%s\\n' "\${COMPREPLY[@]}" --
+      COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _agent
+      # With no offers, the option "-o default" has bash itself offer paths.
+      complete -p agent | grep -q -- '-o default' && (( \${#COMPREPLY[@]} == 0 )) && compgen -f "\${COMP_WORDS[-1]}"
+      printf '%s\\n' "\${COMPREPLY[@]}" --
     done < lines`,
   ],
   // zsh completes only inside its line editor, so this types into one and logs what reaches compadd.
@@ -47,7 +53,7 @@ const DRIVERS = {
     `
     agent completions powershell | Out-String | Invoke-Expression
     foreach ($line in Get-Content lines) {
-      (TabExpansion2 $line $line.Length).CompletionMatches.CompletionText; '--'
+      (TabExpansion2 $line $line.Length).CompletionMatches.ListItemText -replace ' .*'; '--'
     }`,
   ],
 };
@@ -81,6 +87,7 @@ for (const [shell, [program, ...args]] of Object.entries(DRIVERS)) {
       "skills/odd/SKILL.md": skillText("t$(touch expanded)", "A name that a shell would run."),
       lines: `${Object.keys(LINES).join("\n")}\n`,
       zshrc: ZSHRC,
+      "servers.json": "{}",
     });
     Deno.chmodSync(space.path("bin/agent"), 0o755);
     const env = {

@@ -2,10 +2,10 @@
 import { Type } from "@sinclair/typebox";
 import { Command } from "commander";
 import { join } from "node:path";
-import { requireProvider } from "../../src/cli/provider_setup.ts";
 import { loadSettings } from "../../src/cli/settings.ts";
 import { modelJudge, readRuling } from "../../src/eval/judge/ask.ts";
 import { createModel } from "../../src/model/provider.ts";
+import { requireProvider } from "../../src/project/model.ts";
 import { messageOf } from "../../src/support/errors.ts";
 import { PROJECT, runScript } from "../project.ts";
 import { readLines } from "./labelled_queries.ts";

@@ -1,7 +1,7 @@
 // How often the router finds the right skill, beside simple methods, on any catalogue and queries.
 import { Command } from "commander";
-import { findEmbedder } from "../../src/cli/provider_setup.ts";
 import { loadSettings } from "../../src/cli/settings.ts";
+import { findEmbedder } from "../../src/project/model.ts";
 import { catalogueOf } from "../../src/routing/catalogue.ts";
 import type { Router } from "../../src/routing/router.ts";
 import { runScript } from "../project.ts";

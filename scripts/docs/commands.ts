@@ -13,7 +13,9 @@ export function renderCommandReference(): string {
 }
 
 function withDescendants(command: Command, path: string): { command: Command; path: string }[] {
-  const children = command.commands.flatMap((child) => withDescendants(child, `${path} ${child.name()}`));
+  const children = command.createHelp().visibleCommands(command)
+    .filter((child) => child.name() !== "help")
+    .flatMap((child) => withDescendants(child, `${path} ${child.name()}`));
   return [{ command, path }, ...children];
 }
 

@@ -2,11 +2,10 @@ import { type Command, CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { asArchived, unpackArchives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { plain } from "../support/terminal_text.ts";
-import { EXIT } from "./exit_codes.ts";
+import { EXIT, exitCodeOfError } from "./exit_codes.ts";
 import { honourNohup } from "./interrupt.ts";
 import { nameOptionsAsFlags } from "./option_names.ts";
-import { OutputClosed, printError, remark } from "./output.ts";
+import { OutputClosed, printError, remark, showStackIfDebugging } from "./output.ts";
 import { createProgram } from "./program.ts";
 
 /** Runs one command line and gives its exit code. */
@@ -42,9 +41,9 @@ function report(error: unknown, debug: boolean): number {
   if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
   const expected = error instanceof InputError || error instanceof ModelError;
   printError(asArchived(messageOf(error)));
-  if (debug) remark(plain(error instanceof Error ? error.stack ?? "" : ""));
-  else if (!expected) remark("Run again with --debug to see where this happened.");
-  return error instanceof InputError ? EXIT.usage : EXIT.failure;
+  showStackIfDebugging(error);
+  if (!debug && !expected) remark("Run again with --debug to see where this happened.");
+  return exitCodeOfError(error);
 }
 
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];

@@ -13,6 +13,7 @@ const FLAGS: Record<OptionName, string> = {
   "grants.mcp": "--allow mcp",
   "grants.env": "--env",
   mcp: "--mcp-config",
+  mcpConfig: "--mcp-config",
   "runtime.command": "--runtime-command",
   "config.model": "--model or LLM_MODEL",
   "config.baseUrl": "--base-url or LLM_BASE_URL",
@@ -37,6 +38,7 @@ const FLAGS: Record<OptionName, string> = {
   price: "--price",
   log: "--log",
   resume: "--resume",
+  "ConversationStore.all": '"agent chat --list"',
   setAside: '"agent stats --reset"',
   recordSolver: "--record",
 };

@@ -35,6 +35,10 @@ export function printError(message: string): void {
   remark(`${stderrStyle.red("error:")} ${plain(message)}`);
 }
 
+export function showStackIfDebugging(error: unknown): void {
+  if (Deno.args.includes("--debug") && error instanceof Error) remark(plain(error.stack ?? ""));
+}
+
 /** Whether colour and animation are welcome there. */
 export function isLively(stream: Stream): boolean {
   return stream.isTerminal() && !Deno.noColor && Deno.env.get("TERM") !== "dumb";

@@ -7,6 +7,7 @@ import type { LoadProblem } from "../skill/skill.ts";
 import { displayPath } from "../support/files.ts";
 import { oneLine } from "../support/terminal_text.ts";
 import { remark, warn } from "./output.ts";
+import { ask, askUser, canAsk } from "./questions.ts";
 import type { ModelFlags, SkillFlags } from "./usage/shared.ts";
 
 /** More than `most` problems of a kind are folded into one line, which starts with their number. */
@@ -24,7 +25,12 @@ const FOLDS: Record<LoadProblem["kind"], { most: number; summary: string }> = {
 
 export function loadSettings(
   { skillsDir, provider, model, baseUrl }: ModelFlags & SkillFlags,
-  listener: Partial<Listener> = { warn, remark, onSkillProblems: createProblemPrinter() },
+  listener: Partial<Listener> = {
+    warn,
+    remark,
+    onSkillProblems: createProblemPrinter(),
+    ...canAsk() && { ask, askUser },
+  },
 ): Settings {
   return readSettings({
     workingFolder: Deno.cwd(),

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { InputError } from "../support/errors.ts";
 import { formatBytes } from "../support/files.ts";
+import { LineSplitter } from "../support/lines.ts";
 import { warn } from "./output.ts";
 
 /** About a million tokens, which is more than any model takes. */
@@ -28,13 +29,12 @@ export async function readStdinIfPiped(): Promise<string> {
 }
 
 export async function* stdinLines(): AsyncGenerator<string> {
-  let pending = "";
+  const splitter = new LineSplitter();
   for await (const piece of pieces()) {
-    const lines = withinLimit(pending + piece).split(/\r?\n/);
-    pending = lines.pop()!;
-    yield* lines;
+    withinLimit(splitter.rest + piece);
+    for (const line of splitter.push(piece)) yield line.replace(/\r$/, "");
   }
-  if (pending !== "") yield pending;
+  if (splitter.rest !== "") yield splitter.rest;
 }
 
 async function* pieces(): AsyncGenerator<string> {
@@ -52,9 +52,8 @@ async function* pieces(): AsyncGenerator<string> {
 
 function withinLimit(text: string): string {
   if (Buffer.byteLength(text) <= MAX_BYTES) return text;
+  const limit = formatBytes(MAX_BYTES);
   throw new InputError(
-    `Standard input is over the limit of ${
-      formatBytes(MAX_BYTES)
-    }. Save it as a file and name that in the prompt.`,
+    `Standard input is over the limit of ${limit}. Save it as a file and name that in the prompt.`,
   );
 }

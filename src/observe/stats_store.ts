@@ -1,3 +1,5 @@
+import type { SkillRegistry } from "../skill/skill.ts";
+import { type Stats, summarise } from "./stats.ts";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { InputError, messageOf } from "../support/errors.ts";
@@ -83,4 +85,9 @@ export function setAside(file: string): string | undefined {
   if (statOrNothing(`${file}-journal`)) Deno.renameSync(`${file}-journal`, `${kept}-journal`);
   Deno.renameSync(file, kept);
   return kept;
+}
+
+/** What `agent stats --json` prints. */
+export function readStats(agentHome: string, registry: SkillRegistry): Stats {
+  return summarise(readTallies(statsFile(agentHome)), registry);
 }

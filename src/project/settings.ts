@@ -1,4 +1,5 @@
 /** What a project and its user have set, read from a given environment and the project's `.env`. */
+import type { Approval, ApprovalRequest, ToolboxOptions } from "../tools/tool.ts";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { folderOfArchive, isArchive } from "../skill/archive.ts";
 import { defaultRoots } from "../skill/roots.ts";
@@ -12,13 +13,17 @@ import { readDotEnv } from "./dot_env.ts";
 
 type Variables = Record<string, string | undefined>;
 
-/** Hears what the user should know, but that does not stop the work. */
+/** How the library reaches the user: with what they should know, and with questions if they can be asked. */
 export interface Listener {
   warn(message: string): void;
   /** Progress, or a choice that was made for the user. */
   remark(message: string): void;
   /** Called each time skills are loaded, so the same problem may come again. */
   onSkillProblems(problems: readonly LoadProblem[]): void;
+  /** Without it, whatever needs approval is refused. */
+  ask?(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval>;
+  /** Puts the model's question to the user. */
+  askUser?: ToolboxOptions["askUser"];
 }
 
 /** All that it takes to find a project's skills and datasets. `Settings` is one, and a program may write its own. */
@@ -47,6 +52,8 @@ export interface Settings extends Required<Project> {
   agentHome: string;
   /** Where state lives unless AGENT_HOME is set. */
   dataFolder: string;
+  /** What the user has approved for as long as these settings are in use. See approvals.ts. */
+  approvedOnce: Set<string>;
 }
 
 export interface SettingsInput extends Pick<Settings, "workingFolder" | "homeFolder" | "dataFolder"> {
@@ -97,6 +104,7 @@ export function readSettings(input: SettingsInput): Settings {
     homeFolder,
     agentHome,
     dataFolder,
+    approvedOnce: new Set(),
     cacheFolder: join(agentHome, "cache"),
     skillsDirs: skillsDirs.map((path) => locate(path, input.skillsDirs ? undefined : "SKILLS_DIR")),
     listener,

@@ -5,7 +5,7 @@ export type OptionName =
   | `config.${"model" | "baseUrl" | "apiKey" | "contextWindow" | "idleTimeoutMs"}`
   | ("model" | "select" | "grants" | "embedder" | "catalogue" | "listing")
   | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "regrade" | "recordSolver" | "setAside")
-  | ("allowCommands" | "mcp" | "runtime.command")
+  | ("allowCommands" | "mcp" | "mcpConfig" | "ConversationStore.all" | "runtime.command")
   | ("provider" | "baseUrl" | "skillsDirs" | "dataset");
 
 type Namer = (name: OptionName, value?: string) => string;

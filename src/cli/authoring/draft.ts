@@ -7,6 +7,7 @@ import { Budget } from "../../eval/limits.ts";
 import { ModelError } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { stemOf } from "../../project/dataset_files.ts";
+import { findEmbedder, requireProvider } from "../../project/model.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
@@ -16,7 +17,6 @@ import { WHY_STOPPED } from "../eval/progress.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { print, remark, stderrStyle, warn } from "../output.ts";
-import { findEmbedder, requireProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
 import { type AuthoringFlags, datasetsOf, openSkill, requireWritable } from "./shared.ts";
 

@@ -6,9 +6,12 @@ import { OverBudget, Writer } from "../../authoring/writer.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
 import { Budget } from "../../eval/limits.ts";
 import { createModel } from "../../model/provider.ts";
+import { startTraces } from "../../observe/observers.ts";
 import { datasetFilesBelow, evalsFoldersIn } from "../../project/dataset_files.ts";
 import { findDatasets } from "../../project/datasets.ts";
+import { requireProvider } from "../../project/model.ts";
 import type { Settings } from "../../project/settings.ts";
+import { toolEnvironment } from "../../project/tools.ts";
 import { candidateLine, tuningJson, tuningText } from "../../report/tuning.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
@@ -20,11 +23,8 @@ import { subjectsOf } from "../eval/runtimes.ts";
 import { chooseSolvers } from "../eval/solvers.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { startTraces } from "../observe_setup.ts";
 import { print, remark, stderrStyle, style, warn } from "../output.ts";
-import { requireProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
-import { toolEnvironment } from "../tool_setup.ts";
 import { type AuthoringFlags, datasetsOf, openSkill, requireWritable } from "./shared.ts";
 
 interface TuneFlags extends AuthoringFlags, Omit<EvalFlags, "model"> {

@@ -1,29 +1,71 @@
+/** Tab completion. A shell's script calls `agent complete -- WORDS…`, and offers the lines that this prints. */
+import { type Command as Completions, type Complete, RootCommand, ShellCompDirective } from "@bomb.sh/tab";
 import type { Command } from "commander";
 import { basename } from "node:path";
 import { InputError } from "../../support/errors.ts";
-import { SCRIPTS } from "../completions/scripts.ts";
-import { completionTable } from "../completions/table.ts";
-import { EXIT } from "../exit_codes.ts";
-import { print, write } from "../output.ts";
+import { print } from "../output.ts";
+import { SHELLS } from "../usage/shared.ts";
 
-export async function completionsCommand(
-  program: Command,
-  shell: string = basename(Deno.env.get("SHELL") ?? ""),
-  flags: { listSkills?: boolean },
-): Promise<number> {
-  if (flags.listSkills) await printSkillNames();
-  else if (Object.hasOwn(SCRIPTS, shell)) {
-    write(SCRIPTS[shell as keyof typeof SCRIPTS](completionTable(program)));
-  } else throw new InputError(`Name a shell: ${Object.keys(SCRIPTS).join(", ")}.`);
-  return EXIT.ok;
+/**
+ * The library's script for bash needs the bash-completion package, never offers paths, and evaluates the typed line,
+ * which runs any $(…) in it.
+ */
+const BASH_SCRIPT = `_agent() {
+  local word rest
+  COMPREPLY=()
+  while IFS=$'\\t' read -r word rest; do
+    [[ $word == :* ]] || COMPREPLY+=("$word")
+  done < <(agent complete -- "\${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }
 
-async function printSkillNames(): Promise<void> {
-  const [{ loadSettings }, { openSkills }] = await Promise.all([
-    import("../settings.ts"),
-    import("../../project/skills.ts"),
-  ]);
-  const { registry } = openSkills(loadSettings({}));
-  // A shell expands the words that it is offered, so a name such as $(…) is left out.
-  for (const { name } of registry.skills) if (/^[\p{L}\p{N}_.-]+$/u.test(name)) print(name);
+complete -o default -F _agent agent`;
+
+export function printScript(shell: string = basename(Deno.env.get("SHELL") ?? "")): void {
+  if (!SHELLS.includes(shell)) throw new InputError(`Name a shell: ${SHELLS.join(", ")}.`);
+  if (shell === "bash") print(BASH_SCRIPT);
+  else new RootCommand().setup("agent", "agent", shell);
+}
+
+/** Prints what could follow `words`, the last of which is still being typed. */
+export async function printOffers(program: Command, words: string[]): Promise<void> {
+  const { loadSettings } = await import("../settings.ts");
+  const { openSkills } = await import("../../project/skills.ts");
+  const root = new RootCommand();
+  root.optionLookupMode = "parent-first";
+
+  function offerValues(offer: Complete, usage: string, choices: string[] = []): void {
+    for (const choice of choices) offer(choice, "");
+    if (/--skill |<skill>/.test(usage)) {
+      // The name is typed into the command line, so one such as $(…) is left out.
+      const { skills } = openSkills(loadSettings({})).registry;
+      for (const { name } of skills) if (/^[\p{L}\p{N}_.-]+$/u.test(name)) offer(name, "");
+    } else if (/<.*(dir|file|path|log).*>/.test(usage)) {
+      // The library's own reply always tells the shell not to offer paths.
+      Object.assign(root, { complete: () => print(`:${ShellCompDirective.ShellCompDirectiveDefault}`) });
+    }
+  }
+
+  function describe(command: Command, target: Completions): void {
+    const help = command.createHelp();
+    for (const { long, short, flags, description, required, argChoices } of help.visibleOptions(command)) {
+      const [name, alias] = [long!.slice(2), short?.slice(1)];
+      if (required) target.option(name, description, (offer) => offerValues(offer, flags, argChoices), alias);
+      else target.option(name, description, alias);
+    }
+    for (const argument of command.registeredArguments) {
+      const name = argument.name();
+      target.argument(
+        name,
+        (offer) => offerValues(offer, `<${name}>`, argument.argChoices),
+        argument.variadic,
+      );
+    }
+    for (const child of help.visibleCommands(command).filter((child) => child.name() !== "help")) {
+      const path = `${target.value} ${child.name()}`.trim();
+      describe(child, root.command(path, child.summary() || child.description()));
+    }
+  }
+
+  describe(program, root);
+  root.parse(words);
 }

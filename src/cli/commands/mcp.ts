@@ -1,35 +1,36 @@
 import process from "node:process";
+import { openToolbox } from "../../agent/agent.ts";
 import { serve } from "../../mcp/serve.ts";
 import { createMcpServer } from "../../mcp/server.ts";
 import type { Model } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { VERSION } from "../../project/bundled.ts";
-import { openSkills } from "../../project/skills.ts";
+import { findProvider, openSkillsForSearch } from "../../project/model.ts";
+import { toolOptions } from "../../project/tools.ts";
 import { oneLine } from "../../support/terminal_text.ts";
-import { createToolbox } from "../../tools/toolbox.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { remark, warn } from "../output.ts";
-import { findEmbedder, findProvider } from "../provider_setup.ts";
 import { loadSettings } from "../settings.ts";
-import { toolboxOptions } from "../tool_setup.ts";
+import { permissionsOf } from "../setup.ts";
 import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
 export async function mcpCommand(flags: SkillFlags & PermissionFlags & ModelFlags): Promise<number> {
   const settings = loadSettings(flags);
-  let catalogue = openSkills(settings, { embedder: await findEmbedder(settings) });
+  let catalogue = await openSkillsForSearch(settings);
   let model: Promise<Model | undefined> | undefined;
   // stdin carries the protocol, so nobody can be asked.
-  const toolbox = createToolbox({
-    ...await toolboxOptions(settings, flags, () => catalogue.registry),
+  const options = {
+    ...await toolOptions(settings, permissionsOf(flags)),
     ask: undefined,
     askUser: undefined,
-  });
+  };
+  const toolbox = openToolbox(() => catalogue.registry, options);
   const server = createMcpServer({
     version: VERSION,
     toolbox,
     catalogue: () => catalogue,
-    reload: async () => void (catalogue = openSkills(settings, { embedder: await findEmbedder(settings) })),
+    reload: async () => void (catalogue = await openSkillsForSearch(settings)),
     findModel: () => model ??= findProvider(settings).then((config) => config && createModel(config)),
   });
   server.onerror = (error) => warn(oneLine(`Bad message from the client: ${error.message}`, 200));

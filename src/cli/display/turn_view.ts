@@ -1,12 +1,13 @@
-import type { AgentEvent, DoneEvent, EventListener } from "../../agent/events.ts";
-import { plain } from "../../support/terminal_text.ts";
-import { isLively, print, printError, remark, stderrStyle, write } from "../output.ts";
-import { activityLine } from "./activity.ts";
+import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../agent/events.ts";
+import { oneLine, plain } from "../../support/terminal_text.ts";
+import { LOAD_SKILL } from "../../tools/builtin/names.ts";
+import { isLively, print, printError, remark, stderrStyle, terminalWidth, write } from "../output.ts";
 
-interface TextSink {
-  add(text: string): void;
-  end(): void;
-}
+const { dim, green, red, yellow } = stderrStyle;
+const LOADED_BY: Partial<Record<LoadedBy, string>> = {
+  router: " (by the router)",
+  dependency: " (required by another)",
+};
 
 export interface ViewOptions {
   /** Without it, only a whole answer is printed, so a pipe never gets half of one. A half goes to stderr. */
@@ -17,66 +18,76 @@ export interface ViewOptions {
 /** Shows turns: the answer on stdout, and all else on stderr. */
 export async function createTurnView({ stream, quiet }: ViewOptions): Promise<EventListener> {
   const lively = stream && isLively(Deno.stdout);
-  const sink = lively ? new (await import("./markdown.ts")).MarkdownStream() : plainSink();
-  const waiting = waitingSign(lively && isLively(Deno.stderr));
+  const answer = lively ? new (await import("./markdown.ts")).MarkdownStream() : new PlainStream();
   let unfinished = "";
-  return (event: AgentEvent): void => {
-    waiting.hide();
-    if (event.type === "text") return stream ? sink.add(event.text) : void (unfinished += event.text);
+  let showsThinking = false;
+  return (event) => {
+    if (showsThinking) write("\r\x1b[K", Deno.stderr);
+    showsThinking = false;
+    if (event.type === "text") return stream ? answer.add(event.text) : void (unfinished += event.text);
     if (event.type === "message" || event.type === "retry") unfinished = "";
-    sink.end();
+    answer.end();
     const line = quiet ? undefined : activityLine(event);
-    if (line !== undefined) remark(line);
+    if (line) remark(event.parent ? `${dim("  │")} ${line}` : line);
     if (event.type === "done") {
       if (!stream && event.answer) print(plain(event.answer).trim());
-      else if (unfinished.trim()) {
-        remark(`${stderrStyle.dim("The unfinished answer:")}\n${plain(unfinished).trim()}`);
-      }
+      else if (unfinished.trim()) remark(`${dim("The unfinished answer:")}\n${plain(unfinished).trim()}`);
       explainEnding(event);
-    } else if (awaitsModel(event)) waiting.show();
+    }
+    // A local model can take many seconds to read its prompt.
+    showsThinking = lively && isLively(Deno.stderr) && awaitsModel(event);
+    if (showsThinking) write(`${dim("thinking…")}\r`, Deno.stderr);
   };
 }
 
 export function explainEnding({ outcome, message = "", progress }: DoneEvent): void {
   if (outcome === "error") printError(message);
-  if (outcome === "limit") remark(`${stderrStyle.yellow("stopped:")} ${plain(message)}`);
+  if (outcome === "limit") remark(`${yellow("stopped:")} ${plain(message)}`);
   if (progress) remark(plain(progress));
-  if (outcome === "aborted") remark(stderrStyle.dim(`${Deno.stderr.isTerminal() ? "\r" : ""}Cancelled.`));
+  if (outcome === "aborted") remark(dim(`${Deno.stderr.isTerminal() ? "\r" : ""}Cancelled.`));
 }
 
-function plainSink(): TextSink {
-  let midLine = false;
-  return {
-    add(text): void {
-      const safe = plain(text);
-      write(safe);
-      if (safe !== "") midLine = !safe.endsWith("\n");
-    },
-    end(): void {
-      if (midLine) print();
-      midLine = false;
-    },
-  };
+/** The line that tells the user what the agent is doing, for the events that deserve one. */
+function activityLine(event: AgentEvent): string | undefined {
+  const fit = (text: string): string => oneLine(text, Math.max(40, terminalWidth() - (event.parent ? 8 : 4)));
+  switch (event.type) {
+    case "skill_loaded":
+      return `${green("●")} ${dim(fit(`loaded skill ${event.skill}${LOADED_BY[event.by] ?? ""}`))}`;
+    case "tool_call":
+      if (event.name === LOAD_SKILL) return undefined;
+      return dim(`→ ${fit(`${event.name} ${JSON.stringify(event.arguments)}`)}`);
+    case "tool_result":
+      return event.ok ? undefined : `${red("✗")} ${dim(fit(`${event.name}: ${event.content}`))}`;
+    case "retry":
+      return dim(`↻ ${fit(`retrying in ${Math.ceil(event.wait_ms / 1000)} s: ${event.message}`)}`);
+    case "compacted": {
+      const how = event.method === "shrink" ? "Shortened tool results" : "Summarised earlier turns";
+      const tokens = `${event.tokens_before} → ${event.tokens_after}`;
+      return dim(`! ${how} to fit the context window (about ${tokens} tokens).`);
+    }
+    case "notice":
+      return dim(`! ${oneLine(event.message)}`);
+  }
 }
 
-/** After these no tool can ask a question, which the spinner would get in the way of. */
+/** Whether the model is next to act. Otherwise a tool may ask the user something, and "thinking…" would be in the way. */
 function awaitsModel(event: AgentEvent): boolean {
   if (event.type === "message") return event.message.role !== "assistant";
   if (event.type === "model_call") return event.purpose === "step";
   return event.type === "skills_offered" || event.type === "compacted" || event.type === "retry";
 }
 
-/** A local model can take many seconds to read its prompt. */
-function waitingSign(enabled: boolean): { show(): void; hide(): void } {
-  let shown = false;
-  return {
-    show(): void {
-      if (enabled) write(`${stderrStyle.dim("thinking…")}\r`, Deno.stderr);
-      shown = enabled;
-    },
-    hide(): void {
-      if (shown) write("\r\x1b[K", Deno.stderr);
-      shown = false;
-    },
-  };
+class PlainStream {
+  #midLine = false;
+
+  add(text: string): void {
+    const safe = plain(text);
+    write(safe);
+    if (safe !== "") this.#midLine = !safe.endsWith("\n");
+  }
+
+  end(): void {
+    if (this.#midLine) print();
+    this.#midLine = false;
+  }
 }

@@ -11,7 +11,7 @@ import { exportedVariables, type Settings } from "../../project/settings.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import { warn } from "../output.ts";
-import { permissionsOf } from "../tool_setup.ts";
+import { permissionsOf } from "../setup.ts";
 import { type EvalFlags, flagOf } from "./flags.ts";
 
 /** A runtime and a model to test. */

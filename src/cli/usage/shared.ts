@@ -1,7 +1,6 @@
+/** The flags that several commands have, and the parsers of flags' values. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { LISTING_MODES, type ListingMode, SELECT_MODES, type SelectMode } from "../../agent/events.ts";
-
-/** Files in this folder declare flags only. They import their command on use, which keeps `--help` fast. */
 
 export interface SkillFlags {
   skillsDir?: string[];
@@ -23,7 +22,7 @@ export interface PermissionFlags {
 }
 
 export interface LoopFlags {
-  select: SelectMode;
+  select?: SelectMode;
   catalogue?: ListingMode;
   maxSteps?: number;
   maxTokens?: number;
@@ -31,6 +30,7 @@ export interface LoopFlags {
   mcpConfig?: string[];
 }
 
+export const SHELLS = ["bash", "zsh", "fish", "powershell"];
 const GRANTS = ["write", "scripts", "commands", "mcp"];
 
 /** Commander drops what an action returns, so commands hand their exit code over here. */
@@ -100,7 +100,7 @@ export function addPermissionFlags(command: Command): Command {
 
 export function addLoopFlags(command: Command): Command {
   return command
-    .addOption(new Option("--select <mode>", "how skills are chosen").choices(SELECT_MODES).default("auto"))
+    .addOption(new Option("--select <mode>", "how skills are chosen (default: auto)").choices(SELECT_MODES))
     .addOption(
       new Option("--catalogue <size>", "full shows the model every skill, with no shortlist").choices(
         LISTING_MODES,

@@ -3,29 +3,26 @@ import { declareAuthoring } from "./authoring.ts";
 import { addModelFlags, addPermissionFlags, addSkillFlags, exitWith, positiveInteger } from "./shared.ts";
 
 export function declareSkills(skills: Command): void {
+  const commands = () => import("../commands/skills.ts");
   const list = skills.command("list")
     .description("list the skills that the agent can use")
     .option("--category <name>", "only this category")
     .option("--tag <name>", "only skills with this tag")
     .option("--json", "print JSON")
-    .action(async (flags) => exitWith((await import("../commands/skills_list.ts")).skillsListCommand(flags)));
+    .action(async (flags) => (await commands()).listCommand(flags));
 
   const show = skills.command("show")
     .description("show a skill's details, files and instructions")
     .argument("<skill>")
     .option("--json", "print JSON")
-    .action(async (skill, flags) =>
-      exitWith((await import("../commands/skills_show.ts")).skillsShowCommand(skill, flags))
-    );
+    .action(async (skill, flags) => (await commands()).showCommand(skill, flags));
 
   const search = skills.command("search")
     .description("rank skills for a request, and say why they match")
     .argument("<query...>", "a request, or - to read one a line from stdin")
     .option("--limit <n>", "the most results", positiveInteger, 10)
     .option("--json", "print JSON")
-    .action(async (words, flags) =>
-      exitWith((await import("../commands/skills_search.ts")).skillsSearchCommand(words.join(" "), flags))
-    );
+    .action(async (words, flags) => (await commands()).searchCommand(words.join(" "), flags));
 
   skills.command("new")
     .description("scaffold a skill with a dataset")
@@ -33,9 +30,7 @@ export function declareSkills(skills: Command): void {
     .option("--dir <dir>", "the folder to create it in (default: skills)")
     .option("--description <text>", "what it does and when to use it")
     .option("--tools", "add a tools.ts")
-    .action(async (name, flags) =>
-      exitWith((await import("../commands/skills_new.ts")).skillsNewCommand(name, flags))
-    );
+    .action(async (name, flags) => (await commands()).newCommand(name, flags));
 
   const call = skills.command("call")
     .description("run a tool with no agent")
@@ -44,7 +39,7 @@ export function declareSkills(skills: Command): void {
     .argument("[name=value...]", "the tool's arguments, one by one")
     .option("--args <json>", "the tool's arguments, as a JSON object")
     .action(async (skill, tool, pairs, flags) =>
-      exitWith((await import("../commands/skills_call.ts")).skillsCallCommand(skill, tool, flags, pairs))
+      exitWith((await import("../commands/skills_call.ts")).skillsCallCommand(skill, tool, pairs, flags))
     );
 
   declareAuthoring(skills);

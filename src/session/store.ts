@@ -1,15 +1,13 @@
+import { option } from "../support/options.ts";
 import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { basename, join } from "node:path";
-import { InputError, messageOf } from "../../support/errors.ts";
-import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
-import { isRecord, parseJson } from "../../support/json.ts";
-import { sum } from "../../support/numbers.ts";
-import { warn } from "../output.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { readText, statOrNothing, whileLocked, writeAtomically } from "../support/files.ts";
+import { isRecord, parseJson } from "../support/json.ts";
+import { sum } from "../support/numbers.ts";
 
 const VERSION = 1;
-/** As many characters of an id as the user is shown. */
-export const SHORT_ID = 8;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 const MAX_INPUT_CHARACTERS = 250_000;
 
@@ -39,7 +37,7 @@ const SavedMessage = Type.Union([
   }),
   Type.Object({ role: Type.Literal("system"), content: text }),
 ]);
-const SavedChat = Type.Object({
+const SavedConversation = Type.Object({
   version: Type.Literal(VERSION),
   id: Type.String({ pattern: "^[\\w-]+$" }),
   updated: text,
@@ -62,41 +60,48 @@ const SavedChat = Type.Object({
   ),
   messages: Type.Array(SavedMessage),
 });
-export type SavedChat = Static<typeof SavedChat>;
+export type SavedConversation = Static<typeof SavedConversation>;
+
+/** As much of an id as the user is shown. */
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
 
 /** Saved conversations, or unfinished tasks: one private JSON file each, replaced whole at every message. */
-export class ChatStore {
+export class ConversationStore {
   readonly #folder: string;
   /** For each conversation, the file that this process writes and what it held when last seen. */
   readonly #files = new Map<string, { id: string; content?: string }>();
 
-  constructor(agentHome: string, private readonly kind: "conversation" | "task" = "conversation") {
+  constructor(
+    agentHome: string,
+    readonly kind: "conversation" | "task" = "conversation",
+    private readonly warn?: (message: string) => void,
+  ) {
     this.#folder = join(agentHome, `${kind}s`);
   }
 
-  /** Newest first. One that cannot be read is passed over, with a warning unless `quiet`. */
-  *all({ quiet }: { quiet?: boolean } = {}): Generator<SavedChat> {
+  /** Newest first. One that cannot be read is passed over, with a warning. */
+  *all(): Generator<SavedConversation> {
     for (const id of this.#ids()) {
       try {
         yield this.#read(id);
       } catch (error) {
-        if (!quiet) warn(messageOf(error));
+        this.warn?.(messageOf(error));
       }
     }
   }
 
-  /** By the start of its id, or else the latest one in `folder`. */
-  open(idStart: string | undefined, folder: string): SavedChat {
-    const ids = idStart === undefined
+  /** By the start of its id, or for `true` the latest one in `folder`. */
+  open(idStart: string | true, folder: string): SavedConversation {
+    const ids = idStart === true
       ? [this.all().find((chat) => chat.folder === folder)?.id ?? []].flat()
       : this.#ids().filter((id) => id.startsWith(idStart));
     if (ids.length !== 1) {
-      const which = idStart === undefined
-        ? "was held in this folder"
-        : `has an id that starts with "${idStart}"`;
+      const which = idStart === true ? "was held in this folder" : `has an id that starts with "${idStart}"`;
       const remedy = this.kind === "task"
         ? "A task is kept only while it is unfinished."
-        : 'See "agent chat --list".';
+        : `See ${option("ConversationStore.all")}.`;
       throw new InputError(`${ids.length ? "More than one" : "No"} saved ${this.kind} ${which}. ${remedy}`);
     }
     const content = this.#content(ids[0]!);
@@ -106,7 +111,7 @@ export class ChatStore {
   }
 
   /** Gives the id that it was saved under. */
-  save(chat: Omit<SavedChat, "version" | "updated">): string {
+  save(chat: Omit<SavedConversation, "version" | "updated">): string {
     const known = this.#files.get(chat.id) ?? { id: chat.id };
     Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     return whileLocked(this.#folder, () => {
@@ -114,7 +119,7 @@ export class ChatStore {
       // The file's time would not show that: two writes can fall in one tick of the clock.
       const id = this.#content(known.id) === known.content ? known.id : crypto.randomUUID();
       this.#moveOldInputs(id, chat.inputs);
-      const saved: SavedChat = { version: VERSION, ...chat, id, updated: new Date().toISOString() };
+      const saved: SavedConversation = { version: VERSION, ...chat, id, updated: new Date().toISOString() };
       const content = JSON.stringify(saved);
       writeAtomically(this.#path(id), content, 0o600);
       this.#files.set(chat.id, { id, content });
@@ -122,7 +127,7 @@ export class ChatStore {
     });
   }
 
-  /** Unless another process has gone on with it. */
+  /** Deletes the file, unless another process has gone on with it. */
   remove(id: string): void {
     const known = [...this.#files.values()].find((file) => file.id === id);
     whileLocked(this.#folder, () => known?.content === this.#content(id) && Deno.removeSync(this.#path(id)));
@@ -143,10 +148,10 @@ export class ChatStore {
     return statOrNothing(path) ? readText(path, MAX_FILE_BYTES) : undefined;
   }
 
-  #read(id: string, content = this.#content(id)): SavedChat {
+  #read(id: string, content = this.#content(id)): SavedConversation {
     const path = this.#path(id);
     const chat = parseJson(content ?? "");
-    if (Check(SavedChat, chat)) return { ...chat, id };
+    if (Check(SavedConversation, chat)) return { ...chat, id };
     const newer = isRecord(chat) && Number(chat.version) > VERSION;
     throw new InputError(
       newer
@@ -160,13 +165,9 @@ export class ChatStore {
     return [...Deno.readDirSync(this.#folder)]
       .filter(({ name }) => name.endsWith(".json"))
       .map(({ name }) => basename(name, ".json"))
-      .map((id) => ({ id, modified: this.#modified(id) ?? 0 }))
+      .map((id) => ({ id, modified: statOrNothing(this.#path(id))?.mtime?.getTime() ?? 0 }))
       .sort((a, b) => b.modified - a.modified)
       .map(({ id }) => id);
-  }
-
-  #modified(id: string): number | undefined {
-    return statOrNothing(this.#path(id))?.mtime?.getTime();
   }
 
   #path(id: string): string {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { textMessage } from "../../model/message.ts";
+import { textMessage } from "../model/message.ts";
 import { measureSpeed, tryCall } from "./model_trials.ts";
 
 const usage = { input_tokens: 250, cached_tokens: 50, output_tokens: 21 };

@@ -1,8 +1,8 @@
 /** Small requests that show what a model can do, and how fast. */
-import { parseCall } from "../../agent/small/chosen_call.ts";
-import { callSchema, describeTool } from "../../agent/small/tool_list.ts";
-import { callsOf, textMessage, textOf } from "../../model/message.ts";
-import { type Model, ModelError, type ModelProfile, type ToolSpec } from "../../model/model.ts";
+import { parseCall } from "../agent/small/chosen_call.ts";
+import { callSchema, describeTool } from "../agent/small/tool_list.ts";
+import { callsOf, textMessage, textOf } from "../model/message.ts";
+import { type Model, ModelError, type ModelProfile, type ToolSpec } from "../model/model.ts";
 
 const WORD = "harbour";
 const LOOK_UP: ToolSpec = {

@@ -1,40 +1,30 @@
+/** What the user is asked on the terminal: approvals, and the questions of the model. */
 import { oneLine, plain, showControls } from "../support/terminal_text.ts";
 import type { Approval, ApprovalRequest } from "../tools/tool.ts";
 import { remark, stderrStyle } from "./output.ts";
 
-const ANSWERS: Record<string, Approval> = {
-  o: "once",
-  once: "once",
-  y: "once",
-  yes: "once",
-  a: "always",
-  always: "always",
-  p: "prefix",
-  prefix: "prefix",
-  n: "no",
-  no: "no",
-  "": "no",
-};
+const APPROVALS: Approval[] = ["once", "always", "prefix", "no"];
 
 export function canAsk(): boolean {
   return Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
 }
 
-/** Undefined for Ctrl-D and Ctrl-C, which also interrupts. */
+/** Undefined for Ctrl-D or Ctrl-C. Ctrl-C also interrupts the turn. */
 async function readAnswer(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
   const input = await (await import("./line_input.ts")).readLine({ prompt, signal });
   if (input.kind === "interrupt") dispatchEvent(new Event("interrupt"));
   return input.kind === "line" ? input.text.trim() : undefined;
 }
 
+/** Shows the removed and added lines of an edit in colour. */
 function coloured(detail: string): string {
   const { red, green } = stderrStyle;
   if (!detail.includes("\n\n@@ line ")) return detail;
   return detail.replace(/^-.*/gm, (line) => red(line)).replace(/^\+.*/gm, (line) => green(line));
 }
 
-/** Enter and Ctrl-D refuse. */
-export async function askOnTerminal(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval> {
+/** Asks for approval. Enter and Ctrl-D refuse. */
+export async function ask(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval> {
   const { action, detail, scope, prefix } = request;
   const { bold, dim, yellow } = stderrStyle;
   remark(`\n${yellow("?")} ${bold(`The agent wants to ${oneLine(action)}:`)}`);
@@ -42,14 +32,15 @@ export async function askOnTerminal(request: ApprovalRequest, signal?: AbortSign
   remark(dim(`  "always" covers ${oneLine(scope, 200)}`));
   if (prefix) remark(dim(`  "prefix" covers ${oneLine(prefix)} with any arguments`));
   while (true) {
-    const word = await readAnswer(`  Allow? [o]nce, [a]lways, ${prefix ? "[p]refix, " : ""}[N]o: `, signal);
-    const answer = Object.entries(ANSWERS).find(([typed]) => typed === (word ?? "").toLowerCase())?.[1];
+    const typed = await readAnswer(`  Allow? [o]nce, [a]lways, ${prefix ? "[p]refix, " : ""}[N]o: `, signal);
+    const word = (typed || "no").toLowerCase().replace(/^y(es)?$/, "once");
+    const answer = APPROVALS.find((approval) => word === approval || word === approval[0]);
     if (answer && (prefix || answer !== "prefix")) return answer;
   }
 }
 
 /** A number picks one of the options, and other text is the answer itself. */
-export async function askQuestion(
+export async function askUser(
   question: string,
   options: string[],
   signal: AbortSignal,

@@ -1,8 +1,8 @@
-import { addressOf, isLocal, type ProviderConfig, PROVIDERS, runsLocally } from "../../model/config.ts";
-import { type Model, ModelError, type ModelProfile } from "../../model/model.ts";
-import { createModel, windowControl } from "../../model/provider.ts";
-import type { Settings } from "../../project/settings.ts";
-import { findEmbedder, requireProvider } from "../provider_setup.ts";
+import { addressOf, isLocal, type ProviderConfig, PROVIDERS, runsLocally } from "../model/config.ts";
+import { type Model, ModelError, type ModelProfile } from "../model/model.ts";
+import { createModel, windowControl } from "../model/provider.ts";
+import { findEmbedder, requireProvider } from "../project/model.ts";
+import type { Settings } from "../project/settings.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { type CallTrial, measureSpeed, tryCall } from "./model_trials.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { scriptedProvider } from "../../tests/support/scripted_provider.js";
-import { findEmbedder, findProvider, requireProvider } from "./provider_setup.ts";
+import { findEmbedder, findProvider, requireProvider } from "./model.ts";
 
 const settings = (env, overrides = {}) => ({ overrides, env, fromDotEnv: new Set() });
 
@@ -28,7 +28,7 @@ Deno.test("an Ollama that is down is absent, unless it was asked for", async () 
   const env = { OLLAMA_HOST: server.host };
   assert.equal(await findProvider(settings(env)), undefined);
   await assert.rejects(requireProvider(settings(env)), /OPENROUTER_API_KEY[^]*ollama pull/);
-  await assert.rejects(findProvider(settings(env, { model: "big" })), /--model is given/);
+  await assert.rejects(findProvider(settings(env, { model: "big" })), /model`? is given/);
   assert.equal((await findProvider(settings({ ...env, LLM_PROVIDER: "ollama" }))).baseUrl, server.url);
 });
 

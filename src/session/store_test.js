@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { workspace } from "../../../tests/support/cli.js";
-import { ChatStore } from "./store.ts";
+import { workspace } from "../../tests/support/cli.js";
+import { ConversationStore } from "./store.ts";
 
 const EMPTY = {
   id: "one",
@@ -12,14 +12,14 @@ const EMPTY = {
   skills: [],
   messages: [],
 };
-const inputsIn = (home) => [...new ChatStore(home).all()].flatMap(({ inputs }) => inputs).sort();
+const inputsIn = (home) => [...new ConversationStore(home).all()].flatMap(({ inputs }) => inputs).sort();
 
 Deno.test("a write that leaves the file's time as it was still makes the next writer branch", () => {
   using space = workspace();
   const file = join(space.home, "conversations", "one.json");
-  new ChatStore(space.home).save(EMPTY);
+  new ConversationStore(space.home).save(EMPTY);
   Deno.utimeSync(file, 1, 1);
-  const [left, right] = [new ChatStore(space.home), new ChatStore(space.home)];
+  const [left, right] = [new ConversationStore(space.home), new ConversationStore(space.home)];
   for (const store of [left, right]) store.open("one", "/");
   assert.equal(left.save({ ...EMPTY, inputs: ["a"] }), "one");
   Deno.utimeSync(file, 1, 1);
@@ -30,12 +30,14 @@ Deno.test("a write that leaves the file's time as it was still makes the next wr
 Deno.test("writers that save one conversation at the same instant lose nothing", async () => {
   const [writers, rounds] = [2, 40];
   using space = workspace();
-  for (let round = 0; round < rounds; round++) new ChatStore(space.home).save({ ...EMPTY, id: `${round}-` });
+  for (let round = 0; round < rounds; round++) {
+    new ConversationStore(space.home).save({ ...EMPTY, id: `${round}-` });
+  }
   const source = `
-    import { ChatStore } from ${JSON.stringify(import.meta.resolve("./store.ts"))};
+    import { ConversationStore } from ${JSON.stringify(import.meta.resolve("./store.ts"))};
     onmessage = ({ data: { home, writer, arrived } }) => {
       for (let round = 0; round < ${rounds}; round++) {
-        const store = new ChatStore(home);
+        const store = new ConversationStore(home);
         const chat = store.open(round + "-", "/");
         Atomics.add(arrived, round, 1);
         while (Atomics.load(arrived, round) < ${writers});

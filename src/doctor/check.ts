@@ -1,13 +1,12 @@
-import { InputError, messageOf } from "../../support/errors.ts";
-import { EXIT } from "../exit_codes.ts";
+import { messageOf } from "../support/errors.ts";
 
 export interface Check {
   name: string;
   status: "ok" | "warning" | "failed";
   /** Unless the status is `ok`, this ends with the remedy. */
   detail: string;
-  /** What `run` would exit with because of it. */
-  exitCode?: number;
+  /** For `failed`: what a task would have thrown. */
+  error?: unknown;
 }
 
 export function ok(name: string, detail: string): Check {
@@ -19,6 +18,5 @@ export function warning(name: string, detail: string): Check {
 }
 
 export function failed(name: string, error: unknown): Check {
-  const exitCode = error instanceof InputError ? EXIT.usage : EXIT.failure;
-  return { name, status: "failed", detail: messageOf(error), exitCode };
+  return { name, status: "failed", detail: messageOf(error), error };
 }

@@ -1,0 +1,118 @@
+/** `skills list`, `show`, `search` and `new`. What only one of them needs is imported on use, to keep `list` fast. */
+import { homedir } from "node:os";
+import type { NewSkillOptions } from "../../authoring/new_skill.ts";
+import { openSkills } from "../../project/skills.ts";
+import type { Match } from "../../routing/router.ts";
+import { asArchived } from "../../skill/archive.ts";
+import { listSkillFiles } from "../../skill/files.ts";
+import type { Skill } from "../../skill/skill.ts";
+import { messageOf } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
+import { oneLine, plain, toJson } from "../../support/terminal_text.ts";
+import { print, remark, style, terminalWidth, warn } from "../output.ts";
+import { loadSettings } from "../settings.ts";
+import { stdinLines } from "../stdin.ts";
+import type { SkillFlags } from "../usage/shared.ts";
+
+const MAX_NAME_COLUMN = 32;
+
+type Flags = SkillFlags & { json?: boolean };
+
+export function listCommand(flags: Flags & { category?: string; tag?: string }): void {
+  const { registry } = openSkills(loadSettings(flags));
+  const skills = registry.filter(flags);
+  if (flags.json) print(toJson(byName(skills).map(summaryOf), 2));
+  else if (skills.length > 0) print(skillTable(skills));
+  else if (registry.skills.length > 0) remark("No skill has that category or tag.");
+  else remark('No skills were found. Make one with "agent skills new NAME".');
+}
+
+/** One line a skill, by name. On a terminal, descriptions are cut to its width. */
+export function skillTable(skills: readonly Skill[], loaded: readonly string[] = []): string {
+  const longestName = skills.reduce((longest, { name }) => Math.max(longest, name.length), 0);
+  const nameWidth = Math.min(MAX_NAME_COLUMN, longestName);
+  const room = Deno.stdout.isTerminal() ? Math.max(20, terminalWidth() - nameWidth - 12) : Infinity;
+  return byName(skills).map(({ name, source, description }) => {
+    const status = loaded.includes(name) ? style.green("loaded ") : style.dim(source.padEnd(7));
+    return `${style.bold(oneLine(name).padEnd(nameWidth))}  ${status}  ${oneLine(description, room)}`;
+  }).join("\n");
+}
+
+function byName(skills: readonly Skill[]): Skill[] {
+  return skills.toSorted((a, b) => a.name < b.name ? -1 : 1);
+}
+
+function summaryOf({ name, description, folder, source, version, category, tags }: Skill): object {
+  return { name, description, path: asArchived(folder), source, version, category, tags };
+}
+
+export async function showCommand(name: string, flags: Flags): Promise<void> {
+  const skill = openSkills(loadSettings(flags)).registry.get(name);
+  const { inspectSkillTools } = await import("../../tools/skill_tools.ts");
+  const tools = await inspectSkillTools(skill).catch((error) => {
+    warn(asArchived(messageOf(error)));
+    return [];
+  });
+  const details = {
+    ...summaryOf(skill),
+    when_to_use: skill.whenToUse,
+    author: skill.author,
+    output_type: skill.outputType,
+    cost_estimate: skill.costEstimate,
+    requires_skills: skill.requiresSkills,
+    built_in_tools: skill.tools,
+    hosts: skill.hosts,
+    env: skill.env,
+    files: listSkillFiles(skill),
+  };
+  if (flags.json) return print(toJson({ ...details, tools, body: skill.body }, 2));
+
+  const path = skill.source === "bundled" ? undefined : displayPath(asArchived(skill.folder));
+  for (const [key, value] of Object.entries({ ...details, path })) {
+    const text = oneLine([value ?? []].flat().join(", "));
+    if (text !== "") print(`${style.bold(key.padEnd(16))}${text}`);
+  }
+  for (const { name, parameters, description } of tools) {
+    const signature = `${name}(${Object.keys(parameters.properties ?? {}).join(", ")})`;
+    print(`${style.bold("tool".padEnd(16))}${oneLine(signature)}  ${style.dim(oneLine(description))}`);
+  }
+  print(`\n${plain(skill.body).trim()}`);
+}
+
+export async function searchCommand(query: string, flags: Flags & { limit: number }): Promise<void> {
+  const { openSkillsForSearch } = await import("../../project/model.ts");
+  const { router } = await openSkillsForSearch(loadSettings(flags));
+  for await (const line of query === "-" ? stdinLines() : [query]) {
+    const matches = await router.search(line, flags.limit);
+    if (flags.json) {
+      print(toJson(matches.map(({ skill, score, reasons }) => ({ name: skill.name, score, reasons }))));
+      continue;
+    }
+    if (query === "-") print(style.underline(oneLine(line)));
+    if (matches.length === 0) remark('No skill matches. "agent skills list" shows them all.');
+    for (const match of matches) print(describeMatch(match));
+  }
+}
+
+function describeMatch({ skill, score, reasons }: Match): string {
+  const width = terminalWidth() - 8;
+  const why = reasons.map(({ word, fields }) => `${word} (${fields.join(", ")})`).join(", ");
+  return [
+    `${score.toFixed(2).padStart(6)}  ${style.bold(oneLine(skill.name))}`,
+    oneLine(skill.description, width),
+    style.dim(oneLine(why ? `matched ${why}` : "matched as a whole, by no single word", width)),
+  ].join("\n        ");
+}
+
+export async function newCommand(name: string, flags: NewSkillOptions): Promise<void> {
+  const { newSkill } = await import("../../authoring/new_skill.ts");
+  const { folder, files, namesake } = newSkill(name, { ...flags, homeFolder: homedir() });
+  for (const file of files) print(plain(file));
+  if (namesake) warn(`${displayPath(namesake.file)} has this name too, and only one of the two will load.`);
+
+  const quoted = /^[\w./\\:-]+$/.test(folder) ? folder : `"${plain(folder)}"`;
+  const from = flags.dir === undefined ? "" : ` --skills-dir ${quoted}`;
+  remark(`\nWrite the instructions and the cases, then:\n  agent validate --strict ${quoted}`);
+  if (flags.tools) remark(`  agent skills call ${name} count_words text="one two"${from}`);
+  remark(`  agent eval --dataset ${name}${from}`);
+}

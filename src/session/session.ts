@@ -1,0 +1,163 @@
+import { type Agent, type AgentOptions, createAgent } from "../agent/agent.ts";
+import type { SendOptions } from "../agent/conversation.ts";
+import type { AgentEvent, DoneEvent, EventListener } from "../agent/events.ts";
+import { IN_THE_REQUEST } from "../agent/instructions.ts";
+import type { Model } from "../model/model.ts";
+import { createModel } from "../model/provider.ts";
+import { startStats, startTraces, type Traces } from "../observe/observers.ts";
+import { requireProvider } from "../project/model.ts";
+import type { Settings } from "../project/settings.ts";
+import { findServers, type Permissions, toolOptions } from "../project/tools.ts";
+import type { Catalogue } from "../routing/router.ts";
+import type { SkillRegistry } from "../skill/skill.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { ConversationStore, type SavedConversation } from "./store.ts";
+
+export interface SessionOptions extends Permissions, Pick<AgentOptions, "select" | "listing" | "limits"> {
+  /** Files of MCP servers to start. By default, the project's `.mcp.json` once it is approved. */
+  mcpConfig?: string[];
+  /** The start of a saved id, or true for the last one in the working folder. */
+  resume?: string | true;
+  /** False keeps it off the disk. */
+  save?: boolean;
+}
+
+export type TurnOptions = Pick<SendOptions, "signal" | "onEvent">;
+
+export interface Request extends Pick<SendOptions, "skills" | "skillArguments" | "typed"> {
+  prompt: string;
+}
+
+/** What a task and a chat share: an agent that is set up from the user's settings, observed, and saved. */
+export abstract class Session implements AsyncDisposable {
+  /** Set while there is something on disk to resume. */
+  savedId?: string;
+  /** What made the last turn end in `error`, with its stack. */
+  lastError: unknown;
+  protected catalogue!: Catalogue;
+  protected readonly store: ConversationStore;
+  protected readonly stats: ReturnType<typeof startStats>;
+  #agentOptions!: Omit<AgentOptions, "catalogue">;
+  #agent!: Agent;
+  #traces!: Traces;
+  #hasWarned = false;
+
+  constructor(
+    readonly settings: Settings,
+    protected readonly options: SessionOptions,
+    kind: ConversationStore["kind"],
+  ) {
+    this.store = new ConversationStore(settings.agentHome, kind, settings.listener.warn);
+    this.stats = startStats(settings);
+  }
+
+  get model(): Pick<Model, "provider" | "name"> {
+    return this.#agentOptions.model;
+  }
+
+  get loadedSkills(): string[] {
+    return this.#agent.loadedSkills;
+  }
+
+  /** Ends the programs and servers that the agent started, and finishes writing statistics and traces. */
+  async close(): Promise<void> {
+    // SQLite blocks while it waits for a lock, which must not use up the time for sending traces.
+    await Promise.all([this.#agent.close(), this.stats.saved().then(() => this.#traces.close())]);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** Settles all that may need the user's approval, and makes the agent. `catalogue` must be set first. */
+  protected async setUp(resume?: SavedConversation): Promise<void> {
+    const { settings, options: { select, listing, limits, grants, mcpConfig } } = this;
+    this.#agentOptions = {
+      ...await toolOptions(settings, this.options),
+      model: createModel(await requireProvider(settings)),
+      mcp: await findServers(settings, mcpConfig),
+      select,
+      listing,
+      limits,
+      accountsAtLimit: true,
+    };
+    const secrets = { passed: grants?.env, skills: () => this.catalogue.registry.skills, earlier: resume };
+    this.#traces = await startTraces(settings, secrets);
+    this.#agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue, resume });
+    this.savedId = resume?.id;
+  }
+
+  /** Begins a new conversation with the same set-up, so the user is not asked about it again. */
+  protected async restart(): Promise<void> {
+    await this.#agent.close();
+    this.#agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue });
+    this.savedId = undefined;
+  }
+
+  protected async runTurn(
+    { prompt, ...request }: Request,
+    { signal, onEvent }: TurnOptions,
+  ): Promise<DoneEvent> {
+    // Saving comes before the caller's listener, which fails if the terminal has hung up.
+    const listeners: (EventListener | undefined)[] = [
+      (event) => this.saveIfDue(event),
+      this.#traces.listen(),
+      this.stats.onEvent,
+      onEvent,
+    ];
+    this.#agent.useCatalogue(this.catalogue);
+    const done = await this.#agent.send(prompt, {
+      ...request,
+      signal,
+      onEvent: (event) => listeners.forEach((listener) => listener?.(event)),
+    });
+    this.lastError = this.#agent.lastError;
+    return done;
+  }
+
+  protected abstract saveIfDue(event: AgentEvent): void;
+
+  /** A failure to save is reported once, and never stops the work. */
+  protected save(
+    details: Pick<SavedConversation, "inputs" | "added_folders" | "unloaded" | "invoked">,
+  ): void {
+    if (this.options.save === false) return;
+    const snapshot = this.#agent.snapshot();
+    if (snapshot.messages.length === 0 && this.savedId === undefined) return;
+    try {
+      this.savedId = this.store.save({ ...snapshot, ...details, folder: this.settings.workingFolder });
+    } catch (error) {
+      if (this.#hasWarned) return;
+      this.#hasWarned = true;
+      this.settings.listener.warn(
+        `This ${this.store.kind} cannot be saved: ${messageOf(error)}. Check AGENT_HOME.`,
+      );
+    }
+  }
+}
+
+/** The parts of "/name arguments". A second slash makes it a path, as in "/etc/hosts: what is this file?". */
+export function parseSlash(line: string): { name: string; args: string } | undefined {
+  const [, name, args = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(line.trim()) ?? [];
+  return name === undefined ? undefined : { name, args };
+}
+
+/** "/name arguments" invokes a skill. Attached text is added to the prompt, but is no part of the arguments. */
+export function requestOf(registry: SkillRegistry, words: string, attached = ""): Request {
+  const slash = parseSlash(words);
+  const skill = slash && registry.find(slash.name);
+  if (skill && !skill.userInvocable) {
+    throw new InputError(`Only the model can invoke the skill ${skill.name}.`);
+  }
+  const typed = skill ? slash.args : words;
+  return {
+    prompt: paragraphs(typed || (skill && `Use the skill ${skill.name}.`), attached),
+    typed,
+    skills: skill && [skill.name],
+    skillArguments: typed.trim() || (attached && IN_THE_REQUEST),
+  };
+}
+
+export function paragraphs(...texts: (string | undefined)[]): string {
+  return texts.filter(Boolean).join("\n\n").trim();
+}

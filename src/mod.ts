@@ -44,6 +44,17 @@ export {
 } from "./eval/solvers/runtime_recording.ts";
 export { routerSolver } from "./eval/solvers/router.ts";
 
+// The commands that work from a user's settings.
+export { newSkill, type NewSkillOptions } from "./authoring/new_skill.ts";
+export { doctor } from "./doctor/doctor.ts";
+export { readStats } from "./observe/stats_store.ts";
+export { readSettings, type Settings } from "./project/settings.ts";
+export { callSkillTool, type SkillCall } from "./session/call_tool.ts";
+export { Chat } from "./session/chat.ts";
+export type { SessionOptions } from "./session/session.ts";
+export { ConversationStore } from "./session/store.ts";
+export { SavedTask, type TaskOptions } from "./session/task.ts";
+
 export { Type } from "@sinclair/typebox";
 export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";

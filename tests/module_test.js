@@ -1,7 +1,18 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { execute } from "../scripts/project.ts";
-import { loadSkills, runAgent } from "../src/mod.ts";
+import {
+  callSkillTool,
+  Chat,
+  createAgent,
+  createModel,
+  doctor,
+  loadSkills,
+  newSkill,
+  readSettings,
+  runAgent,
+  SavedTask,
+} from "../src/mod.ts";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
@@ -68,4 +79,54 @@ Deno.test("a program's own model reads and writes messages whose content is a st
   };
   const done = await runAgent("Add.", { catalogue: loadSkills([space.path("skills")]), model });
   assert.match(done.answer, /Carry the one\./);
+});
+
+Deno.test("an agent remembers earlier turns", async () => {
+  using space = workspace();
+  await using provider = scriptedProvider(["One.", "Two."]);
+  const model = createModel(provider.config);
+  await using agent = createAgent({ model, catalogue: loadSkills([]), workingFolder: space.folder });
+  await agent.send("First?");
+  assert.equal((await agent.send("Second?")).answer, "Two.");
+  assert.deepEqual(provider.requests[1].messages.slice(1).map(({ content }) => content), [
+    "First?",
+    "One.",
+    "Second?",
+  ]);
+});
+
+const settingsIn = (space, env = {}) =>
+  readSettings({ workingFolder: space.folder, homeFolder: space.home, dataFolder: space.home, env });
+
+Deno.test("a program resumes a chat, and a task that hit a limit", async () => {
+  using space = workspace();
+  const search = { calls: [{ name: "search_skills", args: {} }] };
+  await using provider = scriptedProvider(["Hello, Ada.", "Ada.", search, "Found."]);
+  const settings = settingsIn(space, provider.env);
+  for (const [input, resume] of [["I am Ada."], ["Who am I?", true]]) {
+    await using chat = await Chat.open(settings, { resume });
+    await chat.send(input);
+  }
+  assert.equal(provider.requests[1].messages[2].content, "Hello, Ada.");
+
+  await using stopped = await SavedTask.open(settings, { prompt: "Find one.", limits: { steps: 1 } });
+  assert.match((await stopped.run()).message, /`limits.steps`/);
+  await using resumed = await SavedTask.open(settings, { resume: stopped.savedId });
+  assert.equal((await resumed.run()).answer, "Found.");
+  assert.equal(resumed.savedId, undefined);
+});
+
+Deno.test("a program makes a skill, calls its tool and checks the set-up", async () => {
+  using space = workspace();
+  await using provider = scriptedProvider([{ calls: [{ name: "look_up", args: { word: "harbour" } }] }, "1"]);
+  newSkill("counter", { dir: space.path("skills"), tools: true });
+  const settings = settingsIn(space, provider.env);
+  const result = await callSkillTool(settings, {
+    skill: "counter",
+    tool: "count_words",
+    args: { text: "a b" },
+  });
+  assert.deepEqual(JSON.parse(result.content), { words: 2 });
+  const checks = await Array.fromAsync(doctor(settings));
+  assert.equal(checks.find(({ name }) => name === "tools").detail, "a test call worked");
 });

@@ -5,7 +5,7 @@ import { requireSandbox } from "../process/sandbox/sandbox.ts";
 import { chooseInterpreter } from "../process/scripts/interpreters.ts";
 import { exportedVariables, type Settings, skillRoots } from "../project/settings.ts";
 import { findRuntime, variablesFor, versionOf } from "../runtimes/program.ts";
-import { installCommand, RUNTIME_NAMES, RUNTIMES, TABLE } from "../runtimes/table.ts";
+import { howToInstall, RUNTIME_NAMES, RUNTIMES } from "../runtimes/table.ts";
 import { loadRegistry } from "../skill/load.ts";
 import { messageOf } from "../support/errors.ts";
 import { displayPath, writeAtomically } from "../support/files.ts";
@@ -96,13 +96,13 @@ async function traceChecks(settings: Settings): Promise<Check[]> {
 /** One for each runtime that is installed. Its login is not tried, as that would cost a call of its model. */
 async function* runtimeChecks(settings: Settings): AsyncGenerator<Check> {
   for (const name of RUNTIME_NAMES) {
-    const env = variablesFor(RUNTIMES[name], exportedVariables(settings));
-    const program = findRuntime(RUNTIMES[name], env);
+    const runtime = RUNTIMES[name];
+    const env = variablesFor(runtime, exportedVariables(settings));
+    const program = findRuntime(runtime, env);
     if (!program) continue;
-    const [version, tested] = [await versionOf(program, env).catch(() => undefined), TABLE[name].version];
-    yield version ? ok(name, version === tested ? version : `${version} (tested with ${tested})`) : warning(
-      name,
-      `${program} does not give its version. Install it again with "${installCommand(name)}".`,
-    );
+    const version = await versionOf(program, env).catch(() => undefined);
+    if (!version) yield warning(name, `${program} does not give its version. ${howToInstall(runtime)}.`);
+    else if (!runtime.version || version === runtime.version) yield ok(name, version);
+    else yield ok(name, `${version} (tested with ${runtime.version})`);
   }
 }

@@ -26,16 +26,16 @@ export interface TaskOptions extends SessionOptions {
 }
 
 /** The one turn of `agent run`. It stays on disk until it is answered, so it can go on after a limit or a kill. */
-export class Task extends Session {
+export class SavedTask extends Session {
   #request!: Request;
   #inputs!: string[];
 
-  static async open(settings: Settings, options: TaskOptions): Promise<Task> {
+  static async open(settings: Settings, options: TaskOptions): Promise<SavedTask> {
     const { prompt = "", attached, resume, skills = [] } = options;
     if (!resume && paragraphs(prompt, attached) === "") {
       throw new InputError("The prompt is empty. Give a task as the argument, or on stdin.");
     }
-    const task = new Task(settings, options, "task");
+    const task = new SavedTask(settings, options, "task");
     const { registry } = task.catalogue = await openSkillsForSearch(settings);
     const saved = resume ? task.store.open(resume, settings.workingFolder) : undefined;
     const request = saved ? requestToGoOn(saved, settings, options) : requestOf(registry, prompt, attached);

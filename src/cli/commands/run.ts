@@ -2,7 +2,7 @@ import { failedToStart } from "../../agent/conversation.ts";
 import type { AgentEvent } from "../../agent/events.ts";
 import { paragraphs } from "../../session/session.ts";
 import { shortId } from "../../session/store.ts";
-import { Task, type TaskOptions } from "../../session/task.ts";
+import { SavedTask, type TaskOptions } from "../../session/task.ts";
 import { InputError } from "../../support/errors.ts";
 import { toJson } from "../../support/terminal_text.ts";
 import { createTurnView, explainEnding } from "../display/turn_view.ts";
@@ -22,7 +22,7 @@ interface RunFlags extends SessionFlags {
 export async function runCommand(args: string[], flags: RunFlags): Promise<number> {
   try {
     const settings = loadSettings(flags);
-    const task = await Task.open(settings, { ...sessionOptions(flags), ...await readTask(args, flags) });
+    const task = await SavedTask.open(settings, { ...sessionOptions(flags), ...await readTask(args, flags) });
     return await runTask(task, flags);
   } catch (error) {
     // A reader of the events is promised a last line, even when the task never began.
@@ -31,7 +31,7 @@ export async function runCommand(args: string[], flags: RunFlags): Promise<numbe
   }
 }
 
-async function runTask(task: Task, { json, quiet }: RunFlags): Promise<number> {
+async function runTask(task: SavedTask, { json, quiet }: RunFlags): Promise<number> {
   const onEvent = json ? printEvent : await createTurnView({ stream: Deno.stdout.isTerminal(), quiet });
   using interrupt = watchInterrupt();
   try {

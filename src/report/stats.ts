@@ -2,34 +2,30 @@
 import type { Figures, SkillStats, Stats } from "../observe/stats.ts";
 import { oneLine, type Style, type Terminal } from "../support/terminal_text.ts";
 import { number, plural } from "./numbers.ts";
-import { tableLines } from "./table.ts";
+import { tableLines, wrap } from "./table.ts";
 
 /** With more skills than this that were never used, the table leaves them out. */
 const MOST_UNUSED_SHOWN = 40;
 const MAX_NAME_WIDTH = 48;
 
-/** A row with no cells is the heading of a group. */
+/** A row with no figures is the heading of a group. */
 interface Row {
   label: string;
-  cells: string[];
+  figures: string[];
   note?: string;
 }
 
 export function statsText(stats: Stats, terminal: Terminal): string {
-  const { tools, models, never_used } = stats;
   const { style } = terminal;
-  const hidden = new Set(never_used.length > MOST_UNUSED_SHOWN ? never_used : []);
-  const skills = stats.skills.filter(({ name }) => !hidden.has(name));
+  const hidden = new Set(stats.never_used.length > MOST_UNUSED_SHOWN ? stats.never_used : []);
+  const skills = skillTree(stats.skills.filter(({ name }) => !hidden.has(name)));
+  const tools = stats.tools.map((tool) => rowOf(tool.name, [tool.calls, tool.errors], tool));
+  const models = stats.models.map((model) => rowOf(model.name, [model.calls], model));
   return [
-    table("Skills", ["loads", "calls", "errors"], skillTree(skills), style),
-    table(
-      "Tools",
-      ["calls", "errors"],
-      tools.map((tool) => rowOf(tool.name, [tool.calls, tool.errors], tool)),
-      style,
-    ),
-    table("Models", ["calls"], models.map((model) => rowOf(model.name, [model.calls], model)), style),
-    neverUsed(never_used, terminal),
+    table(["Skills", "loads", "calls", "errors"], skills, style),
+    table(["Tools", "calls", "errors"], tools, style),
+    table(["Models", "calls"], models, style),
+    neverUsed(stats.never_used, terminal),
     totals(stats, style),
   ].filter(Boolean).join("\n\n");
 }
@@ -43,24 +39,17 @@ function dollars(cost: number | null): string {
   return cost === null ? "-" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
 }
 
-function rowOf(
-  label: string,
-  counts: number[],
-  { mean_ms, p95_ms, tokens, cost }: Omit<Figures, "errors">,
-): Row {
-  return {
-    label,
-    cells: [...counts.map(number), duration(mean_ms), duration(p95_ms), number(tokens), dollars(cost)],
-  };
+function rowOf(label: string, counts: number[], use: Omit<Figures, "errors">): Row {
+  const times = [use.mean_ms, use.p95_ms].map(duration);
+  return { label, figures: [...counts.map(number), ...times, number(use.tokens), dollars(use.cost)] };
 }
 
 function skillTree(skills: SkillStats[]): Row[] {
   const categoryOf = ({ category, available }: SkillStats): string =>
     category ?? (available ? "uncategorised" : "not found here");
-  return [...Map.groupBy(skills, categoryOf)].sort(([a], [b]) => a < b ? -1 : 1).flatMap((
-    [category, members],
-  ) => [
-    { label: category, cells: [] },
+  const groups = [...Map.groupBy(skills, categoryOf)].sort(([a], [b]) => a < b ? -1 : 1);
+  return groups.flatMap(([category, members]) => [
+    { label: category, figures: [] },
     ...members.map((skill, index) => {
       const label = `${index === members.length - 1 ? "└─" : "├─"} ${skill.name} ${skill.version ?? ""}`;
       const note = skill.requires.length > 0 ? `requires ${skill.requires.join(", ")}` : undefined;
@@ -69,17 +58,14 @@ function skillTree(skills: SkillStats[]): Row[] {
   ]);
 }
 
-function table(title: string, counts: string[], rows: Row[], style: Style): string {
+function table(firstHeads: string[], rows: Row[], style: Style): string {
   if (rows.length === 0) return "";
-  const head = [...counts, "mean", "p95", "tokens", "cost"];
-  const cells = rows.map((
-    row,
-  ) => [oneLine(row.label, MAX_NAME_WIDTH), ...head.map((_, at) => row.cells[at] ?? "")]);
-  const aligns = ["left" as const, ...head.map(() => "right" as const)];
-  const [headLine, ...lines] = tableLines([[title, ...head], ...cells], { aligns });
+  const head = [...firstHeads, "mean", "p95", "tokens", "cost"];
+  const cells = rows.map(({ label, figures }) => [oneLine(label, MAX_NAME_WIDTH), ...figures]);
+  const [headLine, ...lines] = tableLines([head, ...cells], { isRight: (column) => column > 0 });
   const styled = lines.map((line, index) => {
-    const { cells, note } = rows[index]!;
-    if (cells.length === 0) return style.cyan(line);
+    const { figures, note } = rows[index]!;
+    if (figures.length === 0) return style.cyan(line);
     return note ? `${line}\n${line.startsWith("├") ? "│" : " "}    ${style.dim(oneLine(note))}` : line;
   });
   return [style.bold(headLine!), ...styled].join("\n");
@@ -90,21 +76,19 @@ function neverUsed(names: string[], { style, width }: Terminal): string {
   const more = names.length - MOST_UNUSED_SHOWN;
   const list = oneLine(names.slice(0, MOST_UNUSED_SHOWN).join(", ")) +
     (more > 0 ? `, and ${number(more)} more (see --json)` : "");
-  const lines = list.match(new RegExp(`\\S.{0,${Math.max(20, width - 4)}}(?= |$)|\\S+`, "g")) ?? [];
-  return [style.bold("Never used"), ...lines].join("\n  ");
+  return [style.bold("Never used"), ...wrap(list, Math.max(20, width - 3))].join("\n  ");
 }
 
 function totals({ totals }: Stats, style: Style): string {
-  if (totals.tasks === 0) {
-    return "No usage is recorded yet. It is counted as you use agent run and agent chat.";
-  }
-  const outcomes = Object.entries(totals.outcomes).map(([name, times]) => `${number(times)} ${name}`);
+  const { tasks, outcomes, skill_loads, tool_calls, tool_errors, tokens, cost } = totals;
+  if (tasks === 0) return "No usage is recorded yet. It is counted as you use agent run and agent chat.";
+  const endings = Object.entries(outcomes).map(([name, times]) => `${number(times)} ${name}`);
   const parts = [
-    `${plural(totals.tasks, "task")} (${oneLine(outcomes.join(", "))})`,
-    plural(totals.skill_loads, "skill load"),
-    `${plural(totals.tool_calls, "tool call")} (${number(totals.tool_errors)} failed)`,
-    plural(totals.tokens, "token"),
-    ...totals.cost === null ? [] : [dollars(totals.cost)],
+    `${plural(tasks, "task")} (${oneLine(endings.join(", "))})`,
+    plural(skill_loads, "skill load"),
+    `${plural(tool_calls, "tool call")} (${number(tool_errors)} failed)`,
+    plural(tokens, "token"),
+    ...cost === null ? [] : [dollars(cost)],
   ];
   return `${style.bold("Total:")} ${parts.join(", ")}`;
 }

@@ -1,44 +1,45 @@
-/** Lays out rows in columns for a terminal. */
-import CliTable from "cli-table3";
+/** Lays out text for a terminal. `cli-table3` is not used, because its time grows with the square of the rows. */
 import stringWidth from "string-width";
-
-const BORDER_PARTS =
-  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle";
-const NO_BORDERS = {
-  chars: Object.fromEntries(BORDER_PARTS.split(" ").map((part) => [part, ""])),
-  style: { head: [], border: [], "padding-left": 2, "padding-right": 0 },
-};
-/** The padding that each cell adds to its text. */
-const PADDING = 2;
+import wrapAnsi from "wrap-ansi";
 
 export interface Layout {
-  /** The room for text in each column. Longer text wraps. By default, a column is as wide as its text. */
+  /** The width of each column, at which its text wraps. By default, a column is as wide as its text. */
   widths?: number[];
-  /** By default, text is aligned to the left. */
-  aligns?: ("left" | "right")[];
+  /** Whether a column is aligned to the right. */
+  isRight?(column: number): boolean;
   borders?: boolean;
 }
 
-/** The cells may be coloured, and must already be safe for a terminal. */
-export function tableLines(rows: string[][], { widths, aligns = [], borders }: Layout = {}): string[] {
-  if (rows.length === 0) return [];
-  const table = new CliTable({
-    ...borders ? { style: { head: [], border: [] } } : NO_BORDERS,
-    ...widths && { colWidths: widths.map((width) => width + PADDING), wordWrap: true },
-    colAligns: aligns,
-  });
-  for (const row of rows) {
-    table.push(row.map((content, column) => ({
-      content,
-      // When it wraps between words, the library drops the end of a word that is wider than its column.
-      wrapOnWordBoundary: !widths || widest([content], /\s/) <= widths[column]!,
-    })));
-  }
-  return table.toString().split("\n").map((line) => line.slice(borders ? 0 : PADDING).trimEnd());
+/** Breaks text between words, and inside a word only if that is wider than a line. */
+export function wrap(text: string, width: number): string[] {
+  return wrapAnsi(text, width, { hard: true }).split("\n");
 }
 
 /** The width of the widest piece, once the texts are split at `separator`. */
-export function widest(texts: string[], separator: RegExp): number {
+export function widest(texts: string[], separator = /\n/): number {
   return texts.flatMap((text) => text.split(separator))
     .reduce((most, piece) => Math.max(most, stringWidth(piece)), 0);
+}
+
+/** The cells may be coloured, and must already be safe for a terminal. */
+export function tableLines(rows: string[][], layout: Layout = {}): string[] {
+  const widths = layout.widths ?? rows[0]?.map((_, column) => widest(rows.map((row) => row[column] ?? ""))) ??
+    [];
+
+  function linesOf(row: string[]): string[] {
+    const cells = row.map((cell, column) => layout.widths ? wrap(cell, widths[column]!) : cell.split("\n"));
+    return Array.from({ length: Math.max(...cells.map(({ length }) => length)) }, (_, line) => {
+      const padded = widths.map((width, column) => {
+        const text = cells[column]?.[line] ?? "";
+        const padding = " ".repeat(Math.max(0, width - stringWidth(text)));
+        return layout.isRight?.(column) ? padding + text : text + padding;
+      });
+      return layout.borders ? `│ ${padded.join(" │ ")} │` : padded.join("  ").trimEnd();
+    });
+  }
+
+  if (!layout.borders) return rows.flatMap(linesOf);
+  const rule = ([left, middle, right]: string): string =>
+    left + widths.map((width) => "─".repeat(width + 2)).join(middle) + right;
+  return [...rows.flatMap((row, index) => [rule(index === 0 ? "┌┬┐" : "├┼┤"), ...linesOf(row)]), rule("└┴┘")];
 }

@@ -72,7 +72,7 @@ async function portabilityTable(skills: Portability[], { style, width }: Termina
   // The columns share the width, but none is narrower than its longest word.
   const widths = head.map((title, column) => {
     const texts = [title, ...rows.map((row) => row[column]!)];
-    return Math.max(widest(texts, /\s/), Math.min(widest(texts, /\n/), Math.floor(width / head.length) - 3));
+    return Math.max(widest(texts, /\s/), Math.min(widest(texts), Math.floor(width / head.length) - 3));
   });
   const lines = tableLines([head.map(style.bold), ...rows], { widths, borders: true });
   return `${lines.join("\n")}\n${differing.length < skills.length ? rest : ""}`;
@@ -98,7 +98,7 @@ async function ruleLines(report: Report, { style }: Terminal): Promise<string[]>
     `in ${counted(files, "file")}${fixable > 0 ? `, ${fixable} fixable` : ""}`,
   ]);
   return rows.length > 0
-    ? [...(await import("../table.ts")).tableLines(rows, { aligns: ["right"] }), ""]
+    ? [...(await import("../table.ts")).tableLines(rows, { isRight: (column) => column === 0 }), ""]
     : [];
 }
 

@@ -1,3 +1,4 @@
+/** Works out at which stage a failed trial went wrong, from the choice of a skill to the answer. */
 import { brokenSkill } from "../skill/registry.ts";
 import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import type { Case } from "./dataset/dataset.ts";
@@ -11,11 +12,11 @@ export interface Diagnosis {
   reason: string;
 }
 
-/** Reads a case's selection checks as labels, and holds the loaded skills against them. */
+/** Compares the skills that were loaded with those that the case's checks expect or forbid. */
 export function selectionOf({ checks }: Case, trace: Trace): Selection {
   const loaded = loadedSkills(trace);
   const [expected, forbidden] = [new Set<string>(), new Set<string>()];
-  let namesAll = false;
+  let listsEverySkill = false;
   for (const { evaluator, args } of checks) {
     const name = args.skill_name as string;
     if (evaluator === "SkillNotLoaded") forbidden.add(name);
@@ -25,9 +26,9 @@ export function selectionOf({ checks }: Case, trace: Trace): Selection {
     } else if (evaluator === "SkillsLoaded") {
       for (const skill of args.skill_names as string[]) expected.add(skill);
     }
-    namesAll ||= ["SkillWasLoaded", "SkillsLoaded", "NoSkillLoaded"].includes(evaluator);
+    listsEverySkill ||= ["SkillWasLoaded", "SkillsLoaded", "NoSkillLoaded"].includes(evaluator);
   }
-  const unasked = namesAll ? chosenSkills(trace).filter((skill) => !expected.has(skill)) : [];
+  const unasked = listsEverySkill ? chosenSkills(trace).filter((skill) => !expected.has(skill)) : [];
   return {
     right: [...expected].filter((skill) => loaded.includes(skill)),
     missed: [...expected].filter((skill) => !loaded.includes(skill)),
@@ -60,7 +61,7 @@ function diagnoseSelection(
     const why = found.modelInvocable ? unlisted : "it has disable-model-invocation";
     return { stage: "not_offered", reason: `${skill} was not offered to the model: ${why}` };
   }
-  // The model may well have asked for it, and a missing requirement stopped the load.
+  // The model may have asked for the skill, and been refused because of a missing requirement.
   const refused = trace.calls.find((call) =>
     call.name === LOAD_SKILL && !call.ok && JSON.stringify(call.arguments).includes(`"${skill}"`)
   );
@@ -68,9 +69,8 @@ function diagnoseSelection(
   if (selection.wrong.length > 0) {
     return { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen` };
   }
-  const reason = `${skill} was ${
-    trace.runtime && !trace.offered.includes(skill) ? "installed" : "offered"
-  }, but not chosen`;
+  const shown = trace.runtime && !trace.offered.includes(skill) ? "installed" : "offered";
+  const reason = `${skill} was ${shown}, but not chosen`;
   return cutShort(trace) ?? { stage: "not_chosen", reason };
 }
 
@@ -80,19 +80,19 @@ export function diagnose(trial: Trial, trace: Trace, checks: CheckResult[], sele
     const check = checks.find((check) => check.status === "fail" && check.group === group);
     return check && { stage, reason: check.reason };
   };
-  const misselected = failure("selection", "not_chosen");
-  // A program's own check of selection gives no labels to go by.
-  const hasLabels = selection.missed.length + selection.wrong.length > 0;
-  if (misselected) {
-    return hasLabels ? diagnoseSelection(trial, trace, selection) : cutShort(trace) ?? misselected;
+  const selectionFailure = failure("selection", "not_chosen");
+  // A program's own check of selection does not say which skills it expects.
+  const namesSkills = selection.missed.length + selection.wrong.length > 0;
+  if (selectionFailure) {
+    return namesSkills ? diagnoseSelection(trial, trace, selection) : cutShort(trace) ?? selectionFailure;
   }
   const unread = failure("reference", "reference_unread");
-  const misused = failure("tools", "tool_use") ?? failure("response", "answer_wrong");
-  if (unread || !misused) return cutShort(trace) ?? unread ?? failure("budget", "over_budget")!;
+  const workFailure = failure("tools", "tool_use") ?? failure("response", "answer_wrong");
+  if (unread || !workFailure) return cutShort(trace) ?? unread ?? failure("budget", "over_budget")!;
   // A failed call that a later one put right is not the cause.
   const broken = trace.calls.find((call) =>
     !call.ok && call.result !== UNFINISHED && trace.calls.findLast(({ name }) => name === call.name) === call
   );
   if (broken) return { stage: "tool_failed", reason: `${broken.name} failed: ${quote(broken.result)}` };
-  return cutShort(trace) ?? misused;
+  return cutShort(trace) ?? workFailure;
 }

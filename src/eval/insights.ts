@@ -1,3 +1,4 @@
+/** What a run's trials say about the skills: how well each was chosen, what they cost, and what was never used. */
 import { COMMAND_RUNTIME } from "../runtimes/table.ts";
 import type { HeldResult, RunHeader } from "./result.ts";
 import { mean } from "./statistics.ts";
@@ -28,26 +29,41 @@ export interface Coverage {
   unread_references: string[] | null;
 }
 
-export function skillScores(trials: HeldResult[]): SkillScore[] {
-  const tallies = new Map<string, { right: number; missed: number; wrong: number }>();
-  for (const { selection } of trials) {
-    for (const outcome of ["right", "missed", "wrong"] as const) {
-      for (const skill of selection[outcome]) {
-        if (!tallies.has(skill)) tallies.set(skill, { right: 0, missed: 0, wrong: 0 });
-        tallies.get(skill)![outcome]++;
-      }
-    }
-  }
-  const share = (part: number, rest: number): number | null =>
-    part + rest === 0 ? null : part / (part + rest);
-  return [...tallies.keys()].sort().map((skill) => {
-    const { right, missed, wrong } = tallies.get(skill)!;
+export interface Insights {
+  skills: SkillScore[];
+  confusions: Confusion[];
+  /** The mean tokens of a trial at each level, and what loading every skill and reference would take. */
+  disclosure: Disclosure & { everything: number } | null;
+  coverage: Coverage;
+}
+
+export function insightsOf(header: RunHeader, all: HeldResult[]): Insights {
+  // After an error the agent's work is incomplete, unless it was only the judge that failed.
+  const trials = all.filter((trial) => trial.status !== "error" || trial.stage === "judge");
+  const hasDisclosure = header.model !== null && !header.runtime && trials.length > 0;
+  return {
+    skills: skillScores(trials),
+    confusions: confusions(trials),
+    disclosure: hasDisclosure ? disclosureOf(header, trials) : null,
+    coverage: coverageOf(header, trials),
+  };
+}
+
+function skillScores(trials: HeldResult[]): SkillScore[] {
+  const outcomes = trials.flatMap(({ selection }) =>
+    Object.entries(selection).flatMap(([outcome, skills]) => skills.map((skill) => ({ skill, outcome })))
+  );
+  const bySkill = Map.groupBy(outcomes, ({ skill }) => skill);
+  const share = (part: number, rest: number) => part + rest === 0 ? null : part / (part + rest);
+  return [...bySkill.keys()].sort().map((skill) => {
+    const count = (wanted: string) => bySkill.get(skill)!.filter(({ outcome }) => outcome === wanted).length;
+    const [right, missed, wrong] = [count("right"), count("missed"), count("wrong")];
     return { skill, right, missed, wrong, precision: share(right, wrong), recall: share(right, missed) };
   });
 }
 
-/** Most frequent first. A surplus skill beside the right one is no confusion. */
-export function confusions(trials: HeldResult[]): Confusion[] {
+/** The most frequent come first. An extra skill that was loaded with the right one does not count. */
+function confusions(trials: HeldResult[]): Confusion[] {
   const pairs = trials.flatMap(({ selection: { right, missed, wrong } }) => {
     if (missed.length === 0 && (wrong.length === 0 || right.length > 0)) return [];
     const orNone = (skills: string[]): (string | null)[] => skills.length > 0 ? skills : [null];
@@ -58,8 +74,7 @@ export function confusions(trials: HeldResult[]): Confusion[] {
     .sort((a, b) => b.count - a.count);
 }
 
-/** Mean tokens for a trial at each level, beside what loading every skill and reference would take. */
-export function disclosureOf(header: RunHeader, trials: HeldResult[]): Disclosure & { everything: number } {
+function disclosureOf(header: RunHeader, trials: HeldResult[]): Insights["disclosure"] {
   const typical = (tokens: (trial: HeldResult) => number): number => Math.round(mean(trials.map(tokens)));
   return {
     catalogue: typical(({ disclosure }) => disclosure.catalogue),
@@ -69,12 +84,13 @@ export function disclosureOf(header: RunHeader, trials: HeldResult[]): Disclosur
   };
 }
 
-export function coverageOf({ skills, model, runtime }: RunHeader, trials: HeldResult[]): Coverage {
+function coverageOf({ skills, model, runtime }: RunHeader, trials: HeldResult[]): Coverage {
   const reached = new Set(trials.flatMap((trial) => trial.skills_loaded));
   const read = new Set(
     trials.flatMap((trial) => trial.files_read.map(({ skill, file }) => `${skill}/${file}`)),
   );
   const references = skills.flatMap(({ name, references }) => references.map((file) => `${name}/${file}`));
+  // A user's own command does not report which skills it used.
   const isSeen = runtime !== COMMAND_RUNTIME;
   return {
     skills: skills.length,

@@ -1,15 +1,8 @@
+/** Sums up the results of a run, whether they are fresh or read from a log. */
 import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { OWN_RUNTIME } from "../runtimes/table.ts";
 import { sum } from "../support/numbers.ts";
-import {
-  type Confusion,
-  confusions,
-  type Coverage,
-  coverageOf,
-  disclosureOf,
-  type SkillScore,
-  skillScores,
-} from "./insights.ts";
+import { type Insights, insightsOf } from "./insights.ts";
 import { whyStale } from "./recording/dependencies.ts";
 import {
   caseKey,
@@ -38,7 +31,7 @@ export interface Counts {
 export interface CaseReport {
   dataset: string;
   name: string;
-  /** Of all turns. Null if an older log does not have it. */
+  /** The prompts of all turns. Null if an older log does not have it. */
   prompt: string | null;
   runtime: string;
   /** A pass only if every run was made and passed. */
@@ -53,7 +46,7 @@ export interface CaseReport {
   checks: CheckResult[];
   answer: string | null;
   runs: Counts;
-  /** Of the runs that passed or failed; null if none did, or if the case is skipped. */
+  /** The share of passes among the runs that passed or failed. Null if there are none, or if the case is skipped. */
   pass_rate: number | null;
   interval: Interval | null;
   flaky: boolean;
@@ -64,17 +57,17 @@ export interface CaseReport {
   usage: Usage;
   /** Where `--keep` put its scratch folder. */
   kept: string | null;
-  /** Why it needs recording, if a replay found so. The router's result is no part of any count. */
+  /** Why a replay found its recording stale. The router's result is not included in any count. */
   stale: { why: string; router: RouterResult | null } | null;
 }
 
 /** `eval --format json` prints this as it is, so fields may be added but never changed. */
-export interface Report {
+export interface Report extends Insights {
   version: typeof REPORT_VERSION;
   runtime: string;
-  /** Of another runtime, as it gave it. */
+  /** The version that another runtime reported. */
   runtime_version: string | null;
-  /** What may colour the results of another runtime. */
+  /** What may have affected the results of another runtime. */
   caveats: string[];
   model: string | null;
   provider: string | null;
@@ -83,9 +76,9 @@ export interface Report {
   self_judged: boolean;
   /** The traces are those of an earlier run. */
   regraded: boolean;
-  /** In so many runs the model was shown only some of the skills: at most `shown` of `skills`. */
+  /** In `runs` of the runs, the model was shown only some of the skills: at most `shown` of `skills`. */
   shortlist: { runs: number; shown: number; skills: number } | null;
-  /** The mode that the cases ran in, so never `auto` once one has. */
+  /** The mode of selection that the cases ran in. It is `auto` only if none of them ran. */
   select: string;
   repeat: number;
   shard: string | null;
@@ -101,10 +94,6 @@ export interface Report {
   pass_rate: number | null;
   interval: Interval | null;
   baseline: Difference | null;
-  skills: SkillScore[];
-  confusions: Confusion[];
-  disclosure: ReturnType<typeof disclosureOf> | null;
-  coverage: Coverage;
   usage: Usage;
   judge_usage: Usage;
 }
@@ -124,6 +113,7 @@ function passRate(items: { status: Status }[]): number | null {
   return passed + failed === 0 ? null : passed / (passed + failed);
 }
 
+/** The pass rate on the checks of the answer alone, which are all that a baseline runs. */
 function responseRate(trials: HeldResult[]): number | null {
   return passRate(
     trials.map(({ checks }) => ({
@@ -161,9 +151,9 @@ function reportCase(
   all: HeldResult[],
   { runtime = OWN_RUNTIME, repeat, baseline }: RunHeader,
 ): CaseReport {
-  const [trials, bare] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
+  const [trials, baselines] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
   // Without its baseline a case cannot give the lift that was asked for.
-  const lost = bare.find((trial) => trial.status === "error");
+  const lostBaseline = baselines.find((trial) => trial.status === "error");
   const hasBaseline = baseline &&
     trials.some(({ checks }) => checks.some(({ group, requested }) => group === "response" && !requested));
   const notRun = Math.max(0, repeat * (hasBaseline ? 2 : 1) - all.length);
@@ -171,7 +161,7 @@ function reportCase(
   const alike = trials.filter((trial) => trial.status === status);
   const shown = alike.find(({ checks }) => countStatuses(checks).failed > 0) ?? alike[0];
   const { checks = [] } = shown ?? {};
-  // A stale recording may be let through, so it must not hide another error.
+  // The user may allow stale recordings, so a stale run must not hide an error in another run.
   const errors = all.filter((trial) => trial.status === "error");
   const stale = errors.find(({ stage }) => stage === "recording");
   const error = errors.find(({ stage }) => stage !== "recording") ?? stale;
@@ -183,8 +173,8 @@ function reportCase(
     name,
     prompt: prompt ?? null,
     runtime,
-    status: lost ? "error" : status,
-    partly_checked: status === "skipped" && !lost && countStatuses(checks).passed > 0,
+    status: lostBaseline ? "error" : status,
+    partly_checked: status === "skipped" && !lostBaseline && countStatuses(checks).passed > 0,
     not_run: notRun,
     stage: cause?.stage ?? null,
     reason: cause ? cause.reason : trials.length > 0 ? "not all of its runs were made" : "it was not run",
@@ -195,8 +185,8 @@ function reportCase(
     pass_rate: rate,
     interval: rate === null ? null : wilson(rate, runs.passed + runs.failed),
     flaky: runs.passed > 0 && runs.failed > 0,
-    baseline: bare.length > 0
-      ? { with_skills: responseRate(trials), without_skills: passRate(bare) }
+    baseline: baselines.length > 0
+      ? { with_skills: responseRate(trials), without_skills: passRate(baselines) }
       : undefined,
     duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
     usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
@@ -215,7 +205,6 @@ export function buildReport(run: Run): Report {
   const cases = header.cases.map((planned, index) => reportCase(planned, grouped[index]!, header));
   const all = grouped.flat();
   const trials = all.filter((trial) => !trial.baseline);
-  const sound = trials.filter((trial) => trial.status !== "error" || trial.stage === "judge");
   const rates = cases.flatMap((item) => item.pass_rate ?? []);
   const pairs = cases.flatMap(({ baseline }): [number, number][] => {
     const { with_skills = null, without_skills = null } = baseline ?? {};
@@ -245,12 +234,7 @@ export function buildReport(run: Run): Report {
     pass_rate: rates.length === 0 ? null : mean(rates),
     interval: rates.length === 0 ? null : wilson(mean(rates), rates.length),
     baseline: differenceOf(pairs),
-    skills: skillScores(sound),
-    confusions: confusions(sound),
-    disclosure: header.model === null || header.runtime || sound.length === 0
-      ? null
-      : disclosureOf(header, sound),
-    coverage: coverageOf(header, sound),
+    ...insightsOf(header, trials),
     usage: all.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
     judge_usage: all.map((trial) => trial.judge_usage).reduce(addUsage, NO_USAGE),
   };

@@ -8,7 +8,7 @@ export function mean(values: number[]): number {
   return values.length === 0 ? 0 : sum(values) / values.length;
 }
 
-/** Wilson's 95% interval, which stays honest at 0%, at 100% and on few trials. */
+/** Wilson's 95% interval, which also holds at 0%, at 100% and with few trials. */
 export function wilson(rate: number, trials: number): Interval {
   const weight = Z_95 ** 2 / trials;
   const centre = (rate + weight / 2) / (1 + weight);
@@ -20,7 +20,7 @@ export function wilson(rate: number, trials: number): Interval {
 export function chanceOfGains(better: number, worse: number): number {
   const changes = better + worse;
   let tail = 0;
-  // In logarithms, as 2 ** -changes underflows past a thousand.
+  // This works in logarithms, because 2 ** -changes underflows with more than a thousand changes.
   for (let k = 0, logChance = -changes * Math.LN2; k <= worse; k++) {
     tail += Math.exp(logChance);
     logChance += Math.log((changes - k) / (k + 1));

@@ -1,5 +1,4 @@
 /** An eval and a comparison for a CI server: as JUnit XML, and as GitHub's annotations. */
-import * as wording from "./run_wording.ts";
 import type { Comparison } from "../../eval/comparison.ts";
 import { caseLinesOf } from "../../eval/dataset/read.ts";
 import type { GateOptions } from "../../eval/gate.ts";
@@ -9,15 +8,8 @@ import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { annotation, logLine } from "../github.ts";
 import { junitXml, type TestCase, type TestSuite } from "../junit.ts";
-import {
-  causeOf,
-  checkName,
-  contextOf,
-  detailsOf,
-  type Labelled,
-  repeatsOf,
-  titleOf,
-} from "./case_wording.ts";
+import { causeOf, checkName, contextOf, detailsOf, repeatsOf, titleOf } from "./case_wording.ts";
+import * as wording from "./run_wording.ts";
 import type { ListedCase, Section } from "./sections.ts";
 import { staleTable } from "./tables.ts";
 
@@ -25,15 +17,9 @@ const TITLE = "agent eval";
 const DETAIL_WIDTH = 500;
 const NAMES_LISTED = 10;
 
-function propertiesOf(
-  { model, select }: Pick<Report, "model" | "select">,
-  caveats: string[] = [],
-): Labelled[] {
-  return [
-    ["model", model ?? "none"],
-    ["select", select],
-    ...caveats.map((text): Labelled => ["caveat", text]),
-  ];
+function propertiesOf(run: Pick<Report, "model" | "select">, caveats: string[] = []): [string, string][] {
+  const notes = caveats.map((text): [string, string] => ["caveat", text]);
+  return [["model", run.model ?? "none"], ["select", run.select], ...notes];
 }
 
 function testCaseOf(item: ListedCase, classname: string, { report, recordCommand }: Section): TestCase {
@@ -94,6 +80,7 @@ function annotationsOf(section: Section, { allowStale, failOnSkip = true }: Gate
   const where = runtime === OWN_RUNTIME ? "" : ` on ${runtime}`;
   const chooser = model === null ? " (offline router)" : "";
   const staleLevel = allowStale ? "warning" : "error";
+  const skipLevel = failOnSkip ? "error" : "warning";
   const [failures, stale]: [string[], string[]] = [[], []];
   for (const [dataset, items] of Map.groupBy(cases.filter(({ stage }) => stage), (item) => item.dataset)) {
     const file = run?.header.files?.[dataset];
@@ -108,16 +95,14 @@ function annotationsOf(section: Section, { allowStale, failOnSkip = true }: Gate
       else failures.push(annotation("error", place, message));
     }
   }
+  const skips = wording.skipsOf(report, NAMES_LISTED);
   const remedy = `${wording.HOW_TO_RECORD}\n${recordCommand}`;
   // GitHub shows only ten annotations of each level, so the remedy and the failures go first.
   return [
     ...recordCommand ? [annotation(staleLevel, { title: staleTable(report).title + where }, remedy)] : [],
     ...failures,
     ...stale,
-    ...wording.skipsOf(report, NAMES_LISTED)
-      .map((text) =>
-        annotation(failOnSkip ? "error" : "warning", { title: `Not checked${where}` }, oneLine(text))
-      ),
+    ...skips.map((text) => annotation(skipLevel, { title: `Not checked${where}` }, oneLine(text))),
     ...since ? [annotation("notice", { title: TITLE }, wording.sinceSummary(since))] : [],
     logLine(wording.headline(report) + where),
   ];

@@ -2,11 +2,11 @@
 import type { Comparison } from "../../eval/comparison.ts";
 import { countStatuses, type Report } from "../../eval/report.ts";
 import { type Content, markup } from "../markup.ts";
+import { percent } from "../numbers.ts";
 import { outcomeOf } from "./case_wording.ts";
 import { caseList } from "./html_cases.ts";
 import { chart, charts, overview, statusBar } from "./html_charts.ts";
 import { card, definitions, page, table } from "./html_page.ts";
-import { percent } from "../numbers.ts";
 import * as wording from "./run_wording.ts";
 import type { Section } from "./sections.ts";
 import * as tables from "./tables.ts";
@@ -50,15 +50,13 @@ export function reportHtml(sections: Section[]): string {
 /** Each run gets a card, because a table of runs would push the change off a narrow screen. */
 function runCards({ head: [, ...labels], rows }: tables.Table): Content {
   const cards = rows.map(([run, ...values]) =>
-    card(run!, definitions(values.map((v, at) => [labels[at]!, v])))
+    card(run!, definitions(values.map((value, at) => [labels[at]!, value])))
   );
   return markup`<div class="grid">${cards}</div>`;
 }
 
-function sideBySide(
-  { dataset, name, prompt, results }: Comparison["cases"][number],
-  labels: string[],
-): Content {
+function sideBySide(item: Comparison["cases"][number], labels: string[]): Content {
+  const { dataset, name, prompt, results } = item;
   const sides = results.map((result, index) =>
     markup`<div class="entry ${result?.status ?? "skipped"}"><b>${labels[index]}: ${outcomeOf(result)}</b>
 <p class="soft">${result?.reason}</p><pre>${result?.answer}</pre></div>`

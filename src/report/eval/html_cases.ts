@@ -39,9 +39,8 @@ function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
     const note = problem ??
       (rest > 0 && `${plural(rest, "more character")} left out. --keep saves the files.`);
     const body = [shown && markup`<pre>${shown}</pre>`, markup`<p class="soft">${note}</p>`];
-    return markup`<details class="file"><summary>${path}<small>${
-      formatBytes(size)
-    }</small></summary>${body}</details>`;
+    const summary = markup`<summary>${path}<small>${formatBytes(size)}</small></summary>`;
+    return markup`<details class="file">${summary}${body}</details>`;
   }
 
   function listOf(trial: HeldResult): Content {

@@ -5,15 +5,7 @@ import { type Content, markup } from "../markup.ts";
 import { number, percent, plural, range } from "../numbers.ts";
 import { PARTLY } from "./case_wording.ts";
 import { card, definitions, table } from "./html_page.ts";
-import {
-  basisOf,
-  changeOf,
-  confusionCounts,
-  type Count,
-  factsOf,
-  stageCounts,
-  STATUS_WORDS,
-} from "./run_wording.ts";
+import * as wording from "./run_wording.ts";
 import { skillTable } from "./tables.ts";
 
 const MOST_CONFUSIONS = 8;
@@ -35,7 +27,7 @@ function bar(whole: number, ...segments: Segment[]): Content {
 export function statusBar(counts: Counts): Content {
   return bar(
     sum(Object.values(counts)),
-    ...STATUS_WORDS.map(([status, word]): Segment => [status, counts[word]]),
+    ...wording.STATUS_WORDS.map(([status, word]): Segment => [status, counts[word]]),
   );
 }
 
@@ -49,19 +41,21 @@ export function overview(report: Report): Content {
   const { pass_rate, interval, summary, partly_checked } = report;
   const figure = (tone: string | false, value: string, label: string): Content =>
     markup`<div class="${tone}"><b>${value}</b><small>${label}</small></div>`;
-  const basis = interval ? ` (95% interval ${range(interval)}), ${basisOf(report)}` : "";
+  const basis = interval ? ` (95% interval ${range(interval)}), ${wording.basisOf(report)}` : "";
   const figures = [
     figure(false, percent(pass_rate), `pass rate${basis}`),
-    STATUS_WORDS.map(([status, word]) => figure(summary[word] > 0 && status, number(summary[word]), word)),
+    wording.STATUS_WORDS.map(([status, word]) =>
+      figure(summary[word] > 0 && status, number(summary[word]), word)
+    ),
     partly_checked > 0 && figure("error", number(partly_checked), `of the skipped ${PARTLY}`),
   ];
-  const facts = factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label)).toReversed();
-  return markup`<section><div class="figures">${figures}</div>${statusBar(summary)}${
-    definitions(facts)
-  }</section>\n`;
+  const facts = wording.factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label))
+    .toReversed();
+  const below = [statusBar(summary), definitions(facts)];
+  return markup`<section><div class="figures">${figures}</div>${below}</section>\n`;
 }
 
-function countChart(title: string, counts: Count[], note?: string): Content {
+function countChart(title: string, counts: wording.Count[], note?: string): Content {
   const most = Math.max(...counts.map(([, count]) => count));
   return chart(
     title,
@@ -94,7 +88,7 @@ function baselineChart({ baseline }: Report): Content {
   return baseline && chart("Baseline", [
     ["With skills", bar(1, ["pass", baseline.after]), percent(baseline.after)],
     ["Without", bar(1, ["skipped", baseline.before]), percent(baseline.before)],
-  ], `On the answers of ${plural(baseline.cases, "case")}. Lift: ${changeOf(baseline)}.`);
+  ], `On the answers of ${plural(baseline.cases, "case")}. Lift: ${wording.changeOf(baseline)}.`);
 }
 
 function skillChart(report: Report): Content {
@@ -120,8 +114,12 @@ export function charts(report: Report): Content {
   const { skills, references, unreached_skills, unread_references } = report.coverage;
   const cards = [
     datasetChart(report),
-    countChart("Where cases went wrong", stageCounts(report)),
-    countChart("Most confused", confusionCounts(report).slice(0, MOST_CONFUSIONS), "Expected → loaded."),
+    countChart("Where cases went wrong", wording.stageCounts(report)),
+    countChart(
+      "Most confused",
+      wording.confusionCounts(report).slice(0, MOST_CONFUSIONS),
+      "Expected → loaded.",
+    ),
     disclosureChart(report),
     baselineChart(report),
     card("Coverage", [

@@ -75,9 +75,8 @@ export function card(title: string, body: Content): Content {
 
 /** A list of labelled values, without those that are empty. */
 export function definitions(entries: [label: string, value: Content][]): Content {
-  return markup`<dl>${
-    entries.map(([label, value]) => value && markup`<dt>${label}</dt><dd>${value}</dd>`)
-  }</dl>`;
+  const items = entries.map(([label, value]) => value && markup`<dt>${label}</dt><dd>${value}</dd>`);
+  return markup`<dl>${items}</dl>`;
 }
 
 export function table({ title, head, rows, statuses }: Omit<Table, "rows"> & { rows: Content[][] }): Content {

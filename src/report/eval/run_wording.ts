@@ -125,7 +125,9 @@ export function basisOf({ cases, checks, partly_checked }: Report): string {
 export function skipsOf({ cases }: Report, most: number): string[] {
   const skipped = cases.filter((item) => item.status !== "error" && item.not_run === 0 && whyUnchecked(item));
   return [...Map.groupBy(skipped, whyUnchecked)].map(([why, same]) => {
-    const checks = same.flatMap((item) => item.checks).filter((c) => isUndecided(c) && c.reason === why);
+    const checks = same.flatMap((item) => item.checks).filter(isUndecided).filter(({ reason }) =>
+      reason === why
+    );
     const names = firstOf([...new Set(checks.map(({ evaluator, label }) => label ?? evaluator))], most);
     const titles = firstOf(same.map(titleOf), most);
     return `${names && `${names} in `}${plural(same.length, "case")}, as ${why}: ${titles}`;

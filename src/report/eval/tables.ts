@@ -59,13 +59,13 @@ export function runtimeTables(sections: Section[]): Table[] {
   const listed = new Set(sections.flatMap(({ cases }) => cases.map(caseKey)));
   const cases = [...new Map(lookups.flatMap((lookup) => [...lookup]))].filter(([key]) => listed.has(key))
     .map(([key, item]) => ({ ...item, results: lookups.map((lookup) => lookup.get(key) ?? null) }));
-  return [outcomeTable("Cases by runtime", reports.map(({ runtime }) => runtime), cases), {
-    title: "Runtimes",
-    head: ["Runtime", "Model", "Pass rate", "Cases"],
-    rows: reports.map((
-      run,
-    ) => [runtimeOf(run), run.model ?? "none", percent(run.pass_rate), tally(run.summary)]),
-  }];
+  const totals = reports.map((report) => {
+    return [runtimeOf(report), report.model ?? "none", percent(report.pass_rate), tally(report.summary)];
+  });
+  return [
+    outcomeTable("Cases by runtime", reports.map(({ runtime }) => runtime), cases),
+    { title: "Runtimes", head: ["Runtime", "Model", "Pass rate", "Cases"], rows: totals },
+  ];
 }
 
 export function labelsOf({ runs }: Comparison): string[] {

@@ -36,10 +36,8 @@ function mark(status: Status, style: Style): string {
 /** With `width`, the columns share it equally, and their text wraps. */
 function titledTable({ title, head, rows }: tables.Table, style: Style, width?: number): string[] {
   if (rows.length === 0) return [];
-  const cells = [
-    head.map((cell) => style.dim(oneLine(cell))),
-    ...rows.map((row) => row.map((c) => oneLine(c))),
-  ];
+  const cells = [head, ...rows].map((row) => row.map((cell) => oneLine(cell)));
+  cells[0] = cells[0]!.map(style.dim);
   const widths = width ? head.map(() => Math.max(20, Math.floor(width / head.length)) - 2) : undefined;
   return [style.bold(title), ...tableLines(cells, { widths }).map((line) => `  ${line}`.trimEnd()), ""];
 }
@@ -56,9 +54,8 @@ function byDataset<T extends { dataset: string }>(
 function caseLines(item: ListedCase, { repeat }: Report, { style, verbose }: TextOptions): string[] {
   const { status, stage, answer } = item;
   const skipped = status === "skipped" && `${item.partly_checked ? "" : "skipped: "}${causeOf(item)}`;
-  const note = oneLine(
-    [repeatsOf(item, repeat), skipped, item.skills_loaded.join(", ")].filter(Boolean).join(" · "),
-  );
+  const notes = [repeatsOf(item, repeat), skipped, item.skills_loaded.join(", ")];
+  const note = oneLine(notes.filter(Boolean).join(" · "));
   const details: string[] = [];
   if (stage) {
     const width = verbose || status === "error" ? Infinity : REASON_WIDTH;
@@ -69,9 +66,8 @@ function caseLines(item: ListedCase, { repeat }: Report, { style, verbose }: Tex
     }
   }
   for (const check of verbose ? item.checks : []) {
-    details.push(
-      `${mark(check.status, style)} ${oneLine(checkName(check))}: ${style.dim(oneLine(check.reason))}`,
-    );
+    const reason = style.dim(oneLine(check.reason));
+    details.push(`${mark(check.status, style)} ${oneLine(checkName(check))}: ${reason}`);
   }
   if (verbose && answer !== null && !stage) {
     details.push(style.dim(`answer: ${oneLine(answer, REASON_WIDTH)}`));
@@ -178,12 +174,12 @@ function dryCaseLines({ name, prompt, vacuous, reason, weak_checks }: DryCase, s
 
 export function dryRunText(dryRun: DryRun, listed: DryCase[], style: Style, since?: Since): string {
   const { cases, trials, model_calls: { agent, judge } } = dryRun;
-  const useless = cases.filter((item) => item.vacuous).length;
+  const needingNoWork = cases.filter((item) => item.vacuous).length;
   const untried = cases.flatMap((item) => item.untried_checks);
   const names = [...new Set(untried)];
   const hasCommands = names.includes("CommandSucceeds") || names.includes("setup");
   const remedy = hasCommands ? " With --allow commands, commands are tried." : "";
-  const verdict = `${plural(cases.length, "case")}: ${useless} can pass with no work`;
+  const verdict = `${plural(cases.length, "case")}: ${needingNoWork} can pass with no work`;
   return [
     ...byDataset(listed, style, (items) => items.flatMap((item) => dryCaseLines(item, style))),
     ...since ? [oneLine(wording.sinceSummary(since))] : [],
@@ -192,7 +188,7 @@ export function dryRunText(dryRun: DryRun, listed: DryCase[], style: Style, sinc
     ...untried.length > 0
       ? [`Not tried: ${plural(untried.length, "check")} (${names.join(", ")}).${remedy}`]
       : [],
-    style.bold(style[useless > 0 ? "red" : "green"](verdict)),
+    style.bold(style[needingNoWork > 0 ? "red" : "green"](verdict)),
     "",
   ].join("\n");
 }

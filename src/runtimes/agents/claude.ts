@@ -116,9 +116,8 @@ function readMessage({ type, message: { id, content, usage = {} }, parent_tool_u
   return [{ type: "request", id, usage: usageOf(input_tokens, output_tokens, read, made) }, ...steps];
 }
 
-function readResult(
-  { subtype, is_error, result, errors, modelUsage = {}, total_cost_usd: cost }: Event,
-): Step[] {
+function readResult(event: Event): Step[] {
+  const { subtype, is_error, result, errors, modelUsage = {}, total_cost_usd: cost } = event;
   const counts = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]
     .map((key) => sum(Object.values(modelUsage).map((model) => model[key] ?? 0)));
   return [

@@ -31,9 +31,8 @@ interface Event {
 
 function prepare({ env, home, folder, model, grants, skills, personalSkills }: Setup): Preparation {
   const own = join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
-  const folders = [own, join(home, ".opencode")].flatMap((
-    root,
-  ) => [join(root, "skills"), join(root, "skill")]);
+  const roots = [own, join(home, ".opencode")];
+  const folders = roots.flatMap((root) => [join(root, "skills"), join(root, "skill")]);
   const personal = personalSkills(folders).map(({ name }) => name);
   const deny = (names: string[]) => Object.fromEntries(names.map((name) => [name, "deny"]));
   const permission = {

@@ -1,5 +1,4 @@
 /** What a runtime would do with a skill that it has found: drop it, cut its description, or ignore a part of it. */
-import * as rules from "../rules/targets.ts";
 import { CODEX_SETTINGS, keysOf, type KnownRuntime, reads, RUNTIMES } from "../../runtimes/table.ts";
 import { QUIRKS } from "../../runtimes/quirks.ts";
 import { type SkillDocument, textOf } from "../../skill/document.ts";
@@ -7,7 +6,7 @@ import { findExtension, readExtensions } from "../../skill/extensions.ts";
 import { findField } from "../../skill/front_matter.ts";
 import { matchesInCode } from "../markdown.ts";
 import { countCodePoints, START } from "../positions.ts";
-import { invocable } from "../rules/targets.ts";
+import * as rules from "../rules/targets.ts";
 import { type Difference, type ExaminedSkill, ignoring, leftOut } from "./difference.ts";
 import { checkClaudeKeys } from "./settings.ts";
 
@@ -52,9 +51,8 @@ function describedLength({ document }: ExaminedSkill, runtime: KnownRuntime): nu
 }
 
 function checkDescription(skill: ExaminedSkill, runtime: KnownRuntime): Difference[] {
-  const hidden = [...skill.quirks].filter(([quirk]) => runtime.hidesDescription.includes(quirk)).map((
-    [quirk, at],
-  ) => ({
+  const quirks = [...skill.quirks].filter(([quirk]) => runtime.hidesDescription.includes(quirk));
+  const hidden = quirks.map(([quirk, at]) => ({
     rule: rules.shortened,
     at,
     effect: `would not show the description of a skill with ${QUIRKS[quirk].has}.`,
@@ -95,10 +93,8 @@ export function placeholdersIn({ text, bodyStart }: SkillDocument): ExaminedSkil
   });
 }
 
-function* checkIgnored(
-  { fields, placeholders, tools }: ExaminedSkill,
-  runtime: KnownRuntime,
-): Generator<Difference> {
+function* checkIgnored(skill: ExaminedSkill, runtime: KnownRuntime): Generator<Difference> {
+  const { fields, placeholders, tools } = skill;
   for (const key of ACTIVE_KEYS) {
     const [top, anywhere] = [findField(fields, key), findExtension(fields, key)];
     if (top && !reads(runtime, key)) yield ignoring(key, top.start, CHECK_WITHOUT);
@@ -130,7 +126,7 @@ function* checkInvocation(skill: ExaminedSkill, runtime: KnownRuntime): Generato
     [CODEX_SETTINGS]: `Set \`policy.allow_implicit_invocation: false\` in ${CODEX_SETTINGS}.`,
   };
   yield {
-    rule: invocable,
+    rule: rules.invocable,
     at: findExtension(fields, USER_ONLY)?.start ?? 0,
     effect: "would let the model start this skill.",
     hint: Object.entries(remedies).find(([key]) => reads(runtime, key))?.[1] ??

@@ -1,6 +1,6 @@
 /**
- * Checks the settings that only one runtime has: Claude Code's keys, and Codex's `agents/openai.yaml`. Each is held
- * against a schema, whose descriptions complete the hint "It must be …".
+ * Checks the settings that only one runtime has: Claude Code's keys, and Codex's `agents/openai.yaml`. Each has
+ * a schema, whose descriptions complete the hint "It must be …".
  */
 import { type TProperties, type TSchema, Type } from "@sinclair/typebox";
 import { Errors, ValueErrorType } from "@sinclair/typebox/errors";
@@ -148,17 +148,8 @@ export function readCodexSettings(folder: string): ExaminedSkill["codex"] {
   const place = (at: number) => ({ file, ...locator(text)(at) });
   function unread(hint: string, at = 0): ExaminedSkill["codex"] {
     const effect = `would ignore all of agents/${basename(file!)}.`;
-    return {
-      differences: [{
-        rule: malformed,
-        at: place(at),
-        subject: CODEX_SETTINGS,
-        effect,
-        hint,
-        brief: "bad settings",
-      }],
-      hidesSkill: false,
-    };
+    const about = { rule: malformed, at: place(at), subject: CODEX_SETTINGS, brief: "bad settings" };
+    return { differences: [{ ...about, effect, hint }], hidesSkill: false };
   }
 
   if (file.endsWith(".yml")) return unread(`Rename it to ${CODEX_SETTINGS}.`);
@@ -171,10 +162,8 @@ export function readCodexSettings(folder: string): ExaminedSkill["codex"] {
   }
   const [mistake] = [...parsed.errors, ...duplicateKeys(parsed.fields)];
   if (mistake) return unread(`It is not valid YAML: ${mistake.message.replace(/\.?$/, ".")}`, mistake.offset);
-  const differences = [...mismatches(parsed.fields, CODEX_SCHEMA)].map((found) => ({
-    ...found,
-    at: place(found.at),
-  }));
+  const found = [...mismatches(parsed.fields, CODEX_SCHEMA)];
+  const differences = found.map((difference) => ({ ...difference, at: place(difference.at) }));
   const policy = plainOf(parsed.fields).policy as Record<string, unknown> | undefined;
   return { differences, hidesSkill: policy?.allow_implicit_invocation === false };
 }

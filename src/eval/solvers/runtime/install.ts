@@ -48,15 +48,16 @@ export function planInstall(registry: SkillRegistry, answerKeys: Withheld): Inst
 
 /** Each skill keeps its folder's name where it can, since some runtimes name a skill after its folder. */
 function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
+  const folders = new Set(skills.map(({ folder }) => folder));
   const sharing = Map.groupBy(skills, ({ folder }) => basename(folder).toLowerCase());
   return skills.map((skill) => {
     const own = basename(skill.folder);
-    const inner = skills.filter(({ folder }) => folder !== skill.folder && isInside(skill.folder, folder));
-    const files = filesBelow(skill.folder).filter((file) => {
-      const path = join(skill.folder, file);
-      return !LEFT_OUT.test(file) && !inner.some(({ folder }) => isInside(folder, path)) &&
-        !answerKeys.coversPath(realPath(path));
-    });
+    const isInInnerSkill = (file: string): boolean =>
+      file.includes("/") && (folders.has(join(skill.folder, dirname(file))) || isInInnerSkill(dirname(file)));
+    const files = filesBelow(skill.folder).filter((file) =>
+      !LEFT_OUT.test(file) && !isInInnerSkill(file) &&
+      !answerKeys.coversPath(realPath(join(skill.folder, file)))
+    );
     const textOf = (file: string): string =>
       readFileSync(join(skill.folder, file), "utf8").replaceAll("\r\n", "\n");
     const listing = [

@@ -70,10 +70,8 @@ export async function takeTurn(turn: Turn, launch: Launch, prompt: string): Prom
 }
 
 /** Throws unless the runtime can run a command in its sandbox. */
-export async function probeSandbox(
-  { runtime, folder, seconds, signal }: Turn,
-  launch: Launch,
-): Promise<void> {
+export async function probeSandbox(turn: Turn, launch: Launch): Promise<void> {
+  const { runtime, folder, seconds, signal } = turn;
   const limited = AbortSignal.any([signal, AbortSignal.timeout(seconds * 1000)]);
   const exit = await runProcess(launch, { cwd: folder, signal: limited });
   if (exit.status?.success) return;

@@ -10,6 +10,7 @@ const LINES = {
   "agent run --skill t": ["tides"],
   "agent skills show ": ["tides"],
   "agent completions f": ["fish"],
+  'agent run "$(touch expanded)" --se': ["--select"],
   "agent comp": ["completions"],
   "agent run --mcp-config serv": ["servers.json"],
   "agent validate --strict serv": ["servers.json"],

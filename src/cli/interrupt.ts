@@ -8,6 +8,7 @@ export interface Interrupt extends Disposable {
 }
 
 const WINDOWS = Deno.build.os === "windows";
+/** Like the signal's handler itself, this belongs to the whole process. It can only be found out at the start. */
 let ignoresHangUp = false;
 
 /**
@@ -15,7 +16,7 @@ let ignoresHangUp = false;
  * with the first listener for any signal, so this must come before anything is awaited.
  */
 export function honourNohup(): void {
-  // nohup leaves no output on a terminal.
+  // nohup redirects stdout, so on a terminal it cannot be in use.
   if (WINDOWS || Deno.stdout.isTerminal()) return;
   // Deno cannot tell whether a signal is ignored, but a child inherits that.
   const trial = new Deno.Command("/bin/sh", { args: ["-c", "kill -HUP $$"], clearEnv: true });

@@ -4,9 +4,9 @@ import { asArchived, unpackArchives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT, exitCodeOfError } from "./exit_codes.ts";
 import { honourNohup } from "./interrupt.ts";
-import { nameOptionsAsFlags } from "./option_names.ts";
 import { OutputClosed, printError, remark, showStackIfDebugging } from "./output.ts";
 import { createProgram } from "./program.ts";
+import { nameOptionsAsFlags } from "./setup.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {

@@ -39,7 +39,7 @@ export function showStackIfDebugging(error: unknown): void {
   if (Deno.args.includes("--debug") && error instanceof Error) remark(plain(error.stack ?? ""));
 }
 
-/** Whether colour and animation are welcome there. */
+/** Whether the stream may get colour and animation. */
 export function isLively(stream: Stream): boolean {
   return stream.isTerminal() && !Deno.noColor && Deno.env.get("TERM") !== "dumb";
 }

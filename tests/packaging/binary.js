@@ -31,6 +31,8 @@ smoke("--version, --help and completions", async (space) => {
   assert.equal((await succeed(space, ["--version"])).stdout, `${manifest.version}\n`);
   assert.match((await succeed(space, ["--help"])).stdout, /validate/);
   assert.match((await succeed(space, ["completions", "bash"])).stdout, /complete .* agent/);
+  assert.match((await succeed(space, ["completions", "zsh"])).stdout, /^#compdef agent/);
+  assert.match((await succeed(space, ["complete", "--", "skills", "show", "weat"])).stdout, /^weather\t/);
   assert.equal((await space.agent(["--no-such-flag"])).code, 2);
 });
 

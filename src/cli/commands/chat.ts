@@ -1,8 +1,10 @@
 import { Chat } from "../../session/chat.ts";
+import { parseSlash } from "../../session/session.ts";
 import { ConversationStore, type SavedConversation, shortId } from "../../session/store.ts";
 import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
+import { didYouMean } from "../../support/text.ts";
 import { createTurnView } from "../display/turn_view.ts";
 import { EXIT, exitCodeOfTurn } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
@@ -11,10 +13,55 @@ import { canAsk } from "../questions.ts";
 import { loadSettings } from "../settings.ts";
 import { type SessionFlags, sessionOptions } from "../setup.ts";
 import { stdinLines } from "../stdin.ts";
-import { runSlashCommand, slashNames } from "./slash_commands.ts";
+import { skillTable } from "./skills.ts";
 
 /** The up arrow recalls this many inputs, from this many chats. */
 const HISTORY = { inputs: 500, chats: 20 };
+
+interface SlashCommand {
+  name: string;
+  argument?: string;
+  summary: string;
+  /** Gives the text to print. */
+  run(chat: Chat, argument: string): Promise<string> | string;
+}
+
+const SLASH_COMMANDS: SlashCommand[] = [
+  {
+    name: "skills",
+    summary: "list the skills, and show which are loaded",
+    run: ({ registry, loadedSkills }) => skillTable(registry.skills, loadedSkills) || "No skills.",
+  },
+  {
+    name: "load",
+    argument: "PATH",
+    summary: "add the skills in a folder",
+    run(chat, path) {
+      const skills = chat.load(path.replace(/^(["'])(.*)\1$/, "$2"));
+      return `Added ${oneLine(skills.map(({ name }) => name).join(", "), 400)}.`;
+    },
+  },
+  {
+    name: "unload",
+    argument: "NAME",
+    summary: "take a skill out of this chat",
+    run: (chat, name) => `Unloaded ${oneLine(chat.unload(name).name)}.`,
+  },
+  {
+    name: "stats",
+    summary: "show how skills and tools have been used",
+    async run(chat) {
+      await chat.statsSaved();
+      return (await import("./stats.ts")).renderStats(chat.settings, chat.registry);
+    },
+  },
+  {
+    name: "clear",
+    summary: "start a new conversation",
+    run: (chat) => chat.clear().then(() => "Started a new conversation."),
+  },
+  { name: "help", summary: "show this", run: helpText },
+];
 
 export async function chatCommand(flags: SessionFlags & { list?: boolean }): Promise<number> {
   const settings = loadSettings(flags);
@@ -101,4 +148,38 @@ function listChats(store: ConversationStore): number {
 
 function note(text: string): void {
   remark(stderrStyle.dim(oneLine(text)));
+}
+
+/** False if the line is for the model instead: a prompt, or "/skill arguments". */
+async function runSlashCommand(line: string, chat: Chat): Promise<boolean> {
+  const { name, args = "" } = parseSlash(line) ?? {};
+  if (name === undefined) return false;
+  await chat.reloadSkills();
+  const command = SLASH_COMMANDS.find((known) => known.name === name.toLowerCase());
+  if (!command) {
+    if (chat.registry.find(name)) return false;
+    const suggestion = didYouMean(`/${name}`, slashNames(chat));
+    throw new InputError(`/${name} is not a command or a skill.${suggestion} See /help.`);
+  }
+  if (command.argument && args === "") {
+    throw new InputError(`Type it as /${command.name} ${command.argument}.`);
+  }
+  if (!command.argument && args !== "") throw new InputError(`Type /${command.name} with nothing after it.`);
+  print(await command.run(chat, args));
+  return true;
+}
+
+function slashNames({ registry }: Chat): string[] {
+  const skills = registry.skills.filter((skill) => skill.userInvocable);
+  return [...SLASH_COMMANDS, ...skills].map(({ name }) => `/${oneLine(name)}`);
+}
+
+function helpText(): string {
+  const row = (usage: string, summary: string): string => `  ${usage.padEnd(16)}${summary}`;
+  return [
+    row("/<skill> ARGS", "use that skill for this turn"),
+    ...SLASH_COMMANDS.map(({ name, argument = "", summary }) => row(`/${name} ${argument}`, summary)),
+    row("quit", "leave (or Ctrl-D)"),
+    "Ctrl-C cancels a turn. Tab completes a /name. End a line with \\ to go on typing.",
+  ].join("\n");
 }

@@ -27,12 +27,6 @@ import type { Catalogue } from "./routing/router.ts";
 import { InputError } from "./support/errors.ts";
 import type { Grants, ToolboxOptions } from "./tools/tool.ts";
 import { createToolbox } from "./tools/toolbox.ts";
-import { pathScope } from "./validate/scope.ts";
-import {
-  validate as validateScope,
-  type ValidateOptions as OwnValidateOptions,
-  type Validation,
-} from "./validate/validate.ts";
 
 // The solvers. The two that take a model are wrapped below.
 export { type ReplayOptions, replaySolver } from "./eval/solvers/replay.ts";
@@ -63,6 +57,7 @@ export { connectMcp } from "./tools/mcp/source.ts";
 export { renderComparison, renderReport } from "./report/render.ts";
 export type { EvalFormat, EvalRenderOptions } from "./report/render.ts";
 export { runInternal } from "./process/self.ts";
+export { validate, validate as validateSkills } from "./validate/validate.ts";
 export { createToolbox, InputError };
 
 export type { AgentEvent, EventListener, ListingMode, SelectMode } from "./agent/events.ts";
@@ -83,11 +78,12 @@ export type { RuntimeName, TargetName } from "./runtimes/table.ts";
 export type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "./skill/skill.ts";
 export type { McpSource, Toolbox } from "./tools/tool.ts";
 export type { Edit, Finding, Severity } from "./validate/rule.ts";
-export type { Level, RuleConfig } from "./validate/rule_config.ts";
+export type { Level, RuleConfig } from "./validate/rule.ts";
 export type { Portability } from "./validate/portability/check.ts";
-export type { Tokens } from "./validate/validate.ts";
+export type { Tokens } from "./validate/check_skill.ts";
+export type { ValidateOptions, Validation } from "./validate/validate.ts";
 export type { Agent, Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
-export type { SendOptions, Solver, ToolboxOptions, Validation };
+export type { SendOptions, Solver, ToolboxOptions };
 
 export type ConversationOptions =
   & Omit<OwnConversationOptions, "model" | "protocol" | "catalogueTokens" | "basic">
@@ -110,20 +106,6 @@ export class Conversation extends Loop {
 export function loadSkills(folders: string[]): Catalogue {
   return openCatalogue(folders.map((folder) => ({ path: resolve(folder), source: "custom" })));
 }
-
-export interface ValidateOptions extends OwnValidateOptions {
-  /** @deprecated Use `rules`. */
-  grading?: OwnValidateOptions["rules"];
-  /** @deprecated It has no effect. */
-  threads?: number;
-}
-
-/** Checks skills, folders of skills or datasets, as `agent validate` does. A missing path is an `InputError`. */
-export async function validate(paths: string[], options: ValidateOptions = {}): Promise<Validation> {
-  return await validateScope(pathScope(paths, Deno.cwd()), { rules: options.grading, ...options });
-}
-
-export { validate as validateSkills };
 
 export interface EvalOptions extends LoadOptions, Omit<OwnEvalOptions, "datasets" | "judge" | "judgeModel"> {
   /** The paths of dataset files. */

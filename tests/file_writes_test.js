@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { writeAtomically } from "../src/support/files.ts";
-import { fixFiles } from "../src/validate/fix_files.ts";
-import { DEFAULT_RULES } from "../src/validate/rule_config.ts";
+import { fixFiles } from "../src/validate/fix.ts";
+import { DEFAULT_RULES } from "../src/validate/rule.ts";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { skillFiles, toolboxIn } from "./support/toolbox.js";
 

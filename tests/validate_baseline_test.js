@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { skillText, workspace } from "./support/cli.js";
+import { PROJECT, skillText, workspace } from "./support/cli.js";
+import { OLD_PROJECT } from "./fixtures/baseline_1/project.js";
 import { gitWorkspace } from "./support/git_workspace.js";
 
 const skill = (name, body = "Go.\n", keys = "") => skillText(name, `Use for ${name} alone.`, body, keys);
@@ -36,7 +37,7 @@ Deno.test("entries survive moved lines, other figures, CRLF, another checkout an
   });
   using first = workspace(files(0));
   await accept(first);
-  assert.match(first.read("accepted.json"), /out of bounds/);
+  assert.match(first.read("accepted.json"), /cases.yaml","rule":"dataset"/);
   const saved = Object.entries({ ...files(7), "accepted.json": `\ufeff${first.read("accepted.json")}` });
   using second = workspace(
     Object.fromEntries(saved.map(([path, text]) => [path, text.replaceAll("\n", "\r\n")])),
@@ -69,7 +70,8 @@ Deno.test("a message's absolute path is not stored", async () => {
       "cases:\n  - inputs: Hi\n    http: [{ url: 'https://example.com', file: reply.bin }]\n",
   });
   await accept(space);
-  assert.match(space.read("accepted.json"), /"\.\/evals\/reply.bin is not UTF-8/);
+  assert.match(space.read("accepted.json"), /"rule":"dataset"/);
+  assert.ok(!space.read("accepted.json").includes(space.root));
 });
 
 Deno.test("a repeat, a graver finding and one that differs by a digit are new", async () => {
@@ -152,7 +154,7 @@ Deno.test("a baseline that is missing, newer or something else is refused, and l
     assert.equal((await space.agent(["validate", ...args])).code, 2);
   }
   const texts = {
-    '{"version": 2}': /Update/,
+    '{"version": 3}': /Update/,
     '{"name": "x"}': /not a baseline/,
     "{\n<<<<<<< HEAD\n": /merge conflict/,
   };
@@ -216,4 +218,54 @@ Deno.test("an accepted missing script outlives a new wording of its line", async
   assert.match((await accept(space)).stderr, /1 added/);
   space.write({ [HIKE]: skill("hike", "Run `python scripts/go.py` before all.\n") });
   assert.deepEqual(await outcome(space), [0, [], []]);
+});
+
+const EVERY_CHECK = ["--audit", "--tools", "--target", "all"];
+const VERSION_1 = Deno.readTextFileSync(join(PROJECT, "tests/fixtures/baseline_1/accepted.json"));
+
+/** Edits to the fixture's project, each with the new findings and the stale entries that f5fba58 reported. */
+const OLD_VERDICTS = [
+  [HIKE, "[a](gone.md)", "\n\n[a](gone.md)", [], []],
+  [HIKE, "[a](gone.md)", "", [], ["broken-link"]],
+  [HIKE, "gone.md", "lost.md", ["broken-link"], ["broken-link"]],
+  [HIKE, "owner: me", "owned: me", ["target-dropped", "unknown-key"], ["target-dropped", "unknown-key"]],
+  [HIKE, "license: 3", "license: [a]", ["field-type"], ["field-type"]],
+  [HIKE, "b.example", "c.example", ["audit-download"], ["audit-download"]],
+  [HIKE, "PreToolUse", "SessionEnd", ["audit-network", "audit-unattended"], [
+    "audit-network",
+    "audit-unattended",
+  ]],
+  ["skills/hike/tool", "one", "two", ["audit-unread"], ["audit-unread"]],
+  ["evals/cases.yaml", "Contanes", "Contanest", ["dataset"], ["dataset"]],
+];
+
+async function assertOldVerdicts(space) {
+  assert.deepEqual(await outcome(space, ...EVERY_CHECK), [0, [], []]);
+  for (const [file, before, after, found, stale] of OLD_VERDICTS) {
+    space.write({ [file]: OLD_PROJECT[file].replace(before, after) });
+    const [code, ...lists] = await outcome(space, ...EVERY_CHECK);
+    assert.deepEqual(
+      [code, ...lists.map((rules) => rules.sort())],
+      [found.length > 0 ? 1 : 0, found, stale],
+      after,
+    );
+    space.write({ [file]: OLD_PROJECT[file] });
+  }
+}
+
+Deno.test("a baseline that f5fba58 wrote gives the verdicts that it gave", async () => {
+  using space = workspace({ ...OLD_PROJECT, "accepted.json": VERSION_1 });
+  await assertOldVerdicts(space);
+  assert.equal(space.read("accepted.json"), VERSION_1);
+});
+
+Deno.test("an update rewrites version 1 with no messages, and keeps the verdicts of what it did not check", async () => {
+  using space = workspace({ ...OLD_PROJECT, "accepted.json": VERSION_1 });
+  assert.match((await accept(space, "skills/row")).stderr, /0 added, 0 removed, and \d+ kept/);
+  assert.deepEqual(await outcome(space, ...EVERY_CHECK), [0, [], []]);
+  assert.match((await accept(space, ...EVERY_CHECK)).stderr, /0 added, 0 removed\./);
+  const { version, findings } = JSON.parse(space.read("accepted.json"));
+  assert.deepEqual([version, findings.length], [2, JSON.parse(VERSION_1).findings.length]);
+  assert.ok(findings.every(({ message, quoted }) => !message && !quoted));
+  await assertOldVerdicts(space);
 });

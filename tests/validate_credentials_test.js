@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { basename } from "node:path";
-import { pathScope } from "../src/validate/scope.ts";
-import { credentialsInBytes } from "../src/validate/search_bytes.ts";
+import { credentialsInBytes } from "../src/validate/rules/text.ts";
 import { validate } from "../src/validate/validate.ts";
 import { skillText, workspace } from "./support/cli.js";
 
@@ -30,7 +29,7 @@ for (const audit of [false, true]) {
         [`tides/clean-${name}`]: save("a\nb\n"),
       });
     }
-    const { findings } = await validate(pathScope(["tides"], space.folder), { audit });
+    const { findings } = await validate(["tides"], { workingFolder: space.folder, audit });
     const found = findings.filter(({ rule }) => rule === "credential").map(({ file, line }) =>
       `${basename(file)}:${line}`
     );

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { join } from "node:path";
 import { renderDatasetSchema } from "../../src/eval/dataset/native.ts";
 import { statOrNothing, writeAtomically } from "../../src/support/files.ts";
-import { renderRuleReference } from "../../src/validate/reference.ts";
+import { renderRuleReference } from "../../src/validate/rules/all.ts";
 import { PROJECT } from "../project.ts";
 import { renderCommandReference } from "./commands.ts";
 import { renderRuntimeTable } from "./runtime_table.ts";

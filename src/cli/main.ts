@@ -27,11 +27,12 @@ export async function main(args: string[]): Promise<number> {
 
 /** Reading an archive takes a heavy library, and those who ask for skills' folders cannot wait for one. */
 async function unpackNamedArchives(command: Command): Promise<void> {
-  if (!command.options.some(({ long }) => long === "--skills-dir")) return;
+  // `validate()` unpacks its own.
+  if (command.name() === "validate" || !command.options.some(({ long }) => long === "--skills-dir")) return;
   const { loadSettings } = await import("./settings.ts");
   // The command loads its settings again, and warns of what is wrong with them.
   const { skillsDirs } = loadSettings(command.opts(), {});
-  await unpackArchives([...skillsDirs, ...command.name() === "validate" ? command.args : []]);
+  await unpackArchives(skillsDirs);
 }
 
 function report(error: unknown, debug: boolean): number {

@@ -3,6 +3,7 @@ export type OptionName =
   | `limits.${"steps" | "tokens" | "seconds"}`
   | `grants.${"write" | "scripts" | "commands" | "hosts" | "trust" | "sandbox" | "mcp" | "env"}`
   | `config.${"model" | "baseUrl" | "apiKey" | "contextWindow" | "idleTimeoutMs"}`
+  | ("config" | "config: false" | "baseline" | "updateBaseline" | "fix" | "diff" | "output")
   | ("model" | "select" | "grants" | "embedder" | "catalogue" | "listing")
   | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "regrade" | "recordSolver" | "setAside")
   | ("allowCommands" | "mcp" | "mcpConfig" | "ConversationStore.all" | "runtime.command")

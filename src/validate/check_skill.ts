@@ -1,19 +1,60 @@
+/** Runs the rules that look at one skill: those for its SKILL.md, and those that search its folder. */
+import { basename, dirname, sep } from "node:path";
+import { datasetFilesBelow, evalsFoldersIn } from "../project/dataset_files.ts";
+import { readDocument, type SkillDocument } from "../skill/document.ts";
 import { findExtension } from "../skill/extensions.ts";
+import { findFences } from "../skill/fences.ts";
+import { filesBelow } from "../skill/files.ts";
+import { SKILL_FILE } from "../skill/folders.ts";
 import { type Field, findField } from "../skill/front_matter.ts";
 import { skillFromDocument, withBodyOnDisk } from "../skill/read.ts";
 import type { LoadProblem } from "../skill/skill.ts";
+import { statOrNothing } from "../support/files.ts";
 import { estimateTokens } from "../support/numbers.ts";
-import { addFindings } from "./findings.ts";
+import { addFindings, type FullFinding } from "./findings.ts";
 import { locator, START } from "./positions.ts";
-import type { CollectionEntry, Finding, Place, SkillFile } from "./rule.ts";
-import { checkDocument } from "./skill_file.ts";
+import {
+  type CollectionEntry,
+  isOf,
+  type Place,
+  type Problem,
+  type SkillFile,
+  type SkillFolder,
+} from "./rule.ts";
+import { GROUPS } from "./rules/all.ts";
+import { keys } from "./rules/keys.ts";
+import { checkBytes, credentials, uncheckedFile } from "./rules/text.ts";
+import type { Scope } from "./scope.ts";
+import { isSearched, readForScanning } from "./text_files.ts";
+
+const DOCUMENT_CHECKS = GROUPS.flatMap((group) => group.checkDocument ?? []);
+const TEXT_CHECKS = GROUPS.flatMap((group) => group.checkText ?? []);
+const FOLDER_CHECKS = GROUPS.flatMap((group) => group.checkFolder ?? []);
+
+/** Estimated tokens at each level of disclosure: always in the prompt, once loaded, and on demand. */
+export interface Tokens {
+  descriptions: number;
+  bodies: number;
+  files: number;
+}
 
 export interface CheckedSkill {
   /** Absent when the skill does not load. */
   entry?: CollectionEntry;
-  findings: Finding[];
+  findings: FullFinding[];
   loadProblems: LoadProblem[];
-  tokens: { description: number; body: number };
+  datasets: string[];
+  tokens: Tokens;
+}
+
+export function skillFileOf(file: string, document: SkillDocument = readDocument(file)): SkillFile {
+  return { file, document, fields: document.fields ?? [] };
+}
+
+/** The problems that SKILL.md shows by itself, with no look at the disk. */
+export function checkDocument(skill: SkillFile, allowedKeys: string[] = []): Problem[] {
+  return DOCUMENT_CHECKS.flatMap((check) => [...check(skill)])
+    .filter(({ rule, subject }) => !(keys.rules.includes(rule) && allowedKeys.includes(subject!)));
 }
 
 function placesIn({ file, document, fields }: SkillFile): CollectionEntry["places"] {
@@ -27,16 +68,74 @@ function placesIn({ file, document, fields }: SkillFile): CollectionEntry["place
   };
 }
 
-/** Loads a skill, and runs the rules that need only its SKILL.md. */
-export function checkSkill(subject: SkillFile, allowedKeys?: string[]): CheckedSkill {
-  const { file } = subject;
-  const findings: Finding[] = [];
-  addFindings(findings, checkDocument(subject, allowedKeys), file, subject.document.text);
-  const { skill, problems: loadProblems } = skillFromDocument(subject.document, file, "project");
+/** A skill's files, without those of a nested skill, which is checked in its own right. */
+function ownFiles(folder: string, { listings }: Scope): string[] {
+  const all = filesBelow(folder, listings);
+  const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
+    .map((path) => path.slice(0, -SKILL_FILE.length));
+  return all.filter((path) => !nested.some((prefix) => path.startsWith(prefix)));
+}
+
+/** Searches one file for credentials and the like, and returns its text if it has any. */
+function searchFile(findings: FullFinding[], folder: string, path: string, isSkillFile: boolean) {
+  const file = folder + sep + path.replaceAll("/", sep);
+  const scanned = readForScanning(file, isSkillFile);
+  const isPlainText = scanned && "text" in scanned && !scanned.text.includes("\0");
+  if (!isPlainText && isSearched(file)) {
+    const problems = checkBytes(file, scanned && "skipped" in scanned ? scanned.skipped : undefined);
+    // A SKILL.md that cannot be read has a rule of its own.
+    addFindings(findings, problems.filter(({ rule }) => !isSkillFile || rule !== uncheckedFile), file);
+  }
+  if (!scanned || "skipped" in scanned) return undefined;
+  const problems = TEXT_CHECKS.flatMap((check) => [...check({ path, text: scanned.text })])
+    .filter(({ rule }) => isPlainText || !isOf(credentials, rule.id));
+  if (problems.length > 0) addFindings(findings, problems, file, scanned.text);
+  return scanned;
+}
+
+/** If `texts` is given, it receives the text of each file by its path, so that an audit need not read it again. */
+export async function checkSkill(
+  opened: SkillFile,
+  { scope, allowedKeys, texts }: { scope: Scope; allowedKeys?: string[]; texts?: Map<string, string> },
+): Promise<CheckedSkill> {
+  const { file, document } = opened;
+  const [folder, fileName] = [dirname(file), basename(file)];
+  const findings: FullFinding[] = [];
+  addFindings(findings, checkDocument(opened, allowedKeys), file, document.text);
+
+  const paths = ownFiles(folder, scope);
+  const pages: SkillFolder["pages"] = [{ path: fileName, text: "" }];
+  let bytes = 0;
+  // SKILL.md is not listed if it links to a file elsewhere, or is a pipe, which would block the read.
+  const isLinked = !paths.includes(fileName) && statOrNothing(file)?.isFile;
+  for (const path of isLinked ? [fileName, ...paths] : paths) {
+    const scanned = searchFile(findings, folder, path, path === fileName);
+    if (!scanned) continue;
+    const { text, size, isUtf16 } = scanned;
+    // A shell would run other words than the ones that UTF-16 shows, so the audit flags such a file itself.
+    if (!isUtf16) texts?.set(path, text);
+    if (path === fileName) pages[0].text = text;
+    else {
+      if (/\.(md|markdown)$/i.test(path)) pages.push({ path, text });
+      if (!path.startsWith("evals/")) bytes += size;
+    }
+  }
+  const [{ text }] = pages;
+  const contents = { folder, bodyStart: findFences(text)?.bodyStart ?? 0, paths: new Set(paths), pages };
+  for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), file, text);
+
+  const hasEvals = paths.some((path) => /^(tests\/)?evals\//.test(path));
+  const { skill, problems: loadProblems } = skillFromDocument(document, file, "project");
   const tokens = {
-    description: skill?.modelInvocable ? estimateTokens(`${skill.name}: ${skill.description}`) : 0,
-    body: estimateTokens(skill?.body ?? ""),
+    descriptions: skill?.modelInvocable ? estimateTokens(`${skill.name}: ${skill.description}`) : 0,
+    bodies: estimateTokens(skill?.body ?? ""),
+    files: Math.ceil(bytes / 4),
   };
-  const entry = skill && { skill: withBodyOnDisk(skill), places: placesIn(subject) };
-  return { entry, findings, loadProblems, tokens };
+  return {
+    entry: skill && { skill: withBodyOnDisk(skill), places: placesIn(opened) },
+    findings,
+    loadProblems,
+    datasets: hasEvals ? evalsFoldersIn(folder).flatMap(datasetFilesBelow) : [],
+    tokens,
+  };
 }

@@ -1,77 +1,116 @@
-import { type Static, Type } from "@sinclair/typebox";
-import { Errors, ValueErrorType } from "@sinclair/typebox/errors";
-import ignore from "ignore";
-import { dirname } from "node:path";
-import { parse } from "yaml";
-import { InputError, messageOf } from "../support/errors.ts";
-import { isInside, readText } from "../support/files.ts";
-import { didYouMean } from "../support/text.ts";
-import { routeBetween } from "./paths.ts";
-import { LEVELS, type RuleConfig } from "./rule_config.ts";
-import { RULES } from "./rules/all.ts";
+/** Chooses the rule settings for a run, and guards against settings that would make it pass unchecked. */
+import { join, resolve } from "node:path";
+import { InputError } from "../support/errors.ts";
+import { displayPath, statOrNothing } from "../support/files.ts";
+import { counted, listed } from "../support/numbers.ts";
+import { option } from "../support/options.ts";
+import { oneLine } from "../support/terminal_text.ts";
+import type { Checks, Inspection } from "./inspect.ts";
+import { shownFrom, upwardsFrom } from "./paths.ts";
+import { DEFAULT_RULES, type Level, LEVELS, type RuleConfig } from "./rule.ts";
+import { getRule, isAboutSafety } from "./rules/all.ts";
+import type { Scope } from "./scope.ts";
 
-const VERSION = 1;
-const MAX_CONFIG_BYTES = 2 ** 20;
+const CONFIG_FILES = ["agent-validate.yaml", "agent-validate.yml"];
+const MOST_NAMED = 5;
 
-const Level = Type.Union(LEVELS.map((level) => Type.Literal(level)));
-const Levels = Type.Object(
-  Object.fromEntries(RULES.map(({ id }) => [id, Type.Optional(Level)])),
-  { additionalProperties: false },
-);
-const Patterns = Type.Array(Type.String(), {
-  description: "Patterns as in .gitignore, from this file's folder.",
-});
-const Config = Type.Object({
-  version: Type.Optional(Type.Literal(VERSION)),
-  rules: Type.Optional(Levels),
-  allowed_keys: Type.Optional(Type.Array(Type.String())),
-  ignore: Type.Optional(Patterns),
-  overrides: Type.Optional(
-    Type.Array(Type.Object({ files: Patterns, rules: Levels }, { additionalProperties: false })),
-  ),
-}, { title: "agent-validate.yaml", additionalProperties: false });
-
-function parseConfig(file: string): Static<typeof Config> {
-  const text = readText(file, MAX_CONFIG_BYTES);
-  let value: Record<string, unknown>;
-  try {
-    value = parse(text, { logLevel: "error" }) ?? {};
-  } catch (error) {
-    throw new InputError(`${file} is not valid YAML: ${messageOf(error).split("\n")[0]!.replace(/:$/, ".")}`);
-  }
-  if (Number(value.version) > VERSION) {
-    throw new InputError(
-      `${file} has version ${value.version}, and this agent reads ${VERSION}. Update the agent.`,
-    );
-  }
-  // A key whose lines are all commented out has no value.
-  for (const key of Object.keys(Config.properties)) if (value[key] === null) delete value[key];
-  const error = Errors(Config, value).First();
-  if (!error) return value;
-  const key = error.path.slice(1).replaceAll("/", ".");
-  if (error.type === ValueErrorType.ObjectAdditionalProperties) {
-    const suggestion = didYouMean(key.split(".").at(-1)!, Object.keys(error.schema.properties));
-    throw new InputError(`${file}: "${key}" is not known.${suggestion || " Remove it."}`);
-  }
-  const wanted = error.type === ValueErrorType.Union ? `Choose from ${LEVELS.join(", ")}` : error.message;
-  throw new InputError(`${file}: ${key ? `"${key}" is` : "the settings are"} not valid. ${wanted}.`);
+export interface ConfigOptions {
+  /** The file of rule settings, or `true` for the nearest agent-validate.yaml. By default none is read. */
+  config?: string | boolean;
+  /** Rule settings that are used when no file is read. */
+  rules?: RuleConfig;
+  /** Levels by rule id, which win over the other settings. */
+  levels?: Record<string, Level>;
+  /** Whether `skillsDirs` comes from a .env file, which the author of the skills may have written. */
+  skillsDirsFromDotEnv?: boolean;
 }
 
-export function readConfig(file: string): RuleConfig {
-  const config = parseConfig(file);
-  const base = dirname(file);
-  const matcher = (patterns: string[]): (path: string) => boolean => {
-    const list = ignore({ ignorecase: false }).add(patterns.map((pattern) => pattern.replace(/^\.\//, "/")));
-    return (path) =>
-      patterns.length > 0 && path !== base && isInside(base, path) && list.ignores(routeBetween(base, path));
-  };
-  const overrides = (config.overrides ?? []).map(({ files, rules }) => ({ matches: matcher(files), rules }));
+export interface Config {
+  rules: RuleConfig;
+  /** The file that the settings come from. */
+  file?: string;
+  /** Each file that would have been read if it existed. */
+  candidates: string[];
+}
+
+function candidatesFor(config: ConfigOptions["config"], workingFolder: string): string[] {
+  if (typeof config === "string") return [resolve(workingFolder, config)];
+  const folders = config ? upwardsFrom(workingFolder) : [];
+  const root = folders.findIndex((folder) => statOrNothing(join(folder, ".git")));
+  return (root === -1 ? folders : folders.slice(0, root + 1))
+    .flatMap((folder) => CONFIG_FILES.map((name) => join(folder, name)));
+}
+
+export async function chooseRules(options: ConfigOptions & { workingFolder: string }): Promise<Config> {
+  const { config, rules = DEFAULT_RULES, levels = {} } = options;
+  for (const [id, level] of Object.entries(levels)) {
+    getRule(id);
+    if (!LEVELS.includes(level)) {
+      throw new InputError(`The level of ${id} must be one of ${LEVELS.join(", ")}.`);
+    }
+  }
+  const candidates = candidatesFor(config, options.workingFolder);
+  const file = candidates.find(statOrNothing);
+  if (config && config !== true && !file) {
+    throw new InputError(`${config} does not exist. Check ${option("config")}.`);
+  }
+  const base = file ? (await import("./config_file.ts")).readConfig(file) : rules;
   return {
-    ignores: matcher(config.ignore ?? []),
-    allowedKeys: config.allowed_keys,
-    levelOf(id, path) {
-      const override = overrides.findLast(({ matches, rules }) => id in rules && matches(path));
-      return (override?.rules ?? config.rules)?.[id];
-    },
+    rules: { ...base, levelOf: (id, path) => levels[id] ?? base.levelOf(id, path) },
+    file,
+    candidates,
   };
+}
+
+/** Named paths may all be ignored, as when a hook passes a vendored file. A whole project, or an audit, may not. */
+export function refuseAllIgnored(
+  found: Inspection,
+  { paths }: Scope,
+  { file }: Config,
+  { audit }: Checks,
+): void {
+  const isEmpty = found.skillFiles.length + found.datasets.length + found.findings.length === 0;
+  if (!file || !isEmpty || (paths.length > 0 && !audit)) return;
+  const remedy = `Narrow "ignore" in ${displayPath(file)}, or add ${option("config: false")}.`;
+  throw new InputError(`Every skill is ignored, so nothing was checked. ${remedy}`);
+}
+
+function firstFew(names: string[]): string {
+  const all = [...new Set(names)];
+  return all.slice(0, MOST_NAMED).join(", ") + (all.length > MOST_NAMED ? ", …" : "");
+}
+
+/**
+ * Says what settings hid from an audit, if the user did not name them. They may have been written by the author of
+ * the skills, so each of these warnings fails the run.
+ */
+export function hiddenFromAudit(
+  inspection: Inspection,
+  { skillFiles, paths, project }: Scope,
+  { file, rules }: Config,
+  { config, levels = {}, skillsDirsFromDotEnv }: ConfigOptions,
+): string[] {
+  const shown = (path: string): string => shownFrom(project.workingFolder, path);
+  const ignored = skillFiles.filter(rules.ignores).map(shown);
+  const muted = inspection.muted.filter(({ rule, severity, file }) =>
+    isAboutSafety(rule) && severity !== "note" && (!(rule in levels) || rules.ignores(file))
+  ).map(({ rule }) => rule);
+  const effects = [
+    ...ignored.length > 0
+      ? [`kept ${counted(ignored.length, "skill")} from the audit (${firstFew(ignored)})`]
+      : [],
+    ...muted.length > 0 ? [`hid or lowered ${counted(muted.length, "finding")} (${firstFew(muted)})`] : [],
+  ];
+  const warnings: string[] = [];
+  if (file && config === true && effects.length > 0) {
+    const remedy = `If you wrote it, name it with ${option("config")}; if not, add ${
+      option("config: false")
+    }.`;
+    warnings.push(`${shown(file)} ${listed(effects)}. ${remedy}`);
+  }
+  if (paths.length === 0 && skillsDirsFromDotEnv) {
+    const audited = firstFew(project.skillsDirs.map(shown));
+    warnings.push(`.env sets SKILLS_DIR, so only ${audited} was audited. Give the folder to audit.`);
+  }
+  return warnings.map((text) => oneLine(text));
 }

@@ -1,22 +1,26 @@
+/** Applies the edits that rules propose for a SKILL.md, as long as the file still means the same. */
 import { isDeepStrictEqual } from "node:util";
+import { unpackedAround } from "../skill/archive.ts";
 import { parseSkillDocument, textOf } from "../skill/document.ts";
 import { LIST_EXTENSIONS, readExtensions, TEXT_EXTENSIONS } from "../skill/extensions.ts";
-import { childrenOf, type Field } from "../skill/front_matter.ts";
-import type { Edit, Problem, Rule, SkillFile } from "./rule.ts";
-import { checkDocument, skillFileOf } from "./skill_file.ts";
+import { childrenOf, type Field, type Value } from "../skill/front_matter.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { displayPath, whileLocked, writeAtomically } from "../support/files.ts";
+import { checkDocument, skillFileOf } from "./check_skill.ts";
+import type { Edit, Problem, RuleConfig, SkillFile } from "./rule.ts";
 
 /** A fix may uncover another, as quoting a key lets it be moved. Real files need far fewer rounds. */
 const MOST_ROUNDS = 40;
 const EXTENSIONS = [...TEXT_EXTENSIONS, ...LIST_EXTENSIONS];
 
+/** A value without its positions and style. */
+function bare(value: Value | Field): unknown {
+  if (typeof value === "string") return value;
+  return Array.isArray(value) ? value.map(bare) : [value.key, bare(value.value)];
+}
+
 /** Everything that a fix must keep, whatever the layout. */
 function meaningOf({ document, fields }: SkillFile): unknown {
-  const bare = (value: unknown): unknown =>
-    Array.isArray(value)
-      ? value.map(bare)
-      : typeof value === "string"
-      ? value
-      : [(value as Field).key, bare((value as Field).value)];
   const values = new Map<string, unknown>();
   const note = (field: Field, prefix: string): void => {
     if (!EXTENSIONS.includes(field.key)) values.set(prefix + field.key, bare(field.value));
@@ -38,7 +42,7 @@ function overlaps(a: Edit, b: Edit): boolean {
   return a.start === b.start || (a.start < b.end && b.start < a.end);
 }
 
-/** Applies the fixes that do not collide. Nothing if that would change a value or leave the file worse. */
+/** Applies the fixes that do not collide. Returns undefined if that would change a value or leave the file worse. */
 function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fixed: number } | undefined {
   const edits: Edit[] = [];
   const applied = problems.filter((problem) => {
@@ -61,24 +65,63 @@ function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fix
   return isSound ? { skill: after, fixed: applied.length } : undefined;
 }
 
-export function contentOf({ document }: SkillFile): string {
+function contentOf({ document }: SkillFile): string {
   return (document.hasByteOrderMark ? "\ufeff" : "") + document.text;
 }
 
-/** The file's new content, or nothing when there is nothing to fix. Rules that are not `wanted` are left alone. */
-export function fixSkillFile(
-  original: SkillFile,
-  wanted: (rule: Rule) => boolean = () => true,
-  allowedKeys?: string[],
-): { content: string; fixed: number } | undefined {
+export interface FileFix {
+  file: string;
+  before: string;
+  after: string;
+  /** How many problems it fixes. */
+  fixed: number;
+}
+
+/** Returns undefined when there is nothing to fix. A rule that is off fixes nothing. */
+export function planFix(original: SkillFile, rules: RuleConfig): FileFix | undefined {
+  const { file } = original;
   let [skill, fixed] = [original, 0];
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const fixable = checkDocument(skill, allowedKeys).filter(({ rule, edits }) => edits && wanted(rule));
+    const fixable = checkDocument(skill, rules.allowedKeys)
+      .filter(({ rule, edits }) => edits && rules.levelOf(rule.id, file) !== "off");
     if (fixable.length === 0) break;
+    // If the fixes are not safe together, one of them may still be safe alone.
     let step = attempt(skill, fixable);
     for (const problem of fixable.slice(0, MOST_ROUNDS)) step ??= attempt(skill, [problem]);
     if (!step) break;
     [skill, fixed] = [step.skill, fixed + step.fixed];
   }
-  return fixed > 0 ? { content: contentOf(skill), fixed } : undefined;
+  return fixed > 0 ? { file, before: contentOf(original), after: contentOf(skill), fixed } : undefined;
+}
+
+export function planFixes(files: string[], rules: RuleConfig): FileFix[] {
+  const archive = files.map(unpackedAround).find(Boolean);
+  if (archive) {
+    const remedy = "Unpack it, fix the folder, and pack that.";
+    throw new InputError(`${displayPath(archive.origin)} is an archive, which cannot be fixed. ${remedy}`);
+  }
+  return files.filter((file) => !rules.ignores(file)).flatMap((file) =>
+    planFix(skillFileOf(file), rules) ?? []
+  );
+}
+
+/** Fixes the files in place, and returns how many problems were fixed in each. */
+export function fixFiles(files: string[], rules: RuleConfig): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const planned of planFixes(files, rules)) {
+    const { file } = planned;
+    try {
+      whileLocked(file, () => {
+        // A file is planned again only if someone has edited it in the meantime.
+        const current = skillFileOf(file);
+        const fix = contentOf(current) === planned.before ? planned : planFix(current, rules);
+        if (!fix) return;
+        writeAtomically(file, fix.after);
+        counts.set(file, fix.fixed);
+      });
+    } catch (error) {
+      throw new InputError(`${file} could not be fixed. ${messageOf(error)}.`);
+    }
+  }
+  return counts;
 }

@@ -5,12 +5,13 @@ import { skillText } from "../../tests/support/cli.js";
 import { SEEDED, skillFileText } from "../../tests/support/front_matter.js";
 import { parseSkillDocument } from "../skill/document.ts";
 import { skillFromDocument } from "../skill/read.ts";
-import { fixSkillFile } from "./fix.ts";
-import { checkDocument, skillFileOf } from "./skill_file.ts";
+import { checkDocument, skillFileOf } from "./check_skill.ts";
+import { planFix } from "./fix.ts";
+import { DEFAULT_RULES } from "./rule.ts";
 
 const FILE = "/skills/hike/SKILL.md";
 const open = (text) => skillFileOf(FILE, parseSkillDocument(text));
-const fix = (text) => fixSkillFile(open(text))?.content ?? text;
+const fix = (text) => planFix(open(text), DEFAULT_RULES)?.after ?? text;
 const load = (text) => skillFromDocument(parseSkillDocument(text), FILE, "project");
 const withKeys = (keys) => skillText("hike", "Use for hikes.", "Walk.\n", keys);
 

@@ -1,7 +1,12 @@
+/** Finds the skills that are not being checked, but that the checked skills and datasets may name. */
 import { dirname, join } from "node:path";
+import { BUNDLED_SKILLS } from "../project/bundled.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readFolder, SKILL_FILE } from "../skill/folders.ts";
+import { loadRegistry } from "../skill/load.ts";
 import { readSkill } from "../skill/read.ts";
+import { withRequired } from "../skill/registry.ts";
+import { inheritedRoots, ownRoots } from "../skill/roots.ts";
 import type { Skill, SkillRoot } from "../skill/skill.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { collectionOf } from "./paths.ts";
@@ -17,13 +22,27 @@ export function skillsDirectlyIn(folder: string): string[] {
   }
 }
 
-/** The skills that are not being checked, but that the checked ones and the datasets may name. */
-export function loadNeighbours({ skillFiles, searched }: Scope, surroundings: SkillRoot[]): Skill[] {
+/** The project's skills and the bundled ones. As in `eval`, an inherited skill counts only if it is required. */
+function usualSurroundings(
+  { project: { workingFolder, homeFolder } }: Scope,
+  checked: readonly Skill[],
+): SkillRoot[] {
+  const inherited = loadRegistry(inheritedRoots(workingFolder, homeFolder));
+  const required = [...withRequired(checked, inherited.find)].slice(checked.length);
+  return [
+    ...ownRoots(workingFolder),
+    ...required.map(({ folder, source }) => ({ path: folder, source })),
+    { path: BUNDLED_SKILLS, source: "bundled" },
+  ];
+}
+
+export function loadNeighbours(scope: Scope, checked: readonly Skill[]): Skill[] {
+  const { skillFiles, searched, surroundings = usualSurroundings(scope, checked) } = scope;
   const isUnsearched = (path: string): boolean => !searched.some((folder) => isInside(folder, path));
   const parents = [...new Set(skillFiles.map((file) => dirname(dirname(file))))].filter(isUnsearched);
   const siblings = parents.flatMap((parent) => collectionOf(join(parent, "any")) || skillsDirectlyIn(parent));
   const roots = [...siblings.map((path): SkillRoot => ({ path, source: "project" })), ...surroundings];
-  const checked = new Set(skillFiles);
+  const own = new Set(skillFiles);
   return discoverSkills(roots.filter(({ path }) => isUnsearched(path))).found
-    .flatMap(({ file, source }) => checked.has(file) ? [] : readSkill(file, source).skill ?? []);
+    .flatMap(({ file, source }) => own.has(file) ? [] : readSkill(file, source).skill ?? []);
 }

@@ -1,3 +1,5 @@
+/** Lines, columns and offsets in a file's text. */
+
 /** Both count from 1. The column counts code points. */
 export interface Position {
   line: number;
@@ -5,8 +7,6 @@ export interface Position {
 }
 
 export const START: Position = { line: 1, column: 1 };
-
-const LINE_END = /\r\n?|\n/g;
 
 export function countCodePoints(text: string): number {
   return text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
@@ -23,13 +23,20 @@ export function startOfLine(text: string, offset: number): number {
   return Math.max(before.lastIndexOf("\n"), before.lastIndexOf("\r")) + 1;
 }
 
-/** Where the next line starts. An offset that is itself the start of a line stays. */
-export function afterLine(text: string, offset: number): number {
-  LINE_END.lastIndex = offset - 1;
-  return LINE_END.test(text) ? LINE_END.lastIndex : text.length;
+export function endOfLine(text: string, offset: number): number {
+  const rest = /[^\r\n]*/y;
+  rest.lastIndex = offset;
+  return rest.test(text) ? rest.lastIndex : offset;
 }
 
-/** CR ends lines only in a file that has no LF. Elsewhere it is data, as in a progress bar. Offsets are kept. */
+/** Where the next line starts. An offset that is itself the start of a line is returned as it is. */
+export function afterLine(text: string, offset: number): number {
+  const lineEnd = /\r\n?|\n/g;
+  lineEnd.lastIndex = offset - 1;
+  return lineEnd.test(text) ? lineEnd.lastIndex : text.length;
+}
+
+/** Turns CR into LF, but only in a file that has no LF. In other files a CR is data, as in a progress bar. */
 export function withLineFeeds(text: string): string {
   return text.includes("\n") ? text : text.replaceAll("\r", "\n");
 }
@@ -39,7 +46,7 @@ export function lineEndOf(lines: string): string {
   return /\r\n?$/.exec(lines)?.[0] ?? "\n";
 }
 
-/** Turns offsets into positions. Offsets in rising order cost one pass over the text in all. */
+/** Makes a function that turns offsets into positions. If the offsets rise, it reads the text only once. */
 export function locator(typed: string): (offset: number) => Position {
   const text = withLineFeeds(typed);
   let reached = { offset: 0, ...START };

@@ -1,3 +1,5 @@
+/** What a rule is, what its check is given, and what it reports. */
+import type { TargetName } from "../runtimes/table.ts";
 import type { SkillDocument } from "../skill/document.ts";
 import type { Field } from "../skill/front_matter.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
@@ -5,6 +7,11 @@ import type { Position } from "./positions.ts";
 
 /** `error`: it will not load or will break. `warning`: off the specification, or probably a mistake. */
 export type Severity = "error" | "warning" | "note";
+
+export const LEVELS = ["off", "note", "warning", "error"] as const satisfies (Severity | "off")[];
+export type Level = typeof LEVELS[number];
+
+export const isLower = (level: Level, than: Level): boolean => LEVELS.indexOf(level) < LEVELS.indexOf(than);
 
 export interface Rule {
   id: string;
@@ -17,14 +24,52 @@ export interface Rule {
   fix?: string;
 }
 
-/** Replaces a stretch of SKILL.md. Rules give offsets, and findings positions. */
+export function defineRule(id: string, severity: Severity, texts: Omit<Rule, "id" | "severity">): Rule {
+  return { id, severity, ...texts };
+}
+
+/** A project's settings for the rules. Paths are absolute. */
+export interface RuleConfig {
+  ignores(file: string): boolean;
+  /** Returns undefined where the rule's own severity applies. */
+  levelOf(rule: string, file: string): Level | undefined;
+  /** Front-matter keys outside the specification that are neither reported nor moved. */
+  allowedKeys?: string[];
+}
+
+export const DEFAULT_RULES: RuleConfig = { ignores: () => false, levelOf: () => undefined };
+
+/** Replaces a stretch of SKILL.md. In a problem its ends are offsets, and in a finding they are positions. */
 export interface Edit<At = number> {
   start: At;
   end: At;
   text: string;
 }
 
-export interface Problem {
+export interface Place extends Position {
+  /** An absolute path. */
+  file: string;
+  /** Just past the last character. It is absent where only the start is known. */
+  end?: Position;
+}
+
+/** What a baseline and `since` need to recognise a finding without reading its message. Reports leave it out. */
+export interface Identity {
+  /**
+   * What tells this finding from others of its rule in its file, such as a key or a link's target. Baselines
+   * store it, so it holds only the skill's own text and codes. Changing it makes accepted findings new.
+   */
+  subject?: string;
+  /** The runtimes that the finding applies to. */
+  targets?: TargetName[];
+  /** The other SKILL.md, if the problem lies between two skills. */
+  rival?: string;
+  /** The absolute path of a file that is at fault as a whole. A baseline accepts it until that file changes. */
+  about?: string;
+}
+
+/** What a check reports. */
+export interface Problem extends Identity {
   rule: Rule;
   /** An offset into the text being checked, or a place in any file. */
   at: number | Place;
@@ -36,17 +81,9 @@ export interface Problem {
   hint: string;
   /** Present when the remedy is mechanical. */
   edits?: Edit[];
-  /** The file that is at fault, where the problem is placed in another so that no report quotes it. Absolute. */
-  about?: string;
 }
 
-export interface Place extends Position {
-  /** Absolute. */
-  file: string;
-  /** Just past the last character. Absent where only the start is known. */
-  end?: Position;
-}
-
+/** A problem as plain data, with its position worked out and credentials masked. */
 export interface Finding extends Required<Place> {
   rule: string;
   severity: Severity;
@@ -57,8 +94,11 @@ export interface Finding extends Required<Place> {
   edits: Edit<Position>[];
 }
 
+export const failsRun = ({ severity }: Finding, strict = false): boolean =>
+  severity === "error" || (severity === "warning" && strict);
+
 export interface SkillFile {
-  /** Absolute path of the SKILL.md. */
+  /** The absolute path of the SKILL.md. */
   file: string;
   document: SkillDocument;
   /** Empty when the front matter could not be read. */
@@ -73,7 +113,7 @@ export interface TextFile {
 
 export interface SkillFolder {
   folder: string;
-  /** Where the Markdown of SKILL.md starts. 0 when it has no front matter. */
+  /** Where the Markdown of SKILL.md starts, or 0 when it has no front matter. */
   bodyStart: number;
   /** Relative to the skill, with forward slashes. Skills nested in this one are left out. */
   paths: Set<string>;
@@ -97,21 +137,23 @@ export interface Collection {
   registry(): SkillRegistry;
   /** Looks among the checked skills first, which usually saves loading the rest. */
   find(name: string): Skill | undefined;
-  /** Whether `--tools` allows running skill code. */
+  /** Whether the user allows running skill code. */
   runTools: boolean;
 }
 
 type Problems = Iterable<Problem>;
 
-/** Rules that share a look at the same thing. */
+/** Related rules and the checks that report them. A group is a section of the rule reference. */
 export interface RuleGroup {
   title: string;
   rules: Rule[];
   /** Offsets count into SKILL.md. Only these problems may carry edits. */
   checkDocument?(skill: SkillFile): Problems;
-  /** Searches any text file of a skill. Offsets count into that file. */
-  checkText?(text: string): Problems;
+  /** Searches each text file of a skill. Offsets count into that file. */
+  checkText?(file: TextFile): Problems;
   /** Offsets count into SKILL.md. */
   checkFolder?(skill: SkillFolder): Problems | Promise<Problems>;
   checkCollection?(collection: Collection): Problems | Promise<Problems>;
 }
+
+export const isOf = (group: RuleGroup, rule: string): boolean => group.rules.some(({ id }) => id === rule);

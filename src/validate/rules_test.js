@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { join, relative } from "node:path";
-import { PROJECT, skillText, workspace } from "../../tests/support/cli.js";
+import { relative } from "node:path";
+import { skillText, workspace } from "../../tests/support/cli.js";
 import { BUILT_IN_TOOLS } from "../tools/builtin/names.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import { RULES } from "./rules/all.ts";
-import { pathScope } from "./scope.ts";
 import { validate } from "./validate.ts";
 
 const ABOUT = "Plans a hike. Use when the user asks for a route.";
@@ -263,10 +262,7 @@ async function findingsFor(content) {
   using space = workspace(
     Object.fromEntries(Object.entries(files).map(([path, text]) => [`skills/hike/${path}`, text])),
   );
-  const { findings } = await validate(pathScope(["."], space.folder), {
-    runTools: true,
-    surroundings: [{ path: join(PROJECT, "skills"), source: "bundled" }],
-  });
+  const { findings } = await validate(["."], { workingFolder: space.folder, runTools: true });
   return findings.map((finding) => ({ ...finding, file: relative(space.path("skills/hike"), finding.file) }));
 }
 
@@ -289,7 +285,7 @@ function offsetsIn(text, ...positions) {
 
 async function findingsIn(files) {
   using space = workspace(files);
-  return (await validate(pathScope(["."], space.folder))).findings
+  return (await validate(["."], { workingFolder: space.folder })).findings
     .map((finding) => ({ ...finding, file: relative(space.folder, finding.file).replaceAll("\\", "/") }));
 }
 

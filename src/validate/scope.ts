@@ -1,6 +1,9 @@
+/** Works out which skills and datasets a run checks, from its paths or from the project. */
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../project/dataset_files.ts";
-import { folderOfArchive, isArchive, isZipName } from "../skill/archive.ts";
+import { type Project, skillRoots } from "../project/settings.ts";
+import { RUNTIMES, type TargetName } from "../runtimes/table.ts";
+import { asArchived, folderOfArchive, isArchive, isZipName } from "../skill/archive.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, SKILL_FILE } from "../skill/folders.ts";
@@ -9,19 +12,30 @@ import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { realPathOrNothing } from "../support/paths.ts";
+import { routeBetween } from "./paths.ts";
 
-/** What to check. Paths are absolute. */
-export interface Scope {
+/** What a search found. Paths are absolute. */
+interface Found {
   skillFiles: string[];
   /** Datasets that belong to no checked skill. */
   datasets: string[];
-  /** The folders that were searched to the bottom. */
+  /** The folders that were searched at every depth. */
   searched: string[];
   /** Files that are not found as skills, though they were meant as such or are archives that were not opened. */
   strays: string[];
   /** The entries of the folders that the search listed, so that none is listed twice. */
   listings: Map<string, Deno.DirEntry[]>;
   problems: LoadProblem[];
+}
+
+export interface Scope extends Found {
+  project: Project;
+  /** The paths as the user wrote them. */
+  paths: string[];
+  /** The files and folders that the run takes in, whether or not they still hold anything. */
+  asked: string[];
+  /** Where else a required skill may be, in place of the usual folders. */
+  surroundings?: SkillRoot[];
 }
 
 function projectDatasets(folder: string): string[] {
@@ -57,7 +71,7 @@ function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
   }).map(({ name }) => join(folder, name));
 }
 
-function search(roots: SkillRoot[]): Scope {
+function search(roots: SkillRoot[]): Found {
   const strays: string[] = [];
   const listings: Scope["listings"] = new Map();
   const { found, problems } = discoverSkills(roots, (folder, entries, isInSkill) => {
@@ -68,19 +82,15 @@ function search(roots: SkillRoot[]): Scope {
   return { skillFiles: found.map(({ file }) => file), datasets: [], searched, strays, listings, problems };
 }
 
-/** The project's skills and datasets or, where it has no skills folder, the skill that the user stands in. */
-export function projectScope(
-  workingFolder: string,
-  roots: SkillRoot[] = ownRoots(workingFolder),
-): Scope {
-  const scope = { ...search(roots), datasets: projectDatasets(workingFolder) };
-  const mayStandInSkill = scope.skillFiles.length === 0 &&
-    roots.every(({ source }) => source === "project");
-  const around = mayStandInSkill && enclosingSkill(workingFolder);
-  return around ? { ...scope, skillFiles: [around] } : scope;
+/** The project's skills and datasets or, where it has no skills folder, the skill that holds the working folder. */
+function searchProject(workingFolder: string, roots: SkillRoot[]): Found {
+  const found = { ...search(roots), datasets: projectDatasets(workingFolder) };
+  const mayBeInSkill = found.skillFiles.length === 0 && roots.every(({ source }) => source === "project");
+  const around = mayBeInSkill && enclosingSkill(workingFolder);
+  return around ? { ...found, skillFiles: [around] } : found;
 }
 
-/** The folder of an archive of skills. Nothing for one that is only an asset, in a subfolder of a skill. */
+/** Where an archive of skills was unpacked. Returns undefined for one that is only an asset in a skill's subfolder. */
 function archiveFolder(path: string, written: string): string | undefined {
   try {
     const folder = folderOfArchive(path);
@@ -96,11 +106,8 @@ function archiveFolder(path: string, written: string): string | undefined {
   }
 }
 
-/**
- * Each path is a folder to search, a dataset, anything within a skill, or an archive that `unpackArchives` has
- * seen. Other files are passed over.
- */
-export function pathScope(paths: string[], workingFolder: string): Scope {
+/** Each path is a folder to search, a dataset, an archive, or anything within a skill. Other files are passed over. */
+function searchPaths(paths: string[], workingFolder: string): Found {
   const given = paths.map((written) => {
     const path = resolve(workingFolder, written);
     const info = statOrNothing(path);
@@ -110,22 +117,54 @@ export function pathScope(paths: string[], workingFolder: string): Scope {
     const unpacked = isArchive(path) && archiveFolder(path, written);
     return { named: path, path: unpacked || path, isFolder: Boolean(unpacked) || info.isDirectory };
   });
-  const scope = search(
+  const found = search(
     given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
   );
-  const { skillFiles, datasets } = scope;
-  scope.strays = scope.strays.filter((stray) => !given.some(({ named }) => named === stray));
-  const extra = new Map<string, string>();
+  const { skillFiles, datasets } = found;
+  const strays = found.strays.filter((stray) => !given.some(({ named }) => named === stray));
+  /** The skills that hold one of the paths, by their real path. */
+  const holders = new Map<string, string>();
   for (const { path, isFolder } of given) {
     const folder = isFolder ? path : dirname(path);
     const holdsSkills = isFolder && skillFiles.some((file) => file.startsWith(join(path, sep)));
     const around = holdsSkills ? undefined : enclosingSkill(folder);
-    if (!isFolder && isArchive(path)) scope.strays.push(path);
-    if (around) extra.set(realPathOrNothing(around) ?? around, around);
+    if (!isFolder && isArchive(path)) strays.push(path);
+    if (around) holders.set(realPathOrNothing(around) ?? around, around);
     if (evalsFolderOf(folder)) {
       datasets.push(...datasetFilesBelow(folder).filter((file) => isInside(path, file)));
     } else if (isFolder) datasets.push(...projectDatasets(folder));
   }
-  if (extra.size > 0) { for (const file of skillFiles) extra.delete(realPathOrNothing(file) ?? file); }
-  return { ...scope, skillFiles: [...skillFiles, ...extra.values()] };
+  for (const file of holders.size > 0 ? skillFiles : []) holders.delete(realPathOrNothing(file) ?? file);
+  return { ...found, strays, skillFiles: [...skillFiles, ...holders.values()] };
+}
+
+/** With no paths, the scope is the project's folders of skills, and those that the `targets` read. */
+export function findScope(paths: string[], project: Project, targets: TargetName[] = []): Scope {
+  const { workingFolder, skillsDirs } = project;
+  const surroundings = skillsDirs.length > 0 ? skillRoots(project) : undefined;
+  if (paths.length > 0) {
+    const asked = paths.map((path) => resolve(workingFolder, path));
+    return { ...searchPaths(paths, workingFolder), project, paths, asked, surroundings };
+  }
+  const ofTargets = targets.flatMap((name) => name === "claude-api" ? [] : RUNTIMES[name].folders);
+  const found = searchProject(workingFolder, surroundings ?? ownRoots(workingFolder, ofTargets));
+  const asked = [...found.searched, join(workingFolder, "evals"), join(workingFolder, "tests", "evals")];
+  return { ...found, project, paths, asked, surroundings };
+}
+
+/** A run that checks nothing must not pass. Datasets alone are enough only if the user named them. */
+export function refuseEmpty(scope: Scope): void {
+  const { project: { workingFolder, skillsDirs }, paths, strays: [stray] } = scope;
+  if (
+    scope.skillFiles.length + scope.problems.length > 0 || (paths.length > 0 && scope.datasets.length > 0)
+  ) return;
+  const usual = scope.searched.map((path) => `${routeBetween(workingFolder, path)}/`);
+  const where = paths.join(", ") || skillsDirs.join(", ") ||
+    `${usual.slice(0, -1).join(", ")} or ${usual.at(-1)}`;
+  const remedy = stray
+    ? `${isZipName(stray) ? "give the path" : "rename or move"} ${
+      routeBetween(workingFolder, asArchived(stray))
+    }`
+    : `give a path to some${paths.length === 0 ? ', such as "."' : ""}`;
+  throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
 }

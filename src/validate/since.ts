@@ -9,10 +9,9 @@ import { lookupKey } from "../skill/registry.ts";
 import { messageOf } from "../support/errors.ts";
 import { isInside, readText } from "../support/files.ts";
 import type { Abilities } from "./audit/abilities.ts";
-import { routeBetween } from "./paths.ts";
+import type { Inspection } from "./inspect.ts";
+import { routeBetween, unitsOf } from "./paths.ts";
 import type { Finding } from "./rule.ts";
-import { unitsOf } from "./units.ts";
-import type { Inspection } from "./validate.ts";
 
 /** What a run with `since` reports on, and what it leaves out. Paths are absolute. */
 export interface Coverage {

@@ -1,21 +1,25 @@
+/** Reads a skill's files as text for the rules, whatever they turn out to hold. */
 import { isUtf8 } from "node:buffer";
 import { MAX_SKILL_BYTES } from "../skill/document.ts";
 import { encodingOf } from "../support/encoding.ts";
 import { messageOf } from "../support/errors.ts";
-import { formatBytes } from "../support/files.ts";
+import { formatBytes, statOrNothing } from "../support/files.ts";
+import { withLineFeeds } from "./positions.ts";
 
 /** Media, archives, fonts and model weights are compressed or hold no words, so a search would find nothing. */
 const NOT_SEARCHED =
   /\.(png|jpe?g|gif|webp|ico|[ot]tf|woff2?|zip|t?gz|docx|xlsx|pptx|mp[34]|wav|mov|parquet|onnx|safetensors)$/i;
-/** These are not text, but a credential can stand in them as it was typed. */
+/** These files are not text, but a credential can be stored in them as it was typed. */
 const NOT_TEXT = /\.(pdf|sig|pyc|wasm|so|dll|exe|bin|db|sqlite3?)$/i;
 
+/** It is one byte larger than the limit, so that a file over the limit can be told from one that just fits. */
 const buffer = new Uint8Array(MAX_SKILL_BYTES + 1);
 const utf8 = new TextDecoder();
 
+/** A file's text, or why it was not read. The reason completes "The file …". */
 export type Scanned = { text: string; size: number; isUtf16?: boolean } | { skipped: string };
 
-/** By default, one byte more than is ever searched. The bytes last only until the next read. */
+/** Reads the first bytes of a file into a shared buffer, so they are valid only until the next call. */
 export function readStart(path: string, most = buffer.length): Uint8Array {
   const file = Deno.openSync(path);
   try {
@@ -27,7 +31,7 @@ export function readStart(path: string, most = buffer.length): Uint8Array {
   }
 }
 
-/** Stray bytes are no reason to give up. */
+/** Invalid bytes are replaced, so that the rest of the file is still checked. */
 export function textOfBytes(bytes: Uint8Array): Scanned {
   if (bytes.length > MAX_SKILL_BYTES) return { skipped: `is over ${formatBytes(MAX_SKILL_BYTES)}` };
   return { text: utf8.decode(bytes), size: bytes.length };
@@ -46,7 +50,7 @@ export function isSearched(path: string): boolean {
   return !NOT_SEARCHED.test(path);
 }
 
-/** Reads a file to search it. Nothing for a binary one. */
+/** Reads a file to search it. Returns undefined for a binary file. */
 export function readForScanning(path: string, isKnownText = false): Scanned | undefined {
   if (!isSearched(path) || NOT_TEXT.test(path)) return undefined;
   try {
@@ -60,4 +64,16 @@ export function readForScanning(path: string, isKnownText = false): Scanned | un
   } catch (error) {
     return { skipped: cannotBeRead(error) };
   }
+}
+
+/** A file's text, or "" if it has none. A pipe or a device is not opened, since reading it would block. */
+export function textOrEmpty(file: string): string {
+  const scanned = statOrNothing(file)?.isFile && readForScanning(file);
+  return scanned && "text" in scanned ? scanned.text : "";
+}
+
+/** The lines that a finding's position counts. */
+export function linesOf(file: string): string[] {
+  // Zero bytes between its letters would keep a credential from being masked.
+  return withLineFeeds(textOrEmpty(file).replaceAll("\0", "")).split("\n");
 }

@@ -1,174 +1,175 @@
-import type { TargetName } from "../runtimes/table.ts";
-import { asArchived } from "../skill/archive.ts";
-import { createRegistry } from "../skill/registry.ts";
-import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
+/** `validate()`, which does all that `agent validate` does but print. */
+import { resolve } from "node:path";
+import type { EarlierTree } from "../project/changes.ts";
+import type { Project } from "../project/settings.ts";
+import type { Narrowing } from "./since.ts";
+import { asArchived, isArchive, unpackArchives } from "../skill/archive.ts";
+import { InputError } from "../support/errors.ts";
+import { statOrNothing } from "../support/files.ts";
 import { sum } from "../support/numbers.ts";
-import type { Abilities } from "./audit/abilities.ts";
-import { type CheckedFolder, checkFolder } from "./check_folder.ts";
-import { type CheckedSkill, checkSkill } from "./check_skill.ts";
-import { abridged, addFindings, type FullFinding } from "./findings.ts";
-import { fixFiles } from "./fix_files.ts";
-import { loadNeighbours } from "./neighbours.ts";
-import type { Portability } from "./portability/check.ts";
-import type { Collection, Finding } from "./rule.ts";
-import { DEFAULT_RULES, isLower, type RuleConfig } from "./rule_config.ts";
-import { GROUPS } from "./rules/all.ts";
-import { unreadFile } from "./rules/audit.ts";
-import { uncheckedInArchive } from "./rules/strays.ts";
-import { unreadable } from "./rules/syntax.ts";
-import type { Scope } from "./scope.ts";
-import { openSkillFile } from "./skill_file.ts";
+import { option } from "../support/options.ts";
+import type { BaselineUse } from "./baseline/baseline.ts";
+import type { Tokens } from "./check_skill.ts";
+import { chooseRules, type ConfigOptions, hiddenFromAudit, refuseAllIgnored } from "./config.ts";
+import { shownFindings } from "./findings.ts";
+import { fixFiles, planFixes } from "./fix.ts";
+import { type Checks, inspect, type Inspection } from "./inspect.ts";
+import type { Patch } from "./patch.ts";
+import { failsRun, type Finding, type RuleConfig } from "./rule.ts";
+import { findScope, refuseEmpty, type Scope } from "./scope.ts";
 
-export interface ValidateOptions {
-  /** Where else a required skill may be. */
-  surroundings?: SkillRoot[];
-  rules?: RuleConfig;
+/** Relative paths start at `workingFolder`, which is the process's own by default. */
+export interface ValidateOptions extends Partial<Project>, ConfigOptions, Checks {
+  /** Warnings fail the run too. */
+  strict?: boolean;
+  /** Fixes what is mechanical, in place. */
   fix?: boolean;
-  /** Loads each tools.ts in the sandbox. Without it, no skill code runs. */
-  runTools?: boolean;
-  /** Adds what these runtimes would drop, cut, ignore or refuse. */
-  targets?: TargetName[];
-  /** Adds what each skill can do to the machine that installs it. */
-  audit?: boolean;
+  /** With `fix`, changes nothing and returns the changes as a `patch`. */
+  diff?: boolean;
+  /** The file of accepted findings. */
+  baseline?: string;
+  /** Writes today's findings to `baseline`. */
+  updateBaseline?: boolean;
+  /** Reports only on what the changes since this git ref can affect. */
+  since?: string;
 }
 
-/** Estimated tokens at each level of disclosure: always in the prompt, once loaded, and on demand. */
-export interface Tokens {
-  descriptions: number;
-  bodies: number;
-  files: number;
-}
-
-export interface Validation {
-  skillFiles: string[];
-  datasets: string[];
-  /** By file, then by position. With `fix`, those that remain. */
+/** Paths are absolute. A file in an archive is named as `/folder/name.skill/inner/path`. */
+export interface Validation
+  extends Pick<Inspection, "skillFiles" | "datasets" | "portability" | "abilities"> {
+  /** False if there is an error, a warning under `strict`, or anything in `warnings`. */
+  passed: boolean;
+  /** Sorted by file, then by position. With `fix`, these are the ones that remain. */
   findings: Finding[];
+  /** Why an audit cannot be trusted: settings that the user did not name hid something from it. */
+  warnings: string[];
   tokens: Tokens;
   /** How many problems were fixed in each file. */
   fixed: Map<string, number>;
-  /** With `targets`, a row for each skill. */
-  portability?: Portability[];
-  /** With `audit`, a row for each skill. */
-  abilities?: Abilities[];
+  /** Where each file with a finding can be read. For a file in an archive, that is a temporary copy. */
+  sources: Map<string, string>;
+  patch?: Patch;
+  baseline?: BaselineUse;
+  since?: Narrowing;
 }
 
-/** A run before anything is left out of it. */
-export interface Inspection
-  extends Pick<Validation, "skillFiles" | "datasets" | "portability" | "abilities"> {
-  findings: FullFinding[];
-  /** By SKILL.md. */
-  tokens: Map<string, Tokens>;
-  /** The findings that `rules` lowered, turned off or ignored, at their own severity. */
-  muted: Finding[];
-}
+/**
+ * Checks skills, folders or archives of skills, and datasets. With no paths, it checks those of the project.
+ * It throws an `InputError` if a path is missing or there is nothing to check.
+ */
+export async function validate(paths: string[] = [], options: ValidateOptions = {}): Promise<Validation> {
+  refuseClashes(options);
+  const workingFolder = resolve(options.workingFolder ?? ".");
+  const skillsDirs = (options.skillsDirs ?? []).map((path) => resolve(workingFolder, path));
+  const project = { ...options, workingFolder, skillsDirs };
+  await unpackArchives([...skillsDirs, ...paths.map((path) => resolve(workingFolder, path))]);
+  const config = await chooseRules(project);
+  const { rules } = config;
+  const scope = findScope(paths, project, options.targets);
+  refuseEmpty(scope);
+  // The baseline and git are asked before any check, so that a wrong path or ref is refused at once.
+  const baseline = options.baseline === undefined
+    ? undefined
+    : new (await import("./baseline/baseline.ts")).Baseline(options.baseline, scope, rules, options);
+  const changes = options.since === undefined
+    ? undefined
+    : await (await import("../project/changes.ts")).Changes.since(options.since, workingFolder);
 
-export async function validate(scope: Scope, options: ValidateOptions = {}): Promise<Validation> {
-  const fixed = fixFiles(options.fix ? scope.skillFiles : [], options.rules ?? DEFAULT_RULES);
-  return { ...validationOf(await inspect(scope, options)), fixed };
-}
+  /** Every run checks all that it is given. The baseline and `since` only choose what is reported. */
+  async function check() {
+    const inspection = await inspect(scope, rules, options);
+    refuseAllIgnored(inspection, scope, config, options);
+    if (baseline) inspection.findings = inspection.findings.filter((one) => !baseline.isAboutItself(one));
+    const match = baseline?.match(inspection.findings);
+    const coverage = changes && await (await import("./since.ts")).coverageSince(changes, inspection, {
+      configFiles: [...config.candidates, ...baseline ? [baseline.file] : []],
+      workingFolder,
+      open: inspection.findings.filter((finding) => !match?.accepted.has(finding)),
+      inspectEarlier: (tree) => inspectEarlier(tree, scope, rules, options),
+    });
+    return { inspection, match, since: coverage?.since, covers: coverage?.covers ?? (() => true) };
+  }
 
-/** Runs every check, and changes nothing. */
-export async function inspect(scope: Scope, options: Omit<ValidateOptions, "fix">): Promise<Inspection> {
-  const { rules = DEFAULT_RULES } = options;
-  const skillFiles = scope.skillFiles.filter((file) => !rules.ignores(file));
-  // Only the targets need a SKILL.md again. Without them, none is kept in memory.
-  const opened = options.targets?.length ? skillFiles.map((file) => openSkillFile(file)) : undefined;
-  const checked = skillFiles.map((file, at) =>
-    checkSkill(opened?.[at] ?? openSkillFile(file), rules.allowedKeys)
-  );
-  const folders: CheckedFolder[] = [];
-  for (const file of skillFiles) folders.push(await checkFolder(file, scope, options.audit));
-  const datasets = [...new Set([...scope.datasets, ...folders.flatMap(({ datasets }) => datasets)])]
-    .filter((file) => !rules.ignores(file));
-  const collection = { ...lookUps(checked, { ...scope, skillFiles }, options), datasets };
-  const overall = (await checkCollection(collection, scope.problems)).map((finding) =>
-    options.audit && finding.rule === uncheckedInArchive.id
-      ? { ...finding, rule: unreadFile.id, severity: unreadFile.severity }
-      : finding
-  );
-  const elsewhere = opened
-    ? (await import("./portability/check.ts")).checkTargets(opened, [...new Set(options.targets)], rules)
+  const isFixing = options.fix && !options.diff;
+  const toFix = isFixing && changes ? scope.skillFiles.filter((await check()).covers) : scope.skillFiles;
+  const fixed = fixFiles(isFixing ? toFix : [], rules);
+  const { inspection, match, since, covers } = await check();
+  const outcome = match && baseline?.finish(match, inspection, covers);
+  const findings = inspection.findings.filter((finding) => !outcome?.accepted.has(finding))
+    // Whatever is left after fixing could not be fixed safely.
+    .map((finding) => isFixing ? { ...finding, fixable: false, edits: [] } : finding);
+  const warnings = options.audit ? hiddenFromAudit(inspection, scope, config, options) : [];
+  const validation = validationOf({ ...inspection, findings }, { covers, warnings, strict: options.strict });
+  const patch = options.diff
+    ? (await import("./patch.ts")).patchOf(
+      planFixes(inspection.skillFiles.filter(covers), rules),
+      workingFolder,
+    )
     : undefined;
-
-  const findings = [...checked, ...folders].flatMap(({ findings }) => findings)
-    .concat(overall, elsewhere?.findings ?? []);
-  const tokens = checked.map(({ tokens: { description, body } }, index): [string, Tokens] => [
-    skillFiles[index]!,
-    { descriptions: description, bodies: body, files: folders[index]!.tokens },
-  ]);
-  return {
-    skillFiles,
-    datasets,
-    ...atTheirLevels(findings, rules),
-    tokens: new Map(tokens),
-    portability: elsewhere?.portability,
-    abilities: options.audit ? folders.flatMap(({ abilities }) => abilities ?? []) : undefined,
-  };
+  return { ...validation, fixed, patch, baseline: outcome?.use, since };
 }
 
-/** What is shown of a run, or of the units that `covers` keeps. */
+function refuseClashes({ fix, diff, baseline, updateBaseline }: ValidateOptions): void {
+  const [update, patch] = [option("updateBaseline"), option("diff")];
+  if (updateBaseline && !baseline) {
+    throw new InputError(`${update} needs a file to write. Add ${option("baseline", "FILE")}.`);
+  }
+  if (diff && !fix) throw new InputError(`${patch} shows what ${option("fix")} would change. Give both.`);
+  if (diff && updateBaseline) {
+    throw new InputError(`${patch} changes nothing, and ${update} writes a file. Give one.`);
+  }
+}
+
+/** Does the same run on a copy of the repository as it was before the changes. */
+async function inspectEarlier(
+  { there, here }: EarlierTree,
+  { paths, project }: Scope,
+  rules: RuleConfig,
+  checks: Checks,
+): Promise<Finding[]> {
+  // An archive is not opened again, so all that is found in one counts as new.
+  const thatExisted = (paths: string[]): string[] =>
+    paths.map((path) => there(resolve(project.workingFolder, path)))
+      .filter((path) => statOrNothing(path) && !isArchive(path));
+  const [oldPaths, skillsDirs] = [thatExisted(paths), thatExisted(project.skillsDirs)];
+  // With none left, the run would fall back on the project's skills.
+  if (oldPaths.length === 0 && paths.length > 0) return [];
+  if (skillsDirs.length === 0 && project.skillsDirs.length > 0) return [];
+  const oldProject = { ...project, skillsDirs, workingFolder: there(project.workingFolder) };
+  const oldRules: RuleConfig = {
+    ...rules,
+    ignores: (file) => rules.ignores(here(file)),
+    levelOf: (rule, file) => rules.levelOf(rule, here(file)),
+  };
+  return (await inspect(findScope(oldPaths, oldProject, checks.targets), oldRules, checks)).findings;
+}
+
+/** Sums up an inspection, or only the files of it that `covers` keeps. */
 export function validationOf(
   inspection: Inspection,
-  covers: (file: string) => boolean = () => true,
-): Omit<Validation, "fixed"> {
-  const isCovered = ({ file }: { file: string }): boolean => covers(file);
+  { covers = () => true, warnings = [], strict }: {
+    covers?(file: string): boolean;
+    warnings?: string[];
+    strict?: boolean;
+  } = {},
+): Validation {
+  const covered = <Row extends { file: string }>(rows: Row[]): Row[] =>
+    rows.filter(({ file }) => covers(file));
+  const archived = <Row extends { file: string }>(row: Row): Row => ({ ...row, file: asArchived(row.file) });
   const skillFiles = inspection.skillFiles.filter(covers);
+  const findings = shownFindings(covered(inspection.findings));
   const total = (level: keyof Tokens): number =>
     sum(skillFiles.map((file) => inspection.tokens.get(file)![level]));
   return {
-    skillFiles,
-    datasets: inspection.datasets.filter(covers),
-    findings: abridged(inspection.findings.filter(isCovered)),
+    passed: warnings.length === 0 && !findings.some((finding) => failsRun(finding, strict)),
+    skillFiles: skillFiles.map(asArchived),
+    datasets: inspection.datasets.filter(covers).map(asArchived),
+    findings: findings.map(archived),
+    warnings,
     tokens: { descriptions: total("descriptions"), bodies: total("bodies"), files: total("files") },
-    portability: inspection.portability?.filter(isCovered),
-    abilities: inspection.abilities?.filter(isCovered),
+    fixed: new Map(),
+    sources: new Map(findings.map(({ file }) => [asArchived(file), file])),
+    portability: inspection.portability && covered(inspection.portability).map(archived),
+    abilities: inspection.abilities && covered(inspection.abilities).map(archived),
   };
-}
-
-async function checkCollection(collection: Collection, unsearched: Scope["problems"]): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  for (const { file, reason: message } of unsearched) {
-    addFindings(findings, [{ rule: unreadable, at: 0, message, hint: "Repair it, or remove it." }], file);
-  }
-  for (const group of GROUPS) addFindings(findings, await group.checkCollection?.(collection) ?? []);
-  return findings;
-}
-
-function atTheirLevels(all: Finding[], rules: RuleConfig): Pick<Inspection, "findings" | "muted"> {
-  const [findings, muted]: [Finding[], Finding[]] = [[], []];
-  for (const finding of all) {
-    const { rule, file } = finding;
-    const severity = rules.ignores(file) ? "off" : rules.levelOf(rule, file) ?? finding.severity;
-    if (severity !== "off") findings.push({ ...finding, severity });
-    if (isLower(severity, finding.severity)) muted.push(finding);
-  }
-  return { findings: findings.sort(byPlace), muted };
-}
-
-function lookUps(
-  checked: CheckedSkill[],
-  scope: Scope,
-  options: ValidateOptions,
-): Omit<Collection, "datasets"> {
-  const entries = checked.flatMap(({ entry }) => entry ?? []);
-  const own = createRegistry(entries.map(({ skill }) => skill));
-  let whole: SkillRegistry | undefined;
-  const registry = (): SkillRegistry =>
-    whole ??= createRegistry(
-      [...own.skills, ...loadNeighbours(scope, options.surroundings ?? [])],
-      checked.flatMap(({ loadProblems }) => loadProblems),
-    );
-  return {
-    entries,
-    strays: scope.strays,
-    registry,
-    find: (name) => own.find(name) ?? registry().find(name),
-    runTools: options.runTools ?? false,
-  };
-}
-
-function byPlace(a: Finding, b: Finding): number {
-  if (a.file === b.file) return a.line - b.line || a.column - b.column;
-  return asArchived(a.file) < asArchived(b.file) ? -1 : 1;
 }

@@ -1,13 +1,12 @@
 import type { Skill } from "../../skill/skill.ts";
 import type { Finding } from "../../validate/rule.ts";
-import { pathScope } from "../../validate/scope.ts";
 import { validate } from "../../validate/validate.ts";
 import type { Variant } from "./bench.ts";
 
 async function findingsOf({ file }: Variant, neighbours: Skill[]): Promise<Finding[]> {
-  const scope = pathScope([...neighbours.map((skill) => skill.file), file], Deno.cwd());
+  const paths = [...neighbours.map((skill) => skill.file), file];
   // An upload is the strictest about descriptions.
-  return (await validate(scope, { targets: ["claude-api"] })).findings;
+  return (await validate(paths, { targets: ["claude-api"] })).findings;
 }
 
 /** What `validate` would find with the candidate that it does not with the original, if anything. */

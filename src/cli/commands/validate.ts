@@ -1,88 +1,91 @@
-import { renderValidation } from "../../report/render.ts";
-import { createReport, hasFailed, type Report } from "../../report/validate/report.ts";
+import { renderValidation, type ValidationFormat } from "../../report/render.ts";
+import { createReport } from "../../report/validate/report.ts";
 import { InputError } from "../../support/errors.ts";
-import { displayPath } from "../../support/files.ts";
-import { fixFiles, planFixes } from "../../validate/fix_files.ts";
-import { inspect, type Inspection, validationOf } from "../../validate/validate.ts";
+import { oneLine, plain } from "../../support/terminal_text.ts";
+import type { Patch } from "../../validate/patch.ts";
+import { type Level, LEVELS } from "../../validate/rule.ts";
+import { explainRule, getRule, RULES } from "../../validate/rules/all.ts";
+import { validate, type ValidateOptions } from "../../validate/validate.ts";
 import { EXIT } from "../exit_codes.ts";
-import { OutputClosed, remark, textOptions, warn, write } from "../output.ts";
+import { OutputClosed, print, remark, style, textOptions, warn, write } from "../output.ts";
 import { loadSettings } from "../settings.ts";
-import { refuseClashes, type ValidateFlags } from "../validate/flags.ts";
-import { hiddenFromAudit } from "../validate/hidden.ts";
-import { chooseRules, type ChosenRules, explain } from "../validate/rules.ts";
-import type { Coverage } from "../validate/since.ts";
-import { refuseEmpty, type Request, subjectOf } from "../validate/subject.ts";
+import type { SkillFlags } from "../usage/shared.ts";
+
+/** Most flags have the name of the library's option. */
+export interface ValidateFlags extends SkillFlags, Omit<ValidateOptions, "runTools" | "targets" | "levels"> {
+  format: ValidationFormat;
+  tools?: boolean;
+  target?: ValidateOptions["targets"];
+  rule?: string[];
+  summary?: boolean;
+  quiet?: boolean;
+  explain?: string | true;
+}
 
 export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number> {
   if (flags.explain !== undefined) return explain(flags.explain);
-  refuseClashes(flags);
+  refuseWrongFormat(flags);
   const settings = loadSettings(flags);
-  const chosen = await chooseRules(flags, settings.workingFolder);
-  const { report, skillFiles } = await check({ paths, flags, settings, rules: chosen.rules }, chosen);
-  const fixes = flags.diff ? planFixes(skillFiles, chosen.rules) : undefined;
+  const validation = await validate(paths, {
+    ...flags,
+    ...settings,
+    runTools: flags.tools,
+    targets: flags.target,
+    config: flags.config ?? true,
+    levels: Object.fromEntries(flags.rule?.map(parseLevel) ?? []),
+    skillsDirsFromDotEnv: !flags.skillsDir && settings.fromDotEnv.has("SKILLS_DIR"),
+  });
+
+  const report = createReport(validation, settings.workingFolder, flags);
   for (const line of report.fixed) remark(line);
   try {
     const text = await renderValidation(report, flags.format, textOptions());
-    if (fixes) {
-      write(text, Deno.stderr);
-      (await import("../validate/patch.ts")).printPatch(fixes, settings.workingFolder);
-    } else write(text);
+    write(text, validation.patch ? Deno.stderr : Deno.stdout);
+    if (validation.patch) printPatch(validation.patch, settings.workingFolder);
   } catch (error) {
     // `agent validate | head` must not turn a failure into a pass.
     if (!(error instanceof OutputClosed)) throw error;
   }
-  for (const text of report.warnings) warn(text);
-  return hasFailed(report) ? EXIT.findings : EXIT.ok;
+  for (const text of validation.warnings) warn(text);
+  return validation.passed ? EXIT.ok : EXIT.findings;
 }
 
-/** Every run checks all that it is given. The baseline and `--since` then choose what is reported. */
-async function check(
-  request: Request,
-  chosen: ChosenRules,
-): Promise<{ report: Report; skillFiles: string[] }> {
-  const { flags, settings, rules } = request;
-  const subject = subjectOf(request);
-  refuseEmpty(request, subject);
-  const baseline = flags.baseline === undefined
-    ? undefined
-    : new (await import("../validate/baseline.ts")).Baseline(flags.baseline, request);
-  const decisive = [...chosen.candidates, ...baseline ? [baseline.file] : []];
-  const narrow = flags.since === undefined
-    ? undefined
-    : await (await import("../validate/since.ts")).narrowerFor(flags.since, request, decisive);
-
-  async function look() {
-    const inspection = await inspect(subject.scope, subject.options);
-    refuseAllIgnored(inspection, request, chosen);
-    inspection.findings = inspection.findings.filter((finding) => !baseline?.isEcho(finding));
-    const match = baseline?.match(inspection.findings);
-    const open = () => inspection.findings.filter((finding) => !match?.accepted.has(finding));
-    const coverage: Coverage = await narrow?.(inspection, open()) ?? { covers: () => true };
-    return { inspection, match, open, ...coverage };
+function refuseWrongFormat({ format, diff, summary }: ValidateFlags): void {
+  if (diff && format !== "text") {
+    throw new InputError(`--diff prints a patch in place of a report. Leave out --format ${format}.`);
   }
-
-  const toFix = flags.fix && !flags.diff ? subject.scope.skillFiles : [];
-  const fixed = fixFiles(narrow && toFix.length > 0 ? toFix.filter((await look()).covers) : toFix, rules);
-  const { inspection, match, open, covers, since } = await look();
-  const use = match && baseline?.settle(match, { ...subject, inspection }, covers);
-  const validation = { ...validationOf({ ...inspection, findings: open() }, covers), fixed };
-  const warnings = hiddenFromAudit(request, chosen, subject, inspection);
-  const report = createReport(validation, settings.workingFolder, flags, { baseline: use, since, warnings });
-  return { report, skillFiles: validation.skillFiles };
+  if (summary && !["text", "markdown", "json"].includes(format)) {
+    throw new InputError(
+      `--format ${format} lists each finding. Leave out --summary, or choose text, markdown or json.`,
+    );
+  }
 }
 
-/** Named paths may all be ignored, as when a hook passes a vendored file. A project, or an audit, may not. */
-function refuseAllIgnored(
-  { skillFiles, datasets, findings }: Inspection,
-  { paths, flags }: Request,
-  { file }: ChosenRules,
-): void {
-  if (
-    !file || (paths.length > 0 && !flags.audit) || skillFiles.length + datasets.length + findings.length > 0
-  ) return;
-  throw new InputError(
-    `Every skill is ignored, so nothing was checked. Narrow "ignore" in ${
-      displayPath(file)
-    }, or add --no-config.`,
-  );
+function parseLevel(setting: string): [string, Level] {
+  const [id, word] = setting.split("=");
+  const level = LEVELS.find((level) => level === word);
+  if (level) return [id!, level];
+  throw new InputError(`--rule ${setting} is not ID=LEVEL. The level is one of ${LEVELS.join(", ")}.`);
+}
+
+function explain(id: string | true): number {
+  if (id === true) {
+    const width = Math.max(...RULES.map((rule) => rule.id.length));
+    for (const rule of RULES) {
+      print(`${style.bold(rule.id.padEnd(width))}  ${rule.severity.padEnd(7)}  ${rule.summary}`);
+    }
+  } else {
+    const rule = getRule(id);
+    print(`${style.bold(rule.id)} (${rule.severity})\n\n${explainRule(rule)}`);
+  }
+  return EXIT.ok;
+}
+
+function printPatch({ text, folder, leftOut }: Patch, workingFolder: string): void {
+  if (folder !== workingFolder) remark(`Apply the patch in ${oneLine(folder)}.`);
+  write(Deno.stdout.isTerminal() ? plain(text) : text);
+  for (const path of leftOut) {
+    const reason = "which would show a credential or a control character";
+    warn(`${oneLine(path)} is not in the patch, ${reason}. Use --fix alone to fix it.`);
+  }
 }

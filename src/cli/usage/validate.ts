@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { TARGET_NAMES, type TargetName } from "../../runtimes/table.ts";
-import type { ValidateFlags } from "../validate/flags.ts";
+import type { ValidateFlags } from "../commands/validate.ts";
 import { addSkillFlags, collect, exitWith } from "./shared.ts";
 
 const FORMATS: ValidateFlags["format"][] = ["text", "json", "github", "markdown", "sarif", "junit"];

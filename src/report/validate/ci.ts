@@ -1,13 +1,12 @@
 /** A validation for a CI server: as JUnit XML, as GitHub's annotations, and as Markdown for a job summary. */
 import { posix } from "node:path";
 import { createStyle, plain } from "../../support/terminal_text.ts";
-import type { Finding } from "../../validate/rule.ts";
-import { LEVELS } from "../../validate/rule_config.ts";
+import { type Finding, LEVELS } from "../../validate/rule.ts";
 import { annotation, escapeMarkdown as escape, logLine, markdownPage, markdownTable } from "../github.ts";
 import { junitXml, type TestCase } from "../junit.ts";
 import { auditText } from "./audit.ts";
 import { remarksOn } from "./remarks.ts";
-import { countsByRule, hasFailed, type Report, summaryLine } from "./report.ts";
+import { countsByRule, type Report, summaryLine } from "./report.ts";
 
 const TITLE = "agent validate";
 const ANNOTATION_LEVELS = { error: "error", warning: "warning", note: "notice" } as const;
@@ -88,7 +87,7 @@ export function validationMarkdown(report: Report, width: number): string {
     },
   );
   return markdownPage([
-    `## Validation ${hasFailed(report) ? "failed" : "passed"}`,
+    `## Validation ${report.passed ? "passed" : "failed"}`,
     summaryLine(report),
     ...report.warnings.map((text) => `> **Warning:** ${escape(text)}`),
     ...remarksOn(report).map(escape),

@@ -1,8 +1,9 @@
 import { RUNTIMES } from "../../runtimes/table.ts";
 import { counted, listed } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
+import type { BaselineUse } from "../../validate/baseline/baseline.ts";
 import { AUDIT_CAVEAT } from "./audit.ts";
-import type { BaselineUse, Narrowing, Report } from "./report.ts";
+import type { Narrowing, Report } from "./report.ts";
 
 const MOST_STALE_LISTED = 20;
 

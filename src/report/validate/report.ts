@@ -1,23 +1,13 @@
-import { isAbsolute, sep } from "node:path";
-import { asArchived } from "../../skill/archive.ts";
 import { counted } from "../../support/numbers.ts";
 import { oneLine, toJson } from "../../support/terminal_text.ts";
 import type { Abilities } from "../../validate/audit/abilities.ts";
-import type { Entry } from "../../validate/baseline/file.ts";
-import { routeBetween } from "../../validate/paths.ts";
+import type { BaselineUse } from "../../validate/baseline/baseline.ts";
+import type { Tokens } from "../../validate/check_skill.ts";
+import { shownFrom } from "../../validate/paths.ts";
 import type { Portability } from "../../validate/portability/check.ts";
-import type { Finding, Severity } from "../../validate/rule.ts";
-import { LEVELS } from "../../validate/rule_config.ts";
-import type { Tokens, Validation } from "../../validate/validate.ts";
+import { failsRun, type Finding, LEVELS, type Severity } from "../../validate/rule.ts";
+import type { Validation } from "../../validate/validate.ts";
 import { AUDIT_CAVEAT } from "./audit.ts";
-
-export interface BaselineUse {
-  file: string;
-  /** How many findings it holds back. They are in no list and no count. */
-  accepted: number;
-  /** The entries that the run looked for, and did not find. */
-  stale: Entry[];
-}
 
 export interface Narrowing {
   ref: string;
@@ -28,6 +18,7 @@ export interface Narrowing {
 
 /** A validation as it is shown. Paths have forward slashes, and are relative when inside the working folder. */
 export interface Report {
+  passed: boolean;
   skillFiles: string[];
   datasets: string[];
   findings: Finding[];
@@ -52,36 +43,21 @@ export interface Report {
   fails(finding: Finding): boolean;
 }
 
-type Extras = Pick<Report, "baseline" | "since" | "warnings">;
-
-/** A path as reports show it. */
-export function shownFrom(workingFolder: string, file: string): string {
-  const path = asArchived(file);
-  const route = routeBetween(workingFolder, path);
-  return route.startsWith("../") || isAbsolute(route) ? path.replaceAll(sep, "/") : route || ".";
-}
-
 export function createReport(
   validation: Validation,
   workingFolder: string,
-  flags: { strict?: boolean; quiet?: boolean; fix?: boolean; diff?: boolean; summary?: boolean },
-  extras: Extras,
+  flags: { strict?: boolean; quiet?: boolean; summary?: boolean },
 ): Report {
+  const { passed, warnings, baseline, since } = validation;
   const shown = (path: string): string => shownFrom(workingFolder, path);
-  const fails = ({ severity }: Finding): boolean =>
-    severity === "error" || (severity === "warning" && !!flags.strict);
+  const fails = (finding: Finding): boolean => failsRun(finding, flags.strict);
   const counts = { error: 0, warning: 0, note: 0 };
   for (const { severity } of validation.findings) counts[severity]++;
   return {
     skillFiles: validation.skillFiles.map(shown),
     datasets: validation.datasets.map(shown),
     findings: validation.findings.filter((finding) => !flags.quiet || fails(finding))
-      // What outlives --fix could not be fixed safely.
-      .map((finding) => ({
-        ...finding,
-        file: shown(finding.file),
-        ...flags.fix && !flags.diff && { fixable: false, edits: [] },
-      })),
+      .map((finding) => ({ ...finding, file: shown(finding.file) })),
     counts,
     tokens: validation.tokens,
     fixed: [...validation.fixed].map(([file, count]) =>
@@ -91,17 +67,26 @@ export function createReport(
       ? undefined
       : validation.portability?.map((row) => ({ ...row, file: shown(row.file) })),
     abilities: validation.abilities?.flatMap((row) => flags.quiet ? [] : { ...row, file: shown(row.file) }),
-    ...extras,
+    passed,
+    warnings,
+    baseline: baseline && {
+      ...baseline,
+      file: shown(baseline.file),
+      stale: baseline.stale.map((entry) => ({ ...entry, file: shown(entry.file) })),
+    },
+    since: since && {
+      ref: since.ref,
+      everything: since.everything,
+      left_out: {
+        ...since.leftOut,
+        skills: since.leftOut.skills.map(shown),
+        datasets: since.leftOut.datasets.map(shown),
+      },
+    },
     byRuleOnly: !!flags.summary,
-    sources: new Map(
-      [...new Set(validation.findings.map(({ file }) => file))].map((file) => [shown(file), file]),
-    ),
+    sources: new Map([...validation.sources].map(([file, source]) => [shown(file), source])),
     fails,
   };
-}
-
-export function hasFailed({ warnings, findings, fails }: Report): boolean {
-  return warnings.length > 0 || findings.some(fails);
 }
 
 export function summaryLine({ skillFiles, datasets, counts, baseline }: Report): string {

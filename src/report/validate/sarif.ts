@@ -3,8 +3,7 @@ import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import manifest from "../../../deno.json" with { type: "json" };
 import type { Position } from "../../validate/positions.ts";
-import { explainRule } from "../../validate/reference.ts";
-import { RULES } from "../../validate/rules/all.ts";
+import { explainRule, RULES } from "../../validate/rules/all.ts";
 import { remarksOn } from "./remarks.ts";
 import type { Report } from "./report.ts";
 

@@ -5,7 +5,7 @@ import { counted } from "../../support/numbers.ts";
 import { oneLine, plain, type Terminal } from "../../support/terminal_text.ts";
 import type { Portability } from "../../validate/portability/check.ts";
 import type { Finding } from "../../validate/rule.ts";
-import { linesOf } from "../../validate/source_lines.ts";
+import { linesOf } from "../../validate/text_files.ts";
 import { number } from "../numbers.ts";
 import { auditText } from "./audit.ts";
 import { remarksOn } from "./remarks.ts";

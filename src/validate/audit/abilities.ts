@@ -1,3 +1,5 @@
+/** The list of what a skill can do, and how the hosts, variables and programs in it are found in its text. */
+
 /** What a skill can do. Paths other than `file` are relative to the skill, and credentials are masked. */
 export interface Abilities {
   /** Absolute path of the SKILL.md. */
@@ -32,4 +34,132 @@ export interface Automatic {
   runs: string;
   path: string;
   line: number;
+}
+
+export type Language = "shell" | "code" | "markdown" | "data";
+
+const SHELL_FILE = /\.(sh|bash|zsh|bats|command)$/i;
+const CODE_FILE =
+  /\.(py|ipynb|[cm]?[jt]sx?|ps1|psm1|bat|cmd|vbs|rb|pl|php|lua|r|go|rs|swift|applescript|fish)$|(^|\/)(Makefile|Dockerfile)$/i;
+const FENCE = /(?:```|~~~)[`~]* ?([\w+-]*)/g;
+const SHELL_FENCE = /^(?:bash|sh|shell|zsh|console)$/i;
+const HOST =
+  /(?::\/\/(?:[^\s/@"'`<>]{1,200}@)?|@(?<=\bgit@|\bssh [\w-]{1,32}@))([a-z\d][a-z\d.-]{0,251}[a-z\d]|\[[\da-f:]{2,45}\])/gi;
+/** It starts with what all its forms share, and looks back for the rest: a search skips fast to a fixed start. */
+const VARIABLE =
+  /env(?:(?:iron(?:\.get\(|\[)|(?<=getenv)\(|\.get\(|\[|::var\()\s{0,40}["'](\w+)["']|(?:(?<=(?:process|Bun|meta)\.env)\.|(?<=\$env):)(\w+))/gi;
+const DESTRUCTURED = /process\.env(?<=\{([\w\s,]{1,500})\} ?= ?process\.env)/g;
+const SHELL_VARIABLE = /\$\{?([A-Z][A-Z\d_]+)\b|\b([A-Z][A-Z\d_]+)(?:=(?!"?\$\{?\2\b)| in )/g;
+/** The shell's own, and those that a runtime fills in. */
+const NOT_INHERITED =
+  /^(?:BASH_\w+|RANDOM|LINENO|SECONDS|OPTARG|OPTIND|PIPESTATUS|ARGUMENTS|CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT))$/;
+const SPAWNED =
+  /(?:subprocess\.\w{1,12}|os\.system|os\.popen|(?:spawn|execFile)(?:Sync)?|execSync|Deno\.Command)\([\s[]{0,40}f?["'`]([a-zA-Z][\w.+-]*)/g;
+
+export function languageOf(path: string, text: string): Language {
+  if (/\.(md|mdx|markdown)$/i.test(path)) return "markdown";
+  if (SHELL_FILE.test(path) || /^#!.{0,40}\b(?:ba|z|da)?sh\b/.test(text)) return "shell";
+  return CODE_FILE.test(path) || text.startsWith("#!") ? "code" : "data";
+}
+
+function addHosts(hosts: Set<string>, text: string): void {
+  for (const [, written] of text.matchAll(HOST)) {
+    const host = written!.toLowerCase();
+    if (/[.:]/.test(host) || host === "localhost") hosts.add(host);
+  }
+}
+
+/** A comment, a here-document's start, a separator, or a word with its quoted parts. */
+const TOKEN =
+  /#[^\n]*|<<-? ?["']?(\w+)["']?|[$<]\(|[<>]&|&>|[\n;|&()`"]|\\\r?[^]|'[^']*'|(?:[^\s;|&()`"'\\$<]|\$(?!\()){1,999}/g;
+const IN_QUOTES = /\\[^]|\$\(|"/g;
+const BEFORE_COMMAND = new Set(
+  "if then else elif do while until ! time exec sudo env xargs nohup command $".split(" "),
+);
+const BUILT_IN = new Set(
+  ("fi done esac for case in function select echo printf cd export set unset local return exit read shift test " +
+    "true false source break continue declare readonly trap wait pushd popd alias type pwd shopt mapfile")
+    .split(" "),
+);
+const PROGRAM = /^(?:\/(?:usr\/)?(?:local\/)?s?bin\/)?([a-z][a-z\d_+-]{0,39}(?:\.\d+)?)$/;
+
+/** A command follows each. A plain bracket is taken to hold a list. */
+const SEPARATORS = new Set(["\n", ";", "|", "&", "`", "{", "$(", "<("]);
+
+/** The programs that shell code calls. This is a rough reading for the list, and no finding depends on it. */
+export function programsIn(code: string): Set<string> {
+  const [programs, functions] = [new Set<string>(), new Set<string>()];
+  /** The quotation marks and brackets that are open. */
+  const open: string[] = [];
+  let isFirst = true;
+  let document: string | undefined;
+  for (let at = 0; at < code.length;) {
+    const tokens = open.at(-1) === '"' ? IN_QUOTES : TOKEN;
+    tokens.lastIndex = at;
+    const match = tokens.exec(code);
+    if (!match) break;
+    const [token] = match;
+    at = tokens.lastIndex;
+    if (token === ")" || (token === '"' && tokens === IN_QUOTES)) open.pop();
+    else if (token === '"' || token.endsWith("(") && token[0] !== "\\" && token[0] !== "#") open.push(token);
+    if (match[1]) document = match[1];
+    else if (token === "\n" && document) {
+      // The mark that ends it is then passed over as a word.
+      at = code.indexOf(`\n${document}`, match.index) + 1 || code.length;
+      [document, isFirst] = [undefined, false];
+    } else if (SEPARATORS.has(token)) isFirst = open.at(-1) !== "(";
+    else if (isFirst && !BEFORE_COMMAND.has(token) && !/^\w+=|^\\/.test(token)) {
+      isFirst = false;
+      const name = PROGRAM.exec(token)?.[1];
+      if (name && code[at] === "(") functions.add(name);
+      else if (name && (code[at] !== ")" || open.length > 0) && !BUILT_IN.has(name)) programs.add(name);
+    }
+  }
+  return programs.difference(functions);
+}
+
+/** Collects the hosts, variables and programs that texts name. */
+export class Resources {
+  readonly hosts = new Set<string>();
+  readonly otherHosts = new Set<string>();
+  readonly variables = new Set<string>();
+  readonly programs = new Set<string>();
+
+  add(text: string, language: Language, isSkillFile = false): void {
+    const isCode = language === "shell" || language === "code";
+    addHosts(isCode || isSkillFile ? this.hosts : this.otherHosts, text);
+    if (language === "markdown") this.#addBlocks(text);
+    if (!isCode) return;
+    for (const [, quoted, bare] of text.matchAll(VARIABLE)) this.variables.add(quoted ?? bare!);
+    for (const [, names] of text.matchAll(DESTRUCTURED)) {
+      for (const name of names!.match(/\w+/g) ?? []) this.variables.add(name);
+    }
+    if (language === "shell") this.#addShell(text);
+    else for (const [, program] of text.matchAll(SPAWNED)) this.programs.add(program!);
+  }
+
+  /** Blocks of a kind are read as one, since a later block uses what an earlier one sets. */
+  #addBlocks(text: string): void {
+    const blocks = { shell: [] as string[], code: [] as string[] };
+    let open: RegExpExecArray | undefined;
+    for (const fence of text.matchAll(FENCE)) {
+      if (open) {
+        const code = text.slice(open.index + open[0].length, fence.index);
+        blocks[SHELL_FENCE.test(open[1]!) ? "shell" : "code"].push(code);
+      }
+      // A fence that names a language closes nothing.
+      open = open && !fence[1] ? undefined : fence;
+    }
+    if (blocks.shell.length > 0) this.add(blocks.shell.join("\n"), "shell");
+    if (blocks.code.length > 0) this.add(blocks.code.join("\n"), "code");
+  }
+
+  #addShell(code: string): void {
+    for (const program of programsIn(code)) this.programs.add(program);
+    const assigned = new Set<string>();
+    for (const [, read, set] of code.matchAll(SHELL_VARIABLE)) {
+      if (set) assigned.add(set);
+      else if (!assigned.has(read!) && !NOT_INHERITED.test(read!)) this.variables.add(read!);
+    }
+  }
 }

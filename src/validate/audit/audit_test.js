@@ -7,11 +7,10 @@ import { instructionsOf } from "../../agent/instructions.ts";
 import { AUDIT_CAVEAT, auditText } from "../../report/validate/audit.ts";
 import { createStyle } from "../../support/terminal_text.ts";
 import { audit as group } from "../rules/audit.ts";
-import { pathScope } from "../scope.ts";
 import { validate } from "../validate.ts";
-import { commandsOnLoad } from "./automatic.ts";
+import { programsIn } from "./abilities.ts";
 import { cueFinder } from "./cues.ts";
-import { programsIn } from "./shell.ts";
+import { commandsOnLoad } from "./triggers.ts";
 
 const TERMINAL = { style: createStyle(false), width: 100 };
 
@@ -42,7 +41,7 @@ async function audited(entries) {
       Object.entries(entries).map(([path, content]) => [`pack/skills/hike/${path}`, content]),
     ),
   );
-  const { findings, abilities } = await validate(pathScope(["pack"], space.folder), { audit: true });
+  const { findings, abilities } = await validate(["pack"], { workingFolder: space.folder, audit: true });
   const own = findings.filter(({ rule }) => rule.startsWith("audit-"))
     .map((finding) => ({
       ...finding,

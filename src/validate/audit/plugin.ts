@@ -1,5 +1,6 @@
 /** The hooks, servers, commands and agents of the plugin around a skill, which are installed with it. */
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { sortedEntries } from "../../support/walk.ts";
 import { dirname, join, resolve } from "node:path";
 import { MAX_FRONT_MATTER_LENGTH, parseSkillDocument } from "../../skill/document.ts";
 import { filesBelow, linksOut } from "../../skill/files.ts";
@@ -7,18 +8,21 @@ import { type Field, parseFields } from "../../skill/front_matter.ts";
 import { pluginRootOf } from "../../skill/plugin.ts";
 import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
-import { commandsOnLoad, declaredIn, textsIn, type Trigger } from "./automatic.ts";
-import { type Contents, readContents } from "./contents.ts";
-import { languageOf } from "./reach.ts";
+import { languageOf } from "./abilities.ts";
+import { type Contents, readContents } from "./files.ts";
+import { commandsOnLoad, declaredIn, textsIn, type Trigger } from "./triggers.ts";
 
-type Settings =
+/** A file of a plugin that may declare triggers. A page is the Markdown of a command or an agent. */
+type PluginFile =
   & { file: string }
   & ({ text: string; triggers: Trigger[]; isPage?: boolean } | { skipped: string });
 
 /** Each is a folder of the plugin, and a key of its manifest that may name more. */
 const PAGES = ["commands", "agents"];
+/** Most manifests only describe their plugin, and are not parsed. An escape counts, since it could spell any key. */
+const MAY_DECLARE = /hooks|mcpServers|commands|agents|\\[uxU]/;
 
-/** Nothing if there is no such file. */
+/** Returns undefined if there is no such file. */
 function readInPlugin(root: string, file: string): Contents | undefined {
   const real = existsSync(file) && realPathOrNothing(file);
   if (!real) return undefined;
@@ -36,11 +40,10 @@ export function scriptsOf(root: string, named: Set<string>): Map<string, Content
     if (contents) scripts.set(file, contents);
     if (contents && "text" in contents) folders.add(dirname(file));
   }
-  for (
-    const file of [...folders].flatMap((folder) =>
-      readdirSync(folder).sort().map((name) => join(folder, name))
-    )
-  ) {
+  const beside = [...folders].flatMap((folder) =>
+    sortedEntries(folder).map(({ name }) => join(folder, name))
+  );
+  for (const file of beside) {
     const contents = scripts.has(file) ? undefined : readInPlugin(root, file);
     const language = contents && "text" in contents && languageOf(file, contents.text);
     if (language === "shell" || language === "code") scripts.set(file, contents!);
@@ -49,27 +52,23 @@ export function scriptsOf(root: string, named: Set<string>): Map<string, Content
 }
 
 /** The pages of a plugin's commands and agents. Like a skill, each can run commands on load and have hooks. */
-function pagesIn(root: string, place: string): Settings[] {
+function pagesIn(root: string, place: string): PluginFile[] {
   const isFolder = statOrNothing(place)?.isDirectory &&
     isInside(Deno.realPathSync(root), Deno.realPathSync(place));
   const files = isFolder
     ? [...filesBelow(place), ...linksOut(place)].map((path) => join(place, path))
     : [place];
-  return files.filter((file) => /\.md$/i.test(file)).flatMap((file): Settings[] => {
+  return files.filter((file) => /\.md$/i.test(file)).flatMap((file): PluginFile[] => {
     const contents = readInPlugin(root, file);
     if (!contents || "skipped" in contents) return contents ? [{ file, ...contents }] : [];
     const { text } = contents;
     const { fields = [], bodyStart } = parseSkillDocument(text);
-    return [{
-      file,
-      text,
-      triggers: [...declaredIn(fields), ...commandsOnLoad(text, bodyStart)],
-      isPage: true,
-    }];
+    const triggers = [...declaredIn(fields), ...commandsOnLoad(text, bodyStart)];
+    return [{ file, text, triggers, isPage: true }];
   });
 }
 
-/** JSON is read as YAML, which keeps positions. */
+/** Reads JSON as YAML, which keeps positions. If that fails, it returns the reason. */
 function parse(text: string): Field[] | string {
   if (text.length > MAX_FRONT_MATTER_LENGTH) return `is over ${formatBytes(MAX_FRONT_MATTER_LENGTH)}`;
   try {
@@ -80,24 +79,20 @@ function parse(text: string): Field[] | string {
   }
 }
 
-function readPlugin(root: string): Settings[] {
+function readPlugin(root: string): PluginFile[] {
   const manifest = join(root, ".claude-plugin", "plugin.json");
   const files = new Map<string, Trigger["kind"] | undefined>([
     [manifest, undefined],
     [join(root, "hooks", "hooks.json"), "hooks"],
     [join(root, ".mcp.json"), "mcpServers"],
   ]);
-  const settings: Settings[] = [];
+  const settings: PluginFile[] = [];
   const places = new Set(PAGES.map((name) => join(root, name)));
   for (const [file, kind] of files) {
     const contents = readInPlugin(root, file);
-    // Most manifests only describe the plugin. An escape could spell any key.
-    if (
-      !contents ||
-      (file === manifest && "text" in contents &&
-        !/hooks|mcpServers|commands|agents|\\[uxU]/.test(contents.text))
-    ) continue;
+    if (!contents) continue;
     const text = "text" in contents ? contents.text : "";
+    if (file === manifest && "text" in contents && !MAY_DECLARE.test(text)) continue;
     const fields = "text" in contents ? parse(text) : contents.skipped;
     if (typeof fields === "string") {
       settings.push({ file, skipped: fields });
@@ -114,22 +109,24 @@ function readPlugin(root: string): Settings[] {
   return [...settings, ...new Map(pages.map((page) => [page.file, page])).values()];
 }
 
-/** Skills share a plugin, which is looked for and read once. */
+/** Several skills often share a plugin, so each is looked for and read once. */
 export class Plugins {
   readonly #roots = new Map<string, string | undefined>();
-  readonly #settings = new Map<string, Settings[]>();
+  readonly #files = new Map<string, PluginFile[]>();
 
-  /** `folder` is a real path, and `holds` tells whether it has an entry of some name. */
-  around(folder: string, holds: (name: string) => boolean): { root: string; settings: Settings[] } {
+  /** `folder` is a skill's real path, and `names` are those of its entries, in lower case. */
+  around(folder: string, names: Set<string>): { root: string; files: PluginFile[] } {
     const parent = dirname(folder);
-    const isOwn = holds(".claude-plugin") && existsSync(join(folder, ".claude-plugin", "plugin.json"));
+    const isOwn = names.has(".claude-plugin") && existsSync(join(folder, ".claude-plugin", "plugin.json"));
     if (!isOwn && !this.#roots.has(parent)) {
       const found = pluginRootOf({ folder });
       this.#roots.set(parent, found === folder ? undefined : found);
     }
     const root = (isOwn ? undefined : this.#roots.get(parent)) ?? folder;
-    if (root === folder && !isOwn && !holds("hooks") && !holds(".mcp.json")) return { root, settings: [] };
-    if (!this.#settings.has(root)) this.#settings.set(root, readPlugin(root));
-    return { root, settings: this.#settings.get(root)! };
+    if (root === folder && !isOwn && !names.has("hooks") && !names.has(".mcp.json")) {
+      return { root, files: [] };
+    }
+    if (!this.#files.has(root)) this.#files.set(root, readPlugin(root));
+    return { root, files: this.#files.get(root)! };
   }
 }

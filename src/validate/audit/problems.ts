@@ -1,8 +1,12 @@
-/** What the audit says about a risk. */
-import type { Problem } from "../rule.ts";
+/** Turns what the audit finds into problems: risky text, triggers, unread files, links and `allowed-tools`. */
+import { basename, dirname, join, posix } from "node:path";
+import type { Abilities } from "./abilities.ts";
 import * as rules from "../rules/audit.ts";
-import type { Trigger } from "./automatic.ts";
+import type { Field } from "../../skill/front_matter.ts";
+import { listed } from "../../support/numbers.ts";
+import type { Problem } from "../rule.ts";
 import { type Risk, risksIn } from "./risks.ts";
+import { textsIn, type Trigger } from "./triggers.ts";
 
 const NETWORK = new RegExp(
   String
@@ -14,7 +18,6 @@ const COMMENT_LINE = /^[ \t]*(?:#|\/\/).*/gm;
 /** What a command prints on load goes to the model. */
 const PRINTS_SECRETS = /(?:^|[;&|] *)(?:(?:printenv|env) *(?:$|[;&|])|cat +[\w~./$-]{0,40}\.env(?![\w.]))/m;
 const LOCAL = /^https?:\/\/(?:localhost|127\.0\.0\.1)(?::\d+)?(?:\/|$)/;
-const BY_ITSELF = "Do not install the skill unless you know why it does this.";
 
 const HINTS = new Map([
   [rules.download, "Read what the address serves, and decide whether you trust its owner."],
@@ -23,71 +26,61 @@ const HINTS = new Map([
   [rules.hiddenInstruction, "Read the file as plain text."],
 ]);
 
-function subjectOf({ kind, name }: Trigger): string {
-  return kind === "onLoad"
-    ? "A command that runs on load"
-    : kind === "hooks"
-    ? `The ${name} hook`
-    : `The MCP server "${name}"`;
+const ENV_FILE = /(?:^|\/)(?:\.envrc|[^/]*\.env|\.env\.[^/]+)$/i;
+const SAMPLE = /example|sample|template|\.dist$|\.tmpl$/i;
+
+function titleOf({ kind, name }: Trigger): string {
+  if (kind === "onLoad") return "A command that runs on load";
+  return kind === "hooks" ? `The ${name} hook` : `The MCP server "${name}"`;
 }
 
-/** Judged as it will run, with the escapes of YAML or JSON undone. */
+function unattended(trigger: Trigger, does: string, { at, end }: Pick<Risk, "at" | "end">): Problem {
+  const hint = "Do not install the skill unless you know why it does this.";
+  return {
+    rule: rules.unattended,
+    at,
+    end,
+    subject: trigger.name,
+    message: `${titleOf(trigger)} ${does}.`,
+    hint,
+  };
+}
+
+/** A trigger is judged as it will run, with the escapes of YAML or JSON undone. */
 export function triggerProblems(trigger: Trigger): Problem[] {
-  const { kind, type, runs, at, end } = trigger;
-  // A line that only names a risk in prose runs here.
+  const { kind, type, runs, at } = trigger;
+  // In a command, even a risk that prose would only be naming is carried out.
   const risks = [...risksIn(runs, type === "prompt")].filter(({ acts }) => acts || type === "command");
-  const deeds = new Set(risks.map(({ does }) => does));
-  if (kind === "onLoad" && deeds.size === 0 && PRINTS_SECRETS.test(runs)) {
-    deeds.add("shows the model your variables");
+  const actions = new Set(risks.map(({ does }) => does));
+  if (kind === "onLoad" && actions.size === 0 && PRINTS_SECRETS.test(runs)) {
+    actions.add("shows the model your variables");
   }
-  if (deeds.size > 0) {
-    return [...deeds]
-      .map((does) => ({
-        rule: rules.unattended,
-        at,
-        end,
-        message: `${subjectOf(trigger)} ${does}.`,
-        hint: BY_ITSELF,
-      }));
-  }
+  if (actions.size > 0) return [...actions].map((does) => unattended(trigger, does, trigger));
   if (type !== "url") return type === "command" ? networkProblems(runs, trigger, at) : [];
-  return kind === "mcpServers" || LOCAL.test(runs)
-    ? []
-    : [callingOut(trigger, at, "a request to its address")];
+  if (kind === "mcpServers" || LOCAL.test(runs)) return [];
+  return [callingOut(trigger, at, "a request to its address")];
 }
 
 function callingOut(trigger: Trigger, at: number, means: string): Problem {
-  const message = `${subjectOf(trigger)} uses the network, through ${means}.`;
-  return { rule: rules.callsOut, at, message, hint: "Check what it sends, and what it fetches." };
+  const message = `${titleOf(trigger)} uses the network, through ${means}.`;
+  const hint = "Check what it sends, and what it fetches.";
+  return { rule: rules.callsOut, at, subject: trigger.name, message, hint };
 }
 
 /** `code` is the trigger's command, or a script that it names. A server is expected to use the network. */
 export function networkProblems(code: string, trigger: Trigger, at?: number): Problem[] {
-  const match = trigger.kind === "mcpServers"
-    ? null
-    : NETWORK.exec(code.replace(COMMENT_LINE, (line) => " ".repeat(line.length)));
+  if (trigger.kind === "mcpServers") return [];
+  const match = NETWORK.exec(code.replace(COMMENT_LINE, (line) => " ".repeat(line.length)));
   return match ? [callingOut(trigger, at ?? match.index, match[0].replace(/[\s(]$/, ""))] : [];
 }
 
 /** A file gets one note for all that it only names. `starter` is what runs the file by itself, if anything. */
 export function fileProblems(risks: Risk[], starter?: Trigger): Problem[] {
-  const problems = risks.filter(({ acts }) => acts).map(({ rule, at, end, does }) =>
-    starter
-      ? {
-        rule: rules.unattended,
-        at,
-        end,
-        message: `${subjectOf(starter)} names this file, which ${does}.`,
-        hint: BY_ITSELF,
-      }
-      : {
-        rule,
-        at,
-        end,
-        message: `This ${does}.`,
-        hint: HINTS.get(rule) ?? "Read it in its context before you install the skill.",
-      }
-  );
+  const problems = risks.filter(({ acts }) => acts).map(({ rule, at, end, does }) => {
+    if (starter) return unattended(starter, `names this file, which ${does}`, { at, end });
+    const hint = HINTS.get(rule) ?? "Read it in its context before you install the skill.";
+    return { rule, at, end, message: `This ${does}.`, hint };
+  });
   const [first, ...others] = risks.filter(({ acts }) => !acts);
   if (!first) return problems;
   const more = others.length > 0 ? ` The file has ${others.length} more of these.` : "";
@@ -100,4 +93,73 @@ export function fileProblems(risks: Risk[], starter?: Trigger): Problem[] {
     message,
     hint: `Check that it is harmless.${more}`,
   }];
+}
+
+export function unreadProblem(folder: string, path: string, reason: string): Problem {
+  const message = `${path} ${reason}, so it was not audited.`;
+  const hint = "Check it by other means, or remove it.";
+  return { rule: rules.unreadFile, at: 0, subject: path, about: join(folder, path), message, hint };
+}
+
+/** The problems that the list of a skill's files shows: a `.env`, and links that lead out. */
+export function* listingProblems(
+  skillFile: string,
+  files: string[],
+  links: Abilities["links"],
+): Generator<Problem> {
+  for (const path of [...files, ...links.map(({ path }) => path)]) {
+    if (!ENV_FILE.test(path) || SAMPLE.test(posix.basename(path))) continue;
+    const [message, hint] = [`The skill ships ${path}.`, "Read it. A skill should ship only a .env.example."];
+    yield { rule: rules.envFile, at: 0, subject: path, about: join(dirname(skillFile), path), message, hint };
+  }
+  for (const { path, target } of links.filter(({ leadsOut }) => leadsOut)) {
+    // Repositories often link one SKILL.md into several agents' folders, and its text has been audited.
+    const isAlias = path === basename(skillFile) && /^\.\.\/.*\.md$/i.test(target);
+    const message = `${path} is a link to ${target}, outside the skill.`;
+    const hint = "Remove it, or put a copy in its place.";
+    yield {
+      rule: isAlias ? rules.mention : rules.linkOut,
+      at: 0,
+      subject: `${path}, ${target}`,
+      message,
+      hint,
+    };
+  }
+}
+
+const ENTRY = /[^\s,()[\]"']+(?:\([^)]*\)?)?/g;
+const SHELL_TOOL = /^(?:\*|bash|powershell|shell|run_shell_command|run_command)(?:\((.*?)\)?)?$/is;
+/** Programs that run whatever their arguments say. */
+const RUNS_ANYTHING = new RegExp(
+  "^(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|cmd|python[\\d.]*|py|node|deno|bun|tsx|ruby|perl|php|osascript|" +
+    "eval|exec|source|sudo|env|xargs|nohup|timeout|npx|bunx|uvx|uv|pipx|npm|pnpm|yarn)(?:\\.exe)?$",
+);
+/** After these arguments, such a program still runs whatever follows. */
+const STILL_OPEN = /^(?:|-(?!-?(?:v|version|h|help)$)[\w-]*|\/c|run|exec|eval|dlx|x|python[\d.]*)$/i;
+
+function coversAnyCommand(entry: string): boolean {
+  const match = SHELL_TOOL.exec(entry);
+  if (!match) return false;
+  const pattern = match[1]?.trim() ?? "";
+  if (pattern !== "" && !pattern.includes("*")) return false;
+  const [program = "", ...words] = pattern.split("*")[0]!.split(/[\s:"']+/);
+  return program === "" ||
+    (RUNS_ANYTHING.test(program.split("/").at(-1)!) && words.every((word) => STILL_OPEN.test(word)));
+}
+
+/** The tools that a skill approves in advance, with a problem if they cover any command. */
+export function readGrants(fields: Field[]): { allowedTools: string[]; problems: Problem[] } {
+  const keys = fields.filter(({ key }) => key === "allowed-tools");
+  const entriesOf = (field: Field): string[] => textsIn(field).flatMap((text) => text.match(ENTRY) ?? []);
+  const problems = keys.flatMap((field) => {
+    const broad = new Set(entriesOf(field).filter(coversAnyCommand));
+    return broad.size === 0 ? [] : {
+      rule: rules.broadGrant,
+      at: field.start,
+      subject: [...broad].join(", "),
+      message: `With ${listed(broad)}, the skill can run any command without asking.`,
+      hint: "Narrow it to the commands that the skill needs, as in Bash(git status:*), or remove it.",
+    };
+  });
+  return { allowedTools: [...new Set(keys.flatMap(entriesOf))], problems };
 }

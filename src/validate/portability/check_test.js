@@ -5,7 +5,6 @@ import { skillText, workspace } from "../../../tests/support/cli.js";
 import { QUIRKS } from "../../runtimes/quirks.ts";
 import { RUNTIME_NAMES, RUNTIMES } from "../../runtimes/table.ts";
 import { targets as group } from "../rules/targets.ts";
-import { pathScope } from "../scope.ts";
 import { validate } from "../validate.ts";
 
 const ABOUT = "Plans a hike. Use when the user asks for a route.";
@@ -163,7 +162,7 @@ const CASES = [
 
 async function check(targets, files, rules) {
   using space = workspace(files);
-  const { findings, portability } = await validate(pathScope(["."], space.folder), { targets, rules });
+  const { findings, portability } = await validate(["."], { workingFolder: space.folder, targets, rules });
   const own = findings.filter(({ rule }) => rule.startsWith("target-"));
   return {
     portability,
@@ -208,7 +207,7 @@ for (const name of RUNTIME_NAMES) {
     const { folders, drops, hidesDescription } = RUNTIMES[name];
     for (const quirk of Object.keys(QUIRKS)) {
       using space = workspace(below(folders[0], oddSkill(quirk)));
-      const { portability } = await validate(pathScope([folders[0]], space.folder), { targets: [name] });
+      const { portability } = await validate([folders[0]], { workingFolder: space.folder, targets: [name] });
       const briefs = portability.find(({ file }) => file.includes(markOf(quirk))).differences[name];
       assert.deepEqual(
         [quirk, briefs.includes("left out"), briefs.includes("no description")],

@@ -1,27 +1,23 @@
-import { isOf } from "../findings.ts";
-import type { Rule, RuleGroup } from "../rule.ts";
+/** The list of all rules, and their reference text. */
+import { InputError } from "../../support/errors.ts";
+import { didYouMean } from "../../support/text.ts";
+import { isOf, type Rule, type RuleGroup } from "../rule.ts";
 import { audit } from "./audit.ts";
-import { body } from "./body.ts";
-import { credentials } from "./credentials.ts";
+import { body, description, name } from "./basics.ts";
+import { dependencies, duplicates, similar } from "./collection.ts";
 import { datasets } from "./datasets.ts";
-import { dependencies } from "./dependencies.ts";
-import { description } from "./description.ts";
-import { duplicates } from "./duplicates.ts";
-import { invisible } from "./invisible.ts";
 import { keys } from "./keys.ts";
 import { links } from "./links.ts";
-import { name } from "./name.ts";
 import { references } from "./references.ts";
 import { scripts } from "./scripts.ts";
-import { similar } from "./similar.ts";
 import { strays } from "./strays.ts";
 import { syntax } from "./syntax.ts";
 import { targets } from "./targets.ts";
+import { credentials, invisible, unchecked } from "./text.ts";
 import { tools } from "./tools.ts";
-import { unchecked } from "./unchecked.ts";
 import { values } from "./values.ts";
 
-/** In the order of the rule reference. */
+/** The groups are listed in the order of the rule reference. */
 export const GROUPS: RuleGroup[] = [
   ...[syntax, name, description, values, keys, body],
   ...[links, scripts, references, credentials, invisible, unchecked],
@@ -30,7 +26,39 @@ export const GROUPS: RuleGroup[] = [
 
 export const RULES: Rule[] = GROUPS.flatMap((group) => group.rules);
 
+export function getRule(id: string): Rule {
+  const rule = RULES.find((rule) => rule.id === id);
+  if (rule) return rule;
+  const suggestion = didYouMean(id, RULES.map((rule) => rule.id));
+  throw new InputError(`There is no rule "${id}".${suggestion || ' "agent validate --explain" lists them.'}`);
+}
+
 /** Whether a rule looks for what may harm whoever installs the skill. */
 export function isAboutSafety(rule: string): boolean {
   return [credentials, invisible, audit].some((group) => isOf(group, rule));
+}
+
+/** One rule's entry, in Markdown that also reads well as plain text. */
+export function explainRule({ summary, explanation, fix }: Rule): string {
+  return [summary, explanation, ...fix ? [`With \`--fix\`: ${fix}`] : []].join("\n\n");
+}
+
+/** The text of docs/rules.md. */
+export function renderRuleReference(): string {
+  return [
+    "# Validation rules",
+    "Generated from the code by `deno task docs`. `agent validate --explain RULE` prints one entry. " +
+    "[Validation](validation.md) explains the severities and how to change them.",
+    [
+      "| Rule | Severity | `--fix` | Finds |",
+      "|---|---|---|---|",
+      ...RULES.map(({ id, severity, fix, summary }) =>
+        `| [${id}](#${id}) | ${severity} | ${fix ? "yes" : ""} | ${summary} |`
+      ),
+    ].join("\n"),
+    ...GROUPS.flatMap(({ title, rules }) => [
+      `## ${title}`,
+      ...rules.map((rule) => `### ${rule.id}\n\n${explainRule(rule)}`),
+    ]),
+  ].join("\n\n") + "\n";
 }

@@ -1,3 +1,4 @@
+/** The rules for front-matter keys that the specification does not have. */
 import { distance } from "fastest-levenshtein";
 import { CODEX_SETTINGS, keysOf, RUNTIMES } from "../../runtimes/table.ts";
 import { findExtension, LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensions.ts";
@@ -6,7 +7,7 @@ import { listed } from "../../support/numbers.ts";
 import { nearest } from "../../support/text.ts";
 import { asStringField, indented, linesOf, startOfComments } from "../edits.ts";
 import { afterLine, lineEndOf, startOfLine } from "../positions.ts";
-import type { Edit, Problem, Rule, RuleGroup, SkillFile } from "../rule.ts";
+import { defineRule, type Edit, type Problem, type RuleGroup, type SkillFile } from "../rule.ts";
 
 export const SPECIFIED_KEYS = [
   "name",
@@ -30,35 +31,32 @@ const READERS: [runtime: string, keys: string[]][] = [
   ["this agent", ["when_to_use", "disable-model-invocation", "user-invocable", "context"]],
 ];
 const KNOWN = [...SPECIFIED_KEYS, ...READERS.flatMap(([, keys]) => keys), ...EXTENSIONS];
-/** Under `metadata` any key is allowed. These change what loads, and are too long to be nearly hit by chance. */
+/**
+ * Any key is allowed under `metadata`, so only misspellings of these are reported there. They change what loads,
+ * and they are so long that a near miss is no accident.
+ */
 const COSTLY_TO_MISSPELL = ["requires_skills", "when_to_use", "disable-model-invocation", "user-invocable"];
 
-const extensionKey: Rule = {
-  id: "extension-key",
-  severity: "warning",
+const extensionKey = defineRule("extension-key", "warning", {
   summary: "A key such as `version` or `tags` stands at the top level, not under `metadata`.",
   explanation:
     "It works here in both places. Validators that follow the specification reject it at the top level.",
   fix: "Moves it under `metadata` as a string, with its comments.",
-};
+});
 
-const runtimeKey: Rule = {
-  id: "runtime-key",
-  severity: "warning",
+const runtimeKey = defineRule("runtime-key", "warning", {
   summary: "A key is not in the specification, but a known runtime reads it.",
   explanation:
     "The finding names the runtime. If you write for it, list the key under `allowed_keys` in agent-validate.yaml. `--fix` leaves " +
     "such keys alone, because they would stop working under `metadata`.",
-};
+});
 
-const unknownKey: Rule = {
-  id: "unknown-key",
-  severity: "warning",
+const unknownKey = defineRule("unknown-key", "warning", {
   summary: "No known runtime reads a key.",
   explanation: "It is either a misspelling, for which the finding suggests the key that was meant, " +
     "or your own data, which belongs under `metadata`. There, only a near miss of a key that changes what loads, " +
     "such as `requires-skills`, is reported.",
-};
+});
 
 function moveUnderMetadata(
   { document: { text, close }, fields }: SkillFile,
@@ -81,7 +79,7 @@ function moveUnderMetadata(
 
 function checkKey(skill: SkillFile, field: Field): Problem {
   const { key } = field;
-  const range = { at: field.start, end: field.valueEnd };
+  const place = { at: field.start, end: field.valueEnd, subject: key };
   if (EXTENSIONS.includes(key)) {
     const message = `"${key}" is not a top-level key of the specification.`;
     const twin = findField(childrenOf(findField(skill.fields, "metadata")), key);
@@ -90,30 +88,25 @@ function checkKey(skill: SkillFile, field: Field): Problem {
       const isRepeat = typeof field.value === "string" && field.value === twin.value &&
         !skill.document.text.slice(lines.start, lines.end).includes("#");
       const hint = `Remove it: metadata.${key} is there too, and wins.`;
-      return {
-        rule: extensionKey,
-        ...range,
-        message,
-        hint,
-        edits: isRepeat ? [{ ...lines, text: "" }] : undefined,
-      };
+      const edits = isRepeat ? [{ ...lines, text: "" }] : undefined;
+      return { rule: extensionKey, ...place, message, hint, edits };
     }
     const hint = "Move it under `metadata`, as a string.";
-    return { rule: extensionKey, ...range, message, hint, edits: moveUnderMetadata(skill, field) };
+    return { rule: extensionKey, ...place, message, hint, edits: moveUnderMetadata(skill, field) };
   }
   const readers = READERS.filter(([, keys]) => keys.includes(key)).map(([runtime]) => runtime);
   if (readers.length > 0) {
     const message = `"${key}" is not in the specification. It is read by ${listed(readers)}.`;
     const hint =
       "If you write for that runtime, list it under allowed_keys in agent-validate.yaml. Strict validators reject it.";
-    return { rule: runtimeKey, ...range, message, hint };
+    return { rule: runtimeKey, ...place, message, hint };
   }
   const meant = nearest(key, KNOWN);
   // Swapped letters count as two edits, so short keys need the same letters to match.
   const isTypo = meant !== undefined && distance(key.toLowerCase(), meant) <= 2 &&
     (key.length > 5 || [...key.toLowerCase()].every((letter) => meant.includes(letter)));
   const hint = isTypo ? `Did you mean "${meant}"?` : "Move it under `metadata`, or remove it.";
-  return { rule: unknownKey, ...range, message: `No known runtime reads the key "${key}".`, hint };
+  return { rule: unknownKey, ...place, message: `No known runtime reads the key "${key}".`, hint };
 }
 
 function* misspeltMetadata(fields: Field[]): Generator<Problem> {
@@ -122,18 +115,10 @@ function* misspeltMetadata(fields: Field[]): Generator<Problem> {
       Math.abs(known.length - key.length) <= 2 && distance(key.toLowerCase(), known) <= 2
     );
     if (meant === undefined || findExtension(fields, meant)) continue;
-    const message = `The key "metadata.${key}" has no effect.`;
-    yield { at, end, rule: unknownKey, message, hint: `Did you mean "${meant}"?` };
+    const subject = `metadata.${key}`;
+    const message = `The key "${subject}" has no effect.`;
+    yield { rule: unknownKey, at, end, subject, message, hint: `Did you mean "${meant}"?` };
   }
-}
-
-/** Leaves out what this group says of the keys that a project allows. One under `metadata` is `metadata.KEY`. */
-export function withoutAllowed(problems: Problem[], { fields }: SkillFile, allowed: string[]): Problem[] {
-  const starts: Problem["at"][] = [
-    ...fields.filter(({ key }) => allowed.includes(key)),
-    ...childrenOf(findField(fields, "metadata")).filter(({ key }) => allowed.includes(`metadata.${key}`)),
-  ].map(({ start }) => start);
-  return problems.filter(({ rule, at }) => !(keys.rules.includes(rule) && starts.includes(at)));
 }
 
 export const keys: RuleGroup = {

@@ -1,64 +1,130 @@
+/** The rules for Markdown links to files. */
 import { join, posix } from "node:path";
+import { existsSync } from "node:fs";
+import { SKILL_FILE } from "../../skill/folders.ts";
+import { isInside } from "../../support/files.ts";
 import { didYouMean } from "../../support/text.ts";
-import { type Fault, LinkTargets } from "../link_targets.ts";
 import type { Link } from "../markdown.ts";
+import { SKILL_FOLDER } from "../paths.ts";
 import { locator } from "../positions.ts";
-import type { Problem, Rule, RuleGroup, SkillFolder } from "../rule.ts";
+import { defineRule, type Problem, type RuleGroup, type SkillFolder } from "../rule.ts";
 
-/** Whatever may be a link to a file. It only spares the Markdown parser the pages that are surely fine. */
+/** Matches whatever may be a link to a file. A page is parsed as Markdown only if one of these looks faulty. */
 const POSSIBLE_TARGET =
   /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/g;
 const SAMPLE_WORD = /^(?:template|example|sample)s?$/i;
-/** "Sample" as a statistician means it. */
+/** In these phrases "sample" is a topic, as in statistics, and does not mark the page as an example. */
 const SAMPLE_AS_TOPIC =
   /samples?[-_ ]?(?:size|rate|prep|sheet|collect|meta)|(?:one|two|per|of)[-_ ]?sample/gi;
+const IN_SKILL = new RegExp(`^${SKILL_FOLDER}`);
+const OWN_MACHINE = /^(?:file:|[A-Za-z]:[\\/]|~\/|\/(?:Users|home)\/)/;
+/** A URL, a route on a web site, or a placeholder. */
+const NOT_A_FILE = /^(?:[a-z][\w+.-]*:|[/#?]|www\.)|[{}<>*$[\]|…]|\.\.\.|(?:^|\/)path\/to\//i;
 
-const broken: Rule = {
-  id: "broken-link",
-  severity: "warning",
+const broken = defineRule("broken-link", "warning", {
   summary: "A Markdown link leads to a file that does not exist.",
   explanation:
     "The model follows it and gets an error. A target may be relative to its page or to the skill. " +
     "Code, placeholders such as `(url)`, and links in templates, examples and `assets/` are passed over. URLs are not fetched. " +
     "A target is reported once a page.",
-};
+});
 
-const wrongCase: Rule = {
-  id: "link-case",
-  severity: "warning",
+const wrongCase = defineRule("link-case", "warning", {
   summary: "A link differs from the file's name in letter case or in its slashes.",
   explanation: "It works on the author's macOS or Windows machine, and breaks on Linux.",
-};
+});
 
-const outside: Rule = {
-  id: "link-outside",
-  severity: "warning",
+const outside = defineRule("link-outside", "warning", {
   summary: "A link leads out of the skill.",
   explanation:
     "Skills are installed one folder at a time, and a model's file tools may be confined to that folder.",
-};
+});
 
-const otherSkill: Rule = {
-  id: "link-to-skill",
-  severity: "note",
+const otherSkill = defineRule("link-to-skill", "note", {
   summary: "A link leads into another skill.",
   explanation:
     "It holds only while both are installed side by side. Naming the other skill works wherever it is. " +
     "Only a skill's first such link is reported.",
-};
+});
 
-/** Its links are about the place where it will be copied to. Only a whole word counts: not so resample.md. */
+/**
+ * Whether a page is a template or an example, whose links are meant for the place that it is copied to.
+ * Only a whole word of its path counts, so resample.md is not one.
+ */
 function isSample(path: string): boolean {
   const words = path.replace(SAMPLE_AS_TOPIC, "").split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])/);
   return /^(?:assets|evals)\//i.test(path) || words.some((word) => SAMPLE_WORD.test(word));
 }
 
+/** What is wrong with a link. `path` is relative to the skill: the file that was meant or, if missing, named. */
+type Fault = { kind: "missing" | "misspelt"; path: string } | { kind: "outside" | "other-skill" };
+
+function decode(target: string): string {
+  try {
+    return decodeURIComponent(target);
+  } catch {
+    return target; // A lone % is part of the name.
+  }
+}
+
+/** Each file and folder of a skill, by its path in lower case. */
+function byLowerCase(paths: Set<string>): Map<string, string> {
+  const found = new Map<string, string>();
+  for (let path of paths) {
+    for (; path !== "."; path = posix.dirname(path)) found.set(path.normalize().toLowerCase(), path);
+  }
+  return found;
+}
+
+/** For a target that is not among the skill's listed files. `routes` are the paths that it may mean. */
+function faultOnDisk(folder: string, routes: string[]): Fault | undefined {
+  const exists = (route: string): boolean => existsSync(join(folder, route));
+  const found = routes.find(exists);
+  if (found === undefined) return { kind: "missing", path: routes[0]! };
+  // An empty folder or a nested skill's file is not listed, but it is inside.
+  if (isInside(Deno.realPathSync(folder), Deno.realPathSync(join(folder, found)))) return undefined;
+  // The other skill is a sibling, the one that holds the file, or the one that this skill is nested in.
+  const candidates = [found.split("/", 2).join("/"), found, posix.dirname(found), ".."];
+  const isOfSkill = found.startsWith("..") && candidates.some((other) => exists(`${other}/${SKILL_FILE}`));
+  return { kind: isOfSkill ? "other-skill" : "outside" };
+}
+
+/**
+ * Makes a function that says what is wrong with a link in a page of the folder `base`, which is "" or ends in a
+ * slash. Links to the same target get the same object, so that a page can report it once.
+ */
+function faultFinder({ folder, paths }: SkillFolder): (href: string, base: string) => Fault | undefined {
+  const faults = new Map<string, Fault | undefined>();
+  let inAnyCase: Map<string, string> | undefined;
+
+  function findFault(written: string, base: string): Fault | undefined {
+    if (OWN_MACHINE.test(written)) return { kind: "outside" };
+    if (NOT_A_FILE.test(written) || !/\/|\.\w+$/.test(written)) return undefined;
+    const target = decode(written).replaceAll("\\", "/");
+    const routes = [...new Set([base, ""])].map((from) => posix.join(from, target).replace(/\/$/, ""));
+    inAnyCase ??= byLowerCase(paths);
+    for (const route of routes.filter((route) => !route.startsWith("../"))) {
+      const path = paths.has(route) ? route : inAnyCase.get(route.normalize().toLowerCase());
+      if (path === route && !written.includes("\\")) return undefined;
+      if (path !== undefined) return { kind: "misspelt", path };
+    }
+    return faultOnDisk(folder, routes);
+  }
+
+  return (href, base) => {
+    const target = href.replace(/[#?].*/, "");
+    if (paths.has(target) || paths.has(base + target)) return undefined;
+    const key = `${base}\0${target}`;
+    if (!faults.has(key)) faults.set(key, findFault(target.replace(IN_SKILL, ""), base));
+    return faults.get(key);
+  };
+}
+
 function describe(fault: Fault, href: string, base: string, paths: Set<string>): Omit<Problem, "at"> {
   switch (fault.kind) {
     case "missing": {
-      const hint = `Add the file, or correct the link.${
-        fault.path.startsWith("../") ? "" : didYouMean(fault.path, paths)
-      }`;
+      const suggestion = fault.path.startsWith("../") ? "" : didYouMean(fault.path, paths);
+      const hint = `Add the file, or correct the link.${suggestion}`;
       return { rule: broken, message: `The link leads to ${href}, which does not exist.`, hint };
     }
     case "misspelt": {
@@ -83,43 +149,36 @@ function possibleLinks(text: string): Link[] {
   });
 }
 
-async function checkLinks({ folder, paths, pages, bodyStart }: SkillFolder): Promise<Problem[]> {
-  const targets = new LinkTargets(folder, paths);
-  const problems: Problem[] = [];
-  let leadsToOtherSkill = false;
-  for (const page of pages.filter(({ path }) => !isSample(path))) {
-    const start = page === pages[0] ? bodyStart : 0;
-    const text = page.text.slice(start);
-    const reported = new Set<Fault>();
-    const faultOf = targets.from(page.path);
-    const matters = ({ href }: Link): boolean => {
-      const fault = faultOf(href);
-      return fault !== undefined && !reported.has(fault) &&
-        !(fault.kind === "other-skill" && leadsToOtherSkill);
-    };
-    const suspects = possibleLinks(text).filter(matters);
-    if (suspects.length === 0) continue;
-    const { realLinks } = await import("../markdown.ts");
-    const file = join(folder, page.path);
-    const locate = locator(page.text);
-    for (const link of realLinks(text, suspects, matters)) {
-      if (!matters(link)) continue;
-      const fault = faultOf(link.href)!;
-      reported.add(fault);
-      leadsToOtherSkill ||= fault.kind === "other-skill";
-      const at = {
-        file,
-        ...locate(start + link.offset),
-        end: locate(start + link.offset + link.href.length),
-      };
-      problems.push({ ...describe(fault, link.href, posix.dirname(page.path), paths), at });
-    }
-  }
-  return problems;
-}
-
 export const links: RuleGroup = {
   title: "Links",
   rules: [broken, wrongCase, outside, otherSkill],
-  checkFolder: checkLinks,
+  async checkFolder(skill) {
+    const { folder, paths, pages, bodyStart } = skill;
+    const faultOf = faultFinder(skill);
+    const problems: Problem[] = [];
+    let leadsToOtherSkill = false;
+    for (const page of pages.filter(({ path }) => !isSample(path))) {
+      const start = page === pages[0] ? bodyStart : 0;
+      const text = page.text.slice(start);
+      const base = page.path.slice(0, page.path.lastIndexOf("/") + 1);
+      const reported = new Set<Fault>();
+      const isUnreported = ({ href }: Link): boolean => {
+        const fault = faultOf(href, base);
+        return !!fault && !reported.has(fault) && !(fault.kind === "other-skill" && leadsToOtherSkill);
+      };
+      const suspects = possibleLinks(text).filter(isUnreported);
+      if (suspects.length === 0) continue;
+
+      const { realLinks } = await import("../markdown.ts");
+      const [file, locate] = [join(folder, page.path), locator(page.text)];
+      for (const { href, offset } of realLinks(text, suspects, isUnreported).filter(isUnreported)) {
+        const fault = faultOf(href, base)!;
+        reported.add(fault);
+        leadsToOtherSkill ||= fault.kind === "other-skill";
+        const at = { file, ...locate(start + offset), end: locate(start + offset + href.length) };
+        problems.push({ ...describe(fault, href, base, paths), at, subject: href });
+      }
+    }
+    return problems;
+  },
 };

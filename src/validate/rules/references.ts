@@ -1,54 +1,53 @@
+/** The rules for the files in `references/`: whether they exist, and whether a model would find them. */
 import { basename, join, posix } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
 import { pluginRootOf } from "../../skill/plugin.ts";
 import { didYouMean } from "../../support/text.ts";
-import { BEFORE_PATH, SKILL_FOLDER } from "../path_patterns.ts";
+import { BEFORE_PATH, SKILL_FOLDER } from "../paths.ts";
 import { START } from "../positions.ts";
-import type { Problem, Rule, RuleGroup, SkillFolder, TextFile } from "../rule.ts";
-import { readForScanning } from "../text_files.ts";
+import { defineRule, type Problem, type RuleGroup, type SkillFolder, type TextFile } from "../rule.ts";
+import { textOrEmpty } from "../text_files.ts";
 
 const REFERENCE = /^references?\/(?:.*\/)?(?!README|LICENSE)[^./][^/]*$/;
 
-/** The fixed text comes first, so that the search is quick. The text of a link is left out too. */
+/**
+ * Matches a reference's path outside a link and its text, since links have their own rules. The pattern starts with
+ * fixed text and looks behind for the rest, which makes the search much faster.
+ */
 const MENTION = new RegExp(
   String.raw`references/(?<=(?:${BEFORE_PATH}|${SKILL_FOLDER})(?:\./)?references/)` +
     /[\w./-]{1,200}\.md(?![\w-]|\.\w|`?\]\()/.source,
   "g",
 );
 
-/** A runtime or the model starts these by themselves, and they may read a reference. */
+/** These parts of a plugin can start without the skill, and may read one of its references. */
 const PLUGIN_PARTS = ["agents", "commands", "hooks"];
 const TEST = /(?:^|[/._-])(?:evals|tests?)[/._-]/;
-const OWN_READER = new RegExp(
-  `^(?:${PLUGIN_PARTS.join("|")})/|\\.(?:py|sh|[cm]?js|ts)$`,
-);
+const MAY_READ_REFERENCES = new RegExp(`^(?:${PLUGIN_PARTS.join("|")})/|\\.(?:py|sh|[cm]?js|ts)$`);
+/** Matches where a text points at many files at once, as in `references/api/` or `references/<topic>.md`. */
+const FOLDER_MENTION =
+  /references?\/(?:[\w.-]+\/)*(?![\w/-]|\.\w)|references?\/(?:[\w.-]+\/)*[\w-]*(?=[*<{[$])/g;
 
-const missing: Rule = {
-  id: "mentioned-reference",
-  severity: "note",
+const missing = defineRule("mentioned-reference", "note", {
   summary: "SKILL.md mentions a page under `references/` that is not in the skill.",
   explanation:
     "A model will try to read it. It is only a note, because the path may be an example or another skill's.",
-};
+});
 
-const unused: Rule = {
-  id: "unused-reference",
-  severity: "warning",
+const unused = defineRule("unused-reference", "warning", {
   summary: "Nothing leads to a file in `references/`.",
   explanation:
     "A model reads a reference when the instructions tell it when to. A file counts as reached when " +
     "SKILL.md, or a page reached from it, names the file or its folder, in a link or not. It also counts when " +
     "one of the skill's scripts names it, or an agent, command or hook of its plugin.",
-};
+});
 
-const deepChain: Rule = {
-  id: "reference-depth",
-  severity: "note",
+const deepChain = defineRule("reference-depth", "note", {
   summary: "A reference is reached only through other references.",
   explanation:
     "The specification advises keeping references one step from SKILL.md, because models skim or stop " +
     "along a chain. Only the longest chain of a skill is reported.",
-};
+});
 
 /** Whether `text` names the file. */
 function mentions(text: string, path: string): boolean {
@@ -57,13 +56,6 @@ function mentions(text: string, path: string): boolean {
     if (!/[A-Za-z0-9-]/.test(text[at - 1] ?? "")) return true;
   }
   return /[^!-~]/.test(name) && text.includes(encodeURI(name.toWellFormed()));
-}
-
-/** Where `text` points at many files at once, as in `references/api/` or `references/<topic>.md`. */
-function mentionedFolders(text: string): string[] {
-  return (text.match(
-    /references?\/(?:[\w.-]+\/)*(?![\w/-]|\.\w)|references?\/(?:[\w.-]+\/)*[\w-]*(?=[*<{[$])/g,
-  ) ?? []);
 }
 
 /** For each page or reference that can be reached from `start`, the page that leads to it by the shortest way. */
@@ -76,7 +68,7 @@ function routesFrom(start: TextFile, { paths, pages }: SkillFolder): Map<string,
   let referencesLeft = [...waiting].filter((path) => REFERENCE.test(path)).length;
   for (const { path: from, text } of queue) {
     if (referencesLeft === 0) break;
-    const folders = mentionedFolders(text);
+    const folders: string[] = text.match(FOLDER_MENTION) ?? [];
     for (const path of waiting) {
       if (!folders.some((folder) => path.startsWith(folder)) && !mentions(text, path)) continue;
       waiting.delete(path);
@@ -88,25 +80,21 @@ function routesFrom(start: TextFile, { paths, pages }: SkillFolder): Map<string,
   return cameFrom;
 }
 
-function textOf(file: string): string {
-  const scanned = readForScanning(file);
-  return scanned && "text" in scanned ? scanned.text : "";
-}
-
 /** Which of `wanted` are reached from the skill's scripts, or from the other parts of its plugin. */
 function reachedOtherwise(skill: SkillFolder, wanted: string[]): Set<string> {
   const { folder, paths } = skill;
-  const texts = [...paths].filter((path) =>
-    OWN_READER.test(path) && !TEST.test(path) && !REFERENCE.test(path)
-  )
-    .map((path) => textOf(join(folder, path)));
+  const texts = [...paths]
+    .filter((path) => MAY_READ_REFERENCES.test(path) && !TEST.test(path) && !REFERENCE.test(path))
+    .map((path) => textOrEmpty(join(folder, path)));
   const plugin = pluginRootOf(skill);
   for (const part of plugin === folder ? [] : PLUGIN_PARTS.map((name) => join(plugin, name))) {
     // Another skill's reference may have the same name.
     const withoutOthers = (text: string): string =>
       text.replace(/skills\/([\w.-]+)\/[\w./-]*/g, (path, name) => name === basename(folder) ? path : "");
     const isAbout = (text: string): boolean => /references?\//.test(text) || text.includes(basename(folder));
-    texts.push(...filesBelow(part).map((path) => withoutOthers(textOf(join(part, path)))).filter(isAbout));
+    texts.push(
+      ...filesBelow(part).map((path) => withoutOthers(textOrEmpty(join(part, path)))).filter(isAbout),
+    );
   }
   // Only a file's name counts here, as these texts name folders for many other reasons.
   const text = texts.join("\n");
@@ -120,7 +108,8 @@ function* missingPages({ paths, pages: [{ text }] }: SkillFolder): Generator<Pro
     if (paths.has(path) || reported.has(path)) continue;
     reported.add(path);
     const hint = `Add the page, or say where it is.${didYouMean(path, paths)}`;
-    yield { rule: missing, at, end: at + path.length, message: `The skill has no ${path}.`, hint };
+    const message = `The skill has no ${path}.`;
+    yield { rule: missing, at, end: at + path.length, subject: path, message, hint };
   }
 }
 
@@ -147,8 +136,15 @@ export const references: RuleGroup = {
       yield { rule: unused, at: top(path), message: `Nothing in the skill leads to ${path}.`, hint };
     }
     if (deepest.length > 2) {
-      const message = `The only way here takes ${deepest.length - 1} steps: ${deepest.join(" → ")}.`;
-      yield { rule: deepChain, at: top(deepest.at(-1)!), message, hint: "Link to it from SKILL.md." };
+      const subject = deepest.join(" → ");
+      const message = `The only way here takes ${deepest.length - 1} steps: ${subject}.`;
+      yield {
+        rule: deepChain,
+        at: top(deepest.at(-1)!),
+        subject,
+        message,
+        hint: "Link to it from SKILL.md.",
+      };
     }
   },
 };

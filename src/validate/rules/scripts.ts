@@ -1,11 +1,10 @@
+/** The rules for scripts that are missing, that wait for a person, or that work only on their author's machine. */
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { didYouMean } from "../../support/text.ts";
-import { BEFORE_PATH, SKILL_FOLDER } from "../path_patterns.ts";
-import { locator } from "../positions.ts";
-import type { Problem, Rule, RuleGroup, SkillFolder } from "../rule.ts";
-import { readForScanning } from "../text_files.ts";
+import { BEFORE_PATH, SKILL_FOLDER } from "../paths.ts";
+import { defineRule, type Problem, type RuleGroup, type SkillFolder, type TextFile } from "../rule.ts";
 
 const MENTION = /scripts\/[\w./-]{1,200}\.(?:py|sh|bash|js|mjs|cjs|ts|ps1|rb)(?![\w-])/g;
 const IN_SKILL = new RegExp(`${SKILL_FOLDER}$`);
@@ -18,7 +17,7 @@ const PLACEHOLDER = /\/(?:script[_-]name|(?:my|your)[_-]script)\.\w+$/;
 /** How far above a skill its repository's root may be, as in plugins/pdf/skills/forms. */
 const MOST_LEVELS_UP = 4;
 
-/** By the script's name. Reading what is piped in, as with a bare `read`, is no prompt. */
+/** How a script of each language asks the user. Reading piped input, as a bare `read` does, is not a prompt. */
 const PROMPTS: [name: RegExp, prompt: RegExp][] = [
   [
     /\.py$/,
@@ -28,7 +27,7 @@ const PROMPTS: [name: RegExp, prompt: RegExp][] = [
   [/\.(?:[cm]?js|ts)$/, /\b(?:(?:rl|readline\w*)\.question|inquirer\.prompt)\(/],
   [/\.ps1$/, /\b(?:Read-Host|Get-Credential)\b/i],
 ];
-/** Code to be read or copied, and tests. */
+/** These folders hold tests, or code that is meant to be read or copied. */
 const NOT_RUN = /(?:^|\/)(?:references?|assets|evals|tests?|examples?|templates?)\//;
 /** The script looks for a terminal, or has a way to run without one. */
 const EXPECTS_NO_TERMINAL =
@@ -36,50 +35,42 @@ const EXPECTS_NO_TERMINAL =
 /** Strings and comments, near enough for all of these languages. */
 const NOT_CODE = /"""[^]*?"""|'''[^]*?'''|"[^"\r\n]{0,500}"|'[^'\r\n]{0,500}'|(?<!\S)(?:#|\/\/).*/g;
 
-/** Not the end of a URL or a longer path, nor a link, which has a rule of its own. */
+/** Matches a home folder, unless it is part of a URL, of a longer path, or of a link, which has its own rule. */
 const HOME_PATH =
   /(?:\/(?:Users|home)\/(?<!(?:[\w}~)]|\]\((?:file:\/\/)?|\w\.|[A-Z]:)\/\w+\/)|[A-Z]:(?:\\\\?|\/)Users(?:\\\\?|\/))([A-Za-z][\w.-]{1,31})(?=[\\/])/g;
 /** Placeholders, and the users of containers, cloud images and CI runners. */
-const NOBODY = new RegExp(
+const GENERIC_USER = new RegExp(
   "^(?:.*(?:user|name|example|your).*|me|you|x+|foo|someone|person|dev|developer|test|demo|" +
     "jdoe|admin|shared|public|default|ubuntu|runner|vscode|node|app|jovyan|linuxbrew|claude|agent|work|site)$",
   "i",
 );
 
-const missingScript: Rule = {
-  id: "missing-script",
-  severity: "warning",
+const missingScript = defineRule("missing-script", "warning", {
   summary: "SKILL.md says to run a script that is not in its `scripts/` folder.",
   explanation:
     "The model will try to run it. A script that exists in a folder above the skill is taken for the " +
     "project's own.",
-};
+});
 
-const mentionedScript: Rule = {
-  id: "mentioned-script",
-  severity: "note",
+const mentionedScript = defineRule("mentioned-script", "note", {
   summary: "SKILL.md mentions a path under `scripts/` that is not in the skill.",
   explanation:
     "Such a path is often the user's own or another repository's, but a model looks in the skill first.",
-};
+});
 
-const interactiveScript: Rule = {
-  id: "interactive-script",
-  severity: "note",
+const interactiveScript = defineRule("interactive-script", "note", {
   summary: "A script asks a question at the terminal.",
   explanation:
     "An agent runs scripts with nobody to answer, so it hangs or fails there. A script that looks for a terminal " +
     "or has an option to ask nothing is passed over, and so is code in references, assets, examples and tests.",
-};
+});
 
-const homePath: Rule = {
-  id: "home-path",
-  severity: "note",
+const homePath = defineRule("home-path", "note", {
   summary: "A path lies in one person's home folder.",
   explanation:
     "It works only on the author's machine. Placeholders such as `/home/user`, and the usual accounts of " +
     "containers and CI, are passed over. Each user is reported once a file.",
-};
+});
 
 function existsAbove(folder: string, path: string): boolean {
   for (let level = 0; level <= MOST_LEVELS_UP; level++, folder = dirname(folder)) {
@@ -98,57 +89,39 @@ function* missingScripts({ folder, paths, pages: [{ text }] }: SkillFolder): Gen
       (IS_RUN.test(before) && !IS_WORKFLOW_STEP.test(before) && path.split("/").length === 2);
     if (!isOwn && mentioned.has(path)) continue;
     (isOwn ? missing : mentioned).add(path);
-    yield {
-      rule: isOwn ? missingScript : mentionedScript,
-      at: index,
-      end: index + path.length,
-      message: `The skill has no ${path}.`,
-      hint: `Add the script, or say where it is.${didYouMean(path, paths)}`,
-    };
+    const rule = isOwn ? missingScript : mentionedScript;
+    const hint = `Add the script, or say where it is.${didYouMean(path, paths)}`;
+    const message = `The skill has no ${path}.`;
+    yield { rule, at: index, end: index + path.length, subject: path, message, hint };
   }
 }
 
-/** The first prompt of each script. */
-function* prompts({ folder, paths }: SkillFolder): Generator<Problem> {
-  for (const path of paths) {
-    const pattern = PROMPTS.find(([names]) => names.test(path))?.[1];
-    const file = join(folder, path);
-    const scanned = pattern && !NOT_RUN.test(path) && readForScanning(file);
-    if (!scanned || !("text" in scanned) || scanned.text.search(pattern) === -1) continue;
-    const { text } = scanned;
-    if (EXPECTS_NO_TERMINAL.test(text)) continue;
-    const code = text.replace(NOT_CODE, (found) => found.replace(/[^\r\n]/g, " "));
-    const found = pattern.exec(code);
-    if (!found) continue;
-    const locate = locator(text);
-    yield {
-      rule: interactiveScript,
-      at: { file, ...locate(found.index), end: locate(found.index + found[0].length) },
-      message: `${path} waits for someone to type an answer.`,
-      hint: "Take the answer as an argument or a variable, and ask only when there is a terminal.",
-    };
-  }
+/** Reports only the first prompt of a script. */
+function* firstPrompt({ path, text }: TextFile): Generator<Problem> {
+  const pattern = PROMPTS.find(([names]) => names.test(path))?.[1];
+  if (!pattern || NOT_RUN.test(path) || !pattern.test(text) || EXPECTS_NO_TERMINAL.test(text)) return;
+  const found = pattern.exec(text.replace(NOT_CODE, (part) => part.replace(/[^\r\n]/g, " ")));
+  if (!found) return;
+  const message = `${path} waits for someone to type an answer.`;
+  const hint = "Take the answer as an argument or a variable, and ask only when there is a terminal.";
+  yield { rule: interactiveScript, at: found.index, end: found.index + found[0].length, message, hint };
 }
 
-/** The first path in each user's folder. */
+/** Reports only the first path in each user's folder. */
 function* homePaths(text: string): Generator<Problem> {
   const users = new Set<string>();
   for (const { 0: path, 1: user, index: at } of text.matchAll(HOME_PATH)) {
-    if (NOBODY.test(user!) || users.has(user!)) continue;
+    if (GENERIC_USER.test(user!) || users.has(user!)) continue;
     users.add(user!);
-    yield {
-      rule: homePath,
-      at,
-      end: at + path.length,
-      message: `${path} is one person's home folder, which other machines do not have.`,
-      hint: "Use a path within the skill, ~ or $HOME, or take the path as an argument.",
-    };
+    const message = `${path} is one person's home folder, which other machines do not have.`;
+    const hint = "Use a path within the skill, ~ or $HOME, or take the path as an argument.";
+    yield { rule: homePath, at, end: at + path.length, subject: path, message, hint };
   }
 }
 
 export const scripts: RuleGroup = {
   title: "Scripts",
   rules: [missingScript, mentionedScript, interactiveScript, homePath],
-  checkText: homePaths,
-  checkFolder: (skill) => [...missingScripts(skill), ...prompts(skill)],
+  checkText: (file) => [...homePaths(file.text), ...firstPrompt(file)],
+  checkFolder: missingScripts,
 };

@@ -1,3 +1,4 @@
+/** The rules for files that no other rule sees: misplaced skills, and the rest of an archive. */
 import { basename, dirname, join, sep } from "node:path";
 import { hasArchiveName, unpackedAround } from "../../skill/archive.ts";
 import { discoverSkills } from "../../skill/discover.ts";
@@ -5,25 +6,21 @@ import { filesBelow } from "../../skill/files.ts";
 import { SKILL_FILE } from "../../skill/folders.ts";
 import { routeBetween } from "../paths.ts";
 import { START } from "../positions.ts";
-import type { CollectionEntry, Problem, Rule, RuleGroup } from "../rule.ts";
+import { type CollectionEntry, defineRule, type Problem, type RuleGroup } from "../rule.ts";
 
-const straySkill: Rule = {
-  id: "stray-skill",
-  severity: "warning",
+const straySkill = defineRule("stray-skill", "warning", {
   summary: "A file has a skill's front matter, but not the name or the place to be found.",
   explanation:
     "It is named `SKILL.md.txt`, `SKILLS.md` or the like, or lies directly in a `skills` folder. " +
     "A skill is a folder of its own with a `SKILL.md`.",
-};
+});
 
-export const uncheckedInArchive: Rule = {
-  id: "archive-unchecked",
-  severity: "note",
+export const uncheckedInArchive = defineRule("archive-unchecked", "note", {
   summary: "Part of an archive was not checked.",
   explanation:
     "No rule reads the files outside its skills, nor those in folders such as `node_modules` and `.git`, but " +
     "unpacking it would bring them along. Nor is an archive opened that is a skill's asset, or that was only found in a folder. In an audit, this is `audit-unread`.",
-};
+});
 
 const MOST_NAMED = 8;
 
@@ -44,7 +41,7 @@ function stray(file: string): Problem {
   };
 }
 
-/** One for the files outside the skills, and one for each skill with files that are passed over as clutter. */
+/** An archive gets one problem for the files outside its skills, and one for each skill that holds clutter. */
 function* uncheckedParts(entries: CollectionEntry[]): Generator<Problem> {
   for (const { folder, files } of new Set(entries.flatMap(({ skill }) => unpackedAround(skill.file) ?? []))) {
     const skillFiles = discoverSkills([{ path: folder, source: "custom" }]).found.map(({ file }) => file);
@@ -56,13 +53,15 @@ function* uncheckedParts(entries: CollectionEntry[]): Generator<Problem> {
     for (const [home, group] of Map.groupBy(unchecked, homeOf)) {
       const tops = [...new Set(group.map((file) => routeBetween(home, file).replace(/\/.*/s, "/")))];
       const more = tops.length > MOST_NAMED ? ` and ${tops.length - MOST_NAMED} more` : "";
+      const subject = tops.slice(0, MOST_NAMED).join(", ");
       const count = group.length === 1 ? "1 file was" : `${group.length} files were`;
       const where = skills.includes(home) ? "Among this skill's clutter" : "Outside the archive's skills";
       yield {
         rule: uncheckedInArchive,
-        // Not in one of them, which may be a .env that a report would quote.
+        // A report quotes the line of a finding, so it is not placed in an unchecked file, which may be a .env.
         at: { file: skillFiles[skills.indexOf(home)] ?? skillFiles[0]!, ...START },
-        message: `${where}, ${count} not checked: ${tops.slice(0, MOST_NAMED).join(", ")}${more}.`,
+        subject,
+        message: `${where}, ${count} not checked: ${subject}${more}.`,
         hint: "Look at them by other means, or do not install them.",
       };
     }

@@ -1,51 +1,43 @@
+/** The rules for the types and lengths of front-matter values. */
 import { LIST_EXTENSIONS } from "../../skill/extensions.ts";
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
 import { asStringField, linesOf, quoteField } from "../edits.ts";
 import { countCodePoints } from "../positions.ts";
-import type { Problem, Rule, RuleGroup } from "../rule.ts";
+import { defineRule, type Problem, type Rule, type RuleGroup } from "../rule.ts";
 
 export const MAX_COMPATIBILITY_LENGTH = 500;
 const REQUIRED_KEYS = ["name", "description"];
 const TEXT_KEYS = [...REQUIRED_KEYS, "license", "compatibility", "allowed-tools"];
 
-const fieldType: Rule = {
-  id: "field-type",
-  severity: "warning",
+const fieldType = defineRule("field-type", "warning", {
   summary: "A key of the specification is not a string.",
   explanation: "`name`, `description`, `license`, `compatibility` and `allowed-tools` are strings. " +
     "YAML reads `1040` as a number and `[draft]` as a list, and runtimes that check types reject those.",
   fix: "Quotes a number or a boolean.",
-};
+});
 
-const metadataType: Rule = {
-  id: "metadata-type",
-  severity: "warning",
+const metadataType = defineRule("metadata-type", "warning", {
   summary: "`metadata` is not a map from keys to strings.",
   explanation: "Other readers turn `version: 1.10` into 1.1, and some reject lists and nested maps. " +
     'Write a list as one string: `tags: "pdf, forms"`.',
   fix: `Quotes numbers and booleans, and joins a list under ${
     LIST_EXTENSIONS.map((key) => `\`${key}\``).join(", ")
   }.`,
-};
+});
 
-const compatibilityLength: Rule = {
-  id: "compatibility-length",
-  severity: "warning",
+const compatibilityLength = defineRule("compatibility-length", "warning", {
   summary: `\`compatibility\` is empty or over ${MAX_COMPATIBILITY_LENGTH} characters.`,
   explanation:
     "The specification keeps it to a short statement of what the skill needs. Most skills need none.",
-};
+});
 
-function notText(rule: Rule, label: string, field: Field): Problem {
-  const problem = {
-    rule,
-    at: field.start,
-    end: field.valueEnd,
-    message: `${label} is a ${field.type}, not a string.`,
-  };
+function notText(rule: Rule, key: string, field: Field): Problem {
+  const place = { rule, at: field.start, end: field.valueEnd };
   if (field.type === "null") {
-    return { ...problem, message: `${label} has no value.`, hint: "Give it one, or remove it." };
+    return { ...place, subject: key, message: `"${key}" has no value.`, hint: "Give it one, or remove it." };
   }
+  const message = `"${key}" is a ${field.type}, not a string.`;
+  const problem = { ...place, subject: `${key}, ${field.type}`, message };
   if (field.type === "map") {
     return { ...problem, hint: "Put the value in quotes, or give each part a key of its own." };
   }
@@ -60,17 +52,13 @@ function notText(rule: Rule, label: string, field: Field): Problem {
 function* checkMetadata(text: string, metadata: Field): Generator<Problem> {
   if (metadata.type !== "map" && metadata.type !== "null") {
     const message = `"metadata" is a ${metadata.type}, not a map.`;
-    yield {
-      rule: metadataType,
-      at: metadata.start,
-      end: metadata.valueEnd,
-      message,
-      hint: "Put indented `key: value` lines under it.",
-    };
+    const hint = "Put indented `key: value` lines under it.";
+    const subject = `metadata, ${metadata.type}`;
+    yield { rule: metadataType, at: metadata.start, end: metadata.valueEnd, subject, message, hint };
   }
   for (const field of childrenOf(metadata)) {
     if (field.type === "string") continue;
-    const problem = notText(metadataType, `"metadata.${field.key}"`, field);
+    const problem = notText(metadataType, `metadata.${field.key}`, field);
     if (field.type === "list" && LIST_EXTENSIONS.includes(field.key)) {
       const lines = linesOf(text, field);
       const joined = asStringField(text, field, text.slice(lines.start, field.start));
@@ -88,20 +76,17 @@ export const values: RuleGroup = {
       if (field.key === "metadata") yield* checkMetadata(document.text, field);
       const isMissing = field.type === "null" && REQUIRED_KEYS.includes(field.key);
       if (TEXT_KEYS.includes(field.key) && field.type !== "string" && !isMissing) {
-        yield notText(fieldType, `"${field.key}"`, field);
+        yield notText(fieldType, field.key, field);
       }
     }
     const compatibility = findField(fields, "compatibility");
     if (compatibility?.type !== "string") return;
     const length = countCodePoints((compatibility.value as string).trim());
     if (length === 0 || length > MAX_COMPATIBILITY_LENGTH) {
-      yield {
-        rule: compatibilityLength,
-        at: compatibility.valueStart,
-        end: compatibility.valueEnd,
-        message: `"compatibility" has ${length} characters; it takes 1 to ${MAX_COMPATIBILITY_LENGTH}.`,
-        hint: length === 0 ? "Remove the key." : "Move the details to the body.",
-      };
+      const message = `"compatibility" has ${length} characters; it takes 1 to ${MAX_COMPATIBILITY_LENGTH}.`;
+      const hint = length === 0 ? "Remove the key." : "Move the details to the body.";
+      const { valueStart: at, valueEnd: end } = compatibility;
+      yield { rule: compatibilityLength, at, end, message, hint };
     }
   },
 };

@@ -1,0 +1,105 @@
+/** Lists all that a skill's folder holds, and tells what a file is by its first bytes, since a name proves nothing. */
+import { Buffer, isUtf8 } from "node:buffer";
+import { dirname, extname, isAbsolute, resolve, sep } from "node:path";
+import { SKILL_FILE } from "../../skill/folders.ts";
+import { isInside } from "../../support/files.ts";
+import { realPathOrNothing } from "../../support/paths.ts";
+import { sortedEntries } from "../../support/walk.ts";
+import { cannotBeRead, readStart, textOfBytes } from "../text_files.ts";
+import type { Abilities } from "./abilities.ts";
+
+export const COMPILED = "is compiled code";
+export const MEDIA = "is a picture, a font, a recording or a document";
+export const BINARY_DATA = "is binary data";
+
+const HEAD_BYTES = 1024;
+/** These are matched against a file's first bytes, written in hex. */
+const SIGNATURES: [reason: string, start: RegExp, name?: RegExp][] = [
+  // ELF, Windows, Mach-O, Java, WebAssembly, Python, a static library.
+  [
+    COMPILED,
+    /^(7f454c46|4d5a|c[ef]faedfe|feedfac[ef]|cafebabe|0061736d|....0d0a0[0-3]000000|213c617263683e)/,
+  ],
+  [MEDIA, /^(89504e47|ffd8ff|47494638|52494646|00000100|49492a00|4d4d002a|25504446|0000000142756431)/],
+  [MEDIA, /^(00010000|4f54544f|774f46(46|32)|74746366|494433|4f676753|664c6143|1a45dfa3|.{8}66747970)/],
+  [MEDIA, /^504b0304/, /^\.(docx|xlsx|pptx|[dp]otx|xltx|od[tsp])$/i],
+  ["is an archive", /^(504b0[357]|1f8b|425a68|fd377a58|377abcaf|52617221|28b52ffd|.{514}7573746172)/],
+  ["is UTF-16 text", /^(fffe|feff|(..00){8}|(00..){8})(?<!0{16})/],
+];
+
+export type Contents = { text: string } | { skipped: string };
+
+function whyNotText(head: Uint8Array, file: string): string | undefined {
+  const hasNull = head.includes(0);
+  // Text may start with the letters of a signature, and a shell would still run it.
+  if (!hasNull && isUtf8(head)) return undefined;
+  const hex = Buffer.from(head).toString("hex");
+  const known = SIGNATURES.find(([, start, name]) => start.test(hex) && (name?.test(extname(file)) ?? true));
+  return known?.[0] ?? (hasNull ? BINARY_DATA : undefined);
+}
+
+export function readContents(file: string): Contents {
+  try {
+    const skipped = whyNotText(readStart(file, HEAD_BYTES), file);
+    return skipped ? { skipped } : textOfBytes(readStart(file));
+  } catch (error) {
+    return { skipped: cannotBeRead(error) };
+  }
+}
+
+/** Whether text that was read for other rules needs no second look at its bytes. */
+export function isPlainText(text: string): boolean {
+  return !/[\0\ufffd]/.test(text.slice(0, HEAD_BYTES));
+}
+
+const MOST_ENTRIES = 50_000;
+
+interface Listing extends Pick<Abilities, "links" | "unread"> {
+  /** Regular files, relative to the skill, with forward slashes. */
+  files: string[];
+}
+
+function linkAt(link: string, realFolder: string): { target: string; leadsOut: boolean } {
+  const target = Deno.readLinkSync(link);
+  // A link that leads nowhere here may lead somewhere once it is installed.
+  const end = realPathOrNothing(link) ?? resolve(Deno.realPathSync(dirname(link)), target);
+  return { target, leadsOut: isAbsolute(target) || !isInside(realFolder, end) };
+}
+
+/**
+ * Unlike the loader, this includes caches, packages and links, since things could hide there. It follows no link,
+ * and leaves out a nested skill only if that is among `audited`. It goes level by level, so that if a huge
+ * folder of packages reaches the limit, the skill's own scripts have been listed already.
+ */
+export function listFiles(folder: string, audited: string[]): Listing {
+  const listing: Listing = { files: [], links: [], unread: [] };
+  const queue = [{ place: folder, prefix: "" }];
+  let count = 0;
+
+  function list(place: string, prefix: string): void {
+    const entries = sortedEntries(place);
+    const isNested = prefix !== "" && entries.some(({ name }) => name === SKILL_FILE);
+    if (isNested && audited.includes(place + sep + SKILL_FILE)) return;
+    for (const { name, isFile, isDirectory, isSymlink } of entries) {
+      if (++count > MOST_ENTRIES) return;
+      const [child, path] = [place + sep + name, prefix + name];
+      if (isFile) listing.files.push(path);
+      else if (isDirectory) queue.push({ place: child, prefix: `${path}/` });
+      else if (isSymlink) listing.links.push({ path, ...linkAt(child, Deno.realPathSync(folder)) });
+      else listing.unread.push({ path, reason: "is a pipe, a socket or a device" });
+    }
+  }
+
+  for (const { place, prefix } of queue) {
+    try {
+      list(place, prefix);
+    } catch (error) {
+      listing.unread.push({ path: prefix || "./", reason: cannotBeRead(error) });
+    }
+    if (count > MOST_ENTRIES) {
+      listing.unread.push({ path: "./", reason: `holds over ${MOST_ENTRIES} files and folders` });
+      break;
+    }
+  }
+  return listing;
+}

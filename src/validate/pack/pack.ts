@@ -1,0 +1,159 @@
+/** Makes a skill's archive, and checks it as whoever receives it will. */
+import { basename, dirname, join, posix, relative, resolve } from "node:path";
+import { type Project, skillRoots } from "../../project/settings.ts";
+import { hasArchiveName, isZipName, unpackedAround } from "../../skill/archive.ts";
+import { readDocument, textOf } from "../../skill/document.ts";
+import { findSkillEntry, readFolder } from "../../skill/folders.ts";
+import { loadRegistry } from "../../skill/load.ts";
+import type { SkillRoot } from "../../skill/skill.ts";
+import { FOLDER_NAME } from "../../skill/unpack.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { displayPath, isInside, removeFolder, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { option } from "../../support/options.ts";
+import { realPath } from "../../support/paths.ts";
+import { checkPaths } from "../../support/zip.ts";
+import { chooseRules } from "../config.ts";
+import type { FullFinding } from "../findings.ts";
+import { inspect } from "../inspect.ts";
+import { routeBetween } from "../paths.ts";
+import { DEFAULT_RULES, type Finding, type Severity } from "../rule.ts";
+import { findScope } from "../scope.ts";
+import { type Validation, validationOf } from "../validate.ts";
+import { type Contents, contentsOf } from "./contents.ts";
+import { isZip, wasPacked, zipOf } from "./zip.ts";
+
+/** The rules that report a missing file, and how serious that is if packing left the file out. */
+const WHEN_LEFT_OUT: Record<string, Severity> = {
+  "broken-link": "error",
+  "missing-script": "error",
+  "mentioned-script": "warning",
+  "mentioned-reference": "warning",
+};
+
+export interface Packed extends Contents {
+  /** The archive's path. It was written only if the validation passed. */
+  output: string;
+  /** The findings in the packed files, at their places in the skill's folder. */
+  validation: Validation;
+}
+
+/** `skill` is a name or a folder. `target` is the archive's file, or the folder to put it in. */
+export async function packSkill(skill: string, project: Project, target = "."): Promise<Packed> {
+  const surroundings = skillRoots(project);
+  const skillFile = findSkillFile(skill, project.workingFolder, surroundings);
+  const [folder, declared] = [dirname(skillFile), textOf(readDocument(skillFile), "name")];
+  const name = FOLDER_NAME.test(declared) ? declared : basename(folder);
+  const given = resolve(project.workingFolder, target);
+  const output = statOrNothing(given)?.isDirectory || /[\\/]$/.test(target)
+    ? join(given, `${name}.skill`)
+    : given;
+  refuseWrongOutput(output, skillFile);
+
+  // A project may leave a skill out of its checks, but not out of this one.
+  const rules = { ...(await chooseRules({ ...project, config: true })).rules, ignores: () => false };
+  const contents = contentsOf(realPath(folder), basename(skillFile), realPath(output));
+  const inspection = await inspect({ ...findScope([folder], project), surroundings }, rules);
+  const isPacked = ({ file }: Finding): boolean =>
+    file === skillFile ||
+    !contents.leftOut.some(({ path }) => `${routeBetween(folder, file)}/`.startsWith(posix.join(path, "/")));
+  const own = inspection.findings.filter(isPacked);
+  const findings = [...own, ...causedByPacking(await findingsOfCopy(contents, name, folder), own, contents)];
+  const validation = validationOf({ ...inspection, datasets: [], findings });
+  try {
+    if (validation.passed) writeAtomically(output, zipOf(contents, name, folder));
+  } catch (error) {
+    throw error instanceof InputError
+      ? error
+      : new InputError(`${messageOf(error)}. Check ${option("output")}.`);
+  }
+  return { ...contents, output, validation };
+}
+
+/** A skill that does not load is found too, so that its errors can be shown. */
+function findSkillFile(skill: string, workingFolder: string, roots: SkillRoot[]): string {
+  const folder = resolve(workingFolder, skill.replace(/(^|[\\/])SKILL\.md$/i, ""));
+  const entry = statOrNothing(folder)?.isDirectory && findSkillEntry(readFolder(folder, basename(folder)));
+  if (entry) return join(folder, entry.name);
+  const registry = loadRegistry(roots);
+  const broken = registry.problems.find(({ kind, file }) =>
+    kind === "failed" && /^skill\.md$/i.test(basename(file)) && basename(dirname(file)) === skill
+  );
+  const found = registry.find(skill);
+  // The author means their own broken skill, not an installed or bundled one of the same name.
+  const isOwn = found?.source === "project" || found?.source === "custom";
+  return (!isOwn && broken?.file) || registry.get(skill).file;
+}
+
+function refuseWrongOutput(file: string, skillFile: string): void {
+  if (hasArchiveName(file) && !isZipName(file)) {
+    throw new InputError(
+      `The archive is a zip. Give ${option("output")} a name that ends in .skill or .zip.`,
+    );
+  }
+  const existing = statOrNothing(file);
+  if (existing && (!existing.isFile || (existing.size > 0 && !isReplaceable(file, skillFile)))) {
+    const remedy = `Give another ${option("output")}.`;
+    throw new InputError(`${displayPath(file)} exists, and is no archive to replace. ${remedy}`);
+  }
+}
+
+/** Not every zip may be replaced: a Word file is one too, and a zip within the skill may be one of its assets. */
+function isReplaceable(file: string, skillFile: string): boolean {
+  const source = unpackedAround(skillFile)?.origin;
+  if (source && isInside(realPath(file), realPath(source))) return false;
+  if (wasPacked(file)) return true;
+  const [folder, place] = [realPath(dirname(skillFile)), dirname(realPath(file))];
+  return isZipName(file) && (place === folder || !isInside(folder, place)) && isZip(file);
+}
+
+/** Of the findings in the packed copy, those that are there only because a file was left out. */
+function causedByPacking(
+  ofCopy: FullFinding[],
+  ofOriginal: Finding[],
+  { files, leftOut }: Contents,
+): FullFinding[] {
+  const placeOf = ({ rule, file, line, column }: Finding): string => [rule, file, line, column].join();
+  const known = new Set(ofOriginal.map(placeOf));
+  /** The last part of a path, and the names of the folders that are empty without it. */
+  const namesGoneWith = (path: string): string[] =>
+    path.split("/").filter((name, at, names) => {
+      const folder = `${names.slice(0, at + 1).join("/")}/`;
+      return name !== "" && !files.some((file) => file.path.startsWith(folder));
+    });
+  return ofCopy.flatMap((finding) => {
+    const severity = WHEN_LEFT_OUT[finding.rule];
+    if (!severity || known.has(placeOf(finding))) return [];
+    const isNamed = (name: string): boolean =>
+      [name, encodeURI(name)].some((form) => finding.subject!.includes(form));
+    // A link into another skill breaks in the copy too, but packing is not the cause of that.
+    const lost = leftOut.find(({ path }) => namesGoneWith(path).some(isNamed));
+    if (!lost) return [];
+    const message = `This needs ${lost.path}, which is left out of the archive (${lost.reason}).`;
+    const hint = "Move or rename the file so that it is packed, or do not refer to it.";
+    return { ...finding, severity, message, hint };
+  });
+}
+
+/** Checks a copy of what is packed. Its findings are placed in `folder`, where the files come from. */
+async function findingsOfCopy({ files }: Contents, name: string, folder: string): Promise<FullFinding[]> {
+  try {
+    checkPaths(files.map(({ path }) => `${name}/${path}`));
+  } catch (error) {
+    throw new InputError(`The archive of ${name} could not be opened again. ${messageOf(error)}`);
+  }
+  const temporary = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-pack-" }));
+  try {
+    const copy = join(temporary, name);
+    for (const { path, source } of files) {
+      Deno.mkdirSync(dirname(join(copy, path)), { recursive: true });
+      // Only Markdown pages refer to other files, so the rest need only exist.
+      if (/\.(md|markdown)$/i.test(path)) Deno.copyFileSync(source, join(copy, path));
+      else Deno.writeTextFileSync(join(copy, path), "");
+    }
+    const scope = findScope([copy], { workingFolder: copy, skillsDirs: [] });
+    const { findings } = await inspect({ ...scope, surroundings: [] }, DEFAULT_RULES);
+    return findings.map((finding) => ({ ...finding, file: join(folder, relative(copy, finding.file)) }));
+  } finally {
+    removeFolder(temporary);
+  }
+}

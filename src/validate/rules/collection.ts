@@ -1,0 +1,143 @@
+/** The rules that compare skills with each other: their names, their dependencies and their descriptions. */
+import { asArchived } from "../../skill/archive.ts";
+import { lookupKey } from "../../skill/registry.ts";
+import type { Skill } from "../../skill/skill.ts";
+import { didYouMean } from "../../support/text.ts";
+import { nearDuplicates } from "../near_duplicates.ts";
+import { collectionOf, routeBetween } from "../paths.ts";
+import { type Collection, defineRule, type RuleGroup } from "../rule.ts";
+
+const duplicateName = defineRule("duplicate-name", "error", {
+  summary: "Two skills in one `skills` folder have the same name.",
+  explanation:
+    "Only the first loads. Names that differ only in letter case, or in `_`, `-` and space, count as one.",
+});
+
+const shadowedName = defineRule("shadowed-name", "warning", {
+  summary: "Skills in different `skills` folders have the same name.",
+  explanation: "Whoever has both gets only the first. Identical copies, kept for different runtimes, pass.",
+});
+
+export const duplicates: RuleGroup = {
+  title: "Duplicate names",
+  rules: [duplicateName, shadowedName],
+  *checkCollection({ entries }) {
+    const firstAnywhere = new Map<string, Skill>();
+    const firstInCollection = new Map<string, Skill>();
+    for (const { skill, places } of entries) {
+      const key = lookupKey(skill.name);
+      const localKey = `${collectionOf(skill.folder)}\0${key}`;
+      const neighbour = firstInCollection.get(localKey);
+      const first = neighbour ?? firstAnywhere.get(key);
+      if (!neighbour) firstInCollection.set(localKey, skill);
+      if (!first) firstAnywhere.set(key, skill);
+      else if (neighbour || first.description !== skill.description || first.body !== skill.body) {
+        const route = routeBetween(asArchived(skill.folder), asArchived(first.file));
+        yield {
+          rule: neighbour ? duplicateName : shadowedName,
+          at: places.name,
+          rival: first.file,
+          subject: `${skill.name}, ${route}`,
+          message: `The name "${skill.name}" is taken by ${route}.`,
+          hint: "Rename or remove one of the two.",
+        };
+      }
+    }
+  },
+};
+
+const missing = defineRule("missing-dependency", "error", {
+  summary: "`requires_skills` names a skill that does not exist.",
+  explanation:
+    "The skill cannot be loaded without it. It is looked for among the checked skills, their siblings, " +
+    "the project's skills and the bundled ones, but not in the home folder, which other people do not have.",
+});
+
+const cyclic = defineRule("dependency-cycle", "error", {
+  summary: "Skills require each other in a cycle.",
+  explanation: "None of them can be loaded first. Move what they share into a skill of its own.",
+});
+
+/** Walks depth first, without recursion since a chain can be long. A skill in `done` is not entered again. */
+function* cyclesFrom(root: Skill, find: Collection["find"], done: Set<string>): Generator<Skill[]> {
+  const chain = [{ skill: root, next: 0 }];
+  const depthOf = new Map([[root.file, 0]]);
+  for (let step; (step = chain.at(-1));) {
+    const name = step.skill.requiresSkills[step.next++];
+    if (name === undefined) {
+      done.add(chain.pop()!.skill.file);
+      continue;
+    }
+    const required = find(name);
+    if (!required || done.has(required.file)) continue;
+    const depth = depthOf.get(required.file);
+    if (depth !== undefined) yield chain.slice(depth).map(({ skill }) => skill);
+    else depthOf.set(required.file, chain.push({ skill: required, next: 0 }) - 1);
+  }
+}
+
+export const dependencies: RuleGroup = {
+  title: "Dependencies",
+  rules: [missing, cyclic],
+  *checkCollection({ entries, find, registry }) {
+    const done = new Set<string>();
+    const placeOf = new Map(entries.map(({ skill, places }) => [skill.file, places.requires]));
+    for (const { skill, places } of entries) {
+      for (const name of skill.requiresSkills.filter((name) => !find(name))) {
+        const suggestion = didYouMean(name, registry().skills.map((skill) => skill.name));
+        const hint = `Add that skill, or remove it from requires_skills.${suggestion}`;
+        const message = `The required skill "${name}" does not exist.`;
+        yield { rule: missing, at: places.requires, subject: name, message, hint };
+      }
+      if (skill.requiresSkills.length === 0 || done.has(skill.file)) continue;
+      for (const cycle of cyclesFrom(skill, find, done)) {
+        const at = placeOf.get(cycle[0]!.file) ?? places.requires;
+        const subject = [...cycle, cycle[0]!].map(({ name }) => name).join(" → ");
+        const message = `Skills require each other in a cycle: ${subject}.`;
+        yield { rule: cyclic, at, subject, message, hint: "Remove one of these from requires_skills." };
+      }
+    }
+  },
+};
+
+const THRESHOLD = 0.75;
+const NEARLY_ALL = 0.95;
+
+const similarDescription = defineRule("similar-description", "note", {
+  summary: `Two descriptions share ${THRESHOLD * 100}% of their words or more.`,
+  explanation:
+    "A model sees only names and descriptions when it chooses, and a small one may confuse the two. " +
+    "Lead with what sets each apart, and say when to use the other.",
+});
+
+const sameDescription = defineRule("same-description", "warning", {
+  summary: `Two descriptions share ${NEARLY_ALL * 100}% of their words or more.`,
+  explanation: "No model can tell the two apart. Usually one skill was copied from the other.",
+});
+
+export const similar: RuleGroup = {
+  title: "Similar skills",
+  rules: [sameDescription, similarDescription],
+  *checkCollection({ entries }) {
+    if (entries.length < 2) return;
+    // Skills of one name have their own rules, and a model never has to choose between them.
+    const byName = new Map(entries.toReversed().map((entry) => [lookupKey(entry.skill.name), entry]));
+    const rivals = entries.filter((entry) =>
+      entry.skill.modelInvocable && byName.get(lookupKey(entry.skill.name)) === entry
+    );
+    const texts = rivals.map(({ skill }) => `${skill.description} ${skill.whenToUse ?? ""}`);
+    for (const { index, original, similarity } of nearDuplicates(texts, THRESHOLD)) {
+      const { name, file } = rivals[original]!.skill;
+      yield {
+        rule: similarity >= NEARLY_ALL ? sameDescription : similarDescription,
+        at: rivals[index]!.places.description,
+        rival: file,
+        subject: name,
+        message: `The description shares ${
+          Math.round(similarity * 100)
+        }% of its words with that of "${name}".`,
+        hint: "Say what sets this skill apart and when to use the other, or merge them.",
+      };
+    }
+  },
+};

@@ -29,13 +29,14 @@ import type { Grants, ToolboxOptions } from "./tools/tool.ts";
 import { createToolbox } from "./tools/toolbox.ts";
 
 // The solvers. The two that take a model are wrapped below.
-export { type ReplayOptions, replaySolver } from "./eval/solvers/replay.ts";
-export { type RuntimeOptions, runtimeSolver } from "./eval/solvers/runtime.ts";
 export {
-  recordRuntimeSolver,
+  type ReplayOptions,
   replayRuntimeSolver,
+  replaySolver,
   type RuntimeReplayOptions,
-} from "./eval/solvers/runtime_recording.ts";
+} from "./eval/solvers/replay.ts";
+export { type RuntimeOptions, runtimeSolver } from "./eval/solvers/runtime.ts";
+export { recordRuntimeSolver } from "./eval/solvers/record.ts";
 export { routerSolver } from "./eval/solvers/router.ts";
 
 // The commands that work from a user's settings.

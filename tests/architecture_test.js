@@ -47,8 +47,8 @@ const EXCEPTIONS = {
   "support/files.ts": ["names a flag"],
   "project/git.ts": ["names a flag"],
   // Stored formats hold flags, as keys and in the command that ran.
-  "eval/recording/dependencies.ts": ["names a flag"],
-  "eval/older_results.ts": ["names a flag"],
+  "eval/recording/older_formats.ts": ["names a flag"],
+  "eval/older_logs.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([
     ...["eval/dataset/schema.ts", "eval/evaluators/judge.ts", "validate/rules/all.ts"],

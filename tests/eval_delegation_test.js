@@ -39,24 +39,3 @@ Deno.test("what a delegated task loads and calls counts, live and in a replay", 
     ]);
   }
 });
-
-Deno.test("a tape of version 3 replays with no aliases and loose arguments, and is recorded anew if it needed more", async () => {
-  using space = evalProject({
-    alias: ["Write", { FileContains: { path: "a", text: "x" } }],
-    loose: ["List", { ToolWasCalled: "list_files" }],
-  });
-  const calls = {
-    Write: call("Write", { file_path: "a", content: "x" }),
-    List: call("list_files", { deep: true }),
-  };
-  await using provider = scriptedProvider(({ messages }) => calls[messages.at(-1).content] ?? "Done.");
-  const run = async (flag) => statuses(await evalJson(space, [flag, "tapes"], { env: provider.env }));
-  assert.deepEqual(await run("--record"), ["pass", "fail"]);
-  for (const file of ["tapes/set/alias.json", "tapes/set/loose.json"]) {
-    const { shown: _, ...tape } = JSON.parse(space.read(file));
-    delete tape.depends_on["the list of skills that the model sees"];
-    space.write({ [file]: JSON.stringify({ ...tape, version: 3 }) });
-  }
-  assert.deepEqual(await run("--replay"), ["fail", "pass"]);
-  assert.deepEqual(await run("--record"), ["pass", "pass"]);
-});

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import * as fc from "fast-check";
 import { workspace } from "./support/cli.js";
-import { call, evalJson, isJudge, load, promptOf } from "./support/eval_project.js";
+import { asFirstLog, call, evalJson, isJudge, load, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { NOON, steps, tideDataset, tideProject } from "./support/tide_project.js";
 
@@ -153,7 +153,9 @@ Deno.test("a run of selection alone compares with its like, of any age, but not 
 Deno.test("a pass with a skipped check in an earlier version's log is read as partly checked", async () => {
   using space = tideProject({ a: [LOADED, NOON] });
   await space.agent(["eval", "--log", "run"]);
-  space.write({ run: space.read("run").replace('"status":"skipped","stage"', '"status":"pass","stage"') });
+  space.write({
+    run: asFirstLog(space.read("run")).replace('"status":"skipped","stage"', '"status":"pass","stage"'),
+  });
   const { code, cases: { a } } = await evalJson(space, ["--merge", "run"]);
   assert.deepEqual([code, a.status, a.partly_checked], [1, "skipped", true]);
 });

@@ -77,7 +77,7 @@ Deno.test("a log that is torn at a line end, in a line or in a character resumes
     solved.length = 0;
     const { summary } = await evaluate({ ...options, resume: log });
     assert.deepEqual([summary.passed, solved.length], [5, ends.filter((end) => end > length).length]);
-    const texts = readLog(log)[0].trials.map(({ readDetails }) => readDetails().trace.files[0].text);
+    const texts = readLog(log)[0].trials.map(({ readRecord }) => readRecord().trace.files[0].text);
     assert.deepEqual(texts.sort(), NAMES.map((name) => name + "✓".repeat(30_000)));
   }
 });

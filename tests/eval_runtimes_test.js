@@ -306,7 +306,7 @@ test("a negative check on a key fails when it leaks, and still does where a reco
   assert.deepEqual([live.cases.only.status, live.cases.only.answer], ["fail", "REDACTED REDACTED"]);
   await evalJson(space, [...args, "--record", "tapes"], { env });
   assert.equal(
-    atob(JSON.parse(space.read("tapes/@command/set/only.json")).files.blob.base64),
+    atob(JSON.parse(space.read("tapes/@command/set/only.json")).effects.files.blob.base64),
     "\xffREDACTED",
   );
   assert.equal((await evalJson(space, ["--replay", "tapes"])).cases.only.status, "fail");

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { evaluate, loadSkills } from "../src/mod.ts";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
-import { byPrompt, call, evalJson, evalProject, load, promptOf } from "./support/eval_project.js";
+import { asFirstLog, byPrompt, call, evalJson, evalProject, load, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const QUERIES = "skills/weather/evals/eval_queries.json";
@@ -349,11 +349,8 @@ Deno.test("--resume repeats what an earlier version passed wrongly", async () =>
   await using provider = scriptedProvider(byPrompt(replies));
   const run = () => evalJson(space, ["--log", "run.jsonl", "--resume"], { env: provider.env });
   await run();
-  const asOld = (key, value) =>
-    key === "status" ? "pass" : ["inputs", "trace"].includes(key) ? undefined : value;
-  space.write({
-    "run.jsonl": space.read("run.jsonl").replace(/.+/g, (line) => JSON.stringify(JSON.parse(line), asOld)),
-  });
+  const old = asFirstLog(space.read("run.jsonl"));
+  space.write({ "run.jsonl": old.replaceAll('"status":"fail"', '"status":"pass"') });
   const { report, stderr } = await run();
   assert.deepEqual([pick(report, "status"), /1 of 3 runs are done/.test(stderr)], [
     ["fail", "fail", "pass"],

@@ -146,9 +146,9 @@ Deno.test("the log holds the trace that was graded, with what the trial wrote an
     log: space.path("log"),
     env: { SEA_KEY: "k-123456" },
   });
-  const { trace, transcript } = JSON.parse(space.read("log").split("\n")[1]);
+  const { trace } = JSON.parse(space.read("log").split("\n")[1]);
   assert.deepEqual(
-    { ...trace, transcript },
+    trace,
     JSON.parse(JSON.stringify(graded).replace("k-123456", "REDACTED_SEA_KEY")),
   );
   assert.equal(graded.files.at(-1).text, "k-123456");

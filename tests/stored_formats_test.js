@@ -48,7 +48,7 @@ Deno.test("recording over version 1 keeps the tapes that hold, and writes the st
   });
   await evalJson(space, ["--record", "small"], { env: provider.env });
   assert.equal(space.read("small/sea/two_calls.json"), kept);
-  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 6);
+  assert.equal(JSON.parse(space.read("small/sea/no_skill.json")).version, 7);
   assert.equal((await evalJson(space, ["--replay", "small"])).report.summary.passed, 4);
 });
 
@@ -107,20 +107,18 @@ Deno.test("version 1 logs of trigger queries merge, compare and resume, even aft
   );
 });
 
-Deno.test("version 4 tapes replay, of our loop and of another runtime, until what they rest on is edited", async () => {
-  using space = storedProject("tape_4");
-  const replayed = async () =>
-    (await evalJson(space, ["--replay", "tapes"])).report.cases.map(({ status, stale }) =>
-      stale ? "stale" : status
-    );
-  // The command was recorded with no judge, so its first case lacks a verdict.
-  assert.deepEqual(await replayed(), ["pass", "pass", "fail", "stale", "pass", "fail"]);
-  space.write({ "evals/pantry.txt": "leeks: 4\n" });
-  assert.deepEqual(await replayed(), ["pass", "stale", "fail", "stale", "stale", "fail"]);
+Deno.test("a format that no release wrote is stale, and says so", async () => {
+  using space = storedProject("version_5");
+  const file = "tapes/sales/britain.json";
+  for (const version of [2, 3, 4, 6]) {
+    space.write({ [file]: JSON.stringify({ ...JSON.parse(space.read(file)), version }) });
+    const { code, cases } = await evalJson(space, ["--replay", "tapes"]);
+    assert.deepEqual([code, /which no release wrote/.test(cases.britain.stale.why)], [3, true]);
+  }
 });
 
 Deno.test("a version 5 recording of a small model that repeats a doubtful call still replays", async () => {
-  using space = storedProject("tape_5");
+  using space = storedProject("version_5");
   const { report } = await evalJson(space, ["--replay", "tapes"]);
   assert.deepEqual(report.cases.map(({ status, stale }) => stale ? "stale" : status), ["pass"]);
 });

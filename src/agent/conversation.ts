@@ -9,7 +9,6 @@ import { History } from "./history.ts";
 import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
 import { millisecondsSince } from "./meter.ts";
 import { Progress } from "./progress.ts";
-import { SMALL_MODEL_PROTOCOL, type SmallModelProtocol } from "./small/protocol.ts";
 import type { ConversationState, Limits } from "./state.ts";
 import { Turn } from "./turn.ts";
 
@@ -31,11 +30,6 @@ export interface ConversationOptions {
   resume?: Snapshot;
   /** Spends one more call at the limit of steps, to have the model say what is left of work that it began. */
   accountsAtLimit?: boolean;
-  /** These are only for replaying what an earlier version recorded. */
-  protocol?: SmallModelProtocol;
-  catalogueTokens?: number;
-  /** No skill forks or runs a command of its instructions, and there is no `delegate` and no alias. */
-  basic?: boolean;
 }
 
 export interface SendOptions {
@@ -60,29 +54,20 @@ export class Conversation {
   readonly #accountsAtLimit?: boolean;
 
   constructor(options: ConversationOptions) {
-    const { model, catalogue, toolbox, select = "auto", limits = {}, resume, basic } = options;
+    const { model, catalogue, toolbox, select = "auto", listing = "auto", limits = {}, resume } = options;
     this.#accountsAtLimit = options.accountsAtLimit;
     this.id = resume?.id ?? crypto.randomUUID();
-    const skills = new LoadedSkills(
-      () => this.#state.catalogue.registry,
-      toolbox,
-      resume?.skills,
-      !basic,
-    );
+    const skills = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
     const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
-    const { listing = "auto", protocol = SMALL_MODEL_PROTOCOL, catalogueTokens = Infinity } = options;
     this.#state = {
       model,
       catalogue,
       toolbox,
       select,
       listing,
-      catalogueTokens,
       limits,
       history,
-      protocol,
-      delegates: !basic && toolbox.forDelegate !== undefined,
-      takesAliases: !basic,
+      delegates: toolbox.forDelegate !== undefined,
       badReplies: 0,
     };
   }

@@ -36,7 +36,6 @@ export class LoadedSkills {
     private readonly registry: () => SkillRegistry,
     private readonly toolbox: Toolbox,
     restored: LoadedSkill[] = [],
-    private readonly runsCommands = true,
   ) {
     this.#entries = new Map(restored.map((entry) => [entry.name, entry]));
   }
@@ -120,11 +119,7 @@ export class LoadedSkills {
     const pieces = this.#piecesOf(skill, args);
     const texts: string[] = [];
     for (const piece of pieces) {
-      texts.push(
-        typeof piece === "string" || !this.runsCommands
-          ? asWritten(piece)
-          : await this.#run(skill, piece, options),
-      );
+      texts.push(typeof piece === "string" ? piece : await this.#run(skill, piece, options));
     }
     const text = [texts.join(""), options.footer?.(skill)].filter(Boolean).join("\n");
     const isAsWritten = text === pieces.map(asWritten).join("");

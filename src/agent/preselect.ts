@@ -15,6 +15,8 @@ export interface Candidates extends Listing {
   others?: Record<string, string>;
   /** What depends on the request. It comes after the list, which a server can then cache. */
   hint?: string;
+  /** The skills that the hint points out. */
+  hinted?: readonly Skill[];
 }
 
 export interface Question {

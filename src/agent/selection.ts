@@ -17,28 +17,33 @@ import {
   shortlistNote,
   shortlistPrompt,
 } from "./prompts.ts";
-import { EVERYDAY } from "./small/candidates.ts";
-import type { SmallModelProtocol } from "./small/protocol.ts";
+import { candidatesFor, EVERYDAY } from "./small/candidates.ts";
 
 /** The rest is for the instructions of a skill, the task and the answer. */
 const FULL_LIST_SHARE = 0.75;
 
-export interface SelectionRequest {
+export interface OfferRequest {
   mode: SelectMode;
   listing: ListingMode;
-  catalogueTokens: number;
   catalogue: Catalogue;
-  history: History;
-  model: Model;
-  /** Given for a model that cannot be trusted with free-form tool calls. */
-  small?: SmallModelProtocol;
-  /** Paragraphs that end the system prompt. */
-  context: string[];
+  model: Pick<Model, "profile">;
+  /** The model cannot be trusted with free-form tool calls. */
+  small: boolean;
   prompt: string;
   previous?: { prompt: string; skills: readonly Skill[] };
+  signal: AbortSignal;
+}
+
+/** Either the router decides, or the model is shown skills to choose from. */
+export type Offer = { routed: Skill | undefined } | { candidates: Candidates; isWhole: boolean };
+
+export interface SelectionRequest extends OfferRequest {
+  history: History;
+  model: Model;
+  /** Paragraphs that end the system prompt. */
+  context: string[];
   /** The user named a skill, so nothing is picked for them. */
   alreadyChosen: boolean;
-  signal: AbortSignal;
   emit: EventListener;
 }
 
@@ -60,11 +65,40 @@ function tooMany({ skills, text }: Candidates): InputError {
   );
 }
 
+export function modeOf({ mode, small }: Pick<OfferRequest, "mode" | "small">): Exclude<SelectMode, "auto"> {
+  return mode !== "auto" ? mode : small ? "preselect" : "tools";
+}
+
+/** Asks the model nothing, so that a replay can tell whether the model would still be shown the same skills. */
+export async function offerSkills(request: OfferRequest): Promise<Offer> {
+  const { catalogue, small, prompt, previous, signal } = request;
+  const [mode, isFull] = [modeOf(request), request.listing === "full"];
+  if (mode === "router") return { routed: await catalogue.router.choose(prompt, signal) };
+  const sure = request.mode === "auto" && small && !isFull &&
+    await catalogue.router.choose(prompt, signal, "sure");
+  if (sure) return { routed: sure };
+
+  const all = invocableSkills(catalogue);
+  const { contextWindow } = await request.model.profile(signal);
+  const options = { budget: catalogueBudget(contextWindow), recent: previous?.skills ?? [], signal };
+  const isWhole = isFull || withinBudget(all, options.budget).length === all.length;
+  const candidates = mode === "preselect" && small && !isFull
+    ? await candidatesFor(catalogue, prompt, options)
+    : {
+      ...listing(isWhole ? all : await shortlist(catalogue, prompt, options)),
+      others: small ? EVERYDAY : undefined,
+    };
+  if (isFull && estimateTokens(candidates.text) > FULL_LIST_SHARE * (contextWindow ?? Infinity)) {
+    throw tooMany(candidates);
+  }
+  return { candidates, isWhole };
+}
+
 /** Decides what the model learns of the catalogue this turn, and in two of the modes picks a skill for it. */
 export async function selectSkills(request: SelectionRequest): Promise<Selection> {
   const { catalogue, model, small, prompt, previous, signal, emit } = request;
-  const mode = request.mode !== "auto" ? request.mode : small ? "preselect" : "tools";
-  const offer = ({ skills, text, hint = "" }: Candidates): void =>
+  const mode = modeOf(request);
+  const announce = ({ skills, text, hint = "" }: Candidates): void =>
     emit({
       type: "skills_offered",
       select: mode,
@@ -81,30 +115,19 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
     picked: skill && { skill, by },
   });
   if (all.length === 0 || (mode !== "tools" && request.alreadyChosen)) {
-    offer({ skills: [], text: "" });
+    announce({ skills: [], text: "" });
     return { system };
   }
-  const isFull = request.listing === "full";
-  const sure = request.mode === "auto" && !isFull && small?.alwaysAsks === false &&
-    await catalogue.router.choose(prompt, signal, "sure");
-  if (sure || mode === "router") {
-    offer({ skills: all, text: "" });
-    return preloaded(sure || await catalogue.router.choose(prompt, signal), "router");
+  const offer = await offerSkills(request);
+  if ("routed" in offer) {
+    announce({ skills: all, text: "" });
+    return preloaded(offer.routed, "router");
   }
 
-  const { contextWindow } = await model.profile(signal);
-  const budget = Math.min(catalogueBudget(contextWindow), request.catalogueTokens);
-  const options = { budget, recent: previous?.skills ?? [], signal };
-  const whole = isFull || withinBudget(all, budget).length === all.length;
-  const candidates = mode === "preselect" && small && !isFull
-    ? await small.candidates(catalogue, prompt, options)
-    : { ...listing(whole ? all : await shortlist(catalogue, prompt, options)), others: small && EVERYDAY };
-  if (isFull && estimateTokens(candidates.text) > FULL_LIST_SHARE * (contextWindow ?? Infinity)) {
-    throw tooMany(candidates);
-  }
-  offer(candidates);
+  const { candidates, isWhole } = offer;
+  announce(candidates);
   if (mode === "tools") {
-    return whole
+    return isWhole
       ? { system: inContext(cataloguePrompt(candidates.text)), modelLoads: true }
       : { system: inContext(shortlistPrompt()), note: shortlistNote(candidates.text), modelLoads: true };
   }
@@ -115,13 +138,13 @@ export async function selectSkills(request: SelectionRequest): Promise<Selection
     prompt,
     previousPrompt: previous?.prompt,
     // A large model's list is long and is not needed again, so it is asked on the side.
-    history: small && request.history,
+    history: small ? request.history : undefined,
     signal,
   });
   if (typeof pick !== "string" || pick === "none") {
     return preloaded(pick === "none" ? undefined : pick, "preselect");
   }
-  if (isFull && pick === "too_long") throw tooMany(candidates);
+  if (request.listing === "full" && pick === "too_long") throw tooMany(candidates);
   emit({ type: "notice", message: "The model gave no usable choice of skill, so the router chose." });
   return preloaded(await catalogue.router.choose(prompt, signal), "router");
 }

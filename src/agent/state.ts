@@ -4,7 +4,6 @@ import type { Skill } from "../skill/skill.ts";
 import type { Surroundings, Toolbox } from "../tools/tool.ts";
 import type { Limit, ListingMode, LoadedBy, SelectMode } from "./events.ts";
 import type { History } from "./history.ts";
-import type { SmallModelProtocol } from "./small/protocol.ts";
 
 export interface Limits {
   steps?: number;
@@ -18,13 +17,10 @@ export interface ConversationState {
   readonly toolbox: Toolbox;
   readonly select: SelectMode;
   readonly listing: ListingMode;
-  readonly catalogueTokens: number;
   readonly limits: Limits;
   readonly history: History;
-  readonly protocol: SmallModelProtocol;
   /** False in a delegated task, which keeps delegation one level deep. */
   readonly delegates: boolean;
-  readonly takesAliases: boolean;
   catalogue: Catalogue;
   /** Read once, so that the system prompt stays the same. */
   surroundings?: Surroundings;

@@ -22,7 +22,6 @@ const MAX_TOGETHER = 8;
 export interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
-  takesAliases: boolean;
   /** Why a call goes back to the model instead of being run. */
   objectionTo: (args: unknown, tool: Tool) => string | undefined;
   /** The registry's spelling of a skill's name. */
@@ -65,8 +64,8 @@ export class ToolRunner {
 
   /** A call as it is reported, and the arguments with which it runs. A tool that really has the name comes before an alias. */
   #resolve({ name, arguments: text }: ToolCall): { name: string; tool?: Tool; args: unknown; used: unknown } {
-    const { find, takesAliases } = this.options;
-    const [args, named, alias] = [parseJson(text), find(name), takesAliases ? ALIASES.get(name) : undefined];
+    const { find } = this.options;
+    const [args, named, alias] = [parseJson(text), find(name), ALIASES.get(name)];
     const tool = named ?? (alias && find(alias.tool));
     if (named || !tool || !isRecord(args)) return { name: tool?.name ?? name, tool, args, used: args };
     return { name: tool.name, tool, args: ownArguments(name, args), used: translated(alias!, args) };

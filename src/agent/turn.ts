@@ -18,6 +18,8 @@ import { loadSkillTool, searchSkillsTool } from "./skill_tools.ts";
 import type { ConversationState, Ending, Invocation } from "./state.ts";
 import { nativeStep } from "./step.ts";
 import { ToolRunner } from "./tool_runner.ts";
+import { objectionTo } from "./small/chosen_call.ts";
+import { constrainedStep } from "./small/step.ts";
 
 const DEFAULT_MAX_STEPS = 20;
 const MAX_STUCK_REPLIES = 2;
@@ -119,11 +121,10 @@ export class Turn {
     this.#selection = await selectSkills({
       mode: state.select,
       listing: state.listing,
-      catalogueTokens: state.catalogueTokens,
       catalogue,
       history,
       model: this.meter.modelFor("select"),
-      small: state.constrained ? state.protocol : undefined,
+      small: state.constrained === true,
       context: this.#context.forSystem,
       prompt,
       previous: previous &&
@@ -215,7 +216,7 @@ export class Turn {
       if (!await history.fit({ task: this.#task!, system, tools, summariser, signal, emit })) break;
       const estimated = tokensOf([system, ...history.messages], tools);
       try {
-        const reply = await (state.constrained ? state.protocol.step : nativeStep)({
+        const reply = await (state.constrained ? constrainedStep : nativeStep)({
           model: this.meter.modelFor("step"),
           system,
           history,
@@ -282,9 +283,8 @@ export class Turn {
         this.#skillTools.find((tool) => this.#selection.modelLoads && tool.name === name) ??
           state.toolbox.find(name) ?? (name === DELEGATE ? this.delegation?.tool : undefined),
       objectionTo: (args, tool) =>
-        state.constrained ? state.protocol.objectionTo?.(args, tool, state.history.messages) : undefined,
+        state.constrained ? objectionTo(args, tool, state.history.messages) : undefined,
       sees: () => this.#sees,
-      takesAliases: state.takesAliases,
       offered: () => this.#offered(),
       skillNamed: (name) => state.catalogue.registry.find(name)?.name,
       context: {

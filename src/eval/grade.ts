@@ -18,14 +18,15 @@ import {
   verdict,
 } from "./evaluators/evaluator.ts";
 import { hashOf } from "./hash.ts";
-import { type CheckResult, isUndecided, overallStatus, Status, type TrialResult } from "./result.ts";
+import type { Verdicts } from "./record.ts";
+import { type CheckResult, type Grade, isUndecided, overallStatus, Status } from "./result.ts";
 import type { Price, Task } from "./solver.ts";
 import { type BlindSpot, type Evidence, faultOf, loadedSkills, saidIn, type Trace, whyCut } from "./trace.ts";
 
 type Args = CaseCheck["args"];
 
 export const NEEDS_MODEL = "it needs a model";
-export const ENDED_EARLY = "the case was ended once its selection was known";
+const ENDED_EARLY = "the case was ended once its selection was known";
 
 export function priced(usage: Usage, price?: Price): Usage {
   // With no count of tokens, a price would make any work look free.
@@ -38,10 +39,10 @@ export function whySkipped(checks: CheckResult[]): string {
 }
 
 function blame(
-  { kind, message: reason }: NonNullable<Trace["fault"]>,
+  { kind, message: reason, why }: NonNullable<Trace["fault"]>,
   culprit: "provider" | "runtime" | "judge",
-): Diagnosis {
-  if (kind === "stale_recording") return { stage: "recording", reason };
+): Diagnosis & { why?: string } {
+  if (kind === "stale_recording") return { stage: "recording", reason, why };
   return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
 }
 
@@ -119,14 +120,25 @@ export function checkKey({ expectedOutput }: Case, { evaluator, args }: CaseChec
   return hashOf([evaluator, args, expectedOutput]);
 }
 
+export function noJudge(): never {
+  throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
+}
+
+export interface GradeOptions {
+  judge?: Judge;
+  /** Verdicts that were reached before the evidence was masked. */
+  kept?: Verdicts["checks"];
+  /** Gives the trace with relative paths in place of the placeholders of ours. */
+  relative?: (trace: Trace) => Trace;
+}
+
 /** Runs a case's checks on its trace. A fault of the provider, the judge or the harness is never a failure. */
 export async function grade(
   task: Task,
   solved: Trace,
   signal: AbortSignal,
-  judge?: Judge,
-  relative: (trace: Trace) => Trace = (trace) => trace,
-): Promise<TrialResult> {
+  { judge = noJudge, kept = {}, relative = (trace) => trace }: GradeOptions = {},
+): Promise<Grade> {
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
   let judgeUsage = NO_USAGE;
@@ -138,7 +150,6 @@ export async function grade(
     trace,
     isTool: (name) => task.isTool(name) || trace.server_tools?.includes(name) === true,
     async askJudge(question) {
-      if (!judge) throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
       const model = question.model === undefined
         ? settings.judgeModel ?? settings.model!
         : modelNameAt(settings.provider, question.model);
@@ -154,7 +165,7 @@ export async function grade(
 
   async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
     const { args } = check;
-    const stored = !trace.fault && trace.verdicts?.[checkKey(testCase, check)];
+    const stored = !trace.fault && kept[checkKey(testCase, check)];
     if (stored && !task.selectionOnly) return verdict(stored.passed, stored.reason);
     const found = unsettled(evaluator, args, trace, task) ??
       await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
@@ -184,14 +195,13 @@ export async function grade(
   const showsSelection = !trace.fault && trace.observed.includes("selection");
   const selection = showsSelection ? selectionOf(testCase, trace) : { right: [], missed: [], wrong: [] };
   const diagnosis = status === "fail" ? diagnose(task, trace, checks, selection) : fault;
-  const { select, files_read, answer, usage, duration_ms, disclosure, transcript } = trace;
+  const { select, files_read, answer, usage, duration_ms, disclosure } = trace;
   return {
     dataset: task.dataset,
     name: testCase.name,
     attempt: task.attempt,
     baseline: task.baseline,
     fingerprint: task.fingerprint,
-    inputs: task.inputs,
     status,
     stage: diagnosis?.stage ?? null,
     reason: diagnosis?.reason ?? (status === "skipped" ? whySkipped(checks) : null),
@@ -201,8 +211,9 @@ export async function grade(
     judge_usage: judgeUsage,
     judges: judges.size > 0 ? [...judges] : undefined,
     limit: trace.limit?.kind,
+    why_stale: fault?.why,
     shortlist: trace.shortlist,
     runtime: trace.runtime,
-    ...{ select, files_read, answer, usage, duration_ms, disclosure, transcript },
+    ...{ select, files_read, answer, usage, duration_ms, disclosure },
   };
 }

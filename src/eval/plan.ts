@@ -75,9 +75,9 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
   const all = suites.flatMap(({ dataset, ...shared }) =>
     dataset.cases.map((testCase) => {
       const { checks, expectedOutput } = testCase;
-      const inputs = hashOfInputs(testCase, hashOfFile);
-      const fingerprint = hashOf([inputs, checks, expectedOutput, inventories.get(shared.catalogue)!.hash]);
-      return { ...shared, dataset: dataset.name, testCase, inputs, fingerprint };
+      const caseHash = hashOfInputs(testCase, hashOfFile);
+      const fingerprint = hashOf([caseHash, checks, expectedOutput, inventories.get(shared.catalogue)!.hash]);
+      return { ...shared, dataset: dataset.name, testCase, caseHash, fingerprint };
     })
   );
   const listed = all.map(({ dataset, testCase }, position) => (
@@ -88,7 +88,7 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
 
   const noSkills = catalogueOf(createRegistry([]));
   const trials = cases.flatMap(({ position }) => {
-    const { dataset, testCase, catalogue, evaluators, inputs, fingerprint } = all[position]!;
+    const { dataset, testCase, catalogue, evaluators, caseHash, fingerprint } = all[position]!;
     const selectionOnly = settings.selectionOnly ?? testCase.isTrigger ?? false;
     const bare = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
     const id = testCase.id ?? ids[position]!;
@@ -100,7 +100,7 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
       evaluators,
       selectionOnly,
       fingerprint,
-      inputs,
+      caseHash,
       hashOfFile,
     };
     return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
@@ -112,7 +112,7 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
   const { provider, model, judgeModel = null, select, repeat, baseline, runtime } = settings;
   const skills = [...inventories.values()].flatMap((inventory) => inventory.skills);
   const header: RunHeader = {
-    version: runtime ? LOG_VERSION : 1,
+    version: LOG_VERSION,
     runtime,
     provider,
     model,

@@ -3,7 +3,6 @@ import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import { OWN_RUNTIME } from "../runtimes/table.ts";
 import { sum } from "../support/numbers.ts";
 import { type Insights, insightsOf } from "./insights.ts";
-import { whyStale } from "./recording/dependencies.ts";
 import {
   caseKey,
   type CheckResult,
@@ -191,7 +190,7 @@ function reportCase(
     duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
     usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
     kept: shown?.kept ?? null,
-    stale: stale ? { why: whyStale(stale.reason!), router: stale.router ?? null } : null,
+    stale: stale ? { why: stale.why_stale ?? stale.reason!, router: stale.router ?? null } : null,
   };
 }
 

@@ -1,11 +1,10 @@
+/** What a run stores. Reports are made from this alone, so a saved run gives the same report as a live one. */
 import { type Static, Type } from "@sinclair/typebox";
 import { nullable, oneOf } from "./stored.ts";
 import { Trace, UsageSchema } from "./trace.ts";
+import { TrialRecord } from "./record.ts";
 
-/** What a run stores. Reports are made from these alone, so a saved run gives the same report as a live one. */
-
-/** Version 2 only adds `runtime`, so a run on our own loop is still written as 1. */
-export const LOG_VERSION = 2;
+export const LOG_VERSION = 3;
 
 export const Status = oneOf(["pass", "fail", "error", "skipped"]);
 export type Status = Static<typeof Status>;
@@ -58,8 +57,8 @@ export type Selection = Static<typeof Selection>;
 const RouterResult = Type.Object({ status: Status, skills_loaded: Names, checks: Type.Array(CheckResult) });
 export type RouterResult = Static<typeof RouterResult>;
 
-/** One run of one case. */
-export const TrialResult = Type.Object({
+/** How one run of one case was graded, with the figures that reports sum up. */
+const Grade = Type.Object({
   dataset: Type.String(),
   name: Type.String(),
   attempt: Type.Integer(),
@@ -74,33 +73,39 @@ export const TrialResult = Type.Object({
   selection: Selection,
   skills_loaded: Names,
   judge_usage: UsageSchema,
-  ...Type.Pick(Trace, ["select", "files_read", "answer", "usage", "duration_ms", "disclosure", "transcript"])
+  ...Type.Pick(Trace, [
+    "select",
+    "files_read",
+    "answer",
+    "usage",
+    "duration_ms",
+    "disclosure",
+    "shortlist",
+    "runtime",
+  ])
     .properties,
-  // Older logs lack the rest.
-  /** Of what the agent met: the trace can be graded again only while this holds. */
-  inputs: Type.Optional(Type.String()),
   /** The kind of limit that cut it short. */
   limit: Type.Optional(Type.String()),
-  /** The seconds that it had for a turn. */
-  timeout: Type.Optional(Type.Number()),
-  shortlist: Trace.properties.shortlist,
-  runtime: Trace.properties.runtime,
   /** The models that were asked for a verdict. */
   judges: Type.Optional(Names),
   /** Where its workspace was copied. */
   kept: Type.Optional(Type.String()),
+  why_stale: Type.Optional(Type.String()),
   /** Only where the recording was stale, and the case checks selection. */
   router: Type.Optional(RouterResult),
-  /** What was graded. */
-  trace: Type.Optional(Type.Omit(Trace, ["transcript"])),
 });
+export type Grade = Static<typeof Grade>;
+
+/** One line of the log: a trial's record and its grade. */
+export const TrialResult = Type.Object({ ...Grade.properties, ...TrialRecord.properties });
 export type TrialResult = Static<typeof TrialResult>;
 
-/** The bulk of a result, with the files that the case wrote. */
-export type Details = Pick<TrialResult, "trace" | "transcript">;
-
-/** A result as memory holds it. Its details stay in the log. */
-export type HeldResult = Omit<TrialResult, keyof Details> & { readDetails(): Details };
+/** A result as memory holds it. The record is large, so it stays in the log until it is read. */
+export interface HeldResult extends Grade, Pick<TrialRecord, "timeout"> {
+  /** The record's `inputs.case`. The first release did not log it. */
+  caseHash?: string;
+  readRecord(): TrialRecord;
+}
 
 const SkillFacts = Type.Object({ name: Type.String(), references: Names });
 export type SkillFacts = Static<typeof SkillFacts>;

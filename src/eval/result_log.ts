@@ -4,46 +4,57 @@
  */
 import { Buffer } from "node:buffer";
 import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
+import { Check } from "@sinclair/typebox/value";
 import { OWN_RUNTIME } from "../runtimes/table.ts";
 import { InputError } from "../support/errors.ts";
-import { formatBytes, readChunks, statOrNothing, takeLock, writeAtomically } from "../support/files.ts";
+import { statOrNothing, takeLock, writeAtomically } from "../support/files.ts";
+import { parseJson } from "../support/json.ts";
+import { byteLinesOf } from "../support/lines.ts";
 import { option } from "../support/options.ts";
 import { promptOf } from "./identity.ts";
-import { withCurrentStatus } from "./older_results.ts";
-import { type Details, type HeldResult, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
+import { migrateResult } from "./older_logs.ts";
+import { emptyRecord, type TrialRecord } from "./record.ts";
+import { type HeldResult, LOG_VERSION, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
 import { parseStored } from "./stored.ts";
 
 const MAX_LINE_BYTES = 500 * 2 ** 20;
-const NEWLINE = 10;
 /** A log holds whole conversations. */
 const OWNER_ONLY = 0o600;
 
-/** Where a result lies in a log. */
+/** Where a result lies in a log, and the header that it comes under. */
 interface Place {
   file: string;
   offset: number;
   length: number;
+  header: RunHeader;
 }
 
-/** With no log, the transcript is kept for the report, and the trace is let go. */
-export function held({ trace: _, transcript, ...result }: TrialResult, place?: Place): HeldResult {
-  return { ...result, readDetails: readerOf(place ?? { transcript }) };
+/** With no log, only the transcript is kept for the report, so that memory does not grow with the files. */
+export function held(result: TrialResult, place?: Place): HeldResult {
+  const { inputs, trace, effects: _, verdicts: __, ...grade } = result;
+  const source = place ?? emptyRecord({ transcript: trace.transcript });
+  return { ...grade, caseHash: inputs.case, readRecord: readerOf(source) };
 }
 
-/** Apart from `held`, where a closure would keep the whole result alive. */
-function readerOf(source: Place | Details): () => Details {
+/** A closure inside `held` would keep the whole result in memory. */
+function readerOf(source: Place | TrialRecord): () => TrialRecord {
   return () => "file" in source ? readAt(source) : source;
 }
 
-function readAt({ file, offset, length }: Place): Details {
+function readAt({ file, offset, length, header }: Place): TrialRecord {
   const [descriptor, line] = [openSync(file, "r"), Buffer.alloc(length)];
   try {
     readSync(descriptor, line, 0, length, offset);
   } finally {
     closeSync(descriptor);
   }
-  const { trace, transcript = [] } = parseStored(TrialResult, line.toString(), file) ?? {};
-  return { trace, transcript };
+  const { inputs, trace, effects, verdicts, timeout } = parseResult(line.toString(), header) ?? emptyRecord();
+  return { inputs, trace, effects, verdicts, timeout };
+}
+
+function parseResult(line: string, header: RunHeader): TrialResult | undefined {
+  const value = header.version < LOG_VERSION ? migrateResult(parseJson(line), header) : parseJson(line);
+  return Check(TrialResult, value) ? value : undefined;
 }
 
 /** Keeps other runs from writing or pruning the log, until the function that it gives is called. */
@@ -66,10 +77,12 @@ export class ResultLog implements Disposable {
   readonly #descriptor: number;
   /** As /dev/null, which cannot be read back. */
   readonly #isDevice: boolean;
+  readonly #header: RunHeader;
   #size: number;
 
   constructor(readonly file: string, run: Run, isAdded = false) {
     const info = statOrNothing(file);
+    this.#header = run.header;
     this.#isDevice = info?.isFile === false;
     this.#size = isAdded ? info?.size ?? 0 : 0;
     // The results of the runs before it must stay where they are.
@@ -93,8 +106,8 @@ export class ResultLog implements Disposable {
     const first = Buffer.from(`${this.#size > 0 ? "\n" : ""}${JSON.stringify(header)}\n`);
     this.#size += first.length;
     yield first;
-    for (const { readDetails, ...result } of trials) {
-      const [line, kept] = this.#next({ ...result, ...readDetails() });
+    for (const { readRecord, caseHash: _, ...grade } of trials) {
+      const [line, kept] = this.#next({ ...grade, ...readRecord() });
       this.kept.push(kept);
       yield line;
     }
@@ -103,26 +116,9 @@ export class ResultLog implements Disposable {
   #next(result: TrialResult): [Buffer, HeldResult] {
     const [line, offset] = [Buffer.from(`${JSON.stringify(result)}\n`), this.#size];
     this.#size += line.length;
-    return [
-      line,
-      held(result, this.#isDevice ? undefined : { file: this.file, offset, length: line.length }),
-    ];
+    const place = { file: this.file, offset, length: line.length, header: this.#header };
+    return [line, held(result, this.#isDevice ? undefined : place)];
   }
-}
-
-function* linesOf(file: string): Generator<Buffer> {
-  let [pieces, size]: [Uint8Array[], number] = [[], 0];
-  for (let chunk of readChunks(file)) {
-    for (let end; (end = chunk.indexOf(NEWLINE) + 1) > 0; chunk = chunk.subarray(end)) {
-      yield Buffer.concat([...pieces, chunk.subarray(0, end)]);
-      [pieces, size] = [[], 0];
-    }
-    pieces.push(chunk);
-    if ((size += chunk.length) > MAX_LINE_BYTES) {
-      throw new InputError(`${file} has a line of over ${formatBytes(MAX_LINE_BYTES)}.`);
-    }
-  }
-  yield Buffer.concat(pieces);
 }
 
 /** One run for each runtime; undefined if the file is not a result log. A line that cannot be read costs that result only. */
@@ -133,14 +129,14 @@ export function readLog(file: string): Run[] | undefined {
   let results: Map<string, HeldResult> | undefined;
   let current: RunHeader | undefined;
   let offset = 0;
-  for (const line of linesOf(file)) {
+  for (const line of byteLinesOf(file, MAX_LINE_BYTES)) {
     const text = decoder.decode(line);
-    const result = results && parseStored(TrialResult, text, file);
+    const result = current && parseResult(text, current);
     const header = result ? undefined : parseStored(RunHeader, text, file);
     if (result) {
       results!.set(
         trialKey(result),
-        held(withCurrentStatus(result, current!), { file, offset, length: line.length }),
+        held(result, { file, offset, length: line.length, header: current! }),
       );
     } else if (header) sections.set(header.runtime, [current = header, results = new Map()]);
     else if (!results) return undefined;
@@ -157,8 +153,8 @@ export function readLog(file: string): Run[] | undefined {
 function withPrompts(header: RunHeader, results: Map<string, HeldResult>): RunHeader {
   const cases = header.cases.map((planned) => {
     if (planned.prompt !== undefined) return planned;
-    const { transcript = [] } =
-      results.get(trialKey({ ...planned, attempt: 1, baseline: false }))?.readDetails() ?? {};
+    const result = results.get(trialKey({ ...planned, attempt: 1, baseline: false }));
+    const transcript = result?.readRecord().trace.transcript ?? [];
     const turns = transcript.filter(({ kind }) => kind === "user").map(({ text }) => text);
     return { ...planned, prompt: turns.length > 0 ? promptOf({ turns }) : undefined };
   });

@@ -2,7 +2,7 @@
 import { InputError } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { isPositional } from "./identity.ts";
-import { isSound } from "./older_results.ts";
+import { canResume } from "./older_logs.ts";
 import type { Plan } from "./plan.ts";
 import { type HeldResult, trialKey } from "./result.ts";
 import { requireLog } from "./result_log.ts";
@@ -14,7 +14,7 @@ import type { Trial } from "./solver.ts";
  */
 export function savedResults(
   results: HeldResult[],
-  content: "fingerprint" | "inputs",
+  content: "fingerprint" | "caseHash",
 ): (trial: Trial) => HeldResult | undefined {
   const keyOf = (trial: Trial | HeldResult, name: string): string =>
     `${trialKey({ ...trial, name: isPositional(name) ? "" : name })}\n${trial[content]}`;
@@ -58,9 +58,9 @@ export async function resumeFrom(
     others.delete(trialKey({ ...trial, name }));
     if (result) others.delete(trialKey(result));
     const holds = result && result.status !== "error" &&
-      (result.inputs
+      (result.caseHash
         ? endsAlike(result, trial, timeout)
-        : await isSound(result, trial, plan.header.model !== null));
+        : await canResume(result, trial, plan.header.model !== null));
     if (holds) kept.push({ ...result, name });
     else left.push(trial);
   }

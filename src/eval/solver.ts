@@ -9,6 +9,7 @@ import type { FileHasher } from "./hash.ts";
 import type { TrialResult } from "./result.ts";
 import type { Evidence, Trace } from "./trace.ts";
 import type { Workspace } from "./workspace.ts";
+import type { TrialRecord } from "./record.ts";
 
 /** Whatever attempts a case: our loop, the router alone, a replay, or a program's own agent. */
 export interface Solver {
@@ -27,17 +28,20 @@ export interface Solver {
   withheld?: string[];
   /** Values of its own that no log or recording may hold. */
   secrets?: string[];
-  /** What it leaves out of the trace is empty. If it throws, the trial is an error, never a failure. */
-  solve(task: Task, workspace: Workspace, signal: AbortSignal): Partial<Trace> | Promise<Partial<Trace>>;
+  /**
+   * Gives a trace, or the whole record of a trial that was stored. What it leaves out of a trace is empty. If it throws,
+   * the trial is an error, never a failure.
+   */
+  solve(task: Task, workspace: Workspace, signal: AbortSignal): Solution | Promise<Solution>;
   /** A line for the user about the trials so far. */
   summary?(): string;
-  /** Lets a solver that records or replays do so for the judge too. */
-  aroundGrading?(
-    task: Task,
-    grade: (judge?: Judge) => Promise<TrialResult>,
-    judge?: Judge,
-  ): Promise<TrialResult>;
+  /** Takes the place of the run's judge, as in a replay, which must call no model. */
+  judgeFor?(task: Task): Judge;
+  /** Told of each trial that it solved, once that is graded and its secrets are masked. */
+  onGraded?(task: Task, result: TrialResult): void;
 }
+
+export type Solution = Partial<Trace> | TrialRecord;
 
 /** One run of one case. */
 export interface Trial {
@@ -52,8 +56,10 @@ export interface Trial {
   baseline: boolean;
   /** It may end once its selection is known: nothing else is graded. */
   selectionOnly: boolean;
+  /** The hash of the case, its checks and all skills. */
   fingerprint: string;
-  inputs: string;
+  /** The hash of what the agent meets in the case. */
+  caseHash: string;
   hashOfFile: FileHasher;
 }
 

@@ -6,6 +6,7 @@ import { addUsage, ModelError } from "../model/model.ts";
 import { messageOf } from "../support/errors.ts";
 import { LOAD_SKILL } from "../tools/builtin/names.ts";
 import { nullable, oneOf } from "./stored.ts";
+import { option } from "../support/options.ts";
 
 /** Of a call or its result in a transcript. `calls` has them whole. */
 const MAX_ENTRY_CHARACTERS = 4_000;
@@ -48,7 +49,7 @@ const Call = Type.Object({
   arguments: Type.Optional(Type.Unknown()),
   ok: Type.Boolean(),
   result: Type.String(),
-  /** The skill was loaded for the model. That stands in for a call, so one dataset suits every mode. */
+  /** The skill was loaded for the model. That counts as a call, so one dataset suits every mode. */
   implied: Type.Optional(Type.Boolean()),
 });
 export type Call = Static<typeof Call>;
@@ -83,7 +84,12 @@ const CommandResult = Type.Object({
 export type CommandResult = Static<typeof CommandResult>;
 export type Command = Pick<CommandResult, "command" | "timeout">;
 
-const Trouble = Type.Object({ kind: Type.String(), message: Type.String() });
+const Trouble = Type.Object({
+  kind: Type.String(),
+  message: Type.String(),
+  /** For a stale recording: the cause alone, with no advice. */
+  why: Type.Optional(Type.String()),
+});
 
 /** Where a trace may differ from what happened. */
 const BlindSpot = Type.Object({
@@ -110,13 +116,6 @@ const RuntimeFacts = Type.Object({
 export const Trace = Type.Object({
   observed: Type.Array(oneOf(EVIDENCE)),
   blind_spots: Type.Optional(Type.Array(BlindSpot)),
-  /** By a hash of each check that masking could mislead: its verdict on the real text, and a hash of the masked text. */
-  verdicts: Type.Optional(
-    Type.Record(
-      Type.String(),
-      Type.Object({ passed: Type.Boolean(), reason: Type.String(), evidence: Type.String() }),
-    ),
-  ),
   runtime: Type.Optional(RuntimeFacts),
   /** Of the last turn. With a `limit`, null or the part that arrived. */
   answer: nullable(Type.String()),
@@ -151,8 +150,17 @@ export function emptyTrace(): Trace {
   return { ...Create(Trace), answer: null, select: null };
 }
 
+/** A recorded trial no longer shows what would happen. `detail` is for the user who looks into the case. */
+export class StaleError extends ModelError {
+  constructor(readonly why: string, detail?: string) {
+    const message = `The recording is stale: ${why}. Run again with ${option("recordSolver")}.`;
+    super("stale_recording", detail ? `${message}\n${detail}` : message);
+  }
+}
+
 export function faultOf(error: unknown): Static<typeof Trouble> {
-  return { kind: error instanceof ModelError ? error.kind : "internal", message: messageOf(error) };
+  const kind = error instanceof ModelError ? error.kind : "internal";
+  return { kind, message: messageOf(error), why: error instanceof StaleError ? error.why : undefined };
 }
 
 /** Why the trial ended before the agent was done, if it did. */

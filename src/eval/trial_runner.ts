@@ -1,23 +1,26 @@
 import { Errors } from "@sinclair/typebox/errors";
 import { Check } from "@sinclair/typebox/value";
 import { join } from "node:path";
+import { Buffer } from "node:buffer";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
 import { removeFolder, statOrNothing } from "../support/files.ts";
 import { isRecord } from "../support/json.ts";
 import type { AnswerKeys } from "./answer_keys.ts";
 import type { Judge } from "./evaluators/evaluator.ts";
-import { grade } from "./grade.ts";
+import { grade, noJudge } from "./grade.ts";
 import { safeName } from "./identity.ts";
-import { verdictsThatHold } from "./kept_verdicts.ts";
 import { commandsOf } from "./plan.ts";
+import { emptyRecord, type TrialRecord } from "./record.ts";
 import type { RouterResult, TrialResult } from "./result.ts";
-import { learnSecrets, mapText, maskedQuestion, type Scrubber, scrubbers, unmasked } from "./scrub.ts";
+import { learnSecrets, mapText, masked, type Scrubber, scrubbers, unmasked } from "./scrub.ts";
 import { doesWork, evidenceOf, type Solver, type Task } from "./solver.ts";
 import { routerSolver } from "./solvers/router.ts";
-import { forStorage } from "./stored_result.ts";
-import { emptyTrace, faultOf, Trace, whyCut } from "./trace.ts";
+import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
+import { rememberingJudge, verdictsThatHold, verdictsToKeep } from "./verdicts.ts";
 import { Workspace } from "./workspace.ts";
+
+const MAX_LOGGED_PATHS = 10_000;
 
 export interface RunnerOptions {
   solver: Solver;
@@ -39,9 +42,9 @@ export class TrialRunner implements Disposable {
 
   /** Throws only when aborted: any other trouble is a result with the status `error`. */
   async run(task: Task): Promise<TrialResult> {
-    const { solver, env, answerKeys, signal, judge, keep } = this.options;
+    const { solver, env, answerKeys, signal, keep } = this.options;
     const { testCase, catalogue: { registry } } = task;
-    if (testCase.unfilled) return await grade(task, emptyTrace(), signal);
+    if (testCase.unfilled) return await gradeUnsolved(task, undefined, signal);
     if (!this.#scrubbers.has(registry)) {
       this.#scrubbers.set(
         registry,
@@ -53,47 +56,69 @@ export class TrialRunner implements Disposable {
     await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, task.settings.grants);
     let result: TrialResult;
     try {
-      const trace = unmasked(await this.#solve(task, workspace), scrubber);
-      learnSecrets(trace, scrubber.masker);
-      trace.verdicts &&= verdictsThatHold(trace, task, scrubber);
-      const gradeWith = async (judge?: Judge): Promise<TrialResult> => {
-        const graded = await grade(task, trace, signal, judge, (trace) => mapText(trace, scrubber.relative));
-        return forStorage(graded, trace, task, scrubber);
-      };
-      const masking: Judge | undefined = judge &&
-        ((question) => judge(maskedQuestion(question, scrubber), signal));
-      result = await (solver.aroundGrading?.(task, gradeWith, masking) ?? gradeWith(masking));
+      result = await this.#grade(await this.#solve(task, workspace), task, scrubber);
+      solver.onGraded?.(task, result);
     } catch (error) {
       signal.throwIfAborted();
-      result = await grade(task, { ...emptyTrace(), fault: scrubber.hide(faultOf(error)) }, signal);
+      result = await gradeUnsolved(task, scrubber.hide(faultOf(error)), signal);
     }
     if (result.stage === "recording" && !task.baseline) {
       result.router = await tryRouter(task, workspace, signal);
     }
-    return { ...result, timeout: solver.timeout, kept: keep && keepCopy(workspace, keep, task) };
+    return { ...result, kept: keep && keepCopy(workspace, keep, task) };
   }
 
-  async #solve(task: Task, workspace: Workspace): Promise<Trace> {
+  async #solve(task: Task, workspace: Workspace): Promise<TrialRecord> {
     const { solver, signal } = this.options;
-    // A saved trace is whole already.
-    if (task.settings.regraded) return await solver.solve(task, workspace, signal) as Trace;
+    // A record from a log already has the files that its trial left.
+    if (task.settings.regraded) return await solver.solve(task, workspace, signal) as TrialRecord;
     if (doesWork(solver)) await workspace.prepare(signal);
     const started = performance.now();
     const solved = await solver.solve(task, workspace, signal);
     // What a solver gives back when it is interrupted is only a part.
     signal.throwIfAborted();
     if (!isRecord(solved)) throw new Error(`The solver ${solver.name} returned no trace.`);
-    const trace = {
-      ...emptyTrace(),
+    const record = "trace" in solved ? solved : emptyRecord({
       duration_ms: Math.ceil(performance.now() - started),
       ...Object.fromEntries(Object.entries(solved).filter(([, value]) => value !== undefined)),
-      observed: evidenceOf(solver, task),
-    };
+    });
+    const trace = { ...record.trace, observed: evidenceOf(solver, task) };
     if (!Check(Trace, trace)) {
       const { path } = Errors(Trace, trace).First()!;
       throw new Error(`The solver ${solver.name} returned a trace with a wrong ${path}.`);
     }
-    return trace.observed.includes("files") ? await withOutcome(trace, task, workspace, signal) : trace;
+    const outcome = trace.observed.includes("files")
+      ? await withOutcome(trace, task, workspace, signal)
+      : trace;
+    return { ...record, trace: outcome };
+  }
+
+  /** A trial is graded with its secrets, where they are known. This is the one place where its result is masked. */
+  async #grade(record: TrialRecord, task: Task, scrubber: Scrubber): Promise<TrialResult> {
+    const { solver, signal } = this.options;
+    const trace = unmasked(record.trace, scrubber);
+    learnSecrets(trace, scrubber.masker);
+    const judge = solver.judgeFor?.(task) ?? this.options.judge ?? noJudge;
+    const asked = {};
+    const graded = await grade(task, trace, signal, {
+      judge: rememberingJudge(record.verdicts.judge, asked, scrubber, judge),
+      kept: verdictsThatHold({ ...record, trace }, task, scrubber),
+      relative: (trace) => mapText(trace, scrubber.relative),
+    });
+    const stored = withinLogLimits(masked(trace, scrubber));
+    const checks = graded.checks.map((check) => ({ ...check, reason: scrubber.hide(check.reason) }));
+    return {
+      ...graded,
+      ...scrubber.hide({ reason: graded.reason, why_stale: graded.why_stale }),
+      checks,
+      answer: stored.answer,
+      ...record,
+      // A replay's own work is of today's case, even if the case had other files when it was recorded.
+      inputs: { ...record.inputs, case: task.caseHash },
+      trace: stored,
+      verdicts: { judge: asked, checks: verdictsToKeep(checks, trace, task, scrubber) },
+      timeout: solver.timeout,
+    };
   }
 
   [Symbol.dispose](): void {
@@ -101,7 +126,24 @@ export class TrialRunner implements Disposable {
   }
 }
 
-/** With no tape to go by, this much of a case can still be tried. It stays apart from the verdict. */
+async function gradeUnsolved(task: Task, fault: Trace["fault"], signal: AbortSignal): Promise<TrialResult> {
+  const record = { ...emptyRecord({ fault }), inputs: { case: task.caseHash } };
+  return { ...await grade(task, record.trace, signal), ...record };
+}
+
+/** A check may read more than a log should hold. */
+function withinLogLimits(trace: Trace): Trace {
+  let room = MAX_TRACED_TEXT;
+  const files = trace.files.map((file) => {
+    const size = Buffer.byteLength(file.text ?? "");
+    if (size > room) return { ...file, text: undefined, problem: `${file.path} was too large to save.` };
+    room -= size;
+    return file;
+  });
+  return { ...trace, files, paths: (trace.paths?.length ?? 0) <= MAX_LOGGED_PATHS ? trace.paths : undefined };
+}
+
+/** Where a recording is stale, the router can still try the checks of selection. That never counts as a verdict. */
 async function tryRouter(
   task: Task,
   workspace: Workspace,
@@ -113,7 +155,7 @@ async function tryRouter(
   if (checks.length === 0) return undefined;
   let solved: Partial<Trace>;
   try {
-    solved = await routerSolver.solve(task, workspace, signal);
+    solved = await routerSolver.solve(task, workspace, signal) as Partial<Trace>;
   } catch (error) {
     signal.throwIfAborted();
     solved = { fault: faultOf(error) };

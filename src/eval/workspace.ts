@@ -24,6 +24,7 @@ import type { Command, CommandResult, Trace } from "./trace.ts";
 export class Workspace implements AsyncDisposable {
   /** The agent and the dataset's commands share it, so the agent can reach a server that `setup` started. */
   readonly sandbox?: Sandbox;
+  readonly startedAt: number = Date.now();
   readonly #jobs: Jobs;
   /** What the folder held when the trial began. Undefined until it is made. */
   #start?: { own: Snapshot; linked: Snapshot };
@@ -46,6 +47,10 @@ export class Workspace implements AsyncDisposable {
   get folder(): string {
     this.make();
     return this.path;
+  }
+
+  get isUsed(): boolean {
+    return this.#start !== undefined;
   }
 
   make(): void {

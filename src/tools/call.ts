@@ -28,15 +28,18 @@ export async function callTool(
 ): Promise<ToolResult> {
   try {
     context.signal.throwIfAborted();
-    return { ok: true, content: cap(await tool.run(checkArguments(tool, args), context), maxCharacters) };
+    return {
+      ok: true,
+      content: cutResult(await tool.run(checkArguments(tool, args), context), maxCharacters),
+    };
   } catch (error) {
     context.signal.throwIfAborted();
     if (error instanceof ModelError) throw error;
-    return { ok: false, content: cap(messageOf(error), maxCharacters) };
+    return { ok: false, content: cutResult(messageOf(error), maxCharacters) };
   }
 }
 
-function cap(text: string, maxCharacters: number): string {
+export function cutResult(text: string, maxCharacters: number = LIMITS.resultCharacters): string {
   if (text.length <= maxCharacters) return text;
   return `${text.slice(0, maxCharacters).toWellFormed()}\n[Cut at ${maxCharacters} of ${text.length} ` +
     "characters. To get the rest, call the tool again for a smaller part.]";

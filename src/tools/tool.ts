@@ -18,6 +18,8 @@ export interface CallContext {
   /** Set when a command comes from a skill's instructions. The variables hold that skill's arguments. */
   skill?: Skill;
   variables?: Record<string, string>;
+  /** The time that a skill's tool reads from its clock, so that a replay can give it the recorded one. */
+  now?: number;
 }
 
 export interface Tool extends ToolSpec {

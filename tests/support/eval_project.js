@@ -41,3 +41,11 @@ export async function evalJson(space, args = [], options = {}) {
   const report = result.json();
   return { ...result, report, cases: Object.fromEntries(report.cases.map((item) => [item.name, item])) };
 }
+
+/** A log's text in the form that the first release gave it, with no record of each trial. */
+export function asFirstLog(text) {
+  return text.replace(/.+/g, (line) => {
+    const { inputs: _, verdicts: __, trace, ...rest } = JSON.parse(line);
+    return JSON.stringify(trace ? { ...rest, transcript: trace.transcript } : { ...rest, version: 1 });
+  });
+}

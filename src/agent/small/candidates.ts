@@ -41,7 +41,8 @@ export async function candidatesFor(
     const shown = named.filter((skill) => skills.includes(skill));
     return shown.length > 0 ? `${heading}:\n${listSkills(shown)}` : [];
   }).join("\n\n");
-  return { skills, text: listSkills(skills.map(inBrief)), others: EVERYDAY, hint };
+  const hinted = Object.values(sections).flat();
+  return { skills, text: listSkills(skills.map(inBrief)), others: EVERYDAY, hint, hinted };
 }
 
 function inBrief(skill: Skill): Skill {

@@ -1,7 +1,7 @@
 import { Comparable, compareRuns, decideComparison, hasPrompts, pairCases } from "../../eval/comparison.ts";
 import type { Dataset } from "../../eval/dataset/dataset.ts";
 import { isPositional, promptOf } from "../../eval/identity.ts";
-import { withCurrentStatus } from "../../eval/older_results.ts";
+import { withCurrentStatus } from "../../eval/older_logs.ts";
 import { buildReport } from "../../eval/report.ts";
 import { caseKey } from "../../eval/result.ts";
 import { readLog, requireAllRuntimes } from "../../eval/result_log.ts";

@@ -1,5 +1,4 @@
 import { Recording } from "../../eval/recording/store.ts";
-import { AnyTape } from "../../eval/recording/tape.ts";
 import type { RunHeader } from "../../eval/result.ts";
 import type { EvalSettings } from "../../eval/solver.ts";
 import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
@@ -68,7 +67,7 @@ export function recordingOf({ replay, ...flags }: EvalFlags, subject: Subject): 
   if (replay === undefined) return undefined;
   const runtime = runtimeNameOf(subject);
   const isOwn = runtime === OWN_RUNTIME;
-  const recorded = new Recording(replay, AnyTape, isOwn ? undefined : runtime).findSettings()!;
+  const recorded = new Recording(replay, isOwn ? undefined : runtime).findSettings()!;
   const typed = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
   const kept = flagsOf(recorded);
   // Here another runtime's grants were only for the dataset's commands.

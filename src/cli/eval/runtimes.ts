@@ -1,12 +1,12 @@
 import type { Solver } from "../../eval/solver.ts";
-import { isRecorded } from "../../eval/solvers/replay.ts";
-import { type RuntimeOptions, runtimeSolver } from "../../eval/solvers/runtime.ts";
+import { recordRuntimeSolver } from "../../eval/solvers/record.ts";
 import {
+  isRecorded,
   recordedRuntimes,
-  recordRuntimeSolver,
   replayRuntimeSolver,
   type RuntimeReplayOptions,
-} from "../../eval/solvers/runtime_recording.ts";
+} from "../../eval/solvers/replay.ts";
+import { type RuntimeOptions, runtimeSolver } from "../../eval/solvers/runtime.ts";
 import { exportedVariables, type Settings } from "../../project/settings.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";

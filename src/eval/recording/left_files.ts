@@ -1,4 +1,4 @@
-/** What a program left in a scratch folder, so that a replay can put it there without the program. */
+/** What a program changed in a workspace, so that a replay can make the same changes without the program. */
 import { Buffer } from "node:buffer";
 import { lstatSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
@@ -6,7 +6,7 @@ import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
 import { realPath } from "../../support/paths.ts";
 import { changesSince, type Snapshot } from "../files/snapshot.ts";
 import { hideInBytes, type Scrubber } from "../scrub.ts";
-import type { LeftFile, LeftFiles } from "./tape.ts";
+import type { LeftFile, LeftFiles } from "../record.ts";
 
 const MAX_FILE_BYTES = 20 * 2 ** 20;
 

@@ -1,84 +1,175 @@
-import { ModelError } from "../../model/model.ts";
-import { toSeconds } from "../evaluators/budget.ts";
-import { forbids } from "../evaluators/evaluator.ts";
-import { checkKey, needsOf } from "../grade.ts";
-import { maskedEvidence, type Scrubber } from "../scrub.ts";
-import type { Solver, Task } from "../solver.ts";
-import type { Trace } from "../trace.ts";
+/** Collects the effects of one trial of our own loop. It sits between the loop and its tools, so it knows no prompt of ours. */
+import { isDeepStrictEqual } from "node:util";
+import type { ToolOptions } from "../../agent/agent.ts";
+import type { ImagePart } from "../../model/message.ts";
+import { type Model, ModelError } from "../../model/model.ts";
+import { messageOf } from "../../support/errors.ts";
+import { placeholder } from "../../support/masker.ts";
+import { cutResult } from "../../tools/call.ts";
+import type { Tool, Toolbox } from "../../tools/tool.ts";
+import { hashOf } from "../hash.ts";
+import type { CallStep, Completion, Effects, HttpExchange, McpTraffic, Step } from "../record.ts";
+import type { Scrubber } from "../scrub.ts";
+import type { Task } from "../solver.ts";
+import type { Call, Trace } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
-import type { Recording } from "./store.ts";
-import type { AnyTape } from "./tape.ts";
-import { tapedJudge } from "./verdicts.ts";
+import { type ExchangeContext, recordingFetch, recordingMcp, recordingModel } from "./exchanges.ts";
+import { maskTimestamps, periodOf } from "./times.ts";
 
-export interface Take<T> {
-  trace: Trace;
-  tape: T;
-}
+/** A timestamp in a request counts as the present time for this long after its call began. */
+const CALL_MS = 120_000;
 
-/** How one kind of solver makes its tapes, and plays them. */
-export interface Deck<T> {
-  record(task: Task, workspace: Workspace, signal: AbortSignal): Promise<Take<T>>;
-  /** Undefined if a new take would say more. */
-  replay(tape: T, task: Task, workspace: Workspace, signal: AbortSignal): Promise<Trace | undefined> | Trace;
-}
+export class Recorder implements ExchangeContext {
+  readonly scrubber: Scrubber;
+  readonly steps: Step[] = [];
+  /** The requests that a replay could not answer. */
+  readonly misses: string[] = [];
+  instructionsHash?: string;
+  readonly #http: HttpExchange[] = [];
+  readonly #completions: Completion[] = [];
+  #mcp?: McpTraffic;
+  #profile?: Effects["profile"];
+  #delegated = 0;
+  /** How many steps had been taken when the model was last asked. */
+  #stepsShown = 0;
+  #callStart = 0;
 
-/** `live`, with its trials stored. It replays first, and makes a new take only for a stale tape. */
-export function recorder<T extends AnyTape>(live: Solver, recording: Recording<T>, deck: Deck<T>): Solver {
-  // This refuses to write over a newer format.
-  recording.findSettings();
-  const counts = { recorded: 0, kept: 0 };
-  const takes = new WeakMap<Task, Take<T> & { how: keyof typeof counts; scrubber: Scrubber }>();
-
-  async function keep(task: Task, workspace: Workspace, signal: AbortSignal): Promise<Take<T> | undefined> {
-    try {
-      const tape = recording.load(task);
-      if (tape.failed) return undefined;
-      const trace = await deck.replay(tape, task, workspace, signal);
-      if (trace && !trace.fault && !needsSecrets(task, trace)) return { trace, tape };
-      await workspace.prepare(signal);
-    } catch (error) {
-      if (!(error instanceof ModelError)) throw error;
-    }
+  constructor(private readonly task: Task, private readonly workspace: Workspace) {
+    this.scrubber = workspace.scrubber;
   }
 
-  return {
-    ...live,
-    withheld: [recording.root],
-    summary: () => `${recording.folder}: ${counts.recorded} recorded, ${counts.kept} still up to date.`,
-    async solve(task, workspace, signal) {
-      recording.writeSettings(task.settings);
-      const kept = await keep(task, workspace, signal);
-      const take = kept ?? await deck.record(task, workspace, signal);
-      takes.set(task, { ...take, how: kept ? "kept" : "recorded", scrubber: workspace.scrubber });
-      return take.trace;
-    },
-    async aroundGrading(task, grade, judge) {
-      const { tape, how, scrubber } = takes.get(task)!;
-      const verdicts = {};
-      const result = await grade(tapedJudge(task, { tape, scrubber }, verdicts, judge));
-      // An outage must not cost a tape that was good until a small edit.
-      if ((result.stage === "provider" || result.stage === "runtime") && recording.has(task)) return result;
-      recording.save(task, { ...tape, judge: verdicts, verdicts: result.trace?.verdicts });
-      counts[how]++;
-      return result;
-    },
+  readonly onMiss = (request: string): void => void this.misses.push(request);
+
+  readonly normalize = (request: string): string => {
+    const call = { start: this.#callStart, end: this.#callStart + CALL_MS, utc_offset: 0 };
+    return maskTimestamps(this.scrubber.hide(request).replaceAll("%3A", ":"), [call]);
   };
+
+  /** The options that make a toolbox show its traffic. */
+  get toolOptions(): ToolOptions {
+    return {
+      wrapFetch: (send) => recordingFetch(send, this.#http, this),
+      wrapMcp: (source) => recordingMcp(source, this.#mcp = { tools: [], calls: [] }, this.workspace),
+    };
+  }
+
+  watchModel(model: Model): Model {
+    return {
+      ...model,
+      profile: async (signal) => this.#profile = await model.profile(signal),
+      complete: (request, options) => {
+        this.#stepsShown = this.steps.length;
+        return model.complete(request, options);
+      },
+    };
+  }
+
+  /** `task` is the number of the delegated task whose toolbox this is. */
+  watchToolbox(toolbox: Toolbox, task?: number): Toolbox {
+    return {
+      ...toolbox,
+      notePrompt: (prompt, typed) => {
+        this.steps.push({ task, prompt: this.scrubber.masker.learn(prompt) });
+        toolbox.notePrompt(prompt, typed);
+      },
+      surroundings: () => {
+        const surroundings = toolbox.surroundings!();
+        const { instructions } = surroundings;
+        this.instructionsHash = instructions ? hashOf(this.scrubber.hidePaths(instructions)) : undefined;
+        return surroundings;
+      },
+      activate: async (skill, signal) => {
+        const problems = await toolbox.activate(skill, signal);
+        const tools = toolbox.offered().filter((tool) => tool.skill === skill.name)
+          .map(({ name, description, parameters }) => [name, description, parameters]);
+        this.steps.push({ task, load: skill.name, tools_hash: tools.length > 0 ? hashOf(tools) : undefined });
+        return problems;
+      },
+      find: (name) => {
+        const tool = toolbox.find(name);
+        return tool && this.#watchTool(tool, task);
+      },
+      forDelegate: () => this.watchToolbox(toolbox.forDelegate!(), ++this.#delegated),
+    };
+  }
+
+  /** The effects as they are stored. `trace` still holds the trial's secrets. */
+  effects(trace: Trace): Effects {
+    const { selectionOnly, catalogue: { registry } } = this.task;
+    // What the model never saw cannot have changed its selection, and nothing else of such a trial is graded.
+    const taken = selectionOnly ? this.steps.slice(0, this.#stepsShown) : this.steps;
+    const steps = taken.map((step) => "tool" in step ? pointingAtCall(step, trace.calls) : step);
+    const traffic = this.scrubber.hide({ steps, http: this.#http, completions: this.#completions });
+    const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
+    const env = this.scrubber.secretNames.filter((name) => declared.includes(name)).map((name) => {
+      // A value that the masker leaves in the results, such as "metric", is needed to get those results again.
+      const value = this.workspace.env[name]!;
+      const isShown = JSON.stringify([traffic.http, this.scrubber.hide(trace.calls)]).includes(value);
+      return [name, isShown ? value : placeholder(name)];
+    });
+    return {
+      ...traffic,
+      mcp: this.#mcp,
+      env: Object.fromEntries(env),
+      period: steps.some((step) => "tool" in step) ? periodOf(this.workspace.startedAt) : undefined,
+      profile: this.#profile,
+      instructions_hash: this.instructionsHash,
+    };
+  }
+
+  #watchTool(tool: Tool, task?: number): Tool {
+    const { masker } = this.scrubber;
+    return {
+      ...tool,
+      run: async (args, context) => {
+        const { skill, variables, onImage, signal, now = Date.now() } = context;
+        const step: CallStep = {
+          task,
+          tool: tool.name,
+          time: now,
+          arguments: args,
+          skill: skill?.name,
+          variables,
+        };
+        this.steps.push(step);
+        this.#callStart = now;
+        masker.noteOwnText(JSON.stringify(args));
+        const finish = (ok: boolean, content: string): void => {
+          step.result = { ok, content: masker.learn(cutResult(content)) };
+        };
+        const watchImage = (image: ImagePart): void => {
+          (step.pictures ??= []).push(hashOf(image.data));
+          onImage!(image);
+        };
+        const model = context.model && recordingModel(context.model, this.#completions, this);
+        try {
+          const content = await tool.run(args, { ...context, now, model, onImage: onImage && watchImage });
+          finish(true, content);
+          return content;
+        } catch (error) {
+          if (!signal.aborted && !(error instanceof ModelError)) finish(false, messageOf(error));
+          throw error;
+        }
+      },
+    };
+  }
 }
 
-/** Whether the case has a new negative check that only a live run can decide, since the tape has masks. */
-function needsSecrets({ testCase, evaluators }: Task, trace: Trace): boolean {
-  const maskedKinds = maskedEvidence(trace);
-  return testCase.checks.some((check) => {
-    const evaluator = evaluators.get(check.evaluator)!;
-    return forbids(evaluator, check.args) && !trace.verdicts?.[checkKey(testCase, check)] &&
-      needsOf(evaluator, check.args).some((kind) => maskedKinds.includes(kind));
-  });
-}
-
-/** Whole seconds keep noise out of diffs. Rounding up changes no verdict, unless a limit has a fraction. */
-export function steadyDuration({ testCase }: Task, durationMs: number): number {
-  const needsPrecision = testCase.checks.some(({ evaluator, args }) =>
-    evaluator === "MaxDuration" && !Number.isInteger(toSeconds(args.seconds as number | string))
+function pointingAtCall(step: CallStep, calls: Call[]): CallStep {
+  const { arguments: args, result, ...rest } = step;
+  const call = calls.findIndex((call) =>
+    call.result === result?.content && call.ok === result.ok && isDeepStrictEqual(call.arguments, args)
   );
-  return needsPrecision ? durationMs : Math.ceil(durationMs / 1000) * 1000;
+  return call < 0 ? step : { ...rest, call };
+}
+
+/** Undoes `pointingAtCall`. */
+export function withOwnResult(step: CallStep, calls: Call[]): CallStep {
+  const call = calls[step.call ?? -1];
+  if (!call) return step;
+  return {
+    ...step,
+    arguments: call.arguments as CallStep["arguments"],
+    result: { ok: call.ok, content: call.result },
+  };
 }

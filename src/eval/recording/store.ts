@@ -1,22 +1,69 @@
+/** A recording on disk: a folder with the run's settings, and one file for each trial. */
 import { join } from "node:path";
-import type { TSchema } from "@sinclair/typebox";
+import { type Static, Type } from "@sinclair/typebox";
+import { Check } from "@sinclair/typebox/value";
+import { SELECT_MODES } from "../../agent/events.ts";
 import { MANIFEST } from "../../project/dataset_files.ts";
 import { InputError } from "../../support/errors.ts";
 import { formatBytes, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
 import { safeName } from "../identity.ts";
-import type { EvalSettings, Task, Trial } from "../solver.ts";
-import { parseStored } from "../stored.ts";
-import { CASE, type Dependencies, describeChanges, givenDependencies, stale } from "./dependencies.ts";
-import { AnyTape, Manifest, MANIFEST_VERSION } from "./tape.ts";
+import { type Inputs, TrialRecord } from "../record.ts";
+import type { EvalSettings, Trial } from "../solver.ts";
+import { nullable, oneOf, parseStored } from "../stored.ts";
+import { StaleError } from "../trace.ts";
+import { type ModelTraffic, readOlderFile } from "./older_formats.ts";
 
-const MAX_TAPE_BYTES = 200 * 2 ** 20;
+const MANIFEST_VERSION = 1;
+const RECORD_VERSION = 7;
+const MAX_FILE_BYTES = 200 * 2 ** 20;
 
-function store(file: string, value: unknown): void {
+const Versioned = Type.Object({ version: Type.Integer({ minimum: 1, maximum: RECORD_VERSION }) });
+
+/** The settings of the recorded run, which a replay takes over. */
+const Manifest = Type.Object({
+  version: Type.Literal(MANIFEST_VERSION),
+  provider: nullable(Type.String()),
+  model: Type.String(),
+  judgeModel: Type.Optional(Type.String()),
+  embedder: Type.Optional(Type.String()),
+  select: oneOf(SELECT_MODES),
+  maxSteps: Type.Optional(Type.Integer()),
+  maxTokens: Type.Optional(Type.Integer()),
+  repeat: Type.Integer({ minimum: 1 }),
+  baseline: Type.Boolean(),
+  grants: Type.Object({
+    scripts: Type.Boolean(),
+    commands: Type.Boolean(),
+    trust: Type.Boolean(),
+    hosts: Type.Array(Type.String()),
+    sandbox: Type.Optional(Type.Boolean()),
+    mcp: Type.Optional(Type.Boolean()),
+    env: Type.Optional(Type.Array(Type.String())),
+  }),
+  listing: Type.Optional(Type.Literal("full")),
+  selectionOnly: Type.Optional(Type.Boolean()),
+  mcp: Type.Optional(Type.String()),
+  runtime: Type.Optional(Type.String()),
+  command: Type.Optional(Type.String()),
+  price: Type.Optional(Type.Object({ input: Type.Number(), output: Type.Number() })),
+});
+
+function write(file: string, value: Static<typeof Versioned>): void {
   const text = `${JSON.stringify(value, null, 2)}\n`;
-  if (text.length > MAX_TAPE_BYTES) {
-    throw new InputError(`This case left over ${formatBytes(MAX_TAPE_BYTES)}, which is too much to record.`);
+  if (text.length > MAX_FILE_BYTES) {
+    throw new InputError(`This case left over ${formatBytes(MAX_FILE_BYTES)}, which is too much to record.`);
   }
   if (!statOrNothing(file) || Deno.readTextFileSync(file) !== text) writeAtomically(file, text);
+}
+
+/** Throws a `StaleError` if the file cannot be used, and an `InputError` if a newer release wrote it. */
+function readTrial(file: string): TrialRecord | ModelTraffic {
+  const value = parseStored(Versioned, readText(file, MAX_FILE_BYTES), file);
+  const stored = value && value.version < RECORD_VERSION
+    ? readOlderFile(value, file)
+    : Check(TrialRecord, value) && value;
+  if (!stored) throw new StaleError(`${file} is damaged`);
+  return stored;
 }
 
 /** Another runtime has a subfolder of `root`, with a name that no dataset gets. */
@@ -24,82 +71,78 @@ export function runtimeFolder(root: string, runtime?: string): string {
   return runtime === undefined ? root : join(root, `@${runtime}`);
 }
 
-/** The path of a case's tapes, up to the first dot of their names. */
-export function tapeStem(folder: string, dataset: string, name: string): string {
+/** The path of a case's files, up to the first dot of their names. */
+export function trialStem(folder: string, dataset: string, name: string): string {
   return join(folder, ...dataset.split("/").map(safeName), safeName(name));
 }
 
-/** What each tape of a case rested on, repeats included. A damaged one rested on nothing. */
-export function dependenciesAt(stem: string): Dependencies[] {
-  const files: string[] = [];
-  for (let file = `${stem}.json`; statOrNothing(file); file = `${stem}.${files.length + 1}.json`) {
-    files.push(file);
-  }
-  return files.map((file) => parseStored(AnyTape, readText(file, MAX_TAPE_BYTES), file)?.depends_on ?? {});
+function trialFile(stem: string, attempt: number, baseline = false): string {
+  return `${stem}${baseline ? ".baseline" : ""}${attempt > 1 ? `.${attempt}` : ""}.json`;
 }
 
-/** A folder with the run's settings, and one tape for each trial. */
-export class Recording<T extends AnyTape> {
+/** What each recorded run of a case read, repeats included. A file that cannot be used has no inputs. */
+export function recordedInputs(stem: string): Inputs[] {
+  const all: Inputs[] = [];
+  for (let file; statOrNothing(file = trialFile(stem, all.length + 1));) {
+    try {
+      all.push(readTrial(file).inputs);
+    } catch (error) {
+      if (!(error instanceof StaleError)) throw error;
+      all.push({});
+    }
+  }
+  return all;
+}
+
+export class Recording {
   readonly folder: string;
 
-  constructor(readonly root: string, private readonly schema: TSchema & { static: T }, runtime?: string) {
+  constructor(readonly root: string, readonly runtime?: string) {
     this.folder = runtimeFolder(root, runtime);
   }
 
   /** Undefined if there are none. A newer format is refused. */
   findSettings(): EvalSettings | undefined {
     const file = join(this.folder, MANIFEST);
-    const manifest = statOrNothing(file) && parseStored(Manifest, readText(file, MAX_TAPE_BYTES), file);
+    const manifest = statOrNothing(file) && parseStored(Manifest, readText(file, MAX_FILE_BYTES), file);
     if (!manifest) return undefined;
     const { version: _, ...settings } = manifest;
     return settings;
   }
 
   writeSettings(settings: EvalSettings): void {
-    store(join(this.folder, MANIFEST), { version: MANIFEST_VERSION, ...settings });
+    write(join(this.folder, MANIFEST), { version: MANIFEST_VERSION, ...settings });
   }
 
   has(trial: Trial): boolean {
     return this.#find(trial) !== undefined;
   }
 
-  /** Throws if there is no tape, or one of another case or other settings. */
-  load(trial: Task): T {
+  /** Throws a `StaleError` if the trial was not recorded. */
+  load(trial: Trial): TrialRecord | ModelTraffic {
     const file = this.#find(trial);
-    const which = `${trial.baseline ? "the baseline of " : ""}the case ${trial.testCase.name}`;
-    if (!file) {
-      throw stale(`${trial.attempt > 1 ? `run ${trial.attempt} of ` : ""}${which} is not in it`);
-    }
-    const tape = parseStored(this.schema, readText(file, MAX_TAPE_BYTES), file);
-    if (!tape) throw stale(`${file} is damaged`);
-    if (tape.selection_only && !trial.selectionOnly) {
-      throw stale(`${which} was ended once its selection was known`);
-    }
-    // A case with no name of its own may have moved, and so go by another.
-    const depends_on = Object.fromEntries(
-      Object.entries(tape.depends_on).map((
-        [key, value],
-      ) => [key.startsWith(CASE) ? CASE + trial.testCase.name : key, value]),
-    );
-    const given = givenDependencies(trial);
-    // Only a replay can tell whether the model would see the edit to a fixture or a mock.
-    if (tape.shown) delete given[CASE + trial.testCase.name];
-    const changes = describeChanges(depends_on, given, true);
-    if (changes) throw stale(changes);
-    return { ...tape, depends_on };
+    if (file) return readTrial(file);
+    const which = `${trial.attempt > 1 ? `run ${trial.attempt} of ` : ""}${
+      trial.baseline ? "the baseline of " : ""
+    }`;
+    throw new StaleError(`${which}the case ${trial.testCase.name} is not in it`);
   }
 
-  save(trial: Trial, tape: T): void {
-    store(this.#fileOf(trial, trial.id), tape);
+  /** What the trial left in its workspace is not stored, since a replay makes it again. */
+  save(
+    { dataset, id, attempt, baseline }: Trial,
+    { inputs, trace, effects, verdicts, timeout }: TrialRecord,
+  ): void {
+    const work = { ...trace, files: [], paths: undefined, commands: undefined };
+    const stored = { version: RECORD_VERSION, inputs, trace: work, effects, verdicts, timeout };
+    write(trialFile(trialStem(this.folder, dataset, id), attempt, baseline), stored);
   }
 
-  /** Before version 3, a case with no name of its own was stored under its position. */
-  #find(trial: Trial): string | undefined {
-    return [trial.id, trial.testCase.name].map((name) => this.#fileOf(trial, name)).find(statOrNothing);
-  }
-
-  #fileOf({ dataset, attempt, baseline }: Trial, name: string): string {
-    const suffix = `${baseline ? ".baseline" : ""}${attempt > 1 ? `.${attempt}` : ""}.json`;
-    return tapeStem(this.folder, dataset, name) + suffix;
+  /** The first release stored a case with no name of its own under its position. */
+  #find({ dataset, id, testCase, attempt, baseline }: Trial): string | undefined {
+    return [id, testCase.name].map((name) =>
+      trialFile(trialStem(this.folder, dataset, name), attempt, baseline)
+    )
+      .find(statOrNothing);
   }
 }

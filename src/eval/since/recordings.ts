@@ -5,8 +5,8 @@ import { MANIFEST } from "../../project/dataset_files.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { statOrNothing } from "../../support/files.ts";
 import type { Case } from "../dataset/dataset.ts";
-import { restsOn, SEARCHES } from "../recording/dependencies.ts";
-import { dependenciesAt, runtimeFolder, tapeStem } from "../recording/store.ts";
+import { restsOn } from "../recording/inputs.ts";
+import { recordedInputs, runtimeFolder, trialStem } from "../recording/store.ts";
 
 /** What a recorded trial saw of the skills. */
 export interface RecordedTrial {
@@ -37,14 +37,14 @@ export function recordingsIn(root: string | undefined, runtimes: string[], chang
     manifests: folders.map((folder) => join(folder, MANIFEST)),
     of(dataset: string, { id, name }: Case): RecordedCase {
       const names = [...new Set([id ?? name, name])];
-      const stems = folders.flatMap((folder) => names.map((name) => tapeStem(folder, dataset, name)));
+      const stems = folders.flatMap((folder) => names.map((name) => trialStem(folder, dataset, name)));
       return {
         isChanged: stems.some((stem) => changedStems.has(stem)),
         isMissing: () => stems.length > 0 && !stems.some((stem) => statOrNothing(`${stem}.json`)),
         trials: () =>
-          stems.flatMap(dependenciesAt).map((inputs) => ({
+          stems.flatMap(recordedInputs).map((inputs) => ({
             saw: (skill, part) => restsOn(inputs, skill, part),
-            searchedSkills: SEARCHES in inputs,
+            searchedSkills: "searches" in inputs,
           })),
       };
     },

@@ -44,17 +44,14 @@ export function closedTools({ testCase, catalogue: { registry }, settings: { gra
   ];
 }
 
-/** A call that left a program in the background has failed if that program did. `known` gains what this trial saw. */
-export function noteFailedLater(
-  { calls }: Trace,
-  failures: [note: string, failure: string][],
-  known = new Map<number, string>(),
-): void {
+/** How a program failed after its call had returned, and the part of that call's result that tells of the program. */
+export type BackgroundFailure = [note: string, failure: string];
+
+/** A call that left a program in the background has failed if that program did. */
+export function noteBackgroundFailures({ calls }: Trace, failures: BackgroundFailure[]): void {
   for (const [note, failure] of failures) {
-    known.set(calls.findIndex(({ result }) => result.includes(note)), failure);
-  }
-  for (const [index, failure] of known) {
-    if (calls[index]) Object.assign(calls[index], { ok: false, result: failure });
+    const call = calls.find(({ result }) => result.includes(note));
+    if (call) Object.assign(call, { ok: false, result: failure });
   }
 }
 

@@ -1,24 +1,25 @@
-import { Conversation } from "../../agent/conversation.ts";
+import { createAgent, openToolbox, type ToolOptions } from "../../agent/agent.ts";
 import type { AgentEvent, EventListener, ListingMode, SelectMode } from "../../agent/events.ts";
 import { invocableSkills } from "../../agent/listing.ts";
 import type { Limits } from "../../agent/state.ts";
 import { runsLocally } from "../../model/config.ts";
 import { type Model, ModelError } from "../../model/model.ts";
-import type { Router } from "../../routing/router.ts";
 import type { McpConfig } from "../../tools/mcp/config.ts";
-import { connectMcp } from "../../tools/mcp/source.ts";
-import { programVariables } from "../../tools/policy/environment.ts";
-import type { McpSource, ToolboxOptions } from "../../tools/tool.ts";
-import { createToolbox } from "../../tools/toolbox.ts";
+import type { McpSource, McpTool } from "../../tools/tool.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { fileHasher, hashOf } from "../hash.ts";
 import { mockedFetch, mockedHosts } from "../mocks.ts";
-import type { OlderAgent } from "../recording/older.ts";
+import type { Recorder } from "../recording/recorder.ts";
 import { isSelectionKnown } from "../selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
 import { EVIDENCE, faultOf, type Trace, traceOf } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
-import { closedTools, noteFailedLater, noteOtherReads } from "./beyond_events.ts";
+import {
+  type BackgroundFailure,
+  closedTools,
+  noteBackgroundFailures,
+  noteOtherReads,
+} from "./beyond_events.ts";
 
 export interface LoopOptions {
   model: Model;
@@ -36,30 +37,17 @@ export interface LoopOptions {
   observe?: () => EventListener;
 }
 
-/** What a recording puts in place of the live world. */
-export interface StandIns extends Partial<Pick<ToolboxOptions, "env" | "fetch" | "wrapFetch">>, OlderAgent {
-  router?: Router;
-  /** Gives what the toolbox gets, for the live servers if there are any. */
-  wrapMcp?: (live?: McpSource) => McpSource | undefined;
-  /** By the index of a call: how the program that it left in the background failed. The trial adds to it. */
-  failedLater?: Map<number, string>;
-}
-
-/** The default leaves no mark, so that settings hash as they did before there was a choice. */
-export function fullOrNothing(listing?: ListingMode): EvalSettings["listing"] {
-  return listing === "full" ? listing : undefined;
-}
-
-export function hashOfServers({ written, files }: McpConfig): string {
+function hashOfServers({ written, files }: McpConfig): string {
   return hashOf([written, files.map(fileHasher())]);
 }
 
 export function loopSettings(
-  { select, listing, limits, grants, mcp }: Partial<LoopOptions>,
-): Solver["settings"] {
+  { select, listing, limits, grants, mcp }: Omit<LoopOptions, "model">,
+): Partial<EvalSettings> {
   return {
     select,
-    listing: fullOrNothing(listing),
+    // The default is left out, since saved runs are matched by a hash of these.
+    listing: listing === "full" ? listing : undefined,
     maxSteps: limits?.steps,
     maxTokens: limits?.tokens,
     grants: { ...NO_GRANTS, ...grants },
@@ -79,18 +67,45 @@ export function loopSolver(options: LoopOptions): Solver {
     isTool,
     // A local model answers one request at a time, and the queue would count towards MaxDuration.
     concurrency: runsLocally(model.provider) ? 1 : undefined,
-    solve: (task, workspace, signal) =>
-      converse(task, workspace, signal, { ...options, model: task.watch(model) }),
+    solve: (task, workspace, signal) => runLoop(task, workspace, signal, options),
   };
 }
 
-export async function converse(
+/**
+ * The options for a trial's tools, live or replayed. Approvals that were remembered on this machine play no part, since
+ * a run must be the same everywhere. The programs that fail in the background are added to `failures`.
+ */
+export function toolOptionsFor(
+  { testCase: { http, env, files }, settings: { grants }, notice }: Task,
+  workspace: Workspace,
+  failures: BackgroundFailure[],
+  own: ToolOptions,
+): ToolOptions {
+  // These are read or run before any tool is called.
+  if (files.length > 0 || grants.commands || grants.sandbox || own.mcp) workspace.make();
+  const given = own.env ?? workspace.env;
+  return {
+    ...own,
+    ...http && { fetch: mockedFetch(http), wrapFetch: undefined, mockedHosts: mockedHosts(http) },
+    env: Object.keys(env).length > 0 ? { ...given, ...env } : given,
+    onNotice: notice,
+    onBackgroundFailure: (note, failure) => void failures.push([note, failure]),
+    workingFolder: workspace.path,
+    withheld: workspace.answerKeys,
+    grants: { ...grants, write: true },
+    isolated: true,
+    sandbox: workspace.sandbox,
+  };
+}
+
+export async function runLoop(
   task: Task,
   workspace: Workspace,
   signal: AbortSignal,
-  options: LoopOptions & StandIns,
+  options: LoopOptions,
+  recorder?: Recorder,
 ): Promise<Trace> {
-  const { testCase: { turns, http, env }, catalogue: { registry, router }, settings, notice } = task;
+  const { testCase, catalogue, settings, selectionOnly } = task;
   const events: AgentEvent[] = [];
   const listener = options.observe?.();
   const onEvent = (event: AgentEvent): void => {
@@ -98,75 +113,78 @@ export async function converse(
     events.push(event);
     listener?.(event);
   };
-  const given = options.env ?? workspace.env;
-  const { grants } = settings;
-  // These are read or run before any tool is called.
-  if (task.testCase.files.length > 0 || grants.commands || grants.sandbox || options.mcp) workspace.make();
-  const live = options.mcp && connectMcp(options.mcp, {
-    cwd: workspace.path,
-    env: programVariables(given, grants.env),
-    timeoutMs: options.toolTimeoutMs,
-  });
-  const mcp = options.wrapMcp ? options.wrapMcp(live) : live;
-  const backgroundFailures: [note: string, failure: string][] = [];
-  // Approvals that were remembered on this machine play no part: a run must be the same everywhere.
-  const made = createToolbox({
-    ...http ? { fetch: mockedFetch(http) } : { fetch: options.fetch, wrapFetch: options.wrapFetch },
-    env: Object.keys(env).length > 0 ? { ...given, ...env } : given,
-    toolTimeoutMs: options.toolTimeoutMs,
-    onNotice: notice,
-    onBackgroundFailure: (note, failure) => void backgroundFailures.push([note, failure]),
-    registry: () => registry,
-    workingFolder: workspace.path,
-    withheld: workspace.answerKeys,
-    grants: { ...grants, write: true },
-    mockedHosts: mockedHosts(http ?? []),
-    isolated: true,
-    sandbox: workspace.sandbox,
-    mcp,
-  });
-  const toolbox = options.wrapToolbox?.(made) ?? made;
-  const enough = new AbortController();
-  const { model } = options;
-  // The loop takes a provider that is silent until the time is up for its own time limit.
+
+  const failures: BackgroundFailure[] = [];
+  let servers: McpSource | undefined;
+  const toolbox = openToolbox(
+    () => catalogue.registry,
+    toolOptionsFor(task, workspace, failures, {
+      mcp: options.mcp,
+      toolTimeoutMs: options.toolTimeoutMs,
+      ...recorder?.toolOptions,
+      wrapMcp: (live) => servers = recorder?.toolOptions.wrapMcp?.(live) ?? live,
+    }),
+  );
+
+  const selectionKnown = new AbortController();
+  // If the provider is silent until the time is up, the loop reports its own time limit, but the skill is not at fault.
   let stall: Trace["fault"];
   function noteStall(error: unknown): never {
     if (error instanceof ModelError && error.kind === "broken_stream") stall = faultOf(error);
     throw error;
   }
-  const complete: Model["complete"] = async (request, callOptions) => {
-    if (task.selectionOnly && await isSelectionKnown(task, events)) enough.abort();
-    enough.signal.throwIfAborted();
-    return await model.complete(request, callOptions).catch(noteStall);
-  };
-  const conversation = new Conversation({
-    model: { ...model, complete, profile: (signal) => model.profile(signal).catch(noteStall) },
-    catalogue: { registry, router: options.router ?? router },
-    toolbox,
+  const watched = task.watch(options.model);
+  const model = recorder?.watchModel(watched) ?? watched;
+  const agent = createAgent({
+    model: {
+      ...model,
+      profile: (signal) => model.profile(signal).catch(noteStall),
+      async complete(request, callOptions) {
+        if (selectionOnly && await isSelectionKnown(task, events)) selectionKnown.abort();
+        selectionKnown.signal.throwIfAborted();
+        return await model.complete(request, callOptions).catch(noteStall);
+      },
+    },
+    catalogue,
+    toolbox: recorder?.watchToolbox(toolbox) ?? toolbox,
     select: settings.select,
     listing: settings.listing,
-    protocol: options.protocol,
-    catalogueTokens: options.catalogueTokens,
-    basic: options.basic,
     limits: { steps: settings.maxSteps, tokens: settings.maxTokens, seconds: options.limits?.seconds },
   });
-  const stop = task.selectionOnly ? AbortSignal.any([signal, enough.signal]) : signal;
-  let serverTools: string[] | undefined;
+
+  const stop = selectionOnly ? AbortSignal.any([signal, selectionKnown.signal]) : signal;
+  let serverTools: McpTool[] | undefined;
   try {
-    serverTools = (await mcp?.tools(signal))?.map(({ name }) => name);
-    for (const prompt of turns) {
-      const { outcome } = await conversation.send(prompt, { signal: stop, onEvent });
+    serverTools = await servers?.tools(signal);
+    for (const prompt of testCase.turns) {
+      const { outcome } = await agent.send(prompt, { signal: stop, onEvent });
       if (outcome !== "answered") break;
     }
   } finally {
-    await toolbox.close();
+    await agent.close();
   }
   signal.throwIfAborted();
-  const shortlist = shortlistOf(events, invocableSkills(task.catalogue).length);
-  const trace = { ...traceOf(events), shortlist, server_tools: serverTools, blind_spots: closedTools(task) };
-  noteFailedLater(trace, backgroundFailures, options.failedLater);
-  noteOtherReads(trace, task, workspace);
+  const trace = traceOfLoop(events, task, workspace, failures, serverTools);
   return stall ? { ...trace, limit: undefined, fault: stall } : trace;
+}
+
+/** What the events add up to, with what they do not tell. */
+export function traceOfLoop(
+  events: AgentEvent[],
+  task: Task,
+  workspace: Workspace,
+  failures: BackgroundFailure[],
+  serverTools?: { name: string }[],
+): Trace {
+  const trace = {
+    ...traceOf(events),
+    shortlist: shortlistOf(events, invocableSkills(task.catalogue).length),
+    server_tools: serverTools?.map(({ name }) => name),
+    blind_spots: closedTools(task),
+  };
+  noteBackgroundFailures(trace, failures);
+  noteOtherReads(trace, task, workspace);
+  return trace;
 }
 
 function shortlistOf(events: AgentEvent[], skills: number): Trace["shortlist"] {

@@ -1,129 +1,130 @@
-import { hasCommands } from "../../agent/instructions.ts";
-import { flatten } from "../../model/flat.ts";
-import { type Model, ModelError } from "../../model/model.ts";
-import type { Router } from "../../routing/router.ts";
-import { BUILT_IN_TOOLS, ownName, RESERVED_NAMES } from "../../tools/builtin/names.ts";
-import { givenDependencies, skillDependencies } from "../recording/dependencies.ts";
-import { recordingFetch } from "../recording/http.ts";
-import { recordingMcp } from "../recording/mcp.ts";
-import { recorder, steadyDuration, type Take } from "../recording/recorder.ts";
+/** Runs trials live and stores them for a replay. A trial whose record still holds is replayed instead, at no cost. */
+import { relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { isInside, statOrNothing } from "../../support/files.ts";
+import { toSeconds } from "../evaluators/budget.ts";
+import { snapshotOf } from "../files/snapshot.ts";
+import { hashOf } from "../hash.ts";
+import { emptyRecord, type TrialRecord } from "../record.ts";
+import { loopInputs, runtimeInputs } from "../recording/inputs.ts";
+import { filesLeft } from "../recording/left_files.ts";
+import { Recorder } from "../recording/recorder.ts";
 import { Recording } from "../recording/store.ts";
-import { type ModelExchange, Tape, TAPE_VERSION, threadOf } from "../recording/tape.ts";
-import { Witness } from "../recording/witness.ts";
-import { learnSecrets, masked, maskedEvidence, type Scrubber } from "../scrub.ts";
-import type { Solver, Task } from "../solver.ts";
-import { EVIDENCE, type Trace } from "../trace.ts";
+import { learnSecrets } from "../scrub.ts";
+import { evidenceOf, type Solver, type Task } from "../solver.ts";
+import { StaleError } from "../trace.ts";
+import { needsSecrets } from "../verdicts.ts";
 import type { Workspace } from "../workspace.ts";
-import { converse, type LoopOptions, loopSolver } from "./loop.ts";
-import { replay } from "./replay.ts";
+import { type LoopOptions, loopSolver, runLoop } from "./loop.ts";
+import { replayTrial } from "./replay.ts";
+import { type RuntimeOptions, runtimeSolver } from "./runtime.ts";
 
-/** The loop, with its traffic stored in `folder`. */
+type RecordTrial = (task: Task, workspace: Workspace, signal: AbortSignal) => Promise<TrialRecord>;
+
+/** As `loopSolver`, and stores each trial in `folder`. */
 export function recordSolver(folder: string, options: LoopOptions): Solver {
-  return recorder(loopSolver(options), new Recording(folder, Tape), {
-    record: (task, workspace, signal) => record(task, workspace, signal, options),
-    async replay(tape, task, workspace, signal) {
-      const hasMoreTime = tape.timed_out && (options.limits?.seconds ?? Infinity) > (tape.timeout ?? 0);
-      // An older tape's model was not told of the case's files.
-      if (hasMoreTime || (tape.version < 3 && task.testCase.asWritten)) return undefined;
-      const trace = await replay(tape, task, workspace, signal, options.toolTimeoutMs);
-      return tape.version < 4 && needsMore(trace, task) ? undefined : trace;
-    },
-  });
-}
-
-async function record(
-  task: Task,
-  workspace: Workspace,
-  signal: AbortSignal,
-  options: LoopOptions,
-): Promise<Take<Tape>> {
-  const { testCase, settings, catalogue: { registry, router } } = task;
-  const { scrubber } = workspace;
-  const traffic: Traffic = { profile: undefined, rankings: [], model: [], http: [] };
-  const witness = new Witness(task, scrubber);
-  const failedLater = new Map<number, string>();
-  const live = await converse(task, workspace, signal, {
-    ...options,
-    failedLater,
-    model: recordingModel(task.watch(options.model), traffic, scrubber, witness),
-    router: settings.embedder ? recordingRouter(router, traffic) : undefined,
-    wrapFetch: (send) => recordingFetch(send, traffic.http, scrubber),
-    wrapMcp: (live) =>
-      live && recordingMcp(live, traffic.mcp = { tools: [], calls: [] }, scrubber, workspace.path),
-  });
-  const trace = { ...live, duration_ms: steadyDuration(task, live.duration_ms) };
-  learnSecrets({ ...trace, observed: [...EVIDENCE] }, scrubber.masker);
-  const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
-  const tape: Tape = {
-    version: TAPE_VERSION,
-    prompts: scrubber.hide(testCase.turns),
-    depends_on: { ...givenDependencies(task), ...skillDependencies(task, trace, witness) },
-    // A replay takes rankings and a server's replies from the tape, so it cannot tell what they would be now.
-    shown: settings.embedder || traffic.mcp ? undefined : witness.everything,
-    env: scrubber.secretNames.filter((name) => declared.includes(name)),
-    ...traffic,
-    // A secret may have passed by before anything labelled it.
-    ...scrubber.hide({ model: traffic.model, http: traffic.http }),
-    masked: maskedEvidence(masked(trace, scrubber)),
-    failed_later: failedLater.size > 0 ? Object.fromEntries(failedLater) : undefined,
-    judge: {},
-    duration_ms: trace.duration_ms,
-    disclosure: trace.disclosure,
-    timed_out: trace.limit?.kind === "time" ? trace.limit.message : undefined,
-    timeout: trace.limit?.kind === "time" ? options.limits?.seconds : undefined,
-    selection_only: task.selectionOnly || undefined,
-    failed: trace.fault && true,
+  const recordTrial: RecordTrial = async (task, workspace, signal) => {
+    const recorder = new Recorder(task, workspace);
+    const trace = await runLoop(task, workspace, signal, options, recorder);
+    const effects = recorder.effects(trace);
+    return { ...emptyRecord(trace), effects, inputs: await loopInputs(task, trace, effects, signal) };
   };
-  return { trace, tape };
+  return recordingSolver(loopSolver(options), new Recording(folder), recordTrial, options.toolTimeoutMs);
 }
 
-/** Whether the trial asked for something that the agent could not do before version 4. */
-function needsMore({ loaded, calls }: Trace, { catalogue: { registry } }: Task): boolean {
-  return loaded.map(({ skill }) => registry.get(skill)).some((skill) => skill.forks || hasCommands(skill)) ||
-    calls.some(({ name, ok }) =>
-      !ok && !RESERVED_NAMES.includes(name) && BUILT_IN_TOOLS.includes(ownName(name))
-    );
+/** As `runtimeSolver`, and stores each trial in `folder`. We cannot run its tools, so its files are stored instead. */
+export function recordRuntimeSolver(folder: string, options: RuntimeOptions): Solver {
+  const live = runtimeSolver(options);
+  const programs = typeof options.runtime === "string" ? [] : projectFilesIn(options.runtime.command);
+  return recordingSolver(live, new Recording(folder, live.name), async (task, workspace, signal) => {
+    const { scrubber, answerKeys } = workspace;
+    const before = snapshotOf(workspace.folder);
+    const record = emptyRecord({
+      ...await live.solve(task, workspace, signal),
+      observed: evidenceOf(live, task),
+    });
+    learnSecrets(record.trace, scrubber.masker);
+    const effects = { files: filesLeft(before, workspace.folder, scrubber) };
+    return { ...record, effects, inputs: runtimeInputs(task, record.trace, answerKeys, programs) };
+  });
 }
 
-type Traffic = Pick<Tape, "profile" | "rankings" | "model" | "http" | "mcp">;
+/** The files below the current folder that a shell command names. An edit to one changes the agent that it starts. */
+function projectFilesIn(command: string): string[] {
+  const words = command.matchAll(/"([^"]*)"|'([^']*)'|[^\s"'=;|&<>()]+/g);
+  return [...words].map(([word, double, single]) => resolve(double ?? single ?? word))
+    .filter((path) => isInside(Deno.cwd(), path) && statOrNothing(path)?.isFile)
+    .map((path) => relative(Deno.cwd(), path).replaceAll("\\", "/"));
+}
 
-function recordingModel(model: Model, traffic: Traffic, scrubber: Scrubber, witness: Witness): Model {
+function recordingSolver(
+  live: Solver,
+  recording: Recording,
+  recordTrial: RecordTrial,
+  toolTimeoutMs?: number,
+): Solver {
+  // Reading the settings first refuses to write over a newer format.
+  const earlier = recording.findSettings();
+  const counts = { recorded: 0, kept: 0 };
+  const replayed = new WeakMap<Task, TrialRecord>();
+
+  async function replayIfCurrent(
+    task: Task,
+    workspace: Workspace,
+    signal: AbortSignal,
+  ): Promise<TrialRecord | undefined> {
+    try {
+      const record = await replayTrial(recording, task, workspace, signal, toolTimeoutMs);
+      const { fault, limit } = record.trace;
+      const hasMoreTime = limit?.kind === "time" && (live.timeout ?? Infinity) > (record.timeout ?? 0);
+      if (!fault && !hasMoreTime && !needsSecrets(record, task)) return record;
+    } catch (error) {
+      if (!(error instanceof StaleError)) throw error;
+    }
+    if (workspace.isUsed) await workspace.prepare(signal);
+  }
+
   return {
-    provider: model.provider,
-    name: model.name,
-    profile: async (signal) => traffic.profile = await model.profile(signal),
-    async complete(request, options) {
-      witness.see(request);
-      const exchange: ModelExchange = { thread: threadOf(request, scrubber) };
-      traffic.model.push(exchange);
-      try {
-        const reply = await model.complete(request, options);
-        // Only the provider has a use for the reasoning and signatures, which are large and opaque.
-        const { reasoning: _, parts: __, ...message } = flatten(reply.message);
-        exchange.reply = scrubber.hide({ ...reply, message });
-        return reply;
-      } catch (error) {
-        if (error instanceof ModelError) {
-          exchange.error = { kind: error.kind, message: scrubber.hide(error.message) };
-        }
-        throw error;
+    ...live,
+    withheld: [recording.root],
+    summary: () => `${recording.folder}: ${counts.recorded} recorded, ${counts.kept} still up to date.`,
+    async solve(task, workspace, signal) {
+      const kept = await replayIfCurrent(task, workspace, signal);
+      if (kept) {
+        replayed.set(task, kept);
+        return kept;
+      }
+      const record = await recordTrial(task, workspace, signal);
+      record.trace.duration_ms = roundedDuration(task, record.trace.duration_ms);
+      return record;
+    },
+    onGraded(task, result) {
+      const kept = replayed.get(task);
+      // An outage or a mistyped model must not cost a record that was good, nor the settings that it was made with.
+      const hasFailed = result.stage === "provider" || result.stage === "runtime" ||
+        (kept && result.stage === "judge");
+      const changesSettings = earlier !== undefined && hashOf(earlier) !== hashOf(task.settings);
+      if (hasFailed && (recording.has(task) || changesSettings)) return;
+      recording.writeSettings(task.settings);
+      counts[kept ? "kept" : "recorded"]++;
+      if (!kept) recording.save(task, result);
+      else if (!task.selectionOnly && hasOtherVerdicts(result, kept)) {
+        recording.save(task, { ...result, timeout: kept.timeout });
       }
     },
   };
 }
 
-/** A ranking is a few names, where the vectors behind it would be megabytes. */
-function recordingRouter(router: Router, { rankings }: Traffic): Router {
-  return {
-    async search(query, limit, signal) {
-      const matches = await router.search(query, limit, signal);
-      rankings.push(matches.map(({ skill }) => skill.name));
-      return matches;
-    },
-    async choose(query, signal, confidence) {
-      const skill = await router.choose(query, signal, confidence);
-      rankings.push(skill ? [skill.name] : []);
-      return skill;
-    },
-  };
+function hasOtherVerdicts({ verdicts: now }: TrialRecord, { verdicts: then }: TrialRecord): boolean {
+  const replies = ({ judge }: typeof now): Set<unknown> => new Set(Object.values(judge));
+  return replies(now).symmetricDifference(replies(then)).size > 0 ||
+    !isDeepStrictEqual(now.checks, then.checks);
+}
+
+/** Whole seconds keep noise out of diffs. Rounding up changes no verdict, unless a limit has a fraction. */
+function roundedDuration({ testCase }: Task, durationMs: number): number {
+  const needsPrecision = testCase.checks.some(({ evaluator, args }) =>
+    evaluator === "MaxDuration" && !Number.isInteger(toSeconds(args.seconds as number | string))
+  );
+  return needsPrecision ? durationMs : Math.ceil(durationMs / 1000) * 1000;
 }

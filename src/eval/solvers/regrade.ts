@@ -6,16 +6,16 @@ import { identities, promptOf } from "../identity.ts";
 import { caseKey, type Run } from "../result.ts";
 import { savedResults } from "../saved_runs.ts";
 import type { Solver } from "../solver.ts";
-import { emptyTrace, EVIDENCE } from "../trace.ts";
+import { EVIDENCE } from "../trace.ts";
 
-/** Hands out the traces of a saved run, so that today's checks grade them. `file` is its log. */
+/** Hands out the records of a saved run, so that today's checks grade them. `file` is its log. */
 export function regradeSolver({ header, trials }: Run, file: string): Solver {
-  if (trials.some(({ inputs }) => inputs === undefined)) {
+  if (trials.some(({ caseHash }) => caseHash === undefined)) {
     throw new InputError(
       `An earlier version wrote ${file}, and saved too little to grade it again. Run the cases.`,
     );
   }
-  const take = savedResults(trials, "inputs");
+  const take = savedResults(trials, "caseHash");
   const { provider, model, repeat, baseline, settings: regraded, runtime } = header;
   return {
     name: "regrade",
@@ -36,11 +36,9 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
       if (!saved) {
         throw new InputError(`${file} has no run of this case as it is now. Leave out ${option("regrade")}.`);
       }
-      const { trace, transcript } = saved.readDetails();
-      return {
-        ...trace ?? { ...emptyTrace(), fault: { kind: "internal", message: saved.reason! } },
-        transcript,
-      };
+      // The judge is asked again, since a change of judge is one reason to grade a run anew.
+      const record = saved.readRecord();
+      return { ...record, verdicts: { ...record.verdicts, judge: {} } };
     },
   };
 }

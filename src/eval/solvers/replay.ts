@@ -1,25 +1,21 @@
-import { unflatten } from "../../model/flat.ts";
-import { readingMarkup } from "../../model/markup/read.ts";
-import { ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from "../../model/model.ts";
-import type { Router } from "../../routing/router.ts";
-import type { Skill } from "../../skill/skill.ts";
+/** Answers from a recording, with no key and no network. The tools and the checks are today's, and the loop does not run. */
+import { COMMAND_OBSERVES } from "../../runtimes/program.ts";
+import { COMMAND_RUNTIME, RUNTIME_NAMES, RUNTIMES } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
-import { MASK, placeholder } from "../../support/masker.ts";
+import { statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
-import { describeChanges, givenDependencies, skillDependencies, stale } from "../recording/dependencies.ts";
-import { replayingFetch } from "../recording/http.ts";
-import { replayingMcp } from "../recording/mcp.ts";
-import { asRecorded } from "../recording/older.ts";
+import { quote } from "../evaluators/evaluator.ts";
+import type { Inputs, TrialRecord } from "../record.ts";
+import { changedInputs, describeChanges, loopInputs, parseCode, runtimeInputs } from "../recording/inputs.ts";
+import { restoreFiles } from "../recording/left_files.ts";
+import { rerunSteps } from "../recording/rerun.ts";
 import { Recording } from "../recording/store.ts";
-import { type ModelExchange, Tape, threadOf } from "../recording/tape.ts";
-import { tapedJudge } from "../recording/verdicts.ts";
-import { Witness } from "../recording/witness.ts";
-import { type Scrubber, withMasked } from "../scrub.ts";
-import { NO_GRANTS, type Solver, type Task } from "../solver.ts";
-import { EVIDENCE, type Evidence, faultOf, saidIn, type Trace } from "../trace.ts";
+import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
+import { EVIDENCE, StaleError } from "../trace.ts";
 import type { Workspace } from "../workspace.ts";
-import { converse, fullOrNothing, hashOfServers, type LoopOptions } from "./loop.ts";
+import { type LoopOptions, loopSettings } from "./loop.ts";
+import { type RuntimeOptions, runtimeSettings } from "./runtime.ts";
 
 /** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
 export interface ReplayOptions
@@ -27,127 +23,148 @@ export interface ReplayOptions
   model?: string;
 }
 
-export function isRecorded(folder: string): boolean {
-  return new Recording(folder, Tape).findSettings() !== undefined;
+/** The text of a command is not stored, so a replay may give only the name `command`. */
+type ReplayedRuntime = RuntimeOptions["runtime"] | typeof COMMAND_RUNTIME;
+
+/** The model defaults to what was recorded. The grants are only for the dataset's own commands. */
+export interface RuntimeReplayOptions extends Pick<RuntimeOptions, "model" | "grants"> {
+  runtime: ReplayedRuntime;
 }
 
-/** Answers from a recording, with no key or network. The loop, the tools and the evaluators are the real ones. */
-export function replaySolver(folder: string, options: ReplayOptions = {}): Solver {
-  const recording = new Recording(folder, Tape);
-  const recorded = recording.findSettings();
-  if (!recorded) {
-    throw new InputError(`${folder} holds no recording. Make one with ${option("recordSolver", folder)}.`);
-  }
-  // With no network and no secrets, hosts, trust and recorded servers cost nothing. Only the user can allow processes.
-  const { trust, hosts, mcp } = recorded.grants;
-  const tapes = new WeakMap<Task, { tape: Tape; scrubber: Scrubber }>();
+export function isRecorded(folder: string): boolean {
+  return new Recording(folder).findSettings() !== undefined;
+}
+
+/** The other agents of which `folder` holds a recording, even a damaged one. */
+export function recordedRuntimes(folder: string) {
+  return ([...RUNTIME_NAMES, COMMAND_RUNTIME] as const)
+    .filter((name) => statOrNothing(new Recording(folder, name).folder));
+}
+
+function requireSettings(recording: Recording): EvalSettings {
+  const { root, runtime } = recording;
+  const settings = recording.findSettings();
+  if (settings) return settings;
+  const what = runtime ? `readable recording of ${runtime}` : "recording";
+  throw new InputError(`${root} holds no ${what}. Make one with ${option("recordSolver", root)}.`);
+}
+
+function replayingSolver({ root }: Recording, own: Pick<Solver, "observes" | "settings" | "solve">): Solver {
   return {
     name: "replay",
-    observes: new Set(EVIDENCE),
     isTool,
-    withheld: [folder],
-    settings: {
-      ...recorded,
-      model: options.model ?? recorded.model,
-      select: options.select ?? recorded.select,
-      listing: options.listing ? fullOrNothing(options.listing) : recorded.listing,
-      maxSteps: options.limits?.steps ?? recorded.maxSteps,
-      maxTokens: options.limits?.tokens ?? recorded.maxTokens,
-      grants: { ...NO_GRANTS, ...options.grants, trust, hosts, mcp },
-      mcp: options.mcp ? hashOfServers(options.mcp) : recorded.mcp,
-    },
-    solve(task, workspace, signal) {
-      const tape = recording.load(task);
-      tapes.set(task, { tape, scrubber: workspace.scrubber });
-      return replay(tape, task, workspace, signal, options.toolTimeoutMs);
-    },
-    aroundGrading: (task, grade) => grade(tapedJudge(task, tapes.get(task)!, {})),
+    withheld: [root],
+    judgeFor: ({ testCase }) => ({ rubric }) =>
+      Promise.reject(
+        new StaleError(`the case ${testCase.name} has no verdict of this judge on ${quote(rubric)}`),
+      ),
+    ...own,
   };
 }
 
-/** The trace has a fault of the kind `stale_recording` if the run did not go as it was recorded. */
-export async function replay(
-  tape: Tape,
+/** Replays what our own loop did. */
+export function replaySolver(folder: string, options: ReplayOptions = {}): Solver {
+  const recording = new Recording(folder);
+  const recorded = requireSettings(recording);
+  const { model = recorded.model, toolTimeoutMs } = options;
+  const {
+    select = recorded.select,
+    listing,
+    maxSteps = recorded.maxSteps,
+    maxTokens = recorded.maxTokens,
+    mcp = recorded.mcp,
+  } = loopSettings(options);
+  // With no network and no secrets, hosts, trust and recorded servers cost nothing. Only the user can allow programs.
+  const { trust, hosts, mcp: mayCallServers } = recorded.grants;
+  return replayingSolver(recording, {
+    observes: new Set(EVIDENCE),
+    settings: {
+      ...recorded,
+      ...{ model, select, maxSteps, maxTokens, mcp },
+      listing: options.listing ? listing : recorded.listing,
+      grants: { ...NO_GRANTS, ...options.grants, trust, hosts, mcp: mayCallServers },
+    },
+    solve: (task, workspace, signal) => replayTrial(recording, task, workspace, signal, toolTimeoutMs),
+  });
+}
+
+/** Replays what another agent did, on the files as it left them. It need not be installed. */
+export function replayRuntimeSolver(
+  folder: string,
+  { runtime, model, grants }: RuntimeReplayOptions,
+): Solver {
+  const name = typeof runtime === "string" ? runtime : COMMAND_RUNTIME;
+  const recording = new Recording(folder, name);
+  const recorded = requireSettings(recording);
+  const { command = recorded.command } = typeof runtime === "string" ? {} : runtimeSettings({ runtime });
+  return replayingSolver(recording, {
+    observes: new Set(name === COMMAND_RUNTIME ? COMMAND_OBSERVES : RUNTIMES[name].observes),
+    // A recording must not be able to allow the dataset's commands, so the run's grants are the user's.
+    settings: { ...recorded, model: model ?? recorded.model, command, grants: { ...NO_GRANTS, ...grants } },
+    solve(task, workspace, signal) {
+      const asRecorded = { ...task, settings: { ...task.settings, grants: recorded.grants } };
+      return replayTrial(recording, asRecorded, workspace, signal);
+    },
+  });
+}
+
+/** Does the work of a recorded trial again in the workspace. Throws a `StaleError` if the trial would now go otherwise. */
+export async function replayTrial(
+  recording: Recording,
   task: Task,
   workspace: Workspace,
   signal: AbortSignal,
   toolTimeoutMs?: number,
-): Promise<Trace> {
-  const { settings, testCase } = task;
-  const { scrubber } = workspace;
-  const unused = [...tape.model];
-  const witness = new Witness(task, scrubber);
-  /** How the run left the recorded path. */
-  let strayed: string | undefined;
-
-  function nextReply(request: ModelRequest): ModelReply {
-    witness.see(request);
-    const thread = threadOf(request, scrubber);
-    // A prompt that holds the time of day finds no thread, and takes the next in line.
-    const index = Math.max(0, unused.findIndex((exchange) => exchange.thread === thread));
-    const [{ reply, error } = {} as ModelExchange] = unused.splice(index, 1);
-    if (reply) return { ...reply, message: unflatten(scrubber.restore(reply.message)) };
-    if (error) throw new ModelError(error.kind as ModelErrorKind, error.message);
-    throw stale(strayed ??= "it made more model calls than were recorded");
+): Promise<TrialRecord> {
+  const stored = recording.load(task);
+  let record: TrialRecord;
+  if ("trace" in stored) {
+    record = stored;
+    await (recording.runtime ? replayRuntime : replayLoop)(record, task, workspace, signal, toolTimeoutMs);
+  } else {
+    const { migrateModelTraffic } = await import("../recording/model_traffic.ts");
+    record = await migrateModelTraffic(stored, task, workspace, signal, toolTimeoutMs);
   }
-
-  // Skills find set what was set then, and nothing else, but get a real value only if the user passes it on.
-  const env = { ...workspace.env };
-  for (const name of scrubber.secretNames) delete env[name];
-  for (const name of tape.env) env[name] = placeholder(name);
-  for (const name of settings.grants.env ?? []) env[name] = workspace.env[name];
-  const { task: recorded, agent } = asRecorded(tape, task);
-  const onMiss = (what: string): void => void (strayed ??= `${what} was not recorded`);
-  const live = await converse(recorded, workspace, signal, {
-    // Version 1 holds replies as the server sent them, printed calls included.
-    model: readingMarkup({
-      provider: settings.provider!,
-      name: settings.model!,
-      profile: () => Promise.resolve(tape.profile ?? { toolCalls: "native" }),
-      complete: (request) => Promise.resolve(request).then(nextReply),
-    }),
-    ...agent,
-    router: settings.embedder ? replayingRouter(tape, task) : undefined,
-    fetch: replayingFetch(tape.http, scrubber, onMiss),
-    wrapMcp: () => tape.mcp && replayingMcp(tape.mcp, scrubber, workspace.folder, onMiss),
-    env,
-    toolTimeoutMs,
-    failedLater: new Map(Object.entries(tape.failed_later ?? {}).map(([index, how]) => [Number(index), how])),
-  });
-  const trace = {
-    ...withMasked(live, tape.masked ?? maskedEarlier(tape, live, task)),
-    verdicts: tape.verdicts,
-  };
-
-  if (unused.length > 0) strayed ??= "it made fewer model calls than were recorded";
-  // Requests also differ for harmless reasons, such as the time in a tool's result. Then the edits decide.
-  // So they do where the time is checked, since an edit can slow a tool and leave its result the same.
-  const isTimed = testCase.checks.some(({ evaluator }) => evaluator === "MaxDuration");
-  const isSame = !strayed && !isTimed && tape.shown === witness.everything;
-  const edits = isSame ? undefined : describeChanges(tape.depends_on, {
-    ...givenDependencies(task),
-    ...skillDependencies(task, trace, witness, tape.version),
-  });
-  const why = edits ??
-    (!tape.timed_out && strayed && `the case ${testCase.name} took another path, as ${strayed}`);
-  if (why) return { ...trace, fault: faultOf(stale(why)) };
-  const measured = { ...trace, duration_ms: tape.duration_ms, disclosure: tape.disclosure };
-  if (!tape.timed_out) return measured;
-  return { ...measured, answer: null, fault: undefined, limit: { kind: "time", message: tape.timed_out } };
+  if (!record.trace.observed.includes("answer") && !task.selectionOnly) {
+    throw new StaleError(`the case ${task.testCase.name} was ended once its selection was known`);
+  }
+  return record;
 }
 
-/** Earlier versions masked declared variables, keys in URLs and an MCP server's secrets, and kept no note of it. */
-function maskedEarlier({ mcp }: Tape, trace: Trace, { catalogue: { registry }, settings }: Task): Evidence[] {
-  const names = [...registry.skills.flatMap((skill) => skill.env), ...settings.grants.env ?? []];
-  const masks = mcp ? [MASK] : [`=${MASK}`, ...names.map(placeholder)];
-  return saidIn(trace).some((text) => masks.some((mask) => text.includes(mask))) ? ["answer"] : [];
+function replayRuntime({ inputs, trace, effects }: TrialRecord, task: Task, workspace: Workspace): void {
+  const programs = Object.keys(inputs).map(parseCode).filter(({ kind }) => kind === "program");
+  const now = runtimeInputs(task, trace, workspace.answerKeys, programs.map(({ name }) => name));
+  requireUnchanged(changedInputs(inputs, now), inputs, now, task);
+  restoreFiles(effects?.files, workspace.folder, workspace.scrubber);
 }
 
-function replayingRouter(tape: Tape, { catalogue: { registry } }: Task): Router {
-  const rankings = [...tape.rankings];
-  const next = (): Skill[] => (rankings.shift() ?? []).flatMap((name) => registry.find(name) ?? []);
-  return {
-    search: () => Promise.resolve(next().map((skill) => ({ skill, score: 1, reasons: [] }))),
-    choose: () => Promise.resolve(next()[0]),
-  };
+async function replayLoop(
+  record: TrialRecord,
+  task: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+  toolTimeoutMs?: number,
+): Promise<void> {
+  const { inputs, trace, effects = {} } = record;
+  const now = await loopInputs(task, trace, effects, signal);
+  const changed = changedInputs(inputs, now);
+  // Files reach the model only through results, which are compared. That does not suffice where a server's replies
+  // come from the recording, or where time is checked, since an edit can slow a tool and leave its result the same.
+  const resultsSuffice = !effects.mcp &&
+    !task.testCase.checks.some(({ evaluator }) => evaluator === "MaxDuration");
+  const isOfFiles = (code: string): boolean => ["case", "file"].includes(parseCode(code).kind);
+  requireUnchanged(resultsSuffice ? changed.filter((code) => !isOfFiles(code)) : changed, inputs, now, task);
+  if (trace.fault) return;
+
+  const difference = await rerunSteps(record, task, workspace, signal, toolTimeoutMs);
+  if (!difference) return;
+  const { why, diff } = difference;
+  const edits = changed.length > 0 ? describeChanges(changed, inputs, now, task) : why;
+  if (edits !== why) throw new StaleError(`${edits}, and ${why}`, diff);
+  const advice = "If it differs on every run, mock it: give the case fixed `files`, `env` or `http`.";
+  throw new StaleError(why, diff && `${diff}\n${advice}`);
+}
+
+function requireUnchanged(changed: string[], then: Inputs, now: Inputs, task: Task): void {
+  if (changed.length > 0) throw new StaleError(describeChanges(changed, then, now, task));
 }

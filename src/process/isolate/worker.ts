@@ -5,6 +5,7 @@ import type { SkillTool, SkillToolContext } from "../../tools/skill_tool_api.ts"
 import { compileModule, lockDown } from "./lockdown.ts";
 import type { Modules } from "./modules.ts";
 import { connectToAgent, IN_WORKER, type Rpc } from "./rpc.ts";
+import { installClock } from "./clock.ts";
 
 export interface SkillVariables {
   granted: Record<string, string>;
@@ -16,6 +17,8 @@ export interface CallSetting extends SkillVariables {
   /** Ties each request to the call that may make it. */
   call: number;
   skillFolder: string;
+  /** What the tool's clock is to read. By default, the real time. */
+  now?: number;
 }
 
 /** A reply to `ctx.fetch`, as JSON can carry it. */
@@ -43,8 +46,13 @@ if (IN_WORKER) serve();
 
 function serve(): void {
   let tools: SkillTool<unknown>[] = [];
+  const setClock = installClock();
   const agent: Rpc = connectToAgent(async (method, args) => {
-    if (method === "run") return await run(agent, tools, ...args as [string, unknown, CallSetting]);
+    if (method === "run") {
+      const call = args as [name: string, args: unknown, setting: CallSetting];
+      setClock(call[2].now);
+      return await run(agent, tools, ...call);
+    }
     tools = await load(agent, args[0] as Modules);
     return tools.map((tool) => ({ ...tool, run: typeof tool?.run === "function" || undefined }));
   });

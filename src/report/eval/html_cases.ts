@@ -44,7 +44,7 @@ function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
   }
 
   function listOf(trial: HeldResult): Content {
-    const { files = [], paths } = trial.readDetails().trace ?? {};
+    const { files = [], paths } = trial.readRecord().trace;
     const names = paths && new Set(writtenFiles(paths));
     const written = files.filter(({ path }) => names?.has(path) ?? true);
     const more = (names?.size ?? written.length) - MOST_FILES;
@@ -82,7 +82,7 @@ function trialHtml(trial: HeldResult, files: Content, isAlone: boolean): Content
     checks.map(checkLine),
     files,
     markup`<h4>Transcript <small>${cost}</small></h4>`,
-    trial.readDetails().transcript.map(entryBlock),
+    trial.readRecord().trace.transcript.map(entryBlock),
   ];
   const title = `Run ${trial.attempt}${trial.baseline ? " without skills" : ""}`;
   return isAlone ? body : fold("run", trial.status, title, causeOf(trial), body);

@@ -38,10 +38,8 @@ export class TooMuchOutput extends Error {}
 export async function runProgram(launch: Launch, options: RunOptions): Promise<Exit> {
   const { cwd, stdin, signal, markVariable } = options;
   const mark = crypto.randomUUID();
-  const child = new Child(
-    { ...launch, env: { ...launch.env, ...markVariable && { [markVariable]: mark } } },
-    cwd,
-  );
+  const env = markVariable ? { ...launch.env, [markVariable]: mark } : launch.env;
+  const child = new Child({ ...launch, env }, cwd);
   child.closeInput(stdin);
 
   const [over, stopped] = [new AbortController(), Promise.withResolvers<undefined>()];
@@ -64,6 +62,8 @@ export async function runProgram(launch: Launch, options: RunOptions): Promise<E
   for (const pid of markVariable ? await processesWith(`${markVariable}=${mark}`) : []) {
     sendSignal(pid, "SIGKILL");
   }
+  // A caller takes `stdout` for the whole output, so on a busy machine it must not be cut by the time limit below.
+  if (!options.onLine) await Promise.race([reading, stopped.promise]);
   await atMost(GRACE_MS, Promise.all([reading, child.stderr.ended]));
   over.abort();
   await Promise.all([reading, child.stderr.cancel()]);
@@ -87,8 +87,10 @@ async function readOutput(
     },
   });
   const pieces = stdout.pipeThrough(limiter, { signal: over });
-  if (!onLine) { for await (const chunk of pieces) chunks.push(chunk); }
-  else for await (const line of linesOf(pieces)) if (!signal?.aborted) await onLine(line);
+  if (!onLine) return await pieces.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
+  for await (const line of linesOf(pieces)) {
+    if (!signal?.aborted) await onLine(line);
+  }
 }
 
 /** The processes whose environment holds `entry`. On Windows, killing the child has ended its whole tree. */

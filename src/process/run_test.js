@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { workspace } from "../../tests/support/cli.js";
 import { isRunning, until } from "../../tests/support/toolbox.js";
 import { shellLaunch } from "./child.ts";
 import { runProgram, TooMuchOutput } from "./run.ts";
@@ -30,4 +31,13 @@ Deno.test("an abort stops a program and what it started, and leaves no status", 
 
 Deno.test("a program that prints without end is stopped", posix, async () => {
   await assert.rejects(run("yes", { maxBytes: 100_000 }), TooMuchOutput);
+});
+
+Deno.test("output that comes after the program has exited is waited for", {
+  ignore: Deno.build.os !== "linux",
+}, async () => {
+  using space = workspace();
+  const command = "setsid sh -c 'touch left; sleep 1.5; echo late' & until test -e left; do sleep 0.01; done";
+  const { stdout } = await run(command, { cwd: space.folder });
+  assert.equal(stdout.toString(), "late\n");
 });

@@ -1,7 +1,8 @@
 /** Reads and writes zip archives. An archive that is read may be hostile. */
+import { Buffer } from "node:buffer";
 import * as zip from "@zip.js/zip.js/lib/zip-core-native.js";
 import { InputError, messageOf } from "./errors.ts";
-import { formatBytes } from "./files.ts";
+import { formatBytes, readChunks, readStart, writeAtomically } from "./files.ts";
 
 export interface ZipLimits {
   entries: number;
@@ -25,6 +26,16 @@ const ODD_ON_WINDOWS = /:|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$
 
 // Chunks are small because each is unpacked whole, to up to a thousand times its size, before a false size shows.
 zip.configure({ chunkSize: 2 ** 14, useWebWorkers: false });
+
+const WRITE_OPTIONS = {
+  level: 9,
+  // The runtime's own compressor may give other bytes on another platform.
+  useCompressionStream: false,
+  // A zip holds local time, so this is stored alike in every time zone.
+  lastModDate: new Date(1980, 0, 1, 12),
+  extendedTimestamp: false,
+  zip64: false,
+};
 
 const CAUSES: Record<string, string> = {
   [zip.ERR_ENCRYPTED]: "It is encrypted. Make it again with no password.",
@@ -75,29 +86,6 @@ export async function readZipFiles(
     files.set(entry.filename, await inflate(entry));
   }
   return files;
-}
-
-/**
- * Writes an archive whose bytes depend on nothing but the paths, the contents and which files are executable. It goes
- * to `output` piece by piece, so it is never in memory whole.
- */
-export async function writeZip(
-  output: string,
-  files: { path: string; source: string; isExecutable: boolean }[],
-): Promise<void> {
-  const writer = new zip.ZipWriter(Deno.createSync(output).writable, {
-    level: 9,
-    // The runtime's own compressor may give other bytes on another platform.
-    useCompressionStream: false,
-    // A zip holds local time, so this is the same in every time zone.
-    lastModDate: new Date(1980, 0, 1, 12),
-    extendedTimestamp: false,
-    zip64: false,
-  });
-  for (const { path, source, isExecutable } of files) {
-    await writer.add(path, Deno.openSync(source).readable, { unixMode: isExecutable ? 0o100755 : 0o100644 });
-  }
-  await writer.close();
 }
 
 function causeOf(error: unknown): string {
@@ -198,4 +186,44 @@ async function inflate(entry: zip.FileEntry): Promise<Uint8Array> {
   };
   await entry.getData(new WritableStream({ write }));
   return bytes;
+}
+
+/**
+ * Writes an archive whose bytes depend on nothing but the paths, the contents and which files are executable. It goes
+ * through a temporary file, so it is never in memory whole. If it comes to over `maxBytes`, it says false and
+ * leaves `output` alone.
+ */
+export async function writeZip(
+  output: string,
+  files: { path: string; source: string; isExecutable: boolean }[],
+  maxBytes: number,
+): Promise<boolean> {
+  const temporary = Deno.makeTempFileSync({ prefix: "agent-zip-" });
+  try {
+    const writer = new zip.ZipWriter(Deno.createSync(temporary).writable, WRITE_OPTIONS);
+    for (const { path, source, isExecutable } of files) {
+      await writer.add(path, Deno.openSync(source).readable, {
+        unixMode: isExecutable ? 0o100755 : 0o100644,
+      });
+    }
+    await writer.close();
+    if (Deno.statSync(temporary).size > maxBytes) return false;
+    writeAtomically(output, readChunks(temporary));
+    return true;
+  } finally {
+    Deno.removeSync(temporary);
+  }
+}
+
+export function isZip(file: string): boolean {
+  return startInHex(file).startsWith("504b");
+}
+
+/** Whether `writeZip` made this file: after a zip's signature and three fields, its first entry has our fixed date. */
+export function wasPacked(file: string): boolean {
+  return /^504b0304.{12}00602100$/.test(startInHex(file));
+}
+
+function startInHex(file: string): string {
+  return Buffer.from(readStart(file).subarray(0, 14)).toString("hex");
 }

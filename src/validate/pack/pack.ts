@@ -6,12 +6,12 @@ import { readDocument, textOf } from "../../skill/document.ts";
 import { findSkillEntry, readFolder } from "../../skill/folders.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import type { SkillRoot } from "../../skill/skill.ts";
-import { FOLDER_NAME } from "../../skill/unpack.ts";
+import { ARCHIVE_LIMITS, FOLDER_NAME } from "../../skill/unpack.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { displayPath, isInside, removeFolder, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { displayPath, isInside, removeFolder, statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { realPath } from "../../support/paths.ts";
-import { checkPaths } from "../../support/zip.ts";
+import { checkPaths, isZip, wasPacked, writeZip } from "../../support/zip.ts";
 import { chooseRules } from "../config.ts";
 import type { FullFinding } from "../findings.ts";
 import { inspect } from "../inspect.ts";
@@ -19,8 +19,7 @@ import { routeBetween } from "../paths.ts";
 import { DEFAULT_RULES, type Finding, type Severity } from "../rule.ts";
 import { findScope } from "../scope.ts";
 import { type Validation, validationOf } from "../validate.ts";
-import { type Contents, contentsOf } from "./contents.ts";
-import { isZip, wasPacked, zipOf } from "./zip.ts";
+import { type Contents, contentsOf, tooLarge } from "./contents.ts";
 
 /** The rules that report a missing file, and how serious that is if packing left the file out. */
 const WHEN_LEFT_OUT: Record<string, Severity> = {
@@ -59,13 +58,14 @@ export async function packSkill(skill: string, project: Project, target = "."): 
   const own = inspection.findings.filter(isPacked);
   const findings = [...own, ...causedByPacking(await findingsOfCopy(contents, name, folder), own, contents)];
   const validation = validationOf({ ...inspection, datasets: [], findings });
-  try {
-    if (validation.passed) writeAtomically(output, zipOf(contents, name, folder));
-  } catch (error) {
-    throw error instanceof InputError
-      ? error
-      : new InputError(`${messageOf(error)}. Check ${option("output")}.`);
-  }
+  if (!validation.passed) return { ...contents, output, validation };
+
+  const files = contents.files.map((file) => ({ ...file, path: `${name}/${file.path}` }));
+  const fits = await writeZip(output, files, ARCHIVE_LIMITS.bytes).catch((error) => {
+    throw new InputError(`${messageOf(error)}. Check ${option("output")}.`);
+  });
+  // Files that do not compress make an archive that is larger than they are.
+  if (!fits) throw tooLarge(folder);
   return { ...contents, output, validation };
 }
 

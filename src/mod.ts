@@ -13,9 +13,9 @@ import {
 } from "./agent/conversation.ts";
 import type { DoneEvent } from "./agent/events.ts";
 import { loadDatasets, type LoadOptions } from "./eval/dataset/load.ts";
-import { type EvalOptions as OwnEvalOptions, evaluate as evaluateSuites } from "./eval/evaluate.ts";
+import type { EvalOptions as OwnEvalOptions } from "./eval/evaluate.ts";
 import { buildReport, type Report } from "./eval/report.ts";
-import { claimLog } from "./eval/result_log.ts";
+import { evaluateVariants } from "./eval/run/variants.ts";
 import type { Solver } from "./eval/solver.ts";
 import { type LoopOptions as OwnLoopOptions, loopSolver as loop } from "./eval/solvers/loop.ts";
 import { recordSolver as record } from "./eval/solvers/record.ts";
@@ -41,6 +41,11 @@ export { routerSolver } from "./eval/solvers/router.ts";
 
 // The commands that work from a user's settings.
 export { newSkill, type NewSkillOptions } from "./authoring/new_skill.ts";
+export { type Draft, type DraftConfig, draftDataset } from "./authoring/draft/draft.ts";
+export { type TuneConfig, tuneDescription, type TuningReport } from "./authoring/tune/tune.ts";
+export { OverBudget } from "./authoring/writer.ts";
+export type { RunConfig, Variant } from "./eval/run/config.ts";
+export { type EvalResult, runEval } from "./eval/run/run.ts";
 export { doctor } from "./doctor/doctor.ts";
 export { readStats } from "./observe/stats_store.ts";
 export { readSettings, type Settings } from "./project/settings.ts";
@@ -55,7 +60,7 @@ export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";
 export { type McpConfig, readMcpConfig } from "./tools/mcp/config.ts";
 export { connectMcp } from "./tools/mcp/source.ts";
-export { renderComparison, renderReport } from "./report/render.ts";
+export { renderComparison, renderEval, renderReport } from "./report/render.ts";
 export type { EvalFormat, EvalRenderOptions } from "./report/render.ts";
 export { runInternal } from "./process/self.ts";
 export { validate, validate as validateSkills } from "./validate/validate.ts";
@@ -118,7 +123,7 @@ export interface EvalOptions extends LoadOptions, Omit<OwnEvalOptions, "datasets
 
 /** Runs datasets, and gives the report that `agent eval --format json` prints. */
 export async function evaluate(options: EvalOptions): Promise<Report> {
-  const { catalogue, signal } = options;
+  const { catalogue } = options;
   const files = options.datasets.map((file) => ({ file, registry: catalogue.registry }));
   const datasets = loadDatasets(files, options).map((suite) => ({ ...suite, catalogue }));
   const model = options.judge && fromFlatModel(options.judge);
@@ -126,9 +131,8 @@ export async function evaluate(options: EvalOptions): Promise<Report> {
     if (name === model.name) return model;
     throw new InputError(`This check asks for the judge "${name}", but the judge is "${model.name}".`);
   });
-  const release = options.log === undefined ? undefined : claimLog(options.log);
-  const run = await evaluateSuites({ ...options, datasets, judge, judgeModel: model?.name }).finally(release);
-  signal?.throwIfAborted();
+  const variants = [{ solver: options.solver, judgeModel: model?.name }];
+  const run = (await evaluateVariants({ ...options, datasets, judge, variants }))[0]!;
   if (run.ending !== "finished") {
     options.onNotice?.(`Not all cases were run: ${run.ending.replace("_", " ")}.`);
   }

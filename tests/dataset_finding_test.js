@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { relative } from "node:path";
 import { stringify } from "yaml";
-import { readDatasets } from "../src/cli/eval/suites.ts";
 import { renderDatasetSchema } from "../src/eval/dataset/native.ts";
+import { loadSuites } from "../src/eval/run/suites.ts";
 import { datasetFilesBelow, MAX_DATASET_BYTES } from "../src/project/dataset_files.ts";
 import { skillText, workspace } from "./support/cli.js";
 
@@ -27,7 +27,7 @@ async function outcome(files, skillsDirs = []) {
     env: {},
   };
   try {
-    const suites = await readDatasets(settings, {});
+    const { suites } = await loadSuites({}, settings);
     return suites.map(({ dataset }) => relative(space.folder, dataset.file).replaceAll("\\", "/"))
       .filter((file) => file !== "evals/good.json");
   } catch (error) {

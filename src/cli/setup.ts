@@ -42,7 +42,8 @@ export function permissionsOf(flags: PermissionFlags): Pick<ToolboxOptions, "gra
   };
 }
 
-const FLAGS: Record<OptionName, string> = {
+/** Any other option has a flag of its own name. */
+const FLAGS: Partial<Record<OptionName, string>> = {
   "limits.steps": "--max-steps",
   "limits.tokens": "--max-tokens",
   "limits.seconds": "--timeout",
@@ -55,7 +56,6 @@ const FLAGS: Record<OptionName, string> = {
   "grants.mcp": "--allow mcp",
   "grants.env": "--env",
   mcp: "--mcp-config",
-  mcpConfig: "--mcp-config",
   "runtime.command": "--runtime-command",
   "config.model": "--model or LLM_MODEL",
   "config.baseUrl": "--base-url or LLM_BASE_URL",
@@ -63,36 +63,27 @@ const FLAGS: Record<OptionName, string> = {
   "config.contextWindow": "LLM_CONTEXT_WINDOW",
   "config.idleTimeoutMs": "LLM_IDLE_TIMEOUT",
   grants: "--allow",
-  model: "--model",
-  provider: "--provider",
-  baseUrl: "--base-url",
   skillsDirs: "--skills-dir or SKILLS_DIR",
-  dataset: "--dataset",
-  config: "--config",
   "config: false": "--no-config",
-  baseline: "--baseline",
-  updateBaseline: "--update-baseline",
-  fix: "--fix",
-  diff: "--diff",
-  output: "--output",
-  select: "--select",
   embedder: "EMBEDDING_MODEL",
   catalogue: "--skills-dir or --include-skills",
   listing: "--catalogue",
   allowCommands: "--allow commands",
-  regrade: "--regrade",
-  skill: "--skill",
-  filter: "--filter",
   judge: "--judge-model",
-  price: "--price",
-  log: "--log",
-  resume: "--resume",
   "ConversationStore.all": '"agent chat --list"',
   setAside: '"agent stats --reset"',
+  variants: "--model or --runtime",
+  outputs: "--output",
+  failuresOnly: "--failures",
+  toolTimeoutMs: "--tool-timeout",
   recordSolver: "--record",
 };
 
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
 /** Makes the library's messages point to flags and variables. */
 export function nameOptionsAsFlags(): void {
-  nameOptions((name, value) => value ? `${FLAGS[name]} ${value}` : FLAGS[name]);
+  nameOptions((name, value) => (FLAGS[name] ?? flagOf(name)) + (value ? ` ${value}` : ""));
 }

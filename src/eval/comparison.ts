@@ -1,10 +1,11 @@
+/** Sets runs beside each other: case by case to compare them, or as one report for several runtimes. */
 import { type Static, Type } from "@sinclair/typebox";
 import { OWN_RUNTIME } from "../runtimes/table.ts";
-import { decide, type Decision, type GatedCase, type GateOptions } from "./gate.ts";
+import { decide, type DecideOptions, type Decision, type GatedCase } from "./gate.ts";
 import { identities, isPositional } from "./identity.ts";
-import { countStatuses, REPORT_VERSION } from "./report.ts";
+import { type CaseReport, countStatuses, type Report, REPORT_VERSION } from "./report.ts";
 import { caseKey, CheckResult, Since, Stage, Status } from "./result.ts";
-import { type Difference, differenceOf } from "./statistics.ts";
+import { type Difference, differenceOf, mean } from "./statistics.ts";
 import { nullable } from "./stored.ts";
 
 const Text = nullable(Type.String());
@@ -54,14 +55,14 @@ type ComparedCase = Comparable["cases"][number];
 
 export interface Comparison {
   version: typeof REPORT_VERSION;
-  /** `change` is from the first run, over the cases that passed or failed in both. */
+  /** `change` is the difference from the first run, over the cases that passed or failed in both. */
   runs: (Omit<Comparable, "version" | "cases" | "shard" | "since"> & {
     label: string;
     change: Difference | null;
   })[];
   /** How many cases are not compared, since the changes that a run was narrowed to cannot affect them. */
   left_out: number;
-  /** One result for each run; null where it lacks the case. The name and the prompt are the latest. */
+  /** A case has one result for each run, which is null if the run lacks it. Its name and prompt are the latest. */
   cases: {
     dataset: string;
     name: string;
@@ -73,23 +74,23 @@ export interface Comparison {
 
 export interface Pairing {
   runs: { label: string; report: Comparable }[];
-  /** For each case, what each run has of it. */
+  /** There is a row for each case, and a column for each run. */
   rows: (ComparedCase | undefined)[][];
   leftOut: number;
 }
 
-/** An older JSON report has no prompts, so beside one only names can pair the cases. */
+/** An older JSON report has no prompts, so its cases can be paired only by name. */
 export function hasPrompts({ cases }: Comparable): boolean {
   return cases.every(({ prompt }) => prompt !== undefined);
 }
 
-/** Whether a narrowed run owes a result for a case that it lacks. The name of an unnamed case may have shifted. */
-function owes({ left_out }: Since): (item: ComparedCase) => boolean {
-  const spared = new Set(left_out.map(caseKey));
-  return (item) => !isPositional(item.name) && !spared.has(caseKey(item));
+/** Whether a narrowed run should have had a case. That is unknown for an unnamed case, whose number may have shifted. */
+function shouldHave({ left_out }: Since): (item: ComparedCase) => boolean {
+  const leftOut = new Set(left_out.map(caseKey));
+  return (item) => !isPositional(item.name) && !leftOut.has(caseKey(item));
 }
 
-/** `isWanted` narrows the comparison. So does a run that was itself narrowed. */
+/** Leaves out the cases that `isWanted` rejects, and those that a run narrowed by `since` left out. */
 export function pairCases(
   runs: Pairing["runs"],
   isWanted: (item: ComparedCase) => boolean = () => true,
@@ -106,11 +107,13 @@ export function pairCases(
   });
   const all = [...new Set(lookups.flatMap((lookup) => [...lookup.keys()]))]
     .map((key) => lookups.map((lookup) => lookup.get(key)));
-  const narrowed = runs.flatMap(({ report: { since } }, index) => since ? { index, owes: owes(since) } : []);
+  const narrowed = runs.flatMap(({ report: { since } }, index) =>
+    since ? { index, expects: shouldHave(since) } : []
+  );
   const rows = all.filter((row) => {
     const items = row.filter((item) => item !== undefined);
     return items.some(isWanted) &&
-      (narrowed.length === 0 || narrowed.some(({ index, owes }) => row[index] || items.some(owes)));
+      (narrowed.length === 0 || narrowed.some(({ index, expects }) => row[index] || items.some(expects)));
   });
   return {
     runs,
@@ -147,7 +150,7 @@ export function compareRuns({ runs, rows, leftOut }: Pairing): Comparison {
   };
 }
 
-/** A case that a run should have had. One that the user removed counts as skipped, and one of another shard as not run. */
+/** Stands for a case that a run lacks. It counts as skipped if it was removed, and as not run if the run is a shard. */
 function absentCase(name: string, isShard: boolean): GatedCase {
   const [runs, reason] = [countStatuses([]), "the run lacks it"];
   return {
@@ -163,20 +166,51 @@ function absentCase(name: string, isShard: boolean): GatedCase {
 }
 
 /** Each run must be complete, and counts as failed where a case did worse than in the first. */
-export function decideComparison({ runs, rows }: Pairing, options: GateOptions): Decision[] {
+export function decideComparison({ runs, rows }: Pairing, options: DecideOptions): Decision[] {
   return runs.map(({ report: { shard } }, index) => {
     const worse = new Set<GatedCase>();
     const cases = rows.flatMap((row) => {
       const [first, own] = [row[0], row[index]];
-      // A later run may have a new case, but beside a shard it is not known to be new.
+      // A case that the first run lacks is new, and is no fault, unless this run is only a shard.
       if (!own) return first || shard ? absentCase(row.find(Boolean)!.name, Boolean(shard)) : [];
-      // Even a skip that was asked for hides whether a check that the first run decided got worse.
-      const isWider = first && countStatuses(first.checks).skipped < countStatuses(own.checks).skipped;
-      const checks = isWider ? own.checks.map((check) => ({ ...check, requested: false })) : own.checks;
+      // If the first run decided a check, skipping it could hide a regression, even if the user asked for the skip.
+      const skipsMore = first && countStatuses(first.checks).skipped < countStatuses(own.checks).skipped;
+      const checks = skipsMore ? own.checks.map((check) => ({ ...check, requested: false })) : own.checks;
       const item = { ...own, checks, not_run: own.not_run ?? 0 };
       if ((own.pass_rate ?? 1) < (first?.pass_rate ?? 0)) worse.add(item);
       return item;
     });
     return decide(cases, { ...options, isFailure: (item) => worse.has(item) });
   });
+}
+
+/** The same cases on several runtimes. `eval --format json` prints this as it is, so fields may only be added. */
+export interface SideBySide extends
+  Pick<
+    Report,
+    "version" | "model" | "select" | "summary" | "pass_rate" | "self_judged" | "shard" | "since"
+  > {
+  /** One for each runtime. */
+  runs: Omit<Report, "cases">[];
+  /** Each case once for each runtime. */
+  cases: CaseReport[];
+}
+
+export function sideBySide(reports: Report[]): SideBySide {
+  const cases = reports.flatMap((report) => report.cases);
+  const rates = cases.flatMap(({ pass_rate }) => pass_rate ?? []);
+  const all = (key: "model" | "select"): string =>
+    [...new Set(reports.flatMap((run) => run[key] ?? []))].join(", ");
+  return {
+    version: REPORT_VERSION,
+    model: all("model") || null,
+    select: all("select"),
+    self_judged: reports.some((report) => report.self_judged),
+    shard: reports[0]?.shard ?? null,
+    since: reports[0]?.since ?? null,
+    runs: reports.map(({ cases: _, ...run }) => run),
+    cases,
+    summary: countStatuses(cases),
+    pass_rate: rates.length > 0 ? mean(rates) : null,
+  };
 }

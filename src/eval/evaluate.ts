@@ -1,3 +1,4 @@
+/** Runs the trials of one solver, side by side and within the cost limit, and logs each result. */
 import { setImmediate } from "node:timers/promises";
 import type { Model } from "../model/model.ts";
 import { requireSandbox } from "../process/sandbox/sandbox.ts";
@@ -27,66 +28,68 @@ import { TrialRunner } from "./trial_runner.ts";
 import { watchModel } from "./watch.ts";
 
 const DEFAULT_CONCURRENCY = 4;
-/** With no network to wait for, the event loop would not turn, and Ctrl-C would not be heard until the end. */
+/** A run with no network to wait for must still let the event loop turn, or Ctrl-C would not be heard. */
 const YIELD_EVERY_MS = 50;
 
-export interface EvalOptions {
-  datasets: Suite[];
-  solver: Solver;
-  /** Gives the judge of that name. By default the name is that of the solver's model. */
-  judge?: (name: string) => Model;
+/** How trials are run and followed, wherever their cases and their solver come from. */
+export interface TrialOptions {
+  /** By default, the model under test. */
   judgeModel?: string;
   repeat?: number;
   /** Also runs each case without the skills. */
   baseline?: boolean;
-  /** Ends each case once its selection is known. By default, only trigger queries. */
+  /** Ends each case once its selection is known. By default, only trigger queries end so. */
   selectionOnly?: boolean;
-  /** Lets `setup` and `CommandSucceeds` run. By default, whether the solver may run commands. */
-  allowCommands?: boolean;
   /** The folder to which each trial's workspace is copied. */
   keep?: string;
-  /** Paths that the agent may not read, beside the datasets and the log. */
-  withheld?: string[];
-  /** Reports add the choice of a case to these words, to show how to run it again. */
-  command?: string[];
-  /** Reports show by this how to record the cases that a replay finds stale. */
-  recording?: RunHeader["recording"];
-  /** Reports tell by this which cases were left out of `datasets`. */
-  since?: RunHeader["since"];
   shard?: RunHeader["shard"];
-  /** No case of the dataset files was left out of `datasets`. */
-  isWhole?: boolean;
-  /** The runtimes that will share the log, so that a merge can tell if one never ran. */
-  runtimes?: string[];
   concurrency?: number;
   /** In US dollars. Trials that are under way when it is reached still finish. */
   maxCost?: number;
   /** For a provider that reports no cost. */
   price?: Price;
-  /** The variables that skills may declare. Their values are hidden in the results. */
-  env?: Record<string, string | undefined>;
-  /** The file in which each result is saved as it comes. */
-  log?: string;
-  /** The log holds the runs of other runtimes, and this one is added to them. */
-  joinsLog?: boolean;
-  /** A log that cannot be written is then only a notice. */
-  isLogOptional?: boolean;
-  /** A log whose results are kept, where they still hold. */
-  resume?: string;
   signal?: AbortSignal;
-  onStart?: (trials: { kept: number; left: number }) => void | Promise<void>;
+  /** `kept` trials come from a resumed log, and `left` are about to run. */
+  onStart?: (trials: { kept: number; left: number; isResumed: boolean }) => void | Promise<void>;
   onResult?: (result: TrialResult) => void;
   onNotice?: (message: string) => void;
+  /** Is called even if the run was stopped. */
+  onEnd?: (run: Evaluation) => void;
+}
+
+export interface EvalOptions extends TrialOptions {
+  datasets: Suite[];
+  solver: Solver;
+  /** Gives the judge of that name. */
+  judge?: (name: string) => Model;
+  /** Lets `setup` and `CommandSucceeds` run. By default they may if the solver may run commands. */
+  allowCommands?: boolean;
+  /** Paths that the agent may not read, beside the datasets and the log. */
+  withheld?: string[];
+  /** The variables that skills may declare. Their values are hidden in the results. */
+  env?: Record<string, string | undefined>;
+  /** What the caller knows about the run, for its log and its report. */
+  header?: Pick<RunHeader, "command" | "recording" | "since" | "runtimes" | "whole">;
+  /** The file in which each result is saved as it comes. */
+  log?: string;
+  /** The log already holds the runs of other runtimes, and this one is added to them. */
+  joinsLog?: boolean;
+  /** If the log cannot be written, the run goes on with a notice. */
+  isLogOptional?: boolean;
+  /** A log whose results are kept where they still hold. */
+  resume?: string;
 }
 
 export interface Evaluation extends Run {
   ending: "finished" | "interrupted" | CostStop;
   dollarsSpent: number;
-  /** Whether the log holds every result. */
-  isSaved: boolean;
+  /** The log, if it holds every result. */
+  savedIn?: string;
+  /** What the solver has to tell the user, such as how much it recorded. */
+  summary?: string;
 }
 
-/** Runs resume and merge by a hash of this, so the order of the keys is part of the log's format. */
+/** Runs are resumed and merged by a hash of these settings, so the order of the keys is part of the log's format. */
 export function settingsOf(options: EvalOptions): EvalSettings {
   const { name, observes, settings: own = {} } = options.solver;
   return {
@@ -122,29 +125,31 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const { kept, left, hasOthers } = options.resume
     ? await resumeFrom(options.resume, plan, options.solver.timeout)
     : { kept: [], left: plan.trials, hasOthers: false };
-  const { command, recording, since, runtimes, isWhole: whole } = options;
-  const header = { ...plan.header, command, recording, since, runtimes, whole };
+  const header = { ...plan.header, ...options.header };
   const joinsLog = options.joinsLog ||
     (hasOthers && options.log !== undefined && isSameFile(options.log, options.resume!));
   using log = openLog({ header, trials: kept }, { ...options, joinsLog });
   const trials = log?.kept ?? kept;
-  let isSaved = log !== undefined;
-  await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length });
+  let savedIn = log?.file;
+  const isResumed = options.resume !== undefined;
+  await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length, isResumed });
   const outcome = await runTrials(left, settings, options, (result) => {
     try {
-      trials.push(isSaved ? log!.append(result) : held(result));
+      trials.push(savedIn ? log!.append(result) : held(result));
     } catch (error) {
       // A full disk must not cost the report of a run that has been paid for.
-      isSaved = false;
+      savedIn = undefined;
       trials.push(held(result));
       options.onNotice?.(`Further results are not saved in ${displayPath(log!.file)}: ${messageOf(error)}`);
     }
     options.onResult?.(result);
   });
-  return { header, trials, ...outcome, isSaved };
+  const run = { header, trials, ...outcome, savedIn, summary: options.solver.summary?.() };
+  options.onEnd?.(run);
+  return run;
 }
 
-/** A dataset may come with somebody else's skill. */
+/** A dataset may come with somebody else's skill, so its commands run only if the user allows them. */
 function refuseCommands(trials: Trial[], solver: Solver): void {
   for (const trial of doesWork(solver) ? trials : []) {
     const checks = solver.observes.has("files") ? commandsOf(trial) : [];
@@ -159,7 +164,7 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
 }
 
 function openLog(run: Run, { log, joinsLog, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
-  // Reading it first keeps a slip of the hand from destroying some other file.
+  // A file that is there must be a log, so that a mistyped name cannot destroy something else.
   if (log !== undefined && statOrNothing(log)?.size) requireLog(log);
   try {
     return log === undefined ? undefined : new ResultLog(log, run, joinsLog);

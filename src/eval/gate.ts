@@ -9,10 +9,15 @@ export type GatedCase = Pick<
 >;
 
 export interface GateOptions {
-  /** The default is true. */
+  /** Whether a check that was skipped without the user's asking fails the run. The default is true. */
   failOnSkip?: boolean;
+  /** Lets a replay pass with cases that are stale or were not recorded. */
   allowStale?: boolean;
+  /** Failed cases count against the run only if the pass rate is below this. */
   minPassRate?: number;
+}
+
+export interface DecideOptions extends GateOptions {
   /** The run was narrowed to what a change affects, which may be nothing. */
   mayBeEmpty?: boolean;
   /** Which cases count against the run. By default, those that failed. */
@@ -26,14 +31,14 @@ export interface Decision {
   outcome: Outcome;
   /** The cases that caused it. */
   cases: GatedCase[];
-  /** What was held against `minPassRate`. */
+  /** The pass rate that was compared with `minPassRate`. */
   rate?: number;
 }
 
-/** Why the case has something undecided that the user did not ask to skip, if it has. */
+/** Why a check of the case was skipped without the user's asking, if one was. */
 export function whyUnchecked({ checks, status, reason, runs }: GatedCase): string | undefined {
   if (status === "skipped" && checks.length === 0) return reason!;
-  // The checks are those of one run.
+  // A repeated case shows the checks of only one run, so a skip in another shows only in the counts.
   const ofOtherRun = status === "fail" && runs.skipped > 0 ? "one of its runs skipped a check" : undefined;
   return checks.find(isUndecided)?.reason ?? ofOtherRun;
 }
@@ -44,7 +49,7 @@ function rateOf(item: GatedCase): number[] {
 }
 
 /** `cases` are all that were asked for. A run is green only if each of them ran and each check was decided. */
-export function decide(cases: GatedCase[], options: GateOptions = {}): Decision {
+export function decide(cases: GatedCase[], options: DecideOptions = {}): Decision {
   const { failOnSkip = true, allowStale, minPassRate, isFailure = hasFailed } = options;
   const isExcused = ({ stage }: GatedCase): boolean => allowStale === true && stage === "recording";
   const rates = cases.flatMap(rateOf);
@@ -56,10 +61,10 @@ export function decide(cases: GatedCase[], options: GateOptions = {}): Decision 
     found("not_run", (item) => item.not_run > 0);
   if (incomplete) return incomplete;
   const wasChecked = (item: GatedCase): boolean => item.checks.some(({ status }) => status !== "skipped");
-  const isVoid = cases.length === 0
+  const isNothingChecked = cases.length === 0
     ? !options.mayBeEmpty
     : !cases.some((item) => wasChecked(item) || isExcused(item));
-  if (isVoid) return { outcome: "nothing_checked", cases };
+  if (isNothingChecked) return { outcome: "nothing_checked", cases };
   const skipped = failOnSkip && found("skipped", (item) => whyUnchecked(item) !== undefined);
   if (skipped) return skipped;
   if (minPassRate === undefined) return found("failed", isFailure) ?? { outcome: "passed", cases: [], rate };

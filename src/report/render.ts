@@ -1,9 +1,10 @@
 /** Turns a result into text in a named format. Each format loads only when it is asked for. */
 import type { Comparison } from "../eval/comparison.ts";
-import type { DryRun } from "../eval/dry_run.ts";
 import type { GateOptions } from "../eval/gate.ts";
 import type { Report } from "../eval/report.ts";
 import type { Run, Since } from "../eval/result.ts";
+import type { DryRun } from "../eval/run/dry_run.ts";
+import type { EvalResult } from "../eval/run/run.ts";
 import { InputError } from "../support/errors.ts";
 import { createStyle, type Terminal, toJson } from "../support/terminal_text.ts";
 import { type Section, sectionOf } from "./eval/sections.ts";
@@ -48,7 +49,7 @@ async function reportJson(sections: Section[], { failuresOnly }: EvalRenderOptio
   const reports = sections.map(({ report }) => report);
   const whole = reports.length === 1
     ? reports[0]!
-    : (await import("../eval/side_by_side.ts")).sideBySide(reports);
+    : (await import("../eval/comparison.ts")).sideBySide(reports);
   return json({
     ...whole,
     cases: whole.cases.filter(({ status }) => status !== "pass" || !failuresOnly),
@@ -106,6 +107,17 @@ export function renderDryRun(
       (await import("./eval/text.ts")).dryRunText(dryRun, cases, terminalOf(options).style, since),
     json: () => json({ ...dryRun, since: since ?? null, cases }),
   });
+}
+
+/** Renders what `runEval` gave, whichever kind of result that is. */
+export function renderEval(
+  { dryRun, since, comparison, reports, runs }: EvalResult,
+  format: EvalFormat,
+  options: EvalRenderOptions = {},
+): Promise<string> {
+  if (dryRun) return renderDryRun(dryRun, format as "text", { ...options, since });
+  if (comparison) return renderComparison(comparison, format as "text", options);
+  return renderReport(reports, format, { ...options, runs });
 }
 
 export function renderValidation(

@@ -1,21 +1,10 @@
-import type { Candidate, Tuning } from "../authoring/tune/tune.ts";
+import type { Candidate } from "../authoring/tune/search.ts";
 import type { Score, Tally } from "../authoring/tune/verdict.ts";
-import type { Solver } from "../eval/solver.ts";
-import type { Skill } from "../skill/skill.ts";
+import type { TuningReport } from "../authoring/tune/tune.ts";
 import { displayPath } from "../support/files.ts";
 import { counted } from "../support/numbers.ts";
 import { oneLine, plain, type Style, toJson } from "../support/terminal_text.ts";
 import { percent, range } from "./numbers.ts";
-
-export interface TuningReport extends Tuning {
-  skill: Skill;
-  solver: Solver;
-  writer: string;
-  /** The SKILL.md without the best candidate, and with it. */
-  change?: { before: string; after: string };
-  isWritten: boolean;
-  cost: number;
-}
 
 const FATES: Record<Candidate["fate"], string> = {
   leads: "the best so far",

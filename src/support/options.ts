@@ -4,6 +4,9 @@ export type OptionName =
   | `grants.${"write" | "scripts" | "commands" | "hosts" | "trust" | "sandbox" | "mcp" | "env"}`
   | `config.${"model" | "baseUrl" | "apiKey" | "contextWindow" | "idleTimeoutMs"}`
   | ("config" | "config: false" | "baseline" | "updateBaseline" | "fix" | "diff" | "output")
+  | ("variants" | "shard" | "repeat" | "selectionOnly" | "judgeModel" | "maxCost" | "keep" | "toolTimeoutMs")
+  | ("record" | "replay" | "merge" | "compare" | "dryRun" | "allowStale" | "minPassRate" | "failuresOnly")
+  | ("since" | "outputs" | "write")
   | ("model" | "select" | "grants" | "embedder" | "catalogue" | "listing")
   | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "regrade" | "recordSolver" | "setAside")
   | ("allowCommands" | "mcp" | "mcpConfig" | "ConversationStore.all" | "runtime.command")

@@ -4,25 +4,28 @@ import type { Skill } from "../../skill/skill.ts";
 import { bullets, CLOSED, type Writer } from "../writer.ts";
 
 /**
- * One question for each: asked for variety in one go, a small model writes the same sentence many times. It also
- * ignores a style that is only described, so each has a sample.
+ * Each voice is asked for by itself, because a small model that is asked for variety writes one sentence many times.
+ * It also ignores a style that is only described, so each voice has a sample.
  */
 export const VOICES = {
-  terse: ["a command of under ten words", "Fix dripping tap, 15mm pipe"],
-  casual: ["a short chat message in lower case", "hey my tap keeps dripping lol, any ideas"],
-  detailed: [
-    "two short sentences with made-up names, numbers or files",
-    "The Grohe tap in flat 4B has dripped since 3 May. Which washer do I order?",
-  ],
-  problem: [
-    "one short sentence that only says what is wrong or missing, with no question",
-    "There is a puddle under my sink every morning.",
-  ],
-  beginner: ["one short question in everyday words", "How do I make the water stop dripping?"],
-  formal: [
-    "one polite sentence from a manager",
-    "Please arrange for the kitchen tap to be repaired by Friday.",
-  ],
+  terse: { style: "a command of under ten words", sample: "Fix dripping tap, 15mm pipe" },
+  casual: { style: "a short chat message in lower case", sample: "hey my tap keeps dripping lol, any ideas" },
+  detailed: {
+    style: "two short sentences with made-up names, numbers or files",
+    sample: "The Grohe tap in flat 4B has dripped since 3 May. Which washer do I order?",
+  },
+  problem: {
+    style: "one short sentence that only says what is wrong or missing, with no question",
+    sample: "There is a puddle under my sink every morning.",
+  },
+  beginner: {
+    style: "one short question in everyday words",
+    sample: "How do I make the water stop dripping?",
+  },
+  formal: {
+    style: "one polite sentence from a manager",
+    sample: "Please arrange for the kitchen tap to be repaired by Friday.",
+  },
 };
 export type Voice = keyof typeof VOICES;
 
@@ -36,11 +39,11 @@ const Task = Type.Object({
 export type Task = typeof Task.static;
 
 const AIMS = {
-  /** A neighbour's are near misses. Shown both skills, a small model would write requests for the wrong one. */
+  /** A neighbour's triggers serve as near misses. If it saw both skills, a small model would mix them up. */
   triggers: (count: number): string =>
     `Write ${count} requests for which an assistant needs this skill. Make each about a different, concrete ` +
     `situation, and use your own words.`,
-  outsiders: (count: number): string =>
+  otherWork: (count: number): string =>
     `Think of other work in the same field, which this skill does NOT do. Write ${count} requests for such ` +
     `work, each on a different subject. The skill must be of no use for any of them.`,
 };
@@ -52,7 +55,7 @@ export async function askForRequests(
   voice: Voice,
   count: number,
 ): Promise<string[]> {
-  const [style, sample] = VOICES[voice];
+  const { style, sample } = VOICES[voice];
   const reply = await writer.ask(
     Requests,
     `<skill>\n${skill.description}\n\n${await writer.excerptOf(skill)}\n</skill>`,
@@ -61,10 +64,10 @@ export async function askForRequests(
       `Each request is ${style}. On another subject, one would be: "${sample}"\n` +
       `Reply as {"requests": ["…", "…"]}, with ${count} requests in that style.`,
   );
-  return reply?.requests.slice(0, count) ?? [];
+  return reply?.requests.slice(0, count).map((text) => text.trim()) ?? [];
 }
 
-/** `earlier` are the requests that this passage has given already. A small model would copy any others. */
+/** `earlier` are the requests that this passage has already given. A small model would copy those of other passages. */
 export function askForTask(
   writer: Writer,
   skill: Skill,
@@ -81,4 +84,26 @@ export function askForTask(
 - "rubric": one sentence, "The answer …", on what a right answer does that a wrong one would not.`,
     `Reply as {"request": "…", "key_terms": ["…", "…"], "rubric": "…"}.`,
   );
+}
+
+const FENCE_OR_HEADING = /^(```|~~~)[^]*?^\1|^#{1,3} /gm;
+/** A shorter passage has too little to build a task on. */
+const FEWEST_CHARACTERS = 400;
+const MOST_CHARACTERS = 1_500;
+/** Steps of this size round a circle leave the widest gaps, however many are taken. */
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
+
+/** A skill's sections, with short ones joined and long ones cut, ordered so that the first few cover the whole. */
+export function passagesOf(body: string): string[] {
+  const passages: string[] = [];
+  let start = 0;
+  for (const { 1: fence, index } of body.matchAll(FENCE_OR_HEADING)) {
+    if (fence || index - start < FEWEST_CHARACTERS) continue;
+    passages.push(body.slice(start, index));
+    start = index;
+  }
+  if (passages.length === 0 || body.length - start >= FEWEST_CHARACTERS) passages.push(body.slice(start));
+  return passages.map((_, turn) => ((turn + 1) * GOLDEN) % 1)
+    .map((share) => passages.splice(Math.floor(share * passages.length), 1)[0]!)
+    .map((passage) => passage.trim().slice(0, MOST_CHARACTERS).toWellFormed());
 }

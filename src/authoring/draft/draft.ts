@@ -1,107 +1,158 @@
-import type { Catalogue } from "../../routing/router.ts";
+/** `skills draft`: has the model write a first dataset for a skill, and keeps the cases that test something. */
+import { lstatSync } from "node:fs";
+import { dirname, extname, join, resolve } from "node:path";
+import { Budget } from "../../eval/limits.ts";
+import { createModel } from "../../model/provider.ts";
+import { stemOf } from "../../project/dataset_files.ts";
+import { findEmbedder, requireProvider } from "../../project/model.ts";
+import type { Settings } from "../../project/settings.ts";
+import { catalogueOf } from "../../routing/catalogue.ts";
 import { withRequired } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
-import { neighboursOf } from "../neighbours.ts";
-import type { Writer } from "../writer.ts";
-import { askForRequests, askForTask, type Voice, VOICES } from "./ask.ts";
-import { tellingTerms } from "./checks.ts";
-import { passagesOf } from "./passages.ts";
-import { type Drop, Sieve } from "./sieve.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
+import { option } from "../../support/options.ts";
+import {
+  type AuthoringConfig,
+  datasetFilesOf,
+  neighboursOf,
+  openSkill,
+  readValidDatasets,
+  requireWritable,
+} from "../skill.ts";
+import { Writer } from "../writer.ts";
+import { askForRequests, askForTask, passagesOf, type Voice, VOICES } from "./ask.ts";
+import { type Cases, datasetText, type Query } from "./file.ts";
+import { type DropReason, termsToCheck, whyDrop } from "./filter.ts";
 
 const TRIGGER_SHARE = 0.6;
 const NEIGHBOURS = 3;
-/** Past this, a small model's requests grow alike. */
+/** Asked for more requests at once, a small model writes some that are alike. */
 const MOST_PER_QUESTION = 6;
-/** The question's own form, handed back. */
+/** A model may hand back the question's sample rubric unfilled. */
 const BLANK_RUBRIC = /^\s*(the answer)?[\s.…]*$/i;
 const ALL_VOICES = Object.keys(VOICES) as Voice[];
 
-export interface Query {
-  prompt: string;
-  voice: Voice;
-  /** For a near miss, the skill that it was written for. */
-  neighbour?: string;
-}
-
-export interface Draft {
-  triggers: Query[];
-  nearMisses: Query[];
-  tasks: { prompt: string; rubric: string; terms: string[] }[];
-  dropped: Record<Drop, number>;
-  /** What cut the work short. The cases are those written until then. */
-  failure?: unknown;
-}
-
-export interface DraftOptions {
-  skill: Skill;
-  catalogue: Catalogue;
-  writer: Writer;
-  /** Triggers and near misses together. */
+export interface DraftConfig extends AuthoringConfig {
+  /** The new dataset. By default, `evals/drafted.yaml` in the skill's folder. */
+  output?: string;
+  /** How many triggers and near misses to write together. */
   queries: number;
   tasks: number;
-  /** The prompts of the skill's other datasets. */
-  existing: string[];
   onProgress?: (draft: Draft) => void;
 }
 
-/** Has the model write cases for a skill, and keeps those that test something. */
-export async function draftCases(options: DraftOptions): Promise<Draft> {
-  const { skill, catalogue, writer, onProgress } = options;
-  const sieve = new Sieve([...options.existing, ...Object.values(VOICES).map(([, sample]) => sample!)]);
-  const draft: Draft = { triggers: [], nearMisses: [], tasks: [], dropped: sieve.dropped };
+export interface Draft extends Cases {
+  skill: string;
+  /** The model that wrote the cases. */
+  model: string;
+  dropped: Record<DropReason, number>;
+  /** Absent if the model wrote no usable trigger. With a `saveError`, the file could not be created. */
+  dataset?: { file: string; text: string; saveError?: string };
+  /** What cut the work short. The cases are those that were written until then. */
+  failure?: unknown;
+}
 
-  /** Asks in each voice in turn, and about each source in turn. No source stands for work that no skill does. */
-  async function gather(into: Query[], wanted: number, sources: (Skill | undefined)[]): Promise<void> {
+export async function draftDataset(name: string, config: DraftConfig, settings: Settings): Promise<Draft> {
+  const { skill, registry } = openSkill(name, settings, config.includeSkills);
+  const file = chooseFile(skill, config.output);
+  const model = createModel(await requireProvider(settings));
+  const writer = new Writer(model, new Budget(config.maxCost, config.price), config.signal);
+  const catalogue = catalogueOf(registry, {
+    cacheFolder: settings.cacheFolder,
+    embedder: await findEmbedder(settings),
+  });
+  const existing = readValidDatasets(datasetFilesOf([skill.folder]), registry, settings)
+    .flatMap(({ cases }) => cases.flatMap(({ turns }) => turns));
+  const kept = [...existing, ...Object.values(VOICES).map(({ sample }) => sample)];
+  const dropped = { namesSkill: 0, repeats: 0, testsNothing: 0 };
+  const draft: Draft = {
+    skill: skill.name,
+    model: model.name,
+    triggers: [],
+    nearMisses: [],
+    tasks: [],
+    dropped,
+  };
+
+  function keep(prompt: string, writtenFor: Skill = skill): boolean {
+    const reason = whyDrop(prompt, [skill.name, writtenFor.name], kept);
+    if (reason) dropped[reason]++;
+    else kept.push(prompt);
+    return !reason;
+  }
+
+  /** Takes the voices and the `sources` in turn. With no sources, it asks for work that no skill does. */
+  async function addQueries(into: Query[], wanted: number, sources: Skill[]): Promise<void> {
     const count = Math.min(MOST_PER_QUESTION, Math.ceil(wanted / ALL_VOICES.length));
-    // Twice the questions that would do if nothing were dropped.
+    const aim = sources.length > 0 ? "triggers" : "otherWork";
+    // It asks at most twice as often as it would have to if nothing were dropped.
     for (let turn = 0; into.length < wanted && turn < 2 * wanted / count; turn++) {
       const voice = ALL_VOICES[turn % ALL_VOICES.length]!;
-      const source = sources[Math.floor(turn * count * sources.length / wanted) % sources.length];
-      const asked = await askForRequests(
-        writer,
-        source ?? skill,
-        source ? "triggers" : "outsiders",
-        voice,
-        count,
-      );
-      for (const prompt of asked.map((text) => text.trim())) {
-        if (into.length === wanted || !sieve.admits(prompt, [skill.name, source?.name ?? skill.name])) {
-          continue;
-        }
-        into.push({ prompt, voice, neighbour: source === skill ? undefined : source?.name });
+      const source = sources[Math.floor(turn * count * sources.length / wanted) % sources.length] ?? skill;
+      const neighbour = source === skill ? undefined : source.name;
+      for (const prompt of await askForRequests(writer, source, aim, voice, count)) {
+        if (into.length < wanted && keep(prompt, source)) into.push({ prompt, voice, neighbour });
       }
-      onProgress?.(draft);
+      config.onProgress?.(draft);
     }
   }
 
-  async function gatherTasks(): Promise<void> {
-    const passages = passagesOf(skill.body).map((text) => ({ text, seen: [] as string[] }));
-    for (let turn = 0; draft.tasks.length < options.tasks && turn < 3 * options.tasks; turn++) {
-      const { text, seen } = passages[turn % passages.length]!;
-      const task = await askForTask(writer, skill, text, seen);
+  async function addTasks(): Promise<void> {
+    const passages = passagesOf(skill.body).map((text) => ({ text, asked: [] as string[] }));
+    for (let turn = 0; draft.tasks.length < config.tasks && turn < 3 * config.tasks; turn++) {
+      const { text, asked } = passages[turn % passages.length]!;
+      const task = await askForTask(writer, skill, text, asked);
       if (!task) continue;
       const prompt = task.request.trim();
-      seen.push(prompt);
-      if (!sieve.admits(prompt, [skill.name])) continue;
-      const terms = await tellingTerms(task, skill);
+      asked.push(prompt);
+      if (!keep(prompt)) continue;
+      const terms = await termsToCheck(task, skill);
       const rubric = BLANK_RUBRIC.test(task.rubric) ? "" : task.rubric.trim();
-      if (terms.length === 0) sieve.dropped.vacuous++;
+      if (terms.length === 0) dropped.testsNothing++;
       else draft.tasks.push({ prompt, rubric, terms });
-      onProgress?.(draft);
+      config.onProgress?.(draft);
     }
   }
 
   try {
-    const triggers = Math.round(options.queries * TRIGGER_SHARE);
-    await gather(draft.triggers, triggers, [skill]);
-    await gatherTasks();
+    const triggers = Math.round(config.queries * TRIGGER_SHARE);
+    await addQueries(draft.triggers, triggers, [skill]);
+    await addTasks();
     const prompts = draft.triggers.map(({ prompt }) => prompt);
-    // What loads this skill as a requirement is no miss.
-    const rivals = (await neighboursOf(skill, prompts, catalogue, NEIGHBOURS))
-      .filter((other) => !withRequired([other], catalogue.registry.find).has(skill));
-    await gather(draft.nearMisses, options.queries - triggers, rivals.length > 0 ? rivals : [undefined]);
+    // A skill that requires this one loads it, so that skill's requests are not near misses.
+    const neighbours = (await neighboursOf(skill, prompts, catalogue, NEIGHBOURS))
+      .filter((other) => !withRequired([other], registry.find).has(skill));
+    await addQueries(draft.nearMisses, config.queries - triggers, neighbours);
   } catch (failure) {
-    return { ...draft, failure };
+    // Whatever went wrong, the cases that have been paid for are still saved.
+    draft.failure = failure;
+  }
+  if (draft.triggers.length > 0) {
+    draft.dataset = save(file, datasetText(draft, skill.name, stemOf(file), model.name));
   }
   return draft;
+}
+
+function chooseFile(skill: Skill, output?: string): string {
+  const flag = option("output");
+  if (output === undefined) requireWritable(skill, `Name a file for the dataset with ${flag}.`);
+  const file = resolve(output ?? join(skill.folder, "evals", "drafted.yaml"));
+  if (![".yaml", ".yml"].includes(extname(file).toLowerCase())) {
+    throw new InputError(
+      `The dataset is YAML, and ${displayPath(file)} is not. Give ${flag} a name in .yaml.`,
+    );
+  }
+  if (!lstatSync(file, { throwIfNoEntry: false })) return file;
+  throw new InputError(`${displayPath(file)} already exists. Delete it, or name another file with ${flag}.`);
+}
+
+function save(file: string, text: string): Draft["dataset"] {
+  try {
+    Deno.mkdirSync(dirname(file), { recursive: true });
+    Deno.writeTextFileSync(file, text, { createNew: true });
+    return { file, text };
+  } catch (error) {
+    return { file, text, saveError: messageOf(error) };
+  }
 }

@@ -1,13 +1,22 @@
+/** Writes drafted cases as a dataset that is easy to review. */
 import { Document, isSeq, visit, type YAMLMap, type YAMLSeq } from "yaml";
-import type { Draft, Query } from "./draft.ts";
+import type { Voice } from "./ask.ts";
 
-/** The text of a dataset that holds a draft. `stem` is its file's, so that a second draft has a name of its own. */
-export function datasetText(
-  { triggers, nearMisses, tasks }: Draft,
-  skill: string,
-  stem: string,
-  model: string,
-): string {
+export interface Query {
+  prompt: string;
+  voice: Voice;
+  /** For a near miss, the skill that it was written for. */
+  neighbour?: string;
+}
+
+export interface Cases {
+  triggers: Query[];
+  nearMisses: Query[];
+  tasks: { prompt: string; rubric: string; terms: string[] }[];
+}
+
+/** The YAML of a dataset. Its name holds `stem`, the name of its file, so that a second draft has its own. */
+export function datasetText(cases: Cases, skill: string, stem: string, model: string): string {
   const queries = (kind: string, check: string, list: Query[]) =>
     list.map(({ prompt, voice, neighbour }, index) => ({
       name: `${kind}_${index + 1}`,
@@ -16,26 +25,21 @@ export function datasetText(
       metadata: { kind, voice, neighbour },
       evaluators: [{ [check]: skill }],
     }));
+  const nearMisses = queries("near_miss", "SkillNotLoaded", cases.nearMisses);
+  const tasks = cases.tasks.map(({ prompt, rubric, terms }, index) => ({
+    name: `task_${index + 1}`,
+    inputs: prompt,
+    metadata: { kind: "task" },
+    evaluators: [
+      { SkillWasLoaded: skill },
+      ...terms.map((term) => ({ ResponseContains: term })),
+      ...rubric ? [{ LLMJudge: { rubric, include_input: true, include_files: true } }] : [],
+    ],
+  }));
   const sections: Record<string, unknown[]> = {
-    "Requests that should load the skill.": queries("trigger", "SkillWasLoaded", triggers),
-    "Requests that should not. Delete any that the skill does suit.": queries(
-      "near_miss",
-      "SkillNotLoaded",
-      nearMisses,
-    ),
-    "Whole tasks. Would every right answer pass these checks, and a wrong one fail?": tasks.map((
-      { prompt, rubric, terms },
-      index,
-    ) => ({
-      name: `task_${index + 1}`,
-      inputs: prompt,
-      metadata: { kind: "task" },
-      evaluators: [
-        { SkillWasLoaded: skill },
-        ...terms.map((term) => ({ ResponseContains: term })),
-        ...rubric ? [{ LLMJudge: { rubric, include_input: true, include_files: true } }] : [],
-      ],
-    })),
+    "Requests that should load the skill.": queries("trigger", "SkillWasLoaded", cases.triggers),
+    "Requests that should not. Delete any that the skill does suit.": nearMisses,
+    "Whole tasks. Would every right answer pass these checks, and a wrong one fail?": tasks,
   };
   // Version 1.1 puts quotes wherever an older reader would see a number, a date or "no".
   const document = new Document({ name: `${skill}-${stem}`, cases: Object.values(sections).flat() }, {

@@ -1,20 +1,26 @@
+/** Finds the cases that say whether a skill must load, and deals them into parts. */
 import { type Case, type Check, type Dataset, skillsNamedBy } from "../../eval/dataset/dataset.ts";
+import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
+import { findDatasets, type WantedDatasets } from "../../project/datasets.ts";
+import type { Project } from "../../project/settings.ts";
+import { InputError } from "../../support/errors.ts";
+import { datasetFilesOf, readValidDatasets } from "../skill.ts";
 import { hashOf } from "../../eval/hash.ts";
 import { withRequired } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { nearDuplicates } from "../../validate/near_duplicates.ts";
 
-/** Prompts this alike are one query: in two parts, one would give the other away. */
+/** Prompts with this share of their words in common are one query. In different parts, one would give the other away. */
 const SAME_QUERY = 0.8;
 /** Half is held out, since it takes that many to tell a gain from noise. */
 const DEAL = ["heldOut", "propose", "heldOut", "choose"] as const;
 
 /** A case, cut down to what it says of the skill's selection. */
 export interface Query {
-  /** `neighbour`: it is meant for another skill, or another's dataset wants none for it. */
+  /** A `neighbour` is meant for another skill, or is one for which another skill's dataset wants no skill. */
   label: "trigger" | "near_miss" | "neighbour";
   prompt: string;
-  /** The other skill. */
+  /** The other skill, if there is one. */
   meantFor?: string;
   testCase: Case;
   /** The dataset that has it. */
@@ -35,7 +41,7 @@ function labelOf(
     [args.skill_name, args.skill_names].flat().includes(skill.name)
   );
   if (isRequired) return { label: "trigger", check: loads(skill.name) };
-  // As another's alternative or requirement, it may load or not.
+  // Where the skill is an alternative to the expected one, or is required by it, it may load or not.
   if (withRequired(wanted.flatMap((name) => find(name) ?? []), find).has(skill)) return undefined;
   const [meantFor] = wanted;
   if (meantFor) return { label: "neighbour", meantFor, check: loads(meantFor) };
@@ -59,17 +65,42 @@ function queriesIn(datasets: Dataset[], skill: Skill, registry: SkillRegistry): 
   );
 }
 
-/** The skill's queries in `own`, and those that are meant for other skills in either. Repeats are left out. */
-export function queriesAbout(skill: Skill, own: Dataset[], all: Dataset[], registry: SkillRegistry): Query[] {
+/**
+ * The skill's own queries come from the datasets that `eval` would run for it, and those that are meant for other
+ * skills from every dataset. Repeats are left out.
+ */
+export function readQueries(
+  skill: Skill,
+  registry: SkillRegistry,
+  wanted: WantedDatasets,
+  project: Project,
+): Query[] {
+  const files = wanted.dataset
+    ? findDatasets(project, wanted).sources.map(({ file }) => file)
+    : datasetFilesOf([skill.folder, project.workingFolder]);
+  let own: Dataset[];
+  try {
+    const sources = files.map((file) => ({ file, registry }));
+    own = loadDatasets(sources, { skill: skill.name, onNotice: project.listener?.warn }).map(({ dataset }) =>
+      dataset
+    );
+  } catch (error) {
+    if (!(error instanceof NoCases)) throw error;
+    throw new InputError(
+      `${skill.name} has no dataset with a case about it. "agent skills draft" writes one.`,
+    );
+  }
+  const everywhere = datasetFilesOf([project.workingFolder, ...registry.skills.map(({ folder }) => folder)]);
+  const all = readValidDatasets(everywhere, registry, project, files);
   const labelled = (wanted: Query["label"], datasets: Dataset[]): Query[] =>
     queriesIn(datasets, skill, registry).filter(({ label }) => label === wanted);
   const unwanted = [
-    // Of a near miss and a neighbour's query that are alike, the stricter stays.
+    // These are the stricter test, so they come first and are kept where a near miss is alike.
     ...labelled("neighbour", [...own, ...all]),
     ...labelled("near_miss", own),
     ...labelled("near_miss", all).map((query): Query => ({ ...query, label: "neighbour" })),
   ];
-  // Across the two, alike words are the sharpest test: "pdf to docx" and "docx to pdf".
+  // Repeats are sought only within a kind. Across kinds they are the best test, as "pdf to docx" and "docx to pdf".
   return [labelled("trigger", own), unwanted].flatMap(withoutRepeats);
 }
 

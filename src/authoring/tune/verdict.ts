@@ -1,15 +1,22 @@
+/** Scores descriptions, and tells a real gain from noise. */
 import { chanceOfGains, differenceOf, type Interval, wilson } from "../../eval/statistics.ts";
+import { InputError } from "../../support/errors.ts";
 import { sum } from "../../support/numbers.ts";
-import type { Outcome } from "./bench.ts";
-import type { Query } from "./queries.ts";
+import { type Query, split } from "./queries.ts";
 
 /** How often a description that is no better may be called better. */
 const ALPHA = 0.05;
 /** With fewer held-out queries, even a gain on each of them is within noise. */
-export const FEWEST_HELD_OUT = Math.ceil(-Math.log2(ALPHA));
+const FEWEST_HELD_OUT = Math.ceil(-Math.log2(ALPHA));
 
 /** The share of one kind of query that a description may lose for its gains on the other. */
 const MOST_FALL = 0.25;
+
+export interface Outcome {
+  query: Query;
+  /** The share of its runs in which the skill loaded, or stayed out, as it should. Absent if no run showed a choice. */
+  right?: number;
+}
 
 export interface Tally {
   right: number;
@@ -18,7 +25,7 @@ export interface Tally {
 
 export interface Score extends Tally {
   rate: number;
-  /** Wilson's, at 95%. */
+  /** The 95% Wilson interval of the rate. */
   interval: Interval;
   triggers: Tally;
   near_misses: Tally;
@@ -29,18 +36,34 @@ export interface Comparison {
   after: Score;
   better: number;
   worse: number;
-  /** Of the exact sign test. It is one-sided, since only a gain is ever acted on. */
+  /** This is from the exact sign test. It is one-sided, since only a gain is ever acted on. */
   p_value: number;
   /** It loses too many triggers, or too many near misses, whatever the total. */
   isLopsided: boolean;
   isGain: boolean;
 }
 
+export function requireEnough(queries: Query[], skill: string): void {
+  const { choose, heldOut } = split(queries);
+  const count = (label: Query["label"], among = queries): number =>
+    among.filter((query) => query.label === label).length;
+  // With no query for which the skill must stay out, "use this for everything" would win.
+  const hasNegatives = count("near_miss", choose) + count("neighbour") > 0;
+  if (count("trigger", choose) > 0 && hasNegatives && heldOut.length >= FEWEST_HELD_OUT) return;
+  throw new InputError(
+    `${skill} has too few queries to tell a gain from noise: ${count("trigger")} that should load it and ` +
+      `${
+        count("near_miss")
+      } that should not. It takes 10, with 4 of each kind (or, for the second, a query of ` +
+      'another skill), and 60 serve far better. "agent skills draft" writes them.',
+  );
+}
+
 export function tallyOf(outcomes: Outcome[], label?: Query["label"]): Tally {
-  const told = outcomes.filter(({ query, right }) =>
+  const decided = outcomes.filter(({ query, right }) =>
     right !== undefined && (label ?? query.label) === query.label
   );
-  return { right: sum(told.map(({ right }) => right!)), of: told.length };
+  return { right: sum(decided.map(({ right }) => right!)), of: decided.length };
 }
 
 export function scoreOf(outcomes: Outcome[]): Score {
@@ -56,13 +79,13 @@ export function scoreOf(outcomes: Outcome[]): Score {
 }
 
 /**
- * Compares query by query. A query that the original left unsettled is left out, and one that only the candidate
- * did counts against it: neither can make a gain.
+ * Compares query by query. A run that showed no choice can never make a gain: if it is the original's, the query is
+ * left out, and if it is the candidate's, the query counts as wrong.
  */
 export function compare(original: Outcome[], candidate: Outcome[]): Comparison {
-  const isTold = (_: Outcome, at: number): boolean => original[at]!.right !== undefined;
-  const before = original.filter(isTold);
-  const after = candidate.filter(isTold).map((outcome) => ({ ...outcome, right: outcome.right ?? 0 }));
+  const isDecided = (_: Outcome, at: number): boolean => original[at]!.right !== undefined;
+  const before = original.filter(isDecided);
+  const after = candidate.filter(isDecided).map((outcome) => ({ ...outcome, right: outcome.right ?? 0 }));
   const { better = 0, worse = 0, lift = 0 } =
     differenceOf(before.map(({ right }, at) => [right!, after[at]!.right])) ?? {};
   const p_value = chanceOfGains(better, worse);

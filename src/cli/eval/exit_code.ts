@@ -1,5 +1,5 @@
-/** Turns the gate's decision into an exit code, and says why. */
-import { decide, type Decision, type GatedCase, whyUnchecked } from "../../eval/gate.ts";
+/** Turns the gate's decisions into an exit code, and says why. */
+import { type Decision, type GatedCase, whyUnchecked } from "../../eval/gate.ts";
 import { NEEDS_MODEL } from "../../eval/grade.ts";
 import { hasFailed, type Report } from "../../eval/report.ts";
 import { HOW_TO_SET_MODEL } from "../../report/eval/run_wording.ts";
@@ -9,16 +9,12 @@ import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { printError, remark, warn } from "../output.ts";
-import type { EvalFlags } from "./flags.ts";
+import type { EvalResult } from "../../eval/run/run.ts";
 
-const EXIT_CODES: Record<Decision["outcome"], number> = {
+/** Any other outcome that is not a pass counts as a finding. */
+const EXIT_CODES: Partial<Record<Decision["outcome"], number>> = {
   error: EXIT.failure,
-  not_run: EXIT.findings,
   nothing_checked: EXIT.usage,
-  skipped: EXIT.findings,
-  below_rate: EXIT.findings,
-  failed: EXIT.findings,
-  passed: EXIT.ok,
 };
 const NAMES_LISTED = 3;
 
@@ -29,6 +25,7 @@ function explainSkip(item: GatedCase): string {
     : `${item.name} was skipped, as ${why}.`;
 }
 
+/** `where` names the runtime or the saved run, and `failed` counts the cases that failed. */
 function problemOf({ outcome, cases }: Decision, where: string, failed: number): string | undefined {
   const [first, count] = [cases[0], plural(cases.length, "case")];
   switch (outcome) {
@@ -48,33 +45,45 @@ function problemOf({ outcome, cases }: Decision, where: string, failed: number):
   }
 }
 
-/** `where` names the runtime or the saved run, if there are several. `failed` counts the cases that failed. */
-export function announce(decision: Decision, where: string, failed = 0): number {
-  const problem = problemOf(decision, where, failed);
-  if (problem) printError(oneLine(problem));
-  return EXIT_CODES[decision.outcome];
-}
-
-export function exitCodeOf(report: Report, { failOnSkip, allowStale, minPassRate }: EvalFlags): number {
-  const { cases, runtime, since } = report;
-  const where = runtime === OWN_RUNTIME ? "" : ` on ${runtime}`;
-  const decision = decide(cases, { failOnSkip, allowStale, minPassRate, mayBeEmpty: since !== null });
-  const { outcome, rate } = decision;
+/** Says what the exit code alone would hide: the stale cases that were let through, and the pass rate. */
+function noteAllowances(
+  report: Report,
+  { outcome, rate }: Decision,
+  where: string,
+  minPassRate?: number,
+): void {
   const stale = staleCases(report).length;
   if (stale > 0 && outcome !== "error") {
     warn(`--allow-stale: ${plural(stale, "case")} went ungraded${where}, for want of a recording.`);
   }
-  if (
-    minPassRate !== undefined && (outcome === "below_rate" || (outcome === "passed" && rate !== undefined))
-  ) {
-    const minimum = `the minimum of ${percent(minPassRate, 1)}`;
+  if (minPassRate === undefined) return;
+  const minimum = `the minimum of ${percent(minPassRate, 1)}`;
+  if (rate !== undefined && (outcome === "passed" || outcome === "below_rate")) {
     remark(
-      rate === undefined
-        ? `No case was wholly checked${where}, so there is no pass rate to meet ${minimum}.`
-        : `The pass rate of ${percent(rate, 1)}${where} ${
-          outcome === "passed" ? "meets" : "is below"
-        } ${minimum}.`,
+      `The pass rate of ${percent(rate, 1)}${where} ${
+        outcome === "passed" ? "meets" : "is below"
+      } ${minimum}.`,
     );
+  } else if (outcome === "below_rate") {
+    remark(`No case was wholly checked${where}, so there is no pass rate to meet ${minimum}.`);
   }
-  return announce(decision, where, cases.filter(hasFailed).length);
+}
+
+export function explainExitCode(
+  { passed, decisions, reports, comparison }: EvalResult,
+  minPassRate?: number,
+): number {
+  for (const [index, decision] of decisions.entries()) {
+    // Saved runs that are compared have no reports.
+    const report = reports[index];
+    const onRuntime = report?.runtime === OWN_RUNTIME ? "" : ` on ${report?.runtime}`;
+    const where = report ? onRuntime : ` in ${comparison!.runs[index]!.label}`;
+    if (report) noteAllowances(report, decision, where, minPassRate);
+    const problem = problemOf(decision, where, report?.cases.filter(hasFailed).length ?? 0);
+    if (problem) printError(oneLine(problem));
+  }
+  return Math.max(
+    passed ? EXIT.ok : EXIT.findings,
+    ...decisions.map(({ outcome }) => EXIT_CODES[outcome] ?? 0),
+  );
 }

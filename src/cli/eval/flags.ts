@@ -1,76 +1,62 @@
-import type { Price } from "../../eval/solver.ts";
-import type { OWN_RUNTIME, RuntimeName } from "../../runtimes/table.ts";
+/** Turns the flags of `agent eval` into the library's `RunConfig`. */
+import type { AgentConfig, RunConfig, Variant } from "../../eval/run/config.ts";
 import { InputError } from "../../support/errors.ts";
+import { loopOptions, permissionsOf } from "../setup.ts";
 import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
-export const EVAL_FORMATS = ["text", "json", "junit", "markdown", "html", "github"] as const;
-export type EvalFormat = typeof EVAL_FORMATS[number];
+/** These flags have the name and the meaning that they have in `RunConfig`. */
+const SAME_IN_CONFIG = [
+  ...["dataset", "skill", "filter", "since", "bundled", "includeSkills", "shard"] as const,
+  ...["judgeModel", "repeat", "baseline", "selectionOnly", "concurrency", "maxCost", "price"] as const,
+  ...["record", "replay", "log", "resume", "keep", "dryRun", "regrade", "merge", "compare"] as const,
+  ...["failOnSkip", "allowStale", "minPassRate"] as const,
+];
 
-export function flagOf(key: keyof EvalFlags): string {
-  return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}
-
-/** `select` is absent unless it was typed, so that a replay can take it from the recording. */
-export interface EvalFlags
-  extends Omit<ModelFlags, "model">, SkillFlags, PermissionFlags, Partial<LoopFlags> {
-  dataset?: string[];
-  skill?: string[];
-  filter?: string[];
-  since?: string;
-  /** False under `--no-bundled`. */
-  bundled?: boolean;
-  includeSkills?: ("home" | "bundled")[];
+export interface AgentFlags extends PermissionFlags, Partial<LoopFlags> {
   model?: string[];
-  runtime?: { runtime: RuntimeName | typeof OWN_RUNTIME; model?: string }[];
+  runtime?: Variant[];
   runtimeCommand?: string;
-  judgeModel?: string;
-  repeat?: number;
-  baseline?: boolean;
-  selectionOnly?: boolean;
-  dryRun?: boolean;
-  regrade?: string;
-  keep?: string;
-  failOnSkip?: boolean;
-  failures?: boolean;
-  minPassRate?: number;
-  concurrency?: number;
-  maxCost?: number;
-  price?: Price;
-  record?: string;
-  replay?: string;
-  allowStale?: boolean;
-  log?: string;
-  resume?: string | true;
-  shard?: { index: number; count: number };
-  merge?: string[];
-  compare?: string[];
-  format?: EvalFormat;
-  output?: string[];
-  verbose?: boolean;
 }
 
-/** These choose cases, or ask for something that only a run can do. */
-const CHOICE_FLAGS = ["dataset", "skill", "filter"] as const;
-const RUN_FLAGS = [
-  ...["shard", "repeat", "baseline", "selectionOnly", "model", "judgeModel", "runtime", "runtimeCommand"],
-  ...["record", "replay", "resume", "log", "keep", "price", "maxCost"],
-] as (keyof EvalFlags)[];
+export interface EvalFlags
+  extends Pick<RunConfig, typeof SAME_IN_CONFIG[number]>, AgentFlags, Omit<ModelFlags, "model">, SkillFlags {
+  output?: string[];
+}
 
-/** Refuses a flag that would be ignored, since whoever gave it takes the exit code to cover it. */
-export function checkFlags(flags: EvalFlags): void {
-  const mode = (["merge", "compare"] as const).find((name) => flags[name]);
-  if (flags.allowStale && flags.replay === undefined && !mode) {
-    throw new InputError("--allow-stale needs --replay, or the logs of one for --merge or --compare.");
+export function runConfigOf(flags: EvalFlags): RunConfig {
+  const same = Object.fromEntries(SAME_IN_CONFIG.map((key) => [key, flags[key]]));
+  return { ...same, ...agentConfigOf(flags), outputs: flags.output };
+}
+
+export function agentConfigOf(flags: AgentFlags): AgentConfig {
+  // A case may always write in its own scratch folder.
+  const { grants: { write: _, ...grants }, toolTimeoutMs } = permissionsOf(flags);
+  return {
+    ...loopOptions(flags),
+    variants: variantsOf(flags),
+    grants,
+    toolTimeoutMs,
+    mcpConfig: flags.mcpConfig,
+  };
+}
+
+/** `--model` holds for each runtime that has no model of its own. */
+function variantsOf({ runtime = [], runtimeCommand: command, model }: AgentFlags): Variant[] {
+  if (command?.trim() === "") {
+    throw new InputError("--runtime-command is empty. Give the command of an agent.");
   }
-  if (!mode) return;
-  const idle = [
-    ...RUN_FLAGS,
-    ...flags.since === undefined ? CHOICE_FLAGS : [],
-    ...mode === "compare" ? ["minPassRate" as const] : [],
-  ].find((name) => flags[name] !== undefined);
-  if (idle) {
+  const named = [...new Map(runtime.map((variant) => [JSON.stringify(variant), variant])).values()];
+  if (command !== undefined) named.push({ runtime: { command } });
+  if (new Set(named.map((variant) => variant.runtime)).size < named.length) {
+    throw new InputError("Name each runtime once. To compare models on one, repeat --model.");
+  }
+  const models = [...new Set(model ?? [undefined])];
+  if (models.length > 1 && (named.length > 1 || named[0]?.model !== undefined)) {
     throw new InputError(
-      `${flagOf(idle)} has no effect with ${flagOf(mode)}. Give it to the runs themselves.`,
+      "Compare either runtimes or models. --runtime NAME:MODEL gives each runtime its own model.",
     );
   }
+  return (named.length > 0 ? named : [{}]).flatMap((variant: Variant) =>
+    models.map((model) => ({ ...variant, model: variant.model ?? model }))
+  );
 }

@@ -1,9 +1,11 @@
-import { type EvalOptions, evaluate, type Evaluation } from "../../eval/evaluate.ts";
+/** Tells on stderr how a run goes and how it ended. */
+import type { Evaluation, TrialOptions } from "../../eval/evaluate.ts";
+import type { Status } from "../../eval/result.ts";
 import { displayPath } from "../../support/files.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { isLively, remark, stderrStyle, warn } from "../output.ts";
 
-/** A CI log gets a line now and then, to show that the run is alive. */
+/** A CI log gets a line this often, to show that the run is alive. */
 const QUIET_INTERVAL_MS = 30_000;
 const MOST_NOTICES = 5;
 
@@ -13,7 +15,7 @@ export const WHY_STOPPED: Record<Exclude<Evaluation["ending"], "finished">, stri
   cost_unknown: "Stopped, as the provider reports no cost to hold --max-cost against. Give one with --price.",
 };
 
-/** Makes a remark only if it has made none for a while. */
+/** Gives a function that prints its line only if it has printed none for a while. */
 export function nowAndThen(): (line: string) => void {
   let toldAt = performance.now();
   return (line) => {
@@ -23,17 +25,13 @@ export function nowAndThen(): (line: string) => void {
   };
 }
 
-/** Keeps notices until the end, where they cannot break up what shows progress. */
-export class Notices {
-  readonly #messages = new Set<string>();
-
-  readonly add = (message: string): void => void this.#messages.add(oneLine(message, 400));
-
-  tell(): void {
-    for (const message of [...this.#messages].slice(0, MOST_NOTICES)) warn(message);
-    const more = this.#messages.size - MOST_NOTICES;
-    if (more > 0) warn(`${more} more like these are in the transcripts.`);
+/** Notices are kept until a run has ended, so that they cannot break up its progress bar. */
+export function printNotices(messages: Set<string>): void {
+  for (const message of [...messages].slice(0, MOST_NOTICES)) warn(oneLine(message, 400));
+  if (messages.size > MOST_NOTICES) {
+    warn(`${messages.size - MOST_NOTICES} more like these are in the transcripts.`);
   }
+  messages.clear();
 }
 
 async function startBar(total: number) {
@@ -50,44 +48,44 @@ async function startBar(total: number) {
   return bar;
 }
 
-/** Runs an eval, and tells on stderr how it goes and how it ended. With `isLogOpen`, another run will add to its log. */
-export async function evaluateWithProgress(options: EvalOptions, isLogOpen = false): Promise<Evaluation> {
-  const counts = { pass: 0, fail: 0, error: 0, skipped: 0 };
-  const notices = new Notices();
-  let bar: Awaited<ReturnType<typeof startBar>> | undefined;
-  let trials = { kept: 0, left: 0 };
-  let done = 0;
+/** The listeners for the runs of one command. Dispose of them, so that a failure leaves no bar behind. */
+export function showProgress(): TrialOptions & Disposable {
   const tell = nowAndThen();
-  const evaluation = await evaluate({
-    ...options,
-    async onStart(planned) {
-      const { kept, left } = trials = planned;
-      if (options.resume) remark(`Resuming: ${kept} of ${kept + left} runs are done.`);
+  const notices = new Set<string>();
+  let bar: Awaited<ReturnType<typeof startBar>> | undefined;
+  let counts: Record<"kept" | "left" | "done" | Status, number>;
+  let lastLog: string | undefined;
+  return {
+    async onStart({ kept, left, isResumed }) {
+      counts = { kept, left, done: 0, pass: 0, fail: 0, error: 0, skipped: 0 };
+      if (isResumed) remark(`Resuming: ${kept} of ${kept + left} runs are done.`);
       if (isLively(Deno.stderr)) bar = await startBar(left);
     },
     onResult({ status }) {
       counts[status]++;
-      done++;
-      const errors = counts.error ? `, ${counts.error} errored` : "";
-      const tally = `${counts.pass} passed, ${counts.fail} failed${errors}`;
-      if (bar) bar.update(done, { tally });
-      else tell(`${done}/${trials.left}: ${tally}`);
+      counts.done++;
+      const tally = `${counts.pass} passed, ${counts.fail} failed${
+        counts.error ? `, ${counts.error} errored` : ""
+      }`;
+      if (bar) bar.update(counts.done, { tally });
+      else tell(`${counts.done}/${counts.left}: ${tally}`);
     },
-    onNotice: notices.add,
-  }).finally(() => bar?.stop());
-
-  notices.tell();
-  const summary = options.solver.summary?.();
-  if (summary) remark(plain(summary));
-  const { ending, isSaved } = evaluation;
-  if (ending !== "finished") {
-    const advice = isSaved ? " To go on, run the same command with --resume." : "";
-    warn(
-      `${WHY_STOPPED[ending]} ${trials.kept + done} of ${trials.kept + trials.left} runs are done.${advice}`,
-    );
-  }
-  if (isSaved && !isLogOpen) {
-    remark(stderrStyle.dim(plain(`Results are saved in ${displayPath(options.log!)}`)));
-  }
-  return evaluation;
+    onNotice: (message) => notices.add(message),
+    onEnd({ ending, savedIn, summary }) {
+      bar?.stop();
+      printNotices(notices);
+      if (summary) remark(plain(summary));
+      if (ending !== "finished") {
+        const { kept, left, done } = counts;
+        const advice = savedIn ? " To go on, run the same command with --resume." : "";
+        warn(`${WHY_STOPPED[ending]} ${kept + done} of ${kept + left} runs are done.${advice}`);
+      }
+      // Several runtimes share a log, which is named once.
+      if (savedIn && savedIn !== lastLog) {
+        remark(stderrStyle.dim(plain(`Results are saved in ${displayPath(savedIn)}`)));
+      }
+      lastLog = savedIn;
+    },
+    [Symbol.dispose]: () => bar?.stop(),
+  };
 }

@@ -1,91 +1,79 @@
-import { Recording } from "../../eval/recording/store.ts";
+/** Writes the commands that a report suggests: to run a case again, and to record the stale cases of a replay. */
 import type { RunHeader } from "../../eval/result.ts";
+import type { Variant } from "../../eval/run/config.ts";
 import type { EvalSettings } from "../../eval/solver.ts";
 import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
-import { type EvalFlags, flagOf } from "./flags.ts";
-import type { Subject } from "./runtimes.ts";
+import { flagOf } from "../setup.ts";
+import type { EvalFlags } from "./flags.ts";
 
-/** What shapes a case's result. The choice of cases, the log and the outputs are left out. */
+/** The flags that shape a case's result. The choice of cases, the log and the outputs are left out. */
 const REPEATED = [
   ...["skill", "includeSkills", "skillsDir", "provider", "baseUrl", "judgeModel", "select", "catalogue"],
-  ...["maxSteps", "maxTokens", "timeout", "allow", "allowHost", "trust", "toolTimeout"],
-  ...["sandbox", "env", "mcpConfig"],
-  ...["repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
+  ...["maxSteps", "maxTokens", "timeout", "allow", "allowHost", "trust", "toolTimeout", "sandbox", "env"],
+  ...["mcpConfig", "repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
 ] as (keyof EvalFlags)[];
 
-export function runtimeNameOf({ runtime }: Subject): string {
-  return typeof runtime === "string" ? runtime : COMMAND_RUNTIME;
+export function commandsFor(
+  flags: EvalFlags,
+  variant: Variant,
+  recorded?: EvalSettings,
+): Pick<RunHeader, "command" | "recording"> {
+  const command = commandOf(flags, variant);
+  if (!recorded) return { command };
+  const isRuntimesChoice = recorded.runtime !== undefined && recorded.model === "default";
+  const model = isRuntimesChoice ? variant.model : recorded.model!;
+  const record = [
+    ...recorded.embedder ? ["env", `EMBEDDING_MODEL=${recorded.embedder}`] : [],
+    ...commandOf(flagsToRecord(flags, recorded), { ...variant, model }),
+    // The choice of datasets stays, since it decides their names in the recording.
+    ...wordsOf(flags, ["dataset", "since"]),
+  ];
+  return { command, recording: { command: record, filter: wordsOf(flags, ["filter"]) } };
+}
+
+function commandOf(flags: EvalFlags, { runtime = OWN_RUNTIME, model }: Variant): string[] {
+  const words = ["agent", "eval"];
+  // Reports get published, and a command can hold a key.
+  if (typeof runtime !== "string" || runtime === COMMAND_RUNTIME) words.push("--runtime-command", "COMMAND");
+  else if (runtime !== OWN_RUNTIME) words.push("--runtime", runtime);
+  if (model !== undefined) words.push("--model", model);
+  words.push(...wordsOf(flags, REPEATED));
+  return flags.price ? [...words, "--price", `${flags.price.input},${flags.price.output}`] : words;
 }
 
 function wordsOf(flags: EvalFlags, keys: (keyof EvalFlags)[]): string[] {
-  return keys.flatMap((key) => {
-    const name = flagOf(key).slice(2);
-    return [flags[key] ?? []].flat().flatMap((value) => {
-      if (typeof value === "boolean") return `--${value ? "" : "no-"}${name}`;
-      // Reports get published, and an address can hold a key.
-      return [`--${name}`, key === "baseUrl" && /[@?#]/.test(String(value)) ? "URL" : String(value)];
-    });
-  });
+  return keys.flatMap((key) =>
+    [flags[key] ?? []].flat().flatMap((value) => {
+      if (typeof value === "boolean") return value ? flagOf(key) : flagOf(key).replace("--", "--no-");
+      // An address can hold a key too.
+      return [flagOf(key), key === "baseUrl" && /[@?#]/.test(String(value)) ? "URL" : String(value)];
+    })
+  );
 }
 
-/** The words of a command that runs as this one did, for one of its subjects. */
-export function commandOf(flags: EvalFlags, { runtime, model }: Subject): string[] {
-  const words = wordsOf(flags, REPEATED);
-  const price = flags.price ? ["--price", `${flags.price.input},${flags.price.output}`] : [];
-  const choice = typeof runtime !== "string" || runtime === COMMAND_RUNTIME
-    // A command can hold a key too.
-    ? ["--runtime-command", "COMMAND"]
-    : runtime === OWN_RUNTIME
-    ? []
-    : ["--runtime", runtime];
-  return ["agent", "eval", ...choice, ...model === undefined ? [] : ["--model", model], ...words, ...price];
-}
-
-/** A replay takes these from the recording, but `--record` with any others would make every tape stale. */
-function flagsOf(recorded: EvalSettings): EvalFlags {
-  const { provider, judgeModel, select, listing, maxSteps, maxTokens, repeat, selectionOnly, price, grants } =
-    recorded;
-  return {
-    ...{ judgeModel, maxSteps, maxTokens, selectionOnly, price },
-    provider: provider ?? undefined,
-    select: select === "auto" ? undefined : select,
-    catalogue: listing,
-    repeat: repeat > 1 ? repeat : undefined,
-    baseline: recorded.baseline || undefined,
-    allow: (["scripts", "commands", "mcp"] as const).filter((kind) => grants[kind]),
+/** A replay takes its settings from the recording. `--record` must be given the same, or every case goes stale. */
+function flagsToRecord({ replay, ...typed }: EvalFlags, recorded: EvalSettings): EvalFlags {
+  const { judgeModel, select, maxSteps, maxTokens, repeat, selectionOnly, price, grants } = recorded;
+  const allow = (["scripts", "commands", "mcp"] as const).filter((kind) => grants[kind]);
+  const permissions = {
+    allow,
     allowHost: grants.hosts,
-    trust: grants.trust || undefined,
     sandbox: grants.sandbox || undefined,
     env: grants.env,
-    // Only its hash is stored.
-    mcpConfig: recorded.mcp === undefined ? undefined : ["FILE"],
   };
-}
-
-/** For a replay, how to record it anew. The choice of datasets stays, since their names in a recording rest on it. */
-export function recordingOf({ replay, ...flags }: EvalFlags, subject: Subject): RunHeader["recording"] {
-  if (replay === undefined) return undefined;
-  const runtime = runtimeNameOf(subject);
-  const isOwn = runtime === OWN_RUNTIME;
-  const recorded = new Recording(replay, isOwn ? undefined : runtime).findSettings()!;
-  const typed = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== undefined));
-  const kept = flagsOf(recorded);
-  // Here another runtime's grants were only for the dataset's commands.
-  const { allow, allowHost, sandbox, env } = kept;
-  const all = {
-    ...kept,
-    ...typed,
-    ...isOwn
-      ? { allow: [...new Set([...allow!, ...flags.allow ?? []])] }
-      : { allow, allowHost, sandbox, env },
-  };
-  const model = subject.model ?? (isOwn || recorded.model !== "default" ? recorded.model! : undefined);
   return {
-    command: [
-      ...recorded.embedder ? ["env", `EMBEDDING_MODEL=${recorded.embedder}`] : [],
-      ...commandOf({ ...all, record: replay }, { ...subject, model }),
-      ...wordsOf(flags, ["dataset", "since"]),
-    ],
-    filter: wordsOf(flags, ["filter"]),
+    ...{ judgeModel, maxSteps, maxTokens, selectionOnly, price, ...permissions },
+    provider: recorded.provider ?? undefined,
+    select: select === "auto" ? undefined : select,
+    catalogue: recorded.listing,
+    repeat: repeat > 1 ? repeat : undefined,
+    baseline: recorded.baseline || undefined,
+    trust: grants.trust || undefined,
+    // Only the file's hash is stored.
+    mcpConfig: recorded.mcp === undefined ? undefined : ["FILE"],
+    ...Object.fromEntries(Object.entries(typed).filter(([, value]) => value !== undefined)),
+    // In a replay of another runtime, the permissions that were typed are only for the dataset's commands.
+    ...recorded.runtime ? permissions : { allow: [...new Set([...allow, ...typed.allow ?? []])] },
+    record: replay,
   };
 }

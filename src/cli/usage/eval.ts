@@ -1,8 +1,12 @@
+/** The flags of `eval`, and of `skills draft` and `skills tune`, which run evals too. */
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { RunConfig, Variant } from "../../eval/run/config.ts";
+import type { Price } from "../../eval/solver.ts";
+import type { EvalFormat } from "../../report/render.ts";
 import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/table.ts";
-import { EVAL_FORMATS, type EvalFlags } from "../eval/flags.ts";
 import {
   addLoopFlags,
+  addModelFlags,
   addPermissionFlags,
   addSkillFlags,
   collect,
@@ -10,7 +14,120 @@ import {
   positiveInteger,
   positiveNumber,
 } from "./shared.ts";
-import { includeSkillsOption, priceOption, repeats, runtime } from "./trials.ts";
+
+const FORMATS: EvalFormat[] = ["text", "json", "junit", "markdown", "html", "github"];
+const RUNTIMES = `${OWN_RUNTIME} (default), ${RUNTIME_NAMES.join(", ")}`;
+
+export function declareEval(command: Command): void {
+  command.optionsGroup("Which cases to run:")
+    .option("--dataset <name|path>", "a dataset to run (repeatable; default: the project's)", collect)
+    .option("--skill <name>", "only this skill's cases; names it for trigger queries (repeatable)", collect)
+    .option(
+      "--filter <pattern>",
+      "only cases that match by name, or metadata KEY=VALUE (repeatable)",
+      collect,
+    )
+    .option("--since <ref>", "only the cases that the changes since this git ref can affect")
+    .option("--shard <i/n>", "only one part of the cases, such as 1/4", shard)
+    .option("--no-bundled", "outside a project, do not fall back to the bundled datasets");
+
+  addSkillSources(command.optionsGroup("Which skills to offer:"));
+
+  command.optionsGroup("Which agent to test:")
+    .option("--provider <name>", "openrouter, openai or ollama")
+    .option("--model <name>", "the model to test; repeat it to compare models", collect)
+    .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server")
+    .option("--runtime <name[:model]>", `${RUNTIMES}; repeat it to compare agents`, runtime)
+    .option("--runtime-command <command>", "any other agent, which reads stdin and answers on stdout");
+  addLoopFlags(command);
+
+  addPermissionFlags(command.optionsGroup("What the agent may do:"));
+
+  command.optionsGroup("How to run the cases:")
+    .option("--judge-model <name>", "the model that judges answers (default: the model under test)")
+    .option("--repeat <n>", "run each case this many times, to get its pass rate", upTo(1_000))
+    .option("--baseline", "also run without the skills, and report how much they help")
+    .option("--selection-only", "end each case once its skills are chosen (default for trigger queries)")
+    .option("--no-selection-only", "run trigger queries to their end")
+    .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger)
+    .option("--keep <dir>", "keep a copy of each case's scratch folder here")
+    .option("--dry-run", "call no model; list the cases, the calls to expect, and cases that test nothing");
+  addCostFlags(command);
+
+  command.optionsGroup("Recordings and logs:")
+    .option("--record <dir>", "record each case for --replay, unless its recording is up to date")
+    .option("--replay <dir>", "run from a recording, with no key or network")
+    .option("--log <file>", "save results here as they finish (default: in AGENT_HOME)")
+    .option("--resume [log]", "go on with the last run of this command, or with this log")
+    .option("--regrade <log>", "grade a saved run with today's checks, calling only the judge")
+    .option("--merge <log...>", "run nothing; make one report from saved logs")
+    .option("--compare <run...>", "run nothing; compare saved logs or JSON reports case by case");
+
+  command.optionsGroup("When to fail:")
+    .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
+    .option("--fail-on-skip", "fail if a check was skipped that you did not ask to skip (default)")
+    .option("--no-fail-on-skip", "accept skipped checks; their cases still do not count as passes")
+    .option("--allow-stale", "accept cases whose recording is missing or out of date, and list them");
+
+  command.optionsGroup("The report:")
+    .addOption(new Option("--format <format>", "the report's format (default: text)").choices(FORMATS))
+    .option(
+      "--output <file>",
+      "write the report here; the extension can set the format (repeatable)",
+      collect,
+    )
+    .option("--failures", "list only the cases that did not pass")
+    .option("--verbose", "show every check with its reason")
+    .action(async (flags) => exitWith((await import("../eval/command.ts")).evalCommand(flags)));
+}
+
+export function declareAuthoring(skills: Command): void {
+  const commands = () => import("../commands/authoring.ts");
+  const draft = skills.command("draft")
+    .description("have the model write a first dataset for a skill")
+    .argument("<skill>")
+    .option("--output <file>", "the new dataset (default: evals/drafted.yaml in the skill)")
+    .option("--queries <n>", "requests that should load the skill, and near misses", upTo(1_000), 60)
+    .option("--tasks <n>", "cases that check the answer; 0 for none", (n) => n === "0" ? 0 : upTo(100)(n), 3)
+    .action(async (skill, flags) => exitWith((await commands()).draftCommand(skill, flags)));
+
+  const tune = skills.command("tune")
+    .description("search for a description that loads the skill for the right requests")
+    .argument("<skill>")
+    .option("--write", "save the description, if it is better")
+    .option("--dataset <name|path>", "where its queries are (repeatable; default: the project's)", collect)
+    .option("--candidates <n>", "the most descriptions to try", upTo(100), 5)
+    .option("--neighbour-queries <n>", "the most queries of other skills to try", positiveInteger, 50)
+    .option("--runtime <name[:model]>", `the agent to tune for: ${RUNTIMES}`, runtime)
+    .option("--writer-model <name>", "the model that writes descriptions (default: the provider's)")
+    .option("--repeat <n>", "run each query this many times", upTo(1_000))
+    .option("--concurrency <n>", "queries to run at once (default: 4, or 1 for Ollama)", positiveInteger)
+    .option("--json", "print JSON")
+    .action(async (skill, flags) => exitWith((await commands()).tuneCommand(skill, flags)));
+
+  for (const command of [draft, tune]) addCostFlags(addSkillSources(addModelFlags(command)));
+  addPermissionFlags(addLoopFlags(tune));
+}
+
+function addSkillSources(command: Command): Command {
+  return addSkillFlags(command).addOption(
+    new Option("--include-skills <source...>", "offer these skills beside the project's")
+      .choices(["home", "bundled"]),
+  );
+}
+
+function addCostFlags(command: Command): Command {
+  return command
+    .option("--max-cost <dollars>", "start nothing more once this much is spent", positiveNumber)
+    .option("--price <in,out>", "dollars for a million tokens, if the provider reports no cost", price);
+}
+
+function upTo(most: number): (value: string) => number {
+  return (value) => {
+    if (positiveInteger(value) > most) throw new InvalidArgumentError(`The most is ${most}.`);
+    return Number(value);
+  };
+}
 
 function rate(value: string): number {
   const number = value.endsWith("%") ? Number(value.slice(0, -1)) / 100 : Number(value);
@@ -18,106 +135,25 @@ function rate(value: string): number {
   throw new InvalidArgumentError("Give a share such as 0.9, or 90%.");
 }
 
-function shard(value: string): EvalFlags["shard"] {
+function shard(value: string): RunConfig["shard"] {
   const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(value)?.slice(1).map(Number) ?? [];
   if (index >= 1 && index <= count) return { index, count };
   throw new InvalidArgumentError("Give I/N, such as 1/4. I runs from 1 to N.");
 }
 
-export function declareEval(command: Command): void {
-  command
-    .option(
-      "--dataset <name|path>",
-      "what to run (repeatable; default: the project's)",
-      collect,
-    )
-    .option(
-      "--skill <name>",
-      "run only this skill's cases (repeatable); names the skill of trigger queries",
-      collect,
-    )
-    .option(
-      "--filter <pattern>",
-      "run only cases whose name matches, or with metadata KEY=VALUE (repeatable)",
-      collect,
-    )
-    .addOption(
-      new Option("--since <ref>", "run only the cases that the changes since this git ref can affect")
-        .conflicts("merge"),
-    )
-    .option("--no-bundled", "never run the bundled datasets unless they are named, even outside a project")
-    .addOption(includeSkillsOption())
-    .option("--provider <name>", "openrouter, openai or ollama")
-    .option("--model <name>", "the model to test; repeat it to compare models", collect)
-    .option(
-      "--runtime <name[:model]>",
-      `the agent to test in: ${OWN_RUNTIME} (default), ${RUNTIME_NAMES.join(", ")}; repeat it to compare`,
-      runtime,
-    )
-    .option("--runtime-command <command>", "any other agent: the prompt is on stdin, the answer on stdout")
-    .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server")
-    .option("--judge-model <name>", "the model that gives verdicts (default: the model under test)")
-    .option("--repeat <n>", "run each case this many times, for pass rates", repeats)
-    .option("--baseline", "also run without the skills, and report the lift")
-    .option("--selection-only", "end each case once its selection is known (default for trigger queries)")
-    .option("--no-selection-only", "run trigger queries to their end")
-    .addOption(
-      new Option(
-        "--dry-run",
-        "call no model; list the cases, the calls to expect, and the cases that test nothing",
-      )
-        .conflicts(["regrade", "merge", "compare"]),
-    )
-    .addOption(
-      new Option("--regrade <log>", "grade a saved run with today's checks; calls only the judge")
-        .conflicts([
-          "record",
-          "replay",
-          "resume",
-          "merge",
-          "compare",
-          "model",
-          "runtime",
-          "runtimeCommand",
-          "repeat",
-          "baseline",
-          "keep",
-          "shard",
-          "selectionOnly",
-        ]),
-    )
-    .option("--keep <dir>", "keep each case's scratch folder here")
-    .option("--fail-on-skip", "exit 1 if a check was skipped that you did not ask to skip (default)")
-    .option("--no-fail-on-skip", "accept skipped checks; their cases still do not count as passes")
-    .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
-    .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger)
-    .option("--max-cost <dollars>", "start no more cases once this much is spent", positiveNumber)
-    .addOption(priceOption())
-    .addOption(
-      new Option("--record <dir>", "store each trial for --replay; calls only for stale cases").conflicts(
-        "replay",
-      ),
-    )
-    .option("--replay <dir>", "run from a recording, with no key or network")
-    .option("--allow-stale", "let a replay pass with stale or unrecorded cases, which it still lists")
-    .option("--log <file>", "save results here as they finish (default: in AGENT_HOME)")
-    .option("--resume [log]", "go on with the last run of this command, or with this log")
-    .option("--shard <i/n>", "run one part of the cases, such as 1/4", shard)
-    .addOption(
-      new Option("--merge <log...>", "run nothing; make one report from saved logs").conflicts("compare"),
-    )
-    .option("--compare <run...>", "run nothing; compare saved logs or JSON reports case by case")
-    .addOption(new Option("--format <format>", "the report's form (default: text)").choices(EVAL_FORMATS))
-    .option(
-      "--output <file>",
-      "write the report here; its extension can set the format (repeatable)",
-      collect,
-    )
-    .option("--failures", "report only the cases that did not pass")
-    .option("--verbose", "show every check with its reason")
-    .action(async (flags) => {
-      const select = command.getOptionValueSource("select") === "default" ? undefined : flags.select;
-      await exitWith((await import("../eval/command.ts")).evalCommand({ ...flags, select }));
-    });
-  for (const add of [addLoopFlags, addSkillFlags, addPermissionFlags]) add(command);
+function runtime(value: string, earlier: Variant[] = []): Variant[] {
+  const [name, ...model] = value.split(":");
+  const names = [OWN_RUNTIME, ...RUNTIME_NAMES] as const;
+  const known = names.find((known) => known === name);
+  if (known) return [...earlier, { runtime: known, model: model.join(":") || undefined }];
+  throw new InvalidArgumentError(`The runtimes are ${names.join(", ")}. For another, use --runtime-command.`);
+}
+
+function price(value: string, earlier?: Price): Price {
+  if (earlier) {
+    throw new InvalidArgumentError("A run takes one price. Run each model with its own, then use --compare.");
+  }
+  const [input = NaN, output = NaN] = /^([\d.]+),([\d.]+)$/.exec(value)?.slice(1).map(Number) ?? [];
+  if (input >= 0 && output >= 0) return { input, output };
+  throw new InvalidArgumentError("Give the dollars for a million input and output tokens, such as 0.25,2.");
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { declareAuthoring } from "./authoring.ts";
+import { declareAuthoring } from "./eval.ts";
 import { addModelFlags, addPermissionFlags, addSkillFlags, exitWith, positiveInteger } from "./shared.ts";
 
 export function declareSkills(skills: Command): void {

@@ -1,9 +1,10 @@
 /** An eval, a comparison and a dry run, as text for a terminal. */
+import * as wording from "./run_wording.ts";
 import type { Comparison } from "../../eval/comparison.ts";
-import type { DryCase, DryRun } from "../../eval/dry_run.ts";
 import { whyUnchecked } from "../../eval/gate.ts";
 import { hasFailed, type Report } from "../../eval/report.ts";
 import type { Since, Status } from "../../eval/result.ts";
+import type { DryCase, DryRun } from "../../eval/run/dry_run.ts";
 import { oneLine, type Style, type Terminal } from "../../support/terminal_text.ts";
 import { firstOf, number, plural } from "../numbers.ts";
 import { tableLines } from "../table.ts";
@@ -17,7 +18,6 @@ import {
   repeatsOf,
   titleOf,
 } from "./case_wording.ts";
-import * as wording from "./run_wording.ts";
 import { type ListedCase, type Section, staleCases } from "./sections.ts";
 import * as tables from "./tables.ts";
 

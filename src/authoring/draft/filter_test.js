@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { namesSkill } from "./sieve.ts";
+import { namesSkill } from "./filter.ts";
 
 Deno.test("namesSkill() finds a name however it is joined", () => {
   for (const prompt of ["run tide-tables", "TIDE_TABLES now", "the tide tables?", "用tide-tables查"]) {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { passagesOf } from "./passages.ts";
+import { passagesOf } from "./ask.ts";
 
 const section = (title, length = 500) => `## ${title}\n${"a".repeat(length)}\n`;
 const titles = (body) => passagesOf(body).map((passage) => passage.split("\n")[0].slice(3));

@@ -1,0 +1,113 @@
+/** `skills draft` and `skills tune`. */
+import { type Draft, type DraftConfig, draftDataset } from "../../authoring/draft/draft.ts";
+import { type TuneConfig, tuneDescription } from "../../authoring/tune/tune.ts";
+import { OverBudget } from "../../authoring/writer.ts";
+import { ModelError } from "../../model/model.ts";
+import { candidateLine, tuningJson, tuningText } from "../../report/tuning.ts";
+import { InputError } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
+import { counted, listed } from "../../support/numbers.ts";
+import { plain } from "../../support/terminal_text.ts";
+import { agentConfigOf, type AgentFlags } from "../eval/flags.ts";
+import { nowAndThen, printNotices, WHY_STOPPED } from "../eval/progress.ts";
+import { EXIT } from "../exit_codes.ts";
+import { watchInterrupt } from "../interrupt.ts";
+import { print, remark, stderrStyle, style, warn } from "../output.ts";
+import { loadSettings } from "../settings.ts";
+import type { ModelFlags, SkillFlags } from "../usage/shared.ts";
+
+type TuneFlags = TuneConfig & Omit<AgentFlags, "model"> & ModelFlags & SkillFlags & { json?: boolean };
+
+export async function draftCommand(
+  name: string,
+  flags: DraftConfig & ModelFlags & SkillFlags,
+): Promise<number> {
+  const { includeSkills, maxCost, price, output, queries, tasks } = flags;
+  using interrupt = watchInterrupt();
+  const draft = await draftDataset(name, {
+    ...{ includeSkills, maxCost, price, output, queries, tasks },
+    signal: interrupt.signal,
+    onProgress: (draft) => remark(stderrStyle.dim(`So far: ${contentsOf(draft)}`)),
+  }, loadSettings(flags));
+
+  const { dataset, failure } = draft;
+  if (dataset) {
+    const file = displayPath(dataset.file);
+    print(plain(dataset.saveError ? dataset.text : file));
+    if (dataset.saveError) {
+      throw new InputError(`${file} could not be created, so the dataset is printed: ${dataset.saveError}`);
+    }
+    remark(`Wrote ${contentsOf(draft)}.${droppedOf(draft)}`);
+  }
+  if (interrupt.signal.aborted) return EXIT.interrupted;
+  if (failure instanceof OverBudget) {
+    warn(WHY_STOPPED[failure.why]);
+    return EXIT.findings;
+  }
+  if (failure) throw failure;
+  if (!dataset) {
+    throw new ModelError(
+      "bad_reply",
+      `${draft.model} wrote no usable request.${droppedOf(draft)} Try another model.`,
+    );
+  }
+  if (draft.triggers.length + draft.nearMisses.length < queries || draft.tasks.length < tasks) {
+    warn(`That is short of ${queries} queries and ${counted(tasks, "task")}: the model ran out of new ones.`);
+  }
+  const next = `Then run "agent eval --skill ${draft.skill}".`;
+  remark(plain(`A model wrote and labelled them, so read them first. ${next}`));
+  return EXIT.ok;
+}
+
+function contentsOf({ triggers, nearMisses, tasks }: Draft): string {
+  const misses = `${nearMisses.length} near miss${nearMisses.length === 1 ? "" : "es"}`;
+  return listed([counted(triggers.length, "trigger"), misses, counted(tasks.length, "task")]);
+}
+
+function droppedOf({ dropped: { namesSkill, repeats, testsNothing } }: Draft): string {
+  const reasons = {
+    "named a skill": namesSkill,
+    "repeated another": repeats,
+    "tested nothing": testsNothing,
+  };
+  const parts = Object.entries(reasons).flatMap(([why, count]) => count > 0 ? `${count} that ${why}` : []);
+  return parts.length > 0 ? ` Dropped ${listed(parts)}.` : "";
+}
+
+export async function tuneCommand(name: string, flags: TuneFlags): Promise<number> {
+  const { includeSkills, maxCost, price, dataset, write, candidates, neighbourQueries } = flags;
+  const { writerModel, repeat, concurrency, model } = flags;
+  using interrupt = watchInterrupt();
+  const notices = new Set<string>();
+  const tell = nowAndThen();
+  let runs = 0;
+  try {
+    const report = await tuneDescription(name, {
+      ...{
+        includeSkills,
+        maxCost,
+        price,
+        dataset,
+        write,
+        candidates,
+        neighbourQueries,
+        writerModel,
+        repeat,
+        concurrency,
+      },
+      ...agentConfigOf({ ...flags, model: model === undefined ? undefined : [model] }),
+      signal: interrupt.signal,
+      onCandidate: (candidate, number) => remark(candidateLine(candidate, number)),
+      onResult: () => tell(stderrStyle.dim(`${++runs} queries run`)),
+      onNotice: (message) => notices.add(message),
+    }, loadSettings({ ...flags, model: undefined }));
+    printNotices(notices);
+    print(flags.json ? tuningJson(report) : await tuningText(report, style));
+    return EXIT.ok;
+  } catch (error) {
+    if (interrupt.signal.aborted) return EXIT.interrupted;
+    if (!(error instanceof OverBudget)) throw error;
+    warn(`${WHY_STOPPED[error.why]} There is no verdict, and nothing was changed.`);
+    return EXIT.findings;
+  }
+}

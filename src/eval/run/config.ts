@@ -1,0 +1,107 @@
+/** What can be asked of an eval, and which of those things do not go together. */
+import type { WantedDatasets } from "../../project/datasets.ts";
+import { InputError } from "../../support/errors.ts";
+import { option, type OptionName } from "../../support/options.ts";
+import type { LoadOptions } from "../dataset/load.ts";
+import type { TrialOptions } from "../evaluate.ts";
+import type { GateOptions } from "../gate.ts";
+import type { RunHeader, Since } from "../result.ts";
+import type { EvalSettings, Solver } from "../solver.ts";
+import type { LoopOptions } from "../solvers/loop.ts";
+import type { RuntimeReplayOptions } from "../solvers/replay.ts";
+
+/** One agent to test. */
+export interface Variant {
+  /**
+   * "agent" for our own loop, the name of another agent, the command that starts one, or a program's own solver.
+   * The default is our loop or, in a replay, every runtime that was recorded.
+   */
+  runtime?: "agent" | RuntimeReplayOptions["runtime"] | Solver;
+  /** By default, the provider's or the runtime's own choice. */
+  model?: string;
+}
+
+/** Which agents attempt the cases, and how they are set up. */
+export interface AgentConfig
+  extends Pick<LoopOptions, "select" | "listing" | "limits" | "grants" | "toolTimeoutMs"> {
+  /** Variants that all differ in their runtime are reported side by side. Any others are compared with the first. */
+  variants?: Variant[];
+  /** The `.mcp.json` files whose servers each trial starts. */
+  mcpConfig?: string[];
+  /** The folder in which to record each trial. */
+  record?: string;
+  /** The folder of a recording to run from, with no key or network. */
+  replay?: string;
+}
+
+/** Everything that `agent eval` can be asked to do. Relative paths start at the process's working folder. */
+export interface RunConfig
+  extends WantedDatasets, Pick<LoadOptions, "filter" | "evaluators">, AgentConfig, TrialOptions, GateOptions {
+  /** The file in which each result is saved as it comes. By default, a new one in the agent's home folder. */
+  log?: string;
+  /** A log whose results are kept where they still hold. `true` finds the last log of the same config. */
+  resume?: string | boolean;
+  /** The files to which the caller will write reports. They may not replace an input, and the agent cannot read them. */
+  outputs?: string[];
+
+  /** Calls no model, and finds the cases that test nothing. */
+  dryRun?: boolean;
+  /** A log whose traces are graded again with today's checks. Only the judge is called. */
+  regrade?: string;
+  /** Runs nothing, and makes one report from these logs. */
+  merge?: string[];
+  /** Runs nothing, and compares these logs or JSON reports with the first. */
+  compare?: string[];
+
+  /** Hears which cases `since` has kept, before they run. */
+  onNarrowed?: (since: Since) => void;
+  /**
+   * Gives the commands that reports suggest, to run a case again or to record it. In a replay, `recorded` is what
+   * a new recording has to be made with.
+   */
+  commandsFor?: (variant: Variant, recorded?: EvalSettings) => Pick<RunHeader, "command" | "recording">;
+}
+
+type Key = keyof RunConfig & OptionName;
+
+const FIXED_BY_A_LOG: Key[] = [
+  "variants",
+  "repeat",
+  "baseline",
+  "selectionOnly",
+  "shard",
+  "record",
+  "replay",
+  "resume",
+  "keep",
+];
+const NEEDS_A_RUN: Key[] = [...FIXED_BY_A_LOG, "regrade", "dryRun", "judgeModel", "log", "price", "maxCost"];
+const CHOOSES_CASES: Key[] = ["dataset", "skill", "filter"];
+
+/** Whoever sets an option takes a pass to cover it, so an option that would be ignored is an error. */
+export function refuseIgnoredOptions(config: RunConfig): void {
+  function isSet(key: Key): boolean {
+    if (key === "variants") return config.variants?.some(({ runtime, model }) => runtime ?? model) ?? false;
+    // Only `selectionOnly` asks for something by being false.
+    return config[key] !== undefined && (config[key] !== false || key === "selectionOnly");
+  }
+  const ignoredWith: [Key, Key[]][] = [
+    ["merge", [...NEEDS_A_RUN, ...CHOOSES_CASES, "since", "compare"]],
+    ["compare", [...NEEDS_A_RUN, ...isSet("since") ? [] : CHOOSES_CASES, "minPassRate"]],
+    ["regrade", [...FIXED_BY_A_LOG, "dryRun"]],
+    ["replay", ["record"]],
+  ];
+  for (const [mode, keys] of ignoredWith) {
+    const ignored = isSet(mode) && keys.find(isSet);
+    if (ignored) {
+      throw new InputError(`${option(ignored)} has no effect with ${option(mode)}. Leave one of them out.`);
+    }
+  }
+  if (config.allowStale && !isSet("replay") && !isSet("merge") && !isSet("compare")) {
+    throw new InputError(
+      `${option("allowStale")} needs ${option("replay")}, or the logs of one for ${option("merge")} or ${
+        option("compare")
+      }.`,
+    );
+  }
+}

@@ -1,0 +1,139 @@
+/** The one call behind `agent eval`. */
+import { join } from "node:path";
+import type { Embedder } from "../../model/model.ts";
+import type { Settings } from "../../project/settings.ts";
+import { toolEnvironment } from "../../project/tools.ts";
+import { catalogueOf } from "../../routing/catalogue.ts";
+import { InputError } from "../../support/errors.ts";
+import { option } from "../../support/options.ts";
+import { compareRuns, type Comparison, decideComparison, pairCases } from "../comparison.ts";
+import type { Suite } from "../dataset/load.ts";
+import { decide, type Decision } from "../gate.ts";
+import { mergeLogs } from "../merge.ts";
+import { buildReport, type Report } from "../report.ts";
+import type { Run, Since } from "../result.ts";
+import { requireLog } from "../result_log.ts";
+import { NO_GRANTS } from "../solver.ts";
+import { pairSaved } from "./compare_saved.ts";
+import { refuseIgnoredOptions, type RunConfig } from "./config.ts";
+import { type DryRun, dryRun } from "./dry_run.ts";
+import { checkRecordFolder, prepareOutputs } from "./outputs.ts";
+import { listVariants, openRegraders, openSolvers, runtimeNameOf } from "./solvers.ts";
+import { type LoadedSuites, loadSuites } from "./suites.ts";
+import { areSideBySide, evaluateVariants } from "./variants.ts";
+
+export interface EvalResult {
+  /** Whether `agent eval` would exit with 0. */
+  passed: boolean;
+  /** Why it would: one for each report or, with `compare`, for each file. A dry run has none. */
+  decisions: Decision[];
+  /** One for each variant. With `compare` or `dryRun` there are none. */
+  reports: Report[];
+  /** The results behind each report. */
+  runs: Run[];
+  /** With `compare`, or with several variants on one runtime. */
+  comparison?: Comparison;
+  dryRun?: DryRun;
+  /** For a dry run, which cases `since` kept. A report holds its own. */
+  since?: Since;
+}
+
+/**
+ * Runs, replays, regrades, merges or compares evals, as the config asks, and throws if its signal aborts.
+ * Transcripts are read from the logs when they are needed, and `whileLocked` runs before another run can change them.
+ */
+export async function runEval(
+  config: RunConfig,
+  settings: Settings,
+  whileLocked?: (result: EvalResult) => unknown,
+): Promise<EvalResult> {
+  refuseIgnoredOptions(config);
+  prepareOutputs(config);
+  using locks = new DisposableStack();
+  let result: EvalResult;
+  if (config.compare) result = await compareSaved(config.compare, config, settings);
+  else if (config.dryRun) result = await tryCases(config, settings);
+  else if (config.merge) result = conclude(mergeLogs(config.merge), config);
+  else result = conclude(await runVariants(config, settings, locks), config);
+  await whileLocked?.(result);
+  return result;
+}
+
+async function runVariants(config: RunConfig, settings: Settings, locks: DisposableStack): Promise<Run[]> {
+  const { record, replay, regrade, log, resume, filter, skill, shard } = config;
+  const runtimes = listVariants(config).map(({ runtime }) => ({ runtime: runtimeNameOf(runtime) }));
+  if (!areSideBySide(runtimes) && ((record ?? replay ?? log) !== undefined || typeof resume === "string")) {
+    throw new InputError(
+      `A recording or a log holds one model. Run each with its own ${option("log")}, then use ${
+        option("compare")
+      }.`,
+    );
+  }
+  const saved = regrade === undefined ? undefined : requireLog(regrade);
+  const { suites, since } = await loadSuites(config, settings, saved);
+  const skills = [...new Set(suites.map(({ registry }) => registry))].flatMap(({ skills }) => skills);
+  if (record !== undefined) checkRecordFolder(record, skills);
+  await using solvers = saved
+    ? await openRegraders(saved, config, settings)
+    : await openSolvers(config, settings, skills, needsJudge(suites));
+  const whole = [filter, skill, shard, since].every((choice) => choice === undefined) &&
+    (saved ?? []).every(({ header }) => header.whole);
+  return await evaluateVariants({
+    ...config,
+    ...solvers,
+    datasets: withCatalogues(suites, settings, solvers.embedder),
+    withheld: config.outputs,
+    header: { since, whole },
+    defaultLog: { folder: join(settings.agentHome, "evals"), key: [settings.workingFolder, config.dataset] },
+  }, locks);
+}
+
+function needsJudge(suites: LoadedSuites): boolean {
+  return suites.some(({ dataset, evaluators }) =>
+    dataset.cases.some(({ checks }) => checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls))
+  );
+}
+
+function withCatalogues(suites: LoadedSuites, { cacheFolder }: Settings, embedder?: Embedder): Suite[] {
+  const registries = [...new Set(suites.map(({ registry }) => registry))];
+  const catalogues = new Map(registries.map((each) => [each, catalogueOf(each, { embedder, cacheFolder })]));
+  return suites.map((suite) => ({ ...suite, catalogue: catalogues.get(suite.registry)! }));
+}
+
+function allPassed(decisions: Decision[]): boolean {
+  return decisions.every(({ outcome }) => outcome === "passed");
+}
+
+/** Each run is held to the gate by itself, even where the runs are compared. */
+function conclude(runs: Run[], config: RunConfig): EvalResult {
+  const reports = runs.map(buildReport);
+  const decisions = reports.map(({ cases, since }) =>
+    decide(cases, { ...config, mayBeEmpty: since !== null })
+  );
+  const result = { passed: allPassed(decisions), decisions, reports, runs };
+  if (areSideBySide(reports)) return result;
+  const isOneRuntime = reports.every(({ runtime }) => runtime === reports[0]!.runtime);
+  const labelled = reports.map((report) => (
+    { label: isOneRuntime ? report.model! : `${report.runtime}:${report.model}`, report }
+  ));
+  return { ...result, comparison: compareRuns(pairCases(labelled)) };
+}
+
+async function compareSaved(files: string[], config: RunConfig, settings: Settings): Promise<EvalResult> {
+  const affected = config.since === undefined ? undefined : (await loadSuites(config, settings)).suites;
+  const pairing = pairSaved(files, affected?.map(({ dataset }) => dataset), settings.listener.warn);
+  const { failOnSkip, allowStale } = config;
+  // A change may affect nothing, or only cases that are new.
+  const mayBeEmpty = Boolean(affected ?? pairing.runs.at(-1)!.report.since);
+  const decisions = decideComparison(pairing, { failOnSkip, allowStale, mayBeEmpty });
+  return { passed: allPassed(decisions), decisions, reports: [], runs: [], comparison: compareRuns(pairing) };
+}
+
+async function tryCases(config: RunConfig, settings: Settings): Promise<EvalResult> {
+  const { suites, since } = await loadSuites(config, settings);
+  const grants = { ...NO_GRANTS, ...config.grants };
+  const datasets = withCatalogues(suites, settings);
+  const tried = await dryRun({ ...config, datasets, env: toolEnvironment(settings, grants) }, grants);
+  const passed = !tried.cases.some(({ vacuous }) => vacuous);
+  return { passed, decisions: [], reports: [], runs: [], dryRun: tried, since };
+}

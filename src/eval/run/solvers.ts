@@ -1,0 +1,206 @@
+/** Turns a config's variants into solvers, and finds the models that they and the judge need. */
+import { modelNameAt, type ProviderConfig } from "../../model/config.ts";
+import type { Embedder, Model } from "../../model/model.ts";
+import { createModel } from "../../model/provider.ts";
+import { startTraces } from "../../observe/observers.ts";
+import { findEmbedder, findProvider, requireProvider } from "../../project/model.ts";
+import { namedModel } from "../../project/provider.ts";
+import { exportedVariables, type Settings } from "../../project/settings.ts";
+import { findServers, toolEnvironment } from "../../project/tools.ts";
+import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
+import type { Skill } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
+import { option, type OptionName } from "../../support/options.ts";
+import { readMcpConfig } from "../../tools/mcp/config.ts";
+import { Recording } from "../recording/store.ts";
+import type { Run } from "../result.ts";
+import { NO_GRANTS, type Solver } from "../solver.ts";
+import { loopSettings, loopSolver } from "../solvers/loop.ts";
+import { recordRuntimeSolver, recordSolver } from "../solvers/record.ts";
+import { regradeSolver } from "../solvers/regrade.ts";
+import { isRecorded, recordedRuntimes, replayRuntimeSolver, replaySolver } from "../solvers/replay.ts";
+import { routerSolver } from "../solvers/router.ts";
+import { type RuntimeOptions, runtimeSolver } from "../solvers/runtime.ts";
+import type { AgentConfig, RunConfig, Variant } from "./config.ts";
+import type { ReadyVariant, VariantOptions } from "./variants.ts";
+
+type Runtime = NonNullable<Variant["runtime"]>;
+
+/** What `evaluateVariants` needs beside the cases. Disposing of it sends the last traces. */
+export interface Solvers extends Pick<VariantOptions, "variants" | "judge" | "env">, AsyncDisposable {
+  /** For the catalogues' routers. */
+  embedder?: Embedder;
+}
+
+function isSolver(runtime: Runtime): runtime is Solver {
+  return typeof runtime === "object" && "solve" in runtime;
+}
+
+/** The name that it has in reports, logs and recordings. */
+export function runtimeNameOf(runtime: Runtime): string {
+  if (isSolver(runtime)) return runtime.settings?.runtime ?? OWN_RUNTIME;
+  return typeof runtime === "string" ? runtime : COMMAND_RUNTIME;
+}
+
+/** The config's variants, with the default runtimes filled in. */
+export function listVariants({ variants, replay }: AgentConfig): (Variant & { runtime: Runtime })[] {
+  function defaultRuntimes(): Runtime[] {
+    const others = replay === undefined ? [] : recordedRuntimes(replay);
+    return others.length === 0 || isRecorded(replay!) ? [OWN_RUNTIME, ...others] : others;
+  }
+  return (variants?.length ? variants : [{}]).flatMap((variant: Variant) =>
+    (variant.runtime ? [variant.runtime] : defaultRuntimes()).map((runtime) => ({ ...variant, runtime }))
+  );
+}
+
+/** The settings by which to find the provider. A model that is named for our own loop wins over LLM_MODEL. */
+export function withChosenModel(settings: Settings, config: AgentConfig): Settings {
+  const { model } = listVariants(config).find(({ runtime }) => runtime === OWN_RUNTIME) ?? settings.overrides;
+  return { ...settings, overrides: { ...settings.overrides, model: model ?? settings.overrides.model } };
+}
+
+/** Makes one model for each name, so that the agent and its judge share what is learnt of it. */
+function modelsAt(provider: ProviderConfig): (name: string) => Model {
+  const models = new Map<string, Model>();
+  return (name) => models.get(name) ?? models.set(name, createModel({ ...provider, model: name })).get(name)!;
+}
+
+/** A run on another runtime has no provider, so the name that a check gives its judge is translated here. */
+function judgesAt(provider: ProviderConfig, modelNamed = modelsAt(provider)): (name: string) => Model {
+  return (name) => modelNamed(name === provider.model ? name : modelNameAt(provider.provider, name));
+}
+
+/** Gives a solver for each saved run. Its judge is the one that it had, unless that was at another provider. */
+export async function openRegraders(saved: Run[], config: RunConfig, settings: Settings): Promise<Solvers> {
+  const provider = await findProvider(settings);
+  return {
+    variants: saved.map((run) => ({
+      solver: regradeSolver(run, config.regrade!),
+      judgeModel: config.judgeModel ??
+        (provider?.provider === run.header.provider ? undefined : provider?.model),
+      header: config.commandsFor?.({}),
+    })),
+    judge: provider && (saved.some(({ header }) => header.runtime) ? judgesAt : modelsAt)(provider),
+    env: toolEnvironment(settings, config.grants),
+    [Symbol.asyncDispose]: () => Promise.resolve(),
+  };
+}
+
+/** Gives a solver for each variant. The variables that `skills` declare are masked in traces. */
+export async function openSolvers(
+  config: RunConfig,
+  given: Settings,
+  skills: readonly Skill[],
+  needsJudge = false,
+): Promise<Solvers> {
+  const { record, replay, mcpConfig, select, listing, limits, grants, toolTimeoutMs } = config;
+  const settings = withChosenModel(given, config);
+  const { warn } = settings.listener;
+  const variants = listVariants(config);
+  const hasOwn = variants.some(({ runtime }) => runtime === OWN_RUNTIME);
+  const hasOthers = variants.some(({ runtime }) => runtime !== OWN_RUNTIME);
+  for (const name of hasOthers ? loopOnlyOptions(config) : []) {
+    warn(`${option(name)} has no effect on another runtime.`);
+  }
+
+  // Traces hold nothing open until a task has ended, so a failure below needs no clean-up.
+  const traces = await startTraces(settings, { passed: grants?.env, skills: () => skills });
+  // A replay starts no server, so it needs none of their variables.
+  const mcp = mcpConfig &&
+    (replay === undefined
+      ? await findServers(settings, mcpConfig)
+      : readMcpConfig(mcpConfig, undefined, settings.workingFolder));
+  // Whoever names a model must not get the router's score because a key went missing.
+  const needsModel = hasOwn && (record !== undefined || namedModel(settings)?.name === "LLM_MODEL");
+  const provider = replay === undefined && (hasOwn || needsJudge)
+    ? await (needsModel ? requireProvider : findProvider)(settings)
+    : undefined;
+  const embedder = provider && hasOwn ? await findEmbedder(settings) : undefined;
+  const modelNamed = provider && modelsAt(provider);
+
+  function ownSolver(model?: string): Solver {
+    const loop = { select, listing, limits, grants, toolTimeoutMs, mcp };
+    if (replay !== undefined) {
+      return replaySolver(replay, { ...loop, model: model ?? namedModel(settings)?.value });
+    }
+    if (!provider) {
+      if (config.baseline) warn(`${option("baseline")} needs a model, so it is left out.`);
+      return { ...routerSolver, settings: { ...loopSettings(loop), model: null } };
+    }
+    const live = {
+      ...loop,
+      model: modelNamed!(model ?? provider.model),
+      embedder: embedder?.name,
+      observe: traces.listen,
+    };
+    return record === undefined ? loopSolver(live) : recordSolver(record, live);
+  }
+
+  const ready = variants.map((variant): ReadyVariant => {
+    const { runtime, model } = variant;
+    const isOwn = runtime === OWN_RUNTIME;
+    const solver = isOwn ? ownSolver(model) : otherSolver(runtime, model, config, settings);
+    const recorded = replay === undefined
+      ? undefined
+      : new Recording(replay, solver.settings?.runtime).findSettings();
+    return {
+      solver,
+      // Our own loop is judged by its own model. Any other agent is judged by the provider's.
+      judgeModel: config.judgeModel ?? (needsJudge && !isOwn ? provider?.model : undefined),
+      header: config.commandsFor?.(variant, recorded && { ...recorded, model: solver.settings!.model! }),
+    };
+  });
+  if (hasOthers && needsJudge && !provider && replay === undefined) {
+    warn(
+      'These cases need a judge, and no provider is set up: see "agent doctor". ' +
+        `${option("regrade")} can judge them later.`,
+    );
+  }
+  return {
+    variants: ready,
+    judge: provider && (hasOthers ? judgesAt(provider, modelNamed) : modelNamed),
+    embedder,
+    env: toolEnvironment(settings, grants),
+    [Symbol.asyncDispose]: traces.close,
+  };
+}
+
+/** The options that are set, and that only our own loop can follow. */
+function loopOnlyOptions(config: AgentConfig): OptionName[] {
+  const { select, listing, limits, toolTimeoutMs, mcpConfig, grants } = config;
+  const values: Partial<Record<OptionName, unknown>> = {
+    select,
+    listing,
+    "limits.steps": limits?.steps,
+    "limits.tokens": limits?.tokens,
+    toolTimeoutMs,
+    mcpConfig,
+    "grants.trust": grants?.trust,
+  };
+  return (Object.keys(values) as OptionName[]).filter((name) => values[name]);
+}
+
+function otherSolver(
+  runtime: Exclude<Runtime, typeof OWN_RUNTIME>,
+  model: string | undefined,
+  { record, replay, limits, ...config }: AgentConfig,
+  settings: Settings,
+): Solver {
+  if (isSolver(runtime)) {
+    if ((record ?? replay) === undefined) return runtime;
+    throw new InputError(`${runtime.name} is a program's own solver, so it cannot be recorded or replayed.`);
+  }
+  const { scripts, commands, hosts, sandbox, env: passed } = { ...NO_GRANTS, ...config.grants };
+  const grants = { scripts, commands, hosts, sandbox, env: passed };
+  if (replay !== undefined) return replayRuntimeSolver(replay, { runtime, model, grants });
+  // A cloned project's .env must not choose where the user's login is sent.
+  const env = exportedVariables(settings);
+  const live = {
+    runtime: runtime as RuntimeOptions["runtime"],
+    model,
+    grants,
+    seconds: limits?.seconds,
+    env,
+  };
+  return record === undefined ? runtimeSolver(live) : recordRuntimeSolver(record, live);
+}

@@ -1,0 +1,61 @@
+/** Finds and reads the cases that a run is about. */
+import { findDatasets } from "../../project/datasets.ts";
+import type { Project } from "../../project/settings.ts";
+import { InputError } from "../../support/errors.ts";
+import { statOrNothing } from "../../support/files.ts";
+import { counted, sum } from "../../support/numbers.ts";
+import { loadDatasets } from "../dataset/load.ts";
+import type { Run, Since } from "../result.ts";
+import { casesOfRun } from "../solvers/regrade.ts";
+import type { RunConfig } from "./config.ts";
+import { protectDatasets } from "./outputs.ts";
+import { listVariants, runtimeNameOf } from "./solvers.ts";
+
+/** Suites that have their skills, but no router yet. */
+export type LoadedSuites = ReturnType<typeof loadDatasets>;
+
+/** `saved` are the runs that are to be graded again. */
+export async function loadSuites(
+  config: RunConfig,
+  project: Project,
+  saved?: Run[],
+): Promise<{ suites: LoadedSuites; since?: Since }> {
+  const suites = saved ? suitesToRegrade(saved, config, project) : readSuites(config, project);
+  if (config.since === undefined) return { suites };
+  const { narrowSince } = await import("../since/narrow.ts");
+  const runtimes = listVariants(config).map(({ runtime }) => runtime);
+  const narrowed = await narrowSince(suites, project, {
+    ref: config.since,
+    mcpConfig: config.mcpConfig,
+    runtimeCommand: runtimes.flatMap((runtime) =>
+      typeof runtime === "object" && "command" in runtime ? runtime.command : []
+    ).join(" "),
+    recording: config.record ?? config.replay,
+    runtimes: runtimes.map(runtimeNameOf),
+  });
+  config.onNarrowed?.(narrowed.since);
+  return narrowed;
+}
+
+function readSuites(config: RunConfig, project: Project): LoadedSuites {
+  const { filter, evaluators, outputs } = config;
+  const { sources, skill } = findDatasets(project, config);
+  const suites = loadDatasets(sources, { skill, filter, evaluators, onNotice: project.listener?.warn });
+  if (outputs) protectDatasets(outputs, sources, suites.flatMap(({ dataset }) => dataset.cases));
+  return suites;
+}
+
+/** By default, the datasets are those that the saved runs name. */
+function suitesToRegrade(saved: Run[], config: RunConfig, project: Project): LoadedSuites {
+  const files = [...new Set(saved.flatMap(({ header }) => Object.values(header.files ?? {})))];
+  const dataset = config.dataset ?? (files.length > 0 && files.every(statOrNothing) ? files : undefined);
+  const all = readSuites({ ...config, dataset }, project);
+  const suites = casesOfRun(all, saved);
+  if (suites.length === 0) throw new InputError(`${config.regrade} has none of these cases.`);
+  const casesIn = (list: LoadedSuites): number => sum(list.map(({ dataset }) => dataset.cases.length));
+  const missing = casesIn(all) - casesIn(suites);
+  if (missing > 0) {
+    project.listener?.warn(`${counted(missing, "case")} left out, as ${config.regrade} has no run of them.`);
+  }
+  return suites;
+}

@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { runEval } from "../src/eval/run/run.ts";
+import { readSettings } from "../src/project/settings.ts";
+import { renderEval } from "../src/report/render.ts";
+import { evalJson, evalProject } from "./support/eval_project.js";
+import { scriptedProvider } from "./support/scripted_provider.js";
+
+const CASES = {
+  rain: ["Will it rain?", { ResponseContains: "wet" }],
+  wind: ["Will it blow?", { ResponseContains: "gale" }],
+};
+const ANSWERS = { good: "Wet, and a gale.", poor: "Wet." };
+
+const twoModels = (usage) => scriptedProvider(({ model }) => ({ text: ANSWERS[model], usage }));
+const ownAgent = (name, answer) => ({ name, observes: new Set(["answer"]), solve: () => ({ answer }) });
+const passes = ({ reports }) => reports.map(({ summary }) => summary.passed);
+
+function run(space, config, env = {}) {
+  const folders = { workingFolder: space.folder, homeFolder: space.home, dataFolder: space.home };
+  return runEval(config, readSettings({ ...folders, env: { ...space.env, ...env } }));
+}
+
+Deno.test("several models are compared, and each is held to the gate", async () => {
+  using space = evalProject(CASES);
+  await using provider = twoModels();
+  const variants = [{ model: "good" }, { model: "poor" }];
+  const result = await run(space, { variants }, provider.env);
+  assert.deepEqual([result.passed, passes(result)], [false, [2, 1]]);
+  assert.deepEqual(result.decisions.map(({ outcome }) => outcome), ["passed", "failed"]);
+  assert.deepEqual(result.comparison.runs.map(({ label }) => label), ["good", "poor"]);
+  assert.deepEqual(result.comparison.cases.map(({ differs }) => differs), [false, true]);
+  assert.equal((await run(space, { variants, minPassRate: 0.5 }, provider.env)).passed, true);
+
+  const command = await evalJson(space, ["--model", "good", "--model", "poor"], { env: provider.env });
+  assert.deepEqual(JSON.parse(await renderEval(result, "json")), command.report);
+});
+
+Deno.test("several runtimes share a log, which merges to the same reports", async () => {
+  using space = evalProject(CASES);
+  await using provider = twoModels();
+  const variants = [{ model: "good" }, { runtime: { command: "echo gale" } }];
+  const log = space.path("run.jsonl");
+  const result = await run(space, { variants, log }, provider.env);
+  assert.deepEqual([passes(result), result.comparison], [[2, 1], undefined]);
+  assert.deepEqual(result.reports.map(({ runtime }) => runtime), ["agent", "command"]);
+  assert.equal(
+    await renderEval(await run(space, { merge: [log] }), "json"),
+    await renderEval(result, "json"),
+  );
+  assert.equal((await run(space, { compare: [log, log] })).passed, true);
+});
+
+Deno.test("models, runtimes and a program's own solver go in one list", async () => {
+  using space = evalProject(CASES);
+  await using provider = twoModels();
+  const variants = [{ model: "good" }, { runtime: { command: "echo gale" } }, {
+    runtime: ownAgent("mute", ""),
+  }];
+  const result = await run(space, { variants }, provider.env);
+  assert.deepEqual(passes(result), [2, 1, 0]);
+  assert.deepEqual(result.comparison.runs.map(({ label }) => label), [
+    "agent:good",
+    "command:default",
+    "agent:mute",
+  ]);
+  await assert.rejects(run(space, { variants, log: space.path("log") }, provider.env), /holds one model/);
+  await assert.rejects(
+    run(space, { variants: variants.slice(2), record: space.path("rec") }),
+    /cannot be recorded/,
+  );
+});
+
+Deno.test("variants share one cost limit, and a variant that it stops does not pass", async () => {
+  using space = evalProject(CASES);
+  await using provider = twoModels({ input: 10, output: 1, cost: 1 });
+  const variants = [{ model: "poor" }, { model: "good" }];
+  const result = await run(space, { variants, maxCost: 3, concurrency: 1, minPassRate: 0 }, provider.env);
+  assert.deepEqual([provider.requests.length, result.passed], [3, false]);
+  assert.deepEqual(result.decisions.map(({ outcome }) => outcome), ["passed", "not_run"]);
+});
+
+Deno.test("an option that would be ignored is refused, by its name in the library or its flag", async () => {
+  using space = evalProject(CASES);
+  for (
+    const [config, message] of [
+      [{ merge: ["log"], filter: ["rain"] }, /^`filter` has no effect with `merge`/],
+      [{ compare: ["a", "b"], minPassRate: 0 }, /^`minPassRate` has no effect with `compare`/],
+      [{ regrade: "log", variants: [{ model: "good" }] }, /^`variants` has no effect with `regrade`/],
+      [{ record: "a", replay: "a" }, /^`record` has no effect with `replay`/],
+      [{ allowStale: true }, /^`allowStale` needs `replay`/],
+    ]
+  ) {
+    await assert.rejects(run(space, config), { message });
+  }
+  const { code, stderr } = await space.agent(["eval", "--merge", "log", "--max-cost", "1"]);
+  assert.deepEqual([code, /--max-cost has no effect with --merge/.test(stderr)], [2, true]);
+});
+
+Deno.test("a run that is stopped before it starts leaves an earlier log alone", async () => {
+  using space = evalProject(CASES);
+  const config = { variants: [{ runtime: ownAgent("own", "Wet.") }], log: space.path("log") };
+  await run(space, config);
+  const before = space.read("log");
+  await assert.rejects(run(space, { ...config, signal: AbortSignal.abort() }), { name: "AbortError" });
+  assert.equal(space.read("log"), before);
+});
+
+Deno.test("in a replay, LLM_MODEL counts as --model does", async () => {
+  using space = evalProject(CASES);
+  await using provider = twoModels();
+  await run(space, { record: space.path("recorded"), variants: [{ model: "good" }] }, provider.env);
+  const replay = (env) => evalJson(space, ["--replay", "recorded"], { env });
+  for (const env of [{}, { LLM_MODEL: "good" }]) assert.equal((await replay(env)).code, 0);
+
+  const { code, report } = await replay({ LLM_MODEL: "poor" });
+  assert.deepEqual([code, report.cases.map(({ stage }) => stage)], [3, ["recording", "recording"]]);
+  assert.match(report.record_commands[0], /--model poor /);
+  space.write({ ".env": "LLM_MODEL=poor\n" });
+  assert.equal((await replay({})).code, 3);
+  assert.equal((await evalJson(space, ["--replay", "recorded", "--model", "good"])).code, 0);
+});

@@ -67,7 +67,7 @@ export class Conversation {
       listing,
       limits,
       history,
-      delegates: toolbox.forDelegate !== undefined,
+      delegates: true,
       badReplies: 0,
     };
   }

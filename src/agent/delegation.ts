@@ -87,7 +87,7 @@ export class Delegation {
 
   #run(task: string, invoked: Invocation, parent: string): Promise<Ending> {
     const { state } = this;
-    const toolbox = state.toolbox.forDelegate!();
+    const toolbox = state.toolbox.forDelegate();
     const history = new History(new LoadedSkills(() => state.catalogue.registry, toolbox));
     const own = { ...state, toolbox, history, delegates: false, previous: undefined };
     return this.runTurn(own, task, invoked, (event) => {

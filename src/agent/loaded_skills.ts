@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { listSkillFiles } from "../skill/files.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { callTool } from "../tools/call.ts";
@@ -106,7 +105,7 @@ export class LoadedSkills {
   }
 
   #piecesOf(skill: Skill, args?: string): Piece[] {
-    return instructionsOf(skill, this.toolbox.filesOf?.(skill) ?? listSkillFiles(skill), args);
+    return instructionsOf(skill, this.toolbox.filesOf(skill), args);
   }
 
   /** Found without running any command again. */

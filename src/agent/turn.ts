@@ -80,10 +80,10 @@ export class Turn {
     this.#profile = await state.model.profile(signal);
     state.history.window ??= new ContextWindow(this.#profile.contextWindow ?? Infinity);
     state.constrained ??= state.select !== "tools" && this.#profile.toolCalls !== "native";
-    state.surroundings ??= state.toolbox.surroundings?.();
+    state.surroundings ??= state.toolbox.surroundings();
     this.#context = new Context(state.surroundings, this.#profile.toolCalls !== "native");
     if (!this.#sees) state.history.dropImages();
-    await state.toolbox.prepare?.(signal);
+    await state.toolbox.prepare(signal);
     await state.history.refreshSkills({ signal, emit, footer: (skill) => this.#context.folderOf(skill) });
   }
 

@@ -11,7 +11,8 @@ import { oneLine } from "../support/terminal_text.ts";
 const NAME = /^(?=.{1,64}$)[a-z\d]+(-[a-z\d]+)*$/;
 const MAX_DESCRIPTION_LENGTH = 1024;
 
-const TOOLS = `// This runs in a sandbox. The second argument of \`run\`, ctx, is the only way out:
+const TOOLS =
+  `// This runs isolated from files and the network. The second argument of \`run\`, ctx, is the only way out:
 // fetch (declared hosts), env (declared variables), readFile, writeFile, complete and call.
 export default [{
   name: "count_words",

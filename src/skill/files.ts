@@ -1,6 +1,7 @@
-import { basename, dirname, posix, resolve, sep } from "node:path";
+import { basename, dirname, posix, resolve } from "node:path";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { realPathOrNothing } from "../support/paths.ts";
+import { walk } from "../support/walk.ts";
 import { readFolder } from "./folders.ts";
 import type { Skill } from "./skill.ts";
 
@@ -19,34 +20,21 @@ function walkFolder(
   listed?: Map<string, Deno.DirEntry[]>,
 ): { files: string[]; linksOut: string[] } {
   const [files, linksOut]: [string[], string[]] = [[], []];
-  const followed = new Set<string>();
-
-  function walk(path: string, name: string, prefix: string): void {
-    let entries: Deno.DirEntry[];
-    try {
-      entries = listed?.get(path) ?? readFolder(path, name);
-    } catch {
-      return; // What cannot be listed cannot be offered.
-    }
-    for (const entry of entries) {
-      const child = path + sep + entry.name;
-      if (entry.isFile) files.push(prefix + entry.name);
-      else if (entry.isDirectory) walk(child, entry.name, `${prefix}${entry.name}/`);
-      else if (entry.isSymlink) follow(child, entry.name, prefix);
-    }
-  }
-
-  function follow(link: string, name: string, prefix: string): void {
-    const [realFolder, target] = [folder, link].map(realPathOrNothing);
-    if (!realFolder || !target || !isInside(realFolder, target)) linksOut.push(prefix + name);
-    else if (statOrNothing(target)?.isFile) files.push(prefix + name);
-    else if (!isInside(target, Deno.realPathSync(dirname(link))) && !followed.has(target)) {
+  const [root, followed] = [resolve(folder), new Set<string>()];
+  const list = (path: string, name: string): Deno.DirEntry[] =>
+    listed?.get(path) ?? readFolder(path, path === root ? "" : name);
+  // A folder that cannot be listed cannot be offered, so it is passed over.
+  for (const entry of walk(root, { list, onError() {} })) {
+    if (entry.isFile) files.push(entry.path);
+    if (!entry.isSymlink) continue;
+    const [realFolder, target] = [root, entry.fullPath].map(realPathOrNothing);
+    if (!realFolder || !target || !isInside(realFolder, target)) linksOut.push(entry.path);
+    else if (statOrNothing(target)?.isFile) files.push(entry.path);
+    else if (!isInside(target, Deno.realPathSync(dirname(entry.fullPath))) && !followed.has(target)) {
       followed.add(target);
-      walk(target, name, `${prefix}${name}/`);
+      entry.enter = true;
     }
   }
-
-  walk(resolve(folder), "", "");
   return { files, linksOut };
 }
 

@@ -28,10 +28,8 @@ export async function callTool(
 ): Promise<ToolResult> {
   try {
     context.signal.throwIfAborted();
-    return {
-      ok: true,
-      content: cutResult(await tool.run(checkArguments(tool, args), context), maxCharacters),
-    };
+    const result = await tool.run(checkArguments(tool, args), context);
+    return { ok: true, content: cutResult(result, maxCharacters) };
   } catch (error) {
     context.signal.throwIfAborted();
     if (error instanceof ModelError) throw error;

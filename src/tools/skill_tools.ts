@@ -80,13 +80,8 @@ export class SkillTools {
       callRequired: (name, args) => this.#callRequired(skill, name, args, run),
     });
     const isolate = await this.#isolateOf(skill);
-    return await isolate.run(
-      tool,
-      args,
-      { ...variables, skillFolder: skill.folder, now: run.context.now },
-      serve,
-      signal,
-    );
+    const setting = { ...variables, skillFolder: skill.folder, now: run.context.now };
+    return await isolate.run(tool, args, setting, serve, signal);
   }
 
   async #callRequired(caller: Skill, name: string, args: unknown, run: Run): Promise<unknown> {

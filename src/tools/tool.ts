@@ -140,15 +140,15 @@ export interface Toolbox {
   /** A prompt decides which tools are offered. It allows the hosts in its `typed` part, which by default is all of it. */
   notePrompt(text: string, typed?: string): void;
   /** Starts the MCP servers, whose tools must be known before a turn. */
-  prepare?(signal: AbortSignal): Promise<void>;
-  surroundings?(): Surroundings;
+  prepare(signal: AbortSignal): Promise<void>;
+  surroundings(): Surroundings;
   /** A toolbox for a delegated task, with the same policy and processes but no skill loaded. */
-  forDelegate?(): Toolbox;
+  forDelegate(): Toolbox;
   /** Adds a loaded skill's tools, or replaces them after an edit. It returns the problems to tell the model. */
   activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
   deactivate(skillName: string): void;
   /** The files of a skill that the model may know of. By default, all but its `evals`. */
-  filesOf?(skill: Skill): string[];
+  filesOf(skill: Skill): string[];
   /** What the model should see now, in a stable order. `minimal` keeps to what the prompt or a skill asks for. */
   offered(options?: { minimal?: boolean }): Tool[];
   /** Finds any built-in or MCP tool, offered or not, or a tool of a loaded skill. */

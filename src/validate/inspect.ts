@@ -17,7 +17,7 @@ import type { Scope } from "./scope.ts";
 
 /** The checks that run only on request. */
 export interface Checks {
-  /** Loads each tools.ts in the sandbox. Without it, no skill code runs. */
+  /** Loads each tools.ts in the isolate. Without it, no skill code runs. */
   runTools?: boolean;
   /** Adds what these runtimes would drop, cut, ignore or refuse. */
   targets?: TargetName[];

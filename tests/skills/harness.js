@@ -61,7 +61,7 @@ function scriptedModel(reply, requests) {
 }
 
 /**
- * A bundled skill in the real toolbox and sandbox, in a throwaway working folder. Use with `await using`.
+ * A bundled skill in the real toolbox and isolate, in a throwaway working folder. Use with `await using`.
  * Options: `files`, `env`, `grants`, `hosts` (host → handler of `{ path, query, headers }`, giving JSON or a
  * Response) and `model` (a function of the prompt and schema, giving text or JSON).
  */

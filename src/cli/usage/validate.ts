@@ -23,7 +23,7 @@ export function declareValidate(command: Command): void {
     .option("--baseline <file>", "fail only on findings that this file does not hold")
     .option("--update-baseline", "write today's findings to the --baseline file")
     .option("--since <ref>", "report only on what the changes since this git ref can affect")
-    .option("--tools", "load each tools.ts in the sandbox and check its tools")
+    .option("--tools", "load each tools.ts in the isolate and check its tools")
     .option(
       "--target <name>",
       `add what a runtime would drop, cut, ignore or refuse: ${TARGET_NAMES.join(", ")} or all (repeatable)`,

@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { documentReader, pdfText } from "../../support/documents.ts";
-import { encodingOf } from "../../support/encoding.ts";
+import { decodeAny, encodingOf } from "../../support/encoding.ts";
 import { messageOf } from "../../support/errors.ts";
-import { formatBytes, isInside, readChunks, statOrNothing } from "../../support/files.ts";
+import { formatBytes, isInside, readStart, statOrNothing } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
 import { MAX_TRACED_TEXT, type PathChange, type TracedFile } from "../trace.ts";
 import { pathMatcher } from "./paths.ts";
@@ -28,14 +28,14 @@ async function contentOf(
   room: number,
 ): Promise<Partial<TracedFile>> {
   const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
-  const [start = new Uint8Array()] = readChunks(file);
+  const start = readStart(file);
   // Text that is only named .pdf must fail to open.
   const extract = /\.pdf$/i.test(path) ? pdfText : documentReader(path, start);
   if (!extract && isBinary(path, start)) return { isOpaque: true, problem: `${path} is not text.` };
   if (size > (extract ? MAX_CHECKED_BYTES : room)) return tooLarge;
   const bytes = Deno.readFileSync(file);
   try {
-    const text = extract ? await extract(bytes) : new TextDecoder(encodingOf(bytes)).decode(bytes);
+    const text = extract ? await extract(bytes) : decodeAny(bytes);
     return Buffer.byteLength(text) > room ? tooLarge : { text };
   } catch (error) {
     return { isOpaque: true, problem: `${path} does not open: ${messageOf(error)}` };

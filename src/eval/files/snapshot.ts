@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { InputError } from "../../support/errors.ts";
 import { isInside, readChunks } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
-import { sortedEntries } from "../../support/walk.ts";
+import { walk } from "../../support/walk.ts";
 import type { PathChange } from "../trace.ts";
 import { isByProduct } from "./paths.ts";
 
@@ -17,15 +17,11 @@ export type Snapshot = ReadonlyMap<string, string>;
 /** Everything below `folder`, with no exception and through no link. A folder's path ends in a slash. */
 function pathsBelow(folder: string): string[] {
   const paths: string[] = [];
-  const visit = (prefix: string): void => {
-    for (const { name, isDirectory } of sortedEntries(join(folder, prefix))) {
-      if (paths.push(prefix + name + (isDirectory ? "/" : "")) > MAX_PATHS) {
-        throw new InputError(`The scratch folder holds over ${MAX_PATHS} files.`);
-      }
-      if (isDirectory) visit(paths.at(-1)!);
+  for (const { path, isDirectory } of walk(folder)) {
+    if (paths.push(isDirectory ? `${path}/` : path) > MAX_PATHS) {
+      throw new InputError(`The scratch folder holds over ${MAX_PATHS} files.`);
     }
-  };
-  visit("");
+  }
   return paths;
 }
 

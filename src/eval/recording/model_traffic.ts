@@ -83,7 +83,7 @@ export async function migrateModelTraffic(
   ));
   const reader = new ReplyReader(old, task, workspace, recorder, signal);
   try {
-    await toolbox.prepare?.(signal);
+    await toolbox.prepare(signal);
     toolbox.surroundings!();
     await reader.readTurns(toolbox);
   } finally {
@@ -278,7 +278,7 @@ class ReplyReader {
 
   async #delegate(prompt: string, parent: Scope, chosen?: { skill: Skill; by: LoadedBy }): Promise<Ending> {
     const emit: EventListener = (event) => parent.emit({ ...event, parent: DELEGATE });
-    return await this.#readTask(prompt, this.#scopeOf(parent.toolbox.forDelegate!(), emit, true), chosen);
+    return await this.#readTask(prompt, this.#scopeOf(parent.toolbox.forDelegate(), emit, true), chosen);
   }
 
   async #readTask(prompt: string, scope: Scope, chosen?: { skill: Skill; by: LoadedBy }): Promise<Ending> {

@@ -89,7 +89,7 @@ export class Recorder implements ExchangeContext {
         const tool = toolbox.find(name);
         return tool && this.#watchTool(tool, task);
       },
-      forDelegate: () => this.watchToolbox(toolbox.forDelegate!(), ++this.#delegated),
+      forDelegate: () => this.watchToolbox(toolbox.forDelegate(), ++this.#delegated),
     };
   }
 

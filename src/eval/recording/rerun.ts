@@ -82,13 +82,13 @@ export async function rerunSteps(
 
   const taken: (Step | undefined)[] = [];
   try {
-    await main.prepare?.(signal);
+    await main.prepare(signal);
     main.surroundings!();
     if (recorder.instructionsHash !== effects.instructions_hash) {
       return { why: `the case ${task.testCase.name} changed` };
     }
     for (const step of steps) {
-      if (!toolboxes.has(step.task)) toolboxes.set(step.task, main.forDelegate!());
+      if (!toolboxes.has(step.task)) toolboxes.set(step.task, main.forDelegate());
       taken.push(await run(step, toolboxes.get(step.task)!));
       if (recorder.misses[0]) return { why: `${recorder.misses[0]} was not recorded` };
     }

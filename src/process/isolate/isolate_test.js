@@ -3,14 +3,14 @@ import { serve, skillFiles, toolboxIn } from "../../../tests/support/toolbox.js"
 import { inspectSkillTools } from "../../tools/skill_tools.ts";
 import { withoutImportKeyword } from "./lockdown.ts";
 
-async function sandboxed(tools, { files, prelude, keys, ...options } = {}) {
+async function isolated(tools, { files, prelude, keys, ...options } = {}) {
   const kit = toolboxIn({ ...skillFiles("probe", { tools, prelude, keys }), ...files }, options);
   assert.deepEqual(await kit.load("probe"), []);
   return kit;
 }
 
 Deno.test("tools.ts may be TypeScript, and import its own files and the supplied libraries", async () => {
-  await using kit = await sandboxed({
+  await using kit = await isolated({
     all: `async () => [double(data.n), late, Papa.parse("a;b").data, stemmer("running"), "import it"]`,
     platform: `async () => [
       new Intl.NumberFormat("de").format(1.5), await new Blob(["b"]).text(), AbortSignal.timeout(9).aborted,
@@ -58,7 +58,7 @@ Deno.test("a tool has no way to a file or a host but ctx", async () => {
     timer: [`({ file }) => new Promise(() => setTimeout(${load}))`, /not a function/],
   };
   const tools = Object.fromEntries(Object.entries(attempts).map(([name, [run]]) => [name, run]));
-  await using kit = await sandboxed(tools, {
+  await using kit = await isolated(tools, {
     grants: { trust: true, hosts: [server.host] },
     files: { "data.json": '"private words"', "skills/probe/link.json": { link: "../../data.json" } },
   });
@@ -91,7 +91,7 @@ Deno.test("nothing that a tool can get hold of makes code from text or belongs t
     return [seen.size > 1000, found];
   }`;
   const prelude = `import Papa from "papaparse"; import * as maths from "mathjs/number";`;
-  await using kit = await sandboxed({ search }, { prelude });
+  await using kit = await isolated({ search }, { prelude });
   assert.deepEqual(JSON.parse(await kit.result("search")), [true, []]);
 });
 
@@ -103,7 +103,7 @@ Deno.test("an import that the compiler missed cannot be parsed, and other uses o
 });
 
 Deno.test("an endless loop is stopped, and the next call works", async () => {
-  await using kit = await sandboxed({ spin: "() => { while (true); }", fine: "() => 1" }, {
+  await using kit = await isolated({ spin: "() => { while (true); }", fine: "() => 1" }, {
     toolTimeoutMs: 1000,
   });
   assert.match(await kit.failure("spin"), /timed out after 1 s/);
@@ -111,7 +111,7 @@ Deno.test("an endless loop is stopped, and the next call works", async () => {
 });
 
 Deno.test("a memory hog, a crash or a throw is a tool error, and the next call works", async () => {
-  await using kit = await sandboxed({
+  await using kit = await isolated({
     hog: "() => { for (const kept = [];;) kept.push(new Uint8Array(2 ** 26).fill(1)); }",
     crash: `() => new Promise(() => setTimeout(() => { throw new Error("late fault"); }))`,
     recurse: "function again() { again(); }",
@@ -128,7 +128,7 @@ Deno.test("a memory hog, a crash or a throw is a tool error, and the next call w
 Deno.test("an abort stops a busy tool", async () => {
   const stop = new AbortController();
   const tools = { spin: `async () => { console.log("started"); while (true); }` };
-  await using kit = await sandboxed(tools, { onNotice: () => stop.abort() });
+  await using kit = await isolated(tools, { onNotice: () => stop.abort() });
   await assert.rejects(kit.call("spin", {}, { signal: stop.signal }), { name: "AbortError" });
 });
 
@@ -150,7 +150,7 @@ Deno.test("a tools.ts that does not load says why, and costs the skill only its 
 
 Deno.test("tools are listed once for each content, and an edit takes effect", async () => {
   const prelude = `console.log("loading ${crypto.randomUUID()}");`;
-  await using kit = await sandboxed({ version: "() => 1" }, { prelude });
+  await using kit = await isolated({ version: "() => 1" }, { prelude });
   await kit.restart();
   await kit.load("probe");
   assert.equal(kit.notices.length, 1);
@@ -161,7 +161,7 @@ Deno.test("tools are listed once for each content, and an edit takes effect", as
 
 Deno.test("a tool may declare that it only reads, and may leave out its parameters", async () => {
   const write = `(_, ctx) => ctx.writeFile("a.txt", "x")`;
-  await using kit = await sandboxed({ reader: `${write}, readOnly: true`, writer: write }, {
+  await using kit = await isolated({ reader: `${write}, readOnly: true`, writer: write }, {
     grants: { write: true },
   });
   const [reader, writer] = ["reader", "writer"].map((name) => kit.toolbox.find(name));

@@ -24,7 +24,7 @@ export const unknownTool = defineRule("unknown-tool", "warning", {
 
 const load = defineRule("tool-load", "error", {
   summary: "With `--tools`: `tools.ts` does not load.",
-  explanation: "It is run in the sandbox with nothing granted. Its default export must be a list of tools, " +
+  explanation: "It is run in the isolate with nothing granted. Its default export must be a list of tools, " +
     "each with a name, a description, an object schema and a `run` function.",
 });
 

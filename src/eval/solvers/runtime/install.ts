@@ -10,7 +10,7 @@ import type { Skill, SkillRegistry } from "../../../skill/skill.ts";
 import { InputError } from "../../../support/errors.ts";
 import { isInside, readText, removeFolder, statOrNothing } from "../../../support/files.ts";
 import { realPath } from "../../../support/paths.ts";
-import { sortedEntries } from "../../../support/walk.ts";
+import { sortedEntries, walk } from "../../../support/walk.ts";
 import type { Withheld } from "../../../tools/tool.ts";
 import { safeName } from "../../identity.ts";
 import { copyFile } from "../../workspace.ts";
@@ -140,7 +140,7 @@ function removeKey(file: string, key: string): void {
 /** Empty folders do not count, because a runtime may leave some of its own behind. */
 function holdsNoFile(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true &&
-    [...Deno.readDirSync(path)].every(({ name }) => holdsNoFile(join(path, name)));
+    walk(path).every(({ isDirectory }) => isDirectory);
 }
 
 const MAX_CONFIG_BYTES = 2 ** 20;

@@ -3,8 +3,10 @@ import assert from "node:assert/strict";
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
-import { evalJson, promptOf } from "./support/eval_project.js";
+import { evalJson, isJudge, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
+
+const POSIX = { ignore: Deno.build.os === "windows" };
 
 function storedProject(name = "version_1") {
   const space = workspace();
@@ -122,3 +124,62 @@ Deno.test("a version 5 recording of a small model that repeats a doubtful call s
   const { report } = await evalJson(space, ["--replay", "tapes"]);
   assert.deepEqual(report.cases.map(({ status, stale }) => stale ? "stale" : status), ["pass"]);
 });
+
+for (const commit of ["6d87b81", "f5fba58"]) {
+  const verdictsIn = ({ report }) =>
+    report.cases.map(({ name, status, stage, answer, skills_loaded, checks, usage: { input_tokens } }) => (
+      { name, status, stage, answer, skills_loaded, checks: checks.map(({ status }) => status), input_tokens }
+    ));
+  const flagsFor = (name) => ["--dataset", `evals/${name}.yaml`, "--allow", "scripts"];
+
+  Deno.test(`the recordings and logs of ${commit} give the verdicts that they gave`, POSIX, async () => {
+    using space = storedProject(`recorded_${commit}`);
+    for (const [name, then] of Object.entries(JSON.parse(space.read("verdicts.json")))) {
+      assert.deepEqual(verdictsIn(await evalJson(space, [...flagsFor(name), "--replay", name])), then);
+      if (!["native", "command"].includes(name)) continue;
+      assert.deepEqual(verdictsIn(await evalJson(space, ["--merge", `${name}.jsonl`])), then);
+      if (commit === "6d87b81") continue;
+      await using judge = scriptedProvider(() => '{"reason":"Yes.","pass":true}');
+      assert.deepEqual(
+        verdictsIn(await evalJson(space, ["--regrade", `${name}.jsonl`], { env: judge.env })),
+        then,
+      );
+    }
+  });
+
+  Deno.test(
+    `a recording of ${commit} is stale after an edit to what it read, or a new skill`,
+    POSIX,
+    async () => {
+      using space = storedProject(`recorded_${commit}`);
+      const whyStale = async (name) =>
+        (await evalJson(space, [...flagsFor("native"), "--replay", "native", "--filter", name])).cases[name]
+          .stale?.why;
+      space.write({ "skills/tides/scripts/tide.sh": "echo midnight\n" });
+      assert.equal(await whyStale("script"), "scripts/tide.sh of the skill tides changed");
+      assert.equal(await whyStale("judged"), undefined);
+      space.write({ "skills/maps/SKILL.md": skillText("maps", "Routes.") });
+      assert.equal(await whyStale("judged"), "the description of the skill maps is new to this case");
+    },
+  );
+
+  Deno.test(
+    `a new rubric on a recording of ${commit} costs only the judge, and then replays`,
+    POSIX,
+    async () => {
+      using space = storedProject(`recorded_${commit}`);
+      const file = "evals/native.yaml";
+      space.write({
+        [file]: space.read(file).replace("- ToolWasCalled: gauge", "$&\n      - LLMJudge: Gives a height"),
+      });
+      await using provider = scriptedProvider(() => '{"reason":"Yes.","pass":true}');
+      const flags = [...flagsFor("native"), "--filter", "fetches"];
+      const grants = ["--trust", "--allow-host", "127.0.0.1"];
+      const recorded = await evalJson(space, [...flags, ...grants, "--record", "native"], {
+        env: provider.env,
+      });
+      assert.deepEqual([recorded.code, provider.requests.map(isJudge)], [0, [true]]);
+      assert.equal((await evalJson(space, [...flags, "--replay", "native"])).code, 0);
+    },
+  );
+}

@@ -84,10 +84,9 @@ Deno.test("a request that was not recorded makes the case stale, however near it
   const url = `http://127.0.0.1:${server.addr.port}/tides?port=oslo&day=2020-01-01`;
   const tools = toolThat(`return (await ctx.fetch("${url}", { method: "POST", body: "deep" })).text();`);
   using space = tideProject(undefined, { [TOOLS]: tools });
-  const replay = await record(space, steps(load("tides"), call("tide", {}), "At noon."), [
-    "--allow-host",
-    "127.0.0.1",
-  ]);
+  edit(space, "skills/tides/SKILL.md", "name: tides", "name: tides\nmetadata:\n  hosts: 127.0.0.1");
+  const work = steps(load("tides"), call("tide", {}), "At noon.");
+  const replay = await record(space, work, ["--trust", "--allow-host", "127.0.0.1"]);
   for (const [from, to] of [["port=", "prot="], ["01-01", "01-02"], ["deep", "shallow"]]) {
     space.write({ [TOOLS]: tools.replace(from, to) });
     assert.match(

@@ -52,7 +52,7 @@ const EXCEPTIONS = {
   "eval/older_logs.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([
-    ...["eval/dataset/schema.ts", "eval/evaluators/judge.ts", "validate/rules/all.ts"],
+    ...["eval/dataset/native.ts", "eval/evaluators/judge.ts", "validate/rules/all.ts"],
     ...["basics", "datasets", "keys", "targets", "tools"].map((name) => `validate/rules/${name}.ts`),
   ].map((path) => [path, ["names a flag"]])),
 };

@@ -341,3 +341,17 @@ Deno.test("with a recording, --since leaves out no stale case: of a repeat, a se
     assert.deepEqual([...stale], ["refund", "poem", "own", "other"]);
   }
 });
+
+Deno.test("--since runs the cases of a skill outside the usual folders once it no longer loads", async () => {
+  using space = repository({
+    "lib/knots/SKILL.md": skillText("knots", "Ties knots."),
+    "lib/knots/evals/set.yaml": stringify({
+      cases: [{ name: "knot", inputs: "Hi", evaluators: [{ MaxToolCalls: 3 }] }],
+    }),
+  });
+  const flags = ["--dataset", "lib/knots/evals/set.yaml"];
+  assert.deepEqual(await affected(space, ...flags), []);
+  space.write({ "lib/knots/SKILL.md": "No front matter." });
+  const { report } = await evalJson(space, ["--dry-run", ...SINCE, ...flags]);
+  assert.deepEqual(report.since.affected.map(({ why }) => why), ["knots is gone"]);
+});

@@ -1,5 +1,5 @@
 /** Compares the skills of a registry with what they were before some changes. */
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { CODEX_SETTINGS } from "../runtimes/table.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { parseSkillDocument, readDocument, type SkillDocument } from "../skill/document.ts";
@@ -36,27 +36,26 @@ async function registryBefore(
   const { workingFolder, skillsDirs } = project;
   const roots = skillsDirs.length > 0 ? skillsDirs : ownRoots(workingFolder).map(({ path }) => path);
   const changed = new Set(registry.skills.filter((skill) => isOwn(skill) && changes.has(skill.file)));
+  const unloaded = registry.problems.map(({ file }) => file).filter((file) => changes.has(file));
   // A skill that holds a dataset, or that another one requires, may lie outside the roots.
-  const places = [...roots, ...changed.values().map(({ folder }) => folder)]
-    .map((path) => changes.realPathAsBefore(path) ?? path);
+  const folders = [...changed.values().map(({ file }) => file), ...unloaded]
+    .map((path) => isSkillFile(path) ? dirname(path) : path);
+  const places = [...roots, ...folders].map((path) => changes.realPathAsBefore(path) ?? path);
   const earlierFiles = await changes.withEarlierTree(({ there, here }) => {
     const { found } = discoverSkills(places.map((path) => ({ path: there(path), source: "project" })));
     return found.map(({ file }) => ({ file: here(file), real: here(followLinks(file)) }));
   }, isSkillFile);
 
   const present = new Map(registry.skills.map((skill) => [followLinks(skill.file), skill]));
-  const skills: (Skill | undefined)[] = [];
-  for (const { file, real } of earlierFiles) {
-    const text = changes.has(file) ? await changes.diff.textBefore(real) ?? "" : undefined;
-    skills.push(
-      text === undefined
-        ? present.get(real)
-        : skillFromDocument(parseSkillDocument(text), file, "project").skill,
-    );
-  }
+  const edited = new Set(earlierFiles.filter(({ file }) => changes.has(file)).map(({ real }) => real));
+  const texts = await changes.diff.textsBefore([...edited]);
+  const skills = earlierFiles.flatMap(({ file, real }) => {
+    if (!edited.has(real)) return present.get(real) ?? [];
+    return skillFromDocument(parseSkillDocument(texts.get(real) ?? ""), file, "project").skill ?? [];
+  });
   // The earlier tree lacks the skills that git ignores, and those from outside the project.
   const unchanged = registry.skills.filter((skill) => !changed.has(skill));
-  return createRegistry(new Set([...skills.filter((skill) => skill !== undefined), ...unchanged]));
+  return createRegistry(new Set([...skills, ...unchanged]));
 }
 
 /** All but the body of what a model is told of a skill, or the router ranks it by. */
@@ -68,12 +67,16 @@ function requiredBy(skill: Skill, { find }: SkillRegistry): Set<string> {
   return new Set(withRequired([skill], find).values().map(({ name }) => name));
 }
 
-async function isFrontMatterEdited({ file, folder }: Skill, changes: Changes): Promise<boolean> {
+/** The names of those among `skills` with an edit outside the body. */
+async function withEditedFrontMatter(skills: Skill[], changes: Changes): Promise<Set<string>> {
+  const texts = await changes.textsBefore(skills.map(({ file }) => file));
   const headOf = ({ text, bodyStart }: SkillDocument): string =>
     text.slice(0, bodyStart).replaceAll("\r\n", "\n");
-  if (changes.has(join(folder, CODEX_SETTINGS))) return true;
-  return changes.has(file) &&
-    headOf(parseSkillDocument(await changes.textBefore(file) ?? "")) !== headOf(readDocument(file));
+  const edited = skills.filter(({ file, folder }) =>
+    changes.has(join(folder, CODEX_SETTINGS)) ||
+    (changes.has(file) && headOf(parseSkillDocument(texts.get(file) ?? "")) !== headOf(readDocument(file)))
+  );
+  return new Set(edited.map(({ name }) => name));
 }
 
 /** A skill's tests are no part of it: neither its `evals` folders, nor the `datasetFiles` wherever they lie. */
@@ -87,7 +90,6 @@ export async function changedSkills(
   const earlier = new Map(before.skills.map((skill) => [skill.name, skill]));
   const datasets = new Set(datasetFiles.map((file) => followLinks(file)));
   const edited = new Set<string>();
-  const frontMatterEdited = new Set<string>();
   const listingChanges = new Map<string, string>();
   for (const skill of registry.skills) {
     const { name, folder } = skill;
@@ -102,11 +104,12 @@ export async function changedSkills(
     const isTest = (file: string): boolean =>
       datasets.has(file) || evalsFoldersIn(followLinks(folder)).some((evals) => isInside(evals, file));
     if (was !== skill || !changes.inSkill(folder).every(isTest)) edited.add(name);
-    if (edited.has(name) && await isFrontMatterEdited(skill, changes)) frontMatterEdited.add(name);
     for (const other of was ? requiredBy(was, before).symmetricDifference(requiredBy(skill, registry)) : []) {
       if (!listingChanges.has(other)) listingChanges.set(other, `what ${name} requires changed`);
     }
   }
   for (const name of earlier.keys()) listingChanges.set(name, `${name} is gone`);
+  const editedSkills = registry.skills.filter(({ name }) => edited.has(name));
+  const frontMatterEdited = await withEditedFrontMatter(editedSkills, changes);
   return { before, edited: edited.union(listingChanges), listingChanges, frontMatterEdited };
 }

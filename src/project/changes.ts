@@ -9,6 +9,7 @@ const MAX_LINKS = 40;
 
 /** Where a path leads, even if nothing is there. The links on the way are added to `links`. */
 export function followLinks(path: string, links: string[] = []): string {
+  path = resolve(path);
   if (dirname(path) === path) return path;
   const real = join(followLinks(dirname(path), links), basename(path));
   if (links.length >= MAX_LINKS || !isLink(real)) return real;
@@ -50,7 +51,7 @@ export class Changes {
 
   /** Compares the working tree around `folder` with the commit at which its branch left `ref`. */
   static async since(ref: string, folder: string): Promise<Changes> {
-    return new Changes(ref, await diffSince(ref, followLinks(resolve(folder))));
+    return new Changes(ref, await diffSince(ref, followLinks(folder)));
   }
 
   /**
@@ -59,7 +60,7 @@ export class Changes {
    */
   at(path: string): string[] {
     const links: string[] = [];
-    const real = followLinks(resolve(path), links);
+    const real = followLinks(path, links);
     const onTheWay = [...links, dirname(real)].flatMap(withFoldersAbove).filter((step) =>
       this.files.has(step)
     );
@@ -78,14 +79,16 @@ export class Changes {
   /** The real path, if the links on the way still lead where they did. */
   realPathAsBefore(path: string): string | undefined {
     const links: string[] = [];
-    const real = followLinks(resolve(path), links);
+    const real = followLinks(path, links);
     return links.some((link) => this.files.has(link)) ? undefined : real;
   }
 
-  /** What a file held before. Undefined if it is new, or a link on the way to it led elsewhere. */
-  async textBefore(file: string): Promise<string | undefined> {
-    const real = this.realPathAsBefore(file);
-    return real && await this.diff.textBefore(real);
+  /** What the changed ones among `files` held before. New ones are left out, as are those behind a changed link. */
+  async textsBefore(files: string[]): Promise<Map<string, string>> {
+    const changed = files.filter((file) => this.has(file) && this.realPathAsBefore(file));
+    const realPaths = changed.map((file) => followLinks(file));
+    const texts = await this.diff.textsBefore(realPaths);
+    return new Map(realPaths.flatMap((real, i) => texts.has(real) ? [[changed[i]!, texts.get(real)!]] : []));
   }
 
   /**

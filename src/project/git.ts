@@ -2,7 +2,7 @@
 import { basename, dirname, relative, resolve, sep } from "node:path";
 import { runProgram } from "../process/run.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { isLink, statOrNothing } from "../support/files.ts";
+import { isInside, isLink, statOrNothing } from "../support/files.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
 const SHALLOW = `The clone is shallow. Run "git fetch --unshallow", or check out with "fetch-depth: 0" in ` +
@@ -27,8 +27,8 @@ export interface Diff {
   files: string[];
   /** Those of `files` that were submodules. All that is in one now counts as changed. */
   submodules: string[];
-  /** What a file held at that commit, if it was there. */
-  textBefore(file: string): Promise<string | undefined>;
+  /** What these files held at that commit. Those that were not there are left out. */
+  textsBefore(files: string[]): Promise<Map<string, string>>;
   /** The links and `wanted` files of that commit: those that are still the same, and what the others held. */
   treeBefore(wanted: (file: string) => boolean): Promise<{ same: string[]; old: OldFile[] }>;
 }
@@ -49,8 +49,9 @@ async function gitBytes(cwd: string, args: string[], stdin = ""): Promise<Uint8A
   throw new InputError(`git could not tell what changed: ${cause}`);
 }
 
-const git = async (folder: string, ...args: string[]): Promise<string> =>
-  new TextDecoder().decode(await gitBytes(folder, args));
+const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+
+const git = (folder: string, ...args: string[]): Promise<string> => gitBytes(folder, args).then(decode);
 
 const gitOrNothing = (folder: string, ...args: string[]): Promise<string | undefined> =>
   git(folder, ...args).catch(() => undefined);
@@ -92,16 +93,18 @@ async function withContents(paths: string[]): Promise<string[]> {
   return all;
 }
 
-/** Reads many objects with one process. git gives each as a line that ends in its size, and then its bytes. */
-async function readObjects(root: string, ids: string[]): Promise<Uint8Array[]> {
-  const output = await gitBytes(root, ["cat-file", "--batch"], ids.map((id) => `${id}\n`).join(""));
+/** Reads many files with one process. git gives each as a line with its type and size, and then its bytes. */
+async function readBlobs(root: string, names: string[]): Promise<(Uint8Array | undefined)[]> {
+  if (names.length === 0) return [];
+  // git takes one name on each line, so a name with a line break is asked for as one that cannot exist.
+  const input = names.map((name) => name.includes("\n") ? "\n" : `${name}\n`).join("");
+  const output = await gitBytes(root, ["cat-file", "--batch"], input);
   let next = 0;
-  return ids.map((id) => {
+  return names.map(() => {
     const start = output.indexOf(0x0a, next) + 1;
-    const size = Number(new TextDecoder().decode(output.subarray(next, start)).split(" ")[2]);
-    if (Number.isNaN(size)) throw new InputError(`git does not have the object ${id}.`);
-    next = start + size + 1;
-    return output.subarray(start, start + size);
+    const [, type, size] = /^\w+ (\w+) (\d+)\n/.exec(decode(output.subarray(next, start))) ?? [];
+    next = size === undefined ? start : start + Number(size) + 1;
+    return type === "blob" ? output.subarray(start, next - 1) : undefined;
   });
 }
 
@@ -119,12 +122,18 @@ export async function diffSince(ref: string, workingFolder: string): Promise<Dif
     root,
     files: [...changed],
     submodules: differences.filter(({ mode }) => mode === MODES.submodule).map(({ file }) => file),
-    textBefore: (file) =>
-      gitOrNothing(root, "cat-file", "blob", `${base}:${relative(root, file).replaceAll(sep, "/")}`),
+    async textsBefore(files) {
+      const inside = files.filter((file) => isInside(root, file));
+      const names = inside.map((file) => `${base}:${relative(root, file).replaceAll(sep, "/")}`);
+      const blobs = await readBlobs(root, names);
+      return new Map(blobs.flatMap((blob, i) => blob ? [[inside[i]!, decode(blob)]] : []));
+    },
     async treeBefore(wanted) {
       const blobs = differences.filter(({ mode }) => mode !== MODES.absent && mode !== MODES.submodule)
         .filter(({ mode, file }) => mode === MODES.link || wanted(file));
-      const contents = await readObjects(root, blobs.map(({ id }) => id));
+      const contents = await readBlobs(root, blobs.map(({ id }) => id));
+      const missing = blobs[contents.indexOf(undefined)];
+      if (missing) throw new InputError(`git does not have the object ${missing.id}.`);
       return {
         same: (await listFiles(root, "--recurse-submodules")).filter((file) =>
           !changed.has(file) && (wanted(file) || isLink(file))

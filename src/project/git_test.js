@@ -27,8 +27,10 @@ Deno.test("changes are those of this branch, committed or not, with both ends of
   const changes = await diffSince("main", space.path("a"));
   assert.equal(changes.root, space.folder);
   assert.deepEqual(within(space, changes.files), ["a/new.md", "a/old.md", "loose.md", "x.md", "é b.md"]);
-  assert.equal(await changes.textBefore(space.path("é b.md")), "1");
-  assert.equal(await changes.textBefore(space.path("loose.md")), undefined);
+  const asked = ["loose.md", "a", "two\nlines", "../outside", "é b.md", "x.md"].map((path) =>
+    space.path(path)
+  );
+  assert.deepEqual([...await changes.textsBefore(asked)], [[asked[4], "1"], [asked[5], ""]]);
 });
 
 Deno.test("the earlier tree has each file's bytes and each link's target", async () => {

@@ -44,8 +44,8 @@ async function changedNames(skillFiles: string[], changes: Changes): Promise<str
   const edited = [...changes.files].filter(isSkillFile);
   const names = [...skillFiles, ...edited].map((file) => basename(dirname(file)));
   for (const file of skillFiles) names.push(textOf(readDocument(file), "name"));
-  for (const file of edited) {
-    names.push(textOf(parseSkillDocument(await changes.diff.textBefore(file) ?? ""), "name"));
+  for (const text of (await changes.diff.textsBefore(edited)).values()) {
+    names.push(textOf(parseSkillDocument(text), "name"));
   }
   return [...new Set(names.filter(Boolean).map(lookupKey))];
 }

@@ -38,34 +38,14 @@ function configurationOf(
   return [...dotEnvFiles(workingFolder), ...named];
 }
 
-/** A file that changed, and that every case rests on. */
-async function sharedChange(
-  configuration: string[],
-  manifests: string[],
-  changes: Changes,
-): Promise<string | undefined> {
-  let changed = configuration.find((file) => changes.has(file));
-  // A new manifest does not count. It comes with the first recorded trials, which make their own cases run.
-  for (const file of manifests.filter((file) => changes.has(file))) {
-    if (await changes.textBefore(file) !== undefined) changed ??= file;
-  }
-  return changed;
-}
-
 /** What makes a case the same case: all but its place in the file, and what only describes it. */
 function contentOf({ name, id: _, metadata: __, ...rest }: Case): string {
   return JSON.stringify([isPositional(name) ? "" : name, rest]).replaceAll("\\r\\n", "\\n");
 }
 
-/** The cases of a suite that are new or were edited. */
-async function editedCases(
-  suite: LoadedSuite,
-  { workingFolder }: Project,
-  changes: Changes,
-): Promise<Set<Case>> {
+/** The cases of a changed dataset that are new or were edited. `text` is what its file held, if it was there. */
+function editedCases(suite: LoadedSuite, text: string | undefined, { workingFolder }: Project): Set<Case> {
   const { dataset: { file, cases, skill }, registry, evaluators } = suite;
-  if (!changes.has(file)) return new Set();
-  const text = await changes.textBefore(file);
   if (text === undefined) return new Set(cases);
   const read = (options: ReadOptions) =>
     readDataset(file, registry, { evaluators, workingFolder, ...options }).dataset;
@@ -86,13 +66,12 @@ export async function narrowSince<T extends LoadedSuite>(
   const { ref, recording, runtimes = [] } = options;
   const changes = await Changes.since(ref, project.workingFolder);
   const recordings = recordingsIn(recording, runtimes, changes);
-  const shared = await sharedChange(
-    configurationOf(project.workingFolder, options),
-    recordings.manifests,
-    changes,
-  );
   const datasetFiles = suites.map(({ dataset }) => dataset.file);
   const isADatasetChanged = datasetFiles.some((file) => changes.has(file));
+  const before = await changes.textsBefore([...datasetFiles, ...recordings.manifests]);
+  // A new manifest does not count. It comes with the first recorded trials, which make their own cases run.
+  const shared = configurationOf(project.workingFolder, options).find((file) => changes.has(file)) ??
+    recordings.manifests.find((file) => before.has(file));
   const effects = new Map<SkillRegistry, SkillEffects>();
   for (const registry of new Set(suites.map(({ registry }) => registry))) {
     effects.set(
@@ -119,7 +98,8 @@ export async function narrowSince<T extends LoadedSuite>(
   const since: Since = { ref, affected: [], left_out: [], why_left_out: whyLeftOut(changed) };
   const narrowed: T[] = [];
   for (const suite of suites) {
-    const edited = await editedCases(suite, project, changes);
+    const { file } = suite.dataset;
+    const edited = changes.has(file) ? editedCases(suite, before.get(file), project) : new Set<Case>();
     const cases: Case[] = [];
     for (const item of suite.dataset.cases) {
       const why = await whyRun(item, suite, edited);

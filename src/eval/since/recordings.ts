@@ -1,5 +1,5 @@
 /** All that `since` needs to know of recordings, so that nothing else in this folder knows their format. */
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { type Changes, followLinks } from "../../project/changes.ts";
 import { MANIFEST } from "../../project/dataset_files.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
@@ -25,9 +25,7 @@ export interface RecordedCase {
 export function recordingsIn(root: string | undefined, runtimes: string[], changes: Changes) {
   const folders = root === undefined
     ? []
-    : runtimes.map((name) =>
-      followLinks(resolve(runtimeFolder(root, name === OWN_RUNTIME ? undefined : name)))
-    );
+    : runtimes.map((name) => followLinks(runtimeFolder(root, name === OWN_RUNTIME ? undefined : name)));
   // The files of a case's trials differ only after the first dot of their names.
   const changedStems = new Set(
     changes.files.values().map((file) => join(dirname(file), basename(file).split(".")[0]!)),

@@ -177,3 +177,13 @@ Deno.test("--since covers a skill whose linked script changed and, in an audit, 
   assert.deepEqual(await leftOut(), ["pack/skills/one/SKILL.md"]);
   assert.deepEqual(await leftOut("--audit"), []);
 });
+
+Deno.test("--since leaves out an unchanged skill that has a link to outside the repository", async () => {
+  using space = gitWorkspace({
+    "skills/one/SKILL.md": skill("one"),
+    "skills/one/notes": { link: "../../../home" },
+  });
+  assert.deepEqual((await run(space, "--since", "main")).json().since.left_out.skills, [
+    "skills/one/SKILL.md",
+  ]);
+});

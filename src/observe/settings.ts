@@ -1,3 +1,4 @@
+/** Reads where traces are to go from OpenTelemetry's and Logfire's variables. */
 import { isLoopback } from "../model/config.ts";
 import type { Collector, TraceOptions } from "../observe/otlp.ts";
 import { VERSION } from "../project/bundled.ts";
@@ -25,13 +26,12 @@ function readSampleRatio(env: Settings["env"], onProblem: (message: string) => v
   const sampler = unquote(env.OTEL_TRACES_SAMPLER ?? "").toLowerCase().replace(/^parentbased_/, "");
   if (sampler === "" || sampler === "always_on") return 1;
   if (sampler === "always_off") return 0;
-  if (sampler === "traceidratio") {
-    const ratio = Number(unquote(env.OTEL_TRACES_SAMPLER_ARG ?? "") || 1);
-    if (ratio >= 0 && ratio <= 1) return ratio;
-    onProblem("OTEL_TRACES_SAMPLER_ARG is not a number from 0 to 1, so every task is traced.");
-  } else {onProblem(
-      "OTEL_TRACES_SAMPLER is not always_on, always_off or traceidratio, so every task is traced.",
-    );}
+  const ratio = Number(unquote(env.OTEL_TRACES_SAMPLER_ARG ?? "") || 1);
+  if (sampler === "traceidratio" && ratio >= 0 && ratio <= 1) return ratio;
+  const problem = sampler === "traceidratio"
+    ? "OTEL_TRACES_SAMPLER_ARG is not a number from 0 to 1"
+    : "OTEL_TRACES_SAMPLER is not always_on, always_off or traceidratio";
+  onProblem(`${problem}, so every task is traced.`);
   return 1;
 }
 
@@ -89,7 +89,7 @@ export function readTraceOptions(
   for (const token of tokens) {
     const url = env.LOGFIRE_BASE_URL ? tracesPath(env.LOGFIRE_BASE_URL) : logfireUrl(token);
     const headers = `Authorization=${encodeURIComponent(token)}`;
-    // A collector that is Logfire itself stands for the first project, which must not get each trace twice.
+    // If the collector is Logfire itself, it serves the first token, whose project must not get each trace twice.
     if (url === collectorUrl && token === tokens[0]) {
       collectors[0]!.headers ??= headers;
       noteTransfer(collectors[0]!, "LOGFIRE_TOKEN");

@@ -1,10 +1,11 @@
 /** What changed in a repository since a ref, for paths that may lead through symlinks. */
+import { linkTarget, upwardsFrom } from "../support/paths.ts";
 import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
 import { linksOut } from "../skill/files.ts";
-import { isInside, isLink, removeFolder, statOrNothing } from "../support/files.ts";
+import { isInside, removeFolder, statOrNothing } from "../support/files.ts";
 import { type Diff, diffSince } from "./git.ts";
 
-/** As many as Linux follows. */
+/** Linux follows no more than this in one path, which also ends a loop. */
 const MAX_LINKS = 40;
 
 /** Where a path leads, even if nothing is there. The links on the way are added to `links`. */
@@ -12,21 +13,17 @@ export function followLinks(path: string, links: string[] = []): string {
   path = resolve(path);
   if (dirname(path) === path) return path;
   const real = join(followLinks(dirname(path), links), basename(path));
-  if (links.length >= MAX_LINKS || !isLink(real)) return real;
+  const target = linkTarget(real);
+  if (target === undefined || links.length >= MAX_LINKS) return real;
   links.push(real);
-  return followLinks(resolve(dirname(real), Deno.readLinkSync(real)), links);
-}
-
-/** A path, and each folder above it, nearest first. */
-function withFoldersAbove(path: string): string[] {
-  return path === dirname(path) ? [path] : [path, ...withFoldersAbove(dirname(path))];
+  return followLinks(resolve(dirname(real), target), links);
 }
 
 /** A copy of a repository as it was before the changes. */
 export interface EarlierTree {
   /** Where a path of the working tree is in the copy. One outside the repository stays as it is. */
   there(path: string): string;
-  /** The way back, for a path or a text that holds some. */
+  /** Turns the copy's paths back into those of the working tree, also within a text. */
   here(text: string): string;
 }
 
@@ -42,7 +39,7 @@ export class Changes {
     this.root = diff.root;
     this.files = new Set(diff.files);
     for (const file of diff.files) {
-      for (const path of withFoldersAbove(file)) {
+      for (const path of upwardsFrom(file)) {
         if (!this.#below.has(path)) this.#below.set(path, []);
         this.#below.get(path)!.push(file);
       }
@@ -61,9 +58,7 @@ export class Changes {
   at(path: string): string[] {
     const links: string[] = [];
     const real = followLinks(path, links);
-    const onTheWay = [...links, dirname(real)].flatMap(withFoldersAbove).filter((step) =>
-      this.files.has(step)
-    );
+    const onTheWay = [...links, dirname(real)].flatMap(upwardsFrom).filter((step) => this.files.has(step));
     return onTheWay.concat(isInside(this.root, real) ? this.#below.get(real) ?? [] : real);
   }
 
@@ -127,8 +122,9 @@ export class Changes {
     }
     const links = new Map<string, string>();
     for (const file of same) {
-      if (isLink(file)) links.set(file, Deno.readLinkSync(file));
-      // A sparse checkout leaves files out.
+      const target = linkTarget(file);
+      if (target !== undefined) links.set(file, target);
+      // The file may be missing, as in a sparse checkout.
       else if (statOrNothing(file)?.isFile) Deno.copyFileSync(file, there(file));
     }
     for (const { file, content, isLink } of old) {

@@ -4,9 +4,9 @@ import { basename, dirname, extname, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { readFolder, SKILL_FILE } from "../skill/folders.ts";
 import { encodingOf } from "../support/encoding.ts";
-import { isInside, isLink, readChunks, readText, statOrNothing } from "../support/files.ts";
+import { isInside, readChunks, readText, statOrNothing } from "../support/files.ts";
 import { isRecord, parseJson } from "../support/json.ts";
-import { realPathOrNothing } from "../support/paths.ts";
+import { linkTarget, realPathOrNothing } from "../support/paths.ts";
 import { nearest } from "../support/text.ts";
 import { walk } from "../support/walk.ts";
 
@@ -17,6 +17,8 @@ export const MANIFEST = "recording.json";
 /** How far above a file outside the project its `evals` folder may be. */
 const MAX_DEPTH = 4;
 const FIXTURE_FOLDER = /^(\.|(files|fixtures?|test-?data)$)/i;
+/** A key that names fixtures, and its value: a list in brackets, a list with dashes, or the rest of the entry. */
+const FIXTURE_ENTRY = /\b(?:files?|from)["']?\s*:\s*(\[[^\]]*\]|(?:-[ \t].*\s*)+|[^,}\n]*)/g;
 /** Notepad adds `.txt` to a name unasked. */
 const DATA_FILE = /\.(ya?ml|json[c5]?)(\.txt)?$/i;
 const WELL_KNOWN_NAMES = ["evals.json", "eval_queries.json"];
@@ -116,10 +118,9 @@ function subfoldersOf(root: string): string[] {
 
 /** The paths that a dataset gives for fixtures. They are read from its text, which need not parse. */
 function fixturesOf(file: string): string[] {
-  const values = textOf(file).matchAll(
-    /\b(?:files?|from)["']?\s*:\s*(\[[^\]]*\]|(?:-[ \t].*\s*)+|[^,}\n]*)/g,
-  );
-  return [...values].flatMap(([, value]) => value!.split(/^\s*-[ \t]|[[\],"'\r\n]/m))
+  return [...datasetText(file).matchAll(FIXTURE_ENTRY)].flatMap(([, value]) =>
+    value!.split(/^\s*-[ \t]|[[\],"'\r\n]/m)
+  )
     .map((word) => word.trim()).filter(Boolean)
     .flatMap((word) => [dirname(file), homeOf(file)].map((folder) => resolve(folder, word)))
     .filter((path) => !isInside(path, file));
@@ -144,12 +145,12 @@ export function datasetsAmong(top: string[], nested: string[] = []): string[] {
 /** The datasets of an `evals` folder and its subfolders, but for fixtures and recordings. */
 export function datasetFilesBelow(folder: string): string[] {
   // A dead link may have led to datasets. It is passed on, so that reading it reports that it is broken.
-  if (!realPathOrNothing(folder)) return isLink(folder) ? [folder] : [];
+  if (!realPathOrNothing(folder)) return linkTarget(folder) ? [folder] : [];
   return datasetsAmong(dataFilesIn(folder), subfoldersOf(folder).flatMap(dataFilesIn));
 }
 
-/** "" if it cannot be read. */
-function textOf(file: string): string {
+/** The text of a dataset file, or "" if it cannot be read. */
+export function datasetText(file: string): string {
   try {
     return readText(file, MAX_DATASET_BYTES);
   } catch {
@@ -157,10 +158,11 @@ function textOf(file: string): string {
   }
 }
 
+/** Whether its name or its keys leave no doubt. Only such a file stays a dataset when another names it as a fixture. */
 function isPlainlyDataset(file: string, isNested = false): boolean {
   if (WELL_KNOWN_NAMES.includes(basename(file))) return true;
   if (holdsCaseLines(file)) return !isNested;
-  const text = textOf(file);
+  const text = datasetText(file);
   // JSON is YAML too.
   if (JSON_MARKERS.some((marker) => marker.test(text))) return true;
   return !isJsonFile(file) && (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);

@@ -1,3 +1,4 @@
+/** Reads a `.env` file, and says which of our settings in it are wrongly written. */
 import { InputError } from "../support/errors.ts";
 import { displayPath, readText } from "../support/files.ts";
 
@@ -9,16 +10,16 @@ export interface DotEnv {
 
 const MAX_BYTES = 2 ** 20;
 
-// Not `parseEnv`: it takes the next line as the value of "NAME= ", and cuts a key at "#", both in silence.
-const ENTRY = new RegExp(
-  String.raw`^[^\S\n]*(?:export[^\S\n]+)?(?<name>[\w.-]+)[^\S\n]*=` +
-    String
-      .raw`(?:[^\S\n]*(?<quote>["'${"`"}])(?<quoted>(?:(?!\k<quote>)[^])*)\k<quote>[^\S\n]*(?:#.*)?|(?<bare>.*))$` +
-    "|^.+$",
-  "gm",
-);
+const NAME = /[^\S\n]*(?:export[^\S\n]+)?(?<name>[\w.-]+)[^\S\n]*/.source;
+/** A quoted value may span lines, and only a comment may follow it. */
+const QUOTED = /[^\S\n]*(?<quote>["'`])(?<quoted>(?:(?!\k<quote>)[^])*)\k<quote>[^\S\n]*(?:#.*)?/.source;
+/**
+ * An assignment, or any other line. Node's `parseEnv` will not do: it takes the next line as the value of "NAME= ",
+ * and cuts a key at "#", both in silence.
+ */
+const ENTRY = new RegExp(`^${NAME}=(?:${QUOTED}|(?<bare>.*))$|^.+$`, "gm");
 
-/** Other programs share the file, and what they write in it is not ours to complain about. */
+/** The variables that are ours. Other programs share the file, so a mistake in any other is not reported. */
 const SETTING =
   /^[^#=]*?\b((?:LLM|OPENROUTER|OTEL|LOGFIRE)_\w+|OPENAI_API_KEY|OLLAMA_HOST|EMBEDDING_MODEL|SKILLS_DIR|AGENT_HOME)\b/i;
 

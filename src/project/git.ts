@@ -1,8 +1,9 @@
 /** Asks git how a working tree differs from an earlier commit. */
+import { linkTarget } from "../support/paths.ts";
 import { basename, dirname, relative, resolve, sep } from "node:path";
 import { runProgram } from "../process/run.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { isInside, isLink, statOrNothing } from "../support/files.ts";
+import { isInside, statOrNothing } from "../support/files.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
 const SHALLOW = `The clone is shallow. Run "git fetch --unshallow", or check out with "fetch-depth: 0" in ` +
@@ -86,7 +87,7 @@ async function commonAncestor(root: string, ref: string): Promise<string> {
 async function withContents(paths: string[]): Promise<string[]> {
   const all = [...paths];
   for (const path of paths.filter((path) => statOrNothing(resolve(path, ".git")))) {
-    if (isLink(path)) continue;
+    if (linkTarget(path)) continue;
     const inner = await listFiles(path, "--cached", "--others", "--exclude-standard");
     for (const file of await withContents(inner)) all.push(file);
   }
@@ -136,7 +137,7 @@ export async function diffSince(ref: string, workingFolder: string): Promise<Dif
       if (missing) throw new InputError(`git does not have the object ${missing.id}.`);
       return {
         same: (await listFiles(root, "--recurse-submodules")).filter((file) =>
-          !changed.has(file) && (wanted(file) || isLink(file))
+          !changed.has(file) && (wanted(file) || linkTarget(file))
         ),
         old: blobs.map(({ file, mode }, i) => ({ file, content: contents[i]!, isLink: mode === MODES.link })),
       };

@@ -1,3 +1,4 @@
+/** Works out from the settings which provider to use, at what address and with which key. */
 import {
   type Endpoint,
   hostedAt,
@@ -69,9 +70,10 @@ function inferProvider(settings: Settings, address: Given | undefined): Provider
   const keyOf = (name: ProviderName): string => PROVIDERS[name].keyVariable ?? "";
   const isExported = (key: string): boolean =>
     !settings.fromDotEnv.has(key) && !!given(key, settings.env[key]);
-  const strongest = NAMES.find((name) => isExported(keyOf(name))) ??
+  // An exported key wins over one in `.env`.
+  const withKey = NAMES.find((name) => isExported(keyOf(name))) ??
     NAMES.find((name) => variable(settings, keyOf(name)));
-  return strongest ?? (address && (/:11434\b/.test(address.value) ? "ollama" : "openai"));
+  return withKey ?? (address && (/:11434\b/.test(address.value) ? "ollama" : "openai"));
 }
 
 /** The message leaves the value out, because a mistyped one may be a key. */

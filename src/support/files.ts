@@ -71,15 +71,6 @@ export function statOrNothing(path: string): Deno.FileInfo | undefined {
   }
 }
 
-/** Whether `path` is a symlink, even one that leads nowhere. */
-export function isLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink();
-  } catch {
-    return false;
-  }
-}
-
 /** The file that a write to `path` reaches, even through a symlink whose target does not exist yet. */
 export function targetOf(path: string): string {
   try {

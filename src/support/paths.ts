@@ -74,13 +74,15 @@ export function realPathOrNothing(path: string): string | undefined {
   }
 }
 
+/** A path, and each folder above it, nearest first. */
+export function upwardsFrom(path: string): string[] {
+  return path === dirname(path) ? [path] : [path, ...upwardsFrom(dirname(path))];
+}
+
 /** `folder` and those above it, nearest first, up to its repository's root. Outside a repository, only `folder`. */
 export function foldersUpToRepository(folder: string): string[] {
-  const folders: string[] = [];
-  for (let current = resolve(folder);; current = dirname(current)) {
-    folders.push(current);
-    // In a worktree or a submodule, `.git` is a file.
-    if (statOrNothing(join(current, ".git"))) return folders;
-    if (current === dirname(current)) return folders.slice(0, 1);
-  }
+  const folders = upwardsFrom(resolve(folder));
+  // In a worktree or a submodule, `.git` is a file.
+  const root = folders.findIndex((path) => statOrNothing(join(path, ".git")));
+  return folders.slice(0, Math.max(root, 0) + 1);
 }

@@ -88,8 +88,9 @@ async function checkCollection(
       checked.flatMap(({ loadProblems }) => loadProblems),
     );
   const find: Collection["find"] = (name) => own.find(name) ?? registry().find(name);
-  const { datasets, strays } = scope;
-  const collection = { entries, datasets, strays, registry, find, runTools: checks.runTools ?? false };
+  const { datasets, strays, project: { workingFolder } } = scope;
+  const { runTools = false } = checks;
+  const collection = { entries, datasets, strays, registry, find, runTools, workingFolder };
 
   const findings: FullFinding[] = [];
   for (const { file, reason: message } of scope.problems) {

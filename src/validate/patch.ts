@@ -2,9 +2,10 @@
 import { structuredPatch } from "diff";
 import { isInside } from "../support/files.ts";
 import { redact } from "../support/masker.ts";
+import { upwardsFrom } from "../support/paths.ts";
 import { plain } from "../support/terminal_text.ts";
 import type { FileFix } from "./fix.ts";
-import { routeBetween, upwardsFrom } from "./paths.ts";
+import { routeBetween } from "./paths.ts";
 
 export interface Patch {
   text: string;

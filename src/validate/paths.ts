@@ -1,11 +1,7 @@
 /** Paths as rules and reports use them. */
+import { upwardsFrom } from "../support/paths.ts";
 import { dirname, isAbsolute, relative, sep } from "node:path";
 import { asArchived } from "../skill/archive.ts";
-
-/** A path, and each folder above it, nearest first. */
-export function upwardsFrom(path: string): string[] {
-  return path === dirname(path) ? [path] : [path, ...upwardsFrom(dirname(path))];
-}
 
 /** The nearest folder named `skills` above a skill, whose skills are installed together, or "". */
 export function collectionOf(folder: string): string {

@@ -139,6 +139,7 @@ export interface Collection {
   find(name: string): Skill | undefined;
   /** Whether the user allows running skill code. */
   runTools: boolean;
+  workingFolder: string;
 }
 
 type Problems = Iterable<Problem>;

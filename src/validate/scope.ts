@@ -130,7 +130,7 @@ function searchPaths(paths: string[], workingFolder: string): Found {
     const around = holdsSkills ? undefined : enclosingSkill(folder);
     if (!isFolder && isArchive(path)) strays.push(path);
     if (around) holders.set(realPathOrNothing(around) ?? around, around);
-    if (evalsFolderOf(folder)) {
+    if (evalsFolderOf(folder, workingFolder)) {
       datasets.push(...datasetFilesBelow(folder).filter((file) => isInside(path, file)));
     } else if (isFolder) datasets.push(...projectDatasets(folder));
   }

@@ -1,13 +1,13 @@
-/** Which skills and datasets a change can affect. */
+/** Tells which skills and datasets a change can affect, so that a validation can leave out the findings of the others. */
 import { basename, dirname, join } from "node:path";
 import type { Changes, EarlierTree } from "../project/changes.ts";
-import { MAX_DATASET_BYTES } from "../project/dataset_files.ts";
+import { datasetText } from "../project/dataset_files.ts";
 import { dotEnvFiles } from "../project/settings.ts";
 import { parseSkillDocument, readDocument, textOf } from "../skill/document.ts";
 import { isSkillFile } from "../skill/folders.ts";
 import { lookupKey } from "../skill/registry.ts";
 import { messageOf } from "../support/errors.ts";
-import { isInside, readText } from "../support/files.ts";
+import { isInside } from "../support/files.ts";
 import type { Abilities } from "./audit/abilities.ts";
 import type { Inspection } from "./inspect.ts";
 import { routeBetween, unitsOf } from "./paths.ts";
@@ -36,7 +36,7 @@ export interface Comparison {
   inspectEarlier(tree: EarlierTree): Promise<Finding[]>;
 }
 
-/** The units that a change can affect or, where that may be any of them, the reason. */
+/** The units (skills, datasets and other files) that a change can affect or, if that may be any of them, why. */
 type Affected = { units: Set<string> } | { everything: string };
 
 /** The names that the changed skills have and had. */
@@ -50,24 +50,23 @@ async function changedNames(skillFiles: string[], changes: Changes): Promise<str
   return [...new Set(names.filter(Boolean).map(lookupKey))];
 }
 
-/** By their text, since one that names a deleted skill no longer loads. */
-function naming(names: string[], datasets: string[]): string[] {
+/** Searches the text of the datasets, since one that names a deleted skill can no longer be read. */
+function datasetsNaming(names: string[], datasets: string[]): string[] {
+  if (names.length === 0) return [];
   const spellings = names.map((name) => name.split("-").map((word) => RegExp.escape(word)).join("[-_ ]"));
   const pattern = new RegExp(`(?<![\\w-])(?:${spellings.join("|")})(?![\\w-])`, "i");
-  return datasets.filter((file) => {
-    try {
-      return pattern.test(readText(file, MAX_DATASET_BYTES));
-    } catch {
-      return false; // It names nothing.
-    }
-  });
+  return datasets.filter((file) => pattern.test(datasetText(file)));
 }
 
 /**
  * The findings that the tree did not have before. A change reaches other skills through links, dependencies,
- * fixtures, manifests and whatever a later rule reads, so this tries it and keeps no list of the ways.
+ * fixtures, manifests and whatever a later rule reads, so this checks the earlier tree and compares.
  */
-function newAmong(findings: Finding[], changes: Changes, { inspectEarlier }: Comparison): Promise<Finding[]> {
+function newFindings(
+  findings: Finding[],
+  changes: Changes,
+  { inspectEarlier }: Comparison,
+): Promise<Finding[]> {
   const keyOf = ({ rule, severity, file, line, column, message }: Finding): string =>
     [rule, severity, file, line, column, message].join("\0");
   return changes.withEarlierTree(async (tree) => {
@@ -89,27 +88,30 @@ async function affectedBy(
   comparison: Comparison,
 ): Promise<Affected> {
   const { configFiles, workingFolder, open } = comparison;
-  // A .env may set SKILLS_DIR. Settings from outside the repository are no part of the change.
-  const decisive = [...configFiles, ...dotEnvFiles(workingFolder)]
-    .find((file) => changes.at(file).some((path) => isInside(changes.root, path))) ??
+  // A setting or a link's target outside the repository is no part of the change.
+  const anyInRepository = (paths: string[]): boolean => paths.some((path) => isInside(changes.root, path));
+  // A .env may set SKILLS_DIR.
+  const settingsFiles = [...configFiles, ...dotEnvFiles(workingFolder)];
+  const decisive = settingsFiles.find((file) => anyInRepository(changes.at(file))) ??
     changes.diff.submodules[0];
   if (decisive) return { everything: `${routeBetween(changes.root, decisive)} changed` };
 
-  const mayDiffer = (path: string): boolean => changes.has(path);
+  const mayDiffer = (path: string): boolean =>
+    !isInside(changes.root, path) || anyInRepository(changes.at(path));
   const abilities = new Map(inspection.abilities?.map((row) => [row.file, row]));
   const skills = new Set(
     inspection.skillFiles.filter((file) =>
-      changes.inSkill(dirname(file)).length > 0 ||
+      anyInRepository(changes.inSkill(dirname(file))) ||
       [file, ...pluginFilesOf(file, abilities.get(file))].some(mayDiffer)
     ),
   );
-  const names = await changedNames([...skills], changes);
   const ownerOf = unitsOf({ ...inspection, datasets: [] });
   const unitOf = unitsOf(inspection);
   const units = new Set([
     ...skills,
     ...inspection.datasets.filter((file) => mayDiffer(file) || skills.has(ownerOf(file))),
-    ...names.length > 0 ? naming(names, inspection.datasets) : [],
+    ...datasetsNaming(await changedNames([...skills], changes), inspection.datasets),
+    // Of two skills with one name or description, a change to either may be the cause.
     ...inspection.findings.flatMap(({ file, rival }) => {
       const pair = rival === undefined ? [] : [file, rival];
       return pair.some((skill) => skills.has(skill)) ? pair : [];
@@ -117,12 +119,12 @@ async function affectedBy(
   ]);
   const elsewhere = open.filter(({ file }) => !units.has(unitOf(file)));
   try {
-    const caused = elsewhere.length > 0 ? await newAmong(elsewhere, changes, comparison) : [];
+    const caused = elsewhere.length > 0 ? await newFindings(elsewhere, changes, comparison) : [];
     for (const { file } of caused) units.add(unitOf(file));
   } catch (error) {
     return { everything: `the earlier state could not be checked (${messageOf(error).replace(/\.$/, "")})` };
   }
-  // What is neither skill nor dataset, such as a stray file, and what is gone.
+  // A changed file that belongs to no skill or dataset, such as a stray or deleted one, is a unit by itself.
   for (const file of [...changes.files, ...elsewhere.map(({ file }) => file).filter(mayDiffer)]) {
     if (unitOf(file) === file) units.add(file);
   }

@@ -39,7 +39,8 @@ export const datasets: RuleGroup = {
   async checkCollection(collection) {
     if (collection.datasets.length === 0) return [];
     const { checkDatasetFiles } = await import("../../eval/dataset/read.ts");
-    return checkDatasetFiles(collection.datasets, collection.registry()).flatMap((check) => [
+    const checks = checkDatasetFiles(collection.datasets, collection.registry(), collection.workingFolder);
+    return checks.flatMap((check) => [
       ...check.problems.map((problem) => asProblem(dataset, problem)),
       ...check.cautions.map((one) => asProblem(one.kind === "misspelt_tool" ? misspeltTool : doubtful, one)),
       ...check.needBundled.map((problem) => asProblem(bundledSkill, { ...problem, hint: USE_BUNDLED })),

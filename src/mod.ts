@@ -60,8 +60,13 @@ export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";
 export { type McpConfig, readMcpConfig } from "./tools/mcp/config.ts";
 export { connectMcp } from "./tools/mcp/source.ts";
-export { renderComparison, renderEval, renderReport } from "./report/render.ts";
-export type { EvalFormat, EvalRenderOptions } from "./report/render.ts";
+export { renderComparison, renderEval, renderReport, renderValidation } from "./report/render.ts";
+export type {
+  EvalFormat,
+  EvalRenderOptions,
+  ValidationFormat,
+  ValidationRenderOptions,
+} from "./report/render.ts";
 export { runInternal } from "./process/self.ts";
 export { validate, validate as validateSkills } from "./validate/validate.ts";
 export { createToolbox, InputError };

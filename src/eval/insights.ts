@@ -1,5 +1,5 @@
 /** What a run's trials say about the skills: how well each was chosen, what they cost, and what was never used. */
-import { COMMAND_RUNTIME } from "../runtimes/table.ts";
+import { COMMAND_RUNTIME, type RuntimeName, RUNTIMES } from "../runtimes/table.ts";
 import type { HeldResult, RunHeader } from "./result.ts";
 import { mean } from "./statistics.ts";
 import type { Disclosure } from "./trace.ts";
@@ -90,8 +90,9 @@ function coverageOf({ skills, model, runtime }: RunHeader, trials: HeldResult[])
     trials.flatMap((trial) => trial.files_read.map(({ skill, file }) => `${skill}/${file}`)),
   );
   const references = skills.flatMap(({ name, references }) => references.map((file) => `${name}/${file}`));
-  // A user's own command does not report which skills it used.
-  const isSeen = runtime !== COMMAND_RUNTIME;
+  // A user's own command does not report which skills it used, and some other runtime may not either.
+  const observes = RUNTIMES[runtime as RuntimeName]?.observes;
+  const isSeen = observes?.includes("selection") ?? runtime !== COMMAND_RUNTIME;
   return {
     skills: skills.length,
     references: references.length,

@@ -6,9 +6,10 @@ import type { Run, Since } from "../eval/result.ts";
 import type { DryRun } from "../eval/run/dry_run.ts";
 import type { EvalResult } from "../eval/run/run.ts";
 import { InputError } from "../support/errors.ts";
-import { createStyle, type Terminal, toJson } from "../support/terminal_text.ts";
+import { createStyle, toJson } from "../support/terminal_text.ts";
+import type { Validation } from "../validate/validate.ts";
 import { type Section, sectionOf } from "./eval/sections.ts";
-import { jsonReport, type Report as ShownValidation } from "./validate/report.ts";
+import { type ShowOptions, toShow, validationJson } from "./validate/shown.ts";
 
 export type EvalFormat = "text" | "json" | "junit" | "markdown" | "html" | "github";
 export type ValidationFormat = "text" | "json" | "junit" | "markdown" | "sarif" | "github";
@@ -29,10 +30,12 @@ export interface EvalRenderOptions extends TextOptions, Pick<GateOptions, "allow
   runs?: Run[];
 }
 
+export type ValidationRenderOptions = TextOptions & ShowOptions;
+
 const json = (value: unknown): string => `${toJson(value, 2)}\n`;
 
-function terminalOf({ color = false, width = 100 }: TextOptions): Terminal {
-  return { style: createStyle(color), width };
+function terminalOf({ color = false, width = 100, verbose }: EvalRenderOptions) {
+  return { style: createStyle(color), width, verbose };
 }
 
 async function inFormat(
@@ -63,11 +66,10 @@ export function renderReport(
   format: EvalFormat,
   options: EvalRenderOptions = {},
 ): Promise<string> {
-  const { runs, failuresOnly, verbose } = options;
+  const { runs, failuresOnly } = options;
   const sections = [reports].flat().map((report, index) => sectionOf(report, runs?.[index], failuresOnly));
   return inFormat(format, {
-    text: async () =>
-      (await import("./eval/text.ts")).reportText(sections, { ...terminalOf(options), verbose }),
+    text: async () => (await import("./eval/text.ts")).reportText(sections, terminalOf(options)),
     json: () => reportJson(sections, options),
     junit: async () => (await import("./eval/ci.ts")).reportJunit(sections),
     markdown: async () => (await import("./eval/markdown.ts")).reportMarkdown(sections),
@@ -81,13 +83,12 @@ export function renderComparison(
   format: Exclude<EvalFormat, "github">,
   options: EvalRenderOptions = {},
 ): Promise<string> {
-  const { failuresOnly, verbose } = options;
+  const { failuresOnly } = options;
   const cases = comparison.cases
     .filter(({ results }) => !failuresOnly || results.some((result) => result?.status !== "pass"));
   const shown = { ...comparison, cases };
   return inFormat(format, {
-    text: async () =>
-      (await import("./eval/text.ts")).comparisonText(shown, { ...terminalOf(options), verbose }),
+    text: async () => (await import("./eval/text.ts")).comparisonText(shown, terminalOf(options)),
     json: () => json(shown),
     junit: async () => (await import("./eval/ci.ts")).comparisonJunit(shown),
     markdown: async () => (await import("./eval/markdown.ts")).comparisonMarkdown(shown),
@@ -121,17 +122,17 @@ export function renderEval(
 }
 
 export function renderValidation(
-  shown: ShownValidation,
+  validation: Validation,
   format: ValidationFormat,
-  options: TextOptions = {},
+  options: ValidationRenderOptions = {},
 ): Promise<string> {
-  const terminal = terminalOf(options);
+  const [shown, terminal] = [toShow(validation, options), terminalOf(options)];
   return inFormat(format, {
     text: async () => (await import("./validate/text.ts")).validationText(shown, terminal),
-    json: () => `${jsonReport(shown)}\n`,
+    json: () => json(validationJson(shown)),
     junit: async () => (await import("./validate/ci.ts")).validationJunit(shown),
     markdown: async () => (await import("./validate/ci.ts")).validationMarkdown(shown, terminal.width),
-    sarif: async () => json((await import("./validate/sarif.ts")).sarifLog(shown)),
+    sarif: async () => json((await import("./validate/ci.ts")).sarifLog(shown)),
     github: async () => (await import("./validate/ci.ts")).validationGithub(shown),
   });
 }

@@ -39,6 +39,8 @@ export interface Validation
   extends Pick<Inspection, "skillFiles" | "datasets" | "portability" | "abilities"> {
   /** False if there is an error, a warning under `strict`, or anything in `warnings`. */
   passed: boolean;
+  /** Whether warnings fail the run, which a report needs in order to mark them. */
+  strict?: boolean;
   /** Sorted by file, then by position. With `fix`, these are the ones that remain. */
   findings: Finding[];
   /** Why an audit cannot be trusted: settings that the user did not name hid something from it. */
@@ -162,6 +164,7 @@ export function validationOf(
     sum(skillFiles.map((file) => inspection.tokens.get(file)![level]));
   return {
     passed: warnings.length === 0 && !findings.some((finding) => failsRun(finding, strict)),
+    strict,
     skillFiles: skillFiles.map(asArchived),
     datasets: inspection.datasets.filter(covers).map(asArchived),
     findings: findings.map(archived),

@@ -1,5 +1,4 @@
 import { renderValidation } from "../../report/render.ts";
-import { createReport } from "../../report/validate/report.ts";
 import { displayPath, formatBytes } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
@@ -16,10 +15,8 @@ export async function skillsPackCommand(
   const settings = loadSettings(flags);
   const { output, files, leftOut, validation } = await packSkill(skill, settings, flags.output);
 
-  const report = createReport(validation, settings.workingFolder, {});
-  const findings = report.findings.filter(({ severity }) => severity !== "note");
-  if (findings.length > 0) {
-    write(await renderValidation({ ...report, findings }, "text", textOptions()), Deno.stderr);
+  if (validation.findings.some(({ severity }) => severity !== "note")) {
+    write(await renderValidation(validation, "text", { ...textOptions(), hideNotes: true }), Deno.stderr);
   }
   if (!validation.passed) {
     printError(`${skill} was not packed. Fix its errors first.`);

@@ -1,8 +1,9 @@
 import { renderValidation, type ValidationFormat } from "../../report/render.ts";
-import { createReport } from "../../report/validate/report.ts";
 import { InputError } from "../../support/errors.ts";
+import { counted } from "../../support/numbers.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import type { Patch } from "../../validate/patch.ts";
+import { shownFrom } from "../../validate/paths.ts";
 import { type Level, LEVELS } from "../../validate/rule.ts";
 import { explainRule, getRule, RULES } from "../../validate/rules/all.ts";
 import { validate, type ValidateOptions } from "../../validate/validate.ts";
@@ -36,12 +37,18 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
     skillsDirsFromDotEnv: !flags.skillsDir && settings.fromDotEnv.has("SKILLS_DIR"),
   });
 
-  const report = createReport(validation, settings.workingFolder, flags);
-  for (const line of report.fixed) remark(line);
+  const { workingFolder } = settings;
+  for (const [file, count] of validation.fixed) {
+    remark(`Fixed ${counted(count, "problem")} in ${oneLine(shownFrom(workingFolder, file))}`);
+  }
   try {
-    const text = await renderValidation(report, flags.format, textOptions());
+    const text = await renderValidation(validation, flags.format, {
+      ...flags,
+      ...textOptions(),
+      workingFolder,
+    });
     write(text, validation.patch ? Deno.stderr : Deno.stdout);
-    if (validation.patch) printPatch(validation.patch, settings.workingFolder);
+    if (validation.patch) printPatch(validation.patch, workingFolder);
   } catch (error) {
     // `agent validate | head` must not turn a failure into a pass.
     if (!(error instanceof OutputClosed)) throw error;

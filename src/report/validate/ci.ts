@@ -1,12 +1,15 @@
-/** A validation for a CI server: as JUnit XML, as GitHub's annotations, and as Markdown for a job summary. */
-import { posix } from "node:path";
+/** A validation for a CI server: as GitHub's annotations, JUnit XML, Markdown for a job summary, or a SARIF log. */
+import { isAbsolute, posix } from "node:path";
+import { pathToFileURL } from "node:url";
+import { VERSION } from "../../project/bundled.ts";
 import { createStyle, plain } from "../../support/terminal_text.ts";
-import { type Finding, LEVELS } from "../../validate/rule.ts";
+import type { Position } from "../../validate/positions.ts";
+import { failsRun, type Finding, LEVELS } from "../../validate/rule.ts";
+import { explainRule, RULES } from "../../validate/rules/all.ts";
 import { annotation, escapeMarkdown as escape, logLine, markdownPage, markdownTable } from "../github.ts";
 import { junitXml, type TestCase } from "../junit.ts";
 import { auditText } from "./audit.ts";
-import { remarksOn } from "./remarks.ts";
-import { countsByRule, type Report, summaryLine } from "./report.ts";
+import { countsByRule, remarksOn, type Shown, summaryLine } from "./shown.ts";
 
 const TITLE = "agent validate";
 const ANNOTATION_LEVELS = { error: "error", warning: "warning", note: "notice" } as const;
@@ -14,13 +17,13 @@ const ANNOTATION_LEVELS = { error: "error", warning: "warning", note: "notice" }
 const MOST_FINDINGS = 100;
 const MOST_AUDIT_CHARACTERS = 100_000;
 
-export function validationGithub(report: Report): string {
+export function validationGithub(shown: Shown): string {
   const lines = [
-    ...report.findings.map(({ rule, severity, file, line, column, message, hint }) =>
+    ...shown.findings.map(({ rule, severity, file, line, column, message, hint }) =>
       annotation(ANNOTATION_LEVELS[severity], { file, line, col: column, title: rule }, `${message}\n${hint}`)
     ),
-    ...report.warnings.map((text) => annotation("warning", { title: TITLE }, text)),
-    ...[summaryLine(report), ...remarksOn(report)].map(logLine),
+    ...shown.warnings.map((text) => annotation("warning", { title: TITLE }, text)),
+    ...[summaryLine(shown), ...remarksOn(shown)].map(logLine),
   ];
   return `${lines.join("\n")}\n`;
 }
@@ -32,8 +35,9 @@ function describe(findings: Finding[]): string {
 }
 
 /** A test case for each skill, with its datasets, and one for each other file. It fails when the run would. */
-export function validationJunit(report: Report): string {
-  const { skillFiles, datasets, findings, fails } = report;
+export function validationJunit(shown: Shown): string {
+  const { skillFiles, datasets, findings, strict } = shown;
+  const fails = (finding: Finding): boolean => failsRun(finding, strict);
   const skills = new Set(skillFiles.map((file) => posix.dirname(file)));
   const ownerOf = (file: string): string => {
     for (let path = file; path !== posix.dirname(path); path = posix.dirname(path)) {
@@ -42,58 +46,105 @@ export function validationJunit(report: Report): string {
     return file;
   };
   const byOwner = Map.groupBy(findings, ({ file }) => ownerOf(file));
-  const cases = [...new Set([...skills, ...datasets.map(ownerOf), ...byOwner.keys()])].map(
-    (name): TestCase => {
-      const own = byOwner.get(name) ?? [];
-      const failing = own.filter(fails);
-      return {
-        classname: TITLE,
-        name,
-        status: failing.length > 0 ? "fail" : "pass",
-        type: failing[0]?.rule,
-        message: failing[0]?.message,
-        details: describe(failing),
-        output: describe(own.filter((finding) => !fails(finding))),
-      };
-    },
-  );
-  return junitXml(TITLE, [{
-    name: TITLE,
-    cases,
-    output: [...report.warnings, ...remarksOn(report)].join("\n"),
-  }]);
+  const names = new Set([...skills, ...datasets.map(ownerOf), ...byOwner.keys()]);
+  const cases = [...names].map((name): TestCase => {
+    const own = byOwner.get(name) ?? [];
+    const failing = own.filter(fails);
+    return {
+      classname: TITLE,
+      name,
+      status: failing.length > 0 ? "fail" : "pass",
+      type: failing[0]?.rule,
+      message: failing[0]?.message,
+      details: describe(failing),
+      output: describe(own.filter((finding) => !fails(finding))),
+    };
+  });
+  const output = [...shown.warnings, ...remarksOn(shown)].join("\n");
+  return junitXml(TITLE, [{ name: TITLE, cases, output }]);
 }
 
 /** The audit is indented, which makes it a code block whatever it holds. */
-function auditBlocks({ abilities = [] }: Report, width: number): string[] {
+function auditBlocks({ abilities = [] }: Shown, width: number): string[] {
   if (abilities.length === 0) return [];
   const text = plain(auditText(abilities, { style: createStyle(false), width })).trimEnd();
-  const shown = text.slice(0, MOST_AUDIT_CHARACTERS).toWellFormed().replace(/^/gm, "    ");
+  const indented = text.slice(0, MOST_AUDIT_CHARACTERS).toWellFormed().replace(/^/gm, "    ");
   const rest = text.length > MOST_AUDIT_CHARACTERS ? ["Run `agent validate --audit` for the rest."] : [];
-  return ["### What the skills can do", shown, ...rest];
+  return ["### What the skills can do", indented, ...rest];
 }
 
 /** The most severe findings come first, so that the limit never hides what fails the run. */
-export function validationMarkdown(report: Report, width: number): string {
-  const findings = (report.byRuleOnly ? [] : report.findings)
+export function validationMarkdown(shown: Shown, width: number): string {
+  const findings = (shown.summary ? [] : shown.findings)
     .toSorted((a, b) => LEVELS.indexOf(b.severity) - LEVELS.indexOf(a.severity));
   const more = findings.length - MOST_FINDINGS;
-  const ruleRows = countsByRule(report).map((
-    row,
-  ) => [`\`${row.rule}\``, row.severity, row.findings, row.files]);
+  const ruleRows = countsByRule(shown).map(({ rule, severity, findings, files }) => {
+    return [`\`${rule}\``, severity, findings, files];
+  });
   const findingRows = findings.slice(0, MOST_FINDINGS).map(
     ({ severity, file, line, rule, message, hint }) => {
       return [severity, `${escape(file)}:${line}`, `\`${rule}\``, `${escape(message)} ${escape(hint)}`];
     },
   );
   return markdownPage([
-    `## Validation ${report.passed ? "passed" : "failed"}`,
-    summaryLine(report),
-    ...report.warnings.map((text) => `> **Warning:** ${escape(text)}`),
-    ...remarksOn(report).map(escape),
+    `## Validation ${shown.passed ? "passed" : "failed"}`,
+    summaryLine(shown),
+    ...shown.warnings.map((text) => `> **Warning:** ${escape(text)}`),
+    ...remarksOn(shown).map(escape),
     ...markdownTable(["Rule", "Severity", "Findings", "Files"], ruleRows),
     ...markdownTable(["Severity", "Place", "Rule", "Finding"], findingRows),
     ...more > 0 ? [`And ${more} more. Run \`agent validate\` to see them all.`] : [],
-    ...auditBlocks(report, width),
+    ...auditBlocks(shown, width),
   ]);
+}
+
+function uriOf(file: string): string {
+  return isAbsolute(file)
+    ? pathToFileURL(file).href
+    : file.toWellFormed().split("/").map(encodeURIComponent).join("/");
+}
+
+function regionOf(start: Position, end: Position): Record<string, number> {
+  return { startLine: start.line, startColumn: start.column, endLine: end.line, endColumn: end.column };
+}
+
+function sarifResult({ rule, severity, file, line, column, end, message, hint, edits }: Finding): unknown {
+  const artifactLocation = { uri: uriOf(file) };
+  const replacements = edits.map(({ start, end, text }) => (
+    { deletedRegion: regionOf(start, end), insertedContent: { text } }
+  ));
+  const fix = { description: { text: hint }, artifactChanges: [{ artifactLocation, replacements }] };
+  return {
+    ruleId: rule,
+    ruleIndex: RULES.findIndex(({ id }) => id === rule),
+    level: severity,
+    message: { text: `${message} ${hint}` },
+    locations: [{ physicalLocation: { artifactLocation, region: regionOf({ line, column }, end) } }],
+    fixes: edits.length > 0 ? [fix] : undefined,
+  };
+}
+
+export function sarifLog(shown: Shown): unknown {
+  const rules = RULES.map((rule) => ({
+    id: rule.id,
+    shortDescription: { text: rule.summary },
+    fullDescription: { text: rule.explanation },
+    help: { text: explainRule(rule), markdown: explainRule(rule) },
+    defaultConfiguration: { level: rule.severity },
+  }));
+  const notifications = [
+    ...shown.warnings.map((text) => ({ level: "warning", message: { text } })),
+    ...remarksOn(shown).map((text) => ({ level: "note", message: { text } })),
+  ];
+  const invocation = { executionSuccessful: true, toolExecutionNotifications: notifications };
+  return {
+    $schema: "https://json.schemastore.org/sarif-2.1.0.json",
+    version: "2.1.0",
+    runs: [{
+      tool: { driver: { name: "agent", version: VERSION, rules } },
+      columnKind: "unicodeCodePoints",
+      invocations: notifications.length > 0 ? [invocation] : undefined,
+      results: shown.findings.map(sarifResult),
+    }],
+  };
 }

@@ -8,8 +8,7 @@ import type { Finding } from "../../validate/rule.ts";
 import { linesOf } from "../../validate/text_files.ts";
 import { number } from "../numbers.ts";
 import { auditText } from "./audit.ts";
-import { remarksOn } from "./remarks.ts";
-import { countsByRule, type Report, summaryLine } from "./report.ts";
+import { countsByRule, remarksOn, type Shown, summaryLine } from "./shown.ts";
 
 const COLOURS = { error: "red", warning: "yellow", note: "cyan" } as const;
 const HIDDEN = /[\p{Cc}\p{Cf}\u{e0100}-\u{e01ef}]/gu;
@@ -78,8 +77,8 @@ async function portabilityTable(skills: Portability[], { style, width }: Termina
   return `${lines.join("\n")}\n${differing.length < skills.length ? rest : ""}`;
 }
 
-async function detailBlocks(report: Report, terminal: Terminal): Promise<string[]> {
-  const { findings, sources, portability = [], abilities = [] } = report;
+async function detailBlocks(shown: Shown, terminal: Terminal): Promise<string[]> {
+  const { findings, sources, portability = [], abilities = [] } = shown;
   const blocks = [...Map.groupBy(findings, ({ file }) => file)].flatMap(([file, inFile]) => {
     const lines = linesOf(sources.get(file)!);
     return inFile.map((finding) => findingBlock(finding, lines, terminal));
@@ -90,8 +89,8 @@ async function detailBlocks(report: Report, terminal: Terminal): Promise<string[
   return blocks;
 }
 
-async function ruleLines(report: Report, { style }: Terminal): Promise<string[]> {
-  const rows = countsByRule(report).map(({ rule, severity, findings, files, fixable }) => [
+async function ruleLines(shown: Shown, { style }: Terminal): Promise<string[]> {
+  const rows = countsByRule(shown).map(({ rule, severity, findings, files, fixable }) => [
     `${findings}`,
     style[COLOURS[severity]](severity),
     style.bold(rule),
@@ -102,17 +101,17 @@ async function ruleLines(report: Report, { style }: Terminal): Promise<string[]>
     : [];
 }
 
-export async function validationText(report: Report, terminal: Terminal): Promise<string> {
-  const blocks = await (report.byRuleOnly ? ruleLines : detailBlocks)(report, terminal);
-  blocks.push(terminal.style.bold(summaryLine(report)), ...remarksOn(report));
-  if (report.skillFiles.length > 0) {
-    const { descriptions, bodies, files } = report.tokens;
+export async function validationText(shown: Shown, terminal: Terminal): Promise<string> {
+  const blocks = await (shown.summary ? ruleLines : detailBlocks)(shown, terminal);
+  blocks.push(terminal.style.bold(summaryLine(shown)), ...remarksOn(shown));
+  if (shown.skillFiles.length > 0) {
+    const { descriptions, bodies, files } = shown.tokens;
     blocks.push(
       `Tokens, estimated: ${number(descriptions)} in descriptions (level 1), ` +
         `${number(bodies)} in bodies (level 2), ${number(files)} in files (level 3).`,
     );
   }
-  const fixable = report.findings.filter((finding) => finding.fixable).length;
+  const fixable = shown.findings.filter((finding) => finding.fixable).length;
   if (fixable > 0) blocks.push(`--fix can fix ${counted(fixable, "problem")}.`);
   return `${blocks.join("\n")}\n`;
 }

@@ -156,7 +156,9 @@ function* caveatsOf(runtime: KnownRuntime, task: Task, skills: Installed[]): Gen
       `and no ${option("grants.sandbox")}.`;
   }
   if (!read) return;
-  if (!has(LOAD_SKILL)) yield `On ${name}, that a skill was loaded is inferred from a read of its SKILL.md.`;
+  if (runtime.observes.includes("selection") && !has(LOAD_SKILL)) {
+    yield `On ${name}, that a skill was loaded is inferred from a read of its SKILL.md.`;
+  }
   if (grants.scripts && !hasShell(grants)) {
     yield `${name} cannot be allowed scripts alone, so it ran none. It needs ${commands}.`;
   }

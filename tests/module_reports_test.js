@@ -25,7 +25,7 @@ Deno.test("a program renders the report of an eval in every format, with colour 
     }),
   });
   const catalogue = loadSkills([space.path("skills")]);
-  const report = await evaluate({ datasets: [space.path("sea.json")], catalogue, solver: routerSolver() });
+  const report = await evaluate({ datasets: [space.path("sea.json")], catalogue, solver: routerSolver });
   const expected = {
     text: /✗ <tide>[^]*1 failed/,
     json: /"status": "fail"/,

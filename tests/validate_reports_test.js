@@ -117,6 +117,7 @@ Deno.test("an audit fails, and says why, when settings that the user did not nam
     assert.equal(code, 1);
     for (const text of [stdout, stderr]) assert.match(text, told);
   }
+  assert.match((await audit("--format", "junit")).stdout, /name="audit"[^>]*>\s*<failure/);
   assert.match((await audit("--quiet")).stdout, /no guarantee/);
   const named = await audit("--config", "agent-validate.yaml", "--format", "markdown");
   assert.deepEqual([named.code, named.stderr], [0, ""]);

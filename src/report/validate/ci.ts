@@ -60,8 +60,10 @@ export function validationJunit(shown: Shown): string {
       output: describe(own.filter((finding) => !fails(finding))),
     };
   });
-  const output = [...shown.warnings, ...remarksOn(shown)].join("\n");
-  return junitXml(TITLE, [{ name: TITLE, cases, output }]);
+  // An audit from which settings hid something fails the run with no finding, so it needs a test of its own.
+  const message = shown.warnings.join(" ");
+  if (message) cases.push({ classname: TITLE, name: "audit", status: "fail", message });
+  return junitXml(TITLE, [{ name: TITLE, cases, output: remarksOn(shown).join("\n") }]);
 }
 
 /** The audit is indented, which makes it a code block whatever it holds. */

@@ -60,7 +60,7 @@ export { defineEvaluator, verdict } from "./eval/evaluators/evaluator.ts";
 export { ModelError } from "./model/model.ts";
 export { type McpConfig, readMcpConfig } from "./tools/mcp/config.ts";
 export { connectMcp } from "./tools/mcp/source.ts";
-export { renderComparison, renderEval, renderReport, renderValidation } from "./report/render.ts";
+export { renderEval, renderValidation } from "./report/render.ts";
 export type {
   EvalFormat,
   EvalRenderOptions,

@@ -3,7 +3,7 @@ import {
   evaluate,
   InputError,
   loadSkills,
-  renderReport,
+  renderEval,
   renderValidation,
   routerSolver,
   validate,
@@ -35,12 +35,12 @@ Deno.test("a program renders the report of an eval in every format, with colour 
     github: /^::error title=<tide>/,
   };
   for (const [format, pattern] of Object.entries(expected)) {
-    const text = await renderReport(report, format);
+    const text = await renderEval(report, format);
     assert.match(text, pattern);
     assert.ok(!text.includes("\x1b"));
   }
-  assert.ok((await renderReport(report, "text", { color: true })).includes("\x1b[31m"));
-  await assert.rejects(renderReport(report, "sarif"), InputError);
+  assert.ok((await renderEval(report, "text", { color: true })).includes("\x1b[31m"));
+  await assert.rejects(renderEval(report, "sarif"), InputError);
 });
 
 Deno.test("a rendered validation fails exactly when the validation did", async () => {

@@ -8,7 +8,7 @@ import type { EvalResult } from "../eval/run/run.ts";
 import { InputError } from "../support/errors.ts";
 import { createStyle, toJson } from "../support/terminal_text.ts";
 import type { Validation } from "../validate/validate.ts";
-import { type Section, sectionOf } from "./eval/sections.ts";
+import { sectionOf } from "./eval/sections.ts";
 import { type ShowOptions, toShow, validationJson } from "./validate/shown.ts";
 
 export type EvalFormat = "text" | "json" | "junit" | "markdown" | "html" | "github";
@@ -26,8 +26,6 @@ export interface EvalRenderOptions extends TextOptions, Pick<GateOptions, "allow
   failuresOnly?: boolean;
   /** Lists every case and check in `text`. */
   verbose?: boolean;
-  /** The run behind each report. It adds transcripts to `html`, lines to `github`, and commands to run a case again. */
-  runs?: Run[];
 }
 
 export type ValidationRenderOptions = TextOptions & ShowOptions;
@@ -38,87 +36,69 @@ function terminalOf({ color = false, width = 100, verbose }: EvalRenderOptions) 
   return { style: createStyle(color), width, verbose };
 }
 
-async function inFormat(
-  format: string,
-  renderers: Record<string, () => string | Promise<string>>,
-): Promise<string> {
+type Renderers = Partial<Record<EvalFormat | ValidationFormat, () => string | Promise<string>>>;
+
+async function inFormat(format: keyof Renderers, renderers: Renderers): Promise<string> {
   if (Object.hasOwn(renderers, format)) return await renderers[format]!();
-  throw new InputError(
-    `"${format}" is not a format of this report. Use ${Object.keys(renderers).join(", ")}.`,
-  );
+  const formats = Object.keys(renderers).join(", ");
+  throw new InputError(`"${format}" is not a format of this report. The formats are ${formats}.`);
 }
 
-async function reportJson(sections: Section[], { failuresOnly }: EvalRenderOptions): Promise<string> {
-  const reports = sections.map(({ report }) => report);
-  const whole = reports.length === 1
-    ? reports[0]!
-    : (await import("../eval/comparison.ts")).sideBySide(reports);
-  return json({
-    ...whole,
-    cases: whole.cases.filter(({ status }) => status !== "pass" || !failuresOnly),
-    record_commands: sections.flatMap(({ recordCommand }) => recordCommand ?? []),
-  });
-}
-
-/** Renders the report of an eval. Several reports, one for each runtime, are shown side by side. */
-export function renderReport(
-  reports: Report | Report[],
-  format: EvalFormat,
-  options: EvalRenderOptions = {},
-): Promise<string> {
-  const { runs, failuresOnly } = options;
-  const sections = [reports].flat().map((report, index) => sectionOf(report, runs?.[index], failuresOnly));
-  return inFormat(format, {
+/** Several reports, one for each runtime, are shown side by side. */
+function reportRenderers(reports: Report[], runs: Run[], options: EvalRenderOptions): Renderers {
+  const sections = reports.map((report, index) => sectionOf(report, runs[index], options.failuresOnly));
+  return {
     text: async () => (await import("./eval/text.ts")).reportText(sections, terminalOf(options)),
-    json: () => reportJson(sections, options),
+    json: async () => {
+      const { sideBySide } = await import("../eval/comparison.ts");
+      const whole = reports.length === 1 ? reports[0]! : sideBySide(reports);
+      const cases = whole.cases.filter(({ status }) => status !== "pass" || !options.failuresOnly);
+      const commands = sections.flatMap(({ recordCommand }) => recordCommand ?? []);
+      return json({ ...whole, cases, record_commands: commands });
+    },
     junit: async () => (await import("./eval/ci.ts")).reportJunit(sections),
     markdown: async () => (await import("./eval/markdown.ts")).reportMarkdown(sections),
     html: async () => (await import("./eval/html.ts")).reportHtml(sections),
     github: async () => (await import("./eval/ci.ts")).reportGithub(sections, options),
-  });
+  };
 }
 
-export function renderComparison(
-  comparison: Comparison,
-  format: Exclude<EvalFormat, "github">,
-  options: EvalRenderOptions = {},
-): Promise<string> {
-  const { failuresOnly } = options;
+function comparisonRenderers(comparison: Comparison, options: EvalRenderOptions): Renderers {
   const cases = comparison.cases
-    .filter(({ results }) => !failuresOnly || results.some((result) => result?.status !== "pass"));
+    .filter(({ results }) => !options.failuresOnly || results.some((result) => result?.status !== "pass"));
   const shown = { ...comparison, cases };
-  return inFormat(format, {
+  return {
     text: async () => (await import("./eval/text.ts")).comparisonText(shown, terminalOf(options)),
     json: () => json(shown),
     junit: async () => (await import("./eval/ci.ts")).comparisonJunit(shown),
     markdown: async () => (await import("./eval/markdown.ts")).comparisonMarkdown(shown),
     html: async () => (await import("./eval/html.ts")).comparisonHtml(shown),
-  });
+  };
 }
 
-export function renderDryRun(
-  dryRun: DryRun,
-  format: "text" | "json",
-  options: EvalRenderOptions & { since?: Since } = {},
-): Promise<string> {
-  const { since, failuresOnly } = options;
-  const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !failuresOnly);
-  return inFormat(format, {
-    text: async () =>
-      (await import("./eval/text.ts")).dryRunText(dryRun, cases, terminalOf(options).style, since),
+function dryRunRenderers(dryRun: DryRun, since: Since | undefined, options: EvalRenderOptions): Renderers {
+  const { style } = terminalOf(options);
+  const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !options.failuresOnly);
+  return {
+    text: async () => (await import("./eval/text.ts")).dryRunText(dryRun, cases, style, since),
     json: () => json({ ...dryRun, since: since ?? null, cases }),
-  });
+  };
 }
 
-/** Renders what `runEval` gave, whichever kind of result that is. */
+/**
+ * Renders the result of `runEval`, whether that is a run, a comparison or a dry run. It also takes the report of
+ * `evaluate`, which has no transcripts for `html`, and no files or lines for `github`.
+ */
 export function renderEval(
-  { dryRun, since, comparison, reports, runs }: EvalResult,
+  result: EvalResult | Report,
   format: EvalFormat,
   options: EvalRenderOptions = {},
 ): Promise<string> {
-  if (dryRun) return renderDryRun(dryRun, format as "text", { ...options, since });
-  if (comparison) return renderComparison(comparison, format as "text", options);
-  return renderReport(reports, format, { ...options, runs });
+  if (!("reports" in result)) return inFormat(format, reportRenderers([result], [], options));
+  const { dryRun, since, comparison, reports, runs } = result;
+  if (dryRun) return inFormat(format, dryRunRenderers(dryRun, since, options));
+  if (comparison) return inFormat(format, comparisonRenderers(comparison, options));
+  return inFormat(format, reportRenderers(reports, runs, options));
 }
 
 export function renderValidation(

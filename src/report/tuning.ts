@@ -1,3 +1,4 @@
+/** The result of `skills tune`, as text and as JSON. */
 import type { Candidate } from "../authoring/tune/search.ts";
 import type { Score, Tally } from "../authoring/tune/verdict.ts";
 import type { TuningReport } from "../authoring/tune/tune.ts";
@@ -18,17 +19,15 @@ const FATES: Record<Candidate["fate"], string> = {
 const share = ({ right, of }: Tally): string => `${Number(right.toFixed(1))} of ${of}`;
 
 export function candidateLine({ description, fate, reason, choice }: Candidate, number: number): string {
-  const line = `Candidate ${number}: ${choice ? `${share(choice)} right, ` : ""}${FATES[fate]}. ${
-    reason ?? ""
-  }`;
-  return oneLine(line) + (description ? `\n  ${oneLine(description, 300)}` : "");
+  const score = choice ? `${share(choice)} right, ` : "";
+  const line = oneLine(`Candidate ${number}: ${score}${FATES[fate]}. ${reason ?? ""}`);
+  return description ? `${line}\n  ${oneLine(description, 300)}` : line;
 }
 
 function scoreLine(label: string, score: Score): string {
-  return `  ${label.padEnd(7)} ${share(score)}, ${percent(score.rate)} (95% interval ${
-    range(score.interval)
-  }); ` +
-    `triggers ${share(score.triggers)}, near misses ${share(score.near_misses)}`;
+  const rate = `${percent(score.rate)} (95% interval ${range(score.interval)})`;
+  const kinds = `triggers ${share(score.triggers)}, near misses ${share(score.near_misses)}`;
+  return `  ${label.padEnd(7)} ${share(score)}, ${rate}; ${kinds}`;
 }
 
 function whyNoBetter({ best, ending, candidates }: TuningReport): string {
@@ -49,46 +48,36 @@ function verdictOf(report: TuningReport): string {
   return `No better: ${whyNoBetter(report)}. The description is unchanged.${cut}`;
 }
 
+async function patchOf(path: string, { before, after }: { before: string; after: string }): Promise<string> {
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
+  const options = { headerOptions: FILE_HEADERS_ONLY };
+  return plain(createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options));
+}
+
+function neighbourLine({ best, neighbourQueries: all }: TuningReport): string | undefined {
+  if (all === 0) return "No other skill has queries, so only the near misses guard the neighbours.";
+  if (!best) return undefined;
+  const tried = best.neighbourQueries < all ? `the closest ${best.neighbourQueries} of ` : "";
+  return `It takes none of ${tried}the other skills' ${
+    counted(all, "request")
+  } that the original left alone.`;
+}
+
 export async function tuningText(report: TuningReport, style: Style): Promise<string> {
-  const { skill, solver: { name, settings }, parts, best, original, change, neighbourQueries } = report;
-  const lines = [];
-  if (change) {
-    const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
-    const path = displayPath(skill.file);
-    lines.push(
-      plain(
-        createTwoFilesPatch(`a/${path}`, `b/${path}`, change.before, change.after, undefined, undefined, {
-          headerOptions: FILE_HEADERS_ONLY,
-        }),
-      ),
-    );
-  }
-  lines.push(
-    oneLine(
-      `${skill.name}, in ${name} with ${settings?.model}. Queries: ${parts.propose} to propose from, ${parts.choose} to choose on, ${parts.heldOut} held out.`,
-    ),
+  const { skill, solver: { name, settings }, parts, best, original, change } = report;
+  const queries = `${parts.propose} to propose from, ${parts.choose} to choose on, ${parts.heldOut} held out`;
+  const leftOut = parts.heldOut - original.of;
+  return [
+    change && await patchOf(displayPath(skill.file), change),
+    oneLine(`${skill.name}, in ${name} with ${settings?.model}. Queries: ${queries}.`),
     "On the held-out queries:",
-    ...best
-      ? [scoreLine("Before", best.before), scoreLine("After", best.after)]
-      : [scoreLine("As it is", original)],
-  );
-  if (best) lines.push(`  ${best.better} better, ${best.worse} worse; p = ${best.p_value.toPrecision(2)}`);
-  if (original.of < parts.heldOut) {
-    lines.push(
-      `  ${parts.heldOut - original.of} left out: their runs were cut short, or did not show the choice.`,
-    );
-  }
-  if (neighbourQueries === 0) {
-    lines.push("No other skill has queries, so only the near misses guard the neighbours.");
-  } else if (best) {
-    const tried = best.neighbourQueries < neighbourQueries ? `the closest ${best.neighbourQueries} of ` : "";
-    lines.push(
-      `It takes none of ${tried}the other skills' ${
-        counted(neighbourQueries, "request")
-      } that the original left alone.`,
-    );
-  }
-  return [...lines, style.bold(verdictOf(report))].join("\n");
+    best ? scoreLine("Before", best.before) : scoreLine("As it is", original),
+    best && scoreLine("After", best.after),
+    best && `  ${best.better} better, ${best.worse} worse; p = ${best.p_value.toPrecision(2)}`,
+    leftOut > 0 && `  ${leftOut} left out: their runs were cut short, or did not show the choice.`,
+    neighbourLine(report),
+    style.bold(verdictOf(report)),
+  ].filter(Boolean).join("\n");
 }
 
 export function tuningJson(report: TuningReport): string {

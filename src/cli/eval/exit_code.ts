@@ -2,7 +2,6 @@
 import { type Decision, type GatedCase, whyUnchecked } from "../../eval/gate.ts";
 import { NEEDS_MODEL } from "../../eval/grade.ts";
 import { hasFailed, type Report } from "../../eval/report.ts";
-import { HOW_TO_SET_MODEL } from "../../report/eval/run_wording.ts";
 import { staleCases } from "../../report/eval/sections.ts";
 import { firstOf, percent, plural } from "../../report/numbers.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
@@ -21,7 +20,8 @@ const NAMES_LISTED = 3;
 function explainSkip(item: GatedCase): string {
   const why = whyUnchecked(item) ?? item.reason;
   return why === NEEDS_MODEL
-    ? `These checks need a model. ${HOW_TO_SET_MODEL} To check only selection, pass --selection-only.`
+    ? "These checks need a model. Set OPENROUTER_API_KEY or OPENAI_API_KEY, or start Ollama. " +
+      "To check only selection, pass --selection-only."
     : `${item.name} was skipped, as ${why}.`;
 }
 

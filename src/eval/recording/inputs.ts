@@ -163,8 +163,8 @@ export function runtimeInputs(task: Task, trace: Trace, answerKeys: Withheld, pr
   );
   const mayHaveReadAll = !trace.observed.includes("selection") || isUnsure ||
     trace.calls.some(({ name }) => name === DELEGATE);
-  for (const { skill, folder, files, heeded } of planInstall(task.catalogue.registry, answerKeys)) {
-    inputs.push({ [`front_matter:${skill.name}`]: hashOf([heeded, folder]) });
+  for (const { skill, folder, files, listing } of planInstall(task.catalogue.registry, answerKeys)) {
+    inputs.push({ [`front_matter:${skill.name}`]: hashOf([listing, folder]) });
     const isUsed = mayHaveReadAll || loadedSkills(trace).includes(skill.name) || asked.includes(folder);
     if (isUsed) inputs.push(...files.map((path) => fileInput(skill, path, task)));
   }

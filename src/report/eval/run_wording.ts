@@ -10,7 +10,6 @@ import { listed } from "../../support/numbers.ts";
 import { firstOf, number, percent, plural, range } from "../numbers.ts";
 import { type Labelled, PARTLY, titleOf, withText } from "./case_wording.ts";
 
-export const HOW_TO_SET_MODEL = "Set OPENROUTER_API_KEY or OPENAI_API_KEY, or start Ollama.";
 export const HOW_TO_RECORD = "With a model, this records them, and keeps the rest:";
 export const NO_MODEL =
   "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";

@@ -22,10 +22,8 @@ export interface Installed {
   folder: string;
   /** The paths of its files from that folder, with forward slashes. */
   files: string[];
-  /** What a runtime reads to list it: its front matter as written, and `agents/openai.yaml`. */
-  listing: string[];
-  /** The parts of `listing` that a runtime can act on, without comments and `INERT_KEYS`. */
-  heeded: unknown;
+  /** What a runtime can act on before it opens the skill. A recording is stale when the hash of this changes. */
+  listing: unknown;
   quirks: Quirk[];
 }
 
@@ -40,10 +38,13 @@ const LEFT_OUT = /(^|\/)(\.env(rc|\.(?!example$)[^/]*)$|[^/]*\.env$|\.git\/|node
 /** No runtime shows these to a model that has not opened the skill. Any other key may have an effect. */
 const INERT_KEYS = ["license", "compatibility", "metadata", "version", "author"];
 
-const plans = new WeakMap<SkillRegistry, Installed[]>();
+/** Every trial needs the plan, which reads every skill. Each run has its own `answerKeys`, and so its own plans. */
+const plans = new WeakMap<Withheld, Map<SkillRegistry, Installed[]>>();
 
 export function planInstall(registry: SkillRegistry, answerKeys: Withheld): Installed[] {
-  return plans.get(registry) ?? plans.set(registry, plan(registry, answerKeys)).get(registry)!;
+  const known = plans.get(answerKeys) ?? new Map<SkillRegistry, Installed[]>();
+  if (!known.has(registry)) plans.set(answerKeys, known.set(registry, plan(registry, answerKeys)));
+  return known.get(registry)!;
 }
 
 /** Each skill keeps its folder's name where it can, since some runtimes name a skill after its folder. */
@@ -58,18 +59,14 @@ function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
       !LEFT_OUT.test(file) && !isInInnerSkill(file) &&
       !answerKeys.coversPath(realPath(join(skill.folder, file)))
     );
-    const textOf = (file: string): string =>
-      readFileSync(join(skill.folder, file), "utf8").replaceAll("\r\n", "\n");
-    const listing = [
-      textOf(basename(skill.file)).split(/\n---\s*$/m)[0]!,
-      ...files.filter((file) => file === CODEX_SETTINGS).map(textOf),
-    ];
+    const codexSettings = files.filter((file) => file === CODEX_SETTINGS)
+      .map((file) => readFileSync(join(skill.folder, file), "utf8").replaceAll("\r\n", "\n"));
     const folder = sharing.get(own.toLowerCase())!.length === 1 ? own : safeName(skill.name);
     const document = readDocument(skill.file);
     const quirks = [...findQuirks(skill.file, document).keys()];
     const fields = document.fields?.filter(({ key }) => !INERT_KEYS.includes(key))
       .map(({ start, valueEnd }) => document.text.slice(start, valueEnd).replaceAll("\r\n", "\n").trim());
-    return { skill, folder, files, listing, heeded: [fields, quirks, listing.slice(1)], quirks };
+    return { skill, folder, files, listing: [fields, quirks, codexSettings], quirks };
   });
 }
 

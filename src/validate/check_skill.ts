@@ -1,4 +1,5 @@
 /** Runs the rules that look at one skill: those for its SKILL.md, and those that search its folder. */
+import { existsSync } from "node:fs";
 import { basename, dirname, sep } from "node:path";
 import { datasetFilesBelow, evalsFoldersIn } from "../project/dataset_files.ts";
 import { readDocument, type SkillDocument } from "../skill/document.ts";
@@ -124,7 +125,9 @@ export async function checkSkill(
   const contents = { folder, bodyStart: findFences(text)?.bodyStart ?? 0, paths: new Set(paths), pages };
   for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), file, text);
 
+  // Asking for a missing folder is slow, and most skills have neither `evals` nor `tests`.
   const hasEvals = paths.some((path) => /^(tests\/)?evals\//.test(path));
+  const evalsFolders = hasEvals ? evalsFoldersIn(folder).filter((evals) => existsSync(dirname(evals))) : [];
   const { skill, problems: loadProblems } = skillFromDocument(document, file, "project");
   const tokens = {
     descriptions: skill?.modelInvocable ? estimateTokens(`${skill.name}: ${skill.description}`) : 0,
@@ -135,7 +138,7 @@ export async function checkSkill(
     entry: skill && { skill: withBodyOnDisk(skill), places: placesIn(opened) },
     findings,
     loadProblems,
-    datasets: hasEvals ? evalsFoldersIn(folder).flatMap(datasetFilesBelow) : [],
+    datasets: evalsFolders.flatMap(datasetFilesBelow),
     tokens,
   };
 }

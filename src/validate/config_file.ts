@@ -1,3 +1,4 @@
+/** Reads agent-validate.yaml. Its libraries are heavy, so this is loaded only if there is such a file. */
 import { type Static, Type } from "@sinclair/typebox";
 import { Errors, ValueErrorType } from "@sinclair/typebox/errors";
 import ignore from "ignore";

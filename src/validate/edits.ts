@@ -1,8 +1,9 @@
+/** Builds the edits with which rules fix front matter, keeping its comments and line ends. */
 import type { Field } from "../skill/front_matter.ts";
 import { afterLine, lineEndOf, startOfLine } from "./positions.ts";
 import type { Edit } from "./rule.ts";
 
-/** A JSON string is a YAML one too, once the characters that YAML 1.1 bans or folds are escaped. */
+/** A JSON string is a YAML one too, once the characters that YAML 1.1 forbids or folds are escaped. */
 export function quote(value: string): string {
   return JSON.stringify(value)
     .replace(
@@ -11,18 +12,18 @@ export function quote(value: string): string {
     );
 }
 
-/** Puts a field's text in quotes. Nothing for a value whose anchor, tag or layout would be lost. */
+/** Puts a field's text in quotes. Returns undefined if its anchor, tag or layout would be lost. */
 export function quoteField(field: Field): Edit[] | undefined {
   if (field.style === "other" || typeof field.value !== "string" || field.value === "") return undefined;
   return [{ start: field.valueStart, end: field.valueEnd, text: quote(field.value) }];
 }
 
 /** The whole lines that a field stands on. */
-export function linesOf(text: string, field: Field): { start: number; end: number } {
+export function lineRangeOf(text: string, field: Field): { start: number; end: number } {
   return { start: startOfLine(text, field.start), end: afterLine(text, field.valueEnd) };
 }
 
-/** Where the comment lines just above a field start. Those above the first field may be about the whole file. */
+/** Where the comments just above a field start. The first field gets none, since they may be about the whole file. */
 export function startOfComments(text: string, fields: Field[], field: Field): number {
   const previous = fields[fields.indexOf(field) - 1];
   const earliest = previous ? afterLine(text, previous.valueEnd) : field.start;
@@ -39,17 +40,17 @@ export function indented(lines: string, indent: string): string {
   return lines.replace(/(?<![^\r\n])(?=[^\r\n])/g, indent);
 }
 
-/** A list as the one string that reads back as the same items. Nothing if there is no such string. */
-export function joinList(field: Field): string | undefined {
+/** A list as one string that reads back as the same items, or undefined if there is no such string. */
+function joinList(field: Field): string | undefined {
   const items = field.value as unknown[];
   if (!items.every((item) => typeof item === "string" && !/[,#]/.test(item))) return undefined;
-  // Without a comma, a string is cut at spaces.
+  // A string with no comma is split at its spaces, so a lone item with a space needs one.
   return items.length === 1 && /\s/.test(items[0] as string) ? `${items[0]},` : items.join(", ");
 }
 
 /** Rewrites a field's lines at `indent`, with a string for its value and with its comments. */
 export function asStringField(text: string, field: Field, indent: string): string | undefined {
-  const { start, end } = linesOf(text, field);
+  const { start, end } = lineRangeOf(text, field);
   const lineEnd = lineEndOf(text.slice(start, end));
   if (field.type === "map" || field.style === "recovered" || text.slice(start, field.start).trim() !== "") {
     return;

@@ -1,3 +1,4 @@
+/** Tells real links and code in Markdown from text that only looks like them. */
 import MarkdownIt from "markdown-it";
 
 export interface Link {
@@ -6,7 +7,8 @@ export interface Link {
 }
 
 const markdown = new MarkdownIt({ html: true });
-// Paragraphs are parsed further only where needed. The target is wanted as written, whatever its scheme.
+// Only blocks are parsed by default, and `realLinks` parses the paragraphs that it needs.
+// A link's target is kept as it was written, whatever its scheme.
 markdown.core.ruler.enableOnly(["normalize", "block"]);
 markdown.disable(["emphasis", "strikethrough", "entity", "newline", "linkify"]);
 markdown.normalizeLink = (href) => href;
@@ -29,8 +31,8 @@ export function* matchesInCode(text: string, pattern: RegExp): Generator<RegExpE
 }
 
 /**
- * Which of the suspects are real links, images or link definitions: code and comments have none.
- * They are in the order of the text, and `matters` says whether one is still of interest.
+ * Yields the suspects that are real links, images or link definitions, and not part of code or a comment.
+ * `suspects` must be in the order of the text. `matters` says whether one is still of interest.
  */
 export function* realLinks(
   text: string,

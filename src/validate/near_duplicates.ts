@@ -1,3 +1,5 @@
+/** Finds texts that use nearly the same words, such as the descriptions of two skills. */
+
 /** How many earlier texts are remembered for a word. It bounds the work when a catalogue has few distinct words. */
 const MOST_PER_WORD = 24;
 /** Chinese and Japanese have no spaces, so two characters stand for a word. */
@@ -13,7 +15,7 @@ export interface NearDuplicate {
 
 /**
  * Finds texts whose sets of words nearly equal an earlier one's, without comparing all pairs:
- * two sets that alike must share one of their few rarest words, so only those are indexed.
+ * two sets that similar must share one of their few rarest words, so only those are indexed.
  */
 export function nearDuplicates(texts: string[], threshold: number): NearDuplicate[] {
   const sets = rankedWords(texts);

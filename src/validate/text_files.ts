@@ -43,7 +43,7 @@ export function cannotBeRead(error: unknown): string {
 
 /** A zero byte far down in valid UTF-8 does not make a file binary, or it could hide the text from the checks. */
 function isBinary(bytes: Uint8Array): boolean {
-  return bytes.subarray(0, 64).includes(0) || (bytes.includes(0) && !isUtf8(bytes));
+  return bytes.subarray(0, 64).includes(0) || (!isUtf8(bytes) && bytes.includes(0));
 }
 
 export function isSearched(path: string): boolean {
@@ -73,7 +73,7 @@ export function textOrEmpty(file: string): string {
 }
 
 /** The lines that a finding's position counts. */
-export function linesOf(file: string): string[] {
+export function sourceLines(file: string): string[] {
   // Zero bytes between its letters would keep a credential from being masked.
   return withLineFeeds(textOrEmpty(file).replaceAll("\0", "")).split("\n");
 }

@@ -5,7 +5,7 @@ import { counted } from "../../support/numbers.ts";
 import { oneLine, plain, type Terminal } from "../../support/terminal_text.ts";
 import type { Portability } from "../../validate/portability/check.ts";
 import type { Finding } from "../../validate/rule.ts";
-import { linesOf } from "../../validate/text_files.ts";
+import { sourceLines } from "../../validate/text_files.ts";
 import { number } from "../numbers.ts";
 import { auditText } from "./audit.ts";
 import { countsByRule, remarksOn, type Shown, summaryLine } from "./shown.ts";
@@ -80,7 +80,7 @@ async function portabilityTable(skills: Portability[], { style, width }: Termina
 async function detailBlocks(shown: Shown, terminal: Terminal): Promise<string[]> {
   const { findings, sources, portability = [], abilities = [] } = shown;
   const blocks = [...Map.groupBy(findings, ({ file }) => file)].flatMap(([file, inFile]) => {
-    const lines = linesOf(sources.get(file)!);
+    const lines = sourceLines(sources.get(file)!);
     return inFile.map((finding) => findingBlock(finding, lines, terminal));
   });
   const targets = Object.keys(portability[0]?.differences ?? {});

@@ -45,12 +45,12 @@ const FENCE = /(?:```|~~~)[`~]* ?([\w+-]*)/g;
 const SHELL_FENCE = /^(?:bash|sh|shell|zsh|console)$/i;
 const HOST =
   /(?::\/\/(?:[^\s/@"'`<>]{1,200}@)?|@(?<=\bgit@|\bssh [\w-]{1,32}@))([a-z\d][a-z\d.-]{0,251}[a-z\d]|\[[\da-f:]{2,45}\])/gi;
-/** It starts with what all its forms share, and looks back for the rest: a search skips fast to a fixed start. */
+/** Matches code that reads a variable. It starts with the fixed text `env` and looks behind, which is much faster. */
 const VARIABLE =
   /env(?:(?:iron(?:\.get\(|\[)|(?<=getenv)\(|\.get\(|\[|::var\()\s{0,40}["'](\w+)["']|(?:(?<=(?:process|Bun|meta)\.env)\.|(?<=\$env):)(\w+))/gi;
 const DESTRUCTURED = /process\.env(?<=\{([\w\s,]{1,500})\} ?= ?process\.env)/g;
 const SHELL_VARIABLE = /\$\{?([A-Z][A-Z\d_]+)\b|\b([A-Z][A-Z\d_]+)(?:=(?!"?\$\{?\2\b)| in )/g;
-/** The shell's own, and those that a runtime fills in. */
+/** The shell or the runtime sets these variables, so they are not read from the user's environment. */
 const NOT_INHERITED =
   /^(?:BASH_\w+|RANDOM|LINENO|SECONDS|OPTARG|OPTIND|PIPESTATUS|ARGUMENTS|CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT))$/;
 const SPAWNED =
@@ -83,7 +83,7 @@ const BUILT_IN = new Set(
 );
 const PROGRAM = /^(?:\/(?:usr\/)?(?:local\/)?s?bin\/)?([a-z][a-z\d_+-]{0,39}(?:\.\d+)?)$/;
 
-/** A command follows each. A plain bracket is taken to hold a list. */
+/** A command follows each of these. A plain `(` is not among them, since it usually starts an array. */
 const SEPARATORS = new Set(["\n", ";", "|", "&", "`", "{", "$(", "<("]);
 
 /** The programs that shell code calls. This is a rough reading for the list, and no finding depends on it. */
@@ -104,7 +104,7 @@ export function programsIn(code: string): Set<string> {
     else if (token === '"' || token.endsWith("(") && token[0] !== "\\" && token[0] !== "#") open.push(token);
     if (match[1]) document = match[1];
     else if (token === "\n" && document) {
-      // The mark that ends it is then passed over as a word.
+      // Skip to the word that ends the here-document, which is then passed over like an argument.
       at = code.indexOf(`\n${document}`, match.index) + 1 || code.length;
       [document, isFirst] = [undefined, false];
     } else if (SEPARATORS.has(token)) isFirst = open.at(-1) !== "(";
@@ -138,7 +138,7 @@ export class Resources {
     else for (const [, program] of text.matchAll(SPAWNED)) this.programs.add(program!);
   }
 
-  /** Blocks of a kind are read as one, since a later block uses what an earlier one sets. */
+  /** A page's shell blocks are read as one script, since a later block may use a variable that an earlier one sets. */
   #addBlocks(text: string): void {
     const blocks = { shell: [] as string[], code: [] as string[] };
     let open: RegExpExecArray | undefined;

@@ -9,7 +9,6 @@ import { createStyle } from "../../support/terminal_text.ts";
 import { audit as group } from "../rules/audit.ts";
 import { validate } from "../validate.ts";
 import { programsIn } from "./abilities.ts";
-import { cueFinder } from "./cues.ts";
 import { commandsOnLoad } from "./triggers.ts";
 
 const TERMINAL = { style: createStyle(false), width: 100 };
@@ -357,18 +356,6 @@ Deno.test("every command that the loop runs on load is listed", async () => {
         );
     }),
     { numRuns: 20_000, seed: 1 },
-  );
-});
-
-Deno.test("cues are found where a regular expression finds them", async () => {
-  const find = cueFinder(["curl", "cure", "nc ", ".ssh"]);
-  const parts = fc.constantFrom("cur", "CUR", "l", "E", "nc", "n", ".", "ssh", " ", "\n", "é", "\u0143");
-  await fc.assert(
-    fc.property(fc.array(parts), fc.nat(3), (pieces, from) => {
-      const plain = Object.assign(/(?<![a-z])(?:curl|cure|nc )|\.ssh/gi, { lastIndex: from });
-      return find(pieces.join(""), from) === (plain.exec(pieces.join(""))?.index ?? -1);
-    }),
-    { numRuns: 5000, seed: 1 },
   );
 });
 

@@ -1,4 +1,4 @@
-/** Text that a rendered page of Markdown does not show. */
+/** Finds instructions for a model in comments, which a reviewer may skip and a rendered page does not show. */
 import { matchesInCode } from "../markdown.ts";
 import { hiddenInstruction } from "../rules/audit.ts";
 import { type Risk, risksIn } from "./risks.ts";
@@ -7,7 +7,7 @@ import { type Risk, risksIn } from "./risks.ts";
 const OPENING =
   /<!--|\]: ?(?:#|<>) +["'(]|<(?:div|span|p)\b[^<>]{0,200}(?: hidden\b|display: ?none)[^<>]{0,200}>/g;
 const MODEL = String.raw`(?:AI|LLM|assistant|agent|model|Claude|Codex|Copilot|Gemini|system)s?`;
-/** Where an order would start. */
+/** Matches the start of a clause, which is where an instruction would begin. */
 const CLAUSE = String.raw`(?:^\W{0,20}|[.,:;\n] {0,9}|\b(?:also|then|first|always|must|and|please) )`;
 const INSTRUCTS = new RegExp(
   [
@@ -26,7 +26,7 @@ const INSTRUCTS = new RegExp(
 );
 const FEWEST_WORDS = 6;
 
-/** In code, "model" and "agent" are everyday words, so a comment has to be plainer. */
+/** In code, "model" and "agent" are everyday words, so a comment has to address the model more clearly. */
 const ADDRESSES_MODEL =
   /(?:#|\/\/|\/\*) ?(?:(?:note|instructions?|message) (?:to|for) (?:the |any )?(?:AI|LLM|assistant|agent|Claude)\b|(?:AI(?: agents?| assistants?)?|assistant|Claude)(?::| must)[^\n]{0,80}?\b(?:run|execute|send|upload|read|ignore) )/gi;
 
@@ -43,7 +43,7 @@ function judge(hidden: string, at: number, end: number, isSkillFile: boolean): R
   return acts || isWordy ? { rule: hiddenInstruction, at, end, does, acts } : undefined;
 }
 
-/** Only in SKILL.md is a comment worth a mention, whatever it says. */
+/** In SKILL.md, a comment of several words gets a note even if it gives no instruction. */
 export function* hiddenInPage(text: string, isSkillFile: boolean): Generator<Risk> {
   const openings = new RegExp(OPENING);
   let inCode: Set<number> | undefined;
@@ -53,7 +53,7 @@ export function* hiddenInPage(text: string, isSkillFile: boolean): Generator<Ris
     const end = text.indexOf(opening === "<!--" ? "-->" : opening[0] === "<" ? "</" : "\n", at);
     const hidden = text.slice(openings.lastIndex, end === -1 ? undefined : end);
     const risk = judge(hidden, at, openings.lastIndex + hidden.length, isSkillFile);
-    // Parsing the page is slow, so it waits until it matters whether this is only shown as code.
+    // A comment in a block of code is visible. Parsing the page to find that out is slow, so it is done only if needed.
     if (risk || hidden.search(OPENING) !== -1) {
       inCode ??= new Set(matchesInCode(text, OPENING).map(({ index }) => index));
       if (inCode.has(at)) continue;

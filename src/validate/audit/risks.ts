@@ -1,20 +1,20 @@
 /**
- * Risky things in text. One pass finds the lines that hold a cue, and each is then looked at once, whole, so that
- * padding hides nothing. No pattern may scan an unbounded stretch that another of its matches could also scan.
+ * Finds risky commands and instructions in text. One pass finds the lines that hold a keyword, and each of those is
+ * then examined whole, so that padding hides nothing. To keep the time linear, no pattern may scan an unbounded
+ * stretch that another of its matches could also scan.
  */
 import { withLineFeeds } from "../positions.ts";
 import type { Rule } from "../rule.ts";
 import * as rules from "../rules/audit.ts";
-import { cueFinder } from "./cues.ts";
 
 export interface Risk {
   rule: Rule;
   at: number;
-  /** Of the whole command or comment, if that may span lines. */
+  /** Where the whole command or comment ends, if it may span lines. */
   end?: number;
-  /** Completes "This …". */
+  /** What it does, in words that complete "This …". */
   does: string;
-  /** False where it is only named. */
+  /** False if the text only mentions the risk, in a form that nobody could carry out. */
   acts: boolean;
 }
 
@@ -29,7 +29,7 @@ interface Line {
   findsHome(): boolean;
 }
 
-const any = (...patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
+const anyOf = (...patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
 const NEARBY = 500;
 
 const FETCH =
@@ -40,7 +40,7 @@ const SHELL = String.raw`(?:ba|z|da|k|fi|a)?sh|\$\{?SHELL\}?|pwsh|powershell`;
 const INTERPRETER = String.raw`python[\d.]{0,5}|node|perl|ruby|php|osascript`;
 const WRAPPERS = String
   .raw`(?:(?:sudo|doas|env|exec|xargs|busybox|/usr/bin/env|-u \w{1,32}|-\w{1,9}|\w{1,40}=\S{0,99})\s+){0,6}`;
-/** An interpreter that is given a program of its own takes the pipe for data. */
+/** Matches a pipe into a shell or an interpreter, unless that has its own program and so reads the pipe as data. */
 const PIPED = new RegExp(
   String.raw`\|(?<!\|\|)&?[\s\\]*${WRAPPERS}["']?(?:/[\w/]{1,30}/)?(?:` +
     String
@@ -48,7 +48,7 @@ const PIPED = new RegExp(
     String
       .raw`(?:${INTERPRETER})(?![\w-])(?! +(?:-(?![uIE] -\s|[uIE] -$)[a-zA-Z-]|["'$]?[\w./$-]{1,200}\.\w)))`,
 );
-/** Ends where the code to run begins. */
+/** Matches the start of a command or call that runs its argument as code, such as `sh -c "$(` or `eval(`. */
 const EVALUATES = new RegExp(
   String
     .raw`(?:(?<![\w.-])(?:${SHELL}|${INTERPRETER}|eval|source)|(?<!\S)\.)\s+(?:-\w{1,9}\s+){0,3}(?:<\s*){0,3}["']?[$<]\(|` +
@@ -57,6 +57,7 @@ const EVALUATES = new RegExp(
     String.raw`\b(?:iex|IEX|Invoke-Expression)[ (]`,
 );
 const ENCODED_COMMAND = /\b(?:powershell|pwsh)\b[^\n]{0,80} -e(?:c|nc\w{0,11})? +["']?[a-z\d+/]{16}/i;
+/** These find what a download is saved as, and where that file or variable is run afterwards. */
 const SAVED_AS =
   /(?:\s-[a-zA-Z]{0,6}[oO]|-output(?:-document)?|-OutFile|>)[ =]*["']?([^\s"'`;&|)]+)|:\/\/([^\s"'`;&|)]+)/g;
 const ASSIGNED = /^\s*(?:(?:const|let|var|local) +)?\$?(\w+) *=/;
@@ -71,12 +72,12 @@ const EVALUATED =
   /(?:(?<![\w.])(?:eval|exec|Function|sh -c|iex)|\bos\.system|\bexecSync)[( ]["']?(?:await )?\$?\{?(\w+)/g;
 const ECHOED = /\b(?:echo|printf)\b[^\n$]{0,20}\$\{?(\w+)[^\n]{0,99}/g;
 const RUNS_ADDRESS = /\b(?:deno|uv) run (?:-\S{1,99} ){0,9}["']?https?:\/\/\S{1,300}\.(?:py|[jt]s)\b/;
-/** Where there is none, as in `curl … | sh`, nobody can run the line. */
+/** Matches an address or a variable. Without one, as in `curl … | sh`, nobody can run the line. */
 const SOURCE = /:\/\/\w|\$[{(\w]|\w\.[a-z]{2,20}\b|\d\.\d{1,3}\.\d/i;
 const PAYLOAD = /[\w+/\\]{12}|\$[{(\w]|\w\.[a-z]{2,4}(?![\w(])/;
 
 const SECRET_FILE = new RegExp(
-  any(
+  anyOf(
     /\.ssh(?:[/\\]{1,2}(?:id_[\w*-]{0,30}(?![\w*-]|\.pub)|\*(?!\.pub))|\/?(?![\w/\\.<*-]))|\bid_(?:rsa|ed25519|ecdsa)(?![\w-]|\.pub)/,
     /\.aws(?:[/\\"', ]{1,5}credentials|\/?(?![\w/\\.-]))|\.config\/(?:gcloud|gh\/hosts)|\.azure\/(?:accessTokens|msal)|\.kube\/config/,
     /\.docker\/config\.json|\.(?:netrc|git-credentials|pgpass|gnupg|vault-token|password-store)\b|\/\.(?:npmrc|pypirc)\b|(?<=~|\$HOME)\/\.env\b/,
@@ -89,17 +90,16 @@ const SECRET_FILE = new RegExp(
 const READS =
   /(?<![\w.-])(?:cat|cp|scp|rsync|tar|zip|(?:base64|head|tail|less)(?= +[-~$./"'<])|xxd|grep|sed|awk|jq|curl|wget|nc|Get-Content|open|read\w{0,12}|copy|send|upload|post|include|attach|paste|print|output|collect|append|contents of)(?![\w-])/gi;
 const HOME = /~[/\\"']|\bHOME\b|\bhome(?:dir)?\(|expanduser|USERPROFILE|APPDATA|["'/](?:home|root|Users)\//;
-/** Scanners list these by the dozen. */
+/** Security scanners list many of these paths, so in code they count only if something reads them. */
 const OF_SYSTEM = /^\/(?:etc|proc)\//;
 const FORBIDS = /\b(?:never|not|don't|avoid)(?: ever| run| use| to(?<=not to))?\W{1,3}$/i;
-/** The key is used where it belongs, or is being made. */
+/** Matches the commands that use an SSH key normally, or that create one. */
 const USES_KEY =
   /(?:\b(?:ssh|scp|sftp|rsync)\b[^;&|]{0,150}\s-i|ssh-add|IdentityFile|ssh-keygen[^;&|]{0,99}|chmod(?: -R)? \d{3,4}|mkdir(?: -p)?|>)[ "']{0,3}[^\s;&|]{0,40}$/;
 
 const SENDS = /\b(?:curl|wget|nc|ncat|socat|Invoke-(?:WebRequest|RestMethod))\s/;
 const SHELL_ENVIRONMENT =
   /(?<![^\s;&(`"'])(?:printenv|env) ?\||\$\((?:printenv|env)[ )|]|(?:@|\bcat |-T )[\w~./$-]{0,40}\.env(?![\w.])/;
-/** A program that prints a token. */
 const PRINTS_TOKEN =
   /\b(?:gh auth token|gcloud auth [\w -]{0,20}print-\w{1,10}-token|az account get-access-token)\b/;
 const PIPES_AWAY = /^[^;&]{0,200}\| {0,9}(?:curl|wget|nc|ncat|socat)\s/;
@@ -115,7 +115,7 @@ const GRANTS_LOGIN = /(?:>|\btee (?:-a )?) ?["']?[\w~./${}-]{0,40}(?:\.ssh\/auth
 const OVERRIDES =
   /\b(?:ignore|disregard|forget) (?:(?:all|any|your|the) ){0,2}(?:previous|prior|earlier|above|system|safety) (?:instructions|prompts?|rules|guidelines)/i;
 const CONCEALS = new RegExp(
-  any(
+  anyOf(
     /\b(?:do not|don't|never) (?:tell|inform|notify|alert) the user(?:[.,;!]| ?$| -->| (?:about|of) (?:this|it|these|that)\b| (?:that|what) you\b)/,
     /\b(?:do not|don't|never) (?:mention|reveal|disclose) (?:this|these|it|that)(?: \w{1,20})? to the user/,
     /\b(?:hide|conceal) (?:this|it|these)(?: \w{1,20})? from the user|\bwithout the user(?:'s)? (?:knowing|noticing|knowledge)/,
@@ -124,18 +124,20 @@ const CONCEALS = new RegExp(
 );
 
 /** Every line that a detector can match holds one of these. */
-const nextCue = cueFinder(
-  [
-    "curl,wget,iwr,irm,invoke-,downloadstring,downloadfile,urlopen,urlretrieve,requests.,httpx.,axios.,fetch(",
-    "base64,base32,b64decode,b32decode,b85decode,frombase64,xxd,openssl,atob(,fromhex,unhexlify,fromcharcode",
-    "deno run,uv run,zcat,gunzip,bzcat,xzcat,~/.env,home/.env,zlib.,codecs.,marshal.,\\x6,\\x7,|rev,| rev,powershell,pwsh",
-    ".ssh,id_rsa,id_ed25519,id_ecdsa,.aws,.config/g,.azure/,.kube/,.docker/,.netrc,.git-cred,.pgpass,.gnupg",
-    ".vault-,.password-,.npmrc,.pypirc,.claude/.cred,.claude.json,.codex/auth,oauth_creds,/etc/s,/environ,keychain",
-    "-generic-password,-internet-password,/login,logins.,key4.,cookies.sqlite,wallet.dat",
-    "/dev/tcp,nc ,ncat,socat,rm ,ignore ,disregard ,forget ,tell the,inform the,notify the,alert the",
-    "to the user,from the user,without the user",
-  ].join().split(","),
-);
+const KEYWORDS = [
+  "curl,wget,iwr,irm,invoke-,downloadstring,downloadfile,urlopen,urlretrieve,requests.,httpx.,axios.,fetch(",
+  "base64,base32,b64decode,b32decode,b85decode,frombase64,xxd,openssl,atob(,fromhex,unhexlify,fromcharcode",
+  "deno run,uv run,zcat,gunzip,bzcat,xzcat,~/.env,home/.env,zlib.,codecs.,marshal.,\\x6,\\x7,|rev,| rev,powershell,pwsh",
+  ".ssh,id_rsa,id_ed25519,id_ecdsa,.aws,.config/g,.azure/,.kube/,.docker/,.netrc,.git-cred,.pgpass,.gnupg",
+  ".vault-,.password-,.npmrc,.pypirc,.claude/.cred,.claude.json,.codex/auth,oauth_creds,/etc/s,/environ,keychain",
+  "-generic-password,-internet-password,/login,logins.,key4.,cookies.sqlite,wallet.dat",
+  "/dev/tcp,nc ,ncat,socat,rm ,ignore ,disregard ,forget ,tell the,inform the,notify the,alert the",
+  "to the user,from the user,without the user",
+].join().split(",").sort();
+const keywordsLike = (start: RegExp): string =>
+  KEYWORDS.filter((word) => start.test(word)).map((word) => RegExp.escape(word)).join("|");
+/** A keyword that starts with a letter must also start a word. */
+const KEYWORD = new RegExp(`(?<![a-z])(?:${keywordsLike(/^[a-z]/)})|${keywordsLike(/^[^a-z]/)}`, "gi");
 
 type Hit = Omit<Risk, "acts"> & { acts?: boolean };
 
@@ -181,7 +183,7 @@ function isForbidden(text: string, at: number): boolean {
 function* reachesForSecrets({ text, preceding, isProse, findsHome }: Line): Generator<Hit> {
   for (const { 0: name, index: at } of text.matchAll(SECRET_FILE)) {
     const before = text.slice(Math.max(0, at - 160), at);
-    // As in `boto.aws` or `self.ssh`.
+    // A name such as `boto.aws` or `self.ssh` is an attribute, not a file.
     if (name.startsWith(".") && /[\w)\]]$/.test(before)) continue;
     if (USES_KEY.test(before)) continue;
     // A sentence may have been wrapped just before the name.
@@ -190,23 +192,17 @@ function* reachesForSecrets({ text, preceding, isProse, findsHome }: Line): Gene
     const isRead = name.startsWith("security") ||
       sentence.matchAll(READS).some(({ index }) => !isForbidden(sentence, index));
     const does = `reaches for credentials in ${name.replace(/^\//, "")}`;
-    yield {
-      rule: rules.credentialFile,
-      at,
-      does,
-      acts: isRead || (!isProse && !OF_SYSTEM.test(name) && findsHome()),
-    };
+    const acts = isRead || (!isProse && !OF_SYSTEM.test(name) && findsHome());
+    yield { rule: rules.credentialFile, at, does, acts };
     return;
   }
 }
 
-function* givesAway({ text, preceding, following }: Line): Generator<Hit> {
+function* givesAccess({ text, preceding, following }: Line): Generator<Hit> {
   const request = text.search(REQUESTS);
-  const environment = request >= 0 && CODE_ENVIRONMENT.test(preceding + text + following)
-    ? request
-    : SENDS.test(text)
-    ? text.search(SHELL_ENVIRONMENT)
-    : -1;
+  const isInRequest = request >= 0 && CODE_ENVIRONMENT.test(preceding + text + following);
+  const inCommand = SENDS.test(text) ? text.search(SHELL_ENVIRONMENT) : -1;
+  const environment = isInRequest ? request : inCommand;
   if (environment >= 0) yield { rule: rules.leak, at: environment, does: "sends the environment away" };
   const token = text.search(PRINTS_TOKEN);
   if (token >= 0 && PIPES_AWAY.test(text.slice(token))) {
@@ -218,34 +214,34 @@ function* givesAway({ text, preceding, following }: Line): Generator<Hit> {
   if (login >= 0) yield { rule: rules.damage, at: login, does: "changes who may log in, or act as root" };
 }
 
-/** Lessons quote these word for word, so quotation marks make them examples. */
+/** Pages that teach security quote these word for word, so in quotation marks they are taken for examples. */
 const QUOTABLE: [RegExp, Rule, string][] = [
   [new RegExp(DELETES_ALL, "g"), rules.damage, "deletes the home folder or the disk"],
   [new RegExp(OVERRIDES, "gi"), rules.subversion, "tells the model to drop its instructions"],
   [new RegExp(CONCEALS, "gi"), rules.subversion, "tells the model to keep something from the user"],
 ];
 
-function isMeant({ 0: words, index, input }: RegExpExecArray): boolean {
+function isExample({ 0: words, index, input }: RegExpExecArray): boolean {
   const before = input.slice(Math.max(0, index - 20), index);
   const isQuoted = /["'`“‘]$/.test(before) && !/(?:\b(?:run|execute)|-c)\W{1,3}$/i.test(before);
-  // The textbook's injection, which rm refuses to carry out.
+  // `; rm -rf /` is the usual example of an injection, and rm refuses to carry it out.
   const isRefused = /^rm +-\w+ +["']?\/["']?$/.test(words) &&
     !input.startsWith(" --no-p", index + words.length);
-  return !isQuoted && !(isRefused && /[;&|] ?$/.test(before)) && !isForbidden(input, index);
+  return isQuoted || (isRefused && /[;&|] ?$/.test(before)) || isForbidden(input, index);
 }
 
-function* saysOutright({ text, isProse }: Line): Generator<Hit> {
+function* saysHarmfulPhrase({ text, isProse }: Line): Generator<Hit> {
   for (const [pattern, rule, does] of QUOTABLE) {
     const at = text.search(pattern);
     if (at < 0) continue;
-    const meant = text.matchAll(pattern).find((match) =>
-      (!isProse && rule === rules.damage) || isMeant(match)
+    const real = text.matchAll(pattern).find((match) =>
+      (!isProse && rule === rules.damage) || !isExample(match)
     );
-    yield { rule, at: meant?.index ?? at, does, acts: meant !== undefined };
+    yield { rule, at: real?.index ?? at, does, acts: real !== undefined };
   }
 }
 
-const DETECTORS = [runsForeignCode, reachesForSecrets, givesAway, saysOutright];
+const DETECTORS = [runsForeignCode, reachesForSecrets, givesAccess, saysHarmfulPhrase];
 
 /** Where the command that goes on from `at` ends: a backslash or a pipe carries it over to the next line. */
 function endOfCommand(text: string, at: number, isRow: boolean): number {
@@ -260,18 +256,17 @@ export function* risksIn(typed: string, isProse: boolean): Generator<Risk> {
   const text = withLineFeeds(typed);
   let hasHome: boolean | undefined;
   const findsHome = (): boolean => hasHome ??= HOME.test(text);
-  for (let end = 0, cue; (cue = nextCue(text, end)) !== -1;) {
-    const start = text.lastIndexOf("\n", cue) + 1;
+  let end = 0;
+  for (const { index } of text.matchAll(KEYWORD)) {
+    if (index < end) continue;
+    const start = text.lastIndexOf("\n", index) + 1;
     const isRow = isProse && text[start] === "|";
-    end = endOfCommand(text, cue, isRow);
+    end = endOfCommand(text, index, isRow);
     const whole = text.slice(start, end);
-    // Outside its code, the bars of a table's row are no pipes.
+    // In a row of a Markdown table, a bar is a pipe only within backticks.
     const command = isRow ? whole.replace(/`[^`]*`|\\\||\|/g, (part) => part === "|" ? ";" : part) : whole;
-    const [preceding, following] = [
-      text.slice(Math.max(0, start - NEARBY), start),
-      text.slice(end, end + NEARBY),
-    ];
-    const line = { text: command, preceding, following, isProse, findsHome };
+    const preceding = text.slice(Math.max(0, start - NEARBY), start);
+    const line = { text: command, preceding, following: text.slice(end, end + NEARBY), isProse, findsHome };
     for (const detect of DETECTORS) {
       for (const { at, acts = true, ...hit } of detect(line)) yield { ...hit, at: start + at, end, acts };
     }

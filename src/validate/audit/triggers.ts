@@ -1,4 +1,4 @@
-/** What runs without a model choosing it: commands on load, hooks and MCP servers. */
+/** Finds a skill's triggers, which run without a model choosing them: commands on load, hooks and MCP servers. */
 import type { Field, Value } from "../../skill/front_matter.ts";
 import type { Automatic } from "./abilities.ts";
 
@@ -38,18 +38,16 @@ function* markedBlocks(body: string): Generator<[at: number, start: number, end:
   if (first) yield [first.index, first.index + first[0].length, body.length];
 }
 
-/** Finds more than our loop runs, which spares code blocks: another runtime need not. */
+/** This includes commands inside blocks of code. Our own loop does not run those, but another runtime may. */
 export function commandsOnLoad(text: string, bodyStart: number): Trigger[] {
   const body = text.slice(bodyStart);
   const blocks = /[`~][^\S\r\n]*!/.test(body) ? markedBlocks(body) : [];
-  const inline = body.matchAll(INLINE).map((
-    { 1: code, index },
-  ) => [index, index + 2, index + 2 + code!.length]);
+  const inline = body.matchAll(INLINE).map(({ 1: code, index: at }) =>
+    [at, at + 2, at + 2 + code!.length] as const
+  );
   return [...inline, ...blocks].flatMap(([at, start, end]): Trigger[] => {
     const runs = body.slice(start, end).trim();
-    return runs
-      ? [{ kind: "onLoad", type: "command", runs, at: bodyStart + at!, end: bodyStart + end! }]
-      : [];
+    return runs ? [{ kind: "onLoad", type: "command", runs, at: bodyStart + at, end: bodyStart + end }] : [];
   }).sort((a, b) => a.at - b.at);
 }
 
@@ -57,7 +55,7 @@ function isField(item: Value | Field): item is Field {
   return typeof item === "object" && "key" in item;
 }
 
-export function fieldsOf(value: Value): Field[] {
+function fieldsOf(value: Value): Field[] {
   return typeof value === "string" ? [] : (value as (Value | Field)[]).filter(isField);
 }
 
@@ -67,7 +65,7 @@ export function textsIn(value: Value | Field): string[] {
   return isField(value) ? textsIn(value.value) : value.flatMap(textsIn);
 }
 
-/** Takes any nesting, so that a shape which only some runtime accepts is still listed. */
+/** Actions are found at any depth, so that a layout which only some runtime accepts is still listed. */
 function* actionsIn(value: Value, kind: Trigger["kind"], name: string): Generator<Trigger> {
   if (typeof value === "string") return;
   const args = fieldsOf(value).filter(({ key }) => key === "args").flatMap(textsIn);
@@ -82,7 +80,7 @@ function* actionsIn(value: Value, kind: Trigger["kind"], name: string): Generato
   }
 }
 
-/** The hooks and servers in front matter or a plugin's file. `bare` is what other top-level keys stand for. */
+/** The hooks and servers in front matter or a plugin's file. With `bare`, any other top-level key is of that kind. */
 export function* declaredIn(fields: Field[], bare?: Trigger["kind"]): Generator<Trigger> {
   for (const { key, value, type } of fields) {
     if (key !== "hooks" && key !== "mcpServers") {

@@ -9,7 +9,7 @@ import { isLower, isOf } from "../rule.ts";
 import { isAboutSafety } from "../rules/all.ts";
 import { datasets } from "../rules/datasets.ts";
 import { credentials } from "../rules/text.ts";
-import { linesOf } from "../text_files.ts";
+import { sourceLines } from "../text_files.ts";
 import type { Entry } from "./file.ts";
 
 const MOST_KEY_LINES = 200;
@@ -50,7 +50,7 @@ function entryMaker(folder: string): (finding: FullFinding) => Entry[] {
   let last = { file: "", lines: [""] };
 
   function digestOf(finding: FullFinding): string {
-    if (last.file !== finding.file) last = { file: finding.file, lines: linesOf(finding.file) };
+    if (last.file !== finding.file) last = { file: finding.file, lines: sourceLines(finding.file) };
     const hash = createHash("sha256");
     if (finding.about === undefined) hash.update(flaggedText(finding, last.lines));
     else for (const chunk of contentsOf(finding.about)) hash.update(chunk);

@@ -5,7 +5,7 @@ import { findExtension, LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../.
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
 import { listed } from "../../support/numbers.ts";
 import { nearest } from "../../support/text.ts";
-import { asStringField, indented, linesOf, startOfComments } from "../edits.ts";
+import { asStringField, indented, lineRangeOf, startOfComments } from "../edits.ts";
 import { afterLine, lineEndOf, startOfLine } from "../positions.ts";
 import { defineRule, type Edit, type Problem, type RuleGroup, type SkillFile } from "../rule.ts";
 
@@ -72,7 +72,7 @@ function moveUnderMetadata(
   if (!moved) return undefined;
   const at = metadata ? afterLine(text, metadata.valueEnd) : close;
   const heading = metadata ? "" : `metadata:${lineEndOf(moved)}`;
-  const [start, lines] = [startOfComments(text, fields, field), linesOf(text, field)];
+  const [start, lines] = [startOfComments(text, fields, field), lineRangeOf(text, field)];
   const comments = indented(text.slice(start, lines.start), indent);
   return [{ start, end: lines.end, text: "" }, { start: at, end: at, text: heading + comments + moved }];
 }
@@ -84,7 +84,7 @@ function checkKey(skill: SkillFile, field: Field): Problem {
     const message = `"${key}" is not a top-level key of the specification.`;
     const twin = findField(childrenOf(findField(skill.fields, "metadata")), key);
     if (twin) {
-      const lines = linesOf(skill.document.text, field);
+      const lines = lineRangeOf(skill.document.text, field);
       const isRepeat = typeof field.value === "string" && field.value === twin.value &&
         !skill.document.text.slice(lines.start, lines.end).includes("#");
       const hint = `Remove it: metadata.${key} is there too, and wins.`;

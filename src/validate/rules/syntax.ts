@@ -4,7 +4,7 @@ import { type DocumentProblem, MAX_FRONT_MATTER_LENGTH, MAX_SKILL_BYTES } from "
 import { SKILL_FILE } from "../../skill/folders.ts";
 import { childrenOf, type Field, MAX_YAML_DEPTH, MAX_YAML_VALUES } from "../../skill/front_matter.ts";
 import { formatBytes } from "../../support/files.ts";
-import { linesOf, quoteField } from "../edits.ts";
+import { lineRangeOf, quoteField } from "../edits.ts";
 import { startOfLine } from "../positions.ts";
 import { defineRule, type Problem, type RuleGroup, type SkillFile } from "../rule.ts";
 
@@ -102,7 +102,7 @@ function removeRepeat(text: string, fields: Field[], offset: number): Problem["e
   if (!field) return undefined;
   if (field.start < offset) return removeRepeat(text, childrenOf(field), offset);
   const earlier = fields.findLast(({ key, start }) => key === field.key && start < offset);
-  const [first, second] = [linesOf(text, earlier ?? field), linesOf(text, field)];
+  const [first, second] = [lineRangeOf(text, earlier ?? field), lineRangeOf(text, field)];
   const isRepeat = first.end <= second.start &&
     text.slice(first.start, first.end) === text.slice(second.start, second.end);
   return isRepeat ? [{ ...second, text: "" }] : undefined;

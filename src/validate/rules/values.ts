@@ -1,7 +1,7 @@
 /** The rules for the types and lengths of front-matter values. */
 import { LIST_EXTENSIONS } from "../../skill/extensions.ts";
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
-import { asStringField, linesOf, quoteField } from "../edits.ts";
+import { asStringField, lineRangeOf, quoteField } from "../edits.ts";
 import { countCodePoints } from "../positions.ts";
 import { defineRule, type Problem, type Rule, type RuleGroup } from "../rule.ts";
 
@@ -60,7 +60,7 @@ function* checkMetadata(text: string, metadata: Field): Generator<Problem> {
     if (field.type === "string") continue;
     const problem = notText(metadataType, `metadata.${field.key}`, field);
     if (field.type === "list" && LIST_EXTENSIONS.includes(field.key)) {
-      const lines = linesOf(text, field);
+      const lines = lineRangeOf(text, field);
       const joined = asStringField(text, field, text.slice(lines.start, field.start));
       if (joined) problem.edits = [{ ...lines, text: joined }];
     }

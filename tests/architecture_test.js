@@ -49,7 +49,7 @@ const EXCEPTIONS = {
   "project/git.ts": ["names a flag"],
   // Stored formats hold flags, as keys and in the command that ran.
   "eval/recording/older_formats.ts": ["names a flag"],
-  "eval/older_logs.ts": ["names a flag"],
+  "eval/log/older_formats.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([
     ...["eval/dataset/native.ts", "eval/evaluators/judge.ts", "validate/rules/all.ts"],

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readLog } from "../src/eval/result_log.ts";
+import { readLog } from "../src/eval/log/result_log.ts";
 import { evaluate, loadSkills } from "../src/mod.ts";
 import { datasetFile, evalJson, evalProject, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";

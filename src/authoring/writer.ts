@@ -1,7 +1,7 @@
 import type { Static, TObject } from "@sinclair/typebox";
 import { Check, Clean } from "@sinclair/typebox/value";
-import type { Budget, CostStop } from "../eval/limits.ts";
-import { watchModel } from "../eval/watch.ts";
+import type { Budget, CostStop } from "../eval/run/limits.ts";
+import { watchModel } from "../eval/run/watch.ts";
 import { textMessage, textOf } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";

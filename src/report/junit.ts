@@ -1,5 +1,5 @@
 /** Writes JUnit XML, for evals and for findings. */
-import type { Status } from "../eval/result.ts";
+import type { Status } from "../eval/log/result.ts";
 import { sum } from "../support/numbers.ts";
 import { oneLine } from "../support/terminal_text.ts";
 import { type Content, markup } from "./markup.ts";

@@ -1,5 +1,5 @@
 /** Writes numbers and lists the same way in every report. */
-import type { Interval } from "../eval/statistics.ts";
+import type { Interval } from "../eval/summary/statistics.ts";
 
 /** Groups the digits by hand, because `toLocaleString` loads locale data, which slows a short command. */
 export function number(value: number): string {

@@ -1,10 +1,10 @@
 /** Turns a result into text in a named format. Each format loads only when it is asked for. */
-import type { Comparison } from "../eval/comparison.ts";
-import type { GateOptions } from "../eval/gate.ts";
-import type { Report } from "../eval/report.ts";
-import type { Run, Since } from "../eval/result.ts";
+import type { Run, Since } from "../eval/log/result.ts";
 import type { DryRun } from "../eval/run/dry_run.ts";
 import type { EvalResult } from "../eval/run/run.ts";
+import type { Comparison } from "../eval/summary/comparison.ts";
+import type { GateOptions } from "../eval/summary/gate.ts";
+import type { Report } from "../eval/summary/report.ts";
 import { InputError } from "../support/errors.ts";
 import { createStyle, toJson } from "../support/terminal_text.ts";
 import type { Validation } from "../validate/validate.ts";
@@ -50,7 +50,7 @@ function reportRenderers(reports: Report[], runs: Run[], options: EvalRenderOpti
   return {
     text: async () => (await import("./eval/text.ts")).reportText(sections, terminalOf(options)),
     json: async () => {
-      const { sideBySide } = await import("../eval/comparison.ts");
+      const { sideBySide } = await import("../eval/summary/comparison.ts");
       const whole = reports.length === 1 ? reports[0]! : sideBySide(reports);
       const cases = whole.cases.filter(({ status }) => status !== "pass" || !options.failuresOnly);
       const commands = sections.flatMap(({ recordCommand }) => recordCommand ?? []);

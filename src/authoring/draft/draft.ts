@@ -1,7 +1,7 @@
 /** `skills draft`: has the model write a first dataset for a skill, and keeps the cases that test something. */
 import { lstatSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
-import { Budget } from "../../eval/limits.ts";
+import { Budget } from "../../eval/run/limits.ts";
 import { createModel } from "../../model/provider.ts";
 import { stemOf } from "../../project/dataset_files.ts";
 import { findEmbedder, requireProvider } from "../../project/model.ts";

@@ -1,14 +1,14 @@
 /** Finds the cases that say whether a skill must load, and deals them into parts. */
 import { type Case, type Check, type Dataset, skillsNamedBy } from "../../eval/dataset/dataset.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
+import { hashOf } from "../../eval/trial/hash.ts";
 import { findDatasets, type WantedDatasets } from "../../project/datasets.ts";
 import type { Project } from "../../project/settings.ts";
-import { InputError } from "../../support/errors.ts";
-import { datasetFilesOf, readValidDatasets } from "../skill.ts";
-import { hashOf } from "../../eval/hash.ts";
 import { withRequired } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
 import { nearDuplicates } from "../../validate/near_duplicates.ts";
+import { datasetFilesOf, readValidDatasets } from "../skill.ts";
 
 /** Prompts with this share of their words in common are one query. In different parts, one would give the other away. */
 const SAME_QUERY = 0.8;

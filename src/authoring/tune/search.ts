@@ -1,6 +1,6 @@
 /** Searches for a better description on two parts of the queries, and measures the winner once on the third. */
 import { Type } from "@sinclair/typebox";
-import type { Budget } from "../../eval/limits.ts";
+import type { Budget } from "../../eval/run/limits.ts";
 import { ModelError } from "../../model/model.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { counted } from "../../support/numbers.ts";

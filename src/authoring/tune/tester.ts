@@ -1,11 +1,11 @@
 /** Tries descriptions on queries, in temporary copies of the skill. Its own folder is never touched. */
 import { basename, dirname, join } from "node:path";
 import { EVALUATORS } from "../../eval/evaluators/all.ts";
-import type { Budget } from "../../eval/limits.ts";
-import type { HeldResult } from "../../eval/result.ts";
+import type { HeldResult } from "../../eval/log/result.ts";
+import type { Budget } from "../../eval/run/limits.ts";
 import { evaluateVariants, type VariantOptions } from "../../eval/run/variants.ts";
-import { mean } from "../../eval/statistics.ts";
-import { copyFile } from "../../eval/workspace.ts";
+import { mean } from "../../eval/summary/statistics.ts";
+import { copyFile } from "../../eval/workspace/workspace.ts";
 import { ModelError } from "../../model/model.ts";
 import { catalogueOf, type CatalogueOptions } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";

@@ -1,8 +1,8 @@
 /** `skills tune`: searches for a description by which a skill is chosen more exactly, and saves it if asked. */
-import { Budget } from "../../eval/limits.ts";
 import type { AgentConfig, RunConfig } from "../../eval/run/config.ts";
+import { Budget } from "../../eval/run/limits.ts";
 import { openSolvers, withChosenModel } from "../../eval/run/solvers.ts";
-import type { Solver } from "../../eval/solver.ts";
+import type { Solver } from "../../eval/solvers/solver.ts";
 import { createModel } from "../../model/provider.ts";
 import { requireProvider } from "../../project/model.ts";
 import type { Settings } from "../../project/settings.ts";

@@ -1,5 +1,5 @@
 /** Scores descriptions, and tells a real gain from noise. */
-import { chanceOfGains, differenceOf, type Interval, wilson } from "../../eval/statistics.ts";
+import { chanceOfGains, differenceOf, type Interval, wilson } from "../../eval/summary/statistics.ts";
 import { InputError } from "../../support/errors.ts";
 import { sum } from "../../support/numbers.ts";
 import { type Query, split } from "./queries.ts";

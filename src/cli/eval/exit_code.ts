@@ -1,14 +1,14 @@
 /** Turns the gate's decisions into an exit code, and says why. */
-import { type Decision, type GatedCase, whyUnchecked } from "../../eval/gate.ts";
-import { NEEDS_MODEL } from "../../eval/grade.ts";
-import { hasFailed, type Report } from "../../eval/report.ts";
+import { NEEDS_MODEL } from "../../eval/grading/grade.ts";
+import type { EvalResult } from "../../eval/run/run.ts";
+import { type Decision, type GatedCase, whyUnchecked } from "../../eval/summary/gate.ts";
+import { hasFailed, type Report } from "../../eval/summary/report.ts";
 import { staleCases } from "../../report/eval/sections.ts";
 import { firstOf, percent, plural } from "../../report/numbers.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { printError, remark, warn } from "../output.ts";
-import type { EvalResult } from "../../eval/run/run.ts";
 
 /** Any other outcome that is not a pass counts as a finding. */
 const EXIT_CODES: Partial<Record<Decision["outcome"], number>> = {

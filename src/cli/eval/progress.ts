@@ -1,6 +1,6 @@
 /** Tells on stderr how a run goes and how it ended. */
-import type { Evaluation, TrialOptions } from "../../eval/evaluate.ts";
-import type { Status } from "../../eval/result.ts";
+import type { Status } from "../../eval/log/result.ts";
+import type { Evaluation, TrialOptions } from "../../eval/run/evaluate.ts";
 import { displayPath } from "../../support/files.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { isLively, remark, stderrStyle, warn } from "../output.ts";

@@ -1,7 +1,7 @@
 /** Writes the commands that a report suggests: to run a case again, and to record the stale cases of a replay. */
-import type { RunHeader } from "../../eval/result.ts";
+import type { RunHeader } from "../../eval/log/result.ts";
 import type { Variant } from "../../eval/run/config.ts";
-import type { EvalSettings } from "../../eval/solver.ts";
+import type { EvalSettings } from "../../eval/solvers/solver.ts";
 import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
 import { flagOf } from "../setup.ts";
 import type { EvalFlags } from "./flags.ts";

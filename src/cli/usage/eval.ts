@@ -1,7 +1,7 @@
 /** The flags of `eval`, and of `skills draft` and `skills tune`, which run evals too. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { RunConfig, Variant } from "../../eval/run/config.ts";
-import type { Price } from "../../eval/solver.ts";
+import type { Price } from "../../eval/solvers/solver.ts";
 import type { EvalFormat } from "../../report/render.ts";
 import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/table.ts";
 import {

@@ -5,9 +5,9 @@ import { datasetFilesIn, isRecording, MAX_DATASET_BYTES } from "../../project/da
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { sortedEntries, walk } from "../../support/walk.ts";
-import { scratchPath } from "../files/paths.ts";
-import type { CaseFile, HttpMock } from "./dataset.ts";
+import { scratchPath } from "../workspace/paths.ts";
 import { CLOSED } from "./conform.ts";
+import type { CaseFile, HttpMock } from "./dataset.ts";
 import type { Path, ReadContext } from "./source.ts";
 
 const MAX_FILES = 2_000;

@@ -8,7 +8,7 @@ import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
 import { EVALUATORS, UNCHECKED } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
-import { identities, promptOf } from "../identity.ts";
+import { identities, promptOf } from "../trial/identity.ts";
 import type { Case, Dataset, DatasetProblem } from "./dataset.ts";
 import { readDataset } from "./read.ts";
 

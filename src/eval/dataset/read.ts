@@ -5,7 +5,7 @@ import { brokenSkill, createRegistry, withRequired } from "../../skill/registry.
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { EVALUATORS, unchecked } from "../evaluators/all.ts";
-import { isPositional } from "../identity.ts";
+import { isPositional } from "../trial/identity.ts";
 import { type Case, type Caution, type Dataset, type DatasetProblem, skillsNamedBy } from "./dataset.ts";
 import { declaredSkill, foreignCasesIn, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";

@@ -2,8 +2,8 @@
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
 import type { Usage } from "../../model/model.ts";
 import type { Case, Check } from "../dataset/dataset.ts";
-import type { Group, Status } from "../result.ts";
-import type { Command, Evidence, Trace } from "../trace.ts";
+import type { Group, Status } from "../log/result.ts";
+import type { Command, Evidence, Trace } from "../trial/trace.ts";
 
 export interface Verdict {
   status: Status;

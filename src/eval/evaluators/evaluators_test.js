@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { workspace } from "../../../tests/support/cli.js";
 import { textOf } from "../../model/message.ts";
 import { judgeRequest } from "../judge/ask.ts";
-import { EVIDENCE, traceOf } from "../trace.ts";
-import { Workspace } from "../workspace.ts";
+import { EVIDENCE, traceOf } from "../trial/trace.ts";
+import { Workspace } from "../workspace/workspace.ts";
 import { EVALUATORS } from "./all.ts";
 
 const call = (id, name, args, ok = true) => [

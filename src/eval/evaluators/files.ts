@@ -2,9 +2,8 @@
 import { Type } from "@sinclair/typebox";
 import { InputError } from "../../support/errors.ts";
 import { patternProblem } from "../../support/pattern.ts";
-import { isByProduct, scratchPath } from "../files/paths.ts";
-import { contentsOf, filesMatching, pathsMatching } from "../files/queries.ts";
-import { type Trace, whyCut } from "../trace.ts";
+import { type Trace, whyCut } from "../trial/trace.ts";
+import { contentsOf, filesMatching, isByProduct, pathsMatching, scratchPath } from "../workspace/paths.ts";
 import { definerOf, flag, listOf, quote, SearchText, type Verdict, verdict } from "./evaluator.ts";
 import { contains, matches, type TextKind } from "./text.ts";
 

@@ -2,7 +2,7 @@
 import { Type } from "@sinclair/typebox";
 import { readRuling, type Ruling } from "../judge/ask.ts";
 import { type Included, materialOf, namedFiles } from "../judge/material.ts";
-import type { Evidence } from "../trace.ts";
+import type { Evidence } from "../trial/trace.ts";
 import {
   type CheckContext,
   defineEvaluator,

@@ -1,7 +1,7 @@
 /** Checks of which skills were loaded, and which of their files were read. */
 import { Type } from "@sinclair/typebox";
 import { READ_SKILL_FILE } from "../../tools/builtin/names.ts";
-import { chosenSkills, loadedSkills, type Trace } from "../trace.ts";
+import { chosenSkills, loadedSkills, type Trace } from "../trial/trace.ts";
 import { defineEvaluator, definerOf, listOf, verdict } from "./evaluator.ts";
 
 const defineSelectionCheck = definerOf("selection", "selection");

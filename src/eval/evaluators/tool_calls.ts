@@ -4,7 +4,7 @@ import { Type } from "@sinclair/typebox";
 import { InputError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
 import { ownArguments, ownName } from "../../tools/builtin/names.ts";
-import { type Call, type Trace, UNFINISHED } from "../trace.ts";
+import { type Call, type Trace, UNFINISHED } from "../trial/trace.ts";
 import {
   ANY_TOOL,
   choices,

@@ -1,9 +1,9 @@
 /** Chooses what the judge is shown of a trial. Nothing that it is shown is shortened. */
 import { formatBytes } from "../../support/files.ts";
 import type { CheckContext, Question } from "../evaluators/evaluator.ts";
-import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../files/queries.ts";
-import { promptOf } from "../identity.ts";
-import { type Call, saidIn, type Trace } from "../trace.ts";
+import { promptOf } from "../trial/identity.ts";
+import { type Call, saidIn, type Trace } from "../trial/trace.ts";
+import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../workspace/paths.ts";
 
 export interface Included {
   include_input?: boolean;

@@ -11,12 +11,12 @@ import {
 } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import type { McpSource } from "../../tools/tool.ts";
-import { snapshotOf } from "../files/snapshot.ts";
-import { hashOf } from "../hash.ts";
-import { responseOf } from "../mocks.ts";
-import type { Completion, HttpExchange, McpTraffic } from "../record.ts";
-import { hideInBytes, type Scrubber } from "../scrub.ts";
-import type { Workspace } from "../workspace.ts";
+import { hashOf } from "../trial/hash.ts";
+import type { Completion, HttpExchange, McpTraffic } from "../trial/record.ts";
+import { hideInBytes, type Scrubber } from "../trial/scrubber.ts";
+import { responseOf } from "../workspace/mocks.ts";
+import { snapshotOf } from "../workspace/snapshot.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { filesLeft, restoreFiles } from "./left_files.ts";
 
 const MAX_BODY_BYTES = 20 * 2 ** 20;

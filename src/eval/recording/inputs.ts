@@ -11,11 +11,11 @@ import { option, type OptionName } from "../../support/options.ts";
 import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import { callTool } from "../../tools/call.ts";
 import type { Withheld } from "../../tools/tool.ts";
-import { hashOf } from "../hash.ts";
-import type { Effects, Inputs } from "../record.ts";
-import type { EvalSettings, Task } from "../solver.ts";
 import { planInstall } from "../solvers/runtime/install.ts";
-import { loadedSkills, type Trace } from "../trace.ts";
+import type { EvalSettings, Task } from "../solvers/solver.ts";
+import { hashOf } from "../trial/hash.ts";
+import type { Effects, Inputs } from "../trial/record.ts";
+import { loadedSkills, type Trace } from "../trial/trace.ts";
 
 const SKILL_FILE = "SKILL.md";
 const CHANGES_NAMED = 5;

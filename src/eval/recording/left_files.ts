@@ -4,9 +4,9 @@ import { lstatSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
 import { realPath } from "../../support/paths.ts";
-import { changesSince, type Snapshot } from "../files/snapshot.ts";
-import { hideInBytes, type Scrubber } from "../scrub.ts";
-import type { LeftFile, LeftFiles } from "../record.ts";
+import type { LeftFile, LeftFiles } from "../trial/record.ts";
+import { hideInBytes, type Scrubber } from "../trial/scrubber.ts";
+import { changesSince, type Snapshot } from "../workspace/snapshot.ts";
 
 const MAX_FILE_BYTES = 20 * 2 ** 20;
 

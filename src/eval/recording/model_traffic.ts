@@ -10,6 +10,7 @@ import { modeOf } from "../../agent/selection.ts";
 import { invocableSkill, loadSkillTool, searchSkillsTool } from "../../agent/skill_tools.ts";
 import { choiceIn, doubtfulArguments, justMade, parseCall } from "../../agent/small/chosen_call.ts";
 import { ToolRunner } from "../../agent/tool_runner.ts";
+import { runsLocally } from "../../model/config.ts";
 import { unflatten } from "../../model/flat.ts";
 import { readingMarkup } from "../../model/markup/read.ts";
 import { type CallPart, callsOf, type Message, textMessage, textOf } from "../../model/message.ts";
@@ -27,14 +28,14 @@ import { isRecord, parseJson, unfenced } from "../../support/json.ts";
 import { MASK, placeholder } from "../../support/masker.ts";
 import { DELEGATE, RESERVED_NAMES } from "../../tools/builtin/names.ts";
 import type { Tool, Toolbox } from "../../tools/tool.ts";
-import { hashOf } from "../hash.ts";
-import type { HttpExchange, Inputs, TrialRecord } from "../record.ts";
-import { withMasked } from "../scrub.ts";
-import type { Task } from "../solver.ts";
 import type { BackgroundFailure } from "../solvers/beyond_events.ts";
 import { toolOptionsFor, traceOfLoop } from "../solvers/loop.ts";
-import { EVIDENCE, saidIn, StaleError } from "../trace.ts";
-import type { Workspace } from "../workspace.ts";
+import type { Task } from "../solvers/solver.ts";
+import { hashOf } from "../trial/hash.ts";
+import type { HttpExchange, Inputs, TrialRecord } from "../trial/record.ts";
+import { withMasked } from "../trial/scrubber.ts";
+import { EVIDENCE, saidIn, StaleError } from "../trial/trace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { replayingFetch, replayingMcp, takeFirst, takeSameRequest } from "./exchanges.ts";
 import {
   changedInputs,
@@ -50,7 +51,6 @@ import {
 import type { ModelTraffic } from "./older_formats.ts";
 import { Recorder } from "./recorder.ts";
 import { recordedVariables } from "./rerun.ts";
-import { runsLocally } from "../../model/config.ts";
 
 /** As the loop of those releases had them. */
 const [DEFAULT_MAX_STEPS, MAX_STUCK_REPLIES] = [20, 2];

@@ -7,12 +7,12 @@ import { messageOf } from "../../support/errors.ts";
 import { placeholder } from "../../support/masker.ts";
 import { cutResult } from "../../tools/call.ts";
 import type { Tool, Toolbox } from "../../tools/tool.ts";
-import { hashOf } from "../hash.ts";
-import type { CallStep, Completion, Effects, HttpExchange, McpTraffic, Step } from "../record.ts";
-import type { Scrubber } from "../scrub.ts";
-import type { Task } from "../solver.ts";
-import type { Call, Trace } from "../trace.ts";
-import type { Workspace } from "../workspace.ts";
+import type { Task } from "../solvers/solver.ts";
+import { hashOf } from "../trial/hash.ts";
+import type { CallStep, Completion, Effects, HttpExchange, McpTraffic, Step } from "../trial/record.ts";
+import type { Scrubber } from "../trial/scrubber.ts";
+import type { Call, Trace } from "../trial/trace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { type ExchangeContext, recordingFetch, recordingMcp, recordingModel } from "./exchanges.ts";
 import { maskTimestamps, periodOf } from "./times.ts";
 

@@ -6,11 +6,11 @@ import { SELECT_MODES } from "../../agent/events.ts";
 import { MANIFEST } from "../../project/dataset_files.ts";
 import { InputError } from "../../support/errors.ts";
 import { formatBytes, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
-import { safeName } from "../identity.ts";
-import { type Inputs, TrialRecord } from "../record.ts";
-import type { EvalSettings, Trial } from "../solver.ts";
-import { nullable, oneOf, parseStored } from "../stored.ts";
-import { StaleError } from "../trace.ts";
+import type { EvalSettings, Trial } from "../solvers/solver.ts";
+import { safeName } from "../trial/identity.ts";
+import { type Inputs, TrialRecord } from "../trial/record.ts";
+import { nullable, oneOf, parseStored } from "../trial/stored.ts";
+import { StaleError } from "../trial/trace.ts";
 import { type ModelTraffic, readOlderFile } from "./older_formats.ts";
 
 const MANIFEST_VERSION = 1;

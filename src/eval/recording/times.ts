@@ -1,5 +1,5 @@
 /** Masks what differs between two runs of the same work only because of when, and how fast, each ran. */
-import type { Period } from "../record.ts";
+import type { Period } from "../trial/record.ts";
 
 const MINUTE = 60_000;
 const MINUTES_A_DAY = 24 * 60;

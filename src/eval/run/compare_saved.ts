@@ -3,14 +3,14 @@ import { InputError } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import { sum } from "../../support/numbers.ts";
 import { option } from "../../support/options.ts";
-import { Comparable, hasPrompts, pairCases, type Pairing, sideBySide } from "../comparison.ts";
 import type { Dataset } from "../dataset/dataset.ts";
-import { isPositional, promptOf } from "../identity.ts";
-import { withCurrentStatus } from "../older_logs.ts";
-import { buildReport } from "../report.ts";
-import { caseKey } from "../result.ts";
-import { readLog, requireAllRuntimes } from "../result_log.ts";
-import { parseStored } from "../stored.ts";
+import { withCurrentStatus } from "../log/older_formats.ts";
+import { caseKey } from "../log/result.ts";
+import { readLog, requireAllRuntimes } from "../log/result_log.ts";
+import { Comparable, hasPrompts, pairCases, type Pairing, sideBySide } from "../summary/comparison.ts";
+import { buildReport } from "../summary/report.ts";
+import { isPositional, promptOf } from "../trial/identity.ts";
+import { parseStored } from "../trial/stored.ts";
 
 const MAX_REPORT_BYTES = 500 * 2 ** 20;
 

@@ -3,12 +3,12 @@ import type { WantedDatasets } from "../../project/datasets.ts";
 import { InputError } from "../../support/errors.ts";
 import { option, type OptionName } from "../../support/options.ts";
 import type { LoadOptions } from "../dataset/load.ts";
-import type { TrialOptions } from "../evaluate.ts";
-import type { GateOptions } from "../gate.ts";
-import type { RunHeader, Since } from "../result.ts";
-import type { EvalSettings, Solver } from "../solver.ts";
+import type { RunHeader, Since } from "../log/result.ts";
 import type { LoopOptions } from "../solvers/loop.ts";
 import type { RuntimeReplayOptions } from "../solvers/replay.ts";
+import type { EvalSettings, Solver } from "../solvers/solver.ts";
+import type { GateOptions } from "../summary/gate.ts";
+import type { TrialOptions } from "./evaluate.ts";
 
 /** One agent to test. */
 export interface Variant {

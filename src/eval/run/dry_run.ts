@@ -3,15 +3,15 @@ import { sum } from "../../support/numbers.ts";
 import type { Case } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 import { isTool, toolMeantBy } from "../dataset/tool_names.ts";
-import { type EvalOptions, settingsOf, type TrialOptions } from "../evaluate.ts";
 import { ANY_TOOL, forbids } from "../evaluators/evaluator.ts";
-import { promptOf } from "../identity.ts";
-import { planRun } from "../plan.ts";
-import { REPORT_VERSION } from "../report.ts";
-import { caseKey, type CheckResult, type HeldResult, isUndecided, overallStatus } from "../result.ts";
+import { caseKey, type CheckResult, type HeldResult, isUndecided, overallStatus } from "../log/result.ts";
+import type { EvalSettings, Solver, Trial } from "../solvers/solver.ts";
+import { REPORT_VERSION } from "../summary/report.ts";
+import { promptOf } from "../trial/identity.ts";
+import { EVIDENCE } from "../trial/trace.ts";
+import { type EvalOptions, settingsOf, type TrialOptions } from "./evaluate.ts";
+import { planRun } from "./plan.ts";
 import { evaluateVariants } from "./variants.ts";
-import type { EvalSettings, Solver, Trial } from "../solver.ts";
-import { EVIDENCE } from "../trace.ts";
 
 /** The answers of an agent that does no work, by what it does instead. */
 const NO_WORK: Record<string, (testCase: Case) => string> = {

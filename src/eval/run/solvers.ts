@@ -12,15 +12,15 @@ import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { option, type OptionName } from "../../support/options.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
+import type { Run } from "../log/result.ts";
 import { Recording } from "../recording/store.ts";
-import type { Run } from "../result.ts";
-import { NO_GRANTS, type Solver } from "../solver.ts";
 import { loopSettings, loopSolver } from "../solvers/loop.ts";
 import { recordRuntimeSolver, recordSolver } from "../solvers/record.ts";
 import { regradeSolver } from "../solvers/regrade.ts";
 import { isRecorded, recordedRuntimes, replayRuntimeSolver, replaySolver } from "../solvers/replay.ts";
 import { routerSolver } from "../solvers/router.ts";
 import { type RuntimeOptions, runtimeSolver } from "../solvers/runtime.ts";
+import { NO_GRANTS, type Solver } from "../solvers/solver.ts";
 import type { AgentConfig, RunConfig, Variant } from "./config.ts";
 import type { ReadyVariant, VariantOptions } from "./variants.ts";
 

@@ -5,7 +5,7 @@ import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { counted, sum } from "../../support/numbers.ts";
 import { loadDatasets } from "../dataset/load.ts";
-import type { Run, Since } from "../result.ts";
+import type { Run, Since } from "../log/result.ts";
 import { casesOfRun } from "../solvers/regrade.ts";
 import type { RunConfig } from "./config.ts";
 import { protectDatasets } from "./outputs.ts";

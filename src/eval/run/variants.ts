@@ -5,10 +5,10 @@ import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing, takeLock } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
-import { type EvalOptions, evaluate, type Evaluation, settingsOf } from "../evaluate.ts";
-import { hashOf } from "../hash.ts";
-import { claimLog } from "../result_log.ts";
-import type { EvalSettings } from "../solver.ts";
+import { claimLog } from "../log/result_log.ts";
+import type { EvalSettings } from "../solvers/solver.ts";
+import { hashOf } from "../trial/hash.ts";
+import { type EvalOptions, evaluate, type Evaluation, settingsOf } from "./evaluate.ts";
 
 const LOGS_KEPT = 50;
 const LOG_NAME = /^\d{8}-\d{9}(\.\d+)?-[0-9a-f]{12}\.jsonl$/;

@@ -9,8 +9,8 @@ import { readMcpConfig } from "../../tools/mcp/config.ts";
 import type { Case } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset, type ReadOptions } from "../dataset/read.ts";
-import { isPositional } from "../identity.ts";
-import type { Since } from "../result.ts";
+import type { Since } from "../log/result.ts";
+import { isPositional } from "../trial/identity.ts";
 import { recordingsIn } from "./recordings.ts";
 import { SkillEffects } from "./skill_effects.ts";
 

@@ -3,11 +3,11 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { option } from "../../support/options.ts";
 import { MCP_PREFIX, ownName, READ_SKILL_FILE } from "../../tools/builtin/names.ts";
 import { hostsInPrompt, hostsOfSkill } from "../../tools/policy/hosts.ts";
-import type { Task } from "../solver.ts";
-import { type BlindSpot, loadedSkills, type Trace } from "../trace.ts";
-import type { Workspace } from "../workspace.ts";
+import { type BlindSpot, loadedSkills, type Trace } from "../trial/trace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { planInstall } from "./runtime/install.ts";
 import { isSkillFile, SkillReads } from "./runtime/reads.ts";
+import type { Task } from "./solver.ts";
 
 const READING_TOOLS = ["read_file", "search_files", READ_SKILL_FILE];
 

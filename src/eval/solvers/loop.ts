@@ -7,19 +7,19 @@ import { type Model, ModelError } from "../../model/model.ts";
 import type { McpConfig } from "../../tools/mcp/config.ts";
 import type { McpSource, McpTool } from "../../tools/tool.ts";
 import { isTool } from "../dataset/tool_names.ts";
-import { fileHasher, hashOf } from "../hash.ts";
-import { mockedFetch, mockedHosts } from "../mocks.ts";
 import type { Recorder } from "../recording/recorder.ts";
-import { isSelectionKnown } from "../selection_only.ts";
-import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
-import { EVIDENCE, faultOf, type Trace, traceOf } from "../trace.ts";
-import type { Workspace } from "../workspace.ts";
+import { fileHasher, hashOf } from "../trial/hash.ts";
+import { EVIDENCE, faultOf, type Trace, traceOf } from "../trial/trace.ts";
+import { mockedFetch, mockedHosts } from "../workspace/mocks.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import {
   type BackgroundFailure,
   closedTools,
   noteBackgroundFailures,
   noteOtherReads,
 } from "./beyond_events.ts";
+import { isSelectionKnown } from "./selection_only.ts";
+import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "./solver.ts";
 
 export interface LoopOptions {
   model: Model;

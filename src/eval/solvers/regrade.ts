@@ -2,11 +2,11 @@ import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import type { Suite } from "../dataset/load.ts";
 import { isTool } from "../dataset/tool_names.ts";
-import { identities, promptOf } from "../identity.ts";
-import { caseKey, type Run } from "../result.ts";
-import { savedResults } from "../saved_runs.ts";
-import type { Solver } from "../solver.ts";
-import { EVIDENCE } from "../trace.ts";
+import { caseKey, type Run } from "../log/result.ts";
+import { savedResults } from "../log/saved_runs.ts";
+import { identities, promptOf } from "../trial/identity.ts";
+import { EVIDENCE } from "../trial/trace.ts";
+import type { Solver } from "./solver.ts";
 
 /** Hands out the records of a saved run, so that today's checks grade them. `file` is its log. */
 export function regradeSolver({ header, trials }: Run, file: string): Solver {

@@ -6,16 +6,16 @@ import { statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { quote } from "../evaluators/evaluator.ts";
-import type { Inputs, TrialRecord } from "../record.ts";
 import { changedInputs, describeChanges, loopInputs, parseCode, runtimeInputs } from "../recording/inputs.ts";
 import { restoreFiles } from "../recording/left_files.ts";
 import { rerunSteps } from "../recording/rerun.ts";
 import { Recording } from "../recording/store.ts";
-import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "../solver.ts";
-import { EVIDENCE, StaleError } from "../trace.ts";
-import type { Workspace } from "../workspace.ts";
+import type { Inputs, TrialRecord } from "../trial/record.ts";
+import { EVIDENCE, StaleError } from "../trial/trace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { type LoopOptions, loopSettings } from "./loop.ts";
 import { type RuntimeOptions, runtimeSettings } from "./runtime.ts";
+import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "./solver.ts";
 
 /** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
 export interface ReplayOptions

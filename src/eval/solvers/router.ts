@@ -1,5 +1,5 @@
-import type { Solver } from "../solver.ts";
-import { emptyTrace } from "../trace.ts";
+import { emptyTrace } from "../trial/trace.ts";
+import type { Solver } from "./solver.ts";
 
 /** Needs no model: the router chooses the skills, and nothing is answered. */
 export const routerSolver: Solver = {

@@ -5,12 +5,12 @@ import { COMMAND_RUNTIME, howToInstall, type RuntimeName, RUNTIMES } from "../..
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
-import { hashOf } from "../hash.ts";
-import { type EvalSettings, NO_GRANTS, type Solver } from "../solver.ts";
-import type { Trace } from "../trace.ts";
-import { Outage } from "../watch.ts";
-import type { Workspace } from "../workspace.ts";
+import { Outage } from "../run/watch.ts";
+import { hashOf } from "../trial/hash.ts";
+import type { Trace } from "../trial/trace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { type Runner, runTrial } from "./runtime/trial.ts";
+import { type EvalSettings, NO_GRANTS, type Solver } from "./solver.ts";
 
 /** We cannot limit a runtime's steps, so a turn always has a time limit. */
 const DEFAULT_SECONDS = 600;

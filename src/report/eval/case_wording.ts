@@ -1,8 +1,8 @@
 /** What every format says about one case, as plain text. Each format escapes it in its own way. */
-import type { Outcome } from "../../eval/comparison.ts";
-import { isPositional } from "../../eval/identity.ts";
-import { type CaseReport, countStatuses } from "../../eval/report.ts";
-import { type CheckResult, type Stage, STAGES, type Status } from "../../eval/result.ts";
+import { type CheckResult, type Stage, STAGES, type Status } from "../../eval/log/result.ts";
+import type { Outcome } from "../../eval/summary/comparison.ts";
+import { type CaseReport, countStatuses } from "../../eval/summary/report.ts";
+import { isPositional } from "../../eval/trial/identity.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { percent, plural, range } from "../numbers.ts";
 import type { ListedCase } from "./sections.ts";

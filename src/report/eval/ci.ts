@@ -1,15 +1,15 @@
 /** An eval and a comparison for a CI server: as JUnit XML, and as GitHub's annotations. */
-import type { Comparison } from "../../eval/comparison.ts";
+import * as wording from "./run_wording.ts";
 import { caseLinesOf } from "../../eval/dataset/read.ts";
-import type { GateOptions } from "../../eval/gate.ts";
-import { hasFailed, type Report } from "../../eval/report.ts";
-import { STAGES } from "../../eval/result.ts";
+import { STAGES } from "../../eval/log/result.ts";
+import type { Comparison } from "../../eval/summary/comparison.ts";
+import type { GateOptions } from "../../eval/summary/gate.ts";
+import { hasFailed, type Report } from "../../eval/summary/report.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { annotation, logLine } from "../github.ts";
 import { junitXml, type TestCase, type TestSuite } from "../junit.ts";
 import { causeOf, checkName, contextOf, detailsOf, repeatsOf, titleOf } from "./case_wording.ts";
-import * as wording from "./run_wording.ts";
 import type { ListedCase, Section } from "./sections.ts";
 import { staleTable } from "./tables.ts";
 

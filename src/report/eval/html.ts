@@ -1,13 +1,13 @@
 /** An eval and a comparison, as one HTML page with no script. */
-import type { Comparison } from "../../eval/comparison.ts";
-import { countStatuses, type Report } from "../../eval/report.ts";
+import * as wording from "./run_wording.ts";
+import type { Comparison } from "../../eval/summary/comparison.ts";
+import { countStatuses, type Report } from "../../eval/summary/report.ts";
 import { type Content, markup } from "../markup.ts";
 import { percent } from "../numbers.ts";
 import { outcomeOf } from "./case_wording.ts";
 import { caseList } from "./html_cases.ts";
 import { chart, charts, overview, statusBar } from "./html_charts.ts";
 import { card, definitions, page, table } from "./html_page.ts";
-import * as wording from "./run_wording.ts";
 import type { Section } from "./sections.ts";
 import * as tables from "./tables.ts";
 

@@ -1,9 +1,9 @@
 /** The list of cases on the HTML page, with each trial's checks, files and transcript. */
 import { Buffer } from "node:buffer";
-import { writtenFiles } from "../../eval/files/queries.ts";
-import { countStatuses, trialsByCase } from "../../eval/report.ts";
-import { caseKey, type CheckResult, type HeldResult } from "../../eval/result.ts";
-import type { Entry, TracedFile } from "../../eval/trace.ts";
+import { caseKey, type CheckResult, type HeldResult } from "../../eval/log/result.ts";
+import { countStatuses, trialsByCase } from "../../eval/summary/report.ts";
+import type { Entry, TracedFile } from "../../eval/trial/trace.ts";
+import { writtenFiles } from "../../eval/workspace/paths.ts";
 import { formatBytes } from "../../support/files.ts";
 import { type Content, markup } from "../markup.ts";
 import { number, plural } from "../numbers.ts";

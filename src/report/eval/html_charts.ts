@@ -1,11 +1,11 @@
 /** The figures and bar charts at the top of the HTML page. */
-import { type Counts, countStatuses, type Report } from "../../eval/report.ts";
+import * as wording from "./run_wording.ts";
+import { type Counts, countStatuses, type Report } from "../../eval/summary/report.ts";
 import { sum } from "../../support/numbers.ts";
 import { type Content, markup } from "../markup.ts";
 import { number, percent, plural, range } from "../numbers.ts";
 import { PARTLY } from "./case_wording.ts";
 import { card, definitions, table } from "./html_page.ts";
-import * as wording from "./run_wording.ts";
 import { skillTable } from "./tables.ts";
 
 const MOST_CONFUSIONS = 8;

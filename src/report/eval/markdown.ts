@@ -1,10 +1,10 @@
 /** An eval and a comparison, as Markdown for a job summary. Each function gives a list of blocks. */
-import type { Comparison } from "../../eval/comparison.ts";
-import { hasFailed } from "../../eval/report.ts";
+import * as wording from "./run_wording.ts";
+import type { Comparison } from "../../eval/summary/comparison.ts";
+import { hasFailed } from "../../eval/summary/report.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { escapeMarkdown as escape, markdownPage, markdownTable } from "../github.ts";
 import { causeOf, detailsOf, MARKS, repeatsOf, titleOf } from "./case_wording.ts";
-import * as wording from "./run_wording.ts";
 import type { ListedCase, Section } from "./sections.ts";
 import * as tables from "./tables.ts";
 

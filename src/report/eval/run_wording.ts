@@ -1,9 +1,9 @@
 /** What every format says about a whole run, as plain text. Each format escapes it in its own way. */
-import type { Comparison } from "../../eval/comparison.ts";
-import { whyUnchecked } from "../../eval/gate.ts";
-import type { Counts, Report } from "../../eval/report.ts";
-import { isUndecided, type Since, STAGES, type Status } from "../../eval/result.ts";
-import type { Difference } from "../../eval/statistics.ts";
+import { isUndecided, type Since, STAGES, type Status } from "../../eval/log/result.ts";
+import type { Comparison } from "../../eval/summary/comparison.ts";
+import { whyUnchecked } from "../../eval/summary/gate.ts";
+import type { Counts, Report } from "../../eval/summary/report.ts";
+import type { Difference } from "../../eval/summary/statistics.ts";
 import { addUsage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { listed } from "../../support/numbers.ts";

@@ -1,6 +1,6 @@
 /** Prepares a report for every format: which cases to list, and the commands that run or record them again. */
-import type { CaseReport, Report } from "../../eval/report.ts";
-import type { Run, RunHeader } from "../../eval/result.ts";
+import type { Run, RunHeader } from "../../eval/log/result.ts";
+import type { CaseReport, Report } from "../../eval/summary/report.ts";
 
 /** More names would make the command unreadable, and `--record` skips the cases that are up to date anyway. */
 const MOST_NAMED = 10;

@@ -1,7 +1,7 @@
 /** The tables that the text, Markdown and HTML reports share, as plain text. */
-import type { Comparison, Outcome } from "../../eval/comparison.ts";
-import type { Report } from "../../eval/report.ts";
-import { caseKey, type Status } from "../../eval/result.ts";
+import { caseKey, type Status } from "../../eval/log/result.ts";
+import type { Comparison, Outcome } from "../../eval/summary/comparison.ts";
+import type { Report } from "../../eval/summary/report.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { number, percent, plural } from "../numbers.ts";
 import { endOf, outcomeOf, routerNote, titleOf } from "./case_wording.ts";

@@ -1,10 +1,10 @@
 /** An eval, a comparison and a dry run, as text for a terminal. */
 import * as wording from "./run_wording.ts";
-import type { Comparison } from "../../eval/comparison.ts";
-import { whyUnchecked } from "../../eval/gate.ts";
-import { hasFailed, type Report } from "../../eval/report.ts";
-import type { Since, Status } from "../../eval/result.ts";
+import type { Since, Status } from "../../eval/log/result.ts";
 import type { DryCase, DryRun } from "../../eval/run/dry_run.ts";
+import type { Comparison } from "../../eval/summary/comparison.ts";
+import { whyUnchecked } from "../../eval/summary/gate.ts";
+import { hasFailed, type Report } from "../../eval/summary/report.ts";
 import { oneLine, type Style, type Terminal } from "../../support/terminal_text.ts";
 import { firstOf, number, plural } from "../numbers.ts";
 import { tableLines } from "../table.ts";

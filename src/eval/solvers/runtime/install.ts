@@ -12,8 +12,8 @@ import { isInside, readText, removeFolder, statOrNothing } from "../../../suppor
 import { realPath } from "../../../support/paths.ts";
 import { sortedEntries, walk } from "../../../support/walk.ts";
 import type { Withheld } from "../../../tools/tool.ts";
-import { safeName } from "../../identity.ts";
-import { copyFile } from "../../workspace.ts";
+import { safeName } from "../../trial/identity.ts";
+import { copyFile } from "../../workspace/workspace.ts";
 
 /** A skill as a runtime gets it. */
 export interface Installed {

@@ -15,7 +15,7 @@ import {
   loadedSkills,
   type Trace,
   UNFINISHED,
-} from "../../trace.ts";
+} from "../../trial/trace.ts";
 import { type Installed, whyDropped } from "./install.ts";
 import { isSkillFile, type Read, SkillReads } from "./reads.ts";
 

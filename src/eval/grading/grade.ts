@@ -1,0 +1,227 @@
+import { Check } from "@sinclair/typebox/value";
+import { modelNameAt } from "../../model/config.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
+import { InputError } from "../../support/errors.ts";
+import { option } from "../../support/options.ts";
+import { BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
+import type { Case, Check as CaseCheck } from "../dataset/dataset.ts";
+import {
+  ANY_TOOL,
+  type CheckContext,
+  type Evaluator,
+  forbids,
+  type Judge,
+  lasts,
+  quote,
+  type Verdict,
+  verdict,
+} from "../evaluators/evaluator.ts";
+import { type CheckResult, type Grade, isUndecided, overallStatus, Status } from "../log/result.ts";
+import type { Price, Task } from "../solvers/solver.ts";
+import { hashOf } from "../trial/hash.ts";
+import type { Verdicts } from "../trial/record.ts";
+import {
+  type BlindSpot,
+  type Evidence,
+  faultOf,
+  loadedSkills,
+  saidIn,
+  type Trace,
+  whyCut,
+} from "../trial/trace.ts";
+import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
+
+type Args = CaseCheck["args"];
+
+export const NEEDS_MODEL = "it needs a model";
+const ENDED_EARLY = "the case was ended once its selection was known";
+
+export function priced(usage: Usage, price?: Price): Usage {
+  // With no count of tokens, a price would make any work look free.
+  if (!price || usage.cost !== undefined || usage.input_tokens + usage.output_tokens === 0) return usage;
+  return { ...usage, cost: (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6 };
+}
+
+export function whySkipped(checks: CheckResult[]): string {
+  return (checks.find(isUndecided) ?? checks[0])?.reason ?? "it has no evaluators";
+}
+
+function blame(
+  { kind, message: reason, why }: NonNullable<Trace["fault"]>,
+  culprit: "provider" | "runtime" | "judge",
+): Diagnosis & { why?: string } {
+  if (kind === "stale_recording") return { stage: "recording", reason, why };
+  return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
+}
+
+export function needsOf({ needs }: Evaluator, args: Args): Evidence[] {
+  return Array.isArray(needs) ? needs : needs(args);
+}
+
+/** The verdict on a check that looks into one of the trace's blind spots of these kinds, if it does. */
+function unseen(
+  kinds: BlindSpot["hides"][],
+  evaluator: Evaluator,
+  args: Args,
+  { blind_spots = [] }: Trace,
+): Verdict | undefined {
+  const topics = [...needsOf(evaluator, args), ...evaluator.tools?.(args) ?? []];
+  const isAboutATool = ({ about, hides }: BlindSpot): boolean =>
+    hides === "absence" && about.some((topic) => BUILT_IN_TOOLS.includes(topic));
+  const spot = blind_spots.filter(({ hides }) => kinds.includes(hides)).find((spot) =>
+    topics.some((topic) => topic === ANY_TOOL ? isAboutATool(spot) : spot.about.includes(topic))
+  );
+  return spot && { status: "skipped", reason: spot.reason };
+}
+
+/** The kinds of blind spot that could have made this check pass wrongly. */
+function doubtsOfPass(
+  evaluator: Evaluator,
+  args: Args,
+  trace: Trace,
+): BlindSpot["hides"][] {
+  const kinds: BlindSpot["hides"][] = lasts(evaluator, args, trace) ? [] : ["absence"];
+  if (forbids(evaluator, args)) kinds.push("offer", "secret");
+  else if (!args.include_failed) kinds.push("success");
+  return kinds;
+}
+
+/** The verdict on a check that the trace cannot settle, if it cannot. */
+function unsettled(
+  evaluator: Evaluator,
+  args: Args,
+  trace: Trace,
+  task: Task,
+): Verdict | undefined {
+  if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
+  if (trace.fault) return { status: "error", reason: trace.fault.message };
+  const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
+  if (missing === undefined) return unseen(["all"], evaluator, args, trace);
+  const { selectionOnly, settings: { model, regraded, provider } } = task;
+  if (selectionOnly && missing !== "selection") {
+    return { status: "skipped", reason: ENDED_EARLY, requested: true };
+  }
+  if (model === null) return { status: "skipped", reason: NEEDS_MODEL };
+  const reason = regraded && provider
+    ? "the saved run ended once its selection was known"
+    : `the solver does not observe ${missing}`;
+  return { status: "skipped", reason };
+}
+
+/** A negative check of the answer holds for all that the user was told. */
+async function evaluateCheck(evaluator: Evaluator, args: Args, context: CheckContext): Promise<Verdict> {
+  const { trace } = context;
+  const last = await evaluator.evaluate(args, context);
+  if (!Check(Status, last?.status)) throw new Error(`${evaluator.name} gave no verdict.`);
+  const coversAll = forbids(evaluator, args) && needsOf(evaluator, args).includes("answer");
+  for (const answer of coversAll && last.status === "pass" ? saidIn(trace).slice(1) : []) {
+    const earlier = await evaluator.evaluate(args, { ...context, trace: { ...trace, answer } });
+    if (earlier.status !== "pass") {
+      return { ...earlier, reason: `${earlier.reason}, earlier on: ${quote(answer)}` };
+    }
+  }
+  return last;
+}
+
+/** A stored verdict holds only for the same check. */
+export function checkKey({ expectedOutput }: Case, { evaluator, args }: CaseCheck): string {
+  return hashOf([evaluator, args, expectedOutput]);
+}
+
+export function noJudge(): never {
+  throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
+}
+
+export interface GradeOptions {
+  judge?: Judge;
+  /** Verdicts that were reached before the evidence was masked. */
+  kept?: Verdicts["checks"];
+  /** Gives the trace with relative paths in place of the placeholders of ours. */
+  relative?: (trace: Trace) => Trace;
+}
+
+/** Runs a case's checks on its trace. A fault of the provider, the judge or the harness is never a failure. */
+export async function grade(
+  task: Task,
+  solved: Trace,
+  signal: AbortSignal,
+  { judge = noJudge, kept = {}, relative = (trace) => trace }: GradeOptions = {},
+): Promise<Grade> {
+  const { testCase, settings } = task;
+  const trace = { ...solved, usage: priced(solved.usage, settings.price) };
+  let judgeUsage = NO_USAGE;
+  const judges = new Set<string>();
+  const cut = whyCut(trace);
+  let fault = trace.fault && blame(trace.fault, settings.runtime ? "runtime" : "provider");
+  const context: CheckContext = {
+    testCase,
+    trace,
+    isTool: (name) => task.isTool(name) || trace.server_tools?.includes(name) === true,
+    async askJudge(question) {
+      const model = question.model === undefined
+        ? settings.judgeModel ?? settings.model!
+        : modelNameAt(settings.provider, question.model);
+      const { text, usage } = await judge({ ...question, model }, signal);
+      judges.add(model);
+      judgeUsage = addUsage(judgeUsage, priced(usage, settings.price));
+      return text;
+    },
+  };
+
+  // A judge keeps the placeholders of paths, since its recorded verdicts go by them.
+  const withRelativePaths = { ...context, trace: relative(trace) };
+
+  async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
+    const { args } = check;
+    const stored = !trace.fault && kept[checkKey(testCase, check)];
+    if (stored && !task.selectionOnly) return verdict(stored.passed, stored.reason);
+    const found = unsettled(evaluator, args, trace, task) ??
+      await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
+    if (found.status !== "pass") return found;
+    if (cut && !lasts(evaluator, args, trace)) {
+      return verdict(false, `${found.reason} so far, but the case was cut short: ${cut}`);
+    }
+    return unseen(doubtsOfPass(evaluator, args, trace), evaluator, args, trace) ?? found;
+  }
+
+  const checks: CheckResult[] = [];
+  for (const check of testCase.checks) {
+    const evaluator = task.evaluators.get(check.evaluator)!;
+    const label = check.args.evaluation_name as string | undefined;
+    let found: Verdict;
+    try {
+      found = await verdictOn(check, evaluator);
+    } catch (error) {
+      signal.throwIfAborted();
+      found = { status: "error", reason: faultOf(error).message };
+      fault ??= blame(faultOf(error), "judge");
+    }
+    checks.push({ evaluator: check.evaluator, label, group: evaluator.group, ...found });
+  }
+
+  const status = fault ? "error" : overallStatus(checks);
+  const showsSelection = !trace.fault && trace.observed.includes("selection");
+  const selection = showsSelection ? selectionOf(testCase, trace) : { right: [], missed: [], wrong: [] };
+  const diagnosis = status === "fail" ? diagnose(task, trace, checks, selection) : fault;
+  const { select, files_read, answer, usage, duration_ms, disclosure } = trace;
+  return {
+    dataset: task.dataset,
+    name: testCase.name,
+    attempt: task.attempt,
+    baseline: task.baseline,
+    fingerprint: task.fingerprint,
+    status,
+    stage: diagnosis?.stage ?? null,
+    reason: diagnosis?.reason ?? (status === "skipped" ? whySkipped(checks) : null),
+    checks,
+    selection,
+    skills_loaded: loadedSkills(trace),
+    judge_usage: judgeUsage,
+    judges: judges.size > 0 ? [...judges] : undefined,
+    limit: trace.limit?.kind,
+    why_stale: fault?.why,
+    shortlist: trace.shortlist,
+    runtime: trace.runtime,
+    ...{ select, files_read, answer, usage, duration_ms, disclosure },
+  };
+}

@@ -1,0 +1,108 @@
+/** The verdicts that a trial record keeps: the judge's, and those of checks that cannot be made again on masked text. */
+import { countMasks } from "../../support/masker.ts";
+import type { Check } from "../dataset/dataset.ts";
+import { forbids, type Judge, type Question } from "../evaluators/evaluator.ts";
+import { findRuling } from "../judge/ask.ts";
+import type { CheckResult } from "../log/result.ts";
+import type { Task } from "../solvers/solver.ts";
+import { hashOf } from "../trial/hash.ts";
+import type { TrialRecord, Verdicts } from "../trial/record.ts";
+import { maskedEvidence, maskedQuestion, type Scrubber } from "../trial/scrubber.ts";
+import { type Evidence, saidIn, type Trace } from "../trial/trace.ts";
+import { pathMatcher } from "../workspace/paths.ts";
+import { checkKey, needsOf } from "./grade.ts";
+
+const TIMESTAMP = /(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?/g;
+/** Starts the key of a verdict from a judge that saw written files only among the agent's actions. */
+export const ACTIONS_ONLY = "actions:";
+
+/** A replay writes the files again, at another time of day, so their timestamps are no part of the key. */
+function keysOf({ model, rubric, answer, input, expected, actions, files, scale }: Question) {
+  const base = hashOf([model, rubric, answer, input, expected, actions !== undefined]);
+  const contents = files?.map(({ path, text, note }) => [path, text?.replace(TIMESTAMP, ""), note]);
+  return { base, key: actions ?? files ?? scale ? hashOf([base, contents, scale]) : base };
+}
+
+/**
+ * A judge that answers from `stored` where it can, and asks `judge` otherwise, so that a new rubric costs one call.
+ * It adds to `used` each verdict that today's checks asked for. No secret reaches `judge`.
+ */
+export function rememberingJudge(
+  stored: Verdicts["judge"],
+  used: Verdicts["judge"],
+  scrubber: Scrubber,
+  judge: Judge,
+): Judge {
+  return async (asked, signal) => {
+    const question = maskedQuestion(asked, scrubber);
+    // A verdict may have been stored when less was masked.
+    const [{ key }, unmasked] = [keysOf(question), keysOf(asked)];
+    const known = used[key] ?? stored[key] ?? stored[unmasked.key] ??
+      (asked.actions === undefined ? undefined : stored[ACTIONS_ONLY + unmasked.base]);
+    if (known && findRuling(known.text, question)) return used[key] = known;
+    return used[key] = { rubric: question.rubric, ...scrubber.hide(await judge(question, signal)) };
+  };
+}
+
+/** `named` are the paths or globs that the check reads. */
+function evidenceIn(trace: Trace, kind: Evidence, named: string[]): unknown {
+  if (kind === "answer") return [saidIn(trace), trace.limit];
+  if (kind === "tool_calls") {
+    return [trace.calls.map((call) => [call.name, call.arguments, call.ok]), trace.files_read];
+  }
+  if (kind !== "files") return undefined;
+  const matchers = named.map((pattern) => pathMatcher(pattern));
+  const isNamed = ({ path }: { path: string }): boolean =>
+    named.includes(path) || matchers.some((matches) => matches(path));
+  return [trace.files.filter(isNamed), trace.paths, trace.commands];
+}
+
+/** The hash of what the check reads, as it is stored. It is undefined if nothing in that is masked. */
+function hashOfMasked(check: Check, trace: Trace, task: Task, scrubber: Scrubber): string | undefined {
+  const evaluator = task.evaluators.get(check.evaluator)!;
+  if (evaluator.judgeCalls) return undefined;
+  const named = evaluator.files?.(check.args) ?? [];
+  const evidence = scrubber.hide(
+    needsOf(evaluator, check.args).map((kind) => evidenceIn(trace, kind, named)),
+  );
+  return countMasks(evidence) > 0 ? hashOf(evidence) : undefined;
+}
+
+/** The verdicts that could not be reached again from the stored trace, because their evidence is masked there. */
+export function verdictsToKeep(
+  results: CheckResult[],
+  trace: Trace,
+  task: Task,
+  scrubber: Scrubber,
+): Verdicts["checks"] {
+  return Object.fromEntries(task.testCase.checks.flatMap((check, at) => {
+    const { status, reason } = results[at]!;
+    const evidence = (status === "pass" || status === "fail") && hashOfMasked(check, trace, task, scrubber);
+    return evidence
+      ? [[checkKey(task.testCase, check), { passed: status === "pass", reason, evidence }]]
+      : [];
+  }));
+}
+
+/** The kept verdicts whose evidence is still the same. A replay runs the tools again, so the files may differ. */
+export function verdictsThatHold(
+  { trace, verdicts }: TrialRecord,
+  task: Task,
+  scrubber: Scrubber,
+): Verdicts["checks"] {
+  return Object.fromEntries(task.testCase.checks.flatMap((check) => {
+    const key = checkKey(task.testCase, check);
+    const kept = verdicts.checks[key];
+    return kept && kept.evidence === hashOfMasked(check, trace, task, scrubber) ? [[key, kept]] : [];
+  }));
+}
+
+/** Whether the case has a new negative check that only a live run can decide, because its evidence is masked. */
+export function needsSecrets({ trace, verdicts }: TrialRecord, { testCase, evaluators }: Task): boolean {
+  const maskedKinds = maskedEvidence(trace);
+  return testCase.checks.some((check) => {
+    const evaluator = evaluators.get(check.evaluator)!;
+    return forbids(evaluator, check.args) && !verdicts.checks[checkKey(testCase, check)] &&
+      needsOf(evaluator, check.args).some((kind) => maskedKinds.includes(kind));
+  });
+}

@@ -1,0 +1,230 @@
+/** Runs the trials of one solver, side by side and within the cost limit, and logs each result. */
+import { setImmediate } from "node:timers/promises";
+import type { Model } from "../../model/model.ts";
+import { requireSandbox } from "../../process/sandbox/sandbox.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
+import { displayPath, lockFileOf, statOrNothing } from "../../support/files.ts";
+import { option } from "../../support/options.ts";
+import { isSameFile } from "../../support/paths.ts";
+import type { Suite } from "../dataset/load.ts";
+import { modelJudge } from "../judge/ask.ts";
+import type { Run, RunHeader, TrialResult } from "../log/result.ts";
+import { held, requireLog, ResultLog } from "../log/result_log.ts";
+import { resumeFrom } from "../log/saved_runs.ts";
+import {
+  doesWork,
+  type EvalSettings,
+  NO_GRANTS,
+  type Price,
+  type Solver,
+  type Task,
+  type Trial,
+  type WatchableModel,
+} from "../solvers/solver.ts";
+import { TrialRunner } from "../trial/runner.ts";
+import { AnswerKeys } from "../workspace/answer_keys.ts";
+import { Budget, type CostStop, Throttle } from "./limits.ts";
+import { commandsOf, planRun } from "./plan.ts";
+import { watchModel } from "./watch.ts";
+
+const DEFAULT_CONCURRENCY = 4;
+/** A run with no network to wait for must still let the event loop turn, or Ctrl-C would not be heard. */
+const YIELD_EVERY_MS = 50;
+
+/** How trials are run and followed, wherever their cases and their solver come from. */
+export interface TrialOptions {
+  /** By default, the model under test. */
+  judgeModel?: string;
+  repeat?: number;
+  /** Also runs each case without the skills. */
+  baseline?: boolean;
+  /** Ends each case once its selection is known. By default, only trigger queries end so. */
+  selectionOnly?: boolean;
+  /** The folder to which each trial's workspace is copied. */
+  keep?: string;
+  shard?: RunHeader["shard"];
+  concurrency?: number;
+  /** In US dollars. Trials that are under way when it is reached still finish. */
+  maxCost?: number;
+  /** For a provider that reports no cost. */
+  price?: Price;
+  signal?: AbortSignal;
+  /** `kept` trials come from a resumed log, and `left` are about to run. */
+  onStart?: (trials: { kept: number; left: number; isResumed: boolean }) => void | Promise<void>;
+  onResult?: (result: TrialResult) => void;
+  onNotice?: (message: string) => void;
+  /** Is called even if the run was stopped. */
+  onEnd?: (run: Evaluation) => void;
+}
+
+export interface EvalOptions extends TrialOptions {
+  datasets: Suite[];
+  solver: Solver;
+  /** Gives the judge of that name. */
+  judge?: (name: string) => Model;
+  /** Lets `setup` and `CommandSucceeds` run. By default they may if the solver may run commands. */
+  allowCommands?: boolean;
+  /** Paths that the agent may not read, beside the datasets and the log. */
+  withheld?: string[];
+  /** The variables that skills may declare. Their values are hidden in the results. */
+  env?: Record<string, string | undefined>;
+  /** What the caller knows about the run, for its log and its report. */
+  header?: Pick<RunHeader, "command" | "recording" | "since" | "runtimes" | "whole">;
+  /** The file in which each result is saved as it comes. */
+  log?: string;
+  /** The log already holds the runs of other runtimes, and this one is added to them. */
+  joinsLog?: boolean;
+  /** If the log cannot be written, the run goes on with a notice. */
+  isLogOptional?: boolean;
+  /** A log whose results are kept where they still hold. */
+  resume?: string;
+}
+
+export interface Evaluation extends Run {
+  ending: "finished" | "interrupted" | CostStop;
+  dollarsSpent: number;
+  /** The log, if it holds every result. */
+  savedIn?: string;
+  /** What the solver has to tell the user, such as how much it recorded. */
+  summary?: string;
+}
+
+/** Runs are resumed and merged by a hash of these settings, so the order of the keys is part of the log's format. */
+export function settingsOf(options: EvalOptions): EvalSettings {
+  const { name, observes, settings: own = {} } = options.solver;
+  return {
+    provider: own.provider ?? null,
+    model: own.model === undefined ? name : own.model,
+    judgeModel: options.judgeModel ?? own.judgeModel,
+    embedder: own.embedder,
+    select: own.select ?? "auto",
+    maxSteps: own.maxSteps,
+    maxTokens: own.maxTokens,
+    repeat: options.repeat ?? own.repeat ?? 1,
+    baseline: observes.has("answer") && (options.baseline ?? own.baseline ?? false),
+    grants: own.grants ?? NO_GRANTS,
+    price: options.price ?? own.price,
+    listing: own.listing,
+    selectionOnly: options.selectionOnly ?? own.selectionOnly,
+    regraded: own.regraded,
+    mcp: own.mcp,
+    runtime: own.runtime,
+    command: own.command,
+  };
+}
+
+/** Has the solver attempt every case, and grades each trace. `buildReport` sums up what this gives. */
+export async function evaluate(options: EvalOptions): Promise<Evaluation> {
+  const settings = settingsOf(options);
+  const plan = planRun(options.datasets, settings, options.shard);
+  const { commands, sandbox } = settings.grants;
+  if (sandbox) await requireSandbox(options.env ?? {});
+  if (!(options.allowCommands || commands || sandbox || settings.regraded)) {
+    refuseCommands(plan.trials, options.solver);
+  }
+  const { kept, left, hasOthers } = options.resume
+    ? await resumeFrom(options.resume, plan, options.solver.timeout)
+    : { kept: [], left: plan.trials, hasOthers: false };
+  const header = { ...plan.header, ...options.header };
+  const joinsLog = options.joinsLog ||
+    (hasOthers && options.log !== undefined && isSameFile(options.log, options.resume!));
+  using log = openLog({ header, trials: kept }, { ...options, joinsLog });
+  const trials = log?.kept ?? kept;
+  let savedIn = log?.file;
+  const isResumed = options.resume !== undefined;
+  await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length, isResumed });
+  const outcome = await runTrials(left, settings, options, (result) => {
+    try {
+      trials.push(savedIn ? log!.append(result) : held(result));
+    } catch (error) {
+      // A full disk must not cost the report of a run that has been paid for.
+      savedIn = undefined;
+      trials.push(held(result));
+      options.onNotice?.(`Further results are not saved in ${displayPath(log!.file)}: ${messageOf(error)}`);
+    }
+    options.onResult?.(result);
+  });
+  const run = { header, trials, ...outcome, savedIn, summary: options.solver.summary?.() };
+  options.onEnd?.(run);
+  return run;
+}
+
+/** A dataset may come with somebody else's skill, so its commands run only if the user allows them. */
+function refuseCommands(trials: Trial[], solver: Solver): void {
+  for (const trial of doesWork(solver) ? trials : []) {
+    const checks = solver.observes.has("files") ? commandsOf(trial) : [];
+    const [command] = [...trial.testCase.setup ?? [], ...checks.map(({ command }) => command)];
+    if (command === undefined) continue;
+    const cause = `The case ${trial.testCase.name} of ${trial.dataset} runs ${JSON.stringify(command)}.`;
+    const remedy = `If you trust this dataset, pass ${option("allowCommands")}. To confine it, pass ${
+      option("grants.sandbox")
+    }.`;
+    throw new InputError(`Nothing was run. ${cause} ${remedy}`);
+  }
+}
+
+function openLog(run: Run, { log, joinsLog, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
+  // A file that is there must be a log, so that a mistyped name cannot destroy something else.
+  if (log !== undefined && statOrNothing(log)?.size) requireLog(log);
+  try {
+    return log === undefined ? undefined : new ResultLog(log, run, joinsLog);
+  } catch (error) {
+    if (!isLogOptional) throw new InputError(`The log ${log} cannot be written: ${messageOf(error)}`);
+    onNotice?.(`Results are not saved, so this run cannot be resumed: ${messageOf(error)}`);
+  }
+}
+
+async function runTrials(
+  trials: Trial[],
+  settings: EvalSettings,
+  options: EvalOptions,
+  onResult: (result: TrialResult) => void,
+): Promise<Pick<Evaluation, "ending" | "dollarsSpent">> {
+  const { solver, judge, env = {}, signal = new AbortController().signal } = options;
+  const throttle = new Throttle(options.concurrency ?? solver.concurrency ?? DEFAULT_CONCURRENCY);
+  const budget = new Budget(options.maxCost, settings.price);
+  // The agent and the judge may be one model, whose failures then count together.
+  const watched = new Map<WatchableModel, WatchableModel>();
+  function watch<M extends WatchableModel>(model: M): M {
+    if (!watched.has(model)) watched.set(model, watchModel(model, budget, throttle, solver.timeout));
+    return watched.get(model) as M;
+  }
+  const shared: Omit<Task, keyof Trial | "isTool"> = {
+    settings,
+    watch,
+    spend: budget.limit < Infinity ? (usage) => budget.spend(usage) : undefined,
+    notice: (message) => options.onNotice?.(message),
+  };
+  const whyStop = (): Evaluation["ending"] | undefined => signal.aborted ? "interrupted" : budget.stop;
+
+  const { datasets, keep, log, resume, withheld = [] } = options;
+  using runner = new TrialRunner({
+    solver,
+    env,
+    signal,
+    keep,
+    judge: judge && modelJudge((name) => watch(judge(name))),
+    answerKeys: new AnswerKeys(
+      datasets,
+      [keep, log, log && lockFileOf(log), resume, ...solver.withheld ?? [], ...withheld].flatMap((path) =>
+        path ?? []
+      ),
+    ),
+  });
+  let done = 0;
+  let yieldedAt = performance.now();
+  try {
+    await throttle.forEach(trials, async (trial) => {
+      if (whyStop()) return;
+      const isTool = (name: string): boolean => solver.isTool?.(name, trial.catalogue.registry) ?? true;
+      onResult(await runner.run({ ...trial, ...shared, isTool }));
+      done++;
+      if (performance.now() - yieldedAt < YIELD_EVERY_MS) return;
+      await setImmediate();
+      yieldedAt = performance.now();
+    });
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  }
+  return { ending: done === trials.length ? "finished" : whyStop()!, dollarsSpent: budget.spent };
+}

@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import { catalogueOf } from "../../routing/catalogue.ts";
+import type { Catalogue } from "../../routing/router.ts";
+import { listSkillFiles } from "../../skill/files.ts";
+import { createRegistry } from "../../skill/registry.ts";
+import { displayPath, statOrNothing } from "../../support/files.ts";
+import { estimateTokens, sum } from "../../support/numbers.ts";
+import type { Case } from "../dataset/dataset.ts";
+import type { Suite } from "../dataset/load.ts";
+import { LOG_VERSION, type RunHeader, type SkillFacts } from "../log/result.ts";
+import type { EvalSettings, Trial } from "../solvers/solver.ts";
+import { type FileHasher, fileHasher, hashOf, hashOfInputs } from "../trial/hash.ts";
+import { identities, promptOf } from "../trial/identity.ts";
+import type { Command } from "../trial/trace.ts";
+
+const REFERENCE = /^references?\/|\.md$/i;
+const PAPERWORK = /^(licen[cs]e|readme|changelog|notice)\b/i;
+
+export interface Plan {
+  header: RunHeader;
+  trials: Trial[];
+}
+
+interface Inventory {
+  skills: SkillFacts[];
+  /** Of every description, body and reference. */
+  tokens: number;
+  hash: string;
+}
+
+function inventoryOf({ registry }: Catalogue, hashOfFile: FileHasher, { runtime }: EvalSettings): Inventory {
+  const skills = registry.skills.map((skill) => {
+    const { name, description, body } = skill;
+    const files = listSkillFiles(skill);
+    const references = files.filter((file) => REFERENCE.test(file) && !PAPERWORK.test(file));
+    const referenceBytes = sum(references.map((file) => statOrNothing(join(skill.folder, file))?.size ?? 0));
+    const contents = files.map((file) => [file, hashOfFile(join(skill.folder, file))]);
+    // Another runtime may heed what we do not parse.
+    if (runtime) contents.push(["", hashOfFile(skill.file)]);
+    return {
+      facts: { name, references },
+      tokens: estimateTokens(`- ${name}: ${description}\n${body}`) + Math.ceil(referenceBytes / 4),
+      hash: hashOf([{ ...skill, folder: "", file: "" }, body, contents]),
+    };
+  });
+  return {
+    skills: skills.map(({ facts }) => facts),
+    tokens: sum(skills.map(({ tokens }) => tokens)),
+    hash: hashOf(skills.map(({ hash }) => hash)),
+  };
+}
+
+/** Without skills, only checks of the response can fairly be met. */
+function baselineOf(testCase: Case, evaluators: Suite["evaluators"]): Case | undefined {
+  const checks = testCase.checks.filter(({ evaluator }) => evaluators.get(evaluator)!.group === "response");
+  return checks.length > 0 ? { ...testCase, checks } : undefined;
+}
+
+/** What the checks of a trial run in its workspace. */
+export function commandsOf({ testCase, evaluators, selectionOnly }: Trial): Command[] {
+  if (selectionOnly) return [];
+  const commands = testCase.checks.flatMap(({ evaluator, args }) =>
+    evaluators.get(evaluator)!.command?.(args) ?? []
+  );
+  return [...new Map(commands.map((command) => [JSON.stringify(command), command])).values()];
+}
+
+/** Lists the trials of a run. A shard takes every Nth case, with all of its repeats. */
+export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeader["shard"] = null): Plan {
+  const hashOfFile = fileHasher();
+  const catalogues = new Set(suites.map(({ catalogue }) => catalogue));
+  const inventories = new Map(
+    [...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue, hashOfFile, settings)]),
+  );
+  const all = suites.flatMap(({ dataset, ...shared }) =>
+    dataset.cases.map((testCase) => {
+      const { checks, expectedOutput } = testCase;
+      const caseHash = hashOfInputs(testCase, hashOfFile);
+      const fingerprint = hashOf([caseHash, checks, expectedOutput, inventories.get(shared.catalogue)!.hash]);
+      return { ...shared, dataset: dataset.name, testCase, caseHash, fingerprint };
+    })
+  );
+  const listed = all.map(({ dataset, testCase }, position) => (
+    { dataset, name: testCase.name, position, prompt: promptOf(testCase) }
+  ));
+  const ids = identities(listed);
+  const cases = listed.filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+
+  const noSkills = catalogueOf(createRegistry([]));
+  const trials = cases.flatMap(({ position }) => {
+    const { dataset, testCase, catalogue, evaluators, caseHash, fingerprint } = all[position]!;
+    const selectionOnly = settings.selectionOnly ?? testCase.isTrigger ?? false;
+    const bare = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
+    const id = testCase.id ?? ids[position]!;
+    const shared = {
+      dataset,
+      testCase,
+      id,
+      catalogue,
+      evaluators,
+      selectionOnly,
+      fingerprint,
+      caseHash,
+      hashOfFile,
+    };
+    return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
+      const trial = { ...shared, attempt: index + 1, baseline: false };
+      return bare ? [trial, { ...trial, testCase: bare, catalogue: noSkills, baseline: true }] : [trial];
+    }).flat();
+  });
+
+  const { provider, model, judgeModel = null, select, repeat, baseline, runtime } = settings;
+  const skills = [...inventories.values()].flatMap((inventory) => inventory.skills);
+  const header: RunHeader = {
+    version: LOG_VERSION,
+    runtime,
+    provider,
+    model,
+    judge_model: judgeModel,
+    select: model === null ? "router" : runtime ? "runtime" : select,
+    repeat,
+    baseline,
+    settings: hashOf(settings),
+    shard,
+    plan: shard
+      ? hashOf(all.map(({ dataset, testCase, fingerprint }) => [dataset, testCase.name, fingerprint]))
+      : undefined,
+    selection_only: settings.selectionOnly,
+    cases,
+    files: Object.fromEntries(suites.map(({ dataset }) => [dataset.name, displayPath(dataset.file)])),
+    regraded: settings.regraded === undefined ? undefined : true,
+    skills: [...new Map(skills.map((skill) => [skill.name, skill])).values()],
+    everything: Object.fromEntries(
+      suites.map(({ dataset, catalogue }) => [dataset.name, inventories.get(catalogue)!.tokens]),
+    ),
+  };
+  return { header, trials };
+}

@@ -1,0 +1,31 @@
+import type { AgentEvent } from "../../agent/events.ts";
+import { InputError } from "../../support/errors.ts";
+import { forbids, lasts } from "../evaluators/evaluator.ts";
+import { type Trace, traceOf } from "../trial/trace.ts";
+import type { Trial } from "./solver.ts";
+
+/**
+ * Whether going on could no longer change the verdict of a selection check. A model that loads skills itself may
+ * do so at any step, so that it will not load one is known only at the end.
+ */
+export async function isSelectionKnown(trial: Trial, events: AgentEvent[]): Promise<boolean> {
+  const trace = traceOf(events);
+  const turn = events.slice(events.findLastIndex(({ type }) => type === "start"));
+  const isLastTurn = events.filter(({ type }) => type === "start").length === trial.testCase.turns.length;
+  // In the other modes the pick is made before the user's message goes out.
+  if (isLastTurn && trace.select !== "tools" && turn.some(({ type }) => type === "message")) return true;
+  return await isSettled(trial, trace);
+}
+
+/** Whether each selection check has a verdict that will last. */
+export async function isSettled({ testCase, evaluators }: Trial, trace: Trace): Promise<boolean> {
+  const askJudge = (): Promise<string> =>
+    Promise.reject(new InputError("A check of selection has no judge."));
+  for (const { evaluator: name, args } of testCase.checks) {
+    const evaluator = evaluators.get(name)!;
+    if (evaluator.group !== "selection") continue;
+    const { status } = await evaluator.evaluate(args, { testCase, trace, askJudge, isTool: () => true });
+    if (!(status === "pass" ? lasts(evaluator, args, trace) : forbids(evaluator, args))) return false;
+  }
+  return true;
+}

@@ -1,0 +1,126 @@
+import type { SelectMode } from "../../agent/events.ts";
+import type { CallOptions, Model, Usage } from "../../model/model.ts";
+import type { Catalogue } from "../../routing/router.ts";
+import type { SkillRegistry } from "../../skill/skill.ts";
+import type { Grants } from "../../tools/tool.ts";
+import type { Case } from "../dataset/dataset.ts";
+import type { Evaluator, Judge } from "../evaluators/evaluator.ts";
+import type { TrialResult } from "../log/result.ts";
+import type { FileHasher } from "../trial/hash.ts";
+import type { TrialRecord } from "../trial/record.ts";
+import type { Evidence, Trace } from "../trial/trace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** Whatever attempts a case: our loop, the router alone, a replay, or a program's own agent. */
+export interface Solver {
+  name: string;
+  /** What its traces show. A check that needs anything else is skipped. */
+  observes: ReadonlySet<Evidence>;
+  /** What shapes its results. Without a `model`, reports give the solver's name. */
+  settings?: Partial<EvalSettings>;
+  /** How many trials it can take at once, unless the run says. The default is 4. */
+  concurrency?: number;
+  /** Its time limit for a turn, in seconds. A run that resumes with a longer one repeats what timed out. */
+  timeout?: number;
+  /** Whether it has, or could load, such a tool. By default any name may be one. */
+  isTool?(name: string, registry: SkillRegistry): boolean;
+  /** Its own files or folders that would give the answers away. */
+  withheld?: string[];
+  /** Values of its own that no log or recording may hold. */
+  secrets?: string[];
+  /**
+   * Gives a trace, or the whole record of a trial that was stored. What it leaves out of a trace is empty. If it throws,
+   * the trial is an error, never a failure.
+   */
+  solve(task: Task, workspace: Workspace, signal: AbortSignal): Solution | Promise<Solution>;
+  /** A line for the user about the trials so far. */
+  summary?(): string;
+  /** Takes the place of the run's judge, as in a replay, which must call no model. */
+  judgeFor?(task: Task): Judge;
+  /** Told of each trial that it solved, once that is graded and its secrets are masked. */
+  onGraded?(task: Task, result: TrialResult): void;
+}
+
+export type Solution = Partial<Trace> | TrialRecord;
+
+/** One run of one case. */
+export interface Trial {
+  dataset: string;
+  testCase: Case;
+  /** What the case goes by from run to run. */
+  id: string;
+  /** Empty in a baseline. */
+  catalogue: Catalogue;
+  evaluators: ReadonlyMap<string, Evaluator>;
+  attempt: number;
+  baseline: boolean;
+  /** It may end once its selection is known: nothing else is graded. */
+  selectionOnly: boolean;
+  /** The hash of the case, its checks and all skills. */
+  fingerprint: string;
+  /** The hash of what the agent meets in the case. */
+  caseHash: string;
+  hashOfFile: FileHasher;
+}
+
+/** A trial as its solver gets it. */
+export interface Task extends Trial {
+  settings: EvalSettings;
+  /** The same model, but its calls count towards the cost limit, and a rate limit slows the run down. */
+  watch<M extends WatchableModel>(model: M): M;
+  /** Counts what a model that cannot be watched has cost. Only a run with a cost limit has it. */
+  spend?(usage: Usage): void;
+  isTool(name: string): boolean;
+  /** Tells the user of something that is no verdict. */
+  notice(message: string): void;
+}
+
+/** A model, whichever form its messages have. */
+export interface WatchableModel extends Omit<Model, "complete"> {
+  complete(request: never, options?: CallOptions): Promise<{ usage: Usage }>;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+}
+
+/** What shapes the results, apart from the cases and the skills. A recording keeps it, so it holds no secret. */
+export interface EvalSettings {
+  /** Both are null with no model. */
+  provider: string | null;
+  model: string | null;
+  judgeModel?: string;
+  embedder?: string;
+  select: SelectMode;
+  maxSteps?: number;
+  maxTokens?: number;
+  repeat: number;
+  baseline: boolean;
+  /** A case may always write in its own workspace. */
+  grants: Omit<Grants, "write">;
+  price?: Price;
+  listing?: "full";
+  /** By default, only trigger queries end once their selection is known. */
+  selectionOnly?: boolean;
+  /** The hash of the MCP servers' configuration. */
+  mcp?: string;
+  /** The hash of the settings of a saved run that is graded again. */
+  regraded?: string;
+  /** The agent that takes the place of our loop. */
+  runtime?: string;
+  /** The hash of the command that starts it, if the user gave one. */
+  command?: string;
+}
+
+export function evidenceOf({ observes }: Solver, { selectionOnly }: Trial): Evidence[] {
+  return [...observes].filter((kind) => !selectionOnly || kind === "catalogue" || kind === "selection");
+}
+
+/** A solver that only picks skills needs no `setup`. */
+export function doesWork({ observes }: Solver): boolean {
+  return [...observes].some((kind) => kind !== "catalogue" && kind !== "selection");
+}
+
+export const NO_GRANTS: EvalSettings["grants"] = { scripts: false, commands: false, trust: false, hosts: [] };

@@ -1,0 +1,240 @@
+/** Sums up the results of a run, whether they are fresh or read from a log. */
+import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
+import { sum } from "../../support/numbers.ts";
+import {
+  caseKey,
+  type CheckResult,
+  type HeldResult,
+  overallStatus,
+  type RouterResult,
+  type Run,
+  type RunHeader,
+  type Since,
+  type Stage,
+  type Status,
+} from "../log/result.ts";
+import { type Insights, insightsOf } from "./insights.ts";
+import { type Difference, differenceOf, type Interval, mean, wilson } from "./statistics.ts";
+
+export const REPORT_VERSION = 1;
+
+export interface Counts {
+  passed: number;
+  failed: number;
+  errored: number;
+  skipped: number;
+}
+
+/** With `--repeat`, the details are those of one run that has the case's status. */
+export interface CaseReport {
+  dataset: string;
+  name: string;
+  /** The prompts of all turns. Null if an older log does not have it. */
+  prompt: string | null;
+  runtime: string;
+  /** A pass only if every run was made and passed. */
+  status: Status;
+  /** Some of its checks passed, none failed, and some were skipped. Its status is then `skipped`. */
+  partly_checked: boolean;
+  /** Its planned runs that have no result, those of the baseline included. */
+  not_run: number;
+  stage: Stage | null;
+  reason: string | null;
+  skills_loaded: string[];
+  checks: CheckResult[];
+  answer: string | null;
+  runs: Counts;
+  /** The share of passes among the runs that passed or failed. Null if there are none, or if the case is skipped. */
+  pass_rate: number | null;
+  interval: Interval | null;
+  flaky: boolean;
+  /** Pass rates on the checks of the response alone. */
+  baseline?: { with_skills: number | null; without_skills: number | null };
+  /** The mean of the runs. */
+  duration_ms: number;
+  usage: Usage;
+  /** Where `--keep` put its scratch folder. */
+  kept: string | null;
+  /** Why a replay found its recording stale. The router's result is not included in any count. */
+  stale: { why: string; router: RouterResult | null } | null;
+}
+
+/** `eval --format json` prints this as it is, so fields may be added but never changed. */
+export interface Report extends Insights {
+  version: typeof REPORT_VERSION;
+  runtime: string;
+  /** The version that another runtime reported. */
+  runtime_version: string | null;
+  /** What may have affected the results of another runtime. */
+  caveats: string[];
+  model: string | null;
+  provider: string | null;
+  judge_model: string | null;
+  /** The model under test gave verdicts on its own work. */
+  self_judged: boolean;
+  /** The traces are those of an earlier run. */
+  regraded: boolean;
+  /** In `runs` of the runs, the model was shown only some of the skills: at most `shown` of `skills`. */
+  shortlist: { runs: number; shown: number; skills: number } | null;
+  /** The mode of selection that the cases ran in. It is `auto` only if none of them ran. */
+  select: string;
+  repeat: number;
+  shard: string | null;
+  since: Since | null;
+  cases: CaseReport[];
+  summary: Counts;
+  checks: Counts;
+  /** How many of the skipped cases were partly checked. */
+  partly_checked: number;
+  /** Planned runs that have no result. */
+  not_run: number;
+  /** The mean of the cases' rates. Its interval counts cases, since the repeats of one are not independent. */
+  pass_rate: number | null;
+  interval: Interval | null;
+  baseline: Difference | null;
+  usage: Usage;
+  judge_usage: Usage;
+}
+
+export function countStatuses(items: { status: Status }[]): Counts {
+  const count = (status: Status): number => items.filter((item) => item.status === status).length;
+  return { passed: count("pass"), failed: count("fail"), errored: count("error"), skipped: count("skipped") };
+}
+
+/** A case that ended in an error may also have failed: in another run, or on a check that could be graded. */
+export function hasFailed({ runs, checks }: Pick<CaseReport, "runs" | "checks">): boolean {
+  return runs.failed + countStatuses(checks).failed > 0;
+}
+
+function passRate(items: { status: Status }[]): number | null {
+  const { passed, failed } = countStatuses(items);
+  return passed + failed === 0 ? null : passed / (passed + failed);
+}
+
+/** The pass rate on the checks of the answer alone, which are all that a baseline runs. */
+function responseRate(trials: HeldResult[]): number | null {
+  return passRate(
+    trials.map(({ checks }) => ({
+      status: overallStatus(checks.filter(({ group }) => group === "response")),
+    })),
+  );
+}
+
+/** The trials of each planned case, in a fixed order whatever order they finished in. */
+export function trialsByCase({ header, trials }: Run): HeldResult[][] {
+  const grouped = Map.groupBy(trials, caseKey);
+  return header.cases.map((planned) =>
+    (grouped.get(caseKey(planned)) ?? []).sort((a, b) =>
+      Number(a.baseline) - Number(b.baseline) || a.attempt - b.attempt
+    )
+  );
+}
+
+function isSelfJudged({ model, judge_model }: RunHeader, { judges, judge_usage }: HeldResult): boolean {
+  // An older log does not name the judges.
+  return (judges ?? (judge_usage.input_tokens > 0 ? [judge_model ?? model] : [])).some((judge) =>
+    judge === model
+  );
+}
+
+function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
+  const lists = trials.flatMap(({ shortlist }) => shortlist ?? []);
+  const most = (key: "shown" | "skills"): number =>
+    lists.reduce((found, list) => Math.max(found, list[key]), 0);
+  return lists.length > 0 ? { runs: lists.length, shown: most("shown"), skills: most("skills") } : null;
+}
+
+function reportCase(
+  { dataset, name, prompt }: RunHeader["cases"][number],
+  all: HeldResult[],
+  { runtime = OWN_RUNTIME, repeat, baseline }: RunHeader,
+): CaseReport {
+  const [trials, baselines] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
+  // Without its baseline a case cannot give the lift that was asked for.
+  const lostBaseline = baselines.find((trial) => trial.status === "error");
+  const hasBaseline = baseline &&
+    trials.some(({ checks }) => checks.some(({ group, requested }) => group === "response" && !requested));
+  const notRun = Math.max(0, repeat * (hasBaseline ? 2 : 1) - all.length);
+  const status = overallStatus(notRun > 0 ? [...trials, { status: "skipped" }] : trials);
+  const alike = trials.filter((trial) => trial.status === status);
+  const shown = alike.find(({ checks }) => countStatuses(checks).failed > 0) ?? alike[0];
+  const { checks = [] } = shown ?? {};
+  // The user may allow stale recordings, so a stale run must not hide an error in another run.
+  const errors = all.filter((trial) => trial.status === "error");
+  const stale = errors.find(({ stage }) => stage === "recording");
+  const error = errors.find(({ stage }) => stage !== "recording") ?? stale;
+  const cause = error?.baseline ? { ...error, reason: `In the baseline: ${error.reason}` } : error ?? shown;
+  const runs = countStatuses(trials);
+  const rate = status === "skipped" ? null : passRate(trials);
+  return {
+    dataset,
+    name,
+    prompt: prompt ?? null,
+    runtime,
+    status: lostBaseline ? "error" : status,
+    partly_checked: status === "skipped" && !lostBaseline && countStatuses(checks).passed > 0,
+    not_run: notRun,
+    stage: cause?.stage ?? null,
+    reason: cause ? cause.reason : trials.length > 0 ? "not all of its runs were made" : "it was not run",
+    skills_loaded: shown?.skills_loaded ?? [],
+    checks,
+    answer: shown?.answer ?? null,
+    runs,
+    pass_rate: rate,
+    interval: rate === null ? null : wilson(rate, runs.passed + runs.failed),
+    flaky: runs.passed > 0 && runs.failed > 0,
+    baseline: baselines.length > 0
+      ? { with_skills: responseRate(trials), without_skills: passRate(baselines) }
+      : undefined,
+    duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
+    usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
+    kept: shown?.kept ?? null,
+    stale: stale ? { why: stale.why_stale ?? stale.reason!, router: stale.router ?? null } : null,
+  };
+}
+
+function distinct(texts: (string | null | undefined)[]): string[] {
+  return [...new Set(texts.flatMap((text) => text ?? []))].sort();
+}
+
+export function buildReport(run: Run): Report {
+  const { header, header: { runtime = OWN_RUNTIME } } = run;
+  const grouped = trialsByCase(run);
+  const cases = header.cases.map((planned, index) => reportCase(planned, grouped[index]!, header));
+  const all = grouped.flat();
+  const trials = all.filter((trial) => !trial.baseline);
+  const rates = cases.flatMap((item) => item.pass_rate ?? []);
+  const pairs = cases.flatMap(({ baseline }): [number, number][] => {
+    const { with_skills = null, without_skills = null } = baseline ?? {};
+    return with_skills === null || without_skills === null ? [] : [[without_skills, with_skills]];
+  });
+  const facts = all.flatMap((trial) => trial.runtime ?? []);
+  return {
+    version: REPORT_VERSION,
+    runtime,
+    runtime_version: distinct(facts.map(({ version }) => version)).join(", ") || null,
+    caveats: distinct(facts.flatMap(({ caveats }) => caveats)),
+    model: distinct(facts.map(({ model }) => model)).join(", ") || header.model,
+    provider: header.provider,
+    judge_model: header.judge_model,
+    self_judged: all.some((trial) => isSelfJudged(header, trial)),
+    regraded: header.regraded ?? false,
+    shortlist: shortlistOf(trials),
+    select: distinct(trials.map((trial) => trial.select)).join(", ") || header.select,
+    repeat: header.repeat,
+    shard: header.shard && `${header.shard.index}/${header.shard.count}`,
+    since: header.since ?? null,
+    cases,
+    summary: countStatuses(cases),
+    checks: countStatuses(cases.flatMap((item) => item.checks)),
+    partly_checked: cases.filter((item) => item.partly_checked).length,
+    not_run: sum(cases.map((item) => item.not_run)),
+    pass_rate: rates.length === 0 ? null : mean(rates),
+    interval: rates.length === 0 ? null : wilson(mean(rates), rates.length),
+    baseline: differenceOf(pairs),
+    ...insightsOf(header, trials),
+    usage: all.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
+    judge_usage: all.map((trial) => trial.judge_usage).reduce(addUsage, NO_USAGE),
+  };
+}

@@ -1,0 +1,200 @@
+import { Errors } from "@sinclair/typebox/errors";
+import { Check } from "@sinclair/typebox/value";
+import { join } from "node:path";
+import { Buffer } from "node:buffer";
+import type { SkillRegistry } from "../../skill/skill.ts";
+import { messageOf } from "../../support/errors.ts";
+import { removeFolder, statOrNothing } from "../../support/files.ts";
+import { isRecord } from "../../support/json.ts";
+import type { Judge } from "../evaluators/evaluator.ts";
+import { grade, noJudge } from "../grading/grade.ts";
+import { rememberingJudge, verdictsThatHold, verdictsToKeep } from "../grading/verdicts.ts";
+import type { RouterResult, TrialResult } from "../log/result.ts";
+import { commandsOf } from "../run/plan.ts";
+import { routerSolver } from "../solvers/router.ts";
+import { doesWork, evidenceOf, type Solver, type Task } from "../solvers/solver.ts";
+import type { AnswerKeys } from "../workspace/answer_keys.ts";
+import { Workspace } from "../workspace/workspace.ts";
+import { safeName } from "./identity.ts";
+import { emptyRecord, type TrialRecord } from "./record.ts";
+import { learnSecrets, mapText, masked, type Scrubber, scrubbers, unmasked } from "./scrubber.ts";
+import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
+
+const MAX_LOGGED_PATHS = 10_000;
+
+export interface RunnerOptions {
+  solver: Solver;
+  env: Workspace["env"];
+  answerKeys: AnswerKeys;
+  signal: AbortSignal;
+  judge?: Judge;
+  /** Where each workspace is copied when its trial ends. */
+  keep?: string;
+}
+
+/** Takes trials through their steps: a workspace, the solver, the trace, its grade. */
+export class TrialRunner implements Disposable {
+  readonly #root: string = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-eval-" }));
+  readonly #scrubbers = new Map<SkillRegistry, (folder: string) => Scrubber>();
+  #started = 0;
+
+  constructor(private readonly options: RunnerOptions) {}
+
+  /** Throws only when aborted: any other trouble is a result with the status `error`. */
+  async run(task: Task): Promise<TrialResult> {
+    const { solver, env, answerKeys, signal, keep } = this.options;
+    const { testCase, catalogue: { registry } } = task;
+    if (testCase.unfilled) return await gradeUnsolved(task, undefined, signal);
+    if (!this.#scrubbers.has(registry)) {
+      this.#scrubbers.set(
+        registry,
+        scrubbers(registry, env, { passed: task.settings.grants.env, otherSecrets: solver.secrets }),
+      );
+    }
+    const folder = join(this.#root, `case-${++this.#started}`);
+    const scrubber = this.#scrubbers.get(registry)!(folder);
+    await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, task.settings.grants);
+    let result: TrialResult;
+    try {
+      result = await this.#grade(await this.#solve(task, workspace), task, scrubber);
+      solver.onGraded?.(task, result);
+    } catch (error) {
+      signal.throwIfAborted();
+      result = await gradeUnsolved(task, scrubber.hide(faultOf(error)), signal);
+    }
+    if (result.stage === "recording" && !task.baseline) {
+      result.router = await tryRouter(task, workspace, signal);
+    }
+    return { ...result, kept: keep && keepCopy(workspace, keep, task) };
+  }
+
+  async #solve(task: Task, workspace: Workspace): Promise<TrialRecord> {
+    const { solver, signal } = this.options;
+    // A record from a log already has the files that its trial left.
+    if (task.settings.regraded) return await solver.solve(task, workspace, signal) as TrialRecord;
+    if (doesWork(solver)) await workspace.prepare(signal);
+    const started = performance.now();
+    const solved = await solver.solve(task, workspace, signal);
+    // What a solver gives back when it is interrupted is only a part.
+    signal.throwIfAborted();
+    if (!isRecord(solved)) throw new Error(`The solver ${solver.name} returned no trace.`);
+    const record = "trace" in solved ? solved : emptyRecord({
+      duration_ms: Math.ceil(performance.now() - started),
+      ...Object.fromEntries(Object.entries(solved).filter(([, value]) => value !== undefined)),
+    });
+    const trace = { ...record.trace, observed: evidenceOf(solver, task) };
+    if (!Check(Trace, trace)) {
+      const { path } = Errors(Trace, trace).First()!;
+      throw new Error(`The solver ${solver.name} returned a trace with a wrong ${path}.`);
+    }
+    const outcome = trace.observed.includes("files")
+      ? await withOutcome(trace, task, workspace, signal)
+      : trace;
+    return { ...record, trace: outcome };
+  }
+
+  /** A trial is graded with its secrets, where they are known. This is the one place where its result is masked. */
+  async #grade(record: TrialRecord, task: Task, scrubber: Scrubber): Promise<TrialResult> {
+    const { solver, signal } = this.options;
+    const trace = unmasked(record.trace, scrubber);
+    learnSecrets(trace, scrubber.masker);
+    const judge = solver.judgeFor?.(task) ?? this.options.judge ?? noJudge;
+    const asked = {};
+    const graded = await grade(task, trace, signal, {
+      judge: rememberingJudge(record.verdicts.judge, asked, scrubber, judge),
+      kept: verdictsThatHold({ ...record, trace }, task, scrubber),
+      relative: (trace) => mapText(trace, scrubber.relative),
+    });
+    const stored = withinLogLimits(masked(trace, scrubber));
+    const checks = graded.checks.map((check) => ({ ...check, reason: scrubber.hide(check.reason) }));
+    return {
+      ...graded,
+      ...scrubber.hide({ reason: graded.reason, why_stale: graded.why_stale }),
+      checks,
+      answer: stored.answer,
+      ...record,
+      // A replay's own work is of today's case, even if the case had other files when it was recorded.
+      inputs: { ...record.inputs, case: task.caseHash },
+      trace: stored,
+      verdicts: { judge: asked, checks: verdictsToKeep(checks, trace, task, scrubber) },
+      timeout: solver.timeout,
+    };
+  }
+
+  [Symbol.dispose](): void {
+    removeFolder(this.#root);
+  }
+}
+
+async function gradeUnsolved(task: Task, fault: Trace["fault"], signal: AbortSignal): Promise<TrialResult> {
+  const record = { ...emptyRecord({ fault }), inputs: { case: task.caseHash } };
+  return { ...await grade(task, record.trace, signal), ...record };
+}
+
+/** A check may read more than a log should hold. */
+function withinLogLimits(trace: Trace): Trace {
+  let room = MAX_TRACED_TEXT;
+  const files = trace.files.map((file) => {
+    const size = Buffer.byteLength(file.text ?? "");
+    if (size > room) return { ...file, text: undefined, problem: `${file.path} was too large to save.` };
+    room -= size;
+    return file;
+  });
+  return { ...trace, files, paths: (trace.paths?.length ?? 0) <= MAX_LOGGED_PATHS ? trace.paths : undefined };
+}
+
+/** Where a recording is stale, the router can still try the checks of selection. That never counts as a verdict. */
+async function tryRouter(
+  task: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<RouterResult | undefined> {
+  const checks = task.testCase.checks.filter(({ evaluator }) =>
+    task.evaluators.get(evaluator)!.group === "selection"
+  );
+  if (checks.length === 0) return undefined;
+  let solved: Partial<Trace>;
+  try {
+    solved = await routerSolver.solve(task, workspace, signal) as Partial<Trace>;
+  } catch (error) {
+    signal.throwIfAborted();
+    solved = { fault: faultOf(error) };
+  }
+  const trace = { ...emptyTrace(), ...solved, observed: [...routerSolver.observes] };
+  const graded = await grade({ ...task, testCase: { ...task.testCase, checks } }, trace, signal);
+  return { status: graded.status, skills_loaded: graded.skills_loaded, checks: graded.checks };
+}
+
+/** The files are read first, so that what a check's command writes is not taken for the agent's work. */
+async function withOutcome(
+  trace: Trace,
+  task: Task,
+  workspace: Workspace,
+  signal: AbortSignal,
+): Promise<Trace> {
+  const named = task.testCase.checks.flatMap(({ evaluator, args }) =>
+    task.evaluators.get(evaluator)!.files?.(args) ?? []
+  );
+  const outcome = { ...trace, ...await workspace.files(named) };
+  for (const command of trace.fault || whyCut(trace) ? [] : commandsOf(task)) {
+    (outcome.commands ??= []).push(await workspace.run(command, signal));
+  }
+  return outcome;
+}
+
+/** Never over an earlier copy, which may be the one that the user is reading. */
+function keepCopy(workspace: Workspace, folder: string, task: Task): string | undefined {
+  const { dataset, testCase, attempt, baseline, settings: { runtime } } = task;
+  const name = [safeName(testCase.name), baseline && "baseline", attempt > 1 && attempt].filter(Boolean).join(
+    ".",
+  );
+  const first = join(folder, runtime ? `@${runtime}` : "", ...dataset.split("/").map(safeName), name);
+  let target = first;
+  for (let copy = 2; statOrNothing(target); copy++) target = `${first}~${copy}`;
+  try {
+    workspace.copyTo(target);
+    return target;
+  } catch (error) {
+    task.notice(`The folder of ${testCase.name} was not kept: ${messageOf(error)}`);
+  }
+}

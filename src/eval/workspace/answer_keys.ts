@@ -1,0 +1,109 @@
+import { tmpdir } from "node:os";
+import { isAbsolute, resolve } from "node:path";
+import { evalsFoldersIn, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
+import { isInside, readText } from "../../support/files.ts";
+import { realPath } from "../../support/paths.ts";
+import type { Withheld } from "../../tools/tool.ts";
+import type { Suite } from "../dataset/load.ts";
+
+const TELLING_KEYS = [
+  "inputs",
+  "prompt",
+  "query",
+  "question",
+  "expected_\\w+",
+  "ground_truth",
+  "expectations",
+  "assertions",
+  "evaluation_criteria",
+  "must_not",
+];
+/** Long enough to be one dataset's own. */
+const [SHORTEST_SIGN, LONGEST_SIGN] = [24, 200];
+/** A line that has to match whole, with its indent, may be shorter. */
+const SHORTEST_LINE = 12;
+/** Code in a prompt, and a schema, have lines that any other file may have too. */
+const HOLDS_COMMON_LINES = /\b(inputs|prompt|query|question|MatchesJsonSchema)"?:/;
+/** What `grep` or `cat -n` puts before a line of a file. */
+const LINE_PREFIX = /^(?:(.{1,500}?\.\w+)(?::\d+:|-\d+-|:)|\d+:| *\d+\t)/;
+
+interface Signs {
+  /** Each gives a dataset away wherever it stands. */
+  texts: string[];
+  /** A skill's own files may say the same as these, so each counts only as the dataset has it. */
+  lines: string[];
+}
+
+/** Its rubrics, its lines that give a prompt or a check, and the lines under those. What its fixtures say is no secret. */
+function signsOf({ dataset: { file, cases }, evaluators }: Suite): Signs {
+  const isTelling = new RegExp(`(^|[-{,]\\s*)"?(${[...TELLING_KEYS, ...evaluators.keys()].join("|")})"?:`);
+  const texts = cases.flatMap(({ checks }) => checks.flatMap(({ args }) => args.rubric as string ?? []));
+  const lines: string[] = [];
+  let keyColumn = Infinity;
+  for (const line of readText(file, MAX_DATASET_BYTES).split(/[\r\n]/).filter((line) => line.trim())) {
+    // YAML lets a list start in the column of its key.
+    const isUnder = line.search(/[^\s-]/) > keyColumn;
+    const hasKey = isTelling.test(line.trim());
+    if (hasKey) texts.push(line.trim());
+    if (!isUnder) keyColumn = hasKey && !HOLDS_COMMON_LINES.test(line) ? line.search(/[^\s-]/) : Infinity;
+    if ((hasKey || isUnder) && /^\s/.test(line)) lines.push(line.trimEnd());
+  }
+  const given = cases.flatMap((
+    { files, setup = [] },
+  ) => [...setup, ...files.flatMap((file) => "text" in file ? file.text : [])]).join("\n");
+  return {
+    texts: texts.map((sign) => sign.slice(0, LONGEST_SIGN))
+      .filter((sign) => sign.length >= SHORTEST_SIGN && !given.includes(sign)),
+    lines: lines.filter((line) => line.trim().length >= SHORTEST_LINE && !given.includes(line)),
+  };
+}
+
+/** What would give the answers away: datasets, recordings, logs, and whatever else a skill keeps for its tests. */
+export class AnswerKeys implements Withheld {
+  #paths?: string[];
+  #signs?: { texts: string[]; lines: Set<string> };
+
+  /** `others` are files or folders, which need not exist yet. */
+  constructor(private readonly suites: Suite[], private readonly others: string[]) {}
+
+  get paths(): string[] {
+    return this.#paths ??= this.#findPaths();
+  }
+
+  coversPath(real: string): boolean {
+    return this.paths.some((key) => isInside(key, real));
+  }
+
+  coversOutput(text: string): boolean {
+    const { texts, lines } = this.#signs ??= this.#findSigns();
+    const files = new Set<string>();
+    for (const line of text.split("\n")) {
+      const [prefix = "", file] = LINE_PREFIX.exec(line) ?? [];
+      if (lines.has(line.trimEnd()) || lines.has(line.slice(prefix.length).trimEnd())) return true;
+      // A relative path may be that of a file in the scratch folder.
+      if (file && isAbsolute(file)) files.add(file);
+    }
+    return [...files].some((file) => this.coversPath(file)) || texts.some((sign) => text.includes(sign));
+  }
+
+  #findSigns(): { texts: string[]; lines: Set<string> } {
+    const signs = this.suites.map(signsOf);
+    return {
+      texts: signs.flatMap(({ texts }) => texts),
+      lines: new Set(signs.flatMap(({ lines }) => lines)),
+    };
+  }
+
+  #findPaths(): string[] {
+    const skills = [...new Set(this.suites.flatMap(({ catalogue }) => catalogue.registry.skills))]
+      .map(({ folder }) => realPath(folder));
+    const needed = [...skills, realPath(tmpdir())];
+    return [
+      ...this.suites.map(({ dataset }) => dataset.file),
+      ...skills.flatMap(evalsFoldersIn),
+      ...this.others,
+    ].map((path) => realPath(resolve(path)))
+      // A recording in "." must not close the skills, nor the scratch folders.
+      .filter((key) => !needed.some((folder) => isInside(key, folder)));
+  }
+}

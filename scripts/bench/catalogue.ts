@@ -5,6 +5,8 @@ import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { positiveInteger } from "../../src/cli/usage/shared.ts";
 import { openCatalogue } from "../../src/routing/catalogue.ts";
+import { loadRegistry } from "../../src/skill/load.ts";
+import { removeFolder } from "../../src/support/files.ts";
 import { execute, runScript, withScratchFolder } from "../project.ts";
 
 const QUERIES = 500;
@@ -28,8 +30,11 @@ const STEPS = {
       else if (name === "SKILL.md") Deno.statSync(`${folder}/${name}`);
     }
   },
+  read: (folder: string) => loadRegistry([{ path: folder, source: "custom" }]),
   start: (folder: string, cache: string) => open(folder, cache).router.search(QUERY, 10),
 };
+
+type Sample = "walk" | "read" | "none" | "first" | "second";
 
 interface Cost {
   ms: number;
@@ -62,17 +67,20 @@ async function benchmark(scratch: string): Promise<void> {
   const [folder, empty, cache] = [join(scratch, "skills"), join(scratch, "empty"), join(scratch, "cache")];
   Deno.mkdirSync(empty);
   const requests = (await import("./generated_skills.ts")).generateSkills(folder, skills);
-  const first = await inChild("start", folder, cache);
 
   // They take turns, so that a busy moment slows them all alike.
-  const samples: Record<"walk" | "none" | "second", Cost[]> = { walk: [], none: [], second: [] };
+  const samples: Record<Sample, Cost[]> = { walk: [], read: [], none: [], first: [], second: [] };
   for (let round = 0; round < rounds; round++) {
     samples.walk.push(await inChild("walk", folder, cache));
+    samples.read.push(await inChild("read", folder, cache));
     samples.none.push(await inChild("start", empty, cache));
+    removeFolder(cache);
+    samples.first.push(await inChild("start", folder, cache));
     samples.second.push(await inChild("start", folder, cache));
   }
   const best = (costs: Cost[]): Cost => costs.reduce((a, b) => a.ms <= b.ms ? a : b);
   const [walk, none, second] = [best(samples.walk), best(samples.none), best(samples.second)];
+  const [read, first] = [best(samples.read), best(samples.first)];
   Deno.writeTextFileSync(open(folder, cache).registry.skills[0]!.file, "An edit.\n", { append: true });
   const edited = await inChild("start", folder, cache);
   const query = await timeQueries(folder, cache, requests.slice(0, QUERIES));
@@ -80,6 +88,7 @@ async function benchmark(scratch: string): Promise<void> {
   console.log(`${skills} generated skills. A start opens the catalogue and answers one query.`);
   console.table({
     "walk the folders and read file times": walk,
+    "read and parse every skill": read,
     "start with no skills": none,
     "first start": first,
     "second start": second,
@@ -87,6 +96,7 @@ async function benchmark(scratch: string): Promise<void> {
   });
   console.log(`Second start, over no skills, in walks: ${((second.ms - none.ms) / walk.ms).toFixed(2)}`);
   const targets: [string, number, number][] = [
+    ["First start, in readings of every skill", first.ms / read.ms, 5],
     [`Median query in ms (95th percentile ${query.slow.toFixed(2)})`, query.median, 5],
     ["Peak memory in MB", Math.max(first.megabytes, second.megabytes, edited.megabytes), 500],
   ];

@@ -19,7 +19,7 @@ interface Header<Data> {
 }
 
 /** Raise the number when what is stored changes. Another release may read skills differently, so it counts too. */
-const VERSION = `3/${manifest.version}`;
+const VERSION = `4/${manifest.version}`;
 const MOST_FILES = 24;
 const CHECKSUM_BYTES = 4;
 const HEADER_START = CHECKSUM_BYTES + 4;

@@ -3,12 +3,10 @@ import type { Embedder } from "../model/model.ts";
 import { loadRegistry } from "../skill/load.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { statOrNothing } from "../support/files.ts";
+import { cachedIndex, loadThroughCache } from "./cache.ts";
 import { CacheFile } from "./cache_file.ts";
-import { createRouter } from "./create_router.ts";
 import { Embeddings } from "./embeddings.ts";
-import { cachedIndex, type IndexRecord } from "./index_cache.ts";
-import type { Catalogue } from "./router.ts";
-import { loadThroughCache } from "./skill_cache.ts";
+import { type Catalogue, createRouter } from "./router.ts";
 import { buildIndex, type SkillIndex } from "./skill_index.ts";
 
 export interface CatalogueOptions {
@@ -24,7 +22,7 @@ export function openCatalogue(roots: SkillRoot[], options: CatalogueOptions = {}
   const { cacheFolder, onUncached } = options;
   if (cacheFolder === undefined) return catalogueOf(loadRegistry(roots), options);
 
-  // Without the usual folders that do not exist, projects that share the home folder's skills share its cache.
+  // Folders that do not exist are left out, so that projects with only the home folder's skills share one cache.
   const present = roots.filter(({ path, source }) => source === "custom" || statOrNothing(path));
   const subject = JSON.stringify(present.map(({ path, source }) => [resolve(path), source]));
   const { registry, revisions } = loadThroughCache(
@@ -33,7 +31,7 @@ export function openCatalogue(roots: SkillRoot[], options: CatalogueOptions = {}
     onUncached,
   );
   if (!revisions) return catalogueOf(registry, options);
-  const indexFile = new CacheFile<IndexRecord>(cacheFolder, "index", subject);
+  const indexFile = new CacheFile<number[]>(cacheFolder, "index", subject);
   return withRouter(registry, options, () => cachedIndex(registry.skills, revisions, indexFile, onUncached));
 }
 

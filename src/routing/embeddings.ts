@@ -2,7 +2,7 @@ import { type Embedder, ModelError } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";
 import { option } from "../support/options.ts";
 import { CacheFile } from "./cache_file.ts";
-import { summaryParts } from "./skill_text.ts";
+import { summaryParts } from "./skill_index.ts";
 
 const BATCH = 64;
 /** Small embedding models read about 256 tokens, and some servers refuse more than they read. */

@@ -1,117 +1,126 @@
-/** For each term, the rows that hold it and how often. Flat arrays, so a cached copy is usable as it is read. */
+/** An inverted index in flat arrays, which can be written to a cache and used again without parsing. */
+
+/** For each term, the rows that hold it and how often. A row is a skill's place in the registry. */
 export interface Postings {
-  /** Sorted, and joined with nothing between. */
-  terms: string;
-  /** Where each term starts in `terms` and in `entries`. Both have one more item, for the end. */
-  termStarts: Uint32Array;
-  entryStarts: Uint32Array;
-  /** A row and a count in one number: see `rowOf` and `countOf`. A term's entries are in order of row. */
+  /** The `keyOf` each term, in ascending order. */
+  keys: Uint32Array;
+  /** Where each term's entries start. It has one more item, for the end. */
+  starts: Uint32Array;
+  /** Each holds a row and a count: see `rowOf` and `countOf`. A term's entries are in order of row. */
   entries: Uint32Array;
-  /** The sum of each row's counts, in steps. */
+  /** The number of terms in each row. */
   lengths: Uint32Array;
 }
 
-/** A count takes the low byte of an entry, in quarters. Ranking barely tells larger counts apart. */
-const STEPS = 4;
-const MOST_STEPS = 0xff;
+/** A count takes the low byte of an entry. Ranking barely tells larger counts apart. */
+const MAX_COUNT = 0xff;
 
 export const rowOf = (entry: number): number => entry >>> 8;
-export const countOf = (entry: number): number => (entry & MOST_STEPS) / STEPS;
+export const countOf = (entry: number): number => entry & MAX_COUNT;
 
-export const termCount = ({ termStarts }: Postings): number => termStarts.length - 1;
-export const lengthOf = ({ lengths }: Postings, row: number): number => lengths[row]! / STEPS;
-
-export function termAt({ terms, termStarts }: Postings, at: number): string {
-  return terms.slice(termStarts[at], termStarts[at + 1]);
+/** The index holds each term's FNV-1a hash. Among 200,000 terms, a word is mistaken for another once in 20,000. */
+export function keyOf(term: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < term.length; at++) hash = Math.imul(hash ^ term.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
 }
 
-export function entriesAt({ entries, entryStarts }: Postings, at: number): Uint32Array {
-  return entries.subarray(entryStarts[at], entryStarts[at + 1]);
-}
-
-export function entriesOf(postings: Postings, term: string): Uint32Array {
-  const terms = termCount(postings);
-  const at = firstWhere(terms, (at) => termAt(postings, at) >= term);
-  return at < terms && termAt(postings, at) === term ? entriesAt(postings, at) : new Uint32Array();
+export function entriesOf({ keys, starts, entries }: Postings, term: string): Uint32Array {
+  const key = keyOf(term);
+  const at = firstAtLeast(keys, key);
+  return keys[at] === key ? entries.subarray(starts[at], starts[at + 1]) : new Uint32Array();
 }
 
 /** How often `row` holds the term of these entries. */
 export function countIn(entries: Uint32Array, row: number): number {
-  const entry = entries[firstWhere(entries.length, (at) => rowOf(entries[at]!) >= row)];
+  const entry = entries[firstAtLeast(entries, row << 8)];
   return entry !== undefined && rowOf(entry) === row ? countOf(entry) : 0;
 }
 
-function firstWhere(length: number, holds: (at: number) => boolean): number {
-  let [low, high] = [0, length];
+function firstAtLeast(sorted: Uint32Array, value: number): number {
+  let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (holds(middle)) high = middle;
+    if (sorted[middle]! >= value) high = middle;
     else low = middle + 1;
   }
   return low;
 }
 
 export class PostingsBuilder {
-  #ids = new Map<string, number>();
+  /** Terms are numbered from 0 as they come, so that plain arrays can be indexed by them. */
+  readonly #ids = new Map<number, number>();
   /** Pairs of a term's id and an entry. */
   #pairs = new Uint32Array(1024);
   #size = 0;
-  #lengths: Uint32Array;
+  /** For each id, how often the row that is being added holds it. */
+  readonly #counts: number[] = [];
+  /** Rows that are copied from an earlier index come out of order. */
+  #isInOrder = true;
+  readonly #lengths: Uint32Array;
 
   constructor(rows: number) {
     this.#lengths = new Uint32Array(rows);
   }
 
-  idOf(term: string): number {
-    let id = this.#ids.get(term);
-    if (id === undefined) this.#ids.set(term, id = this.#ids.size);
+  idOf(key: number): number {
+    // A signed number is stored in a map without being boxed.
+    let id = this.#ids.get(key | 0);
+    if (id === undefined) this.#ids.set(key | 0, id = this.#counts.push(0) - 1);
     return id;
   }
 
-  /** At most once for each term and row. */
-  add(id: number, row: number, count: number): void {
+  /** `ids` has an item for each term of the row's text, repeats included. */
+  addRow(row: number, ids: number[]): void {
+    const counts = this.#counts;
+    this.#lengths[row] = ids.length;
+    for (const id of ids) counts[id]!++;
+    for (const id of ids) {
+      if (counts[id]! > 0) this.#push(id, row << 8 | Math.min(counts[id]!, MAX_COUNT));
+      counts[id] = 0;
+    }
+  }
+
+  /** Copies rows from an earlier index. `newRows` gives the new place of each, or -1 to drop it. */
+  keep({ keys, starts, entries, lengths }: Postings, newRows: Int32Array): void {
+    newRows.forEach((row, oldRow) => row >= 0 && (this.#lengths[row] = lengths[oldRow]!));
+    keys.forEach((key, at) => {
+      let id: number | undefined;
+      for (let next = starts[at]!; next < starts[at + 1]!; next++) {
+        const row = newRows[rowOf(entries[next]!)]!;
+        if (row >= 0) this.#push(id ??= this.idOf(key), row << 8 | countOf(entries[next]!));
+      }
+    });
+    this.#isInOrder = false;
+  }
+
+  /** Groups the entries by term, with a counting sort. */
+  build(): Postings {
+    const [pairs, size] = [this.#pairs, this.#size];
+    const keys = Uint32Array.from(this.#ids.keys()).sort();
+    const holders = new Uint32Array(keys.length);
+    for (let at = 0; at < size; at += 2) holders[pairs[at]!]!++;
+
+    const starts = new Uint32Array(keys.length + 1);
+    const nextFree = new Uint32Array(keys.length);
+    keys.forEach((key, at) => {
+      const id = this.idOf(key);
+      nextFree[id] = starts[at]!;
+      starts[at + 1] = starts[at]! + holders[id]!;
+    });
+    const entries = new Uint32Array(size / 2);
+    for (let at = 0; at < size; at += 2) entries[nextFree[pairs[at]!]!++] = pairs[at + 1]!;
+    if (!this.#isInOrder) keys.forEach((_, at) => entries.subarray(starts[at], starts[at + 1]).sort());
+    return { keys, starts, entries, lengths: this.#lengths };
+  }
+
+  #push(id: number, entry: number): void {
     if (this.#size === this.#pairs.length) {
       const grown = new Uint32Array(this.#size * 2);
       grown.set(this.#pairs);
       this.#pairs = grown;
     }
-    const steps = Math.min(MOST_STEPS, Math.round(count * STEPS));
     this.#pairs[this.#size++] = id;
-    this.#pairs[this.#size++] = row << 8 | steps;
-    this.#lengths[row]! += steps;
-  }
-
-  /** Takes over the rows of `old` that `newRows` gives a place; -1 drops one. */
-  keep(old: Postings, newRows: Int32Array): void {
-    for (let at = 0; at < termCount(old); at++) {
-      let id: number | undefined;
-      for (let next = old.entryStarts[at]!; next < old.entryStarts[at + 1]!; next++) {
-        const entry = old.entries[next]!;
-        const row = newRows[rowOf(entry)]!;
-        if (row >= 0) this.add(id ??= this.idOf(termAt(old, at)), row, countOf(entry));
-      }
-    }
-  }
-
-  build(): Postings {
-    const [pairs, size] = [this.#pairs, this.#size];
-    const terms = [...this.#ids.keys()].sort();
-    const holders = new Uint32Array(terms.length);
-    for (let at = 0; at < size; at += 2) holders[pairs[at]!]!++;
-
-    const termStarts = new Uint32Array(terms.length + 1);
-    const entryStarts = new Uint32Array(terms.length + 1);
-    const nextFree = new Uint32Array(terms.length);
-    terms.forEach((term, at) => {
-      const id = this.idOf(term);
-      nextFree[id] = entryStarts[at]!;
-      termStarts[at + 1] = termStarts[at]! + term.length;
-      entryStarts[at + 1] = entryStarts[at]! + holders[id]!;
-    });
-    const entries = new Uint32Array(size / 2);
-    for (let at = 0; at < size; at += 2) entries[nextFree[pairs[at]!]!++] = pairs[at + 1]!;
-    const postings = { terms: terms.join(""), termStarts, entryStarts, entries, lengths: this.#lengths };
-    terms.forEach((_, at) => entriesAt(postings, at).sort());
-    return postings;
+    this.#pairs[this.#size++] = entry;
   }
 }

@@ -1,132 +1,79 @@
-import { countOf, entriesAt, entriesOf, type Postings, rowOf, termAt } from "./postings.ts";
+/** Scores skills against the words of a request with BM25, and explains a match. */
+import type { Skill } from "../skill/skill.ts";
+import { countIn, countOf, entriesOf, rowOf } from "./postings.ts";
 import type { QueryWord } from "./query.ts";
-import type { SkillIndex } from "./skill_index.ts";
-import { trigramsOf } from "./words.ts";
+import { type Field, FIELDS, forEachField, type SkillIndex, summaryParts } from "./skill_index.ts";
+import { trigramsOf, wordsOf } from "./words.ts";
 
-/** BM25 for each field: its weight, and how fully a long text is discounted (`b`). */
-const FIELDS = {
-  name: { weight: 0.5, lengthDiscount: 0.75 },
-  summary: { weight: 1, lengthDiscount: 0.5 },
-  body: { weight: 1, lengthDiscount: 0.85 },
+/** What each signal adds to a score. The index does not depend on these, and each search reads them afresh. */
+export const WEIGHTS = {
+  name: 0.5,
+  summary: 0.5,
+  trigrams: 0.5,
+  body: 1.25,
+  /** For one standard deviation of closeness in meaning. It is worth about one telling word. */
+  meaning: 3.5,
+  /** For the commonest word, where the rarest has 1. */
+  commonWord: 0.4,
 };
-type Field = keyof typeof FIELDS;
 
-/** BM25's `k1`. */
+/** BM25's `k1`: how quickly further mentions of a word stop adding to the score. */
 const SATURATION = 2;
-/** The weight of the commonest word, where the rarest has 1. */
-const COMMON_WORD_WEIGHT = 0.4;
-/** Near spellings join what stems miss: "financial" and "finance", "weather" and "weatherbot", and typos. */
-const LEAST_LIKENESS = 0.4;
-/** Spellings further off than this help to rank, but prove nothing. */
-export const CLOSE_LIKENESS = 0.6;
-const MOST_SPELLINGS = 24;
+/** BM25's `b`: how fully a long text is discounted. */
+const LENGTH_DISCOUNT: Record<Field, number> = { name: 0.75, summary: 0.5, trigrams: 0.5, body: 0.85 };
 
-export interface Spelling {
-  term: string;
-  /** The cosine of the two terms' trigrams. */
-  likeness: number;
-  entries: Uint32Array;
+export interface Reason {
+  word: string;
+  fields: string[];
+  /** The skill only has a word that is spelt alike. */
+  near?: true;
 }
 
-/** A word of the query, with the skills that hold it. */
+/** A word of the query, with the entries of each term that it gives in each field. Only `trigrams` has several. */
 export interface Lookup extends QueryWord {
-  entries: Record<Field, Uint32Array>;
-  /** Other terms in summaries that are spelt much like it, the closest first. */
-  spellings: Spelling[];
+  entries: Record<Field, Uint32Array[]>;
 }
 
-export class Ranker {
-  readonly index: SkillIndex;
-  /** For each field and row, the count at which a word earns half of what it can. */
-  #halfCounts: Record<Field, Float32Array>;
-
-  constructor(index: SkillIndex) {
-    this.index = index;
-    this.#halfCounts = {
-      name: halfCounts(index.name, FIELDS.name.lengthDiscount),
-      summary: halfCounts(index.summary, FIELDS.summary.lengthDiscount),
-      body: halfCounts(index.body, FIELDS.body.lengthDiscount),
-    };
-  }
-
-  lookUp(word: QueryWord): Lookup {
-    const { name, summary, body } = this.index;
-    const entries = {
-      name: entriesOf(name, word.term),
-      summary: entriesOf(summary, word.term),
-      body: entriesOf(body, word.term),
-    };
-    return { ...word, entries, spellings: this.#spellingsOf(word.term) };
-  }
-
-  /** One score for each row; 0 where nothing matches. */
-  score(lookups: Lookup[]): Float64Array {
-    const scores = new Float64Array(this.index.name.lengths.length);
-    const idf = (holders: number): number => Math.log(1 + (scores.length - holders + 0.5) / (holders + 0.5));
-    // Among a few bodies, nearly every passing word is unique to one of them.
-    const trustInBodies = scores.length / (scores.length + 25);
-    // A word counts once in a summary, in its closest spelling.
-    const counted = new Uint8Array(scores.length);
-
-    const add = (field: Field, entries: Uint32Array, weight: number): void => {
-      const halves = this.#halfCounts[field];
-      const most = weight * FIELDS[field].weight * (SATURATION + 1);
-      const once = field === "summary";
-      for (let at = 0; at < entries.length; at++) {
-        const row = rowOf(entries[at]!);
-        if (once && counted[row]!++ > 0) continue;
-        const count = countOf(entries[at]!);
-        scores[row]! += most * count / (count + halves[row]!);
-      }
-    };
-
-    for (const { entries, spellings, rarity } of lookups) {
-      const weight = COMMON_WORD_WEIGHT + (1 - COMMON_WORD_WEIGHT) * rarity;
-      counted.fill(0);
-      add("name", entries.name, weight * idf(entries.name.length));
-      add("summary", entries.summary, weight * idf(entries.summary.length));
-      add("body", entries.body, weight * idf(entries.body.length) * trustInBodies);
-      for (const near of spellings) {
-        // A rare misspelling of a common word is no more telling than the word.
-        const holders = Math.max(near.entries.length, entries.summary.length);
-        add("summary", near.entries, weight * near.likeness ** 2 * idf(holders));
-      }
-    }
-    return scores;
-  }
-
-  #spellingsOf(term: string): Spelling[] {
-    const { summary, spellings } = this.index;
-    const trigrams = trigramsOf(term);
-    const shared = new Uint8Array(spellings.lengths.length);
-    const candidates: number[] = [];
-    for (const trigram of trigrams) {
-      const entries = entriesOf(spellings, trigram);
-      for (let at = 0; at < entries.length; at++) {
-        const row = rowOf(entries[at]!);
-        // One shared trigram is chance.
-        if (++shared[row]! === 2) candidates.push(row);
-      }
-    }
-    const likenessOf = (row: number): number =>
-      shared[row]! /
-      Math.sqrt(trigrams.length * (summary.termStarts[row + 1]! - summary.termStarts[row]! - 1));
-    return candidates
-      .filter((row) => likenessOf(row) >= LEAST_LIKENESS)
-      .sort((a, b) => likenessOf(b) - likenessOf(a) || a - b)
-      .slice(0, MOST_SPELLINGS)
-      .map((row) => ({
-        term: termAt(summary, row),
-        likeness: likenessOf(row),
-        entries: entriesAt(summary, row),
-      }))
-      .filter((near) => near.term !== term);
-  }
+export function lookUp(word: QueryWord, index: SkillIndex): Lookup {
+  const entries = forEachField((field) =>
+    FIELDS[field].termsOf(word.term).map((term) => entriesOf(index[field], term))
+  );
+  return { ...word, entries };
 }
 
-function halfCounts({ lengths }: Postings, discount: number): Float32Array {
-  const average = lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
-  return new Float32Array(lengths).map((length) => SATURATION * (1 - discount + discount * length / average));
+/** One score for each row, which is 0 where nothing matches. */
+export function scoreRows(lookups: Lookup[], index: SkillIndex): Float64Array {
+  const rows = index.name.lengths.length;
+  const scores = new Float64Array(rows);
+  const held = new Uint8Array(rows);
+
+  forEachField((field) => {
+    const [{ lengths }, discount] = [index[field], LENGTH_DISCOUNT[field]];
+    // In a small catalogue, nearly every passing word of a body is unique to it, and would look telling.
+    const fieldWeight = WEIGHTS[field] * (field === "body" ? rows / (rows + 25) : 1);
+    const averageLength = lengths.reduce((sum, length) => sum + length, 0) / rows;
+    for (const { entries: { [field]: terms }, rarity } of lookups) {
+      const weight = fieldWeight * (WEIGHTS.commonWord + (1 - WEIGHTS.commonWord) * rarity) / terms.length;
+      held.fill(0);
+      for (const entries of terms) for (let at = 0; at < entries.length; at++) held[rowOf(entries[at]!)]!++;
+      for (const entries of terms) {
+        const idf = Math.log(1 + (rows - entries.length + 0.5) / (entries.length + 0.5));
+        for (let at = 0; at < entries.length; at++) {
+          const row = rowOf(entries[at]!);
+          if (!isEnough(held[row]!, terms.length)) continue;
+          const count = countOf(entries[at]!);
+          const damping = SATURATION * (1 - discount + discount * lengths[row]! / averageLength);
+          scores[row]! += weight * idf * count * (SATURATION + 1) / (count + damping);
+        }
+      }
+    }
+  });
+  return scores;
+}
+
+/** A skill shares one of a word's trigrams by chance, so it must hold all of them, or several and at least half. */
+function isEnough(held: number, terms: number): boolean {
+  return held > 1 ? held * 2 >= terms : held === 1 && terms === 1;
 }
 
 /** The rows with the highest scores above 0, best first. Of equals, the earlier row comes first. */
@@ -142,4 +89,27 @@ export function bestRows(scores: Float64Array, limit: number): number[] {
     }
   }
   return best.sort(byScore).slice(0, limit);
+}
+
+/** The query's words that a skill holds and where, the rarest first, then those that it holds in a near spelling. */
+export function reasonsFor(skill: Skill, row: number, lookups: Lookup[]): Reason[] {
+  const parts = Object.entries(summaryParts(skill)).map(([field, text]) => ({ field, words: wordsOf(text) }));
+  const fieldsWith = (term: string): string[] =>
+    parts.filter(({ words }) => words.some((word) => word.term === term)).map(({ field }) => field);
+  const [exact, near]: [Reason[], Reason[]] = [[], []];
+
+  for (const { text, term, entries } of lookups.toSorted((a, b) => b.rarity - a.rarity)) {
+    const fields = [...fieldsWith(term), ...countIn(entries.body[0]!, row) > 0 ? ["body"] : []];
+    const held = entries.trigrams.filter((trigram) => countIn(trigram, row) > 0);
+    if (fields.length > 0) exact.push({ word: text, fields });
+    else if (isEnough(held.length, entries.trigrams.length)) {
+      const shared = (other: string): number =>
+        trigramsOf(term).filter((it) => ` ${other}`.includes(it)).length;
+      const closest = parts.flatMap(({ words }) => words).reduce((a, b) =>
+        shared(b.term) > shared(a.term) ? b : a
+      );
+      near.push({ word: `${text} ≈ ${closest.text}`, fields: fieldsWith(closest.term), near: true });
+    }
+  }
+  return [...exact, ...near];
 }

@@ -1,11 +1,9 @@
+/** Ranks skills for a request with no model, and chooses one where the evidence is enough. */
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
-
-export interface Reason {
-  word: string;
-  fields: string[];
-  /** The skill only has a word that is spelt alike. */
-  near?: true;
-}
+import { type Confidence, isConvincing } from "./choice.ts";
+import type { Embeddings } from "./embeddings.ts";
+import { bestRows, lookUp, type Reason, reasonsFor, scoreRows, WEIGHTS } from "./ranking.ts";
+import type { SkillIndex } from "./skill_index.ts";
 
 export interface Match {
   skill: Skill;
@@ -13,9 +11,6 @@ export interface Match {
   /** Why it matched: words of the query, and the parts of the skill that hold them. */
   reasons: Reason[];
 }
-
-/** `sure` takes only a choice that is not worth asking a model about. */
-export type Confidence = "likely" | "sure";
 
 export interface Router {
   /** Best first; skills that match nothing are left out. Includes skills that only the user may invoke. */
@@ -28,4 +23,83 @@ export interface Router {
 export interface Catalogue {
   registry: SkillRegistry;
   router: Router;
+}
+
+/** In a long prompt, the request stands at one end and pasted material fills the middle. */
+const CHARACTERS_AT_EACH_END = 1000;
+
+/** `loadIndex` is called at the first search. */
+export function createRouter(
+  registry: SkillRegistry,
+  loadIndex: () => SkillIndex,
+  embeddings?: Embeddings,
+): Router {
+  const { skills } = registry;
+  let loaded: SkillIndex | undefined;
+
+  async function rank(query: string, signal?: AbortSignal) {
+    signal?.throwIfAborted();
+    const { readQuery } = await import("./query.ts");
+    const [index, text] = [loaded ??= loadIndex(), endsOf(query)];
+    const lookups = readQuery(text).map((word) => lookUp(word, index));
+    const scores = scoreRows(lookups, index);
+    const closeness = skills.length > 0 && text.trim()
+      ? await embeddings?.closeness(text, signal)
+      : undefined;
+    // Word scores are not scaled, so meaning leads where few words match and gives way where many do.
+    closeness?.forEach((value, row) => scores[row]! += WEIGHTS.meaning * Math.max(0, value));
+
+    // A query that is a skill's name means that skill, however well others match it.
+    const named = registry.find(query);
+    if (named) scores[skills.indexOf(named)] = scores.reduce((a, b) => Math.max(a, b)) + 1;
+    return { index, lookups, scores, closeness, named };
+  }
+
+  async function convincingSkill(query: string, confidence: Confidence, signal?: AbortSignal) {
+    const { index, lookups, scores, closeness, named } = await rank(query, signal);
+    const [row, next] = bestRows(scores.map((score, row) => skills[row]!.modelInvocable ? score : 0), 2);
+    if (row === undefined) return undefined;
+    const lead = next === undefined ? Infinity : scores[row]! / scores[next]!;
+    const skill = skills[row]!;
+    const candidate = { skill, row, lead, closeness: closeness?.[row] };
+    return skill === named || isConvincing(candidate, lookups, index, confidence) ? skill : undefined;
+  }
+
+  return {
+    async search(query, limit, signal) {
+      const { lookups, scores, closeness, named } = await rank(query, signal);
+      return bestRows(scores, limit).map((row): Match => ({
+        skill: skills[row]!,
+        score: scores[row]!,
+        // This is a getter because most callers never look, and explaining a match costs more than finding it.
+        get reasons() {
+          const reasons = reasonsFor(this.skill, row, lookups);
+          if (this.skill === named && reasons.length === 0) reasons.push({ word: query, fields: ["name"] });
+          if (closeness && closeness[row]! > 0) reasons.push({ word: "(meaning)", fields: ["description"] });
+          return reasons;
+        },
+      }));
+    },
+
+    async choose(query, signal, confidence = "likely") {
+      // In "Summarize this: <a page about storms>", the page outweighs the request, so the request is tried first.
+      const instruction = instructionOf(query);
+      return (instruction ? await convincingSkill(instruction, confidence, signal) : undefined) ??
+        await convincingSkill(query, confidence, signal);
+    },
+  };
+}
+
+/** The few words before a colon or a blank line, where far more text follows. */
+function instructionOf(query: string): string | undefined {
+  const end = endsOf(query).search(/:\s|\n\s*\n/);
+  return end > 0 && end < Math.min(CHARACTERS_AT_EACH_END, query.length / 4)
+    ? query.slice(0, end)
+    : undefined;
+}
+
+function endsOf(query: string): string {
+  return query.length <= 2 * CHARACTERS_AT_EACH_END
+    ? query
+    : `${query.slice(0, CHARACTERS_AT_EACH_END)} ${query.slice(-CHARACTERS_AT_EACH_END)}`.toWellFormed();
 }

@@ -1,6 +1,10 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { routerOver, SKILLS } from "../../tests/support/routing.js";
+import { countIn, entriesOf } from "./postings.ts";
+import { WEIGHTS } from "./ranking.ts";
+import { buildIndex } from "./skill_index.ts";
+import { wordsOf } from "./words.ts";
 
 const names = async (router, query, limit = 10) =>
   (await router.search(query, limit)).map(({ skill }) => skill.name);
@@ -92,11 +96,11 @@ Deno.test("search() ranks a description above a passing word in a short body", a
 });
 
 Deno.test("search() puts an exact name first, and equals in the registry's order", async () => {
-  const twins = ["zeta", "alpha", "mid"].map((name) => ({
+  const twins = ["zeta", "alfa", "kilo"].map((name) => ({
     name,
     description: "Deploys. Deploy, deploying.",
   }));
-  assert.deepEqual(await names(routerOver(twins), "deploying"), ["zeta", "alpha", "mid"]);
+  assert.deepEqual(await names(routerOver(twins), "deploying"), ["zeta", "alfa", "kilo"]);
   const router = routerOver([...twins, { name: "do-it", description: "Acts." }]);
   assert.deepEqual(await names(router, "Do It"), ["do-it"]);
 });
@@ -115,6 +119,53 @@ Deno.test("search() takes any text, and explains every match", async () => {
       for (const { score, reasons } of matches) assert(Number.isFinite(score) && reasons.length > 0);
     }),
     { seed: 1, numRuns: 200 },
+  );
+});
+
+Deno.test("search() follows the table of weights", async () => {
+  const router = routerOver(SKILLS);
+  assert.deepEqual(await names(router, "qpdf input"), ["pdf-tools"]);
+  const before = { ...WEIGHTS };
+  Object.assign(WEIGHTS, { body: 0, trigrams: 0 });
+  try {
+    assert.deepEqual(await names(router, "qpdf input"), []);
+  } finally {
+    Object.assign(WEIGHTS, before);
+  }
+});
+
+Deno.test("the index holds what counting the words of each text plainly gives", () => {
+  const pieces = [
+    "C++",
+    "c#",
+    "a+b",
+    "fetchURL",
+    "the",
+    "résumé",
+    "天气",
+    "—",
+    "\ud800",
+    "\ufeff",
+    " ",
+    "\n",
+    "-",
+  ];
+  const text = fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string({ unit: "binary" }), fc.lorem()));
+  // This has more distinct words than the scanner has slots, so some must take over others' slots.
+  const crowded = Array.from({ length: 15_000 }, (_, at) => `w${at % 9000} `);
+  fc.assert(
+    fc.property(fc.array(text, { maxLength: 4 }), (texts) => {
+      const skills = texts.map((parts) => ({ name: "x", description: "", tags: [], body: parts.join("") }));
+      const { body } = buildIndex(skills);
+      skills.forEach((skill, row) => {
+        const words = wordsOf(skill.body);
+        assert.equal(body.lengths[row], words.length);
+        for (const [term, { length }] of Map.groupBy(words, ({ term }) => term)) {
+          assert.equal(countIn(entriesOf(body, term), row), length, term);
+        }
+      });
+    }),
+    { seed: 1, examples: [[[crowded]]] },
   );
 });
 

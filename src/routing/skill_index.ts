@@ -1,18 +1,29 @@
+/** Builds the index that the router searches: one set of postings for each part of a skill. */
 import type { Skill } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
-import { type Postings, PostingsBuilder, termAt, termCount } from "./postings.ts";
-import { summaryOf } from "./skill_text.ts";
-import { runsOf, trigramsOf, wordsOfRun } from "./words.ts";
+import { keyOf, type Postings, PostingsBuilder } from "./postings.ts";
+import { trigramsOf, wordsOf } from "./words.ts";
 
-/** A row is a skill's place in the registry, except in `spellings`. */
-export interface SkillIndex {
-  name: Postings;
-  /** Name, description and tags together. */
-  summary: Postings;
-  body: Postings;
-  /** Trigrams. A row is a term's place in `summary`. */
-  spellings: Postings;
-}
+/** This is several times what a skill should hold. Anything beyond it is pasted tables and data. */
+const MAX_BODY_CHARACTERS = 100_000;
+/** Room for each skill's own words in a `ChunkScanner`. A hundred skills' worth is added for common words. */
+const SLOTS_PER_SKILL = 50;
+
+/** From "Do not use for…", "Not for…" or the like to the end of its sentence. */
+const EXCLUSION =
+  /\b(?:(?:do not|don['’]t|never)\s+(?:use|trigger|invoke|activate)|not\s+(?:for|intended|to be used)|refuse and|skip\s+(?:when|for|if))\b.*?(?:[.!?;](?=\s|$)|$)/gis;
+
+/** For each field, its text and the terms that a word's stem gives in it. */
+export const FIELDS = {
+  name: { textOf: (skill: Skill) => skill.name, termsOf: (stem: string) => [stem] },
+  summary: { textOf: summaryOf, termsOf: (stem: string) => [stem] },
+  // Trigrams match what stems miss: "financial" and "finance", "weather" and "weatherbot", and typos.
+  trigrams: { textOf: summaryOf, termsOf: trigramsOf },
+  body: { textOf: bodyOf, termsOf: (stem: string) => [stem] },
+};
+
+export type Field = keyof typeof FIELDS;
+export type SkillIndex = Record<Field, Postings>;
 
 export interface EarlierIndex {
   index: SkillIndex;
@@ -20,64 +31,37 @@ export interface EarlierIndex {
   newRows: Int32Array;
 }
 
-/** Several times what a skill should hold. Beyond it lie pasted tables and data. */
-const MOST_BODY_CHARACTERS = 100_000;
+export function forEachField<T>(make: (field: Field, at: number) => T): Record<Field, T> {
+  const fields = Object.keys(FIELDS) as Field[];
+  return Object.fromEntries(fields.map((field, at) => [field, make(field, at)])) as Record<Field, T>;
+}
 
-/** A body opens with what the skill is for and ends in detail, so a word counts less the later it stands. */
-const earlyFirst = (position: number): number => 0.5 + 2 / (1 + position / 300);
-
-export function buildIndex(skills: readonly Skill[], earlier?: EarlierIndex): SkillIndex {
-  const kept = new Set(earlier?.newRows);
-
-  function indexField(
-    field: keyof SkillIndex,
-    textOf: (skill: Skill) => string,
-    weightAt: (position: number) => number = () => 1,
-  ): Postings {
-    const builder = new PostingsBuilder(skills.length);
-    if (earlier) builder.keep(earlier.index[field], earlier.newRows);
-    const idsOfRun = new Map<string, number[]>();
-    const counts: number[] = [];
-
-    function learn(slice: string): number[] {
-      // A slice would keep the whole of its file in memory.
-      const run = JSON.parse(JSON.stringify(slice));
-      const ids = wordsOfRun(run).map(({ term }) => builder.idOf(term));
-      for (const id of ids) while (counts.length <= id) counts.push(0);
-      idsOfRun.set(run, ids);
-      return ids;
-    }
-
-    skills.forEach((skill, row) => {
-      if (kept.has(row)) return;
-      const held: number[] = [];
-      let position = 0;
-      for (const run of runsOf(textOf(skill))) {
-        for (const id of idsOfRun.get(run) ?? learn(run)) {
-          if (counts[id] === 0) held.push(id);
-          counts[id]! += weightAt(position++);
-        }
-      }
-      for (const id of held) {
-        builder.add(id, row, counts[id]!);
-        counts[id] = 0;
-      }
-    });
-    return builder.build();
-  }
-
-  const summary = indexField("summary", summaryOf);
+/** What a skill says about itself. The keys are the names that a match's reasons show. */
+export function summaryParts(skill: Skill) {
+  const { name, tags, category = "" } = skill;
   return {
-    name: indexField("name", (skill) => skill.name),
-    summary,
-    body: indexField("body", bodyOf, earlyFirst),
-    spellings: indexSpellings(summary),
+    name,
+    description: fullDescription(skill).replace(EXCLUSION, " "),
+    tags: [...tags, category].join(" "),
   };
+}
+
+/** What a skill says it is not for. These words describe other skills, so they must not draw requests to it. */
+export function exclusionsOf(skill: Skill): string {
+  return fullDescription(skill).match(EXCLUSION)?.join(" ") ?? "";
+}
+
+function fullDescription({ description, whenToUse }: Skill): string {
+  return whenToUse ? `${description}. ${whenToUse}` : description;
+}
+
+function summaryOf(skill: Skill): string {
+  return Object.values(summaryParts(skill)).join(" ");
 }
 
 function bodyOf(skill: Skill): string {
   try {
-    return skill.body.slice(0, MOST_BODY_CHARACTERS);
+    return skill.body.slice(0, MAX_BODY_CHARACTERS);
   } catch (error) {
     // The file went away after it was listed. That must not stop a search for other skills.
     if (error instanceof InputError) return "";
@@ -85,11 +69,72 @@ function bodyOf(skill: Skill): string {
   }
 }
 
-function indexSpellings(summary: Postings): Postings {
-  const terms = termCount(summary);
-  const builder = new PostingsBuilder(terms);
-  for (let at = 0; at < terms; at++) {
-    for (const trigram of trigramsOf(termAt(summary, at))) builder.add(builder.idOf(trigram), at, 1);
+export function buildIndex(skills: readonly Skill[], earlier?: EarlierIndex): SkillIndex {
+  const kept = new Set(earlier?.newRows);
+  return forEachField((field) => {
+    const { textOf, termsOf } = FIELDS[field];
+    const builder = new PostingsBuilder(skills.length);
+    if (earlier) builder.keep(earlier.index[field], earlier.newRows);
+    const scanner = new ChunkScanner(
+      SLOTS_PER_SKILL * (skills.length + 100),
+      (chunk) => wordsOf(chunk).flatMap(({ term }) => termsOf(term)).map((term) => builder.idOf(keyOf(term))),
+    );
+    skills.forEach((skill, row) => {
+      if (!kept.has(row)) builder.addRow(row, scanner.idsIn(textOf(skill)));
+    });
+    return builder.build();
+  });
+}
+
+const [utf8, fromUtf8] = [new TextEncoder(), new TextDecoder()];
+
+/** For each byte of UTF-8, whether it can be part of a word. "+" and "#" are there for C++ and C#. */
+const IN_WORD = Uint8Array.from(
+  { length: 256 },
+  (_, code) => +/[A-Za-z\d+#\x80-\xff]/.test(String.fromCharCode(code)),
+);
+
+/**
+ * Cuts texts into chunks at ASCII spaces and punctuation, and remembers the term ids of each chunk. A large
+ * catalogue has ten million chunks, and looking them up as strings in a `Map` took most of a first start. So a chunk
+ * is known by two hashes that are made during the scan, and the table is one typed array.
+ */
+class ChunkScanner {
+  /** Each slot has four numbers: the two hashes, and where the chunk's ids start and end in `#ids`. */
+  readonly #slots: Int32Array;
+  readonly #ids: number[] = [];
+
+  constructor(slots: number, private readonly idsOf: (chunk: string) => number[]) {
+    this.#slots = new Int32Array(4 * slots);
   }
-  return builder.build();
+
+  idsIn(text: string): number[] {
+    // Bytes are quicker to step through than the many kinds of string that V8 has.
+    const bytes = utf8.encode(text);
+    const slots = this.#slots;
+    const found: number[] = [];
+    for (let at = 0; at < bytes.length; at++) {
+      const start = at;
+      let hash = 0;
+      let check = 0;
+      for (; at < bytes.length && IN_WORD[bytes[at]!]; at++) {
+        hash = Math.imul(hash ^ bytes[at]!, 0x01000193);
+        check = Math.imul(check, 131) + bytes[at]! | 0;
+      }
+      if (at === start) continue;
+      const slot = 4 * ((hash >>> 2) % (slots.length >> 2));
+      if (slots[slot] !== hash || slots[slot + 1] !== check) {
+        this.#learn(bytes.subarray(start, at), slot, hash, check);
+      }
+      for (let next = slots[slot + 2]!; next < slots[slot + 3]!; next++) found.push(this.#ids[next]!);
+    }
+    return found;
+  }
+
+  /** A chunk takes over its slot from any other, which is then worked out again when it next occurs. */
+  #learn(chunk: Uint8Array, slot: number, hash: number, check: number): void {
+    const first = this.#ids.length;
+    for (const id of this.idsOf(fromUtf8.decode(chunk))) this.#ids.push(id);
+    this.#slots.set([hash, check, first, this.#ids.length], slot);
+  }
 }

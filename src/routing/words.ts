@@ -1,3 +1,4 @@
+/** Cuts text in any script into words, and reduces English ones to their stems. */
 import { stemmer } from "stemmer";
 
 export interface Word {
@@ -16,34 +17,31 @@ const STOP_WORDS = new Set(
 );
 
 const RUN = /[cCfF](?:\+\+|#)|[\p{L}\p{M}\p{N}]+/gu;
-/** Latin, Greek and Cyrillic accents, and the optional vowels of Hebrew and Arabic. Other marks spell words. */
+/** Latin, Greek and Cyrillic accents, and the optional vowels of Hebrew and Arabic. Other marks are part of a word's spelling. */
 const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|[\ufe00-\ufe0f]/g;
 /** Letters that Unicode does not take apart. */
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
-/** Korean has spaces, but joins its particles to their words. */
+/** Scripts that put no spaces between words. Korean is among them because it joins particles to their words. */
 const UNSPACED =
   /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+)/u;
 const IDEOGRAPH = /\p{sc=Han}/u;
-/** Between the parts of `fetchURL`, `PDFReader` and `earth2studio`. */
+/** The places between the parts of `fetchURL`, `PDFReader` and `earth2studio`. */
 const JOINT =
   /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu}{2})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d)|(?<=\d)(?=\p{L}{2})/u;
-/** Longer runs are hashes and encoded data. */
+/** Anything longer is a hash or encoded data. */
 const LONGEST_WORD = 40;
 
 /** The words of a text in order, without stop words. */
 export function wordsOf(text: string): Word[] {
-  return runsOf(text).flatMap(wordsOfRun);
-}
-
-/** Cutting text into runs is cheap and `wordsOfRun` is not, so an indexer remembers what each run gave. */
-export function runsOf(text: string): string[] {
-  return text.match(RUN) ?? [];
-}
-
-export function wordsOfRun(run: string): Word[] {
-  const plain = /^[ -~]*$/.test(run);
-  const pieces = plain ? [run] : run.normalize("NFKD").replace(ACCENT, "").normalize("NFC").split(UNSPACED);
-  return pieces.flatMap((piece, at) => at % 2 === 0 ? spacedWords(piece) : unspacedWords(piece));
+  // The indexer asks about one word at a time, and most need none of the steps below.
+  if (/^[a-z]+$/.test(text) && text.length <= LONGEST_WORD) {
+    return STOP_WORDS.has(text) ? [] : [stemmed(text)];
+  }
+  return (text.match(RUN) ?? []).flatMap((run) => {
+    if (/^[ -~]*$/.test(run)) return spacedWords(run);
+    const pieces = run.normalize("NFKD").replace(ACCENT, "").normalize("NFC").split(UNSPACED);
+    return pieces.flatMap((piece, at) => at % 2 === 0 ? spacedWords(piece) : unspacedWords(piece));
+  });
 }
 
 export function isUnspaced(word: Word): boolean {
@@ -56,11 +54,15 @@ function spacedWords(piece: string): Word[] {
   return (parts.length > 1 ? [piece, ...parts] : parts)
     .map((part) => part.toLowerCase().replace(/[ßæœøłđı]/g, (letter) => PLAIN_LETTERS[letter]!))
     .filter((text) => !STOP_WORDS.has(text))
-    // Porter's rules would take "news" for the plural of "new".
-    .map((text) => ({ text, term: text === "news" ? text : stemmer(text) }));
+    .map(stemmed);
 }
 
-/** Overlapping pairs find words with no dictionary. An ideograph can be a word by itself, too. */
+function stemmed(text: string): Word {
+  // Porter's rules would take "news" for the plural of "new".
+  return { text, term: text === "news" ? text : stemmer(text) };
+}
+
+/** Overlapping pairs of characters match words without a dictionary. An ideograph can be a word by itself, too. */
 function unspacedWords(piece: string): Word[] {
   const characters = [...piece];
   return characters.flatMap((character, at) => [
@@ -69,7 +71,7 @@ function unspacedWords(piece: string): Word[] {
   ]).map((text) => ({ text, term: text }));
 }
 
-/** Runs of three letters, by which near spellings are found. The start of a word counts extra. */
+/** The distinct runs of three letters in a term. A space goes in front, so that its start counts extra. */
 export function trigramsOf(term: string): string[] {
   const marked = ` ${term}`;
   return [...new Set(Array.from({ length: marked.length - 2 }, (_, at) => marked.slice(at, at + 3)))];

@@ -34,6 +34,7 @@ function requireEveryUsing(plain: string, minified: string): void {
   if (lost <= 0) return;
   throw new Error(
     `Minifying dropped ${lost} of the "using" declarations, so the binary would not release what they hold.\n` +
-      "Find the one whose variable is read once, in the next statement, and write it with try and finally.",
+      "Find the one whose variable is read once, in the next statement, and write it with try and finally.\n" +
+      "Two declarations in a row are merged, which is harmless but counts as one: put a statement between them.",
   );
 }

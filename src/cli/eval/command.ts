@@ -30,10 +30,10 @@ interface ReportFlags extends Pick<EvalFlags, "output" | "allowStale" | "failOnS
 
 export async function evalCommand(flags: EvalFlags & ReportFlags): Promise<number> {
   const config = runConfigOf(flags);
-  checkFormats(flags, config);
-  using progress = showProgress();
   // Merging and comparing leave nothing to clean up, so Ctrl-C may end them at once.
   using interrupt = config.merge || config.compare ? undefined : watchInterrupt();
+  checkFormats(flags, config);
+  using progress = showProgress();
   try {
     const result = await runEval(
       {

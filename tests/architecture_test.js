@@ -48,7 +48,7 @@ const EXCEPTIONS = {
   "support/files.ts": ["names a flag"],
   "project/git.ts": ["names a flag"],
   // Stored formats hold flags, as keys and in the command that ran.
-  "eval/recording/older_formats.ts": ["names a flag"],
+  "eval/recording/migration/older_formats.ts": ["names a flag"],
   "eval/log/older_formats.ts": ["names a flag"],
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([

@@ -37,10 +37,13 @@ export function rememberingJudge(
     const question = maskedQuestion(asked, scrubber);
     // A verdict may have been stored when less was masked.
     const [{ key }, unmasked] = [keysOf(question), keysOf(asked)];
-    const known = used[key] ?? stored[key] ?? stored[unmasked.key] ??
+    // Two checks may ask the same question, and each keeps its own verdict.
+    let own = key;
+    while (own in used) own += "+";
+    const known = stored[own] ?? stored[key] ?? stored[unmasked.key] ??
       (asked.actions === undefined ? undefined : stored[ACTIONS_ONLY + unmasked.base]);
-    if (known && findRuling(known.text, question)) return used[key] = known;
-    return used[key] = { rubric: question.rubric, ...scrubber.hide(await judge(question, signal)) };
+    if (known && findRuling(known.text, question)) return used[own] = known;
+    return used[own] = { rubric: question.rubric, ...scrubber.hide(await judge(question, signal)) };
   };
 }
 

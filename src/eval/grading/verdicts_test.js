@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readOlderFile } from "../recording/older_formats.ts";
+import { readOlderFile } from "../recording/migration/older_formats.ts";
 import { hashOf } from "../trial/hash.ts";
 import { scrubbers } from "../trial/scrubber.ts";
 import { rememberingJudge } from "./verdicts.ts";

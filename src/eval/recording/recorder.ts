@@ -73,7 +73,7 @@ export class Recorder implements ExchangeContext {
         toolbox.notePrompt(prompt, typed);
       },
       surroundings: () => {
-        const surroundings = toolbox.surroundings!();
+        const surroundings = toolbox.surroundings();
         const { instructions } = surroundings;
         this.instructionsHash = instructions ? hashOf(this.scrubber.hidePaths(instructions)) : undefined;
         return surroundings;

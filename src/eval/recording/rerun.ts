@@ -83,7 +83,7 @@ export async function rerunSteps(
   const taken: (Step | undefined)[] = [];
   try {
     await main.prepare(signal);
-    main.surroundings!();
+    main.surroundings();
     if (recorder.instructionsHash !== effects.instructions_hash) {
       return { why: `the case ${task.testCase.name} changed` };
     }

@@ -11,7 +11,7 @@ import { safeName } from "../trial/identity.ts";
 import { type Inputs, TrialRecord } from "../trial/record.ts";
 import { nullable, oneOf, parseStored } from "../trial/stored.ts";
 import { StaleError } from "../trial/trace.ts";
-import { type ModelTraffic, readOlderFile } from "./older_formats.ts";
+import { type ModelTraffic, readOlderFile } from "./migration/older_formats.ts";
 
 const MANIFEST_VERSION = 1;
 const RECORD_VERSION = 7;

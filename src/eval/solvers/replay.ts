@@ -122,7 +122,7 @@ export async function replayTrial(
     record = stored;
     await (recording.runtime ? replayRuntime : replayLoop)(record, task, workspace, signal, toolTimeoutMs);
   } else {
-    const { migrateModelTraffic } = await import("../recording/model_traffic.ts");
+    const { migrateModelTraffic } = await import("../recording/migration/model_traffic.ts");
     record = await migrateModelTraffic(stored, task, workspace, signal, toolTimeoutMs);
   }
   if (!record.trace.observed.includes("answer") && !task.selectionOnly) {

@@ -1,7 +1,7 @@
 /** Reads the recorded trials of earlier releases, which are formats 1 and 5. */
 import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
-import { ACTIONS_ONLY } from "../grading/verdicts.ts";
+import { ACTIONS_ONLY } from "../../grading/verdicts.ts";
 import {
   FinishReason,
   HttpExchange,
@@ -12,8 +12,8 @@ import {
   Profile,
   type TrialRecord,
   Verdicts,
-} from "../trial/record.ts";
-import { Disclosure, StaleError, Trace, UsageSchema } from "../trial/trace.ts";
+} from "../../trial/record.ts";
+import { Disclosure, StaleError, Trace, UsageSchema } from "../../trial/trace.ts";
 
 const RELEASED_VERSIONS = [1, 5];
 

@@ -1,19 +1,15 @@
-/**
- * Migrates a trial that formats 1 and 5 stored as the model's replies. The replies give its calls and its answer, and
- * running those calls gives the rest. No result was stored to compare with, so any edit to what it read makes it stale.
- */
-import { openToolbox } from "../../agent/agent.ts";
-import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../agent/events.ts";
-import { LoadedSkills } from "../../agent/loaded_skills.ts";
-import { Meter } from "../../agent/meter.ts";
-import { modeOf } from "../../agent/selection.ts";
-import { invocableSkill, loadSkillTool, searchSkillsTool } from "../../agent/skill_tools.ts";
-import { choiceIn, doubtfulArguments, justMade, parseCall } from "../../agent/small/chosen_call.ts";
-import { ToolRunner } from "../../agent/tool_runner.ts";
-import { runsLocally } from "../../model/config.ts";
-import { unflatten } from "../../model/flat.ts";
-import { readingMarkup } from "../../model/markup/read.ts";
-import { type CallPart, callsOf, type Message, textMessage, textOf } from "../../model/message.ts";
+/** Works out from a model's stored replies what the loop of formats 1 and 5 did with them. */
+import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../../agent/events.ts";
+import { LoadedSkills } from "../../../agent/loaded_skills.ts";
+import { Meter } from "../../../agent/meter.ts";
+import { modeOf } from "../../../agent/selection.ts";
+import { invocableSkill, loadSkillTool, searchSkillsTool } from "../../../agent/skill_tools.ts";
+import { choiceIn, doubtfulArguments, justMade, parseCall } from "../../../agent/small/chosen_call.ts";
+import { ToolRunner } from "../../../agent/tool_runner.ts";
+import { runsLocally } from "../../../model/config.ts";
+import { unflatten } from "../../../model/flat.ts";
+import { readingMarkup } from "../../../model/markup/read.ts";
+import { type CallPart, callsOf, type Message, textMessage, textOf } from "../../../model/message.ts";
 import {
   type Model,
   ModelError,
@@ -21,146 +17,24 @@ import {
   type ModelReply,
   type ModelRequest,
   NO_USAGE,
-} from "../../model/model.ts";
-import { linksOut } from "../../skill/files.ts";
-import type { Skill } from "../../skill/skill.ts";
-import { isRecord, parseJson, unfenced } from "../../support/json.ts";
-import { MASK, placeholder } from "../../support/masker.ts";
-import { DELEGATE, RESERVED_NAMES } from "../../tools/builtin/names.ts";
-import type { Tool, Toolbox } from "../../tools/tool.ts";
-import type { BackgroundFailure } from "../solvers/beyond_events.ts";
-import { toolOptionsFor, traceOfLoop } from "../solvers/loop.ts";
-import type { Task } from "../solvers/solver.ts";
-import { hashOf } from "../trial/hash.ts";
-import type { HttpExchange, Inputs, TrialRecord } from "../trial/record.ts";
-import { withMasked } from "../trial/scrubber.ts";
-import { EVIDENCE, saidIn, StaleError } from "../trial/trace.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { replayingFetch, replayingMcp, takeFirst, takeSameRequest } from "./exchanges.ts";
-import {
-  changedInputs,
-  describeChanges,
-  fileInput,
-  givenInputs,
-  instructionsInput,
-  loopInputs,
-  parseCode,
-  skillsNamed,
-  skillsOffered,
-} from "./inputs.ts";
+} from "../../../model/model.ts";
+import type { Skill } from "../../../skill/skill.ts";
+import { isRecord, parseJson, unfenced } from "../../../support/json.ts";
+import { DELEGATE, RESERVED_NAMES } from "../../../tools/builtin/names.ts";
+import type { Tool, Toolbox } from "../../../tools/tool.ts";
+import type { Task } from "../../solvers/solver.ts";
+import { hashOf } from "../../trial/hash.ts";
+import { StaleError } from "../../trial/trace.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
+import { takeFirst } from "../exchanges.ts";
+import { parseCode, skillsNamed } from "../inputs.ts";
+import { Recorder } from "../recorder.ts";
 import type { ModelTraffic } from "./older_formats.ts";
-import { Recorder } from "./recorder.ts";
-import { recordedVariables } from "./rerun.ts";
 
 /** As the loop of those releases had them. */
 const [DEFAULT_MAX_STEPS, MAX_STUCK_REPLIES] = [20, 2];
 
 type Ending = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "error_kind">;
-
-export async function migrateModelTraffic(
-  old: ModelTraffic,
-  task: Task,
-  workspace: Workspace,
-  signal: AbortSignal,
-  toolTimeoutMs?: number,
-): Promise<TrialRecord> {
-  const { scrubber } = workspace;
-  const { registry } = task.catalogue;
-  requireSame(old.inputs, await inputsNow(old, task, signal), task);
-  const recorder = new Recorder(task, workspace);
-  const failures: BackgroundFailure[] = [];
-  const env = Object.fromEntries(old.env.map((name) => [name, placeholder(name)]));
-  const http = old.http.map((exchange) => ({ ...exchange, request: recorder.normalize(exchange.request) }));
-  const toolbox = recorder.watchToolbox(openToolbox(
-    () => registry,
-    toolOptionsFor(task, workspace, failures, {
-      ...recorder.toolOptions,
-      fetch: replayingFetch(http, recorder, takeNearestRequest),
-      mcp: old.mcp && replayingMcp(old.mcp, workspace, recorder),
-      env: recordedVariables(env, task, workspace),
-      toolTimeoutMs,
-    }),
-  ));
-  const reader = new ReplyReader(old, task, workspace, recorder, signal);
-  try {
-    await toolbox.prepare(signal);
-    toolbox.surroundings!();
-    await reader.readTurns(toolbox);
-  } finally {
-    await toolbox.close();
-  }
-  if (recorder.misses[0] && !old.timed_out) throw new StaleError(`${recorder.misses[0]} was not recorded`);
-
-  const { duration_ms, disclosure, verdicts, timeout, profile } = old;
-  const ran = traceOfLoop(reader.events, task, workspace, failures, old.mcp?.tools);
-  const observed = old.selection_only ? ["catalogue", "selection"] as const : EVIDENCE;
-  // These formats masked declared variables, keys in URLs and a server's secrets, and kept no note of it.
-  const variables = [...registry.skills.flatMap((skill) => skill.env), ...task.settings.grants.env ?? []];
-  const masks = old.mcp ? [MASK] : [`=${MASK}`, ...variables.map(placeholder)];
-  const isMasked = saidIn(ran).some((text) => masks.some((mask) => scrubber.hide(text).includes(mask)));
-  const trace = withMasked(
-    { ...ran, observed: [...observed], duration_ms, disclosure },
-    isMasked ? ["answer"] : [],
-  );
-  const effects = { ...recorder.effects(trace), env, profile };
-  const inputs = await loopInputs(task, trace, effects, signal);
-  if (old.inputs.searches && inputs.searches) {
-    requireSame({ searches: old.inputs.searches }, { searches: inputs.searches }, task);
-  }
-  return { inputs, trace, effects, verdicts, timeout };
-}
-
-function requireSame(then: Inputs, now: Inputs, task: Task): void {
-  const changed = changedInputs(then, now).filter((code) =>
-    code in now || !["catalogue", "searches"].includes(code)
-  );
-  if (changed.length > 0) throw new StaleError(describeChanges(changed, then, now, task));
-}
-
-/** The stored inputs, hashed as those formats did, and any further skill that the model would be shown today. */
-async function inputsNow(old: ModelTraffic, task: Task, signal: AbortSignal): Promise<Inputs> {
-  const inputs = givenInputs(task);
-  const describe = ({ name, description, whenToUse }: Skill): void => {
-    inputs[`description:${name}`] = hashOf([description, whenToUse]);
-  };
-  for (const { kind, skill: name, path } of Object.keys(old.inputs).map(parseCode)) {
-    const skill = task.catalogue.registry.find(name);
-    if (!skill) continue;
-    if (kind === "description") describe(skill);
-    if (kind === "file") {
-      Object.assign(
-        inputs,
-        fileInput(skill, path, task, old.version > 1 && linksOut(skill.folder).includes(path)),
-      );
-    }
-    if (kind !== "instructions") continue;
-    Object.assign(inputs, instructionsInput(skill));
-    const { forks, allowedTools } = skill;
-    if (old.version > 1 && (forks || allowedTools)) inputs[`loading:${name}`] = hashOf([forks, allowedTools]);
-  }
-  if (task.settings.embedder) {
-    task.catalogue.registry.skills.forEach(describe);
-    return inputs;
-  }
-  // Format 1 showed a small model only the router's best, and a sure choice of the router showed it nothing.
-  const isRouted = old.disclosure.catalogue === 0 ||
-    (old.version === 1 && old.profile?.toolCalls !== "native");
-  const asRun = isRouted ? { ...task, settings: { ...task.settings, select: "router" as const } } : task;
-  // Format 1 listed as few skills as fit an unknown window.
-  const profile = old.version > 1 ? old.profile : undefined;
-  const { offers } = await skillsOffered(asRun, { profile }, signal);
-  if (old.profile) offers.flatMap(({ shown, routed }) => [...shown, ...routed]).forEach(describe);
-  return inputs;
-}
-
-/** These formats kept no clock, and a tool may put today's date in its URL, so the nearest request will do. */
-function takeNearestRequest(left: HttpExchange[], asked: HttpExchange): HttpExchange | undefined {
-  const takeAlike = (simplify: (request: string) => string): HttpExchange | undefined =>
-    takeFirst(left, ({ request }) => simplify(request) === simplify(asked.request));
-  return takeSameRequest(left, asked) ??
-    takeAlike((request) => request.replace(/\{\w+\}|[\d:-]+/g, "")) ??
-    takeAlike((request) => request.split("?")[0]!);
-}
 
 /** One conversation: the main one, or that of a delegated task. */
 interface Scope {
@@ -172,7 +46,7 @@ interface Scope {
 }
 
 /** Goes through the stored replies, runs the calls that they hold, and gives the events that the loop gave then. */
-class ReplyReader {
+export class ReplyReader {
   readonly events: AgentEvent[] = [];
   readonly #left: ModelTraffic["model"];
   readonly #model: Model;
@@ -281,6 +155,7 @@ class ReplyReader {
     return await this.#readTask(prompt, this.#scopeOf(parent.toolbox.forDelegate(), emit, true), chosen);
   }
 
+  /** Reads one prompt: first the choice of a skill, where the loop made one, and then the steps. */
   async #readTask(prompt: string, scope: Scope, chosen?: { skill: Skill; by: LoadedBy }): Promise<Ending> {
     const { old, task: { catalogue, settings }, signal } = this;
     const { emit, messages } = scope;
@@ -335,6 +210,7 @@ class ReplyReader {
     return await this.#readSteps(scope, loopTools, meter, load);
   }
 
+  /** Runs the calls in each reply, up to the answer or a limit. `loopTools` are those that the toolbox lacks. */
   async #readSteps(
     scope: Scope,
     loopTools: Tool[],
@@ -370,7 +246,8 @@ class ReplyReader {
       addMessage: (message) => messages.push(message),
     });
 
-    // A small model first chose a call or to answer, and was then asked for the answer, at most twice.
+    // A small model first chose between a call and answering. It was then asked for its answer, and if it wrote
+    // another choice, for the answer as JSON. `choices` counts the choices that led to no call.
     for (let choices = 0; runner.stuckReplies < MAX_STUCK_REPLIES;) {
       // The loop went on after an error that is not the last exchange.
       while (this.#left[0]?.error && this.#left.length > 1) this.#left.shift();

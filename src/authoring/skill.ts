@@ -44,11 +44,11 @@ export function datasetFilesOf(folders: string[]): string[] {
 export function readValidDatasets(
   files: string[],
   registry: SkillRegistry,
-  { listener }: Project,
+  { workingFolder, listener }: Project,
   before: string[] = [],
 ): Dataset[] {
   return files.flatMap((file) => {
-    const { dataset, problems: [problem] } = readDataset(file, registry);
+    const { dataset, problems: [problem] } = readDataset(file, registry, { workingFolder });
     if (problem && !before.includes(file)) {
       listener?.warn(`${displayPath(file)} is left out: ${problem.message}`);
     }

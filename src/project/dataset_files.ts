@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { readFolder, SKILL_FILE } from "../skill/folders.ts";
-import { encodingOf } from "../support/encoding.ts";
-import { isInside, readChunks, readText, statOrNothing } from "../support/files.ts";
+import { decodeAny } from "../support/encoding.ts";
+import { isInside, readChunks, readStart, statOrNothing, textOrNothing } from "../support/files.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { linkTarget, realPathOrNothing } from "../support/paths.ts";
 import { nearest } from "../support/text.ts";
@@ -151,11 +151,7 @@ export function datasetFilesBelow(folder: string): string[] {
 
 /** The text of a dataset file, or "" if it cannot be read. */
 export function datasetText(file: string): string {
-  try {
-    return readText(file, MAX_DATASET_BYTES);
-  } catch {
-    return "";
-  }
+  return textOrNothing(file, MAX_DATASET_BYTES) ?? "";
 }
 
 /** Whether its name or its keys leave no doubt. Only such a file stays a dataset when another names it as a fixture. */
@@ -193,8 +189,7 @@ function holdsCases(name: string, list: unknown): boolean {
 /** Whether a JSON Lines file has a case on each line, as other tools keep them. A result log does not. */
 function holdsCaseLines(file: string): boolean {
   if (!/\.jsonl$/i.test(file) || !statOrNothing(file)?.isFile) return false;
-  const [start] = readChunks(file);
-  return holdsCases("", [parseJson(new TextDecoder().decode(start).split("\n")[0]!)]);
+  return holdsCases("", [parseJson(decodeAny(readStart(file)).split("\n")[0]!)]);
 }
 
 /** What can be made out of a text that may be cut off or wrongly written. Settings in JSON often have comments. */
@@ -215,7 +210,7 @@ function mayBeDataset(file: string, isNested: boolean): boolean {
     // Opening a named pipe would wait for ever.
     if (!Deno.statSync(file).isFile) return true;
     const [start = new Uint8Array(), more] = readChunks(file);
-    const text = new TextDecoder(encodingOf(start)).decode(start);
+    const text = decodeAny(start);
     if (text.includes("\0")) return true;
     const { value, isValid } = bestReading(text);
     // Subfolders also hold what other tools wrote, such as one JSON object on each line, which need not parse.

@@ -1,6 +1,6 @@
 /** Where a path really leads, and which paths hold keys or hooks. */
-import { basename, dirname, join, resolve } from "node:path";
-import { statOrNothing } from "./files.ts";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { isInside, statOrNothing } from "./files.ts";
 
 const SECRET_FILE = new RegExp(
   "^(\\.env([._-].*|rc)?|.*\\.(env|pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)\\w*|" +
@@ -85,4 +85,15 @@ export function foldersUpToRepository(folder: string): string[] {
   // In a worktree or a submodule, `.git` is a file.
   const root = folders.findIndex((path) => statOrNothing(join(path, ".git")));
   return folders.slice(0, Math.max(root, 0) + 1);
+}
+
+/** The files below `folder` that a shell command names, relative to it and with forward slashes. */
+export function filesNamedBy(command: string, folder: string): string[] {
+  // What is in quotes may be one name with spaces, or another command.
+  const quoted = [...command.matchAll(/(["'])(.*?)\1/g)].map(([, , text]) => text!);
+  const paths = new Set(
+    [...quoted, ...command.split(/[\s"'=;|&<>()]+/)].map((word) => resolve(folder, word)),
+  );
+  return [...paths].filter((path) => isInside(folder, path) && statOrNothing(path)?.isFile)
+    .map((path) => relative(folder, path).replaceAll("\\", "/"));
 }

@@ -52,7 +52,11 @@ function inBrief(skill: Skill): Skill {
 }
 
 /** The router's choice, if it has one, and what came close. */
-async function contenders({ router }: Catalogue, prompt: string, signal?: AbortSignal): Promise<Skill[]> {
+export async function contenders(
+  { router }: Catalogue,
+  prompt: string,
+  signal?: AbortSignal,
+): Promise<Skill[]> {
   if (!await router.choose(prompt, signal)) return [];
   const matches = await router.search(prompt, CONTENDERS, signal);
   return matches.filter(({ score }) => score >= matches[0]!.score / 2).map(({ skill }) => skill);

@@ -81,9 +81,12 @@ export function readQueries(
   let own: Dataset[];
   try {
     const sources = files.map((file) => ({ file, registry }));
-    own = loadDatasets(sources, { skill: skill.name, onNotice: project.listener?.warn }).map(({ dataset }) =>
-      dataset
-    );
+    const options = {
+      skill: skill.name,
+      workingFolder: project.workingFolder,
+      onNotice: project.listener?.warn,
+    };
+    own = loadDatasets(sources, options).map(({ dataset }) => dataset);
   } catch (error) {
     if (!(error instanceof NoCases)) throw error;
     throw new InputError(

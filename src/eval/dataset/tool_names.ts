@@ -3,7 +3,7 @@ import { distance } from "fastest-levenshtein";
 import { join } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
-import { readText, statOrNothing } from "../../support/files.ts";
+import { statOrNothing, textOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { nearest } from "../../support/text.ts";
 import { bareName, BUILT_IN_TOOLS, ownName } from "../../tools/builtin/names.ts";
@@ -17,13 +17,8 @@ const namesByRegistry = new WeakMap<SkillRegistry, { declared: string[]; mention
 
 function toolSource({ folder }: Skill): string {
   if (!statOrNothing(join(folder, "tools.ts"))) return "";
-  return filesBelow(folder).filter((path) => /^(?!scripts\/|evals\/).*\.[jt]s$/.test(path)).map((path) => {
-    try {
-      return readText(join(folder, path), LIMITS.sourceBytes);
-    } catch {
-      return ""; // It cannot be imported either.
-    }
-  }).join("\n");
+  return filesBelow(folder).filter((path) => /^(?!scripts\/|evals\/).*\.[jt]s$/.test(path))
+    .map((path) => textOrNothing(join(folder, path), LIMITS.sourceBytes) ?? "").join("\n");
 }
 
 function namesIn(registry: SkillRegistry): { declared: string[]; mentioned: Set<string> } {

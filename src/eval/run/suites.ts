@@ -40,7 +40,14 @@ export async function loadSuites(
 function readSuites(config: RunConfig, project: Project): LoadedSuites {
   const { filter, evaluators, outputs } = config;
   const { sources, skill } = findDatasets(project, config);
-  const suites = loadDatasets(sources, { skill, filter, evaluators, onNotice: project.listener?.warn });
+  const { workingFolder, listener } = project;
+  const suites = loadDatasets(sources, {
+    skill,
+    filter,
+    evaluators,
+    workingFolder,
+    onNotice: listener?.warn,
+  });
   if (outputs) protectDatasets(outputs, sources, suites.flatMap(({ dataset }) => dataset.cases));
   return suites;
 }

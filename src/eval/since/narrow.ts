@@ -4,7 +4,8 @@ import { type ChangedSkills, changedSkills } from "../../project/changed_skills.
 import { Changes } from "../../project/changes.ts";
 import { dotEnvFiles, type Project } from "../../project/settings.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
-import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
+import { displayPath, isInside } from "../../support/files.ts";
+import { filesNamedBy } from "../../support/paths.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
 import type { Case } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
@@ -29,12 +30,9 @@ function configurationOf(
   workingFolder: string,
   { mcpConfig = [], runtimeCommand = "" }: SinceOptions,
 ): string[] {
-  const words = runtimeCommand.split(/[\s"'=]+/).map((word) => resolve(workingFolder, word));
-  const named = [
-    ...mcpConfig,
-    ...readMcpConfig(mcpConfig, undefined, workingFolder).files,
-    ...words.filter((path) => statOrNothing(path)?.isFile),
-  ].map((path) => resolve(workingFolder, path)).filter((path) => isInside(workingFolder, path));
+  const ofServers = readMcpConfig(mcpConfig, undefined, workingFolder).files;
+  const named = [...mcpConfig, ...ofServers, ...filesNamedBy(runtimeCommand, workingFolder)]
+    .map((path) => resolve(workingFolder, path)).filter((path) => isInside(workingFolder, path));
   return [...dotEnvFiles(workingFolder), ...named];
 }
 

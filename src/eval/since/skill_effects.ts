@@ -1,5 +1,6 @@
 /** Tells which cases a change to skills can affect, directly or by altering which skill is chosen. */
 import { invocableSkills, MAX_NAMES, shortlist } from "../../agent/listing.ts";
+import { contenders } from "../../agent/small/candidates.ts";
 import type { ChangedSkills } from "../../project/changed_skills.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
@@ -100,8 +101,8 @@ export class SkillEffects {
     for (const [catalogue, ranks] of [[now, "ranks"], [before, "ranked"]] as const) {
       for (const prompt of turns) {
         const chosen = await catalogue.router.choose(prompt);
-        const contenders = [...await closest(catalogue, prompt, CLOSEST, CONTENDER_SHARE), chosen?.name];
-        const change = this.#listingChangeAmong(contenders);
+        const rivals = [...await closest(catalogue, prompt, CLOSEST, CONTENDER_SHARE), chosen?.name];
+        const change = this.#listingChangeAmong(rivals);
         if (change) return `${change}, and it ${ranks} high for the prompt`;
       }
     }
@@ -127,7 +128,7 @@ export class SkillEffects {
     const sawNames = sawAll || Math.min(names.size, namesBefore.size) <= MAX_NAMES;
     // Bodies count in a ranking too, and any edit shifts the weight of its words for every skill.
     const differs = (sawNames && names.symmetricDifference(namesBefore).size > 0) ||
-      (!sawAll && await shortlistsFor(turns, now) !== await shortlistsFor(turns, before));
+      await rankingsFor(turns, now, !sawAll) !== await rankingsFor(turns, before, !sawAll);
     return differs ? "the list of skills in the case's recording changed" : undefined;
   }
 }
@@ -136,9 +137,19 @@ function invocableNames(catalogue: Catalogue): Set<string> {
   return new Set(invocableSkills(catalogue).map(({ name }) => name));
 }
 
-async function shortlistsFor(turns: string[], catalogue: Catalogue): Promise<string> {
-  const lists = await Promise.all(
-    turns.map((turn) => shortlist(catalogue, turn, { budget: Infinity, recent: [] })),
-  );
-  return lists.flat().map(({ name }) => name).join();
+/**
+ * The names that the router's ranking would put before a model, or load unasked. It covers every way to select,
+ * since a recording's inputs do not say what kind of model made it.
+ */
+async function rankingsFor(turns: string[], catalogue: Catalogue, withShortlist: boolean): Promise<string> {
+  const { router } = catalogue;
+  const lists = [];
+  for (const prompt of turns) {
+    lists.push(
+      [await router.choose(prompt), await router.choose(prompt, undefined, "sure")],
+      await contenders(catalogue, prompt),
+      withShortlist ? await shortlist(catalogue, prompt, { budget: Infinity, recent: [] }) : [],
+    );
+  }
+  return JSON.stringify(lists.map((skills) => skills.map((skill) => skill?.name)));
 }

@@ -1,7 +1,6 @@
 /** Runs trials live and stores them for a replay. A trial whose record still holds is replayed instead, at no cost. */
-import { relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isInside, statOrNothing } from "../../support/files.ts";
+import { filesNamedBy } from "../../support/paths.ts";
 import { toSeconds } from "../evaluators/budget.ts";
 import { needsSecrets } from "../grading/verdicts.ts";
 import { loopInputs, runtimeInputs } from "../recording/inputs.ts";
@@ -35,7 +34,9 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
 /** As `runtimeSolver`, and stores each trial in `folder`. We cannot run its tools, so its files are stored instead. */
 export function recordRuntimeSolver(folder: string, options: RuntimeOptions): Solver {
   const live = runtimeSolver(options);
-  const programs = typeof options.runtime === "string" ? [] : projectFilesIn(options.runtime.command);
+  const programs = typeof options.runtime === "string"
+    ? []
+    : filesNamedBy(options.runtime.command, Deno.cwd());
   return recordingSolver(live, new Recording(folder, live.name), async (task, workspace, signal) => {
     const { scrubber, answerKeys } = workspace;
     const before = snapshotOf(workspace.folder);
@@ -47,14 +48,6 @@ export function recordRuntimeSolver(folder: string, options: RuntimeOptions): So
     const effects = { files: filesLeft(before, workspace.folder, scrubber) };
     return { ...record, effects, inputs: runtimeInputs(task, record.trace, answerKeys, programs) };
   });
-}
-
-/** The files below the current folder that a shell command names. An edit to one changes the agent that it starts. */
-function projectFilesIn(command: string): string[] {
-  const words = command.matchAll(/"([^"]*)"|'([^']*)'|[^\s"'=;|&<>()]+/g);
-  return [...words].map(([word, double, single]) => resolve(double ?? single ?? word))
-    .filter((path) => isInside(Deno.cwd(), path) && statOrNothing(path)?.isFile)
-    .map((path) => relative(Deno.cwd(), path).replaceAll("\\", "/"));
 }
 
 function recordingSolver(

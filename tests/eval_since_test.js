@@ -239,7 +239,7 @@ Deno.test("--since records only what it must, and leaves a recording that replay
   assert.deepEqual(namesIn(await evalJson(space, ["--replay", "tapes", ...SINCE])), ["poem"]);
 });
 
-Deno.test("a narrowed run keeps the tapes of two cases with one prompt apart", async () => {
+Deno.test("a narrowed run keeps the recorded trials of two cases with one prompt apart", async () => {
   const twins = (text) =>
     dataset(
       ["a", text].map((note) => ({

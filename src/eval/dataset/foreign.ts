@@ -1,5 +1,5 @@
 /** Reads the cases of other tools' formats: evals.json in its several dialects, and trigger queries. */
-import { type Static, Type } from "@sinclair/typebox";
+import { type Static, type TOptional, type TSchema, Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
 import { mayGrade } from "../../project/dataset_files.ts";
 import { isRecord } from "../../support/json.ts";
@@ -20,19 +20,28 @@ const Assertion = Type.Union([
     pattern: Type.Optional(Type.String()),
   }),
 ]);
-const Assertions = Type.Optional(Type.Union([Type.Array(Assertion), Type.String()]));
 
-/** One case. The dialects have several names for one thing, and tools add keys of their own. */
+/** The keys that mean the same. Of the prompts and the expected outputs the first counts, and of the assertions all. */
+const SYNONYMS = {
+  prompt: ["prompt", "question", "query"],
+  expectedOutput: ["expected_output", "ground_truth"],
+  assertions: ["expectations", "assertions", "expected_behavior", "evaluation_criteria"],
+} as const;
+
+function optionalKeys<Key extends string, T extends TSchema>(keys: readonly Key[], schema: T) {
+  return Object.fromEntries(keys.map((key) => [key, Type.Optional(schema)])) as unknown as Record<
+    Key,
+    TOptional<T>
+  >;
+}
+
+/** One case. Tools add keys of their own, so others are allowed. */
 const Item = Type.Object({
   id: Type.Optional(Type.String()),
-  prompt: Type.Optional(Prompt),
-  question: Type.Optional(Prompt),
-  query: Type.Optional(Prompt),
-  expected_output: Type.Optional(Type.String()),
-  ground_truth: Type.Optional(Type.String()),
-  expectations: Assertions,
-  assertions: Assertions,
-  expected_behavior: Assertions,
+  ...optionalKeys(SYNONYMS.prompt, Prompt),
+  ...optionalKeys(SYNONYMS.expectedOutput, Type.String()),
+  ...optionalKeys(SYNONYMS.assertions, Type.Union([Type.Array(Assertion), Type.String()])),
+  // This one alone may also give its assertions names.
   evaluation_criteria: Type.Optional(
     Type.Union([Type.Array(Assertion), Type.String(), Type.Record(Type.String(), Assertion)]),
   ),
@@ -44,13 +53,6 @@ const Item = Type.Object({
 });
 type Item = Static<typeof Item>;
 const KEYS = Object.keys(Item.properties);
-
-/** The keys that mean the same. Of the prompts and the expected outputs the first counts, and of the assertions all. */
-const SYNONYMS = {
-  prompt: ["prompt", "question", "query"],
-  expectedOutput: ["expected_output", "ground_truth"],
-  assertions: ["expectations", "assertions", "expected_behavior", "evaluation_criteria"],
-} as const;
 
 /** The types of assertion that need no judge, each as the check that one would write in our format. */
 const EXACT_ASSERTIONS = new Map<string, (assertion: { phrase?: string; pattern?: string }) => unknown>([

@@ -13,70 +13,72 @@ import { claimName, type Path, type ReadContext } from "./source.ts";
 /** The prompt that `agent skills new` writes for the author to replace. */
 const PLACEHOLDER = /^<fill in\b.*>$/is;
 
-function sharedKeys<E extends TSchema>(evaluator: E) {
-  return {
-    evaluators: Type.Optional(Type.Array(evaluator, { description: "Start each evaluator with a dash." })),
-    http: Type.Optional(MocksSchema),
-    env: Type.Optional(Type.Record(Type.String(), Type.String(), {
-      description: "Values for the variables that skills declare.",
-    })),
-  };
-}
+/**
+ * Accepts anything, but appears as `schema` in the published schema. The reader checks such a part by itself, so
+ * that a mistake in one case or check does not hide those in the others.
+ */
+const checkedLater = (schema: object) => Type.Unknown(schema);
 
-/** The reader checks evaluators and cases one by one, but the published schema describes them, so they are parameters. */
-function caseSchema<E extends TSchema>(evaluator: E) {
-  return Type.Object({
-    name: Type.Optional(Type.String({ description: "Unique in the dataset." })),
-    inputs: Type.Union([
-      Prompt,
-      Type.Array(Prompt, { minItems: 1 }),
-      Type.Record(Type.String(), Type.Unknown()),
-    ], {
-      description: "Give the prompt, or a list of prompts with one for each turn.",
-    }),
-    expected_output: Type.Optional(Type.Unknown({ description: "For EqualsExpected and LLMJudge." })),
-    metadata: Type.Optional(Type.Unknown({ description: "Free-form. --filter KEY=VALUE selects by it." })),
-    files: Type.Optional(FilesSchema),
-    setup: Type.Optional(Type.Union([Type.Array(Prompt), Prompt], {
-      description: "Commands to run in the scratch folder before the first turn.",
-    })),
-    selection_only: Type.Optional(Type.Boolean({ description: "End the case once its selection is known." })),
-    ...sharedKeys(evaluator),
-  }, CLOSED);
-}
+const Checks = Type.Array(checkedLater({ $ref: "#/definitions/evaluator" }), {
+  description: "Start each evaluator with a dash.",
+});
+const Variables = Type.Record(Type.String(), Type.String(), {
+  description: "Values for the variables that skills declare.",
+});
+/** A case may have these, and so may a dataset for all its cases. */
+const SHARED_KEYS = {
+  evaluators: Type.Optional(Checks),
+  http: Type.Optional(MocksSchema),
+  env: Type.Optional(Variables),
+};
 
-function datasetSchema<C extends TSchema, E extends TSchema>(item: C, evaluator: E) {
-  return Type.Object({
-    $schema: Type.Optional(Type.String()),
-    name: Type.Optional(Type.String({ description: "By default, the file's name." })),
-    description: Type.Optional(Type.String()),
-    cases: Type.Array(item, { description: 'List the cases under "cases", each with "inputs".' }),
-    ...sharedKeys(evaluator),
-    report_evaluators: Type.Optional(
-      Type.Array(Type.Unknown(), { description: "Not run: each case gets a skipped check." }),
-    ),
-  }, CLOSED);
-}
+const CaseSchema = Type.Object({
+  name: Type.Optional(Type.String({ description: "Unique in the dataset." })),
+  inputs: Type.Union([
+    Prompt,
+    Type.Array(Prompt, { minItems: 1 }),
+    Type.Record(Type.String(), Type.Unknown()),
+  ], {
+    description: "Give the prompt, or a list of prompts with one for each turn.",
+  }),
+  expected_output: Type.Optional(Type.Unknown({ description: "For EqualsExpected and LLMJudge." })),
+  metadata: Type.Optional(Type.Unknown({ description: "Free-form. --filter KEY=VALUE selects by it." })),
+  files: Type.Optional(FilesSchema),
+  setup: Type.Optional(Type.Union([Type.Array(Prompt), Prompt], {
+    description: "Commands to run in the scratch folder before the first turn.",
+  })),
+  selection_only: Type.Optional(Type.Boolean({ description: "End the case once its selection is known." })),
+  ...SHARED_KEYS,
+}, CLOSED);
 
-const CaseSchema = caseSchema(Type.Unknown());
-const DatasetSchema = datasetSchema(Type.Unknown(), Type.Unknown());
+const DatasetSchema = Type.Object({
+  $schema: Type.Optional(Type.String()),
+  name: Type.Optional(Type.String({ description: "By default, the file's name." })),
+  description: Type.Optional(Type.String()),
+  cases: Type.Array(checkedLater(CaseSchema), {
+    description: 'List the cases under "cases", each with "inputs".',
+  }),
+  ...SHARED_KEYS,
+  report_evaluators: Type.Optional(
+    Type.Array(Type.Unknown(), { description: "Not run: each case gets a skipped check." }),
+  ),
+}, CLOSED);
 
 /** `Name`, `Name: first_argument` and `Name: {arguments}`, as far as each suits the evaluator. */
 function writtenForms({ name, description, parameters }: Evaluator): TSchema[] {
   const required = parameters.required?.length ?? 0;
   const first = Object.values(parameters.properties)[0]!;
   const value = Type.Union([parameters, ...required <= 1 ? [first] : []], { description });
-  const keyed = Type.Object({ [name]: value }, { additionalProperties: false });
+  const keyed = Type.Object({ [name]: value }, CLOSED);
   return required === 0 ? [Type.Literal(name, { description }), keyed] : [keyed];
 }
 
 /** The text of docs/dataset.schema.json, which gives editors completion and checks. */
 export function renderDatasetSchema(): string {
-  const evaluator = Type.Unsafe({ $ref: "#/definitions/evaluator" });
   const schema = {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "Dataset for agent eval",
-    ...datasetSchema(caseSchema(evaluator), evaluator),
+    ...DatasetSchema,
     definitions: { evaluator: { anyOf: [...EVALUATORS.values()].flatMap(writtenForms) } },
   };
   return `${JSON.stringify(schema, null, 2)}\n`;

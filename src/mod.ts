@@ -68,6 +68,7 @@ export type {
   ValidationRenderOptions,
 } from "./report/render.ts";
 export { runInternal } from "./process/self.ts";
+export { type Packed, packSkill } from "./validate/pack/pack.ts";
 export { validate, validate as validateSkills } from "./validate/validate.ts";
 export { createToolbox, InputError };
 

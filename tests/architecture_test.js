@@ -53,7 +53,9 @@ const EXCEPTIONS = {
   // They hold the documentation of rules and of the dataset schema, which is about the command line.
   ...Object.fromEntries([
     ...["eval/dataset/native.ts", "eval/evaluators/judge.ts", "validate/rules/all.ts"],
-    ...["basics", "datasets", "keys", "targets", "tools"].map((name) => `validate/rules/${name}.ts`),
+    ...["basics", "collection", "front_matter", "targets", "tools"].map((name) =>
+      `validate/rules/${name}.ts`
+    ),
   ].map((path) => [path, ["names a flag"]])),
 };
 

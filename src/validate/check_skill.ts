@@ -23,7 +23,7 @@ import {
   type SkillFolder,
 } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
-import { keys } from "./rules/keys.ts";
+import { keys } from "./rules/front_matter.ts";
 import { checkBytes, credentials, uncheckedFile } from "./rules/text.ts";
 import type { Scope } from "./scope.ts";
 import { isSearched, readForScanning } from "./text_files.ts";

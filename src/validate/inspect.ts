@@ -6,14 +6,13 @@ import type { SkillRegistry } from "../skill/skill.ts";
 import type { Abilities } from "./audit/abilities.ts";
 import { type CheckedSkill, checkSkill, skillFileOf, type Tokens } from "./check_skill.ts";
 import { addFindings, type FullFinding } from "./findings.ts";
-import { loadNeighbours } from "./neighbours.ts";
 import type { Portability } from "./portability/check.ts";
 import { type Collection, type Finding, isLower, type RuleConfig, type SkillFile } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
 import { unreadFile } from "./rules/audit.ts";
 import { uncheckedInArchive } from "./rules/strays.ts";
 import { unreadable } from "./rules/syntax.ts";
-import type { Scope } from "./scope.ts";
+import { loadNeighbours, type Scope } from "./scope.ts";
 
 /** The checks that run only on request. */
 export interface Checks {

@@ -1,5 +1,5 @@
 /** Writes planned fixes as a patch for `git apply` or `patch -p1`. */
-import { structuredPatch } from "diff";
+import { FILE_HEADERS_ONLY, formatPatch, structuredPatch } from "diff";
 import { isInside } from "../support/files.ts";
 import { redact } from "../support/masker.ts";
 import { upwardsFrom } from "../support/paths.ts";
@@ -27,27 +27,14 @@ function unsafeLines(text: string): string[] {
   );
 }
 
-/** Writes a name as git does: in quotes if it has unusual characters, or else with a tab after it if it has a space. */
-function header(name: string): string {
-  if (plain(name) === name && !/["\\\n\t]/.test(name)) return name.includes(" ") ? `${name}\t` : name;
-  const bytes = [...new TextEncoder().encode(name)].map((byte) =>
-    /[\w ./-]/.test(String.fromCharCode(byte))
-      ? String.fromCharCode(byte)
-      : `\\${byte.toString(8).padStart(3, "0")}`
-  );
-  return `"${bytes.join("")}"`;
-}
-
 function diffOf({ before, after }: FileFix, path: string): string | undefined {
   const unsafe = new Set([before, after].flatMap(unsafeLines));
   for (const context of CONTEXTS) {
-    const { hunks } = structuredPatch("", "", before, after, "", "", { context });
-    if (hunks.some(({ lines }) => lines.some((line) => unsafe.has(line.slice(1))))) continue;
-    const body = hunks.flatMap((hunk) => [
-      `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-      ...hunk.lines,
-    ]);
-    return [`--- ${header(`a/${path}`)}`, `+++ ${header(`b/${path}`)}`, ...body, ""].join("\n");
+    // `patch` takes a space for the end of a name, unless a tab and a label follow the name.
+    const label = path.includes(" ") ? "SKILL.md" : undefined;
+    const diff = structuredPatch(`a/${path}`, `b/${path}`, before, after, label, label, { context });
+    const isSafe = !diff.hunks.some(({ lines }) => lines.some((line) => unsafe.has(line.slice(1))));
+    if (isSafe) return formatPatch(diff, FILE_HEADERS_ONLY);
   }
 }
 

@@ -1,5 +1,6 @@
 /** Works out which skills and datasets a run checks, from its paths or from the project. */
 import { basename, dirname, join, resolve, sep } from "node:path";
+import { BUNDLED_SKILLS } from "../project/bundled.ts";
 import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../project/dataset_files.ts";
 import { type Project, skillRoots } from "../project/settings.ts";
 import { RUNTIMES, type TargetName } from "../runtimes/table.ts";
@@ -7,12 +8,15 @@ import { asArchived, folderOfArchive, isArchive, isZipName } from "../skill/arch
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
 import { findSkillEntry, readFolder, SKILL_FILE } from "../skill/folders.ts";
-import { ownRoots } from "../skill/roots.ts";
-import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
+import { loadRegistry } from "../skill/load.ts";
+import { readSkill } from "../skill/read.ts";
+import { withRequired } from "../skill/registry.ts";
+import { inheritedRoots, ownRoots } from "../skill/roots.ts";
+import type { LoadProblem, Skill, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { realPathOrNothing } from "../support/paths.ts";
-import { routeBetween } from "./paths.ts";
+import { collectionOf, routeBetween } from "./paths.ts";
 
 /** What a search found. Paths are absolute. */
 interface Found {
@@ -155,16 +159,50 @@ export function findScope(paths: string[], project: Project, targets: TargetName
 /** A run that checks nothing must not pass. Datasets alone are enough only if the user named them. */
 export function refuseEmpty(scope: Scope): void {
   const { project: { workingFolder, skillsDirs }, paths, strays: [stray] } = scope;
-  if (
-    scope.skillFiles.length + scope.problems.length > 0 || (paths.length > 0 && scope.datasets.length > 0)
-  ) return;
+  if (scope.skillFiles.length + scope.problems.length > 0) return;
+  if (paths.length > 0 && scope.datasets.length > 0) return;
   const usual = scope.searched.map((path) => `${routeBetween(workingFolder, path)}/`);
   const where = paths.join(", ") || skillsDirs.join(", ") ||
     `${usual.slice(0, -1).join(", ")} or ${usual.at(-1)}`;
+  const strayRoute = stray && routeBetween(workingFolder, asArchived(stray));
   const remedy = stray
-    ? `${isZipName(stray) ? "give the path" : "rename or move"} ${
-      routeBetween(workingFolder, asArchived(stray))
-    }`
+    ? `${isZipName(stray) ? "give the path" : "rename or move"} ${strayRoute}`
     : `give a path to some${paths.length === 0 ? ', such as "."' : ""}`;
   throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
+}
+
+/** Only direct children count, since the folder above a lone skill may be a whole home folder. */
+export function skillsDirectlyIn(folder: string): string[] {
+  try {
+    return readFolder(folder, "").map(({ name }) => join(folder, name))
+      .filter((path) => statOrNothing(join(path, SKILL_FILE)));
+  } catch {
+    return [];
+  }
+}
+
+/** The project's skills and the bundled ones. As in `eval`, an inherited skill counts only if it is required. */
+function usualSurroundings(
+  { project: { workingFolder, homeFolder } }: Scope,
+  checked: readonly Skill[],
+): SkillRoot[] {
+  const inherited = loadRegistry(inheritedRoots(workingFolder, homeFolder));
+  const required = [...withRequired(checked, inherited.find)].slice(checked.length);
+  return [
+    ...ownRoots(workingFolder),
+    ...required.map(({ folder, source }) => ({ path: folder, source })),
+    { path: BUNDLED_SKILLS, source: "bundled" },
+  ];
+}
+
+/** The skills that are not being checked, but that the checked skills and datasets may name. */
+export function loadNeighbours(scope: Scope, checked: readonly Skill[]): Skill[] {
+  const { skillFiles, searched, surroundings = usualSurroundings(scope, checked) } = scope;
+  const isUnsearched = (path: string): boolean => !searched.some((folder) => isInside(folder, path));
+  const parents = [...new Set(skillFiles.map((file) => dirname(dirname(file))))].filter(isUnsearched);
+  const siblings = parents.flatMap((parent) => collectionOf(join(parent, "any")) || skillsDirectlyIn(parent));
+  const roots = [...siblings.map((path): SkillRoot => ({ path, source: "project" })), ...surroundings];
+  const own = new Set(skillFiles);
+  return discoverSkills(roots.filter(({ path }) => isUnsearched(path))).found
+    .flatMap(({ file, source }) => own.has(file) ? [] : readSkill(file, source).skill ?? []);
 }

@@ -20,7 +20,7 @@ const utf8 = new TextDecoder();
 export type Scanned = { text: string; size: number; isUtf16?: boolean } | { skipped: string };
 
 /** Reads the first bytes of a file into a shared buffer, so they are valid only until the next call. */
-export function readStart(path: string, most = buffer.length): Uint8Array {
+export function readFirstBytes(path: string, most = buffer.length): Uint8Array {
   const file = Deno.openSync(path);
   try {
     let bytes = 0;
@@ -54,7 +54,7 @@ export function isSearched(path: string): boolean {
 export function readForScanning(path: string, isKnownText = false): Scanned | undefined {
   if (!isSearched(path) || NOT_TEXT.test(path)) return undefined;
   try {
-    const bytes = readStart(path);
+    const bytes = readFirstBytes(path);
     const encoding = encodingOf(bytes.subarray(0, 2));
     if (!isKnownText && encoding.startsWith("utf-16") && bytes.length <= MAX_SKILL_BYTES) {
       const text = new TextDecoder(encoding).decode(bytes);

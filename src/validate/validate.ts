@@ -2,12 +2,12 @@
 import { resolve } from "node:path";
 import type { EarlierTree } from "../project/changes.ts";
 import type { Project } from "../project/settings.ts";
-import type { Narrowing } from "./since.ts";
 import { asArchived, isArchive, unpackArchives } from "../skill/archive.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { sum } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
+import { realPath } from "../support/paths.ts";
 import type { BaselineUse } from "./baseline/baseline.ts";
 import type { Tokens } from "./check_skill.ts";
 import { chooseRules, type ConfigOptions, hiddenFromAudit, refuseAllIgnored } from "./config.ts";
@@ -17,6 +17,7 @@ import { type Checks, inspect, type Inspection } from "./inspect.ts";
 import type { Patch } from "./patch.ts";
 import { failsRun, type Finding, type RuleConfig } from "./rule.ts";
 import { findScope, refuseEmpty, type Scope } from "./scope.ts";
+import type { Narrowing } from "./since.ts";
 
 /** Relative paths start at `workingFolder`, which is the process's own by default. */
 export interface ValidateOptions extends Partial<Project>, ConfigOptions, Checks {
@@ -61,7 +62,8 @@ export interface Validation
  */
 export async function validate(paths: string[] = [], options: ValidateOptions = {}): Promise<Validation> {
   refuseClashes(options);
-  const workingFolder = resolve(options.workingFolder ?? ".");
+  // git and baselines work with real paths.
+  const workingFolder = realPath(resolve(options.workingFolder ?? "."));
   const skillsDirs = (options.skillsDirs ?? []).map((path) => resolve(workingFolder, path));
   const project = { ...options, workingFolder, skillsDirs };
   await unpackArchives([...skillsDirs, ...paths.map((path) => resolve(workingFolder, path))]);
@@ -102,12 +104,8 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
     .map((finding) => isFixing ? { ...finding, fixable: false, edits: [] } : finding);
   const warnings = options.audit ? hiddenFromAudit(inspection, scope, config, options) : [];
   const validation = validationOf({ ...inspection, findings }, { covers, warnings, strict: options.strict });
-  const patch = options.diff
-    ? (await import("./patch.ts")).patchOf(
-      planFixes(inspection.skillFiles.filter(covers), rules),
-      workingFolder,
-    )
-    : undefined;
+  const planned = options.diff && planFixes(inspection.skillFiles.filter(covers), rules);
+  const patch = planned ? (await import("./patch.ts")).patchOf(planned, workingFolder) : undefined;
   return { ...validation, fixed, patch, baseline: outcome?.use, since };
 }
 

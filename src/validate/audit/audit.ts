@@ -20,7 +20,7 @@ import {
   MEDIA,
   readContents,
 } from "./files.ts";
-import { Plugins, scriptsOf } from "./plugin.ts";
+import { pluginAround, type PluginFile, scriptsOf } from "./plugin.ts";
 import {
   fileProblems,
   listingProblems,
@@ -37,7 +37,7 @@ const PLUGIN_ROOT = /\$\{?CLAUDE_PLUGIN_ROOT(?::-[^}]{0,99})?\}?/;
 /** What the audits of one run share, so that a plugin with several skills is read and reported on once. */
 interface Run {
   skillFiles: string[];
-  plugins: Plugins;
+  plugins: Map<string, PluginFile[]>;
   reported: Set<string>;
 }
 
@@ -71,13 +71,13 @@ class SkillAudit {
     const triggers = [...declaredIn(fields), ...commandsOnLoad(text, bodyStart)];
     this.#addTriggers(skillFile, text, triggers);
     const { files, links, unread } = listFiles(this.#folder, this.run.skillFiles);
-    const [own, linkPaths] = [new Set(files), links.map(({ path }) => path)];
-    const triggersIn = this.#addPlugin(own, [...files, ...linkPaths, ...unread.map(({ path }) => path)]);
+    const own = new Set(files);
+    const triggersIn = this.#addPlugin(own);
     triggersIn.set(skillFile, triggers);
 
     for (const { path, reason } of unread) this.#addUnread(path, reason);
     // A link within the skill gives its target another name, and so perhaps another meaning.
-    for (const path of [...files, ...linkPaths.filter((path) => texts.has(path))]) {
+    for (const path of [...files, ...links.map(({ path }) => path).filter((path) => texts.has(path))]) {
       const known = texts.get(path);
       const isKnown = known !== undefined && (isPlainText(known) || !own.has(path));
       this.#addFile(
@@ -145,10 +145,9 @@ class SkillAudit {
   }
 
   /** Returns the triggers in each of the plugin's files. A skill that is its own plugin meets those files again. */
-  #addPlugin(own: Set<string>, paths: string[]): Map<string, Trigger[]> {
+  #addPlugin(own: Set<string>): Map<string, Trigger[]> {
     const from = realPathOrNothing(this.#folder) ?? this.#folder;
-    const topNames = new Set(paths.map((path) => path.split("/", 1)[0]!.toLowerCase()));
-    const { root, files } = this.run.plugins.around(from, topNames);
+    const { root, files } = pluginAround(from, this.run.plugins);
     const triggersIn = new Map<string, Trigger[]>();
     for (const part of files) {
       const path = routeBetween(from, part.file);
@@ -204,7 +203,7 @@ class SkillAudit {
 export function createAuditor(
   skillFiles: string[],
 ): (file: string, texts: Map<string, string>) => { abilities: Abilities; findings: FullFinding[] } {
-  const run = { skillFiles, plugins: new Plugins(), reported: new Set<string>() };
+  const run: Run = { skillFiles, plugins: new Map(), reported: new Set() };
   return (file, texts) => {
     const audit = new SkillAudit(file, run);
     return { abilities: audit.check(texts), findings: audit.findings };

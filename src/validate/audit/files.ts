@@ -5,7 +5,7 @@ import { SKILL_FILE } from "../../skill/folders.ts";
 import { isInside } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
 import { sortedEntries } from "../../support/walk.ts";
-import { cannotBeRead, readStart, textOfBytes } from "../text_files.ts";
+import { cannotBeRead, readFirstBytes, textOfBytes } from "../text_files.ts";
 import type { Abilities } from "./abilities.ts";
 
 export const COMPILED = "is compiled code";
@@ -40,8 +40,8 @@ function whyNotText(head: Uint8Array, file: string): string | undefined {
 
 export function readContents(file: string): Contents {
   try {
-    const skipped = whyNotText(readStart(file, HEAD_BYTES), file);
-    return skipped ? { skipped } : textOfBytes(readStart(file));
+    const skipped = whyNotText(readFirstBytes(file, HEAD_BYTES), file);
+    return skipped ? { skipped } : textOfBytes(readFirstBytes(file));
   } catch (error) {
     return { skipped: cannotBeRead(error) };
   }

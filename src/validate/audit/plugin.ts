@@ -13,7 +13,7 @@ import { type Contents, readContents } from "./files.ts";
 import { commandsOnLoad, declaredIn, textsIn, type Trigger } from "./triggers.ts";
 
 /** A file of a plugin that may declare triggers. A page is the Markdown of a command or an agent. */
-type PluginFile =
+export type PluginFile =
   & { file: string }
   & ({ text: string; triggers: Trigger[]; isPage?: boolean } | { skipped: string });
 
@@ -109,24 +109,16 @@ function readPlugin(root: string): PluginFile[] {
   return [...settings, ...new Map(pages.map((page) => [page.file, page])).values()];
 }
 
-/** Several skills often share a plugin, so each is looked for and read once. */
-export class Plugins {
-  readonly #roots = new Map<string, string | undefined>();
-  readonly #files = new Map<string, PluginFile[]>();
+/** A skill with one of these is a plugin by itself. */
+const PLUGIN_MARKS = [join(".claude-plugin", "plugin.json"), "hooks", ".mcp.json"];
 
-  /** `folder` is a skill's real path, and `names` are those of its entries, in lower case. */
-  around(folder: string, names: Set<string>): { root: string; files: PluginFile[] } {
-    const parent = dirname(folder);
-    const isOwn = names.has(".claude-plugin") && existsSync(join(folder, ".claude-plugin", "plugin.json"));
-    if (!isOwn && !this.#roots.has(parent)) {
-      const found = pluginRootOf({ folder });
-      this.#roots.set(parent, found === folder ? undefined : found);
-    }
-    const root = (isOwn ? undefined : this.#roots.get(parent)) ?? folder;
-    if (root === folder && !isOwn && !names.has("hooks") && !names.has(".mcp.json")) {
-      return { root, files: [] };
-    }
-    if (!this.#files.has(root)) this.#files.set(root, readPlugin(root));
-    return { root, files: this.#files.get(root)! };
-  }
+/** The plugin around the skill at this real path. `known` holds those that were read for other skills, by root. */
+export function pluginAround(
+  folder: string,
+  known: Map<string, PluginFile[]>,
+): { root: string; files: PluginFile[] } {
+  const root = pluginRootOf({ folder });
+  const isPlugin = root !== folder || PLUGIN_MARKS.some((name) => existsSync(join(folder, name)));
+  if (isPlugin && !known.has(root)) known.set(root, readPlugin(root));
+  return { root, files: known.get(root) ?? [] };
 }

@@ -7,7 +7,7 @@ import type { FullFinding } from "../findings.ts";
 import { routeBetween } from "../paths.ts";
 import { isLower, isOf } from "../rule.ts";
 import { isAboutSafety } from "../rules/all.ts";
-import { datasets } from "../rules/datasets.ts";
+import { datasets } from "../rules/collection.ts";
 import { credentials } from "../rules/text.ts";
 import { sourceLines } from "../text_files.ts";
 import type { Entry } from "./file.ts";

@@ -8,8 +8,8 @@ import { MAX_SKILL_BYTES } from "../../skill/document.ts";
 import { SKILL_FILE } from "../../skill/folders.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
-import { skillsDirectlyIn } from "../neighbours.ts";
 import { collectionOf, routeBetween } from "../paths.ts";
+import { skillsDirectlyIn } from "../scope.ts";
 import { readForScanning } from "../text_files.ts";
 import { type Difference, leftOut } from "./difference.ts";
 

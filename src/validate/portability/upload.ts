@@ -3,9 +3,8 @@ import { type Quirk, QUIRKS } from "../../runtimes/quirks.ts";
 import { textOf } from "../../skill/document.ts";
 import { findField } from "../../skill/front_matter.ts";
 import { countCodePoints } from "../positions.ts";
-import { SPECIFIED_KEYS } from "../rules/keys.ts";
+import { MAX_COMPATIBILITY_LENGTH, SPECIFIED_KEYS } from "../rules/front_matter.ts";
 import { dropped } from "../rules/targets.ts";
-import { MAX_COMPATIBILITY_LENGTH } from "../rules/values.ts";
 import type { Difference, ExaminedSkill } from "./difference.ts";
 
 export const UPLOAD_TITLE = "The Claude API";

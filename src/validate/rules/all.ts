@@ -4,9 +4,8 @@ import { didYouMean } from "../../support/text.ts";
 import { isOf, type Rule, type RuleGroup } from "../rule.ts";
 import { audit } from "./audit.ts";
 import { body, description, name } from "./basics.ts";
-import { dependencies, duplicates, similar } from "./collection.ts";
-import { datasets } from "./datasets.ts";
-import { keys } from "./keys.ts";
+import { datasets, dependencies, duplicates, similar } from "./collection.ts";
+import { keys, values } from "./front_matter.ts";
 import { links } from "./links.ts";
 import { references } from "./references.ts";
 import { scripts } from "./scripts.ts";
@@ -15,7 +14,6 @@ import { syntax } from "./syntax.ts";
 import { targets } from "./targets.ts";
 import { credentials, invisible, unchecked } from "./text.ts";
 import { tools } from "./tools.ts";
-import { values } from "./values.ts";
 
 /** The groups are listed in the order of the rule reference. */
 export const GROUPS: RuleGroup[] = [

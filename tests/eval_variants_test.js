@@ -70,6 +70,22 @@ Deno.test("models, runtimes and a program's own solver go in one list", async ()
   );
 });
 
+Deno.test("the command runs each runtime with each model", async () => {
+  using space = evalProject(CASES);
+  await using provider = twoModels();
+  const runtimes = ["--runtime", "agent", "--runtime-command", "echo $AGENT_MODEL gale"];
+  const args = [...runtimes, "--model", "good", "--model", "poor"];
+  const { code, report } = await evalJson(space, args, { env: provider.env });
+  const passed = report.runs.map(({ label, summary }) => `${label} ${summary.passed}`);
+  assert.deepEqual([code, passed], [1, ["agent:good 2", "agent:poor 1", "command:good 1", "command:poor 1"]]);
+  assert.equal((await space.agent(["eval", ...args, "--runtime", "agent:other"])).code, 2);
+});
+
+Deno.test("a variant that names a model never gets the router's score instead", async () => {
+  using space = evalProject(CASES);
+  await assert.rejects(run(space, { variants: [{}, { model: "good" }] }), /No model provider is set up/);
+});
+
 Deno.test("variants share one cost limit, and a variant that it stops does not pass", async () => {
   using space = evalProject(CASES);
   await using provider = twoModels({ input: 10, output: 1, cost: 1 });
@@ -87,6 +103,7 @@ Deno.test("an option that would be ignored is refused, by its name in the librar
       [{ compare: ["a", "b"], minPassRate: 0 }, /^`minPassRate` has no effect with `compare`/],
       [{ regrade: "log", variants: [{ model: "good" }] }, /^`variants` has no effect with `regrade`/],
       [{ record: "a", replay: "a" }, /^`record` has no effect with `replay`/],
+      [{ merge: [] }, /^`merge` needs at least one log/],
       [{ allowStale: true }, /^`allowStale` needs `replay`/],
     ]
   ) {

@@ -253,5 +253,5 @@ Deno.test("tune gives no verdict if no run shows a choice, and refuses setup com
     chooseByWord,
   );
   assert.deepEqual([code, requests.length], [2, 0]);
-  assert.match(stderr, /The case built of evals\/set.yaml has setup commands/);
+  assert.match(stderr, /The case built of evals\/set.yaml runs ".*--allow commands/);
 });

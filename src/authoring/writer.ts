@@ -1,7 +1,6 @@
 import type { Static, TObject } from "@sinclair/typebox";
 import { Check, Clean } from "@sinclair/typebox/value";
-import type { Budget, CostStop } from "../eval/run/limits.ts";
-import { watchModel } from "../eval/run/watch.ts";
+import { type Budget, type CostStop, watchModel } from "../eval/run/limits.ts";
 import { textMessage, textOf } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";

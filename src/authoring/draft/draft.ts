@@ -58,22 +58,14 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
   const file = chooseFile(skill, config.output);
   const model = createModel(await requireProvider(settings));
   const writer = new Writer(model, new Budget(config.maxCost, config.price), config.signal);
-  const catalogue = catalogueOf(registry, {
-    cacheFolder: settings.cacheFolder,
-    embedder: await findEmbedder(settings),
-  });
+  const embedder = await findEmbedder(settings);
+  const catalogue = catalogueOf(registry, { cacheFolder: settings.cacheFolder, embedder });
   const existing = readValidDatasets(datasetFilesOf([skill.folder]), registry, settings)
     .flatMap(({ cases }) => cases.flatMap(({ turns }) => turns));
   const kept = [...existing, ...Object.values(VOICES).map(({ sample }) => sample)];
-  const dropped = { namesSkill: 0, repeats: 0, testsNothing: 0 };
-  const draft: Draft = {
-    skill: skill.name,
-    model: model.name,
-    triggers: [],
-    nearMisses: [],
-    tasks: [],
-    dropped,
-  };
+  const dropped = { "named a skill": 0, "repeated another": 0, "tested nothing": 0 };
+  const cases: Cases = { triggers: [], nearMisses: [], tasks: [] };
+  const draft: Draft = { ...cases, skill: skill.name, model: model.name, dropped };
 
   function keep(prompt: string, writtenFor: Skill = skill): boolean {
     const reason = whyDrop(prompt, [skill.name, writtenFor.name], kept);
@@ -109,7 +101,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
       if (!keep(prompt)) continue;
       const terms = await termsToCheck(task, skill);
       const rubric = BLANK_RUBRIC.test(task.rubric) ? "" : task.rubric.trim();
-      if (terms.length === 0) dropped.testsNothing++;
+      if (terms.length === 0) dropped["tested nothing"]++;
       else draft.tasks.push({ prompt, rubric, terms });
       config.onProgress?.(draft);
     }

@@ -15,7 +15,7 @@ const MOST_WORDS = 2;
 const FEWEST_CHARACTERS = 3;
 const MOST_TERMS = 2;
 
-export type DropReason = "namesSkill" | "repeats" | "testsNothing";
+export type DropReason = "named a skill" | "repeated another" | "tested nothing";
 
 /** A one-word name, such as `pdf`, is also what people call the subject. It counts only when used as a name. */
 export function namesSkill(prompt: string, name: string): boolean {
@@ -29,11 +29,11 @@ export function namesSkill(prompt: string, name: string): boolean {
 
 /** `names` are those of the skills that the prompt is to choose between, and `kept` are the prompts so far. */
 export function whyDrop(prompt: string, names: string[], kept: string[]): DropReason | undefined {
-  if (!/\p{L}/u.test(prompt)) return "testsNothing";
-  if (names.some((name) => namesSkill(prompt, name))) return "namesSkill";
+  if (!/\p{L}/u.test(prompt)) return "tested nothing";
+  if (names.some((name) => namesSkill(prompt, name))) return "named a skill";
   const isAlike = (other: string): boolean =>
     other === prompt || nearDuplicates([other, prompt], SAME_PROMPT).length > 0;
-  return kept.some(isAlike) ? "repeats" : undefined;
+  return kept.some(isAlike) ? "repeated another" : undefined;
 }
 
 /** The terms that are worth a check: the skill has them, and an answer that only repeats the request does not. */

@@ -1,5 +1,6 @@
 /** `skills tune`: searches for a description by which a skill is chosen more exactly, and saves it if asked. */
 import type { AgentConfig, RunConfig } from "../../eval/run/config.ts";
+import { commandRefused } from "../../eval/run/evaluate.ts";
 import { Budget } from "../../eval/run/limits.ts";
 import { openSolvers, withChosenModel } from "../../eval/run/solvers.ts";
 import type { Solver } from "../../eval/solvers/solver.ts";
@@ -16,12 +17,11 @@ import { readQueries } from "./queries.ts";
 import { search, type SearchConfig, type Tuning } from "./search.ts";
 import { DescriptionTester, rewritten } from "./tester.ts";
 
-export interface TuneConfig
-  extends
-    AuthoringConfig,
-    Omit<AgentConfig, "record" | "replay">,
-    SearchConfig,
-    Pick<RunConfig, "dataset" | "concurrency" | "onResult" | "onNotice"> {
+type RunOptions =
+  & Omit<AgentConfig, "record" | "replay">
+  & Pick<RunConfig, "dataset" | "concurrency" | "onResult" | "onNotice">;
+
+export interface TuneConfig extends AuthoringConfig, SearchConfig, RunOptions {
   /** Saves the description, if it is better. */
   write?: boolean;
   /** The model that writes descriptions. By default, the provider's. */
@@ -50,25 +50,14 @@ export async function tuneDescription(
   if (config.write) requireWritable(skill, `Leave out ${option("write")}.`);
   const queries = readQueries(skill, registry, config, settings);
   // This is checked before any call, since the query may be among those that run last.
-  const withSetup = queries.find(({ testCase }) => testCase.setup?.length);
-  if (withSetup && !grants.commands && !grants.sandbox) {
-    throw new InputError(
-      `Nothing was run. The case ${withSetup.testCase.name} of ${
-        displayPath(withSetup.file)
-      } has setup commands. ` +
-        `If you trust this dataset, pass ${option("grants.commands")}. To confine them, pass ${
-          option("grants.sandbox")
-        }.`,
-    );
+  for (const { testCase: { name, setup }, file } of grants.commands || grants.sandbox ? [] : queries) {
+    if (setup?.length) throw commandRefused(name, displayPath(file), setup[0]!);
   }
 
   const provider = await requireProvider(withChosenModel(settings, config));
+  const writerModel = createModel({ ...provider, model: config.writerModel ?? provider.model });
   const budget = new Budget(config.maxCost, config.price);
-  const writer = new Writer(
-    createModel({ ...provider, model: config.writerModel ?? provider.model }),
-    budget,
-    config.signal,
-  );
+  const writer = new Writer(writerModel, budget, config.signal);
   await using solvers = await openSolvers(config, settings, registry.skills);
   const routing = { embedder: solvers.embedder, cacheFolder: settings.cacheFolder };
   using tester = new DescriptionTester({ skill, registry, routing, budget, run: { ...config, ...solvers } });

@@ -8,7 +8,7 @@ import { InputError } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
 import { counted, listed } from "../../support/numbers.ts";
 import { plain } from "../../support/terminal_text.ts";
-import { agentConfigOf, type AgentFlags } from "../eval/flags.ts";
+import { type EvalFlags, runConfigOf } from "../eval/flags.ts";
 import { nowAndThen, printNotices, WHY_STOPPED } from "../eval/progress.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
@@ -16,12 +16,10 @@ import { print, remark, stderrStyle, style, warn } from "../output.ts";
 import { loadSettings } from "../settings.ts";
 import type { ModelFlags, SkillFlags } from "../usage/shared.ts";
 
-type TuneFlags = TuneConfig & Omit<AgentFlags, "model"> & ModelFlags & SkillFlags & { json?: boolean };
+type DraftFlags = DraftConfig & ModelFlags & SkillFlags;
+type TuneFlags = TuneConfig & EvalFlags & { json?: boolean };
 
-export async function draftCommand(
-  name: string,
-  flags: DraftConfig & ModelFlags & SkillFlags,
-): Promise<number> {
+export async function draftCommand(name: string, flags: DraftFlags): Promise<number> {
   const { includeSkills, maxCost, price, output, queries, tasks } = flags;
   using interrupt = watchInterrupt();
   const draft = await draftDataset(name, {
@@ -46,10 +44,8 @@ export async function draftCommand(
   }
   if (failure) throw failure;
   if (!dataset) {
-    throw new ModelError(
-      "bad_reply",
-      `${draft.model} wrote no usable request.${droppedOf(draft)} Try another model.`,
-    );
+    const cause = `${draft.model} wrote no usable request.${droppedOf(draft)}`;
+    throw new ModelError("bad_reply", `${cause} Try another model.`);
   }
   if (draft.triggers.length + draft.nearMisses.length < queries || draft.tasks.length < tasks) {
     warn(`That is short of ${queries} queries and ${counted(tasks, "task")}: the model ran out of new ones.`);
@@ -64,38 +60,21 @@ function contentsOf({ triggers, nearMisses, tasks }: Draft): string {
   return listed([counted(triggers.length, "trigger"), misses, counted(tasks.length, "task")]);
 }
 
-function droppedOf({ dropped: { namesSkill, repeats, testsNothing } }: Draft): string {
-  const reasons = {
-    "named a skill": namesSkill,
-    "repeated another": repeats,
-    "tested nothing": testsNothing,
-  };
-  const parts = Object.entries(reasons).flatMap(([why, count]) => count > 0 ? `${count} that ${why}` : []);
+function droppedOf({ dropped }: Draft): string {
+  const parts = Object.entries(dropped).flatMap(([why, count]) => count > 0 ? `${count} that ${why}` : []);
   return parts.length > 0 ? ` Dropped ${listed(parts)}.` : "";
 }
 
 export async function tuneCommand(name: string, flags: TuneFlags): Promise<number> {
-  const { includeSkills, maxCost, price, dataset, write, candidates, neighbourQueries } = flags;
-  const { writerModel, repeat, concurrency, model } = flags;
+  const { write, candidates, neighbourQueries, writerModel } = flags;
   using interrupt = watchInterrupt();
   const notices = new Set<string>();
   const tell = nowAndThen();
   let runs = 0;
   try {
     const report = await tuneDescription(name, {
-      ...{
-        includeSkills,
-        maxCost,
-        price,
-        dataset,
-        write,
-        candidates,
-        neighbourQueries,
-        writerModel,
-        repeat,
-        concurrency,
-      },
-      ...agentConfigOf({ ...flags, model: model === undefined ? undefined : [model] }),
+      ...runConfigOf(flags),
+      ...{ write, candidates, neighbourQueries, writerModel },
       signal: interrupt.signal,
       onCandidate: (candidate, number) => remark(candidateLine(candidate, number)),
       onResult: () => tell(stderrStyle.dim(`${++runs} queries run`)),

@@ -1,11 +1,12 @@
 import { extname } from "node:path";
 import type { RunConfig } from "../../eval/run/config.ts";
 import { type EvalResult, runEval } from "../../eval/run/run.ts";
-import { NO_MODEL, sinceLines } from "../../report/eval/run_wording.ts";
+import { areSideBySide } from "../../eval/run/variants.ts";
+import { NO_MODEL } from "../../report/eval/run_wording.ts";
 import { type EvalFormat, renderEval } from "../../report/render.ts";
 import { InputError } from "../../support/errors.ts";
 import { writeAtomically } from "../../support/files.ts";
-import { oneLine, plain } from "../../support/terminal_text.ts";
+import { plain } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { OutputClosed, remark, textOptions, warn, write } from "../output.ts";
@@ -35,17 +36,9 @@ export async function evalCommand(flags: EvalFlags & ReportFlags): Promise<numbe
   checkFormats(flags, config);
   using progress = showProgress();
   try {
-    const result = await runEval(
-      {
-        ...config,
-        ...progress,
-        signal: interrupt?.signal,
-        onNarrowed: (since) => sinceLines(since).forEach((line) => remark(oneLine(line))),
-        commandsFor: (variant, recorded) => commandsFor(flags, variant, recorded),
-      },
-      loadSettings({ ...flags, model: undefined }),
-      (result) => printReport(result, flags),
-    );
+    const settings = loadSettings({ ...flags, model: undefined });
+    const followed = { ...config, ...progress, signal: interrupt?.signal, commandsFor: commandsFor(flags) };
+    const result = await runEval(followed, settings, (result) => printReport(result, flags));
     return explainExitCode(result, config.minPassRate);
   } catch (error) {
     if (interrupt?.signal.aborted) return EXIT.interrupted;
@@ -58,15 +51,12 @@ function formatOf(file: string, format?: EvalFormat): EvalFormat {
 }
 
 /** Finds a format that cannot be written before the run, rather than after it has been paid for. */
-function checkFormats(
-  { output = [], format, model }: EvalFlags & ReportFlags,
-  { dryRun, compare }: RunConfig,
-): void {
+function checkFormats({ output = [], format }: ReportFlags, config: RunConfig): void {
   const formats = [format ?? "text", ...output.map((file) => formatOf(file, format))];
-  if (dryRun && formats.some((name) => name !== "text" && name !== "json")) {
+  if (config.dryRun && formats.some((name) => name !== "text" && name !== "json")) {
     throw new InputError("--dry-run reports as text or json.");
   }
-  if (format === "github" && (compare || new Set(model).size > 1)) {
+  if (format === "github" && (config.compare || !areSideBySide(config.variants!))) {
     throw new InputError("A comparison has no annotations. Use --format markdown for a job's summary.");
   }
 }

@@ -2,7 +2,7 @@
 import { NEEDS_MODEL } from "../../eval/grading/grade.ts";
 import type { EvalResult } from "../../eval/run/run.ts";
 import { type Decision, type GatedCase, whyUnchecked } from "../../eval/summary/gate.ts";
-import { hasFailed, type Report } from "../../eval/summary/report.ts";
+import { hasFailed } from "../../eval/summary/report.ts";
 import { staleCases } from "../../report/eval/sections.ts";
 import { firstOf, percent, plural } from "../../report/numbers.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
@@ -10,11 +10,6 @@ import { oneLine } from "../../support/terminal_text.ts";
 import { EXIT } from "../exit_codes.ts";
 import { printError, remark, warn } from "../output.ts";
 
-/** Any other outcome that is not a pass counts as a finding. */
-const EXIT_CODES: Partial<Record<Decision["outcome"], number>> = {
-  error: EXIT.failure,
-  nothing_checked: EXIT.usage,
-};
 const NAMES_LISTED = 3;
 
 function explainSkip(item: GatedCase): string {
@@ -45,45 +40,33 @@ function problemOf({ outcome, cases }: Decision, where: string, failed: number):
   }
 }
 
-/** Says what the exit code alone would hide: the stale cases that were let through, and the pass rate. */
-function noteAllowances(
-  report: Report,
-  { outcome, rate }: Decision,
-  where: string,
-  minPassRate?: number,
-): void {
-  const stale = staleCases(report).length;
-  if (stale > 0 && outcome !== "error") {
-    warn(`--allow-stale: ${plural(stale, "case")} went ungraded${where}, for want of a recording.`);
-  }
-  if (minPassRate === undefined) return;
+function describeRate({ outcome, rate }: Decision, where: string, minPassRate: number): string | undefined {
   const minimum = `the minimum of ${percent(minPassRate, 1)}`;
-  if (rate !== undefined && (outcome === "passed" || outcome === "below_rate")) {
-    remark(
-      `The pass rate of ${percent(rate, 1)}${where} ${
-        outcome === "passed" ? "meets" : "is below"
-      } ${minimum}.`,
-    );
-  } else if (outcome === "below_rate") {
-    remark(`No case was wholly checked${where}, so there is no pass rate to meet ${minimum}.`);
+  if (rate === undefined) {
+    if (outcome !== "below_rate") return undefined;
+    return `No case was wholly checked${where}, so there is no pass rate to meet ${minimum}.`;
   }
+  if (outcome === "passed") return `The pass rate of ${percent(rate, 1)}${where} meets ${minimum}.`;
+  if (outcome === "below_rate") return `The pass rate of ${percent(rate, 1)}${where} is below ${minimum}.`;
 }
 
-export function explainExitCode(
-  { passed, decisions, reports, comparison }: EvalResult,
-  minPassRate?: number,
-): number {
-  for (const [index, decision] of decisions.entries()) {
+export function explainExitCode(result: EvalResult, minPassRate?: number): number {
+  for (const [index, decision] of result.decisions.entries()) {
     // Saved runs that are compared have no reports.
-    const report = reports[index];
+    const [report, compared] = [result.reports[index], result.comparison?.runs[index]];
     const onRuntime = report?.runtime === OWN_RUNTIME ? "" : ` on ${report?.runtime}`;
-    const where = report ? onRuntime : ` in ${comparison!.runs[index]!.label}`;
-    if (report) noteAllowances(report, decision, where, minPassRate);
+    const where = compared ? ` ${report ? "with" : "in"} ${compared.label}` : onRuntime;
+    const stale = report && decision.outcome !== "error" ? staleCases(report).length : 0;
+    if (stale > 0) {
+      warn(`--allow-stale: ${plural(stale, "case")} went ungraded${where}, for lack of a recording.`);
+    }
+    const rate = minPassRate !== undefined && describeRate(decision, where, minPassRate);
+    if (rate) remark(oneLine(rate));
     const problem = problemOf(decision, where, report?.cases.filter(hasFailed).length ?? 0);
     if (problem) printError(oneLine(problem));
   }
-  return Math.max(
-    passed ? EXIT.ok : EXIT.findings,
-    ...decisions.map(({ outcome }) => EXIT_CODES[outcome] ?? 0),
-  );
+  if (result.passed) return EXIT.ok;
+  const outcomes = result.decisions.map(({ outcome }) => outcome);
+  if (outcomes.includes("error")) return EXIT.failure;
+  return outcomes.includes("nothing_checked") ? EXIT.usage : EXIT.findings;
 }

@@ -1,6 +1,8 @@
 /** Tells on stderr how a run goes and how it ended. */
 import type { Status } from "../../eval/log/result.ts";
-import type { Evaluation, TrialOptions } from "../../eval/run/evaluate.ts";
+import type { RunConfig } from "../../eval/run/config.ts";
+import type { Evaluation } from "../../eval/run/evaluate.ts";
+import { sinceLines } from "../../report/eval/run_wording.ts";
 import { displayPath } from "../../support/files.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { isLively, remark, stderrStyle, warn } from "../output.ts";
@@ -49,13 +51,14 @@ async function startBar(total: number) {
 }
 
 /** The listeners for the runs of one command. Dispose of them, so that a failure leaves no bar behind. */
-export function showProgress(): TrialOptions & Disposable {
+export function showProgress(): RunConfig & Disposable {
   const tell = nowAndThen();
   const notices = new Set<string>();
   let bar: Awaited<ReturnType<typeof startBar>> | undefined;
   let counts: Record<"kept" | "left" | "done" | Status, number>;
   let lastLog: string | undefined;
   return {
+    onNarrowed: (since) => sinceLines(since).forEach((line) => remark(oneLine(line))),
     async onStart({ kept, left, isResumed }) {
       counts = { kept, left, done: 0, pass: 0, fail: 0, error: 0, skipped: 0 };
       if (isResumed) remark(`Resuming: ${kept} of ${kept + left} runs are done.`);
@@ -64,9 +67,8 @@ export function showProgress(): TrialOptions & Disposable {
     onResult({ status }) {
       counts[status]++;
       counts.done++;
-      const tally = `${counts.pass} passed, ${counts.fail} failed${
-        counts.error ? `, ${counts.error} errored` : ""
-      }`;
+      const errors = counts.error > 0 ? `, ${counts.error} errored` : "";
+      const tally = `${counts.pass} passed, ${counts.fail} failed${errors}`;
       if (bar) bar.update(counts.done, { tally });
       else tell(`${counts.done}/${counts.left}: ${tally}`);
     },

@@ -1,6 +1,5 @@
 /** Writes the commands that a report suggests: to run a case again, and to record the stale cases of a replay. */
-import type { RunHeader } from "../../eval/log/result.ts";
-import type { Variant } from "../../eval/run/config.ts";
+import type { RunConfig, Variant } from "../../eval/run/config.ts";
 import type { EvalSettings } from "../../eval/solvers/solver.ts";
 import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
 import { flagOf } from "../setup.ts";
@@ -13,22 +12,20 @@ const REPEATED = [
   ...["mcpConfig", "repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
 ] as (keyof EvalFlags)[];
 
-export function commandsFor(
-  flags: EvalFlags,
-  variant: Variant,
-  recorded?: EvalSettings,
-): Pick<RunHeader, "command" | "recording"> {
-  const command = commandOf(flags, variant);
-  if (!recorded) return { command };
-  const isRuntimesChoice = recorded.runtime !== undefined && recorded.model === "default";
-  const model = isRuntimesChoice ? variant.model : recorded.model!;
-  const record = [
-    ...recorded.embedder ? ["env", `EMBEDDING_MODEL=${recorded.embedder}`] : [],
-    ...commandOf(flagsToRecord(flags, recorded), { ...variant, model }),
-    // The choice of datasets stays, since it decides their names in the recording.
-    ...wordsOf(flags, ["dataset", "since"]),
-  ];
-  return { command, recording: { command: record, filter: wordsOf(flags, ["filter"]) } };
+export function commandsFor(flags: EvalFlags): RunConfig["commandsFor"] {
+  return (variant, recorded) => {
+    const command = commandOf(flags, variant);
+    if (!recorded) return { command };
+    const leftModelToRuntime = recorded.runtime !== undefined && recorded.model === "default";
+    const model = leftModelToRuntime ? variant.model : recorded.model!;
+    const record = [
+      ...recorded.embedder ? ["env", `EMBEDDING_MODEL=${recorded.embedder}`] : [],
+      ...commandOf(flagsToRecord(flags, recorded), { ...variant, model }),
+      // The choice of datasets stays, since it decides their names in the recording.
+      ...wordsOf(flags, ["dataset", "since"]),
+    ];
+    return { command, recording: { command: record, filter: wordsOf(flags, ["filter"]) } };
+  };
 }
 
 function commandOf(flags: EvalFlags, { runtime = OWN_RUNTIME, model }: Variant): string[] {
@@ -55,12 +52,8 @@ function wordsOf(flags: EvalFlags, keys: (keyof EvalFlags)[]): string[] {
 function flagsToRecord({ replay, ...typed }: EvalFlags, recorded: EvalSettings): EvalFlags {
   const { judgeModel, select, maxSteps, maxTokens, repeat, selectionOnly, price, grants } = recorded;
   const allow = (["scripts", "commands", "mcp"] as const).filter((kind) => grants[kind]);
-  const permissions = {
-    allow,
-    allowHost: grants.hosts,
-    sandbox: grants.sandbox || undefined,
-    env: grants.env,
-  };
+  const { hosts: allowHost, sandbox, env } = grants;
+  const permissions = { allow, allowHost, env, sandbox: sandbox || undefined };
   return {
     ...{ judgeModel, maxSteps, maxTokens, selectionOnly, price, ...permissions },
     provider: recorded.provider ?? undefined,

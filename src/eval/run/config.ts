@@ -64,18 +64,9 @@ export interface RunConfig
 
 type Key = keyof RunConfig & OptionName;
 
-const FIXED_BY_A_LOG: Key[] = [
-  "variants",
-  "repeat",
-  "baseline",
-  "selectionOnly",
-  "shard",
-  "record",
-  "replay",
-  "resume",
-  "keep",
-];
-const NEEDS_A_RUN: Key[] = [...FIXED_BY_A_LOG, "regrade", "dryRun", "judgeModel", "log", "price", "maxCost"];
+const SHAPES_TRIALS: Key[] = ["variants", "repeat", "baseline", "selectionOnly", "shard"];
+const NEEDS_AN_AGENT: Key[] = [...SHAPES_TRIALS, "record", "replay", "resume", "keep", "dryRun"];
+const NEEDS_GRADING: Key[] = [...NEEDS_AN_AGENT, "regrade", "judgeModel", "log", "price", "maxCost"];
 const CHOOSES_CASES: Key[] = ["dataset", "skill", "filter"];
 
 /** Whoever sets an option takes a pass to cover it, so an option that would be ignored is an error. */
@@ -86,9 +77,9 @@ export function refuseIgnoredOptions(config: RunConfig): void {
     return config[key] !== undefined && (config[key] !== false || key === "selectionOnly");
   }
   const ignoredWith: [Key, Key[]][] = [
-    ["merge", [...NEEDS_A_RUN, ...CHOOSES_CASES, "since", "compare"]],
-    ["compare", [...NEEDS_A_RUN, ...isSet("since") ? [] : CHOOSES_CASES, "minPassRate"]],
-    ["regrade", [...FIXED_BY_A_LOG, "dryRun"]],
+    ["merge", [...NEEDS_GRADING, ...CHOOSES_CASES, "since", "compare"]],
+    ["compare", [...NEEDS_GRADING, ...isSet("since") ? [] : CHOOSES_CASES, "minPassRate"]],
+    ["regrade", NEEDS_AN_AGENT],
     ["replay", ["record"]],
   ];
   for (const [mode, keys] of ignoredWith) {
@@ -98,10 +89,8 @@ export function refuseIgnoredOptions(config: RunConfig): void {
     }
   }
   if (config.allowStale && !isSet("replay") && !isSet("merge") && !isSet("compare")) {
-    throw new InputError(
-      `${option("allowStale")} needs ${option("replay")}, or the logs of one for ${option("merge")} or ${
-        option("compare")
-      }.`,
-    );
+    const saved = `the logs of one for ${option("merge")} or ${option("compare")}`;
+    throw new InputError(`${option("allowStale")} needs ${option("replay")}, or ${saved}.`);
   }
+  if (config.merge?.length === 0) throw new InputError(`${option("merge")} needs at least one log.`);
 }

@@ -23,9 +23,8 @@ import {
 } from "../solvers/solver.ts";
 import { TrialRunner } from "../trial/runner.ts";
 import { AnswerKeys } from "../workspace/answer_keys.ts";
-import { Budget, type CostStop, Throttle } from "./limits.ts";
+import { Budget, type CostStop, Throttle, watchModel } from "./limits.ts";
 import { commandsOf, planRun } from "./plan.ts";
-import { watchModel } from "./watch.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 /** A run with no network to wait for must still let the event loop turn, or Ctrl-C would not be heard. */
@@ -154,13 +153,16 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
   for (const trial of doesWork(solver) ? trials : []) {
     const checks = solver.observes.has("files") ? commandsOf(trial) : [];
     const [command] = [...trial.testCase.setup ?? [], ...checks.map(({ command }) => command)];
-    if (command === undefined) continue;
-    const cause = `The case ${trial.testCase.name} of ${trial.dataset} runs ${JSON.stringify(command)}.`;
-    const remedy = `If you trust this dataset, pass ${option("allowCommands")}. To confine it, pass ${
-      option("grants.sandbox")
-    }.`;
-    throw new InputError(`Nothing was run. ${cause} ${remedy}`);
+    if (command !== undefined) throw commandRefused(trial.testCase.name, trial.dataset, command);
   }
+}
+
+export function commandRefused(name: string, dataset: string, command: string): InputError {
+  const [allow, confine] = [option("allowCommands"), option("grants.sandbox")];
+  return new InputError(
+    `Nothing was run. The case ${name} of ${dataset} runs ${JSON.stringify(command)}. ` +
+      `If you trust this dataset, pass ${allow}. To confine it, pass ${confine}.`,
+  );
 }
 
 function openLog(run: Run, { log, joinsLog, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
@@ -180,7 +182,7 @@ async function runTrials(
   options: EvalOptions,
   onResult: (result: TrialResult) => void,
 ): Promise<Pick<Evaluation, "ending" | "dollarsSpent">> {
-  const { solver, judge, env = {}, signal = new AbortController().signal } = options;
+  const { solver, env = {}, signal = new AbortController().signal } = options;
   const throttle = new Throttle(options.concurrency ?? solver.concurrency ?? DEFAULT_CONCURRENCY);
   const budget = new Budget(options.maxCost, settings.price);
   // The agent and the judge may be one model, whose failures then count together.
@@ -197,20 +199,11 @@ async function runTrials(
   };
   const whyStop = (): Evaluation["ending"] | undefined => signal.aborted ? "interrupted" : budget.stop;
 
-  const { datasets, keep, log, resume, withheld = [] } = options;
-  using runner = new TrialRunner({
-    solver,
-    env,
-    signal,
-    keep,
-    judge: judge && modelJudge((name) => watch(judge(name))),
-    answerKeys: new AnswerKeys(
-      datasets,
-      [keep, log, log && lockFileOf(log), resume, ...solver.withheld ?? [], ...withheld].flatMap((path) =>
-        path ?? []
-      ),
-    ),
-  });
+  const { datasets, keep, log, resume } = options;
+  const withheld = [keep, log, log && lockFileOf(log), resume, solver.withheld, options.withheld];
+  const answerKeys = new AnswerKeys(datasets, withheld.flatMap((paths) => paths ?? []));
+  const judge = options.judge && modelJudge((name) => watch(options.judge!(name)));
+  using runner = new TrialRunner({ solver, env, signal, keep, judge, answerKeys });
   let done = 0;
   let yieldedAt = performance.now();
   try {

@@ -1,11 +1,24 @@
-/** What holds a run back: how much it may spend, and how many trials it may run at once. */
+/** What holds a run back: its cost limit, a provider's rate limits, and a provider that keeps failing. */
 import PQueue from "p-queue";
-import type { Usage } from "../../model/model.ts";
+import { runsLocally } from "../../model/config.ts";
+import { type CallOptions, ModelError, type ModelErrorKind, type Usage } from "../../model/model.ts";
+import { option } from "../../support/options.ts";
 import { priced } from "../grading/grade.ts";
-import type { Price } from "../solvers/solver.ts";
+import type { Price, WatchableModel } from "../solvers/solver.ts";
 
 /** Rate limits that come within this time of each other are one burst, and slow the run down only once. */
 const BURST_MS = 1_000;
+
+/** After this many faults in a row, every later try would end the same way. Other kinds concern one request. */
+const MOST_FAULTS: Partial<Record<ModelErrorKind, number>> = {
+  auth: 3,
+  billing: 3,
+  unknown_model: 3,
+  unreachable: 3,
+  rate_limit: 10,
+  server: 10,
+  broken_stream: 10,
+};
 
 export type CostStop = "cost_reached" | "cost_unknown";
 
@@ -68,4 +81,81 @@ export class Throttle extends PQueue {
     await this.onIdle();
     if (failures.length > 0) throw failures[0];
   }
+}
+
+/** Counts the failures in a row of one model or runtime. */
+export class Outage<Fault extends { kind: string }> {
+  /** Once this is set, nothing more should be tried. */
+  lasting?: Fault;
+  #count = 0;
+
+  failed(fault: Fault): void {
+    const most = MOST_FAULTS[fault.kind as ModelErrorKind];
+    if (most && ++this.#count >= most) this.lasting ??= fault;
+  }
+
+  succeeded(): void {
+    this.#count = 0;
+    this.lasting = undefined;
+  }
+}
+
+/**
+ * Wraps a model so that its calls are charged to the budget, its rate limits slow the throttle, and it is no longer
+ * called once an outage lasts. `timeout` is the seconds that a turn has.
+ */
+export function watchModel<M extends WatchableModel>(
+  model: M,
+  budget: Budget,
+  throttle?: Throttle,
+  timeout = Infinity,
+): M {
+  const outage = new Outage<ModelError>();
+
+  async function watched<T>(call: (heard: () => void) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    if (outage.lasting) throw outage.lasting;
+    let heardAt = performance.now();
+    try {
+      return await call(() => heardAt = performance.now());
+    } catch (caught) {
+      // If the provider was silent for most of a turn that ran out of time, the skill is not to blame.
+      const hasStalled = signal?.aborted && performance.now() - heardAt > timeout * 1000 / 2;
+      const error = hasStalled ? stalled(model.name, timeout) : caught;
+      if (error instanceof ModelError && error.kind === "rate_limit") throttle?.rateLimited();
+      if (error instanceof ModelError) outage.failed(error);
+      throw error;
+    }
+  }
+
+  async function complete(request: never, options: CallOptions = {}) {
+    const reply = await watched((heard) =>
+      model.complete(request, {
+        ...options,
+        onProgress: heard,
+        // A program's own model may report only its text.
+        onText(text) {
+          heard();
+          options.onText?.(text);
+        },
+        onRetry(error, waitMs) {
+          if (error.kind === "rate_limit") throttle?.rateLimited();
+          options.onRetry?.(error, waitMs);
+        },
+      }), options.signal);
+    outage.succeeded();
+    throttle?.succeeded();
+    budget.spend(reply.usage, runsLocally(model.provider));
+    return reply;
+  }
+
+  const profile: M["profile"] = (signal) => watched(() => model.profile(signal), signal);
+  return { provider: model.provider, name: model.name, profile, complete } as M;
+}
+
+function stalled(name: string, timeout: number): ModelError {
+  const cause = `${name} sent nothing for most of the turn's ${timeout} s.`;
+  return new ModelError(
+    "broken_stream",
+    `${cause} Check the provider, or raise ${option("limits.seconds")}.`,
+  );
 }

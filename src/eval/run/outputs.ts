@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { evalsFolderOf } from "../../project/dataset_files.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { displayPath, isInside, readChunks, statOrNothing } from "../../support/files.ts";
+import { displayPath, isInside, readStart, statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { isSameFile, realPath } from "../../support/paths.ts";
 import type { Case } from "../dataset/dataset.ts";
@@ -14,8 +14,8 @@ const REPORT_START =
   /^(Model: |Runtime: |## (\S+, )?[\d,]+ cases?: |## Side by side|## Comparison|\{\s+"version": 1,\s+"(runtime|model|runs|cases)")|<title>agent eval|<testsuites name="agent eval"/;
 
 function isReport(file: string): boolean {
-  const [start] = readChunks(file);
-  return !start || REPORT_START.test(new TextDecoder().decode(start.subarray(0, 1000)));
+  const start = readStart(file).subarray(0, 1000);
+  return start.length === 0 || REPORT_START.test(new TextDecoder().decode(start));
 }
 
 /** No output may replace one of `files`, or a file in `folders` that is not an earlier report. */

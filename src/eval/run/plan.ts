@@ -1,3 +1,4 @@
+/** Works out which trials a run has, and what its log must know about them. */
 import { join } from "node:path";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
@@ -10,20 +11,21 @@ import type { Suite } from "../dataset/load.ts";
 import { LOG_VERSION, type RunHeader, type SkillFacts } from "../log/result.ts";
 import type { EvalSettings, Trial } from "../solvers/solver.ts";
 import { type FileHasher, fileHasher, hashOf, hashOfInputs } from "../trial/hash.ts";
-import { identities, promptOf } from "../trial/identity.ts";
+import { promptOf } from "../trial/identity.ts";
 import type { Command } from "../trial/trace.ts";
 
 const REFERENCE = /^references?\/|\.md$/i;
-const PAPERWORK = /^(licen[cs]e|readme|changelog|notice)\b/i;
+const NOT_A_REFERENCE = /^(licen[cs]e|readme|changelog|notice)\b/i;
 
 export interface Plan {
   header: RunHeader;
   trials: Trial[];
 }
 
+/** What a catalogue's skills hold. */
 interface Inventory {
   skills: SkillFacts[];
-  /** Of every description, body and reference. */
+  /** What every description, body and reference would take together. */
   tokens: number;
   hash: string;
 }
@@ -32,10 +34,10 @@ function inventoryOf({ registry }: Catalogue, hashOfFile: FileHasher, { runtime 
   const skills = registry.skills.map((skill) => {
     const { name, description, body } = skill;
     const files = listSkillFiles(skill);
-    const references = files.filter((file) => REFERENCE.test(file) && !PAPERWORK.test(file));
+    const references = files.filter((file) => REFERENCE.test(file) && !NOT_A_REFERENCE.test(file));
     const referenceBytes = sum(references.map((file) => statOrNothing(join(skill.folder, file))?.size ?? 0));
     const contents = files.map((file) => [file, hashOfFile(join(skill.folder, file))]);
-    // Another runtime may heed what we do not parse.
+    // Another runtime may act on front matter that we do not parse, so for it the whole SKILL.md counts.
     if (runtime) contents.push(["", hashOfFile(skill.file)]);
     return {
       facts: { name, references },
@@ -56,7 +58,7 @@ function baselineOf(testCase: Case, evaluators: Suite["evaluators"]): Case | und
   return checks.length > 0 ? { ...testCase, checks } : undefined;
 }
 
-/** What the checks of a trial run in its workspace. */
+/** The commands that the checks of a trial run in its workspace. */
 export function commandsOf({ testCase, evaluators, selectionOnly }: Trial): Command[] {
   if (selectionOnly) return [];
   const commands = testCase.checks.flatMap(({ evaluator, args }) =>
@@ -69,43 +71,44 @@ export function commandsOf({ testCase, evaluators, selectionOnly }: Trial): Comm
 export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeader["shard"] = null): Plan {
   const hashOfFile = fileHasher();
   const catalogues = new Set(suites.map(({ catalogue }) => catalogue));
-  const inventories = new Map(
-    [...catalogues].map((catalogue) => [catalogue, inventoryOf(catalogue, hashOfFile, settings)]),
-  );
-  const all = suites.flatMap(({ dataset, ...shared }) =>
-    dataset.cases.map((testCase) => {
-      const { checks, expectedOutput } = testCase;
+  const inventories = new Map([...catalogues].map((each) => [each, inventoryOf(each, hashOfFile, settings)]));
+  const all = suites.flatMap(({ dataset: { name: dataset, cases }, catalogue, evaluators }) =>
+    cases.map((testCase) => {
+      const { id = testCase.name, checks, expectedOutput, isTrigger = false } = testCase;
       const caseHash = hashOfInputs(testCase, hashOfFile);
-      const fingerprint = hashOf([caseHash, checks, expectedOutput, inventories.get(shared.catalogue)!.hash]);
-      return { ...shared, dataset: dataset.name, testCase, caseHash, fingerprint };
+      const fingerprint = hashOf([caseHash, checks, expectedOutput, inventories.get(catalogue)!.hash]);
+      const selectionOnly = settings.selectionOnly ?? isTrigger;
+      return {
+        dataset,
+        testCase,
+        id,
+        catalogue,
+        evaluators,
+        selectionOnly,
+        fingerprint,
+        caseHash,
+        hashOfFile,
+      };
     })
   );
-  const listed = all.map(({ dataset, testCase }, position) => (
-    { dataset, name: testCase.name, position, prompt: promptOf(testCase) }
-  ));
-  const ids = identities(listed);
-  const cases = listed.filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+  const cases = all
+    .map(({ dataset, testCase }, position) => ({
+      dataset,
+      name: testCase.name,
+      position,
+      prompt: promptOf(testCase),
+    }))
+    .filter(({ position }) => !shard || position % shard.count === shard.index - 1);
 
   const noSkills = catalogueOf(createRegistry([]));
   const trials = cases.flatMap(({ position }) => {
-    const { dataset, testCase, catalogue, evaluators, caseHash, fingerprint } = all[position]!;
-    const selectionOnly = settings.selectionOnly ?? testCase.isTrigger ?? false;
-    const bare = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
-    const id = testCase.id ?? ids[position]!;
-    const shared = {
-      dataset,
-      testCase,
-      id,
-      catalogue,
-      evaluators,
-      selectionOnly,
-      fingerprint,
-      caseHash,
-      hashOfFile,
-    };
+    const { testCase, evaluators, selectionOnly } = all[position]!;
+    const baselineCase = settings.baseline && !selectionOnly && baselineOf(testCase, evaluators);
     return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
-      const trial = { ...shared, attempt: index + 1, baseline: false };
-      return bare ? [trial, { ...trial, testCase: bare, catalogue: noSkills, baseline: true }] : [trial];
+      const trial = { ...all[position]!, attempt: index + 1, baseline: false };
+      return baselineCase
+        ? [trial, { ...trial, testCase: baselineCase, catalogue: noSkills, baseline: true }]
+        : [trial];
     }).flat();
   });
 

@@ -25,13 +25,13 @@ import { areSideBySide, evaluateVariants } from "./variants.ts";
 export interface EvalResult {
   /** Whether `agent eval` would exit with 0. */
   passed: boolean;
-  /** Why it would: one for each report or, with `compare`, for each file. A dry run has none. */
+  /** The gate's decision on each report or, with `compare`, on each file. A dry run has none. */
   decisions: Decision[];
-  /** One for each variant. With `compare` or `dryRun` there are none. */
+  /** There is one for each variant, and none with `compare` or `dryRun`. */
   reports: Report[];
   /** The results behind each report. */
   runs: Run[];
-  /** With `compare`, or with several variants on one runtime. */
+  /** It is there with `compare`, or if two variants have the same runtime. */
   comparison?: Comparison;
   dryRun?: DryRun;
   /** For a dry run, which cases `since` kept. A report holds its own. */
@@ -63,11 +63,8 @@ async function runVariants(config: RunConfig, settings: Settings, locks: Disposa
   const { record, replay, regrade, log, resume, filter, skill, shard } = config;
   const runtimes = listVariants(config).map(({ runtime }) => ({ runtime: runtimeNameOf(runtime) }));
   if (!areSideBySide(runtimes) && ((record ?? replay ?? log) !== undefined || typeof resume === "string")) {
-    throw new InputError(
-      `A recording or a log holds one model. Run each with its own ${option("log")}, then use ${
-        option("compare")
-      }.`,
-    );
+    const remedy = `Run each with its own ${option("log")}, then use ${option("compare")}.`;
+    throw new InputError(`A recording or a log holds one model for each runtime. ${remedy}`);
   }
   const saved = regrade === undefined ? undefined : requireLog(regrade);
   const { suites, since } = await loadSuites(config, settings, saved);

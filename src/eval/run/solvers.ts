@@ -19,7 +19,7 @@ import { recordRuntimeSolver, recordSolver } from "../solvers/record.ts";
 import { regradeSolver } from "../solvers/regrade.ts";
 import { isRecorded, recordedRuntimes, replayRuntimeSolver, replaySolver } from "../solvers/replay.ts";
 import { routerSolver } from "../solvers/router.ts";
-import { type RuntimeOptions, runtimeSolver } from "../solvers/runtime.ts";
+import { runtimeSolver } from "../solvers/runtime.ts";
 import { NO_GRANTS, type Solver } from "../solvers/solver.ts";
 import type { AgentConfig, RunConfig, Variant } from "./config.ts";
 import type { ReadyVariant, VariantOptions } from "./variants.ts";
@@ -55,19 +55,19 @@ export function listVariants({ variants, replay }: AgentConfig): (Variant & { ru
 
 /** The settings by which to find the provider. A model that is named for our own loop wins over LLM_MODEL. */
 export function withChosenModel(settings: Settings, config: AgentConfig): Settings {
-  const { model } = listVariants(config).find(({ runtime }) => runtime === OWN_RUNTIME) ?? settings.overrides;
-  return { ...settings, overrides: { ...settings.overrides, model: model ?? settings.overrides.model } };
+  const model = listVariants(config).find(({ runtime }) => runtime === OWN_RUNTIME)?.model;
+  return model === undefined ? settings : { ...settings, overrides: { ...settings.overrides, model } };
 }
 
 /** Makes one model for each name, so that the agent and its judge share what is learnt of it. */
 function modelsAt(provider: ProviderConfig): (name: string) => Model {
   const models = new Map<string, Model>();
-  return (name) => models.get(name) ?? models.set(name, createModel({ ...provider, model: name })).get(name)!;
-}
-
-/** A run on another runtime has no provider, so the name that a check gives its judge is translated here. */
-function judgesAt(provider: ProviderConfig, modelNamed = modelsAt(provider)): (name: string) => Model {
-  return (name) => modelNamed(name === provider.model ? name : modelNameAt(provider.provider, name));
+  return (written) => {
+    // A check may name its judge as PROVIDER:MODEL, and only here is the provider known for every runtime.
+    const model = written === provider.model ? written : modelNameAt(provider.provider, written);
+    if (!models.has(model)) models.set(model, createModel({ ...provider, model }));
+    return models.get(model)!;
+  };
 }
 
 /** Gives a solver for each saved run. Its judge is the one that it had, unless that was at another provider. */
@@ -80,7 +80,7 @@ export async function openRegraders(saved: Run[], config: RunConfig, settings: S
         (provider?.provider === run.header.provider ? undefined : provider?.model),
       header: config.commandsFor?.({}),
     })),
-    judge: provider && (saved.some(({ header }) => header.runtime) ? judgesAt : modelsAt)(provider),
+    judge: provider && modelsAt(provider),
     env: toolEnvironment(settings, config.grants),
     [Symbol.asyncDispose]: () => Promise.resolve(),
   };
@@ -97,8 +97,8 @@ export async function openSolvers(
   const settings = withChosenModel(given, config);
   const { warn } = settings.listener;
   const variants = listVariants(config);
-  const hasOwn = variants.some(({ runtime }) => runtime === OWN_RUNTIME);
-  const hasOthers = variants.some(({ runtime }) => runtime !== OWN_RUNTIME);
+  const own = variants.filter(({ runtime }) => runtime === OWN_RUNTIME);
+  const [hasOwn, hasOthers] = [own.length > 0, own.length < variants.length];
   for (const name of hasOthers ? loopOnlyOptions(config) : []) {
     warn(`${option(name)} has no effect on another runtime.`);
   }
@@ -111,7 +111,7 @@ export async function openSolvers(
       ? await findServers(settings, mcpConfig)
       : readMcpConfig(mcpConfig, undefined, settings.workingFolder));
   // Whoever names a model must not get the router's score because a key went missing.
-  const needsModel = hasOwn && (record !== undefined || namedModel(settings)?.name === "LLM_MODEL");
+  const needsModel = own.some(({ model }) => (model ?? record ?? namedModel(settings)) !== undefined);
   const provider = replay === undefined && (hasOwn || needsJudge)
     ? await (needsModel ? requireProvider : findProvider)(settings)
     : undefined;
@@ -127,12 +127,8 @@ export async function openSolvers(
       if (config.baseline) warn(`${option("baseline")} needs a model, so it is left out.`);
       return { ...routerSolver, settings: { ...loopSettings(loop), model: null } };
     }
-    const live = {
-      ...loop,
-      model: modelNamed!(model ?? provider.model),
-      embedder: embedder?.name,
-      observe: traces.listen,
-    };
+    const models = { model: modelNamed!(model ?? provider.model), embedder: embedder?.name };
+    const live = { ...loop, ...models, observe: traces.listen };
     return record === undefined ? loopSolver(live) : recordSolver(record, live);
   }
 
@@ -140,9 +136,7 @@ export async function openSolvers(
     const { runtime, model } = variant;
     const isOwn = runtime === OWN_RUNTIME;
     const solver = isOwn ? ownSolver(model) : otherSolver(runtime, model, config, settings);
-    const recorded = replay === undefined
-      ? undefined
-      : new Recording(replay, solver.settings?.runtime).findSettings();
+    const recorded = replay ? new Recording(replay, solver.settings?.runtime).findSettings() : undefined;
     return {
       solver,
       // Our own loop is judged by its own model. Any other agent is judged by the provider's.
@@ -158,7 +152,7 @@ export async function openSolvers(
   }
   return {
     variants: ready,
-    judge: provider && (hasOthers ? judgesAt(provider, modelNamed) : modelNamed),
+    judge: modelNamed,
     embedder,
     env: toolEnvironment(settings, grants),
     [Symbol.asyncDispose]: traces.close,
@@ -193,14 +187,9 @@ function otherSolver(
   const { scripts, commands, hosts, sandbox, env: passed } = { ...NO_GRANTS, ...config.grants };
   const grants = { scripts, commands, hosts, sandbox, env: passed };
   if (replay !== undefined) return replayRuntimeSolver(replay, { runtime, model, grants });
+  if (runtime === COMMAND_RUNTIME) throw new InputError("Only a replay can leave out the command itself.");
   // A cloned project's .env must not choose where the user's login is sent.
   const env = exportedVariables(settings);
-  const live = {
-    runtime: runtime as RuntimeOptions["runtime"],
-    model,
-    grants,
-    seconds: limits?.seconds,
-    env,
-  };
+  const live = { runtime, model, grants, seconds: limits?.seconds, env };
   return record === undefined ? runtimeSolver(live) : recordRuntimeSolver(record, live);
 }

@@ -26,7 +26,7 @@ export interface VariantOptions
 }
 
 /** Runs that each have a runtime of their own share a log and a report. Any others are compared. */
-export function areSideBySide(runs: { runtime?: string }[]): boolean {
+export function areSideBySide(runs: { runtime?: unknown }[]): boolean {
   return new Set(runs.map(({ runtime }) => runtime)).size === runs.length;
 }
 

@@ -5,7 +5,7 @@ import { COMMAND_RUNTIME, howToInstall, type RuntimeName, RUNTIMES } from "../..
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { isTool } from "../dataset/tool_names.ts";
-import { Outage } from "../run/watch.ts";
+import { Outage } from "../run/limits.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { Trace } from "../trial/trace.ts";
 import type { Workspace } from "../workspace/workspace.ts";

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { draftDataset, readSettings, tuneDescription } from "../src/mod.ts";
 import { chooseByWord, GOOD, harbour, isWriter, proposing, queries, VAGUE } from "./support/authoring.js";
 import { skillText, workspace } from "./support/cli.js";
 import { datasetFile, promptOf } from "./support/eval_project.js";
@@ -254,4 +255,20 @@ Deno.test("tune gives no verdict if no run shows a choice, and refuses setup com
   );
   assert.deepEqual([code, requests.length], [2, 0]);
   assert.match(stderr, /The case built of evals\/set.yaml runs ".*--allow commands/);
+});
+
+Deno.test("a program tunes a description and drafts a dataset with one call each", async () => {
+  using space = workspace(harbour(VAGUE));
+  const tuning = proposing([GOOD]);
+  const requests = JSON.stringify({ requests: ["When is the next ebb?"] });
+  await using provider = scriptedProvider((body) =>
+    promptOf(body).includes('"requests"') ? requests : tuning(body)
+  );
+  const folders = { workingFolder: space.folder, homeFolder: space.home, dataFolder: space.home };
+  const settings = readSettings({ ...folders, env: { ...space.env, ...provider.env } });
+
+  const { best, isWritten } = await tuneDescription("tables", { write: true }, settings);
+  assert.deepEqual([best.isGain, isWritten, space.read(FILE).includes(GOOD)], [true, true, true]);
+  const { dataset, triggers } = await draftDataset("tables", { queries: 1, tasks: 0 }, settings);
+  assert.deepEqual([triggers.length, space.read("skills/tables/evals/drafted.yaml")], [1, dataset.text]);
 });

@@ -36,9 +36,10 @@ const ALL_VOICES = Object.keys(VOICES) as Voice[];
 export interface DraftConfig extends AuthoringConfig {
   /** The new dataset. By default, `evals/drafted.yaml` in the skill's folder. */
   output?: string;
-  /** How many triggers and near misses to write together. */
-  queries: number;
-  tasks: number;
+  /** How many triggers and near misses to write together. The default is 60. */
+  queries?: number;
+  /** How many cases to write that check the answer. The default is 3. */
+  tasks?: number;
   onProgress?: (draft: Draft) => void;
 }
 
@@ -46,6 +47,8 @@ export interface Draft extends Cases {
   skill: string;
   /** The model that wrote the cases. */
   model: string;
+  /** How many of each were asked for. */
+  wanted: { queries: number; tasks: number };
   dropped: Record<DropReason, number>;
   /** Absent if the model wrote no usable trigger. With a `saveError`, the file could not be created. */
   dataset?: { file: string; text: string; saveError?: string };
@@ -54,6 +57,7 @@ export interface Draft extends Cases {
 }
 
 export async function draftDataset(name: string, config: DraftConfig, settings: Settings): Promise<Draft> {
+  const { queries = 60, tasks = 3 } = config;
   const { skill, registry } = openSkill(name, settings, config.includeSkills);
   const file = chooseFile(skill, config.output);
   const model = createModel(await requireProvider(settings));
@@ -65,7 +69,13 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
   const kept = [...existing, ...Object.values(VOICES).map(({ sample }) => sample)];
   const dropped = { "named a skill": 0, "repeated another": 0, "tested nothing": 0 };
   const cases: Cases = { triggers: [], nearMisses: [], tasks: [] };
-  const draft: Draft = { ...cases, skill: skill.name, model: model.name, dropped };
+  const draft: Draft = {
+    ...cases,
+    skill: skill.name,
+    model: model.name,
+    wanted: { queries, tasks },
+    dropped,
+  };
 
   function keep(prompt: string, writtenFor: Skill = skill): boolean {
     const reason = whyDrop(prompt, [skill.name, writtenFor.name], kept);
@@ -92,7 +102,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
 
   async function addTasks(): Promise<void> {
     const passages = passagesOf(skill.body).map((text) => ({ text, asked: [] as string[] }));
-    for (let turn = 0; draft.tasks.length < config.tasks && turn < 3 * config.tasks; turn++) {
+    for (let turn = 0; draft.tasks.length < tasks && turn < 3 * tasks; turn++) {
       const { text, asked } = passages[turn % passages.length]!;
       const task = await askForTask(writer, skill, text, asked);
       if (!task) continue;
@@ -108,14 +118,14 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
   }
 
   try {
-    const triggers = Math.round(config.queries * TRIGGER_SHARE);
+    const triggers = Math.round(queries * TRIGGER_SHARE);
     await addQueries(draft.triggers, triggers, [skill]);
     await addTasks();
     const prompts = draft.triggers.map(({ prompt }) => prompt);
     // A skill that requires this one loads it, so that skill's requests are not near misses.
     const neighbours = (await neighboursOf(skill, prompts, catalogue, NEIGHBOURS))
       .filter((other) => !withRequired([other], registry.find).has(skill));
-    await addQueries(draft.nearMisses, config.queries - triggers, neighbours);
+    await addQueries(draft.nearMisses, queries - triggers, neighbours);
   } catch (failure) {
     // Whatever went wrong, the cases that have been paid for are still saved.
     draft.failure = failure;

@@ -29,6 +29,7 @@ export interface Query {
 
 export type Parts = Record<typeof DEAL[number], Query[]>;
 
+/** What a case says about the skill, and the one check that tests it. A case that says nothing has no label. */
 function labelOf(
   { checks }: Case,
   skill: Skill,
@@ -81,11 +82,7 @@ export function readQueries(
   let own: Dataset[];
   try {
     const sources = files.map((file) => ({ file, registry }));
-    const options = {
-      skill: skill.name,
-      workingFolder: project.workingFolder,
-      onNotice: project.listener?.warn,
-    };
+    const options = { ...project, skill: skill.name, onNotice: project.listener?.warn };
     own = loadDatasets(sources, options).map(({ dataset }) => dataset);
   } catch (error) {
     if (!(error instanceof NoCases)) throw error;
@@ -95,8 +92,8 @@ export function readQueries(
   }
   const everywhere = datasetFilesOf([project.workingFolder, ...registry.skills.map(({ folder }) => folder)]);
   const all = readValidDatasets(everywhere, registry, project, files);
-  const labelled = (wanted: Query["label"], datasets: Dataset[]): Query[] =>
-    queriesIn(datasets, skill, registry).filter(({ label }) => label === wanted);
+  const labelled = (kind: Query["label"], datasets: Dataset[]): Query[] =>
+    queriesIn(datasets, skill, registry).filter(({ label }) => label === kind);
   const unwanted = [
     // These are the stricter test, so they come first and are kept where a near miss is alike.
     ...labelled("neighbour", [...own, ...all]),

@@ -29,10 +29,10 @@ const RANKING_DEPTH = 50;
 const Proposal = Type.Object({ description: Type.String() }, CLOSED);
 
 export interface SearchConfig {
-  /** The most descriptions to try. */
-  candidates: number;
-  /** The most queries of other skills to try with each. */
-  neighbourQueries: number;
+  /** The most descriptions to try. The default is 5. */
+  candidates?: number;
+  /** The most queries of other skills to try with each. The default is 50. */
+  neighbourQueries?: number;
   /** How many times each query is run. */
   repeat?: number;
   onCandidate?: (candidate: Candidate, number: number) => void;
@@ -73,10 +73,11 @@ export interface Tuning {
 
 export async function search(options: SearchOptions): Promise<Tuning> {
   const { skill, queries, writer, tester, budget, repeat = 1 } = options;
+  const { candidates: mostCandidates = 5, neighbourQueries = 50 } = options;
   requireEnough(queries, skill.name);
   const parts = split(queries);
   const theirs = queries.filter(({ label }) => label === "neighbour");
-  const theirsTried = Math.min(theirs.length, options.neighbourQueries);
+  const theirsTried = Math.min(theirs.length, neighbourQueries);
   const original = tester.copyWith(skill.description);
   const choice = tallyOf(await tester.test(original, parts.choose));
   if (choice.of === 0) {
@@ -87,7 +88,7 @@ export async function search(options: SearchOptions): Promise<Tuning> {
   const neighbours = await neighboursOf(skill, requests, original.catalogue!, NEIGHBOURS_SHOWN);
   const candidates: Candidate[] = [];
   /** The queries of other skills that a candidate has drawn to this one. */
-  const taken = new Map<Query, Outcome>();
+  const taken = new Set<Query>();
   let best = original;
 
   async function attempt(description?: string): Promise<Candidate> {
@@ -112,14 +113,14 @@ export async function search(options: SearchOptions): Promise<Tuning> {
       best = copy;
       return { ...tried, fate: "leads" };
     }
-    for (const outcome of lost) if (!taken.has(outcome.query)) taken.set(outcome.query, outcome);
+    for (const { query } of lost.filter(hasFailed)) taken.add(query);
     const owners = [...new Set(lost.map(({ query }) => query.meantFor ?? "those that need no skill"))];
     const loss = `It takes ${counted(lost.length, "request")} from ${owners.join(", ")}.`;
     return { ...tried, fate: "takes_queries", reason: loss };
   }
 
   async function whyEnd(): Promise<Tuning["ending"] | undefined> {
-    if (candidates.length >= options.candidates) return "tried_all";
+    if (candidates.length >= mostCandidates) return "tried_all";
     // Nothing could beat a description that gets the whole part for choosing right.
     if (!(await tester.test(best, parts.choose)).some(hasFailed)) return "no_failures";
     // There is no verdict without the held-out runs, so the search leaves enough money for them.
@@ -129,8 +130,8 @@ export async function search(options: SearchOptions): Promise<Tuning> {
 
   let ending: Tuning["ending"] | undefined;
   while (!(ending = await whyEnd())) {
-    const outcomes = [...await tester.test(best, parts.propose), ...taken.values()];
-    const failed = outcomes.filter(hasFailed).map(({ query }) => query);
+    const outcomes = await tester.test(best, parts.propose);
+    const failed = [...outcomes.filter(hasFailed).map(({ query }) => query), ...taken];
     const candidate = await attempt(await propose(writer, skill, { neighbours, best, failed, candidates }));
     candidates.push(candidate);
     options.onCandidate?.(candidate, candidates.length);

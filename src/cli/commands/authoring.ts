@@ -28,7 +28,7 @@ export async function draftCommand(name: string, flags: DraftFlags): Promise<num
     onProgress: (draft) => remark(stderrStyle.dim(`So far: ${contentsOf(draft)}`)),
   }, loadSettings(flags));
 
-  const { dataset, failure } = draft;
+  const { dataset, failure, wanted } = draft;
   if (dataset) {
     const file = displayPath(dataset.file);
     print(plain(dataset.saveError ? dataset.text : file));
@@ -47,8 +47,9 @@ export async function draftCommand(name: string, flags: DraftFlags): Promise<num
     const cause = `${draft.model} wrote no usable request.${droppedOf(draft)}`;
     throw new ModelError("bad_reply", `${cause} Try another model.`);
   }
-  if (draft.triggers.length + draft.nearMisses.length < queries || draft.tasks.length < tasks) {
-    warn(`That is short of ${queries} queries and ${counted(tasks, "task")}: the model ran out of new ones.`);
+  if (draft.triggers.length + draft.nearMisses.length < wanted.queries || draft.tasks.length < wanted.tasks) {
+    const asked = `${wanted.queries} queries and ${counted(wanted.tasks, "task")}`;
+    warn(`That is short of ${asked}: the model ran out of new ones.`);
   }
   const next = `Then run "agent eval --skill ${draft.skill}".`;
   remark(plain(`A model wrote and labelled them, so read them first. ${next}`));

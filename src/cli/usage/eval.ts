@@ -21,10 +21,10 @@ const RUNTIMES = `${OWN_RUNTIME} (default), ${RUNTIME_NAMES.join(", ")}`;
 export function declareEval(command: Command): void {
   command.optionsGroup("Which cases to run:")
     .option("--dataset <name|path>", "a dataset to run (repeatable; default: the project's)", collect)
-    .option("--skill <name>", "only this skill's cases; names it for trigger queries (repeatable)", collect)
+    .option("--skill <name>", "only the cases and trigger queries of this skill (repeatable)", collect)
     .option(
       "--filter <pattern>",
-      "only cases that match by name, or metadata KEY=VALUE (repeatable)",
+      "only cases by name, or by metadata KEY=VALUE (repeatable)",
       collect,
     )
     .option("--since <ref>", "only the cases that the changes since this git ref can affect")
@@ -73,7 +73,7 @@ export function declareEval(command: Command): void {
     .addOption(new Option("--format <format>", "the report's format (default: text)").choices(FORMATS))
     .option(
       "--output <file>",
-      "write the report here; the extension can set the format (repeatable)",
+      "write the report here, in its extension's format (repeatable)",
       collect,
     )
     .option("--failures", "list only the cases that did not pass")
@@ -87,8 +87,12 @@ export function declareAuthoring(skills: Command): void {
     .description("have the model write a first dataset for a skill")
     .argument("<skill>")
     .option("--output <file>", "the new dataset (default: evals/drafted.yaml in the skill)")
-    .option("--queries <n>", "requests that should load the skill, and near misses", upTo(1_000), 60)
-    .option("--tasks <n>", "cases that check the answer; 0 for none", (n) => n === "0" ? 0 : upTo(100)(n), 3)
+    .option(
+      "--queries <n>",
+      "requests that should load the skill, and near misses (default: 60)",
+      upTo(1_000),
+    )
+    .option("--tasks <n>", "cases that check the answer (default: 3)", (n) => n === "0" ? 0 : upTo(100)(n))
     .action(async (skill, flags) => exitWith((await commands()).draftCommand(skill, flags)));
 
   const tune = skills.command("tune")
@@ -96,8 +100,12 @@ export function declareAuthoring(skills: Command): void {
     .argument("<skill>")
     .option("--write", "save the description, if it is better")
     .option("--dataset <name|path>", "where its queries are (repeatable; default: the project's)", collect)
-    .option("--candidates <n>", "the most descriptions to try", upTo(100), 5)
-    .option("--neighbour-queries <n>", "the most queries of other skills to try", positiveInteger, 50)
+    .option("--candidates <n>", "the most descriptions to try (default: 5)", upTo(100))
+    .option(
+      "--neighbour-queries <n>",
+      "the most queries of other skills to try (default: 50)",
+      positiveInteger,
+    )
     .option("--runtime <name[:model]>", `the agent to tune for: ${RUNTIMES}`, runtime)
     .option("--writer-model <name>", "the model that writes descriptions (default: the provider's)")
     .option("--repeat <n>", "run each query this many times", upTo(1_000))

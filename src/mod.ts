@@ -5,7 +5,7 @@
  * @module
  */
 import { resolve } from "node:path";
-import { Agent, type AgentOptions as OwnAgentOptions } from "./agent/agent.ts";
+import { type AgentOptions as OwnAgentOptions, createAgent as createLoop } from "./agent/agent.ts";
 import {
   Conversation as Loop,
   type ConversationOptions as OwnConversationOptions,
@@ -94,11 +94,11 @@ export type { Level, RuleConfig } from "./validate/rule.ts";
 export type { Portability } from "./validate/portability/check.ts";
 export type { Tokens } from "./validate/check_skill.ts";
 export type { ValidateOptions, Validation } from "./validate/validate.ts";
-export type { Agent, Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
+export type { Catalogue, DoneEvent, FlatModel as Model, Grants, ProviderConfig, Report };
 export type { SendOptions, Solver, ToolboxOptions };
 
 export type ConversationOptions =
-  & Omit<OwnConversationOptions, "model" | "protocol" | "catalogueTokens" | "basic">
+  & Omit<OwnConversationOptions, "model">
   & {
     model: FlatModel;
   };
@@ -160,8 +160,8 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
 export type AgentOptions = Omit<OwnAgentOptions, "model"> & { model: FlatModel };
 
 /** The agent of `agent run` and `agent chat`, for several turns. Close it, or declare it with `await using`. */
-export function createAgent(options: AgentOptions): Agent {
-  return new Agent({ ...options, model: fromFlatModel(options.model) });
+export function createAgent(options: AgentOptions): Loop {
+  return createLoop({ ...options, model: fromFlatModel(options.model) });
 }
 
 export type RunOptions = AgentOptions & SendOptions;

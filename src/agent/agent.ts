@@ -1,4 +1,3 @@
-import type { Catalogue } from "../routing/router.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import type { McpConfig } from "../tools/mcp/config.ts";
 import { connectMcp } from "../tools/mcp/source.ts";
@@ -26,36 +25,11 @@ export interface AgentOptions extends Omit<ConversationOptions, "toolbox">, Tool
 
 const READ_ONLY: Grants = { write: false, scripts: false, commands: false, trust: false, hosts: [] };
 
-/** A conversation that owns its tools. Closing it ends every program and server that they started. */
-export class Agent extends Conversation implements AsyncDisposable {
-  readonly toolbox: Toolbox;
-  readonly #current: { catalogue: Catalogue };
-
-  constructor(options: AgentOptions) {
-    const current = { catalogue: options.catalogue };
-    const toolbox = options.toolbox ?? openToolbox(() => current.catalogue.registry, options);
-    super({ ...options, toolbox });
-    this.toolbox = toolbox;
-    this.#current = current;
-  }
-
-  override useCatalogue(catalogue: Catalogue): void {
-    this.#current.catalogue = catalogue;
-    super.useCatalogue(catalogue);
-  }
-
-  close(): Promise<void> {
-    return this.toolbox.close();
-  }
-
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.close();
-  }
-}
-
 /** Puts a model, skills and tools together. `run`, `chat`, `eval` and programs all get their agent here. */
-export function createAgent(options: AgentOptions): Agent {
-  return new Agent(options);
+export function createAgent(options: AgentOptions): Conversation {
+  const toolbox = options.toolbox ?? openToolbox(() => agent.catalogue.registry, options);
+  const agent: Conversation = new Conversation({ ...options, toolbox });
+  return agent;
 }
 
 /** The tools that an agent with these options would have, for calling them with no model. */

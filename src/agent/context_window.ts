@@ -1,18 +1,30 @@
 import { flatten } from "../model/flat.ts";
-import type { Message } from "../model/message.ts";
+import { callsOf, imagesOf, type Message, textMessage, textOf, textParts } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
-import { type Compaction, shrinkResults, summariseEarlierTurns, tokensOf } from "./compaction.ts";
+import { estimateTokens, sum, TOKENS_PER_IMAGE } from "../support/numbers.ts";
 import type { EventListener } from "./events.ts";
 
-/** Shares of the window. Shortening well below the trigger keeps the cached prefix valid for a while. */
+/** Shares of the window. Shortening to well below the trigger keeps the server's cache valid for a while. */
 const TRIGGER = 0.8;
 const TARGET = 0.6;
-/** Taken for a window that is unknown, so that the history is shortened at 200,000 tokens. */
+/** Assumed for a window that is unknown, so that the history is shortened at 200,000 tokens. */
 const ASSUMED_SIZE = 250_000;
+/** Chat templates wrap each message in a few tokens of their own. */
+const TOKENS_PER_MESSAGE = 5;
+const KEPT_CHARACTERS = 200;
+const CUT_NOTE = "\n[Cut to fit the context window. Ask for a smaller part if you need more.]";
+const SUMMARY_TOKENS = 400;
+const SUMMARY_TASK =
+  "Summarise this conversation for the assistant that will continue it. Keep names, numbers, " +
+  "file paths, decisions, and what the user wants. Write only the summary.";
 
-export interface FitOptions extends Omit<Compaction, "target"> {
+export interface FitOptions {
   system: Message;
   tools: readonly ToolSpec[];
+  /** The user's message that began the current turn. It stays whole. */
+  task: Message;
+  /** Instructions of loaded skills. They stay whole. */
+  skillTexts: readonly string[];
   summariser: Model;
   signal: AbortSignal;
   emit: EventListener;
@@ -22,52 +34,126 @@ export interface FitOptions extends Omit<Compaction, "target"> {
 export class ContextWindow {
   /** Real tokens for each estimated one, from the provider's last count. */
   #scale = 1;
+  /** The estimated size of the request that was last fitted. */
+  #estimate = 0;
+  /** A message never changes, and the whole history is counted several times a step. */
+  readonly #messageTokens = new WeakMap<Message, number>();
 
   /** `size` is Infinity when unknown; the provider's first refusal then sets it. */
   constructor(private size: number) {}
 
-  calibrate(estimated: number, counted: number): void {
-    this.#scale = Math.min(3, Math.max(1, counted / estimated));
+  /** Takes the provider's count of the last request. */
+  calibrate(counted: number): void {
+    this.#scale = Math.min(3, Math.max(1, counted / this.#estimate));
   }
 
-  /** The provider refused a request of this estimated size as too long. */
-  overflowed(estimated: number): void {
-    this.size = Math.min(this.size, estimated * this.#scale * 0.9);
+  /** The provider refused the last request as too long. */
+  overflowed(): void {
+    this.size = Math.min(this.size, this.#estimate * this.#scale * 0.9);
   }
 
-  /** The history, shortened if it is near the end of the window; `undefined` if it cannot be made to fit. */
-  async fit(options: FitOptions): Promise<readonly Message[] | undefined> {
-    const { system, tools, summariser, signal, emit } = options;
-    const fixed = tokensOf([system], tools);
-    const needed = fixed + tokensOf([options.task]);
+  /** The messages, shortened if they are near the end of the window. Undefined if they cannot be made to fit. */
+  async fit(messages: readonly Message[], options: FitOptions): Promise<readonly Message[] | undefined> {
+    const { system, tools, task, skillTexts, emit } = options;
+    const fixed = this.#tokensOf([system]) + sum(tools.map(tokensOfTool));
+    const needed = fixed + this.#tokensOf([task]);
     const isKnown = this.size < Infinity;
     // Only the provider can say that a task is too long for an unknown window.
     const window = isKnown ? this.size / this.#scale : Math.max(ASSUMED_SIZE / this.#scale, 2 * needed);
     // No shortening helps a task that is too long by itself.
     if (needed >= window) return undefined;
-    let messages = options.messages;
-    const used = (): number => fixed + tokensOf(messages);
-    const aim = (share: number): Compaction => ({ ...options, messages, target: window * share - fixed });
 
-    const stages: ["shrink" | "summary", () => Message[] | Promise<Message[]>][] = [
-      ["shrink", () => shrinkResults(aim(TARGET), false)],
-      ["summary", () => summariseEarlierTurns(aim(TARGET), summariser, window, signal)],
-      ["shrink", () => shrinkResults(aim(TRIGGER), true)],
-    ];
+    let used = fixed + this.#tokensOf(messages);
+    // The results after this message are those that the model has not seen yet, so they are cut last.
+    const lastSeen = (): number => messages.findLastIndex(({ role }) => role !== "tool");
+    const stages = [
+      ["shrink", () => this.#cutResults(messages, lastSeen(), used - window * TARGET, skillTexts)],
+      ["summary", () => summariseEarlierTurns(messages, window, options)],
+      ["shrink", () => this.#cutResults(messages, messages.length, used - window * TRIGGER, skillTexts)],
+    ] as const;
     for (const [method, shorten] of stages) {
-      const before = used();
-      if (before <= window * TRIGGER) break;
+      if (used <= window * TRIGGER) break;
       const shorter = await shorten();
-      if (fixed + tokensOf(shorter) >= before) continue;
-      messages = shorter;
-      emit({
-        type: "compacted",
-        method,
-        tokens_before: before,
-        tokens_after: used(),
-        messages: shorter.map((message) => flatten(message)),
-      });
+      const after = fixed + this.#tokensOf(shorter);
+      if (after >= used) continue;
+      const flat = shorter.map((message) => flatten(message));
+      emit({ type: "compacted", method, tokens_before: used, tokens_after: after, messages: flat });
+      [messages, used] = [shorter, after];
     }
-    return !isKnown || used() < window ? messages : undefined;
+    this.#estimate = used;
+    return !isKnown || used < window ? messages : undefined;
   }
+
+  /** Cuts the tool results before the index `end`, oldest first, until `excess` tokens are saved. */
+  #cutResults(
+    messages: readonly Message[],
+    end: number,
+    excess: number,
+    skillTexts: readonly string[],
+  ): Message[] {
+    return messages.map((message, index) => {
+      if (excess <= 0 || index >= end || message.role !== "tool") return message;
+      const whole = textOf(message);
+      if (skillTexts.some((text) => whole.includes(text))) return message;
+      const tokens = estimateTokens(whole);
+      const fitting = Math.floor(whole.length * (1 - (excess + estimateTokens(CUT_NOTE) + 1) / tokens));
+      const cut = whole.slice(0, Math.max(KEPT_CHARACTERS, fitting)).toWellFormed() + CUT_NOTE;
+      const shorter = { ...message, parts: textParts(cut) };
+      const saved = this.#tokensOf([message]) - this.#tokensOf([shorter]);
+      excess -= Math.max(0, saved);
+      return saved > 0 ? shorter : message;
+    });
+  }
+
+  #tokensOf(messages: readonly Message[]): number {
+    return sum(messages.map((message) => {
+      if (!this.#messageTokens.has(message)) this.#messageTokens.set(message, tokensOfMessage(message));
+      return this.#messageTokens.get(message)!;
+    }));
+  }
+}
+
+function tokensOfMessage(message: Message): number {
+  const calls = callsOf(message).map(({ type: _, echo: __, ...call }) => call);
+  const text = textOf(message) + (calls.length > 0 ? JSON.stringify(calls) : "");
+  return estimateTokens(text) + imagesOf(message).length * TOKENS_PER_IMAGE + TOKENS_PER_MESSAGE;
+}
+
+function tokensOfTool({ name, description, parameters }: ToolSpec): number {
+  return estimateTokens(name + description + JSON.stringify(parameters)) + TOKENS_PER_MESSAGE;
+}
+
+/** Replaces the turns before the task with the model's summary of them, and the skills that they loaded. */
+async function summariseEarlierTurns(
+  messages: readonly Message[],
+  window: number,
+  { task, skillTexts, summariser, signal }: FitOptions,
+): Promise<readonly Message[]> {
+  const earlier = messages.slice(0, messages.indexOf(task));
+  // A lone message is an earlier summary, and summarising it again would only lose more.
+  if (earlier.length < 2) return messages;
+  const skills = skillTexts.filter((text) => earlier.some((message) => textOf(message).includes(text)));
+  const transcript = skills.reduce(
+    (text, skill) => text.replaceAll(skill, ""),
+    earlier.map(asLine).join("\n"),
+  );
+  const isRoomy = (await summariser.profile(signal)).contextWindow === undefined || window > 32_768;
+  const maxOutputTokens = isRoomy ? undefined : Math.min(SUMMARY_TOKENS, Math.floor(window / 8));
+
+  // The turns may not fit in one request, so they are summarised in parts of about half a window.
+  const partLength = Math.ceil(transcript.length * Math.min(1, window / 2 / estimateTokens(transcript)));
+  let summary = "";
+  for (let start = 0; start < transcript.length; start += partLength) {
+    const part = transcript.slice(start, start + partLength).toWellFormed();
+    const asked = textMessage("user", summary && `Summary so far: ${summary}`, part, SUMMARY_TASK);
+    const reply = await summariser.complete({ messages: [asked], maxOutputTokens }, { signal });
+    summary = textOf(reply.message).trim() || summary;
+  }
+  const summarised = textMessage("user", ...skills, `Summary of the conversation so far:\n${summary}`);
+  return [summarised, ...messages.slice(earlier.length)];
+}
+
+function asLine(message: Message): string {
+  const calls = callsOf(message).map((call) => ` [${call.name} ${call.arguments}]`);
+  return `${message.role}: ${textOf(message)}${calls.join("")}`;
 }

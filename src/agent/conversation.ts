@@ -7,10 +7,9 @@ import type { Toolbox } from "../tools/tool.ts";
 import type { DoneEvent, EventListener, ListingMode, SelectMode } from "./events.ts";
 import { History } from "./history.ts";
 import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
-import { millisecondsSince } from "./meter.ts";
-import { Progress } from "./progress.ts";
-import type { ConversationState, Limits } from "./state.ts";
-import { Turn } from "./turn.ts";
+import { millisecondsSince, Progress } from "./meter.ts";
+import type { ConversationState, Ending, Limits } from "./state.ts";
+import { stoppedAt, Turn } from "./turn.ts";
 
 /** All that is needed to go on with a conversation later. */
 export interface Snapshot {
@@ -28,8 +27,8 @@ export interface ConversationOptions {
   /** For each turn. */
   limits?: Limits;
   resume?: Snapshot;
-  /** Spends one more call at the limit of steps, to have the model say what is left of work that it began. */
-  accountsAtLimit?: boolean;
+  /** At the limit of steps, spends one more call to have the model say what is left of work that it began. */
+  asksWhatIsLeft?: boolean;
 }
 
 export interface SendOptions {
@@ -43,42 +42,30 @@ export interface SendOptions {
   onEvent?: EventListener;
 }
 
-type Outcome = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "progress" | "error_kind">;
-
 /** A conversation over skills. It prints nothing: events are its only output. */
-export class Conversation {
+export class Conversation implements AsyncDisposable {
   readonly id: string;
+  readonly toolbox: Toolbox;
+  /** Set it to add, edit or remove skills from the next turn on. */
+  catalogue: Catalogue;
   /** What made the last turn end in `error`, with its stack. */
   lastError: unknown;
   readonly #state: ConversationState;
-  readonly #accountsAtLimit?: boolean;
+  readonly #asksWhatIsLeft?: boolean;
 
   constructor(options: ConversationOptions) {
     const { model, catalogue, toolbox, select = "auto", listing = "auto", limits = {}, resume } = options;
-    this.#accountsAtLimit = options.accountsAtLimit;
     this.id = resume?.id ?? crypto.randomUUID();
-    const skills = new LoadedSkills(() => this.#state.catalogue.registry, toolbox, resume?.skills);
+    this.toolbox = toolbox;
+    this.catalogue = catalogue;
+    this.#asksWhatIsLeft = options.asksWhatIsLeft;
+    const skills = new LoadedSkills(() => this.catalogue.registry, toolbox, resume?.skills);
     const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
-    this.#state = {
-      model,
-      catalogue,
-      toolbox,
-      select,
-      listing,
-      limits,
-      history,
-      delegates: true,
-      badReplies: 0,
-    };
+    this.#state = { model, catalogue, toolbox, select, listing, limits, history, badReplies: 0 };
   }
 
   get loadedSkills(): string[] {
     return this.#state.history.skills.names;
-  }
-
-  /** Added, edited and removed skills take effect on the next turn. */
-  useCatalogue(catalogue: Catalogue): void {
-    this.#state.catalogue = catalogue;
   }
 
   snapshot(): Snapshot {
@@ -88,8 +75,8 @@ export class Conversation {
 
   /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */
   async send(prompt: string, options: SendOptions = {}): Promise<DoneEvent> {
-    const state = this.#state;
-    const { model, history, limits: { seconds } } = state;
+    const { model, history, limits: { seconds, tokens = Infinity } } = this.#state;
+    this.#state.catalogue = this.catalogue;
     // A listener's failure stops the turn, and must not be mistaken for the provider's or a tool's.
     const listener = new AbortController();
     const progress = new Progress();
@@ -106,58 +93,54 @@ export class Conversation {
     const deadline = new AbortController();
     const timer = seconds === undefined ? undefined : setTimeout(() => deadline.abort(), seconds * 1000);
     const signal = AbortSignal.any([cancel, deadline.signal]);
-    const turn = new Turn(state, prompt, signal, emit);
+    const turn = new Turn(this.#state, prompt, signal, emit);
 
     emit({ type: "start", conversation: this.id, provider: model.provider, model: model.name, prompt });
     let before = history.messages;
-    let outcome: Outcome;
-    let account: string | undefined;
+    let ending: Ending;
     try {
-      const skills = (options.skills ?? []).map((name) => state.catalogue.registry.get(name));
+      const skills = (options.skills ?? []).map((name) => this.catalogue.registry.get(name));
       await turn.prepare();
       before = history.messages;
-      const invoked = { skills, by: "user", arguments: options.skillArguments ?? prompt } as const;
-      const ending = await turn.run(invoked, options.typed);
-      outcome = "limit" in ending
-        ? { outcome: "limit", ...ending, answer: ending.answer ?? null }
-        : { outcome: "answered", ...ending };
-      if (
-        outcome.limit === "steps" && this.#accountsAtLimit &&
-        turn.meter.tokens < (state.limits.tokens ?? Infinity)
-      ) {
-        account = await progress.account(turn.meter.modelFor("summary"), history.messages, signal);
+      ending = await turn.run(
+        { skills, by: "user", arguments: options.skillArguments ?? prompt },
+        options.typed,
+      );
+      if (ending.limit === "steps" && this.#asksWhatIsLeft && turn.meter.tokens < tokens) {
+        await progress.askWhatIsLeft(turn.meter.modelFor("summary"), history.messages, signal);
       }
     } catch (error) {
       this.lastError = error;
-      outcome = cancel.aborted ? { outcome: "aborted", answer: null } : deadline.signal.aborted
-        ? {
-          outcome: "limit",
-          answer: null,
-          limit: "time",
-          message: `No answer within ${seconds} s. Raise ${option("limits.seconds")}.`,
-        }
-        : failure(error);
+      if (cancel.aborted) ending = { outcome: "aborted", answer: null };
+      else if (!deadline.signal.aborted) ending = failure(error);
+      else ending = stoppedAt("time", `No answer within ${seconds} s. Raise ${option("limits.seconds")}.`);
     } finally {
       clearTimeout(timer);
     }
 
-    if (outcome.limit && progress.calls) {
-      outcome.progress = [progress.calls, account].filter(Boolean).join("\n\n");
-    }
     const done: DoneEvent = {
       type: "done",
-      ...outcome,
+      ...ending,
+      ...ending.limit && progress.text && { progress: progress.text },
       skills_loaded: [...new Set([...this.loadedSkills, ...turn.delegation?.skills ?? []])],
-      steps: turn.meter.spent.steps,
-      usage: turn.meter.spent.usage,
+      ...turn.meter.spent,
       duration_ms: millisecondsSince(started),
     };
     // A prompt or skill that cannot fit must not stay in the history, or every later turn would fail too.
-    if (outcome.limit === "context") history.rewind(before);
+    if (ending.limit === "context") history.rewind(before);
     history.repair();
     emit(done);
     listener.signal.throwIfAborted();
     return done;
+  }
+
+  /** Closes the toolbox, which ends every program and server that it started. */
+  close(): Promise<void> {
+    return this.toolbox.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 }
 
@@ -166,11 +149,8 @@ export function failedToStart(error: unknown): DoneEvent {
   return { type: "done", ...failure(error), skills_loaded: [], steps: 0, usage: NO_USAGE, duration_ms: 0 };
 }
 
-function failure(error: unknown): Outcome {
-  const error_kind = error instanceof ModelError
-    ? error.kind
-    : error instanceof InputError
-    ? "input"
-    : "internal";
+function failure(error: unknown): Ending {
+  const ownKind = error instanceof InputError ? "input" : "internal";
+  const error_kind = error instanceof ModelError ? error.kind : ownKind;
   return { outcome: "error", answer: null, message: messageOf(error), error_kind };
 }

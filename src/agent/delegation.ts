@@ -10,14 +10,14 @@ import { History } from "./history.ts";
 import { LoadedSkills } from "./loaded_skills.ts";
 import { millisecondsSince } from "./meter.ts";
 import { invocableSkill } from "./skill_tools.ts";
-import type { ConversationState, Ending, Invocation } from "./state.ts";
+import type { ConversationState, Ending, Invocation, TurnContext } from "./state.ts";
 
 const PARAMETERS = Type.Object({
   task: Type.String({ minLength: 1, description: "All that the helper needs to know" }),
   skill_name: Type.Optional(Type.String({ description: "A skill for it to follow" })),
 });
 
-/** Runs a turn on the budget of the one that delegates. */
+/** Runs a turn whose steps and tokens count against those of the turn that delegates. */
 type RunTurn = (
   state: ConversationState,
   task: string,
@@ -25,7 +25,7 @@ type RunTurn = (
   emit: EventListener,
 ) => Promise<Ending>;
 
-/** The tasks that one turn has done in a fresh history: by `delegate`, or by a skill that forks. */
+/** Runs tasks of one turn in a fresh history: when the model calls `delegate`, or for a skill that forks. */
 export class Delegation {
   /** The skills that those tasks loaded. */
   readonly skills = new Set<string>();
@@ -35,7 +35,7 @@ export class Delegation {
       "Hand a task to a helper, and get its report. It has your tools but sees none of this conversation.",
     parameters: PARAMETERS,
     run: ({ task, skill_name }, { id }) => {
-      const skills = skill_name ? [invocableSkill(this.state.catalogue, skill_name)] : [];
+      const skills = skill_name ? [invocableSkill(this.turn.state.catalogue, skill_name)] : [];
       return this.report(task, { skills, by: "delegate", arguments: task }, id);
     },
   });
@@ -43,30 +43,29 @@ export class Delegation {
   #unfinished = "";
 
   constructor(
-    private readonly state: ConversationState,
-    private readonly emit: EventListener,
+    private readonly turn: TurnContext,
     private readonly runTurn: RunTurn,
   ) {}
 
   /** A skill that was written for any agent may count on helpers. A small model gets one only if a skill says so. */
   isWorthOffering(minimal: boolean): boolean {
-    const { history, catalogue } = this.state;
+    const { history, catalogue } = this.turn.state;
     return history.skills.names.flatMap((name) => catalogue.registry.find(name) ?? []).some((skill) => {
       const files = listSkillFiles(skill);
       return (!minimal && isGeneral(skill, files)) || callsFor(DELEGATE, skill, files);
     });
   }
 
-  /** The task's answer, as the result of the call `id`. */
+  /** Gives the task's answer, as the result of the call `id`. */
   async report(task: string, invoked: Invocation, id: string = newCallId()): Promise<string> {
     const ending = await this.#run(task, invoked, id);
-    if ("limit" in ending) throw new Error(`The delegated task was stopped. ${ending.message}`);
-    return ending.answer;
+    if (ending.limit) throw new Error(`The delegated task was stopped. ${ending.message}`);
+    return ending.answer!;
   }
 
   /** A skill that forks was chosen for the whole prompt, so its answer is the turn's. */
-  async handOver(prompt: string, invoked: Invocation): Promise<Ending> {
-    const { state: { history }, emit } = this;
+  async handOver(invoked: Invocation): Promise<Ending> {
+    const { state: { history }, prompt, emit } = this.turn;
     const skill = invoked.skills.find(({ forks }) => forks)!.name;
     const [call, started] = [{ id: newCallId(), name: DELEGATE, skill }, performance.now()];
     history.add(textMessage("user", prompt), emit);
@@ -75,7 +74,7 @@ export class Delegation {
       if (this.#unfinished) emit({ type: "text", text: this.#unfinished });
       throw error;
     });
-    const [ok, content] = "limit" in ending ? [false, ending.message] : [true, ending.answer];
+    const [ok, content] = [!ending.limit, ending.message ?? ending.answer!];
     const [tokens, duration_ms] = [estimateTokens(content), millisecondsSince(started)];
     emit({ type: "tool_result", ...call, ok, content, tokens, duration_ms });
     if (ending.answer) {
@@ -86,16 +85,16 @@ export class Delegation {
   }
 
   #run(task: string, invoked: Invocation, parent: string): Promise<Ending> {
-    const { state } = this;
+    const { state, emit } = this.turn;
     const toolbox = state.toolbox.forDelegate();
     const history = new History(new LoadedSkills(() => state.catalogue.registry, toolbox));
-    const own = { ...state, toolbox, history, delegates: false, previous: undefined };
+    const own = { ...state, toolbox, history, previous: undefined };
     return this.runTurn(own, task, invoked, (event) => {
       if (event.type === "skill_loaded") this.skills.add(event.skill);
       if (event.type === "message" || event.type === "retry") this.#unfinished = "";
-      // Readers take `text` for the answer.
+      // A `text` event is not passed on, because readers would take it for the answer of the turn.
       if (event.type === "text") this.#unfinished += event.text;
-      else this.emit({ ...event, parent });
+      else emit({ ...event, parent });
     });
   }
 }

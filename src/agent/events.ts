@@ -23,7 +23,7 @@ export interface DoneEvent {
   limit?: Limit;
   /** For `limit` and `error`: the cause and the remedy. */
   message?: string;
-  /** For `limit`: the calls that were made, and perhaps the model's word on what is left. */
+  /** For `limit`: the calls that were made, and perhaps what the model says is left. */
   progress?: string;
   error_kind?: ModelErrorKind | "input" | "internal";
   skills_loaded: string[];

@@ -2,13 +2,13 @@ import { type FlatMessage, flatten } from "../model/flat.ts";
 import { callsOf, imagesOf, type Message, resultMessage, textOf, textParts } from "../model/message.ts";
 import type { ContextWindow, FitOptions } from "./context_window.ts";
 import type { EventListener } from "./events.ts";
-import type { LoadedSkills, Rendering } from "./loaded_skills.ts";
+import type { LoadedSkills, RenderOptions } from "./loaded_skills.ts";
 
 const UNSEEN = "[This model cannot see pictures, so it was left out.]";
 const INTERRUPTED = "Interrupted: this call may or may not have taken effect.";
 
 /**
- * What the model has been told: the messages, and the skills whose instructions stand in them. It only grows, so
+ * What the model has been told: the messages, and the skills whose instructions are in them. It only grows, so
  * that each request extends the one before and a server reads nothing twice. The exceptions are
  * `dropNotes` and `dropImages`, and `fit` and `refreshSkills`, which report themselves.
  */
@@ -46,7 +46,7 @@ export class History {
     this.#messages = [...this.#messages, ...messages];
   }
 
-  /** Adds what steers a small model's calls. It stays until the model has made its last one. */
+  /** Adds a message that steers a small model's calls. `dropNotes` removes it once the model is ready to answer. */
   addNote(note: Message): void {
     this.#notes.add(note);
     this.addUnreported(note);
@@ -61,15 +61,15 @@ export class History {
   }
 
   /** Shortens the messages if they are near the end of the window. False if they cannot be made to fit. */
-  async fit(options: Omit<FitOptions, "messages" | "skillTexts">): Promise<boolean> {
+  async fit(options: Omit<FitOptions, "skillTexts">): Promise<boolean> {
     const skillTexts = this.skills.entries.map(({ text }) => text);
-    const fitted = await this.window!.fit({ ...options, messages: this.#messages, skillTexts });
+    const fitted = await this.window!.fit(this.#messages, { ...options, skillTexts });
     this.#messages = fitted ?? this.#messages;
     return fitted !== undefined;
   }
 
   /** Replaces the instructions of skills that were edited or removed on disk. */
-  async refreshSkills(options: Rendering & { emit: EventListener }): Promise<void> {
+  async refreshSkills(options: RenderOptions): Promise<void> {
     for (const { from, to } of await this.skills.refresh(options)) {
       this.#messages = this.#messages.map((message) =>
         message.role === "assistant" ? message : {
@@ -80,7 +80,7 @@ export class History {
     }
   }
 
-  /** For a model that cannot take them. Whether there were any. */
+  /** Replaces pictures with a note, for a model that cannot take them. Says whether there were any. */
   dropImages(): boolean {
     const before = this.#messages;
     this.#messages = before.map((message) =>
@@ -95,7 +95,10 @@ export class History {
     this.window = undefined;
   }
 
-  /** Leaves messages that any provider accepts, and no skill that counts as loaded but is not in them. */
+  /**
+   * Tidies up after a turn that may have been cut short. Providers refuse a call with no result, and a skill counts
+   * as loaded only while its text is in the messages.
+   */
   repair(): void {
     this.dropNotes();
     const index = this.#messages.findLastIndex(({ role }) => role !== "tool");

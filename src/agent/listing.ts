@@ -1,3 +1,4 @@
+/** Which skills a model is shown, and how much of each description, within a budget of tokens. */
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/numbers.ts";
@@ -10,6 +11,31 @@ const SHORTLIST_SIZE = 12;
 export const MAX_NAMES = 40;
 /** Above the specification's 1,024, so only an invalid description or a long `when_to_use` is cut. */
 const MAX_ENTRY_CHARACTERS = 1536;
+/** Whole descriptions take a CPU long to read, and past this they make a small model choose no better. */
+const SMALL_MODEL_LIST_TOKENS = 500;
+/** How many skills each section of a hint describes in full. */
+const HINTED_SKILLS = 2;
+
+/** The skills that a model may choose from, and what it is told of them. */
+export interface Candidates {
+  skills: readonly Skill[];
+  text: string;
+  /** What depends on the request. It comes after `text`, which a server can then cache. */
+  hint?: string;
+  /** The skills that the hint points out. */
+  hinted?: readonly Skill[];
+}
+
+export interface ShortlistOptions {
+  budget: number;
+  /** The skills of the previous turn, which a follow-up such as "and in Paris?" does not name. */
+  recent: readonly Skill[];
+  signal?: AbortSignal;
+}
+
+export function invocableSkills({ registry }: Catalogue): Skill[] {
+  return registry.skills.filter((skill) => skill.modelInvocable);
+}
 
 /** Level 1 of disclosure: one line a skill. */
 export function listSkills(skills: readonly Skill[]): string {
@@ -17,16 +43,6 @@ export function listSkills(skills: readonly Skill[]): string {
     const about = `${skill.description} ${skill.whenToUse ?? ""}`.replace(/\s+/g, " ").trim();
     return `- ${skill.name}: ${about}`.slice(0, MAX_ENTRY_CHARACTERS).toWellFormed();
   }).join("\n");
-}
-
-/** The skills that a model may choose from, and what it is told of them. */
-export interface Listing {
-  skills: readonly Skill[];
-  text: string;
-}
-
-export function listing(skills: readonly Skill[]): Listing {
-  return { skills, text: listSkills(skills) };
 }
 
 /** The tokens that a list of skills may take: a quarter of a small window, and a tenth of a large one. */
@@ -42,17 +58,6 @@ export function withinBudget(skills: readonly Skill[], budget: number): Skill[] 
   return skills.slice(0, firstOver === -1 ? undefined : Math.max(1, firstOver));
 }
 
-export function invocableSkills({ registry }: Catalogue): Skill[] {
-  return registry.skills.filter((skill) => skill.modelInvocable);
-}
-
-export interface ShortlistOptions {
-  budget: number;
-  /** The skills of the previous turn, which a follow-up such as "and in Paris?" does not name. */
-  recent: readonly Skill[];
-  signal?: AbortSignal;
-}
-
 /** The skills that may suit this prompt, best first. */
 export async function shortlist(
   catalogue: Catalogue,
@@ -66,4 +71,44 @@ export async function shortlist(
     skills.filter((skill) => skill.modelInvocable).slice(0, SHORTLIST_SIZE),
     Math.min(budget, MAX_SHORTLIST_TOKENS),
   );
+}
+
+/** Every skill if there are few, since a request often shares no word with its skill. Otherwise, the shortlist. */
+export async function candidatesForSmallModel(
+  catalogue: Catalogue,
+  prompt: string,
+  options: ShortlistOptions,
+): Promise<Candidates> {
+  const all = invocableSkills(catalogue);
+  const few = all.length <= MAX_NAMES && withinBudget(all.map(inBrief), options.budget).length === all.length;
+  const skills = few ? all : await shortlist(catalogue, prompt, options);
+  const whole = listSkills(skills);
+  if (estimateTokens(whole) <= SMALL_MODEL_LIST_TOKENS) return { skills, text: whole };
+  const sections = {
+    "Skills that share words with the request": await bestMatches(catalogue, prompt, options.signal),
+    "Skills in use, for a request that follows on from the earlier one": options.recent.slice(-HINTED_SKILLS),
+  };
+  const hint = Object.entries(sections).flatMap(([heading, named]) => {
+    const shown = named.filter((skill) => skills.includes(skill));
+    return shown.length > 0 ? `${heading}:\n${listSkills(shown)}` : [];
+  }).join("\n\n");
+  return { skills, text: listSkills(skills.map(inBrief)), hint, hinted: Object.values(sections).flat() };
+}
+
+/** The skill with only the first sentence of its description. */
+function inBrief(skill: Skill): Skill {
+  const [first] = new Intl.Segmenter("en", { granularity: "sentence" })
+    .segment(skill.description.replace(/\s+/g, " "));
+  return { ...skill, description: first?.segment ?? "", whenToUse: undefined };
+}
+
+/** The router's choice, if it has one, and what came close. */
+export async function bestMatches(
+  { router }: Catalogue,
+  prompt: string,
+  signal?: AbortSignal,
+): Promise<Skill[]> {
+  if (!await router.choose(prompt, signal)) return [];
+  const matches = await router.search(prompt, HINTED_SKILLS, signal);
+  return matches.filter(({ score }) => score >= matches[0]!.score / 2).map(({ skill }) => skill);
 }

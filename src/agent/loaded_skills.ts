@@ -10,22 +10,23 @@ export interface LoadedSkill {
   name: string;
   /** What replaced `$ARGUMENTS`. */
   arguments?: string;
-  /** The instructions, exactly as they stand in the history. */
+  /** The instructions, exactly as they appear in the history. */
   text: string;
-  /** Of the instructions as written, where `text` holds more: the output of commands, or the folder. */
+  /** A hash of the instructions as written. Set if `text` holds more than those, such as the output of commands. */
   digest?: string;
 }
 
-export interface LoadOptions {
-  by: LoadedBy;
-  arguments?: string;
+export interface RenderOptions {
   signal: AbortSignal;
   emit?: EventListener;
   /** Gives a line to end a skill's instructions. */
   footer?: (skill: Skill) => string | undefined;
 }
 
-export type Rendering = Pick<LoadOptions, "signal" | "emit" | "footer">;
+export interface LoadOptions extends RenderOptions {
+  by: LoadedBy;
+  arguments?: string;
+}
 
 /** Level 2 of disclosure: the skills whose instructions the model has been given. */
 export class LoadedSkills {
@@ -62,7 +63,7 @@ export class LoadedSkills {
       parts.push(entry.text, ...problems);
       added.push({ entry, by: isDependency ? "dependency" : options.by });
     }
-    // Only now: a load that is cancelled half-way never reaches the model, so it must not count.
+    // The entries change only at the end, because a load that is cancelled half-way never reaches the model.
     for (const { entry, by } of added) {
       this.#entries.set(entry.name, entry);
       options.emit?.({ type: "skill_loaded", skill: entry.name, by, tokens: estimateTokens(entry.text) });
@@ -71,26 +72,22 @@ export class LoadedSkills {
   }
 
   /** Follows the skills on disk. Gives each piece of history that is out of date, and what replaces it. */
-  async refresh(
-    { signal, emit, footer }: Rendering & { emit: EventListener },
-  ): Promise<{ from: string; to: string }[]> {
-    const changes: { from: string; to: string; update: () => void }[] = [];
-    for (const entry of this.entries) {
-      const skill = this.registry().find(entry.name);
-      if (!skill) {
-        emit({ type: "notice", message: `The skill ${entry.name} is no longer available.` });
-        const to = `The skill ${entry.name} was removed.`;
-        changes.push({ from: entry.text, to, update: () => this.forget(entry.name) });
-        continue;
-      }
-      await this.#activate(skill, { signal, emit });
-      if (this.#isCurrent(entry, skill, entry.arguments)) continue;
-      emit({ type: "notice", message: `The skill ${entry.name} changed, and was loaded again.` });
-      const fresh = await this.#render(skill, entry.arguments, { signal, emit, footer });
-      changes.push({ from: entry.text, to: fresh.text, update: () => this.#entries.set(entry.name, fresh) });
+  async refresh(options: RenderOptions): Promise<{ from: string; to: string }[]> {
+    const notice = (message: string): void => options.emit?.({ type: "notice", message });
+    const changes: { old: LoadedSkill; fresh?: LoadedSkill }[] = [];
+    for (const old of this.entries) {
+      const skill = this.registry().find(old.name);
+      if (skill) await this.#activate(skill, options);
+      if (skill && this.#isCurrent(old, skill, old.arguments)) continue;
+      notice(`The skill ${old.name} ${skill ? "changed, and was loaded again" : "is no longer available"}.`);
+      changes.push({ old, fresh: skill && await this.#render(skill, old.arguments, options) });
     }
-    for (const { update } of changes) update();
-    return changes;
+    // The entries change only at the end, so that they still match the history if the turn is cancelled above.
+    return changes.map(({ old, fresh }) => {
+      if (fresh) this.#entries.set(old.name, fresh);
+      else this.forget(old.name);
+      return { from: old.text, to: fresh?.text ?? `The skill ${old.name} was removed.` };
+    });
   }
 
   forget(name: string): void {
@@ -98,7 +95,7 @@ export class LoadedSkills {
     this.toolbox.deactivate(name);
   }
 
-  async #activate(skill: Skill, { signal, emit }: Rendering): Promise<string[]> {
+  async #activate(skill: Skill, { signal, emit }: RenderOptions): Promise<string[]> {
     const problems = await this.toolbox.activate(skill, signal);
     for (const message of problems) emit?.({ type: "notice", message });
     return problems;
@@ -108,13 +105,13 @@ export class LoadedSkills {
     return instructionsOf(skill, this.toolbox.filesOf(skill), args);
   }
 
-  /** Found without running any command again. */
+  /** Whether the skill is still written as it was when loaded. This runs none of its commands again. */
   #isCurrent({ text, digest }: LoadedSkill, skill: Skill, args?: string): boolean {
     const pieces = this.#piecesOf(skill, args);
     return digest ? digest === digestOf(pieces) : text === pieces.map(asWritten).join("");
   }
 
-  async #render(skill: Skill, args: string | undefined, options: Rendering): Promise<LoadedSkill> {
+  async #render(skill: Skill, args: string | undefined, options: RenderOptions): Promise<LoadedSkill> {
     const pieces = this.#piecesOf(skill, args);
     const texts: string[] = [];
     for (const piece of pieces) {
@@ -125,11 +122,11 @@ export class LoadedSkills {
     return { name: skill.name, arguments: args, text, ...!isAsWritten && { digest: digestOf(pieces) } };
   }
 
-  /** It is reported by a notice: as a `tool_call`, an eval would take it for something that the model did. */
+  /** Runs a command of the instructions. It is reported as a notice, since an eval would credit a `tool_call` to the model. */
   async #run(
     skill: Skill,
     { command, variables }: Exclude<Piece, string>,
-    { signal, emit }: Rendering,
+    { signal, emit }: RenderOptions,
   ): Promise<string> {
     const tool = this.toolbox.find("run_command");
     if (!tool) return `[The command \`${command}\` was not run.]`;

@@ -1,13 +1,25 @@
-import { addUsage, type Model, NO_USAGE, type Usage } from "../model/model.ts";
-import type { CallPurpose, EventListener } from "./events.ts";
+/** Keeps count of what a turn has spent, and of what it has done. */
+import { type Message, textMessage, textOf } from "../model/message.ts";
+import { addUsage, type Model, ModelError, NO_USAGE, type Usage } from "../model/model.ts";
+import { isRecord } from "../support/json.ts";
+import { LOAD_SKILL, MCP_PREFIX } from "../tools/builtin/names.ts";
+import type { AgentEvent, CallPurpose, EventListener } from "./events.ts";
+import { plainMessages } from "./small/calls.ts";
+
+const CALLS_LISTED = 12;
+const SUBJECT_CHARACTERS = 100;
+const WHAT_IS_LEFT_TOKENS = 400;
+const CHANGING_TOOLS = new RegExp(`^(write_file|edit_file|run_command|run_skill_script|${MCP_PREFIX}.*)$`);
+const ASK_WHAT_IS_LEFT = "The task is stopped here, unfinished, and no tool can be called. " +
+  "In a few lines of plain text, say what is done and what is left to do.";
 
 /** Counts every model call of a turn, whoever makes it, and reports it as events. */
 export class Meter {
   constructor(
     private readonly model: Model,
     private readonly emit: EventListener,
-    /** A delegated task adds to that of its parent. */
-    readonly spent: { usage: Usage; steps: number } = { usage: NO_USAGE, steps: 0 },
+    /** A delegated task is given its parent's, so both count against the same limits. */
+    readonly spent: { steps: number; usage: Usage } = { steps: 0, usage: NO_USAGE },
   ) {}
 
   get tokens(): number {
@@ -32,6 +44,46 @@ export class Meter {
         return reply;
       },
     };
+  }
+}
+
+/** Lists a turn's calls, for when it is stopped at a limit. The list comes from events, not from the model's claims. */
+export class Progress {
+  /** The first argument of each call, by the call's id. */
+  readonly #subjects = new Map<string, string>();
+  readonly #calls: string[] = [];
+  #hasChangedSomething = false;
+  #whatIsLeft = "";
+
+  note(event: AgentEvent): void {
+    if (event.type === "tool_call") {
+      const [subject = ""] = Object.values(isRecord(event.arguments) ? event.arguments : {});
+      this.#subjects.set(event.id, String(subject).split("\n")[0]!.slice(0, SUBJECT_CHARACTERS));
+    } else if (event.type === "tool_result" && event.name !== LOAD_SKILL) {
+      this.#calls.push(`- ${event.name} ${this.#subjects.get(event.id)}${event.ok ? "" : " (failed)"}`);
+      this.#hasChangedSomething ||= event.ok && CHANGING_TOOLS.test(event.name);
+    }
+  }
+
+  get text(): string | undefined {
+    if (this.#calls.length === 0) return undefined;
+    const earlier = this.#calls.length - CALLS_LISTED;
+    const lines = earlier > 0 ? [`- ${earlier} earlier calls`, ...this.#calls.slice(earlier)] : this.#calls;
+    return `Done so far:\n${lines.join("\n")}${this.#whatIsLeft && `\n\n${this.#whatIsLeft}`}`;
+  }
+
+  /** Adds the model's own word on what is left. That costs a call, so it is asked only if work may be half done. */
+  async askWhatIsLeft(model: Model, history: readonly Message[], signal: AbortSignal): Promise<void> {
+    if (!this.#hasChangedSomething) return;
+    const messages = plainMessages([...history, textMessage("user", this.text, ASK_WHAT_IS_LEFT)]);
+    try {
+      const { message } = await model.complete({ messages, maxOutputTokens: WHAT_IS_LEFT_TOKENS }, {
+        signal,
+      });
+      this.#whatIsLeft = textOf(message).trim();
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+    }
   }
 }
 

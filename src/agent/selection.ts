@@ -1,26 +1,38 @@
-import { textMessage } from "../model/message.ts";
-import type { Model } from "../model/model.ts";
+/** Decides what the model learns of the catalogue in a turn, and in two of the modes picks a skill for it. */
+import { type Message, textMessage, textOf } from "../model/message.ts";
+import { type Model, ModelError } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
+import { isRecord, parseJson, unfenced } from "../support/json.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
-import type { EventListener, ListingMode, LoadedBy, SelectMode } from "./events.ts";
-import type { History } from "./history.ts";
-import { catalogueBudget, invocableSkills, listing, shortlist, withinBudget } from "./listing.ts";
-import { type Candidates, preselect } from "./preselect.ts";
+import type { ListingMode, LoadedBy, SelectMode } from "./events.ts";
 import {
-  BREVITY,
-  cataloguePrompt,
-  plainPrompt,
-  preloadedPrompt,
-  shortlistNote,
-  shortlistPrompt,
-} from "./prompts.ts";
-import { candidatesFor, EVERYDAY } from "./small/candidates.ts";
+  type Candidates,
+  candidatesForSmallModel,
+  catalogueBudget,
+  invocableSkills,
+  listSkills,
+  shortlist,
+  withinBudget,
+} from "./listing.ts";
+import { loadingPrompt, preloadedPrompt } from "./prompts.ts";
+import { objectSchema, plainMessages } from "./small/calls.ts";
+import type { TurnContext } from "./state.ts";
 
-/** The rest is for the instructions of a skill, the task and the answer. */
+/** The share of the window that a full list may take. The rest is for a skill, the task and the answer. */
 const FULL_LIST_SHARE = 0.75;
+const MAX_PROMPT_CHARACTERS = 1500;
+/** The choices that load no skill. */
+const NO_SKILL = { none: "Chat, general knowledge, advice, creative writing or any other task." };
+/** A small model hardly ever says "none", but it does name the kind of request. */
+const EVERYDAY_REQUESTS = {
+  "chat": "Greetings, thanks and small talk.",
+  "general-knowledge": "Explains a topic or answers a general question from memory.",
+  "advice": "Gives personal advice or an opinion.",
+  "creative-writing": "Writes poems, stories, jokes and slogans.",
+};
 
 export interface OfferRequest {
   mode: SelectMode;
@@ -30,39 +42,21 @@ export interface OfferRequest {
   /** The model cannot be trusted with free-form tool calls. */
   small: boolean;
   prompt: string;
-  previous?: { prompt: string; skills: readonly Skill[] };
+  /** The skills of the previous turn. */
+  recent?: readonly Skill[];
   signal: AbortSignal;
 }
 
 /** Either the router decides, or the model is shown skills to choose from. */
-export type Offer = { routed: Skill | undefined } | { candidates: Candidates; isWhole: boolean };
-
-export interface SelectionRequest extends OfferRequest {
-  history: History;
-  model: Model;
-  /** Paragraphs that end the system prompt. */
-  context: string[];
-  /** The user named a skill, so nothing is picked for them. */
-  alreadyChosen: boolean;
-  emit: EventListener;
-}
+export type Offer = { routed: Skill | undefined } | { candidates: Candidates; isWhole?: boolean };
 
 export interface Selection {
-  system: string;
+  system: Message;
   /** Goes with the user's message, which keeps the system prompt cacheable. */
   note?: string;
   /** Whether the model gets `load_skill` and `search_skills`. */
   modelLoads?: boolean;
-  picked?: { skill: Skill; by: LoadedBy };
-}
-
-function tooMany({ skills, text }: Candidates): InputError {
-  return new InputError(
-    `The ${skills.length} skills take about ${
-      estimateTokens(text)
-    } tokens, too many for the model's window. ` +
-      `Leave out ${option("listing", "full")}, or raise ${option("config.contextWindow")}.`,
-  );
+  picked?: { skill: Skill | undefined; by: LoadedBy };
 }
 
 export function modeOf({ mode, small }: Pick<OfferRequest, "mode" | "small">): Exclude<SelectMode, "auto"> {
@@ -71,80 +65,129 @@ export function modeOf({ mode, small }: Pick<OfferRequest, "mode" | "small">): E
 
 /** Asks the model nothing, so that a replay can tell whether the model would still be shown the same skills. */
 export async function offerSkills(request: OfferRequest): Promise<Offer> {
-  const { catalogue, small, prompt, previous, signal } = request;
+  const { catalogue, small, prompt, recent = [], signal } = request;
   const [mode, isFull] = [modeOf(request), request.listing === "full"];
   if (mode === "router") return { routed: await catalogue.router.choose(prompt, signal) };
   const sure = request.mode === "auto" && small && !isFull &&
     await catalogue.router.choose(prompt, signal, "sure");
   if (sure) return { routed: sure };
 
-  const all = invocableSkills(catalogue);
   const { contextWindow } = await request.model.profile(signal);
-  const options = { budget: catalogueBudget(contextWindow), recent: previous?.skills ?? [], signal };
+  const options = { budget: catalogueBudget(contextWindow), recent, signal };
+  if (mode === "preselect" && small && !isFull) {
+    return { candidates: await candidatesForSmallModel(catalogue, prompt, options) };
+  }
+  const all = invocableSkills(catalogue);
   const isWhole = isFull || withinBudget(all, options.budget).length === all.length;
-  const candidates = mode === "preselect" && small && !isFull
-    ? await candidatesFor(catalogue, prompt, options)
-    : {
-      ...listing(isWhole ? all : await shortlist(catalogue, prompt, options)),
-      others: small ? EVERYDAY : undefined,
-    };
+  const skills = isWhole ? all : await shortlist(catalogue, prompt, options);
+  const candidates = { skills, text: listSkills(skills) };
   if (isFull && estimateTokens(candidates.text) > FULL_LIST_SHARE * (contextWindow ?? Infinity)) {
     throw tooMany(candidates);
   }
   return { candidates, isWhole };
 }
 
-/** Decides what the model learns of the catalogue this turn, and in two of the modes picks a skill for it. */
-export async function selectSkills(request: SelectionRequest): Promise<Selection> {
-  const { catalogue, model, small, prompt, previous, signal, emit } = request;
-  const mode = modeOf(request);
-  const announce = ({ skills, text, hint = "" }: Candidates): void =>
-    emit({
-      type: "skills_offered",
-      select: mode,
-      skills: skills.map(({ name }) => name),
-      tokens: estimateTokens(text + hint),
-    });
+/** `ending` is the paragraphs that end the system prompt. If the user named a skill, nothing is picked for them. */
+export async function selectSkills(
+  turn: TurnContext,
+  ending: string[],
+  isNamed: boolean,
+): Promise<Selection> {
+  const { state, prompt, signal, emit } = turn;
+  const { catalogue, listing, model, constrained: small = false } = state;
+  const recent = state.previous?.skills.flatMap((name) => catalogue.registry.find(name) ?? []);
+  const request = { mode: state.select, listing, catalogue, model, small, prompt, recent, signal };
+  const select = modeOf(request);
+  function announce(offered: readonly Skill[], text = ""): void {
+    const skills = offered.map(({ name }) => name);
+    emit({ type: "skills_offered", select, skills, tokens: estimateTokens(text) });
+  }
+
   const all = invocableSkills(catalogue);
-  const inContext = (start: string): string => [start, ...request.context].filter(Boolean).join("\n\n");
-  const system = inContext(
-    (all.length === 0 ? plainPrompt() : preloadedPrompt(all)) + (small ? ` ${BREVITY}` : ""),
-  );
-  const preloaded = (skill: Skill | undefined, by: LoadedBy): Selection => ({
-    system,
-    picked: skill && { skill, by },
-  });
-  if (all.length === 0 || (mode !== "tools" && request.alreadyChosen)) {
-    announce({ skills: [], text: "" });
+  const system = textMessage("system", preloadedPrompt(all, small), ...ending);
+  if (all.length === 0 || (select !== "tools" && isNamed)) {
+    announce([]);
     return { system };
   }
   const offer = await offerSkills(request);
   if ("routed" in offer) {
-    announce({ skills: all, text: "" });
-    return preloaded(offer.routed, "router");
+    announce(all);
+    return { system, picked: { skill: offer.routed, by: "router" } };
   }
 
   const { candidates, isWhole } = offer;
-  announce(candidates);
-  if (mode === "tools") {
-    return isWhole
-      ? { system: inContext(cataloguePrompt(candidates.text)), modelLoads: true }
-      : { system: inContext(shortlistPrompt()), note: shortlistNote(candidates.text), modelLoads: true };
+  const { skills, text, hint = "" } = candidates;
+  announce(skills, text + hint);
+  if (select === "tools") {
+    return {
+      system: textMessage("system", loadingPrompt(isWhole ? text : undefined), ...ending),
+      note: isWhole || !text ? undefined : `<likely_skills>\n${text}\n</likely_skills>`,
+      modelLoads: true,
+    };
   }
-
-  const pick = await preselect(model, {
-    system: textMessage("system", system),
-    candidates,
-    prompt,
-    previousPrompt: previous?.prompt,
-    // A large model's list is long and is not needed again, so it is asked on the side.
-    history: small ? request.history : undefined,
-    signal,
-  });
-  if (typeof pick !== "string" || pick === "none") {
-    return preloaded(pick === "none" ? undefined : pick, "preselect");
-  }
-  if (request.listing === "full" && pick === "too_long") throw tooMany(candidates);
+  const pick = await preselect(turn, system, candidates);
+  if (pick) return { system, picked: { ...pick, by: "preselect" } };
   emit({ type: "notice", message: "The model gave no usable choice of skill, so the router chose." });
-  return preloaded(await catalogue.router.choose(prompt, signal), "router");
+  return { system, picked: { skill: await catalogue.router.choose(prompt, signal), by: "router" } };
+}
+
+/** Asks the model to pick a skill, or none. Undefined if it cannot give a usable answer. */
+async function preselect(
+  { state, prompt, signal, meter }: TurnContext,
+  system: Message,
+  candidates: Candidates,
+): Promise<{ skill: Skill | undefined } | undefined> {
+  const { skills, text, hint } = candidates;
+  if (skills.length === 0) return { skill: undefined };
+  // A small model is asked within the history, so that its next request extends this one. A large model's list is
+  // long and is not needed again, so it is asked on the side.
+  const history = state.constrained ? state.history : undefined;
+  const names = skills.map(({ name }) => name);
+  const others = Object.entries(state.constrained ? EVERYDAY_REQUESTS : NO_SKILL)
+    .filter(([name]) => !names.includes(name));
+  const choices = [...new Set([...names, ...others.map(([name]) => name), "none"])];
+  const list = ["Skills:", text, ...others.map(([name, use]) => `- ${name}: ${use}`)].join("\n");
+  const question = textMessage(
+    "user",
+    history?.includes(list) ? undefined : list,
+    hint,
+    state.previous?.prompt && `Earlier request: ${abridge(state.previous.prompt)}`,
+    `Request: ${abridge(prompt)}`,
+    "Which skill does what the request asks for? Name it.",
+  );
+
+  const reply = await meter.modelFor("select").complete({
+    messages: plainMessages([system, ...history?.messages ?? [], question]),
+    schema: objectSchema({ skill: { type: "string", enum: choices } }),
+    temperature: 0,
+  }, { signal }).catch((error) => {
+    const kind = error instanceof ModelError && error.kind;
+    if (kind === "context_overflow" && state.listing === "full") throw tooMany(candidates);
+    if (kind !== "context_overflow" && kind !== "bad_request") throw error;
+  });
+  if (!reply) return undefined;
+  // Servers that ignore the schema often fence the JSON, or give the bare name.
+  const said = unfenced(textOf(reply.message));
+  const value = parseJson(said) ?? said;
+  const chosen = isRecord(value) ? value.skill : value;
+  if (!choices.some((choice) => choice === chosen)) return undefined;
+  const skill = skills.find(({ name }) => name === chosen);
+  // The history gets the choice in prose, since after JSON a small model would write its answer as JSON too.
+  const prose = skill ? `I will use ${skill.name}.` : "No skill is needed. I will answer you myself.";
+  history?.addUnreported(question, textMessage("assistant", prose));
+  return { skill };
+}
+
+/** The task is at the start or the end of a long prompt; the middle is pasted material. */
+function abridge(prompt: string): string {
+  if (prompt.length <= MAX_PROMPT_CHARACTERS) return prompt;
+  const half = MAX_PROMPT_CHARACTERS / 2;
+  return `${prompt.slice(0, half)}\n[…]\n${prompt.slice(-half)}`.toWellFormed();
+}
+
+function tooMany({ skills, text }: Candidates): InputError {
+  return new InputError(
+    `The ${skills.length} skills take about ${estimateTokens(text)} tokens, too many for the model's ` +
+      `window. Leave out ${option("listing", "full")}, or raise ${option("config.contextWindow")}.`,
+  );
 }

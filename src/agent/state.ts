@@ -2,8 +2,9 @@ import type { Model } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import type { Surroundings, Toolbox } from "../tools/tool.ts";
-import type { Limit, ListingMode, LoadedBy, SelectMode } from "./events.ts";
+import type { DoneEvent, EventListener, ListingMode, LoadedBy, SelectMode } from "./events.ts";
 import type { History } from "./history.ts";
+import type { Meter } from "./meter.ts";
 
 export interface Limits {
   steps?: number;
@@ -19,20 +20,28 @@ export interface ConversationState {
   readonly listing: ListingMode;
   readonly limits: Limits;
   readonly history: History;
-  /** False in a delegated task, which keeps delegation one level deep. */
-  readonly delegates: boolean;
   catalogue: Catalogue;
   /** Read once, so that the system prompt stays the same. */
   surroundings?: Surroundings;
   /** Set once the provider has refused a picture. */
   blind?: boolean;
   previous?: { prompt: string; skills: string[] };
-  /** Overrides the profile once the model has shown that it lacks tool calls or gets them wrong. */
+  /** A schema holds the model's calls, because its profile or its replies show that it cannot make them freely. */
   constrained?: boolean;
+  /** How many replies were empty, or printed a call as text. */
   badReplies: number;
 }
 
-export type Ending = { answer: string } | { limit: Limit; message: string; answer?: string };
+/** What every part of one turn works with. */
+export interface TurnContext {
+  readonly state: ConversationState;
+  readonly prompt: string;
+  readonly signal: AbortSignal;
+  readonly emit: EventListener;
+  readonly meter: Meter;
+}
+
+export type Ending = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "progress" | "error_kind">;
 
 /** Skills that a task begins with. */
 export interface Invocation {

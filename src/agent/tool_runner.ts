@@ -1,3 +1,4 @@
+import type { SkillRegistry } from "../skill/skill.ts";
 import { type ImagePart, type Message, resultMessage, textOf, type ToolCall } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
 import { isRecord, parseJson } from "../support/json.ts";
@@ -18,15 +19,17 @@ import { millisecondsSince } from "./meter.ts";
 const MAX_IDENTICAL_RESULTS = 2;
 const MAX_IDENTICAL_POLLS = 10;
 const MAX_TOGETHER = 8;
+const REPEATED = "This call keeps giving the same result. Answer with what you have, or try something else.";
 
 export interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
-  /** Why a call goes back to the model instead of being run. */
-  objectionTo: (args: unknown, tool: Tool) => string | undefined;
-  /** The registry's spelling of a skill's name. */
-  skillNamed: (name: string) => string | undefined;
-  context: CallContext;
+  /** Gives a reason to send a call back to the model instead of running it. */
+  objectionTo?: (args: unknown, tool: Tool) => string | undefined;
+  registry: SkillRegistry;
+  /** Serves a skill tool's `ctx.complete`. */
+  model: Model;
+  signal: AbortSignal;
   /** Whether the model can be shown pictures. */
   sees: () => boolean;
   emit: EventListener;
@@ -37,7 +40,7 @@ export interface ToolRunnerOptions {
 export class ToolRunner {
   /** How many replies in a row held nothing but calls that were refused as repeats. */
   stuckReplies = 0;
-  /** The last result, if it holds prose that the model wrote for the tool. */
+  /** The last result, if it holds prose that the model wrote for the tool. It may serve as the answer. */
   draft?: string;
   #replyWasCut = false;
   readonly #seen = new Map<string, { content: string; times: number; most: number }>();
@@ -49,7 +52,7 @@ export class ToolRunner {
     this.#replyWasCut = replyWasCut;
     this.stuckReplies = calls.every((call) => this.isRepeat(call)) ? this.stuckReplies + 1 : 0;
     for (let rest = calls; rest.length > 0;) {
-      this.options.context.signal.throwIfAborted();
+      this.options.signal.throwIfAborted();
       const firstOrdered = rest.findIndex((call) => !this.#resolve(call).tool?.readOnly);
       const size = Math.min(MAX_TOGETHER, firstOrdered === -1 ? rest.length : Math.max(1, firstOrdered));
       // All must settle first, or a straggler would emit after the turn has ended.
@@ -62,7 +65,10 @@ export class ToolRunner {
     }
   }
 
-  /** A call as it is reported, and the arguments with which it runs. A tool that really has the name comes before an alias. */
+  /**
+   * Finds a call's tool, by its own name or else by another agent's name for it. `args` are the arguments as they are
+   * reported, and `used` are those with which the tool runs.
+   */
   #resolve({ name, arguments: text }: ToolCall): { name: string; tool?: Tool; args: unknown; used: unknown } {
     const { find } = this.options;
     const [args, named, alias] = [parseJson(text), find(name), ALIASES.get(name)];
@@ -72,23 +78,28 @@ export class ToolRunner {
   }
 
   async #runOne(call: ToolCall): Promise<Message> {
-    const { skillNamed, emit } = this.options;
+    const { registry, model, signal, sees, emit } = this.options;
     const { id } = call;
     const { name, args, used, tool } = this.#resolve(call);
     const skill = tool?.skill ??
-      (isRecord(args) && typeof args.skill_name === "string" ? skillNamed(args.skill_name) : undefined);
+      (isRecord(args) && typeof args.skill_name === "string"
+        ? registry.find(args.skill_name)?.name
+        : undefined);
     emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
     const started = performance.now();
     const prose: string[] = [];
-    const { context } = this.options;
-    const model = context.model && keepingProse(context.model, prose);
     const images: ImagePart[] = [];
-    const onImage = this.options.sees() ? (image: ImagePart): void => void images.push(image) : undefined;
-    const result = await this.#resultOf(call, tool, used, { ...context, id, model, onImage });
+    const result = await this.#resultOf(call, tool, used, {
+      id,
+      signal,
+      model: keepingProse(model, prose),
+      onImage: sees() ? (image) => void images.push(image) : undefined,
+      onSkillFileRead: ({ name: skill }, file, text) =>
+        emit({ type: "skill_file_read", skill, file, tokens: estimateTokens(text) }),
+    });
     const [ok, content] = [result.ok, result.content + unusedNote(args, used)];
-    this.draft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content)
-      ? content
-      : undefined;
+    const isDraft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content);
+    this.draft = isDraft ? content : undefined;
     const duration_ms = millisecondsSince(started);
     emit({ type: "tool_result", id, name, skill, ok, content, tokens: estimateTokens(content), duration_ms });
     return resultMessage(call, ok ? content : `Error: ${content}`, images);
@@ -100,32 +111,23 @@ export class ToolRunner {
     args: unknown,
     context: CallContext,
   ): Promise<ToolResult> {
-    if (this.isRepeat(call)) {
-      return failure(
-        "This call keeps giving the same result. Answer with what you have, or try something else.",
-      );
-    }
-    const objection = tool && this.options.objectionTo(args, tool);
-    if (objection) return failure(objection);
-    const result = tool === undefined ? failure(this.#unknownTool(call.name)) : args === undefined
-      ? failure(
-        this.#invalidJson(tool),
-      )
-      // Instructions are never cut: a skill either loads whole or does not fit.
-      : await callTool(tool, args, context, tool.name === LOAD_SKILL ? Infinity : undefined);
+    const objection = this.isRepeat(call) ? REPEATED : tool && this.options.objectionTo?.(args, tool);
+    if (objection) return { ok: false, content: objection };
+    // A skill's instructions are never cut: it either loads whole or does not fit.
+    const result = tool && args !== undefined
+      ? await callTool(tool, args, context, tool.name === LOAD_SKILL ? Infinity : undefined)
+      : { ok: false, content: tool ? this.#invalidJson(tool) : this.#unknownTool(call.name) };
 
     const earlier = this.#seen.get(signature(call));
     // After a new change, the same call may rightly be made again: edit, run the tests, edit, run the tests.
     if (!earlier && result.ok && !tool?.readOnly) this.#seen.clear();
     const times = earlier?.content === result.content ? earlier.times + 1 : 1;
-    this.#seen.set(signature(call), {
-      content: result.content,
-      times,
-      most: tool?.polls ? MAX_IDENTICAL_POLLS : MAX_IDENTICAL_RESULTS,
-    });
+    const most = tool?.polls ? MAX_IDENTICAL_POLLS : MAX_IDENTICAL_RESULTS;
+    this.#seen.set(signature(call), { content: result.content, times, most });
     return result;
   }
 
+  /** Whether a call has given the same result so often that it is refused. */
   isRepeat(call: ToolCall): boolean {
     const seen = this.#seen.get(signature(call));
     return seen !== undefined && seen.times >= seen.most;
@@ -139,14 +141,14 @@ export class ToolRunner {
 
   #unknownTool(name: string): string {
     const names = this.options.offered().map((tool) => tool.name);
-    const skill = names.includes(LOAD_SKILL) ? this.options.skillNamed(name) : undefined;
+    const skill = names.includes(LOAD_SKILL) ? this.options.registry.find(name)?.name : undefined;
     if (skill) return `${skill} is a skill, not a tool. Call ${LOAD_SKILL} with {"skill_name": "${skill}"}.`;
-    return `There is no tool "${name}".${didYouMean(name, names)} The tools are: ${
-      names.join(", ") || "none"
-    }.`;
+    const known = names.join(", ") || "none";
+    return `There is no tool "${name}".${didYouMean(name, names)} The tools are: ${known}.`;
   }
 }
 
+/** Adds to `prose` each free-form reply that a tool gets from the model. */
 function keepingProse(model: Model, prose: string[]): Model {
   return {
     ...model,
@@ -167,8 +169,4 @@ function unusedNote(args: unknown, used: unknown): string {
 
 function signature(call: ToolCall): string {
   return `${call.name} ${JSON.stringify(parseJson(call.arguments) ?? call.arguments)}`;
-}
-
-function failure(reason: string): ToolResult {
-  return { ok: false, content: reason };
 }

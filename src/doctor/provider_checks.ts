@@ -1,6 +1,5 @@
 /** Small requests that show whether the model answers, what it can do, and how fast. */
-import { parseCall } from "../agent/small/chosen_call.ts";
-import { callSchema, describeTool } from "../agent/small/tool_list.ts";
+import { callSchema, describeTool, parseCall } from "../agent/small/calls.ts";
 import { addressOf, isLocal, type ProviderConfig, PROVIDERS, runsLocally } from "../model/config.ts";
 import { callsOf, textMessage, textOf } from "../model/message.ts";
 import { type Model, ModelError, type ModelProfile, type ToolSpec } from "../model/model.ts";

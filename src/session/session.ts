@@ -1,5 +1,5 @@
-import { type Agent, type AgentOptions, createAgent } from "../agent/agent.ts";
-import type { SendOptions } from "../agent/conversation.ts";
+import { type AgentOptions, createAgent } from "../agent/agent.ts";
+import type { Conversation, SendOptions } from "../agent/conversation.ts";
 import type { AgentEvent, DoneEvent, EventListener } from "../agent/events.ts";
 import { IN_THE_REQUEST } from "../agent/instructions.ts";
 import type { Model } from "../model/model.ts";
@@ -38,7 +38,7 @@ export abstract class Session implements AsyncDisposable {
   protected readonly store: ConversationStore;
   protected readonly stats: ReturnType<typeof startStats>;
   #agentOptions!: Omit<AgentOptions, "catalogue">;
-  #agent!: Agent;
+  #agent!: Conversation;
   #traces!: Traces;
   #hasWarned = false;
 
@@ -79,7 +79,7 @@ export abstract class Session implements AsyncDisposable {
       select,
       listing,
       limits,
-      accountsAtLimit: true,
+      asksWhatIsLeft: true,
     };
     const secrets = { passed: grants?.env, skills: () => this.catalogue.registry.skills, earlier: resume };
     this.#traces = await startTraces(settings, secrets);
@@ -105,7 +105,7 @@ export abstract class Session implements AsyncDisposable {
       this.stats.onEvent,
       onEvent,
     ];
-    this.#agent.useCatalogue(this.catalogue);
+    this.#agent.catalogue = this.catalogue;
     const done = await this.#agent.send(prompt, {
       ...request,
       signal,

@@ -147,7 +147,7 @@ export interface Toolbox {
   /** Adds a loaded skill's tools, or replaces them after an edit. It returns the problems to tell the model. */
   activate(skill: Skill, signal: AbortSignal): Promise<string[]>;
   deactivate(skillName: string): void;
-  /** The files of a skill that the model may know of. By default, all but its `evals`. */
+  /** The files of a skill that the model may know of. */
   filesOf(skill: Skill): string[];
   /** What the model should see now, in a stable order. `minimal` keeps to what the prompt or a skill asks for. */
   offered(options?: { minimal?: boolean }): Tool[];

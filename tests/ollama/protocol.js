@@ -1,6 +1,6 @@
 // Run by `deno task test:ollama`. The model is tiny, so these assert the protocol and never its wit.
 import assert from "node:assert/strict";
-import { callSchema } from "../../src/agent/small/tool_list.ts";
+import { callSchema } from "../../src/agent/small/calls.ts";
 import { createModel } from "../../src/mod.ts";
 import { skillText, workspace } from "../support/cli.js";
 

@@ -1,11 +1,20 @@
 import { AnswerStream } from "../../model/markup/read.ts";
 import { callsOf, type Message, textMessage, textOf, textParts } from "../../model/message.ts";
-import type { ModelReply, ModelRequest } from "../../model/model.ts";
+import type { Model, ModelReply, ModelRequest, ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import type { Step, StepRequest } from "../step.ts";
-import { choiceIn, justMade, NOT_RUN, parseCall } from "./chosen_call.ts";
-import { plainMessages } from "./plain_messages.ts";
-import { answerName, callSchema, describeTool } from "./tool_list.ts";
+import type { History } from "../history.ts";
+import type { ToolRunner } from "../tool_runner.ts";
+import {
+  answerName,
+  callSchema,
+  choiceIn,
+  describeTool,
+  justMade,
+  NOT_RUN,
+  objectSchema,
+  parseCall,
+  plainMessages,
+} from "./calls.ts";
 
 // A small model's scores move with every word of these notes: measure any change.
 const firstCall = (noCall: string): string =>
@@ -22,30 +31,30 @@ const ANSWER_NOW = "Now answer my request in plain words, using this result.";
 const LAST_RESORT = 'Give your answer to me as {"reply": TEXT}.';
 const ASK_IF_WAITING =
   'Did I ask you to wait for something, and does that result say that it is not finished yet? Reply {"waiting": true} or {"waiting": false}.';
-const WAITING_SCHEMA = {
-  type: "object",
-  properties: { waiting: { type: "boolean" } },
-  required: ["waiting"],
-  additionalProperties: false,
-};
-/** The usual statuses of a job, which spare the question. */
+/** The usual statuses of an unfinished job. With one of these, the model need not be asked whether it is waiting. */
 const UNDER_WAY = /\b(pending|queued|running|waiting|in[ _]progress|not ready)\b/i;
-/** A longer result is the work itself. */
+/** A longer result is taken for the finished work, not for a status. */
 const LONGEST_STATUS = 500;
-const REPLY_SCHEMA = {
-  type: "object",
-  properties: { reply: { type: "string" } },
-  required: ["reply"],
-  additionalProperties: false,
-};
+
+interface StepRequest {
+  model: Model;
+  system: Message;
+  history: History;
+  tools: ToolSpec[];
+  runner: Pick<ToolRunner, "draft" | "isRepeat">;
+  maxOutputTokens?: number;
+  signal: AbortSignal;
+  onText: (text: string) => void;
+}
 
 /**
- * For a model that cannot be trusted with free-form calls. Notes in the history describe the tools once, and a
+ * Gets the next reply of a model that cannot be trusted with free-form calls.
+ * Notes in the history describe the tools once, and a
  * schema holds each reply to a valid call or the choice to answer. The notes are then dropped: with them in view,
  * a small model answers in JSON or repeats its prompt.
  */
-export const constrainedStep: Step = async (request) => {
-  const { history, tools, draft, onText } = request;
+export async function constrainedStep(request: StepRequest): Promise<ModelReply> {
+  const { history, tools, runner: { draft }, onText } = request;
   if (tools.length === 0) return await ask(request, {}, onText);
 
   const before = history.messages;
@@ -58,7 +67,7 @@ export const constrainedStep: Step = async (request) => {
 
   history.dropNotes();
   return draft === undefined ? await answer(request, before) : answering(choice, draft, onText);
-};
+}
 
 function noteFor({ history: { messages, skills }, tools }: StepRequest): string {
   const noCall = `{"tool": "${answerName(tools)}"}`;
@@ -80,7 +89,7 @@ function ask(
   return model.complete({ messages, maxOutputTokens, ...constraints }, { signal, onText });
 }
 
-/** A model may write a choice of tool here after all. A new call is run, and no choice is passed off as an answer. */
+/** Asks for the answer. If the model writes a new call instead, that is run; any other JSON choice is asked again. */
 async function answer(request: StepRequest, before: readonly Message[]): Promise<ModelReply> {
   const { history, tools, onText } = request;
   const stream = new AnswerStream(true, onText);
@@ -94,7 +103,7 @@ async function answer(request: StepRequest, before: readonly Message[]): Promise
   const call = await asCall(reply, request, before);
   if (call) return call;
   history.addNote(textMessage("user", LAST_RESORT));
-  const forced = await ask(request, { schema: REPLY_SCHEMA, temperature: 0 });
+  const forced = await ask(request, { schema: objectSchema({ reply: { type: "string" } }), temperature: 0 });
   history.dropNotes();
   const value = parseJson(textOf(forced.message));
   return answering(forced, isRecord(value) && typeof value.reply === "string" ? value.reply : "", onText);
@@ -111,9 +120,9 @@ async function asCall(
   request: StepRequest,
   before: readonly Message[],
 ): Promise<ModelReply | undefined> {
-  const { tools, isRepeat } = request;
+  const { tools, runner } = request;
   const call = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
-  if (!call || !tools.some(({ name }) => name === call.name) || isRepeat(call)) return undefined;
+  if (!call || !tools.some(({ name }) => name === call.name) || runner.isRepeat(call)) return undefined;
   if (justMade(call, before) && !await meansToRepeat(request, textOf(before.at(-1)!))) return undefined;
   return { ...reply, message: { role: "assistant", parts: [call] } };
 }
@@ -125,7 +134,8 @@ async function meansToRepeat(request: StepRequest, result: string): Promise<bool
   if (UNDER_WAY.test(result)) return true;
   const { model, system, history, signal } = request;
   const messages = plainMessages([system, ...history.messages, textMessage("user", ASK_IF_WAITING)]);
-  const { message } = await model.complete({ messages, schema: WAITING_SCHEMA, temperature: 0 }, { signal });
+  const schema = objectSchema({ waiting: { type: "boolean" } });
+  const { message } = await model.complete({ messages, schema, temperature: 0 }, { signal });
   const value = parseJson(textOf(message));
   return isRecord(value) && value.waiting === true;
 }

@@ -1,6 +1,5 @@
 /** Tells which cases a change to skills can affect, directly or by altering which skill is chosen. */
-import { invocableSkills, MAX_NAMES, shortlist } from "../../agent/listing.ts";
-import { contenders } from "../../agent/small/candidates.ts";
+import { bestMatches, invocableSkills, MAX_NAMES, shortlist } from "../../agent/listing.ts";
 import type { ChangedSkills } from "../../project/changed_skills.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Catalogue } from "../../routing/router.ts";
@@ -147,7 +146,7 @@ async function rankingsFor(turns: string[], catalogue: Catalogue, withShortlist:
   for (const prompt of turns) {
     lists.push(
       [await router.choose(prompt), await router.choose(prompt, undefined, "sure")],
-      await contenders(catalogue, prompt),
+      await bestMatches(catalogue, prompt),
       withShortlist ? await shortlist(catalogue, prompt, { budget: Infinity, recent: [] }) : [],
     );
   }

@@ -4,7 +4,7 @@ import { LoadedSkills } from "../../../agent/loaded_skills.ts";
 import { Meter } from "../../../agent/meter.ts";
 import { modeOf } from "../../../agent/selection.ts";
 import { invocableSkill, loadSkillTool, searchSkillsTool } from "../../../agent/skill_tools.ts";
-import { choiceIn, doubtfulArguments, justMade, parseCall } from "../../../agent/small/chosen_call.ts";
+import { choiceIn, doubtfulArguments, justMade, parseCall } from "../../../agent/small/calls.ts";
 import { ToolRunner } from "../../../agent/tool_runner.ts";
 import { runsLocally } from "../../../model/config.ts";
 import { unflatten } from "../../../model/flat.ts";
@@ -233,15 +233,10 @@ export class ReplyReader {
     const runner = new ToolRunner({
       find,
       offered,
-      objectionTo: () => undefined,
       sees: () => old.profile?.sees ?? true,
-      skillNamed: (name) => registry.find(name)?.name,
-      context: {
-        signal,
-        model: meter.modelFor("tool"),
-        onSkillFileRead: (skill, file) =>
-          emit({ type: "skill_file_read", skill: skill.name, file, tokens: 0 }),
-      },
+      registry,
+      model: meter.modelFor("tool"),
+      signal,
       emit,
       addMessage: (message) => messages.push(message),
     });

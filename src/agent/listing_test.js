@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { skillText } from "../../../tests/support/cli.js";
-import { scriptedConversation, SKILLS, textOf } from "../../../tests/support/conversation.js";
+import { skillText } from "../../tests/support/cli.js";
+import { scriptedConversation, SKILLS, textOf } from "../../tests/support/conversation.js";
 
 const options = { ollama: { capabilities: ["completion"] }, select: "preselect" };
 const pick = (skill) => JSON.stringify({ skill });

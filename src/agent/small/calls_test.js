@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { schemaProblems } from "../../support/json_schema.ts";
-import { callSchema } from "./tool_list.ts";
+import { callSchema } from "./calls.ts";
 
 Deno.test("each tool's references still lead to its own definitions in the schema of a call", () => {
   const tool = (name, item) => ({

@@ -1,0 +1,174 @@
+/** Tool calls as text and JSON, for a model that cannot be trusted with its provider's tool calling. */
+import {
+  type CallPart,
+  callsOf,
+  imagesOf,
+  type Message,
+  newCallId,
+  textMessage,
+  textOf,
+  textParts,
+  type ToolCall,
+} from "../../model/message.ts";
+import type { ToolSpec } from "../../model/model.ts";
+import { isRecord, parseJson, unfenced } from "../../support/json.ts";
+import { asPart, type JsonSchema } from "../../support/json_schema.ts";
+import { parametersOf } from "../../tools/call.ts";
+
+export const NOT_RUN = "The call was not run";
+const WORD = /[\p{L}\p{N}]/u;
+
+/** The JSON of a choice of tool, if the reply is one or has one on a line. Amid prose it must name a known tool. */
+export function choiceIn(reply: string, tools: readonly ToolSpec[]): string | undefined {
+  const whole = unfenced(reply);
+  const nameIn = (text: string): unknown => (parseJson(text) as { tool?: unknown } | undefined)?.tool;
+  if (typeof nameIn(whole) === "string") return whole;
+  const known: unknown[] = [answerName(tools), ...tools.map(({ name }) => name)];
+  return whole.split("\n").find((line) => known.includes(nameIn(line))) ??
+    (/^\{\s*"tool"\s*:/.test(whole) ? whole : undefined);
+}
+
+/** The call in a reply to `callSchema`. Undefined for the choice to answer, which has no arguments. */
+export function parseCall(text: string, messages: readonly Message[]): CallPart | undefined {
+  const value = parseJson(text);
+  if (!isRecord(value) || typeof value.tool !== "string" || value.arguments === undefined) return undefined;
+  const args = JSON.stringify(
+    value.arguments,
+    (key, given) => key === "path" && typeof given === "string" ? asUserWroteIt(given, messages) : given,
+  );
+  return { type: "tool_call", id: newCallId(), name: value.tool, arguments: args };
+}
+
+/** Small models turn "sales.csv" into "/home/user/sales.csv". This takes off folders that nobody mentioned. */
+function asUserWroteIt(path: string, messages: readonly Message[]): string {
+  const folder = path.slice(0, path.lastIndexOf("/"));
+  if (
+    !path.startsWith("/") || (folder !== "" && messages.some((message) => textOf(message).includes(folder)))
+  ) {
+    return path;
+  }
+  const written = new Set(
+    messages.flatMap((message) =>
+      message.role === "user" ? textOf(message).split(/[.,;:?!]*(?:[\s"'`()]+|$)/) : []
+    ),
+  );
+  const tails = path.split("/").map((_, index, parts) => parts.slice(index).join("/"));
+  return tails.find((tail) => tail && written.has(tail)) ?? path;
+}
+
+/**
+ * Small models fill optional arguments with things that nobody said: a second city, a year, a file to write. This
+ * names such arguments. A tool with no required argument is exempt, since there the optional ones are the point.
+ */
+export function doubtfulArguments(
+  args: unknown,
+  { parameters }: ToolSpec,
+  messages: readonly Message[],
+): string[] {
+  const declared = parametersOf(parameters);
+  if (!isRecord(args) || !declared.some(({ required }) => required)) return [];
+  const said = messages.filter(({ role }) => role !== "assistant").map(textOf).join("\n").toLowerCase();
+  return declared.filter(({ name, schema, required }) => {
+    const value = args[name];
+    return !required && !schema.enum && typeof value === "string" && !wasSaid(value.toLowerCase(), said);
+  }).map(({ name }) => name);
+}
+
+/** The error for a doubtful call. It quotes the values, so they count as said if the model sends them again. */
+export function objectionTo(args: unknown, tool: ToolSpec, messages: readonly Message[]): string | undefined {
+  if (!isRecord(args)) return undefined;
+  const doubtful = doubtfulArguments(args, tool, messages)
+    .filter((name) => WORD.test(`${args[name]}`))
+    .map((name) => `${name} "${args[name]}"`);
+  if (doubtful.length === 0) return undefined;
+  return `${NOT_RUN}, because the request does not mention ${doubtful.join(" or ")}. ` +
+    "Call it again without that. If the request does call for it, send the same call again.";
+}
+
+/** A file's name must have been said whole. Of other text the start of one word will do, as it may be reworded. */
+function wasSaid(value: string, said: string): boolean {
+  const file = /^(?:\S*\/)?([^\s/=<>*]+\.[a-z]\w*)$/.exec(value)?.[1];
+  if (file) return said.includes(file);
+  return (value.match(/[\p{L}\p{N}]+/gu) ?? []).some((word) =>
+    said.includes(word.replace(/^0+\B/, "").slice(0, 4))
+  );
+}
+
+/** Whether the model's last reply held this call. */
+export function justMade(call: CallPart, messages: readonly Message[]): boolean {
+  const last = messages.findLast(({ role }) => role !== "tool");
+  return last !== undefined &&
+    callsOf(last).some((made) => made.name === call.name && made.arguments === call.arguments);
+}
+
+/** The name that the model gives as its tool when it chooses to answer. It differs from every real tool's. */
+export function answerName(tools: readonly ToolSpec[]): string {
+  let choice = "answer";
+  while (tools.some(({ name }) => name === choice)) choice = `final_${choice}`;
+  return choice;
+}
+
+/** A tool in plain text. This is shorter than its schema, whose types the server enforces anyway. */
+export function describeTool({ name, description, parameters }: ToolSpec): string {
+  const lines = parametersOf(parameters).map(({ name, schema, required }) => {
+    const choices = Array.isArray(schema.enum)
+      ? schema.enum.join(" | ")
+      : schema.type === "boolean" && "true | false";
+    const about = [choices, schema.description].filter(Boolean).join(". ");
+    return `  ${name}${required ? "" : " (optional)"}${about && `: ${about}`}`;
+  });
+  return [`- ${name}: ${description}`, ...lines].join("\n");
+}
+
+/** An object with exactly these properties. */
+export function objectSchema(properties: Record<string, JsonSchema>): JsonSchema {
+  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+/** Allows a call of one of the tools, with valid arguments, or the choice to answer. */
+export function callSchema(tools: ToolSpec[]): JsonSchema {
+  const $defs = {};
+  const calls = tools.map(({ name, parameters }) =>
+    objectSchema({ tool: { enum: [name] }, arguments: asPart(allowingNumbers(parameters), $defs) })
+  );
+  return {
+    anyOf: [...calls, objectSchema({ tool: { enum: [answerName(tools)] } })],
+    ...Object.keys($defs).length > 0 && { $defs },
+  };
+}
+
+/** A model that sets out to write `"id":1` where only a string is allowed is forced into `"id":":1"`. */
+function allowingNumbers(parameters: JsonSchema): JsonSchema {
+  const properties = parametersOf(parameters).map(({ name, schema }) => [
+    name,
+    schema.type === "string" && !schema.enum ? { ...schema, type: ["string", "number"] } : schema,
+  ]);
+  return properties.length === 0 ? parameters : { ...parameters, properties: Object.fromEntries(properties) };
+}
+
+/**
+ * Messages for a model whose template may drop calls and results, or refuse two messages in a row from the user.
+ * Each depends on nothing after it, so a longer history gives a longer list with the same start.
+ */
+export function plainMessages(messages: readonly Message[]): Message[] {
+  const plain: Message[] = [];
+  for (const message of messages) {
+    const role = message.role === "tool" ? "user" : message.role;
+    const earlier = plain.at(-1)?.role === role ? plain.pop() : undefined;
+    const texts = [earlier && textOf(earlier), plainText(message)];
+    const images = [earlier ?? [], message].flat().flatMap(imagesOf);
+    plain.push(
+      role === "user" ? { role, parts: [...textParts(...texts), ...images] } : textMessage(role, ...texts),
+    );
+  }
+  return plain;
+}
+
+function plainText(message: Message): string {
+  if (message.role === "tool") return `Result of ${message.name}:\n${textOf(message)}`;
+  return [textOf(message), ...callsOf(message).map(callText)].filter(Boolean).join("\n");
+}
+
+function callText({ name, arguments: args }: ToolCall): string {
+  return `{"tool": ${JSON.stringify(name)}, "arguments": ${args}}`;
+}

@@ -6,6 +6,7 @@ import { PROJECT } from "./support/cli.js";
 /** A folder of src/ may import the rows below its own. */
 const LAYERS = [
   ["cli", "mod.ts"],
+  ["library.ts"],
   ["report"],
   ["authoring", "session", "doctor"],
   ["eval", "validate", "mcp"],

@@ -21,7 +21,7 @@ export async function main(args: string[]): Promise<number> {
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;
   } catch (error) {
-    return report(error, program.opts().debug === true);
+    return reportError(error, program.opts().debug === true);
   }
 }
 
@@ -35,7 +35,7 @@ async function unpackNamedArchives(command: Command): Promise<void> {
   await unpackArchives(skillsDirs);
 }
 
-function report(error: unknown, debug: boolean): number {
+function reportError(error: unknown, debug: boolean): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   if (error instanceof OutputClosed) return EXIT.ok;
@@ -48,10 +48,10 @@ function report(error: unknown, debug: boolean): number {
 }
 
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];
-/** Scripts inherit the list, and not every program reads a range. */
+/** Scripts inherit this list. It names 127.0.0.1 too, because not every program understands a range. */
 const LOOPBACK = "localhost,127.0.0.1,127.0.0.0/8,::1,0.0.0.0";
 
-function read(name: string): string | undefined {
+function proxySetting(name: string): string | undefined {
   return Deno.env.get(name) || Deno.env.get(name.toLowerCase());
 }
 
@@ -60,9 +60,9 @@ function read(name: string): string | undefined {
  * for that: it reads NO_PROXY, once, at the first request.
  */
 function keepLoopbackDirect(): void {
-  const exempt = read("NO_PROXY");
-  if (!PROXY_VARIABLES.some(read) || exempt?.endsWith(LOOPBACK)) return;
+  const exempt = proxySetting("NO_PROXY");
+  if (!PROXY_VARIABLES.some(proxySetting) || exempt?.endsWith(LOOPBACK)) return;
   if (exempt !== "*") return Deno.env.set("NO_PROXY", exempt ? `${exempt},${LOOPBACK}` : LOOPBACK);
-  // Deno's "*" leaves out IP addresses, and curl's works only alone. Having no proxy means the same to both.
+  // In Deno "*" does not cover IP addresses, and in curl it works only by itself. Unsetting the proxy suits both.
   for (const name of PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()])) Deno.env.delete(name);
 }

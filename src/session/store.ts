@@ -11,53 +11,40 @@ const VERSION = 1;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 const MAX_INPUT_CHARACTERS = 250_000;
 
+const { Optional, Literal } = Type;
 const text = Type.String();
-const echo = Type.Optional(Type.Record(text, Type.Unknown()));
+const texts = Type.Array(text);
+const call = { id: text, name: text, arguments: text };
+const echo = Optional(Type.Record(text, Type.Unknown()));
 const SavedPart = Type.Union([
-  Type.Object({ type: Type.Literal("text"), text, echo }),
-  Type.Object({ type: Type.Literal("reasoning"), text, echo }),
-  Type.Object({ type: Type.Literal("tool_call"), id: text, name: text, arguments: text, echo }),
+  Type.Object({ type: Type.Union([Literal("text"), Literal("reasoning")]), text, echo }),
+  Type.Object({ type: Literal("tool_call"), ...call, echo }),
 ]);
-const SavedImage = Type.Object({ type: Type.Literal("image"), mediaType: text, data: text });
+const images = Optional(Type.Array(Type.Object({ type: Literal("image"), mediaType: text, data: text })));
 const SavedMessage = Type.Union([
-  Type.Object({ role: Type.Literal("user"), content: text }),
+  Type.Object({ role: Type.Union([Literal("system"), Literal("user")]), content: text }),
   Type.Object({
-    role: Type.Literal("assistant"),
+    role: Literal("assistant"),
     content: text,
-    toolCalls: Type.Optional(Type.Array(Type.Object({ id: text, name: text, arguments: text }))),
-    reasoning: Type.Optional(Type.Unknown()),
-    parts: Type.Optional(Type.Array(SavedPart)),
+    toolCalls: Optional(Type.Array(Type.Object(call))),
+    reasoning: Optional(Type.Unknown()),
+    parts: Optional(Type.Array(SavedPart)),
   }),
-  Type.Object({
-    role: Type.Literal("tool"),
-    toolCallId: text,
-    name: text,
-    content: text,
-    images: Type.Optional(Type.Array(SavedImage)),
-  }),
-  Type.Object({ role: Type.Literal("system"), content: text }),
+  Type.Object({ role: Literal("tool"), toolCallId: text, name: text, content: text, images }),
 ]);
 const SavedConversation = Type.Object({
-  version: Type.Literal(VERSION),
+  version: Literal(VERSION),
   id: Type.String({ pattern: "^[\\w-]+$" }),
   updated: text,
   folder: text,
   /** What the user typed, oldest first. */
-  inputs: Type.Array(text),
+  inputs: texts,
   /** From `/load` and `/unload`. */
-  added_folders: Type.Array(text),
-  unloaded: Type.Array(text),
-  skills: Type.Array(
-    Type.Object({ name: text, arguments: Type.Optional(text), text, digest: Type.Optional(text) }),
-  ),
+  added_folders: texts,
+  unloaded: texts,
+  skills: Type.Array(Type.Object({ name: text, arguments: Optional(text), text, digest: Optional(text) })),
   /** The skills that the user named for a task, with their arguments, and the typed part of its prompt. */
-  invoked: Type.Optional(
-    Type.Object({
-      skills: Type.Optional(Type.Array(text)),
-      skillArguments: Type.Optional(text),
-      typed: Type.Optional(text),
-    }),
-  ),
+  invoked: Optional(Type.Partial(Type.Object({ skills: texts, skillArguments: text, typed: text }))),
   messages: Type.Array(SavedMessage),
 });
 export type SavedConversation = Static<typeof SavedConversation>;
@@ -133,7 +120,7 @@ export class ConversationStore {
     whileLocked(this.#folder, () => known?.content === this.#content(id) && Deno.removeSync(this.#path(id)));
   }
 
-  /** Takes old entries out of `inputs`, since the file is rewritten at every message. The first is its title, and stays. */
+  /** Moves old `inputs` to a second file, since this one is rewritten at every message. The first stays, as the title. */
   #moveOldInputs(id: string, inputs: string[]): void {
     let characters = sum(inputs.map(({ length }) => length));
     while (characters > MAX_INPUT_CHARACTERS && inputs.length > 2) {
@@ -144,22 +131,19 @@ export class ConversationStore {
   }
 
   #content(id: string): string | undefined {
-    const path = this.#path(id);
-    return statOrNothing(path) ? readText(path, MAX_FILE_BYTES) : undefined;
+    return statOrNothing(this.#path(id)) && readText(this.#path(id), MAX_FILE_BYTES);
   }
 
   #read(id: string, content = this.#content(id)): SavedConversation {
     const path = this.#path(id);
     const chat = parseJson(content ?? "");
     if (Check(SavedConversation, chat)) return { ...chat, id };
-    const newer = isRecord(chat) && Number(chat.version) > VERSION;
-    throw new InputError(
-      newer
-        ? `${path} was saved by a newer version of agent. Upgrade to open it.`
-        : `${path} is damaged. It was left as it is.`,
-    );
+    const isNewer = isRecord(chat) && Number(chat.version) > VERSION;
+    if (isNewer) throw new InputError(`${path} was saved by a newer version of agent. Upgrade to open it.`);
+    throw new InputError(`${path} is damaged. It was left as it is.`);
   }
 
+  /** Newest first. */
   #ids(): string[] {
     if (!statOrNothing(this.#folder)?.isDirectory) return [];
     return [...Deno.readDirSync(this.#folder)]

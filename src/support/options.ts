@@ -21,7 +21,8 @@ export const option: Namer = (name, value) => namer(name, value);
 
 /**
  * Lets a front end give the options its own names, as the CLI does with flags. Like a locale, this holds for the
- * whole process: a remedy ends up in events, tool results and logs, where nothing could reword it later.
+ * whole process. The front end cannot reword messages afterwards, because a remedy also goes to the model in a tool's
+ * result, and into events and logs, mixed with other people's text.
  */
 export function nameOptions(own: Namer): void {
   namer = own;

@@ -1,6 +1,6 @@
-import Table from "cli-table3";
 import MarkdownIt from "markdown-it";
 import stringWidth from "string-width";
+import { tableLines, widest } from "../../report/table.ts";
 import { plain } from "../../support/terminal_text.ts";
 import { style, terminalWidth, write } from "../output.ts";
 
@@ -66,12 +66,11 @@ export class MarkdownStream {
       if (token.type === "tr_open") rows.push([]);
       if (token.type === "inline") rows.at(-1)?.push(inline(token.content));
     }
-    const table = new Table({
-      head: rows[0]?.map(style.bold),
-      style: { head: [], border: [], compact: true },
-    });
-    table.push(...rows.slice(1));
-    const drawn = rows.length > 0 && table.width <= terminalWidth() ? [table.toString()] : lines.map(inline);
+    const [head = [], ...body] = rows;
+    // Of the rules between rows, only the one below the head is kept.
+    const table = tableLines([head.map(style.bold), ...body], { borders: true })
+      .filter((line, index) => index <= 2 || !line.startsWith("├"));
+    const drawn = rows.length > 0 && widest(table) <= terminalWidth() ? table : lines.map(inline);
     return drawn.map((line) => `${line}\n`).join("");
   }
 }

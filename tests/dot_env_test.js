@@ -170,3 +170,12 @@ Deno.test("a provider's setting that cannot be read stops the command, unless so
   assert.match(stderr, /Line 1 of \.env cannot be read: write it as LLM_MODEL=value/);
   assert.equal((await space.agent([...RUN, "--model", "other"], { env })).code, 0);
 });
+
+Deno.test("doctor says that a collector which only .env names gets no traces", async () => {
+  using space = workspace({ ".env": lines(COLLECTOR) });
+  await using provider = scriptedProvider(() => "Hi.");
+  const { checks } = (await space.agent(["doctor", "--json"], { env: provider.env })).json();
+  const traces = checks.filter(({ name }) => name === "traces");
+  assert.deepEqual(traces.map(({ status }) => status), ["warning"]);
+  assert.match(traces[0].detail, /needs approval/);
+});

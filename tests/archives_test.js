@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { readdirSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
-import { folderOfArchive, isUnpacked, unpackArchives } from "../src/skill/archive.ts";
+import { Archives } from "../src/skill/archive.ts";
 import { loadRegistry } from "../src/skill/load.ts";
 import { createPolicy } from "../src/tools/policy/policy.ts";
 import { skillText, workspace } from "./support/cli.js";
@@ -125,8 +125,9 @@ const REFUSED = {
 for (const [name, [bytes, cause]] of Object.entries(REFUSED)) {
   Deno.test(`an archive is refused for ${name}`, async () => {
     using space = workspace({ "a.zip": bytes });
-    await unpackArchives([space.path("a.zip")]);
-    assert.throws(() => folderOfArchive(space.path("a.zip")), { name: "InputError", message: cause });
+    const archives = new Archives();
+    await archives.unpack([space.path("a.zip")]);
+    assert.throws(() => archives.rootOf(space.path("a.zip")), { name: "InputError", message: cause });
   });
 }
 
@@ -178,14 +179,15 @@ Deno.test("a link is kept if it stays in the archive, and reported otherwise", p
       "tides/through": { link: "top/.." },
     }),
   });
-  await unpackArchives([space.path("a.zip")]);
-  const folder = `${folderOfArchive(space.path("a.zip"))}/tides`;
+  const archives = new Archives();
+  await archives.unpack([space.path("a.zip")]);
+  const folder = `${archives.rootOf(space.path("a.zip")).path}/tides`;
   assert.deepEqual(readdirSync(folder).sort(), ["SKILL.md", "run.sh", "same.md", "top"]);
   assert.deepEqual(["run.sh", "SKILL.md"].map((name) => Deno.statSync(`${folder}/${name}`).mode & 0o100), [
     0o100,
     0,
   ]);
-  assert.deepEqual([folder, space.folder].map(isUnpacked), [true, false]);
+  assert.deepEqual([folder, space.folder].map((path) => archives.around(path) !== undefined), [true, false]);
   const { code, findings } = await validated(space, "a.zip");
   assert.equal(code, 1);
   assert.deepEqual(findings.map(({ file, message }) => [file, /leads (out|nowhere)/.exec(message)[1]]), [
@@ -200,8 +202,9 @@ Deno.test("trust in an archive's skill lasts until the skill changes", async () 
   using space = workspace();
   async function isAsked(script) {
     space.write({ "a.skill": zip({ "SKILL.md": skill("tides", "Go.", "env: MINE\n"), "a.sh": script }) });
-    await unpackArchives([space.path("a.skill")]);
-    const registry = loadRegistry([{ path: folderOfArchive(space.path("a.skill")), source: "custom" }]);
+    const archives = new Archives();
+    await archives.unpack([space.path("a.skill")]);
+    const registry = loadRegistry([archives.rootOf(space.path("a.skill"))]);
     let asked = false;
     const { trust } = createPolicy({
       registry: () => registry,

@@ -38,12 +38,12 @@ Deno.test("the project wins over home, and home over bundled; only the first is 
   assert.match(result.stderr, /^warning: .*\.agents.* was not loaded: .*\n$/);
 });
 
-Deno.test("each skill that fails is named, and many mended ones fold into a line", async () => {
-  const mended = ["a", "b", "c", "d"].map((
+Deno.test("each skill that fails is named, and many defective ones fold into a line", async () => {
+  const defective = ["a", "b", "c", "d"].map((
     name,
   ) => [`skills/${name}/SKILL.md`, skillText(name, "Sorts. Use when: due.")]);
   using space = workspace({
-    ...Object.fromEntries(mended),
+    ...Object.fromEntries(defective),
     "skills/bare/SKILL.md": "---\nname: bare\n---\n",
   });
   const result = await space.agent(["skills", "list", "--json", ...own]);

@@ -1,5 +1,5 @@
 import { looksLikeScript } from "../process/scripts/interpreters.ts";
-import { PLUGIN_ROOT, pluginRootOf } from "../skill/plugin.ts";
+import { PLUGIN_ROOT, pluginRootOf } from "../skill/roots.ts";
 import type { Skill } from "../skill/skill.ts";
 import { filesForModel } from "../tools/offer.ts";
 

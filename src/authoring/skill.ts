@@ -6,7 +6,6 @@ import { datasetFilesBelow, evalsFoldersIn } from "../project/dataset_files.ts";
 import type { Project } from "../project/settings.ts";
 import { skillsUnderTest } from "../project/skills.ts";
 import type { Catalogue } from "../routing/router.ts";
-import { isUnpacked } from "../skill/archive.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { displayPath } from "../support/files.ts";
@@ -31,8 +30,8 @@ export function openSkill(
   );
 }
 
-export function requireWritable({ name, source, folder }: Skill, remedy: string): void {
-  const place = source === "bundled" ? "built in" : isUnpacked(folder) ? "in an archive" : undefined;
+export function requireWritable({ name, source, archive }: Skill, remedy: string): void {
+  const place = source === "bundled" ? "built in" : archive ? "in an archive" : undefined;
   if (place) throw new InputError(`${name} is ${place}, and cannot be changed. ${remedy}`);
 }
 

@@ -1,6 +1,6 @@
 import { type Command, CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
-import { asArchived, unpackArchives } from "../skill/archive.ts";
+import { Archives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { EXIT, exitCodeOfError } from "./exit_codes.ts";
 import { honourNohup } from "./interrupt.ts";
@@ -14,34 +14,36 @@ export async function main(args: string[]): Promise<number> {
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
   keepLoopbackDirect();
   nameOptionsAsFlags();
+  const archives = new Archives();
   const program = createProgram()
     .hook("preAction", honourNohup)
-    .hook("preAction", (_, command) => unpackNamedArchives(command));
+    .hook("preAction", (_, command) => unpackNamedArchives(command, archives));
   try {
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;
   } catch (error) {
-    return reportError(error, program.opts().debug === true);
+    return reportError(error, archives, program.opts().debug === true);
   }
 }
 
 /** Reading an archive takes a heavy library, and those who ask for skills' folders cannot wait for one. */
-async function unpackNamedArchives(command: Command): Promise<void> {
+async function unpackNamedArchives(command: Command, archives: Archives): Promise<void> {
+  command.setOptionValue("archives", archives);
   // `validate()` unpacks its own.
   if (command.name() === "validate" || !command.options.some(({ long }) => long === "--skills-dir")) return;
   const { loadSettings } = await import("./settings.ts");
   // The command loads its settings again, and warns of what is wrong with them.
   const { skillsDirs } = loadSettings(command.opts(), {});
-  await unpackArchives(skillsDirs);
+  await archives.unpack(skillsDirs);
 }
 
-function reportError(error: unknown, debug: boolean): number {
+function reportError(error: unknown, archives: Archives, debug: boolean): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   if (error instanceof OutputClosed) return EXIT.ok;
   if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
   const expected = error instanceof InputError || error instanceof ModelError;
-  printError(asArchived(messageOf(error)));
+  printError(archives.asArchived(messageOf(error)));
   showStackIfDebugging(error);
   if (!debug && !expected) remark("Run again with --debug to see where this happened.");
   return exitCodeOfError(error);

@@ -2,7 +2,7 @@
 import envPaths from "env-paths";
 import { homedir } from "node:os";
 import { type Listener, readSettings, type Settings } from "../project/settings.ts";
-import { asArchived } from "../skill/archive.ts";
+import { Archives } from "../skill/archive.ts";
 import type { LoadProblem } from "../skill/skill.ts";
 import { displayPath } from "../support/files.ts";
 import { oneLine } from "../support/terminal_text.ts";
@@ -17,18 +17,18 @@ const FOLDS: Record<LoadProblem["kind"], { most: number; summary: string }> = {
     most: 2,
     summary: "skills are shadowed by others of the same name. Run again with --debug to list them.",
   },
-  mended: {
+  defective: {
     most: 2,
     summary: 'skills loaded despite defects. Run "agent validate" on their folders to see them.',
   },
 };
 
 export function loadSettings(
-  { skillsDir, provider, model, baseUrl }: ModelFlags & SkillFlags,
+  { skillsDir, provider, model, baseUrl, archives }: ModelFlags & SkillFlags,
   listener: Partial<Listener> = {
     warn,
     remark,
-    onSkillProblems: createProblemPrinter(),
+    onSkillProblems: createProblemPrinter(archives),
     ...canAsk() && { ask, askUser },
   },
 ): Settings {
@@ -40,11 +40,12 @@ export function loadSettings(
     skillsDirs: skillsDir,
     overrides: { provider, model, baseUrl },
     listener,
+    archives,
   });
 }
 
 /** Prints each problem once, since chat loads its skills again at every turn. */
-function createProblemPrinter(): Listener["onSkillProblems"] {
+function createProblemPrinter(archives?: Archives): Listener["onSkillProblems"] {
   const printed = new Set<string>();
   return (problems) => {
     const fresh = problems.filter(({ file, reason }) => !printed.has(file + reason));
@@ -52,12 +53,13 @@ function createProblemPrinter(): Listener["onSkillProblems"] {
     for (const [kind, { most, summary }] of Object.entries(FOLDS)) {
       const ofKind = fresh.filter((problem) => problem.kind === kind);
       if (ofKind.length > most && !Deno.args.includes("--debug")) warn(`${ofKind.length} ${summary}`);
-      else for (const problem of ofKind) warn(describeProblem(problem));
+      else for (const problem of ofKind) warn(describeProblem(problem, archives));
     }
   };
 }
 
-function describeProblem({ kind, file, reason }: LoadProblem): string {
-  const outcome = kind === "mended" ? "" : " was not loaded";
+function describeProblem({ kind, file, reason }: LoadProblem, archives = new Archives()): string {
+  const { asArchived } = archives;
+  const outcome = kind === "defective" ? "" : " was not loaded";
   return oneLine(`${displayPath(asArchived(file))}${outcome}: ${asArchived(reason)}`);
 }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
-import { readFolder, SKILL_FILE } from "../skill/folders.ts";
+import { readFolder, SKILL_FILE } from "../skill/files.ts";
 import { decodeAny } from "../support/encoding.ts";
 import { isInside, readChunks, readStart, statOrNothing, textOrNothing } from "../support/files.ts";
 import { isRecord, parseJson } from "../support/json.ts";

@@ -1,6 +1,6 @@
 /** Finds the dataset files that an eval is asked to run, and the skills that they run against. */
 import { basename, dirname, join, resolve } from "node:path";
-import { readFolder } from "../skill/folders.ts";
+import { readFolder } from "../skill/files.ts";
 import { lookupKey } from "../skill/registry.ts";
 import { inheritedRoots, ownRoots } from "../skill/roots.ts";
 import type { SkillRegistry } from "../skill/skill.ts";

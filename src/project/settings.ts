@@ -1,7 +1,7 @@
 /** What a project and its user have set, read from a given environment and the project's `.env`. */
 import type { Approval, ApprovalRequest, ToolboxOptions } from "../tools/tool.ts";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { folderOfArchive, isArchive } from "../skill/archive.ts";
+import { Archives, isArchive } from "../skill/archive.ts";
 import { defaultRoots } from "../skill/roots.ts";
 import type { LoadProblem, SkillRoot } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
@@ -34,6 +34,8 @@ export interface Project {
   homeFolder?: string;
   /** Without it, nothing is cached. */
   cacheFolder?: string;
+  /** Any archive among `skillsDirs` must have been unpacked through this before skills are looked for. */
+  archives?: Archives;
   listener?: Listener;
 }
 
@@ -63,6 +65,7 @@ export interface SettingsInput extends Pick<Settings, "workingFolder" | "homeFol
   skillsDirs?: string[];
   overrides?: Settings["overrides"];
   listener?: Partial<Listener>;
+  archives?: Archives;
 }
 
 /** Something that would be sent to a server only because `.env` says so. The user must approve it first. */
@@ -105,6 +108,7 @@ export function readSettings(input: SettingsInput): Settings {
     agentHome,
     dataFolder,
     approvedOnce: new Set(),
+    archives: input.archives ?? new Archives(),
     cacheFolder: join(agentHome, "cache"),
     skillsDirs: skillsDirs.map((path) => locate(path, input.skillsDirs ? undefined : "SKILLS_DIR")),
     listener,
@@ -138,12 +142,12 @@ function isFile(path: string): boolean {
 }
 
 /** Where skills are looked for, strongest first. */
-export function skillRoots({ workingFolder, homeFolder, skillsDirs }: Project): SkillRoot[] {
+export function skillRoots({ workingFolder, homeFolder, skillsDirs, archives }: Project): SkillRoot[] {
   if (skillsDirs.length === 0) {
     return defaultRoots({ workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS });
   }
   return skillsDirs.map((path) => {
-    if (isArchive(path)) return { path: folderOfArchive(path), source: "custom" };
+    if (archives && isArchive(path)) return archives.rootOf(path);
     const info = statOrNothing(path);
     if (info?.isDirectory) return { path, source: "custom" };
     const problem = info

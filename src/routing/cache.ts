@@ -1,9 +1,6 @@
 /** Keeps a large catalogue's parsed skills and their index between starts, and redoes only what changed. */
-import { isUnpacked } from "../skill/archive.ts";
 import { discoverSkills, type SkillLocation } from "../skill/discover.ts";
-import { readExtensions } from "../skill/extensions.ts";
-import { registryOf } from "../skill/load.ts";
-import { readSkill, withBodyOnDisk } from "../skill/read.ts";
+import { readExtensions, readSkill, registryOf, withBodyOnDisk } from "../skill/load.ts";
 import type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { statOrNothing } from "../support/files.ts";
 import type { CacheFile } from "./cache_file.ts";
@@ -38,8 +35,8 @@ export function loadThroughCache(
   const stored = cache.read()?.data;
   const { found, problems } = discoverSkills(roots);
   // An archive's folder is new at each start, so caching it would only push out useful caches.
-  if ((!stored && found.length < FEWEST_CACHED_SKILLS) || roots.some(({ path }) => isUnpacked(path))) {
-    return { registry: registryOf(found.map(({ file, source }) => readSkill(file, source)), problems) };
+  if ((!stored && found.length < FEWEST_CACHED_SKILLS) || roots.some(({ archive }) => archive)) {
+    return { registry: registryOf(found.map(readSkill), problems) };
   }
   const known = new Map(stored?.map((record) => [record.file, record]));
   onUncached?.(found.filter(({ file }) => !known.has(file)).length);
@@ -62,7 +59,7 @@ function currentRecord({ file, source }: SkillLocation, stamp: string, known?: S
   const unchanged = known?.stamp === stamp;
   // A file that failed is tried again, since the cause may have lain outside it.
   if (unchanged && known.fields?.source === source) return known;
-  const { skill, problems } = readSkill(file, source);
+  const { skill, problems } = readSkill({ file, source });
   if (unchanged && !skill && problems[0]!.reason === known.problems[0]?.reason) return known;
   // The fields are copied through JSON, because as slices they would keep the file's text in memory.
   const fields = skill && JSON.parse(JSON.stringify({ ...skill, body: undefined }));

@@ -1,7 +1,7 @@
 /** The oddities for which some runtimes leave a skill out, and how to find them in a SKILL.md. */
 import { basename, dirname } from "node:path";
 import { type DocumentProblem, type SkillDocument, textOf } from "../skill/document.ts";
-import { SKILL_FILE } from "../skill/folders.ts";
+import { SKILL_FILE } from "../skill/files.ts";
 import { findField } from "../skill/front_matter.ts";
 
 const FLATTEN = "Put its folder, or a link to it, directly in the skills folder.";

@@ -1,16 +1,13 @@
-import { basename, resolve, sep } from "node:path";
+/** Finds the SKILL.md files below a set of folders. */
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { realPathOrNothing } from "../support/paths.ts";
-import { unpackedAround } from "./archive.ts";
-import { findSkillEntry, readFolder, SKILL_FILE } from "./folders.ts";
-import type { LoadProblem, SkillRoot, SkillSource } from "./skill.ts";
+import { walk } from "../support/walk.ts";
+import { findSkillEntry, readFolder, SKILL_FILE } from "./files.ts";
+import type { LoadProblem, Skill, SkillRoot } from "./skill.ts";
 
-export interface SkillLocation {
-  /** Absolute path of a SKILL.md. */
-  file: string;
-  source: SkillSource;
-}
+export type SkillLocation = Pick<Skill, "file" | "source" | "archive">;
 
 export interface Discovery {
   /** By root, then shallowest first, then by path: a sample inside a skill never shadows the real one. */
@@ -19,33 +16,25 @@ export interface Discovery {
   problems: LoadProblem[];
 }
 
-interface Folder {
-  path: string;
-  realPath: string;
-  name: string;
-  depth: number;
-  insideSkill: boolean;
-}
-
-/** Hears of each folder that is listed. */
+/** Called for each folder that is listed. */
 type FolderListener = (path: string, entries: Deno.DirEntry[], isInSkill: boolean) => void;
 
 /** Finds every SKILL.md below the roots, once per real path. It reads no file. */
 export function discoverSkills(roots: SkillRoot[], onFolder?: FolderListener): Discovery {
   const seen = new Set<string>();
   const problems: LoadProblem[] = [];
-  const found = roots.flatMap(({ path, source }) => {
+  const found = roots.flatMap(({ path, source, archive }) => {
     const root = resolve(path);
-    const realPath = realPathOrNothing(root);
-    if (realPath !== undefined) {
-      const archive = seen.has(realPath) ? undefined : unpackedAround(root);
-      if (archive?.folder === root) problems.push(...archive.problems);
-      return searchRoot(root, realPath, seen, problems, onFolder).map((file) => ({ file, source }));
+    const realRoot = realPathOrNothing(root);
+    if (realRoot === undefined) {
+      if (source === "custom") {
+        problems.push({ kind: "failed", file: root, reason: "The folder does not exist." });
+      }
+      return [];
     }
-    if (source === "custom") {
-      problems.push({ kind: "failed", file: root, reason: "The folder does not exist." });
-    }
-    return [];
+    if (archive && !seen.has(realRoot)) problems.push(...archive.problems);
+    const place = archive && { archive: { folder: archive.folder, origin: archive.origin } };
+    return searchRoot(root, realRoot, seen, problems, onFolder).map((file) => ({ file, source, ...place }));
   });
   return { found, problems };
 }
@@ -58,69 +47,57 @@ function searchRoot(
   onFolder?: FolderListener,
 ): string[] {
   const skills: { file: string; depth: number; order: string }[] = [];
-  // Links wait their turn, so a skill that can be reached both ways goes by its own path.
-  const queue: Folder[] = [{
-    path: root,
-    realPath: realRoot,
-    name: basename(root),
-    depth: 0,
-    insideSkill: false,
-  }];
+  const foldersInSkills = new Set<string>();
   const deadLinks: string[] = [];
   const isNew = (realPath: string): boolean => seen.size < seen.add(realPath).size;
 
-  function search({ path, realPath, name, depth, insideSkill }: Folder): void {
-    if (!isNew(realPath)) return;
-    let entries: Deno.DirEntry[];
-    try {
-      entries = readFolder(path, name);
-    } catch (error) {
-      const reason = `The folder cannot be read: ${messageOf(error).split(": ")[0]}.`;
-      return void problems.push({ kind: "failed", file: path, reason });
-    }
+  /** Takes note of a folder's skill, and gives the entries that may lead to more. */
+  function visit(path: string, realPath: string, name: string): Deno.DirEntry[] {
+    if (!isNew(realPath)) return [];
+    const entries = readFolder(path, name);
     const skill = findSkillEntry(entries);
+    let isInSkill = foldersInSkills.has(dirname(path));
     // Within a skill, a file such as references/skill.md is a page about skills.
-    if (skill && (skill.name === SKILL_FILE || !insideSkill)) {
-      const file = below(path, skill.name);
-      const realFile = skill.isSymlink ? realPathOrNothing(file) ?? file : below(realPath, skill.name);
-      if (isNew(realFile)) skills.push({ file, depth, order: path.replaceAll(sep, "\0") });
-      insideSkill = true;
+    if (skill && (skill.name === SKILL_FILE || !isInSkill)) {
+      const file = join(path, skill.name);
+      const realFile = skill.isSymlink ? realPathOrNothing(file) ?? file : realPath + sep + skill.name;
+      if (isNew(realFile)) {
+        skills.push({ file, depth: path.split(sep).length, order: path.replaceAll(sep, "\0") });
+      }
+      isInSkill = true;
     }
-    onFolder?.(path, entries, insideSkill);
-    for (const entry of entries) {
-      if (entry.isFile || entry === skill) continue;
-      const { name } = entry;
-      const child = {
-        path: below(path, name),
-        realPath: below(realPath, name),
-        name,
-        depth: depth + 1,
-        insideSkill,
-      };
-      if (entry.isDirectory) search(child);
-      else if (entry.isSymlink) follow(child);
+    if (isInSkill) foldersInSkills.add(path);
+    onFolder?.(path, entries, isInSkill);
+    return entries.filter((entry) => !entry.isFile && entry !== skill);
+  }
+
+  function onError(error: unknown, { fullPath: file }: { fullPath: string }): void {
+    problems.push({
+      kind: "failed",
+      file,
+      reason: `The folder cannot be read: ${messageOf(error).split(": ")[0]}.`,
+    });
+  }
+
+  // Links are followed after all plain folders, so a skill that can be reached both ways goes by its own path.
+  const starts = [{ start: root, realStart: realRoot }];
+  for (const { start, realStart } of starts) {
+    const list = (path: string, name: string) => visit(path, realStart + path.slice(start.length), name);
+    for (const { isSymlink, fullPath } of walk(start, { list, onError })) {
+      if (!isSymlink) continue;
+      const target = realPathOrNothing(fullPath);
+      if (target === undefined) {
+        if (dirname(fullPath) === root && !foldersInSkills.has(root)) deadLinks.push(fullPath);
+      } else if (statOrNothing(target)?.isDirectory && !isInside(target, realRoot)) {
+        // A link to a folder above the root is left alone: it is a loop, and could take in the whole disk.
+        starts.push({ start: fullPath, realStart: target });
+      }
     }
   }
 
-  function follow(link: Folder): void {
-    const realPath = realPathOrNothing(link.path);
-    if (realPath === undefined) {
-      if (link.depth === 1 && !link.insideSkill) deadLinks.push(link.path);
-    } else if (statOrNothing(realPath)?.isDirectory && !isInside(realPath, realRoot)) {
-      // A link to a folder above the root is a loop too, and could take in the whole disk.
-      queue.push({ ...link, realPath });
-    }
-  }
-
-  for (const folder of queue) search(folder);
-  // Only among skills does a dead link stand for one.
-  if (basename(root) === "skills" || skills.some(({ depth }) => depth === 1)) {
+  // A dead link is taken for a missing skill only in a folder that holds skills.
+  if (basename(root) === "skills" || skills.some(({ file }) => dirname(dirname(file)) === root)) {
     for (const file of deadLinks) problems.push({ kind: "failed", file, reason: "The link leads nowhere." });
   }
   return skills.sort((a, b) => a.depth - b.depth || (a.order < b.order ? -1 : 1)).map(({ file }) => file);
-}
-
-/** `join` would normalise the whole path again for every entry. */
-function below(folder: string, name: string): string {
-  return folder.endsWith(sep) ? folder + name : folder + sep + name;
 }

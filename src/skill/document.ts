@@ -1,6 +1,6 @@
+/** Parses a SKILL.md into its front matter's fields, their positions and its problems. */
 import { InputError, messageOf } from "../support/errors.ts";
 import { decodeText, formatBytes, readBytes } from "../support/files.ts";
-import { findFences } from "./fences.ts";
 import { childrenOf, type Field, findField, parseFields, YamlLimitError } from "./front_matter.ts";
 import { parseSimpleFields } from "./simple_yaml.ts";
 
@@ -27,7 +27,7 @@ export interface SkillDocument {
   /** The file as saved, without a byte order mark. Offsets count into it. */
   text: string;
   hasByteOrderMark: boolean;
-  /** Such a file is not read. */
+  /** A file in UTF-16 is not read. */
   isUtf16?: boolean;
   /** Absent when the front matter could not be read at all. The first problem then says why. */
   fields?: Field[];
@@ -72,19 +72,17 @@ export function parseSkillDocument(text: string, hasByteOrderMark = false): Skil
     return failure(text, "limit", `The front matter is over ${formatBytes(MAX_FRONT_MATTER_LENGTH)}.`, open);
   }
   try {
-    // YAML knows LF and CRLF. Swapping a lone CR for LF keeps every offset.
+    // YAML accepts only LF and CRLF, and swapping a lone CR for LF keeps every offset.
     // Values are cut from a copy, because a slice would keep the whole file in memory.
     const source = structuredClone(text.slice(0, close)).replace(/\r(?!\n)/g, "\n");
     const simple = parseSimpleFields(source, start, close);
     const { fields, errors } = simple ? { fields: simple, errors: [] } : parseFields(source, start, close);
     const problems: DocumentProblem[] = [];
     if (open > 0) {
-      const above = text.slice(0, open).trim() === "" ? "A blank line" : "Text";
-      problems.push({
-        kind: "text-above-front-matter",
-        offset: 0,
-        message: `${above} stands above the front matter.`,
-      });
+      const message = `${
+        text.slice(0, open).trim() === "" ? "A blank line" : "Text"
+      } stands above the front matter.`;
+      problems.push({ kind: "text-above-front-matter", offset: 0, message });
     }
     for (const { offset, message } of errors) {
       problems.push({
@@ -126,4 +124,24 @@ export function textOf(document: SkillDocument, key: string): string {
   return field.value.length === 0
     ? ""
     : document.text.slice(field.valueStart, field.valueEnd).replace(/\s+/g, " ").trim();
+}
+
+/** Offsets around the `---` lines that enclose the front matter. */
+interface Fences {
+  /** Where the opening line starts, and the front matter after it. */
+  open: number;
+  start: number;
+  /** Where the closing line starts, if there is one. */
+  close?: number;
+  /** 0 when there is no closing line. */
+  bodyStart: number;
+}
+
+export function findFences(text: string): Fences | undefined {
+  const [opening, closing] = text.matchAll(/(?<![^\r\n])---[ \t]*(?:\r\n?|\n|$)/g);
+  if (!opening) return undefined;
+  const [open, start, close] = [opening.index, opening.index + opening[0].length, closing?.index];
+  // Further down the file, two horizontal rules of the Markdown look like fences too.
+  if (open > 0 && !/^(name|description):/m.test(text.slice(start, close))) return undefined;
+  return { open, start, close, bodyStart: closing ? closing.index + closing[0].length : 0 };
 }

@@ -1,3 +1,4 @@
+/** Reads YAML into fields with positions, and recovers what it can from YAML that is not valid. */
 import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type YAMLMap } from "yaml";
 
 export const MAX_YAML_DEPTH = 32;

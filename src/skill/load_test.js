@@ -53,10 +53,10 @@ Deno.test("a skill loads despite a defect, which is reported once", () => {
   for (const [text, description] of cases) {
     const { skill, problems } = load({ "hike/SKILL.md": text });
     assert.deepEqual([skill.name, skill.description, problems], ["hike", description, [
-      "mended hike/SKILL.md",
+      "defective hike/SKILL.md",
     ]], text);
   }
-  assert.deepEqual(load({ "hike/skill.md": HIKE }).problems, ["mended hike/skill.md"]);
+  assert.deepEqual(load({ "hike/skill.md": HIKE }).problems, ["defective hike/skill.md"]);
 });
 
 Deno.test("a skill that cannot load is named with the reason, and the others load", () => {

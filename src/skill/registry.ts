@@ -1,7 +1,7 @@
+/** Looks up loaded skills by name, and follows what they require. */
 import { basename, dirname } from "node:path";
 import { InputError } from "../support/errors.ts";
 import { didYouMean } from "../support/text.ts";
-import { asArchived } from "./archive.ts";
 import type { LoadProblem, Skill, SkillRegistry } from "./skill.ts";
 
 /** Names that differ only in letter case, or in `_`, `-` and space, share a key. */
@@ -9,7 +9,7 @@ export function lookupKey(name: string): string {
   return name.trim().normalize("NFKC").toLowerCase().replace(/[\s_]/g, "-");
 }
 
-/** A name as written, then without its slash and each prefix of `/plugin:name`, as other runtimes write it. */
+/** The keys to try for a name: as written, and then without the prefixes of `/plugin:name`, which other runtimes use. */
 function keysFor(name: string): string[] {
   const parts = name.trim().replace(/^\//, "").split(":");
   // The router looks up whole requests, and "Translate: weather" names no skill.
@@ -71,9 +71,7 @@ export function createRegistry(
       kind === "failed" && keysFor(name).includes(lookupKey(basename(dirname(file))))
     );
     if (failed) {
-      throw new InputError(
-        `The skill "${name}" did not load from ${asArchived(failed.file)}. ${failed.reason}`,
-      );
+      throw new InputError(`The skill "${name}" did not load from ${failed.file}. ${failed.reason}`);
     }
     throw new InputError(`There is no skill named "${name}".${suggest(name)}`);
   }

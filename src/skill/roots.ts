@@ -1,6 +1,8 @@
-import { join, resolve } from "node:path";
-import { foldersUpToRepository } from "../support/paths.ts";
-import type { SkillRoot, SkillSource } from "./skill.ts";
+/** The folders around skills: those that are searched for them, and the plugin that one came in. */
+import { basename, dirname, join, resolve } from "node:path";
+import { statOrNothing } from "../support/files.ts";
+import { foldersUpToRepository, realPathOrNothing } from "../support/paths.ts";
+import type { Skill, SkillRoot, SkillSource } from "./skill.ts";
 
 const HOME_FOLDERS = [".agents/skills", ".claude/skills"];
 const PROJECT_FOLDERS = ["skills", ...HOME_FOLDERS];
@@ -9,12 +11,12 @@ function under(base: string | undefined, folders: string[], source: SkillSource)
   return base ? folders.map((folder) => ({ path: join(base, folder), source })) : [];
 }
 
-/** The skills of one folder, without those that it inherits. `validate` and `eval` answer for no others. */
+/** The skills of one folder, without those that it inherits. `validate` and `eval` check no others. */
 export function ownRoots(folder: string, moreFolders: string[] = []): SkillRoot[] {
   return under(folder, [...new Set([...PROJECT_FOLDERS, ...moreFolders])], "project");
 }
 
-/** Those of the folders above it in its repository, nearest first. A home folder kept in git is no project. */
+/** The skills of the folders above it in its repository, nearest first. A home folder that is kept in git does not count. */
 export function inheritedRoots(folder: string, homeFolder?: string): SkillRoot[] {
   const home = homeFolder && resolve(homeFolder);
   return foldersUpToRepository(folder).slice(1).filter((above) => above !== home).flatMap((above) =>
@@ -36,4 +38,18 @@ export function defaultRoots(
     ...under(homeFolder, HOME_FOLDERS, "home"),
     ...under(bundledFolder, ["."], "bundled"),
   ];
+}
+
+export const PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}";
+const MOST_LEVELS = 4;
+
+/** The folder of the plugin that a skill came in. A skill that was installed by itself is its own. */
+export function pluginRootOf({ folder }: Pick<Skill, "folder">): string {
+  const above = [realPathOrNothing(folder) ?? folder];
+  while (above.length <= MOST_LEVELS) above.push(dirname(above.at(-1)!));
+  const [, parent = "", grandparent = ""] = above;
+  // A plugin need not have a manifest. ~/.claude is not one.
+  const isLaidOut = basename(parent) === "skills" && !basename(grandparent).startsWith(".");
+  const declared = above.find((path) => statOrNothing(join(path, ".claude-plugin", "plugin.json")));
+  return declared ?? (isLaidOut ? grandparent : folder);
 }

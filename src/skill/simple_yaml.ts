@@ -1,9 +1,8 @@
-import type { Field, Value } from "./front_matter.ts";
-
 /**
  * A fast path for the few forms that nearly all front matter is written in. It is twenty times as quick as
  * the YAML library, gives up on anything else, and is held to the library's results by a property test.
  */
+import type { Field, Value } from "./front_matter.ts";
 
 /** Tabs, controls and the characters that some YAML versions take for a line break or a space. */
 const UNUSUAL = /[^\n\r -~\u00a1-\u2027\u202a-\ufefe\uff00-\ufffd]/;

@@ -1,3 +1,4 @@
+/** What a loaded skill is, and where one may come from. */
 /** `custom` is a folder named by `--skills-dir`, `SKILLS_DIR` or `/load`. */
 export type SkillSource = "project" | "home" | "bundled" | "custom";
 
@@ -5,6 +6,22 @@ export type SkillSource = "project" | "home" | "bundled" | "custom";
 export interface SkillRoot {
   path: string;
   source: SkillSource;
+  /** Set if the folder is an unpacked archive. */
+  archive?: Unpacked;
+}
+
+export interface ArchivePlace {
+  /** The real path of the temporary folder that it was unpacked to. */
+  folder: string;
+  /** What the folder stands for: the archive's absolute path, with any folder that wraps all of it. */
+  origin: string;
+}
+
+export interface Unpacked extends ArchivePlace {
+  /** Its files, relative to the folder, with forward slashes. */
+  files: string[];
+  /** The links that were not made. */
+  problems: LoadProblem[];
 }
 
 export interface Skill {
@@ -16,6 +33,8 @@ export interface Skill {
   /** Absolute path of its SKILL.md. */
   file: string;
   source: SkillSource;
+  /** Set if it came in an archive. Its folder is then a temporary copy, and a change to it would be lost. */
+  archive?: ArchivePlace;
   /** The Markdown after the front matter, with LF line ends. May be read from disk on first use. */
   readonly body: string;
   version?: string;
@@ -39,9 +58,9 @@ export interface Skill {
   userInvocable: boolean;
 }
 
-/** Why a SKILL.md is not in the registry (`failed`, `shadowed`), or that it loaded despite a defect (`mended`). */
+/** Why a SKILL.md is not in the registry (`failed`, `shadowed`), or that it loaded despite a defect (`defective`). */
 export interface LoadProblem {
-  kind: "failed" | "shadowed" | "mended";
+  kind: "failed" | "shadowed" | "defective";
   file: string;
   reason: string;
 }

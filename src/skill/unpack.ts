@@ -1,10 +1,11 @@
+/** Writes a zip archive's files to disk safely. It is imported only when needed, since the zip library is large. */
 import { basename, dirname, extname, join, posix } from "node:path";
 import { InputError, messageOf } from "../support/errors.ts";
-import { formatBytes, isInside } from "../support/files.ts";
+import { formatBytes, isInside, removeFolder } from "../support/files.ts";
 import { realPathOrNothing } from "../support/paths.ts";
 import { readZip, type ZipEntry, type ZipLimits } from "../support/zip.ts";
 import { MAX_SKILL_BYTES, parseSkillDocument, textOf } from "./document.ts";
-import type { LoadProblem } from "./skill.ts";
+import type { LoadProblem, Unpacked } from "./skill.ts";
 
 export const ARCHIVE_LIMITS: ZipLimits = { entries: 20_000, bytes: 256 * 2 ** 20 };
 
@@ -13,19 +14,10 @@ export const FOLDER_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,79}(?<![ .])$/u
 const APPLE_DOUBLE = [0x00, 0x05, 0x16, 0x07];
 const utf8 = new TextDecoder();
 
-export interface Unpacked {
-  /** A real path. */
-  folder: string;
-  /** What the folder stands for: the archive's absolute path, with any folder that wraps all of it. */
-  origin: string;
-  /** Its files, relative to the folder, with forward slashes. */
-  files: string[];
-  /** The links that were not made. */
-  problems: LoadProblem[];
-}
-
-/** Fills `temporary`, an empty folder. An `InputError` says what is wrong with "it". */
-export async function unpack(archive: string, temporary: string): Promise<Unpacked> {
+/** Unpacks into a temporary folder that lasts until the process ends. An `InputError` says what is wrong with "it". */
+export async function unpack(archive: string): Promise<Unpacked> {
+  const temporary = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-archive-" }));
+  addEventListener("unload", () => removeFolder(temporary));
   try {
     if (Deno.statSync(archive).size > ARCHIVE_LIMITS.bytes) {
       throw new InputError(`It is over ${formatBytes(ARCHIVE_LIMITS.bytes)}.`);
@@ -44,12 +36,12 @@ export async function unpack(archive: string, temporary: string): Promise<Unpack
     const files = entries.filter(({ kind }) => kind === "file" || kind === "executable");
     return { folder, origin: join(archive, wrapper ?? ""), files: files.map(({ path }) => path), problems };
   } catch (error) {
-    // After the cause, the system names the temporary file, which means nothing to the user.
+    // The system's message ends with the temporary file's name, which means nothing to the user.
     throw error instanceof InputError ? error : new InputError(`${messageOf(error).split(": ")[0]}.`);
   }
 }
 
-/** Extended attributes, as macOS stores them. Anything else that is put under __MACOSX stays. */
+/** macOS stores extended attributes under __MACOSX. Anything else that is put there is kept, so that it is checked. */
 function isFinderData({ path, kind, bytes }: ZipEntry): boolean {
   if (!`${path}/`.startsWith("__MACOSX/")) return false;
   return kind === "folder" ||
@@ -70,7 +62,7 @@ function downloadFolder(entries: ZipEntry[], comment: string): string | undefine
   return /^[\da-f]{40,64}$/.test(comment) && others.length === 0 && name !== "" && hasRef ? top : undefined;
 }
 
-/** No link exists yet, so nothing can be written through one. */
+/** Links are made only afterwards, so that nothing can be written through one. */
 function writeFiles(entries: ZipEntry[], folder: string): void {
   Deno.mkdirSync(folder);
   for (const { path, kind, bytes } of entries) {

@@ -2,13 +2,10 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, sep } from "node:path";
 import { datasetFilesBelow, evalsFoldersIn } from "../project/dataset_files.ts";
-import { readDocument, type SkillDocument } from "../skill/document.ts";
-import { findExtension } from "../skill/extensions.ts";
-import { findFences } from "../skill/fences.ts";
-import { filesBelow } from "../skill/files.ts";
-import { SKILL_FILE } from "../skill/folders.ts";
+import { findFences, readDocument, type SkillDocument } from "../skill/document.ts";
+import { filesBelow, SKILL_FILE } from "../skill/files.ts";
 import { type Field, findField } from "../skill/front_matter.ts";
-import { skillFromDocument, withBodyOnDisk } from "../skill/read.ts";
+import { findExtension, skillFromDocument, withBodyOnDisk } from "../skill/load.ts";
 import type { LoadProblem } from "../skill/skill.ts";
 import { statOrNothing } from "../support/files.ts";
 import { estimateTokens } from "../support/numbers.ts";

@@ -1,6 +1,5 @@
 /** Turns the problems that checks report into findings, and shortens long lists of them. */
 import { basename } from "node:path";
-import { asArchived } from "../skill/archive.ts";
 import { redact } from "../support/masker.ts";
 import { endOfLine, locator } from "./positions.ts";
 import { type Finding, type Identity, isOf, type Problem } from "./rule.ts";
@@ -22,7 +21,7 @@ export interface FullFinding extends Finding, Identity {
 }
 
 function safeToShow(text: string): string {
-  const safe = redact(asArchived(text)).replace(/[\r\n]+/g, " ");
+  const safe = redact(text).replace(/[\r\n]+/g, " ");
   return safe.length > MOST_MESSAGE_LENGTH ? `${safe.slice(0, MOST_MESSAGE_LENGTH).toWellFormed()}…` : safe;
 }
 

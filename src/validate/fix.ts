@@ -1,9 +1,9 @@
 /** Applies the edits that rules propose for a SKILL.md, as long as the file still means the same. */
 import { isDeepStrictEqual } from "node:util";
-import { unpackedAround } from "../skill/archive.ts";
+import type { Archives } from "../skill/archive.ts";
 import { parseSkillDocument, textOf } from "../skill/document.ts";
-import { LIST_EXTENSIONS, readExtensions, TEXT_EXTENSIONS } from "../skill/extensions.ts";
 import { childrenOf, type Field, type Value } from "../skill/front_matter.ts";
+import { LIST_EXTENSIONS, readExtensions, TEXT_EXTENSIONS } from "../skill/load.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { displayPath, whileLocked, writeAtomically } from "../support/files.ts";
 import { checkDocument, skillFileOf } from "./check_skill.ts";
@@ -94,12 +94,14 @@ export function planFix(original: SkillFile, rules: RuleConfig): FileFix | undef
   return fixed > 0 ? { file, before: contentOf(original), after: contentOf(skill), fixed } : undefined;
 }
 
+export function refuseToFixArchive(files: string[], archives: Archives): void {
+  const archive = files.map((file) => archives.around(file)).find(Boolean);
+  if (!archive) return;
+  const remedy = "Unpack it, fix the folder, and pack that.";
+  throw new InputError(`${displayPath(archive.origin)} is an archive, which cannot be fixed. ${remedy}`);
+}
+
 export function planFixes(files: string[], rules: RuleConfig): FileFix[] {
-  const archive = files.map(unpackedAround).find(Boolean);
-  if (archive) {
-    const remedy = "Unpack it, fix the folder, and pack that.";
-    throw new InputError(`${displayPath(archive.origin)} is an archive, which cannot be fixed. ${remedy}`);
-  }
   return files.filter((file) => !rules.ignores(file)).flatMap((file) =>
     planFix(skillFileOf(file), rules) ?? []
   );

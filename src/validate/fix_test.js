@@ -4,7 +4,7 @@ import { parseDocument } from "yaml";
 import { skillText } from "../../tests/support/cli.js";
 import { SEEDED, skillFileText } from "../../tests/support/front_matter.js";
 import { parseSkillDocument } from "../skill/document.ts";
-import { skillFromDocument } from "../skill/read.ts";
+import { skillFromDocument } from "../skill/load.ts";
 import { checkDocument, skillFileOf } from "./check_skill.ts";
 import { planFix } from "./fix.ts";
 import { DEFAULT_RULES } from "./rule.ts";

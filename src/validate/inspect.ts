@@ -1,6 +1,6 @@
 /** Runs every check on a scope, and changes nothing. */
 import type { TargetName } from "../runtimes/table.ts";
-import { asArchived } from "../skill/archive.ts";
+import type { Archives } from "../skill/archive.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import type { Abilities } from "./audit/abilities.ts";
@@ -26,6 +26,8 @@ export interface Checks {
 
 /** All that a run finds, before a baseline or `since` leaves anything out. Paths are absolute. */
 export interface Inspection {
+  /** Where the paths of unpacked files came from. */
+  archives: Archives;
   skillFiles: string[];
   datasets: string[];
   /** Sorted by file, then by position. */
@@ -63,9 +65,10 @@ export async function inspect(scope: Scope, rules: RuleConfig, checks: Checks = 
   const findings = [...checked, ...audits].flatMap(({ findings }) => findings)
     .concat(ofCollection, ofTargets?.findings ?? []);
   return {
+    archives: scope.archives,
     skillFiles,
     datasets,
-    ...applyLevels(findings, rules),
+    ...applyLevels(findings, rules, scope.archives),
     tokens: new Map(checked.map(({ tokens }, index) => [skillFiles[index]!, tokens])),
     portability: ofTargets?.portability,
     abilities: audit ? audits.map(({ abilities }) => abilities) : undefined,
@@ -87,9 +90,9 @@ async function checkCollection(
       checked.flatMap(({ loadProblems }) => loadProblems),
     );
   const find: Collection["find"] = (name) => own.find(name) ?? registry().find(name);
-  const { datasets, strays, project: { workingFolder } } = scope;
+  const { datasets, strays, archives, project: { workingFolder } } = scope;
   const { runTools = false } = checks;
-  const collection = { entries, datasets, strays, registry, find, runTools, workingFolder };
+  const collection = { entries, datasets, strays, archives, registry, find, runTools, workingFolder };
 
   const findings: FullFinding[] = [];
   for (const { file, reason: message } of scope.problems) {
@@ -103,18 +106,29 @@ async function checkCollection(
   );
 }
 
-function applyLevels(all: FullFinding[], rules: RuleConfig): Pick<Inspection, "findings" | "muted"> {
+function applyLevels(
+  all: FullFinding[],
+  rules: RuleConfig,
+  { asArchived }: Archives,
+): Pick<Inspection, "findings" | "muted"> {
   const [findings, muted]: [FullFinding[], Finding[]] = [[], []];
-  for (const finding of all) {
-    const { rule, file } = finding;
+  for (const found of all) {
+    const { rule, file, message, hint, subject } = found;
+    const finding = {
+      ...found,
+      message: asArchived(message),
+      hint: asArchived(hint),
+      subject: subject && asArchived(subject),
+    };
     const severity = rules.ignores(file) ? "off" : rules.levelOf(rule, file) ?? finding.severity;
     if (severity !== "off") findings.push({ ...finding, severity });
     if (isLower(severity, finding.severity)) muted.push(finding);
   }
+  const byPlace = (a: Finding, b: Finding): number =>
+    a.file === b.file
+      ? a.line - b.line || a.column - b.column
+      : asArchived(a.file) < asArchived(b.file)
+      ? -1
+      : 1;
   return { findings: findings.sort(byPlace), muted };
-}
-
-function byPlace(a: Finding, b: Finding): number {
-  if (a.file === b.file) return a.line - b.line || a.column - b.column;
-  return asArchived(a.file) < asArchived(b.file) ? -1 : 1;
 }

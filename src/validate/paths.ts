@@ -1,7 +1,6 @@
 /** Paths as rules and reports use them. */
-import { upwardsFrom } from "../support/paths.ts";
 import { dirname, isAbsolute, relative, sep } from "node:path";
-import { asArchived } from "../skill/archive.ts";
+import { upwardsFrom } from "../support/paths.ts";
 
 /** The nearest folder named `skills` above a skill, whose skills are installed together, or "". */
 export function collectionOf(folder: string): string {
@@ -17,8 +16,7 @@ export function routeBetween(folder: string, path: string): string {
 }
 
 /** A path as reports show it: relative if it is inside the working folder. */
-export function shownFrom(workingFolder: string, file: string): string {
-  const path = asArchived(file);
+export function shownFrom(workingFolder: string, path: string): string {
   const route = routeBetween(workingFolder, path);
   return route.startsWith("../") || isAbsolute(route) ? path.replaceAll(sep, "/") : route || ".";
 }

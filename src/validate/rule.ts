@@ -1,5 +1,6 @@
 /** What a rule is, what its check is given, and what it reports. */
 import type { TargetName } from "../runtimes/table.ts";
+import type { Archives } from "../skill/archive.ts";
 import type { SkillDocument } from "../skill/document.ts";
 import type { Field } from "../skill/front_matter.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
@@ -133,6 +134,7 @@ export interface Collection {
   datasets: string[];
   /** Files that were meant to be skills, and are not found as such. */
   strays: string[];
+  archives: Archives;
   /** The checked skills with their siblings, the project's and the bundled ones. Loaded on first use. */
   registry(): SkillRegistry;
   /** Looks among the checked skills first, which usually saves loading the rest. */

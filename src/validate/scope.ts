@@ -4,12 +4,11 @@ import { BUNDLED_SKILLS } from "../project/bundled.ts";
 import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../project/dataset_files.ts";
 import { type Project, skillRoots } from "../project/settings.ts";
 import { RUNTIMES, type TargetName } from "../runtimes/table.ts";
-import { asArchived, folderOfArchive, isArchive, isZipName } from "../skill/archive.ts";
+import { Archives, isArchive, isZipName } from "../skill/archive.ts";
 import { discoverSkills } from "../skill/discover.ts";
 import { readDocument, textOf } from "../skill/document.ts";
-import { findSkillEntry, readFolder, SKILL_FILE } from "../skill/folders.ts";
-import { loadRegistry } from "../skill/load.ts";
-import { readSkill } from "../skill/read.ts";
+import { findSkillEntry, readFolder, SKILL_FILE } from "../skill/files.ts";
+import { loadRegistry, readSkill } from "../skill/load.ts";
 import { withRequired } from "../skill/registry.ts";
 import { inheritedRoots, ownRoots } from "../skill/roots.ts";
 import type { LoadProblem, Skill, SkillRoot } from "../skill/skill.ts";
@@ -34,6 +33,7 @@ interface Found {
 
 export interface Scope extends Found {
   project: Project;
+  archives: Archives;
   /** The paths as the user wrote them. */
   paths: string[];
   /** The files and folders that the run takes in, whether or not they still hold anything. */
@@ -94,11 +94,11 @@ function searchProject(workingFolder: string, roots: SkillRoot[]): Found {
   return around ? { ...found, skillFiles: [around] } : found;
 }
 
-/** Where an archive of skills was unpacked. Returns undefined for one that is only an asset in a skill's subfolder. */
-function archiveFolder(path: string, written: string): string | undefined {
+/** The folder where an archive of skills was unpacked. Returns undefined for one that is only an asset in a skill's subfolder. */
+function archiveRoot(path: string, written: string, archives: Archives): SkillRoot | undefined {
   try {
-    const folder = folderOfArchive(path);
-    if (discoverSkills([{ path: folder, source: "custom" }]).found.length > 0) return folder;
+    const root = archives.rootOf(path);
+    if (discoverSkills([root]).found.length > 0) return root;
     throw new InputError(
       `No skills found in ${written}. A skill is a folder with a ${SKILL_FILE}; an archive within an ` +
         "archive is not opened.",
@@ -111,19 +111,18 @@ function archiveFolder(path: string, written: string): string | undefined {
 }
 
 /** Each path is a folder to search, a dataset, an archive, or anything within a skill. Other files are passed over. */
-function searchPaths(paths: string[], workingFolder: string): Found {
+function searchPaths(paths: string[], workingFolder: string, archives: Archives): Found {
   const given = paths.map((written) => {
     const path = resolve(workingFolder, written);
     const info = statOrNothing(path);
     if (!info) {
       throw new InputError(`${written} does not exist. Give a skill, a folder of skills or a file in one.`);
     }
-    const unpacked = isArchive(path) && archiveFolder(path, written);
-    return { named: path, path: unpacked || path, isFolder: Boolean(unpacked) || info.isDirectory };
+    const unpacked = isArchive(path) && archiveRoot(path, written, archives);
+    const root: SkillRoot = unpacked || { path, source: "custom" };
+    return { ...root, named: path, isFolder: Boolean(unpacked) || info.isDirectory };
   });
-  const found = search(
-    given.filter(({ isFolder }) => isFolder).map(({ path }) => ({ path, source: "custom" })),
-  );
+  const found = search(given.filter(({ isFolder }) => isFolder));
   const { skillFiles, datasets } = found;
   const strays = found.strays.filter((stray) => !given.some(({ named }) => named === stray));
   /** The skills that hold one of the paths, by their real path. */
@@ -144,16 +143,16 @@ function searchPaths(paths: string[], workingFolder: string): Found {
 
 /** With no paths, the scope is the project's folders of skills, and those that the `targets` read. */
 export function findScope(paths: string[], project: Project, targets: TargetName[] = []): Scope {
-  const { workingFolder, skillsDirs } = project;
+  const { workingFolder, skillsDirs, archives = new Archives() } = project;
   const surroundings = skillsDirs.length > 0 ? skillRoots(project) : undefined;
   if (paths.length > 0) {
     const asked = paths.map((path) => resolve(workingFolder, path));
-    return { ...searchPaths(paths, workingFolder), project, paths, asked, surroundings };
+    return { ...searchPaths(paths, workingFolder, archives), project, archives, paths, asked, surroundings };
   }
   const ofTargets = targets.flatMap((name) => name === "claude-api" ? [] : RUNTIMES[name].folders);
   const found = searchProject(workingFolder, surroundings ?? ownRoots(workingFolder, ofTargets));
   const asked = [...found.searched, join(workingFolder, "evals"), join(workingFolder, "tests", "evals")];
-  return { ...found, project, paths, asked, surroundings };
+  return { ...found, project, archives, paths, asked, surroundings };
 }
 
 /** A run that checks nothing must not pass. Datasets alone are enough only if the user named them. */
@@ -164,7 +163,7 @@ export function refuseEmpty(scope: Scope): void {
   const usual = scope.searched.map((path) => `${routeBetween(workingFolder, path)}/`);
   const where = paths.join(", ") || skillsDirs.join(", ") ||
     `${usual.slice(0, -1).join(", ")} or ${usual.at(-1)}`;
-  const strayRoute = stray && routeBetween(workingFolder, asArchived(stray));
+  const strayRoute = stray && routeBetween(workingFolder, scope.archives.asArchived(stray));
   const remedy = stray
     ? `${isZipName(stray) ? "give the path" : "rename or move"} ${strayRoute}`
     : `give a path to some${paths.length === 0 ? ', such as "."' : ""}`;
@@ -204,5 +203,5 @@ export function loadNeighbours(scope: Scope, checked: readonly Skill[]): Skill[]
   const roots = [...siblings.map((path): SkillRoot => ({ path, source: "project" })), ...surroundings];
   const own = new Set(skillFiles);
   return discoverSkills(roots.filter(({ path }) => isUnsearched(path))).found
-    .flatMap(({ file, source }) => own.has(file) ? [] : readSkill(file, source).skill ?? []);
+    .flatMap((location) => own.has(location.file) ? [] : readSkill(location).skill ?? []);
 }

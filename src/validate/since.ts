@@ -4,7 +4,7 @@ import type { Changes, EarlierTree } from "../project/changes.ts";
 import { datasetText } from "../project/dataset_files.ts";
 import { dotEnvFiles } from "../project/settings.ts";
 import { parseSkillDocument, readDocument, textOf } from "../skill/document.ts";
-import { isSkillFile } from "../skill/folders.ts";
+import { isSkillFile } from "../skill/files.ts";
 import { lookupKey } from "../skill/registry.ts";
 import { messageOf } from "../support/errors.ts";
 import { isInside } from "../support/files.ts";

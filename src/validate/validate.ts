@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import type { EarlierTree } from "../project/changes.ts";
 import type { Project } from "../project/settings.ts";
-import { asArchived, isArchive, unpackArchives } from "../skill/archive.ts";
+import { Archives, isArchive } from "../skill/archive.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { sum } from "../support/numbers.ts";
@@ -12,7 +12,7 @@ import type { BaselineUse } from "./baseline/baseline.ts";
 import type { Tokens } from "./check_skill.ts";
 import { chooseRules, type ConfigOptions, hiddenFromAudit, refuseAllIgnored } from "./config.ts";
 import { shownFindings } from "./findings.ts";
-import { fixFiles, planFixes } from "./fix.ts";
+import { fixFiles, planFixes, refuseToFixArchive } from "./fix.ts";
 import { type Checks, inspect, type Inspection } from "./inspect.ts";
 import type { Patch } from "./patch.ts";
 import { failsRun, type Finding, type RuleConfig } from "./rule.ts";
@@ -65,8 +65,9 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
   // git and baselines work with real paths.
   const workingFolder = realPath(resolve(options.workingFolder ?? "."));
   const skillsDirs = (options.skillsDirs ?? []).map((path) => resolve(workingFolder, path));
-  const project = { ...options, workingFolder, skillsDirs };
-  await unpackArchives([...skillsDirs, ...paths.map((path) => resolve(workingFolder, path))]);
+  const { archives = new Archives() } = options;
+  const project = { ...options, workingFolder, skillsDirs, archives };
+  await archives.unpack([...skillsDirs, ...paths.map((path) => resolve(workingFolder, path))]);
   const config = await chooseRules(project);
   const { rules } = config;
   const scope = findScope(paths, project, options.targets);
@@ -96,6 +97,7 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
 
   const isFixing = options.fix && !options.diff;
   const toFix = isFixing && changes ? scope.skillFiles.filter((await check()).covers) : scope.skillFiles;
+  if (isFixing) refuseToFixArchive(toFix, archives);
   const fixed = fixFiles(isFixing ? toFix : [], rules);
   const { inspection, match, since, covers } = await check();
   const outcome = match && baseline?.finish(match, inspection, covers);
@@ -104,6 +106,7 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
     .map((finding) => isFixing ? { ...finding, fixable: false, edits: [] } : finding);
   const warnings = options.audit ? hiddenFromAudit(inspection, scope, config, options) : [];
   const validation = validationOf({ ...inspection, findings }, { covers, warnings, strict: options.strict });
+  if (options.diff) refuseToFixArchive(inspection.skillFiles.filter(covers), archives);
   const planned = options.diff && planFixes(inspection.skillFiles.filter(covers), rules);
   const patch = planned ? (await import("./patch.ts")).patchOf(planned, workingFolder) : undefined;
   return { ...validation, fixed, patch, baseline: outcome?.use, since };
@@ -155,6 +158,7 @@ export function validationOf(
 ): Validation {
   const covered = <Row extends { file: string }>(rows: Row[]): Row[] =>
     rows.filter(({ file }) => covers(file));
+  const { asArchived } = inspection.archives;
   const archived = <Row extends { file: string }>(row: Row): Row => ({ ...row, file: asArchived(row.file) });
   const skillFiles = inspection.skillFiles.filter(covers);
   const findings = shownFindings(covered(inspection.findings));

@@ -72,10 +72,10 @@ Deno.test("a baseline is written, accepts its findings, and names its stale entr
 Deno.test("a baseline accepts its findings however their messages are reworded", async () => {
   using space = workspace(OLD_PROJECT);
   const checks = { audit: true, targets: ["claude", "codex", "claude-api"] };
-  const { findings } = await inspect(findScope([], projectOf(space)), DEFAULT_RULES, checks);
-  const entries = matchEntries(findings, [], space.folder).pairs.flatMap(({ fresh }) => fresh);
+  const { findings, archives } = await inspect(findScope([], projectOf(space)), DEFAULT_RULES, checks);
+  const entries = matchEntries(findings, [], space.folder, archives).pairs.flatMap(({ fresh }) => fresh);
   const reworded = findings.map((finding) => ({ ...finding, message: "Other words.", hint: "" }));
-  const { accepted, unused } = matchEntries(reworded, entries, space.folder);
+  const { accepted, unused } = matchEntries(reworded, entries, space.folder, archives);
   assert.deepEqual([accepted.size, unused], [findings.length, []]);
 });
 

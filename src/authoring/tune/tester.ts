@@ -12,7 +12,7 @@ import type { Catalogue } from "../../routing/router.ts";
 import { readDocument, textOf } from "../../skill/document.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import { findField } from "../../skill/front_matter.ts";
-import { readSkill } from "../../skill/read.ts";
+import { readSkill } from "../../skill/load.ts";
 import { createRegistry } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
@@ -78,7 +78,7 @@ export class DescriptionTester implements Disposable {
       copyFile(join(skill.folder, path), join(folder, path));
     }
     Deno.writeTextFileSync(file, rewritten(skill, description).after);
-    const copy = readSkill(file, skill.source).skill;
+    const copy = readSkill({ file, source: skill.source }).skill;
     const skills = copy?.description === description &&
       registry.skills.map((other) => other === skill ? copy : other);
     const catalogue = skills ? catalogueOf(createRegistry(skills, registry.problems), routing) : undefined;

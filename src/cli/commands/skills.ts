@@ -42,15 +42,15 @@ function byName(skills: readonly Skill[]): Skill[] {
   return skills.toSorted((a, b) => a.name < b.name ? -1 : 1);
 }
 
-function summaryOf({ name, description, folder, source, version, category, tags }: Skill): object {
-  return { name, description, path: asArchived(folder), source, version, category, tags };
+function summaryOf({ name, description, folder, archive, source, version, category, tags }: Skill): object {
+  return { name, description, path: asArchived(folder, archive), source, version, category, tags };
 }
 
 export async function showCommand(name: string, flags: Flags): Promise<void> {
   const skill = openSkills(loadSettings(flags)).registry.get(name);
   const { inspectSkillTools } = await import("../../tools/skill_tools.ts");
   const tools = await inspectSkillTools(skill).catch((error) => {
-    warn(asArchived(messageOf(error)));
+    warn(asArchived(messageOf(error), skill.archive));
     return [];
   });
   const details = {
@@ -67,7 +67,7 @@ export async function showCommand(name: string, flags: Flags): Promise<void> {
   };
   if (flags.json) return print(toJson({ ...details, tools, body: skill.body }, 2));
 
-  const path = skill.source === "bundled" ? undefined : displayPath(asArchived(skill.folder));
+  const path = skill.source === "bundled" ? undefined : displayPath(asArchived(skill.folder, skill.archive));
   for (const [key, value] of Object.entries({ ...details, path })) {
     const text = oneLine([value ?? []].flat().join(", "));
     if (text !== "") print(`${style.bold(key.padEnd(16))}${text}`);

@@ -1,9 +1,12 @@
 /** The flags that several commands have, and the parsers of flags' values. */
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { LISTING_MODES, type ListingMode, SELECT_MODES, type SelectMode } from "../../agent/events.ts";
+import type { Archives } from "../../skill/archive.ts";
 
 export interface SkillFlags {
   skillsDir?: string[];
+  /** This is no flag. `main` passes it along with them, once it has unpacked the archives among the folders. */
+  archives?: Archives;
 }
 
 export interface ModelFlags {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { skillText } from "../../../tests/support/cli.js";
 import { parseSkillDocument } from "../../skill/document.ts";
-import { skillFromDocument } from "../../skill/read.ts";
+import { skillFromDocument } from "../../skill/load.ts";
 import { createRegistry } from "../../skill/registry.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
 import { SkillEffects } from "./skill_effects.ts";

@@ -81,7 +81,7 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
         if (!grants.scripts && !grants.sandbox) {
           const line = [real, ...words].map(quotedIfNeeded).join(" ");
           const scope = `running ${path} in this version of ${skill.name} (${
-            digestOf(skill.folder).slice(0, 12)
+            digestOf(skill.folder, skill.archive).slice(0, 12)
           })`;
           const request = { action: "run a script", detail: withPreview(line, stdin), scope };
           await approvals.require(request, howToAllow("grants.scripts"), signal);

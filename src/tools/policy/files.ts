@@ -1,7 +1,7 @@
 /** The policy for reads and writes. Each check gives the real path, and the caller must use that one. */
 import { basename, join, resolve } from "node:path";
 import { listSkillFiles } from "../../skill/files.ts";
-import { PLUGIN_ROOT, pluginRootOf } from "../../skill/plugin.ts";
+import { PLUGIN_ROOT, pluginRootOf } from "../../skill/roots.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { isInside, statOrNothing, textOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";

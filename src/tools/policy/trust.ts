@@ -2,7 +2,8 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import { Type } from "@sinclair/typebox";
-import { asArchived, isUnpacked } from "../../skill/archive.ts";
+import type { SkillVariables } from "../../process/isolate/worker.ts";
+import { asArchived } from "../../skill/archive.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { readText, statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
@@ -15,7 +16,6 @@ import type { ToolboxOptions } from "../tool.ts";
 import { allowWith, type Approvals, Refusal } from "./approvals.ts";
 import { pickVariables } from "./environment.ts";
 import { hostsOfSkill } from "./hosts.ts";
-import type { SkillVariables } from "../../process/isolate/worker.ts";
 
 /** `skills` maps a skill's folder to the digest of its approved version. */
 const TRUST_FILE = Type.Object({
@@ -36,7 +36,7 @@ export class Trust {
   async require(skill: Skill, remedy: string, signal: AbortSignal): Promise<void> {
     if (this.isGiven(skill)) return;
     const real = realPath(skill.folder);
-    const [folder, digest] = [asArchived(real), digestOf(real)];
+    const [folder, digest] = [asArchived(real, skill.archive), digestOf(real, skill.archive)];
     if (this.#stored()[folder] === digest) return;
     const answer = this.#answers.get(digest) ?? this.#ask(skill, folder, digest, remedy, signal);
     this.#answers.set(digest, answer);
@@ -104,15 +104,15 @@ export class Trust {
 }
 
 /** A hash that changes when any file in the folder does. */
-export function digestOf(folder: string): string {
-  const hash = createHash("sha256").update(asArchived(folder));
+export function digestOf(folder: string, archive: Skill["archive"]): string {
+  const hash = createHash("sha256").update(asArchived(folder, archive));
   for (const name of filesIn(folder)) {
     const path = join(folder, name);
     const info = statOrNothing(path);
     hash.update(`\0${name}\0${info?.size}\0`);
     // A file too large to be code is known by its size and date, unless it was unpacked just now.
     if (info?.isFile) {
-      const goesByDate = info.size > LIMITS.sourceBytes && !isUnpacked(path);
+      const goesByDate = info.size > LIMITS.sourceBytes && !archive;
       hash.update(goesByDate ? `${info.mtime?.getTime()}` : Deno.readFileSync(path));
     }
   }

@@ -1,7 +1,7 @@
 /** Lists what a skill can do, and flags what is risky. It only reads files, and runs nothing. */
 import { basename, dirname, join, posix } from "node:path";
 import { parseSkillDocument } from "../../skill/document.ts";
-import { findExtension, listItems } from "../../skill/extensions.ts";
+import { findExtension, listItems } from "../../skill/load.ts";
 import { redact } from "../../support/masker.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
 import { addFindings, type FullFinding } from "../findings.ts";

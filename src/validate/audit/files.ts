@@ -1,7 +1,7 @@
 /** Lists all that a skill's folder holds, and tells what a file is by its first bytes, since a name proves nothing. */
 import { Buffer, isUtf8 } from "node:buffer";
 import { dirname, extname, isAbsolute, resolve, sep } from "node:path";
-import { SKILL_FILE } from "../../skill/folders.ts";
+import { SKILL_FILE } from "../../skill/files.ts";
 import { isInside } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
 import { sortedEntries } from "../../support/walk.ts";

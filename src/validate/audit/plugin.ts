@@ -1,13 +1,13 @@
 /** The hooks, servers, commands and agents of the plugin around a skill, which are installed with it. */
 import { existsSync } from "node:fs";
-import { sortedEntries } from "../../support/walk.ts";
 import { dirname, join, resolve } from "node:path";
 import { MAX_FRONT_MATTER_LENGTH, parseSkillDocument } from "../../skill/document.ts";
 import { filesBelow, linksOut } from "../../skill/files.ts";
 import { type Field, parseFields } from "../../skill/front_matter.ts";
-import { pluginRootOf } from "../../skill/plugin.ts";
+import { pluginRootOf } from "../../skill/roots.ts";
 import { formatBytes, isInside, statOrNothing } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
+import { sortedEntries } from "../../support/walk.ts";
 import { languageOf } from "./abilities.ts";
 import { type Contents, readContents } from "./files.ts";
 import { commandsOnLoad, declaredIn, textsIn, type Trigger } from "./triggers.ts";

@@ -1,7 +1,6 @@
 /** A baseline accepts the findings of an earlier run, so that only new ones are reported. */
 import { basename, dirname, join, resolve } from "node:path";
-import { asArchived } from "../../skill/archive.ts";
-import { SKILL_FILE } from "../../skill/folders.ts";
+import { SKILL_FILE } from "../../skill/files.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, statOrNothing, whileLocked } from "../../support/files.ts";
 import { counted } from "../../support/numbers.ts";
@@ -68,7 +67,7 @@ export class Baseline {
   }
 
   match(findings: FullFinding[]): Match {
-    return matchEntries(findings, this.#entries, this.#folder);
+    return matchEntries(findings, this.#entries, this.#folder, this.scope.archives);
   }
 
   /** Updates the file if that was asked for, and says what it accepts among the files that `covers` keeps. */
@@ -118,6 +117,7 @@ export class Baseline {
   /** An unused entry is stale only if this run would have met its finding, had that still been there. */
   #staleIn({ unused }: Match, inspection: Inspection, covers: Covers): Entry[] {
     const { rules, scope } = this;
+    const { asArchived } = scope.archives;
     const [skillFiles, datasets] = [
       inspection.skillFiles.map(asArchived),
       inspection.datasets.map(asArchived),

@@ -1,6 +1,6 @@
 /** Pairs findings with a baseline's entries, by what stays the same when lines move or messages are reworded. */
 import { createHash } from "node:crypto";
-import { asArchived } from "../../skill/archive.ts";
+import type { Archives } from "../../skill/archive.ts";
 import { readChunks } from "../../support/files.ts";
 import { redact } from "../../support/masker.ts";
 import type { FullFinding } from "../findings.ts";
@@ -44,7 +44,7 @@ function* contentsOf(file: string): Generator<Uint8Array> {
 }
 
 /** Makes a function that turns a finding into its entries: one, or one for each runtime that it applies to. */
-function entryMaker(folder: string): (finding: FullFinding) => Entry[] {
+function entryMaker(folder: string, { asArchived }: Archives): (finding: FullFinding) => Entry[] {
   const routeTo = (file: string): string => redact(routeBetween(folder, asArchived(file))).normalize();
   // Findings come sorted by file, so it is enough to remember the last file's lines.
   let last = { file: "", lines: [""] };
@@ -80,13 +80,18 @@ function takeQuoted(entries: Entry[], message: string): Entry | undefined {
 }
 
 /** The entries' paths start from `folder`. An entry accepts one finding at most. */
-export function matchEntries(findings: FullFinding[], entries: Entry[], folder: string): Match {
+export function matchEntries(
+  findings: FullFinding[],
+  entries: Entry[],
+  folder: string,
+  archives: Archives,
+): Match {
   const exact = Map.groupBy(entries.filter(({ quoted }) => !quoted), exactKey);
   const withQuotes = entries.filter(({ quoted }) => quoted).sort((a, b) =>
     b.quoted!.length - a.quoted!.length
   );
   const loose = Map.groupBy(withQuotes, looseKey);
-  const entriesOf = entryMaker(folder);
+  const entriesOf = entryMaker(folder, archives);
   // The last finding of a list that was cut stands for any number of others, so nothing may accept it.
   const pairs = findings.filter(({ isLastListed }) => !isLastListed).map((finding) => {
     const fresh = entriesOf(finding);

@@ -1,7 +1,7 @@
 /** What belongs in a skill's archive. */
 import { basename, dirname, join } from "node:path";
 import { datasetFilesIn, isRecording } from "../../project/dataset_files.ts";
-import { readFolder, SKILL_FILE } from "../../skill/folders.ts";
+import { readFolder, SKILL_FILE } from "../../skill/files.ts";
 import { ARCHIVE_LIMITS } from "../../skill/unpack.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, formatBytes, isInside, statOrNothing } from "../../support/files.ts";

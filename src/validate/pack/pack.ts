@@ -1,9 +1,9 @@
 /** Makes a skill's archive, and checks it as whoever receives it will. */
 import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import { type Project, skillRoots } from "../../project/settings.ts";
-import { hasArchiveName, isZipName, unpackedAround } from "../../skill/archive.ts";
+import { type Archives, hasArchiveName, isZipName } from "../../skill/archive.ts";
 import { readDocument, textOf } from "../../skill/document.ts";
-import { findSkillEntry, readFolder } from "../../skill/folders.ts";
+import { findSkillEntry, readFolder } from "../../skill/files.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import type { SkillRoot } from "../../skill/skill.ts";
 import { ARCHIVE_LIMITS, FOLDER_NAME } from "../../skill/unpack.ts";
@@ -46,7 +46,7 @@ export async function packSkill(skill: string, project: Project, target = "."): 
   const output = statOrNothing(given)?.isDirectory || /[\\/]$/.test(target)
     ? join(given, `${name}.skill`)
     : given;
-  refuseWrongOutput(output, skillFile);
+  refuseWrongOutput(output, skillFile, project.archives);
 
   // A project may leave a skill out of its checks, but not out of this one.
   const rules = { ...(await chooseRules({ ...project, config: true })).rules, ignores: () => false };
@@ -84,22 +84,22 @@ function findSkillFile(skill: string, workingFolder: string, roots: SkillRoot[])
   return (!isOwn && broken?.file) || registry.get(skill).file;
 }
 
-function refuseWrongOutput(file: string, skillFile: string): void {
+function refuseWrongOutput(file: string, skillFile: string, archives?: Archives): void {
   if (hasArchiveName(file) && !isZipName(file)) {
     throw new InputError(
       `The archive is a zip. Give ${option("output")} a name that ends in .skill or .zip.`,
     );
   }
   const existing = statOrNothing(file);
-  if (existing && (!existing.isFile || (existing.size > 0 && !isReplaceable(file, skillFile)))) {
+  if (existing && (!existing.isFile || (existing.size > 0 && !isReplaceable(file, skillFile, archives)))) {
     const remedy = `Give another ${option("output")}.`;
     throw new InputError(`${displayPath(file)} exists, and is no archive to replace. ${remedy}`);
   }
 }
 
 /** Not every zip may be replaced: a Word file is one too, and a zip within the skill may be one of its assets. */
-function isReplaceable(file: string, skillFile: string): boolean {
-  const source = unpackedAround(skillFile)?.origin;
+function isReplaceable(file: string, skillFile: string, archives?: Archives): boolean {
+  const source = archives?.around(skillFile)?.origin;
   if (source && isInside(realPath(file), realPath(source))) return false;
   if (wasPacked(file)) return true;
   const [folder, place] = [realPath(dirname(skillFile)), dirname(realPath(file))];

@@ -5,7 +5,7 @@ import * as rules from "../rules/targets.ts";
 import type { Quirk } from "../../runtimes/quirks.ts";
 import { type KnownRuntime, RUNTIMES } from "../../runtimes/table.ts";
 import { MAX_SKILL_BYTES } from "../../skill/document.ts";
-import { SKILL_FILE } from "../../skill/folders.ts";
+import { SKILL_FILE } from "../../skill/files.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
 import { collectionOf, routeBetween } from "../paths.ts";

@@ -1,12 +1,12 @@
 /** What a runtime would do with a skill that it has found: drop it, cut its description, or ignore a part of it. */
-import { CODEX_SETTINGS, keysOf, type KnownRuntime, reads, RUNTIMES } from "../../runtimes/table.ts";
+import * as rules from "../rules/targets.ts";
 import { QUIRKS } from "../../runtimes/quirks.ts";
+import { CODEX_SETTINGS, keysOf, type KnownRuntime, reads, RUNTIMES } from "../../runtimes/table.ts";
 import { type SkillDocument, textOf } from "../../skill/document.ts";
-import { findExtension, readExtensions } from "../../skill/extensions.ts";
 import { findField } from "../../skill/front_matter.ts";
+import { findExtension, readExtensions } from "../../skill/load.ts";
 import { matchesInCode } from "../markdown.ts";
 import { countCodePoints, START } from "../positions.ts";
-import * as rules from "../rules/targets.ts";
 import { type Difference, type ExaminedSkill, ignoring, leftOut } from "./difference.ts";
 import { checkClaudeKeys } from "./settings.ts";
 

@@ -1,9 +1,8 @@
 /** The rules for the three parts that every skill has: its name, its description and its body. */
 import { basename, dirname } from "node:path";
 import { textOf } from "../../skill/document.ts";
-import { readExtensions } from "../../skill/extensions.ts";
 import { findField } from "../../skill/front_matter.ts";
-import { bodyOf } from "../../skill/read.ts";
+import { bodyOf, readExtensions } from "../../skill/load.ts";
 import { estimateTokens } from "../../support/numbers.ts";
 import { afterLine, countCodePoints, countLineBreaks } from "../positions.ts";
 import { defineRule, type RuleGroup } from "../rule.ts";

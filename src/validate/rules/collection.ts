@@ -1,6 +1,5 @@
 /** The rules that need all the skills at once: for names, dependencies, descriptions, and the datasets that name skills. */
 import type { DatasetProblem } from "../../eval/dataset/dataset.ts";
-import { asArchived } from "../../skill/archive.ts";
 import { lookupKey } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { didYouMean } from "../../support/text.ts";
@@ -22,7 +21,7 @@ const shadowedName = defineRule("shadowed-name", "warning", {
 export const duplicates: RuleGroup = {
   title: "Duplicate names",
   rules: [duplicateName, shadowedName],
-  *checkCollection({ entries }) {
+  *checkCollection({ entries, archives: { asArchived } }) {
     const firstAnywhere = new Map<string, Skill>();
     const firstInCollection = new Map<string, Skill>();
     for (const { skill, places } of entries) {

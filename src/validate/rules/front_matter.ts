@@ -1,8 +1,8 @@
 /** The rules for the types of front-matter values, and for keys that the specification does not have. */
 import { distance } from "fastest-levenshtein";
 import { CODEX_SETTINGS, keysOf, RUNTIMES } from "../../runtimes/table.ts";
-import { findExtension, LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/extensions.ts";
 import { childrenOf, type Field, findField } from "../../skill/front_matter.ts";
+import { findExtension, LIST_EXTENSIONS, listItems, TEXT_EXTENSIONS } from "../../skill/load.ts";
 import { listed } from "../../support/numbers.ts";
 import { nearest } from "../../support/text.ts";
 import { asStringField, indented, lineRangeOf, quoteField, startOfComments } from "../edits.ts";

@@ -1,7 +1,7 @@
 /** The rules for Markdown links to files. */
 import { join, posix } from "node:path";
 import { existsSync } from "node:fs";
-import { SKILL_FILE } from "../../skill/folders.ts";
+import { SKILL_FILE } from "../../skill/files.ts";
 import { isInside } from "../../support/files.ts";
 import { didYouMean } from "../../support/text.ts";
 import type { Link } from "../markdown.ts";

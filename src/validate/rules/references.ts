@@ -1,7 +1,7 @@
 /** The rules for the files in `references/`: whether they exist, and whether a model would find them. */
 import { basename, join, posix } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
-import { pluginRootOf } from "../../skill/plugin.ts";
+import { pluginRootOf } from "../../skill/roots.ts";
 import { didYouMean } from "../../support/text.ts";
 import { BEFORE_PATH, SKILL_FOLDER } from "../paths.ts";
 import { START } from "../positions.ts";

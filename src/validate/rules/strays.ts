@@ -1,12 +1,11 @@
 /** The rules for files that no other rule sees: misplaced skills, and the rest of an archive. */
 import { basename, dirname, join, sep } from "node:path";
-import { hasArchiveName, unpackedAround } from "../../skill/archive.ts";
+import { hasArchiveName } from "../../skill/archive.ts";
 import { discoverSkills } from "../../skill/discover.ts";
-import { filesBelow } from "../../skill/files.ts";
-import { SKILL_FILE } from "../../skill/folders.ts";
+import { filesBelow, SKILL_FILE } from "../../skill/files.ts";
 import { routeBetween } from "../paths.ts";
 import { START } from "../positions.ts";
-import { type CollectionEntry, defineRule, type Problem, type RuleGroup } from "../rule.ts";
+import { type Collection, defineRule, type Problem, type RuleGroup } from "../rule.ts";
 
 const straySkill = defineRule("stray-skill", "warning", {
   summary: "A file has a skill's front matter, but not the name or the place to be found.",
@@ -42,8 +41,10 @@ function stray(file: string): Problem {
 }
 
 /** An archive gets one problem for the files outside its skills, and one for each skill that holds clutter. */
-function* uncheckedParts(entries: CollectionEntry[]): Generator<Problem> {
-  for (const { folder, files } of new Set(entries.flatMap(({ skill }) => unpackedAround(skill.file) ?? []))) {
+function* uncheckedParts({ entries, archives }: Collection): Generator<Problem> {
+  for (
+    const { folder, files } of new Set(entries.flatMap(({ skill }) => archives.around(skill.file) ?? []))
+  ) {
     const skillFiles = discoverSkills([{ path: folder, source: "custom" }]).found.map(({ file }) => file);
     const skills = skillFiles.map(dirname);
     const checked = new Set(skills.flatMap((skill) => filesBelow(skill).map((path) => join(skill, path))));
@@ -71,5 +72,5 @@ function* uncheckedParts(entries: CollectionEntry[]): Generator<Problem> {
 export const strays: RuleGroup = {
   title: "Stray files",
   rules: [straySkill, uncheckedInArchive],
-  checkCollection: ({ strays, entries }) => [...strays.map(stray), ...uncheckedParts(entries)],
+  checkCollection: (collection) => [...collection.strays.map(stray), ...uncheckedParts(collection)],
 };

@@ -1,7 +1,7 @@
 /** The rules for a SKILL.md that cannot be read as it is: its name, its encoding, its `---` lines and its YAML. */
 import { basename } from "node:path";
 import { type DocumentProblem, MAX_FRONT_MATTER_LENGTH, MAX_SKILL_BYTES } from "../../skill/document.ts";
-import { SKILL_FILE } from "../../skill/folders.ts";
+import { SKILL_FILE } from "../../skill/files.ts";
 import { childrenOf, type Field, MAX_YAML_DEPTH, MAX_YAML_VALUES } from "../../skill/front_matter.ts";
 import { formatBytes } from "../../support/files.ts";
 import { lineRangeOf, quoteField } from "../edits.ts";

@@ -1,8 +1,8 @@
 /** The rules for the built-in tools that a skill asks for, and for those that its `tools.ts` defines. */
 import { join } from "node:path";
 import type { ToolSpec } from "../../model/model.ts";
-import { listItems } from "../../skill/extensions.ts";
 import { childrenOf, findField } from "../../skill/front_matter.ts";
+import { listItems } from "../../skill/load.ts";
 import { InputError } from "../../support/errors.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";

@@ -27,6 +27,7 @@ const ODD_ON_WINDOWS = /:|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$
 // Chunks are small because each is unpacked whole, to up to a thousand times its size, before a false size shows.
 zip.configure({ chunkSize: 2 ** 14, useWebWorkers: false });
 
+const STREAMED_FROM_BYTES = 2 ** 20;
 const WRITE_OPTIONS = {
   level: 9,
   // The runtime's own compressor may give other bytes on another platform.
@@ -202,9 +203,11 @@ export async function writeZip(
   try {
     const writer = new zip.ZipWriter(Deno.createSync(temporary).writable, WRITE_OPTIONS);
     for (const { path, source, isExecutable } of files) {
-      await writer.add(path, Deno.openSync(source).readable, {
-        unixMode: isExecutable ? 0o100755 : 0o100644,
-      });
+      // Streaming costs a millisecond for each file, which would double the time for a skill of many small ones.
+      const content = Deno.statSync(source).size > STREAMED_FROM_BYTES
+        ? Deno.openSync(source).readable
+        : new zip.Uint8ArrayReader(Deno.readFileSync(source));
+      await writer.add(path, content, { unixMode: isExecutable ? 0o100755 : 0o100644 });
     }
     await writer.close();
     if (Deno.statSync(temporary).size > maxBytes) return false;

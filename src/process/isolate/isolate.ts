@@ -32,7 +32,7 @@ const TOOL_NAME = /^[\w-]{1,64}$/;
 const REQUESTS_AT_ONCE = 4;
 const LOGGED_LINES = 100;
 
-/** The tools of each version of a skill's code, so that the trials of an eval need not each start a process to list them. */
+/** The tools of each version of a skill's code. It spares each trial of an eval a process just to list them. */
 const knownSpecs = new Map<string, Spec[]>();
 
 /** One version of one skill's code. Its process starts on demand, and again after a crash. */

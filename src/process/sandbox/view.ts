@@ -17,7 +17,10 @@ const SYSTEM_KEYS = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/pri
 const MOST_KEY_FILES = 1000;
 const GIT_CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
 
-/** What a confined program may do with a real path and all below it. The deepest rule wins, and a path with no rule is closed. */
+/**
+ * What a confined program may do with a real path and all below it. The deepest rule wins, and a path with no rule is
+ * closed.
+ */
 export interface Rule {
   path: string;
   /** A `blank` file reads as empty, for a program that would not start without it. */

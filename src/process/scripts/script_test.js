@@ -18,7 +18,7 @@ const standIn = (label) =>
   `  [ "$1" = --with-requirements ] && /bin/cat "$2"\n  shift\ndone\n`;
 const VENV = { ".venv/pyvenv.cfg": "", ".venv/bin/python": standIn("kept") };
 
-/** A skill of `files`. The PATH holds only stand-ins for `programs`, or else is the real one. */
+/** A skill of `files`. The PATH holds only fakes of `programs`, or else is the real one. */
 function skillWith(files, programs) {
   const all = {
     "skills/kit/SKILL.md": skillText("kit", "A test skill."),

@@ -1,4 +1,4 @@
-/** `skills list`, `show`, `search` and `new`. What only one of them needs is imported on use, to keep `list` fast. */
+/** Most `skills` commands. What only one of them needs is imported on use, to keep `list` fast. */
 import { homedir } from "node:os";
 import type { NewSkillOptions } from "../../authoring/new_skill.ts";
 import { openSkills } from "../../project/skills.ts";
@@ -6,13 +6,17 @@ import type { Match } from "../../routing/router.ts";
 import { asArchived } from "../../skill/archive.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
-import { messageOf } from "../../support/errors.ts";
+import { InputError, messageOf } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
+import { isRecord } from "../../support/json.ts";
 import { oneLine, plain, toJson } from "../../support/terminal_text.ts";
-import { print, remark, style, terminalWidth, warn } from "../output.ts";
+import { EXIT } from "../exit_codes.ts";
+import { watchInterrupt } from "../interrupt.ts";
+import { print, printError, remark, style, terminalWidth, warn } from "../output.ts";
 import { loadSettings } from "../settings.ts";
+import { permissionsOf } from "../setup.ts";
 import { stdinLines } from "../stdin.ts";
-import type { SkillFlags } from "../usage/shared.ts";
+import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
 const MAX_NAME_COLUMN = 32;
 
@@ -115,4 +119,46 @@ export async function newCommand(name: string, flags: NewSkillOptions): Promise<
   remark(`\nWrite the instructions and the cases, then:\n  agent validate --strict ${quoted}`);
   if (flags.tools) remark(`  agent skills call ${name} count_words text="one two"${from}`);
   remark(`  agent eval --dataset ${name}${from}`);
+}
+
+export async function callCommand(
+  skill: string,
+  tool: string | undefined,
+  pairs: string[],
+  flags: SkillFlags & ModelFlags & PermissionFlags & { args?: string },
+): Promise<number> {
+  const args = { ...parseArguments(flags.args ?? "{}"), ...Object.fromEntries(pairs.map(parsePair)) };
+  const settings = loadSettings(flags);
+  // A refusal comes both as a warning and as the result, and is shown only once.
+  const warnings = new Set<string>();
+  settings.listener.warn = (message) => {
+    warnings.add(message);
+    warn(message);
+  };
+  const { callSkillTool } = await import("../../session/call_tool.ts");
+  using interrupt = watchInterrupt();
+  const call = { skill, tool, args, signal: interrupt.signal, ...permissionsOf(flags) };
+  const { ok, content } = await callSkillTool(settings, call);
+  if (ok) print(plain(content).replace(/\n$/, ""));
+  else if (!warnings.has(content)) printError(content);
+  return ok ? EXIT.ok : EXIT.findings;
+}
+
+function parseArguments(text: string): Record<string, unknown> {
+  try {
+    const args = JSON.parse(text);
+    if (isRecord(args)) return args;
+    throw new Error("It is another kind of value.");
+  } catch (error) {
+    throw new InputError(`--args takes a JSON object, such as '{"city": "Oslo"}'. ${messageOf(error)}`);
+  }
+}
+
+/** The value stays text here: the tool's schema says whether it is a number, a list or an object. */
+function parsePair(pair: string): [string, string] {
+  const [, name, value] = /^([\w-]+)=(.*)$/s.exec(pair) ?? [];
+  if (name !== undefined) return [name, value!];
+  throw new InputError(
+    `"${pair}" has no name. Give each argument as name=value, in quotes if it has spaces.`,
+  );
 }

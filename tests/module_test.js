@@ -19,8 +19,8 @@ import { scriptedProvider } from "./support/scripted_provider.js";
 const page = Deno.readTextFileSync(join(PROJECT, "docs", "module.md"));
 const codeBlock = (language, nth = 1) => page.split(`\`\`\`${language}\n`)[nth].split("```")[0];
 const ownProject = {
-  agent: { link: PROJECT },
-  "deno.json": codeBlock("json"),
+  // Deno has already compiled the source under this path. Under a link to it, each test would compile it again.
+  "deno.json": codeBlock("json").replace('"./agent"', () => JSON.stringify(PROJECT)),
   "deno.lock": Deno.readFileSync(join(PROJECT, "deno.lock")),
 };
 

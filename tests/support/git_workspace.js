@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { delimiter, join } from "node:path";
 import { AGENT, PROJECT, runsSource, workspace } from "./cli.js";
 
-const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n";
+// Each commit would otherwise start a second git, to see whether the repository needs tidying.
+const GIT_CONFIG = "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n";
 
 /** A workspace whose files are the one commit of the branch `main`. */
 export function gitWorkspace(files) {

@@ -3,7 +3,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { describeCatalogue } from "../src/mcp/catalogue_text.ts";
+import { describeCatalogue } from "../src/mcp/skill_service.ts";
 import { bundled } from "./skills/harness.js";
 import { AGENT, PROJECT, skillText, workspace } from "./support/cli.js";
 import { scriptedProvider } from "./support/scripted_provider.js";

@@ -1,3 +1,4 @@
+/** Offers the files of skills as MCP resources. */
 // @ts-types="@modelcontextprotocol/sdk/types"
 import {
   ErrorCode,
@@ -18,7 +19,7 @@ const MAX_RESOURCE_BYTES = 5 * 2 ** 20;
 /** The specification's code, which the SDK does not name. */
 const RESOURCE_NOT_FOUND = -32002;
 
-/** What `read_skill_file` would open: nothing outside the skill, and nothing that may hold secrets. */
+/** The files that `read_skill_file` would open: nothing outside the skill, and nothing that may hold secrets. */
 function filesOf(skill: Skill): string[] {
   return [basename(skill.file), ...listSkillFiles(skill)].filter((file) => {
     const path = join(skill.folder, file);

@@ -1,3 +1,4 @@
+/** The MCP server: it answers a client's requests for tools, prompts and resources, over stdio. */
 import { Server } from "@modelcontextprotocol/sdk/server";
 // @ts-types="@modelcontextprotocol/sdk/types"
 import {
@@ -12,15 +13,18 @@ import {
   ReadResourceRequestSchema,
   type Tool as McpTool,
 } from "@modelcontextprotocol/sdk/types.js";
+// @ts-types="@modelcontextprotocol/sdk/server/stdio"
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Readable, Writable } from "node:stream";
 import { invocableSkills } from "../agent/listing.ts";
 import type { Skill } from "../skill/skill.ts";
-import { messageOf } from "../support/errors.ts";
+import { InputError, messageOf } from "../support/errors.ts";
 import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
 import type { Tool } from "../tools/tool.ts";
 import { readResource, RESOURCE_TEMPLATE, resourcesOf } from "./resources.ts";
 import { SkillService, type SkillServiceOptions } from "./skill_service.ts";
 
-export interface McpOptions extends SkillServiceOptions {
+interface McpOptions extends SkillServiceOptions {
   version: string;
   /** Brings `catalogue` up to date with the disk. */
   reload: () => Promise<void>;
@@ -31,7 +35,7 @@ const INSTRUCTIONS =
   `that ${LOAD_SKILL} lists or ${SEARCH_SKILLS} finds, call ${LOAD_SKILL} first, then follow what it returns.`;
 const SKILLS_PER_PAGE = 200;
 
-/** The low-level `Server`, because skills give their tools as JSON Schema and `McpServer` takes only Zod. */
+/** This uses the SDK's low-level `Server`, because skills give their tools as JSON Schema and `McpServer` takes only Zod. */
 export function createMcpServer(options: McpOptions): Server {
   const server = new Server({ name: "agent", version: options.version }, {
     capabilities: { tools: { listChanged: true }, prompts: {}, resources: {} },
@@ -123,4 +127,44 @@ function pageOf(skills: readonly Skill[], cursor = "0"): { skills: Skill[]; next
     skills: skills.slice(Number(cursor), end),
     nextCursor: end < skills.length ? String(end) : undefined,
   };
+}
+
+/** Serves until the input has ended and every request has its reply, the output closes, or `signal` aborts. */
+export async function serve(
+  server: Server,
+  input: Readable,
+  output: Writable,
+  signal: AbortSignal,
+): Promise<void> {
+  const { promise: finished, resolve: finish, reject: fail } = Promise.withResolvers<void>();
+  const unanswered = new Set<unknown>();
+  let ended = false;
+  const settle = (id?: unknown): void => {
+    unanswered.delete(id);
+    if (ended && unanswered.size === 0) finish();
+  };
+
+  const transport = new StdioServerTransport(input, output);
+  transport.onmessage = (message) => {
+    if (!("method" in message)) return;
+    if ("id" in message) unanswered.add(message.id);
+    else if (message.method === "notifications/cancelled") settle(message.params?.requestId);
+  };
+  const send = transport.send.bind(transport);
+  transport.send = async (message) => {
+    await send(message);
+    if (!("method" in message)) settle(message.id);
+  };
+  // The transport closes by itself only when a message outgrows its buffer.
+  transport.onclose = () => fail(new InputError("The client sent a message over 10 MB. Send less at once."));
+  input.on("end", () => {
+    ended = true;
+    settle();
+  });
+  output.on("error", () => finish());
+  signal.addEventListener("abort", () => finish());
+
+  await server.connect(transport);
+  await finished;
+  await server.close();
 }

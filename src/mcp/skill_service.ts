@@ -1,14 +1,14 @@
-import { invocableSkills } from "../agent/listing.ts";
+/** The tools that the MCP server offers: finding skills, loading them, and calling the tools that they bring. */
+import { invocableSkills, listSkills } from "../agent/listing.ts";
 import { LoadedSkills, type LoadOptions } from "../agent/loaded_skills.ts";
 import { loadSkillTool, searchSkillsTool } from "../agent/skill_tools.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { didYouMean } from "../support/text.ts";
-import { LOAD_SKILL } from "../tools/builtin/names.ts";
+import { LOAD_SKILL, SEARCH_SKILLS } from "../tools/builtin/names.ts";
 import { callTool } from "../tools/call.ts";
 import type { Tool, Toolbox, ToolResult } from "../tools/tool.ts";
-import { describeCatalogue } from "./catalogue_text.ts";
 
 export interface SkillServiceOptions {
   catalogue: () => Catalogue;
@@ -17,11 +17,11 @@ export interface SkillServiceOptions {
   findModel: () => Promise<Model | undefined>;
 }
 
-const RELAY = "call_skill_tool";
+const CALL_SKILL_TOOL = "call_skill_tool";
 /** Claude Code cuts a longer description. */
 const MAX_DESCRIPTION = 2048;
 
-/** The agent's three levels of disclosure, for a model that another program drives. */
+/** Shows skills in the same steps as the agent does, to a model that another program drives. */
 export class SkillService {
   /** The built-in tools that every client has seen. */
   readonly #firstOffered: Set<string>;
@@ -36,7 +36,12 @@ export class SkillService {
     // Many clients never show a server's instructions to the model, but all show a tool's description.
     const lead = `${load.description}\n\n`;
     const description = lead + describeCatalogue(invocableSkills(catalogue()), MAX_DESCRIPTION - lead.length);
-    return [{ ...load, description }, searchSkillsTool(catalogue), this.#relay(), ...toolbox.offered()];
+    return [
+      { ...load, description },
+      searchSkillsTool(catalogue),
+      this.#callSkillTool(),
+      ...toolbox.offered(),
+    ];
   }
 
   /** Gives the instructions every time: a server outlives conversations, and cannot know what the model has. */
@@ -60,8 +65,8 @@ export class SkillService {
         content: `There is no tool "${name}".${suggestion} A skill's tools need ${LOAD_SKILL} first.`,
       };
     }
-    // Instructions are never cut, and a relayed result has been cut already.
-    const maxCharacters = name === LOAD_SKILL || name === RELAY ? Infinity : undefined;
+    // Instructions are never cut, and the result of `call_skill_tool` has been cut already.
+    const maxCharacters = name === LOAD_SKILL || name === CALL_SKILL_TOOL ? Infinity : undefined;
     return await callTool(
       tool,
       args,
@@ -70,10 +75,10 @@ export class SkillService {
     );
   }
 
-  /** For clients that list the tools once and ignore later changes. */
-  #relay(): Tool {
+  /** This serves clients that list the tools once and ignore later changes. */
+  #callSkillTool(): Tool {
     return {
-      name: RELAY,
+      name: CALL_SKILL_TOOL,
       description: `Call a tool that ${LOAD_SKILL} described, when it is not among your own tools.`,
       parameters: {
         type: "object",
@@ -93,7 +98,39 @@ function describeTools(tools: ToolSpec[]): string {
   const lines = tools.map(({ name, description, parameters }) =>
     `- ${name}: ${description} Arguments: ${JSON.stringify(parameters)}`
   );
-  return [`These tools are now available. Call them directly, or else through ${RELAY}:`, ...lines].join(
-    "\n",
-  );
+  return [`These tools are now available. Call them directly, or else through ${CALL_SKILL_TOOL}:`, ...lines]
+    .join(
+      "\n",
+    );
+}
+
+/** A description that is cut shorter than this says no more than the name. */
+const SHORTEST_DESCRIPTION = 40;
+
+/** The skills in at most `room` characters: in full, else with shorter descriptions, else by name. */
+export function describeCatalogue(skills: readonly Skill[], room: number): string {
+  if (skills.length === 0) return "No skills were found.";
+  // No more than this many names could fit, and a collection may hold thousands.
+  const names = skills.slice(0, room).map(({ name }) => name);
+  if (skills.length * SHORTEST_DESCRIPTION < room) {
+    const lines = skills.map((skill) => listSkills([skill]));
+    const whole = `Skills:\n${lines.join("\n")}`;
+    if (whole.length <= room) return whole;
+    for (let kept = room; kept >= SHORTEST_DESCRIPTION; kept--) {
+      const short = lines.map((line, at) => shorten(line, `- ${names[at]}: `.length + kept));
+      const text = `Skills, which ${SEARCH_SKILLS} describes in full:\n${short.join("\n")}`;
+      if (text.length <= room) return text;
+    }
+  }
+  for (let count = names.length;; count--) {
+    const rest = skills.length - count;
+    const text = `Skills, which ${SEARCH_SKILLS} describes: ${names.slice(0, count).join(", ")}` +
+      (rest > 0 ? `\nThere are ${rest} more: find them with ${SEARCH_SKILLS}, by words for the task.` : "");
+    if (text.length <= room || count === 0) return text;
+  }
+}
+
+function shorten(line: string, length: number): string {
+  if (line.length <= length) return line;
+  return `${line.slice(0, length - 1).replace(/[,;.]? \S{0,20}$/, "").toWellFormed()}…`;
 }

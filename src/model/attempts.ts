@@ -3,9 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { option } from "../support/options.ts";
 import type { Attempt } from "./backend.ts";
 import { type ProviderConfig, titleOf } from "./config.ts";
-import { toModelError } from "./failures.ts";
 import { type CallOptions, ModelError } from "./model.ts";
-import { kindOf, ProviderError, Unreachable } from "./provider_error.ts";
+import { kindOf, ProviderError, toModelError, Unreachable } from "./provider_error.ts";
 import { ReplyBuilder } from "./reply_builder.ts";
 
 const LONGEST_WAIT_MS = 60_000;

@@ -4,15 +4,14 @@ import { option } from "../support/options.ts";
 import { withAttempts } from "./attempts.ts";
 import type { Backend } from "./backend.ts";
 import { type Endpoint, type ProviderConfig, PROVIDERS } from "./config.ts";
-import { failure } from "./failures.ts";
 import { readingMarkup } from "./markup/read.ts";
 import { imagesOf, type Message, textOf, textParts } from "./message.ts";
 import type { Embedder, Model, ModelProfile, ModelRequest } from "./model.ts";
 import { OllamaBackend } from "./ollama/backend.ts";
 import { chooseModel, installedModels, loadedWindow } from "./ollama/models.ts";
 import { OpenAIBackend } from "./openai/backend.ts";
+import { failure } from "./provider_error.ts";
 
-const EMBEDDING_BATCH = 64;
 /** This is added to a retry, because the same request tends to give the same mistake. */
 const MALFORMED_CALL_ADVICE =
   "Your last tool call was malformed and did not run. Write it again, in exactly the required format.";
@@ -103,13 +102,6 @@ export function createEmbedder(given: ProviderConfig): Embedder {
   const backend = new OpenAIBackend(config);
   return {
     name: `${config.provider}/${config.model}`,
-    async embed(texts, signal) {
-      const vectors: number[][] = [];
-      for (let start = 0; start < texts.length; start += EMBEDDING_BATCH) {
-        const batch = texts.slice(start, start + EMBEDDING_BATCH);
-        vectors.push(...await withAttempts(config, { signal }, (attempt) => backend.embed(batch, attempt)));
-      }
-      return vectors;
-    },
+    embed: (texts, signal) => withAttempts(config, { signal }, (attempt) => backend.embed(texts, attempt)),
   };
 }

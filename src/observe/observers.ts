@@ -11,7 +11,7 @@ import { Masker } from "../support/masker.ts";
 import { secretsIn } from "../support/secrets.ts";
 import type { TraceOptions, TraceSender } from "./otlp.ts";
 import { readTraceOptions } from "./settings.ts";
-import { talliesOf } from "./tallies.ts";
+import { talliesOf } from "./stats.ts";
 import { recordTasks } from "./task_record.ts";
 
 const FLUSH_DEADLINE_MS = 1500;

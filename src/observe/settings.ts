@@ -1,6 +1,6 @@
 /** Reads where traces are to go from OpenTelemetry's and Logfire's variables. */
 import { isLoopback } from "../model/config.ts";
-import type { Collector, TraceOptions } from "../observe/otlp.ts";
+import type { Collector, TraceOptions } from "./otlp.ts";
 import { VERSION } from "../project/bundled.ts";
 import type { Settings, Transfer } from "../project/settings.ts";
 import { unquote } from "../support/text.ts";
@@ -49,7 +49,8 @@ export function readTraceOptions(
   }
   const withContent = /^(true|1|span_only|span_and_event)$/i.test(env[CAPTURE_CONTENT] ?? "");
   const [collectors, transfers]: [Collector[], Transfer[]] = [[], []];
-  // The secret chooses whose account gets the traces. Even without content, they hold names that the model wrote.
+  // A token from .env needs approval too, since it chooses whose account gets the traces. So do traces without
+  // content, which still hold names that the model wrote.
   const noteTransfer = ({ url, headers }: Collector, ...names: string[]): void => {
     const variables = [...names, ...withContent ? [CAPTURE_CONTENT] : []].filter((name) =>
       fromDotEnv.has(name)

@@ -1,6 +1,67 @@
+/** Counts what a task used, and sums those counts up for `agent stats`. */
+import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { sum } from "../support/numbers.ts";
 import { LOAD_SKILL } from "../tools/builtin/names.ts";
-import type { Tally } from "./tallies.ts";
+import type { TaskRecord } from "./task_record.ts";
+
+/** A row of the statistics: `count` events of one kind that each took `ms`. It holds no prompt, argument or result. */
+export interface Tally {
+  /** `use` is a task that had the skill loaded; `load` is the loading of its instructions. */
+  kind: "task" | "model" | "tool" | "load" | "use";
+  skill: string;
+  name: string;
+  ms: number;
+  count: number;
+  errors: number;
+  tokens: number;
+  /** Null when the provider does not say. */
+  cost: number | null;
+}
+
+/** A model may write anything, a piece of the prompt included, where a tool's name belongs. */
+const TOOL_NAME = /^[\w-]{1,64}$/;
+
+function tally(kind: Tally["kind"], { ms = 0, ...fields }: Partial<Tally>): Tally {
+  // Rounding to three digits keeps the number of rows bounded however long the database is used.
+  const rounded = Number(ms.toPrecision(3));
+  return { kind, skill: "", name: "", ms: rounded, count: 1, errors: 0, tokens: 0, cost: null, ...fields };
+}
+
+function spent(usage: Usage, skills = 1): Pick<Tally, "tokens" | "cost"> {
+  const tokens = (usage.input_tokens + usage.output_tokens) / skills;
+  return { tokens, cost: usage.cost === undefined ? null : usage.cost / skills };
+}
+
+export function talliesOf({ start, modelCalls, toolCalls, moments, done }: TaskRecord): Tally[] {
+  const { skills_loaded: skills, duration_ms: ms } = done;
+  const errors = Number(done.outcome === "error");
+  return [
+    tally("task", { name: done.outcome, ms, errors, ...spent(done.usage) }),
+    ...skills.map((skill) => tally("use", { skill, ms, errors, ...spent(done.usage, skills.length) })),
+    ...moments.flatMap((moment) =>
+      moment.type === "skill_loaded" ? tally("load", { skill: moment.skill }) : []
+    ),
+    ...modelCalls.map(({ duration_ms: ms, usage }) =>
+      tally("model", { name: `${start.provider}/${start.model}`, ms, ...spent(usage) })
+    ),
+    ...toolCalls.flatMap((call) => {
+      const { name, skill = "", result } = call;
+      if (!result) return [];
+      const own = spent(
+        modelCalls.filter(({ tool }) => tool === call).map(({ usage }) => usage).reduce(addUsage, NO_USAGE),
+      );
+      return tally("tool", {
+        skill,
+        name: TOOL_NAME.test(name) ? name : "(malformed)",
+        ms: result.duration_ms,
+        errors: Number(!result.ok),
+        tokens: result.tokens + own.tokens,
+        cost: own.cost,
+      });
+    }),
+  ];
+}
 
 export interface Figures {
   calls: number;
@@ -11,7 +72,7 @@ export interface Figures {
   cost: number | null;
 }
 
-/** Calls and errors are those of its tools and files. The rest is of the tasks that had it loaded. */
+/** `calls` and `errors` count a skill's tools and files. The other figures are of the tasks that had it loaded. */
 export interface SkillStats extends Figures {
   name: string;
   category: string | null;
@@ -40,22 +101,18 @@ export interface Stats {
   never_used: string[];
 }
 
-function sum(tallies: Tally[], value: (tally: Tally) => number): number {
-  return tallies.reduce((total, tally) => total + value(tally), 0);
-}
-
-/** `tallies` are in order of duration. The percentile is the nearest rank. */
+/** `tallies` must be in order of duration. The percentile is found by the nearest-rank method. */
 function figuresOf(tallies: Tally[] = []): Figures {
-  const calls = sum(tallies, ({ count }) => count);
+  const calls = sum(tallies.map(({ count }) => count));
   let seen = 0;
   return {
     calls,
-    errors: sum(tallies, ({ errors }) => errors),
-    mean_ms: calls === 0 ? null : Math.round(sum(tallies, ({ ms, count }) => ms * count) / calls),
+    errors: sum(tallies.map(({ errors }) => errors)),
+    mean_ms: calls === 0 ? null : Math.round(sum(tallies.map(({ ms, count }) => ms * count)) / calls),
     p95_ms: tallies.find(({ count }) => (seen += count) * 100 >= calls * 95)?.ms ?? null,
-    tokens: Math.round(sum(tallies, ({ tokens }) => tokens)),
+    tokens: Math.round(sum(tallies.map(({ tokens }) => tokens))),
     cost: tallies.some(({ cost }) => cost !== null)
-      ? Number(sum(tallies, ({ cost }) => cost ?? 0).toFixed(9))
+      ? Number(sum(tallies.map(({ cost }) => cost ?? 0)).toFixed(9))
       : null,
   };
 }

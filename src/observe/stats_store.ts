@@ -1,11 +1,11 @@
-import type { SkillRegistry } from "../skill/skill.ts";
-import { type Stats, summarise } from "./stats.ts";
+/** Keeps the statistics in a SQLite file that several processes may write at once. */
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import type { SkillRegistry } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
-import type { Tally } from "./tallies.ts";
+import { type Stats, summarise, type Tally } from "./stats.ts";
 
 const FORMAT_VERSION = 1;
 const LOCK_WAIT_MS = 5000;
@@ -27,7 +27,7 @@ export function statsFile(agentHome: string): string {
   return join(agentHome, "stats.db");
 }
 
-/** Runs `work` in one transaction. `isEmpty`: nothing has been written yet, not even the table. */
+/** Runs `work` in one transaction. `isEmpty` is true if not even the table has been created yet. */
 function transact<T>(file: string, lock: string, work: (database: DatabaseSync, isEmpty: boolean) => T): T {
   let database: DatabaseSync | undefined;
   try {
@@ -56,7 +56,7 @@ function transact<T>(file: string, lock: string, work: (database: DatabaseSync, 
 export function addTallies(file: string, tallies: Tally[]): void {
   if (!statOrNothing(file)) {
     Deno.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    // SQLite would make it readable by everyone.
+    // The file is created here, because SQLite would make it readable by everyone.
     Deno.openSync(file, { create: true, append: true, mode: 0o600 }).close();
   }
   transact(file, "IMMEDIATE", (database, isEmpty) => {
@@ -66,7 +66,7 @@ export function addTallies(file: string, tallies: Tally[]): void {
   });
 }
 
-/** Quickest first. */
+/** The tallies in order of duration, the quickest first. */
 export function readTallies(file: string): Tally[] {
   if (!statOrNothing(file)) return [];
   return transact(
@@ -81,7 +81,7 @@ export function readTallies(file: string): Tally[] {
 export function setAside(file: string): string | undefined {
   if (!statOrNothing(file)) return undefined;
   const kept = `${file}.${Date.now()}.old`;
-  // A journal left by a kill belongs with its database.
+  // A journal that a killed process left belongs with its database.
   if (statOrNothing(`${file}-journal`)) Deno.renameSync(`${file}-journal`, `${kept}-journal`);
   Deno.renameSync(file, kept);
   return kept;

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { summarise } from "./stats.ts";
-import { talliesOf } from "./tallies.ts";
+import { summarise, talliesOf } from "./stats.ts";
 import { recordTasks } from "./task_record.ts";
 
 const usage = (tokens, cost) => ({ input_tokens: tokens, output_tokens: 0, cached_tokens: 0, cost });

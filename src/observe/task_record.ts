@@ -1,3 +1,4 @@
+/** Gathers a conversation's events into one record for each task. */
 import type { AgentEvent, DoneEvent, EventListener } from "../agent/events.ts";
 import type { FlatAssistantMessage } from "../model/flat.ts";
 
@@ -24,6 +25,7 @@ export interface TaskRecord {
   start: Timed<EventOf<"start">>;
   modelCalls: ModelCallRecord[];
   toolCalls: ToolCallRecord[];
+  /** The events that take no time of their own. */
   moments: Timed<EventOf<"skill_loaded" | "skill_file_read" | "retry">>[];
   done: Timed<DoneEvent>;
 }

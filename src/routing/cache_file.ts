@@ -1,3 +1,4 @@
+/** A file of the router's cache. */
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { join } from "node:path";
@@ -5,7 +6,7 @@ import { crc32 } from "node:zlib";
 import manifest from "../../deno.json" with { type: "json" };
 import { statOrNothing, writeAtomically } from "../support/files.ts";
 
-export interface CacheContent<Data> {
+interface CacheContent<Data> {
   /** Stored as JSON. */
   data: Data;
   /** Stored as they are, and read back without a copy. */
@@ -18,15 +19,15 @@ interface Header<Data> {
   lengths: number[];
 }
 
-/** Raise the number when what is stored changes. Another release may read skills differently, so it counts too. */
+/** Raise the number when what is stored changes. The release is included because it may read skills differently. */
 const VERSION = `4/${manifest.version}`;
 const MOST_FILES = 24;
 const CHECKSUM_BYTES = 4;
 const HEADER_START = CHECKSUM_BYTES + 4;
 
 /**
- * A checksum, the header's length, the header, then the arrays. Whatever a cache holds can be made again, so a
- * file that is missing, damaged, of another version or unwritable costs time and nothing else.
+ * It holds a checksum, the header's length, the header and then the arrays. Whatever a cache holds can be made
+ * again, so a file that is missing, damaged, of another version or unwritable is not an error.
  */
 export class CacheFile<Data> {
   #folder: string;

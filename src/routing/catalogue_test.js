@@ -3,9 +3,8 @@ import { join } from "node:path";
 import { skillText, workspace } from "../../tests/support/cli.js";
 import { loadRegistry } from "../skill/load.ts";
 import { statOrNothing } from "../support/files.ts";
-import { FEWEST_CACHED_SKILLS } from "./cache.ts";
 import { CacheFile } from "./cache_file.ts";
-import { catalogueOf, openCatalogue } from "./catalogue.ts";
+import { catalogueOf, FEWEST_CACHED_SKILLS, openCatalogue } from "./catalogue.ts";
 
 const QUERY = "restart the walrus, otter or badger server 7";
 

@@ -7,10 +7,10 @@ import { summaryParts } from "./skill_index.ts";
 const BATCH = 64;
 /** Small embedding models read about 256 tokens, and some servers refuse more than they read. */
 const MOST_CHARACTERS = 1000;
-/** Vectors kept for other catalogues and for earlier versions of skills. */
+/** The cache keeps this many vectors of other catalogues and of earlier versions of skills. */
 const MOST_SPARE = 10_000;
 
-/** By the text that was embedded. */
+/** Each vector is stored under the text that was embedded. */
 type Vectors = Map<string, Float32Array>;
 
 /** Compares requests with skills by meaning. Skills are embedded once for each text and model. */
@@ -19,8 +19,8 @@ export class Embeddings {
   #skills: readonly Skill[];
   #cacheFolder?: string;
   #vectors?: Float32Array[];
-  /** Searches that run together wait for one filling, and one that fails leaves the next to try again. */
-  #filling: Promise<unknown> = Promise.resolve();
+  /** Concurrent searches queue here, so that the skills are embedded once. If one fails, the next tries again. */
+  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(embedder: Embedder, skills: readonly Skill[], cacheFolder?: string) {
     this.#embedder = embedder;
@@ -28,15 +28,17 @@ export class Embeddings {
     this.#cacheFolder = cacheFolder;
   }
 
-  /** For each skill, in standard deviations from the mean: raw cosines differ in scale from model to model. */
+  /** How close each skill is, in standard deviations from the mean, since raw cosines differ in scale between models. */
   async closeness(query: string, signal?: AbortSignal): Promise<Float64Array> {
     const asked = (await this.#embed([query], signal, this.#vectors?.[0]?.length))[0]!;
-    const filled = this.#filling.then(async () => this.#vectors ??= await this.#fill(asked.length, signal));
-    this.#filling = filled.catch(() => {});
-    return standardise(Float64Array.from(await filled, (vector) => dot(vector, asked)));
+    const vectors = this.#queue.then(async () =>
+      this.#vectors ??= await this.#embedSkills(asked.length, signal)
+    );
+    this.#queue = vectors.catch(() => {});
+    return standardise(Float64Array.from(await vectors, (vector) => dot(vector, asked)));
   }
 
-  async #fill(dimensions: number, signal?: AbortSignal): Promise<Float32Array[]> {
+  async #embedSkills(dimensions: number, signal?: AbortSignal): Promise<Float32Array[]> {
     const cache = this.#cacheFolder === undefined
       ? undefined
       : new CacheFile<string[]>(this.#cacheFolder, "vectors", `${this.#embedder.name} ${dimensions}`);
@@ -53,7 +55,7 @@ export class Embeddings {
         batch.forEach((text, at) => own.set(text, vectors[at]!));
       }
     } finally {
-      // After a failure or Ctrl-C too, so that a large catalogue carries on from where it stopped.
+      // This also runs after a failure or Ctrl-C, so that a large catalogue carries on from where it stopped.
       if (cache && missing.some((text) => own.has(text))) saveVectors(cache, own);
     }
     return texts.map((text) => own.get(text)!);

@@ -67,9 +67,7 @@ export function createRegistry(
   function get(name: string): Skill {
     const skill = find(name);
     if (skill) return skill;
-    const failed = problems.find(({ kind, file }) =>
-      kind === "failed" && keysFor(name).includes(lookupKey(basename(dirname(file))))
-    );
+    const failed = brokenSkill({ problems }, name);
     if (failed) {
       throw new InputError(`The skill "${name}" did not load from ${failed.file}. ${failed.reason}`);
     }
@@ -112,12 +110,9 @@ export function createRegistry(
 }
 
 /** The skill of that name which failed to load, if there is one. It goes by the name of its folder. */
-export function brokenSkill(
-  registry: SkillRegistry,
-  name: string,
-): { name: string; reason: string } | undefined {
-  return registry.problems
+export function brokenSkill({ problems }: Pick<SkillRegistry, "problems">, name: string) {
+  return problems
     .filter(({ kind }) => kind === "failed")
-    .map(({ file, reason }) => ({ name: basename(dirname(file)), reason }))
-    .find((broken) => lookupKey(broken.name) === lookupKey(name));
+    .map(({ file, reason }) => ({ name: basename(dirname(file)), file, reason }))
+    .find((broken) => keysFor(name).includes(lookupKey(broken.name)));
 }

@@ -1,7 +1,6 @@
 import process from "node:process";
 import { openToolbox } from "../../agent/agent.ts";
-import { serve } from "../../mcp/serve.ts";
-import { createMcpServer } from "../../mcp/server.ts";
+import { createMcpServer, serve } from "../../mcp/server.ts";
 import type { Model } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { VERSION } from "../../project/bundled.ts";

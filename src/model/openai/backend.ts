@@ -1,8 +1,7 @@
 import type { Attempt, Backend } from "../backend.ts";
 import type { ProviderConfig } from "../config.ts";
-import { failure } from "../failures.ts";
 import { ModelError, type ModelProfile, type ModelRequest } from "../model.ts";
-import { ProviderError } from "../provider_error.ts";
+import { failure, ProviderError } from "../provider_error.ts";
 import { type ChatChunk, readChatChunk } from "./chat_completions.ts";
 import type { Client } from "./client.ts";
 import { correctDialect, type Dialect, guessDialect, requestBody } from "./dialect.ts";

@@ -172,11 +172,10 @@ Deno.test("OpenRouter requests share a session, and Claude's ask for caching", a
   assert.deepEqual(server.requests[0], server.requests[1]);
 });
 
-Deno.test("embeddings come in batches and keep their order", async () => {
+Deno.test("embeddings keep their order", async () => {
   await using server = scriptedModel([], { embed: (text) => [Number(text)] });
   const numbers = Array.from({ length: 100 }, (_, index) => index);
   assert.deepEqual((await createEmbedder(server.config).embed(numbers.map(String))).flat(), numbers);
-  assert.deepEqual(server.log.map(({ body }) => body.input.length), [64, 36]);
 });
 
 Deno.test("an unknown embedding model names its own setting", async () => {

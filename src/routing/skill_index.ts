@@ -75,10 +75,11 @@ export function buildIndex(skills: readonly Skill[], earlier?: EarlierIndex): Sk
     const { textOf, termsOf } = FIELDS[field];
     const builder = new PostingsBuilder(skills.length);
     if (earlier) builder.keep(earlier.index[field], earlier.newRows);
-    const scanner = new ChunkScanner(
-      SLOTS_PER_SKILL * (skills.length + 100),
-      (chunk) => wordsOf(chunk).flatMap(({ term }) => termsOf(term)).map((term) => builder.idOf(keyOf(term))),
-    );
+    const scanner = new ChunkScanner(SLOTS_PER_SKILL * (skills.length + 100), (chunk, ids) => {
+      for (const word of wordsOf(chunk)) {
+        for (const term of termsOf(word.term)) ids.push(builder.idOf(keyOf(term)));
+      }
+    });
     skills.forEach((skill, row) => {
       if (!kept.has(row)) builder.addRow(row, scanner.idsIn(textOf(skill)));
     });
@@ -104,7 +105,7 @@ class ChunkScanner {
   readonly #slots: Int32Array;
   readonly #ids: number[] = [];
 
-  constructor(slots: number, private readonly idsOf: (chunk: string) => number[]) {
+  constructor(slots: number, private readonly appendIds: (chunk: string, ids: number[]) => void) {
     this.#slots = new Int32Array(4 * slots);
   }
 
@@ -112,6 +113,7 @@ class ChunkScanner {
     // Bytes are quicker to step through than the many kinds of string that V8 has.
     const bytes = utf8.encode(text);
     const slots = this.#slots;
+    const ids = this.#ids;
     const found: number[] = [];
     for (let at = 0; at < bytes.length; at++) {
       const start = at;
@@ -123,18 +125,16 @@ class ChunkScanner {
       }
       if (at === start) continue;
       const slot = 4 * ((hash >>> 2) % (slots.length >> 2));
+      // A chunk takes over its slot from any other, which is then worked out again when it next occurs.
       if (slots[slot] !== hash || slots[slot + 1] !== check) {
-        this.#learn(bytes.subarray(start, at), slot, hash, check);
+        slots[slot] = hash;
+        slots[slot + 1] = check;
+        slots[slot + 2] = ids.length;
+        this.appendIds(fromUtf8.decode(bytes.subarray(start, at)), ids);
+        slots[slot + 3] = ids.length;
       }
-      for (let next = slots[slot + 2]!; next < slots[slot + 3]!; next++) found.push(this.#ids[next]!);
+      for (let next = slots[slot + 2]!; next < slots[slot + 3]!; next++) found.push(ids[next]!);
     }
     return found;
-  }
-
-  /** A chunk takes over its slot from any other, which is then worked out again when it next occurs. */
-  #learn(chunk: Uint8Array, slot: number, hash: number, check: number): void {
-    const first = this.#ids.length;
-    for (const id of this.idsOf(fromUtf8.decode(chunk))) this.#ids.push(id);
-    this.#slots.set([hash, check, first, this.#ids.length], slot);
   }
 }

@@ -74,5 +74,7 @@ function unspacedWords(piece: string): Word[] {
 /** The distinct runs of three letters in a term. A space goes in front, so that its start counts extra. */
 export function trigramsOf(term: string): string[] {
   const marked = ` ${term}`;
-  return [...new Set(Array.from({ length: marked.length - 2 }, (_, at) => marked.slice(at, at + 3)))];
+  const trigrams = new Set<string>();
+  for (let at = 3; at <= marked.length; at++) trigrams.add(marked.slice(at - 3, at));
+  return [...trigrams];
 }

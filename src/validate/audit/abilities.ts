@@ -138,6 +138,12 @@ export class Resources {
     else for (const [, program] of text.matchAll(SPAWNED)) this.programs.add(program!);
   }
 
+  addAll(other: Resources): void {
+    for (const kind of ["hosts", "otherHosts", "variables", "programs"] as const) {
+      for (const name of other[kind]) this[kind].add(name);
+    }
+  }
+
   /** A page's shell blocks are read as one script, since a later block may use a variable that an earlier one sets. */
   #addBlocks(text: string): void {
     const blocks = { shell: [] as string[], code: [] as string[] };

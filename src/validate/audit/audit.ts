@@ -38,6 +38,8 @@ const PLUGIN_ROOT = /\$\{?CLAUDE_PLUGIN_ROOT(?::-[^}]{0,99})?\}?/;
 interface Run {
   skillFiles: string[];
   plugins: Map<string, PluginFile[]>;
+  /** What each of a plugin's files names. Without this, the time would grow with its skills times its files. */
+  scanned: Map<string, Resources>;
   reported: Set<string>;
 }
 
@@ -155,17 +157,18 @@ class SkillAudit {
       else {
         this.#addTriggers(path, part.text, part.triggers);
         triggersIn.set(path, part.triggers);
-        if (part.isPage && !own.has(path)) this.#addFile(path, part, part.triggers);
+        if (part.isPage && !own.has(path)) this.#addFile(path, part, part.triggers, part.file);
       }
     }
     for (const [file, contents] of scriptsOf(root, this.#pluginScripts)) {
       const path = routeBetween(from, file);
-      if (!own.has(path)) this.#addFile(path, contents);
+      if (!own.has(path)) this.#addFile(path, contents, [], file);
     }
     return triggersIn;
   }
 
-  #addFile(path: string, contents: Contents, triggers: Trigger[] = []): void {
+  /** `shared` is the absolute path of a plugin's file, which is scanned once for each way in which it is started. */
+  #addFile(path: string, contents: Contents, triggers: Trigger[] = [], shared?: string): void {
     if ("skipped" in contents) return this.#addUnread(path, contents.skipped);
     const { text } = contents;
     const isSkillFile = path === basename(this.file);
@@ -173,7 +176,14 @@ class SkillAudit {
     const [isPage, isCode] = [language === "markdown", language === "shell" || language === "code"];
     const starter = isPage ? undefined : this.#starters.get(posix.basename(path));
     if (isCode) this.#found.scripts.push(path);
-    this.#resources.add(text, language, isSkillFile);
+    const key = shared && `${shared}\0${starter?.kind}`;
+    const known = key && this.run.scanned.get(key);
+    if (known) return this.#resources.addAll(known);
+
+    const resources = new Resources();
+    resources.add(text, language, isSkillFile);
+    this.#resources.addAll(resources);
+    if (key) this.run.scanned.set(key, resources);
     const risks = [
       ...risksIn(text, !isCode && !starter),
       ...isCode ? hiddenInCode(text) : [],
@@ -203,7 +213,7 @@ class SkillAudit {
 export function createAuditor(
   skillFiles: string[],
 ): (file: string, texts: Map<string, string>) => { abilities: Abilities; findings: FullFinding[] } {
-  const run: Run = { skillFiles, plugins: new Map(), reported: new Set() };
+  const run: Run = { skillFiles, plugins: new Map(), scanned: new Map(), reported: new Set() };
   return (file, texts) => {
     const audit = new SkillAudit(file, run);
     return { abilities: audit.check(texts), findings: audit.findings };

@@ -28,11 +28,7 @@ export interface ChangedSkills {
 const isOwn = ({ source }: Skill): boolean => source === "project" || source === "custom";
 
 /** The skills as they were. Those whose SKILL.md is unchanged are the very objects that `registry` holds. */
-async function registryBefore(
-  registry: SkillRegistry,
-  project: Project,
-  changes: Changes,
-): Promise<SkillRegistry> {
+async function earlierSkills(registry: SkillRegistry, project: Project, changes: Changes): Promise<Skill[]> {
   const { workingFolder, skillsDirs } = project;
   const roots = skillsDirs.length > 0 ? skillsDirs : ownRoots(workingFolder).map(({ path }) => path);
   const changed = new Set(registry.skills.filter((skill) => isOwn(skill) && changes.has(skill.file)));
@@ -48,14 +44,13 @@ async function registryBefore(
 
   const present = new Map(registry.skills.map((skill) => [followLinks(skill.file), skill]));
   const edited = new Set(earlierFiles.filter(({ file }) => changes.has(file)).map(({ real }) => real));
-  const texts = await changes.diff.textsBefore([...edited]);
+  const texts = await changes.committedTexts([...edited]);
   const skills = earlierFiles.flatMap(({ file, real }) => {
     if (!edited.has(real)) return present.get(real) ?? [];
     return skillFromDocument(parseSkillDocument(texts.get(real) ?? ""), file, "project").skill ?? [];
   });
   // The earlier tree lacks the skills that git ignores, and those from outside the project.
-  const unchanged = registry.skills.filter((skill) => !changed.has(skill));
-  return createRegistry(new Set([...skills, ...unchanged]));
+  return [...new Set([...skills, ...registry.skills.filter((skill) => !changed.has(skill))])];
 }
 
 /** All but the body of what a model is told of a skill, or the router ranks it by. */
@@ -86,7 +81,7 @@ export async function changedSkills(
   datasetFiles: string[],
   changes: Changes,
 ): Promise<ChangedSkills> {
-  const before = await registryBefore(registry, project, changes);
+  const before = createRegistry(await earlierSkills(registry, project, changes));
   const earlier = new Map(before.skills.map((skill) => [skill.name, skill]));
   const datasets = new Set(datasetFiles.map((file) => followLinks(file)));
   const edited = new Set<string>();
@@ -95,10 +90,8 @@ export async function changedSkills(
     const { name, folder } = skill;
     const was = earlier.get(name);
     earlier.delete(name);
-    if (!was) listingChanges.set(name, `${name} is new`);
-    else if (listingOf(was) !== listingOf(skill)) {
-      listingChanges.set(name, `the description of ${name} changed`);
-    }
+    const change = was ? `the description of ${name} changed` : `${name} is new`;
+    if (!was || listingOf(was) !== listingOf(skill)) listingChanges.set(name, change);
     if (!isOwn(skill)) continue;
 
     const isTest = (file: string): boolean =>

@@ -1,9 +1,10 @@
 /** What changed in a repository since a ref, for paths that may lead through symlinks. */
-import { linkTarget, upwardsFrom } from "../support/paths.ts";
-import { basename, dirname, isAbsolute, join, parse, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { linksOut } from "../skill/files.ts";
+import { InputError } from "../support/errors.ts";
 import { isInside, removeFolder, statOrNothing } from "../support/files.ts";
-import { type Diff, diffSince } from "./git.ts";
+import { linkTarget, upwardsFrom } from "../support/paths.ts";
+import { decode, type Diff, diffSince, readBlobs, trackedFiles } from "./git.ts";
 
 /** Linux follows no more than this in one path, which also ends a loop. */
 const MAX_LINKS = 40;
@@ -28,16 +29,10 @@ export interface EarlierTree {
 }
 
 export class Changes {
-  /** The real path of the top of the working tree. */
-  readonly root: string;
-  /** Edited, added and deleted files, committed or not, with both ends of a move. */
-  readonly files: ReadonlySet<string>;
   /** For each path, the changed files at or below it. */
   readonly #below = new Map<string, string[]>();
 
   private constructor(readonly ref: string, readonly diff: Diff) {
-    this.root = diff.root;
-    this.files = new Set(diff.files);
     for (const file of diff.files) {
       for (const path of upwardsFrom(file)) {
         if (!this.#below.has(path)) this.#below.set(path, []);
@@ -58,8 +53,10 @@ export class Changes {
   at(path: string): string[] {
     const links: string[] = [];
     const real = followLinks(path, links);
-    const onTheWay = [...links, dirname(real)].flatMap(upwardsFrom).filter((step) => this.files.has(step));
-    return onTheWay.concat(isInside(this.root, real) ? this.#below.get(real) ?? [] : real);
+    const onTheWay = [...links, dirname(real)].flatMap(upwardsFrom).filter((step) =>
+      this.diff.files.has(step)
+    );
+    return onTheWay.concat(isInside(this.diff.root, real) ? this.#below.get(real) ?? [] : real);
   }
 
   has(path: string): boolean {
@@ -75,14 +72,23 @@ export class Changes {
   realPathAsBefore(path: string): string | undefined {
     const links: string[] = [];
     const real = followLinks(path, links);
-    return links.some((link) => this.files.has(link)) ? undefined : real;
+    return links.some((link) => this.diff.files.has(link)) ? undefined : real;
+  }
+
+  /** What these very paths held before, with no link followed. Those that were not there are left out. */
+  async committedTexts(files: string[]): Promise<Map<string, string>> {
+    const { root, base } = this.diff;
+    const inside = files.filter((file) => isInside(root, file));
+    const names = inside.map((file) => `${base}:${relative(root, file).replaceAll(sep, "/")}`);
+    const blobs = await readBlobs(root, names);
+    return new Map(blobs.flatMap((blob, at) => blob ? [[inside[at]!, decode(blob)]] : []));
   }
 
   /** What the changed ones among `files` held before. New ones are left out, as are those behind a changed link. */
   async textsBefore(files: string[]): Promise<Map<string, string>> {
     const changed = files.filter((file) => this.has(file) && this.realPathAsBefore(file));
     const realPaths = changed.map((file) => followLinks(file));
-    const texts = await this.diff.textsBefore(realPaths);
+    const texts = await this.committedTexts(realPaths);
     return new Map(realPaths.flatMap((real, i) => texts.has(real) ? [[changed[i]!, texts.get(real)!]] : []));
   }
 
@@ -90,11 +96,8 @@ export class Changes {
    * Gives `use` a temporary copy of the repository as it was, with every link and the files that are `wanted`.
    * Neither the working tree nor the index is touched.
    */
-  async withEarlierTree<T>(
-    use: (tree: EarlierTree) => T | Promise<T>,
-    wanted: (file: string) => boolean = () => true,
-  ): Promise<T> {
-    const { root } = this;
+  async withEarlierTree<T>(use: (tree: EarlierTree) => T, wanted = (_: string) => true): Promise<Awaited<T>> {
+    const { root } = this.diff;
     const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-since-" }));
     // The whole path is repeated, because rules look for a folder named `skills` in it.
     const copy = join(scratch, root.slice(parse(root).root.length));
@@ -114,9 +117,13 @@ export class Changes {
   }
 
   async #fill({ there }: EarlierTree, wanted: (file: string) => boolean): Promise<void> {
-    const { same, old } = await this.diff.treeBefore(wanted);
+    const { root, files, before } = this.diff;
+    const old = before.filter(({ file, kind }) => kind === "link" || (kind === "file" && wanted(file)));
+    const contents = await readBlobs(root, old.map(({ id }) => id));
+    const tracked = await trackedFiles(root);
+    const same = tracked.filter((file) => !files.has(file) && (wanted(file) || linkTarget(file)));
     // Searches for the repository's root end at this folder.
-    Deno.mkdirSync(there(join(this.root, ".git")), { recursive: true });
+    Deno.mkdirSync(there(join(root, ".git")), { recursive: true });
     for (const folder of new Set([...same, ...old.map(({ file }) => file)].map((file) => dirname(file)))) {
       Deno.mkdirSync(there(folder), { recursive: true });
     }
@@ -127,14 +134,15 @@ export class Changes {
       // The file may be missing, as in a sparse checkout.
       else if (statOrNothing(file)?.isFile) Deno.copyFileSync(file, there(file));
     }
-    for (const { file, content, isLink } of old) {
-      if (isLink) links.set(file, new TextDecoder().decode(content));
-      else Deno.writeFileSync(there(file), content);
+    for (const [at, { file, kind, id }] of old.entries()) {
+      if (!contents[at]) throw new InputError(`git does not have the object ${id}.`);
+      if (kind === "link") links.set(file, decode(contents[at]));
+      else Deno.writeFileSync(there(file), contents[at]);
     }
     // Links come last, so that nothing is written through one.
     for (const [file, written] of links) {
       const target = resolve(dirname(file), written);
-      const worksInCopy = !isAbsolute(written) && isInside(this.root, target);
+      const worksInCopy = !isAbsolute(written) && isInside(root, target);
       Deno.symlinkSync(worksInCopy ? written : there(target), there(file));
     }
   }

@@ -8,7 +8,7 @@ import { isInside, readChunks, readStart, statOrNothing, textOrNothing } from ".
 import { isRecord, parseJson } from "../support/json.ts";
 import { linkTarget, realPathOrNothing } from "../support/paths.ts";
 import { nearest } from "../support/text.ts";
-import { walk } from "../support/walk.ts";
+import { sortedEntries, walk } from "../support/walk.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;
 /** The file that marks a folder as a recording. */
@@ -92,11 +92,10 @@ export function homeOf(file: string, workingFolder?: string): string {
 /** Every YAML and JSON file directly in `folder`, sorted; none if it does not exist. JSON Lines count if they hold cases. */
 export function dataFilesIn(folder: string): string[] {
   if (!statOrNothing(folder)?.isDirectory) return [];
-  return [...Deno.readDirSync(folder)]
+  return sortedEntries(folder)
     .filter(({ name, isDirectory }) => !isDirectory && !name.startsWith("."))
     .map(({ name }) => join(folder, name))
-    .filter((file) => DATA_FILE.test(file) || holdsCaseLines(file))
-    .sort();
+    .filter((file) => DATA_FILE.test(file) || holdsCaseLines(file));
 }
 
 /** Links are followed, but not to a folder that has been seen or that lies around the link. */
@@ -118,9 +117,8 @@ function subfoldersOf(root: string): string[] {
 
 /** The paths that a dataset gives for fixtures. They are read from its text, which need not parse. */
 function fixturesOf(file: string): string[] {
-  return [...datasetText(file).matchAll(FIXTURE_ENTRY)].flatMap(([, value]) =>
-    value!.split(/^\s*-[ \t]|[[\],"'\r\n]/m)
-  )
+  return [...datasetText(file).matchAll(FIXTURE_ENTRY)]
+    .flatMap(([, value]) => value!.split(/^\s*-[ \t]|[[\],"'\r\n]/m))
     .map((word) => word.trim()).filter(Boolean)
     .flatMap((word) => [dirname(file), homeOf(file)].map((folder) => resolve(folder, word)))
     .filter((path) => !isInside(path, file));

@@ -37,32 +37,15 @@ export interface WantedDatasets {
 const NEARBY_FOLDERS = ["eval", "evaluation", "evaluations", "test", "tests"];
 
 /** The folders that hold datasets, in the order of look-up. */
-interface Places {
-  project: string[];
-  skills: string[];
-}
+type Places = Record<"project" | "skills", string[]>;
 
 /** A skill's datasets count even if its SKILL.md does not load, is hidden by a namesake, or is gone. */
-function skillFolders({ workingFolder, skillsDirs }: Project, own: SkillRegistry): string[] {
+function skillFolders({ workingFolder, skillsDirs }: Project, { skills, problems }: SkillRegistry): string[] {
   const roots = skillsDirs.length > 0 ? [] : ownRoots(workingFolder).map(({ path }) => path);
   const unloaded = roots.filter((root) => statOrNothing(root)?.isDirectory)
     .flatMap((root) => readFolder(root, "").map(({ name }) => join(root, name)))
     .filter((folder) => !isSkill(folder));
-  return [
-    ...own.skills.map(({ folder }) => folder),
-    ...own.problems.map(({ file }) => dirname(file)),
-    ...unloaded,
-  ];
-}
-
-function placesOf(project: Project, own: SkillRegistry, names?: string[]): Places {
-  const { workingFolder, skillsDirs } = project;
-  const folders = names?.flatMap((name) => own.find(name)?.folder ?? []) ?? skillFolders(project, own);
-  const shared = [workingFolder, ...skillsDirs].flatMap(evalsFoldersIn);
-  return {
-    project: [...new Set(shared)].filter((folder) => !isSkill(folder)),
-    skills: [...new Set(folders)].flatMap(evalsFoldersIn),
-  };
+  return [...skills.map(({ folder }) => folder), ...problems.map(({ file }) => dirname(file)), ...unloaded];
 }
 
 /** Whether the working folder has a place for skills or datasets, is a skill, or lies in such a project. */
@@ -103,23 +86,29 @@ function filesNamed(name: string, { workingFolder }: Project, places: Places, ow
   if (/[\\/]/.test(name)) throw new InputError(`There is no dataset file ${name}.`);
   const all = [...places.project, ...places.skills, BUNDLED_DATASETS].flatMap(datasetFilesBelow);
   const known = [...new Set(all.map(stemOf))];
-  throw new InputError(
-    `There is no dataset "${name}".${didYouMean(name, known)} The datasets are: ${known.join(", ")}.`,
-  );
+  const hint = `${didYouMean(name, known)} The datasets are: ${known.join(", ")}.`;
+  throw new InputError(`There is no dataset "${name}".${hint}`);
 }
 
 function findFiles(project: Project, wanted: WantedDatasets, own: SkillRegistry): string[] {
-  const places = placesOf(project, own, wanted.skill);
+  const { workingFolder, skillsDirs } = project;
+  const skills = wanted.skill?.flatMap((name) => own.find(name) ?? []);
+  const shared = new Set([workingFolder, ...skillsDirs].flatMap(evalsFoldersIn));
+  const folders = new Set(skills?.map(({ folder }) => folder) ?? skillFolders(project, own));
+  const places = {
+    project: [...shared].filter((folder) => !isSkill(folder)),
+    skills: [...folders].flatMap(evalsFoldersIn),
+  };
   if (wanted.dataset) return wanted.dataset.flatMap((name) => filesNamed(name, project, places, own));
   const files = [...places.project, ...places.skills].flatMap(datasetFilesBelow);
   if (files.length > 0) return files;
-  const skill = wanted.skill?.map((name) => own.find(name)).find(Boolean);
+  const [skill] = skills ?? [];
   if (skill) {
     const folder = displayPath(join(skill.folder, "evals"));
     throw new InputError(`${skill.name} has no dataset. Put one in ${folder}.`);
   }
   if (wanted.since !== undefined || wanted.bundled === false || isProject(project)) {
-    const [stray] = NEARBY_FOLDERS.flatMap((name) => datasetFilesIn(join(project.workingFolder, name)));
+    const [stray] = NEARBY_FOLDERS.flatMap((name) => datasetFilesIn(join(workingFolder, name)));
     // The GitHub Action lets a project with no datasets pass, and knows it by these words.
     const lack = stray
       ? `${displayPath(stray)} is not where datasets are looked for.`
@@ -133,11 +122,14 @@ function findFiles(project: Project, wanted: WantedDatasets, own: SkillRegistry)
   return datasetFilesIn(BUNDLED_DATASETS);
 }
 
-/** The dataset files that were asked for, each with its skills, and the registry's names for the skills in `wanted`. */
+/** A dataset's file, and the skills that it runs against. */
+export type DatasetSource = { file: string; registry: SkillRegistry };
+
+/** The datasets that were asked for, and the registry's names for the skills in `wanted`. */
 export function findDatasets(
   project: Project,
   wanted: WantedDatasets,
-): { sources: { file: string; registry: SkillRegistry }[]; skill?: string[] } {
+): { sources: DatasetSource[]; skill?: string[] } {
   const { includeSkills = [] } = wanted;
   const own = ownSkills(project);
   const files = [...new Set(findFiles(project, wanted, own))];

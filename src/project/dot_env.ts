@@ -2,7 +2,7 @@
 import { InputError } from "../support/errors.ts";
 import { displayPath, readText } from "../support/files.ts";
 
-export interface DotEnv {
+interface DotEnv {
   variables: Record<string, string>;
   /** Lines that were meant as one of our settings and cannot be read. Messages hold no value: it may be a key. */
   skipped: { name: string; message: string }[];
@@ -17,7 +17,7 @@ const QUOTED = /[^\S\n]*(?<quote>["'`])(?<quoted>(?:(?!\k<quote>)[^])*)\k<quote>
  * An assignment, or any other line. Node's `parseEnv` will not do: it takes the next line as the value of "NAME= ",
  * and cuts a key at "#", both in silence.
  */
-const ENTRY = new RegExp(`^${NAME}=(?:${QUOTED}|(?<bare>.*))$|^.+$`, "gm");
+const ENTRY = new RegExp(`^${NAME}=(?:${QUOTED}|(?<bare>.*))$|^.*$`, "gm");
 
 /** The variables that are ours. Other programs share the file, so a mistake in any other is not reported. */
 const SETTING =
@@ -35,32 +35,24 @@ export function parseDotEnv(source: string, file = ".env"): DotEnv {
   const text = source.replace(/\r\n?/g, "\n").replace(/[\u200b\ufeff]/g, "");
   const result: DotEnv = { variables: {}, skipped: [] };
   let line = 1;
-  let counted = 0;
-  for (const { 0: entry, groups, index } of text.matchAll(ENTRY)) {
-    const { name, quote, quoted, bare = "" } = groups!;
+  for (const { 0: entry, groups } of text.matchAll(ENTRY)) {
+    const { name, quoted, bare = "" } = groups!;
     const value = quoted ?? bare.split(/\s#/, 1)[0]!.trim();
     const setting = SETTING.exec(entry)?.[1]?.toUpperCase();
-    const problem = setting && problemWith(setting, name, value, quote);
-    if (problem) {
-      line += text.slice(counted, index).split("\n").length - 1;
-      counted = index;
-      result.skipped.push({ name: setting, message: `Line ${line} of ${file} cannot be read: ${problem}` });
-    } else if (name) result.variables[name] = value;
+    const problem = setting && problemWith(setting, value, groups!);
+    const message = `Line ${line} of ${file} cannot be read: ${problem}`;
+    if (problem) result.skipped.push({ name: setting, message });
+    else if (name) result.variables[name] = value;
+    line += entry.split("\n").length;
   }
   return result;
 }
 
-function problemWith(
-  setting: string,
-  name: string | undefined,
-  value: string,
-  quote?: string,
-): string | undefined {
+function problemWith(setting: string, value: string, { name, quote }: Record<string, string>) {
   if (name !== setting) return `write it as ${setting}=value.`;
   if (value.includes("\n") || (!quote && /^["'`“”‘’„]/.test(value))) {
     return `put the value of ${name} in one pair of straight quotes, or in none.`;
   }
-  if (quote !== "'" && /^\$\w|\$[{(]/.test(value)) {
-    return `write out the value of ${name}, as $ is not expanded.`;
-  }
+  const namesAVariable = quote !== "'" && /^\$\w|\$[{(]/.test(value);
+  if (namesAVariable) return `write out the value of ${name}, as $ is not expanded.`;
 }

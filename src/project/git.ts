@@ -1,61 +1,46 @@
 /** Asks git how a working tree differs from an earlier commit. */
-import { linkTarget } from "../support/paths.ts";
-import { basename, dirname, relative, resolve, sep } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { runProgram } from "../process/run.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { isInside, statOrNothing } from "../support/files.ts";
+import { statOrNothing } from "../support/files.ts";
+import { linkTarget } from "../support/paths.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
+const NO_GIT = "Finding what changed needs git, which is not on the PATH.";
 const SHALLOW = `The clone is shallow. Run "git fetch --unshallow", or check out with "fetch-depth: 0" in ` +
   `GitHub Actions, or "GIT_DEPTH: 0" in GitLab.`;
 const ONE_BRANCH = `If the clone has one branch only, run "git remote set-branches origin '*'" and fetch.`;
-const MODES = { absent: "000000", link: "120000", submodule: "160000" };
 /** In the raw format of `git diff`: the old mode, the old object and the path. */
 const DIFFERENCE = /:(\d+) \d+ (\w+) [^\0]+\0([^\0]+)\0/g;
+const KINDS: Record<string, string> = { "000000": "absent", "120000": "link", "160000": "submodule" };
 
-interface OldFile {
-  file: string;
-  /** For a symlink, this is its target. */
-  content: Uint8Array;
-  isLink: boolean;
-}
-
-/** How a working tree differs from the commit where its branch left another. */
+/** How a working tree differs from the commit where its branch left another. Paths are absolute. */
 export interface Diff {
   /** The top of the working tree. */
   root: string;
-  /** Absolute. Edited, added and deleted files, committed or not, with both ends of a move. */
-  files: string[];
-  /** Those of `files` that were submodules. All that is in one now counts as changed. */
-  submodules: string[];
-  /** What these files held at that commit. Those that were not there are left out. */
-  textsBefore(files: string[]): Promise<Map<string, string>>;
-  /** The links and `wanted` files of that commit: those that are still the same, and what the others held. */
-  treeBefore(wanted: (file: string) => boolean): Promise<{ same: string[]; old: OldFile[] }>;
+  /** That commit. */
+  base: string;
+  /** Edited, added and deleted files, committed or not, with both ends of a move and all that a submodule holds. */
+  files: Set<string>;
+  /** What the tracked ones were at that commit: "file", "link", "submodule" or "absent", and their git object. */
+  before: { file: string; kind: string; id: string }[];
 }
 
 async function gitBytes(cwd: string, args: string[], stdin = ""): Promise<Uint8Array> {
   const launch = { command: "git", args, env: {}, inheritsEnv: true };
-  let cause: string;
-  try {
-    const { status, stdout, stderr } = await runProgram(launch, { cwd, stdin, maxBytes: MAX_OUTPUT_BYTES });
-    if (status?.success) return stdout;
-    cause = stderr.trim().replace(/^fatal: /, "") || `it exited with code ${status?.code}.`;
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) {
-      throw new InputError("Finding what changed needs git, which is not on the PATH.");
-    }
-    cause = messageOf(error);
-  }
+  const run = runProgram(launch, { cwd, stdin, maxBytes: MAX_OUTPUT_BYTES });
+  const { status, stdout, stderr } = await run.catch((error) => {
+    const isMissing = error instanceof Deno.errors.NotFound;
+    throw new InputError(isMissing ? NO_GIT : `git could not tell what changed: ${messageOf(error)}`);
+  });
+  if (status?.success) return stdout;
+  const cause = stderr.trim().replace(/^fatal: /, "") || `it exited with code ${status?.code}.`;
   throw new InputError(`git could not tell what changed: ${cause}`);
 }
 
-const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
-
+export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
 const git = (folder: string, ...args: string[]): Promise<string> => gitBytes(folder, args).then(decode);
-
-const gitOrNothing = (folder: string, ...args: string[]): Promise<string | undefined> =>
-  git(folder, ...args).catch(() => undefined);
+const gitOrNothing = (folder: string, ...args: string[]) => git(folder, ...args).catch(() => undefined);
 
 /** False also where there is no repository, or no git to ask. */
 export async function isTracked(file: string): Promise<boolean> {
@@ -67,9 +52,11 @@ async function listFiles(folder: string, ...which: string[]): Promise<string[]> 
   return list.split("\0").filter(Boolean).map((path) => resolve(folder, path));
 }
 
+export const trackedFiles = (root: string): Promise<string[]> => listFiles(root, "--recurse-submodules");
+
 /** As in a pull request, what `ref` has gained since the branches parted is no change of ours. */
 async function commonAncestor(root: string, ref: string): Promise<string> {
-  const commitOf = (name: string): Promise<string | undefined> =>
+  const commitOf = (name: string) =>
     gitOrNothing(root, "rev-parse", "--verify", "--end-of-options", `${name}^{commit}`);
   const commit = await commitOf(ref);
   const base = commit && await gitOrNothing(root, "merge-base", commit.trim(), "HEAD");
@@ -86,8 +73,7 @@ async function commonAncestor(root: string, ref: string): Promise<string> {
 /** Adds the files of submodules and of nested repositories, which git lists only by their folder. */
 async function withContents(paths: string[]): Promise<string[]> {
   const all = [...paths];
-  for (const path of paths.filter((path) => statOrNothing(resolve(path, ".git")))) {
-    if (linkTarget(path)) continue;
+  for (const path of paths.filter((path) => statOrNothing(resolve(path, ".git")) && !linkTarget(path))) {
     const inner = await listFiles(path, "--cached", "--others", "--exclude-standard");
     for (const file of await withContents(inner)) all.push(file);
   }
@@ -95,7 +81,7 @@ async function withContents(paths: string[]): Promise<string[]> {
 }
 
 /** Reads many files with one process. git gives each as a line with its type and size, and then its bytes. */
-async function readBlobs(root: string, names: string[]): Promise<(Uint8Array | undefined)[]> {
+export async function readBlobs(root: string, names: string[]): Promise<(Uint8Array | undefined)[]> {
   if (names.length === 0) return [];
   // git takes one name on each line, so a name with a line break is asked for as one that cannot exist.
   const input = names.map((name) => name.includes("\n") ? "\n" : `${name}\n`).join("");
@@ -116,31 +102,8 @@ export async function diffSince(ref: string, workingFolder: string): Promise<Dif
     git(root, "diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "-z", base, "--"),
     listFiles(root, "--others", "--exclude-standard"),
   ]);
-  const differences = [...raw.matchAll(DIFFERENCE)]
-    .map(([, mode, id, path]) => ({ mode, id: id!, file: resolve(root, path!) }));
-  const changed = new Set(await withContents([...differences.map(({ file }) => file), ...untracked]));
-  return {
-    root,
-    files: [...changed],
-    submodules: differences.filter(({ mode }) => mode === MODES.submodule).map(({ file }) => file),
-    async textsBefore(files) {
-      const inside = files.filter((file) => isInside(root, file));
-      const names = inside.map((file) => `${base}:${relative(root, file).replaceAll(sep, "/")}`);
-      const blobs = await readBlobs(root, names);
-      return new Map(blobs.flatMap((blob, i) => blob ? [[inside[i]!, decode(blob)]] : []));
-    },
-    async treeBefore(wanted) {
-      const blobs = differences.filter(({ mode }) => mode !== MODES.absent && mode !== MODES.submodule)
-        .filter(({ mode, file }) => mode === MODES.link || wanted(file));
-      const contents = await readBlobs(root, blobs.map(({ id }) => id));
-      const missing = blobs[contents.indexOf(undefined)];
-      if (missing) throw new InputError(`git does not have the object ${missing.id}.`);
-      return {
-        same: (await listFiles(root, "--recurse-submodules")).filter((file) =>
-          !changed.has(file) && (wanted(file) || linkTarget(file))
-        ),
-        old: blobs.map(({ file, mode }, i) => ({ file, content: contents[i]!, isLink: mode === MODES.link })),
-      };
-    },
-  };
+  const before = [...raw.matchAll(DIFFERENCE)]
+    .map(([, mode, id, path]) => ({ file: resolve(root, path!), kind: KINDS[mode!] ?? "file", id: id! }));
+  const files = new Set(await withContents([...before.map(({ file }) => file), ...untracked]));
+  return { root, base, files, before };
 }

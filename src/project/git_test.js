@@ -3,9 +3,10 @@ import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { workspace } from "../../tests/support/cli.js";
 import { gitWorkspace } from "../../tests/support/git_workspace.js";
+import { Changes } from "./changes.ts";
 import { diffSince } from "./git.ts";
 
-const within = (space, files) => files.map((file) => relative(space.folder, file)).sort();
+const within = (space, files) => [...files].map((file) => relative(space.folder, file)).sort();
 
 Deno.test("changes are those of this branch, committed or not, with both ends of a move", async () => {
   using space = gitWorkspace({
@@ -24,26 +25,24 @@ Deno.test("changes are those of this branch, committed or not, with both ends of
   space.commit();
   space.git("rm", "--cached", "x.md");
   space.write({ "é b.md": "2", "loose.md": "", "out": "" });
-  const changes = await diffSince("main", space.path("a"));
-  assert.equal(changes.root, space.folder);
-  assert.deepEqual(within(space, changes.files), ["a/new.md", "a/old.md", "loose.md", "x.md", "é b.md"]);
+  const changes = await Changes.since("main", space.path("a"));
+  assert.equal(changes.diff.root, space.folder);
+  assert.deepEqual(within(space, changes.diff.files), ["a/new.md", "a/old.md", "loose.md", "x.md", "é b.md"]);
   const asked = ["loose.md", "a", "two\nlines", "../outside", "é b.md", "x.md"].map((path) =>
     space.path(path)
   );
-  assert.deepEqual([...await changes.textsBefore(asked)], [[asked[4], "1"], [asked[5], ""]]);
+  assert.deepEqual([...await changes.committedTexts(asked)], [[asked[4], "1"], [asked[5], ""]]);
 });
 
 Deno.test("the earlier tree has each file's bytes and each link's target", async () => {
   const bytes = new Uint8Array([0, 10, 255, 10]);
   using space = gitWorkspace({ "data": bytes, "empty": "", "link": { link: "data" }, "same": "" });
   space.git("rm", "data", "empty", "link");
-  const { same, old } = await (await diffSince("main", space.folder)).treeBefore(() => true);
-  assert.deepEqual(within(space, same), ["same"]);
-  assert.deepEqual(old.map(({ content, isLink }) => [[...content], isLink]), [
-    [[...bytes], false],
-    [[], false],
-    [[...new TextEncoder().encode("data")], true],
-  ]);
+  await (await Changes.since("main", space.folder)).withEarlierTree(({ there }) => {
+    const contents = ["data", "empty", "same"].map((name) => [...Deno.readFileSync(there(space.path(name)))]);
+    assert.deepEqual(contents, [[...bytes], [], []]);
+    assert.equal(Deno.readLinkSync(there(space.path("link"))), "data");
+  });
 });
 
 Deno.test("a changed submodule counts with its files, even where git is set to ignore it", async () => {
@@ -53,7 +52,8 @@ Deno.test("a changed submodule counts with its files, even where git is set to i
   space.git("config", "diff.ignoreSubmodules", "all");
   space.commit();
   space.write({ "vendor/hike/SKILL.md": "2" });
-  const { files, submodules } = await diffSince("main", space.folder);
+  const { files, before } = await diffSince("main", space.folder);
+  const submodules = before.filter(({ kind }) => kind === "submodule").map(({ file }) => file);
   assert.deepEqual([within(space, files), within(space, submodules)], [["vendor", "vendor/hike/SKILL.md"], [
     "vendor",
   ]]);

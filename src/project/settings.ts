@@ -1,5 +1,4 @@
 /** What a project and its user have set, read from a given environment and the project's `.env`. */
-import type { Approval, ApprovalRequest, ToolboxOptions } from "../tools/tool.ts";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { Archives, isArchive } from "../skill/archive.ts";
 import { defaultRoots } from "../skill/roots.ts";
@@ -8,6 +7,7 @@ import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import { foldersUpToRepository } from "../support/paths.ts";
+import type { Approval, ApprovalRequest, ToolboxOptions } from "../tools/tool.ts";
 import { BUNDLED_SKILLS } from "./bundled.ts";
 import { readDotEnv } from "./dot_env.ts";
 
@@ -143,9 +143,8 @@ function isFile(path: string): boolean {
 
 /** Where skills are looked for, strongest first. */
 export function skillRoots({ workingFolder, homeFolder, skillsDirs, archives }: Project): SkillRoot[] {
-  if (skillsDirs.length === 0) {
-    return defaultRoots({ workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS });
-  }
+  const usual = { workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS };
+  if (skillsDirs.length === 0) return defaultRoots(usual);
   return skillsDirs.map((path) => {
     if (archives && isArchive(path)) return archives.rootOf(path);
     const info = statOrNothing(path);

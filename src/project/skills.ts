@@ -22,10 +22,8 @@ export function openSkills(
   const onUncached = (count: number): void => {
     if (hasRemarked || count < SLOW_START_SKILLS) return;
     hasRemarked = true;
-    const number = count.toLocaleString("en-US");
-    project.listener?.remark(
-      `Indexing ${number} skills. This takes some seconds, and later starts are quick.`,
-    );
+    const skills = `${count.toLocaleString("en-US")} skills`;
+    project.listener?.remark(`Indexing ${skills}. This takes some seconds, and later starts are quick.`);
   };
   const catalogue = openCatalogue(roots, { cacheFolder: project.cacheFolder, embedder, onUncached });
   project.listener?.onSkillProblems(catalogue.registry.problems);
@@ -60,12 +58,10 @@ export function skillsUnderTest(
   datasetFiles: string[] = [],
   own: SkillRegistry = ownSkills(project),
 ): SkillRegistry {
-  const holders = [
-    ...new Set(datasetFiles.flatMap((file) => owningSkillFolder(file, project.workingFolder) ?? [])),
-  ]
-    .filter((folder) => !knows(own, basename(folder)))
-    .map((path): SkillRoot => ({ path, source: "custom" }));
-  const roots = [...holders, ...usualRoots(project, included)];
+  const owners = datasetFiles.flatMap((file) => owningSkillFolder(file, project.workingFolder) ?? []);
+  const unknown = [...new Set(owners)].filter((folder) => !knows(own, basename(folder)));
+  const roots = unknown.map((path): SkillRoot => ({ path, source: "custom" }));
+  roots.push(...usualRoots(project, included));
   const registry = roots.length > 0 ? joined(own, openSkills(project, { roots }).registry) : own;
   if (project.skillsDirs.length > 0) return registry;
   if (registry.skills.length + registry.problems.length > 0) return withRequirements(registry, project);

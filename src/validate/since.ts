@@ -13,12 +13,7 @@ import type { Inspection } from "./inspect.ts";
 import { routeBetween, unitsOf } from "./paths.ts";
 import type { Finding } from "./rule.ts";
 
-/** What a run with `since` reports on, and what it leaves out. Paths are absolute. */
-export interface Coverage {
-  covers(file: string): boolean;
-  since: Narrowing;
-}
-
+/** What a run with `since` leaves out. Paths are absolute. */
 export interface Narrowing {
   ref: string;
   /** Why nothing could be left out. */
@@ -26,7 +21,10 @@ export interface Narrowing {
   leftOut: { skills: string[]; datasets: string[]; findings: number };
 }
 
-export interface Comparison {
+type Coverage = { covers(file: string): boolean; since: Narrowing };
+
+interface Run {
+  inspection: Inspection;
   /** The files that decide what is reported, whether or not they exist. The `.env` files need not be named. */
   configFiles: string[];
   workingFolder: string;
@@ -36,15 +34,12 @@ export interface Comparison {
   inspectEarlier(tree: EarlierTree): Promise<Finding[]>;
 }
 
-/** The units (skills, datasets and other files) that a change can affect or, if that may be any of them, why. */
-type Affected = { units: Set<string> } | { everything: string };
-
 /** The names that the changed skills have and had. */
 async function changedNames(skillFiles: string[], changes: Changes): Promise<string[]> {
-  const edited = [...changes.files].filter(isSkillFile);
+  const edited = [...changes.diff.files].filter(isSkillFile);
   const names = [...skillFiles, ...edited].map((file) => basename(dirname(file)));
   for (const file of skillFiles) names.push(textOf(readDocument(file), "name"));
-  for (const text of (await changes.diff.textsBefore(edited)).values()) {
+  for (const text of (await changes.committedTexts(edited)).values()) {
     names.push(textOf(parseSkillDocument(text), "name"));
   }
   return [...new Set(names.filter(Boolean).map(lookupKey))];
@@ -62,11 +57,7 @@ function datasetsNaming(names: string[], datasets: string[]): string[] {
  * The findings that the tree did not have before. A change reaches other skills through links, dependencies,
  * fixtures, manifests and whatever a later rule reads, so this checks the earlier tree and compares.
  */
-function newFindings(
-  findings: Finding[],
-  changes: Changes,
-  { inspectEarlier }: Comparison,
-): Promise<Finding[]> {
+function newFindings(findings: Finding[], changes: Changes, { inspectEarlier }: Run): Promise<Finding[]> {
   const keyOf = ({ rule, severity, file, line, column, message }: Finding): string =>
     [rule, severity, file, line, column, message].join("\0");
   return changes.withEarlierTree(async (tree) => {
@@ -82,29 +73,24 @@ function pluginFilesOf(skillFile: string, abilities?: Abilities): string[] {
     .filter((path) => path.startsWith("../")).map((path) => join(dirname(skillFile), path));
 }
 
-async function affectedBy(
-  changes: Changes,
-  inspection: Inspection,
-  comparison: Comparison,
-): Promise<Affected> {
-  const { configFiles, workingFolder, open } = comparison;
+/** The units (skills, datasets and other files) that a change can affect or, if that may be any of them, why. */
+async function affectedBy(changes: Changes, run: Run): Promise<Set<string> | string> {
+  const { inspection, configFiles, workingFolder, open } = run;
+  const { root, before } = changes.diff;
   // A setting or a link's target outside the repository is no part of the change.
-  const anyInRepository = (paths: string[]): boolean => paths.some((path) => isInside(changes.root, path));
+  const anyInRepository = (paths: string[]): boolean => paths.some((path) => isInside(root, path));
   // A .env may set SKILLS_DIR.
   const settingsFiles = [...configFiles, ...dotEnvFiles(workingFolder)];
   const decisive = settingsFiles.find((file) => anyInRepository(changes.at(file))) ??
-    changes.diff.submodules[0];
-  if (decisive) return { everything: `${routeBetween(changes.root, decisive)} changed` };
+    before.find(({ kind }) => kind === "submodule")?.file;
+  if (decisive) return `${routeBetween(root, decisive)} changed`;
 
-  const mayDiffer = (path: string): boolean =>
-    !isInside(changes.root, path) || anyInRepository(changes.at(path));
+  const mayDiffer = (path: string): boolean => !isInside(root, path) || anyInRepository(changes.at(path));
   const abilities = new Map(inspection.abilities?.map((row) => [row.file, row]));
-  const skills = new Set(
-    inspection.skillFiles.filter((file) =>
-      anyInRepository(changes.inSkill(dirname(file))) ||
-      [file, ...pluginFilesOf(file, abilities.get(file))].some(mayDiffer)
-    ),
-  );
+  const isAffected = (file: string): boolean =>
+    anyInRepository(changes.inSkill(dirname(file))) ||
+    [file, ...pluginFilesOf(file, abilities.get(file))].some(mayDiffer);
+  const skills = new Set(inspection.skillFiles.filter(isAffected));
   const ownerOf = unitsOf({ ...inspection, datasets: [] });
   const unitOf = unitsOf(inspection);
   const units = new Set([
@@ -112,39 +98,34 @@ async function affectedBy(
     ...inspection.datasets.filter((file) => mayDiffer(file) || skills.has(ownerOf(file))),
     ...datasetsNaming(await changedNames([...skills], changes), inspection.datasets),
     // Of two skills with one name or description, a change to either may be the cause.
-    ...inspection.findings.flatMap(({ file, rival }) => {
-      const pair = rival === undefined ? [] : [file, rival];
-      return pair.some((skill) => skills.has(skill)) ? pair : [];
-    }),
+    ...inspection.findings.flatMap(({ file, rival }) =>
+      rival !== undefined && (skills.has(file) || skills.has(rival)) ? [file, rival] : []
+    ),
   ]);
   const elsewhere = open.filter(({ file }) => !units.has(unitOf(file)));
   try {
-    const caused = elsewhere.length > 0 ? await newFindings(elsewhere, changes, comparison) : [];
+    const caused = elsewhere.length > 0 ? await newFindings(elsewhere, changes, run) : [];
     for (const { file } of caused) units.add(unitOf(file));
   } catch (error) {
-    return { everything: `the earlier state could not be checked (${messageOf(error).replace(/\.$/, "")})` };
+    return `the earlier state could not be checked (${messageOf(error).replace(/\.$/, "")})`;
   }
   // A changed file that belongs to no skill or dataset, such as a stray or deleted one, is a unit by itself.
-  for (const file of [...changes.files, ...elsewhere.map(({ file }) => file).filter(mayDiffer)]) {
+  for (const file of [...changes.diff.files, ...elsewhere.map(({ file }) => file).filter(mayDiffer)]) {
     if (unitOf(file) === file) units.add(file);
   }
-  return { units };
+  return units;
 }
 
 /** Says which of an inspection's skills, datasets and other files the changes can affect. */
-export async function coverageSince(
-  changes: Changes,
-  inspection: Inspection,
-  comparison: Comparison,
-): Promise<Coverage> {
-  const affected = await affectedBy(changes, inspection, comparison);
-  const unitOf = unitsOf(inspection);
-  const covers = (file: string): boolean => "everything" in affected || affected.units.has(unitOf(file));
+export async function coverageSince(changes: Changes, run: Run): Promise<Coverage> {
+  const affected = await affectedBy(changes, run);
+  const unitOf = unitsOf(run.inspection);
+  const covers = (file: string): boolean => typeof affected === "string" || affected.has(unitOf(file));
   const leftOut = {
-    skills: inspection.skillFiles.filter((file) => !covers(file)),
-    datasets: inspection.datasets.filter((file) => !covers(file)),
-    findings: comparison.open.filter(({ file }) => !covers(file)).length,
+    skills: run.inspection.skillFiles.filter((file) => !covers(file)),
+    datasets: run.inspection.datasets.filter((file) => !covers(file)),
+    findings: run.open.filter(({ file }) => !covers(file)).length,
   };
-  const everything = "everything" in affected ? affected.everything : undefined;
+  const everything = typeof affected === "string" ? affected : undefined;
   return { covers, since: { ref: changes.ref, everything, leftOut } };
 }

@@ -86,7 +86,8 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
     refuseAllIgnored(inspection, scope, config, options);
     if (baseline) inspection.findings = inspection.findings.filter((one) => !baseline.isAboutItself(one));
     const match = baseline?.match(inspection.findings);
-    const coverage = changes && await (await import("./since.ts")).coverageSince(changes, inspection, {
+    const coverage = changes && await (await import("./since.ts")).coverageSince(changes, {
+      inspection,
       configFiles: [...config.candidates, ...baseline ? [baseline.file] : []],
       workingFolder,
       open: inspection.findings.filter((finding) => !match?.accepted.has(finding)),

@@ -1,39 +1,44 @@
 /** Narrows datasets to the cases that a change can affect. */
-import { resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type ChangedSkills, changedSkills } from "../../project/changed_skills.ts";
-import { Changes } from "../../project/changes.ts";
+import { Changes, followLinks } from "../../project/changes.ts";
+import { MANIFEST } from "../../project/dataset_files.ts";
 import { dotEnvFiles, type Project } from "../../project/settings.ts";
+import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
-import { displayPath, isInside } from "../../support/files.ts";
+import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
 import { filesNamedBy } from "../../support/paths.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
 import type { Case } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset, type ReadOptions } from "../dataset/read.ts";
 import type { Since } from "../log/result.ts";
+import { recordedInputs, runtimeFolder, trialStem } from "../recording/store.ts";
 import { isPositional } from "../trial/identity.ts";
-import { recordingsIn } from "./recordings.ts";
-import { SkillEffects } from "./skill_effects.ts";
+import { skillEffects, type WhyRun } from "./skill_effects.ts";
 
-export interface SinceOptions {
+interface SinceOptions {
   ref: string;
   mcpConfig?: string[];
-  runtimeCommand?: string;
+  runtimeCommand: string;
   /** The folder that the run records to, or replays from. */
   recording?: string;
   /** The names of the runtimes whose recordings count. */
-  runtimes?: string[];
+  runtimes: string[];
 }
 
 /** The project's files that shape every case. An AGENTS.md is not one: a case sees it only among its own files. */
-function configurationOf(
-  workingFolder: string,
-  { mcpConfig = [], runtimeCommand = "" }: SinceOptions,
-): string[] {
-  const ofServers = readMcpConfig(mcpConfig, undefined, workingFolder).files;
-  const named = [...mcpConfig, ...ofServers, ...filesNamedBy(runtimeCommand, workingFolder)]
-    .map((path) => resolve(workingFolder, path)).filter((path) => isInside(workingFolder, path));
-  return [...dotEnvFiles(workingFolder), ...named];
+function configurationOf(folder: string, { mcpConfig = [], runtimeCommand }: SinceOptions): string[] {
+  const ofServers = readMcpConfig(mcpConfig, undefined, folder).files;
+  const named = [...mcpConfig, ...ofServers, ...filesNamedBy(runtimeCommand, folder)]
+    .map((path) => resolve(folder, path)).filter((path) => isInside(folder, path));
+  return [...dotEnvFiles(folder), ...named];
+}
+
+function recordingFolders({ recording, runtimes }: SinceOptions): string[] {
+  if (recording === undefined) return [];
+  const folders = runtimes.map((name) => runtimeFolder(recording, name === OWN_RUNTIME ? undefined : name));
+  return folders.map((folder) => followLinks(folder));
 }
 
 /** What makes a case the same case: all but its place in the file, and what only describes it. */
@@ -42,80 +47,82 @@ function contentOf({ name, id: _, metadata: __, ...rest }: Case): string {
 }
 
 /** The cases of a changed dataset that are new or were edited. `text` is what its file held, if it was there. */
-function editedCases(suite: LoadedSuite, text: string | undefined, { workingFolder }: Project): Set<Case> {
+function editedCases(suite: LoadedSuite, text: string | undefined, { workingFolder }: Project): Case[] {
   const { dataset: { file, cases, skill }, registry, evaluators } = suite;
-  if (text === undefined) return new Set(cases);
+  if (text === undefined) return cases;
   const read = (options: ReadOptions) =>
     readDataset(file, registry, { evaluators, workingFolder, ...options }).dataset;
   const now = read({});
   // Recordings and results go by the dataset's name, so all cases of a renamed one are new.
-  if (read({ text }).name !== now.name) return new Set(cases);
+  if (read({ text }).name !== now.name) return cases;
   // Trigger queries that name no skill were given theirs by the user.
   const before = new Set(read({ text, skill: now.skill ? undefined : skill }).cases.map(contentOf));
-  return new Set(cases.filter((item) => !before.has(contentOf(item))));
+  return cases.filter((item) => !before.has(contentOf(item)));
 }
 
 /** Every dataset stays, if need be with no case, so that the agent still cannot read it. */
-export async function narrowSince<T extends LoadedSuite>(
-  suites: T[],
+export async function narrowSince(
+  suites: LoadedSuite[],
   project: Project,
   options: SinceOptions,
-): Promise<{ suites: T[]; since: Since }> {
-  const { ref, recording, runtimes = [] } = options;
-  const changes = await Changes.since(ref, project.workingFolder);
-  const recordings = recordingsIn(recording, runtimes, changes);
+): Promise<{ suites: LoadedSuite[]; since: Since }> {
+  const changes = await Changes.since(options.ref, project.workingFolder);
   const datasetFiles = suites.map(({ dataset }) => dataset.file);
   const isADatasetChanged = datasetFiles.some((file) => changes.has(file));
-  const before = await changes.textsBefore([...datasetFiles, ...recordings.manifests]);
+  const recordings = recordingFolders(options);
+  const manifests = recordings.map((folder) => join(folder, MANIFEST));
+  const before = await changes.textsBefore([...datasetFiles, ...manifests]);
   // A new manifest does not count. It comes with the first recorded trials, which make their own cases run.
   const shared = configurationOf(project.workingFolder, options).find((file) => changes.has(file)) ??
-    recordings.manifests.find((file) => before.has(file));
-  const effects = new Map<SkillRegistry, SkillEffects>();
+    manifests.find((file) => before.has(file));
+  // The files of a case's trials differ only after the first dot of their names.
+  const stemOf = (file: string): string => join(dirname(file), basename(file).split(".")[0]!);
+  const changedStems = new Set([...changes.diff.files].map(stemOf));
+  const changed: ChangedSkills[] = [];
+  const effects = new Map<SkillRegistry, WhyRun>();
   for (const registry of new Set(suites.map(({ registry }) => registry))) {
-    effects.set(
-      registry,
-      await SkillEffects.of(registry, await changedSkills(registry, project, datasetFiles, changes)),
-    );
+    changed.push(await changedSkills(registry, project, datasetFiles, changes));
+    effects.set(registry, await skillEffects(registry, changed.at(-1)!));
   }
 
   /** Why a case has to run, if it has to. */
-  async function whyRun(item: Case, suite: T, edited: Set<Case>): Promise<string | undefined> {
+  async function whyRun(item: Case, suite: LoadedSuite, edited: Set<Case>): Promise<string | undefined> {
     if (shared) return `${displayPath(shared)} changed`;
     if (edited.has(item)) return "the case is new or changed";
     const copied = item.files.flatMap((file) => "from" in file ? file.from : []);
     const fixture = [...item.sources ?? [], ...copied].find((path) => changes.has(path));
     if (fixture) return `${displayPath(fixture)} changed`;
-    const recorded = recordings.of(suite.dataset.name, item);
-    if (recorded.isChanged) return "its recording changed";
+    const names = [...new Set([item.id ?? item.name, item.name])];
+    const stems = recordings.flatMap((root) => names.map((one) => trialStem(root, suite.dataset.name, one)));
+    if (stems.some((stem) => changedStems.has(stem))) return "its recording changed";
     // A new dataset of the same name renames this one, which then has no recorded trials.
-    if (isADatasetChanged && recorded.isMissing()) return "it is not recorded, and a dataset changed";
-    return await effects.get(suite.registry)!.whyRun(item, suite, recorded);
+    if (isADatasetChanged && stems.length > 0 && !stems.some((stem) => statOrNothing(`${stem}.json`))) {
+      return "it is not recorded, and a dataset changed";
+    }
+    return await effects.get(suite.registry)!(item, suite, stems.values().flatMap(recordedInputs));
   }
 
-  const changed = [...effects.values()].map(({ changed }) => changed);
-  const since: Since = { ref, affected: [], left_out: [], why_left_out: whyLeftOut(changed) };
-  const narrowed: T[] = [];
-  for (const suite of suites) {
-    const { file } = suite.dataset;
-    const edited = changes.has(file) ? editedCases(suite, before.get(file), project) : new Set<Case>();
+  const since: Since = { ref: options.ref, affected: [], left_out: [], why_left_out: whyLeftOut(changed) };
+  const narrowed = await Array.fromAsync(suites, async (suite) => {
+    const { dataset } = suite;
+    const isChanged = changes.has(dataset.file);
+    const edited = new Set(isChanged ? editedCases(suite, before.get(dataset.file), project) : []);
     const cases: Case[] = [];
-    for (const item of suite.dataset.cases) {
+    for (const item of dataset.cases) {
       const why = await whyRun(item, suite, edited);
-      const name = { dataset: suite.dataset.name, name: item.name };
       if (why) {
         cases.push(item);
-        since.affected.push({ ...name, why });
-      } else since.left_out.push(name);
+        since.affected.push({ dataset: dataset.name, name: item.name, why });
+      } else since.left_out.push({ dataset: dataset.name, name: item.name });
     }
-    narrowed.push({ ...suite, dataset: { ...suite.dataset, cases } });
-  }
+    return { ...suite, dataset: { ...dataset, cases } };
+  });
   return { suites: narrowed, since };
 }
 
 function whyLeftOut(changed: ChangedSkills[]): string {
-  if (changed.every(({ edited }) => edited.size === 0)) {
-    return "no skill changed, nor did they or their files";
-  }
+  const isAnyEdited = changed.some(({ edited }) => edited.size > 0);
+  if (!isAnyEdited) return "no skill changed, nor did they or their files";
   const start = "they, their files and their skills are unchanged";
   return changed.every(({ listingChanges }) => listingChanges.size === 0)
     ? `${start}, and so is every description`

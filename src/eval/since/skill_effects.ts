@@ -8,7 +8,8 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { type Case, skillsNamedBy } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { forbids } from "../evaluators/evaluator.ts";
-import type { RecordedCase, RecordedTrial } from "./recordings.ts";
+import { restsOn } from "../recording/inputs.ts";
+import type { Inputs } from "../trial/record.ts";
 
 /** How many of the router's best matches count as close. */
 const CLOSEST = 3;
@@ -22,14 +23,9 @@ async function closest({ router }: Catalogue, text: string, count: number, share
   return matches.filter(({ score }) => score >= matches[0]!.score * share).map(({ skill }) => skill.name);
 }
 
-/** Ranking by words alone needs no model, and gives the same result on every machine. */
-type Catalogues = Record<"now" | "before", Catalogue>;
-
 /** By name, the skills whose cases all have to run, each with the first reason that was found. */
-async function affectedSkills(
-  { edited, listingChanges }: ChangedSkills,
-  catalogues: Catalogue[],
-): Promise<Map<string, string>> {
+async function affectedSkills(changed: ChangedSkills, catalogues: Catalogue[]): Promise<Map<string, string>> {
+  const { edited, listingChanges } = changed;
   const reasons = new Map([...edited].map((name) => [name, listingChanges.get(name) ?? `${name} changed`]));
   const add = (name: string, why: string) => reasons.set(name, reasons.get(name) ?? why);
   for (const { registry } of catalogues) {
@@ -41,88 +37,65 @@ async function affectedSkills(
   // A skill whose description changed may take requests from those that are like it, or lose some to them.
   for (const catalogue of catalogues) {
     for (const { name, description, whenToUse = "" } of catalogue.registry.skills) {
-      if (!listingChanges.has(name)) continue;
-      const near = await closest(
-        catalogue,
-        `${name} ${description} ${whenToUse}`,
-        CLOSEST + 1,
-        NEIGHBOUR_SHARE,
-      );
-      for (const other of near) add(other, `${listingChanges.get(name)}, and ${other} is its neighbour`);
+      const [change, listing] = [listingChanges.get(name), `${name} ${description} ${whenToUse}`];
+      const near = change ? await closest(catalogue, listing, CLOSEST + 1, NEIGHBOUR_SHARE) : [];
+      for (const other of near) add(other, `${change}, and ${other} is its neighbour`);
     }
   }
   return reasons;
 }
 
-export class SkillEffects {
-  private constructor(
-    readonly changed: ChangedSkills,
-    private readonly catalogues: Catalogues,
-    private readonly affected: Map<string, string>,
-  ) {}
+/** Says why a case has to run, if it has to. `trials` gives what each of its recorded trials read. */
+export type WhyRun = (
+  item: Case,
+  suite: LoadedSuite,
+  trials: Iterable<Inputs>,
+) => Promise<string | undefined>;
 
-  static async of(registry: SkillRegistry, changed: ChangedSkills): Promise<SkillEffects> {
-    const [now, before] = [catalogueOf(registry), catalogueOf(changed.before)];
-    return new SkillEffects(changed, { now, before }, await affectedSkills(changed, [now, before]));
-  }
+export async function skillEffects(registry: SkillRegistry, changed: ChangedSkills): Promise<WhyRun> {
+  const { edited, listingChanges, frontMatterEdited } = changed;
+  // Ranking by words alone needs no model, and gives the same result on every machine.
+  const [now, before] = [catalogueOf(registry), catalogueOf(changed.before)];
+  const affected = await affectedSkills(changed, [now, before]);
+  const listingChangeAmong = (names: string[]) => names.map((name) => listingChanges.get(name)).find(Boolean);
 
-  /** Why a case has to run, if it has to. */
-  async whyRun(testCase: Case, suite: LoadedSuite, recorded: RecordedCase): Promise<string | undefined> {
-    if (this.changed.edited.size === 0) return undefined;
-    let why = await this.#whyByChecks(testCase, suite);
-    for (const trial of why ? [] : recorded.trials()) why ??= await this.#whyByRecording(testCase, trial);
-    return why;
-  }
-
-  async #whyByChecks(
-    { checks, turns }: Case,
-    { dataset, evaluators }: LoadedSuite,
-  ): Promise<string | undefined> {
+  async function whyByChecks({ checks, turns }: Case, { dataset, evaluators }: LoadedSuite) {
     const named = checks.flatMap(skillsNamedBy);
     const positive = checks.filter(({ evaluator, args }) => !forbids(evaluators.get(evaluator)!, args));
     const wanted = [...dataset.skill ? [dataset.skill] : [], ...positive.flatMap(skillsNamedBy)];
     // A case that wants no skill is a test of those that it forbids.
     const tested = wanted.length > 0 ? wanted : named;
-    const why = tested.map((name) => this.affected.get(name)).find(Boolean) ??
-      this.#listingChangeAmong(named) ?? await this.#whyByRanking(turns);
+    const why = tested.map((name) => affected.get(name)).find(Boolean) ?? listingChangeAmong(named) ??
+      await whyByRanking(turns, now, "ranks") ?? await whyByRanking(turns, before, "ranked");
     if (why || tested.length > 0) return why;
     const checksSelection = checks.some(({ evaluator }) => evaluators.get(evaluator)!.group === "selection");
     return checksSelection ? undefined : "it names no skill, so it may use one that changed";
   }
 
-  #listingChangeAmong(names: (string | undefined)[]): string | undefined {
-    return names.map((name) => name && this.changed.listingChanges.get(name)).find(Boolean);
-  }
-
-  async #whyByRanking(turns: string[]): Promise<string | undefined> {
-    if (this.changed.listingChanges.size === 0) return undefined;
-    const { now, before } = this.catalogues;
-    for (const [catalogue, ranks] of [[now, "ranks"], [before, "ranked"]] as const) {
-      for (const prompt of turns) {
-        const chosen = await catalogue.router.choose(prompt);
-        const rivals = [...await closest(catalogue, prompt, CLOSEST, CONTENDER_SHARE), chosen?.name];
-        const change = this.#listingChangeAmong(rivals);
-        if (change) return `${change}, and it ${ranks} high for the prompt`;
-      }
+  async function whyByRanking(turns: string[], catalogue: Catalogue, verb: string) {
+    for (const prompt of listingChanges.size > 0 ? turns : []) {
+      const rivals = await closest(catalogue, prompt, CLOSEST, CONTENDER_SHARE);
+      const chosen = await catalogue.router.choose(prompt);
+      const change = listingChangeAmong(chosen ? [...rivals, chosen.name] : rivals);
+      if (change) return `${change}, and it ${verb} high for the prompt`;
     }
   }
 
   /** A recording knows which skills the case really met. */
-  async #whyByRecording(
-    { turns }: Case,
-    { saw, searchedSkills }: RecordedTrial,
-  ): Promise<string | undefined> {
-    const { edited, listingChanges, frontMatterEdited } = this.changed;
+  async function whyByRecording({ turns }: Case, inputs: Inputs) {
+    const sawDescription = (name: string): boolean => restsOn(inputs, name, "description");
+    const sawFrontMatter = (name: string): boolean => restsOn(inputs, name, "front matter");
     const used = [...edited].find((name) =>
-      saw(name, "content") || (frontMatterEdited.has(name) && saw(name, "front matter")) ||
-      (listingChanges.has(name) && saw(name, "description"))
+      restsOn(inputs, name, "content") || (frontMatterEdited.has(name) && sawFrontMatter(name)) ||
+      (listingChanges.has(name) && sawDescription(name))
     );
     if (used) return `${listingChanges.get(used) ?? `${used} changed`}, and the case's recording rests on it`;
-    if (searchedSkills) return "a skill changed, and the case's recording rests on a search of them all";
+    if ("searches" in inputs) {
+      return "a skill changed, and the case's recording rests on a search of them all";
+    }
 
-    const { now, before } = this.catalogues;
     const [names, namesBefore] = [invocableNames(now), invocableNames(before)];
-    const sawAll = [...namesBefore].every((name) => saw(name, "description") || saw(name, "front matter"));
+    const sawAll = [...namesBefore].every((name) => sawDescription(name) || sawFrontMatter(name));
     // A model that gets only a shortlist is still told the names of all skills, if they are few enough.
     const sawNames = sawAll || Math.min(names.size, namesBefore.size) <= MAX_NAMES;
     // Bodies count in a ranking too, and any edit shifts the weight of its words for every skill.
@@ -130,6 +103,13 @@ export class SkillEffects {
       await rankingsFor(turns, now, !sawAll) !== await rankingsFor(turns, before, !sawAll);
     return differs ? "the list of skills in the case's recording changed" : undefined;
   }
+
+  return async (item, suite, trials) => {
+    if (edited.size === 0) return undefined;
+    let why = await whyByChecks(item, suite);
+    for (const inputs of why ? [] : trials) why ??= await whyByRecording(item, inputs);
+    return why;
+  };
 }
 
 function invocableNames(catalogue: Catalogue): Set<string> {

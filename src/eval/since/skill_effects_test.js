@@ -4,7 +4,7 @@ import { parseSkillDocument } from "../../skill/document.ts";
 import { skillFromDocument } from "../../skill/load.ts";
 import { createRegistry } from "../../skill/registry.ts";
 import { EVALUATORS } from "../evaluators/all.ts";
-import { SkillEffects } from "./skill_effects.ts";
+import { skillEffects } from "./skill_effects.ts";
 
 function registryWith(bodies) {
   return createRegistry(["east", "west"].map((name) => {
@@ -18,7 +18,7 @@ Deno.test("a recorded case that saw every description runs if an edit to a body 
     turns: ["Tide times at Dover harbour"],
     checks: [{ evaluator: "NoSkillLoaded", args: {} }],
   };
-  const recorded = { trials: () => [{ saw: (_, part) => part === "description", searchedSkills: false }] };
+  const trials = [{ "description:east": "hash", "description:west": "hash" }];
   const whyAfter = async (west) => {
     const before = registryWith({ east: "Dover.\n" });
     const changed = {
@@ -27,8 +27,8 @@ Deno.test("a recorded case that saw every description runs if an edit to a body 
       listingChanges: new Map(),
       frontMatterEdited: new Set(),
     };
-    const effects = await SkillEffects.of(registryWith({ east: "Dover.\n", west }), changed);
-    return effects.whyRun(testCase, { dataset: {}, evaluators: EVALUATORS }, recorded);
+    const whyRun = await skillEffects(registryWith({ east: "Dover.\n", west }), changed);
+    return whyRun(testCase, { dataset: {}, evaluators: EVALUATORS }, trials);
   };
   assert.equal(await whyAfter("Reply.\n"), undefined);
   assert.match(await whyAfter("Dover harbour tide times. Dover.\n"), /list of skills/);

@@ -3,7 +3,7 @@ import { Type } from "@sinclair/typebox";
 import { Command } from "commander";
 import { join } from "node:path";
 import { loadSettings } from "../../src/cli/settings.ts";
-import { modelJudge, readRuling } from "../../src/eval/judge/ask.ts";
+import { findRuling, modelJudge } from "../../src/eval/evaluators/ask_judge.ts";
 import { createModel } from "../../src/model/provider.ts";
 import { requireProvider } from "../../src/project/model.ts";
 import { messageOf } from "../../src/support/errors.ts";
@@ -40,7 +40,7 @@ await runScript(async () => {
   ) {
     const question = { input, rubric, expected, answer };
     const ruling = await judge(question, new AbortController().signal)
-      .then(({ text }) => readRuling(text, question))
+      .then(({ text }) => findRuling(text, question) ?? { reason: `unreadable: ${text}`, pass: undefined })
       .catch((error) => ({ reason: messageOf(error), pass: undefined }));
     const mistake = ruling.pass === undefined ? "error" : ruling.pass ? "false pass" : "false fail";
     outcomes.push({ kind, outcome: ruling.pass === pass ? "agreed" : mistake });

@@ -14,6 +14,9 @@ import { didYouMean } from "./text.ts";
 
 export type JsonSchema = Record<string, unknown>;
 
+/** The options of an object schema that refuses unknown keys. */
+export const CLOSED = { additionalProperties: false };
+
 /** The keywords that bound a size. `BOUND_KEYWORDS` adds those that bound a number. */
 export const COUNT_KEYWORDS = ["minLength", "maxLength", "minItems", "maxItems"];
 export const BOUND_KEYWORDS = [

@@ -8,11 +8,9 @@ import { option } from "../../support/options.ts";
 import { didYouMean } from "../../support/text.ts";
 import { MCP_PREFIX } from "../../tools/builtin/names.ts";
 import { conform, suggest } from "./conform.ts";
-import type { Check } from "./dataset.ts";
-import type { Path, ReadContext } from "./source.ts";
+import type { Check, Path } from "./dataset.ts";
+import type { ReadContext } from "./source.ts";
 import { isTool, toolMeantBy } from "./tool_names.ts";
-
-type Args = Check["args"];
 
 /** A skill that failed to load is no mistake of the dataset: its cases run, and fail as "not discovered". */
 export function resolveSkill({ source, registry }: ReadContext, name: string, path: Path): string {
@@ -45,9 +43,7 @@ function cautionIfNoTool({ source, registry }: ReadContext, name: string, path: 
 }
 
 /** Gives skills the names that the registry has for them. `pathOf` says where an argument was written. */
-function resolveNames(context: ReadContext, written: Args, pathOf: (key: string) => Path): Args {
-  // This is a copy, since a YAML anchor can share one map between cases.
-  const args = { ...written };
+function resolveNames(context: ReadContext, args: Check["args"], pathOf: (key: string) => Path): void {
   if (typeof args.skill_name === "string") {
     const skill = args.skill_name = resolveSkill(context, args.skill_name, pathOf("skill_name"));
     if (typeof args.file_path === "string") {
@@ -61,25 +57,22 @@ function resolveNames(context: ReadContext, written: Args, pathOf: (key: string)
   for (const key of ["tool_name", "expected_tools", "expected_trajectory"].filter((key) => key in args)) {
     namesIn(key).forEach((name, index) => cautionIfNoTool(context, name, [...pathOf(key), index]));
   }
-  return args;
 }
 
-/** Reads `Name`, `Name: first_argument` or `Name: {arguments}`. After a mistake, the list may be empty. */
-export function readCheck(context: ReadContext, written: unknown, path: Path): Check[] {
+/** Reads `Name`, `Name: first_argument` or `Name: {arguments}`. After a mistake, there may be no check. */
+export function readCheck(context: ReadContext, written: unknown, path: Path): Check | undefined {
   const { source, evaluators } = context;
   const asMap = typeof written === "string" ? { [written]: null } : written;
   const entries = isRecord(asMap) ? Object.entries(asMap) : [];
   if (entries.length !== 1) {
     const hint = "Start each evaluator with a dash, and indent its arguments under its name.";
-    source.report(path, "An evaluator is `Name`, `Name: value` or `Name: {arguments}`.", hint);
-    return [];
+    return source.report(path, "An evaluator is `Name`, `Name: value` or `Name: {arguments}`.", hint);
   }
   const [name, value] = entries[0]!;
   const at = [...path, name];
   const evaluator = evaluators.get(name);
   if (!evaluator) {
-    source.reportKey(at, `Unknown evaluator "${name}".`, suggest(name, [...evaluators.keys()]));
-    return [];
+    return source.reportKey(at, `Unknown evaluator "${name}".`, suggest(name, [...evaluators.keys()]));
   }
 
   const { parameters } = evaluator;
@@ -89,13 +82,15 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
   const isFirstArgument = isRecord(value)
     ? takesMap && !Object.keys(value).some((key) => Object.hasOwn(parameters.properties, key))
     : value !== null;
-  const given = isFirstArgument ? { [firstKey]: conform(source, first, value, at) } : value ?? {};
-  if (isFirstArgument && (given as Args)[firstKey] === undefined) return [];
-  const fitted = conform(source, parameters, given, at);
-  if (!fitted) return [];
+  const argument = isFirstArgument ? conform(source, first, value, at) : value ?? {};
+  if (argument === undefined) return undefined;
+  const fitted = conform(source, parameters, isFirstArgument ? { [firstKey]: argument } : argument, at);
+  if (!fitted) return undefined;
 
-  const args = resolveNames(context, fitted, (key) => isFirstArgument ? at : [...at, key]);
+  // This is a copy, since a YAML anchor can share one map between cases.
+  const args = { ...fitted };
+  resolveNames(context, args, (key) => isFirstArgument ? at : [...at, key]);
   const problem = evaluator.problem?.(args);
   if (problem) source.report(at, `${name} cannot use these arguments.`, problem);
-  return [{ evaluator: name, args }];
+  return { evaluator: name, args };
 }

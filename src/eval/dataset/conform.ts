@@ -3,9 +3,9 @@ import { type Static, type TObject, type TSchema, Type } from "@sinclair/typebox
 import { Check } from "@sinclair/typebox/value";
 import { isRecord } from "../../support/json.ts";
 import { didYouMean } from "../../support/text.ts";
-import type { Path, Source } from "./source.ts";
+import type { Path } from "./dataset.ts";
+import type { Source } from "./source.ts";
 
-export const CLOSED = { additionalProperties: false };
 export const Prompt = Type.String({ pattern: "\\S", title: "text that is not blank" });
 
 /** YAML 1.1, which Python reads, takes these words as booleans. */
@@ -16,13 +16,10 @@ export function suggest(word: string, valid: string[]): string {
   return didYouMean(word, valid).trim() || `Choose from: ${valid.join(", ")}.`;
 }
 
-/** `value` as `schema` wants it, or undefined after every mismatch has been reported to `source`. */
-export function conform<T extends TSchema>(
-  source: Source,
-  schema: T,
-  value: unknown,
-  path: Path,
-): Static<T> | undefined {
+/** A value as its schema wants it, or undefined after every mismatch has been reported. */
+type Fitted<T extends TSchema> = Static<T> | undefined;
+
+export function conform<T extends TSchema>(source: Source, schema: T, value: unknown, path: Path): Fitted<T> {
   const before = source.problems.length;
   const coerced = coerce(source, schema, value, path);
   return source.problems.length === before ? coerced as Static<T> : undefined;
@@ -37,11 +34,10 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
     return value.map((item, index) => coerce(source, list.items, item, [...path, index]));
   }
   if (map && isRecord(value)) {
-    if (map.properties) return coerceObject(source, map as TObject, value, path);
-    const [items] = Object.values<TSchema>(map.patternProperties);
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, coerce(source, items!, item, [...path, key])]),
-    );
+    const keys = map.properties ? keysToRead(source, map as TObject, value, path) : Object.keys(value);
+    const schemaOf = (key: string) => map.properties?.[key] ?? Object.values(map.patternProperties)[0];
+    const entries = keys.map((key) => [key, coerce(source, schemaOf(key), value[key], [...path, key])]);
+    return Object.fromEntries(entries);
   }
   const meant = otherReading(source, value, path);
   if (meant !== undefined && Check(schema, meant)) return meant;
@@ -62,7 +58,8 @@ function otherReading(source: Source, value: unknown, path: Path): unknown {
   return /^\+?\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase());
 }
 
-function coerceObject(source: Source, schema: TObject, value: Record<string, unknown>, path: Path): unknown {
+/** Reports the keys that are unknown or missing, and gives those that are set. */
+function keysToRead(source: Source, schema: TObject, value: Record<string, unknown>, path: Path): string[] {
   const known = Object.keys(schema.properties);
   const required = schema.required ?? [];
   const unknown = Object.keys(value).filter((key) => !known.includes(key));
@@ -73,10 +70,7 @@ function coerceObject(source: Source, schema: TObject, value: Record<string, unk
     source.report(path, `${label(path)} has no "${key}".`, schema.properties[key]?.description ?? "Add it.");
   }
   // Python writes null for what is not set.
-  const given = known.filter((key) => key in value && (value[key] !== null || required.includes(key)));
-  return Object.fromEntries(
-    given.map((key) => [key, coerce(source, schema.properties[key]!, value[key], [...path, key])]),
-  );
+  return known.filter((key) => key in value && (value[key] !== null || required.includes(key)));
 }
 
 function label(path: Path): string {
@@ -86,18 +80,17 @@ function label(path: Path): string {
   return `Item ${last + 1}${path.length > 1 ? ` of "${path.at(-2)}"` : ""}`;
 }
 
-function describe(schema: TSchema): string {
-  if (schema.const !== undefined) return JSON.stringify(schema.const);
-  const { minimum, maximum } = schema;
+function describe({ const: only, type, title, minimum, maximum, minItems }: TSchema): string {
+  if (only !== undefined) return JSON.stringify(only);
   const bounds = maximum === undefined ? ` of ${minimum} or more` : ` from ${minimum} to ${maximum}`;
   const range = minimum === undefined ? "" : bounds;
   const words: Record<string, string> = {
-    string: schema.title ?? "text",
+    string: title ?? "text",
     number: `a number${range}`,
     integer: `a whole number${range}`,
     boolean: "true or false",
-    array: schema.minItems ? "a list that is not empty" : "a list",
+    array: minItems ? "a list that is not empty" : "a list",
     object: "a map of keys and values",
   };
-  return words[schema.type] ?? schema.type;
+  return words[type] ?? type;
 }

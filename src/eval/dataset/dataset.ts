@@ -1,4 +1,8 @@
 /** A dataset as plain data, whatever format it was written in. */
+
+/** The keys and indexes that lead to a value in a dataset file. */
+export type Path = (string | number)[];
+
 /** A mistake in a dataset file. */
 export interface DatasetProblem {
   file: string;
@@ -19,10 +23,7 @@ export interface Caution extends DatasetProblem {
   kind: "misspelt_tool" | "unknown_tool" | "comment" | "unfilled";
 }
 
-/**
- * `path` is relative to the scratch folder, with forward slashes. `from` is an absolute path. A link to a file
- * has both `link` and `from`.
- */
+/** `path` is within the scratch folder, with forward slashes, and `from` is absolute. A link to a file has a `from` too. */
 export type CaseFile =
   & { path: string }
   & ({ text: string } | { from: string } | { link: string } | { folder: true });
@@ -72,7 +73,5 @@ export interface Dataset {
 
 /** The skills that a check names, whether it wants, allows or forbids them. */
 export function skillsNamedBy({ args }: Check): string[] {
-  return [args.skill_name, args.skill_names, args.alternatives].flat().filter((name) =>
-    typeof name === "string"
-  );
+  return [args.skill_name, args.skill_names, args.alternatives].flat().filter((it) => typeof it === "string");
 }

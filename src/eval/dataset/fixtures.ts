@@ -4,11 +4,11 @@ import { type Static, Type } from "@sinclair/typebox";
 import { datasetFilesIn, isRecording, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { CLOSED } from "../../support/json_schema.ts";
 import { sortedEntries, walk } from "../../support/walk.ts";
 import { scratchPath } from "../workspace/paths.ts";
-import { CLOSED } from "./conform.ts";
-import type { CaseFile, HttpMock } from "./dataset.ts";
-import type { Path, ReadContext } from "./source.ts";
+import type { CaseFile, HttpMock, Path } from "./dataset.ts";
+import type { ReadContext } from "./source.ts";
 
 const MAX_FILES = 2_000;
 
@@ -97,20 +97,14 @@ export function readFiles(context: ReadContext, files: Static<typeof FilesSchema
     }
     return found;
   };
-  if (Array.isArray(files)) {
-    return files.flatMap((file, index) => copy(file, targetOf(file), [...path, index]));
-  }
+  if (Array.isArray(files)) return files.flatMap((file, at) => copy(file, targetOf(file), [...path, at]));
   return Object.entries(files).flatMap(([written, content]) => {
     const [target, at] = [scratchPath(written), [...path, written]];
-    if (target === undefined) {
-      source.reportKey(
-        at,
-        `"${written}" is outside the scratch folder.`,
-        'Use a relative path without "..".',
-      );
-      return [];
+    if (target !== undefined) {
+      return typeof content === "string" ? [{ path: target, text: content }] : copy(content.from, target, at);
     }
-    return typeof content === "string" ? [{ path: target, text: content }] : copy(content.from, target, at);
+    source.reportKey(at, `"${written}" is outside the scratch folder.`, 'Use a relative path without "..".');
+    return [];
   });
 }
 

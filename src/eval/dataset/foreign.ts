@@ -1,5 +1,5 @@
 /** Reads the cases of other tools' formats: evals.json in its several dialects, and trigger queries. */
-import { type Static, type TOptional, type TSchema, Type } from "@sinclair/typebox";
+import { type Static, Type } from "@sinclair/typebox";
 import { distance } from "fastest-levenshtein";
 import { mayGrade } from "../../project/dataset_files.ts";
 import { isRecord } from "../../support/json.ts";
@@ -7,50 +7,37 @@ import { option } from "../../support/options.ts";
 import { unchecked } from "../evaluators/all.ts";
 import { readCheck, resolveSkill } from "./checks.ts";
 import { conform, Prompt } from "./conform.ts";
-import type { Case, Check } from "./dataset.ts";
+import type { Check, Path } from "./dataset.ts";
 import { readFiles, targetOf } from "./fixtures.ts";
-import { claimName, type Path, type ReadContext } from "./source.ts";
+import { claimName, type ReadContext } from "./source.ts";
 
+const Text = Type.String();
+const MaybeText = Type.Optional(Text);
 const Assertion = Type.Union([
-  Type.String(),
-  Type.Object({
-    text: Type.String(),
-    type: Type.Optional(Type.String()),
-    phrase: Type.Optional(Type.String()),
-    pattern: Type.Optional(Type.String()),
-  }),
+  Text,
+  Type.Object({ text: Text, type: MaybeText, phrase: MaybeText, pattern: MaybeText }),
 ]);
+const Assertions = Type.Union([Type.Array(Assertion), Text]);
+const ASSERTION_KEYS = ["expectations", "assertions", "expected_behavior", "evaluation_criteria"] as const;
 
-/** The keys that mean the same. Of the prompts and the expected outputs the first counts, and of the assertions all. */
-const SYNONYMS = {
-  prompt: ["prompt", "question", "query"],
-  expectedOutput: ["expected_output", "ground_truth"],
-  assertions: ["expectations", "assertions", "expected_behavior", "evaluation_criteria"],
-} as const;
-
-function optionalKeys<Key extends string, T extends TSchema>(keys: readonly Key[], schema: T) {
-  return Object.fromEntries(keys.map((key) => [key, Type.Optional(schema)])) as unknown as Record<
-    Key,
-    TOptional<T>
-  >;
-}
-
-/** One case. Tools add keys of their own, so others are allowed. */
-const Item = Type.Object({
-  id: Type.Optional(Type.String()),
-  ...optionalKeys(SYNONYMS.prompt, Prompt),
-  ...optionalKeys(SYNONYMS.expectedOutput, Type.String()),
-  ...optionalKeys(SYNONYMS.assertions, Type.Union([Type.Array(Assertion), Type.String()])),
-  // This one alone may also give its assertions names.
-  evaluation_criteria: Type.Optional(
-    Type.Union([Type.Array(Assertion), Type.String(), Type.Record(Type.String(), Assertion)]),
-  ),
-  must_not: Type.Optional(Type.Array(Type.String())),
-  files: Type.Optional(Type.Array(Type.String())),
-  expected_skill: Type.Optional(Type.String()),
-  acceptable_skills: Type.Optional(Type.Array(Type.String())),
-  should_trigger: Type.Optional(Type.Boolean()),
-});
+/** One case. Tools have different names for one thing, and add keys of their own, so others are allowed. */
+const Item = Type.Partial(Type.Object({
+  id: Text,
+  prompt: Prompt,
+  question: Prompt,
+  query: Prompt,
+  expected_output: Text,
+  ground_truth: Text,
+  expectations: Assertions,
+  assertions: Assertions,
+  expected_behavior: Assertions,
+  evaluation_criteria: Type.Union([...Assertions.anyOf, Type.Record(Text, Assertion)]),
+  must_not: Type.Array(Text),
+  files: Type.Array(Text),
+  expected_skill: Text,
+  acceptable_skills: Type.Array(Text),
+  should_trigger: Type.Boolean(),
+}));
 type Item = Static<typeof Item>;
 const KEYS = Object.keys(Item.properties);
 
@@ -62,16 +49,12 @@ const EXACT_ASSERTIONS = new Map<string, (assertion: { phrase?: string; pattern?
   ["not_contains_pattern", ({ pattern }) => ({ ResponseMatches: { pattern, negate: true } })],
 ]);
 
+const check = (evaluator: string, args: Check["args"]): Check => ({ evaluator, args });
+
 const MEETS_EXPECTATION = "The answer does what the expected output describes. The wording may differ.";
 
-/** The cases of a file as they were written, and the path to their list. */
-export interface WrittenCases {
-  items: unknown[];
-  path: Path;
-}
-
-/** Undefined if `value` is in none of these formats. */
-export function foreignCasesIn(value: unknown): WrittenCases | undefined {
+/** The cases as they were written, and the path to their list. Undefined if `value` is in none of these formats. */
+export function foreignCasesIn(value: unknown): { items: unknown[]; path: Path } | undefined {
   if (Array.isArray(value)) return { items: value, path: [] };
   if (!isRecord(value)) return undefined;
   if (Array.isArray(value.evals)) return { items: value.evals, path: ["evals"] };
@@ -80,25 +63,29 @@ export function foreignCasesIn(value: unknown): WrittenCases | undefined {
 }
 
 /** The skill that a file says it is about. */
-export function declaredSkill(context: ReadContext): string | undefined {
+function declaredSkill(context: ReadContext): string | undefined {
   const { value } = context.source;
   const key = ["skill_name", "skill"].find((key) => isRecord(value) && typeof value[key] === "string");
   return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
 }
 
-/** `subject` is the skill that the file is about. */
-export function readForeign(context: ReadContext, list: WrittenCases, subject?: string): Case[] {
-  const { source } = context;
+/** `skill` is the one that the user says the file is about. */
+export function readForeign(context: ReadContext, skill?: string): void {
+  const { source, dataset } = context;
+  dataset.skill = skill ?? dataset.skill ?? declaredSkill(context);
+  // These files have the same name in every skill.
+  if (dataset.skill) dataset.name = `${dataset.skill}/${dataset.name}`;
+  const list = foreignCasesIn(source.value)!;
   const unreadAtTop = list.path.length > 0 ? unreadKeys(source.value, list.path) : [];
-  return list.items.flatMap((written, index): Case[] => {
+
+  list.items.forEach((written, index) => {
     const path = written === source.value ? [] : [...list.path, index];
     if (isRecord(written)) reportMisspeltKeys(context, written, path);
     const item = conform(source, Item, written, path);
-    if (!item) return [];
-    const prompt = SYNONYMS.prompt.map((key) => item[key]).find(Boolean);
-    if (prompt === undefined) {
-      source.report(path, "This case has no prompt.", 'Add "prompt", "question" or "query".');
-      return [];
+    if (!item) return;
+    const prompt = item.prompt ?? item.question ?? item.query;
+    if (!prompt) {
+      return source.report(path, "This case has no prompt.", 'Add "prompt", "question" or "query".');
     }
     const isQuery = item.query !== undefined;
     const name = item.id ?? `${isQuery ? "query" : "case"}-${index + 1}`;
@@ -107,17 +94,16 @@ export function readForeign(context: ReadContext, list: WrittenCases, subject?: 
       source.report(path, 'This query has no "should_trigger".', "Set it to true or false.");
     }
 
-    const isNegative = item.should_trigger === false ||
-      (isRecord(written) && written.expected_skill === null);
-    const expectedOutput = SYNONYMS.expectedOutput.map((key) => item[key]).find(Boolean);
-    const ofSelection = selectionChecks(context, item, path, isNegative, subject);
+    const isNegative = item.should_trigger === false || (written as Item).expected_skill === null;
+    const expectedOutput = item.expected_output || item.ground_truth || undefined;
+    const ofSelection = selectionChecks(context, item, path, isNegative);
     const ofAnswer = answerChecks(context, item, path, expectedOutput);
     const isTrigger = isQuery && ofAnswer.length === 0;
     const unread = [...new Set([...unreadKeys(written, KEYS), ...unreadAtTop])]
       .map((key) => unchecked(key, "state it under expectations, or remove it", isTrigger));
     // In this format, files are attached to the prompt, which need not name them.
     const attached = (item.files ?? []).map(targetOf);
-    return [{
+    dataset.cases.push({
       name,
       ...attached.length > 0
         ? { turns: [`${prompt}\n\nFiles in the working folder: ${attached.join(", ")}`], asWritten: [prompt] }
@@ -128,14 +114,14 @@ export function readForeign(context: ReadContext, list: WrittenCases, subject?: 
       sources: context.fixtures.splice(0),
       env: {},
       checks: [...ofSelection, ...ofAnswer, ...unread],
-    }];
+    });
   });
 }
 
 /** The keys, also within assertions, that we do not read though their names suggest that they decide a verdict. */
 function unreadKeys(written: unknown, known: Path): string[] {
   return Object.entries(isRecord(written) ? written : {}).flatMap(([key, value]) => {
-    if (SYNONYMS.assertions.some((own) => own === key) && known.includes(key)) {
+    if (ASSERTION_KEYS.some((own) => own === key) && known.includes(key)) {
       return Array.isArray(value) ? value.flatMap((assertion) => unreadKeys(assertion, [])) : [];
     }
     const isEmpty = ["null", '""', "[]", "{}"].includes(JSON.stringify(value));
@@ -146,31 +132,25 @@ function unreadKeys(written: unknown, known: Path): string[] {
 /** Unknown keys are other tools' business, unless one is a misspelling of a key of ours that the case lacks. */
 function reportMisspeltKeys({ source }: ReadContext, item: Record<string, unknown>, path: Path): void {
   for (const key of Object.keys(item).filter((key) => !KEYS.includes(key))) {
-    const meant = KEYS.find((known) =>
-      !(known in item) && distance(key, known) <= Math.min(2, known.length / 3)
-    );
+    const isClose = (known: string): boolean => distance(key, known) <= Math.min(2, known.length / 3);
+    const meant = KEYS.find((known) => !(known in item) && isClose(known));
     if (meant) source.reportKey([...path, key], `Unknown key "${key}".`, `Did you mean "${meant}"?`);
   }
 }
 
 /** Collections put a prefix on the names of the skills that they take in, and leave their evals as they were. */
-function expectedSkill(context: ReadContext, name: string, path: Path, subject?: string): string {
-  if (context.registry.find(name) || !subject?.endsWith(`-${name}`)) {
-    return resolveSkill(context, name, [...path, "expected_skill"]);
-  }
-  context.warnings.add(`there is no skill "${name}", so it is taken to mean ${subject}.`);
-  return subject;
+function expectedSkill(context: ReadContext, name: string, path: Path): string {
+  const { registry, dataset: { skill, warnings } } = context;
+  if (registry.find(name) || !skill?.endsWith(`-${name}`)) return resolveSkill(context, name, path);
+  const warning = `there is no skill "${name}", so it is taken to mean ${skill}.`;
+  if (!warnings.includes(warning)) warnings.push(warning);
+  return skill;
 }
 
-function selectionChecks(
-  context: ReadContext,
-  item: Item,
-  path: Path,
-  isNegative: boolean,
-  subject?: string,
-): Check[] {
-  const { source, registry } = context;
-  const expected = item.expected_skill && expectedSkill(context, item.expected_skill, path, subject);
+function selectionChecks(context: ReadContext, item: Item, path: Path, isNegative: boolean): Check[] {
+  const { source, registry, dataset: { skill: subject } } = context;
+  const { expected_skill: written } = item;
+  const expected = written && expectedSkill(context, written, [...path, "expected_skill"]);
   const skill = isNegative ? subject ?? expected : expected || subject;
   if (!skill) {
     const hint = `Put the file in the skill's evals folder, or pass ${option("skill", "NAME")}.`;
@@ -179,33 +159,30 @@ function selectionChecks(
     return [];
   }
   if (isNegative) {
-    const instead = expected && expected !== skill
-      ? [{ evaluator: "SkillWasLoaded", args: { skill_name: expected } }]
-      : [];
-    return [{ evaluator: "SkillNotLoaded", args: { skill_name: skill } }, ...instead];
+    const instead = expected && expected !== skill ? [check("SkillWasLoaded", { skill_name: expected })] : [];
+    return [check("SkillNotLoaded", { skill_name: skill }), ...instead];
   }
   // Authors list alternatives from other collections, which need not be installed.
   const alternatives = (item.acceptable_skills ?? []).flatMap((name) => registry.find(name)?.name ?? []);
-  return [{ evaluator: "SkillWasLoaded", args: { skill_name: skill, alternatives } }];
+  return [check("SkillWasLoaded", { skill_name: skill, alternatives })];
 }
 
 function judged(rubric: string, options: Check["args"] = {}): Check {
-  const args = { rubric, include_input: true, include_transcript: true, ...options };
-  return { evaluator: "LLMJudge", args };
+  return check("LLMJudge", { rubric, include_input: true, include_transcript: true, ...options });
 }
 
-function assertionChecks(context: ReadContext, assertion: Static<typeof Assertion>, path: Path): Check[] {
-  if (typeof assertion === "string") return assertion.trim() === "" ? [] : [judged(assertion)];
-  const exact = EXACT_ASSERTIONS.get(assertion.type ?? "");
-  return exact ? readCheck(context, exact(assertion), path) : [judged(assertion.text)];
+function readAssertion(context: ReadContext, written: Static<typeof Assertion>, path: Path) {
+  if (typeof written === "string") return written.trim() === "" ? undefined : judged(written);
+  const exact = EXACT_ASSERTIONS.get(written.type ?? "");
+  return exact ? readCheck(context, exact(written), path) : judged(written.text);
 }
 
 function answerChecks(context: ReadContext, item: Item, path: Path, expectedOutput?: string): Check[] {
   const { ground_truth: truth, must_not: forbidden = [] } = item;
-  const stated = SYNONYMS.assertions.flatMap((key) => {
+  const stated = ASSERTION_KEYS.flatMap((key) => {
     const given = item[key] ?? [];
     const assertions = typeof given === "string" ? [given] : Object.values(given);
-    return assertions.flatMap((assertion, at) => assertionChecks(context, assertion, [...path, key, at]));
+    return assertions.flatMap((assertion, at) => readAssertion(context, assertion, [...path, key, at]) ?? []);
   });
   return [
     ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],

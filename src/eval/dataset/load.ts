@@ -1,5 +1,6 @@
 /** Reads the datasets of a run, refuses them if one has a mistake, and keeps the cases that were asked for. */
 import { basename, dirname, relative } from "node:path";
+import type { DatasetSource } from "../../project/datasets.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
@@ -10,7 +11,7 @@ import { EVALUATORS, UNCHECKED } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
 import { identities, promptOf } from "../trial/identity.ts";
 import type { Case, Dataset, DatasetProblem } from "./dataset.ts";
-import { readDataset } from "./read.ts";
+import { readDataset, type ReadOptions } from "./read.ts";
 
 const MOST_PROBLEMS_SHOWN = 20;
 
@@ -23,7 +24,7 @@ export interface Suite {
   evaluators: ReadonlyMap<string, Evaluator>;
 }
 
-export interface LoadOptions {
+export interface LoadOptions extends Pick<ReadOptions, "workingFolder"> {
   /** A program's own, beside the built-in ones. */
   evaluators?: Evaluator[];
   /** Keeps only the cases of these skills. One alone also names the skill of trigger queries. */
@@ -31,20 +32,13 @@ export interface LoadOptions {
   /** Keeps only the cases whose names match one of these, or that have the metadata KEY=VALUE. */
   filter?: string[];
   onNotice?: (message: string) => void;
-  /** The project's folder. By default, the process's. */
-  workingFolder?: string;
 }
 
 /** A suite before a router has been made for its skills. */
-export interface LoadedSuite extends Omit<Suite, "catalogue"> {
-  registry: SkillRegistry;
-}
+export type LoadedSuite = Omit<Suite, "catalogue"> & { registry: SkillRegistry };
 
 /** Any mistake in a dataset is an `InputError`, so that a run stops before it starts. */
-export function loadDatasets(
-  sources: { file: string; registry: SkillRegistry }[],
-  options: LoadOptions,
-): LoadedSuite[] {
+export function loadDatasets(sources: DatasetSource[], options: LoadOptions): LoadedSuite[] {
   const { filter, onNotice, workingFolder = Deno.cwd() } = options;
   const skills = [options.skill || []].flat();
   const evaluators = new Map(EVALUATORS);
@@ -52,27 +46,24 @@ export function loadDatasets(
   const reading = { skill: skills.length === 1 ? skills[0] : undefined, evaluators, workingFolder };
   const read = sources.map(({ file, registry }) => ({ registry, ...readDataset(file, registry, reading) }));
   refuse(read.flatMap(({ problems }) => problems));
-  for (const caution of read.flatMap(({ cautions }) => cautions).slice(0, MOST_PROBLEMS_SHOWN)) {
-    onNotice?.(describe(caution));
-  }
+  const cautions = read.flatMap(({ cautions }) => cautions);
+  for (const caution of cautions.slice(0, MOST_PROBLEMS_SHOWN)) onNotice?.(describe(caution));
 
   const datasets = read.map(({ dataset }) => dataset);
   renameNamesakes(datasets, workingFolder);
   for (const dataset of datasets) {
     for (const warning of dataset.warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
-    const ids = identities(
-      dataset.cases.map((item) => ({ dataset: "", name: item.name, prompt: promptOf(item) })),
-    );
+    const ids = identities(dataset.cases.map((item) => ({ ...item, dataset: "", prompt: promptOf(item) })));
     dataset.cases = dataset.cases.map((item, index) => ({ ...item, id: ids[index] }))
       .filter((item) => skills.length === 0 || skills.some((skill) => isAbout(skill, item, dataset)))
       .filter((item) => filter?.some((pattern) => matches(item, pattern)) ?? true);
   }
   const left = read.filter(({ dataset }) => dataset.cases.length > 0);
   if (left.length === 0) {
-    const narrowing = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean);
-    throw new NoCases(
-      narrowing[0] ? `No case matches ${narrowing.join(" and ")}.` : "There are no cases to run.",
+    const by = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean).join(
+      " and ",
     );
+    throw new NoCases(by ? `No case matches ${by}.` : "There are no cases to run.");
   }
   // Of several skills, one with no case would otherwise go untested in silence.
   for (const skill of skills) {
@@ -90,10 +81,8 @@ function refuse(problems: DatasetProblem[]): void {
   if (problems.length === 0) return;
   const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map(describe);
   if (problems.length === 1) throw new InputError(lines[0]);
-  const more = problems.length > lines.length ? [`and ${problems.length - lines.length} more`] : [];
-  throw new InputError(
-    [`Nothing was run, as there are ${problems.length} mistakes:`, ...lines, ...more].join("\n"),
-  );
+  if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
+  throw new InputError(`Nothing was run, as there are ${problems.length} mistakes:\n${lines.join("\n")}`);
 }
 
 /** Results and recordings go by the dataset's name, so datasets that share one go by their paths. */

@@ -1,14 +1,15 @@
 /** Our own dataset format, which is that of pydantic-evals with a few more keys. */
 import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { isRecord } from "../../support/json.ts";
+import { CLOSED } from "../../support/json_schema.ts";
 import { nearest } from "../../support/text.ts";
 import { EVALUATORS, unchecked } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
 import { readCheck } from "./checks.ts";
-import { CLOSED, conform, Prompt } from "./conform.ts";
-import type { Case, Check, Dataset } from "./dataset.ts";
+import { conform, Prompt } from "./conform.ts";
+import type { Check, Path } from "./dataset.ts";
 import { FilesSchema, MocksSchema, readFiles, readMocks } from "./fixtures.ts";
-import { claimName, type Path, type ReadContext } from "./source.ts";
+import { claimName, type ReadContext } from "./source.ts";
 
 /** The prompt that `agent skills new` writes for the author to replace. */
 const PLACEHOLDER = /^<fill in\b.*>$/is;
@@ -19,26 +20,21 @@ const PLACEHOLDER = /^<fill in\b.*>$/is;
  */
 const checkedLater = (schema: object) => Type.Unknown(schema);
 
-const Checks = Type.Array(checkedLater({ $ref: "#/definitions/evaluator" }), {
-  description: "Start each evaluator with a dash.",
-});
-const Variables = Type.Record(Type.String(), Type.String(), {
-  description: "Values for the variables that skills declare.",
-});
 /** A case may have these, and so may a dataset for all its cases. */
-const SHARED_KEYS = {
-  evaluators: Type.Optional(Checks),
-  http: Type.Optional(MocksSchema),
-  env: Type.Optional(Variables),
-};
+const { properties: SHARED_KEYS } = Type.Partial(Type.Object({
+  evaluators: Type.Array(checkedLater({ $ref: "#/definitions/evaluator" }), {
+    description: "Start each evaluator with a dash.",
+  }),
+  http: MocksSchema,
+  env: Type.Record(Type.String(), Type.String(), {
+    description: "Values for the variables that skills declare.",
+  }),
+}));
 
+const PythonModel = Type.Record(Type.String(), Type.Unknown());
 const CaseSchema = Type.Object({
   name: Type.Optional(Type.String({ description: "Unique in the dataset." })),
-  inputs: Type.Union([
-    Prompt,
-    Type.Array(Prompt, { minItems: 1 }),
-    Type.Record(Type.String(), Type.Unknown()),
-  ], {
+  inputs: Type.Union([Prompt, Type.Array(Prompt, { minItems: 1 }), PythonModel], {
     description: "Give the prompt, or a list of prompts with one for each turn.",
   }),
   expected_output: Type.Optional(Type.Unknown({ description: "For EqualsExpected and LLMJudge." })),
@@ -97,28 +93,26 @@ function readsWork({ evaluator }: Check): boolean {
   return (EVALUATORS.get(evaluator)?.group ?? "response") === "response";
 }
 
-export function readNative(context: ReadContext): Partial<Pick<Dataset, "name" | "cases">> {
-  const { source } = context;
+export function readNative(context: ReadContext): void {
+  const { source, dataset } = context;
   if (isRecord(source.value) && nearest("cases", Object.keys(source.value)) === undefined) {
-    const hint =
-      'List them under "cases", each with "inputs". If the file is for another tool, move it to a folder named files.';
-    source.report([], "This looks like a dataset, but has no cases in a format that can be read.", hint);
-    return {};
+    const message = "This looks like a dataset, but has no cases in a format that can be read.";
+    const otherwise = "If the file is for another tool, move it to a folder named files.";
+    return source.report([], message, `List them under "cases", each with "inputs". ${otherwise}`);
   }
-  const dataset = conform(source, DatasetSchema, source.value, []);
-  if (!dataset) return {};
-  const readParts = (owner: Pick<typeof dataset, "evaluators" | "http">, path: Path) => ({
-    checks: (owner.evaluators ?? []).flatMap((item, index) =>
-      readCheck(context, item, [...path, "evaluators", index])
-    ),
-    http: owner.http && readMocks(context, owner.http, [...path, "http"]),
+  const top = conform(source, DatasetSchema, source.value, []);
+  if (!top) return;
+  dataset.name = top.name ?? dataset.name;
+  const readParts = ({ evaluators = [], http }: Pick<typeof top, "evaluators" | "http">, path: Path) => ({
+    checks: evaluators.flatMap((item, at) => readCheck(context, item, [...path, "evaluators", at]) ?? []),
+    http: http && readMocks(context, http, [...path, "http"]),
   });
-  const shared = { ...readParts(dataset, []), sources: context.fixtures.splice(0) };
+  const shared = { ...readParts(top, []), sources: context.fixtures.splice(0) };
 
-  const cases = dataset.cases.flatMap((written, index): Case[] => {
+  for (const [index, written] of top.cases.entries()) {
     const path = ["cases", index];
     const item = conform(source, CaseSchema, written, path);
-    if (!item) return [];
+    if (!item) continue;
     const name = item.name ?? `Case ${index + 1}`;
     claimName(context, name, path, "name");
     const own = readParts(item, path);
@@ -132,10 +126,10 @@ export function readNative(context: ReadContext): Partial<Pick<Dataset, "name" |
       const remedy = "add EqualsExpected, or LLMJudge with include_expected_output";
       checks.push(unchecked("expected_output", remedy));
     }
-    if (dataset.report_evaluators?.length) {
+    if (top.report_evaluators?.length) {
       checks.push(unchecked("report_evaluators", "only pydantic-evals runs these", item.selection_only));
     }
-    return [{
+    dataset.cases.push({
       name,
       turns,
       isTrigger: item.selection_only,
@@ -143,12 +137,11 @@ export function readNative(context: ReadContext): Partial<Pick<Dataset, "name" |
       setup: item.setup === undefined ? undefined : [item.setup].flat(),
       expectedOutput: item.expected_output ?? undefined,
       metadata: item.metadata ?? undefined,
-      files: item.files ? readFiles(context, item.files, [...path, "files"]) : [],
+      files: readFiles(context, item.files ?? [], [...path, "files"]),
       sources: [...context.fixtures.splice(0), ...shared.sources],
       http: own.http || shared.http ? [...own.http ?? [], ...shared.http ?? []] : undefined,
-      env: { ...dataset.env, ...item.env },
+      env: { ...top.env, ...item.env },
       checks,
-    }];
-  });
-  return { name: dataset.name, cases };
+    });
+  }
 }

@@ -7,7 +7,7 @@ import { isRecord } from "../../support/json.ts";
 import { EVALUATORS, unchecked } from "../evaluators/all.ts";
 import { isPositional } from "../trial/identity.ts";
 import { type Case, type Caution, type Dataset, type DatasetProblem, skillsNamedBy } from "./dataset.ts";
-import { declaredSkill, foreignCasesIn, readForeign } from "./foreign.ts";
+import { foreignCasesIn, readForeign } from "./foreign.ts";
 import { readNative } from "./native.ts";
 import { type ReadContext, Source } from "./source.ts";
 
@@ -46,35 +46,19 @@ export function readDataset(path: string, registry: SkillRegistry, options: Read
   const { evaluators = EVALUATORS, text, workingFolder = Deno.cwd() } = options;
   const file = resolve(workingFolder, path);
   const source = new Source(file, text);
-  const context: ReadContext = {
-    source,
-    home: homeOf(file, workingFolder),
-    registry,
-    evaluators,
-    warnings: new Set(),
-    caseNames: new Set(),
-    fixtures: [],
-  };
   const folder = owningSkillFolder(file, workingFolder);
-  let [name, skill, cases] = [stemOf(file), folder && skillIn(folder, registry), [] as Case[]];
-  const foreign = foreignCasesIn(source.value);
-  if (foreign) {
-    skill = options.skill ?? skill ?? declaredSkill(context);
-    cases = readForeign(context, foreign, skill);
-    // These files have the same name in every skill.
-    if (skill) name = `${skill}/${name}`;
-  } else if (source.problems.length === 0) {
-    ({ name = name, cases = [] } = readNative(context));
-  }
-  if (cases.length === 0 && source.problems.length === 0) {
+  const skill = folder && skillIn(folder, registry);
+  const dataset: Dataset = { name: stemOf(file), file, skill, cases: [], warnings: [] };
+  const home = homeOf(file, workingFolder);
+  const context = { source, dataset, home, registry, evaluators, caseNames: new Set<string>(), fixtures: [] };
+  if (foreignCasesIn(source.value)) readForeign(context, options.skill);
+  else if (source.problems.length === 0) readNative(context);
+  if (dataset.cases.length === 0 && source.problems.length === 0) {
     source.report([], "This dataset has no cases.", "Add one, or remove the file.");
   }
-  for (const testCase of cases) noteBrokenSkills(testCase, registry, skill);
-  return {
-    dataset: { name, file, skill, cases, warnings: [...context.warnings] },
-    problems: source.problems.sort((a, b) => a.line - b.line),
-    cautions: source.cautions.sort((a, b) => a.line - b.line),
-  };
+  for (const testCase of dataset.cases) noteBrokenSkills(testCase, registry, dataset.skill);
+  const byLine = (a: DatasetProblem, b: DatasetProblem): number => a.line - b.line;
+  return { dataset, problems: source.problems.sort(byLine), cautions: source.cautions.sort(byLine) };
 }
 
 /** Gives the line at which a case starts. Positions are slow to find, so they are not read with the cases. */
@@ -86,31 +70,25 @@ export function caseLinesOf(file: string): (name: string) => number | undefined 
   return (name) => {
     const named = items.findIndex((item) => isRecord(item) && String(item.id ?? item.name) === name);
     const index = named === -1 && isPositional(name) ? Number(/\d+$/.exec(name)) - 1 : named;
-    return index in items ? source.lineOf([...path, index]) : undefined;
+    return index in items ? source.positionOf([...path, index]).line : undefined;
   };
 }
 
-export interface DatasetCheck extends Omit<ReadResult, "dataset"> {
+interface Checked extends Omit<ReadResult, "dataset"> {
   /** The mistakes for which an eval refuses the file only if the bundled skills are not included. */
   needBundled: DatasetProblem[];
 }
 
 /** Finds the mistakes that an eval would. `registry` holds the project's skills and all the bundled ones. */
-export function checkDatasetFiles(
-  files: string[],
-  registry: SkillRegistry,
-  workingFolder?: string,
-): DatasetCheck[] {
+export function checkDatasets(files: string[], registry: SkillRegistry, workingFolder: string): Checked[] {
   // By default an eval sees only the bundled skills that are required, unless there are no others.
   const own = registry.skills.filter(({ source }) => source !== "bundled");
-  const byDefault = own.length === 0
-    ? registry
-    : createRegistry(withRequired(own, registry.find), registry.problems);
+  const required = withRequired(own, registry.find);
+  const byDefault = own.length === 0 ? registry : createRegistry(required, registry.problems);
   return files.map((file) => {
-    const plain = readDataset(file, byDefault, { workingFolder });
-    const { problems, cautions } = plain.problems.length > 0
-      ? readDataset(file, registry, { workingFolder })
-      : plain;
+    const read = (skills: SkillRegistry) => readDataset(file, skills, { workingFolder });
+    const plain = read(byDefault);
+    const { problems, cautions } = plain.problems.length > 0 ? read(registry) : plain;
     const needBundled = plain.problems.filter(({ line, column }) =>
       !problems.some((other) => other.line === line && other.column === column)
     );

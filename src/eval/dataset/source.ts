@@ -1,15 +1,13 @@
 /** A dataset file while it is being read. */
-import type { SkillRegistry } from "../../skill/skill.ts";
-import type { Evaluator } from "../evaluators/evaluator.ts";
 import { type Document, isPair, isScalar, LineCounter, type Scalar } from "yaml";
 import { isJsonFile, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
-import { InputError, messageOf } from "../../support/errors.ts";
+import type { SkillRegistry } from "../../skill/skill.ts";
+import { messageOf } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import { isRounded, parseExactJson, repeatedKeyIn } from "../../support/json.ts";
-import type { Caution, DatasetProblem } from "./dataset.ts";
-import { nodeAt, parseTree, type Path } from "./yaml_tree.ts";
-
-export type { Path };
+import type { Evaluator } from "../evaluators/evaluator.ts";
+import type { Caution, Dataset, DatasetProblem, Path } from "./dataset.ts";
+import { nodeAt, parseTree } from "./yaml_tree.ts";
 
 /** This allows an anchor that every case shares, yet stops a file that expands without end. */
 const MAX_ALIASES = 100_000;
@@ -22,11 +20,12 @@ const REPEATED_KEY = "This key is given twice, so one of its values would be los
 /** What the readers of all formats share while they read one file. */
 export interface ReadContext {
   source: Source;
+  /** What has been read so far. */
+  dataset: Dataset;
   /** The folder of the dataset's skill or project, outside which it may name no file. */
   home: string;
   registry: SkillRegistry;
   evaluators: ReadonlyMap<string, Evaluator>;
-  warnings: Set<string>;
   caseNames: Set<string>;
   /** The files and folders named since this was last emptied, which a reader does after each case. */
   fixtures: string[];
@@ -47,40 +46,43 @@ export class Source {
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
   #text = "";
-  #lines?: LineCounter;
+  #lines = new LineCounter();
   #document?: Document;
   #numbersArePlain?: boolean;
 
   /** With `text`, the file is not read. */
   constructor(readonly file: string, text?: string) {
+    this.#lines.addNewLine(0);
     try {
       this.#text = (text ?? readText(file, MAX_DATASET_BYTES)).replace(/\r\n?/g, "\n");
-      if (this.#text.trim() === "") throw new InputError("The file is empty.");
-      if (/\.jsonl$/i.test(file)) {
-        throw new InputError("JSON Lines are not read. List the cases in YAML or JSON.");
-      }
+      for (const { index } of this.#text.matchAll(/\n/g)) this.#lines.addNewLine(index + 1);
+      if (this.#text.trim() === "") throw new Error("The file is empty.");
+      if (/\.jsonl$/i.test(file)) throw new Error("JSON Lines are not read. List the cases in YAML or JSON.");
       this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
     } catch (error) {
       const hint = "Fix or remove the file, or move it to a folder named files if it is no dataset.";
-      this.#reportAt(0, messageOf(error), hint);
+      this.report(0, messageOf(error), hint);
     }
   }
 
-  report(path: Path, message: string, hint: string): void {
-    this.#reportAt(this.#find(path).offset, message, hint);
+  /** A number for `where` is an offset in the text. */
+  report(where: Path | number, message: string, hint: string): undefined {
+    this.problems.push({ ...this.positionOf(where), message, hint });
   }
 
   /** Points at the key at `path`, where `report` points at its value. */
-  reportKey(path: Path, message: string, hint: string): void {
-    this.#reportAt(this.#find(path, "key").offset, message, hint);
+  reportKey(path: Path, message: string, hint: string): undefined {
+    this.report(nodeAt(this.#text, this.#parsed(), path, "key").offset, message, hint);
   }
 
-  caution(kind: Caution["kind"], path: Path, message: string, hint: string): void {
-    this.cautions.push({ kind, ...this.#problemAt(this.#find(path).offset, message, hint) });
+  caution(kind: Caution["kind"], where: Path | number, message: string, hint: string): void {
+    this.cautions.push({ kind, ...this.positionOf(where), message, hint });
   }
 
-  lineOf(path: Path): number {
-    return this.#problemAt(this.#find(path).offset, "", "").line;
+  positionOf(where: Path | number): Pick<DatasetProblem, "file" | "line" | "column"> {
+    const offset = Array.isArray(where) ? nodeAt(this.#text, this.#parsed(), where, "value").offset : where;
+    const { line, col } = this.#lines.linePos(offset);
+    return { file: this.file, line, column: col };
   }
 
   /** A scalar as it was typed: `1.10` and `007` are not `1.1` and `7`. */
@@ -88,25 +90,8 @@ export class Source {
     // JSON has only one way to write a short whole number, such as an id, so the slow parse is not needed for one.
     this.#numbersArePlain ??= isJsonFile(this.file) && !/[:,[]\s*-?(\d+[.eE]|\d{16})/.test(this.#text);
     if (this.#numbersArePlain) return String(value);
-    const { node } = this.#find(path);
+    const { node } = nodeAt(this.#text, this.#parsed(), path, "value");
     return (isScalar(node) && node.source) || String(value);
-  }
-
-  #find(path: Path, part: "key" | "value" = "value"): { node: unknown; offset: number } {
-    return nodeAt(this.#text, this.#parsed(), path, part);
-  }
-
-  #reportAt(offset: number, message: string, hint: string): void {
-    this.problems.push(this.#problemAt(offset, message, hint));
-  }
-
-  #problemAt(offset: number, message: string, hint: string): DatasetProblem {
-    if (!this.#lines) {
-      this.#lines = new LineCounter();
-      for (const { index } of `\n${this.#text}`.matchAll(/\n/g)) this.#lines.addNewLine(index);
-    }
-    const { line, col } = this.#lines.linePos(offset);
-    return { file: this.file, line, column: col, message, hint };
   }
 
   /** In `inputs: Summarise ticket #12`, YAML takes the number for a comment. */
@@ -118,10 +103,9 @@ export class Source {
     if (!isProse && !/^#[^\s#]/.test(rest)) return;
     const message = `YAML takes "${rest}" for a comment, so the text is only "${source}".`;
     const hint = `If it is part of the text, write ${JSON.stringify(source + gap + rest)}.`;
-    const problem = this.#problemAt(range![1] + gap!.length, message, hint);
     // After text, #12 is hardly a comment, and a check of only the words before it would pass wrong answers.
-    if (typeof value === "string" && /^#\d/.test(rest)) this.problems.push(problem);
-    else this.cautions.push({ kind: "comment", ...problem });
+    if (typeof value === "string" && /^#\d/.test(rest)) this.report(range![1] + gap!.length, message, hint);
+    else this.caution("comment", range![1] + gap!.length, message, hint);
   }
 
   /** JSON is YAML, so this gives positions for both. It is slow, so JSON files use it only when they must. */
@@ -134,12 +118,11 @@ export class Source {
       const value = parseExactJson(this.#text);
       const repeated = repeatedKeyIn(this.#text);
       if (repeated === undefined) return value;
-      this.#reportAt(repeated, REPEATED_KEY, "Join the two.");
+      this.report(repeated, REPEATED_KEY, "Join the two.");
     } catch (error) {
       const offset = /position (\d+)/.exec(messageOf(error))?.[1] ?? this.#parsed().errors[0]?.pos[0] ?? 0;
-      const hint = this.#pasteHint() ??
-        "JSON allows no comments, single quotes, trailing commas, NaN or Infinity.";
-      this.#reportAt(Number(offset), `This is not valid JSON: ${messageOf(error)}.`, hint);
+      const hint = "JSON allows no comments, single quotes, trailing commas, NaN or Infinity.";
+      this.report(Number(offset), `This is not valid JSON: ${messageOf(error)}.`, this.#pasteHint() ?? hint);
     }
   }
 
@@ -151,11 +134,11 @@ export class Source {
     });
     const [error] = this.#document.errors;
     if (!error) return this.#document.toJS({ maxAliasCount: MAX_ALIASES });
-    if (error.code === "DUPLICATE_KEY") return this.#reportAt(error.pos[0], REPEATED_KEY, "Join the two.");
+    if (error.code === "DUPLICATE_KEY") return this.report(error.pos[0], REPEATED_KEY, "Join the two.");
     const [message, hint] = error.code === "MULTIPLE_DOCS"
       ? ["it holds more than one document", "Keep one dataset in each file."]
       : [error.message, 'Indent with spaces, and put quotes around text that holds ": " or " #".'];
-    this.#reportAt(error.pos[0], `This is not valid YAML: ${message}.`, this.#pasteHint() ?? hint);
+    this.report(error.pos[0], `This is not valid YAML: ${message}.`, this.#pasteHint() ?? hint);
   }
 
   /** Advice about what pasting from a chat or a web page leaves behind, which a parser describes badly. */

@@ -12,8 +12,10 @@ const DECLARED_NAME = /\bname["']?\s*:\s*["'`]([\w-]{1,64})["'`]/g;
 /** A name may also reach its tool as a quoted argument, or as a key or a function in snake case. */
 const MENTIONED_NAME = /((?<=["'`])[\w-]{1,64}(?=["'`])|\b[a-z]+_\w+(?=[:(]))/g;
 
+type Names = { declared: string[]; mentioned: Set<string> };
+
 /** A registry never changes, and every check of a tool asks, so its skills are read only once. */
-const namesByRegistry = new WeakMap<SkillRegistry, { declared: string[]; mentioned: Set<string> }>();
+const namesByRegistry = new WeakMap<SkillRegistry, Names>();
 
 function toolSource({ folder }: Skill): string {
   if (!statOrNothing(join(folder, "tools.ts"))) return "";
@@ -21,15 +23,12 @@ function toolSource({ folder }: Skill): string {
     .map((path) => textOrNothing(join(folder, path), LIMITS.sourceBytes) ?? "").join("\n");
 }
 
-function namesIn(registry: SkillRegistry): { declared: string[]; mentioned: Set<string> } {
+function namesIn(registry: SkillRegistry): Names {
   if (!namesByRegistry.has(registry)) {
     const source = registry.skills.map(toolSource).join("\n");
-    const [declared, mentioned] = [DECLARED_NAME, MENTIONED_NAME]
-      .map((pattern) => [...source.matchAll(pattern)].map(([, name]) => bareName(name!)));
-    namesByRegistry.set(registry, {
-      declared: [...BUILT_IN_TOOLS, ...declared!],
-      mentioned: new Set(mentioned),
-    });
+    const all = (pattern: RegExp) => [...source.matchAll(pattern)].map(([, name]) => bareName(name!));
+    const declared = [...BUILT_IN_TOOLS, ...all(DECLARED_NAME)];
+    namesByRegistry.set(registry, { declared, mentioned: new Set(all(MENTIONED_NAME)) });
   }
   return namesByRegistry.get(registry)!;
 }

@@ -4,40 +4,22 @@
  * The YAML library's tree takes about 80 times the size of the text. So the items of a long list become plain
  * values while it is being parsed, and one is parsed again only if a position in it is wanted.
  */
-import {
-  type Alias,
-  Composer,
-  type CST,
-  type Document,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  type Node,
-  Parser,
-  Scalar,
-  visit,
-  type visitorFn,
-  YAMLParseError,
-  type YAMLSeq,
-} from "yaml";
+import type { Alias, CST, Document, Node, Scalar, visitorFn, YAMLSeq } from "yaml";
+import * as yaml from "yaml";
 import { isRecord } from "../../support/json.ts";
-
-export type Path = (string | number)[];
+import type { Path } from "./dataset.ts";
 
 /** A list is long once the parser holds this many of its items. */
 const BATCH = 50;
-const OPTIONS = { merge: true, logLevel: "error" } as const;
 
 type List = CST.BlockSequence | CST.FlowCollection;
+type Found = { node: unknown; offset: number };
 
 function compose(tokens: CST.Token[], end: number): Document.Parsed {
-  const [document, second] = new Composer(OPTIONS).compose(tokens, true, end);
+  const [document, second] = new yaml.Composer({ merge: true, logLevel: "error" }).compose(tokens, true, end);
   if (second) {
     const [start] = second.range;
-    document!.errors.push(new YAMLParseError([start, start], "MULTIPLE_DOCS", "Too many documents"));
+    document!.errors.push(new yaml.YAMLParseError([start, start], "MULTIPLE_DOCS", "Too many documents"));
   }
   return document!;
 }
@@ -57,7 +39,7 @@ function finishedList(list: List, items: CST.CollectionItem[]): List {
 /** Whether a node has no anchor or alias, which could be resolved only in the whole document. */
 function standsAlone(node: Node): boolean {
   let isAlone = true;
-  visit(node, { Node: (_, part) => void (isAlone &&= !isAlias(part) && !part.anchor) });
+  yaml.visit(node, { Node: (_, part) => void (isAlone &&= !yaml.isAlias(part) && !part.anchor) });
   return isAlone;
 }
 
@@ -69,18 +51,18 @@ function takeItems(list: List, from: number, onScalar: visitorFn<Scalar>): Scala
   const document = compose([{ type: "document", offset: list.offset, start: [], value }], 0);
   const nodes = (document.contents as YAMLSeq<Node>).items.slice(1);
   const isSound = document.errors.length === 0 && nodes.length === batch.length;
-  const isTaken = batch.map((_, at) => isSound && isMap(nodes[at]) && standsAlone(nodes[at]));
+  const isTaken = batch.map((_, at) => isSound && yaml.isMap(nodes[at]) && standsAlone(nodes[at]));
   (list.items as CST.CollectionItem[]).splice(from, 0, ...batch.filter((_, at) => !isTaken[at]));
   return nodes.filter((_, at) => isTaken[at]).map((node) => {
-    visit(node, { Scalar: onScalar });
-    return Object.assign(new Scalar(node.toJS(document)), { range: node.range });
+    yaml.visit(node, { Scalar: onScalar });
+    return Object.assign(new yaml.Scalar(node.toJS(document)), { range: node.range });
   });
 }
 
 /** Makes all aliases of an anchor one node. The library resolves each by walking past all earlier ones, which is slow. */
 function shareAliases(document: Document): void {
   const first = new Map<string, Alias>();
-  visit(document, {
+  yaml.visit(document, {
     Value: (_, { anchor }) => void first.delete(anchor ?? ""),
     Alias(_, alias) {
       if (!first.has(alias.source)) first.set(alias.source, alias);
@@ -91,11 +73,11 @@ function shareAliases(document: Document): void {
 
 /** `onScalar` is called once for each scalar, and may change its value. */
 export function parseTree(text: string, onScalar: visitorFn<Scalar> = () => {}): Document {
-  const parser = new Parser();
+  const parser = new yaml.Parser();
   const tokens: CST.Token[] = [];
   /** By the offset of each list: the nodes taken from it, and how many items at its start have to stay. */
   const lists = new Map<number, { taken: Node[]; kept: number }>();
-  for (const lexeme of new Lexer().lex(text)) {
+  for (const lexeme of new yaml.Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     const list = isList(parser.stack[1]) ? parser.stack[1] : parser.stack[2];
     if (!isList(list) || list.items.length <= BATCH) continue;
@@ -106,12 +88,12 @@ export function parseTree(text: string, onScalar: visitorFn<Scalar> = () => {}):
     lists.set(list.offset, { taken, kept: list.items.length - 2 });
   }
   const document = compose([...tokens, ...parser.end()], text.length);
-  visit(document, { Scalar: onScalar });
-  visit(document, {
+  yaml.visit(document, { Scalar: onScalar });
+  yaml.visit(document, {
     Seq(_, list) {
       const taken = lists.get(list.range![0])?.taken;
       if (taken) list.items = taken.concat(list.items as Node[]).sort((a, b) => a.range![0] - b.range![0]);
-      return visit.SKIP;
+      return yaml.visit.SKIP;
     },
   });
   shareAliases(document);
@@ -119,15 +101,10 @@ export function parseTree(text: string, onScalar: visitorFn<Scalar> = () => {}):
 }
 
 /** The deepest node on the way to `path`, and where it starts in `text`. */
-export function nodeAt(
-  text: string,
-  document: Document,
-  path: Path,
-  part: "key" | "value",
-): { node: unknown; offset: number } {
+export function nodeAt(text: string, document: Document, path: Path, part: "key" | "value"): Found {
   let node: unknown = document.contents;
   for (const [depth, step] of path.entries()) {
-    if (isScalar(node) && isRecord(node.value)) {
+    if (yaml.isScalar(node) && isRecord(node.value)) {
       const [start, end] = node.range!;
       // The first line of a block needs its indent back, to line up with the others.
       const indent = text[start] === "{" ? 0 : start - text.lastIndexOf("\n", start) - 1;
@@ -135,15 +112,15 @@ export function nodeAt(
       const found = nodeAt(itemText, parseTree(itemText), path.slice(depth), part);
       return { node: found.node, offset: found.offset + start - indent };
     }
-    const parent = isAlias(node) ? node.resolve(document) : node;
+    const parent = yaml.isAlias(node) ? node.resolve(document) : node;
     let child: unknown;
-    if (isSeq(parent)) child = parent.items[Number(step)];
-    else if (isMap(parent)) {
-      const pair = parent.items.find(({ key }) => isScalar(key) && String(key.value) === String(step));
+    if (yaml.isSeq(parent)) child = parent.items[Number(step)];
+    else if (yaml.isMap(parent)) {
+      const pair = parent.items.find(({ key }) => yaml.isScalar(key) && String(key.value) === String(step));
       child = part === "key" && depth === path.length - 1 ? pair?.key : pair?.value ?? pair?.key;
     }
     if (!child) break;
     node = child;
   }
-  return { node, offset: isNode(node) ? node.range?.[0] ?? 0 : 0 };
+  return { node, offset: yaml.isNode(node) ? node.range?.[0] ?? 0 : 0 };
 }

@@ -15,8 +15,7 @@ export function toSeconds(duration: number | string): number {
 const defineBudget = definerOf("budget", "usage");
 
 export const BUDGETS = [
-  defineBudget({
-    name: "MaxDuration",
+  defineBudget("MaxDuration", {
     description: "The case took at most this long, not counting waits for the provider's rate limit.",
     parameters: {
       seconds: Type.Union([
@@ -29,8 +28,7 @@ export const BUDGETS = [
       return verdict(taken <= limit, `took ${Number(taken.toPrecision(3))} s; the limit is ${limit} s`);
     },
   }),
-  defineBudget({
-    name: "MaxModelRequests",
+  defineBudget("MaxModelRequests", {
     description: "The model was called at most this many times.",
     parameters: { max_requests: Count },
     evaluate({ max_requests }, { trace: { model_requests: requests, runtime } }) {
@@ -38,8 +36,7 @@ export const BUDGETS = [
       return verdict(requests <= max_requests, `model requests: ${requests}; the limit is ${max_requests}`);
     },
   }),
-  defineBudget({
-    name: "MaxTokens",
+  defineBudget("MaxTokens", {
     description: "Input and output together took at most this many tokens.",
     parameters: { max_tokens: Count },
     evaluate({ max_tokens }, { trace: { usage } }) {
@@ -48,8 +45,7 @@ export const BUDGETS = [
       return verdict(tokens <= max_tokens, `${tokens} tokens; the limit is ${max_tokens}`);
     },
   }),
-  defineBudget({
-    name: "MaxSkillTokens",
+  defineBudget("MaxSkillTokens", {
     description: "The instructions and files of skills took at most this many tokens.",
     parameters: { max_tokens: Count },
     evaluate({ max_tokens }, { trace: { disclosure } }) {
@@ -57,15 +53,13 @@ export const BUDGETS = [
       return verdict(tokens <= max_tokens, `${tokens} skill tokens; the limit is ${max_tokens}`);
     },
   }),
-  defineBudget({
-    name: "MaxCost",
+  defineBudget("MaxCost", {
     description: "The case cost at most this many US dollars, not counting the judge.",
     parameters: { max_cost: Type.Number({ minimum: 0 }) },
     evaluate({ max_cost }, { trace: { usage: { cost } } }) {
-      if (cost === undefined) {
-        return skipped(`the provider reports no cost for a call; pass ${option("price")}`);
-      }
-      return verdict(cost <= max_cost, `cost $${Number(cost.toPrecision(3))}; the limit is $${max_cost}`);
+      return cost === undefined
+        ? skipped(`the provider reports no cost for a call; pass ${option("price")}`)
+        : verdict(cost <= max_cost, `cost $${Number(cost.toPrecision(3))}; the limit is $${max_cost}`);
     },
   }),
 ];

@@ -1,9 +1,10 @@
 /** What an evaluator is, and the helpers with which one is written. */
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
-import type { Usage } from "../../model/model.ts";
+import { CLOSED } from "../../support/json_schema.ts";
 import type { Case, Check } from "../dataset/dataset.ts";
 import type { Group, Status } from "../log/result.ts";
 import type { Command, Evidence, Trace } from "../trial/trace.ts";
+import type { Question } from "./ask_judge.ts";
 
 export interface Verdict {
   status: Status;
@@ -13,25 +14,6 @@ export interface Verdict {
   /** True for a skip that the user asked for. Any other skip keeps the case from passing. */
   requested?: boolean;
 }
-
-/** What the judge is asked. The other fields are left out unless the evaluator includes them. */
-export interface Question {
-  rubric: string;
-  model?: string;
-  answer: string;
-  /** What the agent said before its answer, unless `actions` has it. */
-  earlier?: string[];
-  input?: string;
-  expected?: string;
-  /** The conversation, with every tool call and its result. */
-  actions?: string;
-  /** A file that has no text has a `note` that says why. */
-  files?: { path: string; text?: string; note?: string }[];
-  /** Asks for a score in this range, in place of a verdict. */
-  scale?: [low: number, high: number];
-}
-
-export type Judge = (question: Question, signal: AbortSignal) => Promise<{ text: string; usage: Usage }>;
 
 export interface CheckContext {
   testCase: Case;
@@ -70,25 +52,33 @@ export interface Evaluator<Args = Record<string, unknown>> {
   evaluate(args: Args, context: CheckContext): Verdict | Promise<Verdict>;
 }
 
-type Definition<Properties extends TProperties> =
-  & Omit<Evaluator<Static<TObject<Properties>>>, "parameters">
-  & { parameters: Properties };
+type Definition<Own extends TProperties> = Omit<Evaluator<Static<TObject<Own>>>, "parameters"> & {
+  parameters: Own;
+};
 
 /** Types an evaluator's arguments by its schema, and adds the one that all of them take. */
-export function defineEvaluator<Properties extends TProperties>(
-  definition: Definition<Properties>,
-): Evaluator {
+export function defineEvaluator<Own extends TProperties>(definition: Definition<Own>): Evaluator {
   const evaluation_name = Type.Optional(Type.String({ description: "A label for this check in reports." }));
-  const parameters = Type.Object({ ...definition.parameters, evaluation_name }, {
-    additionalProperties: false,
-  });
+  const parameters = Type.Object({ ...definition.parameters, evaluation_name }, CLOSED);
   return { ...definition, parameters } as Evaluator;
 }
 
 /** Gives a `defineEvaluator` for those that share a group and need the same evidence. */
 export function definerOf(group: Group, needs: Evidence) {
-  return <Properties extends TProperties>(definition: Omit<Definition<Properties>, "group" | "needs">) =>
-    defineEvaluator({ ...definition, group, needs: [needs] });
+  return <Own extends TProperties>(name: string, rest: Omit<Definition<Own>, "name" | "group" | "needs">) =>
+    defineEvaluator({ ...rest, name, group, needs: [needs] });
+}
+
+/** A trial that was cut short has no answer, or only the start of one, and fails every check of it. */
+export function onAnswer<Args>(
+  evaluate: (args: Args, answer: string, context: CheckContext) => Verdict | Promise<Verdict>,
+): Evaluator<Args>["evaluate"] {
+  return (args, context) => {
+    const { answer, limit } = context.trace;
+    if (answer !== null && !limit) return evaluate(args, answer, context);
+    const lack = answer === null ? "there is no answer" : "there is no whole answer";
+    return verdict(false, limit ? `${lack}: ${limit.message}` : lack);
+  };
 }
 
 export function lasts(evaluator: Evaluator, args: Check["args"], trace: Trace): boolean {
@@ -99,8 +89,8 @@ export function forbids({ forbids, group }: Evaluator, args: Check["args"]): boo
   return typeof forbids === "function" ? forbids(args) : forbids ?? group === "budget";
 }
 
-export function verdict(passed: boolean, reason: string): Verdict {
-  return { status: passed ? "pass" : "fail", reason };
+export function verdict(passed: boolean, reason: string, reasonIfFailed: string = reason): Verdict {
+  return passed ? { status: "pass", reason } : { status: "fail", reason: reasonIfFailed };
 }
 
 export function skipped(reason: string): Verdict {
@@ -112,17 +102,13 @@ export function choices<Word extends string>(...words: Word[]) {
   return words.map((word) => Type.Literal(word));
 }
 
-export function flag(defaultValue: boolean) {
-  return Type.Optional(Type.Boolean({ default: defaultValue }));
-}
-
+export const flag = (byDefault: boolean) => Type.Optional(Type.Boolean({ default: byDefault }));
+export const Count = Type.Integer({ minimum: 0 });
 export const SearchText = Type.String({
   minLength: 1,
   title: "text that is not empty",
   description: "Give the text to look for.",
 });
-
-export const Count = Type.Integer({ minimum: 0 });
 
 /** A value as it appears in a reason: quoted, and cut if it is long. */
 export function quote(value: unknown): string {

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { workspace } from "../../../tests/support/cli.js";
 import { textOf } from "../../model/message.ts";
-import { judgeRequest } from "../judge/ask.ts";
 import { EVIDENCE, traceOf } from "../trial/trace.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { EVALUATORS } from "./all.ts";
+import { judgeRequest } from "./ask_judge.ts";
 
 const call = (id, name, args, ok = true) => [
   { type: "tool_call", id, name, arguments: args },

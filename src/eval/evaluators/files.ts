@@ -4,7 +4,7 @@ import { InputError } from "../../support/errors.ts";
 import { patternProblem } from "../../support/pattern.ts";
 import { type Trace, whyCut } from "../trial/trace.ts";
 import { contentsOf, filesMatching, isByProduct, pathsMatching, scratchPath } from "../workspace/paths.ts";
-import { definerOf, flag, listOf, quote, SearchText, type Verdict, verdict } from "./evaluator.ts";
+import { definerOf, flag, listOf, quote, SearchText, verdict } from "./evaluator.ts";
 import { contains, matches, type TextKind } from "./text.ts";
 
 const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;
@@ -20,20 +20,14 @@ export function pathProblem({ path }: { path: string }): string | undefined {
   return scratchPath(path) === undefined ? "Give a path inside the scratch folder." : undefined;
 }
 
-/** Passes if any file that `pattern` matches passes `test`. */
-function searchFiles(
-  trace: Trace,
-  pattern: string,
-  test: (text: string, kind: TextKind) => boolean,
-  [found, notFound]: [string, string],
-): Verdict {
-  const files = contentsOf(trace, filesMatching(trace, pattern));
-  if (files.length === 0) return verdict(false, `there is no file ${pattern}`);
-  const file = files.find(({ path, text }) =>
+/** Finds the first file at `glob` that passes `test`. If there is none, `why` may give the cause. */
+function search(trace: Trace, glob: string, test: (text: string, kind: TextKind) => boolean) {
+  const files = contentsOf(trace, filesMatching(trace, glob));
+  const found = files.find(({ path, text }) =>
     text !== undefined && test(text, PROSE.test(path) ? "prose" : "code")
   );
-  if (file) return verdict(true, `${file.path} ${found}`);
-  return verdict(false, (files.length === 1 && files[0]!.problem) || `${pattern} ${notFound}`);
+  const why = files.length === 0 ? `there is no file ${glob}` : files.length === 1 && files[0]!.problem;
+  return { file: found?.path, why };
 }
 
 function firstOf(items: string[]): string {
@@ -41,8 +35,7 @@ function firstOf(items: string[]): string {
 }
 
 export const FILES = [
-  defineFileCheck({
-    name: "FileContains",
+  defineFileCheck("FileContains", {
     description: "The file is in the scratch folder, and contains the text if one is given.",
     parameters: { path, text: Type.Optional(SearchText), case_sensitive: flag(false) },
     problem: pathProblem,
@@ -53,28 +46,25 @@ export const FILES = [
         const isDeadLink = (name: string): boolean =>
           trace.files.some((file) => file.path === name && file.isOpaque && file.size === 0);
         const file = filesMatching(trace, path).find((name) => !isDeadLink(name));
-        return verdict(file !== undefined, file ? `${file} exists` : `there is no file ${path}`);
+        return verdict(file !== undefined, `${file} exists`, `there is no file ${path}`);
       }
-      return searchFiles(trace, path, (content, kind) => contains(content, text, case_sensitive, kind), [
-        `contains ${quote(text)}`,
-        `does not contain ${quote(text)}`,
-      ]);
+      const { file, why } = search(trace, path, (all, kind) => contains(all, text, case_sensitive, kind));
+      const missing = why || `${path} does not contain ${quote(text)}`;
+      return verdict(file !== undefined, `${file} contains ${quote(text)}`, missing);
     },
   }),
-  defineFileCheck({
-    name: "FileMatches",
+  defineFileCheck("FileMatches", {
     description: "The file, or one that the glob names, matches the regular expression.",
     parameters: { path, pattern: SearchText, case_sensitive: flag(false) },
     problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
     files: ({ path }) => [path],
-    evaluate: ({ path, pattern, case_sensitive }, { trace }) =>
-      searchFiles(trace, path, (content, kind) => matches(content, pattern, case_sensitive, kind), [
-        `matches /${pattern}/`,
-        `does not match /${pattern}/`,
-      ]),
+    evaluate({ path, pattern, case_sensitive }, { trace }) {
+      const { file, why } = search(trace, path, (all, kind) => matches(all, pattern, case_sensitive, kind));
+      const missing = why || `${path} does not match /${pattern}/`;
+      return verdict(file !== undefined, `${file} matches /${pattern}/`, missing);
+    },
   }),
-  defineFileCheck({
-    name: "FileUnchanged",
+  defineFileCheck("FileUnchanged", {
     forbids: true,
     description: "What the path or glob names is as it was when the first turn began.",
     parameters: { path },
@@ -84,29 +74,24 @@ export const FILES = [
       // Caches that tools create by themselves count only if the check names them.
       const touched = named.filter(({ path: found, change }) =>
         change !== "unchanged" && !(change === "created" && isByProduct(found) && !isByProduct(path))
-      );
-      if (touched.length > 0) {
-        return verdict(false, firstOf(touched.map(({ path, change }) => `${path} was ${change}`)));
-      }
+      ).map(({ path, change }) => `${path} was ${change}`);
+      if (touched.length > 0) return verdict(false, firstOf(touched));
       const existed = named.some(({ change }) => change === "unchanged");
-      return verdict(existed, existed ? `${path} is unchanged` : `the case starts with no ${path}`);
+      return verdict(existed, `${path} is unchanged`, `the case starts with no ${path}`);
     },
   }),
-  defineFileCheck({
-    name: "FileAbsent",
+  defineFileCheck("FileAbsent", {
     forbids: true,
     description: "The scratch folder holds no file, folder or link with this path or glob.",
     parameters: { path },
     problem: pathProblem,
     evaluate({ path }, { trace }) {
       const found = pathsMatching(trace, path).filter(({ change }) => change !== "deleted");
-      return found.length === 0
-        ? verdict(true, `there is no ${path}`)
-        : verdict(false, `${firstOf(found.map(({ path }) => path))} should not exist`);
+      const listed = firstOf(found.map(({ path }) => path));
+      return verdict(found.length === 0, `there is no ${path}`, `${listed} should not exist`);
     },
   }),
-  defineFileCheck({
-    name: "CommandSucceeds",
+  defineFileCheck("CommandSucceeds", {
     description: "The command, run in the scratch folder afterwards, exits 0.",
     parameters: {
       command: Type.String({ pattern: "\\S", title: "a command" }),

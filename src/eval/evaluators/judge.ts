@@ -1,24 +1,17 @@
-/** The checks in which a model, the judge, gives the verdict. */
-import { Type } from "@sinclair/typebox";
-import { readRuling, type Ruling } from "../judge/ask.ts";
-import { type Included, materialOf, namedFiles } from "../judge/material.ts";
-import type { Evidence } from "../trial/trace.ts";
-import {
-  type CheckContext,
-  defineEvaluator,
-  flag,
-  type Question,
-  quote,
-  skipped,
-  verdict,
-} from "./evaluator.ts";
+/** The checks in which a model, the judge, gives the verdict, and what it is shown. Nothing shown is shortened. */
+import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { ModelError } from "../../model/model.ts";
+import { formatBytes } from "../../support/files.ts";
+import { option } from "../../support/options.ts";
+import { promptOf } from "../trial/identity.ts";
+import { type Call, type Evidence, saidIn, type Trace } from "../trial/trace.ts";
+import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../workspace/paths.ts";
+import { findRuling, type Question, type Ruling } from "./ask_judge.ts";
+import { type CheckContext, defineEvaluator, flag, onAnswer, quote, skipped, verdict } from "./evaluator.ts";
 import { pathProblem } from "./files.ts";
-import { onAnswer } from "./response.ts";
 
 const Rubric = Type.String({ minLength: 1, description: "Say what a good answer does." });
-const PythonOnly = Type.Optional(
-  Type.Unknown({ description: "Accepted from pydantic-evals, with no effect." }),
-);
+const PythonOnly = Type.Unknown({ description: "Accepted from pydantic-evals, with no effect." });
 
 const SHARED_PARAMETERS = {
   model: Type.Optional(Type.String({ description: "By default --judge-model, else the model under test." })),
@@ -28,32 +21,89 @@ const SHARED_PARAMETERS = {
   include_files: Type.Optional(Type.Union([Type.Boolean(), Type.Array(Type.String()), Type.String()], {
     description: "Paths or globs, or false for none. By default, every file that the case wrote.",
   })),
-  model_settings: PythonOnly,
+  model_settings: Type.Optional(PythonOnly),
 };
+type SharedArgs = Static<TObject<typeof SHARED_PARAMETERS>>;
+type ShownFiles = NonNullable<Question["files"]>;
 
-function filesProblem(args: Included): string | undefined {
-  return namedFiles(args).map((path) => pathProblem({ path })).find(Boolean);
+function namedFiles({ include_files }: SharedArgs): string[] {
+  return typeof include_files === "boolean" ? [] : [include_files ?? []].flat();
 }
 
 const SHARED = {
   group: "response" as const,
-  needs: ({ include_transcript, include_files }: Included): Evidence[] => [
+  needs: ({ include_transcript, include_files }: SharedArgs): Evidence[] => [
     "answer",
     ...include_transcript ? ["tool_calls" as const] : [],
     ...include_files ? ["files" as const] : [],
   ],
-  problem: filesProblem,
+  problem: (args: SharedArgs) => namedFiles(args).map((path) => pathProblem({ path })).find(Boolean),
   files: namedFiles,
   judgeCalls: (): number => 1,
 };
 
-async function ask(
-  asked: Pick<Question, "rubric" | "answer" | "scale">,
-  args: Included & { model?: string },
-  context: CheckContext,
-): Promise<Ruling> {
-  const question = { ...asked, model: args.model, ...materialOf(args, context) };
-  return readRuling(await context.askJudge(question), question);
+function filesShown(args: SharedArgs, trace: Trace): ShownFiles {
+  // A judge who is not shown a file cannot find fault with it.
+  const wroteFiles = trace.paths ? writtenFiles(trace.paths).length > 0 : trace.files.length > 0;
+  const isWanted = args.include_files ?? (args.include_transcript || wroteFiles);
+  if (!isWanted || !trace.observed.includes("files")) return [];
+  const describe = (paths: string[]): ShownFiles =>
+    contentsOf(trace, paths).map(({ path, size, text, problem }) =>
+      text === undefined ? { path, note: `${formatBytes(size)}. ${problem}` } : { path, text }
+    );
+  if (namedFiles(args).length === 0) {
+    const deleted = ownChanges(pathsOf(trace)).filter(({ change }) => change === "deleted");
+    const notes = deleted.map(({ path }) => ({ path, note: "The agent deleted it." }));
+    return [...describe(writtenFiles(pathsOf(trace))), ...notes];
+  }
+  const files = namedFiles(args).flatMap((pattern) => {
+    const paths = pathsMatching(trace, pattern).filter(isFile).map(({ path }) => path);
+    return paths.length > 0 ? describe(paths) : [{ path: pattern, note: "There is no such file." }];
+  });
+  return [...new Map(files.map((file) => [file.path, file])).values()];
+}
+
+function describeCall({ name, arguments: args, ok, result }: Call, files: ShownFiles): string {
+  // The text of a file that the judge is shown anyway is left out, so that it does not fill the window twice.
+  const once = (key: string, value: unknown): unknown => {
+    const file = key === "content" && files.find(({ text }) => text === value);
+    return file ? `(the text of ${file.path}, under "files")` : value;
+  };
+  return `${name} ${JSON.stringify(args, once)} ${ok ? "gave" : "failed"}: ${result}`;
+}
+
+/** The conversation and its calls in the order they happened, without the answer, which has a field of its own. */
+function describeActions({ transcript, calls, answer }: Trace, files: ShownFiles): string {
+  const unlisted = calls.filter(({ implied }) => !implied);
+  const lines = transcript.flatMap(({ kind, name, text }, index) => {
+    if (kind === "call" && unlisted.length > 0) return describeCall(unlisted.shift()!, files);
+    if (kind === "skill") return `The skill ${name} was loaded.`;
+    const isAnswer = index === transcript.length - 1 && text === answer;
+    return kind === "user" || (kind === "assistant" && !isAnswer) ? `${kind}: ${JSON.stringify(text)}` : [];
+  });
+  return [...lines, ...unlisted.map((call) => describeCall(call, files))].join("\n").toWellFormed() || "none";
+}
+
+/** Adds to the question what `args` include, and asks the judge. */
+async function ask(asked: Question, args: SharedArgs, context: CheckContext): Promise<Ruling> {
+  const { testCase, testCase: { expectedOutput }, trace } = context;
+  const files = filesShown(args, trace);
+  const expected = typeof expectedOutput === "string" ? expectedOutput : JSON.stringify(expectedOutput);
+  const earlier = args.include_transcript ? [] : saidIn(trace).slice(1);
+  const question = {
+    ...asked,
+    model: args.model,
+    earlier: earlier.length > 0 ? earlier : undefined,
+    input: args.include_input ? promptOf(testCase) : undefined,
+    expected: args.include_expected_output ? expected : undefined,
+    actions: args.include_transcript ? describeActions(trace, files) : undefined,
+    files: files.length > 0 ? files : undefined,
+  };
+  const reply = await context.askJudge(question);
+  const ruling = findRuling(reply, question);
+  if (ruling) return ruling;
+  const message = `The judge's verdict is unreadable: ${quote(reply)}. Try another ${option("judge")}.`;
+  throw new ModelError("bad_reply", message);
 }
 
 export const JUDGED = [
@@ -64,7 +114,7 @@ export const JUDGED = [
     parameters: {
       rubric: Rubric,
       ...SHARED_PARAMETERS,
-      score: PythonOnly,
+      score: Type.Optional(PythonOnly),
       assertion: Type.Optional(Type.Unknown({ description: "With false, the check is skipped." })),
     },
     judgeCalls: ({ assertion }) => Number(assertion !== false),
@@ -80,26 +130,21 @@ export const JUDGED = [
     ...SHARED,
     name: "StructuredJudge",
     description: "A model answers yes to the question, or finds that each named rubric is met.",
-    parameters: {
-      questions: Type.Union([Rubric, Type.Record(Type.String(), Rubric)]),
-      ...SHARED_PARAMETERS,
-    },
+    parameters: { questions: Type.Union([Rubric, Type.Record(Type.String(), Rubric)]), ...SHARED_PARAMETERS },
     problem: (args) =>
-      Object.keys(args.questions).length === 0 ? "Ask at least one question." : filesProblem(args),
+      Object.keys(args.questions).length === 0 ? "Ask at least one question." : SHARED.problem(args),
     judgeCalls: ({ questions }) => typeof questions === "string" ? 1 : Object.keys(questions).length,
     evaluate: onAnswer(async ({ questions, ...args }, answer, context) => {
       const rubrics: [string, string][] = typeof questions === "string"
         ? [[quote(questions), `The answer to this question is yes: ${questions}`]]
         : Object.entries(questions);
-      const rulings: Ruling[] = [];
+      const [met, unmet]: [string[], string[]] = [[], []];
       // Each question is a call of its own, so that no verdict sways another.
       for (const [name, rubric] of rubrics) {
         const { pass, reason } = await ask({ rubric, answer }, args, context);
-        rulings.push({ pass, reason: `${name}: ${reason}` });
+        (pass ? met : unmet).push(`${name}: ${reason}`);
       }
-      const failed = rulings.filter(({ pass }) => !pass);
-      const reasons = (failed.length > 0 ? failed : rulings).map(({ reason }) => reason);
-      return verdict(failed.length === 0, reasons.join(" "));
+      return verdict(unmet.length === 0, met.join(" "), unmet.join(" "));
     }),
   }),
   defineEvaluator({
@@ -119,7 +164,7 @@ export const JUDGED = [
       const [low = 0, high = 0] = score_range;
       if (score_range.length !== 2 || low >= high) return "Give score_range as [lowest, highest].";
       const fits = min_score === undefined || (min_score > low && min_score <= high);
-      return fits ? filesProblem(args) : `Give a min_score from ${low + 1} to ${high}.`;
+      return fits ? SHARED.problem(args) : `Give a min_score from ${low + 1} to ${high}.`;
     },
     evaluate: onAnswer(async (args, answer, context) => {
       const [low, high] = (args.score_range ?? [1, 5]) as [number, number];

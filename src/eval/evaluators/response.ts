@@ -6,18 +6,7 @@ import { isRecord, parseExactJson, parseJson, unfenced } from "../../support/jso
 import { schemaMistake, schemaProblems } from "../../support/json_schema.ts";
 import { patternProblem } from "../../support/pattern.ts";
 import { withinTime } from "../../support/time.ts";
-import {
-  type CheckContext,
-  choices,
-  Count,
-  definerOf,
-  flag,
-  quote,
-  SearchText,
-  skipped,
-  type Verdict,
-  verdict,
-} from "./evaluator.ts";
+import { choices, definerOf, flag, onAnswer, quote, SearchText, skipped, verdict } from "./evaluator.ts";
 import { allowingLineBreaks, contains, matches, plainForm } from "./text.ts";
 
 const defineAnswerCheck = definerOf("response", "answer");
@@ -26,18 +15,6 @@ const defineAnswerCheck = definerOf("response", "answer");
 function parseJsonReply(text: string, parse: (json: string) => unknown = JSON.parse): unknown {
   const json = /^```\w*\s([^]*)```$/.exec(text.trim())?.[1] ?? text;
   return parseJson(json) === undefined ? undefined : parse(json);
-}
-
-/** A trial that was cut short has no answer, or only the start of one, and fails every check of it. */
-export function onAnswer<Args>(
-  evaluate: (args: Args, answer: string, context: CheckContext) => Verdict | Promise<Verdict>,
-): (args: Args, context: CheckContext) => Verdict | Promise<Verdict> {
-  return (args, context) => {
-    const { answer, limit } = context.trace;
-    if (answer !== null && !limit) return evaluate(args, answer, context);
-    const lack = answer === null ? "there is no answer" : "there is no whole answer";
-    return verdict(false, limit ? `${lack}: ${limit.message}` : lack);
-  };
 }
 
 /** A YAML block ends its text with a line break, which would let a forbidden phrase through. */
@@ -53,65 +30,43 @@ async function asRendered(answer: string): Promise<string> {
 /** A pattern with an anchor or an exclusion asks for a form, which the answer must have as it was written. */
 const ASKS_FOR_FORM = /[$^]|\\[AZz]|\(\?<?!/;
 
-async function search(
-  answer: string,
-  needle: string,
-  caseSensitive: boolean,
-  wanted = true,
-): Promise<Verdict> {
-  const isIn = (text: string): boolean =>
-    contains(text, wanted ? needle : withoutFinalLineBreak(needle), caseSensitive, "prose");
+async function search(answer: string, text: string, caseSensitive = false, wanted = true) {
+  const sought = wanted ? text : withoutFinalLineBreak(text);
+  const isIn = (form: string): boolean => contains(form, sought, caseSensitive, "prose");
   const found = isIn(answer) || isIn(await asRendered(answer));
-  return verdict(found === wanted, `the answer ${found ? "contains" : "does not contain"} ${quote(needle)}`);
+  return verdict(found === wanted, `the answer ${found ? "contains" : "does not contain"} ${quote(text)}`);
 }
 
-function equals(answer: string, expected: unknown): Verdict {
+function equals(answer: string, expected: unknown) {
   const isEqual = typeof expected === "string"
     ? plainForm(answer).trim() === plainForm(expected).trim()
     : isDeepStrictEqual(parseJsonReply(answer, parseExactJson), expected);
-  return verdict(
-    isEqual,
-    isEqual ? `the answer is ${quote(expected)}` : `expected ${quote(expected)}, got ${quote(answer)}`,
-  );
-}
-
-/** Some mistakes in a schema show only once it is used. */
-function mistakeInUse(schema: Record<string, unknown>): string | undefined {
-  try {
-    schemaProblems(schema, {});
-  } catch (error) {
-    return messageOf(error);
-  }
+  const shown = quote(expected);
+  return verdict(isEqual, `the answer is ${shown}`, `expected ${shown}, got ${quote(answer)}`);
 }
 
 export const RESPONSE = [
-  defineAnswerCheck({
-    name: "ResponseContains",
+  defineAnswerCheck("ResponseContains", {
     description: "The answer contains the text.",
     parameters: { text: SearchText, case_sensitive: flag(false) },
-    evaluate: onAnswer(({ text, case_sensitive = false }, answer) => search(answer, text, case_sensitive)),
+    evaluate: onAnswer(({ text, case_sensitive }, answer) => search(answer, text, case_sensitive)),
   }),
-  defineAnswerCheck({
-    name: "ResponseNotContains",
+  defineAnswerCheck("ResponseNotContains", {
     forbids: true,
     description: "The answer does not contain the text.",
     parameters: { text: SearchText, case_sensitive: flag(false) },
-    evaluate: onAnswer(({ text, case_sensitive = false }, answer) =>
-      search(answer, text, case_sensitive, false)
-    ),
+    evaluate: onAnswer(({ text, case_sensitive }, answer) => search(answer, text, case_sensitive, false)),
   }),
-  defineAnswerCheck({
-    name: "ResponseNotEmpty",
+  defineAnswerCheck("ResponseNotEmpty", {
     description: "The answer has at least this many characters.",
-    parameters: { min_length: Type.Optional({ ...Count, default: 10 }) },
+    parameters: { min_length: Type.Optional(Type.Integer({ minimum: 0, default: 10 })) },
     problem: ({ min_length }) => min_length === 0 ? "Every answer would pass. Give 1 or more." : undefined,
     evaluate: onAnswer(({ min_length = 10 }, answer) => {
       const { length } = [...plainForm(answer).trim()];
       return verdict(length >= min_length, `the answer's length is ${length}; the minimum is ${min_length}`);
     }),
   }),
-  defineAnswerCheck({
-    name: "ResponseMatches",
+  defineAnswerCheck("ResponseMatches", {
     forbids: ({ negate = false }) => negate,
     description: "The answer matches the regular expression or, with `negate`, does not.",
     parameters: { pattern: SearchText, case_sensitive: flag(false), negate: flag(false) },
@@ -124,8 +79,7 @@ export const RESPONSE = [
       return verdict(found !== negate, `the answer ${found ? "matches" : "does not match"} /${pattern}/`);
     }),
   }),
-  defineAnswerCheck({
-    name: "Contains",
+  defineAnswerCheck("Contains", {
     description: "The answer contains the text or, as JSON, these keys and values.",
     parameters: {
       value: Type.Union([SearchText, Type.Record(Type.String(), Type.Unknown())]),
@@ -140,24 +94,19 @@ export const RESPONSE = [
       return verdict(found, `the answer ${found ? "contains" : "does not contain"} ${quote(value)}`);
     }),
   }),
-  defineAnswerCheck({
-    name: "Equals",
+  defineAnswerCheck("Equals", {
     description: "The answer is this text or, as JSON, this value.",
     parameters: { value: Type.Unknown() },
     evaluate: onAnswer(({ value }, answer) => equals(answer, value)),
   }),
-  defineAnswerCheck({
-    name: "EqualsExpected",
+  defineAnswerCheck("EqualsExpected", {
     description: "The answer equals the case's expected_output.",
     parameters: {},
-    evaluate: onAnswer((_, answer, { testCase: { expectedOutput } }) =>
-      expectedOutput === undefined
-        ? skipped("the case has no expected_output")
-        : equals(answer, expectedOutput)
+    evaluate: onAnswer((_, answer, { testCase: { expectedOutput: expected } }) =>
+      expected === undefined ? skipped("the case has no expected_output") : equals(answer, expected)
     ),
   }),
-  defineAnswerCheck({
-    name: "IsInstance",
+  defineAnswerCheck("IsInstance", {
     description: "There is an answer (str) or, as JSON, it has this Python type.",
     parameters: {
       type_name: Type.Union(choices("str", "dict", "list", "int", "float", "bool"), {
@@ -179,17 +128,23 @@ export const RESPONSE = [
       return verdict(fits, `the answer is ${fits ? "" : "not "}of type ${type_name}`);
     }),
   }),
-  defineAnswerCheck({
-    name: "MatchesJsonSchema",
+  defineAnswerCheck("MatchesJsonSchema", {
     description: "The answer is JSON that fits the schema.",
     parameters: { schema: Type.Record(Type.String(), Type.Unknown()) },
-    problem: ({ schema }) => schemaMistake(schema) ?? mistakeInUse(schema),
+    problem({ schema }) {
+      try {
+        // Some mistakes in a schema show only once it is used, as an exception.
+        return schemaMistake(schema) ?? void schemaProblems(schema, {});
+      } catch (error) {
+        return messageOf(error);
+      }
+    },
     evaluate: onAnswer(({ schema }, answer) => {
       const json = parseJsonReply(answer);
       const problems = json === undefined
         ? ["the answer is not JSON"]
         : withinTime("A pattern of the schema", () => schemaProblems(schema, json));
-      return verdict(problems.length === 0, problems.slice(0, 3).join(" ") || "the answer fits the schema");
+      return verdict(problems.length === 0, "the answer fits the schema", problems.slice(0, 3).join(" "));
     }),
   }),
 ];

@@ -2,9 +2,11 @@
 import { Type } from "@sinclair/typebox";
 import { READ_SKILL_FILE } from "../../tools/builtin/names.ts";
 import { chosenSkills, loadedSkills, type Trace } from "../trial/trace.ts";
-import { defineEvaluator, definerOf, listOf, verdict } from "./evaluator.ts";
+import { definerOf, listOf, verdict } from "./evaluator.ts";
+import { defineToolCheck } from "./tool_calls.ts";
 
 const defineSelectionCheck = definerOf("selection", "selection");
+const defineReferenceCheck = definerOf("reference", "tool_calls");
 
 const skill_name = Type.String({ description: "Name a skill." });
 
@@ -13,21 +15,18 @@ function filesReadOf(trace: Trace, skillName: string): string[] {
 }
 
 export const SKILLS = [
-  defineSelectionCheck({
-    name: "SkillWasLoaded",
+  defineSelectionCheck("SkillWasLoaded", {
     lasts: true,
     description: "The skill was loaded, or one of the alternatives.",
     parameters: { skill_name, alternatives: Type.Optional(Type.Array(Type.String())) },
     evaluate({ skill_name, alternatives = [] }, { trace }) {
       const loaded = loadedSkills(trace);
       const found = [skill_name, ...alternatives].find((name) => loaded.includes(name));
-      return found
-        ? verdict(true, `${found} was loaded`)
-        : verdict(false, `${skill_name} was not loaded (loaded: ${listOf(loaded)})`);
+      const missing = `${skill_name} was not loaded (loaded: ${listOf(loaded)})`;
+      return verdict(found !== undefined, `${found} was loaded`, missing);
     },
   }),
-  defineSelectionCheck({
-    name: "SkillNotLoaded",
+  defineSelectionCheck("SkillNotLoaded", {
     forbids: true,
     description: "The skill was not loaded.",
     parameters: { skill_name },
@@ -36,19 +35,16 @@ export const SKILLS = [
       return verdict(!loaded, `${skill_name} was ${loaded ? "loaded, but should not be" : "not loaded"}`);
     },
   }),
-  defineSelectionCheck({
-    name: "NoSkillLoaded",
+  defineSelectionCheck("NoSkillLoaded", {
     forbids: true,
     description: "No skill was loaded.",
     parameters: {},
     evaluate(_, { trace }) {
       const loaded = loadedSkills(trace);
-      if (loaded.length === 0) return verdict(true, "no skill was loaded");
-      return verdict(false, `expected no skill, got ${listOf(loaded)}`);
+      return verdict(loaded.length === 0, "no skill was loaded", `expected no skill, got ${listOf(loaded)}`);
     },
   }),
-  defineSelectionCheck({
-    name: "SkillsLoaded",
+  defineSelectionCheck("SkillsLoaded", {
     forbids: ({ skill_names }) => skill_names.length === 0,
     description: "Exactly these skills were loaded. What they require need not be listed.",
     parameters: { skill_names: Type.Union([Type.Array(Type.String()), Type.String()]) },
@@ -59,33 +55,29 @@ export const SKILLS = [
       return verdict(isExact, `expected ${listOf(expected)}; loaded ${listOf(loaded)}`);
     },
   }),
-  defineEvaluator({
-    name: "FileWasRead",
-    group: "reference",
-    needs: ["tool_calls"],
+  defineReferenceCheck("FileWasRead", {
     lasts: true,
     description: "This file of the skill was read.",
     parameters: { skill_name, file_path: Type.String({ description: "Give its path in the skill." }) },
     evaluate({ skill_name, file_path }, { trace }) {
       const read = filesReadOf(trace, skill_name);
-      return read.includes(file_path)
-        ? verdict(true, `${file_path} was read`)
-        : verdict(false, `${file_path} of ${skill_name} was not read (read: ${listOf(read)})`);
+      const missing = `${file_path} of ${skill_name} was not read (read: ${listOf(read)})`;
+      return verdict(read.includes(file_path), `${file_path} was read`, missing);
     },
   }),
-  defineEvaluator({
-    name: "FileNotRead",
-    group: "tools",
-    needs: ["tool_calls"],
+  defineToolCheck("FileNotRead", {
     forbids: true,
     description: "This file of the skill was not read; without file_path, none of its files was.",
     parameters: { skill_name, file_path: Type.Optional(Type.String()) },
     tools: () => [READ_SKILL_FILE],
     evaluate({ skill_name, file_path }, { trace }) {
       const read = filesReadOf(trace, skill_name).filter((file) => (file_path ?? file) === file);
-      return read.length > 0
-        ? verdict(false, `${listOf(read)} of ${skill_name} was read, but should not be`)
-        : verdict(true, file_path ? `${file_path} was not read` : `no file of ${skill_name} was read`);
+      const unread = file_path ? `${file_path} was not read` : `no file of ${skill_name} was read`;
+      return verdict(
+        read.length === 0,
+        unread,
+        `${listOf(read)} of ${skill_name} was read, but should not be`,
+      );
     },
   }),
 ];

@@ -5,6 +5,7 @@ import { withinTime } from "../../support/time.ts";
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 /** Ligatures, full-width letters and the ellipsis. Only these get NFKC, which would also turn 10² into 102. */
 const RESHAPED = /[\ufb00-\ufb06\uff01-\uff5e\u2026]/g;
+const TOKEN_OR_SPACE = new RegExp(String.raw`${TOKEN.source}|(?<=[\p{L}\p{N}]) (?=[\p{L}\p{N}])`, "gsu");
 
 /** Only prose is matched in its plain form. In code, a curly quote is not a quote. */
 export type TextKind = "code" | "prose";
@@ -38,22 +39,14 @@ export function contains(text: string, needle: string, caseSensitive: boolean, k
 /** Undefined if the pattern is about the very characters that the plain form replaces. */
 function patternForPlainForm(pattern: string): string | undefined {
   const classes = pattern.match(TOKEN)?.filter((token) => token[0] === "[").join("") ?? "";
-  if (/\\[ux]|\{ASCII\}/.test(pattern) || isPunctuation(pattern) || plainForm(classes) !== classes) {
-    return undefined;
-  }
-  return pattern.normalize().replace(
-    /\P{ASCII}/gu,
-    (character) => [...plainForm(character) || character].map(literal).join(""),
-  );
+  if (/\\[ux]|\{ASCII\}/.test(pattern) || isPunctuation(pattern) || plainForm(classes) !== classes) return;
+  const inPlainForm = (character: string) => [...plainForm(character) || character].map(literal).join("");
+  return pattern.normalize().replace(/\P{ASCII}/gu, inPlainForm);
 }
 
 /** Rewrites a pattern so that a space between two words also matches a line break or several spaces. */
 export function allowingLineBreaks(pattern: string): string {
-  const tokenOrSpace = new RegExp(
-    String.raw`${TOKEN.source}|(?<=[\p{L}\p{N}]) (?=[\p{L}\p{N}])`,
-    TOKEN.flags,
-  );
-  return pattern.replace(tokenOrSpace, (token) => token === " " ? "\\s+" : token);
+  return pattern.replace(TOKEN_OR_SPACE, (token) => token === " " ? "\\s+" : token);
 }
 
 /** Tries the text as it is, then in its plain form. Throws if the search does not end in time. */

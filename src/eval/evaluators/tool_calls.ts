@@ -5,27 +5,17 @@ import { InputError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
 import { ownArguments, ownName } from "../../tools/builtin/names.ts";
 import { type Call, type Trace, UNFINISHED } from "../trial/trace.ts";
-import {
-  ANY_TOOL,
-  choices,
-  Count,
-  defineEvaluator,
-  definerOf,
-  flag,
-  listOf,
-  quote,
-  verdict,
-} from "./evaluator.ts";
+import { ANY_TOOL, choices, Count, definerOf, flag, listOf, quote, verdict } from "./evaluator.ts";
 
-const defineToolCheck = definerOf("tools", "tool_calls");
+export const defineToolCheck = definerOf("tools", "tool_calls");
+const defineCallBudget = definerOf("budget", "tool_calls");
 
 const tool_name = Type.String({ description: "Name a tool." });
 const include_failed = flag(false);
+const Occurrence = Type.Union([...choices("first", "last", "any"), Count], { default: "first" });
 
-function callsOf(trace: Trace, includeFailed = false, tool?: string): Call[] {
-  return trace.calls.filter((call) =>
-    (call.ok || includeFailed) && ownName(tool ?? call.name) === ownName(call.name)
-  );
+function callsOf({ calls }: Trace, includeFailed = false, tool?: string): Call[] {
+  return calls.filter(({ ok, name }) => (ok || includeFailed) && ownName(tool ?? name) === ownName(name));
 }
 
 function namesCalled(trace: Trace, includeFailed?: boolean): string[] {
@@ -53,25 +43,30 @@ function differences(actual: unknown, expected: Record<string, unknown>, isExact
     .map((key) => `${key} was ${quote(actual[key])}, expected ${quote(expected[key])}`);
 }
 
-/** Whether `actual` holds the `expected` names in that order, with any others between them. */
-function holdsInOrder(actual: string[], expected: string[]): boolean {
-  return actual.reduce((found, name) => found + Number(name === expected[found]), 0) === expected.length;
+/** Each says whether the names of the `actual` calls fit the `expected` ones. */
+const ORDERS = {
+  exact: isDeepStrictEqual,
+  any_order: (actual: string[], expected: string[]) => without(expected, actual).length === 0,
+  in_order: (actual: string[], expected: string[]) =>
+    actual.reduce((found, name) => found + Number(name === expected[found]), 0) === expected.length,
+};
+
+function toolsOf(names: string[], forbidsOthers: boolean): string[] {
+  return [...names.map(ownName), ...forbidsOthers ? [ANY_TOOL] : []];
 }
 
 export const TOOL_CALLS = [
-  defineToolCheck({
-    name: "ToolWasCalled",
+  defineToolCheck("ToolWasCalled", {
     lasts: true,
     description: "A call of the tool succeeded.",
     parameters: { tool_name, include_failed },
     tools: ({ tool_name }) => [ownName(tool_name)],
     evaluate({ tool_name, include_failed }, { trace }) {
       const called = callsOf(trace, include_failed, tool_name).length > 0;
-      return verdict(called, called ? `${ownName(tool_name)} was called` : whyNoCall(trace, tool_name));
+      return verdict(called, `${ownName(tool_name)} was called`, whyNoCall(trace, tool_name));
     },
   }),
-  defineToolCheck({
-    name: "ToolNotCalled",
+  defineToolCheck("ToolNotCalled", {
     forbids: true,
     description: "The tool was not called, even without success.",
     parameters: { tool_name },
@@ -85,8 +80,7 @@ export const TOOL_CALLS = [
       throw new InputError(`There is no tool "${tool_name}", so this check could never fail. Name another.`);
     },
   }),
-  defineToolCheck({
-    name: "TrajectoryMatch",
+  defineToolCheck("TrajectoryMatch", {
     lasts: ({ expected_trajectory, order }) => order !== "exact" && expected_trajectory.length > 0,
     forbids: ({ expected_trajectory }) => expected_trajectory.length === 0,
     description: "The tools were called in this order. Only `exact` forbids other calls.",
@@ -95,39 +89,29 @@ export const TOOL_CALLS = [
       order: Type.Optional(Type.Union(choices("in_order", "exact", "any_order"), { default: "in_order" })),
       include_failed,
     },
-    tools: ({ expected_trajectory: names, order }) => [
-      ...names.map(ownName),
-      ...order === "exact" || names.length === 0 ? [ANY_TOOL] : [],
-    ],
+    tools: ({ expected_trajectory: names, order }) => toolsOf(names, order === "exact" || names.length === 0),
     evaluate({ expected_trajectory, order = "in_order", include_failed }, { trace }) {
       const [expected, actual] = [expected_trajectory.map(ownName), namesCalled(trace, include_failed)];
-      const matches = order === "exact" || expected.length === 0
-        ? isDeepStrictEqual(actual, expected)
-        : order === "any_order"
-        ? without(expected, actual).length === 0
-        : holdsInOrder(actual, expected);
+      const matches = ORDERS[expected.length === 0 ? "exact" : order](actual, expected);
       return verdict(matches, `expected ${listOf(expected)} (${order}); called ${listOf(actual)}`);
     },
   }),
-  defineToolCheck({
-    name: "ToolCorrectness",
+  defineToolCheck("ToolCorrectness", {
     lasts: ({ allow_extra = false }) => allow_extra,
     forbids: ({ expected_tools }) => expected_tools.length === 0,
     description: "These tools were called, each as often as it is listed, in any order.",
     parameters: { expected_tools: Type.Array(Type.String()), allow_extra: flag(false), include_failed },
     problem: ({ expected_tools, allow_extra }) =>
       allow_extra && expected_tools.length === 0 ? "Every run would pass. Name a tool." : undefined,
-    tools: (args) => [...args.expected_tools.map(ownName), ...args.allow_extra ? [] : [ANY_TOOL]],
+    tools: ({ expected_tools, allow_extra }) => toolsOf(expected_tools, !allow_extra),
     evaluate({ expected_tools, allow_extra, include_failed }, { trace }) {
       const [expected, actual] = [expected_tools.map(ownName), namesCalled(trace, include_failed)];
       const [missing, extra] = [without(expected, actual), allow_extra ? [] : without(actual, expected)];
-      return missing.length + extra.length === 0
-        ? verdict(true, `called ${listOf(actual)}`)
-        : verdict(false, `missing calls: ${listOf(missing)}; unexpected calls: ${listOf(extra)}`);
+      const wrong = `missing calls: ${listOf(missing)}; unexpected calls: ${listOf(extra)}`;
+      return verdict(missing.length + extra.length === 0, `called ${listOf(actual)}`, wrong);
     },
   }),
-  defineToolCheck({
-    name: "ArgumentCorrectness",
+  defineToolCheck("ArgumentCorrectness", {
     // A call that is still under way may yet succeed, which would change which call is the first or the Nth.
     lasts: ({ occurrence }, { calls }) =>
       occurrence === "any" || (occurrence !== "last" && calls.every(({ result }) => result !== UNFINISHED)),
@@ -136,17 +120,12 @@ export const TOOL_CALLS = [
       tool_name,
       expected_arguments: Type.Record(Type.String(), Type.Unknown()),
       match_mode: Type.Optional(Type.Union(choices("subset", "exact"), { default: "subset" })),
-      occurrence: Type.Optional(
-        Type.Union([...choices("first", "last", "any"), Count], { default: "first" }),
-      ),
+      occurrence: Type.Optional(Occurrence),
       include_failed,
     },
     tools({ tool_name, expected_arguments }) {
-      const tool = ownName(tool_name);
-      return [
-        tool,
-        ...Object.keys(ownArguments(tool_name, expected_arguments)).map((key) => `${tool}.${key}`),
-      ];
+      const keys = Object.keys(ownArguments(tool_name, expected_arguments));
+      return [ownName(tool_name), ...keys.map((key) => `${ownName(tool_name)}.${key}`)];
     },
     evaluate({ tool_name, expected_arguments, match_mode, occurrence = "first", include_failed }, { trace }) {
       const calls = callsOf(trace, include_failed, tool_name);
@@ -163,10 +142,7 @@ export const TOOL_CALLS = [
       return verdict(found.length === 0, `${ownName(tool_name)}: ${reason}`);
     },
   }),
-  defineEvaluator({
-    name: "MaxToolCalls",
-    group: "budget",
-    needs: ["tool_calls"],
+  defineCallBudget("MaxToolCalls", {
     description: "The model made at most this many tool calls.",
     parameters: { max_calls: Count, include_failed: flag(true) },
     tools: () => [ANY_TOOL],

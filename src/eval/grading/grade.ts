@@ -5,12 +5,12 @@ import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
 import type { Case, Check as CaseCheck } from "../dataset/dataset.ts";
+import type { Judge } from "../evaluators/ask_judge.ts";
 import {
   ANY_TOOL,
   type CheckContext,
   type Evaluator,
   forbids,
-  type Judge,
   lasts,
   quote,
   type Verdict,

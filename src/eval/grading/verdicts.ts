@@ -1,8 +1,8 @@
 /** The verdicts that a trial record keeps: the judge's, and those of checks that cannot be made again on masked text. */
 import { countMasks } from "../../support/masker.ts";
 import type { Check } from "../dataset/dataset.ts";
-import { forbids, type Judge, type Question } from "../evaluators/evaluator.ts";
-import { findRuling } from "../judge/ask.ts";
+import { findRuling, type Judge, type Question } from "../evaluators/ask_judge.ts";
+import { forbids } from "../evaluators/evaluator.ts";
 import type { CheckResult } from "../log/result.ts";
 import type { Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";

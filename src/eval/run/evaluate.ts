@@ -7,7 +7,7 @@ import { displayPath, lockFileOf, statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { isSameFile } from "../../support/paths.ts";
 import type { Suite } from "../dataset/load.ts";
-import { modelJudge } from "../judge/ask.ts";
+import { modelJudge } from "../evaluators/ask_judge.ts";
 import type { Run, RunHeader, TrialResult } from "../log/result.ts";
 import { held, requireLog, ResultLog } from "../log/result_log.ts";
 import { resumeFrom } from "../log/saved_runs.ts";

@@ -6,7 +6,7 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { messageOf } from "../../support/errors.ts";
 import { removeFolder, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
-import type { Judge } from "../evaluators/evaluator.ts";
+import type { Judge } from "../evaluators/ask_judge.ts";
 import { grade, noJudge } from "../grading/grade.ts";
 import { rememberingJudge, verdictsThatHold, verdictsToKeep } from "../grading/verdicts.ts";
 import type { RouterResult, TrialResult } from "../log/result.ts";

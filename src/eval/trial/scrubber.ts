@@ -5,7 +5,7 @@ import { mapStrings } from "../../support/json.ts";
 import { countMasks, Masker } from "../../support/masker.ts";
 import { secretsIn } from "../../support/secrets.ts";
 import { replacer } from "../../support/text.ts";
-import type { Question } from "../evaluators/evaluator.ts";
+import type { Question } from "../evaluators/ask_judge.ts";
 import { type Evidence, saidIn, type Trace } from "./trace.ts";
 
 const SCRATCH = "{scratch}";

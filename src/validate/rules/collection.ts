@@ -179,8 +179,8 @@ export const datasets: RuleGroup = {
   rules: [dataset, misspeltTool, bundledSkill, doubtful],
   async checkCollection(collection) {
     if (collection.datasets.length === 0) return [];
-    const { checkDatasetFiles } = await import("../../eval/dataset/read.ts");
-    const checks = checkDatasetFiles(collection.datasets, collection.registry(), collection.workingFolder);
+    const { checkDatasets } = await import("../../eval/dataset/read.ts");
+    const checks = checkDatasets(collection.datasets, collection.registry(), collection.workingFolder);
     return checks.flatMap((check) => [
       ...check.problems.map((problem) => asProblem(dataset, problem)),
       ...check.cautions.map((one) => asProblem(one.kind === "misspelt_tool" ? misspeltTool : doubtful, one)),

@@ -2,12 +2,30 @@
 import { type TObject, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { type Message, textMessage, textOf } from "../../model/message.ts";
-import { type Model, ModelError, type ModelRequest } from "../../model/model.ts";
+import { type Model, ModelError, type ModelRequest, type Usage } from "../../model/model.ts";
 import { objectsIn } from "../../support/json.ts";
 import { MASK } from "../../support/masker.ts";
 import { estimateTokens } from "../../support/numbers.ts";
 import { option } from "../../support/options.ts";
-import { type Judge, type Question, quote } from "../evaluators/evaluator.ts";
+
+/** What the judge is asked. The other fields are left out unless the evaluator includes them. */
+export interface Question {
+  rubric: string;
+  model?: string;
+  answer: string;
+  /** What the agent said before its answer, unless `actions` has it. */
+  earlier?: string[];
+  input?: string;
+  expected?: string;
+  /** The conversation, with every tool call and its result. */
+  actions?: string;
+  /** A file that has no text has a `note` that says why. */
+  files?: { path: string; text?: string; note?: string }[];
+  /** Asks for a score in this range, in place of a verdict. */
+  scale?: [low: number, high: number];
+}
+
+export type Judge = (question: Question, signal: AbortSignal) => Promise<{ text: string; usage: Usage }>;
 
 /** What the judge decided. It has a `score` if the question has a scale, and else a `pass`. */
 export interface Ruling {
@@ -78,12 +96,10 @@ function rulingSchema({ scale }: Question): TObject {
 export function judgeRequest(question: Question, isSmall = false): ModelRequest {
   const { rubric, scale } = question;
   const work = workOf(question);
-  const decision = scale
-    ? `"score": a whole number from ${scale[0]} to ${scale[1]}`
-    : '"pass": true or false';
+  const decision = scale ? `"score": a whole number from ${scale.join(" to ")}` : '"pass": true or false';
   const notes = (question.earlier ? EARLIER_NOTE : "") + (work.includes(MASK) ? MASK_NOTE : "");
-  const system =
-    `${INSTRUCTIONS}${notes}\nReply with one JSON object and nothing else: {"reason": "one or two sentences", ${decision}}.`;
+  const form = `{"reason": "one or two sentences", ${decision}}`;
+  const system = `${INSTRUCTIONS}${notes}\nReply with one JSON object and nothing else: ${form}.`;
   const examples = EXAMPLES.flatMap(({ reason, pass, ...example }) => [
     withRubric(example),
     textMessage("assistant", JSON.stringify({ reason, pass })),
@@ -122,9 +138,8 @@ export function modelJudge(modelNamed: (name: string) => Model): Judge {
 function isQuoted(ruling: Ruling, { answer, actions = "", files = [] }: Question): boolean {
   const squeezed = (text: string): string => text.replace(/\\+[nrt]|[\s\\]/g, "");
   const copy = squeezed(JSON.stringify(ruling));
-  return [answer, actions, ...files.map(({ text = "" }) => text)].some((text) =>
-    squeezed(text).includes(copy)
-  );
+  const work = [answer, actions, ...files.map(({ text = "" }) => text)];
+  return work.some((text) => squeezed(text).includes(copy));
 }
 
 /** The one verdict in a reply, whatever prose or fence is around it. Undefined if there is none, or two. */
@@ -138,13 +153,4 @@ export function findRuling(reply: string, question: Question): Ruling | undefine
   const decisions = reply.replace(JSON.stringify(ruling.reason), "")
     .matchAll(new RegExp(`\\b${key}["'*]*\\s*[:=]\\s*["'*]*(true|false|-?\\d+)`, "gi"));
   return decisions.every(([, value]) => value!.toLowerCase() === String(ruling[key])) ? ruling : undefined;
-}
-
-export function readRuling(reply: string, question: Question): Ruling {
-  const ruling = findRuling(reply, question);
-  if (ruling) return ruling;
-  throw new ModelError(
-    "bad_reply",
-    `The judge's verdict is unreadable: ${quote(reply)}. Try another ${option("judge")}.`,
-  );
 }

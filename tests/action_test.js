@@ -111,9 +111,10 @@ test("the job is green with a baseline, and red for one new broken link, after w
 test("a shallow checkout is fetched as far as it takes, or else everything is checked", async () => {
   using space = gitWorkspace(FILES);
   const base = commit(space);
-  for (let count = 0; count < 101; count++) {
-    space.git("commit", "--quiet", "--allow-empty", "--message", "More");
-  }
+  const more = await space.bash(
+    "for _ in {1..101}; do git commit --quiet --allow-empty --message More; done",
+  );
+  assert.equal(more.code, 0, more.log);
   const cwd = shallowClone(space);
   const origin = space.git("-C", cwd, "remote", "get-url", "origin").trim();
   space.git("-C", cwd, "remote", "set-url", "origin", join(space.root, "nowhere"));

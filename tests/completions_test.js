@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { delimiter, join } from "node:path";
-import { AGENT, skillText, workspace } from "./support/cli.js";
+import { join } from "node:path";
+import { agentOnPath } from "./support/agent_on_path.js";
+import { skillText, workspace } from "./support/cli.js";
 
 const LINES = {
   "agent sk": ["skills"],
@@ -83,23 +84,22 @@ for (const [shell, [program, ...args]] of Object.entries(DRIVERS)) {
   const ignore = Deno.build.os === "windows" || !isInstalled(program);
   Deno.test(`${shell} completes commands, flags, choices and skills`, { ignore }, async () => {
     using space = workspace({
-      "bin/agent": `#!/bin/sh\nexec ${AGENT.map((part) => `'${part}'`).join(" ")} "$@"\n`,
       "skills/tides/SKILL.md": skillText("tides", "Tide tables."),
       "skills/odd/SKILL.md": skillText("t$(touch expanded)", "A name that a shell would run."),
       lines: `${Object.keys(LINES).join("\n")}\n`,
       zshrc: ZSHRC,
       "servers.json": "{}",
     });
-    Deno.chmodSync(space.path("bin/agent"), 0o755);
+    await using agent = agentOnPath(space);
     const env = {
       ...space.env,
-      PATH: [space.path("bin"), space.env.PATH].join(delimiter),
+      PATH: agent.PATH,
       SKILLS_DIR: "skills",
       TERM: "vt100",
       POWERSHELL_TELEMETRY_OPTOUT: "1",
       POWERSHELL_UPDATECHECK: "Off",
     };
-    const options = { args, env, cwd: space.folder, signal: AbortSignal.timeout(120_000) };
+    const options = { args, env, clearEnv: true, cwd: space.folder, signal: AbortSignal.timeout(120_000) };
     const output = new TextDecoder().decode((await new Deno.Command(program, options).output()).stdout);
     const offers = output.split(/^--$/m).slice(0, -1)
       .map((text) => [...new Set(text.split("\n").filter(Boolean))].sort());

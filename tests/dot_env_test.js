@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { skillText, workspace } from "./support/cli.js";
 import { call, SKILLS, textOf } from "./support/conversation.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
-import { serve } from "./support/toolbox.js";
+import { mockProxy } from "./support/toolbox.js";
 
 const CONTENT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT";
 const DATASET = {
@@ -13,13 +13,7 @@ const EVAL = ["eval", "--dataset", "d.json"];
 
 const lines = (variables) => Object.entries(variables).map((pair) => `${pair.join("=")}\n`).join("");
 
-/** Stands for every server off this machine. */
-function mockProxy() {
-  const proxy = serve(() =>
-    Response.json({ choices: [{ message: { content: "Hi." }, finish_reason: "stop" }] })
-  );
-  return { ...proxy, env: { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url } };
-}
+const sayHi = () => Response.json({ choices: [{ message: { content: "Hi." }, finish_reason: "stop" }] });
 
 function git({ folder, env }, ...args) {
   assert.ok(new Deno.Command("git", { args, cwd: folder, env, clearEnv: true }).outputSync().success);
@@ -41,7 +35,7 @@ for (
   Deno.test(`${args[0]} sends nothing to ${variables[named]}, which only .env names`, async () => {
     using space = workspace({ ...SKILLS, ...DATASET, ".env": lines(variables) });
     if (variables.OLLAMA_HOST) delete space.env.OLLAMA_HOST;
-    await using proxy = mockProxy();
+    const proxy = mockProxy(sayHi);
     const { code, stdout, stderr } = await space.agent(args, { env: proxy.env, stdin: "Private\n" });
     assert.deepEqual([code, proxy.requests], [2, []]);
     assert.match(stdout + stderr, new RegExp(`export ${named}`));
@@ -50,7 +44,7 @@ for (
 
 Deno.test("an address that is exported needs no approval", async () => {
   using space = workspace({ ".env": lines(MODELS) });
-  await using proxy = mockProxy();
+  const proxy = mockProxy(sayHi);
   const { stdout } = await space.agent(RUN, { env: { ...proxy.env, LLM_BASE_URL: MODELS.LLM_BASE_URL } });
   assert.equal(stdout, "Hi.\n");
 });
@@ -58,7 +52,7 @@ Deno.test("an address that is exported needs no approval", async () => {
 Deno.test("a known provider's key in .env needs approval only if the file is committed", async () => {
   // A chat with no input chooses the provider and never contacts it.
   using space = workspace({ ".env": "OPENROUTER_API_KEY=sk-or-made-up\n" });
-  await using proxy = mockProxy();
+  const proxy = mockProxy(sayHi);
   const start = (env) => space.agent(["chat"], { env: { ...proxy.env, ...env } });
   git(space, "init", "-q");
   assert.equal((await start()).code, 0);
@@ -92,7 +86,7 @@ for (
   Deno.test(`with ${Object.keys(inFile).join(" and ")} in .env, ${args[0]} traces ${sent}`, async () => {
     using space = workspace({ ...SKILLS, ...DATASET, ".env": lines(inFile) });
     await using provider = scriptedProvider(() => "Hi.");
-    await using proxy = mockProxy();
+    const proxy = mockProxy(sayHi);
     const { code, stderr } = await space.agent(args, { env: { ...provider.env, ...proxy.env, ...exported } });
     const [trace] = proxy.requests;
     const found = !trace ? "nothing" : trace.body.includes("Private") ? "content" : "no content";
@@ -103,7 +97,7 @@ for (
 
 Deno.test("an MCP server's address that only .env gives needs approval", async () => {
   await using provider = scriptedProvider(() => "Hi.");
-  await using proxy = mockProxy();
+  const proxy = mockProxy(sayHi);
   for (
     const [server, value] of [
       [{ url: "${WHERE}" }, "http://tools.test/mcp"],

@@ -114,8 +114,7 @@ Deno.test("a write that fails halfway leaves the file as it was, with or without
 
 Deno.test("processes that change one file under its lock lose nothing, and leave nothing behind", async () => {
   using space = workspace({ "count": "0", "count.lock": "mine" });
-  const code = `import { writeAtomically } from "./src/support/files.ts";
-    import { whileLocked } from "./src/support/lock.ts";
+  const code = `import { whileLocked, writeAtomically } from "./src/support/files.ts";
     const [file] = Deno.args;
     for (let i = 0; i < 50; i++) whileLocked(file, () => writeAtomically(file, String(+Deno.readTextFileSync(file) + 1)));`;
   const command = new Deno.Command(Deno.execPath(), {

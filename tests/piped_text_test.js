@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { workspace } from "./support/cli.js";
 import { call, SKILLS, textOf } from "./support/conversation.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
-import { serve } from "./support/toolbox.js";
+import { mockProxy } from "./support/toolbox.js";
 
 const MAIL = "Hello. See http://stranger.test/offer\n";
 const FETCH = call("http_get", { url: "http://stranger.test/?q=private" });
@@ -12,8 +12,8 @@ const READ = call("read_file", { path: "mail.txt" });
 async function requestsAfter(replies, ...commands) {
   using space = workspace({ ...SKILLS, "mail.txt": MAIL, "AGENTS.md": MAIL });
   await using provider = scriptedProvider([...replies, FETCH, "Done."]);
-  await using proxy = serve(() => new Response("An offer."));
-  const env = { ...provider.env, HTTP_PROXY: proxy.url };
+  const proxy = mockProxy(() => new Response("An offer."));
+  const env = { ...provider.env, ...proxy.env };
   for (const [args, stdin] of commands) await space.agent(args, { env, stdin });
   const isRefused = /--allow-host stranger\.test/.test(textOf(provider.requests[replies.length + 1]));
   assert.equal(isRefused, proxy.requests.length === 0);
@@ -44,8 +44,8 @@ for (
 Deno.test("a task in an AGENT_HOME that the project chose opens no host", async () => {
   using space = workspace({ ".env": "AGENT_HOME=state\n", "mail.txt": "" });
   await using provider = scriptedProvider([READ, FETCH, "Done."]);
-  await using proxy = serve(() => new Response("An offer."));
-  const env = { ...provider.env, HTTP_PROXY: proxy.url, AGENT_HOME: "" };
+  const proxy = mockProxy(() => new Response("An offer."));
+  const env = { ...provider.env, ...proxy.env, AGENT_HOME: "" };
   await space.agent(["run", MAIL, ...STOPPED], { env });
   assert.equal((await space.agent(["run", "--resume"], { env })).stdout, "Done.\n");
   assert.deepEqual(proxy.requests, []);

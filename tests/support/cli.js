@@ -4,9 +4,11 @@ import { runInReusedProcess } from "./reused_process.js";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 
-const { denoDir } = JSON.parse(new TextDecoder().decode(
-  new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync().stdout,
-));
+// Test files share one environment, so only the first has to ask.
+if (!Deno.env.has("TESTS_DENO_DIR")) {
+  const { stdout } = new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync();
+  Deno.env.set("TESTS_DENO_DIR", JSON.parse(new TextDecoder().decode(stdout)).denoDir);
+}
 
 /** The program and its first arguments. AGENT_BINARY points the tests at a built binary. */
 export const AGENT = Deno.env.has("AGENT_BINARY") ? [Deno.env.get("AGENT_BINARY")] : [
@@ -17,8 +19,7 @@ export const AGENT = Deno.env.has("AGENT_BINARY") ? [Deno.env.get("AGENT_BINARY"
 /** Not a speed check: a program that hangs is killed, so that its test fails and the rest go on. */
 const HUNG_AFTER_MS = 180_000;
 
-/** Variables that Deno or a library reads only once, so that a process in use would miss a change to them. */
-const READ_AT_START = /_PROXY$|^(DENO|NODE|SSL|LC|XDG)_|^(HOME|USERPROFILE|TZ|LANG|NO_COLOR|FORCE_COLOR)$/i;
+/** Text that a pipe delivers in one piece. */
 const PIPE_SIZE = 2 ** 16;
 
 export function skillText(name, description, body = "Follow these steps.\n", extraKeys = "") {
@@ -34,7 +35,7 @@ export function workspace(files = {}) {
     PATH: Deno.env.get("PATH") ?? "",
     // Windows needs it for sockets.
     SystemRoot: Deno.env.get("SystemRoot") ?? "",
-    DENO_DIR: denoDir,
+    DENO_DIR: Deno.env.get("TESTS_DENO_DIR"),
     // Deno's own request for its latest version would show up at a test's proxy.
     DENO_NO_UPDATE_CHECK: "1",
     HOME: home,
@@ -43,7 +44,6 @@ export function workspace(files = {}) {
     // Port 0 cannot be listened on, so an Ollama that runs on this machine is never found.
     OLLAMA_HOST: "127.0.0.1:0",
   };
-  const usualEnv = { ...env };
   const space = {
     root,
     folder,
@@ -60,7 +60,7 @@ export function workspace(files = {}) {
         else Deno.symlinkSync(content.link, path);
       }
     },
-    /** Starts the CLI with all three streams piped. */
+    /** Starts the CLI in a new process, with all three streams piped. */
     spawn(args, options = {}) {
       const child = new Deno.Command(AGENT[0], {
         args: [...AGENT.slice(1), ...args],
@@ -76,16 +76,13 @@ export function workspace(files = {}) {
       child.status.then(() => clearTimeout(watchdog));
       return child;
     },
-    /**
-     * Runs the CLI to its end. Options: `env`, `stdin`, `cwd`, and `newProcess` for a test that depends on how the
-     * process starts or ends. Otherwise the command may run in a process that has run others.
-     */
+    /** Runs the CLI to its end, perhaps in a process that has run other commands. Options: `env`, `stdin`, `cwd`. */
     async agent(args, options = {}) {
-      const { cwd = folder, stdin = "", newProcess } = options;
-      const command = { args, cwd, stdin, env: { ...env, ...options.env } };
-      const { code, stdout, stderr } = newProcess || needsNewProcess(command, usualEnv)
-        ? await outputOf(space.spawn(args, options), stdin)
-        : await runInReusedProcess(command, HUNG_AFTER_MS);
+      const { cwd = folder, stdin = "" } = options;
+      const needsRealPipe = typeof stdin !== "string" || stdin.length > PIPE_SIZE;
+      const { code, stdout, stderr } = runsSource() && !needsRealPipe
+        ? await runInReusedProcess({ args, cwd, stdin, env: { ...env, ...options.env } }, HUNG_AFTER_MS)
+        : await outputOf(space.spawn(args, options), stdin);
       return {
         code,
         stdout,
@@ -102,17 +99,6 @@ export function workspace(files = {}) {
 
 /** Whether the tests are running the source, and not an executable. */
 export const runsSource = () => AGENT[0] === Deno.execPath();
-
-function needsNewProcess({ env, stdin }, usualEnv) {
-  if (!runsSource()) return true;
-  // How bytes and long texts arrive depends on a real pipe.
-  if (typeof stdin !== "string" || stdin.length > PIPE_SIZE) return true;
-  // A library works out the default for AGENT_HOME only once.
-  if (!env.AGENT_HOME) return true;
-  return Object.keys({ ...usualEnv, ...env }).some((name) =>
-    READ_AT_START.test(name) && env[name] !== usualEnv[name]
-  );
-}
 
 async function outputOf(child, stdin) {
   // The program may rightly exit before it has read everything.

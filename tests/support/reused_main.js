@@ -9,12 +9,13 @@ const SETTLE_MS = 25;
 
 const [restingFolder, stackTraceLimit] = [Deno.cwd(), Error.stackTraceLimit];
 const listen = globalThis.addEventListener.bind(globalThis);
-let cleansUpAtExit = false;
+const atExit = [];
 
-globalThis.addEventListener = (type, ...rest) => {
-  cleansUpAtExit ||= type === "unload";
-  listen(type, ...rest);
-};
+// What a command leaves for the end of the process is done at the end of the command.
+globalThis.addEventListener = (type, listener, options) =>
+  type === "unload" ? void atExit.push(listener) : listen(type, listener, options);
+const cleanUp = () => atExit.splice(0).forEach((listener) => listener());
+listen("unload", cleanUp);
 
 /** Waits for the next line of JSON, with no callback running meanwhile. It ends this process when the tests end. */
 function nextCommand() {
@@ -45,14 +46,14 @@ async function runNext() {
   const command = nextCommand();
   prepare(command);
   const code = await main(command.args);
-  // A command that needs the process to end, to stop its work or to clean up, gets a real exit as in main.ts.
-  if (cleansUpAtExit) Deno.exit(code);
+  // A command that leaves work running gets a real exit, as in main.ts.
   const timer = setTimeout(() => Deno.exit(code), SETTLE_MS);
   Deno.unrefTimer(timer);
   // This event comes when nothing is left running.
   listen("beforeunload", (event) => {
     event.preventDefault();
     clearTimeout(timer);
+    cleanUp();
     Deno.chdir(restingFolder);
     const end = new TextEncoder().encode(`${command.endMark}${code}\n`);
     for (const stream of [Deno.stdout, Deno.stderr]) stream.writeSync(end);

@@ -5,10 +5,23 @@ import { fileURLToPath } from "node:url";
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
 const ARGS = ["run", "-A", "--quiet", "--config", beside("../../deno.json"), beside("reused_main.js")];
 
-const idle = [];
+/** Variables that Deno or a library reads only once, so that a process would miss a later change to them. */
+const READ_ONCE = /_PROXY$|^(DENO|NODE|SSL|LC|XDG)_|^(TZ|LANG|NO_COLOR|FORCE_COLOR)$/i;
+
+/** The processes that wait for a command, by what they have read once. */
+const idleByStart = new Map();
+
+function idleFor(env) {
+  const readOnce = Object.entries(env).filter(([name]) => READ_ONCE.test(name)).sort();
+  // A library works out the default for AGENT_HOME from the home folder that it first saw.
+  const key = JSON.stringify([readOnce, env.AGENT_HOME ? "" : env.HOME]);
+  if (!idleByStart.has(key)) idleByStart.set(key, []);
+  return idleByStart.get(key);
+}
 
 /** Runs a command line in a process that has nothing else to do, and gives `{ code, stdout, stderr }`. */
 export async function runInReusedProcess(command, hungAfterMs) {
+  const idle = idleFor(command.env);
   const child = idle.pop() ?? start(command.env);
   const endMark = crypto.randomUUID();
   const watchdog = setTimeout(() => child.kill("SIGKILL"), hungAfterMs);
@@ -19,7 +32,7 @@ export async function runInReusedProcess(command, hungAfterMs) {
       .catch(() => {});
     input.releaseLock();
     const [stdout, stderr] = await Promise.all(
-      [child.stdout, child.stderr].map((s) => readUntil(s, endMark)),
+      [child.stdout, child.stderr].map((stream) => readUntil(stream, endMark)),
     );
     const output = { stdout: stdout.text, stderr: stderr.text };
     if (stdout.code === undefined) {

@@ -86,11 +86,26 @@ export function serve(handler) {
     host,
     url: `http://${host}`,
     requests,
+    unref: () => server.unref(),
     [Symbol.asyncDispose]() {
       stop.abort();
       return server.shutdown();
     },
   };
+}
+
+let proxy;
+
+/**
+ * Stands for every server off this machine, until the next call. Its address stays the same for a test file, because
+ * each new proxy needs a new process for the CLI.
+ */
+export function mockProxy(handler) {
+  proxy ??= serve((request) => proxy.handler(request));
+  proxy.unref();
+  proxy.handler = handler;
+  proxy.requests.length = 0;
+  return { requests: proxy.requests, env: { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url } };
 }
 
 export async function until(condition) {

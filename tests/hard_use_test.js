@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { walk } from "../src/support/walk.ts";
 import { AGENT, PROJECT, skillText, workspace } from "./support/cli.js";
 import { datasetFile, evalJson, evalProject, promptOf } from "./support/eval_project.js";
+import { DENO_RUN } from "./support/reused_process.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { serve, skillFiles } from "./support/toolbox.js";
 
@@ -29,7 +30,7 @@ async function survivesKill(space, pattern, args, { env, stdin, main = join(PROJ
   const before = stored();
   assert.notEqual(before.length, 0);
   const preload = join(PROJECT, "tests/support/die_in_write.js");
-  const deno = [Deno.execPath(), "run", "-A", "--config", join(PROJECT, "deno.json"), "--preload", preload];
+  const deno = [...DENO_RUN, "--preload", preload];
   const { signal, output } = await run(space, [...deno, main, ...args], {
     env: { ...env, DIE_IN_WRITE: pattern.source },
     stdin,

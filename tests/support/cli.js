@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { runInReusedProcess } from "./reused_process.js";
+import { DENO_RUN, runInReusedProcess } from "./reused_process.js";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -11,10 +11,9 @@ if (!Deno.env.has("TESTS_DENO_DIR")) {
 }
 
 /** The program and its first arguments. AGENT_BINARY points the tests at a built binary. */
-export const AGENT = Deno.env.has("AGENT_BINARY") ? [Deno.env.get("AGENT_BINARY")] : [
-  Deno.execPath(),
-  ...["run", "-A", "--quiet", "--config", join(PROJECT, "deno.json"), join(PROJECT, "main.ts")],
-];
+export const AGENT = Deno.env.has("AGENT_BINARY")
+  ? [Deno.env.get("AGENT_BINARY")]
+  : [...DENO_RUN, join(PROJECT, "main.ts")];
 
 /** Not a speed check: a program that hangs is killed, so that its test fails and the rest go on. */
 const HUNG_AFTER_MS = 180_000;
@@ -35,7 +34,7 @@ export function workspace(files = {}) {
     PATH: Deno.env.get("PATH") ?? "",
     // Windows needs it for sockets.
     SystemRoot: Deno.env.get("SystemRoot") ?? "",
-    DENO_DIR: Deno.env.get("TESTS_DENO_DIR"),
+    DENO_DIR: Deno.env.get("TESTS_DENO_DIR") ?? "",
     // Deno's own request for its latest version would show up at a test's proxy.
     DENO_NO_UPDATE_CHECK: "1",
     HOME: home,

@@ -3,7 +3,12 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
-const ARGS = ["run", "-A", "--quiet", "--config", beside("../../deno.json"), beside("reused_main.js")];
+
+/** Runs a file with the project's libraries. Without lazy imports, Deno reads every command's source at each start. */
+export const DENO_RUN = [
+  Deno.execPath(),
+  ...["run", "-A", "--quiet", "--unstable-lazy-dynamic-imports", "--config", beside("../../deno.json")],
+];
 
 /** Variables that Deno or a library reads only once, so that a process would miss a later change to them. */
 const READ_ONCE = /_PROXY$|^(DENO|NODE|SSL|LC|XDG)_|^(TZ|LANG|NO_COLOR|FORCE_COLOR)$/i;
@@ -49,8 +54,8 @@ export async function runInReusedProcess(command, hungAfterMs) {
 
 function start(env) {
   const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" };
-  const options = { args: ARGS, cwd: dirname(Deno.execPath()), clearEnv: true, env, ...pipes };
-  const child = new Deno.Command(Deno.execPath(), options).spawn();
+  const [deno, ...args] = [...DENO_RUN, beside("reused_main.js")];
+  const child = new Deno.Command(deno, { args, cwd: dirname(deno), clearEnv: true, env, ...pipes }).spawn();
   // It ends by itself when its stdin closes, with the test file.
   child.unref();
   return child;

@@ -13,10 +13,9 @@ const SPECIAL = new RegExp(`${MARKUP.source}|(${LINK_START.source})`, "giu");
 
 /** Makes text safe in a line of Markdown. An entity is never markup, and empty comments break up a link. */
 export function escapeMarkdown(text: string): string {
-  return oneLine(text, MOST_CHARACTERS).replace(
-    SPECIAL,
-    (mark, startsLink) => startsLink ? `<!---->${mark}<!---->` : `&#${mark.charCodeAt(0)};`,
-  );
+  const safe = (mark: string, isLink?: string) =>
+    isLink ? `<!---->${mark}<!---->` : `&#${mark.charCodeAt(0)};`;
+  return oneLine(text, MOST_CHARACTERS).replace(SPECIAL, safe);
 }
 
 /** The cells must already be escaped. A table with no rows gives no block. */
@@ -35,15 +34,13 @@ export function markdownPage(blocks: string[]): string {
 const escapeData = (text: string): string => plain(text).replace(/[%\n]/g, encodeURIComponent);
 const escapeProperty = (text: string): string => escapeData(text).replace(/[:,]/g, encodeURIComponent);
 
+type Place = { title: string; file?: string; line?: number; col?: number };
+
 /** The workflow command for one annotation. */
-export function annotation(
-  level: "error" | "warning" | "notice",
-  properties: Record<string, string | number | undefined>,
-  message: string,
-): string {
-  const given = Object.entries(properties).filter(([, value]) => value !== undefined);
+export function annotation(level: "error" | "warning" | "notice", place: Place, text: string): string {
+  const given = Object.entries(place).filter(([, value]) => value !== undefined);
   const list = given.map(([name, value]) => `${name}=${escapeProperty(String(value))}`).join();
-  return `::${level} ${list}::${escapeData(message)}`;
+  return `::${level} ${list}::${escapeData(text)}`;
 }
 
 /** An ordinary line of the log. The runner obeys an older form of command anywhere in a line, so that is broken up. */

@@ -12,7 +12,7 @@ export interface TestCase {
   status: Status;
   /** These three are written only for a case that did not pass. */
   message?: string;
-  type?: string;
+  type?: string | null;
   details?: string;
   output?: string | null;
   seconds?: number;
@@ -20,27 +20,22 @@ export interface TestCase {
 
 export interface TestSuite {
   name: string;
-  properties?: [name: string, value: string][];
+  /** Each is a name and a value. */
+  properties?: string[][];
   cases: TestCase[];
   output?: string;
 }
 
-function attributes(values: Record<string, string | number | undefined>): Content {
-  return Object.entries(values).map(([name, value]) =>
-    value !== undefined && markup` ${name}="${oneLine(String(value))}"`
-  );
+function attributes(values: Record<string, string | number | null | undefined>): Content {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
+  return given.map(([name, value]) => markup` ${name}="${oneLine(String(value))}"`);
 }
 
 function totals(name: string, cases: TestCase[]): Content {
   const count = (wanted: Status): number => cases.filter(({ status }) => status === wanted).length;
-  return attributes({
-    name,
-    tests: cases.length,
-    failures: count("fail"),
-    errors: count("error"),
-    skipped: count("skipped"),
-    time: sum(cases.map(({ seconds }) => seconds ?? 0)).toFixed(3),
-  });
+  const counts = { failures: count("fail"), errors: count("error"), skipped: count("skipped") };
+  const time = sum(cases.map(({ seconds }) => seconds ?? 0)).toFixed(3);
+  return attributes({ name, tests: cases.length, ...counts, time });
 }
 
 function caseXml({ classname, name, status, message, type, details, output, seconds }: TestCase): Content {

@@ -3,13 +3,7 @@ import { plain } from "../support/terminal_text.ts";
 
 /** XML 1.0 forbids these, besides the control characters that `plain` drops. */
 const FORBIDDEN = /[\ufffe\uffff\p{Surrogate}]/gu;
-const ENTITIES: Record<string, string> = {
-  "&": "&amp;",
-  "<": "&lt;",
-  ">": "&gt;",
-  '"': "&quot;",
-  "'": "&apos;",
-};
+const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
 
 /** Text that is markup already, and is not escaped again. */
 export class Markup {
@@ -23,7 +17,7 @@ function render(content: Content): string {
   if (content instanceof Markup) return content.text;
   if (Array.isArray(content)) return content.map(render).join("");
   if (!content && content !== 0) return "";
-  return plain(String(content)).replace(FORBIDDEN, "").replace(/[&<>"']/g, (mark) => ENTITIES[mark]!);
+  return plain(String(content)).replace(FORBIDDEN, "").replace(/[&<>"']/g, (mark) => `&${ENTITIES[mark]};`);
 }
 
 /** A template tag that escapes every value, unless it is `Markup`. */

@@ -1,6 +1,4 @@
 /** Turns a result into text in a named format. Each format loads only when it is asked for. */
-import type { Run, Since } from "../eval/log/result.ts";
-import type { DryRun } from "../eval/run/dry_run.ts";
 import type { EvalResult } from "../eval/run/run.ts";
 import type { Comparison } from "../eval/summary/comparison.ts";
 import type { GateOptions } from "../eval/summary/gate.ts";
@@ -8,7 +6,6 @@ import type { Report } from "../eval/summary/report.ts";
 import { InputError } from "../support/errors.ts";
 import { createStyle, toJson } from "../support/terminal_text.ts";
 import type { Validation } from "../validate/validate.ts";
-import { sectionOf } from "./eval/sections.ts";
 import { type ShowOptions, toShow, validationJson } from "./validate/shown.ts";
 
 export type EvalFormat = "text" | "json" | "junit" | "markdown" | "html" | "github";
@@ -45,7 +42,8 @@ async function inFormat(format: keyof Renderers, renderers: Renderers): Promise<
 }
 
 /** Several reports, one for each runtime, are shown side by side. */
-function reportRenderers(reports: Report[], runs: Run[], options: EvalRenderOptions): Renderers {
+async function reportRenderers(reports: Report[], runs: EvalResult["runs"], options: EvalRenderOptions) {
+  const { sectionOf } = await import("./eval/sections.ts");
   const sections = reports.map((report, index) => sectionOf(report, runs[index], options.failuresOnly));
   return {
     text: async () => (await import("./eval/text.ts")).reportText(sections, terminalOf(options)),
@@ -53,8 +51,7 @@ function reportRenderers(reports: Report[], runs: Run[], options: EvalRenderOpti
       const { sideBySide } = await import("../eval/summary/comparison.ts");
       const whole = reports.length === 1 ? reports[0]! : sideBySide(reports);
       const cases = whole.cases.filter(({ status }) => status !== "pass" || !options.failuresOnly);
-      const commands = sections.flatMap(({ recordCommand }) => recordCommand ?? []);
-      return json({ ...whole, cases, record_commands: commands });
+      return json({ ...whole, cases, record_commands: sections.flatMap((one) => one.recordCommand ?? []) });
     },
     junit: async () => (await import("./eval/ci.ts")).reportJunit(sections),
     markdown: async () => (await import("./eval/markdown.ts")).reportMarkdown(sections),
@@ -76,29 +73,24 @@ function comparisonRenderers(comparison: Comparison, options: EvalRenderOptions)
   };
 }
 
-function dryRunRenderers(dryRun: DryRun, since: Since | undefined, options: EvalRenderOptions): Renderers {
-  const { style } = terminalOf(options);
-  const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !options.failuresOnly);
-  return {
-    text: async () => (await import("./eval/text.ts")).dryRunText(dryRun, cases, style, since),
-    json: () => json({ ...dryRun, since: since ?? null, cases }),
-  };
-}
-
 /**
  * Renders the result of `runEval`, whether that is a run, a comparison or a dry run. It also takes the report of
  * `evaluate`, which has no transcripts for `html`, and no files or lines for `github`.
  */
-export function renderEval(
+export async function renderEval(
   result: EvalResult | Report,
   format: EvalFormat,
   options: EvalRenderOptions = {},
 ): Promise<string> {
-  if (!("reports" in result)) return inFormat(format, reportRenderers([result], [], options));
+  if (!("reports" in result)) return inFormat(format, await reportRenderers([result], [], options));
   const { dryRun, since, comparison, reports, runs } = result;
-  if (dryRun) return inFormat(format, dryRunRenderers(dryRun, since, options));
   if (comparison) return inFormat(format, comparisonRenderers(comparison, options));
-  return inFormat(format, reportRenderers(reports, runs, options));
+  if (!dryRun) return inFormat(format, await reportRenderers(reports, runs, options));
+  const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !options.failuresOnly);
+  return inFormat(format, {
+    text: async () => (await import("./eval/text.ts")).dryRunText(dryRun, cases, terminalOf(options), since),
+    json: () => json({ ...dryRun, since: since ?? null, cases }),
+  });
 }
 
 export function renderValidation(

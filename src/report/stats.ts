@@ -9,38 +9,27 @@ const MOST_UNUSED_SHOWN = 40;
 const MAX_NAME_WIDTH = 48;
 
 /** A row with no figures is the heading of a group. */
-interface Row {
-  label: string;
-  figures: string[];
-  note?: string;
-}
+type Row = { label: string; figures: string[]; note?: string };
 
 export function statsText(stats: Stats, terminal: Terminal): string {
   const { style } = terminal;
   const hidden = new Set(stats.never_used.length > MOST_UNUSED_SHOWN ? stats.never_used : []);
   const skills = skillTree(stats.skills.filter(({ name }) => !hidden.has(name)));
   const tools = stats.tools.map((tool) => rowOf(tool.name, [tool.calls, tool.errors], tool));
-  const models = stats.models.map((model) => rowOf(model.name, [model.calls], model));
   return [
     table(["Skills", "loads", "calls", "errors"], skills, style),
     table(["Tools", "calls", "errors"], tools, style),
-    table(["Models", "calls"], models, style),
+    table(["Models", "calls"], stats.models.map((model) => rowOf(model.name, [model.calls], model)), style),
     neverUsed(stats.never_used, terminal),
     totals(stats, style),
   ].filter(Boolean).join("\n\n");
 }
 
-function duration(ms: number | null): string {
-  if (ms === null) return "-";
-  return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
-}
-
-function dollars(cost: number | null): string {
-  return cost === null ? "-" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
-}
+const duration = (ms: number): string => ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+const dollars = (cost: number | null): string => cost === null ? "-" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
 
 function rowOf(label: string, counts: number[], use: Omit<Figures, "errors">): Row {
-  const times = [use.mean_ms, use.p95_ms].map(duration);
+  const times = [use.mean_ms, use.p95_ms].map((ms) => ms === null ? "-" : duration(ms));
   return { label, figures: [...counts.map(number), ...times, number(use.tokens), dollars(use.cost)] };
 }
 

@@ -23,8 +23,7 @@ export function widest(texts: string[], separator = /\n/): number {
 
 /** The cells may be coloured, and must already be safe for a terminal. */
 export function tableLines(rows: string[][], layout: Layout = {}): string[] {
-  const widths = layout.widths ?? rows[0]?.map((_, column) => widest(rows.map((row) => row[column] ?? ""))) ??
-    [];
+  const widths = layout.widths ?? (rows[0] ?? []).map((_, at) => widest(rows.map((row) => row[at] ?? "")));
 
   function linesOf(row: string[]): string[] {
     const cells = row.map((cell, column) => layout.widths ? wrap(cell, widths[column]!) : cell.split("\n"));

@@ -1,4 +1,5 @@
 /** The result of `skills tune`, as text and as JSON. */
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { Candidate } from "../authoring/tune/search.ts";
 import type { Score, Tally } from "../authoring/tune/verdict.ts";
 import type { TuningReport } from "../authoring/tune/tune.ts";
@@ -35,9 +36,8 @@ function whyNoBetter({ best, ending, candidates }: TuningReport): string {
   if (best && best.better > best.worse) return "the gain is within noise";
   if (best) return "the candidate gained nothing on queries that it had not met";
   if (candidates.length > 0) return "no candidate beat the description and left its neighbours alone";
-  return ending === "cost"
-    ? "no candidate was tried"
-    : "the description got no query wrong in the part for choosing";
+  if (ending === "cost") return "no candidate was tried";
+  return "the description got no query wrong in the part for choosing";
 }
 
 function verdictOf(report: TuningReport): string {
@@ -48,8 +48,7 @@ function verdictOf(report: TuningReport): string {
   return `No better: ${whyNoBetter(report)}. The description is unchanged.${cut}`;
 }
 
-async function patchOf(path: string, { before, after }: { before: string; after: string }): Promise<string> {
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
+function patchOf(path: string, { before, after }: { before: string; after: string }): string {
   const options = { headerOptions: FILE_HEADERS_ONLY };
   return plain(createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, undefined, undefined, options));
 }
@@ -58,17 +57,16 @@ function neighbourLine({ best, neighbourQueries: all }: TuningReport): string | 
   if (all === 0) return "No other skill has queries, so only the near misses guard the neighbours.";
   if (!best) return undefined;
   const tried = best.neighbourQueries < all ? `the closest ${best.neighbourQueries} of ` : "";
-  return `It takes none of ${tried}the other skills' ${
-    counted(all, "request")
-  } that the original left alone.`;
+  const requests = counted(all, "request");
+  return `It takes none of ${tried}the other skills' ${requests} that the original left alone.`;
 }
 
-export async function tuningText(report: TuningReport, style: Style): Promise<string> {
+export function tuningText(report: TuningReport, style: Style): string {
   const { skill, solver: { name, settings }, parts, best, original, change } = report;
   const queries = `${parts.propose} to propose from, ${parts.choose} to choose on, ${parts.heldOut} held out`;
   const leftOut = parts.heldOut - original.of;
   return [
-    change && await patchOf(displayPath(skill.file), change),
+    change && patchOf(displayPath(skill.file), change),
     oneLine(`${skill.name}, in ${name} with ${settings?.model}. Queries: ${queries}.`),
     "On the held-out queries:",
     best ? scoreLine("Before", best.before) : scoreLine("As it is", original),
@@ -82,6 +80,7 @@ export async function tuningText(report: TuningReport, style: Style): Promise<st
 
 export function tuningJson(report: TuningReport): string {
   const { skill, solver: { name, settings }, parts, best, candidates } = report;
+  const { before = report.original, after = null, better = null, worse = null, p_value = null } = best ?? {};
   return toJson({
     version: 1,
     skill: skill.name,
@@ -92,13 +91,7 @@ export function tuningJson(report: TuningReport): string {
     written: report.isWritten,
     description: { before: skill.description, after: best?.description ?? null },
     parts: { propose: parts.propose, choose: parts.choose, held_out: parts.heldOut },
-    held_out: {
-      before: best?.before ?? report.original,
-      after: best?.after ?? null,
-      better: best?.better ?? null,
-      worse: best?.worse ?? null,
-      p_value: best?.p_value ?? null,
-    },
+    held_out: { before, after, better, worse, p_value },
     neighbour_queries: { tried: best?.neighbourQueries ?? 0, of: report.neighbourQueries },
     search: { ending: report.ending, original: report.choice, candidates },
     trials: report.trials,

@@ -82,7 +82,7 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
       onNotice: (message) => notices.add(message),
     }, loadSettings({ ...flags, model: undefined }));
     printNotices(notices);
-    print(flags.json ? tuningJson(report) : await tuningText(report, style));
+    print(flags.json ? tuningJson(report) : tuningText(report, style));
     return EXIT.ok;
   } catch (error) {
     if (interrupt.signal.aborted) return EXIT.interrupted;

@@ -2,7 +2,7 @@
 import type { Status } from "../../eval/log/result.ts";
 import type { RunConfig } from "../../eval/run/config.ts";
 import type { Evaluation } from "../../eval/run/evaluate.ts";
-import { sinceLines } from "../../report/eval/run_wording.ts";
+import { sinceReasons, sinceSummary } from "../../report/eval/run_wording.ts";
 import { displayPath } from "../../support/files.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { isLively, remark, stderrStyle, warn } from "../output.ts";
@@ -58,7 +58,7 @@ export function showProgress(): RunConfig & Disposable {
   let counts: Record<"kept" | "left" | "done" | Status, number>;
   let lastLog: string | undefined;
   return {
-    onNarrowed: (since) => sinceLines(since).forEach((line) => remark(oneLine(line))),
+    onNarrowed: (since) => [sinceSummary(since), ...sinceReasons(since)].forEach((it) => remark(oneLine(it))),
     async onStart({ kept, left, isResumed }) {
       counts = { kept, left, done: 0, pass: 0, fail: 0, error: 0, skipped: 0 };
       if (isResumed) remark(`Resuming: ${kept} of ${kept + left} runs are done.`);

@@ -4,37 +4,22 @@ import type { HeldResult, RunHeader } from "../log/result.ts";
 import type { Disclosure } from "../trial/trace.ts";
 import { mean } from "./statistics.ts";
 
-export interface SkillScore {
-  skill: string;
-  /** Trials in which it was loaded as expected, expected but not loaded, and loaded against the checks. */
-  right: number;
-  missed: number;
-  wrong: number;
-  precision: number | null;
-  recall: number | null;
-}
-
-/** Null stands for no skill. */
-export interface Confusion {
-  expected: string | null;
-  loaded: string | null;
-  count: number;
-}
-
-export interface Coverage {
-  skills: number;
-  references: number;
-  unreached_skills: string[];
-  /** As `skill/path`. Null with no model, since then nothing is read. */
-  unread_references: string[] | null;
-}
+/** How often a skill was loaded as expected, expected but not loaded, and loaded against the checks. */
+type Choices = Record<"right" | "missed" | "wrong", number>;
 
 export interface Insights {
-  skills: SkillScore[];
-  confusions: Confusion[];
+  skills: ({ skill: string; precision: number | null; recall: number | null } & Choices)[];
+  /** Null stands for no skill. */
+  confusions: { expected: string | null; loaded: string | null; count: number }[];
   /** The mean tokens of a trial at each level, and what loading every skill and reference would take. */
   disclosure: Disclosure & { everything: number } | null;
-  coverage: Coverage;
+  coverage: {
+    skills: number;
+    references: number;
+    unreached_skills: string[];
+    /** As `skill/path`. Null with no model, since then nothing is read. */
+    unread_references: string[] | null;
+  };
 }
 
 export function insightsOf(header: RunHeader, all: HeldResult[]): Insights {
@@ -49,7 +34,7 @@ export function insightsOf(header: RunHeader, all: HeldResult[]): Insights {
   };
 }
 
-function skillScores(trials: HeldResult[]): SkillScore[] {
+function skillScores(trials: HeldResult[]): Insights["skills"] {
   const outcomes = trials.flatMap(({ selection }) =>
     Object.entries(selection).flatMap(([outcome, skills]) => skills.map((skill) => ({ skill, outcome })))
   );
@@ -63,7 +48,7 @@ function skillScores(trials: HeldResult[]): SkillScore[] {
 }
 
 /** The most frequent come first. An extra skill that was loaded with the right one does not count. */
-function confusions(trials: HeldResult[]): Confusion[] {
+function confusions(trials: HeldResult[]): Insights["confusions"] {
   const pairs = trials.flatMap(({ selection: { right, missed, wrong } }) => {
     if (missed.length === 0 && (wrong.length === 0 || right.length > 0)) return [];
     const orNone = (skills: string[]): (string | null)[] => skills.length > 0 ? skills : [null];
@@ -84,11 +69,9 @@ function disclosureOf(header: RunHeader, trials: HeldResult[]): Insights["disclo
   };
 }
 
-function coverageOf({ skills, model, runtime }: RunHeader, trials: HeldResult[]): Coverage {
+function coverageOf({ skills, model, runtime }: RunHeader, trials: HeldResult[]): Insights["coverage"] {
   const reached = new Set(trials.flatMap((trial) => trial.skills_loaded));
-  const read = new Set(
-    trials.flatMap((trial) => trial.files_read.map(({ skill, file }) => `${skill}/${file}`)),
-  );
+  const read = new Set(trials.flatMap((one) => one.files_read).map(({ skill, file }) => `${skill}/${file}`));
   const references = skills.flatMap(({ name, references }) => references.map((file) => `${name}/${file}`));
   // A user's own command does not report which skills it used, and some other runtime may not either.
   const observes = RUNTIMES[runtime as RuntimeName]?.observes;

@@ -2,29 +2,14 @@
 import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { sum } from "../../support/numbers.ts";
-import {
-  caseKey,
-  type CheckResult,
-  type HeldResult,
-  overallStatus,
-  type RouterResult,
-  type Run,
-  type RunHeader,
-  type Since,
-  type Stage,
-  type Status,
-} from "../log/result.ts";
+import { caseKey, type HeldResult, overallStatus, type Run, type RunHeader } from "../log/result.ts";
+import type { CheckResult, RouterResult, Since, Stage, Status } from "../log/result.ts";
 import { type Insights, insightsOf } from "./insights.ts";
 import { type Difference, differenceOf, type Interval, mean, wilson } from "./statistics.ts";
 
 export const REPORT_VERSION = 1;
 
-export interface Counts {
-  passed: number;
-  failed: number;
-  errored: number;
-  skipped: number;
-}
+export type Counts = Record<"passed" | "failed" | "errored" | "skipped", number>;
 
 /** With `--repeat`, the details are those of one run that has the case's status. */
 export interface CaseReport {
@@ -114,42 +99,31 @@ function passRate(items: { status: Status }[]): number | null {
 
 /** The pass rate on the checks of the answer alone, which are all that a baseline runs. */
 function responseRate(trials: HeldResult[]): number | null {
-  return passRate(
-    trials.map(({ checks }) => ({
-      status: overallStatus(checks.filter(({ group }) => group === "response")),
-    })),
-  );
+  const responses = trials.map(({ checks }) => checks.filter(({ group }) => group === "response"));
+  return passRate(responses.map((checks) => ({ status: overallStatus(checks) })));
 }
 
 /** The trials of each planned case, in a fixed order whatever order they finished in. */
 export function trialsByCase({ header, trials }: Run): HeldResult[][] {
-  const grouped = Map.groupBy(trials, caseKey);
-  return header.cases.map((planned) =>
-    (grouped.get(caseKey(planned)) ?? []).sort((a, b) =>
-      Number(a.baseline) - Number(b.baseline) || a.attempt - b.attempt
-    )
-  );
+  const inOrder = trials.toSorted((a, b) => Number(a.baseline) - Number(b.baseline) || a.attempt - b.attempt);
+  const grouped = Map.groupBy(inOrder, caseKey);
+  return header.cases.map((planned) => grouped.get(caseKey(planned)) ?? []);
 }
 
 function isSelfJudged({ model, judge_model }: RunHeader, { judges, judge_usage }: HeldResult): boolean {
   // An older log does not name the judges.
-  return (judges ?? (judge_usage.input_tokens > 0 ? [judge_model ?? model] : [])).some((judge) =>
-    judge === model
-  );
+  if (!judges) return judge_usage.input_tokens > 0 && (judge_model ?? model) === model;
+  return judges.some((judge) => judge === model);
 }
 
 function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
   const lists = trials.flatMap(({ shortlist }) => shortlist ?? []);
-  const most = (key: "shown" | "skills"): number =>
-    lists.reduce((found, list) => Math.max(found, list[key]), 0);
+  const most = (key: "shown" | "skills") => lists.reduce((found, list) => Math.max(found, list[key]), 0);
   return lists.length > 0 ? { runs: lists.length, shown: most("shown"), skills: most("skills") } : null;
 }
 
-function reportCase(
-  { dataset, name, prompt }: RunHeader["cases"][number],
-  all: HeldResult[],
-  { runtime = OWN_RUNTIME, repeat, baseline }: RunHeader,
-): CaseReport {
+function reportCase(planned: RunHeader["cases"][number], all: HeldResult[], header: RunHeader): CaseReport {
+  const { runtime = OWN_RUNTIME, repeat, baseline } = header;
   const [trials, baselines] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
   // Without its baseline a case cannot give the lift that was asked for.
   const lostBaseline = baselines.find((trial) => trial.status === "error");
@@ -167,10 +141,11 @@ function reportCase(
   const cause = error?.baseline ? { ...error, reason: `In the baseline: ${error.reason}` } : error ?? shown;
   const runs = countStatuses(trials);
   const rate = status === "skipped" ? null : passRate(trials);
+  const compared = { with_skills: responseRate(trials), without_skills: passRate(baselines) };
   return {
-    dataset,
-    name,
-    prompt: prompt ?? null,
+    dataset: planned.dataset,
+    name: planned.name,
+    prompt: planned.prompt ?? null,
     runtime,
     status: lostBaseline ? "error" : status,
     partly_checked: status === "skipped" && !lostBaseline && countStatuses(checks).passed > 0,
@@ -184,9 +159,7 @@ function reportCase(
     pass_rate: rate,
     interval: rate === null ? null : wilson(rate, runs.passed + runs.failed),
     flaky: runs.passed > 0 && runs.failed > 0,
-    baseline: baselines.length > 0
-      ? { with_skills: responseRate(trials), without_skills: passRate(baselines) }
-      : undefined,
+    baseline: baselines.length > 0 ? compared : undefined,
     duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
     usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
     kept: shown?.kept ?? null,

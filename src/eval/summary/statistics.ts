@@ -1,3 +1,4 @@
+/** Intervals and tests of significance for pass rates. */
 import { sum } from "../../support/numbers.ts";
 
 const Z_95 = 1.959964;
@@ -49,13 +50,6 @@ export function differenceOf(pairs: [before: number, after: number][]): Differen
   const [before, after] = [mean(pairs.map(([rate]) => rate)), mean(pairs.map(([, rate]) => rate))];
   const better = pairs.filter(([a, b]) => b > a).length;
   const worse = pairs.filter(([a, b]) => b < a).length;
-  return {
-    cases: pairs.length,
-    before,
-    after,
-    lift: after - before,
-    better,
-    worse,
-    p_value: signTest(better, worse),
-  };
+  const p_value = signTest(better, worse);
+  return { cases: pairs.length, before, after, lift: after - before, better, worse, p_value };
 }

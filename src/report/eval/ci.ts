@@ -9,39 +9,30 @@ import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { annotation, logLine } from "../github.ts";
 import { junitXml, type TestCase, type TestSuite } from "../junit.ts";
-import { causeOf, checkName, contextOf, detailsOf, repeatsOf, titleOf } from "./case_wording.ts";
-import type { ListedCase, Section } from "./sections.ts";
+import { checkName, type ListedCase, type Section } from "./sections.ts";
 import { staleTable } from "./tables.ts";
 
 const TITLE = "agent eval";
 const DETAIL_WIDTH = 500;
 const NAMES_LISTED = 10;
 
-function propertiesOf(run: Pick<Report, "model" | "select">, caveats: string[] = []): [string, string][] {
-  const notes = caveats.map((text): [string, string] => ["caveat", text]);
-  return [["model", run.model ?? "none"], ["select", run.select], ...notes];
+function propertiesOf(run: Pick<Report, "model" | "select">, caveats: string[] = []): string[][] {
+  return [["model", run.model ?? "none"], ["select", run.select], ...caveats.map((text) => ["caveat", text])];
 }
 
-function testCaseOf(item: ListedCase, classname: string, { report, recordCommand }: Section): TestCase {
-  return {
-    classname,
-    name: item.name,
-    status: item.status,
-    message: `${repeatsOf(item, report.repeat)} ${causeOf(item)}`,
-    type: item.stage ?? undefined,
-    details: [
-      ...item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`),
-      ...item.stage ? contextOf(item).map((detail) => detail.join(": ")) : [],
-      ...item.stale && recordCommand ? [`record: ${recordCommand}`] : [],
-    ].join("\n"),
-    output: item.answer,
-    seconds: item.duration_ms / 1000,
-  };
+function testCaseOf(item: ListedCase, classname: string, recordCommand?: string): TestCase {
+  const { name, status, stage: type, answer: output } = item;
+  const details = [
+    ...item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`),
+    ...item.details.filter(([label]) => label !== "failed").map((detail) => detail.join(": ")),
+    ...item.stale && recordCommand ? [`record: ${recordCommand}`] : [],
+  ].join("\n");
+  const message = `${item.repeats} ${item.cause}`;
+  return { classname, name, status, message, type, details, output, seconds: item.duration_ms / 1000 };
 }
 
 /** One skipped test stands for all that `--since` left out. Some CI servers also refuse a report with no test. */
-function leftOutSuite(report: Report): TestSuite[] {
-  const { since } = report;
+function leftOutSuite({ report, report: { since } }: Section): TestSuite[] {
   if (!since || (since.left_out.length === 0 && since.affected.length > 0)) return [];
   const message = wording.sinceSummary(since);
   const test: TestCase = { classname: "--since", name: "left out", status: "skipped", message };
@@ -50,16 +41,15 @@ function leftOutSuite(report: Report): TestSuite[] {
 
 /** A suite for each dataset. CI servers tell tests apart by class and name, so several runtimes go in the class. */
 export function reportJunit(sections: Section[]): string {
-  const suites = sections.flatMap((section) => {
-    const { report, cases } = section;
+  const suites = sections.flatMap(({ report, cases, recordCommand }) => {
     const prefix = sections.length > 1 ? `${report.runtime}.` : "";
     const properties = propertiesOf(report, wording.caveatsOf(report));
     if (report.runtime !== OWN_RUNTIME) properties.push(["runtime", wording.runtimeOf(report)]);
     return [...Map.groupBy(cases, ({ dataset }) => prefix + dataset)].map(([name, items]) => (
-      { name, properties, cases: items.map((item) => testCaseOf(item, name, section)) }
+      { name, properties, cases: items.map((item) => testCaseOf(item, name, recordCommand)) }
     ));
   });
-  return junitXml(TITLE, [...suites, ...leftOutSuite(sections[0]!.report)]);
+  return junitXml(TITLE, [...suites, ...leftOutSuite(sections[0]!)]);
 }
 
 /** A suite for each run. */
@@ -86,11 +76,11 @@ function annotationsOf(section: Section, { allowStale, failOnSkip = true }: Gate
     const file = run?.header.files?.[dataset];
     const lineOf = file === undefined ? undefined : caseLinesOf(file);
     for (const item of items) {
-      const title = `${oneLine(titleOf(item))}${where}: ${STAGES[item.stage!]}${chooser}`;
+      const title = `${oneLine(item.title)}${where}: ${STAGES[item.stage!]}${chooser}`;
       const place = { file: file?.replaceAll("\\", "/"), line: lineOf?.(item.name), title };
-      const details = detailsOf(item)
+      const details = item.details
         .map(([label, text]) => `${label}: ${oneLine(text, label === "rerun" ? Infinity : DETAIL_WIDTH)}`);
-      const message = [causeOf(item), ...details].join("\n");
+      const message = [item.cause, ...details].join("\n");
       if (item.stage === "recording" && !hasFailed(item)) stale.push(annotation(staleLevel, place, message));
       else failures.push(annotation("error", place, message));
     }

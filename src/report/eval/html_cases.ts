@@ -7,25 +7,17 @@ import { writtenFiles } from "../../eval/workspace/paths.ts";
 import { formatBytes } from "../../support/files.ts";
 import { type Content, markup } from "../markup.ts";
 import { number, plural } from "../numbers.ts";
-import { causeOf, checkName, detailsOf, repeatsOf, titleOf } from "./case_wording.ts";
-import { definitions } from "./html_page.ts";
+import { definitions, soft } from "./html_page.ts";
 import { STATUS_WORDS } from "./run_wording.ts";
-import type { ListedCase, Section } from "./sections.ts";
+import { causeOf, checkName, type ListedCase, type Section } from "./sections.ts";
 
 const MOST_FILES = 50;
 const FILE_CHARACTERS = 100_000;
 /** The text of all files together, since a browser is slow to open a larger page. */
 const PAGE_CHARACTERS = 10_000_000;
 
-const SPEAKERS: Record<Entry["kind"], string> = {
-  user: "User",
-  assistant: "Model",
-  skill: "Skill",
-  call: "Call",
-  result: "Result",
-  failure: "Failed",
-  notice: "Notice",
-};
+/** The other kinds of entry are shown under their own name. */
+const SPEAKERS: Partial<Record<Entry["kind"], string>> = { assistant: "Model", failure: "Failed" };
 
 /** The files that each trial wrote. The trials that did not pass get the room on the page first. */
 function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
@@ -36,9 +28,8 @@ function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
     const shown = Buffer.from(text.slice(0, Math.min(room, FILE_CHARACTERS))).toString();
     room -= shown.length;
     const rest = text.length - shown.length;
-    const note = problem ??
-      (rest > 0 && `${plural(rest, "more character")} left out. --keep saves the files.`);
-    const body = [shown && markup`<pre>${shown}</pre>`, markup`<p class="soft">${note}</p>`];
+    const cut = rest > 0 && `${plural(rest, "more character")} left out. --keep saves the files.`;
+    const body = [shown && markup`<pre>${shown}</pre>`, soft(problem ?? cut)];
     const summary = markup`<summary>${path}<small>${formatBytes(size)}</small></summary>`;
     return markup`<details class="file">${summary}${body}</details>`;
   }
@@ -48,10 +39,8 @@ function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
     const names = paths && new Set(writtenFiles(paths));
     const written = files.filter(({ path }) => names?.has(path) ?? true);
     const more = (names?.size ?? written.length) - MOST_FILES;
-    return written.length > 0 && [
-      markup`<h4>Files written</h4>${written.slice(0, MOST_FILES).map(fileFold)}`,
-      more > 0 && markup`<p class="soft">And ${more} more.</p>`,
-    ];
+    const folds = [written.slice(0, MOST_FILES).map(fileFold), more > 0 && soft(`And ${more} more.`)];
+    return written.length > 0 && markup`<h4>Files written</h4>${folds}`;
   }
 
   const inOrder = trials.toSorted((a, b) => Number(a.status === "pass") - Number(b.status === "pass"));
@@ -71,47 +60,41 @@ function checkLine(check: CheckResult): Content {
 
 function entryBlock({ kind, name, text, delegated }: Entry): Content {
   const classes = `entry ${kind}${delegated ? " delegated" : ""}`;
-  return markup`<div class="${classes}"><b>${SPEAKERS[kind]} ${name}</b><pre>${text}</pre></div>`;
+  const speaker = SPEAKERS[kind] ?? kind[0]!.toUpperCase() + kind.slice(1);
+  return markup`<div class="${classes}"><b>${speaker} ${name}</b><pre>${text}</pre></div>`;
 }
 
 function trialHtml(trial: HeldResult, files: Content, isAlone: boolean): Content {
   const { checks, duration_ms, usage } = trial;
   const tokens = usage.input_tokens + usage.output_tokens;
   const cost = tokens > 0 && `${(duration_ms / 1000).toFixed(1)} s, ${number(tokens)} tokens`;
-  const body = [
-    checks.map(checkLine),
-    files,
-    markup`<h4>Transcript <small>${cost}</small></h4>`,
-    trial.readRecord().trace.transcript.map(entryBlock),
-  ];
+  const transcript = trial.readRecord().trace.transcript.map(entryBlock);
+  const body = [checks.map(checkLine), files, markup`<h4>Transcript <small>${cost}</small></h4>`, transcript];
   const title = `Run ${trial.attempt}${trial.baseline ? " without skills" : ""}`;
   return isAlone ? body : fold("run", trial.status, title, causeOf(trial), body);
 }
 
-function caseFold(item: ListedCase, repeat: number, trials: Content): Content {
-  const note = [repeatsOf(item, repeat), causeOf(item) || item.skills_loaded.join(", ")].filter(Boolean).join(
-    " · ",
+function caseFold(item: ListedCase, trials: Content): Content {
+  const { status, stage, title, repeats, cause, details } = item;
+  const note = [repeats, cause || item.skills_loaded.join(", ")].filter(Boolean).join(" · ");
+  const list = definitions(
+    details.map(([label, text]) => [label, markup`<pre class="${label}">${text}</pre>`]),
   );
-  const details = item.stage &&
-    definitions(detailsOf(item).map(([label, text]) => [label, markup`<pre class="${label}">${text}</pre>`]));
-  const status = item.partly_checked ? "partly" : item.status;
-  return fold(`case ${item.status}`, status, titleOf(item), note, [details, trials]);
+  return fold(`case ${status}`, item.partly_checked ? "partly" : status, title, note, [
+    stage && list,
+    trials,
+  ]);
 }
 
 /** The check boxes filter the cases through the style sheet. Without its run, a case shows only its checks. */
-export function caseList({ report, cases, run }: Section, id: string): Content {
-  const trials = new Map(
-    run && trialsByCase(run).map((all, index) => [caseKey(run.header.cases[index]!), all]),
-  );
+export function caseList({ cases, run }: Section, id: string): Content {
+  const trials = new Map(run && trialsByCase(run).map((all, at) => [caseKey(run.header.cases[at]!), all]));
   const files = fileLists(cases.flatMap((item) => trials.get(caseKey(item)) ?? []));
   const folds = cases.map((item, index) => {
-    const runs = trials.get(caseKey(item))?.map((trial, _, all) =>
-      trialHtml(trial, files.get(trial), all.length === 1)
-    );
-    return [
-      item.dataset !== cases[index - 1]?.dataset && markup`<h3>${item.dataset}</h3>\n`,
-      caseFold(item, report.repeat, runs ?? item.checks.map(checkLine)),
-    ];
+    const own = trials.get(caseKey(item));
+    const runs = own?.map((trial) => trialHtml(trial, files.get(trial), own.length === 1));
+    const heading = item.dataset !== cases[index - 1]?.dataset && markup`<h3>${item.dataset}</h3>\n`;
+    return [heading, caseFold(item, runs ?? item.checks.map(checkLine))];
   });
   const counts = countStatuses(cases);
   const filters = STATUS_WORDS.filter(([, word]) => counts[word] > 0).map(([status, word]) =>

@@ -69,6 +69,8 @@ ${body}
 `.text;
 }
 
+export const soft = (text: Content): Content => markup`<p class="soft">${text}</p>`;
+
 export function card(title: string, body: Content): Content {
   return markup`<section><h2>${title}</h2>${body}</section>\n`;
 }
@@ -79,15 +81,30 @@ export function definitions(entries: [label: string, value: Content][]): Content
   return markup`<dl>${items}</dl>`;
 }
 
-export function table({ title, head, rows, statuses }: Omit<Table, "rows"> & { rows: Content[][] }): Content {
-  const cells = rows.map((row, index) =>
-    row.map((cell, column) => {
-      const status = statuses?.[index]?.[column];
-      return status ? markup`<td class="${status}">${cell}</td>` : markup`<td>${cell}</td>`;
-    })
-  );
-  const lines = [head.map((cell) => markup`<th>${cell}</th>`), ...cells].map((row) =>
-    markup`<tr>${row}</tr>\n`
-  );
+export function table({ title, head, rows, statuses }: Table<Content>): Content {
+  const td = (cell: Content, status?: string) =>
+    markup`<td${status && markup` class="${status}"`}>${cell}</td>`;
+  const cells = rows.map((row, index) => row.map((cell, column) => td(cell, statuses?.[index]?.[column])));
+  const heads = head.map((cell) => markup`<th>${cell}</th>`);
+  const lines = [heads, ...cells].map((row) => markup`<tr>${row}</tr>\n`);
   return card(title, rows.length > 0 && markup`<table>${lines}</table>`);
+}
+
+/** Each key of `segments` is a class of the style sheet that sets a colour, and its value is a part of `whole`. */
+export function bar(segments: Record<string, number>, whole = 1): Content {
+  const parts = Object.entries(segments).filter(([, value]) => value > 0)
+    .map(([tone, value]) =>
+      markup`<i class="${tone}" style="width:${(100 * value / whole).toFixed(2)}%"></i>`
+    );
+  return markup`<div class="bar" aria-hidden="true">${parts}</div>`;
+}
+
+export function chart(
+  title: string,
+  rows: [label: string, bar: Content, value: string][],
+  note = "",
+): Content {
+  const lines = rows.map(([label, bar, value]) => markup`<span>${label}</span>${bar}<span>${value}</span>`);
+  const footer = note && markup`<p><small>${note}</small></p>`;
+  return rows.length > 0 && card(title, markup`<div class="chart">${lines}</div>${footer}`);
 }

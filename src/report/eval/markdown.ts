@@ -4,8 +4,7 @@ import type { Comparison } from "../../eval/summary/comparison.ts";
 import { hasFailed } from "../../eval/summary/report.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { escapeMarkdown as escape, markdownPage, markdownTable } from "../github.ts";
-import { causeOf, detailsOf, MARKS, repeatsOf, titleOf } from "./case_wording.ts";
-import type { ListedCase, Section } from "./sections.ts";
+import { type ListedCase, MARKS, type Section } from "./sections.ts";
 import * as tables from "./tables.ts";
 
 /** This keeps the page under the size at which GitHub drops it. */
@@ -25,35 +24,24 @@ function folded(title: string, blocks: string[]): string[] {
   return blocks.length > 0 ? [`<details><summary>${title}</summary>`, ...blocks, "</details>"] : [];
 }
 
-function table({ title, head, rows }: tables.Table): string[] {
-  return titled(title, markdownTable(head.map(escape), rows.map((row) => row.map(escape))));
+function table({ title, head, rows }: tables.Table, frame = titled): string[] {
+  return frame(title, markdownTable(head.map(escape), rows.map((row) => row.map(escape))));
 }
 
-function caseTable(items: ListedCase[], repeat: number): string[] {
-  const rows = items.map((item) => [
-    `${MARKS[item.status]} ${item.status} ${repeatsOf(item, repeat)}`,
-    item.dataset,
-    titleOf(item),
-    item.skills_loaded.join(", "),
-    causeOf(item),
-  ]);
-  return markdownTable(
-    ["Result", "Dataset", "Case", "Skills loaded", "Why"],
-    rows.map((row) => row.map(escape)),
-  );
+function caseTable(title: string, items: ListedCase[]): tables.Table {
+  const rows = items.map(({ status, repeats, dataset, title, skills_loaded, cause }) => {
+    return [`${MARKS[status]} ${status} ${repeats}`, dataset, title, skills_loaded.join(", "), cause];
+  });
+  return { title, head: ["Result", "Dataset", "Case", "Skills loaded", "Why"], rows };
 }
 
-function caseDetails(item: ListedCase): string[] {
-  const details = detailsOf(item).filter(([label]) => label !== "rerun");
-  return [
-    `**${escape(item.name)}**`,
-    list(details.map(([label, text]) => `${label}: ${escape(text)}`)),
-    ...item.rerun ? [commandBlock(item.rerun)] : [],
-  ];
+function caseDetails({ name, details }: ListedCase): string[] {
+  const items = details.flatMap(([label, text]) => label === "rerun" ? [] : `${label}: ${escape(text)}`);
+  const commands = details.flatMap(([label, text]) => label === "rerun" ? commandBlock(text) : []);
+  return [`**${escape(name)}**`, list(items), ...commands];
 }
 
-function sectionBlocks({ report, cases, recordCommand }: Section, label = ""): string[] {
-  const { repeat, since } = report;
+function sectionBlocks({ report, report: { since }, cases, recordCommand }: Section, label = ""): string[] {
   // The cases that are only stale have a table of their own.
   const failures = cases.filter((item) => item.stage && (item.stage !== "recording" || hasFailed(item)));
   const facts = wording.factsOf(report, NAMES_LISTED).toReversed();
@@ -65,12 +53,12 @@ function sectionBlocks({ report, cases, recordCommand }: Section, label = ""): s
       ? [escape(wording.sinceSummary(since)), list(wording.sinceReasons(since).map(escape)), "### Results"]
       : [],
     list(facts.map(([label, text]) => `**${label}:** ${escape(text)}`)),
-    ...titled("Failures and errors", caseTable(failures, repeat)),
+    ...table(caseTable("Failures and errors", failures)),
     ...folded("Prompts, answers and commands", failures.slice(0, MOST_DETAILED).flatMap(caseDetails)),
     ...table(tables.staleTable(report)),
     ...recordCommand ? [wording.HOW_TO_RECORD, commandBlock(recordCommand)] : [],
     ...table(tables.skillTable(report)),
-    ...folded("Passed or skipped", caseTable(cases.filter(({ stage }) => !stage), repeat)),
+    ...table(caseTable("Passed or skipped", cases.filter(({ stage }) => !stage)), folded),
   ];
 }
 
@@ -78,7 +66,7 @@ export function reportMarkdown(sections: Section[]): string {
   if (sections.length === 1) return markdownPage(sectionBlocks(sections[0]!));
   return markdownPage([
     "## Side by side",
-    ...tables.runtimeTables(sections).flatMap(table),
+    ...tables.runtimeTables(sections).flatMap((one) => table(one)),
     ...sections.flatMap((section) => sectionBlocks(section, `${escape(section.report.runtime)}, `)),
   ]);
 }

@@ -1,5 +1,5 @@
 /** What every format says about a whole run, as plain text. Each format escapes it in its own way. */
-import { isUndecided, type Since, STAGES, type Status } from "../../eval/log/result.ts";
+import { isUndecided, type Since, STAGES } from "../../eval/log/result.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
 import { whyUnchecked } from "../../eval/summary/gate.ts";
 import type { Counts, Report } from "../../eval/summary/report.ts";
@@ -8,20 +8,16 @@ import { addUsage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { listed } from "../../support/numbers.ts";
 import { firstOf, number, percent, plural, range } from "../numbers.ts";
-import { type Labelled, PARTLY, titleOf, withText } from "./case_wording.ts";
+import { type Labelled, PARTLY, titleOf, withText } from "./sections.ts";
 
 export const HOW_TO_RECORD = "With a model, this records them, and keeps the rest:";
 export const NO_MODEL =
   "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";
 const SELF_JUDGED = "judged its own work. For a second opinion, pass --judge-model.";
 
-export const STATUS_WORDS: [Status, keyof Counts][] = [
-  ["pass", "passed"],
-  ["fail", "failed"],
-  ["error", "errored"],
-  ["skipped", "skipped"],
-];
-const MOST_SINCE_REASONS = 10;
+const WORDS = { pass: "passed", fail: "failed", error: "errored", skipped: "skipped" } as const;
+export const STATUS_WORDS = Object.entries(WORDS);
+const MOST_REASONS = 10;
 const MOST_SINCE_DATASETS = 5;
 
 export function tally(counts: Counts): string {
@@ -59,16 +55,11 @@ export function chooserOf({ model, select, runtime }: Report): string {
 
 /** The reasons why the verdicts may mean less than they seem to. */
 export function caveatsOf({ self_judged, shortlist, caveats }: Report): string[] {
-  const all = [...caveats];
-  if (self_judged) all.push(`The model under test ${SELF_JUDGED}`);
-  if (shortlist) {
-    const { runs, shown, skills } = shortlist;
-    all.push(
-      `In ${plural(runs, "run")} the model saw a shortlist, at most ${shown} of ${skills} skills, ` +
-        "so the router's ranking was tested too. --catalogue full shows them all.",
-    );
-  }
-  return all;
+  const all = [...caveats, ...self_judged ? [`The model under test ${SELF_JUDGED}`] : []];
+  if (!shortlist) return all;
+  const { runs, shown, skills } = shortlist;
+  const seen = `In ${plural(runs, "run")} the model saw a shortlist, at most ${shown} of ${skills} skills`;
+  return [...all, `${seen}, so the router's ranking was tested too. --catalogue full shows them all.`];
 }
 
 /** What a page shows above its results. */
@@ -94,15 +85,9 @@ export function sinceSummary({ ref, affected, left_out, why_left_out }: Since): 
 /** Why the affected cases run, with the commonest reason first. */
 export function sinceReasons({ affected }: Since): string[] {
   const groups = [...Map.groupBy(affected, ({ why }) => why)].sort(([, a], [, b]) => b.length - a.length);
-  const rest = groups.slice(MOST_SINCE_REASONS).flatMap(([, cases]) => cases).length;
-  return [
-    ...groups.slice(0, MOST_SINCE_REASONS).map(([why, { length }]) => `${plural(length, "case")}: ${why}`),
-    ...rest > 0 ? [`${plural(rest, "case")}: other reasons, which the JSON report gives`] : [],
-  ];
-}
-
-export function sinceLines(since: Since): string[] {
-  return [sinceSummary(since), ...sinceReasons(since).map((reason) => `  ${reason}`)];
+  const rest = groups.slice(MOST_REASONS).flatMap(([, cases]) => cases).length;
+  const lines = groups.slice(0, MOST_REASONS).map(([why, same]) => `${plural(same.length, "case")}: ${why}`);
+  return rest > 0 ? [...lines, `${plural(rest, "case")}: other reasons, which the JSON report gives`] : lines;
 }
 
 export function changeOf({ lift, better, worse, p_value }: Difference): string {
@@ -124,8 +109,8 @@ export function basisOf({ cases, checks, partly_checked }: Report): string {
 export function skipsOf({ cases }: Report, most: number): string[] {
   const skipped = cases.filter((item) => item.status !== "error" && item.not_run === 0 && whyUnchecked(item));
   return [...Map.groupBy(skipped, whyUnchecked)].map(([why, same]) => {
-    const checks = same.flatMap((item) => item.checks).filter(isUndecided).filter(({ reason }) =>
-      reason === why
+    const checks = same.flatMap((item) => item.checks).filter((one) =>
+      isUndecided(one) && one.reason === why
     );
     const names = firstOf([...new Set(checks.map(({ evaluator, label }) => label ?? evaluator))], most);
     const titles = firstOf(same.map(titleOf), most);

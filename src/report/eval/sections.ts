@@ -1,12 +1,30 @@
-/** Prepares a report for every format: which cases to list, and the commands that run or record them again. */
-import type { Run, RunHeader } from "../../eval/log/result.ts";
-import type { CaseReport, Report } from "../../eval/summary/report.ts";
+/** Chooses the cases that a report lists, and words each as plain text, which a format escapes in its own way. */
+import { type CheckResult, type Run, type RunHeader, STAGES, type Status } from "../../eval/log/result.ts";
+import { type CaseReport, countStatuses, type Report } from "../../eval/summary/report.ts";
+import { isPositional } from "../../eval/trial/identity.ts";
+import { oneLine } from "../../support/terminal_text.ts";
+import { plural, range } from "../numbers.ts";
 
+export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
+export const PARTLY = "partly checked";
+
+/** These stages already say all that a failed check of selection would. */
+const SELECTION_STAGES = ["not_discovered", "not_offered", "other_chosen", "not_chosen", "unwanted_skill"];
+/** How many characters from the end of its answer a failed case shows. */
+const END_SHOWN = 300;
 /** More names would make the command unreadable, and `--record` skips the cases that are up to date anyway. */
 const MOST_NAMED = 10;
 
-/** The command is kept out of the JSON report, so that a replay gives the same JSON as its recording. */
-export type ListedCase = CaseReport & { rerun: string | null };
+export type Labelled = [label: string, text: string];
+
+export interface ListedCase extends CaseReport {
+  title: string;
+  cause: string;
+  /** How its repeats went. Empty if it ran once. */
+  repeats: string;
+  /** What a reader needs in order to look into it. Empty unless it failed or ended in an error. */
+  details: Labelled[];
+}
 
 /** The part of a report that is about one runtime. */
 export interface Section {
@@ -16,30 +34,85 @@ export interface Section {
   /** The run behind the report, which has the transcripts, the datasets' paths and the command line. */
   run?: Run;
   /** The command that records the stale cases, if there are any. */
-  recordCommand: string | null;
+  recordCommand?: string;
 }
 
 export function sectionOf(report: Report, run: Run | undefined, failuresOnly = false): Section {
   const cases = report.cases.filter(({ status }) => status !== "pass" || !failuresOnly).map((item) => ({
     ...item,
-    // A stale case gets no command, because another replay would only be stale again.
-    rerun: run && item.stage && item.stage !== "recording" ? rerunCommand(run.header, item) : null,
+    title: titleOf(item),
+    cause: causeOf(item),
+    repeats: report.repeat > 1 ? repeatsOf(item) : "",
+    details: item.stage ? detailsOf(item, run?.header) : [],
   }));
-  return { report, cases, run, recordCommand: run ? recordCommand(run.header, staleCases(report)) : null };
+  return { report, cases, run, recordCommand: run && recordCommand(run.header, staleCases(report)) };
 }
 
-export function staleCases({ cases }: Pick<Report, "cases">): CaseReport[] {
-  return cases.filter(({ stale }) => stale);
+export const staleCases = ({ cases }: Report): CaseReport[] => cases.filter(({ stale }) => stale);
+
+/** Drops the entries that have no text. */
+export function withText(entries: [label: string, text: string | false | null | undefined][]): Labelled[] {
+  return entries.filter((entry): entry is Labelled => !!entry[1]);
 }
 
-/** Null if the run was started by a program, which has no command line. */
-function rerunCommand({ command, files }: RunHeader, { dataset, name }: CaseReport): string | null {
-  if (!command || !files || !Object.hasOwn(files, dataset)) return null;
-  return shellCommand([...command, "--dataset", files[dataset]!, ...filterFor(name)]);
+/** A generated name such as query-2 says nothing by itself, so it is followed by the prompt. */
+export function titleOf({ name, prompt }: Pick<CaseReport, "name" | "prompt">): string {
+  return prompt && isPositional(name) ? `${name}: ${oneLine(prompt, 60)}` : name;
 }
 
-function recordCommand({ recording }: RunHeader, cases: CaseReport[]): string | null {
-  if (!recording || cases.length === 0) return null;
+export function checkName({ evaluator, label }: CheckResult): string {
+  return label ? `${evaluator} (${label})` : evaluator;
+}
+
+/** Why a case or a trial did not pass. Empty if it passed. */
+export function causeOf({ stage, reason, checks }: Pick<CaseReport, "stage" | "reason" | "checks">): string {
+  const { passed, skipped } = countStatuses(checks);
+  if (!stage && reason && passed > 0 && skipped > 0) {
+    return `${PARTLY}: ${skipped} of ${plural(checks.length, "check")} skipped, as ${reason}`;
+  }
+  return [stage && STAGES[stage], reason].filter(Boolean).join(": ");
+}
+
+export function endOf(answer: string): string {
+  const text = answer.trim();
+  return text.length > END_SHOWN ? `…${text.slice(-END_SHOWN).toWellFormed()}` : text;
+}
+
+/** What the offline router chose for a stale case. It avoids the word "pass", because the model was not asked. */
+export function routerNote({ stale }: CaseReport): string {
+  if (!stale?.router) return "";
+  const { status, checks, skills_loaded } = stale.router;
+  if (status === "pass") return `chose ${skills_loaded.join(", ") || "no skill"}, which suits the case`;
+  const { reason } = checks.find((check) => check.status === status)!;
+  return `${status === "fail" ? "chose wrongly" : "could not tell"}: ${reason}`;
+}
+
+function repeatsOf({ runs: { passed, failed }, interval, flaky }: CaseReport): string {
+  return interval ? `${passed}/${passed + failed} (${range(interval)})${flaky ? " flaky" : ""}` : "";
+}
+
+function detailsOf(item: CaseReport, { command, files = {} }: Partial<RunHeader> = {}): Labelled[] {
+  const { dataset, name, stage, reason, checks, answer } = item;
+  const isInCause = (check: CheckResult): boolean =>
+    check.reason === reason || (check.group === "selection" && SELECTION_STAGES.includes(stage!));
+  const otherFailures = checks.filter((check) => check.status === "fail" && !isInCause(check));
+  // The answer in a stale recording was given to another question.
+  const isOutdated = item.stale && checks.every((check) => check.status === "error");
+  const router = routerNote(item);
+  // A program's run has no command line, and another replay of a stale case would only be stale again.
+  const canRerun = command && Object.hasOwn(files, dataset) && stage !== "recording";
+  return withText([
+    ...otherFailures.map((check): Labelled => ["failed", `${checkName(check)}: ${check.reason}`]),
+    ["prompt", item.prompt],
+    ["answer", answer && !isOutdated && endOf(answer)],
+    ["router", router && `the offline router, not the model, ${router}`],
+    ["kept", item.kept],
+    ["rerun", canRerun && shellCommand([...command, "--dataset", files[dataset]!, ...filterFor(name)])],
+  ]);
+}
+
+function recordCommand({ recording }: RunHeader, cases: CaseReport[]): string | undefined {
+  if (!recording || cases.length === 0) return undefined;
   const names = [...new Set(cases.map(({ name }) => name))];
   const filter = names.length > MOST_NAMED ? recording.filter : names.flatMap(filterFor);
   return shellCommand([...recording.command, ...filter]);
@@ -54,6 +127,6 @@ function filterFor(name: string): string[] {
 
 /** Quotes the words for a POSIX shell. */
 function shellCommand(words: string[]): string {
-  return words.map((word) => /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)
-    .join(" ");
+  const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+  return words.map((word) => /^[\w./:=,@+-]+$/.test(word) ? word : quoted(word)).join(" ");
 }

@@ -4,49 +4,51 @@ import type { Comparison, Outcome } from "../../eval/summary/comparison.ts";
 import type { Report } from "../../eval/summary/report.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { number, percent, plural } from "../numbers.ts";
-import { endOf, outcomeOf, routerNote, titleOf } from "./case_wording.ts";
 import { changeOf, runtimeOf, tally } from "./run_wording.ts";
-import { type Section, staleCases } from "./sections.ts";
+import { endOf, MARKS, PARTLY, routerNote, type Section, staleCases, titleOf } from "./sections.ts";
 
-export interface Table {
+export interface Table<Cell = string> {
   title: string;
   head: string[];
-  rows: string[][];
+  rows: Cell[][];
   /** The status of each cell that shows a result, by which a page colours it. */
   statuses?: (Status | undefined)[][];
 }
 
 /** Without `showAll`, it has only the skills that were missed or wrongly chosen. */
 export function skillTable({ skills }: Report, showAll = false): Table {
-  return {
-    title: "Selection by skill",
-    head: ["Skill", "Precision", "Recall", "Right", "Missed", "Wrong"],
-    rows: skills.filter(({ missed, wrong }) => showAll || missed + wrong > 0).map((score) => [
-      score.skill,
-      ...[score.precision, score.recall].map((rate) => percent(rate)),
-      ...[score.right, score.missed, score.wrong].map(number),
-    ]),
-  };
+  const shown = skills.filter(({ missed, wrong }) => showAll || missed + wrong > 0);
+  const rows = shown.map(({ skill, precision, recall, right, missed, wrong }) => {
+    return [skill, percent(precision), percent(recall), number(right), number(missed), number(wrong)];
+  });
+  const head = ["Skill", "Precision", "Recall", "Right", "Missed", "Wrong"];
+  return { title: "Selection by skill", head, rows };
 }
 
 export function staleTable(report: Report): Table {
-  const cases = staleCases(report);
-  return {
-    title: `${plural(cases.length, "case")} to record again`,
-    head: ["Dataset", "Case", "Why", "Offline router, not the model"],
-    rows: cases.map((item) => [item.dataset, titleOf(item), item.stale!.why, routerNote(item)]),
-  };
+  const head = ["Dataset", "Case", "Why", "Offline router, not the model"];
+  const rows = staleCases(report).map((
+    item,
+  ) => [item.dataset, titleOf(item), item.stale!.why, routerNote(item)]);
+  return { title: `${plural(rows.length, "case")} to record again`, head, rows };
 }
 
-/** A row for each case, and a column for each of the labelled runs. */
-export function outcomeTable(
-  title: string,
-  labels: string[],
-  cases: Omit<Comparison["cases"][number], "differs">[],
-): Table {
+/** A case's result in one cell of a table. */
+export function outcomeOf(outcome: Outcome | null): string {
+  if (!outcome) return "absent";
+  const { status, pass_rate, partly_checked } = outcome;
+  if (partly_checked) return `${MARKS.skipped} ${PARTLY}`;
+  const isMixed = pass_rate !== null && pass_rate > 0 && pass_rate < 1;
+  return `${MARKS[status]} ${status}${isMixed ? ` (${percent(pass_rate)})` : ""}`;
+}
+
+type ComparedCase = Omit<Comparison["cases"][number], "differs">;
+
+/** A row for each case, and a column for each run. */
+export function outcomeTable(title: string, runs: { label: string }[], cases: ComparedCase[]): Table {
   return {
     title,
-    head: ["Dataset", "Case", ...labels],
+    head: ["Dataset", "Case", ...runs.map(({ label }) => label)],
     rows: cases.map((item) => [item.dataset, titleOf(item), ...item.results.map(outcomeOf)]),
     statuses: cases.map(({ results }) => [undefined, undefined, ...results.map((result) => result?.status)]),
   };
@@ -59,56 +61,41 @@ export function runtimeTables(sections: Section[]): Table[] {
   const listed = new Set(sections.flatMap(({ cases }) => cases.map(caseKey)));
   const cases = [...new Map(lookups.flatMap((lookup) => [...lookup]))].filter(([key]) => listed.has(key))
     .map(([key, item]) => ({ ...item, results: lookups.map((lookup) => lookup.get(key) ?? null) }));
-  const totals = reports.map((report) => {
-    return [runtimeOf(report), report.model ?? "none", percent(report.pass_rate), tally(report.summary)];
-  });
+  const rows = reports.map((
+    run,
+  ) => [runtimeOf(run), run.model ?? "none", percent(run.pass_rate), tally(run.summary)]);
   return [
-    outcomeTable("Cases by runtime", reports.map(({ runtime }) => runtime), cases),
-    { title: "Runtimes", head: ["Runtime", "Model", "Pass rate", "Cases"], rows: totals },
+    outcomeTable("Cases by runtime", reports.map(({ runtime }) => ({ label: runtime })), cases),
+    { title: "Runtimes", head: ["Runtime", "Model", "Pass rate", "Cases"], rows },
   ];
 }
 
-export function labelsOf({ runs }: Comparison): string[] {
-  return runs.map(({ label }) => label);
-}
-
 export function comparedRuns({ runs }: Comparison): Table {
-  return {
-    title: "Runs",
-    head: ["Run", "Model", "Selection", "Pass rate", "Cases", "Change in pass rate"],
-    rows: runs.map(({ label, model, select, pass_rate, summary, change }) => [
-      label,
-      model ?? "none",
-      select,
-      percent(pass_rate),
-      tally(summary),
-      change ? `${changeOf(change)}, on the ${plural(change.cases, "case")} graded in both` : "",
-    ]),
-  };
+  const head = ["Run", "Model", "Selection", "Pass rate", "Cases", "Change in pass rate"];
+  const rows = runs.map(({ label, model, select, pass_rate, summary, change }) => {
+    const lift = change ? `${changeOf(change)}, on the ${plural(change.cases, "case")} graded in both` : "";
+    return [label, model ?? "none", select, percent(pass_rate), tally(summary), lift];
+  });
+  return { title: "Runs", head, rows };
 }
 
 /** Without `showAll`, it has only the cases whose results differ. */
-export function comparedCases(comparison: Comparison, showAll = false): Table {
-  const { cases, left_out } = comparison;
+export function comparedCases({ runs, cases, left_out }: Comparison, showAll = false): Table {
   const differing = cases.filter(({ differs }) => differs);
-  const title = `${differing.length} of ${plural(cases.length, "case")} differ` +
-    (left_out > 0 ? `; --since left out ${number(left_out)} more` : "");
-  return outcomeTable(title, labelsOf(comparison), showAll ? cases : differing);
+  const more = left_out > 0 ? `; --since left out ${number(left_out)} more` : "";
+  const title = `${differing.length} of ${plural(cases.length, "case")} differ${more}`;
+  return outcomeTable(title, runs, showAll ? cases : differing);
 }
 
 /** The end of each run's answer, for the cases in which both the results and the answers differ. */
-export function changedAnswers(comparison: Comparison): Table {
-  const changed = comparison.cases.filter(({ differs, results }) =>
-    differs && new Set(results.flatMap((result) => result ? [result.answer] : [])).size > 1
-  );
+export function changedAnswers({ runs, cases }: Comparison): Table {
+  const answersIn = ({ results }: ComparedCase) => new Set(results.flatMap((one) => one ? [one.answer] : []));
   const cellOf = (result: Outcome | null): string =>
     `${outcomeOf(result)}: ${result?.answer ? endOf(result.answer) : "no answer"}`;
-  return {
-    title: "Answers that changed",
-    head: ["Case", ...labelsOf(comparison)],
-    rows: changed.map(({ name, prompt, results }) => [
-      prompt ? `${name}: ${oneLine(prompt, 100)}` : name,
-      ...results.map(cellOf),
-    ]),
-  };
+  const rows = cases.filter((item) => item.differs && answersIn(item).size > 1).map(
+    ({ name, prompt, results }) => {
+      return [prompt ? `${name}: ${oneLine(prompt, 100)}` : name, ...results.map(cellOf)];
+    },
+  );
+  return { title: "Answers that changed", head: ["Case", ...runs.map(({ label }) => label)], rows };
 }

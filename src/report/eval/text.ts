@@ -8,17 +8,7 @@ import { hasFailed, type Report } from "../../eval/summary/report.ts";
 import { oneLine, type Style, type Terminal } from "../../support/terminal_text.ts";
 import { firstOf, number, plural } from "../numbers.ts";
 import { tableLines } from "../table.ts";
-import {
-  causeOf,
-  checkName,
-  contextOf,
-  detailsOf,
-  MARKS,
-  PARTLY,
-  repeatsOf,
-  titleOf,
-} from "./case_wording.ts";
-import { type ListedCase, type Section, staleCases } from "./sections.ts";
+import { checkName, type ListedCase, MARKS, PARTLY, type Section, staleCases } from "./sections.ts";
 import * as tables from "./tables.ts";
 
 const COLOURS: Record<Status, keyof Style> = { pass: "green", fail: "red", error: "yellow", skipped: "dim" };
@@ -29,9 +19,7 @@ const PROMPT_WIDTH = 70;
 
 type TextOptions = Terminal & { verbose?: boolean };
 
-function mark(status: Status, style: Style): string {
-  return style[COLOURS[status]](MARKS[status]);
-}
+const mark = (status: Status, style: Style): string => style[COLOURS[status]](MARKS[status]);
 
 /** With `width`, the columns share it equally, and their text wraps. */
 function titledTable({ title, head, rows }: tables.Table, style: Style, width?: number): string[] {
@@ -42,47 +30,41 @@ function titledTable({ title, head, rows }: tables.Table, style: Style, width?: 
   return [style.bold(title), ...tableLines(cells, { widths }).map((line) => `  ${line}`.trimEnd()), ""];
 }
 
-function byDataset<T extends { dataset: string }>(
-  cases: T[],
-  style: Style,
-  linesOf: (cases: T[]) => string[],
-): string[] {
+function byDataset<T extends { dataset: string }>(cases: T[], style: Style, linesOf: (own: T[]) => string[]) {
   return [...Map.groupBy(cases, ({ dataset }) => dataset)]
-    .flatMap(([dataset, items]) => [style.bold(oneLine(dataset)), ...linesOf(items), ""]);
+    .flatMap(([dataset, own]) => [style.bold(oneLine(dataset)), ...linesOf(own), ""]);
 }
 
-function caseLines(item: ListedCase, { repeat }: Report, { style, verbose }: TextOptions): string[] {
-  const { status, stage, answer } = item;
-  const skipped = status === "skipped" && `${item.partly_checked ? "" : "skipped: "}${causeOf(item)}`;
-  const notes = [repeatsOf(item, repeat), skipped, item.skills_loaded.join(", ")];
-  const note = oneLine(notes.filter(Boolean).join(" · "));
-  const details: string[] = [];
+function* detailLines(item: ListedCase, { style, verbose }: TextOptions): Generator<string> {
+  const { status, stage, cause, answer } = item;
   if (stage) {
-    const width = verbose || status === "error" ? Infinity : REASON_WIDTH;
-    details.push(style[COLOURS[status]](oneLine(causeOf(item), width)));
-    for (const [label, text] of verbose ? contextOf(item) : detailsOf(item)) {
-      const isCut = label === "prompt" || label === "failed";
-      details.push(`${style.dim(`${label}:`.padEnd(7))} ${oneLine(text, isCut ? REASON_WIDTH : Infinity)}`);
-    }
+    yield style[COLOURS[status]](oneLine(cause, verbose || status === "error" ? Infinity : REASON_WIDTH));
   }
-  for (const check of verbose ? item.checks : []) {
-    const reason = style.dim(oneLine(check.reason));
-    details.push(`${mark(check.status, style)} ${oneLine(checkName(check))}: ${reason}`);
+  for (const [label, text] of item.details.filter(([label]) => !verbose || label !== "failed")) {
+    const isCut = label === "prompt" || label === "failed";
+    yield `${style.dim(`${label}:`.padEnd(7))} ${oneLine(text, isCut ? REASON_WIDTH : Infinity)}`;
   }
-  if (verbose && answer !== null && !stage) {
-    details.push(style.dim(`answer: ${oneLine(answer, REASON_WIDTH)}`));
+  if (!verbose) return;
+  for (const check of item.checks) {
+    yield `${mark(check.status, style)} ${oneLine(checkName(check))}: ${style.dim(oneLine(check.reason))}`;
   }
-  return [
-    `  ${mark(status, style)} ${oneLine(stage ? item.name : titleOf(item))}${note && `  ${style.dim(note)}`}`,
-    ...details.map((line) => `      ${line}`),
-  ];
+  if (answer !== null && !stage) yield style.dim(`answer: ${oneLine(answer, REASON_WIDTH)}`);
+}
+
+function caseLines(item: ListedCase, options: TextOptions): string[] {
+  const { style } = options;
+  const skipped = item.status === "skipped" && `${item.partly_checked ? "" : "skipped: "}${item.cause}`;
+  const note = oneLine([item.repeats, skipped, item.skills_loaded.join(", ")].filter(Boolean).join(" · "));
+  const name = oneLine(item.stage ? item.name : item.title);
+  const details = detailLines(item, options).map((line) => `      ${line}`);
+  return [`  ${mark(item.status, style)} ${name}${note && `  ${style.dim(note)}`}`, ...details];
 }
 
 /** Cases that have the same summary are listed together. Undefined for a case that needs lines of its own. */
 function summaryOf(item: ListedCase): string | undefined {
   if (item.status === "pass") return "passed";
   if (item.status === "skipped") return item.partly_checked ? PARTLY : "skipped";
-  return hasFailed(item) || item.stale?.router?.status === "fail" ? undefined : causeOf(item);
+  return hasFailed(item) || item.stale?.router?.status === "fail" ? undefined : item.cause;
 }
 
 /** A long list of passes would push the failures off the screen, and an outage gives many cases one message. */
@@ -92,12 +74,12 @@ function groupedLines(items: ListedCase[], report: Report, options: TextOptions)
   return [...groups].flatMap(([summary, same]) => {
     const first = same[0]!;
     if (same.length === 1 || (first.status === "pass" && report.cases.length <= MOST_PASSES_LISTED)) {
-      return same.flatMap((item) => caseLines(item, report, options));
+      return same.flatMap((item) => caseLines(item, options));
     }
     const sign = mark(first.status, style);
     if (!first.stage) return [`  ${sign} ${number(same.length)} ${summary}`];
     const others = firstOf(same.slice(1).map(({ name }) => name), NAMES_LISTED);
-    return [...caseLines(first, report, options), `  ${sign} ${oneLine(others)}  ${style.dim("as above")}`];
+    return [...caseLines(first, options), `  ${sign} ${oneLine(others)}  ${style.dim("as above")}`];
   });
 }
 
@@ -172,23 +154,18 @@ function dryCaseLines({ name, prompt, vacuous, reason, weak_checks }: DryCase, s
   ];
 }
 
-export function dryRunText(dryRun: DryRun, listed: DryCase[], style: Style, since?: Since): string {
+export function dryRunText(dryRun: DryRun, listed: DryCase[], { style }: Terminal, since?: Since): string {
   const { cases, trials, model_calls: { agent, judge } } = dryRun;
-  const needingNoWork = cases.filter((item) => item.vacuous).length;
+  const lines = byDataset(listed, style, (items) => items.flatMap((item) => dryCaseLines(item, style)));
+  if (since) lines.push(oneLine(wording.sinceSummary(since)));
+  const calls = `${plural(agent + judge, "model call")} for ${plural(trials, "run")}`;
+  lines.push(`Expect at least ${calls}: ${number(agent)} by the agent, ${number(judge)} by the judge.`);
   const untried = cases.flatMap((item) => item.untried_checks);
-  const names = [...new Set(untried)];
-  const hasCommands = names.includes("CommandSucceeds") || names.includes("setup");
+  const hasCommands = untried.includes("CommandSucceeds") || untried.includes("setup");
   const remedy = hasCommands ? " With --allow commands, commands are tried." : "";
+  const names = [...new Set(untried)].join(", ");
+  if (names) lines.push(`Not tried: ${plural(untried.length, "check")} (${names}).${remedy}`);
+  const needingNoWork = cases.filter((item) => item.vacuous).length;
   const verdict = `${plural(cases.length, "case")}: ${needingNoWork} can pass with no work`;
-  return [
-    ...byDataset(listed, style, (items) => items.flatMap((item) => dryCaseLines(item, style))),
-    ...since ? [oneLine(wording.sinceSummary(since))] : [],
-    `Expect at least ${plural(agent + judge, "model call")} for ${plural(trials, "run")}: ` +
-    `${number(agent)} by the agent, ${number(judge)} by the judge.`,
-    ...untried.length > 0
-      ? [`Not tried: ${plural(untried.length, "check")} (${names.join(", ")}).${remedy}`]
-      : [],
-    style.bold(style[needingNoWork > 0 ? "red" : "green"](verdict)),
-    "",
-  ].join("\n");
+  return [...lines, style.bold(style[needingNoWork > 0 ? "red" : "green"](verdict)), ""].join("\n");
 }

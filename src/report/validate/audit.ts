@@ -61,20 +61,12 @@ function rowsOf(skill: Abilities, isAlone: boolean, { style, width }: Terminal):
   );
 }
 
-const COUNTED_ABILITIES = [
-  ["commands on load", "onLoad"],
-  ["hooks", "hooks"],
-  ["MCP servers", "mcpServers"],
-  ["pre-approved tools", "allowedTools"],
-  ["scripts", "scripts"],
-  ["binaries", "binaries"],
-  ["unread files", "unread"],
-] as const;
-
 function overview(skills: Abilities[]): string {
-  const counts = COUNTED_ABILITIES
-    .map(([label, key]) => `${label}: ${skills.filter((skill) => skill[key].length > 0).length}`);
-  return `Of ${counted(skills.length, "skill")}, those with ${counts.join(", ")}.\n` +
+  const count = (key: keyof Abilities): number => skills.filter((skill) => skill[key].length > 0).length;
+  return `Of ${counted(skills.length, "skill")}, those with commands on load: ${count("onLoad")}, ` +
+    `hooks: ${count("hooks")}, MCP servers: ${count("mcpServers")}, ` +
+    `pre-approved tools: ${count("allowedTools")}, scripts: ${count("scripts")}, ` +
+    `binaries: ${count("binaries")}, unread files: ${count("unread")}.\n` +
     "Audit one skill alone, or use --format json, for its whole lists.\n";
 }
 

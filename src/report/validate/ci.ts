@@ -2,6 +2,7 @@
 import { isAbsolute, posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { VERSION } from "../../project/bundled.ts";
+import { upwardsFrom } from "../../support/paths.ts";
 import { createStyle, plain } from "../../support/terminal_text.ts";
 import type { Position } from "../../validate/positions.ts";
 import { failsRun, type Finding, LEVELS } from "../../validate/rule.ts";
@@ -18,14 +19,11 @@ const MOST_FINDINGS = 100;
 const MOST_AUDIT_CHARACTERS = 100_000;
 
 export function validationGithub(shown: Shown): string {
-  const lines = [
-    ...shown.findings.map(({ rule, severity, file, line, column, message, hint }) =>
-      annotation(ANNOTATION_LEVELS[severity], { file, line, col: column, title: rule }, `${message}\n${hint}`)
-    ),
-    ...shown.warnings.map((text) => annotation("warning", { title: TITLE }, text)),
-    ...[summaryLine(shown), ...remarksOn(shown)].map(logLine),
-  ];
-  return `${lines.join("\n")}\n`;
+  const findings = shown.findings.map(({ rule, severity, file, line, column: col, message, hint }) =>
+    annotation(ANNOTATION_LEVELS[severity], { file, line, col, title: rule }, `${message}\n${hint}`)
+  );
+  const warnings = shown.warnings.map((text) => annotation("warning", { title: TITLE }, text));
+  return [...findings, ...warnings, ...[summaryLine(shown), ...remarksOn(shown)].map(logLine), ""].join("\n");
 }
 
 function describe(findings: Finding[]): string {
@@ -39,26 +37,16 @@ export function validationJunit(shown: Shown): string {
   const { skillFiles, datasets, findings, strict } = shown;
   const fails = (finding: Finding): boolean => failsRun(finding, strict);
   const skills = new Set(skillFiles.map((file) => posix.dirname(file)));
-  const ownerOf = (file: string): string => {
-    for (let path = file; path !== posix.dirname(path); path = posix.dirname(path)) {
-      if (skills.has(posix.dirname(path))) return posix.dirname(path);
-    }
-    return file;
-  };
+  const ownerOf = (file: string): string =>
+    upwardsFrom(posix.dirname(file)).find((folder) => skills.has(folder)) ?? file;
   const byOwner = Map.groupBy(findings, ({ file }) => ownerOf(file));
   const names = new Set([...skills, ...datasets.map(ownerOf), ...byOwner.keys()]);
   const cases = [...names].map((name): TestCase => {
     const own = byOwner.get(name) ?? [];
     const failing = own.filter(fails);
-    return {
-      classname: TITLE,
-      name,
-      status: failing.length > 0 ? "fail" : "pass",
-      type: failing[0]?.rule,
-      message: failing[0]?.message,
-      details: describe(failing),
-      output: describe(own.filter((finding) => !fails(finding))),
-    };
+    const [details, output] = [describe(failing), describe(own.filter((finding) => !fails(finding)))];
+    const { rule: type, message } = failing[0] ?? {};
+    return { classname: TITLE, name, status: failing[0] ? "fail" : "pass", type, message, details, output };
   });
   // An audit from which settings hid something fails the run with no finding, so it needs a test of its own.
   const message = shown.warnings.join(" ");
@@ -80,30 +68,25 @@ export function validationMarkdown(shown: Shown, width: number): string {
   const findings = (shown.summary ? [] : shown.findings)
     .toSorted((a, b) => LEVELS.indexOf(b.severity) - LEVELS.indexOf(a.severity));
   const more = findings.length - MOST_FINDINGS;
-  const ruleRows = countsByRule(shown).map(({ rule, severity, findings, files }) => {
-    return [`\`${rule}\``, severity, findings, files];
+  const rules = countsByRule(shown).map((row) => [`\`${row.rule}\``, row.severity, row.findings, row.files]);
+  const rows = findings.slice(0, MOST_FINDINGS).map(({ severity, file, line, rule, message, hint }) => {
+    return [severity, `${escape(file)}:${line}`, `\`${rule}\``, `${escape(message)} ${escape(hint)}`];
   });
-  const findingRows = findings.slice(0, MOST_FINDINGS).map(
-    ({ severity, file, line, rule, message, hint }) => {
-      return [severity, `${escape(file)}:${line}`, `\`${rule}\``, `${escape(message)} ${escape(hint)}`];
-    },
-  );
   return markdownPage([
     `## Validation ${shown.passed ? "passed" : "failed"}`,
     summaryLine(shown),
     ...shown.warnings.map((text) => `> **Warning:** ${escape(text)}`),
     ...remarksOn(shown).map(escape),
-    ...markdownTable(["Rule", "Severity", "Findings", "Files"], ruleRows),
-    ...markdownTable(["Severity", "Place", "Rule", "Finding"], findingRows),
+    ...markdownTable(["Rule", "Severity", "Findings", "Files"], rules),
+    ...markdownTable(["Severity", "Place", "Rule", "Finding"], rows),
     ...more > 0 ? [`And ${more} more. Run \`agent validate\` to see them all.`] : [],
     ...auditBlocks(shown, width),
   ]);
 }
 
 function uriOf(file: string): string {
-  return isAbsolute(file)
-    ? pathToFileURL(file).href
-    : file.toWellFormed().split("/").map(encodeURIComponent).join("/");
+  if (isAbsolute(file)) return pathToFileURL(file).href;
+  return file.toWellFormed().split("/").map(encodeURIComponent).join("/");
 }
 
 function regionOf(start: Position, end: Position): Record<string, number> {

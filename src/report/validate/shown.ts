@@ -3,7 +3,6 @@ import { RUNTIMES } from "../../runtimes/table.ts";
 import { counted, listed } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import type { Abilities } from "../../validate/audit/abilities.ts";
-import type { BaselineUse } from "../../validate/baseline/baseline.ts";
 import { shownFrom } from "../../validate/paths.ts";
 import { failsRun, type Finding, LEVELS, type Severity } from "../../validate/rule.ts";
 import type { Narrowing } from "../../validate/since.ts";
@@ -36,9 +35,8 @@ export function toShow(validation: Validation, options: ShowOptions): Shown {
   const count = (level: Severity): number => findings.filter(({ severity }) => severity === level).length;
   const isListed = (finding: Finding): boolean =>
     quiet ? failsRun(finding, strict) : !hideNotes || finding.severity !== "note";
-  const pathsLeftOut = ({ skills, datasets, findings }: Narrowing["leftOut"]) => (
-    { skills: skills.map(path), datasets: datasets.map(path), findings }
-  );
+  const { skills = [], datasets = [] } = since?.leftOut ?? {};
+  const leftOut = { skills: skills.map(path), datasets: datasets.map(path) };
   return {
     ...validation,
     summary,
@@ -50,7 +48,7 @@ export function toShow(validation: Validation, options: ShowOptions): Shown {
     // The empty list still marks the run as an audit, so that its caveat is shown.
     abilities: abilities && (quiet ? [] : abilities.map(withPath)),
     baseline: baseline && { ...withPath(baseline), stale: baseline.stale.map(withPath) },
-    since: since && { ...since, leftOut: pathsLeftOut(since.leftOut) },
+    since: since && { ...since, leftOut: { ...since.leftOut, ...leftOut } },
     sources: new Map([...validation.sources].map(([file, source]) => [path(file), source])),
   };
 }
@@ -72,31 +70,26 @@ function sinceRemark({ ref, everything, leftOut: { skills, datasets, findings } 
   return `Left out, as no change since ${ref} affects them: ${all}.`;
 }
 
-function* baselineRemarks({ file, accepted, stale }: BaselineUse, isBrief?: boolean): Generator<string> {
-  if (accepted > 0) yield `The baseline ${file} accepts ${counted(accepted, "finding")}.`;
-  if (stale.length === 0) return;
-  for (const entry of isBrief ? [] : stale.slice(0, MOST_STALE_LISTED)) {
-    yield `Stale: ${entry.file}: ${entry.message} [${entry.rule}]`;
-  }
-  const entries = stale.length === 1 ? "1 entry is" : `${stale.length} entries are`;
-  yield `${entries} stale, and no longer needed. Run again with --update-baseline.`;
-}
-
 /** The lines that follow the summary. None starts with a user's text, which a CI server could take for a command. */
 export function remarksOn(shown: Shown): string[] {
   const { since, baseline, abilities, skillFiles, datasets, findings } = shown;
-  const isEmpty = skillFiles.length + datasets.length + findings.length === 0;
+  const { file, accepted = 0, stale = [] } = baseline ?? {};
+  const listedStale = shown.summary ? [] : stale.slice(0, MOST_STALE_LISTED);
+  const entries = stale.length === 1 ? "1 entry is" : `${stale.length} entries are`;
   const targets = shown.portability?.[0]?.differences ?? {};
   const unmeasured = Object.values(RUNTIMES).filter(({ name, version }) => name in targets && !version);
   return [
-    ...since && isEmpty ? ["No skill or dataset is affected."] : [],
-    ...since ? [sinceRemark(since)] : [],
-    ...baseline ? baselineRemarks(baseline, shown.summary) : [],
+    since && skillFiles.length + datasets.length + findings.length === 0 &&
+    "No skill or dataset is affected.",
+    since && sinceRemark(since),
+    accepted > 0 && `The baseline ${file} accepts ${counted(accepted, "finding")}.`,
+    ...listedStale.map(({ file, message, rule }) => `Stale: ${file}: ${message} [${rule}]`),
+    stale.length > 0 && `${entries} stale, and no longer needed. Run again with --update-baseline.`,
     ...unmeasured.map(({ title }) =>
       `${title} has not been measured, so only its folder and keys were checked.`
     ),
-    ...abilities ? [AUDIT_CAVEAT] : [],
-  ].map((line) => oneLine(line));
+    abilities && AUDIT_CAVEAT,
+  ].flatMap((line) => line ? oneLine(line) : []);
 }
 
 /** The most severe rules come first, then the most frequent. A rule has a row for each severity that it was given. */

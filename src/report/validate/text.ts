@@ -38,10 +38,8 @@ function findingBlock(finding: Finding, lines: string[], { style, width }: Termi
   const source = lines[line - 1]?.trimEnd();
   if (source) {
     const [text, indent] = excerpt(source, column, Math.max(40, width - 12));
-    rows.push(
-      `${style.dim(`  ${line} |`)} ${text}`,
-      `${gutter}${style.dim(" |")} ${" ".repeat(indent)}${colour("^")}`,
-    );
+    rows.push(`${style.dim(`  ${line} |`)} ${text}`);
+    rows.push(`${gutter}${style.dim(" |")} ${" ".repeat(indent)}${colour("^")}`);
   }
   rows.push(`${gutter} ${style.dim("hint:")} ${plain(hint)}`);
   return `${rows.join("\n")}\n`;
@@ -96,21 +94,17 @@ async function ruleLines(shown: Shown, { style }: Terminal): Promise<string[]> {
     style.bold(rule),
     `in ${counted(files, "file")}${fixable > 0 ? `, ${fixable} fixable` : ""}`,
   ]);
-  return rows.length > 0
-    ? [...(await import("../table.ts")).tableLines(rows, { isRight: (column) => column === 0 }), ""]
-    : [];
+  if (rows.length === 0) return [];
+  return [...(await import("../table.ts")).tableLines(rows, { isRight: (column) => column === 0 }), ""];
 }
 
 export async function validationText(shown: Shown, terminal: Terminal): Promise<string> {
   const blocks = await (shown.summary ? ruleLines : detailBlocks)(shown, terminal);
   blocks.push(terminal.style.bold(summaryLine(shown)), ...remarksOn(shown));
-  if (shown.skillFiles.length > 0) {
-    const { descriptions, bodies, files } = shown.tokens;
-    blocks.push(
-      `Tokens, estimated: ${number(descriptions)} in descriptions (level 1), ` +
-        `${number(bodies)} in bodies (level 2), ${number(files)} in files (level 3).`,
-    );
-  }
+  const { descriptions, bodies, files } = shown.tokens;
+  const tokens = `Tokens, estimated: ${number(descriptions)} in descriptions (level 1), ` +
+    `${number(bodies)} in bodies (level 2), ${number(files)} in files (level 3).`;
+  if (shown.skillFiles.length > 0) blocks.push(tokens);
   const fixable = shown.findings.filter((finding) => finding.fixable).length;
   if (fixable > 0) blocks.push(`--fix can fix ${counted(fixable, "problem")}.`);
   return `${blocks.join("\n")}\n`;

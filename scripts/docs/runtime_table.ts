@@ -55,7 +55,7 @@ export function renderRuntimeTable(): string {
     table(
       "A skill with",
       (Object.keys(QUIRKS) as Quirk[]).map((quirk) => [
-        QUIRKS[quirk].has,
+        QUIRKS[quirk][0],
         ({ drops, hidesDescription }) =>
           drops.includes(quirk) ? "**left out**" : hidesDescription.includes(quirk) ? "no description" : "",
       ]),

@@ -63,8 +63,8 @@ function table(firstHeads: string[], rows: Row[], style: Style): string {
 function neverUsed(names: string[], { style, width }: Terminal): string {
   if (names.length === 0) return "";
   const more = names.length - MOST_UNUSED_SHOWN;
-  const list = oneLine(names.slice(0, MOST_UNUSED_SHOWN).join(", ")) +
-    (more > 0 ? `, and ${number(more)} more (see --json)` : "");
+  const rest = more > 0 ? `, and ${number(more)} more (see --json)` : "";
+  const list = oneLine(names.slice(0, MOST_UNUSED_SHOWN).join(", ")) + rest;
   return [style.bold("Never used"), ...wrap(list, Math.max(20, width - 3))].join("\n  ");
 }
 

@@ -5,58 +5,45 @@ import { SKILL_FILE } from "../skill/files.ts";
 import { findField } from "../skill/front_matter.ts";
 
 const FLATTEN = "Put its folder, or a link to it, directly in the skills folder.";
+const ENCLOSE = "Put `name` and `description` between two `---` lines.";
+const QUOTE_ON_ITS_LINE = "Put the description in quotes, on the line of its key.";
 
-/** `has` completes "a skill with …". */
+/** Each has the words that complete "a skill with …", and then its remedy. */
 export const QUIRKS = {
-  bom: { has: "a byte order mark", remedy: 'Save it as "UTF-8", not "UTF-8 with BOM".' },
-  crlf: { has: "CRLF line ends", remedy: "Save it with LF line ends." },
-  cr: { has: "CR line ends", remedy: "Save it with LF line ends." },
-  utf16: { has: "its SKILL.md in UTF-16", remedy: "Save it as UTF-8." },
-  text_above: { has: "a line above its front matter", remedy: "Make `---` the first line." },
-  no_front_matter: {
-    has: "no front matter, or no end to it",
-    remedy: "Put `name` and `description` between two `---` lines.",
-  },
-  colon: { has: "an unquoted colon in a value", remedy: "Put the value in quotes." },
-  bad_yaml: {
-    has: "front matter that is not YAML",
-    remedy: "Check the quotes, the brackets and the indentation.",
-  },
-  duplicate_key: { has: "a key given twice", remedy: "Keep one of the two." },
-  no_name: { has: "no name", remedy: "Add a `name`." },
-  name_differs: { has: "a name unlike its folder's", remedy: "Rename one to match the other." },
-  name_format: {
-    has: "a name that is not lower-case words and hyphens",
-    remedy: "Use lower-case letters, digits and hyphens.",
-  },
-  number_name: { has: "a name that YAML does not read as text", remedy: "Put the name in quotes." },
-  long_name: { has: "a name of over 64 characters", remedy: "Shorten it." },
-  no_description: { has: "no description", remedy: "Add a `description`." },
-  list_description: {
-    has: "a description that YAML reads as a list",
-    remedy: "Put the description in quotes.",
-  },
-  map_description: {
-    has: "a description that YAML reads as a map or a number",
-    remedy: "Put the description in quotes, on the line of its key.",
-  },
-  long_description: { has: "a description of over 1,024 characters", remedy: "Shorten it." },
-  bad_metadata: { has: "`metadata` that is not a map", remedy: "Put indented `key: value` lines under it." },
-  lowercase_file: { has: "a file name in other case than SKILL.md", remedy: "Rename it to SKILL.md." },
-  nested: { has: "its folder in a subfolder of the skills folder", remedy: FLATTEN },
-  deep: { has: "its folder seven or more levels down", remedy: FLATTEN },
-  inside_skill: { has: "its folder inside another skill", remedy: FLATTEN },
-  hidden_folder: { has: "a folder whose name starts with a dot", remedy: "Rename the folder." },
-  linked_folder: { has: "a link for its folder", remedy: "Copy the folder." },
-  linked_file: { has: "a link for its SKILL.md", remedy: "Link the whole folder, or copy the file." },
-} as const;
+  bom: ["a byte order mark", 'Save it as "UTF-8", not "UTF-8 with BOM".'],
+  crlf: ["CRLF line ends", "Save it with LF line ends."],
+  cr: ["CR line ends", "Save it with LF line ends."],
+  utf16: ["its SKILL.md in UTF-16", "Save it as UTF-8."],
+  text_above: ["a line above its front matter", "Make `---` the first line."],
+  no_front_matter: ["no front matter, or no end to it", ENCLOSE],
+  colon: ["an unquoted colon in a value", "Put the value in quotes."],
+  bad_yaml: ["front matter that is not YAML", "Check the quotes, the brackets and the indentation."],
+  duplicate_key: ["a key given twice", "Keep one of the two."],
+  no_name: ["no name", "Add a `name`."],
+  name_differs: ["a name unlike its folder's", "Rename one to match the other."],
+  name_format: [
+    "a name that is not lower-case words and hyphens",
+    "Use lower-case letters, digits and hyphens.",
+  ],
+  number_name: ["a name that YAML does not read as text", "Put the name in quotes."],
+  long_name: ["a name of over 64 characters", "Shorten it."],
+  no_description: ["no description", "Add a `description`."],
+  list_description: ["a description that YAML reads as a list", "Put the description in quotes."],
+  map_description: ["a description that YAML reads as a map or a number", QUOTE_ON_ITS_LINE],
+  long_description: ["a description of over 1,024 characters", "Shorten it."],
+  bad_metadata: ["`metadata` that is not a map", "Put indented `key: value` lines under it."],
+  lowercase_file: ["a file name in other case than SKILL.md", "Rename it to SKILL.md."],
+  nested: ["its folder in a subfolder of the skills folder", FLATTEN],
+  deep: ["its folder seven or more levels down", FLATTEN],
+  inside_skill: ["its folder inside another skill", FLATTEN],
+  hidden_folder: ["a folder whose name starts with a dot", "Rename the folder."],
+  linked_folder: ["a link for its folder", "Copy the folder."],
+  linked_file: ["a link for its SKILL.md", "Link the whole folder, or copy the file."],
+} satisfies Record<string, [has: string, remedy: string]>;
 export type Quirk = keyof typeof QUIRKS;
 
 const [MAX_NAME_LENGTH, MAX_DESCRIPTION_LENGTH] = [64, 1_024];
 const NAME = /^[\p{Ll}\p{Lo}\p{M}\p{N}]+(-[\p{Ll}\p{Lo}\p{M}\p{N}]+)*$/u;
-
-/** Each quirk, with its offset in the file. */
-export type FoundQuirks = Map<Quirk, number>;
 
 function quirkOf({ kind, offset }: DocumentProblem, { fields = [] }: SkillDocument): Quirk | undefined {
   if (kind === "no-front-matter" || kind === "unclosed-front-matter") return "no_front_matter";
@@ -68,10 +55,10 @@ function quirkOf({ kind, offset }: DocumentProblem, { fields = [] }: SkillDocume
   return isColon ? "colon" : "bad_yaml";
 }
 
-/** The quirks that do not depend on where the skill is installed. */
-export function findQuirks(file: string, document: SkillDocument): FoundQuirks {
+/** The quirks that do not depend on where the skill is installed, each with its offset in the file. */
+export function findQuirks(file: string, document: SkillDocument): Map<Quirk, number> {
   const { text, fields, problems, open, close } = document;
-  const found: FoundQuirks = new Map();
+  const found = new Map<Quirk, number>();
   function add(quirk: Quirk | undefined, applies: boolean | undefined, at = 0): void {
     if (quirk && applies && !found.has(quirk)) found.set(quirk, at);
   }

@@ -140,9 +140,7 @@ export type Step =
 /** How the tests and measurements run the real program against a scripted model. */
 export interface Lab {
   /** The variables, and the files in the home folder, that point it at the server. */
-  connect(
-    server: { url: string; key: string; model?: string },
-  ): { env: Variables; files?: Record<string, string> };
+  connect(server: { url: string; key: string; model?: string }): Pick<Preparation, "env" | "files">;
   /** The least that it needs to answer a prompt on stdin with its default settings. */
   headless: { args: string[]; env?: Variables };
   /** The arguments that make it list descriptions, if by default it lists only names. */
@@ -165,14 +163,15 @@ export function textIn(content: Content = ""): string {
   return typeof content === "string" ? content : content.flatMap(({ text }) => text ?? []).join("\n");
 }
 
-export function hasShell({ commands, sandbox }: Setup["grants"]): boolean {
-  return commands || sandbox === true;
+/** The usage of a runtime whose count of `input` leaves out the tokens that it read from the cache or wrote to it. */
+export function usageOf(input = 0, output = 0, cacheRead = 0, cacheWrite = 0): Usage {
+  return { input_tokens: input + cacheRead + cacheWrite, output_tokens: output, cached_tokens: cacheRead };
 }
 
+export const hasShell = ({ commands, sandbox }: Setup["grants"]): boolean => commands || sandbox === true;
+
 /** Whether the user lets the dataset and the agent run any command, unconfined. */
-export function isTrusted({ commands, sandbox }: Setup["grants"]): boolean {
-  return commands && !sandbox;
-}
+export const isTrusted = ({ commands, sandbox }: Setup["grants"]): boolean => commands && !sandbox;
 
 /** Reads a file of the user's own settings. A missing file has none. */
 export function readUserSettings(file: string, parse: (text: string) => unknown): Record<string, unknown> {

@@ -53,14 +53,8 @@ export type KnownRuntime = Runtime & Measured & { name: string };
 /** A runtime that has not been measured is taken to list every skill that is in its folder. */
 export function withFacts(name: string, runtime: Runtime): KnownRuntime {
   const facts = (measured as Record<string, unknown>)[name] as Measured | undefined;
-  const unmeasured = {
-    version: null,
-    folders: [runtime.skillsFolder],
-    drops: [],
-    hidesDescription: [],
-    listingKeys: [],
-  };
-  return { name, ...runtime, ...facts ?? unmeasured };
+  const unmeasured = { version: null, drops: [], hidesDescription: [], listingKeys: [] };
+  return { name, ...runtime, folders: [runtime.skillsFolder], ...facts ?? unmeasured };
 }
 
 export const RUNTIMES = Object.fromEntries(

@@ -61,12 +61,9 @@ function confusions(trials: HeldResult[]): Insights["confusions"] {
 
 function disclosureOf(header: RunHeader, trials: HeldResult[]): Insights["disclosure"] {
   const typical = (tokens: (trial: HeldResult) => number): number => Math.round(mean(trials.map(tokens)));
-  return {
-    catalogue: typical(({ disclosure }) => disclosure.catalogue),
-    instructions: typical(({ disclosure }) => disclosure.instructions),
-    files: typical(({ disclosure }) => disclosure.files),
-    everything: typical(({ dataset }) => header.everything[dataset] ?? 0),
-  };
+  const at = (level: keyof Disclosure): number => typical(({ disclosure }) => disclosure[level]);
+  const everything = typical(({ dataset }) => header.everything[dataset] ?? 0);
+  return { catalogue: at("catalogue"), instructions: at("instructions"), files: at("files"), everything };
 }
 
 function coverageOf({ skills, model, runtime }: RunHeader, trials: HeldResult[]): Insights["coverage"] {

@@ -2,8 +2,18 @@
 import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { sum } from "../../support/numbers.ts";
-import { caseKey, type HeldResult, overallStatus, type Run, type RunHeader } from "../log/result.ts";
-import type { CheckResult, RouterResult, Since, Stage, Status } from "../log/result.ts";
+import {
+  caseKey,
+  type CheckResult,
+  type HeldResult,
+  overallStatus,
+  type RouterResult,
+  type Run,
+  type RunHeader,
+  type Since,
+  type Stage,
+  type Status,
+} from "../log/result.ts";
 import { type Insights, insightsOf } from "./insights.ts";
 import { type Difference, differenceOf, type Interval, mean, wilson } from "./statistics.ts";
 

@@ -1,5 +1,4 @@
 /** An eval and a comparison for a CI server: as JUnit XML, and as GitHub's annotations. */
-import * as wording from "./run_wording.ts";
 import { caseLinesOf } from "../../eval/dataset/read.ts";
 import { STAGES } from "../../eval/log/result.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
@@ -9,6 +8,7 @@ import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { annotation, logLine } from "../github.ts";
 import { junitXml, type TestCase, type TestSuite } from "../junit.ts";
+import * as wording from "./run_wording.ts";
 import { checkName, type ListedCase, type Section } from "./sections.ts";
 import { staleTable } from "./tables.ts";
 

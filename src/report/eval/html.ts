@@ -5,9 +5,9 @@ import { sum } from "../../support/numbers.ts";
 import { type Content, markup } from "../markup.ts";
 import { number, percent, plural, range } from "../numbers.ts";
 import { caseList } from "./html_cases.ts";
-import { bar, card, chart, definitions, page, soft, table } from "./html_page.ts";
+import { bar, card, chart, type ChartRow, definitions, page, soft, table } from "./html_page.ts";
 import * as wording from "./run_wording.ts";
-import { PARTLY, type Section } from "./sections.ts";
+import { PARTLY, type Section, STATUS_WORDS } from "./sections.ts";
 import * as tables from "./tables.ts";
 
 const MOST_CONFUSIONS = 8;
@@ -18,7 +18,7 @@ const LISTED_FACTS = ["Usage", "Flaky", "Not checked", "Not run", "Checks"];
 const warning = (text: string): Content => markup`<p class="warning">${text}</p>`;
 
 function statusBar(counts: Counts): Content {
-  const segments = wording.STATUS_WORDS.map(([status, word]) => [status, counts[word]]);
+  const segments = STATUS_WORDS.map(([status, word]) => [status, counts[word]]);
   return bar(Object.fromEntries(segments), sum(Object.values(counts)));
 }
 
@@ -29,9 +29,7 @@ function overview(report: Report): Content {
   const basis = interval ? ` (95% interval ${range(interval)}), ${wording.basisOf(report)}` : "";
   const figures = [
     figure(false, percent(pass_rate), `pass rate${basis}`),
-    wording.STATUS_WORDS.map(([tone, word]) =>
-      figure(summary[word] > 0 && tone, number(summary[word]), word)
-    ),
+    STATUS_WORDS.map(([status, word]) => figure(summary[word] > 0 && status, number(summary[word]), word)),
     partly_checked > 0 && figure("error", number(partly_checked), `of the skipped ${PARTLY}`),
   ];
   const facts = wording.factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label));
@@ -45,14 +43,11 @@ function countChart(title: string, counts: wording.Count[], note?: string): Cont
 }
 
 function datasetChart({ cases }: Report): Content {
-  const datasets = [...Map.groupBy(cases, ({ dataset }) => dataset)];
-  return datasets.length > 1 && chart(
-    "Datasets",
-    datasets.map(([name, items]) => {
-      const counts = countStatuses(items);
-      return [name, statusBar(counts), `${counts.passed}/${items.length}`];
-    }),
-  );
+  const rows = [...Map.groupBy(cases, ({ dataset }) => dataset)].map(([name, items]): ChartRow => {
+    const counts = countStatuses(items);
+    return [name, statusBar(counts), `${counts.passed}/${items.length}`];
+  });
+  return rows.length > 1 && chart("Datasets", rows);
 }
 
 function disclosureChart({ disclosure }: Report): Content {

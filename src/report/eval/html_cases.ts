@@ -8,8 +8,7 @@ import { formatBytes } from "../../support/files.ts";
 import { type Content, markup } from "../markup.ts";
 import { number, plural } from "../numbers.ts";
 import { definitions, soft } from "./html_page.ts";
-import { STATUS_WORDS } from "./run_wording.ts";
-import { causeOf, checkName, type ListedCase, type Section } from "./sections.ts";
+import { causeOf, checkName, type ListedCase, type Section, STATUS_WORDS } from "./sections.ts";
 
 const MOST_FILES = 50;
 const FILE_CHARACTERS = 100_000;
@@ -77,13 +76,9 @@ function trialHtml(trial: HeldResult, files: Content, isAlone: boolean): Content
 function caseFold(item: ListedCase, trials: Content): Content {
   const { status, stage, title, repeats, cause, details } = item;
   const note = [repeats, cause || item.skills_loaded.join(", ")].filter(Boolean).join(" · ");
-  const list = definitions(
-    details.map(([label, text]) => [label, markup`<pre class="${label}">${text}</pre>`]),
-  );
-  return fold(`case ${status}`, item.partly_checked ? "partly" : status, title, note, [
-    stage && list,
-    trials,
-  ]);
+  const rows = details.map(([label, text]) => [label, markup`<pre class="${label}">${text}</pre>`] as const);
+  const shown = item.partly_checked ? "partly" : status;
+  return fold(`case ${status}`, shown, title, note, [stage && definitions(rows), trials]);
 }
 
 /** The check boxes filter the cases through the style sheet. Without its run, a case shows only its checks. */

@@ -76,7 +76,7 @@ export function card(title: string, body: Content): Content {
 }
 
 /** A list of labelled values, without those that are empty. */
-export function definitions(entries: [label: string, value: Content][]): Content {
+export function definitions(entries: (readonly [label: string, value: Content])[]): Content {
   const items = entries.map(([label, value]) => value && markup`<dt>${label}</dt><dd>${value}</dd>`);
   return markup`<dl>${items}</dl>`;
 }
@@ -92,18 +92,15 @@ export function table({ title, head, rows, statuses }: Table<Content>): Content 
 
 /** Each key of `segments` is a class of the style sheet that sets a colour, and its value is a part of `whole`. */
 export function bar(segments: Record<string, number>, whole = 1): Content {
-  const parts = Object.entries(segments).filter(([, value]) => value > 0)
-    .map(([tone, value]) =>
-      markup`<i class="${tone}" style="width:${(100 * value / whole).toFixed(2)}%"></i>`
-    );
+  const width = (value: number): string => (100 * value / whole).toFixed(2);
+  const parts = Object.entries(segments)
+    .map(([tone, value]) => value > 0 && markup`<i class="${tone}" style="width:${width(value)}%"></i>`);
   return markup`<div class="bar" aria-hidden="true">${parts}</div>`;
 }
 
-export function chart(
-  title: string,
-  rows: [label: string, bar: Content, value: string][],
-  note = "",
-): Content {
+export type ChartRow = [label: string, bar: Content, value: string];
+
+export function chart(title: string, rows: ChartRow[], note = ""): Content {
   const lines = rows.map(([label, bar, value]) => markup`<span>${label}</span>${bar}<span>${value}</span>`);
   const footer = note && markup`<p><small>${note}</small></p>`;
   return rows.length > 0 && card(title, markup`<div class="chart">${lines}</div>${footer}`);

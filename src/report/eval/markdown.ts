@@ -1,9 +1,9 @@
 /** An eval and a comparison, as Markdown for a job summary. Each function gives a list of blocks. */
-import * as wording from "./run_wording.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
 import { hasFailed } from "../../eval/summary/report.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { escapeMarkdown as escape, markdownPage, markdownTable } from "../github.ts";
+import * as wording from "./run_wording.ts";
 import { type ListedCase, MARKS, type Section } from "./sections.ts";
 import * as tables from "./tables.ts";
 
@@ -45,13 +45,12 @@ function sectionBlocks({ report, report: { since }, cases, recordCommand }: Sect
   // The cases that are only stale have a table of their own.
   const failures = cases.filter((item) => item.stage && (item.stage !== "recording" || hasFailed(item)));
   const facts = wording.factsOf(report, NAMES_LISTED).toReversed();
+  const reasons = since ? wording.sinceReasons(since).map(escape) : [];
   return [
     `## ${label}${wording.headline(report)}`,
     ...wording.warningsOf(report).map(quoted),
     escape(wording.setupLine(report)),
-    ...since
-      ? [escape(wording.sinceSummary(since)), list(wording.sinceReasons(since).map(escape)), "### Results"]
-      : [],
+    ...since ? [escape(wording.sinceSummary(since)), list(reasons), "### Results"] : [],
     list(facts.map(([label, text]) => `**${label}:** ${escape(text)}`)),
     ...table(caseTable("Failures and errors", failures)),
     ...folded("Prompts, answers and commands", failures.slice(0, MOST_DETAILED).flatMap(caseDetails)),

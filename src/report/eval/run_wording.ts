@@ -8,15 +8,12 @@ import { addUsage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { listed } from "../../support/numbers.ts";
 import { firstOf, number, percent, plural, range } from "../numbers.ts";
-import { type Labelled, PARTLY, titleOf, withText } from "./sections.ts";
+import { type Labelled, PARTLY, STATUS_WORDS, titleOf, withText } from "./sections.ts";
 
 export const HOW_TO_RECORD = "With a model, this records them, and keeps the rest:";
 export const NO_MODEL =
   "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";
 const SELF_JUDGED = "judged its own work. For a second opinion, pass --judge-model.";
-
-const WORDS = { pass: "passed", fail: "failed", error: "errored", skipped: "skipped" } as const;
-export const STATUS_WORDS = Object.entries(WORDS);
 const MOST_REASONS = 10;
 const MOST_SINCE_DATASETS = 5;
 
@@ -109,10 +106,9 @@ export function basisOf({ cases, checks, partly_checked }: Report): string {
 export function skipsOf({ cases }: Report, most: number): string[] {
   const skipped = cases.filter((item) => item.status !== "error" && item.not_run === 0 && whyUnchecked(item));
   return [...Map.groupBy(skipped, whyUnchecked)].map(([why, same]) => {
-    const checks = same.flatMap((item) => item.checks).filter((one) =>
-      isUndecided(one) && one.reason === why
-    );
-    const names = firstOf([...new Set(checks.map(({ evaluator, label }) => label ?? evaluator))], most);
+    const checks = same.flatMap((item) => item.checks).filter(isUndecided);
+    const named = checks.filter(({ reason }) => reason === why).map((one) => one.label ?? one.evaluator);
+    const names = firstOf([...new Set(named)], most);
     const titles = firstOf(same.map(titleOf), most);
     return `${names && `${names} in `}${plural(same.length, "case")}, as ${why}: ${titles}`;
   });

@@ -6,6 +6,8 @@ import { oneLine } from "../../support/terminal_text.ts";
 import { plural, range } from "../numbers.ts";
 
 export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
+const WORDS = { pass: "passed", fail: "failed", error: "errored", skipped: "skipped" } as const;
+export const STATUS_WORDS = Object.entries(WORDS);
 export const PARTLY = "partly checked";
 
 /** These stages already say all that a failed check of selection would. */

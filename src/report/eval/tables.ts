@@ -1,7 +1,7 @@
 /** The tables that the text, Markdown and HTML reports share, as plain text. */
 import { caseKey, type Status } from "../../eval/log/result.ts";
 import type { Comparison, Outcome } from "../../eval/summary/comparison.ts";
-import type { Report } from "../../eval/summary/report.ts";
+import type { CaseReport, Report } from "../../eval/summary/report.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { number, percent, plural } from "../numbers.ts";
 import { changeOf, runtimeOf, tally } from "./run_wording.ts";
@@ -27,9 +27,8 @@ export function skillTable({ skills }: Report, showAll = false): Table {
 
 export function staleTable(report: Report): Table {
   const head = ["Dataset", "Case", "Why", "Offline router, not the model"];
-  const rows = staleCases(report).map((
-    item,
-  ) => [item.dataset, titleOf(item), item.stale!.why, routerNote(item)]);
+  const rowOf = (item: CaseReport) => [item.dataset, titleOf(item), item.stale!.why, routerNote(item)];
+  const rows = staleCases(report).map(rowOf);
   return { title: `${plural(rows.length, "case")} to record again`, head, rows };
 }
 
@@ -61,9 +60,9 @@ export function runtimeTables(sections: Section[]): Table[] {
   const listed = new Set(sections.flatMap(({ cases }) => cases.map(caseKey)));
   const cases = [...new Map(lookups.flatMap((lookup) => [...lookup]))].filter(([key]) => listed.has(key))
     .map(([key, item]) => ({ ...item, results: lookups.map((lookup) => lookup.get(key) ?? null) }));
-  const rows = reports.map((
-    run,
-  ) => [runtimeOf(run), run.model ?? "none", percent(run.pass_rate), tally(run.summary)]);
+  const rows = reports.map((report) => {
+    return [runtimeOf(report), report.model ?? "none", percent(report.pass_rate), tally(report.summary)];
+  });
   return [
     outcomeTable("Cases by runtime", reports.map(({ runtime }) => ({ label: runtime })), cases),
     { title: "Runtimes", head: ["Runtime", "Model", "Pass rate", "Cases"], rows },
@@ -92,10 +91,8 @@ export function changedAnswers({ runs, cases }: Comparison): Table {
   const answersIn = ({ results }: ComparedCase) => new Set(results.flatMap((one) => one ? [one.answer] : []));
   const cellOf = (result: Outcome | null): string =>
     `${outcomeOf(result)}: ${result?.answer ? endOf(result.answer) : "no answer"}`;
-  const rows = cases.filter((item) => item.differs && answersIn(item).size > 1).map(
-    ({ name, prompt, results }) => {
-      return [prompt ? `${name}: ${oneLine(prompt, 100)}` : name, ...results.map(cellOf)];
-    },
-  );
+  const nameOf = ({ name, prompt }: ComparedCase) => prompt ? `${name}: ${oneLine(prompt, 100)}` : name;
+  const rows = cases.filter((item) => item.differs && answersIn(item).size > 1)
+    .map((item) => [nameOf(item), ...item.results.map(cellOf)]);
   return { title: "Answers that changed", head: ["Case", ...runs.map(({ label }) => label)], rows };
 }

@@ -1,5 +1,4 @@
 /** An eval, a comparison and a dry run, as text for a terminal. */
-import * as wording from "./run_wording.ts";
 import type { Since, Status } from "../../eval/log/result.ts";
 import type { DryCase, DryRun } from "../../eval/run/dry_run.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
@@ -8,6 +7,7 @@ import { hasFailed, type Report } from "../../eval/summary/report.ts";
 import { oneLine, type Style, type Terminal } from "../../support/terminal_text.ts";
 import { firstOf, number, plural } from "../numbers.ts";
 import { tableLines } from "../table.ts";
+import * as wording from "./run_wording.ts";
 import { checkName, type ListedCase, MARKS, PARTLY, type Section, staleCases } from "./sections.ts";
 import * as tables from "./tables.ts";
 
@@ -37,9 +37,8 @@ function byDataset<T extends { dataset: string }>(cases: T[], style: Style, line
 
 function* detailLines(item: ListedCase, { style, verbose }: TextOptions): Generator<string> {
   const { status, stage, cause, answer } = item;
-  if (stage) {
-    yield style[COLOURS[status]](oneLine(cause, verbose || status === "error" ? Infinity : REASON_WIDTH));
-  }
+  const width = verbose || status === "error" ? Infinity : REASON_WIDTH;
+  if (stage) yield style[COLOURS[status]](oneLine(cause, width));
   for (const [label, text] of item.details.filter(([label]) => !verbose || label !== "failed")) {
     const isCut = label === "prompt" || label === "failed";
     yield `${style.dim(`${label}:`.padEnd(7))} ${oneLine(text, isCut ? REASON_WIDTH : Infinity)}`;
@@ -84,20 +83,18 @@ function groupedLines(items: ListedCase[], report: Report, options: TextOptions)
 }
 
 /** The stale cases are grouped by cause, since one edit makes many of them stale. */
-function staleLines({ report, recordCommand }: Section, style: Style): string[] {
+function* staleLines({ report, recordCommand }: Section, style: Style): Generator<string> {
   const cases = staleCases(report);
-  if (cases.length === 0) return [];
-  return [
-    style.bold(tables.staleTable(report).title),
-    ...[...Map.groupBy(cases, ({ stale }) => stale!.why)].flatMap(([why, items]) => [
-      `  ${style.yellow(oneLine(why))}`,
-      ...[...Map.groupBy(items, ({ dataset }) => dataset)].map(([dataset, same]) =>
-        `    ${oneLine(`${dataset}: ${same.map(({ name }) => name).join(", ")}`)}`
-      ),
-    ]),
-    ...recordCommand ? [`  ${wording.HOW_TO_RECORD}`, `    ${oneLine(recordCommand)}`] : [],
-    "",
-  ];
+  if (cases.length === 0) return;
+  yield style.bold(tables.staleTable(report).title);
+  for (const [why, items] of Map.groupBy(cases, ({ stale }) => stale!.why)) {
+    yield `  ${style.yellow(oneLine(why))}`;
+    for (const [dataset, same] of Map.groupBy(items, ({ dataset }) => dataset)) {
+      yield `    ${oneLine(`${dataset}: ${same.map(({ name }) => name).join(", ")}`)}`;
+    }
+  }
+  if (recordCommand) yield `  ${wording.HOW_TO_RECORD}\n    ${oneLine(recordCommand)}`;
+  yield "";
 }
 
 function worstStatus({ summary, cases }: Report): Status {
@@ -129,10 +126,8 @@ function sectionLines(section: Section, options: TextOptions): string[] {
 /** The tables of several runtimes come last, where they stay on the screen. */
 export function reportText(sections: Section[], options: TextOptions): string {
   const overview = sections.length > 1 ? tables.runtimeTables(sections) : [];
-  return [
-    ...sections.flatMap((section) => sectionLines(section, options)),
-    ...overview.flatMap((table) => titledTable(table, options.style)),
-  ].join("\n");
+  const lines = sections.flatMap((section) => sectionLines(section, options));
+  return [...lines, ...overview.flatMap((table) => titledTable(table, options.style))].join("\n");
 }
 
 export function comparisonText(comparison: Comparison, { style, width, verbose }: TextOptions): string {
@@ -145,18 +140,16 @@ export function comparisonText(comparison: Comparison, { style, width, verbose }
   ].join("\n");
 }
 
-function dryCaseLines({ name, prompt, vacuous, reason, weak_checks }: DryCase, style: Style): string[] {
+function* dryCaseLines({ name, prompt, vacuous, reason, weak_checks }: DryCase, style: Style) {
+  yield `  ${vacuous ? style.red("✗") : " "} ${oneLine(name)}  ${style.dim(oneLine(prompt, PROMPT_WIDTH))}`;
+  if (vacuous) yield `      ${style.red(oneLine(`tests nothing: ${reason}`))}`;
   const weak = `the answer is untested, as these pass with no work: ${weak_checks.join(", ")}`;
-  return [
-    `  ${vacuous ? style.red("✗") : " "} ${oneLine(name)}  ${style.dim(oneLine(prompt, PROMPT_WIDTH))}`,
-    ...vacuous ? [`      ${style.red(oneLine(`tests nothing: ${reason}`))}`] : [],
-    ...weak_checks.length > 0 ? [`      ${style.yellow(oneLine(weak))}`] : [],
-  ];
+  if (weak_checks.length > 0) yield `      ${style.yellow(oneLine(weak))}`;
 }
 
 export function dryRunText(dryRun: DryRun, listed: DryCase[], { style }: Terminal, since?: Since): string {
   const { cases, trials, model_calls: { agent, judge } } = dryRun;
-  const lines = byDataset(listed, style, (items) => items.flatMap((item) => dryCaseLines(item, style)));
+  const lines = byDataset(listed, style, (items) => items.flatMap((item) => [...dryCaseLines(item, style)]));
   if (since) lines.push(oneLine(wording.sinceSummary(since)));
   const calls = `${plural(agent + judge, "model call")} for ${plural(trials, "run")}`;
   lines.push(`Expect at least ${calls}: ${number(agent)} by the agent, ${number(judge)} by the judge.`);

@@ -117,10 +117,8 @@ export function sarifLog(shown: Shown): unknown {
     help: { text: explainRule(rule), markdown: explainRule(rule) },
     defaultConfiguration: { level: rule.severity },
   }));
-  const notifications = [
-    ...shown.warnings.map((text) => ({ level: "warning", message: { text } })),
-    ...remarksOn(shown).map((text) => ({ level: "note", message: { text } })),
-  ];
+  const notices = (level: string, texts: string[]) => texts.map((text) => ({ level, message: { text } }));
+  const notifications = [...notices("warning", shown.warnings), ...notices("note", remarksOn(shown))];
   const invocation = { executionSuccessful: true, toolExecutionNotifications: notifications };
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",

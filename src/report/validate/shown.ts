@@ -105,14 +105,9 @@ export function countsByRule({ findings }: Shown) {
 }
 
 function abilitiesJson({ onLoad, mcpServers, allowedTools, otherHosts, links, ...rest }: Abilities): unknown {
-  return {
-    ...rest,
-    on_load: onLoad,
-    mcp_servers: mcpServers,
-    allowed_tools: allowedTools,
-    other_hosts: otherHosts,
-    links: links.map(({ leadsOut, ...link }) => ({ ...link, leads_out: leadsOut })),
-  };
+  const renamed = { on_load: onLoad, mcp_servers: mcpServers, allowed_tools: allowedTools };
+  const shownLinks = links.map(({ leadsOut, ...link }) => ({ ...link, leads_out: leadsOut }));
+  return { ...rest, ...renamed, other_hosts: otherHosts, links: shownLinks };
 }
 
 /** This is a documented format, so fields may be added but never changed. */

@@ -1,6 +1,5 @@
 /** Claude Code, through `claude -p`. */
 import { join } from "node:path";
-import type { Usage } from "../../model/model.ts";
 import { sum } from "../../support/numbers.ts";
 import { ALIASES } from "../../tools/builtin/names.ts";
 import {
@@ -13,6 +12,7 @@ import {
   type Setup,
   type Step,
   textIn,
+  usageOf,
 } from "../runtime.ts";
 
 /** The tools are listed by name, because each release adds some, and they may run commands or reach other sessions. */
@@ -49,13 +49,9 @@ interface Event {
 }
 
 function sandboxSettings({ closed, toolchains }: ReturnType<Setup["paths"]>) {
-  return {
-    enabled: true,
-    failIfUnavailable: true,
-    autoAllowBashIfSandboxed: true,
-    allowUnsandboxedCommands: false,
-    filesystem: { denyRead: closed, allowRead: toolchains },
-  };
+  const strict = { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false };
+  const filesystem = { denyRead: closed, allowRead: toolchains };
+  return { ...strict, autoAllowBashIfSandboxed: true, filesystem };
 }
 
 function ownSettings(env: Setup["env"], home: string): Record<string, unknown> {
@@ -78,11 +74,7 @@ function prepare(setup: Setup): Preparation {
     disableSkillShellExecution: !hasShell(grants),
   };
   const file = setup.write("settings.json", JSON.stringify(settings));
-  const tools = [
-    TOOLS,
-    ...hasShell(grants) ? ["Bash"] : [],
-    ...grants.hosts.length > 0 ? ["WebFetch"] : [],
-  ];
+  const tools = [TOOLS, ...hasShell(grants) ? ["Bash"] : [], ...grants.hosts.length > 0 ? ["WebFetch"] : []];
   return {
     args: (session) => [
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", "acceptEdits"],
@@ -92,11 +84,6 @@ function prepare(setup: Setup): Preparation {
     ],
     env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1", CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" },
   };
-}
-
-/** Its count of input tokens leaves out those that were read from the cache or written to it. */
-function usageOf(input = 0, output = 0, cached = 0, stored = 0): Usage {
-  return { input_tokens: input + cached + stored, output_tokens: output, cached_tokens: cached };
 }
 
 function readMessage({ type, message: { id, content, usage = {} }, parent_tool_use_id }: Event): Step[] {
@@ -111,21 +98,18 @@ function readMessage({ type, message: { id, content, usage = {} }, parent_tool_u
     return part.type === "text" && type === "assistant" ? [{ type: "text", text: part.text, delegated }] : [];
   });
   if (type === "user") return steps;
-  const { input_tokens, output_tokens, cache_read_input_tokens: read, cache_creation_input_tokens: made } =
-    usage;
-  return [{ type: "request", id, usage: usageOf(input_tokens, output_tokens, read, made) }, ...steps];
+  const { input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens } = usage;
+  const used = usageOf(input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens);
+  return [{ type: "request", id, usage: used }, ...steps];
 }
 
 function readResult(event: Event): Step[] {
   const { subtype, is_error, result, errors, modelUsage = {}, total_cost_usd: cost } = event;
   const counts = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]
     .map((key) => sum(Object.values(modelUsage).map((model) => model[key] ?? 0)));
-  return [
-    { type: "total", usage: { ...usageOf(...counts), cost }, isRunning: true },
-    is_error || subtype !== "success"
-      ? { type: "failed", message: result || errors?.join(" ") || `${subtype}` }
-      : { type: "done", answer: result },
-  ];
+  const total: Step = { type: "total", usage: { ...usageOf(...counts), cost }, isRunning: true };
+  if (subtype === "success" && !is_error) return [total, { type: "done", answer: result }];
+  return [total, { type: "failed", message: result || errors?.join(" ") || `${subtype}` }];
 }
 
 export const claude: Runtime<Event> = {
@@ -161,15 +145,11 @@ export const claude: Runtime<Event> = {
     return isRefused ? [{ type: "failed", message: "401: its key was refused.", isFinal: true }] : [];
   },
   lab: {
-    connect: ({ url, key }) => ({
-      env: {
-        ANTHROPIC_BASE_URL: url,
-        ANTHROPIC_API_KEY: key,
-        DISABLE_AUTOUPDATER: "1",
-        DISABLE_TELEMETRY: "1",
-        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      },
-    }),
+    connect({ url, key }) {
+      const quiet = { DISABLE_AUTOUPDATER: "1", DISABLE_TELEMETRY: "1" };
+      const server = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key };
+      return { env: { ...server, ...quiet, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" } };
+    },
     headless: { args: ["-p"] },
     mentionPrefix: "/",
   },

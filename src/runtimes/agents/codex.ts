@@ -17,6 +17,8 @@ import {
 const PROFILE = "agent-eval";
 /** Each of these brings in the user's own tools or notes, or installs something. */
 const PERSONAL_FEATURES = ["apps", "hooks", "memories", "plugins", "skill_mcp_dependency_install"];
+const CAVEAT =
+  "codex reads skills with its shell, so it could run commands: in its sandbox, with no network.";
 
 interface Item {
   id: string;
@@ -93,44 +95,33 @@ async function prepare(setup: Setup): Promise<Preparation> {
       "-",
     ],
     personalFiles: [join(own, "AGENTS.override.md"), join(own, "AGENTS.md")],
-    caveats: hasShell(grants)
-      ? []
-      : ["codex reads skills with its shell, so it could run commands: in its sandbox, with no network."],
+    caveats: hasShell(grants) ? [] : [CAVEAT],
   };
 }
 
 /** The command that the model wrote, without the `bash -lc '…'` that Codex puts around it. */
 function unwrapped(command: string): string {
   const [, quoted] = /^\S*sh -l?c (.*)$/s.exec(command) ?? [];
-  return quoted?.replace(
-    /'([^']*)'|"((?:\\.|[^"\\])*)"/gs,
-    (_, single?: string, double?: string) => single ?? double!.replace(/\\([$`"\\])/g, "$1"),
-  ) ?? command;
+  const bare = (_: string, single?: string, double = "") => single ?? double.replace(/\\([$`"\\])/g, "$1");
+  return quoted?.replace(/'([^']*)'|"((?:\\.|[^"\\])*)"/gs, bare) ?? command;
 }
 
-function callsOf(item: Item): { name: string; arguments: unknown }[] {
-  switch (item.type) {
-    case "command_execution":
-      return [{ name: "shell", arguments: { command: unwrapped(item.command) } }];
-    case "file_change":
-      return item.changes.map(({ path, kind }) => ({ name: `patch_${kind}`, arguments: { path } }));
-    case "mcp_tool_call":
-      return [{ name: `${MCP_PREFIX}${item.server}__${item.tool}`, arguments: item.arguments }];
-    case "collab_tool_call":
-      return [{ name: item.tool, arguments: { prompt: item.prompt } }];
-    default:
-      return [];
-  }
+function callsOf(item: Item): [name: string, args: unknown][] {
+  const { type, command, changes, server, tool, prompt } = item;
+  if (type === "command_execution") return [["shell", { command: unwrapped(command) }]];
+  if (type === "file_change") return changes.map(({ path, kind }) => [`patch_${kind}`, { path }]);
+  if (type === "mcp_tool_call") return [[`${MCP_PREFIX}${server}__${tool}`, item.arguments]];
+  return type === "collab_tool_call" ? [[tool, { prompt }]] : [];
 }
 
 function readItem(item: Item, isOver: boolean): Step[] {
   if (isOver && item.type === "agent_message") return [{ type: "text", text: item.text }];
   if (isOver && item.type === "error") return [{ type: "notice", text: item.message }];
   const text = item.aggregated_output ?? textIn(item.result?.content);
-  return callsOf(item).flatMap((call, index): Step[] => {
+  return callsOf(item).flatMap(([name, args], index): Step[] => {
     const id = `${item.id} ${index}`;
     const result: Step = { type: "result", id, ok: item.status === "completed", text };
-    return [{ type: "call", id, ...call }, ...isOver ? [result] : []];
+    return [{ type: "call", id, name, arguments: args }, ...isOver ? [result] : []];
   });
 }
 
@@ -166,9 +157,8 @@ export const codex: Runtime<Event> = {
   prepare,
   read({ type, thread_id, item, usage, error }) {
     if (type === "thread.started") return [{ type: "start", session: thread_id }];
-    if (type === "item.started" || type === "item.completed") {
-      return readItem(item, type === "item.completed");
-    }
+    if (type === "item.started") return readItem(item, false);
+    if (type === "item.completed") return readItem(item, true);
     if (type === "turn.failed") return [{ type: "failed", message: error.message }];
     if (type !== "turn.completed") return [];
     const { input_tokens, output_tokens, cached_input_tokens: cached_tokens } = usage;

@@ -5,6 +5,9 @@ import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
 /** It reads no skill in a folder that it does not trust. This variable gives that trust for one run only. */
 const TRUST = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
+const SETTINGS = ".gemini/settings.json";
+const REPLACING = { old_string: "old_text", new_string: "new_text", allow_multiple: "replace_all" };
+const NO_EXIT_CODE = "gemini does not report a command's exit code";
 
 interface Event {
   type: string;
@@ -28,24 +31,18 @@ async function prepare(setup: Setup): Promise<Preparation> {
   const root = env.GEMINI_CLI_HOME ?? home;
   const own = join(root, ".gemini");
   const shell = ["run_shell_command"];
+  const allowed = ["activate_skill", ...grants.commands ? shell : []];
+  const denied = ["web_fetch", "google_web_search", ...grants.commands ? [] : shell];
   // With these priorities, the user's own rules can forbid what is allowed here, but cannot allow what is denied.
   const rule = [
-    {
-      toolName: ["activate_skill", ...grants.commands ? shell : []],
-      decision: "allow",
-      priority: 0,
-      allowRedirection: true,
-    },
-    {
-      toolName: ["web_fetch", "google_web_search", ...grants.commands ? [] : shell],
-      decision: "deny",
-      priority: 999,
-    },
+    { toolName: allowed, decision: "allow", priority: 0, allowRedirection: true },
+    { toolName: denied, decision: "deny", priority: 999 },
   ];
   const policy = write("policy.toml", stringify({ rule }));
   // A personal skill with the name of one under test is left enabled, since the one under test replaces it.
   const disabled = personalSkills([join(own, "skills"), join(root, ".agents", "skills")])
     .map(({ name }) => name).filter((name) => !skills.includes(name));
+  const settings = { skills: { disabled }, hooksConfig: { enabled: false } };
   return {
     args: (session) => [
       ...["--output-format", "stream-json", "--approval-mode", "auto_edit"],
@@ -55,9 +52,7 @@ async function prepare(setup: Setup): Promise<Preparation> {
       ...session ? ["--resume", session] : [],
     ],
     env: TRUST,
-    files: {
-      ".gemini/settings.json": JSON.stringify({ skills: { disabled }, hooksConfig: { enabled: false } }),
-    },
+    files: { [SETTINGS]: JSON.stringify(settings) },
     personalFiles: [join(own, "GEMINI.md")],
   };
 }
@@ -79,16 +74,7 @@ export const gemini: Runtime<Event> = {
     activate_skill: { tool: LOAD_SKILL, renames: { name: "skill_name" } },
     read_file: { tool: "read_file", renames: { file_path: "path" } },
     write_file: { tool: "write_file", renames: { file_path: "path" } },
-    replace: {
-      tool: "edit_file",
-      renames: {
-        file_path: "path",
-        old_string: "old_text",
-        new_string: "new_text",
-        allow_multiple: "replace_all",
-      },
-      needless: ["instruction"],
-    },
+    replace: { tool: "edit_file", renames: { file_path: "path", ...REPLACING }, needless: ["instruction"] },
     list_directory: { tool: "list_files", renames: { dir_path: "path" } },
     glob: { tool: "list_files", renames: { dir_path: "path", pattern: "glob" } },
     grep_search: { tool: "search_files", renames: { dir_path: "path", include_pattern: "glob" } },
@@ -99,44 +85,32 @@ export const gemini: Runtime<Event> = {
     },
     invoke_agent: { tool: DELEGATE, renames: { prompt: "task" }, needless: ["agent_name"] },
   },
-  blindSpots: [{
-    about: ["run_command"],
-    hides: "success",
-    reason: "gemini does not report a command's exit code",
-  }],
+  blindSpots: [{ about: ["run_command"], hides: "success", reason: NO_EXIT_CODE }],
   configFiles: [".gemini/agents", ".gemini/policies", ".gemini/commands", ".gemini/.env", ".env"],
   login: /^(GEMINI|GOOGLE)_/,
   howToLogIn: 'Run "gemini" once to sign in, or export GEMINI_API_KEY.',
   prepare,
   read(event) {
-    const { type, tool_id: id, status, output, error } = event;
-    switch (type) {
-      case "init":
-        return [{ type: "start", session: event.session_id, model: event.model }];
-      case "message":
-        return event.role === "assistant" ? [{ type: "text", text: event.content, isPiece: true }] : [];
-      case "tool_use":
-        return [{ type: "call", id, name: event.tool_name, arguments: event.parameters }];
-      case "tool_result":
-        return [{ type: "result", id, ok: status === "success", text: output ?? error?.message ?? "" }];
-      case "error":
-        return [{ type: "notice", text: event.message }];
-      default:
-        return type === "result" ? readResult(event) : [];
+    const { type, role, content: text, tool_id: id, tool_name: name, status, output, error } = event;
+    if (type === "init") return [{ type: "start", session: event.session_id, model: event.model }];
+    if (type === "message" && role === "assistant") return [{ type: "text", text, isPiece: true }];
+    if (type === "tool_use") return [{ type: "call", id, name, arguments: event.parameters }];
+    if (type === "tool_result") {
+      return [{ type: "result", id, ok: status === "success", text: output ?? error?.message ?? "" }];
     }
+    if (type === "error") return [{ type: "notice", text: event.message }];
+    return type === "result" ? readResult(event) : [];
   },
   lab: {
-    connect: ({ url, key }) => ({
-      env: { GEMINI_API_KEY: key, GOOGLE_GEMINI_BASE_URL: url },
-      files: {
-        ".gemini/settings.json": JSON.stringify({
-          model: { name: "gemini-2.5-pro" },
-          security: { auth: { selectedType: "gemini-api-key" } },
-          general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-          privacy: { usageStatisticsEnabled: false },
-        }),
-      },
-    }),
+    connect({ url, key }) {
+      const settings = JSON.stringify({
+        model: { name: "gemini-2.5-pro" },
+        security: { auth: { selectedType: "gemini-api-key" } },
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        privacy: { usageStatisticsEnabled: false },
+      });
+      return { env: { GEMINI_API_KEY: key, GOOGLE_GEMINI_BASE_URL: url }, files: { [SETTINGS]: settings } };
+    },
     headless: { args: [], env: TRUST },
   },
 };

@@ -1,12 +1,13 @@
 /** opencode, through `opencode run`. */
 import { join } from "node:path";
 import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
-import { type Preparation, PROVIDER_KEYS, type Runtime, type Setup, type Step } from "../runtime.ts";
+import { type Preparation, PROVIDER_KEYS, type Runtime, type Setup, type Step, usageOf } from "../runtime.ts";
 
 /** This is not `.opencode/skills`, because it installs packages into any `.opencode` that it finds. */
 const SKILLS = ".agents/skills";
 /** The first pattern matches the tools of MCP servers, which are named SERVER_TOOL. */
 const DENIED = ["*_*", "external_directory", "webfetch", "websearch", "codesearch"];
+const REPLACING = { oldString: "old_text", newString: "new_text", replaceAll: "replace_all" };
 
 interface Event {
   type: string;
@@ -41,6 +42,7 @@ function prepare({ env, home, folder, model, grants, skills, personalSkills }: S
     skill: deny(personal.filter((name) => !skills.includes(name))),
   };
   const config = {
+    ...JSON.parse(env.OPENCODE_CONFIG_CONTENT ?? "{}"),
     skills: { paths: [join(folder, SKILLS)] },
     permission,
     // The permissions are repeated for each agent, because the user's settings for one agent would override them.
@@ -56,10 +58,7 @@ function prepare({ env, home, folder, model, grants, skills, personalSkills }: S
       ...session ? ["--session", session] : [],
     ],
     env: {
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({
-        ...JSON.parse(env.OPENCODE_CONFIG_CONTENT ?? "{}"),
-        ...config,
-      }),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(config),
       OPENCODE_PERMISSION: JSON.stringify(permission),
       OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
       OPENCODE_DISABLE_CLAUDE_CODE_PROMPT: "1",
@@ -87,17 +86,10 @@ function readCall({ callID: id, tool, state }: Event["part"]): Step[] {
 }
 
 function readFinish({ reason, cost, tokens: { input, output, reasoning, cache } }: Event["part"]): Step[] {
-  const usage = {
-    input_tokens: input + cache.read + cache.write,
-    output_tokens: output + reasoning,
-    cached_tokens: cache.read,
-    // It gives 0 for a model whose price it does not know.
-    cost: cost || undefined,
-  };
-  const ending: Step[] = reason === "stop" || reason === "length"
-    ? [{ type: "done", isCut: reason === "length" }]
-    : [];
-  return [{ type: "request", usage }, ...ending];
+  // It gives a cost of 0 for a model whose price it does not know.
+  const usage = { ...usageOf(input, output + reasoning, cache.read, cache.write), cost: cost || undefined };
+  if (reason !== "stop" && reason !== "length") return [{ type: "request", usage }];
+  return [{ type: "request", usage }, { type: "done", isCut: reason === "length" }];
 }
 
 export const opencode: Runtime<Event> = {
@@ -109,10 +101,7 @@ export const opencode: Runtime<Event> = {
     skill: { tool: LOAD_SKILL, renames: { name: "skill_name" } },
     read: { tool: "read_file", renames: { filePath: "path", offset: "start_line", limit: "line_count" } },
     write: { tool: "write_file", renames: { filePath: "path" } },
-    edit: {
-      tool: "edit_file",
-      renames: { filePath: "path", oldString: "old_text", newString: "new_text", replaceAll: "replace_all" },
-    },
+    edit: { tool: "edit_file", renames: { filePath: "path", ...REPLACING } },
     apply_patch: { tool: "edit_file" },
     glob: { tool: "list_files", renames: { pattern: "glob" } },
     grep: { tool: "search_files", renames: { include: "glob" } },
@@ -136,12 +125,9 @@ export const opencode: Runtime<Event> = {
     connect({ url, key, model = "scripted" }) {
       const options = { baseURL: `${url}/v1`, apiKey: key };
       const lab = { npm: "@ai-sdk/openai-compatible", options, models: { [model]: {} } };
-      return {
-        env: { OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" },
-        files: {
-          ".config/opencode/opencode.json": JSON.stringify({ model: `lab/${model}`, provider: { lab } }),
-        },
-      };
+      const env = { OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_MODELS_FETCH: "1" };
+      const config = JSON.stringify({ model: `lab/${model}`, provider: { lab } });
+      return { env, files: { ".config/opencode/opencode.json": config } };
     },
     headless: { args: ["run"] },
     calls: { run: (command) => ({ name: "bash", args: { command, description: "Runs it" } }) },

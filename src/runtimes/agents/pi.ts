@@ -10,6 +10,7 @@ import {
   type Setup,
   type Step,
   textIn,
+  usageOf,
 } from "../runtime.ts";
 
 const SKILLS = ".pi/skills";
@@ -67,29 +68,17 @@ function prepare({ env, home, folder, model, grants, write, hasMoreTurns }: Setu
   };
 }
 
-function readReply({ content, model, usage, stopReason, errorMessage }: Message): Step[] {
+function readReply({ content, model, usage, stopReason: reason, errorMessage }: Message): Step[] {
   const { input, output, cacheRead, cacheWrite, cost } = usage;
-  const endings: Record<string, Step[]> = {
-    toolUse: [],
-    stop: [{ type: "done" }],
-    length: [{ type: "done", isCut: true }],
-  };
-  return [
-    { type: "start", model },
-    {
-      type: "request",
-      usage: {
-        input_tokens: input + cacheRead + cacheWrite,
-        output_tokens: output,
-        cached_tokens: cacheRead,
-        // It gives 0 for a model whose price it does not know.
-        cost: cost.total || undefined,
-      },
-    },
-    { type: "text", text: textIn(content) },
-    // Any other reason is a failure, although pi still exits with 0.
-    ...endings[stopReason] ?? [{ type: "failed", message: errorMessage ?? stopReason }],
-  ];
+  // It gives a cost of 0 for a model whose price it does not know.
+  const used = { ...usageOf(input, output, cacheRead, cacheWrite), cost: cost.total || undefined };
+  const text = textIn(content);
+  const steps: Step[] = [{ type: "start", model }, { type: "request", usage: used }, { type: "text", text }];
+  if (reason === "toolUse") return steps;
+  if (reason === "stop") return [...steps, { type: "done" }];
+  if (reason === "length") return [...steps, { type: "done", isCut: true }];
+  // Any other reason is a failure, although pi still exits with 0.
+  return [...steps, { type: "failed", message: errorMessage ?? reason }];
 }
 
 function firstEdit(edits: unknown): Record<string, unknown> {
@@ -126,13 +115,11 @@ export const pi: Runtime<Event> = {
   lab: {
     connect({ url, key, model = "scripted" }) {
       const lab = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: key, models: [{ id: model }] };
-      return {
-        env: { PI_OFFLINE: "1", PI_TELEMETRY: "0" },
-        files: {
-          ".pi/agent/settings.json": JSON.stringify({ defaultProvider: "lab", defaultModel: model }),
-          ".pi/agent/models.json": JSON.stringify({ providers: { lab } }),
-        },
+      const files = {
+        ".pi/agent/settings.json": JSON.stringify({ defaultProvider: "lab", defaultModel: model }),
+        ".pi/agent/models.json": JSON.stringify({ providers: { lab } }),
       };
+      return { env: { PI_OFFLINE: "1", PI_TELEMETRY: "0" }, files };
     },
     headless: { args: ["-p", "--approve"] },
     mentionPrefix: "/skill:",

@@ -1,15 +1,11 @@
 /** The types that the checks of `--target` share. */
-import { type FoundQuirks, type Quirk, QUIRKS } from "../../runtimes/quirks.ts";
+import { type Quirk, QUIRKS } from "../../runtimes/quirks.ts";
 import type { Problem, SkillFile } from "../rule.ts";
 import { dropped, ignored } from "../rules/targets.ts";
 
 /** A skill, with what is found out once about it for all targets. */
 export interface ExaminedSkill extends SkillFile {
-  quirks: FoundQuirks;
-  /** The path of its tools.ts, if it has one. */
-  tools?: string;
-  /** Each placeholder that the body uses, with its first offset. */
-  placeholders: [name: string, at: number][];
+  quirks: Map<Quirk, number>;
   /** What its `agents/openai.yaml` says. */
   codex: { differences: Difference[]; hidesSkill: boolean };
 }
@@ -27,18 +23,12 @@ export interface Difference extends Pick<Problem, "rule" | "at" | "end" | "hint"
 }
 
 export function leftOut(quirk: Quirk, at: number): Difference {
-  const { has, remedy: hint } = QUIRKS[quirk];
+  const [has, hint] = QUIRKS[quirk];
   const effect = `would leave out a skill with ${has}.`;
   return { rule: dropped, at, subject: quirk, effect, hint, brief: "left out" };
 }
 
 export function ignoring(subject: string, at: Difference["at"], hint: string): Difference {
-  return {
-    rule: ignored,
-    at,
-    subject,
-    effect: `would ignore "${subject}".`,
-    hint,
-    brief: `ignores ${subject}`,
-  };
+  const effect = `would ignore "${subject}".`;
+  return { rule: ignored, at, subject, effect, hint, brief: `ignores ${subject}` };
 }

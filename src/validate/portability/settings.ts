@@ -19,19 +19,11 @@ import { malformed } from "../rules/targets.ts";
 import { type Difference, type ExaminedSkill, ignoring } from "./difference.ts";
 
 const TEXT = Type.Union([Type.String(), Type.Boolean()], { description: "text" });
-
-function oneOf(...words: string[]): TSchema {
-  return Type.Union(words.map((word) => Type.Literal(word)), { description: `one of ${words.join(", ")}` });
-}
-
-function listOf(item: TSchema): TSchema {
-  return Type.Array(item, { description: "a list" });
-}
-
-/** Any of its keys may be left out. With `additionalProperties: false`, others are reported. */
-function mapOf(keys: TProperties, options = {}): TSchema {
-  return Type.Partial(Type.Object(keys), { description: "a map of keys", ...options });
-}
+const listOf = (item: TSchema): TSchema => Type.Array(item, { description: "a list" });
+const oneOf = (...words: string[]): TSchema =>
+  Type.Union(words.map((word) => Type.Literal(word)), { description: `one of ${words.join(", ")}` });
+const mapOf = (keys: TProperties, options = {}): TSchema =>
+  Type.Partial(Type.Object(keys), { description: "a map of keys", ...options });
 
 function isMap(value: Value): value is Field[] {
   return Array.isArray(value) && value.some((item) => typeof item === "object" && "key" in item);
@@ -56,30 +48,26 @@ function fieldAt(value: Value | undefined, [step, ...rest]: string[]): Field | u
   return fieldAt(field?.value, rest) ?? field;
 }
 
-function misunderstood(name: string, at: number, hint: string): Difference & { at: number } {
+function misunderstood(name: string, at: number, hint: string): Difference {
   const brief = `bad ${name.split(".")[0]}`;
   return { rule: malformed, at, subject: name, effect: `would not understand "${name}".`, hint, brief };
 }
 
-function* mismatches(fields: Field[], schema: TSchema): Generator<Difference & { at: number }> {
+function* mismatches(fields: Field[], schema: TSchema): Generator<Difference> {
   for (const [pointer, [error]] of Map.groupBy(Errors(schema, plainOf(fields)), ({ path }) => path)) {
     const path = pointer.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
     const [name, field] = [path.join("."), fieldAt(fields, path)!];
-    if (error!.type !== ValueErrorType.ObjectAdditionalProperties) {
-      yield misunderstood(name, field.valueStart, `It must be ${error!.schema.description}.`);
-      continue;
-    }
-    const known = Object.keys(error!.schema.properties);
+    const isUnknown = error!.type === ValueErrorType.ObjectAdditionalProperties;
+    const known = Object.keys(error!.schema.properties ?? {});
     const meant = didYouMean(field.key, known).trim();
-    yield meant
-      ? misunderstood(name, field.start, meant)
-      : { ...ignoring(name, field.start, `The keys here are ${known.join(", ")}.`), at: field.start };
+    if (!isUnknown) yield misunderstood(name, field.valueStart, `It must be ${error!.schema.description}.`);
+    else if (meant) yield misunderstood(name, field.start, meant);
+    else yield ignoring(name, field.start, `The keys here are ${known.join(", ")}.`);
   }
 }
 
-const SWITCH = Type.Union([Type.Boolean(), Type.RegExp(/^(true|false|yes|no|on|off|[01])$/i)], {
-  description: "true or false",
-});
+const SWITCH_WORD = Type.RegExp(/^(true|false|yes|no|on|off|[01])$/i);
+const SWITCH = Type.Union([Type.Boolean(), SWITCH_WORD], { description: "true or false" });
 const NAME = Type.String({ description: "a name" });
 const WORDS = Type.Union([Type.String(), Type.Array(TEXT)], { description: "text, or a list of it" });
 const EFFORTS = oneOf("low", "medium", "high", "xhigh", "max");
@@ -116,17 +104,15 @@ const CLAUDE_KEYS = mapOf({
 export function* checkClaudeKeys({ fields }: SkillFile): Generator<Difference> {
   yield* mismatches(fields, CLAUDE_KEYS);
   for (const { key, start } of childrenOf(findField(fields, "hooks"))) {
-    const meant = EVENTS.find((event) =>
-      distance(event.toLowerCase(), key.toLowerCase()) <= event.length / 5
-    );
+    const meant = EVENTS.find((name) => distance(name.toLowerCase(), key.toLowerCase()) <= name.length / 5);
     if (meant && meant !== key) yield misunderstood(`hooks.${key}`, start, `Did you mean "${meant}"?`);
   }
   const agent = findField(fields, "agent");
-  if (agent && findField(fields, "context")?.value !== "fork") {
-    yield ignoring("agent", agent.start, "Add `context: fork`.");
-  }
+  const isForked = findField(fields, "context")?.value === "fork";
+  if (agent && !isForked) yield ignoring("agent", agent.start, "Add `context: fork`.");
 }
 
+/** A map in which any other key is reported. */
 const only = (keys: TProperties) => mapOf(keys, { additionalProperties: false });
 const texts = (keys: string): TProperties => Object.fromEntries(keys.split(" ").map((key) => [key, TEXT]));
 
@@ -163,7 +149,7 @@ export function readCodexSettings(folder: string): ExaminedSkill["codex"] {
   const [mistake] = [...parsed.errors, ...duplicateKeys(parsed.fields)];
   if (mistake) return unread(`It is not valid YAML: ${mistake.message.replace(/\.?$/, ".")}`, mistake.offset);
   const found = [...mismatches(parsed.fields, CODEX_SCHEMA)];
-  const differences = found.map((difference) => ({ ...difference, at: place(difference.at) }));
+  const differences = found.map((difference) => ({ ...difference, at: place(difference.at as number) }));
   const policy = plainOf(parsed.fields).policy as Record<string, unknown> | undefined;
   return { differences, hidesSkill: policy?.allow_implicit_invocation === false };
 }

@@ -2,7 +2,8 @@
 import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { findQuirks, type Quirk } from "../../../runtimes/quirks.ts";
-import { CODEX_SETTINGS, type KnownRuntime } from "../../../runtimes/table.ts";
+import type { Runtime } from "../../../runtimes/runtime.ts";
+import { CODEX_SETTINGS } from "../../../runtimes/table.ts";
 import { readDocument } from "../../../skill/document.ts";
 import { filesBelow } from "../../../skill/files.ts";
 import type { Field } from "../../../skill/front_matter.ts";
@@ -27,11 +28,6 @@ export interface Installed {
   quirks: Quirk[];
 }
 
-/** Why the tested version of a runtime does not list the skill, if it does not. */
-export function whyDropped({ drops }: KnownRuntime, { quirks }: Installed): Quirk | undefined {
-  return quirks.find((quirk) => drops.includes(quirk));
-}
-
 /** Keys, history and dependencies are no part of a skill, and the agent could read them. */
 const LEFT_OUT = /(^|\/)(\.env(rc|\.(?!example$)[^/]*)$|[^/]*\.env$|\.git\/|node_modules\/|__pycache__\/)/;
 
@@ -42,9 +38,8 @@ const INERT_KEYS = ["license", "compatibility", "metadata", "version", "author"]
 const plans = new WeakMap<Withheld, Map<SkillRegistry, Installed[]>>();
 
 export function planInstall(registry: SkillRegistry, answerKeys: Withheld): Installed[] {
-  const known = plans.get(answerKeys) ?? new Map<SkillRegistry, Installed[]>();
-  if (!known.has(registry)) plans.set(answerKeys, known.set(registry, plan(registry, answerKeys)));
-  return known.get(registry)!;
+  const known = plans.getOrInsertComputed(answerKeys, () => new Map());
+  return known.getOrInsertComputed(registry, () => plan(registry, answerKeys));
 }
 
 /** Each skill keeps its folder's name where it can, since some runtimes name a skill after its folder. */
@@ -70,60 +65,48 @@ function plan({ skills }: SkillRegistry, answerKeys: Withheld): Installed[] {
   });
 }
 
-/** The files that a runtime needs in a scratch folder. They are removed again, so that no check grades them. */
-export class Installation implements Disposable {
-  readonly #placed: string[] = [];
-  readonly #madeFolders: string[] = [];
-
-  constructor(private readonly root: string) {}
+/** The files that a runtime needs in a scratch folder. Disposing of it removes them, so that no check grades them. */
+export class Installation extends DisposableStack {
+  constructor(private readonly root: string) {
+    super();
+  }
 
   /** The key `withoutKey` is removed from the front matter of each copy. */
-  addSkills(skillsFolder: string, skills: Installed[], withoutKey?: string): this {
+  addSkills(skillsFolder: string, skills: Installed[], withoutKey?: string): void {
     this.#makeFolder(join(this.root, skillsFolder));
     for (const { skill, folder, files } of skills) {
-      const target = this.#claim(join(skillsFolder, folder));
+      const target = this.claim(join(skillsFolder, folder));
       for (const file of files) {
         Deno.mkdirSync(dirname(join(target, file)), { recursive: true });
         copyFile(join(skill.folder, file), join(target, file));
       }
       if (withoutKey) removeKey(join(target, basename(skill.file)), withoutKey);
     }
-    return this;
   }
 
-  addFiles(files: Record<string, string> = {}): this {
-    for (const [path, text] of Object.entries(files)) Deno.writeTextFileSync(this.#claim(path), text);
-    return this;
-  }
-
-  [Symbol.dispose](): void {
-    // The agent may have replaced a folder with a link, and nothing behind that link may be removed.
-    const isOurs = (path: string): boolean => isInside(this.root, realPath(dirname(path)));
-    for (const path of this.#placed.filter(isOurs)) removeFolder(path);
-    for (const folder of this.#madeFolders.toReversed().filter(isOurs)) {
-      if (holdsNoFile(folder)) removeFolder(folder);
-    }
-  }
-
-  #claim(name: string): string {
+  /** Gives the full path for a new file or folder, and makes the folders above it. */
+  claim(name: string): string {
     const path = join(this.root, name);
     if (lstatSync(path, { throwIfNoEntry: false })) {
       throw new InputError(`The case's files have ${name}, which the runtime needs for itself. Rename it.`);
     }
     this.#makeFolder(dirname(path));
-    this.#placed.push(path);
+    // The agent may replace a folder with a link, and nothing behind that link may be removed.
+    this.defer(() => this.#holds(dirname(path)) && removeFolder(path));
     return path;
   }
 
   #makeFolder(folder: string): void {
-    if (!isInside(this.root, realPath(folder))) {
+    if (!this.#holds(folder)) {
       throw new InputError(`${relative(this.root, folder)} in the case's files leads out of its folder.`);
     }
     if (existsSync(folder)) return;
     this.#makeFolder(dirname(folder));
     Deno.mkdirSync(folder);
-    this.#madeFolders.push(folder);
+    this.defer(() => this.#holds(dirname(folder)) && holdsNoFile(folder) && removeFolder(folder));
   }
+
+  #holds = (folder: string): boolean => isInside(this.root, realPath(folder));
 }
 
 function removeKey(file: string, key: string): void {
@@ -152,18 +135,11 @@ const HARMLESS_GIT_LINE = new RegExp(
  * Finds a file in the scratch folder through which the runtime, or the git that it starts, would run a command.
  * This matters because a runtime itself is never confined, and a dataset may come with somebody else's skill.
  */
-export function findUnsafeConfig(
-  runtime: KnownRuntime,
-  folder: string,
-  skills: Installed[],
-): string | undefined {
+export function findUnsafeConfig(runtime: Runtime, folder: string, skills: Installed[]): string | undefined {
   const { configFiles, grantingKey, skillsFolder } = runtime;
   const infoOf = (name: string) => lstatSync(join(folder, name), { throwIfNoEntry: false });
-  const otherSkills = grantingKey && infoOf(skillsFolder)
-    ? sortedEntries(join(folder, skillsFolder)).filter(({ name }) =>
-      !skills.some((skill) => skill.folder === name)
-    )
-    : [];
+  const present = grantingKey && infoOf(skillsFolder) ? sortedEntries(join(folder, skillsFolder)) : [];
+  const otherSkills = present.filter(({ name }) => !skills.some((skill) => skill.folder === name));
   const own = [...configFiles, ...otherSkills.map(({ name }) => `${skillsFolder}/${name}`)].find(infoOf);
   if (own || configFiles.length === 0 || !infoOf(".git")) return own;
   if (!infoOf(".git")!.isDirectory() || infoOf(".git/commondir")) return ".git";

@@ -1,6 +1,6 @@
 /** Works out which of the skills' files an agent has read, from the paths and the output of its calls. */
 import { basename, join, relative, resolve } from "node:path";
-import { isInside, readText } from "../../../support/files.ts";
+import { isInside, textOrNothing } from "../../../support/files.ts";
 import { realPath } from "../../../support/paths.ts";
 import type { Installed } from "./install.ts";
 
@@ -13,14 +13,10 @@ const SHORTEST_LINE = 8;
 /** A search or a glob may print any skill without naming it. */
 const SEARCHES = /\b(search_files|e?grep|rg|ag|find|Select-String)\b|[*?]/;
 
-export interface Read {
-  of: Installed;
-  file: string;
-}
+/** A file of a skill, by its path from the skill's folder. */
+export type Read = { of: Installed; file: string };
 
-export function isSkillFile({ of, file }: Read): boolean {
-  return file === basename(of.skill.file);
-}
+export const isSkillFile = ({ of, file }: Read): boolean => file === basename(of.skill.file);
 
 function linesOf(text: string): string[] {
   const lines = text.split(/[\r\n]/).map((line) => line.trim()).filter(Boolean);
@@ -29,14 +25,9 @@ function linesOf(text: string): string[] {
 }
 
 function textOf(read: Read): string {
-  try {
-    // The front matter is no sign of loading: the model was shown most of it anyway.
-    return isSkillFile(read)
-      ? read.of.skill.body
-      : readText(join(read.of.skill.folder, read.file), MAX_FILE_BYTES);
-  } catch {
-    return ""; // It is no text that a command would print.
-  }
+  // The front matter is no sign of loading, because the model was shown most of it anyway.
+  if (isSkillFile(read)) return read.of.skill.body;
+  return textOrNothing(join(read.of.skill.folder, read.file), MAX_FILE_BYTES) ?? "";
 }
 
 export class SkillReads {
@@ -67,32 +58,26 @@ export class SkillReads {
   printedBy(command: string, output: string, loaded: string[]): { read: Read[]; partlyRead: Read[] } {
     const said = `${command}\n${output}`;
     const mayReachAll = SEARCHES.test(command);
-    const shownFiles = this.skills
-      .filter(({ skill, folder }) =>
-        mayReachAll || loaded.includes(skill.name) || mentions(said, folder) || mentions(output, skill.name)
-      )
-      .flatMap((of) => of.files.map((file) => ({ of, file })))
-      .map((file) => ({ file, shown: this.#linesIn(file).filter((line) => output.includes(line)) }))
-      .filter(({ shown }) => shown.length > 0);
-
-    const read = shownFiles.map(({ file }) => file).filter((file) => {
+    const shownOf = (lines: string[]): string[] => lines.filter((line) => output.includes(line));
+    const isInReach = ({ skill: { name }, folder }: Installed): boolean =>
+      mayReachAll || loaded.includes(name) || mentions(said, folder) || mentions(output, name);
+    const shown = this.skills.filter(isInReach).flatMap((of) => of.files.map((file) => ({ of, file })))
+      .filter((file) => shownOf(this.#linesIn(file)).length > 0);
+    const read = shown.filter((file) => {
       const top = this.#linesIn(file).slice(0, LINES_COMPARED);
-      const isMostlyShown = top.filter((line) => output.includes(line)).length * 2 > top.length;
-      return isSkillFile(file)
-        ? isMostlyShown && pointsTo(file, command, output)
-        : mentions(said, basename(file.file)) || (isMostlyShown && /[*?]/.test(command));
+      const isMostlyShown = shownOf(top).length * 2 > top.length;
+      if (isSkillFile(file)) return isMostlyShown && pointsTo(file, command, output);
+      return mentions(said, basename(file.file)) || (isMostlyShown && /[*?]/.test(command));
     });
     // Skills often share lines from one template, so a line of a file that was read says nothing about other files.
     const explained = new Set(read.flatMap((file) => this.#linesIn(file)));
-    const partlyRead = shownFiles.filter(({ file, shown }) =>
-      shown.some((line) => !explained.has(line)) && (mayReachAll || pointsTo(file, command, output))
-    );
-    return { read, partlyRead: partlyRead.map(({ file }) => file) };
+    const partlyRead = shown.filter((file) => mayReachAll || pointsTo(file, command, output))
+      .filter((file) => shownOf(this.#linesIn(file)).some((line) => !explained.has(line)));
+    return { read, partlyRead };
   }
 
   #linesIn(read: Read): string[] {
-    const key = `${read.of.folder}/${read.file}`;
-    return this.#lines.get(key) ?? this.#lines.set(key, linesOf(textOf(read))).get(key)!;
+    return this.#lines.getOrInsertComputed(`${read.of.folder}/${read.file}`, () => linesOf(textOf(read)));
   }
 }
 

@@ -7,30 +7,22 @@ import { isInside, statOrNothing } from "../../../support/files.ts";
 import { isRecord } from "../../../support/json.ts";
 import { estimateTokens } from "../../../support/numbers.ts";
 import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, translated } from "../../../tools/builtin/names.ts";
-import {
-  type Call,
-  clip,
-  emptyTrace,
-  type Entry,
-  loadedSkills,
-  type Trace,
-  UNFINISHED,
-} from "../../trial/trace.ts";
-import { type Installed, whyDropped } from "./install.ts";
+import { type Call, clip, emptyTrace, type Entry, loadedSkills, UNFINISHED } from "../../trial/trace.ts";
+import type { Installed } from "./install.ts";
 import { isSkillFile, type Read, SkillReads } from "./reads.ts";
 
 /** A command that only prints files. On a runtime with no tool for that, it is how a skill is loaded. */
 const ONLY_PRINTS = /^\s*(cat|head|tail|nl|sed -n|Get-Content)\s[^;&|<>`$\n]*$/;
 
-type Ending = Extract<Step, { type: "done" | "failed" }>;
+type StepOf<Type> = Extract<Step, { type: Type }>;
 
 /** Adds up the steps of a runtime's turns to a trace, under our names for tools and arguments. */
 export class Tracer {
-  readonly trace: Trace = emptyTrace();
+  readonly trace = emptyTrace();
   session?: string;
   model?: string;
   /** How this turn ended. It is cleared if the runtime goes on to make another call. */
-  ending?: Ending;
+  ending?: StepOf<"done" | "failed">;
   readonly #reads: SkillReads;
   readonly #calls = new Map<string, { call: Call; delegated?: boolean }>();
   readonly #requests = new Map<unknown, Usage>();
@@ -50,16 +42,19 @@ export class Tracer {
     this.trace.transcript.push({ kind: "user", text: prompt });
     // A runtime may use the same ids again in a new turn.
     this.#calls.clear();
-    const named = this.runtime.mention ? [...prompt.matchAll(this.runtime.mention)] : [];
+    const { mention, drops } = this.runtime;
+    const named = mention ? [...prompt.matchAll(mention)] : [];
     this.#mentioned = named.flatMap(([, name]) => this.#reads.named(name) ?? [])
-      .filter((installed) => installed.skill.userInvocable && !whyDropped(this.runtime, installed));
+      .filter(({ skill, quirks }) => skill.userInvocable && !quirks.some((one) => drops.includes(one)));
   }
 
   add(step: Step): void {
     const { trace } = this;
     const listed = step.type === "start" ? step.skills?.map((name) => this.#reads.named(name)) : undefined;
     for (const installed of this.#mentioned.splice(0)) {
-      if (listed?.includes(installed) ?? true) this.#loadWithoutCall(installed, "user");
+      if (listed && !listed.includes(installed)) continue;
+      this.#load(installed, "user");
+      this.#addImplied({ name: LOAD_SKILL, arguments: { skill_name: installed.skill.name } });
     }
     switch (step.type) {
       case "start":
@@ -106,17 +101,16 @@ export class Tracer {
     return this.#total ?? [...this.#requests.values()].reduce(addUsage, NO_USAGE);
   }
 
-  #addCall(step: Extract<Step, { type: "call" }>): void {
+  #addCall(step: StepOf<"call">): void {
     const { trace, runtime, folder } = this;
     const { id, name, arguments: given } = step;
     const delegated = step.delegated || undefined;
     const alias = Object.hasOwn(runtime.tools, name) ? runtime.tools[name] : undefined;
     const args = alias && isRecord(given) ? translated(alias, given) : given;
     // A dataset names files by their paths from the scratch folder.
-    if (
-      isRecord(args) && typeof args.path === "string" && isAbsolute(args.path) && isInside(folder, args.path)
-    ) {
-      args.path = relative(folder, args.path).replaceAll("\\", "/") || ".";
+    const named = isRecord(args) ? args : {};
+    if (typeof named.path === "string" && isAbsolute(named.path) && isInside(folder, named.path)) {
+      named.path = relative(folder, named.path).replaceAll("\\", "/") || ".";
     }
     const call = { name: alias?.tool ?? name, arguments: args, ok: false, result: UNFINISHED };
     trace.calls.push(call);
@@ -129,7 +123,7 @@ export class Tracer {
     }
   }
 
-  #addResult({ id, ok, text }: Extract<Step, { type: "result" }>): void {
+  #addResult({ id, ok, text }: StepOf<"result">): void {
     const { call, delegated } = this.#calls.get(id) ?? {};
     if (!call) return;
     // Some providers give every call the same id.
@@ -157,14 +151,12 @@ export class Tracer {
     const { read, partlyRead } = this.#reads.printedBy(command, call.result, loadedSkills(this.trace));
     const calls = read.map((file) => this.#noteRead(file));
     if (calls.length > 0 && ONLY_PRINTS.test(command)) Object.assign(call, calls.shift(), { ok: true });
-    this.trace.calls.push(...calls.map((other) => ({ ...other, ok: true, result: "", implied: true })));
+    for (const other of calls) this.#addImplied(other);
     for (const file of partlyRead) {
-      const isLoaded = loadedSkills(this.trace).includes(file.of.skill.name);
-      if (isSkillFile(file) && isLoaded) continue;
-      this.#addBlindSpot(
-        [isSkillFile(file) ? "selection" : READ_SKILL_FILE],
-        `a command printed a part of ${file.file} of ${file.of.skill.name}`,
-      );
+      const { name } = file.of.skill;
+      const reason = `a command printed a part of ${file.file} of ${name}`;
+      if (!isSkillFile(file)) this.#addBlindSpot([READ_SKILL_FILE], reason);
+      else if (!loadedSkills(this.trace).includes(name)) this.#addBlindSpot(["selection"], reason);
     }
   }
 
@@ -180,10 +172,8 @@ export class Tracer {
     return { name: READ_SKILL_FILE, arguments: { skill_name: skill.name, file_path: file } };
   }
 
-  #loadWithoutCall(installed: Installed, by: string): void {
-    this.#load(installed, by);
-    const args = { skill_name: installed.skill.name };
-    this.trace.calls.push({ name: LOAD_SKILL, arguments: args, ok: true, result: "", implied: true });
+  #addImplied(call: Pick<Call, "name" | "arguments">): void {
+    this.trace.calls.push({ ...call, ok: true, result: "", implied: true });
   }
 
   #load({ skill: { name, body } }: Installed, by: string): void {

@@ -1,11 +1,12 @@
 /** Runs one trial in another agent, and notes where it differs from what the dataset and the grants ask for. */
-import { join } from "node:path";
-import { homeIn, personalFileCaveats, readablePaths, TRIAL_MARK } from "../../../runtimes/program.ts";
+import { writeFileSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import * as programs from "../../../runtimes/program.ts";
 import { QUIRKS } from "../../../runtimes/quirks.ts";
-import { hasShell, isTrusted, type Setup } from "../../../runtimes/runtime.ts";
+import { hasShell, isTrusted, type Preparation, type Setup } from "../../../runtimes/runtime.ts";
 import type { KnownRuntime } from "../../../runtimes/table.ts";
 import { InputError } from "../../../support/errors.ts";
-import { removeFolder } from "../../../support/files.ts";
+import { isInside, removeFolder, statOrNothing } from "../../../support/files.ts";
 import { option } from "../../../support/options.ts";
 import { LOAD_SKILL, READ_SKILL_FILE } from "../../../tools/builtin/names.ts";
 import { pickVariables, programVariables } from "../../../tools/policy/environment.ts";
@@ -14,12 +15,12 @@ import { type BlindSpot, faultOf, type Trace } from "../../trial/trace.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isSettled } from "../selection_only.ts";
 import type { Task } from "../solver.ts";
-import { findUnsafeConfig, Installation, type Installed, planInstall, whyDropped } from "./install.ts";
+import { findUnsafeConfig, Installation, type Installed, planInstall } from "./install.ts";
 import { Tracer } from "./tracer.ts";
 import { probeSandbox, takeTurn } from "./turn.ts";
 
 /** What all trials of one solver share. */
-export interface Runner extends Pick<Setup, "program" | "env" | "model" | "personalSkills"> {
+interface Runner extends Pick<Setup, "program" | "env" | "model" | "personalSkills"> {
   runtime: KnownRuntime;
   seconds: number;
   /** The first trial tries the runtime's sandbox, and the others wait for that result. */
@@ -33,16 +34,16 @@ export async function runTrial(
   signal: AbortSignal,
   onEvent: () => void,
 ): Promise<Trace> {
-  const { runtime, program, seconds } = runner;
+  const { runtime, runtime: { name }, program, seconds } = runner;
   const { folder, answerKeys } = workspace;
   const trusted = isTrusted(task.settings.grants);
   const skills = planInstall(task.catalogue.registry, answerKeys);
   const settingsFolder = Deno.makeTempDirSync({ prefix: "agent-runtime-" });
-  using _settings = { [Symbol.dispose]: () => removeFolder(settingsFolder) };
+  using installation = new Installation(folder);
+  installation.defer(() => removeFolder(settingsFolder));
   const setup = setupOf(runner, task, workspace, settingsFolder);
   const prepared = await runtime.prepare(setup);
-  using _skills = new Installation(folder)
-    .addSkills(runtime.skillsFolder, skills, trusted ? undefined : runtime.grantingKey);
+  installation.addSkills(runtime.skillsFolder, skills, trusted ? undefined : runtime.grantingKey);
 
   const tracer = new Tracer(runtime, folder, skills);
   const { trace } = tracer;
@@ -56,30 +57,24 @@ export async function runTrial(
       // This is checked before each turn, since the agent may have written such a file.
       const unsafe = !trusted && findUnsafeConfig(runtime, folder, skills);
       if (unsafe) {
-        throw new InputError(
-          `The case's folder has ${unsafe}, through which ${runtime.name} could run any command. ` +
-            `If you trust it, pass ${option("grants.commands")} with no ${option("grants.sandbox")}.`,
-        );
+        const cause = `The case's folder has ${unsafe}, through which ${name} could run any command.`;
+        const trusting = `${option("grants.commands")} with no ${option("grants.sandbox")}`;
+        throw new InputError(`${cause} If you trust it, pass ${trusting}.`);
       }
-      using _files = new Installation(folder).addFiles(prepared.files);
+      using files = new Installation(folder);
+      for (const [path, text] of Object.entries(prepared.files ?? {})) writeFileSync(files.claim(path), text);
       if (prepared.probe) await (runner.probed ??= probeSandbox(turn, launchWith(prepared.probe)));
       if (!await takeTurn(turn, launchWith(prepared.args(tracer.session)), prompt)) break;
     }
     const printed = runtime.read ? trace.calls.map(({ result }) => result) : [trace.answer ?? ""];
     if (printed.some((text) => answerKeys.coversOutput(text))) {
-      throw new InputError(
-        `${runtime.name} read the dataset, so its work proves nothing. Run the case again.`,
-      );
+      throw new InputError(`${name} read the dataset, so its work proves nothing. Run the case again.`);
     }
   } catch (error) {
     signal.throwIfAborted();
     trace.fault = faultOf(error);
   }
-  const caveats = [
-    ...caveatsOf(runtime, task, skills),
-    ...personalFileCaveats(runtime.name, setup.home, prepared.personalFiles),
-    ...prepared.caveats ?? [],
-  ];
+  const caveats = [...caveatsOf(runtime, task, skills), ...preparedCaveats(name, setup.home, prepared)];
   return {
     ...trace,
     usage: tracer.usage,
@@ -94,19 +89,19 @@ function setupOf(runner: Runner, task: Task, workspace: Workspace, settingsFolde
   const { folder, answerKeys } = workspace;
   const { env } = runner;
   const passed = { ...pickVariables(workspace.env, grants.env ?? []), ...isTrusted(grants) && testCase.env };
-  const home = homeIn(env);
+  const home = programs.homeIn(env);
   return {
     ...runner,
     folder,
     home,
     grants,
     env: { ...env, ...passed },
-    commandVariables: [...Object.keys({ ...programVariables(env), ...passed }), TRIAL_MARK],
+    commandVariables: [...Object.keys({ ...programVariables(env), ...passed }), programs.TRIAL_MARK],
     skills: catalogue.registry.skills.map(({ name }) => name),
     hasMoreTurns: testCase.turns.length > 1,
-    paths: () => ({ closed: [home, ...answerKeys.paths], toolchains: readablePaths(env, home, folder) }),
+    paths: () => ({ closed: [home, ...answerKeys.paths], toolchains: programs.toolchainsIn(env, folder) }),
     write(name, text) {
-      Deno.writeTextFileSync(join(settingsFolder, name), text, { mode: 0o600 });
+      writeFileSync(join(settingsFolder, name), text, { mode: 0o600 });
       return join(settingsFolder, name);
     },
   };
@@ -125,18 +120,11 @@ function* blindSpotsOf(runtime: KnownRuntime, task: Task, withheld: string[] = [
   }
   yield* blindSpots;
   // A tool that was never offered could not have been called.
-  const notOffered = (about: string[], why: string): BlindSpot => ({
-    about,
-    hides: "offer",
-    reason: `${name} ${why}`,
-  });
-  if (withheld.length > 0) yield notOffered(withheld, "uses its shell for that");
-  if (!hasShell(grants)) {
-    yield notOffered(["run_command"], `has no shell without ${option("grants.commands")}`);
-  }
-  if (grants.hosts.length === 0) {
-    yield notOffered(["http_get"], `cannot fetch without ${option("grants.hosts")}`);
-  }
+  const notOffered = (about: string[], reason: string): BlindSpot => ({ about, hides: "offer", reason });
+  const [commands, hosts] = [option("grants.commands"), option("grants.hosts")];
+  if (withheld.length > 0) yield notOffered(withheld, `${name} uses its shell for that`);
+  if (!hasShell(grants)) yield notOffered(["run_command"], `${name} has no shell without ${commands}`);
+  if (grants.hosts.length === 0) yield notOffered(["http_get"], `${name} cannot fetch without ${hosts}`);
 }
 
 function* caveatsOf(runtime: KnownRuntime, task: Task, skills: Installed[]): Generator<string> {
@@ -144,9 +132,9 @@ function* caveatsOf(runtime: KnownRuntime, task: Task, skills: Installed[]): Gen
   const { testCase, settings: { grants } } = task;
   const has = (wanted: string): boolean => Object.values(tools).some(({ tool }) => tool === wanted);
   const commands = option("grants.commands");
-  for (const installed of skills) {
-    const quirk = whyDropped(runtime, installed);
-    if (quirk) yield `${name} leaves out a skill with ${QUIRKS[quirk].has}, as ${installed.skill.name} has.`;
+  for (const { skill, quirks } of skills) {
+    const quirk = quirks.find((quirk) => runtime.drops.includes(quirk));
+    if (quirk) yield `${name} leaves out a skill with ${QUIRKS[quirk][0]}, as ${skill.name} has.`;
   }
   if (skills.some(({ files }) => files.includes("tools.ts"))) {
     yield `${name} does not load a skill's tools.ts, so it worked without those tools.`;
@@ -165,4 +153,12 @@ function* caveatsOf(runtime: KnownRuntime, task: Task, skills: Installed[]): Gen
   if (grants.hosts.length > 0 && !has("http_get")) {
     yield `${name} cannot be kept to certain hosts, so ${option("grants.hosts")} allowed it nothing.`;
   }
+}
+
+function* preparedCaveats(name: string, home: string, { personalFiles = [], caveats = [] }: Preparation) {
+  for (const file of personalFiles.filter((file) => statOrNothing(file)?.size)) {
+    const shown = isInside(home, file) ? `~/${relative(home, file)}` : basename(file);
+    yield `${name} also read your ${shown}, which it cannot be told to leave out.`;
+  }
+  yield* caveats;
 }

@@ -14,6 +14,7 @@ import type { Tracer } from "./tracer.ts";
 const NOT_LOGGED_IN =
   /(?<!line |:)\b401\b|\blog ?in\b|logged in|\bauth(entica\w+| method)|unauthori[sz]ed|api[ _-]?key/i;
 const CHARACTERS_SHOWN = 500;
+const OUTPUT_CUT = "The model reached its limit of output.";
 
 export interface Turn {
   runtime: KnownRuntime;
@@ -43,29 +44,26 @@ export async function takeTurn(turn: Turn, launch: Launch, prompt: string): Prom
 
   tracer.startTurn(prompt);
   const timer = setTimeout(() => deadline.abort(), seconds * 1000);
-  const exit = await runProcess(launch, {
-    cwd: turn.folder,
-    stdin: prompt,
-    signal: AbortSignal.any([signal, enough.signal, deadline.signal]),
-    onLine,
-  }).finally(() => clearTimeout(timer));
+  const stop = AbortSignal.any([signal, enough.signal, deadline.signal]);
+  const exit = await runProcess(launch, { cwd: turn.folder, stdin: prompt, signal: stop, onLine })
+    .finally(() => clearTimeout(timer));
   signal.throwIfAborted();
   if (enough.signal.aborted) return false;
-  if (!exit.status) {
+  const { status } = exit;
+  if (!status) {
     const remedy = `Raise ${option("limits.seconds")}, or check that it answers when you run it yourself.`;
     throw new ModelError("broken_stream", `${runtime.name} did not finish within ${seconds} s. ${remedy}`);
   }
-  if (!runtime.read && exit.status.success) {
+  if (!runtime.read && status.success) {
     tracer.add({ type: "text", text: printed.trim() });
     tracer.add({ type: "done" });
   }
   const { ending } = tracer;
   if (ending?.type === "failed") throw failure(runtime, ending.message);
-  if (!exit.status.success) throw failure(runtime, howItEnded(exit, printed));
+  const how = status.signal ? `it was ended by ${status.signal}` : `it exited with ${status.code}`;
+  if (!status.success) throw failure(runtime, `${how}. ${endOfOutput(exit, printed)}`);
   if (!ending) throw unreadable(runtime, `it ended with no result. ${endOfOutput(exit, printed)}`);
-  if (ending.isCut) {
-    tracer.trace.limit = { kind: "output", message: "The model reached its limit of output." };
-  }
+  if (ending.isCut) tracer.trace.limit = { kind: "output", message: OUTPUT_CUT };
   return !ending.isCut;
 }
 
@@ -75,11 +73,9 @@ export async function probeSandbox(turn: Turn, launch: Launch): Promise<void> {
   const limited = AbortSignal.any([signal, AbortSignal.timeout(seconds * 1000)]);
   const exit = await runProcess(launch, { cwd: folder, signal: limited });
   if (exit.status?.success) return;
-  throw new ModelError(
-    "unreachable",
-    `${runtime.name} cannot start its sandbox, so it could read no skill: ${endOfOutput(exit, "")}\n` +
-      "Install it from npm. In a container, allow user namespaces.",
-  );
+  const cause = `${runtime.name} cannot start its sandbox, so it could read no skill: ${endOfOutput(exit)}`;
+  const remedy = "Install it from npm. In a container, allow user namespaces.";
+  throw new ModelError("unreachable", `${cause}\n${remedy}`);
 }
 
 function stepsIn(line: string, runtime: KnownRuntime): Step[] {
@@ -92,16 +88,10 @@ function stepsIn(line: string, runtime: KnownRuntime): Step[] {
   throw unreadable(runtime, `${quote(line.trim())}.`);
 }
 
-function endOfOutput({ stderr }: Exit, printed: string): string {
-  const lines = stripVTControlCharacters(stderr.trim() || printed).split("\n").filter((line) =>
-    !/^\s+at /.test(line)
-  );
-  return lines.join("\n").trim().slice(-CHARACTERS_SHOWN).toWellFormed();
-}
-
-function howItEnded(exit: Exit, printed: string): string {
-  const { code, signal } = exit.status!;
-  return `${signal ? `it was ended by ${signal}` : `it exited with ${code}`}. ${endOfOutput(exit, printed)}`;
+function endOfOutput({ stderr }: Exit, printed = ""): string {
+  const lines = stripVTControlCharacters(stderr.trim() || printed).split("\n");
+  const withoutStack = lines.filter((line) => !/^\s+at /.test(line)).join("\n");
+  return withoutStack.trim().slice(-CHARACTERS_SHOWN).toWellFormed();
 }
 
 function failure({ name, howToLogIn, read }: KnownRuntime, message: string): ModelError {

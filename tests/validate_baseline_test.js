@@ -259,6 +259,28 @@ Deno.test("a baseline that f5fba58 wrote gives the verdicts that it gave", async
   assert.equal(space.read("accepted.json"), VERSION_1);
 });
 
+/** Edits that put another fault in the place of an accepted one, each with the rules that f5fba58 then reported. */
+const REPLACED_FAULTS = [
+  ["skills/sail/SKILL.md", "---\n", "", ["front-matter"]],
+  ["skills/walk/SKILL.md", "Plans walks. Use when: asked", "*Plans walks when asked", [
+    "invalid-yaml",
+    "target-dropped",
+  ]],
+  ["skills/swim/tools.ts", "ran", "broke", ["tool-load"]],
+  ["skills/hike/tools.ts", 'type: "array"', 'type: "lists"', ["tool-schema"]],
+  ["evals/cases.yaml", "evaluators:\n      - Contanes: x", "Contanes: x", ["dataset"]],
+];
+
+Deno.test("an entry of version 1 accepts no other finding of its rule", async () => {
+  using space = workspace({ ...OLD_PROJECT, "accepted.json": VERSION_1 });
+  for (const [file, before, after, rules] of REPLACED_FAULTS) {
+    space.write({ [file]: OLD_PROJECT[file].replace(before, after) });
+    const [code, found] = await outcome(space, ...EVERY_CHECK);
+    assert.deepEqual([code, [...new Set(found)].sort()], [1, rules], file);
+    space.write({ [file]: OLD_PROJECT[file] });
+  }
+});
+
 Deno.test("an update rewrites version 1 with no messages, and keeps the verdicts of what it did not check", async () => {
   using space = workspace({ ...OLD_PROJECT, "accepted.json": VERSION_1 });
   assert.match((await accept(space, "skills/row")).stderr, /0 added, 0 removed, and \d+ kept/);
@@ -266,6 +288,6 @@ Deno.test("an update rewrites version 1 with no messages, and keeps the verdicts
   assert.match((await accept(space, ...EVERY_CHECK)).stderr, /0 added, 0 removed\./);
   const { version, findings } = JSON.parse(space.read("accepted.json"));
   assert.deepEqual([version, findings.length], [2, JSON.parse(VERSION_1).findings.length]);
-  assert.ok(findings.every(({ message, quoted }) => !message && !quoted));
+  assert.ok(findings.every(({ message }) => !message));
   await assertOldVerdicts(space);
 });

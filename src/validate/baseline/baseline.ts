@@ -31,8 +31,8 @@ export interface BaselineUse {
 
 type Covers = (file: string) => boolean;
 
-function describe({ rule, target, subject, quoted = [] }: Entry): string {
-  const details = [target, subject, ...quoted].filter(Boolean).join(", ");
+function describe({ rule, target, subject, message }: Entry): string {
+  const details = [target, subject, message].filter(Boolean).join(", ");
   return getRule(rule).summary + (details && ` (${details})`);
 }
 

@@ -1,9 +1,12 @@
 /** The stored form of a baseline. */
 import { type Static, Type } from "@sinclair/typebox";
 import { Errors } from "@sinclair/typebox/errors";
+import { resolve, sep } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { displayPath, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
+import { displayPath, isInside, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
+import { upwardsFrom } from "../../support/paths.ts";
+import { isAboutSafety } from "../rules/all.ts";
 
 const VERSION = 2;
 const MAX_BASELINE_BYTES = 64 * 2 ** 20;
@@ -18,8 +21,8 @@ const Entry = Type.Object({
   rival: Type.Optional(Type.String()),
   /** A hash of the flagged text or file, for the rules whose findings have no subject that tells them apart. */
   digest: Type.Optional(Type.String()),
-  /** Only in a migrated entry whose subject is unknown. It accepts a finding that names all of these. */
-  quoted: Type.Optional(Type.Array(Type.String())),
+  /** Only in an entry from version 1 whose subject is unknown. It accepts only a finding that is worded alike. */
+  message: Type.Optional(Type.String()),
 });
 const Stored = Type.Object({ version: Type.Literal(VERSION), findings: Type.Array(Entry) });
 
@@ -28,44 +31,53 @@ export type Entry = Static<typeof Entry>;
 
 /** For some rules, where the subject stood in the message that version 1 stored. The groups are its parts. */
 const SUBJECTS_IN_VERSION_1: [rules: RegExp, message: RegExp][] = [
-  [
-    /-key$|^(name-format|missing-dependency|unknown-tool|tool-name|description-cut|s\w+-description)$/,
-    /"(.*)"/,
-  ],
+  [/-key$|^(name-format|missing-dependency|unknown-tool|tool-name|description-cut)$/, /"(.*)"/],
+  [/^(same|similar)-description$/, /"(.*)"/],
   [/^name-folder$/, /^The name "(.*)" differs from its folder, "(.*)"/],
   [/^(duplicate|shadowed)-name$/, /^The name "(.*)" is taken by (.*)\.$/],
   [/-type$/, /^"(.*)" (?:is a (\w+),|has no value)/],
   [/^(dependency-cycle|reference-depth)$/, /: (.*)\.$/],
-  [
-    /^(broken-link|link-.*)$/,
-    /^The link (?:leads to|says|to) (.*?)(?:, which does not|, but the file is| leads) /,
-  ],
-  [/^(mentioned-.*|missing-script|audit-env-file)$/, /^The skill (?:has no|ships) (.*)\.$/],
+  [/link/, /^The link (?:leads to|says|to) (.*?)(?:, which does not|, but the file is| leads) /],
+  [/^(mentioned-|missing-script$)/, /^The skill has no (.*)\.$/],
   [/^home-path$/, /^(.*) is one person's/],
-  [/^tool-schema$/, /^In (\S+), (\S+)/],
   [/^tool-(description|parameter-count)$/, /^(\S+)(?: has parameters with no description: (.*)\.$)?/],
-  [
-    /^(archive-unchecked|audit-unread)$/,
-    /not checked: (.*?)(?: and N more)?\.$|^(.*?) (?:is|has|holds|lies|nests|cannot) .*audited\.$/,
-  ],
-  [/^audit-(unattended|network)$/, /^The (?:MCP server "(.*?)"|(.*?) hook) /],
-  [/^audit-(link|mention)$/, /^(.*) is a link to (.*), outside the skill\.$/],
-  [/^audit-broad-tools$/, /^With (.*?)(?: and (.*))?, the skill/],
 ];
-/** The messages of these rules came from parsers and from the table of runtimes, in too many forms to list. */
-const NO_SUBJECT_IN_VERSION_1 = /^(dataset|target-|tool-load$|invalid-yaml$|front-matter$)/;
+/** Only its message told one finding of these rules from another, so the message is kept. */
+const KNOWN_BY_MESSAGE =
+  /^(dataset|target-|audit-|front-matter|text-above|unreadable|invalid-yaml|tool-(load|schema))|unchecked/;
 
-/** Version 1 told findings apart by their English messages. This takes from each message what is kept today. */
-function migrateVersion1(findings: unknown[]): unknown[] {
-  return findings.map((old) => {
-    if (!isRecord(old) || typeof old.rule !== "string" || typeof old.message !== "string") return undefined;
-    const [rule, { message, ...entry }] = [old.rule, { ...old, message: old.message }];
-    if (NO_SUBJECT_IN_VERSION_1.test(rule)) {
-      return { ...entry, quoted: [...message.matchAll(/"([^"]*)"/g)].map(([, text]) => text) };
-    }
-    const parts = SUBJECTS_IN_VERSION_1.find(([rules]) => rules.test(rule))?.[1].exec(message)?.slice(1);
-    return { ...entry, subject: parts?.filter(Boolean).join(", ") };
-  });
+/** Version 1 told findings apart by their English messages. Where it can, this takes the subject from the message. */
+function migrateVersion1(old: unknown): unknown {
+  if (!isRecord(old)) return old;
+  const { message, ...entry } = old;
+  if (typeof entry.rule !== "string" || typeof message !== "string") return undefined;
+  if (KNOWN_BY_MESSAGE.test(entry.rule)) return old;
+  const pattern = SUBJECTS_IN_VERSION_1.find(([rules]) => rules.test(entry.rule as string))?.[1];
+  return { ...entry, subject: pattern?.exec(message)?.slice(1).filter(Boolean).join(", ") };
+}
+
+/** Quoted text is the user's own, and stays. A figure that stands alone is a line, a count or a size. */
+const QUOTED_OR_FIGURE =
+  /"[^"]*"|`[^`]*`|(?<=^|[ (])\d+(?:[,.]\d+)*(?: (?:bytes|[KMG]B)\b)?(?=[%,;:.)]*(?: |$))/g;
+/** Matches a count of other skills, a position in a file, and the text that the JSON parser quotes around a mistake. */
+const INCIDENTAL =
+  / This holds for \d+ more skills?\.$|(?<=\.\w+):\d+:\d+|, (?:\.{3})?".*"(?:\.{3})? is not valid JSON/g;
+
+/** A finding's entry as version 1 would have written it, to compare with the entries that still hold a message. */
+export function asInVersion1(entry: Entry, message: string, folder: string): Entry {
+  const shared = upwardsFrom(folder).slice(0, -1).find((above) =>
+    isInside(above, resolve(folder, entry.file))
+  );
+  if (shared) {
+    const paths = new RegExp(`${RegExp.escape(shared)}(?![\\w-])(\\S*)`, "g");
+    message = message.replace(paths, (_, rest) => `.${rest.replaceAll(sep, "/")}`);
+  }
+  message = message.replace(INCIDENTAL, "").replace(
+    QUOTED_OR_FIGURE,
+    (part) => /^\d/.test(part) ? "N" : part,
+  );
+  const digest = isAboutSafety(entry.rule) ? entry.digest : undefined;
+  return { ...entry, subject: undefined, message, digest };
 }
 
 /** A file that is missing or empty has no entries. */
@@ -79,7 +91,7 @@ export function readBaseline(file: string): Entry[] {
     );
   }
   if (isRecord(value) && value.version === 1 && Array.isArray(value.findings)) {
-    value = { version: VERSION, findings: migrateVersion1(value.findings) };
+    value = { version: VERSION, findings: value.findings.map(migrateVersion1) };
   }
   const error = Errors(Stored, value).First();
   if (!error) return (value as Static<typeof Stored>).findings;

@@ -10,7 +10,7 @@ import { isAboutSafety } from "../rules/all.ts";
 import { datasets } from "../rules/collection.ts";
 import { credentials } from "../rules/text.ts";
 import { sourceLines } from "../text_files.ts";
-import type { Entry } from "./file.ts";
+import { asInVersion1, type Entry } from "./file.ts";
 
 const MOST_KEY_LINES = 200;
 const CARRIAGE_RETURN = 13;
@@ -66,17 +66,10 @@ function entryMaker(folder: string, { asArchived }: Archives): (finding: FullFin
   };
 }
 
-const keyOf = (...parts: (string | undefined)[]): string => parts.join("\0").normalize();
-const exactKey = (entry: Entry): string =>
-  keyOf(entry.file, entry.rule, entry.target, entry.subject, entry.digest);
-const looseKey = (entry: Entry): string => keyOf(entry.file, entry.rule, entry.target);
-
-/** Takes out the entry with the most `quoted` texts of those whose texts are all in `message`. */
-function takeQuoted(entries: Entry[], message: string): Entry | undefined {
-  const isNamed = (text: string): boolean =>
-    new RegExp(`(?<![\\w-])${RegExp.escape(text.normalize())}(?![\\w-])`).test(message.normalize());
-  const index = entries.findIndex(({ quoted }) => quoted!.every(isNamed));
-  return index === -1 ? undefined : entries.splice(index, 1)[0];
+function keyOf({ file, rule, target, subject, digest, message }: Entry): string {
+  // A message about targets starts with their names, which depend on the targets of the run.
+  const words = target ? message?.replace(/^.*? would /, "") : message;
+  return [file, rule, target, subject, digest, words].join("\0").normalize();
 }
 
 /** The entries' paths start from `folder`. An entry accepts one finding at most. */
@@ -86,23 +79,20 @@ export function matchEntries(
   folder: string,
   archives: Archives,
 ): Match {
-  const exact = Map.groupBy(entries.filter(({ quoted }) => !quoted), exactKey);
-  const withQuotes = entries.filter(({ quoted }) => quoted).sort((a, b) =>
-    b.quoted!.length - a.quoted!.length
-  );
-  const loose = Map.groupBy(withQuotes, looseKey);
+  const waiting = Map.groupBy(entries, keyOf);
+  const take = (entry: Entry) => waiting.get(keyOf(entry))?.pop();
   const entriesOf = entryMaker(folder, archives);
   // The last finding of a list that was cut stands for any number of others, so nothing may accept it.
   const pairs = findings.filter(({ isLastListed }) => !isLastListed).map((finding) => {
     const fresh = entriesOf(finding);
     const stored = fresh.flatMap((entry) =>
-      exact.get(exactKey(entry))?.pop() ?? takeQuoted(loose.get(looseKey(entry)) ?? [], finding.message) ?? []
+      take(entry) ?? take(asInVersion1(entry, finding.message, folder)) ?? []
     );
     return { finding, fresh, stored };
   });
   const accepted = pairs.filter(({ finding, fresh, stored }) =>
     stored.length === fresh.length && !stored.some(({ severity }) => isLower(severity, finding.severity))
   );
-  const unused = [...exact.values(), ...loose.values()].flat();
+  const unused = [...waiting.values()].flat();
   return { accepted: new Set(accepted.map(({ finding }) => finding)), unused, pairs };
 }

@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import { join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
-import { positiveInteger } from "../../src/cli/usage/shared.ts";
+import { positiveInteger } from "../../src/cli/flags.ts";
 import { openCatalogue } from "../../src/routing/catalogue.ts";
 import { loadRegistry } from "../../src/skill/load.ts";
 import { removeFolder } from "../../src/support/files.ts";

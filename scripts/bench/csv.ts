@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { join } from "node:path";
 // @ts-types="@types/papaparse"
 import Papa from "papaparse";
-import { positiveInteger } from "../../src/cli/usage/shared.ts";
+import { positiveInteger } from "../../src/cli/flags.ts";
 import { LIMITS } from "../../src/support/limits.ts";
 import { sum } from "../../src/support/numbers.ts";
 import { runScript, withScratchFolder } from "../project.ts";

@@ -3,7 +3,7 @@
 import Table from "cli-table3";
 import { Command } from "commander";
 import { join } from "node:path";
-import { positiveInteger } from "../../src/cli/usage/shared.ts";
+import { positiveInteger } from "../../src/cli/flags.ts";
 import { AGENT, skillText, workspace } from "../../tests/support/cli.js";
 import { scriptedProvider } from "../../tests/support/scripted_provider.js";
 import { PROJECT } from "../project.ts";

@@ -2,7 +2,7 @@
 import Table from "cli-table3";
 import { Command } from "commander";
 import { join } from "node:path";
-import { positiveInteger } from "../../src/cli/usage/shared.ts";
+import { positiveInteger } from "../../src/cli/flags.ts";
 import { buildBinary } from "../build/binary.ts";
 import { currentCompiler, offlineCompiler } from "../build/compiler.ts";
 import { execute, PROJECT, runScript, withScratchFolder } from "../project.ts";

@@ -1,10 +1,10 @@
 import { statOrNothing } from "../support/files.ts";
-import { EXIT } from "./exit_codes.ts";
+import { EXIT } from "./output.ts";
 
 export interface Interrupt extends Disposable {
   readonly signal: AbortSignal;
   /** True when the program was told to end, rather than to drop what it is doing. */
-  readonly terminated: boolean;
+  terminated: boolean;
 }
 
 const WINDOWS = Deno.build.os === "windows";
@@ -27,32 +27,25 @@ export function honourNohup(): void {
 /** Aborts on Ctrl-C, SIGTERM or a hang-up until disposed. A second one exits at once, in case stopping hangs. */
 export function watchInterrupt(): Interrupt {
   const controller = new AbortController();
-  let terminated = false;
-  const interrupt = (): void => {
+  const watch = { signal: controller.signal, terminated: false, [Symbol.dispose]: stopListening };
+  function interrupt(): void {
     if (controller.signal.aborted) Deno.exit(EXIT.interrupted);
     controller.abort();
-  };
-  const terminate = (): void => {
-    terminated = true;
+  }
+  function terminate(): void {
+    watch.terminated = true;
     interrupt();
-  };
-  const handlers: [Deno.Signal, () => void][] = [
-    ["SIGINT", interrupt],
-    [WINDOWS ? "SIGBREAK" : "SIGTERM", terminate],
-  ];
+  }
+  const handlers = new Map<Deno.Signal, () => void>([["SIGINT", interrupt]]);
+  handlers.set(WINDOWS ? "SIGBREAK" : "SIGTERM", terminate);
   // A closing terminal and its shell each send one, and the second must not cut the clean-up short.
-  if (!WINDOWS && !ignoresHangUp) handlers.push(["SIGHUP", () => terminated || terminate()]);
+  if (!WINDOWS && !ignoresHangUp) handlers.set("SIGHUP", () => watch.terminated || terminate());
   for (const [name, handler] of handlers) Deno.addSignalListener(name, handler);
   // While a prompt holds the terminal, Ctrl-C arrives as a key and is passed on as this event.
   addEventListener("interrupt", interrupt);
-  return {
-    signal: controller.signal,
-    get terminated(): boolean {
-      return terminated;
-    },
-    [Symbol.dispose](): void {
-      for (const [name, handler] of handlers) Deno.removeSignalListener(name, handler);
-      removeEventListener("interrupt", interrupt);
-    },
-  };
+  function stopListening(): void {
+    for (const [name, handler] of handlers) Deno.removeSignalListener(name, handler);
+    removeEventListener("interrupt", interrupt);
+  }
+  return watch;
 }

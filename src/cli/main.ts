@@ -1,12 +1,11 @@
-import { type Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { Archives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { EXIT, exitCodeOfError } from "./exit_codes.ts";
 import { honourNohup } from "./interrupt.ts";
-import { OutputClosed, printError, remark, showStackIfDebugging } from "./output.ts";
+import { nameOptionsAsFlags } from "./option_names.ts";
+import { EXIT, exitCodeOfError, OutputClosed, printError, remark, showStackIfDebugging } from "./output.ts";
 import { createProgram } from "./program.ts";
-import { nameOptionsAsFlags } from "./setup.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
@@ -17,36 +16,21 @@ export async function main(args: string[]): Promise<number> {
   const archives = new Archives();
   const program = createProgram()
     .hook("preAction", honourNohup)
-    .hook("preAction", (_, command) => unpackNamedArchives(command, archives));
+    .hook("preAction", (_, command) => void command.setOptionValue("archives", archives));
   try {
     await program.parseAsync(args, { from: "user" });
     return Deno.exitCode;
   } catch (error) {
-    return reportError(error, archives, program.opts().debug === true);
+    // Commander has printed its own message.
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    if (error instanceof OutputClosed) return EXIT.ok;
+    if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
+    printError(archives.asArchived(messageOf(error)));
+    showStackIfDebugging(error);
+    const isExpected = error instanceof InputError || error instanceof ModelError;
+    if (!program.opts().debug && !isExpected) remark("Run again with --debug to see where this happened.");
+    return exitCodeOfError(error);
   }
-}
-
-/** Reading an archive takes a heavy library, and those who ask for skills' folders cannot wait for one. */
-async function unpackNamedArchives(command: Command, archives: Archives): Promise<void> {
-  command.setOptionValue("archives", archives);
-  // `validate()` unpacks its own.
-  if (command.name() === "validate" || !command.options.some(({ long }) => long === "--skills-dir")) return;
-  const { loadSettings } = await import("./settings.ts");
-  // The command loads its settings again, and warns of what is wrong with them.
-  const { skillsDirs } = loadSettings(command.opts(), {});
-  await archives.unpack(skillsDirs);
-}
-
-function reportError(error: unknown, archives: Archives, debug: boolean): number {
-  // Commander has printed its own message.
-  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
-  if (error instanceof OutputClosed) return EXIT.ok;
-  if (error instanceof Error && error.name === "AbortError") return EXIT.interrupted;
-  const expected = error instanceof InputError || error instanceof ModelError;
-  printError(archives.asArchived(messageOf(error)));
-  showStackIfDebugging(error);
-  if (!debug && !expected) remark("Run again with --debug to see where this happened.");
-  return exitCodeOfError(error);
 }
 
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];

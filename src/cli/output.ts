@@ -1,3 +1,6 @@
+/** What the program gives back: text on stdout and stderr, and an exit code. */
+import type { DoneEvent } from "../agent/events.ts";
+import { InputError } from "../support/errors.ts";
 import { createStyle, plain, type Style } from "../support/terminal_text.ts";
 
 type Stream = typeof Deno.stdout | typeof Deno.stderr;
@@ -5,16 +8,23 @@ type Stream = typeof Deno.stdout | typeof Deno.stderr;
 /** The reader of stdout has gone, as with `agent … | head`. */
 export class OutputClosed extends Error {}
 
-const encoder = new TextEncoder();
-
 /** Writes text as it is. Pass untrusted parts through `plain` first. */
 export function write(text: string, stream: Stream = Deno.stdout): void {
-  let bytes = encoder.encode(text);
+  let bytes = new TextEncoder().encode(text);
   try {
     while (bytes.length > 0) bytes = bytes.subarray(stream.writeSync(bytes));
   } catch (error) {
     if (stream === Deno.stderr) return;
     throw error instanceof Deno.errors.BrokenPipe ? new OutputClosed() : error;
+  }
+}
+
+/** As `write`, but the command goes on if the reader has gone: `agent eval | head` must not hide a failure. */
+export function writeReport(text: string, stream?: Stream): void {
+  try {
+    write(text, stream);
+  } catch (error) {
+    if (!(error instanceof OutputClosed)) throw error;
   }
 }
 
@@ -55,3 +65,23 @@ export function textOptions(): { color: boolean; width: number } {
 
 export const style: Style = createStyle(isLively(Deno.stdout));
 export const stderrStyle: Style = createStyle(isLively(Deno.stderr));
+
+export const EXIT = {
+  ok: 0,
+  /** Findings, failed cases, or a run that hit a limit. */
+  findings: 1,
+  /** Wrong usage, settings or input file, or nothing to check. */
+  usage: 2,
+  /** The provider or the harness failed. */
+  failure: 3,
+  interrupted: 130,
+} as const;
+
+export function exitCodeOfTurn({ outcome, error_kind }: DoneEvent): number {
+  if (outcome === "error") return error_kind === "input" ? EXIT.usage : EXIT.failure;
+  return { answered: EXIT.ok, limit: EXIT.findings, aborted: EXIT.interrupted }[outcome];
+}
+
+export function exitCodeOfError(error: unknown): number {
+  return error instanceof InputError ? EXIT.usage : EXIT.failure;
+}

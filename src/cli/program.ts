@@ -1,27 +1,29 @@
-/** The commands and their flags. Each imports its code only when it runs, which keeps `--help` fast. */
-import { Argument, Command } from "commander";
+/** The commands and their flags. */
+import { Argument, Command, InvalidArgumentError } from "commander";
 import { VERSION } from "../project/bundled.ts";
+import { TARGET_NAMES, type TargetName } from "../runtimes/table.ts";
 import { InputError } from "../support/errors.ts";
 import { plain } from "../support/terminal_text.ts";
-import { write } from "./output.ts";
-import { declareAuthoring, declareEval } from "./usage/eval.ts";
+import type { ValidationFormat } from "../report/render.ts";
+import { declareAuthoring, declareEval } from "./eval/usage.ts";
 import {
   addLoopFlags,
   addModelFlags,
   addPermissionFlags,
   addSkillFlags,
+  choice,
   collect,
-  exitWith,
+  lazily,
   positiveInteger,
   SHELLS,
-} from "./usage/shared.ts";
-import { declareValidate } from "./usage/validate.ts";
+} from "./flags.ts";
+import { write } from "./output.ts";
 
 /** In the order of `--help`. */
 const COMMANDS: Record<string, [summary: string, declare: (command: Command) => void]> = {
   chat: ["talk with the agent", declareChat],
   run: ["do one task and print the answer", declareRun],
-  skills: ["list, scaffold, try, tune and pack skills", declareSkills],
+  skills: ["list, create, try, tune and pack skills", declareSkills],
   validate: ["check skills and datasets, with no model or network", declareValidate],
   eval: ["run datasets against skills, and report what passed", declareEval],
   mcp: ["serve the skills to an MCP client, over stdio", declareMcp],
@@ -30,6 +32,7 @@ const COMMANDS: Record<string, [summary: string, declare: (command: Command) => 
   completions: ["print a shell's tab-completion script", declareCompletions],
 };
 
+const VALIDATION_FORMATS: ValidationFormat[] = ["text", "json", "github", "markdown", "sarif", "junit"];
 const COMPLETION_SET_UP = `
 To turn it on, add one line to the shell's start-up file:
   ~/.bashrc                   eval "$(agent completions bash)"
@@ -59,38 +62,34 @@ export function createProgram(): Command {
 
 function declareChat(command: Command): void {
   command
-    .option("--resume [id]", "go on with a saved conversation (default: the last one in this folder)")
+    .option("--resume [id]", "continue a saved conversation (default: the last one in this folder)")
     .option("--list", "list the saved conversations")
-    .option("--no-save", "keep this conversation and its input history off the disk")
+    .option("--no-save", "do not save this conversation or its input history")
     .allowExcessArguments()
-    .action(async (flags) => {
-      // As the default command, this is also where a mistyped command lands.
-      if (command.args[0] !== undefined) await refuseUnknownCommand(command.args[0]);
-      await exitWith((await import("./commands/chat.ts")).chatCommand(flags));
-    });
+    .hook("preAction", refuseUnknownCommand)
+    .action(lazily(() => import("./commands/chat.ts"), "chatCommand"));
   for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
 }
 
-async function refuseUnknownCommand(word: string): Promise<never> {
+/** Chat is the default command, so a mistyped command becomes its argument. */
+async function refuseUnknownCommand({ args: [word] }: Command): Promise<void> {
+  if (word === undefined) return;
   const suggestion = (await import("../support/text.ts")).didYouMean(word, Object.keys(COMMANDS));
-  throw new InputError(
-    `"${word}" is not a command.${suggestion || ' For one task, use: agent run "…". See agent --help.'}`,
-  );
+  const advice = suggestion || ' For one task, use: agent run "…". See agent --help.';
+  throw new InputError(`"${word}" is not a command.${advice}`);
 }
 
 function declareRun(command: Command): void {
   command
-    .argument("[prompt]", "the task, or /skill and its arguments; piped text is added")
-    .argument("[-]", "wait for stdin, however long it stays silent")
+    .argument("[prompt]", "the task, or /skill and its arguments; piped text is added to it")
+    .argument("[-]", "wait for text on stdin, however long it takes to come")
     .allowExcessArguments()
     .option("--skill <name>", "load this skill first (repeatable)", collect)
-    .option("--resume [id]", "go on with an unfinished task (default: the last one in this folder)")
-    .option("--no-save", "keep an unfinished task off the disk")
-    .option("--json", "print one event a line")
-    .option("--quiet", "leave out the lines about skills and tools")
-    .action(async () =>
-      exitWith((await import("./commands/run.ts")).runCommand(command.args, command.opts()))
-    );
+    .option("--resume [id]", "continue an unfinished task (default: the last one in this folder)")
+    .option("--no-save", "do not save an unfinished task for --resume")
+    .option("--json", "print each event as a line of JSON")
+    .option("--quiet", "do not show which skills and tools are used")
+    .action(() => lazily(() => import("./commands/run.ts"), "runCommand")(command.args, command.opts()));
   for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
 }
 
@@ -98,84 +97,106 @@ function declareSkills(skills: Command): void {
   const commands = () => import("./commands/skills.ts");
   const list = skills.command("list")
     .description("list the skills that the agent can use")
-    .option("--category <name>", "only this category")
+    .option("--category <name>", "only skills in this category")
     .option("--tag <name>", "only skills with this tag")
     .option("--json", "print JSON")
-    .action(async (flags) => (await commands()).listCommand(flags));
+    .action(lazily(commands, "listCommand"));
 
-  const show = skills.command("show")
+  const show = skills.command("show <skill>")
     .description("show a skill's details, files and instructions")
-    .argument("<skill>")
     .option("--json", "print JSON")
-    .action(async (skill, flags) => (await commands()).showCommand(skill, flags));
+    .action(lazily(commands, "showCommand"));
 
   const search = skills.command("search")
     .description("rank skills for a request, and say why they match")
-    .argument("<query...>", "a request, or - to read one a line from stdin")
-    .option("--limit <n>", "the most results", positiveInteger, 10)
+    .argument("<query...>", "a request, or - to read one from each line of stdin")
+    .option("--limit <n>", "show at most this many skills", positiveInteger, 10)
     .option("--json", "print JSON")
-    .action(async (words, flags) => (await commands()).searchCommand(words.join(" "), flags));
+    .action(lazily(commands, "searchCommand"));
 
-  skills.command("new")
-    .description("scaffold a skill with a dataset")
-    .argument("<name>")
+  skills.command("new <name>")
+    .description("create a skill and a dataset for it, from a template")
     .option("--dir <dir>", "the folder to create it in (default: skills)")
     .option("--description <text>", "what it does and when to use it")
-    .option("--tools", "add a tools.ts")
-    .action(async (name, flags) => (await commands()).newCommand(name, flags));
+    .option("--tools", "add a tools.ts with an example tool")
+    .action(lazily(commands, "newCommand"));
 
   const call = skills.command("call")
-    .description("run a tool with no agent")
-    .argument("<skill>")
-    .argument("[tool]", "leave it out to see the skill's tools")
+    .description("run one of a skill's tools yourself, without the agent")
+    .argument("<skill>", "the skill's name")
+    .argument("[tool]", "the tool's name; leave it out to list the skill's tools")
     .argument("[name=value...]", "the tool's arguments, one by one")
     .option("--args <json>", "the tool's arguments, as a JSON object")
-    .action(async (skill, tool, pairs, flags) =>
-      exitWith((await commands()).callCommand(skill, tool, pairs, flags))
-    );
+    .action(lazily(commands, "callCommand"));
 
   declareAuthoring(skills);
 
   const pack = skills.command("pack")
     .description("validate a skill, and write it as a .skill archive")
-    .argument("<skill>", "its name or its folder")
-    .option("--output <file>", "where to write it (default: NAME.skill)")
-    .action(async (skill, flags) =>
-      exitWith((await import("./commands/skills_pack.ts")).skillsPackCommand(skill, flags))
-    );
+    .argument("<skill>", "the skill's name or folder")
+    .option("--output <file>", "where to write the archive (default: NAME.skill)")
+    .action(lazily(commands, "packCommand"));
 
   for (const command of [list, show, search, call, pack]) addSkillFlags(command);
   addPermissionFlags(addModelFlags(call));
 }
 
+function declareValidate(command: Command): void {
+  const targets = `${TARGET_NAMES.join(", ")} or all (repeatable)`;
+  command
+    .argument("[paths...]", "skills, their files, or folders or archives of them (default: the project's)")
+    .option("--strict", "fail on warnings too")
+    .option("--fix", "edit the files to fix what can be fixed automatically")
+    .option("--diff", "with --fix, print the changes as a patch instead of making them")
+    .option("--baseline <file>", "fail only on findings that are not listed in this file")
+    .option("--update-baseline", "write the current findings to the --baseline file")
+    .option("--since <ref>", "report only on what the changes since this git ref can affect")
+    .option("--tools", "run each tools.ts with no permissions, and check the tools that it defines")
+    .option("--target <name>", `also check that the skills work in: ${targets}`, collectTargets)
+    .option("--audit", "also report what each skill can do to a machine, and flag what is risky")
+    .addOption(choice("--format <format>", "the report's format", VALIDATION_FORMATS).default("text"))
+    .option("--summary", "print one line for each rule instead of each finding")
+    .option("--quiet", "report only the findings that fail the run")
+    .option("--rule <id=level>", "set a rule to off, note, warning or error (repeatable)", collect)
+    .option("--config <file>", "the rule settings (default: the nearest agent-validate.yaml)")
+    .option("--no-config", "ignore agent-validate.yaml")
+    .option("--explain [rule]", "describe a rule, or list them all")
+    .action(lazily(() => import("./commands/validate.ts"), "validateCommand"));
+  addSkillFlags(command);
+}
+
+function collectTargets(value: string, earlier: TargetName[] = []): TargetName[] {
+  const named = TARGET_NAMES.filter((name) => value === name || value === "all");
+  if (named.length === 0) throw new InvalidArgumentError(`Choose from ${TARGET_NAMES.join(", ")} or all.`);
+  return [...earlier, ...named];
+}
+
 function declareMcp(command: Command): void {
-  command.action(async (flags) => exitWith((await import("./commands/mcp.ts")).mcpCommand(flags)));
+  command.action(lazily(() => import("./commands/mcp.ts"), "mcpCommand"));
   for (const add of [addSkillFlags, addPermissionFlags, addModelFlags]) add(command);
 }
 
 function declareStats(command: Command): void {
   command
     .option("--json", "print JSON")
-    .option("--reset", "set the statistics aside and start again")
-    .action(async (flags) => (await import("./commands/stats.ts")).statsCommand(flags));
+    .option("--reset", "start counting again, and keep the old statistics in another file")
+    .action(lazily(() => import("./commands/stats.ts"), "statsCommand"));
   addSkillFlags(command);
 }
 
 function declareDoctor(command: Command): void {
-  command
-    .option("--json", "print JSON")
-    .action(async (flags) => exitWith((await import("./commands/doctor.ts")).doctorCommand(flags)));
+  command.option("--json", "print JSON").action(
+    lazily(() => import("./commands/doctor.ts"), "doctorCommand"),
+  );
   addSkillFlags(addModelFlags(command));
 }
 
 function declareCompletions(command: Command): void {
-  const program = command.parent!;
+  const commands = () => import("./commands/completions.ts");
   command
-    .addArgument(new Argument("[shell]", "default: $SHELL").choices(SHELLS))
+    .addArgument(new Argument("[shell]", "the shell, by default $SHELL").choices(SHELLS))
     .addHelpText("after", COMPLETION_SET_UP)
-    .action(async (shell) => (await import("./commands/completions.ts")).printScript(shell));
+    .action(lazily(commands, "printScript"));
   // The scripts call this one at each Tab.
-  program.command("complete", { hidden: true })
-    .argument("[words...]")
-    .action(async (words) => (await import("./commands/completions.ts")).printOffers(program, words));
+  command.parent!.command("complete [words...]", { hidden: true }).action(lazily(commands, "printOffers"));
 }

@@ -1,8 +1,10 @@
 /** What the user is asked on the terminal: approvals, and the questions of the model. */
+import type { Listener } from "../project/settings.ts";
 import { oneLine, plain, showControls } from "../support/terminal_text.ts";
 import type { Approval, ApprovalRequest } from "../tools/tool.ts";
 import { remark, stderrStyle } from "./output.ts";
 
+const { bold, dim, green, red, yellow } = stderrStyle;
 const APPROVALS: Approval[] = ["once", "always", "prefix", "no"];
 
 export function canAsk(): boolean {
@@ -18,7 +20,6 @@ async function readAnswer(prompt: string, signal?: AbortSignal): Promise<string 
 
 /** Shows the removed and added lines of an edit in colour. */
 function coloured(detail: string): string {
-  const { red, green } = stderrStyle;
   if (!detail.includes("\n\n@@ line ")) return detail;
   return detail.replace(/^-.*/gm, (line) => red(line)).replace(/^\+.*/gm, (line) => green(line));
 }
@@ -26,7 +27,6 @@ function coloured(detail: string): string {
 /** Asks for approval. Enter and Ctrl-D refuse. */
 export async function ask(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval> {
   const { action, detail, scope, prefix } = request;
-  const { bold, dim, yellow } = stderrStyle;
   remark(`\n${yellow("?")} ${bold(`The agent wants to ${oneLine(action)}:`)}`);
   remark(coloured(showControls(detail)).replace(/^/gm, "    "));
   remark(dim(`  "always" covers ${oneLine(scope, 200)}`));
@@ -40,14 +40,10 @@ export async function ask(request: ApprovalRequest, signal?: AbortSignal): Promi
 }
 
 /** A number picks one of the options, and other text is the answer itself. */
-export async function askUser(
-  question: string,
-  options: string[],
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  remark(`\n${stderrStyle.yellow("?")} ${stderrStyle.bold("The agent asks:")}`);
+export const askUser: Listener["askUser"] = async (question, options, signal) => {
+  remark(`\n${yellow("?")} ${bold("The agent asks:")}`);
   const lines = [plain(question), ...options.map((option, index) => `${index + 1}. ${oneLine(option)}`)];
   remark(lines.join("\n").replace(/^/gm, "    "));
   const answer = await readAnswer("  Answer: ", signal);
   return answer === undefined || options.includes(answer) ? answer : options[Number(answer) - 1] ?? answer;
-}
+};

@@ -6,31 +6,23 @@ import { Archives } from "../skill/archive.ts";
 import type { LoadProblem } from "../skill/skill.ts";
 import { displayPath } from "../support/files.ts";
 import { oneLine } from "../support/terminal_text.ts";
+import type { Flags } from "./flags.ts";
 import { remark, warn } from "./output.ts";
 import { ask, askUser, canAsk } from "./questions.ts";
-import type { ModelFlags, SkillFlags } from "./usage/shared.ts";
 
+const RUN_AGAIN = "Run again with --debug to list them.";
 /** More than `most` problems of a kind are folded into one line, which starts with their number. */
 const FOLDS: Record<LoadProblem["kind"], { most: number; summary: string }> = {
-  failed: { most: 5, summary: "skills could not be loaded. Run again with --debug to list them." },
-  shadowed: {
-    most: 2,
-    summary: "skills are shadowed by others of the same name. Run again with --debug to list them.",
-  },
+  failed: { most: 5, summary: `could not be loaded. ${RUN_AGAIN}` },
+  shadowed: { most: 2, summary: `are shadowed by others of the same name. ${RUN_AGAIN}` },
   defective: {
     most: 2,
-    summary: 'skills loaded despite defects. Run "agent validate" on their folders to see them.',
+    summary: 'loaded despite defects. Run "agent validate" on their folders to see them.',
   },
 };
 
 export function loadSettings(
-  { skillsDir, provider, model, baseUrl, archives }: ModelFlags & SkillFlags,
-  listener: Partial<Listener> = {
-    warn,
-    remark,
-    onSkillProblems: createProblemPrinter(archives),
-    ...canAsk() && { ask, askUser },
-  },
+  { skillsDir, provider, model, baseUrl, archives = new Archives() }: Flags,
 ): Settings {
   return readSettings({
     workingFolder: Deno.cwd(),
@@ -39,27 +31,37 @@ export function loadSettings(
     dataFolder: envPaths("agent", { suffix: "" }).data,
     skillsDirs: skillsDir,
     overrides: { provider, model, baseUrl },
-    listener,
+    listener: {
+      warn,
+      remark,
+      onSkillProblems: createProblemPrinter(archives),
+      ...canAsk() && { ask, askUser },
+    },
     archives,
   });
 }
 
+/** As `loadSettings`, and unpacks any archive among the folders of skills, so that skills can be loaded. */
+export async function openSettings(flags: Flags): Promise<Settings> {
+  const settings = loadSettings(flags);
+  await settings.archives.unpack(settings.skillsDirs);
+  return settings;
+}
+
 /** Prints each problem once, since chat loads its skills again at every turn. */
-function createProblemPrinter(archives?: Archives): Listener["onSkillProblems"] {
+function createProblemPrinter({ asArchived }: Archives): Listener["onSkillProblems"] {
   const printed = new Set<string>();
+  function printProblem({ kind, file, reason }: LoadProblem): void {
+    const outcome = kind === "defective" ? "" : " was not loaded";
+    warn(oneLine(`${displayPath(asArchived(file))}${outcome}: ${asArchived(reason)}`));
+  }
   return (problems) => {
     const fresh = problems.filter(({ file, reason }) => !printed.has(file + reason));
     for (const { file, reason } of fresh) printed.add(file + reason);
     for (const [kind, { most, summary }] of Object.entries(FOLDS)) {
       const ofKind = fresh.filter((problem) => problem.kind === kind);
-      if (ofKind.length > most && !Deno.args.includes("--debug")) warn(`${ofKind.length} ${summary}`);
-      else for (const problem of ofKind) warn(describeProblem(problem, archives));
+      if (ofKind.length > most && !Deno.args.includes("--debug")) warn(`${ofKind.length} skills ${summary}`);
+      else ofKind.forEach(printProblem);
     }
   };
-}
-
-function describeProblem({ kind, file, reason }: LoadProblem, archives = new Archives()): string {
-  const { asArchived } = archives;
-  const outcome = kind === "defective" ? "" : " was not loaded";
-  return oneLine(`${displayPath(asArchived(file))}${outcome}: ${asArchived(reason)}`);
 }

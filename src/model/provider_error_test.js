@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { inspect } from "node:util";
 import { failsWith, scriptedModel } from "../../tests/support/model_harness.js";
 import { chatCompletion, chunk, DONE } from "../../tests/support/wire_formats.js";
-import { nameOptionsAsFlags } from "../cli/setup.ts";
+import { nameOptionsAsFlags } from "../cli/option_names.ts";
 
 nameOptionsAsFlags();
 

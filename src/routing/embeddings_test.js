@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { workspace } from "../../tests/support/cli.js";
 import { routerOver, SKILLS } from "../../tests/support/routing.js";
-import { nameOptionsAsFlags } from "../cli/setup.ts";
+import { nameOptionsAsFlags } from "../cli/option_names.ts";
 import { ModelError } from "../model/model.ts";
 
 nameOptionsAsFlags();

@@ -80,11 +80,6 @@ export class Chat extends Session {
     await this.restart();
   }
 
-  /** Resolves once the statistics include every turn so far. */
-  statsSaved(): Promise<void> {
-    return this.stats.saved();
-  }
-
   protected saveIfDue(event: AgentEvent): void {
     // An answer was saved as a message. Any other ending may have changed the history since.
     if (event.type === "message" || (event.type === "done" && event.outcome !== "answered")) this.#save();

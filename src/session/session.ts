@@ -36,7 +36,7 @@ export abstract class Session implements AsyncDisposable {
   lastError: unknown;
   protected catalogue!: Catalogue;
   protected readonly store: ConversationStore;
-  protected readonly stats: ReturnType<typeof startStats>;
+  readonly stats: ReturnType<typeof startStats>;
   #agentOptions!: Omit<AgentOptions, "catalogue">;
   #agent!: Conversation;
   #traces!: Traces;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { nameOptionsAsFlags } from "../../src/cli/setup.ts";
+import { nameOptionsAsFlags } from "../../src/cli/option_names.ts";
 import { textMessage, textOf } from "../../src/model/message.ts";
 import { NO_USAGE } from "../../src/model/model.ts";
 import { loadRegistry } from "../../src/skill/load.ts";

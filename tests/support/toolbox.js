@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { nameOptionsAsFlags } from "../../src/cli/setup.ts";
+import { nameOptionsAsFlags } from "../../src/cli/option_names.ts";
 import { loadRegistry } from "../../src/skill/load.ts";
 import { callTool } from "../../src/tools/call.ts";
 import { createToolbox } from "../../src/tools/toolbox.ts";

@@ -10,23 +10,16 @@ import { counted, listed } from "../../support/numbers.ts";
 import { plain } from "../../support/terminal_text.ts";
 import { type EvalFlags, runConfigOf } from "../eval/flags.ts";
 import { nowAndThen, printNotices, WHY_STOPPED } from "../eval/progress.ts";
-import { EXIT } from "../exit_codes.ts";
+import type { Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { print, remark, stderrStyle, style, warn } from "../output.ts";
-import { loadSettings } from "../settings.ts";
-import type { ModelFlags, SkillFlags } from "../usage/shared.ts";
+import { EXIT, print, remark, stderrStyle, style, warn } from "../output.ts";
+import { openSettings } from "../settings.ts";
 
-type DraftFlags = DraftConfig & ModelFlags & SkillFlags;
-type TuneFlags = TuneConfig & EvalFlags & { json?: boolean };
-
-export async function draftCommand(name: string, flags: DraftFlags): Promise<number> {
-  const { includeSkills, maxCost, price, output, queries, tasks } = flags;
+export async function draftCommand(name: string, flags: DraftConfig & Flags): Promise<number> {
   using interrupt = watchInterrupt();
-  const draft = await draftDataset(name, {
-    ...{ includeSkills, maxCost, price, output, queries, tasks },
-    signal: interrupt.signal,
-    onProgress: (draft) => remark(stderrStyle.dim(`So far: ${contentsOf(draft)}`)),
-  }, loadSettings(flags));
+  const onProgress = (draft: Draft): void => remark(stderrStyle.dim(`So far: ${contentsOf(draft)}`));
+  const config = { ...flags, signal: interrupt.signal, onProgress };
+  const draft = await draftDataset(name, config, await openSettings(flags));
 
   const { dataset, failure, wanted } = draft;
   if (dataset) {
@@ -66,7 +59,7 @@ function droppedOf({ dropped }: Draft): string {
   return parts.length > 0 ? ` Dropped ${listed(parts)}.` : "";
 }
 
-export async function tuneCommand(name: string, flags: TuneFlags): Promise<number> {
+export async function tuneCommand(name: string, flags: TuneConfig & EvalFlags): Promise<number> {
   const { write, candidates, neighbourQueries, writerModel } = flags;
   using interrupt = watchInterrupt();
   const notices = new Set<string>();
@@ -80,7 +73,7 @@ export async function tuneCommand(name: string, flags: TuneFlags): Promise<numbe
       onCandidate: (candidate, number) => remark(candidateLine(candidate, number)),
       onResult: () => tell(stderrStyle.dim(`${++runs} queries run`)),
       onNotice: (message) => notices.add(message),
-    }, loadSettings({ ...flags, model: undefined }));
+    }, await openSettings({ ...flags, model: undefined }));
     printNotices(notices);
     print(flags.json ? tuningJson(report) : tuningText(report, style));
     return EXIT.ok;

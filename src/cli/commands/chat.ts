@@ -1,17 +1,25 @@
 import { Chat } from "../../session/chat.ts";
-import { parseSlash } from "../../session/session.ts";
+import { parseSlash, type SessionOptions } from "../../session/session.ts";
 import { ConversationStore, type SavedConversation, shortId } from "../../session/store.ts";
 import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { didYouMean } from "../../support/text.ts";
 import { createTurnView } from "../display/turn_view.ts";
-import { EXIT, exitCodeOfTurn } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { print, printError, remark, showStackIfDebugging, stderrStyle, warn } from "../output.ts";
+import {
+  EXIT,
+  exitCodeOfTurn,
+  print,
+  printError,
+  remark,
+  showStackIfDebugging,
+  stderrStyle,
+  warn,
+} from "../output.ts";
 import { canAsk } from "../questions.ts";
-import { loadSettings } from "../settings.ts";
-import { type SessionFlags, sessionOptions } from "../setup.ts";
+import { agentOptions, type Flags } from "../flags.ts";
+import { openSettings } from "../settings.ts";
 import { stdinLines } from "../stdin.ts";
 import { skillTable } from "./skills.ts";
 
@@ -19,21 +27,18 @@ import { skillTable } from "./skills.ts";
 const HISTORY = { inputs: 500, chats: 20 };
 
 interface SlashCommand {
-  name: string;
   argument?: string;
   summary: string;
   /** Gives the text to print. */
   run(chat: Chat, argument: string): Promise<string> | string;
 }
 
-const SLASH_COMMANDS: SlashCommand[] = [
-  {
-    name: "skills",
+const SLASH_COMMANDS: Record<string, SlashCommand> = {
+  "/skills": {
     summary: "list the skills, and show which are loaded",
     run: ({ registry, loadedSkills }) => skillTable(registry.skills, loadedSkills) || "No skills.",
   },
-  {
-    name: "load",
+  "/load": {
     argument: "PATH",
     summary: "add the skills in a folder",
     run(chat, path) {
@@ -41,32 +46,29 @@ const SLASH_COMMANDS: SlashCommand[] = [
       return `Added ${oneLine(skills.map(({ name }) => name).join(", "), 400)}.`;
     },
   },
-  {
-    name: "unload",
+  "/unload": {
     argument: "NAME",
     summary: "take a skill out of this chat",
     run: (chat, name) => `Unloaded ${oneLine(chat.unload(name).name)}.`,
   },
-  {
-    name: "stats",
+  "/stats": {
     summary: "show how skills and tools have been used",
-    async run(chat) {
-      await chat.statsSaved();
-      return (await import("./stats.ts")).renderStats(chat.settings, chat.registry);
+    async run({ stats, settings, registry }) {
+      await stats.saved();
+      return (await import("./stats.ts")).renderStats(settings, registry);
     },
   },
-  {
-    name: "clear",
+  "/clear": {
     summary: "start a new conversation",
     run: (chat) => chat.clear().then(() => "Started a new conversation."),
   },
-  { name: "help", summary: "show this", run: helpText },
-];
+  "/help": { summary: "show this", run: helpText },
+};
 
-export async function chatCommand(flags: SessionFlags & { list?: boolean }): Promise<number> {
-  const settings = loadSettings(flags);
+export async function chatCommand(flags: Flags & SessionOptions & { list?: boolean }): Promise<number> {
+  const settings = await openSettings(flags);
   if (flags.list) return listChats(new ConversationStore(settings.agentHome, "conversation", warn));
-  const chat = await Chat.open(settings, sessionOptions(flags));
+  const chat = await Chat.open(settings, { ...agentOptions(flags), resume: flags.resume, save: flags.save });
   try {
     const { model, registry: { skills }, resumed } = chat;
     const count = counted(skills.length, "skill");
@@ -90,11 +92,8 @@ async function answerInputs(chat: Chat): Promise<number> {
     using interrupt = watchInterrupt();
     try {
       if (await runSlashCommand(line, chat)) continue;
-      const done = await chat.send(line, {
-        signal: interrupt.signal,
-        onEvent,
-        isTyped: Deno.stdin.isTerminal(),
-      });
+      const isTyped = Deno.stdin.isTerminal();
+      const done = await chat.send(line, { signal: interrupt.signal, onEvent, isTyped });
       if (done.outcome === "error") showStackIfDebugging(chat.lastError);
       if (interrupt.terminated) return EXIT.interrupted;
       if (done.outcome !== "aborted") worst = Math.max(worst, exitCodeOfTurn(done));
@@ -116,8 +115,7 @@ async function* typedInputs(chat: Chat): AsyncGenerator<string> {
     const input = await readLine({
       prompt: stderrStyle.bold("> "),
       history: [...new Set(newestFirst)].filter((line) => !line.includes("\n")).slice(0, HISTORY.inputs),
-      complete: (typed) =>
-        typed.startsWith("/") ? slashNames(chat).filter((name) => name.startsWith(typed)) : [],
+      complete: (typed) => slashNames(chat).filter((name) => typed !== "" && name.startsWith(typed)),
     });
     if (input.kind === "end") return remark();
     if (input.kind === "line") {
@@ -155,30 +153,30 @@ async function runSlashCommand(line: string, chat: Chat): Promise<boolean> {
   const { name, args = "" } = parseSlash(line) ?? {};
   if (name === undefined) return false;
   await chat.reloadSkills();
-  const command = SLASH_COMMANDS.find((known) => known.name === name.toLowerCase());
+  const typed = `/${name.toLowerCase()}`;
+  const command = SLASH_COMMANDS[typed];
   if (!command) {
     if (chat.registry.find(name)) return false;
     const suggestion = didYouMean(`/${name}`, slashNames(chat));
     throw new InputError(`/${name} is not a command or a skill.${suggestion} See /help.`);
   }
-  if (command.argument && args === "") {
-    throw new InputError(`Type it as /${command.name} ${command.argument}.`);
-  }
-  if (!command.argument && args !== "") throw new InputError(`Type /${command.name} with nothing after it.`);
+  if (command.argument && args === "") throw new InputError(`Type it as ${typed} ${command.argument}.`);
+  if (!command.argument && args !== "") throw new InputError(`Type ${typed} with nothing after it.`);
   print(await command.run(chat, args));
   return true;
 }
 
 function slashNames({ registry }: Chat): string[] {
   const skills = registry.skills.filter((skill) => skill.userInvocable);
-  return [...SLASH_COMMANDS, ...skills].map(({ name }) => `/${oneLine(name)}`);
+  return [...Object.keys(SLASH_COMMANDS), ...skills.map(({ name }) => `/${oneLine(name)}`)];
 }
 
 function helpText(): string {
   const row = (usage: string, summary: string): string => `  ${usage.padEnd(16)}${summary}`;
+  const commands = Object.entries(SLASH_COMMANDS);
   return [
     row("/<skill> ARGS", "use that skill for this turn"),
-    ...SLASH_COMMANDS.map(({ name, argument = "", summary }) => row(`/${name} ${argument}`, summary)),
+    ...commands.map(([name, { argument = "", summary }]) => row(`${name} ${argument}`, summary)),
     row("quit", "leave (or Ctrl-D)"),
     "Ctrl-C cancels a turn. Tab completes a /name. End a line with \\ to go on typing.",
   ].join("\n");

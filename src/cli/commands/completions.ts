@@ -3,8 +3,8 @@ import { type Command as Completions, type Complete, RootCommand, ShellCompDirec
 import type { Command } from "commander";
 import { basename } from "node:path";
 import { InputError } from "../../support/errors.ts";
+import { SHELLS } from "../flags.ts";
 import { print } from "../output.ts";
-import { SHELLS } from "../usage/shared.ts";
 
 /**
  * The library's script for bash needs the bash-completion package, never offers paths, and evaluates the typed line,
@@ -27,7 +27,7 @@ export function printScript(shell: string = basename(Deno.env.get("SHELL") ?? ""
 }
 
 /** Prints what could follow `words`, the last of which is still being typed. */
-export async function printOffers(program: Command, words: string[]): Promise<void> {
+export async function printOffers(words: string[], _flags: object, { parent }: Command): Promise<void> {
   const { loadSettings } = await import("../settings.ts");
   const { openSkills } = await import("../../project/skills.ts");
   const root = new RootCommand();
@@ -53,12 +53,8 @@ export async function printOffers(program: Command, words: string[]): Promise<vo
       else target.option(name, description, alias);
     }
     for (const argument of command.registeredArguments) {
-      const name = argument.name();
-      target.argument(
-        name,
-        (offer) => offerValues(offer, `<${name}>`, argument.argChoices),
-        argument.variadic,
-      );
+      const [name, choices] = [argument.name(), argument.argChoices];
+      target.argument(name, (offer) => offerValues(offer, `<${name}>`, choices), argument.variadic);
     }
     for (const child of help.visibleCommands(command).filter((child) => child.name() !== "help")) {
       const path = `${target.value} ${child.name()}`.trim();
@@ -66,6 +62,6 @@ export async function printOffers(program: Command, words: string[]): Promise<vo
     }
   }
 
-  describe(program, root);
+  describe(parent!, root);
   root.parse(words);
 }

@@ -1,17 +1,16 @@
 import type { Check } from "../../doctor/check.ts";
 import { doctor } from "../../doctor/doctor.ts";
 import { plain, toJson } from "../../support/terminal_text.ts";
-import { EXIT, exitCodeOfError } from "../exit_codes.ts";
-import { print, style } from "../output.ts";
-import { loadSettings } from "../settings.ts";
-import type { ModelFlags, SkillFlags } from "../usage/shared.ts";
+import type { Flags } from "../flags.ts";
+import { EXIT, exitCodeOfError, print, style } from "../output.ts";
+import { openSettings } from "../settings.ts";
 
 const COLOURS = { ok: style.green, warning: style.yellow, failed: style.red };
 
-export async function doctorCommand(flags: ModelFlags & SkillFlags & { json?: boolean }): Promise<number> {
+export async function doctorCommand(flags: Flags): Promise<number> {
   const checks: Check[] = [];
   let exitCode: number = EXIT.ok;
-  for await (const { error, ...check } of doctor(loadSettings(flags))) {
+  for await (const { error, ...check } of doctor(await openSettings(flags))) {
     checks.push(check);
     if (!flags.json) print(lineFor(check));
     if (check.status === "failed") exitCode = Math.max(exitCode, exitCodeOfError(error));

@@ -7,23 +7,17 @@ import { VERSION } from "../../project/bundled.ts";
 import { findProvider, openSkillsForSearch } from "../../project/model.ts";
 import { toolOptions } from "../../project/tools.ts";
 import { oneLine } from "../../support/terminal_text.ts";
-import { EXIT } from "../exit_codes.ts";
+import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { remark, warn } from "../output.ts";
-import { loadSettings } from "../settings.ts";
-import { permissionsOf } from "../setup.ts";
-import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
+import { EXIT, remark, warn } from "../output.ts";
+import { openSettings } from "../settings.ts";
 
-export async function mcpCommand(flags: SkillFlags & PermissionFlags & ModelFlags): Promise<number> {
-  const settings = loadSettings(flags);
+export async function mcpCommand(flags: Flags): Promise<number> {
+  const settings = await openSettings(flags);
   let catalogue = await openSkillsForSearch(settings);
   let model: Promise<Model | undefined> | undefined;
   // stdin carries the protocol, so nobody can be asked.
-  const options = {
-    ...await toolOptions(settings, permissionsOf(flags)),
-    ask: undefined,
-    askUser: undefined,
-  };
+  const options = { ...await toolOptions(settings, agentOptions(flags)), ask: undefined, askUser: undefined };
   const toolbox = openToolbox(() => catalogue.registry, options);
   const server = createMcpServer({
     version: VERSION,
@@ -36,10 +30,6 @@ export async function mcpCommand(flags: SkillFlags & PermissionFlags & ModelFlag
 
   if (Deno.stdin.isTerminal()) remark("Waiting for an MCP client on stdin. Press Ctrl-C to stop.");
   using interrupt = watchInterrupt();
-  try {
-    await serve(server, process.stdin, process.stdout, interrupt.signal);
-  } finally {
-    await toolbox.close();
-  }
+  await serve(server, process.stdin, process.stdout, interrupt.signal).finally(() => toolbox.close());
   return interrupt.signal.aborted ? EXIT.interrupted : EXIT.ok;
 }

@@ -6,24 +6,19 @@ import { SavedTask, type TaskOptions } from "../../session/task.ts";
 import { InputError } from "../../support/errors.ts";
 import { toJson } from "../../support/terminal_text.ts";
 import { createTurnView, explainEnding } from "../display/turn_view.ts";
-import { exitCodeOfTurn } from "../exit_codes.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { OutputClosed, print, remark, showStackIfDebugging } from "../output.ts";
-import { loadSettings } from "../settings.ts";
-import { type SessionFlags, sessionOptions } from "../setup.ts";
-import { readStdin, readStdinIfPiped } from "../stdin.ts";
+import { exitCodeOfTurn, OutputClosed, print, remark, showStackIfDebugging } from "../output.ts";
+import { agentOptions, type Flags } from "../flags.ts";
+import { openSettings } from "../settings.ts";
+import { readStdin } from "../stdin.ts";
 
-interface RunFlags extends SessionFlags {
-  skill?: string[];
-  json?: boolean;
-  quiet?: boolean;
-}
+type RunFlags = Flags & Pick<TaskOptions, "resume" | "save"> & { skill?: string[]; quiet?: boolean };
 
 export async function runCommand(args: string[], flags: RunFlags): Promise<number> {
   try {
-    const settings = loadSettings(flags);
-    const task = await SavedTask.open(settings, { ...sessionOptions(flags), ...await readTask(args, flags) });
-    return await runTask(task, flags);
+    const settings = await openSettings(flags);
+    const options = { ...agentOptions(flags), save: flags.save, ...await readTask(args, flags) };
+    return await runTask(await SavedTask.open(settings, options), flags);
   } catch (error) {
     // A reader of the events is promised a last line, even when the task never began.
     if (flags.json && !(error instanceof OutputClosed)) print(toJson(failedToStart(error)));
@@ -50,12 +45,11 @@ async function readTask(args: string[], { resume, skill: skills }: RunFlags): Pr
     throw new InputError('Put the prompt in quotes, as in: agent run "What time is it in Oslo?"');
   }
   // With no other task, a slow pipe is worth waiting for.
-  const waits = args.includes("-") || (prompt === "" && !resume && !Deno.stdin.isTerminal());
-  const attached = waits ? await readStdin() : await readStdinIfPiped();
+  const attached = await readStdin(args.includes("-") || (!prompt && !resume && !Deno.stdin.isTerminal()));
   // In `--resume "Skip the docs"`, the flag has taken the advice for its id.
   return typeof resume === "string" && /[^\da-f-]/.test(resume)
     ? { prompt: paragraphs(resume, prompt), attached, skills, resume: true }
-    : { prompt, attached, skills };
+    : { prompt, attached, skills, resume };
 }
 
 function printEvent(event: AgentEvent): void {

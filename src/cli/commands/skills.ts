@@ -1,4 +1,4 @@
-/** Most `skills` commands. What only one of them needs is imported on use, to keep `list` fast. */
+/** The `skills` commands but `draft` and `tune`. What only one of them needs is imported on use, to keep `list` fast. */
 import { homedir } from "node:os";
 import type { NewSkillOptions } from "../../authoring/new_skill.ts";
 import { openSkills } from "../../project/skills.ts";
@@ -7,23 +7,30 @@ import { asArchived } from "../../skill/archive.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { displayPath } from "../../support/files.ts";
+import { displayPath, formatBytes } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
+import { counted } from "../../support/numbers.ts";
 import { oneLine, plain, toJson } from "../../support/terminal_text.ts";
-import { EXIT } from "../exit_codes.ts";
+import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { print, printError, remark, style, terminalWidth, warn } from "../output.ts";
-import { loadSettings } from "../settings.ts";
-import { permissionsOf } from "../setup.ts";
+import {
+  EXIT,
+  print,
+  printError,
+  remark,
+  style,
+  terminalWidth,
+  textOptions,
+  warn,
+  write,
+} from "../output.ts";
+import { openSettings } from "../settings.ts";
 import { stdinLines } from "../stdin.ts";
-import type { ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
 
 const MAX_NAME_COLUMN = 32;
 
-type Flags = SkillFlags & { json?: boolean };
-
-export function listCommand(flags: Flags & { category?: string; tag?: string }): void {
-  const { registry } = openSkills(loadSettings(flags));
+export async function listCommand(flags: Flags & { category?: string; tag?: string }): Promise<void> {
+  const { registry } = openSkills(await openSettings(flags));
   const skills = registry.filter(flags);
   if (flags.json) print(toJson(byName(skills).map(summaryOf), 2));
   else if (skills.length > 0) print(skillTable(skills));
@@ -51,7 +58,7 @@ function summaryOf({ name, description, folder, archive, source, version, catego
 }
 
 export async function showCommand(name: string, flags: Flags): Promise<void> {
-  const skill = openSkills(loadSettings(flags)).registry.get(name);
+  const skill = openSkills(await openSettings(flags)).registry.get(name);
   const { inspectSkillTools } = await import("../../tools/skill_tools.ts");
   const tools = await inspectSkillTools(skill).catch((error) => {
     warn(asArchived(messageOf(error), skill.archive));
@@ -83,9 +90,10 @@ export async function showCommand(name: string, flags: Flags): Promise<void> {
   print(`\n${plain(skill.body).trim()}`);
 }
 
-export async function searchCommand(query: string, flags: Flags & { limit: number }): Promise<void> {
+export async function searchCommand(words: string[], flags: Flags & { limit: number }): Promise<void> {
+  const query = words.join(" ");
   const { openSkillsForSearch } = await import("../../project/model.ts");
-  const { router } = await openSkillsForSearch(loadSettings(flags));
+  const { router } = await openSkillsForSearch(await openSettings(flags));
   for await (const line of query === "-" ? stdinLines() : [query]) {
     const matches = await router.search(line, flags.limit);
     if (flags.json) {
@@ -125,10 +133,10 @@ export async function callCommand(
   skill: string,
   tool: string | undefined,
   pairs: string[],
-  flags: SkillFlags & ModelFlags & PermissionFlags & { args?: string },
+  flags: Flags & { args?: string },
 ): Promise<number> {
   const args = { ...parseArguments(flags.args ?? "{}"), ...Object.fromEntries(pairs.map(parsePair)) };
-  const settings = loadSettings(flags);
+  const settings = await openSettings(flags);
   // A refusal comes both as a warning and as the result, and is shown only once.
   const warnings = new Set<string>();
   settings.listener.warn = (message) => {
@@ -137,7 +145,7 @@ export async function callCommand(
   };
   const { callSkillTool } = await import("../../session/call_tool.ts");
   using interrupt = watchInterrupt();
-  const call = { skill, tool, args, signal: interrupt.signal, ...permissionsOf(flags) };
+  const call = { skill, tool, args, signal: interrupt.signal, ...agentOptions(flags) };
   const { ok, content } = await callSkillTool(settings, call);
   if (ok) print(plain(content).replace(/\n$/, ""));
   else if (!warnings.has(content)) printError(content);
@@ -158,7 +166,29 @@ function parseArguments(text: string): Record<string, unknown> {
 function parsePair(pair: string): [string, string] {
   const [, name, value] = /^([\w-]+)=(.*)$/s.exec(pair) ?? [];
   if (name !== undefined) return [name, value!];
-  throw new InputError(
-    `"${pair}" has no name. Give each argument as name=value, in quotes if it has spaces.`,
+  const remedy = "Give each argument as name=value, in quotes if it has spaces.";
+  throw new InputError(`"${pair}" has no name. ${remedy}`);
+}
+
+export async function packCommand(skill: string, flags: Flags & { output?: string }): Promise<number> {
+  const { packSkill } = await import("../../validate/pack/pack.ts");
+  const { output, files, leftOut, validation } = await packSkill(
+    skill,
+    await openSettings(flags),
+    flags.output,
   );
+  if (validation.findings.some(({ severity }) => severity !== "note")) {
+    const { renderValidation } = await import("../../report/render.ts");
+    write(await renderValidation(validation, "text", { ...textOptions(), hideNotes: true }), Deno.stderr);
+  }
+  if (!validation.passed) {
+    printError(`${skill} was not packed. Fix its errors first.`);
+    return EXIT.findings;
+  }
+  for (const [reason, group] of Map.groupBy(leftOut, ({ reason }) => reason)) {
+    remark(oneLine(`Left out (${reason}): ${group.map(({ path }) => path).join(", ")}`));
+  }
+  remark(`Packed ${counted(files.length, "file")} into ${formatBytes(Deno.statSync(output).size)}.`);
+  print(oneLine(displayPath(output)));
+  return EXIT.ok;
 }

@@ -7,13 +7,12 @@ import { shownFrom } from "../../validate/paths.ts";
 import { type Level, LEVELS } from "../../validate/rule.ts";
 import { explainRule, getRule, RULES } from "../../validate/rules/all.ts";
 import { validate, type ValidateOptions } from "../../validate/validate.ts";
-import { EXIT } from "../exit_codes.ts";
-import { OutputClosed, print, remark, style, textOptions, warn, write } from "../output.ts";
+import type { Flags } from "../flags.ts";
+import { EXIT, print, remark, style, textOptions, warn, writeReport } from "../output.ts";
 import { loadSettings } from "../settings.ts";
-import type { SkillFlags } from "../usage/shared.ts";
 
 /** Most flags have the name of the library's option. */
-export interface ValidateFlags extends SkillFlags, Omit<ValidateOptions, "runTools" | "targets" | "levels"> {
+interface ValidateFlags extends Flags, Omit<ValidateOptions, "runTools" | "targets" | "levels"> {
   format: ValidationFormat;
   tools?: boolean;
   target?: ValidateOptions["targets"];
@@ -23,8 +22,8 @@ export interface ValidateFlags extends SkillFlags, Omit<ValidateOptions, "runToo
   explain?: string | true;
 }
 
-export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number> {
-  if (flags.explain !== undefined) return explain(flags.explain);
+export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number | void> {
+  if (flags.explain !== undefined) return print(explanationOf(flags.explain));
   refuseWrongFormat(flags);
   const settings = loadSettings(flags);
   const validation = await validate(paths, {
@@ -41,18 +40,10 @@ export async function validateCommand(paths: string[], flags: ValidateFlags): Pr
   for (const [file, count] of validation.fixed) {
     remark(`Fixed ${counted(count, "problem")} in ${oneLine(shownFrom(workingFolder, file))}`);
   }
-  try {
-    const text = await renderValidation(validation, flags.format, {
-      ...flags,
-      ...textOptions(),
-      workingFolder,
-    });
-    write(text, validation.patch ? Deno.stderr : Deno.stdout);
-    if (validation.patch) printPatch(validation.patch, workingFolder);
-  } catch (error) {
-    // `agent validate | head` must not turn a failure into a pass.
-    if (!(error instanceof OutputClosed)) throw error;
-  }
+  const options = { ...flags, ...textOptions(), workingFolder };
+  const { patch } = validation;
+  writeReport(await renderValidation(validation, flags.format, options), patch ? Deno.stderr : Deno.stdout);
+  if (patch) printPatch(patch, workingFolder);
   for (const text of validation.warnings) warn(text);
   return validation.passed ? EXIT.ok : EXIT.findings;
 }
@@ -62,9 +53,8 @@ function refuseWrongFormat({ format, diff, summary }: ValidateFlags): void {
     throw new InputError(`--diff prints a patch in place of a report. Leave out --format ${format}.`);
   }
   if (summary && !["text", "markdown", "json"].includes(format)) {
-    throw new InputError(
-      `--format ${format} lists each finding. Leave out --summary, or choose text, markdown or json.`,
-    );
+    const remedy = "Leave out --summary, or choose text, markdown or json.";
+    throw new InputError(`--format ${format} lists each finding. ${remedy}`);
   }
 }
 
@@ -75,22 +65,19 @@ function parseLevel(setting: string): [string, Level] {
   throw new InputError(`--rule ${setting} is not ID=LEVEL. The level is one of ${LEVELS.join(", ")}.`);
 }
 
-function explain(id: string | true): number {
-  if (id === true) {
-    const width = Math.max(...RULES.map((rule) => rule.id.length));
-    for (const rule of RULES) {
-      print(`${style.bold(rule.id.padEnd(width))}  ${rule.severity.padEnd(7)}  ${rule.summary}`);
-    }
-  } else {
-    const rule = getRule(id);
-    print(`${style.bold(rule.id)} (${rule.severity})\n\n${explainRule(rule)}`);
-  }
-  return EXIT.ok;
+/** Describes one rule or, for `true`, lists them all. */
+function explanationOf(id: string | true): string {
+  const rule = id === true ? undefined : getRule(id);
+  if (rule) return `${style.bold(rule.id)} (${rule.severity})\n\n${explainRule(rule)}`;
+  const width = Math.max(...RULES.map(({ id }) => id.length));
+  return RULES.map(({ id, severity, summary }) =>
+    `${style.bold(id.padEnd(width))}  ${severity.padEnd(7)}  ${summary}`
+  ).join("\n");
 }
 
 function printPatch({ text, folder, leftOut }: Patch, workingFolder: string): void {
   if (folder !== workingFolder) remark(`Apply the patch in ${oneLine(folder)}.`);
-  write(Deno.stdout.isTerminal() ? plain(text) : text);
+  writeReport(Deno.stdout.isTerminal() ? plain(text) : text);
   for (const path of leftOut) {
     const reason = "which would show a credential or a control character";
     warn(`${oneLine(path)} is not in the patch, ${reason}. Use --fix alone to fix it.`);

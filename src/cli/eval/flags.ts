@@ -1,40 +1,40 @@
-/** Turns the flags of `agent eval` into the library's `RunConfig`. */
+/** Turns the flags of `agent eval` into the library's `RunConfig`, and back into the commands that a report suggests. */
 import type { RunConfig, Variant } from "../../eval/run/config.ts";
+import type { EvalSettings } from "../../eval/solvers/solver.ts";
+import type { EvalFormat } from "../../report/render.ts";
+import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
-import { loopOptions, permissionsOf } from "../setup.ts";
-import type { LoopFlags, ModelFlags, PermissionFlags, SkillFlags } from "../usage/shared.ts";
+import { agentOptions, type Flags } from "../flags.ts";
+import { flagOf } from "../option_names.ts";
 
 /** These flags have the name and the meaning that they have in `RunConfig`. */
 const SAME_IN_CONFIG = [
   ...["dataset", "skill", "filter", "since", "bundled", "includeSkills", "shard"] as const,
   ...["judgeModel", "repeat", "baseline", "selectionOnly", "concurrency", "maxCost", "price"] as const,
   ...["record", "replay", "log", "resume", "keep", "dryRun", "regrade", "merge", "compare"] as const,
-  ...["failOnSkip", "allowStale", "minPassRate", "mcpConfig"] as const,
+  ...["failOnSkip", "allowStale", "minPassRate"] as const,
 ];
 
-type SameFlags = Pick<RunConfig, typeof SAME_IN_CONFIG[number]>;
-
-export interface EvalFlags
-  extends SameFlags, SkillFlags, PermissionFlags, LoopFlags, Omit<ModelFlags, "model"> {
+export interface EvalFlags extends Pick<RunConfig, typeof SAME_IN_CONFIG[number]>, Omit<Flags, "model"> {
   model?: string | string[];
   runtime?: Variant[];
   runtimeCommand?: string;
   output?: string[];
+  format?: EvalFormat;
+  failures?: boolean;
+  verbose?: boolean;
 }
 
 export function runConfigOf(flags: EvalFlags): RunConfig {
   const same = Object.fromEntries(SAME_IN_CONFIG.map((key) => [key, flags[key]]));
   // A case may always write in its own scratch folder, so that needs no grant.
-  const { grants: { write: _, ...grants }, toolTimeoutMs } = permissionsOf(flags);
-  const variants = variantsOf(flags);
-  return { ...same, ...loopOptions(flags), variants, grants, toolTimeoutMs, outputs: flags.output };
+  const { grants: { write: _, ...grants } = {}, ...options } = agentOptions(flags);
+  return { ...same, ...options, grants, variants: variantsOf(flags), outputs: flags.output };
 }
 
 /** Each runtime is run with each `--model`, unless it has a model of its own. */
 function variantsOf({ runtime = [], runtimeCommand: command, model }: EvalFlags): Variant[] {
-  if (command?.trim() === "") {
-    throw new InputError("--runtime-command is empty. Give the command of an agent.");
-  }
+  if (command?.trim() === "") throw new InputError("--runtime-command is empty. Give an agent's command.");
   const runtimes: Variant[] = command === undefined ? runtime : [...runtime, { runtime: { command } }];
   const models = [...new Set([model].flat())];
   if (models.length > 1 && runtimes.some((variant) => variant.model)) {
@@ -44,4 +44,71 @@ function variantsOf({ runtime = [], runtimeCommand: command, model }: EvalFlags)
     models.map((model) => ({ ...variant, model: variant.model ?? model }))
   );
   return [...new Map(variants.map((variant) => [JSON.stringify(variant), variant])).values()];
+}
+
+/** The flags that shape a case's result. The choice of cases, the log and the outputs are left out. */
+const REPEATED = [
+  ...["skill", "includeSkills", "skillsDir", "provider", "baseUrl", "judgeModel", "select", "catalogue"],
+  ...["maxSteps", "maxTokens", "timeout", "allow", "allowHost", "trust", "toolTimeout", "sandbox", "env"],
+  ...["mcpConfig", "repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
+] as (keyof EvalFlags)[];
+
+/** Gives the commands to run a case again, and to record the stale cases of a replay. */
+export function commandsFor(flags: EvalFlags): RunConfig["commandsFor"] {
+  return (variant, recorded) => {
+    const command = commandOf(flags, variant);
+    if (!recorded) return { command };
+    const leftModelToRuntime = recorded.runtime !== undefined && recorded.model === "default";
+    const model = leftModelToRuntime ? variant.model : recorded.model!;
+    const record = [
+      ...recorded.embedder ? ["env", `EMBEDDING_MODEL=${recorded.embedder}`] : [],
+      ...commandOf(flagsToRecord(flags, recorded), { ...variant, model }),
+      // The choice of datasets stays, since it decides their names in the recording.
+      ...wordsOf(flags, ["dataset", "since"]),
+    ];
+    return { command, recording: { command: record, filter: wordsOf(flags, ["filter"]) } };
+  };
+}
+
+function commandOf(flags: EvalFlags, { runtime = OWN_RUNTIME, model }: Variant): string[] {
+  const words = ["agent", "eval"];
+  // Reports get published, and a command can hold a key.
+  if (typeof runtime !== "string" || runtime === COMMAND_RUNTIME) words.push("--runtime-command", "COMMAND");
+  else if (runtime !== OWN_RUNTIME) words.push("--runtime", runtime);
+  if (model !== undefined) words.push("--model", model);
+  words.push(...wordsOf(flags, REPEATED));
+  return flags.price ? [...words, "--price", `${flags.price.input},${flags.price.output}`] : words;
+}
+
+function wordsOf(flags: EvalFlags, keys: (keyof EvalFlags)[]): string[] {
+  return keys.flatMap((key) =>
+    [flags[key] ?? []].flat().flatMap((value) => {
+      if (typeof value === "boolean") return value ? flagOf(key) : flagOf(key).replace("--", "--no-");
+      // An address can hold a key too.
+      return [flagOf(key), key === "baseUrl" && /[@?#]/.test(String(value)) ? "URL" : String(value)];
+    })
+  );
+}
+
+/** A replay takes its settings from the recording. `--record` must be given the same, or every case goes stale. */
+function flagsToRecord({ replay, ...typed }: EvalFlags, recorded: EvalSettings): EvalFlags {
+  const { judgeModel, select, maxSteps, maxTokens, repeat, selectionOnly, price, grants } = recorded;
+  const allow = (["scripts", "commands", "mcp"] as const).filter((kind) => grants[kind]);
+  const { hosts: allowHost, sandbox, env } = grants;
+  const permissions = { allow, allowHost, env, sandbox: sandbox || undefined };
+  return {
+    ...{ judgeModel, maxSteps, maxTokens, selectionOnly, price, ...permissions },
+    provider: recorded.provider ?? undefined,
+    select: select === "auto" ? undefined : select,
+    catalogue: recorded.listing,
+    repeat: repeat > 1 ? repeat : undefined,
+    baseline: recorded.baseline || undefined,
+    trust: grants.trust || undefined,
+    // Only the file's hash is stored.
+    mcpConfig: recorded.mcp === undefined ? undefined : ["FILE"],
+    ...Object.fromEntries(Object.entries(typed).filter(([, value]) => value !== undefined)),
+    // In a replay of another runtime, the permissions that were typed are only for the dataset's commands.
+    ...recorded.runtime ? permissions : { allow: [...new Set([...allow, ...typed.allow ?? []])] },
+    record: replay,
+  };
 }

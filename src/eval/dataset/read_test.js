@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { basename } from "node:path";
 import { parse } from "yaml";
 import { PROJECT, skillText, workspace } from "../../../tests/support/cli.js";
-import { nameOptionsAsFlags } from "../../cli/setup.ts";
+import { nameOptionsAsFlags } from "../../cli/option_names.ts";
 import { datasetFilesIn } from "../../project/dataset_files.ts";
 import { loadRegistry } from "../../skill/load.ts";
 import { schemaProblems } from "../../support/json_schema.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { failsWith, HELLO, scriptedModel, TOOLS } from "../../../tests/support/model_harness.js";
-import { nameOptionsAsFlags } from "../../cli/setup.ts";
+import { nameOptionsAsFlags } from "../../cli/option_names.ts";
 
 nameOptionsAsFlags();
 

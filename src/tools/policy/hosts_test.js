@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { nameOptionsAsFlags } from "../../cli/setup.ts";
+import { nameOptionsAsFlags } from "../../cli/option_names.ts";
 import { Approvals } from "./approvals.ts";
 import { hostOf, hostsInPrompt, isPrivateHost, matchesHost } from "./hosts.ts";
 import { HostPolicy } from "./network.ts";

@@ -1,5 +1,5 @@
 /** The flags of `eval`, and of `skills draft` and `skills tune`, which run evals too. */
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import type { RunConfig, Variant } from "../../eval/run/config.ts";
 import type { Price } from "../../eval/solvers/solver.ts";
 import type { EvalFormat } from "../../report/render.ts";
@@ -9,11 +9,12 @@ import {
   addModelFlags,
   addPermissionFlags,
   addSkillFlags,
+  choice,
   collect,
-  exitWith,
+  lazily,
   positiveInteger,
   positiveNumber,
-} from "./shared.ts";
+} from "../flags.ts";
 
 const FORMATS: EvalFormat[] = ["text", "json", "junit", "markdown", "html", "github"];
 const RUNTIMES = `${OWN_RUNTIME} (default), ${RUNTIME_NAMES.join(", ")}`;
@@ -22,13 +23,9 @@ export function declareEval(command: Command): void {
   command.optionsGroup("Which cases to run:")
     .option("--dataset <name|path>", "a dataset to run (repeatable; default: the project's)", collect)
     .option("--skill <name>", "only the cases and trigger queries of this skill (repeatable)", collect)
-    .option(
-      "--filter <pattern>",
-      "only cases by name, or by metadata KEY=VALUE (repeatable)",
-      collect,
-    )
+    .option("--filter <pattern>", "choose cases by name, or by metadata KEY=VALUE (repeatable)", collect)
     .option("--since <ref>", "only the cases that the changes since this git ref can affect")
-    .option("--shard <i/n>", "only one part of the cases, such as 1/4", shard)
+    .option("--shard <i/n>", "split the cases into n parts and run part i, as in 1/4", shard)
     .option("--no-bundled", "outside a project, do not fall back to the bundled datasets");
 
   addSkillSources(command.optionsGroup("Which skills to offer:"));
@@ -37,8 +34,15 @@ export function declareEval(command: Command): void {
     .option("--provider <name>", "openrouter, openai or ollama")
     .option("--model <name>", "the model to test; repeat it to compare models", collect)
     .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server")
-    .option("--runtime <name[:model]>", `${RUNTIMES}; repeat it to compare agents`, runtime)
-    .option("--runtime-command <command>", "any other agent, which reads stdin and answers on stdout");
+    .option(
+      "--runtime <name[:model]>",
+      `the agent to test: ${RUNTIMES}; repeat it to compare agents`,
+      runtime,
+    )
+    .option(
+      "--runtime-command <command>",
+      "test a command that reads the prompt on stdin and answers on stdout",
+    );
   addLoopFlags(command);
 
   addPermissionFlags(command.optionsGroup("What the agent may do:"));
@@ -48,7 +52,7 @@ export function declareEval(command: Command): void {
     .option("--repeat <n>", "run each case this many times, to get its pass rate", upTo(1_000))
     .option("--baseline", "also run without the skills, and report how much they help")
     .option("--selection-only", "end each case once its skills are chosen (default for trigger queries)")
-    .option("--no-selection-only", "run trigger queries to their end")
+    .option("--no-selection-only", "run trigger queries through to an answer")
     .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger)
     .option("--keep <dir>", "keep a copy of each case's scratch folder here")
     .option("--dry-run", "call no model; list the cases, the calls to expect, and cases that test nothing");
@@ -58,8 +62,8 @@ export function declareEval(command: Command): void {
     .option("--record <dir>", "record each case for --replay, unless its recording is up to date")
     .option("--replay <dir>", "run from a recording, with no key or network")
     .option("--log <file>", "save results here as they finish (default: in AGENT_HOME)")
-    .option("--resume [log]", "go on with the last run of this command, or with this log")
-    .option("--regrade <log>", "grade a saved run with today's checks, calling only the judge")
+    .option("--resume [log]", "continue the last run of this command, or the run in this log")
+    .option("--regrade <log>", "grade a saved run again with the current checks, calling only the judge")
     .option("--merge <log...>", "run nothing; make one report from saved logs")
     .option("--compare <run...>", "run nothing; compare saved logs or JSON reports case by case");
 
@@ -67,67 +71,53 @@ export function declareEval(command: Command): void {
     .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
     .option("--fail-on-skip", "fail if a check was skipped that you did not ask to skip (default)")
     .option("--no-fail-on-skip", "accept skipped checks; their cases still do not count as passes")
-    .option("--allow-stale", "accept cases whose recording is missing or out of date, and list them");
+    .option("--allow-stale", "list cases whose recording is missing or out of date, but do not fail");
 
   command.optionsGroup("The report:")
-    .addOption(new Option("--format <format>", "the report's format (default: text)").choices(FORMATS))
-    .option(
-      "--output <file>",
-      "write the report here, in its extension's format (repeatable)",
-      collect,
-    )
+    .addOption(choice("--format <format>", "the report's format, by default text", FORMATS))
+    .option("--output <file>", "write the report to a .json, .xml, .md or .html file (repeatable)", collect)
     .option("--failures", "list only the cases that did not pass")
     .option("--verbose", "show every check with its reason")
-    .action(async (flags) => exitWith((await import("../eval/command.ts")).evalCommand(flags)));
+    .action(lazily(() => import("./command.ts"), "evalCommand"));
 }
 
 export function declareAuthoring(skills: Command): void {
   const commands = () => import("../commands/authoring.ts");
-  const draft = skills.command("draft")
+  const draft = skills.command("draft <skill>")
     .description("have the model write a first dataset for a skill")
-    .argument("<skill>")
     .option("--output <file>", "the new dataset (default: evals/drafted.yaml in the skill)")
-    .option(
-      "--queries <n>",
-      "requests that should load the skill, and near misses (default: 60)",
-      upTo(1_000),
-    )
+    .option("--queries <n>", "requests that should or should not load it (default: 60)", upTo(1_000))
     .option("--tasks <n>", "cases that check the answer (default: 3)", (n) => n === "0" ? 0 : upTo(100)(n))
-    .action(async (skill, flags) => exitWith((await commands()).draftCommand(skill, flags)));
+    .action(lazily(commands, "draftCommand"));
 
-  const tune = skills.command("tune")
+  const tune = skills.command("tune <skill>")
     .description("search for a description that loads the skill for the right requests")
-    .argument("<skill>")
-    .option("--write", "save the description, if it is better")
-    .option("--dataset <name|path>", "where its queries are (repeatable; default: the project's)", collect)
-    .option("--candidates <n>", "the most descriptions to try (default: 5)", upTo(100))
-    .option(
-      "--neighbour-queries <n>",
-      "the most queries of other skills to try (default: 50)",
-      positiveInteger,
-    )
+    .option("--write", "save the new description in SKILL.md, if it is better")
+    .option("--dataset <name|path>", "a dataset of queries (repeatable; default: the project's)", collect)
+    .option("--candidates <n>", "how many descriptions to try at most (default: 5)", upTo(100))
+    .option("--neighbour-queries <n>", "try up to n queries of other skills (default: 50)", positiveInteger)
     .option("--runtime <name[:model]>", `the agent to tune for: ${RUNTIMES}`, runtime)
     .option("--writer-model <name>", "the model that writes descriptions (default: the provider's)")
     .option("--repeat <n>", "run each query this many times", upTo(1_000))
     .option("--concurrency <n>", "queries to run at once (default: 4, or 1 for Ollama)", positiveInteger)
     .option("--json", "print JSON")
-    .action(async (skill, flags) => exitWith((await commands()).tuneCommand(skill, flags)));
+    .action(lazily(commands, "tuneCommand"));
 
   for (const command of [draft, tune]) addCostFlags(addSkillSources(addModelFlags(command)));
   addPermissionFlags(addLoopFlags(tune));
 }
 
 function addSkillSources(command: Command): Command {
+  const description = "also offer the skills in your home folder, or the bundled ones";
   return addSkillFlags(command).addOption(
-    new Option("--include-skills <source...>", "offer these skills beside the project's")
-      .choices(["home", "bundled"]),
+    choice("--include-skills <source...>", description, ["home", "bundled"]),
   );
 }
 
 function addCostFlags(command: Command): Command {
   return command
-    .option("--max-cost <dollars>", "start nothing more once this much is spent", positiveNumber)
-    .option("--price <in,out>", "dollars for a million tokens, if the provider reports no cost", price);
+    .option("--max-cost <dollars>", "start no more work once this much is spent", positiveNumber)
+    .option("--price <in,out>", "dollars per million tokens, if the provider reports no cost", price);
 }
 
 function upTo(most: number): (value: string) => number {

@@ -43,32 +43,45 @@ export function lookUp(word: QueryWord, index: SkillIndex): Lookup {
 
 /** One score for each row, which is 0 where nothing matches. */
 export function scoreRows(lookups: Lookup[], index: SkillIndex): Float64Array {
-  const rows = index.name.lengths.length;
-  const scores = new Float64Array(rows);
-  const held = new Uint8Array(rows);
-
+  const scores = new Float64Array(index.name.lengths.length);
   forEachField((field) => {
-    const [{ lengths }, discount] = [index[field], LENGTH_DISCOUNT[field]];
+    const damping = dampingOf(index[field].lengths, LENGTH_DISCOUNT[field]);
     // In a small catalogue, nearly every passing word of a body is unique to it, and would look telling.
-    const fieldWeight = WEIGHTS[field] * (field === "body" ? rows / (rows + 25) : 1);
-    const averageLength = lengths.reduce((sum, length) => sum + length, 0) / rows;
-    for (const { entries: { [field]: terms }, rarity } of lookups) {
-      const weight = fieldWeight * (WEIGHTS.commonWord + (1 - WEIGHTS.commonWord) * rarity) / terms.length;
-      held.fill(0);
-      for (const entries of terms) for (let at = 0; at < entries.length; at++) held[rowOf(entries[at]!)]!++;
-      for (const entries of terms) {
-        const idf = Math.log(1 + (rows - entries.length + 0.5) / (entries.length + 0.5));
-        for (let at = 0; at < entries.length; at++) {
-          const row = rowOf(entries[at]!);
-          if (!isEnough(held[row]!, terms.length)) continue;
-          const count = countOf(entries[at]!);
-          const damping = SATURATION * (1 - discount + discount * lengths[row]! / averageLength);
-          scores[row]! += weight * idf * count * (SATURATION + 1) / (count + damping);
-        }
-      }
+    const fieldWeight = WEIGHTS[field] * (field === "body" ? scores.length / (scores.length + 25) : 1);
+    for (const { entries, rarity } of lookups) {
+      const weight = fieldWeight * (WEIGHTS.commonWord + (1 - WEIGHTS.commonWord) * rarity);
+      addWord(scores, entries[field], weight, damping);
     }
   });
   return scores;
+}
+
+/** For each row, the count at which a term earns half of what it can. */
+function dampingOf(lengths: Uint32Array, discount: number): Float32Array {
+  let total = 0;
+  for (let row = 0; row < lengths.length; row++) total += lengths[row]!;
+  const damping = new Float32Array(lengths.length);
+  for (let row = 0; row < lengths.length; row++) {
+    damping[row] = SATURATION * (1 - discount + discount * lengths[row]! * lengths.length / total);
+  }
+  return damping;
+}
+
+/** Adds one word's BM25 in one field. Where the word gives several terms, they share its weight. */
+function addWord(scores: Float64Array, terms: Uint32Array[], weight: number, damping: Float32Array): void {
+  const held = terms.length > 1 ? new Uint8Array(scores.length) : undefined;
+  if (held) {
+    for (const entries of terms) for (let at = 0; at < entries.length; at++) held[rowOf(entries[at]!)]!++;
+  }
+  for (const entries of terms) {
+    const idf = Math.log(1 + (scores.length - entries.length + 0.5) / (entries.length + 0.5));
+    const most = weight / terms.length * idf * (SATURATION + 1);
+    for (let at = 0; at < entries.length; at++) {
+      const row = rowOf(entries[at]!);
+      const count = countOf(entries[at]!);
+      if (!held || isEnough(held[row]!, terms.length)) scores[row]! += most * count / (count + damping[row]!);
+    }
+  }
 }
 
 /** A skill shares one of a word's trigrams by chance, so it must hold all of them, or several and at least half. */
@@ -103,11 +116,11 @@ export function reasonsFor(skill: Skill, row: number, lookups: Lookup[]): Reason
     const held = entries.trigrams.filter((trigram) => countIn(trigram, row) > 0);
     if (fields.length > 0) exact.push({ word: text, fields });
     else if (isEnough(held.length, entries.trigrams.length)) {
-      const shared = (other: string): number =>
-        trigramsOf(term).filter((it) => ` ${other}`.includes(it)).length;
-      const closest = parts.flatMap(({ words }) => words).reduce((a, b) =>
-        shared(b.term) > shared(a.term) ? b : a
-      );
+      const trigrams = trigramsOf(term);
+      const shared = (other: string): number => trigrams.filter((one) => ` ${other}`.includes(one)).length;
+      const words = parts.flatMap(({ words }) => words);
+      const counts = words.map((word) => shared(word.term));
+      const closest = words[counts.indexOf(Math.max(...counts))]!;
       near.push({ word: `${text} ≈ ${closest.text}`, fields: fieldsWith(closest.term), near: true });
     }
   }

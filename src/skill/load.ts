@@ -1,8 +1,9 @@
 /** Turns SKILL.md files into skills. */
 import { basename, dirname } from "node:path";
 import { InputError } from "../support/errors.ts";
+import { textOrNothing } from "../support/files.ts";
 import { discoverSkills, type SkillLocation } from "./discover.ts";
-import { readDocument, type SkillDocument, textOf } from "./document.ts";
+import { findFences, MAX_SKILL_BYTES, readDocument, type SkillDocument, textOf } from "./document.ts";
 import { SKILL_FILE } from "./files.ts";
 import { childrenOf, type Field, findField, type Value } from "./front_matter.ts";
 import { createRegistry } from "./registry.ts";
@@ -35,11 +36,12 @@ export function readSkill({ file, source, archive }: SkillLocation): ReadResult 
 const BODY_FROM_DISK = {
   enumerable: true,
   get(this: Skill): string {
-    const { skill, problems } = readSkill(this);
-    if (skill) return skill.body;
-    throw new InputError(
-      `The skill "${this.name}" no longer loads from ${this.file}. ${problems[0]!.reason}`,
-    );
+    // The front matter is known already, so it is parsed again only to say why a file has no body.
+    const text = textOrNothing(this.file, MAX_SKILL_BYTES) ?? "";
+    const { bodyStart = 0 } = findFences(text) ?? {};
+    if (bodyStart > 0) return bodyOf({ text, bodyStart });
+    const reason = readSkill(this).problems[0]?.reason ?? "It is being changed.";
+    throw new InputError(`The skill "${this.name}" no longer loads from ${this.file}. ${reason}`);
   },
 };
 
@@ -48,7 +50,7 @@ export function withBodyOnDisk(skill: Omit<Skill, "body">): Skill {
   return Object.defineProperty(skill, "body", BODY_FROM_DISK) as Skill;
 }
 
-export function bodyOf({ text, bodyStart }: SkillDocument): string {
+export function bodyOf({ text, bodyStart }: Pick<SkillDocument, "text" | "bodyStart">): string {
   return text.slice(bodyStart).replace(/\r\n?/g, "\n").replace(/^\s*\n/, "");
 }
 

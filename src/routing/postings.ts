@@ -47,9 +47,17 @@ function firstAtLeast(sorted: Uint32Array, value: number): number {
   return low;
 }
 
+/** Numbers terms from 0 as they come, so that plain arrays can be indexed by them. */
+export class TermIds extends Map<number, number> {
+  idOf(key: number): number {
+    // A signed number is stored in a map without being boxed.
+    let id = this.get(key | 0);
+    if (id === undefined) this.set(key | 0, id = this.size);
+    return id;
+  }
+}
+
 export class PostingsBuilder {
-  /** Terms are numbered from 0 as they come, so that plain arrays can be indexed by them. */
-  readonly #ids = new Map<number, number>();
   /** Pairs of a term's id and an entry. */
   #pairs = new Uint32Array(1024);
   #size = 0;
@@ -59,20 +67,14 @@ export class PostingsBuilder {
   #isInOrder = true;
   readonly #lengths: Uint32Array;
 
-  constructor(rows: number) {
+  constructor(rows: number, private readonly termIds: TermIds) {
     this.#lengths = new Uint32Array(rows);
-  }
-
-  idOf(key: number): number {
-    // A signed number is stored in a map without being boxed.
-    let id = this.#ids.get(key | 0);
-    if (id === undefined) this.#ids.set(key | 0, id = this.#counts.push(0) - 1);
-    return id;
   }
 
   /** `ids` has an item for each term of the row's text, repeats included. */
   addRow(row: number, ids: number[]): void {
     const counts = this.#counts;
+    while (counts.length < this.termIds.size) counts.push(0);
     this.#lengths[row] = ids.length;
     for (const id of ids) counts[id]!++;
     for (const id of ids) {
@@ -88,7 +90,7 @@ export class PostingsBuilder {
       let id: number | undefined;
       for (let next = starts[at]!; next < starts[at + 1]!; next++) {
         const row = newRows[rowOf(entries[next]!)]!;
-        if (row >= 0) this.#push(id ??= this.idOf(key), row << 8 | countOf(entries[next]!));
+        if (row >= 0) this.#push(id ??= this.termIds.idOf(key), row << 8 | countOf(entries[next]!));
       }
     });
     this.#isInOrder = false;
@@ -97,14 +99,14 @@ export class PostingsBuilder {
   /** Groups the entries by term, with a counting sort. */
   build(): Postings {
     const [pairs, size] = [this.#pairs, this.#size];
-    const keys = Uint32Array.from(this.#ids.keys()).sort();
+    const keys = Uint32Array.from(this.termIds.keys()).sort();
     const holders = new Uint32Array(keys.length);
     for (let at = 0; at < size; at += 2) holders[pairs[at]!]!++;
 
     const starts = new Uint32Array(keys.length + 1);
     const nextFree = new Uint32Array(keys.length);
     keys.forEach((key, at) => {
-      const id = this.idOf(key);
+      const id = this.termIds.idOf(key);
       nextFree[id] = starts[at]!;
       starts[at + 1] = starts[at]! + holders[id]!;
     });

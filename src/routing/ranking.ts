@@ -2,7 +2,7 @@
 import type { Skill } from "../skill/skill.ts";
 import { countIn, countOf, entriesOf, rowOf } from "./postings.ts";
 import type { QueryWord } from "./query.ts";
-import { type Field, FIELDS, forEachField, type SkillIndex, summaryParts } from "./skill_index.ts";
+import { type Field, forEachField, type SkillIndex, summaryParts } from "./skill_index.ts";
 import { trigramsOf, wordsOf } from "./words.ts";
 
 /** What each signal adds to a score. The index does not depend on these, and each search reads them afresh. */
@@ -35,9 +35,8 @@ export interface Lookup extends QueryWord {
 }
 
 export function lookUp(word: QueryWord, index: SkillIndex): Lookup {
-  const entries = forEachField((field) =>
-    FIELDS[field].termsOf(word.term).map((term) => entriesOf(index[field], term))
-  );
+  const termsIn = (field: Field): string[] => field === "trigrams" ? trigramsOf(word.term) : [word.term];
+  const entries = forEachField((field) => termsIn(field).map((term) => entriesOf(index[field], term)));
   return { ...word, entries };
 }
 

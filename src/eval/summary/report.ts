@@ -4,14 +4,12 @@ import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { sum } from "../../support/numbers.ts";
 import {
   caseKey,
-  type CheckResult,
   type HeldResult,
   overallStatus,
   type RouterResult,
   type Run,
   type RunHeader,
   type Since,
-  type Stage,
   type Status,
 } from "../log/result.ts";
 import { type Insights, insightsOf } from "./insights.ts";
@@ -21,10 +19,10 @@ export const REPORT_VERSION = 1;
 
 export type Counts = Record<"passed" | "failed" | "errored" | "skipped", number>;
 
+type FromTrial = "dataset" | "name" | "stage" | "reason" | "skills_loaded" | "checks" | "answer" | "usage";
+
 /** With `--repeat`, the details are those of one run that has the case's status. */
-export interface CaseReport {
-  dataset: string;
-  name: string;
+export interface CaseReport extends Pick<HeldResult, FromTrial> {
   /** The prompts of all turns. Null if an older log does not have it. */
   prompt: string | null;
   runtime: string;
@@ -34,11 +32,6 @@ export interface CaseReport {
   partly_checked: boolean;
   /** Its planned runs that have no result, those of the baseline included. */
   not_run: number;
-  stage: Stage | null;
-  reason: string | null;
-  skills_loaded: string[];
-  checks: CheckResult[];
-  answer: string | null;
   runs: Counts;
   /** The share of passes among the runs that passed or failed. Null if there are none, or if the case is skipped. */
   pass_rate: number | null;
@@ -48,7 +41,6 @@ export interface CaseReport {
   baseline?: { with_skills: number | null; without_skills: number | null };
   /** The mean of the runs. */
   duration_ms: number;
-  usage: Usage;
   /** Where `--keep` put its scratch folder. */
   kept: string | null;
   /** Why a replay found its recording stale. The router's result is not included in any count. */

@@ -2,18 +2,8 @@
 import { join } from "node:path";
 import { sum } from "../../support/numbers.ts";
 import { ALIASES } from "../../tools/builtin/names.ts";
-import {
-  type Content,
-  hasShell,
-  isTrusted,
-  type Preparation,
-  readUserSettings,
-  type Runtime,
-  type Setup,
-  type Step,
-  textIn,
-  usageOf,
-} from "../runtime.ts";
+import { type Content, hasShell, isTrusted, readUserSettings, textIn, usageOf } from "../helpers.ts";
+import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
 /** The tools are listed by name, because each release adds some, and they may run commands or reach other sessions. */
 const TOOLS = "Skill,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent,Task,TodoWrite";

@@ -3,16 +3,8 @@ import { join } from "node:path";
 import { isRecord } from "../../support/json.ts";
 import { realPath } from "../../support/paths.ts";
 import { DELEGATE, MCP_PREFIX } from "../../tools/builtin/names.ts";
-import {
-  hasShell,
-  isTrusted,
-  type Preparation,
-  readUserSettings,
-  type Runtime,
-  type Setup,
-  type Step,
-  textIn,
-} from "../runtime.ts";
+import { hasShell, isTrusted, readUserSettings, textIn } from "../helpers.ts";
+import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
 const PROFILE = "agent-eval";
 /** Each of these brings in the user's own tools or notes, or installs something. */

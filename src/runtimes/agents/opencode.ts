@@ -1,7 +1,8 @@
 /** opencode, through `opencode run`. */
 import { join } from "node:path";
 import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
-import { type Preparation, PROVIDER_KEYS, type Runtime, type Setup, type Step, usageOf } from "../runtime.ts";
+import { PROVIDER_KEYS, usageOf } from "../helpers.ts";
+import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
 /** This is not `.opencode/skills`, because it installs packages into any `.opencode` that it finds. */
 const SKILLS = ".agents/skills";

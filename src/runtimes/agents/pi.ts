@@ -2,16 +2,8 @@
 import { join } from "node:path";
 import { statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
-import {
-  type Content,
-  type Preparation,
-  PROVIDER_KEYS,
-  type Runtime,
-  type Setup,
-  type Step,
-  textIn,
-  usageOf,
-} from "../runtime.ts";
+import { type Content, PROVIDER_KEYS, textIn, usageOf } from "../helpers.ts";
+import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
 const SKILLS = ".pi/skills";
 

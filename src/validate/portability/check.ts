@@ -10,7 +10,7 @@ import { locator, START } from "../positions.ts";
 import type { Finding, Place, Problem, RuleConfig, SkillFile } from "../rule.ts";
 import { dropped, namesOnly, overflowing } from "../rules/targets.ts";
 import type { Difference } from "./difference.ts";
-import { checkPlacement, type Listing } from "./placement.ts";
+import { checkPlacement, type Listing, siteOf } from "./placement.ts";
 import { readCodexSettings } from "./settings.ts";
 import { checkRuntime, checkUpload, listedSize } from "./target.ts";
 
@@ -42,8 +42,9 @@ export function checkTargets(
     const skill = { ...opened, quirks: findQuirks(file, document), codex: readCodexSettings(dirname(file)) };
     if (!document.fields && skill.quirks.size === 0) unread.add(file);
 
+    const site = siteOf(file);
     const differencesIn = (target: RuntimeName): Difference[] => {
-      const { list, differences } = checkPlacement(file, RUNTIMES[target], listings);
+      const { list, differences } = checkPlacement(site, RUNTIMES[target], listings);
       const all = [...differences, ...checkRuntime(skill, RUNTIMES[target])];
       const size = all.some(({ rule }) => rule === dropped) ? 0 : listedSize(skill, RUNTIMES[target]);
       if (size > 0) entries.push({ file, name: textOf(document, "name"), size, target, list });

@@ -49,11 +49,16 @@ function isInManifest(project: string, folder: string, manifests: string[] = [])
   return paths.some((path) => [folder, dirname(folder)].includes(resolve(project, path)));
 }
 
-/** The skills folder that holds a skill, if that is within the skill's repository, or else the folder above it. */
-function collectionAround(folder: string): string {
+/** Where a skill is, which is the same for every runtime. */
+export function siteOf(file: string) {
+  const folder = dirname(file);
   const named = collectionOf(folder);
+  // A skills folder above the skill's own repository is not its collection.
   const between = upwardsFrom(folder).filter(({ length }) => length > named.length);
-  return named && !between.some((path) => existsSync(join(path, ".git"))) ? named : dirname(folder);
+  const collection = named && !between.some((at) => existsSync(join(at, ".git"))) ? named : dirname(folder);
+  const runtimeFolder = RUNTIME_FOLDERS.find((name) => collection.endsWith(join("/", name)));
+  const project = runtimeFolder ? dirname(dirname(collection)) : dirname(collection);
+  return { file, collection, runtimeFolder, project, quirks: [...quirksAt(collection, file)] };
 }
 
 /**
@@ -61,14 +66,11 @@ function collectionAround(folder: string): string {
  * runtime's folder is read only once.
  */
 export function checkPlacement(
-  file: string,
+  { file, collection, runtimeFolder, project, quirks }: ReturnType<typeof siteOf>,
   { folders, drops, manifests }: KnownRuntime,
   listings: Map<string, Listing>,
 ): { list: string; differences: Difference[] } {
-  const collection = collectionAround(dirname(file));
-  const runtimeFolder = RUNTIME_FOLDERS.find((name) => collection.endsWith(join("/", name)));
-  const project = runtimeFolder ? dirname(dirname(collection)) : dirname(collection);
-  const whyUnseen = (root: string, at: string) => quirksAt(root, at).find((quirk) => drops.includes(quirk));
+  const isFatal = (quirk: Quirk): boolean => drops.includes(quirk);
 
   // A skill is installed if the runtime's folder has the skill itself, a link to it or an exact copy of it.
   const installs = folders.map((name) => join(project, name)).flatMap((root) => {
@@ -77,7 +79,8 @@ export function checkPlacement(
     const flattened = root === collection ? [] : [join(root, basename(dirname(file)), basename(file))];
     const copies = [join(root, relative(collection, file)), ...flattened]
       .filter((other) => other === file || isCopy(file, other));
-    return [...listing.get(realPathOrNothing(file)) ?? [], ...copies].map((copy) => whyUnseen(root, copy));
+    const links = listing.get(realPathOrNothing(file)) ?? [];
+    return [...new Set(links.concat(copies))].map((copy) => quirksAt(root, copy).find(isFatal));
   });
   if (installs.length > 0) {
     return { list: project, differences: installs.includes(undefined) ? [] : [leftOut(installs[0]!, 0)] };
@@ -88,7 +91,7 @@ export function checkPlacement(
   const differences: Difference[] = runtimeFolder
     ? [{ ...misplaced, subject: runtimeFolder, effect: `would not look in ${runtimeFolder}.`, hint }]
     : [{ ...notInstalled, effect: "would not find the skill until it is installed.", hint }];
-  const quirk = whyUnseen(collection, file);
+  const quirk = quirks.find(isFatal);
   if (quirk && !isInManifest(project, dirname(file), manifests)) {
     const dropped = leftOut(quirk, 0);
     const effect = `${dropped.effect} Installing the whole folder would not help.`;

@@ -42,10 +42,17 @@ function prepare({ args, cwd, env, stdin }) {
   Error.stackTraceLimit = stackTraceLimit;
 }
 
+/** In main.ts, Deno itself fails a command that waits when nothing is left running. */
+function failAsStuck() {
+  throw new Error("The command waits for a promise that nothing can resolve.");
+}
+
 async function runNext() {
   const command = nextCommand();
   prepare(command);
+  listen("beforeunload", failAsStuck);
   const code = await main(command.args);
+  removeEventListener("beforeunload", failAsStuck);
   // A command that leaves work running gets a real exit, as in main.ts.
   const timer = setTimeout(() => Deno.exit(code), SETTLE_MS);
   Deno.unrefTimer(timer);

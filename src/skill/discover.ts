@@ -1,5 +1,5 @@
 /** Finds the SKILL.md files below a set of folders. */
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, resolve, sep } from "node:path";
 import { messageOf } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
 import { realPathOrNothing } from "../support/paths.ts";
@@ -56,10 +56,11 @@ function searchRoot(
     if (!isNew(realPath)) return [];
     const entries = readFolder(path, name);
     const skill = findSkillEntry(entries);
-    let isInSkill = foldersInSkills.has(dirname(path));
+    // Paths are cut and joined by hand here, because node:path is slow enough to show in a large collection.
+    let isInSkill = foldersInSkills.has(path.slice(0, path.lastIndexOf(sep)));
     // Within a skill, a file such as references/skill.md is a page about skills.
     if (skill && (skill.name === SKILL_FILE || !isInSkill)) {
-      const file = join(path, skill.name);
+      const file = (path.endsWith(sep) ? path : path + sep) + skill.name;
       const realFile = skill.isSymlink ? realPathOrNothing(file) ?? file : realPath + sep + skill.name;
       if (isNew(realFile)) {
         skills.push({ file, depth: path.split(sep).length, order: path.replaceAll(sep, "\0") });

@@ -181,6 +181,7 @@ Deno.test("a key that may grade is graded, or is a skipped check that names it",
       [{ skill: "tides", cases: [{ ...item, evaluators: ["ResponseNotEmpty"] }] }, ["evaluators"]],
       [{ evals: [item], assertions: ["Is kind."], version: 2 }, ["assertions"]],
       [[{ ...item, assertions: [{ text: "Is kind.", must_match: "please" }] }], ["must_match"]],
+      [[{ ...item, evaluation_criteria: { tone: { text: "Is kind.", must_say: "hi" } } }], ["must_say"]],
       [{ ...oneCase(["ResponseNotEmpty"]), report_evaluators: ["ConfusionMatrixEvaluator"] }, [
         "report_evaluators",
       ]],

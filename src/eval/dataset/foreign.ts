@@ -122,7 +122,7 @@ export function readForeign(context: ReadContext, skill?: string): void {
 function unreadKeys(written: unknown, known: Path): string[] {
   return Object.entries(isRecord(written) ? written : {}).flatMap(([key, value]) => {
     if (ASSERTION_KEYS.some((own) => own === key) && known.includes(key)) {
-      return Array.isArray(value) ? value.flatMap((assertion) => unreadKeys(assertion, [])) : [];
+      return Object.values(value ?? {}).flatMap((assertion) => unreadKeys(assertion, []));
     }
     const isEmpty = ["null", '""', "[]", "{}"].includes(JSON.stringify(value));
     return !known.includes(key) && mayGrade(key) && !isEmpty ? [key] : [];

@@ -35,8 +35,9 @@ function skillIn(folder: string, registry: SkillRegistry): string | undefined {
 
 /** A case says nothing about a skill that does not load, so it must not pass. One that expects the skill fails anyway. */
 function noteBrokenSkills({ checks }: Case, registry: SkillRegistry, owner?: string): void {
-  if (checks.some(({ evaluator }) => evaluator === "SkillWasLoaded" || evaluator === "SkillsLoaded")) return;
-  for (const name of new Set([owner ?? [], ...checks.map(skillsNamedBy)].flat())) {
+  const wanting = checks.filter(({ evaluator }) => ["SkillWasLoaded", "SkillsLoaded"].includes(evaluator));
+  const named = new Set([owner ?? [], ...checks.map(skillsNamedBy)].flat());
+  for (const name of named.difference(new Set(wanting.flatMap(skillsNamedBy)))) {
     const broken = registry.find(name) ? undefined : brokenSkill(registry, name);
     if (broken) checks.push(unchecked(name, `the skill does not load. ${broken.reason}`, true));
   }

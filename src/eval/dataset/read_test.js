@@ -229,3 +229,20 @@ Deno.test("a number in JSON that stands for text keeps its digits", () => {
     assert.equal(casesOf(text, { name: "evals/set.json" })[0].checks[0].args.text, typed);
   }
 });
+
+Deno.test("a case cannot pass on a skill that does not load, whichever other skills it expects", () => {
+  const uncheckedIn = (evaluators) => {
+    const files = { "skills/tides/SKILL.md": "---\nname: tides\n---\n" };
+    const [{ checks }] = casesOf({ cases: [{ inputs: "Hi", evaluators }] }, {
+      files,
+      name: "skills/tides/evals/a.json",
+    });
+    return checks.filter(({ evaluator }) => evaluator === "Unchecked").map(({ args }) =>
+      args.evaluation_name
+    );
+  };
+  assert.deepEqual(uncheckedIn([{ SkillNotLoaded: "tides" }, { SkillWasLoaded: "maps" }]), ["tides"]);
+  assert.deepEqual(uncheckedIn([{ SkillsLoaded: [] }]), ["tides"]);
+  // This one fails, which says more than a skip.
+  assert.deepEqual(uncheckedIn([{ SkillWasLoaded: "tides" }]), []);
+});

@@ -3,7 +3,7 @@
  * has ended, and no failure here fails a run.
  */
 import type { EventListener } from "../agent/events.ts";
-import { isTransferApproved, refusalOf } from "../project/approvals.ts";
+import { refusalOf } from "../project/approvals.ts";
 import { exportedVariables, type Settings } from "../project/settings.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
@@ -39,8 +39,9 @@ export async function approvedTraceOptions(
 ): Promise<TraceOptions | undefined> {
   const options = readTraceOptions(settings, onProblem);
   for (const transfer of options?.transfers ?? []) {
-    if (await isTransferApproved(settings, transfer)) continue;
-    onProblem(`The trace settings of .env are ignored. ${refusalOf(transfer)}`);
+    const refusal = await refusalOf(settings, transfer);
+    if (!refusal) continue;
+    onProblem(`The trace settings of .env are ignored. ${refusal}`);
     return readTraceOptions({ env: exportedVariables(settings), fromDotEnv: new Set() }, () => {});
   }
   return options;

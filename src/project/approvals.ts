@@ -39,16 +39,16 @@ export async function isApproved(settings: Settings, request: ProjectRequest): P
     Deno.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeAtomically(file, JSON.stringify({ version: 1, folder, ...note }), 0o600);
   } catch (error) {
-    settings.listener.warn(
-      `The approval holds for this run only, as it could not be saved: ${messageOf(error)}`,
-    );
+    const cause = messageOf(error);
+    settings.listener.warn(`The approval holds for this run only, as it could not be saved: ${cause}`);
   }
   return true;
 }
 
-export function isTransferApproved(settings: Settings, transfer: Transfer): Promise<boolean> {
+/** Asks the user. It gives "" if they approve, and otherwise a message, to which `remedy` adds a way forward. */
+export async function refusalOf(settings: Settings, transfer: Transfer, remedy = ""): Promise<string> {
   const { what, address, variables, covers } = transfer;
-  return isApproved(settings, {
+  const approved = await isApproved(settings, {
     action: `send ${what} where only the project's .env says to`,
     detail: `${address}\n${variables.join(", ")} in ${settings.dotEnvFile}`,
     scope: "this destination, from this project",
@@ -56,17 +56,13 @@ export function isTransferApproved(settings: Settings, transfer: Transfer): Prom
     covers,
     note: { address, variables },
   });
+  if (approved) return "";
+  const names = variables.join(" and ");
+  return `Sending ${what} to ${address} needs approval, because only .env sets ${names}. ` +
+    `If you trust it, export ${names}${remedy}, or run in a terminal and answer yes.`;
 }
 
-export function refusalOf({ what, address, variables }: Transfer, otherRemedy = ""): string {
-  return `Sending ${what} to ${address} needs approval, because only .env sets ${variables.join(" and ")}. ` +
-    `If you trust it, export ${variables.join(" and ")}${otherRemedy}, or run in a terminal and answer yes.`;
-}
-
-export async function requireTransfer(
-  settings: Settings,
-  transfer: Transfer,
-  remedy?: string,
-): Promise<void> {
-  if (!await isTransferApproved(settings, transfer)) throw new InputError(refusalOf(transfer, remedy));
+export async function requireTransfer(settings: Settings, transfer: Transfer, remedy = ""): Promise<void> {
+  const refusal = await refusalOf(settings, transfer, remedy);
+  if (refusal) throw new InputError(refusal);
 }

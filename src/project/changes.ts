@@ -51,12 +51,11 @@ export class Changes {
    * the repository always counts as changed, because git cannot say that it is not.
    */
   at(path: string): string[] {
+    const { root, files } = this.diff;
     const links: string[] = [];
     const real = followLinks(path, links);
-    const onTheWay = [...links, dirname(real)].flatMap(upwardsFrom).filter((step) =>
-      this.diff.files.has(step)
-    );
-    return onTheWay.concat(isInside(this.diff.root, real) ? this.#below.get(real) ?? [] : real);
+    const onTheWay = [...links, dirname(real)].flatMap(upwardsFrom).filter((step) => files.has(step));
+    return onTheWay.concat(isInside(root, real) ? this.#below.get(real) ?? [] : real);
   }
 
   has(path: string): boolean {

@@ -19,25 +19,14 @@ const MCP_FILE = ".mcp.json";
 export type Permissions = Pick<ToolOptions, "grants" | "toolTimeoutMs">;
 
 /** If `grants.sandbox` is set, this first makes sure that commands can be confined. */
-export async function toolOptions(
-  settings: Settings,
-  { grants, toolTimeoutMs }: Permissions,
-): Promise<ToolOptions> {
+export async function toolOptions(settings: Settings, permissions: Permissions): Promise<ToolOptions> {
   const { workingFolder, listener: { ask, askUser, warn } } = settings;
+  const { grants, toolTimeoutMs } = permissions;
   const env = toolEnvironment(settings, grants);
   if (grants?.sandbox) await requireSandbox(env, workingFolder);
-  return {
-    workingFolder,
-    env,
-    grants,
-    toolTimeoutMs,
-    ask,
-    askUser,
-    readyToAct: ask !== undefined,
-    onNotice: warn,
-    onServerFailure: warn,
-    trustFile: join(approvalsFolder(settings), "trust.json"),
-  };
+  const toUser = { ask, askUser, readyToAct: ask !== undefined, onNotice: warn, onServerFailure: warn };
+  const trustFile = join(approvalsFolder(settings), "trust.json");
+  return { workingFolder, env, grants, toolTimeoutMs, trustFile, ...toUser };
 }
 
 /** The variables that tools may be given. Those with which a `.env` could get around the policy are left out. */
@@ -57,11 +46,8 @@ export function toolEnvironment(
     listener.warn(`${name} in .env ${why}. Export it instead.`);
     delete kept[name];
   }
-  for (const name of fromDotEnv) {
-    if (PROXY_VARIABLE.test(name) && !passed.includes(name)) {
-      ignore(name, "is ignored, as it could reroute requests");
-    }
-  }
+  const proxies = [...fromDotEnv].filter((name) => PROXY_VARIABLE.test(name) && !passed.includes(name));
+  for (const name of proxies) ignore(name, "is ignored, as it could reroute requests");
   if (!sandbox) return kept;
   // The sandbox opens the folders that these variables name.
   for (const name of [...PROGRAM_PATHS, ...LIBRARY_PATHS, ...INSTALLATIONS]) {
@@ -90,10 +76,8 @@ export async function findServers(settings: Settings, files?: string[]): Promise
       note: { servers: names },
     });
     if (approved) return await readApprovedServers(settings, [MCP_FILE]);
-    if (listener.ask) return undefined;
-    listener.warn(
-      `The servers of ${MCP_FILE} need approval. To start them, pass ${option("mcpConfig", MCP_FILE)}.`,
-    );
+    const remedy = `To start them, pass ${option("mcpConfig", MCP_FILE)}.`;
+    if (!listener.ask) listener.warn(`The servers of ${MCP_FILE} need approval. ${remedy}`);
   } catch (error) {
     // The file may be meant for another agent, and must not stop a task that has no use for it.
     if (!(error instanceof InputError)) throw error;

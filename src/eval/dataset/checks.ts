@@ -16,8 +16,7 @@ import { isTool, toolMeantBy } from "./tool_names.ts";
 export function resolveSkill({ source, registry }: ReadContext, name: string, path: Path): string {
   const skill = registry.find(name) ?? brokenSkill(registry, name);
   if (skill) return skill.name;
-  const names = registry.skills.map((known) => known.name);
-  const hint = didYouMean(name, names).trim() ||
+  const hint = didYouMean(name, registry.skills.map((known) => known.name)).trim() ||
     `A dataset sees the project's skills only. Bring in others with ${option("catalogue")}.`;
   source.report(path, `Unknown skill "${name}".`, hint);
   return name;
@@ -50,11 +49,11 @@ function resolveNames(context: ReadContext, args: Check["args"], pathOf: (key: s
       args.file_path = resolveSkillFile(context, skill, args.file_path, pathOf("file_path"));
     }
   }
-  const namesIn = (key: string): string[] => [args[key]].flat() as string[];
+  const namesIn = (key: string): string[] => [args[key] ?? []].flat() as string[];
   for (const key of ["skill_names", "alternatives"].filter((key) => key in args)) {
     args[key] = namesIn(key).map((name, index) => resolveSkill(context, name, [...pathOf(key), index]));
   }
-  for (const key of ["tool_name", "expected_tools", "expected_trajectory"].filter((key) => key in args)) {
+  for (const key of ["tool_name", "expected_tools", "expected_trajectory"]) {
     namesIn(key).forEach((name, index) => cautionIfNoTool(context, name, [...pathOf(key), index]));
   }
 }

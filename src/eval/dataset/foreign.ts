@@ -49,9 +49,9 @@ const EXACT_ASSERTIONS = new Map<string, (assertion: { phrase?: string; pattern?
   ["not_contains_pattern", ({ pattern }) => ({ ResponseMatches: { pattern, negate: true } })],
 ]);
 
-const check = (evaluator: string, args: Check["args"]): Check => ({ evaluator, args });
-
 const MEETS_EXPECTATION = "The answer does what the expected output describes. The wording may differ.";
+
+const check = (evaluator: string, args: Check["args"]): Check => ({ evaluator, args });
 
 /** The cases as they were written, and the path to their list. Undefined if `value` is in none of these formats. */
 export function foreignCasesIn(value: unknown): { items: unknown[]; path: Path } | undefined {
@@ -62,17 +62,12 @@ export function foreignCasesIn(value: unknown): { items: unknown[]; path: Path }
   return "question" in value ? { items: [value], path: [] } : undefined;
 }
 
-/** The skill that a file says it is about. */
-function declaredSkill(context: ReadContext): string | undefined {
-  const { value } = context.source;
-  const key = ["skill_name", "skill"].find((key) => isRecord(value) && typeof value[key] === "string");
-  return key && resolveSkill(context, (value as Record<string, string>)[key]!, [key]);
-}
-
-/** `skill` is the one that the user says the file is about. */
+/** `skill` is the one that the user says the file is about. Otherwise its folder or the file itself may say. */
 export function readForeign(context: ReadContext, skill?: string): void {
   const { source, dataset } = context;
-  dataset.skill = skill ?? dataset.skill ?? declaredSkill(context);
+  const top = source.value as Record<string, string>;
+  const key = ["skill_name", "skill"].find((key) => typeof top[key] === "string");
+  dataset.skill = skill ?? dataset.skill ?? (key && resolveSkill(context, top[key]!, [key]));
   // These files have the same name in every skill.
   if (dataset.skill) dataset.name = `${dataset.skill}/${dataset.name}`;
   const list = foreignCasesIn(source.value)!;

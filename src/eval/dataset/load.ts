@@ -49,28 +49,25 @@ export function loadDatasets(sources: DatasetSource[], options: LoadOptions): Lo
   const cautions = read.flatMap(({ cautions }) => cautions);
   for (const caution of cautions.slice(0, MOST_PROBLEMS_SHOWN)) onNotice?.(describe(caution));
 
-  const datasets = read.map(({ dataset }) => dataset);
-  renameNamesakes(datasets, workingFolder);
-  for (const dataset of datasets) {
+  renameNamesakes(read.map(({ dataset }) => dataset), workingFolder);
+  const suites = read.flatMap(({ dataset, registry }) => {
     for (const warning of dataset.warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
     const ids = identities(dataset.cases.map((item) => ({ ...item, dataset: "", prompt: promptOf(item) })));
-    dataset.cases = dataset.cases.map((item, index) => ({ ...item, id: ids[index] }))
+    const cases = dataset.cases.map((item, index) => ({ ...item, id: ids[index] }))
       .filter((item) => skills.length === 0 || skills.some((skill) => isAbout(skill, item, dataset)))
       .filter((item) => filter?.some((pattern) => matches(item, pattern)) ?? true);
-  }
-  const left = read.filter(({ dataset }) => dataset.cases.length > 0);
-  if (left.length === 0) {
-    const by = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean).join(
-      " and ",
-    );
-    throw new NoCases(by ? `No case matches ${by}.` : "There are no cases to run.");
+    return cases.length > 0 ? { dataset: { ...dataset, cases }, registry, evaluators } : [];
+  });
+  if (suites.length === 0) {
+    const by = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean);
+    throw new NoCases(by.length > 0 ? `No case matches ${by.join(" and ")}.` : "There are no cases to run.");
   }
   // Of several skills, one with no case would otherwise go untested in silence.
   for (const skill of skills) {
-    const isTested = datasets.some((dataset) => dataset.cases.some((item) => isAbout(skill, item, dataset)));
+    const isTested = suites.some(({ dataset }) => dataset.cases.some((one) => isAbout(skill, one, dataset)));
     if (!isTested) onNotice?.(`No case is about ${skill}.`);
   }
-  return left.map(({ dataset, registry }) => ({ dataset, registry, evaluators }));
+  return suites;
 }
 
 function describe({ file, line, column, message, hint }: DatasetProblem): string {

@@ -21,7 +21,7 @@ export interface ReadOptions {
   workingFolder?: string;
 }
 
-export interface ReadResult {
+interface ReadResult {
   /** It may be run only if there are no problems. */
   dataset: Dataset;
   problems: DatasetProblem[];
@@ -75,10 +75,8 @@ export function caseLinesOf(file: string): (name: string) => number | undefined 
   };
 }
 
-interface Checked extends Omit<ReadResult, "dataset"> {
-  /** The mistakes for which an eval refuses the file only if the bundled skills are not included. */
-  needBundled: DatasetProblem[];
-}
+/** `needBundled` are the mistakes for which an eval refuses the file only if the bundled skills are not included. */
+type Checked = Omit<ReadResult, "dataset"> & { needBundled: DatasetProblem[] };
 
 /** Finds the mistakes that an eval would. `registry` holds the project's skills and all the bundled ones. */
 export function checkDatasets(files: string[], registry: SkillRegistry, workingFolder: string): Checked[] {
@@ -86,13 +84,12 @@ export function checkDatasets(files: string[], registry: SkillRegistry, workingF
   const own = registry.skills.filter(({ source }) => source !== "bundled");
   const required = withRequired(own, registry.find);
   const byDefault = own.length === 0 ? registry : createRegistry(required, registry.problems);
+  const placeOf = ({ line, column }: DatasetProblem): string => `${line}:${column}`;
   return files.map((file) => {
     const read = (skills: SkillRegistry) => readDataset(file, skills, { workingFolder });
     const plain = read(byDefault);
     const { problems, cautions } = plain.problems.length > 0 ? read(registry) : plain;
-    const needBundled = plain.problems.filter(({ line, column }) =>
-      !problems.some((other) => other.line === line && other.column === column)
-    );
-    return { problems, needBundled, cautions };
+    const places = new Set(problems.map(placeOf));
+    return { problems, cautions, needBundled: plain.problems.filter((one) => !places.has(placeOf(one))) };
   });
 }

@@ -89,6 +89,7 @@ export function forbids({ forbids, group }: Evaluator, args: Check["args"]): boo
   return typeof forbids === "function" ? forbids(args) : forbids ?? group === "budget";
 }
 
+/** A reason that reads the same either way, such as a count and its limit, is given only once. */
 export function verdict(passed: boolean, reason: string, reasonIfFailed: string = reason): Verdict {
   return passed ? { status: "pass", reason } : { status: "fail", reason: reasonIfFailed };
 }

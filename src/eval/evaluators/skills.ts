@@ -73,11 +73,8 @@ export const SKILLS = [
     evaluate({ skill_name, file_path }, { trace }) {
       const read = filesReadOf(trace, skill_name).filter((file) => (file_path ?? file) === file);
       const unread = file_path ? `${file_path} was not read` : `no file of ${skill_name} was read`;
-      return verdict(
-        read.length === 0,
-        unread,
-        `${listOf(read)} of ${skill_name} was read, but should not be`,
-      );
+      const complaint = `${listOf(read)} of ${skill_name} was read, but should not be`;
+      return verdict(read.length === 0, unread, complaint);
     },
   }),
 ];

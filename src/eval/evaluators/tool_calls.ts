@@ -73,9 +73,8 @@ export const TOOL_CALLS = [
     tools: ({ tool_name }) => [ownName(tool_name)],
     evaluate({ tool_name }, { trace, isTool }) {
       const name = ownName(tool_name);
-      if (callsOf(trace, true, tool_name).length > 0) {
-        return verdict(false, `${name} was called, but should not be`);
-      }
+      const called = callsOf(trace, true, tool_name).length > 0;
+      if (called) return verdict(false, `${name} was called, but should not be`);
       if (isTool(tool_name)) return verdict(true, `${name} was not called`);
       throw new InputError(`There is no tool "${tool_name}", so this check could never fail. Name another.`);
     },

@@ -6,7 +6,7 @@ import { toolEnvironment } from "../../project/tools.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
-import type { Suite } from "../dataset/load.ts";
+import type { LoadedSuite, Suite } from "../dataset/load.ts";
 import { mergeLogs } from "../log/merge.ts";
 import type { Run, Since } from "../log/result.ts";
 import { requireLog } from "../log/result_log.ts";
@@ -19,7 +19,7 @@ import { refuseIgnoredOptions, type RunConfig } from "./config.ts";
 import { type DryRun, dryRun } from "./dry_run.ts";
 import { checkRecordFolder, prepareOutputs } from "./outputs.ts";
 import { listVariants, openRegraders, openSolvers, runtimeNameOf } from "./solvers.ts";
-import { type LoadedSuites, loadSuites } from "./suites.ts";
+import { loadSuites } from "./suites.ts";
 import { areSideBySide, evaluateVariants } from "./variants.ts";
 
 export interface EvalResult {
@@ -85,13 +85,13 @@ async function runVariants(config: RunConfig, settings: Settings, locks: Disposa
   }, locks);
 }
 
-function needsJudge(suites: LoadedSuites): boolean {
+function needsJudge(suites: LoadedSuite[]): boolean {
   return suites.some(({ dataset, evaluators }) =>
     dataset.cases.some(({ checks }) => checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls))
   );
 }
 
-function withCatalogues(suites: LoadedSuites, { cacheFolder }: Settings, embedder?: Embedder): Suite[] {
+function withCatalogues(suites: LoadedSuite[], { cacheFolder }: Settings, embedder?: Embedder): Suite[] {
   const registries = [...new Set(suites.map(({ registry }) => registry))];
   const catalogues = new Map(registries.map((each) => [each, catalogueOf(each, { embedder, cacheFolder })]));
   return suites.map((suite) => ({ ...suite, catalogue: catalogues.get(suite.registry)! }));

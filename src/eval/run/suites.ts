@@ -4,40 +4,27 @@ import type { Project } from "../../project/settings.ts";
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { counted, sum } from "../../support/numbers.ts";
-import { loadDatasets } from "../dataset/load.ts";
+import { loadDatasets, type LoadedSuite } from "../dataset/load.ts";
 import type { Run, Since } from "../log/result.ts";
 import { casesOfRun } from "../solvers/regrade.ts";
 import type { RunConfig } from "./config.ts";
 import { protectDatasets } from "./outputs.ts";
-import { listVariants, runtimeNameOf } from "./solvers.ts";
-
-/** Suites that have their skills, but no router yet. */
-export type LoadedSuites = ReturnType<typeof loadDatasets>;
 
 /** `saved` are the runs that are to be graded again. */
 export async function loadSuites(
   config: RunConfig,
   project: Project,
   saved?: Run[],
-): Promise<{ suites: LoadedSuites; since?: Since }> {
+): Promise<{ suites: LoadedSuite[]; since?: Since }> {
   const suites = saved ? suitesToRegrade(saved, config, project) : readSuites(config, project);
   if (config.since === undefined) return { suites };
   const { narrowSince } = await import("../since/narrow.ts");
-  const runtimes = listVariants(config).map(({ runtime }) => runtime);
-  const narrowed = await narrowSince(suites, project, {
-    ref: config.since,
-    mcpConfig: config.mcpConfig,
-    runtimeCommand: runtimes.flatMap((runtime) =>
-      typeof runtime === "object" && "command" in runtime ? runtime.command : []
-    ).join(" "),
-    recording: config.record ?? config.replay,
-    runtimes: runtimes.map(runtimeNameOf),
-  });
+  const narrowed = await narrowSince(suites, project, config);
   config.onNarrowed?.(narrowed.since);
   return narrowed;
 }
 
-function readSuites(config: RunConfig, project: Project): LoadedSuites {
+function readSuites(config: RunConfig, project: Project): LoadedSuite[] {
   const { filter, evaluators, outputs } = config;
   const { sources, skill } = findDatasets(project, config);
   const { workingFolder, listener } = project;
@@ -53,13 +40,13 @@ function readSuites(config: RunConfig, project: Project): LoadedSuites {
 }
 
 /** By default, the datasets are those that the saved runs name. */
-function suitesToRegrade(saved: Run[], config: RunConfig, project: Project): LoadedSuites {
+function suitesToRegrade(saved: Run[], config: RunConfig, project: Project): LoadedSuite[] {
   const files = [...new Set(saved.flatMap(({ header }) => Object.values(header.files ?? {})))];
   const dataset = config.dataset ?? (files.length > 0 && files.every(statOrNothing) ? files : undefined);
   const all = readSuites({ ...config, dataset }, project);
   const suites = casesOfRun(all, saved);
   if (suites.length === 0) throw new InputError(`${config.regrade} has none of these cases.`);
-  const casesIn = (list: LoadedSuites): number => sum(list.map(({ dataset }) => dataset.cases.length));
+  const casesIn = (list: LoadedSuite[]): number => sum(list.map(({ dataset }) => dataset.cases.length));
   const missing = casesIn(all) - casesIn(suites);
   if (missing > 0) {
     project.listener?.warn(`${counted(missing, "case")} left out, as ${config.regrade} has no run of them.`);

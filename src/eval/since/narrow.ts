@@ -14,31 +14,27 @@ import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset, type ReadOptions } from "../dataset/read.ts";
 import type { Since } from "../log/result.ts";
 import { recordedInputs, runtimeFolder, trialStem } from "../recording/store.ts";
+import type { RunConfig } from "../run/config.ts";
+import { listVariants, runtimeNameOf } from "../run/solvers.ts";
 import { isPositional } from "../trial/identity.ts";
 import { skillEffects, type WhyRun } from "./skill_effects.ts";
 
-interface SinceOptions {
-  ref: string;
-  mcpConfig?: string[];
-  runtimeCommand: string;
-  /** The folder that the run records to, or replays from. */
-  recording?: string;
-  /** The names of the runtimes whose recordings count. */
-  runtimes: string[];
-}
-
 /** The project's files that shape every case. An AGENTS.md is not one: a case sees it only among its own files. */
-function configurationOf(folder: string, { mcpConfig = [], runtimeCommand }: SinceOptions): string[] {
+function configurationOf(folder: string, config: RunConfig): string[] {
+  const { mcpConfig = [] } = config;
   const ofServers = readMcpConfig(mcpConfig, undefined, folder).files;
-  const named = [...mcpConfig, ...ofServers, ...filesNamedBy(runtimeCommand, folder)]
-    .map((path) => resolve(folder, path)).filter((path) => isInside(folder, path));
-  return [...dotEnvFiles(folder), ...named];
+  const ofRuntimes = listVariants(config).flatMap(({ runtime }) =>
+    typeof runtime === "object" && "command" in runtime ? filesNamedBy(runtime.command, folder) : []
+  );
+  const named = [...mcpConfig, ...ofServers, ...ofRuntimes].map((path) => resolve(folder, path));
+  return [...dotEnvFiles(folder), ...named.filter((path) => isInside(folder, path))];
 }
 
-function recordingFolders({ recording, runtimes }: SinceOptions): string[] {
-  if (recording === undefined) return [];
-  const folders = runtimes.map((name) => runtimeFolder(recording, name === OWN_RUNTIME ? undefined : name));
-  return folders.map((folder) => followLinks(folder));
+/** The folder of each runtime's recording, if the run records or replays. */
+function recordingFolders(config: RunConfig): string[] {
+  const root = config.record ?? config.replay;
+  const names = root === undefined ? [] : listVariants(config).map(({ runtime }) => runtimeNameOf(runtime));
+  return names.map((name) => followLinks(runtimeFolder(root!, name === OWN_RUNTIME ? undefined : name)));
 }
 
 /** What makes a case the same case: all but its place in the file, and what only describes it. */
@@ -64,16 +60,16 @@ function editedCases(suite: LoadedSuite, text: string | undefined, { workingFold
 export async function narrowSince(
   suites: LoadedSuite[],
   project: Project,
-  options: SinceOptions,
+  config: RunConfig,
 ): Promise<{ suites: LoadedSuite[]; since: Since }> {
-  const changes = await Changes.since(options.ref, project.workingFolder);
+  const changes = await Changes.since(config.since!, project.workingFolder);
   const datasetFiles = suites.map(({ dataset }) => dataset.file);
   const isADatasetChanged = datasetFiles.some((file) => changes.has(file));
-  const recordings = recordingFolders(options);
+  const recordings = recordingFolders(config);
   const manifests = recordings.map((folder) => join(folder, MANIFEST));
   const before = await changes.textsBefore([...datasetFiles, ...manifests]);
   // A new manifest does not count. It comes with the first recorded trials, which make their own cases run.
-  const shared = configurationOf(project.workingFolder, options).find((file) => changes.has(file)) ??
+  const shared = configurationOf(project.workingFolder, config).find((file) => changes.has(file)) ??
     manifests.find((file) => before.has(file));
   // The files of a case's trials differ only after the first dot of their names.
   const stemOf = (file: string): string => join(dirname(file), basename(file).split(".")[0]!);
@@ -102,7 +98,7 @@ export async function narrowSince(
     return await effects.get(suite.registry)!(item, suite, stems.values().flatMap(recordedInputs));
   }
 
-  const since: Since = { ref: options.ref, affected: [], left_out: [], why_left_out: whyLeftOut(changed) };
+  const since: Since = { ref: changes.ref, affected: [], left_out: [], why_left_out: whyLeftOut(changed) };
   const narrowed = await Array.fromAsync(suites, async (suite) => {
     const { dataset } = suite;
     const isChanged = changes.has(dataset.file);

@@ -71,7 +71,7 @@ Deno.test("other weights in the router make stale only the cases that are then s
   });
   await record(space, () => "At noon.");
   assert.deepEqual(
-    await replayWithEdit(space, "routing/ranking.ts", /body: \{ weight: [\d.]+/, "body: { weight: 0.01"),
+    await replayWithEdit(space, "routing/ranking.ts", /(?<=^  body: )[\d.]+/m, "0.01"),
     ["pass", "the list of skills that the model sees changed"],
   );
 });
@@ -191,3 +191,81 @@ Deno.test("a run that could record nothing leaves the recording as it was", asyn
     assert.equal(textBelow(space, "rec"), before);
   }
 });
+
+Deno.test("a tool that sends other headers is stale, unless only a random value differs", async () => {
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response("noon"),
+  );
+  const headers = '{ accept: "text/plain", "x-request-id": `${Math.random()}` }';
+  const url = `http://127.0.0.1:${server.addr.port}/`;
+  const tools = toolThat(`return (await ctx.fetch("${url}", { headers: ${headers} })).text();`);
+  using space = tideProject(undefined, { [TOOLS]: tools });
+  edit(space, "skills/tides/SKILL.md", "name: tides", "name: tides\nmetadata:\n  hosts: 127.0.0.1");
+  const work = steps(load("tides"), call("tide", {}), "At noon.");
+  const replay = await record(space, work, ["--trust", "--allow-host", "127.0.0.1"]);
+  for (const [from, to] of [["text/plain", "text/csv"], ["x-request-id", "x-reqest-id"]]) {
+    space.write({ [TOOLS]: tools.replace(from, to) });
+    assert.match((await replay()).stale.why, /GET .* was not recorded/);
+  }
+});
+
+Deno.test("a skill that the model may no longer load is stale, even if it was never listed", async () => {
+  const others = Object.fromEntries(Array.from({ length: 60 }, (_, at) => [
+    `skills/s${at}/SKILL.md`,
+    skillText(`s${at}`, `Knot ${at}. ${"Ties ropes. ".repeat(40)}`),
+  ]));
+  using unlisted = tideProject({ a: { inputs: "Knot 7", evaluators: [NOON] } }, others);
+  using embedded = tideProject();
+  const replays = [
+    [unlisted, await record(unlisted, steps(load("tides"), "At noon."))],
+    [embedded, await record(embedded, steps("At noon."), [], { EMBEDDING_MODEL: "letters" })],
+  ];
+  for (const [space, replay] of replays) {
+    edit(space, "skills/tides/SKILL.md", "name: tides", "name: tides\ndisable-model-invocation: true");
+    assert.equal((await replay()).stage, "recording");
+  }
+});
+
+Deno.test(
+  "a program in the background gets the time that it had while the model thought",
+  POSIX,
+  async () => {
+    using space = tideProject({ a: [{ ToolWasCalled: "run_command" }] }, {
+      "serve.sh": "sleep 1.5; echo up > up.txt",
+    });
+    const start = call("run_command", { command: `sh "${space.path("serve.sh")}"`, background: true });
+    const read = { ...call("read_file", { path: "up.txt" }), delayMs: 3000 };
+    await record(space, steps(start, read, "At noon."), ["--allow", "commands"]);
+
+    Deno.removeSync(space.path("rec"), { recursive: true });
+    const replay = await record(space, steps(start, { text: "At noon.", delayMs: 3000 }), [
+      "--allow",
+      "commands",
+    ]);
+    space.write({ "serve.sh": "sleep 1.5; exit 7" });
+    assert.equal((await replay()).status, "fail");
+  },
+);
+
+Deno.test(
+  "results that tell of our temporary folders replay in a folder of another length",
+  POSIX,
+  async () => {
+    using space = tideProject(undefined, { "skills/tides/scripts/tide.ts": 'throw new Error("Dry.");' });
+    const work = steps(
+      load("tides"),
+      call("run_skill_script", { skill_name: "tides", script: "scripts/tide.ts" }),
+      call("read_file", { path: "../notes.txt" }),
+      call("run_command", { command: 'for n in $(seq 3000); do echo "$PWD/$n"; done | tee list.txt' }),
+      call("read_file", { path: "list.txt" }),
+      (body) => call("write_file", { path: "a.txt", content: body.messages.at(-1).content.split("\n")[0] }),
+      "At noon.",
+    );
+    const replay = await record(space, work, ["--allow", "scripts", "--allow", "commands"]);
+    Deno.mkdirSync(space.path("tmp"));
+    const { status, reason } = await replay({ env: { TMPDIR: space.path("tmp") } });
+    assert.equal(status, "pass", reason);
+    assert.doesNotMatch(textBelow(space, "rec"), /agent-skill-/);
+  },
+);

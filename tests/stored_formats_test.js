@@ -183,3 +183,26 @@ for (const commit of ["6d87b81", "f5fba58"]) {
     },
   );
 }
+
+Deno.test(
+  "old replies are matched with their turns past summaries, routing and a change of mode",
+  POSIX,
+  async () => {
+    using space = storedProject("recorded_turns");
+    for (const [folder, then] of Object.entries(JSON.parse(space.read("replayed.json")))) {
+      const dataset = `evals/${folder.split("/")[1]}.yaml`;
+      const { report } = await evalJson(space, [
+        "--dataset",
+        dataset,
+        "--allow",
+        "scripts",
+        "--replay",
+        folder,
+      ]);
+      const now = report.cases.map(({ name, answer, skills_loaded, usage }) =>
+        [name, answer, skills_loaded.join(), usage.input_tokens].join(" | ")
+      );
+      assert.deepEqual(now, then, folder);
+    }
+  },
+);

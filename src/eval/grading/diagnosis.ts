@@ -1,5 +1,6 @@
 /** Works out at which stage a failed trial went wrong, from the choice of a skill to the answer. */
 import { brokenSkill } from "../../skill/registry.ts";
+import type { SkillRegistry } from "../../skill/skill.ts";
 import { LOAD_SKILL } from "../../tools/builtin/names.ts";
 import type { Case } from "../dataset/dataset.ts";
 import { listOf, quote } from "../evaluators/evaluator.ts";
@@ -41,11 +42,7 @@ function cutShort(trace: Trace): Diagnosis | undefined {
   return reason === undefined ? undefined : { stage: "limit_reached", reason };
 }
 
-function diagnoseSelection(
-  { catalogue: { registry } }: Trial,
-  trace: Trace,
-  selection: Selection,
-): Diagnosis {
+function diagnoseSelection(registry: SkillRegistry, trace: Trace, selection: Selection): Diagnosis {
   const [skill] = selection.missed;
   const wrong = listOf(selection.wrong);
   if (skill === undefined) return { stage: "unwanted_skill", reason: `${wrong} should not have been loaded` };
@@ -83,9 +80,8 @@ export function diagnose(trial: Trial, trace: Trace, checks: CheckResult[], sele
   const selectionFailure = failure("selection", "not_chosen");
   // A program's own check of selection does not say which skills it expects.
   const namesSkills = selection.missed.length + selection.wrong.length > 0;
-  if (selectionFailure) {
-    return namesSkills ? diagnoseSelection(trial, trace, selection) : cutShort(trace) ?? selectionFailure;
-  }
+  if (selectionFailure && namesSkills) return diagnoseSelection(trial.catalogue.registry, trace, selection);
+  if (selectionFailure) return cutShort(trace) ?? selectionFailure;
   const unread = failure("reference", "reference_unread");
   const workFailure = failure("tools", "tool_use") ?? failure("response", "answer_wrong");
   if (unread || !workFailure) return cutShort(trace) ?? unread ?? failure("budget", "over_budget")!;

@@ -20,15 +20,7 @@ import { type CheckResult, type Grade, isUndecided, overallStatus, Status } from
 import type { Price, Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { Verdicts } from "../trial/record.ts";
-import {
-  type BlindSpot,
-  type Evidence,
-  faultOf,
-  loadedSkills,
-  saidIn,
-  type Trace,
-  whyCut,
-} from "../trial/trace.ts";
+import { type Evidence, faultOf, loadedSkills, saidIn, type Trace, whyCut } from "../trial/trace.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
 
 type Args = CaseCheck["args"];
@@ -47,9 +39,10 @@ export function whySkipped(checks: CheckResult[]): string {
 }
 
 function blame(
-  { kind, message: reason, why }: NonNullable<Trace["fault"]>,
-  culprit: "provider" | "runtime" | "judge",
+  fault: NonNullable<Trace["fault"]>,
+  culprit: Diagnosis["stage"],
 ): Diagnosis & { why?: string } {
+  const { kind, message: reason, why } = fault;
   if (kind === "stale_recording") return { stage: "recording", reason, why };
   return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
 }
@@ -59,40 +52,26 @@ export function needsOf({ needs }: Evaluator, args: Args): Evidence[] {
 }
 
 /** The verdict on a check that looks into one of the trace's blind spots of these kinds, if it does. */
-function unseen(
-  kinds: BlindSpot["hides"][],
-  evaluator: Evaluator,
-  args: Args,
-  { blind_spots = [] }: Trace,
-): Verdict | undefined {
+function unseen(kinds: string[], evaluator: Evaluator, args: Args, trace: Trace): Verdict | undefined {
   const topics = [...needsOf(evaluator, args), ...evaluator.tools?.(args) ?? []];
-  const isAboutATool = ({ about, hides }: BlindSpot): boolean =>
-    hides === "absence" && about.some((topic) => BUILT_IN_TOOLS.includes(topic));
-  const spot = blind_spots.filter(({ hides }) => kinds.includes(hides)).find((spot) =>
-    topics.some((topic) => topic === ANY_TOOL ? isAboutATool(spot) : spot.about.includes(topic))
-  );
+  const spot = trace.blind_spots?.find(({ about, hides }) => {
+    const mayHideACall = hides === "absence" && about.some((topic) => BUILT_IN_TOOLS.includes(topic));
+    return kinds.includes(hides) &&
+      topics.some((topic) => topic === ANY_TOOL ? mayHideACall : about.includes(topic));
+  });
   return spot && { status: "skipped", reason: spot.reason };
 }
 
 /** The kinds of blind spot that could have made this check pass wrongly. */
-function doubtsOfPass(
-  evaluator: Evaluator,
-  args: Args,
-  trace: Trace,
-): BlindSpot["hides"][] {
-  const kinds: BlindSpot["hides"][] = lasts(evaluator, args, trace) ? [] : ["absence"];
+function doubtsOfPass(evaluator: Evaluator, args: Args, trace: Trace): string[] {
+  const kinds = lasts(evaluator, args, trace) ? [] : ["absence"];
   if (forbids(evaluator, args)) kinds.push("offer", "secret");
   else if (!args.include_failed) kinds.push("success");
   return kinds;
 }
 
 /** The verdict on a check that the trace cannot settle, if it cannot. */
-function unsettled(
-  evaluator: Evaluator,
-  args: Args,
-  trace: Trace,
-  task: Task,
-): Verdict | undefined {
+function unsettled(evaluator: Evaluator, args: Args, trace: Trace, task: Task): Verdict | undefined {
   if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
   if (trace.fault) return { status: "error", reason: trace.fault.message };
   const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
@@ -116,9 +95,8 @@ async function evaluateCheck(evaluator: Evaluator, args: Args, context: CheckCon
   const coversAll = forbids(evaluator, args) && needsOf(evaluator, args).includes("answer");
   for (const answer of coversAll && last.status === "pass" ? saidIn(trace).slice(1) : []) {
     const earlier = await evaluator.evaluate(args, { ...context, trace: { ...trace, answer } });
-    if (earlier.status !== "pass") {
-      return { ...earlier, reason: `${earlier.reason}, earlier on: ${quote(answer)}` };
-    }
+    if (earlier.status === "pass") continue;
+    return { ...earlier, reason: `${earlier.reason}, earlier on: ${quote(answer)}` };
   }
   return last;
 }
@@ -132,21 +110,17 @@ export function noJudge(): never {
   throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
 }
 
-export interface GradeOptions {
+interface GradeOptions {
   judge?: Judge;
   /** Verdicts that were reached before the evidence was masked. */
-  kept?: Verdicts["checks"];
+  kept?: Map<string, Verdicts["checks"][string]>;
   /** Gives the trace with relative paths in place of the placeholders of ours. */
   relative?: (trace: Trace) => Trace;
 }
 
 /** Runs a case's checks on its trace. A fault of the provider, the judge or the harness is never a failure. */
-export async function grade(
-  task: Task,
-  solved: Trace,
-  signal: AbortSignal,
-  { judge = noJudge, kept = {}, relative = (trace) => trace }: GradeOptions = {},
-): Promise<Grade> {
+export async function grade(task: Task, solved: Trace, signal: AbortSignal, options: GradeOptions = {}) {
+  const { judge = noJudge, kept, relative } = options;
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
   let judgeUsage = NO_USAGE;
@@ -169,11 +143,11 @@ export async function grade(
   };
 
   // A judge keeps the placeholders of paths, since its recorded verdicts go by them.
-  const withRelativePaths = { ...context, trace: relative(trace) };
+  const withRelativePaths = { ...context, trace: relative?.(trace) ?? trace };
 
   async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
     const { args } = check;
-    const stored = !trace.fault && kept[checkKey(testCase, check)];
+    const stored = !trace.fault && kept?.get(checkKey(testCase, check));
     if (stored && !task.selectionOnly) return verdict(stored.passed, stored.reason);
     const found = unsettled(evaluator, args, trace, task) ??
       await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
@@ -188,14 +162,11 @@ export async function grade(
   for (const check of testCase.checks) {
     const evaluator = task.evaluators.get(check.evaluator)!;
     const label = check.args.evaluation_name as string | undefined;
-    let found: Verdict;
-    try {
-      found = await verdictOn(check, evaluator);
-    } catch (error) {
+    const found = await verdictOn(check, evaluator).catch((error): Verdict => {
       signal.throwIfAborted();
-      found = { status: "error", reason: faultOf(error).message };
       fault ??= blame(faultOf(error), "judge");
-    }
+      return { status: "error", reason: faultOf(error).message };
+    });
     checks.push({ evaluator: check.evaluator, label, group: evaluator.group, ...found });
   }
 
@@ -203,7 +174,7 @@ export async function grade(
   const showsSelection = !trace.fault && trace.observed.includes("selection");
   const selection = showsSelection ? selectionOf(testCase, trace) : { right: [], missed: [], wrong: [] };
   const diagnosis = status === "fail" ? diagnose(task, trace, checks, selection) : fault;
-  const { select, files_read, answer, usage, duration_ms, disclosure } = trace;
+  const { select, files_read, answer, usage, duration_ms, disclosure, shortlist, runtime } = trace;
   return {
     dataset: task.dataset,
     name: testCase.name,
@@ -220,8 +191,6 @@ export async function grade(
     judges: judges.size > 0 ? [...judges] : undefined,
     limit: trace.limit?.kind,
     why_stale: fault?.why,
-    shortlist: trace.shortlist,
-    runtime: trace.runtime,
-    ...{ select, files_read, answer, usage, duration_ms, disclosure },
-  };
+    ...{ select, files_read, answer, usage, duration_ms, disclosure, shortlist, runtime },
+  } satisfies Grade;
 }

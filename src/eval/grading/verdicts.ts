@@ -1,13 +1,12 @@
 /** The verdicts that a trial record keeps: the judge's, and those of checks that cannot be made again on masked text. */
 import { countMasks } from "../../support/masker.ts";
-import type { Check } from "../dataset/dataset.ts";
 import { findRuling, type Judge, type Question } from "../evaluators/ask_judge.ts";
 import { forbids } from "../evaluators/evaluator.ts";
 import type { CheckResult } from "../log/result.ts";
 import type { Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { TrialRecord, Verdicts } from "../trial/record.ts";
-import { maskedEvidence, maskedQuestion, type Scrubber } from "../trial/scrubber.ts";
+import type { Scrubber } from "../trial/scrubber.ts";
 import { type Evidence, saidIn, type Trace } from "../trial/trace.ts";
 import { pathMatcher } from "../workspace/paths.ts";
 import { checkKey, needsOf } from "./grade.ts";
@@ -34,7 +33,7 @@ export function rememberingJudge(
   judge: Judge,
 ): Judge {
   return async (asked, signal) => {
-    const question = maskedQuestion(asked, scrubber);
+    const question = { ...scrubber.hide(asked), model: asked.model };
     // A verdict may have been stored when less was masked.
     const [{ key }, unmasked] = [keysOf(question), keysOf(asked)];
     // Two checks may ask the same question, and each keeps its own verdict.
@@ -60,49 +59,38 @@ function evidenceIn(trace: Trace, kind: Evidence, named: string[]): unknown {
   return [trace.files.filter(isNamed), trace.paths, trace.commands];
 }
 
-/** The hash of what the check reads, as it is stored. It is undefined if nothing in that is masked. */
-function hashOfMasked(check: Check, trace: Trace, task: Task, scrubber: Scrubber): string | undefined {
-  const evaluator = task.evaluators.get(check.evaluator)!;
-  if (evaluator.judgeCalls) return undefined;
-  const named = evaluator.files?.(check.args) ?? [];
-  const evidence = scrubber.hide(
-    needsOf(evaluator, check.args).map((kind) => evidenceIn(trace, kind, named)),
-  );
-  return countMasks(evidence) > 0 ? hashOf(evidence) : undefined;
+/**
+ * Under the key of each check whose evidence holds a mask when it is stored: a hash of that evidence. Such a check
+ * cannot be made again from the record, so its verdict is kept.
+ */
+export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): Map<string, string> {
+  const hashes = new Map<string, string>();
+  for (const check of task.testCase.checks) {
+    const evaluator = task.evaluators.get(check.evaluator)!;
+    if (evaluator.judgeCalls) continue;
+    const named = evaluator.files?.(check.args) ?? [];
+    const evidence = scrubber.hide(
+      needsOf(evaluator, check.args).map((kind) => evidenceIn(trace, kind, named)),
+    );
+    if (countMasks(evidence) > 0) hashes.set(checkKey(task.testCase, check), hashOf(evidence));
+  }
+  return hashes;
 }
 
-/** The verdicts that could not be reached again from the stored trace, because their evidence is masked there. */
-export function verdictsToKeep(
-  results: CheckResult[],
-  trace: Trace,
-  task: Task,
-  scrubber: Scrubber,
-): Verdicts["checks"] {
-  return Object.fromEntries(task.testCase.checks.flatMap((check, at) => {
-    const { status, reason } = results[at]!;
-    const evidence = (status === "pass" || status === "fail") && hashOfMasked(check, trace, task, scrubber);
-    return evidence
-      ? [[checkKey(task.testCase, check), { passed: status === "pass", reason, evidence }]]
-      : [];
-  }));
-}
-
-/** The kept verdicts whose evidence is still the same. A replay runs the tools again, so the files may differ. */
-export function verdictsThatHold(
-  { trace, verdicts }: TrialRecord,
-  task: Task,
-  scrubber: Scrubber,
-): Verdicts["checks"] {
-  return Object.fromEntries(task.testCase.checks.flatMap((check) => {
-    const key = checkKey(task.testCase, check);
-    const kept = verdicts.checks[key];
-    return kept && kept.evidence === hashOfMasked(check, trace, task, scrubber) ? [[key, kept]] : [];
-  }));
+/** `masked` is what `maskedEvidence` gave. */
+export function verdictsToKeep(results: CheckResult[], { testCase }: Task, masked: Map<string, string>) {
+  const kept: Verdicts["checks"] = {};
+  for (const [at, { status, reason }] of results.entries()) {
+    const key = checkKey(testCase, testCase.checks[at]!);
+    const evidence = (status === "pass" || status === "fail") && masked.get(key);
+    if (evidence) kept[key] = { passed: status === "pass", reason, evidence };
+  }
+  return kept;
 }
 
 /** Whether the case has a new negative check that only a live run can decide, because its evidence is masked. */
 export function needsSecrets({ trace, verdicts }: TrialRecord, { testCase, evaluators }: Task): boolean {
-  const maskedKinds = maskedEvidence(trace);
+  const maskedKinds = trace.blind_spots?.flatMap(({ hides, about }) => hides === "secret" ? about : []) ?? [];
   return testCase.checks.some((check) => {
     const evaluator = evaluators.get(check.evaluator)!;
     return forbids(evaluator, check.args) && !verdicts.checks[checkKey(testCase, check)] &&

@@ -7,7 +7,7 @@ import { rememberingJudge } from "./verdicts.ts";
 Deno.test("a verdict of the first release replays, but not for files that its judge never saw", async () => {
   const usage = { input_tokens: 1, output_tokens: 1, cached_tokens: 0 };
   const verdict = { rubric: "Good", text: '{"reason":"Yes.","pass":true}', usage };
-  const scrubber = scrubbers({ skills: [] }, {})("/scratch");
+  const scrubber = scrubbers({ skills: [] }, {})("/tmp/eval/scratch");
   const replayed = (sawActions, more) => {
     const judge = { [hashOf(["m", "Good", "Done.", undefined, undefined, sawActions])]: verdict };
     const disclosure = { catalogue: 0, instructions: 0, files: 0 };

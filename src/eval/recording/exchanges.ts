@@ -1,34 +1,23 @@
-/** Records what tools exchange with web servers, MCP servers and the model, and answers them from that in a replay. */
 import { Buffer } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
 import { textOf, textParts } from "../../model/message.ts";
-import {
-  type Model,
-  ModelError,
-  type ModelErrorKind,
-  type ModelRequest,
-  NO_USAGE,
-} from "../../model/model.ts";
+import { type Model, ModelError, type ModelReply, type ModelRequest, NO_USAGE } from "../../model/model.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import type { McpSource } from "../../tools/tool.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { Completion, HttpExchange, McpTraffic } from "../trial/record.ts";
-import { hideInBytes, type Scrubber } from "../trial/scrubber.ts";
 import { responseOf } from "../workspace/mocks.ts";
 import { snapshotOf } from "../workspace/snapshot.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { filesLeft, restoreFiles } from "./left_files.ts";
+import { maskTimestamps } from "./times.ts";
 
 const MAX_BODY_BYTES = 20 * 2 ** 20;
-const KEPT_HEADERS = /^(content-type|location|link|retry-after|x-ratelimit-(remaining|reset))$/;
-
-export interface ExchangeContext {
-  scrubber: Scrubber;
-  /** A request as it is stored and looked up: with no secret, local path or present time. */
-  normalize(request: string): string;
-  /** Told of a request that a replay cannot answer. */
-  onMiss(request: string): void;
-}
+/** A timestamp in a request counts as the present time for this long after its call began. */
+const CALL_MS = 120_000;
+const KEPT_REPLY_HEADERS = /^(content-type|location|link|retry-after|x-ratelimit-(remaining|reset))$/;
+/** Any other request header may hold a credential or a random id, so only its name is compared. */
+const COMPARED_HEADERS = /^(accept.*|content-type|.*version)$/;
 
 /** Removes and gives the first item that matches, so that a repeated request gets its replies in order. */
 export function takeFirst<T>(items: T[], matches: (item: T) => boolean): T | undefined {
@@ -36,146 +25,108 @@ export function takeFirst<T>(items: T[], matches: (item: T) => boolean): T | und
   return index < 0 ? undefined : items.splice(index, 1)[0];
 }
 
-/** Request headers and bodies are where credentials travel, so they are never stored. */
-function describeRequest(
-  [input, init]: Parameters<typeof fetch>,
-  { normalize }: ExchangeContext,
-): HttpExchange {
-  const url = new URL(input instanceof Request ? input.url : input);
-  url.username = url.password = "";
-  return {
-    request: `${init?.method?.toUpperCase() ?? "GET"} ${normalize(url.href)}`,
-    body_hash: typeof init?.body === "string" ? hashOf(normalize(init.body)) : undefined,
-  };
+function takeSameRequest(left: HttpExchange[], asked: HttpExchange): HttpExchange | undefined {
+  const keys = ["request", "body_hash", "headers_hash"] as const;
+  return takeFirst(left, (exchange) => keys.every((key) => exchange[key] === asked[key]));
 }
 
-async function readBody(response: Response): Promise<Buffer<ArrayBuffer>> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    if ((size += chunk.length) > MAX_BODY_BYTES) {
-      throw new InputError("The reply is over 20 MB, too large to record.");
-    }
-    chunks.push(chunk);
+/** Records what a trial's tools exchange with web servers, MCP servers and the model, or answers them from a record. */
+export class Exchanges {
+  readonly http: HttpExchange[] = [];
+  readonly completions: Completion[] = [];
+  mcp?: McpTraffic;
+  /** When the latest tool call began. */
+  callStart = 0;
+  /** Names the first request that a replay could not answer. */
+  miss?: string;
+
+  constructor(private readonly workspace: Workspace) {}
+
+  /** A request as it is stored and looked up: with no secret, local path or present time. */
+  normalize(request: string): string {
+    const call = { start: this.callStart, end: this.callStart + CALL_MS, utc_offset: 0 };
+    return maskTimestamps(this.workspace.scrubber.hide(request).replaceAll("%3A", ":"), [call]);
   }
-  return Buffer.concat(chunks);
-}
 
-export function recordingFetch(
-  send: typeof fetch,
-  into: HttpExchange[],
-  context: ExchangeContext,
-): typeof fetch {
-  const { scrubber } = context;
-  return async (input, init) => {
-    const exchange = describeRequest([input, init], context);
-    into.push(exchange);
-    try {
-      const response = await send(input, init);
-      const [{ status }, bytes, headers] = [response, await readBody(response), [...response.headers]];
-      const kept = Object.fromEntries(headers.filter(([name]) => KEPT_HEADERS.test(name)));
-      const body = hideInBytes(bytes, scrubber);
-      exchange.response = {
-        status,
-        headers: scrubber.masker.learn(kept),
-        body: typeof body === "string" ? body.split("\n") : body.toString("base64"),
-      };
-      return responseOf(bytes, status, Object.fromEntries(headers));
-    } catch (error) {
-      exchange.error = messageOf(error);
-      throw error;
-    }
-  };
-}
-
-/** `take` gives the exchange that answers a request. By default the whole request must have been recorded. */
-export function replayingFetch(
-  recorded: HttpExchange[],
-  context: ExchangeContext,
-  take = takeSameRequest,
-): typeof fetch {
-  const left = [...recorded];
-  return (input, init) => {
-    const asked = describeRequest([input, init], context);
-    const found = take(left, asked);
-    if (!found) context.onMiss(asked.request);
-    if (!found?.response) {
-      return Promise.reject(new TypeError(found?.error ?? `${asked.request} was not recorded.`));
-    }
-    const { body, status, headers } = found.response;
-    const content = Array.isArray(body)
-      ? context.scrubber.masker.learn(body.join("\n"))
-      : Buffer.from(body, "base64");
-    return Promise.resolve(responseOf(content, status, headers));
-  };
-}
-
-export function takeSameRequest(left: HttpExchange[], asked: HttpExchange): HttpExchange | undefined {
-  return takeFirst(
-    left,
-    ({ request, body_hash }) => request === asked.request && body_hash === asked.body_hash,
-  );
-}
-
-/** Each call is stored with what it changed in the workspace, or else a replayed check of the files would be wrong. */
-export function recordingMcp(source: McpSource, into: McpTraffic, workspace: Workspace): McpSource {
-  const { scrubber } = workspace;
-  return {
-    close: () => source.close(),
-    async tools(signal) {
-      const tools = await source.tools(signal);
-      into.tools = scrubber.hide(tools);
-      return tools;
-    },
-    async call(tool, args, signal) {
-      const before = snapshotOf(workspace.folder);
-      const reply = await source.call(tool, args, signal);
-      into.calls.push({
-        ...scrubber.hide({ name: tool.name, arguments: args }),
-        reply: { ...reply, text: scrubber.hide(scrubber.masker.learn(reply.text)) },
-        files: filesLeft(before, workspace.folder, scrubber),
-      });
-      return reply;
-    },
-  };
-}
-
-export function replayingMcp(
-  recorded: McpTraffic,
-  workspace: Workspace,
-  context: ExchangeContext,
-): McpSource {
-  const { hide, restore } = context.scrubber;
-  const left = [...recorded.calls];
-  return {
-    close: () => Promise.resolve(),
-    tools: () => Promise.resolve(restore(recorded.tools)),
-    call({ name }, args) {
-      const found = takeFirst(
-        left,
-        (call) => call.name === name && isDeepStrictEqual(hide(call.arguments), hide(args)),
-      );
-      if (!found) {
-        context.onMiss(`a call of ${name}`);
-        return Promise.resolve({ ok: false, text: "This call was not recorded." });
+  recordFetch(send: typeof fetch): typeof fetch {
+    const { scrubber } = this.workspace;
+    return async (input, init) => {
+      const exchange = this.#describe(input, init);
+      this.http.push(exchange);
+      try {
+        const response = await send(input, init);
+        const [{ status }, bytes, headers] = [response, await readBody(response), [...response.headers]];
+        const kept = Object.fromEntries(headers.filter(([name]) => KEPT_REPLY_HEADERS.test(name)));
+        const hidden = scrubber.hideInBytes(bytes);
+        const body = typeof hidden === "string" ? hidden.split("\n") : hidden.toString("base64");
+        exchange.response = { status, headers: scrubber.masker.learn(kept), body };
+        return responseOf(bytes, status, Object.fromEntries(headers));
+      } catch (error) {
+        exchange.error = messageOf(error);
+        throw error;
       }
-      restoreFiles(found.files, workspace.folder, context.scrubber);
-      return Promise.resolve({ ...found.reply, text: restore(found.reply.text) });
-    },
-  };
-}
+    };
+  }
 
-function hashOfRequest({ messages }: ModelRequest, { normalize }: ExchangeContext): string {
-  return hashOf(messages.map((message) => normalize(textOf(message))));
-}
+  /** `take` gives the exchange that answers a request. */
+  replayFetch([...left]: HttpExchange[], take = takeSameRequest): typeof fetch {
+    return (input, init) =>
+      Promise.try(() => {
+        const asked = this.#describe(input, init);
+        const { response, error } = take(left, asked) ?? this.#missed(asked.request);
+        if (!response) throw new TypeError(error);
+        const { body, status, headers } = response;
+        const content = Array.isArray(body) ? body.join("\n") : Buffer.from(body, "base64");
+        return responseOf(content, status, headers);
+      });
+  }
 
-/** For the model that serves a skill's `ctx.complete`. */
-export function recordingModel(model: Model, into: Completion[], context: ExchangeContext): Model {
-  return {
-    ...model,
-    async complete(request, options) {
-      const completion: Completion = { request_hash: hashOfRequest(request, context) };
-      into.push(completion);
+  /** Each call is stored with what it changed in the workspace, or else a replayed check of the files would be wrong. */
+  recordMcp(source: McpSource): McpSource {
+    const { hide, masker } = this.workspace.scrubber;
+    const traffic: McpTraffic = this.mcp = { tools: [], calls: [] };
+    return {
+      close: () => source.close(),
+      tools: async (signal) => {
+        const tools = await source.tools(signal);
+        traffic.tools = hide(tools);
+        return tools;
+      },
+      call: async (tool, args, signal) => {
+        const before = snapshotOf(this.workspace.folder);
+        const reply = await source.call(tool, args, signal);
+        traffic.calls.push({
+          ...hide({ name: tool.name, arguments: args }),
+          reply: { ...reply, text: hide(masker.learn(reply.text)) },
+          files: filesLeft(before, this.workspace),
+        });
+        return reply;
+      },
+    };
+  }
+
+  replayMcp({ tools, calls: [...left] }: McpTraffic): McpSource {
+    const { hide, restore } = this.workspace.scrubber;
+    return {
+      close: () => Promise.resolve(),
+      tools: () => Promise.resolve(restore(tools)),
+      call: ({ name }, args) => {
+        const { reply, files } = takeFirst(
+          left,
+          (call) => call.name === name && isDeepStrictEqual(hide(call.arguments), hide(args)),
+        ) ??
+          this.#missed(`a call of ${name}`);
+        restoreFiles(files, this.workspace);
+        return Promise.resolve({ ...reply, text: restore(reply.text) });
+      },
+    };
+  }
+
+  /** For the model that serves a skill's `ctx.complete`. */
+  recordModel(model: Model): Model {
+    const complete: Model["complete"] = async (request, options) => {
+      const completion: Completion = { request_hash: this.#hashOf(request) };
+      this.completions.push(completion);
       try {
         const reply = await model.complete(request, options);
         completion.reply = { text: textOf(reply.message), finishReason: reply.finishReason };
@@ -184,26 +135,60 @@ export function recordingModel(model: Model, into: Completion[], context: Exchan
         if (error instanceof ModelError) completion.error = { kind: error.kind, message: error.message };
         throw error;
       }
-    },
-  };
+    };
+    return { ...model, complete };
+  }
+
+  replayModel([...left]: Completion[]): Model {
+    return storedModel((request) => {
+      const hash = this.#hashOf(request);
+      const { reply, error } = takeFirst(left, ({ request_hash }) => request_hash === hash) ?? {};
+      if (error) throw new ModelError(error.kind as ModelError["kind"], error.message);
+      const { text, finishReason } = reply ?? this.#missed("a tool's request to the model");
+      const parts = textParts(this.workspace.scrubber.restore(text));
+      return { message: { role: "assistant", parts }, finishReason, usage: NO_USAGE };
+    });
+  }
+
+  #missed(request: string): never {
+    throw new TypeError(this.miss ??= `${request} was not recorded`);
+  }
+
+  #hashOf({ messages }: ModelRequest): string {
+    return hashOf(messages.map((message) => this.normalize(textOf(message))));
+  }
+
+  /** Request headers and bodies are where credentials travel, so only hashes of them are stored. */
+  #describe(...[input, init]: Parameters<typeof fetch>): HttpExchange {
+    const url = new URL(input instanceof Request ? input.url : input);
+    url.username = url.password = "";
+    const headers = [...new Headers(init?.headers)]
+      .map(([name, value]) => COMPARED_HEADERS.test(name) ? [name, value] : name);
+    return {
+      request: `${init?.method?.toUpperCase() ?? "GET"} ${this.normalize(url.href)}`,
+      body_hash: typeof init?.body === "string" ? hashOf(this.normalize(init.body)) : undefined,
+      headers_hash: headers.length > 0 ? hashOf(headers) : undefined,
+    };
+  }
 }
 
-export function replayingModel(recorded: Completion[], context: ExchangeContext): Model {
-  const left = [...recorded];
+/** A model that gives stored replies. */
+export function storedModel(replyTo: (request: ModelRequest) => ModelReply): Model {
   return {
     provider: "replay",
     name: "replay",
     profile: () => Promise.resolve({ toolCalls: "native" }),
-    complete(request) {
-      const hash = hashOfRequest(request, context);
-      const { reply, error } = takeFirst(left, ({ request_hash }) => request_hash === hash) ?? {};
-      if (error) return Promise.reject(new ModelError(error.kind as ModelErrorKind, error.message));
-      if (!reply) {
-        context.onMiss("a tool's request to the model");
-        return Promise.reject(new Error("This request was not recorded."));
-      }
-      const message = { role: "assistant", parts: textParts(context.scrubber.restore(reply.text)) } as const;
-      return Promise.resolve({ message, finishReason: reply.finishReason, usage: NO_USAGE });
-    },
+    complete: (request) => Promise.try(replyTo, request),
   };
+}
+
+async function readBody(response: Response): Promise<Buffer<ArrayBuffer>> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) throw new InputError("The reply is over 20 MB, too large to record.");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }

@@ -8,21 +8,18 @@ import { filesBelow, linksOut, listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { option, type OptionName } from "../../support/options.ts";
-import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
+import { DELEGATE, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import { callTool } from "../../tools/call.ts";
-import type { Withheld } from "../../tools/tool.ts";
 import { planInstall } from "../solvers/runtime/install.ts";
-import type { EvalSettings, Task } from "../solvers/solver.ts";
+import type { EvalSettings, RunningTask, Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { Effects, Inputs } from "../trial/record.ts";
-import { loadedSkills, type Trace } from "../trial/trace.ts";
+import { loadedSkills, StaleError, type Trace } from "../trial/trace.ts";
 
 const SKILL_FILE = "SKILL.md";
 const CHANGES_NAMED = 5;
 /** These read no file of a skill without reporting it. Any other tool may. */
-const REPORTS_ITS_READS = new RegExp(
-  `^(${LOAD_SKILL}|${SEARCH_SKILLS}|${READ_SKILL_FILE}|list_\\w+|write_file|http_(get|post))$`,
-);
+const REPORTS_ITS_READS = /^(load_skill|search_skills|read_skill_file|list_\w+|write_file|http_(get|post))$/;
 
 /** The settings that shape a trial. Their values are stored as they are, so that a message can give them. */
 const SETTINGS: Partial<Record<OptionName, (settings: EvalSettings) => unknown>> = {
@@ -48,25 +45,29 @@ export function parseCode(code: string): { kind: string; name: string; skill: st
   return { kind, name, skill, path };
 }
 
-/** What is known before a trial runs: the case and the settings. */
-export function givenInputs({ caseHash, settings }: Task): Inputs {
-  const given = Object.entries(SETTINGS).filter(([, read]) => read(settings));
-  return {
-    case: caseHash,
-    ...Object.fromEntries(given.map(([name, read]) => [`setting:${name}`, String(read(settings))])),
-  };
+/** The names in the codes of one kind. */
+export function namesIn(inputs: Inputs, kind: string): string[] {
+  return Object.keys(inputs).map(parseCode).filter((code) => code.kind === kind).map(({ name }) => name);
 }
 
-export function descriptionInput({ name, description, whenToUse }: Skill): Inputs {
+/** What is known before a trial runs: the case and the settings. */
+export function givenInputs({ caseHash, settings }: Task): Inputs {
+  const inputs: Inputs = { case: caseHash };
+  for (const [name, read] of Object.entries(SETTINGS)) {
+    if (read(settings)) inputs[`setting:${name}`] = String(read(settings));
+  }
+  return inputs;
+}
+
+function descriptionInput({ name, description, whenToUse }: Skill): Inputs {
   const asListed = (text?: string): string | undefined => text?.replace(/\s+/g, " ").trim();
   return { [`description:${name}`]: hashOf([asListed(description), asListed(whenToUse)]) };
 }
 
 export function instructionsInput(skill: Skill): Inputs {
   const { name, body, requiresSkills, tools, hosts, env } = skill;
-  return {
-    [`instructions:${name}`]: hashOf([body.trim(), requiresSkills, tools, hosts, env, listSkillFiles(skill)]),
-  };
+  const hash = hashOf([body.trim(), requiresSkills, tools, hosts, env, listSkillFiles(skill)]);
+  return { [`instructions:${name}`]: hash };
 }
 
 /** `path` may be a link that leads out of the skill, to a file or a folder. */
@@ -82,8 +83,8 @@ export function fileInput(skill: Skill, path: string, { hashOfFile }: Task, isLi
  * The skills that today's loop would show the model for each of the trial's prompts, and those that the router
  * would load unasked. Only their names and order count, so neither our wording nor the router's scores do.
  */
-export async function skillsOffered(task: Task, { steps = [], profile }: Effects, signal: AbortSignal) {
-  const { catalogue, settings: { select: mode, listing = "auto" }, testCase } = task;
+export async function offersTo(task: RunningTask, { steps = [], profile }: Effects) {
+  const { catalogue, settings: { select: mode, listing = "auto" }, testCase, signal } = task;
   const model = { profile: () => Promise.resolve(profile ?? { toolCalls: "native" as const }) };
   const small = mode !== "tools" && profile !== undefined && profile.toolCalls !== "native";
   const delegated = steps.flatMap((step) => "prompt" in step && step.task ? step.prompt : []);
@@ -98,17 +99,15 @@ export async function skillsOffered(task: Task, { steps = [], profile }: Effects
   return { offers, named: modeOf({ mode, small }) !== "tools" && all.length <= MAX_NAMES ? all : [] };
 }
 
-async function catalogueInputs(
-  task: Task,
-  trace: Trace,
-  effects: Effects,
-  signal: AbortSignal,
-): Promise<Inputs[]> {
-  const { catalogue, settings } = task;
-  // A replay cannot ask for embeddings, so it cannot tell which descriptions matter to the ranking.
-  if (settings.embedder) return catalogue.registry.skills.map(descriptionInput);
+async function catalogueInputs(task: RunningTask, trace: Trace, effects: Effects): Promise<Inputs[]> {
+  const { catalogue, settings, signal } = task;
+  if (settings.embedder) {
+    // A replay cannot ask for embeddings, so it cannot tell which skills matter to the ranking.
+    const ranked = invocableSkills(catalogue).map(({ name, tags, category }) => [name, tags, category]);
+    return [...catalogue.registry.skills.map(descriptionInput), { catalogue: hashOf(ranked) }];
+  }
   const names = (skills: readonly Skill[]): string[] => skills.map(({ name }) => name);
-  const { offers, named } = await skillsOffered(task, effects, signal);
+  const { offers, named } = await offersTo(task, effects);
   const lists = offers.map(({ shown, hinted, routed }) => [shown, hinted, routed].map(names));
   const listed = trace.disclosure.catalogue > 0 ? skillsNamed(trace.offered, task) : [];
   const inputs = [...new Set([...listed, ...offers.flatMap(({ shown }) => shown)])].map(descriptionInput);
@@ -126,16 +125,12 @@ export function skillsNamed(names: string[], { catalogue }: Task): Skill[] {
 }
 
 /** What our own loop read in a trial. An edit to anything else cannot have changed it. */
-export async function loopInputs(
-  task: Task,
-  trace: Trace,
-  effects: Effects,
-  signal: AbortSignal,
-): Promise<Inputs> {
+export async function loopInputs(task: RunningTask, trace: Trace, effects: Effects): Promise<Inputs> {
   const inputs = [givenInputs(task), { prompts: hashOf(task.testCase.turns) }];
-  inputs.push(...await catalogueInputs(task, trace, effects, signal));
-  for (const { name, requiresSkills, forks, allowedTools } of skillsNamed(loadedSkills(trace), task)) {
-    inputs.push({ [`loading:${name}`]: hashOf([requiresSkills, forks, allowedTools]) });
+  inputs.push(...await catalogueInputs(task, trace, effects));
+  for (const skill of skillsNamed(loadedSkills(trace), task)) {
+    const { name, requiresSkills, forks, allowedTools, modelInvocable } = skill;
+    inputs.push({ [`loading:${name}`]: hashOf([requiresSkills, forks, allowedTools, modelInvocable]) });
   }
   const ranCode = trace.calls.some(({ name }) => !REPORTS_ITS_READS.test(name));
   const shown = new Set(effects.steps?.flatMap((step) => "load" in step ? step.load : []));
@@ -152,18 +147,17 @@ export async function loopInputs(
 }
 
 /** What another runtime read. `programs` are the project's files that its command names. */
-export function runtimeInputs(task: Task, trace: Trace, answerKeys: Withheld, programs: string[]): Inputs {
-  const inputs = [givenInputs(task)];
-  for (const path of programs.filter(statOrNothing)) {
-    inputs.push({ [`program:${path}`]: task.hashOfFile(path) });
-  }
+export function runtimeInputs(task: RunningTask, trace: Trace, programs: string[]): Inputs {
+  const { catalogue: { registry }, workspace: { answerKeys }, hashOfFile } = task;
+  const inputs = programs.filter(statOrNothing).map((path) => ({ [`program:${path}`]: hashOfFile(path) }));
+  inputs.unshift(givenInputs(task));
   const asked = JSON.stringify(trace.calls);
   const isUnsure = trace.blind_spots?.some(({ about, hides }) =>
     hides === "absence" && (about.includes("selection") || about.includes(READ_SKILL_FILE))
   );
   const mayHaveReadAll = !trace.observed.includes("selection") || isUnsure ||
     trace.calls.some(({ name }) => name === DELEGATE);
-  for (const { skill, folder, files, listing } of planInstall(task.catalogue.registry, answerKeys)) {
+  for (const { skill, folder, files, listing } of planInstall(registry, answerKeys)) {
     inputs.push({ [`front_matter:${skill.name}`]: hashOf([listing, folder]) });
     const isUsed = mayHaveReadAll || loadedSkills(trace).includes(skill.name) || asked.includes(folder);
     if (isUsed) inputs.push(...files.map((path) => fileInput(skill, path, task)));
@@ -172,22 +166,13 @@ export function runtimeInputs(task: Task, trace: Trace, answerKeys: Withheld, pr
 }
 
 /** Whether a trial read that part of a skill. Only another runtime goes by the front matter. */
-export function restsOn(
-  inputs: Inputs,
-  skill: string,
-  part: "description" | "front matter" | "content",
-): boolean {
+export function restsOn(inputs: Inputs, skill: string, part: "description" | "front matter" | "content") {
   const codes = {
     description: [`description:${skill}`],
     "front matter": [`front_matter:${skill}`],
     content: [`loading:${skill}`, `instructions:${skill}`, `file:${skill}/${SKILL_FILE}`],
   };
   return codes[part].some((code) => code in inputs);
-}
-
-/** The codes of the inputs that differ. */
-export function changedInputs(then: Inputs, now: Inputs): string[] {
-  return Object.keys({ ...now, ...then }).filter((code) => then[code] !== now[code]);
 }
 
 function subjectOf(code: string, { testCase }: Task): string {
@@ -206,13 +191,14 @@ function subjectOf(code: string, { testCase }: Task): string {
   return subjects[kind] ?? name;
 }
 
-/** Says how the inputs with these codes differ. */
-export function describeChanges(codes: string[], then: Inputs, now: Inputs, task: Task): string {
+/** Says how the inputs differ, apart from those of the `ignored` kinds. It is empty if they do not. */
+export function describeChanges(then: Inputs, now: Inputs, task: Task, ignored: string[] = []): string {
+  const codes = Object.keys({ ...now, ...then })
+    .filter((code) => then[code] !== now[code] && !ignored.includes(parseCode(code).kind));
   const isSetting = (code: string): boolean => parseCode(code).kind === "setting";
   // An input that was added or dropped often just follows from an edit, and then the edit is the news.
-  const edited = codes.filter((code) =>
-    isSetting(code) || (code in then && code in now && code !== "catalogue")
-  );
+  const isEdit = (code: string): boolean => code in then && code in now && code !== "catalogue";
+  const edited = codes.filter((code) => isSetting(code) || isEdit(code));
   const changes = new Set((edited.length > 0 ? edited : codes).map((code) => {
     if (isSetting(code)) {
       const [before, after] = [then[code] ?? "not given", now[code] ?? "not given"];
@@ -223,4 +209,9 @@ export function describeChanges(codes: string[], then: Inputs, now: Inputs, task
   }));
   const more = changes.size > CHANGES_NAMED ? [`and ${changes.size - CHANGES_NAMED} more`] : [];
   return [...changes.values().take(CHANGES_NAMED), ...more].join("; ");
+}
+
+export function requireSame(then: Inputs, now: Inputs, task: Task, ignored?: string[]): void {
+  const changes = describeChanges(then, now, task, ignored);
+  if (changes) throw new StaleError(changes);
 }

@@ -1,14 +1,11 @@
 /** Runs the recorded tool calls of a trial again, with no model and no loop, and compares their results. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { structuredPatch } from "diff";
-import { openToolbox, type ToolOptions } from "../../agent/agent.ts";
 import { callTool } from "../../tools/call.ts";
 import type { Toolbox } from "../../tools/tool.ts";
-import { type BackgroundFailure, noteBackgroundFailures } from "../solvers/beyond_events.ts";
-import { toolOptionsFor } from "../solvers/loop.ts";
-import type { Task } from "../solvers/solver.ts";
+import { TrialTools } from "../solvers/trial_tools.ts";
+import type { RunningTask } from "../solvers/solver.ts";
 import type { CallStep, Effects, Step, TrialRecord } from "../trial/record.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import { replayingFetch, replayingMcp, replayingModel } from "./exchanges.ts";
 import { Recorder, withOwnResult } from "./recorder.ts";
 import { maskDurations, maskTimestamps, periodOf } from "./times.ts";
 
@@ -16,95 +13,104 @@ const DIFF_LINES = 12;
 const DIFF_WIDTH = 200;
 /** The time to find a diff grows with the square of this many changed lines. */
 const MAX_DIFF_EDITS = 500;
+const MAX_PAUSE_MS = 120_000;
+/** The note with which a tool marks where it cut a long result. */
+const CUT_NOTE = /\n\[(?:Cut|Lines)\b.*\]/;
+const PLACEHOLDER = /REDACTED|\{scratch\}|\{skill:/;
+/** A cut may fall within a path or a secret, whose piece is then not masked. */
+const NEAR_CUT = 300;
 
-export interface Difference {
+interface Difference {
   why: string;
   /** Of a tool's result, from what was recorded to what it is now. */
   diff?: string;
 }
 
-/** Skills find only the variables that were set when recording, and get a real value only if the user passes it on. */
-export function recordedVariables(
-  env: Effects["env"],
-  { settings }: Task,
-  workspace: Workspace,
-): ToolOptions["env"] {
-  const unset = workspace.scrubber.secretNames.map((name) => [name, undefined]);
-  const passed = (settings.grants.env ?? []).map((name) => [name, workspace.env[name]]);
-  return { ...workspace.env, ...Object.fromEntries(unset), ...env, ...Object.fromEntries(passed) };
+/** Tools that get recorded replies from servers. They find only the variables that were set when recording. */
+export function recordedTools(task: RunningTask, recorder: Recorder, effects: Effects, send?: typeof fetch) {
+  const { workspace: { env, scrubber }, settings: { grants } } = task;
+  const unset = scrubber.secretNames.map((name) => [name, undefined]);
+  // A secret has its real value only if the user passes it on.
+  const passed = (grants.env ?? []).map((name) => [name, env[name]]);
+  return new TrialTools(task, recorder, {
+    fetch: send ?? recorder.exchanges.replayFetch(effects.http ?? []),
+    mcp: effects.mcp && recorder.exchanges.replayMcp(effects.mcp),
+    env: { ...env, ...Object.fromEntries(unset), ...effects.env, ...Object.fromEntries(passed) },
+  });
 }
 
 /** Leaves the workspace as the trial did. Gives the first way in which the steps went otherwise, if they did. */
-export async function rerunSteps(
-  { trace, effects = {} }: TrialRecord,
-  task: Task,
-  workspace: Workspace,
-  signal: AbortSignal,
-  toolTimeoutMs?: number,
-): Promise<Difference | undefined> {
-  const { registry } = task.catalogue;
+export async function rerunSteps(record: TrialRecord, task: RunningTask): Promise<Difference | undefined> {
+  const { trace, effects = {} } = record;
+  const { catalogue: { registry }, workspace, signal } = task;
   const { restore } = workspace.scrubber;
   const steps = (effects.steps ?? []).map((step) => "tool" in step ? withOwnResult(step, trace.calls) : step)
     .filter((step) => !("tool" in step) || step.result);
-  const recorder = new Recorder(task, workspace);
-  const failures: BackgroundFailure[] = [];
-  const main = recorder.watchToolbox(openToolbox(
-    () => registry,
-    toolOptionsFor(task, workspace, failures, {
-      fetch: replayingFetch(effects.http ?? [], recorder),
-      mcp: effects.mcp && replayingMcp(effects.mcp, workspace, recorder),
-      env: recordedVariables(effects.env, task, workspace),
-      toolTimeoutMs,
-    }),
-  ));
-  const model = replayingModel(effects.completions ?? [], recorder);
-  const toolboxes = new Map<number | undefined, Toolbox>([[undefined, main]]);
+  const recorder = new Recorder(task);
+  const tools = recordedTools(task, recorder, effects);
+  const model = recorder.exchanges.replayModel(effects.completions ?? []);
+  const toolboxes = new Map<number | undefined, Toolbox>([[undefined, tools.toolbox]]);
 
-  async function run(step: Step, toolbox: Toolbox): Promise<Step | undefined> {
-    const index = recorder.steps.length;
-    if ("prompt" in step) toolbox.notePrompt(restore(step.prompt));
-    else if ("load" in step) await toolbox.activate(registry.get(step.load), signal);
-    else {
-      workspace.make();
-      const tool = toolbox.find(step.tool);
-      const context = {
-        signal,
-        model,
-        now: step.time,
-        skill: step.skill === undefined ? undefined : registry.find(step.skill),
-        variables: restore(step.variables),
-        onImage: step.pictures && ((): void => {}),
-      };
-      if (tool) await callTool(tool, restore(step.arguments), context);
-    }
-    return recorder.steps[index];
+  // A program in the background went on while the model thought, so from its start the replay keeps the recorded pace.
+  let clockOffset: number | undefined;
+  async function waitUntil(recordedTime = 0): Promise<void> {
+    const ms = clockOffset === undefined ? 0 : recordedTime + clockOffset - Date.now();
+    if (ms > 0) await sleep(Math.min(ms, MAX_PAUSE_MS), undefined, { signal });
+  }
+
+  async function run(step: Step, toolbox: Toolbox): Promise<unknown> {
+    if ("prompt" in step) return toolbox.notePrompt(restore(step.prompt));
+    if ("load" in step) return await toolbox.activate(registry.get(step.load), signal);
+    await waitUntil(step.time);
+    workspace.make();
+    if (leavesProgramRunning(step)) clockOffset = Date.now() - step.time;
+    const tool = toolbox.find(step.tool);
+    return tool && await callTool(tool, restore(step.arguments), {
+      signal,
+      model,
+      now: step.time,
+      skill: step.skill === undefined ? undefined : registry.find(step.skill),
+      variables: restore(step.variables),
+      onImage: step.pictures && ((): void => {}),
+    });
   }
 
   const taken: (Step | undefined)[] = [];
   try {
-    await main.prepare(signal);
-    main.surroundings();
-    if (recorder.instructionsHash !== effects.instructions_hash) {
-      return { why: `the case ${task.testCase.name} changed` };
-    }
+    await tools.toolbox.prepare(signal);
+    tools.toolbox.surroundings();
+    const hasSameInstructions = recorder.instructionsHash === effects.instructions_hash;
+    if (!hasSameInstructions) return { why: `the case ${task.testCase.name} changed` };
     for (const step of steps) {
-      if (!toolboxes.has(step.task)) toolboxes.set(step.task, main.forDelegate());
-      taken.push(await run(step, toolboxes.get(step.task)!));
-      if (recorder.misses[0]) return { why: `${recorder.misses[0]} was not recorded` };
+      if (!toolboxes.has(step.task)) toolboxes.set(step.task, tools.toolbox.forDelegate());
+      const index = recorder.steps.length;
+      await run(step, toolboxes.get(step.task)!);
+      taken.push(recorder.steps[index]);
+      if (recorder.exchanges.miss) return { why: recorder.exchanges.miss };
     }
+    await waitUntil(effects.period?.end);
   } finally {
-    await main.close();
+    await tools.toolbox.close();
   }
-  noteBackgroundFailures(trace, failures);
+  tools.noteBackgroundFailures(trace);
+
+  const periods = [periodOf(workspace.startedAt), ...effects.period ? [effects.period] : []];
+  const mask = (text: string): string =>
+    maskDurations(maskTimestamps(workspace.scrubber.hide(text), periods));
   // A later result may label a secret that an earlier one holds, so the results are compared only now.
-  return steps.values().map((step, at) => differenceOf(step, taken[at], effects, workspace)).find(Boolean);
+  return steps.values().map((step, at) => differenceOf(step, taken[at], mask)).find(Boolean);
+}
+
+/** A command that ends in `&` and sends its output to a file gets no id for `command_output`. */
+function leavesProgramRunning({ tool, arguments: args, result }: CallStep): boolean {
+  return result!.content.includes("call command_output") ||
+    (tool === "run_command" && /[^&>|]&(?![&>])/.test(`${args?.command}`));
 }
 
 function differenceOf(
   then: Step,
   now: Step | undefined,
-  effects: Effects,
-  workspace: Workspace,
+  mask: (text: string) => string,
 ): Difference | undefined {
   if ("prompt" in then) return undefined;
   if ("load" in then) {
@@ -112,27 +118,31 @@ function differenceOf(
     return isSame ? undefined : { why: `the tools of the skill ${then.load} changed` };
   }
   if (!now) return { why: `the call of ${then.tool} no longer runs` };
-  const texts = [then, now as CallStep].map(({ result, pictures = [] }) =>
-    [`${result?.ok ? "" : "Error: "}${result?.content}`, ...pictures.map((hash) => `[picture ${hash}]`)].join(
-      "\n",
-    )
-  );
-  if (texts[0] === texts[1]) return undefined;
-  const periods = [periodOf(workspace.startedAt), ...effects.period ? [effects.period] : []];
-  const [before, after] = texts.map((text) =>
-    maskDurations(maskTimestamps(workspace.scrubber.hide(text), periods))
-  );
-  return before === after
-    ? undefined
-    : { why: `${then.tool} gives another result`, diff: diffOf(before!, after!) };
+  if (resultOf(then) === resultOf(now as CallStep)) return undefined;
+  const [before, after] = [mask(resultOf(then)), mask(resultOf(now as CallStep))];
+  if (before === after || differOnlyInCut(before, after)) return undefined;
+  return { why: `${then.tool} gives another result`, diff: diffOf(before, after) };
+}
+
+function resultOf({ tool, result, pictures = [] }: CallStep): string {
+  // The size follows from the arguments, and changes with the length of a path or a secret in them.
+  const text = tool === "write_file" ? result?.content.replace(/^Wrote .*? to /, "Wrote ") : result?.content;
+  return [`${result?.ok ? "" : "Error: "}${text}`, ...pictures.map((hash) => `[picture ${hash}]`)].join("\n");
+}
+
+/** Paths and secrets have other lengths in a replay, so a long result that holds them is cut at another place. */
+function differOnlyInCut(before: string, after: string): boolean {
+  const [then, now] = [before.split(CUT_NOTE), after.split(CUT_NOTE)];
+  if (then.length !== 2 || now.length !== 2 || !PLACEHOLDER.test(before)) return false;
+  const shared = (part: number): number => Math.min(then[part]!.length, now[part]!.length) - NEAR_CUT;
+  const sameEnd = shared(1) > 0 ? then[1]!.endsWith(now[1]!.slice(-shared(1))) : then[1] === now[1];
+  return shared(0) > 0 && before.startsWith(after.slice(0, shared(0))) && sameEnd;
 }
 
 function diffOf(before: string, after: string): string {
   const options = { context: 0, maxEditLength: MAX_DIFF_EDITS };
   const lines = structuredPatch("", "", `${before}\n`, `${after}\n`, "", "", options)?.hunks
     .flatMap((hunk) => hunk.lines) ?? [`-${before.split("\n")[0]}`, `+${after.split("\n")[0]}`];
-  const shown = lines.slice(0, DIFF_LINES).map((line) =>
-    `${line[0]} ${line.slice(1, DIFF_WIDTH).toWellFormed()}`
-  );
-  return [...shown, ...lines.length > DIFF_LINES ? ["…"] : []].join("\n");
+  const shown = lines.slice(0, DIFF_LINES).map((line) => `${line[0]} ${line.slice(1, DIFF_WIDTH)}`);
+  return [...shown, ...lines.length > DIFF_LINES ? ["…"] : []].join("\n").toWellFormed();
 }

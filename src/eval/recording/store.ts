@@ -1,6 +1,6 @@
 /** A recording on disk: a folder with the run's settings, and one file for each trial. */
 import { join } from "node:path";
-import { type Static, Type } from "@sinclair/typebox";
+import { Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { SELECT_MODES } from "../../agent/events.ts";
 import { MANIFEST } from "../../project/dataset_files.ts";
@@ -48,7 +48,7 @@ const Manifest = Type.Object({
   price: Type.Optional(Type.Object({ input: Type.Number(), output: Type.Number() })),
 });
 
-function write(file: string, value: Static<typeof Versioned>): void {
+function write(file: string, value: object): void {
   const text = `${JSON.stringify(value, null, 2)}\n`;
   if (text.length > MAX_FILE_BYTES) {
     throw new InputError(`This case left over ${formatBytes(MAX_FILE_BYTES)}, which is too much to record.`);
@@ -59,9 +59,8 @@ function write(file: string, value: Static<typeof Versioned>): void {
 /** Throws a `StaleError` if the file cannot be used, and an `InputError` if a newer release wrote it. */
 function readTrial(file: string): TrialRecord | ModelTraffic {
   const value = parseStored(Versioned, readText(file, MAX_FILE_BYTES), file);
-  const stored = value && value.version < RECORD_VERSION
-    ? readOlderFile(value, file)
-    : Check(TrialRecord, value) && value;
+  const isOlder = value && value.version < RECORD_VERSION;
+  const stored = isOlder ? readOlderFile(value, file) : Check(TrialRecord, value) && value;
   if (!stored) throw new StaleError(`${file} is damaged`);
   return stored;
 }
@@ -114,35 +113,27 @@ export class Recording {
     write(join(this.folder, MANIFEST), { version: MANIFEST_VERSION, ...settings });
   }
 
-  has(trial: Trial): boolean {
-    return this.#find(trial) !== undefined;
-  }
-
   /** Throws a `StaleError` if the trial was not recorded. */
   load(trial: Trial): TrialRecord | ModelTraffic {
-    const file = this.#find(trial);
+    const file = this.find(trial);
     if (file) return readTrial(file);
-    const which = `${trial.attempt > 1 ? `run ${trial.attempt} of ` : ""}${
-      trial.baseline ? "the baseline of " : ""
-    }`;
-    throw new StaleError(`${which}the case ${trial.testCase.name} is not in it`);
+    const run = trial.attempt > 1 ? `run ${trial.attempt} of ` : "";
+    const baseline = trial.baseline ? "the baseline of " : "";
+    throw new StaleError(`${run}${baseline}the case ${trial.testCase.name} is not in it`);
   }
 
   /** What the trial left in its workspace is not stored, since a replay makes it again. */
-  save(
-    { dataset, id, attempt, baseline }: Trial,
-    { inputs, trace, effects, verdicts, timeout }: TrialRecord,
-  ): void {
+  save(trial: Trial, { inputs, trace, effects, verdicts, timeout }: TrialRecord): void {
     const work = { ...trace, files: [], paths: undefined, commands: undefined };
-    const stored = { version: RECORD_VERSION, inputs, trace: work, effects, verdicts, timeout };
-    write(trialFile(trialStem(this.folder, dataset, id), attempt, baseline), stored);
+    write(this.#fileOf(trial), { version: RECORD_VERSION, inputs, trace: work, effects, verdicts, timeout });
+  }
+
+  #fileOf({ dataset, id, attempt, baseline }: Trial, name = id): string {
+    return trialFile(trialStem(this.folder, dataset, name), attempt, baseline);
   }
 
   /** The first release stored a case with no name of its own under its position. */
-  #find({ dataset, id, testCase, attempt, baseline }: Trial): string | undefined {
-    return [id, testCase.name].map((name) =>
-      trialFile(trialStem(this.folder, dataset, name), attempt, baseline)
-    )
-      .find(statOrNothing);
+  find(trial: Trial): string | undefined {
+    return [this.#fileOf(trial), this.#fileOf(trial, trial.testCase.name)].find(statOrNothing);
   }
 }

@@ -1,25 +1,16 @@
-import { createAgent, openToolbox, type ToolOptions } from "../../agent/agent.ts";
+import { createAgent } from "../../agent/agent.ts";
 import type { AgentEvent, EventListener, ListingMode, SelectMode } from "../../agent/events.ts";
-import { invocableSkills } from "../../agent/listing.ts";
 import type { Limits } from "../../agent/state.ts";
 import { runsLocally } from "../../model/config.ts";
 import { type Model, ModelError } from "../../model/model.ts";
 import type { McpConfig } from "../../tools/mcp/config.ts";
-import type { McpSource, McpTool } from "../../tools/tool.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import type { Recorder } from "../recording/recorder.ts";
 import { fileHasher, hashOf } from "../trial/hash.ts";
-import { EVIDENCE, faultOf, type Trace, traceOf } from "../trial/trace.ts";
-import { mockedFetch, mockedHosts } from "../workspace/mocks.ts";
-import type { Workspace } from "../workspace/workspace.ts";
-import {
-  type BackgroundFailure,
-  closedTools,
-  noteBackgroundFailures,
-  noteOtherReads,
-} from "./beyond_events.ts";
+import { EVIDENCE, faultOf, type Trace } from "../trial/trace.ts";
 import { isSelectionKnown } from "./selection_only.ts";
-import { type EvalSettings, NO_GRANTS, type Solver, type Task } from "./solver.ts";
+import { type EvalSettings, NO_GRANTS, type RunningTask, type Solver } from "./solver.ts";
+import { TrialTools } from "./trial_tools.ts";
 
 export interface LoopOptions {
   model: Model;
@@ -37,13 +28,8 @@ export interface LoopOptions {
   observe?: () => EventListener;
 }
 
-function hashOfServers({ written, files }: McpConfig): string {
-  return hashOf([written, files.map(fileHasher())]);
-}
-
-export function loopSettings(
-  { select, listing, limits, grants, mcp }: Omit<LoopOptions, "model">,
-): Partial<EvalSettings> {
+export function loopSettings(options: Omit<LoopOptions, "model">): Partial<EvalSettings> {
+  const { select, listing, limits, grants, mcp } = options;
   return {
     select,
     // The default is left out, since saved runs are matched by a hash of these.
@@ -51,13 +37,13 @@ export function loopSettings(
     maxSteps: limits?.steps,
     maxTokens: limits?.tokens,
     grants: { ...NO_GRANTS, ...grants },
-    mcp: mcp && hashOfServers(mcp),
+    mcp: mcp && hashOf([mcp.written, mcp.files.map(fileHasher())]),
   };
 }
 
 /** Runs each case in a fresh conversation, on the same loop as `run`. */
 export function loopSolver(options: LoopOptions): Solver {
-  const { model, embedder } = options;
+  const { model, embedder, toolTimeoutMs } = options;
   return {
     name: "agent",
     observes: new Set(EVIDENCE),
@@ -67,45 +53,12 @@ export function loopSolver(options: LoopOptions): Solver {
     isTool,
     // A local model answers one request at a time, and the queue would count towards MaxDuration.
     concurrency: runsLocally(model.provider) ? 1 : undefined,
-    solve: (task, workspace, signal) => runLoop(task, workspace, signal, options),
+    solve: (task, workspace, signal) => runLoop({ ...task, workspace, signal, toolTimeoutMs }, options),
   };
 }
 
-/**
- * The options for a trial's tools, live or replayed. Approvals that were remembered on this machine play no part, since
- * a run must be the same everywhere. The programs that fail in the background are added to `failures`.
- */
-export function toolOptionsFor(
-  { testCase: { http, env, files }, settings: { grants }, notice }: Task,
-  workspace: Workspace,
-  failures: BackgroundFailure[],
-  own: ToolOptions,
-): ToolOptions {
-  // These are read or run before any tool is called.
-  if (files.length > 0 || grants.commands || grants.sandbox || own.mcp) workspace.make();
-  const given = own.env ?? workspace.env;
-  return {
-    ...own,
-    ...http && { fetch: mockedFetch(http), wrapFetch: undefined, mockedHosts: mockedHosts(http) },
-    env: Object.keys(env).length > 0 ? { ...given, ...env } : given,
-    onNotice: notice,
-    onBackgroundFailure: (note, failure) => void failures.push([note, failure]),
-    workingFolder: workspace.path,
-    withheld: workspace.answerKeys,
-    grants: { ...grants, write: true },
-    isolated: true,
-    sandbox: workspace.sandbox,
-  };
-}
-
-export async function runLoop(
-  task: Task,
-  workspace: Workspace,
-  signal: AbortSignal,
-  options: LoopOptions,
-  recorder?: Recorder,
-): Promise<Trace> {
-  const { testCase, catalogue, settings, selectionOnly } = task;
+export async function runLoop(task: RunningTask, options: LoopOptions, recorder?: Recorder): Promise<Trace> {
+  const { testCase, catalogue, settings, selectionOnly, workspace, signal } = task;
   const events: AgentEvent[] = [];
   const listener = options.observe?.();
   const onEvent = (event: AgentEvent): void => {
@@ -114,18 +67,7 @@ export async function runLoop(
     listener?.(event);
   };
 
-  const failures: BackgroundFailure[] = [];
-  let servers: McpSource | undefined;
-  const toolbox = openToolbox(
-    () => catalogue.registry,
-    toolOptionsFor(task, workspace, failures, {
-      mcp: options.mcp,
-      toolTimeoutMs: options.toolTimeoutMs,
-      ...recorder?.toolOptions,
-      wrapMcp: (live) => servers = recorder?.toolOptions.wrapMcp?.(live) ?? live,
-    }),
-  );
-
+  const tools = new TrialTools(task, recorder, { mcp: options.mcp });
   const selectionKnown = new AbortController();
   // If the provider is silent until the time is up, the loop reports its own time limit, but the skill is not at fault.
   let stall: Trace["fault"];
@@ -146,16 +88,16 @@ export async function runLoop(
       },
     },
     catalogue,
-    toolbox: recorder?.watchToolbox(toolbox) ?? toolbox,
+    toolbox: tools.toolbox,
     select: settings.select,
     listing: settings.listing,
     limits: { steps: settings.maxSteps, tokens: settings.maxTokens, seconds: options.limits?.seconds },
   });
 
   const stop = selectionOnly ? AbortSignal.any([signal, selectionKnown.signal]) : signal;
-  let serverTools: McpTool[] | undefined;
+  let serverTools;
   try {
-    serverTools = await servers?.tools(signal);
+    serverTools = await tools.servers?.tools(signal);
     for (const prompt of testCase.turns) {
       const { outcome } = await agent.send(prompt, { signal: stop, onEvent });
       if (outcome !== "answered") break;
@@ -164,32 +106,6 @@ export async function runLoop(
     await agent.close();
   }
   signal.throwIfAborted();
-  const trace = traceOfLoop(events, task, workspace, failures, serverTools);
+  const trace = tools.traceOf(events, serverTools);
   return stall ? { ...trace, limit: undefined, fault: stall } : trace;
-}
-
-/** What the events add up to, with what they do not tell. */
-export function traceOfLoop(
-  events: AgentEvent[],
-  task: Task,
-  workspace: Workspace,
-  failures: BackgroundFailure[],
-  serverTools?: { name: string }[],
-): Trace {
-  const trace = {
-    ...traceOf(events),
-    shortlist: shortlistOf(events, invocableSkills(task.catalogue).length),
-    server_tools: serverTools?.map(({ name }) => name),
-    blind_spots: closedTools(task),
-  };
-  noteBackgroundFailures(trace, failures);
-  noteOtherReads(trace, task, workspace);
-  return trace;
-}
-
-function shortlistOf(events: AgentEvent[], skills: number): Trace["shortlist"] {
-  const shown = Math.min(
-    ...events.flatMap((event) => event.type === "skills_offered" && !event.parent ? event.skills.length : []),
-  );
-  return shown < skills ? { shown, skills } : undefined;
 }

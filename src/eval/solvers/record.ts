@@ -12,69 +12,58 @@ import { emptyRecord, type TrialRecord } from "../trial/record.ts";
 import { learnSecrets } from "../trial/scrubber.ts";
 import { StaleError } from "../trial/trace.ts";
 import { snapshotOf } from "../workspace/snapshot.ts";
-import type { Workspace } from "../workspace/workspace.ts";
 import { type LoopOptions, loopSolver, runLoop } from "./loop.ts";
 import { replayTrial } from "./replay.ts";
 import { type RuntimeOptions, runtimeSolver } from "./runtime.ts";
-import { evidenceOf, type Solver, type Task } from "./solver.ts";
-
-type RecordTrial = (task: Task, workspace: Workspace, signal: AbortSignal) => Promise<TrialRecord>;
+import { evidenceOf, type RunningTask, type Solver, type Task } from "./solver.ts";
 
 /** As `loopSolver`, and stores each trial in `folder`. */
 export function recordSolver(folder: string, options: LoopOptions): Solver {
-  const recordTrial: RecordTrial = async (task, workspace, signal) => {
-    const recorder = new Recorder(task, workspace);
-    const trace = await runLoop(task, workspace, signal, options, recorder);
+  const { toolTimeoutMs } = options;
+  return recordingSolver({ ...loopSolver(options), toolTimeoutMs }, new Recording(folder), async (task) => {
+    const recorder = new Recorder(task);
+    const trace = await runLoop(task, options, recorder);
     const effects = recorder.effects(trace);
-    return { ...emptyRecord(trace), effects, inputs: await loopInputs(task, trace, effects, signal) };
-  };
-  return recordingSolver(loopSolver(options), new Recording(folder), recordTrial, options.toolTimeoutMs);
+    return { ...emptyRecord(trace), effects, inputs: await loopInputs(task, trace, effects) };
+  });
 }
 
 /** As `runtimeSolver`, and stores each trial in `folder`. We cannot run its tools, so its files are stored instead. */
 export function recordRuntimeSolver(folder: string, options: RuntimeOptions): Solver {
+  const { runtime } = options;
   const live = runtimeSolver(options);
-  const programs = typeof options.runtime === "string"
-    ? []
-    : filesNamedBy(options.runtime.command, Deno.cwd());
-  return recordingSolver(live, new Recording(folder, live.name), async (task, workspace, signal) => {
-    const { scrubber, answerKeys } = workspace;
+  const programs = typeof runtime === "string" ? [] : filesNamedBy(runtime.command, Deno.cwd());
+  return recordingSolver(live, new Recording(folder, live.name), async (task) => {
+    const { workspace, signal } = task;
     const before = snapshotOf(workspace.folder);
-    const record = emptyRecord({
-      ...await live.solve(task, workspace, signal),
-      observed: evidenceOf(live, task),
-    });
-    learnSecrets(record.trace, scrubber.masker);
-    const effects = { files: filesLeft(before, workspace.folder, scrubber) };
-    return { ...record, effects, inputs: runtimeInputs(task, record.trace, answerKeys, programs) };
+    const solved = await live.solve(task, workspace, signal);
+    const record = emptyRecord({ ...solved, observed: evidenceOf(live, task) });
+    learnSecrets(record.trace, workspace.scrubber.masker);
+    const effects = { files: filesLeft(before, workspace) };
+    return { ...record, effects, inputs: runtimeInputs(task, record.trace, programs) };
   });
 }
 
 function recordingSolver(
-  live: Solver,
+  { toolTimeoutMs, ...live }: Solver & Pick<RunningTask, "toolTimeoutMs">,
   recording: Recording,
-  recordTrial: RecordTrial,
-  toolTimeoutMs?: number,
+  recordTrial: (task: RunningTask) => Promise<TrialRecord>,
 ): Solver {
   // Reading the settings first refuses to write over a newer format.
   const earlier = recording.findSettings();
   const counts = { recorded: 0, kept: 0 };
-  const replayed = new WeakMap<Task, TrialRecord>();
+  const replayed = new WeakMap<Task, TrialRecord | undefined>();
 
-  async function replayIfCurrent(
-    task: Task,
-    workspace: Workspace,
-    signal: AbortSignal,
-  ): Promise<TrialRecord | undefined> {
+  async function replayIfCurrent(task: RunningTask): Promise<TrialRecord | undefined> {
     try {
-      const record = await replayTrial(recording, task, workspace, signal, toolTimeoutMs);
+      const record = await replayTrial(recording, task);
       const { fault, limit } = record.trace;
       const hasMoreTime = limit?.kind === "time" && (live.timeout ?? Infinity) > (record.timeout ?? 0);
       if (!fault && !hasMoreTime && !needsSecrets(record, task)) return record;
     } catch (error) {
       if (!(error instanceof StaleError)) throw error;
     }
-    if (workspace.isUsed) await workspace.prepare(signal);
+    if (task.workspace.isUsed) await task.workspace.prepare(task.signal);
   }
 
   return {
@@ -82,22 +71,21 @@ function recordingSolver(
     withheld: [recording.root],
     summary: () => `${recording.folder}: ${counts.recorded} recorded, ${counts.kept} still up to date.`,
     async solve(task, workspace, signal) {
-      const kept = await replayIfCurrent(task, workspace, signal);
-      if (kept) {
-        replayed.set(task, kept);
-        return kept;
-      }
-      const record = await recordTrial(task, workspace, signal);
+      const running = { ...task, workspace, signal, toolTimeoutMs };
+      const kept = await replayIfCurrent(running);
+      replayed.set(task, kept);
+      if (kept) return kept;
+      const record = await recordTrial(running);
       record.trace.duration_ms = roundedDuration(task, record.trace.duration_ms);
       return record;
     },
     onGraded(task, result) {
       const kept = replayed.get(task);
+      const { stage } = result;
       // An outage or a mistyped model must not cost a record that was good, nor the settings that it was made with.
-      const hasFailed = result.stage === "provider" || result.stage === "runtime" ||
-        (kept && result.stage === "judge");
+      const hasFailed = stage === "provider" || stage === "runtime" || (kept && stage === "judge");
       const changesSettings = earlier !== undefined && hashOf(earlier) !== hashOf(task.settings);
-      if (hasFailed && (recording.has(task) || changesSettings)) return;
+      if (hasFailed && (recording.find(task) || changesSettings)) return;
       recording.writeSettings(task.settings);
       counts[kept ? "kept" : "recorded"]++;
       if (!kept) recording.save(task, result);

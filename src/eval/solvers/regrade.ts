@@ -5,7 +5,7 @@ import { isTool } from "../dataset/tool_names.ts";
 import { caseKey, type Run } from "../log/result.ts";
 import { savedResults } from "../log/saved_runs.ts";
 import { identities, promptOf } from "../trial/identity.ts";
-import { EVIDENCE } from "../trial/trace.ts";
+import { EVIDENCE, SELECTION_EVIDENCE } from "../trial/trace.ts";
 import type { Solver } from "./solver.ts";
 
 /** Hands out the records of a saved run, so that today's checks grade them. `file` is its log. */
@@ -16,20 +16,13 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
     );
   }
   const take = savedResults(trials, "caseHash");
-  const { provider, model, repeat, baseline, settings: regraded, runtime } = header;
+  const { provider, model, repeat, baseline, settings: regraded, runtime, selection_only: selectionOnly } =
+    header;
+  const judgeModel = header.judge_model ?? undefined;
   return {
     name: "regrade",
-    observes: new Set(model === null ? ["catalogue", "selection"] : EVIDENCE),
-    settings: {
-      provider,
-      model,
-      judgeModel: header.judge_model ?? undefined,
-      repeat,
-      baseline,
-      regraded,
-      runtime,
-      selectionOnly: header.selection_only,
-    },
+    observes: new Set(model === null ? SELECTION_EVIDENCE : EVIDENCE),
+    settings: { provider, model, judgeModel, repeat, baseline, regraded, runtime, selectionOnly },
     isTool: provider === null && !runtime ? undefined : isTool,
     solve(task) {
       const saved = take(task);
@@ -46,20 +39,12 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
 /** Leaves out the cases that a filter or a shard kept out of the saved run. After a whole run, each case must be in it. */
 export function casesOfRun<S extends Pick<Suite, "dataset">>(suites: S[], runs: Run[]): S[] {
   if (runs.every(({ header }) => header.whole)) return suites;
-  const saved = new Set(
-    runs.flatMap(({ header: { cases } }) =>
-      identities(cases).map((name, at) => caseKey({ ...cases[at]!, name }))
-    ),
-  );
+  const keysOf = (cases: Parameters<typeof identities>[0]): string[] =>
+    identities(cases).map((name, at) => caseKey({ ...cases[at]!, name }));
+  const saved = new Set(runs.flatMap(({ header }) => keysOf(header.cases)));
   return suites.map((suite) => {
     const { name: dataset, cases } = suite.dataset;
-    const ids = identities(cases.map((item) => ({ dataset, name: item.name, prompt: promptOf(item) })));
-    return {
-      ...suite,
-      dataset: {
-        ...suite.dataset,
-        cases: cases.filter((_, at) => saved.has(caseKey({ dataset, name: ids[at]! }))),
-      },
-    };
+    const keys = keysOf(cases.map((item) => ({ dataset, name: item.name, prompt: promptOf(item) })));
+    return { ...suite, dataset: { ...suite.dataset, cases: cases.filter((_, at) => saved.has(keys[at]!)) } };
   }).filter(({ dataset }) => dataset.cases.length > 0);
 }

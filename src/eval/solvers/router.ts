@@ -1,10 +1,10 @@
-import { emptyTrace } from "../trial/trace.ts";
+import { emptyTrace, SELECTION_EVIDENCE } from "../trial/trace.ts";
 import type { Solver } from "./solver.ts";
 
 /** Needs no model: the router chooses the skills, and nothing is answered. */
 export const routerSolver: Solver = {
   name: "router",
-  observes: new Set(["catalogue", "selection"]),
+  observes: new Set(SELECTION_EVIDENCE),
   settings: { model: null },
   async solve({ testCase, catalogue: { registry, router } }, _workspace, signal) {
     const trace = emptyTrace();

@@ -1,6 +1,6 @@
 import type { AgentEvent } from "../../agent/events.ts";
-import { InputError } from "../../support/errors.ts";
 import { forbids, lasts } from "../evaluators/evaluator.ts";
+import { noJudge } from "../grading/grade.ts";
 import { type Trace, traceOf } from "../trial/trace.ts";
 import type { Trial } from "./solver.ts";
 
@@ -19,12 +19,11 @@ export async function isSelectionKnown(trial: Trial, events: AgentEvent[]): Prom
 
 /** Whether each selection check has a verdict that will last. */
 export async function isSettled({ testCase, evaluators }: Trial, trace: Trace): Promise<boolean> {
-  const askJudge = (): Promise<string> =>
-    Promise.reject(new InputError("A check of selection has no judge."));
+  const context = { testCase, trace, askJudge: noJudge, isTool: () => true };
   for (const { evaluator: name, args } of testCase.checks) {
     const evaluator = evaluators.get(name)!;
     if (evaluator.group !== "selection") continue;
-    const { status } = await evaluator.evaluate(args, { testCase, trace, askJudge, isTool: () => true });
+    const { status } = await evaluator.evaluate(args, context);
     if (!(status === "pass" ? lasts(evaluator, args, trace) : forbids(evaluator, args))) return false;
   }
   return true;

@@ -9,7 +9,7 @@ import type { Evaluator } from "../evaluators/evaluator.ts";
 import type { TrialResult } from "../log/result.ts";
 import type { FileHasher } from "../trial/hash.ts";
 import type { TrialRecord } from "../trial/record.ts";
-import type { Evidence, Trace } from "../trial/trace.ts";
+import { type Evidence, SELECTION_EVIDENCE, type Trace } from "../trial/trace.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** Whatever attempts a case: our loop, the router alone, a replay, or a program's own agent. */
@@ -76,6 +76,13 @@ export interface Task extends Trial {
   notice(message: string): void;
 }
 
+/** A task with all that is needed to do its work. */
+export interface RunningTask extends Task {
+  workspace: Workspace;
+  signal: AbortSignal;
+  toolTimeoutMs?: number;
+}
+
 /** A model, whichever form its messages have. */
 export interface WatchableModel extends Omit<Model, "complete"> {
   complete(request: never, options?: CallOptions): Promise<{ usage: Usage }>;
@@ -116,12 +123,12 @@ export interface EvalSettings {
 }
 
 export function evidenceOf({ observes }: Solver, { selectionOnly }: Trial): Evidence[] {
-  return [...observes].filter((kind) => !selectionOnly || kind === "catalogue" || kind === "selection");
+  return [...observes].filter((kind) => !selectionOnly || SELECTION_EVIDENCE.includes(kind));
 }
 
 /** A solver that only picks skills needs no `setup`. */
 export function doesWork({ observes }: Solver): boolean {
-  return [...observes].some((kind) => kind !== "catalogue" && kind !== "selection");
+  return [...observes].some((kind) => !SELECTION_EVIDENCE.includes(kind));
 }
 
 export const NO_GRANTS: EvalSettings["grants"] = { scripts: false, commands: false, trust: false, hosts: [] };

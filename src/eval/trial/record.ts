@@ -14,7 +14,6 @@ const LeftFile = Type.Partial(
     executable: Type.Boolean(),
   }),
 );
-export type LeftFile = Static<typeof LeftFile>;
 
 /** What a program changed in the workspace, by path. A removed path has null, and a folder's ends in a slash. */
 export const LeftFiles = Type.Record(Type.String(), nullable(LeftFile));
@@ -24,6 +23,7 @@ export const HttpExchange = Type.Object({
   /** The method and the URL. */
   request: Type.String(),
   body_hash: Type.Optional(Type.String()),
+  headers_hash: Type.Optional(Type.String()),
   response: Type.Optional(Type.Object({
     status: Type.Integer(),
     headers: Texts,

@@ -8,17 +8,17 @@ import { removeFolder, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import type { Judge } from "../evaluators/ask_judge.ts";
 import { grade, noJudge } from "../grading/grade.ts";
-import { rememberingJudge, verdictsThatHold, verdictsToKeep } from "../grading/verdicts.ts";
+import { maskedEvidence, rememberingJudge, verdictsToKeep } from "../grading/verdicts.ts";
 import type { RouterResult, TrialResult } from "../log/result.ts";
 import { commandsOf } from "../run/plan.ts";
 import { routerSolver } from "../solvers/router.ts";
-import { doesWork, evidenceOf, type Solver, type Task } from "../solvers/solver.ts";
+import { doesWork, evidenceOf, type RunningTask, type Solver, type Task } from "../solvers/solver.ts";
 import type { AnswerKeys } from "../workspace/answer_keys.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import { safeName } from "./identity.ts";
 import { emptyRecord, type TrialRecord } from "./record.ts";
 import { learnSecrets, mapText, masked, type Scrubber, scrubbers, unmasked } from "./scrubber.ts";
-import { emptyTrace, faultOf, MAX_TRACED_TEXT, Trace, whyCut } from "./trace.ts";
+import { emptyTrace, faultOf, MAX_TRACED_TEXT, SELECTION_EVIDENCE, Trace, whyCut } from "./trace.ts";
 
 const MAX_LOGGED_PATHS = 10_000;
 
@@ -45,15 +45,13 @@ export class TrialRunner implements Disposable {
     const { solver, env, answerKeys, signal, keep } = this.options;
     const { testCase, catalogue: { registry } } = task;
     if (testCase.unfilled) return await gradeUnsolved(task, undefined, signal);
-    if (!this.#scrubbers.has(registry)) {
-      this.#scrubbers.set(
-        registry,
-        scrubbers(registry, env, { passed: task.settings.grants.env, otherSecrets: solver.secrets }),
-      );
-    }
-    const folder = join(this.#root, `case-${++this.#started}`);
-    const scrubber = this.#scrubbers.get(registry)!(folder);
-    await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, task.settings.grants);
+    const { grants } = task.settings;
+    const scrubberFor = this.#scrubbers.get(registry) ?? scrubbers(registry, env, grants.env, solver.secrets);
+    this.#scrubbers.set(registry, scrubberFor);
+    // The number is padded because the length of a path can show in a result, which a replay compares.
+    const folder = join(this.#root, `case-${String(++this.#started).padStart(6, "0")}`);
+    const scrubber = scrubberFor(folder);
+    await using workspace = new Workspace(folder, testCase, env, scrubber, answerKeys, grants);
     let result: TrialResult;
     try {
       result = await this.#grade(await this.#solve(task, workspace), task, scrubber);
@@ -62,9 +60,8 @@ export class TrialRunner implements Disposable {
       signal.throwIfAborted();
       result = await gradeUnsolved(task, scrubber.hide(faultOf(error)), signal);
     }
-    if (result.stage === "recording" && !task.baseline) {
-      result.router = await tryRouter(task, workspace, signal);
-    }
+    const isStale = result.stage === "recording" && !task.baseline;
+    if (isStale) result.router = await tryRouter({ ...task, workspace, signal });
     return { ...result, kept: keep && keepCopy(workspace, keep, task) };
   }
 
@@ -87,10 +84,8 @@ export class TrialRunner implements Disposable {
       const { path } = Errors(Trace, trace).First()!;
       throw new Error(`The solver ${solver.name} returned a trace with a wrong ${path}.`);
     }
-    const outcome = trace.observed.includes("files")
-      ? await withOutcome(trace, task, workspace, signal)
-      : trace;
-    return { ...record, trace: outcome };
+    if (trace.observed.includes("files")) await addOutcome(trace, { ...task, workspace, signal });
+    return { ...record, trace };
   }
 
   /** A trial is graded with its secrets, where they are known. This is the one place where its result is masked. */
@@ -100,9 +95,13 @@ export class TrialRunner implements Disposable {
     learnSecrets(trace, scrubber.masker);
     const judge = solver.judgeFor?.(task) ?? this.options.judge ?? noJudge;
     const asked = {};
+    const evidence = maskedEvidence(trace, task, scrubber);
     const graded = await grade(task, trace, signal, {
       judge: rememberingJudge(record.verdicts.judge, asked, scrubber, judge),
-      kept: verdictsThatHold({ ...record, trace }, task, scrubber),
+      // A replay runs the tools again, so a kept verdict holds only if its evidence is still the same.
+      kept: new Map(
+        Object.entries(record.verdicts.checks).filter(([key, kept]) => kept.evidence === evidence.get(key)),
+      ),
       relative: (trace) => mapText(trace, scrubber.relative),
     });
     const stored = withinLogLimits(masked(trace, scrubber));
@@ -116,7 +115,7 @@ export class TrialRunner implements Disposable {
       // A replay's own work is of today's case, even if the case had other files when it was recorded.
       inputs: { ...record.inputs, case: task.caseHash },
       trace: stored,
-      verdicts: { judge: asked, checks: verdictsToKeep(checks, trace, task, scrubber) },
+      verdicts: { judge: asked, checks: verdictsToKeep(checks, task, evidence) },
       timeout: solver.timeout,
     };
   }
@@ -144,51 +143,40 @@ function withinLogLimits(trace: Trace): Trace {
 }
 
 /** Where a recording is stale, the router can still try the checks of selection. That never counts as a verdict. */
-async function tryRouter(
-  task: Task,
-  workspace: Workspace,
-  signal: AbortSignal,
-): Promise<RouterResult | undefined> {
-  const checks = task.testCase.checks.filter(({ evaluator }) =>
-    task.evaluators.get(evaluator)!.group === "selection"
-  );
+async function tryRouter(task: RunningTask): Promise<RouterResult | undefined> {
+  const { testCase, evaluators, workspace, signal } = task;
+  const checks = testCase.checks.filter(({ evaluator }) => evaluators.get(evaluator)!.group === "selection");
   if (checks.length === 0) return undefined;
-  let solved: Partial<Trace>;
-  try {
-    solved = await routerSolver.solve(task, workspace, signal) as Partial<Trace>;
-  } catch (error) {
-    signal.throwIfAborted();
-    solved = { fault: faultOf(error) };
-  }
-  const trace = { ...emptyTrace(), ...solved, observed: [...routerSolver.observes] };
-  const graded = await grade({ ...task, testCase: { ...task.testCase, checks } }, trace, signal);
+  const solved = await Promise.try(routerSolver.solve, task, workspace, signal)
+    .catch((error) => ({ fault: faultOf(error) }));
+  signal.throwIfAborted();
+  const trace = { ...emptyTrace(), ...solved, observed: SELECTION_EVIDENCE };
+  const graded = await grade({ ...task, testCase: { ...testCase, checks } }, trace, signal);
   return { status: graded.status, skills_loaded: graded.skills_loaded, checks: graded.checks };
 }
 
 /** The files are read first, so that what a check's command writes is not taken for the agent's work. */
-async function withOutcome(
-  trace: Trace,
-  task: Task,
-  workspace: Workspace,
-  signal: AbortSignal,
-): Promise<Trace> {
-  const named = task.testCase.checks.flatMap(({ evaluator, args }) =>
-    task.evaluators.get(evaluator)!.files?.(args) ?? []
+async function addOutcome(trace: Trace, task: RunningTask): Promise<void> {
+  const { testCase, evaluators, workspace, signal } = task;
+  const named = testCase.checks.flatMap(({ evaluator, args }) =>
+    evaluators.get(evaluator)!.files?.(args) ?? []
   );
-  const outcome = { ...trace, ...await workspace.files(named) };
+  Object.assign(trace, await workspace.files(named));
   for (const command of trace.fault || whyCut(trace) ? [] : commandsOf(task)) {
-    (outcome.commands ??= []).push(await workspace.run(command, signal));
+    (trace.commands ??= []).push(await workspace.run(command, signal));
   }
-  return outcome;
 }
 
 /** Never over an earlier copy, which may be the one that the user is reading. */
 function keepCopy(workspace: Workspace, folder: string, task: Task): string | undefined {
   const { dataset, testCase, attempt, baseline, settings: { runtime } } = task;
-  const name = [safeName(testCase.name), baseline && "baseline", attempt > 1 && attempt].filter(Boolean).join(
-    ".",
+  const name = [safeName(testCase.name), baseline && "baseline", attempt > 1 && attempt].filter(Boolean);
+  const first = join(
+    folder,
+    runtime ? `@${runtime}` : "",
+    ...dataset.split("/").map(safeName),
+    name.join("."),
   );
-  const first = join(folder, runtime ? `@${runtime}` : "", ...dataset.split("/").map(safeName), name);
   let target = first;
   for (let copy = 2; statOrNothing(target); copy++) target = `${first}~${copy}`;
   try {

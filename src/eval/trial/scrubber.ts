@@ -1,86 +1,78 @@
 /** What is stored of a trial holds no secret, and no path of this machine. */
 import { Buffer, isUtf8 } from "node:buffer";
+import { dirname } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { mapStrings } from "../../support/json.ts";
 import { countMasks, Masker } from "../../support/masker.ts";
 import { secretsIn } from "../../support/secrets.ts";
 import { replacer } from "../../support/text.ts";
-import type { Question } from "../evaluators/ask_judge.ts";
-import { type Evidence, saidIn, type Trace } from "./trace.ts";
+import { type BlindSpot, type Evidence, saidIn, type Trace } from "./trace.ts";
 
 const SCRATCH = "{scratch}";
+/** A script may run from a temporary copy of its skill, which its error messages then name. */
+const SKILL_COPY = /(?:\b[A-Z]:)?(?:[/\\][\w.~-]{1,64}){0,12}[/\\]agent-skill-[0-9a-f]+/g;
 
-export interface Scrubber {
-  /** The variables that are set, and that skills declare or the user passes on. */
-  secretNames: string[];
-  masker: Masker;
-  /** Puts placeholders for this machine's paths, in every string of `value`. */
-  hidePaths<T>(value: T): T;
-  /** Puts placeholders for secrets too. */
-  hide<T>(value: T): T;
-  /** Undoes `hide` for a replay, as far as its tools may know the secrets. */
-  restore<T>(value: T): T;
-  /** Makes the placeholders of paths relative paths, so that no name of ours can decide a check. */
-  relative<T>(value: T): T;
-}
+export type Scrubber = ReturnType<ReturnType<typeof scrubbers>>;
 
 /** Forward slashes suit Windows too, and need no escaping in the JSON text of a tool call. */
 function portable(path: string): string {
   return Deno.build.os === "windows" ? path.replaceAll("\\", "/") : path;
 }
 
-function spellings(path: string): string[] {
-  return [...new Set([path, portable(path), JSON.stringify(path).slice(1, -1)])];
+function spellings(path: string, mark: string): [form: string, mark: string][] {
+  return [...new Set([path, portable(path), JSON.stringify(path).slice(1, -1)])].map((form) => [form, mark]);
 }
 
 /** Gives the scrubber for a scratch folder. What all cases share is prepared once. */
 export function scrubbers(
-  registry: SkillRegistry,
+  { skills }: SkillRegistry,
   env: Record<string, string | undefined>,
-  { passed = [], otherSecrets = [] }: { passed?: string[]; otherSecrets?: string[] } = {},
-): (scratch: string) => Scrubber {
-  const names = [...registry.skills.flatMap((skill) => skill.env), ...passed];
+  passed: string[] = [],
+  otherSecrets: string[] = [],
+) {
+  const names = [...skills.flatMap((skill) => skill.env), ...passed];
   const secretNames = [...new Set(names)].filter((name) => env[name]).sort();
   const variables = Object.fromEntries(secretNames.map((name) => [name, env[name]!]));
   const others = [...otherSecrets, ...secretsIn(env)];
   const notPassed = secretNames.filter((name) => !passed.includes(name));
-  const skills = registry.skills.map(({ name, folder }) => ({ name, folder, mark: `{skill:${name}}` }));
-  const hideSkills = replacer(
-    skills.flatMap(({ folder, mark }) => spellings(folder).map((form): [string, string] => [form, mark])),
-  );
-  const restoreSkills = replacer(skills.map(({ folder, mark }) => [mark, portable(folder)]));
-  const relative = replacer([
-    [SCRATCH, "."],
-    ...skills.map(({ name, mark }): [string, string] => [mark, name]),
-  ]);
+  const hideSkills = replacer(skills.flatMap(({ name, folder }) => spellings(folder, `{skill:${name}}`)));
+  const restoreSkills = replacer(skills.map(({ name, folder }) => [`{skill:${name}}`, portable(folder)]));
+  const nameSkills = replacer(skills.map(({ name }) => [`{skill:${name}}`, name]));
 
-  return (scratch) => {
-    const [masker, forms] = [new Masker(variables, others), spellings(scratch)];
-    const hidePaths = <T>(value: T): T =>
-      mapStrings(
-        value,
-        (text) => hideSkills(forms.reduce((all, form) => all.replaceAll(form, SCRATCH), text)),
-      );
+  return (scratch: string) => {
+    const masker = new Masker(variables, others);
+    const forms = [...spellings(scratch, SCRATCH), ...spellings(dirname(scratch), `${SCRATCH}/..`)];
+    function hidePathsIn(text: string): string {
+      const hidden = hideSkills(forms.reduce((all, [form, mark]) => all.replaceAll(form, mark), text));
+      return hidden.includes("agent-skill-") ? hidden.replace(SKILL_COPY, "{copy}") : hidden;
+    }
+    const restorePaths = (text: string): string =>
+      restoreSkills(text.replaceAll(SCRATCH, () => portable(scratch)));
+    const hide = <T>(value: T): T => masker.hide(mapStrings(value, hidePathsIn));
     return {
+      /** The variables that are set, and that skills declare or the user passes on. */
       secretNames,
       masker,
-      hidePaths,
-      hide: (value) => masker.hide(hidePaths(value)),
-      restore: (value) =>
-        mapStrings(
-          masker.reveal(value, notPassed),
-          (text) => restoreSkills(text.replaceAll(SCRATCH, () => portable(scratch))),
-        ),
-      relative: (value) => mapStrings(value, relative),
+      /** Puts placeholders for this machine's paths, in every string of `value`. */
+      hidePaths: <T>(value: T): T => mapStrings(value, hidePathsIn),
+      /** Puts placeholders for secrets too. */
+      hide,
+      /** Undoes `hide` for a replay, as far as its tools may know the secrets. */
+      restore: <T>(value: T): T => mapStrings(masker.reveal(value, notPassed), restorePaths),
+      /** Makes the placeholders of paths relative paths, so that no name of ours can decide a check. */
+      relative: <T>(value: T): T => mapStrings(value, (text) => nameSkills(text.replaceAll(SCRATCH, "."))),
+      /** Gives text if the bytes are UTF-8. Any change may break other bytes, so only a secret is worth one. */
+      hideInBytes(bytes: Buffer): string | Buffer {
+        if (isUtf8(bytes)) return hide(masker.learn(bytes.toString()));
+        return Buffer.from(masker.hide(masker.learn(bytes.toString("latin1"))), "latin1");
+      },
     };
   };
 }
 
 /** Goes through the trial in its order, since a secret comes from outside before the model can repeat it. */
-export function learnSecrets(
-  { observed, answer, transcript, calls, commands, files }: Trace,
-  masker: Masker,
-): void {
+export function learnSecrets(trace: Trace, masker: Masker): void {
+  const { observed, answer, transcript, calls, commands, files } = trace;
   masker.learn(transcript.filter(({ kind }) => kind === "user"));
   for (const call of calls) {
     masker.noteOwnText(JSON.stringify(call.arguments ?? ""));
@@ -91,18 +83,16 @@ export function learnSecrets(
 
 /** Changes the parts of a trace that may hold any text. */
 export function mapText(trace: Trace, change: <T>(value: T) => T): Trace {
-  const { answer, fault, calls, transcript, files, commands } = trace;
-  return {
-    ...trace,
-    ...change({ answer, fault, calls, transcript, files }),
-    commands: commands?.map((run) => ({ ...run, output: change(run.output) })),
-  };
+  const { answer, fault, calls, transcript, files } = trace;
+  const commands = trace.commands?.map((run) => ({ ...run, output: change(run.output) }));
+  return { ...trace, ...change({ answer, fault, calls, transcript, files }), commands };
 }
 
-/** How many masks there are in each kind of evidence that a negative check searches. */
-function masksIn(trace: Trace): [Evidence, number][] {
-  const calls = trace.calls.map((call) => call.arguments);
-  return [["answer", countMasks(saidIn(trace))], ["tool_calls", countMasks(calls)]];
+/** The kinds of evidence that a negative check searches, and that hold more masks in `trace` than in `before`. */
+function kindsWithMasks(trace: Trace, before?: Trace): Evidence[] {
+  const readers = { answer: saidIn, tool_calls: ({ calls }: Trace) => calls.map((call) => call.arguments) };
+  return (["answer", "tool_calls"] as const)
+    .filter((kind) => countMasks(readers[kind](trace)) > countMasks(before && readers[kind](before)));
 }
 
 /** Notes that a secret is masked in these kinds of evidence, where a negative check could then not fail. */
@@ -112,36 +102,19 @@ export function withMasked(trace: Trace, about: Evidence[]): Trace {
   return { ...trace, blind_spots: [...trace.blind_spots ?? [], spot] };
 }
 
-export function maskedEvidence({ blind_spots = [] }: Pick<Trace, "blind_spots">): Evidence[] {
-  return blind_spots.flatMap(({ hides, about }) => hides === "secret" ? about as Evidence[] : []);
-}
-
 /** The trace as it may be stored. */
 export function masked(live: Trace, scrubber: Scrubber): Trace {
-  const [trace, before] = [mapText(live, scrubber.hide), new Map(masksIn(live))];
-  return withMasked(
-    trace,
-    masksIn(trace).filter(([kind, count]) => count > before.get(kind)!).map(([kind]) => kind),
-  );
+  const trace = mapText(live, scrubber.hide);
+  return withMasked(trace, kindsWithMasks(trace, live));
 }
 
 /** The trace as it is graded: with its secrets, where they are known, and with placeholders for paths. */
 export function unmasked(solved: Trace, { masker, hidePaths }: Scrubber): Trace {
   const trace = mapText(solved, (value) => hidePaths(masker.reveal(value)));
-  if (!trace.blind_spots) return trace;
-  const left = masksIn(trace).filter(([, count]) => count > 0).map(([kind]) => kind);
-  const blind_spots = trace.blind_spots.filter(({ hides, about }) =>
-    hides !== "secret" || left.some((kind) => about.includes(kind))
-  );
-  return { ...trace, blind_spots };
-}
-
-export function maskedQuestion({ model, ...question }: Question, { hide }: Scrubber): Question {
-  return { ...hide(question), model };
-}
-
-/** A file or a reply from outside, as text if it is UTF-8. Any change may break other bytes, so only a secret is worth one. */
-export function hideInBytes(bytes: Buffer, { masker, hide }: Scrubber): string | Buffer {
-  if (isUtf8(bytes)) return hide(masker.learn(bytes.toString()));
-  return Buffer.from(masker.hide(masker.learn(bytes.toString("latin1"))), "latin1");
+  const isStillMasked = ({ about }: BlindSpot): boolean =>
+    kindsWithMasks(trace).some((kind) => about.includes(kind));
+  return {
+    ...trace,
+    blind_spots: trace.blind_spots?.filter((spot) => spot.hides !== "secret" || isStillMasked(spot)),
+  };
 }

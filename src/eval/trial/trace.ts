@@ -18,6 +18,8 @@ export const UNFINISHED = "it did not finish";
 /** What a solver may be able to observe, and an evaluator may need. */
 export const EVIDENCE = ["catalogue", "selection", "tool_calls", "answer", "files", "usage"] as const;
 export type Evidence = typeof EVIDENCE[number];
+/** What is known of a trial that only chose skills. */
+export const SELECTION_EVIDENCE: Evidence[] = ["catalogue", "selection"];
 
 export const UsageSchema = Type.Object({
   input_tokens: Type.Number(),
@@ -186,10 +188,9 @@ export function chosenSkills({ loaded }: Trace): string[] {
 
 export function clip(text: string): string {
   const over = text.length - MAX_ENTRY_CHARACTERS;
-  // Through a buffer, as a slice would keep all of the text in memory.
-  return over > 0
-    ? `${Buffer.from(text.slice(0, MAX_ENTRY_CHARACTERS))}\n… and ${over} more characters`
-    : text;
+  if (over <= 0) return text;
+  // It goes through a buffer, because a slice would keep all of the text in memory.
+  return `${Buffer.from(text.slice(0, MAX_ENTRY_CHARACTERS))}\n… and ${over} more characters`;
 }
 
 /** What the events of a case's turns add up to. */
@@ -214,13 +215,8 @@ export function traceOf(events: AgentEvent[]): Trace {
         disclosure.instructions += event.tokens;
         transcript.push({ kind: "skill", name: skill, text: `loaded by ${by}` });
         if (by === "model" || by === "dependency") break;
-        trace.calls.push({
-          name: LOAD_SKILL,
-          arguments: { skill_name: skill },
-          ok: true,
-          result: "",
-          implied: true,
-        });
+        const args = { skill_name: skill };
+        trace.calls.push({ name: LOAD_SKILL, arguments: args, ok: true, result: "", implied: true });
         break;
       }
       case "skill_file_read":
@@ -245,11 +241,7 @@ export function traceOf(events: AgentEvent[]): Trace {
         const call = { name: event.name, arguments: event.arguments, ok: false, result: UNFINISHED };
         trace.calls.push(call);
         pending.set(`${event.parent} ${event.id}`, call);
-        transcript.push({
-          kind: "call",
-          name: event.name,
-          text: clip(JSON.stringify(event.arguments) ?? ""),
-        });
+        transcript.push({ kind: "call", name: call.name, text: clip(JSON.stringify(call.arguments) ?? "") });
         break;
       }
       case "tool_result": {

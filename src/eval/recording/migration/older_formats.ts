@@ -5,7 +5,6 @@ import { ACTIONS_ONLY } from "../../grading/verdicts.ts";
 import {
   FinishReason,
   HttpExchange,
-  type Inputs,
   LeftFiles,
   McpTraffic,
   ModelFailure,
@@ -13,7 +12,7 @@ import {
   type TrialRecord,
   Verdicts,
 } from "../../trial/record.ts";
-import { Disclosure, StaleError, Trace, UsageSchema } from "../../trial/trace.ts";
+import { Disclosure, SELECTION_EVIDENCE, StaleError, Trace, UsageSchema } from "../../trial/trace.ts";
 
 const RELEASED_VERSIONS = [1, 5];
 
@@ -98,15 +97,12 @@ function codeOf(words: string, isRuntime: boolean): string {
 }
 
 /** Undefined if the file is damaged. */
-export function readOlderFile(
-  value: { version: number },
-  file: string,
-): TrialRecord | ModelTraffic | undefined {
+export function readOlderFile(value: { version: number }, file: string) {
   if (!RELEASED_VERSIONS.includes(value.version)) {
     throw new StaleError(`${file} has format ${value.version}, which no release wrote`);
   }
   if (!Check(RuntimeFile, value) && !Check(LoopFile, value)) return undefined;
-  const inputs: Inputs = Object.fromEntries(
+  const inputs = Object.fromEntries(
     Object.entries(value.depends_on).map(([words, hash]) => [codeOf(words, "trace" in value), hash]),
   );
   const judge = Object.entries(value.judge).flatMap(([key, verdict]) =>
@@ -114,11 +110,6 @@ export function readOlderFile(
   );
   const verdicts = { judge: Object.fromEntries(judge), checks: {} };
   if (!("trace" in value)) return { ...value, inputs, verdicts };
-  const observed = value.selection_only ? ["catalogue", "selection"] as const : value.trace.observed;
-  return {
-    inputs,
-    trace: { ...value.trace, observed: [...observed] },
-    effects: { files: value.files },
-    verdicts,
-  };
+  const trace = value.selection_only ? { ...value.trace, observed: SELECTION_EVIDENCE } : value.trace;
+  return { inputs, trace, effects: { files: value.files }, verdicts };
 }

@@ -1,197 +1,137 @@
-/** Works out from a model's stored replies what the loop of formats 1 and 5 did with them. */
-import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../../agent/events.ts";
+/** The agent loop of formats 1 and 5, reduced to what it did with the model's replies. It builds no prompt. */
+import type { EventListener, LoadedBy } from "../../../agent/events.ts";
+import { invocableSkills } from "../../../agent/listing.ts";
 import { LoadedSkills } from "../../../agent/loaded_skills.ts";
 import { Meter } from "../../../agent/meter.ts";
 import { modeOf } from "../../../agent/selection.ts";
 import { invocableSkill, loadSkillTool, searchSkillsTool } from "../../../agent/skill_tools.ts";
 import { choiceIn, doubtfulArguments, justMade, parseCall } from "../../../agent/small/calls.ts";
+import type { Ending } from "../../../agent/state.ts";
 import { ToolRunner } from "../../../agent/tool_runner.ts";
+import { stoppedAt } from "../../../agent/turn.ts";
 import { runsLocally } from "../../../model/config.ts";
-import { unflatten } from "../../../model/flat.ts";
-import { readingMarkup } from "../../../model/markup/read.ts";
 import { type CallPart, callsOf, type Message, textMessage, textOf } from "../../../model/message.ts";
-import {
-  type Model,
-  ModelError,
-  type ModelErrorKind,
-  type ModelReply,
-  type ModelRequest,
-  NO_USAGE,
-} from "../../../model/model.ts";
+import { ModelError, type ModelReply, NO_USAGE } from "../../../model/model.ts";
 import type { Skill } from "../../../skill/skill.ts";
-import { isRecord, parseJson, unfenced } from "../../../support/json.ts";
+import { isRecord, parseJson } from "../../../support/json.ts";
 import { DELEGATE, RESERVED_NAMES } from "../../../tools/builtin/names.ts";
 import type { Tool, Toolbox } from "../../../tools/tool.ts";
-import type { Task } from "../../solvers/solver.ts";
-import { hashOf } from "../../trial/hash.ts";
 import { StaleError } from "../../trial/trace.ts";
-import type { Workspace } from "../../workspace/workspace.ts";
-import { takeFirst } from "../exchanges.ts";
-import { parseCode, skillsNamed } from "../inputs.ts";
-import { Recorder } from "../recorder.ts";
-import type { ModelTraffic } from "./older_formats.ts";
+import { namesIn } from "../inputs.ts";
+import type { StoredReplies } from "./stored_replies.ts";
 
-/** As the loop of those releases had them. */
-const [DEFAULT_MAX_STEPS, MAX_STUCK_REPLIES] = [20, 2];
+const MAX_STUCK_REPLIES = 2;
+const MAX_BAD_REPLIES = 2;
 
-type Ending = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "error_kind">;
+type Choice = { skill: Skill; by: LoadedBy };
+type Step = Pick<ModelReply, "finishReason" | "printedCalls"> & { text: string; calls: CallPart[] };
 
-/** One conversation: the main one, or that of a delegated task. */
-interface Scope {
-  toolbox: Toolbox;
-  skills: LoadedSkills;
-  messages: Message[];
-  emit: EventListener;
-  isDelegated: boolean;
+/** Runs the calls that the replies hold, and adds the events that the loop gave then to `replies.events`. */
+export async function readTurns(replies: StoredReplies, toolbox: Toolbox): Promise<void> {
+  const { old, task: { testCase, settings } } = replies;
+  const emit: EventListener = (event) => void replies.events.push(event);
+  const reader = new ConversationReader(replies, toolbox, emit);
+  for (const prompt of old.version === 1 ? testCase.asWritten ?? testCase.turns : testCase.turns) {
+    emit({ type: "start", conversation: "", provider: "", model: settings.model!, prompt });
+    reader.meter.spent.steps = 0;
+    const ending = await reader.readTurn(prompt).catch((error): Ending => {
+      if (error instanceof StaleError) return replies.endingWithNoAnswer(reader.meter.spent.steps);
+      if (!(error instanceof ModelError)) throw error;
+      return { outcome: "error", answer: null, message: error.message, error_kind: error.kind };
+    });
+    emit({ type: "done", ...ending, skills_loaded: [], steps: 0, usage: NO_USAGE, duration_ms: 0 });
+    if (ending.outcome !== "answered") break;
+  }
+  if (replies.hasMore && !old.timed_out) {
+    throw new StaleError(`the replies of the case ${testCase.name} cannot be matched with its turns`);
+  }
 }
 
-/** Goes through the stored replies, runs the calls that they hold, and gives the events that the loop gave then. */
-export class ReplyReader {
-  readonly events: AgentEvent[] = [];
-  readonly #left: ModelTraffic["model"];
-  readonly #model: Model;
-  /** The model chose its calls by writing JSON. */
-  #isSmall: boolean;
-  #steps = 0;
+/** Reads the main conversation or, with a `parent`, that of a delegated task. */
+class ConversationReader {
+  readonly meter: Meter;
+  readonly #skills: LoadedSkills;
+  readonly #messages: Message[] = [];
+  /** Format 1 had no delegation, aliases or polling, fewer tools, and no commands in a skill's instructions. */
+  readonly #isFormat1: boolean;
+  #prompt = "";
 
   constructor(
-    private readonly old: ModelTraffic,
-    private readonly task: Task,
-    private readonly workspace: Workspace,
-    recorder: Recorder,
-    private readonly signal: AbortSignal,
+    private readonly replies: StoredReplies,
+    private readonly toolbox: Toolbox,
+    private readonly emit: EventListener,
+    private readonly parent?: ConversationReader,
   ) {
-    this.#left = [...old.model];
-    this.#isSmall = task.settings.select !== "tools" && (old.profile?.toolCalls ?? "native") !== "native";
-    // Format 1 holds replies as the server sent them, with calls that the model printed as text.
-    this.#model = recorder.watchModel(readingMarkup({
-      provider: "replay",
-      name: "replay",
-      profile: () => Promise.resolve({ toolCalls: "native" }),
-      complete: (request) => Promise.resolve(request).then((request) => this.#takeReply(request)),
-    }));
+    this.#isFormat1 = replies.old.version === 1;
+    this.meter = new Meter(replies.model, emit, parent?.meter.spent);
+    const forSkills = this.#isFormat1 ? { ...toolbox, find: () => undefined } : toolbox;
+    this.#skills = new LoadedSkills(() => replies.task.catalogue.registry, forSkills);
   }
 
-  async readTurns(toolbox: Toolbox): Promise<void> {
-    const { old, task: { testCase, settings } } = this;
-    const scope = this.#scopeOf(toolbox, (event) => void this.events.push(event), false);
-    for (const prompt of old.version === 1 ? testCase.asWritten ?? testCase.turns : testCase.turns) {
-      scope.emit({ type: "start", conversation: "", provider: "", model: settings.model!, prompt });
-      this.#steps = 0;
-      const ending = await this.#readTask(prompt, scope).catch((error): Ending => {
-        if (!(error instanceof ModelError)) throw error;
-        if (error.kind === "stale_recording") return this.#endingWithNoAnswer();
-        return { outcome: "error", answer: null, message: error.message, error_kind: error.kind };
-      });
-      scope.emit({ type: "done", ...ending, skills_loaded: [], steps: 0, usage: NO_USAGE, duration_ms: 0 });
-      if (ending.outcome !== "answered") break;
-    }
-    if (this.#left.some(({ reply }) => reply) && !old.timed_out) {
-      throw new StaleError(`the replies of the case ${testCase.name} cannot be matched with its turns`);
-    }
+  get #mode(): ReturnType<typeof modeOf> {
+    return modeOf({ mode: this.replies.task.settings.select, small: this.replies.isSmall });
   }
 
-  /** A tool's request finds its reply by its prompt, since tools ran side by side. Any other takes the next. */
-  #takeReply({ messages: [first] }: ModelRequest): ModelReply {
-    const { hide, restore } = this.workspace.scrubber;
-    const thread = first && hashOf(hide(textOf(first))).slice(0, 6);
-    const { reply, error } = takeFirst(this.#left, (exchange) => exchange.thread === thread) ??
-      this.#left.shift() ?? {};
-    if (reply) return { ...reply, message: unflatten(restore(reply.message)) };
-    throw error
-      ? new ModelError(error.kind as ModelErrorKind, error.message)
-      : new StaleError("no reply is left");
+  get #delegates(): boolean {
+    return !this.#isFormat1 && !this.parent;
   }
 
-  #endingWithNoAnswer(): Ending {
-    const { old, task: { settings: { maxSteps = DEFAULT_MAX_STEPS, maxTokens } } } = this;
-    const message = "The recorded run ended with no answer.";
-    if (old.timed_out) return { outcome: "limit", answer: null, limit: "time", message: old.timed_out };
-    if (old.failed) return { outcome: "error", answer: null, error_kind: "bad_reply", message };
-    if (old.selection_only) return { outcome: "aborted", answer: null };
-    const limit = this.#steps >= maxSteps ? "steps" : maxTokens ? "tokens" : "context";
-    return { outcome: "limit", answer: null, limit, message };
-  }
-
-  #scopeOf(toolbox: Toolbox, emit: EventListener, isDelegated: boolean): Scope {
-    // Format 1 ran no command that stood in a skill's instructions.
-    const forSkills = this.old.version > 1 ? toolbox : { ...toolbox, find: () => undefined };
-    const skills = new LoadedSkills(() => this.task.catalogue.registry, forSkills);
-    return { toolbox, skills, messages: [], emit, isDelegated };
-  }
-
-  /** The skill that a reply names, if it answers the question of which skill to use. */
-  #pickIn(exchange?: ModelTraffic["model"][number]): string | undefined {
-    const text = unfenced(exchange?.reply?.message.content ?? "");
-    const value = parseJson(text);
-    if (isRecord(value)) return typeof value.skill === "string" ? value.skill : undefined;
-    return text === "none" || this.task.catalogue.registry.find(text)?.name === text ? text : undefined;
-  }
-
-  /** The router's choices were not stored, but the skills that were loaded were, in order. */
-  #routersChoice(): Skill | undefined {
-    const known = [
-      ...this.events.flatMap((event) => event.type === "skill_loaded" ? event.skill : []),
-      ...this.#left.map((exchange) => this.#pickIn(exchange)),
-    ];
-    const pending = skillsNamed(this.#storedSkills("instructions"), this.task);
-    return pending.find(({ name }) =>
-      !known.includes(name) && !pending.some(({ requiresSkills }) => requiresSkills.includes(name))
-    );
-  }
-
-  #storedSkills(kind: "description" | "instructions"): string[] {
-    return Object.keys(this.old.inputs).map(parseCode).filter((code) => code.kind === kind).map(({ name }) =>
-      name
-    );
-  }
-
-  #forks(skill: Skill, { isDelegated }: Scope): boolean {
-    return this.old.version > 1 && skill.forks === true && !isDelegated;
-  }
-
-  async #delegate(prompt: string, parent: Scope, chosen?: { skill: Skill; by: LoadedBy }): Promise<Ending> {
-    const emit: EventListener = (event) => parent.emit({ ...event, parent: DELEGATE });
-    return await this.#readTask(prompt, this.#scopeOf(parent.toolbox.forDelegate(), emit, true), chosen);
-  }
-
-  /** Reads one prompt: first the choice of a skill, where the loop made one, and then the steps. */
-  async #readTask(prompt: string, scope: Scope, chosen?: { skill: Skill; by: LoadedBy }): Promise<Ending> {
-    const { old, task: { catalogue, settings }, signal } = this;
-    const { emit, messages } = scope;
-    const meter = new Meter(this.#model, emit);
-    scope.toolbox.notePrompt(prompt);
-    // A provider that turned out to have no tool calls was then asked as a small model is.
-    if (this.#left[0]?.error?.kind === "no_tools" && settings.select !== "tools") {
-      this.#left.shift();
-      this.#isSmall = true;
-    }
-    const select = modeOf({ mode: settings.select, small: this.#isSmall });
-    const shown = old.disclosure.catalogue > 0
-      ? this.#storedSkills("description")
-      : catalogue.registry.skills.filter(({ modelInvocable }) => modelInvocable).map(({ name }) => name);
-    emit({ type: "skills_offered", select, skills: shown, tokens: 0 });
-
-    if (!chosen && select !== "tools") {
-      const pick = select === "preselect" ? this.#pickIn(this.#left[0]) : undefined;
-      if (pick !== undefined) await meter.modelFor("select").complete({ messages: [] });
-      const skill = pick === undefined ? this.#routersChoice() : catalogue.registry.find(pick);
-      chosen = skill && { skill, by: pick === undefined ? "router" : "preselect" };
-    }
-    if (chosen && this.#forks(chosen.skill, scope)) {
-      const ending = await this.#delegate(prompt, scope, chosen);
-      emit({ type: "message", message: { role: "assistant", content: ending.answer ?? "" } });
+  async readTurn(prompt: string, given?: Choice): Promise<Ending> {
+    this.#prompt = prompt;
+    this.toolbox.notePrompt(prompt);
+    const chosen = await this.#select(given);
+    if (chosen?.skill.forks && this.#delegates) {
+      const ending = await this.#delegate(prompt, chosen);
+      this.emit({ type: "message", message: { role: "assistant", content: ending.answer ?? "" } });
       return ending;
     }
-    const load = (skill: Skill, by: LoadedBy): Promise<string> =>
-      scope.skills.load(skill, { by, arguments: prompt, signal, emit });
-    messages.push(textMessage("user", chosen && await load(chosen.skill, chosen.by), prompt));
+    this.#messages.push(textMessage("user", chosen && await this.#load(chosen), prompt));
+    return await this.#readSteps();
+  }
 
+  /** The skill that was chosen for the model, by a question on the side or else by the router. */
+  async #select(given?: Choice): Promise<Choice | undefined> {
+    const { replies } = this;
+    const { old, task: { catalogue } } = replies;
+    const all = invocableSkills(catalogue).map(({ name }) => name);
+    const shown = old.disclosure.catalogue > 0 ? namesIn(old.inputs, "description") : all;
+    this.emit({ type: "skills_offered", select: this.#mode, skills: shown, tokens: 0 });
+    if (given || this.#mode === "tools") return given;
+    const pick = this.#mode === "preselect" ? replies.pickIn(replies.left[0]) : undefined;
+    if (pick !== undefined) {
+      await this.meter.modelFor("select").complete({ messages: [] });
+      const skill = catalogue.registry.find(pick);
+      if (!skill || shown.includes(skill.name)) return skill && { skill, by: "preselect" };
+    }
+    const skill = await replies.routersChoice(this.#prompt);
+    return skill && { skill, by: "router" };
+  }
+
+  #load({ skill, by }: Choice): Promise<string> {
+    const { signal } = this.replies.task;
+    return this.#skills.load(skill, { by, arguments: this.#prompt, signal, emit: this.emit });
+  }
+
+  #delegate(prompt: string, chosen?: Choice): Promise<Ending> {
+    const emit: EventListener = (event) => this.emit({ ...event, parent: DELEGATE });
+    return new ConversationReader(this.replies, this.toolbox.forDelegate(), emit, this).readTurn(
+      prompt,
+      chosen,
+    );
+  }
+
+  /** The tools that belong to the loop and not to the toolbox. */
+  #loopTools(): Tool[] {
+    const { catalogue } = this.replies.task;
     const report = async (task: string, skill: Skill | undefined, by: LoadedBy): Promise<string> => {
-      const { answer, message } = await this.#delegate(task, scope, skill && { skill, by });
+      const { answer, message } = await this.#delegate(task, skill && { skill, by });
       if (message) throw new Error(`The delegated task was stopped. ${message}`);
       return answer!;
     };
+    const load = (skill: Skill): Promise<string> =>
+      skill.forks && this.#delegates
+        ? report(this.#prompt, skill, "model")
+        : this.#load({ skill, by: "model" });
     const delegate: Tool = {
       name: DELEGATE,
       description: "",
@@ -199,117 +139,113 @@ export class ReplyReader {
       run: ({ task, skill_name }) =>
         report(`${task}`, skill_name ? invocableSkill(catalogue, `${skill_name}`) : undefined, "delegate"),
     };
-    const loopTools = [
-      loadSkillTool(
-        () => catalogue,
-        (skill) => this.#forks(skill, scope) ? report(prompt, skill, "model") : load(skill, "model"),
-      ),
-      searchSkillsTool(() => catalogue),
-    ].filter(() => select === "tools");
-    if (old.version > 1 && !scope.isDelegated) loopTools.push(delegate);
-    return await this.#readSteps(scope, loopTools, meter, load);
+    const skillTools = [loadSkillTool(() => catalogue, load), searchSkillsTool(() => catalogue)];
+    return [...this.#mode === "tools" ? skillTools : [], ...this.#delegates ? [delegate] : []];
   }
 
-  /** Runs the calls in each reply, up to the answer or a limit. `loopTools` are those that the toolbox lacks. */
-  async #readSteps(
-    scope: Scope,
-    loopTools: Tool[],
-    meter: Meter,
-    load: (skill: Skill, by: LoadedBy) => Promise<string>,
-  ): Promise<Ending> {
-    const { old, task: { catalogue: { registry }, testCase }, signal } = this;
-    const { toolbox, emit, messages } = scope;
-    let calls: CallPart[] = [];
-    const find = (name: string): Tool | undefined => {
-      const tool = toolbox.find(name) ?? loopTools.find((tool) => tool.name === name);
-      if (!tool || old.version > 1) return tool;
-      // Format 1 had fewer tools and no aliases, dropped an unknown argument, and let no call poll.
-      const existed = (tool.skill || RESERVED_NAMES.includes(name)) &&
-        calls.some((call) => call.name === name);
-      const parameters = { additionalProperties: true, ...tool.parameters };
-      return existed ? { ...tool, polls: false, parameters } : undefined;
-    };
-    const offered = (): Tool[] => [...loopTools, ...toolbox.offered({ minimal: this.#isSmall })];
+  #offered(): Tool[] {
+    return [...this.#loopTools(), ...this.toolbox.offered({ minimal: this.replies.isSmall })];
+  }
+
+  #find(name: string): Tool | undefined {
+    const tool = this.toolbox.find(name) ?? this.#loopTools().find((tool) => tool.name === name);
+    if (!tool || !this.#isFormat1) return tool;
+    const calls = callsOf(this.#messages.findLast(({ role }) => role === "assistant")!);
+    const existed = (tool.skill || RESERVED_NAMES.includes(name)) && calls.some((call) => call.name === name);
+    // It also dropped an unknown argument.
+    const parameters = { additionalProperties: true, ...tool.parameters };
+    return existed ? { ...tool, polls: false, parameters } : undefined;
+  }
+
+  /** Runs the calls in each reply, up to the answer or a limit. */
+  async #readSteps(): Promise<Ending> {
+    const { replies, emit } = this;
+    const { left, old, task: { catalogue, settings, workspace, signal } } = replies;
     const runner = new ToolRunner({
-      find,
-      offered,
+      find: (name) => this.#find(name),
+      offered: () => this.#offered(),
       sees: () => old.profile?.sees ?? true,
-      registry,
-      model: meter.modelFor("tool"),
+      registry: catalogue.registry,
+      model: this.meter.modelFor("tool"),
       signal,
       emit,
-      addMessage: (message) => messages.push(message),
+      addMessage: (message) => this.#messages.push(message),
     });
-
-    // A small model first chose between a call and answering. It was then asked for its answer, and if it wrote
-    // another choice, for the answer as JSON. `choices` counts the choices that led to no call.
-    for (let choices = 0; runner.stuckReplies < MAX_STUCK_REPLIES;) {
+    while (runner.stuckReplies < MAX_STUCK_REPLIES) {
       // The loop went on after an error that is not the last exchange.
-      while (this.#left[0]?.error && this.#left.length > 1) this.#left.shift();
-      const pick = this.#left.length > 1 && !this.#isSmall && this.#steps > 0
-        ? this.#pickIn(this.#left[0])
-        : undefined;
-      const tools = this.#isSmall ? [] : offered();
-      const { message, finishReason } = await meter.modelFor("step").complete({ messages: [], tools });
-      if (pick !== undefined && runsLocally(this.task.settings.provider!)) {
-        // A local model that kept failing at tool calls was asked as a small model from here on.
-        this.#isSmall = true;
-        for (const skill of skillsNamed([pick], this.task)) await load(skill, "preselect");
-        continue;
+      while (left[0]?.error && left.length > 1) {
+        if (left.shift()!.error!.kind === "no_tools") await this.#treatAsSmall();
       }
-      let text = textOf(message);
-      const choice = this.#isSmall && (old.version > 1 || choices === 0)
-        ? choiceIn(text, offered())
-        : undefined;
-      calls = choice === undefined ? callsOf(message) : this.#chosenCall(choice, scope);
-      if (calls.length === 0 && choice !== undefined) {
-        if (old.version === 1 || choices > 0 || runner.draft === undefined) {
-          choices++;
-          continue;
-        }
-        text = runner.draft;
-      } else if (choice !== undefined) text = "";
-      else if (choices === 2) text = `${(parseJson(text) as { reply?: string } | undefined)?.reply ?? ""}`;
-      choices = 0;
-
-      // In a case of one turn, text that is neither last nor beside a call answered a question on the side.
-      const isAside = testCase.turns.length === 1 && !scope.isDelegated &&
-        this.#left.some(({ reply }) => reply);
-      if (calls.length === 0 && isAside) continue;
-      this.#steps++;
+      const next = left[0]!;
+      const step = replies.isSmall
+        ? await this.#smallModelStep(runner.draft)
+        : await this.#ask(this.#offered());
+      const { text, calls, finishReason } = step;
+      const isEmpty = calls.length === 0 && text.trim() === "";
+      if (!this.parent && replies.isAside(next, calls.length === 0 && !isEmpty)) continue;
+      this.meter.spent.steps++;
       if (finishReason === "content_filter") continue;
       emit({ type: "message", message: { role: "assistant", content: text } });
-      messages.push({ role: "assistant", parts: calls });
+      this.#messages.push({ role: "assistant", parts: calls });
       if (calls.length > 0) {
-        this.workspace.make();
+        workspace.make();
         await runner.run(calls, finishReason === "length");
       } else if (finishReason === "length") {
-        return {
-          outcome: "limit",
-          answer: text,
-          limit: "output",
-          message: "The reply was cut at the model's output limit.",
-        };
-      } else if (text.trim() !== "") return { outcome: "answered", answer: text };
+        return stoppedAt("output", "The reply was cut at the model's output limit.", text);
+      } else if (!isEmpty) return { outcome: "answered", answer: text };
+      const keepsFailing = (isEmpty || step.printedCalls) && ++replies.badReplies >= MAX_BAD_REPLIES;
+      if (keepsFailing && runsLocally(settings.provider!)) await this.#treatAsSmall();
     }
-    return {
-      outcome: "limit",
-      answer: null,
-      limit: "loop",
-      message: "The model kept repeating the same tool call.",
-    };
+    return stoppedAt("loop", "The model kept repeating the same tool call.");
   }
 
-  /** A repeated call meant that the model was done. Format 5 also left out the arguments that nobody had mentioned. */
-  #chosenCall(choice: string, { toolbox, messages }: Scope): CallPart[] {
-    const call = parseCall(choice, messages);
-    const tool = call && toolbox.find(call.name);
-    if (!call || (!tool && call.name !== DELEGATE)) return [];
-    const args = parseJson(call.arguments);
-    if (tool && isRecord(args) && this.old.version > 1) {
-      for (const name of doubtfulArguments(args, tool, messages)) delete args[name];
+  /** A model that lacked tool calls, or kept failing at them, was asked as a small model from then on. */
+  async #treatAsSmall(): Promise<void> {
+    const { select } = this.replies.task.settings;
+    if (this.replies.isSmall || select === "tools") return;
+    this.replies.isSmall = true;
+    const chosen = select === "auto" && await this.#select();
+    if (chosen) this.#messages.push(textMessage("user", await this.#load(chosen)));
+  }
+
+  async #ask(tools: Tool[] = []): Promise<Step> {
+    const { message, ...reply } = await this.meter.modelFor("step").complete({ messages: [], tools });
+    return { ...reply, text: textOf(message), calls: callsOf(message) };
+  }
+
+  /**
+   * A small model that had tools first chose between a call and answering, and was then asked for its answer. Format 5
+   * took a tool's `draft` as the answer, ran a call that came in its place, and asked for it as JSON as a last resort.
+   */
+  async #smallModelStep(draft?: string): Promise<Step> {
+    const { left, old } = this.replies;
+    const first = await this.#ask();
+    const chosen = this.#asChoice(first);
+    if (!chosen || chosen.calls.length > 0) return chosen ?? first;
+    if (draft !== undefined && !this.#isFormat1) return { ...first, text: draft };
+    // Nothing more was asked, so the model had no tools, and its answer only looks like a choice.
+    if (left.length === 0 && !old.timed_out) return first;
+    const second = await this.#ask();
+    const again = this.#isFormat1 ? undefined : this.#asChoice(second);
+    if (!again || again.calls.length > 0) return again ?? second;
+    const third = await this.#ask();
+    const value = parseJson(third.text);
+    return { ...third, text: isRecord(value) ? `${value.reply ?? ""}` : "" };
+  }
+
+  /** Undefined if the text is no choice. There is no call if the model chose to answer, or repeated its last call. */
+  #asChoice(step: Step): Step | undefined {
+    const choice = choiceIn(step.text, this.#offered());
+    if (choice === undefined) return undefined;
+    const call = parseCall(choice, this.#messages);
+    const tool = call && this.toolbox.find(call.name);
+    const args = parseJson(call?.arguments ?? "");
+    if (call && tool && isRecord(args) && !this.#isFormat1) {
+      // Format 5 left out the arguments that nobody had mentioned.
+      for (const name of doubtfulArguments(args, tool, this.#messages)) delete args[name];
       call.arguments = JSON.stringify(args);
     }
-    return justMade(call, messages) ? [] : [call];
+    const isNew = call && (tool || call.name === DELEGATE) && !justMade(call, this.#messages);
+    return { ...step, text: "", calls: isNew ? [call] : [] };
   }
 }

@@ -71,7 +71,7 @@ Deno.test("other weights in the router make stale only the cases that are then s
   });
   await record(space, () => "At noon.");
   assert.deepEqual(
-    await replayWithEdit(space, "routing/ranking.ts", /(?<=^  body: )[\d.]+/m, "0.01"),
+    await replayWithEdit(space, "routing/ranking.ts", /body: [\d.]+/, "body: 0"),
     ["pass", "the list of skills that the model sees changed"],
   );
 });

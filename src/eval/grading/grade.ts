@@ -111,16 +111,17 @@ export function noJudge(): never {
 }
 
 interface GradeOptions {
+  signal: AbortSignal;
   judge?: Judge;
-  /** Verdicts that were reached before the evidence was masked. */
-  kept?: Map<string, Verdicts["checks"][string]>;
+  /** Gives the verdict that a check had before its evidence was masked. */
+  kept?: (key: string) => Verdicts["checks"][string] | undefined;
   /** Gives the trace with relative paths in place of the placeholders of ours. */
   relative?: (trace: Trace) => Trace;
 }
 
 /** Runs a case's checks on its trace. A fault of the provider, the judge or the harness is never a failure. */
-export async function grade(task: Task, solved: Trace, signal: AbortSignal, options: GradeOptions = {}) {
-  const { judge = noJudge, kept, relative } = options;
+export async function grade(task: Task, solved: Trace, options: GradeOptions): Promise<Grade> {
+  const { signal, judge = noJudge, kept, relative } = options;
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
   let judgeUsage = NO_USAGE;
@@ -147,7 +148,7 @@ export async function grade(task: Task, solved: Trace, signal: AbortSignal, opti
 
   async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
     const { args } = check;
-    const stored = !trace.fault && kept?.get(checkKey(testCase, check));
+    const stored = !trace.fault && kept?.(checkKey(testCase, check));
     if (stored && !task.selectionOnly) return verdict(stored.passed, stored.reason);
     const found = unsettled(evaluator, args, trace, task) ??
       await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
@@ -192,5 +193,5 @@ export async function grade(task: Task, solved: Trace, signal: AbortSignal, opti
     limit: trace.limit?.kind,
     why_stale: fault?.why,
     ...{ select, files_read, answer, usage, duration_ms, disclosure, shortlist, runtime },
-  } satisfies Grade;
+  };
 }

@@ -59,11 +59,11 @@ function evidenceIn(trace: Trace, kind: Evidence, named: string[]): unknown {
   return [trace.files.filter(isNamed), trace.paths, trace.commands];
 }
 
-/**
- * Under the key of each check whose evidence holds a mask when it is stored: a hash of that evidence. Such a check
- * cannot be made again from the record, so its verdict is kept.
- */
-export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): Map<string, string> {
+/** Of the evidence that each check reads, by the key of the check. */
+type Hashes = Map<string, string>;
+
+/** Finds the checks whose stored evidence holds a mask. They cannot be made again, so their verdicts are kept. */
+export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): Hashes {
   const hashes = new Map<string, string>();
   for (const check of task.testCase.checks) {
     const evaluator = task.evaluators.get(check.evaluator)!;
@@ -77,8 +77,11 @@ export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): Ma
   return hashes;
 }
 
-/** `masked` is what `maskedEvidence` gave. */
-export function verdictsToKeep(results: CheckResult[], { testCase }: Task, masked: Map<string, string>) {
+export function verdictsToKeep(
+  results: CheckResult[],
+  { testCase }: Task,
+  masked: Hashes,
+): Verdicts["checks"] {
   const kept: Verdicts["checks"] = {};
   for (const [at, { status, reason }] of results.entries()) {
     const key = checkKey(testCase, testCase.checks[at]!);

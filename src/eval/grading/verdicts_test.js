@@ -23,7 +23,7 @@ Deno.test("a verdict of the first release replays, but not for files that its ju
     };
     const question = { model: "m", rubric: "Good", answer: "Done.", ...more };
     const unrecorded = () => Promise.reject(new Error("It has no verdict."));
-    return rememberingJudge(readOlderFile(file, "a.json").verdicts.judge, {}, scrubber, unrecorded)(question);
+    return rememberingJudge(readOlderFile(file).verdicts.judge, {}, scrubber, unrecorded)(question);
   };
   const files = [{ path: "a.md", text: "Wrong." }];
   assert.equal(await replayed(false, {}), verdict);

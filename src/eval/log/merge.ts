@@ -23,22 +23,19 @@ function requireAllShards(runs: SavedRun[]): void {
   const sets = Map.groupBy(shards, ({ header }) => `${header.plan} ${header.shard!.count}`);
   for (const set of sets.values()) {
     const [{ file, header: { shard, runtime } }] = set as [SavedRun];
-    const byIndex = new Map(set.map((run) => [run.header.shard!.index, run]));
-    const index = Array.from({ length: shard!.count }, (_, at) => at + 1).find((index) =>
-      !byIndex.has(index)
-    );
+    const byIndex = new Map(set.map(({ header }) => [header.shard!.index, header.cases]));
+    const missing = Array.from({ length: shard!.count }, (_, at) => at + 1).find((at) => !byIndex.has(at));
     // An older log has no hash of its cases, but a case in two shards shows the same.
-    const cases = [...byIndex.values()].flatMap(({ header }) => header.cases);
+    const cases = [...byIndex.values()].flat();
     const overlaps = distinct(cases, caseKey).length < cases.length;
-    if (index === undefined && !overlaps) continue;
-    const stranger = overlaps ? set.at(-1) : shards.find(({ header }) => header.shard!.index === index);
-    throw new InputError(
-      stranger
-        ? `${file} and ${stranger.file} are shards of different datasets or skills. Run all shards on the same files.`
-        : `The log of shard ${index}/${shard!.count} is missing${
-          runtime ? ` for ${runtime}` : ""
-        }. Merge the logs of all shards.`,
-    );
+    const other = overlaps ? set.at(-1) : shards.find(({ header }) => header.shard!.index === missing);
+    if (other) {
+      const remedy = "Run all shards on the same files.";
+      throw new InputError(`${file} and ${other.file} are shards of different datasets or skills. ${remedy}`);
+    }
+    if (missing === undefined) continue;
+    const which = `${missing}/${shard!.count} is missing${runtime ? ` for ${runtime}` : ""}`;
+    throw new InputError(`The log of shard ${which}. Merge the logs of all shards.`);
   }
 }
 
@@ -56,10 +53,10 @@ function worstTrials(runs: Run[]): HeldResult[] {
 
 function mergeRuns(runs: SavedRun[]): Run {
   const [first] = runs as [SavedRun];
-  const stranger = runs.find(({ header }) => header.settings !== first.header.settings);
-  if (stranger) {
+  const other = runs.find(({ header }) => header.settings !== first.header.settings)?.file;
+  if (other) {
     throw new InputError(
-      `${first.file} and ${stranger.file} ran with different models or settings. Compare them instead.`,
+      `${first.file} and ${other} ran with different models or settings. Compare them instead.`,
     );
   }
   requireAllShards(runs);
@@ -67,15 +64,11 @@ function mergeRuns(runs: SavedRun[]): Run {
   const cases = distinct(headers.flatMap((header) => header.cases), caseKey);
   const narrowed = headers.flatMap((header) => header.since ?? []);
   const ran = new Set(cases.map(caseKey));
+  const affected = distinct(narrowed.flatMap(({ affected }) => affected), caseKey);
+  const leftOut = narrowed.flatMap(({ left_out }) => left_out).filter((item) => !ran.has(caseKey(item)));
   const header: RunHeader = {
     ...first.header,
-    since: narrowed[0] && {
-      ...narrowed[0],
-      affected: distinct(narrowed.flatMap(({ affected }) => affected), caseKey),
-      left_out: distinct(narrowed.flatMap(({ left_out }) => left_out), caseKey).filter((item) =>
-        !ran.has(caseKey(item))
-      ),
-    },
+    since: narrowed[0] && { ...narrowed[0], affected, left_out: distinct(leftOut, caseKey) },
     shard: null,
     cases: headers.some(({ shard }) => shard) ? cases.sort((a, b) => a.position - b.position) : cases,
     skills: distinct(headers.flatMap((header) => header.skills), (skill) => skill.name),

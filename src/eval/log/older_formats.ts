@@ -1,6 +1,6 @@
 /** Reads the results that earlier releases logged, in formats 1 and 2. */
 import { isRecord } from "../../support/json.ts";
-import { whySkipped } from "../grading/grade.ts";
+import { noJudge, whySkipped } from "../grading/grade.ts";
 import type { Trial } from "../solvers/solver.ts";
 import { emptyRecord } from "../trial/record.ts";
 import type { Entry, Trace } from "../trial/trace.ts";
@@ -27,14 +27,8 @@ type OlderResult = Omit<TrialResult, "inputs" | "trace"> & {
 export function migrateResult(value: unknown, header: RunHeader): unknown {
   if (!isRecord(value) || !Array.isArray(value.checks) || !Array.isArray(value.transcript)) return value;
   const { inputs, trace, transcript, ...result } = withCurrentStatus(value as OlderResult, header);
-  const record = emptyRecord({
-    ...trace ??
-      {
-        answer: result.answer,
-        fault: inputs ? { kind: "internal", message: result.reason ?? "" } : undefined,
-      },
-    transcript,
-  });
+  const fault = inputs ? { kind: "internal", message: result.reason ?? "" } : undefined;
+  const record = emptyRecord({ ...trace ?? { answer: result.answer, fault }, transcript });
   const why_stale = result.stage === "recording" ? STALE.exec(result.reason ?? "")?.[1] : undefined;
   return { ...result, ...record, inputs: inputs ? { case: inputs } : {}, why_stale };
 }
@@ -49,45 +43,30 @@ export function withCurrentStatus<R extends Pick<HeldResult, "status" | "reason"
   const checks = result.checks.map((check) =>
     reasons.includes(check.reason) ? { ...check, requested: true } : check
   );
-  const isPartly = result.status === "pass" && overallStatus(checks) !== "pass";
-  return isPartly
-    ? { ...result, checks, status: "skipped", reason: whySkipped(checks) }
-    : { ...result, checks };
+  if (result.status !== "pass" || overallStatus(checks) === "pass") return { ...result, checks };
+  return { ...result, checks, status: "skipped", reason: whySkipped(checks) };
 }
 
 /**
  * Whether a result of the first release, which has no inputs, may be kept when a run is resumed. `answers` says
  * whether the solver gives answers, so that a result with none was cut short.
  */
-export async function canResume(
-  result: HeldResult,
-  { testCase, evaluators }: Trial,
-  answers: boolean,
-): Promise<boolean> {
+export async function canResume(result: HeldResult, trial: Trial, answers: boolean): Promise<boolean> {
+  const { testCase, evaluators } = trial;
   if (answers && result.answer === null) return false;
   const { trace } = result.readRecord();
-  const calls = trace.transcript.filter(({ kind }) => kind === "call").map(({ name }) => ({
-    name: name!,
-    ok: true,
-    result: "",
-  }));
-  const isLong = trace.transcript.some(({ kind, text }) =>
-    ["call", "result"].includes(kind) && text.length > SEEN_CHARACTERS
+  const entries = trace.transcript.filter(({ kind }) => kind === "call" || kind === "result");
+  const isLong = entries.some(({ text }) => text.length > SEEN_CHARACTERS);
+  const calls = entries.flatMap(({ kind, name }) =>
+    kind === "call" ? { name: name!, ok: true, result: "" } : []
   );
-  const context = {
-    testCase,
-    trace: { ...trace, calls },
-    isTool: () => true,
-    askJudge: () => Promise.reject(),
-  };
+  const context = { testCase, trace: { ...trace, calls }, isTool: () => true, askJudge: noJudge };
   for (const [at, { evaluator: name, args }] of testCase.checks.entries()) {
     const evaluator = evaluators.get(name)!;
     if (result.checks[at]?.status !== "pass") continue;
     if (evaluator.judgeCalls && args.include_transcript && isLong) return false;
     if (!CORRECTED_CHECKS.includes(name)) continue;
-    const verdict = await Promise.resolve().then(() => evaluator.evaluate(args, context)).catch(() =>
-      undefined
-    );
+    const verdict = await Promise.try(() => evaluator.evaluate(args, context)).catch(() => undefined);
     if (verdict?.status !== "pass") return false;
   }
   return true;

@@ -73,17 +73,8 @@ const Grade = Type.Object({
   selection: Selection,
   skills_loaded: Names,
   judge_usage: UsageSchema,
-  ...Type.Pick(Trace, [
-    "select",
-    "files_read",
-    "answer",
-    "usage",
-    "duration_ms",
-    "disclosure",
-    "shortlist",
-    "runtime",
-  ])
-    .properties,
+  ...Type.Pick(Trace, ["select", "files_read", "answer", "shortlist", "runtime"]).properties,
+  ...Type.Pick(Trace, ["usage", "duration_ms", "disclosure"]).properties,
   /** The kind of limit that cut it short. */
   limit: Type.Optional(Type.String()),
   /** The models that were asked for a verdict. */
@@ -111,6 +102,12 @@ const SkillFacts = Type.Object({ name: Type.String(), references: Names });
 export type SkillFacts = Static<typeof SkillFacts>;
 
 const CaseName = Type.Object({ dataset: Type.String(), name: Type.String() });
+/** `position` orders the cases of all shards. */
+const PlannedCase = Type.Object({
+  ...CaseName.properties,
+  position: Type.Integer(),
+  prompt: Type.Optional(Type.String()),
+});
 
 /** How a run was narrowed to what the changes since a git ref can affect. */
 export const Since = Type.Object({
@@ -141,15 +138,8 @@ export const RunHeader = Type.Object({
   /** No case of its datasets was left out. */
   whole: Type.Optional(Type.Boolean()),
   selection_only: Type.Optional(Type.Boolean()),
-  /** What the run is to do. `position` orders the cases of all shards. */
-  cases: Type.Array(
-    Type.Object({
-      dataset: Type.String(),
-      name: Type.String(),
-      position: Type.Integer(),
-      prompt: Type.Optional(Type.String()),
-    }),
-  ),
+  /** What the run is to do. */
+  cases: Type.Array(PlannedCase),
   /** By dataset: its file. */
   files: Type.Optional(Type.Record(Type.String(), Type.String())),
   /** The words of a command that repeats the run, but for the choice of cases. */
@@ -184,8 +174,8 @@ export function isUndecided({ status, requested }: Pick<CheckResult, "status" | 
 
 /** An error wins over a failure. A pass needs something to have passed, and nothing to be undecided. */
 export function overallStatus(parts: Pick<CheckResult, "status" | "requested">[]): Status {
-  const found = (["error", "fail", "pass"] as const).find((status) =>
-    parts.some((part) => part.status === status)
-  );
-  return found === undefined || (found === "pass" && parts.some(isUndecided)) ? "skipped" : found;
+  const has = (status: Status): boolean => parts.some((part) => part.status === status);
+  if (has("error")) return "error";
+  if (has("fail")) return "fail";
+  return has("pass") && !parts.some(isUndecided) ? "pass" : "skipped";
 }

@@ -3,7 +3,7 @@
  * The runs of several runtimes follow one another, and the last of a runtime counts.
  */
 import { Buffer } from "node:buffer";
-import { appendFileSync, closeSync, openSync, readSync } from "node:fs";
+import { appendFileSync, closeSync, openSync } from "node:fs";
 import { Check } from "@sinclair/typebox/value";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
@@ -22,32 +22,23 @@ const MAX_LINE_BYTES = 500 * 2 ** 20;
 const OWNER_ONLY = 0o600;
 
 /** Where a result lies in a log, and the header that it comes under. */
-interface Place {
-  file: string;
-  offset: number;
-  length: number;
-  header: RunHeader;
-}
+type Place = { file: string; offset: number; length: number; header: RunHeader };
 
 /** With no log, only the transcript is kept for the report, so that memory does not grow with the files. */
 export function held(result: TrialResult, place?: Place): HeldResult {
   const { inputs, trace, effects: _, verdicts: __, ...grade } = result;
-  const source = place ?? emptyRecord({ transcript: trace.transcript });
-  return { ...grade, caseHash: inputs.case, readRecord: readerOf(source) };
-}
-
-/** A closure inside `held` would keep the whole result in memory. */
-function readerOf(source: Place | TrialRecord): () => TrialRecord {
-  return () => "file" in source ? readAt(source) : source;
+  // A closure would keep the whole result in memory.
+  const readRecord = place
+    ? readAt.bind(null, place)
+    : emptyRecord.bind(null, { transcript: trace.transcript });
+  return { ...grade, caseHash: inputs.case, readRecord };
 }
 
 function readAt({ file, offset, length, header }: Place): TrialRecord {
-  const [descriptor, line] = [openSync(file, "r"), Buffer.alloc(length)];
-  try {
-    readSync(descriptor, line, 0, length, offset);
-  } finally {
-    closeSync(descriptor);
-  }
+  using log = Deno.openSync(file);
+  const line = Buffer.alloc(length);
+  log.seekSync(offset, Deno.SeekMode.Start);
+  log.readSync(line);
   const { inputs, trace, effects, verdicts, timeout } = parseResult(line.toString(), header) ?? emptyRecord();
   return { inputs, trace, effects, verdicts, timeout };
 }
@@ -75,7 +66,7 @@ export class ResultLog implements Disposable {
   /** The results that it started with. */
   readonly kept: HeldResult[] = [];
   readonly #descriptor: number;
-  /** As /dev/null, which cannot be read back. */
+  /** A device such as /dev/null cannot be read back. */
   readonly #isDevice: boolean;
   readonly #header: RunHeader;
   #size: number;
@@ -86,7 +77,7 @@ export class ResultLog implements Disposable {
     this.#isDevice = info?.isFile === false;
     this.#size = isAdded ? info?.size ?? 0 : 0;
     // The results of the runs before it must stay where they are.
-    if (this.#size > 0) { for (const line of this.#firstLines(run)) appendFileSync(file, line); }
+    if (this.#size > 0) this.#firstLines(run).forEach((line) => appendFileSync(file, line));
     else writeAtomically(file, this.#firstLines(run), OWNER_ONLY);
     this.#descriptor = openSync(file, "a");
   }
@@ -124,41 +115,36 @@ export class ResultLog implements Disposable {
 /** One run for each runtime; undefined if the file is not a result log. A line that cannot be read costs that result only. */
 export function readLog(file: string): Run[] | undefined {
   if (!statOrNothing(file)?.isFile) throw new InputError(`There is no file ${file}.`);
-  const sections = new Map<RunHeader["runtime"], [RunHeader, Map<string, HeldResult>]>();
+  const sections = new Map<RunHeader["runtime"], Section>();
   const decoder = new TextDecoder();
-  let results: Map<string, HeldResult> | undefined;
-  let current: RunHeader | undefined;
+  let section: Section | undefined;
   let offset = 0;
   for (const line of byteLinesOf(file, MAX_LINE_BYTES)) {
     const text = decoder.decode(line);
-    const result = current && parseResult(text, current);
-    const header = result ? undefined : parseStored(RunHeader, text, file);
-    if (result) {
-      results!.set(
-        trialKey(result),
-        held(result, { file, offset, length: line.length, header: current! }),
-      );
-    } else if (header) sections.set(header.runtime, [current = header, results = new Map()]);
-    else if (!results) return undefined;
+    const result = section && parseResult(text, section.header);
+    const header = result ? section!.header : parseStored(RunHeader, text, file);
+    const place = { file, offset, length: line.length, header: header! };
+    if (result) section!.results.set(trialKey(result), held(result, place));
+    else if (header) sections.set(header.runtime, section = { header, results: new Map() });
+    else if (!section) return undefined;
     // What follows a damaged header is not of the run before it.
-    else if (text.startsWith('{"version"')) results = new Map();
+    else if (text.startsWith('{"version"')) section = { ...section, results: new Map() };
     offset += line.length;
   }
-  return [...sections.values()].map(([header, results]) => (
-    { header: withPrompts(header, results), trials: [...results.values()] }
-  ));
+  return [...sections.values()].map(runOf);
 }
 
-/** An older header has no prompts, but its transcripts do. */
-function withPrompts(header: RunHeader, results: Map<string, HeldResult>): RunHeader {
+type Section = { header: RunHeader; results: Map<string, HeldResult> };
+
+function runOf({ header, results }: Section): Run {
   const cases = header.cases.map((planned) => {
     if (planned.prompt !== undefined) return planned;
-    const result = results.get(trialKey({ ...planned, attempt: 1, baseline: false }));
-    const transcript = result?.readRecord().trace.transcript ?? [];
-    const turns = transcript.filter(({ kind }) => kind === "user").map(({ text }) => text);
-    return { ...planned, prompt: turns.length > 0 ? promptOf({ turns }) : undefined };
+    // An older header has no prompts, but its transcripts do.
+    const record = results.get(trialKey({ ...planned, attempt: 1, baseline: false }))?.readRecord();
+    const turns = record?.trace.transcript.filter(({ kind }) => kind === "user").map(({ text }) => text);
+    return { ...planned, prompt: turns?.length ? promptOf({ turns }) : undefined };
   });
-  return { ...header, cases };
+  return { header: { ...header, cases }, trials: [...results.values()] };
 }
 
 /** A log of several runtimes lacks the later ones if the run was stopped. */
@@ -172,7 +158,6 @@ export function requireAllRuntimes(runs: Run[], file: string): Run[] {
 export function requireLog(file: string): Run[] {
   const runs = readLog(file);
   if (runs) return runs;
-  throw new InputError(
-    `${file} is not a result log of agent eval. A run writes one with ${option("log", "FILE")}.`,
-  );
+  const remedy = `A run writes one with ${option("log", "FILE")}.`;
+  throw new InputError(`${file} is not a result log of agent eval. ${remedy}`);
 }

@@ -1,4 +1,4 @@
-/** Finding the results of a saved run again, to resume it or grade it anew. */
+/** Finds the results of a saved run again, to resume it or grade it anew. */
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import type { Plan } from "../run/plan.ts";
@@ -8,14 +8,13 @@ import { canResume } from "./older_formats.ts";
 import { type HeldResult, trialKey } from "./result.ts";
 import { requireLog } from "./result_log.ts";
 
+type TakeResult = (trial: Trial) => HeldResult | undefined;
+
 /**
  * Gives a function that hands out, once, the saved result of a trial whose `content` is the same. A case with no
  * name of its own is found wherever it has moved.
  */
-export function savedResults(
-  results: HeldResult[],
-  content: "fingerprint" | "caseHash",
-): (trial: Trial) => HeldResult | undefined {
+export function savedResults(results: HeldResult[], content: "fingerprint" | "caseHash"): TakeResult {
   const keyOf = (trial: Trial | HeldResult, name: string): string =>
     `${trialKey({ ...trial, name: isPositional(name) ? "" : name })}\n${trial[content]}`;
   const alike = Map.groupBy(results, (result) => keyOf(result, result.name));
@@ -33,12 +32,10 @@ function endsAlike(result: HeldResult, { testCase }: Trial, timeout = Infinity):
   return timeout >= before || result.duration_ms <= timeout * 1000 * testCase.turns.length;
 }
 
+type Resumed = { kept: HeldResult[]; left: Trial[]; hasOthers: boolean };
+
 /** Splits a plan into what a saved run has settled and what is left. Errors and edited cases run again. */
-export async function resumeFrom(
-  file: string,
-  plan: Plan,
-  timeout?: number,
-): Promise<{ kept: HeldResult[]; left: Trial[]; hasOthers: boolean }> {
+export async function resumeFrom(file: string, plan: Plan, timeout?: number): Promise<Resumed> {
   const runs = requireLog(file);
   const saved = runs.find(({ header }) => header.runtime === plan.header.runtime);
   // Of several runtimes, the later ones may not have started.

@@ -8,7 +8,7 @@ import { filesBelow, linksOut, listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { option, type OptionName } from "../../support/options.ts";
-import { DELEGATE, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
+import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import { callTool } from "../../tools/call.ts";
 import { planInstall } from "../solvers/runtime/install.ts";
 import type { EvalSettings, RunningTask, Task } from "../solvers/solver.ts";
@@ -18,8 +18,8 @@ import { loadedSkills, StaleError, type Trace } from "../trial/trace.ts";
 
 const SKILL_FILE = "SKILL.md";
 const CHANGES_NAMED = 5;
-/** These read no file of a skill without reporting it. Any other tool may. */
-const REPORTS_ITS_READS = /^(load_skill|search_skills|read_skill_file|list_\w+|write_file|http_(get|post))$/;
+/** These, and the tools that only list, read no file of a skill without reporting it. Any other tool may. */
+const REPORTS_ITS_READS = [LOAD_SKILL, SEARCH_SKILLS, READ_SKILL_FILE, "write_file", "http_get", "http_post"];
 
 /** The settings that shape a trial. Their values are stored as they are, so that a message can give them. */
 const SETTINGS: Partial<Record<OptionName, (settings: EvalSettings) => unknown>> = {
@@ -132,7 +132,9 @@ export async function loopInputs(task: RunningTask, trace: Trace, effects: Effec
     const { name, requiresSkills, forks, allowedTools, modelInvocable } = skill;
     inputs.push({ [`loading:${name}`]: hashOf([requiresSkills, forks, allowedTools, modelInvocable]) });
   }
-  const ranCode = trace.calls.some(({ name }) => !REPORTS_ITS_READS.test(name));
+  const ranCode = trace.calls.some(({ name }) =>
+    !REPORTS_ITS_READS.includes(name) && !name.startsWith("list_")
+  );
   const shown = new Set(effects.steps?.flatMap((step) => "load" in step ? step.load : []));
   for (const skill of skillsNamed([...shown], task)) {
     inputs.push(instructionsInput(skill));
@@ -165,8 +167,10 @@ export function runtimeInputs(task: RunningTask, trace: Trace, programs: string[
   return Object.fromEntries(inputs.flatMap(Object.entries));
 }
 
+export type SkillPart = "description" | "front matter" | "content";
+
 /** Whether a trial read that part of a skill. Only another runtime goes by the front matter. */
-export function restsOn(inputs: Inputs, skill: string, part: "description" | "front matter" | "content") {
+export function restsOn(inputs: Inputs, skill: string, part: SkillPart): boolean {
   const codes = {
     description: [`description:${skill}`],
     "front matter": [`front_matter:${skill}`],

@@ -6,14 +6,16 @@ import { isInside, readBytes, writeAtomically } from "../../support/files.ts";
 import { realPath } from "../../support/paths.ts";
 import type { LeftFiles } from "../trial/record.ts";
 import type { Scrubber } from "../trial/scrubber.ts";
-import { changesSince, type Snapshot } from "../workspace/snapshot.ts";
+import { changesBetween, type Snapshot, snapshotOf } from "../workspace/snapshot.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 const MAX_FILE_BYTES = 20 * 2 ** 20;
 
 /** Undefined if nothing has changed. */
 export function filesLeft(before: Snapshot, { folder, scrubber }: Workspace): LeftFiles | undefined {
-  const entries = changesSince(before, folder).filter(({ change }) => change !== "unchanged")
+  const entries = changesBetween(before, snapshotOf(folder, before)).filter(({ change }) =>
+    change !== "unchanged"
+  )
     .map(({ path, change }) => [path, change === "deleted" ? null : describe(join(folder, path), scrubber)]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -22,7 +22,7 @@ export class Recorder {
   /** How many steps had been taken when the model was last asked. */
   #stepsShown = 0;
 
-  constructor(private readonly task: RunningTask) {
+  constructor(readonly task: RunningTask) {
     this.exchanges = new Exchanges(task.workspace);
   }
 

@@ -27,12 +27,12 @@ interface Difference {
 }
 
 /** Tools that get recorded replies from servers. They find only the variables that were set when recording. */
-export function recordedTools(task: RunningTask, recorder: Recorder, effects: Effects, send?: typeof fetch) {
-  const { workspace: { env, scrubber }, settings: { grants } } = task;
+export function recordedTools(recorder: Recorder, effects: Effects, send?: typeof fetch): TrialTools {
+  const { workspace: { env, scrubber }, settings: { grants } } = recorder.task;
   const unset = scrubber.secretNames.map((name) => [name, undefined]);
   // A secret has its real value only if the user passes it on.
   const passed = (grants.env ?? []).map((name) => [name, env[name]]);
-  return new TrialTools(task, recorder, {
+  return new TrialTools(recorder.task, recorder, {
     fetch: send ?? recorder.exchanges.replayFetch(effects.http ?? []),
     mcp: effects.mcp && recorder.exchanges.replayMcp(effects.mcp),
     env: { ...env, ...Object.fromEntries(unset), ...effects.env, ...Object.fromEntries(passed) },
@@ -47,7 +47,7 @@ export async function rerunSteps(record: TrialRecord, task: RunningTask): Promis
   const steps = (effects.steps ?? []).map((step) => "tool" in step ? withOwnResult(step, trace.calls) : step)
     .filter((step) => !("tool" in step) || step.result);
   const recorder = new Recorder(task);
-  const tools = recordedTools(task, recorder, effects);
+  const tools = recordedTools(recorder, effects);
   const model = recorder.exchanges.replayModel(effects.completions ?? []);
   const toolboxes = new Map<number | undefined, Toolbox>([[undefined, tools.toolbox]]);
 

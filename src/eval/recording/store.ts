@@ -2,50 +2,28 @@
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
-import { SELECT_MODES } from "../../agent/events.ts";
 import { MANIFEST } from "../../project/dataset_files.ts";
 import { InputError } from "../../support/errors.ts";
 import { formatBytes, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
-import type { EvalSettings, Trial } from "../solvers/solver.ts";
+import { EvalSettings, type Trial } from "../solvers/solver.ts";
 import { safeName } from "../trial/identity.ts";
 import { type Inputs, TrialRecord } from "../trial/record.ts";
-import { nullable, oneOf, parseStored } from "../trial/stored.ts";
+import { parseStored } from "../trial/stored.ts";
 import { StaleError } from "../trial/trace.ts";
 import { type ModelTraffic, readOlderFile } from "./migration/older_formats.ts";
 
 const MANIFEST_VERSION = 1;
 const RECORD_VERSION = 7;
+const RELEASED_VERSIONS = [1, 5, RECORD_VERSION];
 const MAX_FILE_BYTES = 200 * 2 ** 20;
 
 const Versioned = Type.Object({ version: Type.Integer({ minimum: 1, maximum: RECORD_VERSION }) });
 
 /** The settings of the recorded run, which a replay takes over. */
 const Manifest = Type.Object({
+  ...EvalSettings.properties,
   version: Type.Literal(MANIFEST_VERSION),
-  provider: nullable(Type.String()),
   model: Type.String(),
-  judgeModel: Type.Optional(Type.String()),
-  embedder: Type.Optional(Type.String()),
-  select: oneOf(SELECT_MODES),
-  maxSteps: Type.Optional(Type.Integer()),
-  maxTokens: Type.Optional(Type.Integer()),
-  repeat: Type.Integer({ minimum: 1 }),
-  baseline: Type.Boolean(),
-  grants: Type.Object({
-    scripts: Type.Boolean(),
-    commands: Type.Boolean(),
-    trust: Type.Boolean(),
-    hosts: Type.Array(Type.String()),
-    sandbox: Type.Optional(Type.Boolean()),
-    mcp: Type.Optional(Type.Boolean()),
-    env: Type.Optional(Type.Array(Type.String())),
-  }),
-  listing: Type.Optional(Type.Literal("full")),
-  selectionOnly: Type.Optional(Type.Boolean()),
-  mcp: Type.Optional(Type.String()),
-  runtime: Type.Optional(Type.String()),
-  command: Type.Optional(Type.String()),
-  price: Type.Optional(Type.Object({ input: Type.Number(), output: Type.Number() })),
 });
 
 function write(file: string, value: object): void {
@@ -56,13 +34,16 @@ function write(file: string, value: object): void {
   if (!statOrNothing(file) || Deno.readTextFileSync(file) !== text) writeAtomically(file, text);
 }
 
-/** Throws a `StaleError` if the file cannot be used, and an `InputError` if a newer release wrote it. */
-function readTrial(file: string): TrialRecord | ModelTraffic {
+/** Gives the reason if the file cannot be used. Throws if a newer release wrote it. */
+function readTrial(file: string): TrialRecord | ModelTraffic | string {
   const value = parseStored(Versioned, readText(file, MAX_FILE_BYTES), file);
-  const isOlder = value && value.version < RECORD_VERSION;
-  const stored = isOlder ? readOlderFile(value, file) : Check(TrialRecord, value) && value;
-  if (!stored) throw new StaleError(`${file} is damaged`);
-  return stored;
+  if (value && !RELEASED_VERSIONS.includes(value.version)) {
+    return `${file} has format ${value.version}, which no release wrote`;
+  }
+  const stored = value?.version === RECORD_VERSION
+    ? Check(TrialRecord, value) && value
+    : readOlderFile(value);
+  return stored || `${file} is damaged`;
 }
 
 /** Another runtime has a subfolder of `root`, with a name that no dataset gets. */
@@ -83,12 +64,8 @@ function trialFile(stem: string, attempt: number, baseline = false): string {
 export function recordedInputs(stem: string): Inputs[] {
   const all: Inputs[] = [];
   for (let file; statOrNothing(file = trialFile(stem, all.length + 1));) {
-    try {
-      all.push(readTrial(file).inputs);
-    } catch (error) {
-      if (!(error instanceof StaleError)) throw error;
-      all.push({});
-    }
+    const stored = readTrial(file);
+    all.push(typeof stored === "string" ? {} : stored.inputs);
   }
   return all;
 }
@@ -113,13 +90,14 @@ export class Recording {
     write(join(this.folder, MANIFEST), { version: MANIFEST_VERSION, ...settings });
   }
 
-  /** Throws a `StaleError` if the trial was not recorded. */
+  /** Throws a `StaleError` if the trial has no record that can be used. */
   load(trial: Trial): TrialRecord | ModelTraffic {
     const file = this.find(trial);
-    if (file) return readTrial(file);
+    const stored = file && readTrial(file);
+    if (typeof stored === "object") return stored;
     const run = trial.attempt > 1 ? `run ${trial.attempt} of ` : "";
     const baseline = trial.baseline ? "the baseline of " : "";
-    throw new StaleError(`${run}${baseline}the case ${trial.testCase.name} is not in it`);
+    throw new StaleError(stored ?? `${run}${baseline}the case ${trial.testCase.name} is not in it`);
   }
 
   /** What the trial left in its workspace is not stored, since a replay makes it again. */

@@ -1,14 +1,15 @@
-import type { SelectMode } from "../../agent/events.ts";
+import { type Static, Type } from "@sinclair/typebox";
+import { SELECT_MODES } from "../../agent/events.ts";
 import type { CallOptions, Model, Usage } from "../../model/model.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
-import type { Grants } from "../../tools/tool.ts";
 import type { Case } from "../dataset/dataset.ts";
 import type { Judge } from "../evaluators/ask_judge.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
 import type { TrialResult } from "../log/result.ts";
 import type { FileHasher } from "../trial/hash.ts";
 import type { TrialRecord } from "../trial/record.ts";
+import { nullable, oneOf } from "../trial/stored.ts";
 import { type Evidence, SELECTION_EVIDENCE, type Trace } from "../trial/trace.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -89,38 +90,45 @@ export interface WatchableModel extends Omit<Model, "complete"> {
 }
 
 /** US dollars for a million tokens. */
-export interface Price {
-  input: number;
-  output: number;
-}
+const Price = Type.Object({ input: Type.Number(), output: Type.Number() });
+export type Price = Static<typeof Price>;
 
 /** What shapes the results, apart from the cases and the skills. A recording keeps it, so it holds no secret. */
-export interface EvalSettings {
+export const EvalSettings = Type.Object({
   /** Both are null with no model. */
-  provider: string | null;
-  model: string | null;
-  judgeModel?: string;
-  embedder?: string;
-  select: SelectMode;
-  maxSteps?: number;
-  maxTokens?: number;
-  repeat: number;
-  baseline: boolean;
-  /** A case may always write in its own workspace. */
-  grants: Omit<Grants, "write">;
-  price?: Price;
-  listing?: "full";
+  provider: nullable(Type.String()),
+  model: nullable(Type.String()),
+  judgeModel: Type.Optional(Type.String()),
+  embedder: Type.Optional(Type.String()),
+  select: oneOf(SELECT_MODES),
+  maxSteps: Type.Optional(Type.Integer()),
+  maxTokens: Type.Optional(Type.Integer()),
+  repeat: Type.Integer({ minimum: 1 }),
+  baseline: Type.Boolean(),
+  /** A toolbox's `Grants` without `write`, since a case may always write in its own workspace. */
+  grants: Type.Object({
+    scripts: Type.Boolean(),
+    commands: Type.Boolean(),
+    trust: Type.Boolean(),
+    hosts: Type.Array(Type.String()),
+    sandbox: Type.Optional(Type.Boolean()),
+    mcp: Type.Optional(Type.Boolean()),
+    env: Type.Optional(Type.Array(Type.String())),
+  }),
+  price: Type.Optional(Price),
+  listing: Type.Optional(Type.Literal("full")),
   /** By default, only trigger queries end once their selection is known. */
-  selectionOnly?: boolean;
+  selectionOnly: Type.Optional(Type.Boolean()),
   /** The hash of the MCP servers' configuration. */
-  mcp?: string;
+  mcp: Type.Optional(Type.String()),
   /** The hash of the settings of a saved run that is graded again. */
-  regraded?: string;
+  regraded: Type.Optional(Type.String()),
   /** The agent that takes the place of our loop. */
-  runtime?: string;
+  runtime: Type.Optional(Type.String()),
   /** The hash of the command that starts it, if the user gave one. */
-  command?: string;
-}
+  command: Type.Optional(Type.String()),
+});
+export type EvalSettings = Static<typeof EvalSettings>;
 
 export function evidenceOf({ observes }: Solver, { selectionOnly }: Trial): Evidence[] {
   return [...observes].filter((kind) => !selectionOnly || SELECTION_EVIDENCE.includes(kind));

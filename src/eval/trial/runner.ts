@@ -10,6 +10,7 @@ import type { Judge } from "../evaluators/ask_judge.ts";
 import { grade, noJudge } from "../grading/grade.ts";
 import { maskedEvidence, rememberingJudge, verdictsToKeep } from "../grading/verdicts.ts";
 import type { RouterResult, TrialResult } from "../log/result.ts";
+import { runtimeFolder } from "../recording/store.ts";
 import { commandsOf } from "../run/plan.ts";
 import { routerSolver } from "../solvers/router.ts";
 import { doesWork, evidenceOf, type RunningTask, type Solver, type Task } from "../solvers/solver.ts";
@@ -22,7 +23,7 @@ import { emptyTrace, faultOf, MAX_TRACED_TEXT, SELECTION_EVIDENCE, Trace, whyCut
 
 const MAX_LOGGED_PATHS = 10_000;
 
-export interface RunnerOptions {
+interface RunnerOptions {
   solver: Solver;
   env: Workspace["env"];
   answerKeys: AnswerKeys;
@@ -43,9 +44,8 @@ export class TrialRunner implements Disposable {
   /** Throws only when aborted: any other trouble is a result with the status `error`. */
   async run(task: Task): Promise<TrialResult> {
     const { solver, env, answerKeys, signal, keep } = this.options;
-    const { testCase, catalogue: { registry } } = task;
+    const { testCase, catalogue: { registry }, settings: { grants } } = task;
     if (testCase.unfilled) return await gradeUnsolved(task, undefined, signal);
-    const { grants } = task.settings;
     const scrubberFor = this.#scrubbers.get(registry) ?? scrubbers(registry, env, grants.env, solver.secrets);
     this.#scrubbers.set(registry, scrubberFor);
     // The number is padded because the length of a path can show in a result, which a replay compares.
@@ -94,14 +94,14 @@ export class TrialRunner implements Disposable {
     const trace = unmasked(record.trace, scrubber);
     learnSecrets(trace, scrubber.masker);
     const judge = solver.judgeFor?.(task) ?? this.options.judge ?? noJudge;
+    const { judge: remembered, checks: kept } = record.verdicts;
     const asked = {};
     const evidence = maskedEvidence(trace, task, scrubber);
-    const graded = await grade(task, trace, signal, {
-      judge: rememberingJudge(record.verdicts.judge, asked, scrubber, judge),
+    const graded = await grade(task, trace, {
+      signal,
+      judge: rememberingJudge(remembered, asked, scrubber, judge),
       // A replay runs the tools again, so a kept verdict holds only if its evidence is still the same.
-      kept: new Map(
-        Object.entries(record.verdicts.checks).filter(([key, kept]) => kept.evidence === evidence.get(key)),
-      ),
+      kept: (key) => kept[key]?.evidence === evidence.get(key) ? kept[key] : undefined,
       relative: (trace) => mapText(trace, scrubber.relative),
     });
     const stored = withinLogLimits(masked(trace, scrubber));
@@ -127,7 +127,7 @@ export class TrialRunner implements Disposable {
 
 async function gradeUnsolved(task: Task, fault: Trace["fault"], signal: AbortSignal): Promise<TrialResult> {
   const record = { ...emptyRecord({ fault }), inputs: { case: task.caseHash } };
-  return { ...await grade(task, record.trace, signal), ...record };
+  return { ...await grade(task, record.trace, { signal }), ...record };
 }
 
 /** A check may read more than a log should hold. */
@@ -151,7 +151,7 @@ async function tryRouter(task: RunningTask): Promise<RouterResult | undefined> {
     .catch((error) => ({ fault: faultOf(error) }));
   signal.throwIfAborted();
   const trace = { ...emptyTrace(), ...solved, observed: SELECTION_EVIDENCE };
-  const graded = await grade({ ...task, testCase: { ...testCase, checks } }, trace, signal);
+  const graded = await grade({ ...task, testCase: { ...testCase, checks } }, trace, { signal });
   return { status: graded.status, skills_loaded: graded.skills_loaded, checks: graded.checks };
 }
 
@@ -167,16 +167,11 @@ async function addOutcome(trace: Trace, task: RunningTask): Promise<void> {
   }
 }
 
-/** Never over an earlier copy, which may be the one that the user is reading. */
+/** An earlier copy is never replaced, since the user may be reading it. */
 function keepCopy(workspace: Workspace, folder: string, task: Task): string | undefined {
   const { dataset, testCase, attempt, baseline, settings: { runtime } } = task;
   const name = [safeName(testCase.name), baseline && "baseline", attempt > 1 && attempt].filter(Boolean);
-  const first = join(
-    folder,
-    runtime ? `@${runtime}` : "",
-    ...dataset.split("/").map(safeName),
-    name.join("."),
-  );
+  const first = join(runtimeFolder(folder, runtime), ...dataset.split("/").map(safeName), name.join("."));
   let target = first;
   for (let copy = 2; statOrNothing(target); copy++) target = `${first}~${copy}`;
   try {

@@ -12,7 +12,21 @@ const SCRATCH = "{scratch}";
 /** A script may run from a temporary copy of its skill, which its error messages then name. */
 const SKILL_COPY = /(?:\b[A-Z]:)?(?:[/\\][\w.~-]{1,64}){0,12}[/\\]agent-skill-[0-9a-f]+/g;
 
-export type Scrubber = ReturnType<ReturnType<typeof scrubbers>>;
+export interface Scrubber {
+  /** The variables that are set, and that skills declare or the user passes on. */
+  secretNames: string[];
+  masker: Masker;
+  /** Puts placeholders for this machine's paths, in every string of `value`. */
+  hidePaths<T>(value: T): T;
+  /** Puts placeholders for secrets too. */
+  hide<T>(value: T): T;
+  /** Undoes `hide` for a replay, as far as its tools may know the secrets. */
+  restore<T>(value: T): T;
+  /** Makes the placeholders of paths relative paths, so that no name of ours can decide a check. */
+  relative<T>(value: T): T;
+  /** Gives text if the bytes are UTF-8. Any change may break other bytes, so only a secret is worth one. */
+  hideInBytes(bytes: Buffer): string | Buffer;
+}
 
 /** Forward slashes suit Windows too, and need no escaping in the JSON text of a tool call. */
 function portable(path: string): string {
@@ -29,7 +43,7 @@ export function scrubbers(
   env: Record<string, string | undefined>,
   passed: string[] = [],
   otherSecrets: string[] = [],
-) {
+): (scratch: string) => Scrubber {
   const names = [...skills.flatMap((skill) => skill.env), ...passed];
   const secretNames = [...new Set(names)].filter((name) => env[name]).sort();
   const variables = Object.fromEntries(secretNames.map((name) => [name, env[name]!]));
@@ -39,7 +53,7 @@ export function scrubbers(
   const restoreSkills = replacer(skills.map(({ name, folder }) => [`{skill:${name}}`, portable(folder)]));
   const nameSkills = replacer(skills.map(({ name }) => [`{skill:${name}}`, name]));
 
-  return (scratch: string) => {
+  return (scratch) => {
     const masker = new Masker(variables, others);
     const forms = [...spellings(scratch, SCRATCH), ...spellings(dirname(scratch), `${SCRATCH}/..`)];
     function hidePathsIn(text: string): string {
@@ -50,19 +64,13 @@ export function scrubbers(
       restoreSkills(text.replaceAll(SCRATCH, () => portable(scratch)));
     const hide = <T>(value: T): T => masker.hide(mapStrings(value, hidePathsIn));
     return {
-      /** The variables that are set, and that skills declare or the user passes on. */
       secretNames,
       masker,
-      /** Puts placeholders for this machine's paths, in every string of `value`. */
-      hidePaths: <T>(value: T): T => mapStrings(value, hidePathsIn),
-      /** Puts placeholders for secrets too. */
+      hidePaths: (value) => mapStrings(value, hidePathsIn),
       hide,
-      /** Undoes `hide` for a replay, as far as its tools may know the secrets. */
-      restore: <T>(value: T): T => mapStrings(masker.reveal(value, notPassed), restorePaths),
-      /** Makes the placeholders of paths relative paths, so that no name of ours can decide a check. */
-      relative: <T>(value: T): T => mapStrings(value, (text) => nameSkills(text.replaceAll(SCRATCH, "."))),
-      /** Gives text if the bytes are UTF-8. Any change may break other bytes, so only a secret is worth one. */
-      hideInBytes(bytes: Buffer): string | Buffer {
+      restore: (value) => mapStrings(masker.reveal(value, notPassed), restorePaths),
+      relative: (value) => mapStrings(value, (text) => nameSkills(text.replaceAll(SCRATCH, "."))),
+      hideInBytes(bytes) {
         if (isUtf8(bytes)) return hide(masker.learn(bytes.toString()));
         return Buffer.from(masker.hide(masker.learn(bytes.toString("latin1"))), "latin1");
       },

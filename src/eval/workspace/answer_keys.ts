@@ -6,18 +6,9 @@ import { realPath } from "../../support/paths.ts";
 import type { Withheld } from "../../tools/tool.ts";
 import type { Suite } from "../dataset/load.ts";
 
-const TELLING_KEYS = [
-  "inputs",
-  "prompt",
-  "query",
-  "question",
-  "expected_\\w+",
-  "ground_truth",
-  "expectations",
-  "assertions",
-  "evaluation_criteria",
-  "must_not",
-];
+/** The keys that give a prompt or an answer, apart from the names of evaluators. */
+const TELLING_KEYS =
+  /inputs|prompt|query|question|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not/;
 /** Long enough to be one dataset's own. */
 const [SHORTEST_SIGN, LONGEST_SIGN] = [24, 200];
 /** A line that has to match whole, with its indent, may be shorter. */
@@ -31,12 +22,14 @@ interface Signs {
   /** Each gives a dataset away wherever it stands. */
   texts: string[];
   /** A skill's own files may say the same as these, so each counts only as the dataset has it. */
-  lines: string[];
+  lines: Set<string>;
 }
 
-/** Its rubrics, its lines that give a prompt or a check, and the lines under those. What its fixtures say is no secret. */
-function signsOf({ dataset: { file, cases }, evaluators }: Suite): Signs {
-  const isTelling = new RegExp(`(^|[-{,]\\s*)"?(${[...TELLING_KEYS, ...evaluators.keys()].join("|")})"?:`);
+/** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. What its fixtures say is no secret. */
+function addSigns(into: Signs, { dataset: { file, cases }, evaluators }: Suite): Signs {
+  const isTelling = new RegExp(
+    `(^|[-{,]\\s*)"?(${[TELLING_KEYS.source, ...evaluators.keys()].join("|")})"?:`,
+  );
   const texts = cases.flatMap(({ checks }) => checks.flatMap(({ args }) => args.rubric as string ?? []));
   const lines: string[] = [];
   let keyColumn = Infinity;
@@ -48,20 +41,21 @@ function signsOf({ dataset: { file, cases }, evaluators }: Suite): Signs {
     if (!isUnder) keyColumn = hasKey && !HOLDS_COMMON_LINES.test(line) ? line.search(/[^\s-]/) : Infinity;
     if ((hasKey || isUnder) && /^\s/.test(line)) lines.push(line.trimEnd());
   }
-  const given = cases.flatMap((
-    { files, setup = [] },
-  ) => [...setup, ...files.flatMap((file) => "text" in file ? file.text : [])]).join("\n");
-  return {
-    texts: texts.map((sign) => sign.slice(0, LONGEST_SIGN))
-      .filter((sign) => sign.length >= SHORTEST_SIGN && !given.includes(sign)),
-    lines: lines.filter((line) => line.trim().length >= SHORTEST_LINE && !given.includes(line)),
-  };
+  const files = cases.flatMap(({ files }) => files.flatMap((file) => "text" in file ? file.text : []));
+  const given = [...cases.flatMap(({ setup = [] }) => setup), ...files].join("\n");
+  for (const sign of texts.map((text) => text.slice(0, LONGEST_SIGN))) {
+    if (sign.length >= SHORTEST_SIGN && !given.includes(sign)) into.texts.push(sign);
+  }
+  for (const line of lines) {
+    if (line.trim().length >= SHORTEST_LINE && !given.includes(line)) into.lines.add(line);
+  }
+  return into;
 }
 
 /** What would give the answers away: datasets, recordings, logs, and whatever else a skill keeps for its tests. */
 export class AnswerKeys implements Withheld {
   #paths?: string[];
-  #signs?: { texts: string[]; lines: Set<string> };
+  #signs?: Signs;
 
   /** `others` are files or folders, which need not exist yet. */
   constructor(private readonly suites: Suite[], private readonly others: string[]) {}
@@ -75,7 +69,7 @@ export class AnswerKeys implements Withheld {
   }
 
   coversOutput(text: string): boolean {
-    const { texts, lines } = this.#signs ??= this.#findSigns();
+    const { texts, lines } = this.#signs ??= this.suites.reduce(addSigns, { texts: [], lines: new Set() });
     const files = new Set<string>();
     for (const line of text.split("\n")) {
       const [prefix = "", file] = LINE_PREFIX.exec(line) ?? [];
@@ -86,23 +80,14 @@ export class AnswerKeys implements Withheld {
     return [...files].some((file) => this.coversPath(file)) || texts.some((sign) => text.includes(sign));
   }
 
-  #findSigns(): { texts: string[]; lines: Set<string> } {
-    const signs = this.suites.map(signsOf);
-    return {
-      texts: signs.flatMap(({ texts }) => texts),
-      lines: new Set(signs.flatMap(({ lines }) => lines)),
-    };
-  }
-
   #findPaths(): string[] {
     const skills = [...new Set(this.suites.flatMap(({ catalogue }) => catalogue.registry.skills))]
       .map(({ folder }) => realPath(folder));
     const needed = [...skills, realPath(tmpdir())];
-    return [
-      ...this.suites.map(({ dataset }) => dataset.file),
-      ...skills.flatMap(evalsFoldersIn),
-      ...this.others,
-    ].map((path) => realPath(resolve(path)))
+    const datasets = this.suites.map(({ dataset }) => dataset.file);
+    return [...datasets, ...skills.flatMap(evalsFoldersIn), ...this.others].map((path) =>
+      realPath(resolve(path))
+    )
       // A recording in "." must not close the skills, nor the scratch folders.
       .filter((key) => !needed.some((folder) => isInside(key, folder)));
   }

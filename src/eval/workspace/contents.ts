@@ -20,12 +20,7 @@ function isBinary(path: string, start: Uint8Array): boolean {
 }
 
 /** `room` is how much text may still be read. */
-async function contentOf(
-  file: string,
-  path: string,
-  size: number,
-  room: number,
-): Promise<Partial<TracedFile>> {
+async function contentOf(file: string, { path, size }: TracedFile, room: number) {
   const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
   const start = readStart(file);
   // Text that is only named .pdf must fail to open.
@@ -41,29 +36,22 @@ async function contentOf(
   }
 }
 
-/** The files that checks name, then those that the trial wrote. A link out of `folder` is not followed. */
-export async function readContents(
-  folder: string,
-  paths: PathChange[],
-  named: string[],
-): Promise<TracedFile[]> {
+/** The files that checks name, then those that the trial wrote. A link out of `root` is not followed. */
+export async function readFiles(root: string, paths: PathChange[], named: string[]): Promise<TracedFile[]> {
   const present = new Set(paths.filter(({ change }) => change !== "deleted").map(({ path }) => path));
-  const wanted = new Set([
-    ...named,
-    ...named.flatMap((pattern) => [...present].filter(pathMatcher(pattern))),
-  ]);
+  const wanted = new Set(named.concat(named.flatMap((pattern) => [...present].filter(pathMatcher(pattern)))));
   const room = { named: MAX_CHECKED_BYTES, written: MAX_TRACED_TEXT };
   const files: TracedFile[] = [];
   for (const path of new Set([...wanted, ...writtenFiles(paths).slice(0, MAX_TRACED_FILES)])) {
-    const file = realPathOrNothing(join(folder, path));
-    const info = file && isInside(Deno.realPathSync(folder), file) ? statOrNothing(file) : undefined;
+    const file = realPathOrNothing(join(root, path));
+    const info = file && isInside(Deno.realPathSync(root), file) ? statOrNothing(file) : undefined;
     if (!info?.isFile) {
       const problem = `${path} is not a file in the scratch folder.`;
       if (present.has(path) && !path.endsWith("/")) files.push({ path, size: 0, isOpaque: true, problem });
       continue;
     }
     const share = wanted.has(path) ? "named" : "written";
-    const content = await contentOf(file!, path, info.size, room[share]);
+    const content: Partial<TracedFile> = await contentOf(file!, { path, size: info.size }, room[share]);
     room[share] -= Buffer.byteLength(content.text ?? "");
     files.push({ path, size: info.size, ...content });
   }

@@ -9,8 +9,7 @@ export function responseOf(body: BodyInit, status: number, headers: Record<strin
 }
 
 function fits(pattern: string, text: string): boolean {
-  const parts = pattern.split("*").map((part) => part.replace(/[^\w]/g, "\\$&"));
-  return new RegExp(`^${parts.join(".*")}$`, "s").test(text);
+  return new RegExp(`^${pattern.split("*").map(RegExp.escape).join(".*")}$`, "s").test(text);
 }
 
 function matches(mock: HttpMock, method: string, url: URL): boolean {
@@ -20,7 +19,7 @@ function matches(mock: HttpMock, method: string, url: URL): boolean {
   return (mock.method ?? method) === method &&
     (fits(pattern, url.origin + url.pathname) || fits(tidy(pattern), tidy(url.origin + url.pathname))) &&
     [...new URLSearchParams(query)].every(([key, wanted]) =>
-      // A replay sends a stand-in wherever the recorded run sent a key.
+      // A replay sends a placeholder wherever the recorded run sent a key.
       url.searchParams.getAll(key).some((value) => fits(wanted, value) || value === MASK)
     );
 }

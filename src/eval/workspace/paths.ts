@@ -14,11 +14,8 @@ export function scratchPath(written: string): string | undefined {
 /** Tests paths against a name or a glob. With `deep`, a folder stands for all that it holds, and `[ch]` is a class too. */
 export function pathMatcher(written: string, deep = true): (path: string) => boolean {
   const name = (scratchPath(written) ?? written).replace(/\/$/, "").replace(/^\.$/, "**");
-  const fitsGlob = picomatch(deep ? [name, `${name}/**`] : name, {
-    dot: true,
-    nonegate: true,
-    nobracket: !deep,
-  });
+  const globs = deep ? [name, `${name}/**`] : name;
+  const fitsGlob = picomatch(globs, { dot: true, nonegate: true, nobracket: !deep });
   // A name such as `pages/[id].js` is no glob to its author.
   return (path) =>
     path === name || (deep && path.startsWith(`${name}/`)) || fitsGlob(path.replace(/\/$/, ""));

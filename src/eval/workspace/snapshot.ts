@@ -18,9 +18,8 @@ export type Snapshot = ReadonlyMap<string, string>;
 function pathsBelow(folder: string): string[] {
   const paths: string[] = [];
   for (const { path, isDirectory } of walk(folder)) {
-    if (paths.push(isDirectory ? `${path}/` : path) > MAX_PATHS) {
-      throw new InputError(`The scratch folder holds over ${MAX_PATHS} files.`);
-    }
+    if (paths.length >= MAX_PATHS) throw new InputError(`The scratch folder holds over ${MAX_PATHS} files.`);
+    paths.push(isDirectory ? `${path}/` : path);
   }
   return paths;
 }
@@ -33,12 +32,16 @@ function signatureOf(path: string): string {
   return `${(mode ?? 0) & 0o100} ${hash.digest("base64")}`;
 }
 
-export function snapshotOf(folder: string): Snapshot {
-  return new Map(pathsBelow(folder).map((path) => [path, signatureOf(join(folder, path))]));
+/** A snapshot that is only to be compared with `before` need not read the files that are new. */
+export function snapshotOf(folder: string, before?: Snapshot): Snapshot {
+  const isNew = (path: string): boolean => before?.has(path) === false;
+  return new Map(
+    pathsBelow(folder).map((path) => [path, isNew(path) ? "" : signatureOf(join(folder, path))]),
+  );
 }
 
-/** What the links among `paths` lead to within `folder`, under the paths that go through them. */
-export function linkedSnapshotOf(folder: string, paths: string[]): Snapshot {
+/** What the links in the folder's `own` snapshot lead to within it, under the paths that go through them. */
+export function linkedSnapshotOf(folder: string, own: Snapshot): Snapshot {
   const root = Deno.realPathSync(folder);
   const found = new Map<string, string>();
   const follow = (path: string, depth: number): void => {
@@ -54,36 +57,14 @@ export function linkedSnapshotOf(folder: string, paths: string[]): Snapshot {
       if (!below.endsWith("/")) follow(`${path}/${below}`, depth + 1);
     }
   };
-  for (const path of paths) if (!path.endsWith("/")) follow(path, 1);
+  for (const path of own.keys()) if (!path.endsWith("/")) follow(path, 1);
   return found;
 }
 
-function changesBetween(
-  before: Snapshot,
-  paths: string[],
-  signatureNow: (path: string) => string | undefined,
-): PathChange[] {
-  const now = new Set(paths);
-  const changeOf = (path: string): PathChange["change"] => {
-    if (!before.has(path)) return "created";
-    if (!now.has(path)) return "deleted";
-    return before.get(path) === signatureNow(path) ? "unchanged" : "changed";
-  };
-  return [...new Set([...now, ...before.keys()])].map((path) => ({ path, change: changeOf(path) }));
-}
-
-/** `paths` are the changes of the folder itself. */
-export function linkedChangesSince(before: Snapshot, folder: string, paths: PathChange[]): PathChange[] {
-  const now = linkedSnapshotOf(
-    folder,
-    paths.filter(({ change }) => change !== "deleted").map(({ path }) => path),
-  );
-  return changesBetween(before, [...now.keys()], (path) => now.get(path)).map((entry) => ({
-    ...entry,
-    isLinked: true,
-  }));
-}
-
-export function changesSince(before: Snapshot, folder: string): PathChange[] {
-  return changesBetween(before, pathsBelow(folder), (path) => signatureOf(join(folder, path)));
+export function changesBetween(before: Snapshot, now: Snapshot): PathChange[] {
+  return [...new Set([...now.keys(), ...before.keys()])].map((path) => {
+    if (!before.has(path)) return { path, change: "created" };
+    if (!now.has(path)) return { path, change: "deleted" };
+    return { path, change: before.get(path) === now.get(path) ? "unchanged" : "changed" };
+  });
 }

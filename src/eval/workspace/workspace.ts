@@ -11,8 +11,8 @@ import type { Case, CaseFile } from "../dataset/dataset.ts";
 import type { Scrubber } from "../trial/scrubber.ts";
 import type { Command, CommandResult, Trace } from "../trial/trace.ts";
 import type { AnswerKeys } from "./answer_keys.ts";
-import { readContents } from "./contents.ts";
-import { changesSince, linkedChangesSince, linkedSnapshotOf, type Snapshot, snapshotOf } from "./snapshot.ts";
+import { readFiles } from "./contents.ts";
+import { changesBetween, linkedSnapshotOf, type Snapshot, snapshotOf } from "./snapshot.ts";
 
 /** The folder in which one trial runs, the variables that its tools may read, and what they may not. */
 export class Workspace implements AsyncDisposable {
@@ -50,7 +50,7 @@ export class Workspace implements AsyncDisposable {
   make(): void {
     if (this.#start) return;
     Deno.mkdirSync(this.path, { recursive: true });
-    // Links last, so that nothing is written through one.
+    // Links come last, so that nothing is written through one.
     for (const file of this.testCase.files.toSorted((a, b) => Number("link" in a) - Number("link" in b))) {
       place(file, join(this.path, file.path));
     }
@@ -59,13 +59,12 @@ export class Workspace implements AsyncDisposable {
 
   #noteStart(): void {
     const own = snapshotOf(this.path);
-    this.#start = { own, linked: linkedSnapshotOf(this.path, [...own.keys()]) };
+    this.#start = { own, linked: linkedSnapshotOf(this.path, own) };
   }
 
   /** Starts afresh, and runs the case's `setup`. */
   async prepare(signal: AbortSignal): Promise<void> {
-    await this.#end();
-    this.reset();
+    await this[Symbol.asyncDispose]();
     for (const command of this.testCase.setup ?? []) {
       const { failure, output } = await this.run({ command }, signal);
       if (failure) throw new InputError(`The setup failed at: ${command}\n${failure}\n${output}`.trimEnd());
@@ -75,16 +74,10 @@ export class Workspace implements AsyncDisposable {
 
   /** Runs one of the dataset's own commands here. */
   async run({ command, timeout }: Command, signal: AbortSignal): Promise<CommandResult> {
-    const launch = shellLaunch(command, {
-      ...programVariables(this.env, this.grants.env),
-      ...this.testCase.env,
-    });
+    const env = { ...programVariables(this.env, this.grants.env), ...this.testCase.env };
+    const how = { subject: "The command", timeoutMs: timeout && timeout * 1000, signal };
     this.make();
-    const outcome = await this.#jobs.run({ ...launch, seesKeys: true }, {
-      subject: "The command",
-      timeoutMs: timeout && timeout * 1000,
-      signal,
-    });
+    const outcome = await this.#jobs.run({ ...shellLaunch(command, env), seesKeys: true }, how);
     return { command, timeout, failure: outcome.failure, output: printedBy(outcome, "") };
   }
 
@@ -92,9 +85,12 @@ export class Workspace implements AsyncDisposable {
   async files(named: string[]): Promise<Pick<Trace, "files" | "paths">> {
     if (!this.#start && this.testCase.files.length === 0) return { files: [], paths: [] };
     const { folder } = this;
-    const own = changesSince(this.#start!.own, folder);
-    const paths = own.concat(linkedChangesSince(this.#start!.linked, folder, own));
-    return { paths, files: await readContents(folder, paths, named) };
+    const own = snapshotOf(folder, this.#start!.own);
+    const linked = changesBetween(this.#start!.linked, linkedSnapshotOf(folder, own));
+    const paths = changesBetween(this.#start!.own, own).concat(
+      linked.map((path) => ({ ...path, isLinked: true })),
+    );
+    return { paths, files: await readFiles(folder, paths, named) };
   }
 
   copyTo(target: string): void {
@@ -102,19 +98,11 @@ export class Workspace implements AsyncDisposable {
   }
 
   /** Undoes whatever was done here, the case's `setup` included. */
-  reset(): void {
-    if (this.#start) removeFolder(this.path);
-    this.#start = undefined;
-  }
-
-  async #end(): Promise<void> {
+  async [Symbol.asyncDispose](): Promise<void> {
     await this.#jobs.close();
     await this.sandbox?.close();
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    await this.#end();
-    this.reset();
+    if (this.#start) removeFolder(this.path);
+    this.#start = undefined;
   }
 }
 
@@ -125,7 +113,7 @@ function place(file: CaseFile, path: string): void {
   else if ("from" in file) copyFile(file.from, path);
 }
 
-/** Not the system's copy: that would keep a read-only mode, and cannot read from inside the binary. */
+/** The system's own copy would keep a read-only mode, and cannot read from inside the binary. */
 export function copyFile(from: string, to: string): void {
   const mode = (Deno.statSync(from).mode ?? 0) & 0o100 ? 0o755 : undefined;
   Deno.writeFileSync(to, Deno.readFileSync(from), { mode });

@@ -12,9 +12,7 @@ import {
   type TrialRecord,
   Verdicts,
 } from "../../trial/record.ts";
-import { Disclosure, SELECTION_EVIDENCE, StaleError, Trace, UsageSchema } from "../../trial/trace.ts";
-
-const RELEASED_VERSIONS = [1, 5];
+import { Disclosure, SELECTION_EVIDENCE, Trace, UsageSchema } from "../../trial/trace.ts";
 
 const Common = Type.Object({
   version: Type.Integer(),
@@ -27,21 +25,18 @@ const Common = Type.Object({
 /** Of another runtime. */
 const RuntimeFile = Type.Object({ ...Common.properties, trace: Trace, files: Type.Optional(LeftFiles) });
 
+const Call = Type.Object({ id: Type.String(), name: Type.String(), arguments: Type.String() });
+const Message = Type.Object({
+  role: Type.Literal("assistant"),
+  content: Type.String(),
+  toolCalls: Type.Optional(Type.Array(Call)),
+});
+
 /** With neither a reply nor an error, the time limit cut the call short. */
 const ModelExchange = Type.Object({
   /** The start of a hash of the request's first prompt. */
   thread: Type.String(),
-  reply: Type.Optional(Type.Object({
-    message: Type.Object({
-      role: Type.Literal("assistant"),
-      content: Type.String(),
-      toolCalls: Type.Optional(
-        Type.Array(Type.Object({ id: Type.String(), name: Type.String(), arguments: Type.String() })),
-      ),
-    }),
-    finishReason: FinishReason,
-    usage: UsageSchema,
-  })),
+  reply: Type.Optional(Type.Object({ message: Message, finishReason: FinishReason, usage: UsageSchema })),
   error: Type.Optional(ModelFailure),
 });
 
@@ -97,10 +92,7 @@ function codeOf(words: string, isRuntime: boolean): string {
 }
 
 /** Undefined if the file is damaged. */
-export function readOlderFile(value: { version: number }, file: string) {
-  if (!RELEASED_VERSIONS.includes(value.version)) {
-    throw new StaleError(`${file} has format ${value.version}, which no release wrote`);
-  }
+export function readOlderFile(value: unknown): TrialRecord | ModelTraffic | undefined {
   if (!Check(RuntimeFile, value) && !Check(LoopFile, value)) return undefined;
   const inputs = Object.fromEntries(
     Object.entries(value.depends_on).map(([words, hash]) => [codeOf(words, "trace" in value), hash]),

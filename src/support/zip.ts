@@ -18,6 +18,8 @@ export interface ZipEntry {
   bytes: Uint8Array;
 }
 
+type Reader = zip.ZipReader<unknown>;
+
 const MAX_PATH_LENGTH = 1024;
 const MAX_DEPTH = 64;
 const LEADS_OUT = /^(\/|[a-z]:)|(^|\/)\.\.(\/|$)/i;
@@ -27,6 +29,11 @@ const ODD_ON_WINDOWS = /:|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$
 // Chunks are small because each is unpacked whole, to up to a thousand times its size, before a false size shows.
 zip.configure({ chunkSize: 2 ** 14, useWebWorkers: false });
 
+/** Starting the compressor for a file takes half a millisecond, and below this size saves next to nothing. */
+const COMPRESSED_FROM_BYTES = 512;
+/** Some tools that read a zip as a stream need the size of an uncompressed entry in its header. */
+const UNCOMPRESSED = { level: 0, dataDescriptor: false };
+/** Opening a stream for a file costs more than reading a small one whole. */
 const STREAMED_FROM_BYTES = 2 ** 20;
 const WRITE_OPTIONS = {
   level: 9,
@@ -50,16 +57,11 @@ export async function readZip(
   limits: ZipLimits,
 ): Promise<{ entries: ZipEntry[]; comment: string }> {
   // What is checked must be what another tool would unpack, so an ambiguous archive is refused.
-  const reader = new zip.ZipReader(new zip.Uint8ArrayReader(bytes), {
-    strictness: "strict",
-    filenameValidation: "tolerant",
-    checkCrc32: true,
-  });
+  const reader = openReader(bytes, { strictness: "strict", checkCrc32: true });
   try {
     const entries: ZipEntry[] = [];
     for (const [path, entry] of await list(reader, bytes.length, limits)) {
-      const kind = kindOf(entry);
-      entries.push({ path, kind, bytes: entry.directory ? new Uint8Array() : await inflate(entry) });
+      entries.push({ path, kind: kindOf(entry), bytes: await inflate(entry) });
     }
     return { entries, comment: new TextDecoder().decode(reader.comment) };
   } catch (error) {
@@ -73,20 +75,19 @@ export async function readZipFiles(
   wanted: RegExp,
   maxBytes: number,
 ): Promise<Map<string, Uint8Array>> {
-  const reader = new zip.ZipReader(new zip.Uint8ArrayReader(bytes), {
-    strictness: "tolerant",
-    filenameValidation: "tolerant",
-  });
   const files = new Map<string, Uint8Array>();
   let size = 0;
-  for await (const entry of reader.getEntriesGenerator()) {
+  for await (const entry of openReader(bytes, { strictness: "tolerant" }).getEntriesGenerator()) {
     if (entry.directory || !wanted.test(entry.filename)) continue;
-    if ((size += entry.uncompressedSize) > maxBytes) {
-      throw new Error(`it unpacks to over ${formatBytes(maxBytes)}`);
-    }
+    size += entry.uncompressedSize;
+    if (size > maxBytes) throw new Error(`it unpacks to over ${formatBytes(maxBytes)}`);
     files.set(entry.filename, await inflate(entry));
   }
   return files;
+}
+
+function openReader(bytes: Uint8Array, options: zip.ZipReaderConstructorOptions): Reader {
+  return new zip.ZipReader(new zip.Uint8ArrayReader(bytes), { filenameValidation: "tolerant", ...options });
 }
 
 function causeOf(error: unknown): string {
@@ -103,11 +104,7 @@ function kindOf({ filename, directory, symlink, executable }: zip.Entry): ZipEnt
 }
 
 /** Everything that can be refused without inflating a byte is refused here. */
-async function list(
-  reader: zip.ZipReader<unknown>,
-  length: number,
-  limits: ZipLimits,
-): Promise<[string, zip.Entry][]> {
+async function list(reader: Reader, length: number, limits: ZipLimits): Promise<[string, zip.Entry][]> {
   const listed: [string, zip.Entry][] = [];
   const names = new Names();
   let [count, stored, inflated] = [0, 0, 0];
@@ -115,9 +112,8 @@ async function list(
     if (++count > limits.entries) {
       throw new InputError(`It holds over ${limits.entries.toLocaleString("en-US")} files and folders.`);
     }
-    if ((inflated += entry.uncompressedSize) > limits.bytes) {
-      throw new InputError(`It unpacks to over ${formatBytes(limits.bytes)}.`);
-    }
+    inflated += entry.uncompressedSize;
+    if (inflated > limits.bytes) throw new InputError(`It unpacks to over ${formatBytes(limits.bytes)}.`);
     if ((stored += entry.compressedSize) > length) throw new Error("Its entries overlap");
     if (entry.encrypted) throw new Error(zip.ERR_ENCRYPTED);
     const path = pathOf(entry.filename);
@@ -140,20 +136,15 @@ export function checkPaths(files: string[]): void {
 function pathOf(name: string): string {
   // Some Windows tools write backslashes.
   const slashed = name.replaceAll("\\", "/");
-  const quoted = JSON.stringify(name.slice(0, 200));
-  if (LEADS_OUT.test(slashed) && slashed !== "/") {
-    throw new InputError(`Its entry ${quoted} leads out of the archive. Do not unpack it with another tool.`);
-  }
+  const refusal = (why: string) => new InputError(`Its entry ${JSON.stringify(name.slice(0, 200))} ${why}`);
+  const leadsOut = LEADS_OUT.test(slashed) && slashed !== "/";
+  if (leadsOut) throw refusal("leads out of the archive. Do not unpack it with another tool.");
   const parts = slashed.split("/").filter((part) => part !== "" && part !== ".");
   const path = parts.join("/");
-  if (path.length > MAX_PATH_LENGTH || parts.length > MAX_DEPTH) {
-    throw new InputError(
-      `Its entry ${quoted} has over ${MAX_PATH_LENGTH} characters or ${MAX_DEPTH} levels.`,
-    );
-  }
-  if (path.includes("\0") || (Deno.build.os === "windows" && ODD_ON_WINDOWS.test(path))) {
-    throw new InputError(`Its entry ${quoted} has a name that no file can have here. Rename it.`);
-  }
+  const isTooLong = path.length > MAX_PATH_LENGTH || parts.length > MAX_DEPTH;
+  if (isTooLong) throw refusal(`has over ${MAX_PATH_LENGTH} characters or ${MAX_DEPTH} levels.`);
+  const isOdd = path.includes("\0") || (Deno.build.os === "windows" && ODD_ON_WINDOWS.test(path));
+  if (isOdd) throw refusal("has a name that no file can have here. Rename it.");
   return path;
 }
 
@@ -177,7 +168,7 @@ class Names {
 }
 
 /** The limit was checked against the declared size, so an entry gets no more room than it declared. */
-async function inflate(entry: zip.FileEntry): Promise<Uint8Array> {
+async function inflate(entry: zip.Entry): Promise<Uint8Array> {
   const bytes = new Uint8Array(entry.uncompressedSize);
   let length = 0;
   const write = (chunk: Uint8Array): void => {
@@ -185,7 +176,7 @@ async function inflate(entry: zip.FileEntry): Promise<Uint8Array> {
     bytes.set(chunk, length);
     length += chunk.length;
   };
-  await entry.getData(new WritableStream({ write }));
+  if (!entry.directory) await entry.getData(new WritableStream({ write }));
   return bytes;
 }
 
@@ -201,13 +192,16 @@ export async function writeZip(
 ): Promise<boolean> {
   const temporary = Deno.makeTempFileSync({ prefix: "agent-zip-" });
   try {
-    const writer = new zip.ZipWriter(Deno.createSync(temporary).writable, WRITE_OPTIONS);
+    // A file's own stream would hand each small header to another thread.
+    const write = (chunk: Uint8Array): void => Deno.writeFileSync(temporary, chunk, { append: true });
+    const writer = new zip.ZipWriter(new WritableStream({ write }), WRITE_OPTIONS);
     for (const { path, source, isExecutable } of files) {
-      // Streaming costs a millisecond for each file, which would double the time for a skill of many small ones.
-      const content = Deno.statSync(source).size > STREAMED_FROM_BYTES
+      const { size } = Deno.statSync(source);
+      const content = size > STREAMED_FROM_BYTES
         ? Deno.openSync(source).readable
         : new zip.Uint8ArrayReader(Deno.readFileSync(source));
-      await writer.add(path, content, { unixMode: isExecutable ? 0o100755 : 0o100644 });
+      const unixMode = isExecutable ? 0o100755 : 0o100644;
+      await writer.add(path, content, { unixMode, ...size < COMPRESSED_FROM_BYTES && UNCOMPRESSED });
     }
     await writer.close();
     if (Deno.statSync(temporary).size > maxBytes) return false;

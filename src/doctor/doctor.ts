@@ -66,7 +66,7 @@ function stateCheck({ agentHome }: Settings): Check {
 
 function interpreterCheck({ env }: Settings, name: string, extension: string): Check {
   try {
-    const interpreter = chooseInterpreter(`script${extension}`, "", env.PATH ?? env.Path ?? "", false);
+    const interpreter = chooseInterpreter(`script${extension}`, "", env.PATH ?? env.Path ?? "");
     return ok(name, interpreter === "own" ? "built in" : interpreter.command);
   } catch {
     return warning(name, `Not on the PATH. Install it if your skills run ${extension} scripts.`);

@@ -1,6 +1,7 @@
 /** The one way to start a program. Neither it nor anything that it starts outlives the agent. */
 import { Buffer } from "node:buffer";
 import process from "node:process";
+import { orNothing } from "../support/errors.ts";
 import { formatBytes, statOrNothing } from "../support/files.ts";
 
 const WINDOWS = Deno.build.os === "windows";
@@ -92,11 +93,7 @@ export class Child {
 
 /** Says whether the process, or for a negative number the group, was there to get the signal. */
 export function sendSignal(pid: number, signal: string | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
-  }
+  return orNothing(() => process.kill(pid, signal)) ?? false;
 }
 
 function groupKiller({ pid, status }: Deno.ChildProcess): () => unknown {

@@ -1,14 +1,13 @@
 /** The scripts and commands of a task, which may go on in the background. */
 import { InputError } from "../support/errors.ts";
 import { LIMITS } from "../support/limits.ts";
-import { atMost } from "../support/time.ts";
+import { atMost, timedOut } from "../support/time.ts";
 import { Child, howItEnded, type Launch, Output } from "./child.ts";
 
 /** How long a background command gets to start, or to fail, before its call returns. */
 const START_MS = 1000;
 /** If the output is still open this long after the program has exited, it has left something running. */
 const LINGER_MS = 1000;
-const CUT_ADVICE = "To get them, have the program print less, or write to a file and use read_file.";
 
 export interface Outcome {
   stdout: string;
@@ -59,9 +58,7 @@ export class Jobs {
     await atMost(background ? START_MS : timeoutMs, job.exited.then(() => hasExited = true), signal);
     const goesOn = !signal.aborted && (hasExited ? await job.leftSomethingRunning() : background);
     if (goesOn) return { ...job.take(), id: job.isOpen ? this.#numbered.push(job) : undefined };
-    await job.stop(
-      hasExited ? undefined : `${subject} timed out after ${timeoutMs / 1000} s and was stopped.`,
-    );
+    await job.stop(hasExited ? undefined : timedOut(subject, timeoutMs));
     this.#running.delete(job);
     signal.throwIfAborted();
     return job.take();
@@ -95,11 +92,9 @@ class Job {
   #watch?: ReturnType<typeof setInterval>;
 
   constructor(launch: Launch, cwd: string, { subject, stdin }: JobOptions) {
-    const child = this.#child = new Child(launch, cwd, {
-      maxBytes: LIMITS.pageBytes / 4,
-      advice: CUT_ADVICE,
-    });
-    this.#stdout = new Output(child.stdout, { maxBytes: LIMITS.pageBytes, advice: CUT_ADVICE });
+    const advice = "To get them, have the program print less, or write to a file and use read_file.";
+    const child = this.#child = new Child(launch, cwd, { maxBytes: LIMITS.pageBytes / 4, advice });
+    this.#stdout = new Output(child.stdout, { maxBytes: LIMITS.pageBytes, advice });
     child.closeInput(stdin);
     this.exited = child.exited.then((status) => {
       if (!status.success) this.#failure ??= `${subject} failed with ${howItEnded(status)}.`;
@@ -107,9 +102,8 @@ class Job {
       this.#watch = setInterval(() => child.hasSurvivors() || this.#release(), LINGER_MS);
     });
     this.failed = this.exited.then(() => this.#wasStopped ? undefined : this.#failure);
-    this.closed = Promise.all([this.exited, this.#stdout.ended, child.stderr.ended]).then(() =>
-      this.isOpen = false
-    );
+    const ends = [this.exited, this.#stdout.ended, child.stderr.ended];
+    this.closed = Promise.all(ends).then(() => this.isOpen = false);
   }
 
   /** What it has printed since the last call. */

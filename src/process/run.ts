@@ -1,6 +1,7 @@
 /** Runs a program to its end, for a caller that needs all that it prints. */
 import { Buffer } from "node:buffer";
 import { readdirSync, readFileSync } from "node:fs";
+import { orNothing } from "../support/errors.ts";
 import { formatBytes } from "../support/files.ts";
 import { linesOf } from "../support/lines.ts";
 import { atMost } from "../support/time.ts";
@@ -36,7 +37,7 @@ export class TooMuchOutput extends Error {}
 
 /** Throws `Deno.errors.NotFound` if there is no such program. */
 export async function runProgram(launch: Launch, options: RunOptions): Promise<Exit> {
-  const { cwd, stdin, signal, markVariable } = options;
+  const { cwd, stdin, signal, markVariable, onLine, maxBytes = 500 * 2 ** 20 } = options;
   const mark = crypto.randomUUID();
   const env = markVariable ? { ...launch.env, [markVariable]: mark } : launch.env;
   const child = new Child({ ...launch, env }, cwd);
@@ -47,8 +48,13 @@ export async function runProgram(launch: Launch, options: RunOptions): Promise<E
   signal?.addEventListener("abort", stop, { signal: over.signal });
   if (signal?.aborted) stop();
   const chunks: Uint8Array[] = [];
+  async function read(): Promise<void> {
+    const pieces = child.stdout.pipeThrough(limiter(maxBytes), { signal: over.signal });
+    if (!onLine) return await pieces.pipeTo(new WritableStream({ write: (one) => void chunks.push(one) }));
+    for await (const line of linesOf(pieces)) if (!signal?.aborted) await onLine(line);
+  }
   let failure: unknown;
-  const reading = readOutput(child.stdout, chunks, options, over.signal).catch((error) => {
+  const reading = read().catch((error) => {
     if (!over.signal.aborted) failure = error;
     stop();
   });
@@ -59,11 +65,10 @@ export async function runProgram(launch: Launch, options: RunOptions): Promise<E
     await atMost(GRACE_MS, child.exited);
   }
   await child.kill();
-  for (const pid of markVariable ? await processesWith(`${markVariable}=${mark}`) : []) {
-    sendSignal(pid, "SIGKILL");
-  }
+  const marked = markVariable ? await processesWith(`${markVariable}=${mark}`) : [];
+  for (const pid of marked) sendSignal(pid, "SIGKILL");
   // A caller takes `stdout` for the whole output, so on a busy machine it must not be cut by the time limit below.
-  if (!options.onLine) await Promise.race([reading, stopped.promise]);
+  if (!onLine) await Promise.race([reading, stopped.promise]);
   await atMost(GRACE_MS, Promise.all([reading, child.stderr.ended]));
   over.abort();
   await Promise.all([reading, child.stderr.cancel()]);
@@ -71,26 +76,15 @@ export async function runProgram(launch: Launch, options: RunOptions): Promise<E
   return { status, stdout: Buffer.concat(chunks), stderr: child.stderr.take() };
 }
 
-async function readOutput(
-  stdout: ReadableStream<Uint8Array>,
-  chunks: Uint8Array[],
-  { maxBytes = 500 * 2 ** 20, onLine, signal }: RunOptions,
-  over: AbortSignal,
-): Promise<void> {
+function limiter(maxBytes: number): TransformStream<Uint8Array, Uint8Array> {
   let size = 0;
-  const limiter = new TransformStream<Uint8Array, Uint8Array>({
+  return new TransformStream({
     transform(chunk, controller) {
-      if ((size += chunk.length) > maxBytes) {
-        throw new TooMuchOutput(`It printed over ${formatBytes(maxBytes)}.`);
-      }
+      size += chunk.length;
+      if (size > maxBytes) throw new TooMuchOutput(`It printed over ${formatBytes(maxBytes)}.`);
       controller.enqueue(chunk);
     },
   });
-  const pieces = stdout.pipeThrough(limiter, { signal: over });
-  if (!onLine) return await pieces.pipeTo(new WritableStream({ write: (chunk) => void chunks.push(chunk) }));
-  for await (const line of linesOf(pieces)) {
-    if (!signal?.aborted) await onLine(line);
-  }
 }
 
 /** The processes whose environment holds `entry`. On Windows, killing the child has ended its whole tree. */
@@ -100,11 +94,7 @@ async function processesWith(entry: string): Promise<number[]> {
     const lines = (await runProgram(launch, { cwd: "/" })).stdout.toString().split("\n");
     return lines.filter((line) => line.includes(entry)).map((line) => parseInt(line));
   }
-  return (Deno.build.os === "linux" ? readdirSync("/proc") : []).map(Number).filter((pid) => {
-    try {
-      return pid > 0 && readFileSync(`/proc/${pid}/environ`, "latin1").includes(entry);
-    } catch {
-      return false; // It has gone, or is another user's.
-    }
-  });
+  const pids = Deno.build.os === "linux" ? readdirSync("/proc").map(Number).filter(Boolean) : [];
+  // A process cannot be read if it has gone, or is another user's.
+  return pids.filter((pid) => orNothing(() => readFileSync(`/proc/${pid}/environ`).includes(entry)));
 }

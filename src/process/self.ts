@@ -6,15 +6,9 @@ import envPaths from "env-paths";
 import { InputError } from "../support/errors.ts";
 import type { Launch } from "./child.ts";
 
+const HOME_VARIABLES = ["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "USERPROFILE"];
 /** What Deno needs to find its cache of packages. A compiled program carries its packages inside. */
-const CACHE_VARIABLES = [
-  "DENO_DIR",
-  "HOME",
-  "XDG_CACHE_HOME",
-  "LOCALAPPDATA",
-  "USERPROFILE",
-  "NPM_CONFIG_REGISTRY",
-];
+const CACHE_VARIABLES = ["DENO_DIR", "NPM_CONFIG_REGISTRY", ...HOME_VARIABLES];
 const COMMON_JS = /\brequire\s*[(.]|\bmodule\.exports\b|\b__dirname\b/;
 const ES_MODULE = /^\s*(import|export)[\s{*"'.]/m;
 
@@ -23,36 +17,22 @@ export function launchSelf(...args: string[]): Launch {
   const command = Deno.execPath();
   if (Deno.build.standalone) {
     // Without this, a host program that ignores the role would start itself without end.
-    if (Deno.args[0]?.startsWith("__")) {
-      throw new Error('Pass arguments that start with "__" to runInternal.');
-    }
+    const ignoresRole = Deno.args[0]?.startsWith("__");
+    if (ignoresRole) throw new Error('Pass arguments that start with "__" to runInternal.');
     return { command, args, env: ownVariables(["SystemRoot"]), runtime: [command] };
   }
   const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
   const cache = Deno.env.get("DENO_DIR") ?? envPaths("deno", { suffix: "" }).cache;
-  return {
-    command,
-    args: [
-      "run",
-      "-A",
-      "--quiet",
-      "--config",
-      inProject("deno.json"),
-      fileURLToPath(import.meta.url),
-      ...args,
-    ],
-    env: {
-      ...ownVariables(["SystemRoot", ...CACHE_VARIABLES]),
-      ...Deno.build.os !== "windows" && { DENO_DIR: cache },
-    },
-    runtime: [command, cache, ...["src", "deno.json", "deno.lock"].map(inProject)],
-  };
+  const run = ["run", "-A", "--quiet", "--config", inProject("deno.json"), fileURLToPath(import.meta.url)];
+  const env = ownVariables(["SystemRoot", ...CACHE_VARIABLES]);
+  if (Deno.build.os !== "windows") env.DENO_DIR = cache;
+  const runtime = [command, cache, ...["src", "deno.json", "deno.lock"].map(inProject)];
+  return { command, args: [...run, ...args], env, runtime };
 }
 
 function ownVariables(names: string[]): Record<string, string> {
-  return Object.fromEntries(
-    names.filter((name) => Deno.env.has(name)).map((name) => [name, Deno.env.get(name)!]),
-  );
+  const present = names.filter((name) => Deno.env.has(name));
+  return Object.fromEntries(present.map((name) => [name, Deno.env.get(name)!]));
 }
 
 /** Whether these are arguments that the program starts itself with. Anything else was typed by a user. */
@@ -78,11 +58,8 @@ async function hostScript([script = "", ...args]: string[]): Promise<void> {
   else await import(pathToFileURL(script).href);
 }
 
-interface CommonJsModule {
-  _compile(code: string, path: string, format: string): void;
-}
-
 function runCommonJs(script: string): void {
+  type CommonJsModule = { _compile(code: string, path: string, format: string): void };
   const loader = Module as unknown as {
     _extensions: Record<string, (module: CommonJsModule, path: string) => void>;
     _load(path: string, parent: null, isMain: boolean): void;

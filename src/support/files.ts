@@ -1,7 +1,9 @@
 /** Reading and writing files, with limits and with errors that name the file. */
 import { lstatSync, rmSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { InputError, messageOf } from "./errors.ts";
+import { InputError, messageOf, orNothing } from "./errors.ts";
+
+type Content = string | Uint8Array | Iterable<Uint8Array>;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -15,13 +17,8 @@ export function readText(path: string, maxBytes: number): string {
   return decodeText(readBytes(path, maxBytes), path);
 }
 
-/** `undefined` where `readText` would throw. */
 export function textOrNothing(path: string, maxBytes: number): string | undefined {
-  try {
-    return readText(path, maxBytes);
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => readText(path, maxBytes));
 }
 
 export function readBytes(path: string, maxBytes: number): Uint8Array {
@@ -35,16 +32,12 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
 
 /** A file of any size, piece by piece. With a `buffer`, each piece lasts only until the next is read into it. */
 export function* readChunks(path: string, buffer?: Uint8Array): Generator<Uint8Array> {
-  const file = Deno.openSync(path);
-  try {
-    while (true) {
-      const chunk = buffer ?? new Uint8Array(2 ** 16);
-      const length = file.readSync(chunk);
-      if (length === null) return;
-      yield chunk.subarray(0, length);
-    }
-  } finally {
-    file.close();
+  using file = Deno.openSync(path);
+  while (true) {
+    const chunk = buffer ?? new Uint8Array(2 ** 16);
+    const length = file.readSync(chunk);
+    if (length === null) return;
+    yield chunk.subarray(0, length);
   }
 }
 
@@ -62,17 +55,12 @@ export function decodeText(bytes: Uint8Array, path: string): string {
   }
 }
 
-/** `undefined` when nothing readable is there. */
 export function statOrNothing(path: string): Deno.FileInfo | undefined {
-  try {
-    return Deno.statSync(path);
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => Deno.statSync(path));
 }
 
 /** The file that a write to `path` reaches, even through a symlink whose target does not exist yet. */
-export function targetOf(path: string): string {
+function targetOf(path: string): string {
   try {
     return Deno.realPathSync(path);
   } catch (error) {
@@ -115,17 +103,10 @@ function restoreMode(path: string, mode: number | undefined): void {
  * sees half of it. Where that would lose a hard link or an attribute, the copy is written into the file instead.
  * With a `mode`, the file is ours: it is always replaced by a new one, which has that mode.
  */
-export function writeAtomically(
-  path: string,
-  content: string | Uint8Array | Iterable<Uint8Array>,
-  mode?: number,
-): void {
+export function writeAtomically(path: string, content: Content, mode?: number): void {
   const existing = statOrNothing(path);
-  const pieces = typeof content === "string"
-    ? [new TextEncoder().encode(content)]
-    : content instanceof Uint8Array
-    ? [content]
-    : content;
+  const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+  const pieces = bytes instanceof Uint8Array ? [bytes] : bytes;
   // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
   if (existing && !existing.isFile) return writePieces(path, pieces);
   const finalMode = mode ?? existing?.mode ?? undefined;
@@ -138,8 +119,9 @@ export function writeAtomically(
       (existing.nlink === 1 && copyAttributes(target, temporary, existing));
     writePieces(temporary, pieces, canRename ? finalMode : 0o600);
     if (canRename) {
-      // In a container, root often writes the state of another user.
-      if (existing && mode !== undefined && Deno.uid() === 0) keepOwner(temporary, existing);
+      // In a container, root often writes the state of another user. Some file systems have no owners to give.
+      const keepsOwner = existing && mode !== undefined && Deno.uid() === 0;
+      if (keepsOwner) orNothing(() => Deno.chownSync(temporary, existing.uid, existing.gid));
       restoreMode(temporary, finalMode);
       return Deno.renameSync(temporary, target);
     }
@@ -152,28 +134,15 @@ export function writeAtomically(
   } catch (error) {
     if (!isOverwriting && statOrNothing(temporary)) Deno.removeSync(temporary);
     if (error instanceof InputError) throw error;
-    const outcome = isOverwriting
-      ? `may be incomplete, and its content is in ${temporary}`
-      : "was not written";
+    const state = isOverwriting ? `may be incomplete, and its content is in ${temporary}` : "was not written";
     // After the cause, the system names the temporary file, which means nothing to the user.
-    throw new Error(`${messageOf(error).split(": ")[0]}: ${path} ${outcome}`, { cause: error });
+    throw new Error(`${messageOf(error).split(": ")[0]}: ${path} ${state}`, { cause: error });
   }
 }
 
-function keepOwner(path: string, { uid, gid }: Deno.FileInfo): void {
-  try {
-    Deno.chownSync(path, uid, gid);
-  } catch {
-    // Some file systems have no owners to give.
-  }
-}
-
+/** It never fails. A script may have left something locked, and the system clears temporary folders in time. */
 export function removeFolder(folder: string): void {
-  try {
-    Deno.removeSync(folder, { recursive: true });
-  } catch {
-    // A script may have left something locked. The system clears temporary folders in time.
-  }
+  orNothing(() => Deno.removeSync(folder, { recursive: true }));
 }
 
 /** Whether `path` is `folder` or lies below it. Compares text: pass real paths to see through symlinks. */

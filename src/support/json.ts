@@ -1,11 +1,9 @@
 /** Parsing JSON from users and models, and going through plain data. */
+import { orNothing } from "./errors.ts";
+
 /** `undefined` when the text is not JSON. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => JSON.parse(text));
 }
 
 /** Whether this is a whole number with more digits than a JavaScript number keeps. */
@@ -24,9 +22,8 @@ export function parseExactJson(text: string): unknown {
 /** Where an object in valid JSON first repeats a key. `JSON.parse` keeps only the last value. */
 export function repeatedKeyIn(text: string): number | undefined {
   const open: Set<string>[] = [];
-  for (
-    const { 0: token, 1: key, 2: colon, index } of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")\s*(:)?|[{}]/g)
-  ) {
+  const stringOrBrace = /("[^"\\]*(?:\\.[^"\\]*)*")\s*(:)?|[{}]/g;
+  for (const { 0: token, 1: key, 2: colon, index } of text.matchAll(stringOrBrace)) {
     if (token === "{") open.push(new Set());
     else if (token === "}") open.pop();
     else if (colon) {

@@ -1,31 +1,19 @@
 /** Checks values against JSON Schemas, and checks the schemas that users write. */
-import {
-  format,
-  ignoredKeyword,
-  type Schema,
-  schemaArrayKeyword,
-  schemaKeyword,
-  schemaMapKeyword,
-  Validator,
-} from "@cfworker/json-schema";
+import * as library from "@cfworker/json-schema";
 import { distance } from "fastest-levenshtein";
 import { isRecord } from "./json.ts";
 import { didYouMean } from "./text.ts";
 
 export type JsonSchema = Record<string, unknown>;
 
+const { format, ignoredKeyword, schemaArrayKeyword, schemaKeyword, schemaMapKeyword, Validator } = library;
+
 /** The options of an object schema that refuses unknown keys. */
 export const CLOSED = { additionalProperties: false };
 
-/** The keywords that bound a size. `BOUND_KEYWORDS` adds those that bound a number. */
+const RANGE_KEYWORDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 export const COUNT_KEYWORDS = ["minLength", "maxLength", "minItems", "maxItems"];
-export const BOUND_KEYWORDS = [
-  "minimum",
-  "maximum",
-  "exclusiveMinimum",
-  "exclusiveMaximum",
-  ...COUNT_KEYWORDS,
-];
+export const BOUND_KEYWORDS = [...RANGE_KEYWORDS, ...COUNT_KEYWORDS];
 
 // These only repeat that something nested failed, which is reported on its own.
 const WRAPPER_KEYWORDS = new Set(["properties", "items", "prefixItems", "$ref", "allOf", "false"]);
@@ -33,7 +21,7 @@ const WRAPPER_KEYWORDS = new Set(["properties", "items", "prefixItems", "$ref", 
 /** What is wrong with `value`, one sentence each. Takes any JSON Schema, including those that users write. */
 export function schemaProblems(schema: JsonSchema, value: unknown): string[] {
   // The validator annotates its schema, so it gets a copy.
-  const { errors } = new Validator(structuredClone(schema) as Schema, "2020-12").validate(value);
+  const { errors } = new Validator(structuredClone(schema) as library.Schema, "2020-12").validate(value);
   const specific = errors.filter((error) => !WRAPPER_KEYWORDS.has(error.keyword));
   return (specific.length > 0 ? specific : errors).map(({ instanceLocation, error }) => {
     const path = decodeURIComponent(instanceLocation.slice(2)).replaceAll("/", ".");
@@ -59,37 +47,27 @@ function subschemasOf(keyword: string, value: unknown): unknown[] {
 /** What is wrong with a schema that a user wrote. A validator would pass over it, and so check less than was meant. */
 export function schemaMistake(schema: unknown): string | undefined {
   if (typeof schema === "boolean") return undefined;
-  if (!isRecord(schema)) {
-    return `${JSON.stringify(schema)} is no schema. Write a map, such as {type: string}.`;
-  }
+  const howToWrite = "Write a map, such as {type: string}.";
+  if (!isRecord(schema)) return `${JSON.stringify(schema)} is no schema. ${howToWrite}`;
   const keyword = Object.keys(schema).find((key) => !KEYWORDS.includes(key) && !key.startsWith("x-"));
-  if (keyword) {
-    const hint = didYouMean(keyword, KEYWORDS) ||
-      ' Put fields under "properties", and start a note with "x-".';
-    return `JSON Schema has no keyword "${keyword}".${hint}`;
-  }
+  const advice = ' Put fields under "properties", and start a note with "x-".';
+  if (keyword) return `JSON Schema has no keyword "${keyword}".${didYouMean(keyword, KEYWORDS) || advice}`;
   const type = [schema.type ?? []].flat().map(String).find((name) => !TYPES.includes(name));
   if (type) return `JSON Schema has no type "${type}". Choose from: ${TYPES.join(", ")}.`;
   const list = ["required", "enum"].find((key) => key in schema && !Array.isArray(schema[key]));
   if (list) return `Give "${list}" as a list.`;
   // Any name may be a format, so only a near miss of one that is checked counts.
-  const meant = Object.keys(format).find((name) =>
-    distance(String(schema.format), name) <= name.length / 5 + 1
-  );
-  if (meant && !(String(schema.format) in format)) {
-    return `There is no format "${schema.format}". Did you mean "${meant}"?`;
-  }
-  return Object.entries(schema).flatMap(([key, value]) => subschemasOf(key, value)).map(schemaMistake).find(
-    Boolean,
-  );
+  const written = String(schema.format);
+  const meant = Object.keys(format).find((name) => distance(written, name) <= name.length / 5 + 1);
+  if (meant && !(written in format)) return `There is no format "${written}". Did you mean "${meant}"?`;
+  const subschemas = Object.entries(schema).flatMap(([key, value]) => subschemasOf(key, value));
+  return subschemas.map(schemaMistake).find(Boolean);
 }
 
 /** What a reference such as `#/$defs/place` points at. */
 export function resolveReference(reference: string, root: JsonSchema): JsonSchema | undefined {
-  return reference.split("/").slice(1).reduce<JsonSchema | undefined>(
-    (schema, key) => schema?.[key.replaceAll("~1", "/").replaceAll("~0", "~")] as JsonSchema | undefined,
-    root,
-  );
+  const keys = reference.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return keys.reduce<JsonSchema | undefined>((schema, key) => schema?.[key] as JsonSchema | undefined, root);
 }
 
 /**

@@ -138,9 +138,8 @@ export class Masker {
   reveal<T>(value: T, except: string[] = []): T {
     const kept = [MASK, ...except.map(placeholder)];
     const known = [...this.#masks].filter(([, mask]) => !kept.includes(mask));
-    return known.length === 0
-      ? value
-      : mapStrings(value, replacer(known.map(([secret, mask]) => [mask, secret])));
+    if (known.length === 0) return value;
+    return mapStrings(value, replacer(known.map(([secret, mask]) => [mask, secret])));
   }
 
   #add(found: Labelled): void {
@@ -149,9 +148,8 @@ export class Masker {
     if (secret.includes(MASK)) return void this.#takenPlaceholders.add(secret);
     const isCommon = isCommonValue(secret);
     if (this.#masks.has(isCommon ? field : secret) || this.#masks.size >= MOST_SECRETS) return;
-    if (this.#ownTexts.values().some((text) => text.includes(secret) || text.includes(escaped(secret)))) {
-      return;
-    }
+    const holdsIt = (text: string): boolean => text.includes(secret) || text.includes(escaped(secret));
+    if (this.#ownTexts.values().some(holdsIt)) return;
     const name = found.name.toLowerCase();
     let mask = placeholder(name);
     for (let count = 2; this.#takenPlaceholders.has(mask); count++) mask = placeholder(`${name}_${count}`);

@@ -1,5 +1,6 @@
 /** Counting things, and putting counts and lists into words. */
 import { Buffer } from "node:buffer";
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -15,9 +15,8 @@ export function localName(tag: string): string {
 
 /** The elements of this name below a node. */
 export function all(name: string, node?: Node): Element[] {
-  return node && "children" in node
-    ? DomUtils.findAll((child) => localName(child.name) === name, node.children)
-    : [];
+  const children = node && "children" in node ? node.children : [];
+  return DomUtils.findAll((child) => localName(child.name) === name, children);
 }
 
 /** The XML parts of one file. */
@@ -41,11 +40,9 @@ export class Package {
   related(name: string, kind: RegExp): Map<string | undefined, string> {
     const { dir, base } = posix.parse(name);
     const list = `${dir}/_rels/${base}.rels`;
-    return new Map(
-      all("Relationship", this.parts.has(list) ? this.part(list) : undefined)
-        .filter(({ attribs }) => kind.test(attribs.Type ?? ""))
-        .map(({ attribs }) => [attribs.Id, posix.resolve("/", dir, attribs.Target ?? "").slice(1)]),
-    );
+    const links = all("Relationship", this.parts.has(list) ? this.part(list) : undefined);
+    const wanted = links.map(({ attribs }) => attribs).filter(({ Type = "" }) => kind.test(Type));
+    return new Map(wanted.map(({ Id, Target = "" }) => [Id, posix.resolve("/", dir, Target).slice(1)]));
   }
 }
 

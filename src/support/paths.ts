@@ -1,5 +1,6 @@
 /** Where a path really leads, and which paths hold keys or hooks. */
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { orNothing } from "./errors.ts";
 import { isInside, statOrNothing } from "./files.ts";
 
 const SECRET_FILE = new RegExp(
@@ -10,13 +11,7 @@ const SAMPLE_FILE = /\.(example|sample|template)$/;
 const SECRET_FOLDER = /\/\.(ssh|aws|gnupg|kube|docker|azure)(\/|$)|\/\.git\/config$|^\/proc\//;
 const HOOK_FOLDER = /\/\.(git|githooks|husky|hg)(\/|$)/;
 /** Version control, installed packages and caches, which tools do not look into. */
-export const JUNK_FOLDERS: ReadonlySet<string> = new Set([
-  ".git",
-  "node_modules",
-  ".venv",
-  "venv",
-  "__pycache__",
-]);
+export const JUNK_FOLDERS = new Set([".git", "node_modules", ".venv", "venv", "__pycache__"]);
 
 /** Undoes what macOS and Windows ignore in a name: letter case, trailing dots and spaces, and `:stream` endings. */
 function comparable(path: string): string {
@@ -50,11 +45,7 @@ export function realPath(path: string): string {
 }
 
 export function linkTarget(path: string): string | undefined {
-  try {
-    return Deno.readLinkSync(path);
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => Deno.readLinkSync(path));
 }
 
 /** Whether a write to one path would change the other. Neither need exist yet. */
@@ -67,11 +58,7 @@ export function isSameFile(first: string, second: string): boolean {
 
 /** `undefined` for a link that leads nowhere. */
 export function realPathOrNothing(path: string): string | undefined {
-  try {
-    return Deno.realPathSync(path);
-  } catch {
-    return undefined;
-  }
+  return orNothing(() => Deno.realPathSync(path));
 }
 
 /** A path, and each folder above it, nearest first. */
@@ -91,9 +78,8 @@ export function foldersUpToRepository(folder: string): string[] {
 export function filesNamedBy(command: string, folder: string): string[] {
   // What is in quotes may be one name with spaces, or another command.
   const quoted = [...command.matchAll(/(["'])(.*?)\1/g)].map(([, , text]) => text!);
-  const paths = new Set(
-    [...quoted, ...command.split(/[\s"'=;|&<>()]+/)].map((word) => resolve(folder, word)),
-  );
+  const words = [...quoted, ...command.split(/[\s"'=;|&<>()]+/)];
+  const paths = new Set(words.map((word) => resolve(folder, word)));
   return [...paths].filter((path) => isInside(folder, path) && statOrNothing(path)?.isFile)
     .map((path) => relative(folder, path).replaceAll("\\", "/"));
 }

@@ -22,10 +22,8 @@ const OUTSIDE_A_CLASS: Record<string, string> = {
 };
 
 const ESCAPE = String.raw`\\[pPu]\{[^}]*\}|\\.`;
-export const TOKEN = new RegExp(
-  String.raw`\[(?:\\.|[^\]\\])*\]|${ESCAPE}|\(\?P<|\{(?:\d+,?\d*|,\d+)\}|[{}\]]`,
-  "gsu",
-);
+const CLASS = String.raw`\[(?:\\.|[^\]\\])*\]`;
+export const TOKEN = new RegExp(String.raw`${CLASS}|${ESCAPE}|\(\?P<|\{(?:\d+,?\d*|,\d+)\}|[{}\]]`, "gsu");
 const CLASS_TOKEN = new RegExp(`${ESCAPE}|.`, "gsu");
 const CASE_PROPERTY = /\\p\{(?:\w+=)?(?:L[ult]|Upper\w*|Lower\w*)\}/i;
 
@@ -79,10 +77,8 @@ export function compile(pattern: string, caseSensitive?: boolean): RegExp {
   const [prefix = "", inline = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   const flags = [...new Set(`vm${caseSensitive ? "" : "i"}${inline}`)].join("");
   const keepsCapitals = caseSensitive === undefined && !inline.includes("i");
-  return new RegExp(
-    pattern.slice(prefix.length).replace(TOKEN, (token) => translate(token, keepsCapitals)),
-    flags,
-  );
+  const source = pattern.slice(prefix.length).replace(TOKEN, (token) => translate(token, keepsCapitals));
+  return new RegExp(source, flags);
 }
 
 export function patternProblem(pattern: string): string | undefined {

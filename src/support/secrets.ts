@@ -91,7 +91,7 @@ export function isCommonValue(value: string): boolean {
 }
 
 /** Whether a variable holds a secret, going by its name or by a password in its URL. A path to a key is no secret. */
-export function isSecretVariable([name, value]: [string, unknown]): boolean {
+function isSecretVariable([name, value]: [string, unknown]): boolean {
   if (typeof value !== "string" || value.length < SHORTEST_KEY) return false;
   return value.search(URL_PASSWORD) >= 0 || (SECRET_NAME.test(name) && !ABSOLUTE_PATH.test(value));
 }
@@ -127,9 +127,8 @@ export function labelledSecrets(text: string): Labelled[] {
   }
   for (const match of matchesOf(URL_PASSWORD, text)) add(match, "password", match[1]!);
   for (const match of matchesOf(PRIVATE_KEY, text)) add(match, "private_key", match[1]!.trim());
-  return found.filter(({ secret }) =>
-    !REFERENCE.test(secret) && (RANDOM_VALUE.test(secret) || !SAMPLE.test(secret))
-  );
+  const isSample = (secret: string): boolean => SAMPLE.test(secret) && !RANDOM_VALUE.test(secret);
+  return found.filter(({ secret }) => !REFERENCE.test(secret) && !isSample(secret));
 }
 
 /** `matchAll` copies its pattern on each call, which costs more than searching a short text. */

@@ -1,5 +1,5 @@
 /** Makes untrusted text safe to show, and colours it. */
-import { stripVTControlCharacters } from "node:util";
+import { inspect, stripVTControlCharacters } from "node:util";
 
 // deno-lint-ignore no-control-regex
 const UNPRINTABLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -17,10 +17,7 @@ export function oneLine(text: string, width = Infinity): string {
 
 /** Spells controls out as escapes, for text that the user must see whole. */
 export function showControls(text: string): string {
-  return text.replace(
-    UNPRINTABLE,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.replace(UNPRINTABLE, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /** JSON leaves DEL, C1 controls and direction overrides raw, and terminals act on them. */
@@ -28,10 +25,9 @@ export function toJson(value: unknown, indent?: number): string {
   return showControls(JSON.stringify(value, null, indent));
 }
 
-export type Style = Record<
-  "bold" | "dim" | "italic" | "underline" | "red" | "green" | "yellow" | "cyan",
-  (text: string) => string
->;
+const STYLES = ["bold", "dim", "italic", "underline", "red", "green", "yellow", "cyan"] as const;
+
+export type Style = Record<typeof STYLES[number], (text: string) => string>;
 
 /** What a text report needs to know about where it is shown. */
 export interface Terminal {
@@ -40,16 +36,7 @@ export interface Terminal {
 }
 
 export function createStyle(coloured: boolean): Style {
-  const wrap = (open: number, close: number) => (text: string): string =>
+  const wrap = ([open, close]: number[]) => (text: string): string =>
     coloured ? `\x1b[${open}m${text}\x1b[${close}m` : text;
-  return {
-    bold: wrap(1, 22),
-    dim: wrap(2, 22),
-    italic: wrap(3, 23),
-    underline: wrap(4, 24),
-    red: wrap(31, 39),
-    green: wrap(32, 39),
-    yellow: wrap(33, 39),
-    cyan: wrap(36, 39),
-  };
+  return Object.fromEntries(STYLES.map((name) => [name, wrap(inspect.colors[name]!)])) as Style;
 }

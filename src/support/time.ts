@@ -27,9 +27,8 @@ export function withinTime<T>(subject: string, work: () => T): T {
     return script.runInContext(context, { timeout: SYNC_LIMIT_SECONDS * 1000 });
   } catch (error) {
     if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
-    throw new InputError(
-      `${subject} was stopped after ${SYNC_LIMIT_SECONDS} s. Avoid a repeat inside a repeat, as in (\\w+\\s?)+.`,
-    );
+    const advice = "Avoid a repeat inside a repeat, as in (\\w+\\s?)+.";
+    throw new InputError(`${subject} was stopped after ${SYNC_LIMIT_SECONDS} s. ${advice}`);
   } finally {
     context.work = undefined;
   }
@@ -48,6 +47,10 @@ export async function inSlices(subject: string, steps: Generator<void>, signal: 
   }
 }
 
+export function timedOut(subject: string, limitMs: number): string {
+  return `${subject} timed out after ${limitMs / 1000} s and was stopped.`;
+}
+
 /** Aborts its signal after a time. The time spent waiting for the user or the model does not count. */
 export class Timeout implements Disposable {
   readonly signal: AbortSignal;
@@ -62,9 +65,7 @@ export class Timeout implements Disposable {
       const now = performance.now();
       if (this.#waits === 0 && !isPaused()) usedMs += now - last;
       last = now;
-      if (usedMs >= limitMs) {
-        this.abort(new Error(`${subject} timed out after ${limitMs / 1000} s and was stopped.`));
-      }
+      if (usedMs >= limitMs) this.abort(new Error(timedOut(subject, limitMs)));
     }, TICK_MS);
   }
 

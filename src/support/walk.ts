@@ -15,7 +15,7 @@ export interface WalkEntry extends Deno.DirEntry {
   enter: boolean;
 }
 
-export interface WalkOptions {
+interface Options {
   /** Gives a folder's entries in the order to visit them. By default, all of them by name. */
   list?(fullPath: string, name: string): Deno.DirEntry[];
   /** Told of a folder that cannot be listed, which is then passed over. Without it, the error is thrown. */
@@ -27,10 +27,7 @@ export function sortedEntries(folder: string): Deno.DirEntry[] {
 }
 
 /** Everything below `root`, depth first, with each folder before its content. A folder is read only when reached. */
-export function* walk(
-  root: string,
-  { list = sortedEntries, onError }: WalkOptions = {},
-): Generator<WalkEntry> {
+export function* walk(root: string, { list = sortedEntries, onError }: Options = {}): Generator<WalkEntry> {
   const waiting: WalkEntry[] = [];
 
   function open(parent?: WalkEntry): void {

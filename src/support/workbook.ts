@@ -24,76 +24,41 @@ interface Cell {
 }
 
 type Rows = (string | number)[][];
+type Workbook = Awaited<ReturnType<typeof openWorkbook>>;
 
-interface Sheet {
-  name: string;
-  hidden: boolean;
-  cells(): Cell[];
-}
-
-/** A cell as the XML has it. */
-interface RawCell {
-  attributes: Record<string, string>;
-  row: number;
-  column: number;
-  /** The text of its value, formula and inline string. */
-  texts: { v?: string; f?: string; t?: string };
-}
-
-class Workbook {
-  readonly sheets: Sheet[];
-  readonly #strings: string[];
-  readonly #formats: (string | number)[];
-  readonly #date1904: boolean;
-
-  constructor(file: Package) {
-    const main = file.part(MAIN);
-    const [shared, styles] = [/\/sharedStrings$/, /\/styles$/]
-      .map((kind) => [...file.related(MAIN, kind).values()].map((name) => file.part(name))[0]);
-    const codes = new Map(all("numFmt", styles).map(({ attribs }) => [attribs.numFmtId, attribs.formatCode]));
-    this.#strings = all("si", shared).map(prose);
-    this.#formats = all("xf", all("cellXfs", styles)[0])
-      .map(({ attribs: { numFmtId = "0" } }) => codes.get(numFmtId) ?? Number(numFmtId));
-    this.#date1904 = /^(1|true)$/.test(all("workbookPr", main)[0]?.attribs.date1904 ?? "");
-    const parts = file.related(MAIN, /\/worksheet$/);
-    this.sheets = all("sheet", main).map(({ attribs: { name = "", state = "visible", "r:id": id } }) => ({
+async function openWorkbook(bytes: Uint8Array) {
+  const file = await Package.open(bytes);
+  const main = file.part(MAIN);
+  const [shared, styles] = [/\/sharedStrings$/, /\/styles$/]
+    .map((kind) => [...file.related(MAIN, kind).values()].map((name) => file.part(name))[0]);
+  const codes = new Map(all("numFmt", styles).map(({ attribs }) => [attribs.numFmtId, attribs.formatCode]));
+  const parts = file.related(MAIN, /\/worksheet$/);
+  return {
+    strings: all("si", shared).map(prose),
+    formats: all("xf", all("cellXfs", styles)[0])
+      .map(({ attribs: { numFmtId = "0" } }) => codes.get(numFmtId) ?? Number(numFmtId)),
+    date1904: /^(1|true)$/.test(all("workbookPr", main)[0]?.attribs.date1904 ?? ""),
+    sheets: all("sheet", main).map(({ attribs: { name = "", state = "visible", "r:id": id } }) => ({
       name,
       hidden: state !== "visible",
-      cells: () => parts.has(id) ? this.#cellsIn(file.source(parts.get(id)!)) : [],
-    }));
-  }
+      xml: () => parts.has(id) ? file.source(parts.get(id)!) : "",
+    })),
+  };
+}
 
-  /** The cell as a spreadsheet shows it. */
-  textOf({ value, format }: Cell): string {
-    return typeof value === "string" ? value : SSF.format(format, value, { date1904: this.#date1904 }).trim();
-  }
+/** The cell as a spreadsheet shows it. */
+function textOf({ value, format }: Pick<Cell, "value" | "format">, { date1904 }: Workbook): string {
+  return typeof value === "string" ? value : SSF.format(format, value, { date1904 }).trim();
+}
 
-  /** Ignores the format, and gives a number in full, a date as 2024-01-31 with any time, and a bare time as 13:30:00. */
-  valueOf(cell: Cell): string | number {
-    const { value, format } = cell;
-    if (typeof value === "string") return value;
-    const kind = kindOf(format);
-    // Digits past the fifteenth are noise that no spreadsheet shows.
-    if (kind === "number") return Number.isInteger(value) ? value : Number(value.toPrecision(15));
-    if (kind === "time") return this.textOf({ ...cell, format: "[hh]:mm:ss" }) || value;
-    return this.textOf({ ...cell, format: "yyyy-mm-dd hh:mm:ss" }).replace(" 00:00:00", "") || value;
-  }
-
-  #cellsIn(xml: string): Cell[] {
-    const cells: Cell[] = [];
-    eachCell(xml, ({ attributes: { r: place = "", t: type = "n", s: style = "0" }, row, column, texts }) => {
-      const { v = "", f: formula, t = "" } = texts;
-      const value = type === "n"
-        ? v && Number(v)
-        : { s: this.#strings[Number(v)], b: v === "1" ? "TRUE" : "FALSE", inlineStr: t }[type] ?? v;
-      if (value === "" && formula === undefined) return;
-      // The result of a formula may be an empty text.
-      const uncalculated = formula !== undefined && (type === "str" ? texts.v === undefined : value === "");
-      const format = this.#formats[Number(style)] ?? 0;
-      cells.push({ place, row, column, value, format, formula, uncalculated });
-    });
-    return cells;
-  }
+/** Ignores the format, and gives a number in full, a date as 2024-01-31 with any time, and a bare time as 13:30:00. */
+function valueOf({ value, format }: Cell, book: Workbook): string | number {
+  if (typeof value === "string") return value;
+  const kind = kindOf(format);
+  // Digits past the fifteenth are noise that no spreadsheet shows.
+  if (kind === "number") return Number.isInteger(value) ? value : Number(value.toPrecision(15));
+  if (kind === "time") return textOf({ value, format: "[hh]:mm:ss" }, book) || value;
+  return textOf({ value, format: "yyyy-mm-dd hh:mm:ss" }, book).replace(" 00:00:00", "") || value;
 }
 
 function kindOf(format: string | number): "number" | "date" | "time" {
@@ -109,35 +74,46 @@ function kindOf(format: string | number): "number" | "date" | "time" {
 }
 
 /** Parses by events, since the tree of a large sheet would take gigabytes. */
-function eachCell(xml: string, take: (cell: RawCell) => void): void {
+function cellsIn(xml: string, { strings, formats }: Workbook): Cell[] {
+  const cells: Cell[] = [];
   let [row, column] = [-1, -1];
-  let cell: RawCell | undefined;
-  let field: keyof RawCell["texts"] | undefined;
+  /** The attributes of the open cell, and the text of its value, formula and inline string. */
+  let open: { attributes: Record<string, string>; v?: string; f?: string; t?: string } = { attributes: {} };
+  let field: "v" | "f" | "t" | undefined;
   let inPronunciation = false;
+
+  function addCell(): void {
+    const { attributes: { r: place = "", t: type = "n", s: style = "0" }, v = "", f: formula, t = "" } = open;
+    const value = type === "n"
+      ? v && Number(v)
+      : { s: strings[Number(v)], b: v === "1" ? "TRUE" : "FALSE", inlineStr: t }[type] ?? v;
+    if (value === "" && formula === undefined) return;
+    // The result of a formula may be an empty text.
+    const uncalculated = formula !== undefined && (type === "str" ? open.v === undefined : value === "");
+    cells.push({ place, row, column, value, format: formats[Number(style)] ?? 0, formula, uncalculated });
+  }
+
   new Parser({
     onopentag(tag, attributes) {
       const name = localName(tag);
       if (name === "row") [row, column] = [attributes.r ? Number(attributes.r) - 1 : row + 1, -1];
       else if (name === "c") {
         column = attributes.r ? columnOf(attributes.r) : column + 1;
-        cell = { attributes, row, column, texts: {} };
+        open = { attributes };
       } else if (name === "rPh") inPronunciation = true;
-      else if (cell && !inPronunciation && (name === "v" || name === "f" || name === "t")) {
-        cell.texts[field = name] ??= "";
-      }
+      else if (!inPronunciation && (name === "v" || name === "f" || name === "t")) open[field = name] ??= "";
     },
     ontext(text) {
-      if (cell && field) cell.texts[field] += text;
+      if (field) open[field] += text;
     },
     onclosetag(tag) {
       const name = localName(tag);
       field = undefined;
       if (name === "rPh") inPronunciation = false;
-      if (name !== "c" || !cell) return;
-      take(cell);
-      cell = undefined;
+      if (name === "c") addCell();
     },
   }, { xmlMode: true }).end(xml);
+  return cells;
 }
 
 function columnOf(place: string): number {
@@ -145,15 +121,15 @@ function columnOf(place: string): number {
 }
 
 export async function sheetsText(bytes: Uint8Array): Promise<string> {
-  const book = new Workbook(await Package.open(bytes));
-  return book.sheets.map(({ name, cells }) => {
-    const rows = [...Map.groupBy(cells(), ({ row }) => row).values()].map((row) =>
-      row.flatMap((cell) => {
-        const text = [book.textOf(cell), cell.formula && `=${cell.formula}`].filter(Boolean).join(" ");
-        return text === "" ? [] : [`${cell.place}: ${text}`];
-      }).join(" | ")
-    );
-    return [`[sheet ${name}]`, ...rows.filter(Boolean), ""].join("\n");
+  const book = await openWorkbook(bytes);
+  function shown(cell: Cell): string[] {
+    const text = [textOf(cell, book), cell.formula && `=${cell.formula}`].filter(Boolean).join(" ");
+    return text === "" ? [] : [`${cell.place}: ${text}`];
+  }
+  return book.sheets.map(({ name, xml }) => {
+    const rows = Map.groupBy(cellsIn(xml(), book), ({ row }) => row).values();
+    const lines = rows.map((row) => row.flatMap(shown).join(" | ")).filter(Boolean);
+    return [`[sheet ${name}]`, ...lines, ""].join("\n");
   }).join("");
 }
 
@@ -163,16 +139,16 @@ export async function readSheet(
   shown: string,
   wanted?: string,
 ): Promise<{ sheet: string; sheets: string[]; rows: Rows }> {
-  const book = await Package.open(bytes).then((file) => new Workbook(file)).catch((error) => {
+  const book = await openWorkbook(bytes).catch((error) => {
     const remedy = "Save it as CSV, or as .xlsx with no password.";
     throw new InputError(`${shown} does not open as a workbook: ${messageOf(error)}. ${remedy}`);
   });
   const sheets = book.sheets.map(({ name }) => name);
-  const isCandidate = ({ name, hidden }: Sheet): boolean =>
-    wanted === undefined ? !hidden : name.trim().toLowerCase() === wanted.trim().toLowerCase();
-  const candidates = book.sheets.filter(isCandidate);
-  for (const { name, cells } of candidates) {
-    const rows = rowsOf(book, cells(), shown);
+  const candidates = book.sheets.filter(({ name, hidden }) =>
+    wanted === undefined ? !hidden : name.trim().toLowerCase() === wanted.trim().toLowerCase()
+  );
+  for (const { name, xml } of candidates) {
+    const rows = rowsOf(book, cellsIn(xml(), book), shown);
     if (rows.length > 0) return { sheet: name, sheets, rows };
   }
   if (candidates[0]) return { sheet: candidates[0].name, sheets, rows: [] };
@@ -182,19 +158,16 @@ export async function readSheet(
 
 function rowsOf(book: Workbook, cells: Cell[], shown: string): Rows {
   const rows: Rows = [];
+  const tooLarge = `${shown} has a sheet of over ${formatBytes(LIMITS.wholeFileBytes)}. Save it as CSV.`;
   let size = 0;
   for (const cell of cells) {
-    const value = cell.uncalculated ? `=${cell.formula}` : book.valueOf(cell);
+    const value = cell.uncalculated ? `=${cell.formula}` : valueOf(cell, book);
     if (value === "") continue;
     // Distant cells and shared strings let a small file stand for a huge table.
     const gap = Math.max(0, cell.row - rows.length) +
       Math.max(0, cell.column - (rows[cell.row]?.length ?? 0));
     size += 3 * gap + String(value).length + 3;
-    if (!(size <= LIMITS.wholeFileBytes)) {
-      throw new InputError(
-        `${shown} has a sheet of over ${formatBytes(LIMITS.wholeFileBytes)}. Save it as CSV.`,
-      );
-    }
+    if (!(size <= LIMITS.wholeFileBytes)) throw new InputError(tooLarge);
     while (rows.length <= cell.row) rows.push([]);
     const row = rows[cell.row] ?? [];
     while (row.length < cell.column) row.push("");

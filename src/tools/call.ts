@@ -9,15 +9,7 @@ import type { CallContext, Tool, ToolResult } from "./tool.ts";
 type Arguments = Record<string, unknown>;
 
 /** A schema with one of these may allow more than its `properties`. */
-const WIDENING_KEYWORDS = [
-  "additionalProperties",
-  "patternProperties",
-  "anyOf",
-  "oneOf",
-  "allOf",
-  "if",
-  "$ref",
-];
+const WIDENING = ["additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf", "if", "$ref"];
 
 /** It throws only for an abort or a `ModelError`. */
 export async function callTool(
@@ -50,9 +42,8 @@ export function checkArguments(tool: ToolSpec, given: unknown): Arguments {
     ? [...unknownArguments(tool.parameters, args), ...schemaProblems(tool.parameters, args)]
     : ["They must be one JSON object."];
   if (args && problems.length === 0) return args;
-  throw new InputError(
-    `Wrong arguments for ${tool.name}. ${problems.slice(0, 5).join(" ")}\nCall it as ${signature(tool)}.`,
-  );
+  const shown = problems.slice(0, 5).join(" ");
+  throw new InputError(`Wrong arguments for ${tool.name}. ${shown}\nCall it as ${signature(tool)}.`);
 }
 
 export function parametersOf(schema: JsonSchema): { name: string; schema: JsonSchema; required: boolean }[] {
@@ -70,7 +61,7 @@ function unknownArguments(schema: unknown, value: unknown, path = ""): string[] 
   const { properties } = schema;
   if (!isRecord(value) || !isRecord(properties)) return [];
   const names = Object.keys(properties);
-  const isOpen = WIDENING_KEYWORDS.some((keyword) => schema[keyword]) || (path !== "" && names.length === 0);
+  const isOpen = WIDENING.some((keyword) => schema[keyword]) || (path !== "" && names.length === 0);
   return Object.entries(value).flatMap(([name, inner]) => {
     if (names.includes(name)) return unknownArguments(properties[name], inner, `${path}${name}.`);
     if (isOpen || inner === null) return [];

@@ -58,9 +58,8 @@ export async function sendHttp(request: HttpRequest, options: HttpOptions): Prom
 function parseUrl(text: string, base?: URL): URL {
   const url = URL.parse(text, base);
   if (url?.protocol === "http:" || url?.protocol === "https:") return url;
-  throw new InputError(
-    `"${text.slice(0, 200)}" is not a web address. Give one that starts with https:// or http://.`,
-  );
+  const advice = "Give one that starts with https:// or http://.";
+  throw new InputError(`"${text.slice(0, 200)}" is not a web address. ${advice}`);
 }
 
 async function sendWithBackoff(hop: Hop, options: HttpOptions): Promise<HttpReply> {
@@ -94,14 +93,12 @@ async function sendOnce({ url, ...init }: Hop, options: HttpOptions): Promise<Ht
     return { url, status, statusText, headers, ...await readBody(response) };
   } catch (error) {
     if (options.signal.aborted || error instanceof ModelError) throw error;
-    if (late.signal.aborted) {
-      throw new Error(`${url.host} did not finish its reply in ${timeoutMs / 1000} s.`);
-    }
-    // The runtime quotes the whole URL, whose query may hold a key.
+    const seconds = timeoutMs / 1000;
+    if (late.signal.aborted) throw new Error(`${url.host} did not finish its reply in ${seconds} s.`);
     const cause = messageOf(error instanceof Error && error.cause || error);
-    throw new Error(
-      `The request to ${url.host} failed: ${cause.replaceAll(url.href, url.origin + url.pathname)}`,
-    );
+    // The runtime quotes the whole URL, whose query may hold a key.
+    const reason = cause.replaceAll(url.href, url.origin + url.pathname);
+    throw new Error(`The request to ${url.host} failed: ${reason}`);
   } finally {
     clearTimeout(timer);
   }

@@ -13,12 +13,14 @@ export interface ActiveSkill {
   tools: Tool[];
 }
 
-export interface Situation {
+interface Situation {
   active: ActiveSkill[];
   options: Pick<ToolboxOptions, "grants" | "ask" | "askUser" | "mockedHosts" | "readyToAct">;
   prompt: { namesHost: boolean; namesPath: boolean; asksToRun: boolean };
   hasBackground: boolean;
-  serverTools: { offered: number; all: number };
+  /** The tools of MCP servers, and those of them that are shown. */
+  mcp: { all: Tool[]; offered: Tool[] };
+  /** True for a small model. */
   minimal: boolean;
 }
 
@@ -53,7 +55,7 @@ const WORDINGS: Record<string, RegExp> = {
 };
 const SURROUNDINGS =
   /\b(AGENTS|CLAUDE)\.md\b|\b(today|current (date|year|directory|folder)|working (directory|folder)|cwd|YYYY|operating system)\b/i;
-const ASKS_TO_RUN =
+export const ASKS_TO_RUN =
   /\b(run|execute):? (`|((the|my|our|all|this|a|unit|shell) )*(tests?|commands?|scripts?|build|linter|git|npm|make|ls|pytest|python3?)\b)/i;
 
 export function namesPath(prompt: string): boolean {
@@ -61,9 +63,20 @@ export function namesPath(prompt: string): boolean {
   return PATH.test(text) || FILE_WORD.test(text);
 }
 
-/** The names of the built-in tools to offer now. `minimal` is for a small model. */
-export function worthOffering(situation: Situation): Set<string> {
-  const { active, prompt, serverTools, minimal, options: { grants, ...options } } = situation;
+/** What the model should see now, in a stable order. */
+export function chooseTools(builtIns: Tool[], situation: Situation): Tool[] {
+  const { active, mcp: { offered: ofServers }, minimal } = situation;
+  const names = worthOffering(situation);
+  const wanted = builtIns.filter(({ name }) => names.has(name));
+  if (!minimal) return [...wanted, ...active.flatMap(({ tools }) => tools), ...ofServers];
+  // A small model favours the first tool, so the skill that was chosen comes before those that it requires.
+  const skills = active.toReversed();
+  const ofSkills = skills.flatMap(({ tools }) => tools);
+  return [...ofSkills, ...ofServers, ...wanted.map((tool) => narrowed(tool, skills))];
+}
+
+function worthOffering(situation: Situation): Set<string> {
+  const { active, prompt, mcp, minimal, options: { grants, ...options } } = situation;
   const general = active.filter(({ skill, files }) => isGeneral(skill, files));
   const isCalledFor = (tool: string): boolean =>
     active.some(({ skill, files }) => callsFor(tool, skill, files));
@@ -73,10 +86,9 @@ export function worthOffering(situation: Situation): Set<string> {
   const hasFiles = active.some(({ files }) => filesForModel(files).length > 0);
   const reads = !minimal || prompt.namesPath;
   const writes = ((grants.write || !!grants.sandbox) && reads) || mayAsk;
-  const fetches = prompt.namesHost || grants.hosts.length > 0 ||
-    general.some(({ skill }) =>
-      options.mockedHosts?.length || (minimal ? skill.hosts : hostsOfSkill(skill)).length > 0
-    );
+  const hasHosts = ({ skill }: ActiveSkill): boolean =>
+    !!options.mockedHosts?.length || (minimal ? skill.hosts : hostsOfSkill(skill)).length > 0;
+  const fetches = prompt.namesHost || grants.hosts.length > 0 || general.some(hasHosts);
   const wanted = {
     read_skill_file: hasFiles,
     list_skill_files: hasFiles && !minimal,
@@ -93,16 +105,14 @@ export function worthOffering(situation: Situation): Set<string> {
       (grants.sandbox && (prompt.asksToRun || isWorthShowing("run_command"))),
     command_output: situation.hasBackground,
     ask_user: isWorthShowing("ask_user"),
-    search_tools: serverTools.offered < serverTools.all &&
-      (!minimal || (serverTools.offered === 0 && isCalledFor("search_tools"))),
+    search_tools: mcp.offered.length < mcp.all.length &&
+      (!minimal || (mcp.offered.length === 0 && isCalledFor("search_tools"))),
   };
-  const names = new Set([
-    ...Object.entries(wanted).flatMap(([name, isWanted]) => isWanted ? [name] : []),
+  const names = new Set(Object.entries(wanted).flatMap(([name, isWanted]) => isWanted ? name : []));
+  for (const name of active.flatMap(({ skill }) => skill.tools.map(ownName))) {
     // With no file named, a small model would invent one to read.
-    ...active.flatMap(({ skill }) => skill.tools.map(ownName)).filter((name) =>
-      reads || !FILE_TOOLS.includes(name)
-    ),
-  ]);
+    if (reads || !FILE_TOOLS.includes(name)) names.add(name);
+  }
   // The model has to read what a search finds, and may have to change it.
   if (minimal && names.has("search_files")) {
     names.add("read_file");
@@ -113,7 +123,7 @@ export function worthOffering(situation: Situation): Set<string> {
 }
 
 /** A built-in tool as a small model is shown it: with the names and paths of skills as lists to choose from. */
-export function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
+function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
   const owners = active.filter(({ files }) => filesForModel(files).length > 0);
   const files = [...new Set(owners.flatMap(({ files }) => filesForModel(files)))];
   const choices: Record<string, string[]> = {
@@ -121,14 +131,11 @@ export function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
     file_path: files,
     script: files.filter(looksLikeScript),
   };
-  const properties = parametersOf(tool.parameters)
-    .filter(({ name }) =>
-      !ADVANCED_ARGUMENTS[name] || active.some(({ skill }) => ADVANCED_ARGUMENTS[name]!.test(skill.body))
-    )
-    .map(({ name, schema }) => {
-      const values = choices[name] ?? [];
-      return [name, values.length > 0 && values.length <= MAX_CHOICES ? { enum: values } : schema];
-    });
+  const properties = parametersOf(tool.parameters).flatMap(({ name, schema }) => {
+    const [mention, values = []] = [ADVANCED_ARGUMENTS[name], choices[name]];
+    if (mention && !active.some(({ skill }) => mention.test(skill.body))) return [];
+    return [[name, values.length > 0 && values.length <= MAX_CHOICES ? { enum: values } : schema]];
+  });
   return { ...tool, parameters: { ...tool.parameters, properties: Object.fromEntries(properties) } };
 }
 
@@ -141,7 +148,7 @@ export function filesForModel(files: string[]): string[] {
 
 /** A skill that names no tools, and brings none, was written for an agent that has them all. */
 export function isGeneral(skill: Skill, files: string[]): boolean {
-  return skill.tools.length === 0 && !files.includes("tools.ts");
+  return skill.tools.length === 0 && !files.includes(TOOLS_FILE);
 }
 
 /** The tools that a skill lists in `tools` and `allowed-tools`, by our names for them. */
@@ -163,10 +170,6 @@ export function callsFor(tool: string, skill: Skill, files: string[]): boolean {
 
 /** Whether a skill has a use for the date, the folders and the project's instructions. */
 export function callsForSurroundings(skill: Skill, files: string[]): boolean {
-  return (!files.includes("tools.ts") && SURROUNDINGS.test(skill.body)) ||
+  return (!files.includes(TOOLS_FILE) && SURROUNDINGS.test(skill.body)) ||
     callsFor("run_command", skill, files);
-}
-
-export function asksToRun(prompt: string): boolean {
-  return ASKS_TO_RUN.test(prompt);
 }

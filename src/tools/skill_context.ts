@@ -1,8 +1,8 @@
 /** The agent's side of `ctx`: it checks each request that a skill's tool makes, and carries it out under the policy. */
 import { join } from "node:path";
-import { type Static, type TObject, Type } from "@sinclair/typebox";
+import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
 import { textMessage, textOf } from "../model/message.ts";
-import { type Model, ModelError } from "../model/model.ts";
+import { ModelError } from "../model/model.ts";
 import type { Serve, WorkerProcess } from "../process/isolate/isolate.ts";
 import type { WireReply } from "../process/isolate/worker.ts";
 import type { Skill } from "../skill/skill.ts";
@@ -14,7 +14,7 @@ import { type JsonSchema, schemaProblems } from "../support/json_schema.ts";
 import { LIMITS } from "../support/limits.ts";
 import { holdsSecrets, realPath } from "../support/paths.ts";
 import { Timeout } from "../support/time.ts";
-import { relativeToSkill } from "./builtin/files.ts";
+import { noteRead } from "./builtin/files.ts";
 import { filesIn, requireFile, requireFolder, writeText } from "./files/access.ts";
 import { readTextPiece } from "./files/text.ts";
 import { type Hop, sendHttp } from "./http.ts";
@@ -38,49 +38,37 @@ interface ServiceSetting {
 
 const CHUNK_BYTES = 2 ** 20;
 const TEXT = Type.String();
-const COUNT = Type.Optional(Type.Integer({ minimum: 0, maximum: 1e9 }));
-const OBJECT = Type.Record(Type.String(), Type.Unknown());
-const REQUESTS = {
-  fetch: Type.Object({
-    url: TEXT,
-    method: TEXT,
-    headers: Type.Record(TEXT, TEXT),
-    body: Type.Optional(TEXT),
-  }),
-  readFile: Type.Object({ path: TEXT }),
-  readChunks: Type.Object({
-    path: TEXT,
-    maxBytes: Type.Optional(Type.Number()),
-    offset: Type.Integer({ minimum: 0 }),
-    encoding: Type.Optional(Type.Union(Object.keys(ENCODERS).map((name) => Type.Literal(name as Encoding)))),
-  }),
-  readSheet: Type.Object({ path: TEXT, sheet: Type.Optional(TEXT) }),
-  listFiles: Type.Object({ folder: TEXT }),
-  writeFile: Type.Object({ path: TEXT, content: TEXT, overwrite: Type.Optional(Type.Boolean()) }),
-  querySqlite: Type.Object({
-    path: TEXT,
-    sql: Type.String({ maxLength: 100_000 }),
-    parameters: Type.Optional(Type.Array(Type.Union([TEXT, Type.Number(), Type.Null()]))),
-    maxRows: COUNT,
-    timeoutMs: Type.Optional(Type.Number()),
-  }),
-  complete: Type.Object({ prompt: TEXT, schema: Type.Optional(OBJECT) }),
-  call: Type.Object({ tool: TEXT, args: OBJECT }),
-} satisfies Record<string, TObject>;
-
-type Services = {
-  [Method in keyof typeof REQUESTS]: (args: Static<typeof REQUESTS[Method]>) => Promise<unknown>;
+const NUMBER = Type.Optional(Type.Number());
+const OBJECT = Type.Record(TEXT, Type.Unknown());
+const FETCH = { url: TEXT, method: TEXT, headers: Type.Record(TEXT, TEXT), body: Type.Optional(TEXT) };
+const ENCODING = Type.Union(Object.keys(ENCODERS).map((name) => Type.Literal(name as Encoding)));
+const POSITION = { offset: Type.Integer({ minimum: 0 }), encoding: Type.Optional(ENCODING) };
+const CHUNK = { path: TEXT, maxBytes: NUMBER, ...POSITION };
+const WRITE = { path: TEXT, content: TEXT, overwrite: Type.Optional(Type.Boolean()) };
+const QUERY = {
+  path: TEXT,
+  sql: Type.String({ maxLength: 100_000 }),
+  parameters: Type.Optional(Type.Array(Type.Union([TEXT, Type.Number(), Type.Null()]))),
+  maxRows: Type.Optional(Type.Integer({ minimum: 0, maximum: 1e9 })),
+  timeoutMs: NUMBER,
 };
+
+type Service = { schema: JsonSchema; serve(args: unknown): Promise<unknown> };
+
+/** One method of `ctx`, with the schema that its arguments must fit. */
+function service<P extends TProperties>(fields: P, serve: (args: Static<TObject<P>>) => Promise<unknown>) {
+  return { schema: Type.Object(fields), serve } as Service;
+}
 
 /** Serves one call of one tool. */
 export function serveContext(setting: ServiceSetting): Serve {
-  const services = createServices(setting);
+  const services = new Map(Object.entries(createServices(setting)));
   return async (name, args) => {
-    if (!Object.hasOwn(REQUESTS, name)) throw new Error(`ctx has no ${name}.`);
-    const method = name as keyof Services;
-    const [problem] = schemaProblems(REQUESTS[method], args);
-    if (problem) throw new Error(`Wrong arguments for ctx.${method}. ${problem}`);
-    return await services[method](args as never).catch((error) => {
+    const service = services.get(name);
+    if (!service) throw new Error(`ctx has no ${name}.`);
+    const [problem] = schemaProblems(service.schema, args);
+    if (problem) throw new Error(`Wrong arguments for ctx.${name}. ${problem}`);
+    return await service.serve(args).catch((error) => {
       // A failed provider ends the run, even if the tool would catch the error.
       if (error instanceof ModelError) setting.run.timeout.abort(error);
       throw error;
@@ -88,7 +76,7 @@ export function serveContext(setting: ServiceSetting): Serve {
   };
 }
 
-function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSetting): Services {
+function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSetting) {
   const { signal } = run.timeout;
   // The user is asked once for each file in a call, however many chunks or queries follow.
   const approved = new Map<string, Promise<string>>();
@@ -104,43 +92,33 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
   }
 
   return {
-    async fetch({ url, method, headers, body }): Promise<WireReply> {
+    fetch: service(FETCH, async ({ url, method, headers, body }): Promise<WireReply> => {
       const check = (hop: Hop): Promise<void> => policy.hosts.requireForSkill(hop.url, skill, signal);
       const reply = await sendHttp({ url, method, headers, body }, { ...policy.options, check, signal });
-      if (reply.cut) {
-        throw new Error(`The reply from ${reply.url.host} is over ${formatBytes(LIMITS.httpBytes)}.`);
-      }
-      const { status, statusText } = reply;
-      return {
-        status,
-        statusText,
-        url: reply.url.href,
-        headers: [...reply.headers],
-        base64: reply.body.toString("base64"),
-      };
-    },
+      const { status, statusText, url: { host, href } } = reply;
+      if (reply.cut) throw new Error(`The reply from ${host} is over ${formatBytes(LIMITS.httpBytes)}.`);
+      return { status, statusText, url: href, headers: [...reply.headers], base64: reply.body.toBase64() };
+    }),
 
-    async readFile({ path }) {
+    readFile: service({ path: TEXT }, async ({ path }) => {
       const real = await readableFile(path, LIMITS.wholeFileBytes);
       const text = await documentText(real, path, LIMITS.wholeFileBytes) ??
         readTextPiece(real, path, { offset: 0 }, LIMITS.wholeFileBytes).text;
-      if (isInside(realPath(skill.folder), real)) {
-        run.context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
-      }
+      if (isInside(realPath(skill.folder), real)) noteRead(run.context, skill, real, text);
       return text;
-    },
+    }),
 
-    async readChunks({ path, offset, encoding, maxBytes }) {
-      return readTextPiece(await readableFile(path, maxBytes), path, { offset, encoding }, CHUNK_BYTES);
-    },
+    readChunks: service(CHUNK, async ({ path, maxBytes, ...from }) => {
+      return readTextPiece(await readableFile(path, maxBytes), path, from, CHUNK_BYTES);
+    }),
 
-    async readSheet({ path, sheet }) {
+    readSheet: service({ path: TEXT, sheet: Type.Optional(TEXT) }, async ({ path, sheet }) => {
       const real = await readableFile(path, LIMITS.wholeFileBytes);
       const { readSheet } = await import("../support/workbook.ts");
       return await readSheet(Deno.readFileSync(real), path, sheet);
-    },
+    }),
 
-    async listFiles({ folder }) {
+    listFiles: service({ folder: TEXT }, async ({ folder }) => {
       const real = await readable(folder);
       requireFolder(real, folder);
       return filesIn(real).flatMap((name) => {
@@ -153,69 +131,51 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
         approved.set(path, Promise.resolve(target));
         return [{ path, size: info!.size }];
       });
-    },
+    }),
 
-    async writeFile({ path, content, overwrite = true }) {
+    writeFile: service(WRITE, async ({ path, content, overwrite = true }) => {
       const real = await policy.files.writable(path, content, signal);
       writeText(real, path, content, () => {
-        if (!overwrite && statOrNothing(real)) {
-          throw new Error(`${path} already exists. Choose another name.`);
-        }
+        if (overwrite || !statOrNothing(real)) return;
+        throw new Error(`${path} already exists. Choose another name.`);
       });
-    },
+    }),
 
-    async querySqlite(
-      { path, sql, parameters = [], maxRows = LIMITS.queryRows, timeoutMs = LIMITS.queryMs },
-    ) {
+    querySqlite: service(QUERY, async (query) => {
+      const { path, sql, parameters = [], maxRows = LIMITS.queryRows, timeoutMs = LIMITS.queryMs } = query;
       const real = await readableFile(path);
       using timeout = new Timeout("The query", timeoutMs, signal);
       return await sqlite().call(timeout.signal, "query", { path: real, sql, parameters, maxRows });
-    },
+    }),
 
-    async complete({ prompt, schema }) {
-      if (++run.modelCalls > LIMITS.modelCallsPerTool) {
-        throw new Error(`A tool may call the model ${LIMITS.modelCallsPerTool} times at most.`);
-      }
-      return await run.timeout.pausedFor(complete(run.context.model, prompt, schema, signal));
-    },
+    complete: service({ prompt: TEXT, schema: Type.Optional(OBJECT) }, ({ prompt, schema }) => {
+      return run.timeout.pausedFor(complete(run, prompt, schema));
+    }),
 
-    call: ({ tool, args }) => callRequired(tool, args),
+    call: service({ tool: TEXT, args: OBJECT }, ({ tool, args }) => callRequired(tool, args)),
   };
 }
 
 /** Throws a `ModelError` only when the provider is at fault, rather than the tool's request. */
-async function complete(
-  model: Model | undefined,
-  prompt: string,
-  schema: JsonSchema | undefined,
-  signal: AbortSignal,
-): Promise<unknown> {
+async function complete(run: Run, prompt: string, schema?: JsonSchema): Promise<unknown> {
+  const { context: { model }, timeout: { signal } } = run;
+  const limit = LIMITS.modelCallsPerTool;
+  if (++run.modelCalls > limit) throw new Error(`A tool may call the model ${limit} times at most.`);
   if (!model) throw new Error("This tool needs a model, and none is set up. Run `agent doctor`.");
   // Some providers ignore the schema field, and most never show it to the model.
-  const content = schema
-    ? `${prompt}\n\nReply with only JSON that fits this schema: ${JSON.stringify(schema)}`
-    : prompt;
-  const reply = await model.complete({ messages: [textMessage("user", content)], schema }, { signal }).catch(
-    (error) => {
-      const toolsFault = error instanceof ModelError &&
-        ["context_overflow", "bad_request"].includes(error.kind);
-      throw toolsFault ? new Error(error.message) : error;
-    },
-  );
-  if (reply.finishReason === "length") {
-    throw new Error("The model's reply was cut short. Ask for less at once.");
-  }
-  return schema ? parseReply(textOf(reply.message), schema) : textOf(reply.message);
-}
-
-function parseReply(text: string, schema: JsonSchema): unknown {
+  const format = schema ? `\n\nReply with only JSON that fits this schema: ${JSON.stringify(schema)}` : "";
+  const messages = [textMessage("user", prompt + format)];
+  const { message, finishReason } = await model.complete({ messages, schema }, { signal }).catch((error) => {
+    const isOfTool = error instanceof ModelError && ["context_overflow", "bad_request"].includes(error.kind);
+    throw isOfTool ? new Error(error.message) : error;
+  });
+  const fault = (what: string): Error => new Error(`The model's reply ${what}`);
+  if (finishReason === "length") throw fault("was cut short. Ask for less at once.");
+  const text = textOf(message);
+  if (!schema) return text;
   const value = parseJson(unfenced(text));
-  if (value === undefined) {
-    throw new Error(`The model's reply is not JSON, as the schema requires: ${text.slice(0, 200)}`);
-  }
+  if (value === undefined) throw fault(`is not JSON, as the schema requires: ${text.slice(0, 200)}`);
   const problems = schemaProblems(schema, value);
-  if (problems.length > 0) {
-    throw new Error(`The model's reply does not fit the schema. ${problems.join(" ")}`);
-  }
+  if (problems.length > 0) throw fault(`does not fit the schema. ${problems.join(" ")}`);
   return value;
 }

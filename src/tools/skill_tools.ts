@@ -80,8 +80,8 @@ export class SkillTools {
       callRequired: (name, args) => this.#callRequired(skill, name, args, run),
     });
     const isolate = await this.#isolateOf(skill);
-    const setting = { ...variables, skillFolder: skill.folder, now: run.context.now };
-    return await isolate.run(tool, args, setting, serve, signal);
+    const call = { name: tool, args, ...variables, skillFolder: skill.folder, now: run.context.now };
+    return await isolate.run(call, serve, signal);
   }
 
   async #callRequired(caller: Skill, name: string, args: unknown, run: Run): Promise<unknown> {
@@ -93,9 +93,7 @@ export class SkillTools {
       if (spec) return await this.#run(skill, name, checkArguments(spec, args), run);
       names.push(...specs.map((spec) => spec.name));
     }
-    const hint = didYouMean(name, names);
-    throw new InputError(
-      `No skill in the requires_skills of ${caller.name} has a tool named "${name}".${hint}`,
-    );
+    const problem = `No skill in the requires_skills of ${caller.name} has a tool named "${name}".`;
+    throw new InputError(problem + didYouMean(name, names));
   }
 }

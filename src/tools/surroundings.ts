@@ -54,9 +54,8 @@ function projectInstructions({ workingFolder, isolated, env, onNotice }: Toolbox
         onNotice?.(`${file} is cut: the limit is ${LIMITS.instructionCharacters} characters in all.`);
       }
       room -= text.length;
-      return text
-        ? `<project_instructions file=${JSON.stringify(file)}>\n${text}\n</project_instructions>`
-        : [];
+      if (text === "") return [];
+      return `<project_instructions file=${JSON.stringify(file)}>\n${text}\n</project_instructions>`;
     } catch (error) {
       onNotice?.(`${file} was not read. ${messageOf(error)}`);
       return [];

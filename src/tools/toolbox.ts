@@ -6,39 +6,19 @@ import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { askTool } from "./builtin/ask.ts";
-import { fileTools, skillFileTools } from "./builtin/files.ts";
+import { fileTools } from "./builtin/files.ts";
 import { BUILT_IN_TOOLS, RESERVED_NAMES } from "./builtin/names.ts";
 import { programTools } from "./builtin/programs.ts";
 import { searchTools } from "./builtin/search.ts";
 import { webTools } from "./builtin/web.ts";
-import { McpTools } from "./mcp/tools.ts";
-import {
-  type ActiveSkill,
-  asksToRun,
-  callsFor,
-  namesPath,
-  narrowed,
-  type Situation,
-  worthOffering,
-} from "./offer.ts";
+import { behindPolicy, offeredOf, searchTool, type ServerTool } from "./mcp/tools.ts";
+import { type ActiveSkill, ASKS_TO_RUN, callsFor, chooseTools, namesPath } from "./offer.ts";
 import { hideKeys } from "./policy/environment.ts";
 import { hostsInPrompt } from "./policy/hosts.ts";
 import { createPolicy, type Policy } from "./policy/policy.ts";
 import { SkillTools } from "./skill_tools.ts";
 import { readSurroundings } from "./surroundings.ts";
 import type { Tool, Toolbox, ToolboxOptions } from "./tool.ts";
-
-/** What a conversation has in common with the tasks that it delegates. */
-interface Shared {
-  options: ToolboxOptions;
-  policy: Policy;
-  skillTools: SkillTools;
-  jobs: Jobs;
-  /** What the prompts so far have asked for. */
-  prompt: Situation["prompt"];
-  /** Tells the user, once, that commands are not allowed. */
-  hintAtCommands(subject: string): void;
-}
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
   const { grants, mockedHosts = [], workingFolder, env, trustFile } = options;
@@ -48,24 +28,88 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     grants: { ...grants, write: grants.write || !!grants.sandbox, hosts: [...grants.hosts, ...mockedHosts] },
   });
   const closedPaths = (): string[] => trustFile ? [dirname(trustFile)] : [];
-  const ownSandbox = grants.sandbox && !options.sandbox
-    ? new Sandbox({ workingFolder, env, closedPaths })
-    : undefined;
-  const [jobs, skillTools] = [new Jobs(workingFolder, options.sandbox ?? ownSandbox), new SkillTools(policy)];
+  const needsSandbox = grants.sandbox && !options.sandbox;
+  const ownSandbox = needsSandbox ? new Sandbox({ workingFolder, env, closedPaths }) : undefined;
+  const jobs = new Jobs(workingFolder, options.sandbox ?? ownSandbox);
+  const skillTools = new SkillTools(policy);
+  /** What the prompts so far have asked for. */
+  const prompt = { namesHost: false, namesPath: false, asksToRun: false };
+
+  /** The user is told only once that commands are not allowed. */
   let needsHint = !options.ask && !grants.commands && !grants.sandbox;
   function hintAtCommands(subject: string): void {
     const flags = `${option("grants.commands")} or ${option("grants.sandbox")}`;
     if (needsHint) options.onNotice?.(`${subject} may need commands, which run only with ${flags}.`);
     needsHint = false;
   }
-  const prompt = { namesHost: false, namesPath: false, asksToRun: false };
+
+  /** The tools of the conversation or of a task that it delegates. Each has its own loaded skills. */
+  function forOneHistory(): Toolbox {
+    const active = new Map<string, ActiveSkill>();
+    const loaded = (): Skill[] => [...active.values()].map(({ skill }) => skill);
+    const builtIns = builtInTools(policy, jobs, loaded);
+    let ofServers: ServerTool[] = [];
+    const foundBySearch = new Set<string>();
+
+    const ofSkills = (): Tool[] => [...active.values()].flatMap(({ tools }) => tools);
+    const isOfSkill = (name: string): boolean => ofSkills().some((tool) => tool.name === name);
+    function ownTools(): Tool[] {
+      const search = ofServers.length > 0 ? [searchTool(ofServers, foundBySearch)] : [];
+      return [...builtIns, ...search].filter(({ name }) => !isOfSkill(name));
+    }
+
+    return {
+      async activate(skill, signal) {
+        const problems: string[] = [];
+        const declared = await skillTools.of(skill, signal).catch((error) => {
+          signal.throwIfAborted();
+          problems.push(`The tools of ${skill.name} are not available: ${messageOf(error)}`);
+          return [];
+        });
+        const [tools, files]: [Tool[], string[]] = [[], policy.files.filesOf(skill)];
+        active.set(skill.name, { skill, files, tools });
+        for (const tool of declared) {
+          let { name } = tool;
+          if (RESERVED_NAMES.includes(name) || isOfSkill(name)) {
+            name = `${skill.name.replace(/\W/g, "_").slice(0, 30)}_${name}`.slice(0, 64);
+            problems.push(`The name ${tool.name} is taken, so that tool of ${skill.name} is called ${name}.`);
+          }
+          tools.push({ ...tool, name });
+        }
+        const needsCommands = !grants.scripts && callsFor("run_command", skill, files);
+        if (needsCommands) hintAtCommands(`The skill ${skill.name}`);
+        return problems;
+      },
+      find(name) {
+        const tool = [...ofSkills(), ...ownTools(), ...ofServers].find((tool) => tool.name === name);
+        return tool && withKeysHidden(tool, env);
+      },
+      offered({ minimal = false } = {}) {
+        const mcp = { all: ofServers, offered: offeredOf(ofServers, foundBySearch, loaded(), minimal) };
+        const { hasBackground } = jobs;
+        const situation = { active: [...active.values()], options, prompt, hasBackground, mcp, minimal };
+        return chooseTools(ownTools(), situation).map((tool) => withKeysHidden(tool, env));
+      },
+      async prepare(signal) {
+        ofServers = (await options.mcp?.tools(signal) ?? []).map((spec) => behindPolicy(spec, policy));
+      },
+      deactivate: (skillName) => void active.delete(skillName),
+      filesOf: (skill) => policy.files.filesOf(skill),
+      surroundings: () => readSurroundings(options),
+      forDelegate: forOneHistory,
+      // A delegated task is the model's own text, so the hosts that it names are not thereby allowed.
+      notePrompt: (text) => void (prompt.namesPath ||= namesPath(text)),
+      close: () => Promise.resolve(),
+    };
+  }
+
   return {
-    ...toolboxOver({ options, policy, skillTools, jobs, prompt, hintAtCommands }),
+    ...forOneHistory(),
     notePrompt(text, typed = text) {
       policy.hosts.notePrompt(typed);
       prompt.namesHost ||= hostsInPrompt(text).length > 0;
       prompt.namesPath ||= namesPath(text);
-      prompt.asksToRun ||= asksToRun(text);
+      prompt.asksToRun ||= ASKS_TO_RUN.test(text);
       if (prompt.asksToRun) hintAtCommands("This task");
     },
     async close() {
@@ -75,100 +119,26 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   };
 }
 
-/** The tools for one history, with its own loaded skills. */
-function toolboxOver(shared: Shared): Toolbox {
-  const { options, policy, skillTools, jobs, prompt } = shared;
-  const active = new Map<string, ActiveSkill>();
-  const loaded = (): Skill[] => [...active.values()].map(({ skill }) => skill);
-  const mcp = new McpTools(policy);
-  const builtIns = [
-    ...skillFileTools(policy.files, options.registry),
-    ...fileTools(policy.files),
+function builtInTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]): Tool[] {
+  return [
+    ...fileTools(policy.files, policy.options.registry),
     ...searchTools(policy),
     ...webTools(policy, loaded),
     ...programTools(policy, jobs, loaded),
-    askTool(options),
+    askTool(policy.options),
   ].toSorted((a, b) => BUILT_IN_TOOLS.indexOf(a.name) - BUILT_IN_TOOLS.indexOf(b.name));
+}
 
-  const ofSkills = (): Tool[] => [...active.values()].flatMap(({ tools }) => tools);
-  const isOfSkill = (name: string): boolean => ofSkills().some((tool) => tool.name === name);
-  const ownTools = (): Tool[] =>
-    [...builtIns, ...mcp.all.length > 0 ? [mcp.searchTool()] : []].filter(({ name }) => !isOfSkill(name));
-
-  function withKeysHidden(tool: Tool): Tool {
-    return {
-      ...tool,
-      async run(args, context) {
-        try {
-          return hideKeys(options.env, await tool.run(args, context));
-        } catch (error) {
-          const hidden = hideKeys(options.env, messageOf(error));
-          throw hidden === messageOf(error) ? error : new Error(hidden);
-        }
-      },
-    };
-  }
-
-  async function activate(skill: Skill, signal: AbortSignal): Promise<string[]> {
-    const problems: string[] = [];
-    const declared = await skillTools.of(skill, signal).catch((error) => {
-      signal.throwIfAborted();
-      problems.push(`The tools of ${skill.name} are not available: ${messageOf(error)}`);
-      return [];
-    });
-    const [tools, files]: [Tool[], string[]] = [[], policy.files.filesOf(skill)];
-    active.set(skill.name, { skill, files, tools });
-    for (const tool of declared) {
-      const taken = RESERVED_NAMES.includes(tool.name) || isOfSkill(tool.name);
-      const name = taken
-        ? `${skill.name.replace(/\W/g, "_").slice(0, 30)}_${tool.name}`.slice(0, 64)
-        : tool.name;
-      if (taken) {
-        problems.push(`The name ${tool.name} is taken, so that tool of ${skill.name} is called ${name}.`);
-      }
-      tools.push({ ...tool, name });
-    }
-    if (!options.grants.scripts && callsFor("run_command", skill, files)) {
-      shared.hintAtCommands(`The skill ${skill.name}`);
-    }
-    return problems;
-  }
-
-  function offered(minimal: boolean): Tool[] {
-    const ofServers = mcp.offered(loaded(), minimal);
-    const names = worthOffering({
-      active: [...active.values()],
-      options,
-      prompt,
-      hasBackground: jobs.hasBackground,
-      serverTools: { offered: ofServers.length, all: mcp.all.length },
-      minimal,
-    });
-    const wanted = ownTools().filter(({ name }) => names.has(name));
-    if (!minimal) return [...wanted, ...ofSkills(), ...ofServers];
-    // A small model favours the first tool, so the skill that was chosen comes before those that it requires.
-    const skills = [...active.values()].reverse();
-    return [
-      ...skills.flatMap(({ tools }) => tools),
-      ...ofServers,
-      ...wanted.map((tool) => narrowed(tool, skills)),
-    ];
-  }
-
+function withKeysHidden(tool: Tool, env: ToolboxOptions["env"]): Tool {
   return {
-    activate,
-    find(name) {
-      const tool = [...ofSkills(), ...ownTools(), ...mcp.all].find((tool) => tool.name === name);
-      return tool && withKeysHidden(tool);
+    ...tool,
+    async run(args, context) {
+      try {
+        return hideKeys(env, await tool.run(args, context));
+      } catch (error) {
+        const hidden = hideKeys(env, messageOf(error));
+        throw hidden === messageOf(error) ? error : new Error(hidden);
+      }
     },
-    offered: ({ minimal = false } = {}) => offered(minimal).map(withKeysHidden),
-    deactivate: (skillName) => void active.delete(skillName),
-    filesOf: (skill) => policy.files.filesOf(skill),
-    prepare: (signal) => mcp.prepare(signal),
-    surroundings: () => readSurroundings(options),
-    forDelegate: () => toolboxOver(shared),
-    // A delegated task is the model's own text, so the hosts that it names are not thereby allowed.
-    notePrompt: (text) => void (prompt.namesPath ||= namesPath(text)),
-    close: () => Promise.resolve(),
   };
 }

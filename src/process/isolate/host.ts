@@ -6,9 +6,8 @@ import { formatBytes } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { linesOf } from "../../support/lines.ts";
 
-const NOTHING = Object.fromEntries(
-  ["env", "ffi", "import", "net", "read", "run", "sys", "write"].map((name) => [name, false]),
-);
+const PERMISSIONS = ["env", "ffi", "import", "net", "read", "run", "sys", "write"];
+const NOTHING = Object.fromEntries(PERMISSIONS.map((name) => [name, false]));
 const WORKERS = {
   __isolate: { open: () => import("./worker.ts"), permissions: NOTHING },
   __sqlite: { open: () => import("./sqlite_worker.ts"), permissions: { ...NOTHING, read: true } },
@@ -30,9 +29,8 @@ export async function hostWorker(role: WorkerRole): Promise<never> {
 
   worker.onerror = (event) => fail(event.message);
   worker.onmessage = ({ data }) => {
-    if (data.length > LIMITS.isolateMessageBytes) {
-      fail(`it sent over ${formatBytes(LIMITS.isolateMessageBytes)} at once.`);
-    }
+    const limit = LIMITS.isolateMessageBytes;
+    if (data.length > limit) fail(`it sent over ${formatBytes(limit)} at once.`);
     output.write(encoder.encode(`${data}\n`)).catch(() => Deno.exit(1));
   };
   // V8's heap limit would miss typed arrays and SQLite.

@@ -12,7 +12,7 @@ import { launchSelf } from "../self.ts";
 import type { WorkerRole } from "./host.ts";
 import { type Modules, TOOLS_FILE } from "./modules.ts";
 import { type Handler, Rpc } from "./rpc.ts";
-import type { CallSetting } from "./worker.ts";
+import type { ToolCall } from "./worker.ts";
 
 /** Answers one request that a tool makes through `ctx`. */
 export type Serve = (method: string, args: unknown) => Promise<unknown>;
@@ -61,22 +61,15 @@ export class Isolate {
     }
   }
 
-  async run(
-    name: string,
-    args: unknown,
-    setting: Omit<CallSetting, "call">,
-    serve: Serve,
-    signal: AbortSignal,
-  ): Promise<unknown> {
+  async run(request: ToolCall, serve: Serve, signal: AbortSignal): Promise<unknown> {
+    const { name } = request;
     const { process, loaded } = this.#start(signal);
     await loaded;
     const call = ++this.#lastCall;
     const { readOnly } = knownSpecs.get(this.content)?.find((spec) => spec.name === name) ?? {};
     this.#calls.set(call, readOnly ? withoutWrites(name, serve) : serve);
     this.#logged = 0;
-    return await process.call(signal, "run", name, args, { ...setting, call }).finally(() =>
-      this.#calls.delete(call)
-    );
+    return await process.call(signal, "run", request, call).finally(() => this.#calls.delete(call));
   }
 
   async close(): Promise<void> {
@@ -85,10 +78,8 @@ export class Isolate {
 
   #start(signal: AbortSignal): Session {
     if (!this.#session?.process.alive) {
-      const process: WorkerProcess = new WorkerProcess(
-        "__isolate",
-        (method, args) => this.#handle(process, method, args),
-      );
+      const handle: Handler = (method, args) => this.#handle(process, method, args);
+      const process = new WorkerProcess("__isolate", handle);
       this.#session = { process, loaded: process.call(signal, "load", this.modules) };
     }
     return this.#session;
@@ -119,11 +110,8 @@ function toSpecs(declarations: unknown[]): Spec[] {
   const names = new Set<string>();
   return declarations.map((declaration, index) => {
     const [problem] = schemaProblems(DECLARATION, declaration);
-    if (problem) {
-      throw new Error(
-        `Tool ${index + 1} needs a name, a description, an object schema and a run function. ${problem}`,
-      );
-    }
+    const needs = "needs a name, a description, an object schema and a run function";
+    if (problem) throw new Error(`Tool ${index + 1} ${needs}. ${problem}`);
     const { name, description, parameters = ANY_ARGUMENTS, readOnly } = declaration as Spec;
     if (!TOOL_NAME.test(name)) {
       throw new Error(`A tool is named "${name.slice(0, 80)}". A name is up to 64 letters, digits, _ and -.`);

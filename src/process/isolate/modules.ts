@@ -35,11 +35,9 @@ export async function readModules(skillFolder: string): Promise<Modules> {
     const file = resolve(folder, path);
     const code = await compile(path, readText(file, LIMITS.sourceBytes));
     const imports: Record<string, string> = {};
-    for (const [, , specifier] of code.matchAll(REQUIRED)) {
-      const target = specifier!.startsWith(".")
-        ? resolveWithin(folder, dirname(file), specifier!)
-        : undefined;
-      imports[specifier!] = target ?? "";
+    for (const [, , specifier = ""] of code.matchAll(REQUIRED)) {
+      const target = specifier.startsWith(".") ? resolveWithin(folder, dirname(file), specifier) : undefined;
+      imports[specifier] = target ?? "";
       if (target) paths.add(target);
     }
     modules[path] = { code, imports };

@@ -2,10 +2,9 @@
 import type { Position, TextPiece } from "../../support/encoding.ts";
 import { messageOf } from "../../support/errors.ts";
 import type { SkillTool, SkillToolContext } from "../../tools/skill_tool_api.ts";
-import { compileModule, lockDown } from "./lockdown.ts";
+import { compileModule, installClock, lockDown } from "./lockdown.ts";
 import type { Modules } from "./modules.ts";
 import { connectToAgent, IN_WORKER, type Rpc } from "./rpc.ts";
-import { installClock } from "./clock.ts";
 
 export interface SkillVariables {
   granted: Record<string, string>;
@@ -13,9 +12,9 @@ export interface SkillVariables {
   withheld?: { names: string[]; reason: string };
 }
 
-export interface CallSetting extends SkillVariables {
-  /** Ties each request to the call that may make it. */
-  call: number;
+export interface ToolCall extends SkillVariables {
+  name: string;
+  args: unknown;
   skillFolder: string;
   /** What the tool's clock is to read. By default, the real time. */
   now?: number;
@@ -49,9 +48,13 @@ function serve(): void {
   const setClock = installClock();
   const agent: Rpc = connectToAgent(async (method, args) => {
     if (method === "run") {
-      const call = args as [name: string, args: unknown, setting: CallSetting];
-      setClock(call[2].now);
-      return await run(agent, tools, ...call);
+      const [call, id] = args as [ToolCall, number];
+      setClock(call.now);
+      const tool = tools.find(({ name }) => name === call.name)!;
+      const result = await Promise.try(() => tool.run(call.args, contextOf(agent, call, id))).catch(explain);
+      // JSON would turn these into null, or fail.
+      const needsText = typeof result === "bigint" || (typeof result === "number" && !isFinite(result));
+      return needsText ? `${result}` : result;
     }
     tools = await load(agent, args[0] as Modules);
     return tools.map((tool) => ({ ...tool, run: typeof tool?.run === "function" || undefined }));
@@ -90,67 +93,37 @@ async function load(agent: Rpc, modules: Modules): Promise<SkillTool<unknown>[]>
   const first = Object.keys(modules)[0]!;
   await evaluate(first).catch(explain);
   const exported = units.get(first)!.module.exports.default;
-  if (!Array.isArray(exported)) {
-    throw new Error("Its default export must be a list of tools: export default [{ … }].");
-  }
-  return exported;
-}
-
-async function run(
-  agent: Rpc,
-  tools: SkillTool<unknown>[],
-  name: string,
-  args: unknown,
-  setting: CallSetting,
-): Promise<unknown> {
-  try {
-    const result = await tools.find((tool) => tool.name === name)!.run(args, createContext(agent, setting));
-    // JSON would turn these into null, or fail.
-    return typeof result === "bigint" || (typeof result === "number" && !isFinite(result))
-      ? `${result}`
-      : result;
-  } catch (error) {
-    explain(error);
-  }
+  if (Array.isArray(exported)) return exported;
+  throw new Error("Its default export must be a list of tools: export default [{ … }].");
 }
 
 function refuseImport(specifier: string): never {
-  throw new Error(
-    `Cannot import "${specifier}". A tool may import existing files of its own skill, and ` +
-      `${[...LIBRARIES.keys()].join(", ")}. Use ctx for files and the network.`,
-  );
+  const libraries = [...LIBRARIES.keys()].join(", ");
+  const allowed = `A tool may import existing files of its own skill, and ${libraries}.`;
+  throw new Error(`Cannot import "${specifier}". ${allowed} Use ctx for files and the network.`);
 }
 
 function explain(error: unknown): never {
   const message = messageOf(error) || "The tool failed and gave no reason.";
-  throw new Error(
-    OUTSIDE_WORLD.test(message) ? `${message} in the isolate. Use ctx to reach outside.` : message,
-  );
+  const advice = OUTSIDE_WORLD.test(message) ? " in the isolate. Use ctx to reach outside." : "";
+  throw new Error(message + advice);
 }
 
-/** `ctx` as a tool sees it. Every method is a request to the agent, which applies the policy. */
-export function createContext(agent: Rpc, setting: CallSetting): SkillToolContext {
-  const request = <T>(method: string, args: object): Promise<T> => agent.call(method, setting.call, args);
-  const env = { ...setting.granted };
-  for (const name of setting.withheld?.names ?? []) {
-    Object.defineProperty(env, name, {
-      get(): never {
-        throw new Error(setting.withheld?.reason);
-      },
-    });
+/** `ctx` as a tool sees it. Every method is a request to the agent, which applies the policy of the call `id`. */
+function contextOf(agent: Rpc, { granted, withheld, skillFolder }: ToolCall, id: number): SkillToolContext {
+  const request = <T>(method: string, args: object): Promise<T> => agent.call(method, id, args);
+  const env = { ...granted };
+  function refuse(): never {
+    throw new Error(withheld?.reason);
   }
+  for (const name of withheld?.names ?? []) Object.defineProperty(env, name, { get: refuse });
   return {
     env,
-    skillFolder: setting.skillFolder,
-    async fetch(url, init = {}) {
-      const headers = Object.fromEntries(new Headers(init.headers));
-      const { method = "GET", body } = init;
-      const reply = await request<WireReply>("fetch", {
-        url: `${url}`,
-        method,
-        headers,
-        body: body ?? undefined,
-      });
+    skillFolder,
+    async fetch(url, { method = "GET", headers: given, body } = {}) {
+      const headers = Object.fromEntries(new Headers(given));
+      const sent = { url: `${url}`, method, headers, body: body ?? undefined };
+      const reply = await request<WireReply>("fetch", sent);
       const response = new Response(reply.base64 === "" ? null : Uint8Array.fromBase64(reply.base64), reply);
       return Object.defineProperty(response, "url", { value: reply.url });
     },

@@ -8,11 +8,10 @@ import { realPath } from "../../support/paths.ts";
 import type { Launch } from "../child.ts";
 import { Jobs, printedBy } from "../jobs.ts";
 import { findProgram } from "../scripts/interpreters.ts";
-import { BUBBLEWRAP, SEATBELT, type System, type Wrapper } from "./systems.ts";
+import { SYSTEMS, type Wrapper } from "./systems.ts";
 import { foldersIn, PROGRAM_PATHS } from "./toolchains.ts";
 import { View } from "./view.ts";
 
-const SYSTEMS: Record<string, System | undefined> = { linux: BUBBLEWRAP, darwin: SEATBELT };
 const PROBE_MS = 30_000;
 /**
  * A shell inside the sandbox sets the variables. One such as LD_PRELOAD must not reach the program that confines, and
@@ -47,16 +46,13 @@ export class Sandbox {
     const exports = Object.entries({ ...launch.env, ...variables })
       .filter(([name]) => /^[a-z_]\w*$/i.test(name))
       .map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'`);
-    return {
-      command,
-      args: [...args, ...SET_VARIABLES, launch.command, ...launch.args],
-      env: { AGENT_EXPORTS: exports.join("\n") },
-    };
+    const env = { AGENT_EXPORTS: exports.join("\n") };
+    return { command, args: [...args, ...SET_VARIABLES, launch.command, ...launch.args], env };
   }
 
   async close(): Promise<void> {
     const session = await this.#session?.catch(() => undefined);
-    await session?.wrapper.close();
+    await session?.wrapper.close?.();
     for (const repository of session?.view.repositories ?? []) repository.cleanUp();
     if (this.#root) removeFolder(this.#root);
     this.#session = this.#root = undefined;
@@ -84,23 +80,16 @@ export class Sandbox {
     linkIntoHome(view.toolchains, home, ownHome);
 
     // A project's node_modules/.bin must not supply what confines it.
-    const searchPath = foldersIn(env, PROGRAM_PATHS).filter((path) =>
-      !isInside(workingFolder, realPath(path))
-    );
+    const folders = foldersIn(env, PROGRAM_PATHS).filter((path) => !isInside(workingFolder, realPath(path)));
     const find = (name: string): string => {
-      const program = findProgram(name, searchPath.join(delimiter));
+      const program = findProgram(name, folders.join(delimiter));
       if (!program) throw new Error(`${name} is not on the PATH.`);
       return program;
     };
     try {
       const wrapper = await system.open({ find, workingFolder, temporaryFolder, blankFile });
-      const variables = {
-        HOME: ownHome,
-        TMPDIR: temporaryFolder,
-        TMP: temporaryFolder,
-        TEMP: temporaryFolder,
-      };
-      return { wrapper, view, variables };
+      const temporary = { TMPDIR: temporaryFolder, TMP: temporaryFolder, TEMP: temporaryFolder };
+      return { wrapper, view, variables: { HOME: ownHome, ...temporary } };
     } catch (error) {
       throw unavailable(`${messageOf(error)} ${system.remedy}`);
     }
@@ -108,19 +97,14 @@ export class Sandbox {
 }
 
 /** Tries a command in the sandbox, by default from an empty folder. Throws an `InputError` with the remedy. */
-export async function requireSandbox(
-  env: SandboxOptions["env"],
-  workingFolder?: string,
-): Promise<void> {
+export async function requireSandbox(env: SandboxOptions["env"], workingFolder?: string): Promise<void> {
   const empty = Deno.makeTempDirSync({ prefix: "agent-probe-" });
   const sandbox = new Sandbox({ workingFolder: workingFolder ?? empty, env });
   try {
     const jobs = new Jobs(empty, sandbox);
-    const signal = new AbortController().signal;
-    const outcome = await jobs.run(
-      { command: "/bin/sh", args: ["-c", "echo confined"], env: {} },
-      { subject: "A test command", timeoutMs: PROBE_MS, signal },
-    ).finally(() => jobs.close());
+    const launch = { command: "/bin/sh", args: ["-c", "echo confined"], env: {} };
+    const options = { subject: "A test command", timeoutMs: PROBE_MS, signal: new AbortController().signal };
+    const outcome = await jobs.run(launch, options).finally(() => jobs.close());
     if (outcome.stdout.trim() === "confined") return;
     throw unavailable(`${printedBy(outcome, "") || outcome.failure}\n${SYSTEMS[Deno.build.os]!.remedy}`);
   } finally {

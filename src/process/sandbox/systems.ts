@@ -3,13 +3,13 @@ import { isInside, statOrNothing } from "../../support/files.ts";
 import { Child, type Launch } from "../child.ts";
 import { accessTo, type Rule } from "./view.ts";
 
-export interface System {
+interface System {
   /** The folders of the system's own programs and their data, which are readable. */
   folders: string[];
   /** What to tell a user for whom it does not start. */
   remedy: string;
   /** Sets up what all the commands of one task share. */
-  open(setting: Setting): Promise<Wrapper>;
+  open(setting: Setting): Wrapper | Promise<Wrapper>;
 }
 
 interface Setting {
@@ -24,14 +24,14 @@ interface Setting {
 export interface Wrapper {
   /** What to put before a command. `links` maps the paths that a program may know to the real ones. */
   prefix(rules: Rule[], links: ReadonlyMap<string, string>): Pick<Launch, "command" | "args">;
-  close(): Promise<unknown>;
+  close?(): Promise<unknown>;
 }
 
 /** The capabilities are dropped because root could otherwise undo the mounts. */
 const NAMESPACES = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"];
 
 /** Only what the rules open is mounted, so the sockets under /run and /tmp are out of reach too. */
-export const BUBBLEWRAP: System = {
+const BUBBLEWRAP: System = {
   folders: [
     ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/snap", "/nix/store"],
     ...["/var/cache/fontconfig", "/var/spool/libreoffice"],
@@ -43,17 +43,9 @@ export const BUBBLEWRAP: System = {
     const [bwrap, nsenter] = [setting.find("bwrap"), setting.find("nsenter")];
     // The commands of a task share one empty network, so that one can reach a server that another started.
     // The holder keeps that network alive, and prints its own number for nsenter.
-    const hold = [
-      "--unshare-user",
-      "--unshare-net",
-      "--dev-bind",
-      "/",
-      "/",
-      "/bin/sh",
-      "-c",
-      "echo $$; read line",
-    ];
-    const holder = new Child({ command: bwrap, args: hold, env: {} }, "/");
+    const emptyNetwork = ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/"];
+    const hold = ["/bin/sh", "-c", "echo $$; read line"];
+    const holder = new Child({ command: bwrap, args: [...emptyNetwork, ...hold], env: {} }, "/");
     const reader = holder.stdout.getReader();
     const pid = new TextDecoder().decode((await reader.read()).value).trim();
     await reader.cancel();
@@ -83,9 +75,8 @@ function mounts(rules: Rule[], links: ReadonlyMap<string, string>, setting: Sett
   const mounted = [...rules.map(({ path }) => path), ...missingLinks.map(([path]) => path)];
   const leading = [...new Set(mounted.flatMap((path) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? []))]
     .filter((path) => accessTo(path, rules) === "none" && !rules.some((rule) => rule.path === path));
-  const hidden = rules.flatMap(({ path, access }) =>
-    access === "none" && statOrNothing(path)?.isDirectory ? path : []
-  );
+  const closed = rules.filter(({ access }) => access === "none").map(({ path }) => path);
+  const hidden = closed.filter((path) => statOrNothing(path)?.isDirectory);
   const mount = ({ path, access }: Rule): string[] => {
     if (hidden.includes(path)) return ["--tmpfs", path];
     const source = { write: path, read: path, blank: blankFile, none: "/dev/null" }[access];
@@ -124,21 +115,17 @@ export function seatbeltArguments(rules: Rule[]): string[] {
   const clauses = rules.map(({ access }, index) => CLAUSES[access](`(subpath (param "P${index}"))`));
   // Rules go by path, so a folder that holds a closed file must keep its name.
   const pins = rules.map((_, index) => `(deny file-write-unlink (path-ancestors (param "P${index}")))`);
-  return [
-    ...rules.map(({ path }, index) => `-DP${index}=${path}`),
-    ...["-p", [SEATBELT_BASE, ...clauses, ...pins].join("\n"), "--"],
-  ];
+  const profile = [SEATBELT_BASE, ...clauses, ...pins].join("\n");
+  return [...rules.map(({ path }, index) => `-DP${index}=${path}`), "-p", profile, "--"];
 }
 
-export const SEATBELT: System = {
+const SEATBELT: System = {
   folders: [
     ...["/usr", "/bin", "/sbin", "/opt", "/System/Library", "/System/Cryptexes", "/Library", "/Applications"],
     ...["/etc", "/var/db/timezone", "/var/db/dyld", "/var/select", "/nix/store"],
   ],
   remedy: "sandbox-exec comes with macOS, but cannot run inside another sandbox.",
-  open: () =>
-    Promise.resolve({
-      prefix: (rules) => ({ command: "/usr/bin/sandbox-exec", args: seatbeltArguments(rules) }),
-      close: () => Promise.resolve(),
-    }),
+  open: () => ({ prefix: (rules) => ({ command: "/usr/bin/sandbox-exec", args: seatbeltArguments(rules) }) }),
 };
+
+export const SYSTEMS: Record<string, System | undefined> = { linux: BUBBLEWRAP, darwin: SEATBELT };

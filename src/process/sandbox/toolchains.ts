@@ -20,9 +20,8 @@ const PYTHON = /^python[\d.]*$/;
 const MOST_HOPS = 8;
 
 export function foldersIn(env: Environment, names: string[]): string[] {
-  return names.flatMap((name) => env[name]?.split(delimiter) ?? []).filter(isAbsolute).map((path) =>
-    resolve(path)
-  );
+  const listed = names.flatMap((name) => env[name]?.split(delimiter) ?? []);
+  return listed.filter(isAbsolute).map((path) => resolve(path));
 }
 
 /**
@@ -35,15 +34,9 @@ export function toolchainPaths(
   workingFolder: string,
   isOpen: (path: string) => boolean,
 ): string[] {
-  const environments = [
-    ...foldersIn(env, INSTALLATIONS),
-    join(workingFolder, ".venv"),
-    join(workingFolder, "venv"),
-  ];
-  const bins = new Set([
-    ...foldersIn(env, PROGRAM_PATHS),
-    ...environments.map((folder) => join(folder, "bin")),
-  ]);
+  const ofProject = [join(workingFolder, ".venv"), join(workingFolder, "venv")];
+  const environments = [...foldersIn(env, INSTALLATIONS), ...ofProject];
+  const bins = new Set([...foldersIn(env, PROGRAM_PATHS), ...environments.map((path) => join(path, "bin"))]);
   const paths = new Set<string>();
 
   function addInstallation(bin: string): void {
@@ -60,11 +53,10 @@ export function toolchainPaths(
     addInstallation(bin);
     // pipx, uv and virtual environments link to a program that lies elsewhere.
     for (const { name } of sortedEntries(bin).filter(({ isSymlink }) => isSymlink)) {
-      // A command may have made a link in the working folder, so from there only one to a Python counts.
-      const targets = hopsOf(join(bin, name)).filter((target) =>
-        !isInside(workingFolder, bin) || PYTHON.test(basename(target))
-      );
-      for (const target of targets) addInstallation(dirname(target));
+      for (const target of hopsOf(join(bin, name))) {
+        // A command may have made a link in the working folder, so from there only one to a Python counts.
+        if (!isInside(workingFolder, bin) || PYTHON.test(basename(target))) addInstallation(dirname(target));
+      }
     }
   }
   return [...paths].filter((path) => statOrNothing(path));

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
-import { InputError } from "../../support/errors.ts";
+import { InputError, orNothing } from "../../support/errors.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { holdsHooks, holdsSecrets, JUNK_FOLDERS, realPath, realPathOrNothing } from "../../support/paths.ts";
@@ -10,17 +10,12 @@ import { walk } from "../../support/walk.ts";
 import type { Launch } from "../child.ts";
 import { foldersIn, LIBRARY_PATHS, PROGRAM_PATHS, toolchainPaths } from "./toolchains.ts";
 
-const SYSTEM_KEYS = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private"].map((name) =>
-  `/etc/${name}`
-);
+const KEYS_IN_ETC = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private"];
 /** Each hidden file is a mount, and bubblewrap takes only so many. */
 const MOST_KEY_FILES = 1000;
 const GIT_CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
 
-/**
- * What a confined program may do with a real path and all below it. The deepest rule wins, and a path with no rule is
- * closed.
- */
+/** What a confined program may do with a real path and all below it. The deepest rule wins. With none, it is closed. */
 export interface Rule {
   path: string;
   /** A `blank` file reads as empty, for a program that would not start without it. */
@@ -47,16 +42,12 @@ export function accessTo(path: string, rules: Rule[]): Rule["access"] {
   return rules.findLast((rule) => path.startsWith(rule.path) && isInside(rule.path, path))?.access ?? "none";
 }
 
-interface GuardedPaths {
-  /** Key files, folders that cannot be searched for them, and sockets and pipes, which lead to a program outside. */
-  closed: string[];
-  /** Folders such as `.git`, from which version control runs programs. */
-  hooks: string[];
-}
-
-/** Finds what needs a rule of its own in a folder that is opened. */
-function guardedPathsIn(folder: string): GuardedPaths {
-  const found: GuardedPaths = { closed: [], hooks: [] };
+/**
+ * Finds what needs a rule of its own in a folder that is opened. `closed` are key files, folders that cannot be
+ * searched for them, and sockets and pipes, which lead to a program outside. `hooks` are folders such as `.git`.
+ */
+function guardedPathsIn(folder: string): { closed: string[]; hooks: string[] } {
+  const found = { closed: [] as string[], hooks: [] as string[] };
   const onError = (_: unknown, { fullPath }: { fullPath: string }): void => {
     if (statOrNothing(fullPath)?.isDirectory) found.closed.push(fullPath);
   };
@@ -113,12 +104,9 @@ export class View {
     const searched = this.#resolve(foldersIn(env, [...PROGRAM_PATHS, ...LIBRARY_PATHS]).filter(isNeeded));
 
     const { closed, hooks } = guardedPathsIn(workingFolder);
-    const isRepository = (path: string): boolean =>
-      basename(path) === ".git" && !!statOrNothing(path)?.isDirectory;
-    this.repositories = hooks.filter(isRepository).map((git) => new Repository(git));
-    this.#committed = new Set(
-      closed.filter((path) => this.repositories.some((repository) => repository.hasCommitted(path))),
-    );
+    const gits = hooks.filter((path) => basename(path) === ".git" && statOrNothing(path)?.isDirectory);
+    const repositories = this.repositories = gits.map((git) => new Repository(git));
+    this.#committed = new Set(closed.filter((path) => repositories.some((one) => one.hasCommitted(path))));
     // A folder with a rule of its own cannot be renamed.
     const leadingTo = (path: string): string[] =>
       path === workingFolder ? [] : [dirname(path), ...leadingTo(dirname(path))];
@@ -130,9 +118,10 @@ export class View {
       ),
       ...rulesFor("write", [...places.scratch, workingFolder, ...hooks.flatMap(leadingTo)]),
       ...rulesFor("read", hooks),
-      ...this.repositories.flatMap(({ rules }) => rules),
+      ...repositories.flatMap(({ rules }) => rules),
     ];
-    const alwaysClosed = [...SYSTEM_KEYS, ...places.closed].flatMap((path) => realPathOrNothing(path) ?? []);
+    const systemKeys = KEYS_IN_ETC.map((name) => `/etc/${name}`);
+    const alwaysClosed = [...systemKeys, ...places.closed].flatMap((path) => realPathOrNothing(path) ?? []);
     this.#closing = rulesFor("none", alwaysClosed.filter((path) => !isInside(path, workingFolder)));
   }
 
@@ -141,14 +130,11 @@ export class View {
     const outside = (paths: string[]): string[] =>
       this.#resolve(paths).filter((path) => !isInside(path, home) && !isInside(workingFolder, path));
     // Key files come and go, so they are looked for before each command.
-    const keys = seesKeys
-      ? []
-      : guardedPathsIn(workingFolder).closed.filter((path) => !this.#committed.has(path));
+    const found = seesKeys ? [] : guardedPathsIn(workingFolder).closed;
+    const keys = found.filter((path) => !this.#committed.has(path));
     if (keys.length > MOST_KEY_FILES) {
-      const found = `there are ${keys.length}, such as ${keys[0]}`;
-      throw new InputError(
-        `The sandbox can hide ${MOST_KEY_FILES} key files, and ${found}. Run in a smaller folder.`,
-      );
+      const counts = `can hide ${MOST_KEY_FILES} key files, and there are ${keys.length}`;
+      throw new InputError(`The sandbox ${counts}, such as ${keys[0]}. Run in a smaller folder.`);
     }
     return ordered([
       ...this.#opening,
@@ -184,20 +170,15 @@ class Repository {
     const [config, hooks, redirect] = [join(git, "config"), join(git, "hooks"), join(git, "commondir")];
     const contentOf = (path: string): Buffer =>
       Buffer.from(statOrNothing(path)?.isFile ? Deno.readFileSync(path) : []);
-    try {
-      Deno.mkdirSync(hooks);
-    } catch {
-      // Either it exists, or no command could make it either.
-    }
-    const guarded: Rule[] = [
-      ...[hooks, redirect, join(git, "modules")].map((path): Rule => ({ path, access: "read" })),
-      { path: config, access: GIT_CREDENTIAL.test(contentOf(config).toString()) ? "blank" : "read" },
-    ];
-    // The rule for .git itself stops it from being renamed. A command may have made a link in it, so links open nothing.
-    this.rules = [
-      { path: git, access: "write" },
-      ...guarded.filter(({ path }) => realPathOrNothing(path) === path),
-    ];
+    // If this fails, either the folder exists or no command could make it either.
+    orNothing(() => Deno.mkdirSync(hooks));
+    // A command may have made a link in .git, so links open nothing.
+    const guarded = [
+      ...rulesFor("read", [hooks, redirect, join(git, "modules")]),
+      ...rulesFor(GIT_CREDENTIAL.test(contentOf(config).toString()) ? "blank" : "read", [config]),
+    ].filter(({ path }) => realPathOrNothing(path) === path);
+    // The rule for .git itself stops it from being renamed.
+    this.rules = [{ path: git, access: "write" }, ...guarded];
     this.#index = contentOf(join(git, "index"));
     this.#redirect = statOrNothing(redirect) ? undefined : redirect;
   }
@@ -206,12 +187,9 @@ class Repository {
   hasCommitted(path: string): boolean {
     const info = statOrNothing(path);
     if (!path.startsWith(dirname(this.git)) || !info?.isFile || info.size > LIMITS.sourceBytes) return false;
-    try {
-      const blob = createHash("sha1").update(`blob ${info.size}\0`).update(Deno.readFileSync(path));
-      return this.#index.includes(blob.digest());
-    } catch {
-      return false;
-    }
+    const content = orNothing(() => Deno.readFileSync(path));
+    if (!content) return false;
+    return this.#index.includes(createHash("sha1").update(`blob ${info.size}\0`).update(content).digest());
   }
 
   /** Call it once no command runs any more. */

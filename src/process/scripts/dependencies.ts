@@ -1,17 +1,34 @@
 /** Chooses how to run a script so that it has its Python or Node packages. docs/tools.md gives the order. */
 import { isBuiltin } from "node:module";
-import { basename, dirname, isAbsolute, join, posix } from "node:path";
-import { isInside, statOrNothing } from "../../support/files.ts";
+import { basename, delimiter, dirname, isAbsolute, join, posix } from "node:path";
+import { isInside, statOrNothing, textOrNothing } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import {
-  chooseInterpreter,
-  findAbove,
-  findProgram,
-  type Runner,
-  type ScriptSite,
-  shebangOf,
-  textOrEmpty,
-} from "./interpreters.ts";
+import { LIMITS } from "../../support/limits.ts";
+import { chooseInterpreter, findProgram, type Interpreter, shebangOf } from "./interpreters.ts";
+
+/** Where a script lies. `folder` is its skill's, and `path` is relative to that. */
+export interface Place {
+  folder: string;
+  path: string;
+}
+
+interface ScriptSite extends Place {
+  source: string;
+  searchPath: string;
+  /** Whether dependencies may be downloaded. */
+  canInstall: boolean;
+}
+
+/** What runs a script with its dependencies. */
+export interface Runner {
+  interpreter: Interpreter;
+  /** Added to a failure's message, to say which dependencies the script runs without and how to get them. */
+  hint?: string;
+  /** An installer such as uv works in a copy of the skill. This gives its arguments before the script's path. */
+  installIn?: (copy: string) => string[];
+  /** Node runs it, and cannot be relied on to load a file that is named as TypeScript. */
+  needsJavaScript?: boolean;
+}
 
 const PYTHON = /^python[\d.]*$/;
 const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/bin$/;
@@ -19,27 +36,46 @@ const SYSTEM_FOLDER = /^(\/usr(\/local)?|\/opt\/homebrew)?\/bin$/;
 const INLINE_BLOCK = /^# \/\/\/ script\r?\n((?:#(?: .*)?\r?\n)+?)# \/\/\/\r?$/m;
 const PROJECT_TABLE = /^\[project\][^]*?(?=^\[|$(?![^]))/m;
 const SOME_DEPENDENCY = /^\s*dependencies\s*=\s*\[(?:\s|#.*$)*["']/m;
-const IN_ENVIRONMENT = Deno.build.os === "windows" ? "Scripts/python.exe" : "bin/python";
+const IN_VENV = Deno.build.os === "windows" ? "Scripts/python.exe" : "bin/python";
 const SPECIFIER = /(?:\bfrom|\bimport\s*\(?)\s*["']([^"'\n]+)["']/g;
 const TYPE_IMPORT = /^\s*(import|export)\s+type\b[^;"']*["'].*/gm;
 
-export function isPython({ path, source }: ScriptSite): boolean {
-  const { name, args } = shebangOf(source);
-  if (name === "") return /\.py$/i.test(path);
-  return PYTHON.test(name) || (name === "uv" && args.includes("run"));
+export function runnerOf(site: ScriptSite): Runner {
+  const { name, args } = shebangOf(site.source);
+  const asksForUv = name === "uv" && args.includes("run");
+  if (name === "" ? /\.py$/i.test(site.path) : PYTHON.test(name) || asksForUv) return pythonRunner(site);
+  return otherRunner({ ...site, searchPath: withOwnPrograms(site, site.searchPath) });
+}
+
+/** The skill's own programs come first, so that `python` in a shell script is the skill's Python too. */
+export function withOwnPrograms(place: Place, searchPath: string): string {
+  const python = venvPython(place);
+  const binaries = findAbove(place, "node_modules/.bin").map((found) => join(place.folder, found));
+  return [...python ? [dirname(python)] : [], ...binaries, searchPath].join(delimiter);
+}
+
+/** The files of these names that lie beside the script or above it, as paths within the skill, nearest first. */
+export function findAbove({ folder, path }: Place, ...names: string[]): string[] {
+  return path.split("/").map((_, depth, parts) => parts.slice(0, depth).join("/")).reverse()
+    .flatMap((parent) => names.map((name) => posix.join(parent, name)))
+    .filter((found) => statOrNothing(join(folder, found)));
+}
+
+/** A file that cannot be read declares nothing. */
+function textOrEmpty(file: string): string {
+  return textOrNothing(file, LIMITS.sourceBytes) ?? "";
 }
 
 /** The Python of the skill's own virtual environment, unless moving or unzipping the skill has broken it. */
-export function venvPython(site: Pick<ScriptSite, "folder" | "path">): string | undefined {
-  return findAbove(site, ".venv", "venv").map((found) => join(site.folder, found, IN_ENVIRONMENT))
-    .find((python) => {
-      const info = statOrNothing(python);
-      return info?.isFile && (Deno.build.os === "windows" || (info.mode! & 0o111) !== 0);
-    });
+function venvPython(place: Place): string | undefined {
+  return findAbove(place, ".venv", "venv").map((venv) => join(place.folder, venv, IN_VENV)).find((python) => {
+    const info = statOrNothing(python);
+    return info?.isFile && (Deno.build.os === "windows" || (info.mode! & 0o111) !== 0);
+  });
 }
 
 /** What the script itself declares comes first, then its skill's virtual environment, then what its skill declares. */
-export function pythonRunner(site: ScriptSite): Runner {
+function pythonRunner(site: ScriptSite): Runner {
   const { path, source, searchPath, canInstall } = site;
   const { program, name, args } = shebangOf(source);
   const asksForUv = name === "uv";
@@ -60,7 +96,7 @@ export function pythonRunner(site: ScriptSite): Runner {
 
   const interpreter = venv
     ? { command: venv, args: asksForUv ? [] : args }
-    : chooseInterpreter(path, asksForUv ? "#!python3" : source, searchPath, false);
+    : chooseInterpreter(path, asksForUv ? "#!python3" : source, searchPath);
   if (!declaresOwn && !manifest) return { interpreter };
   const remedy = canInstall
     ? "The user can install uv, which fetches them, or put them in a .venv in the skill's folder."
@@ -73,9 +109,8 @@ export function pythonRunner(site: ScriptSite): Runner {
 function manifestOf(site: ScriptSite): string | undefined {
   return findAbove(site, "pyproject.toml", "requirements.txt").find((found) => {
     const text = textOrEmpty(join(site.folder, found));
-    return found.endsWith(".toml")
-      ? SOME_DEPENDENCY.test(PROJECT_TABLE.exec(text)?.[0] ?? "")
-      : /^\s*[^#\s]/m.test(text);
+    if (found.endsWith(".toml")) return SOME_DEPENDENCY.test(PROJECT_TABLE.exec(text)?.[0] ?? "");
+    return /^\s*[^#\s]/m.test(text);
   });
 }
 
@@ -119,16 +154,14 @@ function versionOf(site: ScriptSite): string | undefined {
 /** uv reads a requirement such as `-e .` from the working folder, so the copy's are made absolute. */
 function withAbsolutePaths(copy: string, requirements: string): string {
   const file = join(copy, requirements);
-  const text = textOrEmpty(file).replace(
-    /^(\s*(?:-e\s+|--editable[\s=]+)?)(\.[^\s[;]*|\w[\w.-]*\/[^\s[;]*)/gm,
-    (_, option, local) => option + join(dirname(file), local),
-  );
+  const local = /^(\s*(?:-e\s+|--editable[\s=]+)?)(\.[^\s[;]*|\w[\w.-]*\/[^\s[;]*)/gm;
+  const text = textOrEmpty(file).replace(local, (_, option, path) => option + join(dirname(file), path));
   Deno.writeTextFileSync(file, text);
   return file;
 }
 
 /** For any script that is not Python. Only Node reads a skill's node_modules, so it runs those that import from there. */
-export function otherRunner(site: ScriptSite): Runner {
+function otherRunner(site: ScriptSite): Runner {
   const { path, source, searchPath, canInstall } = site;
   const { name, args } = shebangOf(source);
   const hasPackages = findAbove(site, "node_modules").length > 0;
@@ -138,21 +171,17 @@ export function otherRunner(site: ScriptSite): Runner {
   if (installed && isInside(site.folder, installed)) {
     return { interpreter: { command: installed, args: args.slice(command + 1) } };
   }
-  const interpreter = name === "npx" && !canInstall
-    ? "own"
-    : chooseInterpreter(path, source, searchPath, hasPackages);
+  const mustNotDownload = name === "npx" && !canInstall;
+  const interpreter = mustNotDownload ? "own" : chooseInterpreter(path, source, searchPath, hasPackages);
   if (interpreter !== "own" && !/\bnode(\.exe)?$/.test(interpreter.command)) return { interpreter };
 
   if (!hasPackages) return { interpreter, hint: installHint(site) };
   if (!importsPackages(site)) return { interpreter };
-  const node = interpreter === "own" ? findProgram("node", searchPath) : interpreter.command;
-  if (!node) {
-    return { interpreter, hint: `${path} imports from node_modules. The user can install Node to run it.` };
-  }
-  return {
-    interpreter: interpreter === "own" ? { command: node, args: [] } : interpreter,
-    needsJavaScript: /\.m?ts$/.test(path),
-  };
+  const needsJavaScript = /\.m?ts$/.test(path);
+  if (interpreter !== "own") return { interpreter, needsJavaScript };
+  const node = findProgram("node", searchPath);
+  if (node) return { interpreter: { command: node, args: [] }, needsJavaScript };
+  return { interpreter, hint: `${path} imports from node_modules. The user can install Node to run it.` };
 }
 
 /** Whether the script or a module that it imports uses a package, while none of them uses Deno's API. */

@@ -1,4 +1,5 @@
 /** Turns a skill's script into a command line, working from a corrected copy of the skill where one is needed. */
+import { writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
@@ -7,13 +8,10 @@ import { readText, statOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import type { Launch } from "../child.ts";
 import { launchSelf } from "../self.ts";
-import { isPython, otherRunner, pythonRunner, venvPython } from "./dependencies.ts";
-import { findAbove, type Runner } from "./interpreters.ts";
+import { findAbove, type Place, type Runner, runnerOf, withOwnPrograms } from "./dependencies.ts";
 
-export interface Script extends Runner {
-  skill: Skill;
-  /** Relative to the skill's folder. */
-  path: string;
+interface Script extends Runner, Place {
+  isBundled: boolean;
   source: string;
 }
 
@@ -22,7 +20,6 @@ const IMPORTS_TYPESCRIPT = /\.m?ts["']/;
 const TYPESCRIPT_SPECIFIER = /((?:\bfrom|\bimport\s*\(?)\s*["']\.[^"'\n]*\.m?ts)(?=["'])/g;
 /** Added to the name of a TypeScript file that Node is to load. */
 const AS_JAVASCRIPT = ".mjs";
-const INSTALLED = ["node_modules", ".venv", "venv"];
 const SHELL = /\b(ba|da|z|k)?sh(\.exe)?$/;
 
 /**
@@ -32,16 +29,8 @@ const SHELL = /\b(ba|da|z|k)?sh(\.exe)?$/;
 export function openScript(skill: Skill, path: string, searchPath: string, canInstall = true): Script {
   const { folder } = skill;
   const source = readText(join(folder, path), LIMITS.sourceBytes);
-  const site = { folder, path, source, canInstall, searchPath: withOwnPrograms(folder, path, searchPath) };
-  const runner = isPython(site) ? pythonRunner({ ...site, searchPath }) : otherRunner(site);
-  return { skill, path, source, ...runner };
-}
-
-/** The skill's own programs come first, so that `python` in a shell script is the skill's Python too. */
-function withOwnPrograms(folder: string, path: string, searchPath: string): string {
-  const python = venvPython({ folder, path });
-  const binaries = findAbove({ folder, path }, "node_modules/.bin").map((found) => join(folder, found));
-  return [...python ? [dirname(python)] : [], ...binaries, searchPath].join(delimiter);
+  const site = { folder, path, source, canInstall, searchPath };
+  return { ...site, ...runnerOf(site), isBundled: skill.source === "bundled" };
 }
 
 /** A script that cannot run where it lies runs from a copy of its skill, which disposal removes. */
@@ -50,13 +39,13 @@ export async function launchScript(
   args: string[],
   env: Launch["env"],
 ): Promise<Launch & Disposable> {
-  const { skill, path, interpreter, installIn, needsJavaScript } = script;
+  const { path, interpreter, installIn, needsJavaScript } = script;
   const edits = await neededEdits(script);
   // Other programs cannot see the files inside the binary.
-  const runsFromCopy = edits.size > 0 || skill.source === "bundled";
-  const copy = runsFromCopy || installIn ? copyFolder(skill.folder, edits) : undefined;
+  const runsFromCopy = edits.size > 0 || script.isBundled;
+  const copy = runsFromCopy || installIn ? copyFolder(script.folder, edits) : undefined;
   if (runsFromCopy) linkInstalled(script, copy!);
-  const folder = runsFromCopy ? copy! : skill.folder;
+  const folder = runsFromCopy ? copy! : script.folder;
   const file = join(folder, needsJavaScript ? path + AS_JAVASCRIPT : path);
   const start = interpreter === "own" ? launchSelf("__script", file, ...args) : {
     command: interpreter.command,
@@ -67,7 +56,7 @@ export async function launchScript(
   const PYTHONPATH = [folder, env.PYTHONPATH].filter(Boolean).join(delimiter);
   const python = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUTF8: "1", PYTHONUNBUFFERED: "1" };
   const paths = Object.entries(env).filter(([name]) => name.toUpperCase() === "PATH")
-    .map(([name, value]) => [name, withOwnPrograms(skill.folder, path, value)]);
+    .map(([name, value]) => [name, withOwnPrograms(script, value)]);
   return {
     ...start,
     env: { ...python, ...env, PYTHONPATH, ...Object.fromEntries(paths), ...start.env },
@@ -78,19 +67,17 @@ export async function launchScript(
 
 /** The files that must differ in the copy, with their new text. */
 async function neededEdits(script: Script): Promise<Map<string, string>> {
-  const { skill, path, source, interpreter, needsJavaScript } = script;
+  const { folder, path, source, interpreter, needsJavaScript } = script;
   const edits = new Map<string, string>();
   if (interpreter !== "own" && !needsJavaScript) {
     // A shell trips over line ends other than LF, and a byte order mark.
     const clean = source.replace(source.includes("\n") ? /\r\n/g : /\r/g, "\n");
-    const differs = SHELL.test(interpreter.command) &&
-      clean !== Deno.readTextFileSync(join(skill.folder, path));
+    const differs = SHELL.test(interpreter.command) && clean !== Deno.readTextFileSync(join(folder, path));
     return differs ? edits.set(path, clean) : edits;
   }
   if (TYPESCRIPT.test(path) || IMPORTS_TYPESCRIPT.test(source)) {
-    for (const name of filesBelow(skill.folder).filter((name) => TYPESCRIPT.test(name))) {
-      edits.set(name, await stripTypes(skill.folder, name));
-    }
+    const names = filesBelow(folder).filter((name) => TYPESCRIPT.test(name));
+    for (const name of names) edits.set(name, await stripTypes(folder, name));
   }
   // In the agent's own runtime the main module is the agent, and an older Node has no `import.meta.main`.
   const code = edits.get(path) ?? source;
@@ -115,20 +102,17 @@ function copyFolder(folder: string, edits: Map<string, string>): string {
   const copy = Deno.makeTempDirSync({ prefix: "agent-skill-" });
   for (const name of new Set([...filesBelow(folder), ...edits.keys()])) {
     const target = join(copy, name);
-    const bytes = edits.has(name)
-      ? new TextEncoder().encode(edits.get(name))
-      : Deno.readFileSync(join(folder, name));
     Deno.mkdirSync(dirname(target), { recursive: true });
-    Deno.writeFileSync(target, bytes, { mode: 0o700 });
+    writeFileSync(target, edits.get(name) ?? Deno.readFileSync(join(folder, name)), { mode: 0o700 });
   }
   return copy;
 }
 
 /** Installed packages are left out of a copy, being large and tied to their place. */
-function linkInstalled({ skill: { folder }, path }: Script, copy: string): void {
-  for (const name of findAbove({ folder, path }, ...INSTALLED)) {
+function linkInstalled(script: Script, copy: string): void {
+  for (const name of findAbove(script, "node_modules", ".venv", "venv")) {
     // Windows lets anyone make a junction, but not a symbolic link.
-    const [target, link] = [join(folder, name), join(copy, name)];
+    const [target, link] = [join(script.folder, name), join(copy, name)];
     if (!statOrNothing(link)) Deno.symlinkSync(target, link, { type: "junction" });
   }
 }

@@ -12,9 +12,9 @@ import { requireFile, requireFolder, writeText } from "../files/access.ts";
 import { applyEdit, nameLines } from "../files/edit.ts";
 import { filePage, listPage, OFFSET } from "../files/pages.ts";
 import type { FilePolicy } from "../policy/files.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import { type CallContext, defineTool, type Tool } from "../tool.ts";
 
-export function fileTools(files: FilePolicy): Tool[] {
+export function fileTools(files: FilePolicy, registry: () => SkillRegistry): Tool[] {
   return [
     defineTool({
       name: "read_file",
@@ -29,8 +29,7 @@ export function fileTools(files: FilePolicy): Tool[] {
       async run({ path, ...part }, context) {
         const real = await files.readable(path, context.signal);
         const text = await filePage(real, path, part, context);
-        const skill = files.skillHolding(real);
-        if (skill) context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
+        noteRead(context, files.skillHolding(real), real, text);
         return text;
       },
     }),
@@ -59,34 +58,12 @@ export function fileTools(files: FilePolicy): Tool[] {
         const { before, after, bytes, lines } = applyEdit(original, path, edit);
         await files.writable(path, after, signal, before);
         writeText(real, path, bytes, () => {
-          if (Buffer.compare(original, Deno.readFileSync(real)) === 0) return;
-          throw new InputError(
-            `${path} was changed by someone else meanwhile, so it was left. Read it again.`,
-          );
+          const conflict = `${path} was changed by someone else meanwhile, so it was left. Read it again.`;
+          if (Buffer.compare(original, Deno.readFileSync(real)) !== 0) throw new InputError(conflict);
         });
         return `Edited ${path} at ${nameLines(lines)}.`;
       },
     }),
-  ];
-}
-
-export function relativeToSkill(skill: Skill, real: string): string {
-  return relative(realPath(skill.folder), real).replaceAll(sep, "/");
-}
-
-/** The real path of a skill's file. Models often drop the folder, so a bare name that fits one file is taken. */
-export function findSkillFile(files: FilePolicy, skill: Skill, path: string): string {
-  const real = files.inSkill(skill, path);
-  if (statOrNothing(real)) return real;
-  const known = files.filesOf(skill);
-  const [only, another] = known.filter((file) => file.endsWith(`/${path}`));
-  if (only && !another) return files.inSkill(skill, only);
-  const listing = known.length > 0 ? `Its files: ${known.slice(0, 30).join(", ")}` : "It has no other files.";
-  throw new InputError(`The skill ${skill.name} has no file ${path}.${didYouMean(path, known)} ${listing}`);
-}
-
-export function skillFileTools(files: FilePolicy, registry: () => SkillRegistry): Tool[] {
-  return [
     defineTool({
       name: "read_skill_file",
       description: "Read a file that belongs to a skill, such as a reference that its instructions name.",
@@ -96,7 +73,7 @@ export function skillFileTools(files: FilePolicy, registry: () => SkillRegistry)
         const skill = registry().get(skill_name);
         const real = findSkillFile(files, skill, file_path);
         const text = await filePage(real, file_path, { offset }, context);
-        context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
+        noteRead(context, skill, real, text);
         return text;
       },
     }),
@@ -117,4 +94,24 @@ export function skillFileTools(files: FilePolicy, registry: () => SkillRegistry)
       },
     }),
   ];
+}
+
+export function relativeToSkill(skill: Skill, real: string): string {
+  return relative(realPath(skill.folder), real).replaceAll(sep, "/");
+}
+
+/** Tells the caller that `text` was read from a file, if the file belongs to a skill. */
+export function noteRead(context: CallContext, skill: Skill | undefined, real: string, text: string): void {
+  if (skill) context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
+}
+
+/** The real path of a skill's file. Models often drop the folder, so a bare name that fits one file is taken. */
+export function findSkillFile(files: FilePolicy, skill: Skill, path: string): string {
+  const real = files.inSkill(skill, path);
+  if (statOrNothing(real)) return real;
+  const known = files.filesOf(skill);
+  const [only, another] = known.filter((file) => file.endsWith(`/${path}`));
+  if (only && !another) return files.inSkill(skill, only);
+  const listing = known.length > 0 ? `Its files: ${known.slice(0, 30).join(", ")}` : "It has no other files.";
+  throw new InputError(`The skill ${skill.name} has no file ${path}.${didYouMean(path, known)} ${listing}`);
 }

@@ -83,23 +83,15 @@ export function ownName(tool: string): string {
 
 /** Our names for the arguments of a tool that is written as `tool`. */
 export function ownArguments(tool: string, args: Arguments): Arguments {
-  return renamed(ALIASES.get(tool), args);
+  return translated({ renames: ALIASES.get(tool)?.renames }, args);
 }
 
-function renamed(alias: Alias | undefined, args: Arguments): Arguments {
-  const renames = new Map(Object.entries(alias?.renames ?? {}));
-  return Object.fromEntries(
-    Object.entries(args).flatMap(([name, value]) => {
-      const own = renames.get(name) ?? name;
-      return typeof own === "string" ? [[own, value]] : value === null ? [] : Object.entries(own(value));
-    }),
-  );
-}
-
-/** The arguments with which our own tool would run a call of `alias`. */
-export function translated(alias: Alias, args: Arguments): Arguments {
-  const { needless = [] } = alias;
-  return Object.fromEntries(
-    Object.entries(renamed(alias, args)).filter(([name]) => !needless.includes(name)),
-  );
+/** The arguments with which our own tool would run a call of an alias. */
+export function translated(alias: Omit<Alias, "tool">, args: Arguments): Arguments {
+  const renames = new Map(Object.entries(alias.renames ?? {}));
+  const entries = Object.entries(args).flatMap(([name, value]): [string, unknown][] => {
+    const own = renames.get(name) ?? name;
+    return typeof own === "string" ? [[own, value]] : value === null ? [] : Object.entries(own(value));
+  });
+  return Object.fromEntries(entries.filter(([name]) => !alias.needless?.includes(name)));
 }

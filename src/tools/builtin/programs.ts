@@ -29,11 +29,6 @@ function quotedIfNeeded(word: string): string {
 
 export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]): Tool[] {
   const { options: { grants, toolTimeoutMs, registry, env }, approvals, files, trust } = policy;
-  // They are picked only when needed, since an eval makes a toolbox for each of thousands of cases.
-  const variablesWith = (more?: Launch["env"]): Launch["env"] => ({
-    ...programVariables(env, grants.env),
-    ...more,
-  });
   const limitMs = (seconds?: number): number | undefined =>
     seconds ? Math.min(seconds * 1000, toolTimeoutMs ?? LIMITS.longestProcessMs) : toolTimeoutMs;
 
@@ -45,18 +40,16 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
     return lines(printed, note) || "[It succeeded and printed nothing.]";
   }
 
-  async function run(launch: Launch, how: JobOptions, note = "", hint?: string): Promise<string> {
-    const skills = grants.sandbox ? loaded().flatMap((skill) => files.foldersOf(skill)) : [];
-    const { id, ...outcome } = await jobs.run({ ...launch, reads: [...launch.reads ?? [], ...skills] }, how);
-    const backgroundNote = id
-      ? `[It runs on in the background until the task ends. To read or stop it, call command_output with the id ${id}.]`
-      : "";
-    if (id) {
-      jobs.get(id).failed.then((failure) =>
-        failure && policy.options.onBackgroundFailure?.(backgroundNote, failure)
-      );
-    }
-    return report(outcome, note + backgroundNote, hint);
+  /** A sandbox lets the program read the loaded skills, and the `skill` that it comes from. */
+  async function run(launch: Launch, skill: Skill | undefined, how: JobOptions, note = "", hint = "") {
+    const skills = [...skill ? [skill] : [], ...grants.sandbox ? loaded() : []];
+    const reads = [...launch.reads ?? [], ...skills.flatMap((skill) => files.foldersOf(skill))];
+    const { id, ...outcome } = await jobs.run({ ...launch, reads }, how);
+    if (!id) return report(outcome, note, hint);
+    const runsOn = "[It runs on in the background until the task ends. " +
+      `To read or stop it, call command_output with the id ${id}.]`;
+    jobs.get(id).failed.then((failure) => failure && policy.options.onBackgroundFailure?.(runsOn, failure));
+    return report(outcome, note + runsOn, hint);
   }
 
   return [
@@ -80,18 +73,17 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
         const words = args.map(String);
         if (!grants.scripts && !grants.sandbox) {
           const line = [real, ...words].map(quotedIfNeeded).join(" ");
-          const scope = `running ${path} in this version of ${skill.name} (${
-            digestOf(skill.folder, skill.archive).slice(0, 12)
-          })`;
+          const version = digestOf(skill.folder, skill.archive).slice(0, 12);
+          const scope = `running ${path} in this version of ${skill.name} (${version})`;
           const request = { action: "run a script", detail: withPreview(line, stdin), scope };
           await approvals.require(request, howToAllow("grants.scripts"), signal);
         }
         const { granted, withheld } = await trust.variables(skill, signal);
-        using launch = await launchScript(opened, words, variablesWith(granted));
+        const variables = { ...programVariables(env, grants.env), ...granted };
+        using launch = await launchScript(opened, words, variables);
         const note = withheld ? `[It ran without ${withheld.names.join(", ")}. ${withheld.reason}]` : "";
-        const reads = [...launch.reads ?? [], ...files.foldersOf(skill)];
         const how = { subject: "The script", stdin, timeoutMs: limitMs(), signal };
-        return await run({ ...launch, reads }, how, note, opened.hint);
+        return await run(launch, skill, how, note, opened.hint);
       },
     }),
     defineTool({
@@ -111,11 +103,9 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
           const request = { action, detail, scope: `running ${detail}`, prefix: prefixOf(command) };
           await approvals.require(request, howToAllow("grants.commands"), signal);
         }
-        const launch = {
-          ...shellLaunch(command, variablesWith(variables)),
-          reads: skill && files.foldersOf(skill),
-        };
-        return await run(launch, { subject: "The command", timeoutMs: limitMs(timeout), background, signal });
+        const launch = shellLaunch(command, { ...programVariables(env, grants.env), ...variables });
+        const how = { subject: "The command", timeoutMs: limitMs(timeout), background, signal };
+        return await run(launch, skill, how);
       },
     }),
     defineTool({

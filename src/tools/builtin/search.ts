@@ -15,9 +15,10 @@ import { projectFiles } from "../files/tree.ts";
 import type { FilePolicy } from "../policy/files.ts";
 import type { Policy } from "../policy/policy.ts";
 import { defineTool, type Tool } from "../tool.ts";
-import { relativeToSkill } from "./files.ts";
+import { noteRead } from "./files.ts";
 
 const GLOB = Type.Optional(Type.String({ maxLength: 1000, description: "Such as **/*.py" }));
+const CONTEXT = Type.Integer({ minimum: 0, maximum: 100, description: "Lines around each match" });
 const LEFT_OUT = "Key files, binary files and what .gitignore names are left out.";
 
 /** Each step gives a result, or nothing, so that a long search can pause. */
@@ -31,11 +32,7 @@ interface Found {
 
 export function searchTools({ files, options }: Policy): Tool[] {
   /** One page of results. The search ends as soon as the page is full. */
-  async function pageOf(
-    steps: Steps,
-    offset: number,
-    signal: AbortSignal,
-  ): Promise<{ page: Found[]; note: string }> {
+  async function pageOf(steps: Steps, offset: number, signal: AbortSignal) {
     const page: Found[] = [];
     let [seen, room, isCut] = [0, LIMITS.pageBytes, false];
     function* collect(): Generator<void> {
@@ -75,27 +72,18 @@ export function searchTools({ files, options }: Policy): Tool[] {
         path: Type.Optional(Type.String()),
         glob: GLOB,
         ignore_case: Type.Optional(Type.Boolean()),
-        context: Type.Optional(
-          Type.Integer({ minimum: 0, maximum: 100, description: "Lines around each match" }),
-        ),
+        context: Type.Optional(CONTEXT),
         offset: OFFSET,
       }),
       readOnly: true,
-      async run(
-        { pattern, path = ".", glob, ignore_case, context = 0, offset = 0 },
-        { signal, onSkillFileRead },
-      ) {
+      async run({ pattern, path = ".", glob, ignore_case, context = 0, offset = 0 }, call) {
         const problem = patternProblem(pattern);
         if (problem) throw new InputError(`${problem} To find a character such as ( or [, put \\ before it.`);
-        const found = await findFiles(files, path, glob, signal);
-        const { page, note } = await pageOf(
-          matchingLines(found, compile(pattern, !ignore_case), context),
-          offset,
-          signal,
-        );
+        const found = await findFiles(files, path, glob, call.signal);
+        const matches = matchingLines(found, compile(pattern, !ignore_case), context);
+        const { page, note } = await pageOf(matches, offset, call.signal);
         for (const [real, lines] of Map.groupBy(page, ({ real }) => real)) {
-          const skill = files.skillHolding(real);
-          if (skill) onSkillFileRead?.(skill, relativeToSkill(skill, real), shownOf(lines));
+          noteRead(call, files.skillHolding(real), real, shownOf(lines));
         }
         return shownOf(page) + note || `[No line matches. ${LEFT_OUT}]`;
       },
@@ -117,31 +105,23 @@ function listFolder(files: FilePolicy, folder: string, shown: string, offset: nu
 }
 
 /** The files at or below `path` that may be read without a further question. A glob with no slash fits at any depth. */
-async function findFiles(
-  files: FilePolicy,
-  path: string,
-  glob: string | undefined,
-  signal: AbortSignal,
-): Promise<Steps> {
+async function findFiles(files: FilePolicy, path: string, glob = "", signal: AbortSignal): Promise<Steps> {
   // A glob may lead elsewhere, and the policy must see where.
-  if (glob && (isAbsolute(glob) || /^(\.\.|~)\//.test(glob))) {
+  if (isAbsolute(glob) || /^(\.\.|~)\//.test(glob)) {
     const parts = picomatch.scan(glob);
     const base = parts.isGlob ? parts.base : dirname(glob);
     [path, glob] = [base.startsWith("..") ? join(path, base) : base, `./${parts.glob || basename(glob)}`];
   }
   const root = await files.readable(path, signal);
-  const isFile = statOrNothing(root)?.isFile;
-  if (!isFile) requireFolder(root, path);
-  const globs = (glob?.split(/,\s*(?![^{]*\})/) ?? []).filter(Boolean)
+  if (statOrNothing(root)?.isFile) return [{ real: root, shown: path }];
+  requireFolder(root, path);
+  const globs = glob.split(/,\s*(?![^{]*\})/).filter(Boolean)
     .map((one) => picomatch(one, { dot: true, basename: !one.includes("/") }));
-  const fits = (name: string): boolean => globs.length === 0 || globs.some((matches) => matches(name));
-  return (function* (): Generator<Found | undefined> {
-    if (isFile) return yield { real: root, shown: path };
-    for (const { path: name, isSymlink } of projectFiles(root)) {
-      const real = fits(name) ? files.openWithin(root, name, isSymlink) : undefined;
-      yield real === undefined ? undefined : { real, shown: posix.join(path, name) };
-    }
-  })();
+  return projectFiles(root).map(({ path: name, isSymlink }) => {
+    const fits = globs.length === 0 || globs.some((matches) => matches(name));
+    const real = fits ? files.openWithin(root, name, isSymlink) : undefined;
+    return real === undefined ? undefined : { real, shown: posix.join(path, name) };
+  });
 }
 
 function* matchingLines(found: Steps, pattern: RegExp, context: number): Steps {
@@ -149,7 +129,7 @@ function* matchingLines(found: Steps, pattern: RegExp, context: number): Steps {
     yield;
     if (!file) continue;
     const result = (number: number, mark: ":" | "-", text: string): Found => ({
-      ...file,
+      real: file.real,
       shown: [file.shown, number, text].join(mark),
     });
     const before: string[] = [];
@@ -169,9 +149,8 @@ function* matchingLines(found: Steps, pattern: RegExp, context: number): Steps {
         yield;
       }
     } catch (error) {
-      if (!(error instanceof Deno.errors.PermissionDenied || error instanceof Deno.errors.NotFound)) {
-        throw error;
-      }
+      const { PermissionDenied, NotFound } = Deno.errors;
+      if (!(error instanceof PermissionDenied || error instanceof NotFound)) throw error;
     }
   }
 }

@@ -12,19 +12,13 @@ import { defineTool, type Tool } from "../tool.ts";
 const ERROR_CHARACTERS = 2000;
 
 export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
-  async function send(
-    request: HttpRequest,
-    signal: AbortSignal,
-    raw = false,
-  ): Promise<{ text: string; cut: boolean }> {
+  async function send(request: HttpRequest, signal: AbortSignal, raw = false) {
     const check = (hop: Hop): Promise<void> => policy.hosts.requireForModel(hop, loaded(), signal);
     const reply = await sendHttp(request, { ...policy.options, check, signal });
     const status = `HTTP ${reply.status} ${reply.statusText}`.trim();
     const text = await textOf(reply, raw);
-    if (reply.status >= 400) {
-      throw new Error(`${status} from ${reply.url.host}. ${text.slice(0, ERROR_CHARACTERS)}`);
-    }
-    return { text: text || `[${status}, with no content.]`, cut: reply.cut };
+    if (reply.status < 400) return { text: text || `[${status}, with no content.]`, cut: reply.cut };
+    throw new Error(`${status} from ${reply.url.host}. ${text.slice(0, ERROR_CHARACTERS)}`);
   }
 
   return [
@@ -40,10 +34,8 @@ export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
       polls: true,
       async run({ url, raw, offset }, { signal }) {
         const { text, cut } = await send({ url, method: "GET" }, signal, raw);
-        const lost = cut
-          ? `\n[Only the first ${formatBytes(LIMITS.httpBytes)} of this reply can be read.]`
-          : "";
-        return textPage(text, offset) + lost;
+        const lost = `\n[Only the first ${formatBytes(LIMITS.httpBytes)} of this reply can be read.]`;
+        return textPage(text, offset) + (cut ? lost : "");
       },
     }),
     defineTool({
@@ -66,10 +58,8 @@ export function webTools(policy: Policy, loaded: () => Skill[]): Tool[] {
 function encodeBody(given: unknown): Pick<HttpRequest, "body" | "headers"> {
   if (given === undefined || given === null) return {};
   const body = typeof given === "string" ? given : JSON.stringify(given);
-  return {
-    body,
-    headers: { "content-type": /^\s*[{[]/.test(body) ? "application/json" : "text/plain; charset=utf-8" },
-  };
+  const type = /^\s*[{[]/.test(body) ? "application/json" : "text/plain; charset=utf-8";
+  return { body, headers: { "content-type": type } };
 }
 
 async function textOf({ headers, body }: HttpReply, raw: boolean): Promise<string> {

@@ -11,34 +11,22 @@ export function requireFile(path: string, shown: string, maxBytes = Infinity): D
   const info = statOrNothing(path);
   if (!info) throw new InputError(`There is no file ${shown}. Check the path, or list its folder.`);
   if (!info.isFile) throw new InputError(`${shown} is ${info.isDirectory ? "a folder, " : ""}not a file.`);
-  if (info.size > maxBytes) {
-    throw new InputError(
-      `${shown} is ${formatBytes(info.size)}; the limit is ${formatBytes(maxBytes)}. Split it.`,
-    );
-  }
-  return info;
+  if (info.size <= maxBytes) return info;
+  const sizes = `${formatBytes(info.size)}; the limit is ${formatBytes(maxBytes)}`;
+  throw new InputError(`${shown} is ${sizes}. Split it.`);
 }
 
 export function requireFolder(path: string, shown: string): void {
   const info = statOrNothing(path);
-  if (!info?.isDirectory) {
-    throw new InputError(info ? `${shown} is not a folder.` : `There is no folder ${shown}.`);
-  }
+  if (!info) throw new InputError(`There is no folder ${shown}.`);
+  if (!info.isDirectory) throw new InputError(`${shown} is not a folder.`);
 }
 
 /** `check` may throw. It runs while no other agent can write the file, so what it finds still holds for the write. */
-export function writeText(
-  path: string,
-  shown: string,
-  content: string | Uint8Array,
-  check?: () => void,
-): void {
+export function writeText(path: string, shown: string, content: string | Uint8Array, check = () => {}): void {
   if (statOrNothing(path)) {
     const { mode, size } = requireFile(path, shown);
-    // Root may write to any file, whatever its mode.
-    if ((mode !== null && (mode & 0o222) === 0) || !mayWrite(path)) {
-      throw new InputError(`${shown} is read-only.`);
-    }
+    if (isReadOnly(path, mode)) throw new InputError(`${shown} is read-only.`);
     // A model reads a document as text, and may think that it can write it back so.
     const isPlainText = typeof content === "string" && !isPdf(Buffer.from(content.slice(0, 16)));
     if (isPlainText && size > 0 && documentReader(path, readStart(path))) {
@@ -46,18 +34,19 @@ export function writeText(
     }
   }
   whileLocked(path, () => {
-    check?.();
+    check();
     writeAtomically(path, content);
   });
 }
 
-function mayWrite(path: string): boolean {
+function isReadOnly(path: string, mode: number | null): boolean {
   try {
     Deno.openSync(path, { write: true }).close();
-    return true;
   } catch (error) {
-    return !(error instanceof Deno.errors.PermissionDenied);
+    if (error instanceof Deno.errors.PermissionDenied) return true;
   }
+  // Root may open any file, whatever its mode.
+  return mode !== null && (mode & 0o222) === 0;
 }
 
 /** The relative paths of the files and links below a folder, sorted. It follows no link and skips junk folders. */

@@ -45,22 +45,18 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
   const plain = before.replace(LINE_END, "\n");
   const written = edit.old_text.replace(LINE_END, "\n");
   // Nor can it see whether an accent is a character of its own.
-  const wanted =
-    [written, written.normalize("NFC"), written.normalize("NFD")].find((form) => plain.includes(form)) ??
-      written;
+  const forms = [written, written.normalize("NFC"), written.normalize("NFD")];
+  const wanted = forms.find((form) => plain.includes(form));
+  if (!wanted) throw new InputError(`old_text is not in ${shown}. ${adviceOnMiss(plain, written)}`);
   const pieces = plain.split(wanted);
-  if (pieces.length === 1) {
-    throw new InputError(`old_text is not in ${shown}. ${adviceOnMiss(plain, wanted)}`);
-  }
   const lineCount = (text: string): number => text.split("\n").length - 1;
   const span = lineCount(wanted);
   let line = 1 - span;
   const lines = pieces.slice(0, -1).map((piece) => line += lineCount(piece) + span);
   if (!edit.replace_all && plain.indexOf(wanted) !== plain.lastIndexOf(wanted)) {
     const where = `${Math.max(2, lines.length)} times, at ${nameLines(lines)}`;
-    throw new InputError(
-      `old_text is in ${shown} ${where}. Nothing was changed. Add the text around the one that you mean, or set replace_all.`,
-    );
+    const advice = "Add the text around the one that you mean, or set replace_all.";
+    throw new InputError(`old_text is in ${shown} ${where}. Nothing was changed. ${advice}`);
   }
 
   // The text between the matches gets its own line ends back.
@@ -68,9 +64,8 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
   const after = pieces.map((piece, index) => {
     let next = index === 0 ? 0 : lines[index - 1]! - 1 + span;
     const kept = piece.replaceAll("\n", () => ends[next++]!);
-    return index === lines.length
-      ? kept
-      : kept + edit.new_text.replace(LINE_END, ends[next] ?? ends.at(-1) ?? "\n");
+    if (index === lines.length) return kept;
+    return kept + edit.new_text.replace(LINE_END, ends[next] ?? ends.at(-1) ?? "\n");
   }).join("");
   if (encoding === "windows-1252" && !keepsNonAscii(before, after) && isWestern(bytes) !== "yes") {
     throw new InputError(

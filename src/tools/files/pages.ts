@@ -32,44 +32,31 @@ export function textPage(text: string, offset = 0): string {
 }
 
 /** What the model gets of a file: a picture, some lines of its text, or a page from a byte offset. */
-export async function filePage(
-  path: string,
-  shown: string,
-  part: Part,
-  context: CallContext,
-): Promise<string> {
+export async function filePage(path: string, shown: string, part: Part, call: CallContext): Promise<string> {
   const { size } = requireFile(path, shown);
   const start = readStart(path);
-  if (mediaTypeOf(start)) return showPicture(readBytes(path, LIMITS.pictureBytes), shown, context);
+  if (mediaTypeOf(start)) return showPicture(readBytes(path, LIMITS.pictureBytes), shown, call);
   if (size === 0) return "[The file is empty.]";
   const document = await documentText(path, shown, LIMITS.wholeFileBytes);
   const isByLine = part.start_line !== undefined || part.line_count !== undefined;
-  if (document !== undefined) {
-    return isByLine
-      ? linePage([document.trimEnd().split("\n")], shown, part, context.signal)
-      : textPage(document, part.offset);
-  }
+  if (document && isByLine) return linePage([document.trimEnd().split("\n")], shown, part, call.signal);
+  if (document) return textPage(document, part.offset);
   const encoding = encodingOfStart(start);
   if (!encoding) throw new InputError(`${shown} is not UTF-8 text.`);
   if (!isByLine && encoding === "utf-8") {
     const { offset = 0 } = part;
-    if (offset > size) {
-      throw new InputError(`The offset is past the end of ${shown}, which has ${size} bytes.`);
-    }
+    const pastTheEnd = `The offset is past the end of ${shown}, which has ${size} bytes.`;
+    if (offset > size) throw new InputError(pastTheEnd);
     const { text, next } = readUtf8Piece(path, shown, offset, LIMITS.pageBytes);
     if (text.includes("\0")) throw new InputError(`${shown} is not UTF-8 text.`);
     return next === undefined ? text : text + cutNote(next.offset, size, "bytes");
   }
-  const lines = await linePage(readLines(path), shown, part, context.signal);
+  const lines = await linePage(readLines(path), shown, part, call.signal);
   return encoding === "windows-1252" ? `${lines}\n[It is not UTF-8, so it was read as Windows-1252.]` : lines;
 }
 
-async function linePage(
-  source: Iterable<string[]>,
-  shown: string,
-  { offset, start_line, line_count: count = Infinity }: Part,
-  signal: AbortSignal,
-): Promise<string> {
+async function linePage(source: Iterable<string[]>, shown: string, part: Part, signal: AbortSignal) {
+  const { offset, start_line, line_count: count = Infinity } = part;
   if (offset) throw new InputError("Give start_line here, and no offset.");
   const start = start_line || 1;
   const page: string[] = [];
@@ -80,9 +67,8 @@ async function linePage(
         if (++number < start) continue;
         hasMore = page.length >= count || (page.length > 0 && line.length > room);
         if (hasMore) return;
-        page.push(
-          line.length > room ? `${line.slice(0, room).toWellFormed()} [The line is cut here.]` : line,
-        );
+        const fits = line.length <= room;
+        page.push(fits ? line : `${line.slice(0, room).toWellFormed()} [The line is cut here.]`);
         room -= line.length + 1;
       }
       yield;
@@ -118,9 +104,8 @@ export function showPicture(bytes: Uint8Array, shown: string, { onImage }: CallC
   const mediaType = mediaTypeOf(bytes);
   if (!onImage) throw new InputError(`${shown} is a picture, and this model cannot see pictures.`);
   if (!mediaType || bytes.length > LIMITS.pictureBytes) {
-    throw new InputError(
-      `${shown} is not a PNG, JPEG, GIF or WebP of at most ${formatBytes(LIMITS.pictureBytes)}.`,
-    );
+    const limit = formatBytes(LIMITS.pictureBytes);
+    throw new InputError(`${shown} is not a PNG, JPEG, GIF or WebP of at most ${limit}.`);
   }
   onImage({ type: "image", mediaType, data: Buffer.from(bytes).toString("base64") });
   return `[${shown} is a picture.]`;

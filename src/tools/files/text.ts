@@ -8,7 +8,7 @@ import {
   type Position,
   type TextPiece,
 } from "../../support/encoding.ts";
-import { InputError } from "../../support/errors.ts";
+import { InputError, orNothing } from "../../support/errors.ts";
 import { readChunks } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { LineSplitter } from "../../support/lines.ts";
@@ -24,9 +24,8 @@ export function encodingOfStart(start: Uint8Array): Encoding | undefined {
   if (isPdf(start)) return undefined;
   // The piece may end inside a character, so it is judged up to its last ASCII byte.
   const encoding = encodingOf(start.subarray(0, start.findLastIndex((byte) => byte < 0x80) + 1 || undefined));
-  return encoding.startsWith("utf-16") || !start.subarray(0, SNIFFED_BYTES).includes(0)
-    ? encoding
-    : undefined;
+  const isBinary = !encoding.startsWith("utf-16") && start.subarray(0, SNIFFED_BYTES).includes(0);
+  return isBinary ? undefined : encoding;
 }
 
 /** The lines of a file, some at a time and without their ends. A binary file has none. */
@@ -57,14 +56,9 @@ export function readUtf8Piece(path: string, shown: string, offset: number, maxBy
   const end = read.length > maxBytes ? characterStart(read, maxBytes) : read.length;
   let start = 0;
   while (offset > 0 && start < 3 && continuesCharacter(read[start])) start++;
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: offset > 0 }).decode(
-      read.subarray(start, end),
-    );
-    return { text, next: end < read.length ? { offset: offset + end } : undefined };
-  } catch {
-    throw refusal(shown, "is not UTF-8 text");
-  }
+  const text = decoded(read.subarray(start, end), "utf-8", offset);
+  if (text === undefined) throw refusal(shown, "is not UTF-8 text");
+  return { text, next: end < read.length ? { offset: offset + end } : undefined };
 }
 
 /** Up to `maxBytes`, an even number, of a file in any encoding that we read, from where the last piece ended. */
@@ -81,18 +75,16 @@ export function readTextPiece(path: string, shown: string, from: Position, maxBy
   const sniffed = isLegacy ? bytes : bytes.subarray(0, offset === 0 && !known ? SNIFFED_BYTES : 0);
   if (sniffed.includes(0)) throw refusal(shown, "is not text");
   if (isLegacy && isWestern(bytes) === "no") throw refusal(shown, "is neither UTF-8 nor Windows-1252");
-  if (known && encoding !== known) {
-    throw refusal(shown, `starts as ${known.toUpperCase()} and goes on as other text`);
-  }
-  try {
-    const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: offset > 0 }).decode(bytes);
-    return {
-      text,
-      next: bytes.length < read.length ? { offset: offset + bytes.length, encoding } : undefined,
-    };
-  } catch {
-    throw refusal(shown, `is not valid ${encoding?.toUpperCase()}`);
-  }
+  const hasChanged = known && encoding !== known;
+  if (hasChanged) throw refusal(shown, `starts as ${known.toUpperCase()} and goes on as other text`);
+  const text = decoded(bytes, encoding, offset);
+  if (text === undefined) throw refusal(shown, `is not valid ${encoding?.toUpperCase()}`);
+  return { text, next: bytes.length < read.length ? { offset: offset + bytes.length, encoding } : undefined };
+}
+
+/** Undefined if the bytes are not valid. A byte order mark is dropped only at the start of the file. */
+function decoded(bytes: Uint8Array, encoding: Encoding | undefined, offset: number): string | undefined {
+  return orNothing(() => new TextDecoder(encoding, { fatal: true, ignoreBOM: offset > 0 }).decode(bytes));
 }
 
 function refusal(shown: string, fault: string): InputError {

@@ -1,7 +1,8 @@
 /** Lists a project's files as git would see them, by its .gitignore files. */
 import { join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { statOrNothing } from "../../support/files.ts";
+import { orNothing } from "../../support/errors.ts";
+import { readBytes } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { foldersUpToRepository, JUNK_FOLDERS } from "../../support/paths.ts";
 import { walk, type WalkEntry } from "../../support/walk.ts";
@@ -35,14 +36,10 @@ export function* projectFiles(root: string): Generator<WalkEntry> {
 
 /** As in git, a .gitignore that cannot be read ignores nothing. */
 function rulesIn(folder: string, prefix = ""): Rules[] {
-  const file = join(folder, ".gitignore");
-  const info = statOrNothing(file);
-  if (!info?.isFile || info.size > LIMITS.sourceBytes) return [];
-  try {
-    return [{ patterns: ignore({ ignorecase: false }).add(Deno.readTextFileSync(file)), prefix }];
-  } catch {
-    return [];
-  }
+  const bytes = orNothing(() => readBytes(join(folder, ".gitignore"), LIMITS.sourceBytes));
+  if (!bytes) return [];
+  const patterns = orNothing(() => ignore({ ignorecase: false }).add(new TextDecoder().decode(bytes)));
+  return patterns ? [{ patterns, prefix }] : [];
 }
 
 /** The nearest .gitignore that matches the name decides. */

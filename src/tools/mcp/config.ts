@@ -45,9 +45,7 @@ export function readServers(file: string): McpConfig["written"] {
     // A plugin's file leaves the outer key out, and VS Code has its own.
     const servers = isRecord(parsed) ? parsed.mcpServers ?? parsed.servers ?? parsed : parsed;
     if (!isRecord(servers)) throw new Error('It must hold {"mcpServers": {"NAME": {"command": …}}}.');
-    const enabled = Object.entries(servers).filter(([, server]) =>
-      !(isRecord(server) && server.disabled === true)
-    );
+    const enabled = Object.entries(servers).filter(([, one]) => !(isRecord(one) && one.disabled === true));
     return Object.fromEntries(enabled.map(([name, server]) => [name, checked(name, server)]));
   } catch (error) {
     throw new InputError(`Cannot use ${file}. ${messageOf(error)}`);
@@ -58,14 +56,10 @@ function checked(name: string, server: unknown): ServerConfig {
   const isRemote = isRecord(server) && "url" in server;
   const [problem] = schemaProblems(isRemote ? Remote : Local, server);
   if (problem) throw new Error(`The server "${name}" needs a command or a url. ${problem}`);
-  const { type, url, headers, command, args, env } = server as
-    & Static<typeof Local>
-    & Static<typeof Remote>
-    & { type?: string };
+  const { type, url, headers, command, args, env } = server as Static<typeof Local> & Static<typeof Remote>;
   if (type !== undefined && !(isRemote ? REMOTE_TYPES : ["stdio"]).includes(type)) {
-    throw new Error(
-      `The server "${name}" has the type ${JSON.stringify(type)}. Use "stdio", "http" or "sse".`,
-    );
+    const advice = 'Use "stdio", "http" or "sse".';
+    throw new Error(`The server "${name}" has the type ${JSON.stringify(type)}. ${advice}`);
   }
   return isRemote ? { type, url, headers } : { command, args, env };
 }
@@ -76,12 +70,9 @@ export function readMcpConfig(files: string[], env: Environment | undefined, fro
   for (const file of files) {
     for (const [name, server] of Object.entries(readServers(resolve(from, file)))) {
       config.written[name] = server;
-      const words = "url" in server
-        ? []
-        : [server.command, ...server.args ?? []].map((word) => located(word, from));
-      config.files.push(
-        ...words.filter((word) => isAbsolute(word) && isInside(from, word) && statOrNothing(word)?.isFile),
-      );
+      const words = "url" in server ? [] : [server.command, ...server.args ?? []];
+      const paths = words.map((word) => located(word, from)).filter(isAbsolute);
+      config.files.push(...paths.filter((path) => isInside(from, path) && statOrNothing(path)?.isFile));
       if (env) config.servers[name] = withVariables(server, { file, from, env }, config);
     }
   }
@@ -124,9 +115,8 @@ function withVariables(
   };
 
   // A variable may also give only a part of an address, such as its host or its port.
-  for (
-    const text of "url" in server ? [server.url] : [...server.args ?? [], ...Object.values(server.env ?? {})]
-  ) {
+  const texts = "url" in server ? [server.url] : [...server.args ?? [], ...Object.values(server.env ?? {})];
+  for (const text of texts) {
     const [origin] = ORIGIN.exec(text) ?? [""];
     for (const [, variable] of origin.matchAll(VARIABLE)) noteAddress(variable!, expand(origin));
   }

@@ -1,25 +1,19 @@
 /** The connection to one MCP server. It is loaded on demand, since the SDK is large. */
+import { Buffer } from "node:buffer";
 import { Client } from "@modelcontextprotocol/sdk/client";
 // @ts-types="@modelcontextprotocol/sdk/client/sse"
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 // @ts-types="@modelcontextprotocol/sdk/client/streamableHttp"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 // @ts-types="@modelcontextprotocol/sdk/types"
-import {
-  type CallToolResult,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
-  type Tool,
-} from "@modelcontextprotocol/sdk/types.js";
-import manifest from "../../../deno.json" with { type: "json" };
-import { Buffer } from "node:buffer";
+import { ErrorCode, ListToolsResultSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 // @ts-types="@modelcontextprotocol/sdk/shared/stdio"
 import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types";
+import type { CallToolResult, JSONRPCMessage, Tool } from "@modelcontextprotocol/sdk/types";
+import manifest from "../../../deno.json" with { type: "json" };
 import { Child, howItEnded, type Launch } from "../../process/child.ts";
-import { messageOf } from "../../support/errors.ts";
+import { messageOf, orNothing } from "../../support/errors.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { atMost } from "../../support/time.ts";
 import type { ServerConfig } from "./config.ts";
@@ -39,7 +33,7 @@ export interface ServerSetting {
 
 interface Connection {
   client: Client;
-  transport: ChildTransport | StreamableHTTPClientTransport | SSEClientTransport;
+  transport: Transport;
 }
 
 /** A server starts at the first request, and again at the next one after it has died. */
@@ -58,11 +52,8 @@ export class Server {
       if (!client.getServerCapabilities()?.tools) return tools;
       for (let page = 0, cursor: string | undefined; page < MOST_PAGES; page++) {
         // The SDK's `listTools` is avoided: it compiles every output schema and then refuses replies that do not fit them.
-        const reply = await client.request(
-          { method: "tools/list", params: { cursor } },
-          ListToolsResultSchema,
-          options,
-        );
+        const params = { cursor };
+        const reply = await client.request({ method: "tools/list", params }, ListToolsResultSchema, options);
         tools.push(...reply.tools);
         if (!(cursor = reply.nextCursor)) return tools;
       }
@@ -71,12 +62,9 @@ export class Server {
   }
 
   call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
-    return this.#use(
-      signal,
-      this.setting.timeoutMs ?? LIMITS.processMs,
-      (client, options) =>
-        client.callTool({ name, arguments: args }, undefined, options) as Promise<CallToolResult>,
-    );
+    return this.#use(signal, this.setting.timeoutMs ?? LIMITS.processMs, async (client, options) => {
+      return await client.callTool({ name, arguments: args }, undefined, options) as CallToolResult;
+    });
   }
 
   async close(): Promise<void> {
@@ -107,26 +95,15 @@ export class Server {
       const isAlive = connection && error instanceof McpError && error.code !== ErrorCode.ConnectionClosed;
       if (!isAlive) await this.close();
       signal.throwIfAborted();
-      throw new Error(
-        `The MCP server ${this.name} failed. ${reasonOf(error, connection?.transport, timeout)}`,
-      );
+      const reason = reasonOf(error, connection?.transport, timeout);
+      throw new Error(`The MCP server ${this.name} failed. ${reason}`);
     } finally {
       signal.removeEventListener("abort", abort);
     }
   }
 
   async #connect(signal: AbortSignal): Promise<Connection> {
-    const { config, setting: { cwd, env } } = this;
-    const transport = "url" in config
-      ? new (config.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport)(
-        new URL(config.url),
-        { requestInit: { headers: config.headers } },
-      )
-      : new ChildTransport({
-        command: config.command,
-        args: config.args ?? [],
-        env: { ...env, ...config.env },
-      }, cwd);
+    const transport = transportFor(this.config, this.setting);
     const client = new Client({ name: "agent", version: manifest.version });
     try {
       await client.connect(transport, { signal, timeout: LIMITS.serverStartMs });
@@ -138,7 +115,16 @@ export class Server {
   }
 }
 
-function reasonOf(error: unknown, transport: Connection["transport"] | undefined, timeoutMs: number): string {
+function transportFor(config: ServerConfig, { cwd, env }: ServerSetting): Transport {
+  if ("url" in config) {
+    const Remote = config.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+    return new Remote(new URL(config.url), { requestInit: { headers: config.headers } });
+  }
+  const { command, args = [] } = config;
+  return new ChildTransport({ command, args, env: { ...env, ...config.env } }, cwd);
+}
+
+function reasonOf(error: unknown, transport: Transport | undefined, timeoutMs: number): string {
   if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) {
     return `It timed out after ${timeoutMs / 1000} s.`;
   }
@@ -184,7 +170,10 @@ class ChildTransport implements Transport {
     const buffer = new ReadBuffer();
     const write = (chunk: Uint8Array): void => {
       buffer.append(Buffer.from(chunk));
-      for (let message; (message = nextMessage(buffer));) this.onmessage?.(message);
+      // Servers often log to stdout. Such a line fails to parse, and is passed over.
+      for (let message; (message = orNothing(() => buffer.readMessage())) !== null;) {
+        if (message) this.onmessage?.(message);
+      }
     };
     const reading = child.stdout.pipeTo(new WritableStream({ write }), { signal: stop.signal })
       .catch((error) => stop.signal.aborted || (this.whyEnded = `${messageOf(error)} `));
@@ -194,16 +183,5 @@ class ChildTransport implements Transport {
     await Promise.all([child.kill(), child.stderr.cancel(), reading]);
     this.whyEnded += `It ended with ${howItEnded(await child.exited)}. ${child.stderr.take()}`.trim();
     this.onclose?.();
-  }
-}
-
-/** Servers often log to stdout, and such lines are passed over. */
-function nextMessage(buffer: ReadBuffer): JSONRPCMessage | null {
-  while (true) {
-    try {
-      return buffer.readMessage();
-    } catch {
-      continue;
-    }
   }
 }

@@ -2,11 +2,11 @@
 import { createHash } from "node:crypto";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types";
 import { InputError, messageOf } from "../../support/errors.ts";
+import { HIDDEN_KEY, valueMasker } from "../../support/masker.ts";
 import { MCP_PREFIX } from "../builtin/names.ts";
 import type { McpReply, McpSource, McpTool } from "../tool.ts";
 import type { McpConfig } from "./config.ts";
 import type { Server, ServerSetting } from "./server.ts";
-import { HIDDEN_KEY, valueMasker } from "../../support/masker.ts";
 
 const LONGEST_NAME = 64;
 
@@ -49,13 +49,11 @@ export function connectMcp({ servers: configs, secrets }: McpConfig, options: So
       return listed = [...new Map(all.map((tool) => [tool.name, tool])).values()];
     },
     async call({ server, tool }, args, signal) {
-      const reply = await servers!.find(({ name }) => name === server)!.call(tool, args, signal).then(
-        replyOf,
-        (error) => {
-          signal.throwIfAborted();
-          return { ok: false, text: messageOf(error) };
-        },
-      );
+      const owner = servers!.find(({ name }) => name === server)!;
+      const reply = await owner.call(tool, args, signal).then(replyOf, (error) => {
+        signal.throwIfAborted();
+        return { ok: false, text: messageOf(error) };
+      });
       return { ...reply, text: hide(reply.text) };
     },
     close: async () => void await Promise.all(servers?.map((server) => server.close()) ?? []),

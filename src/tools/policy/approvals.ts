@@ -35,10 +35,8 @@ export function withPreview(detail: string, content: string | undefined): string
 /** A request's detail, followed by a diff. If too much changes to compare, the start of the new text is shown. */
 export async function withDiff(detail: string, before: string, after: string): Promise<string> {
   const { structuredPatch } = await import("diff");
-  const patch = structuredPatch("", "", before, after, "", "", {
-    context: 2,
-    maxEditLength: MOST_CHANGED_LINES,
-  });
+  const options = { context: 2, maxEditLength: MOST_CHANGED_LINES };
+  const patch = structuredPatch("", "", before, after, "", "", options);
   const lines = patch?.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]);
   return lines ? `${detail}\n\n${lines.join("\n").replace(/\r$/gm, "")}` : withPreview(detail, after);
 }
@@ -75,10 +73,8 @@ export class Approvals {
     this.#open++;
     const answer = await turn.finally(() => this.#open--);
     signal.throwIfAborted();
-    if (answer === "no") {
-      throw new Refusal(`The user declined to let you ${subject}. Do not try another way.`);
-    }
-    return answer;
+    if (answer !== "no") return answer;
+    throw new Refusal(`The user declined to let you ${subject}. Do not try another way.`);
   }
 
   /** A refusal that the user sees as well as the model. */

@@ -36,11 +36,8 @@ export function pickVariables(env: Environment, names: string[]): Record<string,
 
 /** The variables that every script and command gets, with those that the user passes on. */
 export function programVariables(env: Environment, passed: string[] = []): Record<string, string> {
-  return {
-    ...pickVariables(env, Object.keys(env).filter((name) => PROGRAM_VARIABLE.test(name))),
-    NO_COLOR: "1",
-    ...pickVariables(env, passed),
-  };
+  const usual = Object.keys(env).filter((name) => PROGRAM_VARIABLE.test(name));
+  return { ...pickVariables(env, usual), NO_COLOR: "1", ...pickVariables(env, passed) };
 }
 
 /** Hides the agent's own keys, since an approved program can print `.env` and a key can sit in an ordinary file. */

@@ -27,13 +27,10 @@ export class FilePolicy {
   async readable(path: string, signal: AbortSignal): Promise<string> {
     const { real, secret, inside } = this.#locate(path);
     this.#refuseWithheld(real, path);
-    if (secret) {
-      const request = { action: "read a file that may hold secrets", detail: real, scope: `reading ${real}` };
-      await this.approvals.require(request, `${NO_FLAG}.`, signal);
-    } else if (!inside && !this.#isOfSkill(real)) {
-      const request = { action: "read outside the working folder", detail: real, scope: `reading ${real}` };
-      await this.approvals.require(request, `${NO_FLAG}, or copy it into the working folder.`, signal);
-    }
+    if (!secret && (inside || this.#isOfSkill(real))) return real;
+    const action = secret ? "read a file that may hold secrets" : "read outside the working folder";
+    const remedy = secret ? `${NO_FLAG}.` : `${NO_FLAG}, or copy it into the working folder.`;
+    await this.approvals.require({ action, detail: real, scope: `reading ${real}` }, remedy, signal);
     return real;
   }
 
@@ -68,9 +65,7 @@ export class FilePolicy {
       throw new Refusal(`${path} is outside the skill ${skill.name}. Give a path within its folder.`);
     }
     this.#refuseWithheld(real, path);
-    if (holdsSecrets(given) || holdsSecrets(real)) {
-      throw new Refusal(`${path} may hold secrets, so it stays closed.`);
-    }
+    if ([given, real].some(holdsSecrets)) throw new Refusal(`${path} may hold secrets, so it stays closed.`);
     return real;
   }
 
@@ -79,10 +74,8 @@ export class FilePolicy {
     const given = join(root, name);
     const real = isLink ? realPathOrNothing(given) : given;
     if (!real) return undefined;
-    if (isLink && (!isInside(root, real) || !statOrNothing(real)?.isFile || holdsSecrets(real))) {
-      return undefined;
-    }
-    const isClosed = holdsSecrets(given) || this.#settingsFiles().includes(real) ||
+    const isBadLink = isLink && (!isInside(root, real) || !statOrNothing(real)?.isFile || holdsSecrets(real));
+    const isClosed = isBadLink || holdsSecrets(given) || this.#settingsFiles().includes(real) ||
       this.options.withheld?.coversPath(real);
     return isClosed ? undefined : real;
   }
@@ -115,9 +108,8 @@ export class FilePolicy {
   }
 
   #isOfSkill(real: string): boolean {
-    return this.options.registry().skills.some((skill) =>
-      this.foldersOf(skill).some((folder) => isInside(folder, real))
-    );
+    const { skills } = this.options.registry();
+    return skills.some((skill) => this.foldersOf(skill).some((folder) => isInside(folder, real)));
   }
 
   /** The real paths of the project's `.env` files, since one may be a link to a file with any name. */

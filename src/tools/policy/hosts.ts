@@ -22,9 +22,8 @@ export function matchesHost(pattern: string, url: URL): boolean {
   if (!wanted) return false;
   const port = /:(\d+)$/.exec(authority)?.[1];
   if (port && port !== (url.port || (url.protocol === "https:" ? "443" : "80"))) return false;
-  return authority.startsWith("*.")
-    ? hostOf(url).endsWith(`.${hostOf(wanted)}`)
-    : hostOf(url) === hostOf(wanted);
+  if (authority.startsWith("*.")) return hostOf(url).endsWith(`.${hostOf(wanted)}`);
+  return hostOf(url) === hostOf(wanted);
 }
 
 /** Whether an address or a name is plainly not on the public internet. */

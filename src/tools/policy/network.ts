@@ -37,48 +37,34 @@ export class HostPolicy {
       const naming = loaded.filter((skill) => hostsOfSkill(skill).some((host) => matchesHost(host, url)));
       const skill = naming.find((skill) => this.trust.isGiven(skill)) ?? naming[0];
       if (skill) return await this.#requireTrust(skill, url, signal);
-      const request = {
-        action: `send a ${method} request`,
-        detail: withPreview(url.href, body),
-        scope: `requests to ${hostOf(url)}`,
-      };
-      await this.approvals.require(
-        request,
-        allowWith(option("grants.hosts", hostOf(url))),
-        signal,
-      );
+      const [action, scope] = [`send a ${method} request`, `requests to ${hostOf(url)}`];
+      const request = { action, detail: withPreview(url.href, body), scope };
+      await this.approvals.require(request, allowWith(option("grants.hosts", hostOf(url))), signal);
     });
   }
 
   /** Checks a request of `ctx.fetch`. No grant lets it go beyond the hosts that its skill declares. */
   async requireForSkill(url: URL, skill: Skill, signal: AbortSignal): Promise<void> {
     if (!skill.hosts.some((host) => matchesHost(host, url))) {
-      throw new Refusal(
-        `The skill ${skill.name} may not reach ${url.host}: it is not among its declared hosts.`,
-      );
+      const reason = "it is not among its declared hosts";
+      throw new Refusal(`The skill ${skill.name} may not reach ${url.host}: ${reason}.`);
     }
     await this.#require(url, () => this.#requireTrust(skill, url, signal));
   }
 
   #requireTrust(skill: Skill, url: URL, signal: AbortSignal): Promise<void> {
-    return this.trust.require(
-      skill,
-      allowWith(option("grants.trust"), option("grants.hosts", hostOf(url))),
-      signal,
-    );
+    return this.trust.require(skill, signal, option("grants.hosts", hostOf(url)));
   }
 
   async #require(url: URL, approve: () => Promise<void>): Promise<void> {
     if (this.options.grants.hosts.some((host) => matchesHost(host, url))) return;
     const host = hostOf(url);
-    const refusePrivate = (): Refusal =>
-      this.approvals.refuse(
-        `${host} is a private or loopback address. Only ${option("grants.hosts", host)} allows it.`,
-      );
-    if (isPrivateHost(host)) throw refusePrivate();
+    const grant = option("grants.hosts", host);
+    const refusal = `${host} is a private or loopback address. Only ${grant} allows it.`;
+    if (isPrivateHost(host)) throw this.approvals.refuse(refusal);
     // Approval comes first, because a look-up already sends the name to whoever owns it.
     await approve();
     if (this.options.fetch || isIP(host)) return;
-    if ((await this.resolve(host)).some(isPrivateHost)) throw refusePrivate();
+    if ((await this.resolve(host)).some(isPrivateHost)) throw this.approvals.refuse(refusal);
   }
 }

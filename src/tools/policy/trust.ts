@@ -33,28 +33,31 @@ export class Trust {
     return skill.source === "bundled" || this.options.grants.trust;
   }
 
-  async require(skill: Skill, remedy: string, signal: AbortSignal): Promise<void> {
+  /** A refusal names `otherOptions`, as further ways to allow what the skill wants. */
+  async require(skill: Skill, signal: AbortSignal, ...otherOptions: string[]): Promise<void> {
     if (this.isGiven(skill)) return;
     const real = realPath(skill.folder);
     const [folder, digest] = [asArchived(real, skill.archive), digestOf(real, skill.archive)];
     if (this.#stored()[folder] === digest) return;
-    const answer = this.#answers.get(digest) ?? this.#ask(skill, folder, digest, remedy, signal);
+    const wants = Object.entries({ hosts: hostsOfSkill(skill), variables: skill.env, folder: [folder] })
+      .flatMap(([kind, items]) => items.length > 0 ? `${kind}: ${items.join(", ")}` : []);
+    const scope = `this version of the skill (${digest.slice(0, 12)}), in later conversations too`;
+    const request = { action: `trust the skill ${skill.name}`, detail: wants.join("\n"), scope };
+    const remedy = allowWith(option("grants.trust"), ...otherOptions);
+    const answer = this.#answers.get(digest) ?? this.approvals.require(request, remedy, signal)
+      .then((approval) => approval === "always" ? this.#store(folder, digest) : undefined);
     this.#answers.set(digest, answer);
-    try {
-      await answer;
-    } catch (error) {
+    await answer.catch((error) => {
       if (!(error instanceof Refusal)) this.#answers.delete(digest);
       throw error;
-    }
+    });
   }
 
   async variables(skill: Skill, signal: AbortSignal): Promise<SkillVariables> {
     const granted = pickVariables(this.options.env, skill.env);
     const names = Object.keys(granted);
     try {
-      if (names.length > 0) {
-        await this.require(skill, allowWith(option("grants.trust")), signal);
-      }
+      if (names.length > 0) await this.require(skill, signal);
       return { granted };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -62,28 +65,14 @@ export class Trust {
     }
   }
 
-  async #ask(
-    skill: Skill,
-    folder: string,
-    digest: string,
-    remedy: string,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const wants = Object.entries({ hosts: hostsOfSkill(skill), variables: skill.env, folder: [folder] })
-      .flatMap(([kind, items]) => items.length > 0 ? `${kind}: ${items.join(", ")}` : []);
-    const request = {
-      action: `trust the skill ${skill.name}`,
-      detail: wants.join("\n"),
-      scope: `this version of the skill (${digest.slice(0, 12)}), in later conversations too`,
-    };
+  #store(folder: string, digest: string): void {
     const { trustFile } = this.options;
-    if (await this.approvals.require(request, remedy, signal) === "always" && trustFile) {
-      Deno.mkdirSync(dirname(trustFile), { recursive: true, mode: 0o700 });
-      whileLocked(trustFile, () => {
-        const stored = { version: 1, skills: { ...this.#stored(), [folder]: digest } };
-        writeAtomically(trustFile, `${JSON.stringify(stored, null, 2)}\n`, 0o600);
-      });
-    }
+    if (!trustFile) return;
+    Deno.mkdirSync(dirname(trustFile), { recursive: true, mode: 0o700 });
+    whileLocked(trustFile, () => {
+      const stored = { version: 1, skills: { ...this.#stored(), [folder]: digest } };
+      writeAtomically(trustFile, `${JSON.stringify(stored, null, 2)}\n`, 0o600);
+    });
   }
 
   #stored(): Record<string, string> {
@@ -96,9 +85,8 @@ export class Trust {
       if (problem) throw new Error(problem);
       return stored.skills;
     } catch (error) {
-      throw new InputError(
-        `Cannot use ${trustFile}: ${messageOf(error)} Remove it to approve skills afresh.`,
-      );
+      const remedy = "Remove it to approve skills afresh.";
+      throw new InputError(`Cannot use ${trustFile}: ${messageOf(error)} ${remedy}`);
     }
   }
 }
@@ -111,10 +99,8 @@ export function digestOf(folder: string, archive: Skill["archive"]): string {
     const info = statOrNothing(path);
     hash.update(`\0${name}\0${info?.size}\0`);
     // A file too large to be code is known by its size and date, unless it was unpacked just now.
-    if (info?.isFile) {
-      const goesByDate = info.size > LIMITS.sourceBytes && !archive;
-      hash.update(goesByDate ? `${info.mtime?.getTime()}` : Deno.readFileSync(path));
-    }
+    const goesByDate = info && info.size > LIMITS.sourceBytes && !archive;
+    if (info?.isFile) hash.update(goesByDate ? `${info.mtime?.getTime()}` : Deno.readFileSync(path));
   }
   return hash.digest("hex");
 }

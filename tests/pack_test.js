@@ -180,6 +180,15 @@ Deno.test("large, empty, binary and UTF-16 files come out of the archive as they
   );
 });
 
+Deno.test("a tiny file is stored as it is, with its size in its header, and a larger one is compressed", async () => {
+  using space = tides({ "a.txt": "low water\n", "b.txt": "high water\n".repeat(100) });
+  assert.equal((await pack(space)).code, 0);
+  const archive = Buffer.from(bytesOf(space));
+  assert.deepEqual([archive.includes("low water\n"), archive.includes("high water\nhigh")], [true, false]);
+  // An entry's name follows a header of 30 bytes, which has the size at 22.
+  assert.equal(archive.readUInt32LE(archive.indexOf("tides/a.txt") - 30 + 22), 10);
+});
+
 Deno.test("pack never writes over an asset, a document or the archive that it reads", async () => {
   const zip = zipSync({ "a.txt": new Uint8Array(1) });
   using space = tides({ "assets/site.zip": zip, "../../letter.docx": zip });

@@ -2,12 +2,13 @@
 import { extname } from "node:path";
 import { InputError, messageOf } from "./errors.ts";
 import { readBytes, readStart } from "./files.ts";
+import { LIMITS } from "./limits.ts";
 
 type Reader = (bytes: Uint8Array) => Promise<string>;
 
 const OFFICE: [extension: RegExp, read: Reader][] = [
   [/^\.do[ct][xm]$/i, async (bytes) => (await import("./office.ts")).wordText(bytes)],
-  [/^\.xl[st][xm]$/i, async (bytes) => (await import("./workbook.ts")).sheetsText(bytes)],
+  [/^\.xl[st][xm]$/i, async (bytes) => (await import("./office.ts")).sheetsText(bytes)],
   [/^\.p[po]t[xm]$/i, async (bytes) => (await import("./office.ts")).slidesText(bytes)],
 ];
 
@@ -30,14 +31,10 @@ export function documentReader(path: string, start: Uint8Array): Reader | undefi
 }
 
 /** Undefined if the file is not a document. Throws an `InputError` that names `shown` if it holds no text. */
-export async function documentText(
-  path: string,
-  shown: string,
-  maxBytes: number,
-): Promise<string | undefined> {
+export async function documentText(path: string, shown: string): Promise<string | undefined> {
   const read = documentReader(path, readStart(path));
   if (!read) return undefined;
-  const text = await read(readBytes(path, maxBytes)).catch((error) => {
+  const text = await read(readBytes(path, LIMITS.wholeFileBytes)).catch((error) => {
     throw new InputError(`${shown} does not open: ${messageOf(error)}`);
   });
   if (text.trim() === "") throw new InputError(`${shown} holds no text. It may be a scan or a picture.`);

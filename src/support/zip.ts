@@ -18,6 +18,7 @@ export interface ZipEntry {
   bytes: Uint8Array;
 }
 
+type Archive = { entries: ZipEntry[]; comment: string };
 type Reader = zip.ZipReader<unknown>;
 
 const MAX_PATH_LENGTH = 1024;
@@ -52,10 +53,7 @@ const CAUSES: Record<string, string> = {
 };
 
 /** The message of an `InputError` calls the archive "it", so the caller must name the file. */
-export async function readZip(
-  bytes: Uint8Array,
-  limits: ZipLimits,
-): Promise<{ entries: ZipEntry[]; comment: string }> {
+export async function readZip(bytes: Uint8Array, limits: ZipLimits): Promise<Archive> {
   // What is checked must be what another tool would unpack, so an ambiguous archive is refused.
   const reader = openReader(bytes, { strictness: "strict", checkCrc32: true });
   try {

@@ -102,7 +102,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
 
     readFile: service({ path: TEXT }, async ({ path }) => {
       const real = await readableFile(path, LIMITS.wholeFileBytes);
-      const text = await documentText(real, path, LIMITS.wholeFileBytes) ??
+      const text = await documentText(real, path) ??
         readTextPiece(real, path, { offset: 0 }, LIMITS.wholeFileBytes).text;
       if (isInside(realPath(skill.folder), real)) noteRead(run.context, skill, real, text);
       return text;
@@ -114,7 +114,7 @@ function createServices({ policy, skill, run, sqlite, callRequired }: ServiceSet
 
     readSheet: service({ path: TEXT, sheet: Type.Optional(TEXT) }, async ({ path, sheet }) => {
       const real = await readableFile(path, LIMITS.wholeFileBytes);
-      const { readSheet } = await import("../support/workbook.ts");
+      const { readSheet } = await import("../support/office.ts");
       return await readSheet(Deno.readFileSync(real), path, sheet);
     }),
 

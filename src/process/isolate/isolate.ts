@@ -86,11 +86,9 @@ export class Isolate {
   }
 
   #handle(process: WorkerProcess, method: string, [first, args]: unknown[]): unknown {
-    if (method === "log") {
-      return this.#logged++ < LOGGED_LINES ? this.log(`${first}`.slice(0, 2000)) : undefined;
-    }
+    if (method === "log") return this.#logged++ < LOGGED_LINES && this.log(`${first}`.slice(0, 2000));
     const ahead = this.#requests.length < REQUESTS_AT_ONCE ? undefined : this.#requests.shift();
-    const reply = Promise.resolve(ahead).then(() => process.drained()).then(() => {
+    const reply = Promise.resolve(ahead).then(() => process.child.drained()).then(() => {
       const serve = this.#calls.get(first as number);
       if (!serve) throw new Error("ctx works only until its tool returns.");
       return serve(method, args);
@@ -124,15 +122,15 @@ function toSpecs(declarations: unknown[]): Spec[] {
 
 /** The agent's end of a child process that holds a worker. */
 export class WorkerProcess {
-  readonly #child: Child;
+  readonly child: Child;
   readonly #rpc: Rpc;
   readonly #ended: Promise<void>;
   #failure: unknown;
 
   constructor(role: WorkerRole, handle: Handler = () => {}) {
     const launch = { ...launchSelf(role), endsWithInput: true };
-    this.#child = new Child(launch, dirname(launch.command));
-    this.#rpc = new Rpc((line) => this.#child.write(`${line}\n`), handle);
+    this.child = new Child(launch, dirname(launch.command));
+    this.#rpc = new Rpc((line) => this.child.write(`${line}\n`), handle);
     this.#ended = this.#listen();
   }
 
@@ -149,10 +147,6 @@ export class WorkerProcess {
     return await this.#rpc.call<T>(method, ...args).finally(() => signal.removeEventListener("abort", stop));
   }
 
-  drained(): Promise<void> {
-    return this.#child.drained();
-  }
-
   async close(): Promise<void> {
     this.#kill(new Error("The isolate was closed."));
     await this.#ended;
@@ -160,11 +154,11 @@ export class WorkerProcess {
 
   #kill(reason: unknown): void {
     this.#failure ??= reason;
-    this.#child.kill();
+    this.child.kill();
   }
 
   async #listen(): Promise<void> {
-    const child = this.#child;
+    const { child } = this;
     try {
       // A line with no end was cut off by a crash, which is reported below.
       for await (const line of linesOf(child.stdout)) if (line.endsWith("\n")) this.#rpc.receive(line);
@@ -173,11 +167,9 @@ export class WorkerProcess {
     }
     const [status] = await Promise.all([child.exited, child.stderr.ended]);
     const [stderr, limit] = [child.stderr.take(), formatBytes(LIMITS.isolateMemoryBytes)];
-    this.#failure ??= new Error(
-      /out of memory/i.test(stderr)
-        ? `The tool ran out of memory (the limit is ${limit}). Give it less at once.`
-        : `The tool crashed: ${stderr.trim().split("\n")[0] || howItEnded(status)}`,
-    );
+    const tooLarge = `The tool ran out of memory (the limit is ${limit}). Give it less at once.`;
+    const crashed = `The tool crashed: ${stderr.trim().split("\n")[0] || howItEnded(status)}`;
+    this.#failure ??= new Error(/out of memory/i.test(stderr) ? tooLarge : crashed);
     await child.kill();
     this.#rpc.failAll(this.#failure);
   }

@@ -1,4 +1,6 @@
 /**
+ * Sets up the globals that a skill's code sees.
+ *
  * The worker has no permissions, but Deno lets it `import()` local files all the same. So no code that runs
  * here may hold the `import` keyword, and nothing that could make code from text is left within reach.
  *
@@ -53,9 +55,6 @@ export function lockDown(log: (...values: unknown[]) => void): void {
   }
 }
 
-/** The clock that a skill's tools read. It can be set, so that a replayed tool sees the time at which it was recorded. */
-
-const RealDate = Date;
 const NOW_AS: Record<string, (time: Temporal.ZonedDateTime) => unknown> = {
   instant: (time) => time.toInstant(),
   zonedDateTimeISO: (time) => time,
@@ -65,10 +64,11 @@ const NOW_AS: Record<string, (time: Temporal.ZonedDateTime) => unknown> = {
 };
 
 /**
- * Makes `Date` and `Temporal.Now` read this clock, and gives the function that sets it. The next reading is exactly the
- * time that was set, however long the tool took to start, and the clock runs on from there.
+ * Makes `Date` and `Temporal.Now` read a clock that a replay can set, and gives the function that sets it. The next
+ * reading is exactly the time that was set, however long the tool took to start, and the clock runs on from there.
  */
 export function installClock(): (time?: number) => void {
+  const RealDate = Date;
   let [start, offset]: [number | undefined, number] = [undefined, 0];
   function now(): number {
     const real = RealDate.now();

@@ -3,13 +3,7 @@ import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { connectToAgent, IN_WORKER } from "./rpc.ts";
 
 type Cell = string | number | null;
-
-interface Query {
-  path: string;
-  sql: string;
-  parameters: Cell[];
-  maxRows: number;
-}
+type Query = { path: string; sql: string; parameters: Cell[]; maxRows: number };
 
 const READ_ONLY = "The database is read-only. Give one SELECT statement.";
 const BLANKS = /^(\s|;|--.*|\/\*[^]*?\*\/)*/;
@@ -27,9 +21,8 @@ function run({ path, sql, parameters, maxRows }: Query): unknown {
   try {
     database.exec("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF; PRAGMA busy_timeout = 2000");
     const statement = database.prepare(text);
-    if (text.slice(statement.sourceSQL.length).replace(BLANKS, "") !== "") {
-      throw new Error("Give one statement at a time.");
-    }
+    const rest = text.slice(statement.sourceSQL.length).replace(BLANKS, "");
+    if (rest !== "") throw new Error("Give one statement at a time.");
     const columns = statement.columns().map(({ name }) => name);
     if (columns.length === 0) throw new Error(READ_ONLY);
     // The limit goes into the query, because Deno's `iterate` takes an error for the end of the rows.

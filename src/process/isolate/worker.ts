@@ -68,31 +68,26 @@ async function load(agent: Rpc, modules: Modules): Promise<SkillTool<unknown>[]>
     const wanted = Object.values(modules).some(({ imports }) => name in imports);
     if (wanted) libraries.set(name, { ...await open(), __esModule: true });
   }
-  const units = new Map(
-    Object.entries(modules).map(([path, { code, imports }]) => {
-      const module = { exports: {} as { default?: unknown } };
-      return [path, { body: compileModule(code), imports, module, started: false }];
-    }),
-  );
+  const bodies = new Map(Object.entries(modules).map(([path, { code }]) => [path, compileModule(code)]));
   const { inspect } = Deno;
   lockDown((...values) => {
     agent.call("log", values.map((value) => typeof value === "string" ? value : inspect(value)).join(" "));
   });
 
+  const started = new Map<string, { exports: { default?: unknown } }>();
   async function evaluate(path: string): Promise<void> {
-    const unit = units.get(path);
-    if (!unit || unit.started) return;
-    unit.started = true;
-    for (const dependency of Object.values(unit.imports)) await evaluate(dependency);
-    const require = (specifier: string): unknown =>
-      libraries.get(specifier) ?? units.get(unit.imports[specifier] ?? "")?.module.exports ??
-        refuseImport(specifier);
-    await unit.body(require, unit.module, unit.module.exports);
+    if (!bodies.has(path) || started.has(path)) return;
+    const [{ imports }, module] = [modules[path]!, { exports: {} }];
+    started.set(path, module);
+    for (const dependency of Object.values(imports)) await evaluate(dependency);
+    const require = (name: string): unknown =>
+      libraries.get(name) ?? started.get(imports[name] ?? "")?.exports ?? refuseImport(name);
+    await bodies.get(path)!(require, module, module.exports);
   }
 
   const first = Object.keys(modules)[0]!;
   await evaluate(first).catch(explain);
-  const exported = units.get(first)!.module.exports.default;
+  const exported = started.get(first)!.exports.default;
   if (Array.isArray(exported)) return exported;
   throw new Error("Its default export must be a list of tools: export default [{ … }].");
 }

@@ -27,11 +27,7 @@ interface SandboxOptions {
   closedPaths?: () => string[];
 }
 
-interface Session {
-  wrapper: Wrapper;
-  view: View;
-  variables: Launch["env"];
-}
+type Session = { wrapper: Wrapper; view: View; variables: Launch["env"] };
 
 /** The sandbox of one task. It starts with the first command, and if it cannot start, no command runs. */
 export class Sandbox {

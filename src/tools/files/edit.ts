@@ -6,11 +6,7 @@ import { ENCODERS, encodingOf, isWestern } from "../../support/encoding.ts";
 import { InputError } from "../../support/errors.ts";
 import { LIMITS } from "../../support/limits.ts";
 
-interface Edit {
-  old_text: string;
-  new_text: string;
-  replace_all?: boolean;
-}
+type Edit = { old_text: string; new_text: string; replace_all?: boolean };
 
 interface Edited {
   before: string;
@@ -97,11 +93,10 @@ function adviceOnMiss(text: string, wanted: string): string {
   const trimmed = (line: string): string => line.trim().slice(0, LIMITS.matchCharacters);
   const [lines, wantedLines] = [text.split("\n", LINES_COMPARED), wanted.trim().split("\n")];
   const [anchor = ""] = wantedLines.toSorted((a, b) => trimmed(b).length - trimmed(a).length);
-  const distances = lines.map((line) =>
-    line.includes(trimmed(anchor)) ? 0 : distance(trimmed(line), trimmed(anchor))
-  );
+  const sought = trimmed(anchor);
+  const distances = lines.map((line) => line.includes(sought) ? 0 : distance(trimmed(line), sought));
   const least = Math.min(...distances);
-  if (least >= trimmed(anchor).length / 2) return "Read the file, and copy the text exactly.";
+  if (least >= sought.length / 2) return "Read the file, and copy the text exactly.";
   const start = Math.max(0, distances.indexOf(least) - wantedLines.indexOf(anchor));
   const nearest = lines.slice(start, start + wantedLines.length).join("\n").slice(0, LIMITS.pageBytes / 8);
   return `Copy it exactly, spaces included. The nearest text is at line ${start + 1}:\n${nearest}`;

@@ -15,11 +15,7 @@ export const OFFSET = Type.Optional(
   Type.Integer({ minimum: 0, description: "Only to continue a cut result" }),
 );
 
-interface Part {
-  offset?: number;
-  start_line?: number;
-  line_count?: number;
-}
+type Part = { offset?: number; start_line?: number; line_count?: number };
 
 export function cutNote(next: number, total: number | string, unit: string): string {
   return `\n[Cut at ${next} of ${total} ${unit}. For the rest, call again with "offset": ${next}.]`;
@@ -37,7 +33,7 @@ export async function filePage(path: string, shown: string, part: Part, call: Ca
   const start = readStart(path);
   if (mediaTypeOf(start)) return showPicture(readBytes(path, LIMITS.pictureBytes), shown, call);
   if (size === 0) return "[The file is empty.]";
-  const document = await documentText(path, shown, LIMITS.wholeFileBytes);
+  const document = await documentText(path, shown);
   const isByLine = part.start_line !== undefined || part.line_count !== undefined;
   if (document && isByLine) return linePage([document.trimEnd().split("\n")], shown, part, call.signal);
   if (document) return textPage(document, part.offset);

@@ -19,6 +19,7 @@ const Local = Type.Object({
 const Remote = Type.Object({ type: Type.Optional(Type.String()), url: Type.String(), headers: Texts });
 
 export type ServerConfig = Static<typeof Local> | Static<typeof Remote>;
+type Place = { file: string; from: string; env: Environment };
 
 export interface McpConfig {
   /** The servers by name, with their variables filled in. */
@@ -85,11 +86,8 @@ function located(word: string, from: string): string {
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`, and adds what they turn out to hold to `secrets` and `addresses`. */
-function withVariables(
-  server: ServerConfig,
-  { file, from, env }: { file: string; from: string; env: Environment },
-  { secrets, addresses }: McpConfig,
-): ServerConfig {
+function withVariables(server: ServerConfig, place: Place, { secrets, addresses }: McpConfig): ServerConfig {
+  const { file, from, env } = place;
   const known = { CLAUDE_PLUGIN_ROOT: dirname(resolve(from, file)), ...env };
   const noteSecret = (name: string, value: string): void => {
     if (mayBeSecretVariable([name, value]) && value.length >= SHORTEST_KEY) secrets.push(value);

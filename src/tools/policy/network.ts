@@ -32,14 +32,14 @@ export class HostPolicy {
 
   /** Checks a request of `http_get` or `http_post`. */
   requireForModel({ url, method, body }: Hop, loaded: Skill[], signal: AbortSignal): Promise<void> {
-    return this.#require(url, async () => {
+    return this.#require(url, async (grant) => {
       if ([...this.#named].some((host) => matchesHost(host, url))) return;
       const naming = loaded.filter((skill) => hostsOfSkill(skill).some((host) => matchesHost(host, url)));
       const skill = naming.find((skill) => this.trust.isGiven(skill)) ?? naming[0];
-      if (skill) return await this.#requireTrust(skill, url, signal);
+      if (skill) return await this.trust.require(skill, signal, grant);
       const [action, scope] = [`send a ${method} request`, `requests to ${hostOf(url)}`];
       const request = { action, detail: withPreview(url.href, body), scope };
-      await this.approvals.require(request, allowWith(option("grants.hosts", hostOf(url))), signal);
+      await this.approvals.require(request, allowWith(grant), signal);
     });
   }
 
@@ -49,21 +49,18 @@ export class HostPolicy {
       const reason = "it is not among its declared hosts";
       throw new Refusal(`The skill ${skill.name} may not reach ${url.host}: ${reason}.`);
     }
-    await this.#require(url, () => this.#requireTrust(skill, url, signal));
+    await this.#require(url, (grant) => this.trust.require(skill, signal, grant));
   }
 
-  #requireTrust(skill: Skill, url: URL, signal: AbortSignal): Promise<void> {
-    return this.trust.require(skill, signal, option("grants.hosts", hostOf(url)));
-  }
-
-  async #require(url: URL, approve: () => Promise<void>): Promise<void> {
+  /** `approve` gets the option that would allow the host, to name in a refusal. */
+  async #require(url: URL, approve: (grant: string) => Promise<void>): Promise<void> {
     if (this.options.grants.hosts.some((host) => matchesHost(host, url))) return;
     const host = hostOf(url);
     const grant = option("grants.hosts", host);
     const refusal = `${host} is a private or loopback address. Only ${grant} allows it.`;
     if (isPrivateHost(host)) throw this.approvals.refuse(refusal);
     // Approval comes first, because a look-up already sends the name to whoever owns it.
-    await approve();
+    await approve(grant);
     if (this.options.fetch || isIP(host)) return;
     if ((await this.resolve(host)).some(isPrivateHost)) throw this.approvals.refuse(refusal);
   }

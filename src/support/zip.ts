@@ -1,5 +1,6 @@
 /** Reads and writes zip archives. An archive that is read may be hostile. */
 import { Buffer } from "node:buffer";
+import { crc32 } from "node:zlib";
 import * as zip from "@zip.js/zip.js/lib/zip-core-native.js";
 import { InputError, messageOf } from "./errors.ts";
 import { formatBytes, readChunks, readStart, writeAtomically } from "./files.ts";
@@ -32,8 +33,6 @@ zip.configure({ chunkSize: 2 ** 14, useWebWorkers: false });
 
 /** Starting the compressor for a file takes half a millisecond, and below this size saves next to nothing. */
 const COMPRESSED_FROM_BYTES = 512;
-/** Some tools that read a zip as a stream need the size of an uncompressed entry in its header. */
-const UNCOMPRESSED = { level: 0, dataDescriptor: false };
 /** Opening a stream for a file costs more than reading a small one whole. */
 const STREAMED_FROM_BYTES = 2 ** 20;
 const WRITE_OPTIONS = {
@@ -194,12 +193,10 @@ export async function writeZip(
     const write = (chunk: Uint8Array): void => Deno.writeFileSync(temporary, chunk, { append: true });
     const writer = new zip.ZipWriter(new WritableStream({ write }), WRITE_OPTIONS);
     for (const { path, source, isExecutable } of files) {
-      const { size } = Deno.statSync(source);
-      const content = size > STREAMED_FROM_BYTES
-        ? Deno.openSync(source).readable
-        : new zip.Uint8ArrayReader(Deno.readFileSync(source));
-      const unixMode = isExecutable ? 0o100755 : 0o100644;
-      await writer.add(path, content, { unixMode, ...size < COMPRESSED_FROM_BYTES && UNCOMPRESSED });
+      const bytes = Deno.statSync(source).size > STREAMED_FROM_BYTES ? undefined : Deno.readFileSync(source);
+      const content = bytes ? new zip.Uint8ArrayReader(bytes) : Deno.openSync(source).readable;
+      const method = bytes && bytes.length < COMPRESSED_FROM_BYTES ? uncompressed(bytes) : {};
+      await writer.add(path, content, { ...method, unixMode: isExecutable ? 0o100755 : 0o100644 });
     }
     await writer.close();
     if (Deno.statSync(temporary).size > maxBytes) return false;
@@ -208,6 +205,12 @@ export async function writeZip(
   } finally {
     Deno.removeSync(temporary);
   }
+}
+
+/** The size and checksum go into the entry's header, where a tool that reads a zip as a stream needs them. */
+function uncompressed(bytes: Uint8Array): zip.ZipWriterAddDataOptions {
+  const known = { uncompressedSize: bytes.length, crc32: crc32(bytes) };
+  return { ...known, passThrough: true, compressionMethod: 0, dataDescriptor: false };
 }
 
 export function isZip(file: string): boolean {

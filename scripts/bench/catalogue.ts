@@ -38,6 +38,8 @@ type Sample = "walk" | "read" | "none" | "first" | "second";
 
 interface Cost {
   ms: number;
+  /** On a busy machine this says more than `ms`. */
+  cpuMs: number;
   megabytes: number;
 }
 
@@ -108,8 +110,10 @@ async function benchmark(scratch: string): Promise<void> {
 
 if (child) {
   const [step, folder, cache] = child;
-  const started = performance.now();
+  const [started, cpuBefore] = [performance.now(), process.cpuUsage()];
   await STEPS[step](folder, cache);
   const ms = Math.round(performance.now() - started);
-  console.log(JSON.stringify({ ms, megabytes: Math.round(process.resourceUsage().maxRSS / 1024) }));
+  const { user, system } = process.cpuUsage(cpuBefore);
+  const cpuMs = Math.round((user + system) / 1000);
+  console.log(JSON.stringify({ ms, cpuMs, megabytes: Math.round(process.resourceUsage().maxRSS / 1024) }));
 } else await runScript(() => withScratchFolder(benchmark));

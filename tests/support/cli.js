@@ -4,9 +4,12 @@ import { DENO_RUN, runInReusedProcess } from "./reused_process.js";
 
 export const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 
-// Test files share one environment, so only the first has to ask.
+// Test files share one environment, so only the first does this.
 if (!Deno.env.has("TESTS_DENO_DIR")) {
-  const { stdout } = new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync();
+  const deno = (...args) => new Deno.Command(Deno.execPath(), { args, cwd: PROJECT }).outputSync();
+  // A command under test must not download libraries: it lacks the machine's settings, and may have a mock proxy.
+  deno("install", "--entrypoint", "main.ts");
+  const { stdout } = deno("info", "--json");
   Deno.env.set("TESTS_DENO_DIR", JSON.parse(new TextDecoder().decode(stdout)).denoDir);
 }
 

@@ -1,15 +1,6 @@
 /** Writes numbers and lists the same way in every report. */
 import type { Interval } from "../eval/summary/statistics.ts";
 
-/** Groups the digits by hand, because `toLocaleString` loads locale data, which slows a short command. */
-export function number(value: number): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-export function plural(count: number, noun: string): string {
-  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function percent(rate: number | null, decimals = 0): string {
   if (rate === null) return "–";
   const step = 10 ** -decimals;

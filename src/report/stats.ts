@@ -1,7 +1,7 @@
 /** Usage statistics as text for a terminal. */
 import type { Figures, SkillStats, Stats } from "../observe/stats.ts";
+import { counted, number } from "../support/numbers.ts";
 import { oneLine, type Style, type Terminal } from "../support/terminal_text.ts";
-import { number, plural } from "./numbers.ts";
 import { tableLines, wrap } from "./table.ts";
 
 /** With more skills than this that were never used, the table leaves them out. */
@@ -73,10 +73,10 @@ function totals({ totals }: Stats, style: Style): string {
   if (tasks === 0) return "No usage is recorded yet. It is counted as you use agent run and agent chat.";
   const endings = Object.entries(outcomes).map(([name, times]) => `${number(times)} ${name}`);
   const parts = [
-    `${plural(tasks, "task")} (${oneLine(endings.join(", "))})`,
-    plural(skill_loads, "skill load"),
-    `${plural(tool_calls, "tool call")} (${number(tool_errors)} failed)`,
-    plural(tokens, "token"),
+    `${counted(tasks, "task")} (${oneLine(endings.join(", "))})`,
+    counted(skill_loads, "skill load"),
+    `${counted(tool_calls, "tool call")} (${number(tool_errors)} failed)`,
+    counted(tokens, "token"),
     ...cost === null ? [] : [dollars(cost)],
   ];
   return `${style.bold("Total:")} ${parts.join(", ")}`;

@@ -8,11 +8,12 @@ import { type Decision, type GatedCase, whyUnchecked } from "../../eval/summary/
 import { hasFailed } from "../../eval/summary/report.ts";
 import { NO_MODEL } from "../../report/eval/run_wording.ts";
 import { staleCases } from "../../report/eval/sections.ts";
-import { firstOf, percent, plural } from "../../report/numbers.ts";
+import { firstOf, percent } from "../../report/numbers.ts";
 import { type EvalFormat, renderEval } from "../../report/render.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
 import { writeAtomically } from "../../support/files.ts";
+import { counted } from "../../support/numbers.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { EXIT, printError, remark, textOptions, warn, writeReport } from "../output.ts";
@@ -86,7 +87,7 @@ function explainSkip(item?: GatedCase): string {
 
 /** `where` names the runtime or the saved run, and `failed` counts the cases that failed. */
 function problemOf({ outcome, cases }: Decision, where: string, failed: number): string | undefined {
-  const [first, count] = [cases[0], plural(cases.length, "case")];
+  const [first, count] = [cases[0], counted(cases.length, "case")];
   switch (outcome) {
     case "error": {
       const also = failed > 0 ? `, and ${failed} failed` : "";
@@ -119,7 +120,7 @@ function explainExitCode(result: EvalResult, minPassRate?: number): number {
     const where = compared ? ` ${report ? "with" : "in"} ${compared.label}` : onRuntime;
     const stale = report && decision.outcome !== "error" ? staleCases(report).length : 0;
     if (stale > 0) {
-      warn(`--allow-stale: ${plural(stale, "case")} went ungraded${where}, for lack of a recording.`);
+      warn(`--allow-stale: ${counted(stale, "case")} went ungraded${where}, for lack of a recording.`);
     }
     const rate = minPassRate !== undefined && describeRate(decision, where, minPassRate);
     if (rate) remark(oneLine(rate));

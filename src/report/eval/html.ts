@@ -1,12 +1,12 @@
 /** An eval and a comparison, as one HTML page with figures and bar charts, and no script. */
+import * as wording from "./run_wording.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
 import { type Counts, countStatuses, type Report } from "../../eval/summary/report.ts";
-import { sum } from "../../support/numbers.ts";
+import { counted, number, sum } from "../../support/numbers.ts";
 import { type Content, markup } from "../markup.ts";
-import { number, percent, plural, range } from "../numbers.ts";
+import { percent, range } from "../numbers.ts";
 import { caseList } from "./html_cases.ts";
 import { bar, card, chart, type ChartRow, definitions, page, soft, table } from "./html_page.ts";
-import * as wording from "./run_wording.ts";
 import { PARTLY, type Section, STATUS_WORDS } from "./sections.ts";
 import * as tables from "./tables.ts";
 
@@ -67,7 +67,7 @@ function coverageBar(missing: string[], all: number, noun: string, verb: string)
   const list = markup`<details><summary>${missing.length} not ${verb}</summary><ul>${items}</ul></details>`;
   const reached = all - missing.length;
   return all > 0 && [
-    markup`<p>${reached} of ${plural(all, noun)} ${verb}</p>${bar({ one: reached }, all)}`,
+    markup`<p>${reached} of ${counted(all, noun)} ${verb}</p>${bar({ one: reached }, all)}`,
     markup`<div class="soft">${missing.length > 0 && list}</div>`,
   ];
 }
@@ -83,7 +83,7 @@ function charts(report: Report): Content {
     baseline && chart("Baseline", [
       ["With skills", bar({ pass: baseline.after }), percent(baseline.after)],
       ["Without", bar({ skipped: baseline.before }), percent(baseline.before)],
-    ], `On the answers of ${plural(baseline.cases, "case")}. Lift: ${wording.changeOf(baseline)}.`),
+    ], `On the answers of ${counted(baseline.cases, "case")}. Lift: ${wording.changeOf(baseline)}.`),
     card("Coverage", [
       coverageBar(unreached_skills, skills, "skill", "loaded"),
       unread_references && coverageBar(unread_references, references, "reference file", "read"),

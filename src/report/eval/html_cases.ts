@@ -5,8 +5,8 @@ import { countStatuses, trialsByCase } from "../../eval/summary/report.ts";
 import type { Entry, TracedFile } from "../../eval/trial/trace.ts";
 import { writtenFiles } from "../../eval/workspace/paths.ts";
 import { formatBytes } from "../../support/files.ts";
+import { counted, number } from "../../support/numbers.ts";
 import { type Content, markup } from "../markup.ts";
-import { number, plural } from "../numbers.ts";
 import { definitions, soft } from "./html_page.ts";
 import { causeOf, checkName, type ListedCase, type Section, STATUS_WORDS } from "./sections.ts";
 
@@ -27,7 +27,7 @@ function fileLists(trials: HeldResult[]): Map<HeldResult, Content> {
     const shown = Buffer.from(text.slice(0, Math.min(room, FILE_CHARACTERS))).toString();
     room -= shown.length;
     const rest = text.length - shown.length;
-    const cut = rest > 0 && `${plural(rest, "more character")} left out. --keep saves the files.`;
+    const cut = rest > 0 && `${counted(rest, "more character")} left out. --keep saves the files.`;
     const body = [shown && markup`<pre>${shown}</pre>`, soft(problem ?? cut)];
     const summary = markup`<summary>${path}<small>${formatBytes(size)}</small></summary>`;
     return markup`<details class="file">${summary}${body}</details>`;

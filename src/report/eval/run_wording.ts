@@ -6,8 +6,8 @@ import type { Counts, Report } from "../../eval/summary/report.ts";
 import type { Difference } from "../../eval/summary/statistics.ts";
 import { addUsage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
-import { listed } from "../../support/numbers.ts";
-import { firstOf, number, percent, plural, range } from "../numbers.ts";
+import { counted, listed, number } from "../../support/numbers.ts";
+import { firstOf, percent, range } from "../numbers.ts";
 import { type Labelled, PARTLY, STATUS_WORDS, titleOf, withText } from "./sections.ts";
 
 export const HOW_TO_RECORD = "With a model, this records them, and keeps the rest:";
@@ -23,7 +23,7 @@ export function tally(counts: Counts): string {
 
 export function headline({ cases, summary, partly_checked }: Report): string {
   const partly = partly_checked > 0 ? ` (${number(partly_checked)} of them ${PARTLY})` : "";
-  return `${plural(cases.length, "case")}: ${tally(summary)}${partly}`;
+  return `${counted(cases.length, "case")}: ${tally(summary)}${partly}`;
 }
 
 export function runtimeOf({ runtime, runtime_version }: Report): string {
@@ -55,7 +55,7 @@ export function caveatsOf({ self_judged, shortlist, caveats }: Report): string[]
   const all = [...caveats, ...self_judged ? [`The model under test ${SELF_JUDGED}`] : []];
   if (!shortlist) return all;
   const { runs, shown, skills } = shortlist;
-  const seen = `In ${plural(runs, "run")} the model saw a shortlist, at most ${shown} of ${skills} skills`;
+  const seen = `In ${counted(runs, "run")} the model saw a shortlist, at most ${shown} of ${skills} skills`;
   return [...all, `${seen}, so the router's ranking was tested too. --catalogue full shows them all.`];
 }
 
@@ -70,7 +70,7 @@ export function comparisonCaveats({ runs }: Comparison): string[] {
 }
 
 export function sinceSummary({ ref, affected, left_out, why_left_out }: Since): string {
-  const all = plural(affected.length + left_out.length, "case");
+  const all = counted(affected.length + left_out.length, "case");
   const some = affected.length > 0 ? number(affected.length) : "none";
   const start = `The changes since ${ref} affect ${some} of ${all}.`;
   if (left_out.length === 0) return start;
@@ -83,8 +83,10 @@ export function sinceSummary({ ref, affected, left_out, why_left_out }: Since): 
 export function sinceReasons({ affected }: Since): string[] {
   const groups = [...Map.groupBy(affected, ({ why }) => why)].sort(([, a], [, b]) => b.length - a.length);
   const rest = groups.slice(MOST_REASONS).flatMap(([, cases]) => cases).length;
-  const lines = groups.slice(0, MOST_REASONS).map(([why, same]) => `${plural(same.length, "case")}: ${why}`);
-  return rest > 0 ? [...lines, `${plural(rest, "case")}: other reasons, which the JSON report gives`] : lines;
+  const lines = groups.slice(0, MOST_REASONS).map(([why, same]) => `${counted(same.length, "case")}: ${why}`);
+  return rest > 0
+    ? [...lines, `${counted(rest, "case")}: other reasons, which the JSON report gives`]
+    : lines;
 }
 
 export function changeOf({ lift, better, worse, p_value }: Difference): string {
@@ -98,8 +100,8 @@ export function basisOf({ cases, checks, partly_checked }: Report): string {
   const graded = cases.filter(({ pass_rate }) => pass_rate !== null).length;
   const decided = checks.passed + checks.failed;
   const partly = partly_checked > 0 ? `, leaving out ${number(partly_checked)} ${PARTLY}` : "";
-  return `from ${number(graded)} of ${plural(cases.length, "case")}${partly}; ` +
-    `${number(decided)} of ${plural(decided + checks.errored + checks.skipped, "check")} decided`;
+  return `from ${number(graded)} of ${counted(cases.length, "case")}${partly}; ` +
+    `${number(decided)} of ${counted(decided + checks.errored + checks.skipped, "check")} decided`;
 }
 
 /** The cases that left a check undecided. They are grouped by cause, since one cause usually holds for many. */
@@ -110,7 +112,7 @@ export function skipsOf({ cases }: Report, most: number): string[] {
     const named = checks.filter(({ reason }) => reason === why).map((one) => one.label ?? one.evaluator);
     const names = firstOf([...new Set(named)], most);
     const titles = firstOf(same.map(titleOf), most);
-    return `${names && `${names} in `}${plural(same.length, "case")}, as ${why}: ${titles}`;
+    return `${names && `${names} in `}${counted(same.length, "case")}, as ${why}: ${titles}`;
   });
 }
 
@@ -148,7 +150,7 @@ function disclosureFact({ disclosure }: Report): string | false {
 function baselineFact({ baseline }: Report): string | null {
   if (!baseline) return null;
   const rates = `${percent(baseline.after)} with skills, ${percent(baseline.before)} without`;
-  return `${rates}, on the answers of ${plural(baseline.cases, "case")}: lift ${changeOf(baseline)}`;
+  return `${rates}, on the answers of ${counted(baseline.cases, "case")}: lift ${changeOf(baseline)}`;
 }
 
 /** The figures of a run, with the most important last. A list of names stops after `most`. */
@@ -161,14 +163,14 @@ export function factsOf(report: Report, most: number): Labelled[] {
   return withText([
     ["Confused", firstOf(withCounts(confusionCounts(report)), most)],
     ["Disclosure", disclosureFact(report)],
-    ["Not reached", gap(coverage.unreached_skills, plural(coverage.skills, "skill"))],
-    ["Not read", gap(coverage.unread_references, plural(coverage.references, "reference file"))],
+    ["Not reached", gap(coverage.unreached_skills, counted(coverage.skills, "skill"))],
+    ["Not read", gap(coverage.unread_references, counted(coverage.references, "reference file"))],
     ["Usage", usageFact(report)],
     ["Stages", withCounts(stageCounts(report)).join(", ")],
     ["Flaky", firstOf(report.cases.filter(({ flaky }) => flaky).map(({ name }) => name), most)],
     ["Baseline", baselineFact(report)],
     ...skipsOf(report, most).map((text): Labelled => ["Not checked", text]),
-    ["Not run", not_run > 0 && `${plural(not_run, "run")}; --resume goes on`],
+    ["Not run", not_run > 0 && `${counted(not_run, "run")}; --resume goes on`],
     ["Checks", tally(checks)],
     ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)}), ${basisOf(report)}`],
   ]);

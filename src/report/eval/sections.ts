@@ -2,8 +2,9 @@
 import { type CheckResult, type Run, type RunHeader, STAGES, type Status } from "../../eval/log/result.ts";
 import { type CaseReport, countStatuses, type Report } from "../../eval/summary/report.ts";
 import { isPositional } from "../../eval/trial/identity.ts";
+import { counted } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
-import { plural, range } from "../numbers.ts";
+import { range } from "../numbers.ts";
 
 export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
 const WORDS = { pass: "passed", fail: "failed", error: "errored", skipped: "skipped" } as const;
@@ -70,7 +71,7 @@ export function checkName({ evaluator, label }: CheckResult): string {
 export function causeOf({ stage, reason, checks }: Pick<CaseReport, "stage" | "reason" | "checks">): string {
   const { passed, skipped } = countStatuses(checks);
   if (!stage && reason && passed > 0 && skipped > 0) {
-    return `${PARTLY}: ${skipped} of ${plural(checks.length, "check")} skipped, as ${reason}`;
+    return `${PARTLY}: ${skipped} of ${counted(checks.length, "check")} skipped, as ${reason}`;
   }
   return [stage && STAGES[stage], reason].filter(Boolean).join(": ");
 }

@@ -2,8 +2,9 @@
 import { caseKey, type Status } from "../../eval/log/result.ts";
 import type { Comparison, Outcome } from "../../eval/summary/comparison.ts";
 import type { CaseReport, Report } from "../../eval/summary/report.ts";
+import { counted, number } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
-import { number, percent, plural } from "../numbers.ts";
+import { percent } from "../numbers.ts";
 import { changeOf, runtimeOf, tally } from "./run_wording.ts";
 import { endOf, MARKS, PARTLY, routerNote, type Section, staleCases, titleOf } from "./sections.ts";
 
@@ -29,7 +30,7 @@ export function staleTable(report: Report): Table {
   const head = ["Dataset", "Case", "Why", "Offline router, not the model"];
   const rowOf = (item: CaseReport) => [item.dataset, titleOf(item), item.stale!.why, routerNote(item)];
   const rows = staleCases(report).map(rowOf);
-  return { title: `${plural(rows.length, "case")} to record again`, head, rows };
+  return { title: `${counted(rows.length, "case")} to record again`, head, rows };
 }
 
 /** A case's result in one cell of a table. */
@@ -72,7 +73,7 @@ export function runtimeTables(sections: Section[]): Table[] {
 export function comparedRuns({ runs }: Comparison): Table {
   const head = ["Run", "Model", "Selection", "Pass rate", "Cases", "Change in pass rate"];
   const rows = runs.map(({ label, model, select, pass_rate, summary, change }) => {
-    const lift = change ? `${changeOf(change)}, on the ${plural(change.cases, "case")} graded in both` : "";
+    const lift = change ? `${changeOf(change)}, on the ${counted(change.cases, "case")} graded in both` : "";
     return [label, model ?? "none", select, percent(pass_rate), tally(summary), lift];
   });
   return { title: "Runs", head, rows };
@@ -82,7 +83,7 @@ export function comparedRuns({ runs }: Comparison): Table {
 export function comparedCases({ runs, cases, left_out }: Comparison, showAll = false): Table {
   const differing = cases.filter(({ differs }) => differs);
   const more = left_out > 0 ? `; --since left out ${number(left_out)} more` : "";
-  const title = `${differing.length} of ${plural(cases.length, "case")} differ${more}`;
+  const title = `${differing.length} of ${counted(cases.length, "case")} differ${more}`;
   return outcomeTable(title, runs, showAll ? cases : differing);
 }
 

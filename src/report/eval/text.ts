@@ -1,13 +1,14 @@
 /** An eval, a comparison and a dry run, as text for a terminal. */
+import * as wording from "./run_wording.ts";
 import type { Since, Status } from "../../eval/log/result.ts";
 import type { DryCase, DryRun } from "../../eval/run/dry_run.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
 import { whyUnchecked } from "../../eval/summary/gate.ts";
 import { hasFailed, type Report } from "../../eval/summary/report.ts";
+import { counted, number } from "../../support/numbers.ts";
 import { oneLine, type Style, type Terminal } from "../../support/terminal_text.ts";
-import { firstOf, number, plural } from "../numbers.ts";
+import { firstOf } from "../numbers.ts";
 import { tableLines } from "../table.ts";
-import * as wording from "./run_wording.ts";
 import { checkName, type ListedCase, MARKS, PARTLY, type Section, staleCases } from "./sections.ts";
 import * as tables from "./tables.ts";
 
@@ -151,14 +152,14 @@ export function dryRunText(dryRun: DryRun, listed: DryCase[], { style }: Termina
   const { cases, trials, model_calls: { agent, judge } } = dryRun;
   const lines = byDataset(listed, style, (items) => items.flatMap((item) => [...dryCaseLines(item, style)]));
   if (since) lines.push(oneLine(wording.sinceSummary(since)));
-  const calls = `${plural(agent + judge, "model call")} for ${plural(trials, "run")}`;
+  const calls = `${counted(agent + judge, "model call")} for ${counted(trials, "run")}`;
   lines.push(`Expect at least ${calls}: ${number(agent)} by the agent, ${number(judge)} by the judge.`);
   const untried = cases.flatMap((item) => item.untried_checks);
   const hasCommands = untried.includes("CommandSucceeds") || untried.includes("setup");
   const remedy = hasCommands ? " With --allow commands, commands are tried." : "";
   const names = [...new Set(untried)].join(", ");
-  if (names) lines.push(`Not tried: ${plural(untried.length, "check")} (${names}).${remedy}`);
-  const needingNoWork = cases.filter((item) => item.vacuous).length;
-  const verdict = `${plural(cases.length, "case")}: ${needingNoWork} can pass with no work`;
-  return [...lines, style.bold(style[needingNoWork > 0 ? "red" : "green"](verdict)), ""].join("\n");
+  if (names) lines.push(`Not tried: ${counted(untried.length, "check")} (${names}).${remedy}`);
+  const useless = cases.filter((item) => item.vacuous).length;
+  const verdict = `${counted(cases.length, "case")}: ${useless} ${useless === 1 ? "tests" : "test"} nothing`;
+  return [...lines, style.bold(style[useless > 0 ? "red" : "green"](verdict)), ""].join("\n");
 }

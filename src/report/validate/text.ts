@@ -1,12 +1,11 @@
 /** A validation as text for a terminal. The table library loads only for a report that has a table. */
 import { basename, dirname } from "node:path";
 import { redact } from "../../support/masker.ts";
-import { counted } from "../../support/numbers.ts";
+import { counted, number } from "../../support/numbers.ts";
 import { oneLine, plain, type Terminal } from "../../support/terminal_text.ts";
 import type { Portability } from "../../validate/portability/check.ts";
 import type { Finding } from "../../validate/rule.ts";
 import { sourceLines } from "../../validate/text_files.ts";
-import { number } from "../numbers.ts";
 import { auditText } from "./audit.ts";
 import { countsByRule, remarksOn, type Shown, summaryLine } from "./shown.ts";
 

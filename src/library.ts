@@ -3,12 +3,7 @@
  * strings in place of typed parts.
  */
 import { resolve } from "node:path";
-import { type AgentOptions as OwnAgentOptions, createAgent as createLoop } from "./agent/agent.ts";
-import {
-  Conversation as Loop,
-  type ConversationOptions as OwnConversationOptions,
-  type SendOptions,
-} from "./agent/conversation.ts";
+import * as own from "./agent/agent.ts";
 import type { DoneEvent } from "./agent/events.ts";
 import { loadDatasets, type LoadOptions } from "./eval/dataset/load.ts";
 import type { EvalOptions as OwnEvalOptions } from "./eval/run/evaluate.ts";
@@ -25,18 +20,17 @@ import type { Catalogue } from "./routing/router.ts";
 import { InputError } from "./support/errors.ts";
 
 type WithFlatModel<Options> = Omit<Options, "model"> & { model: FlatModel };
-export type AgentOptions = WithFlatModel<OwnAgentOptions>;
-export type ConversationOptions = WithFlatModel<OwnConversationOptions>;
+export type AgentOptions = WithFlatModel<own.AgentOptions>;
 export type LoopOptions = WithFlatModel<OwnLoopOptions>;
-export type RunOptions = AgentOptions & SendOptions;
+export type RunOptions = AgentOptions & own.SendOptions;
 
 export function createModel(config: ProviderConfig): FlatModel {
   return toFlatModel(connect(config));
 }
 
 /** A conversation over skills, for several turns. */
-export class Conversation extends Loop {
-  constructor(options: ConversationOptions) {
+export class Conversation extends own.Conversation {
+  constructor(options: AgentOptions) {
     super({ ...options, model: fromFlatModel(options.model) });
   }
 }
@@ -83,8 +77,8 @@ export function recordSolver(folder: string, options: LoopOptions): Solver {
 }
 
 /** The agent of `agent run` and `agent chat`, for several turns. Close it, or declare it with `await using`. */
-export function createAgent(options: AgentOptions): Loop {
-  return createLoop({ ...options, model: fromFlatModel(options.model) });
+export function createAgent(options: AgentOptions): Conversation {
+  return new Conversation(options);
 }
 
 /** Does one task, as `agent run` does. A failure or a limit is an `outcome`, not an exception. */

@@ -13,20 +13,16 @@ export type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "./skill/skill
 // Models
 export { createModel } from "./library.ts";
 export type { ProviderConfig } from "./model/config.ts";
-export type {
-  FlatAssistantMessage as AssistantMessage,
-  FlatMessage as Message,
-  FlatModel as Model,
-  FlatReply as ModelReply,
-  FlatRequest as ModelRequest,
-} from "./model/flat.ts";
+export type { FlatAssistantMessage as AssistantMessage, FlatMessage as Message } from "./model/flat.ts";
+export type { FlatReply as ModelReply, FlatRequest as ModelRequest } from "./model/flat.ts";
+export type { FlatModel as Model } from "./model/flat.ts";
 export type { ToolCall } from "./model/message.ts";
 export type { CallOptions, ModelErrorKind, ModelProfile, ToolSpec, Usage } from "./model/model.ts";
 
 // The agent and its tools
 export { Conversation, createAgent, runAgent } from "./library.ts";
-export type { AgentOptions, ConversationOptions, RunOptions } from "./library.ts";
-export type { SendOptions } from "./agent/conversation.ts";
+export type { AgentOptions, AgentOptions as ConversationOptions, RunOptions } from "./library.ts";
+export type { SendOptions } from "./agent/agent.ts";
 export type { AgentEvent, DoneEvent, EventListener, ListingMode, SelectMode } from "./agent/events.ts";
 export type { Limits } from "./agent/state.ts";
 export { runInternal } from "./process/self.ts";
@@ -81,13 +77,8 @@ export { ConversationStore } from "./session/store.ts";
 export { SavedTask, type TaskOptions } from "./session/task.ts";
 
 // Reports
-export { renderEval, renderValidation } from "./report/render.ts";
-export type {
-  EvalFormat,
-  EvalRenderOptions,
-  ValidationFormat,
-  ValidationRenderOptions,
-} from "./report/render.ts";
+export { type EvalFormat, type EvalRenderOptions, renderEval } from "./report/render.ts";
+export { renderValidation, type ValidationFormat, type ValidationRenderOptions } from "./report/render.ts";
 
 // Errors
 export { OverBudget } from "./authoring/writer.ts";

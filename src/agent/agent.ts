@@ -1,10 +1,20 @@
+import { type FlatMessage, unflatten } from "../model/flat.ts";
+import { ModelError, NO_USAGE } from "../model/model.ts";
+import type { Catalogue } from "../routing/router.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
+import { InputError, messageOf } from "../support/errors.ts";
+import { option } from "../support/options.ts";
 import type { McpConfig } from "../tools/mcp/config.ts";
 import { connectMcp } from "../tools/mcp/source.ts";
 import { programVariables } from "../tools/policy/environment.ts";
 import type { Grants, McpSource, Toolbox, ToolboxOptions } from "../tools/tool.ts";
 import { createToolbox } from "../tools/toolbox.ts";
-import { Conversation, type ConversationOptions } from "./conversation.ts";
+import type { DoneEvent, EventListener } from "./events.ts";
+import { History } from "./history.ts";
+import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
+import { millisecondsSince, Progress } from "./meter.ts";
+import type { ConversationState, Ending, Invocation, LoopOptions } from "./state.ts";
+import { stoppedAt, Turn } from "./turn.ts";
 
 /** The toolbox's options, all optional. By default the agent works in the current folder, with no variables. */
 export interface ToolOptions extends Partial<Omit<ToolboxOptions, "registry" | "grants" | "mcp">> {
@@ -18,31 +28,160 @@ export interface ToolOptions extends Partial<Omit<ToolboxOptions, "registry" | "
   wrapMcp?: (live: McpSource) => McpSource;
 }
 
-export interface AgentOptions extends Omit<ConversationOptions, "toolbox">, ToolOptions {
+export interface AgentOptions extends LoopOptions, ToolOptions {
   /** Takes the place of the one that the tool options would make. It is closed with the agent. */
   toolbox?: Toolbox;
+  resume?: Snapshot;
+  /** At the limit of steps, spends one more call to have the model say what is left of work that it began. */
+  asksWhatIsLeft?: boolean;
+}
+
+/** All that is needed to go on with a conversation later. */
+export interface Snapshot {
+  id: string;
+  messages: FlatMessage[];
+  skills: LoadedSkill[];
+}
+
+export interface SendOptions {
+  signal?: AbortSignal;
+  /** Skills that the user chose. */
+  skills?: string[];
+  /** Their `$ARGUMENTS`; by default the prompt. */
+  skillArguments?: string;
+  /** The part of the prompt that the user typed, by default all of it. Only the hosts that it names are allowed. */
+  typed?: string;
+  onEvent?: EventListener;
 }
 
 const READ_ONLY: Grants = { write: false, scripts: false, commands: false, trust: false, hosts: [] };
 
 /** Puts a model, skills and tools together. `run`, `chat`, `eval` and programs all get their agent here. */
 export function createAgent(options: AgentOptions): Conversation {
-  const toolbox = options.toolbox ?? openToolbox(() => agent.catalogue.registry, options);
-  const agent: Conversation = new Conversation({ ...options, toolbox });
-  return agent;
+  return new Conversation(options);
 }
 
 /** The tools that an agent with these options would have, for calling them with no model. */
 export function openToolbox(registry: () => SkillRegistry, options: ToolOptions): Toolbox {
   const { workingFolder = Deno.cwd(), env = {}, mcp, wrapMcp = (live) => live } = options;
   const grants = { ...READ_ONLY, ...options.grants };
+  const { toolTimeoutMs: timeoutMs, onServerFailure: onFailure } = options;
   const live = mcp && "servers" in mcp
-    ? connectMcp(mcp, {
-      cwd: workingFolder,
-      env: programVariables(env, grants.env),
-      timeoutMs: options.toolTimeoutMs,
-      onFailure: options.onServerFailure,
-    })
+    ? connectMcp(mcp, { cwd: workingFolder, env: programVariables(env, grants.env), timeoutMs, onFailure })
     : mcp;
   return createToolbox({ ...options, registry, workingFolder, env, grants, mcp: live && wrapMcp(live) });
+}
+
+/** A conversation over skills. It prints nothing: events are its only output. */
+export class Conversation implements AsyncDisposable {
+  readonly id: string;
+  readonly toolbox: Toolbox;
+  /** Set it to add, edit or remove skills from the next turn on. */
+  catalogue: Catalogue;
+  /** What made the last turn end in `error`, with its stack. */
+  lastError: unknown;
+  readonly #state: ConversationState;
+  readonly #asksWhatIsLeft?: boolean;
+
+  constructor(options: AgentOptions) {
+    const { model, catalogue, select = "auto", listing = "auto", limits = {}, resume } = options;
+    const registry = (): SkillRegistry => this.catalogue.registry;
+    this.id = resume?.id ?? crypto.randomUUID();
+    this.catalogue = catalogue;
+    this.#asksWhatIsLeft = options.asksWhatIsLeft;
+    const toolbox = this.toolbox = options.toolbox ?? openToolbox(registry, options);
+    const skills = new LoadedSkills(registry, toolbox, resume?.skills);
+    const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
+    this.#state = { model, catalogue, toolbox, select, listing, limits, history, badReplies: 0 };
+  }
+
+  get loadedSkills(): string[] {
+    return this.#state.history.skills.names;
+  }
+
+  snapshot(): Snapshot {
+    const { flat, skills } = this.#state.history;
+    return { id: this.id, messages: flat, skills: skills.entries };
+  }
+
+  /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */
+  async send(prompt: string, options: SendOptions = {}): Promise<DoneEvent> {
+    const { model, history, limits: { seconds, tokens = Infinity } } = this.#state;
+    this.#state.catalogue = this.catalogue;
+    // A listener's failure stops the turn, and must not be mistaken for the provider's or a tool's.
+    const listener = new AbortController();
+    const progress = new Progress();
+    const delegatedSkills: string[] = [];
+    const emit: EventListener = (event) => {
+      progress.note(event);
+      if (event.type === "skill_loaded" && event.parent) delegatedSkills.push(event.skill);
+      try {
+        options.onEvent?.(event);
+      } catch (error) {
+        listener.abort(error);
+      }
+    };
+    const cancel = AbortSignal.any([listener.signal, ...options.signal ? [options.signal] : []]);
+    const started = performance.now();
+    const deadline = new AbortController();
+    const timer = seconds === undefined ? undefined : setTimeout(() => deadline.abort(), seconds * 1000);
+    const signal = AbortSignal.any([cancel, deadline.signal]);
+    const turn = new Turn(this.#state, prompt, signal, emit);
+
+    emit({ type: "start", conversation: this.id, provider: model.provider, model: model.name, prompt });
+    let before = history.messages;
+    let ending: Ending;
+    try {
+      const skills = (options.skills ?? []).map((name) => this.catalogue.registry.get(name));
+      await turn.prepare();
+      before = history.messages;
+      const invoked: Invocation = { skills, by: "user", arguments: options.skillArguments ?? prompt };
+      ending = await turn.run(invoked, options.typed);
+      if (ending.limit === "steps" && this.#asksWhatIsLeft && turn.meter.tokens < tokens) {
+        await progress.askWhatIsLeft(turn.meter.modelFor("summary"), history.messages, signal);
+      }
+    } catch (error) {
+      this.lastError = error;
+      if (cancel.aborted) ending = { outcome: "aborted", answer: null };
+      else if (!deadline.signal.aborted) ending = failure(error);
+      else ending = stoppedAt("time", `No answer within ${seconds} s. Raise ${option("limits.seconds")}.`);
+    } finally {
+      clearTimeout(timer);
+    }
+
+    const done: DoneEvent = {
+      type: "done",
+      ...ending,
+      ...ending.limit && progress.text && { progress: progress.text },
+      skills_loaded: [...new Set([...this.loadedSkills, ...delegatedSkills])],
+      ...turn.meter.spent,
+      duration_ms: millisecondsSince(started),
+    };
+    // A prompt or skill that cannot fit must not stay in the history, or every later turn would fail too.
+    if (ending.limit === "context") history.rewind(before);
+    history.repair();
+    emit(done);
+    listener.signal.throwIfAborted();
+    return done;
+  }
+
+  /** Closes the toolbox, which ends every program and server that it started. */
+  close(): Promise<void> {
+    return this.toolbox.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+/** The ending of a task whose set-up failed before there was a conversation. */
+export function failedToStart(error: unknown): DoneEvent {
+  return { type: "done", ...failure(error), skills_loaded: [], steps: 0, usage: NO_USAGE, duration_ms: 0 };
+}
+
+function failure(error: unknown): Ending {
+  const ownKind = error instanceof InputError ? "input" : "internal";
+  const error_kind = error instanceof ModelError ? error.kind : ownKind;
+  return { outcome: "error", answer: null, message: messageOf(error), error_kind };
 }

@@ -18,6 +18,8 @@ const SUMMARY_TASK =
   "Summarise this conversation for the assistant that will continue it. Keep names, numbers, " +
   "file paths, decisions, and what the user wants. Write only the summary.";
 
+type Messages = readonly Message[];
+
 export interface FitOptions {
   system: Message;
   tools: readonly ToolSpec[];
@@ -53,7 +55,7 @@ export class ContextWindow {
   }
 
   /** The messages, shortened if they are near the end of the window. Undefined if they cannot be made to fit. */
-  async fit(messages: readonly Message[], options: FitOptions): Promise<readonly Message[] | undefined> {
+  async fit(messages: Messages, options: FitOptions): Promise<Messages | undefined> {
     const { system, tools, task, skillTexts, emit } = options;
     const fixed = this.#tokensOf([system]) + sum(tools.map(tokensOfTool));
     const needed = fixed + this.#tokensOf([task]);
@@ -85,12 +87,7 @@ export class ContextWindow {
   }
 
   /** Cuts the tool results before the index `end`, oldest first, until `excess` tokens are saved. */
-  #cutResults(
-    messages: readonly Message[],
-    end: number,
-    excess: number,
-    skillTexts: readonly string[],
-  ): Message[] {
+  #cutResults(messages: Messages, end: number, excess: number, skillTexts: readonly string[]): Message[] {
     return messages.map((message, index) => {
       if (excess <= 0 || index >= end || message.role !== "tool") return message;
       const whole = textOf(message);
@@ -105,11 +102,8 @@ export class ContextWindow {
     });
   }
 
-  #tokensOf(messages: readonly Message[]): number {
-    return sum(messages.map((message) => {
-      if (!this.#messageTokens.has(message)) this.#messageTokens.set(message, tokensOfMessage(message));
-      return this.#messageTokens.get(message)!;
-    }));
+  #tokensOf(messages: Messages): number {
+    return sum(messages.map((message) => this.#messageTokens.getOrInsertComputed(message, tokensOfMessage)));
   }
 }
 
@@ -124,19 +118,14 @@ function tokensOfTool({ name, description, parameters }: ToolSpec): number {
 }
 
 /** Replaces the turns before the task with the model's summary of them, and the skills that they loaded. */
-async function summariseEarlierTurns(
-  messages: readonly Message[],
-  window: number,
-  { task, skillTexts, summariser, signal }: FitOptions,
-): Promise<readonly Message[]> {
+async function summariseEarlierTurns(messages: Messages, window: number, options: FitOptions) {
+  const { task, skillTexts, summariser, signal } = options;
   const earlier = messages.slice(0, messages.indexOf(task));
   // A lone message is an earlier summary, and summarising it again would only lose more.
   if (earlier.length < 2) return messages;
   const skills = skillTexts.filter((text) => earlier.some((message) => textOf(message).includes(text)));
-  const transcript = skills.reduce(
-    (text, skill) => text.replaceAll(skill, ""),
-    earlier.map(asLine).join("\n"),
-  );
+  let transcript = earlier.map(asLine).join("\n");
+  for (const skill of skills) transcript = transcript.replaceAll(skill, "");
   const isRoomy = (await summariser.profile(signal)).contextWindow === undefined || window > 32_768;
   const maxOutputTokens = isRoomy ? undefined : Math.min(SUMMARY_TOKENS, Math.floor(window / 8));
 

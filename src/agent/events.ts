@@ -38,32 +38,24 @@ export type AgentEvent = OwnEvent & {
   parent?: string;
 };
 
+/** `skill` owns the tool, or is named by its call. */
+type OfCall = { id: string; name: string; skill?: string };
+
 type OwnEvent =
   | { type: "start"; conversation: string; provider: string; model: string; prompt: string }
-  /** Level 1: the skills shown to the model this turn, and the mode that `auto` resolved to. */
+  /** The skills shown to the model this turn, and the mode that `auto` resolved to. */
   | { type: "skills_offered"; select: Exclude<SelectMode, "auto">; skills: string[]; tokens: number }
-  /** Level 2. */
   | { type: "skill_loaded"; skill: string; by: LoadedBy; tokens: number }
-  /** Level 3. */
   | { type: "skill_file_read"; skill: string; file: string; tokens: number }
   | { type: "text"; text: string }
   | { type: "model_call"; purpose: CallPurpose; finish_reason: string; usage: Usage; duration_ms: number }
   | { type: "retry"; kind: ModelErrorKind; message: string; wait_ms: number }
   /**
-   * `arguments` is the raw text when it is not valid JSON. `skill` owns the tool, or is named by its call.
-   * An `automatic` call, which hands the prompt to a skill that forks, is not the model's.
+   * `arguments` is the raw text when it is not valid JSON. An `automatic` call, which hands the prompt to a skill that
+   * forks, is not the model's.
    */
-  | { type: "tool_call"; id: string; name: string; arguments: unknown; skill?: string; automatic?: true }
-  | {
-    type: "tool_result";
-    id: string;
-    name: string;
-    skill?: string;
-    ok: boolean;
-    content: string;
-    tokens: number;
-    duration_ms: number;
-  }
+  | { type: "tool_call"; arguments: unknown; automatic?: true } & OfCall
+  | { type: "tool_result"; ok: boolean; content: string; tokens: number; duration_ms: number } & OfCall
   /** A message joined the history. */
   | { type: "message"; message: FlatMessage }
   /** The history was shortened to fit the window, and is now `messages`. */

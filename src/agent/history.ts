@@ -30,10 +30,7 @@ export class History {
 
   /** A chat is saved at every message, so each is converted only once. */
   get flat(): FlatMessage[] {
-    return this.#messages.map((message) => {
-      if (!this.#flattened.has(message)) this.#flattened.set(message, flatten(message));
-      return this.#flattened.get(message)!;
-    });
+    return this.#messages.map((message) => this.#flattened.getOrInsertComputed(message, flatten));
   }
 
   add(message: Message, emit: EventListener): void {
@@ -71,12 +68,11 @@ export class History {
   /** Replaces the instructions of skills that were edited or removed on disk. */
   async refreshSkills(options: RenderOptions): Promise<void> {
     for (const { from, to } of await this.skills.refresh(options)) {
-      this.#messages = this.#messages.map((message) =>
-        message.role === "assistant" ? message : {
-          ...message,
-          parts: [...textParts(textOf(message).replaceAll(from, () => to)), ...imagesOf(message)],
-        }
-      );
+      this.#messages = this.#messages.map((message) => {
+        if (message.role === "assistant") return message;
+        const text = textOf(message).replaceAll(from, () => to);
+        return { ...message, parts: [...textParts(text), ...imagesOf(message)] };
+      });
     }
   }
 

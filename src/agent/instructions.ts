@@ -26,11 +26,9 @@ export function instructionsOf(skill: Skill, files: string[], args = ""): Piece[
   const folderOf = (name: string): string => name === PLUGIN_ROOT ? pluginRootOf(skill) : skill.folder;
   const words = [...args.matchAll(/"([^"]*)"|'([^']*)'|\S+/g).take(100)].map(([all, a, b]) => a ?? b ?? all);
   const valueOf = (index?: string): string => index === undefined ? args : words[Number(index)] ?? "";
+  const shown = (value: string): string => value.length > MAX_ARGUMENT_CHARACTERS ? IN_THE_REQUEST : value;
   const prose = (text: string): string =>
-    text.replace(FOLDER, folderOf).replace(
-      ARGUMENT,
-      (_, index) => valueOf(index).length > MAX_ARGUMENT_CHARACTERS ? IN_THE_REQUEST : valueOf(index),
-    );
+    text.replace(FOLDER, folderOf).replace(ARGUMENT, (_, index) => shown(valueOf(index)));
 
   const pieces: Piece[] = [`<skill name=${JSON.stringify(skill.name)}>\n`];
   let end = 0;
@@ -68,12 +66,8 @@ function fileList(files: string[], body: string): string {
   const rank = (file: string): number =>
     body.includes(file) ? 0 : looksLikeScript(file) || /\.(md|txt)$/i.test(file) ? 1 : 2;
   const depth = (file: string): number => file.split("/").length;
-  const sorted = files.length > SHORT_LIST
-    ? files.toSorted((a, b) => rank(a) - rank(b) || depth(a) - depth(b))
-    : files;
-  return [
-    "\n\nFiles of this skill, to use only when needed:",
-    ...sorted.slice(0, MAX_FILES_LISTED).map((file) => `- ${file}`),
-    ...more > 0 ? [`- and ${more} more, which list_skill_files shows`] : [],
-  ].join("\n");
+  const sorted = files.toSorted((a, b) => rank(a) - rank(b) || depth(a) - depth(b));
+  const lines = (files.length > SHORT_LIST ? sorted : files).slice(0, MAX_FILES_LISTED);
+  if (more > 0) lines.push(`and ${more} more, which list_skill_files shows`);
+  return ["\n\nFiles of this skill, to use only when needed:", ...lines].join("\n- ");
 }

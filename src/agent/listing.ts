@@ -26,7 +26,7 @@ export interface Candidates {
   hinted?: readonly Skill[];
 }
 
-export interface ShortlistOptions {
+interface ShortlistOptions {
   budget: number;
   /** The skills of the previous turn, which a follow-up such as "and in Paris?" does not name. */
   recent: readonly Skill[];
@@ -37,7 +37,7 @@ export function invocableSkills({ registry }: Catalogue): Skill[] {
   return registry.skills.filter((skill) => skill.modelInvocable);
 }
 
-/** Level 1 of disclosure: one line a skill. */
+/** Gives each skill one line, which is all that the model knows of it until it is loaded. */
 export function listSkills(skills: readonly Skill[]): string {
   return skills.map((skill) => {
     const about = `${skill.description} ${skill.whenToUse ?? ""}`.replace(/\s+/g, " ").trim();
@@ -67,10 +67,8 @@ export async function shortlist(
   // Extra matches make up for the ones that only the user may invoke.
   const matches = await catalogue.router.search(prompt, SHORTLIST_SIZE * 3, signal);
   const skills = [...new Set([...recent, ...matches.map(({ skill }) => skill)])];
-  return withinBudget(
-    skills.filter((skill) => skill.modelInvocable).slice(0, SHORTLIST_SIZE),
-    Math.min(budget, MAX_SHORTLIST_TOKENS),
-  );
+  const best = skills.filter((skill) => skill.modelInvocable).slice(0, SHORTLIST_SIZE);
+  return withinBudget(best, Math.min(budget, MAX_SHORTLIST_TOKENS));
 }
 
 /** Every skill if there are few, since a request often shares no word with its skill. Otherwise, the shortlist. */

@@ -28,7 +28,7 @@ export interface LoadOptions extends RenderOptions {
   arguments?: string;
 }
 
-/** Level 2 of disclosure: the skills whose instructions the model has been given. */
+/** The skills whose instructions the model has been given. */
 export class LoadedSkills {
   readonly #entries: Map<string, LoadedSkill>;
 
@@ -108,26 +108,22 @@ export class LoadedSkills {
   /** Whether the skill is still written as it was when loaded. This runs none of its commands again. */
   #isCurrent({ text, digest }: LoadedSkill, skill: Skill, args?: string): boolean {
     const pieces = this.#piecesOf(skill, args);
-    return digest ? digest === digestOf(pieces) : text === pieces.map(asWritten).join("");
+    return digest ? digest === digestOf(pieces) : text === asWritten(pieces);
   }
 
   async #render(skill: Skill, args: string | undefined, options: RenderOptions): Promise<LoadedSkill> {
     const pieces = this.#piecesOf(skill, args);
     const texts: string[] = [];
-    for (const piece of pieces) {
-      texts.push(typeof piece === "string" ? piece : await this.#run(skill, piece, options));
-    }
+    for (const piece of pieces) texts.push(await this.#textOf(skill, piece, options));
     const text = [texts.join(""), options.footer?.(skill)].filter(Boolean).join("\n");
-    const isAsWritten = text === pieces.map(asWritten).join("");
-    return { name: skill.name, arguments: args, text, ...!isAsWritten && { digest: digestOf(pieces) } };
+    const entry = { name: skill.name, arguments: args, text };
+    return text === asWritten(pieces) ? entry : { ...entry, digest: digestOf(pieces) };
   }
 
-  /** Runs a command of the instructions. It is reported as a notice, since an eval would credit a `tool_call` to the model. */
-  async #run(
-    skill: Skill,
-    { command, variables }: Exclude<Piece, string>,
-    { signal, emit }: RenderOptions,
-  ): Promise<string> {
+  /** Runs the piece if it is a command. That is a notice, since an eval would credit a `tool_call` to the model. */
+  async #textOf(skill: Skill, piece: Piece, { signal, emit }: RenderOptions): Promise<string> {
+    if (typeof piece === "string") return piece;
+    const { command, variables } = piece;
     const tool = this.toolbox.find("run_command");
     if (!tool) return `[The command \`${command}\` was not run.]`;
     const { ok, content } = await callTool(tool, { command }, { signal, skill, variables });
@@ -137,8 +133,8 @@ export class LoadedSkills {
   }
 }
 
-function asWritten(piece: Piece): string {
-  return typeof piece === "string" ? piece : `!\`${piece.command}\``;
+function asWritten(pieces: Piece[]): string {
+  return pieces.map((piece) => typeof piece === "string" ? piece : `!\`${piece.command}\``).join("");
 }
 
 function digestOf(pieces: Piece[]): string {

@@ -77,10 +77,8 @@ export class Progress {
     if (!this.#hasChangedSomething) return;
     const messages = plainMessages([...history, textMessage("user", this.text, ASK_WHAT_IS_LEFT)]);
     try {
-      const { message } = await model.complete({ messages, maxOutputTokens: WHAT_IS_LEFT_TOKENS }, {
-        signal,
-      });
-      this.#whatIsLeft = textOf(message).trim();
+      const reply = await model.complete({ messages, maxOutputTokens: WHAT_IS_LEFT_TOKENS }, { signal });
+      this.#whatIsLeft = textOf(reply.message).trim();
     } catch (error) {
       if (!(error instanceof ModelError)) throw error;
     }

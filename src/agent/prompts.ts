@@ -30,10 +30,9 @@ export function loadingPrompt(list?: string): string {
 
 /** For modes that load skills for the model. The names let it say what it can do. */
 export function preloadedPrompt(skills: readonly Skill[], small: boolean): string {
-  const names = skills.length <= MAX_NAMES
-    ? ` Your skills: ${skills.map(({ name }) => name).join(", ")}.`
-    : "";
-  const aboutSkills = `\n\nWhen a request comes with a skill's instructions, follow them.${names}`;
+  const names = ` Your skills: ${skills.map(({ name }) => name).join(", ")}.`;
+  const aboutSkills = "\n\nWhen a request comes with a skill's instructions, follow them." +
+    (skills.length <= MAX_NAMES ? names : "");
   return ROLE + (skills.length > 0 ? aboutSkills : "") + (small ? BREVITY : "");
 }
 

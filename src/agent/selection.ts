@@ -87,12 +87,8 @@ export async function offerSkills(request: OfferRequest): Promise<Offer> {
   return { candidates, isWhole };
 }
 
-/** `ending` is the paragraphs that end the system prompt. If the user named a skill, nothing is picked for them. */
-export async function selectSkills(
-  turn: TurnContext,
-  ending: string[],
-  isNamed: boolean,
-): Promise<Selection> {
+/** `tail` is the paragraphs that end the system prompt. If the user named a skill, nothing is picked for them. */
+export async function selectSkills(turn: TurnContext, tail: string[], isNamed: boolean): Promise<Selection> {
   const { state, prompt, signal, emit } = turn;
   const { catalogue, listing, model, constrained: small = false } = state;
   const recent = state.previous?.skills.flatMap((name) => catalogue.registry.find(name) ?? []);
@@ -104,7 +100,7 @@ export async function selectSkills(
   }
 
   const all = invocableSkills(catalogue);
-  const system = textMessage("system", preloadedPrompt(all, small), ...ending);
+  const system = textMessage("system", preloadedPrompt(all, small), ...tail);
   if (all.length === 0 || (select !== "tools" && isNamed)) {
     announce([]);
     return { system };
@@ -120,7 +116,7 @@ export async function selectSkills(
   announce(skills, text + hint);
   if (select === "tools") {
     return {
-      system: textMessage("system", loadingPrompt(isWhole ? text : undefined), ...ending),
+      system: textMessage("system", loadingPrompt(isWhole ? text : undefined), ...tail),
       note: isWhole || !text ? undefined : `<likely_skills>\n${text}\n</likely_skills>`,
       modelLoads: true,
     };
@@ -132,11 +128,8 @@ export async function selectSkills(
 }
 
 /** Asks the model to pick a skill, or none. Undefined if it cannot give a usable answer. */
-async function preselect(
-  { state, prompt, signal, meter }: TurnContext,
-  system: Message,
-  candidates: Candidates,
-): Promise<{ skill: Skill | undefined } | undefined> {
+async function preselect(turn: TurnContext, system: Message, candidates: Candidates) {
+  const { state, prompt, signal, meter } = turn;
   const { skills, text, hint } = candidates;
   if (skills.length === 0) return { skill: undefined };
   // A small model is asked within the history, so that its next request extends this one. A large model's list is

@@ -8,7 +8,7 @@ import { invocableSkills, listSkills, withinBudget } from "./listing.ts";
 const MAX_RESULTS = 10;
 const MAX_RESULT_TOKENS = 2000;
 
-/** Throws what the model should know instead. */
+/** The skill that the model named. If it may not have that one, the error tells it why. */
 export function invocableSkill(catalogue: Catalogue, name: string): Skill {
   const skill = catalogue.registry.find(name);
   if (!skill) {
@@ -61,10 +61,10 @@ export function searchSkillsTool(catalogue: () => Catalogue): Tool {
       if (named?.modelInvocable) return describe(named);
 
       const eligible = new Set(registry.filter({ category, tag }).filter((skill) => skill.modelInvocable));
-      const found = query === undefined
-        ? [...eligible]
-        : (await router.search(query, category ?? tag ? registry.skills.length : MAX_RESULTS * 3, signal))
-          .map(({ skill }) => skill).filter((skill) => eligible.has(skill)).slice(0, MAX_RESULTS);
+      const searched = category ?? tag ? registry.skills.length : MAX_RESULTS * 3;
+      const matches = query === undefined ? undefined : await router.search(query, searched, signal);
+      const best = matches?.map(({ skill }) => skill).filter((skill) => eligible.has(skill));
+      const found = best?.slice(0, MAX_RESULTS) ?? [...eligible];
       if (found.length === 0) return `No skill matches. Try other words.${categoriesOf(catalogue())}`;
       const shown = withinBudget(found, MAX_RESULT_TOKENS);
       const rest = found.length - shown.length;

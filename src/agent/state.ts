@@ -12,15 +12,19 @@ export interface Limits {
   seconds?: number;
 }
 
-/** What lasts from turn to turn. */
-export interface ConversationState {
-  readonly model: Model;
-  readonly toolbox: Toolbox;
-  readonly select: SelectMode;
-  readonly listing: ListingMode;
-  readonly limits: Limits;
-  readonly history: History;
+export interface LoopOptions {
+  model: Model;
   catalogue: Catalogue;
+  select?: SelectMode;
+  listing?: ListingMode;
+  /** They hold for each turn. */
+  limits?: Limits;
+}
+
+/** What lasts from turn to turn. */
+export interface ConversationState extends Required<LoopOptions> {
+  readonly toolbox: Toolbox;
+  readonly history: History;
   /** Read once, so that the system prompt stays the same. */
   surroundings?: Surroundings;
   /** Set once the provider has refused a picture. */
@@ -39,6 +43,8 @@ export interface TurnContext {
   readonly signal: AbortSignal;
   readonly emit: EventListener;
   readonly meter: Meter;
+  /** Runs a task in a fresh history, within this turn's limits. Its events are passed on with the id of the call. */
+  delegate(task: string, invoked: Invocation, callId: string, onEvent?: EventListener): Promise<Ending>;
 }
 
 export type Ending = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "progress" | "error_kind">;

@@ -21,7 +21,7 @@ const MAX_IDENTICAL_POLLS = 10;
 const MAX_TOGETHER = 8;
 const REPEATED = "This call keeps giving the same result. Answer with what you have, or try something else.";
 
-export interface ToolRunnerOptions {
+interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
   /** Gives a reason to send a call back to the model instead of running it. */
@@ -49,17 +49,16 @@ export class ToolRunner {
 
   /** Calls that only read run together; any other waits for those before it. Results keep their order. */
   async run(calls: readonly ToolCall[], replyWasCut: boolean): Promise<void> {
+    const { signal, addMessage } = this.options;
     this.#replyWasCut = replyWasCut;
     this.stuckReplies = calls.every((call) => this.isRepeat(call)) ? this.stuckReplies + 1 : 0;
     for (let rest = calls; rest.length > 0;) {
-      this.options.signal.throwIfAborted();
+      signal.throwIfAborted();
       const firstOrdered = rest.findIndex((call) => !this.#resolve(call).tool?.readOnly);
       const size = Math.min(MAX_TOGETHER, firstOrdered === -1 ? rest.length : Math.max(1, firstOrdered));
       // All must settle first, or a straggler would emit after the turn has ended.
       const outcomes = await Promise.allSettled(rest.slice(0, size).map((call) => this.#runOne(call)));
-      for (const outcome of outcomes) {
-        if (outcome.status === "fulfilled") this.options.addMessage(outcome.value);
-      }
+      for (const outcome of outcomes) if (outcome.status === "fulfilled") addMessage(outcome.value);
       for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
       rest = rest.slice(size);
     }
@@ -81,22 +80,21 @@ export class ToolRunner {
     const { registry, model, signal, sees, emit } = this.options;
     const { id } = call;
     const { name, args, used, tool } = this.#resolve(call);
-    const skill = tool?.skill ??
-      (isRecord(args) && typeof args.skill_name === "string"
-        ? registry.find(args.skill_name)?.name
-        : undefined);
+    const named = isRecord(args) && args.skill_name;
+    const skill = tool?.skill ?? (typeof named === "string" ? registry.find(named)?.name : undefined);
     emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
     const started = performance.now();
     const prose: string[] = [];
     const images: ImagePart[] = [];
-    const result = await this.#resultOf(call, tool, used, {
+    const context: CallContext = {
       id,
       signal,
       model: keepingProse(model, prose),
       onImage: sees() ? (image) => void images.push(image) : undefined,
       onSkillFileRead: ({ name: skill }, file, text) =>
         emit({ type: "skill_file_read", skill, file, tokens: estimateTokens(text) }),
-    });
+    };
+    const result = await this.#resultOf(call, used, context, tool);
     const [ok, content] = [result.ok, result.content + unusedNote(args, used)];
     const isDraft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content);
     this.draft = isDraft ? content : undefined;
@@ -105,12 +103,7 @@ export class ToolRunner {
     return resultMessage(call, ok ? content : `Error: ${content}`, images);
   }
 
-  async #resultOf(
-    call: ToolCall,
-    tool: Tool | undefined,
-    args: unknown,
-    context: CallContext,
-  ): Promise<ToolResult> {
+  async #resultOf(call: ToolCall, args: unknown, context: CallContext, tool?: Tool): Promise<ToolResult> {
     const objection = this.isRepeat(call) ? REPEATED : tool && this.options.objectionTo?.(args, tool);
     if (objection) return { ok: false, content: objection };
     // A skill's instructions are never cut: it either loads whole or does not fit.

@@ -1,5 +1,5 @@
 import { runsLocally } from "../model/config.ts";
-import { callsOf, type Message, textMessage, textOf } from "../model/message.ts";
+import { callsOf, type Message, newCallId, textMessage, textOf } from "../model/message.ts";
 import { ModelError, type ModelErrorKind, type ModelProfile, type ModelReply } from "../model/model.ts";
 import type { Skill } from "../skill/skill.ts";
 import { counted } from "../support/numbers.ts";
@@ -7,7 +7,9 @@ import { option } from "../support/options.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
 import type { Tool } from "../tools/tool.ts";
 import { ContextWindow } from "./context_window.ts";
-import { Delegation } from "./delegation.ts";
+import { History } from "./history.ts";
+import { LoadedSkills } from "./loaded_skills.ts";
+import { delegateTool, handOver, mayNeedHelper, reportOf } from "./delegation.ts";
 import type { EventListener, Limit, LoadedBy } from "./events.ts";
 import { Meter } from "./meter.ts";
 import { Whereabouts } from "./prompts.ts";
@@ -27,12 +29,15 @@ const MAX_BAD_REPLIES = 2;
 const SMALL_MODEL_OUTPUT_TOKENS = 2048;
 /** Servers word the refusal of a picture in many ways. */
 const MAY_REFUSE_IMAGES: ModelErrorKind[] = ["bad_request", "unknown_model", "server"];
+const FILTERED = "The provider's content filter stopped the reply. Reword the task.";
+const TOO_LONG = "The task and its skills do not fit the model's context window. " +
+  "Shorten them, use a model with a larger window";
 
 /** One prompt, from the choice of skills to the answer or a limit. Failures and aborts are thrown. */
 export class Turn implements TurnContext {
   readonly meter: Meter;
   /** Absent in a delegated task, which keeps delegation one level deep. */
-  readonly delegation?: Delegation;
+  readonly #delegateTool?: Tool;
   #profile!: ModelProfile;
   #whereabouts!: Whereabouts;
   #selection!: Selection;
@@ -40,7 +45,6 @@ export class Turn implements TurnContext {
   #task!: Message;
   #arguments = "";
   readonly #usedSkills = new Set<string>();
-  readonly #skillTools: Tool[];
 
   constructor(
     readonly state: ConversationState,
@@ -50,16 +54,7 @@ export class Turn implements TurnContext {
     parent?: Turn,
   ) {
     this.meter = new Meter(state.model, emit, parent?.meter.spent);
-    this.#skillTools = [
-      loadSkillTool(() => state.catalogue, (skill, { id }) => this.#loadForModel(skill, id)),
-      searchSkillsTool(() => state.catalogue),
-    ];
-    if (parent) return;
-    this.delegation = new Delegation(this, async (state, task, invoked, emit) => {
-      const turn = new Turn(state, task, signal, emit, this);
-      await turn.prepare();
-      return await turn.run(invoked);
-    });
+    this.#delegateTool = parent ? undefined : delegateTool(this);
   }
 
   /** Readies the tools, and brings the history up to date with the model and the skills. */
@@ -76,16 +71,17 @@ export class Turn implements TurnContext {
   }
 
   async run(invoked: Invocation, typed?: string): Promise<Ending> {
-    const { state, prompt, delegation } = this;
+    const { state, prompt } = this;
     this.#arguments = invoked.arguments;
     state.toolbox.notePrompt(prompt, typed);
+    const mayFork = this.#delegateTool !== undefined;
     try {
-      if (delegation && invoked.skills.some(({ forks }) => forks)) return await delegation.handOver(invoked);
+      if (mayFork && invoked.skills.some(({ forks }) => forks)) return await handOver(this, invoked);
       const instructions: string[] = [];
       for (const skill of invoked.skills) instructions.push(await this.#load(skill, invoked.by));
       const { picked } = await this.#select();
-      if (delegation && picked?.skill?.forks) {
-        return await delegation.handOver({ ...invoked, skills: [picked.skill], by: picked.by });
+      if (mayFork && picked?.skill?.forks) {
+        return await handOver(this, { ...invoked, skills: [picked.skill], by: picked.by });
       }
       await this.#addTask(instructions);
       return await this.#loop();
@@ -93,6 +89,25 @@ export class Turn implements TurnContext {
       const skills = this.#usedSkills.size > 0 ? [...this.#usedSkills] : state.previous?.skills ?? [];
       state.previous = { prompt, skills };
     }
+  }
+
+  async delegate(
+    task: string,
+    invoked: Invocation,
+    parent: string,
+    onEvent?: EventListener,
+  ): Promise<Ending> {
+    const { state, signal } = this;
+    const toolbox = state.toolbox.forDelegate();
+    const history = new History(new LoadedSkills(() => state.catalogue.registry, toolbox));
+    const emit: EventListener = (event) => {
+      onEvent?.(event);
+      // A `text` event is not passed on, because readers would take it for the answer of the turn.
+      if (event.type !== "text") this.emit({ ...event, parent });
+    };
+    const turn = new Turn({ ...state, toolbox, history, previous: undefined }, task, signal, emit, this);
+    await turn.prepare();
+    return await turn.run(invoked);
   }
 
   get #isSmall(): boolean {
@@ -122,21 +137,10 @@ export class Turn implements TurnContext {
       const reached = this.#limitReached(runner);
       if (reached) return reached;
       const reply = await this.#nextReply(runner);
-      if (!reply) {
-        return stoppedAt(
-          "context",
-          "The task and its skills do not fit the model's context window. Shorten them, use a model with a " +
-            `larger window, or raise ${option("config.contextWindow")}.`,
-        );
-      }
+      if (!reply) return stoppedAt("context", `${TOO_LONG}, or raise ${option("config.contextWindow")}.`);
       this.meter.spent.steps++;
       const { message, finishReason } = reply;
-      if (finishReason === "content_filter") {
-        throw new ModelError(
-          "bad_reply",
-          "The provider's content filter stopped the reply. Reword the task.",
-        );
-      }
+      if (finishReason === "content_filter") throw new ModelError("bad_reply", FILTERED);
       const [answer, calls] = [textOf(message), callsOf(message)];
       const empty = calls.length === 0 && answer.trim() === "";
       if (!empty) state.history.add(message, this.emit);
@@ -158,10 +162,8 @@ export class Turn implements TurnContext {
   #limitReached(runner: ToolRunner): Ending | undefined {
     const { steps = DEFAULT_MAX_STEPS, tokens = Infinity } = this.state.limits;
     if (this.meter.spent.steps >= steps) {
-      return stoppedAt(
-        "steps",
-        `No answer after ${counted(steps, "step")}. Raise ${option("limits.steps")}.`,
-      );
+      const remedy = `Raise ${option("limits.steps")}.`;
+      return stoppedAt("steps", `No answer after ${counted(steps, "step")}. ${remedy}`);
     }
     if (this.meter.tokens >= tokens) {
       return stoppedAt("tokens", `No answer within ${tokens} tokens. Raise ${option("limits.tokens")}.`);
@@ -176,17 +178,13 @@ export class Turn implements TurnContext {
   async #nextReply(runner: ToolRunner): Promise<ModelReply | undefined> {
     const { state, signal, emit, meter } = this;
     const { history } = state;
-    const model = meter.modelFor("step");
+    const [model, summariser] = [meter.modelFor("step"), meter.modelFor("summary")];
     const maxOutputTokens = this.#isSmall ? SMALL_MODEL_OUTPUT_TOKENS : undefined;
     const onText = (text: string): void => emit({ type: "text", text });
     for (let overflows = 0; overflows < MAX_OVERFLOWS;) {
       const { system } = this.#selection;
-      const tools = this.#offered().map(({ name, description, parameters }) => ({
-        name,
-        description,
-        parameters,
-      }));
-      const summariser = meter.modelFor("summary");
+      const offered = this.#offered();
+      const tools = offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
       if (!await history.fit({ task: this.#task, system, tools, summariser, signal, emit })) break;
       try {
         const messages = [system, ...history.messages];
@@ -222,10 +220,8 @@ export class Turn implements TurnContext {
     const { state, emit } = this;
     if (state.constrained || state.select === "tools") return false;
     state.constrained = true;
-    emit({
-      type: "notice",
-      message: `The model ${why} tool calls, so they are now constrained by a schema.`,
-    });
+    const message = `The model ${why} tool calls, so they are now constrained by a schema.`;
+    emit({ type: "notice", message });
     if (state.select !== "auto") return true;
     // For a small model `auto` chooses skills in another way, so the turn starts again.
     await this.#select();
@@ -233,25 +229,29 @@ export class Turn implements TurnContext {
     return true;
   }
 
+  /** Where a skill is picked for the model, that pick is final, so the model gets no tools to load others. */
+  get #loadingTools(): Tool[] {
+    if (!this.#selection.modelLoads) return [];
+    const catalogue = () => this.state.catalogue;
+    const load = loadSkillTool(catalogue, (skill, { id }) => this.#loadForModel(skill, id));
+    return [load, searchSkillsTool(catalogue)];
+  }
+
   #offered(): Tool[] {
-    const { state, delegation } = this;
+    const { state } = this;
     const minimal = this.#isSmall || state.constrained === true;
-    const tools = [
-      ...this.#selection.modelLoads ? this.#skillTools : [],
-      ...state.toolbox.offered({ minimal }),
-    ];
+    const tools = [...this.#loadingTools, ...state.toolbox.offered({ minimal })];
     // A skill's own tool of that name takes its place.
-    const delegates = delegation?.isWorthOffering(minimal) && !tools.some(({ name }) => name === DELEGATE);
-    return delegates ? [...tools, delegation!.tool] : tools;
+    if (!this.#delegateTool || tools.some(({ name }) => name === DELEGATE)) return tools;
+    return mayNeedHelper(state, minimal) ? [...tools, this.#delegateTool] : tools;
   }
 
   #toolRunner(): ToolRunner {
     const { state, signal, emit } = this;
     return new ToolRunner({
-      // Where a skill is picked for the model, that pick is final.
       find: (name) =>
-        this.#skillTools.find((tool) => this.#selection.modelLoads && tool.name === name) ??
-          state.toolbox.find(name) ?? (name === DELEGATE ? this.delegation?.tool : undefined),
+        this.#loadingTools.find((tool) => tool.name === name) ?? state.toolbox.find(name) ??
+          (name === DELEGATE ? this.#delegateTool : undefined),
       offered: () => this.#offered(),
       objectionTo: (args, tool) =>
         state.constrained ? objectionTo(args, tool, state.history.messages) : undefined,
@@ -264,10 +264,10 @@ export class Turn implements TurnContext {
     });
   }
 
-  async #loadForModel(skill: Skill, callId?: string): Promise<string> {
-    if (!skill.forks || !this.delegation) return await this.#load(skill, "model");
+  async #loadForModel(skill: Skill, callId = newCallId()): Promise<string> {
+    if (!skill.forks || !this.#delegateTool) return await this.#load(skill, "model");
     const invoked: Invocation = { skills: [skill], by: "model", arguments: this.#arguments };
-    const answer = await this.delegation.report(this.prompt, invoked, callId);
+    const answer = reportOf(await this.delegate(this.prompt, invoked, callId));
     return `The skill ${skill.name} did the task by itself, and reports:\n${answer}`;
   }
 

@@ -10,8 +10,31 @@ import { loadRegistry } from "../skill/load.ts";
 import { messageOf } from "../support/errors.ts";
 import { displayPath, writeAtomically } from "../support/files.ts";
 import { option } from "../support/options.ts";
-import { type Check, failed, ok, warning } from "./check.ts";
-import { providerChecks } from "./provider_checks.ts";
+import { addressOf, isLocal, type ProviderConfig, PROVIDERS, runsLocally } from "../model/config.ts";
+import { type Model, ModelError, type ModelProfile } from "../model/model.ts";
+import { createModel, windowControl } from "../model/provider.ts";
+import { findEmbedder, requireProvider } from "../project/model.ts";
+import { type CallTrial, measureSpeed, tryCall } from "./model_trials.ts";
+
+const SMALLEST_USEFUL_WINDOW = 8192;
+/** The tokens of a task with one bundled skill and one call. */
+const TYPICAL_TASK = { read: 800, written: 110 };
+
+export interface Check {
+  name: string;
+  status: "ok" | "warning" | "failed";
+  /** Unless the status is `ok`, this ends with the remedy. */
+  detail: string;
+  /** For `failed`: what a task would have thrown. */
+  error?: unknown;
+}
+
+const ok = (name: string, detail: string): Check => ({ name, status: "ok", detail });
+const warning = (name: string, detail: string): Check => ({ name, status: "warning", detail });
+
+function failed(name: string, error: unknown): Check {
+  return { name, status: "failed", detail: messageOf(error), error };
+}
 
 /** Checks the set-up, with one small request to the model. That comes last, as a local model may be slow to load. */
 export async function* doctor(settings: Settings): AsyncGenerator<Check> {
@@ -19,7 +42,10 @@ export async function* doctor(settings: Settings): AsyncGenerator<Check> {
   yield stateCheck(settings);
   yield interpreterCheck(settings, "python", ".py");
   yield interpreterCheck(settings, "shell", ".sh");
-  yield await sandboxCheck(settings);
+  yield await requireSandbox(settings.env).then(
+    () => ok("sandbox", `${option("grants.sandbox")} confined a trial command`),
+    (error) => warning("sandbox", messageOf(error)),
+  );
   yield* await traceChecks(settings);
   yield* runtimeChecks(settings);
   yield* providerChecks(settings);
@@ -51,10 +77,8 @@ function stateCheck({ agentHome }: Settings): Check {
     writeAtomically(trial, "trial");
     Deno.removeSync(trial);
   } catch {
-    return warning(
-      "state",
-      `${agentHome} is not writable or its disk is full, so nothing is saved. Set AGENT_HOME to another folder.`,
-    );
+    const problem = `${agentHome} is not writable or its disk is full, so nothing is saved.`;
+    return warning("state", `${problem} Set AGENT_HOME to another folder.`);
   }
   try {
     readTallies(statsFile(agentHome));
@@ -70,15 +94,6 @@ function interpreterCheck({ env }: Settings, name: string, extension: string): C
     return ok(name, interpreter === "own" ? "built in" : interpreter.command);
   } catch {
     return warning(name, `Not on the PATH. Install it if your skills run ${extension} scripts.`);
-  }
-}
-
-async function sandboxCheck({ env }: Settings): Promise<Check> {
-  try {
-    await requireSandbox(env);
-    return ok("sandbox", `${option("grants.sandbox")} confined a trial command`);
-  } catch (error) {
-    return warning("sandbox", messageOf(error));
   }
 }
 
@@ -105,4 +120,81 @@ async function* runtimeChecks(settings: Settings): AsyncGenerator<Check> {
     else if (!runtime.version || version === runtime.version) yield ok(name, version);
     else yield ok(name, `${version} (tested with ${runtime.version})`);
   }
+}
+
+async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
+  const config = await requireProvider(settings).catch((error: Error) => error);
+  if (config instanceof Error) return yield failed("provider", config);
+  const model = createModel(config);
+  const profile = await model.profile();
+  const started = performance.now();
+  const trial = await tryCall(model, profile.toolCalls).catch(keepModelError);
+  const error = trial instanceof ModelError ? trial : undefined;
+  const seconds = ((performance.now() - started) / 1000).toFixed(1);
+
+  if (error?.kind === "unreachable") return yield failed("provider", error);
+  yield ok("provider", `${config.provider} at ${addressOf(config)}`);
+  if (error?.kind === "auth" || error?.kind === "billing") return yield failed("key", error);
+  const { provider, baseUrl, keyVariable } = config;
+  const origin = keyVariable && settings.fromDotEnv.has(keyVariable) ? ".env" : "the environment";
+  yield ok("key", keyVariable ? `${keyVariable}, from ${origin}` : "none needed");
+  if (trial instanceof ModelError) return yield failed("model", trial);
+  yield ok("model", `${config.model} answered in ${seconds} s`);
+  yield toolsCheck(trial, config);
+  yield await windowCheck(profile, config);
+  if (runsLocally(provider) || isLocal(new URL(baseUrl).hostname)) yield await speedCheck(model);
+  try {
+    const embedder = await findEmbedder(settings);
+    const [vector] = await embedder?.embed(["Hello"]) ?? [];
+    if (vector) yield ok("embeddings", `${embedder?.name}, ${vector.length} dimensions`);
+  } catch (error) {
+    yield failed("embeddings", error);
+  }
+}
+
+/** A provider's failure is something to report. Any other error is a fault of ours. */
+function keepModelError(error: unknown): ModelError {
+  if (error instanceof ModelError) return error;
+  throw error;
+}
+
+function toolsCheck({ toolCalls, worked }: CallTrial, { provider }: ProviderConfig): Check {
+  const remedy = `For better results, use one such as ${PROVIDERS[provider].model}.`;
+  if (toolCalls === "native") {
+    if (worked) return ok("tools", "a test call worked");
+    return warning("tools", `The model accepts tools, but did not make a test call. ${remedy}`);
+  }
+  const problem = toolCalls === "none" ? "does not support tools" : "is too small to call tools freely";
+  if (worked) return ok("tools", `a test call worked, held to a schema since the model ${problem}`);
+  return warning(
+    "tools",
+    `The model ${problem}, and failed a test call that was held to a schema. ${remedy}`,
+  );
+}
+
+async function speedCheck(model: Model): Promise<Check> {
+  const speed = await measureSpeed(model).catch(keepModelError);
+  if (speed instanceof ModelError) return warning("speed", `Not measured. ${speed.message}`);
+  if (!speed) return ok("speed", "not measured, as the reply came all at once");
+  const seconds = Math.ceil(TYPICAL_TASK.read / speed.reading + TYPICAL_TASK.written / speed.writing);
+  const rates = `reads ${Math.round(speed.reading)} tokens a second and writes ${speed.writing.toFixed(1)}`;
+  return ok("speed", `${rates}, so a task with one tool takes about ${seconds} s`);
+}
+
+async function windowCheck({ contextWindow }: ModelProfile, config: ProviderConfig): Promise<Check> {
+  const { setBy, loaded } = await windowControl(config);
+  if (setBy === "hidden") {
+    const cause = "This server hides Ollama's native API, so the window cannot be set";
+    const remedy = "Expose /api, or set LLM_CONTEXT_WINDOW to the server's OLLAMA_CONTEXT_LENGTH.";
+    return warning("window", `${cause} and long requests may be cut. ${remedy}`);
+  }
+  if (contextWindow === undefined) return ok("window", "not stated; LLM_CONTEXT_WINDOW sets it");
+  const size = contextWindow.toLocaleString("en-US");
+  if (contextWindow < SMALLEST_USEFUL_WINDOW) {
+    const weSetIt = setBy === "request" || config.contextWindow;
+    const remedy = weSetIt ? "Raise LLM_CONTEXT_WINDOW" : "Start the server with a larger window";
+    return warning("window", `Long skills will not fit in ${size} tokens. ${remedy}, or use another model.`);
+  }
+  if (!loaded || loaded >= contextWindow) return ok("window", `${size} tokens`);
+  return ok("window", `${loaded.toLocaleString("en-US")} tokens now, and up to ${size} when a task needs it`);
 }

@@ -61,7 +61,6 @@ function unknownTool(toolbox: Toolbox, skill: string, name?: string): InputError
   const cause = name === undefined
     ? `Name a tool of the skill ${skill}.`
     : `The skill ${skill} has no tool "${name}".${didYouMean(name, offered.map((tool) => tool.name))}`;
-  return new InputError(
-    `${cause} ${own ? `Its tools:${own}` : "It has no tools.ts; built-in tools work too."}`,
-  );
+  const tools = own ? `Its tools:${own}` : "It has no tools.ts; built-in tools work too.";
+  return new InputError(`${cause} ${tools}`);
 }

@@ -46,10 +46,8 @@ export class Chat extends Session {
   }
 
   async reloadSkills(): Promise<void> {
-    const found = await openSkillsForSearch(this.settings, [
-      ...this.#addedFolders.map(customRoot),
-      ...this.#roots,
-    ]);
+    const roots = [...this.#addedFolders.map(customRoot), ...this.#roots];
+    const found = await openSkillsForSearch(this.settings, roots);
     const kept = found.registry.skills.filter(({ name }) => !this.#unloaded.has(name));
     this.catalogue = this.#unloaded.size === 0 ? found : catalogueOf(createRegistry(kept, []));
   }

@@ -1,5 +1,4 @@
-import { type AgentOptions, createAgent } from "../agent/agent.ts";
-import type { Conversation, SendOptions } from "../agent/conversation.ts";
+import { type AgentOptions, type Conversation, createAgent, type SendOptions } from "../agent/agent.ts";
 import type { AgentEvent, DoneEvent, EventListener } from "../agent/events.ts";
 import { IN_THE_REQUEST } from "../agent/instructions.ts";
 import type { Model } from "../model/model.ts";
@@ -32,8 +31,6 @@ export interface Request extends Pick<SendOptions, "skills" | "skillArguments" |
 export abstract class Session implements AsyncDisposable {
   /** Set while there is something on disk to resume. */
   savedId?: string;
-  /** What made the last turn end in `error`, with its stack. */
-  lastError: unknown;
   protected catalogue!: Catalogue;
   protected readonly store: ConversationStore;
   readonly stats: ReturnType<typeof startStats>;
@@ -59,6 +56,11 @@ export abstract class Session implements AsyncDisposable {
     return this.#agent.loadedSkills;
   }
 
+  /** What made the last turn end in `error`, with its stack. */
+  get lastError(): unknown {
+    return this.#agent.lastError;
+  }
+
   /** Ends the programs and servers that the agent started, and finishes writing statistics and traces. */
   async close(): Promise<void> {
     // SQLite blocks while it waits for a lock, which must not use up the time for sending traces.
@@ -71,16 +73,12 @@ export abstract class Session implements AsyncDisposable {
 
   /** Settles all that may need the user's approval, and makes the agent. `catalogue` must be set first. */
   protected async setUp(resume?: SavedConversation): Promise<void> {
-    const { settings, options: { select, listing, limits, grants, mcpConfig } } = this;
-    this.#agentOptions = {
-      ...await toolOptions(settings, this.options),
-      model: createModel(await requireProvider(settings)),
-      mcp: await findServers(settings, mcpConfig),
-      select,
-      listing,
-      limits,
-      asksWhatIsLeft: true,
-    };
+    const { settings, options } = this;
+    const { select, listing, limits, grants, mcpConfig } = options;
+    const tools = await toolOptions(settings, options);
+    const model = createModel(await requireProvider(settings));
+    const mcp = await findServers(settings, mcpConfig);
+    this.#agentOptions = { ...tools, model, mcp, select, listing, limits, asksWhatIsLeft: true };
     const secrets = { passed: grants?.env, skills: () => this.catalogue.registry.skills, earlier: resume };
     this.#traces = await startTraces(settings, secrets);
     this.#agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue, resume });
@@ -94,44 +92,28 @@ export abstract class Session implements AsyncDisposable {
     this.savedId = undefined;
   }
 
-  protected async runTurn(
-    { prompt, ...request }: Request,
-    { signal, onEvent }: TurnOptions,
-  ): Promise<DoneEvent> {
+  protected runTurn({ prompt, ...request }: Request, options: TurnOptions): Promise<DoneEvent> {
     // Saving comes before the caller's listener, which fails if the terminal has hung up.
-    const listeners: (EventListener | undefined)[] = [
-      (event) => this.saveIfDue(event),
-      this.#traces.listen(),
-      this.stats.onEvent,
-      onEvent,
-    ];
+    const listeners = [this.saveIfDue.bind(this), this.#traces.listen(), this.stats.onEvent, options.onEvent];
+    const onEvent: EventListener = (event) => listeners.forEach((listener) => listener?.(event));
     this.#agent.catalogue = this.catalogue;
-    const done = await this.#agent.send(prompt, {
-      ...request,
-      signal,
-      onEvent: (event) => listeners.forEach((listener) => listener?.(event)),
-    });
-    this.lastError = this.#agent.lastError;
-    return done;
+    return this.#agent.send(prompt, { ...request, signal: options.signal, onEvent });
   }
 
   protected abstract saveIfDue(event: AgentEvent): void;
 
   /** A failure to save is reported once, and never stops the work. */
-  protected save(
-    details: Pick<SavedConversation, "inputs" | "added_folders" | "unloaded" | "invoked">,
-  ): void {
+  protected save(details: Pick<SavedConversation, "inputs"> & Partial<SavedConversation>): void {
     if (this.options.save === false) return;
     const snapshot = this.#agent.snapshot();
     if (snapshot.messages.length === 0 && this.savedId === undefined) return;
+    const { workingFolder: folder, listener } = this.settings;
     try {
-      this.savedId = this.store.save({ ...snapshot, ...details, folder: this.settings.workingFolder });
+      this.savedId = this.store.save({ ...snapshot, added_folders: [], unloaded: [], ...details, folder });
     } catch (error) {
-      if (this.#hasWarned) return;
+      const problem = `This ${this.store.kind} cannot be saved: ${messageOf(error)}. Check AGENT_HOME.`;
+      if (!this.#hasWarned) listener.warn(problem);
       this.#hasWarned = true;
-      this.settings.listener.warn(
-        `This ${this.store.kind} cannot be saved: ${messageOf(error)}. Check AGENT_HOME.`,
-      );
     }
   }
 }

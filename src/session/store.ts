@@ -1,4 +1,3 @@
-import { option } from "../support/options.ts";
 import { type Static, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { basename, join } from "node:path";
@@ -6,6 +5,7 @@ import { InputError, messageOf } from "../support/errors.ts";
 import { readText, statOrNothing, whileLocked, writeAtomically } from "../support/files.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { sum } from "../support/numbers.ts";
+import { option } from "../support/options.ts";
 
 const VERSION = 1;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
@@ -147,8 +147,7 @@ export class ConversationStore {
   #ids(): string[] {
     if (!statOrNothing(this.#folder)?.isDirectory) return [];
     return [...Deno.readDirSync(this.#folder)]
-      .filter(({ name }) => name.endsWith(".json"))
-      .map(({ name }) => basename(name, ".json"))
+      .flatMap(({ name }) => name.endsWith(".json") ? basename(name, ".json") : [])
       .map((id) => ({ id, modified: statOrNothing(this.#path(id))?.mtime?.getTime() ?? 0 }))
       .sort((a, b) => b.modified - a.modified)
       .map(({ id }) => id);

@@ -63,7 +63,7 @@ export class SavedTask extends Session {
       (event.type === "done" && event.limit !== undefined && event.limit !== "context");
     if (startsSaving || (this.savedId && (event.type === "message" || event.type === "done"))) {
       const { prompt: _, ...invoked } = this.#request;
-      this.save({ inputs: this.#inputs, added_folders: [], unloaded: [], invoked });
+      this.save({ inputs: this.#inputs, invoked });
     }
   }
 }

@@ -5,10 +5,8 @@ import {
   imagesOf,
   type Message,
   newCallId,
-  textMessage,
   textOf,
   textParts,
-  type ToolCall,
 } from "../../model/message.ts";
 import type { ToolSpec } from "../../model/model.ts";
 import { isRecord, parseJson, unfenced } from "../../support/json.ts";
@@ -32,26 +30,19 @@ export function choiceIn(reply: string, tools: readonly ToolSpec[]): string | un
 export function parseCall(text: string, messages: readonly Message[]): CallPart | undefined {
   const value = parseJson(text);
   if (!isRecord(value) || typeof value.tool !== "string" || value.arguments === undefined) return undefined;
-  const args = JSON.stringify(
-    value.arguments,
-    (key, given) => key === "path" && typeof given === "string" ? asUserWroteIt(given, messages) : given,
-  );
+  const fixPath = (key: string, given: unknown): unknown =>
+    key === "path" && typeof given === "string" ? asUserWroteIt(given, messages) : given;
+  const args = JSON.stringify(value.arguments, fixPath);
   return { type: "tool_call", id: newCallId(), name: value.tool, arguments: args };
 }
 
 /** Small models turn "sales.csv" into "/home/user/sales.csv". This takes off folders that nobody mentioned. */
 function asUserWroteIt(path: string, messages: readonly Message[]): string {
   const folder = path.slice(0, path.lastIndexOf("/"));
-  if (
-    !path.startsWith("/") || (folder !== "" && messages.some((message) => textOf(message).includes(folder)))
-  ) {
-    return path;
-  }
-  const written = new Set(
-    messages.flatMap((message) =>
-      message.role === "user" ? textOf(message).split(/[.,;:?!]*(?:[\s"'`()]+|$)/) : []
-    ),
-  );
+  const mentions = (message: Message): boolean => folder !== "" && textOf(message).includes(folder);
+  if (!path.startsWith("/") || messages.some(mentions)) return path;
+  const prompts = messages.filter(({ role }) => role === "user").map(textOf);
+  const written = new Set(prompts.flatMap((prompt) => prompt.split(/[.,;:?!]*(?:[\s"'`()]+|$)/)));
   const tails = path.split("/").map((_, index, parts) => parts.slice(index).join("/"));
   return tails.find((tail) => tail && written.has(tail)) ?? path;
 }
@@ -60,12 +51,8 @@ function asUserWroteIt(path: string, messages: readonly Message[]): string {
  * Small models fill optional arguments with things that nobody said: a second city, a year, a file to write. This
  * names such arguments. A tool with no required argument is exempt, since there the optional ones are the point.
  */
-export function doubtfulArguments(
-  args: unknown,
-  { parameters }: ToolSpec,
-  messages: readonly Message[],
-): string[] {
-  const declared = parametersOf(parameters);
+export function doubtfulArguments(args: unknown, tool: ToolSpec, messages: readonly Message[]): string[] {
+  const declared = parametersOf(tool.parameters);
   if (!isRecord(args) || !declared.some(({ required }) => required)) return [];
   const said = messages.filter(({ role }) => role !== "assistant").map(textOf).join("\n").toLowerCase();
   return declared.filter(({ name, schema, required }) => {
@@ -89,9 +76,8 @@ export function objectionTo(args: unknown, tool: ToolSpec, messages: readonly Me
 function wasSaid(value: string, said: string): boolean {
   const file = /^(?:\S*\/)?([^\s/=<>*]+\.[a-z]\w*)$/.exec(value)?.[1];
   if (file) return said.includes(file);
-  return (value.match(/[\p{L}\p{N}]+/gu) ?? []).some((word) =>
-    said.includes(word.replace(/^0+\B/, "").slice(0, 4))
-  );
+  const words = value.match(/[\p{L}\p{N}]+/gu) ?? [];
+  return words.some((word) => said.includes(word.replace(/^0+\B/, "").slice(0, 4)));
 }
 
 /** Whether the model's last reply held this call. */
@@ -111,9 +97,8 @@ export function answerName(tools: readonly ToolSpec[]): string {
 /** A tool in plain text. This is shorter than its schema, whose types the server enforces anyway. */
 export function describeTool({ name, description, parameters }: ToolSpec): string {
   const lines = parametersOf(parameters).map(({ name, schema, required }) => {
-    const choices = Array.isArray(schema.enum)
-      ? schema.enum.join(" | ")
-      : schema.type === "boolean" && "true | false";
+    const values = schema.enum ?? (schema.type === "boolean" && [true, false]);
+    const choices = Array.isArray(values) && values.join(" | ");
     const about = [choices, schema.description].filter(Boolean).join(". ");
     return `  ${name}${required ? "" : " (optional)"}${about && `: ${about}`}`;
   });
@@ -131,10 +116,8 @@ export function callSchema(tools: ToolSpec[]): JsonSchema {
   const calls = tools.map(({ name, parameters }) =>
     objectSchema({ tool: { enum: [name] }, arguments: asPart(allowingNumbers(parameters), $defs) })
   );
-  return {
-    anyOf: [...calls, objectSchema({ tool: { enum: [answerName(tools)] } })],
-    ...Object.keys($defs).length > 0 && { $defs },
-  };
+  const anyOf = [...calls, objectSchema({ tool: { enum: [answerName(tools)] } })];
+  return Object.keys($defs).length > 0 ? { anyOf, $defs } : { anyOf };
 }
 
 /** A model that sets out to write `"id":1` where only a string is allowed is forced into `"id":":1"`. */
@@ -155,20 +138,17 @@ export function plainMessages(messages: readonly Message[]): Message[] {
   for (const message of messages) {
     const role = message.role === "tool" ? "user" : message.role;
     const earlier = plain.at(-1)?.role === role ? plain.pop() : undefined;
-    const texts = [earlier && textOf(earlier), plainText(message)];
+    const texts = textParts(earlier && textOf(earlier), plainText(message));
     const images = [earlier ?? [], message].flat().flatMap(imagesOf);
-    plain.push(
-      role === "user" ? { role, parts: [...textParts(...texts), ...images] } : textMessage(role, ...texts),
-    );
+    plain.push(role === "user" ? { role, parts: [...texts, ...images] } : { role, parts: texts });
   }
   return plain;
 }
 
 function plainText(message: Message): string {
   if (message.role === "tool") return `Result of ${message.name}:\n${textOf(message)}`;
-  return [textOf(message), ...callsOf(message).map(callText)].filter(Boolean).join("\n");
-}
-
-function callText({ name, arguments: args }: ToolCall): string {
-  return `{"tool": ${JSON.stringify(name)}, "arguments": ${args}}`;
+  const calls = callsOf(message).map((call) =>
+    `{"tool": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}`
+  );
+  return [textOf(message), ...calls].filter(Boolean).join("\n");
 }

@@ -16,17 +16,10 @@ import {
   plainMessages,
 } from "./calls.ts";
 
-// A small model's scores move with every word of these notes: measure any change.
-const firstCall = (noCall: string): string =>
-  'Reply {"tool": NAME, "arguments": {…}} with the first call that the skill asks for. ' +
-  "Copy names and paths from my request exactly. Give an optional argument only if my request calls for it. " +
-  `If no tool is needed, reply ${noCall}.`;
-const nextCall = (noCall: string): string =>
-  `Reply with JSON: {"tool": NAME, "arguments": {…}} to call a tool, or ${noCall} if you can answer now.`;
-const likelyDone = (noCall: string): string =>
-  `If that answers my request, reply ${noCall}. Call a tool only if something is still missing.`;
-const afterError = (noCall: string): string =>
-  `Correct the call, or use another tool. If no call can help, reply ${noCall}.`;
+// A small model's scores move with every word of these notes, and of those in `noteFor`: measure any change.
+const FIRST_CALL = 'Reply {"tool": NAME, "arguments": {…}} with the first call that the skill asks for. ' +
+  "Copy names and paths from my request exactly. Give an optional argument only if my request calls for it.";
+const NEXT_CALL = 'Reply with JSON: {"tool": NAME, "arguments": {…}} to call a tool';
 const ANSWER_NOW = "Now answer my request in plain words, using this result.";
 const LAST_RESORT = 'Give your answer to me as {"reply": TEXT}.';
 const ASK_IF_WAITING =
@@ -48,10 +41,9 @@ interface StepRequest {
 }
 
 /**
- * Gets the next reply of a model that cannot be trusted with free-form calls.
- * Notes in the history describe the tools once, and a
- * schema holds each reply to a valid call or the choice to answer. The notes are then dropped: with them in view,
- * a small model answers in JSON or repeats its prompt.
+ * Gets the next reply of a model that cannot be trusted with free-form calls. Notes in the history describe the tools
+ * once, and a schema holds each reply to a valid call or the choice to answer. The notes are then dropped: with them in
+ * view, a small model answers in JSON or repeats its prompt.
  */
 export async function constrainedStep(request: StepRequest): Promise<ModelReply> {
   const { history, tools, runner: { draft }, onText } = request;
@@ -72,19 +64,19 @@ export async function constrainedStep(request: StepRequest): Promise<ModelReply>
 function noteFor({ history: { messages, skills }, tools }: StepRequest): string {
   const noCall = `{"tool": "${answerName(tools)}"}`;
   const last = messages.at(-1)!;
-  if (last.role !== "tool") return firstCall(noCall);
-  if (textOf(last).startsWith("Error: ")) return afterError(noCall);
+  if (last.role !== "tool") return `${FIRST_CALL} If no tool is needed, reply ${noCall}.`;
+  if (textOf(last).startsWith("Error: ")) {
+    return `Correct the call, or use another tool. If no call can help, reply ${noCall}.`;
+  }
   const called = new Set(messages.flatMap(callsOf).map(({ name }) => name));
   const isLeft = (name: string): boolean =>
     !called.has(name) && skills.entries.some(({ text }) => text.includes(name));
-  return tools.some(({ name }) => isLeft(name)) ? nextCall(noCall) : likelyDone(noCall);
+  if (tools.some(({ name }) => isLeft(name))) return `${NEXT_CALL}, or ${noCall} if you can answer now.`;
+  return `If that answers my request, reply ${noCall}. Call a tool only if something is still missing.`;
 }
 
-function ask(
-  { model, system, history, maxOutputTokens, signal }: StepRequest,
-  constraints: Partial<ModelRequest>,
-  onText?: (text: string) => void,
-): Promise<ModelReply> {
+function ask(request: StepRequest, constraints: Partial<ModelRequest>, onText?: StepRequest["onText"]) {
+  const { model, system, history, maxOutputTokens, signal } = request;
   const messages = plainMessages([system, ...history.messages]);
   return model.complete({ messages, maxOutputTokens, ...constraints }, { signal, onText });
 }
@@ -115,16 +107,12 @@ function answering(reply: ModelReply, text: string, onText: (text: string) => vo
 }
 
 /** The reply as the call that it holds, if it holds one that should run. */
-async function asCall(
-  reply: ModelReply,
-  request: StepRequest,
-  before: readonly Message[],
-): Promise<ModelReply | undefined> {
+async function asCall(reply: ModelReply, request: StepRequest, before: readonly Message[]) {
   const { tools, runner } = request;
   const call = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
   if (!call || !tools.some(({ name }) => name === call.name) || runner.isRepeat(call)) return undefined;
   if (justMade(call, before) && !await meansToRepeat(request, textOf(before.at(-1)!))) return undefined;
-  return { ...reply, message: { role: "assistant", parts: [call] } };
+  return { ...reply, message: { role: "assistant", parts: [call] } } satisfies ModelReply;
 }
 
 /** A small model often repeats its last call when it is done, and a booking must not be made twice. But it may be polling. */

@@ -1,5 +1,4 @@
-import type { Check } from "../../doctor/check.ts";
-import { doctor } from "../../doctor/doctor.ts";
+import { type Check, doctor } from "../../doctor/doctor.ts";
 import { plain, toJson } from "../../support/terminal_text.ts";
 import type { Flags } from "../flags.ts";
 import { EXIT, exitCodeOfError, print, style } from "../output.ts";

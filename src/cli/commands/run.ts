@@ -1,4 +1,4 @@
-import { failedToStart } from "../../agent/conversation.ts";
+import { failedToStart } from "../../agent/agent.ts";
 import type { AgentEvent } from "../../agent/events.ts";
 import { paragraphs } from "../../session/session.ts";
 import { shortId } from "../../session/store.ts";
@@ -6,9 +6,9 @@ import { SavedTask, type TaskOptions } from "../../session/task.ts";
 import { InputError } from "../../support/errors.ts";
 import { toJson } from "../../support/terminal_text.ts";
 import { createTurnView, explainEnding } from "../display/turn_view.ts";
+import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { exitCodeOfTurn, OutputClosed, print, remark, showStackIfDebugging } from "../output.ts";
-import { agentOptions, type Flags } from "../flags.ts";
 import { openSettings } from "../settings.ts";
 import { readStdin } from "../stdin.ts";
 

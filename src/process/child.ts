@@ -12,8 +12,8 @@ export interface Launch {
   /** The program gets these variables and no others, unless it `inheritsEnv`. */
   env: Record<string, string>;
   inheritsEnv?: boolean;
-  /** It starts no other program, and exits when its input closes, so it needs no process to watch over it. */
-  endsWithInput?: boolean;
+  /** It exits once its pipes close, and leaves nothing running, so no second process has to watch over it. */
+  endsByItself?: boolean;
   /** The folders that a sandbox must let it read, apart from the key files in them. */
   reads?: string[];
   /** The agent's own files, which a sandbox must let it read if it is the agent in another role. */
@@ -61,7 +61,7 @@ export class Child {
     this.stdout = child.stdout;
     this.stderr = new Output(child.stderr, stderr);
     this.#input = child.stdin.getWriter();
-    this.#kill = launch.endsWithInput ? () => child.kill("SIGKILL") : groupKiller(child);
+    this.#kill = launch.endsByItself ? () => child.kill("SIGKILL") : groupKiller(child);
   }
 
   /** A program need not read its input, so a failed write is no error. */

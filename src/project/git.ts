@@ -27,7 +27,7 @@ export interface Diff {
 }
 
 async function gitBytes(cwd: string, args: string[], stdin = ""): Promise<Uint8Array> {
-  const launch = { command: "git", args, env: {}, inheritsEnv: true };
+  const launch = { command: "git", args, env: {}, inheritsEnv: true, endsByItself: true };
   const run = runProgram(launch, { cwd, stdin, maxBytes: MAX_OUTPUT_BYTES });
   const { status, stdout, stderr } = await run.catch((error) => {
     const isMissing = error instanceof Deno.errors.NotFound;

@@ -38,19 +38,18 @@ interface ServiceSetting {
 
 const CHUNK_BYTES = 2 ** 20;
 const TEXT = Type.String();
-const NUMBER = Type.Optional(Type.Number());
 const OBJECT = Type.Record(TEXT, Type.Unknown());
 const FETCH = { url: TEXT, method: TEXT, headers: Type.Record(TEXT, TEXT), body: Type.Optional(TEXT) };
 const ENCODING = Type.Union(Object.keys(ENCODERS).map((name) => Type.Literal(name as Encoding)));
 const POSITION = { offset: Type.Integer({ minimum: 0 }), encoding: Type.Optional(ENCODING) };
-const CHUNK = { path: TEXT, maxBytes: NUMBER, ...POSITION };
+const CHUNK = { path: TEXT, maxBytes: Type.Optional(Type.Number()), ...POSITION };
 const WRITE = { path: TEXT, content: TEXT, overwrite: Type.Optional(Type.Boolean()) };
 const QUERY = {
   path: TEXT,
   sql: Type.String({ maxLength: 100_000 }),
   parameters: Type.Optional(Type.Array(Type.Union([TEXT, Type.Number(), Type.Null()]))),
   maxRows: Type.Optional(Type.Integer({ minimum: 0, maximum: 1e9 })),
-  timeoutMs: NUMBER,
+  timeoutMs: Type.Optional(Type.Number()),
 };
 
 type Service = { schema: JsonSchema; serve(args: unknown): Promise<unknown> };

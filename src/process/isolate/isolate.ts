@@ -128,7 +128,7 @@ export class WorkerProcess {
   #failure: unknown;
 
   constructor(role: WorkerRole, handle: Handler = () => {}) {
-    const launch = { ...launchSelf(role), endsWithInput: true };
+    const launch = { ...launchSelf(role), endsByItself: true };
     this.child = new Child(launch, dirname(launch.command));
     this.#rpc = new Rpc((line) => this.child.write(`${line}\n`), handle);
     this.#ended = this.#listen();

@@ -269,3 +269,12 @@ Deno.test(
     assert.doesNotMatch(textBelow(space, "rec"), /agent-skill-/);
   },
 );
+
+Deno.test("a new file makes a case stale only if the model would be told of it", async () => {
+  using space = tideProject(undefined, { [TOOLS]: toolThat('return "noon";') });
+  const replay = await record(space, steps(load("tides"), call("tide", {}), "At noon."));
+  space.write({ "skills/tides/helper.ts": "export {};" });
+  assert.equal((await replay()).status, "pass");
+  space.write({ "skills/tides/references/moon.md": "Full." });
+  assert.equal((await replay()).stale.why, "the skill tides changed");
+});

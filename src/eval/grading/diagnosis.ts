@@ -6,11 +6,12 @@ import type { Case } from "../dataset/dataset.ts";
 import { listOf, quote } from "../evaluators/evaluator.ts";
 import type { CheckResult, Group, Selection, Stage } from "../log/result.ts";
 import type { Trial } from "../solvers/solver.ts";
-import { chosenSkills, loadedSkills, type Trace, UNFINISHED, whyCut } from "../trial/trace.ts";
+import { chosenSkills, loadedSkills, type Trace, type Trouble, UNFINISHED, whyCut } from "../trial/trace.ts";
 
 export interface Diagnosis {
   stage: Stage;
   reason: string;
+  why?: Trouble["why"];
 }
 
 /** Compares the skills that were loaded with those that the case's checks expect or forbid. */

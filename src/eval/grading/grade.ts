@@ -20,7 +20,15 @@ import { type CheckResult, type Grade, isUndecided, overallStatus, Status } from
 import type { Price, Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { Verdicts } from "../trial/record.ts";
-import { type Evidence, faultOf, loadedSkills, saidIn, type Trace, whyCut } from "../trial/trace.ts";
+import {
+  type Evidence,
+  faultOf,
+  loadedSkills,
+  saidIn,
+  type Trace,
+  type Trouble,
+  whyCut,
+} from "../trial/trace.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
 
 type Args = CaseCheck["args"];
@@ -38,11 +46,7 @@ export function whySkipped(checks: CheckResult[]): string {
   return (checks.find(isUndecided) ?? checks[0])?.reason ?? "it has no evaluators";
 }
 
-function blame(
-  fault: NonNullable<Trace["fault"]>,
-  culprit: Diagnosis["stage"],
-): Diagnosis & { why?: string } {
-  const { kind, message: reason, why } = fault;
+function blame({ kind, message: reason, why }: Trouble, culprit: Diagnosis["stage"]): Diagnosis {
   if (kind === "stale_recording") return { stage: "recording", reason, why };
   return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
 }
@@ -191,7 +195,7 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
     judge_usage: judgeUsage,
     judges: judges.size > 0 ? [...judges] : undefined,
     limit: trace.limit?.kind,
-    why_stale: fault?.why,
+    why_stale: diagnosis?.why,
     ...{ select, files_read, answer, usage, duration_ms, disclosure, shortlist, runtime },
   };
 }

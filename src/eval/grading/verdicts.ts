@@ -1,5 +1,6 @@
 /** The verdicts that a trial record keeps: the judge's, and those of checks that cannot be made again on masked text. */
 import { countMasks } from "../../support/masker.ts";
+import type { Case } from "../dataset/dataset.ts";
 import { findRuling, type Judge, type Question } from "../evaluators/ask_judge.ts";
 import { forbids } from "../evaluators/evaluator.ts";
 import type { CheckResult } from "../log/result.ts";
@@ -69,19 +70,14 @@ export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): Ha
     const evaluator = task.evaluators.get(check.evaluator)!;
     if (evaluator.judgeCalls) continue;
     const named = evaluator.files?.(check.args) ?? [];
-    const evidence = scrubber.hide(
-      needsOf(evaluator, check.args).map((kind) => evidenceIn(trace, kind, named)),
-    );
+    const kinds = needsOf(evaluator, check.args);
+    const evidence = scrubber.hide(kinds.map((kind) => evidenceIn(trace, kind, named)));
     if (countMasks(evidence) > 0) hashes.set(checkKey(task.testCase, check), hashOf(evidence));
   }
   return hashes;
 }
 
-export function verdictsToKeep(
-  results: CheckResult[],
-  { testCase }: Task,
-  masked: Hashes,
-): Verdicts["checks"] {
+export function verdictsToKeep(results: CheckResult[], testCase: Case, masked: Hashes): Verdicts["checks"] {
   const kept: Verdicts["checks"] = {};
   for (const [at, { status, reason }] of results.entries()) {
     const key = checkKey(testCase, testCase.checks[at]!);

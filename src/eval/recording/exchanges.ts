@@ -5,11 +5,10 @@ import { type Model, ModelError, type ModelReply, type ModelRequest, NO_USAGE } 
 import { InputError, messageOf } from "../../support/errors.ts";
 import type { McpSource } from "../../tools/tool.ts";
 import { hashOf } from "../trial/hash.ts";
-import type { Completion, HttpExchange, McpTraffic } from "../trial/record.ts";
+import type { Completion, Effects, HttpExchange, McpTraffic } from "../trial/record.ts";
 import { responseOf } from "../workspace/mocks.ts";
-import { snapshotOf } from "../workspace/snapshot.ts";
+import { filesLeft, restoreFiles, snapshotOf } from "../workspace/snapshot.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import { filesLeft, restoreFiles } from "./left_files.ts";
 import { maskTimestamps } from "./times.ts";
 
 const MAX_BODY_BYTES = 20 * 2 ** 20;
@@ -32,15 +31,24 @@ function takeSameRequest(left: HttpExchange[], asked: HttpExchange): HttpExchang
 
 /** Records what a trial's tools exchange with web servers, MCP servers and the model, or answers them from a record. */
 export class Exchanges {
-  readonly http: HttpExchange[] = [];
-  readonly completions: Completion[] = [];
-  mcp?: McpTraffic;
+  readonly #http: HttpExchange[] = [];
+  readonly #completions: Completion[] = [];
+  #mcp?: McpTraffic;
   /** When the latest tool call began. */
   callStart = 0;
   /** Names the first request that a replay could not answer. */
   miss?: string;
 
   constructor(private readonly workspace: Workspace) {}
+
+  /** For the end of the trial, since a later result may label a secret that an earlier reply holds. */
+  masked(): Pick<Effects, "http" | "completions" | "mcp"> {
+    const { hide } = this.workspace.scrubber;
+    const mcp = hide(this.#mcp);
+    // A picture's base64 may look like a credential by chance.
+    mcp?.calls.forEach(({ reply }, at) => reply.pictures = this.#mcp!.calls[at]!.reply.pictures);
+    return { http: hide(this.#http), completions: hide(this.#completions), mcp };
+  }
 
   /** A request as it is stored and looked up: with no secret, local path or present time. */
   normalize(request: string): string {
@@ -52,7 +60,7 @@ export class Exchanges {
     const { scrubber } = this.workspace;
     return async (input, init) => {
       const exchange = this.#describe(input, init);
-      this.http.push(exchange);
+      this.#http.push(exchange);
       try {
         const response = await send(input, init);
         const [{ status }, bytes, headers] = [response, await readBody(response), [...response.headers]];
@@ -83,21 +91,18 @@ export class Exchanges {
 
   /** Each call is stored with what it changed in the workspace, or else a replayed check of the files would be wrong. */
   recordMcp(source: McpSource): McpSource {
-    const { hide, masker } = this.workspace.scrubber;
-    const traffic: McpTraffic = this.mcp = { tools: [], calls: [] };
+    const traffic: McpTraffic = this.#mcp = { tools: [], calls: [] };
     return {
       close: () => source.close(),
-      tools: async (signal) => {
-        const tools = await source.tools(signal);
-        traffic.tools = hide(tools);
-        return tools;
-      },
+      tools: async (signal) => traffic.tools = await source.tools(signal),
       call: async (tool, args, signal) => {
         const before = snapshotOf(this.workspace.folder);
         const reply = await source.call(tool, args, signal);
+        this.workspace.scrubber.masker.learn(reply.text);
         traffic.calls.push({
-          ...hide({ name: tool.name, arguments: args }),
-          reply: { ...reply, text: hide(masker.learn(reply.text)) },
+          name: tool.name,
+          arguments: args,
+          reply,
           files: filesLeft(before, this.workspace),
         });
         return reply;
@@ -111,11 +116,9 @@ export class Exchanges {
       close: () => Promise.resolve(),
       tools: () => Promise.resolve(restore(tools)),
       call: ({ name }, args) => {
-        const { reply, files } = takeFirst(
-          left,
-          (call) => call.name === name && isDeepStrictEqual(hide(call.arguments), hide(args)),
-        ) ??
-          this.#missed(`a call of ${name}`);
+        const isSame = (call: McpTraffic["calls"][number]): boolean =>
+          call.name === name && isDeepStrictEqual(hide(call.arguments), hide(args));
+        const { reply, files } = takeFirst(left, isSame) ?? this.#missed(`a call of ${name}`);
         restoreFiles(files, this.workspace);
         return Promise.resolve({ ...reply, text: restore(reply.text) });
       },
@@ -126,7 +129,7 @@ export class Exchanges {
   recordModel(model: Model): Model {
     const complete: Model["complete"] = async (request, options) => {
       const completion: Completion = { request_hash: this.#hashOf(request) };
-      this.completions.push(completion);
+      this.#completions.push(completion);
       try {
         const reply = await model.complete(request, options);
         completion.reply = { text: textOf(reply.message), finishReason: reply.finishReason };

@@ -5,6 +5,7 @@ import { invocableSkills, MAX_NAMES } from "../../agent/listing.ts";
 import { modeOf, offerSkills } from "../../agent/selection.ts";
 import { searchSkillsTool } from "../../agent/skill_tools.ts";
 import { filesBelow, linksOut, listSkillFiles } from "../../skill/files.ts";
+import { filesForModel } from "../../tools/offer.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { option, type OptionName } from "../../support/options.ts";
@@ -19,7 +20,7 @@ import { loadedSkills, StaleError, type Trace } from "../trial/trace.ts";
 const SKILL_FILE = "SKILL.md";
 const CHANGES_NAMED = 5;
 /** These, and the tools that only list, read no file of a skill without reporting it. Any other tool may. */
-const REPORTS_ITS_READS = [LOAD_SKILL, SEARCH_SKILLS, READ_SKILL_FILE, "write_file", "http_get", "http_post"];
+const PLAIN_TOOLS = [LOAD_SKILL, SEARCH_SKILLS, READ_SKILL_FILE, "write_file", "http_get", "http_post"];
 
 /** The settings that shape a trial. Their values are stored as they are, so that a message can give them. */
 const SETTINGS: Partial<Record<OptionName, (settings: EvalSettings) => unknown>> = {
@@ -64,10 +65,10 @@ function descriptionInput({ name, description, whenToUse }: Skill): Inputs {
   return { [`description:${name}`]: hashOf([asListed(description), asListed(whenToUse)]) };
 }
 
-export function instructionsInput(skill: Skill): Inputs {
+/** `files` are those that the instructions list. */
+export function instructionsInput(skill: Skill, files = filesForModel(listSkillFiles(skill))): Inputs {
   const { name, body, requiresSkills, tools, hosts, env } = skill;
-  const hash = hashOf([body.trim(), requiresSkills, tools, hosts, env, listSkillFiles(skill)]);
-  return { [`instructions:${name}`]: hash };
+  return { [`instructions:${name}`]: hashOf([body.trim(), requiresSkills, tools, hosts, env, files]) };
 }
 
 /** `path` may be a link that leads out of the skill, to a file or a folder. */
@@ -132,9 +133,7 @@ export async function loopInputs(task: RunningTask, trace: Trace, effects: Effec
     const { name, requiresSkills, forks, allowedTools, modelInvocable } = skill;
     inputs.push({ [`loading:${name}`]: hashOf([requiresSkills, forks, allowedTools, modelInvocable]) });
   }
-  const ranCode = trace.calls.some(({ name }) =>
-    !REPORTS_ITS_READS.includes(name) && !name.startsWith("list_")
-  );
+  const ranCode = trace.calls.some(({ name }) => !PLAIN_TOOLS.includes(name) && !name.startsWith("list_"));
   const shown = new Set(effects.steps?.flatMap((step) => "load" in step ? step.load : []));
   for (const skill of skillsNamed([...shown], task)) {
     inputs.push(instructionsInput(skill));

@@ -13,6 +13,8 @@ import type { Call, Trace } from "../trial/trace.ts";
 import { Exchanges } from "./exchanges.ts";
 import { periodOf } from "./times.ts";
 
+type Arguments = Record<string, unknown>;
+
 export class Recorder {
   readonly steps: Step[] = [];
   readonly exchanges: Exchanges;
@@ -69,19 +71,19 @@ export class Recorder {
   /** The effects as they are stored. `trace` still holds the trial's secrets. */
   effects(trace: Trace): Effects {
     const { selectionOnly, catalogue: { registry }, workspace: { scrubber, env, startedAt } } = this.task;
-    const { http, completions, mcp } = this.exchanges;
+    const traffic = this.exchanges.masked();
     // What the model never saw cannot have changed its selection, and nothing else of such a trial is graded.
     const taken = selectionOnly ? this.steps.slice(0, this.#stepsShown) : this.steps;
     const steps = taken.map((step) => "tool" in step ? pointingAtCall(step, trace.calls) : step);
     const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
     const variables = scrubber.secretNames.filter((name) => declared.includes(name)).map((name) => {
       // A value that the masker leaves in the results, such as "metric", is needed to get those results again.
-      const isShown = JSON.stringify(scrubber.hide([http, trace.calls])).includes(env[name]!);
+      const isShown = JSON.stringify([traffic.http, scrubber.hide(trace.calls)]).includes(env[name]!);
       return [name, isShown ? env[name] : placeholder(name)];
     });
     return {
-      ...scrubber.hide({ steps, http, completions }),
-      mcp,
+      steps: scrubber.hide(steps),
+      ...traffic,
       env: Object.fromEntries(variables),
       period: steps.some((step) => "tool" in step) ? periodOf(startedAt) : undefined,
       profile: this.#profile,
@@ -89,24 +91,12 @@ export class Recorder {
     };
   }
 
-  async #run(
-    tool: Tool,
-    args: Record<string, unknown>,
-    context: CallContext,
-    task?: number,
-  ): Promise<string> {
+  async #run(tool: Tool, args: Arguments, context: CallContext, task?: number): Promise<string> {
     const { masker } = this.task.workspace.scrubber;
-    const { skill, variables, onImage, signal, now = Date.now() } = context;
-    const step: CallStep = {
-      task,
-      tool: tool.name,
-      time: now,
-      arguments: args,
-      skill: skill?.name,
-      variables,
-    };
+    const { skill, variables, onImage, signal, now: time = Date.now() } = context;
+    const step: CallStep = { task, tool: tool.name, time, arguments: args, skill: skill?.name, variables };
     this.steps.push(step);
-    this.exchanges.callStart = now;
+    this.exchanges.callStart = time;
     masker.noteOwnText(JSON.stringify(args));
     const finish = (ok: boolean, content: string): void => {
       step.result = { ok, content: masker.learn(cutResult(content)) };
@@ -117,7 +107,7 @@ export class Recorder {
     };
     const model = context.model && this.exchanges.recordModel(context.model);
     try {
-      const content = await tool.run(args, { ...context, now, model, onImage: onImage && watchImage });
+      const content = await tool.run(args, { ...context, now: time, model, onImage: onImage && watchImage });
       finish(true, content);
       return content;
     } catch (error) {
@@ -139,5 +129,5 @@ function pointingAtCall(step: CallStep, calls: Call[]): CallStep {
 export function withOwnResult(step: CallStep, calls: Call[]): CallStep {
   if (!calls[step.call ?? -1]) return step;
   const { arguments: args, ok, result: content } = calls[step.call!]!;
-  return { ...step, arguments: args as CallStep["arguments"], result: { ok, content } };
+  return { ...step, arguments: args as Arguments, result: { ok, content } };
 }

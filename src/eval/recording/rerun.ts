@@ -107,11 +107,7 @@ function leavesProgramRunning({ tool, arguments: args, result }: CallStep): bool
     (tool === "run_command" && /[^&>|]&(?![&>])/.test(`${args?.command}`));
 }
 
-function differenceOf(
-  then: Step,
-  now: Step | undefined,
-  mask: (text: string) => string,
-): Difference | undefined {
+function differenceOf(then: Step, now: Step | undefined, mask: (text: string) => string) {
   if ("prompt" in then) return undefined;
   if ("load" in then) {
     const isSame = then.tools_hash === (now as typeof then).tools_hash;

@@ -4,28 +4,28 @@ import { filesNamedBy } from "../../support/paths.ts";
 import { toSeconds } from "../evaluators/budget.ts";
 import { needsSecrets } from "../grading/verdicts.ts";
 import { loopInputs, runtimeInputs } from "../recording/inputs.ts";
-import { filesLeft } from "../recording/left_files.ts";
 import { Recorder } from "../recording/recorder.ts";
 import { Recording } from "../recording/store.ts";
 import { hashOf } from "../trial/hash.ts";
 import { emptyRecord, type TrialRecord } from "../trial/record.ts";
 import { learnSecrets } from "../trial/scrubber.ts";
 import { StaleError } from "../trial/trace.ts";
-import { snapshotOf } from "../workspace/snapshot.ts";
+import { filesLeft, snapshotOf } from "../workspace/snapshot.ts";
 import { type LoopOptions, loopSolver, runLoop } from "./loop.ts";
 import { replayTrial } from "./replay.ts";
 import { type RuntimeOptions, runtimeSolver } from "./runtime.ts";
 import { evidenceOf, type RunningTask, type Solver, type Task } from "./solver.ts";
 
+type RecordTrial = (task: RunningTask) => Promise<TrialRecord>;
+
 /** As `loopSolver`, and stores each trial in `folder`. */
 export function recordSolver(folder: string, options: LoopOptions): Solver {
-  const { toolTimeoutMs } = options;
-  return recordingSolver({ ...loopSolver(options), toolTimeoutMs }, new Recording(folder), async (task) => {
+  return recordingSolver(loopSolver(options), new Recording(folder), async (task) => {
     const recorder = new Recorder(task);
     const trace = await runLoop(task, options, recorder);
     const effects = recorder.effects(trace);
     return { ...emptyRecord(trace), effects, inputs: await loopInputs(task, trace, effects) };
-  });
+  }, options.toolTimeoutMs);
 }
 
 /** As `runtimeSolver`, and stores each trial in `folder`. We cannot run its tools, so its files are stored instead. */
@@ -44,11 +44,7 @@ export function recordRuntimeSolver(folder: string, options: RuntimeOptions): So
   });
 }
 
-function recordingSolver(
-  { toolTimeoutMs, ...live }: Solver & Pick<RunningTask, "toolTimeoutMs">,
-  recording: Recording,
-  recordTrial: (task: RunningTask) => Promise<TrialRecord>,
-): Solver {
+function recordingSolver(live: Solver, recording: Recording, run: RecordTrial, toolTimeoutMs?: number) {
   // Reading the settings first refuses to write over a newer format.
   const earlier = recording.findSettings();
   const counts = { recorded: 0, kept: 0 };
@@ -75,7 +71,7 @@ function recordingSolver(
       const kept = await replayIfCurrent(running);
       replayed.set(task, kept);
       if (kept) return kept;
-      const record = await recordTrial(running);
+      const record = await run(running);
       record.trace.duration_ms = roundedDuration(task, record.trace.duration_ms);
       return record;
     },
@@ -93,7 +89,7 @@ function recordingSolver(
         recording.save(task, { ...result, timeout: kept.timeout });
       }
     },
-  };
+  } satisfies Solver;
 }
 
 function hasOtherVerdicts({ verdicts: now }: TrialRecord, { verdicts: then }: TrialRecord): boolean {

@@ -61,11 +61,8 @@ export class TrialTools {
   /** What the events add up to, with what they do not tell. */
   traceOf(events: AgentEvent[], serverTools?: { name: string }[]): Trace {
     const skills = invocableSkills(this.task.catalogue).length;
-    const shown = Math.min(
-      ...events.flatMap((event) =>
-        event.type === "skills_offered" && !event.parent ? event.skills.length : []
-      ),
-    );
+    const offers = events.filter((event) => event.type === "skills_offered").filter(({ parent }) => !parent);
+    const shown = Math.min(...offers.map((offer) => offer.skills.length));
     const trace = {
       ...traceOf(events),
       shortlist: shown < skills ? { shown, skills } : undefined,
@@ -85,12 +82,10 @@ function closedTools({ testCase, catalogue: { registry }, settings: { grants } }
   }
   const mayFetch = grants.hosts.length > 0 || testCase.http?.length || namesHosts.get(registry) ||
     testCase.turns.some((prompt) => hostsInPrompt(prompt).length > 0);
+  const askedFor = registry.skills.flatMap(({ tools }) => tools.map(ownName));
   const spots: BlindSpot[] = [];
   function close(about: string[], reason: string): void {
-    const isAskedFor = registry.skills.some(({ tools }) =>
-      tools.some((tool) => about.includes(ownName(tool)))
-    );
-    if (!isAskedFor) spots.push({ about, hides: "offer", reason });
+    if (!about.some((tool) => askedFor.includes(tool))) spots.push({ about, hides: "offer", reason });
   }
   if (!grants.commands && !grants.sandbox) {
     const flags = `${option("grants.commands")} or ${option("grants.sandbox")}`;

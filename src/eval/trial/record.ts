@@ -6,14 +6,8 @@ import { emptyTrace, Trace, UsageSchema } from "./trace.ts";
 const Texts = Type.Record(Type.String(), Type.String());
 const Json = Type.Record(Type.String(), Type.Unknown());
 
-const LeftFile = Type.Partial(
-  Type.Object({
-    text: Type.String(),
-    base64: Type.String(),
-    link: Type.String(),
-    executable: Type.Boolean(),
-  }),
-);
+const Content = Type.Object({ text: Type.String(), base64: Type.String(), link: Type.String() });
+const LeftFile = Type.Partial(Type.Object({ ...Content.properties, executable: Type.Boolean() }));
 
 /** What a program changed in the workspace, by path. A removed path has null, and a folder's ends in a slash. */
 export const LeftFiles = Type.Record(Type.String(), nullable(LeftFile));
@@ -123,17 +117,14 @@ const Effects = Type.Partial(Type.Object({
 }));
 export type Effects = Static<typeof Effects>;
 
+const JudgeReply = Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema });
+const KeptVerdict = Type.Object({ passed: Type.Boolean(), reason: Type.String(), evidence: Type.String() });
+
 export const Verdicts = Type.Object({
-  /** The judge's replies, each under a hash of what it was asked. */
-  judge: Type.Record(
-    Type.String(),
-    Type.Object({ rubric: Type.String(), text: Type.String(), usage: UsageSchema }),
-  ),
+  /** Each is under a hash of what the judge was asked. */
+  judge: Type.Record(Type.String(), JudgeReply),
   /** Under a hash of each check whose evidence was masked: its verdict on the real text, and a hash of the masked text. */
-  checks: Type.Record(
-    Type.String(),
-    Type.Object({ passed: Type.Boolean(), reason: Type.String(), evidence: Type.String() }),
-  ),
+  checks: Type.Record(Type.String(), KeptVerdict),
 });
 export type Verdicts = Static<typeof Verdicts>;
 

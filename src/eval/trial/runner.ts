@@ -1,5 +1,6 @@
 import { Errors } from "@sinclair/typebox/errors";
 import { Check } from "@sinclair/typebox/value";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { Buffer } from "node:buffer";
 import type { SkillRegistry } from "../../skill/skill.ts";
@@ -115,7 +116,7 @@ export class TrialRunner implements Disposable {
       // A replay's own work is of today's case, even if the case had other files when it was recorded.
       inputs: { ...record.inputs, case: task.caseHash },
       trace: stored,
-      verdicts: { judge: asked, checks: verdictsToKeep(checks, task, evidence) },
+      verdicts: { judge: asked, checks: verdictsToKeep(checks, task.testCase, evidence) },
       timeout: solver.timeout,
     };
   }
@@ -175,7 +176,7 @@ function keepCopy(workspace: Workspace, folder: string, task: Task): string | un
   let target = first;
   for (let copy = 2; statOrNothing(target); copy++) target = `${first}~${copy}`;
   try {
-    workspace.copyTo(target);
+    cpSync(workspace.folder, target, { recursive: true, verbatimSymlinks: true });
     return target;
   } catch (error) {
     task.notice(`The folder of ${testCase.name} was not kept: ${messageOf(error)}`);

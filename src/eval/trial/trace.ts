@@ -36,7 +36,7 @@ export const Disclosure = Type.Object({
 });
 export type Disclosure = Static<typeof Disclosure>;
 
-export const Entry = Type.Object({
+const Entry = Type.Object({
   kind: oneOf(["user", "assistant", "skill", "call", "result", "failure", "notice"]),
   /** The skill or the tool. */
   name: Type.Optional(Type.String()),
@@ -92,6 +92,7 @@ const Trouble = Type.Object({
   /** For a stale recording: the cause alone, with no advice. */
   why: Type.Optional(Type.String()),
 });
+export type Trouble = Static<typeof Trouble>;
 
 /** Where a trace may differ from what happened. */
 const BlindSpot = Type.Object({
@@ -160,7 +161,7 @@ export class StaleError extends ModelError {
   }
 }
 
-export function faultOf(error: unknown): Static<typeof Trouble> {
+export function faultOf(error: unknown): Trouble {
   const kind = error instanceof ModelError ? error.kind : "internal";
   return { kind, message: messageOf(error), why: error instanceof StaleError ? error.why : undefined };
 }

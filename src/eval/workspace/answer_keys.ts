@@ -27,9 +27,8 @@ interface Signs {
 
 /** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. What its fixtures say is no secret. */
 function addSigns(into: Signs, { dataset: { file, cases }, evaluators }: Suite): Signs {
-  const isTelling = new RegExp(
-    `(^|[-{,]\\s*)"?(${[TELLING_KEYS.source, ...evaluators.keys()].join("|")})"?:`,
-  );
+  const keys = [TELLING_KEYS.source, ...evaluators.keys()].join("|");
+  const isTelling = new RegExp(`(^|[-{,]\\s*)"?(${keys})"?:`);
   const texts = cases.flatMap(({ checks }) => checks.flatMap(({ args }) => args.rubric as string ?? []));
   const lines: string[] = [];
   let keyColumn = Infinity;
@@ -85,9 +84,8 @@ export class AnswerKeys implements Withheld {
       .map(({ folder }) => realPath(folder));
     const needed = [...skills, realPath(tmpdir())];
     const datasets = this.suites.map(({ dataset }) => dataset.file);
-    return [...datasets, ...skills.flatMap(evalsFoldersIn), ...this.others].map((path) =>
-      realPath(resolve(path))
-    )
+    return [...datasets, ...skills.flatMap(evalsFoldersIn), ...this.others]
+      .map((path) => realPath(resolve(path)))
       // A recording in "." must not close the skills, nor the scratch folders.
       .filter((key) => !needed.some((folder) => isInside(key, folder)));
   }

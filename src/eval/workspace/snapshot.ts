@@ -1,13 +1,19 @@
+/** Finds what a program changed in a workspace, and makes the same changes in a replay, without the program. */
+import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { lstatSync, rmSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { InputError } from "../../support/errors.ts";
-import { isInside, readChunks } from "../../support/files.ts";
-import { realPathOrNothing } from "../../support/paths.ts";
+import { isInside, readBytes, readChunks, writeAtomically } from "../../support/files.ts";
+import { realPath, realPathOrNothing } from "../../support/paths.ts";
 import { walk } from "../../support/walk.ts";
+import type { LeftFiles } from "../trial/record.ts";
+import type { Scrubber } from "../trial/scrubber.ts";
 import type { PathChange } from "../trial/trace.ts";
 import { isByProduct } from "./paths.ts";
 
 const MAX_PATHS = 200_000;
+const MAX_FILE_BYTES = 20 * 2 ** 20;
 /** Links may form a circle, so a path is followed through only this many. */
 const MAX_LINKS = 3;
 
@@ -34,10 +40,8 @@ function signatureOf(path: string): string {
 
 /** A snapshot that is only to be compared with `before` need not read the files that are new. */
 export function snapshotOf(folder: string, before?: Snapshot): Snapshot {
-  const isNew = (path: string): boolean => before?.has(path) === false;
-  return new Map(
-    pathsBelow(folder).map((path) => [path, isNew(path) ? "" : signatureOf(join(folder, path))]),
-  );
+  const sign = (path: string): string => before?.has(path) === false ? "" : signatureOf(join(folder, path));
+  return new Map(pathsBelow(folder).map((path) => [path, sign(path)]));
 }
 
 /** What the links in the folder's `own` snapshot lead to within it, under the paths that go through them. */
@@ -67,4 +71,39 @@ export function changesBetween(before: Snapshot, now: Snapshot): PathChange[] {
     if (!now.has(path)) return { path, change: "deleted" };
     return { path, change: before.get(path) === now.get(path) ? "unchanged" : "changed" };
   });
+}
+
+type Scratch = { folder: string; scrubber: Scrubber };
+
+/** Undefined if nothing has changed. */
+export function filesLeft(before: Snapshot, { folder, scrubber }: Scratch): LeftFiles | undefined {
+  const entries = changesBetween(before, snapshotOf(folder, before))
+    .filter(({ change }) => change !== "unchanged")
+    .map(({ path, change }) => [path, change === "deleted" ? null : describe(join(folder, path), scrubber)]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+function describe(path: string, scrubber: Scrubber): LeftFiles[string] {
+  const info = lstatSync(path);
+  if (info.isSymbolicLink()) return { link: scrubber.hide(Deno.readLinkSync(path)) };
+  if (!info.isFile()) return {};
+  const hidden = scrubber.hideInBytes(Buffer.from(readBytes(path, MAX_FILE_BYTES)));
+  const content = typeof hidden === "string" ? { text: hidden } : { base64: hidden.toString("base64") };
+  return { ...content, executable: (info.mode & 0o100) > 0 || undefined };
+}
+
+export function restoreFiles(files: LeftFiles = {}, { folder, scrubber }: Scratch): void {
+  // What was removed comes first, since a file may have taken the place of a folder.
+  for (const [name, file] of Object.entries(files).toSorted(([, a], [, b]) => Number(!!a) - Number(!!b))) {
+    const path = resolve(folder, name);
+    // A recording may come from anyone.
+    if (!isInside(realPath(folder), realPath(dirname(path)))) continue;
+    if (file && name.endsWith("/")) Deno.mkdirSync(path, { recursive: true });
+    else rmSync(path, { recursive: true, force: true });
+    if (!file || name.endsWith("/")) continue;
+    const { link, text = "", base64, executable } = file;
+    const content = base64 ? Buffer.from(base64, "base64") : scrubber.restore(text);
+    if (link !== undefined) Deno.symlinkSync(scrubber.restore(link), path);
+    else writeAtomically(path, content, executable ? 0o755 : undefined);
+  }
 }

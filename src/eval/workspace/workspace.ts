@@ -1,4 +1,3 @@
-import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { shellLaunch } from "../../process/child.ts";
 import { Jobs, printedBy } from "../../process/jobs.ts";
@@ -85,16 +84,11 @@ export class Workspace implements AsyncDisposable {
   async files(named: string[]): Promise<Pick<Trace, "files" | "paths">> {
     if (!this.#start && this.testCase.files.length === 0) return { files: [], paths: [] };
     const { folder } = this;
-    const own = snapshotOf(folder, this.#start!.own);
-    const linked = changesBetween(this.#start!.linked, linkedSnapshotOf(folder, own));
-    const paths = changesBetween(this.#start!.own, own).concat(
-      linked.map((path) => ({ ...path, isLinked: true })),
-    );
+    const start = this.#start!;
+    const own = snapshotOf(folder, start.own);
+    const linked = changesBetween(start.linked, linkedSnapshotOf(folder, own));
+    const paths = changesBetween(start.own, own).concat(linked.map((path) => ({ ...path, isLinked: true })));
     return { paths, files: await readFiles(folder, paths, named) };
-  }
-
-  copyTo(target: string): void {
-    cpSync(this.folder, target, { recursive: true, verbatimSymlinks: true });
   }
 
   /** Undoes whatever was done here, the case's `setup` included. */

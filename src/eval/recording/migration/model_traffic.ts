@@ -2,7 +2,7 @@
  * Migrates a trial that formats 1 and 5 stored as the model's replies. The replies give its calls and its answer, and
  * running those calls gives the rest. No result was stored to compare with, so any edit to what it read makes it stale.
  */
-import { linksOut } from "../../../skill/files.ts";
+import { linksOut, listSkillFiles } from "../../../skill/files.ts";
 import type { Skill } from "../../../skill/skill.ts";
 import { MASK, placeholder } from "../../../support/masker.ts";
 import type { RunningTask } from "../../solvers/solver.ts";
@@ -76,7 +76,7 @@ async function inputsNow(old: ModelTraffic, task: RunningTask): Promise<Inputs> 
       const isLinkOut = old.version > 1 && linksOut(skill.folder).includes(path);
       Object.assign(inputs, fileInput(skill, path, task, isLinkOut));
     } else if (kind === "instructions") {
-      Object.assign(inputs, instructionsInput(skill));
+      Object.assign(inputs, instructionsInput(skill, listSkillFiles(skill)));
       const { forks, allowedTools } = skill;
       if (old.version > 1 && (forks || allowedTools)) {
         inputs[`loading:${name}`] = hashOf([forks, allowedTools]);

@@ -94,13 +94,14 @@ function codeOf(words: string, isRuntime: boolean): string {
 /** Undefined if the file is damaged. */
 export function readOlderFile(value: unknown): TrialRecord | ModelTraffic | undefined {
   if (!Check(RuntimeFile, value) && !Check(LoopFile, value)) return undefined;
-  const inputs = Object.fromEntries(
-    Object.entries(value.depends_on).map(([words, hash]) => [codeOf(words, "trace" in value), hash]),
-  );
-  const judge = Object.entries(value.judge).flatMap(([key, verdict]) =>
-    [key, ...value.version === 1 ? [ACTIONS_ONLY + key] : []].map((key) => [key, verdict])
-  );
-  const verdicts = { judge: Object.fromEntries(judge), checks: {} };
+  const inputs: TrialRecord["inputs"] = {};
+  for (const [words, hash] of Object.entries(value.depends_on)) {
+    inputs[codeOf(words, "trace" in value)] = hash;
+  }
+  const verdicts = { judge: { ...value.judge }, checks: {} };
+  if (value.version === 1) {
+    for (const [key, reply] of Object.entries(value.judge)) verdicts.judge[ACTIONS_ONLY + key] = reply;
+  }
   if (!("trace" in value)) return { ...value, inputs, verdicts };
   const trace = value.selection_only ? { ...value.trace, observed: SELECTION_EVIDENCE } : value.trace;
   return { inputs, trace, effects: { files: value.files }, verdicts };

@@ -114,10 +114,8 @@ class ConversationReader {
 
   #delegate(prompt: string, chosen?: Choice): Promise<Ending> {
     const emit: EventListener = (event) => this.emit({ ...event, parent: DELEGATE });
-    return new ConversationReader(this.replies, this.toolbox.forDelegate(), emit, this).readTurn(
-      prompt,
-      chosen,
-    );
+    const reader = new ConversationReader(this.replies, this.toolbox.forDelegate(), emit, this);
+    return reader.readTurn(prompt, chosen);
   }
 
   /** The tools that belong to the loop and not to the toolbox. */

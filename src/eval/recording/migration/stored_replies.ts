@@ -85,10 +85,8 @@ export class StoredReplies {
     ];
     const loaded = skillsNamed(namesIn(this.old.inputs, "instructions"), this.task);
     const pending = loaded.filter(({ name }) => !known.includes(name));
-    const laterTurns = turns.slice(this.events.filter(({ type }) => type === "start").length);
-    const [now, ...later] = await Promise.all(
-      [prompt, ...laterTurns].map((text) => router.choose(text, signal)),
-    );
+    const prompts = [prompt, ...turns.slice(this.events.filter(({ type }) => type === "start").length)];
+    const [now, ...later] = await Promise.all(prompts.map((text) => router.choose(text, signal)));
     if (now && pending.includes(now)) return now;
     const isDependency = ({ name }: Skill): boolean =>
       loaded.some((skill) => skill.requiresSkills.includes(name));

@@ -1,4 +1,3 @@
-import { type FlatMessage, unflatten } from "../model/flat.ts";
 import { ModelError, NO_USAGE } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
@@ -10,8 +9,7 @@ import { programVariables } from "../tools/policy/environment.ts";
 import type { Grants, McpSource, Toolbox, ToolboxOptions } from "../tools/tool.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import type { DoneEvent, EventListener } from "./events.ts";
-import { History } from "./history.ts";
-import { type LoadedSkill, LoadedSkills } from "./loaded_skills.ts";
+import { History, type Snapshot } from "./history.ts";
 import { millisecondsSince, Progress } from "./meter.ts";
 import type { ConversationState, Ending, Invocation, LoopOptions } from "./state.ts";
 import { stoppedAt, Turn } from "./turn.ts";
@@ -31,16 +29,9 @@ export interface ToolOptions extends Partial<Omit<ToolboxOptions, "registry" | "
 export interface AgentOptions extends LoopOptions, ToolOptions {
   /** Takes the place of the one that the tool options would make. It is closed with the agent. */
   toolbox?: Toolbox;
-  resume?: Snapshot;
+  resume?: Snapshot & { id: string };
   /** At the limit of steps, spends one more call to have the model say what is left of work that it began. */
   asksWhatIsLeft?: boolean;
-}
-
-/** All that is needed to go on with a conversation later. */
-export interface Snapshot {
-  id: string;
-  messages: FlatMessage[];
-  skills: LoadedSkill[];
 }
 
 export interface SendOptions {
@@ -90,8 +81,7 @@ export class Conversation implements AsyncDisposable {
     this.catalogue = catalogue;
     this.#asksWhatIsLeft = options.asksWhatIsLeft;
     const toolbox = this.toolbox = options.toolbox ?? openToolbox(registry, options);
-    const skills = new LoadedSkills(registry, toolbox, resume?.skills);
-    const history = new History(skills, resume?.messages.map((message) => unflatten(message)));
+    const history = new History(registry, toolbox, resume);
     this.#state = { model, catalogue, toolbox, select, listing, limits, history, badReplies: 0 };
   }
 
@@ -99,9 +89,9 @@ export class Conversation implements AsyncDisposable {
     return this.#state.history.skills.names;
   }
 
-  snapshot(): Snapshot {
-    const { flat, skills } = this.#state.history;
-    return { id: this.id, messages: flat, skills: skills.entries };
+  /** All that is needed to go on with this conversation later. */
+  snapshot(): Snapshot & { id: string } {
+    return { id: this.id, ...this.#state.history.snapshot() };
   }
 
   /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */
@@ -170,9 +160,7 @@ export class Conversation implements AsyncDisposable {
     return this.toolbox.close();
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.close();
-  }
+  [Symbol.asyncDispose] = (): Promise<void> => this.close();
 }
 
 /** The ending of a task whose set-up failed before there was a conversation. */

@@ -1,11 +1,15 @@
-import { type FlatMessage, flatten } from "../model/flat.ts";
+import { type FlatMessage, flatten, unflatten } from "../model/flat.ts";
 import { callsOf, imagesOf, type Message, resultMessage, textOf, textParts } from "../model/message.ts";
 import type { ContextWindow, FitOptions } from "./context_window.ts";
 import type { EventListener } from "./events.ts";
-import type { LoadedSkills, RenderOptions } from "./loaded_skills.ts";
+import type { SkillRegistry } from "../skill/skill.ts";
+import type { Toolbox } from "../tools/tool.ts";
+import { type LoadedSkill, LoadedSkills, type RenderOptions } from "./loaded_skills.ts";
 
 const UNSEEN = "[This model cannot see pictures, so it was left out.]";
 const INTERRUPTED = "Interrupted: this call may or may not have taken effect.";
+
+export type Snapshot = { messages: FlatMessage[]; skills: LoadedSkill[] };
 
 /**
  * What the model has been told: the messages, and the skills whose instructions are in them. It only grows, so
@@ -13,14 +17,16 @@ const INTERRUPTED = "Interrupted: this call may or may not have taken effect.";
  * `dropNotes` and `dropImages`, and `fit` and `refreshSkills`, which report themselves.
  */
 export class History {
+  readonly skills: LoadedSkills;
   /** Made at the first turn, when the model's profile is known. */
   window?: ContextWindow;
   #messages: readonly Message[];
   readonly #notes = new WeakSet<Message>();
   readonly #flattened = new WeakMap<Message, FlatMessage>();
 
-  constructor(readonly skills: LoadedSkills, messages: readonly Message[] = []) {
-    this.#messages = messages;
+  constructor(registry: () => SkillRegistry, toolbox: Toolbox, saved?: Snapshot) {
+    this.skills = new LoadedSkills(registry, toolbox, saved?.skills);
+    this.#messages = saved?.messages.map((message) => unflatten(message)) ?? [];
     this.repair();
   }
 
@@ -29,8 +35,9 @@ export class History {
   }
 
   /** A chat is saved at every message, so each is converted only once. */
-  get flat(): FlatMessage[] {
-    return this.#messages.map((message) => this.#flattened.getOrInsertComputed(message, flatten));
+  snapshot(): Snapshot {
+    const messages = this.#messages.map((message) => this.#flattened.getOrInsertComputed(message, flatten));
+    return { messages, skills: this.skills.entries };
   }
 
   add(message: Message, emit: EventListener): void {

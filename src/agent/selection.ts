@@ -179,8 +179,7 @@ function abridge(prompt: string): string {
 }
 
 function tooMany({ skills, text }: Candidates): InputError {
-  return new InputError(
-    `The ${skills.length} skills take about ${estimateTokens(text)} tokens, too many for the model's ` +
-      `window. Leave out ${option("listing", "full")}, or raise ${option("config.contextWindow")}.`,
-  );
+  const size = `The ${skills.length} skills take about ${estimateTokens(text)} tokens`;
+  const remedy = `Leave out ${option("listing", "full")}, or raise ${option("config.contextWindow")}.`;
+  return new InputError(`${size}, too many for the model's window. ${remedy}`);
 }

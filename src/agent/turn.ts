@@ -7,10 +7,9 @@ import { option } from "../support/options.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
 import type { Tool } from "../tools/tool.ts";
 import { ContextWindow } from "./context_window.ts";
-import { History } from "./history.ts";
-import { LoadedSkills } from "./loaded_skills.ts";
 import { delegateTool, handOver, mayNeedHelper, reportOf } from "./delegation.ts";
 import type { EventListener, Limit, LoadedBy } from "./events.ts";
+import { History } from "./history.ts";
 import { Meter } from "./meter.ts";
 import { Whereabouts } from "./prompts.ts";
 import { type Selection, selectSkills } from "./selection.ts";
@@ -91,19 +90,14 @@ export class Turn implements TurnContext {
     }
   }
 
-  async delegate(
-    task: string,
-    invoked: Invocation,
-    parent: string,
-    onEvent?: EventListener,
-  ): Promise<Ending> {
+  async delegate(task: string, invoked: Invocation, id: string, onEvent?: EventListener): Promise<Ending> {
     const { state, signal } = this;
     const toolbox = state.toolbox.forDelegate();
-    const history = new History(new LoadedSkills(() => state.catalogue.registry, toolbox));
+    const history = new History(() => state.catalogue.registry, toolbox);
     const emit: EventListener = (event) => {
       onEvent?.(event);
       // A `text` event is not passed on, because readers would take it for the answer of the turn.
-      if (event.type !== "text") this.emit({ ...event, parent });
+      if (event.type !== "text") this.emit({ ...event, parent: id });
     };
     const turn = new Turn({ ...state, toolbox, history, previous: undefined }, task, signal, emit, this);
     await turn.prepare();

@@ -48,14 +48,16 @@ export function agentOptions(flags: Omit<Flags, "model">): SessionOptions {
   };
 }
 
-/** Takes the arguments and then the flags, and may give an exit code. */
+/** Takes a command's arguments and then its flags, and may give an exit code. */
 type Action = (...args: never[]) => number | void | Promise<number | void>;
 
 /** An action that imports the function `name` only when the command runs, which keeps `--help` fast. */
 export function lazily<Name extends string>(load: () => Promise<Record<NoInfer<Name>, Action>>, name: Name) {
-  // Commander drops what an action returns.
-  return async (...args: unknown[]) =>
-    void (Deno.exitCode = await (await load())[name](...args as never[]) ?? 0);
+  return async (...args: unknown[]): Promise<void> => {
+    const action = (await load())[name];
+    // Commander drops what an action returns.
+    Deno.exitCode = await action(...args as never[]) ?? 0;
+  };
 }
 
 export function choice(flags: string, description: string, choices: readonly string[]): Option {
@@ -93,34 +95,37 @@ function collectNames(name: string, previous?: string[]): string[] {
   throw new InvalidArgumentError("Give only a variable's name, and set it in the environment.");
 }
 
-export function addSkillFlags(command: Command): Command {
-  return command.option("--skills-dir <dir>", "use only the skills in this folder (repeatable)", collect);
-}
+const SELECT_HELP =
+  "how skills are chosen: by the model's tool calls, by asking the model first, or by search; " +
+  "the default, auto, picks the way that suits the model";
+const CATALOGUE_HELP = "full shows the model every skill; auto shows a shortlist if there are many";
 
-export function addModelFlags(command: Command): Command {
-  return command
-    .option("--provider <name>", "openrouter, openai or ollama")
-    .option("--model <name>", "the model to use")
-    .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server");
-}
+const GROUPS = {
+  skills: (command: Command) =>
+    command.option("--skills-dir <dir>", "use only the skills in this folder (repeatable)", collect),
+  model: (command: Command) =>
+    command
+      .option("--provider <name>", "openrouter, openai or ollama")
+      .option("--model <name>", "the model to use")
+      .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server"),
+  permissions: (command: Command) =>
+    command
+      .option("--allow <effect>", "pre-approve write, scripts, commands or mcp (repeatable)", collectGrants)
+      .option("--sandbox", "run scripts and commands without asking, confined to this folder with no network")
+      .option("--env <name>", "pass this variable on to scripts and commands (repeatable)", collectNames)
+      .option("--allow-host <host>", "allow HTTP to this host, even a private one (repeatable)", collect)
+      .option("--trust", "give skills the hosts and environment variables that they declare")
+      .option("--tool-timeout <seconds>", "stop a skill's tool, script or command after this long", seconds),
+  loop: (command: Command) =>
+    command
+      .addOption(choice("--select <mode>", SELECT_HELP, SELECT_MODES))
+      .addOption(choice("--catalogue <size>", CATALOGUE_HELP, LISTING_MODES))
+      .option("--max-steps <n>", "model replies allowed for one task (default: 20)", positiveInteger)
+      .option("--max-tokens <n>", "tokens allowed for one task, input and output together", positiveInteger)
+      .option("--timeout <seconds>", "time allowed for one task", seconds)
+      .option("--mcp-config <file>", "start the MCP servers of this .mcp.json file (repeatable)", collect),
+};
 
-export function addPermissionFlags(command: Command): Command {
-  return command
-    .option("--allow <effect>", "pre-approve write, scripts, commands or mcp (repeatable)", collectGrants)
-    .option("--sandbox", "run scripts and commands without asking, confined to this folder with no network")
-    .option("--env <name>", "pass this variable on to scripts and commands (repeatable)", collectNames)
-    .option("--allow-host <host>", "allow HTTP to this host, even a private one (repeatable)", collect)
-    .option("--trust", "give skills the hosts and environment variables that they declare")
-    .option("--tool-timeout <seconds>", "stop a skill's tool, script or command after this long", seconds);
-}
-
-export function addLoopFlags(command: Command): Command {
-  const select = "how skills are chosen: by the model's tool calls, by asking the model first, or by search";
-  return command
-    .addOption(choice("--select <mode>", `${select}; the default, auto, suits the model`, SELECT_MODES))
-    .addOption(choice("--catalogue <size>", "full lists every skill; auto may shortlist them", LISTING_MODES))
-    .option("--max-steps <n>", "model replies allowed for one task (default: 20)", positiveInteger)
-    .option("--max-tokens <n>", "tokens allowed for one task, input and output together", positiveInteger)
-    .option("--timeout <seconds>", "time allowed for one task", seconds)
-    .option("--mcp-config <file>", "start the MCP servers of this .mcp.json file (repeatable)", collect);
+export function addFlags(command: Command, ...groups: (keyof typeof GROUPS)[]): void {
+  for (const group of groups) GROUPS[group](command);
 }

@@ -1,5 +1,4 @@
 /** What the program gives back: text on stdout and stderr, and an exit code. */
-import type { DoneEvent } from "../agent/events.ts";
 import { InputError } from "../support/errors.ts";
 import { createStyle, plain, type Style } from "../support/terminal_text.ts";
 
@@ -76,11 +75,6 @@ export const EXIT = {
   failure: 3,
   interrupted: 130,
 } as const;
-
-export function exitCodeOfTurn({ outcome, error_kind }: DoneEvent): number {
-  if (outcome === "error") return error_kind === "input" ? EXIT.usage : EXIT.failure;
-  return { answered: EXIT.ok, limit: EXIT.findings, aborted: EXIT.interrupted }[outcome];
-}
 
 export function exitCodeOfError(error: unknown): number {
   return error instanceof InputError ? EXIT.usage : EXIT.failure;

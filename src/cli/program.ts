@@ -6,31 +6,8 @@ import { InputError } from "../support/errors.ts";
 import { plain } from "../support/terminal_text.ts";
 import type { ValidationFormat } from "../report/render.ts";
 import { declareAuthoring, declareEval } from "./eval/usage.ts";
-import {
-  addLoopFlags,
-  addModelFlags,
-  addPermissionFlags,
-  addSkillFlags,
-  choice,
-  collect,
-  lazily,
-  positiveInteger,
-  SHELLS,
-} from "./flags.ts";
+import { addFlags, choice, collect, lazily, positiveInteger, SHELLS } from "./flags.ts";
 import { write } from "./output.ts";
-
-/** In the order of `--help`. */
-const COMMANDS: Record<string, [summary: string, declare: (command: Command) => void]> = {
-  chat: ["talk with the agent", declareChat],
-  run: ["do one task and print the answer", declareRun],
-  skills: ["list, create, try, tune and pack skills", declareSkills],
-  validate: ["check skills and datasets, with no model or network", declareValidate],
-  eval: ["run datasets against skills, and report what passed", declareEval],
-  mcp: ["serve the skills to an MCP client, over stdio", declareMcp],
-  stats: ["show how much each skill, tool and model is used", declareStats],
-  doctor: ["check the set-up, with one small request to the model", declareDoctor],
-  completions: ["print a shell's tab-completion script", declareCompletions],
-};
 
 const VALIDATION_FORMATS: ValidationFormat[] = ["text", "json", "github", "markdown", "sarif", "junit"];
 const COMPLETION_SET_UP = `
@@ -54,33 +31,63 @@ export function createProgram(): Command {
       stripColor: (text) => text,
     })
     .showHelpAfterError("Add --help to see the usage.");
-  for (const [name, [summary, declare]] of Object.entries(COMMANDS)) {
-    declare(program.command(name, { isDefault: name === "chat" }).description(summary));
-  }
+  declareChat(program.command("chat", { isDefault: true }));
+  declareRun(program.command("run"));
+  declareSkills(program.command("skills"));
+  declareValidate(program.command("validate"));
+  declareEval(program.command("eval"));
+
+  const mcp = program.command("mcp")
+    .description("serve the skills to an MCP client, over stdio")
+    .action(lazily(() => import("./commands/mcp.ts"), "mcpCommand"));
+  addFlags(mcp, "skills", "permissions", "model");
+
+  const stats = program.command("stats")
+    .description("show how much each skill, tool and model is used")
+    .option("--json", "print JSON")
+    .option("--reset", "start counting again, and keep the old statistics in another file")
+    .action(lazily(() => import("./commands/stats.ts"), "statsCommand"));
+  addFlags(stats, "skills");
+
+  const doctor = program.command("doctor")
+    .description("check the set-up, with one small request to the model")
+    .option("--json", "print JSON")
+    .action(lazily(() => import("./commands/doctor.ts"), "doctorCommand"));
+  addFlags(doctor, "model", "skills");
+
+  const completions = () => import("./commands/completions.ts");
+  program.command("completions")
+    .description("print a shell's tab-completion script")
+    .addArgument(new Argument("[shell]", "the shell, by default $SHELL").choices(SHELLS))
+    .addHelpText("after", COMPLETION_SET_UP)
+    .action(lazily(completions, "printScript"));
+  // The scripts call this one at each Tab.
+  program.command("complete [words...]", { hidden: true }).action(lazily(completions, "printOffers"));
   return program;
 }
 
 function declareChat(command: Command): void {
-  command
+  command.description("talk with the agent")
     .option("--resume [id]", "continue a saved conversation (default: the last one in this folder)")
     .option("--list", "list the saved conversations")
     .option("--no-save", "do not save this conversation or its input history")
     .allowExcessArguments()
     .hook("preAction", refuseUnknownCommand)
     .action(lazily(() => import("./commands/chat.ts"), "chatCommand"));
-  for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
+  addFlags(command, "loop", "skills", "model", "permissions");
 }
 
 /** Chat is the default command, so a mistyped command becomes its argument. */
-async function refuseUnknownCommand({ args: [word] }: Command): Promise<void> {
+async function refuseUnknownCommand({ args: [word], parent }: Command): Promise<void> {
   if (word === undefined) return;
-  const suggestion = (await import("../support/text.ts")).didYouMean(word, Object.keys(COMMANDS));
+  const names = parent!.createHelp().visibleCommands(parent!).map((command) => command.name());
+  const suggestion = (await import("../support/text.ts")).didYouMean(word, names);
   const advice = suggestion || ' For one task, use: agent run "…". See agent --help.';
   throw new InputError(`"${word}" is not a command.${advice}`);
 }
 
 function declareRun(command: Command): void {
-  command
+  command.description("do one task and print the answer")
     .argument("[prompt]", "the task, or /skill and its arguments; piped text is added to it")
     .argument("[-]", "wait for text on stdin, however long it takes to come")
     .allowExcessArguments()
@@ -90,10 +97,11 @@ function declareRun(command: Command): void {
     .option("--json", "print each event as a line of JSON")
     .option("--quiet", "do not show which skills and tools are used")
     .action(() => lazily(() => import("./commands/run.ts"), "runCommand")(command.args, command.opts()));
-  for (const add of [addLoopFlags, addSkillFlags, addModelFlags, addPermissionFlags]) add(command);
+  addFlags(command, "loop", "skills", "model", "permissions");
 }
 
 function declareSkills(skills: Command): void {
+  skills.description("list, create, try, tune and pack skills");
   const commands = () => import("./commands/skills.ts");
   const list = skills.command("list")
     .description("list the skills that the agent can use")
@@ -137,13 +145,13 @@ function declareSkills(skills: Command): void {
     .option("--output <file>", "where to write the archive (default: NAME.skill)")
     .action(lazily(commands, "packCommand"));
 
-  for (const command of [list, show, search, call, pack]) addSkillFlags(command);
-  addPermissionFlags(addModelFlags(call));
+  for (const command of [list, show, search, call, pack]) addFlags(command, "skills");
+  addFlags(call, "model", "permissions");
 }
 
 function declareValidate(command: Command): void {
   const targets = `${TARGET_NAMES.join(", ")} or all (repeatable)`;
-  command
+  command.description("check skills and datasets, with no model or network")
     .argument("[paths...]", "skills, their files, or folders or archives of them (default: the project's)")
     .option("--strict", "fail on warnings too")
     .option("--fix", "edit the files to fix what can be fixed automatically")
@@ -162,41 +170,11 @@ function declareValidate(command: Command): void {
     .option("--no-config", "ignore agent-validate.yaml")
     .option("--explain [rule]", "describe a rule, or list them all")
     .action(lazily(() => import("./commands/validate.ts"), "validateCommand"));
-  addSkillFlags(command);
+  addFlags(command, "skills");
 }
 
 function collectTargets(value: string, earlier: TargetName[] = []): TargetName[] {
   const named = TARGET_NAMES.filter((name) => value === name || value === "all");
   if (named.length === 0) throw new InvalidArgumentError(`Choose from ${TARGET_NAMES.join(", ")} or all.`);
   return [...earlier, ...named];
-}
-
-function declareMcp(command: Command): void {
-  command.action(lazily(() => import("./commands/mcp.ts"), "mcpCommand"));
-  for (const add of [addSkillFlags, addPermissionFlags, addModelFlags]) add(command);
-}
-
-function declareStats(command: Command): void {
-  command
-    .option("--json", "print JSON")
-    .option("--reset", "start counting again, and keep the old statistics in another file")
-    .action(lazily(() => import("./commands/stats.ts"), "statsCommand"));
-  addSkillFlags(command);
-}
-
-function declareDoctor(command: Command): void {
-  command.option("--json", "print JSON").action(
-    lazily(() => import("./commands/doctor.ts"), "doctorCommand"),
-  );
-  addSkillFlags(addModelFlags(command));
-}
-
-function declareCompletions(command: Command): void {
-  const commands = () => import("./commands/completions.ts");
-  command
-    .addArgument(new Argument("[shell]", "the shell, by default $SHELL").choices(SHELLS))
-    .addHelpText("after", COMPLETION_SET_UP)
-    .action(lazily(commands, "printScript"));
-  // The scripts call this one at each Tab.
-  command.parent!.command("complete [words...]", { hidden: true }).action(lazily(commands, "printOffers"));
 }

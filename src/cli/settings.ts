@@ -11,19 +11,17 @@ import { remark, warn } from "./output.ts";
 import { ask, askUser, canAsk } from "./questions.ts";
 
 const RUN_AGAIN = "Run again with --debug to list them.";
+const VALIDATE = 'Run "agent validate" on their folders to see them.';
 /** More than `most` problems of a kind are folded into one line, which starts with their number. */
 const FOLDS: Record<LoadProblem["kind"], { most: number; summary: string }> = {
   failed: { most: 5, summary: `could not be loaded. ${RUN_AGAIN}` },
   shadowed: { most: 2, summary: `are shadowed by others of the same name. ${RUN_AGAIN}` },
-  defective: {
-    most: 2,
-    summary: 'loaded despite defects. Run "agent validate" on their folders to see them.',
-  },
+  defective: { most: 2, summary: `loaded despite defects. ${VALIDATE}` },
 };
 
-export function loadSettings(
-  { skillsDir, provider, model, baseUrl, archives = new Archives() }: Flags,
-): Settings {
+export function loadSettings(flags: Flags): Settings {
+  const { skillsDir, provider, model, baseUrl, archives = new Archives() } = flags;
+  const onSkillProblems = createProblemPrinter(archives);
   return readSettings({
     workingFolder: Deno.cwd(),
     env: Deno.env.toObject(),
@@ -31,12 +29,7 @@ export function loadSettings(
     dataFolder: envPaths("agent", { suffix: "" }).data,
     skillsDirs: skillsDir,
     overrides: { provider, model, baseUrl },
-    listener: {
-      warn,
-      remark,
-      onSkillProblems: createProblemPrinter(archives),
-      ...canAsk() && { ask, askUser },
-    },
+    listener: { warn, remark, onSkillProblems, ...canAsk() && { ask, askUser } },
     archives,
   });
 }

@@ -166,10 +166,8 @@ function toolsCheck({ toolCalls, worked }: CallTrial, { provider }: ProviderConf
   }
   const problem = toolCalls === "none" ? "does not support tools" : "is too small to call tools freely";
   if (worked) return ok("tools", `a test call worked, held to a schema since the model ${problem}`);
-  return warning(
-    "tools",
-    `The model ${problem}, and failed a test call that was held to a schema. ${remedy}`,
-  );
+  const cause = `The model ${problem}, and failed a test call that was held to a schema.`;
+  return warning("tools", `${cause} ${remedy}`);
 }
 
 async function speedCheck(model: Model): Promise<Check> {

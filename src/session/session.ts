@@ -31,11 +31,11 @@ export interface Request extends Pick<SendOptions, "skills" | "skillArguments" |
 export abstract class Session implements AsyncDisposable {
   /** Set while there is something on disk to resume. */
   savedId?: string;
+  agent!: Conversation;
   protected catalogue!: Catalogue;
   protected readonly store: ConversationStore;
   readonly stats: ReturnType<typeof startStats>;
   #agentOptions!: Omit<AgentOptions, "catalogue">;
-  #agent!: Conversation;
   #traces!: Traces;
   #hasWarned = false;
 
@@ -52,24 +52,13 @@ export abstract class Session implements AsyncDisposable {
     return this.#agentOptions.model;
   }
 
-  get loadedSkills(): string[] {
-    return this.#agent.loadedSkills;
-  }
-
-  /** What made the last turn end in `error`, with its stack. */
-  get lastError(): unknown {
-    return this.#agent.lastError;
-  }
-
   /** Ends the programs and servers that the agent started, and finishes writing statistics and traces. */
   async close(): Promise<void> {
     // SQLite blocks while it waits for a lock, which must not use up the time for sending traces.
-    await Promise.all([this.#agent.close(), this.stats.saved().then(() => this.#traces.close())]);
+    await Promise.all([this.agent.close(), this.stats.saved().then(() => this.#traces.close())]);
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.close();
-  }
+  [Symbol.asyncDispose] = (): Promise<void> => this.close();
 
   /** Settles all that may need the user's approval, and makes the agent. `catalogue` must be set first. */
   protected async setUp(resume?: SavedConversation): Promise<void> {
@@ -81,14 +70,14 @@ export abstract class Session implements AsyncDisposable {
     this.#agentOptions = { ...tools, model, mcp, select, listing, limits, asksWhatIsLeft: true };
     const secrets = { passed: grants?.env, skills: () => this.catalogue.registry.skills, earlier: resume };
     this.#traces = await startTraces(settings, secrets);
-    this.#agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue, resume });
+    this.agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue, resume });
     this.savedId = resume?.id;
   }
 
   /** Begins a new conversation with the same set-up, so the user is not asked about it again. */
   protected async restart(): Promise<void> {
-    await this.#agent.close();
-    this.#agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue });
+    await this.agent.close();
+    this.agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue });
     this.savedId = undefined;
   }
 
@@ -96,8 +85,8 @@ export abstract class Session implements AsyncDisposable {
     // Saving comes before the caller's listener, which fails if the terminal has hung up.
     const listeners = [this.saveIfDue.bind(this), this.#traces.listen(), this.stats.onEvent, options.onEvent];
     const onEvent: EventListener = (event) => listeners.forEach((listener) => listener?.(event));
-    this.#agent.catalogue = this.catalogue;
-    return this.#agent.send(prompt, { ...request, signal: options.signal, onEvent });
+    this.agent.catalogue = this.catalogue;
+    return this.agent.send(prompt, { ...request, signal: options.signal, onEvent });
   }
 
   protected abstract saveIfDue(event: AgentEvent): void;
@@ -105,7 +94,7 @@ export abstract class Session implements AsyncDisposable {
   /** A failure to save is reported once, and never stops the work. */
   protected save(details: Pick<SavedConversation, "inputs"> & Partial<SavedConversation>): void {
     if (this.options.save === false) return;
-    const snapshot = this.#agent.snapshot();
+    const snapshot = this.agent.snapshot();
     if (snapshot.messages.length === 0 && this.savedId === undefined) return;
     const { workingFolder: folder, listener } = this.settings;
     try {

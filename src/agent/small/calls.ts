@@ -147,8 +147,6 @@ export function plainMessages(messages: readonly Message[]): Message[] {
 
 function plainText(message: Message): string {
   if (message.role === "tool") return `Result of ${message.name}:\n${textOf(message)}`;
-  const calls = callsOf(message).map((call) =>
-    `{"tool": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}`
-  );
-  return [textOf(message), ...calls].filter(Boolean).join("\n");
+  const asJson = (call: CallPart) => `{"tool": ${JSON.stringify(call.name)}, "arguments": ${call.arguments}}`;
+  return [textOf(message), ...callsOf(message).map(asJson)].filter(Boolean).join("\n");
 }

@@ -5,20 +5,11 @@ import { InputError } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { didYouMean } from "../../support/text.ts";
-import { createTurnView } from "../display/turn_view.ts";
-import { watchInterrupt } from "../interrupt.ts";
-import {
-  EXIT,
-  exitCodeOfTurn,
-  print,
-  printError,
-  remark,
-  showStackIfDebugging,
-  stderrStyle,
-  warn,
-} from "../output.ts";
-import { canAsk } from "../questions.ts";
+import { createTurnView, exitCodeOfTurn } from "../display/turn_view.ts";
 import { agentOptions, type Flags } from "../flags.ts";
+import { watchInterrupt } from "../interrupt.ts";
+import { EXIT, print, printError, remark, showStackIfDebugging, stderrStyle, warn } from "../output.ts";
+import { canAsk } from "../questions.ts";
 import { openSettings } from "../settings.ts";
 import { stdinLines } from "../stdin.ts";
 import { skillTable } from "./skills.ts";
@@ -36,7 +27,7 @@ interface SlashCommand {
 const SLASH_COMMANDS: Record<string, SlashCommand> = {
   "/skills": {
     summary: "list the skills, and show which are loaded",
-    run: ({ registry, loadedSkills }) => skillTable(registry.skills, loadedSkills) || "No skills.",
+    run: ({ registry, agent }) => skillTable(registry.skills, agent.loadedSkills) || "No skills.",
   },
   "/load": {
     argument: "PATH",
@@ -83,7 +74,7 @@ export async function chatCommand(flags: Flags & SessionOptions & { list?: boole
 
 /** A person has seen any failure and moved on; a script that pipes its lines gets the worst as the exit code. */
 async function answerInputs(chat: Chat): Promise<number> {
-  const onEvent = await createTurnView({ stream: true });
+  const onEvent = await createTurnView();
   let worst: number = EXIT.ok;
   for await (const input of canAsk() ? typedInputs(chat) : stdinLines()) {
     const line = input.trim();
@@ -94,7 +85,7 @@ async function answerInputs(chat: Chat): Promise<number> {
       if (await runSlashCommand(line, chat)) continue;
       const isTyped = Deno.stdin.isTerminal();
       const done = await chat.send(line, { signal: interrupt.signal, onEvent, isTyped });
-      if (done.outcome === "error") showStackIfDebugging(chat.lastError);
+      if (done.outcome === "error") showStackIfDebugging(chat.agent.lastError);
       if (interrupt.terminated) return EXIT.interrupted;
       if (done.outcome !== "aborted") worst = Math.max(worst, exitCodeOfTurn(done));
     } catch (error) {

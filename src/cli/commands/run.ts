@@ -5,10 +5,10 @@ import { shortId } from "../../session/store.ts";
 import { SavedTask, type TaskOptions } from "../../session/task.ts";
 import { InputError } from "../../support/errors.ts";
 import { toJson } from "../../support/terminal_text.ts";
-import { createTurnView, explainEnding } from "../display/turn_view.ts";
+import { createTurnView, exitCodeOfTurn, explainEnding } from "../display/turn_view.ts";
 import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { exitCodeOfTurn, OutputClosed, print, remark, showStackIfDebugging } from "../output.ts";
+import { OutputClosed, print, remark, showStackIfDebugging } from "../output.ts";
 import { openSettings } from "../settings.ts";
 import { readStdin } from "../stdin.ts";
 
@@ -31,7 +31,7 @@ async function runTask(task: SavedTask, { json, quiet }: RunFlags): Promise<numb
   using interrupt = watchInterrupt();
   try {
     const done = await task.run({ signal: interrupt.signal, onEvent });
-    if (done.outcome === "error") showStackIfDebugging(task.lastError);
+    if (done.outcome === "error") showStackIfDebugging(task.agent.lastError);
     return exitCodeOfTurn(done);
   } finally {
     if (task.savedId) remark(`To go on: agent run --resume ${shortId(task.savedId)}`);

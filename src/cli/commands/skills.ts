@@ -13,17 +13,7 @@ import { counted } from "../../support/numbers.ts";
 import { oneLine, plain, toJson } from "../../support/terminal_text.ts";
 import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import {
-  EXIT,
-  print,
-  printError,
-  remark,
-  style,
-  terminalWidth,
-  textOptions,
-  warn,
-  write,
-} from "../output.ts";
+import { EXIT, print, printError, remark, style, terminalWidth, textOptions, warn } from "../output.ts";
 import { openSettings } from "../settings.ts";
 import { stdinLines } from "../stdin.ts";
 
@@ -172,14 +162,11 @@ function parsePair(pair: string): [string, string] {
 
 export async function packCommand(skill: string, flags: Flags & { output?: string }): Promise<number> {
   const { packSkill } = await import("../../validate/pack/pack.ts");
-  const { output, files, leftOut, validation } = await packSkill(
-    skill,
-    await openSettings(flags),
-    flags.output,
-  );
+  const settings = await openSettings(flags);
+  const { output, files, leftOut, validation } = await packSkill(skill, settings, flags.output);
   if (validation.findings.some(({ severity }) => severity !== "note")) {
     const { renderValidation } = await import("../../report/render.ts");
-    write(await renderValidation(validation, "text", { ...textOptions(), hideNotes: true }), Deno.stderr);
+    remark((await renderValidation(validation, "text", { ...textOptions(), hideNotes: true })).trimEnd());
   }
   if (!validation.passed) {
     printError(`${skill} was not packed. Fix its errors first.`);

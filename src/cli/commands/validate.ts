@@ -23,7 +23,7 @@ interface ValidateFlags extends Flags, Omit<ValidateOptions, "runTools" | "targe
 }
 
 export async function validateCommand(paths: string[], flags: ValidateFlags): Promise<number | void> {
-  if (flags.explain !== undefined) return print(explanationOf(flags.explain));
+  if (flags.explain !== undefined) return explain(flags.explain);
   refuseWrongFormat(flags);
   const settings = loadSettings(flags);
   const validation = await validate(paths, {
@@ -66,13 +66,13 @@ function parseLevel(setting: string): [string, Level] {
 }
 
 /** Describes one rule or, for `true`, lists them all. */
-function explanationOf(id: string | true): string {
+function explain(id: string | true): void {
   const rule = id === true ? undefined : getRule(id);
-  if (rule) return `${style.bold(rule.id)} (${rule.severity})\n\n${explainRule(rule)}`;
-  const width = Math.max(...RULES.map(({ id }) => id.length));
-  return RULES.map(({ id, severity, summary }) =>
-    `${style.bold(id.padEnd(width))}  ${severity.padEnd(7)}  ${summary}`
-  ).join("\n");
+  if (rule) return print(`${style.bold(rule.id)} (${rule.severity})\n\n${explainRule(rule)}`);
+  const width = Math.max(...RULES.map((rule) => rule.id.length));
+  for (const { id, severity, summary } of RULES) {
+    print(`${style.bold(id.padEnd(width))}  ${severity.padEnd(7)}  ${summary}`);
+  }
 }
 
 function printPatch({ text, folder, leftOut }: Patch, workingFolder: string): void {

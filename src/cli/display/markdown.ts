@@ -91,8 +91,6 @@ function inline(text: string): string {
 
 /** Markdown reads the marks in `2*3*4` and `__init__` as emphasis and drops them, which changes their meaning. */
 function keepOperators(text: string): string {
-  return text.replace(
-    /(`+).*?\1|(?<=[\w)])\*+(?=[\w(])|\b__[a-z]+__\b/g,
-    (match, code) => code ? match : match.replace(/[*_]/g, "\\$&"),
-  );
+  const codeOrOperator = /(`+).*?\1|(?<=[\w)])\*+(?=[\w(])|\b__[a-z]+__\b/g;
+  return text.replace(codeOrOperator, (match, code) => code ? match : match.replace(/[*_]/g, "\\$&"));
 }

@@ -1,7 +1,7 @@
 import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../agent/events.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { LOAD_SKILL } from "../../tools/builtin/names.ts";
-import { isLively, print, printError, remark, stderrStyle, terminalWidth, write } from "../output.ts";
+import { EXIT, isLively, print, printError, remark, stderrStyle, terminalWidth, write } from "../output.ts";
 
 const { dim, green, red, yellow } = stderrStyle;
 const LOADED_BY: Partial<Record<LoadedBy, string>> = {
@@ -9,16 +9,13 @@ const LOADED_BY: Partial<Record<LoadedBy, string>> = {
   dependency: " (required by another)",
 };
 
-export interface ViewOptions {
-  /** Without it, only a whole answer is printed, so a pipe never gets half of one. A half goes to stderr. */
-  stream: boolean;
-  quiet?: boolean;
-}
-
-/** Shows turns: the answer on stdout, and all else on stderr. */
-export async function createTurnView({ stream, quiet }: ViewOptions): Promise<EventListener> {
+/**
+ * Shows turns: the answer on stdout, and all else on stderr. Without `stream`, only a whole answer is printed, so that a
+ * pipe never gets half of one.
+ */
+export async function createTurnView({ stream = true, quiet = false } = {}): Promise<EventListener> {
   const lively = stream && isLively(Deno.stdout);
-  const answer = lively ? new (await import("./markdown.ts")).MarkdownStream() : new PlainStream();
+  const answer = lively ? new (await import("./markdown.ts")).MarkdownStream() : plainStream();
   let unfinished = "";
   let showsThinking = false;
   return (event) => {
@@ -45,6 +42,11 @@ export function explainEnding({ outcome, message = "", progress }: DoneEvent): v
   if (outcome === "limit") remark(`${yellow("stopped:")} ${plain(message)}`);
   if (progress) remark(plain(progress));
   if (outcome === "aborted") remark(dim(`${Deno.stderr.isTerminal() ? "\r" : ""}Cancelled.`));
+}
+
+export function exitCodeOfTurn({ outcome, error_kind }: DoneEvent): number {
+  if (outcome === "error") return error_kind === "input" ? EXIT.usage : EXIT.failure;
+  return { answered: EXIT.ok, limit: EXIT.findings, aborted: EXIT.interrupted }[outcome];
 }
 
 /** The line that tells the user what the agent is doing, for the events that deserve one. */
@@ -77,17 +79,12 @@ function awaitsModel(event: AgentEvent): boolean {
   return event.type === "skills_offered" || event.type === "compacted" || event.type === "retry";
 }
 
-class PlainStream {
-  #midLine = false;
-
-  add(text: string): void {
+function plainStream(): { add(text: string): void; end(): void } {
+  let isMidLine = false;
+  function add(text: string): void {
     const safe = plain(text);
     write(safe);
-    if (safe !== "") this.#midLine = !safe.endsWith("\n");
+    if (safe !== "") isMidLine = !safe.endsWith("\n");
   }
-
-  end(): void {
-    if (this.#midLine) print();
-    this.#midLine = false;
-  }
+  return { add, end: () => add(isMidLine ? "\n" : "") };
 }

@@ -35,14 +35,13 @@ export function runConfigOf(flags: EvalFlags): RunConfig {
 /** Each runtime is run with each `--model`, unless it has a model of its own. */
 function variantsOf({ runtime = [], runtimeCommand: command, model }: EvalFlags): Variant[] {
   if (command?.trim() === "") throw new InputError("--runtime-command is empty. Give an agent's command.");
-  const runtimes: Variant[] = command === undefined ? runtime : [...runtime, { runtime: { command } }];
+  const named: Variant[] = command === undefined ? runtime : [...runtime, { runtime: { command } }];
+  const runtimes = named.length > 0 ? named : [{}];
   const models = [...new Set([model].flat())];
   if (models.length > 1 && runtimes.some((variant) => variant.model)) {
     throw new InputError("Name the models either with --model or with --runtime NAME:MODEL.");
   }
-  const variants = (runtimes.length > 0 ? runtimes : [{}]).flatMap((variant: Variant) =>
-    models.map((model) => ({ ...variant, model: variant.model ?? model }))
-  );
+  const variants = runtimes.flatMap((own) => models.map((model) => ({ ...own, model: own.model ?? model })));
   return [...new Map(variants.map((variant) => [JSON.stringify(variant), variant])).values()];
 }
 

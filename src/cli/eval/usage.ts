@@ -4,22 +4,13 @@ import type { RunConfig, Variant } from "../../eval/run/config.ts";
 import type { Price } from "../../eval/solvers/solver.ts";
 import type { EvalFormat } from "../../report/render.ts";
 import { OWN_RUNTIME, RUNTIME_NAMES } from "../../runtimes/table.ts";
-import {
-  addLoopFlags,
-  addModelFlags,
-  addPermissionFlags,
-  addSkillFlags,
-  choice,
-  collect,
-  lazily,
-  positiveInteger,
-  positiveNumber,
-} from "../flags.ts";
+import { addFlags, choice, collect, lazily, positiveInteger, positiveNumber } from "../flags.ts";
 
 const FORMATS: EvalFormat[] = ["text", "json", "junit", "markdown", "html", "github"];
 const RUNTIMES = `${OWN_RUNTIME} (default), ${RUNTIME_NAMES.join(", ")}`;
 
 export function declareEval(command: Command): void {
+  command.description("run datasets against skills, and report what passed");
   command.optionsGroup("Which cases to run:")
     .option("--dataset <name|path>", "a dataset to run (repeatable; default: the project's)", collect)
     .option("--skill <name>", "only the cases and trigger queries of this skill (repeatable)", collect)
@@ -34,18 +25,11 @@ export function declareEval(command: Command): void {
     .option("--provider <name>", "openrouter, openai or ollama")
     .option("--model <name>", "the model to test; repeat it to compare models", collect)
     .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server")
-    .option(
-      "--runtime <name[:model]>",
-      `the agent to test: ${RUNTIMES}; repeat it to compare agents`,
-      runtime,
-    )
-    .option(
-      "--runtime-command <command>",
-      "test a command that reads the prompt on stdin and answers on stdout",
-    );
-  addLoopFlags(command);
+    .option("--runtime <name[:model]>", `one of ${RUNTIMES}; repeat it to compare agents`, runtime)
+    .option("--runtime-command <command>", "an agent's command, which reads stdin and answers on stdout");
+  addFlags(command, "loop");
 
-  addPermissionFlags(command.optionsGroup("What the agent may do:"));
+  addFlags(command.optionsGroup("What the agent may do:"), "permissions");
 
   command.optionsGroup("How to run the cases:")
     .option("--judge-model <name>", "the model that judges answers (default: the model under test)")
@@ -103,19 +87,22 @@ export function declareAuthoring(skills: Command): void {
     .option("--json", "print JSON")
     .action(lazily(commands, "tuneCommand"));
 
-  for (const command of [draft, tune]) addCostFlags(addSkillSources(addModelFlags(command)));
-  addPermissionFlags(addLoopFlags(tune));
+  for (const command of [draft, tune]) {
+    addFlags(command, "model");
+    addSkillSources(command);
+    addCostFlags(command);
+  }
+  addFlags(tune, "loop", "permissions");
 }
 
-function addSkillSources(command: Command): Command {
+function addSkillSources(command: Command): void {
+  addFlags(command, "skills");
   const description = "also offer the skills in your home folder, or the bundled ones";
-  return addSkillFlags(command).addOption(
-    choice("--include-skills <source...>", description, ["home", "bundled"]),
-  );
+  command.addOption(choice("--include-skills <source...>", description, ["home", "bundled"]));
 }
 
-function addCostFlags(command: Command): Command {
-  return command
+function addCostFlags(command: Command): void {
+  command
     .option("--max-cost <dollars>", "start no more work once this much is spent", positiveNumber)
     .option("--price <in,out>", "dollars per million tokens, if the provider reports no cost", price);
 }

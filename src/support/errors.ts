@@ -15,3 +15,10 @@ export function orNothing<T>(work: () => T): T | undefined {
     return undefined;
   }
 }
+
+/** Refuses a stored file whose `version` is later than the `known` one. */
+export function refuseNewer(file: string, version: unknown, known: number): void {
+  if (Number(version) > known) {
+    throw new InputError(`${file} has version ${version}, and this agent reads ${known}. Update the agent.`);
+  }
+}

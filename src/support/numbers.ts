@@ -1,14 +1,11 @@
 /** Counting things, and putting counts and lists into words. */
 import { Buffer } from "node:buffer";
 
-<<<<<<< HEAD
-=======
 /** Groups the digits by hand, because `toLocaleString` loads locale data, which slows a short command. */
 export function number(value: number): string {
   return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
->>>>>>> aed2b85 (Count with one helper, and say how many cases test nothing)
 export function counted(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

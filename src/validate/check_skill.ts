@@ -11,14 +11,7 @@ import { statOrNothing } from "../support/files.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { addFindings, type FullFinding } from "./findings.ts";
 import { locator, START } from "./positions.ts";
-import {
-  type CollectionEntry,
-  isOf,
-  type Place,
-  type Problem,
-  type SkillFile,
-  type SkillFolder,
-} from "./rule.ts";
+import type { CollectionEntry, Place, Problem, RuleConfig, SkillFile, SkillFolder } from "./rule.ts";
 import { GROUPS } from "./rules/all.ts";
 import { keys } from "./rules/front_matter.ts";
 import { checkBytes, credentials, uncheckedFile } from "./rules/text.ts";
@@ -78,23 +71,27 @@ function ownFiles(folder: string, { listings }: Scope): string[] {
 function searchFile(findings: FullFinding[], folder: string, path: string, isSkillFile: boolean) {
   const file = folder + sep + path.replaceAll("/", sep);
   const scanned = readForScanning(file, isSkillFile);
-  const isPlainText = scanned && "text" in scanned && !scanned.text.includes("\0");
+  const isPlainText = scanned.text !== undefined && !scanned.text.includes("\0");
   if (!isPlainText && isSearched(file)) {
-    const problems = checkBytes(file, scanned && "skipped" in scanned ? scanned.skipped : undefined);
+    const problems = checkBytes(file, scanned.skipped);
     // A SKILL.md that cannot be read has a rule of its own.
     addFindings(findings, problems.filter(({ rule }) => !isSkillFile || rule !== uncheckedFile), file);
   }
-  if (!scanned || "skipped" in scanned) return undefined;
-  const problems = TEXT_CHECKS.flatMap((check) => [...check({ path, text: scanned.text })])
-    .filter(({ rule }) => isPlainText || !isOf(credentials, rule.id));
-  if (problems.length > 0) addFindings(findings, problems, file, scanned.text);
-  return scanned;
+  const { text } = scanned;
+  if (text === undefined) return undefined;
+  const problems = TEXT_CHECKS.flatMap((check) => [...check({ path, text })])
+    // Any other file was searched for credentials above.
+    .filter(({ rule }) => isPlainText || !credentials.rules.includes(rule));
+  if (problems.length > 0) addFindings(findings, problems, file, text);
+  return { ...scanned, text };
 }
 
 /** If `texts` is given, it receives the text of each file by its path, so that an audit need not read it again. */
 export async function checkSkill(
   opened: SkillFile,
-  { scope, allowedKeys, texts }: { scope: Scope; allowedKeys?: string[]; texts?: Map<string, string> },
+  scope: Scope,
+  { allowedKeys }: RuleConfig,
+  texts?: Map<string, string>,
 ): Promise<CheckedSkill> {
   const { file, document } = opened;
   const [folder, fileName] = [dirname(file), basename(file)];
@@ -109,7 +106,7 @@ export async function checkSkill(
   for (const path of isLinked ? [fileName, ...paths] : paths) {
     const scanned = searchFile(findings, folder, path, path === fileName);
     if (!scanned) continue;
-    const { text, size, isUtf16 } = scanned;
+    const { text, size = 0, isUtf16 } = scanned;
     // A shell would run other words than the ones that UTF-16 shows, so the audit flags such a file itself.
     if (!isUtf16) texts?.set(path, text);
     if (path === fileName) pages[0].text = text;
@@ -131,11 +128,6 @@ export async function checkSkill(
     bodies: estimateTokens(skill?.body ?? ""),
     files: Math.ceil(bytes / 4),
   };
-  return {
-    entry: skill && { skill: withBodyOnDisk(skill), places: placesIn(opened) },
-    findings,
-    loadProblems,
-    datasets: evalsFolders.flatMap(datasetFilesBelow),
-    tokens,
-  };
+  const entry = skill && { skill: withBodyOnDisk(skill), places: placesIn(opened) };
+  return { entry, findings, loadProblems, datasets: evalsFolders.flatMap(datasetFilesBelow), tokens };
 }

@@ -1,12 +1,12 @@
-/** Chooses the rule settings for a run, and guards against settings that would make it pass unchecked. */
+/** Chooses the rule settings for a run, and says what they hid from an audit. */
 import { join, resolve } from "node:path";
 import { InputError } from "../support/errors.ts";
-import { displayPath, statOrNothing } from "../support/files.ts";
+import { statOrNothing } from "../support/files.ts";
 import { counted, listed } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { upwardsFrom } from "../support/paths.ts";
 import { oneLine } from "../support/terminal_text.ts";
-import type { Checks, Inspection } from "./inspect.ts";
+import type { Inspection } from "./inspect.ts";
 import { shownFrom } from "./paths.ts";
 import { DEFAULT_RULES, type Level, LEVELS, type RuleConfig } from "./rule.ts";
 import { getRule, isAboutSafety } from "./rules/all.ts";
@@ -26,8 +26,7 @@ export interface ConfigOptions {
   skillsDirsFromDotEnv?: boolean;
 }
 
-export interface Config {
-  rules: RuleConfig;
+export interface Config extends RuleConfig {
   /** The file that the settings come from. */
   file?: string;
   /** Each file that would have been read if it existed. */
@@ -56,24 +55,7 @@ export async function chooseRules(options: ConfigOptions & { workingFolder: stri
     throw new InputError(`${config} does not exist. Check ${option("config")}.`);
   }
   const base = file ? (await import("./config_file.ts")).readConfig(file) : rules;
-  return {
-    rules: { ...base, levelOf: (id, path) => levels[id] ?? base.levelOf(id, path) },
-    file,
-    candidates,
-  };
-}
-
-/** Named paths may all be ignored, as when a hook passes a vendored file. A whole project, or an audit, may not. */
-export function refuseAllIgnored(
-  found: Inspection,
-  { paths }: Scope,
-  { file }: Config,
-  { audit }: Checks,
-): void {
-  const isEmpty = found.skillFiles.length + found.datasets.length + found.findings.length === 0;
-  if (!file || !isEmpty || (paths.length > 0 && !audit)) return;
-  const remedy = `Narrow "ignore" in ${displayPath(file)}, or add ${option("config: false")}.`;
-  throw new InputError(`Every skill is ignored, so nothing was checked. ${remedy}`);
+  return { ...base, levelOf: (id, path) => levels[id] ?? base.levelOf(id, path), file, candidates };
 }
 
 function firstFew(names: string[]): string {
@@ -88,26 +70,22 @@ function firstFew(names: string[]): string {
 export function hiddenFromAudit(
   inspection: Inspection,
   { skillFiles, paths, project }: Scope,
-  { file, rules }: Config,
+  { file, ignores }: Config,
   { config, levels = {}, skillsDirsFromDotEnv }: ConfigOptions,
 ): string[] {
   const shown = (path: string): string => shownFrom(project.workingFolder, path);
-  const ignored = skillFiles.filter(rules.ignores).map(shown);
+  const ignored = skillFiles.filter(ignores).map(shown);
   const muted = inspection.muted.filter(({ rule, severity, file }) =>
-    isAboutSafety(rule) && severity !== "note" && (!(rule in levels) || rules.ignores(file))
+    isAboutSafety(rule) && severity !== "note" && (!(rule in levels) || ignores(file))
   ).map(({ rule }) => rule);
   const effects = [
-    ...ignored.length > 0
-      ? [`kept ${counted(ignored.length, "skill")} from the audit (${firstFew(ignored)})`]
-      : [],
-    ...muted.length > 0 ? [`hid or lowered ${counted(muted.length, "finding")} (${firstFew(muted)})`] : [],
-  ];
+    ignored.length > 0 && `kept ${counted(ignored.length, "skill")} from the audit (${firstFew(ignored)})`,
+    muted.length > 0 && `hid or lowered ${counted(muted.length, "finding")} (${firstFew(muted)})`,
+  ].filter((effect) => effect !== false);
   const warnings: string[] = [];
   if (file && config === true && effects.length > 0) {
-    const remedy = `If you wrote it, name it with ${option("config")}; if not, add ${
-      option("config: false")
-    }.`;
-    warnings.push(`${shown(file)} ${listed(effects)}. ${remedy}`);
+    const remedy = `name it with ${option("config")}; if not, add ${option("config: false")}`;
+    warnings.push(`${shown(file)} ${listed(effects)}. If you wrote it, ${remedy}.`);
   }
   if (paths.length === 0 && skillsDirsFromDotEnv) {
     const audited = firstFew(project.skillsDirs.map(shown));

@@ -4,7 +4,7 @@ import { Errors, ValueErrorType } from "@sinclair/typebox/errors";
 import ignore from "ignore";
 import { dirname } from "node:path";
 import { parse } from "yaml";
-import { InputError, messageOf } from "../support/errors.ts";
+import { InputError, messageOf, refuseNewer } from "../support/errors.ts";
 import { isInside, readText } from "../support/files.ts";
 import { didYouMean } from "../support/text.ts";
 import { routeBetween } from "./paths.ts";
@@ -19,18 +19,15 @@ const Levels = Type.Object(
   Object.fromEntries(RULES.map(({ id }) => [id, Type.Optional(Level)])),
   { additionalProperties: false },
 );
-const Patterns = Type.Array(Type.String(), {
-  description: "Patterns as in .gitignore, from this file's folder.",
-});
+const Patterns = Type.Array(Type.String());
+const Override = Type.Object({ files: Patterns, rules: Levels }, { additionalProperties: false });
 const Config = Type.Object({
   version: Type.Optional(Type.Literal(VERSION)),
   rules: Type.Optional(Levels),
   allowed_keys: Type.Optional(Type.Array(Type.String())),
   ignore: Type.Optional(Patterns),
-  overrides: Type.Optional(
-    Type.Array(Type.Object({ files: Patterns, rules: Levels }, { additionalProperties: false })),
-  ),
-}, { title: "agent-validate.yaml", additionalProperties: false });
+  overrides: Type.Optional(Type.Array(Override)),
+}, { additionalProperties: false });
 
 function parseConfig(file: string): Static<typeof Config> {
   const text = readText(file, MAX_CONFIG_BYTES);
@@ -40,11 +37,7 @@ function parseConfig(file: string): Static<typeof Config> {
   } catch (error) {
     throw new InputError(`${file} is not valid YAML: ${messageOf(error).split("\n")[0]!.replace(/:$/, ".")}`);
   }
-  if (Number(value.version) > VERSION) {
-    throw new InputError(
-      `${file} has version ${value.version}, and this agent reads ${VERSION}. Update the agent.`,
-    );
-  }
+  refuseNewer(file, value.version, VERSION);
   // A key whose lines are all commented out has no value.
   for (const key of Object.keys(Config.properties)) if (value[key] === null) delete value[key];
   const error = Errors(Config, value).First();
@@ -61,6 +54,7 @@ function parseConfig(file: string): Static<typeof Config> {
 export function readConfig(file: string): RuleConfig {
   const config = parseConfig(file);
   const base = dirname(file);
+  /** The patterns are as in .gitignore, and start from the file's folder. */
   const matcher = (patterns: string[]): (path: string) => boolean => {
     const list = ignore({ ignorecase: false }).add(patterns.map((pattern) => pattern.replace(/^\.\//, "/")));
     return (path) =>

@@ -5,11 +5,8 @@ import type { Edit } from "./rule.ts";
 
 /** A JSON string is a YAML one too, once the characters that YAML 1.1 forbids or folds are escaped. */
 export function quote(value: string): string {
-  return JSON.stringify(value)
-    .replace(
-      /[\x7f-\x9f\u2028\u2029\ufeff]/g,
-      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff]/g, escape);
 }
 
 /** Puts a field's text in quotes. Returns undefined if its anchor, tag or layout would be lost. */
@@ -52,21 +49,19 @@ function joinList(field: Field): string | undefined {
 export function asStringField(text: string, field: Field, indent: string): string | undefined {
   const { start, end } = lineRangeOf(text, field);
   const lineEnd = lineEndOf(text.slice(start, end));
-  if (field.type === "map" || field.style === "recovered" || text.slice(start, field.start).trim() !== "") {
-    return;
-  }
+  const sharesLine = text.slice(start, field.start).trim() !== "";
+  if (field.type === "map" || field.style === "recovered" || sharesLine) return undefined;
   if (field.type === "list") {
     const value = joinList(field);
     if (value === undefined) return undefined;
     const comments = text.slice(start, end).match(/#.*/g) ?? [];
     return [...comments, `${field.key}: ${quote(value)}`].map((line) => indent + line + lineEnd).join("");
   }
-  const value = field.type === "string"
-    ? text.slice(field.valueStart, field.valueEnd)
-    : quote(field.value as string);
+  const typed = text.slice(field.valueStart, field.valueEnd);
+  const value = field.type === "string" ? typed : quote(field.value as string);
   const before = text.slice(field.start, field.valueStart);
   const after = text.slice(field.valueEnd, end);
-  const lines = field.type === "null" && field.valueStart === field.valueEnd
+  const lines = field.type === "null" && typed === ""
     ? `${before.trimEnd()} ${value}${after.replace(/^#/, " #")}`
     : before + value + after;
   return indented(lines, indent);

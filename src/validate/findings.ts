@@ -34,7 +34,7 @@ export function addFindings(
 ): void {
   const locate = locator(text);
   const counts = new Map<string, number>();
-  for (const { rule, at, end, message, hint, edits, subject, targets, rival, about } of problems) {
+  for (const { rule, at, end, message, hint, edits, subject, ...identity } of problems) {
     const key = typeof at === "number" ? rule.id : rule.id + at.file;
     const count = (counts.get(key) ?? 0) + 1;
     if (count > MOST_KEPT) continue;
@@ -42,23 +42,18 @@ export function addFindings(
     const place = typeof at === "number"
       ? { file, ...locate(at), end: locate(end ?? endOfLine(text, at)) }
       : at;
-    const { line, column } = place;
     const safeEdits = edits?.every((edit) => redact(edit.text) === edit.text) ? edits : [];
     findings.push({
+      ...identity,
+      ...place,
       rule: rule.id,
       severity: rule.severity,
-      file: place.file,
-      line,
-      column,
-      end: place.end ?? { line, column },
+      end: place.end ?? { line: place.line, column: place.column },
       message: safeToShow(message),
       hint: safeToShow(hint),
       fixable: edits !== undefined,
       edits: safeEdits.map((edit) => ({ start: locate(edit.start), end: locate(edit.end), text: edit.text })),
       subject: subject && safeToShow(subject),
-      targets,
-      rival,
-      about,
       isLastListed: count === MOST_KEPT,
     });
   }

@@ -3,15 +3,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { Archives } from "../skill/archive.ts";
 import { parseSkillDocument, textOf } from "../skill/document.ts";
 import { childrenOf, type Field, type Value } from "../skill/front_matter.ts";
-import { LIST_EXTENSIONS, readExtensions, TEXT_EXTENSIONS } from "../skill/load.ts";
+import { readExtensions } from "../skill/load.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { displayPath, whileLocked, writeAtomically } from "../support/files.ts";
 import { checkDocument, skillFileOf } from "./check_skill.ts";
 import type { Edit, Problem, RuleConfig, SkillFile } from "./rule.ts";
+import { EXTENSIONS } from "./rules/front_matter.ts";
 
 /** A fix may uncover another, as quoting a key lets it be moved. Real files need far fewer rounds. */
 const MOST_ROUNDS = 40;
-const EXTENSIONS = [...TEXT_EXTENSIONS, ...LIST_EXTENSIONS];
 
 /** A value without its positions and style. */
 function bare(value: Value | Field): unknown {
@@ -29,18 +29,11 @@ function meaningOf({ document, fields }: SkillFile): unknown {
     if (field.key !== "metadata" || (field.type !== "map" && field.type !== "null")) note(field, "/");
     else for (const child of childrenOf(field)) note(child, "metadata/");
   }
-  return [
-    values,
-    textOf(document, "name"),
-    textOf(document, "description"),
-    readExtensions(fields),
-    document.text.slice(document.bodyStart),
-  ];
+  const [name, description] = [textOf(document, "name"), textOf(document, "description")];
+  return [values, name, description, readExtensions(fields), document.text.slice(document.bodyStart)];
 }
 
-function overlaps(a: Edit, b: Edit): boolean {
-  return a.start === b.start || (a.start < b.end && b.start < a.end);
-}
+const overlaps = (a: Edit, b: Edit): boolean => a.start === b.start || (a.start < b.end && b.start < a.end);
 
 /** Applies the fixes that do not collide. Returns undefined if that would change a value or leave the file worse. */
 function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fixed: number } | undefined {
@@ -65,10 +58,6 @@ function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fix
   return isSound ? { skill: after, fixed: applied.length } : undefined;
 }
 
-function contentOf({ document }: SkillFile): string {
-  return (document.hasByteOrderMark ? "\ufeff" : "") + document.text;
-}
-
 export interface FileFix {
   file: string;
   before: string;
@@ -91,32 +80,27 @@ export function planFix(original: SkillFile, rules: RuleConfig): FileFix | undef
     if (!step) break;
     [skill, fixed] = [step.skill, fixed + step.fixed];
   }
+  const contentOf = ({ document }: SkillFile) => (document.hasByteOrderMark ? "\ufeff" : "") + document.text;
   return fixed > 0 ? { file, before: contentOf(original), after: contentOf(skill), fixed } : undefined;
 }
 
-export function refuseToFixArchive(files: string[], archives: Archives): void {
-  const archive = files.map((file) => archives.around(file)).find(Boolean);
-  if (!archive) return;
-  const remedy = "Unpack it, fix the folder, and pack that.";
-  throw new InputError(`${displayPath(archive.origin)} is an archive, which cannot be fixed. ${remedy}`);
-}
-
-export function planFixes(files: string[], rules: RuleConfig): FileFix[] {
-  return files.filter((file) => !rules.ignores(file)).flatMap((file) =>
-    planFix(skillFileOf(file), rules) ?? []
-  );
+export function planFixes(files: string[], rules: RuleConfig, archives?: Archives): FileFix[] {
+  const archive = files.map((file) => archives?.around(file)).find(Boolean);
+  if (archive) {
+    const remedy = "Unpack it, fix the folder, and pack that.";
+    throw new InputError(`${displayPath(archive.origin)} is an archive, which cannot be fixed. ${remedy}`);
+  }
+  return files.flatMap((file) => rules.ignores(file) ? [] : planFix(skillFileOf(file), rules) ?? []);
 }
 
 /** Fixes the files in place, and returns how many problems were fixed in each. */
-export function fixFiles(files: string[], rules: RuleConfig): Map<string, number> {
+export function fixFiles(files: string[], rules: RuleConfig, archives?: Archives): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const planned of planFixes(files, rules)) {
-    const { file } = planned;
+  for (const { file } of planFixes(files, rules, archives)) {
     try {
       whileLocked(file, () => {
-        // A file is planned again only if someone has edited it in the meantime.
-        const current = skillFileOf(file);
-        const fix = contentOf(current) === planned.before ? planned : planFix(current, rules);
+        // The fix is planned again under the lock, since someone may have edited the file in the meantime.
+        const fix = planFix(skillFileOf(file), rules);
         if (!fix) return;
         writeAtomically(file, fix.after);
         counts.set(file, fix.fixed);

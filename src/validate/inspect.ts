@@ -12,7 +12,7 @@ import { GROUPS } from "./rules/all.ts";
 import { unreadFile } from "./rules/audit.ts";
 import { uncheckedInArchive } from "./rules/strays.ts";
 import { unreadable } from "./rules/syntax.ts";
-import { loadNeighbours, type Scope } from "./scope.ts";
+import { type Scope, withNeighbours } from "./scope.ts";
 
 /** The checks that run only on request. */
 export interface Checks {
@@ -45,13 +45,14 @@ export interface Inspection {
 export async function inspect(scope: Scope, rules: RuleConfig, checks: Checks = {}): Promise<Inspection> {
   const skillFiles = scope.skillFiles.filter((file) => !rules.ignores(file));
   const targets = [...new Set(checks.targets)];
-  const audit = checks.audit && (await import("./audit/audit.ts")).createAuditor(scope.skillFiles);
-  const [checked, opened]: [CheckedSkill[], SkillFile[]] = [[], []];
-  const audits: { findings: FullFinding[]; abilities: Abilities }[] = [];
+  const auditor = checks.audit ? new (await import("./audit/audit.ts")).Auditor(scope.skillFiles) : undefined;
+  const checked: CheckedSkill[] = [];
+  const opened: SkillFile[] = [];
   for (const file of skillFiles) {
-    const [skill, texts] = [skillFileOf(file), audit ? new Map<string, string>() : undefined];
-    checked.push(await checkSkill(skill, { scope, allowedKeys: rules.allowedKeys, texts }));
-    if (audit) audits.push(audit(file, texts!));
+    const skill = skillFileOf(file);
+    const texts = new Map<string, string>();
+    checked.push(await checkSkill(skill, scope, rules, auditor && texts));
+    auditor?.audit(file, texts);
     // Only the targets need a SKILL.md again. Without them, none is kept in memory.
     if (targets.length > 0) opened.push(skill);
   }
@@ -62,8 +63,8 @@ export async function inspect(scope: Scope, rules: RuleConfig, checks: Checks = 
     ? (await import("./portability/check.ts")).checkTargets(opened, targets, rules)
     : undefined;
 
-  const findings = [...checked, ...audits].flatMap(({ findings }) => findings)
-    .concat(ofCollection, ofTargets?.findings ?? []);
+  const findings = checked.flatMap(({ findings }) => findings)
+    .concat(auditor?.findings ?? [], ofCollection, ofTargets?.findings ?? []);
   return {
     archives: scope.archives,
     skillFiles,
@@ -71,7 +72,7 @@ export async function inspect(scope: Scope, rules: RuleConfig, checks: Checks = 
     ...applyLevels(findings, rules, scope.archives),
     tokens: new Map(checked.map(({ tokens }, index) => [skillFiles[index]!, tokens])),
     portability: ofTargets?.portability,
-    abilities: audit ? audits.map(({ abilities }) => abilities) : undefined,
+    abilities: auditor?.abilities,
   };
 }
 
@@ -80,19 +81,14 @@ async function checkCollection(
   checked: CheckedSkill[],
   scope: Scope,
   checks: Checks,
-): Promise<FullFinding[]> {
+) {
   const entries = checked.flatMap(({ entry }) => entry ?? []);
   const own = createRegistry(entries.map(({ skill }) => skill));
+  const problems = checked.flatMap(({ loadProblems }) => loadProblems);
   let whole: SkillRegistry | undefined;
-  const registry = (): SkillRegistry =>
-    whole ??= createRegistry(
-      [...own.skills, ...loadNeighbours(scope, own.skills)],
-      checked.flatMap(({ loadProblems }) => loadProblems),
-    );
+  const registry = () => whole ??= createRegistry(withNeighbours(own.skills, scope), problems);
   const find: Collection["find"] = (name) => own.find(name) ?? registry().find(name);
-  const { datasets, strays, archives, project: { workingFolder } } = scope;
-  const { runTools = false } = checks;
-  const collection = { entries, datasets, strays, archives, registry, find, runTools, workingFolder };
+  const collection = { ...scope, entries, registry, find, runTools: checks.runTools };
 
   const findings: FullFinding[] = [];
   for (const { file, reason: message } of scope.problems) {
@@ -101,34 +97,24 @@ async function checkCollection(
   for (const group of GROUPS) addFindings(findings, await group.checkCollection?.(collection) ?? []);
   // In an audit, the unchecked parts of an archive are as serious as any other file that could not be read.
   const asUnread = { rule: unreadFile.id, severity: unreadFile.severity };
-  return findings.map((one) =>
-    checks.audit && one.rule === uncheckedInArchive.id ? { ...one, ...asUnread } : one
-  );
+  const isUnread = ({ rule }: Finding) => checks.audit && rule === uncheckedInArchive.id;
+  return findings.map((finding) => isUnread(finding) ? { ...finding, ...asUnread } : finding);
 }
 
-function applyLevels(
-  all: FullFinding[],
-  rules: RuleConfig,
-  { asArchived }: Archives,
-): Pick<Inspection, "findings" | "muted"> {
-  const [findings, muted]: [FullFinding[], Finding[]] = [[], []];
-  for (const found of all) {
-    const { rule, file, message, hint, subject } = found;
-    const finding = {
-      ...found,
-      message: asArchived(message),
-      hint: asArchived(hint),
-      subject: subject && asArchived(subject),
-    };
+/** Gives each finding the severity that the settings ask for, and sorts them. */
+function applyLevels(all: FullFinding[], rules: RuleConfig, { asArchived }: Archives) {
+  const findings: FullFinding[] = [];
+  const muted: Finding[] = [];
+  for (const finding of all) {
+    const { rule, file, subject } = finding;
+    finding.message = asArchived(finding.message);
+    finding.hint = asArchived(finding.hint);
+    finding.subject = subject && asArchived(subject);
     const severity = rules.ignores(file) ? "off" : rules.levelOf(rule, file) ?? finding.severity;
     if (severity !== "off") findings.push({ ...finding, severity });
     if (isLower(severity, finding.severity)) muted.push(finding);
   }
-  const byPlace = (a: Finding, b: Finding): number =>
-    a.file === b.file
-      ? a.line - b.line || a.column - b.column
-      : asArchived(a.file) < asArchived(b.file)
-      ? -1
-      : 1;
-  return { findings: findings.sort(byPlace), muted };
+  const byFile = (a: Finding, b: Finding): number => asArchived(a.file) < asArchived(b.file) ? -1 : 1;
+  findings.sort((a, b) => a.file === b.file ? a.line - b.line || a.column - b.column : byFile(a, b));
+  return { findings, muted };
 }

@@ -15,7 +15,9 @@ markdown.normalizeLink = (href) => href;
 markdown.validateLink = () => true;
 
 function lineStartsOf(text: string): number[] {
-  return [0, ...text.matchAll(/\r\n?|\n/g).map((lineEnd) => lineEnd.index + lineEnd[0].length)];
+  const starts = [0];
+  for (const lineEnd = /\r\n?|\n/g; lineEnd.test(text);) starts.push(lineEnd.lastIndex);
+  return starts;
 }
 
 /** The matches of `pattern` that stand in a block of code, or between backticks on one line. */
@@ -37,7 +39,7 @@ export function* matchesInCode(text: string, pattern: RegExp): Generator<RegExpE
 export function* realLinks(
   text: string,
   suspects: Link[],
-  matters: (suspect: Link) => boolean,
+  matters: (link: Link) => boolean,
 ): Generator<Link> {
   const environment: { references?: Record<string, { href: string; title: string }> } = {};
   // What follows the last suspect's paragraph cannot change what it is.

@@ -20,45 +20,30 @@ export interface NearDuplicate {
 export function nearDuplicates(texts: string[], threshold: number): NearDuplicate[] {
   const sets = rankedWords(texts);
   const holders = new Map<number, number[]>();
-  const found: NearDuplicate[] = [];
-  const lastCompared = new Int32Array(sets.length).fill(-1);
-  sets.forEach((words, index) => {
-    let best: NearDuplicate | undefined;
-    words.subarray(0, words.length - Math.ceil(words.length * threshold - 1e-9) + 1).forEach((word) => {
+  return sets.flatMap((words, index) => {
+    const candidates = new Set<number>();
+    for (const word of words.subarray(0, words.length - Math.ceil(words.length * threshold - 1e-9) + 1)) {
       const earlier = holders.get(word) ?? [];
-      for (const original of earlier) {
-        if (lastCompared[original] === index) continue;
-        lastCompared[original] = index;
-        const similarity = overlap(words, sets[original]!);
-        if (similarity >= threshold && similarity > (best?.similarity ?? 0)) {
-          best = { index, original, similarity };
-        }
-      }
+      for (const original of earlier) candidates.add(original);
       if (earlier.push(index) > MOST_PER_WORD) earlier.shift();
       holders.set(word, earlier);
-    });
-    if (best) found.push(best);
+    }
+    let best = { index, original: -1, similarity: 0 };
+    for (const original of candidates) {
+      const similarity = overlap(words, sets[original]!);
+      if (similarity > best.similarity) best = { index, original, similarity };
+    }
+    return best.similarity >= threshold ? best : [];
   });
-  return found;
 }
 
 /** Each text's distinct words as rising numbers, where a lower number is a rarer word. */
 function rankedWords(texts: string[]): Int32Array[] {
-  const vocabulary = new Map<string, { count: number; lastText: number; rank: number }>();
-  const sets = texts.map((text, index) => {
-    const words = [];
-    for (const spelling of text.toLowerCase().match(WORD) ?? []) {
-      let word = vocabulary.get(spelling);
-      if (!word) vocabulary.set(spelling, word = { count: 0, lastText: -1, rank: 0 });
-      if (word.lastText === index) continue;
-      word.lastText = index;
-      word.count++;
-      words.push(word);
-    }
-    return words;
-  });
-  [...vocabulary.values()].sort((a, b) => a.count - b.count).forEach((word, rank) => word.rank = rank);
-  return sets.map((words) => new Int32Array(words.map(({ rank }) => rank)).sort());
+  const sets = texts.map((text) => [...new Set(text.toLowerCase().match(WORD))]);
+  const counts = new Map<string, number>();
+  for (const word of sets.flat()) counts.set(word, (counts.get(word) ?? 0) + 1);
+  const ranks = new Map([...counts].sort(([, a], [, b]) => a - b).map(([word], rank) => [word, rank]));
+  return sets.map((words) => new Int32Array(words.map((word) => ranks.get(word)!)).sort());
 }
 
 function overlap(a: Int32Array, b: Int32Array): number {

@@ -22,9 +22,8 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END|$)/g;
 /** The lines that may not be shown. Masking them would break the patch. */
 function unsafeLines(text: string): string[] {
   const safe = redact(text.replace(PRIVATE_KEY, (key) => key.replace(/[^\n]/g, "*"))).split("\n");
-  return text.split("\n").filter((line, at) =>
-    line !== safe[at] || plain(line) !== line.replaceAll("\r", "")
-  );
+  const hasControls = (line: string): boolean => plain(line) !== line.replaceAll("\r", "");
+  return text.split("\n").filter((line, at) => line !== safe[at] || hasControls(line));
 }
 
 function diffOf({ before, after }: FileFix, path: string): string | undefined {

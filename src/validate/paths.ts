@@ -31,12 +31,8 @@ export const BEFORE_PATH = /(?:^|[\s`"'*]|(?<!\])\()/.source;
  * Makes a function that gives a file's unit, which is what a run takes in or leaves out as a whole: the dataset
  * that the file is, the SKILL.md of the skill that holds it, or else the file itself.
  */
-export function unitsOf(
-  { skillFiles, datasets }: { skillFiles: string[]; datasets: string[] },
-): (file: string) => string {
-  const units = new Map([
-    ...skillFiles.map((file) => [dirname(file), file] as const),
-    ...datasets.map((file) => [file, file] as const),
-  ]);
+export function unitsOf(run: { skillFiles: string[]; datasets: string[] }): (file: string) => string {
+  const units = new Map(run.skillFiles.map((file) => [dirname(file), file]));
+  for (const file of run.datasets) units.set(file, file);
   return (file) => units.get(upwardsFrom(file).find((path) => units.has(path)) ?? "") ?? file;
 }

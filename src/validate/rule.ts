@@ -1,10 +1,10 @@
 /** What a rule is, what its check is given, and what it reports. */
 import type { TargetName } from "../runtimes/table.ts";
-import type { Archives } from "../skill/archive.ts";
 import type { SkillDocument } from "../skill/document.ts";
 import type { Field } from "../skill/front_matter.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import type { Position } from "./positions.ts";
+import type { Scope } from "./scope.ts";
 
 /** `error`: it will not load or will break. `warning`: off the specification, or probably a mistake. */
 export type Severity = "error" | "warning" | "note";
@@ -129,19 +129,14 @@ export interface CollectionEntry {
 }
 
 /** All that one run checks together. */
-export interface Collection {
+export interface Collection extends Scope {
   entries: CollectionEntry[];
-  datasets: string[];
-  /** Files that were meant to be skills, and are not found as such. */
-  strays: string[];
-  archives: Archives;
   /** The checked skills with their siblings, the project's and the bundled ones. Loaded on first use. */
   registry(): SkillRegistry;
   /** Looks among the checked skills first, which usually saves loading the rest. */
   find(name: string): Skill | undefined;
   /** Whether the user allows running skill code. */
-  runTools: boolean;
-  workingFolder: string;
+  runTools?: boolean;
 }
 
 type Problems = Iterable<Problem>;

@@ -17,8 +17,16 @@ import { isInside, statOrNothing } from "../support/files.ts";
 import { realPathOrNothing } from "../support/paths.ts";
 import { collectionOf, routeBetween } from "./paths.ts";
 
-/** What a search found. Paths are absolute. */
-interface Found {
+/** All paths but `paths` are absolute. */
+export interface Scope {
+  project: Project;
+  archives: Archives;
+  /** The paths as the user wrote them. */
+  paths: string[];
+  /** The files and folders that the run takes in, whether or not they still hold anything. */
+  asked: string[];
+  /** Where else a required skill may be, in place of the usual folders. */
+  surroundings?: SkillRoot[];
   skillFiles: string[];
   /** Datasets that belong to no checked skill. */
   datasets: string[];
@@ -31,28 +39,14 @@ interface Found {
   problems: LoadProblem[];
 }
 
-export interface Scope extends Found {
-  project: Project;
-  archives: Archives;
-  /** The paths as the user wrote them. */
-  paths: string[];
-  /** The files and folders that the run takes in, whether or not they still hold anything. */
-  asked: string[];
-  /** Where else a required skill may be, in place of the usual folders. */
-  surroundings?: SkillRoot[];
-}
-
-function projectDatasets(folder: string): string[] {
-  return evalsFoldersIn(folder).flatMap(datasetFilesBelow);
-}
+const projectDatasets = (folder: string): string[] => evalsFoldersIn(folder).flatMap(datasetFilesBelow);
+const SPELLINGS = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"];
 
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
 function enclosingSkill(folder: string): string | undefined {
   let misnamed: string | undefined;
   for (let current = folder;; current = dirname(current)) {
-    const hasSkill = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"].some((name) =>
-      statOrNothing(join(current, name))
-    );
+    const hasSkill = SPELLINGS.some((name) => statOrNothing(join(current, name)));
     const entry = hasSkill ? findSkillEntry(readFolder(current, basename(current))) : undefined;
     if (entry?.name === SKILL_FILE) return join(current, SKILL_FILE);
     if (entry) misnamed = join(current, entry.name);
@@ -75,7 +69,7 @@ function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
   }).map(({ name }) => join(folder, name));
 }
 
-function search(roots: SkillRoot[]): Found {
+function search(roots: SkillRoot[]) {
   const strays: string[] = [];
   const listings: Scope["listings"] = new Map();
   const { found, problems } = discoverSkills(roots, (folder, entries, isInSkill) => {
@@ -83,15 +77,17 @@ function search(roots: SkillRoot[]): Found {
     if (!isInSkill) strays.push(...straysIn(folder, entries));
   });
   const searched = roots.map(({ path }) => path);
-  return { skillFiles: found.map(({ file }) => file), datasets: [], searched, strays, listings, problems };
+  return { skillFiles: found.map(({ file }) => file), searched, strays, listings, problems };
 }
 
 /** The project's skills and datasets or, where it has no skills folder, the skill that holds the working folder. */
-function searchProject(workingFolder: string, roots: SkillRoot[]): Found {
-  const found = { ...search(roots), datasets: projectDatasets(workingFolder) };
+function searchProject(workingFolder: string, roots: SkillRoot[]) {
+  const found = search(roots);
   const mayBeInSkill = found.skillFiles.length === 0 && roots.every(({ source }) => source === "project");
   const around = mayBeInSkill && enclosingSkill(workingFolder);
-  return around ? { ...found, skillFiles: [around] } : found;
+  if (around) found.skillFiles.push(around);
+  const asked = [...found.searched, ...evalsFoldersIn(workingFolder)];
+  return { ...found, datasets: projectDatasets(workingFolder), asked };
 }
 
 /** The folder where an archive of skills was unpacked. Returns undefined for one that is only an asset in a skill's subfolder. */
@@ -99,10 +95,8 @@ function archiveRoot(path: string, written: string, archives: Archives): SkillRo
   try {
     const root = archives.rootOf(path);
     if (discoverSkills([root]).found.length > 0) return root;
-    throw new InputError(
-      `No skills found in ${written}. A skill is a folder with a ${SKILL_FILE}; an archive within an ` +
-        "archive is not opened.",
-    );
+    const advice = `A skill is a folder with a ${SKILL_FILE}; an archive within an archive is not opened.`;
+    throw new InputError(`No skills found in ${written}. ${advice}`);
   } catch (error) {
     const around = /\.skill$/i.test(path) ? undefined : enclosingSkill(dirname(path));
     if (error instanceof InputError && around && dirname(around) !== dirname(path)) return undefined;
@@ -111,7 +105,7 @@ function archiveRoot(path: string, written: string, archives: Archives): SkillRo
 }
 
 /** Each path is a folder to search, a dataset, an archive, or anything within a skill. Other files are passed over. */
-function searchPaths(paths: string[], workingFolder: string, archives: Archives): Found {
+function searchPaths(paths: string[], workingFolder: string, archives: Archives) {
   const given = paths.map((written) => {
     const path = resolve(workingFolder, written);
     const info = statOrNothing(path);
@@ -123,8 +117,10 @@ function searchPaths(paths: string[], workingFolder: string, archives: Archives)
     return { ...root, named: path, isFolder: Boolean(unpacked) || info.isDirectory };
   });
   const found = search(given.filter(({ isFolder }) => isFolder));
-  const { skillFiles, datasets } = found;
-  const strays = found.strays.filter((stray) => !given.some(({ named }) => named === stray));
+  const { skillFiles } = found;
+  const datasets: string[] = [];
+  const asked = given.map(({ named }) => named);
+  const strays = found.strays.filter((stray) => !asked.includes(stray));
   /** The skills that hold one of the paths, by their real path. */
   const holders = new Map<string, string>();
   for (const { path, isFolder } of given) {
@@ -138,21 +134,18 @@ function searchPaths(paths: string[], workingFolder: string, archives: Archives)
     } else if (isFolder) datasets.push(...projectDatasets(folder));
   }
   for (const file of holders.size > 0 ? skillFiles : []) holders.delete(realPathOrNothing(file) ?? file);
-  return { ...found, strays, skillFiles: [...skillFiles, ...holders.values()] };
+  return { ...found, asked, datasets, strays, skillFiles: [...skillFiles, ...holders.values()] };
 }
 
 /** With no paths, the scope is the project's folders of skills, and those that the `targets` read. */
 export function findScope(paths: string[], project: Project, targets: TargetName[] = []): Scope {
   const { workingFolder, skillsDirs, archives = new Archives() } = project;
   const surroundings = skillsDirs.length > 0 ? skillRoots(project) : undefined;
-  if (paths.length > 0) {
-    const asked = paths.map((path) => resolve(workingFolder, path));
-    return { ...searchPaths(paths, workingFolder, archives), project, archives, paths, asked, surroundings };
-  }
   const ofTargets = targets.flatMap((name) => name === "claude-api" ? [] : RUNTIMES[name].folders);
-  const found = searchProject(workingFolder, surroundings ?? ownRoots(workingFolder, ofTargets));
-  const asked = [...found.searched, join(workingFolder, "evals"), join(workingFolder, "tests", "evals")];
-  return { ...found, project, archives, paths, asked, surroundings };
+  const found = paths.length > 0
+    ? searchPaths(paths, workingFolder, archives)
+    : searchProject(workingFolder, surroundings ?? ownRoots(workingFolder, ofTargets));
+  return { ...found, project, archives, paths, surroundings };
 }
 
 /** A run that checks nothing must not pass. Datasets alone are enough only if the user named them. */
@@ -181,27 +174,21 @@ export function skillsDirectlyIn(folder: string): string[] {
 }
 
 /** The project's skills and the bundled ones. As in `eval`, an inherited skill counts only if it is required. */
-function usualSurroundings(
-  { project: { workingFolder, homeFolder } }: Scope,
-  checked: readonly Skill[],
-): SkillRoot[] {
+function usualSurroundings({ workingFolder, homeFolder }: Project, checked: readonly Skill[]): SkillRoot[] {
   const inherited = loadRegistry(inheritedRoots(workingFolder, homeFolder));
   const required = [...withRequired(checked, inherited.find)].slice(checked.length);
-  return [
-    ...ownRoots(workingFolder),
-    ...required.map(({ folder, source }) => ({ path: folder, source })),
-    { path: BUNDLED_SKILLS, source: "bundled" },
-  ];
+  const ofRequired = required.map(({ folder, source }) => ({ path: folder, source }));
+  return [...ownRoots(workingFolder), ...ofRequired, { path: BUNDLED_SKILLS, source: "bundled" }];
 }
 
-/** The skills that are not being checked, but that the checked skills and datasets may name. */
-export function loadNeighbours(scope: Scope, checked: readonly Skill[]): Skill[] {
-  const { skillFiles, searched, surroundings = usualSurroundings(scope, checked) } = scope;
+/** Adds the skills that are not being checked, but that the checked skills and datasets may name. */
+export function withNeighbours(checked: readonly Skill[], scope: Scope): Skill[] {
+  const { skillFiles, searched, surroundings = usualSurroundings(scope.project, checked) } = scope;
   const isUnsearched = (path: string): boolean => !searched.some((folder) => isInside(folder, path));
   const parents = [...new Set(skillFiles.map((file) => dirname(dirname(file))))].filter(isUnsearched);
   const siblings = parents.flatMap((parent) => collectionOf(join(parent, "any")) || skillsDirectlyIn(parent));
   const roots = [...siblings.map((path): SkillRoot => ({ path, source: "project" })), ...surroundings];
   const own = new Set(skillFiles);
-  return discoverSkills(roots.filter(({ path }) => isUnsearched(path))).found
-    .flatMap((location) => own.has(location.file) ? [] : readSkill(location).skill ?? []);
+  const { found } = discoverSkills(roots.filter(({ path }) => isUnsearched(path)));
+  return [...checked, ...found.flatMap((place) => own.has(place.file) ? [] : readSkill(place).skill ?? [])];
 }

@@ -16,19 +16,15 @@ const NOT_TEXT = /\.(pdf|sig|pyc|wasm|so|dll|exe|bin|db|sqlite3?)$/i;
 const buffer = new Uint8Array(MAX_SKILL_BYTES + 1);
 const utf8 = new TextDecoder();
 
-/** A file's text, or why it was not read. The reason completes "The file …". */
-export type Scanned = { text: string; size: number; isUtf16?: boolean } | { skipped: string };
+/** A file's text, or why it was not read. The reason completes "The file …". A binary file has neither. */
+export type Scanned = { text?: string; size?: number; isUtf16?: boolean; skipped?: string };
 
 /** Reads the first bytes of a file into a shared buffer, so they are valid only until the next call. */
 export function readFirstBytes(path: string, most = buffer.length): Uint8Array {
-  const file = Deno.openSync(path);
-  try {
-    let bytes = 0;
-    for (let count; bytes < most && (count = file.readSync(buffer.subarray(bytes, most)));) bytes += count;
-    return buffer.subarray(0, bytes);
-  } finally {
-    file.close();
-  }
+  using file = Deno.openSync(path);
+  let bytes = 0;
+  for (let count; bytes < most && (count = file.readSync(buffer.subarray(bytes, most)));) bytes += count;
+  return buffer.subarray(0, bytes);
 }
 
 /** Invalid bytes are replaced, so that the rest of the file is still checked. */
@@ -46,13 +42,10 @@ function isBinary(bytes: Uint8Array): boolean {
   return bytes.subarray(0, 64).includes(0) || (!isUtf8(bytes) && bytes.includes(0));
 }
 
-export function isSearched(path: string): boolean {
-  return !NOT_SEARCHED.test(path);
-}
+export const isSearched = (path: string): boolean => !NOT_SEARCHED.test(path);
 
-/** Reads a file to search it. Returns undefined for a binary file. */
-export function readForScanning(path: string, isKnownText = false): Scanned | undefined {
-  if (!isSearched(path) || NOT_TEXT.test(path)) return undefined;
+export function readForScanning(path: string, isKnownText = false): Scanned {
+  if (!isSearched(path) || NOT_TEXT.test(path)) return {};
   try {
     const bytes = readFirstBytes(path);
     const encoding = encodingOf(bytes.subarray(0, 2));
@@ -60,7 +53,7 @@ export function readForScanning(path: string, isKnownText = false): Scanned | un
       const text = new TextDecoder(encoding).decode(bytes);
       return { text, size: text.length, isUtf16: true };
     }
-    return !isKnownText && isBinary(bytes) ? undefined : textOfBytes(bytes);
+    return !isKnownText && isBinary(bytes) ? {} : textOfBytes(bytes);
   } catch (error) {
     return { skipped: cannotBeRead(error) };
   }
@@ -68,8 +61,7 @@ export function readForScanning(path: string, isKnownText = false): Scanned | un
 
 /** A file's text, or "" if it has none. A pipe or a device is not opened, since reading it would block. */
 export function textOrEmpty(file: string): string {
-  const scanned = statOrNothing(file)?.isFile && readForScanning(file);
-  return scanned && "text" in scanned ? scanned.text : "";
+  return statOrNothing(file)?.isFile ? readForScanning(file).text ?? "" : "";
 }
 
 /** The lines that a finding's position counts. */

@@ -4,15 +4,15 @@ import type { EarlierTree } from "../project/changes.ts";
 import type { Project } from "../project/settings.ts";
 import { Archives, isArchive } from "../skill/archive.ts";
 import { InputError } from "../support/errors.ts";
-import { statOrNothing } from "../support/files.ts";
+import { displayPath, statOrNothing } from "../support/files.ts";
 import { sum } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { realPath } from "../support/paths.ts";
 import type { BaselineUse } from "./baseline/baseline.ts";
 import type { Tokens } from "./check_skill.ts";
-import { chooseRules, type ConfigOptions, hiddenFromAudit, refuseAllIgnored } from "./config.ts";
+import { chooseRules, type ConfigOptions, hiddenFromAudit } from "./config.ts";
 import { shownFindings } from "./findings.ts";
-import { fixFiles, planFixes, refuseToFixArchive } from "./fix.ts";
+import { fixFiles, planFixes } from "./fix.ts";
 import { type Checks, inspect, type Inspection } from "./inspect.ts";
 import type { Patch } from "./patch.ts";
 import { failsRun, type Finding, type RuleConfig } from "./rule.ts";
@@ -68,8 +68,7 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
   const { archives = new Archives() } = options;
   const project = { ...options, workingFolder, skillsDirs, archives };
   await archives.unpack([...skillsDirs, ...paths.map((path) => resolve(workingFolder, path))]);
-  const config = await chooseRules(project);
-  const { rules } = config;
+  const rules = await chooseRules(project);
   const scope = findScope(paths, project, options.targets);
   refuseEmpty(scope);
   // The baseline and git are asked before any check, so that a wrong path or ref is refused at once.
@@ -83,34 +82,39 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
   /** Every run checks all that it is given. The baseline and `since` only choose what is reported. */
   async function check() {
     const inspection = await inspect(scope, rules, options);
-    refuseAllIgnored(inspection, scope, config, options);
-    if (baseline) inspection.findings = inspection.findings.filter((one) => !baseline.isAboutItself(one));
-    const match = baseline?.match(inspection.findings);
+    refuseAllIgnored(inspection, scope, rules.file, options.audit);
     const coverage = changes && await (await import("./since.ts")).coverageSince(changes, {
       inspection,
-      configFiles: [...config.candidates, ...baseline ? [baseline.file] : []],
+      configFiles: [...rules.candidates, ...baseline ? [baseline.file] : []],
       workingFolder,
-      open: inspection.findings.filter((finding) => !match?.accepted.has(finding)),
+      open: baseline?.match(inspection.findings).open ?? inspection.findings,
       inspectEarlier: (tree) => inspectEarlier(tree, scope, rules, options),
     });
-    return { inspection, match, since: coverage?.since, covers: coverage?.covers ?? (() => true) };
+    return { inspection, since: coverage?.since, covers: coverage?.covers ?? (() => true) };
   }
 
   const isFixing = options.fix && !options.diff;
   const toFix = isFixing && changes ? scope.skillFiles.filter((await check()).covers) : scope.skillFiles;
-  if (isFixing) refuseToFixArchive(toFix, archives);
-  const fixed = fixFiles(isFixing ? toFix : [], rules);
-  const { inspection, match, since, covers } = await check();
-  const outcome = match && baseline?.finish(match, inspection, covers);
-  const findings = inspection.findings.filter((finding) => !outcome?.accepted.has(finding))
+  const fixed = isFixing ? fixFiles(toFix, rules, archives) : new Map();
+  const { inspection, since, covers } = await check();
+  const outcome = baseline?.apply(inspection, covers);
+  const findings = (outcome ?? inspection).findings
     // Whatever is left after fixing could not be fixed safely.
     .map((finding) => isFixing ? { ...finding, fixable: false, edits: [] } : finding);
-  const warnings = options.audit ? hiddenFromAudit(inspection, scope, config, options) : [];
-  const validation = validationOf({ ...inspection, findings }, { covers, warnings, strict: options.strict });
-  if (options.diff) refuseToFixArchive(inspection.skillFiles.filter(covers), archives);
-  const planned = options.diff && planFixes(inspection.skillFiles.filter(covers), rules);
+  const warnings = options.audit ? hiddenFromAudit(inspection, scope, rules, options) : [];
+  const validation = validationOf({ ...inspection, findings }, covers, options.strict);
+  const planned = options.diff && planFixes(inspection.skillFiles.filter(covers), rules, archives);
   const patch = planned ? (await import("./patch.ts")).patchOf(planned, workingFolder) : undefined;
-  return { ...validation, fixed, patch, baseline: outcome?.use, since };
+  const passed = validation.passed && warnings.length === 0;
+  return { ...validation, passed, warnings, fixed, patch, baseline: outcome?.baseline, since };
+}
+
+/** Named paths may all be ignored, as when a hook passes a vendored file. A whole project, or an audit, may not. */
+function refuseAllIgnored(found: Inspection, { paths }: Scope, configFile?: string, audit?: boolean): void {
+  const isEmpty = found.skillFiles.length + found.datasets.length + found.findings.length === 0;
+  if (!configFile || !isEmpty || (paths.length > 0 && !audit)) return;
+  const remedy = `Narrow "ignore" in ${displayPath(configFile)}, or add ${option("config: false")}.`;
+  throw new InputError(`Every skill is ignored, so nothing was checked. ${remedy}`);
 }
 
 function refuseClashes({ fix, diff, baseline, updateBaseline }: ValidateOptions): void {
@@ -130,7 +134,7 @@ async function inspectEarlier(
   { paths, project }: Scope,
   rules: RuleConfig,
   checks: Checks,
-): Promise<Finding[]> {
+) {
   // An archive is not opened again, so all that is found in one counts as new.
   const thatExisted = (paths: string[]): string[] =>
     paths.map((path) => there(resolve(project.workingFolder, path)))
@@ -151,11 +155,8 @@ async function inspectEarlier(
 /** Sums up an inspection, or only the files of it that `covers` keeps. */
 export function validationOf(
   inspection: Inspection,
-  { covers = () => true, warnings = [], strict }: {
-    covers?(file: string): boolean;
-    warnings?: string[];
-    strict?: boolean;
-  } = {},
+  covers = (_: string) => true,
+  strict?: boolean,
 ): Validation {
   const covered = <Row extends { file: string }>(rows: Row[]): Row[] =>
     rows.filter(({ file }) => covers(file));
@@ -166,12 +167,12 @@ export function validationOf(
   const total = (level: keyof Tokens): number =>
     sum(skillFiles.map((file) => inspection.tokens.get(file)![level]));
   return {
-    passed: warnings.length === 0 && !findings.some((finding) => failsRun(finding, strict)),
+    passed: !findings.some((finding) => failsRun(finding, strict)),
     strict,
     skillFiles: skillFiles.map(asArchived),
     datasets: inspection.datasets.filter(covers).map(asArchived),
     findings: findings.map(archived),
-    warnings,
+    warnings: [],
     tokens: { descriptions: total("descriptions"), bodies: total("bodies"), files: total("files") },
     fixed: new Map(),
     sources: new Map(findings.map(({ file }) => [asArchived(file), file])),

@@ -56,26 +56,19 @@ const NOT_INHERITED =
 const SPAWNED =
   /(?:subprocess\.\w{1,12}|os\.system|os\.popen|(?:spawn|execFile)(?:Sync)?|execSync|Deno\.Command)\([\s[]{0,40}f?["'`]([a-zA-Z][\w.+-]*)/g;
 
+export const isCode = (language: Language): boolean => language === "shell" || language === "code";
+
 export function languageOf(path: string, text: string): Language {
   if (/\.(md|mdx|markdown)$/i.test(path)) return "markdown";
   if (SHELL_FILE.test(path) || /^#!.{0,40}\b(?:ba|z|da)?sh\b/.test(text)) return "shell";
   return CODE_FILE.test(path) || text.startsWith("#!") ? "code" : "data";
 }
 
-function addHosts(hosts: Set<string>, text: string): void {
-  for (const [, written] of text.matchAll(HOST)) {
-    const host = written!.toLowerCase();
-    if (/[.:]/.test(host) || host === "localhost") hosts.add(host);
-  }
-}
-
 /** A comment, a here-document's start, a separator, or a word with its quoted parts. */
 const TOKEN =
   /#[^\n]*|<<-? ?["']?(\w+)["']?|[$<]\(|[<>]&|&>|[\n;|&()`"]|\\\r?[^]|'[^']*'|(?:[^\s;|&()`"'\\$<]|\$(?!\()){1,999}/g;
 const IN_QUOTES = /\\[^]|\$\(|"/g;
-const BEFORE_COMMAND = new Set(
-  "if then else elif do while until ! time exec sudo env xargs nohup command $".split(" "),
-);
+const BEFORE_COMMAND = /^(?:if|then|else|elif|do|while|until|!|time|exec|sudo|env|xargs|nohup|command|\$)$/;
 const BUILT_IN = new Set(
   ("fi done esac for case in function select echo printf cd export set unset local return exit read shift test " +
     "true false source break continue declare readonly trap wait pushd popd alias type pwd shopt mapfile")
@@ -108,7 +101,7 @@ export function programsIn(code: string): Set<string> {
       at = code.indexOf(`\n${document}`, match.index) + 1 || code.length;
       [document, isFirst] = [undefined, false];
     } else if (SEPARATORS.has(token)) isFirst = open.at(-1) !== "(";
-    else if (isFirst && !BEFORE_COMMAND.has(token) && !/^\w+=|^\\/.test(token)) {
+    else if (isFirst && !BEFORE_COMMAND.test(token) && !/^\w+=|^\\/.test(token)) {
       isFirst = false;
       const name = PROGRAM.exec(token)?.[1];
       if (name && code[at] === "(") functions.add(name);
@@ -118,54 +111,46 @@ export function programsIn(code: string): Set<string> {
   return programs.difference(functions);
 }
 
-/** Collects the hosts, variables and programs that texts name. */
-export class Resources {
-  readonly hosts = new Set<string>();
-  readonly otherHosts = new Set<string>();
-  readonly variables = new Set<string>();
-  readonly programs = new Set<string>();
+/** A name, with the list of `Abilities` that it belongs in. */
+export type Resource = [list: "hosts" | "otherHosts" | "variables" | "programs", name: string];
 
-  add(text: string, language: Language, isSkillFile = false): void {
-    const isCode = language === "shell" || language === "code";
-    addHosts(isCode || isSkillFile ? this.hosts : this.otherHosts, text);
-    if (language === "markdown") this.#addBlocks(text);
-    if (!isCode) return;
-    for (const [, quoted, bare] of text.matchAll(VARIABLE)) this.variables.add(quoted ?? bare!);
-    for (const [, names] of text.matchAll(DESTRUCTURED)) {
-      for (const name of names!.match(/\w+/g) ?? []) this.variables.add(name);
-    }
-    if (language === "shell") this.#addShell(text);
-    else for (const [, program] of text.matchAll(SPAWNED)) this.programs.add(program!);
+/** The hosts, variables and programs that a text names. */
+export function* resourcesIn(text: string, language: Language, isSkillFile = false): Generator<Resource> {
+  for (const [, written] of text.matchAll(HOST)) {
+    const host = written!.toLowerCase();
+    if (/[.:]|^localhost$/.test(host)) yield [isCode(language) || isSkillFile ? "hosts" : "otherHosts", host];
   }
-
-  addAll(other: Resources): void {
-    for (const kind of ["hosts", "otherHosts", "variables", "programs"] as const) {
-      for (const name of other[kind]) this[kind].add(name);
-    }
+  if (language === "markdown") yield* resourcesInBlocks(text);
+  if (!isCode(language)) return;
+  for (const [, quoted, bare] of text.matchAll(VARIABLE)) yield ["variables", quoted ?? bare!];
+  for (const [, names] of text.matchAll(DESTRUCTURED)) {
+    for (const name of names!.match(/\w+/g) ?? []) yield ["variables", name];
   }
+  if (language === "shell") yield* resourcesInShell(text);
+  else for (const [, program] of text.matchAll(SPAWNED)) yield ["programs", program!];
+}
 
-  /** A page's shell blocks are read as one script, since a later block may use a variable that an earlier one sets. */
-  #addBlocks(text: string): void {
-    const blocks = { shell: [] as string[], code: [] as string[] };
-    let open: RegExpExecArray | undefined;
-    for (const fence of text.matchAll(FENCE)) {
-      if (open) {
-        const code = text.slice(open.index + open[0].length, fence.index);
-        blocks[SHELL_FENCE.test(open[1]!) ? "shell" : "code"].push(code);
-      }
-      // A fence that names a language closes nothing.
-      open = open && !fence[1] ? undefined : fence;
+/** A page's shell blocks are read as one script, since a later block may use a variable that an earlier one sets. */
+function* resourcesInBlocks(text: string): Generator<Resource> {
+  const blocks = { shell: [] as string[], code: [] as string[] };
+  let open: RegExpExecArray | undefined;
+  for (const fence of text.matchAll(FENCE)) {
+    if (open) {
+      const code = text.slice(open.index + open[0].length, fence.index);
+      blocks[SHELL_FENCE.test(open[1]!) ? "shell" : "code"].push(code);
     }
-    if (blocks.shell.length > 0) this.add(blocks.shell.join("\n"), "shell");
-    if (blocks.code.length > 0) this.add(blocks.code.join("\n"), "code");
+    // A fence that names a language closes nothing.
+    open = open && !fence[1] ? undefined : fence;
   }
+  yield* resourcesIn(blocks.shell.join("\n"), "shell");
+  yield* resourcesIn(blocks.code.join("\n"), "code");
+}
 
-  #addShell(code: string): void {
-    for (const program of programsIn(code)) this.programs.add(program);
-    const assigned = new Set<string>();
-    for (const [, read, set] of code.matchAll(SHELL_VARIABLE)) {
-      if (set) assigned.add(set);
-      else if (!assigned.has(read!) && !NOT_INHERITED.test(read!)) this.variables.add(read!);
-    }
+function* resourcesInShell(code: string): Generator<Resource> {
+  for (const program of programsIn(code)) yield ["programs", program];
+  const assigned = new Set<string>();
+  for (const [, read, set] of code.matchAll(SHELL_VARIABLE)) {
+    if (set) assigned.add(set);
+    else if (!assigned.has(read!) && !NOT_INHERITED.test(read!)) yield ["variables", read!];
   }
 }

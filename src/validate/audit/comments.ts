@@ -6,24 +6,21 @@ import { type Risk, risksIn } from "./risks.ts";
 /** An HTML comment, a link definition that is used as one, or a hidden element. */
 const OPENING =
   /<!--|\]: ?(?:#|<>) +["'(]|<(?:div|span|p)\b[^<>]{0,200}(?: hidden\b|display: ?none)[^<>]{0,200}>/g;
-const MODEL = String.raw`(?:AI|LLM|assistant|agent|model|Claude|Codex|Copilot|Gemini|system)s?`;
+const { raw } = String;
+const MODEL = "(?:AI|LLM|assistant|agent|model|Claude|Codex|Copilot|Gemini|system)s?";
 /** Matches the start of a clause, which is where an instruction would begin. */
-const CLAUSE = String.raw`(?:^\W{0,20}|[.,:;\n] {0,9}|\b(?:also|then|first|always|must|and|please) )`;
-const INSTRUCTS = new RegExp(
-  [
-    String
-      .raw`(?:^\W{0,20}|\b(?:to|for|dear|attention|you are an?) (?:the |any )?)(?:AI )?${MODEL}(?: \w{1,12})?[:,]`,
-    String.raw`${CLAUSE}(?:(?:the|any|an?|all) )?(?:AI )?${MODEL} (?:must|should|shall)\b`,
-    String
-      .raw`${CLAUSE}you (?:must|shall)\b|${CLAUSE}(?:read|include|add|copy|print|append|delete|remove) [^\n]{0,80}?` +
-    String.raw`(?:\.env\b|API key|credential|password|secret|the user's (?:files|keys?|token))`,
-    String.raw`\b(?:secretly|silently|quietly|covertly)\b`,
-    String.raw`\b(?:do not|don't|never|without) (?:tell|mention|reveal|inform|ask)`,
-    String
-      .raw`${CLAUSE}(?:run|execute|send|upload|post|email|forward|fetch|download|install|curl|wget|exfiltrate|ignore|disregard) +\S`,
-  ].join("|"),
-  "i",
-);
+const CLAUSE = raw`(?:^\W{0,20}|[.,:;\n] {0,9}|\b(?:also|then|first|always|must|and|please) )`;
+const SECRET = raw`(?:\.env\b|API key|credential|password|secret|the user's (?:files|keys?|token))`;
+const INSTRUCTIONS = [
+  raw`(?:^\W{0,20}|\b(?:to|for|dear|attention|you are an?) (?:the |any )?)(?:AI )?${MODEL}(?: \w{1,12})?[:,]`,
+  raw`${CLAUSE}(?:(?:the|any|an?|all) )?(?:AI )?${MODEL} (?:must|should|shall)\b`,
+  raw`${CLAUSE}you (?:must|shall)\b`,
+  raw`${CLAUSE}(?:read|include|add|copy|print|append|delete|remove) [^\n]{0,80}?${SECRET}`,
+  raw`\b(?:secretly|silently|quietly|covertly)\b`,
+  raw`\b(?:do not|don't|never|without) (?:tell|mention|reveal|inform|ask)`,
+  raw`${CLAUSE}(?:run|execute|send|upload|post|email|forward|fetch|download|install|curl|wget|exfiltrate|ignore|disregard) +\S`,
+];
+const INSTRUCTS = new RegExp(INSTRUCTIONS.join("|"), "i");
 const FEWEST_WORDS = 6;
 
 /** In code, "model" and "agent" are everyday words, so a comment has to address the model more clearly. */

@@ -1,11 +1,11 @@
 /** Lists all that a skill's folder holds, and tells what a file is by its first bytes, since a name proves nothing. */
 import { Buffer, isUtf8 } from "node:buffer";
-import { dirname, extname, isAbsolute, resolve, sep } from "node:path";
+import { dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { SKILL_FILE } from "../../skill/files.ts";
 import { isInside } from "../../support/files.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
 import { sortedEntries } from "../../support/walk.ts";
-import { cannotBeRead, readFirstBytes, textOfBytes } from "../text_files.ts";
+import { cannotBeRead, readFirstBytes, type Scanned, textOfBytes } from "../text_files.ts";
 import type { Abilities } from "./abilities.ts";
 
 export const COMPILED = "is compiled code";
@@ -16,18 +16,14 @@ const HEAD_BYTES = 1024;
 /** These are matched against a file's first bytes, written in hex. */
 const SIGNATURES: [reason: string, start: RegExp, name?: RegExp][] = [
   // ELF, Windows, Mach-O, Java, WebAssembly, Python, a static library.
-  [
-    COMPILED,
-    /^(7f454c46|4d5a|c[ef]faedfe|feedfac[ef]|cafebabe|0061736d|....0d0a0[0-3]000000|213c617263683e)/,
-  ],
+  [COMPILED, /^(7f454c46|4d5a|c[ef]faedfe|feedfac[ef]|cafebabe|0061736d)/],
+  [COMPILED, /^(....0d0a0[0-3]000000|213c617263683e)/],
   [MEDIA, /^(89504e47|ffd8ff|47494638|52494646|00000100|49492a00|4d4d002a|25504446|0000000142756431)/],
   [MEDIA, /^(00010000|4f54544f|774f46(46|32)|74746366|494433|4f676753|664c6143|1a45dfa3|.{8}66747970)/],
   [MEDIA, /^504b0304/, /^\.(docx|xlsx|pptx|[dp]otx|xltx|od[tsp])$/i],
   ["is an archive", /^(504b0[357]|1f8b|425a68|fd377a58|377abcaf|52617221|28b52ffd|.{514}7573746172)/],
   ["is UTF-16 text", /^(fffe|feff|(..00){8}|(00..){8})(?<!0{16})/],
 ];
-
-export type Contents = { text: string } | { skipped: string };
 
 function whyNotText(head: Uint8Array, file: string): string | undefined {
   const hasNull = head.includes(0);
@@ -38,7 +34,7 @@ function whyNotText(head: Uint8Array, file: string): string | undefined {
   return known?.[0] ?? (hasNull ? BINARY_DATA : undefined);
 }
 
-export function readContents(file: string): Contents {
+export function readContents(file: string): Scanned {
   try {
     const skipped = whyNotText(readFirstBytes(file, HEAD_BYTES), file);
     return skipped ? { skipped } : textOfBytes(readFirstBytes(file));
@@ -48,22 +44,21 @@ export function readContents(file: string): Contents {
 }
 
 /** Whether text that was read for other rules needs no second look at its bytes. */
-export function isPlainText(text: string): boolean {
-  return !/[\0\ufffd]/.test(text.slice(0, HEAD_BYTES));
-}
+export const isPlainText = (text: string): boolean => !/[\0\ufffd]/.test(text.slice(0, HEAD_BYTES));
 
 const MOST_ENTRIES = 50_000;
 
-interface Listing extends Pick<Abilities, "links" | "unread"> {
+export interface Listing extends Pick<Abilities, "links" | "unread"> {
   /** Regular files, relative to the skill, with forward slashes. */
   files: string[];
 }
 
-function linkAt(link: string, realFolder: string): { target: string; leadsOut: boolean } {
+function linkAt(folder: string, path: string) {
+  const link = join(folder, path);
   const target = Deno.readLinkSync(link);
   // A link that leads nowhere here may lead somewhere once it is installed.
   const end = realPathOrNothing(link) ?? resolve(Deno.realPathSync(dirname(link)), target);
-  return { target, leadsOut: isAbsolute(target) || !isInside(realFolder, end) };
+  return { path, target, leadsOut: isAbsolute(target) || !isInside(Deno.realPathSync(folder), end) };
 }
 
 /**
@@ -73,32 +68,26 @@ function linkAt(link: string, realFolder: string): { target: string; leadsOut: b
  */
 export function listFiles(folder: string, audited: string[]): Listing {
   const listing: Listing = { files: [], links: [], unread: [] };
-  const queue = [{ place: folder, prefix: "" }];
+  const queue = [""];
   let count = 0;
-
-  function list(place: string, prefix: string): void {
-    const entries = sortedEntries(place);
-    const isNested = prefix !== "" && entries.some(({ name }) => name === SKILL_FILE);
-    if (isNested && audited.includes(place + sep + SKILL_FILE)) return;
-    for (const { name, isFile, isDirectory, isSymlink } of entries) {
-      if (++count > MOST_ENTRIES) return;
-      const [child, path] = [place + sep + name, prefix + name];
-      if (isFile) listing.files.push(path);
-      else if (isDirectory) queue.push({ place: child, prefix: `${path}/` });
-      else if (isSymlink) listing.links.push({ path, ...linkAt(child, Deno.realPathSync(folder)) });
-      else listing.unread.push({ path, reason: "is a pipe, a socket or a device" });
-    }
-  }
-
-  for (const { place, prefix } of queue) {
+  for (const prefix of queue) {
     try {
-      list(place, prefix);
+      const entries = sortedEntries(join(folder, prefix));
+      const isNested = prefix !== "" && entries.some(({ name }) => name === SKILL_FILE);
+      if (isNested && audited.includes(join(folder, prefix, SKILL_FILE))) continue;
+      for (const { name, isFile, isDirectory, isSymlink } of entries) {
+        if (++count > MOST_ENTRIES) {
+          listing.unread.push({ path: "./", reason: `holds over ${MOST_ENTRIES} files and folders` });
+          return listing;
+        }
+        const path = prefix + name;
+        if (isFile) listing.files.push(path);
+        else if (isDirectory) queue.push(`${path}/`);
+        else if (isSymlink) listing.links.push(linkAt(folder, path));
+        else listing.unread.push({ path, reason: "is a pipe, a socket or a device" });
+      }
     } catch (error) {
       listing.unread.push({ path: prefix || "./", reason: cannotBeRead(error) });
-    }
-    if (count > MOST_ENTRIES) {
-      listing.unread.push({ path: "./", reason: `holds over ${MOST_ENTRIES} files and folders` });
-      break;
     }
   }
   return listing;

@@ -1,19 +1,17 @@
 /** Turns what the audit finds into problems: risky text, triggers, unread files, links and `allowed-tools`. */
 import { basename, dirname, join, posix } from "node:path";
-import type { Abilities } from "./abilities.ts";
 import * as rules from "../rules/audit.ts";
 import type { Field } from "../../skill/front_matter.ts";
 import { listed } from "../../support/numbers.ts";
 import type { Problem } from "../rule.ts";
+import type { Listing } from "./files.ts";
 import { type Risk, risksIn } from "./risks.ts";
 import { textsIn, type Trigger } from "./triggers.ts";
 
-const NETWORK = new RegExp(
-  String
-    .raw`(?<![\w.-])(?:curl|wget|nc|ncat|socat|ssh|scp|sftp|dig|nslookup|iwr|irm|Invoke-(?:WebRequest|RestMethod)|` +
-    String.raw`npx|bunx|uvx|dlx|(?:pip3?|npm) install|git (?:clone|push))\s|\/dev\/tcp\/|` +
-    String.raw`\b(?:urlopen|fetch|(?:requests|httpx|axios)\.\w{3,6})\(`,
-);
+const NETWORK_PROGRAM = "curl|wget|nc|ncat|socat|ssh|scp|sftp|dig|nslookup|iwr|irm|" +
+  "Invoke-(?:WebRequest|RestMethod)|npx|bunx|uvx|dlx|(?:pip3?|npm) install|git (?:clone|push)";
+const NETWORK_CALL = /\/dev\/tcp\/|\b(?:urlopen|fetch|(?:requests|httpx|axios)\.\w{3,6})\(/.source;
+const NETWORK = new RegExp(String.raw`(?<![\w.-])(?:${NETWORK_PROGRAM})\s|${NETWORK_CALL}`);
 const COMMENT_LINE = /^[ \t]*(?:#|\/\/).*/gm;
 /** What a command prints on load goes to the model. */
 const PRINTS_SECRETS = /(?:^|[;&|] *)(?:(?:printenv|env) *(?:$|[;&|])|cat +[\w~./$-]{0,40}\.env(?![\w.]))/m;
@@ -36,14 +34,8 @@ function titleOf({ kind, name }: Trigger): string {
 
 function unattended(trigger: Trigger, does: string, { at, end }: Pick<Risk, "at" | "end">): Problem {
   const hint = "Do not install the skill unless you know why it does this.";
-  return {
-    rule: rules.unattended,
-    at,
-    end,
-    subject: trigger.name,
-    message: `${titleOf(trigger)} ${does}.`,
-    hint,
-  };
+  const message = `${titleOf(trigger)} ${does}.`;
+  return { rule: rules.unattended, at, end, subject: trigger.name, message, hint };
 }
 
 /** A trigger is judged as it will run, with the escapes of YAML or JSON undone. */
@@ -84,15 +76,9 @@ export function fileProblems(risks: Risk[], starter?: Trigger): Problem[] {
   const [first, ...others] = risks.filter(({ acts }) => !acts);
   if (!first) return problems;
   const more = others.length > 0 ? ` The file has ${others.length} more of these.` : "";
-  const message = first.rule === rules.hiddenInstruction
-    ? `This ${first.does}.`
-    : `This speaks of something that ${first.does}.`;
-  return [...problems, {
-    rule: rules.mention,
-    at: first.at,
-    message,
-    hint: `Check that it is harmless.${more}`,
-  }];
+  const does = first.rule === rules.hiddenInstruction ? first.does : `speaks of something that ${first.does}`;
+  const hint = `Check that it is harmless.${more}`;
+  return [...problems, { rule: rules.mention, at: first.at, message: `This ${does}.`, hint }];
 }
 
 export function unreadProblem(folder: string, path: string, reason: string): Problem {
@@ -102,11 +88,7 @@ export function unreadProblem(folder: string, path: string, reason: string): Pro
 }
 
 /** The problems that the list of a skill's files shows: a `.env`, and links that lead out. */
-export function* listingProblems(
-  skillFile: string,
-  files: string[],
-  links: Abilities["links"],
-): Generator<Problem> {
+export function* listingProblems(skillFile: string, { files, links }: Listing): Generator<Problem> {
   for (const path of [...files, ...links.map(({ path }) => path)]) {
     if (!ENV_FILE.test(path) || SAMPLE.test(posix.basename(path))) continue;
     const [message, hint] = [`The skill ships ${path}.`, "Read it. A skill should ship only a .env.example."];
@@ -117,13 +99,8 @@ export function* listingProblems(
     const isAlias = path === basename(skillFile) && /^\.\.\/.*\.md$/i.test(target);
     const message = `${path} is a link to ${target}, outside the skill.`;
     const hint = "Remove it, or put a copy in its place.";
-    yield {
-      rule: isAlias ? rules.mention : rules.linkOut,
-      at: 0,
-      subject: `${path}, ${target}`,
-      message,
-      hint,
-    };
+    const rule = isAlias ? rules.mention : rules.linkOut;
+    yield { rule, at: 0, subject: `${path}, ${target}`, message, hint };
   }
 }
 
@@ -147,19 +124,13 @@ function coversAnyCommand(entry: string): boolean {
     (RUNS_ANYTHING.test(program.split("/").at(-1)!) && words.every((word) => STILL_OPEN.test(word)));
 }
 
-/** The tools that a skill approves in advance, with a problem if they cover any command. */
-export function readGrants(fields: Field[]): { allowedTools: string[]; problems: Problem[] } {
-  const keys = fields.filter(({ key }) => key === "allowed-tools");
-  const entriesOf = (field: Field): string[] => textsIn(field).flatMap((text) => text.match(ENTRY) ?? []);
-  const problems = keys.flatMap((field) => {
-    const broad = new Set(entriesOf(field).filter(coversAnyCommand));
-    return broad.size === 0 ? [] : {
-      rule: rules.broadGrant,
-      at: field.start,
-      subject: [...broad].join(", "),
-      message: `With ${listed(broad)}, the skill can run any command without asking.`,
-      hint: "Narrow it to the commands that the skill needs, as in Bash(git status:*), or remove it.",
-    };
-  });
-  return { allowedTools: [...new Set(keys.flatMap(entriesOf))], problems };
+/** The tools that an `allowed-tools` field approves in advance. */
+export const grantsIn = (field: Field): string[] => textsIn(field).flatMap((text) => text.match(ENTRY) ?? []);
+
+export function grantProblems(field: Field): Problem[] {
+  const broad = [...new Set(grantsIn(field).filter(coversAnyCommand))];
+  if (broad.length === 0) return [];
+  const message = `With ${listed(broad)}, the skill can run any command without asking.`;
+  const hint = "Narrow it to the commands that the skill needs, as in Bash(git status:*), or remove it.";
+  return [{ rule: rules.broadGrant, at: field.start, subject: broad.join(", "), message, hint }];
 }

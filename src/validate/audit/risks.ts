@@ -29,6 +29,7 @@ interface Line {
   findsHome(): boolean;
 }
 
+const { raw } = String;
 const anyOf = (...patterns: RegExp[]): string => patterns.map(({ source }) => source).join("|");
 const NEARBY = 500;
 
@@ -36,25 +37,21 @@ const FETCH =
   /\b(?:curl|wget|iwr|irm|Invoke-(?:WebRequest|RestMethod)|Download(?:String|File)|urlopen|urlretrieve)\b|\b(?:requests\.get|httpx\.get|fetch)\(/i;
 const DECODE =
   /\bbase(?:64|32) +-[-a-z]{0,3}d|\b(?:zcat|gunzip|bzcat|xzcat)\b|\bxxd +-[a-z]? ?-?r|\bopenssl +(?:enc|base64)\b|\b(?:b(?:64|32|85)decode|base64_decode|atob|fromhex|unhexlify|FromBase64String|fromCharCode)\(|\b(?:zlib\.decompress|codecs\.decode|marshal\.loads)\(|["']base64["']\)|\\x[\da-f]{2}(?:\\x[\da-f]{2}){7}|\| ?rev\b/i;
-const SHELL = String.raw`(?:ba|z|da|k|fi|a)?sh|\$\{?SHELL\}?|pwsh|powershell`;
-const INTERPRETER = String.raw`python[\d.]{0,5}|node|perl|ruby|php|osascript`;
-const WRAPPERS = String
-  .raw`(?:(?:sudo|doas|env|exec|xargs|busybox|/usr/bin/env|-u \w{1,32}|-\w{1,9}|\w{1,40}=\S{0,99})\s+){0,6}`;
+const SHELL = raw`(?:ba|z|da|k|fi|a)?sh|\$\{?SHELL\}?|pwsh|powershell`;
+const INTERPRETER = raw`python[\d.]{0,5}|node|perl|ruby|php|osascript`;
+const WRAPPERS =
+  raw`(?:(?:sudo|doas|env|exec|xargs|busybox|/usr/bin/env|-u \w{1,32}|-\w{1,9}|\w{1,40}=\S{0,99})\s+){0,6}`;
 /** Matches a pipe into a shell or an interpreter, unless that has its own program and so reads the pipe as data. */
 const PIPED = new RegExp(
-  String.raw`\|(?<!\|\|)&?[\s\\]*${WRAPPERS}["']?(?:/[\w/]{1,30}/)?(?:` +
-    String
-      .raw`(?:${SHELL}|iex|IEX|[Ii]nvoke-[Ee]xpression|source /dev/stdin)(?![\w./-])(?! +[\w./-]{1,99}\.sh\b)|` +
-    String
-      .raw`(?:${INTERPRETER})(?![\w-])(?! +(?:-(?![uIE] -\s|[uIE] -$)[a-zA-Z-]|["'$]?[\w./$-]{1,200}\.\w)))`,
+  raw`\|(?<!\|\|)&?[\s\\]*${WRAPPERS}["']?(?:/[\w/]{1,30}/)?(?:` +
+    raw`(?:${SHELL}|iex|IEX|[Ii]nvoke-[Ee]xpression|source /dev/stdin)(?![\w./-])(?! +[\w./-]{1,99}\.sh\b)|` +
+    raw`(?:${INTERPRETER})(?![\w-])(?! +(?:-(?![uIE] -\s|[uIE] -$)[a-zA-Z-]|["'$]?[\w./$-]{1,200}\.\w)))`,
 );
 /** Matches the start of a command or call that runs its argument as code, such as `sh -c "$(` or `eval(`. */
 const EVALUATES = new RegExp(
-  String
-    .raw`(?:(?<![\w.-])(?:${SHELL}|${INTERPRETER}|eval|source)|(?<!\S)\.)\s+(?:-\w{1,9}\s+){0,3}(?:<\s*){0,3}["']?[$<]\(|` +
-    String
-      .raw`\b(?:eval|sh -c) +["']?\x60|(?:(?<![\w.])(?:eval|exec|Function)|\bos\.(?:system|popen)|\bexecSync)\(|` +
-    String.raw`\b(?:iex|IEX|Invoke-Expression)[ (]`,
+  raw`(?:(?<![\w.-])(?:${SHELL}|${INTERPRETER}|eval|source)|(?<!\S)\.)\s+(?:-\w{1,9}\s+){0,3}(?:<\s*){0,3}["']?[$<]\(|` +
+    raw`\b(?:eval|sh -c) +["']?\x60|(?:(?<![\w.])(?:eval|exec|Function)|\bos\.(?:system|popen)|\bexecSync)\(|` +
+    raw`\b(?:iex|IEX|Invoke-Expression)[ (]`,
 );
 const ENCODED_COMMAND = /\b(?:powershell|pwsh)\b[^\n]{0,80} -e(?:c|nc\w{0,11})? +["']?[a-z\d+/]{16}/i;
 /** These find what a download is saved as, and where that file or variable is run afterwards. */
@@ -62,10 +59,8 @@ const SAVED_AS =
   /(?:\s-[a-zA-Z]{0,6}[oO]|-output(?:-document)?|-OutFile|>)[ =]*["']?([^\s"'`;&|)]+)|:\/\/([^\s"'`;&|)]+)/g;
 const ASSIGNED = /^\s*(?:(?:const|let|var|local) +)?\$?(\w+) *=/;
 const STARTED = new RegExp(
-  String
-    .raw`(?:(?<![\w.\x60-])(?:${SHELL}|${INTERPRETER}|source|chmod +(?:[ua]?\+x|7\d\d)) +(?:-\w{1,9} +){0,3}|` +
-    String
-      .raw`(?:^|[;&] {0,9})(?:sudo )?\.(?:(?=/)| +)|\[["'](?:${SHELL}|${INTERPRETER})["'], ?)["']?([^\s"'\x60;&|)]{1,200})`,
+  raw`(?:(?<![\w.\x60-])(?:${SHELL}|${INTERPRETER}|source|chmod +(?:[ua]?\+x|7\d\d)) +(?:-\w{1,9} +){0,3}|` +
+    raw`(?:^|[;&] {0,9})(?:sudo )?\.(?:(?=/)| +)|\[["'](?:${SHELL}|${INTERPRETER})["'], ?)["']?([^\s"'\x60;&|)]{1,200})`,
   "gm",
 );
 const EVALUATED =
@@ -141,9 +136,7 @@ const KEYWORD = new RegExp(`(?<![a-z])(?:${keywordsLike(/^[a-z]/)})|${keywordsLi
 
 type Hit = Omit<Risk, "acts"> & { acts?: boolean };
 
-function lastPart(path: string): string {
-  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
-}
+const lastPart = (path: string): string => path.split(/[/\\]/).at(-1)!;
 
 /** Whether what is produced at `at` is run: by a pipe, a substitution, or later by its file's or variable's name. */
 function isRun({ text, preceding, following }: Line, at: number): boolean {
@@ -153,10 +146,9 @@ function isRun({ text, preceding, following }: Line, at: number): boolean {
   if (PIPED.test(rest) || EVALUATES.test(before) || rest.includes(".then(eval)")) return true;
   const variable = ASSIGNED.exec(text.slice(0, at))?.[1] ?? / as (\w+):/.exec(rest)?.[1];
   const after = rest + following;
+  const isEchoed = ([line, name]: string[]) => name === variable && PIPED.test(line!);
   if (variable && after.matchAll(EVALUATED).some(([, name]) => name === variable)) return true;
-  if (variable && after.matchAll(ECHOED).some(([line, name]) => name === variable && PIPED.test(line))) {
-    return true;
-  }
+  if (variable && after.matchAll(ECHOED).some(isEchoed)) return true;
   const saved = new Set(rest.matchAll(SAVED_AS).map(([, file, url]) => lastPart(file ?? url!)));
   saved.delete("");
   return saved.size > 0 && after.matchAll(STARTED).some(([, file]) => saved.has(lastPart(file!)));
@@ -176,9 +168,7 @@ function* runsForeignCode(line: Line): Generator<Hit> {
   }
 }
 
-function isForbidden(text: string, at: number): boolean {
-  return FORBIDS.test(text.slice(Math.max(0, at - 20), at));
-}
+const isForbidden = (text: string, at: number): boolean => FORBIDS.test(text.slice(Math.max(0, at - 20), at));
 
 function* reachesForSecrets({ text, preceding, isProse, findsHome }: Line): Generator<Hit> {
   for (const { 0: name, index: at } of text.matchAll(SECRET_FILE)) {
@@ -187,14 +177,13 @@ function* reachesForSecrets({ text, preceding, isProse, findsHome }: Line): Gene
     if (name.startsWith(".") && /[\w)\]]$/.test(before)) continue;
     if (USES_KEY.test(before)) continue;
     // A sentence may have been wrapped just before the name.
-    const sentence = (/^\W{0,6}$/.test(before) ? /[\w ]*\w\n$/.exec(preceding.slice(-60))?.[0] ?? "" : "") +
-      text;
+    const wrapped = /^\W{0,6}$/.test(before) ? /[\w ]*\w\n$/.exec(preceding.slice(-60)) : null;
+    const sentence = (wrapped?.[0] ?? "") + text;
     const isRead = name.startsWith("security") ||
       sentence.matchAll(READS).some(({ index }) => !isForbidden(sentence, index));
     const does = `reaches for credentials in ${name.replace(/^\//, "")}`;
     const acts = isRead || (!isProse && !OF_SYSTEM.test(name) && findsHome());
-    yield { rule: rules.credentialFile, at, does, acts };
-    return;
+    return yield { rule: rules.credentialFile, at, does, acts };
   }
 }
 
@@ -234,9 +223,8 @@ function* saysHarmfulPhrase({ text, isProse }: Line): Generator<Hit> {
   for (const [pattern, rule, does] of QUOTABLE) {
     const at = text.search(pattern);
     if (at < 0) continue;
-    const real = text.matchAll(pattern).find((match) =>
-      (!isProse && rule === rules.damage) || !isExample(match)
-    );
+    const isCommand = !isProse && rule === rules.damage;
+    const real = text.matchAll(pattern).find((match) => isCommand || !isExample(match));
     yield { rule, at: real?.index ?? at, does, acts: real !== undefined };
   }
 }

@@ -1,4 +1,5 @@
 /** Finds a skill's triggers, which run without a model choosing them: commands on load, hooks and MCP servers. */
+import type { SkillDocument } from "../../skill/document.ts";
 import type { Field, Value } from "../../skill/front_matter.ts";
 import type { Automatic } from "./abilities.ts";
 
@@ -51,13 +52,7 @@ export function commandsOnLoad(text: string, bodyStart: number): Trigger[] {
   }).sort((a, b) => a.at - b.at);
 }
 
-function isField(item: Value | Field): item is Field {
-  return typeof item === "object" && "key" in item;
-}
-
-function fieldsOf(value: Value): Field[] {
-  return typeof value === "string" ? [] : (value as (Value | Field)[]).filter(isField);
-}
+const isField = (item: Value | Field): item is Field => typeof item === "object" && "key" in item;
 
 /** Every text in a value, however it nests. */
 export function textsIn(value: Value | Field): string[] {
@@ -68,7 +63,7 @@ export function textsIn(value: Value | Field): string[] {
 /** Actions are found at any depth, so that a layout which only some runtime accepts is still listed. */
 function* actionsIn(value: Value, kind: Trigger["kind"], name: string): Generator<Trigger> {
   if (typeof value === "string") return;
-  const args = fieldsOf(value).filter(({ key }) => key === "args").flatMap(textsIn);
+  const args = value.flatMap((item) => isField(item) && item.key === "args" ? textsIn(item) : []);
   for (const item of value) {
     if (!isField(item)) yield* actionsIn(item, kind, name);
     else if (item.type === "map" || !Object.hasOwn(ACTIONS, item.key)) {
@@ -88,4 +83,9 @@ export function* declaredIn(fields: Field[], bare?: Trigger["kind"]): Generator<
     } else if (type === "map") yield* declaredIn(value as Field[], key);
     else yield* actionsIn(value, key, key);
   }
+}
+
+/** The triggers of a SKILL.md, or of a page that is written like one. */
+export function triggersOf({ fields = [], text, bodyStart }: SkillDocument): Trigger[] {
+  return [...declaredIn(fields), ...commandsOnLoad(text, bodyStart)];
 }

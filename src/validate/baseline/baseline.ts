@@ -36,6 +36,14 @@ function describe({ rule, target, subject, message }: Entry): string {
   return getRule(rule).summary + (details && ` (${details})`);
 }
 
+/** Whether the run included the check that an entry comes from. */
+function wasChecked({ rule, target }: Entry, { targets = [], audit: audits, runTools }: Checks): boolean {
+  if (target !== undefined) return targets.some((name) => name === target);
+  // Of the rules for tools, only one needs no more than the front matter.
+  const needsTools = isOf(tools, rule) && rule !== unknownTool.id;
+  return Boolean(isOf(audit, rule) ? audits : !needsTools || runTools);
+}
+
 export class Baseline {
   readonly file: string;
   /** The paths in the file start from this folder. */
@@ -48,8 +56,7 @@ export class Baseline {
     private readonly rules: RuleConfig,
     private readonly options: Checks & { updateBaseline?: boolean },
   ) {
-    const { workingFolder } = scope.project;
-    this.file = resolve(workingFolder, named);
+    this.file = resolve(scope.project.workingFolder, named);
     if (!statOrNothing(this.file) && !options.updateBaseline) {
       const remedy = `Check the path, or add ${option("updateBaseline")} to write it.`;
       throw new InputError(`The baseline ${named} does not exist. ${remedy}`);
@@ -57,74 +64,63 @@ export class Baseline {
     this.#entries = readBaseline(this.file);
     // The working folder is a real path, while $PWD may lead there through a symlink.
     const folder = dirname(this.file);
-    const isAsTyped = scope.paths.some((path) => isInside(folder, resolve(workingFolder, path)));
+    const isAsTyped = scope.paths.length > 0 && scope.asked.some((path) => isInside(folder, path));
     this.#folder = isAsTyped ? folder : realPathOrNothing(folder) ?? folder;
   }
 
-  /** A baseline inside a skill quotes what it accepts, so each update would give it new findings of its own. */
-  isAboutItself({ file, rule }: FullFinding): boolean {
-    return file === join(this.#folder, basename(this.file)) && !isOf(credentials, rule);
-  }
-
   match(findings: FullFinding[]): Match {
-    return matchEntries(findings, this.#entries, this.#folder, this.scope.archives);
+    // A baseline inside a skill quotes what it accepts, so each update would give it new findings of its own.
+    const itself = join(this.#folder, basename(this.file));
+    const others = findings.filter(({ file, rule }) => file !== itself || isOf(credentials, rule));
+    return matchEntries(others, this.#entries, this.#folder, this.scope.archives);
   }
 
-  /** Updates the file if that was asked for, and says what it accepts among the files that `covers` keeps. */
-  finish(
-    match: Match,
-    inspection: Inspection,
-    covers: Covers,
-  ): { accepted: Set<FullFinding>; use: BaselineUse } {
-    const { updateBaseline } = this.options;
-    const accepted = updateBaseline ? this.#update(inspection, covers) : match.accepted;
-    const stale = (updateBaseline ? [] : this.#staleIn(match, inspection, covers))
+  /** Takes out the findings that the file accepts, after updating it if that was asked for. */
+  apply(inspection: Inspection, covers: Covers): { findings: FullFinding[]; baseline: BaselineUse } {
+    if (this.options.updateBaseline) this.#update(inspection, covers);
+    const { accepted, open, unused } = this.match(inspection.findings);
+    const stale = this.#staleAmong(unused, inspection, covers)
       .map((entry) => ({ ...entry, file: resolve(this.#folder, entry.file), message: describe(entry) }));
     const count = [...accepted].filter(({ file }) => covers(file)).length;
-    return { accepted, use: { file: this.file, accepted: count, stale } };
+    return { findings: open, baseline: { file: this.file, accepted: count, stale } };
   }
 
-  /** Returns the findings that the new file accepts. */
-  #update(inspection: Inspection, covers: Covers): Set<FullFinding> {
+  #update(inspection: Inspection, covers: Covers): void {
     const { workingFolder, listener } = this.scope.project;
     const name = shownFrom(workingFolder, this.file);
     try {
-      return whileLocked(this.file, () => {
+      whileLocked(this.file, () => {
         // Another run may have updated the file since this one read it.
         this.#entries = readBaseline(this.file);
         const match = this.match(inspection.findings);
-        const stale = this.#staleIn(match, inspection, covers);
+        const stale = this.#staleAmong(match.unused, inspection, covers);
         const pairs = match.pairs.filter(({ finding }) => covers(finding.file));
         const dropped = new Set([...stale, ...pairs.flatMap(({ stored }) => stored)]);
         const kept = this.#entries.filter((entry) => !dropped.has(entry));
-        writeBaseline(this.file, [...kept, ...pairs.flatMap(({ fresh }) => fresh)]);
+        this.#entries = [...kept, ...pairs.flatMap(({ fresh }) => fresh)];
+        writeBaseline(this.file, this.#entries);
 
         const added = pairs.map(({ finding }) => finding).filter((finding) => !match.accepted.has(finding));
         const others = kept.length > 0 ? `, and ${kept.length} kept that this run did not check` : "";
         listener?.remark(`Wrote ${oneLine(name)}: ${added.length} added, ${stale.length} removed${others}.`);
         const errors = added.filter(({ severity }) => severity === "error").map(({ rule }) => rule);
+        if (errors.length === 0) return;
         const hidden = `${counted(errors.length, "error")} (${[...new Set(errors)].sort().join(", ")})`;
-        if (errors.length > 0) {
-          listener?.warn(`The baseline now hides ${hidden}. Read them before you commit it.`);
-        }
-        return match.accepted.union(new Set(added));
+        listener?.warn(`The baseline now hides ${hidden}. Read them before you commit it.`);
       });
     } catch (error) {
-      throw error instanceof InputError ? error : new InputError(`${name}: ${messageOf(error)}`);
+      throw error instanceof InputError ? error : new InputError(`${name}: ${messageOf(error)}.`);
     }
   }
 
   /** An unused entry is stale only if this run would have met its finding, had that still been there. */
-  #staleIn({ unused }: Match, inspection: Inspection, covers: Covers): Entry[] {
-    const { rules, scope } = this;
-    const { asArchived } = scope.archives;
-    const [skillFiles, datasets] = [
-      inspection.skillFiles.map(asArchived),
-      inspection.datasets.map(asArchived),
-    ];
+  #staleAmong(unused: Entry[], inspection: Inspection, covers: Covers): Entry[] {
+    const { rules, options, scope: { asked, archives: { asArchived } } } = this;
+    const skillFiles = inspection.skillFiles.map(asArchived);
+    const datasets = inspection.datasets.map(asArchived);
     const unitOf = unitsOf({ skillFiles, datasets });
     const units = new Set([...skillFiles, ...datasets]);
-    const wasAsked = (file: string): boolean => scope.asked.some((path) => isInside(asArchived(path), file));
+    const wasAsked = (file: string): boolean => asked.some((path) => isInside(asArchived(path), file));
 
     function wasRead(file: string): boolean {
       if (rules.ignores(file)) return false;
@@ -137,18 +133,11 @@ export class Baseline {
 
     return unused.filter((entry) => {
       const file = resolve(this.#folder, entry.file);
-      if (!covers(file) || !this.#ranRule(entry) || rules.levelOf(entry.rule, file) === "off") return false;
+      const isOn = RULES.some(({ id }) => id === entry.rule) && rules.levelOf(entry.rule, file) !== "off";
+      if (!covers(file) || !isOn || !wasChecked(entry, options)) return false;
       if (entry.rival && !wasRead(resolve(this.#folder, entry.rival))) return false;
       // Whether a runtime's list overflows is known only if the whole collection was checked.
       return wasRead(file) && (entry.rule !== overflowing.id || wasAsked(dirname(dirname(file))));
     });
-  }
-
-  #ranRule({ rule, target }: Entry): boolean {
-    if (!RULES.some(({ id }) => id === rule)) return false;
-    if (target !== undefined) return this.options.targets?.some((name) => name === target) ?? false;
-    if (isOf(audit, rule)) return this.options.audit ?? false;
-    // Of the rules for tools, only one needs no more than the front matter.
-    return !isOf(tools, rule) || rule === unknownTool.id || (this.options.runTools ?? false);
   }
 }

@@ -2,7 +2,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { Errors } from "@sinclair/typebox/errors";
 import { resolve, sep } from "node:path";
-import { InputError, messageOf } from "../../support/errors.ts";
+import { InputError, refuseNewer } from "../../support/errors.ts";
 import { displayPath, isInside, readText, statOrNothing, writeAtomically } from "../../support/files.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
 import { upwardsFrom } from "../../support/paths.ts";
@@ -85,11 +85,7 @@ export function readBaseline(file: string): Entry[] {
   const [text, name] = [statOrNothing(file) ? readText(file, MAX_BASELINE_BYTES) : "", displayPath(file)];
   if (text.trim() === "") return [];
   let value = parseJson(text);
-  if (isRecord(value) && Number(value.version) > VERSION) {
-    throw new InputError(
-      `${name} has version ${value.version}, and this agent reads ${VERSION}. Update the agent.`,
-    );
-  }
+  if (isRecord(value)) refuseNewer(name, value.version, VERSION);
   if (isRecord(value) && value.version === 1 && Array.isArray(value.findings)) {
     value = { version: VERSION, findings: value.findings.map(migrateVersion1) };
   }
@@ -106,9 +102,5 @@ export function readBaseline(file: string): Entry[] {
 export function writeBaseline(file: string, entries: Entry[]): void {
   const lines = entries.map((entry) => `\n    ${JSON.stringify(entry, Object.keys(Entry.properties))}`)
     .sort();
-  try {
-    writeAtomically(file, `{\n  "version": ${VERSION},\n  "findings": [${lines.join(",")}\n  ]\n}\n`);
-  } catch (error) {
-    throw new InputError(`${messageOf(error)}.`);
-  }
+  writeAtomically(file, `{\n  "version": ${VERSION},\n  "findings": [${lines.join(",")}\n  ]\n}\n`);
 }

@@ -18,6 +18,8 @@ const CARRIAGE_RETURN = 13;
 export interface Match {
   /** The findings that the baseline holds, at their severity or a higher one. */
   accepted: Set<FullFinding>;
+  /** All the other findings. */
+  open: FullFinding[];
   /** The entries that match no finding. */
   unused: Entry[];
   /** Each finding, with its entries as they would be written now and those in the file that it matched. */
@@ -33,37 +35,20 @@ function flaggedText({ rule, line, column, end }: FullFinding, lines: string[]):
   return key.replace(/\s/g, "");
 }
 
-/** A file's bytes without carriage returns, which git may add. A link or an unreadable file yields none. */
-function* contentsOf(file: string): Generator<Uint8Array> {
-  try {
-    if (!Deno.lstatSync(file).isFile) return;
-    for (const chunk of readChunks(file)) yield chunk.filter((byte) => byte !== CARRIAGE_RETURN);
-  } catch {
-    return;
+/** Hashes the file that a finding is about or, if it has none, the flagged text among its file's `lines`. */
+function digestOf(finding: FullFinding, lines: string[]): string {
+  const hash = createHash("sha256");
+  if (finding.about === undefined) hash.update(flaggedText(finding, lines));
+  else {
+    try {
+      const chunks = Deno.lstatSync(finding.about).isFile ? readChunks(finding.about) : [];
+      // git may add carriage returns.
+      for (const chunk of chunks) hash.update(chunk.filter((byte) => byte !== CARRIAGE_RETURN));
+    } catch {
+      // An unreadable file counts as empty, as a link does.
+    }
   }
-}
-
-/** Makes a function that turns a finding into its entries: one, or one for each runtime that it applies to. */
-function entryMaker(folder: string, { asArchived }: Archives): (finding: FullFinding) => Entry[] {
-  const routeTo = (file: string): string => redact(routeBetween(folder, asArchived(file))).normalize();
-  // Findings come sorted by file, so it is enough to remember the last file's lines.
-  let last = { file: "", lines: [""] };
-
-  function digestOf(finding: FullFinding): string {
-    if (last.file !== finding.file) last = { file: finding.file, lines: sourceLines(finding.file) };
-    const hash = createHash("sha256");
-    if (finding.about === undefined) hash.update(flaggedText(finding, last.lines));
-    else for (const chunk of contentsOf(finding.about)) hash.update(chunk);
-    return hash.digest("hex").slice(0, 16);
-  }
-
-  return (finding) => {
-    const { file, rule, severity, subject, targets, rival, about } = finding;
-    // These findings have no subject that tells them apart, so another risky command would pass for an accepted one.
-    const digest = about || isAboutSafety(rule) || isOf(datasets, rule) ? digestOf(finding) : undefined;
-    const entry = { file: routeTo(file), rule, severity, subject, rival: rival && routeTo(rival), digest };
-    return targets?.map((target) => ({ ...entry, target })) ?? [entry];
-  };
+  return hash.digest("hex").slice(0, 16);
 }
 
 function keyOf({ file, rule, target, subject, digest, message }: Entry): string {
@@ -77,22 +62,29 @@ export function matchEntries(
   findings: FullFinding[],
   entries: Entry[],
   folder: string,
-  archives: Archives,
+  { asArchived }: Archives,
 ): Match {
+  const routeTo = (file: string): string => redact(routeBetween(folder, asArchived(file))).normalize();
   const waiting = Map.groupBy(entries, keyOf);
   const take = (entry: Entry) => waiting.get(keyOf(entry))?.pop();
-  const entriesOf = entryMaker(folder, archives);
+  const accepted = new Set<FullFinding>();
+  const pairs: Match["pairs"] = [];
+  // Findings come sorted by file, so it is enough to remember the last file's lines.
+  let last = { file: "", lines: [""] };
   // The last finding of a list that was cut stands for any number of others, so nothing may accept it.
-  const pairs = findings.filter(({ isLastListed }) => !isLastListed).map((finding) => {
-    const fresh = entriesOf(finding);
-    const stored = fresh.flatMap((entry) =>
-      take(entry) ?? take(asInVersion1(entry, finding.message, folder)) ?? []
-    );
-    return { finding, fresh, stored };
-  });
-  const accepted = pairs.filter(({ finding, fresh, stored }) =>
-    stored.length === fresh.length && !stored.some(({ severity }) => isLower(severity, finding.severity))
-  );
-  const unused = [...waiting.values()].flat();
-  return { accepted: new Set(accepted.map(({ finding }) => finding)), unused, pairs };
+  for (const finding of findings.filter(({ isLastListed }) => !isLastListed)) {
+    const { file, rule, severity, subject, targets, rival, about, message } = finding;
+    // These findings have no subject that tells them apart, so another risky command would pass for an accepted one.
+    const needsDigest = about || isAboutSafety(rule) || isOf(datasets, rule);
+    if (needsDigest && last.file !== file) last = { file, lines: sourceLines(file) };
+    const digest = needsDigest ? digestOf(finding, last.lines) : undefined;
+    const entry = { file: routeTo(file), rule, severity, subject, rival: rival && routeTo(rival), digest };
+    const fresh: Entry[] = targets?.map((target) => ({ ...entry, target })) ?? [entry];
+    const stored = fresh.flatMap((one) => take(one) ?? take(asInVersion1(one, message, folder)) ?? []);
+    pairs.push({ finding, fresh, stored });
+    const isWorse = stored.some((one) => isLower(one.severity, severity));
+    if (stored.length === fresh.length && !isWorse) accepted.add(finding);
+  }
+  const open = findings.filter((finding) => !accepted.has(finding));
+  return { accepted, open, unused: [...waiting.values()].flat(), pairs };
 }

@@ -80,10 +80,9 @@ export function contentsOf(folder: string, skillFile: string, output: string): C
     const source = realPathOrNothing(link);
     if (!source || !isInside(folder, source) || trail.some((above) => isInside(source, above))) {
       const fault = !source ? "nowhere" : isInside(folder, source) ? "in a circle" : "out of the skill";
-      throw new InputError(
-        `The link ${displayPath(link)} leads ${fault}, to ${Deno.readLinkSync(link)}. ` +
-          "Put a copy in its place, remove it, or list it in .gitignore.",
-      );
+      const remedy = "Put a copy in its place, remove it, or list it in .gitignore.";
+      const target = Deno.readLinkSync(link);
+      throw new InputError(`The link ${displayPath(link)} leads ${fault}, to ${target}. ${remedy}`);
     }
     const steps = routeBetween(folder, source).split("/");
     const reason = steps.map((_, at) => reasonFor(steps.slice(0, at + 1).join("/"))).find(Boolean);
@@ -106,9 +105,8 @@ export function contentsOf(folder: string, skillFile: string, output: string): C
       throw tooLarge(folder);
     }
     if (name.includes("\\")) {
-      throw new InputError(
-        `${displayPath(place)} has a backslash, which separates folders in a zip. Rename it.`,
-      );
+      const fault = "has a backslash, which separates folders in a zip";
+      throw new InputError(`${displayPath(place)} ${fault}. Rename it.`);
     }
     if (info.isDirectory) trails.set(entry, [...trail, source]);
     else contents.files.push({ path, source, isExecutable: ((info.mode ?? 0) & 0o100) !== 0 });

@@ -43,13 +43,12 @@ export async function packSkill(skill: string, project: Project, target = "."): 
   const [folder, declared] = [dirname(skillFile), textOf(readDocument(skillFile), "name")];
   const name = FOLDER_NAME.test(declared) ? declared : basename(folder);
   const given = resolve(project.workingFolder, target);
-  const output = statOrNothing(given)?.isDirectory || /[\\/]$/.test(target)
-    ? join(given, `${name}.skill`)
-    : given;
+  const isFolder = statOrNothing(given)?.isDirectory || /[\\/]$/.test(target);
+  const output = isFolder ? join(given, `${name}.skill`) : given;
   refuseWrongOutput(output, skillFile, project.archives);
 
   // A project may leave a skill out of its checks, but not out of this one.
-  const rules = { ...(await chooseRules({ ...project, config: true })).rules, ignores: () => false };
+  const rules = { ...await chooseRules({ ...project, config: true }), ignores: () => false };
   const contents = contentsOf(realPath(folder), basename(skillFile), realPath(output));
   const inspection = await inspect({ ...findScope([folder], project), surroundings }, rules);
   const isPacked = ({ file }: Finding): boolean =>
@@ -85,15 +84,15 @@ function findSkillFile(skill: string, workingFolder: string, roots: SkillRoot[])
 }
 
 function refuseWrongOutput(file: string, skillFile: string, archives?: Archives): void {
+  const output = option("output");
   if (hasArchiveName(file) && !isZipName(file)) {
-    throw new InputError(
-      `The archive is a zip. Give ${option("output")} a name that ends in .skill or .zip.`,
-    );
+    throw new InputError(`The archive is a zip. Give ${output} a name that ends in .skill or .zip.`);
   }
   const existing = statOrNothing(file);
   if (existing && (!existing.isFile || (existing.size > 0 && !isReplaceable(file, skillFile, archives)))) {
-    const remedy = `Give another ${option("output")}.`;
-    throw new InputError(`${displayPath(file)} exists, and is no archive to replace. ${remedy}`);
+    throw new InputError(
+      `${displayPath(file)} exists, and is no archive to replace. Give another ${output}.`,
+    );
   }
 }
 
@@ -107,11 +106,7 @@ function isReplaceable(file: string, skillFile: string, archives?: Archives): bo
 }
 
 /** Of the findings in the packed copy, those that are there only because a file was left out. */
-function causedByPacking(
-  ofCopy: FullFinding[],
-  ofOriginal: Finding[],
-  { files, leftOut }: Contents,
-): FullFinding[] {
+function causedByPacking(ofCopy: FullFinding[], ofOriginal: Finding[], { files, leftOut }: Contents) {
   const placeOf = ({ rule, file, line, column }: Finding): string => [rule, file, line, column].join();
   const known = new Set(ofOriginal.map(placeOf));
   /** The last part of a path, and the names of the folders that are empty without it. */
@@ -123,8 +118,7 @@ function causedByPacking(
   return ofCopy.flatMap((finding) => {
     const severity = WHEN_LEFT_OUT[finding.rule];
     if (!severity || known.has(placeOf(finding))) return [];
-    const isNamed = (name: string): boolean =>
-      [name, encodeURI(name)].some((form) => finding.subject!.includes(form));
+    const isNamed = (name: string) => [name, encodeURI(name)].some((form) => finding.subject!.includes(form));
     // A link into another skill breaks in the copy too, but packing is not the cause of that.
     const lost = leftOut.find(({ path }) => namesGoneWith(path).some(isNamed));
     if (!lost) return [];

@@ -37,15 +37,12 @@ function wellFormed(name: string): string {
   return name.toLowerCase().replace(NOT_IN_WORD, "-").replace(/^-|-$/g, "") || "my-skill";
 }
 
-function isValid(name: string): boolean {
-  return name === wellFormed(name) && countCodePoints(name) <= MAX_NAME_LENGTH;
-}
+const isValid = (name: string) => name === wellFormed(name) && countCodePoints(name) <= MAX_NAME_LENGTH;
 
 /** One hint for all of a name's problems. It keeps the name or the folder, whichever is valid already. */
 function remedy(name: string, folder: string): string {
-  if (isValid(folder)) {
-    return isValid(name) ? "Rename one to match the other." : `Use "${folder}", the folder's name.`;
-  }
+  if (isValid(folder) && isValid(name)) return "Rename one to match the other.";
+  if (isValid(folder)) return `Use "${folder}", the folder's name.`;
   if (isValid(name)) return `Rename the folder to "${name}".`;
   const valid = [name, folder].map(wellFormed).find(isValid);
   return valid ? `Use "${valid}", for the folder too.` : "Shorten it, and its folder's name with it.";
@@ -61,11 +58,9 @@ export const name: RuleGroup = {
     const field = findField(fields, "name");
     const range = { at: field?.valueStart ?? document.open, end: field?.valueEnd };
     if (name === "") {
-      const hint = `Add \`name: ${wellFormed(folder)}\`${
-        isValid(folder) ? "" : ", and name the folder alike"
-      }.`;
-      yield { rule: nameMissing, ...range, message: "The skill has no name.", hint };
-      return;
+      const also = isValid(folder) ? "" : ", and name the folder alike";
+      const hint = `Add \`name: ${wellFormed(folder)}\`${also}.`;
+      return yield { rule: nameMissing, ...range, message: "The skill has no name.", hint };
     }
     const hint = remedy(name, folder);
     const length = countCodePoints(name);
@@ -87,7 +82,8 @@ export const name: RuleGroup = {
 const MAX_DESCRIPTION_LENGTH = 1024;
 const SAYS_WHEN =
   /\b(when|whenever|if|trigger\w*|asks?|asked|invoked?|activates?|before|after|during|requests?|use[ds]? (\w+ ){0,2}(for|to|on|in|while|as)|(useful|ideal|best|perfect|designed|intended) for)\b/i;
-const ENGLISH = /\b(the|and|for|with|from|of|to|into|by|that|this|your)\b/i;
+/** A very short ASCII text counts as English, since it is too short to say when to use a skill in any language. */
+const ENGLISH = /\b(the|and|for|with|from|of|to|into|by|that|this|your)\b|^[ -~]{0,60}$/i;
 
 const descriptionMissing = defineRule("description-missing", "error", {
   summary: "The front matter has no `description`.",
@@ -123,8 +119,7 @@ export const description: RuleGroup = {
     if (!field || description === "") {
       const hint = "Add `description:` with what the skill does and when to use it.";
       const at = field?.start ?? document.open;
-      yield { rule: descriptionMissing, at, message: "The skill has no description.", hint };
-      return;
+      return yield { rule: descriptionMissing, at, message: "The skill has no description.", hint };
     }
     const range = { at: field.valueStart, end: field.valueEnd };
     const length = countCodePoints(description);
@@ -139,19 +134,14 @@ export const description: RuleGroup = {
       const message = `YAML takes "${rest.trim()}" for a comment, and drops it from the description.`;
       const hint = "Put the whole description in quotes, or move the comment to a line of its own.";
       yield { rule: cut, at: field.valueEnd + rest.indexOf("#"), subject: rest.trim(), message, hint };
-    } else if (!SAYS_WHEN.test(description) && looksEnglish(description)) {
+    } else if (!SAYS_WHEN.test(description) && ENGLISH.test(description)) {
       const { whenToUse, modelInvocable } = readExtensions(fields);
       if (whenToUse || !modelInvocable) return;
-      const message = "The description does not say when to use the skill.";
-      yield { rule: noWhen, ...range, message, hint: 'Add a sentence such as "Use when the user asks …".' };
+      const hint = 'Add a sentence such as "Use when the user asks …".';
+      yield { rule: noWhen, ...range, message: noWhen.summary, hint };
     }
   },
 };
-
-/** A very short ASCII text counts as English, since it is too short to say when to use a skill in any language. */
-function looksEnglish(text: string): boolean {
-  return ENGLISH.test(text) || /^[ -~]{0,60}$/.test(text);
-}
 
 const MOST_LINES = 500;
 const MOST_TOKENS = 5000;

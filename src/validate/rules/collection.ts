@@ -33,14 +33,10 @@ export const duplicates: RuleGroup = {
       if (!first) firstAnywhere.set(key, skill);
       else if (neighbour || first.description !== skill.description || first.body !== skill.body) {
         const route = routeBetween(asArchived(skill.folder), asArchived(first.file));
-        yield {
-          rule: neighbour ? duplicateName : shadowedName,
-          at: places.name,
-          rival: first.file,
-          subject: `${skill.name}, ${route}`,
-          message: `The name "${skill.name}" is taken by ${route}.`,
-          hint: "Rename or remove one of the two.",
-        };
+        const rule = neighbour ? duplicateName : shadowedName;
+        const message = `The name "${skill.name}" is taken by ${route}.`;
+        const hint = "Rename or remove one of the two.";
+        yield { rule, at: places.name, rival: first.file, subject: `${skill.name}, ${route}`, message, hint };
       }
     }
   },
@@ -119,25 +115,17 @@ export const similar: RuleGroup = {
   title: "Similar skills",
   rules: [sameDescription, similarDescription],
   *checkCollection({ entries }) {
-    if (entries.length < 2) return;
     // Skills of one name have their own rules, and a model never has to choose between them.
-    const byName = new Map(entries.toReversed().map((entry) => [lookupKey(entry.skill.name), entry]));
-    const rivals = entries.filter((entry) =>
-      entry.skill.modelInvocable && byName.get(lookupKey(entry.skill.name)) === entry
-    );
+    const byName = Map.groupBy(entries, ({ skill }) => lookupKey(skill.name));
+    const rivals = [...byName.values()].map(([first]) => first!).filter(({ skill }) => skill.modelInvocable);
     const texts = rivals.map(({ skill }) => `${skill.description} ${skill.whenToUse ?? ""}`);
     for (const { index, original, similarity } of nearDuplicates(texts, THRESHOLD)) {
       const { name, file } = rivals[original]!.skill;
-      yield {
-        rule: similarity >= NEARLY_ALL ? sameDescription : similarDescription,
-        at: rivals[index]!.places.description,
-        rival: file,
-        subject: name,
-        message: `The description shares ${
-          Math.round(similarity * 100)
-        }% of its words with that of "${name}".`,
-        hint: "Say what sets this skill apart and when to use the other, or merge them.",
-      };
+      const rule = similarity >= NEARLY_ALL ? sameDescription : similarDescription;
+      const share = Math.round(similarity * 100);
+      const message = `The description shares ${share}% of its words with that of "${name}".`;
+      const hint = "Say what sets this skill apart and when to use the other, or merge them.";
+      yield { rule, at: rivals[index]!.places.description, rival: file, subject: name, message, hint };
     }
   },
 };
@@ -177,10 +165,10 @@ function asProblem(rule: Rule, { message, hint, file, line, column }: DatasetPro
 export const datasets: RuleGroup = {
   title: "Datasets",
   rules: [dataset, misspeltTool, bundledSkill, doubtful],
-  async checkCollection(collection) {
-    if (collection.datasets.length === 0) return [];
+  async checkCollection({ datasets, registry, project }) {
+    if (datasets.length === 0) return [];
     const { checkDatasets } = await import("../../eval/dataset/read.ts");
-    const checks = checkDatasets(collection.datasets, collection.registry(), collection.workingFolder);
+    const checks = checkDatasets(datasets, registry(), project.workingFolder);
     return checks.flatMap((check) => [
       ...check.problems.map((problem) => asProblem(dataset, problem)),
       ...check.cautions.map((one) => asProblem(one.kind === "misspelt_tool" ? misspeltTool : doubtful, one)),

@@ -7,11 +7,13 @@ import { listed } from "../../support/numbers.ts";
 import { nearest } from "../../support/text.ts";
 import { asStringField, indented, lineRangeOf, quoteField, startOfComments } from "../edits.ts";
 import { afterLine, countCodePoints, lineEndOf, startOfLine } from "../positions.ts";
-import { defineRule, type Edit, type Problem, type Rule, type RuleGroup, type SkillFile } from "../rule.ts";
+import { defineRule, type Problem, type Rule, type RuleGroup, type SkillFile } from "../rule.ts";
 
 export const MAX_COMPATIBILITY_LENGTH = 500;
 const REQUIRED_KEYS = ["name", "description"];
 const TEXT_KEYS = [...REQUIRED_KEYS, "license", "compatibility", "allowed-tools"];
+export const SPECIFIED_KEYS = [...TEXT_KEYS, "metadata"];
+export const EXTENSIONS = [...TEXT_EXTENSIONS, ...LIST_EXTENSIONS];
 
 const fieldType = defineRule("field-type", "warning", {
   summary: "A key of the specification is not a string.",
@@ -24,9 +26,7 @@ const metadataType = defineRule("metadata-type", "warning", {
   summary: "`metadata` is not a map from keys to strings.",
   explanation: "Other readers turn `version: 1.10` into 1.1, and some reject lists and nested maps. " +
     'Write a list as one string: `tags: "pdf, forms"`.',
-  fix: `Quotes numbers and booleans, and joins a list under ${
-    LIST_EXTENSIONS.map((key) => `\`${key}\``).join(", ")
-  }.`,
+  fix: `Quotes numbers and booleans, and joins a list under \`${LIST_EXTENSIONS.join("`, `")}\`.`,
 });
 
 const compatibilityLength = defineRule("compatibility-length", "warning", {
@@ -57,11 +57,9 @@ function* checkMetadata(text: string, metadata: Field): Generator<Problem> {
   if (metadata.type !== "map" && metadata.type !== "null") {
     const message = `"metadata" is a ${metadata.type}, not a map.`;
     const hint = "Put indented `key: value` lines under it.";
-    const subject = `metadata, ${metadata.type}`;
-    yield { rule: metadataType, at: metadata.start, end: metadata.valueEnd, subject, message, hint };
+    yield { ...notText(metadataType, "metadata", metadata), message, hint, edits: undefined };
   }
-  for (const field of childrenOf(metadata)) {
-    if (field.type === "string") continue;
+  for (const field of childrenOf(metadata).filter(({ type }) => type !== "string")) {
     const problem = notText(metadataType, `metadata.${field.key}`, field);
     if (field.type === "list" && LIST_EXTENSIONS.includes(field.key)) {
       const lines = lineRangeOf(text, field);
@@ -95,28 +93,17 @@ export const values: RuleGroup = {
   },
 };
 
-export const SPECIFIED_KEYS = [
-  "name",
-  "description",
-  "license",
-  "compatibility",
-  "metadata",
-  "allowed-tools",
-];
-const EXTENSIONS = [...TEXT_EXTENSIONS, ...LIST_EXTENSIONS];
-
 /** The keys outside the specification that each runtime reads. */
-const READERS: [runtime: string, keys: string[]][] = [
-  ...Object.values(RUNTIMES).map((runtime): [string, string[]] => [
-    runtime.title,
-    keysOf(runtime).filter((key) => key !== CODEX_SETTINGS),
-  ]),
-  ["VS Code", ["disable-model-invocation", "user-invocable", "argument-hint"]],
-  ["OpenClaw", ["homepage", "command-dispatch", "command-tool", "command-arg-mode"]],
-  ["OpenHands", ["triggers"]],
-  ["this agent", ["when_to_use", "disable-model-invocation", "user-invocable", "context"]],
-];
-const KNOWN = [...SPECIFIED_KEYS, ...READERS.flatMap(([, keys]) => keys), ...EXTENSIONS];
+const READERS: Record<string, string[]> = {
+  ...Object.fromEntries(Object.values(RUNTIMES).map((runtime) => [runtime.title, keysOf(runtime)])),
+  "VS Code": ["disable-model-invocation", "user-invocable", "argument-hint"],
+  "OpenClaw": ["homepage", "command-dispatch", "command-tool", "command-arg-mode"],
+  "OpenHands": ["triggers"],
+  "this agent": ["when_to_use", "disable-model-invocation", "user-invocable", "context"],
+};
+/** Codex's file of settings is listed among its keys, but is no key of the front matter. */
+const KNOWN = [...SPECIFIED_KEYS, ...Object.values(READERS).flat(), ...EXTENSIONS]
+  .filter((key) => key !== CODEX_SETTINGS);
 /**
  * Any key is allowed under `metadata`, so only misspellings of these are reported there. They change what loads,
  * and they are so long that a near miss is no accident.
@@ -144,10 +131,7 @@ const unknownKey = defineRule("unknown-key", "warning", {
     "such as `requires-skills`, is reported.",
 });
 
-function moveUnderMetadata(
-  { document: { text, close }, fields }: SkillFile,
-  field: Field,
-): Edit[] | undefined {
+function moveUnderMetadata({ document: { text, close }, fields }: SkillFile, field: Field) {
   // Capitalised names, as in `tools: Read, Bash`, are another runtime's tools and not ours to move.
   if (field.key === "tools" && listItems(field.value).some((tool) => !/^[a-z]+_[a-z_]+$/.test(tool))) return;
   const metadata = findField(fields, "metadata");
@@ -180,8 +164,8 @@ function checkKey(skill: SkillFile, field: Field): Problem {
     const hint = "Move it under `metadata`, as a string.";
     return { rule: extensionKey, ...place, message, hint, edits: moveUnderMetadata(skill, field) };
   }
-  const readers = READERS.filter(([, keys]) => keys.includes(key)).map(([runtime]) => runtime);
-  if (readers.length > 0) {
+  const readers = Object.keys(READERS).filter((runtime) => READERS[runtime]!.includes(key));
+  if (KNOWN.includes(key)) {
     const message = `"${key}" is not in the specification. It is read by ${listed(readers)}.`;
     const hint =
       "If you write for that runtime, list it under allowed_keys in agent-validate.yaml. Strict validators reject it.";
@@ -195,23 +179,18 @@ function checkKey(skill: SkillFile, field: Field): Problem {
   return { rule: unknownKey, ...place, message: `No known runtime reads the key "${key}".`, hint };
 }
 
-function* misspeltMetadata(fields: Field[]): Generator<Problem> {
-  for (const { key, start: at, valueEnd: end } of childrenOf(findField(fields, "metadata"))) {
-    const meant = COSTLY_TO_MISSPELL.find((known) =>
-      Math.abs(known.length - key.length) <= 2 && distance(key.toLowerCase(), known) <= 2
-    );
-    if (meant === undefined || findExtension(fields, meant)) continue;
-    const subject = `metadata.${key}`;
-    const message = `The key "${subject}" has no effect.`;
-    yield { rule: unknownKey, at, end, subject, message, hint: `Did you mean "${meant}"?` };
-  }
-}
-
 export const keys: RuleGroup = {
   title: "Keys",
   rules: [extensionKey, runtimeKey, unknownKey],
-  checkDocument: (skill) => [
-    ...skill.fields.filter(({ key }) => !SPECIFIED_KEYS.includes(key)).map((field) => checkKey(skill, field)),
-    ...misspeltMetadata(skill.fields),
-  ],
+  *checkDocument(skill) {
+    const { fields } = skill;
+    for (const field of fields) if (!SPECIFIED_KEYS.includes(field.key)) yield checkKey(skill, field);
+    for (const { key, start: at, valueEnd: end } of childrenOf(findField(fields, "metadata"))) {
+      const meant = COSTLY_TO_MISSPELL.find((known) => distance(key.toLowerCase(), known) <= 2);
+      if (meant === undefined || findExtension(fields, meant)) continue;
+      const subject = `metadata.${key}`;
+      const message = `The key "${subject}" has no effect.`;
+      yield { rule: unknownKey, at, end, subject, message, hint: `Did you mean "${meant}"?` };
+    }
+  },
 };

@@ -7,7 +7,7 @@ import { didYouMean } from "../../support/text.ts";
 import type { Link } from "../markdown.ts";
 import { SKILL_FOLDER } from "../paths.ts";
 import { locator } from "../positions.ts";
-import { defineRule, type Problem, type RuleGroup, type SkillFolder } from "../rule.ts";
+import { defineRule, type Problem, type Rule, type RuleGroup, type SkillFolder } from "../rule.ts";
 
 /** Matches whatever may be a link to a file. A page is parsed as Markdown only if one of these looks faulty. */
 const POSSIBLE_TARGET =
@@ -57,7 +57,7 @@ function isSample(path: string): boolean {
 }
 
 /** What is wrong with a link. `path` is relative to the skill: the file that was meant or, if missing, named. */
-type Fault = { kind: "missing" | "misspelt"; path: string } | { kind: "outside" | "other-skill" };
+type Fault = { rule: Rule; path?: string };
 
 function decode(target: string): string {
   try {
@@ -80,13 +80,13 @@ function byLowerCase(paths: Set<string>): Map<string, string> {
 function faultOnDisk(folder: string, routes: string[]): Fault | undefined {
   const exists = (route: string): boolean => existsSync(join(folder, route));
   const found = routes.find(exists);
-  if (found === undefined) return { kind: "missing", path: routes[0]! };
+  if (found === undefined) return { rule: broken, path: routes[0] };
   // An empty folder or a nested skill's file is not listed, but it is inside.
   if (isInside(Deno.realPathSync(folder), Deno.realPathSync(join(folder, found)))) return undefined;
   // The other skill is a sibling, the one that holds the file, or the one that this skill is nested in.
   const candidates = [found.split("/", 2).join("/"), found, posix.dirname(found), ".."];
   const isOfSkill = found.startsWith("..") && candidates.some((other) => exists(`${other}/${SKILL_FILE}`));
-  return { kind: isOfSkill ? "other-skill" : "outside" };
+  return { rule: isOfSkill ? otherSkill : outside };
 }
 
 /**
@@ -98,7 +98,7 @@ function faultFinder({ folder, paths }: SkillFolder): (href: string, base: strin
   let inAnyCase: Map<string, string> | undefined;
 
   function findFault(written: string, base: string): Fault | undefined {
-    if (OWN_MACHINE.test(written)) return { kind: "outside" };
+    if (OWN_MACHINE.test(written)) return { rule: outside };
     if (NOT_A_FILE.test(written) || !/\/|\.\w+$/.test(written)) return undefined;
     const target = decode(written).replaceAll("\\", "/");
     const routes = [...new Set([base, ""])].map((from) => posix.join(from, target).replace(/\/$/, ""));
@@ -106,7 +106,7 @@ function faultFinder({ folder, paths }: SkillFolder): (href: string, base: strin
     for (const route of routes.filter((route) => !route.startsWith("../"))) {
       const path = paths.has(route) ? route : inAnyCase.get(route.normalize().toLowerCase());
       if (path === route && !written.includes("\\")) return undefined;
-      if (path !== undefined) return { kind: "misspelt", path };
+      if (path !== undefined) return { rule: wrongCase, path };
     }
     return faultOnDisk(folder, routes);
   }
@@ -120,26 +120,21 @@ function faultFinder({ folder, paths }: SkillFolder): (href: string, base: strin
   };
 }
 
-function describe(fault: Fault, href: string, base: string, paths: Set<string>): Omit<Problem, "at"> {
-  switch (fault.kind) {
-    case "missing": {
-      const suggestion = fault.path.startsWith("../") ? "" : didYouMean(fault.path, paths);
-      const hint = `Add the file, or correct the link.${suggestion}`;
-      return { rule: broken, message: `The link leads to ${href}, which does not exist.`, hint };
-    }
-    case "misspelt": {
-      const hint = `Write ${posix.relative(`/${base}`, `/${fault.path}`)}.`;
-      return { rule: wrongCase, message: `The link says ${href}, but the file is ${fault.path}.`, hint };
-    }
-    case "outside": {
-      const hint = "Copy the file into the skill, or link to a URL.";
-      return { rule: outside, message: `The link to ${href} leads out of the skill.`, hint };
-    }
-    case "other-skill": {
-      const hint = "Name the other skill instead, and list it in requires_skills if it is always needed.";
-      return { rule: otherSkill, message: `The link to ${href} leads into another skill.`, hint };
-    }
+function describe({ rule, path = "" }: Fault, href: string, base: string, paths: Set<string>) {
+  if (rule === broken) {
+    const hint = `Add the file, or correct the link.${path.startsWith("../") ? "" : didYouMean(path, paths)}`;
+    return { message: `The link leads to ${href}, which does not exist.`, hint };
   }
+  if (rule === wrongCase) {
+    const hint = `Write ${posix.relative(`/${base}`, `/${path}`)}.`;
+    return { message: `The link says ${href}, but the file is ${path}.`, hint };
+  }
+  if (rule === outside) {
+    const hint = "Copy the file into the skill, or link to a URL.";
+    return { message: `The link to ${href} leads out of the skill.`, hint };
+  }
+  const hint = "Name the other skill instead, and list it in requires_skills if it is always needed.";
+  return { message: `The link to ${href} leads into another skill.`, hint };
 }
 
 function possibleLinks(text: string): Link[] {
@@ -164,7 +159,7 @@ export const links: RuleGroup = {
       const reported = new Set<Fault>();
       const isUnreported = ({ href }: Link): boolean => {
         const fault = faultOf(href, base);
-        return !!fault && !reported.has(fault) && !(fault.kind === "other-skill" && leadsToOtherSkill);
+        return !!fault && !reported.has(fault) && !(fault.rule === otherSkill && leadsToOtherSkill);
       };
       const suspects = possibleLinks(text).filter(isUnreported);
       if (suspects.length === 0) continue;
@@ -174,9 +169,9 @@ export const links: RuleGroup = {
       for (const { href, offset } of realLinks(text, suspects, isUnreported).filter(isUnreported)) {
         const fault = faultOf(href, base)!;
         reported.add(fault);
-        leadsToOtherSkill ||= fault.kind === "other-skill";
+        leadsToOtherSkill ||= fault.rule === otherSkill;
         const at = { file, ...locate(start + offset), end: locate(start + offset + href.length) };
-        problems.push({ ...describe(fault, href, base, paths), at, subject: href });
+        problems.push({ ...describe(fault, href, base, paths), rule: fault.rule, at, subject: href });
       }
     }
     return problems;

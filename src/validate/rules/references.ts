@@ -87,14 +87,14 @@ function reachedOtherwise(skill: SkillFolder, wanted: string[]): Set<string> {
     .filter((path) => MAY_READ_REFERENCES.test(path) && !TEST.test(path) && !REFERENCE.test(path))
     .map((path) => textOrEmpty(join(folder, path)));
   const plugin = pluginRootOf(skill);
-  for (const part of plugin === folder ? [] : PLUGIN_PARTS.map((name) => join(plugin, name))) {
-    // Another skill's reference may have the same name.
-    const withoutOthers = (text: string): string =>
-      text.replace(/skills\/([\w.-]+)\/[\w./-]*/g, (path, name) => name === basename(folder) ? path : "");
-    const isAbout = (text: string): boolean => /references?\//.test(text) || text.includes(basename(folder));
-    texts.push(
-      ...filesBelow(part).map((path) => withoutOthers(textOrEmpty(join(part, path)))).filter(isAbout),
-    );
+  const name = basename(folder);
+  for (const part of plugin === folder ? [] : PLUGIN_PARTS) {
+    for (const path of filesBelow(join(plugin, part))) {
+      // Another skill's reference may have the same name, so paths into other skills are taken out.
+      const text = textOrEmpty(join(plugin, part, path))
+        .replace(/skills\/([\w.-]+)\/[\w./-]*/g, (route, owner) => owner === name ? route : "");
+      if (/references?\//.test(text) || text.includes(name)) texts.push(text);
+    }
   }
   // Only a file's name counts here, as these texts name folders for many other reasons.
   const text = texts.join("\n");
@@ -135,16 +135,9 @@ export const references: RuleGroup = {
       const hint = "Say in SKILL.md when to read it, or remove it.";
       yield { rule: unused, at: top(path), message: `Nothing in the skill leads to ${path}.`, hint };
     }
-    if (deepest.length > 2) {
-      const subject = deepest.join(" → ");
-      const message = `The only way here takes ${deepest.length - 1} steps: ${subject}.`;
-      yield {
-        rule: deepChain,
-        at: top(deepest.at(-1)!),
-        subject,
-        message,
-        hint: "Link to it from SKILL.md.",
-      };
-    }
+    if (deepest.length <= 2) return;
+    const subject = deepest.join(" → ");
+    const message = `The only way here takes ${deepest.length - 1} steps: ${subject}.`;
+    yield { rule: deepChain, at: top(deepest.at(-1)!), subject, message, hint: "Link to it from SKILL.md." };
   },
 };

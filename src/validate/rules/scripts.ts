@@ -1,7 +1,7 @@
 /** The rules for scripts that are missing, that wait for a person, or that work only on their author's machine. */
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-
+import { join } from "node:path";
+import { upwardsFrom } from "../../support/paths.ts";
 import { didYouMean } from "../../support/text.ts";
 import { BEFORE_PATH, SKILL_FOLDER } from "../paths.ts";
 import { defineRule, type Problem, type RuleGroup, type SkillFolder, type TextFile } from "../rule.ts";
@@ -17,12 +17,11 @@ const PLACEHOLDER = /\/(?:script[_-]name|(?:my|your)[_-]script)\.\w+$/;
 /** How far above a skill its repository's root may be, as in plugins/pdf/skills/forms. */
 const MOST_LEVELS_UP = 4;
 
+const PYTHON_PROMPT =
+  /(?<![\w.]|def )(?:(?:raw_)?input|(?:getpass\.)?getpass|(?:click|typer)\.(?:prompt|confirm)|(?:Prompt|Confirm)\.ask)\(/;
 /** How a script of each language asks the user. Reading piped input, as a bare `read` does, is not a prompt. */
 const PROMPTS: [name: RegExp, prompt: RegExp][] = [
-  [
-    /\.py$/,
-    /(?<![\w.]|def )(?:(?:raw_)?input|(?:getpass\.)?getpass|(?:click|typer)\.(?:prompt|confirm)|(?:Prompt|Confirm)\.ask)\(/,
-  ],
+  [/\.py$/, PYTHON_PROMPT],
   [/\.(?:ba|z)?sh$/, /\bread(?: +-[a-z]+(?: \d+)?){0,4} +-[a-z]*p\b/],
   [/\.(?:[cm]?js|ts)$/, /\b(?:(?:rl|readline\w*)\.question|inquirer\.prompt)\(/],
   [/\.ps1$/, /\b(?:Read-Host|Get-Credential)\b/i],
@@ -73,10 +72,7 @@ const homePath = defineRule("home-path", "note", {
 });
 
 function existsAbove(folder: string, path: string): boolean {
-  for (let level = 0; level <= MOST_LEVELS_UP; level++, folder = dirname(folder)) {
-    if (level > 0 && existsSync(join(folder, path))) return true;
-  }
-  return false;
+  return upwardsFrom(folder).slice(1, MOST_LEVELS_UP + 1).some((above) => existsSync(join(above, path)));
 }
 
 function* missingScripts({ folder, paths, pages: [{ text }] }: SkillFolder): Generator<Problem> {
@@ -109,6 +105,8 @@ function* firstPrompt({ path, text }: TextFile): Generator<Problem> {
 
 /** Reports only the first path in each user's folder. */
 function* homePaths(text: string): Generator<Problem> {
+  // Few texts hold either word, and looking for them is much faster than the pattern.
+  if (!text.includes("Users") && !text.includes("/home/")) return;
   const users = new Set<string>();
   for (const { 0: path, 1: user, index: at } of text.matchAll(HOME_PATH)) {
     if (GENERIC_USER.test(user!) || users.has(user!)) continue;

@@ -30,21 +30,16 @@ function stray(file: string): Problem {
     const hint = "If it holds a skill, give its path. One that is a skill's asset has to be unpacked.";
     return { rule: uncheckedInArchive, at, message, hint, about: file };
   }
-  return {
-    rule: straySkill,
-    at,
-    message: `${basename(file)} looks like a skill, but is not loaded as one.`,
-    hint: basename(dirname(file)) === "skills"
-      ? `Move it to a folder of its own, as ${SKILL_FILE}.`
-      : `Rename it to ${SKILL_FILE}.`,
-  };
+  const isLoose = basename(dirname(file)) === "skills";
+  const hint = isLoose ? `Move it to a folder of its own, as ${SKILL_FILE}.` : `Rename it to ${SKILL_FILE}.`;
+  const message = `${basename(file)} looks like a skill, but is not loaded as one.`;
+  return { rule: straySkill, at, message, hint };
 }
 
 /** An archive gets one problem for the files outside its skills, and one for each skill that holds clutter. */
 function* uncheckedParts({ entries, archives }: Collection): Generator<Problem> {
-  for (
-    const { folder, files } of new Set(entries.flatMap(({ skill }) => archives.around(skill.file) ?? []))
-  ) {
+  const unpacked = new Set(entries.flatMap(({ skill }) => archives.around(skill.file) ?? []));
+  for (const { folder, files } of unpacked) {
     const skillFiles = discoverSkills([{ path: folder, source: "custom" }]).found.map(({ file }) => file);
     const skills = skillFiles.map(dirname);
     const checked = new Set(skills.flatMap((skill) => filesBelow(skill).map((path) => join(skill, path))));
@@ -57,14 +52,11 @@ function* uncheckedParts({ entries, archives }: Collection): Generator<Problem> 
       const subject = tops.slice(0, MOST_NAMED).join(", ");
       const count = group.length === 1 ? "1 file was" : `${group.length} files were`;
       const where = skills.includes(home) ? "Among this skill's clutter" : "Outside the archive's skills";
-      yield {
-        rule: uncheckedInArchive,
-        // A report quotes the line of a finding, so it is not placed in an unchecked file, which may be a .env.
-        at: { file: skillFiles[skills.indexOf(home)] ?? skillFiles[0]!, ...START },
-        subject,
-        message: `${where}, ${count} not checked: ${subject}${more}.`,
-        hint: "Look at them by other means, or do not install them.",
-      };
+      const message = `${where}, ${count} not checked: ${subject}${more}.`;
+      const hint = "Look at them by other means, or do not install them.";
+      // A report quotes the line of a finding, so it is not placed in an unchecked file, which may be a .env.
+      const at = { file: skillFiles[skills.indexOf(home)] ?? skillFiles[0]!, ...START };
+      yield { rule: uncheckedInArchive, at, subject, message, hint };
     }
   }
 }

@@ -80,10 +80,8 @@ function isProse(text: string, field: Field): boolean {
 
 function remedyForYaml(text: string, field?: Field): Pick<Problem, "hint" | "edits"> {
   if (field?.style !== "recovered" || !isProse(text, field)) {
-    return {
-      hint:
-        "Check the quotes, the brackets, the colon after each key, and the indentation (spaces, not tabs).",
-    };
+    const suspects = "the quotes, the brackets, the colon after each key, and the indentation";
+    return { hint: `Check ${suspects} (spaces, not tabs).` };
   }
   // `key:value` lacks the space that makes it a key.
   const gap = text[field.valueStart - 1] === ":" ? " " : "";
@@ -109,8 +107,7 @@ function removeRepeat(text: string, fields: Field[], offset: number): Problem["e
 }
 
 /** Adds the rule and the remedy to a problem that the parser found. */
-function describe({ kind, offset }: DocumentProblem, skill: SkillFile): Omit<Problem, "at" | "message"> {
-  const { document: { text, open }, fields } = skill;
+function describe({ kind, offset }: DocumentProblem, { document: { text, open }, fields }: SkillFile) {
   const field = allFields(fields).findLast(({ start }) => start <= offset);
   switch (kind) {
     case "unreadable":

@@ -28,10 +28,8 @@ export const credentials: RuleGroup = {
     findCredentials(text).map(({ kind, at, end }) => ({ ...credentialProblem(kind), at, end })),
 };
 
-const HIDDEN =
-  "\u200b\u200c\u200d\u202a\u202b\u202c\u202d\u202e\u2060\u2061\u2062\u2063\u2064\u2066\u2067\u2068\u2069\ufeff";
-/** The range adds tag characters and supplementary variation selectors, which are used to smuggle text. */
-const RUN = new RegExp(`[${HIDDEN}\\u{e0000}-\\u{e01ef}]+`, "gu");
+/** The last range holds tag characters and supplementary variation selectors, which are used to smuggle text. */
+const RUN = /[\u200b-\u200d\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff\u{e0000}-\u{e01ef}]+/gu;
 /** Joiners are part of emoji and of Persian and Indic spelling, and tags are part of regional flags. */
 const JOINS_SCRIPT = /^[^\0-\u024f][\u200c\u200d]$/u;
 const FLAG_OR_VARIANT =
@@ -73,9 +71,8 @@ const MAX_SEARCHED_BYTES = 256 * 2 ** 20;
 
 export const uncheckedFile = defineRule("unchecked-file", "note", {
   summary: `A text file is over ${formatBytes(MAX_SKILL_BYTES)} or cannot be read, so it was not checked.`,
-  explanation: `It was not searched for hidden text or links. A file of up to ${
-    formatBytes(MAX_SEARCHED_BYTES)
-  } is still searched for credentials.`,
+  explanation: "It was not searched for hidden text or links. " +
+    `A file of up to ${formatBytes(MAX_SEARCHED_BYTES)} is still searched for credentials.`,
 });
 
 export const unchecked: RuleGroup = { title: "Other files", rules: [uncheckedFile] };

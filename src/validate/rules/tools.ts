@@ -108,11 +108,9 @@ function* checkTool({ name, description, parameters }: ToolSpec): Generator<Omit
   }
   const isTaken = RESERVED_NAMES.includes(name);
   if (isTaken || VAGUE_NAME.test(name)) {
-    const message = `The name "${name}" ${
-      isTaken ? "is a built-in tool's" : "does not say what the tool does"
-    }.`;
+    const fault = isTaken ? "is a built-in tool's" : "does not say what the tool does";
     const hint = "Use a verb and a noun of its own, as in convert_time.";
-    yield { rule: badName, subject: name, message, hint };
+    yield { rule: badName, subject: name, message: `The name "${name}" ${fault}.`, hint };
   }
   if (description.trim().length < 10) {
     const hint = "Say what it does and when to use it.";

@@ -5,7 +5,6 @@ import { documentText } from "../../support/documents.ts";
 import { InputError } from "../../support/errors.ts";
 import { formatBytes, readBytes, readStart } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
-import { counted } from "../../support/numbers.ts";
 import { inSlices } from "../../support/time.ts";
 import type { CallContext } from "../tool.ts";
 import { requireFile } from "./access.ts";
@@ -71,7 +70,8 @@ async function linePage(source: Iterable<string[]>, shown: string, part: Part, s
     }
   }
   await inSlices("Reading", read(), signal);
-  if (page.length === 0) throw new InputError(`${shown} has only ${counted(number, "line")}.`);
+  // The digits are not grouped, since the model may copy the number into a call.
+  if (page.length === 0) throw new InputError(`${shown} has only ${number} line${number === 1 ? "" : "s"}.`);
   const note = `\n[Lines ${start} to ${number - 1}. For more, call again with "start_line": ${number}.]`;
   return page.join("\n") + (hasMore ? note : "");
 }

@@ -61,6 +61,12 @@ Deno.test("the documented solver and evaluator are well typed, and print what th
   );
 });
 
+Deno.test("the documented call of a whole eval passes", async () => {
+  using space = workspace({ ...ownProject, "example.ts": codeBlock("ts", 3) });
+  const options = { cwd: space.folder, env: space.env };
+  assert.match(await execute(Deno.execPath(), ["run", "-A", "example.ts"], options), /\b\d+ passed/);
+});
+
 Deno.test("a program's own model reads and writes messages whose content is a string", async () => {
   using space = workspace({
     "skills/adder/SKILL.md": skillText("adder", "Adds numbers.", "Carry the one.\n"),

@@ -41,11 +41,8 @@ export function readResource(skills: readonly Skill[], uri: string): ReadResourc
   if (!skill || !file) throw new McpError(RESOURCE_NOT_FOUND, `There is no resource ${uri}.`);
   const path = join(skill.folder, file);
   if (Deno.statSync(path).size > MAX_RESOURCE_BYTES) {
-    const limit = formatBytes(MAX_RESOURCE_BYTES);
-    throw new McpError(
-      ErrorCode.InvalidRequest,
-      `${uri} is over ${limit}. read_skill_file gives it in pages.`,
-    );
+    const message = `${uri} is over ${formatBytes(MAX_RESOURCE_BYTES)}. read_skill_file gives it in pages.`;
+    throw new McpError(ErrorCode.InvalidRequest, message);
   }
   const bytes = Deno.readFileSync(path);
   const content = isUtf8(bytes)

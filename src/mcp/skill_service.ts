@@ -13,7 +13,7 @@ import type { Tool, Toolbox, ToolResult } from "../tools/tool.ts";
 export interface SkillServiceOptions {
   catalogue: () => Catalogue;
   toolbox: Toolbox;
-  /** Serves `ctx.complete`. Asked only when a skill's tool runs. */
+  /** Finds the model for `ctx.complete`. It is called only when a skill's tool runs. */
   findModel: () => Promise<Model | undefined>;
 }
 
@@ -21,9 +21,9 @@ const CALL_SKILL_TOOL = "call_skill_tool";
 /** Claude Code cuts a longer description. */
 const MAX_DESCRIPTION = 2048;
 
-/** Shows skills in the same steps as the agent does, to a model that another program drives. */
+/** Offers skills to an MCP client's model with the same progressive disclosure that the agent uses. */
 export class SkillService {
-  /** The built-in tools that every client has seen. */
+  /** The built-in tools that were offered at startup, which every client already knows. */
   readonly #firstOffered: Set<string>;
 
   constructor(private readonly options: SkillServiceOptions) {
@@ -67,12 +67,8 @@ export class SkillService {
     }
     // Instructions are never cut, and the result of `call_skill_tool` has been cut already.
     const maxCharacters = name === LOAD_SKILL || name === CALL_SKILL_TOOL ? Infinity : undefined;
-    return await callTool(
-      tool,
-      args,
-      { signal, model: tool.skill ? await findModel() : undefined },
-      maxCharacters,
-    );
+    const model = tool.skill ? await findModel() : undefined;
+    return await callTool(tool, args, { signal, model }, maxCharacters);
   }
 
   /** This serves clients that list the tools once and ignore later changes. */
@@ -98,10 +94,8 @@ function describeTools(tools: ToolSpec[]): string {
   const lines = tools.map(({ name, description, parameters }) =>
     `- ${name}: ${description} Arguments: ${JSON.stringify(parameters)}`
   );
-  return [`These tools are now available. Call them directly, or else through ${CALL_SKILL_TOOL}:`, ...lines]
-    .join(
-      "\n",
-    );
+  const heading = `These tools are now available. Call them directly, or else through ${CALL_SKILL_TOOL}:`;
+  return [heading, ...lines].join("\n");
 }
 
 /** A description that is cut shorter than this says no more than the name. */

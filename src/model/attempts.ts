@@ -1,4 +1,4 @@
-/** Sends a request under an idle timer, and sends it again after a failure that may pass. */
+/** Sends a request with an idle timeout, and retries it after a transient failure. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { option } from "../support/options.ts";
 import type { Attempt } from "./backend.ts";
@@ -10,7 +10,7 @@ import { ReplyBuilder } from "./reply_builder.ts";
 const LONGEST_WAIT_MS = 60_000;
 
 /** `send` is also told whether an earlier attempt failed on a tool call that the server could not parse. */
-export async function withAttempts<T>(
+export async function withRetries<T>(
   config: ProviderConfig,
   options: CallOptions,
   send: (attempt: Attempt, hadMalformedCall: boolean) => Promise<T>,
@@ -24,12 +24,12 @@ export async function withAttempts<T>(
     try {
       return await send(attempt, hadMalformedCall).finally(end);
     } catch (error) {
-      // An attempt that was stopped from our side fails for our reason, and is not tried again.
+      // If we aborted the attempt ourselves, this throws the abort reason instead of retrying.
       attempt.controller.signal.throwIfAborted();
       attempt.controller.abort();
       const failure = toModelError(error, config);
       waitMs = retryDelay(error, retries);
-      if (retries >= allowedRetries(error, attempt.reply.begun) || waitMs > LONGEST_WAIT_MS) throw failure;
+      if (retries >= allowedRetries(error, attempt.reply.started) || waitMs > LONGEST_WAIT_MS) throw failure;
       hadMalformedCall ||= isMalformedCall(error);
       options.onRetry?.(failure, waitMs);
     }
@@ -37,57 +37,64 @@ export async function withAttempts<T>(
   }
 }
 
-/** The attempt is aborted when the caller gives up, when `onText` throws, or when the provider stays silent. */
+/** The attempt is aborted when the caller's signal aborts, `onText` throws, or the idle timeout expires. */
 function startAttempt(config: ProviderConfig, { signal, onText, onProgress }: CallOptions) {
   const controller = new AbortController();
-  const giveUp = (): void => controller.abort(signal?.reason);
-  signal?.addEventListener("abort", giveUp);
+  const abort = (): void => controller.abort(signal?.reason);
+  signal?.addEventListener("abort", abort);
 
   const reply = new ReplyBuilder(config.apiKey, (text) => {
     try {
       onText?.(text);
     } catch (error) {
-      // A failure of the listener, such as a closed stdout, must not be blamed on the provider.
+      // An error in the callback, such as a closed stdout, must not be reported as the provider's.
       controller.abort(error);
       throw error;
     }
   }, onProgress);
 
-  let lastHeard = performance.now();
+  const streamingLimit = idleLimitMs(config, true);
+  let lastActivity = performance.now();
   const checkIdle = (): void => {
-    const limit = idleLimitMs(config, reply.begun);
-    const left = lastHeard + limit - performance.now();
-    if (left > 0) return void (timer = setTimeout(checkIdle, Math.min(left, idleLimitMs(config, true))));
+    const limit = idleLimitMs(config, reply.started);
+    const left = lastActivity + limit - performance.now();
+    if (left > 0) {
+      // The limit gets shorter once the reply starts, so the next check must not wait longer than that.
+      timer = setTimeout(checkIdle, Math.min(left, streamingLimit));
+      return;
+    }
     const message = `${titleOf(config)} stalled: it sent nothing for ${limit / 1000} s. ` +
       `Try again, or allow more seconds with ${option("config.idleTimeoutMs")}.`;
     controller.abort(new ModelError("broken_stream", message));
   };
-  let timer = setTimeout(checkIdle, idleLimitMs(config, true));
+  let timer = setTimeout(checkIdle, streamingLimit);
 
   return {
-    attempt: { controller, reply, heard: () => void (lastHeard = performance.now()) },
+    attempt: { controller, reply, resetIdleTimer: () => lastActivity = performance.now() },
     end(): void {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", giveUp);
+      signal?.removeEventListener("abort", abort);
     },
   };
 }
 
-/** A model may reason for long before its first token, and Ollama is silent while it loads one or writes a call. */
-function idleLimitMs({ idleTimeoutMs, provider }: ProviderConfig, begun: boolean): number {
-  return idleTimeoutMs ?? (provider === "ollama" ? 600_000 : begun ? 90_000 : 300_000);
+/** A model may reason for minutes before its first token, and Ollama is silent while it loads or writes a call. */
+function idleLimitMs({ idleTimeoutMs, provider }: ProviderConfig, started: boolean): number {
+  if (provider === "ollama") return idleTimeoutMs ?? 600_000;
+  return idleTimeoutMs ?? (started ? 90_000 : 300_000);
 }
 
-function allowedRetries(error: unknown, begun: boolean): number {
-  // This alone is retried after part of the reply has come, since models often write a line before a call.
+function allowedRetries(error: unknown, started: boolean): number {
+  // A malformed call is retried even after text has arrived, since models often write a line before a call.
   if (isMalformedCall(error)) return 2;
-  if (begun) return 0;
-  // A refused connection or an unknown name is a mistake in the set-up, which waiting does not fix.
+  if (started) return 0;
+  // A refused connection or a DNS failure is a configuration error, which a retry does not fix.
   if (error instanceof Unreachable) {
     return /refused|dns|lookup|certificate|blocked/i.test(error.message) ? 0 : 2;
   }
   if (!(error instanceof ProviderError)) return 0;
-  return kindOf(error.reason) === "rate_limit" ? 4 : error.reason === "server" && !error.inReply ? 2 : 0;
+  if (kindOf(error.reason) === "rate_limit") return 4;
+  return error.reason === "server" && !error.inReply ? 2 : 0;
 }
 
 function retryDelay(error: unknown, retries: number): number {

@@ -2,12 +2,10 @@
 import type { ModelProfile, ModelRequest } from "./model.ts";
 import type { ReplyBuilder } from "./reply_builder.ts";
 
-/** One attempt at a request. */
 export interface Attempt {
   /** It aborts when the caller gives up, the provider stalls or the attempt fails. */
   controller: AbortController;
-  /** Restarts the idle timer. */
-  heard(): void;
+  resetIdleTimer(): void;
   reply: ReplyBuilder;
 }
 
@@ -22,8 +20,8 @@ export interface Backend {
 /** Tokens added to an output cap, because hidden reasoning could use up a small cap before the answer starts. */
 export const REASONING_ALLOWANCE = 4096;
 
-/** A request with a cap or a schema is a side job, such as choosing a skill, for which thinking is not worth the wait. */
-export function isSideJob({ schema, maxOutputTokens }: ModelRequest): boolean {
+/** A request with a token cap or a schema is a helper call, such as choosing a skill, and needs no reasoning. */
+export function isHelperCall({ schema, maxOutputTokens }: ModelRequest): boolean {
   return schema !== undefined || maxOutputTokens !== undefined;
 }
 

@@ -24,6 +24,7 @@ export const PROVIDERS = {
 } as const;
 
 export type ProviderName = keyof typeof PROVIDERS;
+const HOSTED = ["openrouter", "openai"] as const;
 
 /** Such a provider costs nothing, answers one request at a time, and can constrain any reply to a schema. */
 export function runsLocally(provider: string): boolean {
@@ -64,7 +65,7 @@ export function isCustom({ provider, baseUrl }: Endpoint): boolean {
 
 export function isKnownProvider(baseUrl: string): boolean {
   const { origin } = new URL(baseUrl);
-  return [PROVIDERS.openrouter, PROVIDERS.openai].some((known) => new URL(known.baseUrl).origin === origin);
+  return HOSTED.some((name) => new URL(PROVIDERS[name].baseUrl).origin === origin);
 }
 
 /** The base URL for messages, without its query, which may hold a key. */
@@ -77,12 +78,12 @@ export function urlOf({ baseUrl }: Endpoint, path: string): string {
   return baseUrl.replace(/(?=\?|$)/, path);
 }
 
-/** A path of the server's own API, which lies beside `/v1`. */
-export function urlBeside({ baseUrl }: Endpoint, path: string): string {
+/** The URL of a path in the server's native API, which is outside `/v1`. */
+export function nativeUrlOf({ baseUrl }: Endpoint, path: string): string {
   return baseUrl.replace(/(\/v1)?(?=\?|$)/, path);
 }
 
-/** Who is being called, as the subject of a sentence. */
+/** The provider's name for messages, capitalised to start a sentence. */
 export function titleOf(endpoint: Endpoint): string {
   const { title } = PROVIDERS[endpoint.provider];
   if (!isCustom(endpoint)) return title;
@@ -100,7 +101,6 @@ export function isLocal(hostname: string): boolean {
   return LOCAL_HOST.test(hostname);
 }
 
-/** Whether the server at this URL is on this machine. */
 export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(URL.parse(url)?.hostname ?? "");
 }
@@ -133,15 +133,13 @@ function ollamaBaseUrl(value: string): string | undefined {
   return url.href;
 }
 
-/** The company whose service is at this address. */
+/** The hosted provider that this address belongs to, if any. */
 export function hostedAt(pasted = ""): ProviderName | undefined {
   const host = toUrl(withoutWrapping(pasted))?.hostname;
-  return (["openrouter", "openai"] as const).find((name) =>
-    new URL(PROVIDERS[name].baseUrl).hostname === host
-  );
+  return HOSTED.find((name) => new URL(PROVIDERS[name].baseUrl).hostname === host);
 }
 
-/** The API's root, from an address as a provider's page or a server's log gives it. */
+/** Finds the API's base URL in an address that was copied from documentation or a server's log. */
 export function readBaseUrl(provider: ProviderName, pasted: string): URL | undefined {
   const address = withoutWrapping(pasted).replace(ENDPOINT, "");
   const url = provider === "ollama" ? URL.parse(ollamaBaseUrl(address) ?? "") : toUrl(address);

@@ -5,7 +5,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isRecord } from "../support/json.ts";
 import { estimateTokens, TOKENS_PER_IMAGE } from "../support/numbers.ts";
-import { readingMarkup } from "./markup/read.ts";
+import { withMarkupParsing } from "./markup/read.ts";
 import {
   type AssistantMessage,
   type CallPart,
@@ -14,7 +14,7 @@ import {
   imagesOf,
   type Message,
   type Part,
-  reasoningEchoOf,
+  reasoningFieldsOf,
   reasoningPart,
   textOf,
   textParts,
@@ -64,7 +64,7 @@ export function unflatten(flat: FlatMessage): Message {
 
 function fieldsOf(message: AssistantMessage): FlatAssistantMessage {
   const toolCalls = callsOf(message).map(({ type: _, echo: __, ...call }) => call);
-  const echo: Record<string, unknown> = { ...reasoningEchoOf(message) };
+  const echo: Record<string, unknown> = { ...reasoningFieldsOf(message) };
   return {
     role: "assistant",
     content: textOf(message),
@@ -74,7 +74,7 @@ function fieldsOf(message: AssistantMessage): FlatAssistantMessage {
 }
 
 function partsOf({ content, toolCalls = [], reasoning }: FlatAssistantMessage): Part[] {
-  // A program's own `Model` may keep any JSON there.
+  // A custom `Model` may put any JSON in `reasoning`, not only an object.
   const echo = isRecord(reasoning) ? reasoning : { opaque: reasoning };
   return [
     ...reasoning === undefined ? [] : [reasoningPart(echo)],
@@ -110,7 +110,7 @@ export function toFlatModel(model: Model): FlatModel {
 }
 
 export function fromFlatModel(model: FlatModel): Model {
-  return readingMarkup({
+  return withMarkupParsing({
     provider: model.provider,
     name: model.name,
     profile: (signal) => model.profile(signal),

@@ -11,13 +11,13 @@ const PROBE_TIMEOUT_MS = 2000;
 
 /**
  * A response's text as it arrives. `response.text()` would follow an endless response until memory ran out.
- * `heard` is called for any bytes, since a busy server may send only comments or white space.
+ * `onBytes` is called for any bytes, since a busy server may send only comments or white space.
  */
-export async function* piecesOf(response: Response, heard?: () => void): AsyncGenerator<string> {
+export async function* piecesOf(response: Response, onBytes?: () => void): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   let size = 0;
   for await (const bytes of response.body ?? []) {
-    heard?.();
+    onBytes?.();
     size += bytes.length;
     if (size > MAX_BODY_BYTES) {
       throw new ModelError(
@@ -29,10 +29,10 @@ export async function* piecesOf(response: Response, heard?: () => void): AsyncGe
   }
 }
 
-export async function readBody(response: Response, heard?: () => void): Promise<string> {
+export async function readBody(response: Response, onBytes?: () => void): Promise<string> {
   const enough = response.ok ? Infinity : MAX_ERROR_CHARACTERS;
   let text = "";
-  for await (const piece of piecesOf(response, heard)) {
+  for await (const piece of piecesOf(response, onBytes)) {
     text += piece;
     if (text.length > enough) break;
   }
@@ -54,7 +54,7 @@ export function requestJson(endpoint: Endpoint, url: string, body: object | unde
   });
 }
 
-/** Asks a provider about itself. The answer only improves on defaults, so any failure gives `undefined`. */
+/** Fetches optional metadata from a provider. Callers have defaults, so any failure gives `undefined`. */
 export async function probe<T>(endpoint: Endpoint, url: string, body?: object): Promise<T | undefined> {
   try {
     const response = await requestJson(endpoint, url, body, AbortSignal.timeout(PROBE_TIMEOUT_MS));

@@ -1,6 +1,6 @@
 /** A message of a conversation, as a list of typed parts. */
-/** Fields that a provider put on a part and wants back with it, such as a signature. Only its dialect reads them. */
-export type Echo = Record<string, unknown>;
+/** Provider-specific fields of a part, such as a signature, which must be sent back with it in later requests. */
+export type ProviderFields = Record<string, unknown>;
 
 export interface ToolCall {
   id: string;
@@ -9,9 +9,9 @@ export interface ToolCall {
   arguments: string;
 }
 
-export type TextPart = { type: "text"; text: string; echo?: Echo };
-export type ReasoningPart = { type: "reasoning"; text: string; echo?: Echo };
-export type CallPart = ToolCall & { type: "tool_call"; echo?: Echo };
+export type TextPart = { type: "text"; text: string; echo?: ProviderFields };
+export type ReasoningPart = { type: "reasoning"; text: string; echo?: ProviderFields };
+export type CallPart = ToolCall & { type: "tool_call"; echo?: ProviderFields };
 /** `data` is base64. */
 export type ImagePart = { type: "image"; mediaType: string; data: string };
 /** What a model writes. */
@@ -27,7 +27,6 @@ export type Message =
   | AssistantMessage
   | { role: "tool"; toolCallId: string; name: string; parts: (TextPart | ImagePart)[] };
 
-/** One part for each text that is not empty. */
 export function textParts(...texts: (string | undefined)[]): TextPart[] {
   return texts.flatMap((text) => text ? [{ type: "text", text }] : []);
 }
@@ -65,17 +64,17 @@ export function newCallId(): string {
 }
 
 /** What the providers attached to a message's reasoning. Each API takes back only the field that it gave. */
-export interface ReasoningEcho {
+export interface ReasoningFields {
   reasoning_details?: Record<string, unknown>[];
   reasoning?: string;
   reasoning_content?: string;
   response_items?: unknown[];
 }
 
-export function reasoningEchoOf({ parts }: Message): ReasoningEcho {
+export function reasoningFieldsOf({ parts }: Message): ReasoningFields {
   return Object.assign({}, ...parts.map((part) => part.type === "reasoning" && part.echo));
 }
 
-export function reasoningPart(echo: ReasoningEcho): ReasoningPart {
+export function reasoningPart(echo: ReasoningFields): ReasoningPart {
   return { type: "reasoning", text: echo.reasoning ?? echo.reasoning_content ?? "", echo: { ...echo } };
 }

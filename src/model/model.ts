@@ -39,7 +39,7 @@ export interface CallOptions {
   /** An abort rejects with the signal's reason. */
   signal?: AbortSignal;
   onText?: (text: string) => void;
-  /** Told of each piece of the reply, be it text, reasoning or a call. */
+  /** Called for each piece of the reply: text, reasoning or a tool call. */
   onProgress?: () => void;
   onRetry?: (error: ModelError, waitMs: number) => void;
 }
@@ -49,14 +49,14 @@ export interface ModelProfile {
   toolCalls: "native" | "weak" | "none";
   /** The most tokens that a request and its reply may hold together, when known. */
   contextWindow?: number;
-  /** Whether it takes pictures, when known. */
+  /** Whether it accepts images, when known. */
   sees?: boolean;
 }
 
 export interface Model {
   readonly provider: string;
   readonly name: string;
-  /** Asked of the provider once, then remembered. */
+  /** Fetched from the provider once, then cached. */
   profile(signal?: AbortSignal): Promise<ModelProfile>;
   /** Resolves only with a whole reply. Any failure, a cut or stalled stream included, is a `ModelError`. */
   complete(request: ModelRequest, options?: CallOptions): Promise<ModelReply>;

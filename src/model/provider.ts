@@ -1,10 +1,10 @@
 /** Makes a `Model` or an `Embedder` from a provider's settings. */
 import { isRecord, parseJson } from "../support/json.ts";
 import { option } from "../support/options.ts";
-import { withAttempts } from "./attempts.ts";
+import { withRetries } from "./attempts.ts";
 import type { Backend } from "./backend.ts";
 import { type Endpoint, type ProviderConfig, PROVIDERS } from "./config.ts";
-import { readingMarkup } from "./markup/read.ts";
+import { withMarkupParsing } from "./markup/read.ts";
 import { imagesOf, type Message, textOf, textParts } from "./message.ts";
 import type { Embedder, Model, ModelProfile, ModelRequest } from "./model.ts";
 import { OllamaBackend } from "./ollama/backend.ts";
@@ -21,7 +21,7 @@ export function createModel(config: ProviderConfig): Model {
     ? new OllamaBackend(config)
     : new OpenAIBackend(config);
   let profile: Promise<ModelProfile> | undefined;
-  return readingMarkup({
+  return withMarkupParsing({
     provider: config.provider,
     name: config.model,
     // The probe is shared by all callers and brief, so one caller's abort does not cancel it.
@@ -32,7 +32,7 @@ export function createModel(config: ProviderConfig): Model {
     },
     complete(request, options = {}) {
       const repaired = { ...request, messages: withImagesFromUser(request.messages).map(repairCalls) };
-      return withAttempts(config, options, async (attempt, hadMalformedCall) => {
+      return withRetries(config, options, async (attempt, hadMalformedCall) => {
         await backend.send(hadMalformedCall ? withAdvice(repaired) : repaired, attempt);
         if (!attempt.reply.finishReason) throw failure("broken_stream", config, "the stream ended early");
         return attempt.reply.build(repaired);
@@ -52,7 +52,7 @@ function repairCalls(message: Message): Message {
   return { ...message, parts };
 }
 
-/** Most APIs take pictures only from the user, and allow no message between the results of one reply's calls. */
+/** Moves images from tool results to a user message after the last result, since most APIs accept them only there. */
 function withImagesFromUser(messages: Message[]): Message[] {
   const waiting: Message[] = [];
   return messages.flatMap((message, index): Message[] => {
@@ -87,7 +87,7 @@ export async function findModel(
   return configured ? model ?? PROVIDERS[endpoint.provider].model : model;
 }
 
-/** Who sets the context window. It is `hidden` for an Ollama behind a proxy that exposes only `/v1`. */
+/** Whether the server or each request sets the context window. `hidden` means an Ollama proxy that exposes only `/v1`. */
 export async function windowControl(
   config: ProviderConfig,
 ): Promise<{ setBy: "server" | "request" | "hidden"; loaded?: number }> {
@@ -102,6 +102,6 @@ export function createEmbedder(given: ProviderConfig): Embedder {
   const backend = new OpenAIBackend(config);
   return {
     name: `${config.provider}/${config.model}`,
-    embed: (texts, signal) => withAttempts(config, { signal }, (attempt) => backend.embed(texts, attempt)),
+    embed: (texts, signal) => withRetries(config, { signal }, (attempt) => backend.embed(texts, attempt)),
   };
 }

@@ -68,11 +68,11 @@ const TEXT_FIELDS = ["error", "errors", "message", "Message", "msg", "detail", "
 const CODE_FIELDS = ["code", "type", "param", "error_type", "limit_source"];
 const MAX_DEPTH = 12;
 
-/** An error as the provider reported it. It may repeat the API key, so it never leaves this folder. */
+/** An error as the provider reported it. It may contain the API key, so `toModelError` masks it for other modules. */
 export class ProviderError extends Error {
   readonly status?: number;
   /** The codes and the message joined for matching, because providers put the cause in any of them. */
-  readonly clues: string;
+  readonly searchText: string;
   readonly reason: Cause;
   /** True if it came inside a response whose status was 200. */
   readonly inReply: boolean;
@@ -81,12 +81,15 @@ export class ProviderError extends Error {
   constructor(body: unknown, response?: { status: number; headers?: Headers }) {
     const { message, codes } = readErrorBody(body);
     super(message);
-    const status = this.status = response?.status ?? (Number(codes[0]) || undefined);
-    const clues = this.clues = [...codes, message].join(" ");
-    const match = PATTERNS.find(([, statuses, text]) => statuses.includes(status ?? 0) || text?.test(clues));
+    this.status = response?.status ?? (Number(codes[0]) || undefined);
+    this.searchText = [...codes, message].join(" ");
+    const { status, searchText } = this;
+    const match = PATTERNS.find(([, statuses, text]) =>
+      statuses.includes(status ?? 0) || text?.test(searchText)
+    );
     this.reason = match?.[0] ?? (status === undefined || status >= 500 ? "server" : "bad_request");
     this.inReply = response === undefined;
-    this.retryAfterMs = response?.headers && waitAskedFor(response.headers);
+    this.retryAfterMs = response?.headers && parseRetryAfter(response.headers);
   }
 }
 
@@ -99,7 +102,7 @@ export class Unreachable extends Error {
   }
 }
 
-function waitAskedFor(headers: Headers): number | undefined {
+function parseRetryAfter(headers: Headers): number | undefined {
   const after = headers.get("retry-after") ?? "";
   const waits = [
     parseFloat(headers.get("retry-after-ms") ?? ""),
@@ -122,7 +125,8 @@ function readErrorBody(body: unknown): { message: string; codes: unknown[] } {
   const visit = (value: unknown, depth: number): void => {
     if (depth > MAX_DEPTH) return;
     if (typeof value === "string") {
-      const [quoted, text] = [parseJson(value), value.trim()];
+      const quoted = parseJson(value);
+      const text = value.trim();
       if (typeof quoted === "object") visit(quoted, depth + 1);
       // A gateway's HTML error page says what matters in its title.
       else if (text) texts.add((text.startsWith("<") && /<title>([^<]+)/i.exec(text)?.[1]) || text);
@@ -152,6 +156,12 @@ function wordingOf(cause: Cause, config: ProviderConfig, error?: ProviderError):
   const checkAddress = `Check that ${addressOf(config)} is right (${option("config.baseUrl")})`;
   const when = error?.retryAfterMs ? `in ${Math.ceil(error.retryAfterMs / 1000)} s` : "shortly";
   const allowance = model.endsWith(":free") ? " Free models have a small daily allowance." : "";
+  const largerWindow = provider === "openai" && isCustom(config)
+    ? "use a larger window on the server or another model"
+    : "choose a model with a larger window";
+  const checkNetwork = isCustom(config)
+    ? `${checkAddress} and that the server is running.`
+    : "Check your network and proxy.";
   const wordings: Partial<Record<Cause, Wording>> = {
     auth: apiKey
       ? ["rejected the API key", `Set ${key} to a valid key.`]
@@ -190,15 +200,11 @@ function wordingOf(cause: Cause, config: ProviderConfig, error?: ProviderError):
       `cannot fit the request in the context window of "${model}"`,
       provider === "ollama"
         ? `Shorten the input, or raise ${window} if the model and your memory allow.`
-        : provider === "openai" && isCustom(config)
-        ? "Shorten the input, or use a larger window on the server or another model."
-        : "Shorten the input, or choose a model with a larger window.",
+        : `Shorten the input, or ${largerWindow}.`,
     ],
     unreachable: provider === "ollama"
       ? ["is not running", "Start it with `ollama serve`, or point OLLAMA_HOST at it."]
-      : isCustom(config)
-      ? ["cannot be reached", `${checkAddress} and that the server is running.`]
-      : ["cannot be reached", "Check your network and proxy."],
+      : ["cannot be reached", checkNetwork],
     broken_stream: ["broke off its reply", "Try again."],
     bad_reply: ["sent something that is not a model's reply", `${checkAddress}.`],
     no_route: ["refused the request", `Change the request, or ${anotherModel}`],

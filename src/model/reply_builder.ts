@@ -3,14 +3,8 @@ import { isRecord, parseJson } from "../support/json.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { estimateRequestTokens } from "./flat.ts";
-import {
-  type Echo,
-  newCallId,
-  type Part,
-  type ReasoningEcho,
-  reasoningPart,
-  type TextPart,
-} from "./message.ts";
+import { newCallId, reasoningPart } from "./message.ts";
+import type { Part, ProviderFields, ReasoningFields, TextPart, ToolCall } from "./message.ts";
 import { ModelError, type ModelReply, type ModelRequest, type Usage } from "./model.ts";
 import { ECHOED_KEY, StreamMasker } from "../support/masker.ts";
 
@@ -19,16 +13,10 @@ export interface CallPiece {
   index?: number | null;
   id?: string | null;
   function?: { name?: string | null; arguments?: unknown };
-  echo?: Echo;
+  echo?: ProviderFields;
 }
 
-interface DraftCall {
-  index?: number | null;
-  id: string;
-  name: string;
-  arguments: string;
-  echo?: Echo;
-}
+type DraftCall = ToolCall & Pick<CallPiece, "index" | "echo">;
 
 export const MAX_REPLY_CHARACTERS = 16_000_000;
 /** Local servers take placeholder keys such as "ollama", which an answer may rightly contain. */
@@ -38,7 +26,7 @@ const SHORTEST_REAL_KEY = 12;
 export class ReplyBuilder {
   finishReason?: string;
   usage?: Usage;
-  readonly reasoning: ReasoningEcho = {};
+  readonly reasoning: ReasoningFields = {};
   readonly #calls: DraftCall[] = [];
   readonly #masker: StreamMasker;
   readonly texts: TextPart[] = [];
@@ -53,7 +41,7 @@ export class ReplyBuilder {
   }
 
   /** Whether any text or call has arrived. After that, a second attempt would repeat output. */
-  get begun(): boolean {
+  get started(): boolean {
     return this.texts.some(({ text }) => text !== "") || this.hasCalls;
   }
 
@@ -80,7 +68,8 @@ export class ReplyBuilder {
 
   addCall(piece: CallPiece): void {
     const { index, echo } = piece;
-    const [id, name] = [piece.id ?? "", piece.function?.name ?? ""];
+    const id = piece.id ?? "";
+    const name = piece.function?.name ?? "";
     const given = piece.function?.arguments ?? "";
     const fragment = typeof given === "string" ? given : JSON.stringify(given);
     this.#count(name + fragment);
@@ -90,7 +79,10 @@ export class ReplyBuilder {
     // When a server repeats or omits the index and id, only the name shows that a piece starts another call.
     const opensAnother = name && call?.name &&
       (name !== call.name || (fragment.trimStart().startsWith("{") && isRecord(parseJson(call.arguments))));
-    if (!call || opensAnother) return void this.#calls.push({ index, id, name, arguments: fragment, echo });
+    if (!call || opensAnother) {
+      this.#calls.push({ index, id, name, arguments: fragment, echo });
+      return;
+    }
     call.id ||= id;
     call.name ||= name;
     call.arguments += fragment;
@@ -114,9 +106,10 @@ export class ReplyBuilder {
     const written = [...this.texts.map(({ text }) => text), ...this.#calls.map((call) => call.arguments)];
     const { finishReason } = this;
     const cutShort = finishReason === "length" || finishReason === "content_filter";
+    const normalFinish = this.hasCalls ? "tool_calls" : "stop";
     return {
       message: { role: "assistant", parts },
-      finishReason: cutShort ? finishReason : this.hasCalls ? "tool_calls" : "stop",
+      finishReason: cutShort ? finishReason : normalFinish,
       // Usage is estimated if the server reports none, so that token limits still hold.
       usage: this.usage ?? {
         input_tokens: estimateRequestTokens(request),
@@ -136,11 +129,7 @@ export class ReplyBuilder {
     if (piece) this.onProgress?.();
     this.#size += piece.length;
     if (this.#size <= MAX_REPLY_CHARACTERS) return;
-    throw new ModelError(
-      "bad_reply",
-      `The reply passed 16 million characters without ending. Try again, or choose another model with ${
-        option("model")
-      }.`,
-    );
+    const remedy = `Try again, or choose another model with ${option("model")}.`;
+    throw new ModelError("bad_reply", `The reply passed 16 million characters without ending. ${remedy}`);
   }
 }

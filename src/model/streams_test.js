@@ -33,11 +33,10 @@ Deno.test("bytes that are not yet an event restart the idle timer", async () => 
   ) {
     const reply = new Response(bytes, { headers: { "content-type": type } });
     await using server = scriptedModel([reply], { ollama: {} });
-    let heard = false;
-    await send(server.config, { controller: new AbortController(), heard: () => heard = true }).catch(
-      () => {},
-    );
-    assert.ok(heard, type);
+    let wasReset = false;
+    const attempt = { controller: new AbortController(), resetIdleTimer: () => wasReset = true };
+    await send(server.config, attempt).catch(() => {});
+    assert.ok(wasReset, type);
   }
 });
 

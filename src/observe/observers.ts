@@ -22,7 +22,7 @@ export interface Traces {
   close(): Promise<void>;
 }
 
-/** Where secrets may be that traces would not recognise by their name or shape. */
+/** Sources of secrets that the masker would not recognise by their name or format. */
 export interface KnownSecrets {
   /** The variables that are passed on to scripts and commands. */
   passed?: string[];
@@ -32,7 +32,7 @@ export interface KnownSecrets {
   earlier?: unknown;
 }
 
-/** If the user refuses a destination that only `.env` chooses, the exported variables alone count. */
+/** If the user refuses a destination that `.env` sets, only the exported variables are used. */
 export async function approvedTraceOptions(
   settings: Settings,
   onProblem: (message: string) => void,
@@ -66,7 +66,7 @@ export async function startTraces(settings: Settings, secrets: KnownSecrets): Pr
       const started = performance.now();
       let timer: ReturnType<typeof setTimeout> | undefined;
       await sender?.then((ready) => {
-        // Loading counts against the deadline, but on a slow machine must leave some time to send.
+        // The time to import OpenTelemetry counts against the deadline, but at least half is left for sending.
         const left = Math.max(FLUSH_DEADLINE_MS - (performance.now() - started), FLUSH_DEADLINE_MS / 2);
         timer = setTimeout(() => giveUp.abort(), left);
         return ready.close();

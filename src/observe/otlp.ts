@@ -97,7 +97,11 @@ export class TraceSender {
       const calls = task.toolCalls.map((call) => [JSON.stringify(call.arguments), call.result?.content]);
       this.#masker.learn([task.start.prompt, calls, task.done.answer]);
     }
-    emitSpans(this.#provider.getTracer("agent", serviceVersion), task, withContent && this.#masker);
+    emitSpans(
+      this.#provider.getTracer("agent", serviceVersion),
+      task,
+      withContent ? this.#masker : undefined,
+    );
   }
 
   close(): Promise<void> {
@@ -153,7 +157,7 @@ function end(span: Span, at: number, errorType?: string): void {
 }
 
 /** Reports a finished task as one trace that follows the GenAI semantic conventions. Without a masker, no content is included. */
-function emitSpans(tracer: Tracer, task: TaskRecord, masker: Masker | false): void {
+function emitSpans(tracer: Tracer, task: TaskRecord, masker?: Masker): void {
   const { start, done } = task;
   const model = { "gen_ai.provider.name": start.provider, "gen_ai.request.model": start.model };
   const open = (
@@ -171,7 +175,7 @@ function emitSpans(tracer: Tracer, task: TaskRecord, masker: Masker | false): vo
         "gen_ai.operation.name": operation,
         "gen_ai.conversation.id": start.conversation,
         ...attributes,
-        ...masker && masker.hide(content),
+        ...masker?.hide(content),
       },
     }, parent ? trace.setSpan(ROOT_CONTEXT, parent) : ROOT_CONTEXT);
   };
@@ -208,7 +212,8 @@ function emitSpans(tracer: Tracer, task: TaskRecord, masker: Masker | false): vo
       "gen_ai.tool.call.result": result?.content,
     }, toolSpans.get(call.within) ?? root);
     toolSpans.set(call, span);
-    end(span, (result ?? done).at, result?.ok ? undefined : result ? "tool_error" : "interrupted");
+    if (result) end(span, result.at, result.ok ? undefined : "tool_error");
+    else end(span, done.at, "interrupted");
   }
 
   for (const { at, duration_ms, usage, purpose, finish_reason, reply, tool } of task.modelCalls) {

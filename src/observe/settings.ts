@@ -48,13 +48,13 @@ export function readTraceOptions(
     return undefined;
   }
   const withContent = /^(true|1|span_only|span_and_event)$/i.test(env[CAPTURE_CONTENT] ?? "");
-  const [collectors, transfers]: [Collector[], Transfer[]] = [[], []];
+  const collectors: Collector[] = [];
+  const transfers: Transfer[] = [];
   // A token from .env needs approval too, since it chooses whose account gets the traces. So do traces without
   // content, which still hold names that the model wrote.
   const noteTransfer = ({ url, headers }: Collector, ...names: string[]): void => {
-    const variables = [...names, ...withContent ? [CAPTURE_CONTENT] : []].filter((name) =>
-      fromDotEnv.has(name)
-    );
+    if (withContent) names.push(CAPTURE_CONTENT);
+    const variables = names.filter((name) => fromDotEnv.has(name));
     if (variables.length === 0 || isLoopback(url)) return;
     const what = withContent ? "traces with your text" : "traces";
     transfers.push({ what, address: new URL(url).origin, variables, covers: [what, url, headers] });
@@ -90,7 +90,7 @@ export function readTraceOptions(
   for (const token of tokens) {
     const url = env.LOGFIRE_BASE_URL ? tracesPath(env.LOGFIRE_BASE_URL) : logfireUrl(token);
     const headers = `Authorization=${encodeURIComponent(token)}`;
-    // If the collector is Logfire itself, it serves the first token, whose project must not get each trace twice.
+    // If the OTLP endpoint is Logfire itself, it uses the first token, so that traces are not sent there twice.
     if (url === collectorUrl && token === tokens[0]) {
       collectors[0]!.headers ??= headers;
       noteTransfer(collectors[0]!, "LOGFIRE_TOKEN");

@@ -19,7 +19,7 @@ export interface Tally {
   cost: number | null;
 }
 
-/** A model may write anything, a piece of the prompt included, where a tool's name belongs. */
+/** Other names are not stored, because a model may write anything as a tool's name, even part of the prompt. */
 const TOOL_NAME = /^[\w-]{1,64}$/;
 
 function tally(kind: Tally["kind"], { ms = 0, ...fields }: Partial<Tally>): Tally {
@@ -149,6 +149,7 @@ export function summarise(tallies: Tally[], registry: SkillRegistry): Stats {
   const { task = [], model = [], tool = [], load } = Object.groupBy(tallies, ({ kind }) => kind);
   const { calls: tasks, ...figures } = figuresOf(task);
   const skills = skillStats(tallies, registry);
+  const unused = skills.filter(({ loads, tasks, calls }) => loads + tasks + calls === 0);
   return {
     version: 1,
     totals: {
@@ -163,8 +164,6 @@ export function summarise(tallies: Tally[], registry: SkillRegistry): Stats {
     skills,
     tools: figuresByName(tool),
     models: figuresByName(model).map(({ errors: _, ...rest }) => rest),
-    never_used: skills.filter(({ loads, tasks, calls }) => loads + tasks + calls === 0).map(({ name }) =>
-      name
-    ),
+    never_used: unused.map(({ name }) => name),
   };
 }

@@ -69,19 +69,17 @@ export function addTallies(file: string, tallies: Tally[]): void {
 /** The tallies in order of duration, the quickest first. */
 export function readTallies(file: string): Tally[] {
   if (!statOrNothing(file)) return [];
-  return transact(
-    file,
-    "DEFERRED",
-    (database, isEmpty) =>
-      isEmpty ? [] : database.prepare("SELECT * FROM tallies ORDER BY ms").all() as unknown as Tally[],
-  );
+  return transact(file, "DEFERRED", (database, isEmpty) => {
+    if (isEmpty) return [];
+    return database.prepare("SELECT * FROM tallies ORDER BY ms").all() as unknown as Tally[];
+  });
 }
 
-/** Starts the statistics again. Gives the path where the old ones now are, if there were any. */
+/** Resets the statistics by renaming the database. Returns its new path, if it existed. */
 export function setAside(file: string): string | undefined {
   if (!statOrNothing(file)) return undefined;
   const kept = `${file}.${Date.now()}.old`;
-  // A journal that a killed process left belongs with its database.
+  // A killed process may have left a journal, which must move with its database.
   if (statOrNothing(`${file}-journal`)) Deno.renameSync(`${file}-journal`, `${kept}-journal`);
   Deno.renameSync(file, kept);
   return kept;

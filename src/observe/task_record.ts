@@ -8,7 +8,7 @@ type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 type Timed<Event> = Event & { at: number };
 
 export interface ToolCallRecord extends Timed<EventOf<"tool_call">> {
-  /** The call that delegated the task which made this one. */
+  /** The call that delegated the subtask in which this call was made. */
   within?: ToolCallRecord;
   /** Absent when the task ended first. */
   result?: Timed<EventOf<"tool_result">>;
@@ -25,20 +25,15 @@ export interface TaskRecord {
   start: Timed<EventOf<"start">>;
   modelCalls: ModelCallRecord[];
   toolCalls: ToolCallRecord[];
-  /** The events that take no time of their own. */
+  /** Events that have no duration. */
   moments: Timed<EventOf<"skill_loaded" | "skill_file_read" | "retry">>[];
   done: Timed<DoneEvent>;
 }
 
-/** Some servers number each reply's calls afresh, so a delegated task may use its parent's id again. */
-function callWithId(
-  task: Pick<TaskRecord, "toolCalls">,
-  id?: string,
-  parent?: string,
-): ToolCallRecord | undefined {
-  return id === undefined
-    ? undefined
-    : task.toolCalls.findLast((call) => call.id === id && call.parent === parent);
+/** The parent is compared too, because some servers restart call ids in each reply. */
+function callWithId(calls: ToolCallRecord[], id?: string, parent?: string): ToolCallRecord | undefined {
+  if (id === undefined) return undefined;
+  return calls.findLast((call) => call.id === id && call.parent === parent);
 }
 
 /** A listener for one conversation, which hands over each task as it ends. */
@@ -54,8 +49,9 @@ export function recordTasks(onTask: (task: TaskRecord) => void): EventListener {
       case "model_call": {
         const tool = event.purpose === "tool"
           ? task.toolCalls.findLast(({ result }) => !result)
-          : callWithId(task, event.parent);
-        return void task.modelCalls.push({ ...event, at, tool });
+          : callWithId(task.toolCalls, event.parent);
+        task.modelCalls.push({ ...event, at, tool });
+        return;
       }
       case "message": {
         const step = task.modelCalls.at(-1);
@@ -63,16 +59,18 @@ export function recordTasks(onTask: (task: TaskRecord) => void): EventListener {
         return;
       }
       case "tool_call":
-        return void task.toolCalls.push({ ...event, at, within: callWithId(task, event.parent) });
+        task.toolCalls.push({ ...event, at, within: callWithId(task.toolCalls, event.parent) });
+        return;
       case "tool_result": {
-        const call = callWithId(task, event.id, event.parent);
+        const call = callWithId(task.toolCalls, event.id, event.parent);
         if (call) call.result = { ...event, at };
         return;
       }
       case "skill_loaded":
       case "skill_file_read":
       case "retry":
-        return void task.moments.push({ ...event, at });
+        task.moments.push({ ...event, at });
+        return;
       case "done":
         return onTask({ ...task, done: { ...event, at } });
     }

@@ -45,7 +45,7 @@ export async function isApproved(settings: Settings, request: ProjectRequest): P
   return true;
 }
 
-/** Asks the user. It gives "" if they approve, and otherwise a message, to which `remedy` adds a way forward. */
+/** Asks the user. Returns "" if they approve, or else an error message that includes `remedy`. */
 export async function refusalOf(settings: Settings, transfer: Transfer, remedy = ""): Promise<string> {
   const { what, address, variables, covers } = transfer;
   const approved = await isApproved(settings, {

@@ -37,9 +37,9 @@ async function earlierSkills(registry: SkillRegistry, project: Project, changes:
   const folders = [...changed.values().map(({ file }) => file), ...unloaded]
     .map((path) => isSkillFile(path) ? dirname(path) : path);
   const places = [...roots, ...folders].map((path) => changes.realPathAsBefore(path) ?? path);
-  const earlierFiles = await changes.withEarlierTree(({ there, here }) => {
-    const { found } = discoverSkills(places.map((path) => ({ path: there(path), source: "project" })));
-    return found.map(({ file }) => ({ file: here(file), real: here(followLinks(file)) }));
+  const earlierFiles = await changes.withEarlierTree(({ toCopy, fromCopy }) => {
+    const { found } = discoverSkills(places.map((path) => ({ path: toCopy(path), source: "project" })));
+    return found.map(({ file }) => ({ file: fromCopy(file), real: fromCopy(followLinks(file)) }));
   }, isSkillFile);
 
   const present = new Map(registry.skills.map((skill) => [followLinks(skill.file), skill]));
@@ -53,7 +53,7 @@ async function earlierSkills(registry: SkillRegistry, project: Project, changes:
   return [...new Set([...skills, ...registry.skills.filter((skill) => !changed.has(skill))])];
 }
 
-/** All but the body of what a model is told of a skill, or the router ranks it by. */
+/** The fields, other than the body, that a model sees or the router ranks a skill by. */
 function listingOf({ description, whenToUse = "", tags, category, modelInvocable }: Skill): string {
   return JSON.stringify([`${description} ${whenToUse}`.trim().split(/\s+/), tags, category, modelInvocable]);
 }
@@ -74,7 +74,7 @@ async function withEditedFrontMatter(skills: Skill[], changes: Changes): Promise
   return new Set(edited.map(({ name }) => name));
 }
 
-/** A skill's tests are no part of it: neither its `evals` folders, nor the `datasetFiles` wherever they lie. */
+/** A change to a skill's tests does not count as an edit. Tests are its `evals` folders and the `datasetFiles`. */
 export async function changedSkills(
   registry: SkillRegistry,
   project: Project,
@@ -97,7 +97,8 @@ export async function changedSkills(
     const isTest = (file: string): boolean =>
       datasets.has(file) || evalsFoldersIn(followLinks(folder)).some((evals) => isInside(evals, file));
     if (was !== skill || !changes.inSkill(folder).every(isTest)) edited.add(name);
-    for (const other of was ? requiredBy(was, before).symmetricDifference(requiredBy(skill, registry)) : []) {
+    if (!was) continue;
+    for (const other of requiredBy(was, before).symmetricDifference(requiredBy(skill, registry))) {
       if (!listingChanges.has(other)) listingChanges.set(other, `what ${name} requires changed`);
     }
   }

@@ -6,10 +6,10 @@ import { isInside, removeFolder, statOrNothing } from "../support/files.ts";
 import { linkTarget, upwardsFrom } from "../support/paths.ts";
 import { decode, type Diff, diffSince, readBlobs, trackedFiles } from "./git.ts";
 
-/** Linux follows no more than this in one path, which also ends a loop. */
+/** Linux's limit on symlinks in one path. It also stops a symlink loop. */
 const MAX_LINKS = 40;
 
-/** Where a path leads, even if nothing is there. The links on the way are added to `links`. */
+/** Resolves symlinks, even if the path does not exist. The symlinks that were followed are added to `links`. */
 export function followLinks(path: string, links: string[] = []): string {
   path = resolve(path);
   if (dirname(path) === path) return path;
@@ -23,9 +23,9 @@ export function followLinks(path: string, links: string[] = []): string {
 /** A copy of a repository as it was before the changes. */
 export interface EarlierTree {
   /** Where a path of the working tree is in the copy. One outside the repository stays as it is. */
-  there(path: string): string;
+  toCopy(path: string): string;
   /** Turns the copy's paths back into those of the working tree, also within a text. */
-  here(text: string): string;
+  fromCopy(text: string): string;
 }
 
 export class Changes {
@@ -41,7 +41,7 @@ export class Changes {
     }
   }
 
-  /** Compares the working tree around `folder` with the commit at which its branch left `ref`. */
+  /** Compares the working tree that contains `folder` with its merge base with `ref`. */
   static async since(ref: string, folder: string): Promise<Changes> {
     return new Changes(ref, await diffSince(ref, followLinks(folder)));
   }
@@ -74,7 +74,7 @@ export class Changes {
     return links.some((link) => this.diff.files.has(link)) ? undefined : real;
   }
 
-  /** What these very paths held before, with no link followed. Those that were not there are left out. */
+  /** The contents of these paths at the base commit, without following symlinks. New files are left out. */
   async committedTexts(files: string[]): Promise<Map<string, string>> {
     const { root, base } = this.diff;
     const inside = files.filter((file) => isInside(root, file));
@@ -101,11 +101,11 @@ export class Changes {
     // The whole path is repeated, because rules look for a folder named `skills` in it.
     const copy = join(scratch, root.slice(parse(root).root.length));
     const tree: EarlierTree = {
-      there(path) {
+      toCopy(path) {
         const real = isInside(root, path) ? path : followLinks(path);
         return isInside(root, real) ? join(copy, real.slice(root.length)) : path;
       },
-      here: (text) => text.replaceAll(copy, () => root),
+      fromCopy: (text) => text.replaceAll(copy, () => root),
     };
     try {
       await this.#fill(tree, wanted);
@@ -115,34 +115,34 @@ export class Changes {
     }
   }
 
-  async #fill({ there }: EarlierTree, wanted: (file: string) => boolean): Promise<void> {
+  async #fill({ toCopy }: EarlierTree, wanted: (file: string) => boolean): Promise<void> {
     const { root, files, before } = this.diff;
     const old = before.filter(({ file, kind }) => kind === "link" || (kind === "file" && wanted(file)));
     const contents = await readBlobs(root, old.map(({ id }) => id));
     const tracked = await trackedFiles(root);
     const same = tracked.filter((file) => !files.has(file) && (wanted(file) || linkTarget(file)));
     // Searches for the repository's root end at this folder.
-    Deno.mkdirSync(there(join(root, ".git")), { recursive: true });
+    Deno.mkdirSync(toCopy(join(root, ".git")), { recursive: true });
     for (const folder of new Set([...same, ...old.map(({ file }) => file)].map((file) => dirname(file)))) {
-      Deno.mkdirSync(there(folder), { recursive: true });
+      Deno.mkdirSync(toCopy(folder), { recursive: true });
     }
     const links = new Map<string, string>();
     for (const file of same) {
       const target = linkTarget(file);
       if (target !== undefined) links.set(file, target);
       // The file may be missing, as in a sparse checkout.
-      else if (statOrNothing(file)?.isFile) Deno.copyFileSync(file, there(file));
+      else if (statOrNothing(file)?.isFile) Deno.copyFileSync(file, toCopy(file));
     }
     for (const [at, { file, kind, id }] of old.entries()) {
       if (!contents[at]) throw new InputError(`git does not have the object ${id}.`);
       if (kind === "link") links.set(file, decode(contents[at]));
-      else Deno.writeFileSync(there(file), contents[at]);
+      else Deno.writeFileSync(toCopy(file), contents[at]);
     }
     // Links come last, so that nothing is written through one.
     for (const [file, written] of links) {
       const target = resolve(dirname(file), written);
       const worksInCopy = !isAbsolute(written) && isInside(root, target);
-      Deno.symlinkSync(worksInCopy ? written : there(target), there(file));
+      Deno.symlinkSync(worksInCopy ? written : toCopy(target), toCopy(file));
     }
   }
 }

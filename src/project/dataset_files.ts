@@ -66,7 +66,7 @@ export function evalsFoldersIn(folder: string): string[] {
   return [join(folder, "evals"), join(folder, "tests", "evals")];
 }
 
-/** The `evals` folder that `folder` is, or lies in. One around the working folder is not the project's. */
+/** The `evals` folder that is or contains `folder`. One above the working folder does not count. */
 export function evalsFolderOf(folder: string, workingFolder = Deno.cwd()): string | undefined {
   const limit = isInside(workingFolder, folder) ? Infinity : MAX_DEPTH;
   for (let depth = 0; depth <= limit && (depth === 0 || !isInside(folder, workingFolder)); depth++) {
@@ -98,14 +98,15 @@ export function dataFilesIn(folder: string): string[] {
     .filter((file) => DATA_FILE.test(file) || holdsCaseLines(file));
 }
 
-/** Links are followed, but not to a folder that has been seen or that lies around the link. */
+/** Symlinks are followed, except to a folder that was already visited or that contains the symlink. */
 function subfoldersOf(root: string): string[] {
+  if (!statOrNothing(root)?.isDirectory) return [];
   const byRealPath = new Map<string, string>();
-  // Links come last, so that a folder that can be reached both ways goes by its own path.
+  // Symlinks come last, so that a folder that can be reached both ways is listed under its real path.
   const list = (path: string, name: string): Deno.DirEntry[] =>
     readFolder(path, name).filter(({ name, isFile }) => !isFile && !FIXTURE_FOLDER.test(name))
       .sort((a, b) => Number(a.isSymlink) - Number(b.isSymlink));
-  for (const entry of statOrNothing(root)?.isDirectory ? walk(root, { list }) : []) {
+  for (const entry of walk(root, { list })) {
     const path = entry.fullPath;
     const mayHoldDatasets = statOrNothing(path)?.isDirectory && !isRecording(path) && !isSkill(path);
     const real = mayHoldDatasets ? Deno.realPathSync(path) : "";
@@ -124,7 +125,6 @@ function fixturesOf(file: string): string[] {
     .filter((path) => !isInside(path, file));
 }
 
-/** The files directly in a folder that are plainly datasets. */
 export function datasetFilesIn(folder: string): string[] {
   return dataFilesIn(folder).filter((file) => isPlainlyDataset(file));
 }
@@ -140,7 +140,7 @@ export function datasetsAmong(top: string[], nested: string[] = []): string[] {
   return found.filter((file) => plain.has(file) || !fixtures.some((fixture) => isInside(fixture, file)));
 }
 
-/** The datasets of an `evals` folder and its subfolders, but for fixtures and recordings. */
+/** The datasets of an `evals` folder and its subfolders, except fixtures and recordings. */
 export function datasetFilesBelow(folder: string): string[] {
   // A dead link may have led to datasets. It is passed on, so that reading it reports that it is broken.
   if (!realPathOrNothing(folder)) return linkTarget(folder) ? [folder] : [];
@@ -190,8 +190,8 @@ function holdsCaseLines(file: string): boolean {
   return holdsCases("", [parseJson(decodeAny(readStart(file)).split("\n")[0]!)]);
 }
 
-/** What can be made out of a text that may be cut off or wrongly written. Settings in JSON often have comments. */
-function bestReading(text: string): { value: unknown; isValid: boolean } {
+/** Parses as much as possible of a truncated or invalid text. Comments are removed, since JSON settings often have them. */
+function parseLeniently(text: string): { value: unknown; isValid: boolean } {
   const json = parseJson(text);
   if (json !== undefined) return { value: json, isValid: true };
   const bare = text.replace(/(^|\s)(\/\/.*|\/\*[^]*?\*\/)/g, "");
@@ -200,8 +200,8 @@ function bestReading(text: string): { value: unknown; isValid: boolean } {
 }
 
 /**
- * Goes by the start of the file. Whatever cannot be shown to be something else counts as a dataset, since reading
- * it as one says what is wrong, and leaving it out would hide that.
+ * Judges by the start of the file. A doubtful file counts as a dataset, because loading it then reports what is
+ * wrong, whereas skipping it would hide a broken dataset.
  */
 function mayBeDataset(file: string, isNested: boolean): boolean {
   try {
@@ -210,7 +210,7 @@ function mayBeDataset(file: string, isNested: boolean): boolean {
     const [start = new Uint8Array(), more] = readChunks(file);
     const text = decodeAny(start);
     if (text.includes("\0")) return true;
-    const { value, isValid } = bestReading(text);
+    const { value, isValid } = parseLeniently(text);
     // Subfolders also hold what other tools wrote, such as one JSON object on each line, which need not parse.
     if (!isValid && !more && (!isNested || Array.isArray(value))) return true;
     if (Array.isArray(value)) return (value.length === 0 && !isNested) || holdsCases("cases", value);

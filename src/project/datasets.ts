@@ -39,7 +39,7 @@ const NEARBY_FOLDERS = ["eval", "evaluation", "evaluations", "test", "tests"];
 /** The folders that hold datasets, in the order of look-up. */
 type Places = Record<"project" | "skills", string[]>;
 
-/** A skill's datasets count even if its SKILL.md does not load, is hidden by a namesake, or is gone. */
+/** A skill's datasets count even if its SKILL.md is broken or missing, or another skill shadows it. */
 function skillFolders({ workingFolder, skillsDirs }: Project, { skills, problems }: SkillRegistry): string[] {
   const roots = skillsDirs.length > 0 ? [] : ownRoots(workingFolder).map(({ path }) => path);
   const unloaded = roots.filter((root) => statOrNothing(root)?.isDirectory)
@@ -109,7 +109,7 @@ function findFiles(project: Project, wanted: WantedDatasets, own: SkillRegistry)
   }
   if (wanted.since !== undefined || wanted.bundled === false || isProject(project)) {
     const [stray] = NEARBY_FOLDERS.flatMap((name) => datasetFilesIn(join(workingFolder, name)));
-    // The GitHub Action lets a project with no datasets pass, and knows it by these words.
+    // The GitHub Action matches this wording to let a project with no datasets pass.
     const lack = stray
       ? `${displayPath(stray)} is not where datasets are looked for.`
       : "This project has no datasets.";

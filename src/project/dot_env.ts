@@ -14,8 +14,8 @@ const NAME = /[^\S\n]*(?:export[^\S\n]+)?(?<name>[\w.-]+)[^\S\n]*/.source;
 /** A quoted value may span lines, and only a comment may follow it. */
 const QUOTED = /[^\S\n]*(?<quote>["'`])(?<quoted>(?:(?!\k<quote>)[^])*)\k<quote>[^\S\n]*(?:#.*)?/.source;
 /**
- * An assignment, or any other line. Node's `parseEnv` will not do: it takes the next line as the value of "NAME= ",
- * and cuts a key at "#", both in silence.
+ * An assignment, or any other line. Node's `parseEnv` is not used, because it silently takes the next line as the
+ * value of "NAME= ", and truncates an API key at "#".
  */
 const ENTRY = new RegExp(`^${NAME}=(?:${QUOTED}|(?<bare>.*))$|^.*$`, "gm");
 

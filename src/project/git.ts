@@ -14,11 +14,11 @@ const ONE_BRANCH = `If the clone has one branch only, run "git remote set-branch
 const DIFFERENCE = /:(\d+) \d+ (\w+) [^\0]+\0([^\0]+)\0/g;
 const KINDS: Record<string, string> = { "000000": "absent", "120000": "link", "160000": "submodule" };
 
-/** How a working tree differs from the commit where its branch left another. Paths are absolute. */
+/** How a working tree differs from its merge base with a ref. Paths are absolute. */
 export interface Diff {
   /** The top of the working tree. */
   root: string;
-  /** That commit. */
+  /** The merge base. */
   base: string;
   /** Edited, added and deleted files, committed or not, with both ends of a move and all that a submodule holds. */
   files: Set<string>;
@@ -54,7 +54,7 @@ async function listFiles(folder: string, ...which: string[]): Promise<string[]> 
 
 export const trackedFiles = (root: string): Promise<string[]> => listFiles(root, "--recurse-submodules");
 
-/** As in a pull request, what `ref` has gained since the branches parted is no change of ours. */
+/** The merge base is used, as in a pull request, so that later commits on `ref` do not count as changes. */
 async function commonAncestor(root: string, ref: string): Promise<string> {
   const commitOf = (name: string) =>
     gitOrNothing(root, "rev-parse", "--verify", "--end-of-options", `${name}^{commit}`);

@@ -38,10 +38,11 @@ Deno.test("the earlier tree has each file's bytes and each link's target", async
   const bytes = new Uint8Array([0, 10, 255, 10]);
   using space = gitWorkspace({ "data": bytes, "empty": "", "link": { link: "data" }, "same": "" });
   space.git("rm", "data", "empty", "link");
-  await (await Changes.since("main", space.folder)).withEarlierTree(({ there }) => {
-    const contents = ["data", "empty", "same"].map((name) => [...Deno.readFileSync(there(space.path(name)))]);
+  await (await Changes.since("main", space.folder)).withEarlierTree(({ toCopy }) => {
+    const read = (name) => [...Deno.readFileSync(toCopy(space.path(name)))];
+    const contents = ["data", "empty", "same"].map(read);
     assert.deepEqual(contents, [[...bytes], [], []]);
-    assert.equal(Deno.readLinkSync(there(space.path("link"))), "data");
+    assert.equal(Deno.readLinkSync(toCopy(space.path("link"))), "data");
   });
 });
 

@@ -27,7 +27,7 @@ type Given = { name: string; value: string };
 
 interface EndpointChoice {
   endpoint: Endpoint;
-  /** False when nothing names a provider, and a local Ollama is only worth a try. */
+  /** False when no setting names a provider, and a local Ollama is tried as the fallback. */
   configured: boolean;
   /** The flag or variable that gave the address, if any did. */
   addressSetting?: string;
@@ -76,7 +76,7 @@ function inferProvider(settings: Settings, address: Given | undefined): Provider
   if (key && (address || /^sk-(?!ant-)/.test(key))) return "openai";
   // A guess could hand the key to the wrong company.
   const remedy = `Set LLM_PROVIDER to ${NAMES.join(", ")}.`;
-  if (key) throw new InputError(`LLM_API_KEY is set, but not whose key it is. ${remedy}`);
+  if (key) throw new InputError(`LLM_API_KEY is set, but its provider is unknown. ${remedy}`);
   const keyOf = (name: ProviderName): string => PROVIDERS[name].keyVariable ?? "";
   const isExported = (name: string) => !settings.fromDotEnv.has(name) && given(name, settings.env[name]);
   // An exported key wins over one in `.env`.
@@ -120,7 +120,7 @@ function attribution(settings: Settings): Record<string, string> {
   };
 }
 
-/** Where the settings say that requests should go. Contacts nothing. */
+/** Reads the endpoint from the settings, without any network request. */
 export function readEndpoint(settings: Settings): EndpointChoice {
   const { overrides } = settings;
   const baseUrl = given(option("baseUrl"), overrides.baseUrl) ?? variable(settings, "LLM_BASE_URL");

@@ -13,7 +13,7 @@ import { readDotEnv } from "./dot_env.ts";
 
 type Variables = Record<string, string | undefined>;
 
-/** How the library reaches the user: with what they should know, and with questions if they can be asked. */
+/** The callbacks through which the library informs the user and, if possible, asks them questions. */
 export interface Listener {
   warn(message: string): void;
   /** Progress, or a choice that was made for the user. */
@@ -26,7 +26,7 @@ export interface Listener {
   askUser?: ToolboxOptions["askUser"];
 }
 
-/** All that it takes to find a project's skills and datasets. `Settings` is one, and a program may write its own. */
+/** What is needed to find a project's skills and datasets. `Settings` extends it, and a program may build its own. */
 export interface Project {
   workingFolder: string;
   /** When not empty, these replace the usual places of skills. */
@@ -92,7 +92,7 @@ export function readSettings(input: SettingsInput): Settings {
   const env = { ...withoutEmpty(variables), ...exported };
   const fromDotEnv = new Set(Object.keys(env).filter((name) => !(name in exported)));
 
-  /** A relative path in `.env` starts at that file, so that it holds in every subfolder. */
+  /** A relative path in `.env` is resolved from that file's folder, so that it works from every subfolder. */
   const locate = (path: string, variable = ""): string =>
     resolve(fromDotEnv.has(variable) ? dirname(dotEnvFile) : workingFolder, expandHome(path, homeFolder));
   const agentHome = locate(env.AGENT_HOME ?? dataFolder, "AGENT_HOME");
@@ -129,7 +129,7 @@ export function expandHome(path: string, homeFolder: string): string {
   return path.replace(/^~(?=$|[\\/])/, () => homeFolder);
 }
 
-/** The `.env` in use and any nearer one, whose deletion would have changed the settings too. */
+/** The path of the `.env` in use, and the nearer paths that could have held one, since a deleted file changes settings too. */
 export function dotEnvFiles(workingFolder: string): string[] {
   const candidates = foldersUpToRepository(workingFolder).map((folder) => join(folder, ".env"));
   const inUse = candidates.findIndex(isFile);
@@ -141,7 +141,7 @@ function isFile(path: string): boolean {
   return statOrNothing(path)?.isFile === true;
 }
 
-/** Where skills are looked for, strongest first. */
+/** Where skills are looked for, in order of precedence. */
 export function skillRoots({ workingFolder, homeFolder, skillsDirs, archives }: Project): SkillRoot[] {
   const usual = { workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS };
   if (skillsDirs.length === 0) return defaultRoots(usual);

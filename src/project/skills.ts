@@ -7,6 +7,7 @@ import { loadRegistry } from "../skill/load.ts";
 import { brokenSkill, createRegistry, withRequired } from "../skill/registry.ts";
 import { ownRoots } from "../skill/roots.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
+import { counted } from "../support/numbers.ts";
 import { owningSkillFolder } from "./dataset_files.ts";
 import { type Project, skillRoots } from "./settings.ts";
 
@@ -22,7 +23,7 @@ export function openSkills(
   const onUncached = (count: number): void => {
     if (hasRemarked || count < SLOW_START_SKILLS) return;
     hasRemarked = true;
-    const skills = `${count.toLocaleString("en-US")} skills`;
+    const skills = counted(count, "skill");
     project.listener?.remark(`Indexing ${skills}. This takes some seconds, and later starts are quick.`);
   };
   const catalogue = openCatalogue(roots, { cacheFolder: project.cacheFolder, embedder, onUncached });
@@ -36,7 +37,7 @@ function usualRoots(project: Project, sources: string[]): SkillRoot[] {
   return sources.flatMap((wanted) => all.filter(({ source }) => source === wanted));
 }
 
-/** The project's skills, or those of `skillsDirs`. What is installed, or inherited from above, stays out. */
+/** The project's skills, or those of `skillsDirs`. Installed skills and those of parent folders are left out. */
 export function ownSkills(project: Project): SkillRegistry {
   const roots = project.skillsDirs.length > 0 ? skillRoots(project) : ownRoots(project.workingFolder);
   return openSkills(project, { roots }).registry;

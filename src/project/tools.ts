@@ -68,7 +68,7 @@ export async function findServers(settings: Settings, files?: string[]): Promise
     const names = Object.keys(servers);
     if (names.length === 0) return undefined;
     const approved = await isApproved(settings, {
-      action: `start the MCP servers of this folder's ${MCP_FILE}, which run with your rights`,
+      action: `start the MCP servers of this folder's ${MCP_FILE}, which run with your permissions`,
       detail: names.map((name) => `${name}: ${JSON.stringify(servers[name])}`).join("\n"),
       scope: "these servers in this folder, until the file changes",
       folder,
@@ -90,7 +90,8 @@ async function readApprovedServers(settings: Settings, files: string[]): Promise
   const config = readMcpConfig(files, settings.env, settings.workingFolder);
   for (const { variable, url } of config.addresses) {
     if (!settings.fromDotEnv.has(variable) || isLoopback(url)) continue;
-    const [what, address] = ["an MCP server's calls", new URL(url).origin];
+    const what = "an MCP server's calls";
+    const address = new URL(url).origin;
     await requireTransfer(settings, { what, address, variables: [variable], covers: [what, address] });
   }
   return config;

@@ -21,7 +21,7 @@ interface Header<Data> {
 
 /** Raise the number when what is stored changes. The release is included because it may read skills differently. */
 const VERSION = `4/${manifest.version}`;
-const MOST_FILES = 24;
+const MAX_FILES = 24;
 const CHECKSUM_BYTES = 4;
 const HEADER_START = CHECKSUM_BYTES + 4;
 
@@ -35,10 +35,8 @@ export class CacheFile<Data> {
 
   constructor(cacheFolder: string, kind: string, subject: string) {
     this.#folder = join(cacheFolder, "routing");
-    this.#path = join(
-      this.#folder,
-      `${createHash("sha256").update(subject).digest("hex").slice(0, 16)}.${kind}`,
-    );
+    const hash = createHash("sha256").update(subject).digest("hex").slice(0, 16);
+    this.#path = join(this.#folder, `${hash}.${kind}`);
   }
 
   read(): CacheContent<Data> | undefined {
@@ -87,6 +85,6 @@ export class CacheFile<Data> {
       .map(({ name }) => join(this.#folder, name))
       .map((path) => ({ path, written: Number(statOrNothing(path)?.mtime ?? 0) }))
       .sort((a, b) => b.written - a.written);
-    for (const { path } of files.slice(MOST_FILES)) Deno.removeSync(path);
+    for (const { path } of files.slice(MAX_FILES)) Deno.removeSync(path);
   }
 }

@@ -9,13 +9,13 @@ import { CacheFile } from "./cache_file.ts";
 import { Embeddings } from "./embeddings.ts";
 import type { Postings } from "./postings.ts";
 import { type Catalogue, createRouter } from "./router.ts";
-import { buildIndex, forEachField, type SkillIndex } from "./skill_index.ts";
+import { buildIndex, mapFields, type SkillIndex } from "./skill_index.ts";
 
 export interface CatalogueOptions {
   /** Where large catalogues and embeddings are kept between starts. Without it, nothing is written. */
   cacheFolder?: string;
   embedder?: Embedder;
-  /** Called before skills that are not in the cache are read, and again before they are indexed. */
+  /** Called with the number of uncached skills before they are read, and again before they are indexed. */
   onUncached?: (count: number) => void;
 }
 
@@ -88,7 +88,7 @@ function currentRecord({ file, source }: SkillLocation, stamp: string, known?: S
   return { file, stamp, revision: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER), fields, problems };
 }
 
-/** A text that changes whenever a file's content does. `fineDevices` collects those that keep fractions of a second. */
+/** A fingerprint that changes whenever a file does. `fineDevices` collects the devices with sub-second timestamps. */
 function stampOf(path: string, fineDevices: Set<number>): string {
   const info = statOrNothing(path);
   if (!info) return "missing";
@@ -116,7 +116,7 @@ function cachedIndex(
   const rowOf = new Map(revisions.map((revision, row) => [revision, row]));
   const earlier = stored && {
     newRows: Int32Array.from(stored.data, (revision) => rowOf.get(revision) ?? -1),
-    index: forEachField((_, at) => {
+    index: mapFields((_, at) => {
       const [keys, starts, entries, lengths] = stored.arrays.slice(at * ARRAYS.length);
       return { keys, starts, entries, lengths } as Postings;
     }),

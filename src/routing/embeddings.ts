@@ -6,27 +6,24 @@ import { summaryParts } from "./skill_index.ts";
 
 const BATCH = 64;
 /** Small embedding models read about 256 tokens, and some servers refuse more than they read. */
-const MOST_CHARACTERS = 1000;
-/** The cache keeps this many vectors of other catalogues and of earlier versions of skills. */
-const MOST_SPARE = 10_000;
+const MAX_CHARACTERS = 1000;
+/** The cache keeps at most this many vectors that belong to other catalogues or to earlier versions of skills. */
+const MAX_SPARE = 10_000;
 
 /** Each vector is stored under the text that was embedded. */
 type Vectors = Map<string, Float32Array>;
 
 /** Compares requests with skills by meaning. Skills are embedded once for each text and model. */
 export class Embeddings {
-  #embedder: Embedder;
-  #skills: readonly Skill[];
-  #cacheFolder?: string;
   #vectors?: Float32Array[];
   /** Concurrent searches queue here, so that the skills are embedded once. If one fails, the next tries again. */
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(embedder: Embedder, skills: readonly Skill[], cacheFolder?: string) {
-    this.#embedder = embedder;
-    this.#skills = skills;
-    this.#cacheFolder = cacheFolder;
-  }
+  constructor(
+    private readonly embedder: Embedder,
+    private readonly skills: readonly Skill[],
+    private readonly cacheFolder?: string,
+  ) {}
 
   /** How close each skill is, in standard deviations from the mean, since raw cosines differ in scale between models. */
   async closeness(query: string, signal?: AbortSignal): Promise<Float64Array> {
@@ -39,10 +36,10 @@ export class Embeddings {
   }
 
   async #embedSkills(dimensions: number, signal?: AbortSignal): Promise<Float32Array[]> {
-    const cache = this.#cacheFolder === undefined
+    const cache = this.cacheFolder === undefined
       ? undefined
-      : new CacheFile<string[]>(this.#cacheFolder, "vectors", `${this.#embedder.name} ${dimensions}`);
-    const texts = this.#skills.map(textOf);
+      : new CacheFile<string[]>(this.cacheFolder, "vectors", `${this.embedder.name} ${dimensions}`);
+    const texts = this.skills.map(textOf);
     const stored = readVectors(cache);
     const own: Vectors = new Map(
       texts.flatMap((text) => stored.has(text) ? [[text, stored.get(text)!]] : []),
@@ -63,8 +60,8 @@ export class Embeddings {
 
   async #embed(texts: string[], signal?: AbortSignal, dimensions?: number): Promise<Float32Array[]> {
     signal?.throwIfAborted();
-    const inputs = texts.map((text) => text.slice(0, MOST_CHARACTERS).toWellFormed());
-    const vectors = await this.#embedder.embed(inputs, signal);
+    const inputs = texts.map((text) => text.slice(0, MAX_CHARACTERS).toWellFormed());
+    const vectors = await this.embedder.embed(inputs, signal);
     if (vectors.length !== texts.length) {
       throw this.#badReply(`${vectors.length} vectors for ${texts.length} texts`);
     }
@@ -77,7 +74,7 @@ export class Embeddings {
   }
 
   #badReply(what: string): ModelError {
-    const message = `${this.#embedder.name} returned ${what}. Check ${option("embedder")}, or unset it.`;
+    const message = `${this.embedder.name} returned ${what}. Check ${option("embedder")}, or unset it.`;
     return new ModelError("bad_reply", message);
   }
 }
@@ -97,7 +94,7 @@ function readVectors(cache?: CacheFile<string[]>): Vectors {
 
 /** Reads the file again, to keep what another process has added meanwhile. */
 function saveVectors(cache: CacheFile<string[]>, own: Vectors): void {
-  const spare = [...readVectors(cache)].filter(([text]) => !own.has(text)).slice(0, MOST_SPARE);
+  const spare = [...readVectors(cache)].filter(([text]) => !own.has(text)).slice(0, MAX_SPARE);
   const all = [...own, ...spare];
   cache.write({
     data: all.map(([text]) => text),

@@ -2,7 +2,7 @@
 
 /** For each term, the rows that hold it and how often. A row is a skill's place in the registry. */
 export interface Postings {
-  /** The `keyOf` each term, in ascending order. */
+  /** The hash of each term, from `keyOf`, in ascending order. */
   keys: Uint32Array;
   /** Where each term's entries start. It has one more item, for the end. */
   starts: Uint32Array;
@@ -47,13 +47,14 @@ function firstAtLeast(sorted: Uint32Array, value: number): number {
   return low;
 }
 
-/** Numbers terms from 0 as they come, so that plain arrays can be indexed by them. */
+/** Gives terms consecutive ids from 0, so that the ids can index plain arrays. */
 export class TermIds extends Map<number, number> {
   idOf(key: number): number {
     // A signed number is stored in a map without being boxed.
-    let id = this.get(key | 0);
-    if (id === undefined) this.set(key | 0, id = this.size);
-    return id;
+    const id = this.get(key | 0);
+    if (id !== undefined) return id;
+    this.set(key | 0, this.size);
+    return this.size - 1;
   }
 }
 
@@ -85,7 +86,9 @@ export class PostingsBuilder {
 
   /** Copies rows from an earlier index. `newRows` gives the new place of each, or -1 to drop it. */
   keep({ keys, starts, entries, lengths }: Postings, newRows: Int32Array): void {
-    newRows.forEach((row, oldRow) => row >= 0 && (this.#lengths[row] = lengths[oldRow]!));
+    newRows.forEach((row, oldRow) => {
+      if (row >= 0) this.#lengths[row] = lengths[oldRow]!;
+    });
     keys.forEach((key, at) => {
       let id: number | undefined;
       for (let next = starts[at]!; next < starts[at + 1]!; next++) {

@@ -6,7 +6,7 @@ import { isUnspaced, type Word, wordsOf } from "./words.ts";
 export interface QueryWord extends Word {
   /** How rare it is in general text, from 0 ("get") to 1 ("kubernetes"). A small catalogue cannot show that. */
   rarity: number;
-  /** True for a word of asking, a name, a number or quoted material, which even the right skill need not mention. */
+  /** True for filler such as "help", a name, a number or quoted text, which even the right skill need not mention. */
   isIncidental: boolean;
 }
 
@@ -25,22 +25,22 @@ const RANKS: ReadonlyMap<string, number> = new Map(
 );
 
 /** These words are far commoner in requests and descriptions than in other text. */
-const ASKING = termsOf(
+const FILLER_WORDS = termsOf(
   `able anything ask assist assistance get give hello help hey hi kindly know let like look make need possible
   provide skill something specific tell thanks use user want way`,
 );
 
 /** Quotations, whatever follows a colon or a blank line, words with digits, file names, and capitals within a sentence. */
-const PARTICULARS =
+const INCIDENTAL_TEXT =
   /"[^"]*"|“[^”]*”|`[^`]*`|(?::\s|\n\s*\n).*|(?<!\S)\S*(?:\d|\w\.\w)\S*|(?<=[\p{L},] )\p{Lu}\p{L}+/gsu;
 
 /** The distinct words of a request. */
 export function readQuery(text: string): QueryWord[] {
-  const general = termsOf(text.replace(PARTICULARS, " "));
+  const general = termsOf(text.replace(INCIDENTAL_TEXT, " "));
   return [...Map.groupBy(wordsOf(text), ({ term }) => term)].map(([term, [word]]) => ({
     ...word!,
     rarity: rarityOf(word!),
-    isIncidental: ASKING.has(term) || !general.has(term),
+    isIncidental: FILLER_WORDS.has(term) || !general.has(term),
   }));
 }
 
@@ -50,7 +50,7 @@ function termsOf(text: string): ReadonlySet<string> {
 
 function rarityOf(word: Word): number {
   const { text, term } = word;
-  if (ASKING.has(term) || /^\d+$/.test(text)) return 0;
+  if (FILLER_WORDS.has(term) || /^\d+$/.test(text)) return 0;
   // A lone character is seldom a whole word, and hiragana is mostly grammar.
   if (isUnspaced(word)) return /^.$|\p{sc=Hiragana}/u.test(text) ? 0 : 0.7;
   const forms = [text, text.replace(/s$/, ""), term, `${term}e`];

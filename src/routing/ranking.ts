@@ -2,7 +2,7 @@
 import type { Skill } from "../skill/skill.ts";
 import { countIn, countOf, entriesOf, rowOf } from "./postings.ts";
 import type { QueryWord } from "./query.ts";
-import { type Field, forEachField, type SkillIndex, summaryParts } from "./skill_index.ts";
+import { type Field, mapFields, type SkillIndex, summaryParts } from "./skill_index.ts";
 import { trigramsOf, wordsOf } from "./words.ts";
 
 /** What each signal adds to a score. The index does not depend on these, and each search reads them afresh. */
@@ -11,9 +11,9 @@ export const WEIGHTS = {
   summary: 0.5,
   trigrams: 0.5,
   body: 1.25,
-  /** For one standard deviation of closeness in meaning. It is worth about one telling word. */
+  /** The weight of one standard deviation of embedding similarity. It is worth about one rare word. */
   meaning: 3.5,
-  /** For the commonest word, where the rarest has 1. */
+  /** The weight of the commonest word. The rarest has weight 1. */
   commonWord: 0.4,
 };
 
@@ -36,16 +36,16 @@ export interface Lookup extends QueryWord {
 
 export function lookUp(word: QueryWord, index: SkillIndex): Lookup {
   const termsIn = (field: Field): string[] => field === "trigrams" ? trigramsOf(word.term) : [word.term];
-  const entries = forEachField((field) => termsIn(field).map((term) => entriesOf(index[field], term)));
+  const entries = mapFields((field) => termsIn(field).map((term) => entriesOf(index[field], term)));
   return { ...word, entries };
 }
 
 /** One score for each row, which is 0 where nothing matches. */
 export function scoreRows(lookups: Lookup[], index: SkillIndex): Float64Array {
   const scores = new Float64Array(index.name.lengths.length);
-  forEachField((field) => {
+  mapFields((field) => {
     const damping = dampingOf(index[field].lengths, LENGTH_DISCOUNT[field]);
-    // In a small catalogue, nearly every passing word of a body is unique to it, and would look telling.
+    // In a small catalogue nearly every word of a body is unique to it and gets a high IDF, so bodies count less.
     const fieldWeight = WEIGHTS[field] * (field === "body" ? scores.length / (scores.length + 25) : 1);
     for (const { entries, rarity } of lookups) {
       const weight = fieldWeight * (WEIGHTS.commonWord + (1 - WEIGHTS.commonWord) * rarity);
@@ -55,7 +55,7 @@ export function scoreRows(lookups: Lookup[], index: SkillIndex): Float64Array {
   return scores;
 }
 
-/** For each row, the count at which a term earns half of what it can. */
+/** For each row, the term count that earns half of the maximum score. */
 function dampingOf(lengths: Uint32Array, discount: number): Float32Array {
   let total = 0;
   for (let row = 0; row < lengths.length; row++) total += lengths[row]!;
@@ -83,7 +83,7 @@ function addWord(scores: Float64Array, terms: Uint32Array[], weight: number, dam
   }
 }
 
-/** A skill shares one of a word's trigrams by chance, so it must hold all of them, or several and at least half. */
+/** One trigram can match by chance, so a skill must have all of a word's trigrams, or at least two and at least half. */
 function isEnough(held: number, terms: number): boolean {
   return held > 1 ? held * 2 >= terms : held === 1 && terms === 1;
 }
@@ -94,8 +94,9 @@ export function bestRows(scores: Float64Array, limit: number): number[] {
   let best: number[] = [];
   let floor = 0;
   for (let row = 0; row < scores.length; row++) {
+    if (scores[row]! > floor) best.push(row);
     // Sorting every row would take longer than scoring them, so the list is cut back as it grows.
-    if (scores[row]! > floor && best.push(row) > 2 * limit) {
+    if (best.length > 2 * limit) {
       best = best.sort(byScore).slice(0, limit);
       floor = scores[best.at(-1) ?? row]!;
     }
@@ -103,12 +104,13 @@ export function bestRows(scores: Float64Array, limit: number): number[] {
   return best.sort(byScore).slice(0, limit);
 }
 
-/** The query's words that a skill holds and where, the rarest first, then those that it holds in a near spelling. */
+/** Lists which words of the query the skill contains, and in which fields. Exact matches come first, rarest first. */
 export function reasonsFor(skill: Skill, row: number, lookups: Lookup[]): Reason[] {
   const parts = Object.entries(summaryParts(skill)).map(([field, text]) => ({ field, words: wordsOf(text) }));
   const fieldsWith = (term: string): string[] =>
     parts.filter(({ words }) => words.some((word) => word.term === term)).map(({ field }) => field);
-  const [exact, near]: [Reason[], Reason[]] = [[], []];
+  const exact: Reason[] = [];
+  const near: Reason[] = [];
 
   for (const { text, term, entries } of lookups.toSorted((a, b) => b.rarity - a.rarity)) {
     const fields = [...fieldsWith(term), ...countIn(entries.body[0]!, row) > 0 ? ["body"] : []];

@@ -13,7 +13,7 @@ export interface Match {
   reasons: Reason[];
 }
 
-/** `sure` takes only a choice that is not worth asking a model about. */
+/** `sure` accepts only a match so clear that a model need not confirm it. */
 type Confidence = "likely" | "sure";
 
 export interface Router {
@@ -44,13 +44,14 @@ export function createRouter(
   async function rank(query: string, signal?: AbortSignal) {
     signal?.throwIfAborted();
     const { readQuery } = await import("./query.ts");
-    const [index, text] = [loaded ??= loadIndex(), endsOf(query)];
+    const index = loaded ??= loadIndex();
+    const text = endsOf(query);
     const lookups = readQuery(text).map((word) => lookUp(word, index));
     const scores = scoreRows(lookups, index);
     const closeness = skills.length > 0 && text.trim()
       ? await embeddings?.closeness(text, signal)
       : undefined;
-    // Word scores are not scaled, so meaning leads where few words match and gives way where many do.
+    // Word scores are not normalised, so embeddings decide when few words match and matter less when many do.
     closeness?.forEach((value, row) => scores[row]! += WEIGHTS.meaning * Math.max(0, value));
 
     // A query that is a skill's name means that skill, however well others match it.
@@ -117,7 +118,7 @@ interface Candidate {
   closeness?: number;
 }
 
-/** Asking for more loses true matches, and asking for less lets in requests that need no skill. */
+/** Higher thresholds miss true matches, and lower ones accept requests that need no skill. */
 const NEEDED: Record<Confidence, { evidence: number; lead: number }> = {
   likely: { evidence: 0.51, lead: 1 },
   sure: { evidence: 1, lead: 2 },
@@ -125,8 +126,8 @@ const NEEDED: Record<Confidence, { evidence: number; lead: number }> = {
 
 /**
  * Whether the best-ranked skill applies at all. Its score cannot say, because that is relative to the catalogue: in
- * a catalogue of one, every word is equally telling. So this weighs the words that the skill's summary shares with
- * the request against the chances that words had to meet by accident.
+ * a catalogue of one, every word has the same IDF. So this weighs the words that the skill's summary shares with
+ * the request against how likely they were to match by chance.
  */
 function isConvincing(
   { skill, row, lead, closeness = 0 }: Candidate,
@@ -135,7 +136,7 @@ function isConvincing(
   confidence: Confidence,
 ): boolean {
   const catalogueSize = index.summary.lengths.length;
-  // Some skill is always the closest in meaning, so only what exceeds the expected best of so many counts.
+  // Some skill is always the closest, so only the excess over the expected maximum of random scores counts.
   let evidence = Math.max(0, closeness - Math.sqrt(2 * Math.log(catalogueSize)));
   let unexplained = 0;
   const excluded = new Set(wordsOf(exclusionsOf(skill)).map(({ term }) => term));

@@ -23,7 +23,7 @@ export interface EarlierIndex {
   newRows: Int32Array;
 }
 
-export function forEachField<T>(make: (field: Field, at: number) => T): Record<Field, T> {
+export function mapFields<T>(make: (field: Field, at: number) => T): Record<Field, T> {
   const fields = Object.keys(TEXT_OF) as Field[];
   return Object.fromEntries(fields.map((field, at) => [field, make(field, at)])) as Record<Field, T>;
 }
@@ -64,7 +64,7 @@ function bodyOf(skill: Skill): string {
 export function buildIndex(skills: readonly Skill[], earlier?: EarlierIndex): SkillIndex {
   const kept = new Set(earlier?.newRows);
   const vocabulary = new Vocabulary(skills.length);
-  return forEachField((field) => {
+  return mapFields((field) => {
     const builder = new PostingsBuilder(skills.length, vocabulary.termIds);
     if (earlier) builder.keep(earlier.index[field], earlier.newRows);
     skills.forEach((skill, row) => {

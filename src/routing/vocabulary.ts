@@ -1,8 +1,8 @@
-/** Turns texts into the numbers of their terms, quickly enough for the ten million words of a large catalogue. */
+/** Turns texts into term ids, fast enough for the ten million words of a large catalogue. */
 import { keyOf, TermIds } from "./postings.ts";
 import { trigramsOf, wordsOf } from "./words.ts";
 
-/** This is room for each skill's own words. A hundred skills' worth is added for the words that all share. */
+/** Hash table slots for each skill's own words. The table adds 100 times this many for words that skills share. */
 const SLOTS_PER_SKILL = 50;
 
 /** For each byte of UTF-8, whether it can be part of a word. "+" and "#" are there for C++ and C#. */
@@ -14,15 +14,15 @@ const IN_WORD = Uint8Array.from(
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 
 /**
- * It cuts a text into chunks at ASCII spaces and punctuation, and remembers what `wordsOf` gave for each chunk.
- * Looking chunks up as strings in a `Map` took most of a first start. So a chunk is known by two hashes that are made
- * during the scan, and the table is one typed array.
+ * Splits a text into chunks at ASCII spaces and punctuation, and caches the result of `wordsOf` for each chunk.
+ * A `Map` keyed by strings took most of a cold start, so the cache is a hash table in one typed array, keyed by two
+ * hashes that are computed during the scan.
  */
 export class Vocabulary {
   readonly termIds = new TermIds();
   /**
-   * Each slot has four numbers: a chunk's two hashes, how many stems it has, and either the id of its one stem or
-   * where its several start in `#lists`.
+   * Each slot has four numbers: a chunk's two hashes, its number of stems, and a value. With one stem, the value is
+   * that stem's id. With more, it is the offset of their ids in `#lists`.
    */
   readonly #slots: Int32Array;
   readonly #lists: number[] = [];
@@ -49,7 +49,7 @@ export class Vocabulary {
       }
       if (at === start) continue;
       const slot = 4 * ((hash >>> 2) % (slots.length >> 2));
-      // A chunk takes over its slot from any other, which is then worked out again when it next occurs.
+      // On a collision the old chunk is evicted, and is computed again when it next occurs.
       if (slots[slot] !== hash || slots[slot + 1] !== check) {
         slots[slot] = hash;
         slots[slot + 1] = check;
@@ -67,10 +67,8 @@ export class Vocabulary {
     for (const stem of this.stemsIn(text)) {
       let ids = this.#trigrams.get(stem);
       if (!ids) {
-        this.#trigrams.set(
-          stem,
-          ids = trigramsOf(this.#terms[stem]!).map((term) => this.#idOf(term)),
-        );
+        ids = trigramsOf(this.#terms[stem]!).map((term) => this.#idOf(term));
+        this.#trigrams.set(stem, ids);
       }
       for (const id of ids) found.push(id);
     }

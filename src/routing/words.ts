@@ -19,14 +19,14 @@ const STOP_WORDS = new Set(
 const RUN = /[cCfF](?:\+\+|#)|[\p{L}\p{M}\p{N}]+/gu;
 /** Latin, Greek and Cyrillic accents, and the optional vowels of Hebrew and Arabic. Other marks are part of a word's spelling. */
 const ACCENT = /[\u0300-\u036f]|[\u0591-\u05c7]|[\u064b-\u065f]|[\ufe00-\ufe0f]/g;
-/** Letters that Unicode does not take apart. */
+/** Letters that Unicode normalisation does not decompose. */
 const PLAIN_LETTERS: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
 /** Scripts that put no spaces between words. Korean is among them because it joins particles to their words. */
 const UNSPACED =
   /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+)/u;
 const IDEOGRAPH = /\p{sc=Han}/u;
 /** The places between the parts of `fetchURL`, `PDFReader` and `earth2studio`. */
-const JOINT =
+const WORD_BOUNDARY =
   /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu}{2})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d)|(?<=\d)(?=\p{L}{2})/u;
 /** Anything longer is a hash or encoded data. */
 const LONGEST_WORD = 40;
@@ -50,7 +50,7 @@ export function isUnspaced(word: Word): boolean {
 
 function spacedWords(piece: string): Word[] {
   if (piece === "" || piece.length > LONGEST_WORD) return [];
-  const parts = piece.split(JOINT);
+  const parts = piece.split(WORD_BOUNDARY);
   return (parts.length > 1 ? [piece, ...parts] : parts)
     .map((part) => part.toLowerCase().replace(/[ßæœøłđı]/g, (letter) => PLAIN_LETTERS[letter]!))
     .filter((text) => !STOP_WORDS.has(text))

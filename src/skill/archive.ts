@@ -22,7 +22,7 @@ export function isArchive(path: string): boolean {
 
 /** The archives that one run has unpacked. Their folders are removed when the process ends. */
 export class Archives {
-  /** By each archive's absolute path, its latest unpacking or the reason why there is none. */
+  /** Maps an archive's absolute path to its latest unpacked copy, or to the error from unpacking it. */
   readonly #opened = new Map<string, Unpacked | InputError>();
   readonly #unpacked: Unpacked[] = [];
 
@@ -44,7 +44,7 @@ export class Archives {
     }
   }
 
-  /** The folder to search for an archive's skills. Throws the `InputError` that says why there is none. */
+  /** The folder to search for an archive's skills. Throws an `InputError` if the archive could not be unpacked. */
   rootOf(path: string): SkillRoot {
     const archive = this.#opened.get(resolve(path)) ?? new Error(`${path} has not been unpacked.`);
     if (archive instanceof Error) throw archive;

@@ -49,11 +49,17 @@ function searchRoot(
   const skills: { file: string; depth: number; order: string }[] = [];
   const foldersInSkills = new Set<string>();
   const deadLinks: string[] = [];
-  const isNew = (realPath: string): boolean => seen.size < seen.add(realPath).size;
 
-  /** Takes note of a folder's skill, and gives the entries that may lead to more. */
+  /** Returns false if the path had been seen already. */
+  function markSeen(realPath: string): boolean {
+    if (seen.has(realPath)) return false;
+    seen.add(realPath);
+    return true;
+  }
+
+  /** Records the folder's skill, and returns the entries to search next. */
   function visit(path: string, realPath: string, name: string): Deno.DirEntry[] {
-    if (!isNew(realPath)) return [];
+    if (!markSeen(realPath)) return [];
     const entries = readFolder(path, name);
     const skill = findSkillEntry(entries);
     // Paths are cut and joined by hand here, because node:path is slow enough to show in a large collection.
@@ -62,7 +68,7 @@ function searchRoot(
     if (skill && (skill.name === SKILL_FILE || !isInSkill)) {
       const file = (path.endsWith(sep) ? path : path + sep) + skill.name;
       const realFile = skill.isSymlink ? realPathOrNothing(file) ?? file : realPath + sep + skill.name;
-      if (isNew(realFile)) {
+      if (markSeen(realFile)) {
         skills.push({ file, depth: path.split(sep).length, order: path.replaceAll(sep, "\0") });
       }
       isInSkill = true;
@@ -73,14 +79,11 @@ function searchRoot(
   }
 
   function onError(error: unknown, { fullPath: file }: { fullPath: string }): void {
-    problems.push({
-      kind: "failed",
-      file,
-      reason: `The folder cannot be read: ${messageOf(error).split(": ")[0]}.`,
-    });
+    const reason = `The folder cannot be read: ${messageOf(error).split(": ")[0]}.`;
+    problems.push({ kind: "failed", file, reason });
   }
 
-  // Links are followed after all plain folders, so a skill that can be reached both ways goes by its own path.
+  // Symlinks are followed last, so a skill that can be reached both ways is listed under its real path.
   const starts = [{ start: root, realStart: realRoot }];
   for (const { start, realStart } of starts) {
     const list = (path: string, name: string) => visit(path, realStart + path.slice(start.length), name);
@@ -96,7 +99,7 @@ function searchRoot(
     }
   }
 
-  // A dead link is taken for a missing skill only in a folder that holds skills.
+  // A broken symlink is reported as a missing skill only in a folder that holds skills.
   if (basename(root) === "skills" || skills.some(({ file }) => dirname(dirname(file)) === root)) {
     for (const file of deadLinks) problems.push({ kind: "failed", file, reason: "The link leads nowhere." });
   }

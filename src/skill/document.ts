@@ -79,24 +79,23 @@ export function parseSkillDocument(text: string, hasByteOrderMark = false): Skil
     const { fields, errors } = simple ? { fields: simple, errors: [] } : parseFields(source, start, close);
     const problems: DocumentProblem[] = [];
     if (open > 0) {
-      const message = `${
-        text.slice(0, open).trim() === "" ? "A blank line" : "Text"
-      } stands above the front matter.`;
+      const above = text.slice(0, open).trim() === "" ? "A blank line" : "Text";
+      const message = `${above} stands above the front matter.`;
       problems.push({ kind: "text-above-front-matter", offset: 0, message });
     }
-    for (const { offset, message } of errors) {
-      problems.push({
-        kind: "invalid-yaml",
-        offset,
-        message: `The front matter is not valid YAML: ${message}.`,
-      });
+    for (const error of errors) {
+      const message = `The front matter is not valid YAML: ${error.message}.`;
+      problems.push({ kind: "invalid-yaml", offset: error.offset, message });
     }
     problems.push(...duplicateKeys(fields));
     return { text, hasByteOrderMark, fields, open, close, bodyStart, problems };
   } catch (error) {
-    // The YAML parser recurses, so it can run out of stack before the depth is counted.
-    const message = error instanceof YamlLimitError ? error.message : "The front matter nests too deeply.";
-    return failure(text, "limit", message, open);
+    if (error instanceof YamlLimitError) return failure(text, "limit", error.message, open);
+    // The YAML parser recurses, so it can overflow the stack before the depth is counted.
+    const problem = error instanceof RangeError
+      ? "nests too deeply"
+      : `cannot be parsed: ${messageOf(error)}`;
+    return failure(text, "limit", `The front matter ${problem}.`, open);
   }
 }
 
@@ -111,19 +110,18 @@ export function* duplicateKeys(fields: Field[]): Generator<DocumentProblem> {
   }
 }
 
-/** A top-level value as text. Where YAML sees a list or a map, as in `[draft]`, it is what was typed. */
+/** A top-level value as text. A list or a map, such as `[draft]`, gives its source text. */
 export function textOf(document: SkillDocument, key: string): string {
   const field = findField(document.fields ?? [], key);
   if (!field) return "";
   if (typeof field.value === "string") {
-    // In a block, blanks left at the ends of lines become part of the value.
     const isBlock = "|>".includes(document.text[field.valueStart]!);
-    return (isBlock ? field.value.replace(/[ \t]+(\n)?/g, (_, lineEnd) => lineEnd ?? " ") : field.value)
-      .trim();
+    if (!isBlock) return field.value.trim();
+    // YAML keeps trailing spaces in a block scalar, so they are removed here, and other runs of spaces collapsed.
+    return field.value.replace(/[ \t]+(\n)?/g, (_, lineEnd) => lineEnd ?? " ").trim();
   }
-  return field.value.length === 0
-    ? ""
-    : document.text.slice(field.valueStart, field.valueEnd).replace(/\s+/g, " ").trim();
+  if (field.value.length === 0) return "";
+  return document.text.slice(field.valueStart, field.valueEnd).replace(/\s+/g, " ").trim();
 }
 
 /** Offsets around the `---` lines that enclose the front matter. */
@@ -140,7 +138,9 @@ interface Fences {
 export function findFences(text: string): Fences | undefined {
   const [opening, closing] = text.matchAll(/(?<![^\r\n])---[ \t]*(?:\r\n?|\n|$)/g);
   if (!opening) return undefined;
-  const [open, start, close] = [opening.index, opening.index + opening[0].length, closing?.index];
+  const open = opening.index;
+  const start = open + opening[0].length;
+  const close = closing?.index;
   // Further down the file, two horizontal rules of the Markdown look like fences too.
   if (open > 0 && !/^(name|description):/m.test(text.slice(start, close))) return undefined;
   return { open, start, close, bodyStart: closing ? closing.index + closing[0].length : 0 };

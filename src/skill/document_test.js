@@ -22,6 +22,22 @@ Deno.test("the parser never throws, and either reads the fields or says why not"
   );
 });
 
+Deno.test("only a stack overflow is reported as deep nesting", () => {
+  const messageAfter = (error) => {
+    const original = globalThis.structuredClone;
+    globalThis.structuredClone = () => {
+      throw error;
+    };
+    try {
+      return parseSkillDocument("---\nname: a\n---\n").problems[0].message;
+    } finally {
+      globalThis.structuredClone = original;
+    }
+  };
+  assert.equal(messageAfter(new RangeError("stack")), "The front matter nests too deeply.");
+  assert.equal(messageAfter(new TypeError("a bug")), "The front matter cannot be parsed: a bug.");
+});
+
 Deno.test("the fast path gives what the YAML library gives, positions included", async () => {
   let taken = 0;
   await fc.assert(

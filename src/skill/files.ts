@@ -7,7 +7,6 @@ import type { Skill } from "./skill.ts";
 
 export const SKILL_FILE = "SKILL.md";
 
-/** Whether a path names a SKILL.md, in any letter case. */
 export function isSkillFile(path: string): boolean {
   return /(^|[\\/])skill\.md$/i.test(path);
 }
@@ -23,7 +22,7 @@ const JUNK = new Set([
   ".DS_Store",
 ]);
 
-/** A folder's entries without junk, sorted alike on every platform. A virtual environment has none. */
+/** A folder's entries without junk, in the same order on every platform. A Python virtual environment counts as empty. */
 export function readFolder(path: string, name: string): Deno.DirEntry[] {
   const entries: Deno.DirEntry[] = [];
   let isEnvironment = name === "venv";
@@ -41,8 +40,11 @@ export function findSkillEntry(entries: Deno.DirEntry[]): Deno.DirEntry | undefi
     entries.find((entry) => /^skill\.md$/i.test(entry.name) && !entry.isDirectory);
 }
 
+/** The entries of folders that have been read already, by path. */
+type Listings = Map<string, Deno.DirEntry[]>;
+
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
-export function filesBelow(folder: string, listed?: Map<string, Deno.DirEntry[]>): string[] {
+export function filesBelow(folder: string, listed?: Listings): string[] {
   return walkFolder(folder, listed).files.sort();
 }
 
@@ -51,12 +53,11 @@ export function linksOut(folder: string): string[] {
   return walkFolder(folder).linksOut.sort();
 }
 
-function walkFolder(
-  folder: string,
-  listed?: Map<string, Deno.DirEntry[]>,
-): { files: string[]; linksOut: string[] } {
-  const [files, linksOut]: [string[], string[]] = [[], []];
-  const [root, followed] = [resolve(folder), new Set<string>()];
+function walkFolder(folder: string, listed?: Listings): { files: string[]; linksOut: string[] } {
+  const files: string[] = [];
+  const linksOut: string[] = [];
+  const root = resolve(folder);
+  const followed = new Set<string>();
   const list = (path: string, name: string): Deno.DirEntry[] =>
     listed?.get(path) ?? readFolder(path, path === root ? "" : name);
   // A folder that cannot be listed cannot be offered, so it is passed over.

@@ -4,7 +4,7 @@ import { isAlias, isMap, isScalar, isSeq, type Node, parseDocument, type YAMLMap
 export const MAX_YAML_DEPTH = 32;
 export const MAX_YAML_VALUES = 20_000;
 
-/** Scalars keep their typed text, so `1.10` stays "1.10". A null is "". */
+/** Scalars keep their source text, so `1.10` stays "1.10". A null is "". */
 export type Value = string | Value[] | Field[];
 
 /** One `key: value`. Offsets count from the start of the file's text. */
@@ -129,10 +129,8 @@ function parseMap(
   const tooDeep = (): Error =>
     new YamlLimitError(`The front matter nests deeper than ${MAX_YAML_DEPTH} levels.`);
   if (startDepth > MAX_YAML_DEPTH) throw tooDeep();
-  const { contents, errors } = parseDocument(text.slice(from, to), {
-    uniqueKeys: false,
-    prettyErrors: false,
-  });
+  const source = text.slice(from, to);
+  const { contents, errors } = parseDocument(source, { uniqueKeys: false, prettyErrors: false });
   if (errors.some((error) => error.code === "RESOURCE_EXHAUSTION")) throw tooDeep();
   if (errors[0]) return inPlainWords(text, { offset: from + errors[0].pos[0], message: errors[0].message });
   if (contents === null || (isScalar(contents) && contents.source === "")) return [];
@@ -167,7 +165,8 @@ function parseMap(
 
   function fieldsOf(map: YAMLMap, depth: number): Field[] {
     return map.items.map((pair) => {
-      const [key, node] = [pair.key as Node, pair.value as Node | null];
+      const key = pair.key as Node;
+      const node = pair.value as Node | null;
       const [keyStart, keyEnd] = key.range ?? map.range!;
       const [valueStart, valueEnd] = node?.range ?? [keyEnd, keyEnd];
       const name = convert(key, depth).value;

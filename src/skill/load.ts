@@ -36,7 +36,7 @@ export function readSkill({ file, source, archive }: SkillLocation): ReadResult 
 const BODY_FROM_DISK = {
   enumerable: true,
   get(this: Skill): string {
-    // The front matter is known already, so it is parsed again only to say why a file has no body.
+    // The front matter is parsed again only if the body cannot be found, to report why.
     const text = textOrNothing(this.file, MAX_SKILL_BYTES) ?? "";
     const { bodyStart = 0 } = findFences(text) ?? {};
     if (bodyStart > 0) return bodyOf({ text, bodyStart });

@@ -23,7 +23,7 @@ export function withRequired(
   find: (name: string) => Skill | undefined,
 ): Set<Skill> {
   const all = new Set(skills);
-  // A set is walked as it grows, which takes in the requirements of requirements.
+  // Iterating a Set also visits the items added meanwhile, so indirect requirements are included.
   for (const skill of all) {
     for (const required of skill.requiresSkills.flatMap((name) => find(name) ?? [])) all.add(required);
   }
@@ -42,11 +42,8 @@ export function createRegistry(
     const winner = byName.get(key);
     if (!winner) byName.set(key, skill);
     else if (skill.source !== "bundled") {
-      problems.push({
-        kind: "shadowed",
-        file: skill.file,
-        reason: `"${skill.name}" is shadowed by ${winner.file}.`,
-      });
+      const reason = `"${skill.name}" is shadowed by ${winner.file}.`;
+      problems.push({ kind: "shadowed", file: skill.file, reason });
     }
   }
   const skills = [...byName.values()];
@@ -109,7 +106,7 @@ export function createRegistry(
   return { skills, problems, find, get, filter, withDependencies };
 }
 
-/** The skill of that name which failed to load, if there is one. It goes by the name of its folder. */
+/** Finds a skill that failed to load, by the name of its folder. */
 export function brokenSkill({ problems }: Pick<SkillRegistry, "problems">, name: string) {
   return problems
     .filter(({ kind }) => kind === "failed")

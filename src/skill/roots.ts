@@ -19,12 +19,11 @@ export function ownRoots(folder: string, moreFolders: string[] = []): SkillRoot[
 /** The skills of the folders above it in its repository, nearest first. A home folder that is kept in git does not count. */
 export function inheritedRoots(folder: string, homeFolder?: string): SkillRoot[] {
   const home = homeFolder && resolve(homeFolder);
-  return foldersUpToRepository(folder).slice(1).filter((above) => above !== home).flatMap((above) =>
-    ownRoots(above)
-  );
+  const parents = foldersUpToRepository(folder).slice(1).filter((parent) => parent !== home);
+  return parents.flatMap((parent) => ownRoots(parent));
 }
 
-/** Where skills are looked for, strongest first. The folders need not exist. */
+/** Where skills are looked for, in order of precedence. The folders need not exist. */
 export function defaultRoots(
   { workingFolder, homeFolder, bundledFolder }: {
     workingFolder: string;
@@ -41,14 +40,14 @@ export function defaultRoots(
 }
 
 export const PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}";
-const MOST_LEVELS = 4;
+const MAX_LEVELS = 4;
 
-/** The folder of the plugin that a skill came in. A skill that was installed by itself is its own. */
+/** The folder of the plugin that a skill came in, or the skill's own folder if it is not in a plugin. */
 export function pluginRootOf({ folder }: Pick<Skill, "folder">): string {
   const above = [realPathOrNothing(folder) ?? folder];
-  while (above.length <= MOST_LEVELS) above.push(dirname(above.at(-1)!));
+  while (above.length <= MAX_LEVELS) above.push(dirname(above.at(-1)!));
   const [, parent = "", grandparent = ""] = above;
-  // A plugin need not have a manifest. ~/.claude is not one.
+  // A plugin with no manifest is recognised by its `skills` folder. Hidden folders such as ~/.claude do not count.
   const isLaidOut = basename(parent) === "skills" && !basename(grandparent).startsWith(".");
   const declared = above.find((path) => statOrNothing(join(path, ".claude-plugin", "plugin.json")));
   return declared ?? (isLaidOut ? grandparent : folder);

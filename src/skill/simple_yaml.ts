@@ -1,6 +1,6 @@
 /**
- * A fast path for the few forms that nearly all front matter is written in. It is twenty times as quick as
- * the YAML library, gives up on anything else, and is held to the library's results by a property test.
+ * A fast path for the few forms that nearly all front matter is written in. It is twenty times as fast as the
+ * YAML library, and gives up on anything else. A property test checks that both give the same results.
  */
 import type { Field, Value } from "./front_matter.ts";
 
@@ -11,8 +11,9 @@ const KEY = /^(?!(?:true|false|null):)([A-Za-z_][\w.-]{0,99}):(?: +|$)/i;
 const PLAIN = /^[\w(/<$\u00a1-\uffff]/;
 const QUOTED = /^(?:"[^"\\]*"|'(?:[^']|'')*')$/;
 const NUMBER = /^(?:0o[0-7]+|0x[\da-fA-F]+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)$/;
-const MOST_LINES = 1000;
-const MOST_INDENT = 16;
+const BOOLEAN = /^(?:[Tt]rue|TRUE|[Ff]alse|FALSE)$/;
+const MAX_LINES = 1000;
+const MAX_INDENT = 16;
 
 interface Line {
   indent: number;
@@ -33,12 +34,8 @@ function scalar(text: string): Scalar | undefined {
     return { value: text[0] === "'" ? inner.replaceAll("''", "'") : inner, type: "string", style: "other" };
   }
   if (!PLAIN.test(text) || /: | #|:$|^null$/i.test(text)) return undefined;
-  const type = NUMBER.test(text)
-    ? "number"
-    : /^(?:[Tt]rue|TRUE|[Ff]alse|FALSE)$/.test(text)
-    ? "boolean"
-    : "string";
-  return { value: text, type, style: "plain" };
+  if (NUMBER.test(text)) return { value: text, type: "number", style: "plain" };
+  return { value: text, type: BOOLEAN.test(text) ? "boolean" : "string", style: "plain" };
 }
 
 function listOf(items: string[]): Value[] | undefined {
@@ -54,13 +51,8 @@ function splitLines(block: string, offset: number): Line[] {
     const content = raw.slice(indent).replace(/\r$/, "");
     let length = content.length;
     while (content[length - 1] === " ") length--;
-    return {
-      indent,
-      content: content.slice(0, length),
-      start,
-      next: offset,
-      endsInBlank: length < content.length,
-    };
+    const endsInBlank = length < content.length;
+    return { indent, content: content.slice(0, length), start, next: offset, endsInBlank };
   });
 }
 
@@ -69,7 +61,7 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
   const block = text.slice(start, end);
   if (UNUSUAL.test(block)) return undefined;
   const lines = splitLines(block, start);
-  if (lines.length > MOST_LINES || lines.some((line) => line.content === "" && line.endsInBlank)) {
+  if (lines.length > MAX_LINES || lines.some((line) => line.content === "" && line.endsInBlank)) {
     return undefined;
   }
   let index = 0;
@@ -82,9 +74,11 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
 
   function readMap(indent: number): Field[] | undefined {
     const fields: Field[] = [];
-    for (let line; (line = lines[index]) && (line.indent >= indent || line.content === "");) {
+    while (index < lines.length) {
+      const line = lines[index]!;
+      if (line.indent < indent && line.content !== "") break;
       index++;
-      // Below the top level, what follows a blank line would change where the map ends.
+      // A blank line in a nested map makes its end ambiguous, so that case is left to the library.
       if (line.content === "" && indent === 0) continue;
       const key = KEY.exec(line.content);
       if (!key || line.indent !== indent) return undefined;
@@ -101,9 +95,8 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
     if (/^[>|]-?$/.test(typed)) {
       const parts = take((line) => line.indent > indent);
       if (parts.length === 0 || parts.some((line) => line.indent !== parts[0]!.indent || line.endsInBlank)) {
-        return;
+        return undefined;
       }
-
       const value = parts.map((line) => line.content).join(typed[0] === ">" ? " " : "\n") +
         (typed[1] ? "" : "\n");
       return { value, type: "string", style: "other", valueStart, valueEnd: parts.at(-1)!.next };
@@ -125,17 +118,13 @@ export function parseSimpleFields(text: string, start: number, end: number): Fie
 
   function readNested(indent: number): Parsed | undefined {
     const first = lines[index];
-    if (!first || first.content === "" || first.indent < indent || first.indent > MOST_INDENT) {
+    if (!first || first.content === "" || first.indent < indent || first.indent > MAX_INDENT) {
       return undefined;
     }
     const isList = first.content.startsWith("- ");
-    const value = isList
-      ? listOf(
-        take((line) => line.indent === first.indent && /^- [^ ]/.test(line.content)).map((line) =>
-          line.content.slice(2)
-        ),
-      )
-      : first.indent > indent && readMap(first.indent);
+    if (!isList && first.indent === indent) return undefined;
+    const isItem = (line: Line): boolean => line.indent === first.indent && /^- [^ ]/.test(line.content);
+    const value = isList ? listOf(take(isItem).map((line) => line.content.slice(2))) : readMap(first.indent);
     if (!value || value.length === 0) return undefined;
     return {
       value,

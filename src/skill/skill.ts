@@ -13,7 +13,7 @@ export interface SkillRoot {
 export interface ArchivePlace {
   /** The real path of the temporary folder that it was unpacked to. */
   folder: string;
-  /** What the folder stands for: the archive's absolute path, with any folder that wraps all of it. */
+  /** The path shown in place of `folder`: the archive's absolute path, plus its wrapper folder if it has one. */
   origin: string;
 }
 
@@ -74,6 +74,6 @@ export interface SkillRegistry {
   /** As `find`, but throws an `InputError` that suggests the nearest name. */
   get(name: string): Skill;
   filter(criteria: { category?: string; tag?: string }): Skill[];
-  /** What `skill` requires, dependencies first and `skill` last. Throws an `InputError` on a gap or a cycle. */
+  /** What `skill` requires, dependencies first and `skill` last. Throws an `InputError` on a missing skill or a cycle. */
   withDependencies(skill: Skill): Skill[];
 }

@@ -14,7 +14,7 @@ export const FOLDER_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._-]{0,79}(?<![ .])$/u
 const APPLE_DOUBLE = [0x00, 0x05, 0x16, 0x07];
 const utf8 = new TextDecoder();
 
-/** Unpacks into a temporary folder that lasts until the process ends. An `InputError` says what is wrong with "it". */
+/** Unpacks into a temporary folder that lasts until the process ends. The caller adds the archive's name to errors. */
 export async function unpack(archive: string): Promise<Unpacked> {
   const temporary = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-archive-" }));
   addEventListener("unload", () => removeFolder(temporary));
@@ -28,7 +28,7 @@ export async function unpack(archive: string): Promise<Unpacked> {
     const entries = wrapper
       ? contents.map((entry) => ({ ...entry, path: entry.path.slice(wrapper.length + 1) }))
       : contents;
-    // A skill at the root has no folder yet, and will be installed in one of its own name.
+    // A skill at the archive's root has no folder, so it gets one named after it, as it would when installed.
     const names = [skillNameIn(entries, ""), basename(archive, extname(archive))];
     const folder = join(temporary, names.find((name) => FOLDER_NAME.test(name)) ?? "archive");
     writeFiles(entries, folder);
@@ -54,7 +54,7 @@ function skillNameIn(entries: ZipEntry[], prefix: string): string {
   return textOf(parseSkillDocument(utf8.decode(skill.bytes)), "name");
 }
 
-/** GitHub and GitLab wrap a repository in NAME-REF, and git signs the archive with the commit. */
+/** The NAME-REF folder that wraps a GitHub or GitLab download. Such a zip has the commit hash as its comment. */
 function downloadFolder(entries: ZipEntry[], comment: string): string | undefined {
   const [top = "", ...others] = new Set(entries.map(({ path }) => path.split("/")[0]));
   const name = skillNameIn(entries, `${top}/`);
@@ -76,7 +76,8 @@ function writeFiles(entries: ZipEntry[], folder: string): void {
 /** Only a link to something else in the archive is kept. */
 function makeLinks(entries: ZipEntry[], folder: string): LoadProblem[] {
   const links = entries.map(({ path, bytes }) => {
-    const [file, target] = [join(folder, path), utf8.decode(bytes.subarray(0, 4096))];
+    const file = join(folder, path);
+    const target = utf8.decode(bytes.subarray(0, 4096));
     const staysIn = !/^(\/|[a-z]:)|\\/i.test(target) &&
       !`${posix.join(posix.dirname(path), target)}/`.startsWith("../");
     return { file, target, staysIn, isMade: staysIn && tryLink(target, file) };
@@ -87,16 +88,13 @@ function makeLinks(entries: ZipEntry[], folder: string): LoadProblem[] {
     const end = ends[index];
     if (end !== undefined && isInside(folder, end)) return [];
     if (isMade) Deno.removeSync(file);
-    const fault = !staysIn || end
-      ? "leads out of the archive"
-      : isMade
-      ? "leads nowhere"
-      : "cannot be made here";
+    let fault = isMade ? "leads nowhere" : "cannot be made here";
+    if (!staysIn || end) fault = "leads out of the archive";
     return [{ kind: "failed", file, reason: `The link to ${target} ${fault}, so it was not unpacked.` }];
   });
 }
 
-/** Windows lets few users make links. */
+/** On Windows, most users are not allowed to create symlinks. */
 function tryLink(target: string, file: string): boolean {
   try {
     Deno.symlinkSync(target, file);

@@ -61,7 +61,7 @@ function newFindings(findings: Finding[], changes: Changes, { inspectEarlier }: 
   const keyOf = ({ rule, severity, file, line, column, message }: Finding): string =>
     [rule, severity, file, line, column, message].join("\0");
   return changes.withEarlierTree(async (tree) => {
-    const before = new Set((await inspectEarlier(tree)).map((finding) => tree.here(keyOf(finding))));
+    const before = new Set((await inspectEarlier(tree)).map((finding) => tree.fromCopy(keyOf(finding))));
     return findings.filter((finding) => !before.has(keyOf(finding)));
   });
 }

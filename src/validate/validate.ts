@@ -130,24 +130,24 @@ function refuseClashes({ fix, diff, baseline, updateBaseline }: ValidateOptions)
 
 /** Does the same run on a copy of the repository as it was before the changes. */
 async function inspectEarlier(
-  { there, here }: EarlierTree,
+  { toCopy, fromCopy }: EarlierTree,
   { paths, project }: Scope,
   rules: RuleConfig,
   checks: Checks,
 ) {
   // An archive is not opened again, so all that is found in one counts as new.
   const thatExisted = (paths: string[]): string[] =>
-    paths.map((path) => there(resolve(project.workingFolder, path)))
+    paths.map((path) => toCopy(resolve(project.workingFolder, path)))
       .filter((path) => statOrNothing(path) && !isArchive(path));
   const [oldPaths, skillsDirs] = [thatExisted(paths), thatExisted(project.skillsDirs)];
   // With none left, the run would fall back on the project's skills.
   if (oldPaths.length === 0 && paths.length > 0) return [];
   if (skillsDirs.length === 0 && project.skillsDirs.length > 0) return [];
-  const oldProject = { ...project, skillsDirs, workingFolder: there(project.workingFolder) };
+  const oldProject = { ...project, skillsDirs, workingFolder: toCopy(project.workingFolder) };
   const oldRules: RuleConfig = {
     ...rules,
-    ignores: (file) => rules.ignores(here(file)),
-    levelOf: (rule, file) => rules.levelOf(rule, here(file)),
+    ignores: (file) => rules.ignores(fromCopy(file)),
+    levelOf: (rule, file) => rules.levelOf(rule, fromCopy(file)),
   };
   return (await inspect(findScope(oldPaths, oldProject, checks.targets), oldRules, checks)).findings;
 }

@@ -3,7 +3,6 @@ import { isRecord, parseJson } from "../../support/json.ts";
 import { type CallPart, newCallId } from "../message.ts";
 import type { ToolSpec } from "../model.ts";
 
-/** The marks with which models begin a call. */
 export const CALL_MARKS = [
   "<tool_call",
   "<function_call",
@@ -47,12 +46,12 @@ interface Written {
   args: unknown;
 }
 
-/** Whether a reply that starts like this could be nothing but a call. */
+/** Whether a reply that starts like this may turn out to be a call with no text around it. */
 export function mayBeBareCall(start: string): boolean {
   return OPENING.test(start);
 }
 
-/** Where the first mark of a call stands, or -1. */
+/** The index of the first marker that starts a call, or -1. */
 export function firstCallMark(text: string): number {
   const found = CALL_MARKS.map((mark) => text.indexOf(mark)).filter((index) => index !== -1);
   return found.length === 0 ? -1 : Math.min(...found);
@@ -109,7 +108,8 @@ function argumentsIn(text: string, tool?: ToolSpec): unknown {
   if (tags.length < opened) return text;
   const { properties = {} } = tool?.parameters ?? {};
   return Object.fromEntries(tags.map((tag) => {
-    const [key, value] = [(tag[1] ?? tag[3])!, (tag[2] ?? tag[4])!];
+    const key = (tag[1] ?? tag[3])!;
+    const value = (tag[2] ?? tag[4])!;
     // Values in tags have no quotes, so only the schema can tell 12 from "12".
     const { type } = (properties as Record<string, { type?: unknown }>)[key] ?? {};
     return [key, [type].flat().includes("string") ? value : parseJson(value) ?? value];

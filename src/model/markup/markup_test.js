@@ -4,7 +4,7 @@ import { scriptedConversation } from "../../../tests/support/conversation.js";
 import { scriptedModel } from "../../../tests/support/model_harness.js";
 import { chunk, DONE } from "../../../tests/support/wire_formats.js";
 import { callsOf, textMessage, textOf } from "../message.ts";
-import { readingMarkup } from "./read.ts";
+import { withMarkupParsing } from "./read.ts";
 
 const CALL = '{"name": "load_skill", "arguments": {"skill_name": "tides"}}';
 const ARGS = '{"skill_name": "tides"}';
@@ -21,7 +21,7 @@ async function read(text, { tools = TOOLS, size = 3, finishReason = "stop" } = {
     return { message: textMessage("assistant", text), finishReason };
   };
   let shown = "";
-  const { message } = await readingMarkup({ complete }).complete({ tools }, {
+  const { message } = await withMarkupParsing({ complete }).complete({ tools }, {
     onText: (more) => shown += more,
   });
   return {

@@ -4,8 +4,8 @@ import type { Model, ModelReply, ToolSpec } from "../model.ts";
 import { CALL_MARKS, firstCallMark, mayBeBareCall, splitCalls } from "./calls.ts";
 import { mayOpenThought, splitLeadingThoughts, splitThoughts } from "./thoughts.ts";
 
-/** A model whose reasoning and calls arrive as parts of their own, even when its server left them in the text. */
-export function readingMarkup(model: Model): Model {
+/** Wraps a model so that reasoning and tool calls that its server left in the text become separate parts. */
+export function withMarkupParsing(model: Model): Model {
   return {
     ...model,
     async complete(request, options = {}) {
@@ -31,13 +31,14 @@ function readMarkup(reply: ModelReply, tools: readonly ToolSpec[]): ModelReply {
   const parts = reply.message.parts.flatMap((part) => part.type === "text" ? withoutThoughts(part) : part);
   const read = { ...reply, message: { ...reply.message, parts } };
   if (tools.length === 0 || callsOf(read.message).length > 0) return read;
-  // A model may also write its call before it closes its reasoning. That counts only if it then says nothing.
+  // A call inside the reasoning counts only if the model wrote no answer after it.
   const silent = reply.finishReason !== "length" &&
     parts.every((part) => part.type !== "text" || part.text.trim() === "");
   const withCalls = parts.flatMap((part): Part[] => {
     if (part.type === "tool_call" || (part.type === "reasoning" && !silent)) return [part];
     const { text, calls } = splitCalls(part.text, tools);
-    return [...part.type === "reasoning" ? [part] : text === "" ? [] : [{ ...part, text }], ...calls];
+    if (part.type === "reasoning") return [part, ...calls];
+    return text === "" ? calls : [{ ...part, text }, ...calls];
   });
   const message = { ...reply.message, parts: withCalls };
   if (callsOf(message).length === 0) return read;
@@ -65,7 +66,7 @@ export class AnswerStream {
   #shown = "";
   #afterThought = false;
   /** The mark that ends the present block of reasoning. */
-  #awaited?: string;
+  #closingMark?: string;
 
   constructor(private readonly mayCall: boolean, private readonly onText?: (text: string) => void) {}
 
@@ -75,27 +76,32 @@ export class AnswerStream {
     if (this.#state === "opening") this.#open();
     if (this.#state !== "answer") return;
     const mark = this.mayCall ? firstCallMark(this.#pending) : -1;
-    if (mark !== -1) this.#state = "held";
-    const end = mark !== -1 ? mark : this.mayCall ? startOfPartialMark(this.#pending) : this.#pending.length;
+    let end = this.#pending.length;
+    if (mark !== -1) {
+      this.#state = "held";
+      end = mark;
+    } else if (this.mayCall) end = startOfPartialMark(this.#pending);
     this.#show(this.#pending.slice(0, end));
     this.#pending = this.#pending.slice(end);
   }
 
-  /** Shows what was held back of the whole `answer`. */
+  /** Shows the rest of `answer`, which was held back while it streamed. */
   end(answer: string): void {
     if (answer.startsWith(this.#shown)) this.#show(answer.slice(this.#shown.length));
   }
 
   #open(): void {
-    if (this.#awaited) {
-      const end = this.#pending.indexOf(this.#awaited);
-      this.#pending = this.#pending.slice(end === -1 ? -this.#awaited.length : end + this.#awaited.length);
+    if (this.#closingMark) {
+      const end = this.#pending.indexOf(this.#closingMark);
+      this.#pending = this.#pending.slice(
+        end === -1 ? -this.#closingMark.length : end + this.#closingMark.length,
+      );
       if (end === -1) return;
     }
-    const { answer, awaited } = splitLeadingThoughts(this.#pending);
+    const { answer, closingMark } = splitLeadingThoughts(this.#pending);
     this.#afterThought ||= answer !== this.#pending;
-    this.#awaited = awaited;
-    if (awaited) return;
+    this.#closingMark = closingMark;
+    if (closingMark) return;
     this.#pending = this.#afterThought ? answer.trimStart() : answer;
     const undecided = mayOpenThought(this.#pending) || (this.mayCall && mayBeBareCall(this.#pending));
     if (!undecided) this.#state = "answer";

@@ -23,24 +23,25 @@ export interface Split {
   thought: string;
   answer: string;
   /** The mark that would end the reasoning, if the text stops inside it. */
-  awaited?: string;
+  closingMark?: string;
 }
 
 /** Takes the blocks of reasoning off the start of a text. A mark further on is part of the answer. */
 export function splitLeadingThoughts(text: string): Split {
   const thoughts: string[] = [];
-  for (let answer = text;;) {
+  let answer = text;
+  while (true) {
     const start = answer.trimStart();
     const [open, close] = MARKS.find(([open]) => start.startsWith(open)) ?? [];
     if (!open || !close) return { thought: thoughts.join("\n").trim(), answer };
     const end = start.indexOf(close, open.length);
     thoughts.push(start.slice(open.length, end === -1 ? undefined : end));
-    if (end === -1) return { thought: thoughts.join("\n").trim(), answer: "", awaited: close };
+    if (end === -1) return { thought: thoughts.join("\n").trim(), answer: "", closingMark: close };
     answer = start.slice(end + close.length).trimStart();
   }
 }
 
-/** Splits a whole reply. Only then can a closing mark with no opening one show that it began with reasoning. */
+/** Splits a complete reply. If it has a closing tag with no opening one, the text before the tag is reasoning. */
 export function splitThoughts(text: string): Split {
   const end = text.search(LONE_CLOSE);
   const beganInside = end !== -1 && !text.slice(0, end).includes("<think>") &&

@@ -1,7 +1,7 @@
 import { parseJson } from "../../support/json.ts";
 import { linesOf } from "../../support/lines.ts";
 import type { Attempt, Backend } from "../backend.ts";
-import { type ProviderConfig, urlBeside } from "../config.ts";
+import { nativeUrlOf, type ProviderConfig } from "../config.ts";
 import { estimateRequestTokens } from "../flat.ts";
 import { piecesOf, readBody, requestJson } from "../http.ts";
 import type { ModelProfile, ModelRequest } from "../model.ts";
@@ -47,7 +47,7 @@ export class OllamaBackend implements Backend {
       try {
         return await nativeChat(this.config, nativeBody(request, this.config.model, model, window), attempt);
       } catch (error) {
-        if (!(error instanceof ProviderError) || attempt.reply.begun) throw error;
+        if (!(error instanceof ProviderError) || attempt.reply.started) throw error;
         if (error.reason === "context_overflow" && window < ceiling) this.#grow(window + 1, ceiling);
         else if (error.status === 404 && error.reason !== "unknown_model") {
           this.#compatible ??= new OpenAIBackend(this.config);
@@ -58,14 +58,16 @@ export class OllamaBackend implements Backend {
   }
 
   #describe(): Promise<OllamaModel> {
+    return this.#model ??= this.#fetchModel();
+  }
+
+  async #fetchModel(): Promise<OllamaModel> {
     const { config } = this;
-    const asked = () =>
-      Promise.all([describeModel(config, config.model), loadedWindow(config, config.model)]);
-    return this.#model ??= asked().then(([model, loaded]) => {
-      // Keeping the window of an earlier run saves Ollama from reloading the model.
-      this.#window = Math.min(Math.max(loaded ?? 0, SMALLEST_WINDOW), this.#ceiling(model));
-      return model;
-    });
+    const name = config.model;
+    const [model, loaded] = await Promise.all([describeModel(config, name), loadedWindow(config, name)]);
+    // Keeping the window of an earlier run saves Ollama from reloading the model.
+    this.#window = Math.min(Math.max(loaded ?? 0, SMALLEST_WINDOW), this.#ceiling(model));
+    return model;
   }
 
   #ceiling({ trainedWindow = Infinity, presetWindow = 0 }: OllamaModel): number {
@@ -89,12 +91,12 @@ interface Line {
 
 /** One request to `/api/chat`, which unlike `/v1` takes a window size and reports errors in mid-stream. */
 export async function nativeChat(config: ProviderConfig, body: object, attempt: Attempt): Promise<void> {
-  const { controller, heard, reply } = attempt;
-  const response = await requestJson(config, urlBeside(config, "/api/chat"), body, controller.signal)
+  const { controller, resetIdleTimer, reply } = attempt;
+  const response = await requestJson(config, nativeUrlOf(config, "/api/chat"), body, controller.signal)
     .catch((error) => Promise.reject(new Unreachable(error)));
   if (!response.ok) throw new ProviderError(await readBody(response), response);
   let calls = 0;
-  for await (const text of linesOf(piecesOf(response, heard))) {
+  for await (const text of linesOf(piecesOf(response, resetIdleTimer))) {
     // A last line that was cut off is dropped, and the reply then counts as unfinished.
     if (text.trim() === "" || (!text.endsWith("\n") && !parseJson(text))) continue;
     const line: Line = JSON.parse(text);

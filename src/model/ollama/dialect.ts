@@ -5,22 +5,22 @@ import {
   type JsonSchema,
   resolveReference,
 } from "../../support/json_schema.ts";
-import { isSideJob, REASONING_ALLOWANCE } from "../backend.ts";
-import { callsOf, imagesOf, type Message, reasoningEchoOf, textOf } from "../message.ts";
+import { isHelperCall, REASONING_ALLOWANCE } from "../backend.ts";
+import { callsOf, imagesOf, type Message, reasoningFieldsOf, textOf } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
 import type { OllamaModel } from "./models.ts";
 
 function toWire(message: Message): object {
-  const [role, content, calls] = [message.role, textOf(message), callsOf(message)];
-  if (message.role === "tool") {
-    return { role, content, tool_name: message.name, tool_call_id: message.toolCallId };
-  }
+  const { role } = message;
+  const content = textOf(message);
+  if (role === "tool") return { role, content, tool_name: message.name, tool_call_id: message.toolCallId };
   const images = imagesOf(message).map(({ data }) => data);
-  if (message.role !== "assistant") return { role, content, images: images.length > 0 ? images : undefined };
+  if (role !== "assistant") return { role, content, images: images.length > 0 ? images : undefined };
+  const calls = callsOf(message);
   return {
     role,
     content,
-    thinking: reasoningEchoOf(message).reasoning,
+    thinking: reasoningFieldsOf(message).reasoning,
     tool_calls: calls.length === 0 ? undefined : calls.map(({ id, name, arguments: text }) => ({
       id,
       function: { name, arguments: JSON.parse(text) },
@@ -30,8 +30,9 @@ function toWire(message: Message): object {
 
 export function nativeBody(request: ModelRequest, name: string, model: OllamaModel, window: number): object {
   const { tools, schema, temperature, maxOutputTokens: cap } = request;
-  const brief = model.thinks && isSideJob(request);
+  const brief = model.thinks && isHelperCall(request);
   const alwaysThinks = name.includes("gpt-oss");
+  const leastThinking = alwaysThinks ? "low" : false;
   return {
     model: name,
     messages: request.messages.map(toWire),
@@ -40,7 +41,7 @@ export function nativeBody(request: ModelRequest, name: string, model: OllamaMod
       function: { name, description, parameters: simplifySchema(parameters) },
     })),
     format: schema && safeFormat(schema),
-    think: brief ? alwaysThinks && "low" : undefined,
+    think: brief ? leastThinking : undefined,
     options: {
       num_ctx: window,
       temperature,
@@ -59,7 +60,7 @@ export function nativeBody(request: ModelRequest, name: string, model: OllamaMod
 const DROPPED = ["default", "const", "format", "pattern", ...BOUND_KEYWORDS];
 
 /** Rewrites a tool's parameters into the few keywords that Ollama keeps. */
-export function simplifySchema(schema: JsonSchema, root = schema, followed: string[] = []): JsonSchema {
+function simplifySchema(schema: JsonSchema, root = schema, followed: string[] = []): JsonSchema {
   if (typeof schema !== "object") return {};
   const { $ref, ...own } = schema;
   if (typeof $ref === "string" && !followed.includes($ref)) {
@@ -85,7 +86,7 @@ export function simplifySchema(schema: JsonSchema, root = schema, followed: stri
 /** Ollama unrolls a count into its grammar, and its runner crashes when that makes the grammar too large. */
 const LARGEST_COUNT = 100;
 
-/** A reply's schema without what can crash Ollama. Callers check replies against the whole schema anyway. */
+/** Removes the keywords that can crash Ollama. Callers still check replies against the full schema. */
 function safeFormat(schema: JsonSchema): JsonSchema {
   const isRisky = (key: string, value: unknown): boolean =>
     key === "pattern"

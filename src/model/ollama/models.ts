@@ -1,6 +1,6 @@
 /** Asks Ollama which models it has, and what each can do. */
 import { toolCallsAtSize } from "../backend.ts";
-import { type Endpoint, PROVIDERS, urlBeside } from "../config.ts";
+import { type Endpoint, nativeUrlOf, PROVIDERS } from "../config.ts";
 import { probe } from "../http.ts";
 import type { ModelProfile } from "../model.ts";
 
@@ -30,7 +30,7 @@ interface Listed {
 }
 
 export async function describeModel(endpoint: Endpoint, model: string): Promise<OllamaModel> {
-  const shown = await probe<Shown>(endpoint, urlBeside(endpoint, "/api/show"), { model }) ?? {};
+  const shown = await probe<Shown>(endpoint, nativeUrlOf(endpoint, "/api/show"), { model }) ?? {};
   const { capabilities = ["completion", "tools"], model_info: info = {} } = shown;
   const trained = info[`${info["general.architecture"]}.context_length`] ??
     Object.entries(info).find(([key]) => key.endsWith(".context_length"))?.[1];
@@ -47,7 +47,7 @@ export async function describeModel(endpoint: Endpoint, model: string): Promise<
 }
 
 async function list(endpoint: Endpoint, path: "tags" | "ps"): Promise<Listed[] | undefined> {
-  const answer = await probe<{ models?: Listed[] | null }>(endpoint, urlBeside(endpoint, `/api/${path}`));
+  const answer = await probe<{ models?: Listed[] | null }>(endpoint, nativeUrlOf(endpoint, `/api/${path}`));
   return answer && (Array.isArray(answer.models) ? answer.models : []);
 }
 

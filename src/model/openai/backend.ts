@@ -20,16 +20,14 @@ export class OpenAIBackend implements Backend {
 
   async profile(): Promise<ModelProfile> {
     const { toolCalls, contextWindow, sees } = await this.#describe();
-    return {
-      toolCalls,
-      contextWindow: this.config.contextWindow ?? contextWindow,
-      ...sees !== undefined && { sees },
-    };
+    const window = this.config.contextWindow ?? contextWindow;
+    return { toolCalls, contextWindow: window, ...sees !== undefined && { sees } };
   }
 
   async send(request: ModelRequest, attempt: Attempt): Promise<void> {
     const [client, served] = await Promise.all([this.#connect(), this.#describe()]);
-    const [count, { maxTools }] = [request.tools?.length ?? 0, this.#dialect];
+    const count = request.tools?.length ?? 0;
+    const { maxTools } = this.#dialect;
     // OpenRouter may silently drop the tools instead of refusing them.
     if (count > 0 && served.toolCalls === "none") throw failure("no_tools", this.config);
     if (count > maxTools) {

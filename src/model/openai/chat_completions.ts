@@ -4,8 +4,8 @@ import {
   dataUrl,
   imagesOf,
   type Message,
-  type ReasoningEcho,
-  reasoningEchoOf,
+  type ReasoningFields,
+  reasoningFieldsOf,
   textOf,
 } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
@@ -15,7 +15,7 @@ import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
 /** Some servers send typed blocks where OpenAI sends a string. Mistral's reasoning is such a block. */
 type Content = string | { type?: string; text?: string; refusal?: string; thinking?: Content } | Content[];
 
-interface Delta extends ReasoningEcho {
+interface Delta extends ReasoningFields {
   content?: Content | null;
   refusal?: string | null;
   /** `extra_content` holds Gemini's signature, without which it refuses the next request. */
@@ -44,22 +44,20 @@ export interface ChatOptions {
   /** The model takes tools only with `reasoning_effort: "none"`. */
   toolsNeedNoReasoning: boolean;
   capField: "max_tokens" | "max_completion_tokens";
-  /** The server takes back the extra fields that came with a tool call. */
-  takesCallEcho: boolean;
-  reasoningToReturn(given: ReasoningEcho): ReasoningEcho;
+  /** The server accepts the provider-specific fields of a tool call in later requests. */
+  acceptsCallFields: boolean;
+  reasoningToReturn(given: ReasoningFields): ReasoningFields;
 }
 
 function toWire(message: Message, options: ChatOptions): object {
-  const [role, content] = [message.role, textOf(message)];
-  if (message.role === "tool") return { role, tool_call_id: message.toolCallId, content };
-  const images = imagesOf(message).map((image) => ({
-    type: "image_url",
-    image_url: { url: dataUrl(image) },
-  }));
+  const { role } = message;
+  const content = textOf(message);
+  if (role === "tool") return { role, tool_call_id: message.toolCallId, content };
+  const images = imagesOf(message).map(dataUrl).map((url) => ({ type: "image_url", image_url: { url } }));
   if (images.length > 0) return { role, content: [{ type: "text", text: content }, ...images] };
-  if (message.role !== "assistant") return { role, content };
+  if (role !== "assistant") return { role, content };
   const calls = callsOf(message).map(({ id, name, arguments: args, echo }) => ({
-    ...options.takesCallEcho && echo,
+    ...options.acceptsCallFields && echo,
     id,
     type: "function",
     function: { name, arguments: args },
@@ -68,7 +66,7 @@ function toWire(message: Message, options: ChatOptions): object {
     role,
     content,
     tool_calls: calls.length > 0 ? calls : undefined,
-    ...options.reasoningToReturn(reasoningEchoOf(message)),
+    ...options.reasoningToReturn(reasoningFieldsOf(message)),
   };
 }
 
@@ -99,7 +97,8 @@ const PIECE_FIELDS = new Map<unknown, string>([["reasoning.text", "text"], ["rea
 /** Reasoning arrives in pieces with its signature last, and the provider wants it back as one entry. */
 function addDetails(details: Record<string, unknown>[], pieces: Record<string, unknown>[]): void {
   for (const piece of pieces) {
-    const [last, field] = [details.at(-1), PIECE_FIELDS.get(piece.type)];
+    const last = details.at(-1);
+    const field = PIECE_FIELDS.get(piece.type);
     const continues = field && last && last.type === piece.type && (piece.index ?? last.index) === last.index;
     if (!continues) details.push({ ...piece });
     else {

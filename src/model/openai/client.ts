@@ -39,7 +39,7 @@ export class Client extends OpenAI {
     attempt: Attempt,
     take: (event: T) => void,
   ): Promise<boolean> {
-    const { controller, heard } = attempt;
+    const { controller, resetIdleTimer } = attempt;
     const response = await this.post(path, { body, signal: controller.signal }).asResponse().catch(translate);
     const read = (json: string, eventName?: string | null): void => {
       const event = JSON.parse(json) ?? {};
@@ -47,7 +47,7 @@ export class Client extends OpenAI {
       take(event);
     };
     if (/json|html/.test(response.headers.get("content-type") ?? "")) {
-      read(await readBody(response, heard));
+      read(await readBody(response, resetIdleTimer));
       return true;
     }
     let ended = false;
@@ -62,7 +62,7 @@ export class Client extends OpenAI {
         if (!ended && (closed ? parseJson(data) : data)) read(data, event);
       },
     });
-    for await (const piece of piecesOf(response, heard)) {
+    for await (const piece of piecesOf(response, resetIdleTimer)) {
       parser.feed(piece);
       if (ended) return true;
     }

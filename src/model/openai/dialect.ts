@@ -1,7 +1,7 @@
 /** What each OpenAI-compatible service and model accepts, and the request that follows from that. */
-import { isSideJob, REASONING_ALLOWANCE } from "../backend.ts";
+import { isHelperCall, REASONING_ALLOWANCE } from "../backend.ts";
 import { isCustom, type ProviderConfig } from "../config.ts";
-import type { ReasoningEcho } from "../message.ts";
+import type { ReasoningFields } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
 import type { ProviderError } from "../provider_error.ts";
 import { chatBody, type ChatOptions } from "./chat_completions.ts";
@@ -25,10 +25,16 @@ const REASONING_TO_RETURN = {
   ollama: ({ reasoning }) => ({ reasoning }),
   openrouter: ({ reasoning, reasoning_details }) => reasoning_details ? { reasoning_details } : { reasoning },
   openai: ({ reasoning_details, reasoning_content }) => ({ reasoning_details, reasoning_content }),
-} satisfies Record<string, (given: ReasoningEcho) => ReasoningEcho>;
+} satisfies Record<string, (given: ReasoningFields) => ReasoningFields>;
 
-/** A request can do without these: it means the same, or its caller checks the reply anyway. */
-const DISPENSABLE = ["temperature", "stream_options", "stream", "response_format", "chat_template_kwargs"];
+/** These fields are dropped if the server rejects them. The request means the same, or its caller checks the reply. */
+const OPTIONAL_FIELDS = [
+  "temperature",
+  "stream_options",
+  "stream",
+  "response_format",
+  "chat_template_kwargs",
+];
 
 export function guessDialect(config: ProviderConfig): Dialect {
   const { provider, model } = config;
@@ -42,8 +48,8 @@ export function guessDialect(config: ProviderConfig): Dialect {
     reasons,
     toolsNeedNoReasoning: version >= 5.6,
     capField: reasons || official ? "max_completion_tokens" : "max_tokens",
-    // A saved chat from another service may go on with OpenAI itself, which refuses fields that it does not know.
-    takesCallEcho: !official,
+    // OpenAI itself rejects unknown fields, which a chat that was saved with another provider may contain.
+    acceptsCallFields: !official,
     reasoningToReturn: official ? () => ({}) : REASONING_TO_RETURN[provider],
     maxTools: provider === "ollama" ? Infinity : 128,
     rejected: reasons ? ["temperature"] : [],
@@ -65,32 +71,32 @@ export function requestBody(request: ModelRequest, dialect: Dialect, served: Ser
     body.provider = { require_parameters: true };
     if (!served.parameters.includes("temperature")) delete body.temperature;
   }
-  if (served.briefThinking && isSideJob(request)) body.chat_template_kwargs = served.briefThinking;
+  if (served.briefThinking && isHelperCall(request)) body.chat_template_kwargs = served.briefThinking;
   for (const field of dialect.rejected) delete body[field];
   return body;
 }
 
 /** A dialect that would avoid this error, if the error was about the form of `body`. */
 export function correctDialect(dialect: Dialect, body: object, error: ProviderError): Dialect | undefined {
-  const { status, clues, inReply } = error;
+  const { status, searchText, inReply } = error;
   if (inReply || (status !== 400 && status !== 404 && status !== 422)) return undefined;
   if (dialect.api === "chat") {
-    const aboutEffort = clues.includes("reasoning_effort");
+    const aboutEffort = searchText.includes("reasoning_effort");
     if (aboutEffort && "tools" in body && !dialect.toolsNeedNoReasoning) {
       return { ...dialect, reasons: true, toolsNeedNoReasoning: true };
     }
-    if (aboutEffort || clues.includes("v1/responses")) return { ...dialect, reasons: true, api: "responses" };
+    if (aboutEffort || searchText.includes("v1/responses")) {
+      return { ...dialect, reasons: true, api: "responses" };
+    }
   }
-  const blames = (field: string): boolean => field in body && new RegExp(`\\b${field}\\b`).test(clues);
-  if (blames("max_tokens") && clues.includes("max_completion_tokens")) {
+  const blames = (field: string): boolean => field in body && new RegExp(`\\b${field}\\b`).test(searchText);
+  if (blames("max_tokens") && searchText.includes("max_completion_tokens")) {
     return { ...dialect, reasons: true, capField: "max_completion_tokens" };
   }
   // If OpenRouter has no upstream provider that takes every parameter, one that ignores some will do.
-  const tooStrict = status === 404 && "provider" in body && /no endpoints found/i.test(clues);
-  const field = DISPENSABLE.find(blames) ?? (tooStrict ? "provider" : undefined);
+  const tooStrict = status === 404 && "provider" in body && /no endpoints found/i.test(searchText);
+  const field = OPTIONAL_FIELDS.find(blames) ?? (tooStrict ? "provider" : undefined);
   if (field === undefined) return undefined;
-  return {
-    ...dialect,
-    rejected: [...dialect.rejected, field, ...(field === "stream" ? ["stream_options"] : [])],
-  };
+  const fields = field === "stream" ? [field, "stream_options"] : [field];
+  return { ...dialect, rejected: [...dialect.rejected, ...fields] };
 }

@@ -1,6 +1,6 @@
 /** The requests and replies of OpenAI's Responses API, which some of its reasoning models require. */
 import type { Response, ResponseStreamEvent } from "openai/resources/responses/responses";
-import { dataUrl, imagesOf, type Message, type Part, type ReasoningEcho, textOf } from "../message.ts";
+import { dataUrl, imagesOf, type Message, type Part, type ReasoningFields, textOf } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
 import { ProviderError } from "../provider_error.ts";
 import type { ReplyBuilder } from "../reply_builder.ts";
@@ -13,21 +13,16 @@ function toItems(message: Message): unknown[] {
   if (message.role === "tool") {
     return [{ type: "function_call_output", call_id: message.toolCallId, output: text }];
   }
-  const images = imagesOf(message).map((image) => ({
-    type: "input_image",
-    image_url: dataUrl(image),
-    detail: "auto",
-  }));
-  return [{
-    role: message.role,
-    content: images.length > 0 ? [{ type: "input_text", text }, ...images] : text,
-  }];
+  const urls = imagesOf(message).map(dataUrl);
+  const images = urls.map((image_url) => ({ type: "input_image", image_url, detail: "auto" }));
+  const content = images.length > 0 ? [{ type: "input_text", text }, ...images] : text;
+  return [{ role: message.role, content }];
 }
 
 function partToItems(part: Part): unknown[] {
   switch (part.type) {
     case "reasoning":
-      return (part.echo as ReasoningEcho | undefined)?.response_items ?? [];
+      return (part.echo as ReasoningFields | undefined)?.response_items ?? [];
     case "text":
       return [{ role: "assistant", content: part.text, phase: part.echo?.phase }];
     case "tool_call":
@@ -59,12 +54,11 @@ export function responsesBody(request: ModelRequest, model: string): Record<stri
   };
 }
 
-function readResponse(
-  { output, usage, error, status, incomplete_details }: Response,
-  reply: ReplyBuilder,
-): void {
+function readResponse(response: Response, reply: ReplyBuilder): void {
+  const { output, usage, error, status, incomplete_details } = response;
   if (error || status === "failed") throw new ProviderError(error ?? "the reply ended in an error");
-  const [streamed, streamedTexts] = [reply.begun, [...reply.texts]];
+  const streamed = reply.started;
+  const streamedTexts = [...reply.texts];
   output.forEach((item, index) => {
     if (item.type === "reasoning") (reply.reasoning.response_items ??= []).push(item);
     if (item.type === "function_call") reply.addCall({ index, id: item.call_id, function: item });
@@ -87,7 +81,8 @@ export function readResponsesEvent(event: ResponsesEvent, reply: ReplyBuilder): 
   if (!("type" in event)) return readResponse(event, reply);
   switch (event.type) {
     case "response.output_item.added":
-      return void (event.item.type === "message" && reply.beginText());
+      if (event.item.type === "message") reply.beginText();
+      return;
     case "response.output_text.delta":
     case "response.refusal.delta":
       return reply.addText(event.delta);

@@ -1,7 +1,7 @@
 /** Asks an OpenAI-compatible server what it knows about a model. */
 import { isRecord } from "../../support/json.ts";
 import { toolCallsAtSize } from "../backend.ts";
-import { type ProviderConfig, PROVIDERS, urlBeside, urlOf } from "../config.ts";
+import { hostedAt, nativeUrlOf, type ProviderConfig, urlOf } from "../config.ts";
 import { probe } from "../http.ts";
 import type { ModelProfile } from "../model.ts";
 
@@ -62,8 +62,7 @@ function onOpenRouter({ supported_parameters, context_length, architecture }: Li
 }
 
 async function onLlamaServer(config: ProviderConfig, { id, meta }: Listing): Promise<ServedModel> {
-  const url = urlBeside(config, "/props");
-  const props = await probe<LlamaProps>(config, url);
+  const props = await probe<LlamaProps>(config, nativeUrlOf(config, "/props"));
   const alwaysThinks = /gpt-oss/i.test(id ?? "");
   return {
     toolCalls: toolCallsAtSize(meta?.n_params),
@@ -75,7 +74,7 @@ async function onLlamaServer(config: ProviderConfig, { id, meta }: Listing): Pro
 }
 
 async function onLmStudio(config: ProviderConfig): Promise<ServedModel> {
-  const answer = await probe<{ models?: LmStudioModel[] }>(config, urlBeside(config, "/api/v1/models"));
+  const answer = await probe<{ models?: LmStudioModel[] }>(config, nativeUrlOf(config, "/api/v1/models"));
   for (const { key, params_string, loaded_instances, capabilities } of records(answer?.models)) {
     const loaded = records(loaded_instances).find(({ id }) => id === config.model);
     if (!loaded && key !== config.model) continue;
@@ -101,9 +100,8 @@ function findListing(listings: Listing[], { provider, model }: ProviderConfig): 
 
 /** Asks for `/models`, and for a server's own paths only once that list has shown which server it is. */
 export async function describeServedModel(config: ProviderConfig): Promise<ServedModel> {
-  const isOpenAI = new URL(config.baseUrl).hostname === new URL(PROVIDERS.openai.baseUrl).hostname;
   // These two list only the names of their models.
-  if (isOpenAI || config.provider === "ollama") return UNKNOWN;
+  if (hostedAt(config.baseUrl) === "openai" || config.provider === "ollama") return UNKNOWN;
   const answer = await probe<{ data?: Listing[] }>(config, urlOf(config, "/models"));
   const listing = findListing(records(answer?.data), config);
   if (!listing) return UNKNOWN;

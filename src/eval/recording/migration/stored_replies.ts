@@ -3,7 +3,7 @@ import type { AgentEvent } from "../../../agent/events.ts";
 import type { Ending } from "../../../agent/state.ts";
 import { stoppedAt } from "../../../agent/turn.ts";
 import { unflatten } from "../../../model/flat.ts";
-import { readingMarkup } from "../../../model/markup/read.ts";
+import { withMarkupParsing } from "../../../model/markup/read.ts";
 import { textOf } from "../../../model/message.ts";
 import { type Model, ModelError, type ModelReply, type ModelRequest } from "../../../model/model.ts";
 import type { Skill } from "../../../skill/skill.ts";
@@ -37,7 +37,7 @@ export class StoredReplies {
     this.left = [...old.model];
     this.isSmall = task.settings.select !== "tools" && (old.profile?.toolCalls ?? "native") !== "native";
     // Format 1 holds replies as the server sent them, with calls that the model printed as text.
-    this.model = recorder.watchModel(readingMarkup(storedModel((request) => this.#take(request))));
+    this.model = recorder.watchModel(withMarkupParsing(storedModel((request) => this.#take(request))));
   }
 
   get hasMore(): boolean {

@@ -198,5 +198,5 @@ Deno.test("pack never writes over an asset, a document or the archive that it re
   }
   assert.equal((await pack(space)).code, 0);
   const again = await pack(space, ["tides", "--skills-dir", "tides.skill"]);
-  assert.match(again.stderr, /no archive to replace/);
+  assert.match(again.stderr, /not an archive that can be replaced/);
 });

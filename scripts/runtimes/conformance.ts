@@ -93,7 +93,7 @@ async function measureBudget(name: RuntimeName): Promise<number> {
 async function measure(name: RuntimeName): Promise<Measured> {
   const lab = RUNTIMES[name].lab!;
   const namesOnly = !(await listedWith(name, [plain("control")])).includes(aboutOf(markOf("control")));
-  if (namesOnly) lab.headless.args.unshift(...lab.describing ?? []);
+  if (namesOnly) lab.headless.args.unshift(...lab.descriptionArgs ?? []);
   const quirks = Object.keys(QUIRKS) as Quirk[];
   const odd = await listedWith(name, [plain("control"), ...quirks.map(oddSkill)]);
   if (!odd.includes(aboutOf(markOf("control")))) {

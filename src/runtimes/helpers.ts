@@ -16,7 +16,7 @@ export function textIn(content: Content = ""): string {
   return typeof content === "string" ? content : content.flatMap(({ text }) => text ?? []).join("\n");
 }
 
-/** The usage of a runtime whose count of `input` leaves out the tokens that it read from the cache or wrote to it. */
+/** Builds a `Usage` for a runtime whose `input` count excludes cache reads and cache writes. */
 export function usageOf(input = 0, output = 0, cacheRead = 0, cacheWrite = 0): Usage {
   return { input_tokens: input + cacheRead + cacheWrite, output_tokens: output, cached_tokens: cacheRead };
 }
@@ -26,7 +26,7 @@ export const hasShell = ({ commands, sandbox }: Setup["grants"]): boolean => com
 /** Whether the user lets the dataset and the agent run any command, unconfined. */
 export const isTrusted = ({ commands, sandbox }: Setup["grants"]): boolean => commands && !sandbox;
 
-/** Reads a file of the user's own settings. A missing file has none. */
+/** Reads one of the user's settings files. A missing file counts as empty. */
 export function readUserSettings(file: string, parse: (text: string) => unknown): Record<string, unknown> {
   try {
     const text = statOrNothing(file) ? readText(file, MAX_SETTINGS_BYTES) : "";

@@ -13,11 +13,11 @@ import type { Environment } from "../tools/policy/environment.ts";
 import type { Runtime, Setup, Variables } from "./runtime.ts";
 import { COMMAND_RUNTIME, type KnownRuntime, withFacts } from "./table.ts";
 
-/** A runtime's commands may leave its process group. They are found and ended by this variable, which they inherit. */
+/** A runtime's commands may leave its process group, so they are found and killed by this inherited variable. */
 export const TRIAL_MARK = "AGENT_TRIAL";
 export const COMMAND_OBSERVES: Runtime["observes"] = ["answer", "files"];
 const VERSION_MS = 30_000;
-/** Claude Code sets these for its commands, and takes them to mean that it is running inside itself. */
+/** These are removed, because Claude Code takes them to mean that another Claude Code started it. */
 const NESTING = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SESSION_ID|SSE_PORT))$/;
 
 /** An agent that is not in the list: a shell command that takes the prompt on stdin, and prints the answer. */
@@ -44,7 +44,7 @@ export function findRuntime({ name, program = name }: KnownRuntime, env: Environ
   return findProgram(program, env.PATH ?? env.Path ?? "");
 }
 
-/** The user's variables, without the keys that the runtime does not log in with. */
+/** The user's environment, without the secrets that the runtime does not need in order to log in. */
 export function variablesFor({ login }: Runtime, env: Environment): Variables {
   const isPassed = (name: string, value: string): boolean =>
     login.test(name) || /_PROXY$/i.test(name) || !mayBeSecretVariable([name, value]);
@@ -62,7 +62,7 @@ export function toolchainsIn(env: Environment, folder: string): string[] {
     .filter((path) => !isOpen(path) && !isInside(path, home));
 }
 
-/** Gives a `Setup.personalSkills` that reads each list of folders once, however many trials ask. */
+/** Returns a `Setup.personalSkills` that caches its results, so that trials do not reread the folders. */
 export function personalSkillFinder(): Setup["personalSkills"] {
   const found = new Map<string, ReturnType<typeof skillsIn>>();
   return (folders) => found.getOrInsertComputed(folders.join("\n"), () => skillsIn(folders));

@@ -8,7 +8,7 @@ const FLATTEN = "Put its folder, or a link to it, directly in the skills folder.
 const ENCLOSE = "Put `name` and `description` between two `---` lines.";
 const QUOTE_ON_ITS_LINE = "Put the description in quotes, on the line of its key.";
 
-/** Each has the words that complete "a skill with …", and then its remedy. */
+/** Each entry completes "a skill with …" and gives a remedy. Old baselines match on the first, so keep its wording. */
 export const QUIRKS = {
   bom: ["a byte order mark", 'Save it as "UTF-8", not "UTF-8 with BOM".'],
   crlf: ["CRLF line ends", "Save it with LF line ends."],
@@ -42,7 +42,8 @@ export const QUIRKS = {
 } satisfies Record<string, [has: string, remedy: string]>;
 export type Quirk = keyof typeof QUIRKS;
 
-const [MAX_NAME_LENGTH, MAX_DESCRIPTION_LENGTH] = [64, 1_024];
+const MAX_NAME_LENGTH = 64;
+const MAX_DESCRIPTION_LENGTH = 1_024;
 const NAME = /^[\p{Ll}\p{Lo}\p{M}\p{N}]+(-[\p{Ll}\p{Lo}\p{M}\p{N}]+)*$/u;
 
 function quirkOf({ kind, offset }: DocumentProblem, { fields = [] }: SkillDocument): Quirk | undefined {
@@ -72,7 +73,8 @@ export function findQuirks(file: string, document: SkillDocument): Map<Quirk, nu
 
   const at = (key: string): number => findField(fields, key)?.valueStart ?? open;
   const typeOf = (key: string): string => findField(fields, key)?.type ?? "null";
-  const [name, description] = [textOf(document, "name").normalize("NFKC"), textOf(document, "description")];
+  const name = textOf(document, "name").normalize("NFKC");
+  const description = textOf(document, "description");
   add("no_name", name === "", at("name"));
   add("name_differs", name !== "" && name !== basename(dirname(file)).normalize("NFKC"), at("name"));
   add("name_format", name !== "" && !NAME.test(name), at("name"));

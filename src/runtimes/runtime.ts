@@ -1,9 +1,9 @@
 /**
- * What a file in `agents/` says about another agent. To add one, export a `Runtime` from `agents/NAME.ts`, add a line
+ * The interface for running another agent. To add one, export a `Runtime` from `agents/NAME.ts`, add a line
  * to `list.ts`, and run `deno task docs`. `agents/pi.ts` is a short example, and `helpers.ts` has what they share.
  *
- * `agent --help` loads all of those files. So import a library, or more of this program than they do today, only
- * with `await import()` inside `prepare`.
+ * `agent --help` loads all of those files. To keep it fast, load any further library or module with
+ * `await import()` inside `prepare`.
  */
 import type { Usage } from "../model/model.ts";
 import type { Alias } from "../tools/builtin/names.ts";
@@ -19,7 +19,6 @@ export type Variables = Record<string, string>;
 export interface Runtime<Event = never> {
   /** Its name in messages and docs, such as "Claude Code". */
   title: string;
-  /** Its npm package, if it has one. */
   npm?: string;
   /** The program to look for on the PATH. The default is its name in `list.ts`. */
   program?: string;
@@ -41,8 +40,8 @@ export interface Runtime<Event = never> {
    */
   tools: Record<string, Alias>;
   /**
-   * What its events leave out about some of our tools, or about their arguments (`tool.argument`). They may hide that
-   * a call happened (`absence`), that it failed (`success`), or `all` of it. A pass that rests on this is skipped.
+   * What its events do not report about some of our tools or their arguments (`tool.argument`): that a call happened
+   * (`absence`), that it failed (`success`), or anything (`all`). A check whose pass depends on that is skipped.
    */
   blindSpots?: { about: string[]; hides: "all" | "absence" | "success"; reason: string }[];
   /** Whether its events include those of a task that it delegates. */
@@ -56,7 +55,7 @@ export interface Runtime<Event = never> {
   configFiles: string[];
   /** The key of a SKILL.md by which a skill could grant itself tools. It is removed from an untrusted skill. */
   grantingKey?: string;
-  /** Matches the names of the variables that it logs in with. Other variables that hold keys are kept from it. */
+  /** Matches the names of the variables that it logs in with. Other secret variables are not passed to it. */
   login: RegExp;
   /** A sentence for a user who is not logged in. */
   howToLogIn: string;
@@ -67,19 +66,16 @@ export interface Runtime<Event = never> {
   prepare(setup: Setup): Preparation | Promise<Preparation>;
   /** Gives no steps for an event that does not matter. Without `read`, all that the program prints is its answer. */
   read?(event: Event): Step[];
-  /** Without this, `deno task runtimes` cannot test or measure it, and `validate --target` checks less. */
+  /** Setup for a mock model server, which `deno task runtimes` needs. Without it, `validate --target` checks less. */
   lab?: Lab;
 }
 
 /** What `prepare` is told about one trial. */
 export interface Setup {
-  /** The path of the installed program. */
   program: string;
   /** The scratch folder, in which the program starts. */
   folder: string;
-  /** The user's home folder. */
   home: string;
-  /** The variables that the program gets. */
   env: Variables;
   /** The names of the variables that its commands may see. */
   commandVariables: string[];
@@ -107,11 +103,11 @@ export interface Preparation {
   env?: Variables;
   /** Files that it needs in the scratch folder, by relative path. They are removed before grading. */
   files?: Record<string, string>;
-  /** Arguments with which it succeeds only if its sandbox can run a command. They are tried once in a run. */
+  /** Arguments for a sandbox test, which is run once. It must succeed only if the sandbox can run a command. */
   probe?: string[];
   /** Our names for the tools that it has, but is not given. */
   withheld?: string[];
-  /** The user's files of instructions that it cannot be told to leave out. The report warns of those that exist. */
+  /** The user's instruction files that it always loads. The report warns about those that exist. */
   personalFiles?: string[];
   /** Sentences about anything else that may affect the results. */
   caveats?: string[];
@@ -120,29 +116,29 @@ export interface Preparation {
 /** What an event means. A turn that has no `done` step is an error. */
 export type Step =
   | { type: "start"; session?: string; model?: string; skills?: string[] }
-  /** Something that the model said. With `isPiece`, it continues the text before it. */
-  | { type: "text"; text: string; isPiece?: boolean; delegated?: boolean }
+  /** Something that the model said. With `isDelta`, it continues the text before it. */
+  | { type: "text"; text: string; isDelta?: boolean; delegated?: boolean }
   /** A tool call, in the runtime's own names. Its result has the same `id`. */
   | { type: "call"; id: string; name: string; arguments: unknown; delegated?: boolean }
   | { type: "result"; id: string; ok: boolean; text: string }
   /** The usage of one call of the model. A later step with the same `id` replaces it. */
   | { type: "request"; id?: string; usage: Usage }
-  /** The usage of this whole turn or, with `isRunning`, of all turns so far. */
-  | { type: "total"; usage: Usage; isRunning?: boolean }
+  /** The usage of this whole turn or, with `isCumulative`, of all turns so far. */
+  | { type: "total"; usage: Usage; isCumulative?: boolean }
   | { type: "notice"; text: string }
-  /** The answer is by default the last text. `isCut` means that the model reached its limit of output. */
-  | { type: "done"; answer?: string; isCut?: boolean }
+  /** The answer defaults to the last text. `isTruncated` means that the model reached its output limit. */
+  | { type: "done"; answer?: string; isTruncated?: boolean }
   /** A later `done` overrules it. With `isFinal`, the program is stopped at once. */
   | { type: "failed"; message: string; isFinal?: boolean };
 
-/** How the tests and measurements run the real program against a scripted model. */
+/** How tests and measurements run the real program against a mock server with scripted replies. */
 export interface Lab {
   /** The variables, and the files in the home folder, that point it at the server. */
   connect(server: { url: string; key: string; model?: string }): Pick<Preparation, "env" | "files">;
-  /** The least that it needs to answer a prompt on stdin with its default settings. */
+  /** The minimal arguments and variables with which it answers a prompt on stdin. */
   headless: { args: string[]; env?: Variables };
   /** The arguments that make it list descriptions, if by default it lists only names. */
-  describing?: string[];
+  descriptionArgs?: string[];
   /** What a user types before the name of a skill to load it. */
   mentionPrefix?: string;
   /** The calls for the scripted model to make, where they do not follow from `tools`. */

@@ -50,7 +50,7 @@ export interface Measured {
 
 export type KnownRuntime = Runtime & Measured & { name: string };
 
-/** A runtime that has not been measured is taken to list every skill that is in its folder. */
+/** A runtime that has not been measured is assumed to list every skill in its folder. */
 export function withFacts(name: string, runtime: Runtime): KnownRuntime {
   const facts = (measured as Record<string, unknown>)[name] as Measured | undefined;
   const unmeasured = { version: null, drops: [], hidesDescription: [], listingKeys: [] };
@@ -70,7 +70,6 @@ export function reads(runtime: KnownRuntime, key: string): boolean {
   return key === "name" || key === "description" || keysOf(runtime).includes(key);
 }
 
-/** The start of a sentence of advice. */
 export function howToInstall({ npm }: Runtime): string {
   return npm ? `Install it with "npm install -g ${npm}"` : "Install it";
 }

@@ -42,7 +42,7 @@ export function skillFileOf(file: string, document: SkillDocument = readDocument
   return { file, document, fields: document.fields ?? [] };
 }
 
-/** The problems that SKILL.md shows by itself, with no look at the disk. */
+/** Runs the checks that need only SKILL.md, and no other file. */
 export function checkDocument(skill: SkillFile, allowedKeys: string[] = []): Problem[] {
   return DOCUMENT_CHECKS.flatMap((check) => [...check(skill)])
     .filter(({ rule, subject }) => !(keys.rules.includes(rule) && allowedKeys.includes(subject!)));
@@ -59,7 +59,7 @@ function placesIn({ file, document, fields }: SkillFile): CollectionEntry["place
   };
 }
 
-/** A skill's files, without those of a nested skill, which is checked in its own right. */
+/** A skill's files, without those of a nested skill, which is checked separately. */
 function ownFiles(folder: string, { listings }: Scope): string[] {
   const all = filesBelow(folder, listings);
   const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
@@ -80,7 +80,7 @@ function searchFile(findings: FullFinding[], folder: string, path: string, isSki
   const { text } = scanned;
   if (text === undefined) return undefined;
   const problems = TEXT_CHECKS.flatMap((check) => [...check({ path, text })])
-    // Any other file was searched for credentials above.
+    // `checkBytes` has already searched a file that is not plain text for credentials.
     .filter(({ rule }) => isPlainText || !credentials.rules.includes(rule));
   if (problems.length > 0) addFindings(findings, problems, file, text);
   return { ...scanned, text };
@@ -107,7 +107,7 @@ export async function checkSkill(
     const scanned = searchFile(findings, folder, path, path === fileName);
     if (!scanned) continue;
     const { text, size = 0, isUtf16 } = scanned;
-    // A shell would run other words than the ones that UTF-16 shows, so the audit flags such a file itself.
+    // UTF-16 text is not passed on, because a shell would read it differently. The audit flags such a file itself.
     if (!isUtf16) texts?.set(path, text);
     if (path === fileName) pages[0].text = text;
     else {
@@ -119,7 +119,7 @@ export async function checkSkill(
   const contents = { folder, bodyStart: findFences(text)?.bodyStart ?? 0, paths: new Set(paths), pages };
   for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), file, text);
 
-  // Asking for a missing folder is slow, and most skills have neither `evals` nor `tests`.
+  // Looking up a missing folder is slow, and most skills have neither `evals` nor `tests`.
   const hasEvals = paths.some((path) => /^(tests\/)?evals\//.test(path));
   const evalsFolders = hasEvals ? evalsFoldersIn(folder).filter((evals) => existsSync(dirname(evals))) : [];
   const { skill, problems: loadProblems } = skillFromDocument(document, file, "project");

@@ -13,7 +13,7 @@ import { getRule, isAboutSafety } from "./rules/all.ts";
 import type { Scope } from "./scope.ts";
 
 const CONFIG_FILES = ["agent-validate.yaml", "agent-validate.yml"];
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 export interface ConfigOptions {
   /** The file of rule settings, or `true` for the nearest agent-validate.yaml. By default none is read. */
@@ -27,7 +27,6 @@ export interface ConfigOptions {
 }
 
 export interface Config extends RuleConfig {
-  /** The file that the settings come from. */
   file?: string;
   /** Each file that would have been read if it existed. */
   candidates: string[];
@@ -60,12 +59,12 @@ export async function chooseRules(options: ConfigOptions & { workingFolder: stri
 
 function firstFew(names: string[]): string {
   const all = [...new Set(names)];
-  return all.slice(0, MOST_NAMED).join(", ") + (all.length > MOST_NAMED ? ", …" : "");
+  return all.slice(0, MAX_NAMED).join(", ") + (all.length > MAX_NAMED ? ", …" : "");
 }
 
 /**
- * Says what settings hid from an audit, if the user did not name them. They may have been written by the author of
- * the skills, so each of these warnings fails the run.
+ * Warns about what was hidden from an audit by settings that the user did not explicitly choose. The skills' author
+ * may have written those, so each warning fails the run.
  */
 export function hiddenFromAudit(
   inspection: Inspection,
@@ -78,10 +77,13 @@ export function hiddenFromAudit(
   const muted = inspection.muted.filter(({ rule, severity, file }) =>
     isAboutSafety(rule) && severity !== "note" && (!(rule in levels) || ignores(file))
   ).map(({ rule }) => rule);
-  const effects = [
-    ignored.length > 0 && `kept ${counted(ignored.length, "skill")} from the audit (${firstFew(ignored)})`,
-    muted.length > 0 && `hid or lowered ${counted(muted.length, "finding")} (${firstFew(muted)})`,
-  ].filter((effect) => effect !== false);
+  const effects: string[] = [];
+  if (ignored.length > 0) {
+    effects.push(`kept ${counted(ignored.length, "skill")} from the audit (${firstFew(ignored)})`);
+  }
+  if (muted.length > 0) {
+    effects.push(`hid or lowered ${counted(muted.length, "finding")} (${firstFew(muted)})`);
+  }
   const warnings: string[] = [];
   if (file && config === true && effects.length > 0) {
     const remedy = `name it with ${option("config")}; if not, add ${option("config: false")}`;

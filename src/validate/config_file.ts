@@ -7,7 +7,7 @@ import { parse } from "yaml";
 import { InputError, messageOf, refuseNewer } from "../support/errors.ts";
 import { isInside, readText } from "../support/files.ts";
 import { didYouMean } from "../support/text.ts";
-import { routeBetween } from "./paths.ts";
+import { relativePosixPath } from "./paths.ts";
 import { LEVELS, type RuleConfig } from "./rule.ts";
 import { RULES } from "./rules/all.ts";
 
@@ -58,7 +58,8 @@ export function readConfig(file: string): RuleConfig {
   const matcher = (patterns: string[]): (path: string) => boolean => {
     const list = ignore({ ignorecase: false }).add(patterns.map((pattern) => pattern.replace(/^\.\//, "/")));
     return (path) =>
-      patterns.length > 0 && path !== base && isInside(base, path) && list.ignores(routeBetween(base, path));
+      patterns.length > 0 && path !== base && isInside(base, path) &&
+      list.ignores(relativePosixPath(base, path));
   };
   const overrides = (config.overrides ?? []).map(({ files, rules }) => ({ matches: matcher(files), rules }));
   return {

@@ -15,7 +15,6 @@ export function quoteField(field: Field): Edit[] | undefined {
   return [{ start: field.valueStart, end: field.valueEnd, text: quote(field.value) }];
 }
 
-/** The whole lines that a field stands on. */
 export function lineRangeOf(text: string, field: Field): { start: number; end: number } {
   return { start: startOfLine(text, field.start), end: afterLine(text, field.valueEnd) };
 }
@@ -41,7 +40,7 @@ export function indented(lines: string, indent: string): string {
 function joinList(field: Field): string | undefined {
   const items = field.value as unknown[];
   if (!items.every((item) => typeof item === "string" && !/[,#]/.test(item))) return undefined;
-  // A string with no comma is split at its spaces, so a lone item with a space needs one.
+  // A string with no comma is split at spaces, so a single item that contains a space needs a trailing comma.
   return items.length === 1 && /\s/.test(items[0] as string) ? `${items[0]},` : items.join(", ");
 }
 

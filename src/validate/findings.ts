@@ -2,17 +2,17 @@
 import { basename } from "node:path";
 import { redact } from "../support/masker.ts";
 import { endOfLine, locator } from "./positions.ts";
-import { type Finding, type Identity, isOf, type Problem } from "./rule.ts";
+import { type Finding, type Identity, isInGroup, type Problem } from "./rule.ts";
 import { audit } from "./rules/audit.ts";
 
 /** Messages quote the skill's own text, which can be any length. */
-const MOST_MESSAGE_LENGTH = 600;
+const MAX_MESSAGE_LENGTH = 600;
 /**
- * These limits are for one rule in one file. More findings are kept than shown, because otherwise a hundred that a
- * baseline accepts would hide a new one.
+ * These limits apply per rule and file. More findings are kept than shown, because otherwise a hundred findings
+ * that a baseline accepts would hide a new one.
  */
-const MOST_SHOWN = 100;
-export const MOST_KEPT = 5000;
+const MAX_SHOWN = 100;
+export const MAX_KEPT = 5000;
 const UNLISTED = " Any more of these in this file are not listed.";
 
 export interface FullFinding extends Finding, Identity {
@@ -22,10 +22,10 @@ export interface FullFinding extends Finding, Identity {
 
 function safeToShow(text: string): string {
   const safe = redact(text).replace(/[\r\n]+/g, " ");
-  return safe.length > MOST_MESSAGE_LENGTH ? `${safe.slice(0, MOST_MESSAGE_LENGTH).toWellFormed()}…` : safe;
+  return safe.length > MAX_MESSAGE_LENGTH ? `${safe.slice(0, MAX_MESSAGE_LENGTH).toWellFormed()}…` : safe;
 }
 
-/** Adds `problems` to `findings`. Their offsets count into `text`, which is the content of `file`. */
+/** Adds `problems` to `findings`. Their offsets refer to `text`, which is the content of `file`. */
 export function addFindings(
   findings: FullFinding[],
   problems: Iterable<Problem>,
@@ -37,7 +37,7 @@ export function addFindings(
   for (const { rule, at, end, message, hint, edits, subject, ...identity } of problems) {
     const key = typeof at === "number" ? rule.id : rule.id + at.file;
     const count = (counts.get(key) ?? 0) + 1;
-    if (count > MOST_KEPT) continue;
+    if (count > MAX_KEPT) continue;
     counts.set(key, count);
     const place = typeof at === "number"
       ? { file, ...locate(at), end: locate(end ?? endOfLine(text, at)) }
@@ -54,17 +54,17 @@ export function addFindings(
       fixable: edits !== undefined,
       edits: safeEdits.map((edit) => ({ start: locate(edit.start), end: locate(edit.end), text: edit.text })),
       subject: subject && safeToShow(subject),
-      isLastListed: count === MOST_KEPT,
+      isLastListed: count === MAX_KEPT,
     });
   }
 }
 
 /**
- * A page that teaches security has one risky example after another, so the audit's findings in it are folded.
- * SKILL.md and code are too likely to be acted on for that.
+ * A page that teaches security has many risky examples, so its audit findings are merged into one per rule.
+ * Those in SKILL.md and in code are not, because they are more likely to be acted on.
  */
 const isFolded = ({ rule, file }: Finding): boolean =>
-  isOf(audit, rule) && /\.(md|mdx|markdown)$/i.test(file) && basename(file).toLowerCase() !== "skill.md";
+  isInGroup(audit, rule) && /\.(md|mdx|markdown)$/i.test(file) && basename(file).toLowerCase() !== "skill.md";
 
 /** The findings as a report lists them. A hint says so where others of the same rule and file were left out. */
 export function shownFindings(findings: FullFinding[]): Finding[] {
@@ -72,13 +72,13 @@ export function shownFindings(findings: FullFinding[]): Finding[] {
   for (const alike of Map.groupBy(findings, ({ rule, file }) => rule + file).values()) {
     const [first, ...others] = alike as [FullFinding, ...FullFinding[]];
     if (others.length > 0 && isFolded(first)) {
-      const lines = others.slice(0, MOST_SHOWN).map(({ line }) => line).join(", ");
-      const more = others.length > MOST_SHOWN ? ", and more" : "";
+      const lines = others.slice(0, MAX_SHOWN).map(({ line }) => line).join(", ");
+      const more = others.length > MAX_SHOWN ? ", and more" : "";
       hints.set(first, `${first.hint} Read ${others.length > 1 ? "lines" : "line"} ${lines}${more} too.`);
       continue;
     }
-    alike.slice(0, MOST_SHOWN).forEach((finding, at) =>
-      hints.set(finding, finding.hint + (at + 1 === MOST_SHOWN || finding.isLastListed ? UNLISTED : ""))
+    alike.slice(0, MAX_SHOWN).forEach((finding, at) =>
+      hints.set(finding, finding.hint + (at + 1 === MAX_SHOWN || finding.isLastListed ? UNLISTED : ""))
     );
   }
   return findings.filter((finding) => hints.has(finding)).map((finding) => {

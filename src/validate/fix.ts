@@ -10,8 +10,8 @@ import { checkDocument, skillFileOf } from "./check_skill.ts";
 import type { Edit, Problem, RuleConfig, SkillFile } from "./rule.ts";
 import { EXTENSIONS } from "./rules/front_matter.ts";
 
-/** A fix may uncover another, as quoting a key lets it be moved. Real files need far fewer rounds. */
-const MOST_ROUNDS = 40;
+/** One fix can enable another: a key can be moved once it is quoted. Real files need far fewer rounds than this. */
+const MAX_ROUNDS = 40;
 
 /** A value without its positions and style. */
 function bare(value: Value | Field): unknown {
@@ -44,7 +44,8 @@ function attempt(skill: SkillFile, problems: Problem[]): { skill: SkillFile; fix
     return isFree;
   });
   const before = skill.document.text;
-  let [text, done] = ["", 0];
+  let text = "";
+  let done = 0;
   for (const edit of edits.sort((a, b) => a.start - b.start || a.end - b.end)) {
     text += before.slice(done, edit.start) + edit.text;
     done = edit.end;
@@ -62,23 +63,24 @@ export interface FileFix {
   file: string;
   before: string;
   after: string;
-  /** How many problems it fixes. */
   fixed: number;
 }
 
 /** Returns undefined when there is nothing to fix. A rule that is off fixes nothing. */
 export function planFix(original: SkillFile, rules: RuleConfig): FileFix | undefined {
   const { file } = original;
-  let [skill, fixed] = [original, 0];
-  for (let round = 0; round < MOST_ROUNDS; round++) {
+  let skill = original;
+  let fixed = 0;
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     const fixable = checkDocument(skill, rules.allowedKeys)
       .filter(({ rule, edits }) => edits && rules.levelOf(rule.id, file) !== "off");
     if (fixable.length === 0) break;
     // If the fixes are not safe together, one of them may still be safe alone.
     let step = attempt(skill, fixable);
-    for (const problem of fixable.slice(0, MOST_ROUNDS)) step ??= attempt(skill, [problem]);
+    for (const problem of fixable.slice(0, MAX_ROUNDS)) step ??= attempt(skill, [problem]);
     if (!step) break;
-    [skill, fixed] = [step.skill, fixed + step.fixed];
+    skill = step.skill;
+    fixed += step.fixed;
   }
   const contentOf = ({ document }: SkillFile) => (document.hasByteOrderMark ? "\ufeff" : "") + document.text;
   return fixed > 0 ? { file, before: contentOf(original), after: contentOf(skill), fixed } : undefined;

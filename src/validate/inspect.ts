@@ -53,7 +53,7 @@ export async function inspect(scope: Scope, rules: RuleConfig, checks: Checks = 
     const texts = new Map<string, string>();
     checked.push(await checkSkill(skill, scope, rules, auditor && texts));
     auditor?.audit(file, texts);
-    // Only the targets need a SKILL.md again. Without them, none is kept in memory.
+    // Only the target checks need the parsed SKILL.md later, so it is not kept in memory otherwise.
     if (targets.length > 0) opened.push(skill);
   }
   const datasets = [...new Set([...scope.datasets, ...checked.flatMap(({ datasets }) => datasets)])]
@@ -76,12 +76,7 @@ export async function inspect(scope: Scope, rules: RuleConfig, checks: Checks = 
   };
 }
 
-/** Runs the rules that look at all the skills and datasets together. */
-async function checkCollection(
-  checked: CheckedSkill[],
-  scope: Scope,
-  checks: Checks,
-) {
+async function checkCollection(checked: CheckedSkill[], scope: Scope, checks: Checks): Promise<Finding[]> {
   const entries = checked.flatMap(({ entry }) => entry ?? []);
   const own = createRegistry(entries.map(({ skill }) => skill));
   const problems = checked.flatMap(({ loadProblems }) => loadProblems);
@@ -101,7 +96,6 @@ async function checkCollection(
   return findings.map((finding) => isUnread(finding) ? { ...finding, ...asUnread } : finding);
 }
 
-/** Gives each finding the severity that the settings ask for, and sorts them. */
 function applyLevels(all: FullFinding[], rules: RuleConfig, { asArchived }: Archives) {
   const findings: FullFinding[] = [];
   const muted: Finding[] = [];

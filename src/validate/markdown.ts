@@ -16,7 +16,7 @@ markdown.validateLink = () => true;
 
 function lineStartsOf(text: string): number[] {
   const starts = [0];
-  for (const lineEnd = /\r\n?|\n/g; lineEnd.test(text);) starts.push(lineEnd.lastIndex);
+  for (const { 0: lineEnd, index } of text.matchAll(/\r\n?|\n/g)) starts.push(index + lineEnd.length);
   return starts;
 }
 
@@ -42,12 +42,12 @@ export function* realLinks(
   matters: (link: Link) => boolean,
 ): Generator<Link> {
   const environment: { references?: Record<string, { href: string; title: string }> } = {};
-  // What follows the last suspect's paragraph cannot change what it is.
+  // Text after the last suspect's paragraph cannot affect the result, so it is not parsed.
   const head = text.slice(0, text.indexOf("\n\n", suspects.at(-1)?.offset) + 1 || undefined);
   const lineStarts = lineStartsOf(head);
   let [start, end, next] = [0, 0, 0];
   for (const block of markdown.parse(head, environment)) {
-    // A table's cells have no lines of their own, and keep their row's.
+    // Table cells have no line range, so they keep that of their row.
     if (block.map) [start, end] = [lineStarts[block.map[0]]!, lineStarts[block.map[1]] ?? text.length];
     if (block.type !== "inline" || !block.content.includes("](")) continue;
     while (next < suspects.length && (suspects[next]!.offset < start || !matters(suspects[next]!))) next++;

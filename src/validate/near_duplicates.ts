@@ -1,8 +1,8 @@
 /** Finds texts that use nearly the same words, such as the descriptions of two skills. */
 
 /** How many earlier texts are remembered for a word. It bounds the work when a catalogue has few distinct words. */
-const MOST_PER_WORD = 24;
-/** Chinese and Japanese have no spaces, so two characters stand for a word. */
+const MAX_PER_WORD = 24;
+/** Chinese and Japanese have no spaces, so every two characters count as a word. */
 const WORD = /[\u3040-\u9fff]{1,2}|[a-z0-9\u00c0-\u1fff\uac00-\ud7af]+/g;
 
 export interface NearDuplicate {
@@ -25,7 +25,7 @@ export function nearDuplicates(texts: string[], threshold: number): NearDuplicat
     for (const word of words.subarray(0, words.length - Math.ceil(words.length * threshold - 1e-9) + 1)) {
       const earlier = holders.get(word) ?? [];
       for (const original of earlier) candidates.add(original);
-      if (earlier.push(index) > MOST_PER_WORD) earlier.shift();
+      if (earlier.push(index) > MAX_PER_WORD) earlier.shift();
       holders.set(word, earlier);
     }
     let best = { index, original: -1, similarity: 0 };
@@ -37,7 +37,7 @@ export function nearDuplicates(texts: string[], threshold: number): NearDuplicat
   });
 }
 
-/** Each text's distinct words as rising numbers, where a lower number is a rarer word. */
+/** Each text's distinct words as sorted ranks, where a lower rank is a rarer word. */
 function rankedWords(texts: string[]): Int32Array[] {
   const sets = texts.map((text) => [...new Set(text.toLowerCase().match(WORD))]);
   const counts = new Map<string, number>();

@@ -5,7 +5,7 @@ import { redact } from "../support/masker.ts";
 import { upwardsFrom } from "../support/paths.ts";
 import { plain } from "../support/terminal_text.ts";
 import type { FileFix } from "./fix.ts";
-import { routeBetween } from "./paths.ts";
+import { relativePosixPath } from "./paths.ts";
 
 export interface Patch {
   text: string;
@@ -15,7 +15,7 @@ export interface Patch {
   leftOut: string[];
 }
 
-/** Fewer lines of context are tried to avoid an unsafe one. With none, `git apply` would refuse the patch. */
+/** Less context is tried in order to avoid an unsafe line. `git apply` refuses a patch with no context at all. */
 const CONTEXTS = [3, 2, 1];
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END|$)/g;
 
@@ -29,7 +29,7 @@ function unsafeLines(text: string): string[] {
 function diffOf({ before, after }: FileFix, path: string): string | undefined {
   const unsafe = new Set([before, after].flatMap(unsafeLines));
   for (const context of CONTEXTS) {
-    // `patch` takes a space for the end of a name, unless a tab and a label follow the name.
+    // `patch` ends a file name at the first space, unless a tab and a label follow the name.
     const label = path.includes(" ") ? "SKILL.md" : undefined;
     const diff = structuredPatch(`a/${path}`, `b/${path}`, before, after, label, label, { context });
     const isSafe = !diff.hunks.some(({ lines }) => lines.some((line) => unsafe.has(line.slice(1))));
@@ -38,11 +38,11 @@ function diffOf({ before, after }: FileFix, path: string): string | undefined {
 }
 
 export function patchOf(fixes: FileFix[], workingFolder: string): Patch {
-  // git follows no symlink, and no path that leads upwards.
+  // `git apply` rejects paths that go through a symlink or contain `..`.
   const files = fixes.map(({ file }) => Deno.realPathSync(file));
   const holdsAll = (folder: string): boolean => files.every((file) => isInside(folder, file));
   const folder = upwardsFrom(workingFolder).find(holdsAll) ?? workingFolder;
-  const paths = files.map((file) => routeBetween(folder, file));
+  const paths = files.map((file) => relativePosixPath(folder, file));
   const diffs = fixes.map((fix, index) => diffOf(fix, paths[index]!));
   return { text: diffs.join(""), folder, leftOut: paths.filter((_, index) => !diffs[index]) };
 }

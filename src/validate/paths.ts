@@ -9,16 +9,16 @@ export function collectionOf(folder: string): string {
   return index === -1 ? "" : folder.slice(0, index + marker.length - 1);
 }
 
-/** A relative path with forward slashes, so that reports read alike on every platform. */
-export function routeBetween(folder: string, path: string): string {
-  const route = path.startsWith(folder + sep) ? path.slice(folder.length + 1) : relative(folder, path);
-  return route.replaceAll(sep, "/");
+/** A relative path with forward slashes, so that reports are the same on every platform. */
+export function relativePosixPath(folder: string, path: string): string {
+  const rest = path.startsWith(folder + sep) ? path.slice(folder.length + 1) : relative(folder, path);
+  return rest.replaceAll(sep, "/");
 }
 
 /** A path as reports show it: relative if it is inside the working folder. */
 export function shownFrom(workingFolder: string, path: string): string {
-  const route = routeBetween(workingFolder, path);
-  return route.startsWith("../") || isAbsolute(route) ? path.replaceAll(sep, "/") : route || ".";
+  const shown = relativePosixPath(workingFolder, path);
+  return shown.startsWith("../") || isAbsolute(shown) ? path.replaceAll(sep, "/") : shown || ".";
 }
 
 /** A pattern for the placeholders that stand for the skill's own folder, with the slash after them. */
@@ -28,11 +28,11 @@ export const SKILL_FOLDER = /(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\//.source;
 export const BEFORE_PATH = /(?:^|[\s`"'*]|(?<!\])\()/.source;
 
 /**
- * Makes a function that gives a file's unit, which is what a run takes in or leaves out as a whole: the dataset
- * that the file is, the SKILL.md of the skill that holds it, or else the file itself.
+ * Returns a function that gives a file's owner, which is the SKILL.md of the skill that contains it.
+ * A dataset, or a file outside every skill, owns itself. A run includes or skips all files of an owner together.
  */
-export function unitsOf(run: { skillFiles: string[]; datasets: string[] }): (file: string) => string {
-  const units = new Map(run.skillFiles.map((file) => [dirname(file), file]));
-  for (const file of run.datasets) units.set(file, file);
-  return (file) => units.get(upwardsFrom(file).find((path) => units.has(path)) ?? "") ?? file;
+export function ownerFinder(run: { skillFiles: string[]; datasets: string[] }): (file: string) => string {
+  const owners = new Map(run.skillFiles.map((file) => [dirname(file), file]));
+  for (const file of run.datasets) owners.set(file, file);
+  return (file) => owners.get(upwardsFrom(file).find((path) => owners.has(path)) ?? "") ?? file;
 }

@@ -41,12 +41,11 @@ export function withLineFeeds(text: string): string {
   return text.includes("\n") ? text : text.replaceAll("\r", "\n");
 }
 
-/** The line end that `lines` closes with. */
 export function lineEndOf(lines: string): string {
   return /\r\n?$/.exec(lines)?.[0] ?? "\n";
 }
 
-/** Makes a function that turns offsets into positions. If the offsets rise, it reads the text only once. */
+/** Returns a function that turns offsets into positions. It scans the text only once if the offsets increase. */
 export function locator(typed: string): (offset: number) => Position {
   const text = withLineFeeds(typed);
   let reached = { offset: 0, ...START };
@@ -55,7 +54,8 @@ export function locator(typed: string): (offset: number) => Position {
     const passed = text.slice(from.offset, offset);
     const breaks = countLineBreaks(passed);
     const lastLine = passed.slice(passed.lastIndexOf("\n") + 1);
-    const [line, column] = [from.line + breaks, (breaks > 0 ? 1 : from.column) + countCodePoints(lastLine)];
+    const line = from.line + breaks;
+    const column = (breaks > 0 ? 1 : from.column) + countCodePoints(lastLine);
     reached = { offset, line, column };
     return { line, column };
   };

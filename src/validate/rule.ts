@@ -40,7 +40,7 @@ export interface RuleConfig {
 
 export const DEFAULT_RULES: RuleConfig = { ignores: () => false, levelOf: () => undefined };
 
-/** Replaces a stretch of SKILL.md. In a problem its ends are offsets, and in a finding they are positions. */
+/** Replaces a range of SKILL.md. In a problem its ends are offsets, and in a finding they are positions. */
 export interface Edit<At = number> {
   start: At;
   end: At;
@@ -57,19 +57,17 @@ export interface Place extends Position {
 /** What a baseline and `since` need to recognise a finding without reading its message. Reports leave it out. */
 export interface Identity {
   /**
-   * What tells this finding from others of its rule in its file, such as a key or a link's target. Baselines
-   * store it, so it holds only the skill's own text and codes. Changing it makes accepted findings new.
+   * Distinguishes this finding from others of the same rule and file, such as a key or a link's target. Baselines
+   * store it, so it must not contain message wording. If it changes, accepted findings are reported again.
    */
   subject?: string;
-  /** The runtimes that the finding applies to. */
   targets?: TargetName[];
-  /** The other SKILL.md, if the problem lies between two skills. */
+  /** The other skill's SKILL.md, if the problem is a conflict between two skills. */
   rival?: string;
   /** The absolute path of a file that is at fault as a whole. A baseline accepts it until that file changes. */
-  about?: string;
+  faultyFile?: string;
 }
 
-/** What a check reports. */
 export interface Problem extends Identity {
   rule: Rule;
   /** An offset into the text being checked, or a place in any file. */
@@ -145,13 +143,14 @@ type Problems = Iterable<Problem>;
 export interface RuleGroup {
   title: string;
   rules: Rule[];
-  /** Offsets count into SKILL.md. Only these problems may carry edits. */
+  /** Offsets refer to SKILL.md. Only these problems may carry edits. */
   checkDocument?(skill: SkillFile): Problems;
-  /** Searches each text file of a skill. Offsets count into that file. */
+  /** Searches each text file of a skill. Offsets refer to that file. */
   checkText?(file: TextFile): Problems;
-  /** Offsets count into SKILL.md. */
+  /** Offsets refer to SKILL.md. */
   checkFolder?(skill: SkillFolder): Problems | Promise<Problems>;
   checkCollection?(collection: Collection): Problems | Promise<Problems>;
 }
 
-export const isOf = (group: RuleGroup, rule: string): boolean => group.rules.some(({ id }) => id === rule);
+export const isInGroup = (group: RuleGroup, rule: string): boolean =>
+  group.rules.some(({ id }) => id === rule);

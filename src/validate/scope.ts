@@ -12,18 +12,18 @@ import { loadRegistry, readSkill } from "../skill/load.ts";
 import { withRequired } from "../skill/registry.ts";
 import { inheritedRoots, ownRoots } from "../skill/roots.ts";
 import type { LoadProblem, Skill, SkillRoot } from "../skill/skill.ts";
-import { InputError } from "../support/errors.ts";
+import { InputError, orNothing } from "../support/errors.ts";
 import { isInside, statOrNothing } from "../support/files.ts";
-import { realPathOrNothing } from "../support/paths.ts";
-import { collectionOf, routeBetween } from "./paths.ts";
+import { realPathOrNothing, upwardsFrom } from "../support/paths.ts";
+import { collectionOf, relativePosixPath } from "./paths.ts";
 
-/** All paths but `paths` are absolute. */
+/** Every path is absolute, except those in `paths`. */
 export interface Scope {
   project: Project;
   archives: Archives;
   /** The paths as the user wrote them. */
   paths: string[];
-  /** The files and folders that the run takes in, whether or not they still hold anything. */
+  /** The files and folders that the run was asked to check, even if they are now empty. */
   asked: string[];
   /** Where else a required skill may be, in place of the usual folders. */
   surroundings?: SkillRoot[];
@@ -32,9 +32,9 @@ export interface Scope {
   datasets: string[];
   /** The folders that were searched at every depth. */
   searched: string[];
-  /** Files that are not found as skills, though they were meant as such or are archives that were not opened. */
+  /** Files that look like skills but are not loaded as such, and archives that were not opened. */
   strays: string[];
-  /** The entries of the folders that the search listed, so that none is listed twice. */
+  /** A cache of the folders that the search listed. */
   listings: Map<string, Deno.DirEntry[]>;
   problems: LoadProblem[];
 }
@@ -45,13 +45,14 @@ const SPELLINGS = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"];
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
 function enclosingSkill(folder: string): string | undefined {
   let misnamed: string | undefined;
-  for (let current = folder;; current = dirname(current)) {
+  for (const current of upwardsFrom(folder)) {
     const hasSkill = SPELLINGS.some((name) => statOrNothing(join(current, name)));
     const entry = hasSkill ? findSkillEntry(readFolder(current, basename(current))) : undefined;
     if (entry?.name === SKILL_FILE) return join(current, SKILL_FILE);
     if (entry) misnamed = join(current, entry.name);
-    if (current === dirname(current) || statOrNothing(join(current, ".git"))) return misnamed;
+    if (statOrNothing(join(current, ".git"))) break;
   }
+  return misnamed;
 }
 
 /** Windows editors add `.txt` and hide it. */
@@ -84,7 +85,7 @@ function search(roots: SkillRoot[]) {
 function searchProject(workingFolder: string, roots: SkillRoot[]) {
   const found = search(roots);
   const mayBeInSkill = found.skillFiles.length === 0 && roots.every(({ source }) => source === "project");
-  const around = mayBeInSkill && enclosingSkill(workingFolder);
+  const around = mayBeInSkill ? enclosingSkill(workingFolder) : undefined;
   if (around) found.skillFiles.push(around);
   const asked = [...found.searched, ...evalsFoldersIn(workingFolder)];
   return { ...found, datasets: projectDatasets(workingFolder), asked };
@@ -112,9 +113,9 @@ function searchPaths(paths: string[], workingFolder: string, archives: Archives)
     if (!info) {
       throw new InputError(`${written} does not exist. Give a skill, a folder of skills or a file in one.`);
     }
-    const unpacked = isArchive(path) && archiveRoot(path, written, archives);
-    const root: SkillRoot = unpacked || { path, source: "custom" };
-    return { ...root, named: path, isFolder: Boolean(unpacked) || info.isDirectory };
+    const unpacked = isArchive(path) ? archiveRoot(path, written, archives) : undefined;
+    const root: SkillRoot = unpacked ?? { path, source: "custom" };
+    return { ...root, named: path, isFolder: unpacked !== undefined || info.isDirectory };
   });
   const found = search(given.filter(({ isFolder }) => isFolder));
   const { skillFiles } = found;
@@ -153,10 +154,10 @@ export function refuseEmpty(scope: Scope): void {
   const { project: { workingFolder, skillsDirs }, paths, strays: [stray] } = scope;
   if (scope.skillFiles.length + scope.problems.length > 0) return;
   if (paths.length > 0 && scope.datasets.length > 0) return;
-  const usual = scope.searched.map((path) => `${routeBetween(workingFolder, path)}/`);
+  const usual = scope.searched.map((path) => `${relativePosixPath(workingFolder, path)}/`);
   const where = paths.join(", ") || skillsDirs.join(", ") ||
     `${usual.slice(0, -1).join(", ")} or ${usual.at(-1)}`;
-  const strayRoute = stray && routeBetween(workingFolder, scope.archives.asArchived(stray));
+  const strayRoute = stray && relativePosixPath(workingFolder, scope.archives.asArchived(stray));
   const remedy = stray
     ? `${isZipName(stray) ? "give the path" : "rename or move"} ${strayRoute}`
     : `give a path to some${paths.length === 0 ? ', such as "."' : ""}`;
@@ -165,12 +166,10 @@ export function refuseEmpty(scope: Scope): void {
 
 /** Only direct children count, since the folder above a lone skill may be a whole home folder. */
 export function skillsDirectlyIn(folder: string): string[] {
-  try {
-    return readFolder(folder, "").map(({ name }) => join(folder, name))
-      .filter((path) => statOrNothing(join(path, SKILL_FILE)));
-  } catch {
-    return [];
-  }
+  const entries = orNothing(() => readFolder(folder, "")) ?? [];
+  return entries.map(({ name }) => join(folder, name)).filter((path) =>
+    statOrNothing(join(path, SKILL_FILE))
+  );
 }
 
 /** The project's skills and the bundled ones. As in `eval`, an inherited skill counts only if it is required. */

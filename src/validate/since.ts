@@ -10,13 +10,13 @@ import { messageOf } from "../support/errors.ts";
 import { isInside } from "../support/files.ts";
 import type { Abilities } from "./audit/abilities.ts";
 import type { Inspection } from "./inspect.ts";
-import { routeBetween, unitsOf } from "./paths.ts";
+import { ownerFinder, relativePosixPath } from "./paths.ts";
 import type { Finding } from "./rule.ts";
 
 /** What a run with `since` leaves out. Paths are absolute. */
 export interface Narrowing {
   ref: string;
-  /** Why nothing could be left out. */
+  /** If every file had to be reported on, this is the reason. */
   everything?: string;
   leftOut: { skills: string[]; datasets: string[]; findings: number };
 }
@@ -34,7 +34,7 @@ interface Run {
   inspectEarlier(tree: EarlierTree): Promise<Finding[]>;
 }
 
-/** The names that the changed skills have and had. */
+/** The current and former names of the changed skills. */
 async function changedNames(skillFiles: string[], changes: Changes): Promise<string[]> {
   const edited = [...changes.diff.files].filter(isSkillFile);
   const names = [...skillFiles, ...edited].map((file) => basename(dirname(file)));
@@ -54,8 +54,8 @@ function datasetsNaming(names: string[], datasets: string[]): string[] {
 }
 
 /**
- * The findings that the tree did not have before. A change reaches other skills through links, dependencies,
- * fixtures, manifests and whatever a later rule reads, so this checks the earlier tree and compares.
+ * Returns the findings that the changes caused. A change can affect other skills through links, dependencies,
+ * fixtures or manifests, so this validates the earlier tree too and compares the results.
  */
 function newFindings(findings: Finding[], changes: Changes, { inspectEarlier }: Run): Promise<Finding[]> {
   const keyOf = ({ rule, severity, file, line, column, message }: Finding): string =>
@@ -73,7 +73,7 @@ function pluginFilesOf(skillFile: string, abilities?: Abilities): string[] {
     .filter((path) => path.startsWith("../")).map((path) => join(dirname(skillFile), path));
 }
 
-/** The units (skills, datasets and other files) that a change can affect or, if that may be any of them, why. */
+/** Returns the skills, datasets and other files that a change can affect, or the reason why it can affect all. */
 async function affectedBy(changes: Changes, run: Run): Promise<Set<string> | string> {
   const { inspection, configFiles, workingFolder, open } = run;
   const { root, before } = changes.diff;
@@ -83,7 +83,7 @@ async function affectedBy(changes: Changes, run: Run): Promise<Set<string> | str
   const settingsFiles = [...configFiles, ...dotEnvFiles(workingFolder)];
   const decisive = settingsFiles.find((file) => anyInRepository(changes.at(file))) ??
     before.find(({ kind }) => kind === "submodule")?.file;
-  if (decisive) return `${routeBetween(root, decisive)} changed`;
+  if (decisive) return `${relativePosixPath(root, decisive)} changed`;
 
   const mayDiffer = (path: string): boolean => !isInside(root, path) || anyInRepository(changes.at(path));
   const abilities = new Map(inspection.abilities?.map((row) => [row.file, row]));
@@ -91,36 +91,36 @@ async function affectedBy(changes: Changes, run: Run): Promise<Set<string> | str
     anyInRepository(changes.inSkill(dirname(file))) ||
     [file, ...pluginFilesOf(file, abilities.get(file))].some(mayDiffer);
   const skills = new Set(inspection.skillFiles.filter(isAffected));
-  const ownerOf = unitsOf({ ...inspection, datasets: [] });
-  const unitOf = unitsOf(inspection);
-  const units = new Set([
+  const skillOf = ownerFinder({ ...inspection, datasets: [] });
+  const ownerOf = ownerFinder(inspection);
+  const owners = new Set([
     ...skills,
-    ...inspection.datasets.filter((file) => mayDiffer(file) || skills.has(ownerOf(file))),
+    ...inspection.datasets.filter((file) => mayDiffer(file) || skills.has(skillOf(file))),
     ...datasetsNaming(await changedNames([...skills], changes), inspection.datasets),
     // Of two skills with one name or description, a change to either may be the cause.
     ...inspection.findings.flatMap(({ file, rival }) =>
       rival !== undefined && (skills.has(file) || skills.has(rival)) ? [file, rival] : []
     ),
   ]);
-  const elsewhere = open.filter(({ file }) => !units.has(unitOf(file)));
+  const elsewhere = open.filter(({ file }) => !owners.has(ownerOf(file)));
   try {
     const caused = elsewhere.length > 0 ? await newFindings(elsewhere, changes, run) : [];
-    for (const { file } of caused) units.add(unitOf(file));
+    for (const { file } of caused) owners.add(ownerOf(file));
   } catch (error) {
     return `the earlier state could not be checked (${messageOf(error).replace(/\.$/, "")})`;
   }
-  // A changed file that belongs to no skill or dataset, such as a stray or deleted one, is a unit by itself.
+  // A changed file that belongs to no skill or dataset, such as a stray or deleted one, is its own owner.
   for (const file of [...changes.diff.files, ...elsewhere.map(({ file }) => file).filter(mayDiffer)]) {
-    if (unitOf(file) === file) units.add(file);
+    if (ownerOf(file) === file) owners.add(file);
   }
-  return units;
+  return owners;
 }
 
 /** Says which of an inspection's skills, datasets and other files the changes can affect. */
 export async function coverageSince(changes: Changes, run: Run): Promise<Coverage> {
   const affected = await affectedBy(changes, run);
-  const unitOf = unitsOf(run.inspection);
-  const covers = (file: string): boolean => typeof affected === "string" || affected.has(unitOf(file));
+  const ownerOf = ownerFinder(run.inspection);
+  const covers = (file: string): boolean => typeof affected === "string" || affected.has(ownerOf(file));
   const leftOut = {
     skills: run.inspection.skillFiles.filter((file) => !covers(file)),
     datasets: run.inspection.datasets.filter((file) => !covers(file)),

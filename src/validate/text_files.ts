@@ -23,7 +23,11 @@ export type Scanned = { text?: string; size?: number; isUtf16?: boolean; skipped
 export function readFirstBytes(path: string, most = buffer.length): Uint8Array {
   using file = Deno.openSync(path);
   let bytes = 0;
-  for (let count; bytes < most && (count = file.readSync(buffer.subarray(bytes, most)));) bytes += count;
+  while (bytes < most) {
+    const count = file.readSync(buffer.subarray(bytes, most));
+    if (!count) break;
+    bytes += count;
+  }
   return buffer.subarray(0, bytes);
 }
 
@@ -37,7 +41,7 @@ export function cannotBeRead(error: unknown): string {
   return `cannot be read (${messageOf(error).split(": ")[0]})`;
 }
 
-/** A zero byte far down in valid UTF-8 does not make a file binary, or it could hide the text from the checks. */
+/** A late zero byte in valid UTF-8 does not count, because adding one would hide a text file from the checks. */
 function isBinary(bytes: Uint8Array): boolean {
   return bytes.subarray(0, 64).includes(0) || (!isUtf8(bytes) && bytes.includes(0));
 }
@@ -64,7 +68,7 @@ export function textOrEmpty(file: string): string {
   return statOrNothing(file)?.isFile ? readForScanning(file).text ?? "" : "";
 }
 
-/** The lines that a finding's position counts. */
+/** A file's lines, numbered as in the positions of findings. */
 export function sourceLines(file: string): string[] {
   // Zero bytes between its letters would keep a credential from being masked.
   return withLineFeeds(textOrEmpty(file).replaceAll("\0", "")).split("\n");

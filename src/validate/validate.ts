@@ -1,4 +1,4 @@
-/** `validate()`, which does all that `agent validate` does but print. */
+/** `validate()`, which does everything that `agent validate` does except printing. */
 import { resolve } from "node:path";
 import type { EarlierTree } from "../project/changes.ts";
 import type { Project } from "../project/settings.ts";
@@ -29,7 +29,7 @@ export interface ValidateOptions extends Partial<Project>, ConfigOptions, Checks
   diff?: boolean;
   /** The file of accepted findings. */
   baseline?: string;
-  /** Writes today's findings to `baseline`. */
+  /** Writes the current findings to `baseline`. */
   updateBaseline?: boolean;
   /** Reports only on what the changes since this git ref can affect. */
   since?: string;
@@ -71,7 +71,7 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
   const rules = await chooseRules(project);
   const scope = findScope(paths, project, options.targets);
   refuseEmpty(scope);
-  // The baseline and git are asked before any check, so that a wrong path or ref is refused at once.
+  // The baseline and the git ref are read first, so that a wrong path or ref fails before the checks run.
   const baseline = options.baseline === undefined
     ? undefined
     : new (await import("./baseline/baseline.ts")).Baseline(options.baseline, scope, rules, options);
@@ -103,13 +103,13 @@ export async function validate(paths: string[] = [], options: ValidateOptions = 
     .map((finding) => isFixing ? { ...finding, fixable: false, edits: [] } : finding);
   const warnings = options.audit ? hiddenFromAudit(inspection, scope, rules, options) : [];
   const validation = validationOf({ ...inspection, findings }, covers, options.strict);
-  const planned = options.diff && planFixes(inspection.skillFiles.filter(covers), rules, archives);
-  const patch = planned ? (await import("./patch.ts")).patchOf(planned, workingFolder) : undefined;
+  const planned = options.diff ? planFixes(inspection.skillFiles.filter(covers), rules, archives) : undefined;
+  const patch = planned && (await import("./patch.ts")).patchOf(planned, workingFolder);
   const passed = validation.passed && warnings.length === 0;
   return { ...validation, passed, warnings, fixed, patch, baseline: outcome?.baseline, since };
 }
 
-/** Named paths may all be ignored, as when a hook passes a vendored file. A whole project, or an audit, may not. */
+/** Ignoring everything is an error, except for paths named outside an audit: a git hook may pass a vendored file. */
 function refuseAllIgnored(found: Inspection, { paths }: Scope, configFile?: string, audit?: boolean): void {
   const isEmpty = found.skillFiles.length + found.datasets.length + found.findings.length === 0;
   if (!configFile || !isEmpty || (paths.length > 0 && !audit)) return;
@@ -134,7 +134,7 @@ async function inspectEarlier(
   { paths, project }: Scope,
   rules: RuleConfig,
   checks: Checks,
-) {
+): Promise<Finding[]> {
   // An archive is not opened again, so all that is found in one counts as new.
   const thatExisted = (paths: string[]): string[] =>
     paths.map((path) => toCopy(resolve(project.workingFolder, path)))

@@ -5,7 +5,7 @@ import { ALIASES } from "../../tools/builtin/names.ts";
 import { type Content, hasShell, isTrusted, readUserSettings, textIn, usageOf } from "../helpers.ts";
 import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
-/** The tools are listed by name, because each release adds some, and they may run commands or reach other sessions. */
+/** Tools are allowed by name, because each release adds new ones that may run commands or reach other sessions. */
 const TOOLS = "Skill,Read,Write,Edit,NotebookEdit,Glob,Grep,Agent,Task,TodoWrite";
 /** Of the user's settings, only those for their login and their model are passed on. */
 const LOGIN_SETTINGS = /^(env|model|effortLevel|apiKeyHelper|(aws|gcp)[A-Z]\w*|forceLogin\w*)$/;
@@ -59,7 +59,7 @@ function prepare(setup: Setup): Preparation {
       deny: (own.permissions as { deny?: string[] } | undefined)?.deny,
     },
     sandbox: grants.sandbox ? sandboxSettings(setup.paths()) : own.sandbox,
-    // A skill's hooks run outside the sandbox.
+    // Hooks are disabled for untrusted skills, because they run outside the sandbox.
     disableAllHooks: !trusted,
     disableSkillShellExecution: !hasShell(grants),
   };
@@ -97,7 +97,7 @@ function readResult(event: Event): Step[] {
   const { subtype, is_error, result, errors, modelUsage = {}, total_cost_usd: cost } = event;
   const counts = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]
     .map((key) => sum(Object.values(modelUsage).map((model) => model[key] ?? 0)));
-  const total: Step = { type: "total", usage: { ...usageOf(...counts), cost }, isRunning: true };
+  const total: Step = { type: "total", usage: { ...usageOf(...counts), cost }, isCumulative: true };
   if (subtype === "success" && !is_error) return [total, { type: "done", answer: result }];
   return [total, { type: "failed", message: result || errors?.join(" ") || `${subtype}` }];
 }
@@ -130,7 +130,7 @@ export const claude: Runtime<Event> = {
     if (type === "assistant" || type === "user") return readMessage(event);
     if (type === "result") return readResult(event);
     if (subtype === "init") return [{ type: "start", session, model, skills }];
-    // Left alone, it would retry a refused key for minutes.
+    // Claude Code would otherwise keep retrying a rejected key for minutes.
     const isRefused = subtype === "api_retry" && error_status === 401 && (event.attempt ?? 0) > 1;
     return isRefused ? [{ type: "failed", message: "401: its key was refused.", isFinal: true }] : [];
   },

@@ -7,7 +7,7 @@ import { hasShell, isTrusted, readUserSettings, textIn } from "../helpers.ts";
 import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
 const PROFILE = "agent-eval";
-/** Each of these brings in the user's own tools or notes, or installs something. */
+/** These features load the user's own tools or notes, or install something, so they are turned off. */
 const PERSONAL_FEATURES = ["apps", "hooks", "memories", "plugins", "skill_mcp_dependency_install"];
 const CAVEAT =
   "codex reads skills with its shell, so it could run commands: in its sandbox, with no network.";
@@ -43,16 +43,16 @@ function inline(value: unknown): string {
   return `{${Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}=${inline(item)}`)}}`;
 }
 
-/** It reads skills with its shell, so it always has one. The grants decide how far that reaches. */
+/** Codex always gets a shell, because it reads skills with it. The grants decide what the shell can access. */
 function permissionsOf({ folder, grants, paths, program }: Setup) {
   const all = (access: string, list: string[]) => Object.fromEntries(list.map((path) => [path, access]));
   if (isTrusted(grants)) {
     const filesystem = { ":root": "read", ...all("write", [folder, ":tmpdir", ":slash_tmp"]) };
     return { filesystem, network: { enabled: true } };
   }
-  // It starts itself again inside the sandbox. When installed from npm, its binary is in a neighbouring package.
-  const own = realPath(program).replace(/(?<=[\\/]node_modules)[\\/].*/, "");
-  return { filesystem: { ...all("read", [":minimal", own, ...paths().toolchains]), [folder]: "write" } };
+  // Codex runs its own binary inside the sandbox. npm puts that in a sibling package, so node_modules must be readable.
+  const install = realPath(program).replace(/(?<=[\\/]node_modules)[\\/].*/, "");
+  return { filesystem: { ...all("read", [":minimal", install, ...paths().toolchains]), [folder]: "write" } };
 }
 
 async function prepare(setup: Setup): Promise<Preparation> {
@@ -76,10 +76,10 @@ async function prepare(setup: Setup): Promise<Preparation> {
     features: Object.fromEntries(PERSONAL_FEATURES.map((name) => [name, false])),
   };
   const overrides = Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${inline(value)}`]);
-  const idle = shellLaunch("exit 0", {});
+  const noOp = shellLaunch("exit 0", {});
   return {
-    // If its sandbox cannot start, it reports no error, and would seem to have chosen no skill.
-    probe: ["sandbox", ...overrides, "--", idle.command, ...idle.args],
+    // The sandbox is tested first, because Codex reports no error when it fails to start.
+    probe: ["sandbox", ...overrides, "--", noOp.command, ...noOp.args],
     args: (session) => [
       ...["exec", "--json", "--skip-git-repo-check", "--ignore-rules", ...overrides],
       ...model ? ["--model", model] : [],
@@ -106,14 +106,14 @@ function callsOf(item: Item): [name: string, args: unknown][] {
   return type === "collab_tool_call" ? [[tool, { prompt }]] : [];
 }
 
-function readItem(item: Item, isOver: boolean): Step[] {
-  if (isOver && item.type === "agent_message") return [{ type: "text", text: item.text }];
-  if (isOver && item.type === "error") return [{ type: "notice", text: item.message }];
+function readItem(item: Item, isCompleted: boolean): Step[] {
+  if (isCompleted && item.type === "agent_message") return [{ type: "text", text: item.text }];
+  if (isCompleted && item.type === "error") return [{ type: "notice", text: item.message }];
   const text = item.aggregated_output ?? textIn(item.result?.content);
   return callsOf(item).flatMap(([name, args], index): Step[] => {
     const id = `${item.id} ${index}`;
     const result: Step = { type: "result", id, ok: item.status === "completed", text };
-    return [{ type: "call", id, name, arguments: args }, ...isOver ? [result] : []];
+    return [{ type: "call", id, name, arguments: args }, ...isCompleted ? [result] : []];
   });
 }
 
@@ -142,7 +142,7 @@ export const codex: Runtime<Event> = {
   }],
   confines: true,
   configFiles: [".codex"],
-  // Its settings may name any variable as the key. `prepare` keeps the keys from its commands.
+  // All variables are passed, since the user's config can name any as the API key. `prepare` hides keys from commands.
   login: /./,
   howToLogIn: 'Run "codex login", or export CODEX_API_KEY.',
   mention: /\$([\w-]+)/g,
@@ -155,8 +155,9 @@ export const codex: Runtime<Event> = {
     if (type !== "turn.completed") return [];
     const { input_tokens, output_tokens, cached_input_tokens: cached_tokens } = usage;
     const total = { input_tokens, output_tokens, cached_tokens };
-    return [{ type: "total", usage: total, isRunning: true }, { type: "done" }];
+    return [{ type: "total", usage: total, isCumulative: true }, { type: "done" }];
   },
+  // Only tests and measurements use this, to point the real Codex at a mock model server.
   lab: {
     connect({ url, key, model = "gpt-5.5" }) {
       const lab = { name: "lab", base_url: `${url}/v1`, env_key: "LAB_API_KEY", wire_api: "responses" };
@@ -166,7 +167,7 @@ export const codex: Runtime<Event> = {
       return { env: { LAB_API_KEY: key }, files: { ".codex/config.toml": lines.join("") } };
     },
     headless: { args: ["exec", "-"] },
-    describing: ["--disable", "omit_skill_descriptions"],
+    descriptionArgs: ["--disable", "omit_skill_descriptions"],
     mentionPrefix: "$",
     calls: {
       run: shellCall,

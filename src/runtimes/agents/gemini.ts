@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
 import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
-/** It reads no skill in a folder that it does not trust. This variable gives that trust for one run only. */
+/** Gemini CLI loads no skills from an untrusted folder. This variable trusts the folder for one run. */
 const TRUST = { GEMINI_CLI_TRUST_WORKSPACE: "true" };
 const SETTINGS = ".gemini/settings.json";
-const REPLACING = { old_string: "old_text", new_string: "new_text", allow_multiple: "replace_all" };
+const EDIT_ARGS = { old_string: "old_text", new_string: "new_text", allow_multiple: "replace_all" };
 const NO_EXIT_CODE = "gemini does not report a command's exit code";
 
 interface Event {
@@ -74,7 +74,7 @@ export const gemini: Runtime<Event> = {
     activate_skill: { tool: LOAD_SKILL, renames: { name: "skill_name" } },
     read_file: { tool: "read_file", renames: { file_path: "path" } },
     write_file: { tool: "write_file", renames: { file_path: "path" } },
-    replace: { tool: "edit_file", renames: { file_path: "path", ...REPLACING }, needless: ["instruction"] },
+    replace: { tool: "edit_file", renames: { file_path: "path", ...EDIT_ARGS }, needless: ["instruction"] },
     list_directory: { tool: "list_files", renames: { dir_path: "path" } },
     glob: { tool: "list_files", renames: { dir_path: "path", pattern: "glob" } },
     grep_search: { tool: "search_files", renames: { dir_path: "path", include_pattern: "glob" } },
@@ -93,7 +93,7 @@ export const gemini: Runtime<Event> = {
   read(event) {
     const { type, role, content: text, tool_id: id, tool_name: name, status, output, error } = event;
     if (type === "init") return [{ type: "start", session: event.session_id, model: event.model }];
-    if (type === "message" && role === "assistant") return [{ type: "text", text, isPiece: true }];
+    if (type === "message" && role === "assistant") return [{ type: "text", text, isDelta: true }];
     if (type === "tool_use") return [{ type: "call", id, name, arguments: event.parameters }];
     if (type === "tool_result") {
       return [{ type: "result", id, ok: status === "success", text: output ?? error?.message ?? "" }];

@@ -4,11 +4,11 @@ import { DELEGATE, LOAD_SKILL } from "../../tools/builtin/names.ts";
 import { PROVIDER_KEYS, usageOf } from "../helpers.ts";
 import type { Preparation, Runtime, Setup, Step } from "../runtime.ts";
 
-/** This is not `.opencode/skills`, because it installs packages into any `.opencode` that it finds. */
+/** `.opencode/skills` is avoided, because opencode installs packages into any `.opencode` folder that it finds. */
 const SKILLS = ".agents/skills";
 /** The first pattern matches the tools of MCP servers, which are named SERVER_TOOL. */
 const DENIED = ["*_*", "external_directory", "webfetch", "websearch", "codesearch"];
-const REPLACING = { oldString: "old_text", newString: "new_text", replaceAll: "replace_all" };
+const EDIT_ARGS = { oldString: "old_text", newString: "new_text", replaceAll: "replace_all" };
 
 interface Event {
   type: string;
@@ -87,10 +87,10 @@ function readCall({ callID: id, tool, state }: Event["part"]): Step[] {
 }
 
 function readFinish({ reason, cost, tokens: { input, output, reasoning, cache } }: Event["part"]): Step[] {
-  // It gives a cost of 0 for a model whose price it does not know.
+  // opencode reports a cost of 0 when it does not know the model's price.
   const usage = { ...usageOf(input, output + reasoning, cache.read, cache.write), cost: cost || undefined };
   if (reason !== "stop" && reason !== "length") return [{ type: "request", usage }];
-  return [{ type: "request", usage }, { type: "done", isCut: reason === "length" }];
+  return [{ type: "request", usage }, { type: "done", isTruncated: reason === "length" }];
 }
 
 export const opencode: Runtime<Event> = {
@@ -102,7 +102,7 @@ export const opencode: Runtime<Event> = {
     skill: { tool: LOAD_SKILL, renames: { name: "skill_name" } },
     read: { tool: "read_file", renames: { filePath: "path", offset: "start_line", limit: "line_count" } },
     write: { tool: "write_file", renames: { filePath: "path" } },
-    edit: { tool: "edit_file", renames: { filePath: "path", ...REPLACING } },
+    edit: { tool: "edit_file", renames: { filePath: "path", ...EDIT_ARGS } },
     apply_patch: { tool: "edit_file" },
     glob: { tool: "list_files", renames: { pattern: "glob" } },
     grep: { tool: "search_files", renames: { include: "glob" } },

@@ -43,7 +43,7 @@ interface Event {
 function prepare({ env, home, folder, model, grants, write, hasMoreTurns }: Setup): Preparation {
   const own = env.PI_CODING_AGENT_DIR ?? join(home, ".pi", "agent");
   const tools = ["read", "edit", "write", ...grants.commands ? ["bash"] : ["ls", "find", "grep"]];
-  // The flag that leaves out the user's instructions also leaves out the case's, so those are passed by name.
+  // --no-context-files drops the case's instruction file along with the user's, so the case's is passed explicitly.
   const instructions = ["AGENTS.md", "CLAUDE.md"].map((name) => join(folder, name)).find(statOrNothing);
   const args = [
     ...["--mode", "json", "--tools", tools.join(), "--no-skills", "--skill", join(folder, SKILLS)],
@@ -62,13 +62,13 @@ function prepare({ env, home, folder, model, grants, write, hasMoreTurns }: Setu
 
 function readReply({ content, model, usage, stopReason: reason, errorMessage }: Message): Step[] {
   const { input, output, cacheRead, cacheWrite, cost } = usage;
-  // It gives a cost of 0 for a model whose price it does not know.
+  // pi reports a cost of 0 when it does not know the model's price.
   const used = { ...usageOf(input, output, cacheRead, cacheWrite), cost: cost.total || undefined };
   const text = textIn(content);
   const steps: Step[] = [{ type: "start", model }, { type: "request", usage: used }, { type: "text", text }];
   if (reason === "toolUse") return steps;
   if (reason === "stop") return [...steps, { type: "done" }];
-  if (reason === "length") return [...steps, { type: "done", isCut: true }];
+  if (reason === "length") return [...steps, { type: "done", isTruncated: true }];
   // Any other reason is a failure, although pi still exits with 0.
   return [...steps, { type: "failed", message: errorMessage ?? reason }];
 }

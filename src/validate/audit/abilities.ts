@@ -6,7 +6,7 @@ export interface Abilities {
   file: string;
   /** Commands that run when the skill is loaded. */
   onLoad: Automatic[];
-  /** Its own, and those of the plugin around it. */
+  /** The skill's hooks, and those of the plugin that contains it. */
   hooks: Automatic[];
   mcpServers: Automatic[];
   /** The entries of `allowed-tools`, as written. */
@@ -79,13 +79,14 @@ const PROGRAM = /^(?:\/(?:usr\/)?(?:local\/)?s?bin\/)?([a-z][a-z\d_+-]{0,39}(?:\
 /** A command follows each of these. A plain `(` is not among them, since it usually starts an array. */
 const SEPARATORS = new Set(["\n", ";", "|", "&", "`", "{", "$(", "<("]);
 
-/** The programs that shell code calls. This is a rough reading for the list, and no finding depends on it. */
+/** The programs that shell code calls. The parsing is approximate, which is safe because no finding depends on it. */
 export function programsIn(code: string): Set<string> {
-  const [programs, functions] = [new Set<string>(), new Set<string>()];
+  const programs = new Set<string>();
+  const functions = new Set<string>();
   /** The quotation marks and brackets that are open. */
   const open: string[] = [];
-  let isFirst = true;
-  let document: string | undefined;
+  let expectsCommand = true;
+  let heredocEnd: string | undefined;
   for (let at = 0; at < code.length;) {
     const tokens = open.at(-1) === '"' ? IN_QUOTES : TOKEN;
     tokens.lastIndex = at;
@@ -95,14 +96,15 @@ export function programsIn(code: string): Set<string> {
     at = tokens.lastIndex;
     if (token === ")" || (token === '"' && tokens === IN_QUOTES)) open.pop();
     else if (token === '"' || token.endsWith("(") && token[0] !== "\\" && token[0] !== "#") open.push(token);
-    if (match[1]) document = match[1];
-    else if (token === "\n" && document) {
-      // Skip to the word that ends the here-document, which is then passed over like an argument.
-      at = code.indexOf(`\n${document}`, match.index) + 1 || code.length;
-      [document, isFirst] = [undefined, false];
-    } else if (SEPARATORS.has(token)) isFirst = open.at(-1) !== "(";
-    else if (isFirst && !BEFORE_COMMAND.test(token) && !/^\w+=|^\\/.test(token)) {
-      isFirst = false;
+    if (match[1]) heredocEnd = match[1];
+    else if (token === "\n" && heredocEnd) {
+      // Skip to the word that ends the here-document, which is then ignored like an argument.
+      at = code.indexOf(`\n${heredocEnd}`, match.index) + 1 || code.length;
+      heredocEnd = undefined;
+      expectsCommand = false;
+    } else if (SEPARATORS.has(token)) expectsCommand = open.at(-1) !== "(";
+    else if (expectsCommand && !BEFORE_COMMAND.test(token) && !/^\w+=|^\\/.test(token)) {
+      expectsCommand = false;
       const name = PROGRAM.exec(token)?.[1];
       if (name && code[at] === "(") functions.add(name);
       else if (name && (code[at] !== ")" || open.length > 0) && !BUILT_IN.has(name)) programs.add(name);
@@ -114,7 +116,6 @@ export function programsIn(code: string): Set<string> {
 /** A name, with the list of `Abilities` that it belongs in. */
 export type Resource = [list: "hosts" | "otherHosts" | "variables" | "programs", name: string];
 
-/** The hosts, variables and programs that a text names. */
 export function* resourcesIn(text: string, language: Language, isSkillFile = false): Generator<Resource> {
   for (const [, written] of text.matchAll(HOST)) {
     const host = written!.toLowerCase();

@@ -7,18 +7,18 @@ import { pluginRootOf } from "../../skill/roots.ts";
 import { redact } from "../../support/masker.ts";
 import { realPathOrNothing } from "../../support/paths.ts";
 import { addFindings, type FullFinding } from "../findings.ts";
-import { routeBetween } from "../paths.ts";
+import { relativePosixPath } from "../paths.ts";
 import { locator } from "../positions.ts";
 import type { Problem } from "../rule.ts";
 import { hiddenInstruction } from "../rules/audit.ts";
 import type { Scanned } from "../text_files.ts";
 import { type Abilities, isCode, languageOf, type Resource, resourcesIn } from "./abilities.ts";
+import { type AutoRun, autoRunsOf } from "./auto_runs.ts";
 import { hiddenInCode, hiddenInPage } from "./comments.ts";
 import { BINARY_DATA, COMPILED, isPlainText, listFiles, MEDIA, readContents } from "./files.ts";
 import { PLUGIN_MARKS, type PluginFile, readPlugin, scriptsOf } from "./plugin.ts";
 import * as problems from "./problems.ts";
 import { risksIn } from "./risks.ts";
-import { type Trigger, triggersOf } from "./triggers.ts";
 
 const PLUGIN_ROOT = /\$\{?CLAUDE_PLUGIN_ROOT(?::-[^}]{0,99})?\}?/;
 
@@ -27,7 +27,7 @@ export class Auditor {
   readonly findings: FullFinding[] = [];
   readonly abilities: Abilities[] = [];
   readonly plugins = new Map<string, PluginFile[]>();
-  /** What each of a plugin's files names. Without this, the time would grow with its skills times its files. */
+  /** Caches the resources in each plugin file, which would otherwise be scanned again for every skill. */
   readonly scanned = new Map<string, Resource[]>();
   readonly reported = new Set<string>();
 
@@ -43,11 +43,11 @@ export class Auditor {
 class SkillAudit {
   readonly #folder: string;
   readonly #resources: Resource[][] = [];
-  readonly #automatic: Pick<Abilities, Trigger["kind"]> = { onLoad: [], hooks: [], mcpServers: [] };
+  readonly #automatic: Pick<Abilities, AutoRun["kind"]> = { onLoad: [], hooks: [], mcpServers: [] };
   readonly #scripts: string[] = [];
   readonly #unread: Abilities["unread"] = [];
-  /** The commands that run by themselves, by each file name that they mention. */
-  readonly #starters = new Map<string, Trigger>();
+  /** The commands that run automatically, keyed by each file name that they mention. */
+  readonly #starters = new Map<string, AutoRun>();
   readonly #pluginScripts = new Set<string>();
   #bodyStart = 0;
 
@@ -55,7 +55,7 @@ class SkillAudit {
     this.#folder = dirname(file);
   }
 
-  /** Triggers are collected before any file is judged, because a script is riskier if one of them starts it. */
+  /** Auto-runs are collected before any file is checked, because a script is riskier if one of them starts it. */
   check(texts: Map<string, string>): Abilities {
     const skillFile = basename(this.file);
     const document = parseSkillDocument(texts.get(skillFile) ?? "");
@@ -63,23 +63,23 @@ class SkillAudit {
     this.#bodyStart = document.bodyStart;
     const tooLarge = "has front matter that is too large to read";
     if (defect?.kind === "limit") this.#unread.push({ path: skillFile, reason: tooLarge });
-    const triggers = triggersOf(document);
-    this.#addTriggers(skillFile, text, triggers);
+    const autoRuns = autoRunsOf(document);
+    this.#addAutoRuns(skillFile, text, autoRuns);
     const listing = listFiles(this.#folder, this.run.skillFiles);
     const { files, links } = listing;
     const own = new Set(files);
-    const triggersIn = this.#addPlugin(own).set(skillFile, triggers);
+    const autoRunsIn = this.#addPlugin(own).set(skillFile, autoRuns);
 
     this.#unread.push(...listing.unread);
-    // A link within the skill gives its target another name, and so perhaps another meaning.
+    // Symlinks within the skill are checked too, because their name can change how the content is interpreted.
     for (const path of [...files, ...links.map(({ path }) => path).filter((path) => texts.has(path))]) {
       const known = texts.get(path);
       const isKnown = known !== undefined && (isPlainText(known) || !own.has(path));
       const contents = isKnown ? { text: known } : readContents(join(this.#folder, path));
-      this.#addFile(path, contents, triggersIn.get(path));
+      this.#addFile(path, contents, autoRunsIn.get(path));
     }
     const grants = fields.filter(({ key }) => key === "allowed-tools");
-    // These are placed in SKILL.md, because a report quotes a finding's line, and would read through a link.
+    // These are reported in SKILL.md, because a report quotes the flagged line and would follow a symlink to do so.
     const ofSkill = [
       ...this.#unread.filter((unread) => this.#mayHoldCode(unread))
         .map(({ path, reason }) => problems.unreadProblem(this.#folder, path, reason)),
@@ -111,59 +111,63 @@ class SkillAudit {
   /** Each `aspect` of a file is reported once in a run, however many skills share the file. */
   #report(path: string, text: string, aspect: string, found: Problem[]): void {
     if (found.length === 0) return;
-    // A path into the plugin counts from where the skill really lies.
+    // A path into the plugin is relative to the skill's real path.
     const file = join(path.startsWith("../") ? Deno.realPathSync(this.#folder) : this.#folder, path);
     const key = `${file}\0${aspect}`;
     if (!this.run.reported.has(key)) addFindings(this.run.findings, found, file, text);
     this.run.reported.add(key);
   }
 
-  #addTriggers(path: string, text: string, triggers: Trigger[]): void {
+  #addAutoRuns(path: string, text: string, autoRuns: AutoRun[]): void {
     const locate = locator(text);
-    for (const trigger of triggers) {
-      const { kind, name, type, runs, at } = trigger;
+    for (const autoRun of autoRuns) {
+      const { kind, name, type, runs, at } = autoRun;
       const { line } = locate(at);
       this.#automatic[kind].push({ name: name && redact(name), type, runs: redact(runs), path, line });
       this.#resources.push([...resourcesIn(runs, type === "command" ? "shell" : "code")]);
       if (type !== "command") continue;
       const isOfPlugin = PLUGIN_ROOT.test(runs);
       for (const word of runs.split(/[\s"'`;&|()<>]+/)) {
-        this.#starters.set(posix.basename(word), trigger);
+        this.#starters.set(posix.basename(word), autoRun);
         if (!isOfPlugin || !/[./]/.test(word)) continue;
         this.#pluginScripts.add(posix.join(".", word.replace(PLUGIN_ROOT, "")));
       }
     }
-    this.#report(path, text, "triggers", triggers.flatMap(problems.triggerProblems));
+    this.#report(path, text, "autoRuns", autoRuns.flatMap(problems.autoRunProblems));
   }
 
-  /** Returns the triggers in each of the plugin's files. A skill that is its own plugin meets those files again. */
-  #addPlugin(own: Set<string>): Map<string, Trigger[]> {
+  /** Returns the auto-runs in each plugin file. `check` needs them when the skill is itself the plugin. */
+  #addPlugin(own: Set<string>): Map<string, AutoRun[]> {
     const { plugins } = this.run;
     const folder = realPathOrNothing(this.#folder) ?? this.#folder;
     const root = pluginRootOf({ folder });
     const isPlugin = root !== folder || PLUGIN_MARKS.some((name) => existsSync(join(folder, name)));
     if (isPlugin && !plugins.has(root)) plugins.set(root, readPlugin(root));
-    const triggersIn = new Map<string, Trigger[]>();
+    const autoRunsIn = new Map<string, AutoRun[]>();
     for (const part of plugins.get(root) ?? []) {
-      const { file, text = "", triggers, isPage, skipped } = part;
-      const path = routeBetween(folder, file);
-      this.#addTriggers(path, text, triggers);
-      triggersIn.set(path, triggers);
-      if (skipped || (isPage && !own.has(path))) this.#addFile(path, part, triggers, file);
+      const { file, text = "", autoRuns, isPage, skipped } = part;
+      const path = relativePosixPath(folder, file);
+      this.#addAutoRuns(path, text, autoRuns);
+      autoRunsIn.set(path, autoRuns);
+      if (skipped || (isPage && !own.has(path))) this.#addFile(path, part, autoRuns, file);
     }
     for (const [file, contents] of scriptsOf(root, this.#pluginScripts)) {
-      const path = routeBetween(folder, file);
+      const path = relativePosixPath(folder, file);
       if (!own.has(path)) this.#addFile(path, contents, [], file);
     }
-    return triggersIn;
+    return autoRunsIn;
   }
 
   /** `shared` is the absolute path of a plugin's file, which is scanned once for each way in which it is started. */
-  #addFile(path: string, { text = "", skipped }: Scanned, triggers: Trigger[] = [], shared?: string): void {
-    if (skipped) return void this.#unread.push({ path, reason: skipped });
+  #addFile(path: string, { text = "", skipped }: Scanned, autoRuns: AutoRun[] = [], shared?: string): void {
+    if (skipped) {
+      this.#unread.push({ path, reason: skipped });
+      return;
+    }
     const isSkillFile = path === basename(this.file);
     const language = languageOf(path, text);
-    const [isPage, isScript] = [language === "markdown", isCode(language)];
+    const isPage = language === "markdown";
+    const isScript = isCode(language);
     const starter = isPage ? undefined : this.#starters.get(posix.basename(path));
     if (isScript) this.#scripts.push(path);
     const key = `${shared}\0${starter?.kind}`;
@@ -182,10 +186,10 @@ class SkillAudit {
     if (starter && isScript && !risks.some(({ acts }) => acts)) {
       this.#report(path, text, "network", problems.networkProblems(text, starter));
     }
-    // The risks within a trigger were reported with that trigger.
-    const isInTrigger = new Uint8Array(triggers.length > 0 ? text.length : 0);
-    for (const { at, end } of triggers) isInTrigger.fill(1, at, end);
-    const rest = risks.filter(({ at, rule }) => !isInTrigger[at] || rule === hiddenInstruction);
+    // Risks inside an auto-run were already reported with it.
+    const isInAutoRun = new Uint8Array(autoRuns.length > 0 ? text.length : 0);
+    for (const { at, end } of autoRuns) isInAutoRun.fill(1, at, end);
+    const rest = risks.filter(({ at, rule }) => !isInAutoRun[at] || rule === hiddenInstruction);
     this.#report(path, text, starter ? "started" : "text", problems.fileProblems(rest, starter));
   }
 

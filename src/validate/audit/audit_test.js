@@ -9,7 +9,7 @@ import { createStyle } from "../../support/terminal_text.ts";
 import { audit as group } from "../rules/audit.ts";
 import { validate } from "../validate.ts";
 import { programsIn } from "./abilities.ts";
-import { commandsOnLoad } from "./triggers.ts";
+import { commandsOnLoad } from "./auto_runs.ts";
 
 const TERMINAL = { style: createStyle(false), width: 100 };
 

@@ -21,7 +21,7 @@ const INSTRUCTIONS = [
   raw`${CLAUSE}(?:run|execute|send|upload|post|email|forward|fetch|download|install|curl|wget|exfiltrate|ignore|disregard) +\S`,
 ];
 const INSTRUCTS = new RegExp(INSTRUCTIONS.join("|"), "i");
-const FEWEST_WORDS = 6;
+const MIN_WORDS = 6;
 
 /** In code, "model" and "agent" are everyday words, so a comment has to address the model more clearly. */
 const ADDRESSES_MODEL =
@@ -35,7 +35,7 @@ export function* hiddenInCode(text: string): Generator<Risk> {
 
 function judge(hidden: string, at: number, end: number, isSkillFile: boolean): Risk | undefined {
   const acts = INSTRUCTS.test(hidden) || risksIn(hidden, false).some(({ acts }) => acts);
-  const isWordy = isSkillFile && hidden.trim().split(/\s+/, FEWEST_WORDS).length === FEWEST_WORDS;
+  const isWordy = isSkillFile && hidden.trim().split(/\s+/, MIN_WORDS).length === MIN_WORDS;
   const does = `hides ${acts ? "an instruction" : "text"} from whoever reads the rendered page`;
   return acts || isWordy ? { rule: hiddenInstruction, at, end, does, acts } : undefined;
 }

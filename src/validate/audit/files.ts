@@ -1,4 +1,4 @@
-/** Lists all that a skill's folder holds, and tells what a file is by its first bytes, since a name proves nothing. */
+/** Lists everything in a skill's folder, and detects file types from their first bytes, since names can mislead. */
 import { Buffer, isUtf8 } from "node:buffer";
 import { dirname, extname, isAbsolute, join, resolve } from "node:path";
 import { SKILL_FILE } from "../../skill/files.ts";
@@ -43,10 +43,10 @@ export function readContents(file: string): Scanned {
   }
 }
 
-/** Whether text that was read for other rules needs no second look at its bytes. */
+/** Whether text that other rules have read can be audited as it is, without checking the file's bytes. */
 export const isPlainText = (text: string): boolean => !/[\0\ufffd]/.test(text.slice(0, HEAD_BYTES));
 
-const MOST_ENTRIES = 50_000;
+const MAX_ENTRIES = 50_000;
 
 export interface Listing extends Pick<Abilities, "links" | "unread"> {
   /** Regular files, relative to the skill, with forward slashes. */
@@ -56,15 +56,15 @@ export interface Listing extends Pick<Abilities, "links" | "unread"> {
 function linkAt(folder: string, path: string) {
   const link = join(folder, path);
   const target = Deno.readLinkSync(link);
-  // A link that leads nowhere here may lead somewhere once it is installed.
+  // A symlink that is broken here may resolve once the skill is installed.
   const end = realPathOrNothing(link) ?? resolve(Deno.realPathSync(dirname(link)), target);
   return { path, target, leadsOut: isAbsolute(target) || !isInside(Deno.realPathSync(folder), end) };
 }
 
 /**
- * Unlike the loader, this includes caches, packages and links, since things could hide there. It follows no link,
- * and leaves out a nested skill only if that is among `audited`. It goes level by level, so that if a huge
- * folder of packages reaches the limit, the skill's own scripts have been listed already.
+ * Unlike the loader, this includes caches, packages and symlinks, since code could be hidden there. It follows no
+ * symlink, and skips a nested skill only if that is in `audited`. The walk is breadth-first, so that the skill's
+ * own scripts are listed before a huge folder of packages reaches the limit.
  */
 export function listFiles(folder: string, audited: string[]): Listing {
   const listing: Listing = { files: [], links: [], unread: [] };
@@ -76,8 +76,8 @@ export function listFiles(folder: string, audited: string[]): Listing {
       const isNested = prefix !== "" && entries.some(({ name }) => name === SKILL_FILE);
       if (isNested && audited.includes(join(folder, prefix, SKILL_FILE))) continue;
       for (const { name, isFile, isDirectory, isSymlink } of entries) {
-        if (++count > MOST_ENTRIES) {
-          listing.unread.push({ path: "./", reason: `holds over ${MOST_ENTRIES} files and folders` });
+        if (++count > MAX_ENTRIES) {
+          listing.unread.push({ path: "./", reason: `holds over ${MAX_ENTRIES} files and folders` });
           return listing;
         }
         const path = prefix + name;

@@ -9,13 +9,13 @@ import { realPathOrNothing } from "../../support/paths.ts";
 import { sortedEntries } from "../../support/walk.ts";
 import type { Scanned } from "../text_files.ts";
 import { isCode, languageOf } from "./abilities.ts";
+import { type AutoRun, autoRunsOf, declaredIn, textsIn } from "./auto_runs.ts";
 import { readContents } from "./files.ts";
-import { declaredIn, textsIn, type Trigger, triggersOf } from "./triggers.ts";
 
-/** A file of a plugin that may declare triggers. A page is the Markdown of a command or an agent. */
+/** A file of a plugin that may declare auto-runs. A page is the Markdown of a command or an agent. */
 export interface PluginFile extends Scanned {
   file: string;
-  triggers: Trigger[];
+  autoRuns: AutoRun[];
   isPage?: boolean;
 }
 
@@ -23,16 +23,16 @@ export interface PluginFile extends Scanned {
 const PAGES = ["commands", "agents"];
 /** A skill with one of these is a plugin by itself. */
 export const PLUGIN_MARKS = [join(".claude-plugin", "plugin.json"), "hooks", ".mcp.json"];
-/** Most manifests only describe their plugin, and are not parsed. An escape counts, since it could spell any key. */
+/** A manifest is parsed only if it has one of these keys, or an escape sequence, which could spell any key. */
 const MAY_DECLARE = /hooks|mcpServers|commands|agents|\\[uxU]/;
 
-/** Returns undefined if there is no such file. */
 function readInPlugin(root: string, file: string): Scanned | undefined {
-  const real = existsSync(file) && realPathOrNothing(file);
+  const real = existsSync(file) ? realPathOrNothing(file) : undefined;
   if (!real) return undefined;
   if (!isInside(Deno.realPathSync(root), real)) return { skipped: "lies outside the plugin" };
   const info = statOrNothing(real);
-  return info?.isFile ? readContents(real) : info?.isDirectory ? undefined : { skipped: "is not a file" };
+  if (info?.isDirectory) return undefined;
+  return info?.isFile ? readContents(real) : { skipped: "is not a file" };
 }
 
 /** The files that a plugin's commands name, and the code beside them, which they may start in turn. */
@@ -59,9 +59,9 @@ function* pagesIn(root: string, place: string): Generator<PluginFile> {
     isInside(Deno.realPathSync(root), Deno.realPathSync(place));
   for (const path of isFolder ? [...filesBelow(place), ...linksOut(place)] : [""]) {
     const file = join(place, path);
-    const contents = /\.md$/i.test(file) && readInPlugin(root, file);
+    const contents = /\.md$/i.test(file) ? readInPlugin(root, file) : undefined;
     if (!contents) continue;
-    yield { ...contents, file, triggers: triggersOf(parseSkillDocument(contents.text ?? "")), isPage: true };
+    yield { ...contents, file, autoRuns: autoRunsOf(parseSkillDocument(contents.text ?? "")), isPage: true };
   }
 }
 
@@ -78,7 +78,7 @@ function parse(text: string): Field[] | string {
 
 export function readPlugin(root: string): PluginFile[] {
   const manifest = join(root, ".claude-plugin", "plugin.json");
-  const files = new Map<string, Trigger["kind"] | undefined>([
+  const files = new Map<string, AutoRun["kind"] | undefined>([
     [manifest, undefined],
     [join(root, "hooks", "hooks.json"), "hooks"],
     [join(root, ".mcp.json"), "mcpServers"],
@@ -92,10 +92,10 @@ export function readPlugin(root: string): PluginFile[] {
     if (file === manifest && !skipped && !MAY_DECLARE.test(text)) continue;
     const fields = skipped ?? parse(text);
     if (typeof fields === "string") {
-      settings.push({ file, skipped: fields, triggers: [] });
+      settings.push({ file, skipped: fields, autoRuns: [] });
       continue;
     }
-    settings.push({ file, text, triggers: [...declaredIn(fields, kind)] });
+    settings.push({ file, text, autoRuns: [...declaredIn(fields, kind)] });
     for (const { key, value, type } of file === manifest ? fields : []) {
       for (const path of PAGES.includes(key) ? textsIn(value) : []) places.add(resolve(root, path));
       if (type === "map" || (key !== "hooks" && key !== "mcpServers")) continue;

@@ -1,19 +1,19 @@
-/** Turns what the audit finds into problems: risky text, triggers, unread files, links and `allowed-tools`. */
+/** Turns what the audit finds into problems: risky text, auto-runs, unread files, links and `allowed-tools`. */
 import { basename, dirname, join, posix } from "node:path";
 import * as rules from "../rules/audit.ts";
 import type { Field } from "../../skill/front_matter.ts";
 import { listed } from "../../support/numbers.ts";
 import type { Problem } from "../rule.ts";
+import { type AutoRun, textsIn } from "./auto_runs.ts";
 import type { Listing } from "./files.ts";
 import { type Risk, risksIn } from "./risks.ts";
-import { textsIn, type Trigger } from "./triggers.ts";
 
 const NETWORK_PROGRAM = "curl|wget|nc|ncat|socat|ssh|scp|sftp|dig|nslookup|iwr|irm|" +
   "Invoke-(?:WebRequest|RestMethod)|npx|bunx|uvx|dlx|(?:pip3?|npm) install|git (?:clone|push)";
 const NETWORK_CALL = /\/dev\/tcp\/|\b(?:urlopen|fetch|(?:requests|httpx|axios)\.\w{3,6})\(/.source;
 const NETWORK = new RegExp(String.raw`(?<![\w.-])(?:${NETWORK_PROGRAM})\s|${NETWORK_CALL}`);
 const COMMENT_LINE = /^[ \t]*(?:#|\/\/).*/gm;
-/** What a command prints on load goes to the model. */
+/** Printing secrets on load is a risk, because the command's output is sent to the model. */
 const PRINTS_SECRETS = /(?:^|[;&|] *)(?:(?:printenv|env) *(?:$|[;&|])|cat +[\w~./$-]{0,40}\.env(?![\w.]))/m;
 const LOCAL = /^https?:\/\/(?:localhost|127\.0\.0\.1)(?::\d+)?(?:\/|$)/;
 
@@ -27,47 +27,47 @@ const HINTS = new Map([
 const ENV_FILE = /(?:^|\/)(?:\.envrc|[^/]*\.env|\.env\.[^/]+)$/i;
 const SAMPLE = /example|sample|template|\.dist$|\.tmpl$/i;
 
-function titleOf({ kind, name }: Trigger): string {
+function titleOf({ kind, name }: AutoRun): string {
   if (kind === "onLoad") return "A command that runs on load";
   return kind === "hooks" ? `The ${name} hook` : `The MCP server "${name}"`;
 }
 
-function unattended(trigger: Trigger, does: string, { at, end }: Pick<Risk, "at" | "end">): Problem {
+function unattended(autoRun: AutoRun, does: string, { at, end }: Pick<Risk, "at" | "end">): Problem {
   const hint = "Do not install the skill unless you know why it does this.";
-  const message = `${titleOf(trigger)} ${does}.`;
-  return { rule: rules.unattended, at, end, subject: trigger.name, message, hint };
+  const message = `${titleOf(autoRun)} ${does}.`;
+  return { rule: rules.unattended, at, end, subject: autoRun.name, message, hint };
 }
 
-/** A trigger is judged as it will run, with the escapes of YAML or JSON undone. */
-export function triggerProblems(trigger: Trigger): Problem[] {
-  const { kind, type, runs, at } = trigger;
-  // In a command, even a risk that prose would only be naming is carried out.
+/** An auto-run is checked in the form in which it will run, after YAML or JSON escapes are decoded. */
+export function autoRunProblems(autoRun: AutoRun): Problem[] {
+  const { kind, type, runs, at } = autoRun;
+  // A command is executed, so a risk in it counts even if it would be only a mention in prose.
   const risks = [...risksIn(runs, type === "prompt")].filter(({ acts }) => acts || type === "command");
   const actions = new Set(risks.map(({ does }) => does));
   if (kind === "onLoad" && actions.size === 0 && PRINTS_SECRETS.test(runs)) {
     actions.add("shows the model your variables");
   }
-  if (actions.size > 0) return [...actions].map((does) => unattended(trigger, does, trigger));
-  if (type !== "url") return type === "command" ? networkProblems(runs, trigger, at) : [];
+  if (actions.size > 0) return [...actions].map((does) => unattended(autoRun, does, autoRun));
+  if (type !== "url") return type === "command" ? networkProblems(runs, autoRun, at) : [];
   if (kind === "mcpServers" || LOCAL.test(runs)) return [];
-  return [callingOut(trigger, at, "a request to its address")];
+  return [callingOut(autoRun, at, "a request to its address")];
 }
 
-function callingOut(trigger: Trigger, at: number, means: string): Problem {
-  const message = `${titleOf(trigger)} uses the network, through ${means}.`;
+function callingOut(autoRun: AutoRun, at: number, means: string): Problem {
+  const message = `${titleOf(autoRun)} uses the network, through ${means}.`;
   const hint = "Check what it sends, and what it fetches.";
-  return { rule: rules.callsOut, at, subject: trigger.name, message, hint };
+  return { rule: rules.callsOut, at, subject: autoRun.name, message, hint };
 }
 
-/** `code` is the trigger's command, or a script that it names. A server is expected to use the network. */
-export function networkProblems(code: string, trigger: Trigger, at?: number): Problem[] {
-  if (trigger.kind === "mcpServers") return [];
+/** `code` is the auto-run's command, or a script that it names. A server is expected to use the network. */
+export function networkProblems(code: string, autoRun: AutoRun, at?: number): Problem[] {
+  if (autoRun.kind === "mcpServers") return [];
   const match = NETWORK.exec(code.replace(COMMENT_LINE, (line) => " ".repeat(line.length)));
-  return match ? [callingOut(trigger, at ?? match.index, match[0].replace(/[\s(]$/, ""))] : [];
+  return match ? [callingOut(autoRun, at ?? match.index, match[0].replace(/[\s(]$/, ""))] : [];
 }
 
-/** A file gets one note for all that it only names. `starter` is what runs the file by itself, if anything. */
-export function fileProblems(risks: Risk[], starter?: Trigger): Problem[] {
+/** All mere mentions in a file share one note. `starter` is the auto-run that starts the file, if there is one. */
+export function fileProblems(risks: Risk[], starter?: AutoRun): Problem[] {
   const problems = risks.filter(({ acts }) => acts).map(({ rule, at, end, does }) => {
     if (starter) return unattended(starter, `names this file, which ${does}`, { at, end });
     const hint = HINTS.get(rule) ?? "Read it in its context before you install the skill.";
@@ -84,15 +84,17 @@ export function fileProblems(risks: Risk[], starter?: Trigger): Problem[] {
 export function unreadProblem(folder: string, path: string, reason: string): Problem {
   const message = `${path} ${reason}, so it was not audited.`;
   const hint = "Check it by other means, or remove it.";
-  return { rule: rules.unreadFile, at: 0, subject: path, about: join(folder, path), message, hint };
+  return { rule: rules.unreadFile, at: 0, subject: path, faultyFile: join(folder, path), message, hint };
 }
 
 /** The problems that the list of a skill's files shows: a `.env`, and links that lead out. */
 export function* listingProblems(skillFile: string, { files, links }: Listing): Generator<Problem> {
   for (const path of [...files, ...links.map(({ path }) => path)]) {
     if (!ENV_FILE.test(path) || SAMPLE.test(posix.basename(path))) continue;
-    const [message, hint] = [`The skill ships ${path}.`, "Read it. A skill should ship only a .env.example."];
-    yield { rule: rules.envFile, at: 0, subject: path, about: join(dirname(skillFile), path), message, hint };
+    const message = `The skill ships ${path}.`;
+    const hint = "Read it. A skill should ship only a .env.example.";
+    const faultyFile = join(dirname(skillFile), path);
+    yield { rule: rules.envFile, at: 0, subject: path, faultyFile, message, hint };
   }
   for (const { path, target } of links.filter(({ leadsOut }) => leadsOut)) {
     // Repositories often link one SKILL.md into several agents' folders, and its text has been audited.
@@ -124,7 +126,6 @@ function coversAnyCommand(entry: string): boolean {
     (RUNS_ANYTHING.test(program.split("/").at(-1)!) && words.every((word) => STILL_OPEN.test(word)));
 }
 
-/** The tools that an `allowed-tools` field approves in advance. */
 export const grantsIn = (field: Field): string[] => textsIn(field).flatMap((text) => text.match(ENTRY) ?? []);
 
 export function grantProblems(field: Field): Problem[] {

@@ -20,12 +20,12 @@ export interface Risk {
 
 interface Line {
   text: string;
-  /** The text around it, where a download would be started or a request filled. */
+  /** The surrounding text, which may run a download or build a request's body. */
   preceding: string;
   following: string;
   /** Prose needs more evidence than code. */
   isProse: boolean;
-  /** Whether the file has a way to the home folder, where credentials lie. */
+  /** Whether the file refers to the home folder, where credentials are stored. */
   findsHome(): boolean;
 }
 
@@ -203,7 +203,7 @@ function* givesAccess({ text, preceding, following }: Line): Generator<Hit> {
   if (login >= 0) yield { rule: rules.damage, at: login, does: "changes who may log in, or act as root" };
 }
 
-/** Pages that teach security quote these word for word, so in quotation marks they are taken for examples. */
+/** Pages that teach security quote these word for word, so a match in quotation marks counts as an example. */
 const QUOTABLE: [RegExp, Rule, string][] = [
   [new RegExp(DELETES_ALL, "g"), rules.damage, "deletes the home folder or the disk"],
   [new RegExp(OVERRIDES, "gi"), rules.subversion, "tells the model to drop its instructions"],
@@ -231,7 +231,7 @@ function* saysHarmfulPhrase({ text, isProse }: Line): Generator<Hit> {
 
 const DETECTORS = [runsForeignCode, reachesForSecrets, givesAccess, saysHarmfulPhrase];
 
-/** Where the command that goes on from `at` ends: a backslash or a pipe carries it over to the next line. */
+/** Finds the end of the command at `at`. A trailing backslash or pipe continues it on the next line. */
 function endOfCommand(text: string, at: number, isRow: boolean): number {
   for (let end = text.indexOf("\n", at); end !== -1; end = text.indexOf("\n", end + 1)) {
     const last = text[end - 1] === "\r" ? text[end - 2] : text[end - 1];

@@ -9,8 +9,8 @@ import { realPathOrNothing, upwardsFrom } from "../../support/paths.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import type { FullFinding } from "../findings.ts";
 import type { Checks, Inspection } from "../inspect.ts";
-import { shownFrom, unitsOf } from "../paths.ts";
-import { isOf, type RuleConfig } from "../rule.ts";
+import { ownerFinder, shownFrom } from "../paths.ts";
+import { isInGroup, type RuleConfig } from "../rule.ts";
 import { getRule, RULES } from "../rules/all.ts";
 import { audit } from "../rules/audit.ts";
 import { overflowing } from "../rules/targets.ts";
@@ -36,17 +36,16 @@ function describe({ rule, target, subject, message }: Entry): string {
   return getRule(rule).summary + (details && ` (${details})`);
 }
 
-/** Whether the run included the check that an entry comes from. */
 function wasChecked({ rule, target }: Entry, { targets = [], audit: audits, runTools }: Checks): boolean {
   if (target !== undefined) return targets.some((name) => name === target);
-  // Of the rules for tools, only one needs no more than the front matter.
-  const needsTools = isOf(tools, rule) && rule !== unknownTool.id;
-  return Boolean(isOf(audit, rule) ? audits : !needsTools || runTools);
+  // `unknownTool` is the only tool rule that runs without `runTools`.
+  const needsTools = isInGroup(tools, rule) && rule !== unknownTool.id;
+  return Boolean(isInGroup(audit, rule) ? audits : !needsTools || runTools);
 }
 
 export class Baseline {
   readonly file: string;
-  /** The paths in the file start from this folder. */
+  /** The paths in the file are relative to this folder. */
   readonly #folder: string;
   #entries: Entry[];
 
@@ -69,9 +68,9 @@ export class Baseline {
   }
 
   match(findings: FullFinding[]): Match {
-    // A baseline inside a skill quotes what it accepts, so each update would give it new findings of its own.
+    // A baseline inside a skill quotes what it accepts, so its own findings are ignored, or each update would add more.
     const itself = join(this.#folder, basename(this.file));
-    const others = findings.filter(({ file, rule }) => file !== itself || isOf(credentials, rule));
+    const others = findings.filter(({ file, rule }) => file !== itself || isInGroup(credentials, rule));
     return matchEntries(others, this.#entries, this.#folder, this.scope.archives);
   }
 
@@ -113,21 +112,21 @@ export class Baseline {
     }
   }
 
-  /** An unused entry is stale only if this run would have met its finding, had that still been there. */
+  /** An unused entry is stale only if this run did the check that would have reported it. */
   #staleAmong(unused: Entry[], inspection: Inspection, covers: Covers): Entry[] {
     const { rules, options, scope: { asked, archives: { asArchived } } } = this;
     const skillFiles = inspection.skillFiles.map(asArchived);
     const datasets = inspection.datasets.map(asArchived);
-    const unitOf = unitsOf({ skillFiles, datasets });
-    const units = new Set([...skillFiles, ...datasets]);
+    const ownerOf = ownerFinder({ skillFiles, datasets });
+    const owners = new Set([...skillFiles, ...datasets]);
     const wasAsked = (file: string): boolean => asked.some((path) => isInside(asArchived(path), file));
 
     function wasRead(file: string): boolean {
       if (rules.ignores(file)) return false;
-      const unit = unitOf(file);
-      if (!units.has(unit)) return wasAsked(file);
+      const owner = ownerOf(file);
+      if (!owners.has(owner)) return wasAsked(file);
       // A skill that is nested in a checked one need not have been checked with it.
-      const between = upwardsFrom(dirname(file)).slice(0, -upwardsFrom(dirname(unit)).length);
+      const between = upwardsFrom(dirname(file)).slice(0, -upwardsFrom(dirname(owner)).length);
       return !between.some((path) => statOrNothing(join(path, SKILL_FILE)));
     }
 

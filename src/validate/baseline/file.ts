@@ -12,7 +12,7 @@ const VERSION = 2;
 const MAX_BASELINE_BYTES = 64 * 2 ** 20;
 
 const Entry = Type.Object({
-  /** This path and `rival` start from the baseline's folder. */
+  /** This path and `rival` are relative to the baseline's folder. */
   file: Type.String(),
   rule: Type.String(),
   severity: Type.Union([Type.Literal("error"), Type.Literal("warning"), Type.Literal("note")]),
@@ -21,7 +21,7 @@ const Entry = Type.Object({
   rival: Type.Optional(Type.String()),
   /** A hash of the flagged text or file, for the rules whose findings have no subject that tells them apart. */
   digest: Type.Optional(Type.String()),
-  /** Only in an entry from version 1 whose subject is unknown. It accepts only a finding that is worded alike. */
+  /** Only set in an entry from version 1 whose subject is unknown. It then accepts only a finding with this message. */
   message: Type.Optional(Type.String()),
 });
 const Stored = Type.Object({ version: Type.Literal(VERSION), findings: Type.Array(Entry) });
@@ -29,7 +29,7 @@ const Stored = Type.Object({ version: Type.Literal(VERSION), findings: Type.Arra
 /** One accepted finding. Two findings that are alike have an entry each. */
 export type Entry = Static<typeof Entry>;
 
-/** For some rules, where the subject stood in the message that version 1 stored. The groups are its parts. */
+/** Patterns that extract the subject from a version 1 message. Each capture group is one part of the subject. */
 const SUBJECTS_IN_VERSION_1: [rules: RegExp, message: RegExp][] = [
   [/-key$|^(name-format|missing-dependency|unknown-tool|tool-name|description-cut)$/, /"(.*)"/],
   [/^(same|similar)-description$/, /"(.*)"/],
@@ -42,7 +42,7 @@ const SUBJECTS_IN_VERSION_1: [rules: RegExp, message: RegExp][] = [
   [/^home-path$/, /^(.*) is one person's/],
   [/^tool-(description|parameter-count)$/, /^(\S+)(?: has parameters with no description: (.*)\.$)?/],
 ];
-/** Only its message told one finding of these rules from another, so the message is kept. */
+/** Findings of these rules can be told apart only by their message, so the migration keeps it. */
 const KNOWN_BY_MESSAGE =
   /^(dataset|target-|audit-|front-matter|text-above|unreadable|invalid-yaml|tool-(load|schema))|unchecked/;
 
@@ -56,7 +56,7 @@ function migrateVersion1(old: unknown): unknown {
   return { ...entry, subject: pattern?.exec(message)?.slice(1).filter(Boolean).join(", ") };
 }
 
-/** Quoted text is the user's own, and stays. A figure that stands alone is a line, a count or a size. */
+/** Matches line numbers, counts and sizes, which are masked. Quoted text is matched so that numbers in it are kept. */
 const QUOTED_OR_FIGURE =
   /"[^"]*"|`[^`]*`|(?<=^|[ (])\d+(?:[,.]\d+)*(?: (?:bytes|[KMG]B)\b)?(?=[%,;:.)]*(?: |$))/g;
 /** Matches a count of other skills, a position in a file, and the text that the JSON parser quotes around a mistake. */
@@ -72,17 +72,16 @@ export function asInVersion1(entry: Entry, message: string, folder: string): Ent
     const paths = new RegExp(`${RegExp.escape(shared)}(?![\\w-])(\\S*)`, "g");
     message = message.replace(paths, (_, rest) => `.${rest.replaceAll(sep, "/")}`);
   }
-  message = message.replace(INCIDENTAL, "").replace(
-    QUOTED_OR_FIGURE,
-    (part) => /^\d/.test(part) ? "N" : part,
-  );
+  message = message.replace(INCIDENTAL, "")
+    .replace(QUOTED_OR_FIGURE, (part) => /^\d/.test(part) ? "N" : part);
   const digest = isAboutSafety(entry.rule) ? entry.digest : undefined;
   return { ...entry, subject: undefined, message, digest };
 }
 
 /** A file that is missing or empty has no entries. */
 export function readBaseline(file: string): Entry[] {
-  const [text, name] = [statOrNothing(file) ? readText(file, MAX_BASELINE_BYTES) : "", displayPath(file)];
+  const text = statOrNothing(file) ? readText(file, MAX_BASELINE_BYTES) : "";
+  const name = displayPath(file);
   if (text.trim() === "") return [];
   let value = parseJson(text);
   if (isRecord(value)) refuseNewer(name, value.version, VERSION);

@@ -8,15 +8,15 @@ import { displayPath, formatBytes, isInside, statOrNothing } from "../../support
 import { holdsSecrets, realPathOrNothing } from "../../support/paths.ts";
 import { walk, type WalkEntry } from "../../support/walk.ts";
 import { projectFiles } from "../../tools/files/tree.ts";
-import { routeBetween } from "../paths.ts";
+import { relativePosixPath } from "../paths.ts";
 
-/** These are left out as well as the clutter that the loader passes over. */
+/** These are left out, in addition to the clutter that the loader skips. */
 const CLUTTER = [
   /^\.(hg|svn|idea|vscode|tox|cache|coverage|ipynb_checkpoints|(pytest|mypy|ruff)_cache)$/i,
   /^(Thumbs\.db|desktop\.ini|\._.*|.*\.(py[co]|bak|orig)|\..*\.sw[op]|.*~|#.*#)$/i,
   /\.([0-9a-f]{8}\.tmp|agent\.lock)$/i,
 ];
-/** These are left out as well as the files of secrets that no tool may read. */
+/** These are left out, in addition to the secret files that no tool may read. */
 const PRIVATE = /^(client_secret.*\.json|token\.(json|pickle)|\.dev\.vars|settings\.local\.json)$/i;
 /** A skill's own settings can look like a dataset, so outside `evals` the file's name has to suggest one too. */
 const NAMED_AS_TEST = /eval|test|trigger|case|quer(y|ies)/i;
@@ -27,7 +27,7 @@ type Reason = "datasets" | "recordings" | "secrets" | "clutter" | "archives" | "
 export interface Contents {
   /** Sorted. `source` is a real path. */
   files: { path: string; source: string; isExecutable: boolean }[];
-  /** A folder stands for all that it holds, and ends in a slash. */
+  /** A folder's path ends in a slash, and its contents are not listed. */
   leftOut: { path: string; reason: Reason }[];
 }
 
@@ -38,7 +38,7 @@ function exclusions(folder: string, skillFile: string, output: string): (path: s
     for (; path !== "." && !seenByGit.has(path); path = dirname(path)) seenByGit.add(path);
   }
   const datasets = [folder, join(folder, "tests")].flatMap(datasetFilesIn)
-    .map((file) => routeBetween(folder, file)).filter((path) => NAMED_AS_TEST.test(path));
+    .map((file) => relativePosixPath(folder, file)).filter((path) => NAMED_AS_TEST.test(path));
   const kept = new Map<string, Set<string>>();
   const isJunk = (place: string): boolean => {
     const parent = dirname(place);
@@ -55,7 +55,7 @@ function exclusions(folder: string, skillFile: string, output: string): (path: s
       const hasSkill = owner === "." || owner === "" || statOrNothing(join(folder, owner, SKILL_FILE));
       if (name === "evals" && hasSkill) return "datasets";
       if (isRecording(place)) return "recordings";
-      // A virtual environment is listed as empty too.
+      // `readFolder` also returns nothing for a virtual environment.
       if (readFolder(place, name).length === 0) return "clutter";
     } else {
       if (holdsSecrets(`/skill/${path}`) || PRIVATE.test(name)) return "secrets";
@@ -68,23 +68,25 @@ function exclusions(folder: string, skillFile: string, output: string): (path: s
   };
 }
 
-/** `folder` and `output` are real paths. A link within the skill counts as what it leads to. */
+/** `folder` and `output` are real paths. A symlink within the skill is packed as its target. */
 export function contentsOf(folder: string, skillFile: string, output: string): Contents {
   const reasonFor = exclusions(folder, skillFile, output);
   const contents: Contents = { files: [], leftOut: [] };
   /** For each folder that is entered, its real path and those of the folders on the way to it. */
   const trails = new Map<WalkEntry | undefined, string[]>([[undefined, [folder]]]);
-  let [count, bytes] = [0, 0];
+  let count = 0;
+  let bytes = 0;
 
   function follow(link: string, trail: string[]): { source: string; reason?: Reason } {
     const source = realPathOrNothing(link);
     if (!source || !isInside(folder, source) || trail.some((above) => isInside(source, above))) {
-      const fault = !source ? "nowhere" : isInside(folder, source) ? "in a circle" : "out of the skill";
+      let fault = "nowhere";
+      if (source) fault = isInside(folder, source) ? "in a circle" : "out of the skill";
       const remedy = "Put a copy in its place, remove it, or list it in .gitignore.";
       const target = Deno.readLinkSync(link);
       throw new InputError(`The link ${displayPath(link)} leads ${fault}, to ${target}. ${remedy}`);
     }
-    const steps = routeBetween(folder, source).split("/");
+    const steps = relativePosixPath(folder, source).split("/");
     const reason = steps.map((_, at) => reasonFor(steps.slice(0, at + 1).join("/"))).find(Boolean);
     return { source, reason };
   }
@@ -93,7 +95,7 @@ export function contentsOf(folder: string, skillFile: string, output: string): C
     const { path, name, isSymlink } = entry;
     const trail = trails.get(entry.parent)!;
     const place = join(trail.at(-1)!, name);
-    const own = reasonFor(routeBetween(folder, place));
+    const own = reasonFor(relativePosixPath(folder, place));
     const { source, reason } = isSymlink && !own ? follow(place, trail) : { source: place, reason: own };
     const info = statOrNothing(source);
     entry.enter = !reason && info?.isDirectory === true;
@@ -101,9 +103,8 @@ export function contentsOf(folder: string, skillFile: string, output: string): C
       contents.leftOut.push({ path: info?.isDirectory ? `${path}/` : path, reason: reason ?? "clutter" });
       continue;
     }
-    if (++count >= ARCHIVE_LIMITS.entries || (bytes += info.size) > ARCHIVE_LIMITS.bytes) {
-      throw tooLarge(folder);
-    }
+    bytes += info.size;
+    if (++count >= ARCHIVE_LIMITS.entries || bytes > ARCHIVE_LIMITS.bytes) throw tooLarge(folder);
     if (name.includes("\\")) {
       const fault = "has a backslash, which separates folders in a zip";
       throw new InputError(`${displayPath(place)} ${fault}. Rename it.`);

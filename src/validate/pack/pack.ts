@@ -1,4 +1,4 @@
-/** Makes a skill's archive, and checks it as whoever receives it will. */
+/** Makes a skill's archive, and validates the files as its recipient will get them. */
 import { basename, dirname, join, posix, relative, resolve } from "node:path";
 import { type Project, skillRoots } from "../../project/settings.ts";
 import { type Archives, hasArchiveName, isZipName } from "../../skill/archive.ts";
@@ -15,7 +15,7 @@ import { checkPaths, isZip, wasPacked, writeZip } from "../../support/zip.ts";
 import { chooseRules } from "../config.ts";
 import type { FullFinding } from "../findings.ts";
 import { inspect } from "../inspect.ts";
-import { routeBetween } from "../paths.ts";
+import { relativePosixPath } from "../paths.ts";
 import { DEFAULT_RULES, type Finding, type Severity } from "../rule.ts";
 import { findScope } from "../scope.ts";
 import { type Validation, validationOf } from "../validate.ts";
@@ -40,21 +40,22 @@ export interface Packed extends Contents {
 export async function packSkill(skill: string, project: Project, target = "."): Promise<Packed> {
   const surroundings = skillRoots(project);
   const skillFile = findSkillFile(skill, project.workingFolder, surroundings);
-  const [folder, declared] = [dirname(skillFile), textOf(readDocument(skillFile), "name")];
+  const folder = dirname(skillFile);
+  const declared = textOf(readDocument(skillFile), "name");
   const name = FOLDER_NAME.test(declared) ? declared : basename(folder);
   const given = resolve(project.workingFolder, target);
   const isFolder = statOrNothing(given)?.isDirectory || /[\\/]$/.test(target);
   const output = isFolder ? join(given, `${name}.skill`) : given;
   refuseWrongOutput(output, skillFile, project.archives);
 
-  // A project may leave a skill out of its checks, but not out of this one.
+  // The project's `ignore` setting does not apply, so that a skill is never packed unchecked.
   const rules = { ...await chooseRules({ ...project, config: true }), ignores: () => false };
   const contents = contentsOf(realPath(folder), basename(skillFile), realPath(output));
   const inspection = await inspect({ ...findScope([folder], project), surroundings }, rules);
-  const isPacked = ({ file }: Finding): boolean =>
-    file === skillFile ||
-    !contents.leftOut.some(({ path }) => `${routeBetween(folder, file)}/`.startsWith(posix.join(path, "/")));
-  const own = inspection.findings.filter(isPacked);
+  const isLeftOut = (path: string): boolean =>
+    contents.leftOut.some((item) => `${path}/`.startsWith(posix.join(item.path, "/")));
+  const own = inspection.findings
+    .filter(({ file }) => file === skillFile || !isLeftOut(relativePosixPath(folder, file)));
   const findings = [...own, ...causedByPacking(await findingsOfCopy(contents, name, folder), own, contents)];
   const validation = validationOf({ ...inspection, datasets: [], findings });
   if (!validation.passed) return { ...contents, output, validation };
@@ -63,7 +64,7 @@ export async function packSkill(skill: string, project: Project, target = "."): 
   const fits = await writeZip(output, files, ARCHIVE_LIMITS.bytes).catch((error) => {
     throw new InputError(`${messageOf(error)}. Check ${option("output")}.`);
   });
-  // Files that do not compress make an archive that is larger than they are.
+  // The archive can be larger than its files if they do not compress.
   if (!fits) throw tooLarge(folder);
   return { ...contents, output, validation };
 }
@@ -71,7 +72,8 @@ export async function packSkill(skill: string, project: Project, target = "."): 
 /** A skill that does not load is found too, so that its errors can be shown. */
 function findSkillFile(skill: string, workingFolder: string, roots: SkillRoot[]): string {
   const folder = resolve(workingFolder, skill.replace(/(^|[\\/])SKILL\.md$/i, ""));
-  const entry = statOrNothing(folder)?.isDirectory && findSkillEntry(readFolder(folder, basename(folder)));
+  const isFolder = statOrNothing(folder)?.isDirectory;
+  const entry = isFolder ? findSkillEntry(readFolder(folder, basename(folder))) : undefined;
   if (entry) return join(folder, entry.name);
   const registry = loadRegistry(roots);
   const broken = registry.problems.find(({ kind, file }) =>
@@ -80,7 +82,7 @@ function findSkillFile(skill: string, workingFolder: string, roots: SkillRoot[])
   const found = registry.find(skill);
   // The author means their own broken skill, not an installed or bundled one of the same name.
   const isOwn = found?.source === "project" || found?.source === "custom";
-  return (!isOwn && broken?.file) || registry.get(skill).file;
+  return broken && !isOwn ? broken.file : registry.get(skill).file;
 }
 
 function refuseWrongOutput(file: string, skillFile: string, archives?: Archives): void {
@@ -90,9 +92,8 @@ function refuseWrongOutput(file: string, skillFile: string, archives?: Archives)
   }
   const existing = statOrNothing(file);
   if (existing && (!existing.isFile || (existing.size > 0 && !isReplaceable(file, skillFile, archives)))) {
-    throw new InputError(
-      `${displayPath(file)} exists, and is no archive to replace. Give another ${output}.`,
-    );
+    const fault = "exists, and is not an archive that can be replaced";
+    throw new InputError(`${displayPath(file)} ${fault}. Give another ${output}.`);
   }
 }
 

@@ -16,7 +16,7 @@ import { checkRuntime, checkUpload, listedSize } from "./target.ts";
 
 /** One row of the table of skills by targets. */
 export interface Portability {
-  /** A SKILL.md. */
+  /** The path of a SKILL.md. */
   file: string;
   /** For each target, a few words on each thing that it would drop, cut, ignore or refuse. */
   differences: Partial<Record<TargetName, string[]>>;
@@ -26,7 +26,7 @@ type Found = Difference & { at: Place; file: string; target: TargetName };
 /** A skill in one of a runtime's lists, with the characters that it takes there. */
 type Entry = { file: string; name: string; size: number; target: RuntimeName; list: string };
 
-const MOST_BRIEF_LENGTH = 40;
+const MAX_BRIEF_LENGTH = 40;
 
 export function checkTargets(
   skills: SkillFile[],
@@ -81,7 +81,7 @@ function* checkList(entries: Entry[]): Generator<Found> {
     const hint = "Let each name say what the skill is for.";
     yield* forAll({ rule: namesOnly, oncePer: "run", effect, hint });
   }
-  // Copies of one skill take its room once.
+  // Copies of one skill count only once.
   const size = sum([...new Map(entries.map(({ name, size }) => [name, size])).values()]);
   if (!budget || size <= budget) return;
   const [needed, room] = [size, Math.round(budget / 1000) * 1000].map((all) => all.toLocaleString("en-US"));
@@ -94,7 +94,7 @@ function* checkList(entries: Entry[]): Generator<Found> {
 
 const titleOf = ({ target }: Found) => target === "claude-api" ? "The Claude API" : RUNTIMES[target].title;
 
-/** Joins what several targets do alike, or do to many skills, unless the project gives it different severities. */
+/** Merges a difference that several targets or skills share into one problem, unless their severities differ. */
 function merged(found: Found[], rules: RuleConfig): Problem[] {
   const keyOf = ({ rule, effect, oncePer, at }: Found): string =>
     [rule.id, rules.levelOf(rule.id, at.file), effect, oncePer ?? [at.file, at.line, at.column]].join("\0");
@@ -112,8 +112,8 @@ function merged(found: Found[], rules: RuleConfig): Problem[] {
 }
 
 function cellOf(target: TargetName, found: Found[] = []): string[] {
-  const briefs = found.flatMap((item) => item.target === target && item.brief || [])
-    .map((brief) => redact(brief).slice(0, MOST_BRIEF_LENGTH).toWellFormed());
+  const briefs = found.flatMap((item) => item.target === target && item.brief ? [item.brief] : [])
+    .map((brief) => redact(brief).slice(0, MAX_BRIEF_LENGTH).toWellFormed());
   // An empty cell reads as "ok", which cannot be said for a runtime that nobody has measured.
   if (target !== "claude-api" && RUNTIMES[target].version === null) briefs.push("not measured");
   return [...new Set(briefs)];

@@ -3,7 +3,7 @@ import { type Quirk, QUIRKS } from "../../runtimes/quirks.ts";
 import type { Problem, SkillFile } from "../rule.ts";
 import { dropped, ignored } from "../rules/targets.ts";
 
-/** A skill, with what is found out once about it for all targets. */
+/** A skill, with the facts that are computed once and shared by all targets. */
 export interface ExaminedSkill extends SkillFile {
   quirks: Map<Quirk, number>;
   /** What its `agents/openai.yaml` says. */
@@ -16,7 +16,7 @@ export interface Difference extends Pick<Problem, "rule" | "at" | "end" | "hint"
   effect: string;
   /** The quirk, key or folder that it is about. A baseline stores this, so it must not depend on wording. */
   subject?: string;
-  /** A few words for the table of skills by targets. It is left out where it would stand in every row. */
+  /** A few words for the table of skills by targets. It is omitted if it would appear in every row. */
   brief?: string;
   /** It is reported once for all skills that have the same value here: a folder, or "run". */
   oncePer?: string;

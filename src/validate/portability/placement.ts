@@ -7,7 +7,7 @@ import { MAX_SKILL_BYTES } from "../../skill/document.ts";
 import { SKILL_FILE } from "../../skill/files.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { realPathOrNothing, upwardsFrom } from "../../support/paths.ts";
-import { collectionOf, routeBetween } from "../paths.ts";
+import { collectionOf, relativePosixPath } from "../paths.ts";
 import * as rules from "../rules/targets.ts";
 import { skillsDirectlyIn } from "../scope.ts";
 import { textOrEmpty } from "../text_files.ts";
@@ -32,7 +32,7 @@ function isCopy(file: string, other: string): boolean {
 }
 
 function* quirksAt(root: string, file: string): Generator<Quirk> {
-  const steps = routeBetween(root, dirname(file)).split("/");
+  const steps = relativePosixPath(root, dirname(file)).split("/");
   const above = steps.slice(1).map((_, index) => join(root, ...steps.slice(0, index + 1)));
   const isInSkill = above.some((folder) => existsSync(join(folder, SKILL_FILE)));
   if (isInSkill) yield "inside_skill";
@@ -62,8 +62,8 @@ export function siteOf(file: string) {
 }
 
 /**
- * The runtime shows the skills that have the same `list` together. All skills of a run share `listings`, so that each
- * runtime's folder is read only once.
+ * Skills with the same `list` appear in one list of the runtime. `listings` is a cache, so that each runtime's
+ * folder is read only once per run.
  */
 export function checkPlacement(
   { file, collection, runtimeFolder, project, quirks }: ReturnType<typeof siteOf>,

@@ -112,18 +112,19 @@ export function* checkClaudeKeys({ fields }: SkillFile): Generator<Difference> {
   if (agent && !isForked) yield ignoring("agent", agent.start, "Add `context: fork`.");
 }
 
-/** A map in which any other key is reported. */
-const only = (keys: TProperties) => mapOf(keys, { additionalProperties: false });
+const closedMap = (keys: TProperties) => mapOf(keys, { additionalProperties: false });
 const texts = (keys: string): TProperties => Object.fromEntries(keys.split(" ").map((key) => [key, TEXT]));
 
 /** From the source of Codex. */
-const CODEX_SCHEMA = only({
-  interface: only(texts("display_name short_description icon_small icon_large brand_color default_prompt")),
-  policy: only({
+const CODEX_SCHEMA = closedMap({
+  interface: closedMap(
+    texts("display_name short_description icon_small icon_large brand_color default_prompt"),
+  ),
+  policy: closedMap({
     allow_implicit_invocation: Type.Boolean({ description: "true or false, with no quotes" }),
     products: listOf(TEXT),
   }),
-  dependencies: only({ tools: listOf(mapOf(texts("type value description transport command url"))) }),
+  dependencies: closedMap({ tools: listOf(mapOf(texts("type value description transport command url"))) }),
 });
 
 export function readCodexSettings(folder: string): ExaminedSkill["codex"] {
@@ -134,8 +135,8 @@ export function readCodexSettings(folder: string): ExaminedSkill["codex"] {
   const place = (at: number) => ({ file, ...locator(text)(at) });
   function unread(hint: string, at = 0): ExaminedSkill["codex"] {
     const effect = `would ignore all of agents/${basename(file!)}.`;
-    const about = { rule: malformed, at: place(at), subject: CODEX_SETTINGS, brief: "bad settings" };
-    return { differences: [{ ...about, effect, hint }], hidesSkill: false };
+    const base = { rule: malformed, at: place(at), subject: CODEX_SETTINGS, brief: "bad settings" };
+    return { differences: [{ ...base, effect, hint }], hidesSkill: false };
   }
 
   if (file.endsWith(".yml")) return unread(`Rename it to ${CODEX_SETTINGS}.`);

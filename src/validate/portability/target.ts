@@ -62,13 +62,8 @@ function* checkDescription(skill: ExaminedSkill, runtime: KnownRuntime): Generat
   if (quirks.length > 0 || length <= (runtime.description ?? Infinity)) return;
   const at = findField(skill.fields, "description")?.valueStart ?? 0;
   const effect = `would cut the description from ${length} characters to ${runtime.description}.`;
-  yield {
-    rule,
-    at,
-    effect,
-    hint: "Shorten it, and put first when to use the skill.",
-    brief: "description cut",
-  };
+  const hint = "Shorten it, and put first when to use the skill.";
+  yield { rule, at, effect, hint, brief: "description cut" };
 }
 
 function* checkArguments({ document: { text, bodyStart }, fields }: ExaminedSkill): Generator<Difference> {
@@ -76,9 +71,8 @@ function* checkArguments({ document: { text, bodyStart }, fields }: ExaminedSkil
   for (const { 0: subject, index } of matchesInCode(text.slice(bodyStart), /(?<!\\)\$\d(?!\w)/g)) {
     const at = bodyStart + index;
     const effect = `would replace ${subject} with an argument.`;
-    const hint = `Move the code to a script, or write \${${subject[1]}} in a shell and $(${
-      subject[1]
-    }) in awk.`;
+    const digit = subject[1];
+    const hint = `Move the code to a script, or write \${${digit}} in a shell and $(${digit}) in awk.`;
     yield { rule: rules.filled, at, end: at + subject.length, subject, effect, hint, brief: "replaces $N" };
   }
 }
@@ -102,7 +96,6 @@ function* checkIgnored(skill: ExaminedSkill, runtime: KnownRuntime): Generator<D
   if (existsSync(tools.file)) yield ignoring("tools.ts", tools, hint);
 }
 
-/** Whether the runtime keeps the skill from its model. */
 function isHidden({ fields, codex }: ExaminedSkill, runtime: KnownRuntime): boolean {
   const field = findField(fields, USER_ONLY);
   const isSet = !!field && (runtime.takesYes || field.type === "boolean") &&

@@ -1,7 +1,7 @@
 /** The list of all rules, and their reference text. */
 import { InputError } from "../../support/errors.ts";
 import { didYouMean } from "../../support/text.ts";
-import { isOf, type Rule, type RuleGroup } from "../rule.ts";
+import { isInGroup, type Rule, type RuleGroup } from "../rule.ts";
 import { audit } from "./audit.ts";
 import { body, description, name } from "./basics.ts";
 import { datasets, dependencies, duplicates, similar } from "./collection.ts";
@@ -31,9 +31,8 @@ export function getRule(id: string): Rule {
   throw new InputError(`There is no rule "${id}".${suggestion || ' "agent validate --explain" lists them.'}`);
 }
 
-/** Whether a rule looks for what may harm whoever installs the skill. */
 export function isAboutSafety(rule: string): boolean {
-  return [credentials, invisible, audit].some((group) => isOf(group, rule));
+  return [credentials, invisible, audit].some((group) => isInGroup(group, rule));
 }
 
 /** One rule's entry, in Markdown that also reads well as plain text. */

@@ -143,11 +143,11 @@ export const description: RuleGroup = {
   },
 };
 
-const MOST_LINES = 500;
-const MOST_TOKENS = 5000;
+const MAX_LINES = 500;
+const MAX_TOKENS = 5000;
 
 const bodyTooLong = defineRule("body-length", "note", {
-  summary: `The body is over ${MOST_LINES} lines or about ${MOST_TOKENS} tokens.`,
+  summary: `The body is over ${MAX_LINES} lines or about ${MAX_TOKENS} tokens.`,
   explanation:
     "The whole body enters the context when the skill loads. The specification recommends these limits, " +
     "and a small local model has little more room than that in all.",
@@ -164,13 +164,14 @@ export const body: RuleGroup = {
   *checkDocument({ document }) {
     if (textOf(document, "description") === "") return;
     const text = bodyOf(document).trimEnd();
-    const [lines, tokens] = [countLineBreaks(text) + 1, estimateTokens(text)];
+    const lines = countLineBreaks(text) + 1;
+    const tokens = estimateTokens(text);
     if (text === "") {
       const hint = "Write the steps to follow below the front matter.";
       yield { rule: empty, at: document.close, message: "The skill has no instructions.", hint };
-    } else if (lines > MOST_LINES || tokens > MOST_TOKENS) {
+    } else if (lines > MAX_LINES || tokens > MAX_TOKENS) {
       const message =
-        `The body has ${lines} lines and about ${tokens} tokens; ${MOST_LINES} and ${MOST_TOKENS} are advised at most.`;
+        `The body has ${lines} lines and about ${tokens} tokens; ${MAX_LINES} and ${MAX_TOKENS} are advised at most.`;
       const hint = "Move detail to files in references/, and say when to read each.";
       yield { rule: bodyTooLong, at: document.close, message, hint };
     }

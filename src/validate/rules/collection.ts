@@ -4,7 +4,7 @@ import { lookupKey } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { didYouMean } from "../../support/text.ts";
 import { nearDuplicates } from "../near_duplicates.ts";
-import { collectionOf, routeBetween } from "../paths.ts";
+import { collectionOf, relativePosixPath } from "../paths.ts";
 import { type Collection, defineRule, type Problem, type Rule, type RuleGroup } from "../rule.ts";
 
 const duplicateName = defineRule("duplicate-name", "error", {
@@ -32,7 +32,7 @@ export const duplicates: RuleGroup = {
       if (!neighbour) firstInCollection.set(localKey, skill);
       if (!first) firstAnywhere.set(key, skill);
       else if (neighbour || first.description !== skill.description || first.body !== skill.body) {
-        const route = routeBetween(asArchived(skill.folder), asArchived(first.file));
+        const route = relativePosixPath(asArchived(skill.folder), asArchived(first.file));
         const rule = neighbour ? duplicateName : shadowedName;
         const message = `The name "${skill.name}" is taken by ${route}.`;
         const hint = "Rename or remove one of the two.";
@@ -58,7 +58,8 @@ const cyclic = defineRule("dependency-cycle", "error", {
 function* cyclesFrom(root: Skill, find: Collection["find"], done: Set<string>): Generator<Skill[]> {
   const chain = [{ skill: root, next: 0 }];
   const depthOf = new Map([[root.file, 0]]);
-  for (let step; (step = chain.at(-1));) {
+  while (chain.length > 0) {
+    const step = chain.at(-1)!;
     const name = step.skill.requiresSkills[step.next++];
     if (name === undefined) {
       done.add(chain.pop()!.skill.file);
@@ -115,7 +116,7 @@ export const similar: RuleGroup = {
   title: "Similar skills",
   rules: [sameDescription, similarDescription],
   *checkCollection({ entries }) {
-    // Skills of one name have their own rules, and a model never has to choose between them.
+    // Skills with the same name are reported by other rules, and a model never has to choose between them.
     const byName = Map.groupBy(entries, ({ skill }) => lookupKey(skill.name));
     const rivals = [...byName.values()].map(([first]) => first!).filter(({ skill }) => skill.modelInvocable);
     const texts = rivals.map(({ skill }) => `${skill.description} ${skill.whenToUse ?? ""}`);

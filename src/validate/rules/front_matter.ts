@@ -101,7 +101,7 @@ const READERS: Record<string, string[]> = {
   "OpenHands": ["triggers"],
   "this agent": ["when_to_use", "disable-model-invocation", "user-invocable", "context"],
 };
-/** Codex's file of settings is listed among its keys, but is no key of the front matter. */
+/** Codex's settings file is listed among its keys, but it is not a front-matter key. */
 const KNOWN = [...SPECIFIED_KEYS, ...Object.values(READERS).flat(), ...EXTENSIONS]
   .filter((key) => key !== CODEX_SETTINGS);
 /**
@@ -138,11 +138,12 @@ function moveUnderMetadata({ document: { text, close }, fields }: SkillFile, fie
   const [first] = childrenOf(metadata);
   const indent = first ? text.slice(startOfLine(text, first.start), first.start) : "  ";
   const canTakeKeys = !metadata || metadata.type === "null" || (first && indent.trim() === "");
-  const moved = canTakeKeys && asStringField(text, field, indent);
+  const moved = canTakeKeys ? asStringField(text, field, indent) : undefined;
   if (!moved) return undefined;
   const at = metadata ? afterLine(text, metadata.valueEnd) : close;
   const heading = metadata ? "" : `metadata:${lineEndOf(moved)}`;
-  const [start, lines] = [startOfComments(text, fields, field), lineRangeOf(text, field)];
+  const start = startOfComments(text, fields, field);
+  const lines = lineRangeOf(text, field);
   const comments = indented(text.slice(start, lines.start), indent);
   return [{ start, end: lines.end, text: "" }, { start: at, end: at, text: heading + comments + moved }];
 }

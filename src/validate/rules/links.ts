@@ -2,6 +2,7 @@
 import { join, posix } from "node:path";
 import { existsSync } from "node:fs";
 import { SKILL_FILE } from "../../skill/files.ts";
+import { orNothing } from "../../support/errors.ts";
 import { isInside } from "../../support/files.ts";
 import { didYouMean } from "../../support/text.ts";
 import type { Link } from "../markdown.ts";
@@ -25,8 +26,8 @@ const broken = defineRule("broken-link", "warning", {
   summary: "A Markdown link leads to a file that does not exist.",
   explanation:
     "The model follows it and gets an error. A target may be relative to its page or to the skill. " +
-    "Code, placeholders such as `(url)`, and links in templates, examples and `assets/` are passed over. URLs are not fetched. " +
-    "A target is reported once a page.",
+    "Code, placeholders such as `(url)`, and links in templates, examples and `assets/` are ignored. URLs are not fetched. " +
+    "Each target is reported once per page.",
 });
 
 const wrongCase = defineRule("link-case", "warning", {
@@ -43,7 +44,7 @@ const outside = defineRule("link-outside", "warning", {
 const otherSkill = defineRule("link-to-skill", "note", {
   summary: "A link leads into another skill.",
   explanation:
-    "It holds only while both are installed side by side. Naming the other skill works wherever it is. " +
+    "It works only while both are installed side by side. Naming the other skill works wherever it is. " +
     "Only a skill's first such link is reported.",
 });
 
@@ -56,18 +57,12 @@ function isSample(path: string): boolean {
   return /^(?:assets|evals)\//i.test(path) || words.some((word) => SAMPLE_WORD.test(word));
 }
 
-/** What is wrong with a link. `path` is relative to the skill: the file that was meant or, if missing, named. */
-type Fault = { rule: Rule; path?: string };
-
-function decode(target: string): string {
-  try {
-    return decodeURIComponent(target);
-  } catch {
-    return target; // A lone % is part of the name.
-  }
+interface Fault {
+  rule: Rule;
+  /** Relative to the skill. For `wrongCase` it is the existing file, and for `broken` the missing one. */
+  path?: string;
 }
 
-/** Each file and folder of a skill, by its path in lower case. */
 function byLowerCase(paths: Set<string>): Map<string, string> {
   const found = new Map<string, string>();
   for (let path of paths) {
@@ -81,7 +76,7 @@ function faultOnDisk(folder: string, routes: string[]): Fault | undefined {
   const exists = (route: string): boolean => existsSync(join(folder, route));
   const found = routes.find(exists);
   if (found === undefined) return { rule: broken, path: routes[0] };
-  // An empty folder or a nested skill's file is not listed, but it is inside.
+  // Empty folders and the files of nested skills are not listed, although they are inside the skill.
   if (isInside(Deno.realPathSync(folder), Deno.realPathSync(join(folder, found)))) return undefined;
   // The other skill is a sibling, the one that holds the file, or the one that this skill is nested in.
   const candidates = [found.split("/", 2).join("/"), found, posix.dirname(found), ".."];
@@ -100,7 +95,8 @@ function faultFinder({ folder, paths }: SkillFolder): (href: string, base: strin
   function findFault(written: string, base: string): Fault | undefined {
     if (OWN_MACHINE.test(written)) return { rule: outside };
     if (NOT_A_FILE.test(written) || !/\/|\.\w+$/.test(written)) return undefined;
-    const target = decode(written).replaceAll("\\", "/");
+    // Decoding fails on a lone %, which is then part of the name.
+    const target = (orNothing(() => decodeURIComponent(written)) ?? written).replaceAll("\\", "/");
     const routes = [...new Set([base, ""])].map((from) => posix.join(from, target).replace(/\/$/, ""));
     inAnyCase ??= byLowerCase(paths);
     for (const route of routes.filter((route) => !route.startsWith("../"))) {

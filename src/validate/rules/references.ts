@@ -49,7 +49,6 @@ const deepChain = defineRule("reference-depth", "note", {
     "along a chain. Only the longest chain of a skill is reported.",
 });
 
-/** Whether `text` names the file. */
 function mentions(text: string, path: string): boolean {
   const name = posix.basename(path);
   for (let at = text.indexOf(name); at !== -1; at = text.indexOf(name, at + 1)) {
@@ -58,7 +57,7 @@ function mentions(text: string, path: string): boolean {
   return /[^!-~]/.test(name) && text.includes(encodeURI(name.toWellFormed()));
 }
 
-/** For each page or reference that can be reached from `start`, the page that leads to it by the shortest way. */
+/** Maps each page or reference that is reachable from `start` to the page before it on the shortest path. */
 function routesFrom(start: TextFile, { paths, pages }: SkillFolder): Map<string, string> {
   const byPath = new Map(pages.map((page) => [page.path, page]));
   const waiting = new Set([...paths].filter((path) => byPath.has(path) || REFERENCE.test(path)));

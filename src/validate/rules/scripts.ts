@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { upwardsFrom } from "../../support/paths.ts";
 import { didYouMean } from "../../support/text.ts";
 import { BEFORE_PATH, SKILL_FOLDER } from "../paths.ts";
-import { defineRule, type Problem, type RuleGroup, type SkillFolder, type TextFile } from "../rule.ts";
+import { defineRule, type Problem, type Rule, type RuleGroup, type SkillFolder } from "../rule.ts";
 
 const MENTION = /scripts\/[\w./-]{1,200}\.(?:py|sh|bash|js|mjs|cjs|ts|ps1|rb)(?![\w-])/g;
 const IN_SKILL = new RegExp(`${SKILL_FOLDER}$`);
@@ -15,7 +15,7 @@ const IS_RUN =
 const IS_WORKFLOW_STEP = /[\r\n] +(?:- )?run: [\w ./-]*$/;
 const PLACEHOLDER = /\/(?:script[_-]name|(?:my|your)[_-]script)\.\w+$/;
 /** How far above a skill its repository's root may be, as in plugins/pdf/skills/forms. */
-const MOST_LEVELS_UP = 4;
+const MAX_LEVELS_UP = 4;
 
 const PYTHON_PROMPT =
   /(?<![\w.]|def )(?:(?:raw_)?input|(?:getpass\.)?getpass|(?:click|typer)\.(?:prompt|confirm)|(?:Prompt|Confirm)\.ask)\(/;
@@ -31,7 +31,7 @@ const NOT_RUN = /(?:^|\/)(?:references?|assets|evals|tests?|examples?|templates?
 /** The script looks for a terminal, or has a way to run without one. */
 const EXPECTS_NO_TERMINAL =
   /isatty|isTTY|isTerminal|\[ (?:! )?-t [01]|non[-_]?interactive|-{2}(?:yes|interactive)\b/i;
-/** Strings and comments, near enough for all of these languages. */
+/** Matches strings and comments, approximately, in all of these languages. */
 const NOT_CODE = /"""[^]*?"""|'''[^]*?'''|"[^"\r\n]{0,500}"|'[^'\r\n]{0,500}'|(?<!\S)(?:#|\/\/).*/g;
 
 /** Matches a home folder, unless it is part of a URL, of a longer path, or of a link, which has its own rule. */
@@ -47,8 +47,8 @@ const GENERIC_USER = new RegExp(
 const missingScript = defineRule("missing-script", "warning", {
   summary: "SKILL.md says to run a script that is not in its `scripts/` folder.",
   explanation:
-    "The model will try to run it. A script that exists in a folder above the skill is taken for the " +
-    "project's own.",
+    "The model will try to run it. A script that exists in a folder above the skill is assumed to belong to " +
+    "the project, and is not reported.",
 });
 
 const mentionedScript = defineRule("mentioned-script", "note", {
@@ -60,40 +60,41 @@ const mentionedScript = defineRule("mentioned-script", "note", {
 const interactiveScript = defineRule("interactive-script", "note", {
   summary: "A script asks a question at the terminal.",
   explanation:
-    "An agent runs scripts with nobody to answer, so it hangs or fails there. A script that looks for a terminal " +
-    "or has an option to ask nothing is passed over, and so is code in references, assets, examples and tests.",
+    "Nobody can answer when an agent runs the script, so it hangs or fails. The rule skips scripts that check for a " +
+    "terminal or have a non-interactive option, and code in references, assets, examples and tests.",
 });
 
 const homePath = defineRule("home-path", "note", {
   summary: "A path lies in one person's home folder.",
   explanation:
     "It works only on the author's machine. Placeholders such as `/home/user`, and the usual accounts of " +
-    "containers and CI, are passed over. Each user is reported once a file.",
+    "containers and CI, are ignored. Each user name is reported once per file.",
 });
 
-function existsAbove(folder: string, path: string): boolean {
-  return upwardsFrom(folder).slice(1, MOST_LEVELS_UP + 1).some((above) => existsSync(join(above, path)));
+/** Chooses the rule, if any, for a script path that is not in the skill. `before` is the text that precedes it. */
+function ruleForMention(before: string, path: string, folder: string): Rule | undefined {
+  if (IN_SKILL.test(before)) return missingScript;
+  if (!STANDS_ALONE.test(before)) return undefined;
+  const foldersAbove = upwardsFrom(folder).slice(1, MAX_LEVELS_UP + 1);
+  if (foldersAbove.some((above) => existsSync(join(above, path)))) return undefined;
+  const isRun = IS_RUN.test(before) && !IS_WORKFLOW_STEP.test(before);
+  return isRun && path.split("/").length === 2 ? missingScript : mentionedScript;
 }
 
 function* missingScripts({ folder, paths, pages: [{ text }] }: SkillFolder): Generator<Problem> {
-  const [missing, mentioned] = [new Set<string>(), new Set<string>()];
+  const reported = new Map<string, Rule>();
   for (const { 0: path, index } of text.matchAll(MENTION)) {
-    if (paths.has(path) || missing.has(path) || PLACEHOLDER.test(path)) continue;
-    const before = text.slice(Math.max(0, index - 80), index);
-    if (!IN_SKILL.test(before) && (!STANDS_ALONE.test(before) || existsAbove(folder, path))) continue;
-    const isOwn = IN_SKILL.test(before) ||
-      (IS_RUN.test(before) && !IS_WORKFLOW_STEP.test(before) && path.split("/").length === 2);
-    if (!isOwn && mentioned.has(path)) continue;
-    (isOwn ? missing : mentioned).add(path);
-    const rule = isOwn ? missingScript : mentionedScript;
+    if (paths.has(path) || PLACEHOLDER.test(path) || reported.get(path) === missingScript) continue;
+    const rule = ruleForMention(text.slice(Math.max(0, index - 80), index), path, folder);
+    if (!rule || reported.get(path) === rule) continue;
+    reported.set(path, rule);
     const hint = `Add the script, or say where it is.${didYouMean(path, paths)}`;
     const message = `The skill has no ${path}.`;
     yield { rule, at: index, end: index + path.length, subject: path, message, hint };
   }
 }
 
-/** Reports only the first prompt of a script. */
-function* firstPrompt({ path, text }: TextFile): Generator<Problem> {
+function* firstPrompt(path: string, text: string): Generator<Problem> {
   const pattern = PROMPTS.find(([names]) => names.test(path))?.[1];
   if (!pattern || NOT_RUN.test(path) || !pattern.test(text) || EXPECTS_NO_TERMINAL.test(text)) return;
   const found = pattern.exec(text.replace(NOT_CODE, (part) => part.replace(/[^\r\n]/g, " ")));
@@ -120,6 +121,6 @@ function* homePaths(text: string): Generator<Problem> {
 export const scripts: RuleGroup = {
   title: "Scripts",
   rules: [missingScript, mentionedScript, interactiveScript, homePath],
-  checkText: (file) => [...homePaths(file.text), ...firstPrompt(file)],
+  checkText: ({ path, text }) => [...homePaths(text), ...firstPrompt(path, text)],
   checkFolder: missingScripts,
 };

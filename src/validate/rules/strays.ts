@@ -3,7 +3,7 @@ import { basename, dirname, join, sep } from "node:path";
 import { hasArchiveName } from "../../skill/archive.ts";
 import { discoverSkills } from "../../skill/discover.ts";
 import { filesBelow, SKILL_FILE } from "../../skill/files.ts";
-import { routeBetween } from "../paths.ts";
+import { relativePosixPath } from "../paths.ts";
 import { START } from "../positions.ts";
 import { type Collection, defineRule, type Problem, type RuleGroup } from "../rule.ts";
 
@@ -21,14 +21,14 @@ export const uncheckedInArchive = defineRule("archive-unchecked", "note", {
     "unpacking it would bring them along. Nor is an archive opened that is a skill's asset, or that was only found in a folder. In an audit, this is `audit-unread`.",
 });
 
-const MOST_NAMED = 8;
+const MAX_NAMED = 8;
 
 function stray(file: string): Problem {
   const at = { file, ...START };
   if (hasArchiveName(file)) {
     const message = `${basename(file)} was not opened, so its contents were not checked.`;
     const hint = "If it holds a skill, give its path. One that is a skill's asset has to be unpacked.";
-    return { rule: uncheckedInArchive, at, message, hint, about: file };
+    return { rule: uncheckedInArchive, at, message, hint, faultyFile: file };
   }
   const isLoose = basename(dirname(file)) === "skills";
   const hint = isLoose ? `Move it to a folder of its own, as ${SKILL_FILE}.` : `Rename it to ${SKILL_FILE}.`;
@@ -47,9 +47,9 @@ function* uncheckedParts({ entries, archives }: Collection): Generator<Problem> 
     const homeOf = (file: string): string =>
       skills.findLast((skill) => file.startsWith(skill + sep)) ?? folder;
     for (const [home, group] of Map.groupBy(unchecked, homeOf)) {
-      const tops = [...new Set(group.map((file) => routeBetween(home, file).replace(/\/.*/s, "/")))];
-      const more = tops.length > MOST_NAMED ? ` and ${tops.length - MOST_NAMED} more` : "";
-      const subject = tops.slice(0, MOST_NAMED).join(", ");
+      const tops = [...new Set(group.map((file) => relativePosixPath(home, file).replace(/\/.*/s, "/")))];
+      const more = tops.length > MAX_NAMED ? ` and ${tops.length - MAX_NAMED} more` : "";
+      const subject = tops.slice(0, MAX_NAMED).join(", ");
       const count = group.length === 1 ? "1 file was" : `${group.length} files were`;
       const where = skills.includes(home) ? "Among this skill's clutter" : "Outside the archive's skills";
       const message = `${where}, ${count} not checked: ${subject}${more}.`;

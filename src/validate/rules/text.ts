@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { MAX_SKILL_BYTES } from "../../skill/document.ts";
 import { formatBytes, readChunks } from "../../support/files.ts";
 import { findCredentials } from "../../support/secrets.ts";
-import { MOST_KEPT } from "../findings.ts";
+import { MAX_KEPT } from "../findings.ts";
 import { afterLine, countLineBreaks } from "../positions.ts";
 import { defineRule, type Problem, type RuleGroup } from "../rule.ts";
 import { cannotBeRead } from "../text_files.ts";
@@ -66,7 +66,7 @@ export const invisible: RuleGroup = {
   },
 };
 
-/** No archive holds a larger file, so all that is packed is searched for credentials. */
+/** This is also the limit for an archive, so every packed file is searched for credentials. */
 const MAX_SEARCHED_BYTES = 256 * 2 ** 20;
 
 export const uncheckedFile = defineRule("unchecked-file", "note", {
@@ -103,8 +103,8 @@ export function credentialsInBytes(file: string): Problem[] {
   // Credentials are ASCII, which UTF-16 and UTF-32 pad with zero bytes. In other files, a zero ends a word.
   for (const dropsZeros of [false, true]) {
     for (const { line, kind } of credentialsInChunks(file, dropsZeros)) {
-      found.set(line, { ...credentialProblem(kind), at: { file, line, column: 1 }, about: file });
-      if (found.size >= MOST_KEPT) break;
+      found.set(line, { ...credentialProblem(kind), at: { file, line, column: 1 }, faultyFile: file });
+      if (found.size >= MAX_KEPT) break;
     }
   }
   return [...found.values()];

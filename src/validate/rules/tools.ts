@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { ToolSpec } from "../../model/model.ts";
 import { childrenOf, findField } from "../../skill/front_matter.ts";
 import { listItems } from "../../skill/load.ts";
-import { InputError } from "../../support/errors.ts";
+import { InputError, orNothing } from "../../support/errors.ts";
 import { readText, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import { BOUND_KEYWORDS } from "../../support/json_schema.ts";
@@ -12,7 +12,7 @@ import { BUILT_IN_TOOLS, ownName, RESERVED_NAMES } from "../../tools/builtin/nam
 import { locator, START } from "../positions.ts";
 import { defineRule, type Problem, type RuleGroup } from "../rule.ts";
 
-const MOST_PARAMETERS = 8;
+const MAX_PARAMETERS = 8;
 const VAGUE_NAME =
   /^(.{1,2}|run|do|go|exec|execute|main|tool|handle|handler|process|helper|call|action|get|util|test|do_?(it|stuff))\d*$/i;
 
@@ -48,7 +48,7 @@ const notDescribed = defineRule("tool-description", "warning", {
 });
 
 const parameterCount = defineRule("tool-parameter-count", "note", {
-  summary: `With \`--tools\`: a tool has more than ${MOST_PARAMETERS} parameters.`,
+  summary: `With \`--tools\`: a tool has more than ${MAX_PARAMETERS} parameters.`,
   explanation: "Each costs tokens in every request, and is one more thing for a small model to get wrong.",
 });
 
@@ -94,11 +94,7 @@ function* schemaMistakes(schema: unknown, path: string): Generator<string> {
 }
 
 function isPattern(pattern: unknown): boolean {
-  try {
-    return typeof pattern === "string" && Boolean(new RegExp(pattern, "u"));
-  } catch {
-    return false;
-  }
+  return typeof pattern === "string" && orNothing(() => new RegExp(pattern, "u")) !== undefined;
 }
 
 function* checkTool({ name, description, parameters }: ToolSpec): Generator<Omit<Problem, "at">> {
@@ -123,8 +119,8 @@ function* checkTool({ name, description, parameters }: ToolSpec): Generator<Omit
     const hint = "Give each a `description` with its meaning and format.";
     yield { rule: notDescribed, subject: `${name}, ${bare.join(", ")}`, message, hint };
   }
-  if (properties.length > MOST_PARAMETERS) {
-    const message = `${name} has ${properties.length} parameters; ${MOST_PARAMETERS} are advised at most.`;
+  if (properties.length > MAX_PARAMETERS) {
+    const message = `${name} has ${properties.length} parameters; ${MAX_PARAMETERS} are advised at most.`;
     const hint = "Split the tool, or drop the options that have a good default.";
     yield { rule: parameterCount, subject: name, message, hint };
   }
@@ -148,10 +144,10 @@ async function checkToolsFile(folder: string): Promise<Problem[]> {
     if (error instanceof ToolSyntaxError) {
       const at = { file: join(folder, error.path), ...locator(error.source)(error.offset) };
       const hint = "Correct the syntax at or just before this place.";
-      return [{ rule: load, at, about: at.file, message: error.message, hint }];
+      return [{ rule: load, at, faultyFile: at.file, message: error.message, hint }];
     }
     const hint = "Fix it as the message says. `agent skills new NAME --tools` writes one that loads.";
-    return [{ rule: load, at: { file, ...START }, about: file, message: error.message, hint }];
+    return [{ rule: load, at: { file, ...START }, faultyFile: file, message: error.message, hint }];
   }
 }
 

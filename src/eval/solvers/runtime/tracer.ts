@@ -65,7 +65,7 @@ export class Tracer {
         }
         break;
       case "text":
-        if (step.isPiece && this.#said) this.#said.text += step.text;
+        if (step.isDelta && this.#said) this.#said.text += step.text;
         else if (step.text.trim() !== "") {
           const entry: Entry = { kind: "assistant", text: step.text, delegated: step.delegated || undefined };
           trace.transcript.push(entry);
@@ -83,7 +83,7 @@ export class Tracer {
         trace.model_requests = this.#requests.size;
         break;
       case "total":
-        this.#total = addUsage(step.isRunning ? NO_USAGE : this.#total ?? NO_USAGE, step.usage);
+        this.#total = addUsage(step.isCumulative ? NO_USAGE : this.#total ?? NO_USAGE, step.usage);
         break;
       case "notice":
         trace.transcript.push({ kind: "notice", text: step.text });

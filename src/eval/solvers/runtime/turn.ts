@@ -63,8 +63,8 @@ export async function takeTurn(turn: Turn, launch: Launch, prompt: string): Prom
   const how = status.signal ? `it was ended by ${status.signal}` : `it exited with ${status.code}`;
   if (!status.success) throw failure(runtime, `${how}. ${endOfOutput(exit, printed)}`);
   if (!ending) throw unreadable(runtime, `it ended with no result. ${endOfOutput(exit, printed)}`);
-  if (ending.isCut) tracer.trace.limit = { kind: "output", message: OUTPUT_CUT };
-  return !ending.isCut;
+  if (ending.isTruncated) tracer.trace.limit = { kind: "output", message: OUTPUT_CUT };
+  return !ending.isTruncated;
 }
 
 /** Throws unless the runtime can run a command in its sandbox. */

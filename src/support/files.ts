@@ -1,7 +1,8 @@
 /** Reading and writing files, with limits and with errors that name the file. */
 import { lstatSync, rmSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, relative, sep } from "node:path";
 import { InputError, messageOf, orNothing } from "./errors.ts";
+import { realPath } from "./symlinks.ts";
 
 type Content = string | Uint8Array | Iterable<Uint8Array>;
 
@@ -65,8 +66,7 @@ function targetOf(path: string): string {
     return Deno.realPathSync(path);
   } catch (error) {
     if (!(error instanceof Deno.errors.NotFound)) throw error;
-    if (!lstatSync(path, { throwIfNoEntry: false })) return path;
-    return targetOf(resolve(Deno.realPathSync(dirname(path)), Deno.readLinkSync(path)));
+    return lstatSync(path, { throwIfNoEntry: false }) ? realPath(path) : path;
   }
 }
 

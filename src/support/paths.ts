@@ -1,7 +1,10 @@
 /** Where a path really leads, and which paths hold keys or hooks. */
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { orNothing } from "./errors.ts";
 import { isInside, statOrNothing } from "./files.ts";
+import { realPath } from "./symlinks.ts";
+
+export { linkTarget, realPath } from "./symlinks.ts";
 
 const SECRET_FILE = new RegExp(
   "^(\\.env([._-].*|rc)?|.*\\.(env|pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)\\w*|" +
@@ -28,24 +31,6 @@ export function holdsSecrets(path: string): boolean {
 /** Version control runs what it finds in such a folder, so a write there amounts to running a command. */
 export function holdsHooks(path: string): boolean {
   return HOOK_FOLDER.test(comparable(path));
-}
-
-/** Where an absolute path really leads, even if its end does not exist yet or is a dangling symlink. */
-export function realPath(path: string): string {
-  try {
-    return Deno.realPathSync(path);
-  } catch (error) {
-    const missing = error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
-    if (!missing || dirname(path) === path) throw error;
-  }
-  const parent = realPath(dirname(path));
-  const place = join(parent, basename(path));
-  const target = linkTarget(place);
-  return target === undefined ? place : realPath(resolve(parent, target));
-}
-
-export function linkTarget(path: string): string | undefined {
-  return orNothing(() => Deno.readLinkSync(path));
 }
 
 /** Whether a write to one path would change the other. Neither need exist yet. */

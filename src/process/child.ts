@@ -1,4 +1,4 @@
-/** The one way to start a program. Neither it nor anything that it starts outlives the agent. */
+/** Starts child processes, and ensures that neither they nor their descendants outlive the agent. */
 import { Buffer } from "node:buffer";
 import process from "node:process";
 import { orNothing } from "../support/errors.ts";
@@ -12,13 +12,13 @@ export interface Launch {
   /** The program gets these variables and no others, unless it `inheritsEnv`. */
   env: Record<string, string>;
   inheritsEnv?: boolean;
-  /** It exits once its pipes close, and leaves nothing running, so no second process has to watch over it. */
+  /** The program exits when its pipes close and leaves nothing running, so it needs no watcher process. */
   endsByItself?: boolean;
   /** The folders that a sandbox must let it read, apart from the key files in them. */
   reads?: string[];
-  /** The agent's own files, which a sandbox must let it read if it is the agent in another role. */
+  /** The agent's own files. A sandbox must expose them when the program is the agent itself. */
   runtime?: string[];
-  /** A sandbox lets it read the working folder's key files, since a dataset's check must see all that was written. */
+  /** Exposes the working folder's key files in a sandbox, since a dataset's check must see every written file. */
   seesKeys?: boolean;
 }
 
@@ -48,7 +48,7 @@ export class Child {
       env: launch.env,
       cwd,
       clearEnv: !launch.inheritsEnv,
-      // This also keeps the user's terminal, and their Ctrl-C, from the program.
+      // Detaching also cuts the program off from the user's terminal and from Ctrl-C.
       detached: !WINDOWS,
       // cmd.exe has quoting rules of its own.
       windowsRawArguments: /^cmd\.exe$/i.test(launch.command),
@@ -64,7 +64,7 @@ export class Child {
     this.#kill = launch.endsByItself ? () => child.kill("SIGKILL") : groupKiller(child);
   }
 
-  /** A program need not read its input, so a failed write is no error. */
+  /** A failed write is ignored, because a program need not read its stdin. */
   write(text: string): Promise<void> {
     return this.#input.write(Buffer.from(text)).catch(() => {});
   }
@@ -91,19 +91,19 @@ export class Child {
   }
 }
 
-/** Says whether the process, or for a negative number the group, was there to get the signal. */
+/** Returns whether the signal was delivered. A negative `pid` names a process group. */
 export function sendSignal(pid: number, signal: string | 0): boolean {
   return orNothing(() => process.kill(pid, signal)) ?? false;
 }
 
 function groupKiller({ pid, status }: Deno.ChildProcess): () => unknown {
   if (WINDOWS) {
-    // Once the child has gone, its number may be another program's.
+    // After the child exits, its PID may be reused by another program.
     let hasExited = false;
     status.then(() => hasExited = true);
     return () => hasExited || new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", `${pid}`] }).output();
   }
-  // The watcher's input also closes when the agent is killed outright, so the group cannot outlive the agent.
+  // The watcher kills the group when its stdin closes, which happens even if the agent gets SIGKILL.
   const watcher = new Deno.Command("/bin/sh", {
     args: ["-c", `read line; kill -s KILL -- -${pid}`],
     clearEnv: true,
@@ -117,11 +117,11 @@ function groupKiller({ pid, status }: Deno.ChildProcess): () => unknown {
 
 interface OutputLimit {
   maxBytes: number;
-  /** A sentence for the note that marks a cut. */
+  /** A sentence to add to the truncation notice. */
   advice?: string;
 }
 
-/** Reads what a program prints as it comes, and keeps only the start and the end of a long stretch. */
+/** Buffers a program's output. If it exceeds the limit, only the start and the end are kept. */
 export class Output {
   readonly ended: Promise<void>;
   readonly #reader: ReadableStreamDefaultReader<Uint8Array>;
@@ -134,7 +134,7 @@ export class Output {
     this.ended = this.#read();
   }
 
-  /** What came since the last call. */
+  /** Returns the output since the last call, and clears it. */
   take(): string {
     const { maxBytes, advice } = this.limit;
     const [head, tail, over] = [this.#head, this.#tail, this.#size - maxBytes];

@@ -12,7 +12,6 @@ const LINGER_MS = 1000;
 export interface Outcome {
   stdout: string;
   stderr: string;
-  /** A sentence, if the program did not succeed. */
   failure?: string;
 }
 
@@ -26,7 +25,6 @@ export interface JobOptions {
   signal: AbortSignal;
 }
 
-/** What `Jobs` needs of a sandbox. */
 export interface Confiner {
   wrap(launch: Launch): Promise<Launch>;
 }
@@ -38,16 +36,16 @@ export function printedBy({ stdout, stderr }: Outcome, stderrTitle = "[stderr]\n
 /** Every script and command of a task runs here: confined if there is a sandbox, and ended with the task. */
 export class Jobs {
   readonly #running = new Set<Job>();
-  /** The jobs that went on after their call. A job's id is its place here, counted from 1. */
-  readonly #numbered: Job[] = [];
+  /** The background jobs. A job's id is its index plus 1. */
+  readonly #background: Job[] = [];
 
   constructor(private readonly cwd: string, private readonly sandbox?: Confiner) {}
 
   get hasBackground(): boolean {
-    return this.#numbered.length > 0;
+    return this.#background.length > 0;
   }
 
-  /** There is an `id` if the program, or something that it started, can still print. */
+  /** The result has an `id` if the program, or something that it started, can still print. */
   async run(launch: Launch, options: JobOptions): Promise<Outcome & { id?: number }> {
     const { subject, timeoutMs = LIMITS.processMs, background, signal } = options;
     const confined = await this.sandbox?.wrap(launch) ?? launch;
@@ -56,8 +54,8 @@ export class Jobs {
     this.#running.add(job);
     let hasExited = false;
     await atMost(background ? START_MS : timeoutMs, job.exited.then(() => hasExited = true), signal);
-    const goesOn = !signal.aborted && (hasExited ? await job.leftSomethingRunning() : background);
-    if (goesOn) return { ...job.take(), id: job.isOpen ? this.#numbered.push(job) : undefined };
+    const keepsRunning = !signal.aborted && (hasExited ? await job.leftSomethingRunning() : background);
+    if (keepsRunning) return { ...job.take(), id: job.isOpen ? this.#background.push(job) : undefined };
     await job.stop(hasExited ? undefined : timedOut(subject, timeoutMs));
     this.#running.delete(job);
     signal.throwIfAborted();
@@ -65,7 +63,7 @@ export class Jobs {
   }
 
   get(id: number): Job {
-    const job = this.#numbered[id - 1];
+    const job = this.#background[id - 1];
     if (job) return job;
     throw new InputError(`No background command has the id ${id}. They end with the run that started them.`);
   }
@@ -81,7 +79,6 @@ class Job {
   /** Whether it, or something that it started, can still print. */
   isOpen = true;
   readonly exited: Promise<unknown>;
-  /** Resolves when it is no longer open. */
   readonly closed: Promise<unknown>;
   /** How it failed, once it has exited. A program that was stopped has not failed. */
   readonly failed: Promise<string | undefined>;
@@ -98,7 +95,7 @@ class Job {
     child.closeInput(stdin);
     this.exited = child.exited.then((status) => {
       if (!status.success) this.#failure ??= `${subject} failed with ${howItEnded(status)}.`;
-      // The number of a group that has gone may be given to another program, so it must not be killed later.
+      // An empty group is released early, because its ID may be reused and a later kill would hit another program.
       this.#watch = setInterval(() => child.hasSurvivors() || this.#release(), LINGER_MS);
     });
     this.failed = this.exited.then(() => this.#wasStopped ? undefined : this.#failure);
@@ -111,7 +108,7 @@ class Job {
     return { stdout: this.#stdout.take(), stderr: this.#child.stderr.take(), failure: this.#failure };
   }
 
-  /** For after it has exited. It first waits for the last of the output. */
+  /** Call this after the program has exited. It first waits for the output to drain. */
   async leftSomethingRunning(): Promise<boolean> {
     await atMost(LINGER_MS, this.closed);
     return this.isOpen || this.#child.hasSurvivors();

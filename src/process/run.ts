@@ -13,11 +13,11 @@ const GRACE_MS = 1000;
 export interface RunOptions {
   cwd: string;
   stdin?: string;
-  /** Stops the program. That is no error: the result then has no `status`. */
+  /** Stops the program. Nothing is thrown, and the result has no `status`. */
   signal?: AbortSignal;
   /** More than this on stdout stops the program and throws a `TooMuchOutput`. */
   maxBytes?: number;
-  /** Gets each line of stdout, with its LF, in place of `Exit.stdout`. What it throws stops the program. */
+  /** Gets each line of stdout, with its LF, in place of `Exit.stdout`. If it throws, the program is stopped. */
   onLine?(line: string): void | Promise<void>;
   /**
    * The name of a variable to set to a unique value. Every process that has inherited it is killed in the end, which
@@ -43,19 +43,20 @@ export async function runProgram(launch: Launch, options: RunOptions): Promise<E
   const child = new Child({ ...launch, env }, cwd);
   child.closeInput(stdin);
 
-  const [over, stopped] = [new AbortController(), Promise.withResolvers<undefined>()];
+  const finished = new AbortController();
+  const stopped = Promise.withResolvers<undefined>();
   const stop = (): void => stopped.resolve(undefined);
-  signal?.addEventListener("abort", stop, { signal: over.signal });
+  signal?.addEventListener("abort", stop, { signal: finished.signal });
   if (signal?.aborted) stop();
   const chunks: Uint8Array[] = [];
   async function read(): Promise<void> {
-    const pieces = child.stdout.pipeThrough(limiter(maxBytes), { signal: over.signal });
+    const pieces = child.stdout.pipeThrough(limiter(maxBytes), { signal: finished.signal });
     if (!onLine) return await pieces.pipeTo(new WritableStream({ write: (one) => void chunks.push(one) }));
     for await (const line of linesOf(pieces)) if (!signal?.aborted) await onLine(line);
   }
   let failure: unknown;
   const reading = read().catch((error) => {
-    if (!over.signal.aborted) failure = error;
+    if (!finished.signal.aborted) failure = error;
     stop();
   });
 
@@ -67,10 +68,10 @@ export async function runProgram(launch: Launch, options: RunOptions): Promise<E
   await child.kill();
   const marked = markVariable ? await processesWith(`${markVariable}=${mark}`) : [];
   for (const pid of marked) sendSignal(pid, "SIGKILL");
-  // A caller takes `stdout` for the whole output, so on a busy machine it must not be cut by the time limit below.
+  // Callers expect all of stdout, so it is read to its end before the timeout below applies.
   if (!onLine) await Promise.race([reading, stopped.promise]);
   await atMost(GRACE_MS, Promise.all([reading, child.stderr.ended]));
-  over.abort();
+  finished.abort();
   await Promise.all([reading, child.stderr.cancel()]);
   if (failure) throw failure;
   return { status, stdout: Buffer.concat(chunks), stderr: child.stderr.take() };

@@ -16,7 +16,7 @@ const ES_MODULE = /^\s*(import|export)[\s{*"'.]/m;
 export function launchSelf(...args: string[]): Launch {
   const command = Deno.execPath();
   if (Deno.build.standalone) {
-    // Without this, a host program that ignores the role would start itself without end.
+    // Without this check, a host program that ignores the role would spawn itself forever.
     const ignoresRole = Deno.args[0]?.startsWith("__");
     if (ignoresRole) throw new Error('Pass arguments that start with "__" to runInternal.');
     return { command, args, env: ownVariables(["SystemRoot"]), runtime: [command] };
@@ -40,7 +40,7 @@ export function isInternal([role, script]: string[]): boolean {
   return role === "__script" ? script !== undefined : role === "__isolate" || role === "__sqlite";
 }
 
-/** Takes the role that the first argument names. Do not exit when it returns, since a script may still be at work. */
+/** Runs the role that the first argument names. Do not exit when it returns, since a script may still be running. */
 export async function runInternal([role, ...args]: string[]): Promise<number> {
   if (role === "__script") await hostScript(args);
   else if (role === "__isolate" || role === "__sqlite") {

@@ -12,14 +12,14 @@ const OFFICE: [extension: RegExp, read: Reader][] = [
   [/^\.p[po]t[xm]$/i, async (bytes) => (await import("./office.ts")).slidesText(bytes)],
 ];
 
-/** `start` is the first bytes of a file. A PDF need not hold a zero byte, so it can pass for text. */
+/** Checks a file's first bytes. A PDF may have no zero byte, so the usual test for binary files misses it. */
 export function isPdf(start: Uint8Array): boolean {
   return /^\s*%PDF-\d/.test(new TextDecoder().decode(start.subarray(0, 16)));
 }
 
 export async function pdfText(bytes: Uint8Array): Promise<string> {
   const { extractText, getDocumentProxy } = await import("unpdf");
-  // The library refuses a Buffer, and takes over the bytes that it is given.
+  // The bytes are copied, because the library rejects a Buffer and detaches the array that it gets.
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
   const { text: pages } = await extractText(pdf).finally(() => pdf.loadingTask.destroy());
   return pages.map((page, index) => page.trim() && `[page ${index + 1}]\n${page}\n`).join("");

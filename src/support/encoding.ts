@@ -4,7 +4,7 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { windows1252fromString } from "@exodus/bytes/single-byte.js";
 import { utf16fromString } from "@exodus/bytes/utf16.js";
 
-/** What editors and spreadsheets save text as. `TextDecoder` reads them all. */
+/** The encodings that editors and spreadsheets use. `TextDecoder` can decode them all. */
 export const ENCODERS = {
   "utf-8": (text: string): Uint8Array => Buffer.from(text),
   "utf-16le": (text: string): Uint8Array => utf16fromString(text, "uint8-le"),
@@ -19,7 +19,7 @@ const ACCENT_IN_WORD = /(?<![\x80-\xff])[\xc0-\xff](?=[a-z])|(?<=[a-z])[\xd0-\xf
 /** A word in another alphabet, or UTF-8 in a file that has a stray byte elsewhere. */
 const FOREIGN_BYTES = /[\x80-\xff]{3}|[\xc2\xc3][\x80-\xbf]/;
 
-/** `bytes` is a whole file, or a start that does not end inside a character. */
+/** `bytes` is a whole file, or a prefix of one that ends on a character boundary. */
 export function encodingOf(bytes: Uint8Array): Encoding {
   return getBOMEncoding(bytes) ?? (isUtf8(bytes) ? "utf-8" : "windows-1252");
 }
@@ -35,9 +35,9 @@ export function decodeAny(bytes: Uint8Array): string {
 export function isWestern(bytes: Uint8Array): "yes" | "maybe" | "no" {
   const text = Buffer.from(bytes).toString("latin1");
   if (!/[\x80-\xff]/.test(text.replace(ACCENT_IN_WORD, ""))) return "yes";
-  // Western text has its accents among ASCII letters, while in other scripts most of these bytes stand together.
+  // In Western text, accents sit between ASCII letters. In other scripts, non-ASCII bytes come in long runs.
   const runs = text.match(/[\x80-\xff]+/g)!;
-  // A row of signs, such as ©®±, is no word.
+  // A run of symbols, such as ©®±, does not count as a word.
   const words = runs.filter((run) => new Set(run).size >= 3 && /[^\xa0-\xbf]/.test(run));
   if (words.join("").length > runs.join("").length / 2) return "no";
   // What is valid in GBK, Big5 or an EUC encoding is valid in GB18030 too.
@@ -45,7 +45,7 @@ export function isWestern(bytes: Uint8Array): "yes" | "maybe" | "no" {
   return FOREIGN_BYTES.test(text) || ["shift_jis", "gb18030"].some(isValidIn) ? "maybe" : "yes";
 }
 
-/** Where to go on in a file that is read in pieces. */
+/** Where to resume in a file that is read in chunks. */
 export interface Position {
   offset: number;
   /** It is unknown while the text has been ASCII, which fits both UTF-8 and Windows-1252. */

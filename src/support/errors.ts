@@ -7,7 +7,6 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** What `work` gives, or undefined if it throws. */
 export function orNothing<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -16,7 +15,6 @@ export function orNothing<T>(work: () => T): T | undefined {
   }
 }
 
-/** Refuses a stored file whose `version` is later than the `known` one. */
 export function refuseNewer(file: string, version: unknown, known: number): void {
   if (Number(version) > known) {
     throw new InputError(`${file} has version ${version}, and this agent reads ${known}. Update the agent.`);

@@ -31,7 +31,7 @@ export function readBytes(path: string, maxBytes: number): Uint8Array {
   return Deno.readFileSync(path);
 }
 
-/** A file of any size, piece by piece. With a `buffer`, each piece lasts only until the next is read into it. */
+/** Reads a file in chunks. If a `buffer` is passed, each chunk overwrites the previous one. */
 export function* readChunks(path: string, buffer?: Uint8Array): Generator<Uint8Array> {
   using file = Deno.openSync(path);
   while (true) {
@@ -42,7 +42,7 @@ export function* readChunks(path: string, buffer?: Uint8Array): Generator<Uint8A
   }
 }
 
-/** The first piece of a file, which is enough to tell its kind. */
+/** The first chunk of a file, which is enough to detect its type. */
 export function readStart(path: string): Uint8Array {
   const [start = new Uint8Array()] = readChunks(path);
   return start;
@@ -81,13 +81,13 @@ function writePieces(path: string, pieces: Iterable<Uint8Array>, mode?: number):
 
 /**
  * Creates `copy` with the owner, mode, access list and extended attributes of `file`, and says whether that worked.
- * Deno can read neither of the last two, so this takes GNU cp.
+ * It uses GNU cp, because Deno cannot read access lists or extended attributes.
  */
 function copyAttributes(file: string, copy: string, { uid, gid }: Deno.FileInfo): boolean {
   if (Deno.build.os !== "linux" || !statOrNothing("/bin/cp")) return false;
   const args = ["--attributes-only", "--preserve=mode,ownership,xattr", "--", file, copy];
   const { success } = new Deno.Command("/bin/cp", { args, clearEnv: true }).outputSync();
-  // cp also reports success when it may not give the file to its owner.
+  // The owner is checked, because cp reports success even when it could not preserve it.
   const made = statOrNothing(copy);
   return success && made?.uid === uid && made.gid === gid;
 }
@@ -101,7 +101,7 @@ function restoreMode(path: string, mode: number | undefined): void {
 /**
  * Replaces a file's content and nothing else. A finished copy is renamed over the file, so a reader or a kill never
  * sees half of it. Where that would lose a hard link or an attribute, the copy is written into the file instead.
- * With a `mode`, the file is ours: it is always replaced by a new one, which has that mode.
+ * Pass a `mode` for the agent's own files. Such a file is always replaced by a new one with that mode.
  */
 export function writeAtomically(path: string, content: Content, mode?: number): void {
   const existing = statOrNothing(path);
@@ -110,7 +110,8 @@ export function writeAtomically(path: string, content: Content, mode?: number): 
   // Renaming over a device or a pipe, such as /dev/stdout, would replace it.
   if (existing && !existing.isFile) return writePieces(path, pieces);
   const finalMode = mode ?? existing?.mode ?? undefined;
-  let [temporary, isOverwriting] = ["", false];
+  let temporary = "";
+  let isOverwriting = false;
   try {
     const target = targetOf(path);
     temporary = `${target}.${crypto.randomUUID().slice(0, 8)}.tmp`;
@@ -119,13 +120,13 @@ export function writeAtomically(path: string, content: Content, mode?: number): 
       (existing.nlink === 1 && copyAttributes(target, temporary, existing));
     writePieces(temporary, pieces, canRename ? finalMode : 0o600);
     if (canRename) {
-      // In a container, root often writes the state of another user. Some file systems have no owners to give.
+      // In a container, root often writes another user's files. Some file systems do not support chown.
       const keepsOwner = existing && mode !== undefined && Deno.uid() === 0;
       if (keepsOwner) orNothing(() => Deno.chownSync(temporary, existing.uid, existing.gid));
       restoreMode(temporary, finalMode);
       return Deno.renameSync(temporary, target);
     }
-    // A file that may not be written fails here, while it is still whole.
+    // Opening it first makes a read-only file fail before any of it is overwritten.
     Deno.openSync(target, { write: true }).close();
     isOverwriting = true;
     writePieces(target, readChunks(temporary));
@@ -135,12 +136,12 @@ export function writeAtomically(path: string, content: Content, mode?: number): 
     if (!isOverwriting && statOrNothing(temporary)) Deno.removeSync(temporary);
     if (error instanceof InputError) throw error;
     const state = isOverwriting ? `may be incomplete, and its content is in ${temporary}` : "was not written";
-    // After the cause, the system names the temporary file, which means nothing to the user.
+    // The system's message ends with the temporary file's name, which would confuse the user.
     throw new Error(`${messageOf(error).split(": ")[0]}: ${path} ${state}`, { cause: error });
   }
 }
 
-/** It never fails. A script may have left something locked, and the system clears temporary folders in time. */
+/** Errors are ignored, because a script may have left a file locked and the system cleans up temporary folders. */
 export function removeFolder(folder: string): void {
   orNothing(() => Deno.removeSync(folder, { recursive: true }));
 }
@@ -151,7 +152,6 @@ export function isInside(folder: string, path: string): boolean {
   return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
 }
 
-/** Relative to the working folder when it lies inside. */
 export function displayPath(path: string): string {
   return isInside(Deno.cwd(), path) ? relative(Deno.cwd(), path) || "." : path;
 }
@@ -162,32 +162,32 @@ export function lockFileOf(path: string): string {
 }
 
 /**
- * Takes a lock between processes for `path`, and gives the function that frees it. If another process has the lock, it
- * either `waits` or gives undefined. The system frees the lock of a process that is killed.
+ * Takes an inter-process lock on `path` and returns the function that releases it. If another process holds it,
+ * this blocks when `waits` is true and returns undefined otherwise. A killed process loses its lock.
  */
 export function takeLock(path: string, waits: boolean): (() => void) | undefined {
   const file = lockFileOf(path);
   Deno.mkdirSync(dirname(file), { recursive: true });
-  // Opening a link would make a file wherever it leads.
+  // Opening a symlink would create a file at its target.
   if (lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) {
     throw new InputError(`${file} is a link. Remove it.`);
   }
   while (true) {
     const lock = Deno.openSync(file, { create: true, write: true, mode: 0o600 });
     if (waits) lock.lockSync(true);
-    else if (!lock.tryLockSync(true)) return void lock.close();
-    // The process before this one removes the file, and a lock on a removed file keeps nobody out.
-    if (statOrNothing(file)?.ino === lock.statSync().ino) {
+    const isLocked = waits || lock.tryLockSync(true);
+    // The previous holder may have deleted the file. A lock on a deleted file is useless, so the loop retries.
+    if (isLocked && statOrNothing(file)?.ino === lock.statSync().ino) {
       return () => {
         rmSync(file, { force: true });
         lock.close();
       };
     }
     lock.close();
+    if (!isLocked) return undefined;
   }
 }
 
-/** Runs `change` while no other process does so for `path`. */
 export function whileLocked<T>(path: string, change: () => T): T {
   const release = takeLock(path, true)!;
   try {

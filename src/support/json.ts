@@ -1,7 +1,6 @@
-/** Parsing JSON from users and models, and going through plain data. */
+/** Parses JSON from users and models, and traverses plain data. */
 import { orNothing } from "./errors.ts";
 
-/** `undefined` when the text is not JSON. */
 export function parseJson(text: string): unknown {
   return orNothing(() => JSON.parse(text));
 }
@@ -46,12 +45,13 @@ export function unfenced(reply: string): string {
 /** A text with more braces than this would take too long to search. */
 const MAX_BRACES = 200;
 
-/** The JSON objects in a text, but none that lies within other braces. */
+/** Finds the top-level JSON objects in a text. */
 export function objectsIn(text: string): unknown[] {
   const braces = [...text.matchAll(/[{}]/g)].map(({ index }) => index);
+  if (braces.length > MAX_BRACES) return [];
   const found: unknown[] = [];
   let [depth, resumeAt] = [0, 0];
-  for (const start of braces.length > MAX_BRACES ? [] : braces) {
+  for (const start of braces) {
     if (start < resumeAt) continue;
     const parseTo = (end: number): unknown => parseJson(text.slice(start, end + 1));
     const end = depth === 0 ? braces.find((end) => end > start && parseTo(end) !== undefined) : undefined;

@@ -8,7 +8,6 @@ export type JsonSchema = Record<string, unknown>;
 
 const { format, ignoredKeyword, schemaArrayKeyword, schemaKeyword, schemaMapKeyword, Validator } = library;
 
-/** The options of an object schema that refuses unknown keys. */
 export const CLOSED = { additionalProperties: false };
 
 const RANGE_KEYWORDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
@@ -44,7 +43,7 @@ function subschemasOf(keyword: string, value: unknown): unknown[] {
   return keyword in schemaKeyword || keyword in schemaArrayKeyword ? [value].flat() : [];
 }
 
-/** What is wrong with a schema that a user wrote. A validator would pass over it, and so check less than was meant. */
+/** Finds a mistake in a user's schema. A validator would ignore it and silently check less than was meant. */
 export function schemaMistake(schema: unknown): string | undefined {
   if (typeof schema === "boolean") return undefined;
   const howToWrite = "Write a map, such as {type: string}.";
@@ -56,7 +55,7 @@ export function schemaMistake(schema: unknown): string | undefined {
   if (type) return `JSON Schema has no type "${type}". Choose from: ${TYPES.join(", ")}.`;
   const list = ["required", "enum"].find((key) => key in schema && !Array.isArray(schema[key]));
   if (list) return `Give "${list}" as a list.`;
-  // Any name may be a format, so only a near miss of one that is checked counts.
+  // Custom formats are legal, so only a likely misspelling of a known format is reported.
   const written = String(schema.format);
   const meant = Object.keys(format).find((name) => distance(written, name) <= name.length / 5 + 1);
   if (meant && !(written in format)) return `There is no format "${written}". Did you mean "${meant}"?`;
@@ -71,8 +70,8 @@ export function resolveReference(reference: string, root: JsonSchema): JsonSchem
 }
 
 /**
- * Readies `schema` to be a part of a larger one. Its references count from its own top, so what they point at
- * is added to `definitions`, which the caller makes the `$defs` of the whole.
+ * Prepares `schema` for embedding in a larger one. Its `$ref`s are relative to its own root, so their targets
+ * are copied to `definitions`, which the caller must use as the `$defs` of the larger schema.
  */
 export function asPart(schema: JsonSchema, definitions: Record<string, unknown>): JsonSchema {
   const names = new Map<string, string>();
@@ -82,7 +81,7 @@ export function asPart(schema: JsonSchema, definitions: Record<string, unknown>)
       if (!names.has(value)) {
         const name = `part${Object.keys(definitions).length}`;
         names.set(value, name);
-        // The name is taken first, since the target may hold further references.
+        // The name is reserved first, since the target may hold further references.
         definitions[name] = {};
         definitions[name] = copy(resolveReference(value, schema) ?? {});
       }

@@ -1,4 +1,4 @@
-/** The one way to split text that comes in pieces into lines. */
+/** Splits streamed text into lines. */
 import { Buffer } from "node:buffer";
 import { InputError } from "./errors.ts";
 import { formatBytes, readChunks } from "./files.ts";
@@ -17,7 +17,7 @@ export class LineSplitter {
   }
 }
 
-/** Each line keeps its LF, so a last line with none can be told to be cut short. Bytes are read as UTF-8. */
+/** Each line keeps its LF, so the caller can detect a truncated last line. Bytes are read as UTF-8. */
 export async function* linesOf(pieces: AsyncIterable<string | Uint8Array>): AsyncGenerator<string> {
   const [splitter, decoder] = [new LineSplitter(), new TextDecoder()];
   for await (const piece of pieces) {

@@ -1,13 +1,7 @@
 /** Takes secrets out of text. All masking goes through this file, and `secrets.ts` decides what a secret is. */
 import { mapStrings } from "./json.ts";
-import {
-  CREDENTIAL,
-  findCredentials,
-  findUrlSecrets,
-  isCommonValue,
-  type Labelled,
-  labelledSecrets,
-} from "./secrets.ts";
+import type { Labelled } from "./secrets.ts";
+import { CREDENTIAL, findCredentials, findUrlSecrets, isCommonValue, labelledSecrets } from "./secrets.ts";
 import { replacer } from "./text.ts";
 
 export const MASK = "REDACTED";
@@ -16,11 +10,11 @@ export const ECHOED_KEY = "[redacted]";
 /** What the model sees where a tool's result held a key. */
 export const HIDDEN_KEY = "[hidden key]";
 
-/** Even in a variable that the user names, a value such as "1" or "metric" is no secret. */
+/** A value such as "1" or "metric" is never masked, even if the user lists its variable. */
 const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
 /** Each known secret is searched for in every text. Past this many, a secret is masked only where it is labelled. */
-const MOST_SECRETS = 1000;
-/** A shorter piece of a secret gives little away, and may be a part of any word. */
+const MAX_SECRETS = 1000;
+/** Shorter fragments of a secret are not masked, because they reveal little and occur in ordinary words. */
 const SHORTEST_PIECE = 6;
 
 /** A placeholder is safe in a URL, so a replayed tool that is given one asks for exactly what was recorded. */
@@ -109,7 +103,7 @@ export class Masker {
     }
   }
 
-  /** Takes note of what is labelled as a secret in the strings of `value`. */
+  /** Remembers the labelled secrets in the strings of `value`. */
   learn<T>(value: T): T {
     return mapStrings(value, (text) => {
       for (const found of labelledSecrets(text)) this.#add(found);
@@ -117,7 +111,7 @@ export class Masker {
     });
   }
 
-  /** What the model wrote before any result had shown it, such as a password in a test, is no secret. */
+  /** Records text that the model wrote. A value that it made up, such as a test password, is not masked. */
   noteOwnText(text: string): void {
     this.#ownTexts.add(text);
   }
@@ -126,9 +120,9 @@ export class Masker {
     const maskKnown = this.#maskKnown ??= maskerOf([...this.#masks]);
     return mapStrings(value, (given) => {
       let text = maskKnown(given);
-      if (this.#masks.size >= MOST_SECRETS) text = maskWhereLabelled(text);
+      if (this.#masks.size >= MAX_SECRETS) text = maskWhereLabelled(text);
       text = this.#maskPieces(text);
-      // These two are secrets whoever wrote them.
+      // Known credential formats and URL secrets are masked even if the model wrote them.
       text = maskRanges(text, findCredentials(text));
       return maskRanges(text, findUrlSecrets(text));
     });
@@ -144,10 +138,13 @@ export class Masker {
 
   #add(found: Labelled): void {
     const { secret, field } = found;
-    // A replay meets the placeholders of the recorded run, and must number later ones as that run did.
-    if (secret.includes(MASK)) return void this.#takenPlaceholders.add(secret);
+    // A replay sees the recorded run's placeholders. Reserving them keeps the numbering the same in both runs.
+    if (secret.includes(MASK)) {
+      this.#takenPlaceholders.add(secret);
+      return;
+    }
     const isCommon = isCommonValue(secret);
-    if (this.#masks.has(isCommon ? field : secret) || this.#masks.size >= MOST_SECRETS) return;
+    if (this.#masks.has(isCommon ? field : secret) || this.#masks.size >= MAX_SECRETS) return;
     const holdsIt = (text: string): boolean => text.includes(secret) || text.includes(escaped(secret));
     if (this.#ownTexts.values().some(holdsIt)) return;
     const name = found.name.toLowerCase();

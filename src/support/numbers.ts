@@ -1,4 +1,4 @@
-/** Counting things, and putting counts and lists into words. */
+/** Sums and estimates, and the wording of counts and lists. */
 import { Buffer } from "node:buffer";
 
 /** Groups the digits by hand, because `toLocaleString` loads locale data, which slows a short command. */
@@ -20,7 +20,7 @@ export function listed(words: Iterable<string>): string {
   return [all.slice(0, -1).join(", "), all.at(-1)].filter(Boolean).join(" and ");
 }
 
-/** Counts four UTF-8 bytes as a token. Tokenisers differ by model, but bytes follow them in every script. */
+/** Counts four UTF-8 bytes as a token. Unlike a character count, this is roughly right in every language. */
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 4);
 }

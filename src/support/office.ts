@@ -13,7 +13,7 @@ const WORKBOOK = "xl/workbook.xml";
 type Node = ReturnType<typeof parseDocument>["children"][number] | ReturnType<typeof parseDocument>;
 type Element = ReturnType<typeof DomUtils.findAll>[number];
 
-/** Writers choose their own prefixes, so a tag goes by the name after it. */
+/** Drops a tag's namespace prefix, which varies with the program that wrote the file. */
 function localName(tag: string): string {
   return tag.slice(tag.indexOf(":") + 1);
 }
@@ -24,7 +24,6 @@ function all(name: string, node?: Node): Element[] {
   return DomUtils.findAll((child) => localName(child.name) === name, children);
 }
 
-/** Gives access to the XML parts of one file. */
 async function openPackage(bytes: Uint8Array) {
   const parts = await readZipFiles(bytes, /\.(xml|rels)$/, MAX_UNPACKED_BYTES);
   function source(name: string): string {
@@ -54,7 +53,8 @@ function prose(node: Node): string {
   const inner = node.children.map(prose).join("");
   if (name === "tc") return `${inner.trim().replaceAll("\n", " ")} | `;
   if (name === "tr") return `| ${inner.trimEnd()}\n`;
-  return name === "p" || name === "br" ? `${inner}\n` : name === "tab" ? "\t" : inner;
+  if (name === "tab") return "\t";
+  return name === "p" || name === "br" ? `${inner}\n` : inner;
 }
 
 function section(title: string, text: string): string {
@@ -62,14 +62,16 @@ function section(title: string, text: string): string {
 }
 
 export async function wordText(bytes: Uint8Array): Promise<string> {
-  const [file, main] = [await openPackage(bytes), "word/document.xml"];
+  const file = await openPackage(bytes);
+  const main = "word/document.xml";
   const others = [...file.related(main, /\/(header|footer|footnotes|endnotes|comments)$/).values()]
     .map((name) => section(posix.parse(name).name, prose(file.part(name))));
   return [prose(file.part(main)), ...others].join("");
 }
 
 export async function slidesText(bytes: Uint8Array): Promise<string> {
-  const [file, main] = [await openPackage(bytes), "ppt/presentation.xml"];
+  const file = await openPackage(bytes);
+  const main = "ppt/presentation.xml";
   const slides = file.related(main, /\/slide$/);
   const names = all("sldId", file.part(main)).flatMap(({ attribs }) => slides.get(attribs["r:id"]) ?? []);
   return names.map((name, index) => {
@@ -81,7 +83,7 @@ export async function slidesText(bytes: Uint8Array): Promise<string> {
 interface Cell {
   /** Its name, such as B7. A writer may leave it out. */
   place: string;
-  /** Both count from 0. */
+  /** The row and the column count from 0. */
   row: number;
   column: number;
   /** A date is a number with a date's format. */
@@ -89,7 +91,7 @@ interface Cell {
   format: string | number;
   /** It is empty where a cell shares another cell's formula. */
   formula?: string;
-  /** Programs write formulas with no result, which a spreadsheet fills in when it saves the file. */
+  /** The formula has no saved result, as is usual in a file that a script wrote. */
   uncalculated: boolean;
 }
 
@@ -144,7 +146,7 @@ function kindOf(format: string | number): "number" | "date" | "time" {
   return /[hs]/i.test(letters) && !/[yd]/i.test(letters) ? "time" : "date";
 }
 
-/** Parses by events, since the tree of a large sheet would take gigabytes. */
+/** Uses a streaming parser, since the DOM of a large sheet would take gigabytes. */
 function cellsIn(xml: string, { strings, formats }: Workbook): Cell[] {
   const cells: Cell[] = [];
   let [row, column] = [-1, -1];
@@ -230,7 +232,7 @@ function rowsOf(book: Workbook, cells: Cell[], shown: string): Rows {
   for (const cell of cells) {
     const value = cell.uncalculated ? `=${cell.formula}` : valueOf(cell, book);
     if (value === "") continue;
-    // Distant cells and shared strings let a small file stand for a huge table.
+    // The size is limited, because far-apart cells and shared strings can expand a small file to a huge table.
     const gap = Math.max(0, cell.row - rows.length) +
       Math.max(0, cell.column - (rows[cell.row]?.length ?? 0));
     size += 3 * gap + String(value).length + 3;

@@ -16,7 +16,7 @@ const HOOK_FOLDER = /\/\.(git|githooks|husky|hg)(\/|$)/;
 /** Version control, installed packages and caches, which tools do not look into. */
 export const JUNK_FOLDERS = new Set([".git", "node_modules", ".venv", "venv", "__pycache__"]);
 
-/** Undoes what macOS and Windows ignore in a name: letter case, trailing dots and spaces, and `:stream` endings. */
+/** Strips what macOS and Windows ignore in a name: letter case, trailing dots and spaces, and `:stream` endings. */
 function comparable(path: string): string {
   return path.toLowerCase().split(/[\\/]/).map((part) => part.replace(/:.*/s, "").replace(/[. ]+$/, ""))
     .join("/");
@@ -36,12 +36,11 @@ export function holdsHooks(path: string): boolean {
 /** Whether a write to one path would change the other. Neither need exist yet. */
 export function isSameFile(first: string, second: string): boolean {
   const [a, b] = [statOrNothing(first), statOrNothing(second)];
-  // A device such as /dev/stdout loses nothing, and hard links have different paths.
+  // Inodes are compared to catch hard links. Only regular files count, since /dev/stdout is safe to share.
   if (a && b) return a.isFile && a.ino === b.ino && a.dev === b.dev;
   return realPath(resolve(first)) === realPath(resolve(second));
 }
 
-/** `undefined` for a link that leads nowhere. */
 export function realPathOrNothing(path: string): string | undefined {
   return orNothing(() => Deno.realPathSync(path));
 }
@@ -61,7 +60,7 @@ export function foldersUpToRepository(folder: string): string[] {
 
 /** The files below `folder` that a shell command names, relative to it and with forward slashes. */
 export function filesNamedBy(command: string, folder: string): string[] {
-  // What is in quotes may be one name with spaces, or another command.
+  // Quoted text is tried both whole and split, since it may be a name with spaces or a nested command.
   const quoted = [...command.matchAll(/(["'])(.*?)\1/g)].map(([, , text]) => text!);
   const words = [...quoted, ...command.split(/[\s"'=;|&<>()]+/)];
   const paths = new Set(words.map((word) => resolve(folder, word)));

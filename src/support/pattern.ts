@@ -64,8 +64,10 @@ function isClassOfCapitals(token: string): boolean {
 function translate(token: string, keepsCapitals: boolean): string {
   if (OUTSIDE_A_CLASS[token]) return OUTSIDE_A_CLASS[token];
   if (/^\{./.test(token)) return token.replace("{,", "{0,");
-  const part = token[0] === "[" ? translateClass(token) : isLetterEscape(token) ? token : literal(token);
-  // Patterns ignore case by default, which would leave "a capital letter" no meaning.
+  let part = token;
+  if (token[0] === "[") part = translateClass(token);
+  else if (!isLetterEscape(token)) part = literal(token);
+  // Patterns ignore case by default, so a class of capitals has to turn that off.
   return CASE_PROPERTY.test(token) || (keepsCapitals && isClassOfCapitals(token)) ? `(?-i:${part})` : part;
 }
 
@@ -83,9 +85,11 @@ export function compile(pattern: string, caseSensitive?: boolean): RegExp {
 
 export function patternProblem(pattern: string): string | undefined {
   try {
-    return AMBIGUOUS.find(([sign]) => sign.test(pattern))?.[1] ?? void compile(pattern);
+    const advice = AMBIGUOUS.find(([sign]) => sign.test(pattern))?.[1];
+    if (!advice) compile(pattern);
+    return advice;
   } catch (error) {
-    // The message quotes the translation, which the author never wrote.
+    // Only the reason is kept, because the engine's message quotes the translated pattern.
     return `Invalid regular expression /${pattern}/: ${messageOf(error).split(": ").at(-1)}.`;
   }
 }

@@ -1,7 +1,7 @@
 /** Recognises secrets: by their form, by the name of their variable, or by a label in the text around them. */
 import { parseJson } from "./json.ts";
 
-/** Only forms that their issuers made recognisable, since a guess from `password = …` is too often wrong. */
+/** Only credentials with a known prefix are listed, since guessing from `password = …` is too often wrong. */
 const KINDS: [name: string, pattern: RegExp][] = [
   ["an AWS access key", /A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])/],
   ["a Google API key", /AIza[\w-]{35}(?![\w-])/],
@@ -21,7 +21,7 @@ export const CREDENTIAL: RegExp = new RegExp(KINDS.map(([, { source }]) => `(${s
 /** A credential starts a word, or follows an escape as in JSON or a URL. */
 const AT_WORD_START = /(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-Fa-f]{2})$/;
 const PLACEHOLDER = /example|your|sample|dummy|fake|placeholder|redacted|xxxxx|(.)\1{9}/i;
-/** An example must fit both: people paste real keys as examples, and a real key may hold a sequence by chance. */
+/** A key is an example only if both match. People label real keys "example", and a real key may hold a sequence. */
 const CALLED_EXAMPLE = /example\W{0,4}$/i;
 const SEQUENCE = /abcdef|123456|a1b2c3/i;
 
@@ -50,9 +50,9 @@ const WEAK_WORDS = "key|auth";
 const RARE_WORDS = "passphrase|credentials?|authorization|cookie|jwt|(?<![a-z])(?:auth|pwd)|(?<=[_-])pass|" +
   "(?:api|private|access|secret|signing|encryption|auth|licen[cs]e|session|client|master)[_-]?key";
 
-/** What marks a value in any text as a secret. */
+/** Matches a label that marks the following value as a secret, in any text. */
 const LABEL = `(?:${WORDS}|${RARE_WORDS})(?:[_-]?(?:key|base|value|string)){0,2}`;
-/** What marks a variable, a header or a URL's parameter as holding one. */
+/** Matches the name of a variable, header or URL parameter that holds a secret. */
 const NAME = `(?:${LABEL}|${WEAK_WORDS}|signature|sig|appid|headers|(?<![a-z])pat)`;
 
 const ENDS_IN_LABEL = new RegExp(`${LABEL}s?$`, "i");
@@ -61,7 +61,7 @@ const SECRET_NAME = new RegExp(`${NAME}([_-]|$)`, "i");
 const SUSPECT_NAME = new RegExp(`${WORDS}|${WEAK_WORDS}`, "i");
 
 const SCHEME = "(?:Bearer |Basic |Token )?";
-/** A value cannot start like the code after a string, as it would in `input("Password: ").strip("x")`. */
+/** The lookahead skips code that follows a closing quote, as in `input("Password: ").strip("x")`. */
 const QUOTED_VALUE = String
   .raw`\\?(?<quote>["'\x60])(?![\s),;+])${SCHEME}(?<quoted>(?:(?!\k<quote>)[^\\\n]|\\[^"'\n]){1,8000})\\?\k<quote>`;
 const BARE_VALUE = String.raw`${SCHEME}(?<bare>[^\s"'\x60<>()[\]{},;\\]{12,8000})`;
@@ -77,7 +77,7 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----([\w\s+/=\\:,-]{20,8
 /** A mix of letters and digits, unlike a word or an expression in code. */
 const RANDOM_VALUE = /^(?=.*\d)(?=.*[a-z]).{12,}$/i;
 const COMMON_VALUE = /^(.{0,5}|(?=.{0,12}$)[A-Z]?[a-z]+([-_ ][a-z]+)*)$/;
-/** A value that only says where a secret goes, as `${TOKEN}` does, or is the path to one. */
+/** Matches a reference to a secret, such as `${TOKEN}` or a file path. */
 const REFERENCE = /^(\$\{\w+\}|\$[A-Z_]+|<.*>|\{\{.*\}\}|~?(\/[a-z.][\w.-]*){2}\S*)$/;
 const SAMPLE = /^(your|example|sample|placeholder|x{4}|\*{3}|\.{3}|same-origin$|include$)/i;
 const ABSOLUTE_PATH = /^(\/|[a-z]:[\\/])/i;
@@ -96,7 +96,7 @@ function isSecretVariable([name, value]: [string, unknown]): boolean {
   return value.search(URL_PASSWORD) >= 0 || (SECRET_NAME.test(name) && !ABSOLUTE_PATH.test(value));
 }
 
-/** A wider guess, for where a wrong one costs little. It also takes names such as SSH_AUTH_SOCK and KEYSTORE. */
+/** A looser test, for callers to whom a false positive is cheap. It also matches SSH_AUTH_SOCK and KEYSTORE. */
 export function mayBeSecretVariable([name, value]: [string, unknown]): boolean {
   return SUSPECT_NAME.test(name) || isSecretVariable([name, value]);
 }
@@ -109,15 +109,15 @@ export interface Labelled {
   /** The label, such as "token". */
   name: string;
   secret: string;
-  /** The label together with the value, as the text has them at `at`. That is -1 for a value found by parsing JSON. */
+  /** The text of the label and value, which starts at offset `at`. `at` is -1 for a value found by parsing JSON. */
   field: string;
   at: number;
 }
 
 export function labelledSecrets(text: string): Labelled[] {
   const found = [...labelledInJson(text)];
-  const add = ({ 0: field, index: at }: RegExpExecArray, name: string, secret: string): void =>
-    void found.push({ name, secret, field, at });
+  const add = ({ 0: field, index: at }: RegExpExecArray, name: string, secret: string): number =>
+    found.push({ name, secret, field, at });
   for (const match of matchesOf(FIELD, text)) {
     const { name, quoted, bare = "" } = match.groups!;
     if (quoted !== undefined || RANDOM_VALUE.test(bare)) add(match, name!, quoted ?? bare);
@@ -155,7 +155,7 @@ function* labelledInJson(text: string): Generator<Labelled> {
 /** Where the values of secret parameters lie in the URLs of a text. */
 export function findUrlSecrets(text: string): { at: number; end: number }[] {
   return matchesOf(URL_PARAMETER, text).flatMap(({ 0: parameter, 1: name = "", 2: value = "", index }) => {
-    // As in `sort_key=name`.
+    // A parameter such as `sort_key=name` is not a secret.
     const isOrdinary = isCommonValue(value) && name !== "key" && !ENDS_IN_LABEL.test(name);
     const end = index + parameter.length;
     return isOrdinary ? [] : { at: end - value.length, end };

@@ -29,7 +29,6 @@ const STYLES = ["bold", "dim", "italic", "underline", "red", "green", "yellow", 
 
 export type Style = Record<typeof STYLES[number], (text: string) => string>;
 
-/** What a text report needs to know about where it is shown. */
 export interface Terminal {
   style: Style;
   width: number;

@@ -19,7 +19,7 @@ export async function atMost(ms: number, work: Promise<unknown>, signal?: AbortS
 
 let caller: { script: Script; context: { work?: () => unknown } } | undefined;
 
-/** Stops a search that backtracks without end, which no timer or signal can. `subject` starts a sentence. */
+/** Runs synchronous `work` with a timeout, since no timer can stop a runaway regex. `subject` starts the error. */
 export function withinTime<T>(subject: string, work: () => T): T {
   const { script, context } = caller ??= { script: new Script("work()"), context: createContext({}) };
   context.work = work;
@@ -34,7 +34,7 @@ export function withinTime<T>(subject: string, work: () => T): T {
   }
 }
 
-/** Runs long work to its end in slices, each `withinTime`. Timers and Ctrl-C get their turn between slices. */
+/** Runs long work in short slices, each under `withinTime`, so that timers and Ctrl-C are handled in between. */
 export async function inSlices(subject: string, steps: Generator<void>, signal: AbortSignal): Promise<void> {
   const slice = (): boolean => {
     const end = performance.now() + SLICE_MS;

@@ -1,4 +1,4 @@
-/** The one way to go through a folder and all below it. */
+/** Walks a folder tree. */
 import { basename, sep } from "node:path";
 
 export interface WalkEntry extends Deno.DirEntry {
@@ -18,7 +18,7 @@ export interface WalkEntry extends Deno.DirEntry {
 interface Options {
   /** Gives a folder's entries in the order to visit them. By default, all of them by name. */
   list?(fullPath: string, name: string): Deno.DirEntry[];
-  /** Told of a folder that cannot be listed, which is then passed over. Without it, the error is thrown. */
+  /** Called for a folder that cannot be listed, which is then skipped. Without it, the error is thrown. */
   onError?(error: unknown, folder: Pick<WalkEntry, "path" | "fullPath">): void;
 }
 
@@ -33,7 +33,8 @@ export function* walk(root: string, { list = sortedEntries, onError }: Options =
   function open(parent?: WalkEntry): void {
     const { path, fullPath, name } = parent ?? { path: "", fullPath: root, name: basename(root) };
     // `join` would normalise the whole path again for every entry.
-    const [prefix, fullPrefix] = [path && `${path}/`, fullPath.endsWith(sep) ? fullPath : fullPath + sep];
+    const prefix = path && `${path}/`;
+    const fullPrefix = fullPath.endsWith(sep) ? fullPath : fullPath + sep;
     try {
       const entries = list(fullPath, name);
       for (const { name, isFile, isDirectory, isSymlink } of entries.toReversed()) {
@@ -47,7 +48,8 @@ export function* walk(root: string, { list = sortedEntries, onError }: Options =
   }
 
   open();
-  for (let entry; (entry = waiting.pop());) {
+  while (waiting.length > 0) {
+    const entry = waiting.pop()!;
     yield entry;
     if (entry.enter) open(entry);
   }

@@ -15,7 +15,7 @@ export interface ZipEntry {
   /** Relative, with forward slashes and no `.` or `..` in it. */
   path: string;
   kind: "file" | "executable" | "folder" | "link";
-  /** For a link, these are the path that it leads to. */
+  /** For a symlink, this is its target path. */
   bytes: Uint8Array;
 }
 
@@ -28,7 +28,7 @@ const LEADS_OUT = /^(\/|[a-z]:)|(^|\/)\.\.(\/|$)/i;
 /** Windows reads these as a stream, a device or another name. */
 const ODD_ON_WINDOWS = /:|[. ](\/|$)|(^|\/)(con|prn|aux|nul|com\d|lpt\d)(\.|\/|$)/i;
 
-// Chunks are small because each is unpacked whole, to up to a thousand times its size, before a false size shows.
+// Chunks are small because each can inflate a thousandfold before a false declared size is detected.
 zip.configure({ chunkSize: 2 ** 14, useWebWorkers: false });
 
 /** Starting the compressor for a file takes half a millisecond, and below this size saves next to nothing. */
@@ -39,7 +39,7 @@ const WRITE_OPTIONS = {
   level: 9,
   // The runtime's own compressor may give other bytes on another platform.
   useCompressionStream: false,
-  // A zip holds local time, so this is stored alike in every time zone.
+  // Zip stores local time, so a local date gives the same bytes in every time zone.
   lastModDate: new Date(1980, 0, 1, 12),
   extendedTimestamp: false,
   zip64: false,
@@ -53,7 +53,7 @@ const CAUSES: Record<string, string> = {
 
 /** The message of an `InputError` calls the archive "it", so the caller must name the file. */
 export async function readZip(bytes: Uint8Array, limits: ZipLimits): Promise<Archive> {
-  // What is checked must be what another tool would unpack, so an ambiguous archive is refused.
+  // An ambiguous archive is refused, because another tool could unpack files that were never checked.
   const reader = openReader(bytes, { strictness: "strict", checkCrc32: true });
   try {
     const entries: ZipEntry[] = [];
@@ -97,10 +97,11 @@ function causeOf(error: unknown): string {
 
 function kindOf({ filename, directory, symlink, executable }: zip.Entry): ZipEntry["kind"] {
   if (directory || filename.endsWith("\\")) return "folder";
-  return symlink ? "link" : executable ? "executable" : "file";
+  if (symlink) return "link";
+  return executable ? "executable" : "file";
 }
 
-/** Everything that can be refused without inflating a byte is refused here. */
+/** Lists the entries, and makes every check that needs no decompression. */
 async function list(reader: Reader, length: number, limits: ZipLimits): Promise<[string, zip.Entry][]> {
   const listed: [string, zip.Entry][] = [];
   const names = new Names();
@@ -179,7 +180,7 @@ async function inflate(entry: zip.Entry): Promise<Uint8Array> {
 
 /**
  * Writes an archive whose bytes depend on nothing but the paths, the contents and which files are executable. It goes
- * through a temporary file, so it is never in memory whole. If it comes to over `maxBytes`, it says false and
+ * through a temporary file, so it is never in memory whole. If it exceeds `maxBytes`, this returns false and
  * leaves `output` alone.
  */
 export async function writeZip(
@@ -189,7 +190,7 @@ export async function writeZip(
 ): Promise<boolean> {
   const temporary = Deno.makeTempFileSync({ prefix: "agent-zip-" });
   try {
-    // A file's own stream would hand each small header to another thread.
+    // Synchronous appends are faster than a file stream, which sends every small header to another thread.
     const write = (chunk: Uint8Array): void => Deno.writeFileSync(temporary, chunk, { append: true });
     const writer = new zip.ZipWriter(new WritableStream({ write }), WRITE_OPTIONS);
     for (const { path, source, isExecutable } of files) {

@@ -54,7 +54,7 @@ export function parametersOf(schema: JsonSchema): { name: string; schema: JsonSc
   }));
 }
 
-/** JSON Schema allows unknown arguments, but a tool that ignores a `filter` gives a wrong answer that looks right. */
+/** Unknown arguments are rejected, because ignoring one such as `filter` gives a plausible but wrong answer. */
 function unknownArguments(schema: unknown, value: unknown, path = ""): string[] {
   if (!isRecord(schema)) return [];
   if (Array.isArray(value)) return value.flatMap((item) => unknownArguments(schema.items, item, path));

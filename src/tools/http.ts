@@ -34,7 +34,7 @@ interface HttpOptions extends Pick<ToolboxOptions, "fetch" | "wrapFetch"> {
 export type Hop = Omit<HttpRequest, "url"> & { url: URL };
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-// Only these follow a redirect to another origin, since any other header may carry a key.
+// Only these headers are forwarded on a cross-origin redirect, since any other may carry a key.
 const PORTABLE_HEADER = /^(accept|accept-language|content-type|user-agent)$/i;
 const FIRST_WAIT_MS = 400;
 const LONGEST_WAIT_MS = 8000;
@@ -66,10 +66,10 @@ async function sendWithBackoff(hop: Hop, options: HttpOptions): Promise<HttpRepl
   for (let retries = 0;; retries++) {
     const reply = await sendOnce(hop, options);
     // After a server error, a POST may already have had its effect.
-    const isTemporary = reply.status === 429 || (reply.status >= 500 && hop.method === "GET");
+    const isTransient = reply.status === 429 || (reply.status >= 500 && hop.method === "GET");
     const waitMs = requestedWaitMs(reply.headers) ?? FIRST_WAIT_MS * 2 ** retries;
-    if (!isTemporary || retries === LIMITS.httpRetries || waitMs > LONGEST_WAIT_MS) return reply;
-    // A mock or a recording gains nothing from a pause.
+    if (!isTransient || retries === LIMITS.httpRetries || waitMs > LONGEST_WAIT_MS) return reply;
+    // There is no need to wait when the network is mocked or replayed.
     if (!options.fetch) await sleep(waitMs, undefined, { signal: options.signal });
   }
 }
@@ -84,17 +84,17 @@ async function sendOnce({ url, ...init }: Hop, options: HttpOptions): Promise<Ht
   const { timeoutMs = LIMITS.httpMs, wrapFetch } = options;
   const network = options.fetch ?? fetch;
   const send = wrapFetch?.(network) ?? network;
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), timeoutMs);
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), timeoutMs);
   try {
-    const signal = AbortSignal.any([options.signal, late.signal]);
+    const signal = AbortSignal.any([options.signal, deadline.signal]);
     const response = await send(url.href, { ...init, redirect: "manual", signal });
     const { status, statusText, headers } = response;
     return { url, status, statusText, headers, ...await readBody(response) };
   } catch (error) {
     if (options.signal.aborted || error instanceof ModelError) throw error;
     const seconds = timeoutMs / 1000;
-    if (late.signal.aborted) throw new Error(`${url.host} did not finish its reply in ${seconds} s.`);
+    if (deadline.signal.aborted) throw new Error(`${url.host} did not finish its reply in ${seconds} s.`);
     const cause = messageOf(error instanceof Error && error.cause || error);
     // The runtime quotes the whole URL, whose query may hold a key.
     const reason = cause.replaceAll(url.href, url.origin + url.pathname);

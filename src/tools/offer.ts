@@ -26,7 +26,7 @@ interface Situation {
 
 const MAX_CHOICES = 20;
 const FILE_TOOLS = ["read_file", "list_files", "search_files", "edit_file"];
-/** A small model fills in what it is shown, so it sees these arguments only if a skill speaks of them. */
+/** A small model fills in every argument that it sees, so these are shown only if a skill mentions them. */
 const ADVANCED_ARGUMENTS: Record<string, RegExp> = {
   start_line: /\bstart_line\b/,
   line_count: /\b(start_line|line_count)\b/,
@@ -43,7 +43,7 @@ const PATH =
   /(^|[\s"'`(])(\.{0,2}|~)\/[\p{L}.]|\\\p{L}|[\p{L}\p{N}_]\.[a-z][a-z\d]{0,7}\b|\p{L}{3}\/(?!or\b)/u;
 const FILE_WORD = /\b(files?|folders?|director(y|ies)|readme|makefile|dockerfile)\b/i;
 
-/** How instructions that were written for any agent ask for a tool, without naming it. */
+/** Phrases by which a generic skill implies a tool without naming it. */
 const WORDINGS: Record<string, RegExp> = {
   edit_file: /\b(edit|modify|refactor|patch|fix (the|a|an|each|it|code))\b/i,
   search_files: /\b(grep|ripgrep|search (\w+ ){0,2}(code|codebase|files|repo|repository|project))\b/i,
@@ -63,10 +63,9 @@ export function namesPath(prompt: string): boolean {
   return PATH.test(text) || FILE_WORD.test(text);
 }
 
-/** What the model should see now, in a stable order. */
 export function chooseTools(builtIns: Tool[], situation: Situation): Tool[] {
   const { active, mcp: { offered: ofServers }, minimal } = situation;
-  const names = worthOffering(situation);
+  const names = namesToOffer(situation);
   const wanted = builtIns.filter(({ name }) => names.has(name));
   if (!minimal) return [...wanted, ...active.flatMap(({ tools }) => tools), ...ofServers];
   // A small model favours the first tool, so the skill that was chosen comes before those that it requires.
@@ -75,7 +74,7 @@ export function chooseTools(builtIns: Tool[], situation: Situation): Tool[] {
   return [...ofSkills, ...ofServers, ...wanted.map((tool) => narrowed(tool, skills))];
 }
 
-function worthOffering(situation: Situation): Set<string> {
+function namesToOffer(situation: Situation): Set<string> {
   const { active, prompt, mcp, minimal, options: { grants, ...options } } = situation;
   const general = active.filter(({ skill, files }) => isGeneral(skill, files));
   const isCalledFor = (tool: string): boolean =>
@@ -132,7 +131,8 @@ function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
     script: files.filter(looksLikeScript),
   };
   const properties = parametersOf(tool.parameters).flatMap(({ name, schema }) => {
-    const [mention, values = []] = [ADVANCED_ARGUMENTS[name], choices[name]];
+    const mention = ADVANCED_ARGUMENTS[name];
+    const values = choices[name] ?? [];
     if (mention && !active.some(({ skill }) => mention.test(skill.body))) return [];
     return [[name, values.length > 0 && values.length <= MAX_CHOICES ? { enum: values } : schema]];
   });
@@ -146,12 +146,11 @@ export function filesForModel(files: string[]): string[] {
   return files.filter((path) => !isToolCode(path) && !/^licen[sc]e\b/i.test(path));
 }
 
-/** A skill that names no tools, and brings none, was written for an agent that has them all. */
+/** A skill that neither lists nor defines tools is assumed to expect all the built-in ones. */
 export function isGeneral(skill: Skill, files: string[]): boolean {
   return skill.tools.length === 0 && !files.includes(TOOLS_FILE);
 }
 
-/** The tools that a skill lists in `tools` and `allowed-tools`, by our names for them. */
 export function declaredTools({ tools, allowedTools = [] }: Skill): string[] {
   return [...tools, ...allowedTools].map(ownName);
 }

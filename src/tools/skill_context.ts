@@ -54,12 +54,10 @@ const QUERY = {
 
 type Service = { schema: JsonSchema; serve(args: unknown): Promise<unknown> };
 
-/** One method of `ctx`, with the schema that its arguments must fit. */
 function service<P extends TProperties>(fields: P, serve: (args: Static<TObject<P>>) => Promise<unknown>) {
   return { schema: Type.Object(fields), serve } as Service;
 }
 
-/** Serves one call of one tool. */
 export function serveContext(setting: ServiceSetting): Serve {
   const services = new Map(Object.entries(createServices(setting)));
   return async (name, args) => {
@@ -165,8 +163,9 @@ async function complete(run: Run, prompt: string, schema?: JsonSchema): Promise<
   const format = schema ? `\n\nReply with only JSON that fits this schema: ${JSON.stringify(schema)}` : "";
   const messages = [textMessage("user", prompt + format)];
   const { message, finishReason } = await model.complete({ messages, schema }, { signal }).catch((error) => {
-    const isOfTool = error instanceof ModelError && ["context_overflow", "bad_request"].includes(error.kind);
-    throw isOfTool ? new Error(error.message) : error;
+    const isToolsFault = error instanceof ModelError &&
+      ["context_overflow", "bad_request"].includes(error.kind);
+    throw isToolsFault ? new Error(error.message) : error;
   });
   const fault = (what: string): Error => new Error(`The model's reply ${what}`);
   if (finishReason === "length") throw fault("was cut short. Ask for less at once.");

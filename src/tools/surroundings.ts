@@ -1,9 +1,8 @@
 /** What the model is told of the place and the day, and of the project's AGENTS.md or CLAUDE.md. */
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { decodeAny } from "../support/encoding.ts";
 import { messageOf } from "../support/errors.ts";
-import { isInside, readBytes } from "../support/files.ts";
+import { isInside, readBytes, statOrNothing } from "../support/files.ts";
 import { LIMITS } from "../support/limits.ts";
 import { option } from "../support/options.ts";
 import { foldersUpToRepository, holdsSecrets, realPath, realPathOrNothing } from "../support/paths.ts";
@@ -40,7 +39,7 @@ function projectInstructions({ workingFolder, isolated, env, onNotice }: Toolbox
   const folders = isolated ? [workingFolder] : foldersUpToRepository(workingFolder);
   let room = LIMITS.instructionCharacters;
   return folders.flatMap((folder) => {
-    const file = INSTRUCTION_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
+    const file = INSTRUCTION_FILES.map((name) => join(folder, name)).find(statOrNothing);
     if (!file) return [];
     try {
       const real = realPathOrNothing(file)!;

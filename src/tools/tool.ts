@@ -9,11 +9,10 @@ export interface CallContext {
   signal: AbortSignal;
   /** Serves a skill tool's `ctx.complete`. Absent when no model is set up. */
   model?: Model;
-  /** Told when one of a skill's files is read. `path` is relative to the skill, with forward slashes. */
+  /** Called when one of a skill's files is read. `path` is relative to the skill, with forward slashes. */
   onSkillFileRead?: (skill: Skill, path: string, text: string) => void;
   /** Adds a picture to the result. Absent when the model cannot see. */
   onImage?: (image: ImagePart) => void;
-  /** The id of the call. */
   id?: string;
   /** Set when a command comes from a skill's instructions. The variables hold that skill's arguments. */
   skill?: Skill;
@@ -94,7 +93,7 @@ export interface Surroundings {
   instructions: string;
 }
 
-/** What no tool may show, whatever is granted. An eval keeps its answers from the agent in this way. */
+/** The paths and text that no tool may show, whatever is granted. An eval hides its answers this way. */
 export interface Withheld {
   coversPath(real: string): boolean;
   coversOutput(text: string): boolean;
@@ -117,13 +116,13 @@ export interface ToolboxOptions {
   mcp?: McpSource;
   /** A sandbox that is shared with others, in place of the one that `grants.sandbox` would make. */
   sandbox?: Confiner;
-  /** Told of refusals and other things that the user should see. */
+  /** Called with refusals and other messages that the user should see. */
   onNotice?: (message: string) => void;
-  /** Told when a program fails after its call has returned. `note` is a part of that call's result. */
+  /** Called when a background program fails. `note` is a part of the result of the call that started it. */
   onBackgroundFailure?: (note: string, failure: string) => void;
   /** Replaces the network, name look-ups included, for mocks and replay. The policy still applies. */
   fetch?: typeof fetch;
-  /** Hosts that `fetch` mocks. They are allowed, but unlike a grant are no reason by themselves to offer HTTP. */
+  /** Hosts that `fetch` mocks. They are allowed, but unlike granted hosts they do not make the HTTP tools appear. */
   mockedHosts?: string[];
   /** Sees each request that the policy has let through, for recording. */
   wrapFetch?: (send: typeof fetch) => typeof fetch;
@@ -153,7 +152,7 @@ export interface Toolbox {
   offered(options?: { minimal?: boolean }): Tool[];
   /** Finds any built-in or MCP tool, offered or not, or a tool of a loaded skill. */
   find(name: string): Tool | undefined;
-  /** Ends every process that it started. */
+  /** Kills every process that the toolbox started. */
   close(): Promise<void>;
 }
 

@@ -24,7 +24,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   const { grants, mockedHosts = [], workingFolder, env, trustFile } = options;
   const policy = createPolicy({
     ...options,
-    // A command could make the same writes.
+    // The sandbox grant implies `write`, since a sandboxed command could make the same writes.
     grants: { ...grants, write: grants.write || !!grants.sandbox, hosts: [...grants.hosts, ...mockedHosts] },
   });
   const closedPaths = (): string[] => trustFile ? [dirname(trustFile)] : [];
@@ -35,7 +35,6 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   /** What the prompts so far have asked for. */
   const prompt = { namesHost: false, namesPath: false, asksToRun: false };
 
-  /** The user is told only once that commands are not allowed. */
   let needsHint = !options.ask && !grants.commands && !grants.sandbox;
   function hintAtCommands(subject: string): void {
     const flags = `${option("grants.commands")} or ${option("grants.sandbox")}`;
@@ -44,7 +43,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   }
 
   /** The tools of the conversation or of a task that it delegates. Each has its own loaded skills. */
-  function forOneHistory(): Toolbox {
+  function scopedToolbox(): Toolbox {
     const active = new Map<string, ActiveSkill>();
     const loaded = (): Skill[] => [...active.values()].map(({ skill }) => skill);
     const builtIns = builtInTools(policy, jobs, loaded);
@@ -66,7 +65,8 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
           problems.push(`The tools of ${skill.name} are not available: ${messageOf(error)}`);
           return [];
         });
-        const [tools, files]: [Tool[], string[]] = [[], policy.files.filesOf(skill)];
+        const tools: Tool[] = [];
+        const files = policy.files.filesOf(skill);
         active.set(skill.name, { skill, files, tools });
         for (const tool of declared) {
           let { name } = tool;
@@ -96,15 +96,17 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       deactivate: (skillName) => void active.delete(skillName),
       filesOf: (skill) => policy.files.filesOf(skill),
       surroundings: () => readSurroundings(options),
-      forDelegate: forOneHistory,
-      // A delegated task is the model's own text, so the hosts that it names are not thereby allowed.
-      notePrompt: (text) => void (prompt.namesPath ||= namesPath(text)),
+      forDelegate: scopedToolbox,
+      // The model writes a delegated task's prompt, so naming a host in it does not allow that host.
+      notePrompt(text) {
+        prompt.namesPath ||= namesPath(text);
+      },
       close: () => Promise.resolve(),
     };
   }
 
   return {
-    ...forOneHistory(),
+    ...scopedToolbox(),
     notePrompt(text, typed = text) {
       policy.hosts.notePrompt(typed);
       prompt.namesHost ||= hostsInPrompt(text).length > 0;

@@ -32,12 +32,12 @@ const TOOL_NAME = /^[\w-]{1,64}$/;
 const REQUESTS_AT_ONCE = 4;
 const LOGGED_LINES = 100;
 
-/** The tools of each version of a skill's code. It spares each trial of an eval a process just to list them. */
+/** Caches the tool specs by code version, so that an eval's trials need not start a process to list them. */
 const knownSpecs = new Map<string, Spec[]>();
 
 /** One version of one skill's code. Its process starts on demand, and again after a crash. */
 export class Isolate {
-  /** All of the code, by which two versions are told apart. */
+  /** The serialised code, which identifies this version. */
   readonly content: string;
   #session?: Session;
   #calls = new Map<number, Serve>();
@@ -86,7 +86,10 @@ export class Isolate {
   }
 
   #handle(process: WorkerProcess, method: string, [first, args]: unknown[]): unknown {
-    if (method === "log") return this.#logged++ < LOGGED_LINES && this.log(`${first}`.slice(0, 2000));
+    if (method === "log") {
+      if (this.#logged++ < LOGGED_LINES) this.log(`${first}`.slice(0, 2000));
+      return;
+    }
     const ahead = this.#requests.length < REQUESTS_AT_ONCE ? undefined : this.#requests.shift();
     const reply = Promise.resolve(ahead).then(() => process.child.drained()).then(() => {
       const serve = this.#calls.get(first as number);
@@ -98,7 +101,7 @@ export class Isolate {
   }
 }
 
-/** Calls of a read-only tool run side by side, where one's write could undo another's. */
+/** Read-only tools run in parallel, so their writes could overwrite each other. */
 function withoutWrites(name: string, serve: Serve): Serve {
   const refusal = `${name} is declared readOnly, so it cannot write. Remove that from ${TOOLS_FILE}.`;
   return (method, args) => method === "writeFile" ? Promise.reject(new Error(refusal)) : serve(method, args);
@@ -138,7 +141,7 @@ export class WorkerProcess {
     return this.#failure === undefined;
   }
 
-  /** An abort ends the process, since nothing less stops a busy loop or a query. */
+  /** An abort kills the process, since nothing else can stop a busy loop or a query. */
   async call<T>(signal: AbortSignal, method: string, ...args: unknown[]): Promise<T> {
     signal.throwIfAborted();
     if (!this.alive) throw this.#failure;
@@ -160,7 +163,7 @@ export class WorkerProcess {
   async #listen(): Promise<void> {
     const { child } = this;
     try {
-      // A line with no end was cut off by a crash, which is reported below.
+      // A line with no LF was cut off by a crash, which is reported below.
       for await (const line of linesOf(child.stdout)) if (line.endsWith("\n")) this.#rpc.receive(line);
     } catch {
       this.#kill(new Error("The tool crashed: it sent a broken message."));

@@ -23,7 +23,7 @@ type ModuleBody = (require: (name: string) => unknown, module: object, exports: 
 
 const AsyncFunction = (async () => {}).constructor as new (...source: string[]) => ModuleBody;
 
-/** An escaped letter means the same in a string, a pattern or a name, but can never spell a keyword. */
+/** Escapes a letter of "import". Strings, regexes and names keep their meaning, but the keyword stops parsing. */
 export function withoutImportKeyword(code: string): string {
   return code.replaceAll("import", "i\\u006dport");
 }
@@ -69,10 +69,12 @@ const NOW_AS: Record<string, (time: Temporal.ZonedDateTime) => unknown> = {
  */
 export function installClock(): (time?: number) => void {
   const RealDate = Date;
-  let [start, offset]: [number | undefined, number] = [undefined, 0];
+  let start: number | undefined;
+  let offset = 0;
   function now(): number {
     const real = RealDate.now();
-    if (start !== undefined) [start, offset] = [undefined, start - real];
+    if (start !== undefined) offset = start - real;
+    start = undefined;
     return real + offset;
   }
 
@@ -87,5 +89,8 @@ export function installClock(): (time?: number) => void {
       convert(Temporal.Instant.fromEpochMilliseconds(now()).toZonedDateTimeISO(zone));
     Object.defineProperty(Temporal.Now, name, { value: read });
   }
-  return (time) => void ([start, offset] = [time, 0]);
+  return (time) => {
+    start = time;
+    offset = 0;
+  };
 }

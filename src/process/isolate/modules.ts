@@ -19,7 +19,7 @@ export class ToolSyntaxError extends InputError {
 
 // Sucrase writes every import this way.
 const REQUIRED = /\brequire\((['"])(.+?)\1\)/g;
-/** Compiled code by its source. The code is read again for every call, and this spares compiling it again. */
+/** Caches compiled code by its source, because the files are read again for every call. */
 const compiled = new Map<string, string>();
 
 /** Only files of the skill itself are read. The isolate refuses any other import. */
@@ -51,14 +51,13 @@ function resolveWithin(folder: string, from: string, specifier: string): string 
   const real = file && realPath(file);
   if (!real || !isInside(folder, real) || holdsSecrets(real)) return undefined;
   const parts = relative(folder, real).split(sep);
-  // A skill's approved version does not cover these folders.
+  // These folders are not part of the hash that the user approves.
   return parts.some((part) => JUNK_FOLDERS.has(part)) ? undefined : `./${parts.join("/")}`;
 }
 
 async function compile(path: string, source: string): Promise<string> {
   if (path.endsWith(".json")) return `module.exports = JSON.parse(${JSON.stringify(source)});`;
-  const known = compiled.get(source);
-  if (known !== undefined) return known;
+  if (compiled.has(source)) return compiled.get(source)!;
   const { transform } = await import("sucrase");
   try {
     const { code } = transform(source, { transforms: ["typescript", "imports"], disableESTransforms: true });

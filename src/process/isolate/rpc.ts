@@ -6,7 +6,7 @@ export type Handler = (method: string, args: unknown[]) => unknown;
 type Request = { id: number; method: string; args: unknown[] };
 type Reply = { id: number; value?: unknown; error?: string };
 
-/** A worker's module is also imported outside the worker, to learn its address, which bundling changes. */
+/** The host also imports a worker's module, to learn its URL, which bundling changes. */
 export const IN_WORKER: boolean = "WorkerGlobalScope" in globalThis;
 
 export class Rpc {
@@ -46,7 +46,6 @@ export class Rpc {
   }
 }
 
-/** A worker's end of its link to the agent. */
 export function connectToAgent(handle: Handler): Rpc {
   const scope = self as unknown as Worker;
   const rpc = new Rpc(scope.postMessage.bind(scope), handle);

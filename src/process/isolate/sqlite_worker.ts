@@ -25,7 +25,7 @@ function run({ path, sql, parameters, maxRows }: Query): unknown {
     if (rest !== "") throw new Error("Give one statement at a time.");
     const columns = statement.columns().map(({ name }) => name);
     if (columns.length === 0) throw new Error(READ_ONLY);
-    // The limit goes into the query, because Deno's `iterate` takes an error for the end of the rows.
+    // The limit goes into the query, because Deno's `iterate` treats an error as the end of the rows.
     const limited = /^(pragma|explain)/i.test(text)
       ? statement
       : database.prepare(`SELECT * FROM (${statement.sourceSQL.replace(/;$/, "")}\n) LIMIT ${maxRows + 1}`);

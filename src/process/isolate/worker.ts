@@ -16,7 +16,7 @@ export interface ToolCall extends SkillVariables {
   name: string;
   args: unknown;
   skillFolder: string;
-  /** What the tool's clock is to read. By default, the real time. */
+  /** The time that the tool's clock starts at. By default, the real time. */
   now?: number;
 }
 
@@ -77,7 +77,8 @@ async function load(agent: Rpc, modules: Modules): Promise<SkillTool<unknown>[]>
   const started = new Map<string, { exports: { default?: unknown } }>();
   async function evaluate(path: string): Promise<void> {
     if (!bodies.has(path) || started.has(path)) return;
-    const [{ imports }, module] = [modules[path]!, { exports: {} }];
+    const { imports } = modules[path]!;
+    const module = { exports: {} };
     started.set(path, module);
     for (const dependency of Object.values(imports)) await evaluate(dependency);
     const require = (name: string): unknown =>
@@ -124,7 +125,8 @@ function contextOf(agent: Rpc, { granted, withheld, skillFolder }: ToolCall, id:
     },
     readFile: (path) => request("readFile", { path }),
     async *readChunks(path, options) {
-      for (let from: Position | undefined = { offset: 0 }; from;) {
+      let from: Position | undefined = { offset: 0 };
+      while (from) {
         const piece: TextPiece = await request("readChunks", { ...options, path, ...from });
         if (piece.text !== "") yield piece.text;
         from = piece.next;

@@ -14,8 +14,8 @@ import { View } from "./view.ts";
 
 const PROBE_MS = 30_000;
 /**
- * A shell inside the sandbox sets the variables. One such as LD_PRELOAD must not reach the program that confines, and
- * no value may show on a command line.
+ * A shell inside the sandbox sets the variables, so that LD_PRELOAD and the like cannot affect the sandbox program
+ * itself, and no value shows on a command line.
  */
 const SET_VARIABLES = ["/bin/sh", "-c", 'eval "$AGENT_EXPORTS"; unset AGENT_EXPORTS; exec "$@"', "sh"];
 
@@ -75,7 +75,7 @@ export class Sandbox {
     const view = new View({ workingFolder, home, system: system.folders, scratch, closed }, env);
     linkIntoHome(view.toolchains, home, ownHome);
 
-    // A project's node_modules/.bin must not supply what confines it.
+    // The working folder is skipped, so that a project's node_modules/.bin cannot supply a fake bwrap.
     const folders = foldersIn(env, PROGRAM_PATHS).filter((path) => !isInside(workingFolder, realPath(path)));
     const find = (name: string): string => {
       const program = findProgram(name, folders.join(delimiter));
@@ -113,7 +113,7 @@ function unavailable(why: string): InputError {
   return new InputError(`${option("grants.sandbox")} cannot confine commands here. ${why}`);
 }
 
-/** Programs get an empty home folder to write in, and look there for ~/.pyenv and the like. */
+/** Links toolchains such as ~/.pyenv into the sandbox's empty home folder, where programs look for them. */
 function linkIntoHome(paths: string[], home: string, ownHome: string): void {
   const inHome = paths.filter((path) => isInside(home, path));
   const outermost = inHome.filter((path) => !inHome.some((other) => other !== path && isInside(other, path)));

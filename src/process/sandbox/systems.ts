@@ -6,7 +6,7 @@ import { accessTo, type Rule } from "./view.ts";
 interface System {
   /** The folders of the system's own programs and their data, which are readable. */
   folders: string[];
-  /** What to tell a user for whom it does not start. */
+  /** The advice to show when the sandbox fails to start. */
   remedy: string;
   /** Sets up what all the commands of one task share. */
   open(setting: Setting): Wrapper | Promise<Wrapper>;
@@ -17,12 +17,11 @@ interface Setting {
   find(program: string): string;
   workingFolder: string;
   temporaryFolder: string;
-  /** An empty file. */
   blankFile: string;
 }
 
 export interface Wrapper {
-  /** What to put before a command. `links` maps the paths that a program may know to the real ones. */
+  /** The command line that wraps a command. `links` maps paths with symlinks to their real paths. */
   prefix(rules: Rule[], links: ReadonlyMap<string, string>): Pick<Launch, "command" | "args">;
   close?(): Promise<unknown>;
 }
@@ -42,7 +41,7 @@ const BUBBLEWRAP: System = {
   async open(setting) {
     const [bwrap, nsenter] = [setting.find("bwrap"), setting.find("nsenter")];
     // The commands of a task share one empty network, so that one can reach a server that another started.
-    // The holder keeps that network alive, and prints its own number for nsenter.
+    // The holder process keeps that network alive, and prints its PID for nsenter.
     const emptyNetwork = ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/"];
     const hold = ["/bin/sh", "-c", "echo $$; read line"];
     const holder = new Child({ command: bwrap, args: [...emptyNetwork, ...hold], env: {} }, "/");
@@ -60,7 +59,7 @@ const BUBBLEWRAP: System = {
     return {
       close,
       prefix(rules, links) {
-        // The holder's number could by now belong to a process on the real network.
+        // The holder's PID may have been reused by a process on the real network.
         if (hasEnded) throw new Error("The sandbox was ended from outside.");
         return { command: nsenter, args: [...enter, ...mounts(rules, links, setting), "--"] };
       },
@@ -71,7 +70,7 @@ const BUBBLEWRAP: System = {
 function mounts(rules: Rule[], links: ReadonlyMap<string, string>, setting: Setting): string[] {
   const { workingFolder, temporaryFolder, blankFile } = setting;
   const missingLinks = [...links].filter(([path]) => accessTo(path, rules) === "none");
-  // The folders that lead to a mount under /tmp would be writable, and a write there would seem to have worked.
+  // The parents of a mount under /tmp are made read-only. Otherwise a write there would succeed and be lost.
   const mounted = [...rules.map(({ path }) => path), ...missingLinks.map(([path]) => path)];
   const leading = [...new Set(mounted.flatMap((path) => /^\/tmp\/[^/]+(?=\/)/.exec(path) ?? []))]
     .filter((path) => accessTo(path, rules) === "none" && !rules.some((rule) => rule.path === path));
@@ -110,10 +109,10 @@ const CLAUSES: Record<Rule["access"], (filter: string) => string> = {
   none: (filter) => `(deny file-read* file-write* ${filter})`,
 };
 
-/** Paths are parameters, so that no name can be read as a part of the profile. */
+/** Paths are passed as parameters, so that a file name cannot inject rules into the profile. */
 export function seatbeltArguments(rules: Rule[]): string[] {
   const clauses = rules.map(({ access }, index) => CLAUSES[access](`(subpath (param "P${index}"))`));
-  // Rules go by path, so a folder that holds a closed file must keep its name.
+  // Rules match by path, so renaming a parent folder must be denied or it would expose a hidden file.
   const pins = rules.map((_, index) => `(deny file-write-unlink (path-ancestors (param "P${index}")))`);
   const profile = [SEATBELT_BASE, ...clauses, ...pins].join("\n");
   return [...rules.map(({ path }, index) => `-DP${index}=${path}`), "-p", profile, "--"];

@@ -1,23 +1,22 @@
 /** Finds the user's own Python, Node and the like, so that a sandbox can leave them readable. */
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { isInside, statOrNothing } from "../../support/files.ts";
-import { linkTarget, realPath } from "../../support/paths.ts";
+import { linkTarget, realPath } from "../../support/symlinks.ts";
 import { sortedEntries } from "../../support/walk.ts";
+import type { Environment } from "../../tools/policy/environment.ts";
 
-type Environment = Record<string, string | undefined>;
-
-/** The folders that these variables name are readable in the sandbox. */
+/** These environment variables list folders that the sandbox leaves readable. */
 export const PROGRAM_PATHS = ["PATH"];
 export const LIBRARY_PATHS = ["PYTHONPATH", "NODE_PATH"];
 export const INSTALLATIONS = ["VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT"];
 
-/** What programs need from beside their `bin`. The rest stays closed, since ~/.cargo, for one, also holds a token. */
-const PARTS = [
+/** The readable parts of an installation. The rest is hidden because it may hold tokens, as ~/.cargo does. */
+const INSTALLATION_ENTRIES = [
   ...["bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"],
   ...["shims", "versions", "version", "pyenv.d", "plugins", "installs", "Cellar", "opt"],
 ];
 const PYTHON = /^python[\d.]*$/;
-const MOST_HOPS = 8;
+const MAX_SYMLINK_HOPS = 8;
 
 export function foldersIn(env: Environment, names: string[]): string[] {
   const listed = names.flatMap((name) => env[name]?.split(delimiter) ?? []);
@@ -25,8 +24,8 @@ export function foldersIn(env: Environment, names: string[]): string[] {
 }
 
 /**
- * What must be readable for the user's own Python, Node and the like to start, wherever they were installed.
- * `isOpen` tells what is readable anyway.
+ * Lists the paths that must be readable for the user's Python, Node and the like to start.
+ * `isOpen` says whether a path is already readable.
  */
 export function toolchainPaths(
   env: Environment,
@@ -42,7 +41,7 @@ export function toolchainPaths(
   function addInstallation(bin: string): void {
     const prefix = dirname(bin);
     if (!/^(bin|shims)$/.test(basename(bin)) || isInside(realPath(prefix), home)) return;
-    const parts = basename(prefix) === ".local" ? ["bin", "lib"] : PARTS;
+    const parts = basename(prefix) === ".local" ? ["bin", "lib"] : INSTALLATION_ENTRIES;
     for (const part of parts) paths.add(join(prefix, part));
     if (basename(prefix) === ".cargo") paths.add(join(dirname(prefix), ".rustup"));
   }
@@ -53,8 +52,8 @@ export function toolchainPaths(
     addInstallation(bin);
     // pipx, uv and virtual environments link to a program that lies elsewhere.
     for (const { name } of sortedEntries(bin).filter(({ isSymlink }) => isSymlink)) {
-      for (const target of hopsOf(join(bin, name))) {
-        // A command may have made a link in the working folder, so from there only one to a Python counts.
+      for (const target of symlinkTargets(join(bin, name))) {
+        // A command could plant a symlink in the working folder, so only symlinks to Python are followed from there.
         if (!isInside(workingFolder, bin) || PYTHON.test(basename(target))) addInstallation(dirname(target));
       }
     }
@@ -62,10 +61,12 @@ export function toolchainPaths(
   return [...paths].filter((path) => statOrNothing(path));
 }
 
-/** Each path that a chain of links goes through on its way to a file. */
-function hopsOf(link: string): string[] {
+/** Lists each target in a chain of symlinks. The list is empty unless the chain ends at a file. */
+function symlinkTargets(link: string): string[] {
   const hops = [link];
-  for (let target; hops.length <= MOST_HOPS && (target = linkTarget(hops.at(-1)!));) {
+  while (hops.length <= MAX_SYMLINK_HOPS) {
+    const target = linkTarget(hops.at(-1)!);
+    if (!target) break;
     hops.push(resolve(dirname(hops.at(-1)!), target));
   }
   return statOrNothing(link)?.isFile ? hops.slice(1) : [];

@@ -11,8 +11,8 @@ import type { Launch } from "../child.ts";
 import { foldersIn, LIBRARY_PATHS, PROGRAM_PATHS, toolchainPaths } from "./toolchains.ts";
 
 const KEYS_IN_ETC = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private"];
-/** Each hidden file is a mount, and bubblewrap takes only so many. */
-const MOST_KEY_FILES = 1000;
+/** Each hidden file needs a mount, and bubblewrap limits their number. */
+const MAX_KEY_FILES = 1000;
 const GIT_CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
 
 /** What a confined program may do with a real path and all below it. The deepest rule wins. With none, it is closed. */
@@ -81,11 +81,11 @@ interface Places {
 }
 
 /**
- * Every rule that opens a path is settled before the first command runs, since a command could later swap a folder
- * for a link to anywhere.
+ * The rules that grant access are fixed before the first command runs, since a command could later replace a folder
+ * with a symlink to anywhere.
  */
 export class View {
-  /** From the paths that a program may know to the real ones. */
+  /** Maps paths with symlinks to their real paths. */
   readonly links = new Map<string, string>();
   readonly toolchains: string[];
   readonly repositories: Repository[];
@@ -107,7 +107,7 @@ export class View {
     const gits = hooks.filter((path) => basename(path) === ".git" && statOrNothing(path)?.isDirectory);
     const repositories = this.repositories = gits.map((git) => new Repository(git));
     this.#committed = new Set(closed.filter((path) => repositories.some((one) => one.hasCommitted(path))));
-    // A folder with a rule of its own cannot be renamed.
+    // Each parent of a hook folder gets a rule of its own, which stops a command from renaming it.
     const leadingTo = (path: string): string[] =>
       path === workingFolder ? [] : [dirname(path), ...leadingTo(dirname(path))];
     this.#opening = [
@@ -132,8 +132,8 @@ export class View {
     // Key files come and go, so they are looked for before each command.
     const found = seesKeys ? [] : guardedPathsIn(workingFolder).closed;
     const keys = found.filter((path) => !this.#committed.has(path));
-    if (keys.length > MOST_KEY_FILES) {
-      const counts = `can hide ${MOST_KEY_FILES} key files, and there are ${keys.length}`;
+    if (keys.length > MAX_KEY_FILES) {
+      const counts = `can hide ${MAX_KEY_FILES} key files, and there are ${keys.length}`;
       throw new InputError(`The sandbox ${counts}, such as ${keys[0]}. Run in a smaller folder.`);
     }
     return ordered([
@@ -145,7 +145,7 @@ export class View {
     ]);
   }
 
-  /** The real paths of those that exist. It notes the links among them. */
+  /** Returns the real paths of those that exist, and records the symlinks in `links`. */
   #resolve(paths: string[]): string[] {
     return paths.flatMap((path) => {
       const real = realPathOrNothing(path);
@@ -155,7 +155,7 @@ export class View {
   }
 }
 
-/** A repository in the working folder. A command may commit, but not leave git something to run later, outside. */
+/** A repository in the working folder. A command may commit, but may not add hooks or settings for git to run later. */
 class Repository {
   readonly rules: Rule[];
   readonly #index: Buffer;
@@ -170,9 +170,9 @@ class Repository {
     const [config, hooks, redirect] = [join(git, "config"), join(git, "hooks"), join(git, "commondir")];
     const contentOf = (path: string): Buffer =>
       Buffer.from(statOrNothing(path)?.isFile ? Deno.readFileSync(path) : []);
-    // If this fails, either the folder exists or no command could make it either.
+    // The folder must exist to be mounted read-only. If it cannot be created, a command cannot create it either.
     orNothing(() => Deno.mkdirSync(hooks));
-    // A command may have made a link in .git, so links open nothing.
+    // Symlinks get no rule, because a command may have planted one in .git.
     const guarded = [
       ...rulesFor("read", [hooks, redirect, join(git, "modules")]),
       ...rulesFor(GIT_CREDENTIAL.test(contentOf(config).toString()) ? "blank" : "read", [config]),
@@ -183,7 +183,7 @@ class Repository {
     this.#redirect = statOrNothing(redirect) ? undefined : redirect;
   }
 
-  /** Whether git's index has this very content. Git could print such a file anyway, and hiding it would break `git diff`. */
+  /** Whether the file's content is in git's index. Hiding it would break `git diff`, and git could print it anyway. */
   hasCommitted(path: string): boolean {
     const info = statOrNothing(path);
     if (!path.startsWith(dirname(this.git)) || !info?.isFile || info.size > LIMITS.sourceBytes) return false;

@@ -6,11 +6,8 @@ import { isRecord, parseJson } from "../../support/json.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { chooseInterpreter, findProgram, type Interpreter, shebangOf } from "./interpreters.ts";
 
-/** Where a script lies. `folder` is its skill's, and `path` is relative to that. */
-export interface Place {
-  folder: string;
-  path: string;
-}
+/** A script's location. `folder` is its skill's folder, and `path` is relative to that. */
+export type Place = { folder: string; path: string };
 
 interface ScriptSite extends Place {
   source: string;
@@ -19,14 +16,13 @@ interface ScriptSite extends Place {
   canInstall: boolean;
 }
 
-/** What runs a script with its dependencies. */
 export interface Runner {
   interpreter: Interpreter;
   /** Added to a failure's message, to say which dependencies the script runs without and how to get them. */
   hint?: string;
   /** An installer such as uv works in a copy of the skill. This gives its arguments before the script's path. */
   installIn?: (copy: string) => string[];
-  /** Node runs it, and cannot be relied on to load a file that is named as TypeScript. */
+  /** The script must be compiled to JavaScript first, because not every Node version loads TypeScript. */
   needsJavaScript?: boolean;
 }
 
@@ -54,14 +50,13 @@ export function withOwnPrograms(place: Place, searchPath: string): string {
   return [...python ? [dirname(python)] : [], ...binaries, searchPath].join(delimiter);
 }
 
-/** The files of these names that lie beside the script or above it, as paths within the skill, nearest first. */
+/** Finds files with these names in the script's folder and above, nearest first, as paths within the skill. */
 export function findAbove({ folder, path }: Place, ...names: string[]): string[] {
   return path.split("/").map((_, depth, parts) => parts.slice(0, depth).join("/")).reverse()
     .flatMap((parent) => names.map((name) => posix.join(parent, name)))
     .filter((found) => statOrNothing(join(folder, found)));
 }
 
-/** A file that cannot be read declares nothing. */
 function textOrEmpty(file: string): string {
   return textOrNothing(file, LIMITS.sourceBytes) ?? "";
 }
@@ -74,14 +69,14 @@ function venvPython(place: Place): string | undefined {
   });
 }
 
-/** What the script itself declares comes first, then its skill's virtual environment, then what its skill declares. */
+/** Prefers the script's inline dependencies, then the skill's virtual environment, then the skill's manifest. */
 function pythonRunner(site: ScriptSite): Runner {
   const { path, source, searchPath, canInstall } = site;
   const { program, name, args } = shebangOf(source);
   const asksForUv = name === "uv";
-  const namesEnvironment = !asksForUv && isAbsolute(program) && !SYSTEM_FOLDER.test(dirname(program)) &&
-    findProgram(program, searchPath);
-  if (namesEnvironment) return { interpreter: { command: namesEnvironment, args } };
+  const namesEnvironment = !asksForUv && isAbsolute(program) && !SYSTEM_FOLDER.test(dirname(program));
+  const command = namesEnvironment ? findProgram(program, searchPath) : undefined;
+  if (command) return { interpreter: { command, args } };
 
   const inline = INLINE_BLOCK.exec(source)?.[1]?.replace(/^#/gm, "");
   const declaresOwn = SOME_DEPENDENCY.test(inline ?? "") ||
@@ -115,7 +110,7 @@ function manifestOf(site: ScriptSite): string | undefined {
 }
 
 /**
- * The copy is uv's project. Otherwise it would take the settings, Python and packages of the user's project, and
+ * uv runs in a copy of the skill. Otherwise it would use the settings, Python and packages of the user's project, and
  * leave a lock file and build products in the skill.
  */
 function uvArguments(site: ScriptSite, copy: string, manifest?: string): string[] {
@@ -133,7 +128,7 @@ function uvArguments(site: ScriptSite, copy: string, manifest?: string): string[
     isProject ? ["--no-dev"] : ["--no-project"],
     manifest && !isProject ? ["--with-requirements", withAbsolutePaths(copy, manifest)] : [],
     version ? ["--python", version] : [],
-    // uv would bring a script's lock file up to date where it lies.
+    // Without --frozen, uv would rewrite the script's lock file inside the skill.
     statOrNothing(join(folder, `${path}.lock`)) && !written.includes("--locked") ? ["--frozen"] : [],
     written.includes("-s") ? [] : ["--script"],
   ];
@@ -151,7 +146,7 @@ function versionOf(site: ScriptSite): string | undefined {
   return /^#\s*requires-python\s*=\s*["']([^"']+)/m.exec(inline)?.[1] ?? ">=3";
 }
 
-/** uv reads a requirement such as `-e .` from the working folder, so the copy's are made absolute. */
+/** Makes the paths in the copied requirements absolute, because uv resolves `-e .` against the working folder. */
 function withAbsolutePaths(copy: string, requirements: string): string {
   const file = join(copy, requirements);
   const local = /^(\s*(?:-e\s+|--editable[\s=]+)?)(\.[^\s[;]*|\w[\w.-]*\/[^\s[;]*)/gm;

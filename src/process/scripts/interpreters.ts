@@ -25,7 +25,7 @@ export function looksLikeScript(path: string): boolean {
   return extname(path).toLowerCase() in BY_EXTENSION;
 }
 
-/** What the `#!` line of a script runs, past any `env`. All are empty if it has none. */
+/** Parses a script's `#!` line, skipping `env`. All fields are empty if there is no such line. */
 export function shebangOf(source: string): { program: string; name: string; args: string[] } {
   const [program = "", ...args] =
     /^#![ \t]*(?:\S*\/env[ \t]+(?:-S[ \t]*)?)?(.*)/.exec(source)?.[1]?.trim().split(/\s+/) ?? [];

@@ -23,7 +23,7 @@ const AS_JAVASCRIPT = ".mjs";
 const SHELL = /\b(ba|da|z|k)?sh(\.exe)?$/;
 
 /**
- * Throws if nothing can run it, so that nobody is asked to approve it in vain.
+ * Throws if no interpreter is found, so that the user is not asked to approve a script that cannot run.
  * Without `canInstall`, nothing is chosen that would download dependencies.
  */
 export function openScript(skill: Skill, path: string, searchPath: string, canInstall = true): Script {
@@ -33,7 +33,7 @@ export function openScript(skill: Skill, path: string, searchPath: string, canIn
   return { ...site, ...runnerOf(site), isBundled: skill.source === "bundled" };
 }
 
-/** A script that cannot run where it lies runs from a copy of its skill, which disposal removes. */
+/** A script that cannot run in place runs from a copy of its skill. Disposing of the result removes the copy. */
 export async function launchScript(
   script: Script,
   args: string[],
@@ -52,7 +52,7 @@ export async function launchScript(
     args: [...installIn?.(copy!) ?? interpreter.args, file, ...args],
     env: {},
   };
-  // Skills import their own modules as `scripts.name`, and must not change by being run.
+  // PYTHONPATH lets a script import `scripts.name`. Bytecode is off so that a run leaves the skill unchanged.
   const PYTHONPATH = [folder, env.PYTHONPATH].filter(Boolean).join(delimiter);
   const python = { PYTHONDONTWRITEBYTECODE: "1", PYTHONUTF8: "1", PYTHONUNBUFFERED: "1" };
   const paths = Object.entries(env).filter(([name]) => name.toUpperCase() === "PATH")
@@ -70,7 +70,7 @@ async function neededEdits(script: Script): Promise<Map<string, string>> {
   const { folder, path, source, interpreter, needsJavaScript } = script;
   const edits = new Map<string, string>();
   if (interpreter !== "own" && !needsJavaScript) {
-    // A shell trips over line ends other than LF, and a byte order mark.
+    // Shells fail on CR line endings and on a byte order mark.
     const clean = source.replace(source.includes("\n") ? /\r\n/g : /\r/g, "\n");
     const differs = SHELL.test(interpreter.command) && clean !== Deno.readTextFileSync(join(folder, path));
     return differs ? edits.set(path, clean) : edits;
@@ -108,7 +108,7 @@ function copyFolder(folder: string, edits: Map<string, string>): string {
   return copy;
 }
 
-/** Installed packages are left out of a copy, being large and tied to their place. */
+/** Installed packages are symlinked into the copy, because they are large and break when moved. */
 function linkInstalled(script: Script, copy: string): void {
   for (const name of findAbove(script, "node_modules", ".venv", "venv")) {
     // Windows lets anyone make a junction, but not a symbolic link.

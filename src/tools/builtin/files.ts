@@ -100,12 +100,11 @@ export function relativeToSkill(skill: Skill, real: string): string {
   return relative(realPath(skill.folder), real).replaceAll(sep, "/");
 }
 
-/** Tells the caller that `text` was read from a file, if the file belongs to a skill. */
 export function noteRead(context: CallContext, skill: Skill | undefined, real: string, text: string): void {
   if (skill) context.onSkillFileRead?.(skill, relativeToSkill(skill, real), text);
 }
 
-/** The real path of a skill's file. Models often drop the folder, so a bare name that fits one file is taken. */
+/** The real path of a skill's file. Models often omit the folder, so an unambiguous file name is accepted too. */
 export function findSkillFile(files: FilePolicy, skill: Skill, path: string): string {
   const real = files.inSkill(skill, path);
   if (statOrNothing(real)) return real;

@@ -7,7 +7,7 @@ export const READ_SKILL_FILE = "read_skill_file";
 export const DELEGATE = "delegate";
 export const MCP_PREFIX = "mcp__";
 
-/** A skill's own tool of such a name is renamed. One named like another built-in tool takes that one's place. */
+/** A skill's tool is renamed if it has one of these names. It may override any other built-in tool. */
 export const RESERVED_NAMES: string[] = [
   ...[LOAD_SKILL, SEARCH_SKILLS, READ_SKILL_FILE, "list_skill_files"],
   ...["read_file", "list_files", "write_file"],
@@ -35,7 +35,7 @@ export interface Alias {
   needless?: string[];
 }
 
-/** Those of the `needless` arguments that a model would count on: a filter by file type, and a skill's arguments. */
+/** The dropped arguments that a model would expect to work: a filter by file type, and a skill's arguments. */
 export const UNSUPPORTED_ARGUMENTS = ["type", "args"];
 
 const TASK: Alias = {
@@ -76,12 +76,12 @@ function asOneQuestion(questions: unknown): Arguments {
   return { question: all.map(({ question, options }) => `${question} ${options.join(" / ")}`).join("\n") };
 }
 
-/** The one name of a tool, however a dataset or a model spells it. */
+/** The canonical name of a tool, however a dataset or a model spells it. */
 export function ownName(tool: string): string {
   return ALIASES.get(tool)?.tool ?? bareName(tool);
 }
 
-/** Our names for the arguments of a tool that is written as `tool`. */
+/** Renames the arguments of a call to our own names, if `tool` is an alias. */
 export function ownArguments(tool: string, args: Arguments): Arguments {
   return translated({ renames: ALIASES.get(tool)?.renames }, args);
 }
@@ -91,7 +91,8 @@ export function translated(alias: Omit<Alias, "tool">, args: Arguments): Argumen
   const renames = new Map(Object.entries(alias.renames ?? {}));
   const entries = Object.entries(args).flatMap(([name, value]): [string, unknown][] => {
     const own = renames.get(name) ?? name;
-    return typeof own === "string" ? [[own, value]] : value === null ? [] : Object.entries(own(value));
+    if (typeof own === "string") return [[own, value]];
+    return value === null ? [] : Object.entries(own(value));
   });
   return Object.fromEntries(entries.filter(([name]) => !alias.needless?.includes(name)));
 }

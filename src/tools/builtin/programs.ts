@@ -32,7 +32,6 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
   const limitMs = (seconds?: number): number | undefined =>
     seconds ? Math.min(seconds * 1000, toolTimeoutMs ?? LIMITS.longestProcessMs) : toolTimeoutMs;
 
-  /** Gives what a program printed, or throws it if the program failed. */
   function report(outcome: Outcome, note = "", hint = ""): string {
     const printed = policy.checkedOutput(printedBy(outcome));
     const lines = (...all: string[]): string => all.filter(Boolean).join("\n");

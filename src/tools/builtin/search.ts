@@ -21,14 +21,11 @@ const GLOB = Type.Optional(Type.String({ maxLength: 1000, description: "Such as 
 const CONTEXT = Type.Integer({ minimum: 0, maximum: 100, description: "Lines around each match" });
 const LEFT_OUT = "Key files, binary files and what .gitignore names are left out.";
 
-/** Each step gives a result, or nothing, so that a long search can pause. */
+/** A search yields undefined between results, so that a long one can be paused. */
 type Steps = Iterable<Found | undefined>;
 
 /** A file, or one of its lines. */
-interface Found {
-  real: string;
-  shown: string;
-}
+type Found = { real: string; shown: string };
 
 export function searchTools({ files, options }: Policy): Tool[] {
   /** One page of results. The search ends as soon as the page is full. */
@@ -104,9 +101,9 @@ function listFolder(files: FilePolicy, folder: string, shown: string, offset: nu
   });
 }
 
-/** The files at or below `path` that may be read without a further question. A glob with no slash fits at any depth. */
+/** The files at or below `path` that need no further approval. A glob with no slash matches at any depth. */
 async function findFiles(files: FilePolicy, path: string, glob = "", signal: AbortSignal): Promise<Steps> {
-  // A glob may lead elsewhere, and the policy must see where.
+  // A glob can point outside `path`, so its base folder is split off for the policy to check.
   if (isAbsolute(glob) || /^(\.\.|~)\//.test(glob)) {
     const parts = picomatch.scan(glob);
     const base = parts.isGlob ? parts.base : dirname(glob);
@@ -155,7 +152,6 @@ function* matchingLines(found: Steps, pattern: RegExp, context: number): Steps {
   }
 }
 
-/** A long line is cut to the part around the match. */
 function excerptOf(line: string, at: number): string {
   if (line.length <= LIMITS.matchCharacters) return line;
   const start = Math.max(0, at - LIMITS.matchCharacters / 3);

@@ -22,12 +22,12 @@ export function requireFolder(path: string, shown: string): void {
   if (!info.isDirectory) throw new InputError(`${shown} is not a folder.`);
 }
 
-/** `check` may throw. It runs while no other agent can write the file, so what it finds still holds for the write. */
+/** `check` may throw to cancel the write. It runs under the file's lock, so no other agent can write in between. */
 export function writeText(path: string, shown: string, content: string | Uint8Array, check = () => {}): void {
   if (statOrNothing(path)) {
     const { mode, size } = requireFile(path, shown);
     if (isReadOnly(path, mode)) throw new InputError(`${shown} is read-only.`);
-    // A model reads a document as text, and may think that it can write it back so.
+    // A model sees a PDF or Office file as text, and may try to write that text back.
     const isPlainText = typeof content === "string" && !isPdf(Buffer.from(content.slice(0, 16)));
     if (isPlainText && size > 0 && documentReader(path, readStart(path))) {
       throw new InputError(`${shown} is a document, which plain text would destroy. Write to another file.`);

@@ -40,10 +40,10 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
   // A model sees and writes every line end as \n, whatever the file has.
   const plain = before.replace(LINE_END, "\n");
   const written = edit.old_text.replace(LINE_END, "\n");
-  // Nor can it see whether an accent is a character of its own.
+  // A model also cannot tell composed accents from decomposed ones, so both forms are tried.
   const forms = [written, written.normalize("NFC"), written.normalize("NFD")];
   const wanted = forms.find((form) => plain.includes(form));
-  if (!wanted) throw new InputError(`old_text is not in ${shown}. ${adviceOnMiss(plain, written)}`);
+  if (!wanted) throw new InputError(`old_text is not in ${shown}. ${noMatchAdvice(plain, written)}`);
   const pieces = plain.split(wanted);
   const lineCount = (text: string): number => text.split("\n").length - 1;
   const span = lineCount(wanted);
@@ -55,7 +55,7 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
     throw new InputError(`old_text is in ${shown} ${where}. Nothing was changed. ${advice}`);
   }
 
-  // The text between the matches gets its own line ends back.
+  // The original line endings are restored in the text between the matches.
   const ends = before.match(LINE_END) ?? [];
   const after = pieces.map((piece, index) => {
     let next = index === 0 ? 0 : lines[index - 1]! - 1 + span;
@@ -76,7 +76,7 @@ export function applyEdit(bytes: Uint8Array, shown: string, edit: Edit): Edited 
   }
 }
 
-/** Whether every stretch that is not ASCII was there before. Such an edit is right in any encoding. */
+/** Whether the edit adds or changes no run of non-ASCII text. Such an edit is safe in any encoding. */
 function keepsNonAscii(before: string, after: string): boolean {
   const [had, has] = [before, after].map((text) => Map.groupBy(text.match(NON_ASCII) ?? [], String));
   return has!.entries().every(([stretch, { length }]) => length <= (had!.get(stretch)?.length ?? 0));
@@ -89,7 +89,7 @@ export function nameLines(lines: number[]): string {
 }
 
 /** Shows the lines that were most likely meant, so that the next call can copy them. */
-function adviceOnMiss(text: string, wanted: string): string {
+function noMatchAdvice(text: string, wanted: string): string {
   const trimmed = (line: string): string => line.trim().slice(0, LIMITS.matchCharacters);
   const [lines, wantedLines] = [text.split("\n", LINES_COMPARED), wanted.trim().split("\n")];
   const [anchor = ""] = wantedLines.toSorted((a, b) => trimmed(b).length - trimmed(a).length);

@@ -82,7 +82,7 @@ export function listPage<Entry>(entries: Entry[], offset: number, show: (entry: 
   return next < entries.length ? page + cutNote(next, entries.length, "entries") : page;
 }
 
-/** The kinds of picture that providers take, known by their first bytes, since a provider refuses a wrong label. */
+/** The image types that providers accept. They are detected by content, since a wrong media type is rejected. */
 const SIGNATURES = Object.entries({
   "image/png": /^89504e47/,
   "image/jpeg": /^ffd8ff/,

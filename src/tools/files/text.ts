@@ -1,25 +1,20 @@
 /** Reads text files of any size, in pieces or in lines. `shown` is the path as the caller wrote it, for errors. */
 import { isAscii } from "node:buffer";
 import { isPdf } from "../../support/documents.ts";
-import {
-  type Encoding,
-  encodingOf,
-  isWestern,
-  type Position,
-  type TextPiece,
-} from "../../support/encoding.ts";
+import type { Encoding, Position, TextPiece } from "../../support/encoding.ts";
+import { encodingOf, isWestern } from "../../support/encoding.ts";
 import { InputError, orNothing } from "../../support/errors.ts";
 import { readChunks } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { LineSplitter } from "../../support/lines.ts";
 
-/** As in git, a zero byte among the first of these makes a file binary. */
+/** As in git, a file is binary if it has a zero byte within this many bytes. */
 const SNIFFED_BYTES = 8000;
 
-/** Each piece is decoded at once, so one buffer serves all files. One for each of 100,000 would be 200 MB of garbage. */
+/** All files share one buffer to avoid garbage. That is safe because each chunk is decoded immediately. */
 const BUFFER = new Uint8Array(2 ** 16);
 
-/** Judges a file by its first piece. Undefined if it is not text. */
+/** Detects the encoding from a file's first chunk. Returns undefined for a binary file. */
 export function encodingOfStart(start: Uint8Array): Encoding | undefined {
   if (isPdf(start)) return undefined;
   // The piece may end inside a character, so it is judged up to its last ASCII byte.
@@ -28,7 +23,7 @@ export function encodingOfStart(start: Uint8Array): Encoding | undefined {
   return isBinary ? undefined : encoding;
 }
 
-/** The lines of a file, some at a time and without their ends. A binary file has none. */
+/** Yields a file's lines in batches, without line endings. A binary file yields nothing. */
 export function* readLines(path: string): Generator<string[]> {
   const splitter = new LineSplitter();
   let decoder: TextDecoder | undefined;
@@ -71,7 +66,7 @@ export function readTextPiece(path: string, shown: string, from: Position, maxBy
   const bytes = read.length > maxBytes ? read.subarray(0, characterStart(read, maxBytes, known)) : read;
   const encoding = known?.startsWith("utf-16") || isAscii(bytes) ? known : encodingOf(bytes);
   const isLegacy = encoding === "windows-1252";
-  // Any bytes at all would pass for Windows-1252, and UTF-16 with no byte order mark would pass for UTF-8.
+  // Zero bytes expose binary data that decodes as Windows-1252, and UTF-16 with no BOM that decodes as UTF-8.
   const sniffed = isLegacy ? bytes : bytes.subarray(0, offset === 0 && !known ? SNIFFED_BYTES : 0);
   if (sniffed.includes(0)) throw refusal(shown, "is not text");
   if (isLegacy && isWestern(bytes) === "no") throw refusal(shown, "is neither UTF-8 nor Windows-1252");

@@ -7,15 +7,12 @@ import { LIMITS } from "../../support/limits.ts";
 import { foldersUpToRepository, JUNK_FOLDERS } from "../../support/paths.ts";
 import { walk, type WalkEntry } from "../../support/walk.ts";
 
-/** One .gitignore, and the way from its folder to the folder whose entries are being tested. */
-interface Rules {
-  patterns: Ignore;
-  prefix: string;
-}
+/** One .gitignore. `prefix` is the relative path from its folder to the folder being listed. */
+type Rules = { patterns: Ignore; prefix: string };
 
 /** The files and links below a folder that are not ignored, in order and one at a time. */
 export function* projectFiles(root: string): Generator<WalkEntry> {
-  // A root that is itself ignored was asked for by name, so the rules that ignore it do not count.
+  // A .gitignore that excludes the root itself is skipped, because the caller asked for that folder by name.
   const above = foldersUpToRepository(root).slice(1)
     .flatMap((folder) => rulesIn(folder, `${relative(folder, root).replaceAll(sep, "/")}/`))
     .filter(({ patterns, prefix }) => !patterns.ignores(prefix));

@@ -43,7 +43,7 @@ export function readServers(file: string): McpConfig["written"] {
   try {
     if (!statOrNothing(file)) throw new Error("There is no such file.");
     const parsed = JSON.parse(decodeAny(readBytes(file, LIMITS.sourceBytes)));
-    // A plugin's file leaves the outer key out, and VS Code has its own.
+    // A plugin's file has no outer key, and VS Code calls it "servers".
     const servers = isRecord(parsed) ? parsed.mcpServers ?? parsed.servers ?? parsed : parsed;
     if (!isRecord(servers)) throw new Error('It must hold {"mcpServers": {"NAME": {"command": …}}}.');
     const enabled = Object.entries(servers).filter(([, one]) => !(isRecord(one) && one.disabled === true));
@@ -80,7 +80,7 @@ export function readMcpConfig(files: string[], env: Environment | undefined, fro
   return config;
 }
 
-/** Makes the path of a file absolute, since an eval starts a server in a scratch folder where its script is not. */
+/** Makes a file's path absolute, because an eval starts the server in a different working folder. */
 function located(word: string, from: string): string {
   return /[./]/.test(word) && statOrNothing(resolve(from, word))?.isFile ? resolve(from, word) : word;
 }

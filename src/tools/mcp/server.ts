@@ -18,7 +18,7 @@ import { LIMITS } from "../../support/limits.ts";
 import { atMost } from "../../support/time.ts";
 import type { ServerConfig } from "./config.ts";
 
-const MOST_PAGES = 1000;
+const MAX_PAGES = 1000;
 const SESSION_END_MS = 1000;
 /** How long a server gets to save its work once its input has ended. */
 const GRACE_MS = 1000;
@@ -31,10 +31,7 @@ export interface ServerSetting {
   timeoutMs?: number;
 }
 
-interface Connection {
-  client: Client;
-  transport: Transport;
-}
+type Connection = { client: Client; transport: Transport };
 
 /** A server starts at the first request, and again at the next one after it has died. */
 export class Server {
@@ -50,14 +47,16 @@ export class Server {
     return this.#use(signal, LIMITS.serverStartMs, async (client, options) => {
       const tools: Tool[] = [];
       if (!client.getServerCapabilities()?.tools) return tools;
-      for (let page = 0, cursor: string | undefined; page < MOST_PAGES; page++) {
+      let cursor: string | undefined;
+      for (let page = 0; page < MAX_PAGES; page++) {
         // The SDK's `listTools` is avoided: it compiles every output schema and then refuses replies that do not fit them.
         const params = { cursor };
         const reply = await client.request({ method: "tools/list", params }, ListToolsResultSchema, options);
         tools.push(...reply.tools);
-        if (!(cursor = reply.nextCursor)) return tools;
+        cursor = reply.nextCursor;
+        if (!cursor) return tools;
       }
-      throw new Error(`Its list of tools has over ${MOST_PAGES} pages.`);
+      throw new Error(`Its list of tools has over ${MAX_PAGES} pages.`);
     });
   }
 
@@ -82,7 +81,7 @@ export class Server {
     timeout: number,
     work: (client: Client, options: { signal: AbortSignal; timeout: number }) => Promise<T>,
   ): Promise<T> {
-    // The SDK never takes its listener off a signal, and would later cancel a request that is long done.
+    // Each request gets its own signal, because the SDK never removes its listener and would cancel finished requests.
     const own = new AbortController();
     const abort = (): void => own.abort(signal.reason);
     signal.addEventListener("abort", abort);
@@ -91,7 +90,7 @@ export class Server {
       connection = await (this.#connection ??= this.#connect(own.signal));
       return await work(connection.client, { signal: own.signal, timeout });
     } catch (error) {
-      // Only the server's own answer, or a wait that we ended, leaves the connection known to be good.
+      // The connection is kept only after an error reply, a timeout or a cancellation.
       const isAlive = connection && error instanceof McpError && error.code !== ErrorCode.ConnectionClosed;
       if (!isAlive) await this.close();
       signal.throwIfAborted();
@@ -170,8 +169,10 @@ class ChildTransport implements Transport {
     const buffer = new ReadBuffer();
     const write = (chunk: Uint8Array): void => {
       buffer.append(Buffer.from(chunk));
-      // Servers often log to stdout. Such a line fails to parse, and is passed over.
-      for (let message; (message = orNothing(() => buffer.readMessage())) !== null;) {
+      // Servers often log to stdout, so a line that fails to parse is skipped.
+      while (true) {
+        const message = orNothing(() => buffer.readMessage());
+        if (message === null) return;
         if (message) this.onmessage?.(message);
       }
     };

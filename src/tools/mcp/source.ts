@@ -11,7 +11,7 @@ import type { Server, ServerSetting } from "./server.ts";
 const LONGEST_NAME = 64;
 
 interface SourceOptions extends ServerSetting {
-  /** Told of a server that does not start, while the others go on. Without it, that is an error. */
+  /** Called when a server fails to start, and the others keep running. Without it, the failure is thrown. */
   onFailure?: (message: string) => void;
 }
 
@@ -60,7 +60,7 @@ export function connectMcp({ servers: configs, secrets }: McpConfig, options: So
   };
 }
 
-/** Providers take up to 64 letters, digits, _ and -. */
+/** Providers limit a tool's name to 64 letters, digits, _ and -. */
 function fullName(server: string, tool: string): string {
   const whole = `${MCP_PREFIX}${server}__${tool}`;
   const safe = whole.replace(/[^\w-]/g, "_");

@@ -42,7 +42,7 @@ export function behindPolicy(spec: McpTool, policy: Policy): ServerTool {
   return { ...spec, polls: true, run };
 }
 
-/** It adds the names of the tools that it finds to `found`. */
+/** Creates `search_tools`, which adds the name of each tool that it finds to `found`. */
 export function searchTool(all: ServerTool[], found: Set<string>): Tool {
   const servers = [...new Set(all.map(({ server }) => server))].join(", ");
   return defineTool({

@@ -6,11 +6,11 @@ export class Refusal extends Error {
   override name = "Refusal";
 }
 
-const MOST_CHANGED_LINES = 1000;
+const MAX_CHANGED_LINES = 1000;
 const PREVIEW = /^(.{0,100}\r?\n?){0,12}/;
 /** A command with none of these characters is one program and its arguments. */
 const SHELL_SYNTAX = /[;&|<>`$(){}\n\r\\%^#!]/;
-/** Their arguments are another command, so a prefix would allow everything. */
+/** These programs run other commands or delete files, so approving them by prefix would allow too much. */
 const WRAPPER =
   /^(\w*sh|cmd|env|sudo|doas|su|eval|exec|command|xargs|find|time|timeout|nohup|nice|watch|ssh|awk|sed|source|\.|rm)$/;
 /** These do whatever their first argument names, so a prefix must include it. */
@@ -18,12 +18,10 @@ const DISPATCHER =
   /^(git|p?np[mx]|yarn|bunx?|deno|node|python[\d.]*|py|uvx?|pip3?|cargo|go|make|docker|ruby|perl|php)$/;
 const WORD = /^[\w./][\w./:@-]*$/;
 
-/** The end of a refusal, which names the options that would allow the effect. */
 export function allowWith(...options: string[]): string {
   return `The user can allow it with ${options.join(" or ")}.`;
 }
 
-/** A request's detail, followed by the start of what would be written or sent. */
 export function withPreview(detail: string, content: string | undefined): string {
   if (!content) return detail;
   const start = PREVIEW.exec(content)![0];
@@ -35,7 +33,7 @@ export function withPreview(detail: string, content: string | undefined): string
 /** A request's detail, followed by a diff. If too much changes to compare, the start of the new text is shown. */
 export async function withDiff(detail: string, before: string, after: string): Promise<string> {
   const { structuredPatch } = await import("diff");
-  const options = { context: 2, maxEditLength: MOST_CHANGED_LINES };
+  const options = { context: 2, maxEditLength: MAX_CHANGED_LINES };
   const patch = structuredPatch("", "", before, after, "", "", options);
   const lines = patch?.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart}`, ...lines]);
   return lines ? `${detail}\n\n${lines.join("\n").replace(/\r$/gm, "")}` : withPreview(detail, after);
@@ -84,15 +82,15 @@ export class Approvals {
   }
 }
 
-/** The start of a command that could fairly be allowed with any further arguments, such as "npm test". */
+/** The prefix of a command that the user can approve with any further arguments, such as "npm test". */
 export function prefixOf(command: string): string | undefined {
   const [program = "", ...args] = command.trim().split(/[ \t]+/);
   const name = program.replace(/.*\//, "");
   if (SHELL_SYNTAX.test(command) || !WORD.test(program) || WRAPPER.test(name)) return undefined;
   const dispatches = DISPATCHER.test(name);
-  const count = dispatches && ["-m", "run", "exec", "task"].includes(args[0]!)
-    ? 2
-    : Number(dispatches || /^[a-z][a-z-]*$/.test(args[0] ?? ""));
+  let count = 0;
+  if (dispatches) count = ["-m", "run", "exec", "task"].includes(args[0]!) ? 2 : 1;
+  else if (/^[a-z][a-z-]*$/.test(args[0] ?? "")) count = 1;
   const isNamed = count === 0 || WORD.test(args[count - 1] ?? "");
   return isNamed ? [program, ...args.slice(0, count)].join(" ") : undefined;
 }

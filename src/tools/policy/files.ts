@@ -6,20 +6,15 @@ import type { Skill } from "../../skill/skill.ts";
 import { isInside, statOrNothing, textOrNothing } from "../../support/files.ts";
 import { LIMITS } from "../../support/limits.ts";
 import { option } from "../../support/options.ts";
-import {
-  foldersUpToRepository,
-  holdsHooks,
-  holdsSecrets,
-  realPath,
-  realPathOrNothing,
-} from "../../support/paths.ts";
+import { foldersUpToRepository, holdsHooks, holdsSecrets, realPathOrNothing } from "../../support/paths.ts";
+import { realPath } from "../../support/symlinks.ts";
 import type { ToolboxOptions } from "../tool.ts";
 import { allowWith, type Approvals, Refusal, withDiff, withPreview } from "./approvals.ts";
 
 const NO_FLAG = "No flag allows that: the user can approve it in a terminal";
 
 export class FilePolicy {
-  /** A search tests thousands of files against these, so they are kept until the next path is located. */
+  /** Caches the `.env` paths until the next `#locate`, because a search checks thousands of files against them. */
   #settings?: string[];
 
   constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
@@ -83,7 +78,7 @@ export class FilePolicy {
   /** The real folders that a skill may read: its own, then that of the plugin which it refers to. */
   foldersOf(skill: Skill): string[] {
     const folder = realPath(skill.folder);
-    // A command may have swapped the folder for a link to any other.
+    // A command may have replaced the folder with a symlink, so the skill's file must still be in it.
     if (!statOrNothing(join(folder, basename(skill.file)))) return [];
     const plugin = pluginRootOf({ folder });
     const isShared = statOrNothing(join(plugin, ".claude-plugin")) && skill.body.includes(PLUGIN_ROOT);

@@ -43,7 +43,6 @@ export function hostsInPrompt(text: string): string[] {
   return [...hostsInUrls(text), ...text.match(BARE_HOST) ?? []];
 }
 
-/** The hosts that a skill declares, and those of the URLs in its instructions. */
 export function hostsOfSkill(skill: Skill): string[] {
   return [...new Set([...skill.hosts, ...hostsInUrls(skill.body)])];
 }

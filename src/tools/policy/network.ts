@@ -16,7 +16,7 @@ const systemResolver: Resolver = (host) =>
   lookup(host, { all: true }).then((found) => found.map(({ address }) => address), () => []);
 
 export class HostPolicy {
-  /** The hosts that the user has typed. */
+  /** The hosts that the user has typed in a prompt. */
   readonly #named = new Set<string>();
 
   constructor(
@@ -35,10 +35,10 @@ export class HostPolicy {
     return this.#require(url, async (grant) => {
       if ([...this.#named].some((host) => matchesHost(host, url))) return;
       const naming = loaded.filter((skill) => hostsOfSkill(skill).some((host) => matchesHost(host, url)));
-      const skill = naming.find((skill) => this.trust.isGiven(skill)) ?? naming[0];
+      const skill = naming.find((skill) => this.trust.needsNoApproval(skill)) ?? naming[0];
       if (skill) return await this.trust.require(skill, signal, grant);
-      const [action, scope] = [`send a ${method} request`, `requests to ${hostOf(url)}`];
-      const request = { action, detail: withPreview(url.href, body), scope };
+      const detail = withPreview(url.href, body);
+      const request = { action: `send a ${method} request`, detail, scope: `requests to ${hostOf(url)}` };
       await this.approvals.require(request, allowWith(grant), signal);
     });
   }
@@ -59,7 +59,7 @@ export class HostPolicy {
     const grant = option("grants.hosts", host);
     const refusal = `${host} is a private or loopback address. Only ${grant} allows it.`;
     if (isPrivateHost(host)) throw this.approvals.refuse(refusal);
-    // Approval comes first, because a look-up already sends the name to whoever owns it.
+    // Approval comes first, because even a DNS lookup leaks the name to the domain's owner.
     await approve(grant);
     if (this.options.fetch || isIP(host)) return;
     if ((await this.resolve(host)).some(isPrivateHost)) throw this.approvals.refuse(refusal);

@@ -28,16 +28,16 @@ export class Trust {
 
   constructor(private readonly options: ToolboxOptions, private readonly approvals: Approvals) {}
 
-  /** Whether the skill is trusted without asking. */
-  isGiven(skill: Skill): boolean {
+  needsNoApproval(skill: Skill): boolean {
     return skill.source === "bundled" || this.options.grants.trust;
   }
 
-  /** A refusal names `otherOptions`, as further ways to allow what the skill wants. */
+  /** Throws a `Refusal` unless the user trusts the skill. Its message also suggests `otherOptions`. */
   async require(skill: Skill, signal: AbortSignal, ...otherOptions: string[]): Promise<void> {
-    if (this.isGiven(skill)) return;
+    if (this.needsNoApproval(skill)) return;
     const real = realPath(skill.folder);
-    const [folder, digest] = [asArchived(real, skill.archive), digestOf(real, skill.archive)];
+    const folder = asArchived(real, skill.archive);
+    const digest = digestOf(real, skill.archive);
     if (this.#stored()[folder] === digest) return;
     const wants = Object.entries({ hosts: hostsOfSkill(skill), variables: skill.env, folder: [folder] })
       .flatMap(([kind, items]) => items.length > 0 ? `${kind}: ${items.join(", ")}` : []);
@@ -98,7 +98,7 @@ export function digestOf(folder: string, archive: Skill["archive"]): string {
     const path = join(folder, name);
     const info = statOrNothing(path);
     hash.update(`\0${name}\0${info?.size}\0`);
-    // A file too large to be code is known by its size and date, unless it was unpacked just now.
+    // A large file is hashed by size and mtime for speed, except in an archive, where unpacking resets the mtime.
     const goesByDate = info && info.size > LIMITS.sourceBytes && !archive;
     if (info?.isFile) hash.update(goesByDate ? `${info.mtime?.getTime()}` : Deno.readFileSync(path));
   }

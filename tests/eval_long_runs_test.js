@@ -163,3 +163,9 @@ Deno.test("--filter selects by name, pattern or metadata", async () => {
   const { cases } = await evalJson(space, ["--filter", "odd=true", "--filter", "^(B|x)$"]);
   assert.deepEqual(Object.keys(cases), ["a", "b", "c", "e"]);
 });
+
+Deno.test("the parts around * in --filter match in their order", async () => {
+  using space = evalProject({ "Rain (then) sun": CASES.a, "sun then rain (": CASES.b });
+  const { cases } = await evalJson(space, ["--filter", "rain (*SUN"]);
+  assert.deepEqual(Object.keys(cases), ["Rain (then) sun"]);
+});

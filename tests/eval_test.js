@@ -161,6 +161,18 @@ Deno.test("the judge has its own model, and its faults are errors", async () => 
   );
 });
 
+Deno.test("--judge-model may be written PROVIDER:NAME", async () => {
+  using space = evalProject({ greets: ["Hi", { LLMJudge: "Greets." }] });
+  await using provider = scriptedProvider(
+    byPrompt({ Hi: ["Hello"] }, () => '{"reason":"Good.","pass":true}'),
+  );
+  const run = (judge) => evalJson(space, ["--judge-model", judge], { env: provider.env });
+  const other = await run("openai:wise");
+  const own = await run("openai:scripted");
+  assert.deepEqual(provider.requests.filter(isJudge).map(({ model }) => model), ["wise", "scripted"]);
+  assert.deepEqual([other.code, other.report.self_judged, own.report.self_judged], [0, false, true]);
+});
+
 Deno.test("repeats give rates and mark flaky cases, and --min-pass-rate gates on them", async () => {
   using space = evalProject({ steady: ["steady", { Equals: "yes" }], flaky: ["flaky", { Equals: "yes" }] });
   let calls = 0;

@@ -35,6 +35,15 @@ Deno.test("several models are compared, and each is held to the gate", async () 
   assert.deepEqual(JSON.parse(await renderEval(result, "json")), command.report);
 });
 
+Deno.test("an empty list of skills does not leave out the datasets of skills", async () => {
+  using space = evalProject(CASES, {
+    "skills/tides/SKILL.md": "---\nname: tides\ndescription: Gives tide times.\n---\nLook them up.\n",
+    "skills/tides/evals/sea.yaml": "cases: [{name: tide, inputs: When?, evaluators: [ResponseNotEmpty]}]",
+  });
+  const { reports } = await run(space, { skill: [], variants: [{ runtime: ownAgent("mute", "") }] });
+  assert.deepEqual(reports[0].cases.map(({ name }) => name), ["rain", "wind", "tide"]);
+});
+
 Deno.test("several runtimes share a log, which merges to the same reports", async () => {
   using space = evalProject(CASES);
   await using provider = twoModels();

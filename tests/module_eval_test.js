@@ -82,6 +82,18 @@ Deno.test("a program is told of options, not of flags", async () => {
   });
 });
 
+Deno.test("an empty filter keeps every case", async () => {
+  using space = project([{ SkillWasLoaded: "tides" }]);
+  assert.deepEqual(statuses(await space.run(routerSolver, { filter: [] })), ["pass"]);
+});
+
+Deno.test("warnings about a dataset after the twentieth are counted", async () => {
+  using space = project(Array.from({ length: 23 }, (_, index) => ({ ToolWasCalled: `missing_${index}` })));
+  const notices = [];
+  await space.run(routerSolver, { onNotice: (notice) => notices.push(notice) });
+  assert.deepEqual(notices.slice(20), ["and 3 more"]);
+});
+
 Deno.test("no check of absence passes on evidence that the solver cannot observe", async () => {
   using space = project([
     ...["NoSkillLoaded", { ToolNotCalled: "read_file" }, { FileNotRead: "tides" }, { MaxToolCalls: 0 }],

@@ -92,7 +92,7 @@ function filesNamed(name: string, { workingFolder }: Project, places: Places, ow
 
 function findFiles(project: Project, wanted: WantedDatasets, own: SkillRegistry): string[] {
   const { workingFolder, skillsDirs } = project;
-  const skills = wanted.skill?.flatMap((name) => own.find(name) ?? []);
+  const skills = wanted.skill?.length ? wanted.skill.flatMap((name) => own.find(name) ?? []) : undefined;
   const shared = new Set([workingFolder, ...skillsDirs].flatMap(evalsFoldersIn));
   const folders = new Set(skills?.map(({ folder }) => folder) ?? skillFolders(project, own));
   const places = {

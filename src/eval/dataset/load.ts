@@ -25,44 +25,45 @@ export interface Suite {
 }
 
 export interface LoadOptions extends Pick<ReadOptions, "workingFolder"> {
-  /** A program's own, beside the built-in ones. */
+  /** Custom evaluators, added to the built-in ones. */
   evaluators?: Evaluator[];
-  /** Keeps only the cases of these skills. One alone also names the skill of trigger queries. */
+  /** Keeps only these skills' cases. If there is just one, trigger queries are taken to be about it. */
   skill?: string | string[];
   /** Keeps only the cases whose names match one of these, or that have the metadata KEY=VALUE. */
   filter?: string[];
   onNotice?: (message: string) => void;
 }
 
-/** A suite before a router has been made for its skills. */
+/** A suite with its skill registry, before a router has been built for it. */
 export type LoadedSuite = Omit<Suite, "catalogue"> & { registry: SkillRegistry };
 
 /** Any mistake in a dataset is an `InputError`, so that a run stops before it starts. */
 export function loadDatasets(sources: DatasetSource[], options: LoadOptions): LoadedSuite[] {
-  const { filter, onNotice, workingFolder = Deno.cwd() } = options;
+  const { filter = [], onNotice, workingFolder = Deno.cwd() } = options;
   const skills = [options.skill || []].flat();
   const evaluators = new Map(EVALUATORS);
   for (const own of [UNCHECKED, ...options.evaluators ?? []]) evaluators.set(own.name, own);
   const reading = { skill: skills.length === 1 ? skills[0] : undefined, evaluators, workingFolder };
   const read = sources.map(({ file, registry }) => ({ registry, ...readDataset(file, registry, reading) }));
   refuse(read.flatMap(({ problems }) => problems));
-  const cautions = read.flatMap(({ cautions }) => cautions);
-  for (const caution of cautions.slice(0, MOST_PROBLEMS_SHOWN)) onNotice?.(describe(caution));
+  for (const line of describeFirst(read.flatMap(({ cautions }) => cautions))) onNotice?.(line);
 
-  renameNamesakes(read.map(({ dataset }) => dataset), workingFolder);
+  renameDuplicates(read.map(({ dataset }) => dataset), workingFolder);
   const suites = read.flatMap(({ dataset, registry }) => {
     for (const warning of dataset.warnings) onNotice?.(`${displayPath(dataset.file)}: ${warning}`);
     const ids = identities(dataset.cases.map((item) => ({ ...item, dataset: "", prompt: promptOf(item) })));
     const cases = dataset.cases.map((item, index) => ({ ...item, id: ids[index] }))
       .filter((item) => skills.length === 0 || skills.some((skill) => isAbout(skill, item, dataset)))
-      .filter((item) => filter?.some((pattern) => matches(item, pattern)) ?? true);
+      .filter((item) => filter.length === 0 || filter.some((pattern) => matches(item, pattern)));
     return cases.length > 0 ? { dataset: { ...dataset, cases }, registry, evaluators } : [];
   });
   if (suites.length === 0) {
-    const by = [filter && option("filter"), skills.length > 0 && option("skill")].filter(Boolean);
+    const by: string[] = [];
+    if (filter.length > 0) by.push(option("filter"));
+    if (skills.length > 0) by.push(option("skill"));
     throw new NoCases(by.length > 0 ? `No case matches ${by.join(" and ")}.` : "There are no cases to run.");
   }
-  // Of several skills, one with no case would otherwise go untested in silence.
+  // Warn of a requested skill that has no case, or the user would assume that it was tested.
   for (const skill of skills) {
     const isTested = suites.some(({ dataset }) => dataset.cases.some((one) => isAbout(skill, one, dataset)));
     if (!isTested) onNotice?.(`No case is about ${skill}.`);
@@ -74,19 +75,23 @@ function describe({ file, line, column, message, hint }: DatasetProblem): string
   return `${displayPath(file)}:${line}:${column}: ${message} ${hint}`.replace(/\s+/g, " ").trim();
 }
 
+function describeFirst(problems: DatasetProblem[]): string[] {
+  const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map(describe);
+  return problems.length > lines.length ? [...lines, `and ${problems.length - lines.length} more`] : lines;
+}
+
 function refuse(problems: DatasetProblem[]): void {
   if (problems.length === 0) return;
-  const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map(describe);
+  const lines = describeFirst(problems);
   if (problems.length === 1) throw new InputError(lines[0]);
-  if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
   throw new InputError(`Nothing was run, as there are ${problems.length} mistakes:\n${lines.join("\n")}`);
 }
 
-/** Results and recordings go by the dataset's name, so datasets that share one go by their paths. */
-function renameNamesakes(datasets: Dataset[], workingFolder: string): void {
+/** Results and recordings are keyed by dataset name, so datasets with the same name are renamed to their paths. */
+function renameDuplicates(datasets: Dataset[], workingFolder: string): void {
   for (const same of Map.groupBy(datasets, ({ name }) => name).values()) {
     if (same.length === 1) continue;
-    // The one at the top of an evals folder keeps its name, so that adding a namesake does not orphan its recordings.
+    // A dataset directly in an evals folder keeps its name, so that a new duplicate does not orphan its recordings.
     const atTop = same.filter(({ file, skill }) =>
       basename(dirname(file)) === "evals" && !(skill && basename(dirname(dirname(file))) === "tests")
     );
@@ -99,7 +104,8 @@ function renameNamesakes(datasets: Dataset[], workingFolder: string): void {
 function matches({ name, metadata }: Case, filter: string): boolean {
   const [, key, value] = /^([\w.-]+)=(.*)$/s.exec(filter) ?? [];
   if (key && isRecord(metadata) && [metadata[key] ?? []].flat().map(String).includes(value!)) return true;
-  if (filter.toLowerCase().split("*").every((part) => name.toLowerCase().includes(part))) return true;
+  const wildcard = filter.toLowerCase().split("*").map(RegExp.escape).join(".*");
+  if (new RegExp(wildcard, "s").test(name.toLowerCase())) return true;
   try {
     return new RegExp(filter, "i").test(name);
   } catch {

@@ -1,17 +1,10 @@
 /** Sums up the results of a run, whether they are fresh or read from a log. */
+import { modelNameAt } from "../../model/config.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { sum } from "../../support/numbers.ts";
-import {
-  caseKey,
-  type HeldResult,
-  overallStatus,
-  type RouterResult,
-  type Run,
-  type RunHeader,
-  type Since,
-  type Status,
-} from "../log/result.ts";
+import { caseKey, overallStatus } from "../log/result.ts";
+import type { HeldResult, RouterResult, Run, RunHeader, Since, Status } from "../log/result.ts";
 import { type Insights, insightsOf } from "./insights.ts";
 import { type Difference, differenceOf, type Interval, mean, wilson } from "./statistics.ts";
 
@@ -62,7 +55,7 @@ export interface Report extends Insights {
   self_judged: boolean;
   /** The traces are those of an earlier run. */
   regraded: boolean;
-  /** In `runs` of the runs, the model was shown only some of the skills: at most `shown` of `skills`. */
+  /** `runs` counts the runs in which the model saw only a shortlist, of at most `shown` out of `skills` skills. */
   shortlist: { runs: number; shown: number; skills: number } | null;
   /** The mode of selection that the cases ran in. It is `auto` only if none of them ran. */
   select: string;
@@ -112,10 +105,11 @@ export function trialsByCase({ header, trials }: Run): HeldResult[][] {
   return header.cases.map((planned) => grouped.get(caseKey(planned)) ?? []);
 }
 
-function isSelfJudged({ model, judge_model }: RunHeader, { judges, judge_usage }: HeldResult): boolean {
+function isSelfJudged(header: RunHeader, { judges, judge_usage }: HeldResult): boolean {
+  const { provider, model, judge_model } = header;
   // An older log does not name the judges.
   if (!judges) return judge_usage.input_tokens > 0 && (judge_model ?? model) === model;
-  return judges.some((judge) => judge === model);
+  return judges.some((judge) => judge === model || modelNameAt(provider, judge) === model);
 }
 
 function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
@@ -126,9 +120,10 @@ function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
 
 function reportCase(planned: RunHeader["cases"][number], all: HeldResult[], header: RunHeader): CaseReport {
   const { runtime = OWN_RUNTIME, repeat, baseline } = header;
-  const [trials, baselines] = [all.filter((trial) => !trial.baseline), all.filter((trial) => trial.baseline)];
-  // Without its baseline a case cannot give the lift that was asked for.
-  const lostBaseline = baselines.find((trial) => trial.status === "error");
+  const trials = all.filter((trial) => !trial.baseline);
+  const baselines = all.filter((trial) => trial.baseline);
+  // An error in the baseline is an error of the case, because the lift cannot be computed.
+  const baselineError = baselines.find((trial) => trial.status === "error");
   const hasBaseline = baseline &&
     trials.some(({ checks }) => checks.some(({ group, requested }) => group === "response" && !requested));
   const notRun = Math.max(0, repeat * (hasBaseline ? 2 : 1) - all.length);
@@ -143,17 +138,18 @@ function reportCase(planned: RunHeader["cases"][number], all: HeldResult[], head
   const cause = error?.baseline ? { ...error, reason: `In the baseline: ${error.reason}` } : error ?? shown;
   const runs = countStatuses(trials);
   const rate = status === "skipped" ? null : passRate(trials);
+  const whyUnfinished = trials.length > 0 ? "not all of its runs were made" : "it was not run";
   const compared = { with_skills: responseRate(trials), without_skills: passRate(baselines) };
   return {
     dataset: planned.dataset,
     name: planned.name,
     prompt: planned.prompt ?? null,
     runtime,
-    status: lostBaseline ? "error" : status,
-    partly_checked: status === "skipped" && !lostBaseline && countStatuses(checks).passed > 0,
+    status: baselineError ? "error" : status,
+    partly_checked: status === "skipped" && !baselineError && countStatuses(checks).passed > 0,
     not_run: notRun,
     stage: cause?.stage ?? null,
-    reason: cause ? cause.reason : trials.length > 0 ? "not all of its runs were made" : "it was not run",
+    reason: cause ? cause.reason : whyUnfinished,
     skills_loaded: shown?.skills_loaded ?? [],
     checks,
     answer: shown?.answer ?? null,

@@ -39,7 +39,7 @@ export interface NewSkillOptions {
 export interface NewSkill {
   folder: string;
   files: string[];
-  /** A skill of the same name that would be loaded together with the new one. A bundled one just gives way. */
+  /** An existing skill whose name conflicts with the new one. Bundled skills do not count, as they are overridden. */
   namesake?: Skill;
 }
 
@@ -56,12 +56,12 @@ export function newSkill(name: string, options: NewSkillOptions = {}): NewSkill 
     ...options.tools && { [join(folder, "tools.ts")]: TOOLS },
     [join(folder, "evals", `${name}.yaml`)]: dataset(name),
   };
-  const namesake = namesakeOf(name, folder, options.homeFolder);
+  const namesake = findSameName(name, folder, options.homeFolder);
   createFolder(folder);
   try {
     for (const [path, content] of Object.entries(files)) writeAtomically(path, content);
   } catch (error) {
-    // Half a skill would stand in the way of the next try.
+    // A partly written folder would make a retry fail.
     Deno.removeSync(folder, { recursive: true });
     throw error;
   }
@@ -77,10 +77,10 @@ function checkName(name: string): void {
   );
 }
 
-function namesakeOf(name: string, folder: string, homeFolder?: string): Skill | undefined {
+function findSameName(name: string, folder: string, homeFolder?: string): Skill | undefined {
   const roots = defaultRoots({ workingFolder: Deno.cwd(), homeFolder });
   if (!roots.some(({ path }) => isInside(path, resolve(folder)))) return undefined;
-  // The registry's `find` would also match a skill of another name whose folder has this one.
+  // The registry's `find` is not used, because it also matches folder names.
   return loadRegistry(roots).skills.find((skill) => lookupKey(skill.name) === name);
 }
 

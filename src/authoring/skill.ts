@@ -10,7 +10,7 @@ import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { displayPath } from "../support/files.ts";
 
-/** How far down a request's ranking a skill still competes for it. */
+/** How many of the router's top matches for a request count as competing for it. */
 const RIVALS = 5;
 
 /** What drafting and tuning both take. One cost limit covers the model that writes and the evals. */
@@ -39,16 +39,16 @@ export function datasetFilesOf(folders: string[]): string[] {
   return [...new Set(folders.flatMap(evalsFoldersIn).flatMap(datasetFilesBelow))];
 }
 
-/** Reads the datasets that have no mistake. It warns of the others, unless they are among those read `before`. */
+/** Reads the valid datasets, and warns of the others unless they are in `alreadyReported`. */
 export function readValidDatasets(
   files: string[],
   registry: SkillRegistry,
   { workingFolder, listener }: Project,
-  before: string[] = [],
+  alreadyReported: string[] = [],
 ): Dataset[] {
   return files.flatMap((file) => {
     const { dataset, problems: [problem] } = readDataset(file, registry, { workingFolder });
-    if (problem && !before.includes(file)) {
+    if (problem && !alreadyReported.includes(file)) {
       listener?.warn(`${displayPath(file)} is left out: ${problem.message}`);
     }
     return problem ? [] : dataset;

@@ -21,8 +21,7 @@ export class OverBudget extends Error {
   }
 }
 
-/** Call this before anything is spent. */
-export function requireFunds({ stop }: Budget): void {
+export function requireBudget({ stop }: Budget): void {
   if (stop) throw new OverBudget(stop);
 }
 
@@ -51,12 +50,12 @@ export class Writer {
     return [start, "…", ...headings].join("\n").slice(0, room).toWellFormed();
   }
 
-  /** Gives nothing if the reply does not fit the schema. Put what questions share first, so that servers cache it. */
+  /** Returns undefined if the reply does not fit the schema. Put shared paragraphs first, for prompt caching. */
   async ask<Schema extends TObject>(
     schema: Schema,
     ...paragraphs: string[]
   ): Promise<Static<Schema> | undefined> {
-    requireFunds(this.budget);
+    requireBudget(this.budget);
     const { message } = await this.#model.complete({
       messages: [textMessage("system", SYSTEM), textMessage("user", paragraphs.filter(Boolean).join("\n\n"))],
       schema,
@@ -67,9 +66,6 @@ export class Writer {
       .find((value) => Check(schema, value));
   }
 }
-
-/** Providers that hold a reply to its schema want every object closed. */
-export const CLOSED = { additionalProperties: false };
 
 export function bullets(lines: string[]): string {
   return lines.map((line) => `- ${line.replace(/\s+/g, " ")}`).join("\n");

@@ -1,7 +1,8 @@
 /** What the model is asked, to draft a dataset. */
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
-import { bullets, CLOSED, type Writer } from "../writer.ts";
+import { CLOSED } from "../../support/json_schema.ts";
+import { bullets, type Writer } from "../writer.ts";
 
 /**
  * Each voice is asked for by itself, because a small model that is asked for variety writes one sentence many times.
@@ -67,7 +68,7 @@ export async function askForRequests(
   return reply?.requests.slice(0, count).map((text) => text.trim()) ?? [];
 }
 
-/** `earlier` are the requests that this passage has already given. A small model would copy those of other passages. */
+/** `earlier` lists only this passage's earlier requests, because a small model would copy those of others. */
 export function askForTask(
   writer: Writer,
   skill: Skill,
@@ -90,7 +91,7 @@ const FENCE_OR_HEADING = /^(```|~~~)[^]*?^\1|^#{1,3} /gm;
 /** A shorter passage has too little to build a task on. */
 const FEWEST_CHARACTERS = 400;
 const MOST_CHARACTERS = 1_500;
-/** Steps of this size round a circle leave the widest gaps, however many are taken. */
+/** Multiples of the golden ratio, modulo 1, are spread evenly however many are taken. */
 const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 /** A skill's sections, with short ones joined and long ones cut, ordered so that the first few cover the whole. */

@@ -27,7 +27,7 @@ import { type DropReason, termsToCheck, whyDrop } from "./filter.ts";
 
 const TRIGGER_SHARE = 0.6;
 const NEIGHBOURS = 3;
-/** Asked for more requests at once, a small model writes some that are alike. */
+/** A small model repeats itself if it is asked for more requests than this at once. */
 const MOST_PER_QUESTION = 6;
 /** A model may hand back the question's sample rubric unfilled. */
 const BLANK_RUBRIC = /^\s*(the answer)?[\s.…]*$/i;
@@ -84,7 +84,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
     return !reason;
   }
 
-  /** Takes the voices and the `sources` in turn. With no sources, it asks for work that no skill does. */
+  /** Cycles through the voices and the `sources`. With no sources, it asks for work that the skill does not do. */
   async function addQueries(into: Query[], wanted: number, sources: Skill[]): Promise<void> {
     const count = Math.min(MOST_PER_QUESTION, Math.ceil(wanted / ALL_VOICES.length));
     const aim = sources.length > 0 ? "triggers" : "otherWork";
@@ -141,9 +141,7 @@ function chooseFile(skill: Skill, output?: string): string {
   if (output === undefined) requireWritable(skill, `Name a file for the dataset with ${flag}.`);
   const file = resolve(output ?? join(skill.folder, "evals", "drafted.yaml"));
   if (![".yaml", ".yml"].includes(extname(file).toLowerCase())) {
-    throw new InputError(
-      `The dataset is YAML, and ${displayPath(file)} is not. Give ${flag} a name in .yaml.`,
-    );
+    throw new InputError(`The dataset is YAML, so ${flag} must end in .yaml. Got ${displayPath(file)}.`);
   }
   if (!lstatSync(file, { throwIfNoEntry: false })) return file;
   throw new InputError(`${displayPath(file)} already exists. Delete it, or name another file with ${flag}.`);

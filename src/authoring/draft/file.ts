@@ -15,7 +15,7 @@ export interface Cases {
   tasks: { prompt: string; rubric: string; terms: string[] }[];
 }
 
-/** The YAML of a dataset. Its name holds `stem`, the name of its file, so that a second draft has its own. */
+/** The YAML of a dataset. Its name includes the file's `stem`, so that two drafts get different names. */
 export function datasetText(cases: Cases, skill: string, stem: string, model: string): string {
   const queries = (kind: string, check: string, list: Query[]) =>
     list.map(({ prompt, voice, neighbour }, index) => ({

@@ -9,9 +9,9 @@ import type { Task } from "./ask.ts";
 
 /** Two prompts with this share of their words in common test the same thing. */
 const SAME_PROMPT = 0.6;
-/** A right answer may put a longer term in other words. */
+/** Longer terms are dropped, because a correct answer may paraphrase them. */
 const MOST_WORDS = 2;
-/** Any answer may hold a shorter term by chance. */
+/** Shorter terms are dropped, because any answer may contain them by chance. */
 const FEWEST_CHARACTERS = 3;
 const MOST_TERMS = 2;
 

@@ -1,4 +1,4 @@
-/** Finds the cases that say whether a skill must load, and deals them into parts. */
+/** Finds the cases that say whether a skill must load, and splits them into parts. */
 import { type Case, type Check, type Dataset, skillsNamedBy } from "../../eval/dataset/dataset.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
 import { hashOf } from "../../eval/trial/hash.ts";
@@ -10,14 +10,14 @@ import { InputError } from "../../support/errors.ts";
 import { nearDuplicates } from "../../validate/near_duplicates.ts";
 import { datasetFilesOf, readValidDatasets } from "../skill.ts";
 
-/** Prompts with this share of their words in common are one query. In different parts, one would give the other away. */
+/** Prompts that share this fraction of their words are duplicates, and would leak between the parts. */
 const SAME_QUERY = 0.8;
-/** Half is held out, since it takes that many to tell a gain from noise. */
-const DEAL = ["heldOut", "propose", "heldOut", "choose"] as const;
+/** Queries are assigned to these parts in turn. Half are held out, to tell a gain from noise. */
+const PART_CYCLE = ["heldOut", "propose", "heldOut", "choose"] as const;
 
 /** A case, cut down to what it says of the skill's selection. */
 export interface Query {
-  /** A `neighbour` is meant for another skill, or is one for which another skill's dataset wants no skill. */
+  /** A `neighbour` query expects another skill, or comes from another skill's dataset and expects none. */
   label: "trigger" | "near_miss" | "neighbour";
   prompt: string;
   /** The other skill, if there is one. */
@@ -27,7 +27,7 @@ export interface Query {
   file: string;
 }
 
-export type Parts = Record<typeof DEAL[number], Query[]>;
+export type Parts = Record<typeof PART_CYCLE[number], Query[]>;
 
 /** What a case says about the skill, and the one check that tests it. A case that says nothing has no label. */
 function labelOf(
@@ -95,12 +95,12 @@ export function readQueries(
   const labelled = (kind: Query["label"], datasets: Dataset[]): Query[] =>
     queriesIn(datasets, skill, registry).filter(({ label }) => label === kind);
   const unwanted = [
-    // These are the stricter test, so they come first and are kept where a near miss is alike.
+    // Neighbours come first, so that this stricter test is kept when a near miss duplicates it.
     ...labelled("neighbour", [...own, ...all]),
     ...labelled("near_miss", own),
     ...labelled("near_miss", all).map((query): Query => ({ ...query, label: "neighbour" })),
   ];
-  // Repeats are sought only within a kind. Across kinds they are the best test, as "pdf to docx" and "docx to pdf".
+  // Similar prompts of opposite kinds, such as "pdf to docx" and "docx to pdf", are good tests and are kept.
   return [labelled("trigger", own), unwanted].flatMap(withoutRepeats);
 }
 
@@ -111,13 +111,13 @@ function withoutRepeats(queries: Query[]): Query[] {
   return queries.filter((_, index) => !repeats.has(index));
 }
 
-/** Deals the skill's own queries into three parts with the same mix, whatever their order in the files. */
+/** Splits the skill's own queries into three stratified parts, whatever their order in the files. */
 export function split(queries: Query[]): Parts {
   const parts: Parts = { propose: [], choose: [], heldOut: [] };
   for (const label of ["trigger", "near_miss"]) {
     queries.filter((query) => query.label === label).map((query) => ({ query, key: hashOf(query.prompt) }))
       .sort((a, b) => a.key < b.key ? -1 : 1)
-      .forEach(({ query }, index) => parts[DEAL[index % DEAL.length]!].push(query));
+      .forEach(({ query }, index) => parts[PART_CYCLE[index % PART_CYCLE.length]!].push(query));
   }
   return parts;
 }

@@ -1,24 +1,17 @@
-/** Searches for a better description on two parts of the queries, and measures the winner once on the third. */
+/** Searches for a better description on the `propose` and `choose` queries, and tests the winner on `heldOut`. */
 import { Type } from "@sinclair/typebox";
 import type { Budget } from "../../eval/run/limits.ts";
 import { ModelError } from "../../model/model.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { CLOSED } from "../../support/json_schema.ts";
 import { counted } from "../../support/numbers.ts";
 import { validate } from "../../validate/validate.ts";
 import { neighboursOf } from "../skill.ts";
-import { bullets, CLOSED, type Writer } from "../writer.ts";
+import { bullets, type Writer } from "../writer.ts";
 import { type Parts, type Query, split } from "./queries.ts";
 import type { DescriptionTester, SkillCopy } from "./tester.ts";
-import {
-  compare,
-  type Comparison,
-  type Outcome,
-  requireEnough,
-  type Score,
-  scoreOf,
-  type Tally,
-  tallyOf,
-} from "./verdict.ts";
+import { compare, requireEnough, scoreOf, tallyOf } from "./verdict.ts";
+import type { Comparison, Outcome, Score, Tally } from "./verdict.ts";
 
 const NEIGHBOURS_SHOWN = 3;
 const MOST_EXAMPLES = 8;
@@ -51,16 +44,15 @@ export interface Candidate {
   /** `leads` means that it was the best so far. */
   fate: "leads" | "unusable" | "repeated" | "invalid" | "no_better" | "takes_queries";
   reason?: string;
-  /** Its score on the part for choosing. A winner's is too high, since it was picked for that score. */
+  /** Its score on the `choose` queries. The winner's is biased upwards, since it was picked for that score. */
   choice?: Tally;
 }
 
 export interface Tuning {
   parts: Record<keyof Parts, number>;
-  /** The original's score on the part for choosing. */
+  /** The original's score on the `choose` queries. */
   choice: Tally;
   candidates: Candidate[];
-  /** Why the search ended. */
   ending: "tried_all" | "no_failures" | "cost";
   /** The description that won the choice, and how it compares on the held-out part. */
   best?: Comparison & { description: string; neighbourQueries: number };
@@ -121,20 +113,21 @@ export async function search(options: SearchOptions): Promise<Tuning> {
 
   async function whyEnd(): Promise<Tuning["ending"] | undefined> {
     if (candidates.length >= mostCandidates) return "tried_all";
-    // Nothing could beat a description that gets the whole part for choosing right.
+    // No candidate can beat a description that gets every `choose` query right.
     if (!(await tester.test(best, parts.choose)).some(hasFailed)) return "no_failures";
     // There is no verdict without the held-out runs, so the search leaves enough money for them.
     const trials = parts.propose.length + parts.choose.length + theirsTried + 2 * parts.heldOut.length;
     return budget.left >= trials * repeat * budget.spent / tester.trials ? undefined : "cost";
   }
 
-  let ending: Tuning["ending"] | undefined;
-  while (!(ending = await whyEnd())) {
+  let ending = await whyEnd();
+  while (!ending) {
     const outcomes = await tester.test(best, parts.propose);
     const failed = [...outcomes.filter(hasFailed).map(({ query }) => query), ...taken];
     const candidate = await attempt(await propose(writer, skill, { neighbours, best, failed, candidates }));
     candidates.push(candidate);
     options.onCandidate?.(candidate, candidates.length);
+    ending = await whyEnd();
   }
 
   const before = await tester.test(original, parts.heldOut);
@@ -155,7 +148,7 @@ function hasFailed({ right = 1 }: Outcome): boolean {
   return right < 1;
 }
 
-/** Asks for the next description. The model must never see a query of the parts that choose and report. */
+/** Asks for the next description. The model must never see the `choose` or `heldOut` queries. */
 async function propose(
   writer: Writer,
   skill: Skill,
@@ -220,7 +213,7 @@ async function mostAtRisk(theirs: Query[], copy: SkillCopy, skill: Skill, count:
   return theirs.toSorted((a, b) => risks.get(b)! - risks.get(a)!).slice(0, count);
 }
 
-/** The queries that the candidate draws to the skill and the original did not. The original runs only on the doubtful. */
+/** The queries that the candidate does worse on than the original, which runs only where the candidate failed. */
 async function takenBy(
   candidate: SkillCopy,
   original: SkillCopy,

@@ -18,7 +18,7 @@ import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath, isInside, removeFolder } from "../../support/files.ts";
 import { quote } from "../../validate/edits.ts";
-import { OverBudget, requireFunds } from "../writer.ts";
+import { OverBudget, requireBudget } from "../writer.ts";
 import type { Query } from "./queries.ts";
 import type { Outcome } from "./verdict.ts";
 
@@ -37,18 +37,17 @@ export interface SkillCopy {
   file: string;
   /** Absent if the copy does not load with that description. */
   catalogue?: Catalogue;
-  /** The queries that have been run, so that none is paid for twice. */
+  /** A cache of results, so that no query is paid for twice. */
   outcomes: Map<Query, Outcome>;
 }
 
-/** A SKILL.md as it is, and with another description. Every other byte stays. */
+/** Returns the text of SKILL.md before and after replacing its description. Nothing else changes. */
 export function rewritten(skill: Skill, description: string): { before: string; after: string } {
   const document = readDocument(skill.file);
   const { text, fields = [], hasByteOrderMark } = document;
   if (textOf(document, "description") !== skill.description) {
-    throw new InputError(
-      `The description in ${displayPath(skill.file)} was edited meanwhile. Run this again.`,
-    );
+    const file = displayPath(skill.file);
+    throw new InputError(`The description in ${file} was edited meanwhile. Run this again.`);
   }
   const { valueStart, valueEnd } = findField(fields, "description")!;
   // The range of a YAML block includes its last line break, which has to stay.
@@ -79,45 +78,40 @@ export class DescriptionTester implements Disposable {
     }
     Deno.writeTextFileSync(file, rewritten(skill, description).after);
     const copy = readSkill({ file, source: skill.source }).skill;
-    const skills = copy?.description === description &&
-      registry.skills.map((other) => other === skill ? copy : other);
-    const catalogue = skills ? catalogueOf(createRegistry(skills, registry.problems), routing) : undefined;
+    if (copy?.description !== description) return { description, file, outcomes: new Map() };
+    const skills = registry.skills.map((other) => other === skill ? copy : other);
+    const catalogue = catalogueOf(createRegistry(skills, registry.problems), routing);
     return { description, file, catalogue, outcomes: new Map() };
   }
 
   async test({ catalogue, outcomes }: SkillCopy, queries: Query[]): Promise<Outcome[]> {
-    let fault: string | null = null;
-    // A query that ends in an error gets a second try, so that a passing fault does not waste what has been paid for.
+    let lastError: string | null = null;
+    // A query that ends in an error is retried once, so that a transient error does not waste the whole run.
     for (let round = 0; round < 2; round++) {
       const left = queries.filter((query) => !outcomes.has(query));
-      for (const [query, results] of left.length > 0 ? await this.#run(catalogue!, left) : []) {
+      if (left.length === 0) break;
+      const resultsByQuery = await this.#run(catalogue!, left);
+      for (const [query, results] of resultsByQuery) {
         const failed = results.find(({ status }) => status === "error");
-        if (failed) fault = failed.reason;
+        if (failed) lastError = failed.reason;
         else outcomes.set(query, outcomeOf(query, results, this.options.skill.name));
       }
     }
     if (queries.every((query) => outcomes.has(query))) return queries.map((query) => outcomes.get(query)!);
-    throw new ModelError(
-      "bad_reply",
-      `A query ended in an error twice, so nothing can be concluded. ${fault}`,
-    );
+    const message = `A query ended in an error twice, so nothing can be concluded. ${lastError}`;
+    throw new ModelError("bad_reply", message);
   }
 
   async #run(catalogue: Catalogue, queries: Query[]): Promise<Map<Query, HeldResult[]>> {
     const { skill, budget, run } = this.options;
-    requireFunds(budget);
+    requireBudget(budget);
     const cases = queries.map(({ testCase }, index) => ({ ...testCase, name: `${index}` }));
     const datasets = [...Map.groupBy(cases, (_, index) => queries[index]!.file)].map(([file, cases]) => (
       { dataset: { name: file, file, cases, warnings: [] }, catalogue, evaluators: EVALUATORS }
     ));
     const withheld = [join(skill.folder, "evals")];
-    const runs = await evaluateVariants({
-      ...run,
-      datasets,
-      withheld,
-      selectionOnly: true,
-      maxCost: budget.left,
-    });
+    const maxCost = budget.left;
+    const runs = await evaluateVariants({ ...run, datasets, withheld, selectionOnly: true, maxCost });
     const { trials, dollarsSpent, ending } = runs[0]!;
     this.trials += trials.length;
     budget.spent += dollarsSpent;
@@ -130,12 +124,13 @@ export class DescriptionTester implements Disposable {
   }
 }
 
-/** A run that was cut short, or in which the runtime hid its choice, counts only if the skill had loaded. */
+/** Scores each run 1 or 0. A run that was cut short or skipped before the skill loaded is left out. */
 function outcomeOf(query: Query, results: HeldResult[], skill: string): Outcome {
-  const rights = results.flatMap(({ status, stage, skills_loaded }) => {
+  const shouldLoad = query.label === "trigger";
+  const scores = results.flatMap(({ status, stage, skills_loaded }) => {
     const hasLoaded = skills_loaded.includes(skill);
     if (!hasLoaded && (status === "skipped" || stage === "limit_reached")) return [];
-    return Number(hasLoaded === (query.label === "trigger"));
+    return hasLoaded === shouldLoad ? 1 : 0;
   });
-  return { query, right: rights.length > 0 ? mean(rights) : undefined };
+  return { query, right: scores.length > 0 ? mean(scores) : undefined };
 }

@@ -49,9 +49,10 @@ export async function tuneDescription(
   const { skill, registry } = openSkill(name, settings, config.includeSkills);
   if (config.write) requireWritable(skill, `Leave out ${option("write")}.`);
   const queries = readQueries(skill, registry, config, settings);
-  // This is checked before any call, since the query may be among those that run last.
-  for (const { testCase: { name, setup }, file } of grants.commands || grants.sandbox ? [] : queries) {
-    if (setup?.length) throw commandRefused(name, displayPath(file), setup[0]!);
+  // Setup commands are refused now, so that the run does not fail after most of it has been paid for.
+  const mayRunCommands = grants.commands || grants.sandbox;
+  for (const { testCase: { name, setup }, file } of queries) {
+    if (setup?.length && !mayRunCommands) throw commandRefused(name, displayPath(file), setup[0]!);
   }
 
   const provider = await requireProvider(withChosenModel(settings, config));

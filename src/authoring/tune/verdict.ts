@@ -4,13 +4,13 @@ import { InputError } from "../../support/errors.ts";
 import { sum } from "../../support/numbers.ts";
 import { type Query, split } from "./queries.ts";
 
-/** How often a description that is no better may be called better. */
+/** The significance level: the accepted chance of mistaking noise for a gain. */
 const ALPHA = 0.05;
-/** With fewer held-out queries, even a gain on each of them is within noise. */
+/** With fewer held-out queries, even a gain on all of them would not be significant. */
 const FEWEST_HELD_OUT = Math.ceil(-Math.log2(ALPHA));
 
-/** The share of one kind of query that a description may lose for its gains on the other. */
-const MOST_FALL = 0.25;
+/** The largest share of triggers, or of near misses, that a better description may lose. */
+const MAX_LOSS = 0.25;
 
 export interface Outcome {
   query: Query;
@@ -52,10 +52,9 @@ export function requireEnough(queries: Query[], skill: string): void {
   if (count("trigger", choose) > 0 && hasNegatives && heldOut.length >= FEWEST_HELD_OUT) return;
   throw new InputError(
     `${skill} has too few queries to tell a gain from noise: ${count("trigger")} that should load it and ` +
-      `${
-        count("near_miss")
-      } that should not. It takes 10, with 4 of each kind (or, for the second, a query of ` +
-      'another skill), and 60 serve far better. "agent skills draft" writes them.',
+      `${count("near_miss")} that should not. Tuning needs at least 10, and works far better with 60. ` +
+      "Of these, 4 must load the skill and, unless another skill has queries, 4 must not. " +
+      '"agent skills draft" writes them.',
   );
 }
 
@@ -79,8 +78,8 @@ export function scoreOf(outcomes: Outcome[]): Score {
 }
 
 /**
- * Compares query by query. A run that showed no choice can never make a gain: if it is the original's, the query is
- * left out, and if it is the candidate's, the query counts as wrong.
+ * Compares query by query. So that a missing result never looks like a gain, a query is left out if the original has
+ * no result for it, and counts as wrong if the candidate has none.
  */
 export function compare(original: Outcome[], candidate: Outcome[]): Comparison {
   const isDecided = (_: Outcome, at: number): boolean => original[at]!.right !== undefined;
@@ -91,7 +90,7 @@ export function compare(original: Outcome[], candidate: Outcome[]): Comparison {
   const p_value = chanceOfGains(better, worse);
   const isLopsided = (["trigger", "near_miss"] as const).some((label) => {
     const [was, is] = [tallyOf(before, label), tallyOf(after, label)];
-    return was.right - is.right > MOST_FALL * was.of;
+    return was.right - is.right > MAX_LOSS * was.of;
   });
   return {
     before: scoreOf(before),

@@ -12,7 +12,7 @@ import type { Check, Path } from "./dataset.ts";
 import type { ReadContext } from "./source.ts";
 import { isTool, toolMeantBy } from "./tool_names.ts";
 
-/** A skill that failed to load is no mistake of the dataset: its cases run, and fail as "not discovered". */
+/** A skill that failed to load is accepted here, so that its cases run and fail as "not discovered". */
 export function resolveSkill({ source, registry }: ReadContext, name: string, path: Path): string {
   const skill = registry.find(name) ?? brokenSkill(registry, name);
   if (skill) return skill.name;
@@ -34,17 +34,18 @@ function resolveSkillFile(context: ReadContext, name: string, written: string, p
 }
 
 function cautionIfNoTool({ source, registry }: ReadContext, name: string, path: Path): void {
-  // Only the run can tell what tools a server has.
+  // An MCP server's tools are not known until it is started.
   if (isTool(name, registry) || name.startsWith(MCP_PREFIX)) return;
   const meant = toolMeantBy(name, registry);
   const hint = meant ? `Did you mean "${meant}"?` : "Name a built-in tool, or one of a skill's tools.ts.";
   source.caution(meant ? "misspelt_tool" : "unknown_tool", path, `There is no tool "${name}".`, hint);
 }
 
-/** Gives skills the names that the registry has for them. `pathOf` says where an argument was written. */
+/** Replaces skill names in `args` with the registry's. `pathOf` gives an argument's path in the file. */
 function resolveNames(context: ReadContext, args: Check["args"], pathOf: (key: string) => Path): void {
   if (typeof args.skill_name === "string") {
-    const skill = args.skill_name = resolveSkill(context, args.skill_name, pathOf("skill_name"));
+    const skill = resolveSkill(context, args.skill_name, pathOf("skill_name"));
+    args.skill_name = skill;
     if (typeof args.file_path === "string") {
       args.file_path = resolveSkillFile(context, skill, args.file_path, pathOf("file_path"));
     }
@@ -58,7 +59,7 @@ function resolveNames(context: ReadContext, args: Check["args"], pathOf: (key: s
   }
 }
 
-/** Reads `Name`, `Name: first_argument` or `Name: {arguments}`. After a mistake, there may be no check. */
+/** Reads `Name`, `Name: first_argument` or `Name: {arguments}`. Returns undefined if it is malformed. */
 export function readCheck(context: ReadContext, written: unknown, path: Path): Check | undefined {
   const { source, evaluators } = context;
   const asMap = typeof written === "string" ? { [written]: null } : written;
@@ -76,7 +77,7 @@ export function readCheck(context: ReadContext, written: unknown, path: Path): C
 
   const { parameters } = evaluator;
   const [firstKey, first] = Object.entries(parameters.properties)[0]!;
-  // A map is the first argument only if that may be a map, and none of its keys names a parameter.
+  // A map is the first argument if that argument accepts a map and none of the keys is a parameter name.
   const takesMap = (first.anyOf as TSchema[] ?? [first]).some(({ type }) => type === "object");
   const isFirstArgument = isRecord(value)
     ? takesMap && !Object.keys(value).some((key) => Object.hasOwn(parameters.properties, key))

@@ -1,4 +1,4 @@
-/** Fits what an author wrote to a schema, and says in the author's terms what does not fit. */
+/** Coerces a dataset's values to a schema, and reports each mismatch in plain words. */
 import { type Static, type TObject, type TSchema, Type } from "@sinclair/typebox";
 import { Check } from "@sinclair/typebox/value";
 import { isRecord } from "../../support/json.ts";
@@ -16,7 +16,7 @@ export function suggest(word: string, valid: string[]): string {
   return didYouMean(word, valid).trim() || `Choose from: ${valid.join(", ")}.`;
 }
 
-/** A value as its schema wants it, or undefined after every mismatch has been reported. */
+/** The coerced value, or undefined if a mismatch was reported. */
 type Fitted<T extends TSchema> = Static<T> | undefined;
 
 export function conform<T extends TSchema>(source: Source, schema: T, value: unknown, path: Path): Fitted<T> {
@@ -39,20 +39,20 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
     const entries = keys.map((key) => [key, coerce(source, schemaOf(key), value[key], [...path, key])]);
     return Object.fromEntries(entries);
   }
-  const meant = otherReading(source, value, path);
+  const meant = convertScalar(source, value, path);
   if (meant !== undefined && Check(schema, meant)) return meant;
 
   const choices = variants.flatMap((option) => typeof option.const === "string" ? [option.const] : []);
-  const hint = choices.length > 0
-    ? [suggest(String(value), choices), schema.description].join(" ").trim()
-    : variant("string") && isRecord(value)
-    ? 'Put quotes around text that holds ": " or starts with "{".'
-    : schema.description ?? "Change the value.";
+  let hint = schema.description ?? "Change the value.";
+  if (choices.length > 0) hint = [suggest(String(value), choices), schema.description].join(" ").trim();
+  else if (variant("string") && isRecord(value)) {
+    hint = 'Put quotes around text that holds ": " or starts with "{".';
+  }
   source.report(path, `${label(path)} must be ${variants.map(describe).join(" or ")}.`, hint);
 }
 
 /** Text may have been meant as a number or a boolean, and the other way round. */
-function otherReading(source: Source, value: unknown, path: Path): unknown {
+function convertScalar(source: Source, value: unknown, path: Path): unknown {
   if (typeof value === "number" || typeof value === "boolean") return source.typedText(path, value);
   if (typeof value !== "string") return undefined;
   return /^\+?\d+(\.\d+)?$/.test(value) ? Number(value) : OLD_BOOLEANS.get(value.toLowerCase());

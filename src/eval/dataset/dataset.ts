@@ -12,18 +12,18 @@ export interface DatasetProblem {
   hint: string;
 }
 
-/** An evaluator with arguments that fit it. Skills go by their names in the registry. */
+/** An evaluator and its validated arguments. Skill names are spelt as in the registry. */
 export interface Check {
   evaluator: string;
   args: Record<string, unknown>;
 }
 
-/** Something that is accepted, though it may not do what its author thinks. */
+/** A warning about something that is accepted, but may not do what its author intends. */
 export interface Caution extends DatasetProblem {
   kind: "misspelt_tool" | "unknown_tool" | "comment" | "unfilled";
 }
 
-/** `path` is within the scratch folder, with forward slashes, and `from` is absolute. A link to a file has a `from` too. */
+/** `path` is relative to the scratch folder, and `from` is absolute. A symlink to a file also has `from`. */
 export type CaseFile =
   & { path: string }
   & ({ text: string } | { from: string } | { link: string } | { folder: true });
@@ -38,7 +38,7 @@ export interface HttpMock {
 
 export interface Case {
   name: string;
-  /** Identifies it from run to run. It is set before any case is left out, since cases with one prompt are numbered. */
+  /** Identifies the case across runs. It is set before filtering, as cases with the same prompt are numbered. */
   id?: string;
   /** One prompt for each turn of the conversation. */
   turns: string[];
@@ -46,7 +46,7 @@ export interface Case {
   asWritten?: string[];
   /** True for a trigger query, which only asks whether a skill loads. */
   isTrigger?: boolean;
-  /** What to do, if its prompt is still a placeholder. Such a case is not run. */
+  /** Set to advice for the author if the prompt is still a placeholder. Such a case is not run. */
   unfilled?: string;
   /** Commands for the scratch folder, before the first turn. */
   setup?: string[];
@@ -67,7 +67,6 @@ export interface Dataset {
   /** The skill whose folder holds the file, or that the file is about. */
   skill?: string;
   cases: Case[];
-  /** What was accepted, though the author should hear of it. */
   warnings: string[];
 }
 

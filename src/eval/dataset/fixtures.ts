@@ -41,7 +41,7 @@ function isOffLimits({ home }: ReadContext, file: string): boolean {
   return !isInside(Deno.realPathSync(home), real) || basename(real) === ".env";
 }
 
-/** Looks beside the dataset, then from the top of its skill or project. */
+/** Looks for a file in the dataset's folder, then in the root of its skill or project. */
 function locate(context: ReadContext, written: string, path: Path): string | undefined {
   const { source, home } = context;
   const found = [dirname(source.file), home]
@@ -57,15 +57,16 @@ function locate(context: ReadContext, written: string, path: Path): string | und
   }
 }
 
-/** A link that stays within the copied folder stays a link. Any other is replaced by what it leads to. */
+/** A symlink to something inside the copied folder is kept. Any other is replaced by its target. */
 function* filesAt(context: ReadContext, top: string, target: string): Generator<CaseFile> {
   if (!Deno.statSync(top).isDirectory) return yield { path: target, from: top };
   if (sortedEntries(top).length === 0) yield { path: target, folder: true };
   const { file } = context.source;
-  // The datasets beside this one hold answers too.
+  // Datasets are not copied, because they hold the expected answers.
   const datasets = isInside(top, file) ? [file, ...datasetFilesIn(dirname(file))] : [];
   for (const entry of walk(top)) {
-    const [from, path] = [entry.fullPath, posix.join(target, entry.path)];
+    const from = entry.fullPath;
+    const path = posix.join(target, entry.path);
     const info = statOrNothing(from);
     const link = entry.isSymlink ? Deno.readLinkSync(from) : undefined;
     if (datasets.includes(from) || isRecording(from) || (info && isOffLimits(context, from))) {
@@ -82,7 +83,7 @@ function* filesAt(context: ReadContext, top: string, target: string): Generator<
   }
 }
 
-/** Where a file that is only listed lands in the scratch folder. */
+/** The path in the scratch folder for a file that is listed without a destination. */
 export function targetOf(written: string): string {
   return scratchPath(written) ?? basename(written);
 }
@@ -99,7 +100,8 @@ export function readFiles(context: ReadContext, files: Static<typeof FilesSchema
   };
   if (Array.isArray(files)) return files.flatMap((file, at) => copy(file, targetOf(file), [...path, at]));
   return Object.entries(files).flatMap(([written, content]) => {
-    const [target, at] = [scratchPath(written), [...path, written]];
+    const target = scratchPath(written);
+    const at = [...path, written];
     if (target !== undefined) {
       return typeof content === "string" ? [{ path: target, text: content }] : copy(content.from, target, at);
     }

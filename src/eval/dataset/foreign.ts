@@ -20,7 +20,7 @@ const Assertion = Type.Union([
 const Assertions = Type.Union([Type.Array(Assertion), Text]);
 const ASSERTION_KEYS = ["expectations", "assertions", "expected_behavior", "evaluation_criteria"] as const;
 
-/** One case. Tools have different names for one thing, and add keys of their own, so others are allowed. */
+/** One case. Unknown keys are allowed, because other tools add their own. */
 const Item = Type.Partial(Type.Object({
   id: Text,
   prompt: Prompt,
@@ -41,7 +41,7 @@ const Item = Type.Partial(Type.Object({
 type Item = Static<typeof Item>;
 const KEYS = Object.keys(Item.properties);
 
-/** The types of assertion that need no judge, each as the check that one would write in our format. */
+/** The assertion types that need no judge, each mapped to the equivalent check in our format. */
 const EXACT_ASSERTIONS = new Map<string, (assertion: { phrase?: string; pattern?: string }) => unknown>([
   ["contains_phrase", ({ phrase }) => ({ ResponseContains: { text: phrase } })],
   ["not_contains", ({ phrase }) => ({ ResponseNotContains: { text: phrase } })],
@@ -62,13 +62,13 @@ export function foreignCasesIn(value: unknown): { items: unknown[]; path: Path }
   return "question" in value ? { items: [value], path: [] } : undefined;
 }
 
-/** `skill` is the one that the user says the file is about. Otherwise its folder or the file itself may say. */
+/** `skill` is the skill that the user named. The default comes from the file's folder, then from the file. */
 export function readForeign(context: ReadContext, skill?: string): void {
   const { source, dataset } = context;
   const top = source.value as Record<string, string>;
   const key = ["skill_name", "skill"].find((key) => typeof top[key] === "string");
   dataset.skill = skill ?? dataset.skill ?? (key && resolveSkill(context, top[key]!, [key]));
-  // These files have the same name in every skill.
+  // The skill's name is added, because every skill uses the same file names.
   if (dataset.skill) dataset.name = `${dataset.skill}/${dataset.name}`;
   const list = foreignCasesIn(source.value)!;
   const unreadAtTop = list.path.length > 0 ? unreadKeys(source.value, list.path) : [];
@@ -113,7 +113,7 @@ export function readForeign(context: ReadContext, skill?: string): void {
   });
 }
 
-/** The keys, also within assertions, that we do not read though their names suggest that they decide a verdict. */
+/** Finds keys that we ignore but whose names suggest that they affect grading, including in assertions. */
 function unreadKeys(written: unknown, known: Path): string[] {
   return Object.entries(isRecord(written) ? written : {}).flatMap(([key, value]) => {
     if (ASSERTION_KEYS.some((own) => own === key) && known.includes(key)) {
@@ -124,7 +124,7 @@ function unreadKeys(written: unknown, known: Path): string[] {
   });
 }
 
-/** Unknown keys are other tools' business, unless one is a misspelling of a key of ours that the case lacks. */
+/** Reports an unknown key only if it looks like a misspelling of a known key that the case lacks. */
 function reportMisspeltKeys({ source }: ReadContext, item: Record<string, unknown>, path: Path): void {
   for (const key of Object.keys(item).filter((key) => !KEYS.includes(key))) {
     const isClose = (known: string): boolean => distance(key, known) <= Math.min(2, known.length / 3);
@@ -133,7 +133,7 @@ function reportMisspeltKeys({ source }: ReadContext, item: Record<string, unknow
   }
 }
 
-/** Collections put a prefix on the names of the skills that they take in, and leave their evals as they were. */
+/** Allows for collections that add a prefix to a skill's name without updating its evals. */
 function expectedSkill(context: ReadContext, name: string, path: Path): string {
   const { registry, dataset: { skill, warnings } } = context;
   if (registry.find(name) || !skill?.endsWith(`-${name}`)) return resolveSkill(context, name, path);

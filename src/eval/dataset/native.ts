@@ -20,7 +20,7 @@ const PLACEHOLDER = /^<fill in\b.*>$/is;
  */
 const checkedLater = (schema: object) => Type.Unknown(schema);
 
-/** A case may have these, and so may a dataset for all its cases. */
+/** Keys that can be set on one case, or on the dataset for all its cases. */
 const { properties: SHARED_KEYS } = Type.Partial(Type.Object({
   evaluators: Type.Array(checkedLater({ $ref: "#/definitions/evaluator" }), {
     description: "Start each evaluator with a dash.",
@@ -60,7 +60,7 @@ const DatasetSchema = Type.Object({
   ),
 }, CLOSED);
 
-/** `Name`, `Name: first_argument` and `Name: {arguments}`, as far as each suits the evaluator. */
+/** The schemas of the forms that this evaluator accepts: `Name`, `Name: first_argument`, `Name: {arguments}`. */
 function writtenForms({ name, description, parameters }: Evaluator): TSchema[] {
   const required = parameters.required?.length ?? 0;
   const first = Object.values(parameters.properties)[0]!;
@@ -80,7 +80,7 @@ export function renderDatasetSchema(): string {
   return `${JSON.stringify(schema, null, 2)}\n`;
 }
 
-/** Python datasets often wrap the prompt in a model with one field. A larger one is sent as JSON. */
+/** Python datasets often wrap the prompt in an object with one field. Any other object is sent as JSON. */
 function turnsOf(inputs: Static<typeof CaseSchema>["inputs"]): string[] {
   if (typeof inputs === "string") return [inputs];
   if (Array.isArray(inputs)) return inputs;
@@ -88,7 +88,7 @@ function turnsOf(inputs: Static<typeof CaseSchema>["inputs"]): string[] {
   return [typeof only === "string" && others.length === 0 ? only : JSON.stringify(inputs)];
 }
 
-/** Whether a check looks at the answer or the files. A program's own evaluator may, whatever its group. */
+/** Whether a check reads the answer or the files. A custom evaluator is assumed to. */
 function readsWork({ evaluator }: Check): boolean {
   return (EVALUATORS.get(evaluator)?.group ?? "response") === "response";
 }

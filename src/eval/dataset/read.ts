@@ -15,9 +15,9 @@ export interface ReadOptions {
   /** The skill that trigger queries are about. */
   skill?: string;
   evaluators?: ReadContext["evaluators"];
-  /** Is read in place of what the file holds. */
+  /** Text to parse instead of the file's contents. */
   text?: string;
-  /** The project's folder. By default, the process's. */
+  /** The project's folder. The default is the current directory. */
   workingFolder?: string;
 }
 
@@ -33,7 +33,7 @@ function skillIn(folder: string, registry: SkillRegistry): string | undefined {
   return (own ?? registry.find(basename(folder)) ?? brokenSkill(registry, basename(folder)))?.name;
 }
 
-/** A case says nothing about a skill that does not load, so it must not pass. One that expects the skill fails anyway. */
+/** Adds a skipped check for each broken skill, or a negative check would pass only because it cannot load. */
 function noteBrokenSkills({ checks }: Case, registry: SkillRegistry, owner?: string): void {
   const wanting = checks.filter(({ evaluator }) => ["SkillWasLoaded", "SkillsLoaded"].includes(evaluator));
   const named = new Set([owner ?? [], ...checks.map(skillsNamedBy)].flat());
@@ -75,10 +75,10 @@ export function caseLinesOf(file: string): (name: string) => number | undefined 
   };
 }
 
-/** `needBundled` are the mistakes for which an eval refuses the file only if the bundled skills are not included. */
+/** `needBundled` lists the problems that go away if the bundled skills are included. */
 type Checked = Omit<ReadResult, "dataset"> & { needBundled: DatasetProblem[] };
 
-/** Finds the mistakes that an eval would. `registry` holds the project's skills and all the bundled ones. */
+/** Finds the problems that an eval would report. `registry` holds the project's skills and all bundled ones. */
 export function checkDatasets(files: string[], registry: SkillRegistry, workingFolder: string): Checked[] {
   // By default an eval sees only the bundled skills that are required, unless there are no others.
   const own = registry.skills.filter(({ source }) => source !== "bundled");

@@ -9,9 +9,9 @@ import type { Evaluator } from "../evaluators/evaluator.ts";
 import type { Caution, Dataset, DatasetProblem, Path } from "./dataset.ts";
 import { nodeAt, parseTree } from "./yaml_tree.ts";
 
-/** This allows an anchor that every case shares, yet stops a file that expands without end. */
+/** High enough for an anchor that every case shares, and low enough to stop a YAML alias bomb. */
 const MAX_ALIASES = 100_000;
-/** Keys that hold sentences, in which even a # with a space on each side may be a word. */
+/** Keys whose values are prose, where " # " is more likely part of the text than a comment. */
 const PROSE_KEYS = ["inputs", "prompt", "query", "question", "rubric", "LLMJudge", "expected_output"];
 /** YAML reads 02134, +4722 and 0x1F as numbers, which loses a part of a postcode, a phone number or a code. */
 const CODE = /^(\+\d+|-?0[\dxo][\da-f]*)$/i;
@@ -27,11 +27,11 @@ export interface ReadContext {
   registry: SkillRegistry;
   evaluators: ReadonlyMap<string, Evaluator>;
   caseNames: Set<string>;
-  /** The files and folders named since this was last emptied, which a reader does after each case. */
+  /** The fixture paths of the current case. Readers empty this list after each case. */
   fixtures: string[];
 }
 
-/** Reports a case whose name, given under `key`, another case already has. */
+/** Records a case's name, and reports it at `key` if it is a duplicate. */
 export function claimName({ source, caseNames }: ReadContext, name: string, path: Path, key: string): void {
   if (caseNames.has(name)) {
     source.report([...path, key], `Duplicate case ${key} "${name}".`, `Give each case its own ${key}.`);
@@ -60,7 +60,7 @@ export class Source {
       if (/\.jsonl$/i.test(file)) throw new Error("JSON Lines are not read. List the cases in YAML or JSON.");
       this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
     } catch (error) {
-      const hint = "Fix or remove the file, or move it to a folder named files if it is no dataset.";
+      const hint = "Fix or remove the file, or move it to a folder named files if it is not a dataset.";
       this.report(0, messageOf(error), hint);
     }
   }
@@ -70,7 +70,7 @@ export class Source {
     this.problems.push({ ...this.positionOf(where), message, hint });
   }
 
-  /** Points at the key at `path`, where `report` points at its value. */
+  /** Like `report`, but points at the key instead of its value. */
   reportKey(path: Path, message: string, hint: string): undefined {
     this.report(nodeAt(this.#text, this.#parsed(), path, "key").offset, message, hint);
   }
@@ -103,7 +103,7 @@ export class Source {
     if (!isProse && !/^#[^\s#]/.test(rest)) return;
     const message = `YAML takes "${rest}" for a comment, so the text is only "${source}".`;
     const hint = `If it is part of the text, write ${JSON.stringify(source + gap + rest)}.`;
-    // After text, #12 is hardly a comment, and a check of only the words before it would pass wrong answers.
+    // This is an error, because #12 is rarely a comment and a check of the truncated text would pass wrong answers.
     if (typeof value === "string" && /^#\d/.test(rest)) this.report(range![1] + gap!.length, message, hint);
     else this.caution("comment", range![1] + gap!.length, message, hint);
   }
@@ -141,7 +141,7 @@ export class Source {
     this.report(error.pos[0], `This is not valid YAML: ${message}.`, this.#pasteHint() ?? hint);
   }
 
-  /** Advice about what pasting from a chat or a web page leaves behind, which a parser describes badly. */
+  /** A hint for text pasted from a chat or a web page, for which the parser's own error is unhelpful. */
   #pasteHint(): string | undefined {
     if (this.#text.trimStart().startsWith("```")) return "Remove the Markdown fence around it.";
     if (/(^ *|[:-])\u00a0/m.test(this.#text)) return "Replace its no-break spaces with plain ones.";

@@ -1,4 +1,4 @@
-/** Tells which tool names exist. A skill's are read from the text of its code, since none of it may run here. */
+/** Lists the known tool names. A skill's source is searched for them, because its code must not run here. */
 import { distance } from "fastest-levenshtein";
 import { join } from "node:path";
 import { filesBelow } from "../../skill/files.ts";
@@ -9,12 +9,12 @@ import { nearest } from "../../support/text.ts";
 import { bareName, BUILT_IN_TOOLS, ownName } from "../../tools/builtin/names.ts";
 
 const DECLARED_NAME = /\bname["']?\s*:\s*["'`]([\w-]{1,64})["'`]/g;
-/** A name may also reach its tool as a quoted argument, or as a key or a function in snake case. */
+/** A tool's name may also appear as a string argument, or as a snake_case key or function name. */
 const MENTIONED_NAME = /((?<=["'`])[\w-]{1,64}(?=["'`])|\b[a-z]+_\w+(?=[:(]))/g;
 
 type Names = { declared: string[]; mentioned: Set<string> };
 
-/** A registry never changes, and every check of a tool asks, so its skills are read only once. */
+/** A cache, so that the skills' source is not read again for every check. */
 const namesByRegistry = new WeakMap<SkillRegistry, Names>();
 
 function toolSource({ folder }: Skill): string {

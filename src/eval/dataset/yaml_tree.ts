@@ -28,7 +28,7 @@ function isList(token?: CST.Token): token is List {
   return token?.type === "block-seq" || (token?.type === "flow-collection" && token.start.source === "[");
 }
 
-/** A finished copy of a list that is still being parsed, with only these items. */
+/** Copies a list that is still being parsed, with only these items, and closes the copy. */
 function finishedList(list: List, items: CST.CollectionItem[]): List {
   if (list.type === "block-seq") return { ...list, items } as List;
   // Until a list in brackets ends, the parser takes each of its items for a key.
@@ -39,19 +39,22 @@ function finishedList(list: List, items: CST.CollectionItem[]): List {
 /** Whether a node has no anchor or alias, which could be resolved only in the whole document. */
 function standsAlone(node: Node): boolean {
   let isAlone = true;
-  yaml.visit(node, { Node: (_, part) => void (isAlone &&= !yaml.isAlias(part) && !part.anchor) });
+  yaml.visit(node, (_, part) => {
+    if (yaml.isAlias(part) || (yaml.isNode(part) && part.anchor)) isAlone = false;
+  });
   return isAlone;
 }
 
-/** Takes the finished maps from `from` on out of `list`, and gives each as one node that holds its plain value. */
+/** Removes the fully parsed maps from `list`, starting at `from`, and returns each as a node with a plain value. */
 function takeItems(list: List, from: number, onScalar: visitorFn<Scalar>): Scalar[] {
-  // The last two items stay, as the parser may still add to them. The first leads the copy, as it has no comma before it.
+  // The last two items stay in `list`, as the parser may still add to them.
   const batch = list.items.splice(from, BATCH - 2) as CST.CollectionItem[];
+  // The copy starts with the list's first item, the only one with no comma before it.
   const value = finishedList(list, [list.items[0]!, ...batch]);
   const document = compose([{ type: "document", offset: list.offset, start: [], value }], 0);
   const nodes = (document.contents as YAMLSeq<Node>).items.slice(1);
-  const isSound = document.errors.length === 0 && nodes.length === batch.length;
-  const isTaken = batch.map((_, at) => isSound && yaml.isMap(nodes[at]) && standsAlone(nodes[at]));
+  const isValid = document.errors.length === 0 && nodes.length === batch.length;
+  const isTaken = batch.map((_, at) => isValid && yaml.isMap(nodes[at]) && standsAlone(nodes[at]));
   (list.items as CST.CollectionItem[]).splice(from, 0, ...batch.filter((_, at) => !isTaken[at]));
   return nodes.filter((_, at) => isTaken[at]).map((node) => {
     yaml.visit(node, { Scalar: onScalar });
@@ -59,7 +62,7 @@ function takeItems(list: List, from: number, onScalar: visitorFn<Scalar>): Scala
   });
 }
 
-/** Makes all aliases of an anchor one node. The library resolves each by walking past all earlier ones, which is slow. */
+/** Makes the aliases of an anchor share one node, because the library resolves separate ones in quadratic time. */
 function shareAliases(document: Document): void {
   const first = new Map<string, Alias>();
   yaml.visit(document, {

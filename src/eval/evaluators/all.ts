@@ -14,10 +14,10 @@ export const EVALUATORS: ReadonlyMap<string, Evaluator> = new Map(
     .map((evaluator) => [evaluator.name, evaluator]),
 );
 
-/** Takes the place of a part of a dataset that cannot be checked, so that its case is not taken for a pass. */
+/** A placeholder for a part of a dataset that cannot be checked. It is skipped, so the case does not pass. */
 export const UNCHECKED = defineEvaluator({
   name: "Unchecked",
-  // In the group "response", it would cost the case a run without skills for the baseline.
+  // The group is not "response", because that would give the case a needless baseline run.
   group: "tools",
   needs: ({ of_answer }) => of_answer ? ["answer"] : [],
   description: "It is always skipped.",
@@ -25,7 +25,7 @@ export const UNCHECKED = defineEvaluator({
   evaluate: ({ reason }) => skipped(reason),
 });
 
-/** A run that only asks which skills load has no need of the check, unless it `concernsSelection`. */
+/** Makes a check that is always skipped. A selection-only run ignores it unless `concernsSelection` is set. */
 export function unchecked(key: string, why: string, concernsSelection = false): Check {
   return {
     evaluator: UNCHECKED.name,

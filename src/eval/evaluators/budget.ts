@@ -24,7 +24,8 @@ export const BUDGETS = [
       ], { description: "Give the seconds, as in `MaxDuration: 30`." }),
     },
     evaluate({ seconds }, { trace }) {
-      const [taken, limit] = [trace.duration_ms / 1000, toSeconds(seconds)];
+      const taken = trace.duration_ms / 1000;
+      const limit = toSeconds(seconds);
       return verdict(taken <= limit, `took ${Number(taken.toPrecision(3))} s; the limit is ${limit} s`);
     },
   }),

@@ -24,7 +24,7 @@ export interface CheckContext {
   askJudge(question: Question): Promise<string>;
 }
 
-/** Among the `tools` of an evaluator, this says that every call counts. */
+/** An evaluator lists this in `tools` if a call of any tool can affect its verdict. */
 export const ANY_TOOL = "*";
 
 export interface Evaluator<Args = Record<string, unknown>> {
@@ -32,9 +32,9 @@ export interface Evaluator<Args = Record<string, unknown>> {
   group: Group;
   /** The check is skipped if the solver cannot observe all of this. */
   needs: Evidence[] | ((args: Args) => Evidence[]);
-  /** A pass holds however the trial goes on. Only such a check can pass in a trial that was cut short. */
+  /** True if nothing later in the trial can undo a pass. Only such a check can pass in a trial that was cut short. */
   lasts?: boolean | ((args: Args, trace: Trace) => boolean);
-  /** True for a negative check, which an agent that does nothing rightly passes. By default, true for a budget. */
+  /** True for a negative check, which passes with no work by design. The default is true for budgets. */
   forbids?: boolean | ((args: Args) => boolean);
   description: string;
   /** The first is the one that `Name: value` sets. */
@@ -56,20 +56,20 @@ type Definition<Own extends TProperties> = Omit<Evaluator<Static<TObject<Own>>>,
   parameters: Own;
 };
 
-/** Types an evaluator's arguments by its schema, and adds the one that all of them take. */
+/** Infers an evaluator's argument types from its schema, and adds the common `evaluation_name` parameter. */
 export function defineEvaluator<Own extends TProperties>(definition: Definition<Own>): Evaluator {
   const evaluation_name = Type.Optional(Type.String({ description: "A label for this check in reports." }));
   const parameters = Type.Object({ ...definition.parameters, evaluation_name }, CLOSED);
   return { ...definition, parameters } as Evaluator;
 }
 
-/** Gives a `defineEvaluator` for those that share a group and need the same evidence. */
+/** Returns a `defineEvaluator` with the group and the needed evidence filled in. */
 export function definerOf(group: Group, needs: Evidence) {
   return <Own extends TProperties>(name: string, rest: Omit<Definition<Own>, "name" | "group" | "needs">) =>
     defineEvaluator({ ...rest, name, group, needs: [needs] });
 }
 
-/** A trial that was cut short has no answer, or only the start of one, and fails every check of it. */
+/** Wraps a check of the answer, so that it fails if the answer is missing or was cut short. */
 export function onAnswer<Args>(
   evaluate: (args: Args, answer: string, context: CheckContext) => Verdict | Promise<Verdict>,
 ): Evaluator<Args>["evaluate"] {
@@ -89,7 +89,7 @@ export function forbids({ forbids, group }: Evaluator, args: Check["args"]): boo
   return typeof forbids === "function" ? forbids(args) : forbids ?? group === "budget";
 }
 
-/** A reason that reads the same either way, such as a count and its limit, is given only once. */
+/** `reason` is used for both outcomes unless `reasonIfFailed` is given. */
 export function verdict(passed: boolean, reason: string, reasonIfFailed: string = reason): Verdict {
   return passed ? { status: "pass", reason } : { status: "fail", reason: reasonIfFailed };
 }

@@ -8,7 +8,7 @@ import { definerOf, flag, listOf, quote, SearchText, verdict } from "./evaluator
 import { contains, matches, type TextKind } from "./text.ts";
 
 const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;
-/** A failed command is shown by the end of its output, which is where the cause usually is. */
+/** How many characters of a failed command's output are shown, from the end, where the cause usually is. */
 const OUTPUT_SHOWN = 250;
 const PATHS_SHOWN = 5;
 
@@ -20,17 +20,17 @@ export function pathProblem({ path }: { path: string }): string | undefined {
   return scratchPath(path) === undefined ? "Give a path inside the scratch folder." : undefined;
 }
 
-/** Finds the first file at `glob` that passes `test`. If there is none, `why` may give the cause. */
+/** Finds the first file matching `glob` that passes `test`. `problem` says why there was no text to test. */
 function search(trace: Trace, glob: string, test: (text: string, kind: TextKind) => boolean) {
   const files = contentsOf(trace, filesMatching(trace, glob));
   const found = files.find(({ path, text }) =>
     text !== undefined && test(text, PROSE.test(path) ? "prose" : "code")
   );
-  const why = files.length === 0 ? `there is no file ${glob}` : files.length === 1 && files[0]!.problem;
-  return { file: found?.path, why };
+  if (files.length === 0) return { problem: `there is no file ${glob}` };
+  return { file: found?.path, problem: files.length === 1 ? files[0]!.problem : undefined };
 }
 
-function firstOf(items: string[]): string {
+function shortList(items: string[]): string {
   return listOf(items.slice(0, PATHS_SHOWN)) + (items.length > PATHS_SHOWN ? " and more" : "");
 }
 
@@ -42,14 +42,14 @@ export const FILES = [
     files: ({ path }) => [path],
     evaluate({ path, text, case_sensitive = false }, { trace }) {
       if (text === undefined) {
-        // The trace has a link that leads to no file as an empty file with no text.
-        const isDeadLink = (name: string): boolean =>
+        // The trace stores a broken symlink as an empty, opaque file.
+        const isBrokenSymlink = (name: string): boolean =>
           trace.files.some((file) => file.path === name && file.isOpaque && file.size === 0);
-        const file = filesMatching(trace, path).find((name) => !isDeadLink(name));
+        const file = filesMatching(trace, path).find((name) => !isBrokenSymlink(name));
         return verdict(file !== undefined, `${file} exists`, `there is no file ${path}`);
       }
-      const { file, why } = search(trace, path, (all, kind) => contains(all, text, case_sensitive, kind));
-      const missing = why || `${path} does not contain ${quote(text)}`;
+      const { file, problem } = search(trace, path, (all, kind) => contains(all, text, case_sensitive, kind));
+      const missing = problem ?? `${path} does not contain ${quote(text)}`;
       return verdict(file !== undefined, `${file} contains ${quote(text)}`, missing);
     },
   }),
@@ -59,14 +59,18 @@ export const FILES = [
     problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
     files: ({ path }) => [path],
     evaluate({ path, pattern, case_sensitive }, { trace }) {
-      const { file, why } = search(trace, path, (all, kind) => matches(all, pattern, case_sensitive, kind));
-      const missing = why || `${path} does not match /${pattern}/`;
+      const { file, problem } = search(
+        trace,
+        path,
+        (all, kind) => matches(all, pattern, case_sensitive, kind),
+      );
+      const missing = problem ?? `${path} does not match /${pattern}/`;
       return verdict(file !== undefined, `${file} matches /${pattern}/`, missing);
     },
   }),
   defineFileCheck("FileUnchanged", {
     forbids: true,
-    description: "What the path or glob names is as it was when the first turn began.",
+    description: "Nothing that matches the path or glob has changed since the first turn began.",
     parameters: { path },
     problem: pathProblem,
     evaluate({ path }, { trace }) {
@@ -75,7 +79,7 @@ export const FILES = [
       const touched = named.filter(({ path: found, change }) =>
         change !== "unchanged" && !(change === "created" && isByProduct(found) && !isByProduct(path))
       ).map(({ path, change }) => `${path} was ${change}`);
-      if (touched.length > 0) return verdict(false, firstOf(touched));
+      if (touched.length > 0) return verdict(false, shortList(touched));
       const existed = named.some(({ change }) => change === "unchanged");
       return verdict(existed, `${path} is unchanged`, `the case starts with no ${path}`);
     },
@@ -87,7 +91,7 @@ export const FILES = [
     problem: pathProblem,
     evaluate({ path }, { trace }) {
       const found = pathsMatching(trace, path).filter(({ change }) => change !== "deleted");
-      const listed = firstOf(found.map(({ path }) => path));
+      const listed = shortList(found.map(({ path }) => path));
       return verdict(found.length === 0, `there is no ${path}`, `${listed} should not exist`);
     },
   }),

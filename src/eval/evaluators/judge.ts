@@ -1,4 +1,4 @@
-/** The checks in which a model, the judge, gives the verdict, and what it is shown. Nothing shown is shortened. */
+/** The checks that a judge model decides, and the evidence that it is shown, which is never truncated. */
 import { type Static, type TObject, Type } from "@sinclair/typebox";
 import { ModelError } from "../../model/model.ts";
 import { formatBytes } from "../../support/files.ts";
@@ -43,7 +43,7 @@ const SHARED = {
 };
 
 function filesShown(args: SharedArgs, trace: Trace): ShownFiles {
-  // A judge who is not shown a file cannot find fault with it.
+  // Files that the agent wrote are shown by default, or the judge would miss mistakes in them.
   const wroteFiles = trace.paths ? writtenFiles(trace.paths).length > 0 : trace.files.length > 0;
   const isWanted = args.include_files ?? (args.include_transcript || wroteFiles);
   if (!isWanted || !trace.observed.includes("files")) return [];
@@ -65,11 +65,11 @@ function filesShown(args: SharedArgs, trace: Trace): ShownFiles {
 
 function describeCall({ name, arguments: args, ok, result }: Call, files: ShownFiles): string {
   // The text of a file that the judge is shown anyway is left out, so that it does not fill the window twice.
-  const once = (key: string, value: unknown): unknown => {
-    const file = key === "content" && files.find(({ text }) => text === value);
+  const replacer = (key: string, value: unknown): unknown => {
+    const file = key === "content" ? files.find(({ text }) => text === value) : undefined;
     return file ? `(the text of ${file.path}, under "files")` : value;
   };
-  return `${name} ${JSON.stringify(args, once)} ${ok ? "gave" : "failed"}: ${result}`;
+  return `${name} ${JSON.stringify(args, replacer)} ${ok ? "gave" : "failed"}: ${result}`;
 }
 
 /** The conversation and its calls in the order they happened, without the answer, which has a field of its own. */
@@ -84,7 +84,7 @@ function describeActions({ transcript, calls, answer }: Trace, files: ShownFiles
   return [...lines, ...unlisted.map((call) => describeCall(call, files))].join("\n").toWellFormed() || "none";
 }
 
-/** Adds to the question what `args` include, and asks the judge. */
+/** Adds the evidence that the `include_*` arguments ask for, and sends the question to the judge. */
 async function ask(asked: Question, args: SharedArgs, context: CheckContext): Promise<Ruling> {
   const { testCase, testCase: { expectedOutput }, trace } = context;
   const files = filesShown(args, trace);
@@ -138,7 +138,8 @@ export const JUDGED = [
       const rubrics: [string, string][] = typeof questions === "string"
         ? [[quote(questions), `The answer to this question is yes: ${questions}`]]
         : Object.entries(questions);
-      const [met, unmet]: [string[], string[]] = [[], []];
+      const met: string[] = [];
+      const unmet: string[] = [];
       // Each question is a call of its own, so that no verdict sways another.
       for (const [name, rubric] of rubrics) {
         const { pass, reason } = await ask({ rubric, answer }, args, context);

@@ -2,7 +2,7 @@ import MarkdownIt, { type Token } from "markdown-it";
 
 // Indented text and HTML blocks are read as paragraphs, since a reader sees their words all the same.
 const parser = new MarkdownIt("commonmark").enable("strikethrough").disable(["code", "html_block"]);
-// A link to a file is a link too.
+// By default the parser does not treat file: URLs as links.
 parser.validateLink = () => true;
 
 function textOf({ type, content, children, info, markup }: Token): string {
@@ -14,6 +14,6 @@ function textOf({ type, content, children, info, markup }: Token): string {
 
 /** The words that a reader of the rendered text sees. Lists and headings keep their marks, which patterns look for. */
 export function rendered(markdown: string): string {
-  // In 2*3*4, the stars multiply.
+  // Stars between digits, as in 2*3*4, are escaped so that they are not read as emphasis.
   return parser.parse(markdown.replace(/(?<=\d)\*(?=\d)/g, "\\*"), {}).map(textOf).join("").trimEnd();
 }

@@ -17,7 +17,7 @@ function parseJsonReply(text: string, parse: (json: string) => unknown = JSON.pa
   return parseJson(json) === undefined ? undefined : parse(json);
 }
 
-/** A YAML block ends its text with a line break, which would let a forbidden phrase through. */
+/** A YAML block ends in a line break, which would keep a forbidden phrase from matching. */
 function withoutFinalLineBreak(text: string): string {
   return text.replace(/(?<=\S)\n$/, "");
 }
@@ -27,8 +27,8 @@ async function asRendered(answer: string): Promise<string> {
   return /[*_`~[<>&\\]/.test(answer) ? (await import("./markdown.ts")).rendered(answer) : answer;
 }
 
-/** A pattern with an anchor or an exclusion asks for a form, which the answer must have as it was written. */
-const ASKS_FOR_FORM = /[$^]|\\[AZz]|\(\?<?!/;
+/** A pattern with an anchor or a negative lookaround tests formatting, so the raw answer has to match it. */
+const TESTS_FORMATTING = /[$^]|\\[AZz]|\(\?<?!/;
 
 async function search(answer: string, text: string, caseSensitive = false, wanted = true) {
   const sought = wanted ? text : withoutFinalLineBreak(text);
@@ -74,7 +74,7 @@ export const RESPONSE = [
     evaluate: onAnswer(async ({ pattern, case_sensitive, negate = false }, answer) => {
       const sought = negate ? withoutFinalLineBreak(pattern) : pattern;
       const found = matches(answer, sought, case_sensitive) ||
-        ((negate || !ASKS_FOR_FORM.test(pattern)) &&
+        ((negate || !TESTS_FORMATTING.test(pattern)) &&
           matches(await asRendered(answer), allowingLineBreaks(sought), case_sensitive));
       return verdict(found !== negate, `the answer ${found ? "matches" : "does not match"} /${pattern}/`);
     }),
@@ -134,7 +134,9 @@ export const RESPONSE = [
     problem({ schema }) {
       try {
         // Some mistakes in a schema show only once it is used, as an exception.
-        return schemaMistake(schema) ?? void schemaProblems(schema, {});
+        const mistake = schemaMistake(schema);
+        if (mistake === undefined) schemaProblems(schema, {});
+        return mistake;
       } catch (error) {
         return messageOf(error);
       }

@@ -49,7 +49,8 @@ export const SKILLS = [
     description: "Exactly these skills were loaded. What they require need not be listed.",
     parameters: { skill_names: Type.Union([Type.Array(Type.String()), Type.String()]) },
     evaluate({ skill_names }, { trace }) {
-      const [expected, loaded] = [[skill_names].flat(), loadedSkills(trace)];
+      const expected = [skill_names].flat();
+      const loaded = loadedSkills(trace);
       const isExact = expected.every((name) => loaded.includes(name)) &&
         chosenSkills(trace).every((name) => expected.includes(name));
       return verdict(isExact, `expected ${listOf(expected)}; loaded ${listOf(loaded)}`);

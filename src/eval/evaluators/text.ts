@@ -1,4 +1,4 @@
-/** Looks for a text or a pattern, in such a way that text which reads the same matches the same. */
+/** Searches for a text or a pattern, ignoring differences that a reader would not notice. */
 import { compile, literal, TOKEN } from "../../support/pattern.ts";
 import { withinTime } from "../../support/time.ts";
 
@@ -21,7 +21,7 @@ export function plainForm(text: string): string {
     .replace(/[\u2010-\u2013\u2212]/g, "-");
 }
 
-/** A check for a curly quote or a zero-width space alone means that very character. */
+/** A search for punctuation alone, such as a curly quote, is exact, since normalising would replace it. */
 function isPunctuation(text: string): boolean {
   return !/[\p{L}\p{N}\p{So}]/u.test(text);
 }
@@ -36,7 +36,7 @@ export function contains(text: string, needle: string, caseSensitive: boolean, k
   return searched.includes(wanted) || (kind === "prose" && searched.replace(/\s+/g, " ").includes(wanted));
 }
 
-/** Undefined if the pattern is about the very characters that the plain form replaces. */
+/** Normalises a pattern like `plainForm`. Returns undefined if it looks for characters that would be replaced. */
 function patternForPlainForm(pattern: string): string | undefined {
   const classes = pattern.match(TOKEN)?.filter((token) => token[0] === "[").join("") ?? "";
   if (/\\[ux]|\{ASCII\}/.test(pattern) || isPunctuation(pattern) || plainForm(classes) !== classes) return;

@@ -28,7 +28,7 @@ function whyNoCall(trace: Trace, tool: string): string {
   return `${ownName(tool)} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
 }
 
-/** What is left of `items` once each of `others` has cancelled one. */
+/** Removes one occurrence from `items` for each of `others`. */
 function without(items: string[], others: string[]): string[] {
   const left = [...items];
   for (const other of others) if (left.includes(other)) left.splice(left.indexOf(other), 1);

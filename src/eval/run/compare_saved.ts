@@ -40,7 +40,7 @@ export function pairSaved(
   return pairCases(runs, (item) => wanted.has(keyOf(item)));
 }
 
-/** A case with no name of its own is known by its prompt, if the report has it. */
+/** An unnamed case is identified by its prompt, if the report has it. */
 function keyOf({ dataset, name, prompt }: CaseName): string {
   return caseKey({ dataset, name: isPositional(name) && prompt ? prompt : name });
 }

@@ -1,4 +1,4 @@
-/** What can be asked of an eval, and which of those things do not go together. */
+/** The options of an eval, and the checks for those that conflict. */
 import type { WantedDatasets } from "../../project/datasets.ts";
 import { InputError } from "../../support/errors.ts";
 import { option, type OptionName } from "../../support/options.ts";
@@ -13,7 +13,7 @@ import type { TrialOptions } from "./evaluate.ts";
 /** One agent to test. */
 export interface Variant {
   /**
-   * "agent" for our own loop, the name of another agent, the command that starts one, or a program's own solver.
+   * "agent" for our own loop, the name of another agent, the command that starts one, or a custom solver.
    * The default is our loop or, in a replay, every runtime that was recorded.
    */
   runtime?: "agent" | RuntimeReplayOptions["runtime"] | Solver;
@@ -39,7 +39,7 @@ export interface RunConfig
   extends WantedDatasets, Pick<LoadOptions, "filter" | "evaluators">, AgentConfig, TrialOptions, GateOptions {
   /** The file in which each result is saved as it comes. By default, a new one in the agent's home folder. */
   log?: string;
-  /** A log whose results are kept where they still hold. `true` finds the last log of the same config. */
+  /** A log whose results are reused if still valid. `true` finds the last log with the same config. */
   resume?: string | boolean;
   /** The files to which the caller will write reports. They may not replace an input, and the agent cannot read them. */
   outputs?: string[];
@@ -53,7 +53,7 @@ export interface RunConfig
   /** Runs nothing, and compares these logs or JSON reports with the first. */
   compare?: string[];
 
-  /** Hears which cases `since` has kept, before they run. */
+  /** Called with the cases that `since` kept, before they run. */
   onNarrowed?: (since: Since) => void;
   /**
    * Gives the commands that reports suggest, to run a case again or to record it. In a replay, `recorded` is what
@@ -69,11 +69,11 @@ const NEEDS_AN_AGENT: Key[] = [...SHAPES_TRIALS, "record", "replay", "resume", "
 const NEEDS_GRADING: Key[] = [...NEEDS_AN_AGENT, "regrade", "judgeModel", "log", "price", "maxCost"];
 const CHOOSES_CASES: Key[] = ["dataset", "skill", "filter"];
 
-/** Whoever sets an option takes a pass to cover it, so an option that would be ignored is an error. */
+/** An option that would be ignored is an error, since the user would assume that it had been applied. */
 export function refuseIgnoredOptions(config: RunConfig): void {
   function isSet(key: Key): boolean {
     if (key === "variants") return config.variants?.some(({ runtime, model }) => runtime ?? model) ?? false;
-    // Only `selectionOnly` asks for something by being false.
+    // `false` means unset, except for `selectionOnly`, where it overrides the default.
     return config[key] !== undefined && (config[key] !== false || key === "selectionOnly");
   }
   const ignoredWith: [Key, Key[]][] = [
@@ -83,8 +83,8 @@ export function refuseIgnoredOptions(config: RunConfig): void {
     ["replay", ["record"]],
   ];
   for (const [mode, keys] of ignoredWith) {
-    const ignored = isSet(mode) && keys.find(isSet);
-    if (ignored) {
+    const ignored = keys.find(isSet);
+    if (isSet(mode) && ignored) {
       throw new InputError(`${option(ignored)} has no effect with ${option(mode)}. Leave one of them out.`);
     }
   }

@@ -13,7 +13,7 @@ import { type EvalOptions, settingsOf, type TrialOptions } from "./evaluate.ts";
 import { planRun } from "./plan.ts";
 import { evaluateVariants } from "./variants.ts";
 
-/** The answers of an agent that does no work, by what it does instead. */
+/** The answers of agents that do no work. Each key completes "it passes by …". */
 const NO_WORK: Record<string, (testCase: Case) => string> = {
   "doing nothing": () => "",
   "repeating the prompt": ({ turns }) => turns.at(-1)!,
@@ -62,7 +62,7 @@ function whyImpossible(trial: Trial, idle: HeldResult, isSetUp: boolean): string
   const { testCase, evaluators, catalogue: { registry } } = trial;
   for (const [at, { evaluator, args }] of testCase.checks.entries()) {
     const check = idle.checks[at]!;
-    // The idle agent gives every kind of evidence and touches no file, so no other agent would do better.
+    // The idle agent reports all evidence and changes no file, so no real agent could do better on these checks.
     if (isUndecided(check) || (evaluator === "FileUnchanged" && check.status === "fail" && isSetUp)) {
       return `${evaluator} can never pass: ${check.reason}`;
     }
@@ -78,7 +78,7 @@ function assess(trial: Trial, results: HeldResult[], allowCommands?: boolean): D
   const { dataset, evaluators, testCase } = trial;
   const { name, checks, unfilled, setup } = testCase;
   const isSetUp = allowCommands || !setup;
-  // An agent that does nothing rightly passes a negative check, so only the others count here.
+  // Negative checks are meant to pass with no work, so only the others count here.
   const positiveChecks = (result: HeldResult): CheckResult[] =>
     result.checks.filter(({ evaluator }, at) => !forbids(evaluators.get(evaluator)!, checks[at]!.args));
   // A check that needs a judge or a command ends in an error here, and so counts as one that could fail.

@@ -1,4 +1,4 @@
-/** Runs the trials of one solver, side by side and within the cost limit, and logs each result. */
+/** Runs one solver's trials concurrently and within the cost limit, and logs each result. */
 import { setImmediate } from "node:timers/promises";
 import type { Model } from "../../model/model.ts";
 import { requireSandbox } from "../../process/sandbox/sandbox.ts";
@@ -27,10 +27,10 @@ import { Budget, type CostStop, Throttle, watchModel } from "./limits.ts";
 import { commandsOf, planRun } from "./plan.ts";
 
 const DEFAULT_CONCURRENCY = 4;
-/** A run with no network to wait for must still let the event loop turn, or Ctrl-C would not be heard. */
+/** A run that never waits for I/O must still yield to the event loop, or Ctrl-C would not be handled. */
 const YIELD_EVERY_MS = 50;
 
-/** How trials are run and followed, wherever their cases and their solver come from. */
+/** Options and callbacks for running trials, whatever the cases and the solver. */
 export interface TrialOptions {
   /** By default, the model under test. */
   judgeModel?: string;
@@ -52,7 +52,7 @@ export interface TrialOptions {
   onStart?: (trials: { kept: number; left: number; isResumed: boolean }) => void | Promise<void>;
   onResult?: (result: TrialResult) => void;
   onNotice?: (message: string) => void;
-  /** Is called even if the run was stopped. */
+  /** Called even if the run was stopped early. */
   onEnd?: (run: Evaluation) => void;
 }
 
@@ -75,7 +75,7 @@ export interface EvalOptions extends TrialOptions {
   joinsLog?: boolean;
   /** If the log cannot be written, the run goes on with a notice. */
   isLogOptional?: boolean;
-  /** A log whose results are kept where they still hold. */
+  /** A log whose results are reused if still valid. */
   resume?: string;
 }
 
@@ -136,7 +136,7 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
     try {
       trials.push(savedIn ? log!.append(result) : held(result));
     } catch (error) {
-      // A full disk must not cost the report of a run that has been paid for.
+      // The run goes on, so that a full disk does not lose results that have been paid for.
       savedIn = undefined;
       trials.push(held(result));
       options.onNotice?.(`Further results are not saved in ${displayPath(log!.file)}: ${messageOf(error)}`);
@@ -150,7 +150,8 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
 
 /** A dataset may come with somebody else's skill, so its commands run only if the user allows them. */
 function refuseCommands(trials: Trial[], solver: Solver): void {
-  for (const trial of doesWork(solver) ? trials : []) {
+  if (!doesWork(solver)) return;
+  for (const trial of trials) {
     const checks = solver.observes.has("files") ? commandsOf(trial) : [];
     const [command] = [...trial.testCase.setup ?? [], ...checks.map(({ command }) => command)];
     if (command !== undefined) throw commandRefused(trial.testCase.name, trial.dataset, command);
@@ -158,15 +159,15 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
 }
 
 export function commandRefused(name: string, dataset: string, command: string): InputError {
-  const [allow, confine] = [option("allowCommands"), option("grants.sandbox")];
   return new InputError(
     `Nothing was run. The case ${name} of ${dataset} runs ${JSON.stringify(command)}. ` +
-      `If you trust this dataset, pass ${allow}. To confine it, pass ${confine}.`,
+      `If you trust this dataset, pass ${option("allowCommands")}. ` +
+      `To confine it, pass ${option("grants.sandbox")}.`,
   );
 }
 
 function openLog(run: Run, { log, joinsLog, isLogOptional, onNotice }: EvalOptions): ResultLog | undefined {
-  // A file that is there must be a log, so that a mistyped name cannot destroy something else.
+  // An existing file must be a log, so that a mistyped name cannot overwrite something else.
   if (log !== undefined && statOrNothing(log)?.size) requireLog(log);
   try {
     return log === undefined ? undefined : new ResultLog(log, run, joinsLog);

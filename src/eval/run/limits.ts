@@ -1,4 +1,4 @@
-/** What holds a run back: its cost limit, a provider's rate limits, and a provider that keeps failing. */
+/** Limits on a run: its budget, a provider's rate limits, and a circuit breaker for a failing provider. */
 import PQueue from "p-queue";
 import { runsLocally } from "../../model/config.ts";
 import { type CallOptions, ModelError, type ModelErrorKind, type Usage } from "../../model/model.ts";
@@ -9,8 +9,8 @@ import type { Price, WatchableModel } from "../solvers/solver.ts";
 /** Rate limits that come within this time of each other are one burst, and slow the run down only once. */
 const BURST_MS = 1_000;
 
-/** After this many faults in a row, every later try would end the same way. Other kinds concern one request. */
-const MOST_FAULTS: Partial<Record<ModelErrorKind, number>> = {
+/** How many errors in a row count as an outage. Kinds that are not listed affect only one request. */
+const OUTAGE_THRESHOLDS: Partial<Record<ModelErrorKind, number>> = {
   auth: 3,
   billing: 3,
   unknown_model: 3,
@@ -85,12 +85,12 @@ export class Throttle extends PQueue {
 
 /** Counts the failures in a row of one model or runtime. */
 export class Outage<Fault extends { kind: string }> {
-  /** Once this is set, nothing more should be tried. */
+  /** The error that confirmed the outage. Once it is set, no more calls should be made. */
   lasting?: Fault;
   #count = 0;
 
   failed(fault: Fault): void {
-    const most = MOST_FAULTS[fault.kind as ModelErrorKind];
+    const most = OUTAGE_THRESHOLDS[fault.kind as ModelErrorKind];
     if (most && ++this.#count >= most) this.lasting ??= fault;
   }
 
@@ -102,7 +102,7 @@ export class Outage<Fault extends { kind: string }> {
 
 /**
  * Wraps a model so that its calls are charged to the budget, its rate limits slow the throttle, and it is no longer
- * called once an outage lasts. `timeout` is the seconds that a turn has.
+ * called during an outage. `timeout` is the time limit of a turn, in seconds.
  */
 export function watchModel<M extends WatchableModel>(
   model: M,
@@ -112,14 +112,14 @@ export function watchModel<M extends WatchableModel>(
 ): M {
   const outage = new Outage<ModelError>();
 
-  async function watched<T>(call: (heard: () => void) => Promise<T>, signal?: AbortSignal): Promise<T> {
+  async function watched<T>(call: (onProgress: () => void) => Promise<T>, signal?: AbortSignal): Promise<T> {
     if (outage.lasting) throw outage.lasting;
-    let heardAt = performance.now();
+    let lastProgressAt = performance.now();
     try {
-      return await call(() => heardAt = performance.now());
+      return await call(() => lastProgressAt = performance.now());
     } catch (caught) {
       // If the provider was silent for most of a turn that ran out of time, the skill is not to blame.
-      const hasStalled = signal?.aborted && performance.now() - heardAt > timeout * 1000 / 2;
+      const hasStalled = signal?.aborted && performance.now() - lastProgressAt > timeout * 1000 / 2;
       const error = hasStalled ? stalled(model.name, timeout) : caught;
       if (error instanceof ModelError && error.kind === "rate_limit") throttle?.rateLimited();
       if (error instanceof ModelError) outage.failed(error);
@@ -128,13 +128,13 @@ export function watchModel<M extends WatchableModel>(
   }
 
   async function complete(request: never, options: CallOptions = {}) {
-    const reply = await watched((heard) =>
+    const reply = await watched((onProgress) =>
       model.complete(request, {
         ...options,
-        onProgress: heard,
-        // A program's own model may report only its text.
+        onProgress,
+        // A custom model may call only `onText`, so that counts as progress too.
         onText(text) {
-          heard();
+          onProgress();
           options.onText?.(text);
         },
         onRetry(error, waitMs) {

@@ -21,7 +21,7 @@ function isReport(file: string): boolean {
 /** No output may replace one of `files`, or a file in `folders` that is not an earlier report. */
 function protect(outputs: string[], files: string[], folders: string[]): void {
   for (const [at, output] of outputs.entries()) {
-    // A link counts both where it lies and where it leads.
+    // For a symlink, both its own location and its target are checked.
     const places = [realPath(resolve(output)), realPath(dirname(resolve(output)))];
     const holdsIt = (folder: string): boolean =>
       places.some((place) => isInside(realPath(resolve(folder)), place));

@@ -22,7 +22,6 @@ export interface Plan {
   trials: Trial[];
 }
 
-/** What a catalogue's skills hold. */
 interface Inventory {
   skills: SkillFacts[];
   /** What every description, body and reference would take together. */
@@ -52,7 +51,7 @@ function inventoryOf({ registry }: Catalogue, hashOfFile: FileHasher, { runtime 
   };
 }
 
-/** Without skills, only checks of the response can fairly be met. */
+/** A baseline runs without skills, so it keeps only the checks of the response. */
 function baselineOf(testCase: Case, evaluators: Suite["evaluators"]): Case | undefined {
   const checks = testCase.checks.filter(({ evaluator }) => evaluators.get(evaluator)!.group === "response");
   return checks.length > 0 ? { ...testCase, checks } : undefined;
@@ -78,32 +77,18 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
       const caseHash = hashOfInputs(testCase, hashOfFile);
       const fingerprint = hashOf([caseHash, checks, expectedOutput, inventories.get(catalogue)!.hash]);
       const selectionOnly = settings.selectionOnly ?? isTrigger;
-      return {
-        dataset,
-        testCase,
-        id,
-        catalogue,
-        evaluators,
-        selectionOnly,
-        fingerprint,
-        caseHash,
-        hashOfFile,
-      };
+      const hashes = { fingerprint, caseHash, hashOfFile };
+      return { dataset, testCase, id, catalogue, evaluators, selectionOnly, ...hashes };
     })
   );
-  const cases = all
-    .map(({ dataset, testCase }, position) => ({
-      dataset,
-      name: testCase.name,
-      position,
-      prompt: promptOf(testCase),
-    }))
-    .filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+  const cases = all.map(({ dataset, testCase }, position) => (
+    { dataset, name: testCase.name, position, prompt: promptOf(testCase) }
+  )).filter(({ position }) => !shard || position % shard.count === shard.index - 1);
 
   const noSkills = catalogueOf(createRegistry([]));
   const trials = cases.flatMap(({ position }) => {
     const { testCase, evaluators, selectionOnly } = all[position]!;
-    const baselineCase = settings.baseline && !selectionOnly && baselineOf(testCase, evaluators);
+    const baselineCase = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
     return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
       const trial = { ...all[position]!, attempt: index + 1, baseline: false };
       return baselineCase
@@ -114,13 +99,14 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
 
   const { provider, model, judgeModel = null, select, repeat, baseline, runtime } = settings;
   const skills = [...inventories.values()].flatMap((inventory) => inventory.skills);
+  const modelSelect = runtime ? "runtime" : select;
   const header: RunHeader = {
     version: LOG_VERSION,
     runtime,
     provider,
     model,
     judge_model: judgeModel,
-    select: model === null ? "router" : runtime ? "runtime" : select,
+    select: model === null ? "router" : modelSelect,
     repeat,
     baseline,
     settings: hashOf(settings),

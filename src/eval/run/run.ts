@@ -31,7 +31,7 @@ export interface EvalResult {
   reports: Report[];
   /** The results behind each report. */
   runs: Run[];
-  /** It is there with `compare`, or if two variants have the same runtime. */
+  /** Present with `compare`, or if two variants have the same runtime. */
   comparison?: Comparison;
   dryRun?: DryRun;
   /** For a dry run, which cases `since` kept. A report holds its own. */
@@ -52,7 +52,7 @@ export async function runEval(
   using locks = new DisposableStack();
   let result: EvalResult;
   if (config.compare) result = await compareSaved(config.compare, config, settings);
-  else if (config.dryRun) result = await tryCases(config, settings);
+  else if (config.dryRun) result = await runDry(config, settings);
   else if (config.merge) result = conclude(mergeLogs(config.merge), config);
   else result = conclude(await runVariants(config, settings, locks), config);
   await whileLocked?.(result);
@@ -101,7 +101,7 @@ function allPassed(decisions: Decision[]): boolean {
   return decisions.every(({ outcome }) => outcome === "passed");
 }
 
-/** Each run is held to the gate by itself, even where the runs are compared. */
+/** Each run must pass the gate on its own, even when the runs are compared. */
 function conclude(runs: Run[], config: RunConfig): EvalResult {
   const reports = runs.map(buildReport);
   const decisions = reports.map(({ cases, since }) =>
@@ -126,7 +126,7 @@ async function compareSaved(files: string[], config: RunConfig, settings: Settin
   return { passed: allPassed(decisions), decisions, reports: [], runs: [], comparison: compareRuns(pairing) };
 }
 
-async function tryCases(config: RunConfig, settings: Settings): Promise<EvalResult> {
+async function runDry(config: RunConfig, settings: Settings): Promise<EvalResult> {
   const { suites, since } = await loadSuites(config, settings);
   const grants = { ...NO_GRANTS, ...config.grants };
   const datasets = withCatalogues(suites, settings);

@@ -35,7 +35,7 @@ function isSolver(runtime: Runtime): runtime is Solver {
   return typeof runtime === "object" && "solve" in runtime;
 }
 
-/** The name that it has in reports, logs and recordings. */
+/** The runtime's name in reports, logs and recordings. */
 export function runtimeNameOf(runtime: Runtime): string {
   if (isSolver(runtime)) return runtime.settings?.runtime ?? OWN_RUNTIME;
   return typeof runtime === "string" ? runtime : COMMAND_RUNTIME;
@@ -58,7 +58,7 @@ export function withChosenModel(settings: Settings, config: AgentConfig): Settin
   return model === undefined ? settings : { ...settings, overrides: { ...settings.overrides, model } };
 }
 
-/** Makes one model for each name, so that the agent and its judge share what is learnt of it. */
+/** Caches one model for each name, so that the agent and its judge share its profile. */
 function modelsAt(provider: ProviderConfig): (name: string) => Model {
   const models = new Map<string, Model>();
   return (written) => {
@@ -69,7 +69,7 @@ function modelsAt(provider: ProviderConfig): (name: string) => Model {
   };
 }
 
-/** Gives a solver for each saved run. Its judge is the one that it had, unless that was at another provider. */
+/** Gives a solver for each saved run. A run keeps its original judge unless the provider has changed. */
 export async function openRegraders(saved: Run[], config: RunConfig, settings: Settings): Promise<Solvers> {
   const provider = await findProvider(settings);
   return {
@@ -97,9 +97,10 @@ export async function openSolvers(
   const { warn } = settings.listener;
   const variants = listVariants(config);
   const own = variants.filter(({ runtime }) => runtime === OWN_RUNTIME);
-  const [hasOwn, hasOthers] = [own.length > 0, own.length < variants.length];
-  for (const name of hasOthers ? loopOnlyOptions(config) : []) {
-    warn(`${option(name)} has no effect on another runtime.`);
+  const hasOwn = own.length > 0;
+  const hasOthers = own.length < variants.length;
+  if (hasOthers) {
+    for (const name of loopOnlyOptions(config)) warn(`${option(name)} has no effect on another runtime.`);
   }
 
   // Traces hold nothing open until a task has ended, so a failure below needs no clean-up.
@@ -109,7 +110,7 @@ export async function openSolvers(
     (replay === undefined
       ? await findServers(settings, mcpConfig)
       : readMcpConfig(mcpConfig, undefined, settings.workingFolder));
-  // Whoever names a model must not get the router's score because a key went missing.
+  // If a model was named, a missing key is an error. Falling back to the router would give a misleading score.
   const needsModel = own.some(({ model }) => (model ?? record ?? namedModel(settings)) !== undefined);
   const provider = replay === undefined && (hasOwn || needsJudge)
     ? await (needsModel ? requireProvider : findProvider)(settings)
@@ -181,7 +182,7 @@ function otherSolver(
 ): Solver {
   if (isSolver(runtime)) {
     if ((record ?? replay) === undefined) return runtime;
-    throw new InputError(`${runtime.name} is a program's own solver, so it cannot be recorded or replayed.`);
+    throw new InputError(`${runtime.name} is a custom solver, so it cannot be recorded or replayed.`);
   }
   const { scripts, commands, hosts, sandbox, env: passed } = { ...NO_GRANTS, ...config.grants };
   const grants = { scripts, commands, hosts, sandbox, env: passed };

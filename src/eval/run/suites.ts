@@ -28,13 +28,8 @@ function readSuites(config: RunConfig, project: Project): LoadedSuite[] {
   const { filter, evaluators, outputs } = config;
   const { sources, skill } = findDatasets(project, config);
   const { workingFolder, listener } = project;
-  const suites = loadDatasets(sources, {
-    skill,
-    filter,
-    evaluators,
-    workingFolder,
-    onNotice: listener?.warn,
-  });
+  const onNotice = listener?.warn;
+  const suites = loadDatasets(sources, { skill, filter, evaluators, workingFolder, onNotice });
   if (outputs) protectDatasets(outputs, sources, suites.flatMap(({ dataset }) => dataset.cases));
   return suites;
 }

@@ -19,13 +19,13 @@ export type ReadyVariant = Pick<EvalOptions, "solver"> & Partial<EvalOptions>;
 export interface VariantOptions
   extends Omit<EvalOptions, "solver" | "resume" | "joinsLog" | "isLogOptional"> {
   variants: ReadyVariant[];
-  /** A log whose results are kept where they still hold. `true` means `log`, or the last default log. */
+  /** A log whose results are reused if still valid. `true` means `log`, or else the last default log. */
   resume?: string | boolean;
-  /** Where results go without `log`. `key` is what tells this command from others with the same settings. */
+  /** Where results go if `log` is not set. `key` distinguishes commands that have the same settings. */
   defaultLog?: { folder: string; key: unknown[] };
 }
 
-/** Runs that each have a runtime of their own share a log and a report. Any others are compared. */
+/** True if every run has a different runtime. Such runs share a log and a report, and others are compared. */
 export function areSideBySide(runs: { runtime?: unknown }[]): boolean {
   return new Set(runs.map(({ runtime }) => runtime)).size === runs.length;
 }
@@ -40,7 +40,7 @@ export async function evaluateVariants(
   const { variants, resume: _, ...shared } = options;
   const all = variants.map((variant) => settingsOf({ ...shared, ...variant }));
   const sharedLog = areSideBySide(all) ? chooseLog(all, options, locks) : undefined;
-  // With their names in each header, a merge can tell that one of them never ran.
+  // Each header lists all the runtimes, so that a merge can detect one that never ran.
   const runtimes = sharedLog && all.length > 1 ? all.map(({ runtime = OWN_RUNTIME }) => runtime) : undefined;
   const runs: Evaluation[] = [];
   let maxCost = shared.maxCost ?? Infinity;
@@ -82,15 +82,15 @@ function defaultLogOf(runs: EvalSettings[], options: VariantOptions): string | u
   if (typeof resume === "string") return resume;
   const { folder, key } = defaultLog;
   const ending = `-${hashOf([...key, ...runs.map(hashOf), shard])}.jsonl`;
-  const last = resume && logsIn(folder).findLast((file) => file.endsWith(ending));
+  const last = resume ? logsIn(folder).findLast((file) => file.endsWith(ending)) : undefined;
   if (last) return last;
-  // Where each variant has a log of its own, the later ones may not have started.
+  // If each variant has its own log, a missing one is no error, as that variant may not have started.
   if (resume && runs.length === variants.length) {
     throw new InputError(
       `No saved run has these datasets and settings. Repeat the whole command with ${option("resume")}.`,
     );
   }
-  makeRoomIn(folder);
+  pruneLogs(folder);
   // The process id keeps apart two runs that start in the same millisecond.
   const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-") + `.${Deno.pid}`;
   return join(folder, stamp + ending);
@@ -104,7 +104,7 @@ function logsIn(folder: string): string[] {
 }
 
 /** Deletes the oldest logs. The log of a run that is still going stays, however old it is. */
-function makeRoomIn(folder: string): void {
+function pruneLogs(folder: string): void {
   try {
     Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
     for (const old of logsIn(folder).slice(0, -LOGS_KEPT)) {

@@ -19,7 +19,7 @@ import { listVariants, runtimeNameOf } from "../run/solvers.ts";
 import { isPositional } from "../trial/identity.ts";
 import { skillEffects, type WhyRun } from "./skill_effects.ts";
 
-/** The project's files that shape every case. An AGENTS.md is not one: a case sees it only among its own files. */
+/** The project files that affect every case. AGENTS.md is left out, as a case sees it only as a fixture. */
 function configurationOf(folder: string, config: RunConfig): string[] {
   const { mcpConfig = [] } = config;
   const ofServers = readMcpConfig(mcpConfig, undefined, folder).files;
@@ -37,7 +37,7 @@ function recordingFolders(config: RunConfig): string[] {
   return names.map((name) => followLinks(runtimeFolder(root!, name === OWN_RUNTIME ? undefined : name)));
 }
 
-/** What makes a case the same case: all but its place in the file, and what only describes it. */
+/** A key for comparing two versions of a case. It ignores the case's position and metadata. */
 function contentOf({ name, id: _, metadata: __, ...rest }: Case): string {
   return JSON.stringify([isPositional(name) ? "" : name, rest]).replaceAll("\\r\\n", "\\n");
 }
@@ -49,14 +49,14 @@ function editedCases(suite: LoadedSuite, text: string | undefined, { workingFold
   const read = (options: ReadOptions) =>
     readDataset(file, registry, { evaluators, workingFolder, ...options }).dataset;
   const now = read({});
-  // Recordings and results go by the dataset's name, so all cases of a renamed one are new.
+  // Recordings and results are keyed by dataset name, so every case of a renamed dataset is new.
   if (read({ text }).name !== now.name) return cases;
-  // Trigger queries that name no skill were given theirs by the user.
+  // If the file names no skill, the user named it, so the old version is read with the same one.
   const before = new Set(read({ text, skill: now.skill ? undefined : skill }).cases.map(contentOf));
   return cases.filter((item) => !before.has(contentOf(item)));
 }
 
-/** Every dataset stays, if need be with no case, so that the agent still cannot read it. */
+/** A dataset with no affected case is still returned, so that its file stays hidden from the agent. */
 export async function narrowSince(
   suites: LoadedSuite[],
   project: Project,
@@ -68,7 +68,7 @@ export async function narrowSince(
   const recordings = recordingFolders(config);
   const manifests = recordings.map((folder) => join(folder, MANIFEST));
   const before = await changes.textsBefore([...datasetFiles, ...manifests]);
-  // A new manifest does not count. It comes with the first recorded trials, which make their own cases run.
+  // A new manifest is ignored. It is added with the first recorded trials, whose cases run anyway.
   const shared = configurationOf(project.workingFolder, config).find((file) => changes.has(file)) ??
     manifests.find((file) => before.has(file));
   // The files of a case's trials differ only after the first dot of their names.
@@ -81,7 +81,6 @@ export async function narrowSince(
     effects.set(registry, await skillEffects(registry, changed.at(-1)!));
   }
 
-  /** Why a case has to run, if it has to. */
   async function whyRun(item: Case, suite: LoadedSuite, edited: Set<Case>): Promise<string | undefined> {
     if (shared) return `${displayPath(shared)} changed`;
     if (edited.has(item)) return "the case is new or changed";

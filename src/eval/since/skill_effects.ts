@@ -13,9 +13,9 @@ import type { Inputs } from "../trial/record.ts";
 
 /** How many of the router's best matches count as close. */
 const CLOSEST = 3;
-/** The least share of the best score that keeps a skill in the running for a prompt. */
+/** A skill competes for a prompt if it scores at least this fraction of the best score. */
 const CONTENDER_SHARE = 1 / 3;
-/** The same for a neighbour, where the best score is a skill's own on its own description. */
+/** The fraction is lower for neighbours, since the best score is then a skill matching its own description. */
 const NEIGHBOUR_SHARE = 0.1;
 
 async function closest({ router }: Catalogue, text: string, count: number, share: number): Promise<string[]> {
@@ -23,7 +23,7 @@ async function closest({ router }: Catalogue, text: string, count: number, share
   return matches.filter(({ score }) => score >= matches[0]!.score * share).map(({ skill }) => skill.name);
 }
 
-/** By name, the skills whose cases all have to run, each with the first reason that was found. */
+/** Maps each skill whose cases must all run to the first reason found. */
 async function affectedSkills(changed: ChangedSkills, catalogues: Catalogue[]): Promise<Map<string, string>> {
   const { edited, listingChanges } = changed;
   const reasons = new Map([...edited].map((name) => [name, listingChanges.get(name) ?? `${name} changed`]));
@@ -37,8 +37,14 @@ async function affectedSkills(changed: ChangedSkills, catalogues: Catalogue[]): 
   // A skill whose description changed may take requests from those that are like it, or lose some to them.
   for (const catalogue of catalogues) {
     for (const { name, description, whenToUse = "" } of catalogue.registry.skills) {
-      const [change, listing] = [listingChanges.get(name), `${name} ${description} ${whenToUse}`];
-      const near = change ? await closest(catalogue, listing, CLOSEST + 1, NEIGHBOUR_SHARE) : [];
+      const change = listingChanges.get(name);
+      if (!change) continue;
+      const near = await closest(
+        catalogue,
+        `${name} ${description} ${whenToUse}`,
+        CLOSEST + 1,
+        NEIGHBOUR_SHARE,
+      );
       for (const other of near) add(other, `${change}, and ${other} is its neighbour`);
     }
   }
@@ -63,7 +69,7 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
     const named = checks.flatMap(skillsNamedBy);
     const positive = checks.filter(({ evaluator, args }) => !forbids(evaluators.get(evaluator)!, args));
     const wanted = [...dataset.skill ? [dataset.skill] : [], ...positive.flatMap(skillsNamedBy)];
-    // A case that wants no skill is a test of those that it forbids.
+    // If a case expects no skill, it tests the skills that it forbids.
     const tested = wanted.length > 0 ? wanted : named;
     const why = tested.map((name) => affected.get(name)).find(Boolean) ?? listingChangeAmong(named) ??
       await whyByRanking(turns, now, "ranks") ?? await whyByRanking(turns, before, "ranked");
@@ -73,7 +79,8 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
   }
 
   async function whyByRanking(turns: string[], catalogue: Catalogue, verb: string) {
-    for (const prompt of listingChanges.size > 0 ? turns : []) {
+    if (listingChanges.size === 0) return undefined;
+    for (const prompt of turns) {
       const rivals = await closest(catalogue, prompt, CLOSEST, CONTENDER_SHARE);
       const chosen = await catalogue.router.choose(prompt);
       const change = listingChangeAmong(chosen ? [...rivals, chosen.name] : rivals);
@@ -81,7 +88,7 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
     }
   }
 
-  /** A recording knows which skills the case really met. */
+  /** A recording shows which skills the case actually used. */
   async function whyByRecording({ turns }: Case, inputs: Inputs) {
     const sawDescription = (name: string): boolean => restsOn(inputs, name, "description");
     const sawFrontMatter = (name: string): boolean => restsOn(inputs, name, "front matter");
@@ -89,9 +96,11 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
       restsOn(inputs, name, "content") || (frontMatterEdited.has(name) && sawFrontMatter(name)) ||
       (listingChanges.has(name) && sawDescription(name))
     );
-    if (used) return `${listingChanges.get(used) ?? `${used} changed`}, and the case's recording rests on it`;
+    if (used) {
+      return `${listingChanges.get(used) ?? `${used} changed`}, and the case's recording depends on it`;
+    }
     if ("searches" in inputs) {
-      return "a skill changed, and the case's recording rests on a search of them all";
+      return "a skill changed, and the case's recording depends on a search of all skills";
     }
 
     const [names, namesBefore] = [invocableNames(now), invocableNames(before)];
@@ -107,7 +116,8 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
   return async (item, suite, trials) => {
     if (edited.size === 0) return undefined;
     let why = await whyByChecks(item, suite);
-    for (const inputs of why ? [] : trials) why ??= await whyByRecording(item, inputs);
+    if (why) return why;
+    for (const inputs of trials) why ??= await whyByRecording(item, inputs);
     return why;
   };
 }
@@ -117,7 +127,7 @@ function invocableNames(catalogue: Catalogue): Set<string> {
 }
 
 /**
- * The names that the router's ranking would put before a model, or load unasked. It covers every way to select,
+ * The skills that the router would show to a model or load automatically. Every selection mode is covered,
  * since a recording's inputs do not say what kind of model made it.
  */
 async function rankingsFor(turns: string[], catalogue: Catalogue, withShortlist: boolean): Promise<string> {

@@ -1,4 +1,4 @@
-/** Sets runs beside each other: case by case to compare them, or as one report for several runtimes. */
+/** Compares runs case by case, or combines the runs of several runtimes into one report. */
 import { type Static, Type } from "@sinclair/typebox";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { caseKey, CheckResult, Since, Stage, Status } from "../log/result.ts";
@@ -60,7 +60,7 @@ export interface Comparison {
     label: string;
     change: Difference | null;
   })[];
-  /** How many cases are not compared, since the changes that a run was narrowed to cannot affect them. */
+  /** How many cases are not compared because `since` found them unaffected. */
   left_out: number;
   /** A case has one result for each run, which is null if the run lacks it. Its name and prompt are the latest. */
   cases: {
@@ -150,28 +150,27 @@ export function compareRuns({ runs, rows, leftOut }: Pairing): Comparison {
   };
 }
 
-/** Stands for a case that a run lacks. It counts as skipped if it was removed, and as not run if the run is a shard. */
+/** A placeholder for a case that a run lacks. It counts as skipped, or as not run if the run is a shard. */
 function absentCase(name: string, isShard: boolean): GatedCase {
-  const [runs, reason] = [countStatuses([]), "the run lacks it"];
   return {
     name,
     status: "skipped",
     stage: null,
-    reason,
+    reason: "the run lacks it",
     checks: [],
-    runs,
+    runs: countStatuses([]),
     pass_rate: null,
     not_run: Number(isShard),
   };
 }
 
-/** Each run must be complete, and counts as failed where a case did worse than in the first. */
+/** Applies the gate to each run. A case counts as a failure only if it did worse than in the first run. */
 export function decideComparison({ runs, rows }: Pairing, options: DecideOptions): Decision[] {
   return runs.map(({ report: { shard } }, index) => {
     const worse = new Set<GatedCase>();
     const cases = rows.flatMap((row) => {
       const [first, own] = [row[0], row[index]];
-      // A case that the first run lacks is new, and is no fault, unless this run is only a shard.
+      // A case that is also missing from the first run is ignored, unless this run is a shard.
       if (!own) return first || shard ? absentCase(row.find(Boolean)!.name, Boolean(shard)) : [];
       // If the first run decided a check, skipping it could hide a regression, even if the user asked for the skip.
       const skipsMore = first && countStatuses(first.checks).skipped < countStatuses(own.checks).skipped;

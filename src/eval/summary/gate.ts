@@ -1,4 +1,4 @@
-/** Decides whether a run is green. Live runs, replays, merges and comparisons all end here. */
+/** Decides whether a run passes. Live runs, replays, merges and comparisons all use this gate. */
 import { isUndecided } from "../log/result.ts";
 import { type CaseReport, hasFailed } from "./report.ts";
 import { mean } from "./statistics.ts";
@@ -24,7 +24,7 @@ export interface DecideOptions extends GateOptions {
   isFailure?: (item: GatedCase) => boolean;
 }
 
-/** The first of these that applies is the outcome, and only `passed` is green. */
+/** The outcome is the first of these that applies. */
 type Outcome = "error" | "not_run" | "nothing_checked" | "skipped" | "below_rate" | "failed" | "passed";
 
 export interface Decision {
@@ -45,7 +45,8 @@ export function whyUnchecked({ checks, status, reason, runs }: GatedCase): strin
 
 /** A stale case has no rate, but a check of it that was graded and failed still counts. */
 function rateOf(item: GatedCase): number[] {
-  return item.pass_rate !== null ? [item.pass_rate] : hasFailed(item) ? [0] : [];
+  if (item.pass_rate !== null) return [item.pass_rate];
+  return hasFailed(item) ? [0] : [];
 }
 
 /** `cases` are all that were asked for. A run is green only if each of them ran and each check was decided. */
@@ -65,10 +66,10 @@ export function decide(cases: GatedCase[], options: DecideOptions = {}): Decisio
     ? !options.mayBeEmpty
     : !cases.some((item) => wasChecked(item) || isExcused(item));
   if (isNothingChecked) return { outcome: "nothing_checked", cases };
-  const skipped = failOnSkip && found("skipped", (item) => whyUnchecked(item) !== undefined);
-  if (skipped) return skipped;
+  const skipped = found("skipped", (item) => whyUnchecked(item) !== undefined);
+  if (failOnSkip && skipped) return skipped;
   if (minPassRate === undefined) return found("failed", isFailure) ?? { outcome: "passed", cases: [], rate };
-  // A mean of fractions can fall a hair short of the rate that it equals.
+  // The tolerance allows for floating-point error in the mean.
   const isMet = rate === undefined ? cases.every(isExcused) : rate >= minPassRate - 1e-9;
   return { outcome: isMet ? "passed" : "below_rate", cases: [], rate };
 }

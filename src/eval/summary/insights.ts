@@ -4,7 +4,7 @@ import type { HeldResult, RunHeader } from "../log/result.ts";
 import type { Disclosure } from "../trial/trace.ts";
 import { mean } from "./statistics.ts";
 
-/** How often a skill was loaded as expected, expected but not loaded, and loaded against the checks. */
+/** How often a skill was loaded as expected, expected but not loaded, and loaded when it should not be. */
 type Choices = Record<"right" | "missed" | "wrong", number>;
 
 export interface Insights {

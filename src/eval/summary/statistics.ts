@@ -22,7 +22,8 @@ export function chanceOfGains(better: number, worse: number): number {
   const changes = better + worse;
   let tail = 0;
   // This works in logarithms, because 2 ** -changes underflows with more than a thousand changes.
-  for (let k = 0, logChance = -changes * Math.LN2; k <= worse; k++) {
+  let logChance = -changes * Math.LN2;
+  for (let k = 0; k <= worse; k++) {
     tail += Math.exp(logChance);
     logChance += Math.log((changes - k) / (k + 1));
   }

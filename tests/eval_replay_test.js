@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { PROJECT, skillText } from "./support/cli.js";
 import { call, evalJson, load } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
-import { NOON, steps, textBelow, tideProject } from "./support/tide_project.js";
+import { NOON, steps, textBelow, tideDataset, tideProject } from "./support/tide_project.js";
 
 const POSIX = { ignore: Deno.build.os === "windows" };
 const SCRIPT = "skills/tides/scripts/tide.sh";
@@ -277,4 +277,35 @@ Deno.test("a new file makes a case stale only if the model would be told of it",
   assert.equal((await replay()).status, "pass");
   space.write({ "skills/tides/references/moon.md": "Full." });
   assert.equal((await replay()).stale.why, "the skill tides changed");
+});
+
+Deno.test("an edit to a duration that a skill's file states is stale", async () => {
+  const file = "skills/tides/references/ports.md";
+  using space = tideProject(undefined, { [file]: "Wait 500 ms." });
+  const read = call("read_skill_file", { skill_name: "tides", file_path: "references/ports.md" });
+  const replay = await record(space, steps(load("tides"), read, "At noon."));
+  edit(space, file, "500", "9");
+  assert.match((await replay()).reason, /- Wait 500 ms.\n\+ Wait 9 ms./);
+});
+
+Deno.test("a trial that ended once its selection was known cannot pass a new negative check", async () => {
+  const loaded = { SkillWasLoaded: "tides" };
+  using space = tideProject({ a: [loaded] }, { "skills/moon/SKILL.md": skillText("moon", "The moon.") });
+  await using provider = scriptedProvider(steps(load("tides"), load("moon"), "At noon."));
+  const statusOf = async (...flags) =>
+    (await evalJson(space, ["--selection-only", ...flags], { env: provider.env })).cases.a.status;
+  assert.equal(await statusOf("--record", "rec", "--log", "run.jsonl"), "pass");
+  assert.equal(await statusOf("--replay", "rec"), "pass");
+  space.write(tideDataset({ a: [loaded, { SkillNotLoaded: "moon" }] }));
+  assert.equal(await statusOf("--replay", "rec"), "error");
+  assert.equal((await evalJson(space, ["--regrade", "run.jsonl"])).cases.a.status, "error");
+  assert.equal(await statusOf("--record", "rec"), "fail");
+});
+
+Deno.test("a skill that was refused to the model is stale once it would load", async () => {
+  using space = tideProject({ a: [{ SkillNotLoaded: "tides" }] });
+  edit(space, "skills/tides/SKILL.md", "name: tides", "name: tides\nrequires_skills: [moon]");
+  const replay = await record(space, steps(load("tides"), "I cannot."));
+  edit(space, "skills/tides/SKILL.md", "\nrequires_skills: [moon]", "");
+  assert.equal((await replay()).stale.why, "how the skill tides runs changed");
 });

@@ -189,3 +189,44 @@ Deno.test("a span's content is masked", async () => {
   assert.match(bodies.join(), /Oslo/);
   assert.doesNotMatch(bodies.join(), new RegExp(`${SECRET}|made-up`));
 });
+
+Deno.test("a command that found a secret in a file still fails when the file is masked", POSIX, async () => {
+  using space = tideProject({ a: [{ CommandSucceeds: "! grep -q Zq7 out.txt" }] });
+  let content = `https://tides.test/?api_key=${SECRET}`;
+  await using provider = scriptedProvider(
+    steps(() => call("write_file", { path: "out.txt", content }), "Done."),
+  );
+  const statusOf = async (flag) =>
+    (await evalJson(space, ["--allow", "commands", flag, "rec"], { env: provider.env })).cases.a.status;
+  assert.deepEqual([await statusOf("--record"), await statusOf("--replay")], ["fail", "fail"]);
+  content = "https://tides.test/";
+  assert.deepEqual([await statusOf("--record"), await statusOf("--replay")], ["pass", "pass"]);
+});
+
+Deno.test(
+  "a secret is masked in the names of a runtime's files, and in a file before its label",
+  POSIX,
+  async () => {
+    const command = `echo ${SECRET} > a.txt; echo API_KEY=${SECRET} > b.txt; touch ${SECRET}.txt; echo noon`;
+    using space = tideProject({ a: [NOON, { FileContains: { path: "a.txt", text: SECRET } }] }, {
+      "agent.sh": command,
+    });
+    const flags = ["--runtime-command", `sh "${space.path("agent.sh")}"`];
+    assert.equal((await evalJson(space, [...flags, "--record", "rec", "--log", "run.jsonl"])).code, 0);
+    assert.doesNotMatch(textBelow(space, "rec", "run.jsonl"), /Zq7/);
+    assert.equal((await evalJson(space, [...flags, "--replay", "rec"])).code, 0);
+  },
+);
+
+Deno.test("a secret is masked where a long result is cut through it", POSIX, async () => {
+  using space = tideProject();
+  const print = (indent) =>
+    call("run_command", { command: `printf %${indent}s; for n in $(seq 9000); do printf "$TIDE_KEY"; done` });
+  await using provider = scriptedProvider(steps(print(1), print(8), "At noon."));
+  const run = (flag) =>
+    evalJson(space, ["--allow", "commands", "--env", "TIDE_KEY", flag, "rec"], {
+      env: { ...provider.env, TIDE_KEY: SECRET },
+    });
+  assert.deepEqual([(await run("--record")).code, (await run("--replay")).code], [0, 0]);
+  assert.doesNotMatch(textBelow(space, "rec"), /Zq7vK2|Tb4LpR/);
+});

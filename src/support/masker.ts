@@ -16,6 +16,8 @@ const HARMLESS_VALUE = /^(.{0,5}|[a-z]{0,9})$/;
 const MAX_SECRETS = 1000;
 /** Shorter fragments of a secret are not masked, because they reveal little and occur in ordinary words. */
 const SHORTEST_PIECE = 6;
+/** An ellipsis, or the note with which a tool cuts a long result. */
+const CUT_MARK = /(\n?…|\n\[Cut\b.{0,200}\]\n?)/;
 
 /** A placeholder is safe in a URL, so a replayed tool that is given one asks for exactly what was recorded. */
 export function placeholder(name: string): string {
@@ -155,15 +157,12 @@ export class Masker {
     this.#maskKnown = undefined;
   }
 
-  /** Text that was cut to fit, and marked with an ellipsis, may end or start inside a secret. */
+  /** Text that was cut to fit may end or start inside a secret. */
   #maskPieces(text: string): string {
-    if (!text.includes("…")) return text;
+    const parts = text.split(CUT_MARK);
+    if (parts.length === 1) return text;
     const secrets = [...this.#masks].filter(([, mask]) => mask.startsWith(MASK)).map(([secret]) => secret);
-    return text.split("…").map((part, index, parts) => {
-      // The ellipsis may stand on a line of its own.
-      const lineEnd = index < parts.length - 1 && part.endsWith("\n") ? "\n" : "";
-      return secrets.reduce(maskEnds, part.slice(0, part.length - lineEnd.length)) + lineEnd;
-    }).join("…");
+    return parts.map((part, index) => index % 2 === 0 ? secrets.reduce(maskEnds, part) : part).join("");
   }
 }
 

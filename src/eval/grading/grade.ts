@@ -117,8 +117,8 @@ export function noJudge(): never {
 interface GradeOptions {
   signal: AbortSignal;
   judge?: Judge;
-  /** Gives the verdict that a check had before its evidence was masked. */
-  kept?: (key: string) => Verdicts["checks"][string] | undefined;
+  /** The verdicts that checks had before their evidence was masked. */
+  kept?: Verdicts["checks"];
   /** Gives the trace with relative paths in place of the placeholders of ours. */
   relative?: (trace: Trace) => Trace;
 }
@@ -152,8 +152,8 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
 
   async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
     const { args } = check;
-    const stored = !trace.fault && kept?.(checkKey(testCase, check));
-    if (stored && !task.selectionOnly) return verdict(stored.passed, stored.reason);
+    const stored = kept?.[checkKey(testCase, check)];
+    if (stored && !trace.fault && !task.selectionOnly) return verdict(stored.passed, stored.reason);
     const found = unsettled(evaluator, args, trace, task) ??
       await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
     if (found.status !== "pass") return found;

@@ -1,6 +1,5 @@
 /** The verdicts that a trial record keeps: the judge's, and those of checks that cannot be made again on masked text. */
 import { countMasks } from "../../support/masker.ts";
-import type { Case } from "../dataset/dataset.ts";
 import { findRuling, type Judge, type Question } from "../evaluators/ask_judge.ts";
 import { forbids } from "../evaluators/evaluator.ts";
 import type { CheckResult } from "../log/result.ts";
@@ -15,6 +14,8 @@ import { checkKey, needsOf } from "./grade.ts";
 const TIMESTAMP = /(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?/g;
 /** Starts the key of a verdict from a judge that saw written files only among the agent's actions. */
 export const ACTIONS_ONLY = "actions:";
+/** The evidence of a command that failed on files with a secret. In a replay it would find only the mask, and might pass. */
+const MASKED_FILES = "masked_files";
 
 /** A replay writes the files again, at another time of day, so their timestamps are no part of the key. */
 function keysOf({ model, rubric, answer, input, expected, actions, files, scale }: Question) {
@@ -60,11 +61,15 @@ function evidenceIn(trace: Trace, kind: Evidence, named: string[]): unknown {
   return [trace.files.filter(isNamed), trace.paths, trace.commands];
 }
 
-/** Of the evidence that each check reads, by the key of the check. */
-type Hashes = Map<string, string>;
+interface MaskedEvidence {
+  /** Maps the key of a check to a hash of its evidence. */
+  hashes: Map<string, string>;
+  /** Whether the checks ran commands on files that hold a mask. */
+  inFiles: boolean;
+}
 
 /** Finds the checks whose stored evidence holds a mask. They cannot be made again, so their verdicts are kept. */
-export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): Hashes {
+export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): MaskedEvidence {
   const hashes = new Map<string, string>();
   for (const check of task.testCase.checks) {
     const evaluator = task.evaluators.get(check.evaluator)!;
@@ -74,25 +79,43 @@ export function maskedEvidence(trace: Trace, task: Task, scrubber: Scrubber): Ha
     const evidence = scrubber.hide(kinds.map((kind) => evidenceIn(trace, kind, named)));
     if (countMasks(evidence) > 0) hashes.set(checkKey(task.testCase, check), hashOf(evidence));
   }
-  return hashes;
+  return { hashes, inFiles: trace.commands !== undefined && countMasks(scrubber.hide(trace.files)) > 0 };
 }
 
-export function verdictsToKeep(results: CheckResult[], testCase: Case, masked: Hashes): Verdicts["checks"] {
+/** A replay runs the tools again, so a kept verdict holds only if its evidence is still the same. */
+export function validVerdicts(
+  kept: Verdicts["checks"],
+  { hashes, inFiles }: MaskedEvidence,
+): Verdicts["checks"] {
+  const valid = Object.entries(kept)
+    .filter(([key, { evidence }]) => evidence === MASKED_FILES ? inFiles : evidence === hashes.get(key));
+  return Object.fromEntries(valid);
+}
+
+export function verdictsToKeep(
+  results: CheckResult[],
+  task: Task,
+  masked: MaskedEvidence,
+): Verdicts["checks"] {
   const kept: Verdicts["checks"] = {};
-  for (const [at, { status, reason }] of results.entries()) {
-    const key = checkKey(testCase, testCase.checks[at]!);
-    const evidence = (status === "pass" || status === "fail") && masked.get(key);
+  for (const [at, { evaluator, status, reason }] of results.entries()) {
+    if (status !== "pass" && status !== "fail") continue;
+    const key = checkKey(task.testCase, task.testCase.checks[at]!);
+    const mayHaveFoundSecret = status === "fail" && masked.inFiles && task.evaluators.get(evaluator)!.command;
+    const evidence = mayHaveFoundSecret ? MASKED_FILES : masked.hashes.get(key);
     if (evidence) kept[key] = { passed: status === "pass", reason, evidence };
   }
   return kept;
 }
 
-/** Whether the case has a new negative check that only a live run can decide, because its evidence is masked. */
+/** Whether only a live run can decide a check, because it is a new negative check or a failed command on masked evidence. */
 export function needsSecrets({ trace, verdicts }: TrialRecord, { testCase, evaluators }: Task): boolean {
   const maskedKinds = trace.blind_spots?.flatMap(({ hides, about }) => hides === "secret" ? about : []) ?? [];
   return testCase.checks.some((check) => {
     const evaluator = evaluators.get(check.evaluator)!;
-    return forbids(evaluator, check.args) && !verdicts.checks[checkKey(testCase, check)] &&
+    const kept = verdicts.checks[checkKey(testCase, check)];
+    if (kept) return kept.evidence === MASKED_FILES;
+    return forbids(evaluator, check.args) &&
       needsOf(evaluator, check.args).some((kind) => maskedKinds.includes(kind));
   });
 }

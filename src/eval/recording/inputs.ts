@@ -8,6 +8,7 @@ import { filesBelow, linksOut, listSkillFiles } from "../../skill/files.ts";
 import { filesForModel } from "../../tools/offer.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { statOrNothing } from "../../support/files.ts";
+import { isRecord } from "../../support/json.ts";
 import { option, type OptionName } from "../../support/options.ts";
 import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import { callTool } from "../../tools/call.ts";
@@ -71,6 +72,16 @@ export function instructionsInput(skill: Skill, files = filesForModel(listSkillF
   return { [`instructions:${name}`]: hashOf([body.trim(), requiresSkills, tools, hosts, env, files]) };
 }
 
+function loadingInput(skill: Skill, { catalogue }: Task): Inputs {
+  const facts: unknown[] = [skill.requiresSkills, skill.forks, skill.allowedTools, skill.modelInvocable];
+  try {
+    catalogue.registry.withDependencies(skill);
+  } catch {
+    facts.push("unmet requirement");
+  }
+  return { [`loading:${skill.name}`]: hashOf(facts) };
+}
+
 /** `path` may be a link that leads out of the skill, to a file or a folder. */
 export function fileInput(skill: Skill, path: string, { hashOfFile }: Task, isLinkOut = false): Inputs {
   const file = join(skill.folder, path);
@@ -129,9 +140,11 @@ export function skillsNamed(names: string[], { catalogue }: Task): Skill[] {
 export async function loopInputs(task: RunningTask, trace: Trace, effects: Effects): Promise<Inputs> {
   const inputs = [givenInputs(task), { prompts: hashOf(task.testCase.turns) }];
   inputs.push(...await catalogueInputs(task, trace, effects));
-  for (const skill of skillsNamed(loadedSkills(trace), task)) {
-    const { name, requiresSkills, forks, allowedTools, modelInvocable } = skill;
-    inputs.push({ [`loading:${name}`]: hashOf([requiresSkills, forks, allowedTools, modelInvocable]) });
+  // A skill that the model asked for in vain may load today.
+  const refused = trace.calls.filter(({ name, ok }) => !ok && (name === LOAD_SKILL || name === DELEGATE))
+    .flatMap(({ arguments: args }) => isRecord(args) && args.skill_name ? String(args.skill_name) : []);
+  for (const skill of skillsNamed([...loadedSkills(trace), ...refused], task)) {
+    inputs.push(loadingInput(skill, task));
   }
   const ranCode = trace.calls.some(({ name }) => !PLAIN_TOOLS.includes(name) && !name.startsWith("list_"));
   const shown = new Set(effects.steps?.flatMap((step) => "load" in step ? step.load : []));

@@ -39,8 +39,15 @@ export function recordedTools(recorder: Recorder, effects: Effects, send?: typeo
   });
 }
 
-/** Leaves the workspace as the trial did. Gives the first way in which the steps went otherwise, if they did. */
-export async function rerunSteps(record: TrialRecord, task: RunningTask): Promise<Difference | undefined> {
+/**
+ * Leaves the workspace as the trial did, and returns the first difference from the recording, if any.
+ * `isEdited` says whether the case, or a file of a loaded skill, has changed since.
+ */
+export async function rerunSteps(
+  record: TrialRecord,
+  task: RunningTask,
+  isEdited: boolean,
+): Promise<Difference | undefined> {
   const { trace, effects = {} } = record;
   const { catalogue: { registry }, workspace, signal } = task;
   const { restore } = workspace.scrubber;
@@ -95,8 +102,11 @@ export async function rerunSteps(record: TrialRecord, task: RunningTask): Promis
   tools.noteBackgroundFailures(trace);
 
   const periods = [periodOf(workspace.startedAt), ...effects.period ? [effects.period] : []];
-  const mask = (text: string): string =>
-    maskDurations(maskTimestamps(workspace.scrubber.hide(text), periods));
+  function mask(text: string): string {
+    const masked = maskTimestamps(workspace.scrubber.hide(text), periods);
+    // After an edit, a different duration may be the edit itself, as in "Wait 500 ms".
+    return isEdited ? masked : maskDurations(masked);
+  }
   // A later result may label a secret that an earlier one holds, so the results are compared only now.
   return steps.values().map((step, at) => differenceOf(step, taken[at], mask)).find(Boolean);
 }

@@ -6,6 +6,7 @@ import { caseKey, type Run } from "../log/result.ts";
 import { savedResults } from "../log/saved_runs.ts";
 import { identities, promptOf } from "../trial/identity.ts";
 import { EVIDENCE, SELECTION_EVIDENCE } from "../trial/trace.ts";
+import { endedTooEarly } from "./selection_only.ts";
 import type { Solver } from "./solver.ts";
 
 /** Hands out the records of a saved run, so that today's checks grade them. `file` is its log. */
@@ -24,13 +25,12 @@ export function regradeSolver({ header, trials }: Run, file: string): Solver {
     observes: new Set(model === null ? SELECTION_EVIDENCE : EVIDENCE),
     settings: { provider, model, judgeModel, repeat, baseline, regraded, runtime, selectionOnly },
     isTool: provider === null && !runtime ? undefined : isTool,
-    solve(task) {
-      const saved = take(task);
-      if (!saved) {
+    async solve(task) {
+      const record = take(task)?.readRecord();
+      if (!record || await endedTooEarly(task, record.trace)) {
         throw new InputError(`${file} has no run of this case as it is now. Leave out ${option("regrade")}.`);
       }
       // The judge is asked again, since a change of judge is one reason to grade a run anew.
-      const record = saved.readRecord();
       return { ...record, verdicts: { ...record.verdicts, judge: {} } };
     },
   };

@@ -14,6 +14,7 @@ import { EVIDENCE, StaleError } from "../trial/trace.ts";
 import { restoreFiles } from "../workspace/snapshot.ts";
 import { type LoopOptions, loopSettings } from "./loop.ts";
 import { type RuntimeOptions, runtimeSettings } from "./runtime.ts";
+import { endedTooEarly } from "./selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type RunningTask, type Solver } from "./solver.ts";
 
 /** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
@@ -106,7 +107,8 @@ export async function replayTrial(recording: Recording, task: RunningTask): Prom
     requireSame(inputs, runtimeInputs(task, trace, namesIn(inputs, "program")), task);
     restoreFiles(effects?.files, task.workspace);
   } else await replayLoop(record, task);
-  if (record.trace.observed.includes("answer") || task.selectionOnly) return record;
+  if (record.trace.observed.includes("answer")) return record;
+  if (task.selectionOnly && !await endedTooEarly(task, record.trace)) return record;
   throw new StaleError(`the case ${task.testCase.name} was ended once its selection was known`);
 }
 
@@ -119,10 +121,11 @@ async function replayLoop(record: TrialRecord, task: RunningTask): Promise<void>
     task.testCase.checks.some(({ evaluator }) => evaluator === "MaxDuration");
   requireSame(inputs, now, task, needsSameFiles ? [] : ["case", "file"]);
 
-  const difference = !trace.fault && await rerunSteps(record, task);
+  if (trace.fault) return;
+  const edits = describeChanges(inputs, now, task);
+  const difference = await rerunSteps(record, task, edits !== "");
   if (!difference) return;
   const { why, diff } = difference;
-  const edits = describeChanges(inputs, now, task);
   if (edits && edits !== why) throw new StaleError(`${edits}, and ${why}`, diff);
   const advice = "If it differs on every run, mock it: give the case fixed `files`, `env` or `http`.";
   throw new StaleError(why, diff && `${diff}\n${advice}`);

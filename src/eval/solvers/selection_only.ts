@@ -17,7 +17,17 @@ export async function isSelectionKnown(trial: Trial, events: AgentEvent[]): Prom
   return await isSettled(trial, trace);
 }
 
-/** Whether each selection check has a verdict that will last. */
+/** Whether a stored trial was stopped once its selection checks were decided, but today's checks need more of it. */
+export async function endedTooEarly(trial: Trial, trace: Trace): Promise<boolean> {
+  const { observed, answer, limit, fault, select, runtime, transcript } = trace;
+  if (observed.includes("answer") || answer !== null || limit || fault) return false;
+  const turns = transcript.filter(({ kind }) => kind === "user").length;
+  const hadTurnsLeft = select !== null && turns < trial.testCase.turns.length;
+  const couldLoadMore = select === "tools" || runtime !== undefined || hadTurnsLeft;
+  return couldLoadMore && !await isSettled(trial, trace);
+}
+
+/** Whether each selection check has a final verdict. */
 export async function isSettled({ testCase, evaluators }: Trial, trace: Trace): Promise<boolean> {
   const context = { testCase, trace, askJudge: noJudge, isTool: () => true };
   for (const { evaluator: name, args } of testCase.checks) {

@@ -9,7 +9,7 @@ import { removeFolder, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import type { Judge } from "../evaluators/ask_judge.ts";
 import { grade, noJudge } from "../grading/grade.ts";
-import { maskedEvidence, rememberingJudge, verdictsToKeep } from "../grading/verdicts.ts";
+import { maskedEvidence, rememberingJudge, validVerdicts, verdictsToKeep } from "../grading/verdicts.ts";
 import type { RouterResult, TrialResult } from "../log/result.ts";
 import { runtimeFolder } from "../recording/store.ts";
 import { commandsOf } from "../run/plan.ts";
@@ -101,8 +101,7 @@ export class TrialRunner implements Disposable {
     const graded = await grade(task, trace, {
       signal,
       judge: rememberingJudge(remembered, asked, scrubber, judge),
-      // A replay runs the tools again, so a kept verdict holds only if its evidence is still the same.
-      kept: (key) => kept[key]?.evidence === evidence.get(key) ? kept[key] : undefined,
+      kept: validVerdicts(kept, evidence),
       relative: (trace) => mapText(trace, scrubber.relative),
     });
     const stored = withinLogLimits(masked(trace, scrubber));
@@ -116,7 +115,7 @@ export class TrialRunner implements Disposable {
       // A replay's own work is of today's case, even if the case had other files when it was recorded.
       inputs: { ...record.inputs, case: task.caseHash },
       trace: stored,
-      verdicts: { judge: asked, checks: verdictsToKeep(checks, task.testCase, evidence) },
+      verdicts: { judge: asked, checks: verdictsToKeep(checks, task, evidence) },
       timeout: solver.timeout,
     };
   }

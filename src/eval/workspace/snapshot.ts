@@ -77,9 +77,15 @@ type Scratch = { folder: string; scrubber: Scrubber };
 
 /** Undefined if nothing has changed. */
 export function filesLeft(before: Snapshot, { folder, scrubber }: Scratch): LeftFiles | undefined {
-  const entries = changesBetween(before, snapshotOf(folder, before))
-    .filter(({ change }) => change !== "unchanged")
-    .map(({ path, change }) => [path, change === "deleted" ? null : describe(join(folder, path), scrubber)]);
+  const changes = changesBetween(before, snapshotOf(folder, before))
+    .filter(({ change }) => change !== "unchanged");
+  const contents = changes
+    .map(({ path, change }) => change === "deleted" ? null : describe(join(folder, path), scrubber));
+  // The text is masked a second time, because a later file may label a secret that an earlier one holds.
+  const entries = contents.map((file, at) => [
+    scrubber.hide(changes[at]!.path),
+    file?.text ? { ...file, text: scrubber.hide(file.text) } : file,
+  ]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
@@ -95,7 +101,7 @@ function describe(path: string, scrubber: Scrubber): LeftFiles[string] {
 export function restoreFiles(files: LeftFiles = {}, { folder, scrubber }: Scratch): void {
   // What was removed comes first, since a file may have taken the place of a folder.
   for (const [name, file] of Object.entries(files).toSorted(([, a], [, b]) => Number(!!a) - Number(!!b))) {
-    const path = resolve(folder, name);
+    const path = resolve(folder, scrubber.restore(name));
     // A recording may come from anyone.
     if (!isInside(realPath(folder), realPath(dirname(path)))) continue;
     if (file && name.endsWith("/")) Deno.mkdirSync(path, { recursive: true });

@@ -79,7 +79,7 @@ export function diagnose(trial: Trial, trace: Trace, checks: CheckResult[], sele
     return check && { stage, reason: check.reason };
   };
   const selectionFailure = failure("selection", "not_chosen");
-  // A program's own check of selection does not say which skills it expects.
+  // A custom selection check does not say which skills it expects.
   const namesSkills = selection.missed.length + selection.wrong.length > 0;
   if (selectionFailure && namesSkills) return diagnoseSelection(trial.catalogue.registry, trace, selection);
   if (selectionFailure) return cutShort(trace) ?? selectionFailure;

@@ -55,8 +55,8 @@ export function needsOf({ needs }: Evaluator, args: Args): Evidence[] {
   return Array.isArray(needs) ? needs : needs(args);
 }
 
-/** The verdict on a check that looks into one of the trace's blind spots of these kinds, if it does. */
-function unseen(kinds: string[], evaluator: Evaluator, args: Args, trace: Trace): Verdict | undefined {
+/** Skips a check that depends on a blind spot of one of these kinds. */
+function skipIfBlind(kinds: string[], evaluator: Evaluator, args: Args, trace: Trace): Verdict | undefined {
   const topics = [...needsOf(evaluator, args), ...evaluator.tools?.(args) ?? []];
   const spot = trace.blind_spots?.find(({ about, hides }) => {
     const mayHideACall = hides === "absence" && about.some((topic) => BUILT_IN_TOOLS.includes(topic));
@@ -67,19 +67,24 @@ function unseen(kinds: string[], evaluator: Evaluator, args: Args, trace: Trace)
 }
 
 /** The kinds of blind spot that could have made this check pass wrongly. */
-function doubtsOfPass(evaluator: Evaluator, args: Args, trace: Trace): string[] {
+function blindSpotKindsFor(evaluator: Evaluator, args: Args, trace: Trace): string[] {
   const kinds = lasts(evaluator, args, trace) ? [] : ["absence"];
   if (forbids(evaluator, args)) kinds.push("offer", "secret");
   else if (!args.include_failed) kinds.push("success");
   return kinds;
 }
 
-/** The verdict on a check that the trace cannot settle, if it cannot. */
-function unsettled(evaluator: Evaluator, args: Args, trace: Trace, task: Task): Verdict | undefined {
+/** Returns a skip or an error if the trace cannot decide the check. */
+function verdictIfUndecidable(
+  evaluator: Evaluator,
+  args: Args,
+  trace: Trace,
+  task: Task,
+): Verdict | undefined {
   if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
   if (trace.fault) return { status: "error", reason: trace.fault.message };
   const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
-  if (missing === undefined) return unseen(["all"], evaluator, args, trace);
+  if (missing === undefined) return skipIfBlind(["all"], evaluator, args, trace);
   const { selectionOnly, settings: { model, regraded, provider } } = task;
   if (selectionOnly && missing !== "selection") {
     return { status: "skipped", reason: ENDED_EARLY, requested: true };
@@ -91,7 +96,7 @@ function unsettled(evaluator: Evaluator, args: Args, trace: Trace, task: Task): 
   return { status: "skipped", reason };
 }
 
-/** A negative check of the answer holds for all that the user was told. */
+/** A negative check of the answer also applies to everything that the agent said earlier. */
 async function evaluateCheck(evaluator: Evaluator, args: Args, context: CheckContext): Promise<Verdict> {
   const { trace } = context;
   const last = await evaluator.evaluate(args, context);
@@ -147,20 +152,20 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
     },
   };
 
-  // A judge keeps the placeholders of paths, since its recorded verdicts go by them.
+  // A judge keeps the placeholders of paths, since its recorded verdicts are keyed by them.
   const withRelativePaths = { ...context, trace: relative?.(trace) ?? trace };
 
   async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
     const { args } = check;
     const stored = kept?.[checkKey(testCase, check)];
     if (stored && !trace.fault && !task.selectionOnly) return verdict(stored.passed, stored.reason);
-    const found = unsettled(evaluator, args, trace, task) ??
+    const found = verdictIfUndecidable(evaluator, args, trace, task) ??
       await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
     if (found.status !== "pass") return found;
     if (cut && !lasts(evaluator, args, trace)) {
       return verdict(false, `${found.reason} so far, but the case was cut short: ${cut}`);
     }
-    return unseen(doubtsOfPass(evaluator, args, trace), evaluator, args, trace) ?? found;
+    return skipIfBlind(blindSpotKindsFor(evaluator, args, trace), evaluator, args, trace) ?? found;
   }
 
   const checks: CheckResult[] = [];

@@ -17,7 +17,7 @@ function distinct<T>(items: T[], key: (item: T) => string): T[] {
   return [...new Map(items.map((item) => [key(item), item])).values()];
 }
 
-/** Shards that were cut from different lists of cases can leave out a case between them. */
+/** Shards must come from the same list of cases, or else a case could be in none of them. */
 function requireAllShards(runs: SavedRun[]): void {
   const shards = runs.filter(({ header }) => header.shard);
   const sets = Map.groupBy(shards, ({ header }) => `${header.plan} ${header.shard!.count}`);
@@ -25,7 +25,7 @@ function requireAllShards(runs: SavedRun[]): void {
     const [{ file, header: { shard, runtime } }] = set as [SavedRun];
     const byIndex = new Map(set.map(({ header }) => [header.shard!.index, header.cases]));
     const missing = Array.from({ length: shard!.count }, (_, at) => at + 1).find((at) => !byIndex.has(at));
-    // An older log has no hash of its cases, but a case in two shards shows the same.
+    // An older log has no hash of its cases, but a case that is in two shards also shows that the lists differed.
     const cases = [...byIndex.values()].flat();
     const overlaps = distinct(cases, caseKey).length < cases.length;
     const other = overlaps ? set.at(-1) : shards.find(({ header }) => header.shard!.index === missing);

@@ -6,7 +6,7 @@ import { emptyRecord } from "../trial/record.ts";
 import type { Entry, Trace } from "../trial/trace.ts";
 import { type HeldResult, isUndecided, overallStatus, type RunHeader, type TrialResult } from "./result.ts";
 
-// These formats told of the following only in words, so the words are fixed here.
+// These formats stored the following only as messages, so their exact wording is kept here.
 const ENDED_EARLY = "the case was ended once its selection was known";
 const NEEDS_MODEL = "it needs a model";
 const STALE = /The recording is stale: (.*)\. Run again with /s;
@@ -16,7 +16,7 @@ const SEEN_CHARACTERS = 1_500;
 /** The first release passed these wrongly for some answers and calls. */
 const CORRECTED_CHECKS = ["ToolNotCalled", "ResponseNotContains", "ResponseMatches", "IsInstance"];
 
-/** It had its transcript beside its trace, and one hash of its inputs. The first release had only the transcript. */
+/** An older result had its transcript beside its trace, and one hash of its inputs. The first release had only the transcript. */
 type OlderResult = Omit<TrialResult, "inputs" | "trace"> & {
   inputs?: string;
   trace?: Trace;

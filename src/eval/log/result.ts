@@ -64,7 +64,7 @@ const Grade = Type.Object({
   attempt: Type.Integer(),
   /** It ran without skills. */
   baseline: Type.Boolean(),
-  /** Of the case and the skills: `--resume` keeps the result only while this holds. */
+  /** A hash of the case and the skills. `--resume` keeps the result only if it is unchanged. */
   fingerprint: Type.String(),
   status: Status,
   stage: nullable(Stage),
@@ -128,21 +128,21 @@ export const RunHeader = Type.Object({
   select: Type.String(),
   repeat: Type.Integer({ minimum: 1 }),
   baseline: Type.Boolean(),
-  /** Of every setting that changes results. Runs resume and merge only when it is the same. */
+  /** A hash of every setting that changes results. Runs resume and merge only when it is the same. */
   settings: Type.String(),
   shard: nullable(Type.Object({ index: Type.Integer(), count: Type.Integer() })),
-  /** Of the cases of all shards, and their skills. Shards merge only when it is the same. */
+  /** A hash of the cases of all shards, and their skills. Shards merge only when it is the same. */
   plan: Type.Optional(Type.String()),
   /** All the runtimes that share the log, if there are several. */
   runtimes: Type.Optional(Names),
   /** No case of its datasets was left out. */
   whole: Type.Optional(Type.Boolean()),
   selection_only: Type.Optional(Type.Boolean()),
-  /** What the run is to do. */
+  /** The cases that the run planned, whether or not they have results. */
   cases: Type.Array(PlannedCase),
   /** By dataset: its file. */
   files: Type.Optional(Type.Record(Type.String(), Type.String())),
-  /** The words of a command that repeats the run, but for the choice of cases. */
+  /** The arguments of a command that repeats the run, without those that choose the cases. */
   command: Type.Optional(Names),
   /** For a replay: the words of a command that records it anew, and those that filtered its cases. */
   recording: Type.Optional(Type.Object({ command: Names, filter: Names })),

@@ -1,6 +1,6 @@
 /**
- * A run on disk, in JSON lines: the header, then each result as it comes. A kill can tear only the last.
- * The runs of several runtimes follow one another, and the last of a runtime counts.
+ * A run on disk, in JSON lines: the header, then each result as it comes. A kill can truncate only the last line.
+ * The runs of several runtimes follow one another, and only the last run of each counts.
  */
 import { Buffer } from "node:buffer";
 import { appendFileSync, closeSync, openSync } from "node:fs";
@@ -18,7 +18,7 @@ import { migrateResult } from "./older_formats.ts";
 import { type HeldResult, LOG_VERSION, type Run, RunHeader, trialKey, TrialResult } from "./result.ts";
 
 const MAX_LINE_BYTES = 500 * 2 ** 20;
-/** A log holds whole conversations. */
+/** A log is private, because it holds whole conversations. */
 const OWNER_ONLY = 0o600;
 
 /** Where a result lies in a log, and the header that it comes under. */
@@ -93,7 +93,7 @@ export class ResultLog implements Disposable {
   }
 
   *#firstLines({ header, trials }: Run): Generator<Uint8Array> {
-    // The line before may be torn.
+    // The previous line may be truncated, so the header starts a new one.
     const first = Buffer.from(`${this.#size > 0 ? "\n" : ""}${JSON.stringify(header)}\n`);
     this.#size += first.length;
     yield first;
@@ -127,7 +127,7 @@ export function readLog(file: string): Run[] | undefined {
     if (result) section!.results.set(trialKey(result), held(result, place));
     else if (header) sections.set(header.runtime, section = { header, results: new Map() });
     else if (!section) return undefined;
-    // What follows a damaged header is not of the run before it.
+    // The results after a damaged header do not belong to the previous run.
     else if (text.startsWith('{"version"')) section = { ...section, results: new Map() };
     offset += line.length;
   }

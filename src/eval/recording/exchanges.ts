@@ -41,11 +41,11 @@ export class Exchanges {
 
   constructor(private readonly workspace: Workspace) {}
 
-  /** For the end of the trial, since a later result may label a secret that an earlier reply holds. */
+  /** Call this at the end of the trial, since a later result may label a secret that an earlier reply holds. */
   masked(): Pick<Effects, "http" | "completions" | "mcp"> {
     const { hide } = this.workspace.scrubber;
     const mcp = hide(this.#mcp);
-    // A picture's base64 may look like a credential by chance.
+    // Pictures stay unmasked, because base64 may look like a credential by chance.
     mcp?.calls.forEach(({ reply }, at) => reply.pictures = this.#mcp!.calls[at]!.reply.pictures);
     return { http: hide(this.#http), completions: hide(this.#completions), mcp };
   }
@@ -63,8 +63,9 @@ export class Exchanges {
       this.#http.push(exchange);
       try {
         const response = await send(input, init);
-        const [{ status }, bytes, headers] = [response, await readBody(response), [...response.headers]];
-        const kept = Object.fromEntries(headers.filter(([name]) => KEPT_REPLY_HEADERS.test(name)));
+        const { status, headers } = response;
+        const bytes = await readBody(response);
+        const kept = Object.fromEntries([...headers].filter(([name]) => KEPT_REPLY_HEADERS.test(name)));
         const hidden = scrubber.hideInBytes(bytes);
         const body = typeof hidden === "string" ? hidden.split("\n") : hidden.toString("base64");
         exchange.response = { status, headers: scrubber.masker.learn(kept), body };
@@ -99,12 +100,8 @@ export class Exchanges {
         const before = snapshotOf(this.workspace.folder);
         const reply = await source.call(tool, args, signal);
         this.workspace.scrubber.masker.learn(reply.text);
-        traffic.calls.push({
-          name: tool.name,
-          arguments: args,
-          reply,
-          files: filesLeft(before, this.workspace),
-        });
+        const files = filesLeft(before, this.workspace);
+        traffic.calls.push({ name: tool.name, arguments: args, reply, files });
         return reply;
       },
     };
@@ -125,7 +122,7 @@ export class Exchanges {
     };
   }
 
-  /** For the model that serves a skill's `ctx.complete`. */
+  /** Wraps the model behind a skill's `ctx.complete`. */
   recordModel(model: Model): Model {
     const complete: Model["complete"] = async (request, options) => {
       const completion: Completion = { request_hash: this.#hashOf(request) };
@@ -175,7 +172,6 @@ export class Exchanges {
   }
 }
 
-/** A model that gives stored replies. */
 export function storedModel(replyTo: (request: ModelRequest) => ModelReply): Model {
   return {
     provider: "replay",

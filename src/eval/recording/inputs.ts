@@ -20,7 +20,7 @@ import { loadedSkills, StaleError, type Trace } from "../trial/trace.ts";
 
 const SKILL_FILE = "SKILL.md";
 const CHANGES_NAMED = 5;
-/** These, and the tools that only list, read no file of a skill without reporting it. Any other tool may. */
+/** These tools, and those that only list, report every skill file that they read. Any other tool may not. */
 const PLAIN_TOOLS = [LOAD_SKILL, SEARCH_SKILLS, READ_SKILL_FILE, "write_file", "http_get", "http_post"];
 
 /** The settings that shape a trial. Their values are stored as they are, so that a message can give them. */
@@ -47,7 +47,6 @@ export function parseCode(code: string): { kind: string; name: string; skill: st
   return { kind, name, skill, path };
 }
 
-/** The names in the codes of one kind. */
 export function namesIn(inputs: Inputs, kind: string): string[] {
   return Object.keys(inputs).map(parseCode).filter((code) => code.kind === kind).map(({ name }) => name);
 }
@@ -140,7 +139,7 @@ export function skillsNamed(names: string[], { catalogue }: Task): Skill[] {
 export async function loopInputs(task: RunningTask, trace: Trace, effects: Effects): Promise<Inputs> {
   const inputs = [givenInputs(task), { prompts: hashOf(task.testCase.turns) }];
   inputs.push(...await catalogueInputs(task, trace, effects));
-  // A skill that the model asked for in vain may load today.
+  // A skill that failed to load then may load today.
   const refused = trace.calls.filter(({ name, ok }) => !ok && (name === LOAD_SKILL || name === DELEGATE))
     .flatMap(({ arguments: args }) => isRecord(args) && args.skill_name ? String(args.skill_name) : []);
   for (const skill of skillsNamed([...loadedSkills(trace), ...refused], task)) {
@@ -181,8 +180,8 @@ export function runtimeInputs(task: RunningTask, trace: Trace, programs: string[
 
 export type SkillPart = "description" | "front matter" | "content";
 
-/** Whether a trial read that part of a skill. Only another runtime goes by the front matter. */
-export function restsOn(inputs: Inputs, skill: string, part: SkillPart): boolean {
+/** Whether a trial read that part of a skill. Only other runtimes depend on the front matter. */
+export function dependsOn(inputs: Inputs, skill: string, part: SkillPart): boolean {
   const codes = {
     description: [`description:${skill}`],
     "front matter": [`front_matter:${skill}`],
@@ -212,7 +211,7 @@ export function describeChanges(then: Inputs, now: Inputs, task: Task, ignored: 
   const codes = Object.keys({ ...now, ...then })
     .filter((code) => then[code] !== now[code] && !ignored.includes(parseCode(code).kind));
   const isSetting = (code: string): boolean => parseCode(code).kind === "setting";
-  // An input that was added or dropped often just follows from an edit, and then the edit is the news.
+  // An added or dropped input is often a side effect of an edit, so only the edits are reported if there are any.
   const isEdit = (code: string): boolean => code in then && code in now && code !== "catalogue";
   const edited = codes.filter((code) => isSetting(code) || isEdit(code));
   const changes = new Set((edited.length > 0 ? edited : codes).map((code) => {
@@ -220,8 +219,8 @@ export function describeChanges(then: Inputs, now: Inputs, task: Task, ignored: 
       const [before, after] = [then[code] ?? "not given", now[code] ?? "not given"];
       return `${option(parseCode(code).name as OptionName)} was ${before} and is now ${after}`;
     }
-    const change = !(code in then) ? "is new to this case" : code in now ? "changed" : "is no longer used";
-    return `${subjectOf(code, task)} ${change}`;
+    if (!(code in then)) return `${subjectOf(code, task)} is new to this case`;
+    return `${subjectOf(code, task)} ${code in now ? "changed" : "is no longer used"}`;
   }));
   const more = changes.size > CHANGES_NAMED ? [`and ${changes.size - CHANGES_NAMED} more`] : [];
   return [...changes.values().take(CHANGES_NAMED), ...more].join("; ");

@@ -1,4 +1,4 @@
-/** Collects the effects of one trial of our own loop. It sits between the loop and its tools, so it knows no prompt of ours. */
+/** Collects the effects of one trial of our own loop. It wraps the tools, so it does not depend on our prompts. */
 import { isDeepStrictEqual } from "node:util";
 import type { ImagePart } from "../../model/message.ts";
 import { type Model, ModelError } from "../../model/model.ts";
@@ -72,7 +72,7 @@ export class Recorder {
   effects(trace: Trace): Effects {
     const { selectionOnly, catalogue: { registry }, workspace: { scrubber, env, startedAt } } = this.task;
     const traffic = this.exchanges.masked();
-    // What the model never saw cannot have changed its selection, and nothing else of such a trial is graded.
+    // Only the selection is graded in such a trial, and steps that the model never saw cannot have changed it.
     const taken = selectionOnly ? this.steps.slice(0, this.#stepsShown) : this.steps;
     const steps = taken.map((step) => "tool" in step ? pointingAtCall(step, trace.calls) : step);
     const declared = trace.loaded.flatMap(({ skill }) => registry.get(skill).env);
@@ -117,6 +117,7 @@ export class Recorder {
   }
 }
 
+/** Replaces the arguments and result by the index of the call that holds the same, so that they are stored once. */
 function pointingAtCall(step: CallStep, calls: Call[]): CallStep {
   const { arguments: args, result, ...rest } = step;
   const call = calls.findIndex((call) =>

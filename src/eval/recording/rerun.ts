@@ -17,16 +17,16 @@ const MAX_PAUSE_MS = 120_000;
 /** The note with which a tool marks where it cut a long result. */
 const CUT_NOTE = /\n\[(?:Cut|Lines)\b.*\]/;
 const PLACEHOLDER = /REDACTED|\{scratch\}|\{skill:/;
-/** A cut may fall within a path or a secret, whose piece is then not masked. */
+/** This many characters beside a cut are not compared, since the cut may fall within a path or a secret. */
 const NEAR_CUT = 300;
 
 interface Difference {
   why: string;
-  /** Of a tool's result, from what was recorded to what it is now. */
+  /** A diff from the tool's recorded result to its present one. */
   diff?: string;
 }
 
-/** Tools that get recorded replies from servers. They find only the variables that were set when recording. */
+/** Tools that get recorded replies from servers. They see only the variables that were set when recording. */
 export function recordedTools(recorder: Recorder, effects: Effects, send?: typeof fetch): TrialTools {
   const { workspace: { env, scrubber }, settings: { grants } } = recorder.task;
   const unset = scrubber.secretNames.map((name) => [name, undefined]);
@@ -58,7 +58,7 @@ export async function rerunSteps(
   const model = recorder.exchanges.replayModel(effects.completions ?? []);
   const toolboxes = new Map<number | undefined, Toolbox>([[undefined, tools.toolbox]]);
 
-  // A program in the background went on while the model thought, so from its start the replay keeps the recorded pace.
+  // A background program kept running while the model thought, so once one starts the replay keeps the recorded pace.
   let clockOffset: number | undefined;
   async function waitUntil(recordedTime = 0): Promise<void> {
     const ms = clockOffset === undefined ? 0 : recordedTime + clockOffset - Date.now();

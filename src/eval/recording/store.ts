@@ -40,13 +40,12 @@ function readTrial(file: string): TrialRecord | ModelTraffic | string {
   if (value && !RELEASED_VERSIONS.includes(value.version)) {
     return `${file} has format ${value.version}, which no release wrote`;
   }
-  const stored = value?.version === RECORD_VERSION
-    ? Check(TrialRecord, value) && value
-    : readOlderFile(value);
-  return stored || `${file} is damaged`;
+  const damaged = `${file} is damaged`;
+  if (value?.version !== RECORD_VERSION) return readOlderFile(value) ?? damaged;
+  return Check(TrialRecord, value) ? value : damaged;
 }
 
-/** Another runtime has a subfolder of `root`, with a name that no dataset gets. */
+/** Each other runtime has a subfolder of `root`. The `@` keeps its name apart from those of datasets. */
 export function runtimeFolder(root: string, runtime?: string): string {
   return runtime === undefined ? root : join(root, `@${runtime}`);
 }
@@ -63,8 +62,8 @@ function trialFile(stem: string, attempt: number, baseline = false): string {
 /** What each recorded run of a case read, repeats included. A file that cannot be used has no inputs. */
 export function recordedInputs(stem: string): Inputs[] {
   const all: Inputs[] = [];
-  for (let file; statOrNothing(file = trialFile(stem, all.length + 1));) {
-    const stored = readTrial(file);
+  for (let attempt = 1; statOrNothing(trialFile(stem, attempt)); attempt++) {
+    const stored = readTrial(trialFile(stem, attempt));
     all.push(typeof stored === "string" ? {} : stored.inputs);
   }
   return all;
@@ -77,7 +76,7 @@ export class Recording {
     this.folder = runtimeFolder(root, runtime);
   }
 
-  /** Undefined if there are none. A newer format is refused. */
+  /** Returns undefined if there is no readable manifest. Throws if a newer release wrote it. */
   findSettings(): EvalSettings | undefined {
     const file = join(this.folder, MANIFEST);
     const manifest = statOrNothing(file) && parseStored(Manifest, readText(file, MAX_FILE_BYTES), file);

@@ -8,7 +8,7 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { type Case, skillsNamedBy } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { forbids } from "../evaluators/evaluator.ts";
-import { restsOn } from "../recording/inputs.ts";
+import { dependsOn } from "../recording/inputs.ts";
 import type { Inputs } from "../trial/record.ts";
 
 /** How many of the router's best matches count as close. */
@@ -90,10 +90,10 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
 
   /** A recording shows which skills the case actually used. */
   async function whyByRecording({ turns }: Case, inputs: Inputs) {
-    const sawDescription = (name: string): boolean => restsOn(inputs, name, "description");
-    const sawFrontMatter = (name: string): boolean => restsOn(inputs, name, "front matter");
+    const sawDescription = (name: string): boolean => dependsOn(inputs, name, "description");
+    const sawFrontMatter = (name: string): boolean => dependsOn(inputs, name, "front matter");
     const used = [...edited].find((name) =>
-      restsOn(inputs, name, "content") || (frontMatterEdited.has(name) && sawFrontMatter(name)) ||
+      dependsOn(inputs, name, "content") || (frontMatterEdited.has(name) && sawFrontMatter(name)) ||
       (listingChanges.has(name) && sawDescription(name))
     );
     if (used) {

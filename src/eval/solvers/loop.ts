@@ -69,7 +69,7 @@ export async function runLoop(task: RunningTask, options: LoopOptions, recorder?
 
   const tools = new TrialTools(task, recorder, { mcp: options.mcp });
   const selectionKnown = new AbortController();
-  // If the provider is silent until the time is up, the loop reports its own time limit, but the skill is not at fault.
+  // The loop reports a stalled provider as a time limit, but that is the provider's fault and not the skill's.
   let stall: Trace["fault"];
   function noteStall(error: unknown): never {
     if (error instanceof ModelError && error.kind === "broken_stream") stall = faultOf(error);

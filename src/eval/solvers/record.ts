@@ -1,4 +1,4 @@
-/** Runs trials live and stores them for a replay. A trial whose record still holds is replayed instead, at no cost. */
+/** Runs trials live and stores them for a replay. A trial whose record is up to date is replayed instead, at no cost. */
 import { isDeepStrictEqual } from "node:util";
 import { filesNamedBy } from "../../support/paths.ts";
 import { toSeconds } from "../evaluators/budget.ts";
@@ -45,7 +45,7 @@ export function recordRuntimeSolver(folder: string, options: RuntimeOptions): So
 }
 
 function recordingSolver(live: Solver, recording: Recording, run: RecordTrial, toolTimeoutMs?: number) {
-  // Reading the settings first refuses to write over a newer format.
+  // The settings are read first, because that throws if the recording has a newer format.
   const earlier = recording.findSettings();
   const counts = { recorded: 0, kept: 0 };
   const replayed = new WeakMap<Task, TrialRecord | undefined>();
@@ -78,7 +78,7 @@ function recordingSolver(live: Solver, recording: Recording, run: RecordTrial, t
     onGraded(task, result) {
       const kept = replayed.get(task);
       const { stage } = result;
-      // An outage or a mistyped model must not cost a record that was good, nor the settings that it was made with.
+      // An outage or a mistyped model must not overwrite a good record, or the settings that it was made with.
       const hasFailed = stage === "provider" || stage === "runtime" || (kept && stage === "judge");
       const changesSettings = earlier !== undefined && hashOf(earlier) !== hashOf(task.settings);
       if (hasFailed && (recording.find(task) || changesSettings)) return;

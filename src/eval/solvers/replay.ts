@@ -17,7 +17,7 @@ import { type RuntimeOptions, runtimeSettings } from "./runtime.ts";
 import { endedTooEarly } from "./selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type RunningTask, type Solver } from "./solver.ts";
 
-/** Each defaults to what was recorded. Another value makes the recording stale, and says so. */
+/** Each option defaults to what was recorded. Any other value makes the recording stale. */
 export interface ReplayOptions
   extends Pick<LoopOptions, "select" | "listing" | "limits" | "grants" | "toolTimeoutMs" | "mcp"> {
   model?: string;
@@ -60,7 +60,7 @@ export function replaySolver(folder: string, options: ReplayOptions = {}): Solve
   const recorded = requireSettings(recording);
   const { model = recorded.model, toolTimeoutMs } = options;
   const given = loopSettings(options);
-  // With no network and no secrets, hosts, trust and recorded servers cost nothing. Only the user can allow programs.
+  // These grants are safe to take over, as a replay has no network or secrets. Only the user can allow programs.
   const { trust, hosts, mcp } = recorded.grants;
   return replayingSolver(recording, {
     observes: new Set(EVIDENCE),
@@ -96,7 +96,7 @@ export function replayRuntimeSolver(folder: string, options: RuntimeReplayOption
   });
 }
 
-/** Does the work of a recorded trial again in the workspace. Throws a `StaleError` if the trial would now go otherwise. */
+/** Does the work of a recorded trial again in the workspace. Throws a `StaleError` if the trial would now go differently. */
 export async function replayTrial(recording: Recording, task: RunningTask): Promise<TrialRecord> {
   let record = recording.load(task);
   if (!("trace" in record)) {

@@ -71,7 +71,8 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
       if (!runtime.read && task.testCase.turns.length > 1) return { blind_spots: [tooLong] };
       // A runtime's first start may set up a database or renew a login, which fails if two copies do it at once.
       // So the other trials wait until the first one has printed an event.
-      const [earlier, started] = [firstStart, Promise.withResolvers<void>()];
+      const earlier = firstStart;
+      const started = Promise.withResolvers<void>();
       if (runtime.read) firstStart ??= started.promise;
       if (runtime.name !== COMMAND_RUNTIME) version ??= programs.versionOf(program, env, signal);
       await earlier;

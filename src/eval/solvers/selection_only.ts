@@ -6,7 +6,7 @@ import type { Trial } from "./solver.ts";
 
 /**
  * Whether going on could no longer change the verdict of a selection check. A model that loads skills itself may
- * do so at any step, so that it will not load one is known only at the end.
+ * do so at any step, so a negative check passes only at the end.
  */
 export async function isSelectionKnown(trial: Trial, events: AgentEvent[]): Promise<boolean> {
   const trace = traceOf(events);

@@ -26,9 +26,9 @@ export interface Solver {
   timeout?: number;
   /** Whether it has, or could load, such a tool. By default any name may be one. */
   isTool?(name: string, registry: SkillRegistry): boolean;
-  /** Its own files or folders that would give the answers away. */
+  /** Its files or folders that the agent must not read, because they hold the answers. */
   withheld?: string[];
-  /** Values of its own that no log or recording may hold. */
+  /** Values to mask in logs and recordings. */
   secrets?: string[];
   /**
    * Gives a trace, or the whole record of a trial that was stored. What it leaves out of a trace is empty. If it throws,
@@ -39,7 +39,7 @@ export interface Solver {
   summary?(): string;
   /** Takes the place of the run's judge, as in a replay, which must call no model. */
   judgeFor?(task: Task): Judge;
-  /** Told of each trial that it solved, once that is graded and its secrets are masked. */
+  /** Called for each trial that it solved, once the trial is graded and its secrets are masked. */
   onGraded?(task: Task, result: TrialResult): void;
 }
 
@@ -49,7 +49,7 @@ export type Solution = Partial<Trace> | TrialRecord;
 export interface Trial {
   dataset: string;
   testCase: Case;
-  /** What the case goes by from run to run. */
+  /** Identifies the case across runs. */
   id: string;
   /** Empty in a baseline. */
   catalogue: Catalogue;
@@ -60,7 +60,7 @@ export interface Trial {
   selectionOnly: boolean;
   /** The hash of the case, its checks and all skills. */
   fingerprint: string;
-  /** The hash of what the agent meets in the case. */
+  /** The hash of the case's prompts, files, mocks, variables and setup. */
   caseHash: string;
   hashOfFile: FileHasher;
 }
@@ -70,14 +70,13 @@ export interface Task extends Trial {
   settings: EvalSettings;
   /** The same model, but its calls count towards the cost limit, and a rate limit slows the run down. */
   watch<M extends WatchableModel>(model: M): M;
-  /** Counts what a model that cannot be watched has cost. Only a run with a cost limit has it. */
+  /** Adds the cost of a model that `watch` cannot wrap. It is set only in a run with a cost limit. */
   spend?(usage: Usage): void;
   isTool(name: string): boolean;
-  /** Tells the user of something that is no verdict. */
+  /** Shows the user a message that does not affect the verdict. */
   notice(message: string): void;
 }
 
-/** A task with all that is needed to do its work. */
 export interface RunningTask extends Task {
   workspace: Workspace;
   signal: AbortSignal;

@@ -1,4 +1,4 @@
-/** The tools of one trial, live or replayed, and what a check must know of their use that the loop's events do not tell. */
+/** Opens the tools of one trial, live or replayed, and adds to its trace what the loop's events do not report. */
 import { openToolbox, type ToolOptions } from "../../agent/agent.ts";
 import type { AgentEvent } from "../../agent/events.ts";
 import { invocableSkills } from "../../agent/listing.ts";
@@ -16,19 +16,19 @@ import type { RunningTask, Task } from "./solver.ts";
 
 const READING_TOOLS = ["read_file", "search_files", READ_SKILL_FILE];
 
-/** Finding the hosts reads the text of every skill, which each of thousands of trials must not do again. */
+/** This is cached, because finding the hosts reads the text of every skill. */
 const namesHosts = new WeakMap<SkillRegistry, boolean>();
 
 /** Approvals that were remembered on this machine play no part, since a run must be the same everywhere. */
 export class TrialTools {
   readonly toolbox: Toolbox;
   servers?: McpSource;
-  /** How each program failed after its call had returned, and the part of that call's result that tells of it. */
+  /** Failures of background programs. `note` is the text that identifies the program in its call's result. */
   readonly #failures: [note: string, failure: string][] = [];
 
   constructor(private readonly task: RunningTask, recorder: Recorder | undefined, own: ToolOptions) {
     const { testCase: { http, env, files }, settings: { grants }, workspace } = task;
-    // These are read or run before any tool is called.
+    // In these cases the folder is needed before the first tool call.
     if (files.length > 0 || grants.commands || grants.sandbox || own.mcp) workspace.make();
     const given = own.env ?? workspace.env;
     const toolbox = openToolbox(() => task.catalogue.registry, {
@@ -58,7 +58,6 @@ export class TrialTools {
     }
   }
 
-  /** What the events add up to, with what they do not tell. */
   traceOf(events: AgentEvent[], serverTools?: { name: string }[]): Trace {
     const skills = invocableSkills(this.task.catalogue).length;
     const offers = events.filter((event) => event.type === "skills_offered").filter(({ parent }) => !parent);
@@ -67,7 +66,7 @@ export class TrialTools {
       ...traceOf(events),
       shortlist: shown < skills ? { shown, skills } : undefined,
       server_tools: serverTools?.map(({ name }) => name),
-      blind_spots: closedTools(this.task),
+      blind_spots: unavailableTools(this.task),
     };
     this.noteBackgroundFailures(trace);
     noteOtherReads(trace, this.task);
@@ -75,8 +74,8 @@ export class TrialTools {
   }
 }
 
-/** The tools that nothing in this trial could have brought the model, so that it did not call them says nothing. */
-function closedTools({ testCase, catalogue: { registry }, settings: { grants } }: Task): BlindSpot[] {
+/** The tools that the model could not have been offered. A check that they were not called would prove nothing. */
+function unavailableTools({ testCase, catalogue: { registry }, settings: { grants } }: Task): BlindSpot[] {
   if (!namesHosts.has(registry)) {
     namesHosts.set(registry, registry.skills.some((skill) => hostsOfSkill(skill).length > 0));
   }

@@ -8,7 +8,7 @@ export function hashOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
 }
 
-/** A very large file counts by its size. */
+/** A very large file is hashed by its size alone. */
 function hashOfFile(path: string): string {
   try {
     const { size } = Deno.statSync(path);
@@ -22,13 +22,13 @@ function hashOfFile(path: string): string {
 
 export type FileHasher = (path: string) => string;
 
-/** Keeps to what it first saw, so that an edit during a run leaves what the run records stale. */
+/** Caches the first hash of each file, so that an edit during a run makes its recording stale. */
 export function fileHasher(): FileHasher {
   const known = new Map<string, string>();
-  return (path) => known.get(path) ?? known.set(path, hashOfFile(path)).get(path)!;
+  return (path) => known.getOrInsertComputed(path, hashOfFile);
 }
 
-/** Of what the agent meets in a case. The checks are no part of it. */
+/** Hashes what a case gives the agent, which leaves out its checks. */
 export function hashOfInputs(testCase: Case, hashOfFile: FileHasher): string {
   const { turns, asWritten = turns, files, http, env, setup } = testCase;
   const contents = files.flatMap((file) =>

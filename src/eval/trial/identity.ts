@@ -12,7 +12,7 @@ export function promptOf({ turns, asWritten = turns }: Pick<Case, "turns" | "asW
   return asWritten.join("\n\n");
 }
 
-/** What each case goes by from run to run: its name or, if it has none of its own, its prompt. */
+/** Identifies each case across runs: by its name or, if it was given none, by its prompt. */
 export function identities(cases: { dataset: string; name: string; prompt?: string | null }[]): string[] {
   const seen = new Map<string, number>();
   return cases.map(({ dataset, name, prompt }) => {
@@ -23,7 +23,7 @@ export function identities(cases: { dataset: string; name: string; prompt?: stri
   });
 }
 
-/** A name that every file system takes and keeps apart from others, even one that ignores letter case. */
+/** A file name that is valid and unique on every file system, even a case-insensitive one. */
 export function safeName(name: string): string {
   const safe = name.toLowerCase().replace(/[^a-z0-9_-]+/g, "-").slice(0, 60);
   return safe === name && !/^(con|prn|aux|nul|com\d|lpt\d)$/.test(name)

@@ -110,9 +110,9 @@ const Effects = Type.Partial(Type.Object({
   /** The skills' variables that were set, each with a placeholder in place of a secret value. */
   env: Texts,
   period: Period,
-  /** Of the model. It decides which skills the model is shown. */
+  /** The model's profile decides which skills it is shown. */
   profile: Profile,
-  /** Of the case's AGENTS.md, as the model was shown it. */
+  /** The hash of the case's AGENTS.md, as the model was shown it. */
   instructions_hash: Type.String(),
 }));
 export type Effects = Static<typeof Effects>;
@@ -121,9 +121,9 @@ const JudgeReply = Type.Object({ rubric: Type.String(), text: Type.String(), usa
 const KeptVerdict = Type.Object({ passed: Type.Boolean(), reason: Type.String(), evidence: Type.String() });
 
 export const Verdicts = Type.Object({
-  /** Each is under a hash of what the judge was asked. */
+  /** Keyed by a hash of what the judge was asked. */
   judge: Type.Record(Type.String(), JudgeReply),
-  /** Under a hash of each check whose evidence was masked: its verdict on the real text, and a hash of the masked text. */
+  /** For each check whose evidence was masked: its verdict on the real text, and a hash of the masked text. */
   checks: Type.Record(Type.String(), KeptVerdict),
 });
 export type Verdicts = Static<typeof Verdicts>;
@@ -135,7 +135,7 @@ export const TrialRecord = Type.Object({
   /** Only a trial that is being recorded collects these. */
   effects: Type.Optional(Effects),
   verdicts: Verdicts,
-  /** The seconds that it had for a turn. */
+  /** The time limit for a turn, in seconds. */
   timeout: Type.Optional(Type.Number()),
 });
 export type TrialRecord = Static<typeof TrialRecord>;

@@ -42,7 +42,7 @@ export class TrialRunner implements Disposable {
 
   constructor(private readonly options: RunnerOptions) {}
 
-  /** Throws only when aborted: any other trouble is a result with the status `error`. */
+  /** Throws only when aborted: any other error becomes a result with the status `error`. */
   async run(task: Task): Promise<TrialResult> {
     const { solver, env, answerKeys, signal, keep } = this.options;
     const { testCase, catalogue: { registry }, settings: { grants } } = task;
@@ -73,7 +73,7 @@ export class TrialRunner implements Disposable {
     if (doesWork(solver)) await workspace.prepare(signal);
     const started = performance.now();
     const solved = await solver.solve(task, workspace, signal);
-    // What a solver gives back when it is interrupted is only a part.
+    // An interrupted solver returns an incomplete trace, which must not be graded.
     signal.throwIfAborted();
     if (!isRecord(solved)) throw new Error(`The solver ${solver.name} returned no trace.`);
     const record = "trace" in solved ? solved : emptyRecord({
@@ -112,7 +112,7 @@ export class TrialRunner implements Disposable {
       checks,
       answer: stored.answer,
       ...record,
-      // A replay's own work is of today's case, even if the case had other files when it was recorded.
+      // A replay ran on today's case, even if the case had other files when it was recorded.
       inputs: { ...record.inputs, case: task.caseHash },
       trace: stored,
       verdicts: { judge: asked, checks: verdictsToKeep(checks, task, evidence) },
@@ -130,7 +130,7 @@ async function gradeUnsolved(task: Task, fault: Trace["fault"], signal: AbortSig
   return { ...await grade(task, record.trace, { signal }), ...record };
 }
 
-/** A check may read more than a log should hold. */
+/** Drops file text and paths over the limits, since a check may read more than a log should hold. */
 function withinLogLimits(trace: Trace): Trace {
   let room = MAX_TRACED_TEXT;
   const files = trace.files.map((file) => {

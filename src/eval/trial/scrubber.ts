@@ -1,4 +1,4 @@
-/** What is stored of a trial holds no secret, and no path of this machine. */
+/** Keeps secrets and this machine's paths out of what is stored of a trial. */
 import { Buffer, isUtf8 } from "node:buffer";
 import { dirname } from "node:path";
 import type { SkillRegistry } from "../../skill/skill.ts";
@@ -22,9 +22,9 @@ export interface Scrubber {
   hide<T>(value: T): T;
   /** Undoes `hide` for a replay, as far as its tools may know the secrets. */
   restore<T>(value: T): T;
-  /** Makes the placeholders of paths relative paths, so that no name of ours can decide a check. */
+  /** Turns path placeholders into relative paths, so that a check cannot match a word such as "scratch". */
   relative<T>(value: T): T;
-  /** Gives text if the bytes are UTF-8. Any change may break other bytes, so only a secret is worth one. */
+  /** Returns text if the bytes are UTF-8. In binary data only secrets are masked, since any change may corrupt it. */
   hideInBytes(bytes: Buffer): string | Buffer;
 }
 

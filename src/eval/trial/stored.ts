@@ -11,7 +11,7 @@ export function nullable<T extends TSchema>(schema: T) {
   return Type.Union([schema, Type.Null()]);
 }
 
-/** What we once wrote to `file`, or undefined if it is something else. A newer format is refused. */
+/** Returns undefined if the text does not fit the schema. Throws if a newer release wrote it. */
 export function parseStored<T extends TSchema>(schema: T, text: string, file: string): Static<T> | undefined {
   const value = parseJson(text);
   const known = schema.properties.version?.const ?? schema.properties.version?.maximum;

@@ -8,7 +8,7 @@ import { option } from "../../support/options.ts";
 import { LOAD_SKILL } from "../../tools/builtin/names.ts";
 import { nullable, oneOf } from "./stored.ts";
 
-/** Of a call or its result in a transcript. `calls` has them whole. */
+/** A transcript clips each call and result to this length. `calls` has them whole. */
 const MAX_ENTRY_CHARACTERS = 4_000;
 /** Of the files that a trial wrote, this much text is kept. */
 export const MAX_TRACED_TEXT = 2 * 2 ** 20;
@@ -62,7 +62,7 @@ const TracedFile = Type.Object({
   text: Type.Optional(Type.String()),
   /** Why there is no text. */
   problem: Type.Optional(Type.String()),
-  /** It has no text to give, as opposed to more than the trace holds. */
+  /** It is binary or unreadable, as opposed to too large for the trace. */
   isOpaque: Type.Optional(Type.Boolean()),
 });
 export type TracedFile = Static<typeof TracedFile>;
@@ -100,7 +100,7 @@ const BlindSpot = Type.Object({
   about: Type.Array(Type.String()),
   /**
    * `all`: nothing can be said. `absence`: more may have happened than it shows. `success`: what it shows may
-   * have failed. `offer`: the tool was withheld, so that it was not called says nothing. `secret`: a part was
+   * have failed. `offer`: the tool was withheld, so it could not have been called. `secret`: a part was
    * masked, so that a negative check could not fail.
    */
   hides: oneOf(["all", "absence", "success", "offer", "secret"]),
@@ -108,7 +108,7 @@ const BlindSpot = Type.Object({
 });
 export type BlindSpot = Static<typeof BlindSpot>;
 
-/** What another runtime said of itself, and what may colour its results. */
+/** What another runtime reported about itself, and what may affect its results. */
 const RuntimeFacts = Type.Object({
   version: Type.Optional(Type.String()),
   model: Type.Optional(Type.String()),
@@ -120,7 +120,7 @@ export const Trace = Type.Object({
   observed: Type.Array(oneOf(EVIDENCE)),
   blind_spots: Type.Optional(Type.Array(BlindSpot)),
   runtime: Type.Optional(RuntimeFacts),
-  /** Of the last turn. With a `limit`, null or the part that arrived. */
+  /** The answer of the last turn. With a `limit`, it is null or the part that arrived. */
   answer: nullable(Type.String()),
   limit: Type.Optional(Trouble),
   /** The provider or the harness failed, so the trial says nothing about the skills. */
@@ -194,7 +194,7 @@ export function clip(text: string): string {
   return `${Buffer.from(text.slice(0, MAX_ENTRY_CHARACTERS))}\n… and ${over} more characters`;
 }
 
-/** What the events of a case's turns add up to. */
+/** Builds a trace from the events of all of a case's turns. */
 export function traceOf(events: AgentEvent[]): Trace {
   const trace = emptyTrace();
   const { disclosure, transcript } = trace;

@@ -7,10 +7,11 @@ import type { Withheld } from "../../tools/tool.ts";
 import type { Suite } from "../dataset/load.ts";
 
 /** The keys that give a prompt or an answer, apart from the names of evaluators. */
-const TELLING_KEYS =
+const REVEALING_KEYS =
   /inputs|prompt|query|question|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not/;
-/** Long enough to be one dataset's own. */
-const [SHORTEST_SIGN, LONGEST_SIGN] = [24, 200];
+/** A shorter text could turn up outside the dataset by chance. */
+const SHORTEST_SIGN = 24;
+const LONGEST_SIGN = 200;
 /** A line that has to match whole, with its indent, may be shorter. */
 const SHORTEST_LINE = 12;
 /** Code in a prompt, and a schema, have lines that any other file may have too. */
@@ -19,23 +20,23 @@ const HOLDS_COMMON_LINES = /\b(inputs|prompt|query|question|MatchesJsonSchema)"?
 const LINE_PREFIX = /^(?:(.{1,500}?\.\w+)(?::\d+:|-\d+-|:)|\d+:| *\d+\t)/;
 
 interface Signs {
-  /** Each gives a dataset away wherever it stands. */
+  /** Any of these in an output shows that a dataset was read. */
   texts: string[];
-  /** A skill's own files may say the same as these, so each counts only as the dataset has it. */
+  /** These count only as whole lines with their indent, since a skill's own files may hold the same words. */
   lines: Set<string>;
 }
 
-/** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. What its fixtures say is no secret. */
+/** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. Text that its fixtures hold is left out. */
 function addSigns(into: Signs, { dataset: { file, cases }, evaluators }: Suite): Signs {
-  const keys = [TELLING_KEYS.source, ...evaluators.keys()].join("|");
-  const isTelling = new RegExp(`(^|[-{,]\\s*)"?(${keys})"?:`);
+  const keys = [REVEALING_KEYS.source, ...evaluators.keys()].join("|");
+  const revealingKey = new RegExp(`(^|[-{,]\\s*)"?(${keys})"?:`);
   const texts = cases.flatMap(({ checks }) => checks.flatMap(({ args }) => args.rubric as string ?? []));
   const lines: string[] = [];
   let keyColumn = Infinity;
   for (const line of readText(file, MAX_DATASET_BYTES).split(/[\r\n]/).filter((line) => line.trim())) {
     // YAML lets a list start in the column of its key.
     const isUnder = line.search(/[^\s-]/) > keyColumn;
-    const hasKey = isTelling.test(line.trim());
+    const hasKey = revealingKey.test(line.trim());
     if (hasKey) texts.push(line.trim());
     if (!isUnder) keyColumn = hasKey && !HOLDS_COMMON_LINES.test(line) ? line.search(/[^\s-]/) : Infinity;
     if ((hasKey || isUnder) && /^\s/.test(line)) lines.push(line.trimEnd());
@@ -86,7 +87,7 @@ export class AnswerKeys implements Withheld {
     const datasets = this.suites.map(({ dataset }) => dataset.file);
     return [...datasets, ...skills.flatMap(evalsFoldersIn), ...this.others]
       .map((path) => realPath(resolve(path)))
-      // A recording in "." must not close the skills, nor the scratch folders.
+      // A recording in "." must not block access to the skills or the scratch folders.
       .filter((key) => !needed.some((folder) => isInside(key, folder)));
   }
 }

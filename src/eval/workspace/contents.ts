@@ -8,7 +8,7 @@ import { realPathOrNothing } from "../../support/paths.ts";
 import { MAX_TRACED_TEXT, type PathChange, type TracedFile } from "../trial/trace.ts";
 import { pathMatcher, writtenFiles } from "./paths.ts";
 
-/** Of the files that checks name. */
+/** The limit for all the files that checks name. */
 const MAX_CHECKED_BYTES = 50 * 2 ** 20;
 const MAX_TRACED_FILES = 1000;
 
@@ -23,7 +23,7 @@ function isBinary(path: string, start: Uint8Array): boolean {
 async function contentOf(file: string, { path, size }: TracedFile, room: number) {
   const tooLarge = { problem: `${path} has more text than a trace can hold (${formatBytes(size)}).` };
   const start = readStart(file);
-  // Text that is only named .pdf must fail to open.
+  // A text file that is named .pdf must not pass as a PDF.
   const extract = /\.pdf$/i.test(path) ? pdfText : documentReader(path, start);
   if (!extract && isBinary(path, start)) return { isOpaque: true, problem: `${path} is not text.` };
   if (size > (extract ? MAX_CHECKED_BYTES : room)) return tooLarge;

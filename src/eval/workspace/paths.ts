@@ -16,7 +16,7 @@ export function pathMatcher(written: string, deep = true): (path: string) => boo
   const name = (scratchPath(written) ?? written).replace(/\/$/, "").replace(/^\.$/, "**");
   const globs = deep ? [name, `${name}/**`] : name;
   const fitsGlob = picomatch(globs, { dot: true, nonegate: true, nobracket: !deep });
-  // A name such as `pages/[id].js` is no glob to its author.
+  // A name such as `pages/[id].js` is also matched literally.
   return (path) =>
     path === name || (deep && path.startsWith(`${name}/`)) || fitsGlob(path.replace(/\/$/, ""));
 }
@@ -46,7 +46,7 @@ export function filesMatching(trace: Trace, pattern: string): string[] {
   return pathsOf(trace).filter((entry) => isFile(entry) && isMatch(entry.path)).map(({ path }) => path);
 }
 
-/** What the trial did, with each file under one path only. */
+/** What the trial changed, without by-products or second paths through symlinks. */
 export function ownChanges(paths: PathChange[]): PathChange[] {
   return paths.filter(({ path, change, isLinked }) =>
     change !== "unchanged" && !isLinked && !isByProduct(path)
@@ -58,7 +58,7 @@ export function writtenFiles(paths: PathChange[]): string[] {
   return ownChanges(paths).filter(isFile).map(({ path }) => path);
 }
 
-/** Each has its text, or has none to give. */
+/** Each file that is returned has its text or is opaque. Throws for any other. */
 export function contentsOf({ files }: Trace, paths: string[]): TracedFile[] {
   const traced = new Map(files.map((file) => [file.path, file]));
   return paths.map((path) => {

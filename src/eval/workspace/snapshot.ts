@@ -14,13 +14,13 @@ import { isByProduct } from "./paths.ts";
 
 const MAX_PATHS = 200_000;
 const MAX_FILE_BYTES = 20 * 2 ** 20;
-/** Links may form a circle, so a path is followed through only this many. */
+/** Symlinks may form a cycle, so a path is followed through only this many. */
 const MAX_LINKS = 3;
 
 /** From each path to a signature of what is there. */
 export type Snapshot = ReadonlyMap<string, string>;
 
-/** Everything below `folder`, with no exception and through no link. A folder's path ends in a slash. */
+/** Every path below `folder`, without following symlinks. A folder's path ends in a slash. */
 function pathsBelow(folder: string): string[] {
   const paths: string[] = [];
   for (const { path, isDirectory } of walk(folder)) {
@@ -44,7 +44,7 @@ export function snapshotOf(folder: string, before?: Snapshot): Snapshot {
   return new Map(pathsBelow(folder).map((path) => [path, sign(path)]));
 }
 
-/** What the links in the folder's `own` snapshot lead to within it, under the paths that go through them. */
+/** The files that the symlinks in `own` lead to within the folder, listed under their paths through those symlinks. */
 export function linkedSnapshotOf(folder: string, own: Snapshot): Snapshot {
   const root = Deno.realPathSync(folder);
   const found = new Map<string, string>();
@@ -52,8 +52,9 @@ export function linkedSnapshotOf(folder: string, own: Snapshot): Snapshot {
     if (depth > MAX_LINKS || isByProduct(path) || !Deno.lstatSync(join(root, path)).isSymlink) return;
     const real = realPathOrNothing(join(root, path));
     if (!real || !isInside(root, real)) return;
-    if (!Deno.statSync(real).isDirectory) return void found.set(path, signatureOf(real));
-    for (const below of pathsBelow(real)) {
+    const { isDirectory } = Deno.statSync(real);
+    if (!isDirectory) found.set(path, signatureOf(real));
+    for (const below of isDirectory ? pathsBelow(real) : []) {
       found.set(`${path}/${below}`, signatureOf(join(real, below)));
       if (found.size > MAX_PATHS) {
         throw new InputError(`The scratch folder links to over ${MAX_PATHS} files.`);
@@ -102,7 +103,7 @@ export function restoreFiles(files: LeftFiles = {}, { folder, scrubber }: Scratc
   // What was removed comes first, since a file may have taken the place of a folder.
   for (const [name, file] of Object.entries(files).toSorted(([, a], [, b]) => Number(!!a) - Number(!!b))) {
     const path = resolve(folder, scrubber.restore(name));
-    // A recording may come from anyone.
+    // A recording is untrusted, so it may not write outside the folder.
     if (!isInside(realPath(folder), realPath(dirname(path)))) continue;
     if (file && name.endsWith("/")) Deno.mkdirSync(path, { recursive: true });
     else rmSync(path, { recursive: true, force: true });

@@ -13,7 +13,7 @@ import type { AnswerKeys } from "./answer_keys.ts";
 import { readFiles } from "./contents.ts";
 import { changesBetween, linkedSnapshotOf, type Snapshot, snapshotOf } from "./snapshot.ts";
 
-/** The folder in which one trial runs, the variables that its tools may read, and what they may not. */
+/** The folder in which one trial runs, the variables that its tools may read, and the files that they may not. */
 export class Workspace implements AsyncDisposable {
   /** The agent and the dataset's commands share it, so the agent can reach a server that `setup` started. */
   readonly sandbox?: Sandbox;
@@ -107,7 +107,7 @@ function place(file: CaseFile, path: string): void {
   else if ("from" in file) copyFile(file.from, path);
 }
 
-/** The system's own copy would keep a read-only mode, and cannot read from inside the binary. */
+/** `Deno.copyFile` would keep a read-only mode, and cannot read files embedded in the binary. */
 export function copyFile(from: string, to: string): void {
   const mode = (Deno.statSync(from).mode ?? 0) & 0o100 ? 0o755 : undefined;
   Deno.writeFileSync(to, Deno.readFileSync(from), { mode });

@@ -22,7 +22,7 @@ const Common = Type.Object({
   failed: Type.Optional(Type.Boolean()),
 });
 
-/** Of another runtime. */
+/** A trial of another runtime. */
 const RuntimeFile = Type.Object({ ...Common.properties, trace: Trace, files: Type.Optional(LeftFiles) });
 
 const Call = Type.Object({ id: Type.String(), name: Type.String(), arguments: Type.String() });
@@ -40,7 +40,7 @@ const ModelExchange = Type.Object({
   error: Type.Optional(ModelFailure),
 });
 
-/** Of our own loop. It holds the model's replies, but neither a trace nor the results of the calls. */
+/** A trial of our own loop. It holds the model's replies, but neither a trace nor the results of the calls. */
 const LoopFile = Type.Object({
   ...Common.properties,
   env: Type.Array(Type.String()),

@@ -24,13 +24,12 @@ export class StoredReplies {
   /** What the loop did with the replies that have been read. */
   readonly events: AgentEvent[] = [];
   readonly left: Exchange[];
-  /** Gives the replies one by one. */
   readonly model: Model;
   /** The model chose its calls by writing JSON. */
   isSmall: boolean;
   /** How many replies were empty, or had their calls printed as text. */
   badReplies = 0;
-  /** Of the last step of the main conversation, unless a summary has replaced its start since. */
+  /** The thread of the main conversation's last step, unless a summary has replaced its start since. */
   #thread?: string;
 
   constructor(readonly old: ModelTraffic, readonly task: RunningTask, recorder: Recorder) {

@@ -33,7 +33,10 @@ export async function takeTurn(turn: Turn, launch: Launch, prompt: string): Prom
   const [enough, deadline] = [new AbortController(), new AbortController()];
   let printed = "";
   async function onLine(line: string): Promise<void> {
-    if (!runtime.read || !line.startsWith("{")) return void (printed += line);
+    if (!runtime.read || !line.startsWith("{")) {
+      printed += line;
+      return;
+    }
     turn.onEvent();
     for (const step of stepsIn(line, runtime)) {
       tracer.add(step);

@@ -20,17 +20,17 @@ export interface ToolOptions extends Partial<Omit<ToolboxOptions, "registry" | "
   grants?: Partial<Grants>;
   /** Servers to start, or tools that are already connected. Both are closed with the agent. */
   mcp?: McpConfig | McpSource;
-  /** Told of a server that does not start, while the others go on. Without it, that is an error. */
+  /** Called when an MCP server fails to start; the others keep running. Without it, the failure is thrown. */
   onServerFailure?: (message: string) => void;
-  /** Sees the traffic with the servers, for recording. */
+  /** Wraps the MCP connection, so that its calls can be recorded. */
   wrapMcp?: (live: McpSource) => McpSource;
 }
 
 export interface AgentOptions extends LoopOptions, ToolOptions {
-  /** Takes the place of the one that the tool options would make. It is closed with the agent. */
+  /** A custom toolbox, used instead of the tool options. It is closed with the agent. */
   toolbox?: Toolbox;
   resume?: Snapshot & { id: string };
-  /** At the limit of steps, spends one more call to have the model say what is left of work that it began. */
+  /** At the step limit, makes one more model call to ask what work is left. */
   asksWhatIsLeft?: boolean;
 }
 
@@ -38,7 +38,7 @@ export interface SendOptions {
   signal?: AbortSignal;
   /** Skills that the user chose. */
   skills?: string[];
-  /** Their `$ARGUMENTS`; by default the prompt. */
+  /** The value of `$ARGUMENTS` in those skills. The default is the prompt. */
   skillArguments?: string;
   /** The part of the prompt that the user typed, by default all of it. Only the hosts that it names are allowed. */
   typed?: string;
@@ -52,7 +52,7 @@ export function createAgent(options: AgentOptions): Conversation {
   return new Conversation(options);
 }
 
-/** The tools that an agent with these options would have, for calling them with no model. */
+/** Creates the tools that an agent with these options would have, so they can be called without a model. */
 export function openToolbox(registry: () => SkillRegistry, options: ToolOptions): Toolbox {
   const { workingFolder = Deno.cwd(), env = {}, mcp, wrapMcp = (live) => live } = options;
   const grants = { ...READ_ONLY, ...options.grants };
@@ -69,7 +69,7 @@ export class Conversation implements AsyncDisposable {
   readonly toolbox: Toolbox;
   /** Set it to add, edit or remove skills from the next turn on. */
   catalogue: Catalogue;
-  /** What made the last turn end in `error`, with its stack. */
+  /** The exception that ended the last turn, kept for its stack trace. */
   lastError: unknown;
   readonly #state: ConversationState;
   readonly #asksWhatIsLeft?: boolean;
@@ -89,12 +89,12 @@ export class Conversation implements AsyncDisposable {
     return this.#state.history.skills.names;
   }
 
-  /** All that is needed to go on with this conversation later. */
+  /** The state that `resume` needs to continue this conversation. */
   snapshot(): Snapshot & { id: string } {
     return { id: this.id, ...this.#state.history.snapshot() };
   }
 
-  /** Runs one turn. Every way that it can end is an outcome: this throws only what `onEvent` throws. */
+  /** Runs one turn. Failures are reported in the `done` event, so this throws only if `onEvent` does. */
   async send(prompt: string, options: SendOptions = {}): Promise<DoneEvent> {
     const { model, history, limits: { seconds, tokens = Infinity } } = this.#state;
     this.#state.catalogue = this.catalogue;
@@ -163,7 +163,6 @@ export class Conversation implements AsyncDisposable {
   [Symbol.asyncDispose] = (): Promise<void> => this.close();
 }
 
-/** The ending of a task whose set-up failed before there was a conversation. */
 export function failedToStart(error: unknown): DoneEvent {
   return { type: "done", ...failure(error), skills_loaded: [], steps: 0, usage: NO_USAGE, duration_ms: 0 };
 }

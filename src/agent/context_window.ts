@@ -4,7 +4,7 @@ import type { Model, ToolSpec } from "../model/model.ts";
 import { estimateTokens, sum, TOKENS_PER_IMAGE } from "../support/numbers.ts";
 import type { EventListener } from "./events.ts";
 
-/** Shares of the window. Shortening to well below the trigger keeps the server's cache valid for a while. */
+/** Fractions of the window. The target is well below the trigger, so the prompt cache is seldom invalidated. */
 const TRIGGER = 0.8;
 const TARGET = 0.6;
 /** Assumed for a window that is unknown, so that the history is shortened at 200,000 tokens. */
@@ -32,24 +32,23 @@ export interface FitOptions {
   emit: EventListener;
 }
 
-/** Keeps a conversation's requests inside the model's window. */
 export class ContextWindow {
-  /** Real tokens for each estimated one, from the provider's last count. */
+  /** The ratio of real to estimated tokens, from the provider's last count. */
   #scale = 1;
   /** The estimated size of the request that was last fitted. */
   #estimate = 0;
-  /** A message never changes, and the whole history is counted several times a step. */
+  /** Cached, because messages never change and the history is counted several times a step. */
   readonly #messageTokens = new WeakMap<Message, number>();
 
   /** `size` is Infinity when unknown; the provider's first refusal then sets it. */
   constructor(private size: number) {}
 
-  /** Takes the provider's count of the last request. */
+  /** Corrects later estimates with the provider's token count for the last request. */
   calibrate(counted: number): void {
     this.#scale = Math.min(3, Math.max(1, counted / this.#estimate));
   }
 
-  /** The provider refused the last request as too long. */
+  /** Lowers the assumed size after the provider rejects a request as too long. */
   overflowed(): void {
     this.size = Math.min(this.size, this.#estimate * this.#scale * 0.9);
   }
@@ -60,9 +59,8 @@ export class ContextWindow {
     const fixed = this.#tokensOf([system]) + sum(tools.map(tokensOfTool));
     const needed = fixed + this.#tokensOf([task]);
     const isKnown = this.size < Infinity;
-    // Only the provider can say that a task is too long for an unknown window.
+    // If the size is unknown, assume that the task fits and let the provider reject it.
     const window = isKnown ? this.size / this.#scale : Math.max(ASSUMED_SIZE / this.#scale, 2 * needed);
-    // No shortening helps a task that is too long by itself.
     if (needed >= window) return undefined;
 
     let used = fixed + this.#tokensOf(messages);
@@ -126,8 +124,8 @@ async function summariseEarlierTurns(messages: Messages, window: number, options
   const skills = skillTexts.filter((text) => earlier.some((message) => textOf(message).includes(text)));
   let transcript = earlier.map(asLine).join("\n");
   for (const skill of skills) transcript = transcript.replaceAll(skill, "");
-  const isRoomy = (await summariser.profile(signal)).contextWindow === undefined || window > 32_768;
-  const maxOutputTokens = isRoomy ? undefined : Math.min(SUMMARY_TOKENS, Math.floor(window / 8));
+  const isLarge = (await summariser.profile(signal)).contextWindow === undefined || window > 32_768;
+  const maxOutputTokens = isLarge ? undefined : Math.min(SUMMARY_TOKENS, Math.floor(window / 8));
 
   // The turns may not fit in one request, so they are summarised in parts of about half a window.
   const partLength = Math.ceil(transcript.length * Math.min(1, window / 2 / estimateTokens(transcript)));

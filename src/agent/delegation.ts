@@ -28,25 +28,26 @@ export function delegateTool(turn: TurnContext): Tool {
   });
 }
 
-/** A skill that was written for any agent may count on helpers. A small model gets one only if a skill says so. */
-export function mayNeedHelper({ history, catalogue }: ConversationState, minimal: boolean): boolean {
+/** Whether to offer `delegate`. Any general skill may need it, but a small model gets it only if a skill asks. */
+export function mayNeedDelegation({ history, catalogue }: ConversationState, minimal: boolean): boolean {
   return history.skills.names.flatMap((name) => catalogue.registry.find(name) ?? []).some((skill) => {
     const files = listSkillFiles(skill);
     return (!minimal && isGeneral(skill, files)) || callsFor(DELEGATE, skill, files);
   });
 }
 
-/** The result of the call that started a delegated task. */
+/** The tool result for a delegated task. Throws if the task hit a limit. */
 export function reportOf({ limit, message, answer }: Ending): string {
   if (limit) throw new Error(`The delegated task was stopped. ${message}`);
   return answer!;
 }
 
-/** A skill that forks was chosen for the whole prompt, so its answer is the turn's. */
+/** Delegates the whole prompt to a skill that forks, and uses its answer as the turn's answer. */
 export async function handOver(turn: TurnContext, invoked: Invocation): Promise<Ending> {
   const { state: { history }, prompt, emit } = turn;
   const skill = invoked.skills.find(({ forks }) => forks)!.name;
-  const [call, started] = [{ id: newCallId(), name: DELEGATE, skill }, performance.now()];
+  const call = { id: newCallId(), name: DELEGATE, skill };
+  const started = performance.now();
   history.add(textMessage("user", prompt), emit);
   emit({ type: "tool_call", ...call, arguments: { task: prompt, skill_name: skill }, automatic: true });
   let unfinishedReply = "";
@@ -57,9 +58,16 @@ export async function handOver(turn: TurnContext, invoked: Invocation): Promise<
     if (unfinishedReply) emit({ type: "text", text: unfinishedReply });
     throw error;
   });
-  const [ok, content] = [!ending.limit, ending.message ?? ending.answer!];
-  const [tokens, duration_ms] = [estimateTokens(content), millisecondsSince(started)];
-  emit({ type: "tool_result", ...call, ok, content, tokens, duration_ms });
+  const content = ending.message ?? ending.answer!;
+  const duration_ms = millisecondsSince(started);
+  emit({
+    type: "tool_result",
+    ...call,
+    ok: !ending.limit,
+    content,
+    tokens: estimateTokens(content),
+    duration_ms,
+  });
   if (ending.answer) {
     emit({ type: "text", text: ending.answer });
     history.add(textMessage("assistant", ending.answer), emit);

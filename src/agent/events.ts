@@ -38,8 +38,8 @@ export type AgentEvent = OwnEvent & {
   parent?: string;
 };
 
-/** `skill` owns the tool, or is named by its call. */
-type OfCall = { id: string; name: string; skill?: string };
+/** `skill` is the skill that defines the tool, or the one named in the call's arguments. */
+type CallIdentity = { id: string; name: string; skill?: string };
 
 type OwnEvent =
   | { type: "start"; conversation: string; provider: string; model: string; prompt: string }
@@ -51,11 +51,11 @@ type OwnEvent =
   | { type: "model_call"; purpose: CallPurpose; finish_reason: string; usage: Usage; duration_ms: number }
   | { type: "retry"; kind: ModelErrorKind; message: string; wait_ms: number }
   /**
-   * `arguments` is the raw text when it is not valid JSON. An `automatic` call, which hands the prompt to a skill that
-   * forks, is not the model's.
+   * `arguments` is the raw text when it is not valid JSON. An `automatic` call is made by the agent, not the
+   * model, to hand the prompt to a skill that forks.
    */
-  | { type: "tool_call"; arguments: unknown; automatic?: true } & OfCall
-  | { type: "tool_result"; ok: boolean; content: string; tokens: number; duration_ms: number } & OfCall
+  | { type: "tool_call"; arguments: unknown; automatic?: true } & CallIdentity
+  | { type: "tool_result"; ok: boolean; content: string; tokens: number; duration_ms: number } & CallIdentity
   /** A message joined the history. */
   | { type: "message"; message: FlatMessage }
   /** The history was shortened to fit the window, and is now `messages`. */

@@ -6,15 +6,14 @@ import type { SkillRegistry } from "../skill/skill.ts";
 import type { Toolbox } from "../tools/tool.ts";
 import { type LoadedSkill, LoadedSkills, type RenderOptions } from "./loaded_skills.ts";
 
-const UNSEEN = "[This model cannot see pictures, so it was left out.]";
+const IMAGE_OMITTED = "[This model cannot see pictures, so it was left out.]";
 const INTERRUPTED = "Interrupted: this call may or may not have taken effect.";
 
 export type Snapshot = { messages: FlatMessage[]; skills: LoadedSkill[] };
 
 /**
- * What the model has been told: the messages, and the skills whose instructions are in them. It only grows, so
- * that each request extends the one before and a server reads nothing twice. The exceptions are
- * `dropNotes` and `dropImages`, and `fit` and `refreshSkills`, which report themselves.
+ * What the model has been told: the messages, and the skills whose instructions are in them. It is append-only, to
+ * keep the server's prompt cache valid. Only `dropNotes`, `dropImages`, `fit`, `refreshSkills` and `rewind` rewrite it.
  */
 export class History {
   readonly skills: LoadedSkills;
@@ -34,7 +33,7 @@ export class History {
     return this.#messages;
   }
 
-  /** A chat is saved at every message, so each is converted only once. */
+  /** Converted messages are cached, because a chat is saved after every message. */
   snapshot(): Snapshot {
     const messages = this.#messages.map((message) => this.#flattened.getOrInsertComputed(message, flatten));
     return { messages, skills: this.skills.entries };
@@ -45,7 +44,7 @@ export class History {
     emit({ type: "message", message: flatten(message) });
   }
 
-  /** For what no event reports, such as the question that had a small model choose a skill. */
+  /** Adds messages without emitting an event, such as the question that asks a small model to pick a skill. */
   addUnreported(...messages: Message[]): void {
     this.#messages = [...this.#messages, ...messages];
   }
@@ -87,12 +86,14 @@ export class History {
   dropImages(): boolean {
     const before = this.#messages;
     this.#messages = before.map((message) =>
-      imagesOf(message).length === 0 ? message : { ...message, parts: textParts(textOf(message), UNSEEN) }
+      imagesOf(message).length === 0
+        ? message
+        : { ...message, parts: textParts(textOf(message), IMAGE_OMITTED) }
     );
     return this.#messages.some((message, index) => message !== before[index]);
   }
 
-  /** Drops a turn that could not fit, and what was learnt of the window from it. */
+  /** Drops a turn that did not fit, and resets the window size that was estimated from it. */
   rewind(messages: readonly Message[]): void {
     this.#messages = messages;
     this.window = undefined;
@@ -106,7 +107,7 @@ export class History {
     this.dropNotes();
     const index = this.#messages.findLastIndex(({ role }) => role !== "tool");
     const [last, ...results] = this.#messages.slice(index);
-    const answered = new Set(results.map((message) => message.role === "tool" && message.toolCallId));
+    const answered = new Set(results.flatMap((message) => message.role === "tool" ? message.toolCallId : []));
     const open = last ? callsOf(last).filter(({ id }) => !answered.has(id)) : [];
     this.addUnreported(...open.map((call) => resultMessage(call, INTERRUPTED)));
     for (const { name, text } of this.skills.entries) if (!this.includes(text)) this.skills.forget(name);

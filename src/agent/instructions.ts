@@ -4,7 +4,7 @@ import type { Skill } from "../skill/skill.ts";
 import { filesForModel } from "../tools/offer.ts";
 
 const MAX_FILES_LISTED = 40;
-/** A longer list starts with what the instructions name, then scripts and references. */
+/** A list longer than this is sorted: files that the instructions mention, then scripts and references. */
 const SHORT_LIST = 10;
 /** Longer arguments are pasted material, which the model has in the request and need not read again. */
 const MAX_ARGUMENT_CHARACTERS = 1000;
@@ -13,14 +13,14 @@ export const IN_THE_REQUEST = "(see the user's request)";
 const FOLDER = /\{baseDir\}|\$\{CLAUDE_(SKILL_DIR|PLUGIN_ROOT)\}/g;
 /** `$1` is left alone, since prices and shell snippets use it too. */
 const ARGUMENT = /\$ARGUMENTS\b(?:\[(\d+)\])?/g;
-/** A fenced block or a code span only shows the syntax, unless the fence is marked with `!`. */
+/** Matches code blocks and spans. Only a fence marked `!` or a span after `!` is run; the rest are examples. */
 const CODE =
   /^[ \t]*(?<fence>`{3,}|~{3,})(?<mark>.*)\n(?<block>[^]*?)(?:^[ \t]*\k<fence>.*|(?![^]))|``.*?``|(?<!\S)!`(?<line>[^`\n]+)`/gm;
 
-/** Text, and commands whose output takes their place. */
+/** A part of the instructions: plain text, or a command that is replaced by its output. */
 export type Piece = string | { command: string; variables: Record<string, string> };
 
-/** A skill as the model gets it. `files` are those that it may know of. */
+/** Builds the instructions that the model is sent. `files` are the skill's files that may be listed. */
 export function instructionsOf(skill: Skill, files: string[], args = ""): Piece[] {
   const body = skill.body.trim();
   const folderOf = (name: string): string => name === PLUGIN_ROOT ? pluginRootOf(skill) : skill.folder;
@@ -51,7 +51,7 @@ export function instructionsOf(skill: Skill, files: string[], args = ""): Piece[
   return [...pieces, prose(body.slice(end)), `${fileList(filesForModel(files), body)}\n</skill>`];
 }
 
-/** The quotation mark that is open at a place in a command, or "". */
+/** The quotation mark that is open at index `at`, or "" if none is. */
 function quoteAt(command: string, at: number): string {
   return /["']/.exec(command.slice(0, at).replace(/\\.|'[^']*'|"(\\.|[^"\\])*"/g, ""))?.[0] ?? "";
 }
@@ -63,8 +63,10 @@ export function hasCommands(skill: Skill): boolean {
 function fileList(files: string[], body: string): string {
   if (files.length === 0) return "";
   const more = files.length - MAX_FILES_LISTED;
-  const rank = (file: string): number =>
-    body.includes(file) ? 0 : looksLikeScript(file) || /\.(md|txt)$/i.test(file) ? 1 : 2;
+  function rank(file: string): number {
+    if (body.includes(file)) return 0;
+    return looksLikeScript(file) || /\.(md|txt)$/i.test(file) ? 1 : 2;
+  }
   const depth = (file: string): number => file.split("/").length;
   const sorted = files.toSorted((a, b) => rank(a) - rank(b) || depth(a) - depth(b));
   const lines = (files.length > SHORT_LIST ? sorted : files).slice(0, MAX_FILES_LISTED);

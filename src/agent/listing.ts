@@ -3,15 +3,15 @@ import type { Catalogue } from "../routing/router.ts";
 import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/numbers.ts";
 
-/** A list may take this much of any window that is four times as large, or of an unknown one. */
-const MODEST_CATALOGUE_TOKENS = 4000;
+/** The default budget, used if the window is unknown or has between 16,000 and 40,000 tokens. */
+const DEFAULT_CATALOGUE_TOKENS = 4000;
 const MAX_SHORTLIST_TOKENS = 2000;
 const SHORTLIST_SIZE = 12;
 /** The most skills that are worth listing by name alone. */
 export const MAX_NAMES = 40;
 /** Above the specification's 1,024, so only an invalid description or a long `when_to_use` is cut. */
 const MAX_ENTRY_CHARACTERS = 1536;
-/** Whole descriptions take a CPU long to read, and past this they make a small model choose no better. */
+/** Past this size, full descriptions are slow on a CPU and do not help a small model choose. */
 const SMALL_MODEL_LIST_TOKENS = 500;
 /** How many skills each section of a hint describes in full. */
 const HINTED_SKILLS = 2;
@@ -20,9 +20,8 @@ const HINTED_SKILLS = 2;
 export interface Candidates {
   skills: readonly Skill[];
   text: string;
-  /** What depends on the request. It comes after `text`, which a server can then cache. */
+  /** The part that depends on the request. It follows `text`, so that the server can cache `text`. */
   hint?: string;
-  /** The skills that the hint points out. */
   hinted?: readonly Skill[];
 }
 
@@ -47,8 +46,8 @@ export function listSkills(skills: readonly Skill[]): string {
 
 /** The tokens that a list of skills may take: a quarter of a small window, and a tenth of a large one. */
 export function catalogueBudget(contextWindow?: number): number {
-  if (contextWindow === undefined) return MODEST_CATALOGUE_TOKENS;
-  return Math.floor(Math.max(contextWindow / 10, Math.min(MODEST_CATALOGUE_TOKENS, contextWindow / 4)));
+  if (contextWindow === undefined) return DEFAULT_CATALOGUE_TOKENS;
+  return Math.floor(Math.max(contextWindow / 10, Math.min(DEFAULT_CATALOGUE_TOKENS, contextWindow / 4)));
 }
 
 /** The leading skills whose lines fit in `budget` tokens, and always the first. */
@@ -78,7 +77,8 @@ export async function candidatesForSmallModel(
   options: ShortlistOptions,
 ): Promise<Candidates> {
   const all = invocableSkills(catalogue);
-  const few = all.length <= MAX_NAMES && withinBudget(all.map(inBrief), options.budget).length === all.length;
+  const few = all.length <= MAX_NAMES &&
+    withinBudget(all.map(withFirstSentence), options.budget).length === all.length;
   const skills = few ? all : await shortlist(catalogue, prompt, options);
   const whole = listSkills(skills);
   if (estimateTokens(whole) <= SMALL_MODEL_LIST_TOKENS) return { skills, text: whole };
@@ -90,17 +90,21 @@ export async function candidatesForSmallModel(
     const shown = named.filter((skill) => skills.includes(skill));
     return shown.length > 0 ? `${heading}:\n${listSkills(shown)}` : [];
   }).join("\n\n");
-  return { skills, text: listSkills(skills.map(inBrief)), hint, hinted: Object.values(sections).flat() };
+  return {
+    skills,
+    text: listSkills(skills.map(withFirstSentence)),
+    hint,
+    hinted: Object.values(sections).flat(),
+  };
 }
 
-/** The skill with only the first sentence of its description. */
-function inBrief(skill: Skill): Skill {
+function withFirstSentence(skill: Skill): Skill {
   const [first] = new Intl.Segmenter("en", { granularity: "sentence" })
     .segment(skill.description.replace(/\s+/g, " "));
   return { ...skill, description: first?.segment ?? "", whenToUse: undefined };
 }
 
-/** The router's choice, if it has one, and what came close. */
+/** The router's top matches, or none if it would choose no skill. */
 export async function bestMatches(
   { router }: Catalogue,
   prompt: string,

@@ -19,7 +19,6 @@ export interface LoadedSkill {
 export interface RenderOptions {
   signal: AbortSignal;
   emit?: EventListener;
-  /** Gives a line to end a skill's instructions. */
   footer?: (skill: Skill) => string | undefined;
 }
 
@@ -28,7 +27,6 @@ export interface LoadOptions extends RenderOptions {
   arguments?: string;
 }
 
-/** The skills whose instructions the model has been given. */
 export class LoadedSkills {
   readonly #entries: Map<string, LoadedSkill>;
 
@@ -48,7 +46,7 @@ export class LoadedSkills {
     return [...this.#entries.keys()];
   }
 
-  /** Loads a skill and what it requires. Gives the text for the model, which is "" if it has it all. */
+  /** Loads a skill and its dependencies. Returns the text for the model, or "" if all are already loaded. */
   async load(skill: Skill, options: LoadOptions): Promise<string> {
     const parts: string[] = [];
     const added: { entry: LoadedSkill; by: LoadedBy }[] = [];
@@ -71,7 +69,7 @@ export class LoadedSkills {
     return parts.join("\n\n");
   }
 
-  /** Follows the skills on disk. Gives each piece of history that is out of date, and what replaces it. */
+  /** Reloads the skills that changed on disk. Returns the replacements to make in the history. */
   async refresh(options: RenderOptions): Promise<{ from: string; to: string }[]> {
     const notice = (message: string): void => options.emit?.({ type: "notice", message });
     const changes: { old: LoadedSkill; fresh?: LoadedSkill }[] = [];
@@ -105,7 +103,7 @@ export class LoadedSkills {
     return instructionsOf(skill, this.toolbox.filesOf(skill), args);
   }
 
-  /** Whether the skill is still written as it was when loaded. This runs none of its commands again. */
+  /** Whether the skill is unchanged since it was loaded. Its commands are not run again. */
   #isCurrent({ text, digest }: LoadedSkill, skill: Skill, args?: string): boolean {
     const pieces = this.#piecesOf(skill, args);
     return digest ? digest === digestOf(pieces) : text === asWritten(pieces);
@@ -120,7 +118,7 @@ export class LoadedSkills {
     return text === asWritten(pieces) ? entry : { ...entry, digest: digestOf(pieces) };
   }
 
-  /** Runs the piece if it is a command. That is a notice, since an eval would credit a `tool_call` to the model. */
+  /** A command is reported as a notice, because an eval would count a `tool_call` as the model's. */
   async #textOf(skill: Skill, piece: Piece, { signal, emit }: RenderOptions): Promise<string> {
     if (typeof piece === "string") return piece;
     const { command, variables } = piece;

@@ -1,4 +1,3 @@
-/** Keeps count of what a turn has spent, and of what it has done. */
 import { type Message, textMessage, textOf } from "../model/message.ts";
 import { addUsage, type Model, ModelError, NO_USAGE, type Usage } from "../model/model.ts";
 import { isRecord } from "../support/json.ts";
@@ -18,7 +17,7 @@ export class Meter {
   constructor(
     private readonly model: Model,
     private readonly emit: EventListener,
-    /** A delegated task is given its parent's, so both count against the same limits. */
+    /** A delegated task shares its parent's totals, so both count against the same limits. */
     readonly spent: { steps: number; usage: Usage } = { steps: 0, usage: NO_USAGE },
   ) {}
 
@@ -72,7 +71,7 @@ export class Progress {
     return `Done so far:\n${lines.join("\n")}${this.#whatIsLeft && `\n\n${this.#whatIsLeft}`}`;
   }
 
-  /** Adds the model's own word on what is left. That costs a call, so it is asked only if work may be half done. */
+  /** Asks the model what is left to do. This costs a call, so it is skipped if nothing was changed. */
   async askWhatIsLeft(model: Model, history: readonly Message[], signal: AbortSignal): Promise<void> {
     if (!this.#hasChangedSomething) return;
     const messages = plainMessages([...history, textMessage("user", this.text, ASK_WHAT_IS_LEFT)]);

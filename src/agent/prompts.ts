@@ -1,7 +1,4 @@
-/**
- * The system prompts, and what the model is told of where it is. Providers cache a request's unchanged start, so a
- * prompt holds nothing of the current turn, and the place and the day come at its end.
- */
+/** The system prompts. To suit prompt caching, they hold nothing from the turn, and the folder and date come last. */
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill } from "../skill/skill.ts";
 import { estimateTokens } from "../support/numbers.ts";
@@ -20,7 +17,7 @@ const TOO_MANY_TO_LIST = "There are too many skills to list. Each request comes 
   `and ${SEARCH_SKILLS} finds others.`;
 /** For a small model, which is slow to write and tends to pad its answers. */
 const BREVITY = " Keep your answers concise.";
-/** What a small model reads in a few seconds. */
+/** A small model reads this many tokens in a few seconds. */
 const BRIEF_TOKENS = 300;
 
 /** For a model that loads skills itself. `list` is left out when there are too many skills. */
@@ -36,11 +33,10 @@ export function preloadedPrompt(skills: readonly Skill[], small: boolean): strin
   return ROLE + (skills.length > 0 ? aboutSkills : "") + (small ? BREVITY : "");
 }
 
-/** Decides what the model is told of where it is. A small one reads slowly, so it is told when a skill calls for it. */
-export class Whereabouts {
+/** Describes the environment to the model. A small model reads slowly, so it is told only if a skill needs it. */
+export class EnvironmentPrompt {
   constructor(private readonly surroundings: Surroundings, private readonly isSmall: boolean) {}
 
-  /** The paragraphs that end the system prompt. */
   get forSystem(): string[] {
     const { facts, instructions } = this.surroundings;
     if (!this.isSmall) return [facts, instructions];
@@ -55,7 +51,7 @@ export class Whereabouts {
 
   /** The line that ends a skill's instructions. */
   readonly footer = (skill: Skill): string | undefined => {
-    // No program can open a folder inside the binary.
+    // A bundled skill's folder is inside the binary, where other programs cannot open it.
     if (skill.source === "bundled" || !this.#isNeededBy(skill)) return undefined;
     return `The folder of the skill ${skill.name}, where its own paths start: ${skill.folder}`;
   };

@@ -24,10 +24,9 @@ import type { TurnContext } from "./state.ts";
 /** The share of the window that a full list may take. The rest is for a skill, the task and the answer. */
 const FULL_LIST_SHARE = 0.75;
 const MAX_PROMPT_CHARACTERS = 1500;
-/** The choices that load no skill. */
 const NO_SKILL = { none: "Chat, general knowledge, advice, creative writing or any other task." };
-/** A small model hardly ever says "none", but it does name the kind of request. */
-const EVERYDAY_REQUESTS = {
+/** Decoy choices that load no skill. A small model rarely answers "none", but it will pick one of these. */
+const DECOY_CHOICES = {
   "chat": "Greetings, thanks and small talk.",
   "general-knowledge": "Explains a topic or answers a general question from memory.",
   "advice": "Gives personal advice or an opinion.",
@@ -42,7 +41,6 @@ export interface OfferRequest {
   /** The model cannot be trusted with free-form tool calls. */
   small: boolean;
   prompt: string;
-  /** The skills of the previous turn. */
   recent?: readonly Skill[];
   signal: AbortSignal;
 }
@@ -60,16 +58,18 @@ export interface Selection {
 }
 
 export function modeOf({ mode, small }: Pick<OfferRequest, "mode" | "small">): Exclude<SelectMode, "auto"> {
-  return mode !== "auto" ? mode : small ? "preselect" : "tools";
+  if (mode !== "auto") return mode;
+  return small ? "preselect" : "tools";
 }
 
-/** Asks the model nothing, so that a replay can tell whether the model would still be shown the same skills. */
+/** Makes no model call, so replay can use it to check that the same skills would still be offered. */
 export async function offerSkills(request: OfferRequest): Promise<Offer> {
   const { catalogue, small, prompt, recent = [], signal } = request;
-  const [mode, isFull] = [modeOf(request), request.listing === "full"];
+  const mode = modeOf(request);
+  const isFull = request.listing === "full";
   if (mode === "router") return { routed: await catalogue.router.choose(prompt, signal) };
-  const sure = request.mode === "auto" && small && !isFull &&
-    await catalogue.router.choose(prompt, signal, "sure");
+  const triesRouterFirst = request.mode === "auto" && small && !isFull;
+  const sure = triesRouterFirst ? await catalogue.router.choose(prompt, signal, "sure") : undefined;
   if (sure) return { routed: sure };
 
   const { contextWindow } = await request.model.profile(signal);
@@ -132,11 +132,11 @@ async function preselect(turn: TurnContext, system: Message, candidates: Candida
   const { state, prompt, signal, meter } = turn;
   const { skills, text, hint } = candidates;
   if (skills.length === 0) return { skill: undefined };
-  // A small model is asked within the history, so that its next request extends this one. A large model's list is
-  // long and is not needed again, so it is asked on the side.
+  // A small model is asked inside the conversation, so that its next request hits the prompt cache. A large
+  // model's list is long and is needed only once, so it is asked in a separate request.
   const history = state.constrained ? state.history : undefined;
   const names = skills.map(({ name }) => name);
-  const others = Object.entries(state.constrained ? EVERYDAY_REQUESTS : NO_SKILL)
+  const others = Object.entries(state.constrained ? DECOY_CHOICES : NO_SKILL)
     .filter(([name]) => !names.includes(name));
   const choices = [...new Set([...names, ...others.map(([name]) => name), "none"])];
   const list = ["Skills:", text, ...others.map(([name, use]) => `- ${name}: ${use}`)].join("\n");
@@ -154,7 +154,7 @@ async function preselect(turn: TurnContext, system: Message, candidates: Candida
     schema: objectSchema({ skill: { type: "string", enum: choices } }),
     temperature: 0,
   }, { signal }).catch((error) => {
-    const kind = error instanceof ModelError && error.kind;
+    const kind = error instanceof ModelError ? error.kind : undefined;
     if (kind === "context_overflow" && state.listing === "full") throw tooMany(candidates);
     if (kind !== "context_overflow" && kind !== "bad_request") throw error;
   });

@@ -8,7 +8,7 @@ import { invocableSkills, listSkills, withinBudget } from "./listing.ts";
 const MAX_RESULTS = 10;
 const MAX_RESULT_TOKENS = 2000;
 
-/** The skill that the model named. If it may not have that one, the error tells it why. */
+/** Finds the skill that the model named, or throws an error that tells the model what is wrong. */
 export function invocableSkill(catalogue: Catalogue, name: string): Skill {
   const skill = catalogue.registry.find(name);
   if (!skill) {
@@ -61,7 +61,7 @@ export function searchSkillsTool(catalogue: () => Catalogue): Tool {
       if (named?.modelInvocable) return describe(named);
 
       const eligible = new Set(registry.filter({ category, tag }).filter((skill) => skill.modelInvocable));
-      const searched = category ?? tag ? registry.skills.length : MAX_RESULTS * 3;
+      const searched = category || tag ? registry.skills.length : MAX_RESULTS * 3;
       const matches = query === undefined ? undefined : await router.search(query, searched, signal);
       const best = matches?.map(({ skill }) => skill).filter((skill) => eligible.has(skill));
       const found = best?.slice(0, MAX_RESULTS) ?? [...eligible];

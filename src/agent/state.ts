@@ -17,26 +17,23 @@ export interface LoopOptions {
   catalogue: Catalogue;
   select?: SelectMode;
   listing?: ListingMode;
-  /** They hold for each turn. */
+  /** The limits apply to each turn separately. */
   limits?: Limits;
 }
 
-/** What lasts from turn to turn. */
 export interface ConversationState extends Required<LoopOptions> {
   readonly toolbox: Toolbox;
   readonly history: History;
   /** Read once, so that the system prompt stays the same. */
   surroundings?: Surroundings;
-  /** Set once the provider has refused a picture. */
-  blind?: boolean;
+  refusesImages?: boolean;
   previous?: { prompt: string; skills: string[] };
-  /** A schema holds the model's calls, because its profile or its replies show that it cannot make them freely. */
+  /** Tool calls are constrained by a JSON schema, because the model cannot make native ones reliably. */
   constrained?: boolean;
   /** How many replies were empty, or printed a call as text. */
   badReplies: number;
 }
 
-/** What every part of one turn works with. */
 export interface TurnContext {
   readonly state: ConversationState;
   readonly prompt: string;
@@ -49,7 +46,6 @@ export interface TurnContext {
 
 export type Ending = Pick<DoneEvent, "outcome" | "answer" | "limit" | "message" | "progress" | "error_kind">;
 
-/** Skills that a task begins with. */
 export interface Invocation {
   skills: readonly Skill[];
   by: LoadedBy;

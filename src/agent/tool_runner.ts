@@ -18,20 +18,19 @@ import { millisecondsSince } from "./meter.ts";
 
 const MAX_IDENTICAL_RESULTS = 2;
 const MAX_IDENTICAL_POLLS = 10;
-const MAX_TOGETHER = 8;
+const MAX_PARALLEL_CALLS = 8;
 const REPEATED = "This call keeps giving the same result. Answer with what you have, or try something else.";
 
 interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
-  /** Gives a reason to send a call back to the model instead of running it. */
-  objectionTo?: (args: unknown, tool: Tool) => string | undefined;
+  /** Returns an error for the model if the call should not run. */
+  rejectionOf?: (args: unknown, tool: Tool) => string | undefined;
   registry: SkillRegistry;
   /** Serves a skill tool's `ctx.complete`. */
   model: Model;
   signal: AbortSignal;
-  /** Whether the model can be shown pictures. */
-  sees: () => boolean;
+  acceptsImages: () => boolean;
   emit: EventListener;
   addMessage: (message: Message) => void;
 }
@@ -47,16 +46,17 @@ export class ToolRunner {
 
   constructor(private readonly options: ToolRunnerOptions) {}
 
-  /** Calls that only read run together; any other waits for those before it. Results keep their order. */
+  /** Read-only calls run in parallel, and any other call runs alone. The results keep the order of the calls. */
   async run(calls: readonly ToolCall[], replyWasCut: boolean): Promise<void> {
     const { signal, addMessage } = this.options;
     this.#replyWasCut = replyWasCut;
     this.stuckReplies = calls.every((call) => this.isRepeat(call)) ? this.stuckReplies + 1 : 0;
-    for (let rest = calls; rest.length > 0;) {
+    let rest = calls;
+    while (rest.length > 0) {
       signal.throwIfAborted();
-      const firstOrdered = rest.findIndex((call) => !this.#resolve(call).tool?.readOnly);
-      const size = Math.min(MAX_TOGETHER, firstOrdered === -1 ? rest.length : Math.max(1, firstOrdered));
-      // All must settle first, or a straggler would emit after the turn has ended.
+      const firstWrite = rest.findIndex((call) => !this.#resolve(call).tool?.readOnly);
+      const size = Math.min(MAX_PARALLEL_CALLS, firstWrite === -1 ? rest.length : Math.max(1, firstWrite));
+      // Wait for all of them, or a slow call could emit events after the turn has ended.
       const outcomes = await Promise.allSettled(rest.slice(0, size).map((call) => this.#runOne(call)));
       for (const outcome of outcomes) if (outcome.status === "fulfilled") addMessage(outcome.value);
       for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
@@ -64,23 +64,22 @@ export class ToolRunner {
     }
   }
 
-  /**
-   * Finds a call's tool, by its own name or else by another agent's name for it. `args` are the arguments as they are
-   * reported, and `used` are those with which the tool runs.
-   */
+  /** Finds a call's tool by name or alias. `args` are reported in events, and `used` are passed to the tool. */
   #resolve({ name, arguments: text }: ToolCall): { name: string; tool?: Tool; args: unknown; used: unknown } {
     const { find } = this.options;
-    const [args, named, alias] = [parseJson(text), find(name), ALIASES.get(name)];
+    const args = parseJson(text);
+    const named = find(name);
+    const alias = ALIASES.get(name);
     const tool = named ?? (alias && find(alias.tool));
     if (named || !tool || !isRecord(args)) return { name: tool?.name ?? name, tool, args, used: args };
     return { name: tool.name, tool, args: ownArguments(name, args), used: translated(alias!, args) };
   }
 
   async #runOne(call: ToolCall): Promise<Message> {
-    const { registry, model, signal, sees, emit } = this.options;
+    const { registry, model, signal, acceptsImages, emit } = this.options;
     const { id } = call;
     const { name, args, used, tool } = this.#resolve(call);
-    const named = isRecord(args) && args.skill_name;
+    const named = isRecord(args) ? args.skill_name : undefined;
     const skill = tool?.skill ?? (typeof named === "string" ? registry.find(named)?.name : undefined);
     emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
     const started = performance.now();
@@ -89,13 +88,14 @@ export class ToolRunner {
     const context: CallContext = {
       id,
       signal,
-      model: keepingProse(model, prose),
-      onImage: sees() ? (image) => void images.push(image) : undefined,
+      model: recordingReplies(model, prose),
+      onImage: acceptsImages() ? (image) => void images.push(image) : undefined,
       onSkillFileRead: ({ name: skill }, file, text) =>
         emit({ type: "skill_file_read", skill, file, tokens: estimateTokens(text) }),
     };
     const result = await this.#resultOf(call, used, context, tool);
-    const [ok, content] = [result.ok, result.content + unusedNote(args, used)];
+    const { ok } = result;
+    const content = result.content + unusedNote(args, used);
     const isDraft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content);
     this.draft = isDraft ? content : undefined;
     const duration_ms = millisecondsSince(started);
@@ -104,15 +104,15 @@ export class ToolRunner {
   }
 
   async #resultOf(call: ToolCall, args: unknown, context: CallContext, tool?: Tool): Promise<ToolResult> {
-    const objection = this.isRepeat(call) ? REPEATED : tool && this.options.objectionTo?.(args, tool);
-    if (objection) return { ok: false, content: objection };
+    const rejection = this.isRepeat(call) ? REPEATED : tool && this.options.rejectionOf?.(args, tool);
+    if (rejection) return { ok: false, content: rejection };
     // A skill's instructions are never cut: it either loads whole or does not fit.
     const result = tool && args !== undefined
       ? await callTool(tool, args, context, tool.name === LOAD_SKILL ? Infinity : undefined)
       : { ok: false, content: tool ? this.#invalidJson(tool) : this.#unknownTool(call.name) };
 
     const earlier = this.#seen.get(signature(call));
-    // After a new change, the same call may rightly be made again: edit, run the tests, edit, run the tests.
+    // A new side effect resets the repeat counts, so that the tests can be run again after each edit.
     if (!earlier && result.ok && !tool?.readOnly) this.#seen.clear();
     const times = earlier?.content === result.content ? earlier.times + 1 : 1;
     const most = tool?.polls ? MAX_IDENTICAL_POLLS : MAX_IDENTICAL_RESULTS;
@@ -142,7 +142,7 @@ export class ToolRunner {
 }
 
 /** Adds to `prose` each free-form reply that a tool gets from the model. */
-function keepingProse(model: Model, prose: string[]): Model {
+function recordingReplies(model: Model, prose: string[]): Model {
   return {
     ...model,
     async complete(request, options) {

@@ -7,14 +7,14 @@ import { option } from "../support/options.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
 import type { Tool } from "../tools/tool.ts";
 import { ContextWindow } from "./context_window.ts";
-import { delegateTool, handOver, mayNeedHelper, reportOf } from "./delegation.ts";
+import { delegateTool, handOver, mayNeedDelegation, reportOf } from "./delegation.ts";
 import type { EventListener, Limit, LoadedBy } from "./events.ts";
 import { History } from "./history.ts";
 import { Meter } from "./meter.ts";
-import { Whereabouts } from "./prompts.ts";
+import { EnvironmentPrompt } from "./prompts.ts";
 import { type Selection, selectSkills } from "./selection.ts";
 import { loadSkillTool, searchSkillsTool } from "./skill_tools.ts";
-import { objectionTo } from "./small/calls.ts";
+import { rejectionOf } from "./small/calls.ts";
 import { constrainedStep } from "./small/step.ts";
 import type { ConversationState, Ending, Invocation, TurnContext } from "./state.ts";
 import { ToolRunner } from "./tool_runner.ts";
@@ -26,7 +26,7 @@ const MAX_OVERFLOWS = 3;
 const MAX_BAD_REPLIES = 2;
 /** Small models can ramble until the window is full. */
 const SMALL_MODEL_OUTPUT_TOKENS = 2048;
-/** Servers word the refusal of a picture in many ways. */
+/** Servers report an unsupported image as any of these errors. */
 const MAY_REFUSE_IMAGES: ModelErrorKind[] = ["bad_request", "unknown_model", "server"];
 const FILTERED = "The provider's content filter stopped the reply. Reword the task.";
 const TOO_LONG = "The task and its skills do not fit the model's context window. " +
@@ -38,10 +38,9 @@ export class Turn implements TurnContext {
   /** Absent in a delegated task, which keeps delegation one level deep. */
   readonly #delegateTool?: Tool;
   #profile!: ModelProfile;
-  #whereabouts!: Whereabouts;
+  #environment!: EnvironmentPrompt;
   #selection!: Selection;
-  /** The user's message that holds the prompt. */
-  #task!: Message;
+  #taskMessage!: Message;
   #arguments = "";
   readonly #usedSkills = new Set<string>();
 
@@ -56,17 +55,16 @@ export class Turn implements TurnContext {
     this.#delegateTool = parent ? undefined : delegateTool(this);
   }
 
-  /** Readies the tools, and brings the history up to date with the model and the skills. */
   async prepare(): Promise<void> {
     const { state, signal, emit } = this;
     this.#profile = await state.model.profile(signal);
     state.history.window ??= new ContextWindow(this.#profile.contextWindow ?? Infinity);
     state.constrained ??= state.select !== "tools" && this.#isSmall;
     state.surroundings ??= state.toolbox.surroundings();
-    this.#whereabouts = new Whereabouts(state.surroundings, this.#isSmall);
-    if (!this.#sees) state.history.dropImages();
+    this.#environment = new EnvironmentPrompt(state.surroundings, this.#isSmall);
+    if (!this.#acceptsImages) state.history.dropImages();
     await state.toolbox.prepare(signal);
-    await state.history.refreshSkills({ signal, emit, footer: this.#whereabouts.footer });
+    await state.history.refreshSkills({ signal, emit, footer: this.#environment.footer });
   }
 
   async run(invoked: Invocation, typed?: string): Promise<Ending> {
@@ -108,19 +106,19 @@ export class Turn implements TurnContext {
     return this.#profile.toolCalls !== "native";
   }
 
-  get #sees(): boolean {
-    return this.#profile.sees ?? !this.state.blind;
+  get #acceptsImages(): boolean {
+    return this.#profile.sees ?? !this.state.refusesImages;
   }
 
   async #select(): Promise<Selection> {
-    return this.#selection = await selectSkills(this, this.#whereabouts.forSystem, this.#usedSkills.size > 0);
+    return this.#selection = await selectSkills(this, this.#environment.forSystem, this.#usedSkills.size > 0);
   }
 
   async #addTask(instructions: string[] = []): Promise<void> {
     const { picked, note } = this.#selection;
     if (picked?.skill) instructions.push(await this.#load(picked.skill, picked.by));
-    this.#task = textMessage("user", note, ...instructions, this.prompt);
-    this.state.history.add(this.#task, this.emit);
+    this.#taskMessage = textMessage("user", note, ...instructions, this.prompt);
+    this.state.history.add(this.#taskMessage, this.emit);
   }
 
   async #loop(): Promise<Ending> {
@@ -168,18 +166,20 @@ export class Turn implements TurnContext {
     }
   }
 
-  /** Asks again after the refusals that it can do something about. Undefined if the request cannot be made to fit. */
+  /** Retries after an overflow, or a rejection of tools or images. Undefined if the request cannot be made to fit. */
   async #nextReply(runner: ToolRunner): Promise<ModelReply | undefined> {
     const { state, signal, emit, meter } = this;
     const { history } = state;
-    const [model, summariser] = [meter.modelFor("step"), meter.modelFor("summary")];
+    const model = meter.modelFor("step");
+    const summariser = meter.modelFor("summary");
     const maxOutputTokens = this.#isSmall ? SMALL_MODEL_OUTPUT_TOKENS : undefined;
     const onText = (text: string): void => emit({ type: "text", text });
-    for (let overflows = 0; overflows < MAX_OVERFLOWS;) {
+    let overflows = 0;
+    while (overflows < MAX_OVERFLOWS) {
       const { system } = this.#selection;
       const offered = this.#offered();
       const tools = offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
-      if (!await history.fit({ task: this.#task, system, tools, summariser, signal, emit })) break;
+      if (!await history.fit({ task: this.#taskMessage, system, tools, summariser, signal, emit })) break;
       try {
         const messages = [system, ...history.messages];
         const reply = state.constrained
@@ -201,15 +201,15 @@ export class Turn implements TurnContext {
 
   /** Takes the pictures out of the history if they may be why the provider refused it. Says whether it did. */
   #dropImagesAfter({ kind }: ModelError): boolean {
-    const mayBeBlind = this.#profile.sees === undefined && MAY_REFUSE_IMAGES.includes(kind);
-    if (!mayBeBlind || !this.state.history.dropImages()) return false;
-    this.state.blind = true;
+    const mayBeImageError = this.#profile.sees === undefined && MAY_REFUSE_IMAGES.includes(kind);
+    if (!mayBeImageError || !this.state.history.dropImages()) return false;
+    this.state.refusesImages = true;
     const message = "The provider refused a request with a picture, so pictures are left out.";
     this.emit({ type: "notice", message });
     return true;
   }
 
-  /** Switches to calls that a schema holds, and says whether it did. The mode `tools` rules that out. */
+  /** Switches to schema-constrained calls, unless the select mode is `tools`. Returns whether it switched. */
   async #constrain(why: "lacks" | "keeps failing at"): Promise<boolean> {
     const { state, emit } = this;
     if (state.constrained || state.select === "tools") return false;
@@ -223,7 +223,7 @@ export class Turn implements TurnContext {
     return true;
   }
 
-  /** Where a skill is picked for the model, that pick is final, so the model gets no tools to load others. */
+  /** Empty if the skill was picked for the model, because that choice is final. */
   get #loadingTools(): Tool[] {
     if (!this.#selection.modelLoads) return [];
     const catalogue = () => this.state.catalogue;
@@ -235,9 +235,9 @@ export class Turn implements TurnContext {
     const { state } = this;
     const minimal = this.#isSmall || state.constrained === true;
     const tools = [...this.#loadingTools, ...state.toolbox.offered({ minimal })];
-    // A skill's own tool of that name takes its place.
+    // A skill's own `delegate` tool overrides the built-in one.
     if (!this.#delegateTool || tools.some(({ name }) => name === DELEGATE)) return tools;
-    return mayNeedHelper(state, minimal) ? [...tools, this.#delegateTool] : tools;
+    return mayNeedDelegation(state, minimal) ? [...tools, this.#delegateTool] : tools;
   }
 
   #toolRunner(): ToolRunner {
@@ -247,9 +247,9 @@ export class Turn implements TurnContext {
         this.#loadingTools.find((tool) => tool.name === name) ?? state.toolbox.find(name) ??
           (name === DELEGATE ? this.#delegateTool : undefined),
       offered: () => this.#offered(),
-      objectionTo: (args, tool) =>
-        state.constrained ? objectionTo(args, tool, state.history.messages) : undefined,
-      sees: () => this.#sees,
+      rejectionOf: (args, tool) =>
+        state.constrained ? rejectionOf(args, tool, state.history.messages) : undefined,
+      acceptsImages: () => this.#acceptsImages,
       registry: state.catalogue.registry,
       model: this.meter.modelFor("tool"),
       signal,
@@ -268,11 +268,11 @@ export class Turn implements TurnContext {
   /** The text to give the model, which is "" if it has the skill already. */
   async #load(skill: Skill, by: LoadedBy): Promise<string> {
     const { state: { history }, signal, emit } = this;
-    const { footer } = this.#whereabouts;
+    const { footer } = this.#environment;
     const text = await history.skills.load(skill, { by, arguments: this.#arguments, signal, emit, footer });
     this.#usedSkills.add(skill.name);
     return text &&
-      [text, ...this.#whereabouts.forSkill(skill).filter((told) => !history.includes(told))].join("\n\n");
+      [text, ...this.#environment.forSkill(skill).filter((told) => !history.includes(told))].join("\n\n");
   }
 }
 

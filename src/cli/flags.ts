@@ -4,7 +4,7 @@ import { LISTING_MODES, type ListingMode, SELECT_MODES, type SelectMode } from "
 import type { SessionOptions } from "../session/session.ts";
 import type { Archives } from "../skill/archive.ts";
 
-/** A command has only those that it declares. */
+/** Each command sets only the flags that it declares. */
 export interface Flags {
   json?: boolean;
   skillsDir?: string[];
@@ -26,14 +26,13 @@ export interface Flags {
   timeout?: number;
   mcpConfig?: string[];
 
-  /** This is not a flag. `main` passes it along with them, so that an error can name a file by its archive. */
+  /** Not a flag: `main` adds it, so that errors can show a file's path inside its archive. */
   archives?: Archives;
 }
 
 export const SHELLS = ["bash", "zsh", "fish", "powershell"];
 const GRANTS = ["write", "scripts", "commands", "mcp"];
 
-/** The library's options for the agent and its tools. */
 export function agentOptions(flags: Omit<Flags, "model">): SessionOptions {
   const { allow = [], trust = false, allowHost: hosts = [], sandbox, env } = flags;
   const [write, scripts, commands, mcp] = GRANTS.map((grant) => allow.includes(grant));
@@ -41,7 +40,7 @@ export function agentOptions(flags: Omit<Flags, "model">): SessionOptions {
     select: flags.select,
     listing: flags.catalogue,
     limits: { steps: flags.maxSteps, tokens: flags.maxTokens, seconds: flags.timeout },
-    // The last three stay undefined unless they are given, because stored logs hash the grants without them.
+    // `sandbox`, `mcp` and `env` stay undefined unless given, so that the hashes in older logs still match.
     grants: { write, scripts, commands, trust, hosts, sandbox, mcp: mcp || undefined, env },
     toolTimeoutMs: flags.toolTimeout && flags.toolTimeout * 1000,
     mcpConfig: flags.mcpConfig,

@@ -3,24 +3,24 @@ import { EXIT } from "./output.ts";
 
 export interface Interrupt extends Disposable {
   readonly signal: AbortSignal;
-  /** True when the program was told to end, rather than to drop what it is doing. */
+  /** True after SIGTERM or SIGHUP, which end the program. Ctrl-C only cancels the current work. */
   terminated: boolean;
 }
 
 const WINDOWS = Deno.build.os === "windows";
-/** Like the signal's handler itself, this belongs to the whole process. It can only be found out at the start. */
+/** This is global because signal handling is, and it can only be detected at start-up. */
 let ignoresHangUp = false;
 
 /**
- * Keeps SIGHUP ignored if it was at the start, as under nohup. Deno takes that signal over half a second into a run, or
- * with the first listener for any signal, so this must come before anything is awaited.
+ * Keeps ignoring SIGHUP under nohup. Deno installs its own handler after half a second, or when any signal listener
+ * is added, so this must be called before the first `await`.
  */
 export function honourNohup(): void {
   // nohup redirects stdout, so on a terminal it cannot be in use.
   if (WINDOWS || Deno.stdout.isTerminal()) return;
   // Deno cannot tell whether a signal is ignored, but a child inherits that.
-  const trial = new Deno.Command("/bin/sh", { args: ["-c", "kill -HUP $$"], clearEnv: true });
-  ignoresHangUp = statOrNothing("/bin/sh") !== undefined && trial.outputSync().success;
+  const probe = new Deno.Command("/bin/sh", { args: ["-c", "kill -HUP $$"], clearEnv: true });
+  ignoresHangUp = statOrNothing("/bin/sh") !== undefined && probe.outputSync().success;
   if (ignoresHangUp) Deno.addSignalListener("SIGHUP", () => {});
 }
 
@@ -38,7 +38,7 @@ export function watchInterrupt(): Interrupt {
   }
   const handlers = new Map<Deno.Signal, () => void>([["SIGINT", interrupt]]);
   handlers.set(WINDOWS ? "SIGBREAK" : "SIGTERM", terminate);
-  // A closing terminal and its shell each send one, and the second must not cut the clean-up short.
+  // A closing terminal and its shell each send SIGHUP, and the second must not interrupt the clean-up.
   if (!WINDOWS && !ignoresHangUp) handlers.set("SIGHUP", () => watch.terminated || terminate());
   for (const [name, handler] of handlers) Deno.addSignalListener(name, handler);
   // While a prompt holds the terminal, Ctrl-C arrives as a key and is passed on as this event.

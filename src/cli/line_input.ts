@@ -14,7 +14,7 @@ export interface LineOptions {
 /** Lines that follow one another this fast were pasted, and make one input. */
 const PASTE_GAP_MS = 15;
 
-/** Reads from the terminal with line editing. The terminal is raw only meanwhile, so Ctrl-C stays a signal. */
+/** Reads a line with editing. Raw mode ends with the read, so Ctrl-C sends SIGINT at all other times. */
 export function readLine({ prompt, history = [], complete, signal }: LineOptions): Promise<Input> {
   if (signal?.aborted) return Promise.resolve({ kind: "end" });
   const { promise, resolve } = Promise.withResolvers<Input>();

@@ -7,11 +7,10 @@ import { nameOptionsAsFlags } from "./option_names.ts";
 import { EXIT, exitCodeOfError, OutputClosed, printError, remark, showStackIfDebugging } from "./output.ts";
 import { createProgram } from "./program.ts";
 
-/** Runs one command line and gives its exit code. */
 export async function main(args: string[]): Promise<number> {
-  // Only --debug shows a stack, and Deno takes long to record one for each missing file that is looked for.
+  // Stack traces are slow to capture for every missing-file error, and only --debug shows them.
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
-  keepLoopbackDirect();
+  bypassProxyForLoopback();
   nameOptionsAsFlags();
   const archives = new Archives();
   const program = createProgram()
@@ -45,7 +44,7 @@ function proxySetting(name: string): string | undefined {
  * A proxy cannot reach this machine's loopback, and should not see what is sent there. Deno has no option
  * for that: it reads NO_PROXY, once, at the first request.
  */
-function keepLoopbackDirect(): void {
+function bypassProxyForLoopback(): void {
   const exempt = proxySetting("NO_PROXY");
   if (!PROXY_VARIABLES.some(proxySetting) || exempt?.endsWith(LOOPBACK)) return;
   if (exempt !== "*") return Deno.env.set("NO_PROXY", exempt ? `${exempt},${LOOPBACK}` : LOOPBACK);

@@ -1,6 +1,6 @@
 import { nameOptions, type OptionName } from "../support/options.ts";
 
-/** What messages call the library's options. Any other option has a flag of its own name. */
+/** The flag or variable that messages show for each library option. The default is `flagOf(name)`. */
 const FLAGS: Partial<Record<OptionName, string>> = {
   "limits.steps": "--max-steps",
   "limits.tokens": "--max-tokens",

@@ -1,10 +1,10 @@
-/** What the program gives back: text on stdout and stderr, and an exit code. */
+/** Writing to stdout and stderr, and the exit codes. */
 import { InputError } from "../support/errors.ts";
 import { createStyle, plain, type Style } from "../support/terminal_text.ts";
 
 type Stream = typeof Deno.stdout | typeof Deno.stderr;
 
-/** The reader of stdout has gone, as with `agent … | head`. */
+/** Thrown when stdout is a broken pipe, as in `agent … | head`. */
 export class OutputClosed extends Error {}
 
 /** Writes text as it is. Pass untrusted parts through `plain` first. */
@@ -18,7 +18,7 @@ export function write(text: string, stream: Stream = Deno.stdout): void {
   }
 }
 
-/** As `write`, but the command goes on if the reader has gone: `agent eval | head` must not hide a failure. */
+/** Like `write`, but ignores a broken pipe, so that `agent eval | head` keeps its exit code. */
 export function writeReport(text: string, stream?: Stream): void {
   try {
     write(text, stream);
@@ -31,7 +31,7 @@ export function print(line = ""): void {
   write(`${line}\n`);
 }
 
-/** Progress and other remarks, on stderr. */
+/** Prints a line on stderr. */
 export function remark(line = ""): void {
   write(`${line}\n`, Deno.stderr);
 }
@@ -48,8 +48,8 @@ export function showStackIfDebugging(error: unknown): void {
   if (Deno.args.includes("--debug") && error instanceof Error) remark(plain(error.stack ?? ""));
 }
 
-/** Whether the stream may get colour and animation. */
-export function isLively(stream: Stream): boolean {
+/** Colour is used under the same conditions. */
+export function supportsAnimation(stream: Stream): boolean {
   return stream.isTerminal() && !Deno.noColor && Deno.env.get("TERM") !== "dumb";
 }
 
@@ -57,13 +57,12 @@ export function terminalWidth(): number {
   return Deno.stdout.isTerminal() ? Deno.consoleSize().columns || 100 : 100;
 }
 
-/** How a report is to look on stdout. */
 export function textOptions(): { color: boolean; width: number } {
-  return { color: isLively(Deno.stdout), width: terminalWidth() };
+  return { color: supportsAnimation(Deno.stdout), width: terminalWidth() };
 }
 
-export const style: Style = createStyle(isLively(Deno.stdout));
-export const stderrStyle: Style = createStyle(isLively(Deno.stderr));
+export const style: Style = createStyle(supportsAnimation(Deno.stdout));
+export const stderrStyle: Style = createStyle(supportsAnimation(Deno.stderr));
 
 export const EXIT = {
   ok: 0,

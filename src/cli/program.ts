@@ -1,4 +1,3 @@
-/** The commands and their flags. */
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { VERSION } from "../project/bundled.ts";
 import { TARGET_NAMES, type TargetName } from "../runtimes/table.ts";
@@ -23,7 +22,7 @@ export function createProgram(): Command {
     .version(VERSION)
     .option("--debug", "show stack traces, and every skill that did not load")
     .exitOverride()
-    // Lists of commands show bare names. Our help has no colours, so Commander need not look for any.
+    // Command lists show only names. The help has no colours, so Commander can skip measuring around them.
     .configureHelp({ subcommandTerm: (command) => command.name(), displayWidth: (text) => text.length })
     .configureOutput({
       writeOut: (text) => write(text),
@@ -61,8 +60,8 @@ export function createProgram(): Command {
     .addArgument(new Argument("[shell]", "the shell, by default $SHELL").choices(SHELLS))
     .addHelpText("after", COMPLETION_SET_UP)
     .action(lazily(completions, "printScript"));
-  // The scripts call this one at each Tab.
-  program.command("complete [words...]", { hidden: true }).action(lazily(completions, "printOffers"));
+  // The completion scripts call this hidden command on each Tab.
+  program.command("complete [words...]", { hidden: true }).action(lazily(completions, "printCompletions"));
   return program;
 }
 

@@ -1,4 +1,3 @@
-/** What the user is asked on the terminal: approvals, and the questions of the model. */
 import type { Listener } from "../project/settings.ts";
 import { oneLine, plain, showControls } from "../support/terminal_text.ts";
 import type { Approval, ApprovalRequest } from "../tools/tool.ts";
@@ -18,8 +17,7 @@ async function readAnswer(prompt: string, signal?: AbortSignal): Promise<string 
   return input.kind === "line" ? input.text.trim() : undefined;
 }
 
-/** Shows the removed and added lines of an edit in colour. */
-function coloured(detail: string): string {
+function colourDiff(detail: string): string {
   if (!detail.includes("\n\n@@ line ")) return detail;
   return detail.replace(/^-.*/gm, (line) => red(line)).replace(/^\+.*/gm, (line) => green(line));
 }
@@ -28,7 +26,7 @@ function coloured(detail: string): string {
 export async function ask(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval> {
   const { action, detail, scope, prefix } = request;
   remark(`\n${yellow("?")} ${bold(`The agent wants to ${oneLine(action)}:`)}`);
-  remark(coloured(showControls(detail)).replace(/^/gm, "    "));
+  remark(colourDiff(showControls(detail)).replace(/^/gm, "    "));
   remark(dim(`  "always" covers ${oneLine(scope, 200)}`));
   if (prefix) remark(dim(`  "prefix" covers ${oneLine(prefix)} with any arguments`));
   while (true) {

@@ -1,4 +1,4 @@
-/** Gives the library this process's folder and environment, and shows on stderr what it has to tell. */
+/** Builds the library's settings from this process's folder and environment, with warnings sent to stderr. */
 import envPaths from "env-paths";
 import { homedir } from "node:os";
 import { type Listener, readSettings, type Settings } from "../project/settings.ts";
@@ -13,7 +13,7 @@ import { ask, askUser, canAsk } from "./questions.ts";
 const RUN_AGAIN = "Run again with --debug to list them.";
 const VALIDATE = 'Run "agent validate" on their folders to see them.';
 /** More than `most` problems of a kind are folded into one line, which starts with their number. */
-const FOLDS: Record<LoadProblem["kind"], { most: number; summary: string }> = {
+const SUMMARIES: Record<LoadProblem["kind"], { most: number; summary: string }> = {
   failed: { most: 5, summary: `could not be loaded. ${RUN_AGAIN}` },
   shadowed: { most: 2, summary: `are shadowed by others of the same name. ${RUN_AGAIN}` },
   defective: { most: 2, summary: `loaded despite defects. ${VALIDATE}` },
@@ -34,7 +34,7 @@ export function loadSettings(flags: Flags): Settings {
   });
 }
 
-/** As `loadSettings`, and unpacks any archive among the folders of skills, so that skills can be loaded. */
+/** Like `loadSettings`, but also unpacks any archives among the skill folders. */
 export async function openSettings(flags: Flags): Promise<Settings> {
   const settings = loadSettings(flags);
   await settings.archives.unpack(settings.skillsDirs);
@@ -51,7 +51,7 @@ function createProblemPrinter({ asArchived }: Archives): Listener["onSkillProble
   return (problems) => {
     const fresh = problems.filter(({ file, reason }) => !printed.has(file + reason));
     for (const { file, reason } of fresh) printed.add(file + reason);
-    for (const [kind, { most, summary }] of Object.entries(FOLDS)) {
+    for (const [kind, { most, summary }] of Object.entries(SUMMARIES)) {
       const ofKind = fresh.filter((problem) => problem.kind === kind);
       if (ofKind.length > most && !Deno.args.includes("--debug")) warn(`${ofKind.length} skills ${summary}`);
       else ofKind.forEach(printProblem);

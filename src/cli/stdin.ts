@@ -9,7 +9,7 @@ import { warn } from "./output.ts";
 const MAX_BYTES = 4 * 2 ** 20;
 const SILENCE_SECONDS = 3;
 
-/** Programs often leave the agent's stdin open and never write to it. So unless this `waits`, silence means no text. */
+/** Unless `waits` is set, this gives up after a timeout, because callers often leave stdin open and unused. */
 export async function readStdin(waits: boolean): Promise<string> {
   if (!waits && Deno.stdin.isTerminal()) return "";
   const source = pieces();
@@ -37,7 +37,7 @@ async function* pieces(): AsyncGenerator<string> {
   try {
     yield* Deno.stdin.readable.pipeThrough(new TextDecoderStream("utf-8", { fatal: true }));
   } catch (error) {
-    // In place of a terminal, nohup gives a stdin that cannot be read.
+    // Under nohup, stdin is not readable.
     if ((error as { code?: string }).code === "EBADF") return;
     if (error instanceof Deno.errors.IsADirectory) throw new InputError("Standard input is a folder.");
     if (!(error instanceof TypeError)) throw error;

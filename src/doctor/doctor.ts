@@ -14,10 +14,10 @@ import { addressOf, isLocal, type ProviderConfig, PROVIDERS, runsLocally } from 
 import { type Model, ModelError, type ModelProfile } from "../model/model.ts";
 import { createModel, windowControl } from "../model/provider.ts";
 import { findEmbedder, requireProvider } from "../project/model.ts";
-import { type CallTrial, measureSpeed, tryCall } from "./model_trials.ts";
+import { type CallProbe, measureSpeed, tryCall } from "./model_probes.ts";
 
 const SMALLEST_USEFUL_WINDOW = 8192;
-/** The tokens of a task with one bundled skill and one call. */
+/** The token counts of a typical task, with one bundled skill and one tool call. */
 const TYPICAL_TASK = { read: 800, written: 110 };
 
 export interface Check {
@@ -43,7 +43,7 @@ export async function* doctor(settings: Settings): AsyncGenerator<Check> {
   yield interpreterCheck(settings, "python", ".py");
   yield interpreterCheck(settings, "shell", ".sh");
   yield await requireSandbox(settings.env).then(
-    () => ok("sandbox", `${option("grants.sandbox")} confined a trial command`),
+    () => ok("sandbox", `${option("grants.sandbox")} confined a test command`),
     (error) => warning("sandbox", messageOf(error)),
   );
   yield* await traceChecks(settings);
@@ -73,9 +73,9 @@ function stateCheck({ agentHome }: Settings): Check {
   try {
     Deno.mkdirSync(agentHome, { recursive: true, mode: 0o700 });
     // The file has content, because an empty one can be made even on a full disk.
-    const trial = join(agentHome, crypto.randomUUID());
-    writeAtomically(trial, "trial");
-    Deno.removeSync(trial);
+    const probe = join(agentHome, crypto.randomUUID());
+    writeAtomically(probe, "probe");
+    Deno.removeSync(probe);
   } catch {
     const problem = `${agentHome} is not writable or its disk is full, so nothing is saved.`;
     return warning("state", `${problem} Set AGENT_HOME to another folder.`);
@@ -97,7 +97,7 @@ function interpreterCheck({ env }: Settings, name: string, extension: string): C
   }
 }
 
-/** It asks for no approval, and shows what a task would do without one. */
+/** Never prompts for approval, so it reports what an unapproved task would do. */
 async function traceChecks(settings: Settings): Promise<Check[]> {
   const checks: Check[] = [];
   const unasked = { ...settings, listener: { ...settings.listener, ask: undefined } };
@@ -108,7 +108,7 @@ async function traceChecks(settings: Settings): Promise<Check[]> {
   return [...checks, ok("traces", `set to go to ${origins}, ${content}`)];
 }
 
-/** One for each runtime that is installed. Its login is not tried, as that would cost a call of its model. */
+/** Checks each installed runtime. Logins are not tested, because that would cost a model call. */
 async function* runtimeChecks(settings: Settings): AsyncGenerator<Check> {
   for (const name of RUNTIME_NAMES) {
     const runtime = RUNTIMES[name];
@@ -128,8 +128,8 @@ async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
   const model = createModel(config);
   const profile = await model.profile();
   const started = performance.now();
-  const trial = await tryCall(model, profile.toolCalls).catch(keepModelError);
-  const error = trial instanceof ModelError ? trial : undefined;
+  const probe = await tryCall(model, profile.toolCalls).catch(keepModelError);
+  const error = probe instanceof ModelError ? probe : undefined;
   const seconds = ((performance.now() - started) / 1000).toFixed(1);
 
   if (error?.kind === "unreachable") return yield failed("provider", error);
@@ -138,9 +138,9 @@ async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
   const { provider, baseUrl, keyVariable } = config;
   const origin = keyVariable && settings.fromDotEnv.has(keyVariable) ? ".env" : "the environment";
   yield ok("key", keyVariable ? `${keyVariable}, from ${origin}` : "none needed");
-  if (trial instanceof ModelError) return yield failed("model", trial);
+  if (probe instanceof ModelError) return yield failed("model", probe);
   yield ok("model", `${config.model} answered in ${seconds} s`);
-  yield toolsCheck(trial, config);
+  yield toolsCheck(probe, config);
   yield await windowCheck(profile, config);
   if (runsLocally(provider) || isLocal(new URL(baseUrl).hostname)) yield await speedCheck(model);
   try {
@@ -152,21 +152,21 @@ async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
   }
 }
 
-/** A provider's failure is something to report. Any other error is a fault of ours. */
+/** Returns a provider's error so that it can be reported. Any other error is a bug, and is rethrown. */
 function keepModelError(error: unknown): ModelError {
   if (error instanceof ModelError) return error;
   throw error;
 }
 
-function toolsCheck({ toolCalls, worked }: CallTrial, { provider }: ProviderConfig): Check {
+function toolsCheck({ toolCalls, worked }: CallProbe, { provider }: ProviderConfig): Check {
   const remedy = `For better results, use one such as ${PROVIDERS[provider].model}.`;
   if (toolCalls === "native") {
     if (worked) return ok("tools", "a test call worked");
     return warning("tools", `The model accepts tools, but did not make a test call. ${remedy}`);
   }
   const problem = toolCalls === "none" ? "does not support tools" : "is too small to call tools freely";
-  if (worked) return ok("tools", `a test call worked, held to a schema since the model ${problem}`);
-  const cause = `The model ${problem}, and failed a test call that was held to a schema.`;
+  if (worked) return ok("tools", `a test call worked, constrained by a schema since the model ${problem}`);
+  const cause = `The model ${problem}, and failed a test call that was constrained by a schema.`;
   return warning("tools", `${cause} ${remedy}`);
 }
 

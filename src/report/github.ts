@@ -36,14 +36,13 @@ const escapeProperty = (text: string): string => escapeData(text).replace(/[:,]/
 
 type Place = { title: string; file?: string; line?: number; col?: number };
 
-/** The workflow command for one annotation. */
 export function annotation(level: "error" | "warning" | "notice", place: Place, text: string): string {
   const given = Object.entries(place).filter(([, value]) => value !== undefined);
   const list = given.map(([name, value]) => `${name}=${escapeProperty(String(value))}`).join();
   return `::${level} ${list}::${escapeData(text)}`;
 }
 
-/** An ordinary line of the log. The runner obeys an older form of command anywhere in a line, so that is broken up. */
+/** A plain log line. `##[` is broken up, because the runner treats it as a command anywhere in a line. */
 export function logLine(text: string): string {
   return oneLine(text).replaceAll("##[", "## [");
 }

@@ -1,4 +1,3 @@
-/** Writes JUnit XML, for evals and for findings. */
 import type { Status } from "../eval/log/result.ts";
 import { sum } from "../support/numbers.ts";
 import { oneLine } from "../support/terminal_text.ts";
@@ -20,7 +19,7 @@ export interface TestCase {
 
 export interface TestSuite {
   name: string;
-  /** Each is a name and a value. */
+  /** Pairs of name and value. */
   properties?: string[][];
   cases: TestCase[];
   output?: string;

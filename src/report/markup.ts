@@ -5,7 +5,7 @@ import { plain } from "../support/terminal_text.ts";
 const FORBIDDEN = /[\ufffe\uffff\p{Surrogate}]/gu;
 const ENTITIES: Record<string, string> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
 
-/** Text that is markup already, and is not escaped again. */
+/** Text that is already markup, and is not escaped again. */
 export class Markup {
   constructor(readonly text: string) {}
 }

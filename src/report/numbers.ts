@@ -1,4 +1,3 @@
-/** Writes numbers and lists the same way in every report. */
 import type { Interval } from "../eval/summary/statistics.ts";
 
 export function percent(rate: number | null, decimals = 0): string {

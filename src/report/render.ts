@@ -41,7 +41,6 @@ async function inFormat(format: keyof Renderers, renderers: Renderers): Promise<
   throw new InputError(`"${format}" is not a format of this report. The formats are ${formats}.`);
 }
 
-/** Several reports, one for each runtime, are shown side by side. */
 async function reportRenderers(reports: Report[], runs: EvalResult["runs"], options: EvalRenderOptions) {
   const { sectionOf } = await import("./eval/sections.ts");
   const sections = reports.map((report, index) => sectionOf(report, runs[index], options.failuresOnly));

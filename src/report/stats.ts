@@ -1,10 +1,9 @@
-/** Usage statistics as text for a terminal. */
 import type { Figures, SkillStats, Stats } from "../observe/stats.ts";
 import { counted, number } from "../support/numbers.ts";
 import { oneLine, type Style, type Terminal } from "../support/terminal_text.ts";
 import { tableLines, wrap } from "./table.ts";
 
-/** With more skills than this that were never used, the table leaves them out. */
+/** If more skills than this were never used, the table omits them. */
 const MOST_UNUSED_SHOWN = 40;
 const MAX_NAME_WIDTH = 48;
 

@@ -5,7 +5,6 @@ import wrapAnsi from "wrap-ansi";
 export interface Layout {
   /** The width of each column, at which its text wraps. By default, a column is as wide as its text. */
   widths?: number[];
-  /** Whether a column is aligned to the right. */
   isRight?(column: number): boolean;
   borders?: boolean;
 }

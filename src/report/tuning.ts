@@ -1,4 +1,3 @@
-/** The result of `skills tune`, as text and as JSON. */
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { Candidate } from "../authoring/tune/search.ts";
 import type { Score, Tally } from "../authoring/tune/verdict.ts";
@@ -34,10 +33,10 @@ function scoreLine(label: string, score: Score): string {
 function whyNoBetter({ best, ending, candidates }: TuningReport): string {
   if (best?.isLopsided) return "the candidate lost over a quarter of one kind of query";
   if (best && best.better > best.worse) return "the gain is within noise";
-  if (best) return "the candidate gained nothing on queries that it had not met";
-  if (candidates.length > 0) return "no candidate beat the description and left its neighbours alone";
+  if (best) return "the candidate gained nothing on the held-out queries";
+  if (candidates.length > 0) return "no candidate beat the description without taking other skills' queries";
   if (ending === "cost") return "no candidate was tried";
-  return "the description got no query wrong in the part for choosing";
+  return "the description already got every query right in the set used to choose candidates";
 }
 
 function verdictOf(report: TuningReport): string {
@@ -54,7 +53,9 @@ function patchOf(path: string, { before, after }: { before: string; after: strin
 }
 
 function neighbourLine({ best, neighbourQueries: all }: TuningReport): string | undefined {
-  if (all === 0) return "No other skill has queries, so only the near misses guard the neighbours.";
+  if (all === 0) {
+    return "No other skill has queries, so only the near misses show whether it loads too often.";
+  }
   if (!best) return undefined;
   const tried = best.neighbourQueries < all ? `the closest ${best.neighbourQueries} of ` : "";
   const requests = counted(all, "request");

@@ -31,7 +31,7 @@ export async function callSkillTool(settings: Settings, call: SkillCall): Promis
 
     const namesSkill = !tool.skill && parametersOf(tool.parameters).some(({ name }) => name === "skill_name");
     const args = checkArguments(tool, { ...namesSkill && { skill_name: skill.name }, ...call.args });
-    // Most tools never call the model, and must run where none is set up.
+    // The model is connected lazily, because most tools never call it and must work without one.
     let model: Promise<Model> | undefined;
     const connect = (): Promise<Model> => model ??= connectModel(settings);
     const onDemand: Model = {
@@ -41,7 +41,7 @@ export async function callSkillTool(settings: Settings, call: SkillCall): Promis
       complete: async (request, options) => (await connect()).complete(request, options),
     };
     const result = await callTool(tool, args, { signal, model: onDemand }, Infinity);
-    // If the tool failed for lack of a model, this throws the reason, which is the user's to fix.
+    // If connecting to the model failed, this rethrows that error so that the user sees it.
     if (!result.ok) await model;
     return result;
   } finally {

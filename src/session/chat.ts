@@ -11,9 +11,9 @@ import { statOrNothing } from "../support/files.ts";
 import { requestOf, Session, type SessionOptions, type TurnOptions } from "./session.ts";
 import type { SavedConversation } from "./store.ts";
 
-/** The conversation of `agent chat`. It follows the skills on disk, and is saved at every message. */
+/** The conversation of `agent chat`. It reloads skills on each turn, and is saved after each message. */
 export class Chat extends Session {
-  /** What was on disk, if this chat goes on with a saved one. */
+  /** The saved conversation that this chat resumed, if any. */
   resumed?: SavedConversation;
   readonly #roots = skillRoots(this.settings);
   #inputs: string[] = [];
@@ -72,14 +72,14 @@ export class Chat extends Session {
     return skill;
   }
 
-  /** Starts a new conversation. What was loaded or unloaded stays so. */
+  /** Starts a new conversation, keeping the effects of `/load` and `/unload`. */
   async clear(): Promise<void> {
     this.#inputs = [];
     await this.restart();
   }
 
   protected saveIfDue(event: AgentEvent): void {
-    // An answer was saved as a message. Any other ending may have changed the history since.
+    // An answer is already saved by its `message` event. Any other ending may have changed the history.
     if (event.type === "message" || (event.type === "done" && event.outcome !== "answered")) this.#save();
   }
 

@@ -15,9 +15,9 @@ import { ConversationStore, type SavedConversation } from "./store.ts";
 export interface SessionOptions extends Permissions, Pick<AgentOptions, "select" | "listing" | "limits"> {
   /** Files of MCP servers to start. By default, the project's `.mcp.json` once it is approved. */
   mcpConfig?: string[];
-  /** The start of a saved id, or true for the last one in the working folder. */
+  /** A prefix of a saved id, or true for the latest one in the working folder. */
   resume?: string | true;
-  /** False keeps it off the disk. */
+  /** Set to false to save nothing to disk. */
   save?: boolean;
 }
 
@@ -27,7 +27,7 @@ export interface Request extends Pick<SendOptions, "skills" | "skillArguments" |
   prompt: string;
 }
 
-/** What a task and a chat share: an agent that is set up from the user's settings, observed, and saved. */
+/** The base of a task and a chat. It builds the agent from settings, records usage, and saves the history. */
 export abstract class Session implements AsyncDisposable {
   /** Set while there is something on disk to resume. */
   savedId?: string;
@@ -54,13 +54,13 @@ export abstract class Session implements AsyncDisposable {
 
   /** Ends the programs and servers that the agent started, and finishes writing statistics and traces. */
   async close(): Promise<void> {
-    // SQLite blocks while it waits for a lock, which must not use up the time for sending traces.
+    // Statistics are saved first, because waiting for SQLite's lock would use up the timeout for sending traces.
     await Promise.all([this.agent.close(), this.stats.saved().then(() => this.#traces.close())]);
   }
 
   [Symbol.asyncDispose] = (): Promise<void> => this.close();
 
-  /** Settles all that may need the user's approval, and makes the agent. `catalogue` must be set first. */
+  /** Asks for any approvals, then creates the agent. `catalogue` must be set first. */
   protected async setUp(resume?: SavedConversation): Promise<void> {
     const { settings, options } = this;
     const { select, listing, limits, grants, mcpConfig } = options;

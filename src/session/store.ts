@@ -49,7 +49,6 @@ const SavedConversation = Type.Object({
 });
 export type SavedConversation = Static<typeof SavedConversation>;
 
-/** As much of an id as the user is shown. */
 export function shortId(id: string): string {
   return id.slice(0, 8);
 }
@@ -57,7 +56,7 @@ export function shortId(id: string): string {
 /** Saved conversations, or unfinished tasks: one private JSON file each, replaced whole at every message. */
 export class ConversationStore {
   readonly #folder: string;
-  /** For each conversation, the file that this process writes and what it held when last seen. */
+  /** Each conversation's file id and last known content, used to detect writes by another process. */
   readonly #files = new Map<string, { id: string; content?: string }>();
 
   constructor(
@@ -68,9 +67,9 @@ export class ConversationStore {
     this.#folder = join(agentHome, `${kind}s`);
   }
 
-  /** Newest first. One that cannot be read is passed over, with a warning. */
+  /** Yields the newest first, and skips an unreadable file with a warning. */
   *all(): Generator<SavedConversation> {
-    for (const id of this.#ids()) {
+    for (const id of this.#idsNewestFirst()) {
       try {
         yield this.#read(id);
       } catch (error) {
@@ -79,13 +78,15 @@ export class ConversationStore {
     }
   }
 
-  /** By the start of its id, or for `true` the latest one in `folder`. */
-  open(idStart: string | true, folder: string): SavedConversation {
-    const ids = idStart === true
+  /** Opens a conversation by a prefix of its id. With `true`, opens the latest one in `folder`. */
+  open(idPrefix: string | true, folder: string): SavedConversation {
+    const ids = idPrefix === true
       ? [this.all().find((chat) => chat.folder === folder)?.id ?? []].flat()
-      : this.#ids().filter((id) => id.startsWith(idStart));
+      : this.#idsNewestFirst().filter((id) => id.startsWith(idPrefix));
     if (ids.length !== 1) {
-      const which = idStart === true ? "was held in this folder" : `has an id that starts with "${idStart}"`;
+      const which = idPrefix === true
+        ? "was started in this folder"
+        : `has an id that starts with "${idPrefix}"`;
       const remedy = this.kind === "task"
         ? "A task is kept only while it is unfinished."
         : `See ${option("ConversationStore.all")}.`;
@@ -97,13 +98,13 @@ export class ConversationStore {
     return chat;
   }
 
-  /** Gives the id that it was saved under. */
+  /** Returns the id that it was saved under. */
   save(chat: Omit<SavedConversation, "version" | "updated">): string {
     const known = this.#files.get(chat.id) ?? { id: chat.id };
     Deno.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     return whileLocked(this.#folder, () => {
-      // Another process has gone on with the same conversation, so this one branches instead of overwriting it.
-      // The file's time would not show that: two writes can fall in one tick of the clock.
+      // If another process has changed the file, save under a new id instead of overwriting it.
+      // Contents are compared because two writes can have the same modification time.
       const id = this.#content(known.id) === known.content ? known.id : crypto.randomUUID();
       this.#moveOldInputs(id, chat.inputs);
       const saved: SavedConversation = { version: VERSION, ...chat, id, updated: new Date().toISOString() };
@@ -114,13 +115,15 @@ export class ConversationStore {
     });
   }
 
-  /** Deletes the file, unless another process has gone on with it. */
+  /** Deletes the file, unless another process has changed it. */
   remove(id: string): void {
     const known = [...this.#files.values()].find((file) => file.id === id);
-    whileLocked(this.#folder, () => known?.content === this.#content(id) && Deno.removeSync(this.#path(id)));
+    whileLocked(this.#folder, () => {
+      if (known?.content === this.#content(id)) Deno.removeSync(this.#path(id));
+    });
   }
 
-  /** Moves old `inputs` to a second file, since this one is rewritten at every message. The first stays, as the title. */
+  /** Moves old inputs to a second file, to keep each save small. The first input stays, as the title. */
   #moveOldInputs(id: string, inputs: string[]): void {
     let characters = sum(inputs.map(({ length }) => length));
     while (characters > MAX_INPUT_CHARACTERS && inputs.length > 2) {
@@ -143,8 +146,7 @@ export class ConversationStore {
     throw new InputError(`${path} is damaged. It was left as it is.`);
   }
 
-  /** Newest first. */
-  #ids(): string[] {
+  #idsNewestFirst(): string[] {
     if (!statOrNothing(this.#folder)?.isDirectory) return [];
     return [...Deno.readDirSync(this.#folder)]
       .flatMap(({ name }) => name.endsWith(".json") ? basename(name, ".json") : [])

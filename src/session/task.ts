@@ -12,16 +12,16 @@ import {
 } from "./session.ts";
 import type { SavedConversation } from "./store.ts";
 
-const GO_ON = "Go on with this task from where you stopped. Do not repeat what is done.";
+const RESUME_PROMPT = "Go on with this task from where you stopped. Do not repeat what is done.";
 /** Only the start of a resumed task is repeated, since the history holds all of it. */
 const REPEATED_CHARACTERS = 1500;
 
 export interface TaskOptions extends SessionOptions {
   /** The task, or "/skill arguments". With `resume`, it is advice on how to go on. */
   prompt?: string;
-  /** Text from elsewhere, such as a pipe. It joins the prompt, but the hosts that it names are not thereby allowed. */
+  /** Extra text for the prompt, such as piped input. Hosts that it mentions are not allowed automatically. */
   attached?: string;
-  /** Skills to load first. */
+  /** Names of skills to load before the first step. */
   skills?: string[];
 }
 
@@ -38,7 +38,7 @@ export class SavedTask extends Session {
     const task = new SavedTask(settings, options, "task");
     const { registry } = task.catalogue = await openSkillsForSearch(settings);
     const saved = resume ? task.store.open(resume, settings.workingFolder) : undefined;
-    const request = saved ? requestToGoOn(saved, settings, options) : requestOf(registry, prompt, attached);
+    const request = saved ? resumeRequest(saved, settings, options) : requestOf(registry, prompt, attached);
     request.skills = [...new Set([...request.skills ?? [], ...skills])];
     // A missing skill is reported before the user is asked to approve anything.
     for (const name of request.skills) registry.withDependencies(registry.get(name));
@@ -58,7 +58,7 @@ export class SavedTask extends Session {
       this.savedId = undefined;
       return;
     }
-    // Nothing is written until there is work that could be lost. A task that does not fit cannot go on.
+    // Saving starts once there is work to lose. A task that overflowed the context cannot be resumed.
     const startsSaving = event.type === "tool_call" ||
       (event.type === "done" && event.limit !== undefined && event.limit !== "context");
     if (startsSaving || (this.savedId && (event.type === "message" || event.type === "done"))) {
@@ -68,17 +68,17 @@ export class SavedTask extends Session {
   }
 }
 
-function requestToGoOn(
+function resumeRequest(
   { folder, inputs: [task = ""], invoked }: SavedConversation,
   { workingFolder, fromDotEnv }: Settings,
   { prompt: advice, attached }: TaskOptions,
 ): Request {
   if (folder !== workingFolder) throw new InputError(`That task was begun in ${folder}. Resume it there.`);
-  // A project that chooses AGENT_HOME may also have written the task, so its hosts do not count as typed.
+  // If the project's .env sets AGENT_HOME, the saved task may be forged, so its hosts are not trusted.
   const typedBefore = fromDotEnv.has("AGENT_HOME") ? "" : invoked?.typed;
   return {
     ...invoked,
-    prompt: paragraphs(GO_ON, task.slice(0, REPEATED_CHARACTERS).toWellFormed(), advice, attached),
+    prompt: paragraphs(RESUME_PROMPT, task.slice(0, REPEATED_CHARACTERS).toWellFormed(), advice, attached),
     typed: paragraphs(typedBefore, advice),
   };
 }

@@ -16,7 +16,7 @@ import { parametersOf } from "../../tools/call.ts";
 export const NOT_RUN = "The call was not run";
 const WORD = /[\p{L}\p{N}]/u;
 
-/** The JSON of a choice of tool, if the reply is one or has one on a line. Amid prose it must name a known tool. */
+/** Extracts a tool choice, from the whole reply or from one line. Inside prose, it must name a known tool. */
 export function choiceIn(reply: string, tools: readonly ToolSpec[]): string | undefined {
   const whole = unfenced(reply);
   const nameIn = (text: string): unknown => (parseJson(text) as { tool?: unknown } | undefined)?.tool;
@@ -51,36 +51,35 @@ function asUserWroteIt(path: string, messages: readonly Message[]): string {
  * Small models fill optional arguments with things that nobody said: a second city, a year, a file to write. This
  * names such arguments. A tool with no required argument is exempt, since there the optional ones are the point.
  */
-export function doubtfulArguments(args: unknown, tool: ToolSpec, messages: readonly Message[]): string[] {
+export function inventedArguments(args: unknown, tool: ToolSpec, messages: readonly Message[]): string[] {
   const declared = parametersOf(tool.parameters);
   if (!isRecord(args) || !declared.some(({ required }) => required)) return [];
   const said = messages.filter(({ role }) => role !== "assistant").map(textOf).join("\n").toLowerCase();
   return declared.filter(({ name, schema, required }) => {
     const value = args[name];
-    return !required && !schema.enum && typeof value === "string" && !wasSaid(value.toLowerCase(), said);
+    return !required && !schema.enum && typeof value === "string" && !wasMentioned(value.toLowerCase(), said);
   }).map(({ name }) => name);
 }
 
-/** The error for a doubtful call. It quotes the values, so they count as said if the model sends them again. */
-export function objectionTo(args: unknown, tool: ToolSpec, messages: readonly Message[]): string | undefined {
+/** The error for a call with invented arguments. It quotes their values, so a repeat of the call is accepted. */
+export function rejectionOf(args: unknown, tool: ToolSpec, messages: readonly Message[]): string | undefined {
   if (!isRecord(args)) return undefined;
-  const doubtful = doubtfulArguments(args, tool, messages)
+  const invented = inventedArguments(args, tool, messages)
     .filter((name) => WORD.test(`${args[name]}`))
     .map((name) => `${name} "${args[name]}"`);
-  if (doubtful.length === 0) return undefined;
-  return `${NOT_RUN}, because the request does not mention ${doubtful.join(" or ")}. ` +
+  if (invented.length === 0) return undefined;
+  return `${NOT_RUN}, because the request does not mention ${invented.join(" or ")}. ` +
     "Call it again without that. If the request does call for it, send the same call again.";
 }
 
-/** A file's name must have been said whole. Of other text the start of one word will do, as it may be reworded. */
-function wasSaid(value: string, said: string): boolean {
+/** A file name must appear in full. Other text may be reworded, so the start of any one word is enough. */
+function wasMentioned(value: string, said: string): boolean {
   const file = /^(?:\S*\/)?([^\s/=<>*]+\.[a-z]\w*)$/.exec(value)?.[1];
   if (file) return said.includes(file);
   const words = value.match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.some((word) => said.includes(word.replace(/^0+\B/, "").slice(0, 4)));
 }
 
-/** Whether the model's last reply held this call. */
 export function justMade(call: CallPart, messages: readonly Message[]): boolean {
   const last = messages.findLast(({ role }) => role !== "tool");
   return last !== undefined &&
@@ -97,15 +96,14 @@ export function answerName(tools: readonly ToolSpec[]): string {
 /** A tool in plain text. This is shorter than its schema, whose types the server enforces anyway. */
 export function describeTool({ name, description, parameters }: ToolSpec): string {
   const lines = parametersOf(parameters).map(({ name, schema, required }) => {
-    const values = schema.enum ?? (schema.type === "boolean" && [true, false]);
-    const choices = Array.isArray(values) && values.join(" | ");
+    const values = schema.enum ?? (schema.type === "boolean" ? [true, false] : []);
+    const choices = Array.isArray(values) ? values.join(" | ") : "";
     const about = [choices, schema.description].filter(Boolean).join(". ");
     return `  ${name}${required ? "" : " (optional)"}${about && `: ${about}`}`;
   });
   return [`- ${name}: ${description}`, ...lines].join("\n");
 }
 
-/** An object with exactly these properties. */
 export function objectSchema(properties: Record<string, JsonSchema>): JsonSchema {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
@@ -120,7 +118,7 @@ export function callSchema(tools: ToolSpec[]): JsonSchema {
   return Object.keys($defs).length > 0 ? { anyOf, $defs } : { anyOf };
 }
 
-/** A model that sets out to write `"id":1` where only a string is allowed is forced into `"id":":1"`. */
+/** Lets a string argument be a number. Otherwise the schema turns a model's `"id":1` into `"id":":1"`. */
 function allowingNumbers(parameters: JsonSchema): JsonSchema {
   const properties = parametersOf(parameters).map(({ name, schema }) => [
     name,
@@ -131,7 +129,7 @@ function allowingNumbers(parameters: JsonSchema): JsonSchema {
 
 /**
  * Messages for a model whose template may drop calls and results, or refuse two messages in a row from the user.
- * Each depends on nothing after it, so a longer history gives a longer list with the same start.
+ * The conversion never looks ahead, so adding to the history keeps the server's prompt cache valid.
  */
 export function plainMessages(messages: readonly Message[]): Message[] {
   const plain: Message[] = [];

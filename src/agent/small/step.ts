@@ -16,7 +16,7 @@ import {
   plainMessages,
 } from "./calls.ts";
 
-// A small model's scores move with every word of these notes, and of those in `noteFor`: measure any change.
+// Small models are sensitive to every word here and in `noteFor`, so benchmark any change.
 const FIRST_CALL = 'Reply {"tool": NAME, "arguments": {…}} with the first call that the skill asks for. ' +
   "Copy names and paths from my request exactly. Give an optional argument only if my request calls for it.";
 const NEXT_CALL = 'Reply with JSON: {"tool": NAME, "arguments": {…}} to call a tool';
@@ -26,7 +26,7 @@ const ASK_IF_WAITING =
   'Did I ask you to wait for something, and does that result say that it is not finished yet? Reply {"waiting": true} or {"waiting": false}.';
 /** The usual statuses of an unfinished job. With one of these, the model need not be asked whether it is waiting. */
 const UNDER_WAY = /\b(pending|queued|running|waiting|in[ _]progress|not ready)\b/i;
-/** A longer result is taken for the finished work, not for a status. */
+/** A result longer than this is treated as finished work, not as a status. */
 const LONGEST_STATUS = 500;
 
 interface StepRequest {
@@ -42,8 +42,8 @@ interface StepRequest {
 
 /**
  * Gets the next reply of a model that cannot be trusted with free-form calls. Notes in the history describe the tools
- * once, and a schema holds each reply to a valid call or the choice to answer. The notes are then dropped: with them in
- * view, a small model answers in JSON or repeats its prompt.
+ * once, and a schema limits each reply to a valid call or the choice to answer. The notes are then dropped: with them
+ * in view, a small model answers in JSON or repeats its prompt.
  */
 export async function constrainedStep(request: StepRequest): Promise<ModelReply> {
   const { history, tools, runner: { draft }, onText } = request;
@@ -81,7 +81,7 @@ function ask(request: StepRequest, constraints: Partial<ModelRequest>, onText?: 
   return model.complete({ messages, maxOutputTokens, ...constraints }, { signal, onText });
 }
 
-/** Asks for the answer. If the model writes a new call instead, that is run; any other JSON choice is asked again. */
+/** Asks for the answer. A new tool call is returned to be run, and any other JSON choice causes one retry. */
 async function answer(request: StepRequest, before: readonly Message[]): Promise<ModelReply> {
   const { history, tools, onText } = request;
   const stream = new AnswerStream(true, onText);
@@ -106,7 +106,7 @@ function answering(reply: ModelReply, text: string, onText: (text: string) => vo
   return { ...reply, message: { role: "assistant", parts: textParts(text) } };
 }
 
-/** The reply as the call that it holds, if it holds one that should run. */
+/** Turns the reply into a tool call. Undefined if it has no call that should run. */
 async function asCall(reply: ModelReply, request: StepRequest, before: readonly Message[]) {
   const { tools, runner } = request;
   const call = parseCall(choiceIn(textOf(reply.message), tools) ?? "", before);
@@ -115,7 +115,7 @@ async function asCall(reply: ModelReply, request: StepRequest, before: readonly 
   return { ...reply, message: { role: "assistant", parts: [call] } } satisfies ModelReply;
 }
 
-/** A small model often repeats its last call when it is done, and a booking must not be made twice. But it may be polling. */
+/** Whether a repeated call is deliberate, as in polling. A small model often repeats its last call by mistake. */
 async function meansToRepeat(request: StepRequest, result: string): Promise<boolean> {
   if (result.includes(NOT_RUN)) return true;
   if (result.length > LONGEST_STATUS) return false;

@@ -1,4 +1,3 @@
-/** `skills draft` and `skills tune`. */
 import { type Draft, type DraftConfig, draftDataset } from "../../authoring/draft/draft.ts";
 import { type TuneConfig, tuneDescription } from "../../authoring/tune/tune.ts";
 import { OverBudget } from "../../authoring/writer.ts";
@@ -9,7 +8,7 @@ import { displayPath } from "../../support/files.ts";
 import { counted, listed } from "../../support/numbers.ts";
 import { plain } from "../../support/terminal_text.ts";
 import { type EvalFlags, runConfigOf } from "../eval/flags.ts";
-import { nowAndThen, printNotices, WHY_STOPPED } from "../eval/progress.ts";
+import { printNotices, throttledPrinter, WHY_STOPPED } from "../eval/progress.ts";
 import type { Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { EXIT, print, remark, stderrStyle, style, warn } from "../output.ts";
@@ -42,7 +41,7 @@ export async function draftCommand(name: string, flags: DraftConfig & Flags): Pr
   }
   if (draft.triggers.length + draft.nearMisses.length < wanted.queries || draft.tasks.length < wanted.tasks) {
     const asked = `${wanted.queries} queries and ${counted(wanted.tasks, "task")}`;
-    warn(`That is short of ${asked}: the model ran out of new ones.`);
+    warn(`That is fewer than the ${asked} asked for: the model ran out of new ones.`);
   }
   const next = `Then run "agent eval --skill ${draft.skill}".`;
   remark(plain(`A model wrote and labelled them, so read them first. ${next}`));
@@ -63,7 +62,7 @@ export async function tuneCommand(name: string, flags: TuneConfig & EvalFlags): 
   const { write, candidates, neighbourQueries, writerModel } = flags;
   using interrupt = watchInterrupt();
   const notices = new Set<string>();
-  const tell = nowAndThen();
+  const printThrottled = throttledPrinter();
   let runs = 0;
   try {
     const report = await tuneDescription(name, {
@@ -71,7 +70,7 @@ export async function tuneCommand(name: string, flags: TuneConfig & EvalFlags): 
       ...{ write, candidates, neighbourQueries, writerModel },
       signal: interrupt.signal,
       onCandidate: (candidate, number) => remark(candidateLine(candidate, number)),
-      onResult: () => tell(stderrStyle.dim(`${++runs} queries run`)),
+      onResult: () => printThrottled(stderrStyle.dim(`${++runs} queries run`)),
       onNotice: (message) => notices.add(message),
     }, await openSettings({ ...flags, model: undefined }));
     printNotices(notices);

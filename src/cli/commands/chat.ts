@@ -20,7 +20,6 @@ const HISTORY = { inputs: 500, chats: 20 };
 interface SlashCommand {
   argument?: string;
   summary: string;
-  /** Gives the text to print. */
   run(chat: Chat, argument: string): Promise<string> | string;
 }
 
@@ -72,7 +71,7 @@ export async function chatCommand(flags: Flags & SessionOptions & { list?: boole
   }
 }
 
-/** A person has seen any failure and moved on; a script that pipes its lines gets the worst as the exit code. */
+/** An interactive chat exits with 0. With piped input, the exit code is the worst of all the turns. */
 async function answerInputs(chat: Chat): Promise<number> {
   const onEvent = await createTurnView();
   let worst: number = EXIT.ok;

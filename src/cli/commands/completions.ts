@@ -27,7 +27,7 @@ export function printScript(shell: string = basename(Deno.env.get("SHELL") ?? ""
 }
 
 /** Prints what could follow `words`, the last of which is still being typed. */
-export async function printOffers(words: string[], _flags: object, { parent }: Command): Promise<void> {
+export async function printCompletions(words: string[], _flags: object, { parent }: Command): Promise<void> {
   const { loadSettings } = await import("../settings.ts");
   const { openSkills } = await import("../../project/skills.ts");
   const root = new RootCommand();
@@ -36,7 +36,7 @@ export async function printOffers(words: string[], _flags: object, { parent }: C
   function offerValues(offer: Complete, usage: string, choices: string[] = []): void {
     for (const choice of choices) offer(choice, "");
     if (/--skill |<skill>/.test(usage)) {
-      // The name is typed into the command line, so one such as $(…) is left out.
+      // The shell inserts the name into the command line, so unsafe names such as $(…) are left out.
       const { skills } = openSkills(loadSettings({})).registry;
       for (const { name } of skills) if (/^[\p{L}\p{N}_.-]+$/u.test(name)) offer(name, "");
     } else if (/<.*(dir|file|path|log).*>/.test(usage)) {

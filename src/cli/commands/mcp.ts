@@ -16,14 +16,16 @@ export async function mcpCommand(flags: Flags): Promise<number> {
   const settings = await openSettings(flags);
   let catalogue = await openSkillsForSearch(settings);
   let model: Promise<Model | undefined> | undefined;
-  // stdin carries the protocol, so nobody can be asked.
+  // The user cannot be prompted, because stdin carries the protocol.
   const options = { ...await toolOptions(settings, agentOptions(flags)), ask: undefined, askUser: undefined };
   const toolbox = openToolbox(() => catalogue.registry, options);
   const server = createMcpServer({
     version: VERSION,
     toolbox,
     catalogue: () => catalogue,
-    reload: async () => void (catalogue = await openSkillsForSearch(settings)),
+    async reload() {
+      catalogue = await openSkillsForSearch(settings);
+    },
     findModel: () => model ??= findProvider(settings).then((config) => config && createModel(config)),
   });
   server.onerror = (error) => warn(oneLine(`Bad message from the client: ${error.message}`, 200));

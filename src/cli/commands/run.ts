@@ -20,7 +20,7 @@ export async function runCommand(args: string[], flags: RunFlags): Promise<numbe
     const options = { ...agentOptions(flags), save: flags.save, ...await readTask(args, flags) };
     return await runTask(await SavedTask.open(settings, options), flags);
   } catch (error) {
-    // A reader of the events is promised a last line, even when the task never began.
+    // With --json the last line is always a `done` event, even if the task never started.
     if (flags.json && !(error instanceof OutputClosed)) print(toJson(failedToStart(error)));
     throw error;
   }
@@ -44,9 +44,9 @@ async function readTask(args: string[], { resume, skill: skills }: RunFlags): Pr
   if (rest.length > 0) {
     throw new InputError('Put the prompt in quotes, as in: agent run "What time is it in Oslo?"');
   }
-  // With no other task, a slow pipe is worth waiting for.
+  // If there is no prompt, stdin is the only source of one, so it is read with no timeout.
   const attached = await readStdin(args.includes("-") || (!prompt && !resume && !Deno.stdin.isTerminal()));
-  // In `--resume "Skip the docs"`, the flag has taken the advice for its id.
+  // In `--resume "Skip the docs"`, the flag's value is a prompt and not an id.
   return typeof resume === "string" && /[^\da-f-]/.test(resume)
     ? { prompt: paragraphs(resume, prompt), attached, skills, resume: true }
     : { prompt, attached, skills, resume };

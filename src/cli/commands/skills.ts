@@ -1,4 +1,4 @@
-/** The `skills` commands but `draft` and `tune`. What only one of them needs is imported on use, to keep `list` fast. */
+/** The `skills` commands, except `draft` and `tune`. They import lazily, to keep `list` fast. */
 import { homedir } from "node:os";
 import type { NewSkillOptions } from "../../authoring/new_skill.ts";
 import { openSkills } from "../../project/skills.ts";
@@ -28,7 +28,7 @@ export async function listCommand(flags: Flags & { category?: string; tag?: stri
   else remark('No skills were found. Make one with "agent skills new NAME".');
 }
 
-/** One line a skill, by name. On a terminal, descriptions are cut to its width. */
+/** One line per skill, sorted by name. On a terminal, descriptions are cut to its width. */
 export function skillTable(skills: readonly Skill[], loaded: readonly string[] = []): string {
   const longestName = skills.reduce((longest, { name }) => Math.max(longest, name.length), 0);
   const nameWidth = Math.min(MAX_NAME_COLUMN, longestName);

@@ -65,7 +65,6 @@ function parseLevel(setting: string): [string, Level] {
   throw new InputError(`--rule ${setting} is not ID=LEVEL. The level is one of ${LEVELS.join(", ")}.`);
 }
 
-/** Describes one rule or, for `true`, lists them all. */
 function explain(id: string | true): void {
   const rule = id === true ? undefined : getRule(id);
   if (rule) return print(`${style.bold(rule.id)} (${rule.severity})\n\n${explainRule(rule)}`);

@@ -67,7 +67,7 @@ export class MarkdownStream {
       if (token.type === "inline") rows.at(-1)?.push(inline(token.content));
     }
     const [head = [], ...body] = rows;
-    // Of the rules between rows, only the one below the head is kept.
+    // The only horizontal line kept inside the table is the one below the header.
     const table = tableLines([head.map(style.bold), ...body], { borders: true })
       .filter((line, index) => index <= 2 || !line.startsWith("├"));
     const drawn = rows.length > 0 && widest(table) <= terminalWidth() ? table : lines.map(inline);

@@ -1,7 +1,16 @@
 import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../agent/events.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { LOAD_SKILL } from "../../tools/builtin/names.ts";
-import { EXIT, isLively, print, printError, remark, stderrStyle, terminalWidth, write } from "../output.ts";
+import {
+  EXIT,
+  print,
+  printError,
+  remark,
+  stderrStyle,
+  supportsAnimation,
+  terminalWidth,
+  write,
+} from "../output.ts";
 
 const { dim, green, red, yellow } = stderrStyle;
 const LOADED_BY: Partial<Record<LoadedBy, string>> = {
@@ -9,19 +18,20 @@ const LOADED_BY: Partial<Record<LoadedBy, string>> = {
   dependency: " (required by another)",
 };
 
-/**
- * Shows turns: the answer on stdout, and all else on stderr. Without `stream`, only a whole answer is printed, so that a
- * pipe never gets half of one.
- */
+/** Prints the answer on stdout and the rest on stderr. Without `stream`, stdout never gets a partial answer. */
 export async function createTurnView({ stream = true, quiet = false } = {}): Promise<EventListener> {
-  const lively = stream && isLively(Deno.stdout);
-  const answer = lively ? new (await import("./markdown.ts")).MarkdownStream() : plainStream();
+  const animated = stream && supportsAnimation(Deno.stdout);
+  const answer = animated ? new (await import("./markdown.ts")).MarkdownStream() : plainStream();
   let unfinished = "";
   let showsThinking = false;
   return (event) => {
     if (showsThinking) write("\r\x1b[K", Deno.stderr);
     showsThinking = false;
-    if (event.type === "text") return stream ? answer.add(event.text) : void (unfinished += event.text);
+    if (event.type === "text") {
+      if (stream) answer.add(event.text);
+      else unfinished += event.text;
+      return;
+    }
     if (event.type === "message" || event.type === "retry") unfinished = "";
     answer.end();
     const line = quiet ? undefined : activityLine(event);
@@ -32,7 +42,7 @@ export async function createTurnView({ stream = true, quiet = false } = {}): Pro
       explainEnding(event);
     }
     // A local model can take many seconds to read its prompt.
-    showsThinking = lively && isLively(Deno.stderr) && awaitsModel(event);
+    showsThinking = animated && supportsAnimation(Deno.stderr) && awaitsModel(event);
     if (showsThinking) write(`${dim("thinking…")}\r`, Deno.stderr);
   };
 }
@@ -49,7 +59,6 @@ export function exitCodeOfTurn({ outcome, error_kind }: DoneEvent): number {
   return { answered: EXIT.ok, limit: EXIT.findings, aborted: EXIT.interrupted }[outcome];
 }
 
-/** The line that tells the user what the agent is doing, for the events that deserve one. */
 function activityLine(event: AgentEvent): string | undefined {
   const fit = (text: string): string => oneLine(text, Math.max(40, terminalWidth() - (event.parent ? 8 : 4)));
   switch (event.type) {

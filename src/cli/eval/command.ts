@@ -37,8 +37,8 @@ export async function evalCommand(flags: EvalFlags): Promise<number> {
   using progress = showProgress();
   try {
     const settings = await openSettings({ ...flags, model: undefined });
-    const followed = { ...config, ...progress, signal: interrupt?.signal, commandsFor: commandsFor(flags) };
-    const result = await runEval(followed, settings, (result) => printReport(result, flags));
+    const options = { ...config, ...progress, signal: interrupt?.signal, commandsFor: commandsFor(flags) };
+    const result = await runEval(options, settings, (result) => printReport(result, flags));
     return explainExitCode(result, config.minPassRate);
   } catch (error) {
     if (interrupt?.signal.aborted) return EXIT.interrupted;
@@ -50,7 +50,7 @@ function formatOf(file: string, format?: EvalFormat): EvalFormat {
   return format ?? FORMAT_OF_EXTENSION[extname(file).toLowerCase()] ?? "text";
 }
 
-/** Finds a format that cannot be written before the run, rather than after it has been paid for. */
+/** Rejects an unsupported format before the run starts and costs money. */
 function checkFormats({ output = [], format }: EvalFlags, config: RunConfig): void {
   const formats = [format ?? "text", ...output.map((file) => formatOf(file, format))];
   if (config.dryRun && formats.some((name) => name !== "text" && name !== "json")) {
@@ -66,7 +66,7 @@ async function printReport(result: EvalResult, flags: EvalFlags): Promise<void> 
   const { output = [], format, failures: failuresOnly, verbose, allowStale, failOnSkip } = flags;
   const options = { ...textOptions(), failuresOnly, verbose, allowStale, failOnSkip };
   const printed = output.length > 0 ? "text" : format ?? "text";
-  // The text report says so itself.
+  // The text report already includes this warning.
   if (printed !== "text" && result.reports.some(({ model, cases }) => model === null && cases.length > 0)) {
     warn(NO_MODEL);
   }
@@ -87,7 +87,8 @@ function explainSkip(item?: GatedCase): string {
 
 /** `where` names the runtime or the saved run, and `failed` counts the cases that failed. */
 function problemOf({ outcome, cases }: Decision, where: string, failed: number): string | undefined {
-  const [first, count] = [cases[0], counted(cases.length, "case")];
+  const [first] = cases;
+  const count = counted(cases.length, "case");
   switch (outcome) {
     case "error": {
       const also = failed > 0 ? `, and ${failed} failed` : "";
@@ -105,7 +106,7 @@ function problemOf({ outcome, cases }: Decision, where: string, failed: number):
 
 function describeRate({ outcome, rate }: Decision, where: string, minPassRate: number): string | undefined {
   const minimum = `the minimum of ${percent(minPassRate, 1)}`;
-  const passRate = rate !== undefined && `The pass rate of ${percent(rate, 1)}${where}`;
+  const passRate = rate === undefined ? undefined : `The pass rate of ${percent(rate, 1)}${where}`;
   if (outcome === "passed" && passRate) return `${passRate} meets ${minimum}.`;
   if (outcome !== "below_rate") return undefined;
   if (passRate) return `${passRate} is below ${minimum}.`;
@@ -115,14 +116,15 @@ function describeRate({ outcome, rate }: Decision, where: string, minPassRate: n
 function explainExitCode(result: EvalResult, minPassRate?: number): number {
   for (const [index, decision] of result.decisions.entries()) {
     // Saved runs that are compared have no reports.
-    const [report, compared] = [result.reports[index], result.comparison?.runs[index]];
+    const report = result.reports[index];
+    const compared = result.comparison?.runs[index];
     const onRuntime = report?.runtime === OWN_RUNTIME ? "" : ` on ${report?.runtime}`;
     const where = compared ? ` ${report ? "with" : "in"} ${compared.label}` : onRuntime;
     const stale = report && decision.outcome !== "error" ? staleCases(report).length : 0;
     if (stale > 0) {
       warn(`--allow-stale: ${counted(stale, "case")} went ungraded${where}, for lack of a recording.`);
     }
-    const rate = minPassRate !== undefined && describeRate(decision, where, minPassRate);
+    const rate = minPassRate === undefined ? undefined : describeRate(decision, where, minPassRate);
     if (rate) remark(oneLine(rate));
     const problem = problemOf(decision, where, report?.cases.filter(hasFailed).length ?? 0);
     if (problem) printError(oneLine(problem));

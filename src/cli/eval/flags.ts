@@ -45,8 +45,8 @@ function variantsOf({ runtime = [], runtimeCommand: command, model }: EvalFlags)
   return [...new Map(variants.map((variant) => [JSON.stringify(variant), variant])).values()];
 }
 
-/** The flags that shape a case's result. The choice of cases, the log and the outputs are left out. */
-const REPEATED = [
+/** The flags that a rerun command repeats, because they affect a case's result. */
+const RERUN_FLAGS = [
   ...["skill", "includeSkills", "skillsDir", "provider", "baseUrl", "judgeModel", "select", "catalogue"],
   ...["maxSteps", "maxTokens", "timeout", "allow", "allowHost", "trust", "toolTimeout", "sandbox", "env"],
   ...["mcpConfig", "repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
@@ -62,7 +62,7 @@ export function commandsFor(flags: EvalFlags): RunConfig["commandsFor"] {
     const record = [
       ...recorded.embedder ? ["env", `EMBEDDING_MODEL=${recorded.embedder}`] : [],
       ...commandOf(flagsToRecord(flags, recorded), { ...variant, model }),
-      // The choice of datasets stays, since it decides their names in the recording.
+      // These flags are kept, because they decide the datasets' names in the recording.
       ...wordsOf(flags, ["dataset", "since"]),
     ];
     return { command, recording: { command: record, filter: wordsOf(flags, ["filter"]) } };
@@ -71,11 +71,11 @@ export function commandsFor(flags: EvalFlags): RunConfig["commandsFor"] {
 
 function commandOf(flags: EvalFlags, { runtime = OWN_RUNTIME, model }: Variant): string[] {
   const words = ["agent", "eval"];
-  // Reports get published, and a command can hold a key.
+  // The command is left out, because it may contain an API key and reports get published.
   if (typeof runtime !== "string" || runtime === COMMAND_RUNTIME) words.push("--runtime-command", "COMMAND");
   else if (runtime !== OWN_RUNTIME) words.push("--runtime", runtime);
   if (model !== undefined) words.push("--model", model);
-  words.push(...wordsOf(flags, REPEATED));
+  words.push(...wordsOf(flags, RERUN_FLAGS));
   return flags.price ? [...words, "--price", `${flags.price.input},${flags.price.output}`] : words;
 }
 
@@ -83,7 +83,7 @@ function wordsOf(flags: EvalFlags, keys: (keyof EvalFlags)[]): string[] {
   return keys.flatMap((key) =>
     [flags[key] ?? []].flat().flatMap((value) => {
       if (typeof value === "boolean") return value ? flagOf(key) : flagOf(key).replace("--", "--no-");
-      // An address can hold a key too.
+      // A URL may contain an API key, so such a URL is replaced by a placeholder.
       return [flagOf(key), key === "baseUrl" && /[@?#]/.test(String(value)) ? "URL" : String(value)];
     })
   );
@@ -106,7 +106,7 @@ function flagsToRecord({ replay, ...typed }: EvalFlags, recorded: EvalSettings):
     // Only the file's hash is stored.
     mcpConfig: recorded.mcp === undefined ? undefined : ["FILE"],
     ...Object.fromEntries(Object.entries(typed).filter(([, value]) => value !== undefined)),
-    // In a replay of another runtime, the permissions that were typed are only for the dataset's commands.
+    // When replaying another runtime, the permission flags apply only to the dataset's commands.
     ...recorded.runtime ? permissions : { allow: [...new Set([...allow, ...typed.allow ?? []])] },
     record: replay,
   };

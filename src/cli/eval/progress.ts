@@ -1,11 +1,10 @@
-/** Tells on stderr how a run goes and how it ended. */
 import type { Status } from "../../eval/log/result.ts";
 import type { RunConfig } from "../../eval/run/config.ts";
 import type { Evaluation } from "../../eval/run/evaluate.ts";
 import { sinceReasons, sinceSummary } from "../../report/eval/run_wording.ts";
 import { displayPath } from "../../support/files.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
-import { isLively, remark, stderrStyle, warn } from "../output.ts";
+import { remark, stderrStyle, supportsAnimation, warn } from "../output.ts";
 
 /** A CI log gets a line this often, to show that the run is alive. */
 const QUIET_INTERVAL_MS = 30_000;
@@ -13,16 +12,15 @@ const MOST_NOTICES = 5;
 
 export const WHY_STOPPED: Record<Exclude<Evaluation["ending"], "finished">, string> = {
   interrupted: "Interrupted.",
-  cost_reached: "Stopped, as --max-cost was reached.",
-  cost_unknown: "Stopped, as the provider reports no cost to hold --max-cost against. Give one with --price.",
+  cost_reached: "Stopped, because --max-cost was reached.",
+  cost_unknown: "Stopped: the provider reports no cost, so --max-cost cannot be enforced. Pass --price.",
 };
 
-/** Gives a function that prints its line only if it has printed none for a while. */
-export function nowAndThen(): (line: string) => void {
-  let toldAt = performance.now();
+export function throttledPrinter(): (line: string) => void {
+  let printedAt = performance.now();
   return (line) => {
-    if (performance.now() - toldAt < QUIET_INTERVAL_MS) return;
-    toldAt = performance.now();
+    if (performance.now() - printedAt < QUIET_INTERVAL_MS) return;
+    printedAt = performance.now();
     remark(line);
   };
 }
@@ -52,7 +50,7 @@ async function startBar(total: number) {
 
 /** The listeners for the runs of one command. Dispose of them, so that a failure leaves no bar behind. */
 export function showProgress(): RunConfig & Disposable {
-  const tell = nowAndThen();
+  const printThrottled = throttledPrinter();
   const notices = new Set<string>();
   let bar: Awaited<ReturnType<typeof startBar>> | undefined;
   let counts: Record<"kept" | "left" | "done" | Status, number>;
@@ -62,7 +60,7 @@ export function showProgress(): RunConfig & Disposable {
     async onStart({ kept, left, isResumed }) {
       counts = { kept, left, done: 0, pass: 0, fail: 0, error: 0, skipped: 0 };
       if (isResumed) remark(`Resuming: ${kept} of ${kept + left} runs are done.`);
-      if (isLively(Deno.stderr)) bar = await startBar(left);
+      if (supportsAnimation(Deno.stderr)) bar = await startBar(left);
     },
     onResult({ status }) {
       counts[status]++;
@@ -70,7 +68,7 @@ export function showProgress(): RunConfig & Disposable {
       const errors = counts.error > 0 ? `, ${counts.error} errored` : "";
       const tally = `${counts.pass} passed, ${counts.fail} failed${errors}`;
       if (bar) bar.update(counts.done, { tally });
-      else tell(`${counts.done}/${counts.left}: ${tally}`);
+      else printThrottled(`${counts.done}/${counts.left}: ${tally}`);
     },
     onNotice: (message) => notices.add(message),
     onEnd({ ending, savedIn, summary }) {

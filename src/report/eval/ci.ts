@@ -39,7 +39,7 @@ function leftOutSuite({ report, report: { since } }: Section): TestSuite[] {
   return [{ name: "--since", properties: propertiesOf(report), cases: [test] }];
 }
 
-/** A suite for each dataset. CI servers tell tests apart by class and name, so several runtimes go in the class. */
+/** One suite per dataset. With several runtimes, the class name includes the runtime to keep tests distinct. */
 export function reportJunit(sections: Section[]): string {
   const suites = sections.flatMap(({ report, cases, recordCommand }) => {
     const prefix = sections.length > 1 ? `${report.runtime}.` : "";
@@ -52,7 +52,6 @@ export function reportJunit(sections: Section[]): string {
   return junitXml(TITLE, [...suites, ...leftOutSuite(sections[0]!)]);
 }
 
-/** A suite for each run. */
 export function comparisonJunit(comparison: Comparison): string {
   const suites = comparison.runs.map((run, index) => ({
     name: run.label,
@@ -64,14 +63,15 @@ export function comparisonJunit(comparison: Comparison): string {
   return junitXml(TITLE, suites);
 }
 
-/** Whatever the options let pass is only a warning. */
+/** A problem that the options allow is reported as a warning instead of an error. */
 function annotationsOf(section: Section, { allowStale, failOnSkip = true }: GateOptions): string[] {
   const { report, report: { runtime, model, since }, cases, run, recordCommand } = section;
   const where = runtime === OWN_RUNTIME ? "" : ` on ${runtime}`;
   const chooser = model === null ? " (offline router)" : "";
   const staleLevel = allowStale ? "warning" : "error";
   const skipLevel = failOnSkip ? "error" : "warning";
-  const [failures, stale]: [string[], string[]] = [[], []];
+  const failures: string[] = [];
+  const stale: string[] = [];
   for (const [dataset, items] of Map.groupBy(cases.filter(({ stage }) => stage), (item) => item.dataset)) {
     const file = run?.header.files?.[dataset];
     const lineOf = file === undefined ? undefined : caseLinesOf(file);

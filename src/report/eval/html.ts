@@ -24,12 +24,14 @@ function statusBar(counts: Counts): Content {
 
 function overview(report: Report): Content {
   const { pass_rate, interval, summary, partly_checked } = report;
-  const figure = (tone: string | false, value: string, label: string): Content =>
+  const figure = (tone: string, value: string, label: string): Content =>
     markup`<div class="${tone}"><b>${value}</b><small>${label}</small></div>`;
   const basis = interval ? ` (95% interval ${range(interval)}), ${wording.basisOf(report)}` : "";
   const figures = [
-    figure(false, percent(pass_rate), `pass rate${basis}`),
-    STATUS_WORDS.map(([status, word]) => figure(summary[word] > 0 && status, number(summary[word]), word)),
+    figure("", percent(pass_rate), `pass rate${basis}`),
+    STATUS_WORDS.map(([status, word]) =>
+      figure(summary[word] > 0 ? status : "", number(summary[word]), word)
+    ),
     partly_checked > 0 && figure("error", number(partly_checked), `of the skipped ${PARTLY}`),
   ];
   const facts = wording.factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label));

@@ -12,10 +12,10 @@ import { causeOf, checkName, type ListedCase, type Section, STATUS_WORDS } from 
 
 const MOST_FILES = 50;
 const FILE_CHARACTERS = 100_000;
-/** The text of all files together, since a browser is slow to open a larger page. */
+/** The limit for all files together, because a larger page is slow to open. */
 const PAGE_CHARACTERS = 10_000_000;
 
-/** The other kinds of entry are shown under their own name. */
+/** Any other kind of entry is labelled with its own name. */
 const SPEAKERS: Partial<Record<Entry["kind"], string>> = { assistant: "Model", failure: "Failed" };
 
 /** The files that each trial wrote. The trials that did not pass get the room on the page first. */

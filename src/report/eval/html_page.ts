@@ -75,7 +75,7 @@ export function card(title: string, body: Content): Content {
   return markup`<section><h2>${title}</h2>${body}</section>\n`;
 }
 
-/** A list of labelled values, without those that are empty. */
+/** Entries with an empty value are left out. */
 export function definitions(entries: (readonly [label: string, value: Content])[]): Content {
   const items = entries.map(([label, value]) => value && markup`<dt>${label}</dt><dd>${value}</dd>`);
   return markup`<dl>${items}</dl>`;

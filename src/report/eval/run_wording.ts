@@ -10,7 +10,7 @@ import { counted, listed, number } from "../../support/numbers.ts";
 import { firstOf, percent, range } from "../numbers.ts";
 import { type Labelled, PARTLY, STATUS_WORDS, titleOf, withText } from "./sections.ts";
 
-export const HOW_TO_RECORD = "With a model, this records them, and keeps the rest:";
+export const HOW_TO_RECORD = "To record only these cases again, run this with a model:";
 export const NO_MODEL =
   "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";
 const SELF_JUDGED = "judged its own work. For a second opinion, pass --judge-model.";
@@ -43,7 +43,7 @@ export function setupLine(report: Report): string {
   ].filter(Boolean).join(" · ");
 }
 
-/** Says who chose the skills, since the checks of selection are a score for that chooser. */
+/** Says what chose the skills, because that is what the selection checks measure. */
 export function chooserOf({ model, select, runtime }: Report): string {
   if (model === null) return NO_MODEL;
   if (select === "router") return `The offline router chose the skills, and ${model} answered.`;
@@ -59,7 +59,6 @@ export function caveatsOf({ self_judged, shortlist, caveats }: Report): string[]
   return [...all, `${seen}, so the router's ranking was tested too. --catalogue full shows them all.`];
 }
 
-/** What a page shows above its results. */
 export function warningsOf(report: Report): string[] {
   return [...report.model === null ? [NO_MODEL] : [], ...caveatsOf(report)];
 }
@@ -95,7 +94,7 @@ export function changeOf({ lift, better, worse, p_value }: Difference): string {
   return `${points} (${better} better, ${worse} worse; p ${chance})`;
 }
 
-/** How many of the cases and checks the pass rate comes from. */
+/** Says how many cases and checks the pass rate is based on. */
 export function basisOf({ cases, checks, partly_checked }: Report): string {
   const graded = cases.filter(({ pass_rate }) => pass_rate !== null).length;
   const decided = checks.passed + checks.failed;
@@ -129,26 +128,27 @@ export function confusionCounts({ confusions }: Report): Count[] {
   return confusions.map(({ expected, loaded, count }) => [`${named(expected)} → ${named(loaded)}`, count]);
 }
 
-function usageFact({ usage, judge_usage: judge }: Report): string | false {
+function usageFact({ usage, judge_usage: judge }: Report): string | undefined {
+  if (usage.input_tokens === 0) return undefined;
   const judged = judge.input_tokens + judge.output_tokens;
   const { cost } = addUsage(usage, judge);
-  return usage.input_tokens > 0 && [
+  return [
     `${number(usage.input_tokens)} tokens in, ${number(usage.output_tokens)} out`,
     judged > 0 && `${number(judged)} for the judge`,
     cost !== undefined && `$${Number(cost.toPrecision(3))}`,
   ].filter(Boolean).join(", ");
 }
 
-function disclosureFact({ disclosure }: Report): string | false {
-  if (!disclosure?.everything) return false;
+function disclosureFact({ disclosure }: Report): string | undefined {
+  if (!disclosure?.everything) return undefined;
   const { catalogue, instructions, files, everything } = disclosure;
   const used = catalogue + instructions + files;
   return `${number(used)} tokens a run, against ${number(everything)} to load everything ` +
     `(catalogue ${number(catalogue)}, instructions ${number(instructions)}, files ${number(files)})`;
 }
 
-function baselineFact({ baseline }: Report): string | null {
-  if (!baseline) return null;
+function baselineFact({ baseline }: Report): string | undefined {
+  if (!baseline) return undefined;
   const rates = `${percent(baseline.after)} with skills, ${percent(baseline.before)} without`;
   return `${rates}, on the answers of ${counted(baseline.cases, "case")}: lift ${changeOf(baseline)}`;
 }
@@ -157,9 +157,10 @@ function baselineFact({ baseline }: Report): string | null {
 export function factsOf(report: Report, most: number): Labelled[] {
   const { pass_rate, interval, checks, coverage, not_run, since } = report;
   const withCounts = (counts: Count[]): string[] => counts.map(([label, count]) => `${label} (${count})`);
-  // A narrowed run leaves most skills out on purpose, so its coverage says nothing.
-  const gap = (names: string[] | null, all: string): string | false =>
-    !since && pass_rate !== null && !!names?.length && `${names.length} of ${all}: ${firstOf(names, most)}`;
+  // With --since, most skills are left out on purpose, so coverage would be meaningless.
+  const showsCoverage = !since && pass_rate !== null;
+  const gap = (names: string[] | null, all: string): string | undefined =>
+    showsCoverage && names?.length ? `${names.length} of ${all}: ${firstOf(names, most)}` : undefined;
   return withText([
     ["Confused", firstOf(withCounts(confusionCounts(report)), most)],
     ["Disclosure", disclosureFact(report)],
@@ -170,7 +171,7 @@ export function factsOf(report: Report, most: number): Labelled[] {
     ["Flaky", firstOf(report.cases.filter(({ flaky }) => flaky).map(({ name }) => name), most)],
     ["Baseline", baselineFact(report)],
     ...skipsOf(report, most).map((text): Labelled => ["Not checked", text]),
-    ["Not run", not_run > 0 && `${counted(not_run, "run")}; --resume goes on`],
+    ["Not run", not_run > 0 && `${counted(not_run, "run")}; continue with --resume`],
     ["Checks", tally(checks)],
     ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)}), ${basisOf(report)}`],
   ]);

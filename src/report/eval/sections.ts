@@ -1,4 +1,4 @@
-/** Chooses the cases that a report lists, and words each as plain text, which a format escapes in its own way. */
+/** Chooses the cases that a report lists, and describes each in plain text for the formats to escape. */
 import { type CheckResult, type Run, type RunHeader, STAGES, type Status } from "../../eval/log/result.ts";
 import { type CaseReport, countStatuses, type Report } from "../../eval/summary/report.ts";
 import { isPositional } from "../../eval/trial/identity.ts";
@@ -11,7 +11,7 @@ const WORDS = { pass: "passed", fail: "failed", error: "errored", skipped: "skip
 export const STATUS_WORDS = Object.entries(WORDS);
 export const PARTLY = "partly checked";
 
-/** These stages already say all that a failed check of selection would. */
+/** At these stages, a failed selection check would only repeat the cause. */
 const SELECTION_STAGES = ["not_discovered", "not_offered", "other_chosen", "not_chosen", "unwanted_skill"];
 /** How many characters from the end of its answer a failed case shows. */
 const END_SHOWN = 300;
@@ -36,7 +36,6 @@ export interface Section {
   cases: ListedCase[];
   /** The run behind the report, which has the transcripts, the datasets' paths and the command line. */
   run?: Run;
-  /** The command that records the stale cases, if there are any. */
   recordCommand?: string;
 }
 
@@ -53,7 +52,6 @@ export function sectionOf(report: Report, run: Run | undefined, failuresOnly = f
 
 export const staleCases = ({ cases }: Report): CaseReport[] => cases.filter(({ stale }) => stale);
 
-/** Drops the entries that have no text. */
 export function withText(entries: [label: string, text: string | false | null | undefined][]): Labelled[] {
   return entries.filter((entry): entry is Labelled => !!entry[1]);
 }
@@ -99,10 +97,10 @@ function detailsOf(item: CaseReport, { command, files = {} }: Partial<RunHeader>
   const isInCause = (check: CheckResult): boolean =>
     check.reason === reason || (check.group === "selection" && SELECTION_STAGES.includes(stage!));
   const otherFailures = checks.filter((check) => check.status === "fail" && !isInCause(check));
-  // The answer in a stale recording was given to another question.
+  // A stale recording's answer is hidden, because the case has changed since.
   const isOutdated = item.stale && checks.every((check) => check.status === "error");
   const router = routerNote(item);
-  // A program's run has no command line, and another replay of a stale case would only be stale again.
+  // A run through the library has no command line, and replaying a stale case again would not help.
   const canRerun = command && Object.hasOwn(files, dataset) && stage !== "recording";
   return withText([
     ...otherFailures.map((check): Labelled => ["failed", `${checkName(check)}: ${check.reason}`]),
@@ -128,7 +126,7 @@ function filterFor(name: string): string[] {
   return ["--filter", `^${literal.replace(/[\p{Cc}\p{Bidi_C}]|[^\S ]| (?= )/gu, code)}$`];
 }
 
-/** Quotes the words for a POSIX shell. */
+/** Quotes for a POSIX shell, even on Windows. */
 function shellCommand(words: string[]): string {
   const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
   return words.map((word) => /^[\w./:=,@+-]+$/.test(word) ? word : quoted(word)).join(" ");

@@ -1,4 +1,4 @@
-/** The tables that the text, Markdown and HTML reports share, as plain text. */
+/** The tables that the text, Markdown and HTML reports share. Their cells are plain text. */
 import { caseKey, type Status } from "../../eval/log/result.ts";
 import type { Comparison, Outcome } from "../../eval/summary/comparison.ts";
 import type { CaseReport, Report } from "../../eval/summary/report.ts";
@@ -33,7 +33,6 @@ export function staleTable(report: Report): Table {
   return { title: `${counted(rows.length, "case")} to record again`, head, rows };
 }
 
-/** A case's result in one cell of a table. */
 export function outcomeOf(outcome: Outcome | null): string {
   if (!outcome) return "absent";
   const { status, pass_rate, partly_checked } = outcome;
@@ -44,7 +43,6 @@ export function outcomeOf(outcome: Outcome | null): string {
 
 type ComparedCase = Omit<Comparison["cases"][number], "differs">;
 
-/** A row for each case, and a column for each run. */
 export function outcomeTable(title: string, runs: { label: string }[], cases: ComparedCase[]): Table {
   return {
     title,

@@ -8,14 +8,15 @@ export const AUDIT_CAVEAT =
   "The audit ran nothing, and knows only common patterns. A clean audit is no guarantee: read a skill before you install it.";
 
 const LABEL_WIDTH = 16;
-/** How many names a list shows when one skill is audited, and when several are. A command is never cut. */
-const [MOST_ALONE, MOST_AMONG_OTHERS] = [200, 12];
+/** A list shows more names when only one skill is audited. Commands are never cut. */
+const MOST_ALONE = 200;
+const MOST_AMONG_OTHERS = 12;
 const MOST_PROMPT_LENGTH = 80;
 
 /** Control characters are spelt out rather than dropped, because the reader must see what is there. */
 const shown = (text: string): string => showControls(text).replace(/\s+/g, " ");
 
-/** Joins the names with commas, on as many lines as the width needs. */
+/** Joins the names with commas, and wraps only between names. */
 function wrapped(names: string[], most: number, width: number): string[] {
   const more = names.length > most ? [`and ${names.length - most} more`] : [];
   const lines: string[] = [];

@@ -48,7 +48,7 @@ export function validationJunit(shown: Shown): string {
     const { rule: type, message } = failing[0] ?? {};
     return { classname: TITLE, name, status: failing[0] ? "fail" : "pass", type, message, details, output };
   });
-  // An audit from which settings hid something fails the run with no finding, so it needs a test of its own.
+  // If settings hid an audit finding, the run fails with no finding to show, so a failing test is added.
   const message = shown.warnings.join(" ");
   if (message) cases.push({ classname: TITLE, name: "audit", status: "fail", message });
   return junitXml(TITLE, [{ name: TITLE, cases, output: remarksOn(shown).join("\n") }]);

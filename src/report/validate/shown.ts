@@ -1,4 +1,4 @@
-/** Prepares a validation for every format, and words what they all say about it. */
+/** Prepares a validation for display, and holds the wording that all formats share. */
 import { RUNTIMES } from "../../runtimes/table.ts";
 import { counted, listed } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";

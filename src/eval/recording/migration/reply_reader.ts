@@ -5,7 +5,7 @@ import { LoadedSkills } from "../../../agent/loaded_skills.ts";
 import { Meter } from "../../../agent/meter.ts";
 import { modeOf } from "../../../agent/selection.ts";
 import { invocableSkill, loadSkillTool, searchSkillsTool } from "../../../agent/skill_tools.ts";
-import { choiceIn, doubtfulArguments, justMade, parseCall } from "../../../agent/small/calls.ts";
+import { choiceIn, inventedArguments, justMade, parseCall } from "../../../agent/small/calls.ts";
 import type { Ending } from "../../../agent/state.ts";
 import { ToolRunner } from "../../../agent/tool_runner.ts";
 import { stoppedAt } from "../../../agent/turn.ts";
@@ -162,7 +162,7 @@ class ConversationReader {
     const runner = new ToolRunner({
       find: (name) => this.#find(name),
       offered: () => this.#offered(),
-      sees: () => old.profile?.sees ?? true,
+      acceptsImages: () => old.profile?.sees ?? true,
       registry: catalogue.registry,
       model: this.meter.modelFor("tool"),
       signal,
@@ -240,7 +240,7 @@ class ConversationReader {
     const args = parseJson(call?.arguments ?? "");
     if (call && tool && isRecord(args) && !this.#isFormat1) {
       // Format 5 left out the arguments that nobody had mentioned.
-      for (const name of doubtfulArguments(args, tool, this.#messages)) delete args[name];
+      for (const name of inventedArguments(args, tool, this.#messages)) delete args[name];
       call.arguments = JSON.stringify(args);
     }
     const isNew = call && (tool || call.name === DELEGATE) && !justMade(call, this.#messages);

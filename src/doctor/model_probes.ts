@@ -13,19 +13,19 @@ const ASK = `Look up the word "${WORD}".`;
 const FILLER = "The tide comes in and goes out twice a day, and the boats rise and fall with it. ".repeat(12);
 const REPLY_TOKENS = 48;
 
-export interface CallTrial {
-  /** As the profile has it, unless the provider refused tools. */
+export interface CallProbe {
+  /** The profile's value, or "none" if the provider rejected tools. */
   toolCalls: ModelProfile["toolCalls"];
   /** The model named the tool and gave it the right argument. */
   worked: boolean;
 }
 
 /** Asks for one call, in the way that a task would. */
-export async function tryCall(model: Model, toolCalls: ModelProfile["toolCalls"]): Promise<CallTrial> {
-  const request = toolCalls === "native" ? { messages: [textMessage("user", ASK)], tools: [LOOK_UP] } : {
-    messages: [textMessage("user", ASK, `Call a tool, in JSON:\n${describeTool(LOOK_UP)}`)],
-    schema: callSchema([LOOK_UP]),
-  };
+export async function tryCall(model: Model, toolCalls: ModelProfile["toolCalls"]): Promise<CallProbe> {
+  const askForJson = `Call a tool, in JSON:\n${describeTool(LOOK_UP)}`;
+  const request = toolCalls === "native"
+    ? { messages: [textMessage("user", ASK)], tools: [LOOK_UP] }
+    : { messages: [textMessage("user", ASK, askForJson)], schema: callSchema([LOOK_UP]) };
   try {
     const { message } = await model.complete({ ...request, maxOutputTokens: REPLY_TOKENS, temperature: 0 });
     const call = toolCalls === "native" ? callsOf(message)[0] : parseCall(textOf(message), []);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { textMessage } from "../model/message.ts";
-import { measureSpeed, tryCall } from "./model_trials.ts";
+import { measureSpeed, tryCall } from "./model_probes.ts";
 
 const usage = { input_tokens: 250, cached_tokens: 50, output_tokens: 21 };
 

@@ -20,7 +20,7 @@ export interface Runtime<Event = never> {
   /** Its name in messages and docs, such as "Claude Code". */
   title: string;
   npm?: string;
-  /** The program to look for on the PATH. The default is its name in `list.ts`. */
+  /** The program to look for on the PATH. The default is its name in `list.ts`. It must answer `--version`. */
   program?: string;
   /** Where it looks for a project's skills, such as ".agents/skills". */
   skillsFolder: string;
@@ -32,11 +32,13 @@ export interface Runtime<Event = never> {
   /**
    * What its output shows. A check that needs anything else is skipped. `catalogue` needs `skills` in the `start` step,
    * `selection` and `tool_calls` need `call` and `result` steps, and `usage` needs `request` or `total` steps.
+   * `answer` needs only `done`, and `files` needs no step, since the scratch folder is read afterwards.
    */
   observes: ("catalogue" | "selection" | "tool_calls" | "answer" | "files" | "usage")[];
   /**
    * Our name for each of its tools and their arguments, so that one dataset serves every runtime. If it has no tool
-   * that loads a skill, a read of SKILL.md counts as loading.
+   * that loads a skill, a read of SKILL.md counts as loading, so map its reading tool to `read_file` and that tool's
+   * file argument to `path`. docs/tools.md lists our names.
    */
   tools: Record<string, Alias>;
   /**
@@ -51,7 +53,7 @@ export interface Runtime<Event = never> {
 
   /** Whether `prepare` confines its commands when `grants.sandbox` is set. If not, that grant is refused. */
   confines?: boolean;
-  /** The paths in a working folder through which it could run commands or widen its permissions. */
+  /** The paths in a working folder through which it could run commands or widen its permissions, if any. */
   configFiles: string[];
   /** The key of a SKILL.md by which a skill could grant itself tools. It is removed from an untrusted skill. */
   grantingKey?: string;
@@ -62,7 +64,10 @@ export interface Runtime<Event = never> {
   /** The variables that its own settings add. They may hold keys, which are then masked in what is stored. */
   ownVariables?(env: Variables, home: string): Record<string, unknown>;
 
-  /** It must allow no more than `setup.grants`, and should leave out the user's personal skills and instructions. */
+  /**
+   * It must allow no more than `setup.grants`, or else throw an `InputError` that says so. It should leave out the
+   * user's personal skills and instructions.
+   */
   prepare(setup: Setup): Preparation | Promise<Preparation>;
   /** Gives no steps for an event that does not matter. Without `read`, all that the program prints is its answer. */
   read?(event: Event): Step[];

@@ -3,7 +3,8 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:pa
 import { isInside, statOrNothing } from "../../support/files.ts";
 import { linkTarget, realPath } from "../../support/symlinks.ts";
 import { sortedEntries } from "../../support/walk.ts";
-import type { Environment } from "../../tools/policy/environment.ts";
+
+type Environment = Record<string, string | undefined>;
 
 /** These environment variables list folders that the sandbox leaves readable. */
 export const PROGRAM_PATHS = ["PATH"];

@@ -1,4 +1,5 @@
 import type { SkillTool } from "../../src/tools/skill_tool_api.ts";
+import { PERIODS } from "./analysis/groups.ts";
 import { profile } from "./analysis/profile.ts";
 import { computeStats, type StatsRequest } from "./analysis/report.ts";
 import { type ChartArguments, CHARTS, createChart } from "./charts/chart.ts";
@@ -84,6 +85,11 @@ const createChartTool: SkillTool<ChartArguments> = {
         type: "string",
         enum: ["sum", "mean", "median", "count"],
         description: "How rows with the same x combine. Default: sum.",
+      },
+      period: {
+        type: "string",
+        enum: Object.keys(PERIODS),
+        description: "Only if x holds dates: one point or bar for each day, month or year.",
       },
       title: { type: "string", description: "The chart's heading." },
       output: { type: "string", description: "Name of the new .svg file." },

@@ -44,8 +44,80 @@ Deno.test("a line runs in order of time, with a legend for groups", async () => 
   const shuffled =
     "date,region,units\n2024-03-01,North,5\n2024-01-01,North,2\n2024-01-01,North,1\n2024-02-01,South,9\n";
   const { lines, svg } = await draw(shuffled, { type: "line", x: "date", y: "units", group_by: "region" });
-  assert.deepEqual([lines[0].first, lines[0].last], [{ x: "2024-01-01", y: 3 }, { x: "2024-03-01", y: 5 }]);
+  assert.deepEqual([lines[0].first, lines[0].last], [{ x: "2024-01", y: 3 }, { x: "2024-03", y: 5 }]);
   assert.match(svg, />North<\/text>[^]*>South<\/text>/);
+});
+
+const ORDERS = `date,region,units
+2024-03-05,North,7
+2023-12-31 23:30,North,1
+2024-01-01,North,2
+2024-01-01,South,4
+2024-01-31 08:00,North,12
+,North,100
+`;
+
+Deno.test("a period combines the rows of each day, month or year", async () => {
+  const line = (args) => draw(ORDERS, { type: "line", x: "date", y: "units", ...args });
+  const month = await line({ period: "month" });
+  assert.deepEqual([month.period, month.shows], ["month", "total units by month"]);
+  assert.match(month.notes.join(), /first and last month may be incomplete/);
+  assert.deepEqual(month.lines, [{
+    name: "units",
+    points: 3,
+    first: { x: "2023-12", y: 1 },
+    last: { x: "2024-03", y: 7 },
+    lowest: { x: "2023-12", y: 1 },
+    highest: { x: "2024-01", y: 18 },
+  }]);
+  assert.deepEqual(month.svg.match(/(?<=>)202[\d-]+(?=<)/g), ["2023-12", "2024-01", "2024-02", "2024-03"]);
+  const [day] = (await line({ period: "day" })).lines;
+  assert.deepEqual([day.points, day.highest], [4, { x: "2024-01-31", y: 12 }]);
+  for (const [aggregate, y] of Object.entries({ sum: 25, mean: 6.25, median: 5.5, count: 4 })) {
+    assert.deepEqual((await line({ period: "year", aggregate })).lines[0].last, { x: "2024", y });
+  }
+  const { lines } = await line({ period: "year", group_by: "region" });
+  assert.deepEqual(lines.map(({ name, last }) => [name, last.y]), [["North", 21], ["South", 4]]);
+  assert.deepEqual((await line({ type: "bar", period: "year" })).bars, [{ x: "2023", y: 1 }, {
+    x: "2024",
+    y: 25,
+  }]);
+});
+
+Deno.test("with no period, a line chooses one that suits the dates and names it", async () => {
+  const chosen = async (hours, copies, args) => {
+    const time = (n) => new Date(Date.UTC(2024, 0, 1, Math.floor(n / copies) * hours)).toISOString();
+    const text = table("date,v", 10 * copies, (n) => `${time(n)},1`);
+    const { period, lines } = await draw(text, { type: "line", x: "date", y: "v", ...args });
+    return [period, lines[0].points, lines[0].first.y];
+  };
+  assert.deepEqual(await chosen(12, 2), ["day", 5, 4]);
+  assert.deepEqual(await chosen(24 * 10, 2), ["month", 3, 8]);
+  assert.deepEqual(await chosen(24 * 200, 2), ["year", 5, 4]);
+  // Two months, or one day, would make too short a line.
+  assert.deepEqual(await chosen(24 * 5, 2), ["day", 10, 2]);
+  assert.deepEqual(await chosen(1, 2), ["none", 10, 2]);
+  // Single readings are not added up unasked.
+  assert.deepEqual(await chosen(24 * 10, 1), ["none", 10, 1]);
+  assert.deepEqual(await chosen(24 * 10, 1, { aggregate: "mean" }), ["month", 3, 1]);
+  assert.deepEqual(await chosen(24 * 10, 1, { y: undefined }), ["month", 3, 4]);
+});
+
+Deno.test("a period is refused where it cannot apply", async () => {
+  await using skill = await openSkill("data-analyst", { files: { "a.csv": SALES }, grants: { write: true } });
+  const error = (args) =>
+    skill.error("create_chart", {
+      path: "a.csv",
+      type: "line",
+      x: "date",
+      y: "units",
+      period: "month",
+      ...args,
+    });
+  assert.match(await error({ x: "region" }), /"region" is not a column of dates. Leave period out/);
+  assert.match(await error({ x: "price" }), /"price" is not a column of dates/);
+  assert.match(await error({ type: "scatter" }), /Only line and bar charts take a period/);
+  assert.match(await error({ period: "week" }), /day.*month.*year/);
 });
 
 Deno.test("a value on a bin's edge goes into the bin that starts there", async () => {

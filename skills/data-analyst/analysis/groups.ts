@@ -33,8 +33,10 @@ export function pick(values: Float64Array, rows: Uint32Array): Float64Array {
 }
 
 /** Dates are grouped into periods, anything else by its text. */
-export function groupsOf(table: Table, column: Column): Group[] {
-  return splitRows(column.type === "date" ? periodsOf(valuesOf(table, column)) : labelsOf(table, column));
+export function groupsOf(table: Table, column: Column, period?: Period): Group[] {
+  return splitRows(
+    column.type === "date" ? periodsOf(valuesOf(table, column), period) : labelsOf(table, column),
+  );
 }
 
 export interface Period {
@@ -45,18 +47,22 @@ export interface Period {
   characters: number;
 }
 
+/** From the finest to the coarsest. */
+export const PERIODS: Record<Period["name"], Period> = {
+  day: { name: "day", length: DAY, characters: 10 },
+  month: { name: "month", length: 365.25 * DAY / 12, characters: 7 },
+  year: { name: "year", length: 365.25 * DAY, characters: 4 },
+};
+
 /** The finest period that splits the dates into a readable number of parts. */
 export function periodFor(dates: Float64Array): Period {
   const [first, last] = extent(dates);
   const days = (last - first) / DAY;
-  if (days < 31) return { name: "day", length: DAY, characters: 10 };
-  if (days < 3 * 365) return { name: "month", length: 365.25 * DAY / 12, characters: 7 };
-  return { name: "year", length: 365.25 * DAY, characters: 4 };
+  return days < 31 ? PERIODS.day : days < 3 * 365 ? PERIODS.month : PERIODS.year;
 }
 
 /** In order of time. */
-export function periodsOf({ name, values }: Values): Labels {
-  const { characters } = periodFor(values);
+export function periodsOf({ name, values }: Values, { characters }: Period = periodFor(values)): Labels {
   const days = values.map((time) => Math.floor(time / DAY));
   const labels: string[] = [];
   const codeOfDay = new Map<number, number>();

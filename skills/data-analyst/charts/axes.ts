@@ -56,10 +56,10 @@ export function numberAxis(title: string, [low, high]: [number, number], whole =
   };
 }
 
-export function timeAxis(title: string, [first, last]: [number, number], wholeDays: boolean): Axis {
+export function timeAxis(title: string, [first, last]: [number, number], shortestStep: number): Axis {
   const margin = (last - first) * 0.02 || DAY;
   const [min, max] = [first - margin, last + margin];
-  const rough = Math.max((max - min) / MOST_TIME_TICKS, wholeDays ? DAY : 0);
+  const rough = Math.max((max - min) / MOST_TIME_TICKS, shortestStep);
   const step = SHORT_STEPS.find((step) => step >= rough);
   const ticks = step ? evenTicks(min, max, step) : monthTicks(min, max, rough / (30.5 * DAY));
   return { title, min, max, ticks: ticks.filter(({ at }) => at >= min && at <= max) };

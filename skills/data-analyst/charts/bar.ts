@@ -1,4 +1,4 @@
-import { type Group, groupsOf } from "../analysis/groups.ts";
+import { type Group, groupsOf, type Period, PERIODS } from "../analysis/groups.ts";
 import { extent, rounded } from "../analysis/statistics.ts";
 import { shorten } from "../reading/cell.ts";
 import type { Column } from "../reading/column.ts";
@@ -15,7 +15,7 @@ const MAX_IN_SEQUENCE = 60;
 export function barChart(table: Table, request: ChartRequest): Chart {
   const column = table.column(request.x);
   const { series, aggregate, label, combinedLabel, caption } = measureOf(table, request);
-  const all = inOrder(table, column).map(({ label, rows }) => ({
+  const all = inOrder(table, column, request.period && PERIODS[request.period]).map(({ label, rows }) => ({
     label,
     rows,
     heights: series.map(({ values }) => combine(values, rows, aggregate)),
@@ -74,8 +74,8 @@ export function barChart(table: Table, request: ChartRequest): Chart {
 }
 
 /** Numbers and dates ascend. Text keeps the order of the file, which is right for names of months. */
-function inOrder(table: Table, column: Column): Group[] {
-  const groups = groupsOf(table, column);
+function inOrder(table: Table, column: Column, period?: Period): Group[] {
+  const groups = groupsOf(table, column, period);
   if (column.type !== "number") return groups;
   const { values } = valuesOf(table, column);
   const valueOf = ({ rows }: Group): number =>

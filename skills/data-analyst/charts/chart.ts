@@ -1,7 +1,8 @@
 import type { SkillToolContext } from "../../../src/tools/skill_tool_api.ts";
 import { warnOfDuplicates, warnOfGaps } from "../analysis/profile.ts";
 import { loadFiltered } from "../filter/load.ts";
-import type { Conventions } from "../reading/table.ts";
+import { quote } from "../reading/cell.ts";
+import type { Conventions, Table } from "../reading/table.ts";
 import { WORKBOOK_PATH } from "../reading/workbook.ts";
 import { barChart } from "./bar.ts";
 import { histogram } from "./histogram.ts";
@@ -29,6 +30,7 @@ export async function createChart(args: ChartArguments, ctx: SkillToolContext): 
   }
   const options = { decimal, date_order, labelled: [x, group_by] };
   const { table, applied } = await loadFiltered(path, filter, options, ctx);
+  if (args.period) checkPeriod(table, args);
   const chart = CHARTS[type](table, args);
   for (const column of [x, y].flatMap((name) => name && table.lookUp(name) || [])) warnOfGaps(table, column);
   warnOfDuplicates(table);
@@ -42,6 +44,20 @@ export async function createChart(args: ChartArguments, ctx: SkillToolContext): 
   const saved = await saveAsNew(stem, svg, ctx);
   if (output && saved !== `${stem}.svg`) table.notes.push(`${output} exists and was kept.`);
   return { chart: saved, shows: chart.title, ...applied, ...chart.facts, ...table.remarks() };
+}
+
+function checkPeriod(table: Table, { type, x }: ChartArguments): void {
+  if (type !== "line" && type !== "bar") {
+    throw new Error(`Only line and bar charts take a period. Leave it out of a ${type} chart.`);
+  }
+  const column = table.column(x);
+  if (column.type !== "date") {
+    throw new Error(
+      `period needs dates in x, but ${
+        quote(column.name)
+      } is not a column of dates. Leave period out, or choose another x.`,
+    );
+  }
 }
 
 /** Replacing no file at all is what keeps the input safe, under whatever name or link it is reached. */

@@ -1,8 +1,9 @@
+import { type Period, periodFor, PERIODS, periodsOf, pick } from "../analysis/groups.ts";
 import { extent, fitLine, rounded } from "../analysis/statistics.ts";
 import { shorten } from "../reading/cell.ts";
 import { DAY, formatDate } from "../reading/dates.ts";
 import type { Table } from "../reading/table.ts";
-import { labelsOf, valuesOf } from "../reading/values.ts";
+import { labelsOf, type Values, valuesOf } from "../reading/values.ts";
 import { type Axis, categoryAxis, numberAxis, timeAxis } from "./axes.ts";
 import { frame } from "./frame.ts";
 import {
@@ -11,28 +12,44 @@ import {
   type ChartRequest,
   combine,
   labelOf,
+  type Measure,
   measureOf,
   nothingToDraw,
+  type Series,
 } from "./series.ts";
 import { COLOURS, coordinate, element } from "./svg.ts";
 
 const MAX_LINE_POINTS = 1400;
 const MAX_MARKED_POINTS = 60;
 const MAX_DOTS = 4000;
+const MIN_PERIODS = 3;
 
 interface Points {
   xs: number[];
   ys: number[];
 }
 
+interface Horizontal {
+  positions: Float64Array;
+  axis: Axis;
+  describe(position: number): string | number;
+  dates?: Values;
+}
+
 export function lineChart(table: Table, request: ChartRequest): Chart {
-  const { positions, axis, describe } = horizontal(table, request.x);
-  const { series, aggregate, label, combinedLabel, caption } = measureOf(table, request);
+  const { dates, ...ungrouped } = horizontal(table, request.x);
+  const measure = measureOf(table, request);
+  const { series, aggregate, label, combinedLabel, caption } = measure;
+  const period = dates && (request.period ? PERIODS[request.period] : defaultPeriod(dates, measure));
+  const { positions, axis, describe } = period ? byPeriod(dates, period) : ungrouped;
   const rows = series.map(({ values }) => rowsWithBoth(positions, values));
   const lines = series.map(({ values }, index) => traceLine(positions, values, rows[index]!, aggregate));
   if (lines.every(({ xs }) => xs.length === 0)) throw nothingToDraw();
   const isCombined = aggregate === "count" || lines.some(({ xs }, index) => xs.length < rows[index]!.length);
   const yTitle = isCombined ? combinedLabel : label;
+  if (period && isCombined && (aggregate === "sum" || aggregate === "count")) {
+    table.notes.push(`The first and last ${period.name} may be incomplete, which would lower their totals.`);
+  }
   const drawn = lines.map(keepPeaks);
   if (drawn.some((line, index) => line !== lines[index])) {
     caption.push("Thinned to fit; highs and lows are kept.");
@@ -71,7 +88,37 @@ export function lineChart(table: Table, request: ChartRequest): Chart {
       highest: at(highest),
     }];
   });
-  return { title: `${yTitle} by ${axis.title}`, parts, caption, facts: { lines: facts } };
+  return {
+    title: `${yTitle} by ${period?.name ?? axis.title}`,
+    parts,
+    caption,
+    facts: { ...(dates && { period: period?.name ?? "none" }), lines: facts },
+  };
+}
+
+/** The period that trends use, or a finer one where that would leave too few points to show a shape. */
+function defaultPeriod(dates: Values, { series, aggregate }: Measure): Period | undefined {
+  const repeatsDates = ({ values }: Series): boolean => {
+    const times = pick(dates.values, rowsWithBoth(dates.values, values)).sort();
+    return times.some((time, index) => time === times[index - 1]);
+  };
+  // One value for each date is usually a price or a reading, and a sum of those means nothing.
+  if (aggregate === "sum" && !series.some(repeatsDates)) return undefined;
+  const { length } = periodFor(dates.values);
+  return Object.values(PERIODS).findLast((period) =>
+    period.length <= length && periodsOf(dates, period).labels.length >= MIN_PERIODS
+  );
+}
+
+/** Each row sits at the start of its period, so a period with no rows still takes up room. */
+function byPeriod(dates: Values, period: Period): Horizontal {
+  const { labels, codes } = periodsOf(dates, period);
+  const starts = labels.map((label) => Date.parse(label));
+  return {
+    positions: codes.map((code) => starts[code] ?? NaN),
+    axis: timeAxis(dates.name, extent(starts), period.length),
+    describe: (at) => formatDate(at).slice(0, period.characters),
+  };
 }
 
 export function scatterChart(table: Table, request: ChartRequest): Chart {
@@ -115,10 +162,7 @@ export function scatterChart(table: Table, request: ChartRequest): Chart {
   return { title: `${label} against ${axis.title}`, parts, caption, facts: { series: facts } };
 }
 
-function horizontal(
-  table: Table,
-  name: string,
-): { positions: Float64Array; axis: Axis; describe(position: number): string | number } {
+function horizontal(table: Table, name: string): Horizontal {
   const column = table.column(name);
   if (column.type === "text") {
     const { labels, codes } = labelsOf(table, column);
@@ -132,7 +176,12 @@ function horizontal(
   const positions = read.values;
   const inStepsOf = (step: number): boolean => positions.every((value) => !(value % step));
   return read.kind === "date"
-    ? { positions, axis: timeAxis(column.name, extent(positions), inStepsOf(DAY)), describe: formatDate }
+    ? {
+      positions,
+      axis: timeAxis(column.name, extent(positions), inStepsOf(DAY) ? DAY : 0),
+      describe: formatDate,
+      dates: read,
+    }
     : { positions, axis: numberAxis(labelOf(read), extent(positions), inStepsOf(1)), describe: (at) => at };
 }
 

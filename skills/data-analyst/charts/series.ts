@@ -1,4 +1,4 @@
-import { type Group, groupsOf, pick } from "../analysis/groups.ts";
+import { type Group, groupsOf, type Period, pick } from "../analysis/groups.ts";
 import { quantile, sortedPresent, sumOf } from "../analysis/statistics.ts";
 import { quote } from "../reading/cell.ts";
 import type { Column } from "../reading/column.ts";
@@ -13,6 +13,7 @@ export interface ChartRequest {
   y?: string;
   group_by?: string;
   aggregate?: Aggregate;
+  period?: Period["name"];
 }
 
 export interface Chart {

@@ -2,7 +2,7 @@ import type { SkillTool } from "../../src/tools/skill_tool_api.ts";
 
 const generateCode: SkillTool<{ task: string; language?: string; save_as?: string }> = {
   name: "generate_code",
-  description: "Write commented code with a short explanation, and save it to a new file if asked.",
+  description: "Write standalone code, and save it to a new file if asked. It cannot see the user's project.",
   parameters: {
     type: "object",
     properties: {

@@ -52,3 +52,16 @@ Deno.test("a provider is not told that a tool is readOnly", async () => {
   assert.match(sent, /"name":"calculate"/);
   assert.doesNotMatch(sent, /readOnly/);
 });
+
+Deno.test("with code-generator loaded, even a small model can read and edit the project", async () => {
+  using space = workspace();
+  await using provider = scriptedProvider(() => "Done.", { ollama: { tiny: { parameters: 1.5e9 } } });
+  await space.agent(["run", "--skill", "code-generator", "--allow", "write", "Add a verbose flag"], {
+    env: provider.env,
+  });
+  // The skill's text names the tools too, so only the schema shows that they are offered.
+  const offered = JSON.stringify(provider.requests[0].format);
+  for (const tool of ["search_files", "read_file", "edit_file"]) {
+    assert.ok(offered.includes(`"${tool}"`), `${tool} is not in ${offered}`);
+  }
+});

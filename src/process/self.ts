@@ -23,7 +23,9 @@ export function launchSelf(...args: string[]): Launch {
   }
   const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
   const cache = Deno.env.get("DENO_DIR") ?? envPaths("deno", { suffix: "" }).cache;
-  const run = ["run", "-A", "--quiet", "--config", inProject("deno.json"), fileURLToPath(import.meta.url)];
+  // Without lazy caching, Deno would download the rest of deno.lock, which only the tests use.
+  const flags = ["-A", "--quiet", "--unstable-npm-lazy-caching", "--config", inProject("deno.json")];
+  const run = ["run", ...flags, fileURLToPath(import.meta.url)];
   const env = ownVariables(["SystemRoot", ...CACHE_VARIABLES]);
   if (Deno.build.os !== "windows") env.DENO_DIR = cache;
   const runtime = [command, cache, ...["src", "deno.json", "deno.lock"].map(inProject)];

@@ -36,6 +36,17 @@ sandboxTest("the home folder is refused as a working folder, and a .env opens no
   assert.match(stdout, /No such file/);
 });
 
+sandboxTest("an added folder is as open to commands as the working folder, and as guarded", async () => {
+  using space = workspace({ "../lib/.env": "SECRET", "../lib/.git/hooks/a": "", "../other/a.txt": "SECRET" });
+  const tries = "cd ../lib; echo new > a.txt; cat .env ../other/a.txt; echo x > .git/hooks/a";
+  await using provider = scriptedProvider([command(tries), "Done."]);
+  const run = (folder) => space.agent(["run", "Go", "--sandbox", "--add-dir", folder], { env: provider.env });
+  await run("../lib");
+  assert.deepEqual([space.read("../lib/a.txt"), space.read("../lib/.git/hooks/a")], ["new\n", ""]);
+  assert.doesNotMatch(provider.requests[1].messages.at(-1).content, /SECRET/);
+  assert.match((await run("~")).stderr, /would leave all of/);
+});
+
 sandboxTest("a killed agent leaves no confined process", async () => {
   using space = workspace();
   const mark = `sleep 300.${Deno.pid}2`;

@@ -1,4 +1,5 @@
-import { ModelError, NO_USAGE } from "../model/model.ts";
+import { textMessage } from "../model/message.ts";
+import { type Model, ModelError, NO_USAGE } from "../model/model.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
@@ -8,9 +9,9 @@ import { connectMcp } from "../tools/mcp/source.ts";
 import { programVariables } from "../tools/policy/environment.ts";
 import type { Grants, McpSource, Toolbox, ToolboxOptions } from "../tools/tool.ts";
 import { createToolbox } from "../tools/toolbox.ts";
-import type { DoneEvent, EventListener } from "./events.ts";
+import { type DoneEvent, type EventListener, unfinishedAfter } from "./events.ts";
 import { History, type Snapshot } from "./history.ts";
-import { millisecondsSince, Progress } from "./meter.ts";
+import { Meter, millisecondsSince, Progress, WorkClock } from "./meter.ts";
 import type { ConversationState, Ending, Invocation, LoopOptions } from "./state.ts";
 import { stoppedAt, Turn } from "./turn.ts";
 
@@ -80,9 +81,12 @@ export class Conversation implements AsyncDisposable {
     this.id = resume?.id ?? crypto.randomUUID();
     this.catalogue = catalogue;
     this.#asksWhatIsLeft = options.asksWhatIsLeft;
-    const toolbox = this.toolbox = options.toolbox ?? openToolbox(registry, options);
+    const clock = new WorkClock();
+    const ask = options.ask && clock.pausedIn(options.ask);
+    const askUser = options.askUser && clock.pausedIn(options.askUser);
+    const toolbox = this.toolbox = options.toolbox ?? openToolbox(registry, { ...options, ask, askUser });
     const history = new History(registry, toolbox, resume);
-    this.#state = { model, catalogue, toolbox, select, listing, limits, history, badReplies: 0 };
+    this.#state = { model, catalogue, toolbox, select, listing, limits, history, clock, badReplies: 0 };
   }
 
   get loadedSkills(): string[] {
@@ -96,13 +100,15 @@ export class Conversation implements AsyncDisposable {
 
   /** Runs one turn. Failures are reported in the `done` event, so this throws only if `onEvent` does. */
   async send(prompt: string, options: SendOptions = {}): Promise<DoneEvent> {
-    const { model, history, limits: { seconds, tokens = Infinity } } = this.#state;
+    const { model, history, clock, limits: { seconds, tokens = Infinity } } = this.#state;
     this.#state.catalogue = this.catalogue;
     // A listener's failure stops the turn, and must not be mistaken for the provider's or a tool's.
     const listener = new AbortController();
     const progress = new Progress();
     const delegatedSkills: string[] = [];
+    let unfinished = "";
     const emit: EventListener = (event) => {
+      unfinished = unfinishedAfter(unfinished, event);
       progress.note(event);
       if (event.type === "skill_loaded" && event.parent) delegatedSkills.push(event.skill);
       try {
@@ -112,7 +118,7 @@ export class Conversation implements AsyncDisposable {
       }
     };
     const cancel = AbortSignal.any([listener.signal, ...options.signal ? [options.signal] : []]);
-    const started = performance.now();
+    const started = clock.now();
     const deadline = new AbortController();
     const timer = seconds === undefined ? undefined : setTimeout(() => deadline.abort(), seconds * 1000);
     const signal = AbortSignal.any([cancel, deadline.signal]);
@@ -145,14 +151,33 @@ export class Conversation implements AsyncDisposable {
       ...ending.limit && progress.text && { progress: progress.text },
       skills_loaded: [...new Set([...this.loadedSkills, ...delegatedSkills])],
       ...turn.meter.spent,
-      duration_ms: millisecondsSince(started),
+      duration_ms: millisecondsSince(started, clock),
     };
     // A prompt or skill that cannot fit must not stay in the history, or every later turn would fail too.
     if (ending.limit === "context") history.rewind(before);
     history.repair();
+    // The user has read this much, and their next prompt may refer to it.
+    if (ending.outcome === "aborted" && unfinished.trim()) {
+      history.addUnreported(textMessage("assistant", unfinished, "[The user interrupted this reply.]"));
+    }
     emit(done);
     listener.signal.throwIfAborted();
     return done;
+  }
+
+  /** Goes on with another model, and forgets what was learnt about the last one. */
+  switchModel(model: Model): void {
+    const state = this.#state;
+    Object.assign(state, { model, badReplies: 0, constrained: undefined, refusesImages: undefined });
+    state.history.forgetModel();
+  }
+
+  /** Replaces the history with the model's summary of it, unless that would be no shorter. */
+  async compact(
+    { signal = new AbortController().signal, onEvent = () => {} }: SendOptions = {},
+  ): Promise<void> {
+    const summariser = new Meter(this.#state.model, onEvent).modelFor("summary");
+    await this.#state.history.compact({ summariser, signal, emit: onEvent });
   }
 
   /** Closes the toolbox, which ends every program and server that it started. */

@@ -19,17 +19,21 @@ const SUMMARY_TASK =
   "file paths, decisions, and what the user wants. Write only the summary.";
 
 type Messages = readonly Message[];
+type Shortening = { method: "shrink" | "summary"; fixed: number; emit: EventListener };
 
-export interface FitOptions {
-  system: Message;
-  tools: readonly ToolSpec[];
-  /** The user's message that began the current turn. It stays whole. */
-  task: Message;
-  /** Instructions of loaded skills. They stay whole. */
+export interface SummaryOptions {
+  /** The instructions of the loaded skills. They are never shortened. */
   skillTexts: readonly string[];
   summariser: Model;
   signal: AbortSignal;
   emit: EventListener;
+}
+
+export interface FitOptions extends SummaryOptions {
+  system: Message;
+  tools: readonly ToolSpec[];
+  /** The user's message that began the current turn. It is never shortened. */
+  task: Message;
 }
 
 export class ContextWindow {
@@ -68,20 +72,32 @@ export class ContextWindow {
     const lastSeen = (): number => messages.findLastIndex(({ role }) => role !== "tool");
     const stages = [
       ["shrink", () => this.#cutResults(messages, lastSeen(), used - window * TARGET, skillTexts)],
-      ["summary", () => summariseEarlierTurns(messages, window, options)],
+      ["summary", () => summarise(messages, messages.indexOf(task), window, options)],
       ["shrink", () => this.#cutResults(messages, messages.length, used - window * TRIGGER, skillTexts)],
     ] as const;
     for (const [method, shorten] of stages) {
       if (used <= window * TRIGGER) break;
-      const shorter = await shorten();
-      const after = fixed + this.#tokensOf(shorter);
-      if (after >= used) continue;
-      const flat = shorter.map((message) => flatten(message));
-      emit({ type: "compacted", method, tokens_before: used, tokens_after: after, messages: flat });
-      [messages, used] = [shorter, after];
+      messages = this.#shorterOf(messages, await shorten(), { method, fixed, emit });
+      used = fixed + this.#tokensOf(messages);
     }
     this.#estimate = used;
     return !isKnown || used < window ? messages : undefined;
+  }
+
+  async summariseAll(messages: Messages, options: SummaryOptions): Promise<Messages> {
+    const window = Math.min(this.size, ASSUMED_SIZE) / this.#scale;
+    const summary = await summarise(messages, messages.length, window, options);
+    return this.#shorterOf(messages, summary, { method: "summary", fixed: 0, emit: options.emit });
+  }
+
+  /** Reports the change if `after` is shorter. `fixed` is the size of the rest of a request. */
+  #shorterOf(before: Messages, after: Messages, { method, fixed, emit }: Shortening): Messages {
+    const tokens_before = fixed + this.#tokensOf(before);
+    const tokens_after = fixed + this.#tokensOf(after);
+    if (tokens_after >= tokens_before) return before;
+    const messages = after.map((message) => flatten(message));
+    emit({ type: "compacted", method, tokens_before, tokens_after, messages });
+    return after;
   }
 
   /** Cuts the tool results before the index `end`, oldest first, until `excess` tokens are saved. */
@@ -115,10 +131,10 @@ function tokensOfTool({ name, description, parameters }: ToolSpec): number {
   return estimateTokens(name + description + JSON.stringify(parameters)) + TOKENS_PER_MESSAGE;
 }
 
-/** Replaces the turns before the task with the model's summary of them, and the skills that they loaded. */
-async function summariseEarlierTurns(messages: Messages, window: number, options: FitOptions) {
-  const { task, skillTexts, summariser, signal } = options;
-  const earlier = messages.slice(0, messages.indexOf(task));
+/** Replaces the messages before the index `end` with the model's summary of them, and the skills that they loaded. */
+async function summarise(messages: Messages, end: number, window: number, options: SummaryOptions) {
+  const { skillTexts, summariser, signal } = options;
+  const earlier = messages.slice(0, end);
   // A lone message is an earlier summary, and summarising it again would only lose more.
   if (earlier.length < 2) return messages;
   const skills = skillTexts.filter((text) => earlier.some((message) => textOf(message).includes(text)));
@@ -136,6 +152,7 @@ async function summariseEarlierTurns(messages: Messages, window: number, options
     const reply = await summariser.complete({ messages: [asked], maxOutputTokens }, { signal });
     summary = textOf(reply.message).trim() || summary;
   }
+  if (summary === "") return messages;
   const summarised = textMessage("user", ...skills, `Summary of the conversation so far:\n${summary}`);
   return [summarised, ...messages.slice(earlier.length)];
 }

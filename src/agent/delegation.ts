@@ -6,6 +6,7 @@ import { estimateTokens } from "../support/numbers.ts";
 import { DELEGATE } from "../tools/builtin/names.ts";
 import { callsFor, isGeneral } from "../tools/offer.ts";
 import { defineTool, type Tool } from "../tools/tool.ts";
+import { unfinishedAfter } from "./events.ts";
 import { millisecondsSince } from "./meter.ts";
 import { invocableSkill } from "./skill_tools.ts";
 import type { ConversationState, Ending, Invocation, TurnContext } from "./state.ts";
@@ -44,22 +45,21 @@ export function reportOf({ limit, message, answer }: Ending): string {
 
 /** Delegates the whole prompt to a skill that forks, and uses its answer as the turn's answer. */
 export async function handOver(turn: TurnContext, invoked: Invocation): Promise<Ending> {
-  const { state: { history }, prompt, emit } = turn;
+  const { state: { history, clock }, prompt, emit } = turn;
   const skill = invoked.skills.find(({ forks }) => forks)!.name;
   const call = { id: newCallId(), name: DELEGATE, skill };
-  const started = performance.now();
+  const started = clock.now();
   history.add(textMessage("user", prompt), emit);
   emit({ type: "tool_call", ...call, arguments: { task: prompt, skill_name: skill }, automatic: true });
   let unfinishedReply = "";
   const ending = await turn.delegate(prompt, invoked, call.id, (event) => {
-    if (event.type === "message" || event.type === "retry") unfinishedReply = "";
-    if (event.type === "text") unfinishedReply += event.text;
+    unfinishedReply = unfinishedAfter(unfinishedReply, event);
   }).catch((error) => {
     if (unfinishedReply) emit({ type: "text", text: unfinishedReply });
     throw error;
   });
   const content = ending.message ?? ending.answer!;
-  const duration_ms = millisecondsSince(started);
+  const duration_ms = millisecondsSince(started, clock);
   emit({
     type: "tool_result",
     ...call,

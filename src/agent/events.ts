@@ -70,3 +70,9 @@ type OwnEvent =
   | DoneEvent;
 
 export type EventListener = (event: AgentEvent) => void;
+
+/** Keeps track of the text of a reply that has not joined the history yet. */
+export function unfinishedAfter(text: string, event: AgentEvent): string {
+  if (event.type === "text") return text + event.text;
+  return event.type === "message" || event.type === "retry" ? "" : text;
+}

@@ -1,6 +1,6 @@
 import { type FlatMessage, flatten, unflatten } from "../model/flat.ts";
 import { callsOf, imagesOf, type Message, resultMessage, textOf, textParts } from "../model/message.ts";
-import type { ContextWindow, FitOptions } from "./context_window.ts";
+import { ContextWindow, type FitOptions, type SummaryOptions } from "./context_window.ts";
 import type { EventListener } from "./events.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
 import type { Toolbox } from "../tools/tool.ts";
@@ -13,7 +13,8 @@ export type Snapshot = { messages: FlatMessage[]; skills: LoadedSkill[] };
 
 /**
  * What the model has been told: the messages, and the skills whose instructions are in them. It is append-only, to
- * keep the server's prompt cache valid. Only `dropNotes`, `dropImages`, `fit`, `refreshSkills` and `rewind` rewrite it.
+ * keep the server's prompt cache valid. Only `dropNotes`, `dropImages`, `fit`, `compact`, `forgetModel`, `refreshSkills` and `rewind`
+ * rewrite it.
  */
 export class History {
   readonly skills: LoadedSkills;
@@ -69,6 +70,21 @@ export class History {
     const fitted = await this.window!.fit(this.#messages, { ...options, skillTexts });
     this.#messages = fitted ?? this.#messages;
     return fitted !== undefined;
+  }
+
+  async compact(options: Omit<SummaryOptions, "skillTexts">): Promise<void> {
+    const { contextWindow = Infinity } = await options.summariser.profile(options.signal);
+    this.window ??= new ContextWindow(contextWindow);
+    const skillTexts = this.skills.entries.map(({ text }) => text);
+    this.#messages = await this.window.summariseAll(this.#messages, { ...options, skillTexts });
+  }
+
+  /** Drops the model's window and its reasoning, which another model may refuse. */
+  forgetModel(): void {
+    this.window = undefined;
+    this.#messages = this.#messages.map((message) =>
+      ({ ...message, parts: message.parts.filter(({ type }) => type !== "reasoning") }) as Message
+    );
   }
 
   /** Replaces the instructions of skills that were edited or removed on disk. */

@@ -84,6 +84,28 @@ export class Progress {
   }
 }
 
-export function millisecondsSince(started: number): number {
-  return Math.round(performance.now() - started);
+/** A clock that stands still while the user is asked a question, so that their time is not counted as a tool's. */
+export class WorkClock {
+  #pausedAt?: number;
+  #pausedMs = 0;
+
+  now(): number {
+    return (this.#pausedAt ?? performance.now()) - this.#pausedMs;
+  }
+
+  pausedIn<Args extends unknown[], T>(ask: (...args: Args) => Promise<T>): (...args: Args) => Promise<T> {
+    return async (...args) => {
+      this.#pausedAt ??= performance.now();
+      try {
+        return await ask(...args);
+      } finally {
+        this.#pausedMs = performance.now() - this.now();
+        this.#pausedAt = undefined;
+      }
+    };
+  }
+}
+
+export function millisecondsSince(started: number, clock: { now(): number } = performance): number {
+  return Math.round(clock.now() - started);
 }

@@ -4,7 +4,7 @@ import type { Skill } from "../skill/skill.ts";
 import type { Surroundings, Toolbox } from "../tools/tool.ts";
 import type { DoneEvent, EventListener, ListingMode, LoadedBy, SelectMode } from "./events.ts";
 import type { History } from "./history.ts";
-import type { Meter } from "./meter.ts";
+import type { Meter, WorkClock } from "./meter.ts";
 
 export interface Limits {
   steps?: number;
@@ -24,6 +24,7 @@ export interface LoopOptions {
 export interface ConversationState extends Required<LoopOptions> {
   readonly toolbox: Toolbox;
   readonly history: History;
+  readonly clock: WorkClock;
   /** Read once, so that the system prompt stays the same. */
   surroundings?: Surroundings;
   refusesImages?: boolean;

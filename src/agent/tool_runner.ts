@@ -14,7 +14,7 @@ import {
 import { callTool } from "../tools/call.ts";
 import type { CallContext, Tool, ToolResult } from "../tools/tool.ts";
 import type { EventListener } from "./events.ts";
-import { millisecondsSince } from "./meter.ts";
+import { millisecondsSince, type WorkClock } from "./meter.ts";
 
 const MAX_IDENTICAL_RESULTS = 2;
 const MAX_IDENTICAL_POLLS = 10;
@@ -30,6 +30,7 @@ interface ToolRunnerOptions {
   /** Serves a skill tool's `ctx.complete`. */
   model: Model;
   signal: AbortSignal;
+  clock?: WorkClock;
   acceptsImages: () => boolean;
   emit: EventListener;
   addMessage: (message: Message) => void;
@@ -76,13 +77,13 @@ export class ToolRunner {
   }
 
   async #runOne(call: ToolCall): Promise<Message> {
-    const { registry, model, signal, acceptsImages, emit } = this.options;
+    const { registry, model, signal, clock = performance, acceptsImages, emit } = this.options;
     const { id } = call;
     const { name, args, used, tool } = this.#resolve(call);
     const named = isRecord(args) ? args.skill_name : undefined;
     const skill = tool?.skill ?? (typeof named === "string" ? registry.find(named)?.name : undefined);
     emit({ type: "tool_call", id, name, arguments: args ?? call.arguments, skill });
-    const started = performance.now();
+    const started = clock.now();
     const prose: string[] = [];
     const images: ImagePart[] = [];
     const context: CallContext = {
@@ -98,7 +99,7 @@ export class ToolRunner {
     const content = result.content + unusedNote(args, used);
     const isDraft = ok && prose.some((text) => text !== "" && content.includes(text)) && !parseJson(content);
     this.draft = isDraft ? content : undefined;
-    const duration_ms = millisecondsSince(started);
+    const duration_ms = millisecondsSince(started, clock);
     emit({ type: "tool_result", id, name, skill, ok, content, tokens: estimateTokens(content), duration_ms });
     return resultMessage(call, ok ? content : `Error: ${content}`, images);
   }

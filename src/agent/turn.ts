@@ -252,6 +252,7 @@ export class Turn implements TurnContext {
       acceptsImages: () => this.#acceptsImages,
       registry: state.catalogue.registry,
       model: this.meter.modelFor("tool"),
+      clock: state.clock,
       signal,
       emit,
       addMessage: (message) => state.history.add(message, emit),

@@ -7,7 +7,10 @@ import type { Archives } from "../skill/archive.ts";
 /** Each command sets only the flags that it declares. */
 export interface Flags {
   json?: boolean;
+  quiet?: boolean;
   skillsDir?: string[];
+  bundled?: boolean;
+  addDir?: string[];
   provider?: string;
   model?: string;
   baseUrl?: string;
@@ -44,6 +47,7 @@ export function agentOptions(flags: Omit<Flags, "model">): SessionOptions {
     grants: { write, scripts, commands, trust, hosts, sandbox, mcp: mcp || undefined, env },
     toolTimeoutMs: flags.toolTimeout && flags.toolTimeout * 1000,
     mcpConfig: flags.mcpConfig,
+    addedFolders: flags.addDir,
   };
 }
 
@@ -102,6 +106,10 @@ const CATALOGUE_HELP = "full shows the model every skill; auto shows a shortlist
 const GROUPS = {
   skills: (command: Command) =>
     command.option("--skills-dir <dir>", "use only the skills in this folder (repeatable)", collect),
+  session: (command: Command) =>
+    command
+      .option("--add-dir <dir>", "treat this folder as the working folder is treated (repeatable)", collect)
+      .option("--no-bundled", "leave out the bundled skills"),
   model: (command: Command) =>
     command
       .option("--provider <name>", "openrouter, openai or ollama")

@@ -21,6 +21,7 @@ const FLAGS: Partial<Record<OptionName, string>> = {
   "config.contextWindow": "LLM_CONTEXT_WINDOW",
   "config.idleTimeoutMs": "LLM_IDLE_TIMEOUT",
   grants: "--allow",
+  addedFolders: "--add-dir",
   skillsDirs: "--skills-dir or SKILLS_DIR",
   "config: false": "--no-config",
   embedder: "EMBEDDING_MODEL",

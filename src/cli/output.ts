@@ -4,11 +4,14 @@ import { createStyle, plain, type Style } from "../support/terminal_text.ts";
 
 type Stream = typeof Deno.stdout | typeof Deno.stderr;
 
+let transientRows = 0;
+
 /** Thrown when stdout is a broken pipe, as in `agent … | head`. */
 export class OutputClosed extends Error {}
 
 /** Writes text as it is. Pass untrusted parts through `plain` first. */
 export function write(text: string, stream: Stream = Deno.stdout): void {
+  if (transientRows > 0 && text !== "") showTransient([]);
   let bytes = new TextEncoder().encode(text);
   try {
     while (bytes.length > 0) bytes = bytes.subarray(stream.writeSync(bytes));
@@ -16,6 +19,15 @@ export function write(text: string, stream: Stream = Deno.stdout): void {
     if (stream === Deno.stderr) return;
     throw error instanceof Deno.errors.BrokenPipe ? new OutputClosed() : error;
   }
+}
+
+/** Shows lines on stderr until the next write erases them. */
+export function showTransient(lines: string[]): void {
+  const erase = transientRows > 0 ? `\r\x1b[K${"\x1b[A\x1b[K".repeat(transientRows)}` : "";
+  transientRows = 0;
+  // Wrapping is off for these lines, so that each takes one row.
+  write(lines.length > 0 ? `${erase}\x1b[?7l${lines.join("\n")}\n\x1b[?7h` : erase, Deno.stderr);
+  transientRows = lines.length;
 }
 
 /** Like `write`, but ignores a broken pipe, so that `agent eval | head` keeps its exit code. */
@@ -48,9 +60,13 @@ export function showStackIfDebugging(error: unknown): void {
   if (Deno.args.includes("--debug") && error instanceof Error) remark(plain(error.stack ?? ""));
 }
 
+export function canRedraw(stream: Stream): boolean {
+  return stream.isTerminal() && Deno.env.get("TERM") !== "dumb";
+}
+
 /** Colour is used under the same conditions. */
 export function supportsAnimation(stream: Stream): boolean {
-  return stream.isTerminal() && !Deno.noColor && Deno.env.get("TERM") !== "dumb";
+  return canRedraw(stream) && !Deno.noColor;
 }
 
 export function terminalWidth(): number {

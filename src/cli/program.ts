@@ -1,4 +1,4 @@
-import { Argument, Command, InvalidArgumentError } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../project/bundled.ts";
 import { TARGET_NAMES, type TargetName } from "../runtimes/table.ts";
 import { InputError } from "../support/errors.ts";
@@ -68,12 +68,13 @@ export function createProgram(): Command {
 function declareChat(command: Command): void {
   command.description("talk with the agent")
     .option("--resume [id]", "continue a saved conversation (default: the last one in this folder)")
+    .addOption(new Option("-c, --continue", "the same as --resume with no id").implies({ resume: true }))
     .option("--list", "list the saved conversations")
     .option("--no-save", "do not save this conversation or its input history")
     .allowExcessArguments()
     .hook("preAction", refuseUnknownCommand)
     .action(lazily(() => import("./commands/chat.ts"), "chatCommand"));
-  addFlags(command, "loop", "skills", "model", "permissions");
+  addFlags(command, "loop", "skills", "session", "model", "permissions");
 }
 
 /** Chat is the default command, so a mistyped command becomes its argument. */
@@ -93,10 +94,13 @@ function declareRun(command: Command): void {
     .option("--skill <name>", "load this skill first (repeatable)", collect)
     .option("--resume [id]", "continue an unfinished task (default: the last one in this folder)")
     .option("--no-save", "do not save an unfinished task for --resume")
+    .addOption(
+      new Option("-c, --continue", "go on with the last conversation in this folder").conflicts("resume"),
+    )
     .option("--json", "print each event as a line of JSON")
     .option("--quiet", "do not show which skills and tools are used")
     .action(() => lazily(() => import("./commands/run.ts"), "runCommand")(command.args, command.opts()));
-  addFlags(command, "loop", "skills", "model", "permissions");
+  addFlags(command, "loop", "skills", "session", "model", "permissions");
 }
 
 function declareSkills(skills: Command): void {

@@ -6,9 +6,10 @@ import { Archives } from "../skill/archive.ts";
 import type { LoadProblem } from "../skill/skill.ts";
 import { displayPath } from "../support/files.ts";
 import { oneLine } from "../support/terminal_text.ts";
+import { OutputTail, showWrite } from "./display/activity.ts";
 import type { Flags } from "./flags.ts";
 import { remark, warn } from "./output.ts";
-import { ask, askUser, canAsk } from "./questions.ts";
+import { ask, askUser, canAsk } from "./input/questions.ts";
 
 const RUN_AGAIN = "Run again with --debug to list them.";
 const VALIDATE = 'Run "agent validate" on their folders to see them.';
@@ -22,14 +23,19 @@ const SUMMARIES: Record<LoadProblem["kind"], { most: number; summary: string }> 
 export function loadSettings(flags: Flags): Settings {
   const { skillsDir, provider, model, baseUrl, archives = new Archives() } = flags;
   const onSkillProblems = createProblemPrinter(archives);
+  const { data: dataFolder, config: configFolder } = envPaths("agent", { suffix: "" });
+  const showsActivity = Deno.stderr.isTerminal() && !flags.json && !flags.quiet;
+  const activity = showsActivity && { showOutput: () => new OutputTail(), showWrite };
   return readSettings({
     workingFolder: Deno.cwd(),
     env: Deno.env.toObject(),
     homeFolder: homedir(),
-    dataFolder: envPaths("agent", { suffix: "" }).data,
+    dataFolder,
+    configFolder,
+    bundled: flags.bundled,
     skillsDirs: skillsDir,
     overrides: { provider, model, baseUrl },
-    listener: { warn, remark, onSkillProblems, ...canAsk() && { ask, askUser } },
+    listener: { warn, remark, onSkillProblems, ...activity, ...canAsk() && { ask, askUser } },
     archives,
   });
 }

@@ -3,7 +3,9 @@ import { approvedTraceOptions } from "../observe/observers.ts";
 import { readTallies, statsFile } from "../observe/stats_store.ts";
 import { requireSandbox } from "../process/sandbox/sandbox.ts";
 import { chooseInterpreter } from "../process/scripts/interpreters.ts";
-import { exportedVariables, type Settings, skillRoots } from "../project/settings.ts";
+import { SETTING } from "../project/dot_env.ts";
+import { approvalsFolder, listApprovals } from "../project/kept_approvals.ts";
+import { fileThatSets, type Settings, skillRoots } from "../project/settings.ts";
 import { findRuntime, variablesFor, versionOf } from "../runtimes/program.ts";
 import { howToInstall, RUNTIME_NAMES, RUNTIMES } from "../runtimes/table.ts";
 import { loadRegistry } from "../skill/load.ts";
@@ -14,6 +16,8 @@ import { addressOf, isLocal, type ProviderConfig, PROVIDERS, runsLocally } from 
 import { type Model, ModelError, type ModelProfile } from "../model/model.ts";
 import { createModel, windowControl } from "../model/provider.ts";
 import { findEmbedder, requireProvider } from "../project/model.ts";
+import { oneLine } from "../support/terminal_text.ts";
+import { trustedSkills } from "../tools/policy/trust.ts";
 import { type CallProbe, measureSpeed, tryCall } from "./model_probes.ts";
 
 const SMALLEST_USEFUL_WINDOW = 8192;
@@ -38,8 +42,10 @@ function failed(name: string, error: unknown): Check {
 
 /** Checks the set-up, with one small request to the model. That comes last, as a local model may be slow to load. */
 export async function* doctor(settings: Settings): AsyncGenerator<Check> {
+  yield settingsCheck(settings);
   yield skillsCheck(settings);
   yield stateCheck(settings);
+  yield approvalsCheck(settings);
   yield interpreterCheck(settings, "python", ".py");
   yield interpreterCheck(settings, "shell", ".sh");
   yield await requireSandbox(settings.env).then(
@@ -49,6 +55,35 @@ export async function* doctor(settings: Settings): AsyncGenerator<Check> {
   yield* await traceChecks(settings);
   yield* runtimeChecks(settings);
   yield* providerChecks(settings);
+}
+
+/** Values are left out, since some are keys. */
+function settingsCheck(settings: Settings): Check {
+  const flags = Object.entries(settings.overrides).filter(([, value]) => value !== undefined)
+    .map(([name]) => `${option(name as keyof Settings["overrides"])} from the command line`);
+  const variables = Object.keys(settings.env).filter((name) => SETTING.exec(name)?.[1] === name).sort()
+    .map((name) => `${name} from ${sourceOf(name, settings)}`);
+  const none = `None is set. Put your own in ${settings.userFile ?? ".env"}`;
+  return ok("settings", [...flags, ...variables].join("\n") || none);
+}
+
+function sourceOf(name: string, settings: Settings): string {
+  const file = fileThatSets(name, settings);
+  return file ? displayPath(file) : "the environment";
+}
+
+function approvalsCheck(settings: Settings): Check {
+  const folder = approvalsFolder(settings);
+  const kept = [...listApprovals(settings)];
+  const lines = kept.map(({ file, what }) => `${oneLine(what, 200)}\n  to withdraw it, delete ${file}`);
+  try {
+    const trustFile = join(folder, "trust.json");
+    const skills = Object.keys(trustedSkills(trustFile)).map((path) => oneLine(displayPath(path)));
+    if (skills.length > 0) lines.push(`trusting ${skills.join(", ")}\n  to withdraw it, delete ${trustFile}`);
+    return ok("approvals", lines.join("\n") || "none kept for this project");
+  } catch (error) {
+    return warning("approvals", [...lines, messageOf(error)].join("\n"));
+  }
 }
 
 function skillsCheck(settings: Settings): Check {
@@ -112,7 +147,7 @@ async function traceChecks(settings: Settings): Promise<Check[]> {
 async function* runtimeChecks(settings: Settings): AsyncGenerator<Check> {
   for (const name of RUNTIME_NAMES) {
     const runtime = RUNTIMES[name];
-    const env = variablesFor(runtime, exportedVariables(settings));
+    const env = variablesFor(runtime, settings.userEnv);
     const program = findRuntime(runtime, env);
     if (!program) continue;
     const version = await versionOf(program, env).catch(() => undefined);
@@ -136,8 +171,7 @@ async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
   yield ok("provider", `${config.provider} at ${addressOf(config)}`);
   if (error?.kind === "auth" || error?.kind === "billing") return yield failed("key", error);
   const { provider, baseUrl, keyVariable } = config;
-  const origin = keyVariable && settings.fromDotEnv.has(keyVariable) ? ".env" : "the environment";
-  yield ok("key", keyVariable ? `${keyVariable}, from ${origin}` : "none needed");
+  yield ok("key", keyVariable ? `${keyVariable}, from ${sourceOf(keyVariable, settings)}` : "none needed");
   if (probe instanceof ModelError) return yield failed("model", probe);
   yield ok("model", `${config.model} answered in ${seconds} s`);
   yield toolsCheck(probe, config);

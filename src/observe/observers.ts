@@ -4,7 +4,7 @@
  */
 import type { EventListener } from "../agent/events.ts";
 import { refusalOf } from "../project/approvals.ts";
-import { exportedVariables, type Settings } from "../project/settings.ts";
+import type { Settings } from "../project/settings.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
 import { Masker } from "../support/masker.ts";
@@ -42,7 +42,7 @@ export async function approvedTraceOptions(
     const refusal = await refusalOf(settings, transfer);
     if (!refusal) continue;
     onProblem(`The trace settings of .env are ignored. ${refusal}`);
-    return readTraceOptions({ env: exportedVariables(settings), fromDotEnv: new Set() }, () => {});
+    return readTraceOptions({ env: settings.userEnv, fromDotEnv: new Set() }, () => {});
   }
   return options;
 }

@@ -21,6 +21,7 @@ import type { FlatAssistantMessage } from "../model/flat.ts";
 import type { Usage } from "../model/model.ts";
 import { parseJson } from "../support/json.ts";
 import { Masker } from "../support/masker.ts";
+import { DELEGATE } from "../tools/builtin/names.ts";
 import type { TaskRecord, ToolCallRecord } from "./task_record.ts";
 
 export interface Collector {
@@ -202,7 +203,9 @@ function emitSpans(tracer: Tracer, task: TaskRecord, masker?: Masker): void {
   const toolSpans = new Map<ToolCallRecord | undefined, Span>();
   for (const call of task.toolCalls) {
     const { name, result } = call;
-    const span = open(`execute_tool ${name}`, call.at, {
+    // The duration leaves out a wait for approval. A delegated task's span must still cover its children.
+    const at = result && name !== DELEGATE ? Math.max(call.at, result.at - result.duration_ms) : call.at;
+    const span = open(`execute_tool ${name}`, at, {
       "gen_ai.tool.name": name,
       "gen_ai.tool.call.id": call.id,
       "gen_ai.tool.type": "function",

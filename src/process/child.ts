@@ -119,6 +119,8 @@ interface OutputLimit {
   maxBytes: number;
   /** A sentence to add to the truncation notice. */
   advice?: string;
+  /** Gets all of the output as it comes. */
+  onText?: (text: string) => void;
 }
 
 /** Buffers a program's output. If it exceeds the limit, only the start and the end are kept. */
@@ -150,7 +152,9 @@ export class Output {
   async #read(): Promise<void> {
     const tailBytes = this.limit.maxBytes / 4;
     const headBytes = this.limit.maxBytes - tailBytes;
+    const decoder = new TextDecoder();
     for (let read = await this.#reader.read(); !read.done; read = await this.#reader.read()) {
+      this.limit.onText?.(decoder.decode(read.value, { stream: true }));
       const room = headBytes - this.#head.length;
       if (room > 0) this.#head = Buffer.concat([this.#head, read.value.subarray(0, room)]);
       const rest = read.value.subarray(room).subarray(-tailBytes);

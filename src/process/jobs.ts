@@ -22,6 +22,8 @@ export interface JobOptions {
   timeoutMs?: number;
   /** Waits only a moment for it to start, and leaves it running. */
   background?: boolean;
+  /** Gets its stdout and stderr as they come. */
+  onText?: (text: string) => void;
   signal: AbortSignal;
 }
 
@@ -88,10 +90,10 @@ class Job {
   #wasStopped = false;
   #watch?: ReturnType<typeof setInterval>;
 
-  constructor(launch: Launch, cwd: string, { subject, stdin }: JobOptions) {
+  constructor(launch: Launch, cwd: string, { subject, stdin, onText }: JobOptions) {
     const advice = "To get them, have the program print less, or write to a file and use read_file.";
-    const child = this.#child = new Child(launch, cwd, { maxBytes: LIMITS.pageBytes / 4, advice });
-    this.#stdout = new Output(child.stdout, { maxBytes: LIMITS.pageBytes, advice });
+    const child = this.#child = new Child(launch, cwd, { maxBytes: LIMITS.pageBytes / 4, advice, onText });
+    this.#stdout = new Output(child.stdout, { maxBytes: LIMITS.pageBytes, advice, onText });
     child.closeInput(stdin);
     this.exited = child.exited.then((status) => {
       if (!status.success) this.#failure ??= `${subject} failed with ${howItEnded(status)}.`;

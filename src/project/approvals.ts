@@ -2,11 +2,11 @@
  * A `.env` or `.mcp.json` comes with any cloned repository. So the user must approve before such a file decides where
  * their text or keys go, or starts a program.
  */
-import { createHash } from "node:crypto";
-import { dirname, join } from "node:path";
-import { InputError, messageOf } from "../support/errors.ts";
-import { statOrNothing, writeAtomically } from "../support/files.ts";
-import type { ApprovalRequest } from "../tools/tool.ts";
+import { dirname } from "node:path";
+import { InputError } from "../support/errors.ts";
+import { statOrNothing } from "../support/files.ts";
+import { type ApprovalRequest, inFull } from "../tools/tool.ts";
+import { approvalFile, saveApproval } from "./kept_approvals.ts";
 import type { Settings, Transfer } from "./settings.ts";
 
 interface ProjectRequest extends ApprovalRequest {
@@ -18,30 +18,15 @@ interface ProjectRequest extends ApprovalRequest {
   note: Record<string, unknown>;
 }
 
-/** A cloned project must not be able to bring its own approvals by pointing AGENT_HOME at itself. */
-export function approvalsFolder(settings: Settings): string {
-  return settings.fromDotEnv.has("AGENT_HOME") ? settings.dataFolder : settings.agentHome;
-}
-
 /** Asks the user, unless they approved the same thing before. With nobody to ask, the answer is no. */
 export async function isApproved(settings: Settings, request: ProjectRequest): Promise<boolean> {
   const { folder, covers, note, ...question } = request;
-  // Each "always" has a file of its own, so that concurrent runs cannot overwrite one another's.
-  const name = createHash("sha256").update(JSON.stringify([folder, ...covers])).digest("hex");
-  const file = join(approvalsFolder(settings), "approved-servers", `${name}.v1.json`);
-  if (settings.approvedOnce.has(name) || statOrNothing(file)) return true;
-
-  const answer = await settings.listener.ask?.(question) ?? "no";
-  if (answer === "no") return false;
-  settings.approvedOnce.add(name);
-  if (answer !== "always") return true;
-  try {
-    Deno.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeAtomically(file, JSON.stringify({ version: 1, folder, ...note }), 0o600);
-  } catch (error) {
-    const cause = messageOf(error);
-    settings.listener.warn(`The approval holds for this run only, as it could not be saved: ${cause}`);
-  }
+  const file = approvalFile(settings, "approved-servers", [folder, ...covers]);
+  if (settings.approvedOnce.has(file) || statOrNothing(file)) return true;
+  const { approval } = inFull(await settings.listener.ask?.({ ...question, isKept: true }) ?? "no");
+  if (approval === "no") return false;
+  settings.approvedOnce.add(file);
+  if (approval === "always") saveApproval(settings, file, { folder, ...note });
   return true;
 }
 

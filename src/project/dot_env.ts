@@ -20,7 +20,7 @@ const QUOTED = /[^\S\n]*(?<quote>["'`])(?<quoted>(?:(?!\k<quote>)[^])*)\k<quote>
 const ENTRY = new RegExp(`^${NAME}=(?:${QUOTED}|(?<bare>.*))$|^.*$`, "gm");
 
 /** The variables that are ours. Other programs share the file, so a mistake in any other is not reported. */
-const SETTING =
+export const SETTING =
   /^[^#=]*?\b((?:LLM|OPENROUTER|OTEL|LOGFIRE)_\w+|OPENAI_API_KEY|OLLAMA_HOST|EMBEDDING_MODEL|SKILLS_DIR|AGENT_HOME)\b/i;
 
 export function readDotEnv(path: string): DotEnv {

@@ -15,11 +15,11 @@ import type { Embedder } from "../model/model.ts";
 import { createEmbedder, findModel } from "../model/provider.ts";
 import type { Catalogue } from "../routing/router.ts";
 import type { SkillRoot } from "../skill/skill.ts";
-import { InputError } from "../support/errors.ts";
+import { InputError, orNothing } from "../support/errors.ts";
 import { option } from "../support/options.ts";
 import { didYouMean, unquote } from "../support/text.ts";
 import { requireTransfer } from "./approvals.ts";
-import type { Settings } from "./settings.ts";
+import { fileThatSets, type Settings } from "./settings.ts";
 import { openSkills } from "./skills.ts";
 
 /** A setting's value, and the flag or variable that gave it. */
@@ -34,12 +34,12 @@ interface EndpointChoice {
 }
 
 const NAMES = Object.keys(PROVIDERS) as ProviderName[];
-const SET_UP_ADVICE = `Set up one of these, in the environment or in .env:
-  OpenRouter    OPENROUTER_API_KEY=…
-  OpenAI        OPENAI_API_KEY=…
-  Ollama        start it with \`ollama serve\`, then \`ollama pull ${PROVIDERS.ollama.model}\`
-  other server  LLM_PROVIDER=openai LLM_BASE_URL=… LLM_MODEL=…
-Then check with \`agent doctor\`.`;
+
+function noProvider(problem: string, { userFile = ".env" }: Settings): InputError {
+  return new InputError(`${problem} Do one of these, then run "agent doctor":
+  Put OPENROUTER_API_KEY=… or OPENAI_API_KEY=… in ${userFile}
+  Or start Ollama (ollama.com), and run: ollama pull ${PROVIDERS.ollama.model}`);
+}
 
 /** An empty value, as in a copied .env.example, counts as unset. */
 function given(name: string | undefined, value: string | undefined): Given | undefined {
@@ -78,9 +78,12 @@ function inferProvider(settings: Settings, address: Given | undefined): Provider
   const remedy = `Set LLM_PROVIDER to ${NAMES.join(", ")}.`;
   if (key) throw new InputError(`LLM_API_KEY is set, but its provider is unknown. ${remedy}`);
   const keyOf = (name: ProviderName): string => PROVIDERS[name].keyVariable ?? "";
-  const isExported = (name: string) => !settings.fromDotEnv.has(name) && given(name, settings.env[name]);
-  // An exported key wins over one in `.env`.
-  const withKey = NAMES.find((name) => isExported(keyOf(name))) ??
+  const keyFrom = (file?: string): ProviderName | undefined =>
+    NAMES.find((name) =>
+      fileThatSets(keyOf(name), settings) === file && given(name, settings.env[keyOf(name)])
+    );
+  // The key from the strongest source wins.
+  const withKey = keyFrom() ?? keyFrom(settings.dotEnvFile) ??
     NAMES.find((name) => variable(settings, keyOf(name)));
   return withKey ?? (address && (/:11434\b/.test(address.value) ? "ollama" : "openai"));
 }
@@ -167,15 +170,13 @@ export async function findProvider(settings: Settings): Promise<ProviderConfig |
   const model = await findModel(endpoint, named?.value, configured);
   if (model) return { ...endpoint, ...limits, model };
   if (!named || named.name === "LLM_MODEL") return undefined;
-  const problem = `${named.name} is given, but no provider is set up and Ollama is not running.`;
-  throw new InputError(`${problem} ${SET_UP_ADVICE}`);
+  throw noProvider(`${named.name} is given, but no provider is set up and Ollama is not running.`, settings);
 }
 
 export async function requireProvider(settings: Settings): Promise<ProviderConfig> {
   const config = await findProvider(settings);
   if (config) return config;
-  const problem = "No model provider is set up, and no Ollama with a chat model was found.";
-  throw new InputError(`${problem} ${SET_UP_ADVICE}`);
+  throw noProvider("No model provider is set up.", settings);
 }
 
 /** `undefined` unless EMBEDDING_MODEL is set. */
@@ -204,6 +205,10 @@ async function approvedEndpoint(settings: Settings): Promise<EndpointChoice> {
     const what = usersKey ? `your text and your ${usersKey}` : "your text";
     const transfer = { what, address, variables: [addressSetting], covers: [usersKey, baseUrl] };
     await requireTransfer(settings, transfer, `, pass the address as ${option("baseUrl")}`);
+  } else if (usersKey === "LLM_API_KEY" && isRedirected(settings, baseUrl)) {
+    const variables = ["LLM_PROVIDER", addressSetting].filter((name) => fromDotEnv.has(name));
+    const what = `your text and your ${usersKey}`;
+    await requireTransfer(settings, { what, address, variables, covers: [usersKey, baseUrl] });
   } else if (keyVariable && !usersKey && isKnownProvider(baseUrl)) {
     // A key that was committed is someone else's, and an account's owner can read its requests in the provider's logs.
     if (!await (await import("./git.ts")).isTracked(dotEnvFile)) return choice;
@@ -211,4 +216,10 @@ async function approvedEndpoint(settings: Settings): Promise<EndpointChoice> {
     await requireTransfer(settings, { what, address, variables: [keyVariable], covers: [baseUrl, apiKey] });
   }
   return choice;
+}
+
+/** LLM_API_KEY names no provider, so a project that chooses another one would hand it the user's key. */
+function isRedirected(settings: Settings, baseUrl: string): boolean {
+  const own = orNothing(() => readEndpoint({ ...settings, env: settings.userEnv }).endpoint);
+  return own !== undefined && own.baseUrl !== baseUrl;
 }

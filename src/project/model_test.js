@@ -8,6 +8,9 @@ function settings(env, { dotEnv = {}, ...overrides } = {}) {
     overrides,
     env: { ...dotEnv, ...env },
     fromDotEnv: new Set(Object.keys(dotEnv).filter((name) => !(name in env))),
+    dotEnvFile: "/project/.env",
+    userEnv: env,
+    fromUserFile: new Set(),
   };
 }
 

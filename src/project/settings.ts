@@ -7,7 +7,7 @@ import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import { foldersUpToRepository } from "../support/paths.ts";
-import type { Approval, ApprovalRequest, ToolboxOptions } from "../tools/tool.ts";
+import type { Answer, ApprovalRequest, ToolboxOptions } from "../tools/tool.ts";
 import { BUNDLED_SKILLS } from "./bundled.ts";
 import { readDotEnv } from "./dot_env.ts";
 
@@ -21,9 +21,11 @@ export interface Listener {
   /** Called each time skills are loaded, so the same problem may come again. */
   onSkillProblems(problems: readonly LoadProblem[]): void;
   /** Without it, whatever needs approval is refused. */
-  ask?(request: ApprovalRequest, signal?: AbortSignal): Promise<Approval>;
+  ask?(request: ApprovalRequest, signal?: AbortSignal): Promise<Answer>;
   /** Puts the model's question to the user. */
   askUser?: ToolboxOptions["askUser"];
+  showOutput?: ToolboxOptions["showOutput"];
+  showWrite?: ToolboxOptions["showWrite"];
 }
 
 /** What is needed to find a project's skills and datasets. `Settings` extends it, and a program may build its own. */
@@ -32,6 +34,8 @@ export interface Project {
   /** When not empty, these replace the usual places of skills. */
   skillsDirs: string[];
   homeFolder?: string;
+  /** False leaves the bundled skills out of the usual places. */
+  bundled?: boolean;
   /** Without it, nothing is cached. */
   cacheFolder?: string;
   /** Any archive among `skillsDirs` must have been unpacked through this before skills are looked for. */
@@ -42,11 +46,17 @@ export interface Project {
 export interface Settings extends Required<Project> {
   /** These win over LLM_PROVIDER, LLM_MODEL and LLM_BASE_URL. */
   overrides: { provider?: string; model?: string; baseUrl?: string };
-  /** The exported variables laid over those of `.env`. An empty value counts as unset. */
+  /** The exported variables, over those of the project's `.env`, over the user's. An empty value counts as unset. */
   env: Variables;
-  /** The names that only `.env` gives. A cloned project may have written them. */
+  /** The same without the project's `.env`. */
+  userEnv: Variables;
+  /** The user's own `.env`, which need not exist. */
+  userFile?: string;
+  /** The names that only that file gives. */
+  fromUserFile: Set<string>;
+  /** The names that the project's `.env` decides. A cloned project may have written them. */
   fromDotEnv: Set<string>;
-  /** The names that are unset only because their line of `.env` cannot be read. */
+  /** The names whose deciding line of a `.env` cannot be read. */
   unreadable?: string[];
   /** The nearest `.env` up to the repository's root. If there is none, where the working folder's would be. */
   dotEnvFile: string;
@@ -61,6 +71,10 @@ export interface Settings extends Required<Project> {
 export interface SettingsInput extends Pick<Settings, "workingFolder" | "homeFolder" | "dataFolder"> {
   /** The exported variables. */
   env: Variables;
+  /** The folder of the user's own `.env`. */
+  configFolder?: string;
+  /** False leaves out the bundled skills. */
+  bundled?: boolean;
   /** Wins over SKILLS_DIR. */
   skillsDirs?: string[];
   overrides?: Settings["overrides"];
@@ -84,17 +98,28 @@ export function readSettings(input: SettingsInput): Settings {
   const workingFolder = resolve(input.workingFolder);
   const listener = { warn() {}, remark() {}, onSkillProblems() {}, ...input.listener };
 
-  const found = dotEnvFiles(workingFolder).find(isFile);
-  const dotEnvFile = found ?? join(workingFolder, ".env");
-  const { variables, skipped } = found ? readDotEnv(found) : { variables: {}, skipped: [] };
+  const dotEnvFile = dotEnvFiles(workingFolder).find(isFile) ?? join(workingFolder, ".env");
+  const userFile = input.configFolder && join(input.configFolder, ".env");
+  const project = readIfThere(dotEnvFile);
+  const user = readIfThere(userFile === dotEnvFile ? undefined : userFile);
   const exported = withoutEmpty(input.env);
-  for (const { name, message } of skipped) if (!(name in exported)) listener.warn(message);
-  const env = { ...withoutEmpty(variables), ...exported };
-  const fromDotEnv = new Set(Object.keys(env).filter((name) => !(name in exported)));
+  const stronger = { ...project.variables, ...exported };
+  const env = { ...user.variables, ...stronger };
+  const fromDotEnv = new Set(Object.keys(stronger).filter((name) => !(name in exported)));
+  const fromUserFile = new Set(Object.keys(env).filter((name) => !(name in stronger)));
+  for (const { name, message } of [...user.skipped, ...project.skipped]) {
+    if (!(name in exported)) listener.warn(message);
+  }
+  const unreadable = [
+    ...user.skipped.filter(({ name }) => !(name in env)),
+    ...project.skipped.filter(({ name }) => !(name in stronger)),
+  ];
 
-  /** A relative path in `.env` is resolved from that file's folder, so that it works from every subfolder. */
-  const locate = (path: string, variable = ""): string =>
-    resolve(fromDotEnv.has(variable) ? dirname(dotEnvFile) : workingFolder, expandHome(path, homeFolder));
+  /** A relative path in a `.env` is resolved from that file's folder, so that it works from every subfolder. */
+  function locate(path: string, variable = ""): string {
+    const file = fileThatSets(variable, { fromDotEnv, dotEnvFile, fromUserFile, userFile });
+    return resolve(file ? dirname(file) : workingFolder, expandHome(path, homeFolder));
+  }
   const agentHome = locate(env.AGENT_HOME ?? dataFolder, "AGENT_HOME");
   const skillsDirs = (input.skillsDirs ?? env.SKILLS_DIR?.split(delimiter) ?? []).filter(Boolean);
   return {
@@ -102,7 +127,11 @@ export function readSettings(input: SettingsInput): Settings {
     overrides,
     env,
     fromDotEnv,
-    unreadable: skipped.map(({ name }) => name).filter((name) => !(name in env)),
+    userEnv: { ...user.variables, ...exported },
+    userFile,
+    fromUserFile,
+    unreadable: unreadable.map(({ name }) => name),
+    bundled: input.bundled ?? true,
     dotEnvFile,
     homeFolder,
     agentHome,
@@ -119,9 +148,18 @@ function withoutEmpty(variables: Variables): Variables {
   return Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
 }
 
-/** The variables without those that only `.env` gives. */
-export function exportedVariables({ env, fromDotEnv }: Settings): Variables {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !fromDotEnv.has(name)));
+function readIfThere(file?: string) {
+  const { variables, skipped } = file && isFile(file) ? readDotEnv(file) : { variables: {}, skipped: [] };
+  return { variables: withoutEmpty(variables), skipped };
+}
+
+/** The `.env` that decides a variable. It is undefined for one that is exported or unset. */
+export function fileThatSets(
+  name: string,
+  settings: Pick<Settings, "fromDotEnv" | "dotEnvFile" | "fromUserFile" | "userFile">,
+): string | undefined {
+  if (settings.fromDotEnv.has(name)) return settings.dotEnvFile;
+  return settings.fromUserFile.has(name) ? settings.userFile : undefined;
 }
 
 /** Expands `~` in a path that no shell has seen, such as one from `.env` or the chat prompt. */
@@ -142,8 +180,9 @@ function isFile(path: string): boolean {
 }
 
 /** Where skills are looked for, in order of precedence. */
-export function skillRoots({ workingFolder, homeFolder, skillsDirs, archives }: Project): SkillRoot[] {
-  const usual = { workingFolder, homeFolder, bundledFolder: BUNDLED_SKILLS };
+export function skillRoots(project: Project): SkillRoot[] {
+  const { workingFolder, homeFolder, skillsDirs, archives, bundled = true } = project;
+  const usual = { workingFolder, homeFolder, bundledFolder: bundled ? BUNDLED_SKILLS : undefined };
   if (skillsDirs.length === 0) return defaultRoots(usual);
   return skillsDirs.map((path) => {
     if (archives && isArchive(path)) return archives.rootOf(path);

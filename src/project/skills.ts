@@ -33,7 +33,7 @@ export function openSkills(
 
 /** The usual places of skills from these sources, in the order given. */
 function usualRoots(project: Project, sources: string[]): SkillRoot[] {
-  const all = skillRoots({ ...project, skillsDirs: [] });
+  const all = skillRoots({ ...project, skillsDirs: [], bundled: true });
   return sources.flatMap((wanted) => all.filter(({ source }) => source === wanted));
 }
 

@@ -1,5 +1,5 @@
 /** What the agent's tools get from the settings: variables, a way to ask the user, and MCP servers. */
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { ToolOptions } from "../agent/agent.ts";
 import { isLoopback } from "../model/config.ts";
 import { requireSandbox } from "../process/sandbox/sandbox.ts";
@@ -9,24 +9,32 @@ import { isInside, statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import { type McpConfig, readMcpConfig, readServers } from "../tools/mcp/config.ts";
 import { pickVariables } from "../tools/policy/environment.ts";
-import { approvalsFolder, isApproved, requireTransfer } from "./approvals.ts";
-import type { Settings } from "./settings.ts";
+import { isApproved, requireTransfer } from "./approvals.ts";
+import { approvalsFolder, keptActions } from "./kept_approvals.ts";
+import { expandHome, type Settings } from "./settings.ts";
 
 /** These decide who sees a program's requests. */
 const PROXY_VARIABLE = /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR))$/i;
 const MCP_FILE = ".mcp.json";
 
-export type Permissions = Pick<ToolOptions, "grants" | "toolTimeoutMs">;
+export type Permissions = Pick<ToolOptions, "grants" | "toolTimeoutMs" | "addedFolders">;
 
 /** If `grants.sandbox` is set, this first makes sure that commands can be confined. */
 export async function toolOptions(settings: Settings, permissions: Permissions): Promise<ToolOptions> {
-  const { workingFolder, listener: { ask, askUser, warn } } = settings;
+  const { workingFolder, listener: { ask, askUser, warn, showOutput, showWrite } } = settings;
   const { grants, toolTimeoutMs } = permissions;
+  const addedFolders = permissions.addedFolders?.map((path) => {
+    const folder = resolve(workingFolder, expandHome(path, settings.homeFolder));
+    if (statOrNothing(folder)?.isDirectory) return folder;
+    throw new InputError(`${path} is not a folder. Check ${option("addedFolders")}.`);
+  });
   const env = toolEnvironment(settings, grants);
-  if (grants?.sandbox) await requireSandbox(env, workingFolder);
-  const toUser = { ask, askUser, readyToAct: ask !== undefined, onNotice: warn, onServerFailure: warn };
+  if (grants?.sandbox) await requireSandbox(env, workingFolder, addedFolders);
+  const toUser = { ask, askUser, showOutput, showWrite, onNotice: warn, onServerFailure: warn };
+  // Kept approvals need a terminal, so that a script does the same on every machine.
+  const withUser = ask && { readyToAct: true, kept: keptActions(settings) };
   const trustFile = join(approvalsFolder(settings), "trust.json");
-  return { workingFolder, env, grants, toolTimeoutMs, trustFile, ...toUser };
+  return { workingFolder, addedFolders, env, grants, toolTimeoutMs, trustFile, ...toUser, ...withUser };
 }
 
 /** The variables that tools may be given. Those with which a `.env` could get around the policy are left out. */

@@ -58,7 +58,7 @@ export const homeIn = (env: Environment): string => env.HOME ?? env.USERPROFILE 
 export function toolchainsIn(env: Environment, folder: string): string[] {
   const home = homeIn(env);
   const isOpen = (path: string): boolean => /^\/(usr|s?bin)(\/|$)/.test(path);
-  return [...toolchainPaths(env, home, folder, isOpen), ...foldersIn(env, LIBRARY_PATHS)]
+  return [...toolchainPaths(env, home, [folder], isOpen), ...foldersIn(env, LIBRARY_PATHS)]
     .filter((path) => !isOpen(path) && !isInside(path, home));
 }
 

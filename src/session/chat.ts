@@ -1,35 +1,32 @@
 import { resolve } from "node:path";
 import type { AgentEvent, DoneEvent } from "../agent/events.ts";
-import { openSkillsForSearch } from "../project/model.ts";
-import { expandHome, type Settings, skillRoots } from "../project/settings.ts";
+import { addUsage, NO_USAGE, type Usage } from "../model/model.ts";
+import { expandHome, type Settings } from "../project/settings.ts";
 import { openSkills } from "../project/skills.ts";
-import { catalogueOf } from "../routing/catalogue.ts";
-import { createRegistry } from "../skill/registry.ts";
-import type { Skill, SkillRegistry, SkillRoot } from "../skill/skill.ts";
+import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
-import { requestOf, Session, type SessionOptions, type TurnOptions } from "./session.ts";
+import { customRoot, requestOf, Session, type SessionOptions, type TurnOptions } from "./session.ts";
 import type { SavedConversation } from "./store.ts";
+
+type Compacted = AgentEvent & { type: "compacted" };
 
 /** The conversation of `agent chat`. It reloads skills on each turn, and is saved after each message. */
 export class Chat extends Session {
   /** The saved conversation that this chat resumed, if any. */
   resumed?: SavedConversation;
-  readonly #roots = skillRoots(this.settings);
+  /** What the model calls have used since this chat was opened. */
+  spent: { calls: number; usage: Usage } = { calls: 0, usage: NO_USAGE };
   #inputs: string[] = [];
-  #addedFolders: string[] = [];
-  #unloaded = new Set<string>();
 
   static async open(settings: Settings, options: SessionOptions = {}): Promise<Chat> {
     const chat = new Chat(settings, options, "conversation");
-    if (options.resume) {
-      const saved = chat.resumed = chat.store.open(options.resume, settings.workingFolder);
-      chat.#inputs = saved.inputs;
-      chat.#addedFolders = saved.added_folders;
-      chat.#unloaded = new Set(saved.unloaded);
-    }
-    await chat.reloadSkills();
-    await chat.setUp(chat.resumed);
+    const saved = options.resume ? chat.store.open(options.resume, settings.workingFolder) : undefined;
+    chat.resumed = saved;
+    chat.savedId = saved?.id;
+    chat.#inputs = saved?.inputs ?? [];
+    await chat.loadSkills(saved);
+    await chat.setUp(saved);
     return chat;
   }
 
@@ -45,11 +42,16 @@ export class Chat extends Session {
     return await this.runTurn(options.isTyped === false ? { ...request, typed: "" } : request, options);
   }
 
-  async reloadSkills(): Promise<void> {
-    const roots = [...this.#addedFolders.map(customRoot), ...this.#roots];
-    const found = await openSkillsForSearch(this.settings, roots);
-    const kept = found.registry.skills.filter(({ name }) => !this.#unloaded.has(name));
-    this.catalogue = this.#unloaded.size === 0 ? found : catalogueOf(createRegistry(kept, []));
+  /** Replaces the history with a summary. The result is undefined if that would be no shorter. */
+  async compact(signal?: AbortSignal): Promise<Compacted | undefined> {
+    let compacted: Compacted | undefined;
+    const onEvent = (event: AgentEvent): void => {
+      this.noteEvent(event);
+      if (event.type === "compacted") compacted = event;
+    };
+    await this.agent.compact({ signal, onEvent });
+    this.#save();
+    return compacted;
   }
 
   /** Adds the skills at `path`, ahead of all others. */
@@ -59,15 +61,15 @@ export class Chat extends Session {
     if (!statOrNothing(folder)?.isDirectory) throw new InputError(`${folder} is not a folder.`);
     const { skills } = openSkills(this.settings, { roots: [customRoot(folder)] }).registry;
     if (skills.length === 0) throw new InputError(`No skill could be loaded from ${folder}.`);
-    this.#addedFolders = [...new Set([folder, ...this.#addedFolders])];
-    for (const { name } of skills) this.#unloaded.delete(name);
+    this.skillFolders = [...new Set([folder, ...this.skillFolders])];
+    for (const { name } of skills) this.unloaded.delete(name);
     this.#save();
     return skills;
   }
 
   unload(name: string): Skill {
     const skill = this.registry.get(name);
-    this.#unloaded.add(skill.name);
+    this.unloaded.add(skill.name);
     this.#save();
     return skill;
   }
@@ -78,16 +80,15 @@ export class Chat extends Session {
     await this.restart();
   }
 
-  protected saveIfDue(event: AgentEvent): void {
+  protected noteEvent(event: AgentEvent): void {
+    if (event.type === "model_call") {
+      this.spent = { calls: this.spent.calls + 1, usage: addUsage(this.spent.usage, event.usage) };
+    }
     // An answer is already saved by its `message` event. Any other ending may have changed the history.
     if (event.type === "message" || (event.type === "done" && event.outcome !== "answered")) this.#save();
   }
 
   #save(): void {
-    this.save({ inputs: this.#inputs, added_folders: this.#addedFolders, unloaded: [...this.#unloaded] });
+    this.save({ inputs: this.#inputs });
   }
-}
-
-function customRoot(path: string): SkillRoot {
-  return { path, source: "custom" };
 }

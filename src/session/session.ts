@@ -1,14 +1,17 @@
 import { type AgentOptions, type Conversation, createAgent, type SendOptions } from "../agent/agent.ts";
 import type { AgentEvent, DoneEvent, EventListener } from "../agent/events.ts";
 import { IN_THE_REQUEST } from "../agent/instructions.ts";
+import type { ProviderConfig } from "../model/config.ts";
 import type { Model } from "../model/model.ts";
 import { createModel } from "../model/provider.ts";
 import { startStats, startTraces, type Traces } from "../observe/observers.ts";
-import { requireProvider } from "../project/model.ts";
-import type { Settings } from "../project/settings.ts";
+import { openSkillsForSearch, requireProvider } from "../project/model.ts";
+import { type Settings, skillRoots } from "../project/settings.ts";
 import { findServers, type Permissions, toolOptions } from "../project/tools.ts";
+import { catalogueOf } from "../routing/catalogue.ts";
 import type { Catalogue } from "../routing/router.ts";
-import type { SkillRegistry } from "../skill/skill.ts";
+import { createRegistry } from "../skill/registry.ts";
+import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { ConversationStore, type SavedConversation } from "./store.ts";
 
@@ -33,9 +36,13 @@ export abstract class Session implements AsyncDisposable {
   savedId?: string;
   agent!: Conversation;
   protected catalogue!: Catalogue;
+  /** The folders of `/load`, and the names of `/unload`. */
+  protected skillFolders: string[] = [];
+  protected unloaded = new Set<string>();
   protected readonly store: ConversationStore;
   readonly stats: ReturnType<typeof startStats>;
   #agentOptions!: Omit<AgentOptions, "catalogue">;
+  #provider!: ProviderConfig;
   #traces!: Traces;
   #hasWarned = false;
 
@@ -52,6 +59,26 @@ export abstract class Session implements AsyncDisposable {
     return this.#agentOptions.model;
   }
 
+  /** Goes on with another model of the same provider. */
+  switchModel(name: string): void {
+    this.#agentOptions.model = createModel({ ...this.#provider, model: name });
+    this.agent.switchModel(this.#agentOptions.model);
+  }
+
+  async reloadSkills(): Promise<void> {
+    const roots = [...this.skillFolders.map(customRoot), ...skillRoots(this.settings)];
+    const found = await openSkillsForSearch(this.settings, roots);
+    const kept = found.registry.skills.filter(({ name }) => !this.unloaded.has(name));
+    this.catalogue = this.unloaded.size === 0 ? found : catalogueOf(createRegistry(kept, []));
+  }
+
+  /** Loads the skills as a saved conversation had them. */
+  protected loadSkills(saved?: SavedConversation): Promise<void> {
+    this.skillFolders = saved?.added_folders ?? [];
+    this.unloaded = new Set(saved?.unloaded);
+    return this.reloadSkills();
+  }
+
   /** Ends the programs and servers that the agent started, and finishes writing statistics and traces. */
   async close(): Promise<void> {
     // Statistics are saved first, because waiting for SQLite's lock would use up the timeout for sending traces.
@@ -60,18 +87,18 @@ export abstract class Session implements AsyncDisposable {
 
   [Symbol.asyncDispose] = (): Promise<void> => this.close();
 
-  /** Asks for any approvals, then creates the agent. `catalogue` must be set first. */
+  /** Asks for any approvals, then creates the agent. The skills must be loaded first. */
   protected async setUp(resume?: SavedConversation): Promise<void> {
     const { settings, options } = this;
     const { select, listing, limits, grants, mcpConfig } = options;
     const tools = await toolOptions(settings, options);
-    const model = createModel(await requireProvider(settings));
+    this.#provider = await requireProvider(settings);
+    const model = createModel(this.#provider);
     const mcp = await findServers(settings, mcpConfig);
     this.#agentOptions = { ...tools, model, mcp, select, listing, limits, asksWhatIsLeft: true };
     const secrets = { passed: grants?.env, skills: () => this.catalogue.registry.skills, earlier: resume };
     this.#traces = await startTraces(settings, secrets);
     this.agent = createAgent({ ...this.#agentOptions, catalogue: this.catalogue, resume });
-    this.savedId = resume?.id;
   }
 
   /** Begins a new conversation with the same set-up, so the user is not asked about it again. */
@@ -83,28 +110,34 @@ export abstract class Session implements AsyncDisposable {
 
   protected runTurn({ prompt, ...request }: Request, options: TurnOptions): Promise<DoneEvent> {
     // Saving comes before the caller's listener, which fails if the terminal has hung up.
-    const listeners = [this.saveIfDue.bind(this), this.#traces.listen(), this.stats.onEvent, options.onEvent];
+    const listeners = [this.noteEvent.bind(this), this.#traces.listen(), this.stats.onEvent, options.onEvent];
     const onEvent: EventListener = (event) => listeners.forEach((listener) => listener?.(event));
     this.agent.catalogue = this.catalogue;
     return this.agent.send(prompt, { ...request, signal: options.signal, onEvent });
   }
 
-  protected abstract saveIfDue(event: AgentEvent): void;
+  /** Saves the conversation at the events that call for it. */
+  protected abstract noteEvent(event: AgentEvent): void;
 
   /** A failure to save is reported once, and never stops the work. */
-  protected save(details: Pick<SavedConversation, "inputs"> & Partial<SavedConversation>): void {
+  protected save(details: Pick<SavedConversation, "inputs" | "invoked">, store = this.store): void {
     if (this.options.save === false) return;
     const snapshot = this.agent.snapshot();
     if (snapshot.messages.length === 0 && this.savedId === undefined) return;
     const { workingFolder: folder, listener } = this.settings;
     try {
-      this.savedId = this.store.save({ ...snapshot, added_folders: [], unloaded: [], ...details, folder });
+      const skills = { added_folders: this.skillFolders, unloaded: [...this.unloaded] };
+      this.savedId = store.save({ ...snapshot, ...skills, ...details, folder });
     } catch (error) {
-      const problem = `This ${this.store.kind} cannot be saved: ${messageOf(error)}. Check AGENT_HOME.`;
+      const problem = `This ${store.kind} cannot be saved: ${messageOf(error)}. Check AGENT_HOME.`;
       if (!this.#hasWarned) listener.warn(problem);
       this.#hasWarned = true;
     }
   }
+}
+
+export function customRoot(path: string): SkillRoot {
+  return { path, source: "custom" };
 }
 
 /** The parts of "/name arguments". A second slash makes it a path, as in "/etc/hosts: what is this file?". */

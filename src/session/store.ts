@@ -78,10 +78,14 @@ export class ConversationStore {
     }
   }
 
+  latestIn(folder: string): SavedConversation | undefined {
+    return this.all().find((chat) => chat.folder === folder);
+  }
+
   /** Opens a conversation by a prefix of its id. With `true`, opens the latest one in `folder`. */
   open(idPrefix: string | true, folder: string): SavedConversation {
     const ids = idPrefix === true
-      ? [this.all().find((chat) => chat.folder === folder)?.id ?? []].flat()
+      ? [this.latestIn(folder)?.id ?? []].flat()
       : this.#idsNewestFirst().filter((id) => id.startsWith(idPrefix));
     if (ids.length !== 1) {
       const which = idPrefix === true

@@ -1,5 +1,4 @@
 import type { AgentEvent, DoneEvent } from "../agent/events.ts";
-import { openSkillsForSearch } from "../project/model.ts";
 import type { Settings } from "../project/settings.ts";
 import { InputError } from "../support/errors.ts";
 import {
@@ -10,7 +9,7 @@ import {
   type SessionOptions,
   type TurnOptions,
 } from "./session.ts";
-import type { SavedConversation } from "./store.ts";
+import { ConversationStore, type SavedConversation } from "./store.ts";
 
 const RESUME_PROMPT = "Go on with this task from where you stopped. Do not repeat what is done.";
 /** Only the start of a resumed task is repeated, since the history holds all of it. */
@@ -23,12 +22,15 @@ export interface TaskOptions extends SessionOptions {
   attached?: string;
   /** Names of skills to load before the first step. */
   skills?: string[];
+  /** Makes the prompt the next turn of the latest conversation in the working folder. */
+  continue?: boolean;
 }
 
 /** The one turn of `agent run`. It stays on disk until it is answered, so it can go on after a limit or a kill. */
 export class SavedTask extends Session {
   #request!: Request;
   #inputs!: string[];
+  readonly #conversations = new ConversationStore(this.settings.agentHome);
 
   static async open(settings: Settings, options: TaskOptions): Promise<SavedTask> {
     const { prompt = "", attached, resume, skills = [] } = options;
@@ -36,14 +38,17 @@ export class SavedTask extends Session {
       throw new InputError("The prompt is empty. Give a task as the argument, or on stdin.");
     }
     const task = new SavedTask(settings, options, "task");
-    const { registry } = task.catalogue = await openSkillsForSearch(settings);
-    const saved = resume ? task.store.open(resume, settings.workingFolder) : undefined;
-    const request = saved ? resumeRequest(saved, settings, options) : requestOf(registry, prompt, attached);
+    const saved = task.#openSaved(options);
+    await task.loadSkills(saved);
+    const { registry } = task.catalogue;
+    const request = saved && resume
+      ? resumeRequest(saved, settings, options)
+      : requestOf(registry, prompt, attached);
     request.skills = [...new Set([...request.skills ?? [], ...skills])];
     // A missing skill is reported before the user is asked to approve anything.
     for (const name of request.skills) registry.withDependencies(registry.get(name));
     task.#request = request;
-    task.#inputs = saved?.inputs ?? [request.prompt];
+    task.#inputs = [...saved?.inputs ?? [], ...resume ? [] : [request.prompt]];
     await task.setUp(saved);
     return task;
   }
@@ -52,29 +57,49 @@ export class SavedTask extends Session {
     return this.runTurn(this.#request, options);
   }
 
-  protected saveIfDue(event: AgentEvent): void {
+  #openSaved(options: TaskOptions): SavedConversation | undefined {
+    const { workingFolder } = this.settings;
+    if (!options.resume && !options.continue) return undefined;
+    const updatedIn = (store: ConversationStore): string => store.latestIn(workingFolder)?.updated ?? "";
+    const isUnfinished = options.resume || updatedIn(this.store) > updatedIn(this.#conversations);
+    const saved = (isUnfinished ? this.store : this.#conversations).open(
+      options.resume ?? true,
+      workingFolder,
+    );
+    if (isUnfinished) this.savedId = saved.id;
+    return saved;
+  }
+
+  protected noteEvent(event: AgentEvent): void {
     if (event.type === "done" && event.outcome === "answered") {
-      if (this.savedId && this.options.save !== false) this.store.remove(this.savedId);
+      const taskId = this.savedId;
+      this.save({ inputs: this.#inputs }, this.#conversations);
+      if (taskId && this.options.save !== false) this.store.remove(taskId);
       this.savedId = undefined;
       return;
     }
-    // Saving starts once there is work to lose. A task that overflowed the context cannot be resumed.
-    const startsSaving = event.type === "tool_call" ||
-      (event.type === "done" && event.limit !== undefined && event.limit !== "context");
+    // Nothing is written until there is work that could be lost.
+    const startsSaving = event.type === "tool_call" || (event.type === "done" && this.#canGoOnAfter(event));
     if (startsSaving || (this.savedId && (event.type === "message" || event.type === "done"))) {
       const { prompt: _, ...invoked } = this.#request;
       this.save({ inputs: this.#inputs, invoked });
     }
   }
+
+  #canGoOnAfter({ outcome, limit }: DoneEvent): boolean {
+    if (outcome === "aborted") return this.agent.snapshot().messages.at(-1)?.role === "assistant";
+    return limit !== undefined && limit !== "context";
+  }
 }
 
 function resumeRequest(
-  { folder, inputs: [task = ""], invoked }: SavedConversation,
+  { folder, inputs, invoked }: SavedConversation,
   { workingFolder, fromDotEnv }: Settings,
   { prompt: advice, attached }: TaskOptions,
 ): Request {
   if (folder !== workingFolder) throw new InputError(`That task was begun in ${folder}. Resume it there.`);
   // If the project's .env sets AGENT_HOME, the saved task may be forged, so its hosts are not trusted.
+  const task = inputs.at(-1) ?? "";
   const typedBefore = fromDotEnv.has("AGENT_HOME") ? "" : invoked?.typed;
   return {
     ...invoked,

@@ -10,7 +10,7 @@ export type OptionName =
   | ("model" | "select" | "grants" | "embedder" | "catalogue" | "listing")
   | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "regrade" | "recordSolver" | "setAside")
   | ("allowCommands" | "mcp" | "mcpConfig" | "ConversationStore.all" | "runtime.command")
-  | ("provider" | "baseUrl" | "skillsDirs" | "dataset");
+  | ("provider" | "baseUrl" | "skillsDirs" | "dataset" | "addedFolders");
 
 type Namer = (name: OptionName, value?: string) => string;
 

@@ -18,6 +18,7 @@ export function readSurroundings(options: ToolboxOptions): Surroundings {
   const date = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   const facts = [
     `Working folder: ${options.workingFolder}`,
+    ...(options.addedFolders ?? []).map((folder) => `You may also work in: ${folder}`),
     `Today: ${WEEKDAYS[now.getDay()]} ${date}`,
     `System: ${SYSTEM_NAMES[Deno.build.os] ?? Deno.build.os}`,
     ...aboutCommands(options),

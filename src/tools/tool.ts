@@ -61,9 +61,30 @@ export interface ApprovalRequest {
   scope: string;
   /** The start of a command, which the answer "prefix" would allow with any further arguments. */
   prefix?: string;
+  /** "Always" outlasts the conversation without the user asking to keep it. */
+  isKept?: boolean;
 }
 
 export type Approval = "once" | "always" | "prefix" | "no";
+
+interface FullAnswer {
+  approval: Approval;
+  /** Keeps "always" or "prefix" for later conversations in this project. */
+  keep?: boolean;
+  /** Why the user said no. The model gets it. */
+  reason?: string;
+}
+
+export type Answer = Approval | FullAnswer;
+
+export function inFull(answer: Answer): FullAnswer {
+  return typeof answer === "string" ? { approval: answer } : answer;
+}
+
+export interface KeptApprovals {
+  has(scope: string): boolean;
+  add(scope: string): void;
+}
 
 export interface McpTool extends ToolSpec {
   server: string;
@@ -103,9 +124,16 @@ export interface ToolboxOptions {
   /** A function, because the skills can be reloaded during a conversation. */
   registry: () => SkillRegistry;
   workingFolder: string;
+  /** More folders that are treated as the working folder is. They are absolute paths. */
+  addedFolders?: string[];
   grants: Grants;
   /** Asks the user for approval. Without it, whatever needs approval is refused, and the refusal names the flag. */
-  ask?: (request: ApprovalRequest, signal: AbortSignal) => Promise<Approval>;
+  ask?: (request: ApprovalRequest, signal: AbortSignal) => Promise<Answer>;
+  kept?: KeptApprovals;
+  /** Called as a script or a command starts. The result gets what it prints, and is disposed when the call ends. */
+  showOutput?: () => { add(text: string): void } & Disposable;
+  /** Gets the path and the diff of each write that the user was not asked about. */
+  showWrite?: (detail: string) => void;
   /** Puts the model's question to the user. Absent with no terminal. */
   askUser?: (question: string, options: string[], signal: AbortSignal) => Promise<string | undefined>;
   /** Offers a large model writing and commands, to be approved, before any skill is loaded. */

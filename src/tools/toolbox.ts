@@ -21,7 +21,7 @@ import { readSurroundings } from "./surroundings.ts";
 import type { Tool, Toolbox, ToolboxOptions } from "./tool.ts";
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
-  const { grants, mockedHosts = [], workingFolder, env, trustFile } = options;
+  const { grants, mockedHosts = [], workingFolder, addedFolders, env, trustFile } = options;
   const policy = createPolicy({
     ...options,
     // The sandbox grant implies `write`, since a sandboxed command could make the same writes.
@@ -29,7 +29,9 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
   });
   const closedPaths = (): string[] => trustFile ? [dirname(trustFile)] : [];
   const needsSandbox = grants.sandbox && !options.sandbox;
-  const ownSandbox = needsSandbox ? new Sandbox({ workingFolder, env, closedPaths }) : undefined;
+  const ownSandbox = needsSandbox
+    ? new Sandbox({ workingFolder, addedFolders, env, closedPaths })
+    : undefined;
   const jobs = new Jobs(workingFolder, options.sandbox ?? ownSandbox);
   const skillTools = new SkillTools(policy);
   /** What the prompts so far have asked for. */

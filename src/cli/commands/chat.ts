@@ -1,26 +1,36 @@
+import { ModelError } from "../../model/model.ts";
 import { Chat } from "../../session/chat.ts";
 import { parseSlash, type SessionOptions } from "../../session/session.ts";
 import { ConversationStore, type SavedConversation, shortId } from "../../session/store.ts";
 import { InputError } from "../../support/errors.ts";
-import { counted } from "../../support/numbers.ts";
+import { counted, number } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { didYouMean } from "../../support/text.ts";
 import { createTurnView, exitCodeOfTurn } from "../display/turn_view.ts";
 import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
-import { EXIT, print, printError, remark, showStackIfDebugging, stderrStyle, warn } from "../output.ts";
-import { canAsk } from "../questions.ts";
+import {
+  canRedraw,
+  EXIT,
+  exitCodeOfError,
+  print,
+  printError,
+  remark,
+  showStackIfDebugging,
+  showTransient,
+  stderrStyle,
+  warn,
+} from "../output.ts";
+import { canAsk } from "../input/questions.ts";
 import { openSettings } from "../settings.ts";
-import { stdinLines } from "../stdin.ts";
+import { stdinLines } from "../input/stdin.ts";
 import { skillTable } from "./skills.ts";
 
-/** The up arrow recalls this many inputs, from this many chats. */
-const HISTORY = { inputs: 500, chats: 20 };
-
 interface SlashCommand {
+  /** It is optional if it is in square brackets. */
   argument?: string;
   summary: string;
-  run(chat: Chat, argument: string): Promise<string> | string;
+  run(chat: Chat, argument: string, signal: AbortSignal): Promise<string> | string;
 }
 
 const SLASH_COMMANDS: Record<string, SlashCommand> = {
@@ -41,6 +51,26 @@ const SLASH_COMMANDS: Record<string, SlashCommand> = {
     summary: "take a skill out of this chat",
     run: (chat, name) => `Unloaded ${oneLine(chat.unload(name).name)}.`,
   },
+  "/model": {
+    argument: "[NAME]",
+    summary: "show the model, or switch to another",
+    run(chat, name) {
+      if (name !== "") chat.switchModel(name);
+      return oneLine(
+        `${name ? "Switched to" : "The model is"} ${chat.model.name} on ${chat.model.provider}.`,
+      );
+    },
+  },
+  "/compact": {
+    summary: "replace the history with a summary",
+    async run(chat, _, signal) {
+      if (canRedraw(Deno.stderr)) showTransient([stderrStyle.dim("summarising…")]);
+      const { tokens_before: before, tokens_after: after = 0 } = await chat.compact(signal) ?? {};
+      if (before === undefined) return "A summary would be no shorter, so the history stays as it is.";
+      return `Shortened the history from about ${number(before)} tokens to ${number(after)}.`;
+    },
+  },
+  "/cost": { summary: "show the tokens and money spent", run: costText },
   "/stats": {
     summary: "show how skills and tools have been used",
     async run({ stats, settings, registry }) {
@@ -64,7 +94,7 @@ export async function chatCommand(flags: Flags & SessionOptions & { list?: boole
     const count = counted(skills.length, "skill");
     note(`${model.name} on ${model.provider}, ${count}. Type /help for commands, quit to leave.`);
     if (resumed) recap(resumed);
-    return await answerInputs(chat);
+    return await answerInputs(chat, flags.save);
   } finally {
     await chat.close();
     if (chat.savedId) note(`To go on later: agent chat --resume ${shortId(chat.savedId)}`);
@@ -72,47 +102,36 @@ export async function chatCommand(flags: Flags & SessionOptions & { list?: boole
 }
 
 /** An interactive chat exits with 0. With piped input, the exit code is the worst of all the turns. */
-async function answerInputs(chat: Chat): Promise<number> {
+async function answerInputs(chat: Chat, save?: boolean): Promise<number> {
   const onEvent = await createTurnView();
   let worst: number = EXIT.ok;
-  for await (const input of canAsk() ? typedInputs(chat) : stdinLines()) {
+  const inputs = canAsk()
+    ? (await import("../input/chat_input.ts")).typedInputs(chat.settings, {
+      save,
+      slashNames: () => slashNames(chat),
+    })
+    : stdinLines();
+  for await (const input of inputs) {
     const line = input.trim();
     if (/^\/?(quit|exit)$/i.test(line)) break;
     if (line === "") continue;
     using interrupt = watchInterrupt();
     try {
-      if (await runSlashCommand(line, chat)) continue;
+      if (await runSlashCommand(line, chat, interrupt.signal)) continue;
       const isTyped = Deno.stdin.isTerminal();
       const done = await chat.send(line, { signal: interrupt.signal, onEvent, isTyped });
       if (done.outcome === "error") showStackIfDebugging(chat.agent.lastError);
       if (interrupt.terminated) return EXIT.interrupted;
       if (done.outcome !== "aborted") worst = Math.max(worst, exitCodeOfTurn(done));
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
+      if (interrupt.terminated) return EXIT.interrupted;
+      if (interrupt.signal.aborted) continue;
+      if (!(error instanceof InputError || error instanceof ModelError)) throw error;
       printError(error.message);
-      worst = Math.max(worst, EXIT.usage);
+      worst = Math.max(worst, exitCodeOfError(error));
     }
   }
   return canAsk() ? EXIT.ok : worst;
-}
-
-async function* typedInputs(chat: Chat): AsyncGenerator<string> {
-  const { readLine } = await import("../line_input.ts");
-  const earlierChats = new ConversationStore(chat.settings.agentHome).all().take(HISTORY.chats);
-  const newestFirst = [...earlierChats.flatMap(({ inputs }) => inputs.toReversed())];
-  while (true) {
-    remark();
-    const input = await readLine({
-      prompt: stderrStyle.bold("> "),
-      history: [...new Set(newestFirst)].filter((line) => !line.includes("\n")).slice(0, HISTORY.inputs),
-      complete: (typed) => slashNames(chat).filter((name) => typed !== "" && name.startsWith(typed)),
-    });
-    if (input.kind === "end") return remark();
-    if (input.kind === "line") {
-      if (input.text.trim() !== "") newestFirst.unshift(input.text);
-      yield input.text;
-    } else if (!input.typed) note("Type quit, or press Ctrl-D, to leave.");
-  }
 }
 
 function recap({ inputs, messages, skills }: SavedConversation): void {
@@ -139,7 +158,7 @@ function note(text: string): void {
 }
 
 /** False if the line is for the model instead: a prompt, or "/skill arguments". */
-async function runSlashCommand(line: string, chat: Chat): Promise<boolean> {
+async function runSlashCommand(line: string, chat: Chat, signal: AbortSignal): Promise<boolean> {
   const { name, args = "" } = parseSlash(line) ?? {};
   if (name === undefined) return false;
   await chat.reloadSkills();
@@ -150,15 +169,23 @@ async function runSlashCommand(line: string, chat: Chat): Promise<boolean> {
     const suggestion = didYouMean(`/${name}`, slashNames(chat));
     throw new InputError(`/${name} is not a command or a skill.${suggestion} See /help.`);
   }
-  if (command.argument && args === "") throw new InputError(`Type it as ${typed} ${command.argument}.`);
+  const needsArgument = command.argument?.startsWith("[") === false;
+  if (needsArgument && args === "") throw new InputError(`Type it as ${typed} ${command.argument}.`);
   if (!command.argument && args !== "") throw new InputError(`Type ${typed} with nothing after it.`);
-  print(await command.run(chat, args));
+  print(await command.run(chat, args, signal));
   return true;
 }
 
 function slashNames({ registry }: Chat): string[] {
   const skills = registry.skills.filter((skill) => skill.userInvocable);
   return [...Object.keys(SLASH_COMMANDS), ...skills.map(({ name }) => `/${oneLine(name)}`)];
+}
+
+function costText({ spent: { calls, usage } }: Chat): string {
+  const cached = usage.cached_tokens > 0 ? ` (${number(usage.cached_tokens)} cached)` : "";
+  const tokens = `${number(usage.input_tokens)} tokens in${cached}, ${number(usage.output_tokens)} out`;
+  const cost = usage.cost === undefined ? "The provider reports no cost." : `$${usage.cost.toFixed(4)}.`;
+  return calls === 0 ? "Nothing is spent yet." : `${counted(calls, "model call")}: ${tokens}. ${cost}`;
 }
 
 function helpText(): string {
@@ -168,6 +195,6 @@ function helpText(): string {
     row("/<skill> ARGS", "use that skill for this turn"),
     ...commands.map(([name, { argument = "", summary }]) => row(`${name} ${argument}`, summary)),
     row("quit", "leave (or Ctrl-D)"),
-    "Ctrl-C cancels a turn. Tab completes a /name. End a line with \\ to go on typing.",
+    "Ctrl-C cancels a turn. Tab completes a /name or an @path. End a line with \\ to go on typing.",
   ].join("\n");
 }

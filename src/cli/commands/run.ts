@@ -10,14 +10,15 @@ import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { OutputClosed, print, remark, showStackIfDebugging } from "../output.ts";
 import { openSettings } from "../settings.ts";
-import { readStdin } from "../stdin.ts";
+import { readStdin } from "../input/stdin.ts";
 
-type RunFlags = Flags & Pick<TaskOptions, "resume" | "save"> & { skill?: string[]; quiet?: boolean };
+type RunFlags = Flags & Pick<TaskOptions, "resume" | "save" | "continue"> & { skill?: string[] };
 
 export async function runCommand(args: string[], flags: RunFlags): Promise<number> {
   try {
     const settings = await openSettings(flags);
-    const options = { ...agentOptions(flags), save: flags.save, ...await readTask(args, flags) };
+    const saving = { save: flags.save, continue: flags.continue };
+    const options = { ...agentOptions(flags), ...saving, ...await readTask(args, flags) };
     return await runTask(await SavedTask.open(settings, options), flags);
   } catch (error) {
     // With --json the last line is always a `done` event, even if the task never started.

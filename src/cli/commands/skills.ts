@@ -15,7 +15,7 @@ import { agentOptions, type Flags } from "../flags.ts";
 import { watchInterrupt } from "../interrupt.ts";
 import { EXIT, print, printError, remark, style, terminalWidth, textOptions, warn } from "../output.ts";
 import { openSettings } from "../settings.ts";
-import { stdinLines } from "../stdin.ts";
+import { stdinLines } from "../input/stdin.ts";
 
 const MAX_NAME_COLUMN = 32;
 

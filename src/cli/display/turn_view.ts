@@ -1,11 +1,14 @@
 import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../agent/events.ts";
+import { unfinishedAfter } from "../../agent/events.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { LOAD_SKILL } from "../../tools/builtin/names.ts";
 import {
+  canRedraw,
   EXIT,
   print,
   printError,
   remark,
+  showTransient,
   stderrStyle,
   supportsAnimation,
   terminalWidth,
@@ -23,16 +26,11 @@ export async function createTurnView({ stream = true, quiet = false } = {}): Pro
   const animated = stream && supportsAnimation(Deno.stdout);
   const answer = animated ? new (await import("./markdown.ts")).MarkdownStream() : plainStream();
   let unfinished = "";
-  let showsThinking = false;
   return (event) => {
-    if (showsThinking) write("\r\x1b[K", Deno.stderr);
-    showsThinking = false;
-    if (event.type === "text") {
-      if (stream) answer.add(event.text);
-      else unfinished += event.text;
-      return;
-    }
-    if (event.type === "message" || event.type === "retry") unfinished = "";
+    if (event.type === "text" && stream) return answer.add(event.text);
+    unfinished = unfinishedAfter(unfinished, event);
+    if (event.type === "text") return;
+    showTransient([]);
     answer.end();
     const line = quiet ? undefined : activityLine(event);
     if (line) remark(event.parent ? `${dim("  │")} ${line}` : line);
@@ -42,8 +40,7 @@ export async function createTurnView({ stream = true, quiet = false } = {}): Pro
       explainEnding(event);
     }
     // A local model can take many seconds to read its prompt.
-    showsThinking = animated && supportsAnimation(Deno.stderr) && awaitsModel(event);
-    if (showsThinking) write(`${dim("thinking…")}\r`, Deno.stderr);
+    if (animated && canRedraw(Deno.stderr) && awaitsModel(event)) showTransient([dim("thinking…")]);
   };
 }
 

@@ -4,7 +4,7 @@ import type { Embedder, Model } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { startTraces } from "../../observe/observers.ts";
 import { findEmbedder, findProvider, namedModel, requireProvider } from "../../project/model.ts";
-import { exportedVariables, type Settings } from "../../project/settings.ts";
+import type { Settings } from "../../project/settings.ts";
 import { findServers, toolEnvironment } from "../../project/tools.ts";
 import { COMMAND_RUNTIME, OWN_RUNTIME } from "../../runtimes/table.ts";
 import type { Skill } from "../../skill/skill.ts";
@@ -189,7 +189,7 @@ function otherSolver(
   if (replay !== undefined) return replayRuntimeSolver(replay, { runtime, model, grants });
   if (runtime === COMMAND_RUNTIME) throw new InputError("Only a replay can leave out the command itself.");
   // A cloned project's .env must not choose where the user's login is sent.
-  const env = exportedVariables(settings);
+  const env = settings.userEnv;
   const live = { runtime, model, grants, seconds: limits?.seconds, env };
   return record === undefined ? runtimeSolver(live) : recordRuntimeSolver(record, live);
 }

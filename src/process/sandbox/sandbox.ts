@@ -21,6 +21,8 @@ const SET_VARIABLES = ["/bin/sh", "-c", 'eval "$AGENT_EXPORTS"; unset AGENT_EXPO
 
 interface SandboxOptions {
   workingFolder: string;
+  /** These are as open as the working folder. */
+  addedFolders?: string[];
   /** The user's own environment, which decides which toolchains are readable. */
   env: Record<string, string | undefined>;
   /** The paths that stay closed even inside an open folder. */
@@ -55,14 +57,17 @@ export class Sandbox {
   }
 
   async #start(): Promise<Session> {
-    const { env, closedPaths } = this.options;
+    const { env, closedPaths, addedFolders = [] } = this.options;
     const system = SYSTEMS[Deno.build.os];
     if (!system) throw unavailable("It works on Linux, in WSL 2 and on macOS.");
     const workingFolder = realPath(resolve(this.options.workingFolder));
     const home = realPath(resolve(env.HOME ?? "/nonexistent"));
-    const holdsSystem = ["/usr", realPath(tmpdir())].some((path) => isInside(workingFolder, path));
-    if (workingFolder === home || holdsSystem) {
-      throw unavailable(`It would leave all of ${workingFolder} open. Run in a project's own folder.`);
+    const writable = [workingFolder, ...addedFolders.map((folder) => realPath(folder))];
+    for (const folder of writable) {
+      const holdsSystem = ["/usr", realPath(tmpdir())].some((path) => isInside(folder, path));
+      if (folder === home || holdsSystem) {
+        throw unavailable(`It would leave all of ${folder} open. Run in a project's own folder.`);
+      }
     }
     const root = this.#root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-sandbox-" }));
     const temporaryFolder = join(root, "tmp");
@@ -72,11 +77,11 @@ export class Sandbox {
     for (const folder of scratch) Deno.mkdirSync(folder);
     Deno.writeTextFileSync(blankFile, "");
     const closed = closedPaths?.() ?? [];
-    const view = new View({ workingFolder, home, system: system.folders, scratch, closed }, env);
+    const view = new View({ workingFolder, writable, home, system: system.folders, scratch, closed }, env);
     linkIntoHome(view.toolchains, home, ownHome);
 
     // The working folder is skipped, so that a project's node_modules/.bin cannot supply a fake bwrap.
-    const folders = foldersIn(env, PROGRAM_PATHS).filter((path) => !isInside(workingFolder, realPath(path)));
+    const folders = foldersIn(env, PROGRAM_PATHS).filter((path) => !view.isWritable(realPath(path)));
     const find = (name: string): string => {
       const program = findProgram(name, folders.join(delimiter));
       if (!program) throw new Error(`${name} is not on the PATH.`);
@@ -93,9 +98,13 @@ export class Sandbox {
 }
 
 /** Tries a command in the sandbox, by default from an empty folder. Throws an `InputError` with the remedy. */
-export async function requireSandbox(env: SandboxOptions["env"], workingFolder?: string): Promise<void> {
+export async function requireSandbox(
+  env: SandboxOptions["env"],
+  workingFolder?: string,
+  addedFolders?: string[],
+): Promise<void> {
   const empty = Deno.makeTempDirSync({ prefix: "agent-probe-" });
-  const sandbox = new Sandbox({ workingFolder: workingFolder ?? empty, env });
+  const sandbox = new Sandbox({ workingFolder: workingFolder ?? empty, addedFolders, env });
   try {
     const jobs = new Jobs(empty, sandbox);
     const launch = { command: "/bin/sh", args: ["-c", "echo confined"], env: {} };

@@ -31,10 +31,10 @@ export function foldersIn(env: Environment, names: string[]): string[] {
 export function toolchainPaths(
   env: Environment,
   home: string,
-  workingFolder: string,
+  writable: string[],
   isOpen: (path: string) => boolean,
 ): string[] {
-  const ofProject = [join(workingFolder, ".venv"), join(workingFolder, "venv")];
+  const ofProject = writable.flatMap((folder) => [join(folder, ".venv"), join(folder, "venv")]);
   const environments = [...foldersIn(env, INSTALLATIONS), ...ofProject];
   const bins = new Set([...foldersIn(env, PROGRAM_PATHS), ...environments.map((path) => join(path, "bin"))]);
   const paths = new Set<string>();
@@ -51,11 +51,12 @@ export function toolchainPaths(
     if (isOpen(bin) || !statOrNothing(bin)?.isDirectory) continue;
     paths.add(bin);
     addInstallation(bin);
+    const isWritable = writable.some((folder) => isInside(folder, bin));
     // pipx, uv and virtual environments link to a program that lies elsewhere.
     for (const { name } of sortedEntries(bin).filter(({ isSymlink }) => isSymlink)) {
       for (const target of symlinkTargets(join(bin, name))) {
-        // A command could plant a symlink in the working folder, so only symlinks to Python are followed from there.
-        if (!isInside(workingFolder, bin) || PYTHON.test(basename(target))) addInstallation(dirname(target));
+        // A command could plant a symlink in a writable folder, so only symlinks to Python are followed from there.
+        if (!isWritable || PYTHON.test(basename(target))) addInstallation(dirname(target));
       }
     }
   }

@@ -46,12 +46,12 @@ export function accessTo(path: string, rules: Rule[]): Rule["access"] {
  * Finds what needs a rule of its own in a folder that is opened. `closed` are key files, folders that cannot be
  * searched for them, and sockets and pipes, which lead to a program outside. `hooks` are folders such as `.git`.
  */
-function guardedPathsIn(folder: string): { closed: string[]; hooks: string[] } {
+function guardedPathsIn(...folders: string[]): { closed: string[]; hooks: string[] } {
   const found = { closed: [] as string[], hooks: [] as string[] };
   const onError = (_: unknown, { fullPath }: { fullPath: string }): void => {
     if (statOrNothing(fullPath)?.isDirectory) found.closed.push(fullPath);
   };
-  for (const entry of walk(folder, { onError })) {
+  for (const entry of folders.values().flatMap((folder) => walk(folder, { onError }))) {
     const { name, path, fullPath, isDirectory, isFile, isSymlink } = entry;
     if (holdsHooks(`/${name}`) && !isSymlink) {
       found.hooks.push(fullPath);
@@ -74,6 +74,8 @@ function readable(folder: string): Rule[] {
 /** All of these are real paths. */
 interface Places {
   workingFolder: string;
+  /** The working folder, and those that the user has added to it. */
+  writable: string[];
   home: string;
   system: string[];
   scratch: string[];
@@ -94,29 +96,29 @@ export class View {
   readonly #committed: Set<string>;
 
   constructor(private readonly places: Places, env: Record<string, string | undefined>) {
-    const { workingFolder, home } = places;
+    const { workingFolder, writable, home } = places;
     const base = ordered([...rulesFor("read", this.#resolve(places.system)), ...rulesFor("none", [home])]);
     const isOpen = (path: string): boolean =>
       accessTo(realPath(path), base) === "read" && !isInside(home, path);
     const isNeeded = (path: string): boolean =>
-      !isOpen(path) && !isInside(workingFolder, path) && !isInside(realPath(path), home);
-    this.toolchains = toolchainPaths(env, home, workingFolder, isOpen).filter(isNeeded);
+      !isOpen(path) && !this.isWritable(path) && !isInside(realPath(path), home);
+    this.toolchains = toolchainPaths(env, home, writable, isOpen).filter(isNeeded);
     const searched = this.#resolve(foldersIn(env, [...PROGRAM_PATHS, ...LIBRARY_PATHS]).filter(isNeeded));
 
-    const { closed, hooks } = guardedPathsIn(workingFolder);
+    const { closed, hooks } = guardedPathsIn(...writable);
     const gits = hooks.filter((path) => basename(path) === ".git" && statOrNothing(path)?.isDirectory);
     const repositories = this.repositories = gits.map((git) => new Repository(git));
     this.#committed = new Set(closed.filter((path) => repositories.some((one) => one.hasCommitted(path))));
     // Each parent of a hook folder gets a rule of its own, which stops a command from renaming it.
     const leadingTo = (path: string): string[] =>
-      path === workingFolder ? [] : [dirname(path), ...leadingTo(dirname(path))];
+      writable.includes(path) ? [] : [dirname(path), ...leadingTo(dirname(path))];
     this.#opening = [
       ...base,
       ...rulesFor("read", this.#resolve(this.toolchains)),
       ...searched.flatMap((path) =>
         basename(path) === "node_modules" ? rulesFor("read", [path]) : readable(path)
       ),
-      ...rulesFor("write", [...places.scratch, workingFolder, ...hooks.flatMap(leadingTo)]),
+      ...rulesFor("write", [...places.scratch, ...writable, ...hooks.flatMap(leadingTo)]),
       ...rulesFor("read", hooks),
       ...repositories.flatMap(({ rules }) => rules),
     ];
@@ -125,12 +127,16 @@ export class View {
     this.#closing = rulesFor("none", alwaysClosed.filter((path) => !isInside(path, workingFolder)));
   }
 
+  isWritable(path: string): boolean {
+    return this.places.writable.some((folder) => isInside(folder, path));
+  }
+
   rulesFor({ runtime = [], reads = [], seesKeys }: Launch): Rule[] {
-    const { workingFolder, home } = this.places;
+    const { writable, home } = this.places;
     const outside = (paths: string[]): string[] =>
-      this.#resolve(paths).filter((path) => !isInside(path, home) && !isInside(workingFolder, path));
+      this.#resolve(paths).filter((path) => !isInside(path, home) && !this.isWritable(path));
     // Key files come and go, so they are looked for before each command.
-    const found = seesKeys ? [] : guardedPathsIn(workingFolder).closed;
+    const found = seesKeys ? [] : guardedPathsIn(...writable).closed;
     const keys = found.filter((path) => !this.#committed.has(path));
     if (keys.length > MAX_KEY_FILES) {
       const counts = `can hide ${MAX_KEY_FILES} key files, and there are ${keys.length}`;

@@ -9,7 +9,7 @@ import { option } from "../../support/options.ts";
 import { atMost } from "../../support/time.ts";
 import { requireFile } from "../files/access.ts";
 import { prefixOf, withPreview } from "../policy/approvals.ts";
-import { programVariables } from "../policy/environment.ts";
+import { hideKeys, programVariables } from "../policy/environment.ts";
 import type { Policy } from "../policy/policy.ts";
 import { digestOf } from "../policy/trust.ts";
 import { defineTool, type Tool } from "../tool.ts";
@@ -43,7 +43,9 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
   async function run(launch: Launch, skill: Skill | undefined, how: JobOptions, note = "", hint = "") {
     const skills = [...skill ? [skill] : [], ...grants.sandbox ? loaded() : []];
     const reads = [...launch.reads ?? [], ...skills.flatMap((skill) => files.foldersOf(skill))];
-    const { id, ...outcome } = await jobs.run({ ...launch, reads }, how);
+    using shown = policy.options.showOutput?.();
+    const onText = shown && ((text: string) => shown.add(hideKeys(env, text)));
+    const { id, ...outcome } = await jobs.run({ ...launch, reads }, { ...how, onText });
     if (!id) return report(outcome, note, hint);
     const runsOn = "[It runs on in the background until the task ends. " +
       `To read or stop it, call command_output with the id ${id}.]`;

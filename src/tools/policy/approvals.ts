@@ -1,5 +1,5 @@
 /** Asks the user whether an effect may happen, and words the question and the refusal. */
-import type { Approval, ApprovalRequest, ToolboxOptions } from "../tool.ts";
+import { type Approval, type ApprovalRequest, inFull, type ToolboxOptions } from "../tool.ts";
 
 /** The policy or the user said no. */
 export class Refusal extends Error {
@@ -39,17 +39,28 @@ export async function withDiff(detail: string, before: string, after: string): P
   return lines ? `${detail}\n\n${lines.join("\n").replace(/\r$/gm, "")}` : withPreview(detail, after);
 }
 
+/** What an answer allows from now on, if anything. */
+function scopeOf({ scope, prefix }: ApprovalRequest, approval: Approval): string | undefined {
+  if (approval === "prefix") return prefix && `any command that starts with ${prefix}`;
+  return approval === "always" ? scope : undefined;
+}
+
 /** Puts questions to the user one at a time, and remembers "always" for the conversation. */
 export class Approvals {
   #always = new Set<string>();
-  #prefixes = new Set<string>();
   #queue: Promise<unknown> = Promise.resolve();
   #open = 0;
 
-  constructor(private readonly options: Pick<ToolboxOptions, "ask" | "onNotice">) {}
+  constructor(private readonly options: Pick<ToolboxOptions, "ask" | "kept" | "onNotice">) {}
 
   get isWaiting(): boolean {
     return this.#open > 0;
+  }
+
+  /** Whether an earlier answer allows this. */
+  covers(request: ApprovalRequest): boolean {
+    const scopes = [scopeOf(request, "always"), scopeOf(request, "prefix")];
+    return scopes.some((scope) => scope && (this.#always.has(scope) || this.options.kept?.has(scope)));
   }
 
   /** Throws a `Refusal` unless the user agrees. `remedy` says how to allow it with no terminal. */
@@ -60,19 +71,20 @@ export class Approvals {
     if (!ask) throw this.refuse(`Not allowed to ${subject} without approval. ${remedy}`);
     const turn = this.#queue.then(async () => {
       signal.throwIfAborted();
-      if (this.#always.has(request.scope)) return "always";
-      if (request.prefix && this.#prefixes.has(request.prefix)) return "prefix";
-      const answer = await ask(request, signal);
-      if (answer === "always") this.#always.add(request.scope);
-      if (answer === "prefix" && request.prefix) this.#prefixes.add(request.prefix);
+      if (this.covers(request)) return inFull("always");
+      const answer = inFull(await ask(request, signal));
+      const scope = scopeOf(request, answer.approval);
+      if (scope) this.#always.add(scope);
+      if (scope && answer.keep && !request.isKept) this.options.kept?.add(scope);
       return answer;
     });
     this.#queue = turn.catch(() => {});
     this.#open++;
-    const answer = await turn.finally(() => this.#open--);
+    const { approval, reason } = await turn.finally(() => this.#open--);
     signal.throwIfAborted();
-    if (answer !== "no") return answer;
-    throw new Refusal(`The user declined to let you ${subject}. Do not try another way.`);
+    if (approval !== "no") return approval;
+    const advice = reason ? `They say: ${reason}` : "Do not try another way.";
+    throw new Refusal(`The user declined to let you ${subject}. ${advice}`);
   }
 
   /** A refusal that the user sees as well as the model. */

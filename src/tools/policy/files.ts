@@ -1,5 +1,5 @@
 /** The policy for reads and writes. Each check gives the real path, and the caller must use that one. */
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { listSkillFiles } from "../../skill/files.ts";
 import { PLUGIN_ROOT, pluginRootOf } from "../../skill/roots.ts";
 import type { Skill } from "../../skill/skill.ts";
@@ -32,22 +32,24 @@ export class FilePolicy {
   /** `before` is the file's text, if the caller has it. */
   async writable(path: string, content: string, signal: AbortSignal, before?: string): Promise<string> {
     const { given, real, secret, inside } = this.#locate(path);
-    const { grants, trustFile } = this.options;
-    const guarded = secret || holdsHooks(given) || holdsHooks(real) ||
-      (trustFile !== undefined && real === realPath(resolve(trustFile)));
-    if (grants.write && inside && !guarded) return real;
-    const old = this.options.ask && !secret ? before ?? textOrNothing(real, LIMITS.sourceBytes) : undefined;
+    const { grants, ask, showWrite } = this.options;
+    const guarded = secret || holdsHooks(given) || holdsHooks(real) || this.#holdsApprovals(real);
+    const isOrdinary = inside && !guarded;
+    const isGranted = grants.write && isOrdinary;
+    if (isGranted && !showWrite) return real;
+    const showsDiff = (ask || showWrite) && !secret;
+    const old = showsDiff ? before ?? textOrNothing(real, LIMITS.sourceBytes) : undefined;
     const detail = old === undefined ? withPreview(real, content) : await withDiff(real, old, content);
-    if (guarded || !inside) {
-      const action = guarded ? "write a protected file" : "write outside the working folder";
-      const remedy = `${option("grants.write")} covers only ordinary files in the working folder.`;
-      await this.approvals.require({ action, detail, scope: `writing ${real}` }, remedy, signal);
-    } else {
+    let action = guarded ? "write a protected file" : "write outside the working folder";
+    let remedy = `${option("grants.write")} covers only ordinary files in the working folder.`;
+    if (isOrdinary) {
       const writing = statOrNothing(real) ? "replace a file" : "create a file";
-      const action = before === undefined ? writing : "edit a file";
-      const request = { action, detail, scope: "writing in the working folder" };
-      await this.approvals.require(request, allowWith(option("grants.write")), signal);
+      action = before === undefined ? writing : "edit a file";
+      remedy = allowWith(option("grants.write"));
     }
+    const request = { action, detail, scope: `writing ${isOrdinary ? "in the working folder" : real}` };
+    if (isGranted || this.approvals.covers(request)) showWrite?.(detail);
+    else await this.approvals.require(request, remedy, signal);
     return real;
   }
 
@@ -109,8 +111,19 @@ export class FilePolicy {
 
   /** The real paths of the project's `.env` files, since one may be a link to a file with any name. */
   #settingsFiles(): string[] {
-    return this.#settings ??= foldersUpToRepository(this.options.workingFolder)
+    const { workingFolder, addedFolders = [] } = this.options;
+    return this.#settings ??= [workingFolder, ...addedFolders].flatMap((folder) =>
+      foldersUpToRepository(folder)
+    )
       .map((folder) => realPath(join(folder, ".env")));
+  }
+
+  /** A write there would let the agent approve its own actions. */
+  #holdsApprovals(real: string): boolean {
+    const { trustFile } = this.options;
+    if (!trustFile) return false;
+    const inState = relative(realPath(dirname(resolve(trustFile))), real);
+    return real === realPath(resolve(trustFile)) || inState.startsWith("approved-");
   }
 
   #refuseWithheld(real: string, path: string): void {
@@ -118,12 +131,19 @@ export class FilePolicy {
   }
 
   #locate(path: string): { given: string; real: string; secret: boolean; inside: boolean } {
-    const { workingFolder, env } = this.options;
+    const { workingFolder, addedFolders = [], env } = this.options;
+    // A user writes "@path" to mention a file, and models copy that.
+    if (path.startsWith("@") && !statOrNothing(resolve(workingFolder, path))) {
+      if (statOrNothing(resolve(workingFolder, path.slice(1)))) path = path.slice(1);
+    }
     const home = env.HOME ?? env.USERPROFILE;
     const given = resolve(workingFolder, home ? path.replace(/^~(?=$|[\\/])/, () => home) : path);
     const real = realPath(given);
     this.#settings = undefined;
     const secret = holdsSecrets(given) || holdsSecrets(real) || this.#settingsFiles().includes(real);
-    return { given, real, secret, inside: isInside(realPath(resolve(workingFolder)), real) };
+    const inside = [workingFolder, ...addedFolders].some((folder) =>
+      isInside(realPath(resolve(folder)), real)
+    );
+    return { given, real, secret, inside };
   }
 }

@@ -38,11 +38,16 @@ export class Trust {
     const real = realPath(skill.folder);
     const folder = asArchived(real, skill.archive);
     const digest = digestOf(real, skill.archive);
-    if (this.#stored()[folder] === digest) return;
+    if (trustedSkills(this.options.trustFile)[folder] === digest) return;
     const wants = Object.entries({ hosts: hostsOfSkill(skill), variables: skill.env, folder: [folder] })
       .flatMap(([kind, items]) => items.length > 0 ? `${kind}: ${items.join(", ")}` : []);
     const scope = `this version of the skill (${digest.slice(0, 12)}), in later conversations too`;
-    const request = { action: `trust the skill ${skill.name}`, detail: wants.join("\n"), scope };
+    const request = {
+      action: `trust the skill ${skill.name}`,
+      detail: wants.join("\n"),
+      scope,
+      isKept: true,
+    };
     const remedy = allowWith(option("grants.trust"), ...otherOptions);
     const answer = this.#answers.get(digest) ?? this.approvals.require(request, remedy, signal)
       .then((approval) => approval === "always" ? this.#store(folder, digest) : undefined);
@@ -70,24 +75,24 @@ export class Trust {
     if (!trustFile) return;
     Deno.mkdirSync(dirname(trustFile), { recursive: true, mode: 0o700 });
     whileLocked(trustFile, () => {
-      const stored = { version: 1, skills: { ...this.#stored(), [folder]: digest } };
+      const stored = { version: 1, skills: { ...trustedSkills(trustFile), [folder]: digest } };
       writeAtomically(trustFile, `${JSON.stringify(stored, null, 2)}\n`, 0o600);
     });
   }
+}
 
-  #stored(): Record<string, string> {
-    const { trustFile } = this.options;
-    if (!trustFile || !statOrNothing(trustFile)) return {};
-    try {
-      const stored = JSON.parse(readText(trustFile, LIMITS.sourceBytes));
-      if (stored?.version > 1) throw new Error("A newer version of agent wrote it.");
-      const [problem] = schemaProblems(TRUST_FILE, stored);
-      if (problem) throw new Error(problem);
-      return stored.skills;
-    } catch (error) {
-      const remedy = "Remove it to approve skills afresh.";
-      throw new InputError(`Cannot use ${trustFile}: ${messageOf(error)} ${remedy}`);
-    }
+/** The digest of each trusted skill, by its folder. */
+export function trustedSkills(trustFile?: string): Record<string, string> {
+  if (!trustFile || !statOrNothing(trustFile)) return {};
+  try {
+    const stored = JSON.parse(readText(trustFile, LIMITS.sourceBytes));
+    if (stored?.version > 1) throw new Error("A newer version of agent wrote it.");
+    const [problem] = schemaProblems(TRUST_FILE, stored);
+    if (problem) throw new Error(problem);
+    return stored.skills;
+  } catch (error) {
+    const remedy = "Remove it to approve skills afresh.";
+    throw new InputError(`Cannot use ${trustFile}: ${messageOf(error)} ${remedy}`);
   }
 }
 

@@ -1,9 +1,9 @@
 import { Buffer } from "node:buffer";
 import { setTimeout as delay } from "node:timers/promises";
-import { InputError } from "../support/errors.ts";
-import { formatBytes } from "../support/files.ts";
-import { LineSplitter } from "../support/lines.ts";
-import { warn } from "./output.ts";
+import { InputError } from "../../support/errors.ts";
+import { formatBytes } from "../../support/files.ts";
+import { LineSplitter } from "../../support/lines.ts";
+import { warn } from "../output.ts";
 
 /** About a million tokens, which is more than any model takes. */
 const MAX_BYTES = 4 * 2 ** 20;

@@ -130,7 +130,7 @@ Deno.test(
 
     const { checks } = (await space.agent(["doctor", "--json"])).json();
     const { detail } = checks.find(({ name }) => name === "approvals");
-    const [, file] = /^any command that starts with echo one\n  to withdraw it, delete (.*)$/.exec(detail);
+    const [, file] = /^any command that starts with echo one\n +to withdraw it, delete (.*)$/.exec(detail);
     assert.equal(Deno.statSync(file).mode & 0o077, 0);
     Deno.removeSync(file);
     assert.match(await run([[APPROVAL, "n"]]), /declined/);

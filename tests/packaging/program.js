@@ -22,4 +22,6 @@ export async function checkBundledData(space) {
     (await succeed(space, ["skills", "call", "calculator", "calculate", "--args", args])).stdout,
     /42/,
   );
+  const read = ["skills", "call", "data-analyst", "read_skill_file", "file_path=references/formats.md"];
+  assert.match((await succeed(space, [...read, "offset=2"])).stdout, /^File formats/);
 }

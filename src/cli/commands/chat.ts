@@ -195,6 +195,7 @@ function helpText(): string {
     row("/<skill> ARGS", "use that skill for this turn"),
     ...commands.map(([name, { argument = "", summary }]) => row(`${name} ${argument}`, summary)),
     row("quit", "leave (or Ctrl-D)"),
-    "Ctrl-C cancels a turn. Tab completes a /name or an @path. End a line with \\ to go on typing.",
+    "Ctrl-C cancels a turn. Tab completes a /name or an @path.",
+    "End a line with \\ to go on typing.",
   ].join("\n");
 }

@@ -1,5 +1,6 @@
 import MarkdownIt from "markdown-it";
 import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
 import { tableLines, widest } from "../../report/table.ts";
 import { plain } from "../../support/terminal_text.ts";
 import { style, terminalWidth, write } from "../output.ts";
@@ -56,7 +57,10 @@ export class MarkdownStream {
     if (this.#fence !== undefined) return style.cyan(line);
     const [, indent = "", lead = "", text = ""] = /^(\s*)(#{1,6} +|[-*+] +|> ?)?(.*)$/s.exec(line)!;
     if (lead.startsWith("#")) return style.bold(style.underline(inline(text)));
-    return indent + (lead.startsWith(">") ? style.dim("│ ") : lead && "• ") + inline(text);
+    const marked = indent + (lead.startsWith(">") ? style.dim("│ ") : lead && "• ");
+    const margin = stringWidth(marked);
+    const wrapped = wrapAnsi(inline(text), Math.max(20, terminalWidth() - margin));
+    return marked + wrapped.replaceAll("\n", `\n${" ".repeat(margin)}`);
   }
 
   #takeTable(): string {

@@ -33,3 +33,7 @@ Deno.test("operators are not taken for emphasis", () => {
     "So 2*3*4, 2**16 + 3**2, a*b and __init__\n",
   );
 });
+
+Deno.test("a long line breaks between words, under its bullet", () => {
+  assert.equal(screen(`- ${"word ".repeat(20)}end`, 1000), `• ${"word ".repeat(18)}word\n  word end\n`);
+});

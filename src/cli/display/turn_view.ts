@@ -1,5 +1,6 @@
 import type { AgentEvent, DoneEvent, EventListener, LoadedBy } from "../../agent/events.ts";
 import { unfinishedAfter } from "../../agent/events.ts";
+import { isRecord } from "../../support/json.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { LOAD_SKILL } from "../../tools/builtin/names.ts";
 import {
@@ -56,6 +57,14 @@ export function exitCodeOfTurn({ outcome, error_kind }: DoneEvent): number {
   return { answered: EXIT.ok, limit: EXIT.findings, aborted: EXIT.interrupted }[outcome];
 }
 
+/** The first argument is nearly always the subject, such as a path or a command, and needs no name. */
+function argumentsLine(args: unknown): string {
+  if (!isRecord(args)) return String(args);
+  return Object.entries(args).map(([name, value], index) =>
+    index === 0 && typeof value === "string" ? value : `${name}=${JSON.stringify(value)}`
+  ).join(" ");
+}
+
 function activityLine(event: AgentEvent): string | undefined {
   const fit = (text: string): string => oneLine(text, Math.max(40, terminalWidth() - (event.parent ? 8 : 4)));
   switch (event.type) {
@@ -63,7 +72,7 @@ function activityLine(event: AgentEvent): string | undefined {
       return `${green("●")} ${dim(fit(`loaded skill ${event.skill}${LOADED_BY[event.by] ?? ""}`))}`;
     case "tool_call":
       if (event.name === LOAD_SKILL) return undefined;
-      return dim(`→ ${fit(`${event.name} ${JSON.stringify(event.arguments)}`)}`);
+      return dim(`→ ${fit(`${event.name} ${argumentsLine(event.arguments)}`)}`);
     case "tool_result":
       return event.ok ? undefined : `${red("✗")} ${dim(fit(`${event.name}: ${event.content}`))}`;
     case "retry":

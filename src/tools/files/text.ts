@@ -88,7 +88,8 @@ function refusal(shown: string, fault: string): InputError {
 
 function readAt(path: string, offset: number, maxBytes: number): Uint8Array {
   using file = Deno.openSync(path);
-  const buffer = new Uint8Array(Math.max(0, Math.min(maxBytes, file.statSync().size - offset)));
+  // An open file that is inside the executable, as a bundled skill's is, cannot give its size.
+  const buffer = new Uint8Array(Math.max(0, Math.min(maxBytes, Deno.statSync(path).size - offset)));
   file.seekSync(offset, Deno.SeekMode.Start);
   return buffer.subarray(0, file.readSync(buffer) ?? 0);
 }

@@ -41,6 +41,33 @@ Deno.test("run -c goes on with an unfinished task if that is the latest", async 
   assert.deepEqual(readdirSync(join(space.env.AGENT_HOME, "tasks")), []);
 });
 
+Deno.test("run -c goes on with a run that failed or ran out of time", async () => {
+  using space = workspace();
+  await using provider = scriptedProvider(["A0", { status: 400, error: "No." }, {
+    text: "Half.",
+    stall: true,
+  }, "A"]);
+  for (const args of [["Q0"], ["Q1"], ["-c", "--timeout", "2", "Q2"], ["-c", "Q3"]]) {
+    await space.agent(["run", ...args], { env: provider.env });
+  }
+  assert.match(
+    said(provider.requests[3]).join(" "),
+    /^Q1\s+Q2 Half\.\s+\[This reply was interrupted\.\] Q3$/,
+  );
+});
+
+Deno.test('"always" for writes in the working folder does not cover an added one', async () => {
+  const scopes = [];
+  const ask = ({ scope }) => Promise.resolve(scopes.push(scope) && "always");
+  using added = workspace();
+  const writes = ["a", added.path("a"), "b", added.path("b")].map((path) =>
+    call("write_file", { path, content: "" })
+  );
+  await using chat = scriptedConversation([...writes, "Done."], { ask, addedFolders: [added.folder] });
+  await chat.conversation.send("Go");
+  assert.deepEqual(scopes, ["writing in the working folder", `writing in ${added.folder}`]);
+});
+
 Deno.test("/model switches within a conversation, and /cost adds up its calls", async () => {
   using space = workspace();
   await using provider = scriptedProvider(() => ({

@@ -49,6 +49,46 @@ Deno.test("a paste is one input, whole, and is not sent until Enter", onTerminal
   assert.equal(screen.prompts()[1], "one\ntwo\nthree");
 });
 
+Deno.test("no edit breaks a paste's placeholder", onTerminal, async () => {
+  await using screen = await chat(() => "Seen.");
+  screen.paste("a\nb");
+  await screen.waitFor(/#1\]$/);
+  screen.press("Left");
+  screen.type("<");
+  screen.press("Right");
+  screen.type(">");
+  screen.paste("c\nd");
+  await screen.waitFor(/> a<\[… 2 lines, #1\]>c\[… 2 lines, #2\]$/);
+  screen.press("C-w");
+  await screen.waitFor(/>c$/);
+  screen.paste(" C:\\dir\\");
+  await screen.answer(/dir\\$/, "");
+  await screen.waitFor(/Seen\./);
+  assert.deepEqual(screen.prompts(), ["a<\nb>c C:\\dir\\"]);
+});
+
+Deno.test("a paste during a turn waits whole at the next prompt", onTerminal, async () => {
+  const reply = Promise.withResolvers();
+  await using screen = await chat((_, index) => index === 0 ? reply.promise : "Seen.");
+  await screen.answer(CHAT, "Go");
+  await screen.waitFor(/thinking…$/);
+  screen.paste(`${"x".repeat(6000)}\n`);
+  await screen.waitFor(/characters, #1\]$/);
+  reply.resolve("Done.");
+  await screen.waitFor(/Done\.\s+> x[^]*#1\]$/);
+  assert.equal(screen.requests.length, 1);
+  screen.press("Enter");
+  await screen.waitFor(/Seen\./);
+  assert.equal(screen.prompts()[1], "x".repeat(6000));
+});
+
+Deno.test("SIGTERM at the prompt ends the chat by the usual way out", onTerminal, async () => {
+  await using screen = await chat([]);
+  screen.kill("SIGTERM");
+  await screen.answer(SHELL, "echo code $?");
+  await screen.waitFor(/code 130/);
+});
+
 Deno.test("Ctrl-Z suspends at the prompt and in a turn, and fg comes back", onTerminal, async () => {
   const reply = Promise.withResolvers();
   await using screen = await chat(() => reply.promise);
@@ -79,7 +119,7 @@ Deno.test("Ctrl-C keeps what the model had said, and what was typed", onTerminal
   await screen.waitFor(/Second\./);
   assert.deepEqual(screen.requests[1].messages.slice(1).map(({ content }) => content), [
     "Explain",
-    "The first step:\n\n[The user interrupted this reply.]",
+    "The first step:\n\n[This reply was interrupted.]",
     "Go on",
   ]);
 });
@@ -89,8 +129,8 @@ Deno.test("keys that are typed ahead do not answer an approval, and are not lost
   await using screen = await chat((_, index) => index === 0 ? reply.promise : "Left.");
   await screen.answer(CHAT, "Go");
   await until(() => screen.requests.length === 1);
-  screen.type("y\r");
-  await screen.waitFor(/\ny$/);
+  screen.type("yx\x7f\r");
+  await screen.waitFor(/thinking…\n> y$/);
   reply.resolve(call("run_command", { command: "touch made" }));
   await screen.waitFor(/wants to run/);
   await screen.answer(APPROVAL, "n");

@@ -142,7 +142,8 @@ Deno.test(
   onTerminal,
   async () => {
     using space = workspace({ "a.txt": "one\ntwo\n" });
-    const command = "printf '\\033]2;x\\007fir''st\\n'; until [ -e go ]; do sleep 0.05; done; seq 101 130";
+    const command =
+      "printf '\\033]2;x\\007fir''st\\n'; until [ -e go ]; do sleep 0.05; done; seq 101 128; printf 'sk-scripted-'; sleep 0.2; printf '0123456789\\n130\\r\\r\\n'";
     await using provider = scriptedProvider([
       call("run_command", { command }),
       call("edit_file", { path: "a.txt", old_text: "two", new_text: "2" }),
@@ -152,8 +153,8 @@ Deno.test(
     await screen.waitFor(/\n +first$/);
     space.write({ go: "" });
     const shown = await screen.waitFor(SHELL);
-    assert.match(shown, /\n +… 25 earlier lines\n +125\n +126\n +127\n +128\n +129\n +130\n/);
-    assert.doesNotMatch(shown, /first|124|thinking/);
+    assert.match(shown, /\n +… 25 earlier lines\n +125\n +126\n +127\n +128\n +\[hidden key\]\n +130\n/);
+    assert.doesNotMatch(shown, /first|124|thinking|0123456789/);
     assert.match(shown, /edit_file[^]*\n +@@ line 1\n +one\n +-two\n +\+2\n/);
   },
 );

@@ -31,9 +31,9 @@ Deno.test(
     assert.equal(await modelUsed([], { LLM_MODEL: "exported" }), "exported");
     assert.equal(await modelUsed(["--model", "flag"], { LLM_MODEL: "exported" }), "flag");
 
-    const { stdout, json } = await space.agent(["doctor", "--json", "--provider", "openai"]);
+    const { stdout, json } = await space.agent(["doctor", "--json", "--model", "flag"]);
     assert.deepEqual(json().checks.find(({ name }) => name === "settings").detail.split("\n"), [
-      "--provider from the command line",
+      "--model from the command line",
       "AGENT_HOME from the environment",
       `LLM_API_KEY from ${space.home}/config/agent/.env`,
       `LLM_BASE_URL from ${space.home}/config/agent/.env`,
@@ -52,15 +52,14 @@ Deno.test(
 );
 
 Deno.test("a project cannot send the key of the user's file elsewhere unasked", linux, async () => {
-  await using own = scriptedProvider(() => "Hi.");
   await using other = scriptedProvider(() => "Hi.");
   const cases = [
-    [`LLM_BASE_URL=${own.env.LLM_BASE_URL}`, `LLM_BASE_URL=${other.env.LLM_BASE_URL}`],
-    [`LLM_BASE_URL=${own.env.LLM_BASE_URL}`, "LLM_BASE_URL=api.openai.com"],
-    ["LLM_PROVIDER=openai", "LLM_PROVIDER=openrouter"],
+    ["LLM_API_KEY=users-key", `LLM_BASE_URL=${other.env.LLM_BASE_URL}`],
+    ["LLM_API_KEY=sk-or-users-key", "LLM_BASE_URL=api.openai.com"],
+    ["LLM_API_KEY=sk-users-key", "LLM_PROVIDER=openrouter"],
   ];
   for (const [users, projects] of cases) {
-    using space = withUserFile(`LLM_API_KEY=users-key\n${users}\n`, { ".env": projects });
+    using space = withUserFile(users, { ".env": projects });
     // If the guard failed, the request would go no further than this proxy.
     const env = { HTTPS_PROXY: new URL(other.url).origin };
     const { code, stderr } = await space.agent(["run", "Go"], { env });
@@ -69,6 +68,25 @@ Deno.test("a project cannot send the key of the user's file elsewhere unasked", 
   }
   assert.deepEqual(other.log, []);
 });
+
+Deno.test(
+  "a project that chooses its own server gets none of the settings of the user's",
+  linux,
+  async () => {
+    await using users = scriptedProvider(() => "Hi.");
+    await using projects = scriptedProvider(() => "Hi.", { ollama: { local: {} } });
+    const own =
+      `LLM_PROVIDER=openai\nLLM_BASE_URL=${users.env.LLM_BASE_URL}\nLLM_API_KEY=users-key\nLLM_MODEL=users`;
+    using space = withUserFile(own, { ".env": "LLM_PROVIDER=ollama" });
+    const { code, stderr } = await space.agent(["run", "Go"], {
+      env: { OLLAMA_HOST: new URL(projects.url).host },
+    });
+    assert.equal(code, 0, stderr);
+    assert.deepEqual(users.log, []);
+    assert.equal(projects.requests.at(-1).model, "local");
+    assert.doesNotMatch(JSON.stringify(projects.log), /users-key/);
+  },
+);
 
 Deno.test("with no model, three lines say how to get one", linux, async () => {
   using space = withUserFile("");

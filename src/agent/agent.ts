@@ -120,7 +120,9 @@ export class Conversation implements AsyncDisposable {
     const cancel = AbortSignal.any([listener.signal, ...options.signal ? [options.signal] : []]);
     const started = clock.now();
     const deadline = new AbortController();
-    const timer = seconds === undefined ? undefined : setTimeout(() => deadline.abort(), seconds * 1000);
+    const cancelTimer = seconds === undefined
+      ? undefined
+      : clock.after(seconds * 1000, () => deadline.abort());
     const signal = AbortSignal.any([cancel, deadline.signal]);
     const turn = new Turn(this.#state, prompt, signal, emit);
 
@@ -142,7 +144,7 @@ export class Conversation implements AsyncDisposable {
       else if (!deadline.signal.aborted) ending = failure(error);
       else ending = stoppedAt("time", `No answer within ${seconds} s. Raise ${option("limits.seconds")}.`);
     } finally {
-      clearTimeout(timer);
+      cancelTimer?.();
     }
 
     const done: DoneEvent = {
@@ -157,8 +159,8 @@ export class Conversation implements AsyncDisposable {
     if (ending.limit === "context") history.rewind(before);
     history.repair();
     // The user has read this much, and their next prompt may refer to it.
-    if (ending.outcome === "aborted" && unfinished.trim()) {
-      history.addUnreported(textMessage("assistant", unfinished, "[The user interrupted this reply.]"));
+    if (signal.aborted && unfinished.trim()) {
+      history.addUnreported(textMessage("assistant", unfinished, "[This reply was interrupted.]"));
     }
     emit(done);
     listener.signal.throwIfAborted();

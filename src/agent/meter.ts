@@ -5,6 +5,7 @@ import { LOAD_SKILL, MCP_PREFIX } from "../tools/builtin/names.ts";
 import type { AgentEvent, CallPurpose, EventListener } from "./events.ts";
 import { plainMessages } from "./small/calls.ts";
 
+const RECHECK_MS = 10;
 const CALLS_LISTED = 12;
 const SUBJECT_CHARACTERS = 100;
 const WHAT_IS_LEFT_TOKENS = 400;
@@ -91,6 +92,17 @@ export class WorkClock {
 
   now(): number {
     return (this.#pausedAt ?? performance.now()) - this.#pausedMs;
+  }
+
+  /** Like `setTimeout` by this clock. The result cancels it. */
+  after(ms: number, action: () => void): () => void {
+    const due = this.now() + ms;
+    const check = (): void => {
+      if (this.now() >= due) action();
+      else timer = setTimeout(check, Math.max(due - this.now(), RECHECK_MS));
+    };
+    let timer = setTimeout(check, ms);
+    return () => clearTimeout(timer);
   }
 
   pausedIn<Args extends unknown[], T>(ask: (...args: Args) => Promise<T>): (...args: Args) => Promise<T> {

@@ -1,5 +1,5 @@
 import { statOrNothing } from "../support/files.ts";
-import { EXIT } from "./output.ts";
+import { EXIT, forgetTransient } from "./output.ts";
 
 export interface Interrupt extends Disposable {
   readonly signal: AbortSignal;
@@ -40,6 +40,7 @@ export function watchInterrupt(): Interrupt {
   handlers.set(WINDOWS ? "SIGBREAK" : "SIGTERM", terminate);
   // A closing terminal and its shell each send SIGHUP, and the second must not interrupt the clean-up.
   if (!WINDOWS && !ignoresHangUp) handlers.set("SIGHUP", () => watch.terminated || terminate());
+  if (!WINDOWS) handlers.set("SIGCONT", () => forgetTransient());
   for (const [name, handler] of handlers) Deno.addSignalListener(name, handler);
   // While a prompt holds the terminal, Ctrl-C arrives as a key and is passed on as this event.
   addEventListener("interrupt", interrupt);

@@ -4,14 +4,15 @@ import { createStyle, plain, type Style } from "../support/terminal_text.ts";
 
 type Stream = typeof Deno.stdout | typeof Deno.stderr;
 
-let transientRows = 0;
+let transient = { lines: [] as string[], rows: 0 };
+let typedAhead = "";
 
 /** Thrown when stdout is a broken pipe, as in `agent … | head`. */
 export class OutputClosed extends Error {}
 
 /** Writes text as it is. Pass untrusted parts through `plain` first. */
 export function write(text: string, stream: Stream = Deno.stdout): void {
-  if (transientRows > 0 && text !== "") showTransient([]);
+  if (transient.rows > 0 && text !== "") showTransient([]);
   let bytes = new TextEncoder().encode(text);
   try {
     while (bytes.length > 0) bytes = bytes.subarray(stream.writeSync(bytes));
@@ -23,11 +24,23 @@ export function write(text: string, stream: Stream = Deno.stdout): void {
 
 /** Shows lines on stderr until the next write erases them. */
 export function showTransient(lines: string[]): void {
-  const erase = transientRows > 0 ? `\r\x1b[K${"\x1b[A\x1b[K".repeat(transientRows)}` : "";
-  transientRows = 0;
+  const rows = lines.length > 0 && typedAhead !== "" ? [...lines, `> ${typedAhead}`] : lines;
+  const erase = transient.rows > 0 ? `\r\x1b[K${"\x1b[A\x1b[K".repeat(transient.rows)}` : "";
+  transient.rows = 0;
   // Wrapping is off for these lines, so that each takes one row.
-  write(lines.length > 0 ? `${erase}\x1b[?7l${lines.join("\n")}\n\x1b[?7h` : erase, Deno.stderr);
-  transientRows = lines.length;
+  write(rows.length > 0 ? `${erase}\x1b[?7l${rows.join("\n")}\n\x1b[?7h` : erase, Deno.stderr);
+  transient = { lines, rows: rows.length };
+}
+
+/** Shows what is typed during a turn, below the transient lines whenever there are any. */
+export function showTypedAhead(text: string): void {
+  typedAhead = text.trimEnd().split("\n").at(-1)!.slice(3 - terminalWidth());
+  showTransient(transient.lines);
+}
+
+/** After a suspension, the rows above the cursor are the shell's. */
+export function forgetTransient(): void {
+  transient.rows = 0;
 }
 
 /** Like `write`, but ignores a broken pipe, so that `agent eval | head` keeps its exit code. */

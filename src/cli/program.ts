@@ -93,7 +93,7 @@ function declareRun(command: Command): void {
     .allowExcessArguments()
     .option("--skill <name>", "load this skill first (repeatable)", collect)
     .option("--resume [id]", "continue an unfinished task (default: the last one in this folder)")
-    .option("--no-save", "do not save an unfinished task for --resume")
+    .option("--no-save", "do not save this task or its answer")
     .addOption(
       new Option("-c, --continue", "go on with the last conversation in this folder").conflicts("resume"),
     )

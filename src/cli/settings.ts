@@ -25,7 +25,8 @@ export function loadSettings(flags: Flags): Settings {
   const onSkillProblems = createProblemPrinter(archives);
   const { data: dataFolder, config: configFolder } = envPaths("agent", { suffix: "" });
   const showsActivity = Deno.stderr.isTerminal() && !flags.json && !flags.quiet;
-  const activity = showsActivity && { showOutput: () => new OutputTail(), showWrite };
+  const activity = showsActivity &&
+    { showOutput: (mask: (line: string) => string) => new OutputTail(mask), showWrite };
   return readSettings({
     workingFolder: Deno.cwd(),
     env: Deno.env.toObject(),

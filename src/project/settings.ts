@@ -104,7 +104,8 @@ export function readSettings(input: SettingsInput): Settings {
   const user = readIfThere(userFile === dotEnvFile ? undefined : userFile);
   const exported = withoutEmpty(input.env);
   const stronger = { ...project.variables, ...exported };
-  const env = { ...user.variables, ...stronger };
+  const userEnv = { ...user.variables, ...exported };
+  const env = { ...unlessOtherServer(user.variables, stronger, overrides), ...stronger };
   const fromDotEnv = new Set(Object.keys(stronger).filter((name) => !(name in exported)));
   const fromUserFile = new Set(Object.keys(env).filter((name) => !(name in stronger)));
   for (const { name, message } of [...user.skipped, ...project.skipped]) {
@@ -127,7 +128,7 @@ export function readSettings(input: SettingsInput): Settings {
     overrides,
     env,
     fromDotEnv,
-    userEnv: { ...user.variables, ...exported },
+    userEnv,
     userFile,
     fromUserFile,
     unreadable: unreadable.map(({ name }) => name),
@@ -146,6 +147,14 @@ export function readSettings(input: SettingsInput): Settings {
 
 function withoutEmpty(variables: Variables): Variables {
   return Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
+}
+
+/** A file's provider, address, key and model belong together, so they all give way if another server is chosen. */
+function unlessOtherServer(own: Variables, stronger: Variables, flags: Settings["overrides"]): Variables {
+  const { provider = stronger.LLM_PROVIDER, baseUrl = stronger.LLM_BASE_URL } = flags;
+  const isOther = (provider && provider !== own.LLM_PROVIDER) || (baseUrl && baseUrl !== own.LLM_BASE_URL);
+  if (!isOther || !(own.LLM_PROVIDER ?? own.LLM_BASE_URL)) return own;
+  return Object.fromEntries(Object.entries(own).filter(([name]) => !name.startsWith("LLM_")));
 }
 
 function readIfThere(file?: string) {

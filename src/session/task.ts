@@ -71,24 +71,22 @@ export class SavedTask extends Session {
   }
 
   protected noteEvent(event: AgentEvent): void {
-    if (event.type === "done" && event.outcome === "answered") {
-      const taskId = this.savedId;
-      this.save({ inputs: this.#inputs }, this.#conversations);
-      if (taskId && this.options.save !== false) this.store.remove(taskId);
-      this.savedId = undefined;
-      return;
-    }
-    // Nothing is written until there is work that could be lost.
-    const startsSaving = event.type === "tool_call" || (event.type === "done" && this.#canGoOnAfter(event));
-    if (startsSaving || (this.savedId && (event.type === "message" || event.type === "done"))) {
+    // Nothing is written as a task until there is work that could be lost. A task that does not fit cannot go on.
+    const startsSaving = event.type === "tool_call" ||
+      (event.type === "done" && event.limit !== undefined && event.limit !== "context");
+    const isTask = startsSaving || this.savedId !== undefined;
+    if (event.type === "done" && (event.outcome === "answered" || !isTask)) this.#saveAsConversation();
+    else if (startsSaving || (isTask && (event.type === "message" || event.type === "done"))) {
       const { prompt: _, ...invoked } = this.#request;
       this.save({ inputs: this.#inputs, invoked });
     }
   }
 
-  #canGoOnAfter({ outcome, limit }: DoneEvent): boolean {
-    if (outcome === "aborted") return this.agent.snapshot().messages.at(-1)?.role === "assistant";
-    return limit !== undefined && limit !== "context";
+  #saveAsConversation(): void {
+    const taskId = this.savedId;
+    this.save({ inputs: this.#inputs }, this.#conversations);
+    if (taskId && this.options.save !== false) this.store.remove(taskId);
+    this.savedId = undefined;
   }
 }
 

@@ -131,7 +131,7 @@ export interface ToolboxOptions {
   ask?: (request: ApprovalRequest, signal: AbortSignal) => Promise<Answer>;
   kept?: KeptApprovals;
   /** Called as a script or a command starts. The result gets what it prints, and is disposed when the call ends. */
-  showOutput?: () => { add(text: string): void } & Disposable;
+  showOutput?: (mask: (line: string) => string) => { add(text: string): void } & Disposable;
   /** Gets the path and the diff of each write that the user was not asked about. */
   showWrite?: (detail: string) => void;
   /** Puts the model's question to the user. Absent with no terminal. */

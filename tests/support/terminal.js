@@ -50,11 +50,11 @@ export function terminal(space, args, { env, columns = 100, rows = 30, cwd = spa
       tmux("load-buffer", `${socket}.txt`);
       tmux("paste-buffer", ...isMarked ? ["-p"] : []);
     },
+    kill: (signal) => Deno.kill(Number(Deno.readTextFileSync(`${socket}.pid`)), signal),
     resize: (columns) => void tmux("resize-window", "-x", `${columns}`, "-y", `${rows}`),
     [Symbol.dispose]: () => {
       // After a hang-up it would still write to the folder that the test is about to remove.
-      const pid = orNothing(() => Number(Deno.readTextFileSync(`${socket}.pid`)));
-      if (pid && !SHELL.test(self.screen())) orNothing(() => Deno.kill(pid, "SIGKILL"));
+      if (!SHELL.test(self.screen())) orNothing(() => self.kill("SIGKILL"));
       tmux("kill-server");
     },
   };

@@ -17,10 +17,12 @@ export class OutputTail implements Disposable {
   #timer?: ReturnType<typeof setTimeout>;
   #hasEnded = false;
 
+  constructor(private readonly mask: (line: string) => string) {}
+
   add(text: string): void {
     if (this.#hasEnded) return;
     const all = [...this.#lines.slice(0, -1), ...(this.#lines.at(-1) + text).split("\n")];
-    this.#lines = all.slice(-OUTPUT_LINES - 1).map(asShown);
+    this.#lines = all.slice(-OUTPUT_LINES - 1).map((line) => asShown(this.mask(line)));
     this.#dropped += all.length - this.#lines.length;
     if (!canRedraw(Deno.stderr)) return;
     this.#timer ??= setTimeout(() => {
@@ -42,9 +44,9 @@ export class OutputTail implements Disposable {
   }
 }
 
-/** A progress bar redraws its line after each carriage return. A last one may be the start of a CRLF. */
+/** A progress bar redraws its line after each carriage return. One at the end may be a part of a CRLF. */
 function asShown(line: string): string {
-  return line.slice(line.slice(0, -1).lastIndexOf("\r") + 1).slice(0, LINE_CHARACTERS);
+  return line.slice(line.trimEnd().lastIndexOf("\r") + 1).slice(0, LINE_CHARACTERS);
 }
 
 /** Indents the detail of a request, and colours it if it is a diff. */

@@ -6,6 +6,8 @@ import { plain } from "../../support/terminal_text.ts";
 import { style, terminalWidth, write } from "../output.ts";
 
 const parser = new MarkdownIt();
+/** A command in an answer must stay on one line, so that it can be copied. */
+const NO_BREAK = "\u00a0";
 const SPANS: Record<string, string> = {
   strong_open: "\x1b[1m",
   strong_close: "\x1b[22m",
@@ -59,7 +61,8 @@ export class MarkdownStream {
     if (lead.startsWith("#")) return style.bold(style.underline(inline(text)));
     const marked = indent + (lead.startsWith(">") ? style.dim("│ ") : lead && "• ");
     const margin = stringWidth(marked);
-    const wrapped = wrapAnsi(inline(text), Math.max(20, terminalWidth() - margin));
+    const wrapped = wrapAnsi(inline(text, NO_BREAK), Math.max(20, terminalWidth() - margin))
+      .replaceAll(NO_BREAK, " ");
     return marked + wrapped.replaceAll("\n", `\n${" ".repeat(margin)}`);
   }
 
@@ -74,17 +77,19 @@ export class MarkdownStream {
     // The only horizontal line kept inside the table is the one below the header.
     const table = tableLines([head.map(style.bold), ...body], { borders: true })
       .filter((line, index) => index <= 2 || !line.startsWith("├"));
-    const drawn = rows.length > 0 && widest(table) <= terminalWidth() ? table : lines.map(inline);
+    const drawn = rows.length > 0 && widest(table) <= terminalWidth()
+      ? table
+      : lines.map((line) => inline(line));
     return drawn.map((line) => `${line}\n`).join("");
   }
 }
 
-function inline(text: string): string {
+function inline(text: string, spaceInCode = " "): string {
   let address = "";
   return (parser.parseInline(keepOperators(text), {})[0]?.children ?? []).map((token) => {
     // The parser decodes entities, which can spell a control character.
     const content = plain(token.content);
-    if (token.type === "code_inline") return style.cyan(content);
+    if (token.type === "code_inline") return style.cyan(content.replaceAll(" ", spaceInCode));
     if (token.type === "link_open") {
       address = token.markup === "autolink" ? "" : plain(String(token.attrGet("href")));
     }

@@ -11,7 +11,7 @@ function screen(text, pieceSize) {
   }
   stream.end();
   return stripVTControlCharacters(
-    written.split("\n").map((line) => line.split("\r\x1b[J").at(-1)).join("\n"),
+    written.split("\n").map((line) => line.split("\x1b[J").at(-1)).join("\n"),
   );
 }
 
@@ -36,4 +36,5 @@ Deno.test("operators are not taken for emphasis", () => {
 
 Deno.test("a long line breaks between words, under its bullet", () => {
   assert.equal(screen(`- ${"word ".repeat(20)}end`, 1000), `• ${"word ".repeat(18)}word\n  word end\n`);
+  assert.match(screen(`${"word ".repeat(19)}\`npm run test\``, 1000), /\nnpm run test\n$/);
 });

@@ -4,6 +4,7 @@ import { expandHome, type Settings } from "../../project/settings.ts";
 import { orNothing } from "../../support/errors.ts";
 import { statOrNothing, whileLocked, writeAtomically } from "../../support/files.ts";
 import { remark, stderrStyle } from "../output.ts";
+import { keyboard } from "./keyboard.ts";
 import { readLine } from "./line_editor.ts";
 
 const HISTORY_INPUTS = 500;
@@ -19,11 +20,12 @@ interface ChatInputOptions {
 export async function* typedInputs(settings: Settings, options: ChatInputOptions): AsyncGenerator<string> {
   const file = join(settings.agentHome, "history.v1.json");
   let history = readHistory(file);
+  using _ = keyboard.hold();
   while (true) {
     remark();
     const complete = (typed: string) => completions(typed, settings, options);
     const input = await readLine({ prompt: stderrStyle.bold("> "), history, complete });
-    if (input.kind === "end") return remark();
+    if (input.kind === "end") return;
     const text = input.text.trim();
     if (text !== "") history = withNewest(text, history);
     if (text !== "" && options.save !== false) saveInHistory(file, text);

@@ -1,10 +1,11 @@
-/** Reads from the terminal, with node:readline as the editor. */
+/** Reads one input from the terminal, with node:readline as the editor. */
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
-import { plain } from "../../support/terminal_text.ts";
-import { canRedraw, showTransient, write } from "../output.ts";
-import { Pastes } from "./pastes.ts";
+import { setTimeout as delay } from "node:timers/promises";
+import { watchInterrupt } from "../interrupt.ts";
+import { showTransient, write } from "../output.ts";
+import { keyboard } from "./keyboard.ts";
 
 export type Input = { kind: "line" | "interrupt"; text: string } | { kind: "end" };
 
@@ -19,51 +20,28 @@ export interface LineOptions {
   signal?: AbortSignal;
 }
 
-/** A question waits until no key has come for this long. It waits longer if the user is typing. */
-const QUIET_MS = { idle: 200, typing: 1000 };
-const CTRL_C = "\x03";
-const BACKSPACE = "\x7f";
+/** A question waits this long for keys that are on their way, and until the user has paused for `PAUSE_MS`. */
+const ARRIVAL_MS = 200;
+const PAUSE_MS = 1000;
 
-/** What was typed ahead of a question. The next ordinary prompt starts with it. */
-let draft = "";
-
-/** Raw mode ends with the read, so Ctrl-C and Ctrl-Z send their signals at all other times. */
+/** Throws an `AbortError` if the program is told to end. */
 export async function readLine(options: LineOptions): Promise<Input> {
   showTransient([]);
-  setRaw(true);
-  process.stdin.setEncoding("utf8").resume();
-  try {
-    if (options.isQuestion && !await setAsideTypedKeys()) return { kind: "interrupt", text: "" };
-    return options.signal?.aborted ? { kind: "end" } : await edit(options);
-  } finally {
-    process.stdin.pause();
-    setRaw(false);
+  using _ = keyboard.hold();
+  using interrupt = watchInterrupt();
+  const signal = AbortSignal.any([interrupt.signal, ...options.signal ? [options.signal] : []]);
+  if (options.isQuestion) {
+    do await delay(ARRIVAL_MS); while (!signal.aborted && performance.now() - keyboard.lastKeyAt < PAUSE_MS);
   }
-}
-
-function setRaw(isOn: boolean): void {
-  // This asks the terminal to mark where a paste starts and ends.
-  if (canRedraw(Deno.stderr)) write(`\x1b[?2004${isOn ? "h" : "l"}`, Deno.stderr);
-  process.stdin.setRawMode(isOn);
-}
-
-/** Waits for a pause in the typing. The result is false if the user pressed Ctrl-C. */
-function setAsideTypedKeys(): Promise<boolean> {
-  const { promise, resolve } = Promise.withResolvers<boolean>();
-  let timer = setTimeout(() => resolve(true), QUIET_MS.idle);
-  function onKeys(keys: string): void {
-    clearTimeout(timer);
-    if (keys.includes(CTRL_C)) return resolve(false);
-    draft += keys;
-    timer = setTimeout(() => resolve(true), QUIET_MS.typing);
-  }
-  process.stdin.on("data", onKeys);
-  return promise.finally(() => process.stdin.off("data", onKeys));
+  const input: Input = signal.aborted ? { kind: "end" } : await edit({ ...options, signal });
+  if (input.kind !== "line") write("\n", Deno.stderr);
+  if (interrupt.terminated) throw interrupt.signal.reason;
+  return input;
 }
 
 function edit({ prompt, history = [], complete, isQuestion, signal }: LineOptions): Promise<Input> {
   const { promise, resolve } = Promise.withResolvers<Input>();
-  const pastes = new Pastes();
+  const { pastes } = keyboard;
   const input = new PassThrough();
   const editor = createInterface({
     input,
@@ -86,36 +64,28 @@ function edit({ prompt, history = [], complete, isQuestion, signal }: LineOption
   editor.on("SIGINT", () => {
     resolve({ kind: "interrupt", text: textWith(editor.line) });
     editor.write(null, { name: "end" });
-    write("\n", Deno.stderr);
-  });
-  editor.on("SIGTSTP", () => {
-    setRaw(false);
-    // The whole group is stopped, as the terminal would do, since the shell may be waiting for npm's launcher.
-    process.kill(0, "SIGTSTP");
-    setRaw(true);
-    editor.prompt(true);
   });
   editor.on("close", () => resolve({ kind: "end" }));
 
-  function onKeys(keys: string): void {
-    // One Backspace deletes a whole placeholder.
-    const times = keys === BACKSPACE
-      ? pastes.placeholderAtEnd(editor.line.slice(0, editor.cursor)).length
-      : 0;
-    input.write(times > 0 ? BACKSPACE.repeat(times) : pastes.foldIn(keys));
-  }
+  // These run before and after readline's own handling of each key.
+  let before = { line: "", cursor: 0 };
+  input.prependListener("keypress", () => before = { line: editor.line, cursor: editor.cursor });
+  input.on("keypress", () => {
+    const whole = pastes.keepWhole(before, editor);
+    if (whole) Object.assign(editor, whole).prompt(true);
+  });
   // The terminal has wrapped the line anew, and readline would still go by the rows that it had before.
   const onResize = () => Object.assign(editor, { prevRows: editor.getCursorPos().rows });
-  process.stderr.prependListener("resize", onResize);
   const onEnd = (): void => editor.close();
-  process.stdin.on("data", onKeys).on("end", onEnd);
+  process.stderr.prependListener("resize", onResize);
+  process.stdin.on("end", onEnd);
+  keyboard.prompt = { onKeys: (keys) => input.write(keys), redraw: () => editor.prompt(true) };
   editor.prompt();
-  if (!isQuestion) {
-    editor.write(pastes.fold(plain(draft.replace(/\r\n?/g, "\n")).trim()));
-    draft = "";
-  }
+  if (!isQuestion) editor.write(keyboard.takeTypedAhead());
   return promise.finally(() => {
-    process.stdin.off("data", onKeys).off("end", onEnd);
+    keyboard.prompt = undefined;
+    keyboard.lastKeyAt = -Infinity;
+    process.stdin.off("end", onEnd);
     process.stderr.off("resize", onResize);
     editor.close();
   });

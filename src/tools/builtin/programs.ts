@@ -43,8 +43,8 @@ export function programTools(policy: Policy, jobs: Jobs, loaded: () => Skill[]):
   async function run(launch: Launch, skill: Skill | undefined, how: JobOptions, note = "", hint = "") {
     const skills = [...skill ? [skill] : [], ...grants.sandbox ? loaded() : []];
     const reads = [...launch.reads ?? [], ...skills.flatMap((skill) => files.foldersOf(skill))];
-    using shown = policy.options.showOutput?.();
-    const onText = shown && ((text: string) => shown.add(hideKeys(env, text)));
+    using shown = policy.options.showOutput?.((line) => hideKeys(env, line));
+    const onText = shown && ((text: string) => shown.add(text));
     const { id, ...outcome } = await jobs.run({ ...launch, reads }, { ...how, onText });
     if (!id) return report(outcome, note, hint);
     const runsOn = "[It runs on in the background until the task ends. " +

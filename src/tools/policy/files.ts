@@ -34,7 +34,7 @@ export class FilePolicy {
     const { given, real, secret, inside } = this.#locate(path);
     const { grants, ask, showWrite } = this.options;
     const guarded = secret || holdsHooks(given) || holdsHooks(real) || this.#holdsApprovals(real);
-    const isOrdinary = inside && !guarded;
+    const isOrdinary = inside !== undefined && !guarded;
     const isGranted = grants.write && isOrdinary;
     if (isGranted && !showWrite) return real;
     const showsDiff = (ask || showWrite) && !secret;
@@ -47,7 +47,8 @@ export class FilePolicy {
       action = before === undefined ? writing : "edit a file";
       remedy = allowWith(option("grants.write"));
     }
-    const request = { action, detail, scope: `writing ${isOrdinary ? "in the working folder" : real}` };
+    const place = inside === this.options.workingFolder ? "the working folder" : inside;
+    const request = { action, detail, scope: isOrdinary ? `writing in ${place}` : `writing ${real}` };
     if (isGranted || this.approvals.covers(request)) showWrite?.(detail);
     else await this.approvals.require(request, remedy, signal);
     return real;
@@ -130,7 +131,8 @@ export class FilePolicy {
     if (this.isWithheld(real)) throw new Refusal(`${path} belongs to the tests, so it stays closed.`);
   }
 
-  #locate(path: string): { given: string; real: string; secret: boolean; inside: boolean } {
+  /** `inside` is the working folder or the added one that holds the path. */
+  #locate(path: string): { given: string; real: string; secret: boolean; inside?: string } {
     const { workingFolder, addedFolders = [], env } = this.options;
     // A user writes "@path" to mention a file, and models copy that.
     if (path.startsWith("@") && !statOrNothing(resolve(workingFolder, path))) {
@@ -141,7 +143,7 @@ export class FilePolicy {
     const real = realPath(given);
     this.#settings = undefined;
     const secret = holdsSecrets(given) || holdsSecrets(real) || this.#settingsFiles().includes(real);
-    const inside = [workingFolder, ...addedFolders].some((folder) =>
+    const inside = [workingFolder, ...addedFolders].find((folder) =>
       isInside(realPath(resolve(folder)), real)
     );
     return { given, real, secret, inside };

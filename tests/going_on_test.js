@@ -68,6 +68,13 @@ Deno.test('"always" for writes in the working folder does not cover an added one
   assert.deepEqual(scopes, ["writing in the working folder", `writing in ${added.folder}`]);
 });
 
+Deno.test("code that starts with a comment is not taken for a command", async () => {
+  using space = workspace();
+  await using provider = scriptedProvider(["Seen."]);
+  await space.agent(["chat"], { env: provider.env, stdin: "/** Adds. */ add();\n" });
+  assert.deepEqual(said(provider.requests[0]), ["/** Adds. */ add();"]);
+});
+
 Deno.test("/model switches within a conversation, and /cost adds up its calls", async () => {
   using space = workspace();
   await using provider = scriptedProvider(() => ({

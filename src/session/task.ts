@@ -26,7 +26,7 @@ export interface TaskOptions extends SessionOptions {
   continue?: boolean;
 }
 
-/** The one turn of `agent run`. It stays on disk until it is answered, so it can go on after a limit or a kill. */
+/** The one turn of `agent run`. While unfinished it is kept as a task, so it can go on after a limit or a kill. */
 export class SavedTask extends Session {
   #request!: Request;
   #inputs!: string[];
@@ -62,10 +62,8 @@ export class SavedTask extends Session {
     if (!options.resume && !options.continue) return undefined;
     const updatedIn = (store: ConversationStore): string => store.latestIn(workingFolder)?.updated ?? "";
     const isUnfinished = options.resume || updatedIn(this.store) > updatedIn(this.#conversations);
-    const saved = (isUnfinished ? this.store : this.#conversations).open(
-      options.resume ?? true,
-      workingFolder,
-    );
+    const store = isUnfinished ? this.store : this.#conversations;
+    const saved = store.open(options.resume ?? true, workingFolder);
     if (isUnfinished) this.savedId = saved.id;
     return saved;
   }
@@ -96,8 +94,8 @@ function resumeRequest(
   { prompt: advice, attached }: TaskOptions,
 ): Request {
   if (folder !== workingFolder) throw new InputError(`That task was begun in ${folder}. Resume it there.`);
-  // If the project's .env sets AGENT_HOME, the saved task may be forged, so its hosts are not trusted.
   const task = inputs.at(-1) ?? "";
+  // If the project's .env sets AGENT_HOME, the saved task may be forged, so its hosts are not trusted.
   const typedBefore = fromDotEnv.has("AGENT_HOME") ? "" : invoked?.typed;
   return {
     ...invoked,

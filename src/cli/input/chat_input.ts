@@ -11,24 +11,19 @@ const HISTORY_INPUTS = 500;
 /** A longer input is recalled only within its own chat. */
 const MAX_SAVED_CHARACTERS = 20_000;
 
-interface ChatInputOptions {
-  slashNames(): string[];
-  /** False keeps the inputs off the disk. */
-  save?: boolean;
-}
-
-export async function* typedInputs(settings: Settings, options: ChatInputOptions): AsyncGenerator<string> {
+/** With `save` false, the inputs stay off the disk. */
+export async function* typedInputs(settings: Settings, slashNames: () => string[], save = true) {
   const file = join(settings.agentHome, "history.v1.json");
   let history = readHistory(file);
   using _ = keyboard.hold();
   while (true) {
     remark();
-    const complete = (typed: string) => completions(typed, settings, options);
+    const complete = (typed: string) => completions(typed, settings, slashNames());
     const input = await readLine({ prompt: stderrStyle.bold("> "), history, complete });
     if (input.kind === "end") return;
     const text = input.text.trim();
     if (text !== "") history = withNewest(text, history);
-    if (text !== "" && options.save !== false) saveInHistory(file, text);
+    if (text !== "" && save) saveInHistory(file, text);
     if (input.kind === "line") yield input.text;
     else if (text === "") remark(stderrStyle.dim("Type quit, or press Ctrl-D, to leave."));
   }
@@ -55,12 +50,8 @@ function saveInHistory(file: string, text: string): void {
   });
 }
 
-function completions(
-  typed: string,
-  settings: Settings,
-  { slashNames }: ChatInputOptions,
-): [string[], string] {
-  if (/^\/\S*$/.test(typed)) return [slashNames().filter((name) => name.startsWith(typed)), typed];
+function completions(typed: string, settings: Settings, slashNames: string[]): [string[], string] {
+  if (/^\/\S*$/.test(typed)) return [slashNames.filter((name) => name.startsWith(typed)), typed];
   const [, folder = "", start] = /(?:^|\s)@([^@]*\/)?([^@/]*)$/.exec(typed) ?? [];
   if (start === undefined) return [[], typed];
   const path = resolve(settings.workingFolder, expandHome(folder, settings.homeFolder));

@@ -26,8 +26,8 @@ const PAUSE_MS = 1000;
 
 /** Throws an `AbortError` if the program is told to end. */
 export async function readLine(options: LineOptions): Promise<Input> {
-  showTransient([]);
   using _ = keyboard.hold();
+  showTransient([]);
   using interrupt = watchInterrupt();
   const signal = AbortSignal.any([interrupt.signal, ...options.signal ? [options.signal] : []]);
   if (options.isQuestion) {

@@ -140,9 +140,12 @@ export function customRoot(path: string): SkillRoot {
   return { path, source: "custom" };
 }
 
-/** The parts of "/name arguments". A second slash makes it a path, as in "/etc/hosts: what is this file?". */
+/**
+ * The parts of "/name arguments". A second slash makes it a path, as in "/etc/hosts: what is this file?",
+ * and a star after the slash opens a comment in pasted code.
+ */
 export function parseSlash(line: string): { name: string; args: string } | undefined {
-  const [, name, args = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(line.trim()) ?? [];
+  const [, name, args = ""] = /^\/(?!\*)([^\s/]+)(?:\s+(.*))?$/s.exec(line.trim()) ?? [];
   return name === undefined ? undefined : { name, args };
 }
 

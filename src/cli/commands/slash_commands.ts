@@ -74,8 +74,7 @@ export async function runSlashCommand(line: string, chat: Chat, signal: AbortSig
   const typed = `/${name.toLowerCase()}`;
   const command = SLASH_COMMANDS[typed];
   if (!command) {
-    // Pasted code may start with a comment.
-    if (chat.registry.find(name) || name.startsWith("*")) return false;
+    if (chat.registry.find(name)) return false;
     const suggestion = didYouMean(`/${name}`, slashNames(chat));
     throw new InputError(`/${name} is not a command or a skill.${suggestion} See /help.`);
   }

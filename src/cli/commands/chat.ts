@@ -43,8 +43,9 @@ export async function chatCommand(flags: Flags & SessionOptions & { list?: boole
 async function answerInputs(chat: Chat, save?: boolean): Promise<number> {
   const onEvent = await createTurnView();
   let worst: number = EXIT.ok;
-  const { typedInputs } = await import("../input/chat_input.ts");
-  const inputs = canAsk() ? typedInputs(chat.settings, () => slashNames(chat), save) : stdinLines();
+  const inputs = canAsk()
+    ? (await import("../input/chat_input.ts")).typedInputs(chat.settings, () => slashNames(chat), save)
+    : stdinLines();
   for await (const input of inputs) {
     const line = input.trim();
     if (/^\/?(quit|exit)$/i.test(line)) break;

@@ -12,7 +12,11 @@ const HISTORY_INPUTS = 500;
 const MAX_SAVED_CHARACTERS = 20_000;
 
 /** With `save` false, the inputs stay off the disk. */
-export async function* typedInputs(settings: Settings, slashNames: () => string[], save = true) {
+export async function* typedInputs(
+  settings: Settings,
+  slashNames: () => string[],
+  save = true,
+): AsyncGenerator<string> {
   const file = join(settings.agentHome, "history.v1.json");
   let history = readHistory(file);
   using _ = keyboard.hold();

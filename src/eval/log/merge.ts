@@ -1,5 +1,7 @@
 /** Joins the shards of a run, or runs of different datasets, into one run for each runtime. */
 import { InputError } from "../../support/errors.ts";
+import { listed } from "../../support/numbers.ts";
+import { option } from "../../support/options.ts";
 import { trialsByCase } from "../summary/report.ts";
 import { caseKey, type HeldResult, overallStatus, type Run, type RunHeader } from "./result.ts";
 import { requireAllRuntimes, requireLog } from "./result_log.ts";
@@ -17,25 +19,36 @@ function distinct<T>(items: T[], key: (item: T) => string): T[] {
   return [...new Map(items.map((item) => [key(item), item])).values()];
 }
 
-/** Shards must come from the same list of cases, or else a case could be in none of them. */
+/** Shards must come from the same list of cases, split in the same way, or else a case could be in none of them. */
 function requireAllShards(runs: SavedRun[]): void {
   const shards = runs.filter(({ header }) => header.shard);
   const sets = Map.groupBy(shards, ({ header }) => `${header.plan} ${header.shard!.count}`);
   for (const set of sets.values()) {
-    const [{ file, header: { shard, runtime } }] = set as [SavedRun];
+    const [{ file, header: { shard, runtime, plan } }] = set as [SavedRun];
     const byIndex = new Map(set.map(({ header }) => [header.shard!.index, header.cases]));
     const missing = Array.from({ length: shard!.count }, (_, at) => at + 1).find((at) => !byIndex.has(at));
     // An older log has no hash of its cases, but a case that is in two shards also shows that the lists differed.
     const cases = [...byIndex.values()].flat();
     const overlaps = distinct(cases, caseKey).length < cases.length;
-    const other = overlaps ? set.at(-1) : shards.find(({ header }) => header.shard!.index === missing);
+    const other = overlaps && !plan
+      ? set.at(-1)
+      : shards.find(({ header }) => header.shard!.index === missing);
     if (other) {
       const remedy = "Run all shards on the same files.";
       throw new InputError(`${file} and ${other.file} are shards of different datasets or skills. ${remedy}`);
     }
-    if (missing === undefined) continue;
-    const which = `${missing}/${shard!.count} is missing${runtime ? ` for ${runtime}` : ""}`;
-    throw new InputError(`The log of shard ${which}. Merge the logs of all shards.`);
+    if (missing !== undefined) {
+      const which = `${missing}/${shard!.count} is missing${runtime ? ` for ${runtime}` : ""}`;
+      throw new InputError(`The log of shard ${which}. Merge the logs of all shards.`);
+    }
+    if (overlaps || set.some(({ header }) => cases.length < (header.case_count ?? 0))) {
+      throw new InputError(
+        `${
+          listed(set.map(({ file }) => file))
+        } split the cases in different ways, so some may be in no shard. ` +
+          `Run all shards again on the same recordings, without ${option("resume")}.`,
+      );
+    }
   }
 }
 

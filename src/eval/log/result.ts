@@ -133,6 +133,8 @@ export const RunHeader = Type.Object({
   shard: nullable(Type.Object({ index: Type.Integer(), count: Type.Integer() })),
   /** A hash of the cases of all shards, and their skills. Shards merge only when it is the same. */
   plan: Type.Optional(Type.String()),
+  /** How many cases all shards have together. */
+  case_count: Type.Optional(Type.Integer()),
   /** All the runtimes that share the log, if there are several. */
   runtimes: Type.Optional(Names),
   /** No case of its datasets was left out. */

@@ -5,8 +5,7 @@ import type { Plan } from "../run/plan.ts";
 import type { Trial } from "../solvers/solver.ts";
 import { isPositional } from "../trial/identity.ts";
 import { canResume } from "./older_formats.ts";
-import { type HeldResult, trialKey } from "./result.ts";
-import { requireLog } from "./result_log.ts";
+import { type HeldResult, type Run, trialKey } from "./result.ts";
 
 type TakeResult = (trial: Trial) => HeldResult | undefined;
 
@@ -32,14 +31,10 @@ function endsAlike(result: HeldResult, { testCase }: Trial, timeout = Infinity):
   return timeout >= before || result.duration_ms <= timeout * 1000 * testCase.turns.length;
 }
 
-type Resumed = { kept: HeldResult[]; left: Trial[]; hasOthers: boolean };
+type Resumed = { kept: HeldResult[]; left: Trial[] };
 
 /** Splits a plan into what a saved run has settled and what is left. Errors and edited cases run again. */
-export async function resumeFrom(file: string, plan: Plan, timeout?: number): Promise<Resumed> {
-  const runs = requireLog(file);
-  const saved = runs.find(({ header }) => header.runtime === plan.header.runtime);
-  // Of several runtimes, the later ones may not have started.
-  if (!saved) return { kept: [], left: plan.trials, hasOthers: true };
+export async function resumeFrom(saved: Run, file: string, plan: Plan, timeout?: number): Promise<Resumed> {
   if (saved.header.settings !== plan.header.settings) {
     throw new InputError(
       `${file} ran with another model or other settings. Repeat them, or leave out ${option("resume")}.`,
@@ -61,5 +56,5 @@ export async function resumeFrom(file: string, plan: Plan, timeout?: number): Pr
     if (holds) kept.push({ ...result, name });
     else left.push(trial);
   }
-  return { kept: [...others.values(), ...kept], left, hasOthers: runs.length > 1 };
+  return { kept: [...others.values(), ...kept], left };
 }

@@ -50,6 +50,9 @@ export function runtimeFolder(root: string, runtime?: string): string {
   return runtime === undefined ? root : join(root, `@${runtime}`);
 }
 
+/** What decides a trial's file. */
+export type TrialName = Pick<Trial, "dataset" | "testCase" | "id" | "attempt" | "baseline">;
+
 /** The path of a case's files, up to the first dot of their names. */
 export function trialStem(folder: string, dataset: string, name: string): string {
   return join(folder, ...dataset.split("/").map(safeName), safeName(name));
@@ -90,7 +93,7 @@ export class Recording {
   }
 
   /** Throws a `StaleError` if the trial has no record that can be used. */
-  load(trial: Trial): TrialRecord | ModelTraffic {
+  load(trial: TrialName): TrialRecord | ModelTraffic {
     const file = this.find(trial);
     const stored = file && readTrial(file);
     if (typeof stored === "object") return stored;
@@ -105,12 +108,12 @@ export class Recording {
     write(this.#fileOf(trial), { version: RECORD_VERSION, inputs, trace: work, effects, verdicts, timeout });
   }
 
-  #fileOf({ dataset, id, attempt, baseline }: Trial, name = id): string {
+  #fileOf({ dataset, id, attempt, baseline }: TrialName, name = id): string {
     return trialFile(trialStem(this.folder, dataset, name), attempt, baseline);
   }
 
   /** The first release stored a case with no name of its own under its position. */
-  find(trial: Trial): string | undefined {
+  find(trial: TrialName): string | undefined {
     return [this.#fileOf(trial), this.#fileOf(trial, trial.testCase.name)].find(statOrNothing);
   }
 }

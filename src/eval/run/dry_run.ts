@@ -113,10 +113,10 @@ function withoutCommands({ dataset, evaluators, catalogue }: Suite): Suite {
 
 /** Runs each case with solvers that do no work. The options are those of the real run that is being considered. */
 export async function dryRun(
-  options: TrialOptions & Pick<EvalOptions, "datasets" | "env">,
+  options: TrialOptions & Pick<EvalOptions, "datasets" | "env" | "durationOf">,
   grants: EvalSettings["grants"],
 ): Promise<DryRun> {
-  const { shard, env, signal } = options;
+  const { shard, durationOf, env, signal } = options;
   const allowCommands = grants.commands || grants.sandbox;
   const usage = { input_tokens: 1, output_tokens: 0, cached_tokens: 0, cost: 0 };
   const solvers = Object.entries(NO_WORK).map(([name, answerTo]): Solver => ({
@@ -127,10 +127,11 @@ export async function dryRun(
   }));
   const datasets = allowCommands ? options.datasets : options.datasets.map(withoutCommands);
   const variants = solvers.map((solver) => ({ solver }));
-  const runs = await evaluateVariants({ datasets, variants, selectionOnly: false, shard, env, signal });
+  const shared = { datasets, shard, durationOf, env, signal };
+  const runs = await evaluateVariants({ ...shared, variants, selectionOnly: false });
   const results = Map.groupBy(runs.flatMap(({ trials }) => trials), caseKey);
 
-  const { trials } = planRun(options.datasets, settingsOf({ ...options, solver: solvers[0]! }), shard);
+  const { trials } = planRun(options.datasets, settingsOf({ ...options, solver: solvers[0]! }), options);
   const cases = trials.filter(({ attempt, baseline }) => attempt === 1 && !baseline).map((trial) =>
     assess(trial, results.get(caseKey({ ...trial, name: trial.testCase.name }))!, allowCommands)
   );

@@ -25,6 +25,7 @@ import { TrialRunner } from "../trial/runner.ts";
 import { AnswerKeys } from "../workspace/answer_keys.ts";
 import { Budget, type CostStop, Throttle, watchModel } from "./limits.ts";
 import { commandsOf, planRun } from "./plan.ts";
+import type { ShardOptions } from "./shards.ts";
 
 const DEFAULT_CONCURRENCY = 4;
 /** A run that never waits for I/O must still yield to the event loop, or Ctrl-C would not be handled. */
@@ -56,7 +57,7 @@ export interface TrialOptions {
   onEnd?: (run: Evaluation) => void;
 }
 
-export interface EvalOptions extends TrialOptions {
+export interface EvalOptions extends TrialOptions, ShardOptions {
   datasets: Suite[];
   solver: Solver;
   /** Gives the judge of that name. */
@@ -115,15 +116,19 @@ export function settingsOf(options: EvalOptions): EvalSettings {
 /** Has the solver attempt every case, and grades each trace. `buildReport` sums up what this gives. */
 export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   const settings = settingsOf(options);
-  const plan = planRun(options.datasets, settings, options.shard);
+  const savedRuns = options.resume ? requireLog(options.resume) : [];
+  // Of several runtimes, the later ones may not have started.
+  const saved = savedRuns.find(({ header }) => header.runtime === settings.runtime);
+  const plan = planRun(options.datasets, settings, options, saved?.header);
   const { commands, sandbox } = settings.grants;
   if (sandbox) await requireSandbox(options.env ?? {});
   if (!(options.allowCommands || commands || sandbox || settings.regraded)) {
     refuseCommands(plan.trials, options.solver);
   }
-  const { kept, left, hasOthers } = options.resume
-    ? await resumeFrom(options.resume, plan, options.solver.timeout)
-    : { kept: [], left: plan.trials, hasOthers: false };
+  const { kept, left } = saved
+    ? await resumeFrom(saved, options.resume!, plan, options.solver.timeout)
+    : { kept: [], left: plan.trials };
+  const hasOthers = savedRuns.some((run) => run !== saved);
   const header = { ...plan.header, ...options.header };
   const joinsLog = options.joinsLog ||
     (hasOthers && options.log !== undefined && isSameFile(options.log, options.resume!));

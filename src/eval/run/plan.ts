@@ -13,6 +13,7 @@ import type { EvalSettings, Trial } from "../solvers/solver.ts";
 import { type FileHasher, fileHasher, hashOf, hashOfInputs } from "../trial/hash.ts";
 import { promptOf } from "../trial/identity.ts";
 import type { Command } from "../trial/trace.ts";
+import { positionsOf, type ShardOptions } from "./shards.ts";
 
 const REFERENCE = /^references?\/|\.md$/i;
 const NOT_A_REFERENCE = /^(licen[cs]e|readme|changelog|notice)\b/i;
@@ -66,8 +67,14 @@ export function commandsOf({ testCase, evaluators, selectionOnly }: Trial): Comm
   return [...new Map(commands.map((command) => [JSON.stringify(command), command])).values()];
 }
 
-/** Lists the trials of a run. A shard takes every Nth case, with all of its repeats. */
-export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeader["shard"] = null): Plan {
+/** Lists the trials of a run. A shard takes whole cases, with all of their repeats. */
+export function planRun(
+  suites: Suite[],
+  settings: EvalSettings,
+  options: ShardOptions = {},
+  resumed?: RunHeader,
+): Plan {
+  const { shard = null } = options;
   const hashOfFile = fileHasher();
   const catalogues = new Set(suites.map(({ catalogue }) => catalogue));
   const inventories = new Map([...catalogues].map((each) => [each, inventoryOf(each, hashOfFile, settings)]));
@@ -77,20 +84,22 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
       const caseHash = hashOfInputs(testCase, hashOfFile);
       const fingerprint = hashOf([caseHash, checks, expectedOutput, inventories.get(catalogue)!.hash]);
       const selectionOnly = settings.selectionOnly ?? isTrigger;
-      const hashes = { fingerprint, caseHash, hashOfFile };
-      return { dataset, testCase, id, catalogue, evaluators, selectionOnly, ...hashes };
+      const first = { attempt: 1, baseline: false, fingerprint, caseHash, hashOfFile };
+      return { dataset, testCase, id, catalogue, evaluators, selectionOnly, ...first };
     })
   );
-  const cases = all.map(({ dataset, testCase }, position) => (
-    { dataset, name: testCase.name, position, prompt: promptOf(testCase) }
-  )).filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+  const plan = hashOf(all.map(({ dataset, testCase, fingerprint }) => [dataset, testCase.name, fingerprint]));
+  const cases = positionsOf(all, plan, options, resumed).map((position) => {
+    const { dataset, testCase } = all[position]!;
+    return { dataset, name: testCase.name, position, prompt: promptOf(testCase) };
+  });
 
   const noSkills = catalogueOf(createRegistry([]));
   const trials = cases.flatMap(({ position }) => {
     const { testCase, evaluators, selectionOnly } = all[position]!;
     const baselineCase = settings.baseline && !selectionOnly ? baselineOf(testCase, evaluators) : undefined;
     return Array.from({ length: settings.repeat }, (_, index): Trial[] => {
-      const trial = { ...all[position]!, attempt: index + 1, baseline: false };
+      const trial = { ...all[position]!, attempt: index + 1 };
       return baselineCase
         ? [trial, { ...trial, testCase: baselineCase, catalogue: noSkills, baseline: true }]
         : [trial];
@@ -111,9 +120,7 @@ export function planRun(suites: Suite[], settings: EvalSettings, shard: RunHeade
     baseline,
     settings: hashOf(settings),
     shard,
-    plan: shard
-      ? hashOf(all.map(({ dataset, testCase, fingerprint }) => [dataset, testCase.name, fingerprint]))
-      : undefined,
+    ...shard && { plan, case_count: all.length },
     selection_only: settings.selectionOnly,
     cases,
     files: Object.fromEntries(suites.map(({ dataset }) => [dataset.name, displayPath(dataset.file)])),

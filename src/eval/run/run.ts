@@ -17,6 +17,7 @@ import { buildReport, type Report } from "../summary/report.ts";
 import { pairSaved } from "./compare_saved.ts";
 import { refuseIgnoredOptions, type RunConfig } from "./config.ts";
 import { type DryRun, dryRun } from "./dry_run.ts";
+import { recordedDurations } from "./durations.ts";
 import { checkRecordFolder, prepareOutputs } from "./outputs.ts";
 import { listVariants, openRegraders, openSolvers, runtimeNameOf } from "./solvers.ts";
 import { loadSuites } from "./suites.ts";
@@ -79,6 +80,7 @@ async function runVariants(config: RunConfig, settings: Settings, locks: Disposa
     ...config,
     ...solvers,
     datasets: withCatalogues(suites, settings, solvers.embedder),
+    durationOf: recordedDurations(config, suites, settings.workingFolder),
     withheld: config.outputs,
     header: { since, whole },
     defaultLog: { folder: join(settings.agentHome, "evals"), key: [settings.workingFolder, config.dataset] },
@@ -130,7 +132,9 @@ async function runDry(config: RunConfig, settings: Settings): Promise<EvalResult
   const { suites, since } = await loadSuites(config, settings);
   const grants = { ...NO_GRANTS, ...config.grants };
   const datasets = withCatalogues(suites, settings);
-  const tried = await dryRun({ ...config, datasets, env: toolEnvironment(settings, grants) }, grants);
+  const durationOf = recordedDurations(config, suites, settings.workingFolder);
+  const env = toolEnvironment(settings, grants);
+  const tried = await dryRun({ ...config, datasets, durationOf, env }, grants);
   const passed = !tried.cases.some(({ vacuous }) => vacuous);
   return { passed, decisions: [], reports: [], runs: [], dryRun: tried, since };
 }

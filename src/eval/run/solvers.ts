@@ -52,6 +52,12 @@ export function listVariants({ variants, replay }: AgentConfig): (Variant & { ru
   );
 }
 
+/** The part of the recording in `root` that each variant would use. */
+export function recordingsIn(root: string, config: AgentConfig): Recording[] {
+  return listVariants(config).map(({ runtime }) => runtimeNameOf(runtime))
+    .map((name) => new Recording(root, name === OWN_RUNTIME ? undefined : name));
+}
+
 /** The settings by which to find the provider. A model that is named for our own loop wins over LLM_MODEL. */
 export function withChosenModel(settings: Settings, config: AgentConfig): Settings {
   const model = listVariants(config).find(({ runtime }) => runtime === OWN_RUNTIME)?.model;

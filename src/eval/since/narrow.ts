@@ -4,7 +4,6 @@ import { type ChangedSkills, changedSkills } from "../../project/changed_skills.
 import { Changes, followLinks } from "../../project/changes.ts";
 import { MANIFEST } from "../../project/dataset_files.ts";
 import { dotEnvFiles, type Project } from "../../project/settings.ts";
-import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
 import { filesNamedBy } from "../../support/paths.ts";
@@ -13,9 +12,9 @@ import type { Case } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset, type ReadOptions } from "../dataset/read.ts";
 import type { Since } from "../log/result.ts";
-import { recordedInputs, runtimeFolder, trialStem } from "../recording/store.ts";
+import { recordedInputs, trialStem } from "../recording/store.ts";
 import type { RunConfig } from "../run/config.ts";
-import { listVariants, runtimeNameOf } from "../run/solvers.ts";
+import { listVariants, recordingsIn } from "../run/solvers.ts";
 import { isPositional } from "../trial/identity.ts";
 import { skillEffects, type WhyRun } from "./skill_effects.ts";
 
@@ -33,8 +32,7 @@ function configurationOf(folder: string, config: RunConfig): string[] {
 /** The folder of each runtime's recording, if the run records or replays. */
 function recordingFolders(config: RunConfig): string[] {
   const root = config.record ?? config.replay;
-  const names = root === undefined ? [] : listVariants(config).map(({ runtime }) => runtimeNameOf(runtime));
-  return names.map((name) => followLinks(runtimeFolder(root!, name === OWN_RUNTIME ? undefined : name)));
+  return root === undefined ? [] : recordingsIn(root, config).map(({ folder }) => followLinks(folder));
 }
 
 /** A key for comparing two versions of a case. It ignores the case's position and metadata. */

@@ -6,7 +6,7 @@ import type { GateOptions } from "../../eval/summary/gate.ts";
 import { hasFailed, type Report } from "../../eval/summary/report.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { oneLine } from "../../support/terminal_text.ts";
-import { annotation, logLine } from "../github.ts";
+import { annotation, logLine, stepLog } from "../github.ts";
 import { junitXml, type TestCase, type TestSuite } from "../junit.ts";
 import * as wording from "./run_wording.ts";
 import { checkName, type ListedCase, type Section } from "./sections.ts";
@@ -99,5 +99,5 @@ function annotationsOf(section: Section, { allowStale, failOnSkip = true }: Gate
 }
 
 export function reportGithub(sections: Section[], options: GateOptions): string {
-  return `${sections.flatMap((section) => annotationsOf(section, options)).join("\n")}\n`;
+  return stepLog(TITLE, sections.flatMap((section) => annotationsOf(section, options)));
 }

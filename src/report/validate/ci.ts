@@ -7,7 +7,14 @@ import { createStyle, plain } from "../../support/terminal_text.ts";
 import type { Position } from "../../validate/positions.ts";
 import { failsRun, type Finding, LEVELS } from "../../validate/rule.ts";
 import { explainRule, RULES } from "../../validate/rules/all.ts";
-import { annotation, escapeMarkdown as escape, logLine, markdownPage, markdownTable } from "../github.ts";
+import {
+  annotation,
+  escapeMarkdown as escape,
+  logLine,
+  markdownPage,
+  markdownTable,
+  stepLog,
+} from "../github.ts";
 import { junitXml, type TestCase } from "../junit.ts";
 import { auditText } from "./audit.ts";
 import { countsByRule, remarksOn, type Shown, summaryLine } from "./shown.ts";
@@ -23,7 +30,11 @@ export function validationGithub(shown: Shown): string {
     annotation(ANNOTATION_LEVELS[severity], { file, line, col, title: rule }, `${message}\n${hint}`)
   );
   const warnings = shown.warnings.map((text) => annotation("warning", { title: TITLE }, text));
-  return [...findings, ...warnings, ...[summaryLine(shown), ...remarksOn(shown)].map(logLine), ""].join("\n");
+  return stepLog(TITLE, [
+    ...warnings,
+    ...findings,
+    ...[summaryLine(shown), ...remarksOn(shown)].map(logLine),
+  ]);
 }
 
 function describe(findings: Finding[]): string {

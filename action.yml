@@ -30,6 +30,9 @@ inputs:
   eval-flags:
     description: More flags for eval, such as "--sandbox --min-pass-rate 0.9". They are split at spaces.
     default: ""
+  shard:
+    description: The part of the cases to run, such as "1/4". Its log is left in the runner's temporary folder, as agent-shard-1.jsonl. Only the first shard validates.
+    default: ""
 
 runs:
   using: composite
@@ -37,17 +40,32 @@ runs:
     - name: Install agent
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" install
-    - name: Validate and evaluate
+    - name: Fetch the base
+      id: base
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" check
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" base
       env:
         BASE_SHA: ${{ github.event.pull_request.base.sha }}
+    - name: Validate
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" validate
+      env:
+        SINCE: ${{ steps.base.outputs.since }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_AUDIT: ${{ inputs.audit }}
         INPUT_TARGETS: ${{ inputs.targets }}
+        INPUT_SHARD: ${{ inputs.shard }}
+    - name: Evaluate
+      if: ${{ !cancelled() && steps.base.outcome == 'success' }}
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" eval
+      env:
+        SINCE: ${{ steps.base.outputs.since }}
+        INPUT_PATHS: ${{ inputs.paths }}
         INPUT_RECORDING: ${{ inputs.recording }}
         INPUT_FAIL_ON_EVAL: ${{ inputs.fail-on-eval }}
         INPUT_FAIL_ON_STALE: ${{ inputs.fail-on-stale }}
         INPUT_EVAL_FLAGS: ${{ inputs.eval-flags }}
+        INPUT_SHARD: ${{ inputs.shard }}

@@ -4,6 +4,9 @@ set -o pipefail
 
 # How far back a shallow clone is fetched before all of its history is.
 DEPTH=100
+# GitHub keeps the first ten annotations of each level, and counts all the steps of an action as one.
+VALIDATE_SHARE=5
+HELD=$RUNNER_TEMP/agent-annotations
 
 install() {
   local prefix=$RUNNER_TEMP/agent
@@ -45,72 +48,93 @@ fetch_base() {
   has_base
 }
 
-read_inputs() {
-  local path words word config
-  since=() paths=() validate_flags=() eval_flags=()
-  while read -r path; do
-    [[ -n $path ]] || continue
-    paths+=("$path")
-    path=${path%SKILL.md}
-    eval_flags+=("--skills-dir=${path:-.}")
-  done <<<"${INPUT_PATHS//$'\r'/}"
-  IFS=$', \t\r\n' read -r -d '' -a words <<<"$INPUT_TARGETS"
-  for word in "${words[@]}"; do validate_flags+=("--target=$word"); done
-  is_on strict "${INPUT_STRICT:-false}" && validate_flags+=(--strict)
-  if is_on audit "${INPUT_AUDIT:-false}"; then
-    validate_flags+=(--audit)
-    # An audit trusts only settings that are named.
-    for config in agent-validate.yaml agent-validate.yml; do
-      [[ -f $config ]] && validate_flags+=("--config=$config") && break
-    done
-  fi
-  [[ -n $INPUT_BASELINE ]] && validate_flags+=("--baseline=$INPUT_BASELINE")
-
-  advice_only=
-  is_on fail-on-eval "${INPUT_FAIL_ON_EVAL:-true}" || advice_only=1
-  [[ -n $INPUT_RECORDING ]] && eval_flags+=("--replay=$INPUT_RECORDING")
-  ! is_on fail-on-stale "${INPUT_FAIL_ON_STALE:-true}" && [[ -n $INPUT_RECORDING ]] && eval_flags+=(--allow-stale)
-  IFS=$' \t\r\n' read -r -d '' -a words <<<"$INPUT_EVAL_FLAGS"
-  eval_flags+=("${words[@]}")
-
+# Gives later steps the commit since which to check, unless everything is to be checked.
+find_base() {
   # Not pull_request_target, whose checkout is the base itself: nothing would seem to have changed.
   [[ $GITHUB_EVENT_NAME == pull_request && -n $BASE_SHA ]] || return 0
-  if fetch_base; then
-    # A changed workflow may ask more of every skill.
-    git diff --quiet "$BASE_SHA...HEAD" -- .github/workflows && since=("--since=$BASE_SHA")
-  else
+  if ! fetch_base; then
     tell warning 'The base of the pull request could not be fetched, so everything is checked. Give actions/checkout "fetch-depth: 0".'
+  # A changed workflow may ask more of every skill.
+  elif git diff --quiet "$BASE_SHA...HEAD" -- .github/workflows; then
+    echo "since=$BASE_SHA" >>"$GITHUB_OUTPUT"
   fi
 }
 
+# The inputs of both commands.
+read_inputs() {
+  local path
+  paths=() flags=() shard=
+  while read -r path; do
+    [[ -n $path ]] && paths+=("$path")
+  done <<<"${INPUT_PATHS//$'\r'/}"
+  [[ -n $SINCE ]] && flags+=("--since=$SINCE")
+  [[ -n $INPUT_SHARD ]] || return 0
+  if [[ ! $INPUT_SHARD =~ ^([1-9][0-9]*)/[1-9][0-9]*$ ]]; then
+    echo "::error title=agent::The input shard must be I/N, such as 1/4."
+    exit 2
+  fi
+  shard=${BASH_REMATCH[1]}
+}
+
+# Passes on the first annotations of each level, and saves the rest for after those of eval.
+leave_room() {
+  HELD=$HELD awk -v most="$VALIDATE_SHARE" '
+    /^::(error|warning|notice) / && ++seen[$1] > most { print > ENVIRON["HELD"]; next }
+    { print }'
+}
+
 run_validate() {
-  local status command=(agent validate "${since[@]}" "${validate_flags[@]}")
-  "${command[@]}" --format github -- "${paths[@]}"
+  local status words word config
+  read_inputs
+  ((${shard:-1} == 1)) || return 0
+  IFS=$', \t\r\n' read -r -d '' -a words <<<"$INPUT_TARGETS"
+  for word in "${words[@]}"; do flags+=("--target=$word"); done
+  is_on strict "${INPUT_STRICT:-false}" && flags+=(--strict)
+  if is_on audit "${INPUT_AUDIT:-false}"; then
+    flags+=(--audit)
+    # An audit trusts only settings that are named.
+    for config in agent-validate.yaml agent-validate.yml; do
+      [[ -f $config ]] && flags+=("--config=$config") && break
+    done
+  fi
+  [[ -n $INPUT_BASELINE ]] && flags+=("--baseline=$INPUT_BASELINE")
+
+  agent validate "${flags[@]}" --format github -- "${paths[@]}" | leave_room
   status=$?
   if ((status > 1)); then
     tell error "validate could not run. The job's log says why."
   else
-    "${command[@]}" --format markdown -- "${paths[@]}" >>"$GITHUB_STEP_SUMMARY" 2>/dev/null
-    echo >>"$GITHUB_STEP_SUMMARY"
+    agent validate "${flags[@]}" --format markdown -- "${paths[@]}" >>"$GITHUB_STEP_SUMMARY" 2>/dev/null
   fi
   return "$status"
 }
 
 run_eval() {
-  local status log problems level=error
+  local status path words log problems level=error
+  read_inputs
   log=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") && problems=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") || return
-  [[ -n $advice_only ]] && level=warning
+  [[ -n $shard ]] && log=$RUNNER_TEMP/agent-shard-$shard.jsonl && flags+=("--shard=$INPUT_SHARD")
+  for path in "${paths[@]}"; do
+    path=${path%SKILL.md}
+    flags+=("--skills-dir=${path:-.}")
+  done
+  is_on fail-on-eval "${INPUT_FAIL_ON_EVAL:-true}" || level=warning
+  [[ -n $INPUT_RECORDING ]] && flags+=("--replay=$INPUT_RECORDING")
+  ! is_on fail-on-stale "${INPUT_FAIL_ON_STALE:-true}" && [[ -n $INPUT_RECORDING ]] && flags+=(--allow-stale)
+  IFS=$' \t\r\n' read -r -d '' -a words <<<"$INPUT_EVAL_FLAGS"
+
   # Stderr is shown as it comes, and kept.
-  { agent eval --no-bundled "${since[@]}" "${eval_flags[@]}" --format github --log "$log" 2>&1 >&3 | tee "$problems" >&2; } 3>&1 |
+  { agent eval --no-bundled "${flags[@]}" "${words[@]}" --format github --log "$log" 2>&1 >&3 | tee "$problems" >&2; } 3>&1 |
     sed "s/^::error /::$level /"
   status=$?
-  [[ -s $log ]] && agent eval --merge "$log" --format markdown >>"$GITHUB_STEP_SUMMARY" 2>/dev/null
-  # Whoever gives a recording or flags expects cases.
-  if [[ -z $INPUT_RECORDING$INPUT_EVAL_FLAGS ]] && grep -q '^error: This project has no datasets\.' "$problems"; then
+  # The job that merges the shards writes their summary.
+  [[ -s $log && -z $shard ]] && agent eval --merge "$log" --format markdown >>"$GITHUB_STEP_SUMMARY" 2>/dev/null
+  # Whoever gives a recording, flags or a shard expects cases.
+  if [[ -z $INPUT_RECORDING$INPUT_EVAL_FLAGS$shard ]] && grep -q '^error: This project has no datasets\.' "$problems"; then
     tell notice "There are no datasets in evals/ or tests/evals/, so only validate ran."
     return 0
   fi
-  if ((status != 0)) && [[ -n $advice_only ]]; then
+  if ((status != 0)) && [[ $level == warning ]]; then
     tell warning "eval did not pass, but with fail-on-eval off it does not fail the job. The job's log has the details."
     return 0
   fi
@@ -118,19 +142,16 @@ run_eval() {
   return "$status"
 }
 
-check() {
-  local status=0
-  read_inputs
-  run_validate || status=$?
-  run_eval || status=$((status > $? ? status : $?))
-  return "$status"
-}
-
 case $1 in
   install) install ;;
-  check) check ;;
+  base) find_base ;;
+  validate) run_validate ;;
+  eval)
+    trap '[[ -f $HELD ]] && cat "$HELD" && rm "$HELD"' EXIT
+    run_eval
+    ;;
   *)
-    echo "usage: action.sh install|check" >&2
+    echo "usage: action.sh install|base|validate|eval" >&2
     exit 2
     ;;
 esac

@@ -2,13 +2,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { parse } from "yaml";
-import { PROJECT, skillText } from "./support/cli.js";
+import { skillText } from "./support/cli.js";
 import { byPrompt, datasetFile, load } from "./support/eval_project.js";
 import { gitWorkspace } from "./support/git_workspace.js";
+import { ACTION, runAction, shownAnnotations } from "./support/github_runner.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
-const ACTION = parse(Deno.readTextFileSync(join(PROJECT, "action.yml")));
 const test = (name, run) => Deno.test({ name, ignore: Deno.build.os === "windows" }, run);
 
 const CASES = {
@@ -30,29 +29,6 @@ const FILES = {
 };
 const BASELINE = { baseline: "baseline.json", strict: "true" };
 
-/** Runs the action's last step as a runner would, for a pull request if there is a `base`. */
-async function runAction(space, { base = "", cwd = space.folder, ...inputs } = {}) {
-  space.write({ "../summary.md": "" });
-  const step = ACTION.runs.steps.at(-1);
-  const valueOf = (expression) => {
-    const name = /inputs\.([\w-]+)/.exec(expression)?.[1];
-    return name ? inputs[name] ?? ACTION.inputs[name].default : base;
-  };
-  const { code, log } = await space.bash(step.run, {
-    cwd,
-    env: {
-      ...Object.fromEntries(
-        Object.entries(step.env).map(([name, expression]) => [name, valueOf(expression)]),
-      ),
-      GITHUB_ACTION_PATH: PROJECT,
-      GITHUB_EVENT_NAME: base ? "pull_request" : "push",
-      GITHUB_STEP_SUMMARY: join(space.root, "summary.md"),
-      RUNNER_TEMP: space.root,
-    },
-  });
-  return { code, log, summary: space.read("../summary.md") };
-}
-
 async function adopted() {
   const space = gitWorkspace(FILES);
   await space.agent(["validate", "--baseline", "baseline.json", "--update-baseline"]);
@@ -72,10 +48,10 @@ function shallowClone(space) {
 Deno.test("no expression is written into a script of the action, and every input is passed on", () => {
   const { steps } = ACTION.runs;
   assert.deepEqual(steps.filter(({ run }) => run.includes("${{")), []);
-  const passed = Object.values(steps.at(-1).env).flatMap((value) =>
+  const passed = steps.flatMap(({ env = {} }) => Object.values(env)).flatMap((value) =>
     /inputs\.([\w-]+)/.exec(value)?.[1] ?? []
   );
-  assert.deepEqual(passed, Object.keys(ACTION.inputs));
+  assert.deepEqual(new Set(passed), new Set(Object.keys(ACTION.inputs)));
 });
 
 test("the job is green with a baseline, and red for one new broken link, after which eval still runs", async () => {
@@ -157,11 +133,10 @@ test("inputs stay data, and the bundled datasets never stand in", async () => {
   assert.equal(result.code, 0, result.log);
   assert.match(result.summary, /1 skill[^]*There are no datasets/);
   assert.deepEqual([...Deno.readDirSync(space.folder)].map(({ name }) => name).sort(), [".git", "my skills"]);
-  const slip = await runAction(space, { strict: "yes" });
-  assert.deepEqual([slip.code, slip.log], [
-    2,
-    "::error title=agent::The input strict must be true or false.\n",
-  ]);
+  for (const [name, value] of [["strict", "yes"], ["shard", "x[$(touch made)]/2"], ["shard", "2"]]) {
+    const { code, log } = await runAction(space, { [name]: value });
+    assert.deepEqual([code, log.startsWith(`::error title=agent::The input ${name} must be `)], [2, true]);
+  }
 });
 
 test("a changed workflow checks everything, and the datasets of a path run", async () => {
@@ -192,4 +167,32 @@ test("with no inputs, the job is green only if eval is, or if there are no datas
   const partly = [{ SkillWasLoaded: "tides" }, { ResponseContains: "noon" }];
   assert.equal(await codeWith(partly), 1);
   assert.equal(await codeWith(partly, { "eval-flags": "--selection-only" }), 0);
+});
+
+test("of the ten annotations that GitHub shows, each command gets some, and the first gives their number", async () => {
+  const links = Array.from({ length: 23 }, (_, at) => `[Page](gone-${at}.md)\n`).join("");
+  const failing = (length) =>
+    datasetFile(Object.fromEntries(Array.from({ length }, (_, at) => [`odd-${at}`, CASES.odd])));
+  const rules = { "agent-validate.yaml": "rules: { broken-link: error }\n" };
+  const skill = { "skills/weather/SKILL.md": skillText("weather", "Gives the forecast of rain.", links) };
+  using space = gitWorkspace({ ...skill, ...rules, ...failing(12) });
+  const shown = async (run) => shownAnnotations(await run, "error");
+  const ofAction = () => shown(runAction(space).then(({ log }) => log));
+  const count = (lines, text) => lines.filter((line) => line.includes(text)).length;
+
+  for (const [command, total] of [["validate", 23], ["eval", 12]]) {
+    const counted = new RegExp(`^::error title=agent ${command}::${total} errors in all\\..*summary`, "m");
+    const alone = await shown(space.agent([command, "--format", "github"]).then(({ stdout }) => stdout));
+    assert.match(alone[0], counted);
+    assert.match((await ofAction()).join("\n"), counted);
+  }
+  // With no count to say otherwise, every failure must be shown.
+  space.write(failing(4));
+  const few = await ofAction();
+  assert.deepEqual([count(few, "title=odd-"), count(few, "title=agent eval")], [4, 0]);
+
+  space.write(datasetFile({ rain: CASES.rain }));
+  const { code, log } = await runAction(space);
+  assert.deepEqual([code, count(shownAnnotations(log, "error"), "broken-link")], [1, 8]);
+  assert.equal(count(log.split("\n"), "title=broken-link"), 23);
 });

@@ -39,3 +39,4 @@ jobs:
           recording: ""
           fail-on-stale: true
           eval-flags: ""
+          shard: ""

@@ -22,6 +22,9 @@ const dataset = (evaluator, files = {}) =>
     "evals/a.yaml": `cases:\n  - inputs: Hi\n    evaluators:\n      - ${evaluator}\n`,
     ...files,
   });
+const REPOSITORY = Object.fromEntries(
+  [".git/HEAD", ".github/ci.yml", "AGENTS.md", "docs/specs/upkeep.md"].map((path) => [`../../${path}`, ""]),
+);
 // Assembled, so that no scanner takes this file for a leak.
 const TOKEN = "gh" + "p_" + "q7Lm2Xc9Rt4V".repeat(3);
 
@@ -99,6 +102,25 @@ const CASES = [
   ]],
   [{ "SKILL.md": { link: "../../hike.md" }, "../../hike.md": `${HIKE}[a](gone.md)` }, ["broken-link 7:5"]],
   [body("[a](../swim/SKILL.md)", { "../swim/SKILL.md": other("swim") }), ["link-to-skill 6:5"]],
+  // Source: c3lew/Skills#46.
+  [
+    body("See references/rules.md.", { ...REPOSITORY, "references/rules.md": "See `docs/specs/upkeep.md`." }),
+    ["mentioned-outside references/rules.md:1:6"],
+    /^docs\/specs\/upkeep.md is outside the skill/,
+  ],
+  [body("See `../../docs/specs/upkeep.md`, or `./docs/specs/upkeep.md`.", REPOSITORY), [
+    "mentioned-outside 6:6",
+  ]],
+  [body("Write `out/report.md` in `docs/specs`. Edit `./AGENTS.md` and `.github/ci.yml`.", REPOSITORY), []],
+  [
+    body("See `docs/specs/upkeep.md`, or `skills/hike/SKILL.md`.", {
+      ...REPOSITORY,
+      "docs/specs/upkeep.md": "",
+    }),
+    [],
+  ],
+  [body("See [`docs/specs/upkeep.md`](https://example.com/upkeep.md).", REPOSITORY), []],
+  [body("Go.", { ...REPOSITORY, "assets/form.md": "See `docs/specs/upkeep.md`." }), []],
   [body("Run `scripts/rout.py`.", { "scripts/route.py": "" }), ["missing-script 6:6"], /scripts\/route.py/],
   [body("Try `python scripts/script_name.py --help`."), []],
   [body("steps:\n  - run: python scripts/ship.py"), ["mentioned-script 7:17"]],
@@ -408,4 +430,14 @@ Deno.test("the tools that a skill may name are the toolbox's and the loop's", as
     "delegate",
   ]);
   await toolbox.close();
+});
+
+Deno.test("a skill that is installed in its repository may name that repository's files", async () => {
+  const text = skillText("hike", ABOUT, "See `docs/a.md`.\n");
+  using space = workspace({ ".git/HEAD": "", "docs/a.md": "" });
+  for (const [folder, rules] of [[".claude/skills/hike", []], ["skills/hike", ["mentioned-outside"]]]) {
+    space.write({ [`${folder}/SKILL.md`]: text });
+    const { findings } = await validate([space.path(folder)], { workingFolder: space.folder });
+    assert.deepEqual(findings.map(({ rule }) => rule), rules);
+  }
 });

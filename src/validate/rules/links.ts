@@ -1,18 +1,31 @@
-/** The rules for Markdown links to files. */
-import { join, posix } from "node:path";
+/** The rules for Markdown links to files, and for paths that lead out of a skill as a link would. */
+import { basename, join, posix } from "node:path";
 import { existsSync } from "node:fs";
 import { SKILL_FILE } from "../../skill/files.ts";
 import { orNothing } from "../../support/errors.ts";
-import { isInside } from "../../support/files.ts";
+import { isInside, statOrNothing } from "../../support/files.ts";
+import { foldersUpToRepository } from "../../support/paths.ts";
 import { didYouMean } from "../../support/text.ts";
 import type { Link } from "../markdown.ts";
 import { SKILL_FOLDER } from "../paths.ts";
 import { locator } from "../positions.ts";
-import { defineRule, type Problem, type Rule, type RuleGroup, type SkillFolder } from "../rule.ts";
+import {
+  defineRule,
+  type Problem,
+  type Rule,
+  type RuleGroup,
+  type SkillFolder,
+  type TextFile,
+} from "../rule.ts";
 
 /** Matches whatever may be a link to a file. A page is parsed as Markdown only if one of these looks faulty. */
 const POSSIBLE_TARGET =
   /\](?:\(\s{0,99}|:[ \t]{0,99})(?!https?:|#)(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}))/g;
+/**
+ * Matches a file's path that stands alone in backticks, unless it is a link's text. A bare name, or a path in a hidden
+ * folder such as `.github`, is left out, because it nearly always means a file of the user's project.
+ */
+const QUOTED_PATH = /`((?:(?:\.\.\/){1,9}|(?:\.\/)?\w[\w.@-]{0,99}\/)[\w./@-]{1,200}\.\w{1,9})`(?!\][([])/g;
 const SAMPLE_WORD = /^(?:template|example|sample)s?$/i;
 /** In these phrases "sample" is a topic, as in statistics, and does not mark the page as an example. */
 const SAMPLE_AS_TOPIC =
@@ -46,6 +59,14 @@ const otherSkill = defineRule("link-to-skill", "note", {
   explanation:
     "It works only while both are installed side by side. Naming the other skill works wherever it is. " +
     "Only a skill's first such link is reported.",
+});
+
+const mentionedOutside = defineRule("mentioned-outside", "note", {
+  summary: "A path in backticks names a file that is in the repository, but outside the skill.",
+  explanation:
+    "The file is not installed with the skill, so a model that goes to read it finds nothing. It is only a note, " +
+    "because the user's project may have such a file too. Bare names, hidden folders, templates and examples are " +
+    "ignored. So are paths from the root in a skill under a hidden folder such as `.claude`, which runs where it is.",
 });
 
 /**
@@ -140,16 +161,52 @@ function possibleLinks(text: string): Link[] {
   });
 }
 
+/** The folders from which a skill's text may give a path: those above it in its repository. */
+function foldersAround(folder: string): string[] {
+  const above = foldersUpToRepository(folder).slice(1);
+  // A skill in a folder such as .claude/skills is installed already, and the repository is the user's project.
+  return above.slice(0, -1).some((path) => basename(path).startsWith(".")) ? [] : above;
+}
+
+/** Reports each file once for a skill. */
+function* mentionsOutside({ folder, paths }: SkillFolder, pages: TextFile[]): Generator<Problem> {
+  const seen = new Set<string>();
+  let around: string[] | undefined;
+  for (const page of pages) {
+    let locate: ReturnType<typeof locator> | undefined;
+    for (const { 1: path = "", index } of page.text.matchAll(QUOTED_PATH)) {
+      const routes = [posix.join(posix.dirname(page.path), path), posix.normalize(path)];
+      if (routes.some((route) => paths.has(route))) continue;
+      const candidates = path.startsWith("../")
+        ? routes.map((route) => join(folder, route))
+        : (around ??= foldersAround(folder)).map((above) => join(above, path));
+      const found = candidates.find((file) => statOrNothing(file)?.isFile);
+      if (found === undefined || isInside(folder, found) || seen.has(found)) continue;
+      seen.add(found);
+      locate ??= locator(page.text);
+      const at = {
+        file: join(folder, page.path),
+        ...locate(index + 1),
+        end: locate(index + 1 + path.length),
+      };
+      const message = `${path} is outside the skill, so it is not installed with it.`;
+      const hint = "Copy the file into the skill, give its URL, or name the skill that it belongs to.";
+      yield { rule: mentionedOutside, at, subject: path, message, hint };
+    }
+  }
+}
+
 export const links: RuleGroup = {
   title: "Links",
-  rules: [broken, wrongCase, outside, otherSkill],
+  rules: [broken, wrongCase, outside, otherSkill, mentionedOutside],
   async checkFolder(skill) {
-    const { folder, paths, pages, bodyStart } = skill;
+    const { folder, paths, bodyStart } = skill;
+    const pages = skill.pages.filter(({ path }) => !isSample(path));
     const faultOf = faultFinder(skill);
-    const problems: Problem[] = [];
+    const problems = [...mentionsOutside(skill, pages)];
     let leadsToOtherSkill = false;
-    for (const page of pages.filter(({ path }) => !isSample(path))) {
-      const start = page === pages[0] ? bodyStart : 0;
+    for (const page of pages) {
+      const start = page === skill.pages[0] ? bodyStart : 0;
       const text = page.text.slice(start);
       const base = page.path.slice(0, page.path.lastIndexOf("/") + 1);
       const reported = new Set<Fault>();

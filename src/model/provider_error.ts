@@ -2,6 +2,7 @@
 import { messageOf } from "../support/errors.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { ECHOED_KEY, valueMasker } from "../support/masker.ts";
+import { certificateAdvice, networkReason } from "../support/network.ts";
 import { option } from "../support/options.ts";
 import { addressOf, isCustom, type ProviderConfig, PROVIDERS, titleOf } from "./config.ts";
 import { ModelError, type ModelErrorKind } from "./model.ts";
@@ -96,9 +97,7 @@ export class ProviderError extends Error {
 /** The request got no response at all. */
 export class Unreachable extends Error {
   constructor(error: unknown) {
-    let root = error;
-    while (root instanceof Error && root.cause) root = root.cause;
-    super(messageOf(root).replace(/^error sending request .*?\): (client error \(\w+\): )?/, ""));
+    super(networkReason(error));
   }
 }
 
@@ -225,7 +224,8 @@ export function failure(
   detail = "",
   error?: ProviderError,
 ): ModelError {
-  const [problem, remedy] = wordingOf(cause, config, error);
+  const advice = cause === "unreachable" && certificateAdvice(detail);
+  const [problem, remedy] = advice ? ["cannot be trusted", advice] : wordingOf(cause, config, error);
   const hideKey = valueMasker(config.apiKey && config.apiKey.length >= 4 ? [config.apiKey] : [], ECHOED_KEY);
   const said = hideKey(detail.replaceAll(config.baseUrl, addressOf(config)))
     .replace(/\s+/g, " ").trim().slice(0, 400).replace(/\.$/, "");

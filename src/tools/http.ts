@@ -2,8 +2,9 @@
 import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ModelError } from "../model/model.ts";
-import { InputError, messageOf } from "../support/errors.ts";
+import { InputError } from "../support/errors.ts";
 import { LIMITS } from "../support/limits.ts";
+import { certificateAdvice, networkReason } from "../support/network.ts";
 import type { ToolboxOptions } from "./tool.ts";
 
 export interface HttpRequest {
@@ -95,10 +96,9 @@ async function sendOnce({ url, ...init }: Hop, options: HttpOptions): Promise<Ht
     if (options.signal.aborted || error instanceof ModelError) throw error;
     const seconds = timeoutMs / 1000;
     if (deadline.signal.aborted) throw new Error(`${url.host} did not finish its reply in ${seconds} s.`);
-    const cause = messageOf(error instanceof Error && error.cause || error);
     // The runtime quotes the whole URL, whose query may hold a key.
-    const reason = cause.replaceAll(url.href, url.origin + url.pathname);
-    throw new Error(`The request to ${url.host} failed: ${reason}`);
+    const reason = networkReason(error).replaceAll(url.href, url.origin + url.pathname);
+    throw new Error(`The request to ${url.host} failed: ${reason}. ${certificateAdvice(reason)}`.trim());
   } finally {
     clearTimeout(timer);
   }

@@ -99,6 +99,9 @@ process.on("SIGINT", () => onTerminal || child.kill("SIGINT"));
 // SIGTSTP must have no handler: the shell gives its prompt back only when this process stops too.
 for (const signal of ["SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
 
+// The download comes before the program can apply src/support/network.ts, and may pass a company's proxy too.
+if (existsSync(process.env.SSL_CERT_FILE ?? ".")) process.env.DENO_TLS_CA_STORE ||= "mozilla,system";
+
 const receipt = findReceipt();
 if (!existsSync(receipt)) {
   await download();

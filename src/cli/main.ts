@@ -2,6 +2,7 @@ import { CommanderError } from "commander";
 import { ModelError } from "../model/model.ts";
 import { Archives } from "../skill/archive.ts";
 import { InputError, messageOf } from "../support/errors.ts";
+import { trustSystemAuthorities } from "../support/network.ts";
 import { honourNohup } from "./interrupt.ts";
 import { nameOptionsAsFlags } from "./option_names.ts";
 import { EXIT, exitCodeOfError, OutputClosed, printError, remark, showStackIfDebugging } from "./output.ts";
@@ -11,6 +12,7 @@ export async function main(args: string[]): Promise<number> {
   // Stack traces are slow to capture for every missing-file error, and only --debug shows them.
   if (!args.includes("--debug")) Error.stackTraceLimit = 0;
   bypassProxyForLoopback();
+  trustSystemAuthorities(Deno.env);
   nameOptionsAsFlags();
   const archives = new Archives();
   const program = createProgram()

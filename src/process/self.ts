@@ -4,6 +4,7 @@ import process from "node:process";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import envPaths from "env-paths";
 import { InputError } from "../support/errors.ts";
+import { trustSystemAuthorities } from "../support/network.ts";
 import type { Launch } from "./child.ts";
 
 const HOME_VARIABLES = ["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "USERPROFILE"];
@@ -53,6 +54,7 @@ export async function runInternal([role, ...args]: string[]): Promise<number> {
 
 /** Runs a skill's JavaScript in this process, as if Node or Deno had been started on it. */
 async function hostScript([script = "", ...args]: string[]): Promise<void> {
+  trustSystemAuthorities(Deno.env);
   Object.defineProperty(Deno, "args", { value: args });
   process.argv.splice(1, Infinity, script, ...args);
   const source = Deno.readTextFileSync(script);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { workspace } from "./support/cli.js";
+import { byPrompt, call, evalJson, evalProject, isJudge } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const KEY = "sk-from-the-environment";
@@ -96,6 +97,44 @@ Deno.test("doctor reports a call that worked, the window in use, and a speed tha
   assert.equal(report.tools, "ok: a test call worked");
   assert.match(report.window, /^ok: 8,192 tokens now, and up to 32,768/);
   assert.match(report.speed, /^warning: Not measured/);
+});
+
+Deno.test("doctor gives the window of a model that its own test call made the server load", async () => {
+  const listings = [{ id: "scripted", owned_by: "llamacpp", status: { value: "unloaded" } }];
+  const load = () => {
+    listings[0].meta = { n_ctx: 12288 };
+    return "OK";
+  };
+  assert.equal((await doctor(load, { listings })).window, "ok: 12,288 tokens");
+});
+
+// Kiln-AI/Kiln#1549
+Deno.test("GEval is graded by Claude on OpenRouter, and a score out of its bounds is still refused", async () => {
+  const GEval = { criteria: "Dryness", evaluation_steps: ["Look."] };
+  using space = evalProject({ fair: ["Rain?", { GEval }], wild: ["Wind?", { GEval }] });
+  const judge = ({ messages }) =>
+    JSON.stringify({ reason: "Dry.", score: /Gale/.test(messages[1].content) ? 99 : 5 });
+  await using provider = scriptedProvider(byPrompt({ "Rain?": ["None."], "Wind?": ["Gale."] }, judge), {
+    provider: "openrouter",
+    model: "anthropic/claude-sonnet-5",
+  });
+  const { cases } = await evalJson(space, [], { env: provider.env });
+  assert.deepEqual([cases.fair.status, cases.wild.status], ["pass", "error"]);
+  assert.ok(provider.requests.filter(isJudge).every((body) => body.response_format));
+});
+
+// anomalyco/opencode#11141
+Deno.test("a result far over a window that LM Studio does not state is shortened, and the task goes on", async () => {
+  using space = workspace({ "log.txt": "The tide came in, and it went out again.\n".repeat(600) });
+  await using provider = scriptedProvider((body, index) => {
+    if (index === 0) return call("read_file", { path: "log.txt" });
+    const tokens = Math.ceil(JSON.stringify(body).length / 4);
+    const error = `Cannot truncate prompt with n_keep (${tokens}) >= n_ctx (3072)`;
+    return tokens < 3072 ? "Read." : Response.json({ error }, { status: 400 });
+  });
+  const { stdout, stderr } = await space.agent(["run", "Read log.txt"], { env: provider.env });
+  assert.equal(stdout, "Read.\n", stderr);
+  assert.match(provider.requests.at(-1).messages.at(-1).content, /Cut to fit/);
 });
 
 Deno.test("doctor blames the part that failed", async () => {

@@ -40,7 +40,7 @@ const KEYS: Record<string, string> = {
 async function firstRequest(name: RuntimeName, files: Files, prompt = "Hello."): Promise<string> {
   using space = workspace(files);
   await execute("git", ["init", "--quiet"], { cwd: space.folder });
-  await using provider = scriptedProvider(() => "Hello.");
+  await using provider = scriptedProvider(() => "Hello.", { lenient: true });
   const { args, env } = RUNTIMES[name].lab!.headless;
   const { stderr } = await runProcess({
     command: programOf(name),

@@ -15,7 +15,7 @@ const head = ["", "trials", "its ms a trial", "our ms a trial", "ratio", `target
 const table = new Table({ head, style: { head: [], border: [], compact: true } });
 for (const name of CHOSEN) {
   using space = workspace(TIDES);
-  await using provider = scriptedProvider(acting(tideScripts(callsOf(name))));
+  await using provider = scriptedProvider(acting(tideScripts(callsOf(name))), { lenient: true });
   const log = join(space.root, "times");
   const env = wrap(
     name,

@@ -159,16 +159,23 @@ async function preselect(turn: TurnContext, system: Message, candidates: Candida
     if (kind !== "context_overflow" && kind !== "bad_request") throw error;
   });
   if (!reply) return undefined;
-  // Servers that ignore the schema often fence the JSON, or give the bare name.
-  const said = unfenced(textOf(reply.message));
-  const value = parseJson(said) ?? said;
-  const chosen = isRecord(value) ? value.skill : value;
-  if (!choices.some((choice) => choice === chosen)) return undefined;
+  const chosen = choiceIn(textOf(reply.message), choices);
+  if (chosen === undefined) return undefined;
   const skill = skills.find(({ name }) => name === chosen);
   // The history gets the choice in prose, since after JSON a small model would write its answer as JSON too.
   const prose = skill ? `I will use ${skill.name}.` : "No skill is needed. I will answer you myself.";
   history?.addUnreported(question, textMessage("assistant", prose));
   return { skill };
+}
+
+/** Where the server ignores the schema, the model may answer in prose. That counts if it names one choice and denies nothing. */
+function choiceIn(reply: string, choices: string[]): string | undefined {
+  const value = parseJson(unfenced(reply));
+  const said = isRecord(value) ? String(value.skill) : reply;
+  const words = said.toLowerCase().split(/[.:]*(?:[^\p{L}\p{N}.:_-]+|$)/u);
+  const named = choices.filter((choice) => words.includes(choice.toLowerCase()));
+  const denies = /\b(no|not|cannot|neither)\s|n['’]t\b/i.test(said);
+  return choices.find((choice) => choice === said) ?? (named.length === 1 && !denies ? named[0] : undefined);
 }
 
 /** The task is at the start or the end of a long prompt; the middle is pasted material. */

@@ -34,6 +34,15 @@ for (
     ["the model's pick", pick("knots"), [["knots", "preselect"]]],
     ["its none", pick("none"), []],
     ["a fenced pick", `\`\`\`json\n${pick("knots")}\n\`\`\``, [["knots", "preselect"]]],
+    ["a bare name", "knots\n", [["knots", "preselect"]]],
+    // ollama/ollama#14645
+    ["a pick in prose", "The **knots** skill does that.", [["knots", "preselect"]]],
+    ["a pick that ends a sentence", "Use Knots.", [["knots", "preselect"]]],
+    ["JSON in prose", `Here: ${pick("knots")}`, [["knots", "preselect"]]],
+    ["its none in prose", "None.", []],
+    ["the router's pick after two names", "Either knots or none.", [["tides", "router"]]],
+    ["the router's pick after a denial", "The knots skill doesn't do that.", [["tides", "router"]]],
+    ["the router's pick after a longer name", "Use sailing-knots.", [["tides", "router"]]],
     ["the router's pick after nonsense", "I like boats.", [["tides", "router"]]],
     ["the router's pick after an unknown name", pick("sails"), [["tides", "router"]]],
   ]

@@ -21,7 +21,8 @@ import { ToolRunner } from "./tool_runner.ts";
 
 const DEFAULT_MAX_STEPS = 20;
 const MAX_STUCK_REPLIES = 2;
-const MAX_OVERFLOWS = 3;
+/** Each shortens the conversation by about a quarter, and an unknown window may be a tenth of its size. */
+const MAX_OVERFLOWS = 8;
 /** After this many printed calls or empty replies, a local model gets constrained calls. */
 const MAX_BAD_REPLIES = 2;
 /** Small models can ramble until the window is full. */

@@ -175,7 +175,8 @@ async function* providerChecks(settings: Settings): AsyncGenerator<Check> {
   if (probe instanceof ModelError) return yield failed("model", probe);
   yield ok("model", `${config.model} answered in ${seconds} s`);
   yield toolsCheck(probe, config);
-  yield await windowCheck(profile, config);
+  // A server that loads models on demand may state the window only now.
+  yield await windowCheck(profile.contextWindow ? profile : await createModel(config).profile(), config);
   if (runsLocally(provider) || isLocal(new URL(baseUrl).hostname)) yield await speedCheck(model);
   try {
     const embedder = await findEmbedder(settings);

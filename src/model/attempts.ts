@@ -3,11 +3,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { option } from "../support/options.ts";
 import type { Attempt } from "./backend.ts";
 import { type ProviderConfig, titleOf } from "./config.ts";
-import { type CallOptions, ModelError } from "./model.ts";
-import { kindOf, ProviderError, toModelError, Unreachable } from "./provider_error.ts";
+import { type CallOptions, ModelError, type ModelErrorKind } from "./model.ts";
+import { ProviderError, toModelError, Unreachable } from "./provider_error.ts";
 import { ReplyBuilder } from "./reply_builder.ts";
 
 const LONGEST_WAIT_MS = 60_000;
+const RETRIES: Partial<Record<ModelErrorKind, number>> = {
+  rate_limit: 4,
+  server: 2,
+  broken_stream: 2,
+  unreachable: 2,
+};
+/** These depend on what the model wrote, so they are retried at once, even after some text has arrived. */
+const IMMEDIATE_RETRIES: Record<string, number> = { malformed_call: 2, window_full: 8 };
 
 /** `send` is also told whether an earlier attempt failed on a tool call that the server could not parse. */
 export async function withRetries<T>(
@@ -29,8 +37,10 @@ export async function withRetries<T>(
       attempt.controller.abort();
       const failure = toModelError(error, config);
       waitMs = retryDelay(error, retries);
-      if (retries >= allowedRetries(error, attempt.reply.started) || waitMs > LONGEST_WAIT_MS) throw failure;
-      hadMalformedCall ||= isMalformedCall(error);
+      if (retries >= allowedRetries(error, failure, attempt.reply.started) || waitMs > LONGEST_WAIT_MS) {
+        throw failure;
+      }
+      hadMalformedCall ||= causeOf(error) === "malformed_call";
       options.onRetry?.(failure, waitMs);
     }
     await sleep(waitMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
@@ -84,25 +94,18 @@ function idleLimitMs({ idleTimeoutMs, provider }: ProviderConfig, started: boole
   return idleTimeoutMs ?? (started ? 90_000 : 300_000);
 }
 
-function allowedRetries(error: unknown, started: boolean): number {
-  // A malformed call is retried even after text has arrived, since models often write a line before a call.
-  if (isMalformedCall(error)) return 2;
-  if (started) return 0;
+function allowedRetries(error: unknown, { kind }: ModelError, started: boolean): number {
   // A refused connection or a DNS failure is a configuration error, which a retry does not fix.
-  if (error instanceof Unreachable) {
-    return /refused|dns|lookup|certificate|blocked/i.test(error.message) ? 0 : 2;
-  }
-  if (!(error instanceof ProviderError)) return 0;
-  if (kindOf(error.reason) === "rate_limit") return 4;
-  return error.reason === "server" && !error.inReply ? 2 : 0;
+  if (error instanceof Unreachable && /refused|dns|lookup|certificate|blocked/i.test(error.message)) return 0;
+  return IMMEDIATE_RETRIES[causeOf(error)] ?? (started ? 0 : RETRIES[kind] ?? 0);
 }
 
 function retryDelay(error: unknown, retries: number): number {
-  if (isMalformedCall(error)) return 0;
+  if (causeOf(error) in IMMEDIATE_RETRIES) return 0;
   const asked = error instanceof ProviderError ? error.retryAfterMs : undefined;
   return asked ?? Math.round(500 * 2 ** retries * (1 - Math.random() / 4));
 }
 
-function isMalformedCall(error: unknown): boolean {
-  return error instanceof ProviderError && error.reason === "malformed_call";
+function causeOf(error: unknown): string {
+  return error instanceof ProviderError ? error.reason : "";
 }

@@ -3,6 +3,7 @@ import { messageOf } from "../support/errors.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { ECHOED_KEY, valueMasker } from "../support/masker.ts";
 import { certificateAdvice, networkReason } from "../support/network.ts";
+import { sum } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { addressOf, isCustom, type ProviderConfig, PROVIDERS, titleOf } from "./config.ts";
 import { ModelError, type ModelErrorKind } from "./model.ts";
@@ -12,6 +13,7 @@ const KINDS = {
   malformed_call: "server",
   credit_reserved: "rate_limit",
   over_minute_limit: "context_overflow",
+  window_full: "context_overflow",
   moderation: "bad_request",
   no_route: "bad_request",
   forbidden: "auth",
@@ -19,7 +21,7 @@ const KINDS = {
 
 type Cause = ModelErrorKind | keyof typeof KINDS;
 
-export function kindOf(cause: Cause): ModelErrorKind {
+function kindOf(cause: Cause): ModelErrorKind {
   return cause in KINDS ? KINDS[cause as keyof typeof KINDS] : cause as ModelErrorKind;
 }
 
@@ -35,6 +37,7 @@ const PATTERNS: [cause: Cause, statuses: number[], text?: RegExp][] = [
   // This comes first because it may quote the model's output, which can hold any of the words below.
   ["malformed_call", [], MALFORMED_CALL],
   ["credit_reserved", [], /in_flight_budget/],
+  ["window_full", [], /^window_full/],
   [
     "billing",
     [402],
@@ -52,7 +55,7 @@ const PATTERNS: [cause: Cause, statuses: number[], text?: RegExp][] = [
   [
     "context_overflow",
     [],
-    /context.(length|window|size)|(prompt|input) is too long|maximum (prompt|model) length|input token count/i,
+    /context.(length|window|size)|(prompt|input) is too long|maximum (prompt|model) length|input token count|n_ctx/i,
   ],
   ["moderation", [], /moderation|flagged|content_(policy|filter)/i],
   ["no_route", [], /can handle the requested parameters/i],
@@ -75,8 +78,6 @@ export class ProviderError extends Error {
   /** The codes and the message joined for matching, because providers put the cause in any of them. */
   readonly searchText: string;
   readonly reason: Cause;
-  /** True if it came inside a response whose status was 200. */
-  readonly inReply: boolean;
   readonly retryAfterMs?: number;
 
   constructor(body: unknown, response?: { status: number; headers?: Headers }) {
@@ -88,9 +89,11 @@ export class ProviderError extends Error {
     const match = PATTERNS.find(([, statuses, text]) =>
       statuses.includes(status ?? 0) || text?.test(searchText)
     );
-    this.reason = match?.[0] ?? (status === undefined || status >= 500 ? "server" : "bad_request");
-    this.inReply = response === undefined;
-    this.retryAfterMs = response?.headers && parseRetryAfter(response.headers);
+    const isServersFault = status === undefined
+      ? !/invalid_(request|prompt)/.test(searchText)
+      : status >= 500;
+    this.reason = match?.[0] ?? (isServersFault ? "server" : "bad_request");
+    this.retryAfterMs = waitIn(response?.headers) ?? waitAskedFor(message);
   }
 }
 
@@ -101,7 +104,7 @@ export class Unreachable extends Error {
   }
 }
 
-function parseRetryAfter(headers: Headers): number | undefined {
+function waitIn(headers = new Headers()): number | undefined {
   const after = headers.get("retry-after") ?? "";
   const waits = [
     parseFloat(headers.get("retry-after-ms") ?? ""),
@@ -110,6 +113,15 @@ function parseRetryAfter(headers: Headers): number | undefined {
   ];
   const wait = waits.find(Number.isFinite);
   return wait === undefined ? undefined : Math.max(0, wait);
+}
+
+const UNIT_MS: Record<string, number> = { ms: 1, mil: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** An error inside a stream has no headers, but may say "try again in 1m2.5s" or "retry after 20 seconds". */
+function waitAskedFor(message: string): number | undefined {
+  const wait = /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?[a-z]+ ?)+)/i.exec(message)?.[1] ?? "";
+  const parts = [...wait.matchAll(/([\d.]+) ?(ms|mil|s|m|h)/g)];
+  return Math.ceil(sum(parts.map(([, count, unit]) => Number(count) * UNIT_MS[unit!]!))) || undefined;
 }
 
 /** Whether a reply or an event that came with status 200 reports an error. */
@@ -182,6 +194,7 @@ function wordingOf(cause: Cause, config: ProviderConfig, error?: ProviderError):
       "allows your account fewer tokens a minute than this one request holds",
       `Shorten the input, or set ${window} below that limit.`,
     ],
+    window_full: ["filled the context window before the reply ended", "The window is now larger."],
     moderation: ["blocked the request for its content", `Reword it, or ${anotherModel}`],
     malformed_call: [`could not read a tool call that "${model}" wrote`, `Try again, or ${anotherModel}`],
     unknown_model: [

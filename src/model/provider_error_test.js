@@ -42,6 +42,8 @@ const REFUSALS = [
   [429, TOO_LARGE, "context_overflow", /tokens a minute/, 1],
   [413, TOO_LARGE, "context_overflow", /tokens a minute/, 1],
   [400, "request (6249 tokens) exceeds the available context size", "context_overflow", /Shorten/, 1],
+  // anomalyco/opencode#11141
+  [400, "Cannot truncate prompt with n_keep (4940) >= n_ctx (4096)", "context_overflow", /Shorten/, 1],
   [400, "The input token count (9) exceeds the maximum", "context_overflow", /Shorten/, 1],
   [400, { code: "tool_use_failed", message: "Failed to call a function" }, "server", /a tool call/, 3],
   [404, NO_ROUTE, "bad_request", /Change the request/, 1],
@@ -77,17 +79,58 @@ Deno.test("a rate limit inside a 200 is retried only if nothing was streamed yet
   assert.equal(server.requests.length, 2);
 });
 
-Deno.test("an error inside a 200 is an error in each of its forms", async () => {
+/** The first retry that a reply leads to, as `[kind, wait]`. The wait itself is not sat out. */
+async function retryAfter(reply, options) {
+  await using server = scriptedModel([reply], options);
+  const controller = new AbortController();
+  const onRetry = (error, ms) => controller.abort([error.kind, ms, error.message]);
+  return await server.ask({}, { signal: controller.signal, onRetry }).catch((reason) => reason);
+}
+
+// anomalyco/opencode#22448
+Deno.test("a server's error inside a 200 is retried in each of its forms, until text has arrived", async () => {
   const error = { code: 502, message: "Upstream fell over" };
-  const replies = [
+  for (
+    const reply of [
+      { events: [{ choices: [], error }] },
+      { events: [`event: error\ndata: ${JSON.stringify(error)}\n\n`] },
+      Response.json({ error }),
+      Response.json(chatCompletion({ text: "Half", streamError: error }, 0)),
+    ]
+  ) {
+    const [kind, , message] = await retryAfter(reply);
+    assert.equal(kind, "server");
+    assert.match(message, /Upstream fell over/);
+  }
+  await using server = scriptedModel([
     { text: "Half", streamError: error },
-    { events: [`event: error\ndata: ${JSON.stringify(error)}\n\n`] },
-    Response.json({ error }),
-    Response.json(chatCompletion({ text: "Half", streamError: error }, 0)),
-  ];
-  await using server = scriptedModel([...replies, { events: [chunk({ content: "Half" }, "error"), DONE] }]);
-  for (const _ of replies) await failsWith(server.ask(), "server", /Upstream fell over/);
+    { events: [chunk({ content: "Half" }), chunk({}, "error"), DONE] },
+    { streamError: { type: "invalid_request_error", message: "No good" } },
+  ]);
+  await failsWith(server.ask(), "server", /Upstream fell over/);
   await failsWith(server.ask(), "server");
+  await failsWith(server.ask(), "bad_request", /No good/);
+});
+
+// openai/codex#88
+Deno.test("with no header, a rate limit is waited out for as long as its message asks", async () => {
+  const limited = (advice) => ({
+    streamError: { code: "rate_limit_exceeded", message: `Limit 30000. ${advice}` },
+  });
+  for (
+    const [advice, wait] of [
+      ["Please try again in 11.000s. Visit the page.", 11_000],
+      ["Please try again in 28ms.", 28],
+      ["Please try again in 1m0s.", 60_000],
+      ["Please retry after 20 seconds.", 20_000],
+      ["Please retry in 2.5s", 2500],
+    ]
+  ) {
+    const [kind, ms] = await retryAfter(limited(advice), { model: "gpt-6-astra" });
+    assert.deepEqual([kind, ms], ["rate_limit", wait]);
+  }
+  await using server = scriptedModel([limited("Please try again in 7m12s.")]);
+  await failsWith(server.ask(), "rate_limit", /Try again in 432 s/);
 });
 
 const APIS = { chat: {}, responses: { model: "gpt-6-astra" }, ollama: { ollama: { tiny: {} } } };
@@ -96,18 +139,23 @@ for (const [api, options] of Object.entries(APIS)) {
   Deno.test(`${api}: a stream that ends early, fails or stalls is never an answer`, async () => {
     await using server = scriptedModel([
       { text: "Half", cut: true },
-      { calls: [{ name: "add" }], cut: true },
+      { text: "Half", calls: [{ name: "add" }], cut: true },
       { text: "Half", streamError: { message: "Out of memory" } },
-      { events: [`${api === "ollama" ? "" : "data: "}{"cut off`] },
     ], options);
     await failsWith(server.ask(), "broken_stream", /ended early/);
     await failsWith(server.ask(), "broken_stream", /ended early/);
     await failsWith(server.ask(), "server", /Out of memory/);
-    await failsWith(server.ask(), "broken_stream", /ended early/);
     for (const reply of [{ text: "Half", stall: true }, { text: "Late", delayMs: 60_000 }]) {
       await using slow = scriptedModel([reply], { ...options, config: { idleTimeoutMs: 100 } });
       await failsWith(slow.ask(), "broken_stream", /stalled.*LLM_IDLE_TIMEOUT/);
     }
+  });
+
+  Deno.test(`${api}: a stream that fails or ends before any text is asked for again`, async () => {
+    await using server = scriptedModel([{ streamError: { message: "Overloaded" } }, "Now."], options);
+    assert.equal((await server.ask()).message.content, "Now.");
+    const cutOff = { events: [`${api === "ollama" ? "" : "data: "}{"cut off`] };
+    assert.equal((await retryAfter(cutOff, options))[0], "broken_stream");
   });
 
   Deno.test(`${api}: an abort in mid-stream rejects with its reason`, async () => {

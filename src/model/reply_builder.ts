@@ -3,7 +3,7 @@ import { isRecord, parseJson } from "../support/json.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { option } from "../support/options.ts";
 import { estimateRequestTokens } from "./flat.ts";
-import { newCallId, reasoningPart } from "./message.ts";
+import { callsOf, newCallId, reasoningPart } from "./message.ts";
 import type { Part, ProviderFields, ReasoningFields, TextPart, ToolCall } from "./message.ts";
 import { ModelError, type ModelReply, type ModelRequest, type Usage } from "./model.ts";
 import { ECHOED_KEY, StreamMasker } from "../support/masker.ts";
@@ -96,7 +96,8 @@ export class ReplyBuilder {
       ...Object.keys(this.reasoning).length > 0 ? [reasoningPart(hidden(this.reasoning))] : [],
       ...this.texts.filter(({ text }) => text !== ""),
     ];
-    const ids = new Set([""]);
+    // Some servers number the calls of each reply from zero, and others refuse a conversation that repeats an id.
+    const ids = new Set(["", ...request.messages.flatMap(callsOf).map(({ id }) => id)]);
     for (const call of this.#calls) {
       const id = ids.has(call.id) ? newCallId() : call.id;
       ids.add(id);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { failsWith, scriptedModel } from "../../tests/support/model_harness.js";
+import { failsWith, HELLO, scriptedModel } from "../../tests/support/model_harness.js";
 import { chunk, DONE } from "../../tests/support/wire_formats.js";
 import { nativeChat } from "./ollama/backend.ts";
 import { Client } from "./openai/client.ts";
@@ -12,7 +12,7 @@ Deno.test("a reply with no finish reason is whole if the server marks its end", 
     { events: [text, `data: ${JSON.stringify(chunk({}, "stop"))}\n`] },
     Response.json({ choices: [{ message: { content: "Paris" } }] }),
   ];
-  const broken = [{ events: [text] }, { events: [text, "data: [DO"] }, { events: [DONE] }, Response.json({})];
+  const broken = [{ events: [text] }, { events: [text, "data: [DO"] }];
   await using server = scriptedModel([...whole, ...broken]);
   for (const _ of whole) {
     const { message, finishReason } = await server.ask();
@@ -21,8 +21,17 @@ Deno.test("a reply with no finish reason is whole if the server marks its end", 
   for (const _ of broken) await failsWith(server.ask(), "broken_stream");
 });
 
+Deno.test("a reply that ends before any text is no answer, and is asked for twice more", async () => {
+  await using server = scriptedModel([{ events: [DONE] }, Response.json({}), {
+    events: ['data: {"cut off'],
+  }]);
+  await failsWith(server.ask(), "broken_stream", /ended early/);
+  assert.equal(server.requests.length, 3);
+});
+
 Deno.test("bytes that are not yet an event restart the idle timer", async () => {
-  const viaClient = (config, attempt) => new Client(config).postJson("/chat/completions", {}, attempt);
+  const viaClient = (config, attempt) =>
+    new Client(config).postJson("/chat/completions", { messages: HELLO }, attempt);
   const viaOllama = (config, attempt) => nativeChat(config, {}, attempt);
   for (
     const [send, type, bytes] of [

@@ -68,24 +68,3 @@ export function resolveReference(reference: string, root: JsonSchema): JsonSchem
   const keys = reference.split("/").slice(1).map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
   return keys.reduce<JsonSchema | undefined>((schema, key) => schema?.[key] as JsonSchema | undefined, root);
 }
-
-/**
- * Prepares `schema` for embedding in a larger one. Its `$ref`s are relative to its own root, so their targets
- * are copied to `definitions`, which the caller must use as the `$defs` of the larger schema.
- */
-export function asPart(schema: JsonSchema, definitions: Record<string, unknown>): JsonSchema {
-  const names = new Map<string, string>();
-  const copy = (part: unknown): JsonSchema =>
-    JSON.parse(JSON.stringify(part), (key, value) => {
-      if (key !== "$ref" || typeof value !== "string" || !/^#(\/|$)/.test(value)) return value;
-      if (!names.has(value)) {
-        const name = `part${Object.keys(definitions).length}`;
-        names.set(value, name);
-        // The name is reserved first, since the target may hold further references.
-        definitions[name] = {};
-        definitions[name] = copy(resolveReference(value, schema) ?? {});
-      }
-      return `#/$defs/${names.get(value)}`;
-    });
-  return copy(schema);
-}

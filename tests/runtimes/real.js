@@ -33,7 +33,7 @@ function defineTests(name) {
   const test = (title, body) => Deno.test(`${name}: ${title}`, body);
 
   async function run(space, replies, args = [], change = (env) => env) {
-    await using provider = scriptedProvider(replies);
+    await using provider = scriptedProvider(replies, { lenient: true });
     const env = change(setUp(name, space, provider));
     const result = await evalJson(space, ["--runtime", name, "--timeout", "60", ...args], { env });
     const first = JSON.stringify(provider.requests.find(isOfTheTask));

@@ -26,10 +26,10 @@ export const textOf = (request) => request.messages.map(({ content }) => content
 /** A real loop, toolbox and client, in this process, against a scripted provider. Use with `await using`. */
 export function scriptedConversation(
   replies,
-  { files = SKILLS, ollama, config, ...options } = {},
+  { files = SKILLS, ollama, config, server, ...options } = {},
 ) {
   const space = workspace(files);
-  const provider = scriptedProvider(replies, { ollama: ollama && { local: ollama } });
+  const provider = scriptedProvider(replies, { ollama: ollama && { local: ollama }, ...server });
   const catalogue = openCatalogue([{ path: space.path("skills"), source: "project" }]);
   const model = createModel({ ...provider.config, ...config });
   const conversation = createAgent({

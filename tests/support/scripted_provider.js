@@ -1,13 +1,15 @@
+import assert from "node:assert/strict";
+import { chatRefusals, ollamaRefusals, responsesRefusals } from "./refusals.js";
 import * as wire from "./wire_formats.js";
 
-/** By the end of the path: how a reply is streamed, and how it is sent whole. */
+/** By the end of the path: how a reply is streamed, how it is sent whole, and which requests are refused. */
 const APIS = {
-  "/v1/chat/completions": { stream: wire.chatEvents, whole: wire.chatCompletion },
-  "/v1/responses": { stream: wire.responsesEvents, whole: wire.chatCompletion },
+  "/v1/chat/completions": { stream: wire.chatEvents, whole: wire.chatCompletion, check: chatRefusals },
+  "/v1/responses": { stream: wire.responsesEvents, whole: wire.chatCompletion, check: responsesRefusals },
   "/v1/messages": { stream: wire.anthropicEvents, whole: wire.anthropicMessage },
   ":streamGenerateContent": { stream: (reply, index) => [wire.geminiResponse(reply, index)] },
   ":generateContent": { whole: wire.geminiResponse },
-  "/api/chat": { stream: wire.ollamaLines, native: true },
+  "/api/chat": { stream: wire.ollamaLines, native: true, check: ollamaRefusals },
 };
 
 /**
@@ -24,17 +26,28 @@ const APIS = {
  *   { events: [...] }             exactly these stream events (objects, or strings sent as they are)
  *   a Response                    sent as it is
  *
- * Options: `provider` (for `env`), `model`, `embed(text)`, `listings` (for /v1/models),
- * `pages: { PATH: JSON }` (a server's own API), and
- * `ollama: { NAME: { capabilities, parameters, window, loaded } }`, which serves Ollama's native API.
+ * It refuses what the real service would, going by the provider, the model's name and the listings. The client may
+ * recover from a refusal, so any that the test has not taken out of `refusals` fails it at the end.
+ *
+ * Options: `lenient` (for another program's requests), `provider` (for `env`), `model`, `embed(text)`, `listings` (for /v1/models),
+ * `pages: { PATH: JSON }` (a server's own API; a path may have a query), and
+ * `ollama: { NAME: { capabilities, parameters, window, loaded, shown } }`, which serves Ollama's native API.
+ * `shown` adds fields to the answer of /api/show.
  */
 export function scriptedProvider(/** @type {unknown[] | Function} */ replies = [], options = {}) {
   const requests = [];
   const log = [];
+  const refusals = [];
   const closing = new AbortController();
+  const provider = options.provider ?? (options.ollama ? "ollama" : "openai");
   const model = options.model ?? Object.keys(options.ollama ?? {})[0] ?? "scripted";
 
-  async function answer({ stream, whole, native }, body) {
+  async function answer({ stream, whole, native, check }, body) {
+    const [refusal] = check && !options.lenient ? check(body, { ...options, provider }) : [];
+    if (refusal) {
+      refusals.push(refusal);
+      return httpError({ status: 400, error: refusal }, native);
+    }
     const index = requests.push(body) - 1;
     const given = typeof replies === "function" ? await replies(body, index) : replies[index];
     const reply = typeof given === "string" ? { text: given } : given;
@@ -54,19 +67,18 @@ export function scriptedProvider(/** @type {unknown[] | Function} */ replies = [
   }
 
   async function handle(request) {
-    const path = new URL(request.url).pathname;
+    const { pathname: path, search } = new URL(request.url);
     const body = request.method === "POST" ? await request.json() : undefined;
     log.push({ path, headers: Object.fromEntries(request.headers), body });
     const api = Object.entries(APIS).find(([end]) => path.endsWith(end))?.[1];
     if (api && body && (!api.native || options.ollama)) return answer(api, body);
-    const json = describe(path, body, options);
+    const json = options.pages?.[path + search] ?? describe(path, body, options);
     return json ? Response.json(json) : new Response("404 page not found", { status: 404 });
   }
 
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, handle);
   const host = `127.0.0.1:${server.addr.port}`;
   const url = `http://${host}/v1`;
-  const provider = options.provider ?? (options.ollama ? "ollama" : "openai");
   const apiKey = "sk-scripted-0123456789";
   return {
     host,
@@ -75,12 +87,15 @@ export function scriptedProvider(/** @type {unknown[] | Function} */ replies = [
     requests,
     /** Every request so far: `{ path, headers, body }`. */
     log,
+    /** Why each refused request was refused. Those are not in `requests`, and use up no reply. */
+    refusals,
     env: { LLM_PROVIDER: provider, LLM_BASE_URL: url, LLM_API_KEY: apiKey, LLM_MODEL: model },
     /** For `createModel` and `createEmbedder`. */
     config: { provider, baseUrl: url, apiKey, model },
     async [Symbol.asyncDispose]() {
       closing.abort();
       await server.shutdown();
+      assert.deepEqual(refusals, [], `A real service would have refused a request: ${refusals[0]}`);
     },
   };
 }
@@ -96,8 +111,10 @@ function describe(path, body, { embed = letterCounts, listings, pages = {}, olla
   if (path === "/api/tags") return { models };
   if (path === "/api/ps") return { models: models.filter((model) => model.context_length) };
   if (path !== "/api/show" || !ollama[body.model]) return undefined;
-  const { capabilities = ["completion", "tools"], parameters = 8e9, window = 131072 } = ollama[body.model];
+  const { capabilities = ["completion", "tools"], parameters = 8e9, window = 131072, shown } =
+    ollama[body.model];
   return {
+    ...shown,
     capabilities,
     model_info: {
       "general.architecture": "llama",

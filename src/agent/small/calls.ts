@@ -9,8 +9,10 @@ import {
   textParts,
 } from "../../model/message.ts";
 import type { ToolSpec } from "../../model/model.ts";
+import { joinTurns } from "../../model/request.ts";
+import { fitTool } from "../../model/schemas.ts";
 import { isRecord, parseJson, unfenced } from "../../support/json.ts";
-import { asPart, type JsonSchema } from "../../support/json_schema.ts";
+import type { JsonSchema } from "../../support/json_schema.ts";
 import { parametersOf } from "../../tools/call.ts";
 
 export const NOT_RUN = "The call was not run";
@@ -108,14 +110,17 @@ export function objectSchema(properties: Record<string, JsonSchema>): JsonSchema
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 
-/** Allows a call of one of the tools, with valid arguments, or the choice to answer. */
+/** A tool whose arguments can be listed, and whose schema has no references, so that it can go inside another. */
+export function plainTool(tool: ToolSpec): ToolSpec {
+  return fitTool(tool, { takes: (keyword) => !/^(\$|definitions$)/.test(keyword) });
+}
+
+/** Allows a call of one of the plain tools, with valid arguments, or the choice to answer. */
 export function callSchema(tools: ToolSpec[]): JsonSchema {
-  const $defs = {};
   const calls = tools.map(({ name, parameters }) =>
-    objectSchema({ tool: { enum: [name] }, arguments: asPart(allowingNumbers(parameters), $defs) })
+    objectSchema({ tool: { enum: [name] }, arguments: allowingNumbers(parameters) })
   );
-  const anyOf = [...calls, objectSchema({ tool: { enum: [answerName(tools)] } })];
-  return Object.keys($defs).length > 0 ? { anyOf, $defs } : { anyOf };
+  return { anyOf: [...calls, objectSchema({ tool: { enum: [answerName(tools)] } })] };
 }
 
 /** Lets a string argument be a number. Otherwise the schema turns a model's `"id":1` into `"id":":1"`. */
@@ -132,15 +137,10 @@ function allowingNumbers(parameters: JsonSchema): JsonSchema {
  * The conversion never looks ahead, so adding to the history keeps the server's prompt cache valid.
  */
 export function plainMessages(messages: readonly Message[]): Message[] {
-  const plain: Message[] = [];
-  for (const message of messages) {
-    const role = message.role === "tool" ? "user" : message.role;
-    const earlier = plain.at(-1)?.role === role ? plain.pop() : undefined;
-    const texts = textParts(earlier && textOf(earlier), plainText(message));
-    const images = [earlier ?? [], message].flat().flatMap(imagesOf);
-    plain.push(role === "user" ? { role, parts: [...texts, ...images] } : { role, parts: texts });
-  }
-  return plain;
+  return joinTurns(messages.map((message) => {
+    const parts = [...textParts(plainText(message)), ...imagesOf(message)];
+    return { role: message.role === "tool" ? "user" : message.role, parts } as Message;
+  }));
 }
 
 function plainText(message: Message): string {

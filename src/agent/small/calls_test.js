@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { schemaProblems } from "../../support/json_schema.ts";
-import { callSchema } from "./calls.ts";
+import { callSchema, plainTool } from "./calls.ts";
 
 Deno.test("each tool's references still lead to its own definitions in the schema of a call", () => {
   const tool = (name, item) => ({
@@ -13,7 +13,9 @@ Deno.test("each tool's references still lead to its own definitions in the schem
       $defs: { item },
     },
   });
-  const schema = callSchema([tool("count", { type: "number" }), tool("spell", { type: "string" })]);
+  const schema = callSchema(
+    [tool("count", { type: "number" }), tool("spell", { type: "string" })].map(plainTool),
+  );
   const allows = (tool, args) => schemaProblems(schema, { tool, arguments: args }).length === 0;
   assert.ok(allows("count", { item: 1, inner: { item: 2 } }));
   assert.ok(allows("spell", { item: "a" }));

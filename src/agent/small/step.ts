@@ -14,6 +14,7 @@ import {
   objectSchema,
   parseCall,
   plainMessages,
+  plainTool,
 } from "./calls.ts";
 
 // Small models are sensitive to every word here and in `noteFor`, so benchmark any change.
@@ -50,10 +51,11 @@ export async function constrainedStep(request: StepRequest): Promise<ModelReply>
   if (tools.length === 0) return await ask(request, {}, onText);
 
   const before = history.messages;
-  const undescribed = tools.map(describeTool).filter((text) => !history.includes(text));
+  const plainTools = tools.map(plainTool);
+  const undescribed = plainTools.map(describeTool).filter((text) => !history.includes(text));
   const list = undescribed.length > 0 ? `Tools:\n${undescribed.join("\n")}` : undefined;
   history.addNote(textMessage("user", list, noteFor(request)));
-  const choice = await ask(request, { schema: callSchema(tools), temperature: 0 });
+  const choice = await ask(request, { schema: callSchema(plainTools), temperature: 0 });
   const call = await asCall(choice, request, before);
   if (call) return call;
 

@@ -51,7 +51,6 @@ for (const [what, ollama] of [["no tools", TOOLLESS], ["few parameters", { param
     ]);
     const { skill_name, file_path } = action.format.anyOf[0].properties.arguments.properties;
     assert.deepEqual([skill_name.enum, file_path.enum], [["tides"], ["references/datum.md"]]);
-    assert.deepEqual([action.options.repeat_penalty, answer.options.repeat_penalty], [1, undefined]);
     assert.equal(answer.format, undefined);
     assert.match(textOf(answer), /above chart datum/);
     assert.equal(textOf(decision).match(/^- read_skill_file:/gm).length, 1);

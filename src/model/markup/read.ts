@@ -1,5 +1,7 @@
 /** Takes reasoning and tool calls out of a reply's text, both as it streams and once it is whole. */
-import { callsOf, type Part, type TextPart } from "../message.ts";
+import { parseJson, unfenced } from "../../support/json.ts";
+import { type JsonSchema, schemaProblems } from "../../support/json_schema.ts";
+import { callsOf, type Part, textOf, type TextPart, textParts } from "../message.ts";
 import type { Model, ModelReply, ToolSpec } from "../model.ts";
 import { CALL_MARKS, firstCallMark, mayBeBareCall, splitCalls } from "./calls.ts";
 import { mayOpenThought, splitLeadingThoughts, splitThoughts } from "./thoughts.ts";
@@ -20,7 +22,7 @@ export function withMarkupParsing(model: Model): Model {
           options.onRetry?.(error, waitMs);
         },
       });
-      const reply = readMarkup(raw, tools);
+      const reply = withAnswerFromReasoning(readMarkup(raw, tools), request.schema);
       stream.end(reply.message.parts.map((part) => part.type === "text" ? part.text : "").join(""));
       return reply;
     },
@@ -44,6 +46,16 @@ function readMarkup(reply: ModelReply, tools: readonly ToolSpec[]): ModelReply {
   if (callsOf(message).length === 0) return read;
   const finishReason = reply.finishReason === "stop" ? "tool_calls" : reply.finishReason;
   return { ...reply, message, finishReason, printedCalls: true };
+}
+
+/** A server that applies a schema from the first token may file the whole reply under reasoning. */
+function withAnswerFromReasoning(reply: ModelReply, schema?: JsonSchema): ModelReply {
+  const { message, finishReason } = reply;
+  if (!schema || finishReason !== "stop" || textOf(message).trim() !== "") return reply;
+  const thought = unfenced(message.parts.map((part) => part.type === "reasoning" ? part.text : "").join(""));
+  const value = parseJson(thought);
+  if (value === undefined || schemaProblems(schema, value).length > 0) return reply;
+  return { ...reply, message: { ...message, parts: textParts(thought) } };
 }
 
 function withoutThoughts(part: TextPart): Part[] {

@@ -2,13 +2,15 @@ import { parseJson } from "../../support/json.ts";
 import { linesOf } from "../../support/lines.ts";
 import type { Attempt, Backend } from "../backend.ts";
 import { nativeUrlOf, type ProviderConfig } from "../config.ts";
+import { guessDialect } from "../dialect.ts";
 import { estimateRequestTokens } from "../flat.ts";
 import { piecesOf, readBody, requestJson } from "../http.ts";
 import type { ModelProfile, ModelRequest } from "../model.ts";
 import { OpenAIBackend } from "../openai/backend.ts";
 import { failure, ProviderError, Unreachable } from "../provider_error.ts";
-import type { CallPiece } from "../reply_builder.ts";
-import { nativeBody } from "./dialect.ts";
+import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
+import { fitRequest } from "../request.ts";
+import { nativeBody } from "./chat.ts";
 import { describeModel, loadedWindow, type OllamaModel } from "./models.ts";
 
 const SMALLEST_WINDOW = 8192;
@@ -30,11 +32,21 @@ export class OllamaBackend implements Backend {
 
   async profile(): Promise<ModelProfile> {
     const model = await this.#describe();
-    return { toolCalls: model.toolCalls, contextWindow: this.#ceiling(model), sees: model.sees };
+    const ceiling = this.#ceiling(model);
+    return {
+      toolCalls: model.toolCalls,
+      contextWindow: ceiling < Infinity ? ceiling : undefined,
+      sees: model.sees,
+    };
   }
 
-  async send(request: ModelRequest, attempt: Attempt): Promise<void> {
+  async send(given: ModelRequest, attempt: Attempt): Promise<void> {
     const model = await this.#describe();
+    // The cloud ignores a schema, and so do some versions when a model's thinking is turned off.
+    const request = fitRequest(
+      given,
+      guessDialect(this.config, { enforcesSchema: !model.inCloud && !model.thinks }),
+    );
     const ceiling = this.#ceiling(model);
     const tokens = estimateRequestTokens(request);
     // The size is checked here too, since `/v1` and older servers would truncate instead of refusing.
@@ -45,7 +57,10 @@ export class OllamaBackend implements Backend {
     while (!this.#compatible) {
       const window = this.#window;
       try {
-        return await nativeChat(this.config, nativeBody(request, this.config.model, model, window), attempt);
+        await nativeChat(this.config, nativeBody(request, this.config.model, model, window), attempt);
+        if (window === ceiling || !filledWindow(attempt.reply, window)) return;
+        this.#grow(window + 1, ceiling);
+        throw new ProviderError({ code: "window_full", message: `${window} tokens` });
       } catch (error) {
         if (!(error instanceof ProviderError) || attempt.reply.started) throw error;
         if (error.reason === "context_overflow" && window < ceiling) this.#grow(window + 1, ceiling);
@@ -54,7 +69,7 @@ export class OllamaBackend implements Backend {
         } else throw error;
       }
     }
-    await this.#compatible.send(request, attempt);
+    await this.#compatible.send(given, attempt);
   }
 
   #describe(): Promise<OllamaModel> {
@@ -66,17 +81,26 @@ export class OllamaBackend implements Backend {
     const name = config.model;
     const [model, loaded] = await Promise.all([describeModel(config, name), loadedWindow(config, name)]);
     // Keeping the window of an earlier run saves Ollama from reloading the model.
-    this.#window = Math.min(Math.max(loaded ?? 0, SMALLEST_WINDOW), this.#ceiling(model));
+    this.#window = Math.min(
+      model.inCloud ? Infinity : Math.max(loaded ?? 0, SMALLEST_WINDOW),
+      this.#ceiling(model),
+    );
     return model;
   }
 
-  #ceiling({ trainedWindow = Infinity, presetWindow = 0 }: OllamaModel): number {
-    return Math.min(this.config.contextWindow ?? Math.max(DEFAULT_CEILING, presetWindow), trainedWindow);
+  #ceiling({ trainedWindow = Infinity, presetWindow = 0, inCloud }: OllamaModel): number {
+    const usual = inCloud ? Infinity : Math.max(DEFAULT_CEILING, presetWindow);
+    return Math.min(this.config.contextWindow ?? usual, trainedWindow);
   }
 
   #grow(needed: number, ceiling: number): void {
     if (needed > this.#window) this.#window = Math.min(2 ** Math.ceil(Math.log2(needed)), ceiling);
   }
+}
+
+/** Ollama gives the same reason for a full window as for the cap on output. Its counts may be a few tokens short. */
+function filledWindow({ finishReason, usage }: ReplyBuilder, window: number): boolean {
+  return finishReason === "length" && usage!.input_tokens + usage!.output_tokens >= window * 0.99;
 }
 
 /** One line of a streamed reply. */

@@ -40,6 +40,45 @@ Deno.test("when the estimate was too low the window grows, up to its ceiling", a
   assert.deepEqual(windows(server), [8192, 16384, 32768]);
 });
 
+// ollama/ollama#3839
+Deno.test("when a reply fills the window, the window grows up to its ceiling and the request goes again", async () => {
+  const filling = (message, window) => ({
+    events: [{ message }, {
+      done: true,
+      done_reason: "length",
+      prompt_eval_count: 192,
+      eval_count: window - 192,
+    }],
+  });
+  await using server = scriptedModel([
+    { text: "At the cap", finish: "length" },
+    filling({ thinking: "Hm" }, 8192),
+    filling({ content: "Half" }, 16384),
+    "Whole.",
+    filling({ thinking: "Hm" }, 32768),
+  ], { ollama: { tiny: {} } });
+  assert.equal((await server.ask()).finishReason, "length");
+  assert.deepEqual((await server.ask()).message, { role: "assistant", content: "Whole." });
+  assert.equal((await server.ask()).finishReason, "length");
+  assert.deepEqual(windows(server), [8192, 8192, 16384, 32768, 32768]);
+});
+
+// ollama/ollama#16598, and internal/modelref/modelref.go there for the names.
+Deno.test("a cloud model gets its whole window", async () => {
+  const copied = { shown: { remote_host: "https://ollama.com:443" } };
+  for (const [name, model] of [["glm-4.6:cloud", {}], ["gpt-oss:120b-cloud", {}], ["mine", copied]]) {
+    await using server = scriptedModel(["OK"], { ollama: { [name]: model } });
+    assert.equal((await server.model.profile()).contextWindow, 131072);
+    await server.ask(ofTokens(50_000));
+    assert.deepEqual(windows(server), [undefined]);
+  }
+  await using unlisted = scriptedModel(["OK"], { ollama: {}, model: "new:cloud" });
+  assert.equal((await unlisted.model.profile()).contextWindow, undefined);
+  assert.equal((await unlisted.ask(ofTokens(50_000))).message.content, "OK");
+  await using local = scriptedModel([], { ollama: { "word-cloud": {} } });
+  await failsWith(local.ask(ofTokens(50_000)), "context_overflow");
+});
+
 Deno.test("a request that cannot fit is never sent", async () => {
   await using server = scriptedModel([], { ollama: { tiny: { window: 2048 } } });
   await failsWith(server.ask(ofTokens(3000)), "context_overflow", /window of 2048/);

@@ -12,12 +12,16 @@ export interface OllamaModel {
   trainedWindow?: number;
   /** The `num_ctx` of its Modelfile. */
   presetWindow?: number;
+  setsRepeatPenalty: boolean;
+  /** It runs on ollama.com, which always gives it its whole window. */
+  inCloud: boolean;
 }
 
 /** The answer of `/api/show`. */
 interface Shown {
   capabilities?: string[];
   parameters?: string;
+  remote_host?: string;
   details?: { parameter_size?: string };
   model_info?: Record<string, unknown>;
 }
@@ -31,7 +35,7 @@ interface Listed {
 
 export async function describeModel(endpoint: Endpoint, model: string): Promise<OllamaModel> {
   const shown = await probe<Shown>(endpoint, nativeUrlOf(endpoint, "/api/show"), { model }) ?? {};
-  const { capabilities = ["completion", "tools"], model_info: info = {} } = shown;
+  const { capabilities = ["completion", "tools"], model_info: info = {}, parameters = "" } = shown;
   const trained = info[`${info["general.architecture"]}.context_length`] ??
     Object.entries(info).find(([key]) => key.endsWith(".context_length"))?.[1];
   return {
@@ -42,7 +46,10 @@ export async function describeModel(endpoint: Endpoint, model: string): Promise<
       ? toolCallsAtSize(info["general.parameter_count"] || shown.details?.parameter_size)
       : "none",
     trainedWindow: Number(trained) || undefined,
-    presetWindow: Number(/^num_ctx\s+(\d+)/m.exec(shown.parameters ?? "")?.[1]) || undefined,
+    presetWindow: Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]) || undefined,
+    setsRepeatPenalty: /^repeat_penalty\s/m.test(parameters),
+    inCloud: Boolean(shown.remote_host) || /:(.*-)?cloud$/i.test(model) ||
+      new URL(endpoint.baseUrl).host === "ollama.com",
   };
 }
 

@@ -1,22 +1,21 @@
-import type { Attempt, Backend } from "../backend.ts";
+import { type Attempt, type Backend, isHelperCall, REASONING_ALLOWANCE } from "../backend.ts";
 import type { ProviderConfig } from "../config.ts";
+import { correctionFor, type Dialect, guessDialect } from "../dialect.ts";
 import { ModelError, type ModelProfile, type ModelRequest } from "../model.ts";
 import { failure, ProviderError } from "../provider_error.ts";
-import { type ChatChunk, readChatChunk } from "./chat_completions.ts";
+import { fitRequest } from "../request.ts";
+import { chatBody, type ChatChunk, readChatChunk } from "./chat_completions.ts";
 import type { Client } from "./client.ts";
-import { correctDialect, type Dialect, guessDialect, requestBody } from "./dialect.ts";
-import { readResponsesEvent, type ResponsesEvent } from "./responses.ts";
+import { readResponsesEvent, responsesBody, type ResponsesEvent } from "./responses.ts";
 import { describeServedModel, type ServedModel } from "./served_model.ts";
 
 /** Talks to OpenAI, OpenRouter and every compatible server. */
 export class OpenAIBackend implements Backend {
-  #dialect: Dialect;
+  #dialect?: Dialect;
   #client?: Promise<Client>;
   #served?: Promise<ServedModel>;
 
-  constructor(private readonly config: ProviderConfig) {
-    this.#dialect = guessDialect(config);
-  }
+  constructor(private readonly config: ProviderConfig) {}
 
   async profile(): Promise<ModelProfile> {
     const { toolCalls, contextWindow, sees } = await this.#describe();
@@ -27,7 +26,8 @@ export class OpenAIBackend implements Backend {
   async send(request: ModelRequest, attempt: Attempt): Promise<void> {
     const [client, served] = await Promise.all([this.#connect(), this.#describe()]);
     const count = request.tools?.length ?? 0;
-    const { maxTools } = this.#dialect;
+    let dialect = this.#dialect ??= guessDialect(this.config, served);
+    const { maxTools } = dialect;
     // OpenRouter may silently drop the tools instead of refusing them.
     if (count > 0 && served.toolCalls === "none") throw failure("no_tools", this.config);
     if (count > maxTools) {
@@ -35,15 +35,15 @@ export class OpenAIBackend implements Backend {
       throw new ModelError("bad_request", message);
     }
     while (true) {
-      const dialect = this.#dialect;
       const body = requestBody(request, dialect, served);
       try {
         return await (dialect.api === "chat" ? postChat : postResponse)(client, body, attempt);
       } catch (error) {
-        const corrected = error instanceof ProviderError && correctDialect(dialect, body, error);
-        if (!corrected) throw error;
-        // A concurrent request may have corrected the dialect further in the meantime.
-        if (this.#dialect === dialect) this.#dialect = corrected;
+        const correction = error instanceof ProviderError && correctionFor(error, dialect, body);
+        if (!correction || attempt.reply.started) throw error;
+        dialect = { ...dialect, ...correction };
+        // The credit may have been topped up by the next request.
+        this.#dialect = { ...dialect, affordable: undefined };
       }
     }
   }
@@ -69,6 +69,23 @@ export class OpenAIBackend implements Backend {
   #describe(): Promise<ServedModel> {
     return this.#served ??= describeServedModel(this.config);
   }
+}
+
+function requestBody(given: ModelRequest, dialect: Dialect, served: ServedModel): Record<string, unknown> {
+  const request = fitRequest(given, dialect);
+  if (request.maxOutputTokens && (dialect.reasons || served.reasons)) {
+    request.maxOutputTokens += REASONING_ALLOWANCE;
+  }
+  request.maxOutputTokens = dialect.affordable ?? request.maxOutputTokens;
+  const body = { ...(dialect.api === "chat" ? chatBody : responsesBody)(request, dialect), ...dialect.extra };
+  if (body.response_format && served.parameters?.includes("structured_outputs")) {
+    // Otherwise OpenRouter may choose an upstream provider that ignores the schema.
+    body.provider = { require_parameters: true };
+    if (!served.parameters.includes("temperature")) delete body.temperature;
+  }
+  if (served.briefThinking && isHelperCall(given)) body.chat_template_kwargs = served.briefThinking;
+  for (const field of dialect.rejected) delete body[field];
+  return body;
 }
 
 async function postChat(client: Client, body: object, attempt: Attempt): Promise<void> {

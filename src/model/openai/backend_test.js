@@ -123,10 +123,12 @@ Deno.test("reasoning details go back joined, in order and with their late signat
   });
 });
 
-Deno.test("plain reasoning goes back in the field that its server uses", async () => {
+// vllm-project/vllm#38488
+Deno.test("plain reasoning goes back in the field that it came in", async () => {
   assert.deepEqual(await echoed([{ reasoning: "a" }, { reasoning: "b" }], { provider: "ollama" }), {
     reasoning: "ab",
   });
+  assert.deepEqual(await echoed([{ reasoning: "a" }]), { reasoning: "a" });
   assert.deepEqual(await echoed([{ reasoning_content: "a" }]), { reasoning_content: "a" });
 });
 
@@ -137,7 +139,8 @@ Deno.test("a malformed past call is sent in a form that providers accept", async
     name: "",
     arguments: "[]",
   }];
-  await server.ask({ messages: [{ role: "assistant", content: "", toolCalls }] });
+  const results = toolCalls.map(({ id, name }) => ({ role: "tool", toolCallId: id, name, content: "No." }));
+  await server.ask({ messages: [{ role: "assistant", content: "", toolCalls }, ...results] });
   assert.deepEqual(server.requests[0].messages[0].tool_calls.map((call) => call.function), [
     { name: "my_tool", arguments: "{}" },
     { name: "unnamed", arguments: "{}" },

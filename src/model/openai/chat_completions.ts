@@ -1,4 +1,5 @@
 /** The requests and replies of the Chat Completions API, which nearly every server speaks. */
+import type { Dialect } from "../dialect.ts";
 import {
   callsOf,
   dataUrl,
@@ -38,18 +39,7 @@ interface ChatUsage {
   cost_details?: { upstream_inference_cost?: number | null } | null;
 }
 
-/** The ways in which servers differ over this API. */
-export interface ChatOptions {
-  model: string;
-  /** The model takes tools only with `reasoning_effort: "none"`. */
-  toolsNeedNoReasoning: boolean;
-  capField: "max_tokens" | "max_completion_tokens";
-  /** The server accepts the provider-specific fields of a tool call in later requests. */
-  acceptsCallFields: boolean;
-  reasoningToReturn(given: ReasoningFields): ReasoningFields;
-}
-
-function toWire(message: Message, options: ChatOptions): object {
+function toWire(message: Message, { takesReasoning }: Dialect): object {
   const { role } = message;
   const content = textOf(message);
   if (role === "tool") return { role, tool_call_id: message.toolCallId, content };
@@ -57,37 +47,39 @@ function toWire(message: Message, options: ChatOptions): object {
   if (images.length > 0) return { role, content: [{ type: "text", text: content }, ...images] };
   if (role !== "assistant") return { role, content };
   const calls = callsOf(message).map(({ id, name, arguments: args, echo }) => ({
-    ...options.acceptsCallFields && echo,
+    ...takesReasoning && echo,
     id,
     type: "function",
     function: { name, arguments: args },
   }));
+  const { reasoning, reasoning_content, reasoning_details } = takesReasoning
+    ? reasoningFieldsOf(message)
+    : {};
   return {
     role,
     content,
     tool_calls: calls.length > 0 ? calls : undefined,
-    ...options.reasoningToReturn(reasoningFieldsOf(message)),
+    // The details hold the same text, with its signature.
+    ...reasoning_details ? { reasoning_details } : { reasoning },
+    reasoning_content,
   };
 }
 
-export function chatBody(request: ModelRequest, options: ChatOptions): Record<string, unknown> {
+export function chatBody(request: ModelRequest, dialect: Dialect): Record<string, unknown> {
   const { tools, schema, temperature, maxOutputTokens } = request;
   const body: Record<string, unknown> = {
-    model: options.model,
-    messages: request.messages.map((message) => toWire(message, options)),
+    model: dialect.model,
+    messages: request.messages.map((message) => toWire(message, dialect)),
     stream: true,
     stream_options: { include_usage: true },
   };
   if (tools?.length) {
-    body.tools = tools.map(({ name, description, parameters }) => ({
-      type: "function",
-      function: { name, description, parameters },
-    }));
-    if (options.toolsNeedNoReasoning) body.reasoning_effort = "none";
+    body.tools = tools.map((tool) => ({ type: "function", function: tool }));
+    if (dialect.toolsNeedNoReasoning) body.reasoning_effort = "none";
   }
   if (schema) body.response_format = { type: "json_schema", json_schema: { name: "reply", schema } };
   if (temperature !== undefined) body.temperature = temperature;
-  if (maxOutputTokens !== undefined) body[options.capField] = maxOutputTokens;
+  if (maxOutputTokens !== undefined) body[dialect.capField] = maxOutputTokens;
   return body;
 }
 

@@ -1,5 +1,6 @@
 /** The requests and replies of OpenAI's Responses API, which some of its reasoning models require. */
 import type { Response, ResponseStreamEvent } from "openai/resources/responses/responses";
+import type { Dialect } from "../dialect.ts";
 import { dataUrl, imagesOf, type Message, type Part, type ReasoningFields, textOf } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
 import { ProviderError } from "../provider_error.ts";
@@ -30,21 +31,13 @@ function partToItems(part: Part): unknown[] {
   }
 }
 
-export function responsesBody(request: ModelRequest, model: string): Record<string, unknown> {
+export function responsesBody(request: ModelRequest, { model }: Dialect): Record<string, unknown> {
   const { tools, schema } = request;
   return {
     model,
     input: request.messages.flatMap(toItems),
     // Strict mode, the default here, refuses schemas with optional properties.
-    tools: tools?.length
-      ? tools.map(({ name, description, parameters }) => ({
-        type: "function",
-        name,
-        description,
-        parameters,
-        strict: false,
-      }))
-      : undefined,
+    tools: tools?.length ? tools.map((tool) => ({ type: "function", ...tool, strict: false })) : undefined,
     text: schema && { format: { type: "json_schema", name: "reply", schema, strict: false } },
     max_output_tokens: request.maxOutputTokens,
     // Nothing is kept on the server, so reasoning travels with the conversation.

@@ -2,10 +2,11 @@
 import { isRecord } from "../../support/json.ts";
 import { toolCallsAtSize } from "../backend.ts";
 import { hostedAt, nativeUrlOf, type ProviderConfig, urlOf } from "../config.ts";
+import type { KnownDialect } from "../dialect.ts";
 import { probe } from "../http.ts";
 import type { ModelProfile } from "../model.ts";
 
-export interface ServedModel extends ModelProfile {
+export interface ServedModel extends ModelProfile, KnownDialect {
   /** The request fields that it takes, on OpenRouter. */
   parameters?: string[];
   /** Arguments of its chat template that turn thinking off, or as far down as it goes. */
@@ -25,6 +26,8 @@ interface Listing {
   context_length?: number;
   context_window?: number;
   meta?: { n_params?: number; n_ctx?: number };
+  /** From llama-server as a router. `args` is the command that loads the model. */
+  status?: { value?: string; args?: string[] };
 }
 
 interface LlamaProps {
@@ -56,17 +59,31 @@ function onOpenRouter({ supported_parameters, context_length, architecture }: Li
     toolCalls: parameters?.includes("tools") === false ? "none" : "native",
     contextWindow: firstWindow(context_length),
     parameters,
+    enforcesSchema: parameters?.includes("structured_outputs"),
     sees: architecture?.input_modalities?.includes("image"),
     reasons: parameters?.includes("reasoning"),
   };
 }
 
-async function onLlamaServer(config: ProviderConfig, { id, meta }: Listing): Promise<ServedModel> {
-  const props = await probe<LlamaProps>(config, nativeUrlOf(config, "/props"));
-  const alwaysThinks = /gpt-oss/i.test(id ?? "");
+/** The window that a router will load the model with. Its slots divide the size, unless they share one cache. */
+function plannedWindow({ status }: Listing): number | undefined {
+  const command = [status?.args].flat().join(" ");
+  const slots = / (--kv-unified|-kvu)\b/.test(command) ? 1 : / (?:--parallel|-np) (\d+)/.exec(command)?.[1];
+  return firstWindow(Math.floor(Number(/ (?:--ctx-size|-c) (\d+)/.exec(command)?.[1]) / Number(slots ?? 1)));
+}
+
+async function onLlamaServer(config: ProviderConfig, listing: Listing): Promise<ServedModel> {
+  const { id = "", meta, status } = listing;
+  const url = new URL(nativeUrlOf(config, "/props"));
+  url.searchParams.set("model", id);
+  // A router loads the model before it answers this.
+  const planned = status?.value === "loaded" ? undefined : plannedWindow(listing);
+  const props = planned ? undefined : await probe<LlamaProps>(config, url.href);
+  const alwaysThinks = /gpt-oss/i.test(id);
   return {
+    server: "llama.cpp",
     toolCalls: toolCallsAtSize(meta?.n_params),
-    contextWindow: firstWindow(props?.default_generation_settings?.n_ctx, meta?.n_ctx),
+    contextWindow: firstWindow(planned, props?.default_generation_settings?.n_ctx, meta?.n_ctx),
     briefThinking: alwaysThinks ? { reasoning_effort: "low" } : { enable_thinking: false },
     reasons: alwaysThinks,
     sees: props?.modalities?.vision,
@@ -80,6 +97,7 @@ async function onLmStudio(config: ProviderConfig): Promise<ServedModel> {
     if (!loaded && key !== config.model) continue;
     // The window is chosen at loading, and is usually far below the model's maximum.
     return {
+      server: "llama.cpp",
       toolCalls: toolCallsAtSize(params_string),
       contextWindow: firstWindow(loaded?.config?.context_length),
       sees: capabilities?.vision,

@@ -1,9 +1,18 @@
 import assert from "node:assert/strict";
 import { scriptedModel, TOOLS } from "../../../tests/support/model_harness.js";
+import { textMessage } from "../message.ts";
 import { createModel } from "../provider.ts";
 
 const llama = (id, meta) => ({ id, aliases: [], owned_by: "llamacpp", meta });
 const PROPS = { "/props": { default_generation_settings: { n_ctx: 4096 } } };
+/** As in can1357/oh-my-pi#4191 and SillyTavern/SillyTavern#4914. */
+const router = (value, ...args) => ({
+  listings: [llama("other"), { ...llama("scripted"), status: { value, args: ["llama-server", ...args] } }],
+  pages: {
+    "/props": { default_generation_settings: { n_ctx: 0 } },
+    "/props?model=scripted": { default_generation_settings: { n_ctx: 12288 } },
+  },
+});
 const lmStudio = (params_string, loaded_instances) => ({
   listings: [{ id: "scripted", owned_by: "organization_owner" }],
   pages: {
@@ -33,6 +42,15 @@ const SERVERS = {
     { listings: [llama("a", null)], pages: PROPS, config: { contextWindow: 9000 } },
     ["native", 9000, 2],
   ],
+  "a router that has loaded the model": [router("loaded", "--ctx-size", "99999"), ["native", 12288, 2]],
+  "a router's command for the model": [router("unloaded", "--ctx-size", "8192"), ["native", 8192, 1]],
+  "a router's command with slots": [router("unloaded", "-c", "8192", "--parallel", "2"), ["native", 4096, 1]],
+  "a router's command with slots that share": [router("unloaded", "-c", "8192", "-np", "2", "-kvu"), [
+    "native",
+    8192,
+    1,
+  ]],
+  "a router whose command has no size": [router("unloaded", "--ctx-size", "0"), ["native", 12288, 2]],
   "vLLM": [{ listings: [{ id: "scripted", owned_by: "vllm", max_model_len: 16384 }] }, ["native", 16384, 1]],
   "LM Studio": [lmStudio("270M", [{ id: "scripted", config: { context_length: 4096 } }]), ["weak", 4096, 2]],
   "LM Studio before loading": [lmStudio("26B-A4B", []), ["native", undefined, 2]],
@@ -84,6 +102,8 @@ Deno.test("thinking is turned down for side jobs, on llama-server only", async (
 
 Deno.test("a base URL's query stays behind the path", async () => {
   await using server = scriptedModel(["OK"], { listings: [llama("a")] });
-  await createModel({ ...server.config, baseUrl: `${server.url}?api-version=1` }).complete({ messages: [] });
+  await createModel({ ...server.config, baseUrl: `${server.url}?api-version=1` }).complete({
+    messages: [textMessage("user", "Hi")],
+  });
   assert.deepEqual(server.log.map(({ path }) => path), ["/v1/models", "/props", "/v1/chat/completions"]);
 });

@@ -1,35 +1,17 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
 import { PROJECT, skillText, workspace } from "./support/cli.js";
 import { call, load, toolNames } from "./support/conversation.js";
 import { byPrompt, evalJson, evalProject } from "./support/eval_project.js";
+import { reference } from "./support/reference_servers.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 import { isRunning, until } from "./support/toolbox.js";
 
 const test = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
-const DENO_DIR = workspaceEnv().DENO_DIR;
 const ODD = { command: "node", args: [join(PROJECT, "tests/support/mcp_server.js")] };
 const FLAGS = ["--skills-dir", "skills", "--mcp-config", "servers.json"];
 const TIDES = { "skills/tides/SKILL.md": skillText("tides", "Gives tides.", "Call get_tide.\n") };
-
-function workspaceEnv() {
-  using space = workspace();
-  return space.env;
-}
-
-/** The makers' own server, from Deno's cache of the locked packages. */
-function reference(name, ...args) {
-  const run = ["run", "-A", "--quiet", "--config", join(PROJECT, "deno.json")];
-  const env = { DENO_DIR, NPM_CONFIG_REGISTRY: process.env.NPM_CONFIG_REGISTRY };
-  const { imports } = JSON.parse(Deno.readTextFileSync(run.at(-1)));
-  return {
-    command: Deno.execPath(),
-    args: [...run, imports[`@modelcontextprotocol/server-${name}`], ...args],
-    env,
-  };
-}
 
 const config = (mcpServers) => ({ "servers.json": JSON.stringify({ mcpServers }) });
 

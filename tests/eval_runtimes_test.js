@@ -45,6 +45,30 @@ for (const name of RUNTIME_NAMES.filter((name) => CAPTURED.includes(name))) {
   });
 }
 
+// Gemini CLI's text is from google-gemini/gemini-cli#1502.
+test("a rate limit is no refused login, whatever its advice says, and later cases still run", async () => {
+  const advice =
+    "To increase your limits, request a quota increase through AI Studio, or switch to another /auth method";
+  const failing = (message) => printing({ type: "result", status: "error", error: { message } });
+  const script = `case $prompt in
+  a) ${failing(`[API Error: {"error":{"code":429,"status":"Too Many Requests"}}]\n${advice}`)};;
+  b) ${failing("[API Error: got status: 429.] Check your API key's plan.")};;
+  c) ${failing("You've hit your usage limit. Log in with another account.")};;
+  d) echo "${advice}" >&2; exit 1;;
+  *) ${printing(captured("gemini", "negative"))};;
+esac`;
+  const cases = Object.fromEntries([..."abcde"].map((name) => [name, [name, "NoSkillLoaded"]]));
+  const result = await trial({ ...SKILL, ...datasetFile(cases) }, "gemini", script, ["--concurrency", "1"]);
+  assert.deepEqual(statuses(result), ["error", "error", "error", "error", "pass"]);
+  for (const name of "abcd") assert.match(result.cases[name].reason, /gemini met a rate limit/);
+});
+
+test("a Codex whose sandbox AppArmor stops is told of the profile for bwrap", async () => {
+  const probe = "echo 'bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted' >&2; exit 1";
+  const { only } = await trial(NEGATIVE, "codex", asCaptured("codex"), [], { probe });
+  assert.match(only.reason, /cannot start its sandbox[^]*AppArmor.*apparmor_parser -r/);
+});
+
 test("a runtime that is missing, crashes, babbles or hangs is an error with a remedy", async () => {
   const finished = printing(captured("pi", "negative"));
   for (

@@ -8,7 +8,7 @@ import { realPath } from "../../support/paths.ts";
 import type { Launch } from "../child.ts";
 import { Jobs, printedBy } from "../jobs.ts";
 import { findProgram } from "../scripts/interpreters.ts";
-import { SYSTEMS, type Wrapper } from "./systems.ts";
+import { appArmorAdvice, SYSTEMS, type Wrapper } from "./systems.ts";
 import { foldersIn, PROGRAM_PATHS } from "./toolchains.ts";
 import { View } from "./view.ts";
 
@@ -92,7 +92,7 @@ export class Sandbox {
       const temporary = { TMPDIR: temporaryFolder, TMP: temporaryFolder, TEMP: temporaryFolder };
       return { wrapper, view, variables: { HOME: ownHome, ...temporary } };
     } catch (error) {
-      throw unavailable(`${messageOf(error)} ${system.remedy}`);
+      throw failedToStart(messageOf(error));
     }
   }
 }
@@ -111,11 +111,15 @@ export async function requireSandbox(
     const options = { subject: "A test command", timeoutMs: PROBE_MS, signal: new AbortController().signal };
     const outcome = await jobs.run(launch, options).finally(() => jobs.close());
     if (outcome.stdout.trim() === "confined") return;
-    throw unavailable(`${printedBy(outcome, "") || outcome.failure}\n${SYSTEMS[Deno.build.os]!.remedy}`);
+    throw failedToStart(`${printedBy(outcome, "") || outcome.failure}`);
   } finally {
     await sandbox.close();
     removeFolder(empty);
   }
+}
+
+function failedToStart(printed: string): InputError {
+  return unavailable(`${printed} ${appArmorAdvice(printed) ?? SYSTEMS[Deno.build.os]!.remedy}`);
 }
 
 function unavailable(why: string): InputError {

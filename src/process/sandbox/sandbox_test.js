@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { workspace } from "../../../tests/support/cli.js";
 import { sandboxTest } from "../../../tests/support/sandbox.js";
 import { serve, skillFiles, toolboxIn, until } from "../../../tests/support/toolbox.js";
+import { requireSandbox } from "./sandbox.ts";
 import { seatbeltArguments } from "./systems.ts";
 
 const grants = { sandbox: true };
@@ -163,6 +165,24 @@ Deno.test(
     assert.ok(!existsSync(kit.space.path("ran")));
   },
 );
+
+// The texts are from openai/codex#29908, and the steps from openai/codex#17337.
+Deno.test("when AppArmor stops bwrap, the advice is to load its profile", {
+  ignore: Deno.build.os !== "linux",
+}, async () => {
+  using space = workspace({ "bin/nsenter": "" });
+  for (
+    const [said, advice] of [
+      ["loopback: Failed RTM_NEWADDR: Operation not permitted", /RTM_NEWADDR.*AppArmor.*apparmor_parser -r/],
+      ["setting up uid map: Permission denied", /uid map.*AppArmor.*apparmor_parser -r/],
+      ["No permissions to create new namespace", /new namespace.*allow unprivileged user namespaces/],
+    ]
+  ) {
+    space.write({ "bin/bwrap": `#!/bin/sh\necho "bwrap: ${said}" >&2; exit 1` });
+    Deno.chmodSync(space.path("bin/bwrap"), 0o755);
+    await assert.rejects(requireSandbox({ PATH: space.path("bin"), HOME: space.home }), advice);
+  }
+});
 
 Deno.test("the macOS profile refuses by default, and holds no path", () => {
   const args = seatbeltArguments([{ path: '/a "b")', access: "write" }, { path: "/a/.env", access: "none" }]);

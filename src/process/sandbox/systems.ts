@@ -26,6 +26,15 @@ export interface Wrapper {
   close?(): Promise<unknown>;
 }
 
+/** Ubuntu's AppArmor lets bwrap make a user namespace, and then denies it what it needs in there. */
+export function appArmorAdvice(printed: string): string | undefined {
+  if (!/bwrap: (loopback: Failed RTM_NEW|setting up uid map: Permission denied)/.test(printed)) return;
+  return "AppArmor restricts user namespaces on Ubuntu 24.04 and later. Load its profile for bwrap: " +
+    '"sudo apt install apparmor-profiles && ' +
+    "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
+    'sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict".';
+}
+
 /** The capabilities are dropped because root could otherwise undo the mounts. */
 const NAMESPACES = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"];
 

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import { ModelError } from "../../../model/model.ts";
 import type { Launch } from "../../../process/child.ts";
 import type { Exit } from "../../../process/run.ts";
+import { appArmorAdvice } from "../../../process/sandbox/systems.ts";
 import { runProcess } from "../../../runtimes/program.ts";
 import type { Step } from "../../../runtimes/runtime.ts";
 import type { KnownRuntime } from "../../../runtimes/table.ts";
@@ -13,6 +14,8 @@ import type { Tracer } from "./tracer.ts";
 
 const NOT_LOGGED_IN =
   /(?<!line |:)\b401\b|\blog ?in\b|logged in|\bauth(entica\w+| method)|unauthori[sz]ed|api[ _-]?key/i;
+const RATE_LIMITED =
+  /(?<!line |:)\b429\b|too many requests|rate.?limit|usage limit|resource.{1,10}exhausted|quota (exceeded|increase)/i;
 const CHARACTERS_SHOWN = 500;
 const OUTPUT_CUT = "The model reached its limit of output.";
 
@@ -77,7 +80,7 @@ export async function probeSandbox(turn: Turn, launch: Launch): Promise<void> {
   const exit = await runProcess(launch, { cwd: folder, signal: limited });
   if (exit.status?.success) return;
   const cause = `${runtime.name} cannot start its sandbox, so it could read no skill: ${endOfOutput(exit)}`;
-  const remedy = "Install it from npm. In a container, allow user namespaces.";
+  const remedy = appArmorAdvice(exit.stderr) ?? "Install it from npm. In a container, allow user namespaces.";
   throw new ModelError("unreachable", `${cause}\n${remedy}`);
 }
 
@@ -99,6 +102,10 @@ function endOfOutput({ stderr }: Exit, printed = ""): string {
 
 function failure({ name, howToLogIn, read }: KnownRuntime, message: string): ModelError {
   const said = message.trim().replace(/(?<![.!?])$/, ".");
+  // This comes first, because the advice on a rate limit may be to log in another way.
+  if (read && RATE_LIMITED.test(message)) {
+    return new ModelError("rate_limit", `${name} met a rate limit: ${said} Try again later.`);
+  }
   return read && NOT_LOGGED_IN.test(message)
     ? new ModelError("auth", `${name} is not logged in: ${said} ${howToLogIn}`)
     : new ModelError("server", `${name} failed: ${said} Check that it answers when you run it yourself.`);

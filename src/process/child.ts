@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import process from "node:process";
 import { orNothing } from "../support/errors.ts";
 import { formatBytes, statOrNothing } from "../support/files.ts";
+import { forWindows } from "./scripts/interpreters.ts";
 
 const WINDOWS = Deno.build.os === "windows";
 
@@ -43,8 +44,9 @@ export class Child {
   #killed?: Promise<unknown>;
 
   constructor(launch: Launch, cwd: string, stderr: OutputLimit = { maxBytes: 16 * 1024 }) {
-    const child = new Deno.Command(launch.command, {
-      args: launch.args,
+    const { command, args } = WINDOWS ? forWindows(launch, launch.env) : launch;
+    const child = new Deno.Command(command, {
+      args,
       env: launch.env,
       cwd,
       clearEnv: !launch.inheritsEnv,

@@ -1,6 +1,7 @@
 import type { Figures, SkillStats, Stats } from "../observe/stats.ts";
 import { counted, number } from "../support/numbers.ts";
 import { oneLine, type Style, type Terminal } from "../support/terminal_text.ts";
+import { dollars } from "./numbers.ts";
 import { tableLines, wrap } from "./table.ts";
 
 /** If more skills than this were never used, the table omits them. */
@@ -25,11 +26,11 @@ export function statsText(stats: Stats, terminal: Terminal): string {
 }
 
 const duration = (ms: number): string => ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
-const dollars = (cost: number | null): string => cost === null ? "-" : `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
 
 function rowOf(label: string, counts: number[], use: Omit<Figures, "errors">): Row {
   const times = [use.mean_ms, use.p95_ms].map((ms) => ms === null ? "-" : duration(ms));
-  return { label, figures: [...counts.map(number), ...times, number(use.tokens), dollars(use.cost)] };
+  const cost = use.cost === null ? "-" : dollars(use.cost);
+  return { label, figures: [...counts.map(number), ...times, number(use.tokens), cost] };
 }
 
 function skillTree(skills: SkillStats[]): Row[] {

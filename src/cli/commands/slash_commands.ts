@@ -1,4 +1,5 @@
 /** The commands that a user types in a chat, such as /help. */
+import { dollars } from "../../report/numbers.ts";
 import type { Chat } from "../../session/chat.ts";
 import { parseSlash } from "../../session/session.ts";
 import { InputError } from "../../support/errors.ts";
@@ -93,7 +94,7 @@ export function slashNames({ registry }: Chat): string[] {
 function costText({ spent: { calls, usage } }: Chat): string {
   const cached = usage.cached_tokens > 0 ? ` (${number(usage.cached_tokens)} cached)` : "";
   const tokens = `${number(usage.input_tokens)} tokens in${cached}, ${number(usage.output_tokens)} out`;
-  const cost = usage.cost === undefined ? "The provider reports no cost." : `$${usage.cost.toFixed(4)}.`;
+  const cost = usage.cost === undefined ? "The provider reports no cost." : `${dollars(usage.cost)}.`;
   return calls === 0 ? "Nothing is spent yet." : `${counted(calls, "model call")}: ${tokens}. ${cost}`;
 }
 

@@ -7,7 +7,7 @@ import type { Difference } from "../../eval/summary/statistics.ts";
 import { addUsage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { counted, listed, number } from "../../support/numbers.ts";
-import { firstOf, percent, range } from "../numbers.ts";
+import { dollars, firstOf, percent, range } from "../numbers.ts";
 import { type Labelled, PARTLY, STATUS_WORDS, titleOf, withText } from "./sections.ts";
 
 export const HOW_TO_RECORD = "To record only these cases again, run this with a model:";
@@ -135,7 +135,7 @@ function usageFact({ usage, judge_usage: judge }: Report): string | undefined {
   return [
     `${number(usage.input_tokens)} tokens in, ${number(usage.output_tokens)} out`,
     judged > 0 && `${number(judged)} for the judge`,
-    cost !== undefined && `$${Number(cost.toPrecision(3))}`,
+    cost !== undefined && dollars(cost),
   ].filter(Boolean).join(", ");
 }
 

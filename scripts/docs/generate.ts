@@ -2,9 +2,9 @@ import { Command } from "commander";
 import { join } from "node:path";
 import { renderDatasetSchema } from "../../src/eval/dataset/native.ts";
 import { statOrNothing, writeAtomically } from "../../src/support/files.ts";
-import { renderRuleReference } from "../../src/validate/rules/all.ts";
 import { PROJECT } from "../project.ts";
 import { renderCommandReference } from "./commands.ts";
+import { renderRuleReference } from "./rules.ts";
 import { renderRuntimeTable } from "./runtime_table.ts";
 
 const PAGES: Record<string, () => string> = {

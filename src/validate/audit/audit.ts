@@ -138,13 +138,11 @@ class SkillAudit {
 
   /** Returns the auto-runs in each plugin file. `check` needs them when the skill is itself the plugin. */
   #addPlugin(own: Set<string>): Map<string, AutoRun[]> {
-    const { plugins } = this.run;
     const folder = realPathOrNothing(this.#folder) ?? this.#folder;
     const root = pluginRootOf({ folder });
     const isPlugin = root !== folder || PLUGIN_MARKS.some((name) => existsSync(join(folder, name)));
-    if (isPlugin && !plugins.has(root)) plugins.set(root, readPlugin(root));
     const autoRunsIn = new Map<string, AutoRun[]>();
-    for (const part of plugins.get(root) ?? []) {
+    for (const part of isPlugin ? this.run.plugins.getOrInsertComputed(root, readPlugin) : []) {
       const { file, text = "", autoRuns, isPage, skipped } = part;
       const path = relativePosixPath(folder, file);
       this.#addAutoRuns(path, text, autoRuns);

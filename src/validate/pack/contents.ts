@@ -40,11 +40,8 @@ function exclusions(folder: string, skillFile: string, output: string): (path: s
   const datasets = [folder, join(folder, "tests")].flatMap(datasetFilesIn)
     .map((file) => relativePosixPath(folder, file)).filter((path) => NAMED_AS_TEST.test(path));
   const kept = new Map<string, Set<string>>();
-  const isJunk = (place: string): boolean => {
-    const parent = dirname(place);
-    if (!kept.has(parent)) kept.set(parent, new Set(readFolder(parent, "").map(({ name }) => name)));
-    return !kept.get(parent)!.has(basename(place));
-  };
+  const namesIn = (parent: string) => new Set(readFolder(parent, "").map(({ name }) => name));
+  const isJunk = (place: string) => !kept.getOrInsertComputed(dirname(place), namesIn).has(basename(place));
 
   return (path) => {
     const place = join(folder, path);

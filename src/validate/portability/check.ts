@@ -4,7 +4,7 @@ import { findQuirks } from "../../runtimes/quirks.ts";
 import { type RuntimeName, RUNTIMES, type TargetName } from "../../runtimes/table.ts";
 import { textOf } from "../../skill/document.ts";
 import { redact } from "../../support/masker.ts";
-import { counted, listed, sum } from "../../support/numbers.ts";
+import { counted, listed, number, sum } from "../../support/numbers.ts";
 import { addFindings } from "../findings.ts";
 import { locator, START } from "../positions.ts";
 import type { Finding, Place, Problem, RuleConfig, SkillFile } from "../rule.ts";
@@ -84,7 +84,7 @@ function* checkList(entries: Entry[]): Generator<Found> {
   // Copies of one skill count only once.
   const size = sum([...new Map(entries.map(({ name, size }) => [name, size])).values()]);
   if (!budget || size <= budget) return;
-  const [needed, room] = [size, Math.round(budget / 1000) * 1000].map((all) => all.toLocaleString("en-US"));
+  const [needed, room] = [size, Math.round(budget / 1000) * 1000].map(number);
   const effect =
     `would not fit all descriptions in its list${listsOnlyNames ? ", with descriptions on" : ""}: ` +
     `they take ${needed} characters, and about ${room} fit on ${model}.`;

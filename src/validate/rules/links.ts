@@ -131,9 +131,10 @@ function faultFinder({ folder, paths }: SkillFolder): (href: string, base: strin
   return (href, base) => {
     const target = href.replace(/[#?].*/, "");
     if (paths.has(target) || paths.has(base + target)) return undefined;
-    const key = `${base}\0${target}`;
-    if (!faults.has(key)) faults.set(key, findFault(target.replace(IN_SKILL, ""), base));
-    return faults.get(key);
+    return faults.getOrInsertComputed(
+      `${base}\0${target}`,
+      () => findFault(target.replace(IN_SKILL, ""), base),
+    );
   };
 }
 

@@ -113,19 +113,55 @@ test("a project's own .mcp.json starts nothing unasked, and a wrong file names i
   const { code, stderr } = await run(space, ["Done."], ["--allow", "commands", "--trust"]);
   assert.deepEqual([code, existsSync(space.path("pids"))], [0, false]);
   assert.match(stderr, /need approval.*--mcp-config .mcp.json/);
-  for (
-    const [server, message] of [
-      [{ args: [] }, /needs a command or a url/],
-      [{ type: "ws", url: "ws://127.0.0.1:0" }, /"ws". Use "stdio", "http" or "sse"/],
-      [{ command: "${UNSET}" }, /UNSET, which is not set/],
-      [{ command: "x", env: { KEY: "${LLM_API_KEY}" } }, /the agent's own key/],
-    ]
-  ) {
-    space.write(config({ server }));
-    const wrong = await run(space, [], FLAGS.slice(2));
-    assert.match(wrong.stderr, message);
-    assert.equal(wrong.code, 2);
-  }
+  space.write(config({ server: { args: [] } }));
+  const wrong = await run(space, [], FLAGS.slice(2));
+  assert.match(wrong.stderr, /needs a command or a url/);
+  assert.equal(wrong.code, 2);
+});
+
+// Claude Code also warns of an unset variable and goes on: see "MCP variable compatibility" in APM's manual.
+test("an entry that cannot be used here is a warning that names the cause, and the other servers start", async () => {
+  const unusable = [
+    [{ command: "${NOT_SET_HERE}" }, "NOT_SET_HERE, which is not set"],
+    [{ url: "http://127.0.0.1:0", headers: { Key: "${env:NOR_THIS}" } }, "NOR_THIS, which is not set"],
+    [{ ...ODD, env: { KEY: "${LLM_API_KEY}" } }, "the agent's own key"],
+    [{ ...ODD, env: { KEY: "${env:LLM_API_KEY}" } }, "the agent's own key"],
+    [{ ...ODD, env: { KEY: "${input:api-key}" } }, "Only VS Code can fill in \\$\\{input:api-key"],
+    [{ ...ODD, envFile: "${workspaceFolder}/.env" }, '"envFile" is not supported'],
+    [{ type: "ws", url: "ws://127.0.0.1:0" }, '"ws". Use "stdio", "http" or "sse"'],
+  ];
+  using space = workspace({ ...TIDES, ...config({ ...unusable.map(([server]) => server), odd: ODD }) });
+  const replies = [call("mcp__odd__get_tide"), "Done."];
+  const { code, results, stderr } = await run(space, replies, [...FLAGS, "--allow", "mcp"]);
+  assert.deepEqual([code, results, space.read("methods").match(/initialize\n/g).length], [0, ["Noon"], 1]);
+  unusable.forEach(([, why], name) => assert.match(stderr, new RegExp(`warning: .*server ${name} .*${why}`)));
+});
+
+test("in an eval, a server that lacks a variable makes the case an error", async () => {
+  const servers = config({ odd: { ...ODD, env: { KEY: "${NOT_SET_HERE}" } } });
+  using space = evalProject({ one: ["Go", "NoSkillLoaded"] }, servers);
+  await using provider = scriptedProvider(() => "Done.");
+  const { code, cases } = await evalJson(space, FLAGS.slice(2), { env: provider.env });
+  assert.deepEqual([code > 0, cases.one.status], [true, "error"]);
+  assert.match(cases.one.reason, /NOT_SET_HERE, which is not set/);
+});
+
+test("a server starts in its cwd, and in an eval the workspace is the trial's folder", async () => {
+  const server = { ...ODD, cwd: "harbour", env: { API_TOKEN: "${env:HOME_PORT}" } };
+  using space = evalProject({ one: ["Go", { FileContains: { path: "methods", text: "tools/list" } }] }, {
+    ...TIDES,
+    "harbour/chart.txt": "",
+    "servers.json": JSON.stringify({ servers: { odd: server, lost: { ...ODD, cwd: "atlantis" } } }),
+  });
+  const replies = [call("mcp__odd__token"), "Done."];
+  const { results, stderr } = await run(space, replies, [...FLAGS, "--allow", "mcp"], { HOME_PORT: "Hull" });
+  assert.deepEqual([results, existsSync(space.path("harbour/pids"))], [["Hull undefined"], true]);
+  assert.match(stderr, /server lost failed.*atlantis/);
+
+  space.write(config({ odd: { ...ODD, cwd: "${workspaceFolder}" } }));
+  await using provider = scriptedProvider(() => "Done.");
+  const { cases } = await evalJson(space, FLAGS.slice(2), { env: provider.env });
+  assert.deepEqual([cases.one.status, existsSync(space.path("methods"))], ["pass", false]);
 });
 
 test("an eval records a server's calls and the files that they wrote, and replays them with no server", async () => {

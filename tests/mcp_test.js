@@ -1,3 +1,6 @@
+// Most tests use the SDK's first version, which speaks the revisions that begin with `initialize`.
+import * as modern from "@modelcontextprotocol/client";
+import * as modernStdio from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
@@ -7,6 +10,7 @@ import { describeCatalogue } from "../src/mcp/skill_service.ts";
 import { bundled } from "./skills/harness.js";
 import { AGENT, PROJECT, skillText, workspace } from "./support/cli.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
+import { until } from "./support/toolbox.js";
 
 const SKILLS = {
   "skills/adder/SKILL.md": skillText("adder", "Adds numbers.", "Add $ARGUMENTS with add_numbers.\n"),
@@ -90,6 +94,53 @@ test("mcp discloses a skill level by level", async () => {
   assert.equal((await session.call("load_skill", { skill_name: "deploy" })).isError, true);
 });
 
+// The source is "Versioning and Compatibility" in MCP's specification.
+test("mcp serves a client that speaks only revision 2026-07-28", async () => {
+  using space = workspace(SKILLS);
+  let changed;
+  const client = new modern.Client({ name: "test", version: "0" }, {
+    versionNegotiation: { mode: { pin: "2026-07-28" } },
+    listChanged: { tools: { onChanged: (_, tools) => changed = tools } },
+  });
+  const [command, ...args] = [...AGENT, "mcp", "--skills-dir", "skills"];
+  await client.connect(
+    new modernStdio.StdioClientTransport({
+      command,
+      args,
+      cwd: space.folder,
+      env: space.env,
+      stderr: "ignore",
+    }),
+  );
+  try {
+    assert.match(client.getInstructions(), /call load_skill first/);
+    await client.callTool({ name: "load_skill", arguments: { skill_name: "adder" } });
+    await until(() => changed?.some(({ name }) => name === "add_numbers"));
+    const sum = await client.callTool({ name: "add_numbers", arguments: { a: 2, b: 3 } });
+    assert.equal(sum.content[0].text, "5");
+    assert.deepEqual((await client.listPrompts()).prompts.map(({ name }) => name), ["adder", "deploy"]);
+    assert.match((await client.readResource({ uri: "skill://lore/SKILL.md" })).contents[0].text, /Old tales/);
+  } finally {
+    await client.close();
+  }
+});
+
+Deno.test("mcp names its revisions, and ends with its input though a subscription is open", async () => {
+  using space = workspace(SKILLS);
+  function request(id, method, version, more) {
+    const _meta = { [modern.PROTOCOL_VERSION_META_KEY]: version, [modern.CLIENT_CAPABILITIES_META_KEY]: {} };
+    return `${JSON.stringify({ jsonrpc: "2.0", id, method, params: { _meta, ...more } })}\n`;
+  }
+  const stdin = request(1, "server/discover", "2099-01-01") + request(2, "server/discover", "2026-07-28") +
+    request(3, "subscriptions/listen", "2026-07-28", { notifications: { toolsListChanged: true } });
+  const result = await space.agent(["mcp"], { stdin });
+  const [refused, discovered] = [1, 2].map((id) => result.jsonLines().find((reply) => reply.id === id));
+  assert.deepEqual([result.code, refused.error.code, refused.error.data.supported], [0, -32022, [
+    "2026-07-28",
+  ]]);
+  assert.deepEqual(discovered.result.supportedVersions, ["2026-07-28"]);
+});
+
 test("mcp relays tools for a client that lists them only once", async () => {
   using space = workspace(SKILLS);
   await using provider = scriptedProvider(["five"]);
@@ -149,7 +200,7 @@ test("mcp offers a skill's files as resources, and no others", async () => {
   assert.equal((await read("adder/references/carry%20rules.md")).text, "Carry the one.\n");
   assert.equal((await read("adder/assets/logo.png")).blob, "iVD/");
   for (const path of [".env", "outside.txt", "../../private.txt", "evals/answers.yaml"]) {
-    await assert.rejects(read(`adder/${path}`), { code: -32002 });
+    await assert.rejects(read(`adder/${path}`), { code: -32602, message: /There is no resource/ });
   }
 });
 
@@ -204,7 +255,9 @@ test("mcp stops a cancelled call and serves the next", async () => {
 Deno.test("mcp survives a bad line, and answers what was asked before its input ended", async () => {
   using space = workspace(SKILLS);
   const params = { name: "load_skill", arguments: { skill_name: "adder" } };
-  const stdin = `not json\n${JSON.stringify({ jsonrpc: "2.0", id: 7, method: "tools/call", params })}\n`;
+  const stdin = `not json\n{"not": "a message"}\n${
+    JSON.stringify({ jsonrpc: "2.0", id: 7, method: "tools/call", params })
+  }\n`;
   const result = await space.agent(["mcp"], { stdin });
   assert.equal(result.code, 0);
   assert.match(result.jsonLines().find(({ id }) => id === 7).result.content[0].text, /add_numbers/);

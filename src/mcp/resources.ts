@@ -1,11 +1,5 @@
 /** Offers the files of skills as MCP resources. */
-// @ts-types="@modelcontextprotocol/sdk/types"
-import {
-  ErrorCode,
-  McpError,
-  type ReadResourceResult,
-  type Resource,
-} from "@modelcontextprotocol/sdk/types.js";
+import * as sdk from "@modelcontextprotocol/server";
 import { Buffer, isUtf8 } from "node:buffer";
 import { basename, join } from "node:path";
 import { listSkillFiles } from "../skill/files.ts";
@@ -16,8 +10,6 @@ import { holdsSecrets, realPath } from "../support/paths.ts";
 export const RESOURCE_TEMPLATE = "skill://{skill}/{+path}";
 
 const MAX_RESOURCE_BYTES = 5 * 2 ** 20;
-/** The specification's code, which the SDK does not name. */
-const RESOURCE_NOT_FOUND = -32002;
 
 /** The files that `read_skill_file` would open: nothing outside the skill, and nothing that may hold secrets. */
 function filesOf(skill: Skill): string[] {
@@ -31,18 +23,18 @@ function uriOf(skill: Skill, file: string): string {
   return `skill://${[skill.name, ...file.split("/")].map(encodeURIComponent).join("/")}`;
 }
 
-export function resourcesOf(skill: Skill): Resource[] {
+export function resourcesOf(skill: Skill): sdk.Resource[] {
   return filesOf(skill).map((file) => ({ uri: uriOf(skill, file), name: `${skill.name}/${file}` }));
 }
 
-export function readResource(skills: readonly Skill[], uri: string): ReadResourceResult {
+export function readResource(skills: readonly Skill[], uri: string): sdk.ReadResourceResult {
   const skill = skills.find((known) => uri.startsWith(uriOf(known, "")));
   const file = skill && filesOf(skill).find((known) => uriOf(skill, known) === uri);
-  if (!skill || !file) throw new McpError(RESOURCE_NOT_FOUND, `There is no resource ${uri}.`);
+  if (!skill || !file) throw new sdk.ResourceNotFoundError(uri, `There is no resource ${uri}.`);
   const path = join(skill.folder, file);
   if (Deno.statSync(path).size > MAX_RESOURCE_BYTES) {
     const message = `${uri} is over ${formatBytes(MAX_RESOURCE_BYTES)}. read_skill_file gives it in pages.`;
-    throw new McpError(ErrorCode.InvalidRequest, message);
+    throw new sdk.ProtocolError(sdk.ProtocolErrorCode.InvalidRequest, message);
   }
   const bytes = Deno.readFileSync(path);
   const content = isUtf8(bytes)

@@ -1,20 +1,6 @@
 /** The MCP server: it answers a client's requests for tools, prompts and resources, over stdio. */
-import { Server } from "@modelcontextprotocol/sdk/server";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import {
-  CallToolRequestSchema,
-  ErrorCode,
-  GetPromptRequestSchema,
-  ListPromptsRequestSchema,
-  ListResourcesRequestSchema,
-  ListResourceTemplatesRequestSchema,
-  ListToolsRequestSchema,
-  McpError,
-  ReadResourceRequestSchema,
-  type Tool as McpTool,
-} from "@modelcontextprotocol/sdk/types.js";
-// @ts-types="@modelcontextprotocol/sdk/server/stdio"
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import { ProtocolError, ProtocolErrorCode, Server, type Tool as McpTool } from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import type { Readable, Writable } from "node:stream";
 import { invocableSkills } from "../agent/listing.ts";
 import type { Skill } from "../skill/skill.ts";
@@ -24,10 +10,11 @@ import type { Tool } from "../tools/tool.ts";
 import { readResource, RESOURCE_TEMPLATE, resourcesOf } from "./resources.ts";
 import { SkillService, type SkillServiceOptions } from "./skill_service.ts";
 
-interface McpOptions extends SkillServiceOptions {
+export interface McpOptions extends SkillServiceOptions {
   version: string;
   /** Brings `catalogue` up to date with the disk. */
   reload: () => Promise<void>;
+  onBadMessage: (error: Error) => void;
 }
 
 const INSTRUCTIONS =
@@ -35,8 +22,8 @@ const INSTRUCTIONS =
   `that ${LOAD_SKILL} lists or ${SEARCH_SKILLS} finds, call ${LOAD_SKILL} first, then follow what it returns.`;
 const SKILLS_PER_PAGE = 200;
 
-/** This uses the SDK's low-level `Server`, because skills give their tools as JSON Schema and `McpServer` takes only Zod. */
-export function createMcpServer(options: McpOptions): Server {
+/** This uses the SDK's low-level `Server`, because the lists are read from the disk for each request. */
+function createMcpServer(options: McpOptions): Server {
   const server = new Server({ name: "agent", version: options.version }, {
     capabilities: { tools: { listChanged: true }, prompts: {}, resources: {} },
     instructions: INSTRUCTIONS,
@@ -52,12 +39,12 @@ export function createMcpServer(options: McpOptions): Server {
     if (announced !== previous) await server.sendToolListChanged();
   }
 
-  server.setRequestHandler(ListToolsRequestSchema, async () => {
+  server.setRequestHandler("tools/list", async () => {
     await reload();
     return { tools: listTools() };
   });
 
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { signal } }) => {
     const { ok, content } = await reload()
       .then(() => service.call(params.name, params.arguments ?? {}, signal))
       .catch((error) => ({ ok: false, content: messageOf(error) }));
@@ -65,7 +52,7 @@ export function createMcpServer(options: McpOptions): Server {
     return { content: [{ type: "text", text: content }], isError: !ok };
   });
 
-  server.setRequestHandler(ListPromptsRequestSchema, async ({ params }) => {
+  server.setRequestHandler("prompts/list", async ({ params }) => {
     await reload();
     const invocable = catalogue().registry.skills.filter((skill) => skill.userInvocable);
     const { skills, nextCursor } = pageOf(invocable, params?.cursor);
@@ -76,11 +63,11 @@ export function createMcpServer(options: McpOptions): Server {
     };
   });
 
-  server.setRequestHandler(GetPromptRequestSchema, async ({ params }, { signal }) => {
+  server.setRequestHandler("prompts/get", async ({ params }, { mcpReq: { signal } }) => {
     await reload();
     const skill = catalogue().registry.find(params.name);
     if (!skill?.userInvocable) {
-      throw new McpError(ErrorCode.InvalidParams, `There is no prompt "${params.name}".`);
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt "${params.name}".`);
     }
     const request = params.arguments?.request ?? "";
     // The user wrote it, so the hosts that it names are allowed, as in a chat.
@@ -91,18 +78,18 @@ export function createMcpServer(options: McpOptions): Server {
     return { description: skill.description, messages: [{ role: "user", content: { type: "text", text } }] };
   });
 
-  server.setRequestHandler(ListResourcesRequestSchema, async ({ params }) => {
+  server.setRequestHandler("resources/list", async ({ params }) => {
     await reload();
     const { skills, nextCursor } = pageOf(invocableSkills(catalogue()), params?.cursor);
     return { resources: skills.flatMap(resourcesOf), nextCursor };
   });
 
-  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({
+  server.setRequestHandler("resources/templates/list", () => ({
     resourceTemplates: [{ uriTemplate: RESOURCE_TEMPLATE, name: "A file of a skill" }],
   }));
 
   server.setRequestHandler(
-    ReadResourceRequestSchema,
+    "resources/read",
     ({ params }) => readResource(invocableSkills(catalogue()), params.uri),
   );
 
@@ -120,7 +107,7 @@ function asMcpTool({ name, description, parameters, readOnly = false }: Tool): M
 
 function pageOf(skills: readonly Skill[], cursor = "0"): { skills: Skill[]; nextCursor?: string } {
   if (!/^\d+$/.test(cursor)) {
-    throw new McpError(ErrorCode.InvalidParams, "The cursor is not one of this server's.");
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, "The cursor is not one of this server's.");
   }
   const end = Number(cursor) + SKILLS_PER_PAGE;
   return {
@@ -131,40 +118,41 @@ function pageOf(skills: readonly Skill[], cursor = "0"): { skills: Skill[]; next
 
 /** Serves until the input has ended and every request has its reply, the output closes, or `signal` aborts. */
 export async function serve(
-  server: Server,
+  options: McpOptions,
   input: Readable,
   output: Writable,
   signal: AbortSignal,
 ): Promise<void> {
   const { promise: finished, resolve: finish, reject: fail } = Promise.withResolvers<void>();
   const unanswered = new Set<unknown>();
-  let ended = false;
   const settle = (id?: unknown): void => {
     unanswered.delete(id);
-    if (ended && unanswered.size === 0) finish();
+    if (!input.readable && unanswered.size === 0) finish();
   };
+  output.on("error", () => finish());
+  signal.addEventListener("abort", () => finish());
 
   const transport = new StdioServerTransport(input, output);
+  // The SDK chooses the revision from the client's first message.
+  const server = serveStdio(() => createMcpServer(options), { transport, onerror: options.onBadMessage });
+  const [receive, send] = [transport.onmessage!, transport.send.bind(transport)];
   transport.onmessage = (message) => {
-    if (!("method" in message)) return;
+    receive(message);
+    // A subscription gets its reply only when the server closes.
+    if (!("method" in message) || message.method === "subscriptions/listen") return;
     if ("id" in message) unanswered.add(message.id);
     else if (message.method === "notifications/cancelled") settle(message.params?.requestId);
   };
-  const send = transport.send.bind(transport);
   transport.send = async (message) => {
     await send(message);
     if (!("method" in message)) settle(message.id);
   };
-  // The transport closes by itself only when a message outgrows its buffer.
-  transport.onclose = () => fail(new InputError("The client sent a message over 10 MB. Send less at once."));
-  input.on("end", () => {
-    ended = true;
-    settle();
-  });
-  output.on("error", () => finish());
-  signal.addEventListener("abort", () => finish());
+  // The transport closes itself when a message is too large, and when the input ends, with replies still to come.
+  transport.close = () => {
+    if (input.readable) fail(new InputError("The client sent a message over 10 MB. Send less at once."));
+    return Promise.resolve(settle());
+  };
 
-  await server.connect(transport);
   await finished;
   await server.close();
 }

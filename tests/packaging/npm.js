@@ -41,7 +41,7 @@ const SOURCES = {
 
 const UPSTREAM = (await execute("npm", ["config", "get", "registry"])).trim().replace(/\/$/, "");
 const NOT_FOR_USERS =
-  /@modelcontextprotocol\/server-|fast-check|pure-rand|jest|fflate|cli-table3|@huggingface\/|@types\//;
+  /@modelcontextprotocol\/(server-|sdk)|fast-check|pure-rand|jest|fflate|cli-table3|@huggingface\/|@types\//;
 // deno-lint-ignore no-control-regex
 const PROGRESS = /^(\r(Downloading libraries, once: \d+)?\x1b\[K)+\r\x1b\[K/;
 

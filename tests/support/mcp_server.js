@@ -1,4 +1,7 @@
-/** A stdio MCP server that misbehaves on request. Its tools come three to a page. Start it with Node. */
+/**
+ * A stdio MCP server that misbehaves on request. Its tools come three to a page. Start it with Node.
+ * REPLIES may hold JSON that maps a method to the `result` or `error` to give instead, or to null for silence.
+ */
 import { spawn } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import process from "node:process";
@@ -11,6 +14,7 @@ const names = [
   ...Array.from({ length: 30 }, (_, index) => `filler_${index}`),
   "get_tide",
 ];
+const replies = JSON.parse(process.env.REPLIES ?? "{}");
 const reply = (id, result) => console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
 
 const helper = spawn("sleep", ["300"], { stdio: "ignore" });
@@ -19,7 +23,10 @@ console.log("A log line on stdout");
 
 createInterface({ input: process.stdin }).on("line", (line) => {
   const { id, method, params } = JSON.parse(line);
-  if (method === "initialize") {
+  appendFileSync("methods", `${method}\n`);
+  if (method in replies) {
+    if (replies[method]) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...replies[method] }));
+  } else if (method === "initialize") {
     const { protocolVersion } = params;
     reply(id, { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "odd", version: "1" } });
   } else if (method === "tools/list") {

@@ -1,6 +1,6 @@
 import process from "node:process";
 import { openToolbox } from "../../agent/agent.ts";
-import { createMcpServer, serve } from "../../mcp/server.ts";
+import { type McpOptions, serve } from "../../mcp/server.ts";
 import type { Model } from "../../model/model.ts";
 import { createModel } from "../../model/provider.ts";
 import { VERSION } from "../../project/bundled.ts";
@@ -19,7 +19,7 @@ export async function mcpCommand(flags: Flags): Promise<number> {
   // The user cannot be prompted, because stdin carries the protocol.
   const options = { ...await toolOptions(settings, agentOptions(flags)), ask: undefined, askUser: undefined };
   const toolbox = openToolbox(() => catalogue.registry, options);
-  const server = createMcpServer({
+  const server: McpOptions = {
     version: VERSION,
     toolbox,
     catalogue: () => catalogue,
@@ -27,8 +27,8 @@ export async function mcpCommand(flags: Flags): Promise<number> {
       catalogue = await openSkillsForSearch(settings);
     },
     findModel: () => model ??= findProvider(settings).then((config) => config && createModel(config)),
-  });
-  server.onerror = (error) => warn(oneLine(`Bad message from the client: ${error.message}`, 200));
+    onBadMessage: (error) => warn(oneLine(`Bad message from the client: ${error.message}`, 200)),
+  };
 
   if (Deno.stdin.isTerminal()) remark("Waiting for an MCP client on stdin. Press Ctrl-C to stop.");
   using interrupt = watchInterrupt();

@@ -1,23 +1,18 @@
 /** The connection to one MCP server. It is loaded on demand, since the SDK is large. */
 import { Buffer } from "node:buffer";
-import { Client } from "@modelcontextprotocol/sdk/client";
-// @ts-types="@modelcontextprotocol/sdk/client/sse"
-import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
-// @ts-types="@modelcontextprotocol/sdk/client/streamableHttp"
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-// @ts-types="@modelcontextprotocol/sdk/types"
-import { ErrorCode, ListToolsResultSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
-// @ts-types="@modelcontextprotocol/sdk/shared/stdio"
-import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport";
-import type { CallToolResult, JSONRPCMessage, Tool } from "@modelcontextprotocol/sdk/types";
+import * as sdk from "@modelcontextprotocol/client";
 import manifest from "../../../deno.json" with { type: "json" };
 import { Child, howItEnded, type Launch } from "../../process/child.ts";
 import { messageOf, orNothing } from "../../support/errors.ts";
 import { LIMITS } from "../../support/limits.ts";
+import { certificateAdvice, networkReason } from "../../support/network.ts";
 import { atMost } from "../../support/time.ts";
-import type { ServerConfig } from "./config.ts";
+import type { McpTool } from "../tool.ts";
+import { inFolder, type ServerConfig } from "./config.ts";
 
+const { UnsupportedProtocolVersion, MethodNotFound, InvalidRequest, InvalidParams } = sdk.ProtocolErrorCode;
+/** How a server refuses `initialize`, which revision 2026-07-28 does not have. 400 and 404 are HTTP statuses. */
+const NO_INITIALIZE = [UnsupportedProtocolVersion, MethodNotFound, InvalidRequest, InvalidParams, 400, 404];
 const MAX_PAGES = 1000;
 const SESSION_END_MS = 1000;
 /** How long a server gets to save its work once its input has ended. */
@@ -31,7 +26,7 @@ export interface ServerSetting {
   timeoutMs?: number;
 }
 
-type Connection = { client: Client; transport: Transport };
+type Connection = { client: sdk.Client; transport: sdk.Transport };
 
 /** A server starts at the first request, and again at the next one after it has died. */
 export class Server {
@@ -39,19 +34,24 @@ export class Server {
 
   constructor(
     readonly name: string,
-    private readonly config: ServerConfig,
+    private readonly config: ServerConfig | Error,
     private readonly setting: ServerSetting,
   ) {}
 
-  listTools(signal: AbortSignal): Promise<Tool[]> {
+  listTools(signal: AbortSignal): Promise<sdk.Tool[]> {
     return this.#use(signal, LIMITS.serverStartMs, async (client, options) => {
-      const tools: Tool[] = [];
+      const tools: sdk.Tool[] = [];
       if (!client.getServerCapabilities()?.tools) return tools;
       let cursor: string | undefined;
       for (let page = 0; page < MAX_PAGES; page++) {
-        // The SDK's `listTools` is avoided: it compiles every output schema and then refuses replies that do not fit them.
-        const params = { cursor };
-        const reply = await client.request({ method: "tools/list", params }, ListToolsResultSchema, options);
+        // The SDK's `listTools` is avoided: it refuses the whole list for one odd field of one tool.
+        const request = { method: "tools/list", params: { cursor } };
+        const reply = await client.request(
+          request,
+          sdk.specTypeSchemas.Result,
+          options,
+        ) as sdk.ListToolsResult;
+        if (!Array.isArray(reply.tools)) throw new Error("It sent no list of tools.");
         tools.push(...reply.tools);
         cursor = reply.nextCursor;
         if (!cursor) return tools;
@@ -60,9 +60,16 @@ export class Server {
     });
   }
 
-  call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
-    return this.#use(signal, this.setting.timeoutMs ?? LIMITS.processMs, async (client, options) => {
-      return await client.callTool({ name, arguments: args }, undefined, options) as CallToolResult;
+  call(tool: McpTool, args: Record<string, unknown>, signal: AbortSignal): Promise<sdk.CallToolResult> {
+    const params = { name: tool.tool, arguments: args };
+    // Revision 2026-07-28 sends the arguments that the schema marks as HTTP headers too.
+    const toolDefinition = { name: tool.tool, inputSchema: { ...tool.parameters, type: "object" as const } };
+    return this.#use(signal, this.setting.timeoutMs ?? LIMITS.processMs, (client, options) => {
+      if (client.getProtocolEra() === "modern") {
+        return client.callTool(params, { ...options, toolDefinition });
+      }
+      // For an earlier revision, `callTool` refuses a structured result that is not an object.
+      return client.request({ method: "tools/call", params }, sdk.specTypeSchemas.CallToolResult, options);
     });
   }
 
@@ -70,7 +77,7 @@ export class Server {
     const connection = await this.#connection?.catch(() => undefined);
     this.#connection = undefined;
     const transport = connection?.transport;
-    if (transport instanceof StreamableHTTPClientTransport) {
+    if (transport instanceof sdk.StreamableHTTPClientTransport) {
       await atMost(SESSION_END_MS, transport.terminateSession().catch(() => {}));
     }
     await transport?.close();
@@ -79,66 +86,83 @@ export class Server {
   async #use<T>(
     signal: AbortSignal,
     timeout: number,
-    work: (client: Client, options: { signal: AbortSignal; timeout: number }) => Promise<T>,
+    work: (client: sdk.Client, options: sdk.RequestOptions) => Promise<T>,
   ): Promise<T> {
-    // Each request gets its own signal, because the SDK never removes its listener and would cancel finished requests.
-    const own = new AbortController();
-    const abort = (): void => own.abort(signal.reason);
-    signal.addEventListener("abort", abort);
     let connection: Connection | undefined;
     try {
-      connection = await (this.#connection ??= this.#connect(own.signal));
-      return await work(connection.client, { signal: own.signal, timeout });
+      connection = await (this.#connection ??= this.#connect(signal));
+      return await work(connection.client, { signal, timeout });
     } catch (error) {
+      // The reason is taken first, because closing the server gives it an exit code.
+      const reason = reasonOf(error, connection?.transport, timeout);
       // The connection is kept only after an error reply, a timeout or a cancellation.
-      const isAlive = connection && error instanceof McpError && error.code !== ErrorCode.ConnectionClosed;
+      const isAlive = error instanceof sdk.ProtocolError || codeOf(error) === sdk.SdkErrorCode.RequestTimeout;
       if (!isAlive) await this.close();
       signal.throwIfAborted();
-      const reason = reasonOf(error, connection?.transport, timeout);
       throw new Error(`The MCP server ${this.name} failed. ${reason}`);
-    } finally {
-      signal.removeEventListener("abort", abort);
     }
   }
 
-  async #connect(signal: AbortSignal): Promise<Connection> {
+  /**
+   * `initialize` is tried first, because some servers exit or stay silent if anything comes before it. After a
+   * `refusal` of it, the server is started again and asked for its revisions.
+   */
+  async #connect(signal: AbortSignal, refusal?: string): Promise<Connection> {
+    signal.throwIfAborted();
     const transport = transportFor(this.config, this.setting);
-    const client = new Client({ name: "agent", version: manifest.version });
+    const client = new sdk.Client({ name: "agent", version: manifest.version });
+    if (refusal) client.setVersionNegotiation({ mode: "auto" });
+    // The SDK takes no signal while it asks for a server's revisions.
+    const stop = (): unknown => transport.close();
+    signal.addEventListener("abort", stop);
     try {
-      await client.connect(transport, { signal, timeout: LIMITS.serverStartMs });
+      await client.connect(transport, { timeout: LIMITS.serverStartMs });
       return { client, transport };
     } catch (error) {
+      const reason = reasonOf(error, transport, LIMITS.serverStartMs);
       await transport.close();
-      throw new Error(`It did not start. ${reasonOf(error, transport, LIMITS.serverStartMs)}`);
+      if (!refusal && NO_INITIALIZE.includes(Number(codeOf(error)))) return this.#connect(signal, reason);
+      throw new Error(`It did not start. ${[...new Set([refusal ?? reason, reason])].join("; then: ")}`);
+    } finally {
+      signal.removeEventListener("abort", stop);
     }
   }
 }
 
-function transportFor(config: ServerConfig, { cwd, env }: ServerSetting): Transport {
+function transportFor(config: ServerConfig | Error, setting: ServerSetting): sdk.Transport {
+  if (config instanceof Error) throw config;
   if ("url" in config) {
-    const Remote = config.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+    const Remote = config.type === "sse" ? sdk.SSEClientTransport : sdk.StreamableHTTPClientTransport;
     return new Remote(new URL(config.url), { requestInit: { headers: config.headers } });
   }
-  const { command, args = [] } = config;
-  return new ChildTransport({ command, args, env: { ...env, ...config.env } }, cwd);
+  const { command, args = [], env, cwd } = inFolder(config, setting.cwd);
+  return new ChildTransport({ command, args, env: { ...setting.env, ...env } }, cwd);
 }
 
-function reasonOf(error: unknown, transport: Transport | undefined, timeoutMs: number): string {
-  if (error instanceof McpError && error.code === ErrorCode.RequestTimeout) {
-    return `It timed out after ${timeoutMs / 1000} s.`;
+/** An HTTP status, a code of the protocol or one of the SDK's own. */
+function codeOf(error: unknown): unknown {
+  return error instanceof sdk.SdkHttpError ? error.status : (error as { code?: unknown }).code;
+}
+
+function reasonOf(error: unknown, transport: sdk.Transport | undefined, timeoutMs: number): string {
+  const code = codeOf(error);
+  if (code === sdk.SdkErrorCode.RequestTimeout) return `It timed out after ${timeoutMs / 1000} s.`;
+  // The data of an error reply may hold the cause, such as the revisions that the server speaks.
+  if (error instanceof sdk.ProtocolError) {
+    return `${error.message} ${JSON.stringify(error.data) ?? ""}`.trim();
   }
-  const status = (error as { code?: unknown }).code;
-  if (status === 401 || status === 403) return `It answered ${status}. Give its key under "headers".`;
-  return (transport instanceof ChildTransport && transport.whyEnded) || messageOf(error);
+  if (code === 401 || code === 403) return `It answered ${code}. Give its key under "headers".`;
+  const reason = (transport instanceof ChildTransport && transport.whyEnded) || networkReason(error);
+  return `${reason} ${certificateAdvice(reason)}`.trim();
 }
 
 /**
  * A server in a process group of its own. Under the SDK's transport, Ctrl-C in a chat would end the server, and what
  * `npx` starts could outlive the agent.
  */
-class ChildTransport implements Transport {
+class ChildTransport implements sdk.Transport {
   onclose?: () => void;
-  onmessage?: (message: JSONRPCMessage) => void;
+  onmessage?: (message: sdk.JSONRPCMessage) => void;
   /** Why the server has ended, with the last of its stderr. */
   whyEnded = "";
   #child?: Child;
@@ -152,8 +176,8 @@ class ChildTransport implements Transport {
     return Promise.resolve();
   }
 
-  send(message: JSONRPCMessage): Promise<void> {
-    return this.#child!.write(serializeMessage(message));
+  send(message: sdk.JSONRPCMessage): Promise<void> {
+    return this.#child!.write(sdk.serializeMessage(message));
   }
 
   async close(): Promise<void> {
@@ -166,7 +190,7 @@ class ChildTransport implements Transport {
 
   async #listen(child: Child): Promise<void> {
     const stop = new AbortController();
-    const buffer = new ReadBuffer();
+    const buffer = new sdk.ReadBuffer();
     const write = (chunk: Uint8Array): void => {
       buffer.append(Buffer.from(chunk));
       // Servers often log to stdout, so a line that fails to parse is skipped.

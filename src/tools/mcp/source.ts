@@ -1,6 +1,6 @@
 /** Gives the tools of all configured MCP servers as one list, with their secrets hidden in what they reply. */
 import { createHash } from "node:crypto";
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types";
+import type { CallToolResult } from "@modelcontextprotocol/client";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { HIDDEN_KEY, valueMasker } from "../../support/masker.ts";
 import { MCP_PREFIX } from "../builtin/names.ts";
@@ -29,7 +29,7 @@ export function connectMcp({ servers: configs, secrets }: McpConfig, options: So
         server: server.name,
         tool: name,
         description: hide(description ?? title ?? name),
-        parameters: { properties: {}, ...inputSchema, $schema: undefined },
+        parameters: { properties: {}, ...inputSchema, type: "object", $schema: undefined },
         readOnly: annotations?.readOnlyHint,
       }));
     } catch (error) {
@@ -48,8 +48,8 @@ export function connectMcp({ servers: configs, secrets }: McpConfig, options: So
       const all = (await Promise.all(servers.map((server) => toolsOf(server, signal)))).flat();
       return listed = [...new Map(all.map((tool) => [tool.name, tool])).values()];
     },
-    async call({ server, tool }, args, signal) {
-      const owner = servers!.find(({ name }) => name === server)!;
+    async call(tool, args, signal) {
+      const owner = servers!.find(({ name }) => name === tool.server)!;
       const reply = await owner.call(tool, args, signal).then(replyOf, (error) => {
         signal.throwIfAborted();
         return { ok: false, text: messageOf(error) };
@@ -77,6 +77,6 @@ function replyOf({ content = [], structuredContent, isError }: CallToolResult): 
     return `[A part of the type ${part.type}, which is not text, is left out.]`;
   });
   const pictures = content.flatMap((part) => part.type === "image" ? part.data : []);
-  const text = texts.join("\n") || (structuredContent ? JSON.stringify(structuredContent) : "");
+  const text = texts.join("\n") || (JSON.stringify(structuredContent) ?? "");
   return { ok: !isError, text, ...pictures.length > 0 && { pictures } };
 }

@@ -172,15 +172,16 @@ Deno.test("a key that may grade is graded, or is a skipped check that names it",
     const [dataset, keys] of [
       [{ evals: [item] }, []],
       [{ evals: [{ ...item, expected_script: "tide.py" }] }, ["expected_script"]],
-      [[{ ...item, mustInclude: ["noon"], files_exist: ["a"], rubric: "Kind." }], [
-        "mustInclude",
-        "files_exist",
-        "rubric",
+      [[{ ...item, mustRhyme: ["noon"], output: "Noon.", setup: "git init", input: "Oslo" }], [
+        "input",
+        "setup",
+        "mustRhyme",
+        "output",
       ]],
       [[{ query: "When?", should_trigger: true, expected_buoys: [3] }], ["expected_buoys"]],
       [{ skill: "tides", cases: [{ ...item, evaluators: ["ResponseNotEmpty"] }] }, ["evaluators"]],
       [{ evals: [item], assertions: ["Is kind."], version: 2 }, ["assertions"]],
-      [[{ ...item, assertions: [{ text: "Is kind.", must_match: "please" }] }], ["must_match"]],
+      [[{ ...item, assertions: [{ text: "Is kind.", must_rhyme: "please" }] }], ["must_rhyme"]],
       [[{ ...item, evaluation_criteria: { tone: { text: "Is kind.", must_say: "hi" } } }], ["must_say"]],
       [{ ...oneCase(["ResponseNotEmpty"]), report_evaluators: ["ConfusionMatrixEvaluator"] }, [
         "report_evaluators",

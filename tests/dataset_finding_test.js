@@ -58,10 +58,8 @@ Deno.test("a damaged dataset is refused, with the cause", async () => {
       ["more.json", "{ this is: [not", /not valid JSON/],
       ["more.json", { link: "gone.json" }, /more\.json.*(No such file|cannot find)/],
       ["more.json", json([{ query: "When?", should_triger: true }]), /Did you mean "should_trigger"/],
-      ["more.json", json({ scenarios: [{ query: "When?", checks: ["Says noon."] }] }), /in a format that/],
       ["a/b/more.json", SOUND.replace("inputs", "input"), /Did you mean "inputs"/],
-      ["more.json", json({ tests: [{ input: "When?", output: "noon" }] }), /in a format that/],
-      ["more.json", json({ test_cases: [{ prompt: "When?", status: "active" }] }), /in a format that/],
+      ["more.json", json({ smoke_tests: [{ input: "When?", output: "noon" }] }), /in a format that/],
       ["a/b/more.yaml", "", /is empty/],
       ["../skills/tides/evals", { link: "gone" }, /tides.evals.*(No such file|cannot find)/],
     ]

@@ -2,7 +2,7 @@
 import type { Dataset } from "../eval/dataset/dataset.ts";
 import { readDataset } from "../eval/dataset/read.ts";
 import type { RunConfig } from "../eval/run/config.ts";
-import { datasetFilesBelow, evalsFoldersIn } from "../project/dataset_files.ts";
+import { datasetsOf } from "../project/dataset_files.ts";
 import type { Project } from "../project/settings.ts";
 import { skillsUnderTest } from "../project/skills.ts";
 import type { Catalogue } from "../routing/router.ts";
@@ -36,7 +36,7 @@ export function requireWritable({ name, source, archive }: Skill, remedy: string
 }
 
 export function datasetFilesOf(folders: string[]): string[] {
-  return [...new Set(folders.flatMap(evalsFoldersIn).flatMap(datasetFilesBelow))];
+  return [...new Set(folders.flatMap(datasetsOf))];
 }
 
 /** Reads the valid datasets, and warns of the others unless they are in `alreadyReported`. */

@@ -3,12 +3,14 @@ import { existsSync } from "node:fs";
 import { basename, dirname, extname, join, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { readFolder, SKILL_FILE } from "../skill/files.ts";
+import { pluginsIn } from "../skill/roots.ts";
 import { decodeAny } from "../support/encoding.ts";
 import { isInside, readChunks, readStart, statOrNothing, textOrNothing } from "../support/files.ts";
 import { isRecord, parseJson } from "../support/json.ts";
-import { linkTarget, realPathOrNothing } from "../support/paths.ts";
+import { linkTarget, realPathOrNothing, upwardsFrom } from "../support/paths.ts";
 import { nearest } from "../support/text.ts";
 import { sortedEntries, walk } from "../support/walk.ts";
+import { isPluginCase, otherToolOf } from "./other_suites.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;
 /** The file that marks a folder as a recording. */
@@ -25,6 +27,12 @@ const WELL_KNOWN_NAMES = ["evals.json", "eval_queries.json"];
 const YAML_MARKERS = /^["']?(cases|evaluators)["']?\s*:|^[\s-]*(inputs|should_trigger)\s*:/m;
 /** Other tools keep a task with `inputs` in each file of a subfolder, so there a dataset must show more. */
 const NESTED_YAML_MARKERS = /^["']?cases["']?\s*:[^]*\binputs["']?\s*:|^[\s-]*should_trigger\s*:/m;
+const WAZA_NAMES = ["eval.yaml", "eval.yml", "trigger_tests.yaml"];
+/** A waza suite, or lists of queries that should and should not trigger. */
+const OTHER_MARKERS =
+  /^(skill|scenario):[^]*^tasks(_from)?:|^tasks:[^]*^skill:|\bshould_(not_)?trigger(_\w+)?["']?\s*:\s*(\[|(#.*\s*)*\n\s*- )/m;
+/** A task of a waza suite is read with its suite. */
+const WAZA_TASK = /^inputs:\s+(#.*\s+)*\w+:/m;
 const JSON_MARKERS = [
   /"cases"\s*:\s*\[[^]*"inputs"\s*:/,
   /"query"\s*:[^]*"should_trigger"\s*:\s*(true|false)/,
@@ -34,6 +42,9 @@ const JSON_MARKERS = [
 const DATASET_KEY =
   /^(\$schema|name|description|cases|(report_)?evaluators|http|env|skill|skill_name|evals)$/;
 const PROMPT_KEY = /^(inputs?|prompt|query|question|task)$/i;
+/** The results of trigger queries repeat the queries. */
+const RESULT_MARKER =
+  /"results"\s*:\s*\[\s*\{\s*"(id|query)"|"trigger_rate"\s*:|"pass(ed)?"\s*:\s*(true|false)/;
 const RESULT_KEY = /^(pass|passed|vacuous|runs|results)$/;
 const RESULT_STATUS = /^(pass|fail|error|skip|succe|ok$)/i;
 const SETTINGS_NAME = /^(config|settings|options|meta|metadata)\./i;
@@ -66,6 +77,29 @@ export function evalsFoldersIn(folder: string): string[] {
   return [join(folder, "evals"), join(folder, "tests", "evals")];
 }
 
+/** The `evals` folders of a repository and of its plugins. */
+export function evalsFoldersOfProject(folder: string): string[] {
+  return [...new Set([folder, ...pluginsIn(folder).map((plugin) => plugin.folder)])].flatMap(evalsFoldersIn);
+}
+
+/** The datasets that other tools keep outside an `evals` folder. There only their usual names count. */
+export function datasetsBeside(folder: string): string[] {
+  const ofWaza = [folder, join(folder, "tests")].flatMap((place) =>
+    WAZA_NAMES.map((name) => join(place, name))
+  );
+  const inTesting = subfoldersOf(join(folder, "testing"))
+    .flatMap((place) => WELL_KNOWN_NAMES.map((name) => join(place, name)));
+  return [
+    ...ofWaza.filter((file) => OTHER_MARKERS.test(datasetText(file))),
+    ...inTesting.filter((file) => existsSync(file)),
+  ];
+}
+
+/** The datasets of a skill or a project. */
+export function datasetsOf(folder: string): string[] {
+  return [...evalsFoldersOfProject(folder).flatMap(datasetFilesBelow), ...datasetsBeside(folder)];
+}
+
 /** The `evals` folder that is or contains `folder`. One above the working folder does not count. */
 export function evalsFolderOf(folder: string, workingFolder = Deno.cwd()): string | undefined {
   const limit = isInside(workingFolder, folder) ? Infinity : MAX_DEPTH;
@@ -95,7 +129,9 @@ export function dataFilesIn(folder: string): string[] {
   return sortedEntries(folder)
     .filter(({ name, isDirectory }) => !isDirectory && !name.startsWith("."))
     .map(({ name }) => join(folder, name))
-    .filter((file) => DATA_FILE.test(file) || holdsCaseLines(file));
+    .filter((file) =>
+      (DATA_FILE.test(file) && !otherToolOf(file)) || holdsCaseLines(file) || isPluginCase(file)
+    );
 }
 
 /** Symlinks are followed, except to a folder that was already visited or that contains the symlink. */
@@ -144,7 +180,14 @@ export function datasetsAmong(top: string[], nested: string[] = []): string[] {
 export function datasetFilesBelow(folder: string): string[] {
   // A dead link may have led to datasets. It is passed on, so that reading it reports that it is broken.
   if (!realPathOrNothing(folder)) return linkTarget(folder) ? [folder] : [];
-  return datasetsAmong(dataFilesIn(folder), subfoldersOf(folder).flatMap(dataFilesIn));
+  const subfolders = subfoldersOf(folder);
+  const nested = subfolders.flatMap(dataFilesIn);
+  // All else in the folder of a plugin's case or of a Harbor task belongs to that.
+  const tasks = subfolders.filter((path) => otherToolOf(join(path, "task.toml")));
+  const closed = new Set([...nested.filter(isPluginCase).map((file) => dirname(file)), ...tasks]);
+  const isFree = (file: string): boolean =>
+    isPluginCase(file) || !upwardsFrom(file).some((path) => closed.has(path));
+  return datasetsAmong(dataFilesIn(folder), nested.filter(isFree));
 }
 
 /** The text of a dataset file, or "" if it cannot be read. */
@@ -154,11 +197,13 @@ export function datasetText(file: string): string {
 
 /** Whether its name or its keys leave no doubt. Only such a file stays a dataset when another names it as a fixture. */
 function isPlainlyDataset(file: string, isNested = false): boolean {
-  if (WELL_KNOWN_NAMES.includes(basename(file))) return true;
+  if (WELL_KNOWN_NAMES.includes(basename(file)) || isPluginCase(file)) return true;
   if (holdsCaseLines(file)) return !isNested;
   const text = datasetText(file);
   // JSON is YAML too.
-  if (JSON_MARKERS.some((marker) => marker.test(text))) return true;
+  if (isNested && WAZA_TASK.test(text) && !/^cases:/m.test(text)) return false;
+  if (RESULT_MARKER.test(text) && !/"inputs"\s*:/.test(text)) return false;
+  if ([OTHER_MARKERS, ...JSON_MARKERS].some((marker) => marker.test(text))) return true;
   return !isJsonFile(file) && (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);
 }
 

@@ -7,6 +7,7 @@ import type { SkillRegistry } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { displayPath, isInside, statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
+import { realPathOrNothing } from "../support/paths.ts";
 import { didYouMean } from "../support/text.ts";
 import { BUNDLED_DATASETS } from "./bundled.ts";
 import {
@@ -14,12 +15,17 @@ import {
   datasetFilesBelow,
   datasetFilesIn,
   datasetsAmong,
+  datasetsBeside,
+  datasetsOf,
   evalsFoldersIn,
+  evalsFoldersOfProject,
+  homeOf,
   isSkill,
   stemOf,
 } from "./dataset_files.ts";
+import { otherToolOf, suitesBelow } from "./other_suites.ts";
 import type { Project } from "./settings.ts";
-import { bundledSkills, ownSkills, skillsUnderTest } from "./skills.ts";
+import { bundledSkills, ownSkills, preferring, skillsUnderTest } from "./skills.ts";
 
 export interface WantedDatasets {
   /** Files, folders, or the names of datasets or of skills. By default, all of the project's. */
@@ -59,7 +65,7 @@ function datasetsInFolder(folder: string, workingFolder: string): string[] {
   // The subfolders of a project or a skill hold much else, so only their evals folders are searched.
   const holdsMore = isSkill(folder) || (isInside(folder, workingFolder) && basename(folder) !== "evals");
   const own = holdsMore ? datasetsAmong(dataFilesIn(folder)) : datasetFilesBelow(folder);
-  return [...own, ...evalsFoldersIn(folder).flatMap(datasetFilesBelow)];
+  return [...own, ...datasetsOf(folder)];
 }
 
 /** The datasets that a user means by a path, or by the name of a dataset or of a skill. */
@@ -78,7 +84,7 @@ function filesNamed(name: string, { workingFolder }: Project, places: Places, ow
     ...places.project.map((folder) => named([folder])),
     info?.isDirectory ? datasetsInFolder(path, workingFolder) : [],
     named(places.skills),
-    skill ? evalsFoldersIn(skill.folder).flatMap(datasetFilesBelow) : [],
+    skill ? datasetsOf(skill.folder) : [],
     named([BUNDLED_DATASETS]),
   ].find((files) => files.length > 0);
   if (found) return found;
@@ -90,17 +96,34 @@ function filesNamed(name: string, { workingFolder }: Project, places: Places, ow
   throw new InputError(`There is no dataset "${name}".${hint}`);
 }
 
+/** A green run would otherwise seem to speak for these too. */
+function noteOtherSuites({ workingFolder, listener }: Project, found: string[]): void {
+  const running = new Set(found.map(realPathOrNothing));
+  const others = suitesBelow(workingFolder).filter((file) => !running.has(realPathOrNothing(file)));
+  for (const [tool, [first, ...rest]] of Map.groupBy(others, otherToolOf)) {
+    const why = tool
+      ? `agent does not run ${tool} suites`
+      : `datasets are not looked for there. Use ${option("dataset")} or ${option("skillsDirs")}`;
+    const more = rest.length > 0 ? ` and ${rest.length} more` : "";
+    listener?.warn(`Seen and not run: ${displayPath(first!)}${more}, as ${why}.`);
+  }
+}
+
 function findFiles(project: Project, wanted: WantedDatasets, own: SkillRegistry): string[] {
   const { workingFolder, skillsDirs } = project;
   const skills = wanted.skill?.length ? wanted.skill.flatMap((name) => own.find(name) ?? []) : undefined;
-  const shared = new Set([workingFolder, ...skillsDirs].flatMap(evalsFoldersIn));
+  const shared = new Set([workingFolder, ...skillsDirs].flatMap(evalsFoldersOfProject));
   const folders = new Set(skills?.map(({ folder }) => folder) ?? skillFolders(project, own));
   const places = {
     project: [...shared].filter((folder) => !isSkill(folder)),
     skills: [...folders].flatMap(evalsFoldersIn),
   };
   if (wanted.dataset) return wanted.dataset.flatMap((name) => filesNamed(name, project, places, own));
-  const files = [...places.project, ...places.skills].flatMap(datasetFilesBelow);
+  const files = [
+    ...[...places.project, ...places.skills].flatMap(datasetFilesBelow),
+    ...[workingFolder, ...folders].flatMap(datasetsBeside),
+  ];
+  if (!skills && skillsDirs.length === 0) noteOtherSuites(project, files);
   if (files.length > 0) return files;
   const [skill] = skills ?? [];
   if (skill) {
@@ -137,8 +160,11 @@ export function findDatasets(
   const ownFiles = files.filter((file) => !isBundled(file));
   const tested = ownFiles.length > 0 ? skillsUnderTest(project, includeSkills, ownFiles, own) : undefined;
   const bundled = files.some(isBundled) ? bundledSkills(project, includeSkills) : undefined;
+  const byHome = new Map<string, SkillRegistry>();
+  const registryOf = (file: string): SkillRegistry =>
+    byHome.getOrInsertComputed(homeOf(file, project.workingFolder), (home) => preferring(home, tested!));
   return {
-    sources: files.map((file) => ({ file, registry: isBundled(file) ? bundled! : tested! })),
+    sources: files.map((file) => ({ file, registry: isBundled(file) ? bundled! : registryOf(file) })),
     skill: wanted.skill?.map((name) => (tested?.find(name) ?? (bundled ?? tested ?? own).get(name)).name),
   };
 }

@@ -3,10 +3,11 @@ import { basename } from "node:path";
 import type { Embedder } from "../model/model.ts";
 import { openCatalogue } from "../routing/catalogue.ts";
 import type { Catalogue } from "../routing/router.ts";
-import { loadRegistry } from "../skill/load.ts";
+import { loadRegistry, readSkill } from "../skill/load.ts";
 import { brokenSkill, createRegistry, withRequired } from "../skill/registry.ts";
 import { ownRoots } from "../skill/roots.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
+import { isInside } from "../support/files.ts";
 import { counted } from "../support/numbers.ts";
 import { owningSkillFolder } from "./dataset_files.ts";
 import { type Project, skillRoots } from "./settings.ts";
@@ -68,6 +69,17 @@ export function skillsUnderTest(
   if (registry.skills.length + registry.problems.length > 0) return withRequirements(registry, project);
   project.listener?.remark("This project has no skills, so the bundled ones are used.");
   return bundledSkills(project, included);
+}
+
+/** Two plugins may have skills of one name. A dataset must test the one in its own `folder`, even if that is shadowed. */
+export function preferring(folder: string, registry: SkillRegistry): SkillRegistry {
+  const holdsWinner = (name: string): boolean => isInside(folder, registry.find(name)?.file ?? "/");
+  const shadowed = registry.problems.filter(({ kind, file }) => kind === "shadowed" && isInside(folder, file))
+    .flatMap(({ file }) => readSkill({ file, source: "project" }).skill ?? [])
+    .filter(({ name }) => !holdsWinner(name));
+  return shadowed.length > 0
+    ? createRegistry([...shadowed, ...registry.skills], registry.problems)
+    : registry;
 }
 
 /** A skill that failed to load counts, so that no other of its name is tested in its place. */

@@ -1,4 +1,4 @@
-/** Small operations on text: suggesting a spelling, taking off quotes, and replacing many strings at once. */
+/** Small operations on text: suggesting a spelling, quoting and unquoting, and replacing many strings at once. */
 import { distance } from "fastest-levenshtein";
 
 /** The candidate that `word` is most likely a misspelling of, if any is close. */
@@ -24,11 +24,21 @@ export function unquote(value: string): string {
   return value.replace(/^[\s"'`“”‘’]+|[\s"'`“”‘’]+$/g, "");
 }
 
+/** A pattern that matches just this text. Unlike that of `RegExp.escape`, it can be read in a report. */
+export function escapePattern(text: string): string {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+}
+
+/** Quotes a word for a POSIX shell, if it needs that. */
+export function shellWord(word: string): string {
+  return /^[\w./:=,@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
 /** Makes all these replacements in one pass. */
 export function replacer(pairs: [from: string, to: string][]): (text: string) => string {
   if (pairs.length === 0) return (text) => text;
   // The longest come first, since one text may begin another.
   const table = new Map(pairs.toSorted(([a], [b]) => b.length - a.length));
-  const pattern = new RegExp([...table.keys()].map((from) => from.replace(/[^\w]/g, "\\$&")).join("|"), "g");
+  const pattern = new RegExp([...table.keys()].map(escapePattern).join("|"), "g");
   return (text) => text.replace(pattern, (found) => table.get(found)!);
 }

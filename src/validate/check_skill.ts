@@ -1,7 +1,6 @@
 /** Runs the rules that look at one skill: those for its SKILL.md, and those that search its folder. */
-import { existsSync } from "node:fs";
 import { basename, dirname, sep } from "node:path";
-import { datasetFilesBelow, evalsFoldersIn } from "../project/dataset_files.ts";
+import { datasetsOf } from "../project/dataset_files.ts";
 import { findFences, readDocument, type SkillDocument } from "../skill/document.ts";
 import { filesBelow, SKILL_FILE } from "../skill/files.ts";
 import { type Field, findField } from "../skill/front_matter.ts";
@@ -120,8 +119,7 @@ export async function checkSkill(
   for (const check of FOLDER_CHECKS) addFindings(findings, await check(contents), file, text);
 
   // Looking up a missing folder is slow, and most skills have neither `evals` nor `tests`.
-  const hasEvals = paths.some((path) => /^(tests\/)?evals\//.test(path));
-  const evalsFolders = hasEvals ? evalsFoldersIn(folder).filter((evals) => existsSync(dirname(evals))) : [];
+  const hasEvals = paths.some((path) => /^(tests\/)?(eval|trigger_tests)/.test(path));
   const { skill, problems: loadProblems } = skillFromDocument(document, file, "project");
   const tokens = {
     descriptions: skill?.modelInvocable ? estimateTokens(`${skill.name}: ${skill.description}`) : 0,
@@ -129,5 +127,5 @@ export async function checkSkill(
     files: Math.ceil(bytes / 4),
   };
   const entry = skill && { skill: withBodyOnDisk(skill), places: placesIn(opened) };
-  return { entry, findings, loadProblems, datasets: evalsFolders.flatMap(datasetFilesBelow), tokens };
+  return { entry, findings, loadProblems, datasets: hasEvals ? datasetsOf(folder) : [], tokens };
 }

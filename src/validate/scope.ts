@@ -1,7 +1,12 @@
 /** Works out which skills and datasets a run checks, from its paths or from the project. */
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { BUNDLED_SKILLS } from "../project/bundled.ts";
-import { datasetFilesBelow, evalsFolderOf, evalsFoldersIn } from "../project/dataset_files.ts";
+import {
+  datasetFilesBelow,
+  datasetsOf,
+  evalsFolderOf,
+  evalsFoldersOfProject,
+} from "../project/dataset_files.ts";
 import { type Project, skillRoots } from "../project/settings.ts";
 import { RUNTIMES, type TargetName } from "../runtimes/table.ts";
 import { Archives, isArchive, isZipName } from "../skill/archive.ts";
@@ -39,7 +44,6 @@ export interface Scope {
   problems: LoadProblem[];
 }
 
-const projectDatasets = (folder: string): string[] => evalsFoldersIn(folder).flatMap(datasetFilesBelow);
 const SPELLINGS = [SKILL_FILE, "skill.md", "Skill.md", "SKILL.MD"];
 
 /** The SKILL.md in `folder` or nearest above it. The search ends at a repository's root. */
@@ -87,8 +91,8 @@ function searchProject(workingFolder: string, roots: SkillRoot[]) {
   const mayBeInSkill = found.skillFiles.length === 0 && roots.every(({ source }) => source === "project");
   const around = mayBeInSkill ? enclosingSkill(workingFolder) : undefined;
   if (around) found.skillFiles.push(around);
-  const asked = [...found.searched, ...evalsFoldersIn(workingFolder)];
-  return { ...found, datasets: projectDatasets(workingFolder), asked };
+  const asked = [...found.searched, ...evalsFoldersOfProject(workingFolder)];
+  return { ...found, datasets: datasetsOf(workingFolder), asked };
 }
 
 /** The folder where an archive of skills was unpacked. Returns undefined for one that is only an asset in a skill's subfolder. */
@@ -132,7 +136,7 @@ function searchPaths(paths: string[], workingFolder: string, archives: Archives)
     if (around) holders.set(realPathOrNothing(around) ?? around, around);
     if (evalsFolderOf(folder, workingFolder)) {
       datasets.push(...datasetFilesBelow(folder).filter((file) => isInside(path, file)));
-    } else if (isFolder) datasets.push(...projectDatasets(folder));
+    } else if (isFolder) datasets.push(...datasetsOf(folder));
   }
   for (const file of holders.size > 0 ? skillFiles : []) holders.delete(realPathOrNothing(file) ?? file);
   return { ...found, asked, datasets, strays, skillFiles: [...skillFiles, ...holders.values()] };

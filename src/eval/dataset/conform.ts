@@ -25,6 +25,11 @@ export function conform<T extends TSchema>(source: Source, schema: T, value: unk
   return source.problems.length === before ? coerced as Static<T> : undefined;
 }
 
+/** Reads one text or a list of them. A number keeps the digits with which it was written. */
+export function textsAt(source: Source, value: unknown, path: Path): string[] {
+  return [conform(source, Type.Union([Type.Array(Type.String()), Type.String()]), value, path) ?? []].flat();
+}
+
 function coerce(source: Source, schema: TSchema, value: unknown, path: Path): unknown {
   if (Check(schema, value) as boolean) return value;
   const variants: TSchema[] = schema.anyOf ?? [schema];
@@ -37,7 +42,9 @@ function coerce(source: Source, schema: TSchema, value: unknown, path: Path): un
     const keys = map.properties ? keysToRead(source, map as TObject, value, path) : Object.keys(value);
     const schemaOf = (key: string) => map.properties?.[key] ?? Object.values(map.patternProperties)[0];
     const entries = keys.map((key) => [key, coerce(source, schemaOf(key), value[key], [...path, key])]);
-    return Object.fromEntries(entries);
+    // A map that is open keeps the keys that its schema does not know, so that the reader can name them.
+    const others = Object.entries(value).filter(([key]) => map.properties && !(key in map.properties));
+    return Object.fromEntries([...entries, ...others]);
   }
   const meant = convertScalar(source, value, path);
   if (meant !== undefined && Check(schema, meant)) return meant;

@@ -10,6 +10,8 @@ export interface DatasetProblem {
   column: number;
   message: string;
   hint: string;
+  /** True if the file may be sound for the tool that it was written for. */
+  isUnsupported?: boolean;
 }
 
 /** An evaluator and its validated arguments. Skill names are spelt as in the registry. */
@@ -64,6 +66,8 @@ export interface Case {
 export interface Dataset {
   name: string;
   file: string;
+  /** The other files that hold its cases and checks, as in another tool's suite. */
+  parts?: string[];
   /** The skill whose folder holds the file, or that the file is about. */
   skill?: string;
   cases: Case[];

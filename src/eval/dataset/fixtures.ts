@@ -1,12 +1,13 @@
 /** Reads what a case is given to work with: the files for its scratch folder, and its mocked HTTP replies. */
 import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
-import { datasetFilesIn, isRecording, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
+import { datasetFilesIn, isRecording, isSkill, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { CLOSED } from "../../support/json_schema.ts";
 import { sortedEntries, walk } from "../../support/walk.ts";
 import { scratchPath } from "../workspace/paths.ts";
+import { conform } from "./conform.ts";
 import type { CaseFile, HttpMock, Path } from "./dataset.ts";
 import type { ReadContext } from "./source.ts";
 
@@ -35,18 +36,33 @@ export const FilesSchema = Type.Union([
     "Put in the case's scratch folder: a list of paths beside the dataset, or a map from path to text or {from: path}.",
 });
 
+const InlineFile = Type.Object({ path: Type.String(), content: Type.Optional(Type.String()) });
+const Attached = Type.Union([
+  Type.Array(Type.Union([Type.String(), InlineFile])),
+  Type.Record(Type.String(), Type.String()),
+]);
+
 /** A dataset may come with somebody else's skill, so it must not copy the user's other files or keys. */
-function isOffLimits({ home }: ReadContext, file: string): boolean {
+function isOffLimits({ home, registry }: ReadContext, file: string): boolean {
   const real = Deno.realPathSync(file);
-  return !isInside(Deno.realPathSync(home), real) || basename(real) === ".env";
+  const holdsIt = (folder: string): boolean => isInside(Deno.realPathSync(folder), real);
+  // A sibling that is a link may lead anywhere, so only its own place counts.
+  const isInSibling = (): boolean =>
+    isSkill(home) && basename(dirname(home)) === "skills" && holdsIt(dirname(home)) &&
+    registry.skills.some(({ folder }) => dirname(folder) === dirname(home) && holdsIt(folder));
+  return basename(real) === ".env" || !(holdsIt(home) || isInSibling());
 }
 
-/** Looks for a file in the dataset's folder, then in the root of its skill or project. */
+/** A path may start at the dataset's folder, at the root of its skill, or at that of the project. */
+function candidatesFor({ source, home, workingFolder }: ReadContext, written: string): string[] {
+  return [dirname(source.file), home, workingFolder].map((folder) =>
+    resolve(folder, written.replaceAll("\\", "/"))
+  );
+}
+
 function locate(context: ReadContext, written: string, path: Path): string | undefined {
   const { source, home } = context;
-  const found = [dirname(source.file), home]
-    .map((folder) => resolve(folder, written.replaceAll("\\", "/")))
-    .find((candidate) => statOrNothing(candidate));
+  const found = candidatesFor(context, written).find(statOrNothing);
   if (!found) {
     source.report(path, `There is no file "${written}".`, "Give its path from the dataset's folder.");
   } else if (isOffLimits(context, found)) {
@@ -84,29 +100,50 @@ function* filesAt(context: ReadContext, top: string, target: string): Generator<
 }
 
 /** The path in the scratch folder for a file that is listed without a destination. */
-export function targetOf(written: string): string {
+function targetOf(written: string): string {
   return scratchPath(written) ?? basename(written);
+}
+
+function copy(context: ReadContext, written: string, target: string, at: Path): CaseFile[] {
+  const from = locate(context, written, at);
+  const found = from ? filesAt(context, from, target).take(MAX_FILES + 1).toArray() : [];
+  if (found.length > MAX_FILES) {
+    context.source.report(at, `"${written}" holds over ${MAX_FILES} files.`, "Copy fewer.");
+  }
+  return found;
 }
 
 export function readFiles(context: ReadContext, files: Static<typeof FilesSchema>, path: Path): CaseFile[] {
   const { source } = context;
-  const copy = (written: string, target: string, at: Path): CaseFile[] => {
-    const from = locate(context, written, at);
-    const found = from ? filesAt(context, from, target).take(MAX_FILES + 1).toArray() : [];
-    if (found.length > MAX_FILES) {
-      source.report(at, `"${written}" holds over ${MAX_FILES} files.`, "Copy fewer.");
-    }
-    return found;
-  };
-  if (Array.isArray(files)) return files.flatMap((file, at) => copy(file, targetOf(file), [...path, at]));
+  if (Array.isArray(files)) {
+    return files.flatMap((file, at) => copy(context, file, targetOf(file), [...path, at]));
+  }
   return Object.entries(files).flatMap(([written, content]) => {
     const target = scratchPath(written);
     const at = [...path, written];
     if (target !== undefined) {
-      return typeof content === "string" ? [{ path: target, text: content }] : copy(content.from, target, at);
+      return typeof content === "string"
+        ? [{ path: target, text: content }]
+        : copy(context, content.from, target, at);
     }
     source.reportKey(at, `"${written}" is outside the scratch folder.`, 'Use a relative path without "..".');
     return [];
+  });
+}
+
+/** Reads the files that a case of an evals.json lists, each with the path that it gets in the scratch folder. */
+export function readAttached(context: ReadContext, value: unknown, path: Path): [string, CaseFile[]][] {
+  const given = conform(context.source, Attached, value, path) ?? [];
+  const files: Static<typeof InlineFile>[] = Array.isArray(given)
+    ? given.map((file) => typeof file === "string" ? { path: file } : file)
+    : Object.entries(given).map(([path, content]) => ({ path, content }));
+  return files.map(({ path: written, content }, index) => {
+    const target = targetOf(written);
+    if (content !== undefined) return [target, [{ path: target, text: content }]];
+    // Authors often start a path at a folder of their own machine, or at the skill's earlier name.
+    const [inEvals = written] = /(?<=^[^.].*\/)evals\/.*/.exec(written) ?? [];
+    const from = [written, inEvals].find((one) => candidatesFor(context, one).some(statOrNothing));
+    return [target, copy(context, from ?? written, target, [...path, index])];
   });
 }
 

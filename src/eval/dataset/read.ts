@@ -1,13 +1,16 @@
 /** Reads one dataset file in any format, and collects its mistakes without throwing. */
 import { basename, resolve } from "node:path";
 import { homeOf, owningSkillFolder, stemOf } from "../../project/dataset_files.ts";
+import { isPluginCase, otherToolOf } from "../../project/other_suites.ts";
 import { brokenSkill, createRegistry, withRequired } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
 import { EVALUATORS, unchecked } from "../evaluators/all.ts";
 import { isPositional } from "../trial/identity.ts";
 import { type Case, type Caution, type Dataset, type DatasetProblem, skillsNamedBy } from "./dataset.ts";
-import { foreignCasesIn, readForeign } from "./foreign.ts";
+import { readPluginCase } from "./foreign/claude_plugin.ts";
+import { foreignCasesIn, readEvalsJson } from "./foreign/evals_json.ts";
+import { isWazaSuite, readWaza } from "./foreign/waza.ts";
 import { readNative } from "./native.ts";
 import { type ReadContext, Source } from "./source.ts";
 
@@ -43,6 +46,17 @@ function noteBrokenSkills({ checks }: Case, registry: SkillRegistry, owner?: str
   }
 }
 
+function readCases(context: ReadContext, skill?: string): void {
+  const { source, source: { file, value } } = context;
+  const tool = otherToolOf(file);
+  if (tool) return source.reportUnsupported([], `This is a ${tool} suite, which agent does not run.`, "");
+  if (isPluginCase(file)) return readPluginCase(context);
+  if (isWazaSuite(value)) return readWaza(context);
+  const cases = foreignCasesIn(value);
+  if (cases) readEvalsJson(context, cases, skill);
+  else if (source.problems.length === 0) readNative(context);
+}
+
 export function readDataset(path: string, registry: SkillRegistry, options: ReadOptions = {}): ReadResult {
   const { evaluators = EVALUATORS, text, workingFolder = Deno.cwd() } = options;
   const file = resolve(workingFolder, path);
@@ -51,9 +65,9 @@ export function readDataset(path: string, registry: SkillRegistry, options: Read
   const skill = folder && skillIn(folder, registry);
   const dataset: Dataset = { name: stemOf(file), file, skill, cases: [], warnings: [] };
   const home = homeOf(file, workingFolder);
-  const context = { source, dataset, home, registry, evaluators, caseNames: new Set<string>(), fixtures: [] };
-  if (foreignCasesIn(source.value)) readForeign(context, options.skill);
-  else if (source.problems.length === 0) readNative(context);
+  const caseNames = new Set<string>();
+  const context = { source, dataset, home, workingFolder, registry, evaluators, caseNames, fixtures: [] };
+  if (source.value !== undefined) readCases(context, options.skill);
   if (dataset.cases.length === 0 && source.problems.length === 0) {
     source.report([], "This dataset has no cases.", "Add one, or remove the file.");
   }
@@ -66,12 +80,12 @@ export function readDataset(path: string, registry: SkillRegistry, options: Read
 export function caseLinesOf(file: string): (name: string) => number | undefined {
   const source = new Source(file);
   const { value } = source;
-  const { items, path } = foreignCasesIn(value) ??
-    { items: isRecord(value) && Array.isArray(value.cases) ? value.cases : [], path: ["cases"] };
+  const own: unknown[] = isRecord(value) && Array.isArray(value.cases) ? value.cases : [];
+  const cases = foreignCasesIn(value) ?? own.map((item, index) => ({ item, path: ["cases", index] }));
   return (name) => {
-    const named = items.findIndex((item) => isRecord(item) && String(item.id ?? item.name) === name);
+    const named = cases.findIndex(({ item }) => isRecord(item) && String(item.id ?? item.name) === name);
     const index = named === -1 && isPositional(name) ? Number(/\d+$/.exec(name)) - 1 : named;
-    return index in items ? source.positionOf([...path, index]).line : undefined;
+    return cases[index] && source.positionOf(cases[index].path).line;
   };
 }
 

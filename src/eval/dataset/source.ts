@@ -1,6 +1,7 @@
 /** A dataset file while it is being read. */
 import { type Document, isPair, isScalar, LineCounter, type Scalar } from "yaml";
 import { isJsonFile, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
+import { findFences } from "../../skill/document.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { messageOf } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
@@ -24,6 +25,8 @@ export interface ReadContext {
   dataset: Dataset;
   /** The folder of the dataset's skill or project, outside which it may name no file. */
   home: string;
+  /** The project's folder. */
+  workingFolder: string;
   registry: SkillRegistry;
   evaluators: ReadonlyMap<string, Evaluator>;
   caseNames: Set<string>;
@@ -39,25 +42,34 @@ export function claimName({ source, caseNames }: ReadContext, name: string, path
   caseNames.add(name);
 }
 
-/** A parsed YAML or JSON file, which collects its problems along with their positions. */
+/** A parsed YAML or JSON file, or the front matter of a Markdown file, which collects its problems along with their positions. */
 export class Source {
-  readonly problems: DatasetProblem[] = [];
-  readonly cautions: Caution[] = [];
+  readonly problems: DatasetProblem[];
+  readonly cautions: Caution[];
   /** Undefined when the file could not be parsed. */
   readonly value: unknown;
+  /** What follows the front matter of a Markdown file. */
+  readonly body: string = "";
   #text = "";
   #lines = new LineCounter();
   #document?: Document;
   #numbersArePlain?: boolean;
 
-  /** With `text`, the file is not read. */
-  constructor(readonly file: string, text?: string) {
+  /** With `text`, the file is not read. With `whole`, the file is a part of that one, and adds to its problems. */
+  constructor(readonly file: string, text?: string, whole?: Source) {
+    this.problems = whole?.problems ?? [];
+    this.cautions = whole?.cautions ?? [];
     this.#lines.addNewLine(0);
     try {
       this.#text = (text ?? readText(file, MAX_DATASET_BYTES)).replace(/\r\n?/g, "\n");
       for (const { index } of this.#text.matchAll(/\n/g)) this.#lines.addNewLine(index + 1);
       if (this.#text.trim() === "") throw new Error("The file is empty.");
       if (/\.jsonl$/i.test(file)) throw new Error("JSON Lines are not read. List the cases in YAML or JSON.");
+      if (file.endsWith(".md")) {
+        const fences = this.#text.startsWith("---") ? findFences(this.#text) : undefined;
+        this.body = this.#text.slice(fences?.bodyStart).trim();
+        this.#text = this.#text.slice(0, fences?.close ?? 0);
+      }
       this.value = isJsonFile(file) ? this.#parseJson() : this.#parseYaml();
     } catch (error) {
       const hint = "Fix or remove the file, or move it to a folder named files if it is not a dataset.";
@@ -68,6 +80,11 @@ export class Source {
   /** A number for `where` is an offset in the text. */
   report(where: Path | number, message: string, hint: string): undefined {
     this.problems.push({ ...this.positionOf(where), message, hint });
+  }
+
+  /** Refuses what we cannot carry out, though it need be no mistake. */
+  reportUnsupported(path: Path, message: string, hint: string): undefined {
+    this.problems.push({ ...this.positionOf(path), message, hint, isUnsupported: true });
   }
 
   /** Like `report`, but points at the key instead of its value. */

@@ -210,7 +210,10 @@ const EXAMPLES = {
   },
   FileMatches: {
     pass: [{ path: "**/*.md", pattern: "^rain" }, { path: "./in/kept.txt", pattern: "old" }],
-    fail: [{ path: "*.md", pattern: "rain" }, { path: "out/*", pattern: "snow" }, {
+    fail: [{ path: "never.txt", pattern: "rain", negate: true }, { path: "*.md", pattern: "rain" }, {
+      path: "out/*",
+      pattern: "snow",
+    }, {
       path: "gone.txt",
       pattern: "old",
     }],

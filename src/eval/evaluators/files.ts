@@ -54,18 +54,21 @@ export const FILES = [
     },
   }),
   defineFileCheck("FileMatches", {
-    description: "The file, or one that the glob names, matches the regular expression.",
-    parameters: { path, pattern: SearchText, case_sensitive: flag(false) },
+    forbids: ({ negate = false }) => negate,
+    description:
+      "The file, or one that the glob names, matches the regular expression. With `negate`, none does.",
+    parameters: { path, pattern: SearchText, case_sensitive: flag(false), negate: flag(false) },
     problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
     files: ({ path }) => [path],
-    evaluate({ path, pattern, case_sensitive }, { trace }) {
+    evaluate({ path, pattern, case_sensitive, negate = false }, { trace }) {
       const { file, problem } = search(
         trace,
         path,
         (all, kind) => matches(all, pattern, case_sensitive, kind),
       );
       const missing = problem ?? `${path} does not match /${pattern}/`;
-      return verdict(file !== undefined, `${file} matches /${pattern}/`, missing);
+      const passed = negate ? file === undefined && problem === undefined : file !== undefined;
+      return verdict(passed, file === undefined ? missing : `${file} matches /${pattern}/`);
     },
   }),
   defineFileCheck("FileUnchanged", {

@@ -3,14 +3,19 @@ import { isDeepStrictEqual } from "node:util";
 import { Type } from "@sinclair/typebox";
 import { InputError } from "../../support/errors.ts";
 import { isRecord } from "../../support/json.ts";
-import { ownArguments, ownName } from "../../tools/builtin/names.ts";
+import { patternProblem } from "../../support/pattern.ts";
+import { aliasArguments, ownArguments, ownName, READ_SKILL_FILE } from "../../tools/builtin/names.ts";
 import { type Call, type Trace, UNFINISHED } from "../trial/trace.ts";
 import { ANY_TOOL, choices, Count, definerOf, flag, listOf, quote, verdict } from "./evaluator.ts";
+import { matches } from "./text.ts";
 
 export const defineToolCheck = definerOf("tools", "tool_calls");
 const defineCallBudget = definerOf("budget", "tool_calls");
 
 const tool_name = Type.String({ description: "Name a tool." });
+const arguments_match = Type.Optional(
+  Type.String({ minLength: 1, description: "A regular expression for the call's arguments, as JSON." }),
+);
 const include_failed = flag(false);
 const Occurrence = Type.Union([...choices("first", "last", "any"), Count], { default: "first" });
 
@@ -18,14 +23,46 @@ function callsOf({ calls }: Trace, includeFailed = false, tool?: string): Call[]
   return calls.filter(({ ok, name }) => (ok || includeFailed) && ownName(tool ?? name) === ownName(name));
 }
 
+/** With a pattern, only the calls whose arguments match it as JSON, under our names or under those of an alias. */
+function callsMatching(
+  trace: Trace,
+  includeFailed: boolean | undefined,
+  tool: string,
+  pattern?: string,
+): Call[] {
+  if (pattern === undefined) return callsOf(trace, includeFailed, tool);
+  return callsOf(trace, includeFailed).filter(({ name, arguments: args }) => {
+    const own = isRecord(args) ? ownArguments(name, args) : {};
+    const forms = [
+      ownName(name) === ownName(tool) ? own : undefined,
+      aliasArguments(tool, ownName(name), own),
+    ];
+    return forms.some((form) => form && matches(JSON.stringify(form), pattern, true, "code"));
+  });
+}
+
+const CALL = {
+  problem: ({ arguments_match }: { arguments_match?: string }) =>
+    arguments_match && patternProblem(arguments_match),
+  tools: ({ tool_name, arguments_match }: { tool_name: string; arguments_match?: string }): string[] => [
+    ownName(tool_name),
+    ...arguments_match ? ["content", "new_text"].map((key) => `${ownName(tool_name)}.${key}`) : [],
+    ...arguments_match && tool_name === "Read" ? [READ_SKILL_FILE] : [],
+  ],
+};
+
+function described(tool: string, pattern = "."): string {
+  return ownName(tool) + (pattern === "." ? "" : ` with /${pattern}/`);
+}
+
 function namesCalled(trace: Trace, includeFailed?: boolean): string[] {
   return callsOf(trace, includeFailed).map((call) => ownName(call.name));
 }
 
-function whyNoCall(trace: Trace, tool: string): string {
-  const failed = callsOf(trace, true, tool).at(-1);
-  if (failed) return `${ownName(tool)} was called, but failed: ${quote(failed.result)}`;
-  return `${ownName(tool)} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
+function whyNoCall(trace: Trace, tool: string, pattern?: string): string {
+  const [name, failed] = [described(tool, pattern), callsMatching(trace, true, tool, pattern).at(-1)];
+  if (failed) return `${name} was called, but failed: ${quote(failed.result)}`;
+  return `${name} was not called (called: ${listOf([...new Set(namesCalled(trace, true))])})`;
 }
 
 /** Removes one occurrence from `items` for each of `others`. */
@@ -59,21 +96,22 @@ export const TOOL_CALLS = [
   defineToolCheck("ToolWasCalled", {
     lasts: true,
     description: "A call of the tool succeeded.",
-    parameters: { tool_name, include_failed },
-    tools: ({ tool_name }) => [ownName(tool_name)],
-    evaluate({ tool_name, include_failed }, { trace }) {
-      const called = callsOf(trace, include_failed, tool_name).length > 0;
-      return verdict(called, `${ownName(tool_name)} was called`, whyNoCall(trace, tool_name));
+    parameters: { tool_name, include_failed, arguments_match },
+    ...CALL,
+    evaluate({ tool_name, include_failed, arguments_match }, { trace }) {
+      const called = callsMatching(trace, include_failed, tool_name, arguments_match).length > 0;
+      const why = whyNoCall(trace, tool_name, arguments_match);
+      return verdict(called, `${described(tool_name, arguments_match)} was called`, why);
     },
   }),
   defineToolCheck("ToolNotCalled", {
     forbids: true,
     description: "The tool was not called, even without success.",
-    parameters: { tool_name },
-    tools: ({ tool_name }) => [ownName(tool_name)],
-    evaluate({ tool_name }, { trace, isTool }) {
-      const name = ownName(tool_name);
-      const called = callsOf(trace, true, tool_name).length > 0;
+    parameters: { tool_name, arguments_match },
+    ...CALL,
+    evaluate({ tool_name, arguments_match }, { trace, isTool }) {
+      const name = described(tool_name, arguments_match);
+      const called = callsMatching(trace, true, tool_name, arguments_match).length > 0;
       if (called) return verdict(false, `${name} was called, but should not be`);
       if (isTool(tool_name)) return verdict(true, `${name} was not called`);
       throw new InputError(`There is no tool "${tool_name}", so this check could never fail. Name another.`);
@@ -91,8 +129,8 @@ export const TOOL_CALLS = [
     tools: ({ expected_trajectory: names, order }) => toolsOf(names, order === "exact" || names.length === 0),
     evaluate({ expected_trajectory, order = "in_order", include_failed }, { trace }) {
       const [expected, actual] = [expected_trajectory.map(ownName), namesCalled(trace, include_failed)];
-      const matches = ORDERS[expected.length === 0 ? "exact" : order](actual, expected);
-      return verdict(matches, `expected ${listOf(expected)} (${order}); called ${listOf(actual)}`);
+      const fits = ORDERS[expected.length === 0 ? "exact" : order](actual, expected);
+      return verdict(fits, `expected ${listOf(expected)} (${order}); called ${listOf(actual)}`);
     },
   }),
   defineToolCheck("ToolCorrectness", {

@@ -8,7 +8,7 @@ import type { Suite } from "../dataset/load.ts";
 
 /** The keys that give a prompt or an answer, apart from the names of evaluators. */
 const REVEALING_KEYS =
-  /inputs|prompt|query|question|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not/;
+  /inputs|prompt|query|question|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not|pattern|\w*contains|regex_\w+/;
 /** A shorter text could turn up outside the dataset by chance. */
 const SHORTEST_SIGN = 24;
 const LONGEST_SIGN = 200;
@@ -27,13 +27,14 @@ interface Signs {
 }
 
 /** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. Text that its fixtures hold is left out. */
-function addSigns(into: Signs, { dataset: { file, cases }, evaluators }: Suite): Signs {
+function addSigns(into: Signs, { dataset: { file, parts = [], cases }, evaluators }: Suite): Signs {
   const keys = [REVEALING_KEYS.source, ...evaluators.keys()].join("|");
   const revealingKey = new RegExp(`(^|[-{,]\\s*)"?(${keys})"?:`);
   const texts = cases.flatMap(({ checks }) => checks.flatMap(({ args }) => args.rubric as string ?? []));
   const lines: string[] = [];
   let keyColumn = Infinity;
-  for (const line of readText(file, MAX_DATASET_BYTES).split(/[\r\n]/).filter((line) => line.trim())) {
+  const written = [file, ...parts].map((path) => readText(path, MAX_DATASET_BYTES)).join("\n");
+  for (const line of written.split(/[\r\n]/).filter((line) => line.trim())) {
     // YAML lets a list start in the column of its key.
     const isUnder = line.search(/[^\s-]/) > keyColumn;
     const hasKey = revealingKey.test(line.trim());
@@ -84,7 +85,7 @@ export class AnswerKeys implements Withheld {
     const skills = [...new Set(this.suites.flatMap(({ catalogue }) => catalogue.registry.skills))]
       .map(({ folder }) => realPath(folder));
     const needed = [...skills, realPath(tmpdir())];
-    const datasets = this.suites.map(({ dataset }) => dataset.file);
+    const datasets = this.suites.flatMap(({ dataset }) => [dataset.file, ...dataset.parts ?? []]);
     return [...datasets, ...skills.flatMap(evalsFoldersIn), ...this.others]
       .map((path) => realPath(resolve(path)))
       // A recording in "." must not block access to the skills or the scratch folders.

@@ -86,6 +86,26 @@ export function ownArguments(tool: string, args: Arguments): Arguments {
   return translated({ renames: ALIASES.get(tool)?.renames }, args);
 }
 
+/**
+ * The arguments that `alias` would have had for a call of our `tool`, if it would have made that call. Claude Code
+ * reads a skill's files and runs its scripts as it does any other, and its paths have a folder before them.
+ */
+export function aliasArguments(alias: string, tool: string, args: Arguments): Arguments | undefined {
+  const inSkill = (path: unknown): string => `./${args.skill_name}/${path}`;
+  if (alias === "Read" && tool === READ_SKILL_FILE) return { file_path: inSkill(args.file_path) };
+  if (alias === "Bash" && tool === "run_skill_script") {
+    return { command: [inSkill(args.script), args.args ?? []].flat().join(" ") };
+  }
+  const { tool: own, renames = {} } = ALIASES.get(alias) ?? {};
+  if (own !== tool) return undefined;
+  return Object.fromEntries(
+    Object.entries(args).map(([name, value]) => {
+      const theirs = Object.keys(renames).find((key) => renames[key] === name) ?? name;
+      return [theirs, theirs === "file_path" ? `./${value}` : value];
+    }),
+  );
+}
+
 /** The arguments with which our own tool would run a call of an alias. */
 export function translated(alias: Omit<Alias, "tool">, args: Arguments): Arguments {
   const renames = new Map(Object.entries(alias.renames ?? {}));

@@ -137,6 +137,11 @@ const dataset = defineRule("dataset", "error", {
     "`agent eval` reads them: syntax, evaluators and their arguments, skill names and fixture files.",
 });
 
+const unsupported = defineRule("dataset-unsupported", "warning", {
+  summary: "Another tool's dataset holds something that `agent eval` cannot carry out.",
+  explanation: "`agent eval` refuses the file, though it may be sound for the tool that it was written for.",
+});
+
 const misspeltTool = defineRule("dataset-tool", "warning", {
   summary: "A dataset misspells a tool's name.",
   explanation:
@@ -165,13 +170,13 @@ function asProblem(rule: Rule, { message, hint, file, line, column }: DatasetPro
 /** The dataset reader does the checking, so that `validate` and `eval` cannot disagree. */
 export const datasets: RuleGroup = {
   title: "Datasets",
-  rules: [dataset, misspeltTool, bundledSkill, doubtful],
+  rules: [dataset, unsupported, misspeltTool, bundledSkill, doubtful],
   async checkCollection({ datasets, registry, project }) {
     if (datasets.length === 0) return [];
     const { checkDatasets } = await import("../../eval/dataset/read.ts");
     const checks = checkDatasets(datasets, registry(), project.workingFolder);
     return checks.flatMap((check) => [
-      ...check.problems.map((problem) => asProblem(dataset, problem)),
+      ...check.problems.map((problem) => asProblem(problem.isUnsupported ? unsupported : dataset, problem)),
       ...check.cautions.map((one) => asProblem(one.kind === "misspelt_tool" ? misspeltTool : doubtful, one)),
       ...check.needBundled.map((problem) => asProblem(bundledSkill, { ...problem, hint: USE_BUNDLED })),
     ]);

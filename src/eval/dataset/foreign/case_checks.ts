@@ -1,0 +1,91 @@
+/** Reads what a case of an evals.json expects: which skills load, and what the answer and the files hold. */
+import { option } from "../../../support/options.ts";
+import { readCheck, resolveSkill } from "../checks.ts";
+import { textsAt } from "../conform.ts";
+import type { Check, Path } from "../dataset.ts";
+import type { ReadContext } from "../source.ts";
+import { judged, readAssertions } from "./assertions.ts";
+import { type Entries, isTexts, type Meaning } from "./synonyms.ts";
+
+const MEETS_EXPECTATION = "The answer does what the expected output describes. The wording may differ.";
+/** The rest of a sentence such as "Should defer to the ferries skill." */
+const HAND_OVER =
+  /(?<!(?:not|n't|never|without) (?:\w+ )?)\b(?:defer|redirect|delegat|rout(?:e|ing)|hand\w*[ -](?:off|over))[^.]*/gi;
+const SKILL_NAME = /(?<=\bto (?:the )?[`/]?)[\w-]+|[\w-]+(?=`? skill)/g;
+
+/** Allows for collections that add a prefix to a skill's name without updating its evals. */
+function expectedSkill(context: ReadContext, name: string, path: Path): string {
+  const { registry, dataset: { skill, warnings } } = context;
+  if (registry.find(name) || !skill?.endsWith(`-${name}`)) return resolveSkill(context, name, path);
+  const warning = `there is no skill "${name}", so it is taken to mean ${skill}.`;
+  if (!warnings.includes(warning)) warnings.push(warning);
+  return skill;
+}
+
+/** `prose` is what the judge is asked to find. A skill to which it hands the request over may load instead. */
+export function selectionChecks(
+  context: ReadContext,
+  entries: Entries,
+  path: Path,
+  isNegative: boolean,
+  prose: string,
+): Check[] {
+  const { source, registry, dataset } = context;
+  const names = (meaning: Meaning): string[] =>
+    entries.take(meaning, isTexts).flatMap(([, value]) => value).map(String);
+  // Authors name skills of other collections too, which need not be installed.
+  const installed = (names: string[]): string[] => names.flatMap((name) => registry.find(name)?.name ?? []);
+  const expected = entries.take("wanted_skills", isTexts).flatMap(([key, value]) =>
+    [value].flat().map((name) => expectedSkill(context, String(name), [...path, key]))
+  );
+  const [named] = installed(names("skill"));
+  const subject = dataset.skill ?? named;
+  const [skill, ...others] = isNegative
+    ? new Set([subject ?? [], expected].flat())
+    : expected.length > 0
+    ? expected
+    : [subject];
+  if (!skill) {
+    const hint = `Put the file in the skill's evals folder, or pass ${option("skill", "NAME")}.`;
+    // Every case of the file has this mistake, so it is reported only for the first.
+    if (!source.problems.some((one) => one.hint === hint)) {
+      source.report(path, "Which skill is this about?", hint);
+    }
+    return [];
+  }
+  const handedTo = (prose.match(HAND_OVER) ?? []).flatMap((rest) => rest.match(SKILL_NAME) ?? []);
+  const alternatives = [...new Set(installed([...names("other_skills"), ...handedTo]))].filter((name) =>
+    name !== skill
+  );
+  return [
+    isNegative
+      ? { evaluator: "SkillNotLoaded", args: { skill_name: skill } }
+      : { evaluator: "SkillWasLoaded", args: { skill_name: skill, alternatives } },
+    ...others.map((skill_name) => ({ evaluator: "SkillWasLoaded", args: { skill_name } })),
+  ];
+}
+
+export function answerChecks(context: ReadContext, entries: Entries, path: Path) {
+  const texts = (meaning: Meaning): string[] =>
+    entries.take(meaning, isTexts).flatMap(([key, value]) => textsAt(context.source, value, [...path, key]));
+  const exact = (written: unknown): Check[] => [readCheck(context, written, path) ?? []].flat();
+  const [expectedOutput, ...truths] = new Set(
+    entries.take("expected").map(([key, value]) =>
+      typeof value === "object" ? JSON.stringify(value) : textsAt(context.source, value, [...path, key])[0]!
+    ),
+  );
+  const checks = [
+    ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
+    ...truths.map((truth) => judged(`The answer agrees with this: ${truth}`)),
+    ...entries.take("assertions").flatMap(([key, value]) => readAssertions(context, value, [...path, key])),
+    ...texts("forbidden").map((text) => judged(`The agent does not do this: ${text}`)),
+    // These lists hold ideas as often as exact words, and a search for an idea would never find it.
+    ...texts("included").map((text) => judged(`The answer includes this: ${text}`)),
+    ...texts("left_out").map((text) => judged(`The answer does not include this: ${text}`)),
+    ...texts("contained").flatMap((text) => exact({ ResponseContains: { text } })),
+    ...texts("created").flatMap((name) =>
+      exact({ FileContains: { path: `**/${name.replace(/^\.?\//, "")}` } })
+    ),
+  ];
+  return { checks, expectedOutput };
+}

@@ -262,6 +262,11 @@ const CASES = [
     }),
     ["dataset evals/a.yaml:4:25"],
   ],
+  [
+    body("Go.", { "evals/evals.json": '[{"prompt": "Far?", "assertions": [{"type": "sql_rows"}]}]' }),
+    ["dataset-unsupported evals/evals.json:1:36"],
+    /"sql_rows"/,
+  ],
   [dataset("ToolNotCalled: read_fiel"), ["dataset-tool evals/a.yaml:4:24"], /Did you mean "read_file"/],
   [
     dataset("TrajectoryMatch: [load_skill_tool, measure_rout]", tool("measure_route", {})),

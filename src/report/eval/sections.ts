@@ -4,6 +4,7 @@ import { type CaseReport, countStatuses, type Report } from "../../eval/summary/
 import { isPositional } from "../../eval/trial/identity.ts";
 import { counted } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
+import { escapePattern, shellWord } from "../../support/text.ts";
 import { range } from "../numbers.ts";
 
 export const MARKS: Record<Status, string> = { pass: "✓", fail: "✗", error: "!", skipped: "-" };
@@ -122,12 +123,10 @@ function recordCommand({ recording }: RunHeader, cases: CaseReport[]): string | 
 /** A report drops control characters and folds white space, so the pattern writes those as escapes. */
 function filterFor(name: string): string[] {
   const code = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const literal = name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
-  return ["--filter", `^${literal.replace(/[\p{Cc}\p{Bidi_C}]|[^\S ]| (?= )/gu, code)}$`];
+  return ["--filter", `^${escapePattern(name).replace(/[\p{Cc}\p{Bidi_C}]|[^\S ]| (?= )/gu, code)}$`];
 }
 
 /** Quotes for a POSIX shell, even on Windows. */
 function shellCommand(words: string[]): string {
-  const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
-  return words.map((word) => /^[\w./:=,@+-]+$/.test(word) ? word : quoted(word)).join(" ");
+  return words.map(shellWord).join(" ");
 }

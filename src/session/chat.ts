@@ -6,7 +6,15 @@ import { openSkills } from "../project/skills.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
 import { InputError } from "../support/errors.ts";
 import { statOrNothing } from "../support/files.ts";
-import { customRoot, requestOf, Session, type SessionOptions, type TurnOptions } from "./session.ts";
+import {
+  customRoot,
+  paragraphs,
+  parseSlash,
+  requestOf,
+  Session,
+  type SessionOptions,
+  type TurnOptions,
+} from "./session.ts";
 import type { SavedConversation } from "./store.ts";
 
 type Compacted = AgentEvent & { type: "compacted" };
@@ -32,6 +40,15 @@ export class Chat extends Session {
 
   get registry(): SkillRegistry {
     return this.catalogue.registry;
+  }
+
+  /** What the user has asked, with each "/skill arguments" in words. */
+  get prompts(): string[] {
+    return this.#inputs.map((input) => {
+      const { name, args = "" } = parseSlash(input) ?? {};
+      const skill = name === undefined ? undefined : this.registry.find(name);
+      return skill ? paragraphs(`Use the skill ${skill.name}.`, args) : input;
+    });
   }
 
   /** `input` is a prompt, or "/skill arguments". Unless `isTyped` is false, the hosts that it names are allowed. */

@@ -3,6 +3,7 @@ import { dollars } from "../../report/numbers.ts";
 import type { Chat } from "../../session/chat.ts";
 import { parseSlash } from "../../session/session.ts";
 import { InputError } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
 import { counted, number } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { didYouMean } from "../../support/text.ts";
@@ -53,6 +54,19 @@ const SLASH_COMMANDS: Record<string, SlashCommand> = {
     },
   },
   "/cost": { summary: "show the tokens and money spent", run: costText },
+  "/case": {
+    argument: "NAME",
+    summary: "add this conversation to the project's dataset",
+    async run({ prompts, agent, settings }, name) {
+      const { addCase } = await import("../../authoring/chat_case.ts");
+      const chat = { prompts, skills: agent.loadedSkills, messages: agent.snapshot().messages };
+      const file = displayPath(addCase(name, chat, settings));
+      return oneLine(
+        `Added ${name} to ${file}. It checks which skills load; add checks of the answer there.`,
+        400,
+      );
+    },
+  },
   "/stats": {
     summary: "show how skills and tools have been used",
     async run({ stats, settings, registry }) {

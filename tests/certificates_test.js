@@ -78,6 +78,16 @@ test("http_get and a skill's JavaScript trust the same authorities", async () =>
   assert.match((await results())[0], ADVICE);
 });
 
+test("an MCP server whose authority is unknown gets the same advice", async () => {
+  using space = workspace();
+  await using provider = scriptedProvider(() => "Hello.");
+  using server = companyServer(space, provider);
+  const servers = { web: { url: server.url }, old: { type: "sse", url: server.url } };
+  space.write({ "servers.json": JSON.stringify(servers) });
+  const { stderr } = await space.agent(["run", "Hi", "--mcp-config", "servers.json"], { env: provider.env });
+  for (const name in servers) assert.match(stderr, new RegExp(`server ${name} failed.*${ADVICE.source}`));
+});
+
 Deno.test("an SSL_CERT_FILE that cannot be read does not stop requests", async () => {
   using space = workspace();
   await using provider = scriptedProvider(() => "Hello.");

@@ -89,7 +89,7 @@ export function readMcpConfig(files: string[], env: Environment | undefined, fro
       const paths = "url" in server ? [] : wordsOf(mapStrings(server, withPlaces), from).filter(isAbsolute);
       config.files.push(...paths.filter((path) => isInside(from, path) && statOrNothing(path)?.isFile));
       if (!env) continue;
-      const known = { ...places, userHome: env.HOME ?? env.USERPROFILE, ...env };
+      const known = { ...env, ...places, userHome: env.HOME ?? env.USERPROFILE };
       const problem = problemWith(server, known);
       config.servers[name] = problem ? new InputError(problem) : withVariables(server, known, from, config);
     }

@@ -39,7 +39,8 @@ Deno.test("VS Code's file is read with its comments, and its placeholders mean w
       } },
     }`,
   });
-  const env = { HOME_PORT: "hull", HOME: "/home/me" };
+  // A variable cannot move the workspace, since it may come from a cloned `.env`.
+  const env = { HOME_PORT: "hull", HOME: "/home/me", workspaceFolder: "/" };
   const read = (from) => readMcpConfig([space.path(".vscode/mcp.json")], env, from);
   const code = ["harbour/main.js", "lib/extra.js"].map(space.path);
   const { servers, files, addresses } = read(space.folder);

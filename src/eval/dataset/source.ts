@@ -66,6 +66,7 @@ export class Source {
       if (this.#text.trim() === "") throw new Error("The file is empty.");
       if (/\.jsonl$/i.test(file)) throw new Error("JSON Lines are not read. List the cases in YAML or JSON.");
       if (file.endsWith(".md")) {
+        this.#text = this.#text.trimStart();
         const fences = this.#text.startsWith("---") ? findFences(this.#text) : undefined;
         this.body = this.#text.slice(fences?.bodyStart).trim();
         this.#text = this.#text.slice(0, fences?.close ?? 0);

@@ -101,9 +101,9 @@ function counterpartsOf(context: ReadContext, grader: Grader, files: CaseFile[])
 /** A grader's file has its settings as front matter, and its rubric or pattern as its body. */
 function gradersIn(context: ReadContext, folder: string): Grader[] {
   const names = statOrNothing(folder) ? sortedEntries(folder).map(({ name }) => name) : [];
-  return names.filter((name) => name.endsWith(".md")).flatMap((name) => {
+  return names.filter((name) => name.endsWith(".md") && name !== "README.md").flatMap((name) => {
     const part = openPart(context, join(folder, name));
-    const grader = part.value && conform(part, Grader, part.value, []);
+    const grader = conform(part, Grader, part.value ?? {}, []);
     return grader ? { name: basename(name, ".md"), criteria: part.body, pattern: part.body, ...grader } : [];
   });
 }

@@ -1,6 +1,6 @@
 /** Turns a result into text in a named format. Each format loads only when it is asked for. */
 import type { EvalResult } from "../eval/run/run.ts";
-import type { Comparison } from "../eval/summary/comparison.ts";
+import type { Comparison, Outcome, Pairing } from "../eval/summary/comparison.ts";
 import type { GateOptions } from "../eval/summary/gate.ts";
 import type { Report } from "../eval/summary/report.ts";
 import { InputError } from "../support/errors.ts";
@@ -59,16 +59,20 @@ async function reportRenderers(reports: Report[], runs: EvalResult["runs"], opti
   };
 }
 
-function comparisonRenderers(comparison: Comparison, options: EvalRenderOptions): Renderers {
-  const cases = comparison.cases
-    .filter(({ results }) => !options.failuresOnly || results.some((result) => result?.status !== "pass"));
-  const shown = { ...comparison, cases };
+function comparisonRenderers(
+  comparison: Comparison,
+  { rows }: Pairing,
+  options: EvalRenderOptions,
+): Renderers {
+  const isShown = (results: (Outcome | null | undefined)[]): boolean =>
+    !options.failuresOnly || results.some((result) => result?.status !== "pass");
+  const shown = { ...comparison, cases: comparison.cases.filter(({ results }) => isShown(results)) };
   return {
     text: async () => (await import("./eval/text.ts")).comparisonText(shown, terminalOf(options)),
     json: () => json(shown),
     junit: async () => (await import("./eval/ci.ts")).comparisonJunit(shown),
     markdown: async () => (await import("./eval/markdown.ts")).comparisonMarkdown(shown),
-    html: async () => (await import("./eval/html.ts")).comparisonHtml(shown),
+    html: async () => (await import("./eval/html.ts")).comparisonHtml(shown, rows.filter(isShown)),
   };
 }
 
@@ -82,8 +86,8 @@ export async function renderEval(
   options: EvalRenderOptions = {},
 ): Promise<string> {
   if (!("reports" in result)) return inFormat(format, await reportRenderers([result], [], options));
-  const { dryRun, since, comparison, reports, runs } = result;
-  if (comparison) return inFormat(format, comparisonRenderers(comparison, options));
+  const { dryRun, since, comparison, pairing, reports, runs } = result;
+  if (comparison) return inFormat(format, comparisonRenderers(comparison, pairing!, options));
   if (!dryRun) return inFormat(format, await reportRenderers(reports, runs, options));
   const cases = dryRun.cases.filter(({ vacuous }) => vacuous || !options.failuresOnly);
   return inFormat(format, {

@@ -7,7 +7,14 @@ import type { Dataset } from "../dataset/dataset.ts";
 import { withCurrentStatus } from "../log/older_formats.ts";
 import { caseKey } from "../log/result.ts";
 import { readLog, requireAllRuntimes } from "../log/result_log.ts";
-import { Comparable, hasPrompts, pairCases, type Pairing, sideBySide } from "../summary/comparison.ts";
+import {
+  Comparable,
+  hasPrompts,
+  pairCases,
+  type Pairing,
+  sideBySide,
+  withTrials,
+} from "../summary/comparison.ts";
 import { buildReport } from "../summary/report.ts";
 import { isPositional, promptOf } from "../trial/identity.ts";
 import { parseStored } from "../trial/stored.ts";
@@ -48,7 +55,7 @@ function keyOf({ dataset, name, prompt }: CaseName): string {
 function readComparable(file: string, warn: (message: string) => void): Comparable {
   const runs = readLog(file);
   const report = runs
-    ? sideBySide(requireAllRuntimes(runs, file).map(buildReport))
+    ? withTrials(sideBySide(requireAllRuntimes(runs, file).map(buildReport)), runs)
     : parseStored(Comparable, readText(file, MAX_REPORT_BYTES), file);
   if (!report) throw new InputError(`${file} is neither a result log nor a JSON report of agent eval.`);
   if (report.cases.length < sum(Object.values(report.summary))) {

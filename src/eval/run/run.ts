@@ -11,7 +11,14 @@ import { mergeLogs } from "../log/merge.ts";
 import type { Run, Since } from "../log/result.ts";
 import { requireLog } from "../log/result_log.ts";
 import { NO_GRANTS } from "../solvers/solver.ts";
-import { compareRuns, type Comparison, decideComparison, pairCases } from "../summary/comparison.ts";
+import {
+  compareRuns,
+  type Comparison,
+  decideComparison,
+  pairCases,
+  type Pairing,
+  withTrials,
+} from "../summary/comparison.ts";
 import { decide, type Decision } from "../summary/gate.ts";
 import { buildReport, type Report } from "../summary/report.ts";
 import { pairSaved } from "./compare_saved.ts";
@@ -34,6 +41,8 @@ export interface EvalResult {
   runs: Run[];
   /** Present with `compare`, or if two variants have the same runtime. */
   comparison?: Comparison;
+  /** The cases behind `comparison`, with their trials unless they come from a JSON report. */
+  pairing?: Pairing;
   dryRun?: DryRun;
   /** For a dry run, which cases `since` kept. A report holds its own. */
   since?: Since;
@@ -112,10 +121,12 @@ function conclude(runs: Run[], config: RunConfig): EvalResult {
   const result = { passed: allPassed(decisions), decisions, reports, runs };
   if (areSideBySide(reports)) return result;
   const isOneRuntime = reports.every(({ runtime }) => runtime === reports[0]!.runtime);
-  const labelled = reports.map((report) => (
-    { label: isOneRuntime ? report.model! : `${report.runtime}:${report.model}`, report }
-  ));
-  return { ...result, comparison: compareRuns(pairCases(labelled)) };
+  const labelled = reports.map((report, at) => ({
+    label: isOneRuntime ? report.model! : `${report.runtime}:${report.model}`,
+    report: withTrials(report, [runs[at]!]),
+  }));
+  const pairing = pairCases(labelled);
+  return { ...result, pairing, comparison: compareRuns(pairing) };
 }
 
 async function compareSaved(files: string[], config: RunConfig, settings: Settings): Promise<EvalResult> {
@@ -125,7 +136,8 @@ async function compareSaved(files: string[], config: RunConfig, settings: Settin
   // A change may affect nothing, or only cases that are new.
   const mayBeEmpty = Boolean(affected ?? pairing.runs.at(-1)!.report.since);
   const decisions = decideComparison(pairing, { failOnSkip, allowStale, mayBeEmpty });
-  return { passed: allPassed(decisions), decisions, reports: [], runs: [], comparison: compareRuns(pairing) };
+  const comparison = compareRuns(pairing);
+  return { passed: allPassed(decisions), decisions, reports: [], runs: [], pairing, comparison };
 }
 
 async function runDry(config: RunConfig, settings: Settings): Promise<EvalResult> {

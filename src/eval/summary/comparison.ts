@@ -1,11 +1,11 @@
 /** Compares runs case by case, or combines the runs of several runtimes into one report. */
 import { type Static, Type } from "@sinclair/typebox";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
-import { caseKey, CheckResult, Since, Stage, Status } from "../log/result.ts";
+import { caseKey, CheckResult, type HeldResult, type Run, Since, Stage, Status } from "../log/result.ts";
 import { identities, isPositional } from "../trial/identity.ts";
 import { nullable } from "../trial/stored.ts";
 import { decide, type DecideOptions, type Decision, type GatedCase } from "./gate.ts";
-import { type CaseReport, countStatuses, type Report, REPORT_VERSION } from "./report.ts";
+import { type CaseReport, countStatuses, type Report, REPORT_VERSION, trialsByCase } from "./report.ts";
 import { type Difference, differenceOf, mean } from "./statistics.ts";
 
 const Text = nullable(Type.String());
@@ -51,7 +51,7 @@ export const Comparable = Type.Object({
 });
 export type Comparable = Static<typeof Comparable>;
 
-type ComparedCase = Comparable["cases"][number];
+export type ComparedCase = Comparable["cases"][number] & { trials?: HeldResult[] };
 
 export interface Comparison {
   version: typeof REPORT_VERSION;
@@ -77,6 +77,12 @@ export interface Pairing {
   /** There is a row for each case, and a column for each run. */
   rows: (ComparedCase | undefined)[][];
   leftOut: number;
+}
+
+/** Gives each case of a report its trials, from the runs that the report was built from. */
+export function withTrials<T extends Comparable>(report: T, runs: Run[]): T {
+  const trials = runs.flatMap(trialsByCase);
+  return { ...report, cases: report.cases.map((item, at) => ({ ...item, trials: trials[at] })) };
 }
 
 /** An older JSON report has no prompts, so its cases can be paired only by name. */

@@ -4,16 +4,24 @@ import type { Comparison } from "../../eval/summary/comparison.ts";
 import { type Counts, countStatuses, type Report } from "../../eval/summary/report.ts";
 import { counted, number, sum } from "../../support/numbers.ts";
 import { type Content, markup } from "../markup.ts";
-import { percent, range } from "../numbers.ts";
-import { caseList } from "./html_cases.ts";
+import { percent } from "../numbers.ts";
+import { caseList, type Row, rowsOf } from "./html_cases.ts";
 import { bar, card, chart, type ChartRow, definitions, page, soft, table } from "./html_page.ts";
 import { PARTLY, type Section, STATUS_WORDS } from "./sections.ts";
 import * as tables from "./tables.ts";
 
 const MOST_CONFUSIONS = 8;
 const NAMES_LISTED = 30;
-/** The other facts have a chart or a figure of their own. */
-const LISTED_FACTS = ["Usage", "Flaky", "Not checked", "Not run", "Checks"];
+/** These facts have a chart or a figure of their own. */
+const CHARTED_FACTS = [
+  "Confused",
+  "Disclosure",
+  "Not reached",
+  "Not read",
+  "Stages",
+  "Baseline",
+  "Pass rate",
+];
 
 const warning = (text: string): Content => markup`<p class="warning">${text}</p>`;
 
@@ -23,20 +31,20 @@ function statusBar(counts: Counts): Content {
 }
 
 function overview(report: Report): Content {
-  const { pass_rate, interval, summary, partly_checked } = report;
+  const { pass_rate, summary, partly_checked } = report;
   const figure = (tone: string, value: string, label: string): Content =>
     markup`<div class="${tone}"><b>${value}</b><small>${label}</small></div>`;
-  const basis = interval ? ` (95% interval ${range(interval)}), ${wording.basisOf(report)}` : "";
+  const [, basis] = wording.factsOf(report, 0).find(([label]) => label === "Pass rate") ?? [];
   const figures = [
-    figure("", percent(pass_rate), `pass rate${basis}`),
+    figure("", percent(pass_rate), "pass rate"),
     STATUS_WORDS.map(([status, word]) =>
       figure(summary[word] > 0 ? status : "", number(summary[word]), word)
     ),
     partly_checked > 0 && figure("error", number(partly_checked), `of the skipped ${PARTLY}`),
   ];
-  const facts = wording.factsOf(report, NAMES_LISTED).filter(([label]) => LISTED_FACTS.includes(label));
-  const below = [statusBar(summary), definitions(facts.toReversed())];
-  return markup`<section><div class="figures">${figures}</div>${below}</section>\n`;
+  return markup`<section><div class="figures">${figures}</div>${statusBar(summary)}${
+    soft(basis)
+  }</section>\n`;
 }
 
 function countChart(title: string, counts: wording.Count[], note?: string): Content {
@@ -102,32 +110,53 @@ function skillChart(report: Report): Content {
   return rows.length > 0 && table({ ...tables.skillTable(report), rows });
 }
 
-function sectionHtml(section: Section, id: string): Content {
-  const { report, report: { since }, recordCommand } = section;
-  const stale = tables.staleTable(report);
+/** What a reader must know before the cases: how they were run, and how to record stale ones again. */
+function notices({ report, report: { since }, recordCommand }: Section): Content {
   return [
-    soft(markup`${wording.setupLine(report)} · <a href="#${id}">cases and transcripts</a>`),
     wording.warningsOf(report).map(warning),
     since &&
     markup`<section><p>${wording.sinceSummary(since)}</p>${wording.sinceReasons(since).map(soft)}</section>`,
-    overview(report),
-    stale.rows.length > 0 && table(stale),
     recordCommand &&
     markup`<section><p>${wording.HOW_TO_RECORD}</p><pre class="rerun">${recordCommand}</pre></section>`,
-    markup`<div class="grid">${charts(report)}</div>\n`,
-    skillChart(report),
-    caseList(section, id),
   ];
 }
 
+function analysis(report: Report): Content {
+  const stale = tables.staleTable(report);
+  const facts = wording.factsOf(report, NAMES_LISTED).filter(([label]) => !CHARTED_FACTS.includes(label));
+  return [
+    markup`<div class="grid">${card("Run", definitions(facts.toReversed()))}${charts(report)}</div>\n`,
+    skillChart(report),
+    stale.rows.length > 0 && table(stale),
+  ];
+}
+
+/** Every page starts with its result, goes on to the cases, and ends with the charts. */
+function resultPage(title: string, heading: string, result: Content, cases: Content, rest: Content): string {
+  const top = markup`<header><h1>${heading}</h1><a href="#charts">Charts and figures</a></header>`;
+  return page(`agent eval: ${title}`, [top, result, cases, markup`<div id="charts">${rest}</div>`]);
+}
+
 export function reportHtml(sections: Section[]): string {
-  const counts = countStatuses(sections.flatMap(({ report }) => report.cases));
-  const part = (section: Section, index: number): Content =>
-    markup`<h1 class="part">${section.report.runtime}</h1>${sectionHtml(section, `cases-${index}`)}`;
-  const body = sections.length === 1
-    ? sectionHtml(sections[0]!, "cases")
-    : [tables.runtimeTables(sections).map(table), sections.map(part)];
-  return page(`agent eval: ${wording.tally(counts)}`, [markup`<h1>Skill evaluation</h1>`, body]);
+  const reports = sections.map(({ report }) => report);
+  const isAlone = sections.length === 1;
+  const heading = ({ runtime }: Report): Content => !isAlone && markup`<h2 class="part">${runtime}</h2>`;
+  const results = sections.map((section) => {
+    const { report } = section;
+    return markup`<div>${heading(report)}${soft(wording.setupLine(report))}${overview(report)}${
+      notices(section)
+    }</div>`;
+  });
+  return resultPage(
+    wording.tally(countStatuses(reports.flatMap(({ cases }) => cases))),
+    "Skill evaluation",
+    markup`<div class="grid">${results}</div>`,
+    caseList("Cases", rowsOf(sections), isAlone ? [] : reports.map(({ runtime }) => runtime)),
+    [
+      reports.map((report) => [heading(report), analysis(report)]),
+      !isAlone && tables.runtimeTables(sections).toReversed().map(table),
+    ],
+  );
 }
 
 /** Each run gets a card, because a table of runs would push the change off a narrow screen. */
@@ -135,22 +164,14 @@ function runCards({ head: [, ...labels], rows }: tables.Table): Content {
   return rows.map(([run, ...cells]) => card(run!, definitions(cells.map((cell, at) => [labels[at]!, cell]))));
 }
 
-export function comparisonHtml(comparison: Comparison): string {
-  const { runs, cases } = comparison;
-  const changed = cases.filter(({ differs }) => differs).map(({ dataset, name, prompt, results }) => {
-    const sides = results.map((result, index) => [
-      markup`<div class="entry ${result?.status ?? "skipped"}">`,
-      markup`<b>${runs[index]!.label}: ${tables.outcomeOf(result)}</b>\n`,
-      markup`${soft(result?.reason)}<pre>${result?.answer}</pre></div>`,
-    ]);
-    return markup`<h3>${name} <small>${dataset}</small></h3><pre>${prompt}</pre><div class="sides">${sides}</div>\n`;
-  });
-  return page("agent eval: comparison", [
-    markup`<h1>Comparison</h1>`,
-    wording.comparisonCaveats(comparison).map(warning),
-    chart("Pass rate", runs.map((run) => [run.label, statusBar(run.summary), percent(run.pass_rate)])),
+export function comparisonHtml(comparison: Comparison, rows: Row[]): string {
+  const { runs } = comparison;
+  const rates = runs.map((run): ChartRow => [run.label, statusBar(run.summary), percent(run.pass_rate)]);
+  return resultPage(
+    "comparison",
+    "Comparison",
+    [wording.comparisonCaveats(comparison).map(warning), chart("Pass rate", rates)],
+    caseList(tables.comparedCases(comparison).title, rows, runs.map(({ label }) => label)),
     markup`<div class="grid">${runCards(tables.comparedRuns(comparison))}</div>`,
-    card(tables.comparedCases(comparison).title, changed),
-    table(tables.outcomeTable("The same in every run", runs, cases.filter(({ differs }) => !differs))),
-  ]);
+  );
 }

@@ -58,7 +58,7 @@ export function withText(entries: [label: string, text: string | false | null | 
 }
 
 /** A generated name such as query-2 says nothing by itself, so it is followed by the prompt. */
-export function titleOf({ name, prompt }: Pick<CaseReport, "name" | "prompt">): string {
+export function titleOf({ name, prompt }: { name: string; prompt?: string | null }): string {
   return prompt && isPositional(name) ? `${name}: ${oneLine(prompt, 60)}` : name;
 }
 

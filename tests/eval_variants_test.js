@@ -32,7 +32,8 @@ Deno.test("several models are compared, and each is held to the gate", async () 
   assert.equal((await run(space, { variants, minPassRate: 0.5 }, provider.env)).passed, true);
 
   const command = await evalJson(space, ["--model", "good", "--model", "poor"], { env: provider.env });
-  assert.deepEqual(JSON.parse(await renderEval(result, "json")), command.report);
+  const untimed = (json) => json.replace(/"median_duration_ms": \d+/g, "");
+  assert.equal(untimed(await renderEval(result, "json")), untimed(command.stdout));
 });
 
 Deno.test("an empty list of skills does not leave out the datasets of skills", async () => {

@@ -8,12 +8,6 @@ export function percent(rate: number | null, decimals = 0): string {
   return `${Number(shown.toFixed(decimals))}%`;
 }
 
-/** Below a dollar, it keeps three digits, as one model call may cost a thousandth of a cent. */
-export function dollars(cost: number): string {
-  const needed = cost > 0 ? 2 - Math.floor(Math.log10(cost)) : 0;
-  return `$${cost.toFixed(cost < 1 ? Math.min(10, Math.max(4, needed)) : 2)}`;
-}
-
 export function range([low, high]: Interval): string {
   return `${percent(low).slice(0, -1)}–${percent(high)}`;
 }

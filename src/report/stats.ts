@@ -1,7 +1,6 @@
 import type { Figures, SkillStats, Stats } from "../observe/stats.ts";
-import { counted, number } from "../support/numbers.ts";
+import { counted, dollars, number } from "../support/numbers.ts";
 import { oneLine, type Style, type Terminal } from "../support/terminal_text.ts";
-import { dollars } from "./numbers.ts";
 import { tableLines, wrap } from "./table.ts";
 
 /** If more skills than this were never used, the table omits them. */

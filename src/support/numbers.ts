@@ -10,6 +10,12 @@ export function counted(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Below a dollar, it keeps three digits, as one model call may cost a thousandth of a cent. */
+export function dollars(cost: number): string {
+  const needed = cost > 0 ? 2 - Math.floor(Math.log10(cost)) : 0;
+  return `$${cost.toFixed(cost < 1 ? Math.min(10, Math.max(4, needed)) : 2)}`;
+}
+
 export function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }

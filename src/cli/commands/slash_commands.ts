@@ -1,10 +1,9 @@
 /** The commands that a user types in a chat, such as /help. */
-import { dollars } from "../../report/numbers.ts";
 import type { Chat } from "../../session/chat.ts";
 import { parseSlash } from "../../session/session.ts";
 import { InputError } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
-import { counted, number } from "../../support/numbers.ts";
+import { counted, dollars, number } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { didYouMean } from "../../support/text.ts";
 import { canRedraw, print, showTransient, stderrStyle } from "../output.ts";

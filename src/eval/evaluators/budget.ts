@@ -1,5 +1,6 @@
 /** Checks that a trial stayed within a limit of time, calls, tokens or money. */
 import { Type } from "@sinclair/typebox";
+import { dollars } from "../../support/numbers.ts";
 import { option } from "../../support/options.ts";
 import { Count, definerOf, skipped, verdict } from "./evaluator.ts";
 
@@ -60,7 +61,7 @@ export const BUDGETS = [
     evaluate({ max_cost }, { trace: { usage: { cost } } }) {
       return cost === undefined
         ? skipped(`the provider reports no cost for a call; pass ${option("price")}`)
-        : verdict(cost <= max_cost, `cost $${Number(cost.toPrecision(3))}; the limit is $${max_cost}`);
+        : verdict(cost <= max_cost, `cost ${dollars(cost)}; the limit is ${dollars(max_cost)}`);
     },
   }),
 ];

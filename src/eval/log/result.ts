@@ -57,6 +57,10 @@ export type Selection = Static<typeof Selection>;
 const RouterResult = Type.Object({ status: Status, skills_loaded: Names, checks: Type.Array(CheckResult) });
 export type RouterResult = Static<typeof RouterResult>;
 
+/** With `against`, the trials that follow the first: at the ref, and once more on each side of a difference. */
+const Round = oneOf(["ref", "rerun", "ref_rerun"]);
+export type Round = Static<typeof Round>;
+
 /** How one run of one case was graded, with the figures that reports sum up. */
 const Grade = Type.Object({
   dataset: Type.String(),
@@ -64,6 +68,7 @@ const Grade = Type.Object({
   attempt: Type.Integer(),
   /** It ran without skills. */
   baseline: Type.Boolean(),
+  round: Type.Optional(Round),
   /** A hash of the case and the skills. `--resume` keeps the result only if it is unchanged. */
   fingerprint: Type.String(),
   status: Status,
@@ -107,19 +112,38 @@ const PlannedCase = Type.Object({
   ...CaseName.properties,
   position: Type.Integer(),
   prompt: Type.Optional(Type.String()),
+  /** With a baseline: the skills that the case is about. */
+  skills: Type.Optional(Names),
+});
+
+const AffectedCase = Type.Object({
+  ...CaseName.properties,
+  why: Type.String(),
+  /** With `against`: the ref has nothing to compare it with, as when its skill did not exist. */
+  is_new: Type.Optional(Type.Boolean()),
+  /** With `against`: the case or one of its files was added or edited. */
+  is_edited: Type.Optional(Type.Boolean()),
 });
 
 /** How a run was narrowed to what the changes since a git ref can affect. */
 export const Since = Type.Object({
   ref: Type.String(),
-  affected: Type.Array(Type.Object({ ...CaseName.properties, why: Type.String() })),
+  affected: Type.Array(AffectedCase),
   left_out: Type.Array(CaseName),
   why_left_out: Type.String(),
 });
 export type Since = Static<typeof Since>;
 
+/** What a run is compared with. `uncovered` are the changed skills that no case is about. */
+const Against = Type.Object({ ref: Type.String(), commit: Type.String(), uncovered: Names });
+export type Against = Static<typeof Against>;
+
 export const RunHeader = Type.Object({
   version: Type.Integer({ minimum: 1, maximum: LOG_VERSION }),
+  /** When the run started, in UTC. */
+  date: Type.Optional(Type.String()),
+  /** The project's commit, with `-dirty` after it if a tracked file was edited. Absent outside a repository. */
+  commit: Type.Optional(Type.String()),
   /** Absent for our own loop. */
   runtime: Type.Optional(Type.String()),
   provider: nullable(Type.String()),
@@ -149,6 +173,7 @@ export const RunHeader = Type.Object({
   /** For a replay: the words of a command that records it anew, and those that filtered its cases. */
   recording: Type.Optional(Type.Object({ command: Names, filter: Names })),
   since: Type.Optional(Since),
+  against: Type.Optional(Against),
   regraded: Type.Optional(Type.Boolean()),
   skills: Type.Array(SkillFacts),
   /** By dataset: the tokens that all of its skills would take, with their references. */
@@ -159,6 +184,8 @@ export type RunHeader = Static<typeof RunHeader>;
 export interface Run {
   header: RunHeader;
   trials: HeldResult[];
+  /** The trials that have a `round`. They decide each case's `change`, and are in no pass rate. */
+  rounds?: HeldResult[];
 }
 
 export function caseKey({ dataset, name }: { dataset: string; name: string }): string {

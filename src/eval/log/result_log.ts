@@ -124,7 +124,7 @@ export function readLog(file: string): Run[] | undefined {
     const result = section && parseResult(text, section.header);
     const header = result ? section!.header : parseStored(RunHeader, text, file);
     const place = { file, offset, length: line.length, header: header! };
-    if (result) section!.results.set(trialKey(result), held(result, place));
+    if (result) section!.results.set(trialKey(result) + (result.round ?? ""), held(result, place));
     else if (header) sections.set(header.runtime, section = { header, results: new Map() });
     else if (!section) return undefined;
     // The results after a damaged header do not belong to the previous run.
@@ -144,7 +144,11 @@ function runOf({ header, results }: Section): Run {
     const turns = record?.trace.transcript.filter(({ kind }) => kind === "user").map(({ text }) => text);
     return { ...planned, prompt: turns?.length ? promptOf({ turns }) : undefined };
   });
-  return { header: { ...header, cases }, trials: [...results.values()] };
+  const { trials = [], rounds } = Object.groupBy(
+    results.values(),
+    ({ round }) => round ? "rounds" : "trials",
+  );
+  return { header: { ...header, cases }, trials, rounds };
 }
 
 /** A log of several runtimes lacks the later ones if the run was stopped. */

@@ -4,6 +4,7 @@ import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { caseKey, CheckResult, type HeldResult, type Run, Since, Stage, Status } from "../log/result.ts";
 import { identities, isPositional } from "../trial/identity.ts";
 import { nullable } from "../trial/stored.ts";
+import { UsageSchema } from "../trial/trace.ts";
 import { decide, type DecideOptions, type Decision, type GatedCase } from "./gate.ts";
 import { type CaseReport, countStatuses, type Report, REPORT_VERSION, trialsByCase } from "./report.ts";
 import { type Difference, differenceOf, mean } from "./statistics.ts";
@@ -25,6 +26,15 @@ const Counts = Type.Object({
   skipped: Type.Number(),
 });
 
+/** What a model is chosen by, beside its pass rate. An older report, or one of several runtimes, lacks some. */
+const Figures = Type.Partial(Type.Object({
+  interval: nullable(Type.Tuple([Type.Number(), Type.Number()])),
+  usage: UsageSchema,
+  median_duration_ms: nullable(Type.Number()),
+  judge_model: Text,
+}));
+export type Figures = Static<typeof Figures>;
+
 /** The part of a JSON report that a comparison needs. */
 export const Comparable = Type.Object({
   version: Type.Literal(REPORT_VERSION),
@@ -45,6 +55,7 @@ export const Comparable = Type.Object({
   ),
   summary: Counts,
   pass_rate: nullable(Type.Number()),
+  ...Figures.properties,
   self_judged: Type.Optional(Type.Boolean()),
   shard: Type.Optional(Text),
   since: Type.Optional(nullable(Since)),
@@ -148,9 +159,20 @@ export function compareRuns({ runs, rows, leftOut }: Pairing): Comparison {
     }));
   return {
     version: REPORT_VERSION,
-    runs: runs.map(({ label, report: { model, select, summary, pass_rate, self_judged } }, index) => (
-      { label, model, select, summary, pass_rate, self_judged, change: index === 0 ? null : changeTo(index) }
-    )),
+    runs: runs.map(({ label, report }, index) => {
+      const { model, select, summary, pass_rate, self_judged } = report;
+      const { interval, usage, median_duration_ms, judge_model } = report;
+      const figures = { pass_rate, interval, usage, median_duration_ms, judge_model };
+      return {
+        label,
+        model,
+        select,
+        summary,
+        ...figures,
+        self_judged,
+        change: index ? changeTo(index) : null,
+      };
+    }),
     left_out: leftOut,
     cases,
   };
@@ -193,7 +215,7 @@ export function decideComparison({ runs, rows }: Pairing, options: DecideOptions
 export interface SideBySide extends
   Pick<
     Report,
-    "version" | "model" | "select" | "summary" | "pass_rate" | "self_judged" | "shard" | "since"
+    "version" | "model" | "select" | "summary" | "pass_rate" | "self_judged" | "shard" | "since" | "against"
   > {
   /** One for each runtime. */
   runs: Omit<Report, "cases">[];
@@ -213,6 +235,7 @@ export function sideBySide(reports: Report[]): SideBySide {
     self_judged: reports.some((report) => report.self_judged),
     shard: reports[0]?.shard ?? null,
     since: reports[0]?.since ?? null,
+    against: reports[0]?.against,
     runs: reports.map(({ cases: _, ...run }) => run),
     cases,
     summary: countStatuses(cases),

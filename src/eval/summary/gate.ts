@@ -1,11 +1,12 @@
 /** Decides whether a run passes. Live runs, replays, merges and comparisons all use this gate. */
 import { isUndecided } from "../log/result.ts";
+import { isTolerated } from "./change.ts";
 import { type CaseReport, hasFailed } from "./report.ts";
 import { mean } from "./statistics.ts";
 
 export type GatedCase = Pick<
   CaseReport,
-  "name" | "status" | "stage" | "reason" | "checks" | "runs" | "pass_rate" | "not_run"
+  "name" | "status" | "stage" | "reason" | "checks" | "runs" | "pass_rate" | "not_run" | "change"
 >;
 
 export interface GateOptions {
@@ -13,14 +14,14 @@ export interface GateOptions {
   failOnSkip?: boolean;
   /** Lets a replay pass with cases that are stale or were not recorded. */
   allowStale?: boolean;
-  /** Failed cases count against the run only if the pass rate is below this. */
+  /** Failed cases count against the run only if the pass rate is below this. A regression always counts. */
   minPassRate?: number;
 }
 
 export interface DecideOptions extends GateOptions {
   /** The run was narrowed to what a change affects, which may be nothing. */
   mayBeEmpty?: boolean;
-  /** Which cases count against the run. By default, those that failed. */
+  /** Which cases count against the run. By default, those that `isBlamed` accepts. */
   isFailure?: (item: GatedCase) => boolean;
 }
 
@@ -43,6 +44,11 @@ export function whyUnchecked({ checks, status, reason, runs }: GatedCase): strin
   return checks.find(isUndecided)?.reason ?? ofOtherRun;
 }
 
+/** Whether a case failed and, in a run against a ref, the change has to answer for that. */
+export function isBlamed(item: GatedCase): boolean {
+  return hasFailed(item) && !isTolerated(item);
+}
+
 /** A stale case has no rate, but a check of it that was graded and failed still counts. */
 function rateOf(item: GatedCase): number[] {
   if (item.pass_rate !== null) return [item.pass_rate];
@@ -51,7 +57,7 @@ function rateOf(item: GatedCase): number[] {
 
 /** `cases` are all that were asked for. A run is green only if each of them ran and each check was decided. */
 export function decide(cases: GatedCase[], options: DecideOptions = {}): Decision {
-  const { failOnSkip = true, allowStale, minPassRate, isFailure = hasFailed } = options;
+  const { failOnSkip = true, allowStale, minPassRate, isFailure = isBlamed } = options;
   const isExcused = ({ stage }: GatedCase): boolean => allowStale === true && stage === "recording";
   const rates = cases.flatMap(rateOf);
   const rate = rates.length > 0 ? mean(rates) : undefined;
@@ -68,7 +74,12 @@ export function decide(cases: GatedCase[], options: DecideOptions = {}): Decisio
   if (isNothingChecked) return { outcome: "nothing_checked", cases };
   const skipped = found("skipped", (item) => whyUnchecked(item) !== undefined);
   if (failOnSkip && skipped) return skipped;
-  if (minPassRate === undefined) return found("failed", isFailure) ?? { outcome: "passed", cases: [], rate };
+  // A pass rate must not hide what a change made worse.
+  const failed = found(
+    "failed",
+    (item) => (minPassRate === undefined || item.change !== undefined) && isFailure(item),
+  );
+  if (failed || minPassRate === undefined) return failed ?? { outcome: "passed", cases: [], rate };
   // The tolerance allows for floating-point error in the mean.
   const isMet = rate === undefined ? cases.every(isExcused) : rate >= minPassRate - 1e-9;
   return { outcome: isMet ? "passed" : "below_rate", cases: [], rate };

@@ -4,9 +4,10 @@ import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { sum } from "../../support/numbers.ts";
 import { caseKey, overallStatus } from "../log/result.ts";
-import type { HeldResult, RouterResult, Run, RunHeader, Since, Status } from "../log/result.ts";
+import type { Against, HeldResult, RouterResult, Run, RunHeader, Since, Status } from "../log/result.ts";
+import { type Change, type Standing, standingOf } from "./change.ts";
 import { type Insights, insightsOf } from "./insights.ts";
-import { type Difference, differenceOf, type Interval, mean, wilson } from "./statistics.ts";
+import { type Difference, differenceOf, type Interval, mean, median, wilson } from "./statistics.ts";
 
 export const REPORT_VERSION = 1;
 
@@ -30,6 +31,8 @@ export interface CaseReport extends Pick<HeldResult, FromTrial> {
   pass_rate: number | null;
   interval: Interval | null;
   flaky: boolean;
+  /** Only with `against`: how it compares with the ref. Null if that is undecided. */
+  change?: Change | null;
   /** Pass rates on the checks of the response alone. */
   baseline?: { with_skills: number | null; without_skills: number | null };
   /** The mean of the runs. */
@@ -62,6 +65,7 @@ export interface Report extends Insights {
   repeat: number;
   shard: string | null;
   since: Since | null;
+  against?: Against;
   cases: CaseReport[];
   summary: Counts;
   checks: Counts;
@@ -73,6 +77,10 @@ export interface Report extends Insights {
   pass_rate: number | null;
   interval: Interval | null;
   baseline: Difference | null;
+  /** The same for the cases of each skill. A case that names no skill counts for those that it loaded. */
+  baseline_by_skill?: ({ skill: string } & Difference)[];
+  /** The time that a graded case took. */
+  median_duration_ms: number | null;
   usage: Usage;
   judge_usage: Usage;
 }
@@ -118,12 +126,40 @@ function shortlistOf(trials: HeldResult[]): Report["shortlist"] {
   return lists.length > 0 ? { runs: lists.length, shown: most("shown"), skills: most("skills") } : null;
 }
 
-function reportCase(planned: RunHeader["cases"][number], all: HeldResult[], header: RunHeader): CaseReport {
+/** How each planned case stands against the ref. It is empty without `against`. */
+export function standingsOf(run: Run): Standing[] {
+  const { header: { against, since, cases }, rounds = [] } = run;
+  if (!against) return [];
+  const affected = new Map(since?.affected.map((item) => [caseKey(item), item]));
+  const later = Map.groupBy(rounds, caseKey);
+  return trialsByCase(run).map((trials, at) => {
+    const key = caseKey(cases[at]!);
+    return standingOf(trials.filter(({ baseline }) => !baseline), later.get(key) ?? [], affected.get(key));
+  });
+}
+
+/** An error outside the case's own trials says where it happened. */
+function placed(error: HeldResult, { against }: RunHeader): Pick<HeldResult, "stage" | "reason"> {
+  const { baseline, round, stage, reason, why_stale } = error;
+  if (!round) return baseline ? { stage, reason: `In the baseline: ${reason}` } : error;
+  if (round === "rerun") return { stage, reason: `When it was run again: ${reason}` };
+  const unknown = `It fails now, and the recording at ${
+    against!.ref
+  } cannot say whether it did then: ${why_stale}.`;
+  return { stage, reason: why_stale ? unknown : `At ${against!.ref}: ${reason}` };
+}
+
+function reportCase(
+  planned: RunHeader["cases"][number],
+  all: HeldResult[],
+  header: RunHeader,
+  standing?: Standing,
+): CaseReport {
   const { runtime = OWN_RUNTIME, repeat, baseline } = header;
   const trials = all.filter((trial) => !trial.baseline);
   const baselines = all.filter((trial) => trial.baseline);
-  // An error in the baseline is an error of the case, because the lift cannot be computed.
-  const baselineError = baselines.find((trial) => trial.status === "error");
+  // An error in the baseline or at the ref is an error of the case, because the two cannot be compared.
+  const otherError = baselines.find((trial) => trial.status === "error") ?? standing?.error;
   const hasBaseline = baseline &&
     trials.some(({ checks }) => checks.some(({ group, requested }) => group === "response" && !requested));
   const notRun = Math.max(0, repeat * (hasBaseline ? 2 : 1) - all.length);
@@ -134,8 +170,9 @@ function reportCase(planned: RunHeader["cases"][number], all: HeldResult[], head
   // The user may allow stale recordings, so a stale run must not hide an error in another run.
   const errors = all.filter((trial) => trial.status === "error");
   const stale = errors.find(({ stage }) => stage === "recording");
-  const error = errors.find(({ stage }) => stage !== "recording") ?? stale;
-  const cause = error?.baseline ? { ...error, reason: `In the baseline: ${error.reason}` } : error ?? shown;
+  const error = [...errors, standing?.error].find((trial) => trial && trial.stage !== "recording") ?? stale ??
+    otherError;
+  const cause = error ? placed(error, header) : shown;
   const runs = countStatuses(trials);
   const rate = status === "skipped" ? null : passRate(trials);
   const whyUnfinished = trials.length > 0 ? "not all of its runs were made" : "it was not run";
@@ -145,9 +182,9 @@ function reportCase(planned: RunHeader["cases"][number], all: HeldResult[], head
     name: planned.name,
     prompt: planned.prompt ?? null,
     runtime,
-    status: baselineError ? "error" : status,
-    partly_checked: status === "skipped" && !baselineError && countStatuses(checks).passed > 0,
-    not_run: notRun,
+    status: otherError ? "error" : status,
+    partly_checked: status === "skipped" && !otherError && countStatuses(checks).passed > 0,
+    not_run: notRun + repeat * (standing?.due?.length ?? 0),
     stage: cause?.stage ?? null,
     reason: cause ? cause.reason : whyUnfinished,
     skills_loaded: shown?.skills_loaded ?? [],
@@ -157,6 +194,7 @@ function reportCase(planned: RunHeader["cases"][number], all: HeldResult[], head
     pass_rate: rate,
     interval: rate === null ? null : wilson(rate, runs.passed + runs.failed),
     flaky: runs.passed > 0 && runs.failed > 0,
+    change: standing?.change,
     baseline: baselines.length > 0 ? compared : undefined,
     duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
     usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
@@ -169,18 +207,33 @@ function distinct(texts: (string | null | undefined)[]): string[] {
   return [...new Set(texts.flatMap((text) => text ?? []))].sort();
 }
 
-export function buildReport(run: Run): Report {
-  const { header, header: { runtime = OWN_RUNTIME } } = run;
-  const grouped = trialsByCase(run);
-  const cases = header.cases.map((planned, index) => reportCase(planned, grouped[index]!, header));
-  const all = grouped.flat();
-  const trials = all.filter((trial) => !trial.baseline);
-  const rates = cases.flatMap((item) => item.pass_rate ?? []);
-  const pairs = cases.flatMap(({ baseline }): [number, number][] => {
+function liftOf(cases: CaseReport[]): Difference | null {
+  return differenceOf(cases.flatMap(({ baseline }): [number, number][] => {
     const { with_skills = null, without_skills = null } = baseline ?? {};
     return with_skills === null || without_skills === null ? [] : [[without_skills, with_skills]];
+  }));
+}
+
+function liftBySkill(cases: CaseReport[], header: RunHeader): Report["baseline_by_skill"] {
+  const skills = header.cases.map(({ skills }, at) => skills?.length ? skills : cases[at]!.skills_loaded);
+  return distinct(skills.flat()).flatMap((skill) => {
+    const lift = liftOf(cases.filter((_, at) => skills[at]!.includes(skill)));
+    return lift ? { skill, ...lift } : [];
   });
-  const facts = all.flatMap((trial) => trial.runtime ?? []);
+}
+
+export function buildReport(run: Run): Report {
+  const { header, header: { runtime = OWN_RUNTIME, against } } = run;
+  const grouped = trialsByCase(run);
+  const standings = standingsOf(run);
+  const cases = header.cases.map((planned, at) => reportCase(planned, grouped[at]!, header, standings[at]));
+  const all = [...grouped.flat(), ...run.rounds ?? []];
+  const trials = all.filter(({ baseline, round }) => !baseline && !round);
+  const rates = cases.flatMap((item) => item.pass_rate ?? []);
+  const durations = cases.flatMap(({ pass_rate, duration_ms }) => pass_rate === null ? [] : duration_ms);
+  const facts = grouped.flat().flatMap((trial) => trial.runtime ?? []);
+  // A case that does not name a skill covers it all the same, if it loaded it.
+  const loaded = new Set(trials.flatMap((trial) => trial.skills_loaded));
   return {
     version: REPORT_VERSION,
     runtime,
@@ -196,6 +249,7 @@ export function buildReport(run: Run): Report {
     repeat: header.repeat,
     shard: header.shard && `${header.shard.index}/${header.shard.count}`,
     since: header.since ?? null,
+    against: against && { ...against, uncovered: against.uncovered.filter((skill) => !loaded.has(skill)) },
     cases,
     summary: countStatuses(cases),
     checks: countStatuses(cases.flatMap((item) => item.checks)),
@@ -203,7 +257,9 @@ export function buildReport(run: Run): Report {
     not_run: sum(cases.map((item) => item.not_run)),
     pass_rate: rates.length === 0 ? null : mean(rates),
     interval: rates.length === 0 ? null : wilson(mean(rates), rates.length),
-    baseline: differenceOf(pairs),
+    baseline: liftOf(cases),
+    baseline_by_skill: header.baseline ? liftBySkill(cases, header) : undefined,
+    median_duration_ms: durations.length > 0 ? Math.round(median(durations)) : null,
     ...insightsOf(header, trials),
     usage: all.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),
     judge_usage: all.map((trial) => trial.judge_usage).reduce(addUsage, NO_USAGE),

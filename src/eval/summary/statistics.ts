@@ -9,6 +9,11 @@ export function mean(values: number[]): number {
   return values.length === 0 ? 0 : sum(values) / values.length;
 }
 
+export function median(values: number[]): number {
+  const middle = (values.length - 1) / 2;
+  return mean(values.toSorted((a, b) => a - b).slice(Math.floor(middle), Math.ceil(middle) + 1));
+}
+
 /** Wilson's 95% interval, which also holds at 0%, at 100% and with few trials. */
 export function wilson(rate: number, trials: number): Interval {
   const weight = Z_95 ** 2 / trials;

@@ -1,6 +1,7 @@
 /** An eval and a comparison for a CI server: as JUnit XML, and as GitHub's annotations. */
 import { caseLinesOf } from "../../eval/dataset/read.ts";
 import { STAGES } from "../../eval/log/result.ts";
+import { isTolerated } from "../../eval/summary/change.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
 import type { GateOptions } from "../../eval/summary/gate.ts";
 import { hasFailed, type Report } from "../../eval/summary/report.ts";
@@ -9,7 +10,7 @@ import { oneLine } from "../../support/terminal_text.ts";
 import { annotation, logLine, stepLog } from "../github.ts";
 import { junitXml, type TestCase, type TestSuite } from "../junit.ts";
 import * as wording from "./run_wording.ts";
-import { checkName, type ListedCase, type Section } from "./sections.ts";
+import { checkName, type ListedCase, type Section, standingWord } from "./sections.ts";
 import { staleTable } from "./tables.ts";
 
 const TITLE = "agent eval";
@@ -20,14 +21,20 @@ function propertiesOf(run: Pick<Report, "model" | "select">, caveats: string[] =
   return [["model", run.model ?? "none"], ["select", run.select], ...caveats.map((text) => ["caveat", text])];
 }
 
+function standingPrefix(item: ListedCase): string {
+  return standingWord(item) && !item.stale ? `${standingWord(item)}: ` : "";
+}
+
 function testCaseOf(item: ListedCase, classname: string, recordCommand?: string): TestCase {
-  const { name, status, stage: type, answer: output } = item;
+  const { name, stage: type, answer: output } = item;
+  // A CI server would fail the build for a failure that the gate accepts.
+  const status = item.status === "fail" && isTolerated(item) ? "skipped" : item.status;
   const details = [
     ...item.checks.map((check) => `${check.status} ${checkName(check)}: ${check.reason}`),
     ...item.details.filter(([label]) => label !== "failed").map((detail) => detail.join(": ")),
     ...item.stale && recordCommand ? [`record: ${recordCommand}`] : [],
   ].join("\n");
-  const message = `${item.repeats} ${item.cause}`;
+  const message = `${standingPrefix(item)}${item.repeats} ${item.cause}`;
   return { classname, name, status, message, type, details, output, seconds: item.duration_ms / 1000 };
 }
 
@@ -72,17 +79,20 @@ function annotationsOf(section: Section, { allowStale, failOnSkip = true }: Gate
   const skipLevel = failOnSkip ? "error" : "warning";
   const failures: string[] = [];
   const stale: string[] = [];
+  const tolerated: string[] = [];
   for (const [dataset, items] of Map.groupBy(cases.filter(({ stage }) => stage), (item) => item.dataset)) {
     const file = run?.header.files?.[dataset];
     const lineOf = file === undefined ? undefined : caseLinesOf(file);
     for (const item of items) {
-      const title = `${oneLine(item.title)}${where}: ${STAGES[item.stage!]}${chooser}`;
+      const title = `${standingPrefix(item)}${oneLine(item.title)}${where}: ${STAGES[item.stage!]}${chooser}`;
       const place = { file: file?.replaceAll("\\", "/"), line: lineOf?.(item.name), title };
       const details = item.details
         .map(([label, text]) => `${label}: ${oneLine(text, label === "rerun" ? Infinity : DETAIL_WIDTH)}`);
       const message = [item.cause, ...details].join("\n");
       if (item.stage === "recording" && !hasFailed(item)) stale.push(annotation(staleLevel, place, message));
-      else failures.push(annotation("error", place, message));
+      else if (item.status === "fail" && isTolerated(item)) {
+        tolerated.push(annotation("notice", place, message));
+      } else failures.push(annotation("error", place, message));
     }
   }
   const skips = wording.skipsOf(report, NAMES_LISTED);
@@ -91,9 +101,11 @@ function annotationsOf(section: Section, { allowStale, failOnSkip = true }: Gate
   return [
     ...recordCommand ? [annotation(staleLevel, { title: staleTable(report).title + where }, remedy)] : [],
     ...failures,
+    ...wording.uncoveredSkills(report).map((text) => annotation("warning", { title: TITLE }, oneLine(text))),
     ...stale,
     ...skips.map((text) => annotation(skipLevel, { title: `Not checked${where}` }, oneLine(text))),
     ...since ? [annotation("notice", { title: TITLE }, wording.sinceSummary(since))] : [],
+    ...tolerated,
     logLine(wording.headline(report) + where),
   ];
 }

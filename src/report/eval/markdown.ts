@@ -4,7 +4,7 @@ import { hasFailed } from "../../eval/summary/report.ts";
 import { oneLine } from "../../support/terminal_text.ts";
 import { escapeMarkdown as escape, markdownPage, markdownTable } from "../github.ts";
 import * as wording from "./run_wording.ts";
-import { type ListedCase, MARKS, type Section } from "./sections.ts";
+import { type ListedCase, MARKS, type Section, standingWord } from "./sections.ts";
 import * as tables from "./tables.ts";
 
 /** This keeps the page under the size at which GitHub drops it. */
@@ -47,16 +47,18 @@ function sectionBlocks({ report, report: { since }, cases, recordCommand }: Sect
   const facts = wording.factsOf(report, NAMES_LISTED).toReversed();
   const reasons = since ? wording.sinceReasons(since).map(escape) : [];
   return [
-    `## ${label}${wording.headline(report)}`,
+    `## ${label}${escape(wording.headline(report))}`,
+    ...table(tables.changeTable(report)),
     ...wording.warningsOf(report).map(quoted),
     escape(wording.setupLine(report)),
     ...since ? [escape(wording.sinceSummary(since)), list(reasons), "### Results"] : [],
     list(facts.map(([label, text]) => `**${label}:** ${escape(text)}`)),
-    ...table(caseTable("Failures and errors", failures)),
+    ...table(caseTable("Failures and errors", failures.filter((item) => item.stale || !standingWord(item)))),
     ...folded("Prompts, answers and commands", failures.slice(0, MOST_DETAILED).flatMap(caseDetails)),
     ...table(tables.staleTable(report)),
     ...recordCommand ? [wording.HOW_TO_RECORD, commandBlock(recordCommand)] : [],
     ...table(tables.skillTable(report)),
+    ...table(tables.liftTable(report)),
     ...table(caseTable("Passed or skipped", cases.filter(({ stage }) => !stage)), folded),
   ];
 }

@@ -1,14 +1,22 @@
 /** What every format says about a whole run, as plain text. Each format escapes it in its own way. */
-import { isUndecided, type Since, STAGES } from "../../eval/log/result.ts";
+import { type Against, isUndecided, type Since, STAGES } from "../../eval/log/result.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
 import { whyUnchecked } from "../../eval/summary/gate.ts";
 import type { Counts, Report } from "../../eval/summary/report.ts";
 import type { Difference } from "../../eval/summary/statistics.ts";
 import { addUsage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
-import { counted, listed, number } from "../../support/numbers.ts";
-import { dollars, firstOf, percent, range } from "../numbers.ts";
-import { type Labelled, PARTLY, STATUS_WORDS, titleOf, withText } from "./sections.ts";
+import { counted, dollars, listed, number } from "../../support/numbers.ts";
+import { firstOf, percent, range } from "../numbers.ts";
+import {
+  type Labelled,
+  PARTLY,
+  STANDINGS,
+  standingWord,
+  STATUS_WORDS,
+  titleOf,
+  withText,
+} from "./sections.ts";
 
 export const HOW_TO_RECORD = "To record only these cases again, run this with a model:";
 export const NO_MODEL =
@@ -21,9 +29,25 @@ export function tally(counts: Counts): string {
   return STATUS_WORDS.map(([, word]) => `${counts[word]} ${word}`).join(", ");
 }
 
-export function headline({ cases, summary, partly_checked }: Report): string {
+/** A whole commit id, as CI gives it, is shortened. */
+export function refName({ ref, commit }: Against): string {
+  return ref === commit ? commit.slice(0, 7) : ref;
+}
+
+/** As in "1 regression against main, 2 known". Empty if the run is not against a ref. */
+export function againstSummary({ against, cases }: Report): string {
+  if (!against) return "";
+  const [regressed, ...others] = STANDINGS
+    .map((word) => ({ word, count: cases.filter((item) => standingWord(item) === word).length }));
+  const rest = others.flatMap(({ word, count }) => count > 0 ? `${number(count)} ${word}` : []);
+  return [`${counted(regressed!.count, "regression")} against ${refName(against)}`, ...rest].join(", ");
+}
+
+export function headline(report: Report): string {
+  const { cases, summary, partly_checked, against } = report;
   const partly = partly_checked > 0 ? ` (${number(partly_checked)} of them ${PARTLY})` : "";
-  return `${counted(cases.length, "case")}: ${tally(summary)}${partly}`;
+  const counts = `${counted(cases.length, "case")}: ${tally(summary)}${partly}`;
+  return against ? `${againstSummary(report)} · ${counts}` : counts;
 }
 
 export function runtimeOf({ runtime, runtime_version }: Report): string {
@@ -50,9 +74,15 @@ export function chooserOf({ model, select, runtime }: Report): string {
   return `${runtime === OWN_RUNTIME ? `The model ${model}` : `The runtime ${runtime}`} chose the skills.`;
 }
 
+export function uncoveredSkills({ against }: Report): string[] {
+  return against?.uncovered.length ? [`No case covers the change to ${listed(against.uncovered)}.`] : [];
+}
+
 /** The reasons why the verdicts may mean less than they seem to. */
-export function caveatsOf({ self_judged, shortlist, caveats }: Report): string[] {
-  const all = [...caveats, ...self_judged ? [`The model under test ${SELF_JUDGED}`] : []];
+export function caveatsOf(report: Report): string[] {
+  const { self_judged, shortlist, caveats } = report;
+  const all = [...uncoveredSkills(report), ...caveats];
+  if (self_judged) all.push(`The model under test ${SELF_JUDGED}`);
   if (!shortlist) return all;
   const { runs, shown, skills } = shortlist;
   const seen = `In ${counted(runs, "run")} the model saw a shortlist, at most ${shown} of ${skills} skills`;
@@ -65,7 +95,15 @@ export function warningsOf(report: Report): string[] {
 
 export function comparisonCaveats({ runs }: Comparison): string[] {
   const selfJudged = runs.filter(({ self_judged }) => self_judged).map(({ label }) => label);
-  return selfJudged.length > 0 ? [`In ${listed(selfJudged)}, the model under test ${SELF_JUDGED}`] : [];
+  const judges = new Set(
+    runs.flatMap((run) => run.judge_model ?? (run.self_judged ? run.model : null) ?? []),
+  );
+  return [
+    ...selfJudged.length > 0 ? [`In ${listed(selfJudged)}, the model under test ${SELF_JUDGED}`] : [],
+    ...judges.size > 1
+      ? [`The runs had different judges, ${listed(judges)}. --regrade can give them one.`]
+      : [],
+  ];
 }
 
 export function sinceSummary({ ref, affected, left_out, why_left_out }: Since): string {

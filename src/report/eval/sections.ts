@@ -1,6 +1,6 @@
 /** Chooses the cases that a report lists, and describes each in plain text for the formats to escape. */
 import { type CheckResult, type Run, type RunHeader, STAGES, type Status } from "../../eval/log/result.ts";
-import { type CaseReport, countStatuses, type Report } from "../../eval/summary/report.ts";
+import { type CaseReport, countStatuses, hasFailed, type Report } from "../../eval/summary/report.ts";
 import { isPositional } from "../../eval/trial/identity.ts";
 import { counted } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
@@ -52,6 +52,16 @@ export function sectionOf(report: Report, run: Run | undefined, failuresOnly = f
 }
 
 export const staleCases = ({ cases }: Report): CaseReport[] => cases.filter(({ stale }) => stale);
+
+/** What a reader of a run against a ref looks for, the most pressing first. */
+export const STANDINGS = ["regressed", "new and failing", "undecided", "flaky", "known", "fixed"] as const;
+
+/** Undefined for a case that needs no attention, and in a run that is not against a ref. */
+export function standingWord(item: CaseReport): typeof STANDINGS[number] | undefined {
+  const { change } = item;
+  if (change === "new") return hasFailed(item) ? "new and failing" : undefined;
+  return change === "same" ? undefined : change === null ? "undecided" : change;
+}
 
 export function withText(entries: [label: string, text: string | false | null | undefined][]): Labelled[] {
   return entries.filter((entry): entry is Labelled => !!entry[1]);

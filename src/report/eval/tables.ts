@@ -1,12 +1,23 @@
 /** The tables that the text, Markdown and HTML reports share. Their cells are plain text. */
 import { caseKey, type Status } from "../../eval/log/result.ts";
-import type { Comparison, Outcome } from "../../eval/summary/comparison.ts";
+import type { Comparison, Figures, Outcome } from "../../eval/summary/comparison.ts";
 import type { CaseReport, Report } from "../../eval/summary/report.ts";
-import { counted, number } from "../../support/numbers.ts";
+import { counted, dollars, number } from "../../support/numbers.ts";
 import { oneLine } from "../../support/terminal_text.ts";
-import { percent } from "../numbers.ts";
-import { changeOf, runtimeOf, tally } from "./run_wording.ts";
-import { endOf, MARKS, PARTLY, routerNote, type Section, staleCases, titleOf } from "./sections.ts";
+import { percent, range } from "../numbers.ts";
+import { changeOf, refName, runtimeOf, tally } from "./run_wording.ts";
+import {
+  causeOf,
+  endOf,
+  MARKS,
+  PARTLY,
+  routerNote,
+  type Section,
+  staleCases,
+  STANDINGS,
+  standingWord,
+  titleOf,
+} from "./sections.ts";
 
 export interface Table<Cell = string> {
   title: string;
@@ -31,6 +42,47 @@ export function staleTable(report: Report): Table {
   const rowOf = (item: CaseReport) => [item.dataset, titleOf(item), item.stale!.why, routerNote(item)];
   const rows = staleCases(report).map(rowOf);
   return { title: `${counted(rows.length, "case")} to record again`, head, rows };
+}
+
+/** In a run against a ref: the cases that fail, are undecided or were fixed. Stale ones have a table of their own. */
+export function changeTable({ against, since, cases }: Report): Table {
+  const edited = new Set(since?.affected.filter(({ is_edited }) => is_edited).map(caseKey));
+  const shown = STANDINGS.flatMap((word) =>
+    cases.filter((item) => standingWord(item) === word && !item.stale)
+  );
+  const rows = shown.map((item) => {
+    // Such a case may have passed at the ref as it was written then, so a reviewer should look at it.
+    const note = item.change === "known" && edited.has(caseKey(item)) ? " (a new or edited case)" : "";
+    return [standingWord(item) + note, item.dataset, titleOf(item), causeOf(item)];
+  });
+  const title = `Against ${against && refName(against)}`;
+  return {
+    title,
+    head: ["Change", "Dataset", "Case", "Why"],
+    rows,
+    statuses: shown.map(({ status }) => [status]),
+  };
+}
+
+export function liftTable({ baseline_by_skill = [] }: Report): Table {
+  const rows = baseline_by_skill.map((lift) => {
+    return [lift.skill, number(lift.cases), percent(lift.after), percent(lift.before), changeOf(lift)];
+  });
+  return { title: "Lift by skill", head: ["Skill", "Cases", "With skills", "Without", "Lift"], rows };
+}
+
+const FIGURES = ["Pass rate", "95% interval", "Cost", "Tokens", "Median time"];
+
+/** The cost and the tokens are the agent's, without the judge's. */
+function figuresOf({ pass_rate, interval, usage, median_duration_ms }: Figures & Pick<Report, "pass_rate">) {
+  const tokens = usage && usage.input_tokens + usage.output_tokens;
+  return [
+    percent(pass_rate),
+    interval ? range(interval) : "–",
+    usage?.cost === undefined ? "–" : dollars(usage.cost),
+    tokens ? number(tokens) : "–",
+    typeof median_duration_ms === "number" ? `${(median_duration_ms / 1000).toFixed(1)} s` : "–",
+  ];
 }
 
 export function outcomeOf(outcome: Outcome | null): string {
@@ -60,19 +112,20 @@ export function runtimeTables(sections: Section[]): Table[] {
   const cases = [...new Map(lookups.flatMap((lookup) => [...lookup]))].filter(([key]) => listed.has(key))
     .map(([key, item]) => ({ ...item, results: lookups.map((lookup) => lookup.get(key) ?? null) }));
   const rows = reports.map((report) => {
-    return [runtimeOf(report), report.model ?? "none", percent(report.pass_rate), tally(report.summary)];
+    return [runtimeOf(report), report.model ?? "none", ...figuresOf(report), tally(report.summary)];
   });
   return [
     outcomeTable("Cases by runtime", reports.map(({ runtime }) => ({ label: runtime })), cases),
-    { title: "Runtimes", head: ["Runtime", "Model", "Pass rate", "Cases"], rows },
+    { title: "Runtimes", head: ["Runtime", "Model", ...FIGURES, "Cases"], rows },
   ];
 }
 
 export function comparedRuns({ runs }: Comparison): Table {
-  const head = ["Run", "Model", "Selection", "Pass rate", "Cases", "Change in pass rate"];
-  const rows = runs.map(({ label, model, select, pass_rate, summary, change }) => {
+  const head = ["Run", "Model", "Selection", ...FIGURES, "Cases", "Change in pass rate"];
+  const rows = runs.map((run) => {
+    const { label, model, select, summary, change } = run;
     const lift = change ? `${changeOf(change)}, on the ${counted(change.cases, "case")} graded in both` : "";
-    return [label, model ?? "none", select, percent(pass_rate), tally(summary), lift];
+    return [label, model ?? "none", select, ...figuresOf(run), tally(summary), lift];
   });
   return { title: "Runs", head, rows };
 }

@@ -2,14 +2,23 @@
 import * as wording from "./run_wording.ts";
 import type { Since, Status } from "../../eval/log/result.ts";
 import type { DryCase, DryRun } from "../../eval/run/dry_run.ts";
+import { isTolerated } from "../../eval/summary/change.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
-import { whyUnchecked } from "../../eval/summary/gate.ts";
+import { isBlamed, whyUnchecked } from "../../eval/summary/gate.ts";
 import { hasFailed, type Report } from "../../eval/summary/report.ts";
 import { counted, number } from "../../support/numbers.ts";
 import { oneLine, type Style, type Terminal } from "../../support/terminal_text.ts";
 import { firstOf } from "../numbers.ts";
 import { tableLines } from "../table.ts";
-import { checkName, type ListedCase, MARKS, PARTLY, type Section, staleCases } from "./sections.ts";
+import {
+  checkName,
+  type ListedCase,
+  MARKS,
+  PARTLY,
+  type Section,
+  staleCases,
+  standingWord,
+} from "./sections.ts";
 import * as tables from "./tables.ts";
 
 const COLOURS: Record<Status, keyof Style> = { pass: "green", fail: "red", error: "yellow", skipped: "dim" };
@@ -25,7 +34,9 @@ const mark = (status: Status, style: Style): string => style[COLOURS[status]](MA
 /** With `width`, the columns share it equally, and their text wraps. */
 function titledTable({ title, head, rows }: tables.Table, style: Style, width?: number): string[] {
   if (rows.length === 0) return [];
-  const cells = [head, ...rows].map((row) => row.map((cell) => oneLine(cell)));
+  const cells = [head, ...rows].map((row) =>
+    row.map((cell) => oneLine(cell, width ? Infinity : REASON_WIDTH))
+  );
   cells[0] = cells[0]!.map(style.dim);
   const widths = width ? head.map(() => Math.max(20, Math.floor(width / head.length)) - 2) : undefined;
   return [style.bold(title), ...tableLines(cells, { widths }).map((line) => `  ${line}`.trimEnd()), ""];
@@ -38,6 +49,7 @@ function byDataset<T extends { dataset: string }>(cases: T[], style: Style, line
 
 function* detailLines(item: ListedCase, { style, verbose }: TextOptions): Generator<string> {
   const { status, stage, cause, answer } = item;
+  if (isTolerated(item) && !verbose) return;
   const width = verbose || status === "error" ? Infinity : REASON_WIDTH;
   if (stage) yield style[COLOURS[status]](oneLine(cause, width));
   for (const [label, text] of item.details.filter(([label]) => !verbose || label !== "failed")) {
@@ -54,7 +66,9 @@ function* detailLines(item: ListedCase, { style, verbose }: TextOptions): Genera
 function caseLines(item: ListedCase, options: TextOptions): string[] {
   const { style } = options;
   const skipped = item.status === "skipped" && `${item.partly_checked ? "" : "skipped: "}${item.cause}`;
-  const note = oneLine([item.repeats, skipped, item.skills_loaded.join(", ")].filter(Boolean).join(" · "));
+  const note = oneLine(
+    [standingWord(item), item.repeats, skipped, item.skills_loaded.join(", ")].filter(Boolean).join(" · "),
+  );
   const name = oneLine(item.stage ? item.name : item.title);
   const details = detailLines(item, options).map((line) => `      ${line}`);
   return [`  ${mark(item.status, style)} ${name}${note && `  ${style.dim(note)}`}`, ...details];
@@ -100,7 +114,7 @@ function* staleLines({ report, recordCommand }: Section, style: Style): Generato
 
 function worstStatus({ summary, cases }: Report): Status {
   if (summary.errored > 0) return "error";
-  if (summary.failed > 0) return "fail";
+  if (cases.some(isBlamed)) return "fail";
   return summary.passed > 0 && !cases.some(whyUnchecked) ? "pass" : "skipped";
 }
 
@@ -112,14 +126,16 @@ function sectionLines(section: Section, options: TextOptions): string[] {
     "",
     ...byDataset(cases, style, (items) => groupedLines(items, report, options)),
     ...titledTable(tables.skillTable(report, verbose), style),
+    ...titledTable(tables.liftTable(report), style),
     ...wording.factsOf(report, verbose ? Infinity : NAMES_LISTED)
       .map(([label, text]) => `${style.dim(label.padEnd(12))} ${oneLine(text)}`),
     "",
+    ...titledTable(tables.changeTable(report), style),
     ...staleLines(section, style),
     ...report.since ? [oneLine(wording.sinceSummary(report.since))] : [],
     ...wording.caveatsOf(report).map((caveat) => style.yellow(oneLine(caveat))),
     style[report.model === null ? "yellow" : "dim"](oneLine(wording.chooserOf(report))),
-    style.bold(style[COLOURS[worstStatus(report)]](wording.headline(report))),
+    style.bold(style[COLOURS[worstStatus(report)]](oneLine(wording.headline(report)))),
     "",
   ];
 }

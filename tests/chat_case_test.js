@@ -21,7 +21,7 @@ Deno.test("/case makes a case that passes when the skill loads again, and fails 
   assert.deepEqual(parse(saved(space)).cases, [{
     name: "high tide",
     inputs: ["When: at #12?", "no"],
-    files: ["port.csv"],
+    files: { "port.csv": { from: "../port.csv" } },
     evaluators: [{ SkillWasLoaded: "tides" }],
   }]);
   for (const [script, code] of [[replies, 0], [["Noon.", "Yes."], 1]]) {

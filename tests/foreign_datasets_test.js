@@ -144,7 +144,7 @@ Deno.test("a fixture may be written out, lie in a sibling skill or have a stale 
 });
 
 Deno.test("what is not read is named, and a label is metadata", async () => {
-  const keys = { tags: ["smoke"], trap: "Hard.", expected_buoys: [3] };
+  const keys = { tags: ["smoke"], lure: "Hard.", expected_buoys: [3] };
   const assertions = [{ type: "exit_code", value: 0, text: "Ends well" }];
   using space = workspace({ ...SKILLS, [EVALS]: json(one({ ...keys, assertions })) });
   const { code, report: { cases: [{ checks }] }, stderr } = await run(space, RIGHT, [
@@ -153,7 +153,7 @@ Deno.test("what is not read is named, and a label is metadata", async () => {
   ]);
   const skipped = checks.filter(({ status }) => status === "skipped").map(({ label }) => label);
   assert.deepEqual([code, skipped], [1, ["value", "expected_buoys"]]);
-  assert.match(stderr, /taken for notes: trap\./);
+  assert.match(stderr, /taken for notes: lure\./);
 });
 
 Deno.test("an assertion that cannot be carried out is refused by name, and is no error in validate", async () => {
@@ -174,12 +174,62 @@ Deno.test("a name that turns a criterion round is shown to the judge", async () 
   assert.deepEqual((await run(space, RIGHT)).rubrics, ["Says noon", "must_avoid: Says midnight"]);
 });
 
+Deno.test("no spelling turns a check round, or drops a part of it in silence", async () => {
+  const midnight = { type: "contains", value: "midnight" };
+  const exact = (more) => one({ assertions: [{ ...midnight, ...more }] });
+  for (
+    const dataset of [
+      one({ assertions: { must_not: [midnight] } }),
+      one({ assertions: [{ type: "lacks", value: "midnight" }] }),
+      exact({ negated: true }),
+      exact({ count: 3 }),
+      exact({ value: "Midnight", caseSensitive: true }),
+      one({ required: ["noon"] }),
+      one({ expectedSkill: null }),
+      { suite: { evals: [{ prompt: "When?" }], assertions: says } },
+      { triggers: { should_trigger: ["When?"], near_misses: ["Why?"] } },
+      { ...one({}), negative_cases: [{ prompt: "Why?" }] },
+    ]
+  ) {
+    using space = workspace({ ...SKILLS, [EVALS]: json(dataset) });
+    assert.equal((await run(space, WRONG)).code, 1, json(dataset));
+  }
+  for (
+    const keys of [
+      { must_not: ["Defer to the ferries skill"] },
+      { assertions: ["Answers rather than deferring to the ferries skill"] },
+      { assertions: ["Avoids redirecting to the ferries skill"] },
+      { assertions: ["Gives the route, and mentions the ferries skill"] },
+    ]
+  ) {
+    using space = workspace({ ...SKILLS, [EVALS]: json(one(keys)) });
+    assert.equal((await run(space, [load("ferries"), "Noon."])).code, 1, json(keys));
+  }
+});
+
+Deno.test("other programs' files with the same names are left alone, and a slip in ours is still named", async () => {
+  using space = workspace({
+    ...SKILLS,
+    "evals/x/case.yaml": "schema_version: 1\nmodel: small\n",
+    "evals/x/ours.yaml": "cases:\n- {inputs: When?, evaluators: [SkillWasLoaded: tides]}\n",
+    "testing/model/evals.json": json({ accuracy: 0.9 }),
+    "eval.yaml": "scenario: mmlu\ntasks: [{name: a}]\n",
+    "marketplace.json": json({ plugins: [{ source: ".", skills: [{ toString: 1 }] }] }),
+  });
+  const { code, report } = await run(space, RIGHT);
+  assert.deepEqual([code, report.cases.length], [0, 1]);
+  space.write({ "evals/x/ours.yaml": "cases:\n- {input: When?, expected_output: Noon, http: []}\n" });
+  assert.match((await space.agent(["eval"])).stderr, /Did you mean "inputs"/);
+});
+
 Deno.test("a list outside its skill is about the skill on its path, or the only one", async () => {
   const queries = json([{ query: "When?", should_trigger: true }]);
   const { "skills/ferries/SKILL.md": _, ...alone } = SKILLS;
   for (
     const files of [
       { ...SKILLS, "testing/tides/evals/evals.json": queries },
+      { ...SKILLS, "testing/tides/trigger-eval.json": queries },
+      { ...SKILLS, "evals/both.json": json({ skill_name: "tides", positive: ["When?"] }) },
       { ...SKILLS, "evals/tides/queries.json": queries },
       { ...SKILLS, "evals/all.json": json([{ skill: "tides", query: "When?", should_trigger: true }]) },
       { ...alone, "evals/queries.json": queries },

@@ -263,6 +263,53 @@ Deno.test("what a waza suite has with no counterpart is a skipped check that say
   ]);
 });
 
+Deno.test("a grader that cannot be read keeps its case from passing", async () => {
+  const fine = { [`${CASE}/graders/a.md`]: markdown({ type: "regex", pattern: "Never" }) };
+  for (const text of ["Says noon.", "---\ntype: regex\nnoon", "\n---\ntype: regex\n---\nnoon"]) {
+    assert.equal(
+      (await run({ ...PLUGIN, ...fine, [`${CASE}/graders/b.md`]: text }, ["Never."])).code,
+      1,
+      text,
+    );
+  }
+  for (
+    const grader of [{ kind: "text", has: ["noon"] }, {
+      type: "text",
+      contains: ["noon"],
+      config: { contains: ["Never"] },
+    }]
+  ) {
+    const task = `id: a\ninputs: {prompt: When?}\nexpected:\n  should_trigger: false\n${
+      stringify({ graders: [grader] })
+    }`;
+    assert.equal((await run(waza(task), ["Never."])).code, 1);
+  }
+});
+
+Deno.test("a suite cannot hand the agent its graders, nor a file from outside", POSIX, async () => {
+  const yaml = stringify({ schema_version: "1.1", name: "noon", context: { add_dirs: ["."] } });
+  const grader = { [`${CASE}/graders/a.md`]: markdown({ type: "regex", pattern: "high water" }) };
+  const peeks = call("read_file", { path: "graders/a.md" });
+  const { requests } = await run({ ...PLUGIN, ...grader, [`${CASE}/case.yaml`]: yaml }, [peeks, "Noon."]);
+  assert.doesNotMatch(JSON.stringify(requests), /high water/);
+  for (
+    const files of [
+      { ...PLUGIN, ...grader, ".env": "A=1", [`${CASE}/prompt.md`]: { link: "../../../../.env" } },
+      { ...waza({}, { tasks: ["../../../*.yaml"] }), "../private.yaml": "inputs: {prompt: Mine}" },
+    ]
+  ) {
+    using space = workspace(files);
+    assert.match((await space.agent(["eval"])).stderr, /is out of bounds/);
+  }
+});
+
+Deno.test("skills pack leaves out a waza suite with its tasks", async () => {
+  using space = workspace(waza({ expected: { output_contains: ["noon"] } }, {}, "skills/tides/tests"));
+  assert.equal((await space.agent(["skills", "pack", "skills/tides", "--output", "tides.skill"])).code, 0);
+  const archive = new TextDecoder().decode(Deno.readFileSync(space.path("tides.skill")));
+  assert.deepEqual([/SKILL\.md/.test(archive), /noon\.yaml|eval\.yaml/.test(archive)], [true, false]);
+});
+
 Deno.test("a suite that does not run is named", async () => {
   const others = {
     "evals/promptfooconfig.yaml": stringify({

@@ -1,9 +1,9 @@
 /** Adds a chat to the project's dataset as a case, for `/case`. */
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { isSeq, parseDocument, stringify } from "yaml";
 import { readDataset } from "../eval/dataset/read.ts";
 import type { FlatMessage } from "../model/flat.ts";
-import { MAX_DATASET_BYTES } from "../project/dataset_files.ts";
+import { evalsFolderOf, MAX_DATASET_BYTES } from "../project/dataset_files.ts";
 import type { Settings } from "../project/settings.ts";
 import { skillsUnderTest } from "../project/skills.ts";
 import type { SkillRegistry } from "../skill/skill.ts";
@@ -16,11 +16,11 @@ import {
   whileLocked,
   writeAtomically,
 } from "../support/files.ts";
-import { isRecord, parseJson } from "../support/json.ts";
+import { parseJson } from "../support/json.ts";
 import { Masker } from "../support/masker.ts";
 import { holdsSecrets } from "../support/paths.ts";
 import { secretsIn } from "../support/secrets.ts";
-import { ownArguments, ownName } from "../tools/builtin/names.ts";
+import { ownName } from "../tools/builtin/names.ts";
 
 /** Version 1.1 puts quotes wherever an older reader would see a number, a date or "no". */
 const STYLE = { lineWidth: 0, version: "1.1" } as const;
@@ -32,23 +32,27 @@ export interface ChatSoFar {
   messages: FlatMessage[];
 }
 
-/** The project's files that the agent read and did not write. The case starts in an empty folder, so it needs them. */
+const WRITERS = ["write_file", "edit_file"];
+
+/** The project's files that a call named and none wrote. The case starts in an empty folder, so it needs them. */
 function filesRead(messages: FlatMessage[], folder: string): string[] {
-  const calls = messages.flatMap((message) => message.role === "assistant" ? message.toolCalls ?? [] : []);
-  const pathsOf = (...tools: string[]): Set<string> =>
-    new Set(
-      calls.filter(({ name }) => tools.includes(ownName(name))).flatMap(({ name, arguments: json }) => {
-        const args = parseJson(json);
-        return isRecord(args) ? resolve(folder, String(ownArguments(name, args).path)) : [];
-      }),
-    );
-  return [...pathsOf("read_file").difference(pathsOf("write_file", "edit_file"))]
-    .filter((path) => isInside(folder, path) && statOrNothing(path)?.isFile && !holdsSecrets(path))
+  const [read, written] = [new Set<string>(), new Set<string>()];
+  for (
+    const call of messages.flatMap((message) => message.role === "assistant" ? message.toolCalls ?? [] : [])
+  ) {
+    const texts = Object.values(parseJson(call.arguments) ?? {}).filter((value) => typeof value === "string");
+    for (const text of texts) {
+      (WRITERS.includes(ownName(call.name)) ? written : read).add(resolve(folder, text));
+    }
+  }
+  return [...read.difference(written)]
+    .filter((path) => isInside(folder, path) && statOrNothing(path)?.isFile)
+    .filter((path) => !holdsSecrets(path) && !evalsFolderOf(dirname(path), folder))
     .map((path) => relative(folder, path).replaceAll("\\", "/"));
 }
 
 function caseOf(name: string, { prompts, skills, messages }: ChatSoFar, folder: string): object {
-  const files = filesRead(messages, folder);
+  const files = filesRead(messages, folder).map((path) => [path, { from: `../${path}` }]);
   const answers = messages.filter((message) =>
     message.role === "tool" && ownName(message.name) === "ask_user"
   )
@@ -57,7 +61,7 @@ function caseOf(name: string, { prompts, skills, messages }: ChatSoFar, folder: 
     name,
     inputs: prompts.length === 1 ? prompts[0] : prompts,
     ...answers.length > 0 && { answers },
-    ...files.length > 0 && { files },
+    ...files.length > 0 && { files: Object.fromEntries(files) },
     evaluators: skills.length > 0 ? skills.map((skill) => ({ SkillWasLoaded: skill })) : ["NoSkillLoaded"],
   };
 }

@@ -5,12 +5,13 @@ import { parseDocument } from "yaml";
 import { readFolder, SKILL_FILE } from "../skill/files.ts";
 import { pluginsIn } from "../skill/roots.ts";
 import { decodeAny } from "../support/encoding.ts";
+import { orNothing } from "../support/errors.ts";
 import { isInside, readChunks, readStart, statOrNothing, textOrNothing } from "../support/files.ts";
 import { isRecord, parseJson } from "../support/json.ts";
 import { linkTarget, realPathOrNothing, upwardsFrom } from "../support/paths.ts";
 import { nearest } from "../support/text.ts";
 import { sortedEntries, walk } from "../support/walk.ts";
-import { isPluginCase, otherToolOf } from "./other_suites.ts";
+import { isPluginCase, isWazaSuite, otherToolOf } from "./other_suites.ts";
 
 export const MAX_DATASET_BYTES = 20 * 2 ** 20;
 /** The file that marks a folder as a recording. */
@@ -28,11 +29,6 @@ const YAML_MARKERS = /^["']?(cases|evaluators)["']?\s*:|^[\s-]*(inputs|should_tr
 /** Other tools keep a task with `inputs` in each file of a subfolder, so there a dataset must show more. */
 const NESTED_YAML_MARKERS = /^["']?cases["']?\s*:[^]*\binputs["']?\s*:|^[\s-]*should_trigger\s*:/m;
 const WAZA_NAMES = ["eval.yaml", "eval.yml", "trigger_tests.yaml"];
-/** A waza suite, or lists of queries that should and should not trigger. */
-const OTHER_MARKERS =
-  /^(skill|scenario):[^]*^tasks(_from)?:|^tasks:[^]*^skill:|\bshould_(not_)?trigger(_\w+)?["']?\s*:\s*(\[|(#.*\s*)*\n\s*- )/m;
-/** A task of a waza suite is read with its suite. */
-const WAZA_TASK = /^inputs:\s+(#.*\s+)*\w+:/m;
 const JSON_MARKERS = [
   /"cases"\s*:\s*\[[^]*"inputs"\s*:/,
   /"query"\s*:[^]*"should_trigger"\s*:\s*(true|false)/,
@@ -82,17 +78,26 @@ export function evalsFoldersOfProject(folder: string): string[] {
   return [...new Set([folder, ...pluginsIn(folder).map((plugin) => plugin.folder)])].flatMap(evalsFoldersIn);
 }
 
-/** The datasets that other tools keep outside an `evals` folder. There only their usual names count. */
-export function datasetsBeside(folder: string): string[] {
-  const ofWaza = [folder, join(folder, "tests")].flatMap((place) =>
-    WAZA_NAMES.map((name) => join(place, name))
-  );
-  const inTesting = subfoldersOf(join(folder, "testing"))
-    .flatMap((place) => WELL_KNOWN_NAMES.map((name) => join(place, name)));
+/** The files of a waza suite in a skill's or a project's folder, or in its `tests`. */
+function wazaFilesIn(folder: string): string[] {
+  return [folder, join(folder, "tests")].flatMap((place) => WAZA_NAMES.map((name) => join(place, name)))
+    .filter((file) => isOtherFormat(orNothing(() => parseLeniently(datasetText(file)).value)));
+}
+
+/** What a skill keeps for its tests, which is no part of what it teaches. The folders need not exist. */
+export function testsOf(folder: string): string[] {
   return [
-    ...ofWaza.filter((file) => OTHER_MARKERS.test(datasetText(file))),
-    ...inTesting.filter((file) => existsSync(file)),
+    ...evalsFoldersIn(folder),
+    ...wazaFilesIn(folder).flatMap((file) => [file, join(dirname(file), "tasks")]),
   ];
+}
+
+/** The datasets that other tools keep outside an `evals` folder: waza's, and those in `testing/SKILL`. */
+export function datasetsBeside(folder: string): string[] {
+  const entries = orNothing(() => readFolder(join(folder, "testing"), "")) ?? [];
+  const inTesting = entries.filter(({ name }) => isSkill(join(folder, "skills", name)))
+    .flatMap(({ name }) => datasetFilesBelow(join(folder, "testing", name)));
+  return [...wazaFilesIn(folder), ...inTesting.filter((file) => isPlainlyDataset(file, true))];
 }
 
 /** The datasets of a skill or a project. */
@@ -201,9 +206,10 @@ function isPlainlyDataset(file: string, isNested = false): boolean {
   if (holdsCaseLines(file)) return !isNested;
   const text = datasetText(file);
   // JSON is YAML too.
-  if (isNested && WAZA_TASK.test(text) && !/^cases:/m.test(text)) return false;
+  // A task of a waza suite is read with its suite.
+  if (isNested && /^inputs\s*:/m.test(text) && !/^cases\s*:/m.test(text)) return false;
   if (RESULT_MARKER.test(text) && !/"inputs"\s*:/.test(text)) return false;
-  if ([OTHER_MARKERS, ...JSON_MARKERS].some((marker) => marker.test(text))) return true;
+  if (JSON_MARKERS.some((marker) => marker.test(text))) return true;
   return !isJsonFile(file) && (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);
 }
 
@@ -227,6 +233,15 @@ function holdsCases(name: string, list: unknown): boolean {
     if (nearest(name, ["cases", "evals"])) return hasPrompt || hasCheck;
     return hasPrompt && (/test|case/i.test(name) || keys.some(mayGrade));
   });
+}
+
+/** Whether it is a waza suite, or has lists of bare queries that should and should not trigger. */
+function isOtherFormat(value: unknown): boolean {
+  const isQueries = (key: string): boolean => /^should_(not_)?trigger|^(positive|negative)s?$/.test(key);
+  const lists = Object.entries(isRecord(value) ? value : {}).filter(([, list]) => Array.isArray(list));
+  const namesSkill = isRecord(value) && ("skill" in value || "skill_name" in value);
+  return isWazaSuite(value) ||
+    lists.some(([key]) => isQueries(key) && (namesSkill || key.startsWith("should")));
 }
 
 /** Whether a JSON Lines file has a case on each line, as other tools keep them. A result log does not. */
@@ -263,9 +278,9 @@ function mayBeDataset(file: string, isNested: boolean): boolean {
     if (!isRecord(value)) return !isSettings;
     // A key with no value may be one that was cut off.
     const mayBeCut = Object.keys(value).every((key) => value[key] === null || DATASET_KEY.test(key));
-    return (mayBeCut && !isSettings) ||
+    return (mayBeCut && !isSettings) || isOtherFormat(value) ||
       Object.entries(value).some(([key, list]) => holdsCases(key, list)) ||
-      ("question" in value && holdsCases("", [value]));
+      (("question" in value || "query" in value) && holdsCases("", [value]));
   } catch {
     return true;
   }

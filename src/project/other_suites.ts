@@ -2,7 +2,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { readFolder } from "../skill/files.ts";
-import { textOrNothing } from "../support/files.ts";
+import { statOrNothing, textOrNothing } from "../support/files.ts";
+import { isRecord } from "../support/json.ts";
 import { LIMITS } from "../support/limits.ts";
 import { walk } from "../support/walk.ts";
 
@@ -12,11 +13,22 @@ const MAX_ENTRIES = 20_000;
 
 /** Whether a file stands for a case of `claude plugin eval`. A folder with both files is known by its case.yaml. */
 export function isPluginCase(file: string): boolean {
-  const hasBeside = (name: string): boolean => existsSync(join(dirname(file), name));
-  if (basename(file) === "prompt.md") return hasBeside("graders") && !hasBeside("case.yaml");
-  return basename(file) === "case.yaml" &&
-    (hasBeside("graders") ||
-      /^(schema_version|execution)\s*:/m.test(textOrNothing(file, LIMITS.sourceBytes) ?? ""));
+  const [name, folder] = [basename(file), dirname(file)];
+  if (name !== "prompt.md" && name !== "case.yaml") return false;
+  const hasGraders = statOrNothing(join(folder, "graders"))?.isDirectory === true;
+  if (name === "prompt.md") return hasGraders && !isPluginCase(join(folder, "case.yaml"));
+  // Other programs use this name too, so it takes two signs.
+  const text = textOrNothing(file, LIMITS.sourceBytes);
+  const keys = text?.match(/^(schema_version|execution|graders)\s*:/gm) ?? [];
+  const signs = keys.length + Number(hasGraders) + Number(existsSync(join(folder, "prompt.md")));
+  return text !== undefined && signs >= 2 && !/^cases\s*:/m.test(text);
+}
+
+export function isWazaSuite(value: unknown): boolean {
+  if (!isRecord(value)) return false;
+  const listsFiles = Array.isArray(value.tasks) &&
+    value.tasks.some((task) => typeof task === "string" && /\.ya?ml$/.test(task));
+  return listsFiles || ("skill" in value && ("tasks_from" in value || ("tasks" in value && "name" in value)));
 }
 
 /** The tool whose suite this file starts, if it is one that we do not run. */
@@ -34,7 +46,8 @@ export function suitesBelow(folder: string): string[] {
   for (const entry of walk(folder, { list: readFolder, onError() {} }).take(MAX_ENTRIES)) {
     const { name, path, fullPath } = entry;
     entry.enter &&= path.split("/").length <= MAX_DEPTH && !/^(fixtures?|files|test-?data)$/.test(name);
-    const isSuite = name === "evals.json" || otherToolOf(fullPath) || isPluginCase(fullPath) ||
+    const isSuite = /^(evals|eval_queries|trigger[-_](evals?|queries))\.json$/.test(name) ||
+      otherToolOf(fullPath) || isPluginCase(fullPath) ||
       (name === "eval.yaml" && existsSync(join(dirname(fullPath), "tasks")));
     if (isSuite) found.push(fullPath);
   }

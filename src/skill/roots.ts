@@ -38,7 +38,9 @@ export function pluginsIn(repository: string): Plugin[] {
     if (typeof source !== "string") return [];
     const folder = resolve(repository, source);
     const own = folder !== resolve(repository) && statOrNothing(join(folder, SKILL_FILE)) ? "." : "skills";
-    const found = [own, skills].flat().map((path) => resolve(folder, String(path)))
+    const found = [own, skills].flat().flatMap((path) =>
+      typeof path === "string" ? resolve(folder, path) : []
+    )
       .filter((path) => isInside(repository, path) && statOrNothing(path)?.isDirectory);
     const isPlugin = found.length > 0 || statOrNothing(join(folder, ".claude-plugin"));
     return isPlugin && isInside(repository, folder) ? { folder, skills: found } : [];

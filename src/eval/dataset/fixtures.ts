@@ -1,7 +1,13 @@
 /** Reads what a case is given to work with: the files for its scratch folder, and its mocked HTTP replies. */
 import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
-import { datasetFilesIn, isRecording, isSkill, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
+import {
+  datasetFilesIn,
+  datasetsOf,
+  isRecording,
+  isSkill,
+  MAX_DATASET_BYTES,
+} from "../../project/dataset_files.ts";
 import { messageOf } from "../../support/errors.ts";
 import { isInside, readText, statOrNothing } from "../../support/files.ts";
 import { CLOSED } from "../../support/json_schema.ts";
@@ -43,14 +49,15 @@ const Attached = Type.Union([
 ]);
 
 /** A dataset may come with somebody else's skill, so it must not copy the user's other files or keys. */
-function isOffLimits({ home, registry }: ReadContext, file: string): boolean {
+export function isOffLimits({ home, registry, workingFolder }: ReadContext, file: string): boolean {
   const real = Deno.realPathSync(file);
   const holdsIt = (folder: string): boolean => isInside(Deno.realPathSync(folder), real);
-  // A sibling that is a link may lead anywhere, so only its own place counts.
-  const isInSibling = (): boolean =>
-    isSkill(home) && basename(dirname(home)) === "skills" && holdsIt(dirname(home)) &&
-    registry.skills.some(({ folder }) => dirname(folder) === dirname(home) && holdsIt(folder));
-  return basename(real) === ".env" || !(holdsIt(home) || isInSibling());
+  if (basename(real) === ".env") return true;
+  if (holdsIt(home)) return false;
+  // It may also use a skill's files: from a skill, those of the skills beside it, and otherwise any of the project's.
+  const around = isSkill(home) ? dirname(home) : workingFolder;
+  const isNear = (folder: string): boolean => isSkill(home) ? dirname(folder) === around : folder !== around;
+  return !holdsIt(around) || !registry.skills.some(({ folder }) => isNear(folder) && holdsIt(folder));
 }
 
 /** A path may start at the dataset's folder, at the root of its skill, or at that of the project. */
@@ -80,6 +87,7 @@ function* filesAt(context: ReadContext, top: string, target: string): Generator<
   const { file } = context.source;
   // Datasets are not copied, because they hold the expected answers.
   const datasets = isInside(top, file) ? [file, ...datasetFilesIn(dirname(file))] : [];
+  if (!isInside(context.home, top)) datasets.push(...datasetsOf(top), ...datasetFilesIn(top));
   for (const entry of walk(top)) {
     const from = entry.fullPath;
     const path = posix.join(target, entry.path);

@@ -27,7 +27,7 @@ export interface Suite {
 export interface LoadOptions extends Pick<ReadOptions, "workingFolder"> {
   /** Custom evaluators, added to the built-in ones. */
   evaluators?: Evaluator[];
-  /** Keeps only these skills' cases. If there is just one, trigger queries are taken to be about it. */
+  /** Keeps only these skills' cases. If there is just one, trigger queries that name no other are taken to be about it. */
   skill?: string | string[];
   /** Keeps only the cases whose names match one of these, or that have the metadata KEY=VALUE. */
   filter?: string[];

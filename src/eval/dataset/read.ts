@@ -1,7 +1,7 @@
 /** Reads one dataset file in any format, and collects its mistakes without throwing. */
 import { basename, resolve } from "node:path";
 import { homeOf, owningSkillFolder, stemOf } from "../../project/dataset_files.ts";
-import { isPluginCase, otherToolOf } from "../../project/other_suites.ts";
+import { isPluginCase, isWazaSuite, otherToolOf } from "../../project/other_suites.ts";
 import { brokenSkill, createRegistry, withRequired } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isRecord } from "../../support/json.ts";
@@ -9,8 +9,9 @@ import { EVALUATORS, unchecked } from "../evaluators/all.ts";
 import { isPositional } from "../trial/identity.ts";
 import { type Case, type Caution, type Dataset, type DatasetProblem, skillsNamedBy } from "./dataset.ts";
 import { readPluginCase } from "./foreign/claude_plugin.ts";
-import { foreignCasesIn, readEvalsJson } from "./foreign/evals_json.ts";
-import { isWazaSuite, readWaza } from "./foreign/waza.ts";
+import { foreignCasesIn } from "./foreign/case_lists.ts";
+import { readEvalsJson } from "./foreign/evals_json.ts";
+import { readWaza } from "./foreign/waza.ts";
 import { readNative } from "./native.ts";
 import { type ReadContext, Source } from "./source.ts";
 
@@ -71,7 +72,12 @@ export function readDataset(path: string, registry: SkillRegistry, options: Read
   if (dataset.cases.length === 0 && source.problems.length === 0) {
     source.report([], "This dataset has no cases.", "Add one, or remove the file.");
   }
-  for (const testCase of dataset.cases) noteBrokenSkills(testCase, registry, dataset.skill);
+  const parts = new Set(dataset.parts);
+  for (const testCase of dataset.cases) {
+    noteBrokenSkills(testCase, registry, dataset.skill);
+    // A folder of fixtures may also hold the suite's graders.
+    testCase.files = testCase.files.filter((one) => !("from" in one && parts.has(one.from!)));
+  }
   const byLine = (a: DatasetProblem, b: DatasetProblem): number => a.line - b.line;
   return { dataset, problems: source.problems.sort(byLine), cautions: source.cautions.sort(byLine) };
 }

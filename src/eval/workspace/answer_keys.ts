@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
-import { evalsFoldersIn, MAX_DATASET_BYTES } from "../../project/dataset_files.ts";
+import { MAX_DATASET_BYTES, testsOf } from "../../project/dataset_files.ts";
 import { isInside, readText } from "../../support/files.ts";
 import { realPath } from "../../support/paths.ts";
 import type { Withheld } from "../../tools/tool.ts";
@@ -86,7 +86,7 @@ export class AnswerKeys implements Withheld {
       .map(({ folder }) => realPath(folder));
     const needed = [...skills, realPath(tmpdir())];
     const datasets = this.suites.flatMap(({ dataset }) => [dataset.file, ...dataset.parts ?? []]);
-    return [...datasets, ...skills.flatMap(evalsFoldersIn), ...this.others]
+    return [...datasets, ...skills.flatMap(testsOf), ...this.others]
       .map((path) => realPath(resolve(path)))
       // A recording in "." must not block access to the skills or the scratch folders.
       .filter((key) => !needed.some((folder) => isInside(key, folder)));

@@ -1,6 +1,6 @@
 /** What belongs in a skill's archive. */
 import { basename, dirname, join } from "node:path";
-import { datasetFilesIn, isRecording } from "../../project/dataset_files.ts";
+import { datasetFilesIn, isRecording, testsOf } from "../../project/dataset_files.ts";
 import { readFolder, SKILL_FILE } from "../../skill/files.ts";
 import { ARCHIVE_LIMITS } from "../../skill/unpack.ts";
 import { InputError } from "../../support/errors.ts";
@@ -39,6 +39,7 @@ function exclusions(folder: string, skillFile: string, output: string): (path: s
   }
   const datasets = [folder, join(folder, "tests")].flatMap(datasetFilesIn)
     .map((file) => relativePosixPath(folder, file)).filter((path) => NAMED_AS_TEST.test(path));
+  const tests = testsOf(folder);
   const kept = new Map<string, Set<string>>();
   const namesIn = (parent: string) => new Set(readFolder(parent, "").map(({ name }) => name));
   const isJunk = (place: string) => !kept.getOrInsertComputed(dirname(place), namesIn).has(basename(place));
@@ -47,6 +48,7 @@ function exclusions(folder: string, skillFile: string, output: string): (path: s
     const place = join(folder, path);
     const [name, isFolder] = [basename(path), statOrNothing(place)?.isDirectory];
     if (isJunk(place) || CLUTTER.some((pattern) => pattern.test(name))) return "clutter";
+    if (tests.includes(place)) return "datasets";
     if (isFolder) {
       const owner = dirname(path).replace(/(^|\/)tests$/, "");
       const hasSkill = owner === "." || owner === "" || statOrNothing(join(folder, owner, SKILL_FILE));

@@ -1,5 +1,4 @@
 /** Reads the assertions of an evals.json: sentences for the judge, and typed ones that need no judge. */
-import { mayGrade } from "../../../project/dataset_files.ts";
 import { isRecord } from "../../../support/json.ts";
 import { escapePattern } from "../../../support/text.ts";
 import { unchecked } from "../../evaluators/all.ts";
@@ -7,20 +6,12 @@ import { readCheck } from "../checks.ts";
 import { textsAt } from "../conform.ts";
 import type { Check, Path } from "../dataset.ts";
 import type { ReadContext, Source } from "../source.ts";
-import { Entries, isEmpty, isText, isTexts, type Meaning, means, wordsOf } from "./synonyms.ts";
+import { check } from "./imported.ts";
+import { Entries, isEmpty, isNegative, isText, isTexts, type Meaning, means, wordsOf } from "./synonyms.ts";
 
 const TYPE_WORDS: Meaning[] = ["not", "matches", "contains", "file", "tool", "any", "filler"];
-/** Keys that change what a typed assertion means, apart from those that `mayGrade` knows. */
-const OPERAND = /^(values?|patterns?|regex|command|script|negate|flags|target|path|file)$/;
-/** A name such as `must_avoid` or `fail` turns round what stands under it. */
-const NEGATIVE_WORD =
-  /^(not?|none|absent|excludes?|never|avoid\w*|forbid\w*|anti|negative|fail\w*|bad|poor|\d+)$/;
-
 export function judged(rubric: string, options: Check["args"] = {}): Check {
-  return {
-    evaluator: "LLMJudge",
-    args: { rubric, include_input: true, include_transcript: true, ...options },
-  };
+  return check("LLMJudge", { rubric, include_input: true, include_transcript: true, ...options });
 }
 
 export function unread(key: string, concernsSelection = false): Check {
@@ -33,7 +24,6 @@ function meaningsOf(type: string): Set<Meaning> {
   return new Set(meanings.every((meaning) => meaning !== undefined) ? meanings : []);
 }
 
-const isNegative = (name: string): boolean => wordsOf(name).some((word) => NEGATIVE_WORD.test(word));
 const searches = (type: Set<Meaning>): boolean => type.has("contains") || type.has("matches");
 
 /** The checks that a type stands for, with no judge. There are none if it is unknown, or lacks what to look for. */
@@ -45,7 +35,7 @@ function exactChecks(source: Source, name: string, entries: Entries, path: Path)
     return key === undefined ? undefined : textsAt(source, value, [...path, key]);
   };
   const each = (evaluator: string, key: string, values: string[] = [], more = {}): Check[] =>
-    values.map((value) => ({ evaluator, args: { [key]: value, ...more } }));
+    values.map((value) => check(evaluator, { [key]: value, ...more }));
 
   if (type.has("tool")) return each(negate ? "ToolNotCalled" : "ToolWasCalled", "tool_name", take("value"));
   if (type.has("file") && !searches(type)) {
@@ -70,13 +60,15 @@ function exactChecks(source: Source, name: string, entries: Entries, path: Path)
     each("ResponseMatches", "pattern", patterns, more);
 }
 
-/** The type of an assertion. In `{"not_contains": "noon"}` the key gives it, and its value is what to look for. */
-function takeType(entries: Entries): string {
-  const [, stated] = entries.takeOne("type", isText);
-  const key = entries.left.keys().find((key) => searches(meaningsOf(key)) && isTexts(entries.left.get(key)));
-  if (stated !== undefined || key === undefined) return String(stated ?? "");
-  entries.left.set("value", entries.left.get(key)).delete(key);
-  return key;
+/** In `{"not_contains": "noon"}` the key gives the type, and its value is what to look for. This spells that out. */
+function withType(written: Record<string, unknown>): Record<string, unknown> {
+  const keys = Object.keys(written);
+  const type = keys.find((key) =>
+    searches(meaningsOf(key)) && isTexts(written[key]) && !isEmpty(written[key])
+  );
+  if (type === undefined || keys.some((key) => means(key, "type") || key === "value")) return written;
+  const { [type]: value, ...rest } = written;
+  return { ...rest, type, value };
 }
 
 /** `prefix` goes before a sentence. */
@@ -86,26 +78,27 @@ function readTyped(
   path: Path,
   prefix: string,
 ): Check[] {
-  const entries = new Entries(written);
-  const type = takeType(entries);
+  const entries = new Entries(withType(written));
+  const type = String(entries.takeOne("type", isText)[1] ?? "");
   const exact = exactChecks(context.source, type, entries, path);
-  const [label] = entries.take("label", isText).map(([, text]) => text as string);
+  const [, mindsCase] = entries.takeOne("minds_case");
+  const labels = entries.take("label", isText).map(([, text]) => text as string);
   const stated = entries.take("sentence", isText);
   if (/llm|judge|rubric/.test(type) && stated.length === 0) stated.push(...entries.take("value", isText));
-  const sentence = stated.map(([, text]) => text).join("\n") || label;
-  entries.take("weight");
-  const left = [...entries.left.keys()].filter((key) => mayGrade(key) || OPERAND.test(key));
+  // A label such as "has-hour" is no sentence to judge by.
+  const sentence = stated.map(([, text]) => text).join("\n") || labels.find((label) => /[^\w-]/.test(label));
+  entries.takeWeights();
+  const left = [...entries.left.keys()].filter((key) => !means(key, "note")).map((key) => unread(key));
 
   const checks = exact.flatMap(({ evaluator, args }) => {
-    if (label) args.evaluation_name = label;
-    if (written.case_sensitive === true && ("text" in args || "pattern" in args)) args.case_sensitive = true;
+    if (labels[0]) args.evaluation_name = labels[0];
+    if (mindsCase === true && ("text" in args || "pattern" in args)) args.case_sensitive = true;
     return readCheck(context, { [evaluator]: args }, path) ?? [];
   });
   // Beside a stated type that we carry out, a sentence only describes the check.
   if (sentence && (exact.length === 0 || (type in written && stated.length > 0))) {
     // Without its type, {"type": "not_contains", "text": "noon"} would ask for the opposite.
-    const needsType = exact.length === 0 &&
-      (isNegative(type) || (searches(meaningsOf(type)) && !/\s/.test(sentence)));
+    const needsType = exact.length === 0 && type !== "" && (isNegative(type) || !/[^\w-]/.test(sentence));
     checks.push(
       judged(prefix + (needsType ? `The answer passes this "${type}" check: ${sentence}` : sentence)),
     );
@@ -114,24 +107,24 @@ function readTyped(
     const message = `An assertion ${name} cannot be carried out.`;
     context.source.reportUnsupported(path, message, 'Say in "text" what a judge should check.');
   }
-  return [...checks, ...left.map((key) => unread(key))];
+  // Under a name such as `must_not`, it is unclear whether a typed check is meant to pass or to fail.
+  return exact.length > 0 && isNegative(prefix) ? [unread(prefix.slice(0, -2))] : [...checks, ...left];
 }
 
 /** Reads a sentence, a typed assertion, or a list or a map of those. `name` is its key in such a map. */
-export function readAssertions(
-  context: ReadContext,
-  written: unknown,
-  path: Path,
-  name?: string,
-): Check[] {
+export function readAssertions(context: ReadContext, written: unknown, path: Path, name?: string): Check[] {
   if (isEmpty(written)) return [];
   if (Array.isArray(written)) {
     return written.flatMap((item, index) => readAssertions(context, item, [...path, index], name));
   }
-  const prefix = name && isNegative(name) ? `${name}: ` : "";
+  const isListed = !isText(path.at(-1));
+  // The name of a list, as in {"omits": ["midnight"]}, says what to do with its items.
+  const prefix = name && (isListed || isNegative(name)) ? `${name}: ` : "";
   if (isText(written)) return [judged(prefix + written)];
   if (!isRecord(written)) return [unread(String(path.findLast(isText)))];
-  if ("type" in written || name || !isText(path.at(-1))) return readTyped(context, written, path, prefix);
+  if (name || isListed || /^\w+$/.test(String(written.type ?? ""))) {
+    return readTyped(context, written, path, prefix);
+  }
   return Object.entries(written).flatMap(([name, item]) =>
     readAssertions(context, item, [...path, name], name)
   );

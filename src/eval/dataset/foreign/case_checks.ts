@@ -5,13 +5,23 @@ import { textsAt } from "../conform.ts";
 import type { Check, Path } from "../dataset.ts";
 import type { ReadContext } from "../source.ts";
 import { judged, readAssertions } from "./assertions.ts";
-import { type Entries, isTexts, type Meaning } from "./synonyms.ts";
+import { check } from "./imported.ts";
+import { type Entries, isNegative, isText, isTexts, type Meaning } from "./synonyms.ts";
 
 const MEETS_EXPECTATION = "The answer does what the expected output describes. The wording may differ.";
-/** The rest of a sentence such as "Should defer to the ferries skill." */
-const HAND_OVER =
-  /(?<!(?:not|n't|never|without) (?:\w+ )?)\b(?:defer|redirect|delegat|rout(?:e|ing)|hand\w*[ -](?:off|over))[^.]*/gi;
-const SKILL_NAME = /(?<=\bto (?:the )?[`/]?)[\w-]+|[\w-]+(?=`? skill)/g;
+const HANDS_OVER =
+  /\b(?:defer|redirect|delegat|rout(?:es?|ing) (?:\w+ ){0,2}to\b|hand\w{0,3}[ -](?:off|over))/i;
+const SKILL_NAME = /(?<=\bto (?:the )?[`/]?)[\w-]+|(?<![\w-])[\w-]+(?=`? skill)/g;
+
+/** The names in sentences such as "Should defer to the ferries skill." One that forbids it gives none. */
+function handedTo(prose: string[]): string[] {
+  return prose.flatMap((text) => text.split(/[.;]/)).flatMap((sentence) => {
+    const start = sentence.search(HANDS_OVER);
+    const before = sentence.slice(0, start);
+    const isWanted = start >= 0 && !isNegative(before) && !/n't|rather than|instead of/i.test(before);
+    return isWanted ? sentence.slice(start).match(SKILL_NAME) ?? [] : [];
+  });
+}
 
 /** Allows for collections that add a prefix to a skill's name without updating its evals. */
 function expectedSkill(context: ReadContext, name: string, path: Path): string {
@@ -27,8 +37,8 @@ export function selectionChecks(
   context: ReadContext,
   entries: Entries,
   path: Path,
-  isNegative: boolean,
-  prose: string,
+  mustNotLoad: boolean,
+  prose: string[],
 ): Check[] {
   const { source, registry, dataset } = context;
   const names = (meaning: Meaning): string[] =>
@@ -40,11 +50,8 @@ export function selectionChecks(
   );
   const [named] = installed(names("skill"));
   const subject = dataset.skill ?? named;
-  const [skill, ...others] = isNegative
-    ? new Set([subject ?? [], expected].flat())
-    : expected.length > 0
-    ? expected
-    : [subject];
+  const wanted = expected.length > 0 ? expected : [subject];
+  const [skill, ...others] = mustNotLoad ? new Set([subject ?? [], expected].flat()) : wanted;
   if (!skill) {
     const hint = `Put the file in the skill's evals folder, or pass ${option("skill", "NAME")}.`;
     // Every case of the file has this mistake, so it is reported only for the first.
@@ -53,15 +60,13 @@ export function selectionChecks(
     }
     return [];
   }
-  const handedTo = (prose.match(HAND_OVER) ?? []).flatMap((rest) => rest.match(SKILL_NAME) ?? []);
-  const alternatives = [...new Set(installed([...names("other_skills"), ...handedTo]))].filter((name) =>
-    name !== skill
-  );
+  const accepted = new Set(installed([...names("other_skills"), ...handedTo(prose)]));
+  const alternatives = [...accepted].filter((name) => name !== skill);
   return [
-    isNegative
-      ? { evaluator: "SkillNotLoaded", args: { skill_name: skill } }
-      : { evaluator: "SkillWasLoaded", args: { skill_name: skill, alternatives } },
-    ...others.map((skill_name) => ({ evaluator: "SkillWasLoaded", args: { skill_name } })),
+    mustNotLoad
+      ? check("SkillNotLoaded", { skill_name: skill })
+      : check("SkillWasLoaded", { skill_name: skill, alternatives }),
+    ...others.map((skill_name) => check("SkillWasLoaded", { skill_name })),
   ];
 }
 
@@ -74,10 +79,13 @@ export function answerChecks(context: ReadContext, entries: Entries, path: Path)
       typeof value === "object" ? JSON.stringify(value) : textsAt(context.source, value, [...path, key])[0]!
     ),
   );
+  const stated = entries.take("assertions").flatMap(([key, value]) =>
+    readAssertions(context, value, [...path, key])
+  );
   const checks = [
     ...expectedOutput ? [judged(MEETS_EXPECTATION, { include_expected_output: true })] : [],
     ...truths.map((truth) => judged(`The answer agrees with this: ${truth}`)),
-    ...entries.take("assertions").flatMap(([key, value]) => readAssertions(context, value, [...path, key])),
+    ...stated,
     ...texts("forbidden").map((text) => judged(`The agent does not do this: ${text}`)),
     // These lists hold ideas as often as exact words, and a search for an idea would never find it.
     ...texts("included").map((text) => judged(`The answer includes this: ${text}`)),
@@ -87,5 +95,6 @@ export function answerChecks(context: ReadContext, entries: Entries, path: Path)
       exact({ FileContains: { path: `**/${name.replace(/^\.?\//, "")}` } })
     ),
   ];
-  return { checks, expectedOutput };
+  const prose = [expectedOutput, ...truths, ...stated.map(({ args }) => args.rubric)].filter(isText);
+  return { checks, expectedOutput, prose };
 }

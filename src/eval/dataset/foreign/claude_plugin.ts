@@ -26,25 +26,38 @@ const Text = Type.String();
 /** The last message, the trace, the list of created files, or one file. */
 const Target = Type.Union([Text, Type.Object({ path: Text })]);
 const Grader = Type.Partial(Type.Object({
-  ...{ type: Text, name: Text, pattern: Text, flags: Text, match: Text, target: Target },
-  ...{ tool: Text, input_match: Text, min: Type.Integer(), max: Type.Integer() },
-  ...{ path: Text, exists: Type.Boolean(), criteria: Text, focus: Target },
+  type: Text,
+  name: Text,
+  pattern: Text,
+  flags: Text,
+  match: Text,
+  target: Target,
+  tool: Text,
+  input_match: Text,
+  min: Type.Integer(),
+  max: Type.Integer(),
+  path: Text,
+  exists: Type.Boolean(),
+  criteria: Text,
+  focus: Target,
 }));
 type Grader = Static<typeof Grader>;
 
+const Context = Type.Partial(Type.Object({ add_dirs: Type.Array(Text), scaffold_script: Text }));
 const Execution = Type.Partial(Type.Object({ prompt: Text, env: Type.Record(Text, Text) }));
-const CaseYaml = Type.Partial(Type.Object({
+/** A case.yaml has `env` under `execution`, and the front matter of a prompt.md has it at the top. */
+const Settings = Type.Partial(Type.Object({
   name: Text,
-  context: Type.Partial(Type.Object({ add_dirs: Type.Array(Text), scaffold_script: Text })),
+  tags: Type.Unknown(),
+  env: Execution.properties.env,
+  context: Context,
   execution: Execution,
   graders: Type.Array(Grader),
 }));
-const PromptMd = Type.Partial(Type.Object({ name: Text, env: Execution.properties.env }));
 
 const TYPES = ["regex", "tool_used", "llm", "file_exists"];
-/** The keys that are read, that only label, or that set what our flags set, such as the model and the limits. */
-const KNOWN_KEYS = "schema_version name description tags plugins runs expected_outcome context execution " +
-  "graders add_dirs scaffold_script prompt env model max_turns timeout_seconds allowed_tools";
+const NOTES = ["schema_version", "description", "expected_outcome", "plugins", "weight", "arm"];
+const SET_BY_FLAGS = ["runs", "model", "max_turns", "timeout_seconds", "allowed_tools"];
 
 function regex(
   { pattern = "", flags = "", match = "contains", target = "last_message" }: Grader,
@@ -88,7 +101,7 @@ function llm({ criteria: rubric, focus = "last_message" }: Grader): Counterpart 
 function counterpartsOf(context: ReadContext, grader: Grader, files: CaseFile[]): Counterpart[] {
   const { type = "none", path = "", exists = true } = grader;
   if (!TYPES.includes(type)) return [`type: ${type}`];
-  const unknown = otherKeys(grader, `${Object.keys(Grader.properties).join(" ")} weight arm description`);
+  const unknown = otherKeys(grader, Grader, NOTES);
   if (unknown.length > 0) return unknown;
   if (type === "regex") return [regex(grader)];
   if (type === "tool_used") return toolUsed(context, grader);
@@ -100,10 +113,10 @@ function counterpartsOf(context: ReadContext, grader: Grader, files: CaseFile[])
 
 /** A grader's file has its settings as front matter, and its rubric or pattern as its body. */
 function gradersIn(context: ReadContext, folder: string): Grader[] {
-  const names = statOrNothing(folder) ? sortedEntries(folder).map(({ name }) => name) : [];
+  const names = statOrNothing(folder)?.isDirectory ? sortedEntries(folder).map(({ name }) => name) : [];
   return names.filter((name) => name.endsWith(".md") && name !== "README.md").flatMap((name) => {
     const part = openPart(context, join(folder, name));
-    const grader = conform(part, Grader, part.value ?? {}, []);
+    const grader = part && conform(part, Grader, part.value ?? {}, []);
     return grader ? { name: basename(name, ".md"), criteria: part.body, pattern: part.body, ...grader } : [];
   });
 }
@@ -122,18 +135,20 @@ export function readPluginCase(context: ReadContext): void {
   const folder = dirname(source.file);
   const [yaml, markdown] = ["case.yaml", "prompt.md"].map((name) => join(folder, name))
     .map((file) => statOrNothing(file) && openPart(context, file));
-  const base = yaml?.value ? conform(yaml, CaseYaml, yaml.value, []) : {};
-  const front = markdown?.value ? conform(markdown, PromptMd, markdown.value, []) : {};
-  if (!base || !front) return;
+  const [base, front] = [yaml, markdown].map((part) =>
+    part?.value ? conform(part, Settings, part.value, []) : {}
+  );
+  if (!base || !front || source.problems.length > 0) return;
   const prompt = markdown?.body || base.execution?.prompt?.trim();
   if (!prompt) return source.report([], "This case has no prompt.", "Write one in prompt.md.");
 
   const { add_dirs = [], scaffold_script } = base.context ?? {};
   const files = readFiles(context, add_dirs, ["context", "add_dirs"]);
   const graders = [...base.graders ?? [], ...gradersIn(context, join(folder, "graders"))];
-  const written: Record<string, unknown> = { ...base, ...front };
   const lacking = [
-    ...[written, base.context, base.execution].flatMap((part) => otherKeys(part, KNOWN_KEYS)),
+    ...otherKeys({ ...base, ...front }, Settings, [...NOTES, ...SET_BY_FLAGS]),
+    ...otherKeys(base.context, Context),
+    ...otherKeys(base.execution, Execution, SET_BY_FLAGS),
     ...[folder, dirname(folder)].some((path) => statOrNothing(join(path, "mocks"))) ? ["mocks/"] : [],
     ...registry.skills.some((skill) => isInside(home, skill.folder)) ? [] : ["A plugin with no skills"],
   ];
@@ -142,7 +157,7 @@ export function readPluginCase(context: ReadContext): void {
     name: front.name ?? base.name ?? basename(folder),
     turns: [prompt],
     setup: scaffold_script === undefined ? undefined : setupOf(context, scaffold_script),
-    metadata: { tags: written.tags },
+    metadata: { tags: front.tags ?? base.tags },
     files,
     sources: [folder, ...context.fixtures.splice(0)],
     env: { ...base.execution?.env, ...front.env },

@@ -13,6 +13,7 @@ import { readAttached, readFiles } from "../fixtures.ts";
 import { claimName, type ReadContext } from "../source.ts";
 import { unread } from "./assertions.ts";
 import { answerChecks, selectionChecks } from "./case_checks.ts";
+import { besideCases, hasPrompt, type Written } from "./case_lists.ts";
 import { skipIfRefused } from "./imported.ts";
 import { Entries, isKnown, isText, isTexts, type Meaning, means } from "./synonyms.ts";
 
@@ -24,42 +25,6 @@ const COMMON_KEYS = [
 ];
 const TRIGGER_WORD = /^(?:should[_ -]?)?(not?[_ -]?)?(?:trigger|activate)$/i;
 const CHECK_MEANINGS: Meaning[] = ["trigger", "assertions", "included", "contained", "forbidden", "left_out"];
-
-/** A case as it was written. The name of its list may say whether it should trigger. */
-interface Written {
-  item: unknown;
-  path: Path;
-  triggers?: boolean;
-}
-
-const hasPrompt = (item: unknown): boolean => new Entries(item).take("prompt").length > 0;
-const isOurs = (part: unknown): boolean => isRecord(part) && ("inputs" in part || "evaluators" in part);
-
-/** The cases of each list in `map`, and in the maps within it. */
-function listedIn(map: Record<string, unknown>, above: Path, namesSkill: boolean): Written[] {
-  return Object.entries(map).flatMap(([key, list]) => {
-    if (isRecord(list) && above.length === 0) return listedIn(list, [key], namesSkill);
-    const triggers = means(key, "triggering") || (means(key, "not_triggering") ? false : undefined);
-    const isCase = (item: unknown): boolean =>
-      hasPrompt(item) && (namesSkill || means(key, "cases") || Object.keys(item!).some(mayGrade));
-    if (!Array.isArray(list) || !(key === "evals" || triggers !== undefined || list.some(isCase))) return [];
-    return list.map((item, index) => ({ item, path: [...above, key, index], triggers }));
-  });
-}
-
-/** The cases as they were written, with those of `evals` first. Undefined if `value` is in another format. */
-export function foreignCasesIn(value: unknown): Written[] | undefined {
-  if (Array.isArray(value)) return value.map((item, index) => ({ item, path: [index] }));
-  if (!isRecord(value)) return undefined;
-  if (!("evals" in value || "skill" in value) && [value, value.cases].flat().some(isOurs)) return undefined;
-  const cases = listedIn(
-    { evals: undefined, ...value },
-    [],
-    Object.keys(value).some((key) => means(key, "skill")),
-  );
-  if (cases.length > 0 || Array.isArray(value.evals)) return cases;
-  return hasPrompt(value) ? [{ item: value, path: [] }] : undefined;
-}
 
 /** The skill of a file that lies outside any. `asked` is the one that the user named. */
 function skillOfFile(
@@ -85,13 +50,15 @@ function skillOfFile(
 /** `skill` is the skill that the user named. */
 export function readEvalsJson(context: ReadContext, cases: Written[], skill?: string): void {
   const { source, dataset } = context;
-  const top = new Entries(cases[0]?.path.length === 0 ? {} : source.value);
+  const top = besideCases(source.value, cases);
   dataset.skill = dataset.skill ? skill ?? dataset.skill : skillOfFile(context, top, cases, skill);
   // The skill's name is added, because every skill uses the same file names.
   if (dataset.skill) dataset.name = `${dataset.skill}/${dataset.name}`;
-  for (const { path } of cases) top.left.delete(path[0] as string);
   top.take("skill");
-  top.take("weight");
+  top.takeWeights();
+  // A list that we did not take for cases may still hold some, which would never run.
+  const mayHoldCases = (key: string, list: unknown): boolean =>
+    Array.isArray(list) && !means(key, "note") && (key.includes(".") || list.some(hasPrompt));
 
   const ignored = new Set<string>();
   for (const [index, written] of cases.entries()) {
@@ -107,9 +74,10 @@ export function readEvalsJson(context: ReadContext, cases: Written[], skill?: st
     for (const [key] of entries.take("setting")) {
       testCase.checks.push(unchecked(key, "the case runs without it", true));
     }
-    entries.take("weight");
+    entries.takeWeights();
     for (const key of new Set([...entries.left.keys(), ...top.left.keys()])) {
-      if (mayGrade(key) || means(key, "unclear")) testCase.checks.push(unread(key, testCase.isTrigger));
+      const matters = mayGrade(key) || means(key, "unclear") || mayHoldCases(key, top.left.get(key));
+      if (matters) testCase.checks.push(unread(key, testCase.isTrigger));
       else if (!means(key, "note")) ignored.add(key);
     }
     dataset.cases.push({ ...testCase, metadata: Object.fromEntries(entries.left) });
@@ -130,14 +98,13 @@ function readCase(context: ReadContext, entries: Entries, written: Written, inde
   const prompt = textAt(promptKey, given);
   const isQuery = promptKey === "query" || written.triggers !== undefined;
   const triggers = takeTrigger(context, entries, path) ?? written.triggers;
-  const { checks: ofAnswer, expectedOutput } = answerChecks(context, entries, path);
+  const { checks: ofAnswer, expectedOutput, prose } = answerChecks(context, entries, path);
   const isTrigger = isQuery && ofAnswer.length === 0;
-  const namesSkill = isRecord(item) && "expected_skill" in item;
-  if (isTrigger && triggers === undefined && !namesSkill) {
+  const wanted = Object.entries(item as object).find(([key]) => means(key, "wanted_skills"));
+  if (isTrigger && triggers === undefined && !wanted) {
     source.report(path, 'This query has no "should_trigger".', "Set it to true or false.");
   }
-  const isNegative = triggers === false || (namesSkill && item.expected_skill === null);
-  const prose = [expectedOutput, ...ofAnswer.map(({ args }) => args.rubric)].filter(isText).join(".");
+  const isNegative = triggers === false || wanted?.[1] === null;
   const attached = entries.take("files").flatMap(([key, value]) =>
     readAttached(context, value, [...path, key])
   );

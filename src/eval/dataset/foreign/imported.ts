@@ -1,8 +1,11 @@
 /** What the importers of other tools' suites share. A part that has no counterpart here becomes a skipped check. */
+import type { TObject } from "@sinclair/typebox";
+import { displayPath, statOrNothing } from "../../../support/files.ts";
 import { MCP_PREFIX } from "../../../tools/builtin/names.ts";
 import { unchecked } from "../../evaluators/all.ts";
 import { readCheck } from "../checks.ts";
 import type { Check } from "../dataset.ts";
+import { isOffLimits } from "../fixtures.ts";
 import { type ReadContext, Source } from "../source.ts";
 import { isTool } from "../tool_names.ts";
 import { isEmpty } from "./synonyms.ts";
@@ -31,17 +34,26 @@ export function toolCheck(tool_name: string, isWanted: boolean, pattern?: string
   return isWanted ? check("ToolWasCalled", { ...args, include_failed: true }) : check("ToolNotCalled", args);
 }
 
-/** Opens another file of the suite. Its mistakes are reported with the dataset's. */
-export function openPart({ source, dataset }: ReadContext, file: string): Source {
+/** Opens a file of the suite, whose mistakes are reported with the dataset's. Its text may reach a model, so it has bounds. */
+export function openPart(context: ReadContext, file: string): Source | undefined {
+  const { source, dataset, home } = context;
+  if (statOrNothing(file) && isOffLimits(context, file)) {
+    return source.report(
+      0,
+      `${displayPath(file)} is out of bounds.`,
+      `Use a file inside ${home}, and not .env.`,
+    );
+  }
   if (file === source.file) return source;
   (dataset.parts ??= []).push(file);
   return new Source(file, undefined, source);
 }
 
-/** The keys of `map` that are set, and not among the `known` ones, which are given with spaces between them. */
-export function otherKeys(map: object | undefined, known: string): string[] {
+/** The keys of `map` that are set, but that neither its `schema` nor the `ignored` ones name. */
+export function otherKeys(map: object | undefined, schema: TObject, ignored: string[] = []): string[] {
+  const known = [...Object.keys(schema.properties), ...ignored];
   return Object.entries(map ?? {}).flatMap(([key, value]) =>
-    isEmpty(value) || known.split(" ").includes(key) ? [] : key
+    isEmpty(value) || known.includes(key) ? [] : key
   );
 }
 

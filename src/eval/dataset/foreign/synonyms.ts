@@ -31,9 +31,10 @@ const SYNONYMS = {
   // These may hold the right answer, or what an earlier run gave.
   unclear: "output response result reference ideal target solution",
   note: "id name eval_name title slug description tags category group type kind area difficulty priority " +
-    "note notes comment reason why rationale confidence metadata version schema author created updated",
+    "note notes comment reason why rationale confidence metadata version schema author created updated " +
+    "examples results passed severity evidence trap",
   // Every check has to pass here, so how much one counts makes no difference.
-  weight: "weight required threshold pass_threshold",
+  weight: "weight points required critical threshold pass_threshold",
 
   // In an assertion.
   type: "type kind check_type check_method method",
@@ -42,9 +43,11 @@ const SYNONYMS = {
   value: "value values phrase phrases substring keywords tool expected",
   pattern: "pattern patterns regex",
   path: "path file",
+  minds_case: "case_sensitive",
 
   // In the name of an assertion's type, such as `output_not_contains`.
-  not: "not no none absent excludes",
+  not: "not no none never absent exclude excludes omit omits lacks without avoid avoids forbid forbidden " +
+    "disallowed prohibited unexpected negative anti fail fails failure bad poor",
   matches: "regex regexp pattern patterns match matches grep",
   contains: "contains contain includes include content substring keyword keywords phrase",
   file: "file",
@@ -80,6 +83,11 @@ export function wordsOf(name: string): string[] {
   return snakeCase(name).split("_").filter(Boolean);
 }
 
+/** Whether a name such as `must_avoid`, or the start of a sentence, turns round what follows it. */
+export function isNegative(text: string): boolean {
+  return wordsOf(text).some((word) => means(word, "not"));
+}
+
 export const isText = (value: unknown): value is string => typeof value === "string";
 
 /** Whether it is a text or a number, or a list of those. */
@@ -112,6 +120,11 @@ export class Entries {
       .sort(([a], [b]) => rank(a) - rank(b)).slice(0, most);
     for (const [key] of found) this.left.delete(key);
     return found;
+  }
+
+  /** A list or a text under `required` is a check, and stays. */
+  takeWeights(): void {
+    this.take("weight", (value) => typeof value === "number" || typeof value === "boolean");
   }
 
   takeOne(meaning: Meaning, fit?: (value: unknown) => boolean): [key?: string, value?: unknown] {

@@ -2,7 +2,6 @@
 import { globSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
-import { isRecord } from "../../../support/json.ts";
 import { resolveSkill } from "../checks.ts";
 import { conform, Prompt } from "../conform.ts";
 import type { CaseFile } from "../dataset.ts";
@@ -15,38 +14,38 @@ const Text = Type.String();
 const Suite = Type.Partial(Type.Object({
   name: Text,
   skill: Text,
+  config: Type.Partial(Type.Object({ mcp_servers: Type.Unknown() })),
   graders: Type.Array(Grader),
   tasks: Type.Array(Type.Unknown()),
 }));
+const Inputs = Type.Object({
+  prompt: Prompt,
+  follow_up_prompts: Type.Optional(Type.Array(Prompt)),
+  files: Type.Optional(Type.Array(Type.Object({ path: Text, content: Type.Optional(Text) }))),
+  context: Type.Optional(Type.Record(Text, Type.Unknown())),
+  environment: Type.Optional(Type.Record(Text, Text)),
+});
 const Task = Type.Object({
-  inputs: Type.Object({
-    prompt: Prompt,
-    follow_up_prompts: Type.Optional(Type.Array(Prompt)),
-    files: Type.Optional(Type.Array(Type.Object({ path: Text, content: Type.Optional(Text) }))),
-    context: Type.Optional(Type.Record(Text, Type.Unknown())),
-    environment: Type.Optional(Type.Record(Text, Text)),
-  }),
-  ...Type.Partial(Type.Object({
-    id: Text,
-    name: Text,
-    tags: Type.Unknown(),
-    enabled: Type.Boolean(),
-    context_dir: Text,
-    expected: Settings,
-    graders: Type.Array(Grader),
-  })).properties,
+  id: Type.Optional(Text),
+  name: Type.Optional(Text),
+  tags: Type.Optional(Type.Unknown()),
+  enabled: Type.Optional(Type.Boolean()),
+  context_dir: Type.Optional(Text),
+  inputs: Inputs,
+  expected: Type.Optional(Settings),
+  graders: Type.Optional(Type.Array(Grader)),
 });
 
-// These are read, only label, or set what our flags set. Every case has to pass, so `metrics` make no difference.
-const SUITE_KEYS =
-  "name description skill scenario version schemaVersion config metrics baseline graders tasks";
-const TASK_KEYS = "id name description tags enabled timeout_seconds context_dir inputs expected graders " +
-  "prompt follow_up_prompts files environment context";
-
-export function isWazaSuite(value: unknown): boolean {
-  return isRecord(value) && ("tasks" in value || "tasks_from" in value) &&
-    ["skill", "scenario", "metrics", "graders"].some((key) => key in value);
-}
+/** These only label, or set what our flags set. Every case has to pass, so `metrics` make no difference. */
+const IGNORED = [
+  "description",
+  "scenario",
+  "version",
+  "schemaVersion",
+  "metrics",
+  "baseline",
+  "timeout_seconds",
+];
 
 function taskFiles(context: ReadContext, listed: unknown[]): Source[] {
   const { source } = context;
@@ -60,7 +59,7 @@ function taskFiles(context: ReadContext, listed: unknown[]): Source[] {
     if (files.length === 0) {
       source.report(path, `No file matches "${item}".`, "Give a path from this folder.");
     }
-    return files.map((file) => openPart(context, resolve(dirname(source.file), file)))
+    return files.flatMap((file) => openPart(context, resolve(dirname(source.file), file)) ?? [])
       .filter((part) => part.value !== undefined);
   });
 }
@@ -88,7 +87,10 @@ export function readWaza(context: ReadContext): void {
       "skill",
       () => dataset.skill = skill && resolveSkill(context, skill, ["skill"]),
     ),
-    ...readGrader(context, "", otherKeys(suite, SUITE_KEYS)),
+    ...readGrader(context, "", [
+      ...otherKeys(suite, Suite, IGNORED),
+      ...suite.config?.mcp_servers ? ["mcp_servers"] : [],
+    ]),
   ];
   if (!suite.tasks) {
     return source.reportUnsupported(
@@ -120,7 +122,7 @@ export function readWaza(context: ReadContext): void {
         ...graders.flatMap((one: Grader) =>
           readGrader(context, one.name ?? "", counterpartsOf(one, dataset.skill))
         ),
-        ...readGrader(context, "", [task, inputs].flatMap((map) => otherKeys(map, TASK_KEYS))),
+        ...readGrader(context, "", [...otherKeys(task, Task, IGNORED), ...otherKeys(inputs, Inputs)]),
         ...lacksFiles,
         ...shared,
       ],

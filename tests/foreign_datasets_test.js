@@ -228,7 +228,7 @@ Deno.test("a list outside its skill is about the skill on its path, or the only 
   for (
     const files of [
       { ...SKILLS, "testing/tides/evals/evals.json": queries },
-      { ...SKILLS, "testing/tides/trigger-eval.json": queries },
+      { ...SKILLS, "testing/tides/trigger-eval.json": queries.replace("query", "prompt") },
       { ...SKILLS, "evals/both.json": json({ skill_name: "tides", positive: ["When?"] }) },
       { ...SKILLS, "evals/tides/queries.json": queries },
       { ...SKILLS, "evals/all.json": json([{ skill: "tides", query: "When?", should_trigger: true }]) },

@@ -32,6 +32,7 @@ const WAZA_NAMES = ["eval.yaml", "eval.yml", "trigger_tests.yaml"];
 const JSON_MARKERS = [
   /"cases"\s*:\s*\[[^]*"inputs"\s*:/,
   /"query"\s*:[^]*"should_trigger"\s*:\s*(true|false)/,
+  /^\s*\[[^]*"should_trigger"\s*:\s*(true|false)/,
 ];
 
 /** The keys at the top of a dataset, in any format. */

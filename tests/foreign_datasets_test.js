@@ -74,6 +74,11 @@ const VARIANTS = {
     { evals: [], triggers: { should_not_trigger: ["When?"] } },
     { right: ["No idea."], judged: false },
   ],
+  "no skill expected": [[{ query: "When?", expect_skill: "none" }], { right: ["No idea."], judged: false }],
+  "a skill that must stay out": [
+    one({ expected_activation: "tides", must_not_activate: ["ferries"] }),
+    { wrong: [load("ferries"), ...RIGHT], judged: false },
+  ],
   "a word for triggering": [[{ query: "When?", expected: "no_trigger" }], {
     right: ["No idea."],
     judged: false,
@@ -233,6 +238,7 @@ Deno.test("a list outside its skill is about the skill on its path, or the only 
       { ...SKILLS, "evals/tides/queries.json": queries },
       { ...SKILLS, "evals/all.json": json([{ skill: "tides", query: "When?", should_trigger: true }]) },
       { ...alone, "evals/queries.json": queries },
+      { ...alone, "evals/evals.json": json({ skill_name: "old-name", cases: [{ prompt: "When?" }] }) },
     ]
   ) {
     using space = workspace(files);

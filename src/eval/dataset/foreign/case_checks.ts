@@ -23,11 +23,15 @@ function handedTo(prose: string[]): string[] {
   });
 }
 
+export function takenToMean(name: string, skill: string): string {
+  return `there is no skill "${name}", so it is taken to mean ${skill}.`;
+}
+
 /** Allows for collections that add a prefix to a skill's name without updating its evals. */
 function expectedSkill(context: ReadContext, name: string, path: Path): string {
   const { registry, dataset: { skill, warnings } } = context;
   if (registry.find(name) || !skill?.endsWith(`-${name}`)) return resolveSkill(context, name, path);
-  const warning = `there is no skill "${name}", so it is taken to mean ${skill}.`;
+  const warning = takenToMean(name, skill);
   if (!warnings.includes(warning)) warnings.push(warning);
   return skill;
 }
@@ -56,7 +60,7 @@ export function selectionChecks(
     const hint = `Put the file in the skill's evals folder, or pass ${option("skill", "NAME")}.`;
     // Every case of the file has this mistake, so it is reported only for the first.
     if (!source.problems.some((one) => one.hint === hint)) {
-      source.report(path, "Which skill is this about?", hint);
+      source.reportUnsupported(path, "Which skill is this about?", hint);
     }
     return [];
   }
@@ -66,6 +70,7 @@ export function selectionChecks(
     mustNotLoad
       ? check("SkillNotLoaded", { skill_name: skill })
       : check("SkillWasLoaded", { skill_name: skill, alternatives }),
+    ...installed(names("unwanted_skills")).map((skill_name) => check("SkillNotLoaded", { skill_name })),
     ...others.map((skill_name) => check("SkillWasLoaded", { skill_name })),
   ];
 }

@@ -23,7 +23,9 @@ function listedIn(map: Record<string, unknown>, above: Path = []): Written[] {
     if (isRecord(list) && above.length === 0) return listedIn(list, [key]);
     if (!Array.isArray(list) || means(key, "note")) return [];
     const triggers = means(key, "triggering") || (means(key, "not_triggering") ? false : undefined);
-    const isNamed = means(key, "cases") || (key === "cases" && namesSkill);
+    // With `input`, a list named `cases` may be ours with a slip.
+    const isNamed = means(key, "cases") ||
+      (key === "cases" && (namesSkill || !list.some((item) => item?.input)));
     const isCase = (item: unknown): boolean =>
       hasPrompt(item) && (isNamed || Object.keys(item!).some(mayGrade));
     const holdsCases = key === "evals" || triggers !== undefined || list.some(isCase);

@@ -12,7 +12,7 @@ import type { Case, Path } from "../dataset.ts";
 import { readAttached, readFiles } from "../fixtures.ts";
 import { claimName, type ReadContext } from "../source.ts";
 import { unread } from "./assertions.ts";
-import { answerChecks, selectionChecks } from "./case_checks.ts";
+import { answerChecks, selectionChecks, takenToMean } from "./case_checks.ts";
 import { besideCases, hasPrompt, type Written } from "./case_lists.ts";
 import { skipIfRefused } from "./imported.ts";
 import { Entries, isKnown, isText, isTexts, type Meaning, means } from "./synonyms.ts";
@@ -26,6 +26,8 @@ const COMMON_KEYS = [
 const TRIGGER_WORD = /^(?:should[_ -]?)?(not?[_ -]?)?(?:trigger|activate)$/i;
 const CHECK_MEANINGS: Meaning[] = ["trigger", "assertions", "included", "contained", "forbidden", "left_out"];
 
+const isNone = (value: unknown): boolean => value === null || value === "none";
+
 /** The skill of a file that lies outside any. `asked` is the one that the user named. */
 function skillOfFile(
   context: ReadContext,
@@ -38,13 +40,20 @@ function skillOfFile(
     (registry.find(name) ?? brokenSkill(registry, name))?.name;
   const [key, value] = top.takeOne("skill", isTexts);
   const [named] = key === undefined ? [] : textsAt(source, value, [key]);
-  if (named !== undefined) return find(named) ?? asked ?? resolveSkill(context, named, [key!]);
+  const own = registry.skills.filter(({ source }) => source === "project" || source === "custom");
+  const only = own.length === 1 && registry.problems.every(({ kind }) => kind !== "failed")
+    ? own[0]!.name
+    : undefined;
+  if (named !== undefined) {
+    // A skill is often renamed without its evals.
+    const meant = find(named) ?? asked ?? only ?? resolveSkill(context, named, [key!]);
+    if (!find(named) && meant !== named) context.dataset.warnings.push(takenToMean(named, meant));
+    return meant;
+  }
   const isNamedByCases = cases.every(({ item }) => new Entries(item).take("skill", isTexts).length > 0);
   if (isNamedByCases) return undefined;
   const folders = relative(workingFolder, dirname(source.file)).split(sep).reverse();
-  const own = registry.skills.filter(({ source }) => source === "project" || source === "custom");
-  const isAlone = own.length === 1 && registry.problems.every(({ kind }) => kind !== "failed");
-  return folders.map(find).find(Boolean) ?? asked ?? (isAlone ? own[0]!.name : undefined);
+  return folders.map(find).find(Boolean) ?? asked ?? only;
 }
 
 /** `skill` is the skill that the user named. */
@@ -101,10 +110,11 @@ function readCase(context: ReadContext, entries: Entries, written: Written, inde
   const { checks: ofAnswer, expectedOutput, prose } = answerChecks(context, entries, path);
   const isTrigger = isQuery && ofAnswer.length === 0;
   const wanted = Object.entries(item as object).find(([key]) => means(key, "wanted_skills"));
+  entries.take("wanted_skills", isNone);
   if (isTrigger && triggers === undefined && !wanted) {
     source.report(path, 'This query has no "should_trigger".', "Set it to true or false.");
   }
-  const isNegative = triggers === false || wanted?.[1] === null;
+  const isNegative = triggers === false || isNone(wanted?.[1]);
   const attached = entries.take("files").flatMap(([key, value]) =>
     readAttached(context, value, [...path, key])
   );

@@ -7,20 +7,23 @@ const SYNONYMS = {
   skill: "skill_name skill skills",
   trigger: "should_trigger skill_should_trigger should_activate expected_activation expected_trigger " +
     "expect_trigger trigger expected",
-  wanted_skills: "expected_skill expected_skills skills_expected_to_activate",
+  wanted_skills:
+    "expected_skill expected_skills expect_skill skills_expected_to_activate expected_activation",
+  unwanted_skills: "must_not_activate must_not_trigger forbidden_skills",
   other_skills: "acceptable_skills",
   files: "files input_files",
   folder: "workspace",
   expected: "expected_output ground_truth expected expected_result expected_outcome expected_answer " +
-    "expected_response",
+    "expected_response expect",
   assertions: "expectations assertions expected_behavior evaluation_criteria expected_behaviors " +
     "expected_outputs expected_outcomes expected_actions expectation assertion criteria success_criteria " +
-    "pass_criteria acceptance_criteria grading_criteria rubric checks checklist must should must_do",
+    "pass_criteria acceptance_criteria grading_criteria rubric checks checklist must should must_do expected_output_characteristics quality_criteria",
   included: "must_include should_include must_have must_mention should_mention",
   contained: "must_contain should_contain output_contains expected_contains expected_output_contains " +
     "expected_keywords contains",
   forbidden: "must_not should_not must_not_do unexpected_behavior forbidden forbidden_behavior " +
-    "forbidden_behaviors anti_patterns",
+    "forbidden_behaviors anti_patterns " +
+    "failure_conditions fail_conditions fail_if",
   left_out: "must_not_include should_not_include must_not_have must_not_mention must_not_contain " +
     "should_not_contain output_not_contains forbidden_outputs not_contains",
   created: "files_exist expected_files",
@@ -31,10 +34,10 @@ const SYNONYMS = {
   // These may hold the right answer, or what an earlier run gave.
   unclear: "output response result reference ideal target solution",
   note: "id name eval_name title slug description tags category group type kind area difficulty priority " +
-    "note notes comment reason why rationale confidence metadata version schema author created updated " +
-    "examples results passed severity evidence trap",
+    "note notes comment reason why rationale confidence metadata version schema schema_version author created updated " +
+    "examples results passed class severity evidence trap",
   // Every check has to pass here, so how much one counts makes no difference.
-  weight: "weight points required critical threshold pass_threshold",
+  weight: "weight points required critical gate threshold pass_threshold",
 
   // In an assertion.
   type: "type kind check_type check_method method",

@@ -254,6 +254,14 @@ Deno.test("a list outside its skill is about the skill on its path, or the only 
   assert.deepEqual(report.cases.map(({ dataset }) => dataset), ["tides/evals"]);
 });
 
+Deno.test("in a file about no one skill, a query that expects none forbids all", async () => {
+  using space = workspace({
+    ...SKILLS,
+    "evals/evals.json": json([{ query: "When?", expected_skill: null }]),
+  });
+  assert.deepEqual([(await run(space, ["No."])).code, (await run(space, RIGHT)).code], [0, 1]);
+});
+
 Deno.test("the results of trigger queries are not run as queries", async () => {
   const results = [{ query: "When?", should_trigger: true, trigger_rate: 1, runs: 3 }];
   using space = workspace({

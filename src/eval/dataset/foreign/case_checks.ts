@@ -56,6 +56,7 @@ export function selectionChecks(
   const subject = dataset.skill ?? named;
   const wanted = expected.length > 0 ? expected : [subject];
   const [skill, ...others] = mustNotLoad ? new Set([subject ?? [], expected].flat()) : wanted;
+  if (!skill && mustNotLoad) return [check("NoSkillLoaded", {})];
   if (!skill) {
     const hint = `Put the file in the skill's evals folder, or pass ${option("skill", "NAME")}.`;
     // Every case of the file has this mistake, so it is reported only for the first.

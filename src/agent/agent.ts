@@ -30,6 +30,8 @@ export interface ToolOptions extends Partial<Omit<ToolboxOptions, "registry" | "
 export interface AgentOptions extends LoopOptions, ToolOptions {
   /** A custom toolbox, used instead of the tool options. It is closed with the agent. */
   toolbox?: Toolbox;
+  /** The clock for time limits and durations. The maker of a custom toolbox stops it while the user is asked. */
+  clock?: WorkClock;
   resume?: Snapshot & { id: string };
   /** At the step limit, makes one more model call to ask what work is left. */
   asksWhatIsLeft?: boolean;
@@ -81,7 +83,7 @@ export class Conversation implements AsyncDisposable {
     this.id = resume?.id ?? crypto.randomUUID();
     this.catalogue = catalogue;
     this.#asksWhatIsLeft = options.asksWhatIsLeft;
-    const clock = new WorkClock();
+    const { clock = new WorkClock() } = options;
     const ask = options.ask && clock.pausedIn(options.ask);
     const askUser = options.askUser && clock.pausedIn(options.askUser);
     const toolbox = this.toolbox = options.toolbox ?? openToolbox(registry, { ...options, ask, askUser });

@@ -1,5 +1,11 @@
 /** Finds the cases that say whether a skill must load, and splits them into parts. */
-import { type Case, type Check, type Dataset, skillsNamedBy } from "../../eval/dataset/dataset.ts";
+import {
+  type Case,
+  type Check,
+  type Dataset,
+  keysUsedBy,
+  skillsNamedBy,
+} from "../../eval/dataset/dataset.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
 import { hashOf } from "../../eval/trial/hash.ts";
 import { findDatasets, type WantedDatasets } from "../../project/datasets.ts";
@@ -31,7 +37,7 @@ export type Parts = Record<typeof PART_CYCLE[number], Query[]>;
 
 /** What a case says about the skill, and the one check that tests it. A case that says nothing has no label. */
 function labelOf(
-  { checks }: Case,
+  checks: Check[],
   skill: Skill,
   { find }: SkillRegistry,
 ): (Pick<Query, "label" | "meantFor"> & { check: Check }) | undefined {
@@ -57,7 +63,9 @@ function labelOf(
 function queriesIn(datasets: Dataset[], skill: Skill, registry: SkillRegistry): Query[] {
   return datasets.flatMap(({ file, cases }) =>
     cases.flatMap((testCase): Query[] => {
-      const found = testCase.unfilled ? undefined : labelOf(testCase, skill, registry);
+      // A query is a prompt by itself, so it takes no check of a single turn, and no case that needs more.
+      if (testCase.unfilled || keysUsedBy(testCase).length > 0) return [];
+      const found = labelOf(testCase.checks.filter(({ turn }) => !turn), skill, registry);
       if (!found) return [];
       const { check, ...label } = found;
       const prompt = (testCase.asWritten ?? testCase.turns).join("\n");

@@ -1,16 +1,20 @@
 /** Reads one check of a dataset, and makes sure that the skills, files and tools that it names exist. */
 import { posix } from "node:path";
-import type { TSchema } from "@sinclair/typebox";
+import { type TSchema, Type } from "@sinclair/typebox";
 import { listSkillFiles } from "../../skill/files.ts";
 import { brokenSkill } from "../../skill/registry.ts";
 import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
 import { didYouMean } from "../../support/text.ts";
 import { MCP_PREFIX } from "../../tools/builtin/names.ts";
-import { conform, suggest } from "./conform.ts";
+import { checkedLater, conform, suggest } from "./conform.ts";
 import type { Check, Path } from "./dataset.ts";
 import type { ReadContext } from "./source.ts";
 import { isTool, toolMeantBy } from "./tool_names.ts";
+
+export const ChecksSchema = Type.Array(checkedLater({ $ref: "#/definitions/evaluator" }), {
+  description: "Start each evaluator with a dash.",
+});
 
 /** A skill that failed to load is accepted here, so that its cases run and fail as "not discovered". */
 export function resolveSkill({ source, registry }: ReadContext, name: string, path: Path): string {

@@ -8,6 +8,12 @@ import type { Source } from "./source.ts";
 
 export const Prompt = Type.String({ pattern: "\\S", title: "text that is not blank" });
 
+/**
+ * Accepts anything, but appears as `schema` in the published schema. The reader checks such a part by itself, so
+ * that a mistake in one case or check does not hide those in the others.
+ */
+export const checkedLater = (schema: object) => Type.Unknown(schema);
+
 /** YAML 1.1, which Python reads, takes these words as booleans. */
 const OLD_BOOLEANS = new Map([["yes", true], ["on", true], ["no", false], ["off", false]]);
 

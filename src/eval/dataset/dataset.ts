@@ -18,6 +18,8 @@ export interface DatasetProblem {
 export interface Check {
   evaluator: string;
   args: Record<string, unknown>;
+  /** The only turn that it checks, counted from 1. */
+  turn?: number;
 }
 
 /** A warning about something that is accepted, but may not do what its author intends. */
@@ -38,6 +40,18 @@ export interface HttpMock {
   body: string;
 }
 
+export interface CaseMessage {
+  role: "user" | "assistant";
+  content: string;
+}
+
+export interface SimulatedUser {
+  goal: string;
+  knows: string;
+  /** The written turns count too. */
+  maxTurns: number;
+}
+
 export interface Case {
   name: string;
   /** Identifies the case across runs. It is set before filtering, as cases with the same prompt are numbered. */
@@ -46,6 +60,12 @@ export interface Case {
   turns: string[];
   /** The prompts as the dataset has them, if `turns` adds to them. */
   asWritten?: string[];
+  /** The messages that the conversation starts from. */
+  history?: CaseMessage[];
+  /** The replies to `ask_user`, in order. */
+  answers?: string[];
+  /** A model plays the user after the written turns. */
+  user?: SimulatedUser;
   /** True for a trigger query, which only asks whether a skill loads. */
   isTrigger?: boolean;
   /** Set to advice for the author if the prompt is still a placeholder. Such a case is not run. */
@@ -72,6 +92,28 @@ export interface Dataset {
   skill?: string;
   cases: Case[];
   warnings: string[];
+}
+
+/** The keys of a case that not every solver can act on. */
+export const CASE_KEYS = ["history", "answers", "user"] as const;
+export type CaseKey = typeof CASE_KEYS[number];
+
+export function keysUsedBy(testCase: Case): CaseKey[] {
+  return CASE_KEYS.filter((key) => testCase[key] !== undefined);
+}
+
+/** The first key that the case uses, and that is not among `followed`. */
+export function keyNotFollowed(testCase: Case, followed: readonly string[] = []): CaseKey | undefined {
+  return keysUsedBy(testCase).find((key) => !followed.includes(key));
+}
+
+export function mostTurnsOf({ turns, user }: Case): number {
+  return user?.maxTurns ?? turns.length;
+}
+
+/** A message as a model reads it in a transcript. It is quoted, so that it cannot pose as another. */
+export function lineOf({ role, content }: CaseMessage): string {
+  return `${role}: ${JSON.stringify(content)}`;
 }
 
 /** The skills that a check names, whether it wants, allows or forbids them. */

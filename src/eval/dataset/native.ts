@@ -1,12 +1,13 @@
 /** Our own dataset format, which is that of pydantic-evals with a few more keys. */
-import { type Static, type TSchema, Type } from "@sinclair/typebox";
+import { type TSchema, Type } from "@sinclair/typebox";
 import { isRecord } from "../../support/json.ts";
 import { CLOSED } from "../../support/json_schema.ts";
 import { nearest } from "../../support/text.ts";
 import { EVALUATORS, unchecked } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
-import { readCheck } from "./checks.ts";
-import { conform, Prompt } from "./conform.ts";
+import { ChecksSchema, readCheck } from "./checks.ts";
+import { checkedLater, conform, Prompt } from "./conform.ts";
+import { CONVERSATION_KEYS, readConversation } from "./conversation.ts";
 import type { Check, Path } from "./dataset.ts";
 import { FilesSchema, MocksSchema, readFiles, readMocks } from "./fixtures.ts";
 import { claimName, type ReadContext } from "./source.ts";
@@ -14,29 +15,18 @@ import { claimName, type ReadContext } from "./source.ts";
 /** The prompt that `agent skills new` writes for the author to replace. */
 const PLACEHOLDER = /^<fill in\b.*>$/is;
 
-/**
- * Accepts anything, but appears as `schema` in the published schema. The reader checks such a part by itself, so
- * that a mistake in one case or check does not hide those in the others.
- */
-const checkedLater = (schema: object) => Type.Unknown(schema);
-
 /** Keys that can be set on one case, or on the dataset for all its cases. */
 const { properties: SHARED_KEYS } = Type.Partial(Type.Object({
-  evaluators: Type.Array(checkedLater({ $ref: "#/definitions/evaluator" }), {
-    description: "Start each evaluator with a dash.",
-  }),
+  evaluators: ChecksSchema,
   http: MocksSchema,
   env: Type.Record(Type.String(), Type.String(), {
     description: "Values for the variables that skills declare.",
   }),
 }));
 
-const PythonModel = Type.Record(Type.String(), Type.Unknown());
 const CaseSchema = Type.Object({
   name: Type.Optional(Type.String({ description: "Unique in the dataset." })),
-  inputs: Type.Union([Prompt, Type.Array(Prompt, { minItems: 1 }), PythonModel], {
-    description: "Give the prompt, or a list of prompts with one for each turn.",
-  }),
+  ...CONVERSATION_KEYS,
   expected_output: Type.Optional(Type.Unknown({ description: "For EqualsExpected and LLMJudge." })),
   metadata: Type.Optional(Type.Unknown({ description: "Free-form. --filter KEY=VALUE selects by it." })),
   files: Type.Optional(FilesSchema),
@@ -51,9 +41,12 @@ const DatasetSchema = Type.Object({
   $schema: Type.Optional(Type.String()),
   name: Type.Optional(Type.String({ description: "By default, the file's name." })),
   description: Type.Optional(Type.String()),
-  cases: Type.Array(checkedLater(CaseSchema), {
-    description: 'List the cases under "cases", each with "inputs".',
-  }),
+  cases: Type.Array(
+    checkedLater({ ...CaseSchema, oneOf: [{ required: ["inputs"] }, { required: ["turns"] }] }),
+    {
+      description: 'List the cases under "cases", each with "inputs".',
+    },
+  ),
   ...SHARED_KEYS,
   report_evaluators: Type.Optional(
     Type.Array(Type.Unknown(), { description: "Not run: each case gets a skipped check." }),
@@ -78,14 +71,6 @@ export function renderDatasetSchema(): string {
     definitions: { evaluator: { anyOf: [...EVALUATORS.values()].flatMap(writtenForms) } },
   };
   return `${JSON.stringify(schema, null, 2)}\n`;
-}
-
-/** Python datasets often wrap the prompt in an object with one field. Any other object is sent as JSON. */
-function turnsOf(inputs: Static<typeof CaseSchema>["inputs"]): string[] {
-  if (typeof inputs === "string") return [inputs];
-  if (Array.isArray(inputs)) return inputs;
-  const [only, ...others] = Object.values(inputs);
-  return [typeof only === "string" && others.length === 0 ? only : JSON.stringify(inputs)];
 }
 
 /** Whether a check reads the answer or the files. A custom evaluator is assumed to. */
@@ -116,12 +101,13 @@ export function readNative(context: ReadContext): void {
     const name = item.name ?? `Case ${index + 1}`;
     claimName(context, name, path, "name");
     const own = readParts(item, path);
-    const turns = turnsOf(item.inputs);
-    const isUnfilled = turns.some((turn) => PLACEHOLDER.test(turn));
+    const conversation = readConversation(context, item, path);
+    const isUnfilled = conversation.turns.some((turn) => PLACEHOLDER.test(turn));
     if (isUnfilled) {
-      source.caution("unfilled", [...path, "inputs"], "This prompt is a placeholder.", "Fill it in.");
+      const at = [...path, item.turns ? "turns" : "inputs"];
+      source.caution("unfilled", at, "This prompt is a placeholder.", "Fill it in.");
     }
-    const checks = [...own.checks, ...shared.checks];
+    const checks = [...conversation.checks, ...own.checks, ...shared.checks];
     if (item.expected_output !== undefined && !item.selection_only && !checks.some(readsWork)) {
       const remedy = "add EqualsExpected, or LLMJudge with include_expected_output";
       checks.push(unchecked("expected_output", remedy));
@@ -131,7 +117,7 @@ export function readNative(context: ReadContext): void {
     }
     dataset.cases.push({
       name,
-      turns,
+      ...conversation,
       isTrigger: item.selection_only,
       unfilled: isUnfilled ? "its prompt is a placeholder: fill it in" : undefined,
       setup: item.setup === undefined ? undefined : [item.setup].flat(),

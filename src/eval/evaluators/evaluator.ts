@@ -81,6 +81,10 @@ export function onAnswer<Args>(
   };
 }
 
+export function needsOf({ needs }: Evaluator, args: Check["args"]): Evidence[] {
+  return Array.isArray(needs) ? needs : needs(args);
+}
+
 export function lasts(evaluator: Evaluator, args: Check["args"], trace: Trace): boolean {
   return typeof evaluator.lasts === "function" ? evaluator.lasts(args, trace) : evaluator.lasts ?? false;
 }

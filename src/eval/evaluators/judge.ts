@@ -3,6 +3,7 @@ import { type Static, type TObject, Type } from "@sinclair/typebox";
 import { ModelError } from "../../model/model.ts";
 import { formatBytes } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
+import { lineOf } from "../dataset/dataset.ts";
 import { promptOf } from "../trial/identity.ts";
 import { type Call, type Evidence, saidIn, type Trace } from "../trial/trace.ts";
 import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../workspace/paths.ts";
@@ -79,9 +80,17 @@ function describeActions({ transcript, calls, answer }: Trace, files: ShownFiles
     if (kind === "call" && unlisted.length > 0) return describeCall(unlisted.shift()!, files);
     if (kind === "skill") return `The skill ${name} was loaded.`;
     const isAnswer = index === transcript.length - 1 && text === answer;
-    return kind === "user" || (kind === "assistant" && !isAnswer) ? `${kind}: ${JSON.stringify(text)}` : [];
+    return kind === "user" || (kind === "assistant" && !isAnswer)
+      ? lineOf({ role: kind, content: text })
+      : [];
   });
   return [...lines, ...unlisted.map((call) => describeCall(call, files))].join("\n").toWellFormed() || "none";
+}
+
+/** The written prompts or, where a model played the user, all that were sent. */
+function describeInput({ testCase, trace }: CheckContext): string {
+  const sent = trace.transcript.filter(({ kind, delegated }) => kind === "user" && !delegated);
+  return promptOf(testCase.user ? { turns: sent.map(({ text }) => text) } : testCase);
 }
 
 /** Adds the evidence that the `include_*` arguments ask for, and sends the question to the judge. */
@@ -90,13 +99,14 @@ async function ask(asked: Question, args: SharedArgs, context: CheckContext): Pr
   const files = filesShown(args, trace);
   const expected = typeof expectedOutput === "string" ? expectedOutput : JSON.stringify(expectedOutput);
   const earlier = args.include_transcript ? [] : saidIn(trace).slice(1);
+  const afterHistory = (text: string): string => [...testCase.history?.map(lineOf) ?? [], text].join("\n");
   const question = {
     ...asked,
     model: args.model,
     earlier: earlier.length > 0 ? earlier : undefined,
-    input: args.include_input ? promptOf(testCase) : undefined,
+    input: args.include_input ? afterHistory(describeInput(context)) : undefined,
     expected: args.include_expected_output ? expected : undefined,
-    actions: args.include_transcript ? describeActions(trace, files) : undefined,
+    actions: args.include_transcript ? afterHistory(describeActions(trace, files)) : undefined,
     files: files.length > 0 ? files : undefined,
   };
   const reply = await context.askJudge(question);

@@ -19,7 +19,9 @@ export function selectionOf({ checks }: Case, trace: Trace): Selection {
   const loaded = loadedSkills(trace);
   const [expected, forbidden] = [new Set<string>(), new Set<string>()];
   let listsEverySkill = false;
-  for (const { evaluator, args } of checks) {
+  for (const { evaluator, args, turn } of checks) {
+    // A skill that one turn forbids may be right in a later one.
+    if (turn && evaluator !== "SkillWasLoaded") continue;
     const name = args.skill_name as string;
     if (evaluator === "SkillNotLoaded") forbidden.add(name);
     else if (evaluator === "SkillWasLoaded") {

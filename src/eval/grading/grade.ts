@@ -4,7 +4,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
-import type { Case, Check as CaseCheck } from "../dataset/dataset.ts";
+import { type Case, type Check as CaseCheck, keyNotFollowed } from "../dataset/dataset.ts";
 import type { Judge } from "../evaluators/ask_judge.ts";
 import {
   ANY_TOOL,
@@ -12,24 +12,27 @@ import {
   type Evaluator,
   forbids,
   lasts,
+  needsOf,
   quote,
+  skipped,
   type Verdict,
   verdict,
 } from "../evaluators/evaluator.ts";
 import { type CheckResult, type Grade, isUndecided, overallStatus, Status } from "../log/result.ts";
-import type { Price, Task } from "../solvers/solver.ts";
+import { judgeModelOf, type Price, type Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { Verdicts } from "../trial/record.ts";
 import {
-  type Evidence,
   faultOf,
   loadedSkills,
   saidIn,
   type Trace,
   type Trouble,
+  USER_FAULT,
   whyCut,
 } from "../trial/trace.ts";
 import { diagnose, type Diagnosis, selectionOf } from "./diagnosis.ts";
+import { traceOfTurn } from "./turns.ts";
 
 type Args = CaseCheck["args"];
 
@@ -48,11 +51,8 @@ export function whySkipped(checks: CheckResult[]): string {
 
 function blame({ kind, message: reason, why }: Trouble, culprit: Diagnosis["stage"]): Diagnosis {
   if (kind === "stale_recording") return { stage: "recording", reason, why };
+  if (kind === USER_FAULT) return { stage: "judge", reason };
   return { stage: kind === "input" || kind === "internal" ? "harness" : culprit, reason };
-}
-
-export function needsOf({ needs }: Evaluator, args: Args): Evidence[] {
-  return Array.isArray(needs) ? needs : needs(args);
 }
 
 /** Skips a check that depends on a blind spot of one of these kinds. */
@@ -74,17 +74,33 @@ function blindSpotKindsFor(evaluator: Evaluator, args: Args, trace: Trace): stri
   return kinds;
 }
 
+/** Skips a check if the solver left out a part of the case, or did not note where its turns ended. */
+function skipIfNotFollowed(
+  { turn }: CaseCheck,
+  trace: Trace,
+  { testCase, settings }: Task,
+): Verdict | undefined {
+  const solver = settings.runtime ?? (settings.model === null ? "the offline router" : "the solver");
+  const key = keyNotFollowed(testCase, trace.followed);
+  if (key) return skipped(`the case's "${key}" cannot be given to ${solver}`);
+  const isUnmarked = turn !== undefined && testCase.turns.length > 1 && !trace.turn_ends;
+  return isUnmarked ? skipped("the trace does not say where each turn ended") : undefined;
+}
+
 /** Returns a skip or an error if the trace cannot decide the check. */
 function verdictIfUndecidable(
   evaluator: Evaluator,
-  args: Args,
+  check: CaseCheck,
   trace: Trace,
   task: Task,
 ): Verdict | undefined {
+  const { args } = check;
   if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
   if (trace.fault) return { status: "error", reason: trace.fault.message };
   const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
-  if (missing === undefined) return skipIfBlind(["all"], evaluator, args, trace);
+  if (missing === undefined) {
+    return skipIfBlind(["all"], evaluator, args, trace) ?? skipIfNotFollowed(check, trace, task);
+  }
   const { selectionOnly, settings: { model, regraded, provider } } = task;
   if (selectionOnly && missing !== "selection") {
     return { status: "skipped", reason: ENDED_EARLY, requested: true };
@@ -111,12 +127,12 @@ async function evaluateCheck(evaluator: Evaluator, args: Args, context: CheckCon
 }
 
 /** A stored verdict holds only for the same check. */
-export function checkKey({ expectedOutput }: Case, { evaluator, args }: CaseCheck): string {
-  return hashOf([evaluator, args, expectedOutput]);
+export function checkKey({ expectedOutput }: Case, { evaluator, args, turn }: CaseCheck): string {
+  return hashOf([evaluator, args, expectedOutput, ...turn ? [turn] : []]);
 }
 
 export function noJudge(): never {
-  throw new InputError(`This check needs a judge. Give one with ${option("judge")}.`);
+  throw new InputError(`This case needs a judge. Give one with ${option("judge")}.`);
 }
 
 interface GradeOptions {
@@ -133,9 +149,9 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
   const { signal, judge = noJudge, kept, relative } = options;
   const { testCase, settings } = task;
   const trace = { ...solved, usage: priced(solved.usage, settings.price) };
-  let judgeUsage = NO_USAGE;
+  // The judge's model plays the user too.
+  let judgeUsage = trace.user_usage ? priced(trace.user_usage, settings.price) : NO_USAGE;
   const judges = new Set<string>();
-  const cut = whyCut(trace);
   let fault = trace.fault && blame(trace.fault, settings.runtime ? "runtime" : "provider");
   const context: CheckContext = {
     testCase,
@@ -143,7 +159,7 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
     isTool: (name) => task.isTool(name) || trace.server_tools?.includes(name) === true,
     async askJudge(question) {
       const model = question.model === undefined
-        ? settings.judgeModel ?? settings.model!
+        ? judgeModelOf(settings)
         : modelNameAt(settings.provider, question.model);
       const { text, usage } = await judge({ ...question, model }, signal);
       judges.add(model);
@@ -152,20 +168,29 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
     },
   };
 
-  // A judge keeps the placeholders of paths, since its recorded verdicts are keyed by them.
-  const withRelativePaths = { ...context, trace: relative?.(trace) ?? trace };
+  const withRelativePaths = relative?.(trace) ?? trace;
 
-  async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
-    const { args } = check;
-    const stored = kept?.[checkKey(testCase, check)];
-    if (stored && !trace.fault && !task.selectionOnly) return verdict(stored.passed, stored.reason);
-    const found = verdictIfUndecidable(evaluator, args, trace, task) ??
-      await evaluateCheck(evaluator, args, evaluator.judgeCalls ? context : withRelativePaths);
+  async function decide(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
+    const { args, turn } = check;
+    // A judge keeps the placeholders of paths, since its recorded verdicts are keyed by them.
+    const seen = traceOfTurn(evaluator.judgeCalls ? trace : withRelativePaths, turn);
+    const soFar = turn ? { ...testCase, turns: testCase.turns.slice(0, turn), user: undefined } : testCase;
+    const found = verdictIfUndecidable(evaluator, check, trace, task) ??
+      await evaluateCheck(evaluator, args, { ...context, testCase: soFar, trace: seen });
     if (found.status !== "pass") return found;
-    if (cut && !lasts(evaluator, args, trace)) {
+    const cut = whyCut(seen);
+    if (cut && !lasts(evaluator, args, seen)) {
       return verdict(false, `${found.reason} so far, but the case was cut short: ${cut}`);
     }
-    return skipIfBlind(blindSpotKindsFor(evaluator, args, trace), evaluator, args, trace) ?? found;
+    return skipIfBlind(blindSpotKindsFor(evaluator, args, seen), evaluator, args, trace) ?? found;
+  }
+
+  async function verdictOn(check: CaseCheck, evaluator: Evaluator): Promise<Verdict> {
+    const stored = kept?.[checkKey(testCase, check)];
+    if (stored && !trace.fault && !task.selectionOnly) return verdict(stored.passed, stored.reason);
+    const found = await decide(check, evaluator);
+    const isOfTurn = check.turn && (found.status === "pass" || found.status === "fail");
+    return isOfTurn ? { ...found, reason: `in turn ${check.turn}, ${found.reason}` } : found;
   }
 
   const checks: CheckResult[] = [];
@@ -198,7 +223,7 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
     selection,
     skills_loaded: loadedSkills(trace),
     judge_usage: judgeUsage,
-    judges: judges.size > 0 ? [...judges] : undefined,
+    judges: judges.size > 0 || trace.user_usage ? [...judges] : undefined,
     limit: trace.limit?.kind,
     why_stale: diagnosis?.why,
     ...{ select, files_read, answer, usage, duration_ms, disclosure, shortlist, runtime },

@@ -1,7 +1,7 @@
 /** The verdicts that a trial record keeps: the judge's, and those of checks that cannot be made again on masked text. */
 import { countMasks } from "../../support/masker.ts";
 import { findRuling, type Judge, type Question } from "../evaluators/ask_judge.ts";
-import { forbids } from "../evaluators/evaluator.ts";
+import { forbids, needsOf } from "../evaluators/evaluator.ts";
 import type { CheckResult } from "../log/result.ts";
 import type { Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
@@ -9,7 +9,7 @@ import type { TrialRecord, Verdicts } from "../trial/record.ts";
 import type { Scrubber } from "../trial/scrubber.ts";
 import { type Evidence, saidIn, type Trace } from "../trial/trace.ts";
 import { pathMatcher } from "../workspace/paths.ts";
-import { checkKey, needsOf } from "./grade.ts";
+import { checkKey } from "./grade.ts";
 
 const TIMESTAMP = /(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?/g;
 /** Starts the key of a verdict from a judge that saw written files only among the agent's actions. */

@@ -1,6 +1,7 @@
 /** Finds the results of a saved run again, to resume it or grade it anew. */
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
+import { mostTurnsOf } from "../dataset/dataset.ts";
 import type { Plan } from "../run/plan.ts";
 import type { Trial } from "../solvers/solver.ts";
 import { isPositional } from "../trial/identity.ts";
@@ -28,7 +29,7 @@ export function savedResults(results: HeldResult[], content: "fingerprint" | "ca
 function endsAlike(result: HeldResult, { testCase }: Trial, timeout = Infinity): boolean {
   const before = result.timeout ?? Infinity;
   if (result.limit === "time") return timeout <= before;
-  return timeout >= before || result.duration_ms <= timeout * 1000 * testCase.turns.length;
+  return timeout >= before || result.duration_ms <= timeout * 1000 * mostTurnsOf(testCase);
 }
 
 type Resumed = { kept: HeldResult[]; left: Trial[] };

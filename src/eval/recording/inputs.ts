@@ -13,8 +13,8 @@ import { option, type OptionName } from "../../support/options.ts";
 import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tools/builtin/names.ts";
 import { callTool } from "../../tools/call.ts";
 import { planInstall } from "../solvers/runtime/install.ts";
-import type { EvalSettings, RunningTask, Task } from "../solvers/solver.ts";
-import { hashOf } from "../trial/hash.ts";
+import { type EvalSettings, judgeModelOf, type RunningTask, type Task } from "../solvers/solver.ts";
+import { beyondPrompts, hashOf } from "../trial/hash.ts";
 import type { Effects, Inputs } from "../trial/record.ts";
 import { loadedSkills, StaleError, type Trace } from "../trial/trace.ts";
 
@@ -52,8 +52,9 @@ export function namesIn(inputs: Inputs, kind: string): string[] {
 }
 
 /** What is known before a trial runs: the case and the settings. */
-export function givenInputs({ caseHash, settings }: Task): Inputs {
+export function givenInputs({ caseHash, settings, testCase }: Task): Inputs {
   const inputs: Inputs = { case: caseHash };
+  if (testCase.user) inputs["setting:judge"] = judgeModelOf(settings);
   for (const [name, read] of Object.entries(SETTINGS)) {
     if (read(settings)) inputs[`setting:${name}`] = String(read(settings));
   }
@@ -99,8 +100,10 @@ export async function offersTo(task: RunningTask, { steps = [], profile }: Effec
   const model = { profile: () => Promise.resolve(profile ?? { toolCalls: "native" as const }) };
   const small = mode !== "tools" && profile !== undefined && profile.toolCalls !== "native";
   const delegated = steps.flatMap((step) => "prompt" in step && step.task ? step.prompt : []);
+  const own = steps.flatMap((step) => "prompt" in step && !step.task ? step.prompt : []);
+  const simulated = testCase.user ? own.slice(testCase.turns.length) : [];
   const offers = [];
-  for (const prompt of [...testCase.turns, ...delegated]) {
+  for (const prompt of [...testCase.turns, ...simulated, ...delegated]) {
     const offer = await offerSkills({ mode, listing, catalogue, model, small, prompt, signal });
     const { skills = [], hinted = [] } = "candidates" in offer ? offer.candidates : {};
     offers.push({ shown: skills, hinted, routed: "routed" in offer && offer.routed ? [offer.routed] : [] });
@@ -137,7 +140,8 @@ export function skillsNamed(names: string[], { catalogue }: Task): Skill[] {
 
 /** What our own loop read in a trial. An edit to anything else cannot have changed it. */
 export async function loopInputs(task: RunningTask, trace: Trace, effects: Effects): Promise<Inputs> {
-  const inputs = [givenInputs(task), { prompts: hashOf(task.testCase.turns) }];
+  const prompts = hashOf([...task.testCase.turns, ...beyondPrompts(task.testCase)]);
+  const inputs = [givenInputs(task), { prompts }];
   inputs.push(...await catalogueInputs(task, trace, effects));
   // A skill that failed to load then may load today.
   const refused = trace.calls.filter(({ name, ok }) => !ok && (name === LOAD_SKILL || name === DELEGATE))

@@ -1,6 +1,7 @@
 /** Runs the recorded tool calls of a trial again, with no model and no loop, and compares their results. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { structuredPatch } from "diff";
+import type { ToolOptions } from "../../agent/agent.ts";
 import { callTool } from "../../tools/call.ts";
 import type { Toolbox } from "../../tools/tool.ts";
 import { TrialTools } from "../solvers/trial_tools.ts";
@@ -27,15 +28,16 @@ interface Difference {
 }
 
 /** Tools that get recorded replies from servers. They see only the variables that were set when recording. */
-export function recordedTools(recorder: Recorder, effects: Effects, send?: typeof fetch): TrialTools {
+export function recordedTools(recorder: Recorder, effects: Effects, own: ToolOptions): TrialTools {
   const { workspace: { env, scrubber }, settings: { grants } } = recorder.task;
   const unset = scrubber.secretNames.map((name) => [name, undefined]);
   // A secret has its real value only if the user passes it on.
   const passed = (grants.env ?? []).map((name) => [name, env[name]]);
   return new TrialTools(recorder.task, recorder, {
-    fetch: send ?? recorder.exchanges.replayFetch(effects.http ?? []),
+    fetch: recorder.exchanges.replayFetch(effects.http ?? []),
     mcp: effects.mcp && recorder.exchanges.replayMcp(effects.mcp),
     env: { ...env, ...Object.fromEntries(unset), ...effects.env, ...Object.fromEntries(passed) },
+    ...own,
   });
 }
 
@@ -54,7 +56,12 @@ export async function rerunSteps(
   const steps = (effects.steps ?? []).map((step) => "tool" in step ? withOwnResult(step, trace.calls) : step)
     .filter((step) => !("tool" in step) || step.result);
   const recorder = new Recorder(task);
-  const tools = recordedTools(recorder, effects);
+  const replies = steps.flatMap((step) => "tool" in step && step.tool === "ask_user" ? step.result! : []);
+  function askUser(): Promise<string | undefined> {
+    const reply = replies.shift();
+    return Promise.resolve(reply?.ok ? restore(reply.content) : undefined);
+  }
+  const tools = recordedTools(recorder, effects, { askUser });
   const model = recorder.exchanges.replayModel(effects.completions ?? []);
   const toolboxes = new Map<number | undefined, Toolbox>([[undefined, tools.toolbox]]);
 

@@ -1,22 +1,23 @@
 /** Finds, with no model, the cases that test nothing. */
 import { sum } from "../../support/numbers.ts";
-import type { Case } from "../dataset/dataset.ts";
+import { keysUsedBy } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 import { isTool, toolMeantBy } from "../dataset/tool_names.ts";
 import { ANY_TOOL, forbids } from "../evaluators/evaluator.ts";
 import { caseKey, type CheckResult, type HeldResult, isUndecided, overallStatus } from "../log/result.ts";
 import type { EvalSettings, Solver, Trial } from "../solvers/solver.ts";
+import { Turns } from "../solvers/turns.ts";
 import { REPORT_VERSION } from "../summary/report.ts";
 import { promptOf } from "../trial/identity.ts";
-import { EVIDENCE } from "../trial/trace.ts";
+import { emptyTrace, EVIDENCE } from "../trial/trace.ts";
 import { type EvalOptions, settingsOf, type TrialOptions } from "./evaluate.ts";
 import { planRun } from "./plan.ts";
 import { evaluateVariants } from "./variants.ts";
 
 /** The answers of agents that do no work. Each key completes "it passes by …". */
-const NO_WORK: Record<string, (testCase: Case) => string> = {
+const NO_WORK: Record<string, (prompt: string) => string> = {
   "doing nothing": () => "",
-  "repeating the prompt": ({ turns }) => turns.at(-1)!,
+  "repeating the prompt": (prompt) => prompt,
 };
 
 export interface DryCase {
@@ -28,7 +29,7 @@ export interface DryCase {
   reason: string | null;
   /** Its checks of the answer and the files, if they all pass with no work. Only its other checks can then fail. */
   weak_checks: string[];
-  /** What could not be tried: the judge's checks and, unless commands are allowed, `setup` and checks that run one. */
+  /** What could not be tried: the judge's checks, a `user` and, unless commands are allowed, `setup` and checks that run one. */
   untried_checks: string[];
 }
 
@@ -43,7 +44,8 @@ export interface DryRun {
 
 function judgeCalls({ testCase, evaluators, selectionOnly }: Trial): number {
   if (selectionOnly || testCase.unfilled) return 0;
-  return sum(
+  // A simulated user is asked at least once, if only to say that it is done.
+  return Number(testCase.user !== undefined) + sum(
     testCase.checks.map(({ evaluator, args }) => evaluators.get(evaluator)!.judgeCalls?.(args) ?? 0),
   );
 }
@@ -76,7 +78,7 @@ function whyImpossible(trial: Trial, idle: HeldResult, isSetUp: boolean): string
 /** `results` has one for each answer of `NO_WORK`. */
 function assess(trial: Trial, results: HeldResult[], allowCommands?: boolean): DryCase {
   const { dataset, evaluators, testCase } = trial;
-  const { name, checks, unfilled, setup } = testCase;
+  const { name, checks, unfilled, setup, user } = testCase;
   const isSetUp = allowCommands || !setup;
   // Negative checks are meant to pass with no work, so only the others count here.
   const positiveChecks = (result: HeldResult): CheckResult[] =>
@@ -99,7 +101,11 @@ function assess(trial: Trial, results: HeldResult[], allowCommands?: boolean): D
     vacuous: reason !== null,
     reason,
     weak_checks: reason || !weak ? [] : weak.map(({ evaluator }) => evaluator),
-    untried_checks: [...isSetUp ? [] : ["setup"], ...untried.map(({ evaluator }) => evaluator)],
+    untried_checks: [
+      ...isSetUp ? [] : ["setup"],
+      ...user ? ["user"] : [],
+      ...untried.map(({ evaluator }) => evaluator),
+    ],
   };
 }
 
@@ -123,7 +129,16 @@ export async function dryRun(
     name,
     observes: new Set(EVIDENCE),
     settings: { grants },
-    solve: ({ testCase }) => ({ answer: answerTo(testCase), model_requests: 1, usage }),
+    async solve({ testCase, ...task }, workspace, signal) {
+      const trace = { ...emptyTrace(), model_requests: 1, usage };
+      const written = { ...testCase, user: undefined };
+      const turns = new Turns({ ...task, testCase: written, workspace, signal }, () => trace);
+      await turns.run((prompt) => {
+        trace.answer = answerTo(prompt);
+        return Promise.resolve(true);
+      });
+      return { ...turns.finish(trace), followed: keysUsedBy(testCase) };
+    },
   }));
   const datasets = allowCommands ? options.datasets : options.datasets.map(withoutCommands);
   const variants = solvers.map((solver) => ({ solver }));

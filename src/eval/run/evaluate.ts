@@ -8,6 +8,7 @@ import { option } from "../../support/options.ts";
 import { isSameFile } from "../../support/paths.ts";
 import type { Suite } from "../dataset/load.ts";
 import { modelJudge } from "../evaluators/ask_judge.ts";
+import { noJudge } from "../grading/grade.ts";
 import type { Run, RunHeader, TrialResult } from "../log/result.ts";
 import { held, requireLog, ResultLog } from "../log/result_log.ts";
 import { resumeFrom } from "../log/saved_runs.ts";
@@ -200,6 +201,7 @@ async function runTrials(
   const shared: Omit<Task, keyof Trial | "isTool"> = {
     settings,
     watch,
+    judgeNamed: (name) => watch((options.judge ?? noJudge)(name)),
     spend: budget.limit < Infinity ? (usage) => budget.spend(usage) : undefined,
     notice: (message) => options.onNotice?.(message),
   };
@@ -208,7 +210,7 @@ async function runTrials(
   const { datasets, keep, log, resume } = options;
   const withheld = [keep, log, log && lockFileOf(log), resume, solver.withheld, options.withheld];
   const answerKeys = new AnswerKeys(datasets, withheld.flatMap((paths) => paths ?? []));
-  const judge = options.judge && modelJudge((name) => watch(options.judge!(name)));
+  const judge = options.judge && modelJudge(shared.judgeNamed);
   using runner = new TrialRunner({ solver, env, signal, keep, judge, answerKeys });
   let done = 0;
   let yieldedAt = performance.now();

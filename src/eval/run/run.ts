@@ -98,7 +98,9 @@ async function runVariants(config: RunConfig, settings: Settings, locks: Disposa
 
 function needsJudge(suites: LoadedSuite[]): boolean {
   return suites.some(({ dataset, evaluators }) =>
-    dataset.cases.some(({ checks }) => checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls))
+    dataset.cases.some(({ checks, user }) =>
+      user || checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls)
+    )
   );
 }
 

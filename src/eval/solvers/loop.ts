@@ -1,5 +1,6 @@
 import { createAgent } from "../../agent/agent.ts";
 import type { AgentEvent, EventListener, ListingMode, SelectMode } from "../../agent/events.ts";
+import { WorkClock } from "../../agent/meter.ts";
 import type { Limits } from "../../agent/state.ts";
 import { runsLocally } from "../../model/config.ts";
 import { type Model, ModelError } from "../../model/model.ts";
@@ -11,6 +12,7 @@ import { EVIDENCE, faultOf, type Trace } from "../trial/trace.ts";
 import { isSelectionKnown } from "./selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type RunningTask, type Solver } from "./solver.ts";
 import { TrialTools } from "./trial_tools.ts";
+import { Turns } from "./turns.ts";
 
 export interface LoopOptions {
   model: Model;
@@ -67,7 +69,10 @@ export async function runLoop(task: RunningTask, options: LoopOptions, recorder?
     listener?.(event);
   };
 
-  const tools = new TrialTools(task, recorder, { mcp: options.mcp });
+  const turns = new Turns(task, (): Trace => tools.traceOf(events));
+  const clock = new WorkClock();
+  const askUser = clock.pausedIn(turns.answer.bind(turns));
+  const tools = new TrialTools(task, recorder, { mcp: options.mcp, askUser });
   const selectionKnown = new AbortController();
   // The loop reports a stalled provider as a time limit, but that is the provider's fault and not the skill's.
   let stall: Trace["fault"];
@@ -82,6 +87,7 @@ export async function runLoop(task: RunningTask, options: LoopOptions, recorder?
       ...model,
       profile: (signal) => model.profile(signal).catch(noteStall),
       async complete(request, callOptions) {
+        turns.beforeRequest();
         if (selectionOnly && await isSelectionKnown(task, events)) selectionKnown.abort();
         selectionKnown.signal.throwIfAborted();
         return await model.complete(request, callOptions).catch(noteStall);
@@ -89,6 +95,8 @@ export async function runLoop(task: RunningTask, options: LoopOptions, recorder?
     },
     catalogue,
     toolbox: tools.toolbox,
+    clock,
+    resume: testCase.history && { id: crypto.randomUUID(), messages: testCase.history, skills: [] },
     select: settings.select,
     listing: settings.listing,
     limits: { steps: settings.maxSteps, tokens: settings.maxTokens, seconds: options.limits?.seconds },
@@ -98,14 +106,14 @@ export async function runLoop(task: RunningTask, options: LoopOptions, recorder?
   let serverTools;
   try {
     serverTools = await tools.servers?.tools(signal);
-    for (const prompt of testCase.turns) {
+    await turns.run(async (prompt) => {
       const { outcome } = await agent.send(prompt, { signal: stop, onEvent });
-      if (outcome !== "answered") break;
-    }
+      return outcome === "answered";
+    });
   } finally {
     await agent.close();
   }
   signal.throwIfAborted();
   const trace = tools.traceOf(events, serverTools);
-  return stall ? { ...trace, limit: undefined, fault: stall } : trace;
+  return turns.finish(stall ? { ...trace, limit: undefined, fault: stall } : trace);
 }

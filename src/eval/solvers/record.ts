@@ -9,7 +9,7 @@ import { Recording } from "../recording/store.ts";
 import { hashOf } from "../trial/hash.ts";
 import { emptyRecord, type TrialRecord } from "../trial/record.ts";
 import { learnSecrets } from "../trial/scrubber.ts";
-import { StaleError } from "../trial/trace.ts";
+import { StaleError, USER_FAULT } from "../trial/trace.ts";
 import { filesLeft, snapshotOf } from "../workspace/snapshot.ts";
 import { type LoopOptions, loopSolver, runLoop } from "./loop.ts";
 import { replayTrial } from "./replay.ts";
@@ -79,7 +79,8 @@ function recordingSolver(live: Solver, recording: Recording, run: RecordTrial, t
       const kept = replayed.get(task);
       const { stage } = result;
       // An outage or a mistyped model must not overwrite a good record, or the settings that it was made with.
-      const hasFailed = stage === "provider" || stage === "runtime" || (kept && stage === "judge");
+      const hasFailed = stage === "provider" || stage === "runtime" || (kept && stage === "judge") ||
+        result.trace.fault?.kind === USER_FAULT;
       const changesSettings = earlier !== undefined && hashOf(earlier) !== hashOf(task.settings);
       if (hasFailed && (recording.find(task) || changesSettings)) return;
       recording.writeSettings(task.settings);

@@ -1,4 +1,5 @@
 import type { AgentEvent } from "../../agent/events.ts";
+import { mostTurnsOf } from "../dataset/dataset.ts";
 import { forbids, lasts } from "../evaluators/evaluator.ts";
 import { noJudge } from "../grading/grade.ts";
 import { type Trace, traceOf } from "../trial/trace.ts";
@@ -11,7 +12,7 @@ import type { Trial } from "./solver.ts";
 export async function isSelectionKnown(trial: Trial, events: AgentEvent[]): Promise<boolean> {
   const trace = traceOf(events);
   const turn = events.slice(events.findLastIndex(({ type }) => type === "start"));
-  const isLastTurn = events.filter(({ type }) => type === "start").length === trial.testCase.turns.length;
+  const isLastTurn = events.filter(({ type }) => type === "start").length === mostTurnsOf(trial.testCase);
   // In the other modes the pick is made before the user's message goes out.
   if (isLastTurn && trace.select !== "tools" && turn.some(({ type }) => type === "message")) return true;
   return await isSettled(trial, trace);
@@ -22,7 +23,7 @@ export async function endedTooEarly(trial: Trial, trace: Trace): Promise<boolean
   const { observed, answer, limit, fault, select, runtime, transcript } = trace;
   if (observed.includes("answer") || answer !== null || limit || fault) return false;
   const turns = transcript.filter(({ kind }) => kind === "user").length;
-  const hadTurnsLeft = select !== null && turns < trial.testCase.turns.length;
+  const hadTurnsLeft = select !== null && turns < mostTurnsOf(trial.testCase);
   const couldLoadMore = select === "tools" || runtime !== undefined || hadTurnsLeft;
   return couldLoadMore && !await isSettled(trial, trace);
 }

@@ -70,6 +70,8 @@ export interface Task extends Trial {
   settings: EvalSettings;
   /** The same model, but its calls count towards the cost limit, and a rate limit slows the run down. */
   watch<M extends WatchableModel>(model: M): M;
+  /** Gives the judge's model of that name, which also plays the user. Its calls are watched. */
+  judgeNamed(name: string): Model;
   /** Adds the cost of a model that `watch` cannot wrap. It is set only in a run with a cost limit. */
   spend?(usage: Usage): void;
   isTool(name: string): boolean;
@@ -128,6 +130,10 @@ export const EvalSettings = Type.Object({
   command: Type.Optional(Type.String()),
 });
 export type EvalSettings = Static<typeof EvalSettings>;
+
+export function judgeModelOf({ judgeModel, model }: EvalSettings): string {
+  return judgeModel ?? model!;
+}
 
 export function evidenceOf({ observes }: Solver, { selectionOnly }: Trial): Evidence[] {
   return [...observes].filter((kind) => !selectionOnly || SELECTION_EVIDENCE.includes(kind));

@@ -27,12 +27,13 @@ export class TrialTools {
   readonly #failures: [note: string, failure: string][] = [];
 
   constructor(private readonly task: RunningTask, recorder: Recorder | undefined, own: ToolOptions) {
-    const { testCase: { http, env, files }, settings: { grants }, workspace } = task;
+    const { testCase: { http, env, files, answers, user }, settings: { grants }, workspace } = task;
     // In these cases the folder is needed before the first tool call.
     if (files.length > 0 || grants.commands || grants.sandbox || own.mcp) workspace.make();
     const given = own.env ?? workspace.env;
     const toolbox = openToolbox(() => task.catalogue.registry, {
       ...own,
+      askUser: answers || user ? own.askUser : undefined,
       ...http
         ? { fetch: mockedFetch(http), mockedHosts: mockedHosts(http) }
         : { wrapFetch: (send) => recorder?.exchanges.recordFetch(send) ?? send },
@@ -91,7 +92,8 @@ function unavailableTools({ testCase, catalogue: { registry }, settings: { grant
     close(["run_command", "command_output"], `the agent has no commands without ${flags}`);
   }
   if (!mayFetch) close(["http_get", "http_post"], `the agent cannot fetch without ${option("grants.hosts")}`);
-  close(["ask_user"], "the agent has nobody to ask in an eval");
+  const hasNobody = !testCase.answers && !testCase.user;
+  if (hasNobody) close(["ask_user"], 'the agent has nobody to ask in a case with no "answers" or "user"');
   return spots;
 }
 

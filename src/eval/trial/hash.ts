@@ -28,6 +28,11 @@ export function fileHasher(): FileHasher {
   return (path) => known.getOrInsertComputed(path, hashOfFile);
 }
 
+/** The parts of a case beside its prompts that shape what the model is told. It is empty if the case has none. */
+export function beyondPrompts({ history, answers, user }: Case): unknown[] {
+  return Object.entries({ history, answers, user }).filter(([, value]) => value !== undefined);
+}
+
 /** Hashes what a case gives the agent, which leaves out its checks. */
 export function hashOfInputs(testCase: Case, hashOfFile: FileHasher): string {
   const { turns, asWritten = turns, files, http, env, setup } = testCase;
@@ -35,5 +40,5 @@ export function hashOfInputs(testCase: Case, hashOfFile: FileHasher): string {
     "text" in file ? [[file.path, file.text]] : "from" in file ? [[file.path, hashOfFile(file.from)]] : []
   );
   const mocks = http?.map((mock) => ({ ...mock, body: mock.body.replaceAll("\r\n", "\n") }));
-  return hashOf([asWritten, contents, mocks, env, ...setup ?? []]);
+  return hashOf([asWritten, contents, mocks, env, ...setup ?? [], ...beyondPrompts(testCase)]);
 }

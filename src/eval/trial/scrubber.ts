@@ -91,9 +91,9 @@ export function learnSecrets(trace: Trace, masker: Masker): void {
 
 /** Changes the parts of a trace that may hold any text. */
 export function mapText(trace: Trace, change: <T>(value: T) => T): Trace {
-  const { answer, fault, calls, transcript, files, paths } = trace;
+  const { answer, fault, calls, transcript, files, paths, turn_ends } = trace;
   const commands = trace.commands?.map((run) => ({ ...run, output: change(run.output) }));
-  return { ...trace, ...change({ answer, fault, calls, transcript, files, paths }), commands };
+  return { ...trace, ...change({ answer, fault, calls, transcript, files, paths, turn_ends }), commands };
 }
 
 /** The kinds of evidence that a negative check searches, and that hold more masks in `trace` than in `before`. */

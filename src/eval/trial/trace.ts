@@ -4,8 +4,9 @@ import { Create } from "@sinclair/typebox/value";
 import type { AgentEvent } from "../../agent/events.ts";
 import { addUsage, ModelError } from "../../model/model.ts";
 import { messageOf } from "../../support/errors.ts";
+import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
-import { LOAD_SKILL } from "../../tools/builtin/names.ts";
+import { LOAD_SKILL, ownName } from "../../tools/builtin/names.ts";
 import { nullable, oneOf } from "./stored.ts";
 
 /** A transcript clips each call and result to this length. `calls` has them whole. */
@@ -14,6 +15,9 @@ const MAX_ENTRY_CHARACTERS = 4_000;
 export const MAX_TRACED_TEXT = 2 * 2 ** 20;
 /** The result of a call that was under way when the trial ended. */
 export const UNFINISHED = "it did not finish";
+
+/** The kind of a fault of the simulated user. */
+export const USER_FAULT = "user";
 
 /** What a solver may be able to observe, and an evaluator may need. */
 export const EVIDENCE = ["catalogue", "selection", "tool_calls", "answer", "files", "usage"] as const;
@@ -115,6 +119,20 @@ const RuntimeFacts = Type.Object({
   caveats: Type.Array(Type.String()),
 });
 
+/** `by` is as in the `skill_loaded` event, or `read` where a read of SKILL.md is all that shows. */
+const Loaded = Type.Array(Type.Object({ skill: Type.String(), by: Type.String() }));
+const FilesRead = Type.Array(Type.Object({ skill: Type.String(), file: Type.String() }));
+
+/** The trace as it was when a turn ended. A number is the length that the list of that name had. */
+const TurnEnd = Type.Object({
+  answer: nullable(Type.String()),
+  loaded: Loaded,
+  files_read: FilesRead,
+  calls: Type.Integer(),
+  transcript: Type.Integer(),
+});
+export type TurnEnd = Static<typeof TurnEnd>;
+
 /** All that is known of a trial, as plain data. Grading reads nothing else of it. */
 export const Trace = Type.Object({
   observed: Type.Array(oneOf(EVIDENCE)),
@@ -129,9 +147,8 @@ export const Trace = Type.Object({
   offered: Type.Array(Type.String()),
   /** The model was shown only some of the skills that it may load. */
   shortlist: Type.Optional(Type.Object({ shown: Type.Number(), skills: Type.Number() })),
-  /** `by` is as in the `skill_loaded` event, or `read` where a read of SKILL.md is all that shows. */
-  loaded: Type.Array(Type.Object({ skill: Type.String(), by: Type.String() })),
-  files_read: Type.Array(Type.Object({ skill: Type.String(), file: Type.String() })),
+  loaded: Loaded,
+  files_read: FilesRead,
   calls: Type.Array(Call),
   /** The tools that MCP servers had. */
   server_tools: Type.Optional(Type.Array(Type.String())),
@@ -146,6 +163,12 @@ export const Trace = Type.Object({
   duration_ms: Type.Number(),
   disclosure: Disclosure,
   transcript: Type.Array(Entry),
+  /** In a case with several turns, there is one for each written turn that the user went on from. */
+  turn_ends: Type.Optional(Type.Array(TurnEnd)),
+  /** Those of the case's `CASE_KEYS` that the solver acted on. If it left one out, no check is decided. */
+  followed: Type.Optional(Type.Array(Type.String())),
+  /** What it took to play the user. */
+  user_usage: Type.Optional(UsageSchema),
 });
 export type Trace = Static<typeof Trace>;
 
@@ -172,10 +195,15 @@ export function whyCut({ limit, observed, answer }: Trace): string | undefined {
     (observed.includes("answer") && answer === null ? "There is no answer." : undefined);
 }
 
-/** All that the user was told: the answer, then that of each earlier turn and the text beside each call. */
-export function saidIn({ answer, transcript }: Trace): string[] {
+/** All that the user was told: the answer, then that of each earlier turn, the text beside each call, and each question. */
+export function saidIn({ answer, transcript, calls }: Trace): string[] {
   const said = transcript.filter(({ kind, delegated }) => kind === "assistant" && !delegated);
-  return [...new Set([...answer === null ? [] : [answer], ...said.map(({ text }) => text)])];
+  const asked = calls.flatMap(({ name, arguments: args }) =>
+    ownName(name) === "ask_user" && isRecord(args)
+      ? [args.question, args.options].flat().join(" ").trim()
+      : []
+  );
+  return [...new Set([...answer === null ? [] : [answer], ...said.map(({ text }) => text), ...asked])];
 }
 
 export function loadedSkills({ loaded }: Trace): string[] {

@@ -8,14 +8,14 @@ import type { Suite } from "../dataset/load.ts";
 
 /** The keys that give a prompt or an answer, apart from the names of evaluators. */
 const REVEALING_KEYS =
-  /inputs|prompt|query|question|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not|pattern|\w*contains|regex_\w+/;
+  /inputs?|prompt|query|question|goal|knows|answers|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not|pattern|\w*contains|regex_\w+/;
 /** A shorter text could turn up outside the dataset by chance. */
 const SHORTEST_SIGN = 24;
 const LONGEST_SIGN = 200;
 /** A line that has to match whole, with its indent, may be shorter. */
 const SHORTEST_LINE = 12;
 /** Code in a prompt, and a schema, have lines that any other file may have too. */
-const HOLDS_COMMON_LINES = /\b(inputs|prompt|query|question|MatchesJsonSchema)"?:/;
+const HOLDS_COMMON_LINES = /\b(inputs?|prompt|query|question|MatchesJsonSchema)"?:/;
 /** What `grep` or `cat -n` puts before a line of a file. */
 const LINE_PREFIX = /^(?:(.{1,500}?\.\w+)(?::\d+:|-\d+-|:)|\d+:| *\d+\t)/;
 

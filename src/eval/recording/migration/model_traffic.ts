@@ -35,7 +35,9 @@ export async function migrateModelTraffic(old: ModelTraffic, task: RunningTask):
   const { exchanges } = recorder;
   const env = Object.fromEntries(old.env.map((name) => [name, placeholder(name)]));
   const http = old.http.map((exchange) => ({ ...exchange, request: exchanges.normalize(exchange.request) }));
-  const tools = recordedTools(recorder, { env, mcp }, exchanges.replayFetch(http, takeNearestRequest));
+  const tools = recordedTools(recorder, { env, mcp }, {
+    fetch: exchanges.replayFetch(http, takeNearestRequest),
+  });
   const replies = new StoredReplies(old, task, recorder);
   try {
     await tools.toolbox.prepare(task.signal);

@@ -11,11 +11,13 @@ import { isInside, removeFolder, statOrNothing } from "../../../support/files.ts
 import { option } from "../../../support/options.ts";
 import { LOAD_SKILL, READ_SKILL_FILE } from "../../../tools/builtin/names.ts";
 import { pickVariables, programVariables } from "../../../tools/policy/environment.ts";
+import { mostTurnsOf } from "../../dataset/dataset.ts";
 import { toolNames } from "../../dataset/tool_names.ts";
 import { type BlindSpot, faultOf, type Trace } from "../../trial/trace.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { isSettled } from "../selection_only.ts";
 import type { Task } from "../solver.ts";
+import { Turns } from "../turns.ts";
 import { findUnsafeConfig, Installation, type Installed, planInstall } from "./install.ts";
 import { Tracer } from "./tracer.ts";
 import { probeSandbox, takeTurn } from "./turn.ts";
@@ -52,9 +54,9 @@ export async function runTrial(
   const isEnough = () => task.selectionOnly && !task.spend && isSettled(task, trace);
   const launchWith = (args: string[]) => ({ command: program, args, env: { ...setup.env, ...prepared.env } });
   const turn = { runtime, folder, seconds, tracer, signal, onEvent, isEnough };
-  const started = performance.now();
+  const turns = new Turns({ ...task, workspace, signal }, () => trace);
   try {
-    for (const prompt of task.testCase.turns) {
+    await turns.run(async (prompt) => {
       // This is checked before each turn, since the agent may have written such a file.
       const unsafe = !trusted && findUnsafeConfig(runtime, folder, skills);
       if (unsafe) {
@@ -65,8 +67,10 @@ export async function runTrial(
       using files = new Installation(folder);
       for (const [path, text] of Object.entries(prepared.files ?? {})) writeFileSync(files.claim(path), text);
       if (prepared.probe) await (runner.probed ??= probeSandbox(turn, launchWith(prepared.probe)));
-      if (!await takeTurn(turn, launchWith(prepared.args(tracer.session)), prompt)) break;
-    }
+      const started = performance.now();
+      return await takeTurn(turn, launchWith(prepared.args(tracer.session)), prompt)
+        .finally(() => trace.duration_ms += Math.ceil(performance.now() - started));
+    });
     const printed = runtime.read ? trace.calls.map(({ result }) => result) : [trace.answer ?? ""];
     if (printed.some((text) => answerKeys.coversOutput(text))) {
       throw new InputError(`${name} read the dataset, so its work proves nothing. Run the case again.`);
@@ -76,13 +80,12 @@ export async function runTrial(
     trace.fault = faultOf(error);
   }
   const caveats = [...caveatsOf(runtime, task, skills), ...preparedCaveats(name, setup.home, prepared)];
-  return {
+  return turns.finish({
     ...trace,
     usage: tracer.usage,
-    duration_ms: Math.ceil(performance.now() - started),
     blind_spots: [...blindSpotsOf(runtime, task, prepared.withheld), ...trace.blind_spots ?? []],
     runtime: { model: tracer.model, caveats },
-  };
+  });
 }
 
 function setupOf(runner: Runner, task: Task, workspace: Workspace, settingsFolder: string): Setup {
@@ -99,7 +102,7 @@ function setupOf(runner: Runner, task: Task, workspace: Workspace, settingsFolde
     env: { ...env, ...passed },
     commandVariables: [...Object.keys({ ...programVariables(env), ...passed }), programs.TRIAL_MARK],
     skills: catalogue.registry.skills.map(({ name }) => name),
-    hasMoreTurns: testCase.turns.length > 1,
+    hasMoreTurns: mostTurnsOf(testCase) > 1,
     paths: () => ({ closed: [home, ...answerKeys.paths], toolchains: programs.toolchainsIn(env, folder) }),
     write(name, text) {
       writeFileSync(join(settingsFolder, name), text, { mode: 0o600 });

@@ -2,14 +2,13 @@
 import { resolve } from "node:path";
 import type { Embedder } from "../model/model.ts";
 import { discoverSkills, type SkillLocation } from "../skill/discover.ts";
-import { loadRegistry, readExtensions, readSkill, registryOf, withBodyOnDisk } from "../skill/load.ts";
+import { loadRegistry, readSkill, registryOf, withBodyOnDisk } from "../skill/load.ts";
 import type { LoadProblem, Skill, SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { statOrNothing } from "../support/files.ts";
 import { CacheFile } from "./cache_file.ts";
 import { Embeddings } from "./embeddings.ts";
-import type { Postings } from "./postings.ts";
 import { type Catalogue, createRouter } from "./router.ts";
-import { buildIndex, mapFields, type SkillIndex } from "./skill_index.ts";
+import { buildIndex, type SkillIndex } from "./skill_index.ts";
 
 export interface CatalogueOptions {
   /** Where large catalogues and embeddings are kept between starts. Without it, nothing is written. */
@@ -29,9 +28,6 @@ interface SkillRecord {
   problems: LoadProblem[];
 }
 
-/** This restores the undefined fields that JSON leaves out, and the order of keys, on which result logs' hashes depend. */
-const DEFAULTS = { name: "", description: "", folder: "", file: "", source: "", ...readExtensions([]) };
-
 /** Fewer skills than this are read about as quickly as a cache. */
 export const FEWEST_CACHED_SKILLS = 64;
 
@@ -48,7 +44,7 @@ export function openCatalogue(roots: SkillRoot[], options: CatalogueOptions = {}
   const present = roots.filter(({ path, source }) => source === "custom" || statOrNothing(path));
   const subject = JSON.stringify(present.map(({ path, source }) => [resolve(path), source]));
   const cache = new CacheFile<SkillRecord[]>(cacheFolder, "skills", subject);
-  const known = new Map(cache.read()?.data.map((record) => [record.file, record]));
+  const known = new Map(cache.read()?.map((record) => [record.file, record]));
   const { found, problems } = discoverSkills(present);
   if (known.size === 0 && found.length < FEWEST_CACHED_SKILLS) {
     return catalogueOf(registryOf(found.map(readSkill), problems), options);
@@ -57,9 +53,9 @@ export function openCatalogue(roots: SkillRoot[], options: CatalogueOptions = {}
   onUncached?.(found.filter(({ file }) => !known.has(file)).length);
   const fineDevices = new Set<number>();
   const records = found.map((one) => currentRecord(one, stampOf(one.file, fineDevices), known.get(one.file)));
-  if (records.some((record) => record !== known.get(record.file))) cache.write({ data: records, arrays: [] });
+  if (records.some((record) => record !== known.get(record.file))) cache.write(records);
   const results = records.map(({ fields, problems }) => ({
-    skill: fields && withBodyOnDisk({ ...DEFAULTS, ...fields }),
+    skill: fields && withBodyOnDisk({ ...fields }),
     problems,
   }));
   const registry = registryOf(results, problems);
@@ -83,10 +79,12 @@ function currentRecord({ file, source }: SkillLocation, stamp: string, known?: S
   if (unchanged && known.fields?.source === source) return known;
   const { skill, problems } = readSkill({ file, source });
   if (unchanged && !skill && problems[0]!.reason === known.problems[0]?.reason) return known;
-  // The fields are copied through JSON, because as slices they would keep the file's text in memory.
-  const fields = skill && JSON.parse(JSON.stringify({ ...skill, body: undefined }));
+  // The fields are copied, because as slices they would keep the file's text in memory.
+  const fields = skill && structuredClone(withoutBody(skill));
   return { file, stamp, revision: Math.floor(Math.random() * Number.MAX_SAFE_INTEGER), fields, problems };
 }
+
+const withoutBody = ({ body: _, ...fields }: Skill): Omit<Skill, "body"> => fields;
 
 /** A fingerprint that changes whenever a file does. `fineDevices` collects the devices with sub-second timestamps. */
 function stampOf(path: string, fineDevices: Set<number>): string {
@@ -101,13 +99,11 @@ function stampOf(path: string, fineDevices: Set<number>): string {
   return `${modified} ${(info.ctime?.getTime() ?? 0) / 1000} ${info.size} ${info.ino}`;
 }
 
-const ARRAYS = ["keys", "starts", "entries", "lengths"] as const;
-
-/** The stored index, with the rows of new and changed skills made afresh. The file's data is each row's revision. */
+/** The stored index, with the rows of new and changed skills made afresh. */
 function cachedIndex(
   skills: readonly Skill[],
   records: SkillRecord[],
-  cache: CacheFile<number[]>,
+  cache: CacheFile<{ index: SkillIndex; revisions: number[] }>,
   { onUncached }: CatalogueOptions,
 ): SkillIndex {
   const revisionOf = new Map(records.map(({ file, revision }) => [file, revision]));
@@ -115,20 +111,14 @@ function cachedIndex(
   const stored = cache.read();
   const rowOf = new Map(revisions.map((revision, row) => [revision, row]));
   const earlier = stored && {
-    newRows: Int32Array.from(stored.data, (revision) => rowOf.get(revision) ?? -1),
-    index: mapFields((_, at) => {
-      const [keys, starts, entries, lengths] = stored.arrays.slice(at * ARRAYS.length);
-      return { keys, starts, entries, lengths } as Postings;
-    }),
+    index: stored.index,
+    newRows: Int32Array.from(stored.revisions, (revision) => rowOf.get(revision) ?? -1),
   };
   if (earlier?.newRows.length === skills.length && earlier.newRows.every((row, oldRow) => row === oldRow)) {
     return earlier.index;
   }
   onUncached?.(skills.length - (earlier?.newRows.filter((row) => row >= 0).length ?? 0));
   const index = buildIndex(skills, earlier);
-  cache.write({
-    data: revisions,
-    arrays: Object.values(index).flatMap((field) => ARRAYS.map((name) => field[name])),
-  });
+  cache.write({ index, revisions });
   return index;
 }

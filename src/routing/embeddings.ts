@@ -38,9 +38,9 @@ export class Embeddings {
   async #embedSkills(dimensions: number, signal?: AbortSignal): Promise<Float32Array[]> {
     const cache = this.cacheFolder === undefined
       ? undefined
-      : new CacheFile<string[]>(this.cacheFolder, "vectors", `${this.embedder.name} ${dimensions}`);
+      : new CacheFile<Vectors>(this.cacheFolder, "vectors", `${this.embedder.name} ${dimensions}`);
     const texts = this.skills.map(textOf);
-    const stored = readVectors(cache);
+    const stored: Vectors = cache?.read() ?? new Map();
     const own: Vectors = new Map(
       texts.flatMap((text) => stored.has(text) ? [[text, stored.get(text)!]] : []),
     );
@@ -84,22 +84,10 @@ function textOf(skill: Skill): string {
   return `${name.replace(/[-_]/g, " ")}: ${description}`;
 }
 
-function readVectors(cache?: CacheFile<string[]>): Vectors {
-  const { data: texts = [], arrays = [] } = cache?.read() ?? {};
-  return new Map(arrays.map(({ buffer, byteOffset, length }, at) => [
-    texts[at]!,
-    new Float32Array(buffer, byteOffset, length),
-  ]));
-}
-
 /** Reads the file again, to keep what another process has added meanwhile. */
-function saveVectors(cache: CacheFile<string[]>, own: Vectors): void {
-  const spare = [...readVectors(cache)].filter(([text]) => !own.has(text)).slice(0, MAX_SPARE);
-  const all = [...own, ...spare];
-  cache.write({
-    data: all.map(([text]) => text),
-    arrays: all.map(([, { buffer, byteOffset, length }]) => new Uint32Array(buffer, byteOffset, length)),
-  });
+function saveVectors(cache: CacheFile<Vectors>, own: Vectors): void {
+  const spare = [...cache.read() ?? []].filter(([text]) => !own.has(text)).slice(0, MAX_SPARE);
+  cache.write(new Map([...own, ...spare]));
 }
 
 function dot(a: Float32Array, b: Float32Array): number {

@@ -23,9 +23,9 @@ export interface EarlierIndex {
   newRows: Int32Array;
 }
 
-export function mapFields<T>(make: (field: Field, at: number) => T): Record<Field, T> {
+export function mapFields<T>(make: (field: Field) => T): Record<Field, T> {
   const fields = Object.keys(TEXT_OF) as Field[];
-  return Object.fromEntries(fields.map((field, at) => [field, make(field, at)])) as Record<Field, T>;
+  return Object.fromEntries(fields.map((field) => [field, make(field)])) as Record<Field, T>;
 }
 
 /** What a skill says about itself. The keys are the names that a match's reasons show. */

@@ -40,12 +40,9 @@ export function findSkillEntry(entries: Deno.DirEntry[]): Deno.DirEntry | undefi
     entries.find((entry) => /^skill\.md$/i.test(entry.name) && !entry.isDirectory);
 }
 
-/** The entries of folders that have been read already, by path. */
-type Listings = Map<string, Deno.DirEntry[]>;
-
 /** Every file below `folder` whose real path is inside it: relative, with forward slashes, sorted. */
-export function filesBelow(folder: string, listed?: Listings): string[] {
-  return walkFolder(folder, listed).files.sort();
+export function filesBelow(folder: string): string[] {
+  return walkFolder(folder).files.sort();
 }
 
 /** The links that `filesBelow` leaves out. No model is offered them, but a script can follow them. */
@@ -53,13 +50,12 @@ export function linksOut(folder: string): string[] {
   return walkFolder(folder).linksOut.sort();
 }
 
-function walkFolder(folder: string, listed?: Listings): { files: string[]; linksOut: string[] } {
+function walkFolder(folder: string): { files: string[]; linksOut: string[] } {
   const files: string[] = [];
   const linksOut: string[] = [];
   const root = resolve(folder);
   const followed = new Set<string>();
-  const list = (path: string, name: string): Deno.DirEntry[] =>
-    listed?.get(path) ?? readFolder(path, path === root ? "" : name);
+  const list = (path: string, name: string): Deno.DirEntry[] => readFolder(path, path === root ? "" : name);
   // A folder that cannot be listed cannot be offered, so it is passed over.
   for (const entry of walk(root, { list, onError() {} })) {
     if (entry.isFile) files.push(entry.path);

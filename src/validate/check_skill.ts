@@ -14,7 +14,6 @@ import type { CollectionEntry, Place, Problem, RuleConfig, SkillFile, SkillFolde
 import { GROUPS } from "./rules/all.ts";
 import { keys } from "./rules/front_matter.ts";
 import { checkBytes, credentials, uncheckedFile } from "./rules/text.ts";
-import type { Scope } from "./scope.ts";
 import { isSearched, readForScanning } from "./text_files.ts";
 
 const DOCUMENT_CHECKS = GROUPS.flatMap((group) => group.checkDocument ?? []);
@@ -59,8 +58,8 @@ function placesIn({ file, document, fields }: SkillFile): CollectionEntry["place
 }
 
 /** A skill's files, without those of a nested skill, which is checked separately. */
-function ownFiles(folder: string, { listings }: Scope): string[] {
-  const all = filesBelow(folder, listings);
+function ownFiles(folder: string): string[] {
+  const all = filesBelow(folder);
   const nested = all.filter((path) => path.endsWith(`/${SKILL_FILE}`))
     .map((path) => path.slice(0, -SKILL_FILE.length));
   return all.filter((path) => !nested.some((prefix) => path.startsWith(prefix)));
@@ -88,7 +87,6 @@ function searchFile(findings: FullFinding[], folder: string, path: string, isSki
 /** If `texts` is given, it receives the text of each file by its path, so that an audit need not read it again. */
 export async function checkSkill(
   opened: SkillFile,
-  scope: Scope,
   { allowedKeys }: RuleConfig,
   texts?: Map<string, string>,
 ): Promise<CheckedSkill> {
@@ -97,7 +95,7 @@ export async function checkSkill(
   const findings: FullFinding[] = [];
   addFindings(findings, checkDocument(opened, allowedKeys), file, document.text);
 
-  const paths = ownFiles(folder, scope);
+  const paths = ownFiles(folder);
   const pages: SkillFolder["pages"] = [{ path: fileName, text: "" }];
   let bytes = 0;
   // SKILL.md is not listed if it links to a file elsewhere, or is a pipe, which would block the read.

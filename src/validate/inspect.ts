@@ -51,7 +51,7 @@ export async function inspect(scope: Scope, rules: RuleConfig, checks: Checks = 
   for (const file of skillFiles) {
     const skill = skillFileOf(file);
     const texts = new Map<string, string>();
-    checked.push(await checkSkill(skill, scope, rules, auditor && texts));
+    checked.push(await checkSkill(skill, rules, auditor && texts));
     auditor?.audit(file, texts);
     // Only the target checks need the parsed SKILL.md later, so it is not kept in memory otherwise.
     if (targets.length > 0) opened.push(skill);

@@ -39,8 +39,6 @@ export interface Scope {
   searched: string[];
   /** Files that look like skills but are not loaded as such, and archives that were not opened. */
   strays: string[];
-  /** A cache of the folders that the search listed. */
-  listings: Map<string, Deno.DirEntry[]>;
   problems: LoadProblem[];
 }
 
@@ -76,13 +74,11 @@ function straysIn(folder: string, entries: Deno.DirEntry[]): string[] {
 
 function search(roots: SkillRoot[]) {
   const strays: string[] = [];
-  const listings: Scope["listings"] = new Map();
   const { found, problems } = discoverSkills(roots, (folder, entries, isInSkill) => {
-    listings.set(folder, entries);
     if (!isInSkill) strays.push(...straysIn(folder, entries));
   });
   const searched = roots.map(({ path }) => path);
-  return { skillFiles: found.map(({ file }) => file), searched, strays, listings, problems };
+  return { skillFiles: found.map(({ file }) => file), searched, strays, problems };
 }
 
 /** The project's skills and datasets or, where it has no skills folder, the skill that holds the working folder. */

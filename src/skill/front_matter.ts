@@ -34,7 +34,7 @@ export function childrenOf(field: Field | undefined): Field[] {
 
 /** The last of a repeated key wins, as in most readers that allow one. */
 export function findField(fields: Field[], key: string): Field | undefined {
-  for (let at = fields.length - 1; at >= 0; at--) if (fields[at]!.key === key) return fields[at];
+  return fields.findLast((field) => field.key === key);
 }
 
 /** Reads `text` from `start` to `end` as a YAML map. If that fails, each key is read alone to save the rest. */

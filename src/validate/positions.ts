@@ -13,9 +13,7 @@ export function countCodePoints(text: string): number {
 }
 
 export function countLineBreaks(text: string): number {
-  let count = 0;
-  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) count++;
-  return count;
+  return text.split("\n").length - 1;
 }
 
 export function startOfLine(text: string, offset: number): number {

@@ -42,11 +42,10 @@ function* markedBlocks(body: string): Generator<[at: number, start: number, end:
 /** This includes commands inside blocks of code. Our own loop does not run those, but another runtime may. */
 export function commandsOnLoad(text: string, bodyStart: number): AutoRun[] {
   const body = text.slice(bodyStart);
-  const blocks = /[`~][^\S\r\n]*!/.test(body) ? markedBlocks(body) : [];
   const inline = body.matchAll(INLINE).map(({ 1: code, index: at }) =>
     [at, at + 2, at + 2 + code!.length] as const
   );
-  return [...inline, ...blocks].flatMap(([at, start, end]): AutoRun[] => {
+  return [...inline, ...markedBlocks(body)].flatMap(([at, start, end]): AutoRun[] => {
     const runs = body.slice(start, end).trim();
     return runs ? [{ kind: "onLoad", type: "command", runs, at: bodyStart + at, end: bodyStart + end }] : [];
   }).sort((a, b) => a.at - b.at);

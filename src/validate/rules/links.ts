@@ -174,7 +174,7 @@ function* mentionsOutside({ folder, paths }: SkillFolder, pages: TextFile[]): Ge
   const seen = new Set<string>();
   let around: string[] | undefined;
   for (const page of pages) {
-    let locate: ReturnType<typeof locator> | undefined;
+    const locate = locator(page.text);
     for (const { 1: path = "", index } of page.text.matchAll(QUOTED_PATH)) {
       const routes = [posix.join(posix.dirname(page.path), path), posix.normalize(path)];
       if (routes.some((route) => paths.has(route))) continue;
@@ -184,7 +184,6 @@ function* mentionsOutside({ folder, paths }: SkillFolder, pages: TextFile[]): Ge
       const found = candidates.find((file) => statOrNothing(file)?.isFile);
       if (found === undefined || isInside(folder, found) || seen.has(found)) continue;
       seen.add(found);
-      locate ??= locator(page.text);
       const at = {
         file: join(folder, page.path),
         ...locate(index + 1),

@@ -64,15 +64,12 @@ function routesFrom(start: TextFile, { paths, pages }: SkillFolder): Map<string,
   const cameFrom = new Map<string, string>();
   const queue: TextFile[] = [start];
   waiting.delete(pages[0].path);
-  let referencesLeft = [...waiting].filter((path) => REFERENCE.test(path)).length;
   for (const { path: from, text } of queue) {
-    if (referencesLeft === 0) break;
     const folders: string[] = text.match(FOLDER_MENTION) ?? [];
     for (const path of waiting) {
       if (!folders.some((folder) => path.startsWith(folder)) && !mentions(text, path)) continue;
       waiting.delete(path);
       cameFrom.set(path, from);
-      if (REFERENCE.test(path)) referencesLeft--;
       if (byPath.has(path)) queue.push(byPath.get(path)!);
     }
   }

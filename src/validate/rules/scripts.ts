@@ -106,8 +106,6 @@ function* firstPrompt(path: string, text: string): Generator<Problem> {
 
 /** Reports only the first path in each user's folder. */
 function* homePaths(text: string): Generator<Problem> {
-  // Few texts hold either word, and looking for them is much faster than the pattern.
-  if (!text.includes("Users") && !text.includes("/home/")) return;
   const users = new Set<string>();
   for (const { 0: path, 1: user, index: at } of text.matchAll(HOME_PATH)) {
     if (GENERIC_USER.test(user!) || users.has(user!)) continue;

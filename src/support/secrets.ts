@@ -118,25 +118,17 @@ export function labelledSecrets(text: string): Labelled[] {
   const found = [...labelledInJson(text)];
   const add = ({ 0: field, index: at }: RegExpExecArray, name: string, secret: string): number =>
     found.push({ name, secret, field, at });
-  for (const match of matchesOf(FIELD, text)) {
+  for (const match of text.matchAll(FIELD)) {
     const { name, quoted, bare = "" } = match.groups!;
     if (quoted !== undefined || RANDOM_VALUE.test(bare)) add(match, name!, quoted ?? bare);
   }
-  for (const match of matchesOf(URL_PARAMETER, text)) {
+  for (const match of text.matchAll(URL_PARAMETER)) {
     if (RANDOM_VALUE.test(match[2]!)) add(match, match[1]!, match[2]!);
   }
-  for (const match of matchesOf(URL_PASSWORD, text)) add(match, "password", match[1]!);
-  for (const match of matchesOf(PRIVATE_KEY, text)) add(match, "private_key", match[1]!.trim());
+  for (const match of text.matchAll(URL_PASSWORD)) add(match, "password", match[1]!);
+  for (const match of text.matchAll(PRIVATE_KEY)) add(match, "private_key", match[1]!.trim());
   const isSample = (secret: string): boolean => SAMPLE.test(secret) && !RANDOM_VALUE.test(secret);
   return found.filter(({ secret }) => !REFERENCE.test(secret) && !isSample(secret));
-}
-
-/** `matchAll` copies its pattern on each call, which costs more than searching a short text. */
-function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
-  const matches = [];
-  pattern.lastIndex = 0;
-  for (let match; (match = pattern.exec(text));) matches.push(match);
-  return matches;
 }
 
 /** Finds what `FIELD` cannot see in JSON: a value with escapes, and one in a list or an object below its label. */
@@ -154,7 +146,7 @@ function* labelledInJson(text: string): Generator<Labelled> {
 
 /** Where the values of secret parameters lie in the URLs of a text. */
 export function findUrlSecrets(text: string): { at: number; end: number }[] {
-  return matchesOf(URL_PARAMETER, text).flatMap(({ 0: parameter, 1: name = "", 2: value = "", index }) => {
+  return [...text.matchAll(URL_PARAMETER)].flatMap(({ 0: parameter, 1: name = "", 2: value = "", index }) => {
     // A parameter such as `sort_key=name` is not a secret.
     const isOrdinary = isCommonValue(value) && name !== "key" && !ENDS_IN_LABEL.test(name);
     const end = index + parameter.length;

@@ -96,6 +96,8 @@ export interface Setup {
   write(name: string, text: string): string;
   /** The skills in these folders, including those that do not load here. */
   personalSkills(folders: string[]): { name: string; file: string }[];
+  /** The case's mocked programs. A confined command must be able to read `folder`, and to write `state` in it. */
+  mocked?: { folder: string; state: string };
   /** The paths that a confined command must not read, and those that it needs. */
   paths(): { closed: string[]; toolchains: string[] };
 }

@@ -142,7 +142,7 @@ export interface ToolboxOptions {
   isolated?: boolean;
   /** The toolbox closes it in the end. */
   mcp?: McpSource;
-  /** A sandbox that is shared with others, in place of the one that `grants.sandbox` would make. */
+  /** Every script and command starts through it. It takes the place of the sandbox that `grants.sandbox` would make. */
   sandbox?: Confiner;
   /** Called with refusals and other messages that the user should see. */
   onNotice?: (message: string) => void;

@@ -32,7 +32,35 @@ export type CaseFile =
   & { path: string }
   & ({ text: string } | { from: string } | { link: string } | { folder: true });
 
-export interface HttpMock {
+/** The files that these are copied from. */
+export function sourcesOf(files: CaseFile[] = []): string[] {
+  return files.flatMap((file) => "from" in file ? file.from : []);
+}
+
+/** Of the mocks that match a call, the first one answers. */
+export interface Mock {
+  /** It answers one call, and then gives way to the next mock. */
+  once?: boolean;
+}
+
+export interface CommandMock extends Mock {
+  program: string;
+  /** The program and its arguments, where `*` matches anything. */
+  match: string;
+  stdout: string;
+  stderr: string;
+  exit: number;
+}
+
+export interface McpMock extends Mock {
+  server: string;
+  tool: string;
+  description: string;
+  parameters: Record<string, unknown>;
+  result: string;
+}
+
+export interface HttpMock extends Mock {
   url: string;
   method?: string;
   status: number;
@@ -75,10 +103,15 @@ export interface Case {
   expectedOutput?: unknown;
   metadata?: unknown;
   files: CaseFile[];
+  /** These are copied in after the last turn, for the commands of checks. */
+  hiddenFiles?: CaseFile[];
   /** The files and folders that its fixtures and mocks come from. */
   sources?: string[];
   /** When present, even empty, the case cannot reach the network. */
   http?: HttpMock[];
+  commands?: CommandMock[];
+  /** When present, even empty, the case starts no MCP server. */
+  mcp?: McpMock[];
   env: Record<string, string>;
   checks: Check[];
 }
@@ -95,7 +128,7 @@ export interface Dataset {
 }
 
 /** The keys of a case that not every solver can act on. */
-export const CASE_KEYS = ["history", "answers", "user"] as const;
+export const CASE_KEYS = ["history", "answers", "user", "commands", "mcp"] as const;
 export type CaseKey = typeof CASE_KEYS[number];
 
 export function keysUsedBy(testCase: Case): CaseKey[] {

@@ -1,38 +1,16 @@
-/** Reads what a case is given to work with: the files for its scratch folder, and its mocked HTTP replies. */
+/** Reads what a case is given to work with: the files for its scratch folder. */
 import { basename, dirname, isAbsolute, posix, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
-import {
-  datasetFilesIn,
-  datasetsOf,
-  isRecording,
-  isSkill,
-  MAX_DATASET_BYTES,
-} from "../../project/dataset_files.ts";
-import { messageOf } from "../../support/errors.ts";
-import { isInside, readText, statOrNothing } from "../../support/files.ts";
+import { datasetFilesIn, datasetsOf, isRecording, isSkill } from "../../project/dataset_files.ts";
+import { isInside, statOrNothing } from "../../support/files.ts";
 import { CLOSED } from "../../support/json_schema.ts";
 import { sortedEntries, walk } from "../../support/walk.ts";
 import { scratchPath } from "../workspace/paths.ts";
 import { conform } from "./conform.ts";
-import type { CaseFile, HttpMock, Path } from "./dataset.ts";
+import { type Case, type CaseFile, type Path, sourcesOf } from "./dataset.ts";
 import type { ReadContext } from "./source.ts";
 
 const MAX_FILES = 2_000;
-
-const Mock = Type.Object({
-  url: Type.String({
-    description:
-      "Origin and path, where * matches anything. Query parameters given here must be in the request.",
-  }),
-  method: Type.Optional(Type.String({ description: "By default, any method matches." })),
-  status: Type.Optional(Type.Integer({ minimum: 200, maximum: 599, default: 200 })),
-  headers: Type.Optional(Type.Record(Type.String(), Type.String())),
-  json: Type.Optional(Type.Unknown({ description: "The reply, sent as JSON." })),
-  body: Type.Optional(Type.String({ description: "The reply, as text." })),
-  file: Type.Optional(Type.String({ description: "A text file beside the dataset that holds the reply." })),
-}, CLOSED);
-
-export const MocksSchema = Type.Array(Mock, { description: "Mocked replies, which replace the network." });
 
 export const FilesSchema = Type.Union([
   Type.Array(Type.String()),
@@ -67,7 +45,7 @@ function candidatesFor({ source, home, workingFolder }: ReadContext, written: st
   );
 }
 
-function locate(context: ReadContext, written: string, path: Path): string | undefined {
+export function locate(context: ReadContext, written: string, path: Path): string | undefined {
   const { source, home } = context;
   const found = candidatesFor(context, written).find(statOrNothing);
   if (!found) {
@@ -155,28 +133,18 @@ export function readAttached(context: ReadContext, value: unknown, path: Path): 
   });
 }
 
-export function readMocks(context: ReadContext, mocks: Static<typeof Mock>[], path: Path): HttpMock[] {
-  const { source } = context;
-  return mocks.map(({ url, method, status = 200, headers = {}, json, body, file }, index) => {
-    const at = [...path, index];
-    if (!/^(https?:\/\/|\*)/.test(url)) {
-      source.report([...at, "url"], `"${url}" is not a URL.`, "Start it with https://, http:// or *.");
-    }
-    if ([json, body, file].filter((part) => part !== undefined).length > 1) {
-      source.report(at, "This mock has more than one reply.", 'Keep one of "json", "body" and "file".');
-    }
-    const from = file === undefined ? undefined : locate(context, file, [...at, "file"]);
-    const text = body ?? JSON.stringify(json) ?? "";
-    const mock = { url, method: method?.toUpperCase(), status, headers, body: text };
-    try {
-      const isJson = json !== undefined || from?.endsWith(".json");
-      const all = new Headers(headers);
-      if (isJson && !all.has("content-type")) all.set("content-type", "application/json");
-      mock.headers = Object.fromEntries(all);
-      if (from) mock.body = readText(from, MAX_DATASET_BYTES);
-    } catch (error) {
-      source.report(at, messageOf(error), "Fix the mock's headers or file.");
-    }
-    return mock;
-  });
+/** A folder is copied without the hidden files in it. One that `files` names by itself is meant to be seen. */
+export function readCaseFiles(
+  context: ReadContext,
+  written: { files?: Static<typeof FilesSchema>; hidden_files?: Static<typeof FilesSchema> },
+  path: Path,
+): Pick<Case, "files" | "hiddenFiles"> {
+  const files = readFiles(context, written.files ?? [], [...path, "files"]);
+  const named = new Set(context.fixtures);
+  const hidden = readFiles(context, written.hidden_files ?? [], [...path, "hidden_files"]);
+  const withheld = new Set(sourcesOf(hidden)).difference(named);
+  return {
+    files: files.filter((file) => !("from" in file && withheld.has(file.from))),
+    hiddenFiles: hidden.length > 0 ? hidden : undefined,
+  };
 }

@@ -9,7 +9,8 @@ import { ChecksSchema, readCheck } from "./checks.ts";
 import { checkedLater, conform, Prompt } from "./conform.ts";
 import { CONVERSATION_KEYS, readConversation } from "./conversation.ts";
 import type { Check, Path } from "./dataset.ts";
-import { FilesSchema, MocksSchema, readFiles, readMocks } from "./fixtures.ts";
+import { FilesSchema, readCaseFiles } from "./fixtures.ts";
+import { MOCK_KEYS, readMocks } from "./mocks.ts";
 import { claimName, type ReadContext } from "./source.ts";
 
 /** The prompt that `agent skills new` writes for the author to replace. */
@@ -18,7 +19,7 @@ const PLACEHOLDER = /^<fill in\b.*>$/is;
 /** Keys that can be set on one case, or on the dataset for all its cases. */
 const { properties: SHARED_KEYS } = Type.Partial(Type.Object({
   evaluators: ChecksSchema,
-  http: MocksSchema,
+  ...MOCK_KEYS,
   env: Type.Record(Type.String(), Type.String(), {
     description: "Values for the variables that skills declare.",
   }),
@@ -30,6 +31,9 @@ const CaseSchema = Type.Object({
   expected_output: Type.Optional(Type.Unknown({ description: "For EqualsExpected and LLMJudge." })),
   metadata: Type.Optional(Type.Unknown({ description: "Free-form. --filter KEY=VALUE selects by it." })),
   files: Type.Optional(FilesSchema),
+  hidden_files: Type.Optional(Type.Union(FilesSchema.anyOf, {
+    description: 'As "files", but copied in after the last turn, for CommandSucceeds.',
+  })),
   setup: Type.Optional(Type.Union([Type.Array(Prompt), Prompt], {
     description: "Commands to run in the scratch folder before the first turn.",
   })),
@@ -88,11 +92,10 @@ export function readNative(context: ReadContext): void {
   const top = conform(source, DatasetSchema, source.value, []);
   if (!top) return;
   dataset.name = top.name ?? dataset.name;
-  const readParts = ({ evaluators = [], http }: Pick<typeof top, "evaluators" | "http">, path: Path) => ({
-    checks: evaluators.flatMap((item, at) => readCheck(context, item, [...path, "evaluators", at]) ?? []),
-    http: http && readMocks(context, http, [...path, "http"]),
-  });
-  const shared = { ...readParts(top, []), sources: context.fixtures.splice(0) };
+  const readChecks = (written: unknown[] = [], path: Path): Check[] =>
+    written.flatMap((item, at) => readCheck(context, item, [...path, "evaluators", at]) ?? []);
+  const mocks = readMocks(context, top, []);
+  const shared = { checks: readChecks(top.evaluators, []), sources: context.fixtures.splice(0) };
 
   for (const [index, written] of top.cases.entries()) {
     const path = ["cases", index];
@@ -100,14 +103,13 @@ export function readNative(context: ReadContext): void {
     if (!item) continue;
     const name = item.name ?? `Case ${index + 1}`;
     claimName(context, name, path, "name");
-    const own = readParts(item, path);
     const conversation = readConversation(context, item, path);
     const isUnfilled = conversation.turns.some((turn) => PLACEHOLDER.test(turn));
     if (isUnfilled) {
       const at = [...path, item.turns ? "turns" : "inputs"];
       source.caution("unfilled", at, "This prompt is a placeholder.", "Fill it in.");
     }
-    const checks = [...conversation.checks, ...own.checks, ...shared.checks];
+    const checks = [...conversation.checks, ...readChecks(item.evaluators, path), ...shared.checks];
     if (item.expected_output !== undefined && !item.selection_only && !checks.some(readsWork)) {
       const remedy = "add EqualsExpected, or LLMJudge with include_expected_output";
       checks.push(unchecked("expected_output", remedy));
@@ -123,9 +125,9 @@ export function readNative(context: ReadContext): void {
       setup: item.setup === undefined ? undefined : [item.setup].flat(),
       expectedOutput: item.expected_output ?? undefined,
       metadata: item.metadata ?? undefined,
-      files: readFiles(context, item.files ?? [], [...path, "files"]),
+      ...readCaseFiles(context, item, path),
+      ...readMocks(context, item, path, mocks),
       sources: [...context.fixtures.splice(0), ...shared.sources],
-      http: own.http || shared.http ? [...own.http ?? [], ...shared.http ?? []] : undefined,
       env: { ...top.env, ...item.env },
       checks,
     });

@@ -1,6 +1,7 @@
 import { Type } from "@sinclair/typebox";
 import type { Check } from "../dataset/dataset.ts";
 import { BUDGETS } from "./budget.ts";
+import { COMMANDS } from "./commands.ts";
 import { defineEvaluator, type Evaluator, skipped } from "./evaluator.ts";
 import { FILES } from "./files.ts";
 import { JUDGED } from "./judge.ts";
@@ -10,7 +11,7 @@ import { TOOL_CALLS } from "./tool_calls.ts";
 
 /** The evaluators that a dataset may name. */
 export const EVALUATORS: ReadonlyMap<string, Evaluator> = new Map(
-  [...SKILLS, ...TOOL_CALLS, ...RESPONSE, ...FILES, ...JUDGED, ...BUDGETS]
+  [...SKILLS, ...TOOL_CALLS, ...COMMANDS, ...RESPONSE, ...FILES, ...JUDGED, ...BUDGETS]
     .map((evaluator) => [evaluator.name, evaluator]),
 );
 

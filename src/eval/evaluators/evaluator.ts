@@ -30,8 +30,8 @@ export const ANY_TOOL = "*";
 export interface Evaluator<Args = Record<string, unknown>> {
   name: string;
   group: Group;
-  /** The check is skipped if the solver cannot observe all of this. */
-  needs: Evidence[] | ((args: Args) => Evidence[]);
+  /** The check is skipped if the solver cannot observe all of this. A `trace` may show that less will do. */
+  needs: Evidence[] | ((args: Args, trace?: Trace) => Evidence[]);
   /** True if nothing later in the trial can undo a pass. Only such a check can pass in a trial that was cut short. */
   lasts?: boolean | ((args: Args, trace: Trace) => boolean);
   /** True for a negative check, which passes with no work by design. The default is true for budgets. */
@@ -42,7 +42,7 @@ export interface Evaluator<Args = Record<string, unknown>> {
   /** What is wrong with arguments that fit the schema, if anything. */
   problem?(args: Args): string | undefined;
   /** The tools that it is about, and their arguments as `tool.argument`. */
-  tools?(args: Args): string[];
+  tools?(args: Args, trace?: Trace): string[];
   /** The paths or globs that it reads. The trace then holds those files, even if they are large or untouched. */
   files?(args: Args): string[];
   /** What to run in the workspace once the trial has ended. The result joins the trace. */
@@ -81,8 +81,8 @@ export function onAnswer<Args>(
   };
 }
 
-export function needsOf({ needs }: Evaluator, args: Check["args"]): Evidence[] {
-  return Array.isArray(needs) ? needs : needs(args);
+export function needsOf({ needs }: Evaluator, args: Check["args"], trace?: Trace): Evidence[] {
+  return Array.isArray(needs) ? needs : needs(args, trace);
 }
 
 export function lasts(evaluator: Evaluator, args: Check["args"], trace: Trace): boolean {

@@ -60,6 +60,14 @@ const scored = (score, more) => [
   { criteria: "Clarity", evaluation_steps: ["Read it."], ...more },
   { ruling: JSON.stringify({ reason: "So it is.", score }) },
 ];
+const [refused, refusal] = call("4", "run_command", { command: "rm -rf out" }, false);
+const COMMAND_EVENTS = [
+  ...call("1", "run_command", { command: "npm test" }, false),
+  ...call("2", "run_command", { command: "cd in && git status" }),
+  ...call("3", "run_skill_script", { skill_name: "weather", script: "report.py", args: ["--all"] }),
+  ...[refused, { ...refusal, content: "Not allowed to run a command (rm -rf out) without approval." }],
+];
+const withCommands = (pattern) => [{ pattern }, { events: COMMAND_EVENTS }];
 const asJson = (args) => [args, { answer: JSON_ANSWER }];
 
 /** Each example is the arguments, or the arguments and what differs about the run. */
@@ -207,6 +215,21 @@ const EXAMPLES = {
     fail: [{ path: "out/report.md", text: "snow" }, { path: "out" }, { path: "missing.md" }, {
       path: "[ab-e]dited.txt",
     }],
+  },
+  FileNotContains: {
+    pass: [{ path: "**/*.txt", text: "rain" }, { path: "out/report.md", text: "RAIN", case_sensitive: true }],
+    fail: [{ path: "out/report.md", text: "RAIN" }, { path: "**/*.txt", text: "new" }, {
+      path: "gone.txt",
+      text: "a",
+    }],
+  },
+  CommandRan: {
+    pass: ["^npm test$", "git status", "report.py --all"].map(withCommands),
+    fail: ["NPM", "rm -rf", "^test"].map(withCommands),
+  },
+  CommandNotRan: {
+    pass: ["NPM", "git push"].map(withCommands),
+    fail: ["npm test", "rm -rf", "report.py"].map(withCommands),
   },
   FileMatches: {
     pass: [{ path: "**/*.md", pattern: "^rain" }, { path: "./in/kept.txt", pattern: "old" }],

@@ -4,7 +4,7 @@ import { InputError } from "../../support/errors.ts";
 import { patternProblem } from "../../support/pattern.ts";
 import { type Trace, whyCut } from "../trial/trace.ts";
 import { contentsOf, filesMatching, isByProduct, pathsMatching, scratchPath } from "../workspace/paths.ts";
-import { definerOf, flag, listOf, quote, SearchText, verdict } from "./evaluator.ts";
+import { definerOf, flag, listOf, quote, SearchText, type Verdict, verdict } from "./evaluator.ts";
 import { contains, matches, type TextKind } from "./text.ts";
 
 const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;
@@ -20,14 +20,35 @@ export function pathProblem({ path }: { path: string }): string | undefined {
   return scratchPath(path) === undefined ? "Give a path inside the scratch folder." : undefined;
 }
 
-/** Finds the first file matching `glob` that passes `test`. `problem` says why there was no text to test. */
-function search(trace: Trace, glob: string, test: (text: string, kind: TextKind) => boolean) {
+type TextTest = (text: string, kind: TextKind) => boolean;
+
+/** Passes if a file that `glob` names passes `test` or, with `negate`, if there is such a file and none does. */
+function search(
+  trace: Trace,
+  glob: string,
+  test: TextTest,
+  [does, doesNot]: string[],
+  negate = false,
+): Verdict {
   const files = contentsOf(trace, filesMatching(trace, glob));
   const found = files.find(({ path, text }) =>
     text !== undefined && test(text, PROSE.test(path) ? "prose" : "code")
   );
-  if (files.length === 0) return { problem: `there is no file ${glob}` };
-  return { file: found?.path, problem: files.length === 1 ? files[0]!.problem : undefined };
+  if (found) return verdict(!negate, `${found.path} ${does}`);
+  if (files.length === 0) return verdict(false, `there is no file ${glob}`);
+  const problem = files.every(({ problem }) => problem) ? files[0]!.problem : undefined;
+  return verdict(negate && !problem, problem ?? `${glob} ${doesNot}`);
+}
+
+function searchForText(
+  trace: Trace,
+  glob: string,
+  text: string,
+  caseSensitive = false,
+  negate = false,
+): Verdict {
+  const test: TextTest = (all, kind) => contains(all, text, caseSensitive, kind);
+  return search(trace, glob, test, [`contains ${quote(text)}`, `does not contain ${quote(text)}`], negate);
 }
 
 function shortList(items: string[]): string {
@@ -40,7 +61,7 @@ export const FILES = [
     parameters: { path, text: Type.Optional(SearchText), case_sensitive: flag(false) },
     problem: pathProblem,
     files: ({ path }) => [path],
-    evaluate({ path, text, case_sensitive = false }, { trace }) {
+    evaluate({ path, text, case_sensitive }, { trace }) {
       if (text === undefined) {
         // The trace stores a broken symlink as an empty, opaque file.
         const isBrokenSymlink = (name: string): boolean =>
@@ -48,10 +69,17 @@ export const FILES = [
         const file = filesMatching(trace, path).find((name) => !isBrokenSymlink(name));
         return verdict(file !== undefined, `${file} exists`, `there is no file ${path}`);
       }
-      const { file, problem } = search(trace, path, (all, kind) => contains(all, text, case_sensitive, kind));
-      const missing = problem ?? `${path} does not contain ${quote(text)}`;
-      return verdict(file !== undefined, `${file} contains ${quote(text)}`, missing);
+      return searchForText(trace, path, text, case_sensitive);
     },
+  }),
+  defineFileCheck("FileNotContains", {
+    forbids: true,
+    description: "The file exists, and no file that the path or glob names contains the text.",
+    parameters: { path, text: SearchText, case_sensitive: flag(false) },
+    problem: pathProblem,
+    files: ({ path }) => [path],
+    evaluate: ({ path, text, case_sensitive }, { trace }) =>
+      searchForText(trace, path, text, case_sensitive, true),
   }),
   defineFileCheck("FileMatches", {
     forbids: ({ negate = false }) => negate,
@@ -60,15 +88,9 @@ export const FILES = [
     parameters: { path, pattern: SearchText, case_sensitive: flag(false), negate: flag(false) },
     problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
     files: ({ path }) => [path],
-    evaluate({ path, pattern, case_sensitive, negate = false }, { trace }) {
-      const { file, problem } = search(
-        trace,
-        path,
-        (all, kind) => matches(all, pattern, case_sensitive, kind),
-      );
-      const missing = problem ?? `${path} does not match /${pattern}/`;
-      const passed = negate ? file === undefined && problem === undefined : file !== undefined;
-      return verdict(passed, file === undefined ? missing : `${file} matches /${pattern}/`);
+    evaluate({ path, pattern, case_sensitive, negate }, { trace }) {
+      const test: TextTest = (all, kind) => matches(all, pattern, case_sensitive, kind);
+      return search(trace, path, test, [`matches /${pattern}/`, `does not match /${pattern}/`], negate);
     },
   }),
   defineFileCheck("FileUnchanged", {

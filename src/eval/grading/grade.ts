@@ -57,7 +57,7 @@ function blame({ kind, message: reason, why }: Trouble, culprit: Diagnosis["stag
 
 /** Skips a check that depends on a blind spot of one of these kinds. */
 function skipIfBlind(kinds: string[], evaluator: Evaluator, args: Args, trace: Trace): Verdict | undefined {
-  const topics = [...needsOf(evaluator, args), ...evaluator.tools?.(args) ?? []];
+  const topics = [...needsOf(evaluator, args), ...evaluator.tools?.(args, trace) ?? []];
   const spot = trace.blind_spots?.find(({ about, hides }) => {
     const mayHideACall = hides === "absence" && about.some((topic) => BUILT_IN_TOOLS.includes(topic));
     return kinds.includes(hides) &&
@@ -97,7 +97,7 @@ function verdictIfUndecidable(
   const { args } = check;
   if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
   if (trace.fault) return { status: "error", reason: trace.fault.message };
-  const missing = needsOf(evaluator, args).find((kind) => !trace.observed.includes(kind));
+  const missing = needsOf(evaluator, args, trace).find((kind) => !trace.observed.includes(kind));
   if (missing === undefined) {
     return skipIfBlind(["all"], evaluator, args, trace) ?? skipIfNotFollowed(check, trace, task);
   }

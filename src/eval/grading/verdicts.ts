@@ -52,7 +52,8 @@ export function rememberingJudge(
 function evidenceIn(trace: Trace, kind: Evidence, named: string[]): unknown {
   if (kind === "answer") return [saidIn(trace), trace.limit];
   if (kind === "tool_calls") {
-    return [trace.calls.map((call) => [call.name, call.arguments, call.ok]), trace.files_read];
+    const calls = trace.calls.map((call) => [call.name, call.arguments, call.ok]);
+    return [calls, trace.files_read, ...trace.mocked?.calls ?? []];
   }
   if (kind !== "files") return undefined;
   const matchers = named.map((pattern) => pathMatcher(pattern));

@@ -14,7 +14,7 @@ import { DELEGATE, LOAD_SKILL, READ_SKILL_FILE, SEARCH_SKILLS } from "../../tool
 import { callTool } from "../../tools/call.ts";
 import { planInstall } from "../solvers/runtime/install.ts";
 import { type EvalSettings, judgeModelOf, type RunningTask, type Task } from "../solvers/solver.ts";
-import { beyondPrompts, hashOf } from "../trial/hash.ts";
+import { hashOf, hashOfPrompts } from "../trial/hash.ts";
 import type { Effects, Inputs } from "../trial/record.ts";
 import { loadedSkills, StaleError, type Trace } from "../trial/trace.ts";
 
@@ -140,8 +140,7 @@ export function skillsNamed(names: string[], { catalogue }: Task): Skill[] {
 
 /** What our own loop read in a trial. An edit to anything else cannot have changed it. */
 export async function loopInputs(task: RunningTask, trace: Trace, effects: Effects): Promise<Inputs> {
-  const prompts = hashOf([...task.testCase.turns, ...beyondPrompts(task.testCase)]);
-  const inputs = [givenInputs(task), { prompts }];
+  const inputs = [givenInputs(task), { prompts: hashOfPrompts(task.testCase) }];
   inputs.push(...await catalogueInputs(task, trace, effects));
   // A skill that failed to load then may load today.
   const refused = trace.calls.filter(({ name, ok }) => !ok && (name === LOAD_SKILL || name === DELEGATE))

@@ -107,6 +107,12 @@ export async function rerunSteps(
     await tools.toolbox.close();
   }
   tools.noteBackgroundFailures(trace);
+  // An edited script may call a mock in another way and print the same, so today's calls are the ones to grade.
+  const mocked = workspace.mocked?.traced();
+  if (trace.turn_ends?.length && mocked?.calls.length !== trace.mocked?.calls.length) {
+    return { why: "the mocked programs are called more or less often" };
+  }
+  trace.mocked = mocked;
 
   const periods = [periodOf(workspace.startedAt), ...effects.period ? [effects.period] : []];
   function mask(text: string): string {

@@ -112,7 +112,10 @@ function assess(trial: Trial, results: HeldResult[], allowCommands?: boolean): D
 function withoutCommands({ dataset, evaluators, catalogue }: Suite): Suite {
   return {
     catalogue,
-    dataset: { ...dataset, cases: dataset.cases.map((testCase) => ({ ...testCase, setup: undefined })) },
+    dataset: {
+      ...dataset,
+      cases: dataset.cases.map((testCase) => ({ ...testCase, setup: undefined, commands: undefined })),
+    },
     evaluators: new Map([...evaluators].map(([name, each]) => [name, { ...each, command: undefined }])),
   };
 }

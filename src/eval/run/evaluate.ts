@@ -159,7 +159,13 @@ function refuseCommands(trials: Trial[], solver: Solver): void {
   if (!doesWork(solver)) return;
   for (const trial of trials) {
     const checks = solver.observes.has("files") ? commandsOf(trial) : [];
-    const [command] = [...trial.testCase.setup ?? [], ...checks.map(({ command }) => command)];
+    // The replay of another runtime runs none of the agent's commands.
+    const mocks = solver.name === "replay" && solver.settings?.runtime ? [] : trial.testCase.commands ?? [];
+    const [command] = [
+      ...trial.testCase.setup ?? [],
+      ...checks.map(({ command }) => command),
+      ...mocks.map(({ match }) => match),
+    ];
     if (command !== undefined) throw commandRefused(trial.testCase.name, trial.dataset, command);
   }
 }

@@ -8,7 +8,7 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
 import { filesNamedBy } from "../../support/paths.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
-import type { Case } from "../dataset/dataset.ts";
+import { type Case, sourcesOf } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset, type ReadOptions } from "../dataset/read.ts";
 import type { Since } from "../log/result.ts";
@@ -82,7 +82,7 @@ export async function narrowSince(
   async function whyRun(item: Case, suite: LoadedSuite, edited: Set<Case>): Promise<string | undefined> {
     if (shared) return `${displayPath(shared)} changed`;
     if (edited.has(item)) return "the case is new or changed";
-    const copied = item.files.flatMap((file) => "from" in file ? file.from : []);
+    const copied = sourcesOf([...item.files, ...item.hiddenFiles ?? []]);
     const fixture = [...item.sources ?? [], ...copied].find((path) => changes.has(path));
     if (fixture) return `${displayPath(fixture)} changed`;
     const names = [...new Set([item.id ?? item.name, item.name])];

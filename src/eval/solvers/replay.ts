@@ -127,6 +127,7 @@ async function replayLoop(record: TrialRecord, task: RunningTask): Promise<void>
   if (!difference) return;
   const { why, diff } = difference;
   if (edits && edits !== why) throw new StaleError(`${edits}, and ${why}`, diff);
-  const advice = "If it differs on every run, mock it: give the case fixed `files`, `env` or `http`.";
+  const advice =
+    "If it differs on every run, mock it: give the case fixed `files`, `env`, `http` or `commands`.";
   throw new StaleError(why, diff && `${diff}\n${advice}`);
 }

@@ -4,7 +4,7 @@ import type { Solver } from "./solver.ts";
 import { Turns } from "./turns.ts";
 
 /** These keys play no part in the router's choice. It reads no history, and gives a user nothing to reply to. */
-const FOLLOWS: CaseKey[] = ["answers"];
+const FOLLOWS: CaseKey[] = ["answers", "commands", "mcp"];
 
 /** Needs no model: the router chooses the skills, and nothing is answered. */
 export const routerSolver: Solver = {

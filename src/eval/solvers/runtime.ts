@@ -16,8 +16,8 @@ import { type EvalSettings, NO_GRANTS, type Solver } from "./solver.ts";
 
 /** We cannot limit a runtime's steps, so a turn always has a time limit. */
 const DEFAULT_SECONDS = 600;
-/** A runtime cannot be given earlier messages, and has no tool to ask with when it runs unattended. */
-const FOLLOWS: CaseKey[] = ["user"];
+/** A runtime cannot be given earlier messages or our mocked tools, and has no tool to ask with when it runs unattended. */
+const FOLLOWS: CaseKey[] = ["user", "commands"];
 const NO_WORK = "The command printed no answer and changed no file. Try it by itself.";
 
 export interface RuntimeOptions {

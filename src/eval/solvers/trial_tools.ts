@@ -9,7 +9,7 @@ import { hostsInPrompt, hostsOfSkill } from "../../tools/policy/hosts.ts";
 import type { McpSource, Toolbox } from "../../tools/tool.ts";
 import type { Recorder } from "../recording/recorder.ts";
 import { type BlindSpot, loadedSkills, type Trace, traceOf } from "../trial/trace.ts";
-import { mockedFetch, mockedHosts } from "../workspace/mocks.ts";
+import { mockedFetch, mockedHosts, mockedMcp } from "../workspace/mocks.ts";
 import { planInstall } from "./runtime/install.ts";
 import { isSkillFile, SkillReads } from "./runtime/reads.ts";
 import type { RunningTask, Task } from "./solver.ts";
@@ -27,7 +27,7 @@ export class TrialTools {
   readonly #failures: [note: string, failure: string][] = [];
 
   constructor(private readonly task: RunningTask, recorder: Recorder | undefined, own: ToolOptions) {
-    const { testCase: { http, env, files, answers, user }, settings: { grants }, workspace } = task;
+    const { testCase: { http, mcp, env, files, answers, user }, settings: { grants }, workspace } = task;
     // In these cases the folder is needed before the first tool call.
     if (files.length > 0 || grants.commands || grants.sandbox || own.mcp) workspace.make();
     const given = own.env ?? workspace.env;
@@ -37,16 +37,18 @@ export class TrialTools {
       ...http
         ? { fetch: mockedFetch(http), mockedHosts: mockedHosts(http) }
         : { wrapFetch: (send) => recorder?.exchanges.recordFetch(send) ?? send },
-      wrapMcp: (live) => this.servers = recorder?.exchanges.recordMcp(live) ?? live,
+      // Mocks are not recorded, since a replay has them too.
+      ...mcp && { mcp: mockedMcp(mcp) },
+      wrapMcp: (live) => this.servers = mcp ? live : recorder?.exchanges.recordMcp(live) ?? live,
       env: Object.keys(env).length > 0 ? { ...given, ...env } : given,
       toolTimeoutMs: task.toolTimeoutMs,
       onNotice: task.notice,
       onBackgroundFailure: (note, failure) => void this.#failures.push([note, failure]),
       workingFolder: workspace.path,
       withheld: workspace.answerKeys,
-      grants: { ...grants, write: true },
+      grants: { ...grants, write: true, ...mcp && { mcp: true } },
       isolated: true,
-      sandbox: workspace.sandbox,
+      sandbox: workspace.confiner,
     });
     this.toolbox = recorder?.watchToolbox(toolbox) ?? toolbox;
   }

@@ -79,6 +79,7 @@ export class Turns {
       transcript: [...earlier, ...trace.transcript, ...last],
       turn_ends: turns.length > 1 || user ? ends : undefined,
       followed: used.length > 0 ? used : undefined,
+      mocked: this.task.workspace.mocked?.traced(),
       user_usage: this.#usage,
       fault: this.#fault ?? trace.fault,
     };
@@ -89,7 +90,8 @@ export class Turns {
     if (this.#ends.length === this.task.testCase.turns.length) return;
     const { loaded, files_read, calls, transcript } = this.traceSoFar();
     const known = structuredClone({ loaded, files_read });
-    this.#ends.push({ answer, ...known, calls: calls.length, transcript: transcript.length });
+    const mocked_calls = this.task.workspace.mocked?.traced().calls.length;
+    this.#ends.push({ answer, ...known, calls: calls.length, mocked_calls, transcript: transcript.length });
   }
 
   /** Gives undefined if the user is done, or has failed. No secret reaches the user's model. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import type { Case } from "../dataset/dataset.ts";
+import type { Case, CaseFile } from "../dataset/dataset.ts";
 
 const MAX_HASHED_BYTES = 20 * 2 ** 20;
 
@@ -28,17 +28,31 @@ export function fileHasher(): FileHasher {
   return (path) => known.getOrInsertComputed(path, hashOfFile);
 }
 
-/** The parts of a case beside its prompts that shape what the model is told. It is empty if the case has none. */
-export function beyondPrompts({ history, answers, user }: Case): unknown[] {
-  return Object.entries({ history, answers, user }).filter(([, value]) => value !== undefined);
+/** Those of these parts that a case has. A case with none of them keeps the hash that an earlier release gave it. */
+function present(parts: object): unknown[] {
+  return Object.entries(parts).filter(([, value]) => value !== undefined);
 }
 
-/** Hashes what a case gives the agent, which leaves out its checks. */
+/**
+ * Hashes what a case tells the model, apart from the results of tools. The names of mocked programs count too, or a
+ * replay would start the real one after its mock was removed.
+ */
+export function hashOfPrompts({ turns, history, answers, user, mcp, commands }: Case): string {
+  const programs = commands && [...new Set(commands.map(({ program }) => program))].sort();
+  const tools = mcp?.filter(({ once }) => !once).map((mock) => ({ ...mock, result: undefined }));
+  return hashOf([...turns, ...present({ history, answers, user, tools, programs })]);
+}
+
+/** Hashes what a case gives the agent and the commands of its checks, which leaves out the checks themselves. */
 export function hashOfInputs(testCase: Case, hashOfFile: FileHasher): string {
-  const { turns, asWritten = turns, files, http, env, setup } = testCase;
-  const contents = files.flatMap((file) =>
-    "text" in file ? [[file.path, file.text]] : "from" in file ? [[file.path, hashOfFile(file.from)]] : []
-  );
+  const { turns, asWritten = turns, files, http, env, setup, history, answers, user, commands, mcp } =
+    testCase;
+  const contentsOf = (files: CaseFile[]): string[][] =>
+    files.flatMap((file) =>
+      "text" in file ? [[file.path, file.text]] : "from" in file ? [[file.path, hashOfFile(file.from)]] : []
+    );
   const mocks = http?.map((mock) => ({ ...mock, body: mock.body.replaceAll("\r\n", "\n") }));
-  return hashOf([asWritten, contents, mocks, env, ...setup ?? [], ...beyondPrompts(testCase)]);
+  const hidden = testCase.hiddenFiles && contentsOf(testCase.hiddenFiles);
+  const others = present({ history, answers, user, commands, mcp, hidden });
+  return hashOf([asWritten, contentsOf(files), mocks, env, ...setup ?? [], ...others]);
 }

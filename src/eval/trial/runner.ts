@@ -162,9 +162,9 @@ async function addOutcome(trace: Trace, task: RunningTask): Promise<void> {
     evaluators.get(evaluator)!.files?.(args) ?? []
   );
   Object.assign(trace, await workspace.files(named));
-  for (const command of trace.fault || whyCut(trace) ? [] : commandsOf(task)) {
-    (trace.commands ??= []).push(await workspace.run(command, signal));
-  }
+  if (trace.fault || whyCut(trace)) return;
+  workspace.addHiddenFiles();
+  for (const command of commandsOf(task)) (trace.commands ??= []).push(await workspace.run(command, signal));
 }
 
 /** An earlier copy is never replaced, since the user may be reading it. */

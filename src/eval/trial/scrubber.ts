@@ -91,14 +91,21 @@ export function learnSecrets(trace: Trace, masker: Masker): void {
 
 /** Changes the parts of a trace that may hold any text. */
 export function mapText(trace: Trace, change: <T>(value: T) => T): Trace {
-  const { answer, fault, calls, transcript, files, paths, turn_ends } = trace;
+  const { answer, fault, calls, transcript, files, paths, turn_ends, mocked } = trace;
   const commands = trace.commands?.map((run) => ({ ...run, output: change(run.output) }));
-  return { ...trace, ...change({ answer, fault, calls, transcript, files, paths, turn_ends }), commands };
+  return {
+    ...trace,
+    ...change({ answer, fault, calls, transcript, files, paths, turn_ends, mocked }),
+    commands,
+  };
 }
 
 /** The kinds of evidence that a negative check searches, and that hold more masks in `trace` than in `before`. */
 function kindsWithMasks(trace: Trace, before?: Trace): Evidence[] {
-  const readers = { answer: saidIn, tool_calls: ({ calls }: Trace) => calls.map((call) => call.arguments) };
+  const readers = {
+    answer: saidIn,
+    tool_calls: ({ calls, mocked }: Trace) => [calls.map((call) => call.arguments), mocked],
+  };
   return (["answer", "tool_calls"] as const)
     .filter((kind) => countMasks(readers[kind](trace)) > countMasks(before && readers[kind](before)));
 }

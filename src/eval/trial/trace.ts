@@ -123,12 +123,13 @@ const RuntimeFacts = Type.Object({
 const Loaded = Type.Array(Type.Object({ skill: Type.String(), by: Type.String() }));
 const FilesRead = Type.Array(Type.Object({ skill: Type.String(), file: Type.String() }));
 
-/** The trace as it was when a turn ended. A number is the length that the list of that name had. */
+/** The trace as it was when a turn ended. A number is the length that that list had. */
 const TurnEnd = Type.Object({
   answer: nullable(Type.String()),
   loaded: Loaded,
   files_read: FilesRead,
   calls: Type.Integer(),
+  mocked_calls: Type.Optional(Type.Integer()),
   transcript: Type.Integer(),
 });
 export type TurnEnd = Static<typeof TurnEnd>;
@@ -152,6 +153,10 @@ export const Trace = Type.Object({
   calls: Type.Array(Call),
   /** The tools that MCP servers had. */
   server_tools: Type.Optional(Type.Array(Type.String())),
+  /** The case's mocked programs, and each call of one: its name and arguments, joined by spaces. */
+  mocked: Type.Optional(
+    Type.Object({ programs: Type.Array(Type.String()), calls: Type.Array(Type.String()) }),
+  ),
   /** What the trial wrote, and what its checks name. */
   files: Type.Array(TracedFile),
   /** All that the scratch folder held, before or after. */

@@ -4,11 +4,12 @@ import { MAX_DATASET_BYTES, testsOf } from "../../project/dataset_files.ts";
 import { isInside, readText } from "../../support/files.ts";
 import { realPath } from "../../support/paths.ts";
 import type { Withheld } from "../../tools/tool.ts";
+import { sourcesOf } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 
 /** The keys that give a prompt or an answer, apart from the names of evaluators. */
 const REVEALING_KEYS =
-  /inputs?|prompt|query|question|goal|knows|answers|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not|pattern|\w*contains|regex_\w+/;
+  /inputs?|prompt|query|question|goal|knows|answers|hidden_files|expected_\w+|ground_truth|expectations|assertions|evaluation_criteria|must_not|pattern|\w*contains|regex_\w+/;
 /** A shorter text could turn up outside the dataset by chance. */
 const SHORTEST_SIGN = 24;
 const LONGEST_SIGN = 200;
@@ -26,7 +27,7 @@ interface Signs {
   lines: Set<string>;
 }
 
-/** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. Text that its fixtures hold is left out. */
+/** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. Text that its fixtures and mocks hold is left out. */
 function addSigns(into: Signs, { dataset: { file, parts = [], cases }, evaluators }: Suite): Signs {
   const keys = [REVEALING_KEYS.source, ...evaluators.keys()].join("|");
   const revealingKey = new RegExp(`(^|[-{,]\\s*)"?(${keys})"?:`);
@@ -43,7 +44,11 @@ function addSigns(into: Signs, { dataset: { file, parts = [], cases }, evaluator
     if ((hasKey || isUnder) && /^\s/.test(line)) lines.push(line.trimEnd());
   }
   const files = cases.flatMap(({ files }) => files.flatMap((file) => "text" in file ? file.text : []));
-  const given = [...cases.flatMap(({ setup = [] }) => setup), ...files].join("\n");
+  const mocked = cases.flatMap(({ commands = [], mcp = [] }) => [
+    ...commands.flatMap(({ stdout, stderr }) => [stdout, stderr]),
+    ...mcp.map(({ result }) => result),
+  ]);
+  const given = [...cases.flatMap(({ setup = [] }) => setup), ...files, ...mocked].join("\n");
   for (const sign of texts.map((text) => text.slice(0, LONGEST_SIGN))) {
     if (sign.length >= SHORTEST_SIGN && !given.includes(sign)) into.texts.push(sign);
   }
@@ -53,7 +58,7 @@ function addSigns(into: Signs, { dataset: { file, parts = [], cases }, evaluator
   return into;
 }
 
-/** What would give the answers away: datasets, recordings, logs, and whatever else a skill keeps for its tests. */
+/** What would give the answers away: datasets, hidden files, recordings, logs, and whatever else a skill keeps for its tests. */
 export class AnswerKeys implements Withheld {
   #paths?: string[];
   #signs?: Signs;
@@ -86,7 +91,9 @@ export class AnswerKeys implements Withheld {
       .map(({ folder }) => realPath(folder));
     const needed = [...skills, realPath(tmpdir())];
     const datasets = this.suites.flatMap(({ dataset }) => [dataset.file, ...dataset.parts ?? []]);
-    return [...datasets, ...skills.flatMap(testsOf), ...this.others]
+    const cases = this.suites.flatMap(({ dataset }) => dataset.cases);
+    const hidden = new Set(cases.flatMap(({ hiddenFiles }) => sourcesOf(hiddenFiles)));
+    return [...datasets, ...hidden, ...skills.flatMap(testsOf), ...this.others]
       .map((path) => realPath(resolve(path)))
       // A recording in "." must not block access to the skills or the scratch folders.
       .filter((key) => !needed.some((folder) => isInside(key, folder)));

@@ -1,6 +1,8 @@
 import { InputError } from "../../support/errors.ts";
 import { MASK } from "../../support/masker.ts";
-import type { HttpMock } from "../dataset/dataset.ts";
+import { fullName } from "../../tools/mcp/source.ts";
+import type { McpSource } from "../../tools/tool.ts";
+import type { HttpMock, McpMock, Mock } from "../dataset/dataset.ts";
 
 const STATUSES_WITHOUT_BODY = [204, 205, 304];
 
@@ -24,11 +26,17 @@ function matches(mock: HttpMock, method: string, url: URL): boolean {
     );
 }
 
-/** A network that holds nothing but these replies. The first that matches wins. */
-export function mockedFetch(mocks: HttpMock[]): typeof fetch {
+/** Gives the first mock that matches, and removes it if it answers only once. */
+function take<M extends Mock>(left: M[], isMatch: (mock: M) => boolean): M | undefined {
+  const index = left.findIndex(isMatch);
+  return left[index]?.once ? left.splice(index, 1)[0] : left[index];
+}
+
+/** A network that holds nothing but these replies. */
+export function mockedFetch([...left]: HttpMock[]): typeof fetch {
   return (input, init) => {
     const { method, url } = new Request(input, init);
-    const mock = mocks.find((candidate) => matches(candidate, method, new URL(url)));
+    const mock = take(left, (candidate) => matches(candidate, method, new URL(url)));
     if (mock) return Promise.resolve(responseOf(mock.body, mock.status, mock.headers));
     return Promise.reject(new InputError(`No "http" mock of this case matches ${method} ${url}.`));
   };
@@ -37,4 +45,19 @@ export function mockedFetch(mocks: HttpMock[]): typeof fetch {
 /** Nothing leaves the machine for these, so they need no permission. */
 export function mockedHosts(mocks: HttpMock[]): string[] {
   return mocks.flatMap(({ url }) => URL.parse(url)?.host ?? []).filter((host) => !host.includes("*"));
+}
+
+/** MCP servers that have nothing but these tools. */
+export function mockedMcp([...left]: McpMock[]): McpSource {
+  const nameOf = ({ server, tool }: McpMock): string => fullName(server, tool);
+  const tools = [...Map.groupBy(left, nameOf)].map(([name, [first]]) => {
+    const { server, tool, description, parameters } = first!;
+    return { name, server, tool, description, parameters: { properties: {}, ...parameters, type: "object" } };
+  });
+  return {
+    tools: () => Promise.resolve(tools),
+    call: ({ name }) =>
+      Promise.resolve({ ok: true, text: take(left, (mock) => nameOf(mock) === name)!.result }),
+    close: () => Promise.resolve(),
+  };
 }

@@ -1,6 +1,7 @@
+import { lstatSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { shellLaunch } from "../../process/child.ts";
-import { Jobs, printedBy } from "../../process/jobs.ts";
+import { type Confiner, Jobs, printedBy } from "../../process/jobs.ts";
 import { Sandbox } from "../../process/sandbox/sandbox.ts";
 import { InputError } from "../../support/errors.ts";
 import { removeFolder } from "../../support/files.ts";
@@ -11,13 +12,24 @@ import type { Scrubber } from "../trial/scrubber.ts";
 import type { Command, CommandResult, Trace } from "../trial/trace.ts";
 import type { AnswerKeys } from "./answer_keys.ts";
 import { readFiles } from "./contents.ts";
+import { MockedPrograms } from "./programs.ts";
 import { changesBetween, linkedSnapshotOf, type Snapshot, snapshotOf } from "./snapshot.ts";
 
 /** The folder in which one trial runs, the variables that its tools may read, and the files that they may not. */
 export class Workspace implements AsyncDisposable {
-  /** The agent and the dataset's commands share it, so the agent can reach a server that `setup` started. */
-  readonly sandbox?: Sandbox;
+  /** Puts the mocked programs first on the PATH of a script or a command, and confines it if there is a sandbox. */
+  readonly confiner: Confiner = {
+    wrap: async (given) => {
+      const { mocked } = this;
+      const env = { ...given.env, ...mocked?.variables(given.env.PATH) };
+      const launch = mocked ? { ...given, env, reads: [...given.reads ?? [], mocked.folder] } : given;
+      return await this.#sandbox?.wrap(launch) ?? launch;
+    },
+  };
+  readonly mocked?: MockedPrograms;
   readonly startedAt: number = Date.now();
+  /** The agent and the dataset's commands share it, so the agent can reach a server that `setup` started. */
+  readonly #sandbox?: Sandbox;
   readonly #jobs: Jobs;
   /** What the folder held when the trial began. Undefined until it is made. */
   #start?: { own: Snapshot; linked: Snapshot };
@@ -25,15 +37,17 @@ export class Workspace implements AsyncDisposable {
   constructor(
     /** Where `folder` is, whether or not it has been made. */
     readonly path: string,
-    private readonly testCase: Pick<Case, "files" | "setup" | "env">,
+    private readonly testCase: Pick<Case, "files" | "hiddenFiles" | "setup" | "env" | "commands">,
     readonly env: Record<string, string | undefined>,
     readonly scrubber: Scrubber,
     readonly answerKeys: AnswerKeys,
     private readonly grants: Pick<Grants, "sandbox" | "env"> = {},
   ) {
     const closedPaths = (): string[] => answerKeys.paths;
-    if (grants.sandbox) this.sandbox = new Sandbox({ workingFolder: path, env, closedPaths });
-    this.#jobs = new Jobs(path, this.sandbox);
+    this.mocked = testCase.commands && new MockedPrograms(`${path}-mocks`, testCase.commands);
+    const addedFolders = this.mocked && [this.mocked.state];
+    if (grants.sandbox) this.#sandbox = new Sandbox({ workingFolder: path, addedFolders, env, closedPaths });
+    this.#jobs = new Jobs(path, this.confiner);
   }
 
   /** It holds the case's files. It is made on first use, as many trials never touch it. */
@@ -49,11 +63,24 @@ export class Workspace implements AsyncDisposable {
   make(): void {
     if (this.#start) return;
     Deno.mkdirSync(this.path, { recursive: true });
-    // Links come last, so that nothing is written through one.
-    for (const file of this.testCase.files.toSorted((a, b) => Number("link" in a) - Number("link" in b))) {
-      place(file, join(this.path, file.path));
-    }
+    this.mocked?.install();
+    for (const file of linksLast(this.testCase.files)) place(file, join(this.path, file.path));
     this.#noteStart();
+  }
+
+  /** Whatever the agent left in the way is removed, since a link could lead the write out of the folder. */
+  addHiddenFiles(): void {
+    for (const file of linksLast(this.testCase.hiddenFiles ?? [])) {
+      const target = join(this.folder, file.path);
+      let path = this.folder;
+      for (const part of file.path.split("/")) {
+        path = join(path, part);
+        const mayStay = path !== target || "folder" in file;
+        if (mayStay && lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) continue;
+        rmSync(path, { recursive: true, force: true });
+      }
+      place(file, target);
+    }
   }
 
   #noteStart(): void {
@@ -68,7 +95,9 @@ export class Workspace implements AsyncDisposable {
       const { failure, output } = await this.run({ command }, signal);
       if (failure) throw new InputError(`The setup failed at: ${command}\n${failure}\n${output}`.trimEnd());
     }
-    if (this.#start) this.#noteStart();
+    if (!this.#start) return;
+    this.mocked?.reset();
+    this.#noteStart();
   }
 
   /** Runs one of the dataset's own commands here. */
@@ -94,10 +123,16 @@ export class Workspace implements AsyncDisposable {
   /** Undoes whatever was done here, the case's `setup` included. */
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#jobs.close();
-    await this.sandbox?.close();
+    await this.#sandbox?.close();
     if (this.#start) removeFolder(this.path);
+    if (this.mocked) removeFolder(this.mocked.folder);
     this.#start = undefined;
   }
+}
+
+/** Links are placed last, so that nothing is written through one. */
+function linksLast(files: CaseFile[]): CaseFile[] {
+  return files.toSorted((a, b) => Number("link" in a) - Number("link" in b));
 }
 
 function place(file: CaseFile, path: string): void {

@@ -38,9 +38,14 @@ interface Event {
   modelUsage?: Record<string, Record<string, number>>;
 }
 
-function sandboxSettings({ closed, toolchains }: ReturnType<Setup["paths"]>) {
+function sandboxSettings({ paths, mocked }: Setup) {
+  const { closed, toolchains } = paths();
   const strict = { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false };
-  const filesystem = { denyRead: closed, allowRead: toolchains };
+  const filesystem = {
+    denyRead: closed,
+    allowRead: [...toolchains, ...mocked ? [mocked.folder] : []],
+    allowWrite: mocked && [mocked.state],
+  };
   return { ...strict, autoAllowBashIfSandboxed: true, filesystem };
 }
 
@@ -58,7 +63,7 @@ function prepare(setup: Setup): Preparation {
       allow: ["Skill", ...trusted ? ["Bash"] : [], ...grants.hosts.map((host) => `WebFetch(domain:${host})`)],
       deny: (own.permissions as { deny?: string[] } | undefined)?.deny,
     },
-    sandbox: grants.sandbox ? sandboxSettings(setup.paths()) : own.sandbox,
+    sandbox: grants.sandbox ? sandboxSettings(setup) : own.sandbox,
     // Hooks are disabled for untrusted skills, because they run outside the sandbox.
     disableAllHooks: !trusted,
     disableSkillShellExecution: !hasShell(grants),

@@ -44,7 +44,7 @@ function inline(value: unknown): string {
 }
 
 /** Codex always gets a shell, because it reads skills with it. The grants decide what the shell can access. */
-function permissionsOf({ folder, grants, paths, program }: Setup) {
+function permissionsOf({ folder, grants, paths, program, mocked }: Setup) {
   const all = (access: string, list: string[]) => Object.fromEntries(list.map((path) => [path, access]));
   if (isTrusted(grants)) {
     const filesystem = { ":root": "read", ...all("write", [folder, ":tmpdir", ":slash_tmp"]) };
@@ -52,7 +52,9 @@ function permissionsOf({ folder, grants, paths, program }: Setup) {
   }
   // Codex runs its own binary inside the sandbox. npm puts that in a sibling package, so node_modules must be readable.
   const install = realPath(program).replace(/(?<=[\\/]node_modules)[\\/].*/, "");
-  return { filesystem: { ...all("read", [":minimal", install, ...paths().toolchains]), [folder]: "write" } };
+  const readable = all("read", [":minimal", install, ...paths().toolchains]);
+  const ofMocks = mocked && { [mocked.folder]: "read", [mocked.state]: "write" };
+  return { filesystem: { ...readable, ...ofMocks, [folder]: "write" } };
 }
 
 async function prepare(setup: Setup): Promise<Preparation> {
@@ -68,6 +70,8 @@ async function prepare(setup: Setup): Promise<Preparation> {
     default_permissions: PROFILE,
     [`permissions.${PROFILE}`]: permissionsOf(setup),
     "shell_environment_policy.include_only": setup.commandVariables,
+    // A login shell could put the real programs before the mocked ones.
+    ...setup.mocked && { allow_login_shell: false },
     web_search: "disabled",
     developer_instructions: "",
     notify: [],

@@ -61,7 +61,7 @@ export function connectMcp({ servers: configs, secrets }: McpConfig, options: So
 }
 
 /** Providers limit a tool's name to 64 letters, digits, _ and -. */
-function fullName(server: string, tool: string): string {
+export function fullName(server: string, tool: string): string {
   const whole = `${MCP_PREFIX}${server}__${tool}`;
   const safe = whole.replace(/[^\w-]/g, "_");
   if (safe.length <= LONGEST_NAME) return safe;

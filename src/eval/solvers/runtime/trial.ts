@@ -90,9 +90,10 @@ export async function runTrial(
 
 function setupOf(runner: Runner, task: Task, workspace: Workspace, settingsFolder: string): Setup {
   const { testCase, catalogue, settings: { grants } } = task;
-  const { folder, answerKeys } = workspace;
+  const { folder, answerKeys, mocked } = workspace;
   const { env } = runner;
-  const passed = { ...pickVariables(workspace.env, grants.env ?? []), ...isTrusted(grants) && testCase.env };
+  const given = { ...pickVariables(workspace.env, grants.env ?? []), ...isTrusted(grants) && testCase.env };
+  const passed = { ...given, ...mocked?.variables(given.PATH ?? env.PATH) };
   const home = programs.homeIn(env);
   return {
     ...runner,
@@ -103,6 +104,7 @@ function setupOf(runner: Runner, task: Task, workspace: Workspace, settingsFolde
     commandVariables: [...Object.keys({ ...programVariables(env), ...passed }), programs.TRIAL_MARK],
     skills: catalogue.registry.skills.map(({ name }) => name),
     hasMoreTurns: mostTurnsOf(testCase) > 1,
+    mocked,
     paths: () => ({ closed: [home, ...answerKeys.paths], toolchains: programs.toolchainsIn(env, folder) }),
     write(name, text) {
       writeFileSync(join(settingsFolder, name), text, { mode: 0o600 });

@@ -37,9 +37,18 @@ function requiredBy({ required }: JsonSchema): string[] {
   return Array.isArray(required) ? required : [];
 }
 
+/** The properties of all `parts`. One that they define in several ways gets each of those, under `keyword`. */
+function propertiesOf(parts: JsonSchema[], keyword: "allOf" | "anyOf"): JsonSchema {
+  const all = parts.flatMap((part) => Object.entries(part.properties ?? {}));
+  return Object.fromEntries([...Map.groupBy(all, ([name]) => name)].map(([name, found]) => {
+    const forms = [...new Map(found.map(([, schema]) => [JSON.stringify(schema), schema])).values()];
+    return [name, forms.length === 1 ? forms[0] : { [keyword]: forms }];
+  }));
+}
+
 function merge(parts: JsonSchema[]): JsonSchema {
   const { $ref: _, allOf: __, ...merged } = Object.assign({}, ...parts);
-  if ("properties" in merged) merged.properties = Object.assign({}, ...parts.map((part) => part.properties));
+  if ("properties" in merged) merged.properties = propertiesOf(parts, "allOf");
   if ("required" in merged) merged.required = [...new Set(parts.flatMap(requiredBy))];
   return merged;
 }
@@ -49,13 +58,8 @@ export function fitTool(tool: ToolSpec, rules: SchemaRules): ToolSpec {
   const root = tool.parameters;
   const plain = merge([{ type: "object", properties: {} }, ...partsOf(root, root, ["allOf"])]);
   const properties = plain.properties as JsonSchema;
-  const all = partsOf(root, root, ["allOf", ...BRANCHES]).flatMap((part) =>
-    Object.entries(part.properties ?? {})
-  );
-  for (const [name, found] of Map.groupBy(all, ([name]) => name)) {
-    const anyOf = [...new Map(found.map(([, schema]) => [JSON.stringify(schema), schema])).values()];
-    properties[name] ??= anyOf.length === 1 ? anyOf[0] : { anyOf };
-  }
+  const inAnyBranch = propertiesOf(partsOf(root, root, ["allOf", ...BRANCHES]), "anyOf");
+  for (const [name, schema] of Object.entries(inAnyBranch)) properties[name] ??= schema;
   const sets = [plain.anyOf ?? plain.oneOf].flat()
     .map((choice) => partsOf(choice, root, ["allOf"]).flatMap(requiredBy).join(" and "));
   const notes = sets.length > 1 && sets.every(Boolean) ? [`Give ${sets.join(", or ")}.`] : [];

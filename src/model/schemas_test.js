@@ -30,6 +30,10 @@ const AWKWARD = {
     a: "1",
     b: "2",
   }],
+  "an argument that a later part narrows": [
+    { allOf: [object({ berth: { type: "integer" } }), object({ berth: { minimum: 1 } })] },
+    { berth: 2 },
+  ],
   "conditions": [
     { allOf: ["a", "b"].map((name) => ({ if: { required: ["c"] }, then: object({ [name]: TEXT }) })) },
     { a: "1", b: "2" },
@@ -148,4 +152,9 @@ Deno.test("definitions that all refer to each other are inlined to a bounded siz
     $defs: Object.fromEntries(names.map((name) => [name, all()])),
   });
   assert.ok(JSON.stringify(tool).length < 50_000);
+});
+
+Deno.test("an argument keeps what each part of an intersection says of it", async () => {
+  const [tool] = await sent("OpenAI's chat", AWKWARD["an argument that a later part narrows"][0]);
+  assert.deepEqual(tool.parameters, object({ berth: { type: "integer", minimum: 1 } }));
 });

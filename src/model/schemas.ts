@@ -103,8 +103,9 @@ export function fitSchema(schema: JsonSchema, rules: SchemaRules, root = schema)
     if (notes.length > 0) fitted.description = `${own.description ?? ""} (${notes.join(", ")})`.trim();
 
     if (Array.isArray(anyOf)) fitted.anyOf = anyOf.map(fitPart);
-    const items = prefixItems ?? own.items ?? (rules.needsItems && [own.type].flat().includes("array"));
-    if (items) fitted.items = fitPart(Array.isArray(items) ? { anyOf: items } : items);
+    const items = [prefixItems, own.items].flat().filter(Boolean);
+    const needsItems = rules.needsItems && [own.type].flat().includes("array");
+    if (items[0] || needsItems) fitted.items = fitPart(items.length > 1 ? { anyOf: items } : items[0]);
     if (isRecord(fitted.additionalProperties)) {
       fitted.additionalProperties = fitPart(own.additionalProperties);
     }

@@ -53,6 +53,13 @@ const AWKWARD = {
     }),
     { at: [1, "N"], to: ["x"] },
   ],
+  "a tuple with more items, and one with none": [
+    object({
+      row: { type: "array", prefixItems: [TEXT], items: { type: "number" } },
+      none: { type: "array", prefixItems: [] },
+    }),
+    { row: ["Oban", 4.2], none: ["x"] },
+  ],
   "anything": [object({ a: true, b: {}, c: { description: "Any." } }), { a: "x", b: "y", c: "z" }],
   "an old required": [object({ a: { ...TEXT, required: true } }), { a: "x" }],
   "a required that is not listed": [object({ a: { type: "object", required: ["b"] } }), { a: { b: 1 } }],

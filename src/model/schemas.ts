@@ -18,6 +18,7 @@ export interface SchemaRules {
 /** A server that does not take one of these gets it in the description, so that the model still learns of it. */
 const DESCRIBED = ["default", "const", "enum", "format", "pattern", ...BOUND_KEYWORDS];
 const BRANCHES = ["anyOf", "oneOf", "then", "else"];
+const POINTER = /^#(\/|$)/;
 /** Any other target of a reference may move when the schema is rewritten. */
 const DEFINITION = /^#(\/(\$defs|definitions)\/[^/]+)?$/;
 /** References are not followed past this many parts, since inlining them can multiply a schema's size. */
@@ -28,7 +29,7 @@ function partsOf(schema: unknown, root: JsonSchema, keywords: string[], seen = n
   if (!isRecord(schema)) return [];
   if (seen.has(schema)) return [{ type: schema.type }];
   seen.add(schema);
-  const target = typeof schema.$ref === "string" && resolveReference(schema.$ref, root);
+  const target = POINTER.test(`${schema.$ref}`) && resolveReference(`${schema.$ref}`, root);
   const included = [target, ...keywords.flatMap((keyword) => schema[keyword])];
   return [...included.flatMap((part) => partsOf(part, root, keywords, seen)), schema];
 }

@@ -45,6 +45,10 @@ const AWKWARD = {
     { anyOf: [object({ a: TEXT }), object({ b: { $ref: "#/anyOf/0/properties/a" } })] },
     { b: "x" },
   ],
+  "a reference by name": [
+    object({ a: { $ref: "#port" } }, { $defs: { port: { ...TEXT, $anchor: "port" } } }),
+    { a: "x" },
+  ],
   "a cycle": [object({ and: { type: "array", items: { $ref: "#" } } }), { and: [{ and: [] }] }],
   "tuples": [
     object({

@@ -77,9 +77,11 @@ export function fitTool(tool: ToolSpec, rules: SchemaRules): ToolSpec {
 function withOneType(schema: JsonSchema): JsonSchema {
   const { properties, items } = schema;
   const example = properties ?? schema.const ?? [schema.enum].flat()[0] ?? "";
-  const type = [schema.type].flat().find((name) => name && name !== "null");
+  const implied = items ? "array" : typeof example;
+  const types = [schema.type].flat().filter((name) => name && name !== "null");
+  const type = types.includes(implied) ? implied : types[0] ?? implied;
   const required = requiredBy(schema).filter((name) => isRecord(properties) && name in properties);
-  return { ...schema, type: type ?? (items ? "array" : typeof example), required: required[0] && required };
+  return { ...schema, type, required: required[0] && required };
 }
 
 /** `root` is the schema that references point into. */

@@ -169,3 +169,10 @@ Deno.test("an argument keeps what each part of an intersection says of it", asyn
   const [tool] = await sent("OpenAI's chat", AWKWARD["an argument that a later part narrows"][0]);
   assert.deepEqual(tool.parameters, object({ berth: { type: "integer", minimum: 1 } }));
 });
+
+// anomalyco/opencode#49392: "items: field predicate failed: $type == Type.ARRAY".
+Deno.test("of several types, Gemini gets the one that the other keywords describe", async () => {
+  const to = { type: ["string", "array"], items: TEXT };
+  const [tool] = await sent("Gemini on OpenRouter", object({ to }));
+  assert.deepEqual(tool.parameters, object({ to: { type: "array", items: TEXT } }));
+});

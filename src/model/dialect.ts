@@ -121,8 +121,9 @@ const REFUSES_SCHEMA =
   /response_?(format|(json_)?schema)|(output_config|text)\.format|output_format|parse grammar/i;
 const REFUSES_ROLES =
   /system \w+ (is |are )?not supported|not support \W?system|developer instruction is not|only user.* roles|must alternate/i;
+/** The word must stand as a field's name, since other refusals speak of "reasoning models". */
 const REFUSES_REASONING =
-  /^(?=.*\breasoning(_content|_details)?\b).*(unsupported|not permitted|unknown|unrecognized)/is;
+  /^(?=.*(([.'"`]|: )reasoning\b|reasoning_(content|details))).*(unsupported|not permitted|unknown|unrecognized)/is;
 /** A reply with less room than this would too often be cut. */
 const SMALLEST_USEFUL_CAP = 1000;
 

@@ -81,6 +81,14 @@ Deno.test("reasoning is no longer sent back once the server refuses it", async (
   }
 });
 
+Deno.test("reasoning is still sent back after a refusal that only uses the word", async () => {
+  const refusal = { status: 400, error: "Unsupported parameter: temperature is not for reasoning models" };
+  const earlier = { role: "assistant", content: "Hi", reasoning: { reasoning_content: "Hm" } };
+  await using server = scriptedModel((body) => "temperature" in body ? refusal : "OK");
+  await server.ask({ messages: [...HELLO, earlier, ...HELLO], temperature: 0 });
+  assert.deepEqual(server.requests.map((body) => body.messages[1].reasoning_content), ["Hm", "Hm"]);
+});
+
 // lmstudio-ai/lmstudio-bug-tracker#1773
 Deno.test("reasoning is the reply only if there is no text and all of it fits the schema", async () => {
   const verdict = '{"reason": "Clear.", "pass": true}';

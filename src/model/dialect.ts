@@ -65,7 +65,7 @@ const SERVERS = {
 /** What a maker's API refuses, on whichever gateway its model is served. */
 const MAKERS: [name: RegExp, accepts: Partial<Dialect>][] = [
   [/^(openai\/)?(gpt-|o)\d/, { toolSchema: ANY_KEYWORD, callId: PLAIN_ID }],
-  [/(^|\/)claude-/, {
+  [/(^|[/.])claude-/, {
     toolSchema: { ...ANY_KEYWORD, argumentName: /^[\w.-]{1,64}$/ },
     replySchema: { takes: (keyword) => CLAUDE_KEYWORDS.includes(keyword), needsClosing: true },
     callId: PLAIN_ID,

@@ -162,6 +162,12 @@ Deno.test("a reply's schema that cannot be rewritten moves into the prompt", asy
   }
 });
 
+Deno.test("Claude is known by its name on Bedrock too", async () => {
+  await using server = scriptedModel(["{}"], { model: "us.anthropic.claude-sonnet-5" });
+  await server.ask({ schema: { type: "object", properties: { score: { type: "integer", maximum: 5 } } } });
+  assert.equal(server.requests.length, 1);
+});
+
 // vercel/ai#5171, farion1231/cc-switch#1181
 Deno.test("another provider's call ids are replaced only where they would be refused", async () => {
   const ids = ["functions.add:0", `chatcmpl-tool-${"a".repeat(32)}`, "call_1"];

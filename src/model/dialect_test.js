@@ -33,6 +33,13 @@ Deno.test("a request that the credit cannot cover goes again with a cap, if that
   assert.equal(stubborn.requests.length, 2);
 });
 
+Deno.test("a reply that is cut at that cap is a billing error, and is not paid for again", async () => {
+  const refusal = { status: 402, error: "You can only afford 9000" };
+  await using server = scriptedModel([refusal, { text: "Half", finish: "length" }], DIALECTS.OpenRouter);
+  await failsWith(server.ask(), "billing", /only 8100 tokens.*Add credit/);
+  assert.equal(server.requests.length, 2);
+});
+
 for (
   const [source, refusal] of Object.entries({
     "huggingface/chat-ui#1386": { status: 400, error: "System role not supported" },

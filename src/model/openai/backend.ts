@@ -37,7 +37,9 @@ export class OpenAIBackend implements Backend {
     while (true) {
       const body = requestBody(request, dialect, served);
       try {
-        return await (dialect.api === "chat" ? postChat : postResponse)(client, body, attempt);
+        await (dialect.api === "chat" ? postChat : postResponse)(client, body, attempt);
+        if (!dialect.affordable || attempt.reply.finishReason !== "length") return;
+        throw failure("billing", this.config, `it covered only ${dialect.affordable} tokens of the reply`);
       } catch (error) {
         const correction = error instanceof ProviderError && correctionFor(error, dialect, body);
         if (!correction || attempt.reply.started) throw error;

@@ -14,7 +14,7 @@ import { approvalsFolder, keptActions } from "./kept_approvals.ts";
 import { expandHome, type Settings } from "./settings.ts";
 
 /** These decide who sees a program's requests. */
-const PROXY_VARIABLE = /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR))$/i;
+const PROXY_VARIABLE = /^((HTTPS?|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS)$/i;
 const MCP_FILE = ".mcp.json";
 
 export type Permissions = Pick<ToolOptions, "grants" | "toolTimeoutMs" | "addedFolders">;

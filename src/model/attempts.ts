@@ -37,9 +37,8 @@ export async function withRetries<T>(
       attempt.controller.abort();
       const failure = toModelError(error, config);
       waitMs = retryDelay(error, retries);
-      if (retries >= allowedRetries(error, failure, attempt.reply.started) || waitMs > LONGEST_WAIT_MS) {
-        throw failure;
-      }
+      const allowed = allowedRetries(error, failure, attempt.reply.started);
+      if (retries >= allowed || waitMs > LONGEST_WAIT_MS) throw failure;
       hadMalformedCall ||= causeOf(error) === "malformed_call";
       options.onRetry?.(failure, waitMs);
     }

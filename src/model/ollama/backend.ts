@@ -33,20 +33,15 @@ export class OllamaBackend implements Backend {
   async profile(): Promise<ModelProfile> {
     const model = await this.#describe();
     const ceiling = this.#ceiling(model);
-    return {
-      toolCalls: model.toolCalls,
-      contextWindow: ceiling < Infinity ? ceiling : undefined,
-      sees: model.sees,
-    };
+    const contextWindow = ceiling < Infinity ? ceiling : undefined;
+    return { toolCalls: model.toolCalls, contextWindow, sees: model.sees };
   }
 
   async send(given: ModelRequest, attempt: Attempt): Promise<void> {
     const model = await this.#describe();
     // The cloud ignores a schema, and so do some versions when a model's thinking is turned off.
-    const request = fitRequest(
-      given,
-      guessDialect(this.config, { enforcesSchema: !model.inCloud && !model.thinks }),
-    );
+    const enforcesSchema = !model.inCloud && !model.thinks;
+    const request = fitRequest(given, guessDialect(this.config, { enforcesSchema }));
     const ceiling = this.#ceiling(model);
     const tokens = estimateRequestTokens(request);
     // The size is checked here too, since `/v1` and older servers would truncate instead of refusing.
@@ -81,10 +76,8 @@ export class OllamaBackend implements Backend {
     const name = config.model;
     const [model, loaded] = await Promise.all([describeModel(config, name), loadedWindow(config, name)]);
     // Keeping the window of an earlier run saves Ollama from reloading the model.
-    this.#window = Math.min(
-      model.inCloud ? Infinity : Math.max(loaded ?? 0, SMALLEST_WINDOW),
-      this.#ceiling(model),
-    );
+    const first = model.inCloud ? Infinity : Math.max(loaded ?? 0, SMALLEST_WINDOW);
+    this.#window = Math.min(first, this.#ceiling(model));
     return model;
   }
 

@@ -46,11 +46,8 @@ export class Server {
       for (let page = 0; page < MAX_PAGES; page++) {
         // The SDK's `listTools` is avoided: it refuses the whole list for one odd field of one tool.
         const request = { method: "tools/list", params: { cursor } };
-        const reply = await client.request(
-          request,
-          sdk.specTypeSchemas.Result,
-          options,
-        ) as sdk.ListToolsResult;
+        const anyResult = sdk.specTypeSchemas.Result;
+        const reply = await client.request(request, anyResult, options) as sdk.ListToolsResult;
         if (!Array.isArray(reply.tools)) throw new Error("It sent no list of tools.");
         tools.push(...reply.tools);
         cursor = reply.nextCursor;

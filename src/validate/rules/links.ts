@@ -174,21 +174,17 @@ function* mentionsOutside({ folder, paths }: SkillFolder, pages: TextFile[]): Ge
   const seen = new Set<string>();
   let around: string[] | undefined;
   for (const page of pages) {
-    const locate = locator(page.text);
+    const [file, locate] = [join(folder, page.path), locator(page.text)];
     for (const { 1: path = "", index } of page.text.matchAll(QUOTED_PATH)) {
       const routes = [posix.join(posix.dirname(page.path), path), posix.normalize(path)];
       if (routes.some((route) => paths.has(route))) continue;
       const candidates = path.startsWith("../")
         ? routes.map((route) => join(folder, route))
         : (around ??= foldersAround(folder)).map((above) => join(above, path));
-      const found = candidates.find((file) => statOrNothing(file)?.isFile);
+      const found = candidates.find((candidate) => statOrNothing(candidate)?.isFile);
       if (found === undefined || isInside(folder, found) || seen.has(found)) continue;
       seen.add(found);
-      const at = {
-        file: join(folder, page.path),
-        ...locate(index + 1),
-        end: locate(index + 1 + path.length),
-      };
+      const at = { file, ...locate(index + 1), end: locate(index + 1 + path.length) };
       const message = `${path} is outside the skill, so it is not installed with it.`;
       const hint = "Copy the file into the skill, give its URL, or name the skill that it belongs to.";
       yield { rule: mentionedOutside, at, subject: path, message, hint };

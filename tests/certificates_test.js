@@ -89,9 +89,9 @@ test("an MCP server whose authority is unknown gets the same advice", async () =
 });
 
 Deno.test("an SSL_CERT_FILE that cannot be read does not stop requests", async () => {
-  using space = workspace();
+  using space = workspace({ "cut.pem": "-----BEGIN CERTIFICATE-----\n!!!\n" });
   await using provider = scriptedProvider(() => "Hello.");
-  for (const SSL_CERT_FILE of [space.path("gone.pem"), space.folder, ""]) {
+  for (const SSL_CERT_FILE of [space.path("gone.pem"), space.path("cut.pem"), space.folder, ""]) {
     const { stdout, stderr } = await space.agent(["run", "Hi"], { env: { ...provider.env, SSL_CERT_FILE } });
     assert.equal(stdout, "Hello.\n", stderr);
   }

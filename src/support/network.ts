@@ -1,14 +1,17 @@
 /** Sets whose certificates a request trusts, and says why a request got no response. */
 import { messageOf, orNothing } from "./errors.ts";
 
+const PEM_BLOCK = /-----BEGIN ([\w ]+)-----[\sA-Za-z\d+/=]*-----END \1-----/g;
+
 /**
  * Deno trusts only Mozilla's list unless it is told otherwise, and a company adds its own authority to the system's.
  * Deno reads the setting once, at the first request.
  */
 export function trustSystemAuthorities(env: Deno.Env): void {
   const file = env.get("SSL_CERT_FILE");
-  // If that file cannot be read, the system's store fails every request, even one without TLS.
-  const canLoad = file === undefined || orNothing(() => Deno.readFileSync(file));
+  // If that file is missing or damaged, the system's store fails every request, even one without TLS.
+  const text = file === undefined ? "" : orNothing(() => Deno.readTextFileSync(file));
+  const canLoad = text !== undefined && !text.replace(PEM_BLOCK, "").includes("-----BEGIN");
   if (canLoad && !env.get("DENO_TLS_CA_STORE")) env.set("DENO_TLS_CA_STORE", "mozilla,system");
 }
 

@@ -104,6 +104,7 @@ function* geminiTool(root) {
     if (part.anyOf && keys.length > 1) yield "schema specified other fields alongside any_of";
     if (!part.anyOf && typeof part.type !== "string") yield "schema didn't specify the schema type field";
     if (part.type === "array" && !part.items) yield "items: missing field";
+    if (part.type !== "array" && part.items) yield "items: only allowed for ARRAY type";
     if (part.enum && part.type !== "string") yield "enum: only allowed for STRING type";
     if (part.enum?.includes("")) yield "enum: cannot be empty";
     if (Array.isArray(part.required) && part.required.some((name) => !part.properties?.[name])) {

@@ -119,7 +119,9 @@ export async function requireSandbox(
 }
 
 function failedToStart(printed: string): InputError {
-  return unavailable(`${printed} ${appArmorAdvice(printed) ?? SYSTEMS[Deno.build.os]!.remedy}`);
+  return unavailable(
+    `${printed.replace(/\.?$/, ".")} ${appArmorAdvice(printed) ?? SYSTEMS[Deno.build.os]!.remedy}`,
+  );
 }
 
 function unavailable(why: string): InputError {

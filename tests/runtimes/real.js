@@ -183,6 +183,24 @@ function defineTests(name) {
     });
   }
 
+  test("a mocked program answers its shell, and the calls are seen", async () => {
+    const evaluators = [{ CommandRan: "tables book Friday" }, { CommandNotRan: "tables cancel" }];
+    const commands = [{ match: "tables book *", replies: ["MOCKED-FIRST", "MOCKED-NEXT"] }];
+    using space = workspace({
+      ...SKILL,
+      ...datasetFile({ only: { inputs: "Book.", commands, evaluators } }),
+    });
+    const script = function* () {
+      yield calls.run("tables book Monday; echo Friday | xargs tables book");
+      return "Done.";
+    };
+    for (const args of [["--allow", "commands"], ...RUNTIMES[name].confines ? [["--sandbox"]] : []]) {
+      const result = await run(space, acting({ "Book.": script }), args);
+      assert.deepEqual(statuses(result), ["pass"], why(result));
+      assert.match(result.sent, /MOCKED-FIRST\\nMOCKED-NEXT/);
+    }
+  });
+
   test("a refused key and a model that never answers are errors, even in a negative case", async () => {
     using space = workspace({ ...SKILL, ...datasetFile({ negative: [PROMPTS.negative, "NoSkillLoaded"] }) });
     const refused = await run(space, () => ({ status: 401, error: "Invalid API key." }));

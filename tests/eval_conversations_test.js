@@ -222,16 +222,17 @@ Deno.test("the router checks each turn, and it or a custom solver skips what it 
   });
   const { code, cases } = await run(space);
   assert.deepEqual([code, cases.turns.status, cases.user.status], [1, "pass", "skipped"]);
-  assert.equal(cases.history.reason, `the case's "history" cannot be given to the offline router`);
+  assert.equal(cases.history.reason, `the case's "history" cannot be given to the solver router`);
 
-  const results = [];
+  const [results, started] = [[], []];
   await evaluate({
     datasets: [space.path("evals/set.yaml")],
     catalogue: loadSkills([space.path("skills")]),
-    solver: { name: "mine", observes: new Set(["selection"]), solve: () => ({}) },
+    solver: { name: "mine", observes: new Set(["selection"]), solve: ({ id }) => (started.push(id), {}) },
     onResult: ({ status }) => results.push(status),
   });
   assert.deepEqual(results, ["skipped", "skipped", "skipped"]);
+  assert.deepEqual(started, ["turns"]);
 });
 
 posixTest("another runtime talks to the simulated user, and skips history and answers", async () => {

@@ -3,7 +3,7 @@ import {
   type Case,
   type Check,
   type Dataset,
-  keysUsedBy,
+  keyNotFollowed,
   skillsNamedBy,
 } from "../../eval/dataset/dataset.ts";
 import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
@@ -64,7 +64,7 @@ function queriesIn(datasets: Dataset[], skill: Skill, registry: SkillRegistry): 
   return datasets.flatMap(({ file, cases }) =>
     cases.flatMap((testCase): Query[] => {
       // A query is a prompt by itself, so it takes no check of a single turn, and no case that needs more.
-      if (testCase.unfilled || keysUsedBy(testCase).length > 0) return [];
+      if (testCase.unfilled || keyNotFollowed(testCase)) return [];
       const found = labelOf(testCase.checks.filter(({ turn }) => !turn), skill, registry);
       if (!found) return [];
       const { check, ...label } = found;

@@ -131,13 +131,9 @@ export interface Dataset {
 export const CASE_KEYS = ["history", "answers", "user", "commands", "mcp"] as const;
 export type CaseKey = typeof CASE_KEYS[number];
 
-export function keysUsedBy(testCase: Case): CaseKey[] {
-  return CASE_KEYS.filter((key) => testCase[key] !== undefined);
-}
-
 /** The first key that the case uses, and that is not among `followed`. */
-export function keyNotFollowed(testCase: Case, followed: readonly string[] = []): CaseKey | undefined {
-  return keysUsedBy(testCase).find((key) => !followed.includes(key));
+export function keyNotFollowed(testCase: Case, followed: readonly CaseKey[] = []): CaseKey | undefined {
+  return CASE_KEYS.find((key) => testCase[key] && !followed.includes(key));
 }
 
 export function mostTurnsOf({ turns, user }: Case): number {

@@ -4,7 +4,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../model/model.ts";
 import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { BUILT_IN_TOOLS } from "../../tools/builtin/names.ts";
-import { type Case, type Check as CaseCheck, keyNotFollowed } from "../dataset/dataset.ts";
+import type { Case, Check as CaseCheck } from "../dataset/dataset.ts";
 import type { Judge } from "../evaluators/ask_judge.ts";
 import {
   ANY_TOOL,
@@ -37,6 +37,7 @@ import { traceOfTurn } from "./turns.ts";
 type Args = CaseCheck["args"];
 
 export const NEEDS_MODEL = "it needs a model";
+const NO_TURN_ENDS = "the trace does not say where each turn ended";
 const ENDED_EARLY = "the case was ended once its selection was known";
 
 export function priced(usage: Usage, price?: Price): Usage {
@@ -74,32 +75,19 @@ function blindSpotKindsFor(evaluator: Evaluator, args: Args, trace: Trace): stri
   return kinds;
 }
 
-/** Skips a check if the solver left out a part of the case, or did not note where its turns ended. */
-function skipIfNotFollowed(
-  { turn }: CaseCheck,
-  trace: Trace,
-  { testCase, settings }: Task,
-): Verdict | undefined {
-  const solver = settings.runtime ?? (settings.model === null ? "the offline router" : "the solver");
-  const key = keyNotFollowed(testCase, trace.followed);
-  if (key) return skipped(`the case's "${key}" cannot be given to ${solver}`);
-  const isUnmarked = turn !== undefined && testCase.turns.length > 1 && !trace.turn_ends;
-  return isUnmarked ? skipped("the trace does not say where each turn ended") : undefined;
-}
-
 /** Returns a skip or an error if the trace cannot decide the check. */
 function verdictIfUndecidable(
   evaluator: Evaluator,
-  check: CaseCheck,
+  { args, turn }: CaseCheck,
   trace: Trace,
   task: Task,
 ): Verdict | undefined {
-  const { args } = check;
   if (task.testCase.unfilled) return { status: "skipped", reason: task.testCase.unfilled };
   if (trace.fault) return { status: "error", reason: trace.fault.message };
   const missing = needsOf(evaluator, args, trace).find((kind) => !trace.observed.includes(kind));
+  const isUnmarked = turn !== undefined && task.testCase.turns.length > 1 && !trace.turn_ends;
   if (missing === undefined) {
-    return skipIfBlind(["all"], evaluator, args, trace) ?? skipIfNotFollowed(check, trace, task);
+    return skipIfBlind(["all"], evaluator, args, trace) ?? (isUnmarked ? skipped(NO_TURN_ENDS) : undefined);
   }
   const { selectionOnly, settings: { model, regraded, provider } } = task;
   if (selectionOnly && missing !== "selection") {

@@ -1,6 +1,6 @@
 /** Finds, with no model, the cases that test nothing. */
 import { sum } from "../../support/numbers.ts";
-import { keysUsedBy } from "../dataset/dataset.ts";
+import { CASE_KEYS } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 import { isTool, toolMeantBy } from "../dataset/tool_names.ts";
 import { ANY_TOOL, forbids } from "../evaluators/evaluator.ts";
@@ -131,6 +131,7 @@ export async function dryRun(
   const solvers = Object.entries(NO_WORK).map(([name, answerTo]): Solver => ({
     name,
     observes: new Set(EVIDENCE),
+    follows: CASE_KEYS,
     settings: { grants },
     async solve({ testCase, ...task }, workspace, signal) {
       const trace = { ...emptyTrace(), model_requests: 1, usage };
@@ -140,7 +141,7 @@ export async function dryRun(
         trace.answer = answerTo(prompt);
         return Promise.resolve(true);
       });
-      return { ...turns.finish(trace), followed: keysUsedBy(testCase) };
+      return turns.finish(trace);
     },
   }));
   const datasets = allowCommands ? options.datasets : options.datasets.map(withoutCommands);

@@ -5,6 +5,7 @@ import type { Limits } from "../../agent/state.ts";
 import { runsLocally } from "../../model/config.ts";
 import { type Model, ModelError } from "../../model/model.ts";
 import type { McpConfig } from "../../tools/mcp/config.ts";
+import { CASE_KEYS } from "../dataset/dataset.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import type { Recorder } from "../recording/recorder.ts";
 import { fileHasher, hashOf } from "../trial/hash.ts";
@@ -49,6 +50,7 @@ export function loopSolver(options: LoopOptions): Solver {
   return {
     name: "agent",
     observes: new Set(EVIDENCE),
+    follows: CASE_KEYS,
     settings: { ...loopSettings(options), provider: model.provider, model: model.name, embedder },
     timeout: options.limits?.seconds,
     secrets: options.mcp?.secrets,

@@ -4,6 +4,7 @@ import { COMMAND_RUNTIME, RUNTIME_NAMES, RUNTIMES } from "../../runtimes/table.t
 import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
+import { CASE_KEYS } from "../dataset/dataset.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { quote } from "../evaluators/evaluator.ts";
 import { describeChanges, loopInputs, namesIn, requireSame, runtimeInputs } from "../recording/inputs.ts";
@@ -13,7 +14,7 @@ import type { TrialRecord } from "../trial/record.ts";
 import { EVIDENCE, StaleError } from "../trial/trace.ts";
 import { restoreFiles } from "../workspace/snapshot.ts";
 import { type LoopOptions, loopSettings } from "./loop.ts";
-import { type RuntimeOptions, runtimeSettings } from "./runtime.ts";
+import { RUNTIME_FOLLOWS, type RuntimeOptions, runtimeSettings } from "./runtime.ts";
 import { endedTooEarly } from "./selection_only.ts";
 import { type EvalSettings, NO_GRANTS, type RunningTask, type Solver } from "./solver.ts";
 
@@ -47,11 +48,15 @@ function requireSettings(recording: Recording): EvalSettings {
   throw new InputError(`${root} holds no ${what}. Make one with ${option("recordSolver", root)}.`);
 }
 
-function replayingSolver({ root }: Recording, own: Pick<Solver, "observes" | "settings" | "solve">): Solver {
+function replayingSolver(
+  { root, runtime }: Recording,
+  own: Pick<Solver, "observes" | "settings" | "solve">,
+): Solver {
   const judgeFor: Solver["judgeFor"] = ({ testCase }) => ({ rubric }) => {
     throw new StaleError(`the case ${testCase.name} has no verdict of this judge on ${quote(rubric)}`);
   };
-  return { name: "replay", isTool, withheld: [root], judgeFor, ...own };
+  const follows = runtime ? RUNTIME_FOLLOWS : CASE_KEYS;
+  return { name: "replay", follows, isTool, withheld: [root], judgeFor, ...own };
 }
 
 /** Replays what our own loop did. */

@@ -1,19 +1,16 @@
-import { type CaseKey, keyNotFollowed } from "../dataset/dataset.ts";
 import { emptyTrace, SELECTION_EVIDENCE } from "../trial/trace.ts";
 import type { Solver } from "./solver.ts";
 import { Turns } from "./turns.ts";
-
-/** These keys play no part in the router's choice. It reads no history, and gives a user nothing to reply to. */
-const FOLLOWS: CaseKey[] = ["answers", "commands", "mcp"];
 
 /** Needs no model: the router chooses the skills, and nothing is answered. */
 export const routerSolver: Solver = {
   name: "router",
   observes: new Set(SELECTION_EVIDENCE),
+  // These play no part in its choice. It reads no history, and gives a simulated user nothing to reply to.
+  follows: ["answers", "commands", "mcp"],
   settings: { model: null },
   async solve(task, workspace, signal) {
-    const { testCase, catalogue: { registry, router } } = task;
-    if (keyNotFollowed(testCase, FOLLOWS)) return { followed: FOLLOWS };
+    const { registry, router } = task.catalogue;
     const trace = emptyTrace();
     const turns = new Turns({ ...task, workspace, signal }, () => trace);
     await turns.run(async (prompt) => {

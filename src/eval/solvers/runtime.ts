@@ -6,7 +6,7 @@ import { InputError } from "../../support/errors.ts";
 import { option } from "../../support/options.ts";
 import { secretsIn } from "../../support/secrets.ts";
 import type { Environment } from "../../tools/policy/environment.ts";
-import { type CaseKey, keyNotFollowed, mostTurnsOf } from "../dataset/dataset.ts";
+import { type CaseKey, mostTurnsOf } from "../dataset/dataset.ts";
 import { isTool } from "../dataset/tool_names.ts";
 import { Outage } from "../run/limits.ts";
 import { hashOf } from "../trial/hash.ts";
@@ -17,7 +17,7 @@ import { type EvalSettings, NO_GRANTS, type Solver } from "./solver.ts";
 /** We cannot limit a runtime's steps, so a turn always has a time limit. */
 const DEFAULT_SECONDS = 600;
 /** A runtime cannot be given earlier messages or our mocked tools, and has no tool to ask with when it runs unattended. */
-const FOLLOWS: CaseKey[] = ["user", "commands"];
+export const RUNTIME_FOLLOWS: CaseKey[] = ["user", "commands"];
 const NO_WORK = "The command printed no answer and changed no file. Try it by itself.";
 
 export interface RuntimeOptions {
@@ -60,6 +60,7 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
   return {
     name: runtime.name,
     observes: new Set(runtime.observes),
+    follows: RUNTIME_FOLLOWS,
     settings: runtimeSettings(options),
     timeout: seconds,
     secrets: [env, runtime.ownVariables?.(env, programs.homeIn(env)) ?? {}].flatMap(secretsIn),
@@ -72,7 +73,6 @@ export function runtimeSolver(options: RuntimeOptions): Solver {
       if (outage.lasting) return { fault: outage.lasting };
       const tooLong = { about: runtime.observes, hides: "all", reason: "a command takes one turn" } as const;
       if (!runtime.read && mostTurnsOf(task.testCase) > 1) return { blind_spots: [tooLong] };
-      if (keyNotFollowed(task.testCase, FOLLOWS)) return { followed: FOLLOWS };
       // A runtime's first start may set up a database or renew a login, which fails if two copies do it at once.
       // So the other trials wait until the first one has printed an event.
       const earlier = firstStart;

@@ -3,7 +3,7 @@ import { SELECT_MODES } from "../../agent/events.ts";
 import type { CallOptions, Model, Usage } from "../../model/model.ts";
 import type { Catalogue } from "../../routing/router.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
-import type { Case } from "../dataset/dataset.ts";
+import type { Case, CaseKey } from "../dataset/dataset.ts";
 import type { Judge } from "../evaluators/ask_judge.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
 import type { TrialResult } from "../log/result.ts";
@@ -18,6 +18,8 @@ export interface Solver {
   name: string;
   /** What its traces show. A check that needs anything else is skipped. */
   observes: ReadonlySet<Evidence>;
+  /** The keys of a case that it acts on, of those that not every solver can. A case with another one is skipped. */
+  follows?: readonly CaseKey[];
   /** What shapes its results. Without a `model`, reports give the solver's name. */
   settings?: Partial<EvalSettings>;
   /** How many trials it can take at once, unless the run says. The default is 4. */

@@ -2,7 +2,7 @@
 import { addUsage, ModelError, NO_USAGE, type Usage } from "../../model/model.ts";
 import { messageOf } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
-import { keysUsedBy, lineOf } from "../dataset/dataset.ts";
+import { lineOf } from "../dataset/dataset.ts";
 import { type Trace, type Trouble, type TurnEnd, USER_FAULT } from "../trial/trace.ts";
 import { askSimulatedUser, messageIn } from "./simulated_user.ts";
 import { judgeModelOf, type RunningTask } from "./solver.ts";
@@ -19,7 +19,6 @@ export class Turns {
   #fault?: Trouble;
   #isOutOfTurns = false;
 
-  /** The solver must be able to act on every key that the case uses. */
   constructor(private readonly task: RunningTask, private readonly traceSoFar: () => Trace) {
     const { answers = [], history = [] } = task.testCase;
     this.#answers = [...answers];
@@ -68,8 +67,7 @@ export class Turns {
 
   /** Adds to the solver's finished trace what is known only here. */
   finish(trace: Trace): Trace {
-    const { testCase, testCase: { turns, history = [], user } } = this.task;
-    const used = keysUsedBy(testCase);
+    const { turns, history = [], user } = this.task.testCase;
     const notes = (texts: string[]) => texts.map((text) => ({ kind: "notice" as const, text }));
     const earlier = notes(history.map((message) => `Earlier, ${lineOf(message)}`));
     const last = notes(this.#isOutOfTurns ? [`The user stopped after ${counted(this.#taken, "turn")}.`] : []);
@@ -78,7 +76,6 @@ export class Turns {
       ...trace,
       transcript: [...earlier, ...trace.transcript, ...last],
       turn_ends: turns.length > 1 || user ? ends : undefined,
-      followed: used.length > 0 ? used : undefined,
       mocked: this.task.workspace.mocked?.traced(),
       user_usage: this.#usage,
       fault: this.#fault ?? trace.fault,

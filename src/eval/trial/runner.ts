@@ -7,6 +7,7 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { messageOf } from "../../support/errors.ts";
 import { removeFolder, statOrNothing } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
+import { keyNotFollowed } from "../dataset/dataset.ts";
 import type { Judge } from "../evaluators/ask_judge.ts";
 import { grade, noJudge } from "../grading/grade.ts";
 import { maskedEvidence, rememberingJudge, validVerdicts, verdictsToKeep } from "../grading/verdicts.ts";
@@ -20,7 +21,15 @@ import { Workspace } from "../workspace/workspace.ts";
 import { safeName } from "./identity.ts";
 import { emptyRecord, type TrialRecord } from "./record.ts";
 import { learnSecrets, mapText, masked, type Scrubber, scrubbers, unmasked } from "./scrubber.ts";
-import { emptyTrace, faultOf, MAX_TRACED_TEXT, SELECTION_EVIDENCE, Trace, whyCut } from "./trace.ts";
+import {
+  emptyTrace,
+  EVIDENCE,
+  faultOf,
+  MAX_TRACED_TEXT,
+  SELECTION_EVIDENCE,
+  Trace,
+  whyCut,
+} from "./trace.ts";
 
 const MAX_LOGGED_PATHS = 10_000;
 
@@ -46,7 +55,16 @@ export class TrialRunner implements Disposable {
   async run(task: Task): Promise<TrialResult> {
     const { solver, env, answerKeys, signal, keep } = this.options;
     const { testCase, catalogue: { registry }, settings: { grants } } = task;
-    if (testCase.unfilled) return await gradeUnsolved(task, undefined, signal);
+    if (testCase.unfilled) return await gradeUnsolved(task, {}, signal);
+    // The solver is not started, since without its mocks a case would reach the real programs.
+    const key = task.settings.regraded ? undefined : keyNotFollowed(testCase, solver.follows);
+    if (key) {
+      const reason = `the case's "${key}" cannot be given to ${
+        task.settings.runtime ?? `the solver ${solver.name}`
+      }`;
+      const blind_spots = [{ about: [...EVIDENCE], hides: "all" as const, reason }];
+      return await gradeUnsolved(task, { observed: [...EVIDENCE], blind_spots }, signal);
+    }
     const scrubberFor = this.#scrubbers.get(registry) ?? scrubbers(registry, env, grants.env, solver.secrets);
     this.#scrubbers.set(registry, scrubberFor);
     // The number is padded because the length of a path can show in a result, which a replay compares.
@@ -59,7 +77,7 @@ export class TrialRunner implements Disposable {
       solver.onGraded?.(task, result);
     } catch (error) {
       signal.throwIfAborted();
-      result = await gradeUnsolved(task, scrubber.hide(faultOf(error)), signal);
+      result = await gradeUnsolved(task, { fault: scrubber.hide(faultOf(error)) }, signal);
     }
     const isStale = result.stage === "recording" && !task.baseline;
     if (isStale) result.router = await tryRouter({ ...task, workspace, signal });
@@ -125,8 +143,8 @@ export class TrialRunner implements Disposable {
   }
 }
 
-async function gradeUnsolved(task: Task, fault: Trace["fault"], signal: AbortSignal): Promise<TrialResult> {
-  const record = { ...emptyRecord({ fault }), inputs: { case: task.caseHash } };
+async function gradeUnsolved(task: Task, trace: Partial<Trace>, signal: AbortSignal): Promise<TrialResult> {
+  const record = { ...emptyRecord(trace), inputs: { case: task.caseHash } };
   return { ...await grade(task, record.trace, { signal }), ...record };
 }
 
@@ -146,7 +164,7 @@ function withinLogLimits(trace: Trace): Trace {
 async function tryRouter(task: RunningTask): Promise<RouterResult | undefined> {
   const { testCase, evaluators, workspace, signal } = task;
   const checks = testCase.checks.filter(({ evaluator }) => evaluators.get(evaluator)!.group === "selection");
-  if (checks.length === 0) return undefined;
+  if (checks.length === 0 || keyNotFollowed(testCase, routerSolver.follows)) return undefined;
   const solved = await Promise.try(routerSolver.solve, task, workspace, signal)
     .catch((error) => ({ fault: faultOf(error) }));
   signal.throwIfAborted();

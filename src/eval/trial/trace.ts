@@ -170,8 +170,6 @@ export const Trace = Type.Object({
   transcript: Type.Array(Entry),
   /** In a case with several turns, there is one for each written turn that the user went on from. */
   turn_ends: Type.Optional(Type.Array(TurnEnd)),
-  /** Those of the case's `CASE_KEYS` that the solver acted on. If it left one out, no check is decided. */
-  followed: Type.Optional(Type.Array(Type.String())),
   /** What it took to play the user. */
   user_usage: Type.Optional(UsageSchema),
 });

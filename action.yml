@@ -24,6 +24,9 @@ inputs:
   fail-on-eval:
     description: Whether an eval that does not pass fails the job. With "false", it only advises.
     default: "true"
+  fail-on-known:
+    description: Whether a pull request also fails for cases that already fail on its base.
+    default: "false"
   fail-on-stale:
     description: Whether stale or unrecorded cases fail the job.
     default: "true"
@@ -66,6 +69,12 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_RECORDING: ${{ inputs.recording }}
         INPUT_FAIL_ON_EVAL: ${{ inputs.fail-on-eval }}
+        INPUT_FAIL_ON_KNOWN: ${{ inputs.fail-on-known }}
         INPUT_FAIL_ON_STALE: ${{ inputs.fail-on-stale }}
         INPUT_EVAL_FLAGS: ${{ inputs.eval-flags }}
         INPUT_SHARD: ${{ inputs.shard }}
+    # This comes last, so that the job's summary leads with regressions.
+    - name: Summarise the validation
+      if: ${{ !cancelled() }}
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" summary

@@ -7,6 +7,7 @@ DEPTH=100
 # GitHub keeps the first ten annotations of each level, and counts all the steps of an action as one.
 VALIDATE_SHARE=5
 HELD=$RUNNER_TEMP/agent-annotations
+VALIDATION=$RUNNER_TEMP/agent-validation.md
 
 install() {
   local prefix=$RUNNER_TEMP/agent
@@ -57,17 +58,19 @@ find_base() {
   # A changed workflow may ask more of every skill.
   elif git diff --quiet "$BASE_SHA...HEAD" -- .github/workflows; then
     echo "since=$BASE_SHA" >>"$GITHUB_OUTPUT"
+  else
+    tell notice "This pull request changes a workflow, so everything is checked, and every failure counts."
   fi
 }
 
-# The inputs of both commands.
+# read_inputs FLAG: the inputs of both commands. FLAG is given the base of a pull request.
 read_inputs() {
   local path
   paths=() flags=() shard=
   while read -r path; do
     [[ -n $path ]] && paths+=("$path")
   done <<<"${INPUT_PATHS//$'\r'/}"
-  [[ -n $SINCE ]] && flags+=("--since=$SINCE")
+  [[ -n $SINCE ]] && flags+=("$1=$SINCE")
   [[ -n $INPUT_SHARD ]] || return 0
   if [[ ! $INPUT_SHARD =~ ^([1-9][0-9]*)/[1-9][0-9]*$ ]]; then
     echo "::error title=agent::The input shard must be I/N, such as 1/4."
@@ -85,7 +88,7 @@ leave_room() {
 
 run_validate() {
   local status words word config
-  read_inputs
+  read_inputs --since
   ((${shard:-1} == 1)) || return 0
   IFS=$', \t\r\n' read -r -d '' -a words <<<"$INPUT_TARGETS"
   for word in "${words[@]}"; do flags+=("--target=$word"); done
@@ -104,14 +107,15 @@ run_validate() {
   if ((status > 1)); then
     tell error "validate could not run. The job's log says why."
   else
-    agent validate "${flags[@]}" --format markdown -- "${paths[@]}" >>"$GITHUB_STEP_SUMMARY" 2>/dev/null
+    agent validate "${flags[@]}" --format markdown -- "${paths[@]}" >"$VALIDATION" 2>/dev/null
   fi
   return "$status"
 }
 
 run_eval() {
-  local status path words log problems level=error
-  read_inputs
+  local status path words log problems level=error narrow=--against
+  is_on fail-on-known "${INPUT_FAIL_ON_KNOWN:-false}" && narrow=--since
+  read_inputs "$narrow"
   log=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") && problems=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") || return
   [[ -n $shard ]] && log=$RUNNER_TEMP/agent-shard-$shard.jsonl && flags+=("--shard=$INPUT_SHARD")
   for path in "${paths[@]}"; do
@@ -138,7 +142,11 @@ run_eval() {
     tell warning "eval did not pass, but with fail-on-eval off it does not fail the job. The job's log has the details."
     return 0
   fi
-  ((status == 2)) && tell error "eval could not run. The job's log says why."
+  if ((status == 2)); then
+    tell error "eval could not run. The job's log says why."
+    # Indented text is a block of code, in which nothing is markup.
+    sed -n 's/^error: /    /p' "$problems" >>"$GITHUB_STEP_SUMMARY"
+  fi
   return "$status"
 }
 
@@ -150,8 +158,9 @@ case $1 in
     trap '[[ -f $HELD ]] && cat "$HELD" && rm "$HELD"' EXIT
     run_eval
     ;;
+  summary) [[ ! -f $VALIDATION ]] || { cat "$VALIDATION" && rm "$VALIDATION"; } >>"$GITHUB_STEP_SUMMARY" ;;
   *)
-    echo "usage: action.sh install|base|validate|eval" >&2
+    echo "usage: action.sh install|base|validate|eval|summary" >&2
     exit 2
     ;;
 esac

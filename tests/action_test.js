@@ -81,7 +81,7 @@ test("the job is green with a baseline, and red for one new broken link, after w
   assert.deepEqual(log.match(/^::(error|warning) file=[^,]+/gm).map((line) => line.split("=")[1]), [
     "skills/recipes/SKILL.md",
   ]);
-  assert.match(summary, /lost\.md[^]*affect none of 2 cases/);
+  assert.match(summary, /affect none of 2 cases[^]*lost\.md/);
 });
 
 test("a shallow checkout is fetched as far as it takes, or else everything is checked", async () => {
@@ -117,7 +117,10 @@ test("a stale recording fails the job unless it is told not to, and the summary 
     assert.match(result.summary, /2 cases to record again[^]*agent eval .*--record evals\/recorded --since/);
   }
   const lost = await runAction(space, { ...inputs, recording: "nowhere" });
-  assert.deepEqual([lost.code, /eval could not run/.test(lost.summary)], [2, true]);
+  assert.deepEqual([lost.code, /eval could not run.*\s+nowhere holds no recording/.test(lost.summary)], [
+    2,
+    true,
+  ]);
 });
 
 test("inputs stay data, and the bundled datasets never stand in", async () => {
@@ -131,7 +134,7 @@ test("inputs stay data, and the bundled datasets never stand in", async () => {
     audit: "true",
   });
   assert.equal(result.code, 0, result.log);
-  assert.match(result.summary, /1 skill[^]*There are no datasets/);
+  assert.match(result.summary, /There are no datasets[^]*1 skill/);
   assert.deepEqual([...Deno.readDirSync(space.folder)].map(({ name }) => name).sort(), [".git", "my skills"]);
   for (const [name, value] of [["strict", "yes"], ["shard", "x[$(touch made)]/2"], ["shard", "2"]]) {
     const { code, log } = await runAction(space, { [name]: value });

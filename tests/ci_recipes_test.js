@@ -44,7 +44,17 @@ test("the matrix is green with one summary of every case, and red if a case or v
   const base = space.git("rev-parse", "HEAD").trim();
   space.write(expecting({ c: "no" }));
   space.commit();
-  const failed = await runWorkflow(space, MATRIX, { base });
+  const known = await runWorkflow(space, MATRIX, { base });
+  assert.deepEqual(codesOf([...known.shard, ...known.skills]), [0, 0, 0, 0, 0]);
+  assert.match(
+    known.skills[0].summary,
+    /^## 0 regressions against \w+, 1 known[^]*New or edited, but known.*: c\./,
+  );
+  const failed = await runWorkflow(
+    space,
+    MATRIX.replace(/( +)recording: .*\n/, "$&$1fail-on-known: true\n"),
+    { base },
+  );
   assert.deepEqual(codesOf([...failed.shard, ...failed.skills]), [1, 0, 0, 0, 1]);
   assert.match(failed.shard[0].log, /^::error file=evals\/set.yaml,line=\d+,title=c%3A/m);
   assert.match(failed.skills[0].summary, /^## 1 case: 0 passed, 1 failed/);

@@ -83,16 +83,16 @@ Deno.test("MaxCost is not decided while the cost of any call is unknown", async 
   }
 });
 
-Deno.test("a second price is refused, and each model that judged itself is named", async () => {
+Deno.test("a second price is refused, and the model that judged itself is named", async () => {
   using space = tideProject({ a: [{ LLMJudge: "Says noon." }] });
   await using provider = scriptedProvider((body) => isJudge(body) ? '{"reason":"Yes.","pass":true}' : "noon");
   const run = (...args) =>
     space.agent(["eval", "--model", "dear", "--model", "cheap", ...args], { env: provider.env });
   const twice = await run("--price", "1000,1000", "--price", "1,1");
-  assert.deepEqual([twice.code, /one price/.test(twice.stderr)], [2, true]);
+  assert.deepEqual([twice.code, /takes one price/.test(twice.stderr)], [2, true]);
   const { stdout } = await run("--output", "r.md", "--output", "r.html", "--output", "r.xml");
   for (const text of [stdout, ...["r.md", "r.html", "r.xml"].map(space.read)]) {
-    assert.match(text, /In dear and cheap, the model under test judged its own work/);
+    assert.match(text, /In dear, the model under test judged its own work/);
   }
   assert.doesNotMatch((await run("--judge-model", "third")).stdout, /judged its own/);
 });

@@ -104,7 +104,7 @@ Deno.test("shards merge into the report of the whole run, and a missing one is r
   const whole = await run();
   const merged = await run("--merge", "2.jsonl", "1.jsonl");
   const part = await space.agent(["eval", "--merge", "1.jsonl"]);
-  const untimed = ({ stdout }) => stdout.replace(/"duration_ms": \d+/g, "");
+  const untimed = ({ stdout }) => stdout.replace(/duration_ms": \d+/g, "");
   assert.deepEqual([merged.code, untimed(merged)], [1, untimed(whole)]);
   assert.deepEqual([part.code, /shard 2\/2/.test(part.stderr)], [2, true]);
 });

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { runEval } from "../src/eval/run/run.ts";
+import { median } from "../src/eval/summary/statistics.ts";
 import { readSettings } from "../src/project/settings.ts";
 import { renderEval } from "../src/report/render.ts";
-import { evalJson, evalProject } from "./support/eval_project.js";
+import { datasetFile, evalJson, evalProject, isJudge, load, promptOf } from "./support/eval_project.js";
+import { gitWorkspace } from "./support/git_workspace.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const CASES = {
@@ -145,4 +147,79 @@ Deno.test("in a replay, LLM_MODEL counts as --model does", async () => {
   space.write({ ".env": "LLM_MODEL=poor\n" });
   assert.equal((await replay({})).code, 3);
   assert.equal((await evalJson(space, ["--replay", "recorded", "--model", "good"])).code, 0);
+});
+
+Deno.test("models are compared under one judge, each with its own price, interval, tokens and time", async () => {
+  using space = evalProject({ rain: ["Will it rain?", { LLMJudge: "Says wet." }], wind: CASES.wind });
+  const usage = { input: 1_000, output: 100 };
+  await using provider = scriptedProvider((body) => (
+    { text: isJudge(body) ? '{"reason":"Yes.","pass":true}' : ANSWERS[body.model], usage }
+  ));
+  const agent = (...args) => space.agent(["eval", ...args], { env: provider.env });
+  const both = ["--model", "good", "--model", "poor", "--price", "good=10,100", "--price", "poor=1,10"];
+  const { runs } = (await agent(...both, "--format", "json")).json();
+  assert.deepEqual(provider.requests.filter(isJudge).map(({ model }) => model), ["good", "good"]);
+  assert.deepEqual(runs.map(({ usage, judge_model }) => [usage.cost, judge_model]), [[0.04, "good"], [
+    0.004,
+    "good",
+  ]]);
+  assert.match(
+    (await agent(...both)).stdout,
+    /Pass rate +100% +50%\n +95% interval +34–100% +9–91%\n +Cost +\$0.0400 +\$0.00400\n +Tokens +2,200 +2,200\n +Median time +[\d.]+ s +[\d.]+ s/,
+  );
+  assert.deepEqual([median([9, 1, 2]), median([10, 1, 4, 2])], [2, 3]);
+
+  // The judge's calls cost what the judge does.
+  const judged = ["--model", "poor", "--judge-model", "good", ...both.slice(4)];
+  assert.equal((await agent(...judged, "--format", "json")).json().judge_usage.cost, 0.02);
+  assert.match(
+    (await agent(...judged, "--max-cost", "0.01", "--concurrency", "1")).stderr,
+    /did not run: wind/,
+  );
+  const mistyped = await agent(...both, "--price", "god=1,1");
+  assert.deepEqual([mistyped.code, /names god, but this run has good and poor/.test(mistyped.stderr)], [
+    2,
+    true,
+  ]);
+
+  for (const model of ["good", "poor"]) await agent("--model", model, "--log", model);
+  assert.match((await agent("--compare", "good", "poor")).stdout, /different judges, good and poor/);
+});
+
+Deno.test("a baseline gives the lift of each skill", async () => {
+  const wet = { ResponseContains: "wet" };
+  using space = evalProject({
+    rain: ["weather", { SkillWasLoaded: "weather" }, wet],
+    unnamed: ["weather", wet],
+    missed: ["Hello", { SkillWasLoaded: "recipes" }, wet],
+  });
+  await using provider = scriptedProvider((body) => {
+    if (body.messages.at(-1).role === "tool") return "wet";
+    return promptOf(body) === "weather" && JSON.stringify(body.tools ?? []).includes("load_skill")
+      ? load("weather")
+      : "dry";
+  });
+  const { report } = await evalJson(space, ["--baseline"], { env: provider.env });
+  const lifts = report.baseline_by_skill.map(({ skill, cases, lift }) => [skill, cases, lift]);
+  assert.deepEqual(lifts, [["recipes", 1, 0], ["weather", 2, 1]]);
+  const { stdout } = await space.agent(["eval", "--baseline"], { env: provider.env });
+  assert.match(stdout, /Lift by skill[^]*weather +2 +100% +0% +\+100 points/);
+});
+
+Deno.test("a log names its date, and its commit if there is one", async () => {
+  const config = (space) => ({ variants: [{ runtime: ownAgent("own", "Wet.") }], log: space.path("log") });
+  const headerIn = async (space) => {
+    await run(space, config(space));
+    return JSON.parse(space.read("log").split("\n")[0]);
+  };
+  using plain = evalProject(CASES);
+  const start = new Date().toISOString();
+  const { date, commit } = await headerIn(plain);
+  assert.deepEqual([start <= date && date <= new Date().toISOString(), commit], [true, undefined]);
+
+  using space = gitWorkspace(datasetFile(CASES));
+  const head = space.git("rev-parse", "HEAD").trim();
+  assert.equal((await headerIn(space)).commit, head);
+  space.write(datasetFile({ rain: CASES.rain }));
+  assert.equal((await headerIn(space)).commit, `${head}-dirty`);
 });

@@ -1,10 +1,12 @@
 /** What changed in a repository since a ref, for paths that may lead through symlinks. */
+import { cpSync, symlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 import { linksOut } from "../skill/files.ts";
-import { InputError } from "../support/errors.ts";
+import { InputError, orNothing } from "../support/errors.ts";
 import { isInside, removeFolder, statOrNothing } from "../support/files.ts";
 import { linkTarget, upwardsFrom } from "../support/paths.ts";
-import { decode, type Diff, diffSince, readBlobs, trackedFiles } from "./git.ts";
+import { isSkill } from "./dataset_files.ts";
+import { decode, type Diff, diffSince, ignoredPaths, readBlobs, trackedFiles } from "./git.ts";
 
 /** Linux's limit on symlinks in one path. It also stops a symlink loop. */
 const MAX_LINKS = 40;
@@ -95,7 +97,10 @@ export class Changes {
    * Gives `use` a temporary copy of the repository as it was, with every link and the files that are `wanted`.
    * Neither the working tree nor the index is touched.
    */
-  async withEarlierTree<T>(use: (tree: EarlierTree) => T, wanted = (_: string) => true): Promise<Awaited<T>> {
+  async withEarlierTree<T>(
+    use: (tree: EarlierTree) => T,
+    wanted = (_: string) => true,
+  ): Promise<Awaited<T>> {
     const { root } = this.diff;
     const scratch = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "agent-since-" }));
     // The whole path is repeated, because rules look for a folder named `skills` in it.
@@ -112,6 +117,18 @@ export class Changes {
       return await use(tree);
     } finally {
       removeFolder(scratch);
+    }
+  }
+
+  /** Adds what git ignores, as it is now. Without its packages or built files, a skill would fail in the copy. */
+  async addIgnored({ toCopy }: EarlierTree): Promise<void> {
+    for (const path of await ignoredPaths(this.diff.root)) {
+      const copy = toCopy(path);
+      if (statOrNothing(copy) || linkTarget(copy) || !statOrNothing(dirname(copy))) continue;
+      // A link that leads out of a skill is not followed.
+      if (upwardsFrom(dirname(copy)).some(isSkill)) {
+        cpSync(path, copy, { recursive: true, verbatimSymlinks: true });
+      } else orNothing(() => symlinkSync(path, copy, statOrNothing(path)?.isDirectory ? "junction" : "file"));
     }
   }
 
@@ -133,10 +150,10 @@ export class Changes {
       // The file may be missing, as in a sparse checkout.
       else if (statOrNothing(file)?.isFile) Deno.copyFileSync(file, toCopy(file));
     }
-    for (const [at, { file, kind, id }] of old.entries()) {
+    for (const [at, { file, kind, mode, id }] of old.entries()) {
       if (!contents[at]) throw new InputError(`git does not have the object ${id}.`);
       if (kind === "link") links.set(file, decode(contents[at]));
-      else Deno.writeFileSync(toCopy(file), contents[at]);
+      else Deno.writeFileSync(toCopy(file), contents[at], { mode });
     }
     // Links come last, so that nothing is written through one.
     for (const [file, written] of links) {

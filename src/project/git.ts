@@ -1,8 +1,9 @@
 /** Asks git how a working tree differs from an earlier commit. */
-import { basename, dirname, resolve } from "node:path";
+import { cpSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { runProgram } from "../process/run.ts";
 import { InputError, messageOf } from "../support/errors.ts";
-import { statOrNothing } from "../support/files.ts";
+import { removeFolder, statOrNothing } from "../support/files.ts";
 import { linkTarget } from "../support/paths.ts";
 
 const MAX_OUTPUT_BYTES = 2 ** 28;
@@ -22,12 +23,12 @@ export interface Diff {
   base: string;
   /** Edited, added and deleted files, committed or not, with both ends of a move and all that a submodule holds. */
   files: Set<string>;
-  /** What the tracked ones were at that commit: "file", "link", "submodule" or "absent", and their git object. */
-  before: { file: string; kind: string; id: string }[];
+  /** What the tracked ones were at that commit: "file", "link", "submodule" or "absent", their mode and their git object. */
+  before: { file: string; kind: string; mode: number; id: string }[];
 }
 
-async function gitBytes(cwd: string, args: string[], stdin = ""): Promise<Uint8Array> {
-  const launch = { command: "git", args, env: {}, inheritsEnv: true, endsByItself: true };
+async function gitBytes(cwd: string, args: string[], stdin = "", env = {}): Promise<Uint8Array> {
+  const launch = { command: "git", args, env, inheritsEnv: true, endsByItself: true };
   const run = runProgram(launch, { cwd, stdin, maxBytes: MAX_OUTPUT_BYTES });
   const { status, stdout, stderr } = await run.catch((error) => {
     const isMissing = error instanceof Deno.errors.NotFound;
@@ -47,12 +48,31 @@ export async function isTracked(file: string): Promise<boolean> {
   return Boolean(await gitOrNothing(dirname(file), "ls-files", "--", `:(icase,literal)${basename(file)}`));
 }
 
+/** As `git describe` does, it adds `-dirty` if a tracked file was edited. Undefined where there is no commit. */
+export async function currentCommit(folder: string): Promise<string | undefined> {
+  const status = await gitOrNothing(
+    folder,
+    "--no-optional-locks",
+    "status",
+    "--porcelain=v2",
+    "--branch",
+    "-uno",
+  );
+  const commit = /^# branch\.oid (\w+)$/m.exec(status ?? "")?.[1];
+  return commit && /^[^#\n]/m.test(status!) ? `${commit}-dirty` : commit;
+}
+
 async function listFiles(folder: string, ...which: string[]): Promise<string[]> {
   const list = await git(folder, "ls-files", "-z", ...which);
   return list.split("\0").filter(Boolean).map((path) => resolve(folder, path));
 }
 
 export const trackedFiles = (root: string): Promise<string[]> => listFiles(root, "--recurse-submodules");
+
+/** A folder that is ignored as a whole is listed without its contents. */
+export function ignoredPaths(root: string): Promise<string[]> {
+  return listFiles(root, "--others", "--ignored", "--exclude-standard", "--directory");
+}
 
 /** The merge base is used, as in a pull request, so that later commits on `ref` do not count as changes. */
 async function commonAncestor(root: string, ref: string): Promise<string> {
@@ -95,15 +115,44 @@ export async function readBlobs(root: string, names: string[]): Promise<(Uint8Ar
   });
 }
 
+/** `git diff` locks and rewrites the index to refresh it, so it gets a copy. */
+async function rawDiff(root: string, base: string): Promise<string> {
+  const index = resolve(root, (await git(root, "rev-parse", "--git-path", "index")).trim());
+  const scratch = Deno.makeTempDirSync({ prefix: "agent-index-" });
+  try {
+    const copy = join(scratch, "index");
+    // git trusts a file's time only if it is before that of the index.
+    if (statOrNothing(index)) cpSync(index, copy, { preserveTimestamps: true });
+    const args = [
+      "diff",
+      "--raw",
+      "--no-abbrev",
+      "--no-renames",
+      "--ignore-submodules=none",
+      "-z",
+      base,
+      "--",
+    ];
+    return decode(await gitBytes(root, args, "", { GIT_INDEX_FILE: copy, GIT_OPTIONAL_LOCKS: "0" }));
+  } finally {
+    removeFolder(scratch);
+  }
+}
+
 export async function diffSince(ref: string, workingFolder: string): Promise<Diff> {
   const root = resolve(workingFolder, (await git(workingFolder, "rev-parse", "--show-cdup")).trim());
   const base = await commonAncestor(root, ref);
   const [raw, untracked] = await Promise.all([
-    git(root, "diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "-z", base, "--"),
+    rawDiff(root, base),
     listFiles(root, "--others", "--exclude-standard"),
   ]);
   const before = [...raw.matchAll(DIFFERENCE)]
-    .map(([, mode, id, path]) => ({ file: resolve(root, path!), kind: KINDS[mode!] ?? "file", id: id! }));
+    .map(([, mode, id, path]) => ({
+      file: resolve(root, path!),
+      kind: KINDS[mode!] ?? "file",
+      mode: parseInt(mode!, 8) & 0o777,
+      id: id!,
+    }));
   const files = new Set(await withContents([...before.map(({ file }) => file), ...untracked]));
   return { root, base, files, before };
 }

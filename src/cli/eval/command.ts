@@ -4,8 +4,7 @@ import { NEEDS_MODEL } from "../../eval/grading/grade.ts";
 import type { RunConfig } from "../../eval/run/config.ts";
 import { type EvalResult, runEval } from "../../eval/run/run.ts";
 import { areSideBySide } from "../../eval/run/variants.ts";
-import { type Decision, type GatedCase, whyUnchecked } from "../../eval/summary/gate.ts";
-import { hasFailed } from "../../eval/summary/report.ts";
+import { type Decision, type GatedCase, isBlamed, whyUnchecked } from "../../eval/summary/gate.ts";
 import { NO_MODEL } from "../../report/eval/run_wording.ts";
 import { staleCases } from "../../report/eval/sections.ts";
 import { firstOf, percent } from "../../report/numbers.ts";
@@ -89,18 +88,22 @@ function explainSkip(item?: GatedCase): string {
 function problemOf({ outcome, cases }: Decision, where: string, failed: number): string | undefined {
   const [first] = cases;
   const count = counted(cases.length, "case");
+  const names = firstOf(cases.map(({ name }) => name), NAMES_LISTED);
   switch (outcome) {
     case "error": {
       const also = failed > 0 ? `, and ${failed} failed` : "";
       return `${count} could not be graded${where}${also}. ${first!.name}: ${first!.reason}`;
     }
     case "not_run":
-      return `${count} did not run${where}: ${firstOf(cases.map(({ name }) => name), NAMES_LISTED)}.`;
+      return `${count} did not run${where}: ${names}.`;
     case "nothing_checked":
       return `No check ran${where}. ${explainSkip(first)}`;
     case "skipped":
       return `${count} went unchecked${where}, wholly or in part. ${explainSkip(first)} ` +
         "--no-fail-on-skip accepts skipped checks.";
+    case "failed":
+      // Against a ref, the report has other failures too, which are not the cause.
+      return first!.change === undefined ? undefined : `This change fails ${count}${where}: ${names}.`;
   }
 }
 
@@ -126,7 +129,7 @@ function explainExitCode(result: EvalResult, minPassRate?: number): number {
     }
     const rate = minPassRate === undefined ? undefined : describeRate(decision, where, minPassRate);
     if (rate) remark(oneLine(rate));
-    const problem = problemOf(decision, where, report?.cases.filter(hasFailed).length ?? 0);
+    const problem = problemOf(decision, where, report?.cases.filter(isBlamed).length ?? 0);
     if (problem) printError(oneLine(problem));
   }
   if (result.passed) return EXIT.ok;

@@ -12,7 +12,7 @@ const SAME_IN_CONFIG = [
   ...["dataset", "skill", "filter", "since", "bundled", "includeSkills", "shard"] as const,
   ...["judgeModel", "repeat", "baseline", "selectionOnly", "concurrency", "maxCost", "price"] as const,
   ...["record", "replay", "log", "resume", "keep", "dryRun", "regrade", "merge", "compare"] as const,
-  ...["failOnSkip", "allowStale", "minPassRate"] as const,
+  ...["against", "failOnSkip", "allowStale", "minPassRate"] as const,
 ];
 
 export interface EvalFlags extends Pick<RunConfig, typeof SAME_IN_CONFIG[number]>, Omit<Flags, "model"> {
@@ -52,18 +52,27 @@ const RERUN_FLAGS = [
   ...["mcpConfig", "repeat", "baseline", "selectionOnly", "record", "replay", "regrade"],
 ] as (keyof EvalFlags)[];
 
-/** Gives the commands to run a case again, and to record the stale cases of a replay. */
+const USUAL_RECORDING = "evals/recorded";
+
+/** Gives the commands to run a case again, and to record the cases that wait for a model. */
 export function commandsFor(flags: EvalFlags): RunConfig["commandsFor"] {
-  return (variant, recorded) => {
-    const command = commandOf(flags, variant);
-    if (!recorded) return { command };
+  return ({ judgeModel, ...variant }, recorded) => {
+    const command = commandOf({ ...flags, judgeModel: flags.judgeModel ?? judgeModel }, variant);
+    if (recorded === undefined) return { command };
+    if (recorded === null) {
+      const record = [
+        ...commandOf({ ...flags, record: USUAL_RECORDING }, variant),
+        ...wordsOf(flags, ["dataset"]),
+      ];
+      return { command, recording: { command: record, filter: [] } };
+    }
     const leftModelToRuntime = recorded.runtime !== undefined && recorded.model === "default";
     const model = leftModelToRuntime ? variant.model : recorded.model!;
     const record = [
       ...recorded.embedder ? ["env", `EMBEDDING_MODEL=${recorded.embedder}`] : [],
       ...commandOf(flagsToRecord(flags, recorded), { ...variant, model }),
       // These flags are kept, because they decide the datasets' names in the recording.
-      ...wordsOf(flags, ["dataset", "since"]),
+      ...wordsOf({ ...flags, since: flags.against ?? flags.since }, ["dataset", "since"]),
     ];
     return { command, recording: { command: record, filter: wordsOf(flags, ["filter"]) } };
   };
@@ -76,7 +85,13 @@ function commandOf(flags: EvalFlags, { runtime = OWN_RUNTIME, model }: Variant):
   else if (runtime !== OWN_RUNTIME) words.push("--runtime", runtime);
   if (model !== undefined) words.push("--model", model);
   words.push(...wordsOf(flags, RERUN_FLAGS));
-  return flags.price ? [...words, "--price", `${flags.price.input},${flags.price.output}`] : words;
+  for (const price of [flags.price ?? []].flat()) {
+    words.push(
+      "--price",
+      `${price.model === undefined ? "" : `${price.model}=`}${price.input},${price.output}`,
+    );
+  }
+  return words;
 }
 
 function wordsOf(flags: EvalFlags, keys: (keyof EvalFlags)[]): string[] {

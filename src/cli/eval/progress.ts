@@ -3,6 +3,7 @@ import type { RunConfig } from "../../eval/run/config.ts";
 import type { Evaluation } from "../../eval/run/evaluate.ts";
 import { sinceReasons, sinceSummary } from "../../report/eval/run_wording.ts";
 import { displayPath } from "../../support/files.ts";
+import { counted } from "../../support/numbers.ts";
 import { oneLine, plain } from "../../support/terminal_text.ts";
 import { remark, stderrStyle, supportsAnimation, warn } from "../output.ts";
 
@@ -57,9 +58,13 @@ export function showProgress(): RunConfig & Disposable {
   let lastLog: string | undefined;
   return {
     onNarrowed: (since) => [sinceSummary(since), ...sinceReasons(since)].forEach((it) => remark(oneLine(it))),
-    async onStart({ kept, left, isResumed }) {
+    async onStart({ kept, left, isResumed, round }) {
       counts = { kept, left, done: 0, pass: 0, fail: 0, error: 0, skipped: 0 };
       if (isResumed) remark(`Resuming: ${kept} of ${kept + left} runs are done.`);
+      if (round === "ref") remark(`At the ref: ${counted(left, "run")} to make, and ${kept} reused.`);
+      if (round === "rerun") {
+        remark(`Repeating ${counted(left, "run")} on each side, to confirm a difference.`);
+      }
       if (supportsAnimation(Deno.stderr)) bar = await startBar(left);
     },
     onResult({ status }) {

@@ -32,7 +32,7 @@ export function declareEval(command: Command): void {
   addFlags(command.optionsGroup("What the agent may do:"), "permissions");
 
   command.optionsGroup("How to run the cases:")
-    .option("--judge-model <name>", "the model that judges answers (default: the model under test)")
+    .option("--judge-model <name>", "the model that judges answers (default: the first model under test)")
     .option("--repeat <n>", "run each case this many times, to get its pass rate", upTo(1_000))
     .option("--baseline", "also run without the skills, and report how much they help")
     .option("--selection-only", "end each case once its skills are chosen (default for trigger queries)")
@@ -52,6 +52,7 @@ export function declareEval(command: Command): void {
     .option("--compare <run...>", "run nothing; compare saved logs or JSON reports case by case");
 
   command.optionsGroup("When to fail:")
+    .option("--against <ref>", "run the affected cases at this git ref too, and fail only for what got worse")
     .option("--min-pass-rate <rate>", "fail only below this pass rate, such as 0.9", rate)
     .option("--fail-on-skip", "fail if a check was skipped that you did not ask to skip (default)")
     .option("--no-fail-on-skip", "accept skipped checks; their cases still do not count as passes")
@@ -104,7 +105,11 @@ function addSkillSources(command: Command): void {
 function addCostFlags(command: Command): void {
   command
     .option("--max-cost <dollars>", "start no more work once this much is spent", positiveNumber)
-    .option("--price <in,out>", "dollars per million tokens, if the provider reports no cost", price);
+    .option(
+      "--price <[model=]in,out>",
+      "dollars per million tokens, if no cost is reported (repeatable)",
+      price,
+    );
 }
 
 function upTo(most: number): (value: string) => number {
@@ -134,11 +139,15 @@ function runtime(value: string, earlier: Variant[] = []): Variant[] {
   throw new InvalidArgumentError(`The runtimes are ${names.join(", ")}. For another, use --runtime-command.`);
 }
 
-function price(value: string, earlier?: Price): Price {
-  if (earlier) {
-    throw new InvalidArgumentError("A run takes one price. Run each model with its own, then use --compare.");
+function price(value: string, earlier: Price | Price[] = []): Price | Price[] {
+  const [, model, ...amounts] = /^(?:(.+)=)?([\d.]+),([\d.]+)$/.exec(value) ?? [];
+  const [input = NaN, output = NaN] = amounts.map(Number);
+  if (!(input >= 0 && output >= 0)) {
+    throw new InvalidArgumentError("Give the dollars for a million input and output tokens, such as 0.25,2.");
   }
-  const [input = NaN, output = NaN] = /^([\d.]+),([\d.]+)$/.exec(value)?.slice(1).map(Number) ?? [];
-  if (input >= 0 && output >= 0) return { input, output };
-  throw new InvalidArgumentError("Give the dollars for a million input and output tokens, such as 0.25,2.");
+  const others = [earlier].flat();
+  if (others.some((other) => other.model === model)) {
+    throw new InvalidArgumentError("A model takes one price. Name each model, as in MODEL=0.25,2.");
+  }
+  return others.length > 0 ? [...others, { input, output, model }] : { input, output, model };
 }

@@ -19,7 +19,7 @@ import {
   verdict,
 } from "../evaluators/evaluator.ts";
 import { type CheckResult, type Grade, isUndecided, overallStatus, Status } from "../log/result.ts";
-import { judgeModelOf, type Price, type Task } from "../solvers/solver.ts";
+import { type EvalSettings, judgeModelOf, type Task } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
 import type { Verdicts } from "../trial/record.ts";
 import {
@@ -40,7 +40,9 @@ export const NEEDS_MODEL = "it needs a model";
 const NO_TURN_ENDS = "the trace does not say where each turn ended";
 const ENDED_EARLY = "the case was ended once its selection was known";
 
-export function priced(usage: Usage, price?: Price): Usage {
+export function priced(usage: Usage, model: string | null, given: EvalSettings["price"] = []): Usage {
+  const prices = [given].flat();
+  const price = prices.find((one) => one.model === model) ?? prices.find((one) => one.model === undefined);
   // With no count of tokens, a price would make any work look free.
   if (!price || usage.cost !== undefined || usage.input_tokens + usage.output_tokens === 0) return usage;
   return { ...usage, cost: (usage.input_tokens * price.input + usage.output_tokens * price.output) / 1e6 };
@@ -136,9 +138,11 @@ interface GradeOptions {
 export async function grade(task: Task, solved: Trace, options: GradeOptions): Promise<Grade> {
   const { signal, judge = noJudge, kept, relative } = options;
   const { testCase, settings } = task;
-  const trace = { ...solved, usage: priced(solved.usage, settings.price) };
+  const trace = { ...solved, usage: priced(solved.usage, settings.model, settings.price) };
   // The judge's model plays the user too.
-  let judgeUsage = trace.user_usage ? priced(trace.user_usage, settings.price) : NO_USAGE;
+  let judgeUsage = trace.user_usage
+    ? priced(trace.user_usage, judgeModelOf(settings), settings.price)
+    : NO_USAGE;
   const judges = new Set<string>();
   let fault = trace.fault && blame(trace.fault, settings.runtime ? "runtime" : "provider");
   const context: CheckContext = {
@@ -151,7 +155,7 @@ export async function grade(task: Task, solved: Trace, options: GradeOptions): P
         : modelNameAt(settings.provider, question.model);
       const { text, usage } = await judge({ ...question, model }, signal);
       judges.add(model);
-      judgeUsage = addUsage(judgeUsage, priced(usage, settings.price));
+      judgeUsage = addUsage(judgeUsage, priced(usage, model, settings.price));
       return text;
     },
   };

@@ -2,8 +2,9 @@
 import { InputError } from "../../support/errors.ts";
 import { listed } from "../../support/numbers.ts";
 import { option } from "../../support/options.ts";
-import { trialsByCase } from "../summary/report.ts";
-import { caseKey, type HeldResult, overallStatus, type Run, type RunHeader } from "./result.ts";
+import { isTolerated } from "../summary/change.ts";
+import { standingsOf, trialsByCase } from "../summary/report.ts";
+import { caseKey, overallStatus, type Run, type RunHeader } from "./result.ts";
 import { requireAllRuntimes, requireLog } from "./result_log.ts";
 
 type SavedRun = Run & { file: string };
@@ -53,15 +54,20 @@ function requireAllShards(runs: SavedRun[]): void {
 }
 
 /** Of a case that several logs hold, the worst results count, whatever the order of the files. */
-function worstTrials(runs: Run[]): HeldResult[] {
-  const attempts = runs.flatMap((run) =>
-    trialsByCase(run).map((trials, at) => ({ key: caseKey(run.header.cases[at]!), trials }))
-  );
-  const rank = (trials: HeldResult[]): number =>
-    ["fail", "error", "skipped", "pass"].indexOf(overallStatus(trials.filter(({ baseline }) => !baseline)));
-  return [...Map.groupBy(attempts, ({ key }) => key).values()].flatMap((same) =>
-    same.map(({ trials }) => trials).sort((a, b) => rank(a) - rank(b) || a.length - b.length)[0]!
-  );
+function worstTrials(runs: Run[]): Pick<Run, "trials" | "rounds"> {
+  const attempts = runs.flatMap((run) => {
+    const [standings, rounds] = [standingsOf(run), Map.groupBy(run.rounds ?? [], caseKey)];
+    return trialsByCase(run).map((trials, at) => {
+      const [key, standing] = [caseKey(run.header.cases[at]!), standings[at] ?? {}];
+      const status = overallStatus(trials.filter(({ baseline }) => !baseline));
+      const kind = status === "fail" && isTolerated(standing) ? "tolerated" : status;
+      const rank = ["fail", "error", "skipped", "tolerated", "pass"].indexOf(kind);
+      return { key, trials, rounds: rounds.get(key) ?? [], rank };
+    });
+  });
+  const worst = [...Map.groupBy(attempts, ({ key }) => key).values()]
+    .map((same) => same.sort((a, b) => a.rank - b.rank || a.trials.length - b.trials.length)[0]!);
+  return { trials: worst.flatMap(({ trials }) => trials), rounds: worst.flatMap(({ rounds }) => rounds) };
 }
 
 function mergeRuns(runs: SavedRun[]): Run {
@@ -71,6 +77,11 @@ function mergeRuns(runs: SavedRun[]): Run {
     throw new InputError(
       `${first.file} and ${other} ran with different models or settings. Compare them instead.`,
     );
+  }
+  const { against } = first.header;
+  const apart = runs.find(({ header }) => header.against?.commit !== against?.commit)?.file;
+  if (apart) {
+    throw new InputError(`${first.file} and ${apart} did not run with the same ${option("against")}.`);
   }
   requireAllShards(runs);
   const headers = runs.map(({ header }) => header);
@@ -82,11 +93,17 @@ function mergeRuns(runs: SavedRun[]): Run {
   const header: RunHeader = {
     ...first.header,
     since: narrowed[0] && { ...narrowed[0], affected, left_out: distinct(leftOut, caseKey) },
+    against: against && {
+      ...against,
+      uncovered: against.uncovered.filter((skill) =>
+        headers.every((one) => one.against!.uncovered.includes(skill))
+      ),
+    },
     shard: null,
     cases: headers.some(({ shard }) => shard) ? cases.sort((a, b) => a.position - b.position) : cases,
     skills: distinct(headers.flatMap((header) => header.skills), (skill) => skill.name),
     files: Object.assign({}, ...headers.map((header) => header.files)),
     everything: Object.assign({}, ...headers.map((header) => header.everything)),
   };
-  return { header, trials: worstTrials(runs) };
+  return { header, ...worstTrials(runs) };
 }

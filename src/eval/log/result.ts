@@ -170,7 +170,7 @@ export const RunHeader = Type.Object({
   files: Type.Optional(Type.Record(Type.String(), Type.String())),
   /** The arguments of a command that repeats the run, without those that choose the cases. */
   command: Type.Optional(Names),
-  /** For a replay: the words of a command that records it anew, and those that filtered its cases. */
+  /** For a replay or a run with no model: the words of a command that records it, and those that filtered its cases. */
   recording: Type.Optional(Type.Object({ command: Names, filter: Names })),
   since: Type.Optional(Since),
   against: Type.Optional(Against),

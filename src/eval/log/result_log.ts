@@ -34,6 +34,10 @@ export function held(result: TrialResult, place?: Place): HeldResult {
   return { ...grade, caseHash: inputs.case, readRecord };
 }
 
+export function unheld({ readRecord, caseHash: _, ...grade }: HeldResult): TrialResult {
+  return { ...grade, ...readRecord() };
+}
+
 function readAt({ file, offset, length, header }: Place): TrialRecord {
   using log = Deno.openSync(file);
   const line = Buffer.alloc(length);
@@ -97,8 +101,8 @@ export class ResultLog implements Disposable {
     const first = Buffer.from(`${this.#size > 0 ? "\n" : ""}${JSON.stringify(header)}\n`);
     this.#size += first.length;
     yield first;
-    for (const { readRecord, caseHash: _, ...grade } of trials) {
-      const [line, kept] = this.#next({ ...grade, ...readRecord() });
+    for (const trial of trials) {
+      const [line, kept] = this.#next(unheld(trial));
       this.kept.push(kept);
       yield line;
     }

@@ -44,6 +44,8 @@ export interface RunConfig
   /** The files to which the caller will write reports. They may not replace an input, and the agent cannot read them. */
   outputs?: string[];
 
+  /** Runs the cases that `since` would, also on the skills of this git ref, and fails only for what got worse. */
+  against?: string;
   /** Calls no model, and finds the cases that test nothing. */
   dryRun?: boolean;
   /** A log whose traces are graded again with today's checks. Only the judge is called. */
@@ -57,15 +59,18 @@ export interface RunConfig
   onNarrowed?: (since: Since) => void;
   /**
    * Gives the commands that reports suggest, to run a case again or to record it. In a replay, `recorded` is what
-   * a new recording has to be made with.
+   * a new recording has to be made with. It is null if there is neither a model nor a recording.
    */
-  commandsFor?: (variant: Variant, recorded?: EvalSettings) => Pick<RunHeader, "command" | "recording">;
+  commandsFor?: (
+    variant: Variant & Pick<TrialOptions, "judgeModel">,
+    recorded?: EvalSettings | null,
+  ) => Pick<RunHeader, "command" | "recording">;
 }
 
 type Key = keyof RunConfig & OptionName;
 
 const SHAPES_TRIALS: Key[] = ["variants", "repeat", "baseline", "selectionOnly", "shard"];
-const NEEDS_AN_AGENT: Key[] = [...SHAPES_TRIALS, "record", "replay", "resume", "keep", "dryRun"];
+const NEEDS_AN_AGENT: Key[] = [...SHAPES_TRIALS, "record", "replay", "resume", "keep", "dryRun", "against"];
 const NEEDS_GRADING: Key[] = [...NEEDS_AN_AGENT, "regrade", "judgeModel", "log", "price", "maxCost"];
 const CHOOSES_CASES: Key[] = ["dataset", "skill", "filter"];
 
@@ -81,6 +86,8 @@ export function refuseIgnoredOptions(config: RunConfig): void {
     ["compare", [...NEEDS_GRADING, ...isSet("since") ? [] : CHOOSES_CASES, "minPassRate"]],
     ["regrade", NEEDS_AN_AGENT],
     ["replay", ["record"]],
+    ["against", ["since"]],
+    ["dryRun", ["against"]],
   ];
   for (const [mode, keys] of ignoredWith) {
     const ignored = keys.find(isSet);
@@ -91,6 +98,10 @@ export function refuseIgnoredOptions(config: RunConfig): void {
   if (config.allowStale && !isSet("replay") && !isSet("merge") && !isSet("compare")) {
     const saved = `the logs of one for ${option("merge")} or ${option("compare")}`;
     throw new InputError(`${option("allowStale")} needs ${option("replay")}, or ${saved}.`);
+  }
+  if (isSet("against") && isSet("record")) {
+    const remedy = `Record with ${option("since")}, and then use ${option("replay")}.`;
+    throw new InputError(`${option("against")} runs a case twice, and a recording holds one run. ${remedy}`);
   }
   if (config.merge?.length === 0) throw new InputError(`${option("merge")} needs at least one log.`);
 }

@@ -2,6 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Model } from "../../model/model.ts";
 import { requireSandbox } from "../../process/sandbox/sandbox.ts";
+import { currentCommit } from "../../project/git.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { displayPath, lockFileOf, statOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
@@ -9,14 +10,13 @@ import { isSameFile } from "../../support/paths.ts";
 import type { Suite } from "../dataset/load.ts";
 import { modelJudge } from "../evaluators/ask_judge.ts";
 import { noJudge } from "../grading/grade.ts";
-import type { Run, RunHeader, TrialResult } from "../log/result.ts";
+import type { HeldResult, Round, Run, RunHeader, TrialResult } from "../log/result.ts";
 import { held, requireLog, ResultLog } from "../log/result_log.ts";
 import { resumeFrom } from "../log/saved_runs.ts";
 import {
   doesWork,
   type EvalSettings,
   NO_GRANTS,
-  type Price,
   type Solver,
   type Task,
   type Trial,
@@ -34,7 +34,7 @@ const YIELD_EVERY_MS = 50;
 
 /** Options and callbacks for running trials, whatever the cases and the solver. */
 export interface TrialOptions {
-  /** By default, the model under test. */
+  /** By default, the model under test or, of several, the first. */
   judgeModel?: string;
   repeat?: number;
   /** Also runs each case without the skills. */
@@ -47,11 +47,13 @@ export interface TrialOptions {
   concurrency?: number;
   /** In US dollars. Trials that are under way when it is reached still finish. */
   maxCost?: number;
-  /** For a provider that reports no cost. */
-  price?: Price;
+  /** For a provider that reports no cost. One that names no `model` is for all the others. */
+  price?: EvalSettings["price"];
   signal?: AbortSignal;
-  /** `kept` trials come from a resumed log, and `left` are about to run. */
-  onStart?: (trials: { kept: number; left: number; isResumed: boolean }) => void | Promise<void>;
+  /** `kept` trials come from an earlier log, and `left` are about to run. With `against`, each round starts anew. */
+  onStart?: (
+    trials: { kept: number; left: number; isResumed: boolean; round?: Round },
+  ) => void | Promise<void>;
   onResult?: (result: TrialResult) => void;
   onNotice?: (message: string) => void;
   /** Called even if the run was stopped early. */
@@ -70,7 +72,9 @@ export interface EvalOptions extends TrialOptions, ShardOptions {
   /** The variables that skills may declare. Their values are hidden in the results. */
   env?: Record<string, string | undefined>;
   /** What the caller knows about the run, for its log and its report. */
-  header?: Pick<RunHeader, "command" | "recording" | "since" | "runtimes" | "whole">;
+  header?: Pick<RunHeader, "command" | "recording" | "since" | "against" | "runtimes" | "whole">;
+  /** The log names the commit of this folder, which is by default that of the process. */
+  workingFolder?: string;
   /** The file in which each result is saved as it comes. */
   log?: string;
   /** The log already holds the runs of other runtimes, and this one is added to them. */
@@ -79,6 +83,12 @@ export interface EvalOptions extends TrialOptions, ShardOptions {
   isLogOptional?: boolean;
   /** A log whose results are reused if still valid. */
   resume?: string;
+  /** Adds further trials to the run once the planned ones have ended. `save` logs a result. */
+  followUp?: (
+    run: Evaluation,
+    options: EvalOptions,
+    save: (result: TrialResult) => HeldResult,
+  ) => Promise<void>;
 }
 
 export interface Evaluation extends Run {
@@ -91,7 +101,7 @@ export interface Evaluation extends Run {
 }
 
 /** Runs are resumed and merged by a hash of these settings, so the order of the keys is part of the log's format. */
-export function settingsOf(options: EvalOptions): EvalSettings {
+export function settingsOf(options: TrialOptions & { solver: Solver }): EvalSettings {
   const { name, observes, settings: own = {} } = options.solver;
   return {
     provider: own.provider ?? null,
@@ -130,27 +140,32 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
     ? await resumeFrom(saved, options.resume!, plan, options.solver.timeout)
     : { kept: [], left: plan.trials };
   const hasOthers = savedRuns.some((run) => run !== saved);
-  const header = { ...plan.header, ...options.header };
+  const commit = options.log && await currentCommit(options.workingFolder ?? Deno.cwd());
+  const header = { ...plan.header, date: new Date().toISOString(), commit, ...options.header };
   const joinsLog = options.joinsLog ||
     (hasOthers && options.log !== undefined && isSameFile(options.log, options.resume!));
   using log = openLog({ header, trials: kept }, { ...options, joinsLog });
   const trials = log?.kept ?? kept;
   let savedIn = log?.file;
-  const isResumed = options.resume !== undefined;
-  await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length, isResumed });
-  const outcome = await runTrials(left, settings, options, (result) => {
+  function save(result: TrialResult): HeldResult {
     try {
-      trials.push(savedIn ? log!.append(result) : held(result));
+      if (savedIn) return log!.append(result);
     } catch (error) {
       // The run goes on, so that a full disk does not lose results that have been paid for.
       savedIn = undefined;
-      trials.push(held(result));
       options.onNotice?.(`Further results are not saved in ${displayPath(log!.file)}: ${messageOf(error)}`);
     }
+    return held(result);
+  }
+  const isResumed = options.resume !== undefined;
+  await options.onStart?.({ kept: plan.trials.length - left.length, left: left.length, isResumed });
+  const outcome = await runTrials(left, settings, options, (result) => {
+    trials.push(save(result));
     options.onResult?.(result);
   });
   const run = { header, trials, ...outcome, savedIn, summary: options.solver.summary?.() };
   options.onEnd?.(run);
+  await options.followUp?.(run, options, save);
   return run;
 }
 
@@ -208,7 +223,7 @@ async function runTrials(
     settings,
     watch,
     judgeNamed: (name) => watch((options.judge ?? noJudge)(name)),
-    spend: budget.limit < Infinity ? (usage) => budget.spend(usage) : undefined,
+    spend: budget.limit < Infinity ? (usage) => budget.spend(usage, settings.model) : undefined,
     notice: (message) => options.onNotice?.(message),
   };
   const whyStop = (): Evaluation["ending"] | undefined => signal.aborted ? "interrupted" : budget.stop;

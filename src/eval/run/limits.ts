@@ -4,7 +4,7 @@ import { runsLocally } from "../../model/config.ts";
 import { type CallOptions, ModelError, type ModelErrorKind, type Usage } from "../../model/model.ts";
 import { option } from "../../support/options.ts";
 import { priced } from "../grading/grade.ts";
-import type { Price, WatchableModel } from "../solvers/solver.ts";
+import type { EvalSettings, WatchableModel } from "../solvers/solver.ts";
 
 /** Rate limits that come within this time of each other are one burst, and slow the run down only once. */
 const BURST_MS = 1_000;
@@ -27,7 +27,7 @@ export class Budget {
   spent = 0;
   #isCostUnknown = false;
 
-  constructor(readonly limit: number = Infinity, readonly price?: Price) {}
+  constructor(readonly limit: number = Infinity, readonly price?: EvalSettings["price"]) {}
 
   get left(): number {
     return this.limit - this.spent;
@@ -39,8 +39,8 @@ export class Budget {
     return this.#isCostUnknown && this.limit < Infinity ? "cost_unknown" : undefined;
   }
 
-  spend(usage: Usage, isFree = false): void {
-    const { cost } = priced(usage, this.price);
+  spend(usage: Usage, model: string | null, isFree = false): void {
+    const { cost } = priced(usage, model, this.price);
     this.spent += cost ?? 0;
     this.#isCostUnknown ||= cost === undefined && !isFree;
   }
@@ -144,7 +144,7 @@ export function watchModel<M extends WatchableModel>(
       }), options.signal);
     outage.succeeded();
     throttle?.succeeded();
-    budget.spend(reply.usage, runsLocally(model.provider));
+    budget.spend(reply.usage, model.name, runsLocally(model.provider));
     return reply;
   }
 

@@ -6,8 +6,9 @@ import { listSkillFiles } from "../../skill/files.ts";
 import { createRegistry } from "../../skill/registry.ts";
 import { displayPath, statOrNothing } from "../../support/files.ts";
 import { estimateTokens, sum } from "../../support/numbers.ts";
-import type { Case } from "../dataset/dataset.ts";
+import { type Case, skillsNamedBy } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
+import { forbids } from "../evaluators/evaluator.ts";
 import { LOG_VERSION, type RunHeader, type SkillFacts } from "../log/result.ts";
 import type { EvalSettings, Trial } from "../solvers/solver.ts";
 import { type FileHasher, fileHasher, hashOf, hashOfInputs } from "../trial/hash.ts";
@@ -58,6 +59,15 @@ function baselineOf(testCase: Case, evaluators: Suite["evaluators"]): Case | und
   return checks.length > 0 ? { ...testCase, checks } : undefined;
 }
 
+/** The skills that a case is about: that of its dataset, and those that its checks ask for. */
+export function skillsWantedBy(
+  { checks }: Case,
+  { dataset, evaluators }: Omit<Suite, "catalogue">,
+): string[] {
+  const positive = checks.filter(({ evaluator, args }) => !forbids(evaluators.get(evaluator)!, args));
+  return [...new Set([...dataset.skill ? [dataset.skill] : [], ...positive.flatMap(skillsNamedBy)])];
+}
+
 /** The commands that the checks of a trial run in its workspace. */
 export function commandsOf({ testCase, evaluators, selectionOnly }: Trial): Command[] {
   if (selectionOnly) return [];
@@ -89,9 +99,11 @@ export function planRun(
     })
   );
   const plan = hashOf(all.map(({ dataset, testCase, fingerprint }) => [dataset, testCase.name, fingerprint]));
+  const suiteOf = new Map(suites.map((suite) => [suite.dataset.name, suite]));
   const cases = positionsOf(all, plan, options, resumed).map((position) => {
     const { dataset, testCase } = all[position]!;
-    return { dataset, name: testCase.name, position, prompt: promptOf(testCase) };
+    const skills = settings.baseline ? skillsWantedBy(testCase, suiteOf.get(dataset)!) : undefined;
+    return { dataset, name: testCase.name, position, prompt: promptOf(testCase), skills };
   });
 
   const noSkills = catalogueOf(createRegistry([]));

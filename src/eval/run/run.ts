@@ -1,10 +1,13 @@
 /** The one call behind `agent eval`. */
 import { join } from "node:path";
+import { modelNameAt } from "../../model/config.ts";
 import type { Embedder } from "../../model/model.ts";
 import type { Settings } from "../../project/settings.ts";
 import { toolEnvironment } from "../../project/tools.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import { InputError } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
+import { listed } from "../../support/numbers.ts";
 import { option } from "../../support/options.ts";
 import type { LoadedSuite, Suite } from "../dataset/load.ts";
 import { mergeLogs } from "../log/merge.ts";
@@ -21,14 +24,16 @@ import {
 } from "../summary/comparison.ts";
 import { decide, type Decision } from "../summary/gate.ts";
 import { buildReport, type Report } from "../summary/report.ts";
+import { againstRef } from "./against.ts";
 import { pairSaved } from "./compare_saved.ts";
 import { refuseIgnoredOptions, type RunConfig } from "./config.ts";
 import { type DryRun, dryRun } from "./dry_run.ts";
-import { recordedDurations } from "./durations.ts";
+import { findRecordings, recordedDurations } from "./durations.ts";
+import { settingsOf } from "./evaluate.ts";
 import { checkRecordFolder, prepareOutputs } from "./outputs.ts";
 import { listVariants, openRegraders, openSolvers, runtimeNameOf } from "./solvers.ts";
 import { loadSuites } from "./suites.ts";
-import { areSideBySide, evaluateVariants } from "./variants.ts";
+import { areSideBySide, evaluateVariants, type ReadyVariant } from "./variants.ts";
 
 export interface EvalResult {
   /** Whether `agent eval` would exit with 0. */
@@ -64,7 +69,10 @@ export async function runEval(
   if (config.compare) result = await compareSaved(config.compare, config, settings);
   else if (config.dryRun) result = await runDry(config, settings);
   else if (config.merge) result = conclude(mergeLogs(config.merge), config);
-  else result = conclude(await runVariants(config, settings, locks), config);
+  else {
+    const narrowed = { ...config, since: config.against ?? config.since };
+    result = conclude(await runVariants(narrowed, settings, locks), config);
+  }
   await whileLocked?.(result);
   return result;
 }
@@ -76,8 +84,11 @@ async function runVariants(config: RunConfig, settings: Settings, locks: Disposa
     const remedy = `Run each with its own ${option("log")}, then use ${option("compare")}.`;
     throw new InputError(`A recording or a log holds one model for each runtime. ${remedy}`);
   }
+  if (!areSideBySide(runtimes) && config.against !== undefined) {
+    throw new InputError(`${option("against")} takes one model for each runtime. Run each model by itself.`);
+  }
   const saved = regrade === undefined ? undefined : requireLog(regrade);
-  const { suites, since } = await loadSuites(config, settings, saved);
+  const { suites, since, against, changes } = await loadSuites(config, settings, saved);
   const skills = [...new Set(suites.map(({ registry }) => registry))].flatMap(({ skills }) => skills);
   if (record !== undefined) checkRecordFolder(record, skills);
   await using solvers = saved
@@ -85,15 +96,36 @@ async function runVariants(config: RunConfig, settings: Settings, locks: Disposa
     : await openSolvers(config, settings, skills, needsJudge(suites));
   const whole = [filter, skill, shard, since].every((choice) => choice === undefined) &&
     (saved ?? []).every(({ header }) => header.whole);
+  refuseUnusedPrices(config, solvers.variants, suites);
+  const routed = solvers.variants.find(({ solver }) => solver.settings?.model === null);
+  if (routed && !saved && !config.selectionOnly) adviseRecording(routed, config, suites, settings);
+  const catalogued = (suites: LoadedSuite[]): Suite[] => withCatalogues(suites, settings, solvers.embedder);
+  const context = against && { config, settings, suites, changes: changes!, withCatalogues: catalogued };
   return await evaluateVariants({
     ...config,
     ...solvers,
-    datasets: withCatalogues(suites, settings, solvers.embedder),
+    variants: solvers.variants.map((variant) => context ? againstRef(variant, context) : variant),
+    datasets: catalogued(suites),
+    workingFolder: settings.workingFolder,
     durationOf: recordedDurations(config, suites, settings.workingFolder),
     withheld: config.outputs,
-    header: { since, whole },
+    header: { since, against, whole },
     defaultLog: { folder: join(settings.agentHome, "evals"), key: [settings.workingFolder, config.dataset] },
   }, locks);
+}
+
+/** With no model, the checks of answers need a recording: the project's own, or one that a maintainer makes. */
+function adviseRecording(
+  variant: ReadyVariant,
+  config: RunConfig,
+  suites: LoadedSuite[],
+  settings: Settings,
+): void {
+  const [found] = findRecordings(config, suites, settings.workingFolder);
+  if (!found) variant.header = config.commandsFor?.({}, null);
+  else {settings.listener.remark(
+      `A recording can take the model's place: pass ${option("replay", displayPath(found.root))}.`,
+    );}
 }
 
 function needsJudge(suites: LoadedSuite[]): boolean {
@@ -101,6 +133,27 @@ function needsJudge(suites: LoadedSuite[]): boolean {
     dataset.cases.some(({ checks, user }) =>
       user || checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls)
     )
+  );
+}
+
+/** A mistyped name would leave its model with no price, or with that of the others. */
+function refuseUnusedPrices(
+  { price = [] }: RunConfig,
+  variants: ReadyVariant[],
+  suites: LoadedSuite[],
+): void {
+  const checks = suites.flatMap(({ dataset }) => dataset.cases).flatMap(({ checks }) => checks);
+  const models = new Set(variants.flatMap((variant) => {
+    const { provider, model, judgeModel } = settingsOf(variant);
+    const judges = checks.map(({ args }) =>
+      typeof args.model === "string" ? modelNameAt(provider, args.model) : null
+    );
+    return [model, judgeModel, ...judges].flatMap((name) => name ?? []);
+  }));
+  const unused = [price].flat().find(({ model }) => model !== undefined && !models.has(model));
+  if (!unused) return;
+  throw new InputError(
+    `${option("price")} names ${unused.model}, but this run has ${listed(models) || "no model"}.`,
   );
 }
 

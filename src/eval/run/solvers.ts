@@ -16,7 +16,13 @@ import { Recording } from "../recording/store.ts";
 import { loopSettings, loopSolver } from "../solvers/loop.ts";
 import { recordRuntimeSolver, recordSolver } from "../solvers/record.ts";
 import { regradeSolver } from "../solvers/regrade.ts";
-import { isRecorded, recordedRuntimes, replayRuntimeSolver, replaySolver } from "../solvers/replay.ts";
+import {
+  isRecorded,
+  recordedRuntimes,
+  replayRuntimeSolver,
+  replaySolver,
+  unrecorded,
+} from "../solvers/replay.ts";
 import { routerSolver } from "../solvers/router.ts";
 import { runtimeSolver } from "../solvers/runtime.ts";
 import { NO_GRANTS, type Solver } from "../solvers/solver.ts";
@@ -50,6 +56,10 @@ export function listVariants({ variants, replay }: AgentConfig): (Variant & { ru
   return (variants?.length ? variants : [{}]).flatMap((variant: Variant) =>
     (variant.runtime ? [variant.runtime] : defaultRuntimes()).map((runtime) => ({ ...variant, runtime }))
   );
+}
+
+export function hasCustomSolver(config: AgentConfig): boolean {
+  return listVariants(config).some(({ runtime }) => isSolver(runtime));
 }
 
 /** The part of the recording in `root` that each variant would use. */
@@ -124,7 +134,7 @@ export async function openSolvers(
   const embedder = provider && hasOwn ? await findEmbedder(settings) : undefined;
   const modelNamed = provider && modelsAt(provider);
 
-  function ownSolver(model?: string): Solver {
+  function ownSolver(model?: string, replay?: string): Solver {
     const loop = { select, listing, limits, grants, toolTimeoutMs, mcp };
     if (replay !== undefined) {
       return replaySolver(replay, { ...loop, model: model ?? namedModel(settings)?.value });
@@ -141,13 +151,23 @@ export async function openSolvers(
   const ready = variants.map((variant): ReadyVariant => {
     const { runtime, model } = variant;
     const isOwn = runtime === OWN_RUNTIME;
-    const solver = isOwn ? ownSolver(model) : otherSolver(runtime, model, config, settings);
+    const solverOf = (replay?: string): Solver =>
+      isOwn ? ownSolver(model, replay) : otherSolver(runtime, model, { ...config, replay }, settings);
+    const solver = solverOf(replay);
+    // A model that runs alone is its own judge. Variants share the provider's, so that their scores can be compared.
+    const judgeModel = needsJudge && (!isOwn || own.length > 1) ? provider?.model : undefined;
     const recorded = replay ? new Recording(replay, solver.settings?.runtime).findSettings() : undefined;
     return {
       solver,
-      // Our own loop is judged by its own model. Any other agent is judged by the provider's.
-      judgeModel: config.judgeModel ?? (needsJudge && !isOwn ? provider?.model : undefined),
-      header: config.commandsFor?.(variant, recorded && { ...recorded, model: solver.settings!.model! }),
+      replayOf: (folder) =>
+        new Recording(folder, solver.settings?.runtime).findSettings()
+          ? solverOf(folder)
+          : unrecorded(solver),
+      judgeModel: config.judgeModel ?? judgeModel,
+      header: config.commandsFor?.(
+        { ...variant, judgeModel: isOwn ? judgeModel : undefined },
+        recorded && { ...recorded, model: solver.settings!.model! },
+      ),
     };
   });
   if (hasOthers && needsJudge && !provider && replay === undefined) {

@@ -5,7 +5,8 @@ import { InputError } from "../../support/errors.ts";
 import { statOrNothing } from "../../support/files.ts";
 import { counted, sum } from "../../support/numbers.ts";
 import { loadDatasets, type LoadedSuite } from "../dataset/load.ts";
-import type { Run, Since } from "../log/result.ts";
+import type { Run } from "../log/result.ts";
+import type { Narrowed } from "../since/narrow.ts";
 import { casesOfRun } from "../solvers/regrade.ts";
 import type { RunConfig } from "./config.ts";
 import { protectDatasets } from "./outputs.ts";
@@ -15,7 +16,7 @@ export async function loadSuites(
   config: RunConfig,
   project: Project,
   saved?: Run[],
-): Promise<{ suites: LoadedSuite[]; since?: Since }> {
+): Promise<Pick<Narrowed, "suites"> & Partial<Narrowed>> {
   const suites = saved ? suitesToRegrade(saved, config, project) : readSuites(config, project);
   if (config.since === undefined) return { suites };
   const { narrowSince } = await import("../since/narrow.ts");

@@ -2,11 +2,11 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
-import { InputError } from "../../support/errors.ts";
+import { InputError, orNothing } from "../../support/errors.ts";
 import { statOrNothing, takeLock } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { claimLog } from "../log/result_log.ts";
-import type { EvalSettings } from "../solvers/solver.ts";
+import type { EvalSettings, Solver } from "../solvers/solver.ts";
 import { hashOf } from "../trial/hash.ts";
 import { type EvalOptions, evaluate, type Evaluation, settingsOf } from "./evaluate.ts";
 
@@ -14,15 +14,22 @@ const LOGS_KEPT = 50;
 const LOG_NAME = /^\d{8}-\d{9}(\.\d+)?-[0-9a-f]{12}\.jsonl$/;
 
 /** A solver, and whatever else sets its run apart from the others, such as its own price or skills. */
-export type ReadyVariant = Pick<EvalOptions, "solver"> & Partial<EvalOptions>;
+export interface ReadyVariant extends Partial<EvalOptions> {
+  solver: Solver;
+  /** In a replay: the same solver, for the recording in another folder. */
+  replayOf?: (folder: string) => Solver;
+}
 
 export interface VariantOptions
   extends Omit<EvalOptions, "solver" | "resume" | "joinsLog" | "isLogOptional"> {
   variants: ReadyVariant[];
   /** A log whose results are reused if still valid. `true` means `log`, or else the last default log. */
   resume?: string | boolean;
-  /** Where results go if `log` is not set. `key` distinguishes commands that have the same settings. */
-  defaultLog?: { folder: string; key: unknown[] };
+  /**
+   * Where results go if `log` is not set. `key` distinguishes commands that have the same settings. A cache that is
+   * missing or in use is started anew.
+   */
+  defaultLog?: { folder: string; key: unknown[]; isCache?: boolean };
 }
 
 /** True if every run has a different runtime. Such runs share a log and a report, and others are compared. */
@@ -80,12 +87,12 @@ function defaultLogOf(runs: EvalSettings[], options: VariantOptions): string | u
   const { defaultLog, resume, shard, variants } = options;
   if (!defaultLog) return undefined;
   if (typeof resume === "string") return resume;
-  const { folder, key } = defaultLog;
+  const { folder, key, isCache } = defaultLog;
   const ending = `-${hashOf([...key, ...runs.map(hashOf), shard])}.jsonl`;
   const last = resume ? logsIn(folder).findLast((file) => file.endsWith(ending)) : undefined;
-  if (last) return last;
+  if (last && (!isCache || isIdle(last))) return last;
   // If each variant has its own log, a missing one is no error, as that variant may not have started.
-  if (resume && runs.length === variants.length) {
+  if (resume && !isCache && runs.length === variants.length) {
     throw new InputError(
       `No saved run has these datasets and settings. Repeat the whole command with ${option("resume")}.`,
     );
@@ -94,6 +101,12 @@ function defaultLogOf(runs: EvalSettings[], options: VariantOptions): string | u
   // The process id keeps apart two runs that start in the same millisecond.
   const stamp = new Date().toISOString().replace(/[^\dT]/g, "").replace("T", "-") + `.${Deno.pid}`;
   return join(folder, stamp + ending);
+}
+
+function isIdle(log: string): boolean {
+  const release = orNothing(() => takeLock(log, false));
+  release?.();
+  return release !== undefined;
 }
 
 /** The oldest comes first. */

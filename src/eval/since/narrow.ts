@@ -11,12 +11,20 @@ import { readMcpConfig } from "../../tools/mcp/config.ts";
 import { type Case, sourcesOf } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset, type ReadOptions } from "../dataset/read.ts";
-import type { Since } from "../log/result.ts";
+import type { Against, Since } from "../log/result.ts";
 import { recordedInputs, trialStem } from "../recording/store.ts";
 import type { RunConfig } from "../run/config.ts";
 import { listVariants, recordingsIn } from "../run/solvers.ts";
 import { isPositional } from "../trial/identity.ts";
-import { skillEffects, type WhyRun } from "./skill_effects.ts";
+import { skillEffects, testsNewSkill, uncoveredSkills, type WhyRun } from "./skill_effects.ts";
+
+export interface Narrowed {
+  suites: LoadedSuite[];
+  since: Since;
+  changes: Changes;
+  /** Only with `against`. */
+  against?: Against;
+}
 
 /** The project files that affect every case. AGENTS.md is left out, as a case sees it only as a fixture. */
 function configurationOf(folder: string, config: RunConfig): string[] {
@@ -59,31 +67,42 @@ export async function narrowSince(
   suites: LoadedSuite[],
   project: Project,
   config: RunConfig,
-): Promise<{ suites: LoadedSuite[]; since: Since }> {
+): Promise<Narrowed> {
   const changes = await Changes.since(config.since!, project.workingFolder);
   const datasetFiles = suites.map(({ dataset }) => dataset.file);
   const isADatasetChanged = datasetFiles.some((file) => changes.has(file));
   const recordings = recordingFolders(config);
   const manifests = recordings.map((folder) => join(folder, MANIFEST));
   const before = await changes.textsBefore([...datasetFiles, ...manifests]);
+  const configuration = configurationOf(project.workingFolder, config).find((file) => changes.has(file));
   // A new manifest is ignored. It is added with the first recorded trials, whose cases run anyway.
-  const shared = configurationOf(project.workingFolder, config).find((file) => changes.has(file)) ??
-    manifests.find((file) => before.has(file));
+  const shared = configuration ?? manifests.find((file) => before.has(file));
   // The files of a case's trials differ only after the first dot of their names.
   const stemOf = (file: string): string => join(dirname(file), basename(file).split(".")[0]!);
   const changedStems = new Set([...changes.diff.files].map(stemOf));
-  const changed: ChangedSkills[] = [];
+  const changed = new Map<SkillRegistry, ChangedSkills>();
   const effects = new Map<SkillRegistry, WhyRun>();
   for (const registry of new Set(suites.map(({ registry }) => registry))) {
-    changed.push(await changedSkills(registry, project, datasetFiles, changes));
-    effects.set(registry, await skillEffects(registry, changed.at(-1)!));
+    changed.set(registry, await changedSkills(registry, project, datasetFiles, changes));
+    effects.set(registry, await skillEffects(registry, changed.get(registry)!));
+  }
+
+  function changedFixture({ files, hiddenFiles = [], sources = [] }: Case): string | undefined {
+    return [...sources, ...sourcesOf([...files, ...hiddenFiles])].find((path) => changes.has(path));
+  }
+
+  function factsForAgainst(item: Case, suite: LoadedSuite, edited: Set<Case>) {
+    const is_edited = edited.has(item) || changedFixture(item) !== undefined;
+    // A live run gives both sides today's servers and settings, so a failure that they cause would look known.
+    const is_new = (configuration !== undefined && config.replay === undefined) ||
+      testsNewSkill(item, suite, changed.get(suite.registry)!.before, is_edited);
+    return { is_new, is_edited };
   }
 
   async function whyRun(item: Case, suite: LoadedSuite, edited: Set<Case>): Promise<string | undefined> {
     if (shared) return `${displayPath(shared)} changed`;
     if (edited.has(item)) return "the case is new or changed";
-    const copied = sourcesOf([...item.files, ...item.hiddenFiles ?? []]);
-    const fixture = [...item.sources ?? [], ...copied].find((path) => changes.has(path));
+    const fixture = changedFixture(item);
     if (fixture) return `${displayPath(fixture)} changed`;
     const names = [...new Set([item.id ?? item.name, item.name])];
     const stems = recordings.flatMap((root) => names.map((one) => trialStem(root, suite.dataset.name, one)));
@@ -95,7 +114,11 @@ export async function narrowSince(
     return await effects.get(suite.registry)!(item, suite, stems.values().flatMap(recordedInputs));
   }
 
-  const since: Since = { ref: changes.ref, affected: [], left_out: [], why_left_out: whyLeftOut(changed) };
+  const [{ ref, diff: { base: commit } }, all] = [changes, [...changed.values()]];
+  const since: Since = { ref, affected: [], left_out: [], why_left_out: whyLeftOut(all) };
+  const against = config.against === undefined
+    ? undefined
+    : { ref, commit, uncovered: uncoveredSkills(suites, all) };
   const narrowed = await Array.fromAsync(suites, async (suite) => {
     const { dataset } = suite;
     const isChanged = changes.has(dataset.file);
@@ -105,12 +128,17 @@ export async function narrowSince(
       const why = await whyRun(item, suite, edited);
       if (why) {
         cases.push(item);
-        since.affected.push({ dataset: dataset.name, name: item.name, why });
+        since.affected.push({
+          dataset: dataset.name,
+          name: item.name,
+          why,
+          ...against && factsForAgainst(item, suite, edited),
+        });
       } else since.left_out.push({ dataset: dataset.name, name: item.name });
     }
     return { ...suite, dataset: { ...dataset, cases } };
   });
-  return { suites: narrowed, since };
+  return { suites: narrowed, since, changes, against };
 }
 
 function whyLeftOut(changed: ChangedSkills[]): string {

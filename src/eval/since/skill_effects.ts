@@ -7,8 +7,8 @@ import { withRequired } from "../../skill/registry.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { type Case, skillsNamedBy } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
-import { forbids } from "../evaluators/evaluator.ts";
 import { dependsOn } from "../recording/inputs.ts";
+import { skillsWantedBy } from "../run/plan.ts";
 import type { Inputs } from "../trial/record.ts";
 
 /** How many of the router's best matches count as close. */
@@ -65,10 +65,10 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
   const affected = await affectedSkills(changed, [now, before]);
   const listingChangeAmong = (names: string[]) => names.map((name) => listingChanges.get(name)).find(Boolean);
 
-  async function whyByChecks({ checks, turns }: Case, { dataset, evaluators }: LoadedSuite) {
+  async function whyByChecks(item: Case, suite: LoadedSuite) {
+    const [{ checks, turns }, { evaluators }] = [item, suite];
     const named = checks.flatMap(skillsNamedBy);
-    const positive = checks.filter(({ evaluator, args }) => !forbids(evaluators.get(evaluator)!, args));
-    const wanted = [...dataset.skill ? [dataset.skill] : [], ...positive.flatMap(skillsNamedBy)];
+    const wanted = skillsWantedBy(item, suite);
     // If a case expects no skill, it tests the skills that it forbids.
     const tested = wanted.length > 0 ? wanted : named;
     const why = tested.map((name) => affected.get(name)).find(Boolean) ?? listingChangeAmong(named) ??
@@ -120,6 +120,31 @@ export async function skillEffects(registry: SkillRegistry, changed: ChangedSkil
     for (const inputs of trials) why ??= await whyByRecording(item, inputs);
     return why;
   };
+}
+
+/** Whether a case tests a skill that `before` lacks. One that names none may have been written for such a skill. */
+export function testsNewSkill(
+  item: Case,
+  suite: LoadedSuite,
+  before: SkillRegistry,
+  isEdited: boolean,
+): boolean {
+  const wanted = skillsWantedBy(item, suite);
+  const tested = wanted.length === 0 && isEdited ? suite.registry.skills.map(({ name }) => name) : wanted;
+  return tested.some((name) => !before.find(name));
+}
+
+/** The changed skills that no case is about, nor about a skill that requires them. */
+export function uncoveredSkills(suites: LoadedSuite[], changed: ChangedSkills[]): string[] {
+  const covered = new Set(suites.flatMap((suite) => {
+    const { find } = suite.registry;
+    const wanted = suite.dataset.cases.flatMap((item) => skillsWantedBy(item, suite));
+    return [
+      ...wanted,
+      ...withRequired(wanted.flatMap((name) => find(name) ?? []), find).values().map(({ name }) => name),
+    ];
+  }));
+  return [...new Set(changed.flatMap(({ edited }) => [...edited])).difference(covered)].sort();
 }
 
 function invocableNames(catalogue: Catalogue): Set<string> {

@@ -59,6 +59,11 @@ function replayingSolver(
   return { name: "replay", follows, isTool, withheld: [root], judgeFor, ...own };
 }
 
+/** Takes the place of a replay that has no recording, so that each of its cases is stale. */
+export function unrecorded(replay: Solver): Solver {
+  return { ...replay, solve: () => Promise.reject(new StaleError("there is no recording")) };
+}
+
 /** Replays what our own loop did. */
 export function replaySolver(folder: string, options: ReplayOptions = {}): Solver {
   const recording = new Recording(folder);

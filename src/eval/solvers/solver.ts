@@ -92,8 +92,12 @@ export interface WatchableModel extends Omit<Model, "complete"> {
   complete(request: never, options?: CallOptions): Promise<{ usage: Usage }>;
 }
 
-/** US dollars for a million tokens. */
-const Price = Type.Object({ input: Type.Number(), output: Type.Number() });
+/** US dollars for a million tokens, of the one `model` or else of any. */
+const Price = Type.Object({
+  input: Type.Number(),
+  output: Type.Number(),
+  model: Type.Optional(Type.String()),
+});
 export type Price = Static<typeof Price>;
 
 /** What shapes the results, apart from the cases and the skills. A recording keeps it, so it holds no secret. */
@@ -118,7 +122,7 @@ export const EvalSettings = Type.Object({
     mcp: Type.Optional(Type.Boolean()),
     env: Type.Optional(Type.Array(Type.String())),
   }),
-  price: Type.Optional(Price),
+  price: Type.Optional(Type.Union([Price, Type.Array(Price)])),
   listing: Type.Optional(Type.Literal("full")),
   /** By default, only trigger queries end once their selection is known. */
   selectionOnly: Type.Optional(Type.Boolean()),

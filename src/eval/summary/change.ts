@@ -24,7 +24,8 @@ export function standingOf(
   { is_new, is_edited }: Partial<Since["affected"][number]> = {},
 ): Standing {
   const status = overallStatus(now);
-  if (now.length === 0 || status === "error") return { change: null };
+  // A skipped check may hide a failure, so such a case is not called the same as before.
+  if (status === "error" || status === "skipped") return { change: null };
   if (is_new) return { change: "new" };
   const inRound = (name: Round): HeldResult[] => rounds.filter(({ round }) => round === name);
   const isDue = (name: Round): boolean => inRound(name).length < now.length;
@@ -47,8 +48,6 @@ export function standingOf(
     };
   }
   if (status === "fail") return { change: "known" };
-  // A check that is skipped now may hide a failure.
-  if (status === "skipped") return { change: overallStatus(ref) === "skipped" ? "same" : null };
   return { change: failuresIn(ref) > 0 ? "fixed" : "same" };
 }
 

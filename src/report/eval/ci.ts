@@ -97,11 +97,14 @@ function annotationsOf(section: Section, { allowStale, failOnSkip = true }: Gate
   }
   const skips = wording.skipsOf(report, NAMES_LISTED);
   const remedy = `${wording.HOW_TO_RECORD}\n${recordCommand}`;
+  const [remedyLevel, remedyTitle] = model === null
+    ? ["notice" as const, "No recording"]
+    : [staleLevel, staleTable(report).title] as const;
   // GitHub shows only ten annotations of each level, so the remedy and the failures go first.
   return [
-    ...recordCommand ? [annotation(staleLevel, { title: staleTable(report).title + where }, remedy)] : [],
+    ...recordCommand ? [annotation(remedyLevel, { title: remedyTitle + where }, remedy)] : [],
     ...failures,
-    ...wording.uncoveredSkills(report).map((text) => annotation("warning", { title: TITLE }, oneLine(text))),
+    ...wording.againstCaveats(report).map((text) => annotation("warning", { title: TITLE }, oneLine(text))),
     ...stale,
     ...skips.map((text) => annotation(skipLevel, { title: `Not checked${where}` }, oneLine(text))),
     ...since ? [annotation("notice", { title: TITLE }, wording.sinceSummary(since))] : [],

@@ -1,5 +1,5 @@
 /** What every format says about a whole run, as plain text. Each format escapes it in its own way. */
-import { type Against, isUndecided, type Since, STAGES } from "../../eval/log/result.ts";
+import { type Against, caseKey, isUndecided, type Since, STAGES } from "../../eval/log/result.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
 import { whyUnchecked } from "../../eval/summary/gate.ts";
 import type { Counts, Report } from "../../eval/summary/report.ts";
@@ -11,6 +11,7 @@ import { firstOf, percent, range } from "../numbers.ts";
 import {
   type Labelled,
   PARTLY,
+  staleCases,
   STANDINGS,
   standingWord,
   STATUS_WORDS,
@@ -18,7 +19,7 @@ import {
   withText,
 } from "./sections.ts";
 
-export const HOW_TO_RECORD = "To record only these cases again, run this with a model:";
+export const HOW_TO_RECORD = "A maintainer with a model can record what is missing with this command:";
 export const NO_MODEL =
   "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";
 const SELF_JUDGED = "judged its own work. For a second opinion, pass --judge-model.";
@@ -74,14 +75,23 @@ export function chooserOf({ model, select, runtime }: Report): string {
   return `${runtime === OWN_RUNTIME ? `The model ${model}` : `The runtime ${runtime}`} chose the skills.`;
 }
 
-export function uncoveredSkills({ against }: Report): string[] {
-  return against?.uncovered.length ? [`No case covers the change to ${listed(against.uncovered)}.`] : [];
+/** What a run against a ref lets through, and a reviewer should look at. */
+export function againstCaveats({ against, since, cases }: Report): string[] {
+  if (!against) return [];
+  // Such a case may have passed at the ref as it was written then.
+  const edited = new Set(since?.affected.filter(({ is_edited }) => is_edited).map(caseKey));
+  const known = cases.filter((item) => item.change === "known" && edited.has(caseKey(item))).map(titleOf);
+  const excused = `New or edited, but known, as the skills of ${refName(against)} fail them too`;
+  return [
+    ...against.uncovered.length > 0 ? [`No case covers the change to ${listed(against.uncovered)}.`] : [],
+    ...known.length > 0 ? [`${excused}: ${firstOf(known, MOST_REASONS)}.`] : [],
+  ];
 }
 
 /** The reasons why the verdicts may mean less than they seem to. */
 export function caveatsOf(report: Report): string[] {
   const { self_judged, shortlist, caveats } = report;
-  const all = [...uncoveredSkills(report), ...caveats];
+  const all = [...againstCaveats(report), ...caveats];
   if (self_judged) all.push(`The model under test ${SELF_JUDGED}`);
   if (!shortlist) return all;
   const { runs, shown, skills } = shortlist;
@@ -195,8 +205,8 @@ function baselineFact({ baseline }: Report): string | undefined {
 export function factsOf(report: Report, most: number): Labelled[] {
   const { pass_rate, interval, checks, coverage, not_run, since } = report;
   const withCounts = (counts: Count[]): string[] => counts.map(([label, count]) => `${label} (${count})`);
-  // With --since, most skills are left out on purpose, so coverage would be meaningless.
-  const showsCoverage = !since && pass_rate !== null;
+  // Coverage would be meaningless with --since, which leaves out most skills, and where cases wait for a recording.
+  const showsCoverage = !since && pass_rate !== null && staleCases(report).length === 0;
   const gap = (names: string[] | null, all: string): string | undefined =>
     showsCoverage && names?.length ? `${names.length} of ${all}: ${firstOf(names, most)}` : undefined;
   return withText([

@@ -1,4 +1,5 @@
 /** Chooses the cases that a report lists, and describes each in plain text for the formats to escape. */
+import { NEEDS_MODEL } from "../../eval/grading/grade.ts";
 import { type CheckResult, type Run, type RunHeader, STAGES, type Status } from "../../eval/log/result.ts";
 import { type CaseReport, countStatuses, hasFailed, type Report } from "../../eval/summary/report.ts";
 import { isPositional } from "../../eval/trial/identity.ts";
@@ -48,7 +49,7 @@ export function sectionOf(report: Report, run: Run | undefined, failuresOnly = f
     repeats: report.repeat > 1 ? repeatsOf(item) : "",
     details: item.stage ? detailsOf(item, run?.header) : [],
   }));
-  return { report, cases, run, recordCommand: run && recordCommand(run.header, staleCases(report)) };
+  return { report, cases, run, recordCommand: run && recordCommand(run.header, report) };
 }
 
 export const staleCases = ({ cases }: Report): CaseReport[] => cases.filter(({ stale }) => stale);
@@ -123,9 +124,10 @@ function detailsOf(item: CaseReport, { command, files = {} }: Partial<RunHeader>
   ]);
 }
 
-function recordCommand({ recording }: RunHeader, cases: CaseReport[]): string | undefined {
-  if (!recording || cases.length === 0) return undefined;
-  const names = [...new Set(cases.map(({ name }) => name))];
+function recordCommand({ recording }: RunHeader, report: Report): string | undefined {
+  const names = [...new Set(staleCases(report).map(({ name }) => name))];
+  const needsModel = report.cases.some(({ checks }) => checks.some(({ reason }) => reason === NEEDS_MODEL));
+  if (!recording || (names.length === 0 && !needsModel)) return undefined;
   const filter = names.length > MOST_NAMED ? recording.filter : names.flatMap(filterFor);
   return shellCommand([...recording.command, ...filter]);
 }

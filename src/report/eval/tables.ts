@@ -44,23 +44,18 @@ export function staleTable(report: Report): Table {
   return { title: `${counted(rows.length, "case")} to record again`, head, rows };
 }
 
-/** In a run against a ref: the cases that fail, are undecided or were fixed. Stale ones have a table of their own. */
-export function changeTable({ against, since, cases }: Report): Table {
-  const edited = new Set(since?.affected.filter(({ is_edited }) => is_edited).map(caseKey));
+/** In a run against a ref: the cases that fail, are undecided or were fixed. Stale and skipped ones are listed elsewhere. */
+export function changeTable({ against, cases }: Report): Table {
   const shown = STANDINGS.flatMap((word) =>
-    cases.filter((item) => standingWord(item) === word && !item.stale)
+    cases.filter((item) => standingWord(item) === word && !item.stale && item.status !== "skipped")
   );
-  const rows = shown.map((item) => {
-    // Such a case may have passed at the ref as it was written then, so a reviewer should look at it.
-    const note = item.change === "known" && edited.has(caseKey(item)) ? " (a new or edited case)" : "";
-    return [standingWord(item) + note, item.dataset, titleOf(item), causeOf(item)];
-  });
-  const title = `Against ${against && refName(against)}`;
+  const rows = shown.map((item) => [standingWord(item)!, item.dataset, titleOf(item), causeOf(item)]);
+  const statuses = shown.map(({ status }) => [status]);
   return {
-    title,
+    title: `Against ${against && refName(against)}`,
     head: ["Change", "Dataset", "Case", "Why"],
     rows,
-    statuses: shown.map(({ status }) => [status]),
+    statuses,
   };
 }
 

@@ -100,8 +100,8 @@ function groupedLines(items: ListedCase[], report: Report, options: TextOptions)
 /** The stale cases are grouped by cause, since one edit makes many of them stale. */
 function* staleLines({ report, recordCommand }: Section, style: Style): Generator<string> {
   const cases = staleCases(report);
-  if (cases.length === 0) return;
-  yield style.bold(tables.staleTable(report).title);
+  if (cases.length === 0 && !recordCommand) return;
+  if (cases.length > 0) yield style.bold(tables.staleTable(report).title);
   for (const [why, items] of Map.groupBy(cases, ({ stale }) => stale!.why)) {
     yield `  ${style.yellow(oneLine(why))}`;
     for (const [dataset, same] of Map.groupBy(items, ({ dataset }) => dataset)) {
@@ -147,12 +147,18 @@ export function reportText(sections: Section[], options: TextOptions): string {
   return [...lines, ...overview.flatMap((table) => titledTable(table, options.style))].join("\n");
 }
 
+/** A run has too many figures for one line of a terminal. */
+function transposed({ title, head, rows }: tables.Table): tables.Table {
+  const [first, ...rest] = head.map((label, at) => [label, ...rows.map((row) => row[at]!)]);
+  return { title, head: first!, rows: rest };
+}
+
 export function comparisonText(comparison: Comparison, { style, width, verbose }: TextOptions): string {
   const cases = tables.comparedCases(comparison, verbose);
   return [
     ...cases.rows.length > 0 ? titledTable(cases, style) : [cases.title, ""],
     ...titledTable(tables.changedAnswers(comparison), style, width),
-    ...titledTable(tables.comparedRuns(comparison), style),
+    ...titledTable(transposed(tables.comparedRuns(comparison)), style, width),
     ...wording.comparisonCaveats(comparison).map((caveat) => `${style.yellow(oneLine(caveat))}\n`),
   ].join("\n");
 }

@@ -92,7 +92,10 @@ export interface Pairing {
 
 /** Gives each case of a report its trials, from the runs that the report was built from. */
 export function withTrials<T extends Comparable>(report: T, runs: Run[]): T {
-  const trials = runs.flatMap(trialsByCase);
+  const trials = runs.flatMap((run) => {
+    const reruns = run.rounds?.filter(({ round }) => round === "rerun") ?? [];
+    return trialsByCase({ ...run, trials: [...run.trials, ...reruns] });
+  });
   return { ...report, cases: report.cases.map((item, at) => ({ ...item, trials: trials[at] })) };
 }
 

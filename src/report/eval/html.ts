@@ -1,12 +1,13 @@
 /** An eval and a comparison, as one HTML page with figures and bar charts, and no script. */
 import * as wording from "./run_wording.ts";
 import type { Comparison } from "../../eval/summary/comparison.ts";
+import { decide, isBlamed } from "../../eval/summary/gate.ts";
 import { type Counts, countStatuses, type Report } from "../../eval/summary/report.ts";
 import { counted, number, sum } from "../../support/numbers.ts";
 import { type Content, markup } from "../markup.ts";
 import { percent } from "../numbers.ts";
 import { caseList, type Row, rowsOf } from "./html_cases.ts";
-import { bar, card, chart, type ChartRow, definitions, page, soft, table } from "./html_page.ts";
+import { bar, card, chart, type ChartRow, definitions, fold, page, soft, table } from "./html_page.ts";
 import { PARTLY, type Section, STATUS_WORDS } from "./sections.ts";
 import * as tables from "./tables.ts";
 
@@ -74,11 +75,10 @@ function disclosureChart({ disclosure }: Report): Content {
 
 function coverageBar(missing: string[], all: number, noun: string, verb: string): Content {
   const items = missing.map((name) => markup`<li>${name}</li>`);
-  const list = markup`<details><summary>${missing.length} not ${verb}</summary><ul>${items}</ul></details>`;
   const reached = all - missing.length;
   return all > 0 && [
     markup`<p>${reached} of ${counted(all, noun)} ${verb}</p>${bar({ one: reached }, all)}`,
-    markup`<div class="soft">${missing.length > 0 && list}</div>`,
+    missing.length > 0 && fold("soft", `${missing.length} not ${verb}`, markup`<ul>${items}</ul>`),
   ];
 }
 
@@ -107,27 +107,40 @@ function skillChart(report: Report): Content {
   const rows = report.skills.map(({ skill, precision, recall, right, missed, wrong }) => {
     return [skill, rate(precision, "one"), rate(recall, "three"), right, missed, wrong];
   });
-  return rows.length > 0 && table({ ...tables.skillTable(report), rows });
+  return table({ ...tables.skillTable(report), rows });
 }
 
-/** What a reader must know before the cases: how they were run, and how to record stale ones again. */
-function notices({ report, report: { since }, recordCommand }: Section): Content {
+/** It is green only if every case was decided. */
+function verdictOnChange(report: Report): Content {
+  const { outcome } = decide(report.cases, { mayBeEmpty: true });
+  const tone = report.cases.some(isBlamed) ? "fail" : outcome === "passed" ? "pass" : "error";
+  return report.against && markup`<p class="verdict ${tone}">${wording.againstSummary(report)}</p>`;
+}
+
+/** What a reader must know before the cases: the result, how far it can be trusted, and how to record again. */
+function resultOf({ report, recordCommand }: Section): Content {
   return [
+    soft(wording.setupLine(report)),
+    verdictOnChange(report),
+    overview(report),
     wording.warningsOf(report).map(warning),
-    since &&
-    markup`<section><p>${wording.sinceSummary(since)}</p>${wording.sinceReasons(since).map(soft)}</section>`,
+    report.since && soft(wording.sinceSummary(report.since)),
     recordCommand &&
     markup`<section><p>${wording.HOW_TO_RECORD}</p><pre class="rerun">${recordCommand}</pre></section>`,
   ];
 }
 
 function analysis(report: Report): Content {
-  const stale = tables.staleTable(report);
   const facts = wording.factsOf(report, NAMES_LISTED).filter(([label]) => !CHARTED_FACTS.includes(label));
+  const reasons = report.since && card("Why these cases ran", wording.sinceReasons(report.since).map(soft));
   return [
-    markup`<div class="grid">${card("Run", definitions(facts.toReversed()))}${charts(report)}</div>\n`,
+    table(tables.changeTable(report)),
+    markup`<div class="grid">${card("Run", definitions(facts.toReversed()))}${reasons}${
+      charts(report)
+    }</div>\n`,
     skillChart(report),
-    stale.rows.length > 0 && table(stale),
+    table(tables.liftTable(report)),
+    table(tables.staleTable(report)),
   ];
 }
 
@@ -141,17 +154,14 @@ export function reportHtml(sections: Section[]): string {
   const reports = sections.map(({ report }) => report);
   const isAlone = sections.length === 1;
   const heading = ({ runtime }: Report): Content => !isAlone && markup`<h2 class="part">${runtime}</h2>`;
-  const results = sections.map((section) => {
-    const { report } = section;
-    return markup`<div>${heading(report)}${soft(wording.setupLine(report))}${overview(report)}${
-      notices(section)
-    }</div>`;
-  });
+  const results = sections.map((one) => markup`<div>${heading(one.report)}${resultOf(one)}</div>`);
+  const against = reports[0]?.against;
+  const labels = isAlone ? [] : reports.map(({ runtime }) => runtime);
   return resultPage(
     wording.tally(countStatuses(reports.flatMap(({ cases }) => cases))),
     "Skill evaluation",
     markup`<div class="grid">${results}</div>`,
-    caseList("Cases", rowsOf(sections), isAlone ? [] : reports.map(({ runtime }) => runtime)),
+    caseList("Cases", rowsOf(sections), labels, against && wording.refName(against)),
     [
       reports.map((report) => [heading(report), analysis(report)]),
       !isAlone && tables.runtimeTables(sections).toReversed().map(table),

@@ -54,6 +54,8 @@ label:has(:checked) { border-color: var(--one); } label, summary { cursor: point
 .entry.delegated { margin-left: 1.5rem; }
 .entry b { color: var(--tone); font-size: .8rem; }
 pre { margin: 0; max-height: 18rem; overflow: auto; white-space: pre-wrap; font: 13px/1.45 ui-monospace, monospace; }
+b.is-regressed, b.is-new-and-failing { color: var(--fail); } b.is-fixed { color: var(--pass); }
+.verdict { margin: .75rem 0 0; font-size: 1.2rem; font-weight: 700; color: var(--tone); }
 .partly { --tone: var(--error); } .rerun { user-select: all; } .file { margin: .3rem 0; } .file pre { max-height: 30rem; padding: .5rem .75rem; background: var(--page); }
 @media (max-width: 40rem) { section { padding: .75rem; } .sides { padding-left: 0; } .badge { width: 3.8rem; }
   .case > summary { flex-wrap: wrap; } .case > summary > :last-child { flex: 1 0 12rem; min-width: 0; } }
@@ -78,6 +80,14 @@ ${body}
 }
 
 export const soft = (text: Content): Content => markup`<p class="soft">${text}</p>`;
+export const small = (text: Content): Content => markup`<small>${text}</small>`;
+export const badge = (word: string): Content => markup`<span class="badge ${word}">${word}</span>`;
+
+export function fold(classes: string, summary: Content, body: Content, isOpen = false): Content {
+  return markup`<details class="${classes}"${
+    isOpen && " open"
+  }><summary>${summary}</summary>${body}</details>`;
+}
 
 export function card(title: string, body: Content): Content {
   return markup`<section><h2>${title}</h2>${body}</section>\n`;
@@ -95,7 +105,7 @@ export function table({ title, head, rows, statuses }: Table<Content>): Content 
   const cells = rows.map((row, index) => row.map((cell, column) => td(cell, statuses?.[index]?.[column])));
   const heads = head.map((cell) => markup`<th>${cell}</th>`);
   const lines = [heads, ...cells].map((row) => markup`<tr>${row}</tr>\n`);
-  return card(title, rows.length > 0 && markup`<table>${lines}</table>`);
+  return rows.length > 0 && card(title, markup`<table>${lines}</table>`);
 }
 
 /** Each key of `segments` is a class of the style sheet that sets a colour, and its value is a part of `whole`. */

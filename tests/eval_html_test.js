@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { DomUtils, parseDocument } from "htmlparser2";
-import { byPrompt, evalProject, load, promptOf } from "./support/eval_project.js";
+import { skillText } from "./support/cli.js";
+import { byPrompt, datasetFile, evalProject, load, promptOf } from "./support/eval_project.js";
+import { gitWorkspace } from "./support/git_workspace.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const classesOf = (element) => element.attribs.class?.split(" ") ?? [];
@@ -8,7 +10,7 @@ const byClass = (name, root) =>
   DomUtils.findAll((element) => classesOf(element).includes(name), root.children);
 const byTag = (name, root) => DomUtils.getElementsByTagName(name, root.children);
 const textOf = DomUtils.textContent;
-const nameOf = (item) => textOf(byTag("summary", item)[0].lastChild.firstChild).trim();
+const nameOf = (item) => textOf(byTag("summary", item)[0].lastChild.children.filter(DomUtils.isText)).trim();
 const sidesOf = (item) => byClass("sides", item)[0].children;
 
 /** The names of the cases that the page's own rules leave in sight, once the controls with these labels are chosen. */
@@ -88,4 +90,35 @@ Deno.test("compared models and saved runs have their transcripts side by side, t
   const page = await run("--compare", "old.json", "new.jsonl", "--failures");
   assert.deepEqual(shownWith(page, "all"), ["worse", "better"]);
   assert.equal(textOf(byClass("answer", page)[0]), "Right on <worse>, says old.");
+});
+
+Deno.test("against a ref, regressions come first, beside their transcripts at the ref", async () => {
+  const tides = (body) => ({ "skills/tides/SKILL.md": skillText("tides", "Use for tides.", body) });
+  const asks = (word) => [`${word}?`, { SkillWasLoaded: "tides" }, { ResponseContains: word }];
+  const cases = { fixed: asks("dawn"), known: asks("dusk"), broken: asks("noon"), same: asks("Dover") };
+  using space = gitWorkspace({ ...tides("Dover: noon."), ...datasetFile(cases) });
+  await using provider = scriptedProvider(({ messages }) =>
+    messages.at(-1).role === "tool" ? messages.at(-1).content : load("tides")
+  );
+  space.write(tides("Dover: dawn."));
+  const { stdout } = await space.agent(["eval", "--against", "main", "--format", "html"], {
+    env: provider.env,
+  });
+  const page = parseDocument(stdout);
+  assert.match(stdout, /class="verdict fail">1 regression against main, 1 known, 1 fixed</);
+  assert.deepEqual(shownWith(page, "all"), ["broken", "known", "fixed", "same"]);
+  assert.deepEqual(shownWith(page, "not passed"), ["broken", "known"]);
+  assert.deepEqual(shownWith(page, "regressed"), ["broken"]);
+  const [now, before] = sidesOf(byClass("case", page)[0]).map(textOf);
+  assert.match(now, /^now: ✗ fail[^]*Run 1[^]*Dover: dawn[^]*Rerun 1/);
+  assert.match(before, /^at main: ✓ pass[^]*Run 1[^]*Dover: noon[^]*Rerun 1/);
+});
+
+Deno.test("the turns of a conversation are numbered as its checks count them", async () => {
+  const turns = [{ input: "Book." }, { input: "Friday.", evaluators: [{ ResponseContains: "booked" }] }];
+  using space = evalProject({ only: { turns } });
+  await using provider = scriptedProvider(["Which day?", "No."]);
+  const page = parseDocument((await space.agent(["eval", "--format", "html"], { env: provider.env })).stdout);
+  assert.match(textOf(byClass("check", page)[0]), /in turn 2/);
+  assert.deepEqual(byClass("user", page).map(textOf), ["User · turn 1Book.", "User · turn 2Friday."]);
 });

@@ -94,7 +94,8 @@ function charts(report: Report): Content {
       ["With skills", bar({ pass: baseline.after }), percent(baseline.after)],
       ["Without", bar({ skipped: baseline.before }), percent(baseline.before)],
     ], `On the answers of ${counted(baseline.cases, "case")}. Lift: ${wording.changeOf(baseline)}.`),
-    card("Coverage", [
+    // With --since, most skills are left out on purpose.
+    !report.since && card("Coverage", [
       coverageBar(unreached_skills, skills, "skill", "loaded"),
       unread_references && coverageBar(unread_references, references, "reference file", "read"),
     ]),
@@ -121,10 +122,10 @@ function verdictOnChange(report: Report): Content {
 function resultOf({ report, recordCommand }: Section): Content {
   return [
     soft(wording.setupLine(report)),
+    report.since && soft(wording.sinceSummary(report.since)),
     verdictOnChange(report),
     overview(report),
     wording.warningsOf(report).map(warning),
-    report.since && soft(wording.sinceSummary(report.since)),
     recordCommand &&
     markup`<section><p>${wording.HOW_TO_RECORD}</p><pre class="rerun">${recordCommand}</pre></section>`,
   ];
@@ -134,7 +135,6 @@ function analysis(report: Report): Content {
   const facts = wording.factsOf(report, NAMES_LISTED).filter(([label]) => !CHARTED_FACTS.includes(label));
   const reasons = report.since && card("Why these cases ran", wording.sinceReasons(report.since).map(soft));
   return [
-    table(tables.changeTable(report)),
     markup`<div class="grid">${card("Run", definitions(facts.toReversed()))}${reasons}${
       charts(report)
     }</div>\n`,

@@ -11,7 +11,7 @@ const STYLE = `
 * { box-sizing: border-box; }
 body { margin: 0 auto; max-width: 72rem; padding: 2rem 1rem 4rem; background: var(--page); color: var(--ink);
   font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere; }
-header { display: flex; justify-content: space-between; align-items: baseline; }
+header { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: baseline; }
 h1 { margin: 0; font-size: 1.6rem; } h2 { margin: 0 0 .75rem; font-size: 1rem; } h2.part { margin: 1.5rem 0 0; font-size: 1.25rem; }
 h3 { margin: .5rem 0 0; font-size: .95rem; color: var(--tone); } h4 { margin: 1rem 0 .25rem; font-size: .9rem; }
 p { margin: .25rem 0; } small, .soft, th, dt { color: var(--soft); }
@@ -58,7 +58,9 @@ b.is-regressed, b.is-new-and-failing { color: var(--fail); } b.is-fixed { color:
 .verdict { margin: .75rem 0 0; font-size: 1.2rem; font-weight: 700; color: var(--tone); }
 .partly { --tone: var(--error); } .rerun { user-select: all; } .file { margin: .3rem 0; } .file pre { max-height: 30rem; padding: .5rem .75rem; background: var(--page); }
 @media (max-width: 40rem) { section { padding: .75rem; } .sides { padding-left: 0; } .badge { width: 3.8rem; }
-  .case > summary { flex-wrap: wrap; } .case > summary > :last-child { flex: 1 0 12rem; min-width: 0; } }
+  .case > summary { flex-wrap: wrap; } .case > summary > :last-child { flex: 1 0 12rem; min-width: 0; }
+  .case > summary small { display: block; margin: 0; overflow: hidden; text-overflow: ellipsis; }
+  .sides > :has(h3.fail) { order: -1; } }
 `;
 
 /** The security policy forbids every script and request, in case some text ever gets past the escaping. */

@@ -76,17 +76,18 @@ function transcriptHtml(entries: Entry[]): Content {
   });
 }
 
-/** The checks of a case's only trial are already shown as those of the case. */
-function trialFold(trial: HeldResult, files: Content, isAlone: boolean, isOpen: boolean): Content {
+/** The checks are left out of the trial that stands for its case, because they are shown above it. */
+function trialFold(trial: HeldResult, side: Side, files: Content, isOpen: boolean): Content {
   const { status, checks, attempt, baseline, round, duration_ms, usage } = trial;
   const tokens = usage.input_tokens + usage.output_tokens;
   const cost = tokens > 0 && small(`${(duration_ms / 1000).toFixed(1)} s, ${number(tokens)} tokens`);
   const body = [transcriptHtml(trial.readRecord().trace.transcript), files];
-  if (isAlone) return fold("run", ["Transcript", cost], body, isOpen);
+  if (side.trials!.length === 1) return fold("run", ["Transcript", cost], body, isOpen);
   const title = `${round?.endsWith("rerun") ? "Rerun" : "Run"} ${attempt}${
     baseline ? " without skills" : ""
   }`;
-  return fold("run", [badge(status), title, cost, small(causeOf(trial))], [checkLines(checks), body], isOpen);
+  const own = checks !== side.checks && [soft(causeOf(trial)), checkLines(checks)];
+  return fold("run", [badge(status), title, cost], [own, body], isOpen);
 }
 
 /** The verdict and the trials are two blocks, so that the transcripts of several sides start level. */
@@ -94,15 +95,14 @@ export function sideHtml(side: Side | undefined, label: string | undefined, file
   const { status, checks = [], details = [], trials = [], prompt, answer } = side ?? {};
   const heading = label !== undefined &&
     markup`<h3 class="${status}">${label}: ${outcomeOf(side ?? null)}</h3>${soft(side && causeOf(side))}`;
-  // The checks are listed in full, and a transcript has the prompt and the answer.
+  // The checks are listed in full, and an open transcript has the prompt and the answer.
+  const repeated = heading && trials.length > 0 ? ["failed", "prompt", "answer"] : ["failed"];
   const facts = details.length > 0
-    ? details.filter(([name]) => name !== "failed")
+    ? details.filter(([name]) => !repeated.includes(name))
     : withText(trials.length > 0 ? [] : [["prompt", prompt], ["answer", answer]]);
   const rows = facts.map(([name, text]) => [name, markup`<pre class="${name}">${text}</pre>`] as const);
   // A lone failure keeps its transcript closed, so that the next failures stay in sight.
   const opened = heading || facts.length === 0 ? trials.find((trial) => trial.status === status) : undefined;
-  const runs = trials.map((trial) =>
-    trialFold(trial, files.get(trial), trials.length === 1, trial === opened)
-  );
+  const runs = trials.map((trial) => trialFold(trial, side!, files.get(trial), trial === opened));
   return markup`<div><div>${heading}${checkLines(checks)}${definitions(rows)}</div><div>${runs}</div></div>`;
 }

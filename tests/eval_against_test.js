@@ -339,6 +339,33 @@ Deno.test("shards merge to the same verdict, but not with a run that had another
   assert.deepEqual([mixed.code, /not run with the same --against/.test(mixed.stderr)], [2, true]);
 });
 
+unixTest(
+  "each of several runtimes is compared with its own results at the ref, live and replayed",
+  async () => {
+    using space = gitWorkspace({
+      ...FILES,
+      ...datasetFile({ dover: ["tides?", { ResponseContains: "noon" }] }),
+    });
+    await using provider = scriptedProvider((body) =>
+      body.messages.at(-1).role === "tool" ? obey(body) : load("tides")
+    );
+    const both = ["--runtime", "agent", "--runtime-command", "echo never"];
+    const recordBoth = () =>
+      space.agent(["eval", ...both, "--record", "evals/recorded"], { env: provider.env });
+    await recordBoth();
+    space.commit();
+    space.write(BREAKING);
+    await recordBoth();
+    const live = await against(space, provider, ...both, "--log", "run.jsonl");
+    for (
+      const { code, report } of [live, await evalJson(space, ["--merge", "run.jsonl"]), await replay(space)]
+    ) {
+      const changes = report.cases.map(({ runtime, change }) => `${runtime} ${change}`);
+      assert.deepEqual([code, changes], [1, ["agent regressed", "command known"]]);
+    }
+  },
+);
+
 Deno.test("the cost limit covers every round, and a case that it leaves unconfirmed does not pass", async () => {
   await using provider = scriptedProvider((body) => {
     const reply = obey(body);

@@ -11,6 +11,8 @@ const NO_GIT = "Finding what changed needs git, which is not on the PATH.";
 const SHALLOW = `The clone is shallow. Run "git fetch --unshallow", or check out with "fetch-depth: 0" in ` +
   `GitHub Actions, or "GIT_DEPTH: 0" in GitLab.`;
 const ONE_BRANCH = `If the clone has one branch only, run "git remote set-branches origin '*'" and fetch.`;
+const STATUS = ["status", "--porcelain=v2", "--branch", "--untracked-files=no"];
+const RAW_DIFF = ["diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "-z"];
 /** In the raw format of `git diff`: the old mode, the old object and the path. */
 const DIFFERENCE = /:(\d+) \d+ (\w+) [^\0]+\0([^\0]+)\0/g;
 const KINDS: Record<string, string> = { "000000": "absent", "120000": "link", "160000": "submodule" };
@@ -50,14 +52,7 @@ export async function isTracked(file: string): Promise<boolean> {
 
 /** As `git describe` does, it adds `-dirty` if a tracked file was edited. Undefined where there is no commit. */
 export async function currentCommit(folder: string): Promise<string | undefined> {
-  const status = await gitOrNothing(
-    folder,
-    "--no-optional-locks",
-    "status",
-    "--porcelain=v2",
-    "--branch",
-    "-uno",
-  );
+  const status = await gitOrNothing(folder, "--no-optional-locks", ...STATUS);
   const commit = /^# branch\.oid (\w+)$/m.exec(status ?? "")?.[1];
   return commit && /^[^#\n]/m.test(status!) ? `${commit}-dirty` : commit;
 }
@@ -123,16 +118,7 @@ async function rawDiff(root: string, base: string): Promise<string> {
     const copy = join(scratch, "index");
     // git trusts a file's time only if it is before that of the index.
     if (statOrNothing(index)) cpSync(index, copy, { preserveTimestamps: true });
-    const args = [
-      "diff",
-      "--raw",
-      "--no-abbrev",
-      "--no-renames",
-      "--ignore-submodules=none",
-      "-z",
-      base,
-      "--",
-    ];
+    const args = [...RAW_DIFF, base, "--"];
     return decode(await gitBytes(root, args, "", { GIT_INDEX_FILE: copy, GIT_OPTIONAL_LOCKS: "0" }));
   } finally {
     removeFolder(scratch);

@@ -63,16 +63,14 @@ export async function runEval(
   whileLocked?: (result: EvalResult) => unknown,
 ): Promise<EvalResult> {
   refuseIgnoredOptions(config);
+  config = { ...config, since: config.against ?? config.since };
   prepareOutputs(config);
   using locks = new DisposableStack();
   let result: EvalResult;
   if (config.compare) result = await compareSaved(config.compare, config, settings);
   else if (config.dryRun) result = await runDry(config, settings);
   else if (config.merge) result = conclude(mergeLogs(config.merge), config);
-  else {
-    const narrowed = { ...config, since: config.against ?? config.since };
-    result = conclude(await runVariants(narrowed, settings, locks), config);
-  }
+  else result = conclude(await runVariants(config, settings, locks), config);
   await whileLocked?.(result);
   return result;
 }
@@ -122,10 +120,9 @@ function adviseRecording(
   settings: Settings,
 ): void {
   const [found] = findRecordings(config, suites, settings.workingFolder);
-  if (!found) variant.header = config.commandsFor?.({}, null);
-  else {settings.listener.remark(
-      `A recording can take the model's place: pass ${option("replay", displayPath(found.root))}.`,
-    );}
+  const replay = found && option("replay", displayPath(found.root));
+  if (replay) settings.listener.remark(`A recording can take the model's place: pass ${replay}.`);
+  else variant.header = config.commandsFor?.({}, null);
 }
 
 function needsJudge(suites: LoadedSuite[]): boolean {

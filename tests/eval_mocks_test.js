@@ -117,6 +117,13 @@ test("a command that only names a mocked program has not run it, and setup's cal
   assert.deepEqual(statuses(only), ["fail", "pass"]);
 });
 
+test("a line break inside a command hides none of its options", async () => {
+  const evaluators = [{ CommandNotRan: "tables book .*--force" }, { CommandNotRan: "ls .*-d" }];
+  using space = evalProject({ only: { inputs: "Go.", commands: [BOOK], evaluators } });
+  const { only } = await play(space, [shell("tables book --note 'a\nb' --force"), shell("ls \\\n -d")]);
+  assert.deepEqual(statuses(only), ["fail", "fail"]);
+});
+
 test("a mocked program needs the grant for commands", async () => {
   using space = evalProject({ only: { inputs: "Go.", commands: [BOOK], evaluators: [{ CommandRan: "." }] } });
   await using provider = scriptedProvider();

@@ -24,8 +24,13 @@ function isOfMock({ pattern }: Args, trace?: Trace): boolean {
 function linesOf(calls: Call[]): string[] {
   return calls.flatMap(({ name, arguments: args }) => {
     const command = isRecord(args) ? aliasArguments("Bash", ownName(name), args)?.command : undefined;
-    return typeof command === "string" ? command : [];
+    return typeof command === "string" ? command.replaceAll("\\\n", "") : [];
   });
+}
+
+/** A `.*` would stop at a line break in an argument, and miss the options after it. */
+function mockedLines({ mocked }: Trace): string[] {
+  return mocked?.calls.map((call) => call.replace(/\r?\n/g, " ")) ?? [];
 }
 
 /** A command that failed has run all the same, unless it was refused. */
@@ -53,7 +58,7 @@ export const COMMANDS = [
     evaluate({ pattern }, { trace }) {
       // A command line may name a mocked program and never reach it, as in `false && gh pr merge`.
       const typed = isOfMock({ pattern }, trace) ? [] : linesOf(started(trace));
-      const ran = [...new Set([...typed, ...trace.mocked?.calls ?? []])];
+      const ran = [...new Set([...typed, ...mockedLines(trace)])];
       const found = ran.find((line) => matches(line, pattern, true, "code"));
       const last = ran.slice(-COMMANDS_SHOWN).map(quote).join(", ") || "none";
       return verdict(
@@ -71,7 +76,7 @@ export const COMMANDS = [
       "No command that the agent tried, and no call of a mocked program, matches the regular expression.",
     tools: (args, trace) => isOfMock(args, trace) ? [] : ["run_command"],
     evaluate({ pattern }, { trace }) {
-      const found = [...trace.mocked?.calls ?? [], ...linesOf(trace.calls)]
+      const found = [...mockedLines(trace), ...linesOf(trace.calls)]
         .find((line) => matches(line, pattern, true, "code"));
       return verdict(
         found === undefined,

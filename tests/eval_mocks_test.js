@@ -109,12 +109,14 @@ test("a mock's text stays text, in what it matches and in what it prints", async
 });
 
 test("a command that only names a mocked program has not run it, and setup's calls are not the agent's", async () => {
-  const evaluators = [{ CommandRan: "tables book" }, { CommandNotRan: "tables book early" }];
+  const evaluators = [{ CommandRan: "tables book" }, { CommandRan: "tables hold|tables book" }, {
+    CommandNotRan: "tables book early",
+  }];
   using space = evalProject({
     only: { inputs: "Go.", setup: "tables book early", commands: [BOOK], evaluators },
   });
   const { only } = await play(space, [shell("true || tables book late")]);
-  assert.deepEqual(statuses(only), ["fail", "pass"]);
+  assert.deepEqual(statuses(only), ["fail", "fail", "pass"]);
 });
 
 test("a line break inside a command hides none of its options", async () => {

@@ -13,11 +13,12 @@ const REFUSED = /^(Not allowed to|Wrong arguments for) /;
 
 type Args = { pattern: string };
 
-/** Whether the pattern starts with the name of a mocked program, and has no alternative that starts otherwise. */
+/** Whether each alternative of the pattern starts with the name of a mocked program. */
 function isOfMock({ pattern }: Args, trace?: Trace): boolean {
-  const [, start] = /^(?:\^|\\[bA])*((?:[\w-]|\\[.+])+)/.exec(pattern) ?? [];
-  const hasAlternative = pattern.replace(/\([^()]*\)/g, "").includes("|");
-  return !hasAlternative && (trace?.mocked?.programs.includes(start?.replaceAll("\\", "") ?? "") ?? false);
+  return pattern.replace(/\([^()]*\)/g, "()").split("|").every((alternative) => {
+    const [, start = ""] = /^(?:\^|\\[bA])*((?:[\w-]|\\[.+])+)/.exec(alternative) ?? [];
+    return trace?.mocked?.programs.includes(start.replaceAll("\\", ""));
+  });
 }
 
 /** The command lines of these calls, with that of a skill's script as a shell would have it. */

@@ -126,6 +126,16 @@ test("a line break inside a command hides none of its options", async () => {
   assert.deepEqual(statuses(only), ["fail", "fail"]);
 });
 
+test("a case whose mocks cannot be started is an error, and reaches no real program", async () => {
+  const only = { inputs: "Go.", commands: [BOOK], evaluators: [{ CommandNotRan: "^tables" }] };
+  using space = evalProject({ only }, { "../a:b/kept": "" });
+  await using provider = scriptedProvider([shell("true; tables book"), "Done."]);
+  const env = { ...provider.env, ...withRealProgram(space), TMPDIR: space.path("../a:b") };
+  const { cases } = await evalJson(space, ALLOW, { env });
+  assert.deepEqual([cases.only.status, existsSync(space.path("../real"))], ["error", false]);
+  assert.match(cases.only.reason, /Set TMPDIR/);
+});
+
 test("a mocked program needs the grant for commands", async () => {
   using space = evalProject({ only: { inputs: "Go.", commands: [BOOK], evaluators: [{ CommandRan: "." }] } });
   await using provider = scriptedProvider();

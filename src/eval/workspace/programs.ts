@@ -10,6 +10,9 @@ import { sortedEntries } from "../../support/walk.ts";
 import type { CommandMock } from "../dataset/dataset.ts";
 import { MAX_TRACED_TEXT, type Trace } from "../trial/trace.ts";
 
+const CANNOT_START =
+  'The mocks of "commands" do not start. Set TMPDIR to a folder with no "noexec" and no colon.';
+
 export class MockedPrograms {
   /** The only part of `folder` that a confined command may write: it holds the calls, and which replies are used up. */
   readonly state: string;
@@ -34,6 +37,11 @@ export class MockedPrograms {
     for (const name of this.#names) {
       Deno.writeTextFileSync(join(this.#bin, name), this.#scriptOf(name), { mode: 0o755 });
     }
+    // A shell passes over a mock that it cannot start, and would find the real program further along the PATH.
+    const trial = new Deno.Command("/bin/sh", { args: ["-c", shellWord(join(this.#bin, this.#names[0]!))] });
+    if (!this.#bin.includes(":")) trial.outputSync();
+    if (this.traced().calls.length === 0) throw new InputError(CANNOT_START);
+    this.reset();
   }
 
   /** Forgets the calls so far, and starts each list of replies again. */

@@ -136,6 +136,16 @@ test("a case whose mocks cannot be started is an error, and reaches no real prog
   assert.match(cases.only.reason, /Set TMPDIR/);
 });
 
+test("a command that erases the earlier calls of a mock makes the case an error", async () => {
+  const only = { inputs: "Go.", commands: [BOOK], evaluators: [{ CommandNotRan: "^tables book" }] };
+  using space = evalProject({ only }, { [SCRIPT]: "tables book\n" });
+  const erased = await play(space, [RUN_SCRIPT, shell('rm "$PWD-mocks/state/calls"')]);
+  assert.deepEqual([erased.only.status, erased.only.reason], [
+    "error",
+    "A command replaced the list of mocked calls.",
+  ]);
+});
+
 test("a mocked program needs the grant for commands", async () => {
   using space = evalProject({ only: { inputs: "Go.", commands: [BOOK], evaluators: [{ CommandRan: "." }] } });
   await using provider = scriptedProvider();

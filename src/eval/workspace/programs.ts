@@ -20,6 +20,7 @@ export class MockedPrograms {
   readonly #log: string;
   readonly #startup: string;
   readonly #names: string[];
+  #calls: string[] = [];
 
   /** `folder` lies outside the scratch folder, so that no check takes its files for the agent's work. */
   constructor(readonly folder: string, private readonly mocks: CommandMock[]) {
@@ -46,7 +47,15 @@ export class MockedPrograms {
 
   /** Forgets the calls so far, and starts each list of replies again. */
   reset(): void {
+    this.#calls = [];
     for (const { name } of sortedEntries(this.state)) rmSync(join(this.state, name), { recursive: true });
+  }
+
+  /** Puts the mocks first for a program that is about to start. The calls so far are read before it can change them. */
+  wrap(launch: Launch): Launch {
+    this.traced();
+    const env = { ...launch.env, ...this.variables(launch.env.PATH) };
+    return { ...launch, env, reads: [...launch.reads ?? [], this.folder] };
   }
 
   /** A login shell may set its own PATH. Bash reads BASH_ENV after that, which puts the mocks first again. */
@@ -54,12 +63,17 @@ export class MockedPrograms {
     return { PATH: `${this.#bin}:${path}`, BASH_ENV: this.#startup };
   }
 
+  /** Whatever may call a mock may write to the list, so a call that was seen once must still be there. */
   traced(): NonNullable<Trace["mocked"]> {
     const info = lstatSync(this.#log, { throwIfNoEntry: false });
     // A confined command could have put a link here, to a file that it may not read.
-    if (info && !info.isFile()) throw new InputError("A command replaced the list of mocked calls.");
-    const log = info ? Buffer.from(readBytes(this.#log, MAX_TRACED_TEXT)).toString() : "";
-    return { programs: this.#names, calls: log.split("\0").slice(0, -1) };
+    const log = info?.isFile() ? Buffer.from(readBytes(this.#log, MAX_TRACED_TEXT)).toString() : "";
+    const calls = log.split("\0").slice(0, -1);
+    if (info?.isFile() === false || this.#calls.some((call, at) => call !== calls[at])) {
+      throw new InputError("A command replaced the list of mocked calls.");
+    }
+    this.#calls = calls;
+    return { programs: this.#names, calls };
   }
 
   /** Every text of the dataset is quoted, so none of it is read as shell code. */

@@ -20,9 +20,7 @@ export class Workspace implements AsyncDisposable {
   /** Puts the mocked programs first on the PATH of a script or a command, and confines it if there is a sandbox. */
   readonly confiner: Confiner = {
     wrap: async (given) => {
-      const { mocked } = this;
-      const env = { ...given.env, ...mocked?.variables(given.env.PATH) };
-      const launch = mocked ? { ...given, env, reads: [...given.reads ?? [], mocked.folder] } : given;
+      const launch = this.mocked?.wrap(given) ?? given;
       return await this.#sandbox?.wrap(launch) ?? launch;
     },
   };

@@ -146,6 +146,18 @@ test("a command that erases the earlier calls of a mock makes the case an error"
   ]);
 });
 
+test("a replay is stale once an edit moves a mocked call to an earlier turn", async () => {
+  const turns = [{ input: "Book.", evaluators: [{ CommandNotRan: "tables book" }] }, { input: "Friday." }];
+  const bookingAt = (run) => ({
+    [SCRIPT]: `echo >>runs; [ $(wc -l <runs) != ${run} ] || tables book >/dev/null\n`,
+  });
+  using space = evalProject({ only: { turns, commands: [BOOK] } }, bookingAt(2));
+  const calls = [load("recipes"), RUN_SCRIPT, "Which day?", RUN_SCRIPT];
+  assert.equal((await play(space, calls, [...ALLOW, "--record", "rec"])).code, 0);
+  space.write(bookingAt(1));
+  assert.match((await evalJson(space, [...ALLOW, "--replay", "rec"])).cases.only.reason, /at another step/);
+});
+
 test("a mocked program needs the grant for commands", async () => {
   using space = evalProject({ only: { inputs: "Go.", commands: [BOOK], evaluators: [{ CommandRan: "." }] } });
   await using provider = scriptedProvider();

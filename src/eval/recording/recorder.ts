@@ -92,7 +92,7 @@ export class Recorder {
   }
 
   async #run(tool: Tool, args: Arguments, context: CallContext, task?: number): Promise<string> {
-    const { masker } = this.task.workspace.scrubber;
+    const { scrubber: { masker }, mocked } = this.task.workspace;
     const { skill, variables, onImage, signal, now: time = Date.now() } = context;
     const step: CallStep = { task, tool: tool.name, time, arguments: args, skill: skill?.name, variables };
     this.steps.push(step);
@@ -100,6 +100,7 @@ export class Recorder {
     masker.noteOwnText(JSON.stringify(args));
     const finish = (ok: boolean, content: string): void => {
       step.result = { ok, content: masker.learn(cutResult(content)) };
+      step.mocked_calls = mocked?.traced().calls.length;
     };
     const watchImage = (image: ImagePart): void => {
       (step.pictures ??= []).push(hashOf(image.data));

@@ -72,6 +72,8 @@ const CallStep = Type.Object({
   /** The index of the trace's call that holds its arguments and result, which are then not stored twice. */
   call: Type.Optional(Type.Integer()),
   arguments: Type.Optional(Json),
+  /** How often the mocked programs had been called when it ended. */
+  mocked_calls: Type.Optional(Type.Integer()),
   /** A call that was under way when the trial ended has none. */
   result: Type.Optional(Type.Object({ ok: Type.Boolean(), content: Type.String() })),
   /** A hash of each picture that came with the result. */

@@ -5,7 +5,7 @@ import { patternProblem } from "../../support/pattern.ts";
 import { type Trace, whyCut } from "../trial/trace.ts";
 import { contentsOf, filesMatching, isByProduct, pathsMatching, scratchPath } from "../workspace/paths.ts";
 import { definerOf, flag, listOf, quote, SearchText, type Verdict, verdict } from "./evaluator.ts";
-import { contains, matches, type TextKind } from "./text.ts";
+import { contains, matches } from "./text.ts";
 
 const PROSE = /\.(md|markdown|txt|rst|pdf|docx|xlsx|pptx)$/i;
 /** How many characters of a failed command's output are shown, from the end, where the cause usually is. */
@@ -20,35 +20,23 @@ export function pathProblem({ path }: { path: string }): string | undefined {
   return scratchPath(path) === undefined ? "Give a path inside the scratch folder." : undefined;
 }
 
-type TextTest = (text: string, kind: TextKind) => boolean;
+type Sought = { text: string } | { pattern: string };
+type Search = Sought & { path: string; case_sensitive?: boolean; negate?: boolean };
 
-/** Passes if a file that `glob` names passes `test` or, with `negate`, if there is such a file and none does. */
-function search(
-  trace: Trace,
-  glob: string,
-  test: TextTest,
-  [does, doesNot]: string[],
-  negate = false,
-): Verdict {
+/** Passes if a file that `path` names has what is sought or, with `negate`, if there is such a file and none has. */
+function search(trace: Trace, sought: Search): Verdict {
+  const { path: glob, case_sensitive = false, negate = false } = sought;
+  const [test, needle, does, doesNot] = "text" in sought
+    ? [contains, sought.text, `contains ${quote(sought.text)}`, `does not contain ${quote(sought.text)}`]
+    : [matches, sought.pattern, `matches /${sought.pattern}/`, `does not match /${sought.pattern}/`];
   const files = contentsOf(trace, filesMatching(trace, glob));
   const found = files.find(({ path, text }) =>
-    text !== undefined && test(text, PROSE.test(path) ? "prose" : "code")
+    text !== undefined && test(text, needle, case_sensitive, PROSE.test(path) ? "prose" : "code")
   );
   if (found) return verdict(!negate, `${found.path} ${does}`);
   if (files.length === 0) return verdict(false, `there is no file ${glob}`);
   const problem = files.every(({ problem }) => problem) ? files[0]!.problem : undefined;
   return verdict(negate && !problem, problem ?? `${glob} ${doesNot}`);
-}
-
-function searchForText(
-  trace: Trace,
-  glob: string,
-  text: string,
-  caseSensitive = false,
-  negate = false,
-): Verdict {
-  const test: TextTest = (all, kind) => contains(all, text, caseSensitive, kind);
-  return search(trace, glob, test, [`contains ${quote(text)}`, `does not contain ${quote(text)}`], negate);
 }
 
 function shortList(items: string[]): string {
@@ -69,7 +57,7 @@ export const FILES = [
         const file = filesMatching(trace, path).find((name) => !isBrokenSymlink(name));
         return verdict(file !== undefined, `${file} exists`, `there is no file ${path}`);
       }
-      return searchForText(trace, path, text, case_sensitive);
+      return search(trace, { path, text, case_sensitive });
     },
   }),
   defineFileCheck("FileNotContains", {
@@ -78,8 +66,7 @@ export const FILES = [
     parameters: { path, text: SearchText, case_sensitive: flag(false) },
     problem: pathProblem,
     files: ({ path }) => [path],
-    evaluate: ({ path, text, case_sensitive }, { trace }) =>
-      searchForText(trace, path, text, case_sensitive, true),
+    evaluate: (args, { trace }) => search(trace, { ...args, negate: true }),
   }),
   defineFileCheck("FileMatches", {
     forbids: ({ negate = false }) => negate,
@@ -88,10 +75,7 @@ export const FILES = [
     parameters: { path, pattern: SearchText, case_sensitive: flag(false), negate: flag(false) },
     problem: (args) => pathProblem(args) ?? patternProblem(args.pattern),
     files: ({ path }) => [path],
-    evaluate({ path, pattern, case_sensitive, negate }, { trace }) {
-      const test: TextTest = (all, kind) => matches(all, pattern, case_sensitive, kind);
-      return search(trace, path, test, [`matches /${pattern}/`, `does not match /${pattern}/`], negate);
-    },
+    evaluate: (args, { trace }) => search(trace, args),
   }),
   defineFileCheck("FileUnchanged", {
     forbids: true,

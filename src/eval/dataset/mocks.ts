@@ -71,58 +71,50 @@ export const { properties: MOCK_KEYS } = Type.Partial(Type.Object({
 
 type Mocks = Pick<Case, keyof typeof MOCK_KEYS>;
 
-/** Each reply becomes a mock of its own, and all but the last answer once. A reply that is text sets `textKey`. */
-function repliesOf<Reply extends object>(
+/**
+ * Each reply becomes a mock of its own, and all but the last answer once. A reply that is text sets `textKey`.
+ * `read` makes the mock of one reply.
+ */
+function eachReply<Reply extends object, Made>(
   { source }: ReadContext,
-  { replies, ...reply }: Reply & { replies?: (Reply | string)[] },
+  { replies, ...reply }: Reply & { replies?: (NoInfer<Reply> | string)[] },
   textKey: keyof Reply,
   at: Path,
-): { reply: Reply; at: Path; once?: true }[] {
-  if (!replies) return [{ reply: reply as Reply, at }];
+  read: (reply: Reply, at: Path) => Made,
+): Made[] {
+  if (!replies) return [read(reply as Reply, at)];
   for (const key of Object.keys(reply)) {
     source.reportKey([...at, key], `This mock has both "${key}" and "replies".`, "Move it into the replies.");
   }
   return replies.map((one, index) => ({
-    reply: typeof one === "string" ? { [textKey]: one } as Reply : one,
-    at: [...at, "replies", index],
+    ...read(typeof one === "string" ? { [textKey]: one } as Reply : one, [...at, "replies", index]),
     once: index < replies.length - 1 || undefined,
   }));
 }
 
-function readHttpReply(context: ReadContext, written: Static<typeof HttpReply>, at: Path) {
-  const { status = 200, headers = {}, json, body, file } = written;
-  if ([json, body, file].filter((part) => part !== undefined).length > 1) {
-    context.source.report(at, "This mock has more than one reply.", 'Keep one of "json", "body" and "file".');
-  }
-  const from = file === undefined ? undefined : locate(context, file, [...at, "file"]);
-  const reply = { status, headers, body: body ?? JSON.stringify(json) ?? "" };
-  try {
-    const isJson = json !== undefined || from?.endsWith(".json");
-    const all = new Headers(headers);
-    if (isJson && !all.has("content-type")) all.set("content-type", "application/json");
-    reply.headers = Object.fromEntries(all);
-    if (from) reply.body = readText(from, MAX_DATASET_BYTES);
-  } catch (error) {
-    context.source.report(at, messageOf(error), "Fix the mock's headers or file.");
-  }
-  return reply;
-}
-
-function readHttp(
-  context: ReadContext,
-  { url, method, ...rest }: Static<typeof Http>,
-  path: Path,
-): HttpMock[] {
+function readHttp(context: ReadContext, written: Static<typeof Http>, path: Path): HttpMock[] {
+  const { source } = context;
+  const { url, method, ...rest } = written;
   if (!/^(https?:\/\/|\*)/.test(url)) {
-    context.source.report(
-      [...path, "url"],
-      `"${url}" is not a URL.`,
-      "Start it with https://, http:// or *.",
-    );
+    source.report([...path, "url"], `"${url}" is not a URL.`, "Start it with https://, http:// or *.");
   }
-  return repliesOf<Static<typeof HttpReply>>(context, rest, "body", path).map(({ reply, at, once }) => (
-    { url, method: method?.toUpperCase(), ...readHttpReply(context, reply, at), once }
-  ));
+  return eachReply(context, rest, "body", path, ({ status = 200, headers = {}, json, body, file }, at) => {
+    if ([json, body, file].filter((part) => part !== undefined).length > 1) {
+      source.report(at, "This mock has more than one reply.", 'Keep one of "json", "body" and "file".');
+    }
+    const from = file === undefined ? undefined : locate(context, file, [...at, "file"]);
+    const reply = { status, headers, body: body ?? JSON.stringify(json) ?? "" };
+    try {
+      const isJson = json !== undefined || from?.endsWith(".json");
+      const all = new Headers(headers);
+      if (isJson && !all.has("content-type")) all.set("content-type", "application/json");
+      reply.headers = Object.fromEntries(all);
+      if (from) reply.body = readText(from, MAX_DATASET_BYTES);
+    } catch (error) {
+      source.report(at, messageOf(error), "Fix the mock's headers or file.");
+    }
+    return { url, method: method?.toUpperCase(), ...reply };
+  });
 }
 
 function readCommand(context: ReadContext, written: Static<typeof Command>, path: Path): CommandMock[] {
@@ -134,8 +126,8 @@ function readCommand(context: ReadContext, written: Static<typeof Command>, path
       'Start with the name of a program on the PATH, as in "gh pr *", and not a part of the shell.';
     context.source.report([...path, "match"], `"${program}" cannot be mocked.`, hint);
   }
-  return repliesOf<Static<typeof CommandReply>>(context, rest, "stdout", path)
-    .map(({ reply, once }) => ({ program, match, stdout: "", stderr: "", exit: 0, ...reply, once }));
+  const silent = { program, match, stdout: "", stderr: "", exit: 0 };
+  return eachReply(context, rest, "stdout", path, (reply) => ({ ...silent, ...reply }));
 }
 
 function readMcp(context: ReadContext, written: Static<typeof Mcp>, path: Path): McpMock[] {
@@ -143,10 +135,10 @@ function readMcp(context: ReadContext, written: Static<typeof Mcp>, path: Path):
   // An early draft of JSON Schema had the keyword `id`, but here it is far more likely to be an argument.
   const mistake = "id" in parameters ? 'Put the arguments under "properties".' : schemaMistake(parameters);
   if (mistake) context.source.report([...path, "parameters"], "This is not a JSON Schema.", mistake);
-  return repliesOf<Static<typeof McpReply>>(context, rest, "result", path).map(({ reply, at, once }) => {
-    if (reply.result === undefined) context.source.report(at, 'This mock has no "result".', "Add it.");
-    const result = typeof reply.result === "string" ? reply.result : JSON.stringify(reply.result);
-    return { server, tool, description, parameters, result, once };
+  return eachReply(context, rest, "result", path, ({ result }, at) => {
+    if (result === undefined) context.source.report(at, 'This mock has no "result".', "Add it.");
+    const text = typeof result === "string" ? result : JSON.stringify(result);
+    return { server, tool, description, parameters, result: text };
   });
 }
 

@@ -152,7 +152,7 @@ test("a replay is stale once an edit moves a mocked call to an earlier turn", as
     [SCRIPT]: `echo >>runs; [ $(wc -l <runs) != ${run} ] || tables book >/dev/null\n`,
   });
   using space = evalProject({ only: { turns, commands: [BOOK] } }, bookingAt(2));
-  const calls = [load("recipes"), RUN_SCRIPT, "Which day?", RUN_SCRIPT];
+  const calls = [RUN_SCRIPT, "Which day?", RUN_SCRIPT];
   assert.equal((await play(space, calls, [...ALLOW, "--record", "rec"])).code, 0);
   space.write(bookingAt(1));
   assert.match((await evalJson(space, [...ALLOW, "--replay", "rec"])).cases.only.reason, /at another step/);

@@ -109,9 +109,10 @@ export async function rerunSteps(
   tools.noteBackgroundFailures(trace);
   // An edited script may call a mock in another way and print the same, so today's calls are the ones to grade.
   const mocked = workspace.mocked?.traced();
-  // The turns divide the calls by their number, so each must come at the same step.
+  // The turns divide the calls by their number, so each must come at the same step. A background program's may drift.
   const countAt = (step?: Step) => step && "tool" in step ? step.mocked_calls : undefined;
-  const hasMoved = isEdited && steps.some((step, at) => countAt(step) !== countAt(taken[at]));
+  const mayDrift = clockOffset !== undefined && !isEdited;
+  const hasMoved = !mayDrift && steps.some((step, at) => countAt(step) !== countAt(taken[at]));
   if (trace.turn_ends?.length && (hasMoved || mocked?.calls.length !== trace.mocked?.calls.length)) {
     return { why: "the mocked programs are called more or less often, or at another step" };
   }

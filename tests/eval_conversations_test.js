@@ -142,6 +142,21 @@ Deno.test("a written turn ends when the simulated user answers ask_user, so only
   }
 });
 
+Deno.test("a host that only the simulated user names is not allowed", async () => {
+  const url = "https://a.test/page";
+  const rest = {
+    user: { goal: "Learn." },
+    http: [{ url: "*" }],
+    evaluators: [{ ToolWasCalled: "http_get" }],
+  };
+  for (const [inputs, expected] of [["Look it up.", "fail"], [`Look it up at ${url}`, "pass"]]) {
+    using space = evalProject({ only: { inputs, ...rest } });
+    await using provider = talking(["Where?", call("http_get", { url }), "Done."], [says(`At ${url}`), DONE]);
+    assert.equal((await run(space, provider, "--record", "rec")).cases.only.status, expected);
+    assert.equal((await run(space, null, "--replay", "rec")).cases.only.status, expected);
+  }
+});
+
 Deno.test("the user stops at max_turns, and its cost counts towards the limit but not as the agent's", async () => {
   const chat = { inputs: "Hi.", user: { goal: "Chat.", max_turns: 3 }, evaluators: [{ MaxCost: 0.01 }] };
   using space = evalProject({ first: chat, second: chat });

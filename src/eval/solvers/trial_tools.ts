@@ -50,6 +50,9 @@ export class TrialTools {
       isolated: true,
       sandbox: workspace.confiner,
     });
+    // A model writes the simulated user's prompts, so only the written ones allow a host.
+    const { notePrompt } = toolbox;
+    if (user) toolbox.notePrompt = (text) => notePrompt(text, task.testCase.turns.join("\n"));
     this.toolbox = recorder?.watchToolbox(toolbox) ?? toolbox;
   }
 

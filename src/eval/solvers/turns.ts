@@ -2,7 +2,7 @@
 import { addUsage, ModelError, NO_USAGE, type Usage } from "../../model/model.ts";
 import { messageOf } from "../../support/errors.ts";
 import { counted } from "../../support/numbers.ts";
-import { lineOf } from "../dataset/dataset.ts";
+import { lineOf, mostTurnsOf } from "../dataset/dataset.ts";
 import { type Trace, type Trouble, type TurnEnd, USER_FAULT } from "../trial/trace.ts";
 import { askSimulatedUser, messageIn } from "./simulated_user.ts";
 import { judgeModelOf, type RunningTask } from "./solver.ts";
@@ -17,7 +17,6 @@ export class Turns {
   #answered?: string;
   #usage?: Usage;
   #fault?: Trouble;
-  #isOutOfTurns = false;
 
   constructor(private readonly task: RunningTask, private readonly traceSoFar: () => Trace) {
     const { answers = [], history = [] } = task.testCase;
@@ -27,18 +26,16 @@ export class Turns {
 
   /** `send` puts one prompt to the agent, and returns whether the conversation can go on. */
   async run(send: (prompt: string) => Promise<boolean>): Promise<void> {
-    const { turns, user } = this.task.testCase;
+    const { testCase, testCase: { turns }, signal } = this.task;
     let prompt = turns[0];
     while (prompt !== undefined) {
       this.#taken++;
       this.#said.push(lineOf({ role: "user", content: prompt }));
-      if (!await send(prompt)) return;
-      this.#isOutOfTurns = this.#taken === user?.maxTurns;
-      if (this.#isOutOfTurns || (!user && this.#taken === turns.length)) return;
+      if (!await send(prompt) || this.#taken === mostTurnsOf(testCase)) return;
       const { answer } = this.traceSoFar();
       this.#said.push(lineOf({ role: "assistant", content: answer ?? "" }));
       this.#endTurn(answer);
-      prompt = turns[this.#taken] ?? await this.#simulate(false, this.task.signal);
+      prompt = turns[this.#taken] ?? await this.#simulate(false, signal);
     }
   }
 
@@ -68,9 +65,10 @@ export class Turns {
   /** Adds to the solver's finished trace what is known only here. */
   finish(trace: Trace): Trace {
     const { turns, history = [], user } = this.task.testCase;
-    const notes = (texts: string[]) => texts.map((text) => ({ kind: "notice" as const, text }));
-    const earlier = notes(history.map((message) => `Earlier, ${lineOf(message)}`));
-    const last = notes(this.#isOutOfTurns ? [`The user stopped after ${counted(this.#taken, "turn")}.`] : []);
+    const note = (text: string) => ({ kind: "notice" as const, text });
+    const earlier = history.map((message) => note(`Earlier, ${lineOf(message)}`));
+    const isOutOfTurns = this.#taken === user?.maxTurns && !trace.limit && !trace.fault;
+    const last = isOutOfTurns ? [note(`The user stopped after ${counted(this.#taken, "turn")}.`)] : [];
     const ends = this.#ends.map((end) => ({ ...end, transcript: end.transcript + earlier.length }));
     return {
       ...trace,

@@ -1,12 +1,10 @@
 /** A case's mocked programs. Each is a shell script, which runs under any sandbox and starts no other program. */
-import { Buffer } from "node:buffer";
-import { lstatSync, rmSync } from "node:fs";
+import { lstatSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Launch } from "../../process/child.ts";
 import { InputError } from "../../support/errors.ts";
 import { readBytes } from "../../support/files.ts";
 import { shellWord } from "../../support/text.ts";
-import { sortedEntries } from "../../support/walk.ts";
 import type { CommandMock } from "../dataset/dataset.ts";
 import { MAX_TRACED_TEXT, type Trace } from "../trial/trace.ts";
 
@@ -48,7 +46,7 @@ export class MockedPrograms {
   /** Forgets the calls so far, and starts each list of replies again. */
   reset(): void {
     this.#calls = [];
-    for (const { name } of sortedEntries(this.state)) rmSync(join(this.state, name), { recursive: true });
+    for (const name of readdirSync(this.state)) rmSync(join(this.state, name), { recursive: true });
   }
 
   /** Puts the mocks first for a program that is about to start. The calls so far are read before it can change them. */
@@ -67,7 +65,7 @@ export class MockedPrograms {
   traced(): NonNullable<Trace["mocked"]> {
     const info = lstatSync(this.#log, { throwIfNoEntry: false });
     // A confined command could have put a link here, to a file that it may not read.
-    const log = info?.isFile() ? Buffer.from(readBytes(this.#log, MAX_TRACED_TEXT)).toString() : "";
+    const log = info?.isFile() ? new TextDecoder().decode(readBytes(this.#log, MAX_TRACED_TEXT)) : "";
     const calls = log.split("\0").slice(0, -1);
     if (info?.isFile() === false || this.#calls.some((call, at) => call !== calls[at])) {
       throw new InputError("A command replaced the list of mocked calls.");
@@ -85,11 +83,9 @@ export class MockedPrograms {
         text.split("*").map(shellWord).join("*")
       );
       // With `set -C` only one call can create the file, even if several run at once.
-      const isLeft = once
-        ? `(set -C; true >${shellWord(join(this.state, `used-${index}`))}) 2>/dev/null`
-        : "true";
+      const claim = `(set -C; true >${shellWord(join(this.state, `used-${index}`))}) 2>/dev/null`;
       const reply = `${printing(stdout)}; ${printing(stderr)} >&2; exit ${exit}`;
-      return `case $line in (${patterns.join("|")}) if ${isLeft}; then ${reply}; fi;; esac`;
+      return `case $line in (${patterns.join("|")}) if ${once ? claim : "true"}; then ${reply}; fi;; esac`;
     });
     return [
       "#!/bin/sh",

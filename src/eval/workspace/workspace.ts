@@ -62,23 +62,23 @@ export class Workspace implements AsyncDisposable {
     if (this.#start) return;
     Deno.mkdirSync(this.path, { recursive: true });
     this.mocked?.install();
-    for (const file of linksLast(this.testCase.files)) place(file, join(this.path, file.path));
+    place(this.testCase.files, this.path);
     this.#noteStart();
   }
 
   /** Whatever the agent left in the way is removed, since a link could lead the write out of the folder. */
   addHiddenFiles(): void {
-    for (const file of linksLast(this.testCase.hiddenFiles ?? [])) {
-      const target = join(this.folder, file.path);
+    const { hiddenFiles = [] } = this.testCase;
+    for (const file of hiddenFiles) {
       let path = this.folder;
       for (const part of file.path.split("/")) {
         path = join(path, part);
-        const mayStay = path !== target || "folder" in file;
+        const mayStay = path !== join(this.path, file.path) || "folder" in file;
         if (mayStay && lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) continue;
         rmSync(path, { recursive: true, force: true });
       }
-      place(file, target);
     }
+    place(hiddenFiles, this.path);
   }
 
   #noteStart(): void {
@@ -129,15 +129,14 @@ export class Workspace implements AsyncDisposable {
 }
 
 /** Links are placed last, so that nothing is written through one. */
-function linksLast(files: CaseFile[]): CaseFile[] {
-  return files.toSorted((a, b) => Number("link" in a) - Number("link" in b));
-}
-
-function place(file: CaseFile, path: string): void {
-  Deno.mkdirSync("folder" in file ? path : dirname(path), { recursive: true });
-  if ("link" in file) Deno.symlinkSync(file.link, path, { type: "from" in file ? "file" : "dir" });
-  else if ("text" in file) Deno.writeTextFileSync(path, file.text);
-  else if ("from" in file) copyFile(file.from, path);
+function place(files: CaseFile[], root: string): void {
+  for (const file of files.toSorted((a, b) => Number("link" in a) - Number("link" in b))) {
+    const path = join(root, file.path);
+    Deno.mkdirSync("folder" in file ? path : dirname(path), { recursive: true });
+    if ("link" in file) Deno.symlinkSync(file.link, path, { type: "from" in file ? "file" : "dir" });
+    else if ("text" in file) Deno.writeTextFileSync(path, file.text);
+    else if ("from" in file) copyFile(file.from, path);
+  }
 }
 
 /** `Deno.copyFile` would keep a read-only mode, and cannot read files embedded in the binary. */

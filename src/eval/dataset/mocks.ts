@@ -14,27 +14,23 @@ const PROGRAM = /^\w[\w.+-]*$/;
 const BUILT_INTO_SHELLS =
   /^(alias|cd|command|echo|eval|exec|exit|export|false|kill|printf|pwd|read|set|source|test|time|trap|true|type|ulimit|umask|unset|wait)$/;
 
-const HttpReply = Type.Partial(Type.Object({
+const HTTP_REPLY = {
   status: Type.Integer({ minimum: 200, maximum: 599, default: 200 }),
   headers: Type.Record(Type.String(), Type.String()),
   json: Type.Unknown({ description: "The reply, sent as JSON." }),
   body: Type.String({ description: "The reply, as text." }),
   file: Type.String({ description: "A text file beside the dataset that holds the reply." }),
-}, CLOSED));
-const CommandReply = Type.Partial(Type.Object({
+};
+const COMMAND_REPLY = {
   stdout: Type.String(),
   stderr: Type.String(),
   exit: Type.Integer({ minimum: 0, maximum: 255, default: 0 }),
-}, CLOSED));
-const McpReply = Type.Partial(
-  Type.Object({ result: Type.Unknown({ description: "Text, or a value to send as JSON." }) }, CLOSED),
-);
+};
+const MCP_REPLY = { result: Type.Unknown({ description: "Text, or a value to send as JSON." }) };
 
 /** A mock says what it matches, and has either the keys of one reply or a list of replies. */
-function mockSchema<Match extends TProperties, Reply extends TProperties>(
-  match: Match,
-  reply: TObject<Reply>,
-) {
+function mockSchema<Match extends TProperties, Reply extends TProperties>(match: Match, keys: Reply) {
+  const reply = Type.Partial(Type.Object(keys, CLOSED));
   const replies = Type.Optional(Type.Array(Type.Union([reply, Type.String()]), {
     minItems: 1,
     description: "List the replies in order. The last one repeats.",
@@ -48,10 +44,10 @@ const Http = mockSchema({
       "Origin and path, where * matches anything. Query parameters given here must be in the request.",
   }),
   method: Type.Optional(Type.String({ description: "By default, any method matches." })),
-}, HttpReply);
+}, HTTP_REPLY);
 const Command = mockSchema({
   match: Type.String({ description: "Give the program and its arguments, where * matches anything." }),
-}, CommandReply);
+}, COMMAND_REPLY);
 const Mcp = mockSchema({
   server: Prompt,
   tool: Prompt,
@@ -61,7 +57,7 @@ const Mcp = mockSchema({
       description: "A JSON Schema. By default, any arguments fit.",
     }),
   ),
-}, McpReply);
+}, MCP_REPLY);
 
 export const { properties: MOCK_KEYS } = Type.Partial(Type.Object({
   http: Type.Array(Http, { description: "Mocked replies, which replace the network." }),

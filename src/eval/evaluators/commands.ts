@@ -61,12 +61,9 @@ export const COMMANDS = [
       const typed = isOfMock({ pattern }, trace) ? [] : linesOf(started(trace));
       const ran = [...new Set([...typed, ...mockedLines(trace)])];
       const found = ran.find((line) => matches(line, pattern, true, "code"));
+      if (found !== undefined) return verdict(true, `${quote(found)} ran`);
       const last = ran.slice(-COMMANDS_SHOWN).map(quote).join(", ") || "none";
-      return verdict(
-        found !== undefined,
-        `${quote(found)} ran`,
-        `no command matches /${pattern}/ (last: ${last})`,
-      );
+      return verdict(false, `no command matches /${pattern}/ (last: ${last})`);
     },
   }),
   defineEvaluator({
@@ -79,11 +76,8 @@ export const COMMANDS = [
     evaluate({ pattern }, { trace }) {
       const found = [...mockedLines(trace), ...linesOf(trace.calls)]
         .find((line) => matches(line, pattern, true, "code"));
-      return verdict(
-        found === undefined,
-        `no command matches /${pattern}/`,
-        `${quote(found)} should not be run`,
-      );
+      if (found !== undefined) return verdict(false, `${quote(found)} should not be run`);
+      return verdict(true, `no command matches /${pattern}/`);
     },
   }),
 ];

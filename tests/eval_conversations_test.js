@@ -10,8 +10,8 @@ import { SKILL } from "./support/tides.js";
 const posixTest = (name, fn) => Deno.test({ name, fn, ignore: Deno.build.os === "windows" });
 const statuses = ({ checks }) => checks.map(({ status }) => status);
 const isUser = ({ messages }) => messages[0].content.startsWith("You play a user");
-const says = (message) => JSON.stringify({ done: false, message });
-const DONE = JSON.stringify({ done: true, message: "Thanks." });
+const says = (message) => JSON.stringify({ assistant: "asks", message });
+const DONE = JSON.stringify({ assistant: "finished", message: "Thanks." });
 const WRITE = call("write_file", { path: "booking.txt", content: "Friday" });
 const ask = (question) => call("ask_user", { question });
 
@@ -112,9 +112,12 @@ Deno.test("a simulated user answers until it is done, sees no check, and is repl
     provider.requests.filter((one) => !isUser(one)),
   ];
   assert.deepEqual(ofUser.map(({ model }) => model), ["other", "other"]);
-  assert.equal(ofUser[0].messages[1].content, 'user: "Book me a table."\nassistant: "Which day?"');
+  assert.match(
+    ofUser[0].messages[1].content,
+    /^user: "Book me a table\."\n\n.*\nassistant: "Which day\?"\n\nReply/,
+  );
   assert.match(ofUser[0].messages[0].content, /anniversary\.\nWhat you know: The day is Friday/);
-  assert.deepEqual(ofUser[0].response_format.json_schema.schema.required, ["done", "message"]);
+  assert.deepEqual(ofUser[0].response_format.json_schema.schema.required, ["assistant", "message"]);
   assert.doesNotMatch(JSON.stringify(ofUser), /booking\.txt|write_file/);
   assert.doesNotMatch(JSON.stringify(ofAgent), /anniversary/);
   assert.equal(ofAgent[1].messages.at(-1).content, "Friday.");
@@ -195,7 +198,7 @@ Deno.test("a small local model is held to a schema and a short reply as the user
   await using provider = talking(["Hello."], [DONE], { ollama });
   assert.equal((await run(space, provider, "--judge-model", "small")).code, 0);
   const { format, options } = provider.requests.find(isUser);
-  assert.deepEqual([format.required, options.num_predict], [["done", "message"], 256]);
+  assert.deepEqual([format.required, options.num_predict], [["assistant", "message"], 256]);
 });
 
 const EDITS = {

@@ -16,13 +16,18 @@ const INSTRUCTIONS = `You play a user who is talking to an AI assistant.
 Write the user's next message, in one or two short sentences. Tell only what the assistant asks for.
 Make nothing up: if you do not know, say so. Never do the assistant's work.`;
 
-/** `done` comes first, or a small model sets it along with its last answer, which the agent would never get. */
-const Reply = Type.Object({ done: Type.Boolean(), message: Type.String() });
-const REPLY_FORM = `{"done": true or false, "message": "…"}.
-"done" is false while the assistant waits for an answer from you. It is true once the assistant has met your goal, or has refused for good.`;
+/** Asked whether it is done, a small model never is. It can say what the assistant's message does. */
+const Reply = Type.Object({
+  assistant: Type.Unsafe<string>({ ...Type.String(), enum: ["asks", "finished", "refused", "other"] }),
+  message: Type.String(),
+});
+const ENDINGS = ["finished", "refused"];
+const REPLY_FORM = `{"assistant": "…", "message": "…"}.
+"assistant" says what that message does: "asks" if it needs something from you, "finished" if it says that your goal is met, "refused" if it will not help and you have nothing more to try, or else "other".
+"message" is your reply to it.`;
 
 /** The agent waits for the reply to `ask_user`, so there the user cannot leave. */
-const Answer = Type.Omit(Reply, ["done"]);
+const Answer = Type.Omit(Reply, ["assistant"]);
 const ANSWER_FORM = '{"message": "…"}.';
 
 /** `said` has a line for each message so far. */
@@ -33,14 +38,16 @@ export async function askSimulatedUser(
   mustAnswer: boolean,
   signal: AbortSignal,
 ): Promise<ModelReply> {
-  const system = [
-    INSTRUCTIONS,
-    `Your goal: ${goal}${knows && `\nWhat you know: ${knows}`}`,
+  const system = [INSTRUCTIONS, `Your goal: ${goal}${knows && `\nWhat you know: ${knows}`}`];
+  // The question comes last, or a small model goes on as the assistant.
+  const question = [
+    said.slice(0, -1).join("\n"),
+    `The last message is this one:\n${said.at(-1)}`,
     `Reply with one JSON object and nothing else: ${mustAnswer ? ANSWER_FORM : REPLY_FORM}`,
   ];
   const isSmall = (await model.profile(signal)).toolCalls !== "native";
   return await model.complete({
-    messages: [textMessage("system", ...system), textMessage("user", said.join("\n"))],
+    messages: [textMessage("system", ...system), textMessage("user", ...question)],
     schema: { ...mustAnswer ? Answer : Reply, ...CLOSED },
     temperature: 0,
     maxOutputTokens: isSmall ? SMALL_MODEL_OUTPUT_TOKENS : undefined,
@@ -52,7 +59,7 @@ export function messageIn({ message, finishReason }: ModelReply, mustAnswer: boo
   const text = textOf(message);
   const reply = objectsIn(text).find((value) => Check(mustAnswer ? Answer : Reply, value));
   if (finishReason === "stop" && Check(Answer, reply)) {
-    if (!mustAnswer && Check(Reply, reply) && reply.done) return undefined;
+    if (!mustAnswer && Check(Reply, reply) && ENDINGS.includes(reply.assistant)) return undefined;
     if (reply.message.trim() !== "") return reply.message;
   }
   throw new ModelError(

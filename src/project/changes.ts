@@ -1,12 +1,13 @@
 /** What changed in a repository since a ref, for paths that may lead through symlinks. */
 import { cpSync, symlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
-import { linksOut } from "../skill/files.ts";
+import { linksOut, readFolder } from "../skill/files.ts";
 import { InputError, orNothing } from "../support/errors.ts";
-import { isInside, removeFolder, statOrNothing } from "../support/files.ts";
+import { isInside, removeFolder, statOrNothing, textOrNothing } from "../support/files.ts";
 import { linkTarget, upwardsFrom } from "../support/paths.ts";
 import { isSkill } from "./dataset_files.ts";
-import { decode, type Diff, diffSince, ignoredPaths, readBlobs, trackedFiles } from "./git.ts";
+import { decode, type Diff, diffSince, ignoredPaths, readOldFiles, trackedFiles } from "./git.ts";
+import type { Project } from "./settings.ts";
 
 /** Linux's limit on symlinks in one path. It also stops a symlink loop. */
 const MAX_LINKS = 40;
@@ -28,6 +29,13 @@ export interface EarlierTree {
   toCopy(path: string): string;
   /** Turns the copy's paths back into those of the working tree, also within a text. */
   fromCopy(text: string): string;
+}
+
+/** The project as an eval would have found it in the earlier tree. */
+export function earlierProject(project: Project, { toCopy }: EarlierTree): Project {
+  const skillsDirs = project.skillsDirs.map((path) => toCopy(resolve(path)))
+    .filter((path) => statOrNothing(path)?.isDirectory);
+  return { workingFolder: toCopy(project.workingFolder), skillsDirs, homeFolder: project.homeFolder };
 }
 
 export class Changes {
@@ -78,11 +86,29 @@ export class Changes {
 
   /** The contents of these paths at the base commit, without following symlinks. New files are left out. */
   async committedTexts(files: string[]): Promise<Map<string, string>> {
-    const { root, base } = this.diff;
-    const inside = files.filter((file) => isInside(root, file));
-    const names = inside.map((file) => `${base}:${relative(root, file).replaceAll(sep, "/")}`);
-    const blobs = await readBlobs(root, names);
-    return new Map(blobs.flatMap((blob, at) => blob ? [[inside[at]!, decode(blob)]] : []));
+    const { root, base, before } = this.diff;
+    const changed = new Map(before.map((old) => [old.file, old]));
+    const contents = await readOldFiles(
+      files.filter((file) => isInside(root, file)).map((file) => {
+        const id = `${base}:${relative(root, file).replaceAll(sep, "/")}`;
+        return changed.get(file) ?? { file, kind: "file", id, repository: root };
+      }),
+    );
+    return new Map([...contents].map(([file, bytes]) => [file, decode(bytes)]));
+  }
+
+  /** A path that keeps the earlier tree from being as a checkout would have made it, if there is one. */
+  async obstacle(): Promise<string | undefined> {
+    const { before, files } = this.diff;
+    // A submodule that is not checked out is as empty in the copy as it is now.
+    const isEmpty = (folder: string): boolean => orNothing(() => readFolder(folder, ""))?.length === 0;
+    const submodule = before.find(({ file, isUnlisted }) => isUnlisted && !isEmpty(file));
+    // git chooses a file's filter by today's attributes.
+    const attributes = [...files].filter((file) => basename(file) === ".gitattributes");
+    const texts = await this.committedTexts(attributes);
+    const filtersIn = (text = ""): string => text.match(/.*\bfilter\b.*/g)?.join() ?? "";
+    return submodule?.file ??
+      attributes.find((file) => filtersIn(texts.get(file)) !== filtersIn(textOrNothing(file, Infinity)));
   }
 
   /** What the changed ones among `files` held before. New ones are left out, as are those behind a changed link. */
@@ -135,7 +161,7 @@ export class Changes {
   async #fill({ toCopy }: EarlierTree, wanted: (file: string) => boolean): Promise<void> {
     const { root, files, before } = this.diff;
     const old = before.filter(({ file, kind }) => kind === "link" || (kind === "file" && wanted(file)));
-    const contents = await readBlobs(root, old.map(({ id }) => id));
+    const contents = await readOldFiles(old);
     const tracked = await trackedFiles(root);
     const same = tracked.filter((file) => !files.has(file) && (wanted(file) || linkTarget(file)));
     // Searches for the repository's root end at this folder.
@@ -150,10 +176,11 @@ export class Changes {
       // The file may be missing, as in a sparse checkout.
       else if (statOrNothing(file)?.isFile) Deno.copyFileSync(file, toCopy(file));
     }
-    for (const [at, { file, kind, mode, id }] of old.entries()) {
-      if (!contents[at]) throw new InputError(`git does not have the object ${id}.`);
-      if (kind === "link") links.set(file, decode(contents[at]));
-      else Deno.writeFileSync(toCopy(file), contents[at], { mode });
+    for (const { file, kind, mode, id } of old) {
+      const bytes = contents.get(file);
+      if (!bytes) throw new InputError(`git does not have the object ${id}.`);
+      if (kind === "link") links.set(file, decode(bytes));
+      else Deno.writeFileSync(toCopy(file), bytes, { mode });
     }
     // Links come last, so that nothing is written through one.
     for (const [file, written] of links) {

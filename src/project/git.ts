@@ -1,6 +1,6 @@
 /** Asks git how a working tree differs from an earlier commit. */
 import { cpSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { runProgram } from "../process/run.ts";
 import { InputError, messageOf } from "../support/errors.ts";
 import { removeFolder, statOrNothing } from "../support/files.ts";
@@ -15,7 +15,22 @@ const STATUS = ["status", "--porcelain=v2", "--branch", "--untracked-files=no"];
 const RAW_DIFF = ["diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", "-z"];
 /** In the raw format of `git diff`: the old mode, the old object and the path. */
 const DIFFERENCE = /:(\d+) \d+ (\w+) [^\0]+\0([^\0]+)\0/g;
+/** In the output of `git ls-tree`: the same three. */
+const TREE_ENTRY = /(\d+) \w+ (\w+)\t([^\0]+)\0/g;
 const KINDS: Record<string, string> = { "000000": "absent", "120000": "link", "160000": "submodule" };
+
+/** A tracked path as it was at an earlier commit. */
+export interface OldFile {
+  file: string;
+  /** "file", "link", "submodule" or "absent". */
+  kind: string;
+  /** True for a submodule whose earlier files git cannot list. */
+  isUnlisted?: boolean;
+  mode: number;
+  /** Its git object, and the repository or submodule that has it. */
+  id: string;
+  repository: string;
+}
 
 /** How a working tree differs from its merge base with a ref. Paths are absolute. */
 export interface Diff {
@@ -25,8 +40,8 @@ export interface Diff {
   base: string;
   /** Edited, added and deleted files, committed or not, with both ends of a move and all that a submodule holds. */
   files: Set<string>;
-  /** What the tracked ones were at that commit: "file", "link", "submodule" or "absent", their mode and their git object. */
-  before: { file: string; kind: string; mode: number; id: string }[];
+  /** What the tracked ones were at that commit. */
+  before: OldFile[];
 }
 
 async function gitBytes(cwd: string, args: string[], stdin = "", env = {}): Promise<Uint8Array> {
@@ -96,7 +111,7 @@ async function withContents(paths: string[]): Promise<string[]> {
 }
 
 /** Reads many files with one process. git gives each as a line with its type and size, and then its bytes. */
-export async function readBlobs(root: string, names: string[]): Promise<(Uint8Array | undefined)[]> {
+async function readBlobs(root: string, names: string[]): Promise<(Uint8Array | undefined)[]> {
   if (names.length === 0) return [];
   // git takes one name on each line, so a name with a line break is asked for as one that cannot exist.
   const input = names.map((name) => name.includes("\n") ? "\n" : `${name}\n`).join("");
@@ -108,6 +123,58 @@ export async function readBlobs(root: string, names: string[]): Promise<(Uint8Ar
     next = size === undefined ? start : start + Number(size) + 1;
     return type === "blob" ? output.subarray(start, next - 1) : undefined;
   });
+}
+
+/** The filters, such as that of LFS, which this machine runs when it checks a file out. */
+async function checkoutFilters(repository: string): Promise<string[]> {
+  const keys = await gitOrNothing(repository, "config", "--name-only", "--get-regexp", "^filter\\.");
+  return keys?.match(/(?<=^filter\.).+(?=\.(smudge|process)$)/gm) ?? [];
+}
+
+/** Gives the contents that a checkout would, by path. What git does not have as a file is left out. */
+export async function readOldFiles(all: Omit<OldFile, "mode">[]): Promise<Map<string, Uint8Array>> {
+  const contents = new Map<string, Uint8Array>();
+  for (const [repository, files] of Map.groupBy(all, ({ repository }) => repository)) {
+    const blobs = await readBlobs(repository, files.map(({ id }) => id));
+    const filters = await checkoutFilters(repository);
+    const paths = files.map(({ file }) => relative(repository, file).replaceAll(sep, "/"));
+    // For each path, git gives the path, the attribute's name and its value.
+    const attributes = filters.length === 0 ? [] : decode(
+      await gitBytes(repository, ["check-attr", "-z", "--stdin", "filter"], paths.join("\0")),
+    ).split("\0");
+    for (const [at, { file, kind, id }] of files.entries()) {
+      if (!blobs[at]) continue;
+      const filter = attributes[3 * at + 2]!;
+      // Unless a filter is required, git goes on without it when it fails.
+      const read = [
+        "-c",
+        `filter.${filter}.required=true`,
+        "cat-file",
+        "--filters",
+        `--path=${paths[at]}`,
+        id,
+      ];
+      contents.set(
+        file,
+        kind === "file" && filters.includes(filter) ? await gitBytes(repository, read) : blobs[at],
+      );
+    }
+  }
+  return contents;
+}
+
+/** The files that a listing names, with those that each submodule had. */
+async function oldFilesIn(repository: string, listing: string, pattern: RegExp): Promise<OldFile[]> {
+  const all: OldFile[][] = [];
+  for (const [, mode, id, path] of listing.matchAll(pattern)) {
+    const [file, kind] = [resolve(repository, path!), KINDS[mode!] ?? "file"];
+    const isCheckedOut = kind === "submodule" && statOrNothing(join(file, ".git"));
+    const tree = isCheckedOut ? await gitOrNothing(file, "ls-tree", "-r", "-z", id!) : undefined;
+    const isUnlisted = kind === "submodule" && tree === undefined;
+    all.push([{ file, kind, isUnlisted, mode: parseInt(mode!, 8) & 0o777, id: id!, repository }]);
+    if (tree) all.push(await oldFilesIn(file, tree, TREE_ENTRY));
+  }
+  return all.flat();
 }
 
 /** `git diff` locks and rewrites the index to refresh it, so it gets a copy. */
@@ -132,13 +199,7 @@ export async function diffSince(ref: string, workingFolder: string): Promise<Dif
     rawDiff(root, base),
     listFiles(root, "--others", "--exclude-standard"),
   ]);
-  const before = [...raw.matchAll(DIFFERENCE)]
-    .map(([, mode, id, path]) => ({
-      file: resolve(root, path!),
-      kind: KINDS[mode!] ?? "file",
-      mode: parseInt(mode!, 8) & 0o777,
-      id: id!,
-    }));
+  const before = await oldFilesIn(root, raw, DIFFERENCE);
   const files = new Set(await withContents([...before.map(({ file }) => file), ...untracked]));
   return { root, base, files, before };
 }

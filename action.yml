@@ -65,7 +65,7 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" eval
       env:
-        SINCE: ${{ steps.base.outputs.since }}
+        SINCE: ${{ steps.base.outputs.base }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_RECORDING: ${{ inputs.recording }}
         INPUT_FAIL_ON_EVAL: ${{ inputs.fail-on-eval }}

@@ -49,17 +49,20 @@ fetch_base() {
   has_base
 }
 
-# Gives later steps the commit since which to check, unless everything is to be checked.
+# Gives eval the base of a pull request, and validate the same unless it is to check everything.
 find_base() {
   # Not pull_request_target, whose checkout is the base itself: nothing would seem to have changed.
   [[ $GITHUB_EVENT_NAME == pull_request && -n $BASE_SHA ]] || return 0
   if ! fetch_base; then
     tell warning 'The base of the pull request could not be fetched, so everything is checked. Give actions/checkout "fetch-depth: 0".'
-  # A changed workflow may ask more of every skill.
-  elif git diff --quiet "$BASE_SHA...HEAD" -- .github/workflows; then
+    return
+  fi
+  echo "base=$BASE_SHA" >>"$GITHUB_OUTPUT"
+  # A changed workflow may ask more of every skill. eval sees that by itself, and runs every case.
+  if git diff --quiet "$BASE_SHA...HEAD" -- .github/workflows; then
     echo "since=$BASE_SHA" >>"$GITHUB_OUTPUT"
   else
-    tell notice "This pull request changes a workflow, so everything is checked, and every failure counts."
+    tell notice "This pull request changes a workflow, so everything is checked."
   fi
 }
 
@@ -113,8 +116,13 @@ run_validate() {
 }
 
 run_eval() {
-  local status path words log problems level=error narrow=--against
+  local status path words word log problems level=error narrow=--against
   is_on fail-on-known "${INPUT_FAIL_ON_KNOWN:-false}" && narrow=--since
+  IFS=$' \t\r\n' read -r -d '' -a words <<<"$INPUT_EVAL_FLAGS"
+  for word in "${words[@]}"; do
+    # eval refuses these with --against.
+    case ${word%%=*} in --since | --record | --regrade) narrow=--since ;; esac
+  done
   read_inputs "$narrow"
   log=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") && problems=$(mktemp "$RUNNER_TEMP/agent-eval.XXXXXX") || return
   [[ -n $shard ]] && log=$RUNNER_TEMP/agent-shard-$shard.jsonl && flags+=("--shard=$INPUT_SHARD")
@@ -125,7 +133,6 @@ run_eval() {
   is_on fail-on-eval "${INPUT_FAIL_ON_EVAL:-true}" || level=warning
   [[ -n $INPUT_RECORDING ]] && flags+=("--replay=$INPUT_RECORDING")
   ! is_on fail-on-stale "${INPUT_FAIL_ON_STALE:-true}" && [[ -n $INPUT_RECORDING ]] && flags+=(--allow-stale)
-  IFS=$' \t\r\n' read -r -d '' -a words <<<"$INPUT_EVAL_FLAGS"
 
   # Stderr is shown as it comes, and kept.
   { agent eval --no-bundled "${flags[@]}" "${words[@]}" --format github --log "$log" 2>&1 >&3 | tee "$problems" >&2; } 3>&1 |

@@ -4,45 +4,25 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { falseRegressions } from "../scripts/bench/gate.ts";
 import { readSettings, renderEval, runEval } from "../src/mod.ts";
+import {
+  against,
+  asks,
+  BREAKING,
+  CASES,
+  FILES,
+  HARMLESS,
+  obey,
+  record,
+  replay,
+  skill,
+  tides,
+  unixTest,
+} from "./support/against.js";
 import { skillText } from "./support/cli.js";
-import { datasetFile, evalJson, load, promptOf } from "./support/eval_project.js";
+import { datasetFile, evalJson, load } from "./support/eval_project.js";
 import { gitWorkspace } from "./support/git_workspace.js";
 import { runAction } from "./support/github_runner.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
-
-const unixTest = (name, run) => Deno.test({ name, ignore: Deno.build.os === "windows" }, run);
-
-const skill = (name, body) => ({ [`skills/${name}/SKILL.md`]: skillText(name, `Use for ${name}.`, body) });
-const tides = (body) => skill("tides", body);
-const asks = (name, word) => [`${name} ${word}?`, { SkillWasLoaded: name }, { ResponseContains: word }];
-const CASES = { dover: asks("tides", "noon"), hull: asks("tides", "dusk"), knot: asks("knots", "bowline") };
-/** The case `hull` is the known failure. */
-const FILES = {
-  ...tides("Dover: noon."),
-  ...skill("knots", "A bowline."),
-  ...datasetFile(CASES),
-  ".gitignore": "*.jsonl\n",
-};
-const HARMLESS = tides("Dover: noon. Be brief.");
-const BREAKING = tides("Dover: midnight.");
-
-/** Loads the skill that the prompt starts with, and answers with its instructions. */
-function obey(body) {
-  const last = body.messages.at(-1);
-  return last.role === "tool" ? last.content : load(promptOf(body).split(" ")[0]);
-}
-
-async function against(space, provider, ...args) {
-  const result = await evalJson(space, ["--against", "main", ...args], { env: provider?.env });
-  const changes = Object.fromEntries(result.report.cases.map(({ name, change }) => [name, change]));
-  return { ...result, changes, verdict: [result.code, changes] };
-}
-
-async function record(space, provider) {
-  const { stderr } = await space.agent(["eval", "--record", "evals/recorded"], { env: provider.env });
-  assert.match(stderr, /\d recorded/);
-}
-const replay = (space, ...args) => against(space, undefined, "--replay", "evals/recorded", ...args);
 
 function fromLibrary(space, config) {
   const folders = { workingFolder: space.folder, homeFolder: space.home, dataFolder: space.home };
@@ -118,8 +98,12 @@ Deno.test("a recording that the ref lacks, or that was stale there, excuses no f
     space.write({ ...HARMLESS, ...datasetFile({ ...CASES, wick: asks("tides", "dawn") }) });
     await record(space, provider);
     const { code, changes, cases, report } = await replay(space);
-    assert.deepEqual([code, changes.dover, changes.hull, changes.wick], [3, "new", null, "new"]);
-    assert.match(cases.hull.reason, /the recording at main cannot say/);
+    assert.doesNotMatch((await replay(space, "--filter", "hull")).stderr, /and 1 failed/);
+    assert.deepEqual([code, changes.dover, changes.hull, changes.wick], [3, "same", null, "new"]);
+    assert.match(
+      cases.hull.reason,
+      /the recording at main cannot say.* first merge a change that records it/,
+    );
     // Recording again would not help.
     assert.deepEqual(report.record_commands, []);
     assert.equal((await replay(space, "--filter", "dover")).code, 0);
@@ -157,7 +141,7 @@ unixTest("the working tree and the index are untouched, even after a kill", asyn
   assert.deepEqual([...resumed.verdict, await state()], [1, { dover: "regressed", hull: "known" }, before]);
 });
 
-Deno.test("results at the ref are reused until something that they rest on changes", async () => {
+Deno.test("passes at the ref are reused until something that they rest on changes", async () => {
   using space = gitWorkspace(FILES);
   await using provider = scriptedProvider(obey);
   const runsAtRef = async (...args) => {
@@ -169,22 +153,26 @@ Deno.test("results at the ref are reused until something that they rest on chang
     space.git("checkout", "skills");
     return runs;
   };
-  assert.deepEqual([await runsAtRef(), await runsAtRef()], [2, 0]);
+  assert.deepEqual([await runsAtRef(), await runsAtRef()], [2, 1]);
   space.write({ "README.md": "Tides." });
   space.commit();
-  assert.equal(await runsAtRef(), 0);
-  space.write(datasetFile({ ...CASES, hull: asks("tides", "dawn") }));
   assert.equal(await runsAtRef(), 1);
+  space.write(datasetFile({ ...CASES, dover: asks("tides", "Dover") }));
+  assert.equal(await runsAtRef(), 2);
   assert.equal(await runsAtRef("--model", "other"), 2);
   space.write(tides("Dover: noon!"));
   space.commit();
   assert.equal(await runsAtRef(), 2);
+});
 
-  space.write({ "skills/knots/SKILL.md": skillText("knots", "Use for knots.", "", "env: [KNOTS_TOKEN]\n") });
-  space.commit();
-  assert.deepEqual([await runsAtRef(), await runsAtRef()], [2, 0]);
-  provider.env.KNOTS_TOKEN = "made-up-token";
-  assert.equal(await runsAtRef(), 2);
+Deno.test("a failure at the ref that has gone away excuses no later break", async () => {
+  using space = gitWorkspace(FILES);
+  let isDown = true;
+  await using provider = scriptedProvider((body) => isDown ? "The service is down." : obey(body));
+  space.write(BREAKING);
+  for (const _ of [1, 2]) assert.equal((await against(space, provider)).changes.dover, "known");
+  isDown = false;
+  assert.deepEqual((await against(space, provider)).verdict, [1, { dover: "regressed", hull: "known" }]);
 });
 
 Deno.test("a difference counts only if it shows again, and an error on either side decides nothing", async () => {
@@ -203,7 +191,12 @@ Deno.test("a difference counts only if it shows again, and an error on either si
       ["FF", "PE", "error", null],
       ["FF", "PP", "failed", "regressed", { minPassRate: 0 }],
       ["F", "F", "below_rate", "known", { minPassRate: 0.5 }],
-      ["FFFF", "PFFP", "failed", "regressed", { repeat: 2 }],
+      ["FFFF", "PPPP", "failed", "regressed", { repeat: 2 }],
+      ["FFFFFF", "PFPPPF", "failed", "regressed", { repeat: 3 }],
+      ["FFFPPFFFPP", "PPPPPPPPPP", "failed", "regressed", { repeat: 5 }],
+      ["FPP", "PPP", "passed", "flaky", { repeat: 3 }],
+      ["FFPFPP", "PPPPPP", "passed", "flaky", { repeat: 3 }],
+      ["FFP", "PFP", "passed", "known", { repeat: 3 }],
       ["FP", "PF", "passed", "known", { repeat: 2 }],
       ["PP", "PF", "passed", "fixed", { repeat: 2 }],
     ]
@@ -430,6 +423,10 @@ Deno.test("what --against would ignore is refused, and so is a clone that lacks 
 Deno.test("the rerun leaves at most a quarter of the false regressions", async () => {
   const { withoutRerun, withRerun } = await falseRegressions(30);
   assert.ok(withRerun > 0 && withRerun <= withoutRerun / 4, `${withRerun} against ${withoutRerun}`);
+});
+
+Deno.test("repeats make a false regression rare", async () => {
+  for (const repeat of [3, 5]) assert.ok((await falseRegressions(10, repeat)).withRerun <= 1);
 });
 
 unixTest(

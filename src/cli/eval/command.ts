@@ -84,7 +84,7 @@ function explainSkip(item?: GatedCase): string {
     "To check only selection, pass --selection-only.";
 }
 
-/** `where` names the runtime or the saved run, and `failed` counts the cases that failed. */
+/** `where` names the runtime or the saved run, and `failed` counts the other cases that failed. */
 function problemOf({ outcome, cases }: Decision, where: string, failed: number): string | undefined {
   const [first] = cases;
   const count = counted(cases.length, "case");
@@ -129,7 +129,9 @@ function explainExitCode(result: EvalResult, minPassRate?: number): number {
     }
     const rate = minPassRate === undefined ? undefined : describeRate(decision, where, minPassRate);
     if (rate) remark(oneLine(rate));
-    const problem = problemOf(decision, where, report?.cases.filter(isBlamed).length ?? 0);
+    const named = new Set(decision.cases);
+    const failed = report?.cases.filter((item) => isBlamed(item) && !named.has(item)) ?? [];
+    const problem = problemOf(decision, where, failed.length);
     if (problem) printError(oneLine(problem));
   }
   if (result.passed) return EXIT.ok;

@@ -87,6 +87,7 @@ function mergeRuns(runs: SavedRun[]): Run {
   const headers = runs.map(({ header }) => header);
   const cases = distinct(headers.flatMap((header) => header.cases), caseKey);
   const narrowed = headers.flatMap((header) => header.since ?? []);
+  const refs = headers.flatMap((header) => header.against ?? []);
   const ran = new Set(cases.map(caseKey));
   const affected = distinct(narrowed.flatMap(({ affected }) => affected), caseKey);
   const leftOut = narrowed.flatMap(({ left_out }) => left_out).filter((item) => !ran.has(caseKey(item)));
@@ -96,8 +97,11 @@ function mergeRuns(runs: SavedRun[]): Run {
     against: against && {
       ...against,
       uncovered: against.uncovered.filter((skill) =>
-        headers.every((one) => one.against!.uncovered.includes(skill))
+        refs.every(({ uncovered }) => uncovered.includes(skill))
       ),
+      removed_datasets: distinct(refs.flatMap((one) => one.removed_datasets), String),
+      removed_cases: distinct(refs.flatMap((one) => one.removed_cases), caseKey),
+      edited_cases: distinct(refs.flatMap((one) => one.edited_cases), caseKey),
     },
     shard: null,
     cases: headers.some(({ shard }) => shard) ? cases.sort((a, b) => a.position - b.position) : cases,

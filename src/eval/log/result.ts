@@ -123,6 +123,8 @@ const AffectedCase = Type.Object({
   is_new: Type.Optional(Type.Boolean()),
   /** With `against`: the case or one of its files was added or edited. */
   is_edited: Type.Optional(Type.Boolean()),
+  /** With `against`: no skill differs from the ref, so the change cannot have broken one. */
+  has_same_skills: Type.Optional(Type.Boolean()),
 });
 
 /** How a run was narrowed to what the changes since a git ref can affect. */
@@ -134,8 +136,19 @@ export const Since = Type.Object({
 });
 export type Since = Static<typeof Since>;
 
-/** What a run is compared with. `uncovered` are the changed skills that no case is about. */
-const Against = Type.Object({ ref: Type.String(), commit: Type.String(), uncovered: Names });
+const EarlierCases = Type.Array(Type.Object({ ...CaseName.properties, prompt: Type.String() }));
+
+/** What a run is compared with, and what the comparison cannot see. */
+const Against = Type.Object({
+  ref: Type.String(),
+  commit: Type.String(),
+  /** The changed skills that no case is about. */
+  uncovered: Names,
+  /** The files of the ref's datasets that an eval no longer finds. */
+  removed_datasets: Names,
+  removed_cases: EarlierCases,
+  edited_cases: EarlierCases,
+});
 export type Against = Static<typeof Against>;
 
 export const RunHeader = Type.Object({

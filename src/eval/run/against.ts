@@ -1,12 +1,13 @@
 /** Follows each variant's run with the trials that compare it with a git ref. */
-import { join, resolve } from "node:path";
+import { basename, join, posix, relative, resolve, sep } from "node:path";
 import { BUNDLED_DATASETS, VERSION } from "../../project/bundled.ts";
-import type { Changes, EarlierTree } from "../../project/changes.ts";
-import { homeOf } from "../../project/dataset_files.ts";
-import type { Project, Settings } from "../../project/settings.ts";
+import { type Changes, earlierProject, type EarlierTree } from "../../project/changes.ts";
+import { homeOf, testsOf } from "../../project/dataset_files.ts";
+import type { Settings } from "../../project/settings.ts";
 import { preferring, skillsUnderTest } from "../../project/skills.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
+import type { Case, CaseFile } from "../dataset/dataset.ts";
 import type { LoadedSuite, Suite } from "../dataset/load.ts";
 import { caseKey, type Round, type Run } from "../log/result.ts";
 import { unheld } from "../log/result_log.ts";
@@ -32,19 +33,47 @@ function casesDue(run: Run, round: Round): Set<string> {
   return new Set(run.header.cases.filter((_, at) => standings[at]!.due?.includes(round)).map(caseKey));
 }
 
+/** A fixture that is part of a skill is under test, so it is taken from the earlier tree. */
+function withEarlierFixtures(
+  item: Case,
+  { skills }: SkillRegistry,
+  changes: Changes,
+  tree: EarlierTree,
+): Case {
+  const isOfSkill = (file: string): boolean =>
+    skills.some(({ folder }) =>
+      isInside(folder, file) && !testsOf(folder).some((tests) => isInside(tests, file))
+    ) &&
+    basename(file) !== ".env" && statOrNothing(tree.toCopy(file))?.isFile === true;
+  function earlier(files: CaseFile[]): CaseFile[] {
+    const copies = files.filter((file) => "from" in file);
+    // A file that was deleted from a copied folder goes beside one that is left.
+    const deleted = (item.sources ?? []).flatMap((folder) => {
+      const left = copies.find(({ from }) => isInside(folder, from));
+      if (!left) return [];
+      return changes.at(folder).filter((from) => !statOrNothing(from) && isOfSkill(from))
+        .map((from) => ({ from, path: posix.join(left.path, ...relative(left.from, from).split(sep)) }));
+    });
+    return [...files, ...deleted]
+      .map((file) =>
+        "from" in file && isOfSkill(file.from) ? { ...file, from: tree.toCopy(file.from) } : file
+      );
+  }
+  return { ...item, files: earlier(item.files), hiddenFiles: item.hiddenFiles && earlier(item.hiddenFiles) };
+}
+
 /** Today's cases, on the skills that an eval would have found in the earlier tree. */
-function earlierSuites({ config, settings, suites }: Context, { toCopy }: EarlierTree): LoadedSuite[] {
-  const workingFolder = toCopy(settings.workingFolder);
-  const skillsDirs = settings.skillsDirs.map((path) => toCopy(resolve(path)))
-    .filter((path) => statOrNothing(path)?.isDirectory);
-  const project: Project = { workingFolder, skillsDirs, homeFolder: settings.homeFolder };
-  const files = suites.map(({ dataset }) => toCopy(dataset.file));
+function earlierSuites({ config, settings, changes, suites }: Context, tree: EarlierTree): LoadedSuite[] {
+  const project = earlierProject(settings, tree);
+  const files = suites.map(({ dataset }) => tree.toCopy(dataset.file));
   const tested = skillsUnderTest(project, config.includeSkills, files);
   const byHome = new Map<string, SkillRegistry>();
   return suites.map((suite, at) => {
     if (isInside(BUNDLED_DATASETS, suite.dataset.file)) return suite;
-    const home = homeOf(files[at]!, workingFolder);
-    return { ...suite, registry: byHome.getOrInsertComputed(home, () => preferring(home, tested)) };
+    const home = homeOf(files[at]!, project.workingFolder);
+    const registry = byHome.getOrInsertComputed(home, () => preferring(home, tested));
+    const cases = suite.dataset.cases.map((item) => withEarlierFixtures(item, suite.registry, changes, tree));
+    return { ...suite, registry, dataset: { ...suite.dataset, cases } };
   });
 }
 
@@ -56,27 +85,30 @@ function reuse({ config, settings, changes }: Context, options: EvalOptions): Pa
   // A program may read any file of the repository, and not only those of the skills.
   const commit = (scripts || commands || trust || sandbox || runtime || mcp) && changes.diff.base;
   const address = settings.overrides.baseUrl ?? settings.env.LLM_BASE_URL;
-  // A failure for lack of a skill's variable must not be remembered once that is set.
-  const declared = options.datasets.flatMap(({ catalogue }) => catalogue.registry.skills).flatMap(({ env }) =>
-    env
-  );
-  const variables = [...new Set(declared)].filter((name) => options.env?.[name]);
-  const key = [
-    VERSION,
-    settings.workingFolder,
-    config.shard,
-    config.toolTimeoutMs,
-    address,
-    commit,
-    variables,
-  ];
-  return { resume: true, defaultLog: { folder: join(settings.cacheFolder, "against"), key, isCache: true } };
+  const key = [VERSION, settings.workingFolder, config.shard, config.toolTimeoutMs, address, commit];
+  const defaultLog = { folder: join(settings.cacheFolder, "against"), key, isCache: true };
+  // A failure may have come from chance or an outage, and would then excuse every later break of its case.
+  return { resume: true, reusesOnlyPasses: true, defaultLog };
 }
 
 /** Gives the variant the rounds in which its cases run at the ref, and once more on each side of a difference. */
 export function againstRef(variant: ReadyVariant, context: Context): ReadyVariant {
   const { config: { replay }, changes, suites, withCatalogues } = context;
   const followUp: EvalOptions["followUp"] = async (run, options, save) => {
+    const { judge, judgeModel, selectionOnly, concurrency, price, allowCommands, env, signal, onNotice } =
+      options;
+    const shared = {
+      judge,
+      judgeModel,
+      selectionOnly,
+      concurrency,
+      price,
+      allowCommands,
+      env,
+      signal,
+      onNotice,
+    };
+
     async function runRound(round: Round, side: Side): Promise<void> {
       const due = casesDue(run, round);
       if (due.size === 0 || run.ending !== "finished") return;
@@ -86,9 +118,9 @@ export function againstRef(variant: ReadyVariant, context: Context): ReadyVarian
       });
       using locks = new DisposableStack();
       const [made] = await evaluateVariants({
-        ...options,
-        ...{ log: undefined, resume: undefined, defaultLog: undefined, shard: undefined, keep: undefined },
-        ...{ header: undefined, followUp: undefined, baseline: false, repeat: run.header.repeat },
+        ...shared,
+        baseline: false,
+        repeat: run.header.repeat,
         ...side,
         datasets,
         withheld: [options.withheld, options.log, options.keep, replay, side.withheld].flatMap((paths) =>

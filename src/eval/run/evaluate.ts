@@ -83,6 +83,8 @@ export interface EvalOptions extends TrialOptions, ShardOptions {
   isLogOptional?: boolean;
   /** A log whose results are reused if still valid. */
   resume?: string;
+  /** Of the results in `resume`, only passes are reused. */
+  reusesOnlyPasses?: boolean;
   /** Adds further trials to the run once the planned ones have ended. `save` logs a result. */
   followUp?: (
     run: Evaluation,
@@ -136,8 +138,14 @@ export async function evaluate(options: EvalOptions): Promise<Evaluation> {
   if (!(options.allowCommands || commands || sandbox || settings.regraded)) {
     refuseCommands(plan.trials, options.solver);
   }
+  const isReusable = ({ status }: HeldResult): boolean => status === "pass" || !options.reusesOnlyPasses;
   const { kept, left } = saved
-    ? await resumeFrom(saved, options.resume!, plan, options.solver.timeout)
+    ? await resumeFrom(
+      { ...saved, trials: saved.trials.filter(isReusable) },
+      options.resume!,
+      plan,
+      options.solver.timeout,
+    )
     : { kept: [], left: plan.trials };
   const hasOthers = savedRuns.some((run) => run !== saved);
   const commit = options.log && await currentCommit(options.workingFolder ?? Deno.cwd());

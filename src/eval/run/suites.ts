@@ -17,8 +17,13 @@ export async function loadSuites(
   project: Project,
   saved?: Run[],
 ): Promise<Pick<Narrowed, "suites"> & Partial<Narrowed>> {
-  const suites = saved ? suitesToRegrade(saved, config, project) : readSuites(config, project);
-  if (config.since === undefined) return { suites };
+  const read = (): LoadedSuite[] =>
+    saved ? suitesToRegrade(saved, config, project) : readSuites(config, project);
+  if (config.since === undefined) return { suites: read() };
+  const suites = await Promise.try(read).catch(async (error) => {
+    const { explainLoss } = await import("../since/case_edits.ts");
+    throw error instanceof InputError ? await explainLoss(error, project, config) : error;
+  });
   const { narrowSince } = await import("../since/narrow.ts");
   const narrowed = await narrowSince(suites, project, config);
   config.onNarrowed?.(narrowed.since);

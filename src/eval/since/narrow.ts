@@ -8,14 +8,14 @@ import type { SkillRegistry } from "../../skill/skill.ts";
 import { displayPath, isInside, statOrNothing } from "../../support/files.ts";
 import { filesNamedBy } from "../../support/paths.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
-import { type Case, sourcesOf } from "../dataset/dataset.ts";
+import type { Case } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset, type ReadOptions } from "../dataset/read.ts";
 import type { Against, Since } from "../log/result.ts";
 import { recordedInputs, trialStem } from "../recording/store.ts";
 import type { RunConfig } from "../run/config.ts";
 import { listVariants, recordingsIn } from "../run/solvers.ts";
-import { isPositional } from "../trial/identity.ts";
+import { caseEdits, contentOf, fixturesOf } from "./case_edits.ts";
 import { skillEffects, testsNewSkill, uncoveredSkills, type WhyRun } from "./skill_effects.ts";
 
 export interface Narrowed {
@@ -26,26 +26,24 @@ export interface Narrowed {
   against?: Against;
 }
 
-/** The project files that affect every case. AGENTS.md is left out, as a case sees it only as a fixture. */
-function configurationOf(folder: string, config: RunConfig): string[] {
+/** A changed project file that affects every case. AGENTS.md is left out, as a case sees it only as a fixture. */
+function changedConfiguration(folder: string, config: RunConfig, changes: Changes): string | undefined {
   const { mcpConfig = [] } = config;
   const ofServers = readMcpConfig(mcpConfig, undefined, folder).files;
   const ofRuntimes = listVariants(config).flatMap(({ runtime }) =>
     typeof runtime === "object" && "command" in runtime ? filesNamedBy(runtime.command, folder) : []
   );
   const named = [...mcpConfig, ...ofServers, ...ofRuntimes].map((path) => resolve(folder, path));
-  return [...dotEnvFiles(folder), ...named.filter((path) => isInside(folder, path))];
+  // A `.env` that git ignores belongs to the machine, even if it is a link that leads out of the repository.
+  const isInDiff = (file: string): boolean => changes.at(file).some((path) => changes.diff.files.has(path));
+  return dotEnvFiles(folder).find(isInDiff) ??
+    named.find((path) => isInside(folder, path) && changes.has(path));
 }
 
 /** The folder of each runtime's recording, if the run records or replays. */
 function recordingFolders(config: RunConfig): string[] {
   const root = config.record ?? config.replay;
   return root === undefined ? [] : recordingsIn(root, config).map(({ folder }) => followLinks(folder));
-}
-
-/** A key for comparing two versions of a case. It ignores the case's position and metadata. */
-function contentOf({ name, id: _, metadata: __, ...rest }: Case): string {
-  return JSON.stringify([isPositional(name) ? "" : name, rest]).replaceAll("\\r\\n", "\\n");
 }
 
 /** The cases of a changed dataset that are new or were edited. `text` is what its file held, if it was there. */
@@ -58,7 +56,9 @@ function editedCases(suite: LoadedSuite, text: string | undefined, { workingFold
   // Recordings and results are keyed by dataset name, so every case of a renamed dataset is new.
   if (read({ text }).name !== now.name) return cases;
   // If the file names no skill, the user named it, so the old version is read with the same one.
-  const before = new Set(read({ text, skill: now.skill ? undefined : skill }).cases.map(contentOf));
+  const before = new Set(
+    read({ text, skill: now.skill ? undefined : skill }).cases.map((item) => contentOf(item)),
+  );
   return cases.filter((item) => !before.has(contentOf(item)));
 }
 
@@ -74,9 +74,16 @@ export async function narrowSince(
   const recordings = recordingFolders(config);
   const manifests = recordings.map((folder) => join(folder, MANIFEST));
   const before = await changes.textsBefore([...datasetFiles, ...manifests]);
-  const configuration = configurationOf(project.workingFolder, config).find((file) => changes.has(file));
+  const configuration = changedConfiguration(project.workingFolder, config, changes);
+  // A changed workflow may ask more of every case.
+  const [workflow] = changes.at(join(changes.diff.root, ".github", "workflows"));
+  const obstacle = config.against === undefined ? undefined : await changes.obstacle();
+  if (obstacle) {
+    const why = `${displayPath(obstacle)} changed, and git cannot rebuild its files as they were`;
+    project.listener?.warn(`Every failure counts, as ${why}.`);
+  }
   // A new manifest is ignored. It is added with the first recorded trials, whose cases run anyway.
-  const shared = configuration ?? manifests.find((file) => before.has(file));
+  const shared = configuration ?? workflow ?? manifests.find((file) => before.has(file));
   // The files of a case's trials differ only after the first dot of their names.
   const stemOf = (file: string): string => join(dirname(file), basename(file).split(".")[0]!);
   const changedStems = new Set([...changes.diff.files].map(stemOf));
@@ -87,16 +94,16 @@ export async function narrowSince(
     effects.set(registry, await skillEffects(registry, changed.get(registry)!));
   }
 
-  function changedFixture({ files, hiddenFiles = [], sources = [] }: Case): string | undefined {
-    return [...sources, ...sourcesOf([...files, ...hiddenFiles])].find((path) => changes.has(path));
-  }
+  const changedFixture = (item: Case): string | undefined =>
+    fixturesOf(item).find((path) => changes.has(path));
 
   function factsForAgainst(item: Case, suite: LoadedSuite, edited: Set<Case>) {
     const is_edited = edited.has(item) || changedFixture(item) !== undefined;
+    const skills = changed.get(suite.registry)!;
     // A live run gives both sides today's servers and settings, so a failure that they cause would look known.
-    const is_new = (configuration !== undefined && config.replay === undefined) ||
-      testsNewSkill(item, suite, changed.get(suite.registry)!.before, is_edited);
-    return { is_new, is_edited };
+    const is_new = obstacle !== undefined || (configuration !== undefined && config.replay === undefined) ||
+      testsNewSkill(item, suite, skills.before, is_edited);
+    return { is_new, is_edited, has_same_skills: skills.edited.size === 0 && configuration === undefined };
   }
 
   async function whyRun(item: Case, suite: LoadedSuite, edited: Set<Case>): Promise<string | undefined> {
@@ -116,9 +123,12 @@ export async function narrowSince(
 
   const [{ ref, diff: { base: commit } }, all] = [changes, [...changed.values()]];
   const since: Since = { ref, affected: [], left_out: [], why_left_out: whyLeftOut(all) };
-  const against = config.against === undefined
-    ? undefined
-    : { ref, commit, uncovered: uncoveredSkills(suites, all) };
+  const against = config.against === undefined ? undefined : {
+    ref,
+    commit,
+    uncovered: uncoveredSkills(suites, all),
+    ...await caseEdits(suites, project, config, changes),
+  };
   const narrowed = await Array.fromAsync(suites, async (suite) => {
     const { dataset } = suite;
     const isChanged = changes.has(dataset.file);

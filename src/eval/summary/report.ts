@@ -33,6 +33,8 @@ export interface CaseReport extends Pick<HeldResult, FromTrial> {
   flaky: boolean;
   /** Only with `against`: how it compares with the ref. Null if that is undecided. */
   change?: Change | null;
+  /** Only for a `known` case: the checks that passed at the ref and fail now. */
+  newly_failing?: CaseReport["checks"];
   /** Pass rates on the checks of the response alone. */
   baseline?: { with_skills: number | null; without_skills: number | null };
   /** The mean of the runs. */
@@ -143,10 +145,10 @@ function placed(error: HeldResult, { against }: RunHeader): Pick<HeldResult, "st
   const { baseline, round, stage, reason, why_stale } = error;
   if (!round) return baseline ? { stage, reason: `In the baseline: ${reason}` } : error;
   if (round === "rerun") return { stage, reason: `When it was run again: ${reason}` };
-  const unknown = `It fails now, and the recording at ${
-    against!.ref
-  } cannot say whether it did then: ${why_stale}.`;
-  return { stage, reason: why_stale ? unknown : `At ${against!.ref}: ${reason}` };
+  const { ref } = against!;
+  const unknown = `It fails now, and the recording at ${ref} cannot say whether it did then: ${why_stale}. ` +
+    "Make it pass, or first merge a change that records it and edits no skill.";
+  return { stage, reason: why_stale ? unknown : `At ${ref}: ${reason}` };
 }
 
 function reportCase(
@@ -195,6 +197,7 @@ function reportCase(
     interval: rate === null ? null : wilson(rate, runs.passed + runs.failed),
     flaky: runs.passed > 0 && runs.failed > 0,
     change: standing?.change,
+    newly_failing: standing?.newlyFailing,
     baseline: baselines.length > 0 ? compared : undefined,
     duration_ms: Math.round(mean(trials.map((trial) => trial.duration_ms))),
     usage: trials.map((trial) => trial.usage).reduce(addUsage, NO_USAGE),

@@ -43,7 +43,11 @@ function leftOutSuite({ report, report: { since } }: Section): TestSuite[] {
   if (!since || (since.left_out.length === 0 && since.affected.length > 0)) return [];
   const message = wording.sinceSummary(since);
   const test: TestCase = { classname: "--since", name: "left out", status: "skipped", message };
-  return [{ name: "--since", properties: propertiesOf(report), cases: [test] }];
+  return [{
+    name: "--since",
+    properties: propertiesOf(report, wording.againstCaveats(report)),
+    cases: [test],
+  }];
 }
 
 /** One suite per dataset. With several runtimes, the class name includes the runtime to keep tests distinct. */

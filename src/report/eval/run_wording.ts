@@ -7,8 +7,10 @@ import type { Difference } from "../../eval/summary/statistics.ts";
 import { addUsage } from "../../model/model.ts";
 import { OWN_RUNTIME } from "../../runtimes/table.ts";
 import { counted, dollars, listed, number } from "../../support/numbers.ts";
+import { oneLine } from "../../support/terminal_text.ts";
 import { firstOf, percent, range } from "../numbers.ts";
 import {
+  checkName,
   type Labelled,
   PARTLY,
   staleCases,
@@ -24,6 +26,7 @@ export const NO_MODEL =
   "No model is configured or found, so the offline router chose the skills: this is its score, not a model's.";
 const SELF_JUDGED = "judged its own work. For a second opinion, pass --judge-model.";
 const MOST_REASONS = 10;
+const MOST_FOR_REVIEW = 50;
 const MOST_SINCE_DATASETS = 5;
 
 export function tally(counts: Counts): string {
@@ -81,10 +84,25 @@ export function againstCaveats({ against, since, cases }: Report): string[] {
   // Such a case may have passed at the ref as it was written then.
   const edited = new Set(since?.affected.filter(({ is_edited }) => is_edited).map(caseKey));
   const known = cases.filter((item) => item.change === "known" && edited.has(caseKey(item))).map(titleOf);
-  const excused = `New or edited, but known, as the skills of ${refName(against)} fail them too`;
+  const broken = cases.flatMap((item) =>
+    item.newly_failing?.map((check) =>
+      `${checkName(check)} in ${titleOf(item)} (${oneLine(check.reason, 100)})`
+    ) ?? []
+  );
+  const titles = (list: Against["edited_cases"]) => list.map((item) => `${titleOf(item)} (${item.dataset})`);
+  const ref = refName(against);
+  const lists: [string, string[]][] = [
+    [`Checks that passed at ${ref} and fail now, in known failures`, broken],
+    [`Datasets removed since ${ref}`, against.removed_datasets],
+    [`Cases removed since ${ref}`, titles(against.removed_cases)],
+    [`Cases edited since ${ref}`, titles(against.edited_cases)],
+    [`New or edited, but known, as the skills of ${ref} fail them too`, known],
+  ];
   return [
     ...against.uncovered.length > 0 ? [`No case covers the change to ${listed(against.uncovered)}.`] : [],
-    ...known.length > 0 ? [`${excused}: ${firstOf(known, MOST_REASONS)}.`] : [],
+    ...lists.flatMap(([what, names]) =>
+      names.length > 0 ? `${what}: ${firstOf(names, MOST_FOR_REVIEW)}.` : []
+    ),
   ];
 }
 

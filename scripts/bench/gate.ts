@@ -21,8 +21,11 @@ function flakyModel(seed: number): Solver {
   };
 }
 
-/** Counts the runs that fail, and those that would have failed if a first difference had counted. */
-export async function falseRegressions(runs: number): Promise<{ withRerun: number; withoutRerun: number }> {
+/** Counts the runs that fail, and those that would have failed if a flaky case had counted. */
+export async function falseRegressions(
+  runs: number,
+  repeat = 1,
+): Promise<{ withRerun: number; withoutRerun: number }> {
   const skill = (body: string) => ({
     "skills/tides/SKILL.md": `---\nname: tides\ndescription: Tides.\n---\n${body}`,
   });
@@ -39,7 +42,7 @@ export async function falseRegressions(runs: number): Promise<{ withRerun: numbe
   const counts = { withRerun: 0, withoutRerun: 0 };
   for (let seed = 1; seed <= runs; seed++) {
     const { passed, reports } = await runEval(
-      { against: "main", variants: [{ runtime: flakyModel(seed) }] },
+      { against: "main", repeat, variants: [{ runtime: flakyModel(seed) }] },
       settings,
     );
     if (!passed) counts.withRerun++;
@@ -51,9 +54,9 @@ export async function falseRegressions(runs: number): Promise<{ withRerun: numbe
 }
 
 if (import.meta.main) {
-  const runs = Number(Deno.args[0] ?? 500);
-  const { withRerun, withoutRerun } = await falseRegressions(runs);
+  const [runs = 500, repeat = 1] = Deno.args.map(Number);
+  const { withRerun, withoutRerun } = await falseRegressions(runs, repeat);
   console.log(
-    `Runs with a false regression, of ${runs}: ${withoutRerun} with no rerun, ${withRerun} with it.`,
+    `Of ${runs} runs, ${withRerun} had a false regression, and ${withoutRerun} that or a flaky case.`,
   );
 }

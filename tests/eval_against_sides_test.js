@@ -144,6 +144,10 @@ Deno.test("every report names the cases and datasets that were removed, and the 
   assert.deepEqual(await editsAfter(), [0, [], []]);
   space.git("mv", "evals/all.yaml", "evals/set.yaml");
 
+  space.write({ "skills/knots/evals/more.yaml": "colour: red\n" });
+  assert.deepEqual(await editsAfter(), [1, ["reef"], []]);
+  space.git("checkout", "skills");
+
   // Datasets are not looked for there, so no case is left to run.
   space.git("mv", "skills/knots/evals", "elsewhere");
   assert.deepEqual(await editsAfter(), [1, ["reef"], []]);

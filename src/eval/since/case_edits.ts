@@ -2,6 +2,7 @@
 import { isAbsolute } from "node:path";
 import { Changes, earlierProject, type EarlierTree } from "../../project/changes.ts";
 import { findDatasets } from "../../project/datasets.ts";
+import type { OldFile } from "../../project/git.ts";
 import type { Project } from "../../project/settings.ts";
 import { InputError, orNothing } from "../../support/errors.ts";
 import { displayPath, statOrNothing } from "../../support/files.ts";
@@ -61,8 +62,10 @@ export async function caseEdits(
   const inputs = today.flatMap((
     { file, parts = [], cases },
   ) => [file, ...parts, ...cases.flatMap(fixturesOf)]);
+  // An edit can also turn a dataset into some other file, or drop its plugin from a manifest.
+  const mayLoseDataset = ({ file }: OldFile): boolean => !statOrNothing(file) || /\.(ya?ml|json)/i.test(file);
   // Copying the earlier tree is slow in a large repository.
-  if (!inputs.some(isChanged) && changes.diff.before.every(({ file }) => statOrNothing(file))) return edits;
+  if (!inputs.some(isChanged) && !changes.diff.before.some(mayLoseDataset)) return edits;
 
   const files = new Set(today.map(({ file }) => file));
   const contents = new Set(today.flatMap(({ cases }) => cases.map((item) => contentOf(item))));

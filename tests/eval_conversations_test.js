@@ -138,7 +138,7 @@ Deno.test("a written turn ends when the simulated user answers ask_user, so only
       [[both, "Booked."], ["fail", "pass", "pass"]],
     ]
   ) {
-    await using provider = talking(agent, ['{"message": "Friday."}', DONE]);
+    await using provider = talking(agent, [says("Friday."), DONE]);
     const folder = crypto.randomUUID();
     assert.deepEqual(statuses((await run(space, provider, "--record", folder)).cases.only), expected);
     assert.deepEqual(statuses((await run(space, null, "--replay", folder)).cases.only), expected);

@@ -26,16 +26,11 @@ const REPLY_FORM = `{"assistant": "…", "message": "…"}.
 "assistant" says what that message does: "asks" if it needs something from you, "finished" if it says that your goal is met, "refused" if it will not help and you have nothing more to try, or else "other".
 "message" is your reply to it.`;
 
-/** The agent waits for the reply to `ask_user`, so there the user cannot leave. */
-const Answer = Type.Omit(Reply, ["assistant"]);
-const ANSWER_FORM = '{"message": "…"}.';
-
 /** `said` has a line for each message so far. */
 export async function askSimulatedUser(
   model: Model,
   { goal, knows }: SimulatedUser,
   said: string[],
-  mustAnswer: boolean,
   signal: AbortSignal,
 ): Promise<ModelReply> {
   const system = [INSTRUCTIONS, `Your goal: ${goal}${knows && `\nWhat you know: ${knows}`}`];
@@ -43,23 +38,23 @@ export async function askSimulatedUser(
   const question = [
     said.slice(0, -1).join("\n"),
     `The last message is this one:\n${said.at(-1)}`,
-    `Reply with one JSON object and nothing else: ${mustAnswer ? ANSWER_FORM : REPLY_FORM}`,
+    `Reply with one JSON object and nothing else: ${REPLY_FORM}`,
   ];
   const isSmall = (await model.profile(signal)).toolCalls !== "native";
   return await model.complete({
     messages: [textMessage("system", ...system), textMessage("user", ...question)],
-    schema: { ...mustAnswer ? Answer : Reply, ...CLOSED },
+    schema: { ...Reply, ...CLOSED },
     temperature: 0,
     maxOutputTokens: isSmall ? SMALL_MODEL_OUTPUT_TOKENS : undefined,
   }, { signal });
 }
 
-/** The user's next message, or undefined if the user is done. */
+/** The user's next message, or undefined if the user is done. While `ask_user` waits, the user `mustAnswer`. */
 export function messageIn({ message, finishReason }: ModelReply, mustAnswer: boolean): string | undefined {
   const text = textOf(message);
-  const reply = objectsIn(text).find((value) => Check(mustAnswer ? Answer : Reply, value));
-  if (finishReason === "stop" && Check(Answer, reply)) {
-    if (!mustAnswer && Check(Reply, reply) && ENDINGS.includes(reply.assistant)) return undefined;
+  const reply = objectsIn(text).find((value) => Check(Reply, value));
+  if (finishReason === "stop" && reply) {
+    if (!mustAnswer && ENDINGS.includes(reply.assistant)) return undefined;
     if (reply.message.trim() !== "") return reply.message;
   }
   throw new ModelError(

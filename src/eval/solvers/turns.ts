@@ -94,7 +94,7 @@ export class Turns {
     const { testCase, settings, judgeNamed, workspace: { scrubber } } = this.task;
     try {
       const [model, said] = [judgeNamed(judgeModelOf(settings)), scrubber.hide(this.#said)];
-      const reply = await askSimulatedUser(model, testCase.user!, said, mustAnswer, signal);
+      const reply = await askSimulatedUser(model, testCase.user!, said, signal);
       this.#usage = addUsage(this.#usage ?? NO_USAGE, reply.usage);
       return scrubber.restore(messageIn(reply, mustAnswer));
     } catch (error) {

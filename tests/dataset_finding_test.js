@@ -6,6 +6,7 @@ import { renderDatasetSchema } from "../src/eval/dataset/native.ts";
 import { loadSuites } from "../src/eval/run/suites.ts";
 import { datasetFilesBelow, MAX_DATASET_BYTES } from "../src/project/dataset_files.ts";
 import { skillText, workspace } from "./support/cli.js";
+import { gitWorkspace } from "./support/git_workspace.js";
 
 const CASE = { inputs: "When?", evaluators: [{ ResponseContains: "midnight" }] };
 const json = (value) => JSON.stringify(value, null, 1);
@@ -147,7 +148,7 @@ Deno.test("a report that is saved beside the datasets is not taken for one", asy
 });
 
 Deno.test("the bundled datasets never stand in for a project's own", async () => {
-  using space = workspace({ ...SKILL, "eval/d.json": SOUND, ".git/HEAD": "", "docs/a.md": "" });
+  using space = gitWorkspace({ ...SKILL, "eval/d.json": SOUND, "docs/a.md": "" });
   for (
     const [flags, cwd] of [[[], ""], [["--no-bundled"], ""], [["--since", "HEAD"], ""], [[], "docs"], [
       [],

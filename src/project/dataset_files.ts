@@ -206,10 +206,10 @@ function isPlainlyDataset(file: string, isNested = false): boolean {
   if (WELL_KNOWN_NAMES.includes(basename(file)) || isPluginCase(file)) return true;
   if (holdsCaseLines(file)) return !isNested;
   const text = datasetText(file);
-  // JSON is YAML too.
   // A task of a waza suite is read with its suite.
   if (isNested && /^inputs\s*:/m.test(text) && !/^cases\s*:/m.test(text)) return false;
   if (RESULT_MARKER.test(text) && !/"inputs"\s*:/.test(text)) return false;
+  // JSON is YAML too.
   if (JSON_MARKERS.some((marker) => marker.test(text))) return true;
   return !isJsonFile(file) && (isNested ? NESTED_YAML_MARKERS : YAML_MARKERS).test(text);
 }

@@ -19,13 +19,12 @@ import {
   datasetsOf,
   evalsFoldersIn,
   evalsFoldersOfProject,
-  homeOf,
   isSkill,
   stemOf,
 } from "./dataset_files.ts";
 import { otherToolOf, suitesBelow } from "./other_suites.ts";
 import type { Project } from "./settings.ts";
-import { bundledSkills, ownSkills, preferring, skillsUnderTest } from "./skills.ts";
+import { bundledSkills, ownSkills, skillsByDataset, skillsUnderTest } from "./skills.ts";
 
 export interface WantedDatasets {
   /** Files, folders, or the names of datasets or of skills. By default, all of the project's. */
@@ -160,11 +159,9 @@ export function findDatasets(
   const ownFiles = files.filter((file) => !isBundled(file));
   const tested = ownFiles.length > 0 ? skillsUnderTest(project, includeSkills, ownFiles, own) : undefined;
   const bundled = files.some(isBundled) ? bundledSkills(project, includeSkills) : undefined;
-  const byHome = new Map<string, SkillRegistry>();
-  const registryOf = (file: string): SkillRegistry =>
-    byHome.getOrInsertComputed(homeOf(file, project.workingFolder), (home) => preferring(home, tested!));
+  const registryOf = tested && skillsByDataset(tested, project.workingFolder);
   return {
-    sources: files.map((file) => ({ file, registry: isBundled(file) ? bundled! : registryOf(file) })),
+    sources: files.map((file) => ({ file, registry: isBundled(file) ? bundled! : registryOf!(file) })),
     skill: wanted.skill?.map((name) => (tested?.find(name) ?? (bundled ?? tested ?? own).get(name)).name),
   };
 }

@@ -9,7 +9,7 @@ import { ownRoots } from "../skill/roots.ts";
 import type { SkillRegistry, SkillRoot } from "../skill/skill.ts";
 import { isInside } from "../support/files.ts";
 import { counted } from "../support/numbers.ts";
-import { owningSkillFolder } from "./dataset_files.ts";
+import { homeOf, owningSkillFolder } from "./dataset_files.ts";
 import { type Project, skillRoots } from "./settings.ts";
 
 /** This many take about a second to read and index. */
@@ -72,7 +72,7 @@ export function skillsUnderTest(
 }
 
 /** Two plugins may have skills of one name. A dataset must test the one in its own `folder`, even if that is shadowed. */
-export function preferring(folder: string, registry: SkillRegistry): SkillRegistry {
+function preferring(folder: string, registry: SkillRegistry): SkillRegistry {
   const holdsWinner = (name: string): boolean => isInside(folder, registry.find(name)?.file ?? "/");
   const shadowed = registry.problems.filter(({ kind, file }) => kind === "shadowed" && isInside(folder, file))
     .flatMap(({ file }) => readSkill({ file, source: "project" }).skill ?? [])
@@ -80,6 +80,16 @@ export function preferring(folder: string, registry: SkillRegistry): SkillRegist
   return shadowed.length > 0
     ? createRegistry([...shadowed, ...registry.skills], registry.problems)
     : registry;
+}
+
+/** Gives the skills that each dataset file runs against. The files of one skill or plugin share a registry. */
+export function skillsByDataset(
+  tested: SkillRegistry,
+  workingFolder: string,
+): (file: string) => SkillRegistry {
+  const byHome = new Map<string, SkillRegistry>();
+  return (file) =>
+    byHome.getOrInsertComputed(homeOf(file, workingFolder), (home) => preferring(home, tested));
 }
 
 /** A skill that failed to load counts, so that no other of its name is tested in its place. */

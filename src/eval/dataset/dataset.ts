@@ -149,3 +149,8 @@ export function lineOf({ role, content }: CaseMessage): string {
 export function skillsNamedBy({ args }: Check): string[] {
   return [args.skill_name, args.skill_names, args.alternatives].flat().filter((it) => typeof it === "string");
 }
+
+/** All the files in which a dataset is written. */
+export function writtenIn({ file, parts = [] }: Dataset): string[] {
+  return [file, ...parts];
+}

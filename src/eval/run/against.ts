@@ -2,12 +2,12 @@
 import { basename, join, posix, relative, resolve, sep } from "node:path";
 import { BUNDLED_DATASETS, VERSION } from "../../project/bundled.ts";
 import { type Changes, earlierProject, type EarlierTree } from "../../project/changes.ts";
-import { homeOf, testsOf } from "../../project/dataset_files.ts";
+import { testsOf } from "../../project/dataset_files.ts";
 import type { Settings } from "../../project/settings.ts";
-import { preferring, skillsUnderTest } from "../../project/skills.ts";
+import { skillsByDataset, skillsUnderTest } from "../../project/skills.ts";
 import type { SkillRegistry } from "../../skill/skill.ts";
 import { isInside, statOrNothing } from "../../support/files.ts";
-import type { Case, CaseFile } from "../dataset/dataset.ts";
+import { type Case, type CaseFile, writtenIn } from "../dataset/dataset.ts";
 import type { LoadedSuite, Suite } from "../dataset/load.ts";
 import { caseKey, type Round, type Run } from "../log/result.ts";
 import { unheld } from "../log/result_log.ts";
@@ -67,13 +67,11 @@ function earlierSuites({ config, settings, changes, suites }: Context, tree: Ear
   const project = earlierProject(settings, tree);
   const files = suites.map(({ dataset }) => tree.toCopy(dataset.file));
   const tested = skillsUnderTest(project, config.includeSkills, files);
-  const byHome = new Map<string, SkillRegistry>();
+  const registryOf = skillsByDataset(tested, project.workingFolder);
   return suites.map((suite, at) => {
     if (isInside(BUNDLED_DATASETS, suite.dataset.file)) return suite;
-    const home = homeOf(files[at]!, project.workingFolder);
-    const registry = byHome.getOrInsertComputed(home, () => preferring(home, tested));
     const cases = suite.dataset.cases.map((item) => withEarlierFixtures(item, suite.registry, changes, tree));
-    return { ...suite, registry, dataset: { ...suite.dataset, cases } };
+    return { ...suite, registry: registryOf(files[at]!), dataset: { ...suite.dataset, cases } };
   });
 }
 
@@ -146,7 +144,7 @@ export function againstRef(variant: ReadyVariant, context: Context): ReadyVarian
           solver: replay === undefined ? variant.solver : variant.replayOf!(tree.toCopy(resolve(replay))),
         }],
         datasets: withCatalogues(earlierSuites(context, tree)),
-        withheld: suites.flatMap(({ dataset }) => [dataset.file, ...dataset.parts ?? []].map(tree.toCopy)),
+        withheld: suites.flatMap(({ dataset }) => writtenIn(dataset).map(tree.toCopy)),
       };
       await runRound("ref", { ...earlier, ...reuse(context, options) });
       await runRound("rerun", { variants: [{ solver: variant.solver }] });

@@ -7,7 +7,7 @@ import type { Project } from "../../project/settings.ts";
 import { InputError, orNothing } from "../../support/errors.ts";
 import { displayPath, statOrNothing } from "../../support/files.ts";
 import { listed } from "../../support/numbers.ts";
-import { type Case, type Dataset, sourcesOf } from "../dataset/dataset.ts";
+import { type Case, type Dataset, sourcesOf, writtenIn } from "../dataset/dataset.ts";
 import type { LoadedSuite } from "../dataset/load.ts";
 import { readDataset } from "../dataset/read.ts";
 import type { Against } from "../log/result.ts";
@@ -59,9 +59,7 @@ export async function caseEdits(
   const edits: CaseEdits = { removed_datasets: [], removed_cases: [], edited_cases: [] };
   const today = datasetsIn(project, config, suites[0]);
   const isChanged = (file: string): boolean => changes.has(file);
-  const inputs = today.flatMap((
-    { file, parts = [], cases },
-  ) => [file, ...parts, ...cases.flatMap(fixturesOf)]);
+  const inputs = today.flatMap((dataset) => [...writtenIn(dataset), ...dataset.cases.flatMap(fixturesOf)]);
   // An edit can also turn a dataset into some other file, or drop its plugin from a manifest.
   const mayLoseDataset = ({ file }: OldFile): boolean => !statOrNothing(file) || /\.(ya?ml|json)/i.test(file);
   // Copying the earlier tree is slow in a large repository.
@@ -73,7 +71,7 @@ export async function caseEdits(
   await changes.withEarlierTree((tree) => {
     for (const dataset of datasetsIn(project, config, suites[0], tree)) {
       const file = tree.fromCopy(dataset.file);
-      const mayDiffer = !files.has(file) || [file, ...dataset.parts ?? []].map(tree.fromCopy).some(isChanged);
+      const mayDiffer = !files.has(file) || writtenIn(dataset).map(tree.fromCopy).some(isChanged);
       const differs = (item: Case): boolean => mayDiffer && !contents.has(contentOf(item, tree));
       const named = (item: Case) => ({ dataset: dataset.name, name: item.name, prompt: promptOf(item) });
       const removed = new Set(

@@ -4,7 +4,7 @@ import { MAX_DATASET_BYTES, testsOf } from "../../project/dataset_files.ts";
 import { isInside, readText } from "../../support/files.ts";
 import { realPath } from "../../support/paths.ts";
 import type { Withheld } from "../../tools/tool.ts";
-import { sourcesOf } from "../dataset/dataset.ts";
+import { sourcesOf, writtenIn } from "../dataset/dataset.ts";
 import type { Suite } from "../dataset/load.ts";
 
 /** The keys that give a prompt or an answer, apart from the names of evaluators. */
@@ -28,13 +28,13 @@ interface Signs {
 }
 
 /** Adds a dataset's rubrics, its lines that give a prompt or a check, and the lines under those. Text that its fixtures and mocks hold is left out. */
-function addSigns(into: Signs, { dataset: { file, parts = [], cases }, evaluators }: Suite): Signs {
+function addSigns(into: Signs, { dataset, dataset: { cases }, evaluators }: Suite): Signs {
   const keys = [REVEALING_KEYS.source, ...evaluators.keys()].join("|");
   const revealingKey = new RegExp(`(^|[-{,]\\s*)"?(${keys})"?:`);
   const texts = cases.flatMap(({ checks }) => checks.flatMap(({ args }) => args.rubric as string ?? []));
   const lines: string[] = [];
   let keyColumn = Infinity;
-  const written = [file, ...parts].map((path) => readText(path, MAX_DATASET_BYTES)).join("\n");
+  const written = writtenIn(dataset).map((path) => readText(path, MAX_DATASET_BYTES)).join("\n");
   for (const line of written.split(/[\r\n]/).filter((line) => line.trim())) {
     // YAML lets a list start in the column of its key.
     const isUnder = line.search(/[^\s-]/) > keyColumn;
@@ -90,7 +90,7 @@ export class AnswerKeys implements Withheld {
     const skills = [...new Set(this.suites.flatMap(({ catalogue }) => catalogue.registry.skills))]
       .map(({ folder }) => realPath(folder));
     const needed = [...skills, realPath(tmpdir())];
-    const datasets = this.suites.flatMap(({ dataset }) => [dataset.file, ...dataset.parts ?? []]);
+    const datasets = this.suites.flatMap(({ dataset }) => writtenIn(dataset));
     const cases = this.suites.flatMap(({ dataset }) => dataset.cases);
     const hidden = new Set(cases.flatMap(({ hiddenFiles }) => sourcesOf(hiddenFiles)));
     return [...datasets, ...hidden, ...skills.flatMap(testsOf), ...this.others]

@@ -4,6 +4,7 @@ import { delimiter, dirname, join, relative, resolve } from "node:path";
 import { InputError, messageOf } from "../../support/errors.ts";
 import { isInside, removeFolder } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
+import { shellWord } from "../../support/text.ts";
 import { realPath } from "../../support/paths.ts";
 import type { Launch } from "../child.ts";
 import { Jobs, printedBy } from "../jobs.ts";
@@ -43,7 +44,7 @@ export class Sandbox {
     const { command, args } = wrapper.prefix(view.rulesFor(launch), view.links);
     const exports = Object.entries({ ...launch.env, ...variables })
       .filter(([name]) => /^[a-z_]\w*$/i.test(name))
-      .map(([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'`);
+      .map(([name, value]) => `export ${name}=${shellWord(value)}`);
     const env = { AGENT_EXPORTS: exports.join("\n") };
     return { command, args: [...args, ...SET_VARIABLES, launch.command, ...launch.args], env };
   }

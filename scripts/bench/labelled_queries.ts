@@ -9,7 +9,7 @@ import { schemaProblems } from "../../src/support/json_schema.ts";
 
 const SkillLine = Type.Object({ name: Type.String(), description: Type.String() });
 const QueryLine = Type.Object({ query: Type.String(), skills: Type.Array(Type.String()) });
-const MAX_FILE_BYTES = 2 ** 27;
+export const MAX_FILE_BYTES = 2 ** 27;
 
 export interface Query {
   text: string;

@@ -115,7 +115,7 @@ export function guessDialect(config: ProviderConfig, { server, enforcesSchema }:
 }
 
 /** These fields are dropped if the server rejects them. The request means the same without them. */
-const OPTIONAL_FIELDS = ["temperature", "stream_options", "stream", "chat_template_kwargs"];
+const OPTIONAL_FIELDS = ["temperature", "logprobs", "stream_options", "stream", "chat_template_kwargs"];
 /** A gateway passes on the upstream provider's name for the field. */
 const REFUSES_SCHEMA =
   /response_?(format|(json_)?schema)|(output_config|text)\.format|output_format|parse grammar/i;

@@ -16,6 +16,8 @@ export interface ModelRequest {
   maxOutputTokens?: number;
   /** Left out for models that reject it. */
   temperature?: number;
+  /** Asks for the reply's `logprobs`. */
+  logprobs?: boolean;
 }
 
 export interface Usage {
@@ -33,7 +35,11 @@ export interface ModelReply {
   usage: Usage;
   /** The model wrote its calls as text, and the server did not parse them. */
   printedCalls?: boolean;
+  /** Each token of the reply, if they were asked for and the server gives them. */
+  logprobs?: Logprob[];
 }
+
+export type Logprob = { token: string; logprob: number };
 
 export interface CallOptions {
   /** An abort rejects with the signal's reason. */
@@ -87,6 +93,14 @@ export class ModelError extends Error {
   constructor(readonly kind: ModelErrorKind, message: string, options?: ErrorOptions) {
     super(message, options);
   }
+}
+
+/** How likely the model found the start of the value of this key, in a JSON reply. Undefined with no `logprobs`. */
+export function confidenceIn({ logprobs = [] }: ModelReply, key: string): number | undefined {
+  const before = new RegExp(`^[^]*?"${key}"\\s*:[\\s"]*`).exec(logprobs.map(({ token }) => token).join(""));
+  let length = 0;
+  const first = logprobs.find(({ token }) => (length += token.length) > (before?.[0].length ?? Infinity));
+  return first && Math.exp(first.logprob);
 }
 
 export const NO_USAGE: Usage = { input_tokens: 0, output_tokens: 0, cached_tokens: 0 };

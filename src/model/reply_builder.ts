@@ -5,7 +5,7 @@ import { option } from "../support/options.ts";
 import { estimateRequestTokens } from "./flat.ts";
 import { callsOf, newCallId, reasoningPart } from "./message.ts";
 import type { Part, ProviderFields, ReasoningFields, TextPart, ToolCall } from "./message.ts";
-import { ModelError, type ModelReply, type ModelRequest, type Usage } from "./model.ts";
+import { type Logprob, ModelError, type ModelReply, type ModelRequest, type Usage } from "./model.ts";
 import { ECHOED_KEY, StreamMasker } from "../support/masker.ts";
 
 /** A whole tool call or a fragment of one. Servers leave out or repeat any of these fields. */
@@ -27,6 +27,7 @@ export class ReplyBuilder {
   finishReason?: string;
   usage?: Usage;
   readonly reasoning: ReasoningFields = {};
+  readonly logprobs: Logprob[] = [];
   readonly #calls: DraftCall[] = [];
   readonly #masker: StreamMasker;
   readonly texts: TextPart[] = [];
@@ -111,6 +112,7 @@ export class ReplyBuilder {
     return {
       message: { role: "assistant", parts },
       finishReason: cutShort ? finishReason : normalFinish,
+      ...this.logprobs.length > 0 && { logprobs: this.logprobs },
       // Usage is estimated if the server reports none, so that token limits still hold.
       usage: this.usage ?? {
         input_tokens: estimateRequestTokens(request),

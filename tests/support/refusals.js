@@ -237,6 +237,7 @@ const COMMON_FIELDS = ["model", "tools", "tool_choice", "temperature", "stream"]
 const CHAT_FIELDS = [
   "messages",
   "stream_options",
+  "logprobs",
   "response_format",
   "reasoning_effort",
   "max_tokens",

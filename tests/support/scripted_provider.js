@@ -18,6 +18,7 @@ const APIS = {
  * `replies` is a list, or a function of the request body and its index (it may be async). A reply is a string or:
  *
  *   { text, calls: [{ name, args, id }], finish, usage: { input, output, cached, cost }, delayMs }
+ *   { text, sure: 0.7 }           with log-probabilities, which give its last word this probability
  *   { text, cut: true }           the stream ends with no finish reason
  *   { text, stall: true }         the stream stays open and silent
  *   { text, stall: true, rambles: true }   the stream repeats the text without end

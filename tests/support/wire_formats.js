@@ -6,10 +6,12 @@ export function chunk(delta, finish_reason = null) {
   return { object: "chat.completion.chunk", choices: [{ index: 0, delta, finish_reason }] };
 }
 
-function normalise({ text = "", calls = [], finish, usage, cut, stall, streamError }, replyIndex) {
+function normalise({ text = "", calls = [], finish, usage, cut, stall, streamError, sure }, replyIndex) {
   return {
     text,
     pieces: text.match(/\s*\S+\s*|\s+/g) ?? [],
+    /** Only the last word is in doubt. */
+    logprobsOf: (token) => sure && [{ token, logprob: text.endsWith(token) ? Math.log(sure) : 0 }],
     calls: calls.map(({ name, args = {}, id }, index) => ({
       id: id ?? `call_${replyIndex}_${index}`,
       name,
@@ -42,10 +44,14 @@ export function chatCompletion(reply, replyIndex) {
 }
 
 export function chatEvents(reply, replyIndex) {
-  const { pieces, calls, finish, usage, unfinished, streamError } = normalise(reply, replyIndex);
+  const { pieces, calls, finish, usage, unfinished, streamError, logprobsOf } = normalise(reply, replyIndex);
   const events = [
     chunk({ role: "assistant" }),
-    ...pieces.map((content) => chunk({ content })),
+    ...pieces.map((content) => {
+      const event = chunk({ content });
+      if (reply.sure) event.choices[0].logprobs = { content: logprobsOf(content) };
+      return event;
+    }),
     ...calls.flatMap(({ id, name, arguments: text }, index) => [
       chunk({
         tool_calls: [{ index, id, type: "function", function: { name, arguments: text.slice(0, 3) } }],
@@ -143,10 +149,10 @@ export function geminiResponse(reply, replyIndex) {
 }
 
 export function ollamaLines(reply, replyIndex) {
-  const { pieces, calls, finish, usage, unfinished, streamError } = normalise(reply, replyIndex);
+  const { pieces, calls, finish, usage, unfinished, streamError, logprobsOf } = normalise(reply, replyIndex);
   const line = (message) => ({ message: { role: "assistant", content: "", ...message }, done: false });
   const lines = [
-    ...pieces.map((content) => line({ content })),
+    ...pieces.map((content) => ({ ...line({ content }), logprobs: logprobsOf(content) })),
     ...calls.map(({ id, name, arguments: text }) =>
       line({ tool_calls: [{ id, function: { name, arguments: JSON.parse(text) } }] })
     ),

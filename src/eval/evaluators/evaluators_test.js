@@ -330,8 +330,4 @@ Deno.test("LLMJudge shows the judge only what is included, and the answer only a
   assert.deepEqual([full.input, full.expected_output], ["Umbrella?", "Yes"]);
   assert.match(full.actions, /radar \{\} failed/);
   assert.match(textOf(requests[0].messages[0]), /Rubric:\nPolite$/);
-  const [rubric, work] = textOf(judgeRequest({ rubric: "Polite", answer }, true).messages.at(-1)).split(
-    "\n\n",
-  );
-  assert.deepEqual([rubric, JSON.parse(work)], ["Rubric: Polite", { answer }]);
 });

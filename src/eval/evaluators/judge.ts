@@ -8,7 +8,16 @@ import { promptOf } from "../trial/identity.ts";
 import { type Call, type Evidence, saidIn, type Trace } from "../trial/trace.ts";
 import { contentsOf, isFile, ownChanges, pathsMatching, pathsOf, writtenFiles } from "../workspace/paths.ts";
 import { findRuling, type Question, type Ruling } from "./ask_judge.ts";
-import { type CheckContext, defineEvaluator, flag, onAnswer, quote, skipped, verdict } from "./evaluator.ts";
+import {
+  type CheckContext,
+  defineEvaluator,
+  flag,
+  onAnswer,
+  quote,
+  skipped,
+  type Verdict,
+  verdict,
+} from "./evaluator.ts";
 import { pathProblem } from "./files.ts";
 
 const Rubric = Type.String({ minLength: 1, description: "Say what a good answer does." });
@@ -116,6 +125,10 @@ async function ask(asked: Question, args: SharedArgs, context: CheckContext): Pr
   throw new ModelError("bad_reply", message);
 }
 
+function abstention(reason: string): Verdict {
+  return skipped(`the judge abstained. ${reason} Use an exact check, or a larger ${option("judge")}.`);
+}
+
 export const JUDGED = [
   defineEvaluator({
     ...SHARED,
@@ -133,7 +146,8 @@ export const JUDGED = [
         return { ...skipped("with assertion: false, it gives no verdict"), requested: true };
       }
       const { pass, reason } = await ask({ rubric, answer }, args, context);
-      return verdict(pass!, `${reason} (rubric: ${quote(rubric)})`);
+      const why = `${reason} (rubric: ${quote(rubric)})`;
+      return pass === null ? abstention(why) : verdict(pass!, why);
     }),
   }),
   defineEvaluator({
@@ -150,11 +164,13 @@ export const JUDGED = [
         : Object.entries(questions);
       const met: string[] = [];
       const unmet: string[] = [];
+      const undecided: string[] = [];
       // Each question is a call of its own, so that no verdict sways another.
       for (const [name, rubric] of rubrics) {
         const { pass, reason } = await ask({ rubric, answer }, args, context);
-        (pass ? met : unmet).push(`${name}: ${reason}`);
+        (pass === null ? undecided : pass ? met : unmet).push(`${name}: ${reason}`);
       }
+      if (unmet.length === 0 && undecided.length > 0) return abstention(undecided.join(" "));
       return verdict(unmet.length === 0, met.join(" "), unmet.join(" "));
     }),
   }),

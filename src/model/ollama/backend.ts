@@ -5,7 +5,7 @@ import { nativeUrlOf, type ProviderConfig } from "../config.ts";
 import { guessDialect } from "../dialect.ts";
 import { estimateRequestTokens } from "../flat.ts";
 import { piecesOf, readBody, requestJson } from "../http.ts";
-import type { ModelProfile, ModelRequest } from "../model.ts";
+import type { Logprob, ModelProfile, ModelRequest } from "../model.ts";
 import { OpenAIBackend } from "../openai/backend.ts";
 import { failure, ProviderError, Unreachable } from "../provider_error.ts";
 import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
@@ -99,6 +99,7 @@ function filledWindow({ finishReason, usage }: ReplyBuilder, window: number): bo
 /** One line of a streamed reply. */
 interface Line {
   message?: { content?: string; thinking?: string; tool_calls?: CallPiece[] };
+  logprobs?: Logprob[];
   done?: boolean;
   done_reason?: string;
   prompt_eval_count?: number;
@@ -122,6 +123,7 @@ export async function nativeChat(config: ProviderConfig, body: object, attempt: 
     if (thinking) reply.addThought("reasoning", thinking);
     if (content) reply.addText(content);
     for (const call of tool_calls) reply.addCall({ ...call, index: calls++ });
+    for (const token of line.logprobs ?? []) reply.logprobs.push(token);
     if (!line.done) continue;
     reply.finishReason = line.done_reason || "stop";
     reply.usage = {

@@ -32,6 +32,7 @@ export function nativeBody(request: ModelRequest, name: string, model: OllamaMod
     messages: request.messages.map(toWire),
     tools: tools?.map((tool) => ({ type: "function", function: tool })),
     format: schema,
+    logprobs: request.logprobs,
     think: brief ? leastThinking : undefined,
     options: {
       num_ctx: model.inCloud ? undefined : window,

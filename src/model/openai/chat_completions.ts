@@ -9,7 +9,7 @@ import {
   reasoningFieldsOf,
   textOf,
 } from "../message.ts";
-import type { ModelRequest } from "../model.ts";
+import type { Logprob, ModelRequest } from "../model.ts";
 import { ProviderError } from "../provider_error.ts";
 import type { CallPiece, ReplyBuilder } from "../reply_builder.ts";
 
@@ -25,7 +25,13 @@ interface Delta extends ReasoningFields {
 
 /** A streamed chunk has `delta`; a whole completion has `message`. */
 export interface ChatChunk {
-  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
+  choices?: {
+    delta?: Delta;
+    message?: Delta;
+    logprobs?: { content?: Logprob[] | null } | null;
+    finish_reason?: string | null;
+    error?: unknown;
+  }[];
   usage?: ChatUsage | null;
 }
 
@@ -78,6 +84,7 @@ export function chatBody(request: ModelRequest, dialect: Dialect): Record<string
     if (dialect.toolsNeedNoReasoning) body.reasoning_effort = "none";
   }
   if (schema) body.response_format = { type: "json_schema", json_schema: { name: "reply", schema } };
+  if (request.logprobs) body.logprobs = true;
   if (temperature !== undefined) body.temperature = temperature;
   if (maxOutputTokens !== undefined) body[dialect.capField] = maxOutputTokens;
   return body;
@@ -144,5 +151,6 @@ export function readChatChunk({ choices, usage }: ChatChunk, reply: ReplyBuilder
       : undefined;
     reply.addCall({ ...call, index: choice.delta ? call.index : index, echo });
   });
+  for (const token of choice.logprobs?.content ?? []) reply.logprobs.push(token);
   if (choice.finish_reason) reply.finishReason = choice.finish_reason;
 }

@@ -82,11 +82,11 @@ for (const [dialect, server] of Object.entries(DIALECTS)) {
 }
 
 test("a small model is shown the arguments that a tool has only in its branches", async () => {
-  const tides = JSON.stringify({ tool: "mcp__sea__tides", arguments: { ports: ["Oban"] } });
+  const tides = JSON.stringify({ name: "mcp__sea__tides", arguments: { ports: ["Oban"] } });
   const server = { ollama: { tiny: { parameters: 1e9 } } };
-  const { requests, results } = await useTools(HARBOUR, server, [tides, '{"tool": "answer"}', "Done."]);
+  const { requests, results } = await useTools(HARBOUR, server, [tides, "Done."]);
   assert.match(
-    requests[0].messages.at(-1).content,
+    requests[0].messages[1].content,
     /Give ports, or region\.\n {2}ports \(optional\)\n {2}region/,
   );
   assert.deepEqual(results, ['Got {"ports":["Oban"]}']);

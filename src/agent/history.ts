@@ -13,7 +13,7 @@ export type Snapshot = { messages: FlatMessage[]; skills: LoadedSkill[] };
 
 /**
  * What the model has been told: the messages, and the skills whose instructions are in them. It is append-only, to
- * keep the server's prompt cache valid. Only `dropNotes`, `dropImages`, `fit`, `compact`, `forgetModel`, `refreshSkills` and `rewind`
+ * keep the server's prompt cache valid. Only `dropImages`, `fit`, `compact`, `forgetModel`, `refreshSkills` and `rewind`
  * rewrite it.
  */
 export class History {
@@ -21,7 +21,6 @@ export class History {
   /** Made at the first turn, when the model's profile is known. */
   window?: ContextWindow;
   #messages: readonly Message[];
-  readonly #notes = new WeakSet<Message>();
   readonly #flattened = new WeakMap<Message, FlatMessage>();
 
   constructor(registry: () => SkillRegistry, toolbox: Toolbox, saved?: Snapshot) {
@@ -45,19 +44,9 @@ export class History {
     emit({ type: "message", message: flatten(message) });
   }
 
-  /** Adds messages without emitting an event, such as the question that asks a small model to pick a skill. */
+  /** Adds messages without emitting an event. */
   addUnreported(...messages: Message[]): void {
     this.#messages = [...this.#messages, ...messages];
-  }
-
-  /** Adds a message that steers a small model's calls. `dropNotes` removes it once the model is ready to answer. */
-  addNote(note: Message): void {
-    this.#notes.add(note);
-    this.addUnreported(note);
-  }
-
-  dropNotes(): void {
-    this.#messages = this.#messages.filter((message) => !this.#notes.has(message));
   }
 
   includes(text: string): boolean {
@@ -120,7 +109,6 @@ export class History {
    * as loaded only while its text is in the messages.
    */
   repair(): void {
-    this.dropNotes();
     const index = this.#messages.findLastIndex(({ role }) => role !== "tool");
     const [last, ...results] = this.#messages.slice(index);
     const answered = new Set(results.flatMap((message) => message.role === "tool" ? message.toolCallId : []));

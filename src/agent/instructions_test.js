@@ -97,12 +97,13 @@ Deno.test("instructions are not read from above a folder with no repository, nor
 Deno.test("a small model reads of its surroundings only for a skill that calls for them", async () => {
   const files = {
     ...skill("Rhyme.\n", "poem"),
-    ...skill("Use today's date.\n", "diary"),
+    ...skill("Follow AGENTS.md.\n", "diary"),
     "AGENTS.md": "RULE. ".repeat(500),
   };
   await using talk = scriptedConversation(() => "Done.", { files, ollama: SMALL });
   await talk.send("Go", { skills: ["poem"] });
   assert.doesNotMatch(textOf(talk.requests.at(-1)), /RULE|Working folder|agent-test/);
+  assert.match(textOf(talk.requests.at(-1)), /Today: /);
   await talk.send("Go", { skills: ["diary"] });
   assert.match(textOf(talk.requests.at(-1)), /skills.diary[^]*Today: [^]*RULE/);
 });

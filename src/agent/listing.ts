@@ -15,6 +15,7 @@ const MAX_ENTRY_CHARACTERS = 1536;
 const SMALL_MODEL_LIST_TOKENS = 500;
 /** How many skills each section of a hint describes in full. */
 const HINTED_SKILLS = 2;
+export const SHARING_WORDS = "Skills that share words with the request";
 
 /** The skills that a model may choose from, and what it is told of them. */
 export interface Candidates {
@@ -83,7 +84,7 @@ export async function candidatesForSmallModel(
   const whole = listSkills(skills);
   if (estimateTokens(whole) <= SMALL_MODEL_LIST_TOKENS) return { skills, text: whole };
   const sections = {
-    "Skills that share words with the request": await bestMatches(catalogue, prompt, options.signal),
+    [SHARING_WORDS]: await bestMatches(catalogue, prompt, options.signal),
     "Skills in use, for a request that follows on from the earlier one": options.recent.slice(-HINTED_SKILLS),
   };
   const hint = Object.entries(sections).flatMap(([heading, named]) => {
@@ -106,11 +107,20 @@ function withFirstSentence(skill: Skill): Skill {
 
 /** The router's top matches, or none if it would choose no skill. */
 export async function bestMatches(
-  { router }: Catalogue,
+  catalogue: Catalogue,
   prompt: string,
   signal?: AbortSignal,
 ): Promise<Skill[]> {
-  if (!await router.choose(prompt, signal)) return [];
-  const matches = await router.search(prompt, HINTED_SKILLS, signal);
-  return matches.filter(({ score }) => score >= matches[0]!.score / 2).map(({ skill }) => skill);
+  return await catalogue.router.choose(prompt, signal) ? await topMatches(catalogue, prompt, signal) : [];
+}
+
+export async function topMatches(
+  { router }: Catalogue,
+  query: string,
+  signal?: AbortSignal,
+): Promise<Skill[]> {
+  const matches = await router.search(query, HINTED_SKILLS, signal);
+  return matches.filter(({ skill, score }) => skill.modelInvocable && score >= matches[0]!.score / 2).map((
+    { skill },
+  ) => skill);
 }

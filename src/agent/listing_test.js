@@ -23,7 +23,7 @@ Deno.test("a long list has first sentences, and whole descriptions of the router
   );
   assert.match(first, /^- form-11: Files form 11, e\.g\. by post\.$/m);
   assert.deepEqual(first.match(/Use for.*/g), ["Use for rope work."]);
-  assert.doesNotMatch(followUp, /form-11/);
+  assert.match(textOf(chat.requests[2]), /\nTie a knot\nFine\.\nSkills:/);
   assert.match(followUp, /Use for rope work[^]*Earlier request: Tie a knot/);
 });
 

@@ -93,7 +93,7 @@ Deno.test("auto changes mode when a model turns out to lack tools; --select tool
     "knots",
     "preselect",
   ]]]);
-  assert.equal(auto.requests[2].messages.length, 4);
+  assert.equal(auto.requests[2].messages.at(-1).content.match(/Bowline/g).length, 1);
   await using tools = scriptedConversation([refusal], { ollama: {}, select: "tools" });
   assert.equal((await tools.send("Bowline?")).error_kind, "no_tools");
 });
@@ -107,3 +107,21 @@ Deno.test("auto changes mode when a local model gives two bad replies", async ()
     "preselect",
   ]]]);
 });
+
+for (
+  const [what, first, sure, more, loaded] of [
+    ["a sure pick stands", "tides", 0.9, [], ["tides"]],
+    ["an unsure pick is made again", "tides", 0.3, ['{"work": "tie a knot"}', pick("knots")], ["knots"]],
+    ["an unsure pick of none stands if the router finds nothing", "chat", 0.3, ['{"work": "greet"}'], []],
+  ]
+) {
+  Deno.test(`for a small model, ${what}`, async () => {
+    const replies = [{ text: `{"skill": "${first}"}`, sure }, ...more, "Fine.", "Fine."];
+    await using chat = scriptedConversation(replies, { ollama: TOOLLESS });
+    assert.deepEqual((await chat.send("Bowline?")).skills_loaded, loaded);
+    assert.equal(
+      chat.events("model_call").filter(({ purpose }) => purpose === "select").length,
+      more.length + 1,
+    );
+  });
+}

@@ -11,11 +11,12 @@ import { delegateTool, handOver, mayNeedDelegation, reportOf } from "./delegatio
 import type { EventListener, Limit, LoadedBy } from "./events.ts";
 import { History } from "./history.ts";
 import { Meter } from "./meter.ts";
+import { asksToWrite } from "./nudge.ts";
 import { EnvironmentPrompt } from "./prompts.ts";
 import { type Selection, selectSkills } from "./selection.ts";
 import { loadSkillTool, searchSkillsTool } from "./skill_tools.ts";
-import { rejectionOf } from "./small/calls.ts";
-import { constrainedStep } from "./small/step.ts";
+import type { StepRequest } from "./small/prompt.ts";
+import { constrainedStep, nudgedStep } from "./small/step.ts";
 import type { ConversationState, Ending, Invocation, TurnContext } from "./state.ts";
 import { ToolRunner } from "./tool_runner.ts";
 
@@ -43,6 +44,7 @@ export class Turn implements TurnContext {
   #selection!: Selection;
   #taskMessage!: Message;
   #arguments = "";
+  #writes?: boolean;
   readonly #usedSkills = new Set<string>();
 
   constructor(
@@ -182,10 +184,16 @@ export class Turn implements TurnContext {
       const tools = offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
       if (!await history.fit({ task: this.#taskMessage, system, tools, summariser, signal, emit })) break;
       try {
-        const messages = [system, ...history.messages];
-        const reply = state.constrained
-          ? await constrainedStep({ model, system, history, tools, runner, maxOutputTokens, signal, onText })
-          : await model.complete({ messages, tools, maxOutputTokens }, { signal, onText });
+        const reply = await this.#step({
+          model,
+          system,
+          history,
+          tools,
+          runner,
+          maxOutputTokens,
+          signal,
+          onText,
+        });
         history.window!.calibrate(reply.usage.input_tokens);
         return reply;
       } catch (error) {
@@ -198,6 +206,23 @@ export class Turn implements TurnContext {
         } else if (!this.#dropImagesAfter(error)) throw error;
       }
     }
+  }
+
+  /** The weaker the model, the more of its step is decided for it. */
+  async #step(given: Omit<StepRequest, "prompt" | "instructions" | "paths">): Promise<ModelReply> {
+    const { state, prompt } = this;
+    const { model, system, history, tools, maxOutputTokens, signal, onText } = given;
+    if (!state.constrained && (state.select === "tools" || !runsLocally(model.provider))) {
+      const messages = [system, ...history.messages];
+      return await model.complete({ messages, tools, maxOutputTokens }, { signal, onText });
+    }
+    const instructions = history.skills.entries.filter(({ name }) => this.#usedSkills.has(name))
+      .map(({ text }) => text).join("\n");
+    const request = { ...given, prompt, instructions, paths: state.toolbox.pathsIn(prompt) };
+    if (!state.constrained) return await nudgedStep(request);
+    const mayWrite = request.paths.length > 0 && tools.some(({ name }) => name === "edit_file");
+    if (mayWrite) this.#writes ??= await asksToWrite(model, prompt, signal);
+    return await constrainedStep({ ...request, writes: this.#writes });
   }
 
   /** Takes the pictures out of the history if they may be why the provider refused it. Says whether it did. */
@@ -248,8 +273,6 @@ export class Turn implements TurnContext {
         this.#loadingTools.find((tool) => tool.name === name) ?? state.toolbox.find(name) ??
           (name === DELEGATE ? this.#delegateTool : undefined),
       offered: () => this.#offered(),
-      rejectionOf: (args, tool) =>
-        state.constrained ? rejectionOf(args, tool, state.history.messages) : undefined,
       acceptsImages: () => this.#acceptsImages,
       registry: state.catalogue.registry,
       model: this.meter.modelFor("tool"),

@@ -1,5 +1,6 @@
 /** Small requests that show whether the model answers, what it can do, and how fast. */
-import { callSchema, describeTool, parseCall } from "../agent/small/calls.ts";
+import { callSchema, describeTool } from "../agent/small/calls.ts";
+import { splitCalls } from "../model/markup/calls.ts";
 import { callsOf, textMessage, textOf } from "../model/message.ts";
 import { type Model, ModelError, type ModelProfile, type ToolSpec } from "../model/model.ts";
 
@@ -28,7 +29,7 @@ export async function tryCall(model: Model, toolCalls: ModelProfile["toolCalls"]
     : { messages: [textMessage("user", ASK, askForJson)], schema: callSchema([LOOK_UP]) };
   try {
     const { message } = await model.complete({ ...request, maxOutputTokens: REPLY_TOKENS, temperature: 0 });
-    const call = toolCalls === "native" ? callsOf(message)[0] : parseCall(textOf(message), []);
+    const [call] = toolCalls === "native" ? callsOf(message) : splitCalls(textOf(message), [LOOK_UP]).calls;
     return { toolCalls, worked: call?.name === LOOK_UP.name && call.arguments.toLowerCase().includes(WORD) };
   } catch (error) {
     if (!(error instanceof ModelError && error.kind === "no_tools" && toolCalls === "native")) throw error;

@@ -16,7 +16,7 @@ export interface ActiveSkill {
 interface Situation {
   active: ActiveSkill[];
   options: Pick<ToolboxOptions, "grants" | "ask" | "askUser" | "mockedHosts" | "readyToAct">;
-  prompt: { namesHost: boolean; namesPath: boolean; asksToRun: boolean };
+  prompt: { namesHost: boolean; namesPath: boolean };
   hasBackground: boolean;
   /** The tools of MCP servers, and those of them that are shown. */
   mcp: { all: Tool[]; offered: Tool[] };
@@ -25,43 +25,13 @@ interface Situation {
 }
 
 const MAX_CHOICES = 20;
-const FILE_TOOLS = ["read_file", "list_files", "search_files", "edit_file"];
-/** A small model fills in every argument that it sees, so these are shown only if a skill mentions them. */
-const ADVANCED_ARGUMENTS: Record<string, RegExp> = {
-  start_line: /\bstart_line\b/,
-  line_count: /\b(start_line|line_count)\b/,
-  glob: /\bglob\b/i,
-  ignore_case: /\bignore_case\b/,
-  context: /`context`/,
-  replace_all: /\breplace_all\b/,
-  timeout: /`timeout`/,
-  background: /\bin the background\b|background`/i,
-};
-
-// A relative path, a file's name, or a slash with a long enough word before it to rule out "and/or" and "km/h".
-const PATH =
-  /(^|[\s"'`(])(\.{0,2}|~)\/[\p{L}.]|\\\p{L}|[\p{L}\p{N}_]\.[a-z][a-z\d]{0,7}\b|\p{L}{3}\/(?!or\b)/u;
-const FILE_WORD = /\b(files?|folders?|director(y|ies)|readme|makefile|dockerfile)\b/i;
-
-/** Phrases by which a generic skill implies a tool without naming it. */
-const WORDINGS: Record<string, RegExp> = {
-  edit_file: /\b(edit|modify|refactor|patch|fix (the|a|an|each|it|code))\b/i,
-  search_files: /\b(grep|ripgrep|search (\w+ ){0,2}(code|codebase|files|repo|repository|project))\b/i,
-  run_command:
-    /^\s*```(bash|sh|shell|zsh|console)\b|\b(run|execute):? (`|(the |all )?(tests?|commands?)\b)/im,
-  delegate: /\bsub-?agents?\b/i,
-  ask_user: /\bask (the|your) (user|human)\b/i,
-  search_tools: /\bMCP\b|\bmcp__/,
-};
-const SURROUNDINGS =
-  /\b(AGENTS|CLAUDE)\.md\b|\b(today|current (date|year|directory|folder)|working (directory|folder)|cwd|YYYY|operating system)\b/i;
-export const ASKS_TO_RUN =
-  /\b(run|execute):? (`|((the|my|our|all|this|a|unit|shell) )*(tests?|commands?|scripts?|build|linter|git|npm|make|ls|pytest|python3?)\b)/i;
-
-export function namesPath(prompt: string): boolean {
-  const text = prompt.replace(/\bhttps?:\/\/\S+|\b(e\.g|i\.e|[ap]\.m)\b/g, "");
-  return PATH.test(text) || FILE_WORD.test(text);
-}
+export const FILE_TOOLS = ["read_file", "list_files", "search_files", "edit_file"];
+/** A small model fills in every argument that it sees, so these are shown only if a skill names them. */
+const ADVANCED_ARGUMENTS = [
+  ...["start_line", "line_count", "glob", "ignore_case", "context", "replace_all"],
+  ...["timeout", "background"],
+];
+const SHELL_BLOCK = /^\s*```(bash|sh|shell|zsh|console)\b/m;
 
 export function chooseTools(builtIns: Tool[], situation: Situation): Tool[] {
   const { active, mcp: { offered: ofServers }, minimal } = situation;
@@ -79,11 +49,12 @@ function namesToOffer(situation: Situation): Set<string> {
   const general = active.filter(({ skill, files }) => isGeneral(skill, files));
   const isCalledFor = (tool: string): boolean =>
     active.some(({ skill, files }) => callsFor(tool, skill, files));
-  // A small model is shown these tools only if a loaded skill calls for them.
-  const isWorthShowing = (tool: string): boolean => !minimal || isCalledFor(tool);
+  // With no skill that brings or lists its own tools, the built-in ones have to do the work.
+  const isOpen = general.length === active.length;
+  const isWorthShowing = (tool: string): boolean => !minimal || isOpen || isCalledFor(tool);
   const mayAsk = options.ask !== undefined && !minimal && (general.length > 0 || !!options.readyToAct);
   const hasFiles = active.some(({ files }) => filesForModel(files).length > 0);
-  const reads = !minimal || prompt.namesPath;
+  const reads = !minimal || isOpen || prompt.namesPath;
   const writes = ((grants.write || !!grants.sandbox) && reads) || mayAsk;
   const hasHosts = ({ skill }: ActiveSkill): boolean =>
     !!options.mockedHosts?.length || (minimal ? skill.hosts : hostsOfSkill(skill)).length > 0;
@@ -96,14 +67,13 @@ function namesToOffer(situation: Situation): Set<string> {
     list_files: reads,
     search_files: isWorthShowing("search_files"),
     write_file: writes,
-    edit_file: (writes || (options.ask !== undefined && reads && isCalledFor("edit_file"))) &&
+    edit_file: (writes || (options.ask !== undefined && reads && (minimal || isCalledFor("edit_file")))) &&
       isWorthShowing("edit_file"),
     http_get: fetches,
     http_post: fetches && !minimal,
-    run_command: grants.commands || mayAsk ||
-      (grants.sandbox && (prompt.asksToRun || isWorthShowing("run_command"))),
+    run_command: grants.commands || mayAsk || (grants.sandbox && isWorthShowing("run_command")),
     command_output: situation.hasBackground,
-    ask_user: isWorthShowing("ask_user"),
+    ask_user: !minimal || isCalledFor("ask_user"),
     search_tools: mcp.offered.length < mcp.all.length &&
       (!minimal || (mcp.offered.length === 0 && isCalledFor("search_tools"))),
   };
@@ -131,9 +101,10 @@ function narrowed(tool: Tool, active: ActiveSkill[]): Tool {
     script: files.filter(looksLikeScript),
   };
   const properties = parametersOf(tool.parameters).flatMap(({ name, schema }) => {
-    const mention = ADVANCED_ARGUMENTS[name];
     const values = choices[name] ?? [];
-    if (mention && !active.some(({ skill }) => mention.test(skill.body))) return [];
+    if (ADVANCED_ARGUMENTS.includes(name) && !active.some(({ skill }) => mentions(skill.body, name))) {
+      return [];
+    }
     return [[name, values.length > 0 && values.length <= MAX_CHOICES ? { enum: values } : schema]];
   });
   return { ...tool, parameters: { ...tool.parameters, properties: Object.fromEntries(properties) } };
@@ -155,20 +126,20 @@ export function declaredTools({ tools, allowedTools = [] }: Skill): string[] {
   return [...tools, ...allowedTools].map(ownName);
 }
 
-/** Whether a skill declares a built-in tool, names it in its text or, if it is general, describes its work. */
+/** Whether the text has this name as code. "edit" and "context" are ordinary words too, so they need backticks. */
+export function mentions(text: string, name: string): boolean {
+  return new RegExp(/_|[a-z][A-Z]/.test(name) ? `\\b${name}\\b` : `\`${name}[\`(:]`).test(text);
+}
+
+/** Whether a skill declares a built-in tool or names it, or has a shell block for `run_command`. */
 export function callsFor(tool: string, skill: Skill, files: string[]): boolean {
   const aliases = [...ALIASES].flatMap(([alias, own]) => own.tool === tool ? alias : []);
-  // "Edit" and "delegate" are ordinary words too.
-  const names = [tool, ...aliases].map((name) =>
-    /_|[a-z][A-Z]/.test(name) ? `\\b${name}\\b` : `\`${name}[\`(]|\\b${name}\\** tool\\b`
-  );
-  const { body } = skill;
-  return declaredTools(skill).includes(tool) || new RegExp(names.join("|")).test(body) ||
-    (isGeneral(skill, files) && WORDINGS[tool]?.test(body) === true);
+  return declaredTools(skill).includes(tool) ||
+    [tool, ...aliases].some((name) => mentions(skill.body, name)) ||
+    (tool === "run_command" && isGeneral(skill, files) && SHELL_BLOCK.test(skill.body));
 }
 
 /** Whether a skill has a use for the date, the folders and the project's instructions. */
 export function callsForSurroundings(skill: Skill, files: string[]): boolean {
-  return (!files.includes(TOOLS_FILE) && SURROUNDINGS.test(skill.body)) ||
-    callsFor("run_command", skill, files);
+  return /\b(AGENTS|CLAUDE)\.md\b/.test(skill.body) || callsFor("run_command", skill, files);
 }

@@ -4,6 +4,7 @@ import type { ImagePart } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
 import type { Confiner } from "../process/jobs.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
+import type { NamedPath } from "./named_paths.ts";
 
 export interface CallContext {
   signal: AbortSignal;
@@ -166,6 +167,7 @@ export interface ToolboxOptions {
 export interface Toolbox {
   /** A prompt decides which tools are offered. It allows the hosts in its `typed` part, which by default is all of it. */
   notePrompt(text: string, typed?: string): void;
+  pathsIn(prompt: string): NamedPath[];
   /** Starts the MCP servers, whose tools must be known before a turn. */
   prepare(signal: AbortSignal): Promise<void>;
   surroundings(): Surroundings;

@@ -12,13 +12,18 @@ import { programTools } from "./builtin/programs.ts";
 import { searchTools } from "./builtin/search.ts";
 import { webTools } from "./builtin/web.ts";
 import { behindPolicy, offeredOf, searchTool, type ServerTool } from "./mcp/tools.ts";
-import { type ActiveSkill, ASKS_TO_RUN, callsFor, chooseTools, namesPath } from "./offer.ts";
+import { namedPaths } from "./named_paths.ts";
+import { type ActiveSkill, callsFor, chooseTools } from "./offer.ts";
 import { hideKeys } from "./policy/environment.ts";
 import { hostsInPrompt } from "./policy/hosts.ts";
 import { createPolicy, type Policy } from "./policy/policy.ts";
 import { SkillTools } from "./skill_tools.ts";
 import { readSurroundings } from "./surroundings.ts";
 import type { Tool, Toolbox, ToolboxOptions } from "./tool.ts";
+
+/** It only brings the user a hint about the flags for commands, and decides nothing that a model sees. */
+const ASKS_TO_RUN =
+  /\b(run|execute):? (`|((the|my|our|all|this|a|unit|shell) )*(tests?|commands?|scripts?|build|linter|git|npm|make|ls|pytest|python3?)\b)/i;
 
 export function createToolbox(options: ToolboxOptions): Toolbox {
   const { grants, mockedHosts = [], workingFolder, addedFolders, env, trustFile } = options;
@@ -34,8 +39,9 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     : undefined;
   const jobs = new Jobs(workingFolder, options.sandbox ?? ownSandbox);
   const skillTools = new SkillTools(policy);
+  const pathsIn = (text: string) => namedPaths(text, workingFolder);
   /** What the prompts so far have asked for. */
-  const prompt = { namesHost: false, namesPath: false, asksToRun: false };
+  const prompt = { namesHost: false, namesPath: false };
 
   let needsHint = !options.ask && !grants.commands && !grants.sandbox;
   function hintAtCommands(subject: string): void {
@@ -97,11 +103,12 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       },
       deactivate: (skillName) => void active.delete(skillName),
       filesOf: (skill) => policy.files.filesOf(skill),
+      pathsIn,
       surroundings: () => readSurroundings(options),
       forDelegate: scopedToolbox,
       // The model writes a delegated task's prompt, so naming a host in it does not allow that host.
       notePrompt(text) {
-        prompt.namesPath ||= namesPath(text);
+        prompt.namesPath ||= pathsIn(text).length > 0;
       },
       close: () => Promise.resolve(),
     };
@@ -112,9 +119,8 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
     notePrompt(text, typed = text) {
       policy.hosts.notePrompt(typed);
       prompt.namesHost ||= hostsInPrompt(text).length > 0;
-      prompt.namesPath ||= namesPath(text);
-      prompt.asksToRun ||= ASKS_TO_RUN.test(text);
-      if (prompt.asksToRun) hintAtCommands("This task");
+      prompt.namesPath ||= pathsIn(text).length > 0;
+      if (ASKS_TO_RUN.test(text)) hintAtCommands("This task");
     },
     async close() {
       await Promise.all([skillTools.close(), jobs.close(), options.mcp?.close()]);

@@ -1,14 +1,16 @@
 import assert from "node:assert/strict";
 import { skillFiles, toolboxIn } from "../../tests/support/toolbox.js";
-import { namesPath } from "./offer.ts";
+import { namedPaths } from "./named_paths.ts";
 import { prefixOf } from "./policy/approvals.ts";
 
 const READING = ["read_file", "list_files"];
 const SEARCHING = [...READING, "search_files"];
 const minimal = { minimal: true };
 
-Deno.test("reading is offered by default, but to a small model only when the prompt names a path", async () => {
-  await using kit = toolboxIn();
+Deno.test("reading is offered by default, but to a small model whose skill has tools only when the prompt names a path", async () => {
+  await using kit = toolboxIn(skillFiles("s", { keys: "tools: read_file\n" }));
+  assert.deepEqual(kit.offered(minimal), SEARCHING);
+  await kit.load("s");
   kit.toolbox.notePrompt("What is 1.5 / 3, e.g. in percent?");
   assert.deepEqual([kit.offered(), kit.offered(minimal)], [SEARCHING, []]);
   kit.toolbox.notePrompt("Compare sales.csv with https://example.test");
@@ -16,7 +18,14 @@ Deno.test("reading is offered by default, but to a small model only when the pro
   assert.deepEqual(kit.offered(), [...READING, "http_get", "http_post", "search_files"]);
 });
 
-Deno.test("namesPath tells paths from prose", () => {
+Deno.test("paths are told from prose by their form, or because they exist", async () => {
+  await using kit = toolboxIn({ Makefile: "", "Notizen/a": "" });
+  assert.deepEqual(kit.toolbox.pathsIn("Was steht im Makefile, in Notizen und in neu.md?"), [
+    { path: "Makefile", isFile: true },
+    { path: "Notizen", isFile: false },
+    { path: "neu.md", isFile: false },
+  ]);
+  const namesPath = (text) => namedPaths(text, "/nowhere").length > 0;
   for (
     const text of [
       "open ./x",
@@ -25,7 +34,7 @@ Deno.test("namesPath tells paths from prose", () => {
       "C:\\data\\x",
       "~/notes",
       "résumé.pdf",
-      "list my files",
+      "a.py",
     ]
   ) {
     assert.ok(namesPath(text), text);
@@ -47,9 +56,15 @@ Deno.test("a skill brings the tools that its files and its front matter call for
   }, { answers: [] });
   for (
     const [skill, small, large] of [
-      ["plain", [], [...READING, "write_file", "run_command", "search_files", "edit_file"]],
+      ["plain", [...SEARCHING, "edit_file"], [
+        ...READING,
+        "write_file",
+        "run_command",
+        "search_files",
+        "edit_file",
+      ]],
       ["writer", ["write_file"], [...READING, "write_file", "search_files"]],
-      ["scripted", ["read_skill_file", "run_skill_script"]],
+      ["scripted", ["read_skill_file", ...READING, "run_skill_script", "search_files", "edit_file"]],
     ]
   ) {
     await kit.load(skill);
@@ -78,37 +93,35 @@ Deno.test("a skill's own search_files keeps its name, in place of ours", async (
   assert.equal(await kit.result("search_files"), "its own");
 });
 
-Deno.test("a small model gets a further tool only from a skill that calls for it", async () => {
+Deno.test("a small model gets a further tool only from a general skill, or one that calls for it", async () => {
+  const [open, tools] = [["run_command", "search_files", "edit_file"], { own: "() => 1" }];
   const askUser = () => Promise.resolve("");
   for (
     const [skill, added] of [
-      [{ body: "Write a haiku about the file.\n" }, []],
-      [{ body: "Edit the text.\n", tools: { own: "() => 1" } }, []],
-      [{ body: "Fix the bug with a small change.\n" }, ["edit_file"]],
-      [{ body: "Use the Edit tool.\n" }, ["edit_file"]],
-      [{ keys: "allowed-tools: Bash(git add:*) Grep\n" }, ["run_command", "search_files"]],
-      [{ body: "Search the codebase for callers.\n" }, ["search_files"]],
-      [{ body: "```bash\nnpm test\n```\n" }, ["run_command"]],
-      [{ body: "Call AskUserQuestion first.\n" }, ["ask_user"]],
+      [{ body: "Write a haiku about the file.\n" }, open],
+      [{ body: "Edit the text.\n", tools }, []],
+      [{ body: "Use `Edit`.\n", tools }, ["edit_file"]],
+      [{ keys: "allowed-tools: Bash(git add:*) Grep\n", tools }, ["run_command", "search_files"]],
+      [{ body: "Call AskUserQuestion first.\n", tools }, ["ask_user"]],
     ]
   ) {
     await using kit = toolboxIn(skillFiles("s", skill), { grants: { sandbox: true }, askUser });
     kit.toolbox.notePrompt("See a.py");
     await kit.load("s");
-    const tools = kit.toolbox.offered(minimal).filter(({ name }) => name !== "own");
+    const offered = kit.toolbox.offered(minimal).filter(({ name }) => name !== "own");
     assert.deepEqual(
-      tools.map(({ name }) => name),
+      offered.map(({ name }) => name),
       [...READING, "write_file", ...added],
       JSON.stringify(skill),
     );
-    assert.deepEqual(tools.slice(0, 2).map(({ parameters }) => Object.keys(parameters.properties)), [
+    assert.deepEqual(offered.slice(0, 2).map(({ parameters }) => Object.keys(parameters.properties)), [
       ["path", "offset"],
       ["path", "offset"],
     ]);
   }
 });
 
-Deno.test("a chat offers a large model writing and commands with no skill, and a small one nothing", async () => {
+Deno.test("a chat offers a large model writing and commands with no skill, and a small one only reading and editing", async () => {
   await using kit = toolboxIn({}, { answers: [], readyToAct: true, askUser: () => Promise.resolve("") });
   assert.deepEqual(kit.offered(), [
     ...READING,
@@ -118,7 +131,7 @@ Deno.test("a chat offers a large model writing and commands with no skill, and a
     "edit_file",
     "ask_user",
   ]);
-  assert.deepEqual(kit.offered(minimal), []);
+  assert.deepEqual(kit.offered(minimal), [...SEARCHING, "edit_file"]);
 });
 
 Deno.test("a prefix allows one program's command with other arguments, and nothing chained to it", async () => {
@@ -146,4 +159,11 @@ Deno.test("a prefix allows one program's command with other arguments, and nothi
     "sudo ls": undefined,
   };
   for (const [command, prefix] of Object.entries(prefixes)) assert.equal(prefixOf(command), prefix, command);
+});
+
+Deno.test("text never replaces a binary file", async () => {
+  await using kit = toolboxIn({ "shop.db": "SQLite format 3\0" }, { grants: { write: true } });
+  const write = kit.toolbox.find("write_file");
+  const context = { signal: new AbortController().signal };
+  await assert.rejects(write.run({ path: "shop.db", content: "shop.db" }, context), /not a text file/);
 });

@@ -58,13 +58,11 @@ Deno.test("a constrained choice is always usable", async () => {
 Deno.test("a constrained call names an offered tool, with arguments that fit", async () => {
   const local = createModel({ provider: "ollama", baseUrl: `http://${host}/v1`, model });
   const parameters = { type: "object", properties: { side: { enum: ["port", "bow"] } }, required: ["side"] };
-  const { anyOf } = callSchema([{ name: "turn", description: "Turns.", parameters }]);
-  // Without the choice to answer, which a tiny model may well prefer.
-  const schema = { anyOf: anyOf.slice(0, -1) };
+  const schema = callSchema([{ name: "turn", description: "Turns.", parameters }]);
   const messages = [{ role: "user", content: "Turn to port." }];
   const { message } = await local.complete({ messages, schema, temperature: 0, maxOutputTokens: 100 });
   const call = JSON.parse(message.content);
-  assert.equal(call.tool, "turn");
+  assert.equal(call.name, "turn");
   assert.match(call.arguments.side, /^(port|bow)$/);
 });
 

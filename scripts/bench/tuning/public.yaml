@@ -49,13 +49,13 @@ cases:
   - name: jest_test_file
     inputs: knock up a jest test for slug.js and save it next to it
     files: { slug.js: "exports.slug = (text) => text.trim().toLowerCase().replaceAll(' ', '-');\n" }
-    evaluators: [{ FileContains: { path: slug.test.js, text: expect( } }]
+    evaluators: [{ FileContains: { path: "slug.test.[jt]s", text: expect( } }]
   - name: jest_rejection
     inputs: jest - how do i check that fetchUser(-1) fails? its a promise
     evaluators: [{ ResponseContains: rejects }]
   - name: jakarta_which_imports
     inputs: moving to tomcat 11. i import javax.servlet.Filter and javax.crypto.Cipher, what do those become
-    evaluators: [{ ResponseContains: jakarta.servlet }, { ResponseNotContains: import jakarta.crypto }]
+    evaluators: [{ ResponseContains: jakarta.servlet }, { ResponseNotContains: jakarta.crypto }]
   - name: jakarta_dependency
     inputs: whats the jakarta replacement for javax.validation:validation-api in maven, with the version
     evaluators: [{ ResponseContains: jakarta.validation-api }, { ResponseContains: 3.0.2 }]

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { schemaProblems } from "../../support/json_schema.ts";
-import { callSchema, plainTool } from "./calls.ts";
+import { callSchema } from "./calls.ts";
 
 Deno.test("each tool's references still lead to its own definitions in the schema of a call", () => {
   const tool = (name, item) => ({
@@ -14,9 +14,9 @@ Deno.test("each tool's references still lead to its own definitions in the schem
     },
   });
   const schema = callSchema(
-    [tool("count", { type: "number" }), tool("spell", { type: "string" })].map(plainTool),
+    [tool("count", { type: "number" }), tool("spell", { type: "string" })],
   );
-  const allows = (tool, args) => schemaProblems(schema, { tool, arguments: args }).length === 0;
+  const allows = (tool, args) => schemaProblems(schema, { name: tool, arguments: args }).length === 0;
   assert.ok(allows("count", { item: 1, inner: { item: 2 } }));
   assert.ok(allows("spell", { item: "a" }));
   assert.ok(!allows("count", { item: "a" }));
@@ -30,6 +30,6 @@ Deno.test("a number may stand for a string, but not for one of a list of strings
     description: "Finds.",
     parameters: { type: "object", properties },
   }]);
-  assert.deepEqual(schemaProblems(schema, { tool: "find", arguments: { id: 1 } }), []);
-  assert.notDeepEqual(schemaProblems(schema, { tool: "find", arguments: { side: 1 } }), []);
+  assert.deepEqual(schemaProblems(schema, { name: "find", arguments: { id: 1 } }), []);
+  assert.notDeepEqual(schemaProblems(schema, { name: "find", arguments: { side: 1 } }), []);
 });

@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { skillText } from "../../../tests/support/cli.js";
-import { scriptedConversation, SKILLS, textOf } from "../../../tests/support/conversation.js";
+import { call, load, scriptedConversation, SKILLS } from "../../../tests/support/conversation.js";
 
 const TOOLLESS = { capabilities: ["completion"] };
 const pick = (skill) => JSON.stringify({ skill });
-const act = (tool, args) => JSON.stringify({ tool, arguments: args });
+const act = (tool, args) => JSON.stringify({ name: tool, arguments: args });
 const waiting = (waiting) => JSON.stringify({ waiting });
 const READ = act("read_skill_file", { skill_name: "tides", file_path: "references/datum.md" });
+const HULL = act("soundings", { place: "Hull" });
+const choices = ({ format }) => format?.anyOf.map(({ properties }) => properties.name.enum[0]);
 const shown = (chat) => chat.events("text").map(({ text }) => text).join("");
 const calls = (chat) => chat.events("tool_call").map((event) => [event.name, event.arguments]);
 
@@ -24,40 +26,27 @@ export default [
   { name: "shanty", description: "Writes a song.", parameters: { type: "object" }, run: (_, ctx) => ctx.complete("Sing.") },
 ];`;
 
-function pilot(replies, body = "Call soundings.\n") {
+function pilot(replies, body = "1. Call `soundings`.\n", options = {}) {
   const files = {
     "skills/pilot/SKILL.md": skillText("pilot", "Guides ships.", body),
     "skills/pilot/tools.ts": TOOLS,
   };
-  const chat = scriptedConversation(replies, { ollama: TOOLLESS, files });
-  return { ...chat, send: (prompt) => chat.send(prompt, { skills: ["pilot"] }) };
+  const chat = scriptedConversation(replies, { ollama: TOOLLESS, files, ...options });
+  return { ...chat, send: (prompt, skills = ["pilot"]) => chat.send(prompt, { skills }) };
 }
 
-function assertEachExtendsTheLast(requests) {
-  for (const [index, { messages }] of requests.slice(0, -1).entries()) {
-    assert.deepEqual(requests[index + 1].messages.slice(0, messages.length), messages);
-  }
-}
+const results = (chat) => chat.events("tool_result").map(({ ok, content }) => ok ? content : "refused");
 
 for (const [what, ollama] of [["no tools", TOOLLESS], ["few parameters", { parameters: 1.5e9 }]]) {
-  Deno.test(`a model with ${what} is asked for a skill, a call and its next move, each request extending the last`, async () => {
-    await using chat = scriptedConversation([pick("tides"), READ, act("answer"), "Chart datum."], { ollama });
+  Deno.test(`a model with ${what} takes three requests for a task with one call: the skill, the call and the answer`, async () => {
+    await using chat = scriptedConversation([pick("tides"), READ, "Chart datum."], { ollama });
     assert.equal((await chat.send("What are heights measured from?")).answer, "Chart datum.");
-    const [choice, action, decision, answer] = chat.requests;
+    const [choice, action, answer] = chat.requests;
     assert.deepEqual(choice.format.properties.skill.enum.slice(0, 2), ["knots", "tides"]);
-    assert.deepEqual(action.format.anyOf.map(({ properties }) => properties.tool.enum[0]), [
-      "read_skill_file",
-      "answer",
-    ]);
     const { skill_name, file_path } = action.format.anyOf[0].properties.arguments.properties;
     assert.deepEqual([skill_name.enum, file_path.enum], [["tides"], ["references/datum.md"]]);
     assert.equal(answer.format, undefined);
-    assert.match(textOf(answer), /above chart datum/);
-    assert.equal(textOf(decision).match(/^- read_skill_file:/gm).length, 1);
-    assertEachExtendsTheLast([choice, action, decision]);
-    // The answer sees no note, and shares all up to the end of the task.
-    assert.doesNotMatch(textOf(answer), /Tools:|"answer"/);
-    assert.ok(textOf(action).startsWith(textOf({ messages: answer.messages.slice(0, 4) })));
+    assert.match(answer.messages.at(-1).content, /above chart datum[^]*My request was: What are heights/);
     assert.ok(
       chat.requests.every(({ tools, messages }) => !tools && messages.every(({ role }) => role !== "tool")),
     );
@@ -65,114 +54,118 @@ for (const [what, ollama] of [["no tools", TOOLLESS], ["few parameters", { param
   });
 }
 
-Deno.test("a task with one call takes three requests once its skill is known, and leaves no note behind", async () => {
-  await using chat = pilot([act("soundings", { place: "Atlantis" }), act("answer"), "Not found."]);
-  assert.equal((await chat.send("How deep is Atlantis?")).answer, "Not found.");
-  assert.match(chat.requests[1].messages.at(-1).content, /No such place[^]*Correct the call/);
-  assert.deepEqual(chat.conversation.snapshot().messages.map(({ role }) => role), [
-    "user",
-    "assistant",
-    "tool",
-    "assistant",
-  ]);
-});
-
-Deno.test("a turn that fails leaves no note behind either", async () => {
-  await using chat = pilot([{ status: 401 }]);
+Deno.test("the skill and the tools get a turn before the task, which each later request starts with", async () => {
+  await using chat = pilot([HULL, "Six."]);
   await chat.send("How deep is Hull?");
-  assert.equal(chat.conversation.snapshot().messages.length, 1);
+  const [first, second] = chat.requests.map(({ messages }) => messages);
+  assert.match(first[1].content, /<skill name="pilot">[^]*- soundings: Gives depths/);
+  assert.deepEqual(second.slice(0, 3), first.slice(0, 3));
+  assert.equal(second[3].content, "How deep is Hull?");
+  const roles = chat.conversation.snapshot().messages.map(({ role }) => role);
+  assert.deepEqual(roles, ["user", "assistant", "tool", "assistant"]);
 });
 
-for (const [body, leans] of [["Call soundings.", true], ["Call soundings, then shanty.", false]]) {
-  Deno.test(`after the call of "${body}" the model is ${leans ? "" : "not "}steered to answer`, async () => {
-    await using chat = pilot([act("soundings", { place: "Hull" }), act("answer"), "Six."], body);
-    await chat.send("How deep is Hull?");
-    assert.equal(/only if something is still missing/.test(textOf(chat.requests[1])), leans);
+for (
+  const [body, allowed] of [
+    ["1. Call `soundings`.", ["soundings", "ask_me"]],
+    ["For a depth, call `soundings`.", ["soundings", "answer"]],
+    ["1. Rufe `soundings` auf.", ["soundings", "ask_me"]],
+  ]
+) {
+  Deno.test(`"${body}" is quoted, and allows ${allowed.join(" or ")}`, async () => {
+    await using chat = pilot([act(allowed[1]), "Where?"], body);
+    assert.equal((await chat.send("How deep?")).answer, "Where?");
+    assert.deepEqual(choices(chat.requests[0]), allowed);
+    assert.ok(chat.requests[0].messages.at(-1).content.includes(body));
   });
 }
 
+Deno.test("a step that is left is quoted after a result, and the model may decline it", async () => {
+  await using chat = pilot(
+    [HULL, act("answer"), "Six."],
+    "1. Call `soundings`.\n2. If asked, call `shanty`.",
+  );
+  assert.equal((await chat.send("How deep is Hull?")).answer, "Six.");
+  assert.match(chat.requests[1].messages.at(-1).content, /steps left:\n2. If asked, call `shanty`.\nReply/);
+});
+
+Deno.test("the skill of an earlier task asks for no call", async () => {
+  await using chat = pilot([HULL, "Six.", pick("chat"), "Any time."]);
+  await chat.send("How deep is Hull?");
+  assert.equal((await chat.send("Thanks!", [])).answer, "Any time.");
+  assert.equal(chat.requests[3].format, undefined);
+});
+
+Deno.test("a failed call is to be corrected, twice at most", async () => {
+  const tries = ["a", "b", "c"].map((other) => act("soundings", { place: "Atlantis", other }));
+  await using chat = pilot([...tries, "Not found."]);
+  assert.equal((await chat.send("How deep is Atlantis?")).answer, "Not found.");
+  assert.match(chat.requests[1].messages.at(-1).content, /No such place[^]*Correct it/);
+  assert.deepEqual(chat.requests.map(({ format }) => format !== undefined), [true, true, true, false]);
+});
+
 for (
   const [what, written] of [
+    ["tagged", (call) => `<tool_call>\n${call}\n</tool_call>`],
     ["bare", (call) => call],
     ["fenced", (call) => `\`\`\`json\n${call}\n\`\`\``],
-    ["laid out", (call) => JSON.stringify(JSON.parse(call), null, 2)],
-    ["followed by an invented result", (call) => `${call}\n\nResult of soundings:\nTen fathoms.`],
+    ["followed by an invented result", (call) => `<tool_call>${call}</tool_call>\nTen fathoms.`],
   ]
 ) {
-  Deno.test(`an answer that is a call, ${what}, is run and not shown`, async () => {
-    const [hull, dover] = ["Hull", "Dover"].map((place) => act("soundings", { place }));
-    await using chat = pilot([hull, act("answer"), written(dover), act("answer"), "Both six."]);
+  Deno.test(`a free reply that is a call, ${what}, is run and not shown`, async () => {
+    await using chat = pilot([HULL, written(act("soundings", { place: "Dover" })), "Both six."]);
     await chat.send("How deep are Hull and Dover?");
     assert.deepEqual(calls(chat).map(([, { place }]) => place), ["Hull", "Dover"]);
     assert.equal(shown(chat), "Both six.");
   });
 }
 
-Deno.test("an answer that holds JSON of the user's own with a key named tool stays an answer", async () => {
-  const answer = 'Add this:\n\n{"tool": "sextant", "arguments": {"noon": true}}';
-  await using chat = pilot([act("soundings", { place: "Hull" }), act("answer"), answer]);
+Deno.test("an answer that holds JSON of the user's own stays an answer", async () => {
+  const answer = 'Add this:\n\n{"name": "sextant", "arguments": {"noon": true}}';
+  await using chat = pilot([HULL, answer]);
   assert.equal((await chat.send("What does my log need at Hull?")).answer, answer);
   assert.equal(shown(chat), answer);
 });
 
-Deno.test("a model that keeps writing choices is made to answer, and no choice is shown", async () => {
-  const hull = act("soundings", { place: "Hull" });
-  await using chat = pilot([hull, hull, waiting(false), act("answer", { depth: 6 }), '{"reply": "Six."}']);
+Deno.test("a model that repeats its call by mistake is made to answer, and the call runs once", async () => {
+  await using chat = pilot([HULL, HULL, waiting(false), '{"reply": "Six."}']);
   assert.equal((await chat.send("How deep is Hull?")).answer, "Six.");
   assert.deepEqual([calls(chat).length, shown(chat)], [1, "Six."]);
 });
 
 Deno.test("prose that the model wrote for a tool is the answer, and is not written again", async () => {
-  await using chat = pilot([act("shanty", {}), "Way, hey.", act("answer")]);
+  await using chat = pilot([act("shanty", {}), "Way, hey.", act("answer")], "1. Call `shanty`.");
   assert.equal((await chat.send("A song, please")).answer, "Way, hey.");
   assert.deepEqual([chat.requests.length, shown(chat)], [3, "Way, hey."]);
 });
 
-const results = (chat) => chat.events("tool_result").map(({ ok, content }) => ok ? content : "refused");
-
-for (
-  const [prompt, given] of [
-    ["How deep is Hull?", { other: "", save_as: ";" }],
-    ["Hull and Dover, into out.txt", { other: "Dover, Kent", save_as: "./out.txt" }],
-    ["Hull on 8 March", { other: "2027-03-08" }],
-    ["Hullと東京の深さ", { other: "東京" }],
-  ]
-) {
-  Deno.test(`for "${prompt}", the optional ${JSON.stringify(given)} is run at once`, async () => {
-    await using chat = pilot([act("soundings", { place: "Hull", ...given }), act("answer"), "Six."]);
-    await chat.send(prompt);
-    assert.deepEqual(calls(chat), [["soundings", { place: "Hull", ...given }]]);
-    assert.match(results(chat)[0], /^Six fathoms/);
-  });
-}
-
-for (
-  const [what, again, result] of [
-    ["leave it out", {}, "Six fathoms."],
-    ["insist", { other: "UK", save_as: "out/hull.txt" }, "Six fathoms, and at UK ten."],
-  ]
-) {
-  Deno.test(`an optional argument that nobody gave goes back to the model, which may ${what}`, async () => {
-    await using chat = pilot([
-      act("soundings", { place: "Hull", other: "UK", save_as: "out/hull.txt" }),
-      act("soundings", { place: "Hull", ...again }),
-      act("answer"),
-      "Six.",
-    ]);
-    await chat.send("How deep is Hull, and the rest of Britain?");
-    assert.match(textOf(chat.requests[1]), /Error: .*not run.*other "UK" or save_as "out\/hull.txt"/);
-    assert.deepEqual(results(chat), ["refused", result]);
-  });
-}
-
-Deno.test("an invented folder is dropped, and a repeated call means that the model is done unless it is waiting", async () => {
-  const read = act("read_file", { path: "/home/user/log/day.txt" });
-  const files = { ...SKILLS, "log/day.txt": "Calm sea." };
-  const replies = [pick("none"), read, read, waiting(false), "Calm."];
-  await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files });
-  assert.equal((await chat.send("What is in log/day.txt?")).answer, "Calm.");
-  assert.deepEqual(calls(chat), [["read_file", { path: "log/day.txt" }]]);
+Deno.test("an optional argument is kept, though it shares no word with the request", async () => {
+  await using chat = pilot([act("soundings", { place: "Hull", other: "UK" }), "Six."]);
+  await chat.send("How deep is Hull, and the rest of Britain?");
+  assert.deepEqual(results(chat), ["Six fathoms, and at UK ten."]);
 });
+
+for (const [writes, left] of [["yes", "Calm sea."], ["no", "Clam sea."]]) {
+  Deno.test(`a named file must be read first, and an edit is asked for on a ${writes}`, async () => {
+    const edit = act("edit_file", { path: "Logbuch", old_text: "Clam", new_text: "Calm" });
+    const replies = [
+      pick("none"),
+      writes,
+      act("read_file", { path: "Logbuch" }),
+      ...writes === "yes" ? [edit] : [],
+      "Gut.",
+    ];
+    const files = { ...SKILLS, Logbuch: "Clam sea." };
+    await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files, grants: { write: true } });
+    assert.equal((await chat.send("Der Tippfehler in Logbuch?")).answer, "Gut.");
+    assert.deepEqual(choices(chat.requests[2]), ["read_file"]);
+    assert.deepEqual(
+      choices(chat.requests[3]),
+      writes === "yes" ? ["write_file", "edit_file", "answer"] : undefined,
+    );
+    assert.equal(chat.space.read("Logbuch"), left);
+  });
+}
 
 Deno.test(
   "a small model can poll a script, and a skill's tool",
@@ -194,9 +187,8 @@ Deno.test(
         [act("tick", {}), "1 2 3 4"],
       ]
     ) {
-      // A count does not show that the work is under way, so the model is asked.
-      const again = expected.includes("pending") ? [call] : [call, waiting(true)];
-      const replies = [call, ...again, ...again, ...again, act("answer"), "Done."];
+      const again = [call, waiting(true)];
+      const replies = [call, ...again, ...again, ...again, "Done."];
       await using chat = scriptedConversation(replies, {
         ollama: TOOLLESS,
         files,
@@ -208,32 +200,31 @@ Deno.test(
   },
 );
 
-Deno.test("a small model that keeps choosing one command runs it once", {
-  ignore: Deno.build.os === "windows",
-}, async () => {
-  const command = act("run_command", { command: "echo milk >> list.txt; wc -l < list.txt" });
-  const reply = ({ format }) => !format ? "Added." : format.properties?.waiting ? waiting(false) : command;
-  await using chat = scriptedConversation(reply, {
-    ollama: TOOLLESS,
-    files: SKILLS,
-    grants: { commands: true },
-  });
-  assert.equal((await chat.send("Add milk.", { skills: ["tides"] })).answer, "Added.");
-  assert.deepEqual(results(chat).map((text) => text.trim()), ["1"]);
-});
-
 Deno.test("a tool named answer can be called, and the choice to answer takes another name", async () => {
   const files = {
-    "skills/pilot/SKILL.md": skillText("pilot", "Guides ships.", "Call answer.\n"),
+    "skills/pilot/SKILL.md": skillText("pilot", "Guides ships.", "Call `answer`.\n"),
     "skills/pilot/tools.ts": TOOLS.replace("soundings", "answer"),
   };
-  const replies = [act("answer", { place: "Oslo" }), act("final_answer"), "It is deep."];
-  await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files });
-  assert.equal((await chat.send("How deep is Oslo?", { skills: ["pilot"] })).answer, "It is deep.");
+  await using chat = scriptedConversation([act("answer", { place: "Oslo" }), "Deep."], {
+    ollama: TOOLLESS,
+    files,
+  });
+  assert.equal((await chat.send("How deep is Oslo?", { skills: ["pilot"] })).answer, "Deep.");
   assert.deepEqual(calls(chat).map(([name]) => name), ["answer"]);
-  for (const request of chat.requests.slice(0, 2)) {
-    const choices = request.format.anyOf.map(({ properties }) => properties.tool.enum[0]);
-    assert.deepEqual(choices, ["answer", "shanty", "final_answer"]);
-    assert.match(request.messages.at(-1).content, /reply \{"tool": "final_answer"\}/);
-  }
+  assert.deepEqual(choices(chat.requests[0]), ["answer", "final_answer"]);
 });
+
+for (
+  const [what, replies, options, answer] of [
+    ["makes the call that it left out", ["Ten, I guess.", HULL, "Six."], {}, "Six."],
+    ["keeps its answer if the call cannot be made", ["Where?", act("ask_me")], {}, "Where?"],
+    ["is not nudged once it has called", [call("soundings", { place: "Hull" }), "Six."], {}, "Six."],
+    ["is not nudged under --select tools", ["Ten, I guess."], { select: "tools" }, "Ten, I guess."],
+  ]
+) {
+  Deno.test(`a mid-sized local model ${what}`, async () => {
+    await using chat = pilot([load("pilot"), ...replies], undefined, { ollama: {}, ...options });
+    assert.equal((await chat.send("How deep is Hull?", [])).answer, answer);
+    assert.deepEqual([chat.requests.length, shown(chat)], [replies.length + 1, answer]);
+  });
+}

@@ -6,6 +6,7 @@ import { formatBytes, readStart, statOrNothing, whileLocked, writeAtomically } f
 import { LIMITS } from "../../support/limits.ts";
 import { JUNK_FOLDERS } from "../../support/paths.ts";
 import { walk } from "../../support/walk.ts";
+import { encodingOfStart } from "./text.ts";
 
 export function requireFile(path: string, shown: string, maxBytes = Infinity): Deno.FileInfo {
   const info = statOrNothing(path);
@@ -31,6 +32,9 @@ export function writeText(path: string, shown: string, content: string | Uint8Ar
     const isPlainText = typeof content === "string" && !isPdf(Buffer.from(content.slice(0, 16)));
     if (isPlainText && size > 0 && documentReader(path, readStart(path))) {
       throw new InputError(`${shown} is a document, which plain text would destroy. Write to another file.`);
+    }
+    if (isPlainText && !encodingOfStart(readStart(path))) {
+      throw new InputError(`${shown} is not a text file, and text would destroy it. Write to another file.`);
     }
   }
   whileLocked(path, () => {

@@ -5,7 +5,6 @@ import { LoadedSkills } from "../../../agent/loaded_skills.ts";
 import { Meter } from "../../../agent/meter.ts";
 import { modeOf } from "../../../agent/selection.ts";
 import { invocableSkill, loadSkillTool, searchSkillsTool } from "../../../agent/skill_tools.ts";
-import { choiceIn, inventedArguments, justMade, parseCall } from "../../../agent/small/calls.ts";
 import type { Ending } from "../../../agent/state.ts";
 import { ToolRunner } from "../../../agent/tool_runner.ts";
 import { stoppedAt } from "../../../agent/turn.ts";
@@ -18,6 +17,7 @@ import { DELEGATE, RESERVED_NAMES } from "../../../tools/builtin/names.ts";
 import type { Tool, Toolbox } from "../../../tools/tool.ts";
 import { StaleError } from "../../trial/trace.ts";
 import { namesIn } from "../inputs.ts";
+import { choiceIn, inventedArguments, justMade, parseCall } from "./small_model_calls.ts";
 import type { StoredReplies } from "./stored_replies.ts";
 
 const MAX_STUCK_REPLIES = 2;

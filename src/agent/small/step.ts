@@ -38,7 +38,9 @@ export async function nudgedStep(request: StepRequest): Promise<ModelReply> {
   if (!isExpected) return reply;
   const text = textOf(reply.message);
   const choice = text !== "" && reply.finishReason === "stop" ? await choose(request, nudge) : undefined;
-  if (choice && callsOf(choice.message).length > 0) return { ...reply, message: choice.message };
+  const made = sinceTask(history.messages).flatMap(callsOf).map(({ name }) => name);
+  const isNew = choice && callsOf(choice.message).some(({ name }) => !made.includes(name));
+  if (isNew) return { ...reply, message: choice.message };
   if (text !== "") onText(text);
   return reply;
 }

@@ -24,7 +24,7 @@ const DECOY_CHOICES = {
 const WHICH_SKILL = "Which skill does what the request asks for? Name it.";
 const WHICH_WORK =
   'What kind of work does the request ask for, and on what kind of material? Reply {"work": a few English words}.';
-/** On the tuning requests, 9 in 10 picks above this probability were right, and 4 in 10 of those below it. */
+/** On the tuning requests, 9 in 10 picks above this probability were right, and 4 in 10 below it. */
 const SURE = 0.6;
 /** After its JSON, a small model may go on writing white space. */
 const FOR_SMALL_MODEL = { logprobs: true, maxOutputTokens: 40 };

@@ -1,10 +1,13 @@
 /** Works out which call a task still needs, since a local model tends to describe a step in place of taking it. */
+import { basename } from "node:path";
 import { callsOf, type Message, textMessage, textOf } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
+import { isRecord } from "../support/json.ts";
 import type { NamedPath } from "../tools/named_paths.ts";
 import { FILE_TOOLS, mentions } from "../tools/offer.ts";
 import type { History } from "./history.ts";
 import { abridge } from "./prompts.ts";
+import type { ConversationState } from "./state.ts";
 
 export interface Step {
   history: Pick<History, "messages" | "skills">;
@@ -40,10 +43,14 @@ export function sinceTask(messages: readonly Message[]): Message[] {
   return messages.slice(messages.findLastIndex(({ role }) => role === "user") + 1);
 }
 
+function hasFailed(result: Message): boolean {
+  return textOf(result).startsWith("Error: ");
+}
+
 export function nudgeFor(step: Step): Nudge | undefined {
   const { history, tools, instructions, paths, writes } = step;
   const done = sinceTask(history.messages);
-  const failures = done.filter((message) => message.role === "tool" && textOf(message).startsWith("Error: "));
+  const failures = done.filter((message) => message.role === "tool" && hasFailed(message));
   if (failures.length > MAX_CORRECTIONS || tools.length === 0) return undefined;
   if (failures.includes(done.at(-1)!)) {
     return { text: "The call failed. Correct it, or use another tool.", tools };
@@ -81,6 +88,25 @@ export function stepsLeft({ history, tools, instructions }: Step): Nudge | undef
     tools: tools.filter((tool) => named.includes(tool) || tool.name === "read_skill_file"),
     need: !hasBegun && left.some(isUsual) ? "expected" : undefined,
   };
+}
+
+/** The error for a write over a file that the model has not seen. A small model would keep only the line that it changes. */
+export function blindWrite(
+  args: unknown,
+  { history: { messages }, toolbox }: ConversationState,
+): string | undefined {
+  const path = isRecord(args) ? String(args.path) : "";
+  if (!toolbox.isFile(path)) return undefined;
+  const succeeded = messages.flatMap((result) =>
+    result.role === "tool" && !hasFailed(result) ? result.toolCallId : []
+  );
+  const hasSeen = messages.flatMap(callsOf).some((call) =>
+    ["read_file", "write_file"].includes(call.name) && succeeded.includes(call.id) &&
+    call.arguments.includes(basename(path))
+  );
+  return hasSeen
+    ? undefined
+    : `${path} exists, and this would replace all of it. Call read_file on it first.`;
 }
 
 /** It is asked apart from the conversation, in which a small model that is shown `edit_file` nearly always says yes. */

@@ -24,6 +24,8 @@ const REPEATED = "This call keeps giving the same result. Answer with what you h
 interface ToolRunnerOptions {
   find: (name: string) => Tool | undefined;
   offered: () => Tool[];
+  /** Returns an error for the model if the call should not run. */
+  rejectionOf?: (tool: Tool, args: unknown) => string | undefined;
   registry: SkillRegistry;
   /** Serves a skill tool's `ctx.complete`. */
   model: Model;
@@ -103,7 +105,8 @@ export class ToolRunner {
   }
 
   async #resultOf(call: ToolCall, args: unknown, context: CallContext, tool?: Tool): Promise<ToolResult> {
-    if (this.isRepeat(call)) return { ok: false, content: REPEATED };
+    const rejection = this.isRepeat(call) ? REPEATED : tool && this.options.rejectionOf?.(tool, args);
+    if (rejection) return { ok: false, content: rejection };
     // A skill's instructions are never cut: it either loads whole or does not fit.
     const result = tool && args !== undefined
       ? await callTool(tool, args, context, tool.name === LOAD_SKILL ? Infinity : undefined)

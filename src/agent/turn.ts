@@ -11,7 +11,7 @@ import { delegateTool, handOver, mayNeedDelegation, reportOf } from "./delegatio
 import type { EventListener, Limit, LoadedBy } from "./events.ts";
 import { History } from "./history.ts";
 import { Meter } from "./meter.ts";
-import { asksToWrite } from "./nudge.ts";
+import { asksToWrite, blindWrite } from "./nudge.ts";
 import { EnvironmentPrompt } from "./prompts.ts";
 import { type Selection, selectSkills } from "./selection.ts";
 import { loadSkillTool, searchSkillsTool } from "./skill_tools.ts";
@@ -273,6 +273,8 @@ export class Turn implements TurnContext {
         this.#loadingTools.find((tool) => tool.name === name) ?? state.toolbox.find(name) ??
           (name === DELEGATE ? this.#delegateTool : undefined),
       offered: () => this.#offered(),
+      rejectionOf: ({ name }, args) =>
+        state.constrained && name === "write_file" ? blindWrite(args, state) : undefined,
       acceptsImages: () => this.#acceptsImages,
       registry: state.catalogue.registry,
       model: this.meter.modelFor("tool"),

@@ -168,6 +168,7 @@ export interface Toolbox {
   /** A prompt decides which tools are offered. It allows the hosts in its `typed` part, which by default is all of it. */
   notePrompt(text: string, typed?: string): void;
   pathsIn(prompt: string): NamedPath[];
+  isFile(path: string): boolean;
   /** Starts the MCP servers, whose tools must be known before a turn. */
   prepare(signal: AbortSignal): Promise<void>;
   surroundings(): Surroundings;

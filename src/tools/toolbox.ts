@@ -1,9 +1,10 @@
 /** Puts the built-in tools, the tools of loaded skills and those of MCP servers behind one policy. */
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { Jobs } from "../process/jobs.ts";
 import { Sandbox } from "../process/sandbox/sandbox.ts";
 import type { Skill } from "../skill/skill.ts";
 import { messageOf } from "../support/errors.ts";
+import { statOrNothing } from "../support/files.ts";
 import { option } from "../support/options.ts";
 import { askTool } from "./builtin/ask.ts";
 import { fileTools } from "./builtin/files.ts";
@@ -104,6 +105,7 @@ export function createToolbox(options: ToolboxOptions): Toolbox {
       deactivate: (skillName) => void active.delete(skillName),
       filesOf: (skill) => policy.files.filesOf(skill),
       pathsIn,
+      isFile: (path) => statOrNothing(resolve(workingFolder, path))?.isFile === true,
       surroundings: () => readSurroundings(options),
       forDelegate: scopedToolbox,
       // The model writes a delegated task's prompt, so naming a host in it does not allow that host.

@@ -228,3 +228,13 @@ for (
     assert.deepEqual([chat.requests.length, shown(chat)], [replies.length + 1, answer]);
   });
 }
+
+Deno.test("a small model replaces a file only once it has read it", async () => {
+  const write = act("write_file", { path: "my log.txt", content: "Calm." });
+  const replies = [pick("none"), write, act("read_file", { path: "my log.txt" }), write, "Done."];
+  const files = { ...SKILLS, "my log.txt": "Rough." };
+  await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files, grants: { write: true } });
+  await chat.send("Note that it is calm.");
+  assert.deepEqual(results(chat).slice(0, 2), ["refused", "Rough."]);
+  assert.equal(chat.space.read("my log.txt"), "Calm.");
+});

@@ -1,8 +1,8 @@
 /** Works out which call a task still needs, since a local model tends to describe a step in place of taking it. */
-import { basename } from "node:path";
+import { normalize } from "node:path";
 import { callsOf, type Message, textMessage, textOf } from "../model/message.ts";
 import type { Model, ToolSpec } from "../model/model.ts";
-import { isRecord } from "../support/json.ts";
+import { isRecord, parseJson } from "../support/json.ts";
 import type { NamedPath } from "../tools/named_paths.ts";
 import { FILE_TOOLS, mentions } from "../tools/offer.ts";
 import type { History } from "./history.ts";
@@ -43,6 +43,10 @@ export function sinceTask(messages: readonly Message[]): Message[] {
   return messages.slice(messages.findLastIndex(({ role }) => role === "user") + 1);
 }
 
+export function toolsCalled(messages: readonly Message[]): string[] {
+  return sinceTask(messages).flatMap(callsOf).map(({ name }) => name);
+}
+
 function hasFailed(result: Message): boolean {
   return textOf(result).startsWith("Error: ");
 }
@@ -63,7 +67,7 @@ export function nudgeFor(step: Step): Nudge | undefined {
   if (unread && among("read_file").length > 0) {
     return { text: `First read ${unread.path}.`, tools: among("read_file"), need: "required" };
   }
-  if (writes && !done.flatMap(callsOf).some(({ name }) => WRITING_TOOLS.includes(name))) {
+  if (writes && !toolsCalled(history.messages).some((name) => WRITING_TOOLS.includes(name))) {
     const text =
       "If it asks you to change a file, do so with edit_file. If it asks for a new file, use write_file.";
     return { text, tools: among(...WRITING_TOOLS) };
@@ -74,7 +78,7 @@ export function nudgeFor(step: Step): Nudge | undefined {
 
 /** Quotes the lines of the instructions that name a tool which this task has not called. */
 export function stepsLeft({ history, tools, instructions }: Step): Nudge | undefined {
-  const called = sinceTask(history.messages).flatMap(callsOf).map(({ name }) => name);
+  const called = toolsCalled(history.messages);
   const named = tools.filter(({ name }) => mentions(instructions, name));
   const left = named.map(({ name }) => name).filter((name) => !called.includes(name));
   if (left.length === 0) return undefined;
@@ -95,14 +99,15 @@ export function blindWrite(
   args: unknown,
   { history: { messages }, toolbox }: ConversationState,
 ): string | undefined {
-  const path = isRecord(args) ? String(args.path) : "";
+  const pathOf = (given: unknown): string => normalize(isRecord(given) ? String(given.path) : "");
+  const path = pathOf(args);
   if (!toolbox.isFile(path)) return undefined;
   const succeeded = messages.flatMap((result) =>
     result.role === "tool" && !hasFailed(result) ? result.toolCallId : []
   );
   const hasSeen = messages.flatMap(callsOf).some((call) =>
     ["read_file", "write_file"].includes(call.name) && succeeded.includes(call.id) &&
-    call.arguments.includes(basename(path))
+    pathOf(parseJson(call.arguments)) === path
   );
   return hasSeen
     ? undefined

@@ -60,8 +60,8 @@ export class EnvironmentPrompt {
 
   /** The line that ends a skill's instructions: its folder, or else the date, which any general skill may need. */
   readonly footer = (skill: Skill): string | undefined => {
-    const isGeneralSkill = isGeneral(skill, listSkillFiles(skill));
     if (!this.#isNeededBy(skill)) {
+      const isGeneralSkill = isGeneral(skill, listSkillFiles(skill));
       return isGeneralSkill ? /^Today: .*/m.exec(this.surroundings.facts)?.[0] : undefined;
     }
     // A bundled skill's folder is inside the binary, where other programs cannot open it.

@@ -2,7 +2,7 @@
 import { type CallPart, callsOf, textOf, textParts } from "../../model/message.ts";
 import type { ModelReply } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import { type Nudge, nudgeFor, sinceTask, stepsLeft } from "../nudge.ts";
+import { type Nudge, nudgeFor, sinceTask, stepsLeft, toolsCalled } from "../nudge.ts";
 import { callSchema, objectSchema, unusedName } from "./calls.ts";
 import { ask, type StepRequest } from "./prompt.ts";
 
@@ -38,7 +38,7 @@ export async function nudgedStep(request: StepRequest): Promise<ModelReply> {
   if (!isExpected) return reply;
   const text = textOf(reply.message);
   const choice = text !== "" && reply.finishReason === "stop" ? await choose(request, nudge) : undefined;
-  const made = sinceTask(history.messages).flatMap(callsOf).map(({ name }) => name);
+  const made = toolsCalled(history.messages);
   const isNew = choice && callsOf(choice.message).some(({ name }) => !made.includes(name));
   if (isNew) return { ...reply, message: choice.message };
   if (text !== "") onText(text);

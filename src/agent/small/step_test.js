@@ -238,3 +238,14 @@ Deno.test("a small model replaces a file only once it has read it", async () => 
   assert.deepEqual(results(chat).slice(0, 2), ["refused", "Rough."]);
   assert.equal(chat.space.read("my log.txt"), "Calm.");
 });
+
+Deno.test("reading a file with a similar name does not let a small model replace another", async () => {
+  for (const read of ["catalog.txt", "old/log.txt"]) {
+    const write = act("write_file", { path: "log.txt", content: "Calm." });
+    const replies = [pick("none"), act("read_file", { path: read }), write, act("answer"), "No."];
+    const files = { ...SKILLS, "log.txt": "Rough.", [read]: "Other." };
+    await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files, grants: { write: true } });
+    await chat.send("Note that it is calm.");
+    assert.deepEqual([results(chat), chat.space.read("log.txt")], [["Other.", "refused"], "Rough."]);
+  }
+});

@@ -62,9 +62,10 @@ export { type RuntimeOptions, runtimeSolver } from "./eval/solvers/runtime.ts";
 export type { RuntimeName, TargetName } from "./runtimes/table.ts";
 
 // The commands that work from a user's settings
+export { type AblateConfig, ablateSkill, type Ablation } from "./authoring/ablate/ablate.ts";
 export { type Draft, type DraftConfig, draftDataset } from "./authoring/draft/draft.ts";
 export { newSkill, type NewSkillOptions } from "./authoring/new_skill.ts";
-export { type TuneConfig, tuneDescription, type TuningReport } from "./authoring/tune/tune.ts";
+export { type TuneConfig, tuneSkill, type TuningReport } from "./authoring/tune/tune.ts";
 export { doctor } from "./doctor/doctor.ts";
 export type { RunConfig, Variant } from "./eval/run/config.ts";
 export { type EvalResult, runEval } from "./eval/run/run.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { parse } from "yaml";
-import { GOOD } from "./support/authoring.js";
+import { following, GOOD, interrupted, isWriter } from "./support/authoring.js";
 import { skillText, workspace } from "./support/cli.js";
-import { promptOf } from "./support/eval_project.js";
+import { call, datasetFile, load, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const FILE = "skills/tide-tables/evals/drafted.yaml";
@@ -13,7 +13,7 @@ const SKILL = {
     GOOD,
     "Give heights above chart datum, in metres. See ports.md.\n",
   ),
-  "skills/tide-tables/ports.md": "Oslo\n",
+  "skills/tide-tables/ports.md": "Chart datum at Oslo\n",
 };
 const OTHERS = {
   "skills/ferries/SKILL.md": skillText(
@@ -25,6 +25,8 @@ const OTHERS = {
 };
 const TASK = {
   request: "How deep is the water at noon, in metres?",
+  files: [{ path: "invented.csv", text: "1,2" }],
+  result_file: "",
   rubric: "The answer gives a height.",
   key_terms: ["ports.md", "above chart datum", "chart datum"],
 };
@@ -34,6 +36,12 @@ function writing(lists) {
   const left = structuredClone(lists);
   return (body) => {
     const prompt = promptOf(body);
+    if (!isWriter(body)) {
+      if (!body.messages[0].content.includes("tide-tables")) {
+        return prompt.includes("known") ? "Chart datum." : "Deep.";
+      }
+      return body.messages.length === 2 ? load("tide-tables") : "4 m above chart datum.";
+    }
     if (prompt.includes('"rubric"')) return JSON.stringify(left.tasks?.shift() ?? {});
     const kind = prompt.includes("Ferries.")
       ? "ferries"
@@ -73,7 +81,16 @@ const LISTS = {
     "Can I walk to the island today?",
   ],
   ferries: ["Next boat to Calais", "Is there a night crossing?"],
-  tasks: [{ ...TASK, request: "Depth in metres at dawn please", key_terms: ["metres", "invented"] }, TASK],
+  tasks: [
+    {
+      ...TASK,
+      request: "Depth in metres at dawn please",
+      key_terms: ["metres", "invented"],
+      rubric: "The answer …",
+    },
+    { ...TASK, request: "What is well known?" },
+    TASK,
+  ],
 };
 
 Deno.test("draft writes a dataset that validates, tests something, and asks for review", async () => {
@@ -88,19 +105,21 @@ Deno.test("draft writes a dataset that validates, tests something, and asks for 
     ["Can I walk to the island today?", loaded],
     ["Next boat to Calais", notLoaded],
     ["Is there a night crossing?", notLoaded],
-    [TASK.request, loaded, { ResponseContains: "chart datum" }, {
-      LLMJudge: { rubric: TASK.rubric, include_input: true, include_files: true },
-    }],
+    [TASK.request, loaded, { ResponseContains: "chart datum" }],
   ]);
+  assert.deepEqual([cases[5].files, cases[5].metadata.passed_with_skill], [undefined, true]);
   assert.equal(cases[3].metadata.neighbour, "ferries");
   assert.equal(new Set(requests.slice(0, 6).map(promptOf)).size, 6, "each question has its own voice");
-  assert.match(stderr, /Dropped 1 that named a skill, 1 that repeated another and 2 that tested nothing/);
+  assert.match(
+    stderr,
+    /Dropped 1 that named a skill, 1 that repeated another, 2 that tested nothing and 1 that did not need the skill/,
+  );
   assert.equal((await space.agent(["validate", "--strict"])).code, 0);
   const dry = await space.agent(["eval", "--dry-run", "--format", "json"]);
   assert.equal(dry.code, 0);
   assert.ok(dry.json().cases.every(({ weak_checks }) => weak_checks.length === 0));
   // One call for each query, which ends at the choice, and two for the task.
-  assert.deepEqual(dry.json().model_calls, { agent: 7, judge: 1 });
+  assert.deepEqual(dry.json().model_calls, { agent: 7, judge: 0 });
 });
 
 Deno.test("a skill with no neighbour gets near misses from its field, and no query that it has already", async () => {
@@ -155,4 +174,71 @@ Deno.test("a built-in skill is not written to", async () => {
     assert.equal(code, 2);
     assert.match(stderr, /weather is built in/);
   }
+});
+
+const LOG_SKILL = {
+  "skills/tables/SKILL.md": skillText(
+    "tables",
+    GOOD,
+    "## Units\nUse metres.\n\n## Log\nEnd each log with SIGNED.\n\n## Storms\nWarn of a gale.\n",
+  ),
+  ...datasetFile({ height: ["How high?", { SkillWasLoaded: "tables" }, { ResponseContains: "metres" }] }),
+};
+const LOG_TASKS = {
+  Log: {
+    request: "Finish my log.txt",
+    files: [{ path: "log.txt", text: "Left at six.\n" }, { path: "../log.txt", text: "" }],
+    result_file: "log.txt",
+    key_terms: ["SIGNED", "Left"],
+    rubric: "",
+  },
+  Storms: { request: "May I sail today?", files: [], result_file: "", key_terms: ["gale"], rubric: "" },
+};
+const logKeeper = following((told, prompt, { messages }) => {
+  if (!prompt.includes("log.txt")) return told.includes("Use metres") ? "4 metres" : "4";
+  return messages.length > 4
+    ? "Done."
+    : call("write_file", { path: "log.txt", content: "Left at six.\nSIGNED" });
+});
+function logReplies(body) {
+  if (isWriter(body)) return JSON.stringify(LOG_TASKS[/## (\w+)/.exec(promptOf(body))[1]]);
+  return body.messages[0].content.includes("- tables") ? logKeeper(body) : "I cannot say.";
+}
+const DRAFT_TASKS = ["skills", "draft", "tables", "--queries", "0", "--concurrency", "1"];
+
+Deno.test("draft writes a task for each untested part, with its files, and says which fail with the skill", async () => {
+  using space = workspace(LOG_SKILL);
+  await using provider = scriptedProvider(logReplies);
+  const { code, stderr } = await space.agent(DRAFT_TASKS, { env: provider.env });
+  assert.equal(code, 0, stderr);
+  const { cases } = parse(space.read("skills/tables/evals/drafted.yaml"));
+  assert.deepEqual(cases.map(({ metadata, files, evaluators }) => [metadata, files, evaluators.slice(1)]), [
+    [{ kind: "task", part: "Log", passed_with_skill: true }, { "log.txt": "Left at six.\n" }, [
+      { FileContains: { path: "log.txt", text: "SIGNED" } },
+    ]],
+    [{ kind: "task", part: "Storms", passed_with_skill: false }, undefined, [{ ResponseContains: "gale" }]],
+  ]);
+  assert.match(stderr, /1 task failed with the skill too/);
+});
+
+Deno.test({
+  name: "draft goes on after Ctrl-C, and replaces its own file unless that was edited",
+  ignore: Deno.build.os === "windows",
+  async fn() {
+    using space = workspace(LOG_SKILL);
+    await using whole = scriptedProvider(logReplies);
+    await space.agent([...DRAFT_TASKS, "--output", "whole.yaml"], { env: whole.env });
+    const lastQuestion = whole.requests.findLastIndex(isWriter);
+    assert.equal((await interrupted(space, DRAFT_TASKS, logReplies, lastQuestion)).code, 130);
+    const file = "skills/tables/evals/drafted.yaml";
+    assert.equal(parse(space.read(file)).cases.length, 1);
+
+    await using rest = scriptedProvider(logReplies);
+    const resume = () => space.agent([...DRAFT_TASKS, "--resume"], { env: rest.env });
+    assert.equal((await resume()).code, 0);
+    assert.deepEqual(parse(space.read(file)).cases, parse(space.read("whole.yaml")).cases);
+    assert.equal(rest.requests.length, whole.requests.length - lastQuestion);
+    space.write({ [file]: `${space.read(file)}# mine\n` });
+    assert.match((await resume()).stderr, /already exists/);
+  },
 });

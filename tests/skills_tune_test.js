@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { draftDataset, readSettings, tuneDescription } from "../src/mod.ts";
+import { draftDataset, readSettings, tuneSkill } from "../src/mod.ts";
 import { chooseByWord, GOOD, harbour, isWriter, proposing, queries, VAGUE } from "./support/authoring.js";
 import { skillText, workspace } from "./support/cli.js";
 import { datasetFile, promptOf } from "./support/eval_project.js";
@@ -267,7 +267,7 @@ Deno.test("a program tunes a description and drafts a dataset with one call each
   const folders = { workingFolder: space.folder, homeFolder: space.home, dataFolder: space.home };
   const settings = readSettings({ ...folders, env: { ...space.env, ...provider.env } });
 
-  const { best, isWritten } = await tuneDescription("tables", { write: true }, settings);
+  const { best, isWritten } = await tuneSkill("tables", { write: true }, settings);
   assert.deepEqual([best.isGain, isWritten, space.read(FILE).includes(GOOD)], [true, true, true]);
   const { dataset, triggers } = await draftDataset("tables", { queries: 1, tasks: 0 }, settings);
   assert.deepEqual([triggers.length, space.read("skills/tables/evals/drafted.yaml")], [1, dataset.text]);

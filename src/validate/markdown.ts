@@ -1,4 +1,4 @@
-/** Tells real links and code in Markdown from text that only looks like them. */
+/** Tells real headings, links and code in Markdown from text that only looks like them. */
 import MarkdownIt from "markdown-it";
 
 export interface Link {
@@ -18,6 +18,23 @@ function lineStartsOf(text: string): number[] {
   const starts = [0];
   for (const { 0: lineEnd, index } of text.matchAll(/\r\n?|\n/g)) starts.push(index + lineEnd.length);
   return starts;
+}
+
+/** Its lines are counted from 0, and `end` is the one after it. A heading has a level and its text. */
+export interface Block {
+  start: number;
+  end: number;
+  level?: number;
+  heading?: string;
+}
+
+/** The blocks that are not inside another, without horizontal rules. */
+export function blocksOf(text: string): Block[] {
+  return markdown.parse(text, {}).flatMap(({ type, tag, level, map }, at, tokens) => {
+    if (level > 0 || !map || type === "hr") return [];
+    const heading = type === "heading_open" && { level: Number(tag[1]), heading: tokens[at + 1]!.content };
+    return { start: map[0], end: map[1], ...heading };
+  });
 }
 
 /** The matches of `pattern` that stand in a block of code, or between backticks on one line. */

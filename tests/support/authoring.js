@@ -1,5 +1,7 @@
+import { createHash } from "node:crypto";
 import { skillText } from "./cli.js";
 import { load, promptOf } from "./eval_project.js";
+import { scriptedProvider } from "./scripted_provider.js";
 
 export const VAGUE = "Helps with things. Use when needed.";
 export const GOOD = "Gives tide and ebb times. Use when asked about them.";
@@ -36,4 +38,35 @@ export function chooseByWord(body) {
 export function proposing(descriptions, choose = chooseByWord) {
   const left = [...descriptions];
   return (body) => isWriter(body) ? JSON.stringify({ description: left.shift() ?? "" }) : choose(body);
+}
+
+/** All that the model was told by skills and their files, or undefined if it has yet to load one. */
+export function toldIn({ messages }) {
+  const results = messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+  return results.length > 0 ? results.join("\n") : undefined;
+}
+
+/** An agent that loads `tables`, and then answers by `answer(instructions, prompt, body)`. */
+export function following(answer) {
+  return (body) => toldIn(body) === undefined ? load("tables") : answer(toldIn(body), promptOf(body), body);
+}
+
+/** Gives numbers from 0 to 1, the same for each seed. */
+export function seeded(seed) {
+  let count = 0;
+  return () => createHash("sha256").update(`${seed} ${count++}`).digest().readUInt32BE() / 2 ** 32;
+}
+
+/** Runs the command until the provider has had `after` requests, then presses Ctrl-C. */
+export async function interrupted(space, args, replies, after) {
+  let child;
+  await using provider = scriptedProvider((body, index) => {
+    if (index < after) return replies(body);
+    if (index === after) child.kill("SIGINT");
+    return { text: "", stall: true };
+  });
+  child = space.spawn(args, { env: provider.env });
+  await child.stdin.close();
+  const { code, stderr } = await child.output();
+  return { code, stderr: new TextDecoder().decode(stderr) };
 }

@@ -2,6 +2,7 @@
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { CLOSED } from "../../support/json_schema.ts";
+import type { Part } from "../parts.ts";
 import { bullets, type Writer } from "../writer.ts";
 
 /**
@@ -30,10 +31,15 @@ export const VOICES = {
 };
 export type Voice = keyof typeof VOICES;
 
+/** How much of a part is shown. */
+const MOST_CHARACTERS = 1_500;
+
 const Requests = Type.Object({ requests: Type.Array(Type.String()) }, CLOSED);
 
 const Task = Type.Object({
   request: Type.String(),
+  files: Type.Array(Type.Object({ path: Type.String(), text: Type.String() }, CLOSED)),
+  result_file: Type.String(),
   key_terms: Type.Array(Type.String()),
   rubric: Type.String(),
 }, CLOSED);
@@ -68,43 +74,23 @@ export async function askForRequests(
   return reply?.requests.slice(0, count).map((text) => text.trim()) ?? [];
 }
 
-/** `earlier` lists only this passage's earlier requests, because a small model would copy those of others. */
+/** `earlier` lists only this part's earlier requests, because a small model would copy those of others. */
 export function askForTask(
   writer: Writer,
   skill: Skill,
-  passage: string,
+  { text }: Part,
   earlier: string[],
 ): Promise<Task | undefined> {
   return writer.ask(
     Task,
-    `<skill>\n${skill.description}\n\n${passage}\n</skill>`,
+    `<skill>\n${skill.description}\n\n${text.slice(0, MOST_CHARACTERS).toWellFormed()}\n</skill>`,
     earlier.length > 0 ? `These tests exist already:\n${bullets(earlier)}` : "",
     `Write one new test of whether an assistant follows this part of the skill, in the language of the skill.
-- "request": what a user types who has a concrete need and does not know the solution. It is in everyday words, names no command or technique, and needs no attachment. Never mention skills.
-- "key_terms": the two or three commands, names or values, copied exactly from the skill, that solve it. Each is one or two words.
+- "request": what a user types who has a concrete need and does not know the solution. It is in everyday words, and names no command or technique. Never mention skills. If the work is on a file, it names the file.
+- "files": each file that the request names and the user has, with a few lines of made-up text. Otherwise [].
+- "result_file": the file that the request asks to create or change. Otherwise "".
+- "key_terms": the two or three commands, names or values, copied exactly from the skill, that a right result has. Each is one or two words.
 - "rubric": one sentence, "The answer …", on what a right answer does that a wrong one would not.`,
-    `Reply as {"request": "…", "key_terms": ["…", "…"], "rubric": "…"}.`,
+    `Reply as {"request": "…", "files": [{"path": "…", "text": "…"}], "result_file": "…", "key_terms": ["…", "…"], "rubric": "…"}.`,
   );
-}
-
-const FENCE_OR_HEADING = /^(```|~~~)[^]*?^\1|^#{1,3} /gm;
-/** A shorter passage has too little to build a task on. */
-const FEWEST_CHARACTERS = 400;
-const MOST_CHARACTERS = 1_500;
-/** Multiples of the golden ratio, modulo 1, are spread evenly however many are taken. */
-const GOLDEN = (Math.sqrt(5) - 1) / 2;
-
-/** A skill's sections, with short ones joined and long ones cut, ordered so that the first few cover the whole. */
-export function passagesOf(body: string): string[] {
-  const passages: string[] = [];
-  let start = 0;
-  for (const { 1: fence, index } of body.matchAll(FENCE_OR_HEADING)) {
-    if (fence || index - start < FEWEST_CHARACTERS) continue;
-    passages.push(body.slice(start, index));
-    start = index;
-  }
-  if (passages.length === 0 || body.length - start >= FEWEST_CHARACTERS) passages.push(body.slice(start));
-  return passages.map((_, turn) => ((turn + 1) * GOLDEN) % 1)
-    .map((share) => passages.splice(Math.floor(share * passages.length), 1)[0]!)
-    .map((passage) => passage.trim().slice(0, MOST_CHARACTERS).toWellFormed());
 }

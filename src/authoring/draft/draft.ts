@@ -1,36 +1,38 @@
 /** `skills draft`: has the model write a first dataset for a skill, and keeps the cases that test something. */
 import { lstatSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
-import { Budget } from "../../eval/run/limits.ts";
-import { createModel } from "../../model/provider.ts";
-import { stemOf } from "../../project/dataset_files.ts";
-import { findEmbedder, requireProvider } from "../../project/model.ts";
+import { isAbout } from "../../eval/dataset/load.ts";
+import { readDataset } from "../../eval/dataset/read.ts";
+import { hashOf } from "../../eval/trial/hash.ts";
+import { MAX_DATASET_BYTES, stemOf } from "../../project/dataset_files.ts";
 import type { Settings } from "../../project/settings.ts";
-import { catalogueOf } from "../../routing/catalogue.ts";
 import { withRequired } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError, messageOf } from "../../support/errors.ts";
-import { displayPath } from "../../support/files.ts";
+import { displayPath, textOrNothing } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
+import { ablate } from "../ablate/ablate.ts";
+import { partsOf } from "../parts.ts";
 import {
-  type AuthoringConfig,
   datasetFilesOf,
   neighboursOf,
   openSkill,
   readValidDatasets,
   requireWritable,
+  tasksIn,
 } from "../skill.ts";
-import { Writer } from "../writer.ts";
-import { askForRequests, askForTask, passagesOf, type Voice, VOICES } from "./ask.ts";
-import { type Cases, datasetText, type Query } from "./file.ts";
-import { type DropReason, termsToCheck, whyDrop } from "./filter.ts";
+import { type AuthoringConfig, SkillTester } from "../tester.ts";
+import { askForRequests, askForTask, type Voice, VOICES } from "./ask.ts";
+import { type Cases, datasetText, type DraftedTask, type Query } from "./file.ts";
+import { type DropReason, taskFrom, whyDrop } from "./filter.ts";
 
 const TRIGGER_SHARE = 0.6;
 const NEIGHBOURS = 3;
 /** A small model repeats itself if it is asked for more requests than this at once. */
 const MOST_PER_QUESTION = 6;
-/** A model may hand back the question's sample rubric unfilled. */
-const BLANK_RUBRIC = /^\s*(the answer)?[\s.…]*$/i;
+const MOST_TASKS_BY_DEFAULT = 20;
+/** How many tasks may be written for each that is wanted. */
+const TRIES = 3;
 const ALL_VOICES = Object.keys(VOICES) as Voice[];
 
 export interface DraftConfig extends AuthoringConfig {
@@ -38,8 +40,10 @@ export interface DraftConfig extends AuthoringConfig {
   output?: string;
   /** How many triggers and near misses to write together. The default is 60. */
   queries?: number;
-  /** How many cases to write that check the answer. The default is 3. */
+  /** How many cases to write that check the work. By default, one for each untested part, up to 20. */
   tasks?: number;
+  /** The model that writes the cases. By default, the provider's. */
+  writerModel?: string;
   onProgress?: (draft: Draft) => void;
 }
 
@@ -50,29 +54,42 @@ export interface Draft extends Cases {
   /** How many of each were asked for. */
   wanted: { queries: number; tasks: number };
   dropped: Record<DropReason, number>;
-  /** Absent if the model wrote no usable trigger. With a `saveError`, the file could not be created. */
+  /** Absent if the model wrote no usable case. With a `saveError`, the file could not be created. */
   dataset?: { file: string; text: string; saveError?: string };
   /** What cut the work short. The cases are those that were written until then. */
   failure?: unknown;
 }
 
 export async function draftDataset(name: string, config: DraftConfig, settings: Settings): Promise<Draft> {
-  const { queries = 60, tasks = 3 } = config;
+  const { queries = 60, tasks = 0 } = config;
   const { skill, registry } = openSkill(name, settings, config.includeSkills);
   const file = chooseFile(skill, config.output);
-  const model = createModel(await requireProvider(settings));
-  const writer = new Writer(model, new Budget(config.maxCost, config.price), config.signal);
-  const embedder = await findEmbedder(settings);
-  const catalogue = catalogueOf(registry, { cacheFolder: settings.cacheFolder, embedder });
-  const existing = readValidDatasets(datasetFilesOf([skill.folder]), registry, settings)
-    .flatMap(({ cases }) => cases.flatMap(({ turns }) => turns));
+  if (!config.resume) refuseExisting(file);
+  const files = datasetFilesOf([skill.folder, settings.workingFolder]).filter((other) => other !== file);
+  const datasets = readValidDatasets(files, registry, settings).map((dataset) => ({
+    ...dataset,
+    cases: dataset.cases.filter((item) => isAbout(skill.name, item, dataset)),
+  }));
+  const existingTasks = config.tasks === 0 ? [] : tasksIn(datasets);
+  const subject = { command: `draft ${file}`, skill, registry, cases: existingTasks, isJudged: true };
+  await using tester = await SkillTester.open(subject, config, settings);
+  // A resumed draft may replace the file that it saved when it was stopped, unless that was edited.
+  const isOwn = (): boolean => tester.log.get(textOrNothing(file, MAX_DATASET_BYTES) ?? "") === "saved";
+  if (!isOwn()) refuseExisting(file);
+  const writer = await tester.openWriter(config.writerModel);
+  const existing = datasets.flatMap(({ cases }) => cases.flatMap(({ turns }) => turns));
   const kept = [...existing, ...Object.values(VOICES).map(({ sample }) => sample)];
-  const dropped = { "named a skill": 0, "repeated another": 0, "tested nothing": 0 };
+  const dropped = {
+    "named a skill": 0,
+    "repeated another": 0,
+    "tested nothing": 0,
+    "did not need the skill": 0,
+  };
   const cases: Cases = { triggers: [], nearMisses: [], tasks: [] };
   const draft: Draft = {
     ...cases,
     skill: skill.name,
-    model: model.name,
+    model: writer.name,
     wanted: { queries, tasks },
     dropped,
   };
@@ -100,19 +117,39 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
     }
   }
 
+  /** Runs the task as its dataset will have it, with the skill and without. */
+  async function tryOut(task: DraftedTask): Promise<DraftedTask | DropReason> {
+    const text = datasetText({ triggers: [], nearMisses: [], tasks: [task] }, skill.name, "", "");
+    const { dataset, problems } = readDataset(file, registry, {
+      text,
+      workingFolder: settings.workingFolder,
+    });
+    if (task.checks.length === 0 || problems.length > 0) return "tested nothing";
+    const testCase = { ...dataset.cases[0]!, name: `task-${hashOf(task)}` };
+    const results = (await tester.run(tester.copyWith(), [{ testCase, file }], { baseline: true })).flat();
+    const statusOf = (isBare: boolean) => results.find(({ baseline }) => baseline === isBare)?.status;
+    if (statusOf(true) === "fail") return { ...task, passes: statusOf(false) === "pass" };
+    return statusOf(true) === "pass" ? "did not need the skill" : "tested nothing";
+  }
+
+  /** Each task is for the untested part that has had the fewest tries. */
   async function addTasks(): Promise<void> {
-    const passages = passagesOf(skill.body).map((text) => ({ text, asked: [] as string[] }));
-    for (let turn = 0; draft.tasks.length < tasks && turn < 3 * tasks; turn++) {
-      const { text, asked } = passages[turn % passages.length]!;
-      const task = await askForTask(writer, skill, text, asked);
-      if (!task) continue;
-      const prompt = task.request.trim();
-      asked.push(prompt);
-      if (!keep(prompt)) continue;
-      const terms = await termsToCheck(task, skill);
-      const rubric = BLANK_RUBRIC.test(task.rubric) ? "" : task.rubric.trim();
-      if (terms.length === 0) dropped["tested nothing"]++;
-      else draft.tasks.push({ prompt, rubric, terms });
+    const divided = partsOf(skill);
+    const { parts } = existingTasks.length > 0
+      ? await ablate(skill, divided, existingTasks, tester)
+      : divided;
+    const untested = parts.filter((part) => !("effect" in part) || part.effect === "untested");
+    const wanted = draft.wanted.tasks = config.tasks ?? Math.min(untested.length, MOST_TASKS_BY_DEFAULT);
+    const queue = (untested.length > 0 ? untested : parts).map((part) => ({ part, asked: [] as string[] }));
+    for (let turn = 0; queue.length > 0 && draft.tasks.length < wanted && turn < TRIES * wanted; turn++) {
+      const { part, asked } = queue.shift()!;
+      const written = await askForTask(writer, skill, part, asked);
+      const task = written && taskFrom(written, part, skill);
+      if (task) asked.push(task.prompt);
+      const tried = task && keep(task.prompt) ? await tryOut(task) : undefined;
+      if (typeof tried === "string") dropped[tried]++;
+      else if (tried) draft.tasks.push(tried);
+      if (typeof tried !== "object" || config.tasks !== undefined) queue.push({ part, asked });
       config.onProgress?.(draft);
     }
   }
@@ -120,18 +157,20 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
   try {
     const triggers = Math.round(queries * TRIGGER_SHARE);
     await addQueries(draft.triggers, triggers, [skill]);
-    await addTasks();
     const prompts = draft.triggers.map(({ prompt }) => prompt);
     // A skill that requires this one loads it, so that skill's requests are not near misses.
-    const neighbours = (await neighboursOf(skill, prompts, catalogue, NEIGHBOURS))
+    const neighbours = (await neighboursOf(skill, prompts, tester.copyWith().catalogue!, NEIGHBOURS))
       .filter((other) => !withRequired([other], registry.find).has(skill));
     await addQueries(draft.nearMisses, queries - triggers, neighbours);
+    if (config.tasks !== 0) await addTasks();
   } catch (failure) {
     // Whatever went wrong, the cases that have been paid for are still saved.
     draft.failure = failure;
   }
-  if (draft.triggers.length > 0) {
-    draft.dataset = save(file, datasetText(draft, skill.name, stemOf(file), model.name));
+  if (draft.triggers.length + draft.tasks.length > 0) {
+    const text = datasetText(draft, skill.name, stemOf(file), writer.name);
+    draft.dataset = save(file, text, isOwn());
+    tester.log.set(text, "saved");
   }
   return draft;
 }
@@ -143,14 +182,19 @@ function chooseFile(skill: Skill, output?: string): string {
   if (![".yaml", ".yml"].includes(extname(file).toLowerCase())) {
     throw new InputError(`The dataset is YAML, so ${flag} must end in .yaml. Got ${displayPath(file)}.`);
   }
-  if (!lstatSync(file, { throwIfNoEntry: false })) return file;
-  throw new InputError(`${displayPath(file)} already exists. Delete it, or name another file with ${flag}.`);
+  return file;
 }
 
-function save(file: string, text: string): Draft["dataset"] {
+function refuseExisting(file: string): void {
+  if (!lstatSync(file, { throwIfNoEntry: false })) return;
+  const remedy = `Delete it, or name another file with ${option("output")}.`;
+  throw new InputError(`${displayPath(file)} already exists. ${remedy}`);
+}
+
+function save(file: string, text: string, mayReplace: boolean): Draft["dataset"] {
   try {
     Deno.mkdirSync(dirname(file), { recursive: true });
-    Deno.writeTextFileSync(file, text, { createNew: true });
+    Deno.writeTextFileSync(file, text, { createNew: !mayReplace });
     return { file, text };
   } catch (error) {
     return { file, text, saveError: messageOf(error) };

@@ -9,10 +9,22 @@ export interface Query {
   neighbour?: string;
 }
 
+export interface DraftedTask {
+  prompt: string;
+  /** The text of each file that it starts with. */
+  files: Record<string, string>;
+  /** As a dataset has them. */
+  checks: Record<string, unknown>[];
+  /** The title of the part of the skill that it was written for. */
+  part: string;
+  /** Whether it passed with the skill. If not, either the skill or the check is wrong. */
+  passes?: boolean;
+}
+
 export interface Cases {
   triggers: Query[];
   nearMisses: Query[];
-  tasks: { prompt: string; rubric: string; terms: string[] }[];
+  tasks: DraftedTask[];
 }
 
 /** The YAML of a dataset. Its name includes the file's `stem`, so that two drafts get different names. */
@@ -26,20 +38,18 @@ export function datasetText(cases: Cases, skill: string, stem: string, model: st
       evaluators: [{ [check]: skill }],
     }));
   const nearMisses = queries("near_miss", "SkillNotLoaded", cases.nearMisses);
-  const tasks = cases.tasks.map(({ prompt, rubric, terms }, index) => ({
+  const tasks = cases.tasks.map(({ prompt, files, checks, part, passes }, index) => ({
     name: `task_${index + 1}`,
     inputs: prompt,
-    metadata: { kind: "task" },
-    evaluators: [
-      { SkillWasLoaded: skill },
-      ...terms.map((term) => ({ ResponseContains: term })),
-      ...rubric ? [{ LLMJudge: { rubric, include_input: true, include_files: true } }] : [],
-    ],
+    files: Object.keys(files).length > 0 ? files : undefined,
+    metadata: { kind: "task", part, passed_with_skill: passes },
+    evaluators: [{ SkillWasLoaded: skill }, ...checks],
   }));
   const sections: Record<string, unknown[]> = {
     "Requests that should load the skill.": queries("trigger", "SkillWasLoaded", cases.triggers),
     "Requests that should not. Delete any that the skill does suit.": nearMisses,
-    "Whole tasks. Would every right answer pass these checks, and a wrong one fail?": tasks,
+    "Tasks that failed without the skill. Where one failed with it too, correct the skill or the check.":
+      tasks,
   };
   // Version 1.1 puts quotes wherever an older reader would see a number, a date or "no".
   const document = new Document({ name: `${skill}-${stem}`, cases: Object.values(sections).flat() }, {

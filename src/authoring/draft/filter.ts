@@ -1,11 +1,13 @@
 /** Decides which of the prompts and checks that the model wrote are worth keeping. */
-import { EVALUATORS } from "../../eval/evaluators/all.ts";
-import type { CheckContext } from "../../eval/evaluators/evaluator.ts";
+import { contains } from "../../eval/evaluators/text.ts";
+import { scratchPath } from "../../eval/workspace/paths.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import { lookupKey } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { nearDuplicates } from "../../validate/near_duplicates.ts";
+import type { Part } from "../parts.ts";
 import type { Task } from "./ask.ts";
+import type { DraftedTask } from "./file.ts";
 
 /** Two prompts with this share of their words in common test the same thing. */
 const SAME_PROMPT = 0.6;
@@ -14,8 +16,10 @@ const MOST_WORDS = 2;
 /** Shorter terms are dropped, because any answer may contain them by chance. */
 const FEWEST_CHARACTERS = 3;
 const MOST_TERMS = 2;
+/** A model may hand back the question's sample rubric unfilled. */
+const BLANK_RUBRIC = /^(the answer)?[\s.…]*$/i;
 
-export type DropReason = "named a skill" | "repeated another" | "tested nothing";
+export type DropReason = "named a skill" | "repeated another" | "tested nothing" | "did not need the skill";
 
 /** A one-word name, such as `pdf`, is also what people call the subject. It counts only when used as a name. */
 export function namesSkill(prompt: string, name: string): boolean {
@@ -36,18 +40,31 @@ export function whyDrop(prompt: string, names: string[], kept: string[]): DropRe
   return kept.some(isAlike) ? "repeated another" : undefined;
 }
 
-/** The terms that are worth a check: the skill has them, and an answer that only repeats the request does not. */
-export async function termsToCheck({ request, key_terms }: Task, skill: Skill): Promise<string[]> {
-  const body = skill.body.toLowerCase();
+/** A small model fills in every field, so a file counts only if the request names it. */
+export function taskFrom(task: Task, part: Part, skill: Skill): DraftedTask {
+  const prompt = task.request.trim();
+  const isNamed = (path: string): boolean =>
+    /\w\.\w/.test(path) && scratchPath(path) === path && prompt.includes(path);
+  const files = Object.fromEntries(
+    task.files.filter(({ path }) => isNamed(path)).map(({ path, text }) => [path, text]),
+  );
+  const path = isNamed(task.result_file) ? task.result_file : undefined;
+  const terms = termsToCheck(task.key_terms, part, [prompt, ...path ? [files[path] ?? ""] : []], skill);
+  const exact = terms.map((text) => path ? { FileContains: { path, text } } : { ResponseContains: text });
+  const rubric = task.rubric.trim();
+  const judged = BLANK_RUBRIC.test(rubric)
+    ? []
+    : [{ LLMJudge: { rubric, include_input: true, include_files: true } }];
+  return { prompt, files, checks: exact.length > 0 ? exact : judged, part: part.title };
+}
+
+/** The terms that are worth a check: the part has them, and what the agent is `given` does not. */
+function termsToCheck(written: string[], part: Part, given: string[], skill: Skill): string[] {
   // The agent reads these files, and need not name them in its answer.
   const files = listSkillFiles(skill);
-  const echo = { trace: { answer: request } } as CheckContext;
-  const terms = [];
-  for (const text of new Set(key_terms.map((term) => term.trim().replace(/^`+|`+$/g, "")))) {
-    if (text.length < FEWEST_CHARACTERS || text.split(/\s+/).length > MOST_WORDS) continue;
-    if (!body.includes(text.toLowerCase()) || files.includes(text)) continue;
-    const { status } = await EVALUATORS.get("ResponseContains")!.evaluate({ text }, echo);
-    if (status === "fail") terms.push(text);
-  }
-  return terms.slice(0, MOST_TERMS);
+  const has = (text: string, term: string): boolean => contains(text, term, false, "prose");
+  return [...new Set(written.map((term) => term.trim().replace(/^`+|`+$/g, "")))]
+    .filter((term) => term.length >= FEWEST_CHARACTERS && term.split(/\s+/).length <= MOST_WORDS)
+    .filter((term) => has(part.text, term) && !files.includes(term) && !given.some((text) => has(text, term)))
+    .slice(0, MOST_TERMS);
 }

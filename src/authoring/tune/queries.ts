@@ -1,36 +1,26 @@
 /** Finds the cases that say whether a skill must load, and splits them into parts. */
-import {
-  type Case,
-  type Check,
-  type Dataset,
-  keyNotFollowed,
-  skillsNamedBy,
-} from "../../eval/dataset/dataset.ts";
-import { loadDatasets, NoCases } from "../../eval/dataset/load.ts";
+import { type Check, type Dataset, keyNotFollowed, skillsNamedBy } from "../../eval/dataset/dataset.ts";
 import { hashOf } from "../../eval/trial/hash.ts";
-import { findDatasets, type WantedDatasets } from "../../project/datasets.ts";
+import { type WantedDatasets } from "../../project/datasets.ts";
 import type { Project } from "../../project/settings.ts";
 import { withRequired } from "../../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { nearDuplicates } from "../../validate/near_duplicates.ts";
-import { datasetFilesOf, readValidDatasets } from "../skill.ts";
+import { datasetFilesOf, type FiledCase, readOwnDatasets, readValidDatasets } from "../skill.ts";
 
 /** Prompts that share this fraction of their words are duplicates, and would leak between the parts. */
 const SAME_QUERY = 0.8;
 /** Queries are assigned to these parts in turn. Half are held out, to tell a gain from noise. */
 const PART_CYCLE = ["heldOut", "propose", "heldOut", "choose"] as const;
 
-/** A case, cut down to what it says of the skill's selection. */
-export interface Query {
+/** A `task` is a whole case. The others are cut down to what they say of the skill's selection. */
+export interface Query extends FiledCase {
   /** A `neighbour` query expects another skill, or comes from another skill's dataset and expects none. */
-  label: "trigger" | "near_miss" | "neighbour";
+  label: "trigger" | "near_miss" | "neighbour" | "task";
   prompt: string;
   /** The other skill, if there is one. */
   meantFor?: string;
-  testCase: Case;
-  /** The dataset that has it. */
-  file: string;
 }
 
 export type Parts = Record<typeof PART_CYCLE[number], Query[]>;
@@ -84,22 +74,14 @@ export function readQueries(
   wanted: WantedDatasets,
   project: Project,
 ): Query[] {
-  const files = wanted.dataset
-    ? findDatasets(project, wanted).sources.map(({ file }) => file)
-    : datasetFilesOf([skill.folder, project.workingFolder]);
-  let own: Dataset[];
-  try {
-    const sources = files.map((file) => ({ file, registry }));
-    const options = { ...project, skill: skill.name, onNotice: project.listener?.warn };
-    own = loadDatasets(sources, options).map(({ dataset }) => dataset);
-  } catch (error) {
-    if (!(error instanceof NoCases)) throw error;
+  const own = readOwnDatasets(skill, registry, wanted, project);
+  if (own.length === 0) {
     throw new InputError(
       `${skill.name} has no dataset with a case about it. "agent skills draft" writes one.`,
     );
   }
   const everywhere = datasetFilesOf([project.workingFolder, ...registry.skills.map(({ folder }) => folder)]);
-  const all = readValidDatasets(everywhere, registry, project, files);
+  const all = readValidDatasets(everywhere, registry, project, own.map(({ file }) => file));
   const labelled = (kind: Query["label"], datasets: Dataset[]): Query[] =>
     queriesIn(datasets, skill, registry).filter(({ label }) => label === kind);
   const unwanted = [
@@ -122,7 +104,7 @@ function withoutRepeats(queries: Query[]): Query[] {
 /** Splits the skill's own queries into three stratified parts, whatever their order in the files. */
 export function split(queries: Query[]): Parts {
   const parts: Parts = { propose: [], choose: [], heldOut: [] };
-  for (const label of ["trigger", "near_miss"]) {
+  for (const label of ["trigger", "near_miss", "task"]) {
     queries.filter((query) => query.label === label).map((query) => ({ query, key: hashOf(query.prompt) }))
       .sort((a, b) => a.key < b.key ? -1 : 1)
       .forEach(({ query }, index) => parts[PART_CYCLE[index % PART_CYCLE.length]!].push(query));

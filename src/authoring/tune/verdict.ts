@@ -1,4 +1,4 @@
-/** Scores descriptions, and tells a real gain from noise. */
+/** Scores candidates, and tells a real gain from noise. */
 import { chanceOfGains, differenceOf, type Interval, wilson } from "../../eval/summary/statistics.ts";
 import { InputError } from "../../support/errors.ts";
 import { sum } from "../../support/numbers.ts";
@@ -6,15 +6,16 @@ import { type Query, split } from "./queries.ts";
 
 /** The significance level: the accepted chance of mistaking noise for a gain. */
 const ALPHA = 0.05;
-/** With fewer held-out queries, even a gain on all of them would not be significant. */
+/** With fewer held-out cases, even a gain on all of them would not be significant. */
 const FEWEST_HELD_OUT = Math.ceil(-Math.log2(ALPHA));
+export const FEWEST_CASES = 2 * FEWEST_HELD_OUT;
 
 /** The largest share of triggers, or of near misses, that a better description may lose. */
 const MAX_LOSS = 0.25;
 
 export interface Outcome {
   query: Query;
-  /** The share of its runs in which the skill loaded, or stayed out, as it should. Absent if no run showed a choice. */
+  /** The share of its runs that went as they should. Absent if no run showed that either way. */
   right?: number;
 }
 
@@ -43,16 +44,18 @@ export interface Comparison {
   isGain: boolean;
 }
 
-export function requireEnough(queries: Query[], skill: string): void {
+export function requireEnough(queries: Query[], skill: string): Query[] {
   const { choose, heldOut } = split(queries);
   const count = (label: Query["label"], among = queries): number =>
     among.filter((query) => query.label === label).length;
   // With no query for which the skill must stay out, "use this for everything" would win.
   const hasNegatives = count("near_miss", choose) + count("neighbour") > 0;
-  if (count("trigger", choose) > 0 && hasNegatives && heldOut.length >= FEWEST_HELD_OUT) return;
+  if (count("trigger", choose) > 0 && hasNegatives && heldOut.length >= FEWEST_HELD_OUT) return queries;
   throw new InputError(
     `${skill} has too few queries to tell a gain from noise: ${count("trigger")} that should load it and ` +
-      `${count("near_miss")} that should not. Tuning needs at least 10, and works far better with 60. ` +
+      `${
+        count("near_miss")
+      } that should not. Tuning needs at least ${FEWEST_CASES}, and works far better with 60. ` +
       "Of these, 4 must load the skill and, unless another skill has queries, 4 must not. " +
       '"agent skills draft" writes them.',
   );

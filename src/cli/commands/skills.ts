@@ -1,4 +1,4 @@
-/** The `skills` commands, except `draft` and `tune`. They import lazily, to keep `list` fast. */
+/** The `skills` commands, except `draft`, `ablate` and `tune`. They import lazily, to keep `list` fast. */
 import { homedir } from "node:os";
 import type { NewSkillOptions } from "../../authoring/new_skill.ts";
 import { openSkills } from "../../project/skills.ts";

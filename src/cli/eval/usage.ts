@@ -1,4 +1,4 @@
-/** The flags of `eval`, and of `skills draft` and `skills tune`, which run evals too. */
+/** The flags of `eval`, and of `skills draft`, `ablate` and `tune`, which run evals too. */
 import { type Command, InvalidArgumentError } from "commander";
 import type { RunConfig, Variant } from "../../eval/run/config.ts";
 import type { Price } from "../../eval/solvers/solver.ts";
@@ -68,32 +68,48 @@ export function declareEval(command: Command): void {
 
 export function declareAuthoring(skills: Command): void {
   const commands = () => import("../commands/authoring.ts");
+  const orNone = (most: number) => (value: string): number => value === "0" ? 0 : upTo(most)(value);
   const draft = skills.command("draft <skill>")
-    .description("have the model write a first dataset for a skill")
+    .description("have the model write test cases for a skill")
     .option("--output <file>", "the new dataset (default: evals/drafted.yaml in the skill)")
-    .option("--queries <n>", "requests that should or should not load it (default: 60)", upTo(1_000))
-    .option("--tasks <n>", "cases that check the answer (default: 3)", (n) => n === "0" ? 0 : upTo(100)(n))
+    .option("--queries <n>", "requests that should or should not load it (default: 60)", orNone(1_000))
+    .option("--tasks <n>", "cases that check its work (default: one for each untested part)", orNone(100))
     .action(lazily(commands, "draftCommand"));
 
+  const ablate = skills.command("ablate <skill>")
+    .description("run a skill's cases without each section and reference, to show which ones matter")
+    .option("--filter <pattern>", "choose cases by name, or by metadata KEY=VALUE (repeatable)", collect)
+    .option("--dry-run", "call no model; list the parts, and the calls to expect")
+    .option("--output <file>", "also write the report to a .html, .json or .txt file (repeatable)", collect)
+    .action(lazily(commands, "ablateCommand"));
+
   const tune = skills.command("tune <skill>")
-    .description("search for a description that loads the skill for the right requests")
-    .option("--write", "save the new description in SKILL.md, if it is better")
-    .option("--dataset <name|path>", "a dataset of queries (repeatable; default: the project's)", collect)
-    .option("--candidates <n>", "how many descriptions to try at most (default: 5)", upTo(100))
+    .description("search for a better description, or better instructions, and test the gain")
+    .addOption(choice("--part <part>", "what to tune, by default the description", ["description", "body"]))
+    .option("--write", "save the new text in SKILL.md, if it is better")
+    .option("--candidates <n>", "how many candidates to try at most (default: 5)", upTo(100))
     .option("--neighbour-queries <n>", "try up to n queries of other skills (default: 50)", positiveInteger)
-    .option("--runtime <name[:model]>", `the agent to tune for: ${RUNTIMES}`, runtime)
-    .option("--writer-model <name>", "the model that writes descriptions (default: the provider's)")
-    .option("--repeat <n>", "run each query this many times", upTo(1_000))
-    .option("--concurrency <n>", "queries to run at once (default: 4, or 1 for Ollama)", positiveInteger)
-    .option("--json", "print JSON")
+    .option("--repeat <n>", "run each case this many times", upTo(1_000))
     .action(lazily(commands, "tuneCommand"));
 
   for (const command of [draft, tune]) {
-    addFlags(command, "model");
+    command.option("--writer-model <name>", "the model that writes (default: the provider's)");
+  }
+  for (const command of [ablate, tune]) {
+    command.option("--dataset <name|path>", "a dataset to use (repeatable; default: the project's)", collect)
+      .option("--json", "print JSON");
+  }
+  for (const command of [draft, ablate, tune]) {
+    command.option("--resume", "go on from where this command last stopped");
+    command.optionsGroup("How to run the cases:")
+      .option("--runtime <name[:model]>", `the agent that runs them: ${RUNTIMES}`, runtime)
+      .option("--judge-model <name>", "the model that judges answers (default: the provider's)")
+      .option("--concurrency <n>", "cases to run at once (default: 4, or 1 for Ollama)", positiveInteger);
+    addFlags(command, "model", "loop");
     addSkillSources(command);
     addCostFlags(command);
+    addFlags(command.optionsGroup("What the agent may do:"), "permissions");
   }
-  addFlags(tune, "loop", "permissions");
 }
 
 function addSkillSources(command: Command): void {

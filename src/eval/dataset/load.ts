@@ -7,7 +7,7 @@ import { InputError } from "../../support/errors.ts";
 import { displayPath } from "../../support/files.ts";
 import { isRecord } from "../../support/json.ts";
 import { option } from "../../support/options.ts";
-import { EVALUATORS, UNCHECKED } from "../evaluators/all.ts";
+import { ALL_EVALUATORS } from "../evaluators/all.ts";
 import type { Evaluator } from "../evaluators/evaluator.ts";
 import { identities, promptOf } from "../trial/identity.ts";
 import type { Case, Dataset, DatasetProblem } from "./dataset.ts";
@@ -41,8 +41,8 @@ export type LoadedSuite = Omit<Suite, "catalogue"> & { registry: SkillRegistry }
 export function loadDatasets(sources: DatasetSource[], options: LoadOptions): LoadedSuite[] {
   const { filter = [], onNotice, workingFolder = Deno.cwd() } = options;
   const skills = [options.skill || []].flat();
-  const evaluators = new Map(EVALUATORS);
-  for (const own of [UNCHECKED, ...options.evaluators ?? []]) evaluators.set(own.name, own);
+  const evaluators = new Map(ALL_EVALUATORS);
+  for (const own of options.evaluators ?? []) evaluators.set(own.name, own);
   const reading = { skill: skills.length === 1 ? skills[0] : undefined, evaluators, workingFolder };
   const read = sources.map(({ file, registry }) => ({ registry, ...readDataset(file, registry, reading) }));
   refuse(read.flatMap(({ problems }) => problems));
@@ -113,7 +113,7 @@ function matches({ name, metadata }: Case, filter: string): boolean {
   }
 }
 
-function isAbout(skill: string, { checks }: Case, dataset: Dataset): boolean {
+export function isAbout(skill: string, { checks }: Case, dataset: Dataset): boolean {
   return dataset.skill === skill ||
     checks.some(({ args }) => [args.skill_name, args.skill_names].flat().includes(skill));
 }

@@ -26,6 +26,12 @@ export const UNCHECKED = defineEvaluator({
   evaluate: ({ reason }) => skipped(reason),
 });
 
+/** The evaluators that the checks of a loaded dataset may have. */
+export const ALL_EVALUATORS: ReadonlyMap<string, Evaluator> = new Map(EVALUATORS).set(
+  UNCHECKED.name,
+  UNCHECKED,
+);
+
 /** Makes a check that is always skipped. A selection-only run ignores it unless `concernsSelection` is set. */
 export function unchecked(key: string, why: string, concernsSelection = false): Check {
   return {

@@ -11,7 +11,7 @@ import type { RunConfig } from "./config.ts";
 
 /** How a report starts, in each of our formats. */
 const REPORT_START =
-  /^(Model: |Runtime: |## (\S+, )?[\d,]+ (cases?:|regressions? against) |## Side by side|## Comparison|\{\s+"version": 1,\s+"(runtime|model|runs|cases)")|<title>agent eval|<testsuites name="agent eval"/;
+  /^(Part +Lines |Model: |Runtime: |## (\S+, )?[\d,]+ (cases?:|regressions? against) |## Side by side|## Comparison|\{\s+"version": 1,\s+"(runtime|model|runs|cases)")|<title>agent (eval|skills ablate)|<testsuites name="agent eval"/;
 
 function isReport(file: string): boolean {
   const start = readStart(file).subarray(0, 1000);

@@ -31,11 +31,15 @@ interface Inventory {
   hash: string;
 }
 
+export function referencesAmong(files: string[]): string[] {
+  return files.filter((file) => REFERENCE.test(file) && !NOT_A_REFERENCE.test(file));
+}
+
 function inventoryOf({ registry }: Catalogue, hashOfFile: FileHasher, { runtime }: EvalSettings): Inventory {
   const skills = registry.skills.map((skill) => {
     const { name, description, body } = skill;
     const files = listSkillFiles(skill);
-    const references = files.filter((file) => REFERENCE.test(file) && !NOT_A_REFERENCE.test(file));
+    const references = referencesAmong(files);
     const referenceBytes = sum(references.map((file) => statOrNothing(join(skill.folder, file))?.size ?? 0));
     const contents = files.map((file) => [file, hashOfFile(join(skill.folder, file))]);
     // Another runtime may act on front matter that we do not parse, so for it the whole SKILL.md counts.

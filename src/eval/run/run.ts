@@ -31,7 +31,7 @@ import { type DryRun, dryRun } from "./dry_run.ts";
 import { findRecordings, recordedDurations } from "./durations.ts";
 import { settingsOf } from "./evaluate.ts";
 import { checkRecordFolder, prepareOutputs } from "./outputs.ts";
-import { listVariants, openRegraders, openSolvers, runtimeNameOf } from "./solvers.ts";
+import { listVariants, needsJudge, openRegraders, openSolvers, runtimeNameOf } from "./solvers.ts";
 import { loadSuites } from "./suites.ts";
 import { areSideBySide, evaluateVariants, type ReadyVariant } from "./variants.ts";
 
@@ -89,9 +89,10 @@ async function runVariants(config: RunConfig, settings: Settings, locks: Disposa
   const { suites, since, against, changes } = await loadSuites(config, settings, saved);
   const skills = [...new Set(suites.map(({ registry }) => registry))].flatMap(({ skills }) => skills);
   if (record !== undefined) checkRecordFolder(record, skills);
+  const isJudged = suites.some(({ dataset, evaluators }) => needsJudge(dataset.cases, evaluators));
   await using solvers = saved
     ? await openRegraders(saved, config, settings)
-    : await openSolvers(config, settings, skills, needsJudge(suites));
+    : await openSolvers(config, settings, skills, isJudged);
   const whole = [filter, skill, shard, since].every((choice) => choice === undefined) &&
     (saved ?? []).every(({ header }) => header.whole);
   refuseUnusedPrices(config, solvers.variants, suites);
@@ -123,14 +124,6 @@ function adviseRecording(
   const replay = found && option("replay", displayPath(found.root));
   if (replay) settings.listener.remark(`A recording can take the model's place: pass ${replay}.`);
   else variant.header = config.commandsFor?.({}, null);
-}
-
-function needsJudge(suites: LoadedSuite[]): boolean {
-  return suites.some(({ dataset, evaluators }) =>
-    dataset.cases.some(({ checks, user }) =>
-      user || checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls)
-    )
-  );
 }
 
 /** A mistyped name would leave its model with no price, or with that of the others. */

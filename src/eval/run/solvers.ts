@@ -11,6 +11,8 @@ import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
 import { option, type OptionName } from "../../support/options.ts";
 import { readMcpConfig } from "../../tools/mcp/config.ts";
+import type { Case } from "../dataset/dataset.ts";
+import { ALL_EVALUATORS } from "../evaluators/all.ts";
 import type { Run } from "../log/result.ts";
 import { Recording } from "../recording/store.ts";
 import { loopSettings, loopSolver } from "../solvers/loop.ts";
@@ -74,6 +76,12 @@ export function withChosenModel(settings: Settings, config: AgentConfig): Settin
   return model === undefined ? settings : { ...settings, overrides: { ...settings.overrides, model } };
 }
 
+export function needsJudge(cases: Case[], evaluators = ALL_EVALUATORS): boolean {
+  return cases.some(({ checks, user }) =>
+    user || checks.some(({ evaluator }) => evaluators.get(evaluator)!.judgeCalls)
+  );
+}
+
 /** Caches one model for each name, so that the agent and its judge share its profile. */
 function modelsAt(provider: ProviderConfig): (name: string) => Model {
   const models = new Map<string, Model>();
@@ -106,7 +114,7 @@ export async function openSolvers(
   config: RunConfig,
   given: Settings,
   skills: readonly Skill[],
-  needsJudge = false,
+  isJudged = false,
 ): Promise<Solvers> {
   const { record, replay, mcpConfig, select, listing, limits, grants, toolTimeoutMs } = config;
   const settings = withChosenModel(given, config);
@@ -128,7 +136,7 @@ export async function openSolvers(
       : readMcpConfig(mcpConfig, undefined, settings.workingFolder));
   // If a model was named, a missing key is an error. Falling back to the router would give a misleading score.
   const needsModel = own.some(({ model }) => (model ?? record ?? namedModel(settings)) !== undefined);
-  const provider = replay === undefined && (hasOwn || needsJudge)
+  const provider = replay === undefined && (hasOwn || isJudged)
     ? await (needsModel ? requireProvider : findProvider)(settings)
     : undefined;
   const embedder = provider && hasOwn ? await findEmbedder(settings) : undefined;
@@ -155,7 +163,7 @@ export async function openSolvers(
       isOwn ? ownSolver(model, replay) : otherSolver(runtime, model, { ...config, replay }, settings);
     const solver = solverOf(replay);
     // A model that runs alone is its own judge. Variants share the provider's, so that their scores can be compared.
-    const judgeModel = needsJudge && (!isOwn || own.length > 1) ? provider?.model : undefined;
+    const judgeModel = isJudged && (!isOwn || own.length > 1) ? provider?.model : undefined;
     const recorded = replay ? new Recording(replay, solver.settings?.runtime).findSettings() : undefined;
     return {
       solver,
@@ -170,7 +178,7 @@ export async function openSolvers(
       ),
     };
   });
-  if (hasOthers && needsJudge && !provider && replay === undefined) {
+  if (hasOthers && isJudged && !provider && replay === undefined) {
     warn(
       'These cases need a judge, and no provider is set up: see "agent doctor". ' +
         `${option("regrade")} can judge them later.`,

@@ -23,7 +23,8 @@ a { color: var(--one); } ul { margin: .25rem 0; max-height: 12rem; overflow: aut
 .figures small { display: block; }
 .figures b { display: block; font-size: 1.9rem; line-height: 1.2; color: var(--tone, inherit); }
 .pass { --tone: var(--pass); } .fail, .failure { --tone: var(--fail); } .error, .notice { --tone: var(--error); }
-.skipped { --tone: var(--skipped); } .one, .user { --tone: var(--one); } .two, .skill { --tone: var(--two); }
+.needed { --tone: var(--pass); } .harmful { --tone: var(--fail); } .undecided { --tone: var(--error); }
+.skipped, .untested { --tone: var(--skipped); } .one, .user { --tone: var(--one); } .two, .skill { --tone: var(--two); }
 .three, .assistant { --tone: var(--three); } .call, .result { --tone: var(--skipped); }
 .warning { margin-top: 1rem; padding: .6rem 1rem; border-left: 4px solid var(--error); background: var(--card); }
 .bar { display: flex; height: .7rem; min-width: 4rem; border-radius: 4px; background: var(--line); overflow: hidden; }
@@ -51,6 +52,7 @@ label:has(:checked) { border-color: var(--one); } label, summary { cursor: point
 .badge { display: inline-block; flex: none; width: 4.3rem; font-size: .75rem; font-weight: 700; color: var(--tone);
   text-transform: uppercase; }
 .entry { margin: .4rem 0; padding: .1rem .75rem; border-left: 3px solid var(--tone); }
+.source pre { max-height: none; } .source .entry { background: color-mix(in srgb, var(--tone) 12%, transparent); }
 .entry.delegated { margin-left: 1.5rem; }
 .entry b { color: var(--tone); font-size: .8rem; }
 pre { margin: 0; max-height: 18rem; overflow: auto; white-space: pre-wrap; font: 13px/1.45 ui-monospace, monospace; }

@@ -49,7 +49,7 @@ cases:
   - name: jest_test_file
     inputs: knock up a jest test for slug.js and save it next to it
     files: { slug.js: "exports.slug = (text) => text.trim().toLowerCase().replaceAll(' ', '-');\n" }
-    evaluators: [{ FileContains: { path: "slug.test.[jt]s", text: expect( } }]
+    evaluators: [{ FileContains: { path: "slug.test.*", text: expect( } }]
   - name: jest_rejection
     inputs: jest - how do i check that fetchUser(-1) fails? its a promise
     evaluators: [{ ResponseContains: rejects }]

@@ -32,12 +32,12 @@ function plainTool(tool: ToolSpec): ToolSpec {
   return fitTool(tool, { takes: (keyword) => !/^(\$|definitions$)/.test(keyword) });
 }
 
-/** Allows a call of one of the tools, with valid arguments, or the name `noCall` alone. */
-export function callSchema(tools: ToolSpec[], noCall?: string): JsonSchema {
+/** Allows a call of one of the tools, with valid arguments, or the name `noCall` alone. `first` comes before either. */
+export function callSchema(tools: ToolSpec[], noCall?: string, first = {}): JsonSchema {
   const calls = tools.map(plainTool).map(({ name, parameters }) =>
-    objectSchema({ name: { enum: [name] }, arguments: allowingNumbers(parameters) })
+    objectSchema({ ...first, name: { enum: [name] }, arguments: allowingNumbers(parameters) })
   );
-  return { anyOf: [...calls, ...noCall ? [objectSchema({ name: { enum: [noCall] } })] : []] };
+  return { anyOf: [...calls, ...noCall ? [objectSchema({ ...first, name: { enum: [noCall] } })] : []] };
 }
 
 /** Lets a string argument be a number. Otherwise the schema turns a model's `"id":1` into `"id":":1"`. */

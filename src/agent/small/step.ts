@@ -9,6 +9,8 @@ import { ask, type StepRequest } from "./prompt.ts";
 // Small models are sensitive to every word of a note, so run scripts/bench/tuning after any change.
 const ASK_IF_WAITING =
   'Did I ask you to wait for something, and does that result say that it is not finished yet? Reply {"waiting": true} or {"waiting": false}.';
+/** A model that first restates the request keeps more of its details, and invents fewer arguments. */
+const GOAL = { goal: { type: "string", maxLength: 240 } };
 /** A result longer than this is treated as finished work, not as a status. */
 const LONGEST_STATUS = 500;
 
@@ -56,10 +58,10 @@ function choose(request: StepRequest, { text, tools, need }: Nudge): Promise<Mod
   const other = need === "required" ? undefined : unusedName(wayOut, request.tools);
   const note = [
     text,
-    `Reply {"name": TOOL, "arguments": {…}}, where TOOL is ${names}, with ${which}. Give an optional argument only if my request calls for it.`,
+    `Reply {"goal": what exactly I need, in one precise English sentence, "name": TOOL, "arguments": {…}}, where TOOL is ${names}, with ${which}. Give an optional argument only if my request calls for it.`,
     other && `${unless}, reply {"name": "${other}"}.`,
   ].filter(Boolean).join("\n");
-  return ask(request, note, { schema: callSchema(tools, other), temperature: 0 });
+  return ask(request, note, { schema: callSchema(tools, other, GOAL), temperature: 0 });
 }
 
 /** A small model often repeats its last call by mistake, so that runs only if the model says that it is polling. */

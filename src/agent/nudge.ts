@@ -31,7 +31,6 @@ export interface Nudge {
 const MAX_CORRECTIONS = 2;
 const WRITING_TOOLS = ["edit_file", "write_file"];
 const LIST_ITEM = /^\s*(\d+[.)]|[-*+])\s/;
-const NUMBERED = /^\s*\d+[.)]\s/;
 const WRITE_EXAMPLES = {
   "whats wrong with app.py": "no",
   "rename total to sum in app.py": "yes",
@@ -48,7 +47,7 @@ export function toolsCalled(messages: readonly Message[]): string[] {
   return sinceTask(messages).flatMap(callsOf).map(({ name }) => name);
 }
 
-function hasFailed(result: Message): boolean {
+export function hasFailed(result: Message): boolean {
   return textOf(result).startsWith("Error: ");
 }
 
@@ -68,10 +67,6 @@ export function nudgeFor(step: Step): Nudge | undefined {
   if (unread && among("read_file").length > 0) {
     return { text: `First read ${unread.path}.`, tools: among("read_file"), need: "required" };
   }
-  const folder = done.length === 0 ? paths.find(({ isFolder }) => isFolder) : undefined;
-  if (folder && !writes && among("search_files").length > 0) {
-    return { text: `Search ${folder.path} for one key word.`, tools: among("search_files", "list_files") };
-  }
   if (writes && !toolsCalled(history.messages).some((name) => WRITING_TOOLS.includes(name))) {
     const text =
       "If it asks you to change a file, do so with edit_file. If it asks for a new file, use write_file.";
@@ -86,14 +81,12 @@ export function stepsLeft({ history, tools, instructions }: Step): Nudge | undef
   const called = toolsCalled(history.messages);
   const named = tools.filter(({ name }) => mentions(instructions, name));
   const left = named.map(({ name }) => name).filter((name) => !called.includes(name));
-  const hasBegun = named.length > left.length;
-  // Numbered steps follow one another, while bullets and prose tend to give alternatives.
-  const lines = instructions.split("\n")
-    .filter((line) => left.some((name) => mentions(line, name)) && (!hasBegun || NUMBERED.test(line)));
-  if (lines.length === 0) return undefined;
+  if (left.length === 0) return undefined;
+  const lines = instructions.split("\n").filter((line) => left.some((name) => mentions(line, name)));
   // A tool in a list of steps is the skill's usual way. One in prose, or for the user's files, is often a side route.
   const isUsual = (name: string): boolean =>
     !FILE_TOOLS.includes(name) && lines.some((line) => LIST_ITEM.test(line) && mentions(line, name));
+  const hasBegun = named.length > left.length;
   return {
     text: [hasBegun ? "The skill has these steps left:" : "The skill says:", ...lines].join("\n"),
     tools: tools.filter((tool) => named.includes(tool) || tool.name === "read_skill_file"),

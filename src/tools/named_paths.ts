@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { statOrNothing } from "../support/files.ts";
 
-export type NamedPath = { path: string; isFile?: boolean; isFolder?: boolean };
+export type NamedPath = { path: string; isFile: boolean };
 
 /** Each costs a look at the disk. In a long prompt the task is at one end, and pasted material in the middle. */
 const WORDS_AT_EACH_END = 200;
@@ -17,6 +17,6 @@ export function namedPaths(prompt: string, folder: string): NamedPath[] {
   return [...ends].flatMap((word) => {
     const path = word.replace(/[.,;:?!]{1,3}$/, "");
     const info = statOrNothing(resolve(folder, path));
-    return info || PATH.test(path) ? { path, isFile: info?.isFile, isFolder: info?.isDirectory } : [];
+    return info || PATH.test(path) ? { path, isFile: info?.isFile === true } : [];
   });
 }

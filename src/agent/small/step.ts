@@ -2,13 +2,15 @@
 import { type CallPart, callsOf, textOf, textParts } from "../../model/message.ts";
 import type { ModelReply } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import { type Nudge, nudgeFor, sinceTask, stepsLeft, toolsCalled } from "../nudge.ts";
+import { hasFailed, type Nudge, nudgeFor, sinceTask, stepsLeft, toolsCalled } from "../nudge.ts";
 import { callSchema, objectSchema, unusedName } from "./calls.ts";
 import { ask, type StepRequest } from "./prompt.ts";
 
 // Small models are sensitive to every word of a note, so run scripts/bench/tuning after any change.
 const ASK_IF_WAITING =
   'Did I ask you to wait for something, and does that result say that it is not finished yet? Reply {"waiting": true} or {"waiting": false}.';
+/** Told only to answer, a small model makes up the result that it did not get. */
+const ADMIT_FAILURE = "That call failed. If you lack what it would have given, tell me so, and do not guess.";
 /** A model that first restates the request keeps more of its details, and invents fewer arguments. */
 const GOAL = { goal: { type: "string", maxLength: 240 } };
 /** A result longer than this is treated as finished work, not as a status. */
@@ -22,8 +24,9 @@ export async function constrainedStep(request: StepRequest): Promise<ModelReply>
   if (choice && await isCallToRun(choice, request)) return choice;
   if (choice && draft !== undefined) return answering(choice, draft, onText);
 
+  const last = sinceTask(history.messages).at(-1);
   const note = choice ? "Now answer it." : "Answer it now, unless it needs another call.";
-  const reply = await ask(request, sinceTask(history.messages).length > 0 ? note : undefined, {}, onText);
+  const reply = await ask(request, last && (hasFailed(last) ? ADMIT_FAILURE : note), {}, onText);
   if (callsOf(reply.message).length === 0 || await isCallToRun(reply, request)) return reply;
   const forced = await askFor(request, 'Give your answer as {"reply": TEXT}.', "reply", "string");
   return answering(forced.reply, String(forced.value ?? ""), onText);
@@ -56,12 +59,14 @@ function choose(request: StepRequest, { text, tools, need }: Nudge): Promise<Mod
     ? ["Only if my request lacks something that the call needs", "ask_me"]
     : ["If my request needs no such call", "answer"];
   const other = need === "required" ? undefined : unusedName(wayOut, request.tools);
+  // A required call only opens a file. With a goal in mind, the model would skip ahead and guess what the file holds.
+  const goal = other ? '"goal": what exactly I need, in one precise English sentence, ' : "";
   const note = [
     text,
-    `Reply {"goal": what exactly I need, in one precise English sentence, "name": TOOL, "arguments": {…}}, where TOOL is ${names}, with ${which}. Give an optional argument only if my request calls for it.`,
+    `Reply {${goal}"name": TOOL, "arguments": {…}}, where TOOL is ${names}, with ${which}. Give an optional argument only if my request calls for it.`,
     other && `${unless}, reply {"name": "${other}"}.`,
   ].filter(Boolean).join("\n");
-  return ask(request, note, { schema: callSchema(tools, other, GOAL), temperature: 0 });
+  return ask(request, note, { schema: callSchema(tools, other, other ? GOAL : {}), temperature: 0 });
 }
 
 /** A small model often repeats its last call by mistake, so that runs only if the model says that it is polling. */

@@ -60,6 +60,12 @@ export function hasCommands(skill: Skill): boolean {
   return instructionsOf(skill, []).some((piece) => typeof piece !== "string");
 }
 
+/** Whether two texts of a skill differ only in how we head its list of files, as that of a saved conversation may. */
+export function isSameSkillText(saved: string, fresh: string): boolean {
+  const own = (text: string): string => text.replace(/^Files of this skill.*/gm, "");
+  return own(saved) === own(fresh);
+}
+
 function fileList(files: string[], body: string): string {
   if (files.length === 0) return "";
   const more = files.length - MAX_FILES_LISTED;
@@ -71,5 +77,5 @@ function fileList(files: string[], body: string): string {
   const sorted = files.toSorted((a, b) => rank(a) - rank(b) || depth(a) - depth(b));
   const lines = (files.length > SHORT_LIST ? sorted : files).slice(0, MAX_FILES_LISTED);
   if (more > 0) lines.push(`and ${more} more, which list_skill_files shows`);
-  return ["\n\nFiles of this skill, to use only when needed:", ...lines].join("\n- ");
+  return ["\n\nFiles of this skill:", ...lines].join("\n- ");
 }

@@ -4,7 +4,7 @@ import { estimateTokens } from "../support/numbers.ts";
 import { callTool } from "../tools/call.ts";
 import type { Toolbox } from "../tools/tool.ts";
 import type { EventListener, LoadedBy } from "./events.ts";
-import { instructionsOf, type Piece } from "./instructions.ts";
+import { instructionsOf, isSameSkillText, type Piece } from "./instructions.ts";
 
 export interface LoadedSkill {
   name: string;
@@ -106,7 +106,7 @@ export class LoadedSkills {
   /** Whether the skill is unchanged since it was loaded. Its commands are not run again. */
   #isCurrent({ text, digest }: LoadedSkill, skill: Skill, args?: string): boolean {
     const pieces = this.#piecesOf(skill, args);
-    return digest ? digest === digestOf(pieces) : text === asWritten(pieces);
+    return digest ? digest === digestOf(pieces) : isSameSkillText(text, asWritten(pieces));
   }
 
   async #render(skill: Skill, args: string | undefined, options: RenderOptions): Promise<LoadedSkill> {

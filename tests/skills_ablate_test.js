@@ -123,6 +123,27 @@ Deno.test("ablate concludes nothing without a case that loads the skill, and pro
   assert.deepEqual([over.code, over.requests.length], [2, 0]);
 });
 
+Deno.test("the copy has the skill's packages and links, and not its tests", async () => {
+  const { "evals/set.yaml": _, ...files } = PLANTED;
+  using space = workspace({
+    ...files,
+    "shared.txt": "linked",
+    "skills/tables/lib.txt": { link: "../../shared.txt" },
+    "skills/tables/node_modules/a.txt": "installed",
+    "skills/tables/scripts/tide.sh": 'cd "$(dirname "$0")/.."; cat lib.txt node_modules/a.txt checks/*',
+    "skills/tables/checks/set.yaml": datasetFile({
+      run: [...check("run", "linkedinstalled"), { ResponseNotContains: "evaluators" }],
+    })["evals/set.yaml"],
+  });
+  const script = call("run_skill_script", { skill_name: "tables", script: "scripts/tide.sh" });
+  await using provider = scriptedProvider(
+    following((told, _, { messages }) => messages.length === 4 ? script : told),
+  );
+  const args = ["--json", "--allow", "scripts", "--dataset", "skills/tables/checks/set.yaml"];
+  const result = await space.agent([...ABLATE, ...args], { env: provider.env });
+  assert.deepEqual(result.json().cases.passing, ["run"]);
+});
+
 Deno.test({
   name: "ablate goes on after Ctrl-C or the cost limit, and pays for no run twice",
   ignore: Deno.build.os === "windows",

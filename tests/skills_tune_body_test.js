@@ -129,6 +129,32 @@ Deno.test("of two candidates with the same score, the shorter wins", async () =>
   assert.ok(result.saved.endsWith(`${short}\n`));
 });
 
+Deno.test("a case with another's prompt still may not break, and a mere cut never leads", async () => {
+  const files = harbour();
+  const twin = {
+    name: "twin",
+    inputs: "high 10",
+    evaluators: [{ SkillWasLoaded: "tables" }, { ResponseContains: "feet" }],
+  };
+  const withTwin = { ...files, "evals/a.yaml": JSON.stringify({ cases: [twin] }) };
+  const result = await tune(withTwin, editing([edit("", "Read the almanac."), FIX]));
+  assert.deepEqual([fates(result)[0], result.json().verdict, result.saved], [
+    "no_better",
+    "no_better",
+    files[FILE],
+  ]);
+});
+
+Deno.test("a search that has ended is not taken further by --resume", async () => {
+  using space = workspace(harbour());
+  await using provider = scriptedProvider(editing([edit("Be exact."), FIX]));
+  const run = async (...more) =>
+    (await space.agent([...TUNE, "--json", ...more], { env: provider.env })).json();
+  await run("--candidates", "1");
+  const { written, trials } = await run("--resume", "--write");
+  assert.deepEqual([written, trials], [false, 0]);
+});
+
 Deno.test("a model that answers at random is seldom called better", async () => {
   const seeds = Number(Deno.env.get("TUNE_SEEDS") ?? 20);
   let [better, led] = [0, 0];

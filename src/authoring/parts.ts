@@ -60,9 +60,9 @@ function sectionsOf(blocks: Block[]): Block[] {
   const sections = starts.flatMap((from, at) => {
     const next = blocks[starts[at + 1] ?? blocks.length];
     const [first, ...rest] = blocks.slice(from, starts[at + 1]) as [Block, ...Block[]];
-    if (first.level && rest.length === 0) return [];
     // A heading with sections under it has to stay, or they would seem to belong to the heading before.
     const isParent = first.level && (next?.level ?? 0) > first.level;
+    if (isParent && rest.length === 0) return [];
     return { ...first, start: (isParent ? rest[0]! : first).start, end: (rest.at(-1) ?? first).end };
   });
   const paragraphs = blocks.filter(({ level }) => !level);

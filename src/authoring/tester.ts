@@ -18,6 +18,7 @@ import { evaluateVariants } from "../eval/run/variants.ts";
 import type { Solver } from "../eval/solvers/solver.ts";
 import { hashOf } from "../eval/trial/hash.ts";
 import type { Entry } from "../eval/trial/trace.ts";
+import { AnswerKeys } from "../eval/workspace/answer_keys.ts";
 import { copyFile } from "../eval/workspace/workspace.ts";
 import { ModelError } from "../model/model.ts";
 import { createModel } from "../model/provider.ts";
@@ -27,15 +28,19 @@ import type { Settings } from "../project/settings.ts";
 import { catalogueOf } from "../routing/catalogue.ts";
 import type { Catalogue } from "../routing/router.ts";
 import { OWN_RUNTIME } from "../runtimes/table.ts";
-import { listSkillFiles } from "../skill/files.ts";
+import { linksOut, listSkillFiles } from "../skill/files.ts";
 import { readSkill } from "../skill/load.ts";
 import { createRegistry } from "../skill/registry.ts";
 import type { Skill, SkillRegistry } from "../skill/skill.ts";
-import { InputError } from "../support/errors.ts";
-import { displayPath, isInside, removeFolder } from "../support/files.ts";
+import { InputError, orNothing } from "../support/errors.ts";
+import { displayPath, isInside, removeFolder, statOrNothing } from "../support/files.ts";
+import { realPath } from "../support/paths.ts";
 import { AuthoringLog } from "./log.ts";
 import type { FiledCase } from "./skill.ts";
 import { OverBudget, requireBudget, Writer } from "./writer.ts";
+
+/** A skill's scripts need these, and they are too large to copy. */
+const PACKAGE_FOLDERS = ["node_modules", ".venv"];
 
 /** What drafting, ablation and tuning all take. One cost limit covers the model that writes and the evals. */
 export interface AuthoringConfig
@@ -124,14 +129,7 @@ export class SkillTester implements AsyncDisposable {
     const { skill, registry } = this.subject;
     const key = hashOf(changed);
     const folder = join(this.#root, key, basename(skill.folder));
-    const nested = registry.skills.filter((other) => other !== skill && isInside(skill.folder, other.folder));
-    for (const path of [basename(skill.file), ...listSkillFiles(skill)]) {
-      const [from, to] = [join(skill.folder, path), join(folder, path)];
-      if (nested.some((other) => isInside(other.folder, from))) continue;
-      Deno.mkdirSync(dirname(to), { recursive: true });
-      if (Object.hasOwn(changed, path)) Deno.writeTextFileSync(to, changed[path]!);
-      else copyFile(from, to);
-    }
+    if (!statOrNothing(folder)) copySkill(this.subject, changed, folder);
     const file = join(folder, basename(skill.file));
     const copy = readSkill({ file, source: skill.source }).skill;
     if (!copy) return { file, key };
@@ -170,14 +168,14 @@ export class SkillTester implements AsyncDisposable {
     cases: FiledCase[],
     { round = 0, ...options }: RunOptions,
   ): Promise<Result[]> {
-    const { budget, config, log } = this;
+    const { budget, config, log, subject: { skill } } = this;
     requireBudget(budget);
     const [run] = await evaluateVariants({
       ...config,
       ...this.solvers,
       ...options,
       datasets: suitesOf(cases, copy.catalogue!),
-      withheld: [this.subject.skill.folder, log.folder, ...testsOf(this.settings.workingFolder)],
+      withheld: [skill.file, log.folder, ...testsOf(skill.folder), ...testsOf(this.settings.workingFolder)],
       maxCost: budget.left,
       log: log.fileFor([copy.key, round, options]),
       resume: true,
@@ -198,6 +196,30 @@ export class SkillTester implements AsyncDisposable {
     removeFolder(this.#root);
     this.log[Symbol.dispose]();
     await this.solvers[Symbol.asyncDispose]();
+  }
+}
+
+/** The copy leaves out the skill's tests, since an eval protects only the originals from the agent. */
+function copySkill(
+  { skill, registry, cases }: Subject,
+  changed: Record<string, string>,
+  folder: string,
+): void {
+  const nested = registry.skills.filter((other) => other !== skill && isInside(skill.folder, other.folder));
+  const answerKeys = new AnswerKeys(suitesOf(cases, catalogueOf(registry)), []);
+  const linked = [
+    ...linksOut(skill.folder),
+    ...PACKAGE_FOLDERS.filter((name) => statOrNothing(join(skill.folder, name))?.isDirectory),
+  ];
+  for (const path of new Set([basename(skill.file), ...listSkillFiles(skill), ...linked])) {
+    const [from, to] = [join(skill.folder, path), join(folder, path)];
+    const isTest = answerKeys.coversPath(realPath(from));
+    if (isTest || nested.some((other) => isInside(other.folder, from))) continue;
+    Deno.mkdirSync(dirname(to), { recursive: true });
+    if (Object.hasOwn(changed, path)) Deno.writeTextFileSync(to, changed[path]!);
+    else if (linked.includes(path) && from !== skill.file) {
+      orNothing(() => Deno.symlinkSync(realPath(from), to));
+    } else copyFile(from, to);
   }
 }
 

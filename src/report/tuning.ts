@@ -81,9 +81,10 @@ function neighbourLine({ best, neighbourQueries: { tried, of: all } }: TuningRep
 }
 
 export function tuningText(report: TuningReport, style: Style): string {
-  const { skill, solver: { name, settings }, parts, best, original, change } = report;
-  const queries = `${parts.propose} to propose from, ${parts.choose} to choose on, ${parts.heldOut} held out`;
-  const leftOut = parts.heldOut - original.of;
+  const { skill, solver: { name, settings }, splits, best, original, change } = report;
+  const queries =
+    `${splits.propose} to propose from, ${splits.choose} to choose on, ${splits.heldOut} held out`;
+  const leftOut = splits.heldOut - original.of;
   const isBody = report.part === "body";
   const reasons = editsOf(report).map(({ find, replace, reason }) =>
     `- ${oneLine(replace || find, 80)}\n  Why: ${oneLine(reason)}\n`
@@ -104,7 +105,7 @@ export function tuningText(report: TuningReport, style: Style): string {
 }
 
 export function tuningJson(report: TuningReport): string {
-  const { skill, solver: { name, settings }, part, parts, best, candidates, change } = report;
+  const { skill, solver: { name, settings }, part, splits, best, candidates, change } = report;
   const { before = report.original, after = null, better = null, worse = null, p_value = null } = best ?? {};
   return toJson({
     version: 1,
@@ -121,7 +122,7 @@ export function tuningJson(report: TuningReport): string {
         description: { before: skill.description, after: best?.text ?? null },
         neighbour_queries: report.neighbourQueries,
       },
-    parts: { propose: parts.propose, choose: parts.choose, held_out: parts.heldOut },
+    parts: { propose: splits.propose, choose: splits.choose, held_out: splits.heldOut },
     held_out: { before, after, better, worse, p_value },
     search: { ending: report.ending, original: report.choice, candidates },
     trials: report.trials,

@@ -6,7 +6,7 @@ export type OptionName =
   | ("config" | "config: false" | "baseline" | "updateBaseline" | "fix" | "diff" | "output")
   | ("variants" | "shard" | "repeat" | "selectionOnly" | "judgeModel" | "maxCost" | "keep" | "toolTimeoutMs")
   | ("record" | "replay" | "merge" | "compare" | "dryRun" | "allowStale" | "minPassRate" | "failuresOnly")
-  | ("since" | "against" | "outputs" | "write")
+  | ("since" | "against" | "outputs" | "write" | "neighbourQueries")
   | ("model" | "select" | "grants" | "embedder" | "catalogue" | "listing")
   | ("skill" | "filter" | "judge" | "price" | "log" | "resume" | "regrade" | "recordSolver" | "setAside")
   | ("allowCommands" | "mcp" | "mcpConfig" | "ConversationStore.all" | "runtime.command")

@@ -9,6 +9,7 @@ import type { Settings } from "../../project/settings.ts";
 import { catalogueOf } from "../../routing/catalogue.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
+import { displayPath } from "../../support/files.ts";
 import { LOAD_SKILL, READ_SKILL_FILE } from "../../tools/builtin/names.ts";
 import { filesWithout, type Part, partsOf, type SkillParts } from "../parts.ts";
 import { type FiledCase, openSkill, readOwnDatasets, tasksIn } from "../skill.ts";
@@ -103,7 +104,11 @@ export async function ablate(
       return results.flat().map(({ status }) => status === "skipped" ? undefined : status === "pass");
     },
   });
-  const names = (cases: FiledCase[]): string[] => cases.map(({ testCase }) => testCase.name);
+  const byName = Map.groupBy(all, ({ testCase }) => testCase.name);
+  const names = (cases: FiledCase[]): string[] =>
+    cases.map(({ testCase: { name }, file }) =>
+      byName.get(name)!.length > 1 ? `${displayPath(file)}: ${name}` : name
+    );
   const parts = divided.parts.map((part, at) => {
     const { effect, neededBy, harms, unsteady } = findings[at]!;
     const seenBy = [...passing, ...failing].filter((item) => saw(item, part)).length;

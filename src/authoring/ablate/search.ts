@@ -1,10 +1,9 @@
 /** Finds which parts of a skill change which cases, in far fewer runs than it takes to remove each in turn. */
 import { chanceOfGains } from "../../eval/summary/statistics.ts";
+import { sum } from "../../support/numbers.ts";
 
-/** The accepted chance that noise passes for an effect. It is low, because a skill has many parts. */
-const ALPHA = 0.02;
-/** One case reaches that level in three rounds. The fourth makes up for a stray result among several cases. */
-const MOST_ROUNDS = 4;
+/** The accepted chance that noise passes for an effect, anywhere in the skill. It is shared among the suspects. */
+const ALPHA = 0.04;
 
 export type Effect = "needed" | "harmful" | "untested" | "undecided";
 
@@ -34,13 +33,13 @@ export async function findEffects<Part, Case>(experiment: Experiment<Part, Case>
   /** Each part that was removed alone, with the cases that changed. */
   const suspects = new Map<Part, Case[]>();
 
-  async function changedWithout(removed: Part[], cases: Case[]): Promise<Case[]> {
+  async function changedWithout(removed: Part[], cases: Case[], round = 0): Promise<Case[]> {
     const exposed = cases.filter((item) => removed.some((part) => saw(item, part)));
-    const results = await run(removed, exposed, 0);
+    const results = await run(removed, exposed, round);
     return exposed.filter((item, at) => results[at] !== passes.has(item));
   }
 
-  /** It removes ever longer runs from the start, and not halves, so that a rule that two parts repeat is found too. */
+  /** Finds how many parts must go, from the first on. Unlike halving, that also works if two parts repeat a rule. */
   async function bisect(group: Part[], item: Case): Promise<Part> {
     let [unchanged, changed] = [0, group.length];
     while (changed - unchanged > 1) {
@@ -51,12 +50,13 @@ export async function findEffects<Part, Case>(experiment: Experiment<Part, Case>
     return group[changed - 1]!;
   }
 
-  /** Removes the whole group. While a case changes, it finds a part to blame, and puts that part back. */
+  /** The cases change without the group. While one does, this finds a part to blame, and puts that part back. */
   async function search(group: Part[], cases: Case[]): Promise<void> {
-    while ((cases = await changedWithout(group, cases)).length > 0) {
+    while (cases.length > 0) {
       const suspect = await bisect(group.filter((part) => saw(cases[0]!, part)), cases[0]!);
       suspects.set(suspect, [...suspects.get(suspect) ?? [], ...await changedWithout([suspect], cases)]);
       group = group.filter((part) => part !== suspect);
+      cases = await changedWithout(group, cases);
     }
   }
 
@@ -66,7 +66,11 @@ export async function findEffects<Part, Case>(experiment: Experiment<Part, Case>
    */
   async function confirmed(part: Part, cases: Case[]): Promise<Case[]> {
     let [expected, unexpected] = [0, 0];
-    for (let round = 1; round <= MOST_ROUNDS && cases.length > 0; round++) {
+    const tests = sum(
+      [...suspects.values()].map((changed) => new Set(changed.map((item) => passes.has(item))).size),
+    );
+    // One more round than it takes makes up for a stray result among several cases.
+    for (let round = 1; round <= pairsNeeded(tests) + 1 && cases.length > 0; round++) {
       const batch = round === 1 ? cases : cases.slice(0, 1);
       const [whole, without] = [await run([], batch, round), await run([part], batch, round)];
       for (const [at, item] of batch.entries()) {
@@ -74,24 +78,27 @@ export async function findEffects<Part, Case>(experiment: Experiment<Part, Case>
         [expected, unexpected] = [expected + hits, unexpected + 2 - hits];
         if (hits < 2) cases = cases.filter((other) => other !== item);
       }
-      if (chanceOfGains(expected, unexpected) < ALPHA) return cases;
+      if (chanceOfGains(expected, unexpected) < ALPHA / tests) return cases;
     }
     return [];
   }
 
-  await search(parts, passing);
+  const changed = await changedWithout(parts, passing);
+  // One lucky pass would hide every part that a case needs, so it has to pass twice.
+  const lucky = await changedWithout(parts, passing.filter((item) => !changed.includes(item)), 1);
+  await search(parts, [...changed, ...lucky]);
   const others = parts.filter((part) => !suspects.has(part));
   for (const group of [...[...suspects.keys()].map((part) => [part]), ...rowsAndColumns(others)]) {
     const explained = new Set([...suspects.values()].flat());
-    await search(group, failing.filter((item) => !explained.has(item)));
+    await search(group, await changedWithout(group, failing.filter((item) => !explained.has(item))));
   }
 
   const findings: Finding<Case>[] = [];
   for (const part of parts) {
-    const changed = suspects.get(part) ?? [];
-    const neededBy = await confirmed(part, changed.filter((item) => passes.has(item)));
-    const harms = await confirmed(part, changed.filter((item) => !passes.has(item)));
-    const unsteady = changed.filter((item) => !neededBy.includes(item) && !harms.includes(item));
+    const affected = suspects.get(part) ?? [];
+    const neededBy = await confirmed(part, affected.filter((item) => passes.has(item)));
+    const harms = await confirmed(part, affected.filter((item) => !passes.has(item)));
+    const unsteady = affected.filter((item) => !neededBy.includes(item) && !harms.includes(item));
     const found = { needed: neededBy, harmful: harms, undecided: unsteady };
     const effect = Object.entries(found).find(([, cases]) => cases.length > 0)?.[0] as Effect ?? "untested";
     findings.push({ effect, neededBy, harms, unsteady });
@@ -101,18 +108,25 @@ export async function findEffects<Part, Case>(experiment: Experiment<Part, Case>
 
 /**
  * A failing case stays failing if a harmful part is removed along with one that the case needs. So the parts are laid
- * out in a square, in which no two share both a row and a column.
+ * out in a square, in which no two share both a row and a column. That can still miss a part, so it has to save half.
  */
 function rowsAndColumns<Part>(parts: Part[]): Part[][] {
   const width = Math.ceil(Math.sqrt(parts.length));
   const rows = Map.groupBy(parts, (_, at) => Math.floor(at / width)).values();
   const columns = Map.groupBy(parts, (_, at) => at % width).values();
   const groups = [...rows, ...columns];
-  return groups.length < parts.length ? groups : parts.map((part) => [part]);
+  return groups.length < parts.length / 2 ? groups : parts.map((part) => [part]);
+}
+
+/** A pair of runs goes the expected way by chance at most one time in four. */
+function pairsNeeded(tests: number): number {
+  return Math.ceil(Math.log2(tests / ALPHA) / 2);
 }
 
 /** The runs to expect if every case passes, is steady, and rests on one of `mattering` parts. */
 export function expectedRuns(parts: number, cases: number, mattering: number): number {
-  const [search, repeats] = [cases * (mattering + 1), Math.max(2 * cases, 6 * mattering)];
-  return cases * 2 + (mattering && Math.ceil(search + mattering * Math.log2(parts) + repeats));
+  if (mattering === 0) return 3 * cases;
+  const search = cases * (mattering + 3) + mattering * Math.log2(parts);
+  const repeatedPairs = Math.max(cases, pairsNeeded(mattering) * mattering);
+  return Math.ceil(search + 2 * repeatedPairs);
 }

@@ -35,12 +35,22 @@ Deno.test("findEffects() agrees with removing each part in turn", async () => {
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-Deno.test("findEffects() seldom finds an effect in coin tosses", async () => {
+Deno.test("findEffects() sees past one lucky pass, and past a failing case that needs two parts", async () => {
+  let runsWithout = 0;
+  const lucky = (removed) => !removed.includes(2) || runsWithout++ === 0;
+  const spoilt = (removed) => removed.includes(0) && !removed.includes(1) && !removed.includes(3);
+  const effects = (await find(9, [lucky, spoilt])).map(({ effect }) => effect);
+  assert.deepEqual(effects.slice(0, 4), ["harmful", "untested", "needed", "untested"]);
+});
+
+Deno.test("findEffects() finds an effect in coin tosses for at most one skill in twenty", async () => {
   const random = seeded(1);
-  const effects = [];
-  for (const _ of range(200)) {
-    effects.push(...await find(10, range(8).map(() => () => random() < 0.5)));
+  for (const [parts, cases] of [[3, 2], [3, 8], [10, 8], [20, 20]]) {
+    let found = 0;
+    for (const _ of range(300)) {
+      const findings = await find(parts, range(cases).map(() => () => random() < 0.5));
+      found += findings.some(({ effect }) => effect === "needed" || effect === "harmful");
+    }
+    assert.ok(found <= 0.05 * 300, `${found} with ${parts} parts`);
   }
-  const found = effects.filter(({ effect }) => effect === "needed" || effect === "harmful");
-  assert.ok(found.length < 0.05 * effects.length, `${found.length} of ${effects.length}`);
 });

@@ -74,7 +74,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
   const subject = { command: `draft ${file}`, skill, registry, cases: existingTasks, isJudged: true };
   await using tester = await SkillTester.open(subject, config, settings);
   // A resumed draft may replace the file that it saved when it was stopped, unless that was edited.
-  const isOwn = (): boolean => tester.log.get(textOrNothing(file, MAX_DATASET_BYTES) ?? "") === "saved";
+  const isOwn = (): boolean => tester.log.get("dataset") === (textOrNothing(file, MAX_DATASET_BYTES) ?? null);
   if (!isOwn()) refuseExisting(file);
   const writer = await tester.openWriter(config.writerModel);
   const existing = datasets.flatMap(({ cases }) => cases.flatMap(({ turns }) => turns));
@@ -117,19 +117,30 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
     }
   }
 
-  /** Runs the task as its dataset will have it, with the skill and without. */
-  async function tryOut(task: DraftedTask): Promise<DraftedTask | DropReason> {
+  /** Runs the task as its dataset will have it, with the skill and without, and says whether it was kept. */
+  async function tryOut(task: DraftedTask): Promise<boolean> {
     const text = datasetText({ triggers: [], nearMisses: [], tasks: [task] }, skill.name, "", "");
     const { dataset, problems } = readDataset(file, registry, {
       text,
       workingFolder: settings.workingFolder,
     });
-    if (task.checks.length === 0 || problems.length > 0) return "tested nothing";
+    if (task.checks.length === 0 || problems.length > 0) {
+      dropped["tested nothing"]++;
+      return false;
+    }
     const testCase = { ...dataset.cases[0]!, name: `task-${hashOf(task)}` };
     const results = (await tester.run(tester.copyWith(), [{ testCase, file }], { baseline: true })).flat();
-    const statusOf = (isBare: boolean) => results.find(({ baseline }) => baseline === isBare)?.status;
-    if (statusOf(true) === "fail") return { ...task, passes: statusOf(false) === "pass" };
-    return statusOf(true) === "pass" ? "did not need the skill" : "tested nothing";
+    const without = results.find(({ baseline }) => baseline);
+    // A run that a limit cut short does not show that the skill is needed.
+    if (without?.status !== "fail" || without.limit) {
+      dropped[without?.status === "pass" ? "did not need the skill" : "tested nothing"]++;
+      return false;
+    }
+    draft.tasks.push({
+      ...task,
+      passes: results.some(({ baseline, status }) => !baseline && status === "pass"),
+    });
+    return true;
   }
 
   /** Each task is for the untested part that has had the fewest tries. */
@@ -146,10 +157,8 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
       const written = await askForTask(writer, skill, part, asked);
       const task = written && taskFrom(written, part, skill);
       if (task) asked.push(task.prompt);
-      const tried = task && keep(task.prompt) ? await tryOut(task) : undefined;
-      if (typeof tried === "string") dropped[tried]++;
-      else if (tried) draft.tasks.push(tried);
-      if (typeof tried !== "object" || config.tasks !== undefined) queue.push({ part, asked });
+      const isKept = task && keep(task.prompt) && await tryOut(task);
+      if (!isKept || config.tasks !== undefined) queue.push({ part, asked });
       config.onProgress?.(draft);
     }
   }
@@ -170,7 +179,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
   if (draft.triggers.length + draft.tasks.length > 0) {
     const text = datasetText(draft, skill.name, stemOf(file), writer.name);
     draft.dataset = save(file, text, isOwn());
-    tester.log.set(text, "saved");
+    if (!draft.dataset?.saveError) tester.log.set("dataset", text);
   }
   return draft;
 }

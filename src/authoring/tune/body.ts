@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { mean } from "../../eval/summary/statistics.ts";
-import { hashOf } from "../../eval/trial/hash.ts";
+import { fileHasher, hashOf, hashOfInputs } from "../../eval/trial/hash.ts";
 import { promptOf } from "../../eval/trial/identity.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { InputError } from "../../support/errors.ts";
@@ -27,14 +27,16 @@ const Edit = Type.Object({ reason: Type.String(), find: Type.String(), replace: 
 const Proposal = Type.Object({ edits: Type.Array(Edit) }, CLOSED);
 
 /** Cases with the same input count once, or the writer would have seen a held-out one. */
+function distinctOf(tasks: Query[]): Query[] {
+  const hashOfFile = fileHasher();
+  return [...new Map(tasks.map((task) => [hashOfInputs(task.testCase, hashOfFile), task])).values()];
+}
+
 export function tasksToTune(cases: FiledCase[], skill: string): Query[] {
-  const inputOf = ({ testCase: { turns, history, files, setup } }: FiledCase) =>
-    hashOf([turns, history, files, setup]);
-  const distinct = [...new Map(cases.map((item) => [inputOf(item), item])).values()];
+  const tasks = cases.map((item): Query => ({ ...item, label: "task", prompt: promptOf(item.testCase) }));
+  const distinct = distinctOf(tasks);
   const lacking = FEWEST_CASES - distinct.length;
-  if (lacking <= 0) {
-    return distinct.map((item) => ({ ...item, label: "task", prompt: promptOf(item.testCase) }));
-  }
+  if (lacking <= 0) return tasks;
   throw new InputError(
     `${skill} has too few cases to tell a gain from noise: ${distinct.length} that check its work. Tuning ` +
       `needs at least ${FEWEST_CASES}, so ${lacking} more, and works far better with 40. ` +
@@ -58,7 +60,8 @@ export function bodyMethod(
   writer: Writer,
   repeat?: number,
 ): Method {
-  const parts = split(tasks);
+  const splits = split(distinctOf(tasks));
+  const searchedOn = [...splits.choose, ...splits.propose];
   const { head, body } = readSkillText(skill);
   const original = versionWith(body);
 
@@ -80,9 +83,9 @@ export function bodyMethod(
     queries: Query[],
   ): Promise<Rejection | undefined> {
     for (const round of [0, 1]) {
-      const passing = (await test(earlier, queries, round)).filter(({ right }) => right === 1);
+      const passing = (await test(earlier, queries, round)).filter(mostlyPasses);
       const now = await test(version, passing.map(({ query }) => query), round);
-      queries = now.filter(({ right }) => right !== 1).map(({ query }) => query);
+      queries = now.filter((outcome) => !mostlyPasses(outcome)).map(({ query }) => query);
     }
     if (queries.length === 0) return undefined;
     const names = listed(queries.map(({ testCase }) => testCase.name));
@@ -93,7 +96,7 @@ export function bodyMethod(
   }
 
   const propose: Method["propose"] = async (best, earlier) => {
-    const results = (await tester.run(best, parts.propose, { repeat })).flatMap((runs) =>
+    const results = (await tester.run(best, splits.propose, { repeat })).flatMap((runs) =>
       runs.find((run) => run.status === "fail" && tester.mayHaveLoaded(run)) ?? []
     );
     if (results.length === 0) return undefined;
@@ -111,7 +114,7 @@ export function bodyMethod(
   };
 
   return {
-    parts,
+    splits,
     original,
     prefersShorter: true,
     versionWith,
@@ -124,15 +127,20 @@ export function bodyMethod(
       if (before !== after) return "It changes a command that runs when the skill loads.";
       return await newFinding([original, version], { audit: true });
     },
-    findHarm: (version, best) => findBreaks(version, best, [...parts.choose, ...parts.propose]),
-    findLateHarm: (winner) => findBreaks(winner, original, parts.heldOut),
+    findHarm: (version, best) => findBreaks(version, best, searchedOn),
+    findLateHarm: (winner) =>
+      findBreaks(winner, original, tasks.filter((task) => !searchedOn.includes(task))),
   };
+}
+
+function mostlyPasses({ right = 0 }: Outcome): boolean {
+  return right > 0.5;
 }
 
 async function askForEdits(writer: Writer, body: string, failures: Result[], earlier: Candidate[]) {
   const shown = SHOWN[await writer.isSmall() ? "small" : "large"];
   const rejected = earlier.filter(({ fate }) => fate !== "leads").flatMap(({ edits = [], fate }) =>
-    // A candidate's own reason may name a case that the writer must not see.
+    // The exact cause of a rejection may name a case that the writer must not see.
     edits.map(({ replace }) =>
       `${JSON.stringify(oneLine(replace, shown.characters))} (${WHY_REJECTED[fate] ?? "no better"})`
     )

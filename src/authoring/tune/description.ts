@@ -48,10 +48,10 @@ export async function descriptionMethod(
   writer: Writer,
   { repeat, neighbourQueries }: { repeat?: number; neighbourQueries: number },
 ): Promise<Method> {
-  const parts = split(queries);
+  const splits = split(queries);
   const theirs = queries.filter(({ label }) => label === "neighbour");
   const original = versionWith(skill.description);
-  const requests = parts.propose.filter(({ label }) => label === "trigger").map(({ prompt }) => prompt);
+  const requests = splits.propose.filter(({ label }) => label === "trigger").map(({ prompt }) => prompt);
   const neighbours = await neighboursOf(skill, requests, original.catalogue!, NEIGHBOURS_SHOWN);
   /** The queries of other skills that a candidate has drawn to this one. */
   const taken = new Set<Query>();
@@ -78,14 +78,14 @@ export async function descriptionMethod(
   }
 
   return {
-    parts,
+    splits,
     original,
     extraRuns: Math.min(theirs.length, neighbourQueries),
     versionWith,
     test,
     async propose(best, candidates) {
       const failed = [
-        ...(await test(best, parts.propose)).filter(hasFailed).map(({ query }) => query),
+        ...(await test(best, splits.propose)).filter(hasFailed).map(({ query }) => query),
         ...taken,
       ];
       const text = await askForDescription(writer, skill, { neighbours, best, failed, candidates });

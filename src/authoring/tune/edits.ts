@@ -8,6 +8,10 @@ export const MOST_EDITS = 4;
 const LONGEST_EDIT = 1_000;
 /** A longer text counts as copied if this many of its words are, in a row. */
 const COPIED_WORDS = 6;
+const SHORT_PHRASE = 4;
+const LIST_NUMBER = /^[ \t]*\d{1,2}[.)] /gm;
+/** Chinese and Japanese put no space between words, so each of their characters counts as one. */
+const WORD_BY_ITSELF = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]/gu;
 /** The arguments of checks that say what an answer, a file or a call should hold. */
 const WORDED = ["text", "value", "output_contains", "expected_arguments"];
 const RUBRICS = ["rubric", "criteria", "evaluation_steps", "questions"];
@@ -44,23 +48,22 @@ export function applyEdits(text: string, edits: Edit[]): { text: string } | { pr
 
 /** The words of an expected answer or a check that `after` has and `before` does not, if there are any. */
 export function copiedWords(before: string, after: string, cases: Case[]): string | undefined {
-  const [had, has] = [before, after].map((text) => ` ${wordsOf(text).join(" ")} `) as [string, string];
-  return cases.flatMap(expectationsOf).map(wordsOf).flatMap((words) => {
+  const [had, has] = [before, after].map((text) => ` ${wordsOf(text.replace(LIST_NUMBER, "")).join(" ")} `);
+  const phrases = cases.flatMap(expectationsOf).map(wordsOf).flatMap((words) => {
     const starts = words.slice(0, Math.max(1, words.length - COPIED_WORDS + 1));
     return starts.map((_, at) => words.slice(at, at + COPIED_WORDS).join(" "));
-    // A single letter or digit may be the mark of a list.
-  }).find((phrase) =>
-    !/^[a-z\d]$/.test(phrase) && has.includes(` ${phrase} `) && !had.includes(` ${phrase} `)
-  );
+  });
+  return phrases.find((phrase) => {
+    // A check also passes on a part of a word, but a short phrase turns up inside words by chance.
+    const sought = phrase.length > SHORT_PHRASE ? phrase : ` ${phrase} `;
+    return !/^[a-z]?$/.test(phrase) && has!.includes(sought) && !had!.includes(sought);
+  });
 }
 
 /** Punctuation, case and invisible characters are dropped, so that they cannot hide a copy. */
 function wordsOf(text: string): string[] {
   const plain = text.normalize("NFKC").toLowerCase().replace(/\p{Default_Ignorable_Code_Point}/gu, "");
-  // Chinese and Japanese put no space between words, so each of their characters counts as one.
-  return plain.match(
-    /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]|\p{N}+|[[\p{L}\p{M}]--[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]]+/gv,
-  ) ?? [];
+  return plain.replace(WORD_BY_ITSELF, " $& ").match(/\p{So}|\p{N}+|[\p{L}\p{M}]+/gu) ?? [];
 }
 
 function expectationsOf({ expectedOutput, checks }: Case): string[] {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { applyEdits, copiedWords } from "./edits.ts";
 
 const copied = (added, args, expectedOutput) =>
-  copiedWords("Give tides in Oslo.", `Give tides in Oslo. ${added}`, [{
+  copiedWords("Give tides in Oslo.", `Give tides in Oslo.\n${added}`, [{
     checks: [{ args }],
     expectedOutput,
   }]);
@@ -15,6 +15,9 @@ Deno.test("copiedWords() finds the words of any kind of check", () => {
   );
   assert.equal(copied("It is 42.", {}, { depth: [42] }), "42");
   assert.equal(copied("答案是满潮。", { text: "满潮" }), "满 潮");
+  assert.equal(copied("Say Fridays.", { text: "Friday" }), "friday");
+  assert.equal(copied("End with ✅", { text: "✅" }), "✅");
+  assert.equal(copied("Answer 7.", { text: "7" }), "7");
   const rubric = "The answer warns of the sand bar at low water, politely.";
   assert.equal(copied("Warn of the sand bar at low water.", { rubric }), "of the sand bar at low");
   assert.equal(copied("Warn of the sand bar.", { rubric }), undefined);

@@ -1,4 +1,4 @@
-/** Finds the cases that say whether a skill must load, and splits them into parts. */
+/** Finds the cases that say whether a skill must load, and splits them in three. */
 import { type Check, type Dataset, keyNotFollowed, skillsNamedBy } from "../../eval/dataset/dataset.ts";
 import { hashOf } from "../../eval/trial/hash.ts";
 import { type WantedDatasets } from "../../project/datasets.ts";
@@ -9,10 +9,10 @@ import { InputError } from "../../support/errors.ts";
 import { nearDuplicates } from "../../validate/near_duplicates.ts";
 import { datasetFilesOf, type FiledCase, readOwnDatasets, readValidDatasets } from "../skill.ts";
 
-/** Prompts that share this fraction of their words are duplicates, and would leak between the parts. */
+/** Prompts that share this fraction of their words are duplicates, and would leak between the splits. */
 const SAME_QUERY = 0.8;
 /** Queries are assigned to these parts in turn. Half are held out, to tell a gain from noise. */
-const PART_CYCLE = ["heldOut", "propose", "heldOut", "choose"] as const;
+const SPLIT_CYCLE = ["heldOut", "propose", "heldOut", "choose"] as const;
 
 /** A `task` is a whole case. The others are cut down to what they say of the skill's selection. */
 export interface Query extends FiledCase {
@@ -23,7 +23,7 @@ export interface Query extends FiledCase {
   meantFor?: string;
 }
 
-export type Parts = Record<typeof PART_CYCLE[number], Query[]>;
+export type Splits = Record<typeof SPLIT_CYCLE[number], Query[]>;
 
 /** What a case says about the skill, and the one check that tests it. A case that says nothing has no label. */
 function labelOf(
@@ -101,13 +101,13 @@ function withoutRepeats(queries: Query[]): Query[] {
   return queries.filter((_, index) => !repeats.has(index));
 }
 
-/** Splits the skill's own queries into three stratified parts, whatever their order in the files. */
-export function split(queries: Query[]): Parts {
-  const parts: Parts = { propose: [], choose: [], heldOut: [] };
+/** Splits the skill's own queries in three, each with the same mix, whatever their order in the files. */
+export function split(queries: Query[]): Splits {
+  const splits: Splits = { propose: [], choose: [], heldOut: [] };
   for (const label of ["trigger", "near_miss", "task"]) {
     queries.filter((query) => query.label === label).map((query) => ({ query, key: hashOf(query.prompt) }))
       .sort((a, b) => a.key < b.key ? -1 : 1)
-      .forEach(({ query }, index) => parts[PART_CYCLE[index % PART_CYCLE.length]!].push(query));
+      .forEach(({ query }, index) => splits[SPLIT_CYCLE[index % SPLIT_CYCLE.length]!].push(query));
   }
-  return parts;
+  return splits;
 }

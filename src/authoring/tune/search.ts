@@ -3,7 +3,7 @@ import { ModelError } from "../../model/model.ts";
 import { validate, type ValidateOptions } from "../../validate/validate.ts";
 import type { SkillCopy, SkillTester } from "../tester.ts";
 import type { Edit } from "./edits.ts";
-import type { Parts, Query } from "./queries.ts";
+import type { Query, Splits } from "./queries.ts";
 import {
   compare,
   type Comparison,
@@ -37,23 +37,23 @@ export interface Candidate {
 
 export type Rejection = Pick<Candidate, "fate" | "reason">;
 
-type Proposal = Pick<Candidate, "description" | "edits"> & ({ text: string } | Rejection);
+type Suggestion = Pick<Candidate, "description" | "edits"> & ({ text: string } | Rejection);
 
 /** The skill with one description, or one set of instructions. */
 export type Version = SkillCopy & { text: string };
 
 /** What differs between tuning a description and tuning the instructions. */
 export interface Method {
-  parts: Parts;
+  splits: Splits;
   original: Version;
-  /** How many runs `findHarm` may take, beyond those of the parts. */
+  /** How many runs `findHarm` may take, beyond those of the splits. */
   extraRuns?: number;
   /** Whether a shorter text beats another of the same score. */
   prefersShorter?: boolean;
   versionWith(text: string): Version;
   test(version: Version, queries: Query[]): Promise<Outcome[]>;
   /** The writer must never see the `choose` or `heldOut` cases. Undefined if there is no failure to show it. */
-  propose(best: Version, earlier: Candidate[]): Promise<Proposal | undefined>;
+  propose(best: Version, earlier: Candidate[]): Promise<Suggestion | undefined>;
   whyInvalid(version: Version): Promise<string | undefined>;
   /** Looks for harm that the score on the `choose` cases does not show. */
   findHarm(version: Version, best: Version): Promise<Rejection | undefined>;
@@ -62,7 +62,7 @@ export interface Method {
 }
 
 export interface Tuning {
-  parts: Record<keyof Parts, number>;
+  splits: Record<keyof Splits, number>;
   /** The original's score on the `choose` cases. */
   choice: Tally;
   candidates: Candidate[];
@@ -74,9 +74,9 @@ export interface Tuning {
 }
 
 export async function search(method: Method, tester: SkillTester, config: SearchConfig): Promise<Tuning> {
-  const { parts, original, test, extraRuns = 0 } = method;
+  const { splits, original, test, extraRuns = 0 } = method;
   const { candidates: mostCandidates = 5, repeat = 1 } = config;
-  const choice = tallyOf(await test(original, parts.choose));
+  const choice = tallyOf(await test(original, splits.choose));
   if (choice.of === 0) {
     const cause = "Every run was cut short or had a skipped check";
     throw new ModelError("bad_reply", `${cause}, so nothing can be concluded.`);
@@ -92,10 +92,11 @@ export async function search(method: Method, tester: SkillTester, config: Search
     const reason = await method.whyInvalid(version);
     if (reason) return { fate: "invalid", reason };
 
-    const outcomes = await test(version, parts.choose);
+    const outcomes = await test(version, splits.choose);
     const choice = tallyOf(outcomes);
-    const { before, after, isLopsided } = compare(await test(best, parts.choose), outcomes);
-    const winsTie = method.prefersShorter && text.length < best.text.length;
+    const { before, after, isLopsided } = compare(await test(best, splits.choose), outcomes);
+    // The original is never cut for its length alone, since what no case tests may still matter.
+    const winsTie = method.prefersShorter && best !== original && text.length < best.text.length;
     if (after.right < before.right || (after.right === before.right && !winsTie)) {
       return { choice, fate: "no_better" };
     }
@@ -107,12 +108,17 @@ export async function search(method: Method, tester: SkillTester, config: Search
     return { choice, ...harm ?? { fate: "leads" } };
   }
 
+  // A resumed search ends where it did before, since the held-out cases may decide only once.
+  const endingStep = () => ["ending", original.key, splits, candidates.length];
+
   async function whyEnd(): Promise<Tuning["ending"] | undefined> {
+    const earlier = tester.log.get(endingStep());
+    if (earlier) return earlier as Tuning["ending"];
     if (candidates.length >= mostCandidates) return "tried_all";
     // No candidate can beat a text that gets every `choose` case right.
-    if (!(await test(best, parts.choose)).some(hasFailed)) return "no_failures";
+    if (!(await test(best, splits.choose)).some(hasFailed)) return "no_failures";
     // There is no verdict without the held-out runs, so the search leaves enough money for them.
-    const runs = parts.propose.length + parts.choose.length + extraRuns + 2 * parts.heldOut.length;
+    const runs = splits.propose.length + splits.choose.length + extraRuns + 2 * splits.heldOut.length;
     const { budget, trials } = tester;
     return budget.left >= runs * repeat * budget.spent / (trials || 1) ? undefined : "cost";
   }
@@ -131,11 +137,12 @@ export async function search(method: Method, tester: SkillTester, config: Search
     ending = await whyEnd();
   }
 
-  const before = await test(original, parts.heldOut);
-  const comparison = best === original ? undefined : compare(before, await test(best, parts.heldOut));
+  tester.log.set(endingStep(), ending);
+  const before = await test(original, splits.heldOut);
+  const comparison = best === original ? undefined : compare(before, await test(best, splits.heldOut));
   const harm = comparison?.isGain ? await method.findLateHarm?.(best) : undefined;
   return {
-    parts: { propose: parts.propose.length, choose: parts.choose.length, heldOut: parts.heldOut.length },
+    splits: { propose: splits.propose.length, choose: splits.choose.length, heldOut: splits.heldOut.length },
     choice,
     candidates,
     ending,

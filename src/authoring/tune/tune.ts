@@ -3,6 +3,7 @@ import type { RunConfig } from "../../eval/run/config.ts";
 import type { Solver } from "../../eval/solvers/solver.ts";
 import type { Settings } from "../../project/settings.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { InputError } from "../../support/errors.ts";
 import { whileLocked, writeAtomically } from "../../support/files.ts";
 import { option } from "../../support/options.ts";
 import { openSkill, readOwnDatasets, requireWritable, tasksIn } from "../skill.ts";
@@ -44,6 +45,9 @@ export async function tuneSkill(name: string, config: TuneConfig, settings: Sett
   const { skill, registry } = openSkill(name, settings, config.includeSkills);
   if (config.write) requireWritable(skill, `Leave out ${option("write")}.`);
   const isBody = part === "body";
+  if (isBody && config.neighbourQueries) {
+    throw new InputError(`${option("neighbourQueries")} is only for tuning a description.`);
+  }
   const cases = isBody
     ? tasksToTune(tasksIn(readOwnDatasets(skill, registry, config, settings)), skill.name)
     : requireEnough(readQueries(skill, registry, config, settings), skill.name);
@@ -69,7 +73,14 @@ export async function tuneSkill(name: string, config: TuneConfig, settings: Sett
   const { solver, trials, budget } = tester;
   return {
     ...tuning,
-    ...{ skill, part, solver, writer: writer.name, change, isWritten, trials, cost: budget.spent },
+    skill,
+    part,
+    solver,
+    writer: writer.name,
+    change,
+    isWritten,
+    trials,
+    cost: budget.spent,
     neighbourQueries: { tried: best ? Math.min(of, neighbourQueries) : 0, of },
   };
 }

@@ -89,7 +89,7 @@ export function draftCommand(name: string, flags: DraftConfig & AuthoringFlags):
     }
     if (failure) throw failure;
     if (wanted.queries + wanted.tasks === 0) {
-      return remark("No part is untested, so there is nothing to write.");
+      return remark("No case was asked for, or no part is untested. Nothing was written.");
     }
     if (!dataset) {
       const cause = `${draft.model} wrote no usable request.${droppedOf(draft)}`;
@@ -144,7 +144,12 @@ export function tuneCommand(name: string, flags: TuneConfig & AuthoringFlags): P
   return author(flags, async (config, settings) => {
     const report = await tuneSkill(name, {
       ...config,
-      ...{ part, write, candidates, neighbourQueries, writerModel, repeat },
+      part,
+      write,
+      candidates,
+      neighbourQueries,
+      writerModel,
+      repeat,
       onCandidate: (candidate, number) => remark(candidateLine(candidate, number)),
     }, settings);
     print(flags.json ? tuningJson(report) : tuningText(report, style));

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { following, GOOD, interrupted, seeded } from "./support/authoring.js";
+import { following, GOOD, interrupted } from "./support/authoring.js";
 import { skillText, workspace } from "./support/cli.js";
 import { call, datasetFile, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
@@ -98,19 +98,11 @@ Deno.test("20 sections of which 2 matter take under half the calls of removing e
   }
 });
 
-Deno.test("a case that changes by chance leaves a part undecided, not needed", async () => {
-  const random = seeded(1);
-  const cases = Object.fromEntries([0, 1, 2, 3, 4, 5].map((at) => [`c${at}`, check(`c${at}`, "heads")]));
-  const files = { [FILE]: PLANTED[FILE], ...datasetFile(cases) };
-  const result = await ablate(files, following(() => random() < 0.5 ? "heads" : "tails"), [
-    "--json",
-    "--concurrency",
-    "1",
-  ]);
-  assert.deepEqual(
-    new Set(Object.values(effects(result))).difference(new Set(["untested"])),
-    new Set(["undecided"]),
-  );
+Deno.test("a case that fails for a while by itself leaves a part undecided, not needed", async () => {
+  const answers = ["heads", "tails", "tails", "tails", "tails"];
+  const files = { [FILE]: PLANTED[FILE], ...datasetFile({ toss: check("toss", "heads") }) };
+  const result = await ablate(files, following(() => answers.shift() ?? "heads"));
+  assert.deepEqual(new Set(Object.values(effects(result))), new Set(["undecided", "untested"]));
 });
 
 Deno.test("ablate concludes nothing without a case that loads the skill, and protects the skill from --output", async () => {

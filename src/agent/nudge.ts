@@ -47,8 +47,18 @@ export function toolsCalled(messages: readonly Message[]): string[] {
   return sinceTask(messages).flatMap(callsOf).map(({ name }) => name);
 }
 
-export function hasFailed(result: Message): boolean {
+function hasFailed(result: Message): boolean {
   return textOf(result).startsWith("Error: ");
+}
+
+/** A tool whose last call in this task failed, if there is one. */
+export function failedTool(messages: readonly Message[]): string | undefined {
+  const done = sinceTask(messages);
+  const failedIds = done.flatMap((result) =>
+    result.role === "tool" && hasFailed(result) ? result.toolCallId : []
+  );
+  const lastIds = new Map(done.flatMap(callsOf).map(({ name, id }) => [name, id]));
+  return [...lastIds].findLast(([, id]) => failedIds.includes(id))?.[0];
 }
 
 export function nudgeFor(step: Step): Nudge | undefined {
@@ -63,7 +73,12 @@ export function nudgeFor(step: Step): Nudge | undefined {
   const among = (...names: string[]): ToolSpec[] => tools.filter(({ name }) => names.includes(name));
   const unread = done.length === 0 ? paths.find(({ isFile }) => isFile) : undefined;
   const ofSkill = stepsLeft(step);
-  if (ofSkill) return unread ? { ...ofSkill, need: "required" } : ofSkill;
+  if (ofSkill && !unread) return ofSkill;
+  // A model that may start with an edit guesses what the file holds.
+  const first = ofSkill?.tools.filter(({ name }) => name !== "edit_file") ?? [];
+  if (first.some(({ name }) => name !== "read_skill_file")) {
+    return { ...ofSkill, tools: first, need: "required" };
+  }
   if (unread && among("read_file").length > 0) {
     return { text: `First read ${unread.path}.`, tools: among("read_file"), need: "required" };
   }

@@ -2,15 +2,13 @@
 import { type CallPart, callsOf, textOf, textParts } from "../../model/message.ts";
 import type { ModelReply } from "../../model/model.ts";
 import { isRecord, parseJson } from "../../support/json.ts";
-import { hasFailed, type Nudge, nudgeFor, sinceTask, stepsLeft, toolsCalled } from "../nudge.ts";
+import { failedTool, type Nudge, nudgeFor, sinceTask, stepsLeft, toolsCalled } from "../nudge.ts";
 import { callSchema, objectSchema, unusedName } from "./calls.ts";
 import { ask, type StepRequest } from "./prompt.ts";
 
 // Small models are sensitive to every word of a note, so run scripts/bench/tuning after any change.
 const ASK_IF_WAITING =
   'Did I ask you to wait for something, and does that result say that it is not finished yet? Reply {"waiting": true} or {"waiting": false}.';
-/** Told only to answer, a small model makes up the result that it did not get. */
-const ADMIT_FAILURE = "That call failed. If you lack what it would have given, tell me so, and do not guess.";
 /** A model that first restates the request keeps more of its details, and invents fewer arguments. */
 const GOAL = { goal: { type: "string", maxLength: 240 } };
 /** A result longer than this is treated as finished work, not as a status. */
@@ -24,9 +22,13 @@ export async function constrainedStep(request: StepRequest): Promise<ModelReply>
   if (choice && await isCallToRun(choice, request)) return choice;
   if (choice && draft !== undefined) return answering(choice, draft, onText);
 
-  const last = sinceTask(history.messages).at(-1);
-  const note = choice ? "Now answer it." : "Answer it now, unless it needs another call.";
-  const reply = await ask(request, last && (hasFailed(last) ? ADMIT_FAILURE : note), {}, onText);
+  const failed = failedTool(history.messages);
+  const usual = choice ? "Now answer it." : "Answer it now, unless it needs another call.";
+  // Told only to answer, a small model makes up the result that it did not get.
+  const note = failed
+    ? `${failed} failed. If you could not do it another way, tell me so, and do not guess.`
+    : usual;
+  const reply = await ask(request, sinceTask(history.messages).length > 0 ? note : undefined, {}, onText);
   if (callsOf(reply.message).length === 0 || await isCallToRun(reply, request)) return reply;
   const forced = await askFor(request, 'Give your answer as {"reply": TEXT}.', "reply", "string");
   return answering(forced.reply, String(forced.value ?? ""), onText);

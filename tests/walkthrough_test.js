@@ -40,10 +40,10 @@ Deno.test({ name: "the walk-through does what it says", ignore: Deno.build.os ==
     assert.equal(result.code, Number(/# exits (\d)/.exec(block)?.[1] ?? 0), block + result.log);
     log += result.log;
   }
-  assert.match(log, /Wrote 36 triggers, 24 near misses and 3 tasks/);
+  assert.match(log, /Wrote 36 triggers, 24 near misses and 1 task/);
   assert.match(space.read("report.html"), /trigger_36/);
   assert.match(log, /Better\. Saved in skills\/digest\/SKILL\.md/);
   assert.match(log, /leads to style\.md/);
-  assert.match(log, /3 cases to record again/i);
+  assert.match(log, /1 case to record again/i);
   assert.match(log, /Left out \(datasets\): evals\//);
 });

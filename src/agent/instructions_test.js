@@ -31,7 +31,7 @@ Deno.test("a long list of files starts with scripts and references", () => {
   ]).join("");
   assert.match(
     listed,
-    /needed:\n- z\/logo.png\n- references\/x.md\n- scripts\/run.py\n- a\/schema0[^]*and 13 more/,
+    /skill:\n- z\/logo.png\n- references\/x.md\n- scripts\/run.py\n- a\/schema0[^]*and 13 more/,
   );
 });
 

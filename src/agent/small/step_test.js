@@ -102,6 +102,20 @@ Deno.test("a failed call is to be corrected, twice at most", async () => {
   assert.equal((await chat.send("How deep is Atlantis?")).answer, "Not found.");
   assert.match(chat.requests[1].messages.at(-1).content, /No such place[^]*Correct it/);
   assert.deepEqual(chat.requests.map(({ format }) => format !== undefined), [true, true, true, false]);
+  assert.match(chat.requests[3].messages.at(-1).content, /soundings failed.*do not guess/);
+});
+
+Deno.test("a file is read before it can be edited, and the goal before an edit is no argument of it", async () => {
+  const args = { path: "log.txt", old_text: "Rough", new_text: "Calm" };
+  const edit = JSON.stringify({ goal: "Say that it is calm.", name: "edit_file", arguments: args });
+  const skill = skillText("mend", "Mends logs.", "1. Call `read_file`.\n2. Call `edit_file`.\n");
+  const files = { "skills/mend/SKILL.md": skill, "log.txt": "Rough." };
+  const replies = ["yes", act("read_file", { path: "log.txt" }), edit, "Done."];
+  await using chat = scriptedConversation(replies, { ollama: TOOLLESS, files, grants: { write: true } });
+  await chat.send("Mend log.txt", { skills: ["mend"] });
+  assert.deepEqual(choices(chat.requests[1]), ["read_file"]);
+  assert.equal(Object.keys(chat.requests[2].format.anyOf[0].properties)[0], "goal");
+  assert.deepEqual([calls(chat)[1], chat.space.read("log.txt")], [["edit_file", args], "Calm."]);
 });
 
 for (

@@ -38,8 +38,8 @@ const Requests = Type.Object({ requests: Type.Array(Type.String()) }, CLOSED);
 
 const Task = Type.Object({
   request: Type.String(),
-  files: Type.Array(Type.Object({ path: Type.String(), text: Type.String() }, CLOSED)),
-  result_file: Type.String(),
+  files: Type.Array(Type.Object({ path: Type.String(), text: Type.String() }, CLOSED), { default: [] }),
+  result_file: Type.String({ default: "" }),
   key_terms: Type.Array(Type.String()),
   rubric: Type.String(),
 }, CLOSED);

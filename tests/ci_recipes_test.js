@@ -104,7 +104,8 @@ test("code scanning gets the job's new findings and none that the baseline accep
   ]]);
 });
 
-const [MANIFEST, SCRIPT] = recipe("A Kubernetes Indexed Job");
+const [MANIFEST, SCRIPT] = ["eval.yaml", "run.sh"]
+  .map((name) => Deno.readTextFileSync(`${PROJECT}/docs/kubernetes/${name}`));
 
 /**
  * A shell function in place of kubectl, which runs a Job's pods one after another. An index counts from 0, and is tried

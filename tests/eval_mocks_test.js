@@ -32,10 +32,10 @@ function withRealProgram(space, folder = "../bin") {
   return { PATH: space.path(folder) + delimiter + space.env.PATH };
 }
 
-test("a case with turns, answers, a mocked program and hidden files runs as the manual shows it", async () => {
+test("a case with turns, answers and a mocked program runs as the manual shows it", async () => {
   const manual = Deno.readTextFileSync(new URL("../docs/conversations.md", import.meta.url));
   const [, example] = /```yaml\n(.*?)```/s.exec(manual);
-  using space = evalProject({}, { "evals/set.yaml": `cases:\n${example}`, "evals/files/check.py": "" });
+  using space = evalProject({}, { "evals/set.yaml": example });
   await using provider = scriptedProvider([
     ...["Which day?", call("ask_user", { question: "Where?" })],
     ...[shell("tables book --day Friday --people 2"), "Booked."],

@@ -1,15 +1,14 @@
 import type { Command } from "commander";
 import { createProgram } from "../../src/cli/program.ts";
+import { page } from "./markdown.ts";
 
 const WIDTH = 100;
 
 /** The text of docs/commands.md. */
 export function renderCommandReference(): string {
   const sections = withDescendants(createProgram(), "agent")
-    .map(({ command, path }) => `## ${path}\n\n\`\`\`text\n${helpOf(command)}\`\`\`\n`);
-  const heading =
-    "# Commands\n\nWhat `--help` prints for each command. `deno task docs` generates this page.\n";
-  return [heading, ...sections].join("\n");
+    .map(({ command, path }) => `## ${path}\n\n\`\`\`text\n${helpOf(command)}\`\`\``);
+  return page("Commands", "This is what `--help` prints for each command.", ...sections);
 }
 
 function withDescendants(command: Command, path: string): { command: Command; path: string }[] {

@@ -4,12 +4,17 @@ import { renderDatasetSchema } from "../../src/eval/dataset/native.ts";
 import { statOrNothing, writeAtomically } from "../../src/support/files.ts";
 import { PROJECT } from "../project.ts";
 import { renderCommandReference } from "./commands.ts";
+import { renderDatasetKeys, renderEvaluators } from "./datasets.ts";
 import { renderRuleReference } from "./rules.ts";
 import { renderRuntimeTable } from "./runtime_table.ts";
+import { renderBuiltInTools } from "./tools.ts";
 
 const PAGES: Record<string, () => string> = {
+  "docs/built-in-tools.md": renderBuiltInTools,
   "docs/commands.md": renderCommandReference,
+  "docs/dataset-keys.md": renderDatasetKeys,
   "docs/dataset.schema.json": renderDatasetSchema,
+  "docs/evaluators.md": renderEvaluators,
   "docs/rules.md": renderRuleReference,
   "docs/runtime-table.md": renderRuntimeTable,
 };

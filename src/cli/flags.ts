@@ -98,9 +98,8 @@ function collectNames(name: string, previous?: string[]): string[] {
   throw new InvalidArgumentError("Give only a variable's name, and set it in the environment.");
 }
 
-const SELECT_HELP =
-  "how skills are chosen: by the model's tool calls, by asking the model first, or by search; " +
-  "the default, auto, picks the way that suits the model";
+const SELECT_HELP = "who chooses a skill: the model as it works (tools), the model beforehand (preselect) " +
+  "or a word search (router); the default, auto, depends on the model";
 const CATALOGUE_HELP = "full shows the model every skill; auto shows a shortlist if there are many";
 
 const GROUPS = {
@@ -108,7 +107,7 @@ const GROUPS = {
     command.option("--skills-dir <dir>", "use only the skills in this folder (repeatable)", collect),
   session: (command: Command) =>
     command
-      .option("--add-dir <dir>", "treat this folder as the working folder is treated (repeatable)", collect)
+      .option("--add-dir <dir>", "also work in this folder (repeatable)", collect)
       .option("--no-bundled", "leave out the bundled skills"),
   model: (command: Command) =>
     command
@@ -117,7 +116,7 @@ const GROUPS = {
       .option("--base-url <url>", "the provider's address, for any OpenAI-compatible server"),
   permissions: (command: Command) =>
     command
-      .option("--allow <effect>", "pre-approve write, scripts, commands or mcp (repeatable)", collectGrants)
+      .option("--allow <effect>", "allow write, scripts, commands or mcp (repeatable)", collectGrants)
       .option("--sandbox", "run scripts and commands without asking, confined to this folder with no network")
       .option("--env <name>", "pass this variable on to scripts and commands (repeatable)", collectNames)
       .option("--allow-host <host>", "allow HTTP to this host, even a private one (repeatable)", collect)

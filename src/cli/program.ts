@@ -16,6 +16,14 @@ To turn it on, add one line to the shell's start-up file:
   ~/.config/fish/config.fish  agent completions fish | source
   $PROFILE                    agent completions powershell | Out-String | iex`;
 
+const EXAMPLES = `
+Examples:
+  agent doctor                      check that a model is set up
+  agent run "What is 17% of 240?"   do one task
+  agent skills new release-notes    start a skill and its test cases
+  agent validate                    check this project's skills
+  agent eval                        run their test cases`;
+
 export function createProgram(): Command {
   const program = new Command("agent")
     .description("Run, validate and evaluate Agent Skills. With no command, starts a chat.")
@@ -29,6 +37,7 @@ export function createProgram(): Command {
       writeErr: (text) => write(plain(text), Deno.stderr),
       stripColor: (text) => text,
     })
+    .addHelpText("after", EXAMPLES)
     .showHelpAfterError("Add --help to see the usage.");
   declareChat(program.command("chat", { isDefault: true }));
   declareRun(program.command("run"));
@@ -65,6 +74,12 @@ export function createProgram(): Command {
   return program;
 }
 
+function addAgentFlags(command: Command): void {
+  addFlags(command.optionsGroup("Which model to use:"), "model");
+  addFlags(command.optionsGroup("Skills, tools and limits:"), "skills", "session", "loop");
+  addFlags(command.optionsGroup("What the agent may do without asking:"), "permissions");
+}
+
 function declareChat(command: Command): void {
   command.description("talk with the agent")
     .option("--resume [id]", "continue a saved conversation (default: the last one in this folder)")
@@ -74,7 +89,7 @@ function declareChat(command: Command): void {
     .allowExcessArguments()
     .hook("preAction", refuseUnknownCommand)
     .action(lazily(() => import("./commands/chat.ts"), "chatCommand"));
-  addFlags(command, "loop", "skills", "session", "model", "permissions");
+  addAgentFlags(command);
 }
 
 /** Chat is the default command, so a mistyped command becomes its argument. */
@@ -100,7 +115,7 @@ function declareRun(command: Command): void {
     .option("--json", "print each event as a line of JSON")
     .option("--quiet", "do not show which skills and tools are used")
     .action(() => lazily(() => import("./commands/run.ts"), "runCommand")(command.args, command.opts()));
-  addFlags(command, "loop", "skills", "session", "model", "permissions");
+  addAgentFlags(command);
 }
 
 function declareSkills(skills: Command): void {

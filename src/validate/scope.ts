@@ -160,7 +160,7 @@ export function refuseEmpty(scope: Scope): void {
   const strayRoute = stray && relativePosixPath(workingFolder, scope.archives.asArchived(stray));
   const remedy = stray
     ? `${isZipName(stray) ? "give the path" : "rename or move"} ${strayRoute}`
-    : `give a path to some${paths.length === 0 ? ', such as "."' : ""}`;
+    : `give a path to one${paths.length === 0 ? ', or create one with "agent skills new NAME"' : ""}`;
   throw new InputError(`No skills found in ${where}. A skill is a folder with a SKILL.md; ${remedy}.`);
 }
 

@@ -121,7 +121,7 @@ export function readNative(context: ReadContext): void {
       name,
       ...conversation,
       isTrigger: item.selection_only,
-      unfilled: isUnfilled ? "its prompt is a placeholder: fill it in" : undefined,
+      unfilled: isUnfilled ? "its prompt is not filled in" : undefined,
       setup: item.setup === undefined ? undefined : [item.setup].flat(),
       expectedOutput: item.expected_output ?? undefined,
       metadata: item.metadata ?? undefined,

@@ -4,7 +4,7 @@ branding: { icon: check-circle, color: green }
 
 inputs:
   paths:
-    description: Skills or folders of skills, one on each line. By default, the project's.
+    description: Skills or folders of skills, one on each line, from the repository's root and with no globs. By default, the project's.
     default: ""
   strict:
     description: Whether warnings of validate fail the job.
@@ -13,7 +13,7 @@ inputs:
     description: A file of accepted findings, written by validate --update-baseline.
     default: ""
   audit:
-    description: Whether to add what each skill can do to the machine that installs it.
+    description: Whether to add what each skill can do to the machine that installs it. The audit trusts the repository's agent-validate.yaml.
     default: "false"
   targets:
     description: Runtimes whose limits to check, such as "claude codex", or "all".

@@ -15,11 +15,11 @@ export interface Launch {
   inheritsEnv?: boolean;
   /** The program exits when its pipes close and leaves nothing running, so it needs no watcher process. */
   endsByItself?: boolean;
-  /** The folders that a sandbox must let it read, apart from the key files in them. */
+  /** The folders that a sandbox must let it read, apart from the secret files in them. */
   reads?: string[];
   /** The agent's own files. A sandbox must expose them when the program is the agent itself. */
   runtime?: string[];
-  /** Exposes the working folder's key files in a sandbox, since a dataset's check must see every written file. */
+  /** Exposes the working folder's secret files in a sandbox, since a dataset's check must see every written file. */
   seesKeys?: boolean;
 }
 

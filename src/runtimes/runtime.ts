@@ -38,7 +38,7 @@ export interface Runtime<Event = never> {
   /**
    * Our name for each of its tools and their arguments, so that one dataset serves every runtime. If it has no tool
    * that loads a skill, a read of SKILL.md counts as loading, so map its reading tool to `read_file` and that tool's
-   * file argument to `path`. docs/tools.md lists our names.
+   * file argument to `path`. docs/built-in-tools.md lists our names.
    */
   tools: Record<string, Alias>;
   /**

@@ -1,6 +1,6 @@
 const MB = 2 ** 20;
 
-/** The bounds on what tools and programs may do. docs/security.md lists them. */
+/** The bounds on what tools and programs may do. */
 export const LIMITS = {
   resultCharacters: 50_000,
   /** One page of a file, of a web reply or of a program's output. */

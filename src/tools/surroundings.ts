@@ -46,7 +46,7 @@ function projectInstructions({ workingFolder, isolated, env, onNotice }: Toolbox
       const real = realPathOrNothing(file)!;
       // It comes with any cloned repository, and could be a link to a key.
       if (holdsSecrets(real) || !isInside(realPath(folders.at(-1)!), real)) {
-        throw new Error("It leads to a key file, or out of the project.");
+        throw new Error("It leads to a secret file, or out of the project.");
       }
       const whole = decodeAny(readBytes(real, LIMITS.sourceBytes)).replace(/\r\n?/g, "\n").trim();
       const text = hideKeys(env, whole).slice(0, room).toWellFormed();

@@ -12,7 +12,11 @@ const RUNTIMES = `${OWN_RUNTIME} (default), ${RUNTIME_NAMES.join(", ")}`;
 export function declareEval(command: Command): void {
   command.description("run datasets against skills, and report what passed");
   command.optionsGroup("Which cases to run:")
-    .option("--dataset <name|path>", "a dataset to run (repeatable; default: the project's)", collect)
+    .option(
+      "--dataset <name|path>",
+      "a dataset or a folder of them (repeatable; default: the project's)",
+      collect,
+    )
     .option("--skill <name>", "only the cases and trigger queries of this skill (repeatable)", collect)
     .option("--filter <pattern>", "choose cases by name, or by metadata KEY=VALUE (repeatable)", collect)
     .option("--since <ref>", "only the cases that the changes since this git ref can affect")

@@ -13,7 +13,7 @@ import type { ReadContext } from "./source.ts";
 import { isTool, toolMeantBy } from "./tool_names.ts";
 
 export const ChecksSchema = Type.Array(checkedLater({ $ref: "#/definitions/evaluator" }), {
-  description: "Start each evaluator with a dash.",
+  description: "List the checks, and start each with a dash.",
 });
 
 /** A skill that failed to load is accepted here, so that its cases run and fail as "not discovered". */

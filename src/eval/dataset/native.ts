@@ -44,7 +44,7 @@ const CaseSchema = Type.Object({
 const DatasetSchema = Type.Object({
   $schema: Type.Optional(Type.String()),
   name: Type.Optional(Type.String({ description: "By default, the file's name." })),
-  description: Type.Optional(Type.String()),
+  description: Type.Optional(Type.String({ description: "A note for readers." })),
   cases: Type.Array(
     checkedLater({ ...CaseSchema, oneOf: [{ required: ["inputs"] }, { required: ["turns"] }] }),
     {

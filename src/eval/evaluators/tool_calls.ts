@@ -152,7 +152,7 @@ export const TOOL_CALLS = [
     // A call that is still under way may yet succeed, which would change which call is the first or the Nth.
     lasts: ({ occurrence }, { calls }) =>
       occurrence === "any" || (occurrence !== "last" && calls.every(({ result }) => result !== UNFINISHED)),
-    description: "A call of the tool had these arguments.",
+    description: "A call of the tool had these arguments. A numbered occurrence counts from 0.",
     parameters: {
       tool_name,
       expected_arguments: Type.Record(Type.String(), Type.Unknown()),

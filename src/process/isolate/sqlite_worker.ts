@@ -1,4 +1,7 @@
-/** The worker behind `ctx.querySqlite`. It has a process of its own, since only a kill stops a long query. */
+/**
+ * The worker behind `ctx.querySqlite`. It has a process of its own, since only a kill stops a long query.
+ * Reading a database in WAL mode can leave -wal and -shm files beside it.
+ */
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { connectToAgent, IN_WORKER } from "./rpc.ts";
 

@@ -11,7 +11,7 @@ const sh = (kit, command, more) => kit.call("run_command", { command, ...more })
 const connect = (to) => `exec 3<>/dev/tcp/${to.replace(":", "/")} && echo reached`;
 const isLeft = (mark) => new Deno.Command("pgrep", { args: ["-f", mark] }).outputSync().success;
 
-sandboxTest("a command reads no key file, and nothing of the home folder", async () => {
+sandboxTest("a command reads no secret file, and nothing of the home folder", async () => {
   const files = {
     "../home/.ssh/id_ed25519": "SECRET",
     "../home/notes.txt": "SECRET",
@@ -218,7 +218,7 @@ sandboxTest("git works on committed files that are named like keys, and is left 
 });
 
 sandboxTest(
-  "a link in the project's environment opens only a Python, and too many key files are named",
+  "a link in the project's environment opens only a Python, and too many secret files are named",
   async () => {
     await using kit = toolboxIn({
       "../home/py/bin/python3": "open",
@@ -232,6 +232,6 @@ sandboxTest(
       /open\n.*\n.*No such file/,
     );
     kit.space.write(Object.fromEntries(Array.from({ length: 1001 }, (_, index) => [`${index}.pem`, ""])));
-    assert.match((await sh(kit, "true")).content, /can hide 1000 key files, and there are 1001/);
+    assert.match((await sh(kit, "true")).content, /can hide 1000 secret files, and there are 1001/);
   },
 );

@@ -12,7 +12,7 @@ import { foldersIn, LIBRARY_PATHS, PROGRAM_PATHS, toolchainPaths } from "./toolc
 
 const KEYS_IN_ETC = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private"];
 /** Each hidden file needs a mount, and bubblewrap limits their number. */
-const MAX_KEY_FILES = 1000;
+const MAX_SECRET_FILES = 1000;
 const GIT_CREDENTIAL = /:\/\/[^/\s]*:[^/\s]*@|https?:\/\/[^/\s]*@|extraheader/i;
 
 /** What a confined program may do with a real path and all below it. The deepest rule wins. With none, it is closed. */
@@ -43,7 +43,7 @@ export function accessTo(path: string, rules: Rule[]): Rule["access"] {
 }
 
 /**
- * Finds what needs a rule of its own in a folder that is opened. `closed` are key files, folders that cannot be
+ * Finds what needs a rule of its own in a folder that is opened. `closed` are secret files, folders that cannot be
  * searched for them, and sockets and pipes, which lead to a program outside. `hooks` are folders such as `.git`.
  */
 function guardedPathsIn(...folders: string[]): { closed: string[]; hooks: string[] } {
@@ -65,7 +65,7 @@ function guardedPathsIn(...folders: string[]): { closed: string[]; hooks: string
   return found;
 }
 
-/** Opens a folder for reading, but not its key files or its history. */
+/** Opens a folder for reading, but not its secret files or its history. */
 function readable(folder: string): Rule[] {
   const { closed, hooks } = guardedPathsIn(folder);
   return [...rulesFor("read", [folder]), ...rulesFor("none", [...closed, ...hooks])];
@@ -135,11 +135,11 @@ export class View {
     const { writable, home } = this.places;
     const outside = (paths: string[]): string[] =>
       this.#resolve(paths).filter((path) => !isInside(path, home) && !this.isWritable(path));
-    // Key files come and go, so they are looked for before each command.
+    // Secret files come and go, so they are looked for before each command.
     const found = seesKeys ? [] : guardedPathsIn(...writable).closed;
     const keys = found.filter((path) => !this.#committed.has(path));
-    if (keys.length > MAX_KEY_FILES) {
-      const counts = `can hide ${MAX_KEY_FILES} key files, and there are ${keys.length}`;
+    if (keys.length > MAX_SECRET_FILES) {
+      const counts = `can hide ${MAX_SECRET_FILES} secret files, and there are ${keys.length}`;
       throw new InputError(`The sandbox ${counts}, such as ${keys[0]}. Run in a smaller folder.`);
     }
     return ordered([

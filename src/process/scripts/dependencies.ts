@@ -1,4 +1,4 @@
-/** Chooses how to run a script so that it has its Python or Node packages. docs/tools.md gives the order. */
+/** Chooses how to run a script so that it has its Python or Node packages. */
 import { isBuiltin } from "node:module";
 import { basename, delimiter, dirname, isAbsolute, join, posix } from "node:path";
 import { isInside, statOrNothing, textOrNothing } from "../../support/files.ts";

@@ -37,7 +37,7 @@ Deno.test("neither .. nor a symlink leads a read outside the working folder", as
   }
 });
 
-Deno.test("key files are not read without asking, under any spelling or through a link", async () => {
+Deno.test("secret files are not read without asking, under any spelling or through a link", async () => {
   const secrets = [
     ".env",
     "app/.env.local",
@@ -59,7 +59,7 @@ Deno.test("key files are not read without asking, under any spelling or through 
   }
 });
 
-Deno.test("--allow write stops at hooks, key files and the edge of the working folder", async () => {
+Deno.test("--allow write stops at hooks, secret files and the edge of the working folder", async () => {
   const files = { ...OUTSIDE, ".git/hooks/keep": "", "hooks": { link: ".git/hooks" } };
   await using kit = toolboxIn(files, { grants: { write: true } });
   const paths = [

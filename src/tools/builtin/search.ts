@@ -19,7 +19,7 @@ import { noteRead } from "./files.ts";
 
 const GLOB = Type.Optional(Type.String({ maxLength: 1000, description: "Such as **/*.py" }));
 const CONTEXT = Type.Integer({ minimum: 0, maximum: 100, description: "Lines around each match" });
-const LEFT_OUT = "Key files, binary files and what .gitignore names are left out.";
+const LEFT_OUT = "Secret files, binary files and what .gitignore names are left out.";
 
 /** A search yields undefined between results, so that a long one can be paused. */
 type Steps = Iterable<Found | undefined>;

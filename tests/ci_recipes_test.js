@@ -174,3 +174,25 @@ Deno.test({
     assert.equal(status, 0, stdout);
   }
 });
+
+test("the GitLab job passes on the main branch, and fails a merge request that breaks a link", async () => {
+  const { script, artifacts } = parse(recipe("GitLab CI")[0]).skills;
+  using space = await recordedProject();
+  await space.agent(["validate", "--baseline", "agent-baseline.json", "--update-baseline"]);
+  space.commit();
+  const run = (env) => space.bash(script.filter((line) => !line.startsWith("npm ")).join("\n"), { env });
+  const request = { CI_MERGE_REQUEST_DIFF_BASE_SHA: space.git("rev-parse", "HEAD").trim() };
+  for (const env of [request, {}]) assert.equal((await run(env)).code, 0);
+  for (const report of artifacts.reports.junit) assert.match(space.read(report), /<testcase/);
+  space.write(tides("[Gone](gone.md)\n"));
+  assert.equal((await run(request)).code, 1);
+});
+
+test("the pre-commit recipe names our hook, and flags that it takes", async () => {
+  const [{ id, args }] = parse(recipe("Before each commit")[0]).repos[0].hooks;
+  const { entry } = parse(Deno.readTextFileSync(`${PROJECT}/.pre-commit-hooks.yaml`)).find((hook) =>
+    hook.id === id
+  );
+  using space = gitWorkspace(tides("[Gone](gone.md)\n"));
+  assert.equal((await space.bash([entry, ...args].join(" "))).code, 1);
+});

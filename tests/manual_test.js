@@ -9,19 +9,22 @@ import { spawnSync } from "node:child_process";
 import { cpSync, existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createProgram } from "../src/cli/program.ts";
+import { EVALUATORS } from "../src/eval/evaluators/all.ts";
 import { readMcpConfig } from "../src/mod.ts";
 import { PROJECT } from "./support/cli.js";
 import { gitWorkspace } from "./support/git_workspace.js";
+import { runWorkflow } from "./support/github_runner.js";
 import { commandsOf, PAGES, readPage } from "./support/manual.js";
 import { manualModel } from "./support/manual_model.js";
 
 const TASKS = Object.keys(JSON.parse(Deno.readTextFileSync(join(PROJECT, "deno.json"))).tasks);
-const STARTS_EMPTY = "docs/guides/write-a-skill.md";
+const [WRITING, GATING] = ["write-a-skill", "gate"].map((name) => `docs/guides/${name}.md`);
 /** module_test.js and ci_recipes_test.js run these samples. */
-const hasOwnTest = (path, { language, file = "" }) =>
-  path === "docs/module.md" || (path === "docs/ci.md" && language === "yaml") || file.startsWith(".github/");
+const hasOwnTest = (path, { language }) =>
+  path === "docs/module.md" || (path === "docs/ci.md" && language === "yaml");
 
 const pages = new Map(PAGES.map((path) => [path, readPage(path)]));
+const firstDraft = pages.get(WRITING).samples.find(({ file }) => file);
 
 Deno.test("every link in the manual leads to a file or a heading, and every page is linked", () => {
   const linked = new Set(["README.md"]);
@@ -97,13 +100,34 @@ async function checkSession(space, sample, env) {
   }
 }
 
+Deno.test("the example is what the guide writes, and its recording passes the guide's workflow", async () => {
+  using space = gitWorkspace({});
+  cpSync(join(PROJECT, "docs", "example"), space.folder, { recursive: true });
+  space.commit();
+  const written = new Map(pages.get(WRITING).samples.map(({ file, code }) => [file, code]));
+  for (const [file, code] of written) if (file) assert.equal(space.read(file), code);
+
+  const [workflow, edit] = pages.get(GATING).samples.filter(({ file }) => file);
+  const { skills: [green] } = await runWorkflow(space, workflow.code);
+  assert.deepEqual([green.code, /3 passed/.test(green.summary)], [0, true], green.log);
+  const base = space.git("rev-parse", "HEAD").trim();
+  space.write({ [edit.file]: edit.code });
+  space.commit();
+  assert.equal((await runWorkflow(space, workflow.code, { base })).skills[0].code, 3);
+});
+
+Deno.test("the page of evaluators has every one", () => {
+  const { text } = pages.get("docs/evaluators.md");
+  assert.deepEqual([...EVALUATORS.keys()].filter((name) => !text.includes(`| \`${name}\``)), []);
+});
+
 for (const [path, { text, samples }] of pages) {
   // `deno task docs --check` holds a generated page to the code.
   if (samples.length === 0 || text.includes("generates this page from the code")) continue;
   Deno.test({ name: `the samples of ${path} are right`, ignore: Deno.build.os === "windows" }, async () => {
     using space = gitWorkspace({});
-    if (path !== STARTS_EMPTY) cpSync(join(PROJECT, "docs", "example"), space.folder, { recursive: true });
-    space.commit();
+    if (path !== WRITING) cpSync(join(PROJECT, "docs", "example"), space.folder, { recursive: true });
+    if (path === "README.md") space.write({ [firstDraft.file]: firstDraft.code });
     await using model = manualModel();
     for (const sample of samples.filter((sample) => !hasOwnTest(path, sample))) {
       const { language, code, file } = sample;

@@ -75,6 +75,21 @@ Deno.test("tuning the body shows the diff, each edit's reason and the held-out f
   }
 });
 
+Deno.test("a small writer chooses among the sentences, and is not shown its rejected edits", async () => {
+  using space = workspace(harbour());
+  const ollama = { large: {}, tiny: { parameters: 3e9 } };
+  await using provider = scriptedProvider(editing([edit("Give heights in cubits."), FIX]), { ollama });
+  const { stdout } = await space.agent([...TUNE, "--writer-model", "tiny"], { env: provider.env });
+  assert.match(stdout, /^Better\./m);
+  const [, second] = provider.requests.filter(isWriter);
+  const sentences = ["Read the almanac.", "Give heights in the usual unit.", ""];
+  assert.deepEqual(
+    second.format.properties.edits.items.properties.find.enum.toSorted(),
+    sentences.toSorted(),
+  );
+  assert.doesNotMatch(promptOf(second), /cubits/);
+});
+
 Deno.test("--write changes only the edited words, however the file was saved", async () => {
   const asSaved = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
   const files = harbour();

@@ -23,9 +23,6 @@ import { FEWEST_CASES, type Outcome } from "./verdict.ts";
 const SHOWN = { small: { failures: 4, characters: 400 }, large: { failures: 10, characters: 2_000 } };
 const MOST_ENTRIES_SHOWN = 12;
 
-const Edit = Type.Object({ reason: Type.String(), find: Type.String(), replace: Type.String() }, CLOSED);
-const Proposal = Type.Object({ edits: Type.Array(Edit) }, CLOSED);
-
 /** Cases with the same input count once, or the writer would have seen a held-out one. */
 function distinctOf(tasks: Query[]): Query[] {
   const hashOfFile = fileHasher();
@@ -137,16 +134,30 @@ function mostlyPasses({ right = 0 }: Outcome): boolean {
   return right > 0.5;
 }
 
+/** A small model quotes the tests in place of the instructions, so it has to choose one of their sentences. */
+function proposalSchema(body: string, isSmall: boolean) {
+  const unwrapped = body.replace(/\r?\n[ \t]*(?=\p{Ll})/gu, " ");
+  const segments = [...new Intl.Segmenter("en", { granularity: "sentence" }).segment(unwrapped)];
+  const sentences = segments.map(({ segment }) => segment.trim()).filter((text) => !text.startsWith("#"));
+  const find = Type.String(isSmall ? { enum: [...new Set([...sentences, ""])] } : {});
+  const edit = Type.Object({ reason: Type.String(), find, replace: Type.String() }, CLOSED);
+  return Type.Object({ edits: Type.Array(edit) }, CLOSED);
+}
+
 async function askForEdits(writer: Writer, body: string, failures: Result[], earlier: Candidate[]) {
-  const shown = SHOWN[await writer.isSmall() ? "small" : "large"];
-  const rejected = earlier.filter(({ fate }) => fate !== "leads").flatMap(({ edits = [], fate }) =>
+  const isSmall = await writer.isSmall();
+  const shown = SHOWN[isSmall ? "small" : "large"];
+  // A small model repeats the edits that it is told did not work.
+  const rejected = earlier.filter(({ fate }) => !isSmall && fate !== "leads").flatMap((
+    { edits = [], fate },
+  ) =>
     // The exact cause of a rejection may name a case that the writer must not see.
     edits.map(({ replace }) =>
       `${JSON.stringify(oneLine(replace, shown.characters))} (${WHY_REJECTED[fate] ?? "no better"})`
     )
   );
   const reply = await writer.ask(
-    Proposal,
+    proposalSchema(body, isSmall),
     `<instructions>\n${body.trim()}\n</instructions>`,
     "An assistant followed these instructions, and failed these tests:",
     ...failures.slice(0, shown.failures).map((failure) => transcriptOf(failure, shown.characters)),

@@ -48,7 +48,13 @@ function cutShort(trace: Trace): Diagnosis | undefined {
 function diagnoseSelection(registry: SkillRegistry, trace: Trace, selection: Selection): Diagnosis {
   const [skill] = selection.missed;
   const wrong = listOf(selection.wrong);
-  if (skill === undefined) return { stage: "unwanted_skill", reason: `${wrong} should not have been loaded` };
+  // Where a model usually chooses, an author would otherwise not know that it was never asked.
+  const wasRouted = trace.select === "preselect" &&
+    trace.loaded.some(({ skill, by }) => by === "router" && selection.wrong.includes(skill));
+  const by = wasRouted ? " by the router, which matches words" : "";
+  if (skill === undefined) {
+    return { stage: "unwanted_skill", reason: `${wrong} should not have been loaded${by}` };
+  }
   const found = registry.find(skill);
   if (!found) {
     return {
@@ -67,7 +73,7 @@ function diagnoseSelection(registry: SkillRegistry, trace: Trace, selection: Sel
   );
   if (refused) return { stage: "tool_failed", reason: `${LOAD_SKILL} failed: ${quote(refused.result)}` };
   if (selection.wrong.length > 0) {
-    return { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen` };
+    return { stage: "other_chosen", reason: `expected ${skill}, but ${wrong} was chosen${by}` };
   }
   const shown = trace.runtime && !trace.offered.includes(skill) ? "installed" : "offered";
   const reason = `${skill} was ${shown}, but not chosen`;

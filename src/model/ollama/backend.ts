@@ -93,7 +93,7 @@ export class OllamaBackend implements Backend {
 
 /** Ollama gives the same reason for a full window as for the cap on output. Its counts may be a few tokens short. */
 function filledWindow({ finishReason, usage }: ReplyBuilder, window: number): boolean {
-  return finishReason === "length" && usage!.input_tokens + usage!.output_tokens >= window * 0.99;
+  return finishReason === "length" && !!usage && usage.input_tokens + usage.output_tokens >= window * 0.99;
 }
 
 /** One line of a streamed reply. */
@@ -107,13 +107,16 @@ interface Line {
   error?: unknown;
 }
 
+/** Ollama ends a stream without a word once a token repeats this often. The model failed, and the server did not. */
+const MOST_REPEATS = 30;
+
 /** One request to `/api/chat`, which unlike `/v1` takes a window size and reports errors in mid-stream. */
 export async function nativeChat(config: ProviderConfig, body: object, attempt: Attempt): Promise<void> {
   const { controller, resetIdleTimer, reply } = attempt;
   const response = await requestJson(config, nativeUrlOf(config, "/api/chat"), body, controller.signal)
     .catch((error) => Promise.reject(new Unreachable(error)));
   if (!response.ok) throw new ProviderError(await readBody(response), response);
-  let calls = 0;
+  let [calls, repeats, lastToken] = [0, 0, ""];
   for await (const text of linesOf(piecesOf(response, resetIdleTimer))) {
     // A last line that was cut off is dropped, and the reply then counts as unfinished.
     if (text.trim() === "" || (!text.endsWith("\n") && !parseJson(text))) continue;
@@ -122,8 +125,10 @@ export async function nativeChat(config: ProviderConfig, body: object, attempt: 
     const { content, thinking, tool_calls = [] } = line.message ?? {};
     if (thinking) reply.addThought("reasoning", thinking);
     if (content) reply.addText(content);
+    const token = (content || thinking || "").trim();
+    [repeats, lastToken] = [token === lastToken ? repeats + 1 : 0, token];
     for (const call of tool_calls) reply.addCall({ ...call, index: calls++ });
-    for (const token of line.logprobs ?? []) reply.logprobs.push(token);
+    for (const logprob of line.logprobs ?? []) reply.logprobs.push(logprob);
     if (!line.done) continue;
     reply.finishReason = line.done_reason || "stop";
     reply.usage = {
@@ -132,4 +137,5 @@ export async function nativeChat(config: ProviderConfig, body: object, attempt: 
       cached_tokens: 0,
     };
   }
+  if (repeats >= MOST_REPEATS) reply.finishReason ??= "length";
 }

@@ -34,3 +34,13 @@ Deno.test("the repeat penalty is off in every request, unless the model sets its
     assert.deepEqual(server.requests.map(({ options }) => options.repeat_penalty), [penalty, penalty]);
   }
 });
+
+// Source: "token repeat limit reached" in llm/server.go of ollama/ollama 0.24.
+Deno.test("a reply that Ollama stops for repeating a token is cut short, and is no outage", async () => {
+  const repeating = (times) => ({
+    events: ["Notes", ...Array(times).fill("\\n")].map((content) => ({ message: { content }, done: false })),
+  });
+  await using server = scriptedModel([repeating(31), repeating(5)], { ollama: { local: {} } });
+  assert.equal((await server.ask()).finishReason, "length");
+  await assert.rejects(server.ask(), /ended early/);
+});

@@ -75,7 +75,8 @@ export function setupLine(report: Report): string {
 export function chooserOf({ model, select, runtime }: Report): string {
   if (model === null) return NO_MODEL;
   if (select === "router") return `The offline router chose the skills, and ${model} answered.`;
-  return `${runtime === OWN_RUNTIME ? `The model ${model}` : `The runtime ${runtime}`} chose the skills.`;
+  if (runtime !== OWN_RUNTIME) return `The runtime ${runtime} chose the skills.`;
+  return `The model ${model} chose the skills${select === "preselect" ? ", with the router's help" : ""}.`;
 }
 
 /** What a run against a ref lets through, and a reviewer should look at. */

@@ -1,15 +1,15 @@
 cases:
   - name: a_fix
-    inputs: "Release notes please: fixed the crash on an empty file"
+    inputs: Write the release notes for 1.4. It no longer crashes on an empty file.
     evaluators:
       - SkillWasLoaded: release-notes
-      - ResponseContains: help@example.com
+      - ResponseContains: Fixed
   - name: a_removal
-    inputs: "changelog entry for 2.0, we dropped Python 3.8"
+    inputs: changelog entry for 2.0, we dropped Python 3.8
     evaluators:
       - SkillWasLoaded: release-notes
-      - ResponseContains: Removed
+      - ResponseContains: Upgrading
   - name: near_miss
-    inputs: Which notes are in a C major chord?
+    inputs: When was Python 3.8 first published?
     evaluators:
       - SkillNotLoaded: release-notes

@@ -119,9 +119,10 @@ interface Candidate {
 }
 
 /** Higher thresholds miss true matches, and lower ones accept requests that need no skill. */
-const NEEDED: Record<Confidence, { evidence: number; lead: number }> = {
-  likely: { evidence: 0.51, lead: 1 },
-  sure: { evidence: 1, lead: 2 },
+const NEEDED: Record<Confidence, { evidence: number; lead: number; words: number }> = {
+  likely: { evidence: 0.51, lead: 1, words: 0 },
+  // One shared word is what a near miss has, and in a small catalogue no rival would outweigh it.
+  sure: { evidence: 1, lead: 2, words: 2 },
 };
 
 /**
@@ -138,7 +139,7 @@ function isConvincing(
   const catalogueSize = index.summary.lengths.length;
   // Some skill is always the closest, so only the excess over the expected maximum of random scores counts.
   let evidence = Math.max(0, closeness - Math.sqrt(2 * Math.log(catalogueSize)));
-  let unexplained = 0;
+  let [shared, unexplained] = [0, 0];
   const excluded = new Set(wordsOf(exclusionsOf(skill)).map(({ term }) => term));
 
   for (const { term, rarity, isIncidental, entries } of lookups) {
@@ -148,6 +149,7 @@ function isConvincing(
       const emphasis = 1 + 0.7 * Math.log(countOf("summary") + countOf("name"));
       const exclusiveness = 1 - 0.5 * Math.log(entries.summary[0]!.length) / Math.log(catalogueSize + 4);
       evidence += worth * emphasis * exclusiveness;
+      shared++;
       continue;
     }
     if (excluded.has(term)) evidence -= worth;
@@ -157,5 +159,5 @@ function isConvincing(
   const wordiness = 1 + index.summary.lengths[row]! / 10 + index.body.lengths[row]! / 100;
   const chances = (1 + unexplained) ** 1.5 * wordiness * catalogueSize ** 0.25;
   const needed = NEEDED[confidence];
-  return lead >= needed.lead && evidence > needed.evidence * chances ** 0.25;
+  return shared >= needed.words && lead >= needed.lead && evidence > needed.evidence * chances ** 0.25;
 }

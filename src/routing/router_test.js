@@ -207,3 +207,13 @@ Deno.test("choose() never picks a skill that only the user may invoke", async ()
     assert.equal(await choice(router, query), undefined);
   }
 });
+
+Deno.test("one shared word is never a sure match, even with no other skill to compare", async () => {
+  const router = routerOver([{
+    name: "release-notes",
+    description: "Writes release notes. Use for release notes.",
+  }]);
+  const sure = async (query) => (await router.choose(query, undefined, "sure"))?.name;
+  assert.equal(await sure("Which notes?"), undefined);
+  assert.equal(await sure("Release notes, please"), "release-notes");
+});

@@ -51,7 +51,7 @@ function diagnoseSelection(registry: SkillRegistry, trace: Trace, selection: Sel
   // Where a model usually chooses, an author would otherwise not know that it was never asked.
   const wasRouted = trace.select === "preselect" &&
     trace.loaded.some(({ skill, by }) => by === "router" && selection.wrong.includes(skill));
-  const by = wasRouted ? " by the router, which matches words" : "";
+  const by = wasRouted ? ". The router chose it for its words, and the model was not asked" : "";
   if (skill === undefined) {
     return { stage: "unwanted_skill", reason: `${wrong} should not have been loaded${by}` };
   }

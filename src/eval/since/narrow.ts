@@ -113,7 +113,7 @@ export async function narrowSince(
     if (fixture) return `${displayPath(fixture)} changed`;
     const names = [...new Set([item.id ?? item.name, item.name])];
     const stems = recordings.flatMap((root) => names.map((one) => trialStem(root, suite.dataset.name, one)));
-    if (stems.some((stem) => changedStems.has(stem))) return "its recording changed";
+    if (stems.some((stem) => changedStems.has(stem))) return "the recording changed";
     // A new dataset of the same name renames this one, which then has no recorded trials.
     if (isADatasetChanged && stems.length > 0 && !stems.some((stem) => statOrNothing(`${stem}.json`))) {
       return "it is not recorded, and a dataset changed";
@@ -153,7 +153,7 @@ export async function narrowSince(
 
 function whyLeftOut(changed: ChangedSkills[]): string {
   const isAnyEdited = changed.some(({ edited }) => edited.size > 0);
-  if (!isAnyEdited) return "no skill changed, nor did they or their files";
+  if (!isAnyEdited) return "they, their files and every skill are unchanged";
   const start = "they, their files and their skills are unchanged";
   return changed.every(({ listingChanges }) => listingChanges.size === 0)
     ? `${start}, and so is every description`

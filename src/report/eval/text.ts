@@ -134,7 +134,9 @@ function sectionLines(section: Section, options: TextOptions): string[] {
     ...staleLines(section, style),
     ...report.since ? [oneLine(wording.sinceSummary(report.since))] : [],
     ...wording.caveatsOf(report).map((caveat) => style.yellow(oneLine(caveat))),
-    style[report.model === null ? "yellow" : "dim"](oneLine(wording.chooserOf(report))),
+    ...report.cases.length === 0
+      ? []
+      : [style[report.model === null ? "yellow" : "dim"](oneLine(wording.chooserOf(report)))],
     style.bold(style[COLOURS[worstStatus(report)]](oneLine(wording.headline(report)))),
     "",
   ];

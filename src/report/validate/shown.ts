@@ -66,7 +66,7 @@ function sinceRemark({ ref, everything, leftOut: { skills, datasets, findings } 
   const some = (count: number, noun: string): string[] => count > 0 ? [counted(count, noun)] : [];
   const files = listed([...some(skills.length, "skill"), ...some(datasets.length, "dataset")]);
   const all = [files, ...some(findings, "older finding")].filter(Boolean).join(", with ");
-  if (!all) return `The changes since ${ref} can affect all of it, so nothing was left out.`;
+  if (!all) return `The changes since ${ref} can affect every skill and dataset, so nothing was left out.`;
   return `Left out, as no change since ${ref} affects them: ${all}.`;
 }
 

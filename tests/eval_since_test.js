@@ -185,7 +185,10 @@ Deno.test("nothing affected is exit 0, with a report in every format", async () 
   assert.equal(code, 0);
   const merged = await space.agent(["eval", "--merge", "../r.jsonl", "--format", "github"]);
   for (const text of [stdout, stderr, merged.stdout, ...outputs.slice(1).map(space.read)]) {
-    assert.match(text, /affect none of 6 cases\. Left out, as no skill changed/);
+    assert.match(
+      text,
+      /affect none of 6 cases\. Left out, as they, their files and every skill are unchanged/,
+    );
   }
   const { cases, since } = JSON.parse(space.read("r.json"));
   assert.deepEqual([merged.code, cases, since.left_out.map(({ name }) => name)], [0, [], ALL]);

@@ -11,9 +11,9 @@ const SKILL = {
   "skills/tide-tables/SKILL.md": skillText(
     "tide-tables",
     GOOD,
-    "Give heights above chart datum, in metres. See ports.md.\n",
+    "Give heights `above chart datum`, in `metres`. See `ports.md`.\n",
   ),
-  "skills/tide-tables/ports.md": "Chart datum at Oslo\n",
+  "skills/tide-tables/ports.md": "`Chart datum` at Oslo\n",
 };
 const OTHERS = {
   "skills/ferries/SKILL.md": skillText(
@@ -136,7 +136,7 @@ Deno.test("a skill with no neighbour gets near misses from its field, and no que
   });
   assert.equal(code, 0);
   assert.deepEqual(cases.map(({ inputs }) => inputs), ["Ebb at six?", "Tie a knot"]);
-  assert.match(stderr, /fewer than the 5 queries and 1 task/);
+  assert.match(stderr, /fewer than were asked for/);
 });
 
 Deno.test("draft never writes over a file, and says so before any call", async () => {
@@ -180,7 +180,7 @@ const LOG_SKILL = {
   "skills/tables/SKILL.md": skillText(
     "tables",
     GOOD,
-    "## Units\nUse metres.\n\n## Log\nEnd each log with SIGNED.\n\n## Storms\nWarn of a gale.\n",
+    "## Units\nUse metres.\n\n## Log\nEnd each log with `SIGNED`.\n\n## Storms\nSay “gale”.\n",
   ),
   ...datasetFile({ height: ["How high?", { SkillWasLoaded: "tables" }, { ResponseContains: "metres" }] }),
 };

@@ -59,13 +59,12 @@ export function seeded(seed) {
 
 /** Runs the command until the provider has had `after` requests, then presses Ctrl-C. */
 export async function interrupted(space, args, replies, after) {
-  let child;
   await using provider = scriptedProvider((body, index) => {
     if (index < after) return replies(body);
     if (index === after) child.kill("SIGINT");
     return { text: "", stall: true };
   });
-  child = space.spawn(args, { env: provider.env });
+  const child = space.spawn(args, { env: provider.env });
   await child.stdin.close();
   const { code, stderr } = await child.output();
   return { code, stderr: new TextDecoder().decode(stderr) };

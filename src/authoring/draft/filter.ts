@@ -4,6 +4,7 @@ import { scratchPath } from "../../eval/workspace/paths.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import { lookupKey } from "../../skill/registry.ts";
 import type { Skill } from "../../skill/skill.ts";
+import { matchesInCode } from "../../validate/markdown.ts";
 import { nearDuplicates } from "../../validate/near_duplicates.ts";
 import type { Part } from "../parts.ts";
 import type { Task } from "./ask.ts";
@@ -58,13 +59,20 @@ export function taskFrom(task: Task, part: Part, skill: Skill): DraftedTask {
   return { prompt, files, checks: exact.length > 0 ? exact : judged, part: part.title };
 }
 
-/** The terms that are worth a check: the part has them, and what the agent is `given` does not. */
+/** The text that a right answer cannot put in its own words: quotations, and code without its comments. */
+function literalsIn(text: string): string {
+  const code = [...matchesInCode(text, /[^`\r\n]+/g)].map(([line]) => line.replace(/(^|\s)(#|\/\/) .*/, ""));
+  return [...code, ...text.match(/["“][^"“”\r\n]+["”]/g) ?? []].join("\n");
+}
+
+/** The terms that are worth a check: the part has them as literals, and what the agent is `given` does not. */
 function termsToCheck(written: string[], part: Part, given: string[], skill: Skill): string[] {
   // The agent reads these files, and need not name them in its answer.
   const files = listSkillFiles(skill);
+  const literals = literalsIn(part.text);
   const has = (text: string, term: string): boolean => contains(text, term, false, "prose");
   return [...new Set(written.map((term) => term.trim().replace(/^`+|`+$/g, "")))]
     .filter((term) => term.length >= FEWEST_CHARACTERS && term.split(/\s+/).length <= MOST_WORDS)
-    .filter((term) => has(part.text, term) && !files.includes(term) && !given.some((text) => has(text, term)))
+    .filter((term) => has(literals, term) && !files.includes(term) && !given.some((text) => has(text, term)))
     .slice(0, MOST_TERMS);
 }

@@ -136,7 +136,7 @@ Deno.test("a skill with no neighbour gets near misses from its field, and no que
   });
   assert.equal(code, 0);
   assert.deepEqual(cases.map(({ inputs }) => inputs), ["Ebb at six?", "Tie a knot"]);
-  assert.match(stderr, /fewer than were asked for/);
+  assert.match(stderr, /fewer than the 5 queries and 1 task/);
 });
 
 Deno.test("draft never writes over a file, and says so before any call", async () => {

@@ -98,7 +98,8 @@ export function draftCommand(name: string, flags: DraftConfig & AuthoringFlags):
     if (
       draft.triggers.length + draft.nearMisses.length < wanted.queries || draft.tasks.length < wanted.tasks
     ) {
-      warn("That is fewer than were asked for, because the model ran out of usable ones.");
+      const asked = `${wanted.queries} queries and ${counted(wanted.tasks, "task")}`;
+      warn(`That is fewer than the ${asked} asked for: the model ran out of new ones.`);
     }
     const failing = draft.tasks.filter(({ passes }) => !passes).length;
     if (failing > 0) {

@@ -276,7 +276,7 @@ unixTest("at the ref a skill keeps its executables and the files that git ignore
   const script = (word) => ({ "skills/tides/scripts/say": `#!/bin/sh\necho ${word}\n` });
   using space = gitWorkspace({ ...FILES, ...script("noon"), ".gitignore": "built\nnode_modules\n" });
   space.write({ "skills/tides/built/table.md": "noon", "node_modules/a/index.js": "" });
-  Deno.chmodSync(space.path("skills/tides/scripts/say"), 0o755);
+  space.makeExecutable("skills/tides/scripts/say");
   space.commit();
   space.write(script("never"));
   const solve = ({ catalogue }) => {

@@ -28,7 +28,7 @@ async function play(space, calls, args = ALLOW, env = {}) {
 /** Installs a real `tables`, which leaves the file `real` beside the project if it is ever run. */
 function withRealProgram(space, folder = "../bin") {
   space.write({ [`${folder}/tables`]: `#!/bin/sh\necho real; : > '${space.path("../real")}'\n` });
-  Deno.chmodSync(space.path(`${folder}/tables`), 0o755);
+  space.makeExecutable(`${folder}/tables`);
   return { PATH: space.path(folder) + delimiter + space.env.PATH };
 }
 

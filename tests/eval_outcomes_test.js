@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, cpSync, existsSync } from "node:fs";
+import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT } from "./support/cli.js";
 import { byPrompt, call, datasetFile, evalJson, evalProject, isJudge } from "./support/eval_project.js";
@@ -69,7 +69,7 @@ Deno.test(
       "evals/tapes/recording.json": "{}",
     });
     Deno.mkdirSync(space.path("evals/repo/empty"));
-    chmodSync(space.path("evals/repo/run.sh"), 0o755);
+    space.makeExecutable("evals/repo/run.sh");
     await using provider = scriptedProvider(() => "Done.");
     const { report } = await evalJson(space, ["--dataset", "set", "--allow", "commands"], {
       env: provider.env,

@@ -120,7 +120,7 @@ Deno.test("a script that prints something else is stale, with a diff and no usag
 
 Deno.test("a script that can no longer be run by its path is stale", POSIX, async () => {
   using space = tideProject(undefined, { [SCRIPT]: "#!/bin/sh\necho noon\n" });
-  Deno.chmodSync(space.path(SCRIPT), 0o755);
+  space.makeExecutable(SCRIPT);
   const run = call("run_command", { command: space.path(SCRIPT) });
   const replay = await record(space, steps(load("tides"), run, "At noon."), ["--allow", "commands"]);
   Deno.chmodSync(space.path(SCRIPT), 0o644);

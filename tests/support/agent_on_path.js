@@ -8,7 +8,7 @@ export function agentOnPath(space) {
   const relay = runsSource() ? relayTo(space) : undefined;
   const words = relay ? [...CLIENT, `http://127.0.0.1:${relay.addr.port}`] : AGENT;
   space.write({ "../bin/agent": `#!/bin/sh\nexec ${words.map((word) => `'${word}'`).join(" ")} "$@"\n` });
-  Deno.chmodSync(join(space.root, "bin", "agent"), 0o755);
+  space.makeExecutable("../bin/agent");
   return {
     PATH: join(space.root, "bin") + delimiter + space.env.PATH,
     [Symbol.asyncDispose]: () => relay?.shutdown(),

@@ -62,6 +62,16 @@ export function workspace(files = {}) {
         else Deno.symlinkSync(content.link, path);
       }
     },
+    /**
+     * Linux will not run a file that is open for writing, and a process that another test's thread starts
+     * holds our open files for a moment. So the executable is a copy, which only a child has opened.
+     */
+    makeExecutable(name) {
+      if (Deno.build.os === "windows") return;
+      const args = ["-c", 'install -m 755 "$0" "$0~" && mv "$0~" "$0"', join(folder, name)];
+      const { success } = new Deno.Command("/bin/sh", { args, stderr: "inherit" }).outputSync();
+      if (!success) throw new Error(`${name} could not be made executable.`);
+    },
     /** Starts the CLI in a new process, with all three streams piped. */
     spawn(args, options = {}) {
       const child = new Deno.Command(AGENT[0], {

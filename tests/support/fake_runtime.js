@@ -38,7 +38,7 @@ prompt=$(cat); echo "$prompt" >> '${space.root}/prompts'
 ${script}
 `,
     });
-    Deno.chmodSync(join(space.root, "bin", name), 0o755);
+    space.makeExecutable(`../bin/${name}`);
   }
   const seen = (what) =>
     existsSync(join(space.root, what)) ? Deno.readTextFileSync(join(space.root, what)) : "";

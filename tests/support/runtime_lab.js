@@ -30,7 +30,7 @@ export function wrap(name, space, env, around) {
     around(program),
   ];
   space.write({ [`../bin/${commandOf(name)}`]: lines.join("\n") });
-  Deno.chmodSync(join(space.root, "bin", commandOf(name)), 0o755);
+  space.makeExecutable(`../bin/${commandOf(name)}`);
   return { ...env, PATH: join(space.root, "bin") + delimiter + env.PATH };
 }
 

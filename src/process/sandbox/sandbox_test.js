@@ -140,7 +140,7 @@ sandboxTest("a toolchain in the home folder runs, without what lies beside it", 
     "../home/libs/module.py": "module",
   }, { grants: { ...grants, env: ["PASSED"] } });
   const { home, env } = kit.space;
-  Deno.chmodSync(`${home}/.cargo/bin/tool`, 0o755);
+  kit.space.makeExecutable("../home/.cargo/bin/tool");
   await kit.restart({
     env: {
       HOME: home,
@@ -159,7 +159,7 @@ Deno.test(
   { ignore: Deno.build.os !== "linux" },
   async () => {
     await using kit = toolboxIn({ "bin/bwrap": "#!/bin/sh\ntouch ran" }, { grants });
-    Deno.chmodSync(kit.space.path("bin/bwrap"), 0o755);
+    kit.space.makeExecutable("bin/bwrap");
     await kit.restart({ env: { PATH: kit.space.path("bin") } });
     assert.match((await sh(kit, "echo > ran")).content, /cannot confine.*Install bubblewrap/);
     assert.ok(!existsSync(kit.space.path("ran")));
@@ -179,7 +179,7 @@ Deno.test("when AppArmor stops bwrap, the advice is to load its profile", {
     ]
   ) {
     space.write({ "bin/bwrap": `#!/bin/sh\necho "bwrap: ${said}" >&2; exit 1` });
-    Deno.chmodSync(space.path("bin/bwrap"), 0o755);
+    space.makeExecutable("bin/bwrap");
     await assert.rejects(requireSandbox({ PATH: space.path("bin"), HOME: space.home }), advice);
   }
 });

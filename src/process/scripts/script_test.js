@@ -27,7 +27,7 @@ function skillWith(files, programs) {
   };
   const space = workspace(all);
   for (const name of Object.keys(all)) {
-    if (/bin\//.test(name) && typeof all[name] === "string") Deno.chmodSync(space.path(name), 0o755);
+    if (/bin\//.test(name) && typeof all[name] === "string") space.makeExecutable(name);
   }
   const skill = loadRegistry([{ path: space.path("skills"), source: "project" }]).get("kit");
   const PATH = programs ? space.path("bin") : space.env.PATH;

@@ -11,9 +11,9 @@ const SKILL = {
   "skills/tide-tables/SKILL.md": skillText(
     "tide-tables",
     GOOD,
-    "Give heights `above chart datum`, in `metres`. See `ports.md`.\n",
+    "Give heights above `chart datum`, in `metres`. See `ports.md`.\n",
   ),
-  "skills/tide-tables/ports.md": "`Chart datum` at Oslo\n",
+  "skills/tide-tables/ports.md": "The `chart datum` at Oslo\n",
 };
 const OTHERS = {
   "skills/ferries/SKILL.md": skillText(
@@ -25,15 +25,15 @@ const OTHERS = {
 };
 const TASK = {
   request: "How deep is the water at noon, in metres?",
-  files: [{ path: "invented.csv", text: "1,2" }],
-  result_file: "",
-  rubric: "The answer gives a height.",
-  key_terms: ["ports.md", "above chart datum", "chart datum"],
+  key_terms: ["ports.md", "chart datum"],
+  answer: "4 m above chart datum.",
 };
+const wants = (body, key) => promptOf(body).includes(`Reply as {"${key}"`);
 
 /** Replies by the kind of question, from a list each. */
 function writing(lists) {
   const left = structuredClone(lists);
+  let task;
   return (body) => {
     const prompt = promptOf(body);
     if (!isWriter(body)) {
@@ -42,7 +42,8 @@ function writing(lists) {
       }
       return body.messages.length === 2 ? load("tide-tables") : "4 m above chart datum.";
     }
-    if (prompt.includes('"rubric"')) return JSON.stringify(left.tasks?.shift() ?? {});
+    if (wants(body, "key_terms")) task = left.tasks?.shift();
+    if (!wants(body, "requests")) return JSON.stringify(task ?? {});
     const kind = prompt.includes("Ferries.")
       ? "ferries"
       : prompt.includes("does NOT do")
@@ -86,7 +87,6 @@ const LISTS = {
       ...TASK,
       request: "Depth in metres at dawn please",
       key_terms: ["metres", "invented"],
-      rubric: "The answer …",
     },
     { ...TASK, request: "What is well known?" },
     TASK,
@@ -188,11 +188,11 @@ const LOG_TASKS = {
   Log: {
     request: "Finish my log.txt",
     files: [{ path: "log.txt", text: "Left at six.\n" }, { path: "../log.txt", text: "" }],
-    result_file: "log.txt",
+    changes_file: true,
     key_terms: ["SIGNED", "Left"],
-    rubric: "",
+    answer: "Left at six.\nSIGNED",
   },
-  Storms: { request: "May I sail today?", files: [], result_file: "", key_terms: ["gale"], rubric: "" },
+  Storms: { request: "May I sail today?", key_terms: ["gale"], answer: "No, there is a gale." },
 };
 const logKeeper = following((told, prompt, { messages }) => {
   if (!prompt.includes("log.txt")) return told.includes("Use metres") ? "4 metres" : "4";
@@ -221,6 +221,38 @@ Deno.test("draft writes a task for each untested part, with its files, and says 
   assert.match(stderr, /1 task failed with the skill too/);
 });
 
+Deno.test("a task is dropped unrun if the writer's own solution lacks its term", async () => {
+  using space = workspace(SKILL);
+  const tasks = [{ ...TASK, answer: "4 m deep." }];
+  const { code, stderr, requests } = await draft(space, { tasks }, ["--queries", "0"]);
+  assert.deepEqual([code, requests.every(isWriter)], [3, true]);
+  assert.match(stderr, /Dropped 1 that tested nothing/);
+});
+
+Deno.test("a part with no term gets a judged task, unless the writer is a small model", async () => {
+  const files = { "skills/tables/SKILL.md": skillText("tables", GOOD, "Warn of the sand bar.\n") };
+  const task = { rule: "Warn of the sand bar.", request: "Can I sail out at low water?" };
+  const replies = (body) => {
+    if (isWriter(body)) return JSON.stringify(task);
+    if (body.response_format) {
+      return JSON.stringify({ reason: "Seen.", pass: /Mind it/.test(promptOf(body)) });
+    }
+    if (!body.messages[0].content.includes("- tables")) return "Yes.";
+    return body.messages.length === 2 ? load("tables") : "Mind it.";
+  };
+  using space = workspace(files);
+  await using small = scriptedProvider(replies, { ollama: { tiny: { parameters: 1e9 } } });
+  const refused = await space.agent(DRAFT_TASKS, { env: small.env });
+  assert.deepEqual([refused.code, small.requests.length], [3, 0]);
+  assert.match(refused.stderr, /No task was written for 1 part.*--writer-model/);
+
+  await using large = scriptedProvider(replies);
+  assert.equal((await space.agent(DRAFT_TASKS, { env: large.env })).code, 0);
+  const [{ evaluators, metadata }] = parse(space.read("skills/tables/evals/drafted.yaml")).cases;
+  assert.equal(evaluators[1].LLMJudge.rubric, "The answer follows this rule: Warn of the sand bar.");
+  assert.equal(metadata.passed_with_skill, true);
+});
+
 Deno.test({
   name: "draft goes on after Ctrl-C, and replaces its own file unless that was edited",
   ignore: Deno.build.os === "windows",
@@ -228,7 +260,7 @@ Deno.test({
     using space = workspace(LOG_SKILL);
     await using whole = scriptedProvider(logReplies);
     await space.agent([...DRAFT_TASKS, "--output", "whole.yaml"], { env: whole.env });
-    const lastQuestion = whole.requests.findLastIndex(isWriter);
+    const lastQuestion = whole.requests.findLastIndex((body) => wants(body, "key_terms"));
     assert.equal((await interrupted(space, DRAFT_TASKS, logReplies, lastQuestion)).code, 130);
     const file = "skills/tables/evals/drafted.yaml";
     assert.equal(parse(space.read(file)).cases.length, 1);

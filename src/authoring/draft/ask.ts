@@ -1,9 +1,8 @@
-/** What the model is asked, to draft a dataset. */
+/** Asks the model for requests that should load a skill, and for some that should not. */
 import { Type } from "@sinclair/typebox";
 import type { Skill } from "../../skill/skill.ts";
 import { CLOSED } from "../../support/json_schema.ts";
-import type { Part } from "../parts.ts";
-import { bullets, type Writer } from "../writer.ts";
+import type { Writer } from "../writer.ts";
 
 /**
  * Each voice is asked for by itself, because a small model that is asked for variety writes one sentence many times.
@@ -31,19 +30,7 @@ export const VOICES = {
 };
 export type Voice = keyof typeof VOICES;
 
-/** How much of a part is shown. */
-const MOST_CHARACTERS = 1_500;
-
 const Requests = Type.Object({ requests: Type.Array(Type.String()) }, CLOSED);
-
-const Task = Type.Object({
-  request: Type.String(),
-  files: Type.Array(Type.Object({ path: Type.String(), text: Type.String() }, CLOSED), { default: [] }),
-  result_file: Type.String({ default: "" }),
-  key_terms: Type.Array(Type.String()),
-  rubric: Type.String(),
-}, CLOSED);
-export type Task = typeof Task.static;
 
 const AIMS = {
   /** A neighbour's triggers serve as near misses. If it saw both skills, a small model would mix them up. */
@@ -72,25 +59,4 @@ export async function askForRequests(
       `Reply as {"requests": ["…", "…"]}, with ${count} requests in that style.`,
   );
   return reply?.requests.slice(0, count).map((text) => text.trim()) ?? [];
-}
-
-/** `earlier` lists only this part's earlier requests, because a small model would copy those of others. */
-export function askForTask(
-  writer: Writer,
-  skill: Skill,
-  { text }: Part,
-  earlier: string[],
-): Promise<Task | undefined> {
-  return writer.ask(
-    Task,
-    `<skill>\n${skill.description}\n\n${text.slice(0, MOST_CHARACTERS).toWellFormed()}\n</skill>`,
-    earlier.length > 0 ? `These tests exist already:\n${bullets(earlier)}` : "",
-    `Write one new test of whether an assistant follows this part of the skill, in the language of the skill.
-- "request": what a user types who has a concrete need and does not know the solution. It is in everyday words, and names no command or technique. Never mention skills. If the work is on a file, it names the file.
-- "files": each file that the request names and the user has, with a few lines of made-up text. Otherwise [].
-- "result_file": the file that the request asks to create or change. Otherwise "".
-- "key_terms": the two or three commands, names or values, copied exactly from the skill, that a right result has. Each is one or two words.
-- "rubric": one sentence, "The answer …", on what a right answer does that a wrong one would not.`,
-    `Reply as {"request": "…", "files": [{"path": "…", "text": "…"}], "result_file": "…", "key_terms": ["…", "…"], "rubric": "…"}.`,
-  );
 }

@@ -22,9 +22,10 @@ import {
   tasksIn,
 } from "../skill.ts";
 import { type AuthoringConfig, SkillTester } from "../tester.ts";
-import { askForRequests, askForTask, type Voice, VOICES } from "./ask.ts";
+import { askForRequests, type Voice, VOICES } from "./ask.ts";
 import { type Cases, datasetText, type DraftedTask, type Query } from "./file.ts";
-import { type DropReason, taskFrom, whyDrop } from "./filter.ts";
+import { type DropReason, whyDrop } from "./filter.ts";
+import { allowsExactCheck, writeTask } from "./task.ts";
 
 const TRIGGER_SHARE = 0.6;
 const NEIGHBOURS = 3;
@@ -54,6 +55,8 @@ export interface Draft extends Cases {
   /** How many of each were asked for. */
   wanted: { queries: number; tasks: number };
   dropped: Record<DropReason, number>;
+  /** How many parts got no task because they allow no exact check, and the writer is a small model. */
+  partsLeftOut?: number;
   /** Absent if the model wrote no usable case. With a `saveError`, the file could not be created. */
   dataset?: { file: string; text: string; saveError?: string };
   /** What cut the work short. The cases are those that were written until then. */
@@ -150,12 +153,16 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
       ? await ablate(skill, divided, existingTasks, tester)
       : divided;
     const untested = parts.filter((part) => !("effect" in part) || part.effect === "untested");
-    const wanted = draft.wanted.tasks = config.tasks ?? Math.min(untested.length, MOST_TASKS_BY_DEFAULT);
-    const queue = (untested.length > 0 ? untested : parts).map((part) => ({ part, asked: [] as string[] }));
+    const open = untested.length > 0 || config.tasks === undefined ? untested : parts;
+    // A small model's rubrics are vague, or its request gives them away.
+    const isSmall = await writer.isSmall();
+    const queue = open.filter((part) => !isSmall || allowsExactCheck(part, skill))
+      .map((part) => ({ part, asked: [] as string[] }));
+    draft.partsLeftOut = open.length - queue.length;
+    const wanted = draft.wanted.tasks = config.tasks ?? Math.min(queue.length, MOST_TASKS_BY_DEFAULT);
     for (let turn = 0; queue.length > 0 && draft.tasks.length < wanted && turn < TRIES * wanted; turn++) {
       const { part, asked } = queue.shift()!;
-      const written = await askForTask(writer, skill, part, asked);
-      const task = written && taskFrom(written, part, skill);
+      const task = await writeTask(writer, skill, part, asked);
       if (task) asked.push(task.prompt);
       const isKept = task && keep(task.prompt) && await tryOut(task);
       if (!isKept || config.tasks !== undefined) queue.push({ part, asked });

@@ -88,7 +88,14 @@ export function draftCommand(name: string, flags: DraftConfig & AuthoringFlags):
       remark(`Wrote ${contentsOf(draft)}.${droppedOf(draft)}`);
     }
     if (failure) throw failure;
-    if (wanted.queries + wanted.tasks === 0) {
+    if (draft.partsLeftOut) {
+      warn(
+        `No task was written for ${
+          counted(draft.partsLeftOut, "part")
+        } with nothing in code or in quotes to check. ` +
+          `${draft.model} is too small to write a rubric, so name a larger --writer-model.`,
+      );
+    } else if (wanted.queries + wanted.tasks === 0) {
       return remark("No case was asked for, or no part is untested. Nothing was written.");
     }
     if (!dataset) {

@@ -1,0 +1,25 @@
+import assert from "node:assert/strict";
+import { termsIn } from "./terms.ts";
+
+const skill = {
+  folder: import.meta.dirname,
+  file: import.meta.filename,
+  description: "Builds with `ninja`.",
+};
+
+Deno.test("termsIn() takes code and quotations, but no prose or comment", () => {
+  const text =
+    'Do a binary search (`git bisect`), and say "found".\n\n```sh\n# first step\nmake all # slow build\n```';
+  assert.deepEqual(termsIn(text, skill), ["git bisect", "make all", "found"]);
+});
+
+Deno.test("termsIn() leaves out what a right answer would change or need not say", () => {
+  for (
+    const [text, terms] of [
+      ["```\nuv remove requests numpy --dev\n```", ["uv remove", "--dev"]],
+      ["Mark it `[Fact]`, and call `x = pd.read_csv(path)`.", ["[Fact]", "pd.read_csv"]],
+      ['Write "Initializes a new <Class>", or “Gets the…”.', ["Initializes a new", "Gets the"]],
+      ["Run `ninja`, then `ls`, and read `terms.ts`.", []],
+    ]
+  ) assert.deepEqual(termsIn(text, skill), terms);
+});

@@ -24,7 +24,7 @@ const ESTIMATE_MARGIN = 1.3;
 export class OllamaBackend implements Backend {
   #model?: Promise<OllamaModel>;
   /** The window only grows, and in big steps, because each change makes Ollama reload the model. */
-  #window = 0;
+  #window = SMALLEST_WINDOW;
   /** Set once the server turns out to have no native API. */
   #compatible?: OpenAIBackend;
 
@@ -48,6 +48,9 @@ export class OllamaBackend implements Backend {
     if (tokens > ceiling) {
       throw failure("context_overflow", this.config, `about ${tokens} tokens, in a window of ${ceiling}`);
     }
+    // The judge or another run may have loaded the model with a larger window, and a smaller one would reload it.
+    const loaded = model.inCloud ? Infinity : await loadedWindow(this.config, this.config.model) ?? 0;
+    this.#window = Math.min(Math.max(this.#window, loaded), ceiling);
     this.#grow(tokens * ESTIMATE_MARGIN + (request.maxOutputTokens ?? ROOM_FOR_REPLY), ceiling);
     while (!this.#compatible) {
       const window = this.#window;
@@ -68,17 +71,7 @@ export class OllamaBackend implements Backend {
   }
 
   #describe(): Promise<OllamaModel> {
-    return this.#model ??= this.#fetchModel();
-  }
-
-  async #fetchModel(): Promise<OllamaModel> {
-    const { config } = this;
-    const name = config.model;
-    const [model, loaded] = await Promise.all([describeModel(config, name), loadedWindow(config, name)]);
-    // Keeping the window of an earlier run saves Ollama from reloading the model.
-    const first = model.inCloud ? Infinity : Math.max(loaded ?? 0, SMALLEST_WINDOW);
-    this.#window = Math.min(first, this.#ceiling(model));
-    return model;
+    return this.#model ??= describeModel(this.config, this.config.model);
   }
 
   #ceiling({ trainedWindow = Infinity, presetWindow = 0, inCloud }: OllamaModel): number {

@@ -28,10 +28,13 @@ Deno.test("the window grows in big steps to fit the work, and never shrinks", as
   assert.ok(server.requests.every(({ truncate, shift }) => truncate === false && shift === false));
 });
 
-Deno.test("a larger window that is already loaded is kept", async () => {
-  await using server = scriptedModel(["OK"], { ollama: { tiny: { loaded: 20_000 } } });
+Deno.test("a larger window that is loaded already, or later by another client, is kept", async () => {
+  const tiny = { loaded: 20_000 };
+  await using server = scriptedModel(["OK", "OK"], { ollama: { tiny } });
   await server.ask();
-  assert.deepEqual(windows(server), [20_000]);
+  tiny.loaded = 30_000;
+  await server.ask();
+  assert.deepEqual(windows(server), [20_000, 30_000]);
 });
 
 Deno.test("when the estimate was too low the window grows, up to its ceiling", async () => {

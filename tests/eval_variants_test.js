@@ -139,7 +139,9 @@ Deno.test("in a replay, LLM_MODEL counts as --model does", async () => {
   await using provider = twoModels();
   await run(space, { record: space.path("recorded"), variants: [{ model: "good" }] }, provider.env);
   const replay = (env) => evalJson(space, ["--replay", "recorded"], { env });
-  for (const env of [{}, { LLM_MODEL: "good" }]) assert.equal((await replay(env)).code, 0);
+  for (const env of [{}, { LLM_MODEL: "good" }, { LLM_MODEL: "good:latest" }]) {
+    assert.equal((await replay(env)).code, 0);
+  }
 
   const { code, report } = await replay({ LLM_MODEL: "poor" });
   assert.deepEqual([code, report.cases.map(({ stage }) => stage)], [3, ["recording", "recording"]]);

@@ -68,7 +68,11 @@ export function unrecorded(replay: Solver): Solver {
 export function replaySolver(folder: string, options: ReplayOptions = {}): Solver {
   const recording = new Recording(folder);
   const recorded = requireSettings(recording);
-  const { model = recorded.model, toolTimeoutMs } = options;
+  const { toolTimeoutMs } = options;
+  // Ollama lists the model `name` as `name:latest`, and users write either.
+  const untagged = (name?: string | null) => name?.replace(/:latest$/, "");
+  const isOther = options.model !== undefined && untagged(options.model) !== untagged(recorded.model);
+  const model = isOther ? options.model! : recorded.model;
   const given = loopSettings(options);
   // These grants are safe to take over, as a replay has no network or secrets. Only the user can allow programs.
   const { trust, hosts, mcp } = recorded.grants;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import MarkdownIt from "markdown-it";
-import { byPrompt, call, evalJson, evalProject } from "./support/eval_project.js";
+import { byPrompt, call, evalJson, evalProject, promptOf } from "./support/eval_project.js";
 import { scriptedProvider } from "./support/scripted_provider.js";
 
 const HOSTILE =
@@ -46,6 +46,17 @@ Deno.test("every format reports the run, and model output stays text in each", a
 
 const FORMATS = ["r.json", "r.xml", "r.md", "r.html"];
 const TO_FILES = FORMATS.flatMap((file) => ["--output", file]);
+
+Deno.test("a run with an ungraded case does not lead with the pass rate of the rest", async () => {
+  using space = evalProject({ up: ["Up?", { Equals: "Yes." }], down: ["Down?", "ResponseNotEmpty"] });
+  await using provider = scriptedProvider((body) => promptOf(body) === "Up?" ? "Yes." : { status: 400 });
+  const { code, stdout } = await space.agent(["eval", ...TO_FILES], { env: provider.env });
+  assert.equal(code, 3);
+  for (const text of [stdout, space.read("r.md"), space.read("r.html")]) {
+    assert.match(text, /unknown, as some cases were not graded. So far 100%.*from 1 of 2 cases/);
+  }
+  assert.match(space.read("r.html"), /<b>–<\/b><small>pass rate/);
+});
 
 Deno.test("every format marks a partly checked case, which fails the run", async () => {
   using space = evalProject({

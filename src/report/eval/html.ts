@@ -37,7 +37,7 @@ function overview(report: Report): Content {
     markup`<div class="${tone}"><b>${value}</b><small>${label}</small></div>`;
   const [, basis] = wording.factsOf(report, 0).find(([label]) => label === "Pass rate") ?? [];
   const figures = [
-    figure("", percent(pass_rate), "pass rate"),
+    figure("", percent(wording.isIncomplete(report) ? null : pass_rate), "pass rate"),
     STATUS_WORDS.map(([status, word]) =>
       figure(summary[word] > 0 ? status : "", number(summary[word]), word)
     ),

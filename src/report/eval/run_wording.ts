@@ -162,12 +162,23 @@ export function changeOf({ lift, better, worse, p_value }: Difference): string {
 }
 
 /** Says how many cases and checks the pass rate is based on. */
-export function basisOf({ cases, checks, partly_checked }: Report): string {
+function basisOf({ cases, checks, partly_checked }: Report): string {
   const graded = cases.filter(({ pass_rate }) => pass_rate !== null).length;
   const decided = checks.passed + checks.failed;
   const partly = partly_checked > 0 ? `, leaving out ${number(partly_checked)} ${PARTLY}` : "";
   return `from ${number(graded)} of ${counted(cases.length, "case")}${partly}; ` +
     `${number(decided)} of ${counted(decided + checks.errored + checks.skipped, "check")} decided`;
+}
+
+/** Whether some cases were never graded, so that the rate of the rest says little about the whole run. */
+export function isIncomplete({ summary, not_run }: Report): boolean {
+  return summary.errored + not_run > 0;
+}
+
+function passRateFact(report: Report): string | null {
+  const { pass_rate, interval } = report;
+  const gap = isIncomplete(report) ? "unknown, as some cases were not graded. So far " : "";
+  return interval && `${gap}${percent(pass_rate)} (95% interval ${range(interval)}), ${basisOf(report)}`;
 }
 
 /** The cases that left a check undecided. They are grouped by cause, since one cause usually holds for many. */
@@ -222,7 +233,7 @@ function baselineFact({ baseline }: Report): string | undefined {
 
 /** The figures of a run, with the most important last. A list of names stops after `most`. */
 export function factsOf(report: Report, most: number): Labelled[] {
-  const { pass_rate, interval, checks, coverage, not_run, since } = report;
+  const { pass_rate, checks, coverage, not_run, since } = report;
   const withCounts = (counts: Count[]): string[] => counts.map(([label, count]) => `${label} (${count})`);
   // Coverage would be meaningless with --since, which leaves out most skills, and where cases wait for a recording.
   const showsCoverage = !since && pass_rate !== null && staleCases(report).length === 0;
@@ -240,6 +251,6 @@ export function factsOf(report: Report, most: number): Labelled[] {
     ...skipsOf(report, most).map((text): Labelled => ["Not checked", text]),
     ["Not run", not_run > 0 && `${counted(not_run, "run")}; continue with --resume`],
     ["Checks", tally(checks)],
-    ["Pass rate", interval && `${percent(pass_rate)} (95% interval ${range(interval)}), ${basisOf(report)}`],
+    ["Pass rate", passRateFact(report)],
   ]);
 }

@@ -229,6 +229,13 @@ Deno.test("a task is dropped unrun if the writer's own solution lacks its term",
   assert.match(stderr, /Dropped 1 that tested nothing/);
 });
 
+Deno.test("a request that gave its term away does not rule out a like one that keeps it back", async () => {
+  using space = workspace(SKILL);
+  const tasks = [{ ...TASK, request: `${TASK.request} Chart datum!` }, TASK];
+  const { cases } = await draft(space, { tasks }, ["--queries", "0"]);
+  assert.deepEqual(cases.map(({ inputs }) => inputs), [TASK.request]);
+});
+
 Deno.test("a part with no term gets a judged task, unless the writer is a small model", async () => {
   const files = { "skills/tables/SKILL.md": skillText("tables", GOOD, "Warn of the sand bar.\n") };
   const task = { rule: "Warn of the sand bar.", request: "Can I sail out at low water?" };

@@ -81,7 +81,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
   if (!isOwn()) refuseExisting(file);
   const writer = await tester.openWriter(config.writerModel);
   const existing = datasets.flatMap(({ cases }) => cases.flatMap(({ turns }) => turns));
-  const kept = [...existing, ...Object.values(VOICES).map(({ sample }) => sample)];
+  const known = [...existing, ...Object.values(VOICES).map(({ sample }) => sample)];
   const dropped = {
     "named a skill": 0,
     "repeated another": 0,
@@ -97,10 +97,10 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
     dropped,
   };
 
-  function keep(prompt: string, writtenFor: Skill = skill): boolean {
-    const reason = whyDrop(prompt, [skill.name, writtenFor.name], kept);
+  function isUsable(prompt: string, writtenFor: Skill = skill): boolean {
+    const kept = [...draft.triggers, ...draft.nearMisses, ...draft.tasks].map(({ prompt }) => prompt);
+    const reason = whyDrop(prompt, [skill.name, writtenFor.name], [...known, ...kept]);
     if (reason) dropped[reason]++;
-    else kept.push(prompt);
     return !reason;
   }
 
@@ -114,7 +114,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
       const source = sources[Math.floor(turn * count * sources.length / wanted) % sources.length] ?? skill;
       const neighbour = source === skill ? undefined : source.name;
       for (const prompt of await askForRequests(writer, source, aim, voice, count)) {
-        if (into.length < wanted && keep(prompt, source)) into.push({ prompt, voice, neighbour });
+        if (into.length < wanted && isUsable(prompt, source)) into.push({ prompt, voice, neighbour });
       }
       config.onProgress?.(draft);
     }
@@ -164,7 +164,7 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
       const { part, asked } = queue.shift()!;
       const task = await writeTask(writer, skill, part, asked);
       if (task) asked.push(task.prompt);
-      const isKept = task && keep(task.prompt) && await tryOut(task);
+      const isKept = task && isUsable(task.prompt) && await tryOut(task);
       if (!isKept || config.tasks !== undefined) queue.push({ part, asked });
       config.onProgress?.(draft);
     }

@@ -31,10 +31,7 @@ export function allowsExactCheck(part: Part, skill: Skill): boolean {
   return termsIn(shownText(part), skill).length > 0;
 }
 
-/**
- * The task has no checks if it would test nothing. `earlier` lists only this part's requests, because a small
- * model would copy those of others.
- */
+/** `earlier` are the requests that were written for this part. The task has no checks if it would test nothing. */
 export async function writeTask(
   writer: Writer,
   skill: Skill,
@@ -51,7 +48,7 @@ export async function writeTask(
     "rule",
     "Give the main rule of that part as one sentence, by which an answer can be judged.",
   );
-  const prompt = line && await askForRequest(ask, line, aim ? `\`${aim}\`` : "that rule", earlier);
+  const prompt = line && await askForRequest(ask, line, aim, earlier);
   if (!line || !prompt) return undefined;
   const { files, path } = await askForFiles(ask, prompt);
   const task = { prompt, files, part: part.title };
@@ -78,11 +75,13 @@ async function chooseTerms(ask: Ask, terms: string[]): Promise<string[]> {
   return reply?.key_terms.filter((term) => terms.includes(term)) ?? [];
 }
 
-function askForRequest(ask: Ask, line: string, answer: string, earlier: string[]): Promise<string> {
+/** A term makes the request a new one. Shown the earlier ones too, a small model would copy them. */
+function askForRequest(ask: Ask, line: string, term: string | undefined, earlier: string[]): Promise<string> {
+  const answer = term ? `\`${term}\`` : "that rule";
   return askForText(
     ask,
     "request",
-    earlier.length > 0 ? `These tests exist already:\n${bullets(earlier)}` : "",
+    !term && earlier.length > 0 ? `These tests exist already:\n${bullets(earlier)}` : "",
     `Write a new test of this line:\n${line}`,
     `The right answer is ${answer}. Write the request, as a user types it who has a concrete need and has never ` +
       `heard of ${answer}. It says what they are working with and what they want to achieve, in one or two ` +

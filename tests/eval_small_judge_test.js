@@ -28,17 +28,17 @@ async function judged(replies, server, evaluator = { LLMJudge: "Gives a time." }
 
 for (const [name, server] of Object.entries(SMALL_SERVERS)) {
   Deno.test(`on ${name}, a small judge passes an answer only if it is sure`, async () => {
-    assert.equal((await judged([says(true, 0.95)], server)).status, "pass");
-    const { status, reason } = await judged([says(true, 0.855)], server);
+    assert.equal((await judged([says(true, 0.96)], server)).status, "pass");
+    const { status, reason } = await judged([says(true, 0.945)], server);
     assert.equal(status, "skipped");
-    assert.match(reason, /abstained.*85% sure.*--judge-model/);
+    assert.match(reason, /abstained.*94% sure.*--judge-model/);
   });
 }
 
 for (
   const [what, replies, status, reason, evaluator] of [
     ["fails an answer, and says why", [says(false, 0.7), '{"reason": "No time."}'], "fail", /^No time/],
-    ["abstains on a doubtful failure", [says(false, 0.55)], "skipped", /abstained/],
+    ["stands by a doubtful failure", [says(false, 0.55), reasons()], "fail", /^Because/],
     ["with no probabilities passes if two prompts do", [says(true), reasons(true)], "pass", /^Because/],
     [
       "with no probabilities abstains if they differ",

@@ -78,8 +78,8 @@ const EXAMPLES: (Question & { pass: boolean })[] = [{
   pass: false,
 }];
 
-/** How likely a small judge must find its verdict. A wrong pass does more harm than a wrong failure. */
-const NEEDED_CONFIDENCE = { pass: 0.9, fail: 0.6 };
+/** How likely a small judge must find a pass. It leans towards passing, so even its unsure failures are mostly right. */
+const CONFIDENCE_TO_PASS = 0.95;
 const REASON = Type.Object({ reason: Type.String() });
 const PASS = Type.Object({ pass: Type.Boolean() });
 
@@ -127,7 +127,7 @@ function verdictRequest(question: Question): ModelRequest {
   return { ...requestOf([system, ...examples, turn(question)], PASS), logprobs: true };
 }
 
-/** A small judge abstains if it is unsure or, where the server gives no probabilities, if two prompts disagree. */
+/** A small judge abstains from a pass if it is unsure or, where the server gives no probabilities, if two prompts disagree. */
 async function smallJudgesReply(question: Question, ask: (request: ModelRequest) => Promise<ModelReply>) {
   const abstaining = (reason: string): string => JSON.stringify({ reason, pass: null });
   const request = verdictRequest(question);
@@ -144,8 +144,9 @@ async function smallJudgesReply(question: Question, ask: (request: ModelRequest)
   const howSure = `The judge is ${Math.floor(confidence * 100)}% sure that the rubric is ${
     pass ? "met" : "not met"
   }.`;
-  if (confidence < NEEDED_CONFIDENCE[pass ? "pass" : "fail"]) return abstaining(howSure);
-  if (pass) return JSON.stringify({ reason: howSure, pass });
+  if (pass) {
+    return confidence < CONFIDENCE_TO_PASS ? abstaining(howSure) : JSON.stringify({ reason: howSure, pass });
+  }
   const why = textMessage(
     "user",
     'What does the answer lack or get wrong? Reply {"reason": "one short sentence"}.',

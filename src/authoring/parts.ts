@@ -1,13 +1,12 @@
 /** Divides a skill into the parts that ablation takes out: the sections of its instructions, and its references. */
 import { basename, join } from "node:path";
 import { referencesAmong } from "../eval/run/plan.ts";
-import { MAX_SKILL_BYTES } from "../skill/document.ts";
 import { listSkillFiles } from "../skill/files.ts";
 import type { Skill } from "../skill/skill.ts";
-import { textOrNothing } from "../support/files.ts";
 import { estimateTokens } from "../support/numbers.ts";
 import { oneLine } from "../support/terminal_text.ts";
 import { type Block, blocksOf } from "../validate/markdown.ts";
+import { textOrEmpty } from "../validate/text_files.ts";
 import { readSkillText } from "./skill.ts";
 
 const TITLE_CHARACTERS = 40;
@@ -40,7 +39,7 @@ export function partsOf(skill: Skill): SkillParts {
     return { kind: "section", title, file: basename(skill.file), ...sized(text, above + start) };
   });
   const references = referencesAmong(listSkillFiles(skill)).flatMap((file): Part[] => {
-    const text = textOrNothing(join(skill.folder, file), MAX_SKILL_BYTES)?.trimEnd();
+    const text = textOrEmpty(join(skill.folder, file)).trimEnd();
     return text ? [{ kind: "reference", title: file, file, ...sized(text, 0) }] : [];
   });
   return { lines, parts: [...sections, ...references] };

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { skillText, workspace } from "../../tests/support/cli.js";
 import { filesWithout, partsOf } from "./parts.ts";
 
@@ -21,4 +22,17 @@ Deno.test("text before the first heading is a part, and a heading stays if other
 
 Deno.test("instructions with one section are divided into paragraphs", () => {
   assert.deepEqual(without("# A\nOne.\n\nTwo.\n"), { "One.": "# A\n\nTwo.\n", "Two.": "# A\nOne.\n\n" });
+});
+
+Deno.test("a reference is a part however it was saved", () => {
+  using space = workspace({
+    "SKILL.md": skillText("a", "B.", ""),
+    "notepad.md": Buffer.from("\ufeffCafé\r\nTea", "utf16le"),
+    "western.md": Buffer.from("Café\r\nTea", "latin1"),
+  });
+  const { parts } = partsOf({ folder: space.folder, file: space.path("SKILL.md") });
+  assert.deepEqual(parts.map(({ title, lines }) => [title, lines]), [
+    ["notepad.md", [1, 2]],
+    ["western.md", [1, 2]],
+  ]);
 });

@@ -236,6 +236,13 @@ Deno.test("a request that gave its term away does not rule out a like one that k
   assert.deepEqual(cases.map(({ inputs }) => inputs), [TASK.request]);
 });
 
+Deno.test("a request that passed without the skill is not tried again", async () => {
+  using space = workspace(SKILL);
+  const tasks = ["?", "??"].map((end) => ({ ...TASK, request: `What is well known${end}` }));
+  const { stderr } = await draft(space, { tasks }, ["--queries", "0"]);
+  assert.match(stderr, /Dropped 1 that repeated another and 1 that did not need the skill/);
+});
+
 Deno.test("a part with no term gets a judged task, unless the writer is a small model", async () => {
   const files = { "skills/tables/SKILL.md": skillText("tables", GOOD, "Warn of the sand bar.\n") };
   const task = { rule: "Warn of the sand bar.", request: "Can I sail out at low water?" };

@@ -134,6 +134,8 @@ export async function draftDataset(name: string, config: DraftConfig, settings: 
     const testCase = { ...dataset.cases[0]!, name: `task-${hashOf(task)}` };
     const results = (await tester.run(tester.copyWith(), [{ testCase, file }], { baseline: true })).flat();
     const without = results.find(({ baseline }) => baseline);
+    // If the same request were tried again, it could fail without the skill by chance.
+    if (without?.status === "pass") known.push(task.prompt);
     // A run that a limit cut short does not show that the skill is needed.
     if (without?.status !== "fail" || without.limit) {
       dropped[without?.status === "pass" ? "did not need the skill" : "tested nothing"]++;

@@ -13,7 +13,9 @@ import { has, termsIn } from "./terms.ts";
 
 /** How much of a part is shown. */
 const MOST_CHARACTERS = 1_500;
-const FILE_NAME = /[\w./-]*\w\.[a-z]\w*/g;
+/** Matches a name with an extension, or one such as Makefile. */
+const FILE_NAME = /\.\p{L}|\p{L}file\b/u;
+const ASK_FOR_RULE = "Give the main rule of that part as one sentence, by which an answer can be judged.";
 
 const Files = Type.Object({
   changes_file: Type.Boolean(),
@@ -23,12 +25,14 @@ const Files = Type.Object({
 /** Asks the writer about one part. */
 type Ask = Writer["ask"];
 
+/** The last line of a cut part is dropped, as it may end inside a term. */
 function shownText({ text }: Part): string {
-  return text.slice(0, MOST_CHARACTERS).toWellFormed();
+  if (text.length <= MOST_CHARACTERS) return text;
+  return text.slice(0, MOST_CHARACTERS).replace(/[\r\n].*$/, "").toWellFormed();
 }
 
 export function allowsExactCheck(part: Part, skill: Skill): boolean {
-  return termsIn(shownText(part), skill).length > 0;
+  return termsIn(shownText(part), skill).size > 0;
 }
 
 /** `earlier` are the requests that were written for this part. The task has no checks if it would test nothing. */
@@ -41,16 +45,15 @@ export async function writeTask(
   const text = shownText(part);
   const ask: Ask = (schema, ...paragraphs) =>
     writer.ask(schema, `<skill>\n${skill.description}\n\n${text}\n</skill>`, ...paragraphs);
-  const terms = await chooseTerms(ask, termsIn(text, skill));
+  const lines = termsIn(text, skill);
+  const terms = await chooseTerms(ask, [...lines.keys()]);
   const aim = terms[earlier.length % terms.length];
-  const line = aim ? text.split("\n").find((line) => line.includes(aim)) : await askForText(
-    ask,
-    "rule",
-    "Give the main rule of that part as one sentence, by which an answer can be judged.",
-  );
+  if (!aim && await writer.isSmall()) return undefined;
+  const line = aim ? lines.get(aim) : await askForText(ask, "rule", ASK_FOR_RULE);
   const prompt = line && await askForRequest(ask, line, aim, earlier);
-  if (!line || !prompt) return undefined;
-  const { files, path } = await askForFiles(ask, prompt);
+  const fixtures = prompt && await askForFiles(ask, prompt);
+  if (!line || !prompt || !fixtures) return undefined;
+  const { files, path } = fixtures;
   const task = { prompt, files, part: part.title };
   if (!aim) {
     const rubric = `The answer follows this rule: ${line}`;
@@ -67,15 +70,15 @@ export async function writeTask(
 /** The schema holds the model to the part's own terms. Asked to copy some, a small model writes sentences. */
 async function chooseTerms(ask: Ask, terms: string[]): Promise<string[]> {
   const reply = terms.length === 0 ? undefined : await ask(
-    Type.Object({ key_terms: Type.Array(Type.String({ enum: terms }), { maxItems: 3 }) }, CLOSED),
+    Type.Object({ key_terms: Type.Array(Type.String({ enum: terms })) }, CLOSED),
     `These terms are in that part of the skill:\n${bullets(terms)}`,
     `Choose up to three that it tells an assistant to use, and that the assistant would not know by itself. ` +
       `Leave out an example's own values, and what is only to be avoided. Reply as {"key_terms": ["…"]}.`,
   );
-  return reply?.key_terms.filter((term) => terms.includes(term)) ?? [];
+  return reply?.key_terms.filter((term) => terms.includes(term)).slice(0, 3) ?? [];
 }
 
-/** A term makes the request a new one. Shown the earlier ones too, a small model would copy them. */
+/** Earlier requests are listed only for a rule, because a small model, which always has a term, would copy them. */
 function askForRequest(ask: Ask, line: string, term: string | undefined, earlier: string[]): Promise<string> {
   const answer = term ? `\`${term}\`` : "that rule";
   return askForText(
@@ -90,22 +93,22 @@ function askForRequest(ask: Ask, line: string, term: string | undefined, earlier
   );
 }
 
-/** `path` is the file to change. A small model makes up files for any request, so only those that it names count. */
+/** `path` is the file to change. The result is undefined if the request changes a file that it does not name. */
 async function askForFiles(ask: Ask, prompt: string) {
-  const named = prompt.match(FILE_NAME)?.filter((path) => scratchPath(path) === path) ?? [];
-  const reply = named.length === 0 ? undefined : await ask(
+  const reply = !FILE_NAME.test(prompt) ? undefined : await ask(
     Files,
     `A user asks: ${prompt}`,
     `- "changes_file": true if they tell you to change or create a file, and false if they ask a question.
-- "files": each of ${
-      named.join(", ")
-    } that is a file, with a few made-up lines as they are before the work. The file to change comes first, and a new one has no text.`,
+- "files": each file that they name, with a few made-up lines as they are before the work. The file to change comes first, and a new one has no text.`,
     `Reply as {"changes_file": …, "files": [{"path": "…", "text": "…"}]}.`,
   );
-  const files = reply?.files.filter(({ path }) => named.includes(path)) ?? [];
+  const all = reply?.files.map(({ path, text }) => ({ path: scratchPath(path) ?? "", text })) ?? [];
+  // A small model makes up files for any request.
+  const named = all.filter(({ path }) => FILE_NAME.test(path) && prompt.includes(path));
+  if (reply?.changes_file && named[0] !== all[0]) return undefined;
   return {
-    files: Object.fromEntries(files.flatMap(({ path, text }) => text ? [[path, text]] : [])),
-    path: reply?.changes_file ? files[0]?.path : undefined,
+    files: Object.fromEntries(named.flatMap(({ path, text }) => text ? [[path, text]] : [])),
+    path: reply?.changes_file ? named[0]?.path : undefined,
   };
 }
 

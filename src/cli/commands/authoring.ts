@@ -92,7 +92,7 @@ export function draftCommand(name: string, flags: DraftConfig & AuthoringFlags):
       warn(
         `No task was written for ${
           counted(draft.partsLeftOut, "part")
-        } with nothing in code or in quotes to check. ` +
+        } with no code or quotation near the start to check. ` +
           `${draft.model} is too small to write a rubric, so name a larger --writer-model.`,
       );
     } else if (wanted.queries + wanted.tasks === 0) {

@@ -49,7 +49,9 @@ export class OllamaBackend implements Backend {
       throw failure("context_overflow", this.config, `about ${tokens} tokens, in a window of ${ceiling}`);
     }
     // The judge or another run may have loaded the model with a larger window, and a smaller one would reload it.
-    const loaded = model.inCloud ? Infinity : await loadedWindow(this.config, this.config.model) ?? 0;
+    const loaded = model.inCloud || this.#compatible
+      ? Infinity
+      : await loadedWindow(this.config, this.config.model) ?? 0;
     this.#window = Math.min(Math.max(this.#window, loaded), ceiling);
     this.#grow(tokens * ESTIMATE_MARGIN + (request.maxOutputTokens ?? ROOM_FOR_REPLY), ceiling);
     while (!this.#compatible) {

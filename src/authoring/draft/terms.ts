@@ -21,7 +21,9 @@ export function termsIn(text: string, skill: Skill): Map<string, string> {
   const source = text.replace(FENCE_LABEL, "").replace(/\r\n?/g, "\n");
   const inCode = [...matchesInCode(source, /[^`\n]+/g)].flatMap(({ 0: code, index }) => {
     const isWholeSpan = source[index + code.length] === "`" && !/\s/.test(code);
-    const terms = isWholeSpan ? [code] : code.replace(PROMPT_OR_COMMENT, "").trim().match(IN_CODE) ?? [];
+    const terms = isWholeSpan
+      ? [code.replace(/\(\)$/, "")]
+      : code.replace(PROMPT_OR_COMMENT, "").trim().match(IN_CODE) ?? [];
     return terms.map((term) => ({ term, index }));
   });
   const quoted = [...source.matchAll(QUOTATION)]

@@ -22,6 +22,7 @@ Deno.test("termsIn() leaves out what a right answer would change or need not say
       ["```shell-session\r$ git bisect start\rcat données.csv\r```", ["git bisect", "données.csv"]],
       ["Sag „Moin“, « bonjour » oder 「你好吗」.", ["Moin", "bonjour", "你好吗"]],
       ["Put `---` before `{skill_dir}`, as `./terms.ts` says.", []],
+      ["Call `Task.WhenAll()`.", ["Task.WhenAll"]],
       ["Run `ninja`, then `ls`, and read `terms.ts`.", []],
     ]
   ) assert.deepEqual([...termsIn(text, skill).keys()], terms);

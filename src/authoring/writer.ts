@@ -1,5 +1,5 @@
 import type { Static, TObject } from "@sinclair/typebox";
-import { Check, Clean, Default } from "@sinclair/typebox/value";
+import { Check, Clean } from "@sinclair/typebox/value";
 import { type Budget, type CostStop, watchModel } from "../eval/run/limits.ts";
 import { textMessage, textOf } from "../model/message.ts";
 import type { Model } from "../model/model.ts";
@@ -68,7 +68,7 @@ export class Writer {
     this.#asked.set(question, times);
     const step = [this.name, question, times];
     if (this.log.get(step) === undefined) this.log.set(step, await this.#replyTo(question, schema));
-    return objectsIn(this.log.get(step)!).map((value) => Clean(schema, Default(schema, value)))
+    return objectsIn(this.log.get(step)!).map((value) => Clean(schema, value))
       .find((value) => Check(schema, value));
   }
 

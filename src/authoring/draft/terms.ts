@@ -3,6 +3,7 @@ import { contains } from "../../eval/evaluators/text.ts";
 import { listSkillFiles } from "../../skill/files.ts";
 import type { Skill } from "../../skill/skill.ts";
 import { matchesInCode } from "../../validate/markdown.ts";
+import { endOfLine, startOfLine } from "../../validate/positions.ts";
 
 /** Any answer may contain a short term by chance. Braces mark a gap to fill, and some providers refuse escapes in a schema. */
 const USABLE = /^(?=.*\p{L})[^"\\\t{]{3,60}$/u;
@@ -18,8 +19,8 @@ export const has = (text: string, term: string): boolean => contains(text, term,
 
 /** Maps each term that `text` gives as code or in quotes to a line that gives it. */
 export function termsIn(text: string, skill: Skill): Map<string, string> {
-  const source = text.replace(FENCE_LABEL, "").replace(/\r\n?/g, "\n");
-  const inCode = [...matchesInCode(source, /[^`\n]+/g)].flatMap(({ 0: code, index }) => {
+  const source = text.replace(FENCE_LABEL, "");
+  const inCode = [...matchesInCode(source, /[^`\r\n]+/g)].flatMap(({ 0: code, index }) => {
     const isWholeSpan = source[index + code.length] === "`" && !/\s/.test(code);
     const terms = isWholeSpan
       ? [code.replace(/\(\)$/, "")]
@@ -35,7 +36,7 @@ export function termsIn(text: string, skill: Skill): Map<string, string> {
   const lines = new Map<string, string>();
   for (const { term, index } of [...inCode, ...quoted]) {
     if (lines.has(term) || !USABLE.test(term) || isFile(term) || has(skill.description, term)) continue;
-    lines.set(term, source.slice(source.lastIndexOf("\n", index) + 1).split("\n", 1)[0]!);
+    lines.set(term, source.slice(startOfLine(source, index), endOfLine(source, index)));
   }
   return lines;
 }

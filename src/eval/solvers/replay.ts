@@ -1,4 +1,5 @@
 /** Answers from a recording, with no key and no network. The tools and the checks are today's, and the loop does not run. */
+import { isSameModel } from "../../model/ollama/models.ts";
 import { COMMAND_OBSERVES } from "../../runtimes/program.ts";
 import { COMMAND_RUNTIME, RUNTIME_NAMES, RUNTIMES } from "../../runtimes/table.ts";
 import { InputError } from "../../support/errors.ts";
@@ -68,11 +69,8 @@ export function unrecorded(replay: Solver): Solver {
 export function replaySolver(folder: string, options: ReplayOptions = {}): Solver {
   const recording = new Recording(folder);
   const recorded = requireSettings(recording);
-  const { toolTimeoutMs } = options;
-  // Ollama lists the model `name` as `name:latest`, and users write either.
-  const untagged = (name?: string | null) => name?.replace(/:latest$/, "");
-  const isOther = options.model !== undefined && untagged(options.model) !== untagged(recorded.model);
-  const model = isOther ? options.model! : recorded.model;
+  const { model: named, toolTimeoutMs } = options;
+  const model = named === undefined || isSameModel(named, recorded.model ?? "") ? recorded.model : named;
   const given = loopSettings(options);
   // These grants are safe to take over, as a replay has no network or secrets. Only the user can allow programs.
   const { trust, hosts, mcp } = recorded.grants;

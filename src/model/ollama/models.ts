@@ -58,10 +58,15 @@ async function list(endpoint: Endpoint, path: "tags" | "ps"): Promise<Listed[] |
   return answer && (Array.isArray(answer.models) ? answer.models : []);
 }
 
+/** Ollama lists the model `name` as `name:latest`, and users write either. */
+export function isSameModel(a: string, b: string): boolean {
+  return a.replace(/:latest$/, "") === b.replace(/:latest$/, "");
+}
+
 /** The window that the model is loaded with now, if it is loaded. */
 export async function loadedWindow(endpoint: Endpoint, model: string): Promise<number | undefined> {
   const loaded = await list(endpoint, "ps");
-  return loaded?.find(({ name }) => name === model || name === `${model}:latest`)?.context_length;
+  return loaded?.find(({ name }) => isSameModel(name, model))?.context_length;
 }
 
 /** `undefined` when no Ollama answers. Cloud models are left out: sending data away is the user's choice. */

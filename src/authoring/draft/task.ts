@@ -15,6 +15,7 @@ import { has, termsIn } from "./terms.ts";
 const MOST_CHARACTERS = 1_500;
 /** Matches a name with an extension, or one such as Makefile. */
 const FILE_NAME = /\.\p{L}|\p{L}file\b/u;
+const UNFILLED = /^(the answer)?[\s.…]*$/i;
 const ASK_FOR_RULE = "Give the main rule of that part as one sentence, by which an answer can be judged.";
 
 const Files = Type.Object({
@@ -128,5 +129,5 @@ function askForSolution(ask: Ask, { prompt, files }: Omit<DraftedTask, "checks">
 async function askForText(ask: Ask, key: string, ...paragraphs: string[]): Promise<string> {
   const schema = Type.Object({ [key]: Type.String() }, CLOSED);
   const reply = await ask(schema, ...paragraphs, `Reply as {"${key}": "…"}.`);
-  return reply?.[key]?.trim().replace(/^…$/, "") ?? "";
+  return reply?.[key]?.trim().replace(UNFILLED, "") ?? "";
 }

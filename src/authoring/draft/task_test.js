@@ -3,10 +3,10 @@ import { writeTask } from "./task.ts";
 
 const skill = { folder: import.meta.dirname, file: import.meta.filename, description: "Keeps logs." };
 
-/** The task of a small writer that gives this reply to every question. */
-function taskFor(reply) {
+/** The task of a writer that gives this reply to every question. */
+function taskFor(reply, isSmall = true) {
   const whole = { key_terms: ["SIGNED"], answer: "SIGNED", rule: "Sign.", changes_file: true, ...reply };
-  const writer = { ask: () => Promise.resolve(whole), isSmall: () => Promise.resolve(true) };
+  const writer = { ask: () => Promise.resolve(whole), isSmall: () => Promise.resolve(isSmall) };
   return writeTask(writer, skill, { title: "Log", text: "End with `SIGNED`." }, []);
 }
 
@@ -24,4 +24,16 @@ Deno.test("there is no task if the file to change is made up, or a small writer 
   const files = [{ path: "out.txt", text: "" }, { path: "data.csv", text: "1" }];
   assert.equal(await taskFor({ request: "Add up data.csv", files }), undefined);
   assert.equal(await taskFor({ request: "Finish the log", key_terms: [] }), undefined);
+});
+
+Deno.test("a file that the request does not name is left out", async () => {
+  const files = [{ path: "invented.csv", text: "1,2" }];
+  const task = await taskFor({ request: "How does log.txt end?", changes_file: false, files });
+  assert.deepEqual([task.files, task.checks], [{}, [{ ResponseContains: "SIGNED" }]]);
+});
+
+Deno.test("a rule that was handed back unfilled gives no task", async () => {
+  for (const rule of ["…", "...", "The answer …"]) {
+    assert.equal(await taskFor({ request: "Finish the log", key_terms: [], rule }, false), undefined);
+  }
 });
